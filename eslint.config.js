@@ -1,0 +1,112 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import { defineConfig } from 'eslint/config';
+import ts from 'typescript-eslint';
+
+const TESTS = ['**/*.test.ts', '**/*.fixture.ts'];
+
+const MAY_IMPORT = {
+  core: [],
+  api: ['core'],
+  operator: ['core', 'api'],
+  cluster: ['core'],
+  testing: ['core', 'api', 'cluster'],
+  cli: ['core', 'api', 'cluster', 'operator'],
+  e2e: ['core', 'api', 'cluster', 'operator', 'cli', 'testing'],
+};
+
+const USE_THE_VIEW = 'A decision sees the world only through its view.';
+const IMPURE_GLOBALS = [
+  'crypto',
+  'fetch',
+  'globalThis',
+  'performance',
+  'process',
+  'setImmediate',
+  'setInterval',
+  'setTimeout',
+];
+const IMPURE_SYNTAX = [
+  'NewExpression[callee.name="Date"][arguments.length=0]',
+  'CallExpression[callee.name="Date"]',
+  'MemberExpression[object.name="Date"][property.name="now"]',
+  'MemberExpression[object.name="Math"][property.name="random"]',
+  ':function[async=true]',
+  'ImportExpression',
+];
+
+export default defineConfig(
+  { ignores: ['**/dist/', '.nx/'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  {
+    plugins: { '@nx': nx },
+    languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly' } },
+    rules: {
+      eqeqeq: 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+    },
+  },
+  {
+    files: ['packages/**', 'e2e/**'],
+    rules: {
+      '@nx/enforce-module-boundaries': [
+        'error',
+        {
+          depConstraints: Object.entries(MAY_IMPORT).map(([sourceTag, tags]) => ({
+            sourceTag,
+            onlyDependOnLibsWithTags: tags,
+          })),
+        },
+      ],
+    },
+  },
+  {
+    files: ['packages/*/src/**/*.ts'],
+    ignores: TESTS,
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: {
+      parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
+    },
+    rules: {
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  {
+    files: [
+      'packages/*-operator/src/**/*.ts',
+      'packages/api/src/**/*.ts',
+      'packages/core/src/{decision,objects}/**/*.ts',
+    ],
+    ignores: [...TESTS, '**/src/bin/**'],
+    rules: {
+      'no-restricted-globals': [
+        'error',
+        ...IMPURE_GLOBALS.map((name) => ({ name, message: USE_THE_VIEW })),
+      ],
+      'no-restricted-syntax': [
+        'error',
+        ...IMPURE_SYNTAX.map((selector) => ({ selector, message: USE_THE_VIEW })),
+      ],
+      'no-restricted-imports': [
+        'error',
+        {
+          paths: [
+            { name: 'node:crypto', allowImportNames: ['createHash'], message: USE_THE_VIEW },
+            { name: 'node:util', allowImportNames: ['isDeepStrictEqual'], message: USE_THE_VIEW },
+          ],
+          patterns: [
+            { regex: '^node:(?!crypto$|util$)', message: USE_THE_VIEW },
+            { regex: '^@headway-k8s/core/', message: USE_THE_VIEW },
+          ],
+        },
+      ],
+    },
+  },
+);

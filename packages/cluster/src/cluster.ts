@@ -1,0 +1,56 @@
+import type { ChildProcess, SpawnOptions } from 'node:child_process';
+import type { ApiClient } from '@headway-k8s/core/runtime';
+
+/** A cluster to run on, whatever provides it. */
+export interface Cluster {
+  /** Path of an administrator's kubeconfig, usable from this machine. */
+  readonly kubeconfig: string;
+  /** An administrator's client. */
+  readonly client: ApiClient;
+  /** Ends everything that was started for this cluster, programs from `spawn` included. */
+  stop(): Promise<void>;
+}
+
+export type PodMode = 'process' | 'simulated';
+
+export interface NodeSpec {
+  readonly name: string;
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly taints?: readonly { key: string; value?: string; effect: string }[];
+  /** Quantities by resource name. They are pretended: nothing enforces them. */
+  readonly capacity?: Readonly<Record<string, string>>;
+}
+
+/** A program started on the cluster's network. */
+export interface Program {
+  readonly stdout: ChildProcess['stdout'];
+  readonly stderr: ChildProcess['stderr'];
+  /** The exit code, or 128 plus the number of the signal that ended it. */
+  readonly exited: Promise<number>;
+  /** Signals the program itself, not a wrapper around it. */
+  kill(signal: NodeJS.Signals): void;
+}
+
+export interface LocalCluster extends Cluster {
+  readonly pods: PodMode;
+  /** Private to the user. Holds `kubeconfig`, `bin/kubectl` and `logs/`. */
+  readonly stateDirectory: string;
+  /** Path of a kubectl that matches the control plane. */
+  readonly kubectl: string;
+  /** Settles with the cause if the cluster ends without `stop`. */
+  readonly crashed: Promise<Error>;
+
+  /** Starts a program that reaches the API server, and that the API server reaches on loopback. */
+  spawn(command: string, args: readonly string[], options?: Pick<SpawnOptions, 'env'>): Program;
+  /** A loopback port that a spawned program may listen on. */
+  freePort(): Promise<number>;
+  /** Writes a kubeconfig with which a spawned program acts as an existing ServiceAccount. */
+  kubeconfigFor(serviceAccount: { name: string; namespace: string }): Promise<string>;
+
+  /** Resolves once the Node can take Pods. */
+  addNode(node: NodeSpec): Promise<void>;
+  /** The Node falls silent, as in a power cut: its Pods die and their status stays as it was. */
+  loseNode(name: string): Promise<void>;
+  /** Kills the API server and resolves once a new one is ready at the same address. */
+  restartApiServer(options?: { downForMs?: number }): Promise<void>;
+}

@@ -1,0 +1,37 @@
+// Makes a checkout runnable: installs dependencies and bundles the programs, each only if stale.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const filesIn = (folder) =>
+  existsSync(folder) ? readdirSync(folder, { recursive: true }).map((f) => join(folder, f)) : [];
+
+function run(command, args) {
+  // Standard output stays free for the program that the user asked for.
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2] });
+  if (status === 0) return;
+  console.error(`headway: "${command} ${args.join(' ')}" failed. ${error?.message ?? ''}`);
+  process.exit(1);
+}
+
+const installed = join(root, 'node_modules/.package-lock.json');
+if (modified(installed) < modified(join(root, 'package-lock.json'))) {
+  console.error('Installing dependencies…');
+  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--loglevel=error']);
+}
+
+const packages = readdirSync(join(root, 'packages')).map((name) => join(root, 'packages', name));
+const inputs = packages
+  .flatMap((folder) => filesIn(join(folder, 'src')))
+  .filter((file) => /(?<!\.test|\.fixture)\.ts$/.test(file));
+const newestInput = Math.max(...[installed, ...inputs].map(modified));
+
+for (const folder of packages.filter((folder) => existsSync(join(folder, 'src/bin')))) {
+  const bundles = filesIn(join(folder, 'dist/bin')).map(modified);
+  if (bundles.length === 0 || Math.max(...bundles) < newestInput) {
+    run(process.execPath, ['tools/bundle.mjs', folder]);
+  }
+}
