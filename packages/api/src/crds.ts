@@ -1,0 +1,15 @@
+import { draftOf, type CustomResourceDefinition, type Manifest } from '@headway-k8s/core';
+import { jobSetResources } from './jobset/resources.js';
+import { queueResources } from './queue/resources.js';
+import { crdOf } from './schema/resource.js';
+
+const RESOURCES = { jobset: jobSetResources, queue: queueResources };
+
+export type OperatorName = keyof typeof RESOURCES;
+
+/** The CRDs of the kinds that these operators serve; by default, of all. */
+export function crds(
+  operators = Object.keys(RESOURCES) as readonly OperatorName[],
+): Manifest<CustomResourceDefinition>[] {
+  return operators.flatMap((name) => RESOURCES[name].map((resource) => draftOf(crdOf(resource))));
+}

@@ -1,0 +1,3 @@
+export { crds } from './crds.js';
+export * from './jobset/index.js';
+export * from './queue/index.js';

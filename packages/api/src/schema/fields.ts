@@ -1,0 +1,105 @@
+// The words of a schema. Each gives a static type, a check, and OpenAPI that a CRD accepts.
+import type { Condition } from '@headway-k8s/core';
+import Type, { type Static, type TProperties, type TSchema } from 'typebox';
+
+/** Further OpenAPI keywords, such as `default`, `maxLength` or `x-kubernetes-validations`. */
+type Keywords = Readonly<Record<string, unknown>>;
+
+const INT32_MAX = 2 ** 31 - 1;
+
+export const optional = Type.Optional;
+
+export function text(description: string, more: Keywords = {}) {
+  return Type.String({ description, ...more });
+}
+
+export function flag(description: string, more: Keywords = {}) {
+  return Type.Boolean({ description, ...more });
+}
+
+export function int32(description: string, more: Keywords = {}) {
+  const bounds = { minimum: -INT32_MAX - 1, maximum: INT32_MAX };
+  return Type.Integer({ description, format: 'int32', ...bounds, ...more });
+}
+
+export function int64(description: string, more: Keywords = {}) {
+  return Type.Integer({ description, format: 'int64', ...more });
+}
+
+export function time(description: string) {
+  return text(description, { format: 'date-time' });
+}
+
+export function oneOf<const Value extends string>(
+  description: string,
+  values: readonly Value[],
+  more: Keywords = {},
+) {
+  return Type.Unsafe<Value>({ type: 'string', enum: values, description, ...more });
+}
+
+export function object<Properties extends TProperties>(
+  description: string,
+  properties: Properties,
+  more: Keywords = {},
+) {
+  return Type.Object(properties, { description, ...more });
+}
+
+export function listOf<Item extends TSchema>(description: string, item: Item, more: Keywords = {}) {
+  return Type.Array(item, { description, ...more });
+}
+
+/** A list whose items are told apart by one field, which must be unique. */
+export function keyedList<Item extends TSchema>(
+  description: string,
+  key: string,
+  item: Item,
+  more: Keywords = {},
+) {
+  const keyed = { 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': [key] };
+  return listOf(description, item, { ...keyed, ...more });
+}
+
+export function mapOf<Value extends TSchema>(
+  description: string,
+  value: Value,
+  more: Keywords = {},
+) {
+  return Type.Unsafe<Record<string, Static<Value>>>({
+    type: 'object',
+    additionalProperties: value,
+    description,
+    ...more,
+  });
+}
+
+/** An object that the API server stores as given. `described` names fields it should still know. */
+export function opaque<T>(description: string, described?: TProperties, more: Keywords = {}) {
+  const shape = described ? Type.Object(described) : { type: 'object' };
+  return Type.Unsafe<T>({
+    ...shape,
+    'x-kubernetes-preserve-unknown-fields': true,
+    description,
+    ...more,
+  });
+}
+
+/** A CEL rule, which the API server checks even when no webhook runs. */
+export function rules(...checks: readonly (readonly [rule: string, message: string])[]): Keywords {
+  return { 'x-kubernetes-validations': checks.map(([rule, message]) => ({ rule, message })) };
+}
+
+export const immutable = rules(['self == oldSelf', 'cannot be changed']);
+
+export function conditions(description: string) {
+  const condition = object('One aspect of the current state.', {
+    type: text('The aspect, as one CamelCase word.', { maxLength: 316 }),
+    status: oneOf('Whether it holds.', ['True', 'False', 'Unknown']),
+    reason: text('The cause, as one CamelCase word.', { minLength: 1, maxLength: 1024 }),
+    message: text('The cause, for a person.', { maxLength: 32_768 }),
+    lastTransitionTime: time('When the status last changed.'),
+    observedGeneration: optional(int64('The generation that this describes.', { minimum: 0 })),
+  });
+  return keyedList(description, 'type', Type.Unsafe<Condition>(condition));
+}

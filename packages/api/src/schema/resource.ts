@@ -1,0 +1,65 @@
+import type { Kind, KubeObject, Raw } from '@headway-k8s/core';
+import type { Static, TObject } from 'typebox';
+
+interface Column {
+  readonly name: string;
+  readonly type: 'string' | 'integer' | 'boolean' | 'date';
+  readonly jsonPath: string;
+  readonly description?: string;
+  /** Above 0, it shows only with `-o wide`. */
+  readonly priority?: number;
+}
+
+interface ResourceDefinition<Schema extends TObject> extends Kind {
+  readonly shortNames?: readonly string[];
+  /** Everything but `apiVersion`, `kind` and `metadata`. A `status` becomes a subresource. */
+  readonly schema: Schema;
+  /** Age is added as the last. */
+  readonly columns?: readonly Column[];
+  readonly selectableFields?: readonly string[];
+}
+
+/** The type of a stored object with this schema. */
+export type ObjectOf<Schema extends TObject> = KubeObject & Raw<Static<Schema>>;
+
+/** A kind that we serve, and the one source of its type, its validation and its CRD. */
+export type Resource<Schema extends TObject = TObject> = ResourceDefinition<Schema> &
+  Kind<ObjectOf<Schema>>;
+
+export function defineResource<Schema extends TObject>(
+  definition: ResourceDefinition<Schema>,
+): Resource<Schema> {
+  return definition as Resource<Schema>;
+}
+
+export function crdOf(resource: ResourceDefinition<TObject>) {
+  const { group, version, kind, plural, shortNames, schema, columns = [] } = resource;
+  const age: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+  const properties = {
+    apiVersion: { type: 'string', description: 'The API group and version of this object.' },
+    kind: { type: 'string', description: 'The kind of this object.' },
+    metadata: { type: 'object' },
+    ...schema.properties,
+  };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: resource.namespaced ? 'Namespaced' : 'Cluster',
+      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames },
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema: { ...schema, properties } },
+          subresources: 'status' in schema.properties ? { status: {} } : undefined,
+          additionalPrinterColumns: [...columns, age],
+          selectableFields: resource.selectableFields?.map((jsonPath) => ({ jsonPath })),
+        },
+      ],
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import type { FieldError } from '../objects/field-errors.js';
+import type { Kind } from '../objects/kind.js';
+import type { Draft, KubeObject } from '../objects/object.js';
+import type { LabelSelector } from '../objects/selectors.js';
+import type { Use } from './controller.js';
+import type { AdmissionView } from './view.js';
+
+export interface AdmissionRequest<T> {
+  /** Undefined on create. */
+  readonly old: T | undefined;
+  readonly view: AdmissionView;
+}
+
+interface Registration<T extends KubeObject> {
+  /** The webhook's name, such as `mjobset.kb.io`. Its path follows from the kind. */
+  readonly name: string;
+  readonly kind: Kind<T>;
+  readonly operations: readonly ('CREATE' | 'UPDATE')[];
+  readonly uses?: readonly Use[];
+  /** `Fail` unless said. */
+  readonly failurePolicy?: 'Fail' | 'Ignore';
+  readonly objectSelector?: LabelSelector;
+  readonly namespaceSelector?: LabelSelector;
+  /** CEL expressions. The API server calls the webhook only if all of them hold. */
+  readonly matchConditions?: readonly { readonly name: string; readonly expression: string }[];
+}
+
+/** On create, an object has no UID yet, and with `generateName` it has no name either. */
+export interface Mutation<T extends KubeObject = KubeObject> extends Registration<T> {
+  /** Edits raw JSON. The reply patches only what changed. */
+  mutate(draft: Draft<T>, request: AdmissionRequest<T>): void;
+}
+
+export interface Validation<T extends KubeObject = KubeObject> extends Registration<T> {
+  /** Any error refuses the object. It is not called for an update that only adds or removes a wait. */
+  validate(object: T, request: AdmissionRequest<T>): readonly FieldError[];
+}
+
+export type AdmissionRule = Mutation | Validation;
+
+export function defineMutation<T extends KubeObject>(rule: Mutation<T>): AdmissionRule {
+  return rule as unknown as Mutation;
+}
+
+export function defineValidation<T extends KubeObject>(rule: Validation<T>): AdmissionRule {
+  return rule;
+}

@@ -1,0 +1,37 @@
+import type { Kind } from '../objects/kind.js';
+import type { KubeObject, StatusOf } from '../objects/object.js';
+import type { LabelSelector } from '../objects/selectors.js';
+import type { Decision } from './plan.js';
+import type { View } from './view.js';
+
+/** `patchStatus` covers `applyStatus` too. */
+export type Verb = 'create' | 'patch' | 'patchStatus' | 'delete';
+
+/** A kind that is read or written. Caches and RBAC rules both come from these. */
+export interface Use {
+  readonly kind: Kind;
+  /**
+   * Cache the kind, or the part that a selector matches. Without it, each pass that reads the kind
+   * fetches it, and is repeated every few seconds while it waits.
+   */
+  readonly watch?: true | LabelSelector;
+  /** Watch every namespace, even when the operator serves one. */
+  readonly allNamespaces?: boolean;
+  readonly verbs?: readonly Verb[];
+}
+
+export interface Controller<T extends KubeObject = KubeObject> {
+  /** Watched, with the right to patch it and its status. List it in `uses` to add to that. */
+  readonly kind: Kind<T>;
+  readonly uses?: readonly Use[];
+  /** Status fields that only count things. A change to these alone is written once a second. */
+  readonly counters?: readonly string[];
+  /** Pure and synchronous. It is not called for an object that is gone. */
+  decide(object: T, view: View): Decision<T>;
+}
+
+export function defineController<T extends KubeObject>(
+  controller: Controller<T> & { readonly counters?: readonly (keyof StatusOf<T>)[] },
+): Controller {
+  return controller;
+}

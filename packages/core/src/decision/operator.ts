@@ -1,0 +1,47 @@
+import type { FieldError } from '../objects/field-errors.js';
+import type { JsonObject } from '../objects/merge-patch.js';
+import type { AdmissionRule } from './admission.js';
+import type { Controller } from './controller.js';
+
+/** The part of a configuration file that is the operator's own. */
+export interface OperatorSettings {
+  /** The file's top-level fields, less those that the runtime reads. Empty without a file. */
+  readonly fields: JsonObject;
+  readonly featureGates: Readonly<Record<string, boolean>>;
+  /** Where the operator itself runs. */
+  readonly ownNamespace: string;
+}
+
+export interface OperatorParts {
+  /** At most one per kind, as each owns its kind's wait annotation. */
+  readonly controllers: readonly Controller[];
+  readonly admission?: readonly AdmissionRule[];
+}
+
+export interface OperatorDefinition {
+  /** One word. It completes `waiting.headway.dev/<name>` and `headway-<name>-operator`. */
+  readonly name: string;
+  readonly description: string;
+  /** By default `headway-<name>-operator`. */
+  readonly leaseName?: string;
+  /** The `apiVersion`s of the `Configuration` file that `--config` takes. */
+  readonly configVersions?: readonly string[];
+  /** Gives an error for each field or gate that it does not honour. */
+  build(settings: OperatorSettings): OperatorParts | { readonly errors: readonly FieldError[] };
+}
+
+declare const opaque: unique symbol;
+
+/** What `runOperator` runs. */
+export interface Operator {
+  readonly name: string;
+  readonly [opaque]: true;
+}
+
+export function defineOperator(definition: OperatorDefinition): Operator {
+  return definition as unknown as Operator;
+}
+
+export function definitionOf(operator: Operator): OperatorDefinition {
+  return operator as unknown as OperatorDefinition;
+}

@@ -1,0 +1,42 @@
+import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
+
+export interface Blocker extends ObjectName {
+  readonly kind: string;
+}
+
+export interface Wait {
+  /** One CamelCase word. It labels a metric, so it holds no names. */
+  readonly reason: string;
+  /** A sentence for a person. */
+  readonly message: string;
+  /** The objects in the way. */
+  readonly blockers?: readonly Blocker[];
+  /** When it began, if a stored timestamp says so. */
+  readonly since?: number;
+  /** For waiting in line, which a condition already shows: no annotation and no Event. */
+  readonly quiet?: boolean;
+}
+
+export type Outcome =
+  | { readonly state: 'progressing' }
+  | { readonly state: 'settled' }
+  | ({ readonly state: 'waiting' } & Wait);
+
+export const progressing: Outcome = { state: 'progressing' };
+export const settled: Outcome = { state: 'settled' };
+
+export function waiting(
+  reason: string,
+  message: string,
+  details: Omit<Wait, 'reason' | 'message'> = {},
+): Outcome {
+  return { state: 'waiting', reason, message, ...details };
+}
+
+export function blocker({ kind, metadata: { name, namespace } }: KubeObject): Blocker {
+  return { kind, name, namespace };
+}
+
+export function describeBlocker(target: Blocker): string {
+  return `${target.kind} ${keyOf(target)}`;
+}

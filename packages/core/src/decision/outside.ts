@@ -1,0 +1,27 @@
+export interface OutsideCall {
+  /** Aborted at the timeout. */
+  readonly signal: AbortSignal;
+}
+
+/** A system other than the API server, which the runtime polls on a decision's behalf. */
+export interface Source<Answer> {
+  readonly name: string;
+  readonly intervalMs: number;
+  readonly timeoutMs: number;
+  /** Gives plain JSON, so that an unchanged answer wakes nobody. */
+  ask(question: string, call: OutsideCall): Promise<Answer>;
+}
+
+export type Reading<Answer> = { readonly askedAt: number } & (
+  { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly error: string }
+);
+
+/** A call that changes an outside system. It may run more than once, so it must be idempotent. */
+export interface Action<Answer = unknown> {
+  /** Such as "submit job x". It names the action in waits, and tells one action from another. */
+  readonly description: string;
+  /** Where its effect shows. That is asked again before the next decision. */
+  readonly source: Source<Answer>;
+  readonly question: string;
+  run(call: OutsideCall): Promise<void>;
+}

@@ -1,0 +1,129 @@
+import type { Kind } from '../objects/kind.js';
+import { mergePatch, type JsonObject } from '../objects/merge-patch.js';
+import {
+  draftOf,
+  type Draft,
+  type KubeObject,
+  type Manifest,
+  type ObjectMeta,
+  type StatusOf,
+} from '../objects/object.js';
+import type { Outcome } from './outcome.js';
+import type { Action } from './outside.js';
+
+export interface EventAnnouncement {
+  readonly type: 'Normal' | 'Warning';
+  readonly reason: string;
+  readonly message: string;
+  /** By default, the object being decided. */
+  readonly about?: KubeObject;
+}
+
+export interface CounterAnnouncement {
+  readonly counter: string;
+  readonly help: string;
+  readonly labels: Readonly<Record<string, string>>;
+}
+
+/** Something to say once a write has been stored, and not before. */
+export type Announcement = EventAnnouncement | CounterAnnouncement;
+
+export interface WriteOptions {
+  readonly announce?: readonly Announcement[];
+  /** The reason of the wait, and of a Warning Event, if the write is refused. */
+  readonly refusedAs?: string;
+}
+
+interface DeleteOptions extends WriteOptions {
+  readonly propagation?: 'Foreground' | 'Background';
+  /** Also require the version that was read, when an edit could have called the delete off. */
+  readonly ifUnchanged?: boolean;
+}
+
+interface Targeted extends WriteOptions {
+  readonly kind: Kind;
+  readonly target: KubeObject;
+}
+
+export type ApiWrite =
+  | (WriteOptions & { verb: 'create'; kind: Kind; manifest: { readonly metadata: ObjectMeta } })
+  | (Targeted & { verb: 'patch'; subresource?: 'status'; patch: JsonObject | undefined })
+  | (Targeted & { verb: 'applyStatus'; manager: string; status: unknown })
+  | (Targeted & DeleteOptions & { verb: 'delete' });
+
+export type Write = Readonly<ApiWrite | (WriteOptions & { verb: 'act'; action: Action })>;
+
+export interface Decision<T extends KubeObject> {
+  readonly outcome: Outcome;
+  /**
+   * Fields of the object's status. Those left out stay as they are, and `undefined` removes one.
+   * It is written before any other write to this object, and only if it changed.
+   */
+  readonly status?: Partial<StatusOf<T>>;
+  /** Said when this status is stored. */
+  readonly announce?: readonly Announcement[];
+  /**
+   * Writes to one object go in order, and the rest in any order. A pass takes a bounded number,
+   * so give a generator when there may be thousands. Any stored write leads to another pass.
+   */
+  readonly writes?: Iterable<Write>;
+  /** For an irreversible step taken because something is missing: re-read it all, live, first. */
+  readonly confirm?: boolean;
+}
+
+export function create<T extends KubeObject>(
+  kind: Kind<T>,
+  manifest: Manifest<T>,
+  options: WriteOptions = {},
+): Write {
+  return { verb: 'create', kind, manifest, ...options };
+}
+
+/** Patches what `edit` changes in a copy, so unknown fields survive. No change, no request. */
+export function patch<T extends KubeObject>(
+  kind: Kind<T>,
+  target: T,
+  edit: (draft: Draft<T>) => void,
+  options: WriteOptions = {},
+): Write {
+  const draft = draftOf(target);
+  edit(draft);
+  return { verb: 'patch', kind, target, patch: mergePatch(target, draft), ...options };
+}
+
+/** Sets fields of an object's status, as `Decision.status` does for the object being decided. */
+export function patchStatus<T extends KubeObject>(
+  kind: Kind<T>,
+  target: T,
+  fields: Partial<StatusOf<T>>,
+  options: WriteOptions = {},
+): Write {
+  const { status = {} } = target as { status?: object };
+  const change = mergePatch(status, { ...status, ...fields });
+  const patch = change && { status: change };
+  return { verb: 'patch', kind, target, subresource: 'status', patch, ...options };
+}
+
+/** Server-side apply of all the status that `manager` owns. Plan it only when something changed. */
+export function applyStatus<T extends KubeObject>(
+  kind: Kind<T>,
+  target: T,
+  manager: string,
+  status: Partial<StatusOf<T>>,
+  options: WriteOptions = {},
+): Write {
+  return { verb: 'applyStatus', kind, target, manager, status, ...options };
+}
+
+/** Deletes this very object, never a successor of its name. One being deleted costs no request. */
+export function remove<T extends KubeObject>(
+  kind: Kind<T>,
+  target: T,
+  options: DeleteOptions = {},
+): Write {
+  return { verb: 'delete', kind, target, ...options };
+}
+
+export function act<Answer>(action: Action<Answer>, options: WriteOptions = {}): Write {
+  return { verb: 'act', action, ...options };
+}

@@ -1,0 +1,95 @@
+import type { FieldError } from '../objects/field-errors.js';
+import type { Kind } from '../objects/kind.js';
+import type { KubeObject, Labels, Manifest, ObjectName, SpecOf } from '../objects/object.js';
+import type { Reading, Source } from './outside.js';
+
+export interface ListQuery {
+  readonly namespace?: string;
+  readonly labels?: Labels;
+}
+
+export interface NotInstalled {
+  readonly reason: 'CRDNotInstalled' | 'VersionNotServed';
+  readonly message: string;
+}
+
+/** The API server's answer to a write that it would not make. */
+export interface Refusal {
+  readonly code: number;
+  /** The server's word for it, such as `Invalid` or `Forbidden`. */
+  readonly reason: string;
+  readonly message: string;
+  readonly causes: readonly FieldError[];
+}
+
+/**
+ * Buckets that are kept up to date as objects change, for totals and ordered queues. Its functions
+ * must be pure and must not throw. Define it once, at the top of a module.
+ */
+export interface Index<T extends KubeObject, Bucket> {
+  readonly kind: Kind<T>;
+  /** The buckets that an object belongs in. */
+  keys(object: T): readonly string[];
+  empty(): Bucket;
+  add(bucket: Bucket, object: T): void;
+  /** Gets the very object that `add` got. */
+  remove(bucket: Bucket, object: T): void;
+}
+
+/** The plainest index: the objects that share a key. */
+export function indexBy<T extends KubeObject>(
+  kind: Kind<T>,
+  keys: (object: T) => readonly string[],
+): Index<T, Set<T>> {
+  return {
+    kind,
+    keys,
+    empty: () => new Set(),
+    add: (bucket, object) => bucket.add(object),
+    remove: (bucket, object) => bucket.delete(object),
+  };
+}
+
+/**
+ * A read that cannot be answered does not return: it ends the pass by throwing, and the runtime
+ * fetches the answer or reports the wait. So never catch around one.
+ */
+interface Reader {
+  /** A watched kind is answered from its cache, which holds only what its selector matches. */
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): T | undefined;
+  /** In no particular order. */
+  list<T extends KubeObject>(kind: Kind<T>, query?: ListQuery): readonly T[];
+  /** Why a watched kind cannot be read, or undefined if it can. */
+  notInstalled(kind: Kind): NotInstalled | undefined;
+  /** Milliseconds since the epoch, for stamps and arithmetic. To wait for a time, use `reached`. */
+  now(): number;
+}
+
+/** The world as a decision sees it. Whatever it reads, found or not, wakes it on a change. */
+export interface View extends Reader {
+  /** Like `get`, but wakes only on a new generation. */
+  spec<T extends KubeObject>(kind: Kind<T>, name: ObjectName): SpecOf<T> | undefined;
+  /** One bucket of an index over a watched kind. */
+  bucket<T extends KubeObject, Bucket>(index: Index<T, Bucket>, key: string): Readonly<Bucket>;
+  /** Whether the time has come. "Not yet" sets the timer. */
+  reached(time: number): boolean;
+  /** Lower-case letters and digits, for values that are made once and stored. */
+  random(length: number): string;
+  /** The standing refusal of a write that this operator planned for that object. */
+  refusal(kind: Kind, name: ObjectName): Refusal | undefined;
+  /**
+   * The last answer of an outside system, which is polled for as long as a decision asks. With
+   * `askedAfter`, an older answer is still returned, and a newer one is fetched at once.
+   */
+  poll<Answer>(
+    source: Source<Answer>,
+    question: string,
+    options?: { readonly askedAfter?: number },
+  ): Reading<Answer> | undefined;
+}
+
+/** The world as an admission rule sees it. A `get` that misses the cache asks the API server. */
+export interface AdmissionView extends Reader {
+  /** What the API server would say to creating this. Needs the `create` verb. */
+  dryRun<T extends KubeObject>(kind: Kind<T>, manifest: Manifest<T>): Refusal | undefined;
+}

@@ -1,0 +1,78 @@
+// What a decision may use. Nothing here does I/O.
+export { defineMutation, defineValidation } from './decision/admission.js';
+export type { AdmissionRequest, AdmissionRule } from './decision/admission.js';
+export { defineController } from './decision/controller.js';
+export type { Controller, Use } from './decision/controller.js';
+export { deleteAfterTtl, elapsed } from './decision/deadlines.js';
+export { defineOperator } from './decision/operator.js';
+export type { Operator, OperatorSettings } from './decision/operator.js';
+export { blocker, progressing, settled, waiting } from './decision/outcome.js';
+export type { Blocker, Outcome, Wait } from './decision/outcome.js';
+export type { Action, Reading, Source } from './decision/outside.js';
+export { act, applyStatus, create, patch, patchStatus, remove } from './decision/plan.js';
+export type { Announcement, Decision, Write } from './decision/plan.js';
+export { indexBy } from './decision/view.js';
+export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
+export { publishedWaits } from './decision/wait-annotation.js';
+export {
+  ConfigMap,
+  CustomResourceDefinition,
+  Event,
+  Job,
+  Lease,
+  LimitRange,
+  Namespace,
+  Node,
+  PersistentVolumeClaim,
+  Pod,
+  PriorityClass,
+  RuntimeClass,
+  Secret,
+  Service,
+  ServiceAccount,
+} from './objects/built-in-kinds.js';
+export type {
+  Container,
+  ContainerStatus,
+  JobSpec,
+  PodSpec,
+  PodTemplateSpec,
+  Taint,
+  Toleration,
+} from './objects/built-in-kinds.js';
+export { findCondition, setCondition, trueCondition } from './objects/conditions.js';
+export type { Condition } from './objects/conditions.js';
+export { describeFieldErrors } from './objects/field-errors.js';
+export type { FieldError } from './objects/field-errors.js';
+export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
+export type { Kind } from './objects/kind.js';
+export { sameJson } from './objects/merge-patch.js';
+export {
+  isDns1035Label,
+  isDnsLabel,
+  isDnsSubdomain,
+  isLabelKey,
+  isLabelValue,
+} from './objects/names.js';
+export {
+  controllerOf,
+  controllerReference,
+  draftOf,
+  isControlledBy,
+  isDeleting,
+  keyOf,
+  timestamp,
+} from './objects/object.js';
+export type {
+  Draft,
+  KubeObject,
+  Labels,
+  Manifest,
+  ObjectMeta,
+  ObjectName,
+  OwnerReference,
+  Raw,
+} from './objects/object.js';
+export { schemaErrors } from './objects/schema-errors.js';
+export { hasLabel, matchesSelector } from './objects/selectors.js';
+export type { LabelSelector } from './objects/selectors.js';

@@ -1,0 +1,37 @@
+import type { KubeObject } from './object.js';
+
+declare const objectType: unique symbol;
+
+/** Where objects of one type live in the API. */
+export interface Kind<T extends KubeObject = KubeObject> {
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+  readonly plural: string;
+  readonly namespaced: boolean;
+  readonly metadataOnly?: boolean;
+  readonly [objectType]?: T;
+}
+
+export function defineKind<T extends KubeObject>(kind: Kind): Kind<T> {
+  return kind as Kind<T>;
+}
+
+/** The same objects without spec and status, which makes them cheap to watch. */
+export function metadataOf(kind: Kind): Kind {
+  return { ...kind, metadataOnly: true };
+}
+
+export function apiVersionOf({ group, version }: Kind): string {
+  return group ? `${group}/${version}` : version;
+}
+
+/** The name that kubectl and CRDs use, such as `jobs.batch`. */
+export function resourceOf({ group, plural }: Pick<Kind, 'group' | 'plural'>): string {
+  return group ? `${plural}.${group}` : plural;
+}
+
+export function kindId(kind: Kind): string {
+  return `${resourceOf(kind)}/${kind.version}${kind.metadataOnly ? '/metadata' : ''}`;
+}

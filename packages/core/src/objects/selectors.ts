@@ -1,0 +1,76 @@
+import { isLabelKey, isLabelValue } from './names.js';
+import type { Labels } from './object.js';
+
+interface Requirement {
+  readonly key: string;
+  /** `In`, `NotIn`, `Exists` or `DoesNotExist`. */
+  readonly operator: string;
+  readonly values?: readonly string[];
+}
+
+export interface LabelSelector {
+  readonly matchLabels?: Labels;
+  readonly matchExpressions?: readonly Requirement[];
+}
+
+export function hasLabel(key: string): LabelSelector {
+  return { matchExpressions: [{ key, operator: 'Exists' }] };
+}
+
+export function requirementsOf({
+  matchLabels = {},
+  matchExpressions = [],
+}: LabelSelector): Requirement[] {
+  const equalities = Object.entries(matchLabels).map(([key, value]) => ({
+    key,
+    operator: 'In',
+    values: [value],
+  }));
+  return [...equalities, ...matchExpressions];
+}
+
+/** Safe for keys such as `constructor`, which a plain lookup would find on any object. */
+export function labelOf(labels: Labels | undefined, key: string): string | undefined {
+  return labels && Object.hasOwn(labels, key) ? labels[key] : undefined;
+}
+
+export function matchesSelector(selector: LabelSelector, labels: Labels | undefined): boolean {
+  return requirementsOf(selector).every(({ key, operator, values = [] }) => {
+    const value = labelOf(labels, key);
+    switch (operator) {
+      case 'In':
+        return value !== undefined && values.includes(value);
+      case 'NotIn':
+        return value === undefined || !values.includes(value);
+      case 'Exists':
+        return value !== undefined;
+      case 'DoesNotExist':
+        return value === undefined;
+      default:
+        throw new Error(`unknown label selector operator ${JSON.stringify(operator)}`);
+    }
+  });
+}
+
+/** The query-string form. Text that is not a label is refused, so it cannot become syntax. */
+export function selectorText(selector: LabelSelector): string {
+  return requirementsOf(selector)
+    .map(({ key, operator, values = [] }) => {
+      const invalid = isLabelKey(key) ? values.find((value) => !isLabelValue(value)) : key;
+      if (invalid !== undefined)
+        throw new Error(`${JSON.stringify(invalid)} is not valid in a label`);
+      switch (operator) {
+        case 'In':
+          return values.length === 1 ? `${key}=${values.join()}` : `${key} in (${values.join()})`;
+        case 'NotIn':
+          return `${key} notin (${values.join()})`;
+        case 'Exists':
+          return key;
+        case 'DoesNotExist':
+          return `!${key}`;
+        default:
+          throw new Error(`unknown label selector operator ${JSON.stringify(operator)}`);
+      }
+    })
+    .join();
+}
