@@ -1,1 +1,3 @@
-export const jobSetResources = [];
+import { JobSet } from './jobset.js';
+
+export const jobSetResources = [JobSet];
