@@ -21,10 +21,34 @@ export interface NodeSpec {
   readonly capacity?: Readonly<Record<string, string>>;
 }
 
+export type Component = 'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler';
+
+export interface LocalClusterOptions {
+  readonly pods: PodMode;
+  /** A count gives `node-1`, `node-2` and so on. The default is one. */
+  readonly nodes?: number | readonly NodeSpec[];
+  /** By default a temporary folder, which goes with the cluster. */
+  readonly stateDirectory?: string;
+  /** Installed before the garbage collector starts, which finds later ones only after 30 s. */
+  readonly crds?: readonly object[];
+  /** How long a simulated Pod runs when nothing on it says: `2s`, say, or `forever`. */
+  readonly simulatedRunFor?: string;
+  /** A folder with the control plane's programs, ahead of `HEADWAY_BINARIES`. */
+  readonly binaries?: string;
+  /** More flags, which come after ours. */
+  readonly flags?: Readonly<Partial<Record<Component, readonly string[]>>>;
+  /** Told of each step of the start, in a few words. */
+  readonly onProgress?: (step: string) => void;
+  /** Gives up the start, and leaves nothing running. */
+  readonly signal?: AbortSignal;
+}
+
 /** A program started on the cluster's network. */
 export interface Program {
   readonly stdout: ChildProcess['stdout'];
   readonly stderr: ChildProcess['stderr'];
+  /** Its process id on this machine. Undefined if it could not start or has already ended. */
+  readonly pid: Promise<number | undefined>;
   /** The exit code, or 128 plus the number of the signal that ended it. */
   readonly exited: Promise<number>;
   /** Signals the program itself, not a wrapper around it. */

@@ -1,0 +1,54 @@
+import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { expect } from '@jest/globals';
+import { Event, Pod } from '@headway-k8s/core';
+
+export const namespace = 'default';
+
+/** Retries until `check` stops throwing, and gives what it returns. */
+export async function eventually(check, patienceMs = 60_000) {
+  for (const end = Date.now() + patienceMs; ; await sleep(100)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > end) throw error;
+    }
+  }
+}
+
+/** Ways to make and look at Pods, on a cluster that starts later. */
+export function podsOn(cluster) {
+  const get = (name) => cluster().client.get(Pod, { namespace, name });
+  return {
+    get,
+    create: (name, spec = {}, metadata = {}) =>
+      cluster().client.create(Pod, {
+        metadata: { namespace, name, ...metadata },
+        spec: { restartPolicy: 'Never', containers: [container('main')], ...spec },
+      }),
+    remove: (name, options = {}) => cluster().client.delete(Pod, { namespace, name }, options),
+    /** Gives the Pod once its status has these fields. */
+    reaches: (name, status) =>
+      eventually(async () => {
+        const pod = await get(name);
+        expect(pod?.status).toMatchObject(status);
+        return pod;
+      }),
+    warnings: async (name) => {
+      const fields = { 'involvedObject.name': name, type: 'Warning' };
+      const { items } = await cluster().client.list(Event, { namespace, fields });
+      return items.map(({ reason, message }) => `${reason}: ${message}`);
+    },
+    kubectl: async (...args) => {
+      const { kubectl, kubeconfig, stateDirectory } = cluster();
+      const flags = ['--kubeconfig', kubeconfig, '--cache-dir', `${stateDirectory}/cache`];
+      return (await promisify(execFile)(kubectl, [...flags, ...args])).stdout;
+    },
+  };
+}
+
+export const container = (name, more = {}) => ({ name, image: 'none', ...more });
+export const shell = (name, script, more = {}) =>
+  container(name, { command: ['sh', '-c', script], ...more });
+export const conditionOf = (pod, type) => pod.status.conditions.find((c) => c.type === type);

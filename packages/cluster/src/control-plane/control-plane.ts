@@ -1,0 +1,124 @@
+import type { ChildProcess } from 'node:child_process';
+import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ConfigMap, ServiceAccount } from '@headway-k8s/core';
+import { messageOf } from '@headway-k8s/core/internal';
+import { UserError, type ApiClient } from '@headway-k8s/core/runtime';
+import type { Component } from '../cluster.js';
+import { lastLines, runProgram } from '../host.js';
+import type { Children } from '../supervisor/children.js';
+import type { Settings } from '../supervisor/protocol.js';
+import { createCrds, isDiscovered } from './crds.js';
+import { ETCD_SOCKET, flagsOf } from './flags.js';
+
+const POLL_MS = 50;
+const PATIENCE_MS = 90_000;
+
+export interface ControlPlaneHost {
+  readonly settings: Settings;
+  readonly client: ApiClient;
+  readonly children: Children;
+  readonly isApiReady: () => Promise<boolean>;
+  readonly onProgress: (step: string) => void;
+  readonly onCrash: (cause: string) => void;
+}
+
+/** etcd, the API server, the controller manager and the scheduler. */
+export class ControlPlane {
+  private readonly running = new Map<Component, { child: ChildProcess; exited: Promise<number> }>();
+  private etcdVersion = '';
+  private restarts = Promise.resolve();
+
+  constructor(private readonly host: ControlPlaneHost) {}
+
+  /** Resolves once the API server serves every kind, CRDs included. */
+  async startApi(): Promise<void> {
+    const { settings, client, onProgress } = this.host;
+    onProgress('Starting etcd and the API server');
+    this.etcdVersion = await runProgram(settings.binaries.etcd, ['--version']);
+    this.launch('etcd');
+    await this.waitFor('etcd', () => existsSync(join(settings.privateDirectory, ETCD_SOCKET)));
+    await this.startApiServer();
+
+    if (settings.crds.length === 0) return;
+    onProgress(`Installing ${settings.crds.length} CRD${settings.crds.length === 1 ? '' : 's'}`);
+    for (const crd of await createCrds(client, settings.crds)) {
+      await this.waitFor('kube-apiserver', () => isDiscovered(client, crd));
+    }
+  }
+
+  /** Resolves once Pods can be made in the namespace `default`. */
+  async startControllers(): Promise<void> {
+    const { client, onProgress } = this.host;
+    onProgress('Starting the controller manager and the scheduler');
+    this.launch('kube-controller-manager');
+    this.launch('kube-scheduler');
+    await this.waitFor(
+      'kube-controller-manager',
+      async () =>
+        (await client.get(ServiceAccount, { namespace: 'default', name: 'default' })) &&
+        (await client.get(ConfigMap, { namespace: 'default', name: 'kube-root-ca.crt' })),
+    );
+  }
+
+  restartApiServer(downForMs: number): Promise<void> {
+    const restart = async () => {
+      const old = this.running.get('kube-apiserver');
+      this.running.delete('kube-apiserver');
+      old?.child.kill('SIGKILL');
+      await old?.exited;
+      await sleep(downForMs);
+      await this.startApiServer();
+    };
+    return (this.restarts = this.restarts.then(restart, restart));
+  }
+
+  private async startApiServer(): Promise<void> {
+    this.launch('kube-apiserver');
+    await this.waitFor('kube-apiserver', () => this.host.isApiReady());
+  }
+
+  private launch(component: Component): void {
+    const { settings, children, onCrash } = this.host;
+    const log = openSync(this.logOf(component), 'a', 0o600);
+    const flags = flagsOf(component, settings, this.etcdVersion);
+    const started = children.spawn(settings.binaries[component], flags, {
+      cwd: settings.privateDirectory,
+      stdio: ['ignore', log, log],
+      // The user's proxy settings and ETCD_* variables are not meant for this cluster.
+      env: { PATH: process.env.PATH },
+    });
+    closeSync(log);
+    this.running.set(component, started);
+    void started.exited.then((code) => {
+      if (this.running.get(component) !== started) return;
+      onCrash(`${component} ended with exit code ${code}. ${this.lastWords(component)}`);
+    });
+  }
+
+  private async waitFor(component: Component, isDone: () => unknown): Promise<void> {
+    let failure = '';
+    for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(POLL_MS)) {
+      try {
+        if (await isDone()) return;
+      } catch (error) {
+        if (error instanceof UserError) throw error;
+        failure = ` (${messageOf(error)})`;
+      }
+    }
+    const late = `${component} was not ready in ${PATIENCE_MS / 1000} s${failure}.`;
+    throw new UserError(`${late} ${this.lastWords(component)}`);
+  }
+
+  private lastWords(component: Component): string {
+    const log = readFileSync(this.logOf(component), 'utf8');
+    // A bad flag is followed by pages of usage.
+    const refusal = log.match(/^(Error: |flag provided but not defined).*/gm)?.at(-1);
+    return `Its log ends: ${(refusal ?? lastLines(log, 1)).slice(0, 500)}`;
+  }
+
+  private logOf(component: Component): string {
+    return join(this.host.settings.logDirectory, `${component}.log`);
+  }
+}

@@ -1,0 +1,82 @@
+import type { Component } from '../cluster.js';
+import { ADDRESSES, CLUSTER_DOMAIN } from '../network/addresses.js';
+import { LOOPBACK } from '../network/ports.js';
+import type { Settings } from '../supervisor/protocol.js';
+
+// Sockets in the private folder, where every component runs: no other user can reach them, and
+// their paths stay short. etcd insists that their names look like addresses.
+export const ETCD_SOCKET = 'etcd:2379';
+const ETCD_CLIENT = `unix://${ETCD_SOCKET}`;
+const ETCD_PEER = 'unix://etcd:2380';
+
+const CLIENT_FLAGS = [
+  '--secure-port=0',
+  '--leader-elect=false',
+  '--kube-api-qps=2000',
+  '--kube-api-burst=4000',
+];
+
+export function flagsOf(component: Component, settings: Settings, etcdVersion: string): string[] {
+  const own = {
+    etcd: etcdFlags(etcdVersion),
+    'kube-apiserver': apiServerFlags(settings),
+    'kube-controller-manager': [
+      '--kubeconfig=kube-controller-manager.kubeconfig',
+      ...CLIENT_FLAGS,
+      '--root-ca-file=ca.crt',
+      '--service-account-private-key-file=tokens.key',
+      // By default it makes this folder under /usr.
+      '--flex-volume-plugin-dir=volume-plugins',
+    ],
+    'kube-scheduler': ['--kubeconfig=kube-scheduler.kubeconfig', ...CLIENT_FLAGS],
+  };
+  return [...own[component], ...(settings.flags?.[component] ?? [])];
+}
+
+function etcdFlags(version: string): string[] {
+  const experimental = /Version: 3\.[45]\./.test(version) ? 'experimental-' : '';
+  return [
+    '--data-dir=etcd',
+    `--listen-client-urls=${ETCD_CLIENT}`,
+    `--advertise-client-urls=${ETCD_CLIENT}`,
+    `--listen-peer-urls=${ETCD_PEER}`,
+    `--initial-advertise-peer-urls=${ETCD_PEER}`,
+    `--initial-cluster=default=${ETCD_PEER}`,
+    '--logger=zap',
+    '--log-level=warn',
+    // The data ends with the cluster, and a lone member has no one to wait for in an election.
+    '--unsafe-no-fsync',
+    '--heartbeat-interval=20',
+    '--election-timeout=100',
+    // Without it, the API server's cache of a quiet kind falls behind an old etcd.
+    `--${experimental}watch-progress-notify-interval=1s`,
+  ];
+}
+
+function apiServerFlags({ pods, apiPort }: Settings): string[] {
+  const { node, serviceRange } = ADDRESSES[pods];
+  return [
+    `--etcd-servers=${ETCD_CLIENT}`,
+    `--bind-address=${LOOPBACK}`,
+    `--secure-port=${apiPort}`,
+    `--advertise-address=${node}`,
+    '--endpoint-reconciler-type=none',
+    `--service-cluster-ip-range=${serviceRange}`,
+    '--tls-cert-file=server.crt',
+    '--tls-private-key-file=server.key',
+    '--client-ca-file=ca.crt',
+    '--authorization-mode=RBAC',
+    `--service-account-issuer=https://kubernetes.default.svc.${CLUSTER_DOMAIN}`,
+    '--service-account-key-file=tokens.key',
+    '--service-account-signing-key-file=tokens.key',
+    '--kubelet-preferred-address-types=InternalIP',
+    '--kubelet-certificate-authority=ca.crt',
+    '--kubelet-client-certificate=server.crt',
+    '--kubelet-client-key=server.key',
+    '--allow-privileged',
+    // Our Nodes are ready when they are made, and need not wait for a taint to be lifted.
+    '--disable-admission-plugins=TaintNodesByCondition',
+    // This dials Pods' addresses, which are made up in simulated mode.
+    `--enable-aggregator-routing=${String(pods === 'process')}`,
+  ];
+}

@@ -1,0 +1,11 @@
+export type {
+  Cluster,
+  LocalCluster,
+  LocalClusterOptions,
+  NodeSpec,
+  PodMode,
+  Program,
+} from './cluster.js';
+export { NamespacesRefused } from './launcher/namespaces.js';
+export { startLocalCluster } from './launcher/start.js';
+export { stopLocalCluster } from './launcher/stop-elsewhere.js';

@@ -1,0 +1,57 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { messageOf } from '@headway-k8s/core/internal';
+import { UserError } from '@headway-k8s/core/runtime';
+import { findProgram, runProgram } from '../host.js';
+import { missingTool, TOOL_ENV, TOOL_PATH } from '../process/tools.js';
+
+/** Process mode cannot run on this system. Nothing has been started. */
+export class NamespacesRefused extends UserError {
+  constructor(
+    /** What the system said or lacks. */
+    readonly reason: string,
+  ) {
+    super(
+      `Pods cannot run as processes here: ${reason}. ` +
+        'Use simulated Pods, or a cluster of your own such as k3s or kind.',
+    );
+  }
+}
+
+/** The command line that runs a program in new namespaces with no way out. */
+export function inNamespaces(program: readonly string[]): [string, ...string[]] {
+  return [
+    findProgram('unshare', TOOL_PATH) ?? 'unshare',
+    ...['--user', '--map-root-user', '--net', '--mount', '--pid'],
+    ...['--fork', '--kill-child', '--mount-proc'],
+    // A shell as process 1 reaps orphans, which Node does not.
+    ...['/bin/sh', '-c', '"$@"; exit $?', 'headway-cluster', ...program],
+  ];
+}
+
+/** Finds out by trying: systems refuse in too many ways to predict. */
+export async function requireNamespaces(): Promise<void> {
+  if (process.platform !== 'linux') throw new NamespacesRefused('that needs Linux');
+  const missing = missingTool();
+  if (missing) throw new NamespacesRefused(missing);
+
+  const trial = 'ip link add b type bridge && ip link add v type veth peer name w';
+  const [command, ...args] = inNamespaces(['/bin/sh', '-c', trial]);
+  await runProgram(command, args, { env: TOOL_ENV }).catch((error: unknown) => {
+    throw new NamespacesRefused(`the system refuses namespaces (${messageOf(error)})`);
+  });
+}
+
+/** The id on this machine of a process in the namespaces that `group` leads. */
+export function outerPid(group: number, innerPid: number): number | undefined {
+  for (const entry of readdirSync('/proc').filter((name) => /^\d+$/.test(name))) {
+    try {
+      const status = readFileSync(`/proc/${entry}/status`, 'utf8');
+      const ids = (field: string) =>
+        new RegExp(`^${field}:\\s(.*)$`, 'm').exec(status)?.[1]?.split(/\s/).map(Number) ?? [];
+      if (ids('NSpgid')[0] === group && ids('NSpid')[1] === innerPid) return Number(entry);
+    } catch {
+      // It ended since the listing.
+    }
+  }
+  return undefined;
+}

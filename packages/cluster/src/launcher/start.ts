@@ -1,0 +1,103 @@
+import { connect, UserError } from '@headway-k8s/core/runtime';
+import { locateBinaries } from '../binaries/locate.js';
+import type { LocalCluster, LocalClusterOptions, NodeSpec } from '../cluster.js';
+import { freePort, listenOnFreePort, portOf } from '../network/ports.js';
+import { DURATION_FORMS, scriptedDuration } from '../simulated/script.js';
+import { outerPid, requireNamespaces } from './namespaces.js';
+import { RemotePrograms } from './programs.js';
+import { StateDirectory } from './state-directory.js';
+import { SupervisorProcess } from './supervisor-process.js';
+
+/**
+ * Starts a real control plane and the local node, and resolves once Pods can be scheduled.
+ * The cluster ends with this process at the latest.
+ *
+ * @throws NamespacesRefused if Pods are to be processes, and this system does not allow that.
+ */
+export async function startLocalCluster(options: LocalClusterOptions): Promise<LocalCluster> {
+  const { pods, crds = [], flags, simulatedRunFor, onProgress, signal } = options;
+  const nodes = nodesOf(options);
+  checkPodOptions(options);
+  if (pods === 'process') await requireNamespaces();
+
+  const state = await StateDirectory.claim(options.stateDirectory);
+  const programs = new RemotePrograms();
+  let started: SupervisorProcess | undefined;
+  let stopping: Promise<void> | undefined;
+  const stop = () =>
+    (stopping ??= (async () => {
+      await started?.stop();
+      await state.clear();
+    })());
+  const giveUp = () => void started?.stop();
+  signal?.addEventListener('abort', giveUp);
+
+  try {
+    const binaries = await locateBinaries(options);
+    signal?.throwIfAborted();
+    const supervisor = new SupervisorProcess(pods, state, (report) => {
+      if (report.type === 'progress') onProgress?.(report.step);
+      if (report.type === 'output' || report.type === 'exit') programs.receive(report);
+    });
+    started = supervisor;
+    void supervisor.ended.then(() => programs.endAll());
+
+    // A socket keeps its network when it is handed over, which makes it the way in.
+    const wayIn = pods === 'process' ? await listenOnFreePort() : undefined;
+    const apiPort = wayIn ? portOf(wayIn) : await freePort();
+    const { privateDirectory, logs: logDirectory } = state;
+    const settings = { pods, nodes, crds, flags, simulatedRunFor, binaries, apiPort };
+    const kubeconfig = await supervisor
+      .call('start', { ...settings, privateDirectory, logDirectory }, wayIn)
+      .finally(() => wayIn?.close());
+    await state.publish(kubeconfig, binaries.kubectl);
+    const client = await connect({ kubeconfig: state.kubeconfig });
+    void supervisor.ended.then(() => client.close());
+    signal?.throwIfAborted();
+
+    const pidHere = (pid: number) => (wayIn ? outerPid(supervisor.pid ?? 0, pid) : pid);
+    return {
+      pods,
+      client,
+      stop,
+      kubeconfig: state.kubeconfig,
+      kubectl: state.kubectl,
+      stateDirectory: state.path,
+      crashed: new Promise((resolve) => {
+        void supervisor.ended.then((cause) => stopping ?? resolve(cause));
+      }),
+      spawn: (command, args, { env = process.env } = {}) =>
+        programs.spawn(supervisor, { command, args, env: { ...env } }, pidHere),
+      freePort: () => supervisor.call('freePort', null),
+      kubeconfigFor: ({ name, namespace }) => supervisor.call('kubeconfigFor', { name, namespace }),
+      addNode: (node) => supervisor.call('addNode', node),
+      loseNode: (name) => supervisor.call('loseNode', name),
+      restartApiServer: ({ downForMs = 0 } = {}) => supervisor.call('restartApiServer', downForMs),
+    };
+  } catch (error) {
+    await stop();
+    signal?.throwIfAborted();
+    throw error;
+  } finally {
+    signal?.removeEventListener('abort', giveUp);
+  }
+}
+
+function nodesOf({ nodes = 1 }: LocalClusterOptions): readonly NodeSpec[] {
+  if (typeof nodes !== 'number') return nodes;
+  if (!Number.isSafeInteger(nodes) || nodes < 0) {
+    throw new UserError(`nodes must be a whole number, 0 or more, not ${nodes}.`);
+  }
+  return Array.from({ length: nodes }, (_, index) => ({ name: `node-${index + 1}` }));
+}
+
+function checkPodOptions({ pods, simulatedRunFor }: LocalClusterOptions): void {
+  if (!['process', 'simulated'].includes(pods)) {
+    throw new UserError(`pods must be "process" or "simulated", not ${JSON.stringify(pods)}.`);
+  }
+  if (simulatedRunFor === undefined) return;
+  if (pods === 'process') throw new UserError('simulatedRunFor needs pods to be "simulated".');
+  if (scriptedDuration(simulatedRunFor) === undefined) {
+    throw new UserError(`simulatedRunFor must be ${DURATION_FORMS}, not "${simulatedRunFor}".`);
+  }
+}

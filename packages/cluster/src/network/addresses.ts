@@ -1,0 +1,42 @@
+import type { PodMode } from '../cluster.js';
+import { LOOPBACK } from './ports.js';
+
+export const BRIDGE_ADDRESS = '10.244.0.1';
+export const CLUSTER_DOMAIN = 'cluster.local';
+
+export interface Addresses {
+  readonly node: string;
+  readonly serviceRange: string;
+  /** The cluster IP of the `kubernetes` Service. */
+  readonly apiService: string;
+}
+
+export const ADDRESSES: Readonly<Record<PodMode, Addresses>> = {
+  process: { node: BRIDGE_ADDRESS, serviceRange: '10.96.0.0/16', apiService: '10.96.0.1' },
+  // On the host's network, whatever dials a cluster IP must stay on this machine.
+  simulated: { node: LOOPBACK, serviceRange: '127.96.0.0/16', apiService: '127.96.0.1' },
+};
+
+const FIRST_HOST = 2;
+const HOSTS = 2 ** 16 - 1 - FIRST_HOST;
+
+/** Hands out 10.244.0.0/16 in turn, so that a freed address rests as long as it can. */
+export class PodAddresses {
+  private readonly taken = new Set<string>();
+  private turn = 0;
+
+  take(): string {
+    if (this.taken.size === HOSTS) throw new Error('every Pod address is in use');
+    for (;;) {
+      const host = FIRST_HOST + (this.turn++ % HOSTS);
+      const address = `10.244.${host >> 8}.${host & 255}`;
+      if (this.taken.has(address)) continue;
+      this.taken.add(address);
+      return address;
+    }
+  }
+
+  free(address: string): void {
+    this.taken.delete(address);
+  }
+}

@@ -1,0 +1,139 @@
+import { ConfigMap, keyOf, Pod, Secret, type Kind, type KubeObject } from '@headway-k8s/core';
+import { messageOf, type Logger } from '@headway-k8s/core/internal';
+import { watchKind, WorkQueue, type ApiClient, type KindWatch } from '@headway-k8s/core/runtime';
+import { PodAddresses } from '../network/addresses.js';
+import type { ContainerLife } from './container-life.js';
+import { HostedPod, releaseIfDeleted } from './hosted-pod.js';
+import { hasEnded } from './pod-status.js';
+import type { PodContext, PodRuntime } from './runtime.js';
+import { warningsOn } from './warnings.js';
+
+type Capacity = PodContext['capacity'];
+
+export interface KubeletOptions {
+  readonly client: ApiClient;
+  readonly runtime: PodRuntime;
+  readonly hostIP: string;
+  readonly log: Logger;
+}
+
+/** Stands in for the kubelets of all our Nodes: it runs the Pods that are bound to them. */
+export class Kubelet {
+  readonly synced: Promise<unknown>;
+
+  private readonly nodes = new Map<string, Capacity>();
+  private readonly hosted = new Map<string, HostedPod>();
+  /** By ConfigMap or Secret, the keys of the Pods that have asked for it. */
+  private readonly readers = new Map<string, Set<string>>();
+  private readonly addresses = new PodAddresses();
+  private readonly pods: KindWatch<Pod>;
+  private readonly configMaps: KindWatch<ConfigMap>;
+  private readonly secrets: KindWatch<Secret>;
+  private readonly reports: WorkQueue;
+
+  constructor(private readonly options: KubeletOptions) {
+    const { client, log } = options;
+    this.reports = new WorkQueue({
+      handle: (key) => this.report(key),
+      onError: (pod, error) => log.warn('cannot report on a Pod', { pod, cause: messageOf(error) }),
+      backoff: { firstMs: 50, longestMs: 2000 },
+    });
+    this.pods = watchKind(client, Pod, { onChange: ({ key, after }) => this.follow(key, after) });
+    this.configMaps = this.watchForReaders(ConfigMap);
+    this.secrets = this.watchForReaders(Secret);
+    this.synced = Promise.all([this.pods.synced, this.configMaps.synced, this.secrets.synced]);
+  }
+
+  container(namespace: string, name: string, container: string): ContainerLife | undefined {
+    return this.hosted.get(keyOf({ namespace, name }))?.life.container(container);
+  }
+
+  adoptNode(name: string, capacity: Capacity): void {
+    this.nodes.set(name, capacity);
+    for (const pod of this.pods.list().filter(({ spec }) => spec.nodeName === name)) {
+      this.follow(keyOf(pod.metadata), pod);
+    }
+  }
+
+  /** Kills the Node's Pods, and says nothing more about them. */
+  async dropNode(name: string): Promise<void> {
+    this.nodes.delete(name);
+    const lost = [...this.hosted].filter(([, { pod }]) => pod.spec.nodeName === name);
+    await Promise.all(lost.map(([key]) => this.drop(key)));
+  }
+
+  private follow(key: string, pod: Pod | undefined): void {
+    if (this.hosted.get(key)?.pod.metadata.uid !== pod?.metadata.uid) void this.drop(key);
+    const capacity = this.nodes.get(pod?.spec.nodeName ?? '');
+    if (!pod || !capacity) return;
+
+    const hosted = this.hosted.get(key);
+    if (hosted) hosted.see(pod);
+    else if (!hasEnded(pod)) this.host(key, pod, capacity);
+    this.reports.add(key);
+  }
+
+  private host(key: string, pod: Pod, capacity: Capacity): void {
+    const { client, runtime, hostIP } = this.options;
+    const { namespace } = pod.metadata;
+    const subscriptions = new Set<string>();
+    const reader =
+      <T extends KubeObject>(kind: Kind<T>, cache: KindWatch<T>) =>
+      async (name: string) => {
+        const subject = `${kind.kind}/${keyOf({ namespace, name })}`;
+        subscriptions.add(subject);
+        this.readers.set(subject, (this.readers.get(subject) ?? new Set()).add(key));
+        // A miss is checked live, as the Pod may have overtaken it on the way here.
+        return cache.get({ namespace, name }) ?? (await client.get(kind, { namespace, name }));
+      };
+
+    const context: PodContext = {
+      pod,
+      hostIP,
+      capacity,
+      podIP: this.addresses.take(),
+      configMap: reader(ConfigMap, this.configMaps),
+      secret: reader(Secret, this.secrets),
+      warn: warningsOn(client, pod),
+    };
+    const hosted = new HostedPod(context, runtime, () => this.reports.add(key));
+    this.hosted.set(key, hosted);
+    void hosted.life.ended.then(() => {
+      this.addresses.free(context.podIP);
+      // A new Pod of the same name may already rely on these.
+      if ((this.hosted.get(key) ?? hosted) !== hosted) return;
+      for (const subject of subscriptions) {
+        const keys = this.readers.get(subject);
+        if (keys?.delete(key) && keys.size === 0) this.readers.delete(subject);
+      }
+    });
+  }
+
+  private async drop(key: string): Promise<void> {
+    const life = this.hosted.get(key)?.life;
+    this.hosted.delete(key);
+    life?.abandon();
+    await life?.ended;
+  }
+
+  private async report(key: string): Promise<void> {
+    const { client } = this.options;
+    const hosted = this.hosted.get(key);
+    if (hosted) return hosted.report(client);
+
+    // It had ended before its Node came back.
+    const [namespace, name = ''] = key.split('/');
+    const pod = this.pods.get({ namespace, name });
+    if (pod && this.nodes.has(pod.spec.nodeName ?? '')) await releaseIfDeleted(client, pod);
+  }
+
+  private watchForReaders<T extends KubeObject>(kind: Kind<T>): KindWatch<T> {
+    return watchKind(this.options.client, kind, {
+      onChange: ({ key }) => {
+        for (const reader of this.readers.get(`${kind.kind}/${key}`) ?? []) {
+          this.hosted.get(reader)?.life.refresh();
+        }
+      },
+    });
+  }
+}

@@ -1,0 +1,147 @@
+import { Lease, Node, timestamp, trueCondition } from '@headway-k8s/core';
+import { messageOf, type Logger } from '@headway-k8s/core/internal';
+import {
+  UserError,
+  watchKind,
+  WorkQueue,
+  type ApiClient,
+  type KindWatch,
+} from '@headway-k8s/core/runtime';
+import type { NodeSpec } from '../cluster.js';
+import type { Kubelet } from './kubelet.js';
+
+const MANAGER = 'headway-local-node';
+const HEARTBEAT_MS = 10_000;
+const LEASE_SECONDS = 40;
+const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
+const CAPACITY = {
+  cpu: '256',
+  memory: '1Ti',
+  'ephemeral-storage': '10Ti',
+  pods: '1000',
+  'nvidia.com/gpu': '8',
+};
+
+export interface NodesOptions {
+  readonly client: ApiClient;
+  readonly kubelet: Kubelet;
+  readonly hostIP: string;
+  readonly logPort: number;
+  readonly log: Logger;
+}
+
+/** Registers our Nodes and keeps them alive in the control plane's eyes. */
+export class Nodes {
+  private readonly alive = new Map<string, { uid: string; capacity: Record<string, string> }>();
+  private readonly lost = new Set<string>();
+  private readonly stored: KindWatch<Node>;
+  private readonly heartbeats: WorkQueue;
+
+  constructor(private readonly options: NodesOptions) {
+    const { client, kubelet, log } = options;
+    this.heartbeats = new WorkQueue({
+      handle: (name) => this.beat(name),
+      onError: (node, error) => log.warn('heartbeat failed', { node, cause: messageOf(error) }),
+      backoff: { firstMs: 500, longestMs: 5000 },
+    });
+    this.stored = watchKind(client, Node, {
+      onChange: ({ key, before, after }) => {
+        if (after || !before || this.alive.get(key)?.uid !== before.metadata.uid) return;
+        this.alive.delete(key);
+        void kubelet.dropNode(key);
+      },
+    });
+  }
+
+  /** Under the name of a lost Node, brings that one back. */
+  async add({ name, labels, taints, capacity: own }: NodeSpec): Promise<void> {
+    const { client, kubelet } = this.options;
+    const capacity = { ...CAPACITY, ...own };
+    const metadata = {
+      name,
+      labels: {
+        'kubernetes.io/hostname': name,
+        'kubernetes.io/os': 'linux',
+        'kubernetes.io/arch': ARCHITECTURE,
+        ...labels,
+      },
+    };
+    const manifest = { metadata, spec: { taints }, status: this.status(name, capacity) };
+    try {
+      const returning = this.lost.has(name) ? await client.get(Node, { name }) : undefined;
+      const node = returning
+        ? await client.patch(Node, { name }, { metadata, spec: manifest.spec })
+        : await client.create(Node, manifest);
+      this.lost.delete(name);
+      this.alive.set(name, { uid: node.metadata.uid, capacity });
+      kubelet.adoptNode(name, capacity);
+      await this.beat(name, Boolean(returning));
+    } catch (error) {
+      throw new UserError(`Cannot add the Node "${name}": ${messageOf(error)}`);
+    }
+  }
+
+  async lose(name: string): Promise<void> {
+    if (!this.alive.delete(name)) throw new UserError(`No running Node is named "${name}".`);
+    this.lost.add(name);
+    await this.options.kubelet.dropNode(name);
+  }
+
+  private async beat(name: string, withStatus = false): Promise<void> {
+    const { client } = this.options;
+    const node = this.alive.get(name);
+    if (!node) return;
+    this.heartbeats.addAfter(name, HEARTBEAT_MS);
+
+    const owner = { apiVersion: 'v1', kind: 'Node', name, uid: node.uid };
+    const lease = {
+      metadata: { name, namespace: 'kube-node-lease', ownerReferences: [owner] },
+      spec: {
+        holderIdentity: name,
+        leaseDurationSeconds: LEASE_SECONDS,
+        renewTime: new Date().toISOString().replace('Z', '000Z'),
+      },
+    };
+    await client.apply(Lease, lease, { manager: MANAGER });
+
+    // Missed heartbeats, as when a laptop sleeps, leave the Node marked as unknown.
+    const stored = this.stored.get({ name });
+    if (withStatus || (stored && !trueCondition(stored.status?.conditions, 'Ready'))) {
+      const status = this.status(name, node.capacity);
+      await client.patch(Node, { name }, { status }, { subresource: 'status' });
+    }
+  }
+
+  private status(name: string, capacity: Record<string, string>) {
+    const { hostIP, logPort } = this.options;
+    const now = timestamp(Date.now());
+    const condition = (type: string, status: string, reason: string) => ({
+      type,
+      status,
+      reason,
+      lastHeartbeatTime: now,
+      lastTransitionTime: now,
+    });
+    return {
+      capacity,
+      allocatable: capacity,
+      addresses: [
+        { type: 'InternalIP', address: hostIP },
+        { type: 'Hostname', address: name },
+      ],
+      daemonEndpoints: { kubeletEndpoint: { Port: logPort } },
+      nodeInfo: {
+        operatingSystem: 'linux',
+        architecture: ARCHITECTURE,
+        kubeletVersion: MANAGER,
+        containerRuntimeVersion: 'headway://local',
+      },
+      conditions: [
+        condition('MemoryPressure', 'False', 'KubeletHasSufficientMemory'),
+        condition('DiskPressure', 'False', 'KubeletHasNoDiskPressure'),
+        condition('PIDPressure', 'False', 'KubeletHasSufficientPID'),
+        condition('Ready', 'True', 'KubeletReady'),
+      ],
+    };
+  }
+}

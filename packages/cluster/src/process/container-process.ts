@@ -1,0 +1,141 @@
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { exitCodeOf, signalProcess } from '../host.js';
+import type { ContainerLog } from '../node/container-log.js';
+import type { Exit } from '../node/runtime.js';
+import { TOOL_ENV } from './tools.js';
+
+const START_ERROR = 128;
+const KILLED = 137;
+const KEPT_OUTPUT = 10_240;
+
+// Node's pipes are sockets, on which opening /dev/stdout fails; `cat` puts a true pipe between.
+const ENTER = `
+nsenter -t "$1" -n -u -i unshare --mount --pid --fork --kill-child \\
+  /bin/sh -c "$2" container "$3" "$4" "$5" 2>&3 | cat`;
+
+// Process 1 of the container. It reports on descriptor 3, as `unshare` turns a signal into 1.
+// It stays outside the new root, where /proc still gives ids as the supervisor knows them.
+const INIT = `
+mount --all --no-mtab --no-canonicalize --fstab "$1" || exit
+exec 2>/dev/null
+(
+  read -r pid _ </proc/self/stat
+  echo "pid $pid" >&3
+  exec unshare --root "$2" --wd "$3" /bin/sh -s 2>&3
+)
+echo "exit $?" >&3`;
+
+const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** A script that becomes `argv`, with exactly this environment. */
+function execScript(argv: readonly string[], env: ReadonlyMap<string, string>, then = ''): string {
+  const [program = ''] = argv;
+  // A shell would drop variables such as `a.b`, so they go through `env`.
+  const words = [...[...env].map(([name, value]) => `${name}=${value}`), ...argv].map(quote);
+  const missing = `exec: ${JSON.stringify(program)}: executable file not found in $PATH`;
+  const isRunnable = program.includes('/')
+    ? `[ -x ${quote(program)} ]`
+    : `(PATH=${quote(env.get('PATH') ?? '')}; command -v -- ${quote(program)} >/dev/null)`;
+  return `${isRunnable} || { printf '%s\\n' ${quote(missing)} >&2; exit 127; }
+${then}
+exec env -i -- ${words.join(' ')} </dev/null 2>&1 3>&-
+`;
+}
+
+export interface Command {
+  readonly argv: readonly string[];
+  readonly env: ReadonlyMap<string, string>;
+  readonly workingDir: string;
+  /** A process in the Pod's namespaces. */
+  readonly holder: number;
+  readonly root: string;
+  readonly fstab: string;
+}
+
+/** A container's command, in its Pod's network, with a root and process ids of its own. */
+export class ContainerProcess {
+  /** Resolves once the command runs, or has failed to. */
+  readonly started: Promise<void>;
+  readonly exited: Promise<Exit>;
+  private pid?: number;
+
+  constructor(
+    private readonly command: Command,
+    log: ContainerLog,
+  ) {
+    const { argv, env, holder, fstab, root, workingDir } = command;
+    const args = ['-c', ENTER, 'enter', String(holder), INIT, fstab, root, workingDir];
+    const child = spawn('/bin/sh', args, {
+      env: TOOL_ENV,
+      cwd: '/',
+      stdio: ['pipe', 'pipe', 'ignore', 'pipe'],
+    });
+    child.stdin?.on('error', () => undefined).end(execScript(argv, env, 'echo started >&3'));
+    child.stdout?.on('data', (chunk: Buffer) => log.write(chunk));
+
+    const complaints: string[] = [];
+    let hasStarted = false;
+    let exitCode = KILLED;
+    this.exited = new Promise<void>((resolve) => {
+      child.on('close', () => resolve());
+      child.on('error', (error) => {
+        complaints.push(error.message);
+        resolve();
+      });
+    }).then(() => {
+      this.pid = undefined;
+      if (hasStarted) return { exitCode };
+      return { exitCode: START_ERROR, reason: 'StartError', message: complaints.join('\n') };
+    });
+    this.started = new Promise((resolve) => {
+      void this.exited.then(() => resolve());
+      createInterface(child.stdio[3] as Readable).on('line', (line) => {
+        const [, word, number] = /^(pid|exit) (\d+)$/.exec(line) ?? [];
+        if (word === 'pid') this.pid = Number(number);
+        else if (word === 'exit') [this.pid, exitCode] = [undefined, Number(number)];
+        else if (line !== 'started') complaints.push(line);
+        else {
+          hasStarted = true;
+          resolve();
+        }
+      });
+    });
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    if (this.pid) signalProcess(this.pid, signal);
+  }
+
+  /** Runs another command in the container, as a probe or a hook does. */
+  exec(argv: readonly string[], signal: AbortSignal): Promise<{ code: number; output: string }> {
+    return new Promise((resolve, reject) => {
+      if (!this.pid) return reject(new Error('the container is not running'));
+      const namespaces = ['-t', String(this.pid), '-n', '-u', '-i', '-m', '-p', '-r', '-w'];
+      const child = spawn('nsenter', [...namespaces, '/bin/sh', '-s'], {
+        env: TOOL_ENV,
+        detached: true,
+      });
+      let output = '';
+      for (const stream of [child.stdout, child.stderr]) {
+        stream.setEncoding('utf8').on('data', (text: string) => {
+          output = (output + text).slice(0, KEPT_OUTPUT);
+        });
+      }
+      const giveUp = () => {
+        if (child.pid) signalProcess(-child.pid, 'SIGKILL');
+        reject(new Error(`command ${JSON.stringify(argv.join(' '))} timed out`));
+      };
+      signal.addEventListener('abort', giveUp);
+      child.stdin.on('error', () => undefined).end(execScript(argv, this.command.env));
+      child.on('error', reject).on('exit', (code, by) => {
+        signal.removeEventListener('abort', giveUp);
+        // What it left in the background may hold its output open for ever.
+        const answer = () => resolve({ code: exitCodeOf(code, by), output });
+        child.on('close', answer);
+        setTimeout(answer, 50);
+      });
+    });
+  }
+}

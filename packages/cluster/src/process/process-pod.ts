@@ -1,0 +1,157 @@
+import * as fs from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { createReadStream } from 'node:fs';
+import { messageOf } from '@headway-k8s/core/internal';
+import { expand } from '../node/environment.js';
+import {
+  CannotStart,
+  type Exit,
+  type Launch,
+  type PodContext,
+  type RunningContainer,
+  type Sandbox,
+} from '../node/runtime.js';
+import { ContainerProcess } from './container-process.js';
+import { hostnameOf, nameFiles } from './name-files.js';
+import { notHonoured } from './not-honoured.js';
+import { createPodNetwork, type PodNetwork } from './pod-network.js';
+import { PodVolumes, type VolumeSources } from './pod-volumes.js';
+import { layOutRoot, type Mount } from './root-filesystem.js';
+import { attend } from './running-container.js';
+
+const TOKEN_CHECK_MS = 60_000;
+const MESSAGE_BYTES = 4096;
+const LOG_FALLBACK = { lines: 80, bytes: 2048 };
+
+export interface ProcessHost extends VolumeSources {
+  /** Where Pods keep their files. */
+  readonly directory: string;
+  serviceVariables(context: PodContext): ReadonlyMap<string, string>;
+}
+
+/** A Pod whose containers are processes that run from the host's files. */
+export class ProcessPod implements Sandbox {
+  readonly notice: Sandbox['notice'];
+
+  private readonly directory: string;
+  private readonly volumes: PodVolumes;
+  private network?: PodNetwork;
+  private updating = Promise.resolve();
+  private tokenCheck?: NodeJS.Timeout;
+
+  constructor(
+    private readonly context: PodContext,
+    private readonly host: ProcessHost,
+  ) {
+    this.directory = join(host.directory, context.pod.metadata.uid);
+    this.volumes = new PodVolumes(join(this.directory, 'volumes'), context, host);
+    const fields = notHonoured(context.pod.spec);
+    if (fields.length > 0) {
+      const message = `The local node runs this Pod without ${fields.join(', ')}`;
+      this.notice = { reason: 'NotHonoured', message };
+      context.warn(this.notice.reason, message);
+    }
+  }
+
+  async prepare(): Promise<void> {
+    const { pod, podIP } = this.context;
+    await this.volumes.sync();
+    for (const folder of ['etc', 'shm']) {
+      await fs.mkdir(join(this.directory, folder), { recursive: true });
+    }
+    for (const [name, content] of Object.entries(nameFiles(pod, podIP))) {
+      await fs.writeFile(join(this.directory, 'etc', name), content);
+    }
+    this.network = await createPodNetwork(podIP, hostnameOf(pod));
+    this.tokenCheck = setInterval(() => this.refresh(), TOKEN_CHECK_MS);
+  }
+
+  refresh(): void {
+    this.updating = this.updating
+      .then(() => this.network && this.volumes.sync())
+      .catch((error: unknown) => this.context.warn('FailedMount', messageOf(error)));
+  }
+
+  serviceVariables(): ReadonlyMap<string, string> {
+    return this.host.serviceVariables(this.context);
+  }
+
+  async start(launch: Launch): Promise<RunningContainer> {
+    const { container, env, log } = launch;
+    const { name, command = [], args = [], image = '' } = container;
+    if (command.length === 0) {
+      throw new CannotStart(
+        'CreateContainerError',
+        `container "${name}" needs a command: the local node pulls no images, so it cannot ` +
+          `know the entrypoint of ${image}`,
+      );
+    }
+    if (!this.network) throw new Error('the Pod has no network');
+
+    // Each run starts from a clean root, as from an image.
+    const folder = join(this.directory, 'containers', name);
+    const root = join(folder, 'root');
+    const fstab = join(folder, 'fstab');
+    const messageFile = join(folder, 'termination-log');
+    await fs.rm(folder, { recursive: true, force: true });
+    await fs.mkdir(root, { recursive: true });
+    await fs.writeFile(messageFile, '');
+
+    const workingDir = resolve('/', container.workingDir ?? '');
+    const mounts = await this.mountsOf(launch, messageFile);
+    await fs.writeFile(fstab, layOutRoot(root, mounts, workingDir));
+
+    const usual = {
+      PATH: process.env.PATH ?? '',
+      HOME: '/tmp',
+      HOSTNAME: hostnameOf(this.context.pod),
+    };
+    const running = new ContainerProcess(
+      {
+        argv: [...command, ...args].map((word) => expand(word, env)),
+        env: new Map([...Object.entries(usual), ...env]),
+        holder: this.network.holder,
+        workingDir,
+        root,
+        fstab,
+      },
+      log,
+    );
+    await running.started;
+    return attend(running, launch, this.context, (exit) => withMessage(exit, launch, messageFile));
+  }
+
+  async release(): Promise<void> {
+    const { network } = this;
+    this.network = undefined;
+    clearInterval(this.tokenCheck);
+    await network?.remove();
+    await this.updating;
+    await fs.rm(this.directory, { recursive: true, force: true });
+  }
+
+  private async mountsOf({ container, env }: Launch, messageFile: string): Promise<Mount[]> {
+    const etc = join(this.directory, 'etc');
+    const usual = [
+      ...(await fs.readdir(etc)).map((name) => ({
+        source: join(etc, name),
+        target: `/etc/${name}`,
+      })),
+      { source: join(this.directory, 'shm'), target: '/dev/shm' },
+      { source: messageFile, target: container.terminationMessagePath ?? '/dev/termination-log' },
+    ];
+    const own = await this.volumes.mountsOf(container, env);
+    const isReplaced = ({ target }: Mount) =>
+      own.some((mount) => resolve('/', mount.target) === target);
+    return [...usual.filter((mount) => !isReplaced(mount)), ...own];
+  }
+}
+
+async function withMessage(exit: Exit, { container, log }: Launch, file: string): Promise<Exit> {
+  const written = await text(createReadStream(file, { end: MESSAGE_BYTES - 1 })).catch(() => '');
+  const usesLog =
+    exit.exitCode !== 0 && container.terminationMessagePolicy === 'FallbackToLogsOnError';
+  const fallback = usesLog ? log.tail(LOG_FALLBACK.lines, LOG_FALLBACK.bytes) : '';
+  return { ...exit, message: exit.message || written || fallback || undefined };
+}

@@ -1,0 +1,117 @@
+import { writeFile } from 'node:fs/promises';
+import type { Server } from 'node:net';
+import { join } from 'node:path';
+import { clientFor, type Logger } from '@headway-k8s/core/internal';
+import type { ApiClient } from '@headway-k8s/core/runtime';
+import { ControlPlane } from '../control-plane/control-plane.js';
+import { writeCredentials } from '../control-plane/credentials.js';
+import { kubeconfigText } from '../control-plane/kubeconfig.js';
+import { isApiReady } from '../control-plane/readiness.js';
+import { requestToken } from '../control-plane/tokens.js';
+import { ADDRESSES } from '../network/addresses.js';
+import { freePort, LOOPBACK, reservePort } from '../network/ports.js';
+import { relay } from '../network/relay.js';
+import { Kubelet } from '../node/kubelet.js';
+import { serveLogs } from '../node/log-server.js';
+import { Nodes } from '../node/nodes.js';
+import type { PodRuntime } from '../node/runtime.js';
+import { createClusterNetwork } from '../process/pod-network.js';
+import { startProcessRuntime } from '../process/process-runtime.js';
+import { scriptedDuration } from '../simulated/script.js';
+import { SimulatedPod } from '../simulated/simulated-pod.js';
+import { startProvisioner } from '../storage/provisioner.js';
+import type { Children } from './children.js';
+import { Programs } from './programs.js';
+import type { Commands, Report, Settings } from './protocol.js';
+
+const TOKEN_SECONDS = 365 * 86_400;
+
+interface Started {
+  readonly settings: Settings;
+  readonly authority: string;
+  readonly client: ApiClient;
+  readonly controlPlane: ControlPlane;
+  readonly nodes: Nodes;
+}
+
+export interface SupervisorHost {
+  readonly children: Children;
+  readonly log: Logger;
+  readonly report: (report: Report) => void;
+  readonly onCrash: (cause: string) => void;
+}
+
+/** Runs a whole cluster, in the network that the launcher put it in. */
+export class Supervisor implements Commands {
+  private readonly programs: Programs;
+  private started?: Started;
+  private kubeconfigs = 0;
+
+  constructor(private readonly host: SupervisorHost) {
+    this.programs = new Programs(host.children, host.report);
+  }
+
+  async start(settings: Settings, wayIn?: Server): Promise<string> {
+    const { pods, apiPort, privateDirectory } = settings;
+    const { log, report } = this.host;
+    reservePort(apiPort);
+    if (pods === 'process') await createClusterNetwork();
+    wayIn?.on('connection', (socket) => relay(socket, LOOPBACK, apiPort));
+
+    const credentials = await writeCredentials(settings);
+    const { authority } = credentials;
+    const kubeconfig = join(privateDirectory, 'node.kubeconfig');
+    const client = await clientFor({ kubeconfig, userAgent: 'headway-local-node' });
+    const controlPlane = new ControlPlane({
+      ...this.host,
+      settings,
+      client,
+      isApiReady: () => isApiReady(apiPort, authority),
+      onProgress: (step) => report({ type: 'progress', step }),
+    });
+    await controlPlane.startApi();
+
+    const startNode = async () => {
+      const hostIP = ADDRESSES[pods].node;
+      const runtime = await runtimeFor(settings, client);
+      const kubelet = new Kubelet({ client, runtime, hostIP, log });
+      const logPort = await serveLogs(hostIP, credentials, (...name) => kubelet.container(...name));
+      const nodes = new Nodes({ client, kubelet, hostIP, logPort, log });
+      await startProvisioner(client, join(privateDirectory, 'volumes'), log);
+      await Promise.all([kubelet.synced, ...settings.nodes.map((node) => nodes.add(node))]);
+      return nodes;
+    };
+    const [nodes] = await Promise.all([startNode(), controlPlane.startControllers()]);
+    this.started = { settings, authority, client, controlPlane, nodes };
+    return join(privateDirectory, 'admin.kubeconfig');
+  }
+
+  spawn: Commands['spawn'] = (request) => Promise.resolve(this.programs.spawn(request));
+  signal: Commands['signal'] = ({ id, signal }) =>
+    Promise.resolve(this.programs.signal(id, signal));
+  freePort = freePort;
+  addNode: Commands['addNode'] = (node) => this.cluster.nodes.add(node);
+  loseNode: Commands['loseNode'] = (name) => this.cluster.nodes.lose(name);
+  restartApiServer: Commands['restartApiServer'] = (downForMs) =>
+    this.cluster.controlPlane.restartApiServer(downForMs);
+
+  kubeconfigFor: Commands['kubeconfigFor'] = async (account) => {
+    const { client, settings, authority } = this.cluster;
+    const token = await requestToken(client, account, { expirationSeconds: TOKEN_SECONDS });
+    const path = join(settings.privateDirectory, `account-${++this.kubeconfigs}.kubeconfig`);
+    const text = kubeconfigText(settings.apiPort, authority, { token }, account.namespace);
+    await writeFile(path, text, { mode: 0o600 });
+    return path;
+  };
+
+  private get cluster(): Started {
+    if (!this.started) throw new Error('the cluster has not started');
+    return this.started;
+  }
+}
+
+async function runtimeFor(settings: Settings, client: ApiClient): Promise<PodRuntime> {
+  if (settings.pods === 'process') return startProcessRuntime(settings, client);
+  const runFor = scriptedDuration(settings.simulatedRunFor ?? '');
+  return (context) => new SimulatedPod(context, runFor);
+}
