@@ -1,0 +1,148 @@
+import { Node, type ContainerStatus, type Pod } from '../objects/built-in-kinds.js';
+import { findCondition, trueCondition } from '../objects/conditions.js';
+import { isDeleting } from '../objects/object.js';
+import { blocker, waiting, type Blocker, type Outcome } from './outcome.js';
+import type { View } from './view.js';
+
+type Reader = Pick<View, 'get' | 'reached'>;
+
+/** Causes come before their symptoms: one rank that cannot start makes its peers crash. */
+const REASONS = [
+  'NodeLost',
+  'PodStuckTerminating',
+  'ImagePullFailed',
+  'ContainerConfigError',
+  'PodUnschedulable',
+  'CrashLoop',
+  'PodSchedulingGated',
+  'PodNotScheduled',
+  'PodStarting',
+] as const;
+
+interface Trouble {
+  readonly reason: (typeof REASONS)[number];
+  /** Completes "Pod x ...". */
+  readonly account: string;
+  readonly node?: Blocker;
+}
+
+const IMAGE_ERROR = /Image|^RegistryUnavailable$|^SignatureValidationFailed$/;
+const STARTING = ['ContainerCreating', 'PodInitializing'];
+const MOST_BLOCKERS = 5;
+/** A kubelet needs a moment after the grace period to report that the containers have stopped. */
+const TEARDOWN_MS = 5000;
+/** Without this, each brief run between two crashes would end the wait. */
+const RECOVERY_MS = 10_000;
+
+const detailed = (text: string, detail?: string) => (detail ? `${text}: ${detail.trim()}` : text);
+
+function lostNode(view: Reader, { spec: { nodeName: name } }: Pod): Trouble | undefined {
+  if (!name) return undefined;
+  const node = view.get(Node, { name });
+  const ready = findCondition(node?.status?.conditions, 'Ready');
+  if (node && (!ready || ready.status === 'True')) return undefined;
+  const state = node ? detailed('is not ready', ready?.message) : 'no longer exists';
+  const account = `is on Node ${name}, which ${state}`;
+  return { reason: 'NodeLost', account, node: { kind: Node.kind, name } };
+}
+
+function terminationTrouble(view: Reader, pod: Pod): Trouble | undefined {
+  // A Pod's deletion timestamp is the end of its grace period.
+  const { deletionTimestamp = '', finalizers = [] } = pod.metadata;
+  const lost = lostNode(view, pod);
+  if (lost) return { ...lost, account: `cannot finish terminating, as it ${lost.account}` };
+  if (!view.reached(Date.parse(deletionTimestamp) + TEARDOWN_MS)) return undefined;
+  const cause =
+    hasEnded(pod) && finalizers.length > 0
+      ? `it has the finalizer ${finalizers.join(', ')}`
+      : `Node ${pod.spec.nodeName ?? '(none)'} has not reported that it stopped`;
+  const account = `is still terminating after its grace period: ${cause}`;
+  return { reason: 'PodStuckTerminating', account };
+}
+
+function schedulingTrouble({ spec, status }: Pod): Trouble {
+  if (spec.schedulingGates?.length) {
+    const gates = spec.schedulingGates.map(({ name }) => name).join(', ');
+    return { reason: 'PodSchedulingGated', account: `is held by the scheduling gate ${gates}` };
+  }
+  const scheduled = findCondition(status?.conditions, 'PodScheduled');
+  if (scheduled?.status === 'False' && scheduled.reason !== 'SchedulingGated') {
+    const account = detailed('cannot be scheduled', scheduled.message);
+    return { reason: 'PodUnschedulable', account };
+  }
+  const account = `has had no answer from ${spec.schedulerName ?? 'the scheduler'}`;
+  return { reason: 'PodNotScheduled', account };
+}
+
+function isCrashing(view: Reader, { state = {}, lastState, restartCount }: ContainerStatus) {
+  if (state.waiting) return state.waiting.reason === 'CrashLoopBackOff';
+  if (state.terminated) return state.terminated.exitCode !== 0 && restartCount > 0;
+  if (restartCount < 2 || !lastState?.terminated?.exitCode) return false;
+  return !view.reached(Date.parse(state.running?.startedAt ?? '') + RECOVERY_MS || 0);
+}
+
+function containerTrouble(view: Reader, container: ContainerStatus): Trouble | undefined {
+  const { name, image, state, lastState } = container;
+  if (isCrashing(view, container)) {
+    const exit = state?.terminated ?? lastState?.terminated;
+    const how = exit ? `, last with exit code ${exit.exitCode} (${exit.reason ?? 'Error'})` : '';
+    return { reason: 'CrashLoop', account: `has a container, ${name}, that keeps failing${how}` };
+  }
+  const { reason, message } = state?.waiting ?? {};
+  if (!reason || STARTING.includes(reason)) return undefined;
+  return IMAGE_ERROR.test(reason)
+    ? { reason: 'ImagePullFailed', account: detailed(`cannot pull ${image} (${reason})`, message) }
+    : {
+        reason: 'ContainerConfigError',
+        account: detailed(`cannot start container ${name} (${reason})`, message),
+      };
+}
+
+function startingTrouble({ spec, status }: Pod): Trouble {
+  const init = status?.initContainerStatuses?.findLast(({ state }) => state?.running);
+  const held = status?.containerStatuses?.find(({ state }) => state?.waiting)?.state?.waiting;
+  const account = init
+    ? `waits for its init container ${init.name}`
+    : detailed(`is still starting on Node ${spec.nodeName ?? ''}`, held?.message ?? held?.reason);
+  return { reason: 'PodStarting', account };
+}
+
+const hasEnded = ({ status }: Pod) => status?.phase === 'Succeeded' || status?.phase === 'Failed';
+
+function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
+  if (isDeleting(pod)) return terminationTrouble(view, pod);
+  if (hasEnded(pod)) return undefined;
+  if (!pod.spec.nodeName) return schedulingTrouble(pod);
+
+  const { phase = 'Pending', conditions, ...status } = pod.status ?? {};
+  // A lost Node's Pods are marked unready, so healthy Pods need not subscribe to their Nodes.
+  const lost = trueCondition(conditions, 'Ready') ? undefined : lostNode(view, pod);
+  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+  return (
+    lost ??
+    containers.map((container) => containerTrouble(view, container)).find(Boolean) ??
+    (phase === 'Pending' ? startingTrouble(pod) : undefined)
+  );
+}
+
+/**
+ * The wait that best explains why some of these Pods are not running or will not go, if any is so.
+ * The controller must watch Nodes.
+ */
+export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefined {
+  const troubled = pods.flatMap((pod) => {
+    const trouble = troubleOf(view, pod);
+    return trouble ? [{ pod, ...trouble }] : [];
+  });
+  const reason = REASONS.find((candidate) => troubled.some((t) => t.reason === candidate));
+  const alike = troubled
+    .filter((trouble) => trouble.reason === reason)
+    .sort((a, b) => (a.pod.metadata.name < b.pod.metadata.name ? -1 : 1));
+  const [first] = alike;
+  if (!first) return undefined;
+
+  const others = alike.length > 1 ? ` (one of ${alike.length} such Pods)` : '';
+  const message = `Pod ${first.pod.metadata.name}${others} ${first.account.replace(/\.$/, '')}.`;
+  const blockers = alike.slice(0, MOST_BLOCKERS).map(({ pod }) => blocker(pod));
+  return waiting(first.reason, message, { blockers: [...blockers, first.node ?? []].flat() });
+}
