@@ -1,0 +1,38 @@
+import { trueCondition, type Job } from '@headway-k8s/core';
+import { RE2JS, RE2JSException } from 're2js';
+import { isTargeted, type FailureRule, type Replicated, type Spec } from '../spec/spec.js';
+
+type Action = FailureRule['action'];
+
+export const restartsOneJob = (action: Action) =>
+  action === 'RestartJob' || action === 'RestartJobAndIgnoreMaxRestarts';
+
+export const isUnlimited = (action: Action) => action.endsWith('AndIgnoreMaxRestarts');
+
+/** RE2 matches in linear time, so no pattern can hold up the operator. */
+export function compilePattern(pattern: string): RE2JS | RE2JSException {
+  try {
+    return RE2JS.compile(pattern);
+  } catch (error) {
+    if (error instanceof RE2JSException) return error;
+    throw error;
+  }
+}
+
+function matches(pattern: string, message: string): boolean {
+  const compiled = compilePattern(pattern);
+  return compiled instanceof RE2JS && compiled.matcher(message).find();
+}
+
+/** The first rule that fits a failed Job. */
+export function ruleFor(spec: Spec, replicated: Replicated, job: Job): FailureRule | undefined {
+  const { reason = '', message = '' } = trueCondition(job.status?.conditions, 'Failed') ?? {};
+  return spec.failurePolicy?.rules?.find((rule) => {
+    const { onJobFailureReasons: reasons = [], onJobFailureMessagePatterns: patterns = [] } = rule;
+    return (
+      isTargeted(rule, replicated.name) &&
+      (reasons.length === 0 || reasons.includes(reason)) &&
+      (patterns.length === 0 || patterns.some((pattern) => matches(pattern, message)))
+    );
+  });
+}

@@ -1,0 +1,1 @@
+export { jobSetOperator } from './operator.js';

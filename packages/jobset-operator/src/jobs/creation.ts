@@ -1,0 +1,39 @@
+import { blocker, controllerOf, Job, waiting } from '@headway-k8s/core';
+import { createChild } from '../lifecycle/create-child.js';
+import { combine, type Pass, type Step } from '../lifecycle/pass.js';
+import { jobName } from '../spec/names.js';
+import { jobManifest, type Slot } from './manifest.js';
+import type { Crew } from './roster.js';
+
+/** Keeps a pass short, however many replicas there are. The next pass goes on. */
+const MOST_PER_PASS = 500;
+
+function vacancies(crews: readonly Crew[]): Slot[] {
+  const slots: Slot[] = [];
+  for (const { replicated, taken } of crews) {
+    for (let index = 0; index < replicated.replicas && slots.length < MOST_PER_PASS; index++) {
+      if (!taken.has(index)) slots.push({ replicated, index });
+    }
+  }
+  return slots;
+}
+
+export function createJobs(pass: Pass, crews: readonly Crew[]): Step {
+  return combine(vacancies(crews).map((slot) => createJob(pass, slot)));
+}
+
+function createJob(pass: Pass, slot: Slot): Step {
+  const { jobSet, spec, view } = pass;
+  const name = jobName(jobSet.metadata, slot.replicated.name, slot.index);
+  const holder = view.get(Job, { name, namespace: jobSet.metadata.namespace });
+  if (holder) {
+    const owner = controllerOf(holder);
+    const whose = owner ? `belongs to ${owner.kind} ${owner.name} (${owner.uid})` : 'has no owner';
+    const message = `A Job named ${name} already exists, and ${whose}. This JobSet needs that name.`;
+    return { wait: waiting('NameTaken', message, { blockers: [blocker(holder)] }) };
+  }
+  return createChild(view, Job, jobManifest(pass, slot), {
+    reason: 'JobCreationFailed',
+    source: `spec.replicatedJobs[${spec.replicatedJobs.indexOf(slot.replicated)}].template`,
+  });
+}

@@ -1,0 +1,88 @@
+import {
+  blocker,
+  controllerOf,
+  Event,
+  isDeleting,
+  waiting,
+  type Job,
+  type Outcome,
+  type Pod,
+  type Use,
+  type View,
+} from '@headway-k8s/core';
+import { isLive } from './suspension.js';
+
+export const failedCreateEvents: Use = {
+  kind: Event,
+  watch: true,
+  fields: { reason: 'FailedCreate' },
+};
+
+const ENDING = ['SuccessCriteriaMet', 'FailureTarget'];
+
+const latest = (times: readonly (string | undefined)[]) =>
+  times.reduce((last, time) => Math.max(last, Date.parse(time ?? '') || 0), 0);
+
+export function podsByJob(pods: readonly Pod[]): Map<string | undefined, Pod[]> {
+  const groups = new Map<string | undefined, Pod[]>();
+  for (const pod of pods) {
+    const owner = controllerOf(pod)?.uid;
+    const group = groups.get(owner) ?? [];
+    groups.set(owner, group);
+    group.push(pod);
+  }
+  return groups;
+}
+
+export const isActive = (pod: Pod) =>
+  !isDeleting(pod) && pod.status?.phase !== 'Succeeded' && pod.status?.phase !== 'Failed';
+
+function countIndexes(intervals = ''): number {
+  const sizes = intervals.match(/\d+(-\d+)?/g)?.map((interval) => {
+    const [first = 0, last = first] = interval.split('-').map(Number);
+    return last - first + 1;
+  });
+  return sizes?.reduce((sum, size) => sum + size, 0) ?? 0;
+}
+
+/** How many Pods the Job controller should be running. */
+function podsWanted({ spec: { parallelism = 1, completions }, status }: Job): number {
+  if (status?.conditions?.some((c) => ENDING.includes(c.type) && c.status === 'True')) return 0;
+  const succeeded = status?.succeeded ?? 0;
+  if (completions === undefined) return succeeded > 0 ? 0 : parallelism;
+  return Math.min(parallelism, completions - succeeded - countIndexes(status?.failedIndexes));
+}
+
+/** Why a running Job has fewer Pods than it should. Only an Event of the Job holds the cause. */
+export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome | undefined {
+  if (!isLive(job) || job.spec.suspend) return undefined;
+  const { name, namespace, uid, creationTimestamp } = job.metadata;
+  const details = { blockers: [blocker(job)] };
+  if (job.spec.parallelism === 0 && job.spec.completions !== 0) {
+    return waiting('PodsMissing', `Job ${name} runs no Pods while its parallelism is 0.`, details);
+  }
+  const [active, wanted] = [pods.filter(isActive).length, podsWanted(job)];
+  if (active >= wanted) return undefined;
+
+  const lastCreation = latest([
+    creationTimestamp,
+    job.status?.startTime,
+    ...pods.map(({ metadata }) => metadata.creationTimestamp),
+  ]);
+  const seenAt = (event: Event) =>
+    latest([event.lastTimestamp, event.eventTime, event.series?.lastObservedTime]);
+  const [refusal] = view
+    .list(Event, { namespace, fields: { 'involvedObject.uid': uid } })
+    .filter((event) => seenAt(event) >= lastCreation)
+    .sort((a, b) => seenAt(b) - seenAt(a));
+  const shortfall = `Job ${name} has ${active} of ${wanted} Pods`;
+  if (refusal) {
+    return waiting('PodCreationFailed', `${shortfall}: ${refusal.message ?? ''}`, details);
+  }
+  const failures = job.status?.failed ?? 0;
+  const cause =
+    failures > 0
+      ? `${failures} failed, and the Job controller backs off before it replaces one`
+      : `${job.spec.managedBy ?? 'the Job controller'} has not created the rest`;
+  return waiting('PodsMissing', `${shortfall}: ${cause}.`, details);
+}

@@ -1,0 +1,97 @@
+// The five parts of a Pod template that may change while a JobSet is suspended. A Job carries a
+// fingerprint of each entry that came from the JobSet, so that a resume takes away exactly those
+// and leaves what the Job controller or an admission webhook added.
+import { createHash } from 'node:crypto';
+import { JobSetLabel } from '@headway-k8s/api';
+import type { Draft, Job, Labels, PodTemplateSpec, Toleration } from '@headway-k8s/core';
+import type { Replicated } from '../spec/spec.js';
+
+const ANNOTATION = 'jobset.headway.dev/pod-settings';
+const VERSION = 'v1:';
+const STAMPED = new Set<string>(Object.values(JobSetLabel));
+const SYSTEM_KEY =
+  /^((alpha\.)?jobset\.sigs\.k8s\.io\/|batch\.kubernetes\.io\/|(controller-uid|job-name)$)/;
+
+interface Entry<Value = unknown> {
+  readonly key: string;
+  readonly value: Value;
+  readonly fingerprint: string;
+}
+
+function entry<Value>(key: string, value: Value, ...identity: unknown[]): Entry<Value> {
+  const hash = createHash('sha1').update(JSON.stringify([key, ...identity]));
+  return { key, value, fingerprint: hash.digest('base64url').slice(0, 10) };
+}
+
+function tolerationEntry(toleration: Toleration) {
+  const { key = '', operator = '', value = '', effect = '', tolerationSeconds } = toleration;
+  return entry(key, toleration, 'toleration', operator, value, effect, tolerationSeconds);
+}
+
+function settingsOf({ metadata, spec }: PodTemplateSpec, skipped = new Set<string>()) {
+  const entries = (part: string, map: Labels = {}) =>
+    Object.entries(map)
+      .filter(([key]) => !skipped.has(key))
+      .map(([key, value]) => entry(key, value, part, value));
+  return {
+    labels: entries('label', metadata?.labels),
+    annotations: entries('annotation', metadata?.annotations),
+    nodeSelector: entries('nodeSelector', spec?.nodeSelector),
+    tolerations: spec?.tolerations?.map(tolerationEntry) ?? [],
+    schedulingGates: spec?.schedulingGates?.map((gate) => entry(gate.name, gate, 'gate')) ?? [],
+  };
+}
+
+const wantedBy = ({ template }: Replicated) => settingsOf(template.spec.template, STAMPED);
+
+export function podSettingsAnnotation(replicated: Replicated): Labels {
+  const entries = Object.values<Entry[]>(wantedBy(replicated)).flat();
+  const fingerprints = entries.map(({ fingerprint }) => fingerprint);
+  return { [ANNOTATION]: VERSION + fingerprints.sort().join() };
+}
+
+/** Whether a Job was given other settings than these. Another controller's Job is left to run. */
+export function hasOtherSettings(job: Job, wanted: Labels): boolean {
+  const given = job.metadata.annotations?.[ANNOTATION];
+  return given?.startsWith(VERSION) === true && given !== wanted[ANNOTATION];
+}
+
+function cameFromJobSet(job: Job): (entry: Entry) => boolean {
+  const given = job.metadata.annotations?.[ANNOTATION];
+  if (given?.startsWith(VERSION)) {
+    const fingerprints = new Set(given.slice(VERSION.length).split(','));
+    return ({ fingerprint }) => fingerprints.has(fingerprint);
+  }
+  const selected = job.spec.selector?.matchLabels ?? {};
+  return ({ key }) => !SYSTEM_KEY.test(key) && !Object.hasOwn(selected, key);
+}
+
+export function replacePodSettings(job: Draft<Job>, replicated: Replicated): void {
+  const isOurs = cameFromJobSet(job);
+  const { template } = job.spec;
+  const [has, wanted] = [settingsOf(template), wantedBy(replicated)];
+
+  function replaced<Value>(before: Entry<Value>[], after: Entry<Value>[]) {
+    const [had, wants] = [before, after].map((list) => new Set(list.map((e) => e.fingerprint)));
+    const entries = [
+      ...before.filter((old) => !isOurs(old) || wants?.has(old.fingerprint)),
+      ...after.filter(({ fingerprint }) => !had?.has(fingerprint)),
+    ];
+    return entries.length > 0 ? entries : undefined;
+  }
+  const list = <Value>(entries?: Entry<Value>[]) => entries?.map(({ value }) => value);
+  const map = (entries?: Entry<string>[]) =>
+    entries && Object.fromEntries(entries.map(({ key, value }) => [key, value]));
+
+  job.metadata.annotations = { ...job.metadata.annotations, ...podSettingsAnnotation(replicated) };
+  template.metadata = {
+    ...template.metadata,
+    labels: map(replaced(has.labels, wanted.labels)),
+    annotations: map(replaced(has.annotations, wanted.annotations)),
+  };
+  Object.assign(template.spec ?? {}, {
+    nodeSelector: map(replaced(has.nodeSelector, wanted.nodeSelector)),
+    tolerations: list(replaced(has.tolerations, wanted.tolerations)),
+    schedulingGates: list(replaced(has.schedulingGates, wanted.schedulingGates)),
+  });
+}

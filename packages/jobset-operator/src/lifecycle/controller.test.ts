@@ -1,0 +1,276 @@
+import { describe, expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import {
+  at,
+  counts,
+  failed,
+  jobOf,
+  jobSetOf,
+  NO_GATES,
+  replicated,
+  serviceOf,
+  succeeded,
+  viewOf,
+} from '../jobset.fixture.js';
+import { jobSetController } from './controller.js';
+
+const controller = jobSetController(NO_GATES);
+
+function decide(jobSet, objects = [], seconds = 0, refusal) {
+  const decision = controller.decide(
+    jobSet,
+    viewOf([serviceOf(jobSet), ...objects], seconds, refusal),
+  );
+  const writes = [...(decision.writes ?? [])];
+  return {
+    ...decision,
+    writes,
+    plan: writes.map(
+      ({ verb, manifest, target }) => `${verb} ${(manifest ?? target).metadata.name}`,
+    ),
+    failure: decision.status?.conditions?.find(({ type }) => type === 'Failed'),
+  };
+}
+
+const withStatus = (jobSet, status) => ({ ...jobSet, status });
+const three = jobSetOf({ replicatedJobs: [replicated('a', { replicas: 3 })] });
+
+describe('failure rules', () => {
+  const policy = (failurePolicy, status) =>
+    jobSetOf({ replicatedJobs: [replicated('a'), replicated('b')], failurePolicy }, { status });
+  const fail = (rule) => ({ action: 'FailJobSet', ...rule });
+
+  test.each([
+    ['no policy blames the earliest', undefined, 'FailedJobs', 'js-b-0'],
+    ['no rule and no restarts left', {}, 'ReachedMaxRestarts', 'js-b-0'],
+    [
+      'a target',
+      { rules: [fail({ targetReplicatedJobs: ['a'] })] },
+      'FailJobSetFailurePolicyAction',
+      'js-a-0',
+    ],
+    [
+      'a reason',
+      { rules: [fail({ onJobFailureReasons: ['PodFailurePolicy'] })] },
+      'FailJobSetFailurePolicyAction',
+      'js-a-0',
+    ],
+    [
+      'an unanchored pattern',
+      { rules: [fail({ onJobFailureMessagePatterns: ['x', 'code 4\\d'] })] },
+      'FailJobSetFailurePolicyAction',
+      'js-a-0',
+    ],
+    [
+      'a rule that fits only in part',
+      { rules: [fail({ targetReplicatedJobs: ['b'], onJobFailureReasons: ['PodFailurePolicy'] })] },
+      'ReachedMaxRestarts',
+      'js-b-0',
+    ],
+    [
+      'rule order before time',
+      { rules: [fail({ targetReplicatedJobs: ['a'] }), { action: 'RestartJobSet' }] },
+      'FailJobSetFailurePolicyAction',
+      'js-a-0',
+    ],
+  ])('%s', (_, failurePolicy, reason, blamed) => {
+    const jobSet = policy(failurePolicy);
+    const { failure } = decide(jobSet, [
+      jobOf(jobSet, 'a', 0, failed('PodFailurePolicy', 9, 'exit code 42 matched')),
+      jobOf(jobSet, 'b', 0, failed('BackoffLimitExceeded', 5)),
+    ]);
+    expect(failure.reason).toBe(reason);
+    expect(failure.message).toContain(`(first failed job: ${blamed})`);
+  });
+
+  test('a restart is stored, with its counts reset, before any Job is deleted', () => {
+    const jobSet = policy({ maxRestarts: 1 });
+    const jobs = [jobOf(jobSet, 'a', 0, failed()), jobOf(jobSet, 'b', 0, succeeded())];
+    const { status, plan } = decide(jobSet, jobs);
+    expect(plan).toEqual([]);
+    expect(status).toMatchObject({
+      restarts: 1,
+      restartsCountTowardsMax: 1,
+      replicatedJobsStatus: [counts('b'), counts('a')],
+    });
+    expect(decide(withStatus(jobSet, status), jobs).plan).toEqual([
+      'delete js-a-0',
+      'delete js-b-0',
+    ]);
+  });
+
+  test('restarts of single Jobs use up maxRestarts too', () => {
+    const used = counts('b', { jobRestarts: [1], jobRestartsCountTowardsMax: [1] });
+    const jobSet = policy({ maxRestarts: 1 }, { replicatedJobsStatus: [used] });
+    expect(decide(jobSet, [jobOf(jobSet, 'a', 0, failed())]).failure.reason).toBe(
+      'ReachedMaxRestarts',
+    );
+  });
+
+  test('a failure that deleting a Job caused is not judged', () => {
+    const jobSet = policy(undefined);
+    const job = jobOf(jobSet, 'a', 0, {
+      ...failed(undefined, 6),
+      metadata: { deletionTimestamp: at(5) },
+    });
+    expect(decide(jobSet, [job]).failure).toBeUndefined();
+  });
+
+  test.each([
+    [1, 0.9, []],
+    [1, 1, ['delete js-a-0', 'create js-b-0']],
+    [4, 7.9, []],
+    [4, 8, ['delete js-a-0', 'create js-b-0']],
+    [5000, 59, []],
+    [5000, 60, ['delete js-a-0', 'create js-b-0']],
+  ])('unlimited restart %d, %d s after the attempt began, plans %j', (restarts, seconds, plan) => {
+    const jobSet = policy({ rules: [{ action: 'RestartJobSetAndIgnoreMaxRestarts' }] });
+    const job = jobOf(jobSet, 'a', 0, failed());
+    expect(decide(withStatus(jobSet, { restarts }), [job], seconds).plan).toEqual(plan);
+  });
+
+  test("one Job's backoff holds no other Job", () => {
+    const jobSet = policy({ rules: [{ action: 'RestartJobAndIgnoreMaxRestarts' }] });
+    const status = { replicatedJobsStatus: [counts('a', { jobRestarts: [3] })] };
+    const { plan, outcome } = decide(withStatus(jobSet, status), [jobOf(jobSet, 'a', 0, failed())]);
+    expect([plan, outcome.reason]).toEqual([['create js-b-0'], 'RestartBackoff']);
+  });
+});
+
+describe('a succeeded Job that is gone', () => {
+  const stored = withStatus(three, {
+    replicatedJobsStatus: [counts('a', { succeeded: 1, active: 2 })],
+  });
+  const annotated = (record) => ({
+    ...stored,
+    metadata: { ...stored.metadata, annotations: { 'jobset.headway.dev/succeeded': record } },
+  });
+  const record = (fields) =>
+    JSON.stringify({
+      version: 1,
+      uid: 'js-uid',
+      restarts: 0,
+      jobs: [{ name: 'a', indexes: [1] }],
+      ...fields,
+    });
+
+  test('is told by the count when no other Job is missing, and is then recorded', () => {
+    const { writes, plan } = decide(stored, [jobOf(three, 'a', 0), jobOf(three, 'a', 2)]);
+    expect(plan).toEqual(['patch js']);
+    expect(writes[0].patch.metadata.annotations).toEqual(annotated(record()).metadata.annotations);
+  });
+
+  test.each([
+    ['its record', record(), ['create js-a-2']],
+    ["another JobSet's record", record({ uid: 'other' }), ['create js-a-1', 'create js-a-2']],
+    ["another attempt's record", record({ restarts: 1 }), ['create js-a-1', 'create js-a-2']],
+    ['a broken record', '{"jobs":', ['create js-a-1', 'create js-a-2']],
+  ])('with %s and a second Job missing', (_, text, plan) => {
+    expect(decide(annotated(text), [jobOf(three, 'a', 0)])).toMatchObject({ plan, confirm: true });
+  });
+
+  test.each([
+    [9, []],
+    [10, ['patch js']],
+  ])('%d s after one Job of three succeeds, the plan is %j', (seconds, plan) => {
+    const jobs = [jobOf(three, 'a', 0), jobOf(three, 'a', 1, succeeded()), jobOf(three, 'a', 2)];
+    expect(decide(stored, jobs, seconds).plan).toEqual(plan);
+  });
+});
+
+describe('resuming', () => {
+  test.each([
+    ['a gang that has all its ranks', 2, {}, 'patch js-a-0'],
+    ['a gang with a finished rank', 2, { completedIndexes: '0' }, 'delete js-a-0'],
+    [
+      'a work queue with finished items',
+      9,
+      { completedIndexes: '0-3', succeeded: 4 },
+      'patch js-a-0',
+    ],
+  ])('%s', (_, completions, status, write) => {
+    const jobSet = jobSetOf({
+      replicatedJobs: [replicated('a', { job: { parallelism: 2, completions } })],
+      startupPolicy: { startupPolicyOrder: 'InOrder' },
+    });
+    const job = jobOf({ ...jobSet, spec: { ...jobSet.spec, suspend: true } }, 'a', 0, { status });
+    expect(decide(jobSet, [job]).plan).toEqual([write]);
+  });
+
+  test('a running Job with superseded selectors is stopped first, unless it was adopted', () => {
+    const placed = (flavor) =>
+      jobSetOf({ replicatedJobs: [replicated('a', { pod: { nodeSelector: { flavor } } })] });
+    const job = jobOf(placed('spot'), 'a', 0);
+    expect(decide(placed('reserved'), [job]).writes[0].patch).toEqual({ spec: { suspend: true } });
+    delete job.metadata.annotations['jobset.headway.dev/pod-settings'];
+    expect(decide(placed('reserved'), [job]).plan).toEqual([]);
+  });
+});
+
+test.each([
+  [422, 'Job.batch "js-a-0" is invalid: spec.template: bad', 'JobCreationFailed'],
+  [400, 'Job in version "v1" cannot be handled as a Job: json: bad', 'JobCreationFailed'],
+  [422, 'jobs.batch "js-a-0" is forbidden: ValidatingAdmissionPolicy denied request', undefined],
+  [422, 'admission webhook "w" denied the request: Job.batch "js-a-0" is invalid', undefined],
+  [403, 'jobs.batch "js-a-0" is forbidden: exceeded quota', undefined],
+])('the refusal %d %s fails the JobSet with %s', (code, message, reason) => {
+  expect(decide(jobSetOf(), [], 0, { code, message }).failure?.reason).toBe(reason);
+});
+
+test('a check fails a JobSet only before it has begun', () => {
+  const jobSet = jobSetOf({ failurePolicy: { rules: [{ action: 'RestartJob' }] } });
+  expect(decide(jobSet).failure.reason).toBe('InvalidSpec');
+  expect(decide(jobSet, [jobOf(jobSet, 'a', 0)]).failure).toBeUndefined();
+});
+
+test('a pass plans a bounded number of two billion Jobs', () => {
+  const { plan } = decide(jobSetOf({ replicatedJobs: [replicated('a', { replicas: 2e9 })] }));
+  expect(plan).toHaveLength(500);
+});
+
+test('junk anywhere in a template gives a Job for the server to judge, or a failure with a path', () => {
+  const sample = () =>
+    jobSetOf({
+      replicatedJobs: [
+        replicated('a', {
+          job: {
+            parallelism: 1,
+            completions: 1,
+            completionMode: 'Indexed',
+            ttlSecondsAfterFinished: 1,
+          },
+          podMetadata: { labels: { a: 'b' }, annotations: { a: 'b' } },
+          pod: {
+            containers: [{ volumeMounts: [{ name: 'data' }] }],
+            initContainers: [{ name: 'init' }],
+            volumes: [{ name: 'tmp' }],
+            restartPolicy: 'Never',
+            nodeSelector: { a: 'b' },
+            tolerations: [{ key: 'a' }],
+            schedulingGates: [{ name: 'a' }],
+          },
+        }),
+      ],
+      volumeClaimPolicies: [{ templates: [{ metadata: { name: 'data', labels: {} }, spec: {} }] }],
+    });
+  const places = (parent) =>
+    Object.entries(parent).flatMap(([key, value]) => [
+      [parent, key],
+      ...(typeof value === 'object' ? places(value) : []),
+    ]);
+  const placesIn = ({ spec }) => [
+    ...places(spec.replicatedJobs[0].template),
+    ...places(spec.volumeClaimPolicies[0].templates[0]),
+  ];
+  const claim = { kind: 'PersistentVolumeClaim', metadata: { name: 'data-js' } };
+
+  const place = fc.nat(placesIn(sample()).length - 1);
+  const property = fc.property(place, fc.jsonValue({ maxDepth: 2 }), (position, junk) => {
+    const jobSet = sample();
+    const [parent, key] = placesIn(jobSet)[position];
+    parent[key] = junk;
+    const { failure, plan } = decide(jobSet, [claim]);
+    expect(failure?.message ?? plan.join()).toMatch(/^spec\.\w+\[0\]\.|^create js-a-0$/);
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+});

@@ -1,0 +1,87 @@
+import { JobSet, JOBSET_CONTROLLER, JobSetLabel } from '@headway-k8s/api';
+import {
+  defineController,
+  describeFieldErrors,
+  hasLabel,
+  isDeleting,
+  Job,
+  Node,
+  PersistentVolumeClaim,
+  Pod,
+  progressing,
+  Service,
+  settled,
+  waiting,
+  type Controller,
+  type Decision,
+  type View,
+} from '@headway-k8s/core';
+import { failedCreateEvents } from '../jobs/missing-pods.js';
+import { jobsOf } from '../jobs/roster.js';
+import { suspendJobs } from '../jobs/suspension.js';
+import { ServiceMetadata } from '../network/service.js';
+import type { Gates } from '../settings.js';
+import { readSpec } from '../spec/spec.js';
+import { specErrors } from '../spec/validate.js';
+import { ClaimMetadata } from '../volumes/claims.js';
+import { afterlife, decideFinished } from './finished.js';
+import { decideUnfinished } from './running.js';
+import { StatusDraft, terminalCondition } from './status.js';
+
+export function jobSetController(gates: Gates): Controller {
+  const ours = hasLabel(JobSetLabel.name);
+  return defineController<JobSet>({
+    kind: JobSet,
+    uses: [
+      { kind: JobSet, verbs: ['delete'] },
+      { kind: Job, watch: ours, verbs: ['create', 'patch', 'patchStatus', 'delete'] },
+      { kind: Pod, watch: ours, verbs: ['patchStatus', 'delete'] },
+      { kind: Node, watch: true },
+      { kind: ServiceMetadata, watch: true },
+      { kind: Service, verbs: ['create'] },
+      { kind: ClaimMetadata, watch: true },
+      { kind: PersistentVolumeClaim, verbs: ['create'] },
+      failedCreateEvents,
+    ],
+    counters: ['replicatedJobsStatus'],
+    decide: (jobSet, view) => decide(jobSet, view, gates),
+  });
+}
+
+function decide(jobSet: JobSet, view: View, gates: Gates): Decision<JobSet> {
+  const terminal = terminalCondition(jobSet);
+  const { managedBy = JOBSET_CONTROLLER, suspend } = jobSet.spec ?? {};
+  if (managedBy !== JOBSET_CONTROLLER) {
+    const elsewhere = waiting('ManagedElsewhere', `${managedBy} runs it.`, { quiet: true });
+    return { outcome: terminal ? settled : elsewhere };
+  }
+
+  const jobs = jobsOf(view, jobSet);
+  if (isDeleting(jobSet)) return { outcome: afterlife(view, jobSet, jobs) };
+  if (terminal) return decideFinished(view, jobSet, jobs, terminal);
+
+  // Work in progress is never failed by a check: gates and releases change under it.
+  const begun = hasBegun(jobSet, jobs);
+  const { spec, errors = [] } = readSpec(jobSet);
+  if (spec && !begun) errors.push(...specErrors(jobSet.metadata, spec, gates));
+  if (spec && errors.length === 0) return decideUnfinished({ jobSet, spec, gates, view }, jobs);
+
+  const message = describeFieldErrors(errors);
+  if (begun) {
+    return { outcome: waiting('InvalidSpec', message), writes: suspend ? suspendJobs(jobs) : [] };
+  }
+  const status = new StatusDraft(jobSet, view.now());
+  status.fail('InvalidSpec', message);
+  return { outcome: progressing, status: status.fields, announce: status.announce };
+}
+
+function hasBegun({ status = {} }: JobSet, jobs: readonly Job[]): boolean {
+  const { restarts = 0, replicatedJobsStatus = [] } = status;
+  return (
+    jobs.length > 0 ||
+    restarts > 0 ||
+    replicatedJobsStatus.some(({ succeeded, active, jobRestarts }) =>
+      Boolean(succeeded || active || jobRestarts),
+    )
+  );
+}

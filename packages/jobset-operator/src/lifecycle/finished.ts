@@ -1,0 +1,61 @@
+import { JobSet } from '@headway-k8s/api';
+import {
+  controllerOf,
+  deleteAfterTtl,
+  isDeleting,
+  Pod,
+  podTrouble,
+  settled,
+  type Condition,
+  type Decision,
+  type Job,
+  type Outcome,
+  type View,
+} from '@headway-k8s/core';
+import { labelledFor, rosterOf } from '../jobs/roster.js';
+import { releaseTtl } from '../jobs/successes.js';
+import { deleteJob, isLive } from '../jobs/suspension.js';
+import { readSpec } from '../spec/spec.js';
+import { StatusDraft, storedCounts } from './status.js';
+
+/** Nothing is left to do, unless a Pod of a deleted Job will not go. */
+export function afterlife(view: View, jobSet: JobSet, jobs: readonly Job[]): Outcome {
+  const leaving = new Set(jobs.filter(isDeleting).map(({ metadata }) => metadata.uid));
+  if (leaving.size === 0) return settled;
+  const pods = labelledFor(view, Pod, jobSet).filter(
+    (pod) => isDeleting(pod) && leaving.has(controllerOf(pod)?.uid ?? ''),
+  );
+  return podTrouble(view, pods) ?? settled;
+}
+
+/** Unfinished Jobs go at once. Finished ones stay, for their logs, until a TTL ends. */
+export function decideFinished(
+  view: View,
+  jobSet: JobSet,
+  jobs: readonly Job[],
+  { lastTransitionTime }: Condition,
+): Decision<JobSet> {
+  const ttl = { finishedAt: lastTransitionTime, seconds: jobSet.spec?.ttlSecondsAfterFinished };
+  const expiry = deleteAfterTtl<JobSet>(view, JobSet, jobSet, ttl);
+  if (expiry.length > 0) return { outcome: settled, writes: expiry };
+
+  const { spec } = readSpec(jobSet);
+  const roster = spec ? rosterOf(jobSet, spec, jobs) : [];
+  const status = new StatusDraft(jobSet, view.now());
+  status.count(
+    roster.map(({ counts }) => {
+      // The result stands when the Jobs that show it are deleted.
+      const stored = storedCounts(jobSet, counts.name);
+      const succeeded = Math.max(stored.succeeded, counts.succeeded);
+      return { ...counts, succeeded, failed: Math.max(stored.failed, counts.failed) };
+    }),
+  );
+  const finished = roster
+    .flatMap(({ current, old }) => [...current, ...old])
+    .filter(({ state }) => state !== 'unfinished');
+  return {
+    outcome: afterlife(view, jobSet, jobs),
+    status: status.fields,
+    writes: [...jobs.filter(isLive).map(deleteJob), ...finished.flatMap(releaseTtl)],
+  };
+}

@@ -1,0 +1,145 @@
+import type { JobSet } from '@headway-k8s/api';
+import {
+  describeFieldErrors,
+  isDeleting,
+  Pod,
+  podTrouble,
+  progressing,
+  waiting,
+  type Decision,
+  type Job,
+  type Outcome,
+} from '@headway-k8s/core';
+import { applyVerdict, judge } from '../failure/policy.js';
+import { strategyErrors } from '../failure/validate.js';
+import { createJobs } from '../jobs/creation.js';
+import { resizeJobs } from '../jobs/elastic.js';
+import { missingPods, podsByJob } from '../jobs/missing-pods.js';
+import { departureWait, retireOldJobs } from '../jobs/replacement.js';
+import { labelledFor, rosterOf, type Crew } from '../jobs/roster.js';
+import { rememberSuccesses } from '../jobs/successes.js';
+import { isLive, runJobs, suspendJobs } from '../jobs/suspension.js';
+import { ensureService } from '../network/service.js';
+import { repairPlacement } from '../placement/repair.js';
+import { isTargeted, totalReplicas, type Spec } from '../spec/spec.js';
+import { ensureClaims } from '../volumes/claims.js';
+import { combine, type Pass } from './pass.js';
+import { hasStarted, startupOf } from './startup.js';
+import { StatusDraft, storedCounts } from './status.js';
+
+const SUSPENDED = waiting('Suspended', 'spec.suspend is true.', { quiet: true });
+
+/** A JobSet that has not finished. Verdicts come first, suspended or not. */
+export function decideUnfinished(pass: Pass, jobs: readonly Job[]): Decision<JobSet> {
+  const { jobSet, spec, view } = pass;
+  const roster = rosterOf(jobSet, spec, jobs);
+  const status = new StatusDraft(jobSet, view.now());
+  const decided = (rest?: Decision<JobSet>) => ({
+    outcome: progressing,
+    status: status.fields,
+    announce: status.announce,
+    ...rest,
+  });
+  status.count(roster.map(({ counts }) => counts));
+
+  const failed = roster.flatMap(({ current }) => current.filter(({ state }) => state === 'failed'));
+  const verdict = judge(spec, failed);
+  if (verdict) {
+    applyVerdict(status, spec, verdict);
+    return decided();
+  }
+  if (hasSucceeded(spec, roster)) {
+    status.complete();
+    return decided();
+  }
+
+  const { hopeless, ...work } = planWork(pass, roster, jobs);
+  if (hopeless) {
+    status.fail(hopeless.reason, hopeless.message);
+    return decided();
+  }
+  describeProgress(status, spec, roster);
+  return decided(work);
+}
+
+function hasSucceeded({ successPolicy }: Spec, roster: readonly Crew[]): boolean {
+  const targets = roster.filter(({ replicated }) => isTargeted(successPolicy, replicated.name));
+  const succeeded = targets.reduce((sum, crew) => sum + crew.succeeded.size, 0);
+  const all = totalReplicas(targets.map(({ replicated }) => replicated));
+  return succeeded > 0 && (successPolicy.operator === 'Any' || succeeded >= all);
+}
+
+function describeProgress(status: StatusDraft, spec: Spec, roster: readonly Crew[]): void {
+  if (spec.suspend) return status.suspend();
+  const allStarted = roster.every(hasStarted);
+  if (allStarted) status.allReady();
+  if (spec.startupPolicy.startupPolicyOrder === 'InOrder') {
+    if (!allStarted) return status.startingInOrder();
+    status.startedInOrder();
+  }
+  status.resume();
+}
+
+function planWork(pass: Pass, roster: readonly Crew[], jobs: readonly Job[]) {
+  const { jobSet, spec, gates, view } = pass;
+  const retiring = retireOldJobs(pass, roster);
+  const groundwork = combine([ensureService(pass), ensureClaims(pass)]);
+  const startup = startupOf(spec, roster);
+  // No Pod starts before its DNS name and its volumes exist.
+  const cleared = groundwork.writes.length > 0 || groundwork.wait ? [] : startup.cleared;
+  const creating = createJobs(pass, retiring.holdsAll ? [] : cleared);
+
+  const pods = podsByJob(labelledFor(view, Pod, jobSet));
+  const podsOf = (job: Job) => pods.get(job.metadata.uid) ?? [];
+  const live = jobs.filter(isLive);
+  const all = combine([
+    spec.suspend ? { writes: suspendJobs(jobs) } : combine(cleared.map(runJobs)),
+    { writes: rememberSuccesses(pass, roster) },
+    { writes: gates.ElasticJobSet ? roster.flatMap(resizeJobs) : [] },
+    { writes: live.flatMap((job) => repairPlacement(view, podsOf(job))) },
+    groundwork,
+    retiring,
+    creating,
+  ]);
+
+  // The nearer a wait is to the root cause, the earlier it comes.
+  const outcome = spec.suspend
+    ? (podTrouble(view, jobs.flatMap(podsOf).filter(isDeleting)) ?? SUSPENDED)
+    : (unsupported(spec) ??
+      all.wait ??
+      podTrouble(view, jobs.flatMap(podsOf)) ??
+      firstOf(live, (job) => missingPods(view, job, podsOf(job))) ??
+      departureWait(roster) ??
+      startup.wait ??
+      progressing);
+
+  // Children also vanish when the JobSet is deleted, which its cache may not show yet.
+  const confirm =
+    (groundwork.writes.length > 0 && jobs.length > 0) ||
+    (Boolean(groundwork.writes.length || creating.writes?.length) && hasLostJobs(jobSet, roster));
+  return { writes: all.writes, hopeless: all.hopeless, outcome, confirm };
+}
+
+function hasLostJobs(jobSet: JobSet, roster: readonly Crew[]): boolean {
+  return roster.some(({ replicated, taken }) => {
+    const { ready, active, suspended, succeeded } = storedCounts(jobSet, replicated.name);
+    return Math.max(ready, active, suspended) + succeeded > taken.size;
+  });
+}
+
+/** What keeps a JobSet that another controller started from ever finishing under this one. */
+function unsupported(spec: Spec): Outcome | undefined {
+  const errors =
+    spec.replicatedJobs.length > 0
+      ? strategyErrors(spec)
+      : [{ field: 'spec.replicatedJobs', message: 'is empty' }];
+  return errors.length > 0 ? waiting('InvalidSpec', describeFieldErrors(errors)) : undefined;
+}
+
+function firstOf<T>(items: readonly T[], find: (item: T) => Outcome | undefined) {
+  for (const item of items) {
+    const found = find(item);
+    if (found) return found;
+  }
+  return undefined;
+}

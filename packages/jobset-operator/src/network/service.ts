@@ -1,0 +1,58 @@
+import { JobSetLabel } from '@headway-k8s/api';
+import {
+  blocker,
+  controllerOf,
+  controllerReference,
+  isControlledBy,
+  matchesSelector,
+  metadataOf,
+  Service,
+  waiting,
+} from '@headway-k8s/core';
+import { jobManifest } from '../jobs/manifest.js';
+import { createChild } from '../lifecycle/create-child.js';
+import type { Pass, Step } from '../lifecycle/pass.js';
+import { subdomainOf } from '../spec/names.js';
+
+/** A JobSet's Service has no labels to select it by, so all are watched, without their specs. */
+export const ServiceMetadata = metadataOf(Service);
+
+export function ensureService(pass: Pass): Step {
+  const { jobSet, spec, view } = pass;
+  if (!spec.network.enableDNSHostnames) return {};
+  const name = { name: subdomainOf(jobSet.metadata, spec), namespace: jobSet.metadata.namespace };
+  const existing = view.get(ServiceMetadata, name);
+  if (existing && isControlledBy(existing, jobSet)) return {};
+
+  const foreign = existing && view.get(Service, name);
+  if (foreign) {
+    const fault = whyUnusable(pass, foreign);
+    if (!fault) return {};
+    const owner = controllerOf(foreign);
+    const whose = owner ? ` belongs to ${owner.kind} ${owner.name} and` : '';
+    const message = `Service ${name.name}${whose} ${fault}, so their hostnames would not resolve. Delete it, or use another spec.network.subdomain.`;
+    return { wait: waiting('SubdomainTaken', message, { blockers: [blocker(foreign)] }) };
+  }
+
+  const manifest = {
+    metadata: { ...name, ownerReferences: [controllerReference(jobSet)] },
+    spec: {
+      clusterIP: 'None',
+      selector: { [JobSetLabel.name]: jobSet.metadata.name },
+      publishNotReadyAddresses: spec.network.publishNotReadyAddresses,
+    },
+  };
+  const blame = { reason: 'HeadlessServiceCreationFailed', source: 'spec.network' };
+  return createChild(view, Service, manifest, blame);
+}
+
+/** A Service that someone made for these Pods, or to share among JobSets, serves as well as ours. */
+function whyUnusable(pass: Pass, { spec }: Service): string | undefined {
+  if (spec?.clusterIP !== 'None') return "is not a headless Service for this JobSet's Pods";
+  const selector = { matchLabels: spec.selector ?? {} };
+  const selectsOurs = pass.spec.replicatedJobs.some((replicated) => {
+    const { template } = jobManifest(pass, { replicated, index: 0 }).spec;
+    return matchesSelector(selector, template.metadata?.labels);
+  });
+  return selectsOurs ? undefined : "does not select this JobSet's Pods";
+}

@@ -1,0 +1,21 @@
+import { defineOperator } from '@headway-k8s/core';
+import { jobSetController } from './lifecycle/controller.js';
+import { podAdmission } from './placement/admission.js';
+import { readSettings } from './settings.js';
+import { jobSetAdmission } from './spec/admission.js';
+
+export const jobSetOperator = defineOperator({
+  name: 'jobset',
+  description: 'Runs JobSets, and says what each one waits for.',
+  // Sharing upstream's Lease keeps the two from ever running at once.
+  leaseName: '6d4f6a47.jobset.x-k8s.io',
+  configVersions: ['config.jobset.x-k8s.io/v1alpha1'],
+  build(settings) {
+    const { gates, errors } = readSettings(settings);
+    if (errors.length > 0) return { errors };
+    return {
+      controllers: [jobSetController(gates)],
+      admission: [...jobSetAdmission(gates), ...podAdmission],
+    };
+  },
+});

@@ -1,0 +1,62 @@
+import { JobSet, type JobSetSpec, type ReplicatedJob } from '@headway-k8s/api';
+import {
+  schemaErrors,
+  type Draft,
+  type FieldError,
+  type JobSpec,
+  type PodSpec,
+} from '@headway-k8s/core';
+import { applyDefaults } from './defaults.js';
+import { templateShapes } from './template-shapes.js';
+
+type With<T, Key extends keyof T> = T & { readonly [K in Key]-?: NonNullable<T[K]> };
+type Policy = NonNullable<JobSetSpec['failurePolicy']>;
+
+export type FailureRule = With<NonNullable<Policy['rules']>[number], 'name'>;
+
+/** A replicated job, with its defaults and a template that is safe to read. */
+export interface Replicated extends With<ReplicatedJob, 'replicas' | 'groupName'> {
+  readonly template: ReplicatedJob['template'] & {
+    readonly spec: JobSpec & { readonly template: { readonly spec: PodSpec } };
+  };
+}
+
+/** A spec, with its defaults and templates that are safe to read. It may still be invalid. */
+export interface Spec extends With<JobSetSpec, 'network' | 'successPolicy' | 'startupPolicy'> {
+  readonly replicatedJobs: readonly Replicated[];
+  readonly failurePolicy?: Omit<Policy, 'rules'> & { readonly rules?: readonly FailureRule[] };
+}
+
+export type ReadSpec = { spec: Spec; errors?: undefined } | { spec?: never; errors: FieldError[] };
+
+/** The only way into a JobSet's templates, which the API server stores unchecked. */
+export function readSpec(jobSet: Pick<JobSet, 'spec'>): ReadSpec {
+  const text = JSON.stringify(jobSet.spec ?? {}, (_, value: unknown) => value ?? undefined);
+  const spec = JSON.parse(text) as Draft<JobSetSpec>;
+  for (const schema of [JobSet.schema, templateShapes]) {
+    const errors = schemaErrors(schema, { spec });
+    if (errors.length > 0) return { errors };
+  }
+  applyDefaults(spec);
+  return { spec: { replicatedJobs: [], ...spec } as Spec };
+}
+
+export function podSpecOf({ template }: Replicated): PodSpec {
+  return template.spec.template.spec;
+}
+
+export function isIndexed({ template }: Replicated): boolean {
+  return template.spec.completionMode === 'Indexed';
+}
+
+/** An empty list of targets means all. */
+export function isTargeted(
+  { targetReplicatedJobs = [] }: { readonly targetReplicatedJobs?: readonly string[] },
+  name: string,
+): boolean {
+  return targetReplicatedJobs.length === 0 || targetReplicatedJobs.includes(name);
+}
+
+export function totalReplicas(replicatedJobs: readonly Replicated[]): number {
+  return replicatedJobs.reduce((sum, { replicas }) => sum + replicas, 0);
+}
