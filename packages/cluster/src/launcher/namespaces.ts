@@ -34,7 +34,7 @@ export async function requireNamespaces(): Promise<void> {
   const missing = missingTool();
   if (missing) throw new NamespacesRefused(missing);
 
-  const trial = 'ip link add b type bridge && ip link add v type veth peer name w';
+  const trial = 'ip link add trial0 type bridge && ip link add trial1 type veth peer name trial2';
   const [command, ...args] = inNamespaces(['/bin/sh', '-c', trial]);
   await runProgram(command, args, { env: TOOL_ENV }).catch((error: unknown) => {
     throw new NamespacesRefused(`the system refuses namespaces (${messageOf(error)})`);
