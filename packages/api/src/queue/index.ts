@@ -1,1 +1,6 @@
-export {};
+export { ClusterQueue } from './cluster-queue.js';
+export { QueueLabel } from './labels.js';
+export { LocalQueue } from './local-queue.js';
+export { ResourceFlavor } from './resource-flavor.js';
+export { Workload } from './workload.js';
+export { WorkloadPriorityClass } from './workload-priority-class.js';

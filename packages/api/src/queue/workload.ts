@@ -1,0 +1,172 @@
+// Every job writes its Workload several times, so this schema is light: no CEL rules, and
+// opaque wherever the operator does not look inside.
+import type { PodTemplateSpec } from '@headway-k8s/core';
+import {
+  conditions,
+  flag,
+  int32,
+  keyedList,
+  listOf,
+  mapOf,
+  object,
+  oneOf,
+  opaque,
+  optional,
+  text,
+  time,
+} from '../schema/fields.js';
+import { defineResource, type ObjectOf } from '../schema/resource.js';
+import { amount, objectName, podSetName, QUEUE_API, UNSUPPORTED } from './fields.js';
+
+const PER_POD_SET = { maxItems: 18 };
+
+const entries = (description: string) => listOf(description, opaque<object>('One entry.'));
+const amounts = (description: string) => mapOf(description, amount('The amount.'));
+
+const topologyRequest = object('Placement by topology.', {
+  required: optional(text(`The level at which all Pods share a domain. ${UNSUPPORTED}`)),
+  preferred: optional(text(`The level at which they should. ${UNSUPPORTED}`)),
+  unconstrained: optional(flag(`Place them anywhere there is room. ${UNSUPPORTED}`)),
+  podSetGroupName: optional(text(`Pod sets to place together. ${UNSUPPORTED}`)),
+  podSetSliceRequiredTopology: optional(text(`The level of each slice. ${UNSUPPORTED}`)),
+  podSetSliceSize: optional(int32(`Pods in a slice. ${UNSUPPORTED}`)),
+  podsetSliceRequiredTopologyConstraints: optional(entries(`Nested slices. ${UNSUPPORTED}`)),
+  podIndexLabel: optional(text('The label that numbers the Pods. It asks for nothing.')),
+  subGroupIndexLabel: optional(text('The label that numbers their groups. It asks for nothing.')),
+  subGroupCount: optional(int32('How many such groups there are. It asks for nothing.')),
+});
+
+const podSet = object('Pods that are alike.', {
+  name: podSetName('Unique in the Workload.', { default: 'main' }),
+  count: int32('How many Pods run at once.', { default: 1, minimum: 0 }),
+  template: opaque<PodTemplateSpec>('The Pod template, as the job has it before admission.'),
+  minCount: optional(int32(`The fewest Pods to start with. ${UNSUPPORTED}`, { minimum: 1 })),
+  topologyRequest: optional(topologyRequest),
+});
+
+const spec = object('What is asked for.', {
+  podSets: optional(
+    keyedList('The Pods, which are admitted all together or not at all.', 'name', podSet, {
+      minItems: 1,
+      ...PER_POD_SET,
+    }),
+  ),
+  queueName: optional(objectName('The LocalQueue that it waits in.')),
+  priority: optional(int32('Higher goes first. By default, 0.')),
+  priorityClassRef: optional(
+    object('Where the priority came from.', {
+      group: oneOf('The API group of the class.', ['kueue.x-k8s.io', 'scheduling.k8s.io']),
+      kind: oneOf('The kind of the class.', ['WorkloadPriorityClass', 'PriorityClass']),
+      name: objectName('The name of the class.'),
+    }),
+  ),
+  active: optional(
+    flag('False stops the job and keeps it out of the queue, until it is true again.', {
+      default: true,
+    }),
+  ),
+  maximumExecutionTimeSeconds: optional(
+    int32(`How long it may stay admitted. ${UNSUPPORTED}`, { minimum: 1 }),
+  ),
+  preemptionGates: optional(entries(`Holds on preempting others. ${UNSUPPORTED}`)),
+});
+
+const assignment = object('The quota that one pod set holds.', {
+  name: text('The name of the pod set.', { default: 'main' }),
+  count: optional(int32('How many Pods it is for.', { minimum: 0 })),
+  flavors: optional(mapOf('The flavor of each resource.', text('The name of a ResourceFlavor.'))),
+  resourceUsage: optional(amounts('The total of each resource, over all its Pods.')),
+  topologyAssignment: optional(opaque<object>('Placement by topology. Never written.')),
+  delayedTopologyRequest: optional(text('Placement that is yet to be made. Never written.')),
+});
+
+const evictionCount = object('The evictions for one reason.', {
+  reason: text('The reason of the Evicted condition.'),
+  underlyingCause: text('A finer cause, or empty.'),
+  count: int32('How many there were.', { minimum: 0 }),
+});
+
+const status = object('Where it stands.', {
+  conditions: optional(
+    conditions('QuotaReserved, Admitted, PodsReady, Evicted, Requeued and Finished.'),
+  ),
+  admission: optional(
+    object('The quota that it holds, or held when it finished.', {
+      clusterQueue: text('The ClusterQueue that admitted it.'),
+      podSetAssignments: keyedList('One for each pod set.', 'name', assignment, PER_POD_SET),
+    }),
+  ),
+  resourceRequests: optional(
+    keyedList(
+      'What it asks for, while it waits.',
+      'name',
+      object('The requests of one pod set.', {
+        name: text('The name of the pod set.'),
+        resources: optional(amounts('The total of each resource, over all its Pods.')),
+      }),
+      PER_POD_SET,
+    ),
+  ),
+  reclaimablePods: optional(
+    keyedList(
+      'Pods that need no more quota. The owner of the Workload may write this.',
+      'name',
+      object('The count for one pod set.', {
+        name: text('The name of the pod set.'),
+        count: int32('How many of its Pods are done.', { minimum: 0 }),
+      }),
+      PER_POD_SET,
+    ),
+  ),
+  requeueState: optional(
+    object('The pause after a start that failed.', {
+      count: optional(int32('How many pauses there have been.', { minimum: 0 })),
+      requeueAt: optional(time('When it rejoins the queue.')),
+    }),
+  ),
+  accumulatedPastExecutionTimeSeconds: optional(int32('Time admitted, before this admission.')),
+  schedulingStats: optional(
+    object('Its history.', {
+      evictions: optional(listOf('Evictions by reason.', evictionCount, { maxItems: 256 })),
+    }),
+  ),
+  admissionChecks: optional(entries('The state of admission checks. Never written.')),
+  preemptionGates: optional(entries('The state of preemption gates. Never written.')),
+  unhealthyNodes: optional(entries('Failed Nodes of a placement by topology. Never written.')),
+  nominatedClusterNames: optional(listOf('Candidate clusters. Never written.', text('A name.'))),
+  clusterName: optional(text('The cluster that runs it. Never written.')),
+});
+
+const schema = object(
+  'The claim of one job on quota. The operator makes one for each queued job.',
+  {
+    spec: optional(spec),
+    status: optional(status),
+  },
+);
+
+const conditionStatus = (type: string) => `.status.conditions[?(@.type=="${type}")].status`;
+
+export type Workload = ObjectOf<typeof schema>;
+export const Workload = defineResource({
+  ...QUEUE_API,
+  kind: 'Workload',
+  plural: 'workloads',
+  shortNames: ['kwl', 'kueueworkload', 'kueueworkloads'],
+  namespaced: true,
+  schema,
+  columns: [
+    { name: 'Queue', type: 'string', jsonPath: '.spec.queueName' },
+    { name: 'Reserved in', type: 'string', jsonPath: '.status.admission.clusterQueue' },
+    { name: 'Admitted', type: 'string', jsonPath: conditionStatus('Admitted') },
+    { name: 'Finished', type: 'string', jsonPath: conditionStatus('Finished') },
+    { name: 'Priority', type: 'integer', jsonPath: '.spec.priority', priority: 1 },
+    {
+      name: 'Message',
+      type: 'string',
+      jsonPath: '.status.conditions[?(@.type=="QuotaReserved")].message',
+      priority: 1,
+    },
+  ],
+  selectableFields: ['.status.admission.clusterQueue'],
+});
