@@ -73,6 +73,7 @@ export type {
   ObjectName,
   OwnerReference,
   Raw,
+  StatusOf,
 } from './objects/object.js';
 export { schemaErrors } from './objects/schema-errors.js';
 export { hasLabel, matchesSelector } from './objects/selectors.js';
