@@ -99,7 +99,7 @@ export class ControlPlane {
 
   private async waitFor(component: Component, isDone: () => unknown): Promise<void> {
     let failure = '';
-    for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(POLL_MS)) {
+    for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(POLL_MS, true)) {
       try {
         if (await isDone()) return;
       } catch (error) {

@@ -47,9 +47,7 @@ export class StateDirectory {
 
   /** The process that started the cluster here, if it still lives. */
   async launcher(): Promise<number | undefined> {
-    const owner = await this.owner();
-    const pid = Number.parseInt(owner ?? '');
-    return pid > 0 && owner === (await identityOf(pid)) ? pid : undefined;
+    return livingPid(await this.owner());
   }
 
   async publish(kubeconfig: string, kubectl: string): Promise<void> {
@@ -75,14 +73,15 @@ export class StateDirectory {
 
   private async take(): Promise<void> {
     const inUse = `A cluster is already running in ${this.path}`;
-    const launcher = await this.launcher();
+    const owner = await this.owner();
+    const launcher = await livingPid(owner);
     if (launcher) throw new UserError(`${inUse} (process ${launcher}).`);
-    if (!this.isTemporary) await this.clear();
+    if (owner !== undefined) await this.clear();
 
-    for (const path of [this.kubeconfig, this.kubectl]) {
-      if (await fs.lstat(path).catch(() => undefined)) {
-        throw new UserError(`${path} was not made by Headway. Move it, or name another folder.`);
-      }
+    for (const path of [this.privateDirectory, this.kubeconfig, this.kubectl]) {
+      if (!(await fs.lstat(path).catch(() => undefined))) continue;
+      if (await this.launcher()) throw new UserError(`${inUse}.`);
+      throw new UserError(`${path} was not made by Headway. Move it, or name another folder.`);
     }
     for (const folder of [join(this.path, 'bin'), this.logs]) {
       await fs.mkdir(folder, { recursive: true, mode: 0o700 });
@@ -96,6 +95,11 @@ export class StateDirectory {
       throw codeOf(error) === 'ENOTEMPTY' ? new UserError(`${inUse}.`) : error;
     });
   }
+}
+
+async function livingPid(identity = ''): Promise<number | undefined> {
+  const pid = Number.parseInt(identity);
+  return pid > 0 && identity === (await identityOf(pid)) ? pid : undefined;
 }
 
 /** A process id with its start time, as ids alone are reused. */

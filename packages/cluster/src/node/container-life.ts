@@ -151,7 +151,10 @@ export class ContainerLife {
     const which = `failed container=${this.container.name} pod=${name}_${namespace}(${uid})`;
     this.lastState = this.state;
     this.previousLog = this.log;
-    if (seconds === 0) return this.enter({ waiting: { reason: 'ContainerCreating' } });
+    if (seconds === 0) {
+      this.enter({ waiting: { reason: 'ContainerCreating' } });
+      return;
+    }
 
     const message = `back-off ${seconds}s restarting ${which}`;
     this.enter({ waiting: { reason: 'CrashLoopBackOff', message } });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import { pipeline } from 'node:stream/promises';
-import type { TLSSocket } from 'node:tls';
+import { TLSSocket } from 'node:tls';
 import { API_SERVER_NAME, type Credentials } from '../control-plane/credentials.js';
 import { portOf } from '../network/ports.js';
 import type { ContainerLife } from './container-life.js';
@@ -19,10 +19,10 @@ export async function serveLogs(address: string, credentials: Credentials, find:
 }
 
 async function answer(request: IncomingMessage, response: ServerResponse, find: FindContainer) {
-  const refuse = (code: number, message: string) => {
+  const refuse = (code: number, message: string) =>
     response.writeHead(code, { 'Content-Type': 'text/plain' }).end(message);
-  };
-  const client = (request.socket as TLSSocket).getPeerCertificate().subject.CN;
+  const { socket } = request;
+  const client = socket instanceof TLSSocket && socket.getPeerCertificate().subject.CN;
   if (client !== API_SERVER_NAME) return refuse(403, 'only the API server may ask');
 
   const { pathname, searchParams } = new URL(request.url ?? '', 'https://node');
@@ -48,7 +48,7 @@ async function answer(request: IncomingMessage, response: ServerResponse, find: 
   response.writeHead(200, { 'Content-Type': 'text/plain' }).flushHeaders();
   const limit = Number(searchParams.get('limitBytes') ?? Infinity);
   // It fails only when the reader hangs up.
-  await pipeline(firstBytes(log.read(queryOf(searchParams)), limit), response).catch(
+  return pipeline(firstBytes(log.read(queryOf(searchParams)), limit), response).catch(
     () => undefined,
   );
 }

@@ -111,7 +111,10 @@ export class ContainerProcess {
   /** Runs another command in the container, as a probe or a hook does. */
   exec(argv: readonly string[], signal: AbortSignal): Promise<{ code: number; output: string }> {
     return new Promise((resolve, reject) => {
-      if (!this.pid) return reject(new Error('the container is not running'));
+      if (!this.pid) {
+        reject(new Error('the container is not running'));
+        return;
+      }
       const namespaces = ['-t', String(this.pid), '-n', '-u', '-i', '-m', '-p', '-r', '-w'];
       const child = spawn('nsenter', [...namespaces, '/bin/sh', '-s'], {
         env: TOOL_ENV,

@@ -19,7 +19,10 @@ export async function runProbes(probing: Probing): Promise<void> {
   if (startupProbe) {
     const { done, value: passed } = await verdicts('Startup', startupProbe, since, probing).next();
     if (done) return;
-    if (!passed) return onUnhealthy(startupProbe.terminationGracePeriodSeconds);
+    if (!passed) {
+      onUnhealthy(startupProbe.terminationGracePeriodSeconds);
+      return;
+    }
   }
   onHealth({ started: true, ready: !readinessProbe });
 
@@ -30,7 +33,10 @@ export async function runProbes(probing: Probing): Promise<void> {
   };
   const watchLiveness = async (probe: Probe) => {
     for await (const alive of verdicts('Liveness', probe, since, probing)) {
-      if (!alive) return onUnhealthy(probe.terminationGracePeriodSeconds);
+      if (!alive) {
+        onUnhealthy(probe.terminationGracePeriodSeconds);
+        return;
+      }
     }
   };
   await Promise.all([

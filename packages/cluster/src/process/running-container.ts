@@ -42,7 +42,10 @@ export function attend(
   }
 
   void hook('postStart', 'FailedPostStartHook').then(async (passed) => {
-    if (!passed) return launch.onUnhealthy();
+    if (!passed) {
+      launch.onUnhealthy();
+      return;
+    }
     await runProbes({
       ...launch,
       attempt: (probe, timeout) => perform(probe, target, timeout),
@@ -55,7 +58,10 @@ export function attend(
     const wasRunning = killAt === Infinity;
     killAt = Math.min(killAt, Date.now() + gracePeriodSeconds * 1000);
     if (ended.signal.aborted) return;
-    if (gracePeriodSeconds === 0) return process.signal('SIGKILL');
+    if (gracePeriodSeconds === 0) {
+      process.signal('SIGKILL');
+      return;
+    }
 
     cancelKill?.();
     cancelKill = at(killAt, () => {

@@ -2,6 +2,8 @@ import type { Container, Labels } from '@headway-k8s/core';
 import { parseDuration } from '@headway-k8s/core/internal';
 
 const PREFIX = 'simulate.headway.dev/';
+const SLEEP =
+  /^(?:(?:\S*\/)?(?:ba)?sh -c\s+)?(?:\S*\/)?sleep\s+(?:(\d*\.?\d+)([smhd])?|inf(?:inity)?)$/;
 const SLEEP_UNITS: Partial<Record<string, number>> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5 };
 
 /** What a simulated Pod's annotations ask for. Times are in milliseconds; forever is `Infinity`. */
@@ -51,10 +53,8 @@ export function readScript(annotations: Labels = {}): Script | { readonly proble
 /** How long a container runs whose whole command is `sleep N`, directly or through a shell. */
 export function sleepOf({ command = [], args = [] }: Container): number | undefined {
   const line = [...command, ...args].join(' ').trim();
-  const [, count, unit = 's'] =
-    /^(?:(?:\S*\/)?(?:ba)?sh -c\s+)?(?:\S*\/)?sleep\s+(?:([\d.]+)([smhd])?|inf(?:inity)?)$/.exec(
-      line,
-    ) ?? [undefined, 'NaN'];
-  const time = Number(count ?? Infinity) * (SLEEP_UNITS[unit] ?? 0);
-  return Number.isNaN(time) ? undefined : time;
+  const match = SLEEP.exec(line);
+  if (!match) return undefined;
+  const [, count = Infinity, unit = 's'] = match;
+  return Number(count) * (SLEEP_UNITS[unit] ?? 0);
 }

@@ -40,7 +40,8 @@ export async function startProvisioner(client: ApiClient, directory: string, log
     const refused = spec.volumeMode === 'Block' ? 'volumeMode' : UNSUPPORTED.find((f) => spec[f]);
     if (refused) {
       const message = `${PROVISIONER} makes empty folders, and cannot honour spec.${refused}`;
-      return warningsOn(client, claim)('ProvisioningFailed', message);
+      warningsOn(client, claim)('ProvisioningFailed', message);
+      return;
     }
 
     const volume = `pvc-${metadata.uid}`;

@@ -87,8 +87,10 @@ export class Supervisor implements Commands {
   }
 
   spawn: Commands['spawn'] = (request) => Promise.resolve(this.programs.spawn(request));
-  signal: Commands['signal'] = ({ id, signal }) =>
-    Promise.resolve(this.programs.signal(id, signal));
+  signal: Commands['signal'] = ({ id, signal }) => {
+    this.programs.signal(id, signal);
+    return Promise.resolve();
+  };
   freePort = freePort;
   addNode: Commands['addNode'] = (node) => this.cluster.nodes.add(node);
   loseNode: Commands['loseNode'] = (name) => this.cluster.nodes.lose(name);
