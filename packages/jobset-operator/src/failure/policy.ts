@@ -37,26 +37,25 @@ function restartsUsed({ restartsCountTowardsMax = 0, replicatedJobsStatus = [] }
 /** Changes only the status. Jobs are deleted by a later pass, which sees it stored. */
 export function applyVerdict(status: StatusDraft, spec: Spec, { blamed, rule }: Verdict): void {
   const blaming = (text: string) => `${text} (first failed job: ${blamed.job.metadata.name})`;
-  if (!spec.failurePolicy) {
-    return status.fail('FailedJobs', blaming('jobset failed due to one or more job failures'));
-  }
-
+  const policy = spec.failurePolicy;
   const action = rule?.action ?? 'RestartJobSet';
   const reason = `${action}FailurePolicyAction`;
   const message = blaming(`applying ${action} failure policy action`);
-  if (action === 'FailJobSet') return status.fail(reason, message);
-
   const counted = !isUnlimited(action);
-  if (counted && restartsUsed(status.fields) >= (spec.failurePolicy.maxRestarts ?? 0)) {
-    const exhausted = blaming('jobset failed due to reaching max number of restarts');
-    return status.fail('ReachedMaxRestarts', exhausted);
-  }
 
-  if (restartsOneJob(action)) {
+  if (!policy) {
+    status.fail('FailedJobs', blaming('jobset failed due to one or more job failures'));
+  } else if (action === 'FailJobSet') {
+    status.fail(reason, message);
+  } else if (counted && restartsUsed(status.fields) >= (policy.maxRestarts ?? 0)) {
+    const exhausted = blaming('jobset failed due to reaching max number of restarts');
+    status.fail('ReachedMaxRestarts', exhausted);
+  } else if (restartsOneJob(action)) {
     status.restartJob(blamed, { counted });
+    status.warn(reason, message);
   } else {
     const cause = rule ? `FailurePolicy_${rule.name}` : 'DefaultFailurePolicy';
     status.restartAll(cause, message, { counted });
+    status.warn(reason, message);
   }
-  status.warn(reason, message);
 }

@@ -70,14 +70,17 @@ function hasSucceeded({ successPolicy }: Spec, roster: readonly Crew[]): boolean
 }
 
 function describeProgress(status: StatusDraft, spec: Spec, roster: readonly Crew[]): void {
-  if (spec.suspend) return status.suspend();
+  const inOrder = spec.startupPolicy.startupPolicyOrder === 'InOrder';
   const allStarted = roster.every(hasStarted);
-  if (allStarted) status.allReady();
-  if (spec.startupPolicy.startupPolicyOrder === 'InOrder') {
-    if (!allStarted) return status.startingInOrder();
-    status.startedInOrder();
+  if (spec.suspend) {
+    status.suspend();
+  } else if (inOrder && !allStarted) {
+    status.startingInOrder();
+  } else {
+    if (allStarted) status.allReady();
+    if (inOrder) status.startedInOrder();
+    status.resume();
   }
-  status.resume();
 }
 
 function planWork(pass: Pass, roster: readonly Crew[], jobs: readonly Job[]) {

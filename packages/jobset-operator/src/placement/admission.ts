@@ -69,6 +69,12 @@ function domainToFollow(view: AdmissionView, pod: Pod, topologyKey: string) {
   return leadersDomain(view, siblings, topologyKey);
 }
 
+/** A follower that cannot follow yet is left as it is, for the validation to refuse. */
+function follow(view: AdmissionView, pod: Draft<Pod>, key: string): void {
+  const { value } = domainToFollow(view, pod, key);
+  if (value !== undefined) pod.spec.nodeSelector = { ...pod.spec.nodeSelector, [key]: value };
+}
+
 export const podAdmission: readonly AdmissionRule[] = [
   // Ordinary Pods must not depend on the operator being up.
   defineMutation({
@@ -91,9 +97,8 @@ export const podAdmission: readonly AdmissionRule[] = [
       labelPriority(pod);
       const key = topologyKeyOf(pod.metadata);
       if (key === undefined) return;
-      if (isLeader(pod)) return claimDomain(pod, key);
-      const { value } = domainToFollow(view, pod, key);
-      if (value !== undefined) pod.spec.nodeSelector = { ...pod.spec.nodeSelector, [key]: value };
+      if (isLeader(pod)) claimDomain(pod, key);
+      else follow(view, pod, key);
     },
   }),
   defineValidation({
