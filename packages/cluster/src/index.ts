@@ -9,3 +9,5 @@ export type {
 export { NamespacesRefused } from './launcher/namespaces.js';
 export { startLocalCluster } from './launcher/start.js';
 export { stopLocalCluster } from './launcher/stop-elsewhere.js';
+export { installOperator } from './operator-process.js';
+export type { InstalledOperator, OperatorProcess } from './operator-process.js';

@@ -1,5 +1,5 @@
 import type { Kind } from '../objects/kind.js';
-import type { KubeObject, StatusOf } from '../objects/object.js';
+import type { KubeObject, Labels, StatusOf } from '../objects/object.js';
 import type { LabelSelector } from '../objects/selectors.js';
 import type { Decision } from './plan.js';
 import type { View } from './view.js';
@@ -15,6 +15,8 @@ export interface Use {
    * fetches it, and is repeated every few seconds while it waits.
    */
   readonly watch?: true | LabelSelector;
+  /** Narrows the watch by fields that the API server can select on, such as an Event's `reason`. */
+  readonly fields?: Labels;
   /** Watch every namespace, even when the operator serves one. */
   readonly allNamespaces?: boolean;
   readonly verbs?: readonly Verb[];

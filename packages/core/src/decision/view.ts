@@ -5,7 +5,10 @@ import type { Reading, Source } from './outside.js';
 
 export interface ListQuery {
   readonly namespace?: string;
+  /** Put the most selective first: any change among the objects that have it wakes the reader. */
   readonly labels?: Labels;
+  /** Fields that the API server can select on, such as an Event's `involvedObject.uid`. */
+  readonly fields?: Labels;
 }
 
 export interface NotInstalled {

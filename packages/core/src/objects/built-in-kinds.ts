@@ -2,7 +2,7 @@ import type * as models from '@kubernetes/client-node';
 import { defineKind, type Kind } from './kind.js';
 import type { KubeObject, Raw } from './object.js';
 
-type Stored<Model> = KubeObject & Omit<Raw<Model>, keyof KubeObject>;
+export type Stored<Model> = KubeObject & Omit<Raw<Model>, keyof KubeObject>;
 type WithSpec<Model extends { spec?: object }> = Stored<Model> & {
   readonly spec: Raw<NonNullable<Model['spec']>>;
 };

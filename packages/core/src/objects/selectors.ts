@@ -1,5 +1,6 @@
 import { isLabelKey, isLabelValue } from './names.js';
-import type { Labels } from './object.js';
+import { isJsonObject } from './merge-patch.js';
+import type { KubeObject, Labels } from './object.js';
 
 interface Requirement {
   readonly key: string;
@@ -11,6 +12,13 @@ interface Requirement {
 export interface LabelSelector {
   readonly matchLabels?: Labels;
   readonly matchExpressions?: readonly Requirement[];
+}
+
+export interface Selection {
+  readonly namespace?: string;
+  readonly labels?: LabelSelector;
+  /** Fields that must equal these values, such as `metadata.name` or `spec.nodeName`. */
+  readonly fields?: Readonly<Record<string, string>>;
 }
 
 export function hasLabel(key: string): LabelSelector {
@@ -50,6 +58,24 @@ export function matchesSelector(selector: LabelSelector, labels: Labels | undefi
         throw new Error(`unknown label selector operator ${JSON.stringify(operator)}`);
     }
   });
+}
+
+export function fieldOf(object: KubeObject, path: string): string {
+  const value = path
+    .split('.')
+    .reduce<unknown>((at, step) => (isJsonObject(at) ? at[step] : undefined), object);
+  return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value);
+}
+
+export function isSelected(
+  { namespace, labels = {}, fields = {} }: Selection,
+  object: KubeObject,
+): boolean {
+  return (
+    (namespace === undefined || namespace === object.metadata.namespace) &&
+    matchesSelector(labels, object.metadata.labels) &&
+    Object.entries(fields).every(([path, value]) => fieldOf(object, path) === value)
+  );
 }
 
 /** The query-string form. Text that is not a label is refused, so it cannot become syntax. */

@@ -1,0 +1,91 @@
+import { randomBytes } from 'node:crypto';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { crds as ourCrds } from '@headway-k8s/api';
+import {
+  startLocalCluster,
+  type LocalCluster,
+  type LocalClusterOptions,
+} from '@headway-k8s/cluster';
+import { Event, Namespace, publishedWaits, ServiceAccount } from '@headway-k8s/core';
+import type { Kind, KubeObject, ObjectName } from '@headway-k8s/core';
+import { eventually } from '@headway-k8s/testing';
+import { OperatorUnderTest, shippedOperator, type OperatorProgram } from './operator-under-test.js';
+
+export interface WorldOptions extends Partial<LocalClusterOptions> {
+  operators?: ('jobset' | 'queue' | OperatorProgram)[];
+  /** More flags, by operator name. */
+  args?: Record<string, string[]>;
+}
+
+/** A cluster with operators on it. By default it has our CRDs, and simulated Pods that run until scripted. */
+export class World {
+  cluster!: LocalCluster;
+  private readonly operators = new Map<string, OperatorUnderTest>();
+
+  get client() {
+    return this.cluster.client;
+  }
+
+  async start({ operators = [], args = {}, ...cluster }: WorldOptions) {
+    this.cluster = await startLocalCluster({
+      pods: 'simulated',
+      simulatedRunFor: 'forever',
+      crds: ourCrds(),
+      ...cluster,
+    });
+    const programs = operators.map((one) => (typeof one === 'string' ? shippedOperator(one) : one));
+    const installed = [];
+    for (const program of programs)
+      installed.push(await this.install(program, args[program.operator.name]));
+    await Promise.all(installed.map((operator) => operator.start()));
+  }
+
+  async install(program: OperatorProgram, args: string[] = [], name = program.operator.name) {
+    const operator = await OperatorUnderTest.install(this.cluster, program, args);
+    this.operators.set(name, operator);
+    return operator;
+  }
+
+  /** Throws if any operator's audit found work that no wake-up had announced. */
+  async stop() {
+    if (!this.cluster) return;
+    const lines = [...this.operators.values()].flatMap((operator) => operator.log().split('\n'));
+    const keepIn = process.env['HEADWAY_TEST_LOGS'];
+    if (keepIn) cpSync(join(this.cluster.stateDirectory, 'logs'), keepIn, { recursive: true });
+    await this.cluster.stop();
+    const missed = lines.filter((line) => line.includes('missed wake-up'));
+    if (missed.length > 0) throw new Error(`missed wake-ups:\n${missed.join('\n')}`);
+  }
+
+  operator(name: string) {
+    const operator = this.operators.get(name);
+    if (!operator) throw new Error(`no operator named ${name} was installed`);
+    return operator;
+  }
+
+  /** A new namespace that can take Pods. */
+  async namespace(labels: Record<string, string> = {}) {
+    const name = `test-${randomBytes(4).toString('hex')}`;
+    await this.client.create(Namespace, { metadata: { name, labels } });
+    await eventually(() => this.read(ServiceAccount, { namespace: name, name: 'default' }));
+    return name;
+  }
+
+  /** Throws if it does not exist. */
+  async read<T extends KubeObject>(kind: Kind<T>, name: ObjectName) {
+    const object = await this.client.get(kind, name);
+    if (!object) throw new Error(`${kind.kind} ${name.name} does not exist`);
+    return object;
+  }
+
+  /** The wait that an operator has published on an object, if any. */
+  async waitOf(kind: Kind, name: ObjectName, operator: string) {
+    return publishedWaits(await this.read(kind, name)).find((wait) => wait.operator === operator);
+  }
+
+  async eventsOf({ metadata: { uid, namespace = 'default' } }: KubeObject) {
+    return (await this.client.list(Event, { namespace, fields: { 'involvedObject.uid': uid } }))
+      .items;
+  }
+}

@@ -1,0 +1,124 @@
+import { appendFileSync, createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { Namespace, type Operator } from '@headway-k8s/core';
+import { installationOf } from '@headway-k8s/core/internal';
+import { UserError } from '@headway-k8s/core/runtime';
+import type { LocalCluster, Program } from './cluster.js';
+
+export interface OperatorOptions {
+  /** The program that hands this operator and its arguments to `runOperator`. */
+  readonly command: readonly [string, ...string[]];
+  /** Its flags. The kubeconfig, its own namespace and its addresses are chosen here. */
+  readonly args?: readonly string[];
+}
+
+export interface OperatorProcess extends Pick<Program, 'pid' | 'exited' | 'kill'> {
+  /** Both on the cluster's network. */
+  readonly healthUrl: string;
+  readonly metricsUrl: string;
+}
+
+export interface InstalledOperator {
+  /** Every process of this operator appends to it. */
+  readonly logFile: string;
+  /** Resolves once the process is ready. The webhooks go to the one that is not a `spare`. */
+  start(options?: {
+    readonly args?: readonly string[];
+    readonly spare?: boolean;
+  }): Promise<OperatorProcess>;
+}
+
+const OWN_NAMESPACE = 'headway-system';
+const READY_WITHIN_MS = 60_000;
+
+/** Runs on the cluster's network, which in process mode this process cannot reach. */
+const AWAIT_READY = `
+  const poll = () => require('node:http')
+    .get(process.argv[1], (reply) => reply.statusCode === 200 ? process.exit(0) : (reply.resume(), setTimeout(poll, 50)))
+    .on('error', () => setTimeout(poll, 50));
+  poll();
+  setTimeout(() => process.exit(1), ${READY_WITHIN_MS});`;
+
+async function awaitReady(
+  cluster: LocalCluster,
+  program: Program,
+  healthUrl: string,
+): Promise<boolean> {
+  const probe = cluster.spawn(process.execPath, ['-e', AWAIT_READY, `${healthUrl}/readyz`]);
+  const ready = await Promise.race([
+    probe.exited.then((code) => code === 0),
+    program.exited.then(() => false),
+  ]);
+  if (!ready) for (const started of [probe, program]) started.kill('SIGKILL');
+  return ready;
+}
+
+/** Gives an operator the ServiceAccount, roles and webhook configurations that it declares. */
+export async function installOperator(
+  cluster: LocalCluster,
+  operator: Operator,
+  options: OperatorOptions,
+): Promise<InstalledOperator> {
+  const freeAddress = async (): Promise<string> => `127.0.0.1:${await cluster.freePort()}`;
+  const [command, ...leading] = options.command;
+  const args = [
+    `--own-namespace=${OWN_NAMESPACE}`,
+    '--metrics-secure=false',
+    ...(options.args ?? []),
+  ];
+  const webhookAddress = await freeAddress();
+
+  const { serviceAccount, access, webhooks } = await installationOf(
+    operator,
+    args,
+    `https://${webhookAddress}`,
+  );
+  const namespace = { kind: Namespace, manifest: { metadata: { name: serviceAccount.namespace } } };
+  for (const { kind, manifest } of [namespace, ...access, ...webhooks]) {
+    await cluster.client.apply(kind, manifest, { manager: 'headway' });
+  }
+  const kubeconfig = await cluster.kubeconfigFor(serviceAccount);
+  const logFile = join(cluster.stateDirectory, 'logs', `${serviceAccount.name}.log`);
+  appendFileSync(logFile, '');
+
+  return {
+    logFile,
+    async start({ args: more = [], spare = false } = {}) {
+      const [health, metrics] = [await freeAddress(), await freeAddress()];
+      const program = cluster.spawn(command, [
+        ...leading,
+        `--kubeconfig=${kubeconfig}`,
+        `--webhook-bind-address=${spare ? await freeAddress() : webhookAddress}`,
+        `--health-probe-bind-address=${health}`,
+        `--metrics-bind-address=${metrics}`,
+        ...args,
+        ...more,
+      ]);
+      const log = createWriteStream(logFile, { flags: 'a' }).on('error', () => undefined);
+      let tail = '';
+      for (const output of [program.stdout, program.stderr]) {
+        output?.on('data', (chunk: Buffer) => {
+          log.write(chunk);
+          tail = (tail + chunk.toString()).slice(-2000);
+        });
+      }
+      program.stderr?.on('close', () => log.end());
+
+      const healthUrl = `http://${health}`;
+      if (!(await awaitReady(cluster, program, healthUrl))) {
+        const lastLine = tail.trim().split('\n').at(-1) ?? '';
+        throw new UserError(
+          `the ${operator.name} operator did not become ready: ${lastLine} (log: ${logFile})`,
+        );
+      }
+      const { pid, exited } = program;
+      return {
+        pid,
+        exited,
+        kill: (signal) => program.kill(signal),
+        healthUrl,
+        metricsUrl: `http://${metrics}/metrics`,
+      };
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import type { Use } from '../decision/controller.js';
+import { kindId, metadataOf, type Kind } from '../objects/kind.js';
+import type { KubeObject } from '../objects/object.js';
+import type { Environment } from '../runtime/environment.js';
+import { KindCache } from './kind-cache.js';
+import type { Read } from './live-reads.js';
+import { Topics } from './topics.js';
+
+/** The caches of one operator, shared by its controllers and admission rules. */
+export class Caches {
+  readonly topics = new Topics();
+  private readonly byKind = new Map<string, KindCache>();
+  private readonly declared: ReadonlySet<string>;
+
+  /** `uses` has one entry for each kind. */
+  constructor(uses: readonly Use[], namespace: string | undefined, environment: Environment) {
+    this.declared = new Set(uses.map(({ kind }) => kindId(kind)));
+    for (const { kind, watch, fields, allNamespaces } of uses) {
+      if (!watch) continue;
+      const selection = {
+        namespace: kind.namespaced && !allNamespaces ? namespace : undefined,
+        labels: watch === true ? undefined : watch,
+        fields,
+      };
+      this.byKind.set(kindId(kind), new KindCache(kind, selection, this.topics, environment));
+    }
+  }
+
+  get all(): KindCache[] {
+    return [...this.byKind.values()];
+  }
+
+  /** Undefined for a kind that is read live. */
+  of<T extends KubeObject>(kind: Kind<T>): KindCache<T> | undefined {
+    const id = kindId(kind);
+    if (!this.declared.has(id)) throw new Error(`${id} is read but is not declared in "uses"`);
+    return this.byKind.get(id) as unknown as KindCache<T> | undefined;
+  }
+
+  /** Every cache that could hold an object of this kind. */
+  holding(kind: Kind): KindCache[] {
+    const ids = [kindId({ ...kind, metadataOnly: false }), kindId(metadataOf(kind))];
+    return ids.flatMap((id) => this.byKind.get(id) ?? []);
+  }
+
+  async refresh(reads: Iterable<Read>, signal: AbortSignal): Promise<void> {
+    const refreshes = [...reads].flatMap((read) =>
+      this.holding(read.kind)
+        .filter(({ availability }) => availability.state !== 'notInstalled')
+        .map((cache) => cache.refresh(read, signal)),
+    );
+    await Promise.all(refreshes);
+  }
+
+  async start(): Promise<void> {
+    await Promise.all(this.all.map((cache) => cache.start()));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.all.map((cache) => cache.stop()));
+  }
+}

@@ -1,0 +1,148 @@
+import type { Index, ListQuery } from '../decision/view.js';
+import { kindId, resourceOf, type Kind } from '../objects/kind.js';
+import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
+import { isSelected, type Selection } from '../objects/selectors.js';
+import type { Priority } from '../queue/work-queue.js';
+import type { Environment } from '../runtime/environment.js';
+import { sharedAbort } from '../time/clock.js';
+import { Buckets, narrowing } from './buckets.js';
+import { listLive, type Read } from './live-reads.js';
+import { Reflector, type Availability } from './reflector.js';
+import { Store, type Change } from './store.js';
+import type { Topics } from './topics.js';
+
+/** An answer, and the topic on which a change to it is published. */
+export interface Answer<Value> {
+  readonly value: Value;
+  readonly topic: string;
+}
+
+function sameSpec(before: KubeObject | undefined, after: KubeObject | undefined): boolean {
+  const [was, is] = [before?.metadata, after?.metadata];
+  return was?.generation !== undefined && was.generation === is?.generation && was.uid === is.uid;
+}
+
+/** One watched kind: its objects and indexes, and the topics that their changes wake. */
+export class KindCache<T extends KubeObject = KubeObject> {
+  readonly store: Store<T>;
+  /** Also the topic of a change in availability. */
+  readonly id: string;
+  /** For the controller of this kind. */
+  onChange?: (change: Change<T>, priority: Priority) => void;
+  private readonly reflector: Reflector<T>;
+  private readonly indexes = new Map<Index<T, unknown>, Buckets<T, unknown>>();
+  private readonly queryIndexes = new Map<string, Index<T, Set<T>>>();
+  private indexesMade = 0;
+  private aborter = sharedAbort();
+  private running = Promise.resolve();
+
+  constructor(
+    readonly kind: Kind<T>,
+    readonly selection: Selection,
+    private readonly topics: Topics,
+    private readonly environment: Environment,
+  ) {
+    this.id = kindId(kind);
+    this.store = new Store(kind, selection, (change) => this.changed(change));
+    this.reflector = new Reflector({
+      ...environment,
+      kind,
+      selection,
+      store: this.store,
+      onAvailability: (availability) => {
+        const level = ['forbidden', 'failing'].includes(availability.state) ? 'warn' : 'info';
+        environment.logger[level](
+          'message' in availability ? availability.message : `watching ${resourceOf(kind)}`,
+        );
+        topics.publish(this.id, 'backlog');
+      },
+    });
+  }
+
+  get availability(): Availability {
+    return this.reflector.availability;
+  }
+
+  get ageMs(): number {
+    return this.environment.clock.monotonic() - this.reflector.heardAt;
+  }
+
+  /** Lists afresh. Until that list is in, the kind is `syncing`. */
+  async start(): Promise<void> {
+    await this.stop();
+    this.aborter = sharedAbort();
+    this.running = this.reflector.run(this.aborter.signal);
+  }
+
+  stop(): Promise<void> {
+    this.aborter.abort();
+    return this.running;
+  }
+
+  covers(namespace: string | undefined): boolean {
+    return [undefined, this.selection.namespace ?? namespace].includes(namespace);
+  }
+
+  get(name: ObjectName, part: 'object' | 'spec' = 'object'): Answer<T | undefined> {
+    const key = keyOf(name);
+    return { value: this.store.objects.get(key), topic: `${this.id} ${part} ${key}` };
+  }
+
+  list(query: ListQuery): Answer<T[]> {
+    const narrowed = narrowing(this.kind, query);
+    const index = this.queryIndexes.get(narrowed.name) ?? narrowed.define();
+    this.queryIndexes.set(narrowed.name, index);
+    const { value, topic } = this.bucket(index, narrowed.key);
+    const selection = { fields: query.fields, labels: { matchLabels: query.labels } };
+    return { value: [...value].filter((object) => isSelected(selection, object)), topic };
+  }
+
+  /** An index is built on its first use, and kept up to date from then on. */
+  bucket<Bucket>(index: Index<T, Bucket>, key: string): Answer<Bucket> {
+    const buckets =
+      this.indexes.get(index) ??
+      new Buckets(++this.indexesMade, index, this.store.objects.values());
+    this.indexes.set(index, buckets);
+    return { value: buckets.get(key) as Bucket, topic: `${this.id} ${buckets.id} ${key}` };
+  }
+
+  /** Brings what a read would answer up to the present, without waiting for the watch. */
+  async refresh(read: Read, signal: AbortSignal): Promise<void> {
+    const { client } = this.environment;
+    if ('name' in read) {
+      const cached = this.get(read.name).value;
+      const live = await client.get(this.kind, read.name, { signal });
+      if (live) this.store.learn(live);
+      else if (cached) this.store.learnGone(cached);
+      return;
+    }
+    const cached = this.list(read.query).value;
+    const live = await listLive(client, this.kind, read.query, this.selection, signal);
+    for (const object of live) this.store.learn(object);
+    // Missing from a list may mean relabelled, not deleted.
+    const listed = new Set(live.map(({ metadata }) => keyOf(metadata)));
+    const missing = cached.filter(({ metadata }) => !listed.has(keyOf(metadata)));
+    await Promise.all(
+      missing.map(({ metadata }) => this.refresh({ kind: this.kind, name: metadata }, signal)),
+    );
+  }
+
+  private changed(change: Change<T>): void {
+    const { key, before, after } = change;
+    const priority = this.availability.state === 'ready' ? 'fresh' : 'backlog';
+    const publish = (topic: string): void => this.topics.publish(`${this.id} ${topic}`, priority);
+
+    publish(`object ${key}`);
+    if (!sameSpec(before, after)) publish(`spec ${key}`);
+    for (const [index, buckets] of this.indexes) {
+      try {
+        for (const bucketKey of buckets.move(before, after)) publish(`${buckets.id} ${bucketKey}`);
+      } catch {
+        // Its readers will build it again, and the error will then show on them as a wait.
+        this.indexes.delete(index);
+        this.topics.publish(this.id, priority);
+      }
+    }
+    this.onChange?.(change, priority);
+  }
+}

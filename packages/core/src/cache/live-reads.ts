@@ -1,0 +1,34 @@
+import type { ListQuery } from '../decision/view.js';
+import { kindId, type Kind } from '../objects/kind.js';
+import { isLabelValue } from '../objects/names.js';
+import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
+import type { Selection } from '../objects/selectors.js';
+import type { ApiClient } from '../transport/api-client.js';
+
+/** A read that the API server can answer as well as a cache can. */
+export type Read = { readonly kind: Kind } & (
+  { readonly name: ObjectName } | { readonly query: ListQuery }
+);
+
+export function readId(read: Read): string {
+  return `${kindId(read.kind)} ${'name' in read ? keyOf(read.name) : JSON.stringify(read.query)}`;
+}
+
+/** `within` is the selection of the cache that would otherwise have answered. */
+export async function listLive<T extends KubeObject>(
+  client: ApiClient,
+  kind: Kind<T>,
+  query: ListQuery,
+  within: Selection,
+  signal: AbortSignal,
+): Promise<T[]> {
+  // No object has such a label, and it could not be written in a selector.
+  if (!Object.values(query.labels ?? {}).every(isLabelValue)) return [];
+  const { items } = await client.list(kind, {
+    namespace: query.namespace ?? within.namespace,
+    labels: { ...within.labels, matchLabels: { ...within.labels?.matchLabels, ...query.labels } },
+    fields: { ...within.fields, ...query.fields },
+    signal,
+  });
+  return items;
+}

@@ -1,0 +1,121 @@
+import type { Kind } from '../objects/kind.js';
+import { keyOf, type KubeObject } from '../objects/object.js';
+import { isSelected, type Selection } from '../objects/selectors.js';
+import type { WatchEvent } from '../transport/api-client.js';
+import { isNewer } from './versions.js';
+
+export interface Change<T> {
+  readonly key: string;
+  /** After a delete and a create under one name, both are set and their UIDs differ. */
+  readonly before: T | undefined;
+  readonly after: T | undefined;
+}
+
+function freeze(value: unknown): void {
+  if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return;
+  Object.freeze(value);
+  Object.values(value).forEach(freeze);
+}
+
+/**
+ * The objects of one kind. They come from its list and watch, and also straight from the replies
+ * to our own requests, which is how a decision sees its own writes without waiting. The watch can
+ * then be behind, and is never allowed to take an object back in time.
+ */
+export class Store<T extends KubeObject> {
+  private readonly byKey = new Map<string, T>();
+  /** Versions learnt from replies, which the watch has yet to reach. */
+  private readonly ahead = new Map<string, string>();
+  /** UIDs known to be gone, which the watch has yet to report. */
+  private readonly erased = new Set<string>();
+  /** How far the list and watch have come. */
+  private watched = '';
+
+  constructor(
+    private readonly kind: Kind<T>,
+    private readonly selection: Selection,
+    private readonly onChange: (change: Change<T>) => void,
+  ) {}
+
+  get objects(): ReadonlyMap<string, T> {
+    return this.byKey;
+  }
+
+  get version(): string {
+    return this.watched;
+  }
+
+  /** A list that starts now will show all that has been learnt so far. */
+  beginList(): void {
+    this.ahead.clear();
+    this.erased.clear();
+  }
+
+  /** Takes a whole list in one synchronous step, so no reader sees half of it. */
+  replace(items: readonly T[], version: string): void {
+    this.advance(version);
+    const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));
+    for (const key of new Set([...this.byKey.keys(), ...listed.keys()])) {
+      if (!this.ahead.has(key)) this.set(key, listed.get(key));
+    }
+  }
+
+  apply({ type, object }: WatchEvent<T>): void {
+    const { resourceVersion, uid } = object.metadata;
+    if (type === 'BOOKMARK') {
+      this.advance(resourceVersion);
+      return;
+    }
+    this.watched = resourceVersion;
+    if (type === 'DELETED') this.erased.delete(uid);
+    const key = keyOf(object.metadata);
+    if (isNewer(this.ahead.get(key) ?? '', resourceVersion)) return;
+    this.ahead.delete(key);
+    this.set(key, type === 'DELETED' ? undefined : object);
+  }
+
+  /** Takes an object from a reply, unless something newer is known. */
+  learn(object: T): void {
+    const { resourceVersion } = object.metadata;
+    const key = keyOf(object.metadata);
+    if (
+      ![this.watched, this.ahead.get(key) ?? ''].every((known) => isNewer(resourceVersion, known))
+    )
+      return;
+
+    const selected = isSelected(this.selection, object);
+    if (!selected && !this.byKey.has(key)) return;
+    this.ahead.set(key, resourceVersion);
+    this.set(key, selected ? object : undefined);
+  }
+
+  learnGone({ metadata }: KubeObject): void {
+    const key = keyOf(metadata);
+    if (this.byKey.get(key)?.metadata.uid !== metadata.uid) return;
+    this.erased.add(metadata.uid);
+    this.set(key, undefined);
+  }
+
+  private advance(version: string): void {
+    this.watched = version;
+    for (const [key, learnt] of this.ahead) if (!isNewer(learnt, version)) this.ahead.delete(key);
+  }
+
+  private set(key: string, object: T | undefined): void {
+    const before = this.byKey.get(key);
+    const next = object && !this.erased.has(object.metadata.uid) ? object : undefined;
+    if (before?.metadata.resourceVersion === next?.metadata.resourceVersion) return;
+    const after = next && this.trim(next);
+    if (after) this.byKey.set(key, after);
+    else this.byKey.delete(key);
+    this.onChange({ key, before, after });
+  }
+
+  private trim(object: T): T {
+    const { managedFields, ...metadata } = object.metadata;
+    const { apiVersion, kind } = object;
+    const trimmed = { ...(this.kind.metadataOnly ? { apiVersion, kind } : object), metadata };
+    freeze(trimmed);
+    return trimmed as T;
+  }
+}

@@ -1,0 +1,13 @@
+const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/gy;
+
+/** Milliseconds in a duration as Kubernetes writes it (`90s`, `1h30m`), or undefined. */
+export function parseDuration(text: string): number | undefined {
+  if (text === '0') return 0;
+  let [total, read] = [0, 0];
+  for (const [part, amount, unit = ''] of text.matchAll(PART)) {
+    total += Number(amount) * (UNIT_MS[unit] ?? 0);
+    read += part.length;
+  }
+  return read > 0 && read === text.length ? total : undefined;
+}

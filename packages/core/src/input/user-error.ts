@@ -1,0 +1,14 @@
+/** A mistake that the person running the program can put right. It is shown with no stack. */
+export class UserError extends Error {}
+
+export function messageOf(error: unknown): string {
+  // A connection tried over several addresses fails with an empty message of its own.
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  const { message } = Object(error) as { message?: unknown };
+  return typeof message === 'string' ? message : String(error);
+}
+
+/** Also makes text from elsewhere safe for a terminal. */
+export function oneLine(text: string): string {
+  return text.replace(/\s*\p{Cc}[\s\p{Cc}]*/gu, ' ').trim();
+}

@@ -1,0 +1,11 @@
+// For Headway's own packages, which pin this one's exact version. Any release may change it.
+export { parseDocuments, readDocuments } from './input/documents.js';
+export { parseDuration } from './input/duration.js';
+export { messageOf, oneLine } from './input/user-error.js';
+export { createLogger } from './telemetry/logger.js';
+export type { Logger } from './telemetry/logger.js';
+export { hasCode } from './transport/api-error.js';
+export { clientFor } from './transport/connect.js';
+export { createAuthority, issueCertificate } from './webhook/x509.js';
+export type { KeyPair } from './webhook/x509.js';
+export { installationOf } from './operator/manifests.js';

@@ -1,0 +1,106 @@
+import { resourceOf } from '../objects/kind.js';
+import type { Caches } from '../cache/caches.js';
+import { followCertificateFolder } from '../http/certificate-folder.js';
+import { NOT_FOUND, serve, type Server } from '../http/server.js';
+import type { Environment } from '../runtime/environment.js';
+import { metricsHandler } from '../telemetry/metrics-handler.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import { CertificateKeeper } from '../webhook/certificate-keeper.js';
+import { webhookHandler } from '../webhook/webhook-handler.js';
+import { createAuthority, issueCertificate } from '../webhook/x509.js';
+import type { Instance } from './instance.js';
+
+/** Nothing vouches for the metrics certificate, so its lifetime protects nothing. */
+const METRICS_CERTIFICATE = { days: 3650, hosts: ['localhost', '127.0.0.1'] };
+
+/** The webhook, metrics and health servers, which run on every replica, leader or not. */
+export class Endpoints {
+  private readonly servers: Server[] = [];
+  private readonly aborter = new AbortController();
+  private keeper?: CertificateKeeper;
+  private hasSynced = false;
+
+  constructor(
+    private readonly instance: Instance,
+    private readonly environment: Environment,
+    private readonly caches: Caches,
+    private readonly metrics: Metrics,
+  ) {}
+
+  async open(): Promise<void> {
+    await this.serveWebhooks();
+    await this.serveMetrics();
+    await this.serveHealth();
+  }
+
+  async close(): Promise<void> {
+    this.aborter.abort();
+    await Promise.all([this.keeper?.stop(), ...this.servers.map((server) => server.close())]);
+  }
+
+  private async serveWebhooks(): Promise<void> {
+    const { environment, instance } = this;
+    const { admission, name, secret } = instance;
+    const { webhookAddress, webhookCertDir, webhookService: service, tls } = instance.settings;
+    if (webhookAddress === 'off' || admission.length === 0) return;
+    const server = await serve(
+      'webhooks',
+      webhookAddress,
+      tls,
+      webhookHandler(admission, this.caches, this.metrics, environment),
+    );
+    this.servers.push(server);
+    if (webhookCertDir)
+      await followCertificateFolder(webhookCertDir, server, environment, this.aborter.signal);
+    if (secret) this.keeper = new CertificateKeeper(environment, { name, secret, service, server });
+  }
+
+  private async serveMetrics(): Promise<void> {
+    const { environment, instance } = this;
+    const { metricsAddress, metricsSecure, metricsCertDir, tls } = instance.settings;
+    if (metricsAddress === 'off') return;
+    const handler = metricsHandler(
+      this.metrics,
+      metricsSecure ? environment.client.with({}) : undefined,
+    );
+    const server = await serve('metrics', metricsAddress, metricsSecure ? tls : undefined, handler);
+    this.servers.push(server);
+    if (!metricsSecure) return;
+    if (metricsCertDir)
+      return followCertificateFolder(metricsCertDir, server, environment, this.aborter.signal);
+    const authority = await createAuthority({
+      ...METRICS_CERTIFICATE,
+      commonName: `${instance.operator}-metrics-ca`,
+    });
+    server.useCertificate(
+      await issueCertificate(authority, { ...METRICS_CERTIFICATE, commonName: 'metrics' }),
+    );
+  }
+
+  private async serveHealth(): Promise<void> {
+    const { healthAddress, livenessPath, readinessPath } = this.instance.settings;
+    if (healthAddress === 'off') return;
+    const server = await serve('health probes', healthAddress, undefined, (path) => {
+      if (![livenessPath, readinessPath].includes(path)) return NOT_FOUND;
+      const problems = path === readinessPath ? this.notReady() : [];
+      return problems.length > 0
+        ? { code: 503, body: `${problems.join('\n')}\n` }
+        : { code: 200, body: 'ok\n' };
+    });
+    this.servers.push(server);
+  }
+
+  /** A cache that fails later does not count: that would take every replica's webhooks away at once. */
+  private notReady(): string[] {
+    const late = this.caches.all.flatMap(({ availability, kind }) =>
+      availability.state === 'ready' || availability.state === 'notInstalled'
+        ? []
+        : [`${resourceOf(kind)}: ${availability.state}`],
+    );
+    this.hasSynced ||= late.length === 0;
+    return [
+      ...(this.hasSynced ? [] : late),
+      ...(this.keeper?.notReady ? [this.keeper.notReady] : []),
+    ];
+  }
+}

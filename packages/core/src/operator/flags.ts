@@ -1,0 +1,107 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import type { OperatorDefinition } from '../decision/operator.js';
+import { parseDuration } from '../input/duration.js';
+import { isDnsLabel } from '../objects/names.js';
+import { LOG_FORMATS, LOG_LEVELS } from '../telemetry/logger.js';
+import { programName } from './names.js';
+import { parseAddress, type Settings } from './settings.js';
+
+type Flags = Partial<Settings> & { readonly config?: string };
+type Parser<Value> = (text: string) => Value;
+
+function expecting<Value>(what: string, parse: Parser<Value | undefined>): Parser<Value> {
+  return (text) => {
+    const value = parse(text);
+    if (value === undefined) throw new InvalidArgumentError(`Expected ${what}.`);
+    return value;
+  };
+}
+
+const choice = <Value extends string>(values: readonly Value[]): Parser<Value> =>
+  expecting(values.join(', '), (text) => values.find((value) => value === text));
+
+const text = expecting('a value', (value) => value || undefined);
+const boolean = expecting('true or false', (value) =>
+  value === 'true' ? true : value === 'false' ? false : undefined,
+);
+const duration = expecting('a duration such as 90s or 10m', parseDuration);
+const address = expecting('host:port, :port, or 0 for none', parseAddress);
+const positive = expecting('a number above 0', (value) =>
+  Number(value) > 0 ? Number(value) : undefined,
+);
+const namespace = expecting("a namespace's name", (value) =>
+  isDnsLabel(value) ? value : undefined,
+);
+const gates = expecting('Name=true,Other=false', (value) => {
+  const pairs = value.split(',').map((pair) => /^\s*(\w+)=(true|false)\s*$/.exec(pair));
+  return pairs.every((pair) => pair !== null)
+    ? Object.fromEntries(pairs.map(([, name = '', on]) => [name, on === 'true']))
+    : undefined;
+});
+const zapLevel = expecting('debug, info, error or a verbosity', (value) =>
+  /^\d+$/.test(value)
+    ? Number(value) > 2
+      ? 'debug'
+      : 'info'
+    : LOG_LEVELS.find((level) => level === value),
+);
+const zapEncoder = expecting('json or console', (value) =>
+  value === 'console' ? 'text' : value === 'json' ? value : undefined,
+);
+
+type Flag = {
+  [Key in keyof Flags]-?: readonly [
+    flag: string,
+    setting: Key,
+    parse: Parser<Flags[Key]>,
+    help: string,
+  ];
+}[keyof Flags];
+
+// prettier-ignore
+const FLAGS: readonly Flag[] = [
+  ['--kubeconfig <file>', 'kubeconfig', text, "default: $KUBECONFIG, then the Pod's ServiceAccount, then ~/.kube/config"],
+  ['--context <name>', 'context', text, "the kubeconfig's context to use"],
+  ['--namespace <name>', 'namespace', namespace, 'serve this namespace alone; default: all'],
+  ['--own-namespace <name>', 'ownNamespace', namespace, "where the Lease and the webhook's Secret live; default: the Pod's or the context's"],
+  ['--config <file>', 'config', text, 'a Configuration file; flags win over it'],
+  ['--feature-gates <Name=true,...>', 'featureGates', gates, 'turn optional features on or off'],
+  ['--leader-elect [true|false]', 'leaderElect', boolean, 'decide only while holding the Lease; default: true'],
+  ['--leader-elect-lease-duration <duration>', 'leaseMs', duration, 'how long a standby waits for a silent leader; default: 15s'],
+  ['--leader-elect-renew-deadline <duration>', 'renewDeadlineMs', duration, 'how long a leader goes on without a renewal; default: 10s'],
+  ['--leader-elect-retry-period <duration>', 'retryMs', duration, 'the time between renewals; default: 2s'],
+  ['--health-probe-bind-address <address>', 'healthAddress', address, 'serves /healthz and /readyz; 0 for none; default: :8081'],
+  ['--metrics-bind-address <address>', 'metricsAddress', address, 'serves /metrics; 0 for none; default: :8443'],
+  ['--metrics-secure [true|false]', 'metricsSecure', boolean, 'HTTPS, for callers whom the API server authorises; default: true'],
+  ['--webhook-bind-address <address>', 'webhookAddress', address, 'serves admission webhooks; 0 for none; default: :9443'],
+  ['--webhook-cert-dir <folder>', 'webhookCertDir', text, 'serve tls.crt and tls.key from here; default: make certificates'],
+  ['--kube-api-qps <number>', 'qps', positive, 'limit requests per second; default: no limit'],
+  ['--kube-api-burst <number>', 'burst', positive, 'requests allowed at once above that rate'],
+  ['--audit-interval <duration>', 'auditMs', duration, 'how often to check for missed wake-ups; 0 for never; default: 10m'],
+  ['--wait-report-delay <duration>', 'waitDelayMs', duration, 'how long a wait lasts before it shows on the job; default: 10s'],
+  ['--zap-log-level <level>', 'logLevel', zapLevel, "upstream's name for --log-level"],
+  ['--zap-encoder <json|console>', 'logFormat', zapEncoder, "upstream's name for --log-format"],
+  ['--log-level <level>', 'logLevel', choice(LOG_LEVELS), `${LOG_LEVELS.join(', ')}; default: info`],
+  ['--log-format <json|text>', 'logFormat', choice(LOG_FORMATS), 'default: text on a terminal, JSON elsewhere'],
+];
+
+/** Throws a `CommanderError` once it has printed the help, or one line about a bad flag. */
+export function parseFlags(definition: OperatorDefinition, argv: readonly string[]): Flags {
+  const command = new Command(programName(definition.name))
+    .description(definition.description)
+    .exitOverride()
+    .configureOutput({
+      outputError: (message, write) => write(`${message.trim().replaceAll('\n', ' ')}\n`),
+    });
+
+  const options = FLAGS.map(([flag, setting, parse, help]) => {
+    const option = new Option(flag, help).argParser<unknown>(parse);
+    option.env(`HEADWAY_${option.name().replaceAll('-', '_').toUpperCase()}`);
+    command.addOption(option.optional ? option.preset('true') : option);
+    return [setting, option.attributeName()] as const;
+  });
+  const values = command.parse(argv, { from: 'user' }).opts<Record<string, unknown>>();
+  return Object.fromEntries(
+    options.flatMap(([setting, name]) => (name in values ? [[setting, values[name]]] : [])),
+  );
+}

@@ -1,0 +1,57 @@
+import type { Use } from '../decision/controller.js';
+import type { OperatorDefinition, OperatorParts } from '../decision/operator.js';
+import { UserError } from '../input/user-error.js';
+import { describeFieldErrors } from '../objects/field-errors.js';
+import type { ObjectName } from '../objects/object.js';
+import { instanceName, programName } from './names.js';
+import type { Settings } from './settings.js';
+import { usesOf } from './uses.js';
+
+/** An operator with its settings applied: what it does, and what its own objects are called. */
+export interface Instance extends Required<OperatorParts> {
+  readonly operator: string;
+  readonly name: string;
+  readonly settings: Settings;
+  readonly ownNamespace: string;
+  readonly uses: readonly Use[];
+  /** Undefined without leader election. */
+  readonly lease: ObjectName | undefined;
+  /** Undefined unless it makes its own webhook certificates. */
+  readonly secret: ObjectName | undefined;
+}
+
+export function instanceOf(
+  definition: OperatorDefinition,
+  settings: Settings,
+  defaultNamespace: string,
+): Instance {
+  const { fields, featureGates, namespace, ownNamespace = defaultNamespace } = settings;
+  const parts = definition.build({ fields, featureGates, ownNamespace });
+  if ('errors' in parts) throw new UserError(`configuration: ${describeFieldErrors(parts.errors)}`);
+
+  const name = instanceName(definition.name, namespace);
+  const admission = settings.webhookAddress === 'off' ? [] : (parts.admission ?? []);
+  const { controllers } = parts;
+  const leaseName = definition.leaseName ?? programName(definition.name);
+  // Instances can split the work by namespace only if none of it is cluster-wide.
+  const hasShare = namespace !== undefined && controllers.every(({ kind }) => kind.namespaced);
+  return {
+    operator: definition.name,
+    name,
+    settings,
+    ownNamespace,
+    controllers,
+    admission,
+    uses: usesOf({ controllers, admission }),
+    lease: settings.leaderElect
+      ? {
+          name: settings.leaseName ?? (hasShare ? `${namespace}.${leaseName}` : leaseName),
+          namespace: settings.leaseNamespace ?? ownNamespace,
+        }
+      : undefined,
+    secret:
+      admission.length > 0 && !settings.webhookCertDir
+        ? { name: settings.webhookSecret ?? `${name}-webhook-cert`, namespace: ownNamespace }
+        : undefined,
+  };
+}

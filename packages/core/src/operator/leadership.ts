@@ -1,0 +1,84 @@
+import { hostname } from 'node:os';
+import { Election } from '../leader/election.js';
+import type { Environment } from '../runtime/environment.js';
+import { Term, type TermOptions } from '../runtime/term.js';
+import { randomText } from '../time/random.js';
+import type { Instance } from './instance.js';
+
+/** Inside the 30 s that Kubernetes gives a Pod, with time left to release the Lease. */
+const SHUTDOWN_GRACE_MS = 20_000;
+
+/** Runs the controllers while this process leads. One that loses the Lease becomes a standby. */
+export class Leadership {
+  term: Term | undefined;
+  private readonly election: Election | undefined;
+  private readonly campaign = new AbortController();
+  private campaigning = Promise.resolve();
+  private transitions = Promise.resolve();
+  private phase: 'starting' | 'running' | 'stopping' = 'starting';
+
+  constructor(
+    private readonly instance: Instance,
+    private readonly environment: Environment,
+    private readonly shared: Pick<TermOptions, 'caches' | 'metrics'>,
+  ) {
+    const { lease, settings } = instance;
+    const identity = `${hostname()}_${randomText(environment.random, 12)}`;
+    const onChange = (): void => {
+      if (this.phase === 'running') this.transitions = this.transitions.then(() => this.follow());
+    };
+    this.election = lease && new Election(environment, { ...settings, lease, identity, onChange });
+  }
+
+  /** The first campaign comes before the first list, so that a lone operator lists only once. */
+  async start(): Promise<void> {
+    await this.election?.campaign();
+    this.phase = 'running';
+    this.transitions = this.isLeading ? this.follow() : this.standBy();
+    await this.transitions;
+    if (this.election) this.campaigning = this.election.run(this.campaign.signal);
+  }
+
+  /** The Lease is still renewed while the last writes drain. */
+  async stopDeciding(): Promise<void> {
+    this.phase = 'stopping';
+    await this.transitions;
+    await this.term?.end(SHUTDOWN_GRACE_MS);
+  }
+
+  async release(): Promise<void> {
+    this.campaign.abort();
+    await this.campaigning;
+  }
+
+  private get isLeading(): boolean {
+    return this.election?.isLeading ?? true;
+  }
+
+  private async standBy(): Promise<void> {
+    this.environment.logger.info('standing by for the Lease');
+    await this.shared.caches.start();
+  }
+
+  private async follow(): Promise<void> {
+    const { environment, instance, shared } = this;
+    if (this.term) environment.logger.warn('lost the Lease; standing by');
+    await this.term?.end(0);
+    this.term = undefined;
+    if (!this.isLeading) return;
+
+    // A standby's cache may not show the last leader's last writes yet.
+    await shared.caches.start();
+    environment.logger.info('leading');
+    this.term = new Term(environment, {
+      ...shared,
+      name: instance.operator,
+      controllers: instance.controllers,
+      auditMs: instance.settings.auditMs,
+      waitDelayMs: instance.settings.waitDelayMs,
+      checkLeader: () => {
+        if (!this.isLeading) throw new Error('this process no longer holds the Lease');
+      },
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import { CommanderError } from 'commander';
+import { collectDefaultMetrics } from 'prom-client';
+import { definitionOf, type Operator, type OperatorDefinition } from '../decision/operator.js';
+import { oneLine, UserError } from '../input/user-error.js';
+import { createLogger } from '../telemetry/logger.js';
+import { sleep, systemClock } from '../time/clock.js';
+import { systemRandom } from '../time/random.js';
+import { connect } from '../transport/connect.js';
+import { instanceOf } from './instance.js';
+import { programName } from './names.js';
+import { checkPermissions } from './permissions.js';
+import { readSettings } from './read-settings.js';
+import { startOperator } from './start.js';
+
+/** A second signal means that the sender will not wait. */
+function untilSignalled(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => {
+    let count = 0;
+    const onSignal = (signal: NodeJS.Signals): void =>
+      ++count > 1 ? process.exit(1) : resolve(signal);
+    process.on('SIGTERM', onSignal).on('SIGINT', onSignal);
+  });
+}
+
+async function run(definition: OperatorDefinition, argv: readonly string[]): Promise<void> {
+  const settings = await readSettings(definition, argv);
+  // A mistake in the settings is told before, and whether or not, there is a cluster to reach.
+  instanceOf(definition, settings, 'default');
+  const client = await connect({ ...settings, userAgent: programName(definition.name) });
+  const instance = instanceOf(definition, settings, client.defaultNamespace);
+  await checkPermissions(client, instance);
+
+  const logger = createLogger({ level: settings.logLevel, format: settings.logFormat });
+  const signalled = untilSignalled();
+  const running = await startOperator(instance, {
+    client,
+    logger,
+    clock: systemClock,
+    random: systemRandom,
+  });
+  collectDefaultMetrics({ register: running.metrics.registry, eventLoopMonitoringPrecision: 100 });
+  logger.info(`stopping on ${await signalled}`);
+  await running.stop();
+  logger.info('stopped');
+}
+
+function exitCodeOf(error: unknown, program: string): number {
+  if (error instanceof CommanderError) return error.exitCode;
+  if (!(error instanceof UserError)) throw error;
+  process.stderr.write(`${program}: ${oneLine(error.message)}\n`);
+  return 1;
+}
+
+/** The whole of an operator's `main`. It ends the process: 0 after a signal, 1 if it cannot start. */
+export async function runOperator(
+  operator: Operator,
+  argv: readonly string[] = process.argv.slice(2),
+): Promise<never> {
+  const code = await run(definitionOf(operator), argv).then(
+    () => 0,
+    (error: unknown) => exitCodeOf(error, programName(operator.name)),
+  );
+  // The logger's last lines pass through a stream.
+  await sleep(systemClock, 0);
+  process.exit(code);
+}

@@ -1,0 +1,73 @@
+import { Caches } from '../cache/caches.js';
+import { resourceOf } from '../objects/kind.js';
+import type { Environment } from '../runtime/environment.js';
+import { Metrics } from '../telemetry/metrics.js';
+import { Endpoints } from './endpoints.js';
+import type { Instance } from './instance.js';
+import { Leadership } from './leadership.js';
+
+export interface RunningOperator {
+  readonly metrics: Metrics;
+  stop(): Promise<void>;
+}
+
+function addGauges(metrics: Metrics, caches: Caches, leadership: Leadership): void {
+  const loops = () => leadership.term?.loops ?? [];
+  metrics.gauge('headway_leader', 'Whether this process is the one that decides.', [], () => [
+    [{}, leadership.term ? 1 : 0],
+  ]);
+  metrics.gauge(
+    'headway_waiting_objects',
+    'Objects whose wait has lasted long enough to show.',
+    ['kind', 'reason'],
+    () =>
+      loops().flatMap((loop) =>
+        loop.shownWaits().map((reason) => [{ kind: loop.kind, reason }, 1] as const),
+      ),
+  );
+  metrics.gauge('headway_work_queue_depth', 'Objects that wait for a free worker.', ['kind'], () =>
+    loops().map(({ kind, queue }) => [{ kind }, queue.depth] as const),
+  );
+  metrics.gauge(
+    'headway_cache_age_seconds',
+    'Time since the API server last showed a cache to be current.',
+    ['resource'],
+    () =>
+      new Map(
+        caches.all.map(({ kind, ageMs }) => [
+          resourceOf(kind),
+          [{ resource: resourceOf(kind) }, ageMs / 1000] as const,
+        ]),
+      ).values(),
+  );
+}
+
+export async function startOperator(
+  instance: Instance,
+  given: Environment,
+): Promise<RunningOperator> {
+  const { namespace, qps, burst } = instance.settings;
+  const metrics = new Metrics();
+  const client = given.client.with({
+    clock: given.clock,
+    rateLimit: qps ? { perSecond: qps, burst: burst ?? qps } : undefined,
+    onResponse: (method, code) => metrics.requests.inc({ method, code }),
+  });
+  const environment = { ...given, client };
+  const caches = new Caches(instance.uses, namespace, environment);
+  const endpoints = new Endpoints(instance, environment, caches, metrics);
+  const leadership = new Leadership(instance, environment, { caches, metrics });
+  addGauges(metrics, caches, leadership);
+
+  await endpoints.open();
+  await leadership.start();
+  return {
+    metrics,
+    async stop() {
+      await leadership.stopDeciding();
+      await caches.stop();
+      await endpoints.close();
+      await leadership.release();
+    },
+  };
+}

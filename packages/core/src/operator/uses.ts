@@ -1,0 +1,39 @@
+import type { Use } from '../decision/controller.js';
+import type { OperatorParts } from '../decision/operator.js';
+import { kindId } from '../objects/kind.js';
+import { sameJson } from '../objects/merge-patch.js';
+
+const narrowing = ({ watch, fields }: Use): unknown => ({ watch, fields });
+const isWhole = ({ watch, fields }: Use): boolean => watch === true && !fields;
+
+function merge(a: Use, b: Use): Use {
+  const widest = !b.watch || isWhole(a) ? a : !a.watch || isWhole(b) ? b : undefined;
+  if (!widest && !sameJson(narrowing(a), narrowing(b))) {
+    throw new Error(`${kindId(a.kind)} is watched with two different selectors`);
+  }
+  return {
+    ...(widest ?? a),
+    allNamespaces: [a, b].some((use) => use.allNamespaces),
+    verbs: [...new Set([...(a.verbs ?? []), ...(b.verbs ?? [])])],
+  };
+}
+
+/** All that an operator reads and writes, with one entry for each kind. */
+export function usesOf({ controllers, admission = [] }: OperatorParts): Use[] {
+  const decided = controllers.map(({ kind }) => kindId(kind));
+  const twice = decided.find((id, index) => decided.indexOf(id) !== index);
+  if (twice)
+    throw new Error(`${twice} has two controllers, which would fight over its wait annotation`);
+
+  const byKind = new Map<string, Use>();
+  const own = controllers.map(({ kind }): Use => ({
+    kind,
+    watch: true,
+    verbs: ['patch', 'patchStatus'],
+  }));
+  for (const use of [...own, ...[...controllers, ...admission].flatMap(({ uses = [] }) => uses)]) {
+    const known = byKind.get(kindId(use.kind));
+    byKind.set(kindId(use.kind), known ? merge(known, use) : use);
+  }
+  return [...byKind.values()];
+}

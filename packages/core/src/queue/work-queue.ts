@@ -1,0 +1,142 @@
+import { backoffDelay, RETRY, type Backoff } from '../time/backoff.js';
+import { at, sharedAbort, systemClock, type Cancel, type Clock } from '../time/clock.js';
+import { Deadline } from '../time/deadline.js';
+
+export type Priority = 'fresh' | 'backlog';
+
+export interface WorkQueueOptions {
+  /** Never runs twice at once for one key. If it throws, the key comes back after a backoff. */
+  readonly handle: (key: string, signal: AbortSignal) => Promise<void> | void;
+  readonly onError: (key: string, error: unknown) => void;
+  /** Keys handled at once. By default 64. */
+  readonly concurrency?: number;
+  /** When a handler's signal aborts. By default after two minutes. */
+  readonly timeoutMs?: number;
+  /** By default 50 ms, doubling up to a minute. */
+  readonly backoff?: Backoff;
+  readonly clock?: Clock;
+}
+
+/** Of this many keys handled in a row, one is from the backlog, which therefore never starves. */
+const BACKLOG_TURN = 8;
+/** Keys started before I/O gets a turn, so that renewals and webhooks are never starved. */
+const BUSY_MS = 10;
+
+/**
+ * Keys to handle. Adding a key that is already waiting changes nothing but its priority or time:
+ * the higher and the earlier win. A key added while it is handled is handled once more afterwards.
+ */
+export class WorkQueue {
+  private readonly ready = { fresh: new Set<string>(), backlog: new Set<string>() };
+  private readonly running = new Map<string, { again?: Priority; done: Promise<void> }>();
+  private readonly timers = new Map<string, { due: number; cancel: Cancel }>();
+  private readonly failures = new Map<string, number>();
+  private readonly aborter = sharedAbort();
+  private readonly clock: Clock;
+  private cancelDispatch?: Cancel;
+  private taken = 0;
+  private stopped = false;
+
+  constructor(private readonly options: WorkQueueOptions) {
+    this.clock = options.clock ?? systemClock;
+  }
+
+  /** Keys that wait only for a free worker. */
+  get depth(): number {
+    return this.ready.fresh.size + this.ready.backlog.size;
+  }
+
+  add(key: string, priority: Priority = 'fresh'): void {
+    if (this.stopped) return;
+    const run = this.running.get(key);
+    if (run) {
+      if (run.again !== 'fresh') run.again = priority;
+    } else if (!this.ready.fresh.has(key)) {
+      if (priority === 'fresh') this.ready.backlog.delete(key);
+      this.ready[priority].add(key);
+      this.scheduleDispatch();
+    }
+  }
+
+  addAfter(key: string, ms: number): void {
+    this.arm(key, ms, (fire) => this.clock.after(ms, fire));
+  }
+
+  /** At a time in milliseconds since the epoch, and never before it. */
+  addAt(key: string, time: number): void {
+    this.arm(key, time - this.clock.now(), (fire) => at(this.clock, time, fire));
+  }
+
+  /** Drops the key's delayed add, if it has one. */
+  cancelTimer(key: string): void {
+    this.timers.get(key)?.cancel();
+    this.timers.delete(key);
+  }
+
+  /** Starts nothing more, and resolves when the running handlers end. `abort` signals them to. */
+  async stop({ abort = false } = {}): Promise<void> {
+    this.stopped = true;
+    this.cancelDispatch?.();
+    for (const key of this.timers.keys()) this.cancelTimer(key);
+    if (abort) this.aborter.abort(new Error('stopped'));
+    await Promise.all([...this.running.values()].map(({ done }) => done));
+  }
+
+  private arm(key: string, ms: number, start: (fire: () => void) => Cancel): void {
+    const due = this.clock.monotonic() + ms;
+    if (this.stopped || !(due < (this.timers.get(key)?.due ?? Infinity))) return;
+    this.cancelTimer(key);
+    const cancel = start(() => {
+      this.timers.delete(key);
+      this.add(key);
+    });
+    this.timers.set(key, { due, cancel });
+  }
+
+  private get hasWork(): boolean {
+    return !this.stopped && this.depth > 0 && this.running.size < (this.options.concurrency ?? 64);
+  }
+
+  private scheduleDispatch(): void {
+    if (!this.hasWork) return;
+    this.cancelDispatch ??= this.clock.after(0, () => {
+      const until = this.clock.monotonic() + BUSY_MS;
+      while (this.hasWork && this.clock.monotonic() < until) this.startNext();
+      this.cancelDispatch = undefined;
+      this.scheduleDispatch();
+    });
+  }
+
+  private startNext(): void {
+    const { fresh, backlog } = this.ready;
+    const backlogsTurn = ++this.taken % BACKLOG_TURN === 0 && backlog.size > 0;
+    const from = backlogsTurn || fresh.size === 0 ? backlog : fresh;
+    const [key] = from;
+    if (key === undefined) return;
+    from.delete(key);
+
+    const run: { again?: Priority; done: Promise<void> } = { done: Promise.resolve() };
+    this.running.set(key, run);
+    run.done = this.handle(key).finally(() => {
+      this.running.delete(key);
+      if (run.again) this.add(key, run.again);
+      this.scheduleDispatch();
+    });
+  }
+
+  private async handle(key: string): Promise<void> {
+    const { handle, onError, timeoutMs = 120_000, backoff = RETRY } = this.options;
+    const deadline = new Deadline(this.clock, timeoutMs, this.aborter.signal);
+    try {
+      await handle(key, deadline.signal);
+      this.failures.delete(key);
+    } catch (error) {
+      const failures = (this.failures.get(key) ?? 0) + 1;
+      this.failures.set(key, failures);
+      this.addAfter(key, backoffDelay(failures, backoff));
+      onError(key, error);
+    } finally {
+      deadline.end();
+    }
+  }
+}

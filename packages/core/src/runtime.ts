@@ -1,0 +1,11 @@
+// What does I/O: the way to start an operator, and the parts that are useful without one.
+export type { Availability } from './cache/reflector.js';
+export { watchKind } from './cache/watch-kind.js';
+export type { KindWatch } from './cache/watch-kind.js';
+export { UserError } from './input/user-error.js';
+export { WorkQueue } from './queue/work-queue.js';
+export type { Clock } from './time/clock.js';
+export type { ApiClient } from './transport/api-client.js';
+export { ApiError } from './transport/api-error.js';
+export { connect } from './transport/connect.js';
+export { runOperator } from './operator/run-operator.js';

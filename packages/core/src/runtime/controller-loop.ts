@@ -1,0 +1,71 @@
+import type { Controller } from '../decision/controller.js';
+import { messageOf } from '../input/user-error.js';
+import { WorkQueue } from '../queue/work-queue.js';
+import type { Runtime } from './runtime.js';
+import { Subject, type Workplace } from './subject.js';
+
+/** Runs one controller: a pass for each of its objects whenever something wakes that object. */
+export class ControllerLoop {
+  readonly kind: string;
+  readonly queue: WorkQueue;
+  private readonly place: Workplace;
+  private readonly subjects = new Map<string, Subject>();
+
+  constructor(controller: Controller, runtime: Runtime) {
+    const { clock, logger, caches, metrics } = runtime;
+    const cache = caches.of(controller.kind);
+    if (!cache) throw new Error(`${controller.kind.kind} is not watched`);
+    this.kind = controller.kind.kind;
+    this.queue = new WorkQueue({
+      clock,
+      handle: (key, signal) => this.handle(key, signal),
+      onError: (key, error) => logger.error(messageOf(error), { kind: this.kind, key }),
+    });
+    this.place = { runtime, controller, cache, queue: this.queue };
+    metrics.missedWakeups.inc({ kind: this.kind }, 0);
+
+    cache.onChange = ({ key }, priority) => {
+      const subject = this.subjects.get(key);
+      if (subject) subject.wake(priority);
+      else this.queue.add(key, priority);
+    };
+    this.audit();
+  }
+
+  /** Decides for every object again, behind whatever is fresh. */
+  audit(): void {
+    for (const key of this.place.cache.store.objects.keys()) this.queue.add(key, 'backlog');
+  }
+
+  shownWaits(): string[] {
+    return [...this.subjects.values()].flatMap(({ waits }) => waits.shownReason ?? []);
+  }
+
+  async stop(options: { abort: boolean }): Promise<void> {
+    this.place.cache.onChange = undefined;
+    await this.queue.stop(options);
+    for (const subject of this.subjects.values()) subject.forget();
+    this.subjects.clear();
+  }
+
+  private async handle(key: string, signal: AbortSignal): Promise<void> {
+    const { cache, runtime } = this.place;
+    const uid = cache.store.objects.get(key)?.metadata.uid;
+    let subject = this.subjects.get(key);
+    if (subject?.uid !== uid) {
+      subject?.forget();
+      this.subjects.delete(key);
+      subject = undefined;
+    }
+    if (!uid) return;
+    subject ??= new Subject(key, uid, this.place);
+    this.subjects.set(key, subject);
+
+    const startedAt = runtime.clock.monotonic();
+    const outcome = await subject.pass(signal);
+    runtime.metrics.passSeconds.observe(
+      { kind: this.kind, outcome },
+      (runtime.clock.monotonic() - startedAt) / 1000,
+    );
+  }
+}

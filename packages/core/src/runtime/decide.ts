@@ -1,0 +1,128 @@
+import type { Subscriber } from '../cache/topics.js';
+import type { Controller } from '../decision/controller.js';
+import { settled, waiting, type Outcome } from '../decision/outcome.js';
+import { patchStatus, type ApiWrite, type Write } from '../decision/plan.js';
+import { messageOf } from '../input/user-error.js';
+import type { KubeObject, ObjectName } from '../objects/object.js';
+import { changesNothing } from '../writer/describe-write.js';
+import type { ActWrite } from './actions.js';
+import { Blocked, Fetcher } from './fetcher.js';
+import { TrackedView, type ViewSources } from './tracked-view.js';
+
+/** A decision, with its writes built and all that it read. */
+export interface Plan {
+  readonly outcome: Outcome;
+  readonly status?: ApiWrite;
+  readonly writes: readonly ApiWrite[];
+  readonly actions: readonly ActWrite[];
+  readonly view: TrackedView;
+  /** It read something that no watch covers. */
+  readonly fetched: boolean;
+  /** Set if the decision threw. */
+  readonly error?: unknown;
+}
+
+/** So that a huge job's deadline or suspend is not kept waiting behind its own children. */
+const MOST_WRITES = 250;
+
+function takeWrites(
+  planned: Iterable<Write>,
+  isHeld: (write: ApiWrite) => boolean,
+): Pick<Plan, 'writes' | 'actions'> {
+  const [writes, actions]: [ApiWrite[], ActWrite[]] = [[], []];
+  let room = MOST_WRITES;
+  for (const write of planned) {
+    if (write.verb === 'act') actions.push(write);
+    else if (changesNothing(write)) continue;
+    else writes.push(write);
+    // Refused changes take no room, or enough of them would starve the rest. Creates can be endless.
+    const isFree = write.verb !== 'act' && write.verb !== 'create' && isHeld(write);
+    if (!isFree && --room === 0) break;
+  }
+  return { writes, actions };
+}
+
+interface Request {
+  readonly controller: Controller;
+  readonly name: ObjectName;
+  readonly uid: string;
+  readonly subscriber: Subscriber;
+  readonly isHeld: (write: ApiWrite) => boolean;
+  readonly signal: AbortSignal;
+}
+
+/** Decides for one object, and subscribes it to what was read. It writes nothing and never throws. */
+export async function decide(sources: ViewSources, request: Request): Promise<Plan> {
+  const { controller, name, uid, subscriber, isHeld, signal } = request;
+  const { caches } = sources;
+  const fetcher = new Fetcher(sources, caches);
+  const nothing = { writes: [], actions: [] };
+  let view = new TrackedView(sources, fetcher);
+
+  const attempt = (): Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions'> & {
+    confirm?: boolean;
+  } => {
+    view = new TrackedView(sources, fetcher);
+    try {
+      const object = view.get(controller.kind, name);
+      if (object?.metadata.uid !== uid) return { outcome: settled, ...nothing };
+      const {
+        outcome,
+        status = {},
+        announce,
+        writes = [],
+        confirm,
+      } = controller.decide(object, view);
+      const statusWrite = patchStatus<KubeObject & { status?: object }>(
+        controller.kind,
+        object,
+        status,
+        { announce },
+      ) as ApiWrite;
+      return {
+        outcome,
+        confirm,
+        status: changesNothing(statusWrite) ? undefined : statusWrite,
+        ...takeWrites(writes, isHeld),
+      };
+    } finally {
+      // In the same turn as the reads, so that no change can fall in between.
+      caches.topics.subscribe(subscriber, view.topics);
+    }
+  };
+
+  try {
+    for (const confirmed = new Set<string>(); ;) {
+      const { confirm, ...plan } = await fetcher.run(attempt, signal);
+      const doesSomething =
+        plan.status ?? plan.actions[0] ?? plan.writes.find((write) => !isHeld(write));
+      const unconfirmed =
+        confirm && doesSomething ? [...view.allReads()].filter(([id]) => !confirmed.has(id)) : [];
+      if (unconfirmed.length === 0) return { ...plan, view, fetched: fetcher.hasFetched };
+      await caches
+        .refresh(
+          unconfirmed.map(([, read]) => read),
+          signal,
+        )
+        .catch((error: unknown) => {
+          fetcher.hasFetched = true;
+          throw new Blocked({
+            reason: 'ReadFailed',
+            message: `cannot confirm the next step: ${messageOf(error)}`,
+          });
+        });
+      for (const [id] of unconfirmed) confirmed.add(id);
+    }
+  } catch (error) {
+    const ended = { ...nothing, view, fetched: fetcher.hasFetched };
+    if (error instanceof Blocked) return { ...ended, outcome: { state: 'waiting', ...error.wait } };
+    return {
+      ...ended,
+      error,
+      outcome: waiting(
+        'OperatorError',
+        `the operator cannot decide what to do: ${messageOf(error)}`,
+      ),
+    };
+  }
+}

@@ -1,0 +1,191 @@
+import { readId, type Read } from '../cache/live-reads.js';
+import { describeBlocker, type Wait } from '../decision/outcome.js';
+import type { Announcement, ApiWrite } from '../decision/plan.js';
+import { controllerOf, type KubeObject } from '../objects/object.js';
+import { backoffDelay } from '../time/backoff.js';
+import { ApiError } from '../transport/api-error.js';
+import { describeWrite, nameWritten, targetOf } from '../writer/describe-write.js';
+import { sendAll, type Sent } from '../writer/send-all.js';
+import { Setbacks, waitFor } from '../writer/setbacks.js';
+import type { Plan } from './decide.js';
+import type { Runtime } from './runtime.js';
+
+export function announce(
+  runtime: Runtime,
+  object: KubeObject,
+  announcements: readonly Announcement[] = [],
+): void {
+  for (const announcement of announcements) {
+    if ('counter' in announcement) runtime.metrics.count(announcement);
+    else runtime.events.record(announcement.about ?? object, announcement);
+  }
+}
+
+export interface Dispatch {
+  readonly sent: readonly Sent[];
+  /** A write that did not go through, if one stands in the way. */
+  readonly wait: Wait | undefined;
+  /** A child's name is held by something that no watch may cover. */
+  readonly contested: boolean;
+  /** When the first held write may go again, on the monotonic clock. */
+  readonly retryAt: number;
+}
+
+/** Sends one object's planned writes, and remembers from pass to pass those that failed. */
+export class Dispatcher {
+  readonly setbacks: Setbacks;
+  /** Passes in a row that met with a failure. */
+  failures = 0;
+  /** Reads to repeat against the API server before the next decision, and whether they still need it. */
+  private readonly doubts = new Map<string, { read: Read; holds?: () => boolean }>();
+
+  constructor(private readonly runtime: Runtime) {
+    this.setbacks = new Setbacks(runtime.refusals);
+  }
+
+  readonly isHeld = (write: ApiWrite): boolean => {
+    const setback = this.setbacks.of(write);
+    return (
+      setback !== undefined && !setback.taken && setback.retryAt > this.runtime.clock.monotonic()
+    );
+  };
+
+  async settleDoubts(signal: AbortSignal): Promise<void> {
+    if (this.doubts.size === 0) return;
+    const open = [...this.doubts.values()].filter(({ holds }) => holds?.() ?? true);
+    await this.runtime.caches.refresh(
+      open.map(({ read }) => read),
+      signal,
+    );
+    this.doubts.clear();
+  }
+
+  async dispatch(
+    object: KubeObject,
+    plan: Plan,
+    writes: readonly ApiWrite[],
+    signal: AbortSignal,
+  ): Promise<Dispatch> {
+    const { runtime } = this;
+    const startedAt = runtime.clock.monotonic();
+    this.setbacks.keepOnly(writes, startedAt);
+    const holders = await this.nameHolders(writes, signal);
+    const onWarning = (message: string): void =>
+      runtime.events.record(object, { type: 'Warning', reason: 'ServerWarning', message });
+    const sendable = this.sendable(
+      writes.filter((write) => !holders.has(write)),
+      plan.status,
+    );
+    const sent = await sendAll(sendable, plan.status, { ...runtime, signal, onWarning });
+
+    if (sent.some(({ result }) => result.outcome !== 'stored')) this.failures++;
+    for (const one of sent) this.note(object, plan, one);
+    const wait = writes
+      .map((write) => holders.get(write) ?? this.setbacks.of(write)?.wait)
+      .find(Boolean);
+    return { sent, wait, contested: holders.size > 0, retryAt: this.setbacks.nextRetry(startedAt) };
+  }
+
+  /** A held write also holds what would have come after it: its object's, or its kind's creates. */
+  private sendable(writes: readonly ApiWrite[], status: ApiWrite | undefined): ApiWrite[] {
+    if (this.setbacks.isEmpty) return [...writes];
+    const heldLines = new Set<string>();
+    return writes.filter((write) => {
+      if (write === status) return !this.isHeld(write);
+      const line = write.verb === 'create' ? write.kind.kind : targetOf(write);
+      if (this.isHeld(write)) heldLines.add(line);
+      return !heldLines.has(line);
+    });
+  }
+
+  private async nameHolders(
+    writes: readonly ApiWrite[],
+    signal: AbortSignal,
+  ): Promise<Map<ApiWrite, Wait>> {
+    const contested = writes.filter((write) => this.setbacks.of(write)?.taken);
+    const holders = await Promise.all(
+      contested.map(async (write): Promise<[ApiWrite, Wait][]> => {
+        const name = nameWritten(write);
+        // If this read fails, the create itself asks the same question.
+        const holder = await this.runtime.client
+          .get(write.kind, name, { signal })
+          .catch(() => undefined);
+        if (!holder) return [];
+        const owner = controllerOf(holder);
+        const blocker = { kind: write.kind.kind, ...name };
+        const state = holder.metadata.deletionTimestamp
+          ? 'is still being deleted'
+          : 'already exists';
+        const whose = owner ? `belongs to ${owner.kind} ${owner.name}` : 'has no owner';
+        return [
+          [
+            write,
+            {
+              reason: 'NameTaken',
+              message: `${describeBlocker(blocker)} ${state} and ${whose}`,
+              blockers: [blocker],
+            },
+          ],
+        ];
+      }),
+    );
+    return new Map(holders.flat());
+  }
+
+  private note(object: KubeObject, plan: Plan, { write, result }: Sent): void {
+    const { runtime } = this;
+    runtime.logger.debug(describeWrite(write), {
+      uid: object.metadata.uid,
+      outcome: result.outcome,
+    });
+    if (result.outcome === 'stored') {
+      this.setbacks.clear(write);
+      announce(runtime, object, write.announce);
+      return;
+    }
+
+    const { outcome, error } = result;
+    const target = { kind: write.kind, name: nameWritten(write) };
+    if (outcome === 'stale' && write.verb !== 'create') {
+      // Usually the watch brings the newer version first, and no request is needed.
+      const { resourceVersion } = write.target.metadata;
+      const holds = (): boolean =>
+        runtime.caches
+          .holding(write.kind)
+          .some(
+            (cache) => cache.get(target.name).value?.metadata.resourceVersion === resourceVersion,
+          );
+      this.doubts.set(readId(target), { read: target, holds });
+      return;
+    }
+
+    const doubted =
+      outcome === 'unknown' ? [target, ...plan.view.reads] : outcome === 'taken' ? [target] : [];
+    for (const read of doubted) this.doubts.set(readId(read), { read });
+    const answered = error instanceof ApiError;
+    const wait = waitFor(
+      write,
+      error,
+      outcome === 'taken'
+        ? 'NameTaken'
+        : outcome === 'unknown' && !answered
+          ? 'APIServerUnreachable'
+          : undefined,
+    );
+    const delay = Math.max(backoffDelay(this.failures), (answered && error.retryAfterMs) || 0);
+    const isNews = this.setbacks.of(write)?.wait.message !== wait.message;
+    this.setbacks.record(write, error, {
+      wait,
+      taken: outcome === 'taken',
+      retryAt: runtime.clock.monotonic() + delay,
+    });
+    if (!isNews || outcome === 'taken') return;
+    runtime.logger.warn(wait.message, { uid: object.metadata.uid });
+    if (write.refusedAs && answered)
+      runtime.events.record(object, {
+        type: 'Warning',
+        reason: write.refusedAs,
+        message: wait.message,
+      });
+  }
+}

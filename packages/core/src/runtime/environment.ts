@@ -1,0 +1,12 @@
+import type { Logger } from '../telemetry/logger.js';
+import type { Clock } from '../time/clock.js';
+import type { Random } from '../time/random.js';
+import type { ApiClient } from '../transport/api-client.js';
+
+/** The runtime reaches the world through these alone, so a simulation can replace them. */
+export interface Environment {
+  readonly client: ApiClient;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly logger: Logger;
+}

@@ -1,0 +1,103 @@
+import type { Caches } from '../cache/caches.js';
+import type { KindCache } from '../cache/kind-cache.js';
+import { listLive, readId, type Read } from '../cache/live-reads.js';
+import type { Wait } from '../decision/outcome.js';
+import type { ListQuery } from '../decision/view.js';
+import { messageOf } from '../input/user-error.js';
+import { resourceOf, type Kind } from '../objects/kind.js';
+import type { KubeObject, ObjectName } from '../objects/object.js';
+import { hasCode } from '../transport/api-error.js';
+import type { Environment } from './environment.js';
+
+/** Ends a pass that cannot go on until something changes. */
+export class Blocked extends Error {
+  constructor(readonly wait: Wait) {
+    super(wait.message);
+  }
+}
+
+/** Ends one try at a pass, which goes on when the answer has been fetched. */
+class NeedsFetch extends Error {
+  constructor(readonly fetch: (signal: AbortSignal) => Promise<void>) {
+    super('a read was caught before the runtime could answer it');
+  }
+}
+
+/** A read whose question changes with each try would otherwise never end. */
+const MOST_FETCHES = 1000;
+
+/** A cluster-wide object has no namespace, whatever the caller passed along. */
+export function nameFor(kind: Kind, { name, namespace }: ObjectName): ObjectName {
+  return kind.namespaced ? { name, namespace } : { name };
+}
+
+export function queryFor(kind: Kind, query: ListQuery = {}): ListQuery {
+  return kind.namespaced ? query : { ...query, namespace: undefined };
+}
+
+/** Lets synchronous code read what no cache holds: it is run again with each answer fetched. */
+export class Fetcher {
+  hasFetched = false;
+  private readonly answers = new Map<string, unknown>();
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly caches: Caches,
+  ) {}
+
+  async run<Result>(attempt: () => Result, signal: AbortSignal): Promise<Result> {
+    while (this.answers.size < MOST_FETCHES) {
+      try {
+        return attempt();
+      } catch (error) {
+        if (!(error instanceof NeedsFetch)) throw error;
+        this.hasFetched = true;
+        await error.fetch(signal);
+      }
+    }
+    throw new Error(`more than ${MOST_FETCHES} reads missed the cache in one pass`);
+  }
+
+  /** The cache that can answer for this namespace, if there is one. */
+  cacheFor<T extends KubeObject>(
+    kind: Kind<T>,
+    namespace: string | undefined,
+  ): KindCache<T> | undefined {
+    const cache = this.caches.of(kind);
+    return cache?.covers(namespace) ? cache : undefined;
+  }
+
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): T | undefined {
+    return this.read({ kind, name }, (signal) =>
+      this.environment.client.get(kind, name, { signal }),
+    );
+  }
+
+  list<T extends KubeObject>(kind: Kind<T>, query: ListQuery): T[] {
+    const within = this.caches.of(kind)?.selection ?? {};
+    return this.read({ kind, query }, (signal) =>
+      listLive(this.environment.client, kind, query, within, signal),
+    );
+  }
+
+  answer<Value>(id: string, fetch: (signal: AbortSignal) => Promise<Value>): Value {
+    if (this.answers.has(id)) return this.answers.get(id) as Value;
+    throw new NeedsFetch(async (signal) => void this.answers.set(id, await fetch(signal)));
+  }
+
+  private read<Value>(read: Read, fetch: (signal: AbortSignal) => Promise<Value>): Value {
+    return this.answer(readId(read), (signal) =>
+      fetch(signal).catch((error: unknown) => {
+        const reason = hasCode(error, 403)
+          ? 'Forbidden'
+          : hasCode(error, 404)
+            ? 'CRDNotInstalled'
+            : 'ReadFailed';
+        throw new Blocked({
+          reason,
+          message: `cannot read ${resourceOf(read.kind)}: ${messageOf(error)}`,
+        });
+      }),
+    );
+  }
+}

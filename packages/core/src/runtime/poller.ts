@@ -1,0 +1,76 @@
+import type { Answer } from '../cache/kind-cache.js';
+import type { Topics } from '../cache/topics.js';
+import type { Reading, Source } from '../decision/outside.js';
+import { messageOf } from '../input/user-error.js';
+import { sameJson } from '../objects/merge-patch.js';
+import { sleep, type Clock } from '../time/clock.js';
+import { withDeadline } from '../time/deadline.js';
+
+interface Poll {
+  reading?: Reading<unknown>;
+  /** A decision waits for an answer asked for at or after this time. */
+  wanted?: number;
+  /** Aborted to cut the pause between two questions short. */
+  pause: AbortController;
+}
+
+/** Asks outside systems on the decisions' behalf. Each question has its own loop, so none waits. */
+export class Poller {
+  private readonly polls = new Map<string, Poll>();
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly topics: Topics,
+    private readonly signal: AbortSignal,
+  ) {
+    signal.addEventListener('abort', () => this.polls.forEach(({ pause }) => pause.abort()));
+  }
+
+  read<Value>(
+    source: Source<Value>,
+    question: string,
+    askedAfter?: number,
+  ): Answer<Reading<Value> | undefined> {
+    const topic = `source ${source.name} ${question}`;
+    let poll = this.polls.get(topic);
+    if (!poll) {
+      poll = { pause: new AbortController() };
+      this.polls.set(topic, poll);
+      void this.keepAsking(topic, poll, source, question);
+    }
+    if (askedAfter !== undefined && askedAfter > (poll.reading?.askedAt ?? -Infinity)) {
+      poll.wanted = Math.min(poll.wanted ?? Infinity, askedAfter);
+      if (askedAfter <= this.clock.now()) poll.pause.abort();
+    }
+    return { value: poll.reading as Reading<Value> | undefined, topic };
+  }
+
+  private async keepAsking(
+    topic: string,
+    poll: Poll,
+    source: Source<unknown>,
+    question: string,
+  ): Promise<void> {
+    const { clock, signal } = this;
+    do {
+      const askedAt = clock.now();
+      const reading = await withDeadline(clock, source.timeoutMs, signal, (signal) =>
+        source.ask(question, { signal }),
+      ).then(
+        (answer): Reading<unknown> => ({ askedAt, ok: true, answer }),
+        (error: unknown): Reading<unknown> => ({ askedAt, ok: false, error: messageOf(error) }),
+      );
+      const awaited = askedAt >= (poll.wanted ?? Infinity);
+      const changed = !sameJson({ ...poll.reading, askedAt }, reading);
+      poll.reading = reading;
+      if (awaited) poll.wanted = undefined;
+      if (awaited || changed) this.topics.publish(topic);
+
+      poll.pause = new AbortController();
+      const untilWanted = (poll.wanted ?? Infinity) - clock.now();
+      if (!signal.aborted)
+        await sleep(clock, Math.min(source.intervalMs, untilWanted), poll.pause.signal);
+    } while (!signal.aborted && this.topics.isRead(topic));
+    this.polls.delete(topic);
+  }
+}

@@ -1,0 +1,17 @@
+import type { Metrics } from '../telemetry/metrics.js';
+import type { EventRecorder } from '../writer/events.js';
+import type { ViewSources } from './tracked-view.js';
+
+/** What the controllers of one operator share for one term as leader. */
+export interface Runtime extends ViewSources {
+  /** The operator's. */
+  readonly name: string;
+  readonly events: EventRecorder;
+  readonly metrics: Metrics;
+  /** How long a wait lasts before it is shown. */
+  readonly waitDelayMs: number;
+  /** Throws if the Lease may have passed to another. */
+  readonly checkLeader: () => void;
+  /** Aborts when the term ends. */
+  readonly signal: AbortSignal;
+}

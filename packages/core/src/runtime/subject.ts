@@ -1,0 +1,192 @@
+import type { KindCache } from '../cache/kind-cache.js';
+import type { Subscriber } from '../cache/topics.js';
+import type { Controller } from '../decision/controller.js';
+import type { Outcome, Wait } from '../decision/outcome.js';
+import type { ApiWrite } from '../decision/plan.js';
+import { messageOf } from '../input/user-error.js';
+import { nameOf, type KubeObject } from '../objects/object.js';
+import type { Priority, WorkQueue } from '../queue/work-queue.js';
+import { backoffDelay } from '../time/backoff.js';
+import { waitFor } from '../writer/setbacks.js';
+import { Actions } from './actions.js';
+import { decide, type Plan } from './decide.js';
+import { announce, Dispatcher, type Dispatch } from './dispatcher.js';
+import type { Runtime } from './runtime.js';
+import { WaitReporter } from './wait-reporter.js';
+
+export interface Workplace {
+  readonly runtime: Runtime;
+  readonly controller: Controller;
+  readonly cache: KindCache;
+  readonly queue: WorkQueue;
+}
+
+/** How often a waiting object looks again at what no watch covers. */
+const POLL_MS = 3000;
+const COUNTERS_MS = 1000;
+/** Timers on the wall and the monotonic clock can disagree by about this much. */
+const TIMER_SLACK_MS = 5;
+
+const reasonOf = (outcome: Outcome): string =>
+  outcome.state === 'waiting' ? outcome.reason : outcome.state;
+
+/** One object, by UID, from pass to pass. Nothing here is needed after a restart. */
+export class Subject implements Subscriber {
+  readonly waits: WaitReporter;
+  private readonly dispatcher: Dispatcher;
+  private readonly actions: Actions;
+  private woken = true;
+  private dueAt = Infinity;
+  private lastReason?: string;
+  private statusWrittenAt = -Infinity;
+
+  constructor(
+    private readonly key: string,
+    readonly uid: string,
+    private readonly place: Workplace,
+  ) {
+    this.waits = new WaitReporter(place.controller.kind, place.runtime);
+    this.dispatcher = new Dispatcher(place.runtime);
+    this.actions = new Actions(place.runtime, () => this.wake('fresh'));
+  }
+
+  wake(priority: Priority): void {
+    this.woken = true;
+    this.place.queue.add(this.key, priority);
+  }
+
+  forget(): void {
+    this.place.runtime.caches.topics.subscribe(this, new Set());
+    this.dispatcher.setbacks.keepOnly([], Infinity);
+    this.place.queue.cancelTimer(this.key);
+  }
+
+  /** Decide, write, and say what is waited for. Gives the state that the object is left in. */
+  async pass(signal: AbortSignal): Promise<Outcome['state']> {
+    const { runtime, queue, cache } = this.place;
+    const [wasWoken, wasDueAt] = [this.woken, this.dueAt];
+    [this.woken, this.dueAt] = [false, Infinity];
+    queue.cancelTimer(this.key);
+
+    let outcome: Outcome;
+    try {
+      await this.dispatcher.settleDoubts(signal);
+      outcome = await this.decideAndWrite(signal, wasWoken ? -Infinity : wasDueAt);
+    } catch (error) {
+      this.retryLater(++this.dispatcher.failures);
+      const message = `cannot check whether the last write went through: ${messageOf(error)}`;
+      outcome = { state: 'waiting', reason: 'ReadFailed', message };
+    }
+
+    const object = cache.store.objects.get(this.key);
+    if (object?.metadata.uid === this.uid && !runtime.signal.aborted) {
+      this.wakeAt(
+        await this.waits.report(object, outcome.state === 'waiting' ? outcome : undefined, signal),
+      );
+    }
+    return outcome.state;
+  }
+
+  /** `expectedAt` is when something announced that there would be work. */
+  private async decideAndWrite(signal: AbortSignal, expectedAt: number): Promise<Outcome> {
+    const { runtime, controller, cache } = this.place;
+    const { dispatcher, uid } = this;
+    const { isHeld, setbacks } = dispatcher;
+    const startedClean = setbacks.isEmpty;
+
+    const plan = await decide(runtime, {
+      controller,
+      name: nameOf(this.key),
+      uid,
+      subscriber: this,
+      isHeld,
+      signal,
+    });
+    const object = cache.store.objects.get(this.key);
+    if (object?.metadata.uid !== uid) return plan.outcome;
+    const wasExpected = this.woken || expectedAt <= runtime.clock.now() + TIMER_SLACK_MS;
+    this.wakeAt(plan.view.wakeAt);
+
+    const actions = this.actions.due(plan.actions);
+    for (const write of actions)
+      void this.actions.start(write, () => announce(runtime, object, write.announce));
+    const status = plan.status && this.isStatusDue(plan.status) ? [plan.status] : [];
+    const dispatch = await dispatcher.dispatch(object, plan, [...status, ...plan.writes], signal);
+
+    const foundWork =
+      dispatch.sent.length + actions.length > 0 || reasonOf(plan.outcome) !== this.lastReason;
+    if (foundWork && !wasExpected) this.raiseAlarm(object, plan);
+    if ('error' in plan && this.lastReason !== reasonOf(plan.outcome)) {
+      runtime.logger.error(messageOf(plan.error), {
+        uid,
+        stack: (Object(plan.error) as Error).stack,
+      });
+    }
+    this.lastReason = reasonOf(plan.outcome);
+
+    const wait = this.followUp(plan, dispatch, startedClean);
+    return wait ? { state: 'waiting', ...wait } : plan.outcome;
+  }
+
+  /** Sets the timers that this pass calls for, and gives the wait that outranks the decision's own. */
+  private followUp(
+    plan: Plan,
+    { sent, wait, contested, retryAt }: Dispatch,
+    startedClean: boolean,
+  ): Wait | undefined {
+    const { dispatcher } = this;
+    const now = this.place.runtime.clock.monotonic();
+    const stored = sent
+      .filter(({ result }) => result.outcome === 'stored')
+      .map(({ write }) => write);
+    if (stored.length > 0) this.wake('fresh');
+    if (plan.status && stored.includes(plan.status)) this.statusWrittenAt = now;
+
+    const [conflict] = sent.flatMap(({ write, result }) =>
+      result.outcome === 'stale' ? [waitFor(write, result.error, 'WriteConflict')] : [],
+    );
+    if ('error' in plan) dispatcher.failures++;
+    if (conflict ?? 'error' in plan) this.retryLater(dispatcher.failures);
+    else if (startedClean && dispatcher.setbacks.isEmpty) dispatcher.failures = 0;
+    this.wakeAfter(retryAt - now);
+
+    const isWaiting = plan.outcome.state === 'waiting';
+    if (contested || (plan.fetched && isWaiting)) this.wakeAfter(POLL_MS);
+    return wait ?? this.actions.waitOf(plan.actions) ?? (isWaiting ? undefined : conflict);
+  }
+
+  private isStatusDue(status: ApiWrite): boolean {
+    const { controller, runtime } = this.place;
+    const changed = Object.keys((status.verb === 'patch' && status.patch?.['status']) || {});
+    const left = this.statusWrittenAt + COUNTERS_MS - runtime.clock.monotonic();
+    if (left <= 0 || changed.some((field) => !controller.counters?.includes(field))) return true;
+    this.wakeAfter(left);
+    return false;
+  }
+
+  private raiseAlarm({ kind, metadata }: KubeObject, { outcome }: Plan): void {
+    const { metrics, logger } = this.place.runtime;
+    metrics.missedWakeups.inc({ kind });
+    logger.error('missed wake-up: the audit found work that nothing had announced', {
+      kind,
+      key: this.key,
+      uid: metadata.uid,
+      was: this.lastReason,
+      is: reasonOf(outcome),
+    });
+  }
+
+  private retryLater(failures: number): void {
+    this.wakeAfter(backoffDelay(failures));
+  }
+
+  private wakeAt(time: number): void {
+    this.dueAt = Math.min(this.dueAt, time);
+    this.place.queue.addAt(this.key, time);
+  }
+
+  private wakeAfter(ms: number): void {
+    this.dueAt = Math.min(this.dueAt, this.place.runtime.clock.now() + ms);
+    this.place.queue.addAfter(this.key, ms);
+  }
+}

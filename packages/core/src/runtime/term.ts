@@ -1,0 +1,68 @@
+import type { Caches } from '../cache/caches.js';
+import type { Controller } from '../decision/controller.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import { sharedAbort, sleep } from '../time/clock.js';
+import { EventRecorder } from '../writer/events.js';
+import { RefusalBoard } from '../writer/refusal-board.js';
+import { ControllerLoop } from './controller-loop.js';
+import type { Environment } from './environment.js';
+import { Poller } from './poller.js';
+import type { Runtime } from './runtime.js';
+
+export interface TermOptions extends Pick<Runtime, 'name' | 'waitDelayMs' | 'checkLeader'> {
+  readonly controllers: readonly Controller[];
+  readonly caches: Caches;
+  readonly metrics: Metrics;
+  /** 0 turns the audit off. */
+  readonly auditMs: number;
+}
+
+/** An operator's controllers at work, for as long as it leads. */
+export class Term {
+  readonly loops: readonly ControllerLoop[];
+  private readonly aborter = sharedAbort();
+  private readonly events: EventRecorder;
+
+  constructor(
+    private readonly environment: Environment,
+    options: TermOptions,
+  ) {
+    const { signal } = this.aborter;
+    const { name, caches, checkLeader } = options;
+    // Events have a client of their own, so that they never queue ahead of a job's writes.
+    this.events = new EventRecorder(
+      name,
+      { ...environment, client: environment.client.with({}) },
+      signal,
+    );
+    const runtime: Runtime = {
+      ...environment,
+      ...options,
+      client: environment.client.with({ beforeWrite: checkLeader }),
+      poller: new Poller(environment.clock, caches.topics, signal),
+      refusals: new RefusalBoard(caches.topics),
+      events: this.events,
+      signal,
+    };
+    this.loops = options.controllers.map((controller) => new ControllerLoop(controller, runtime));
+    if (options.auditMs > 0) void this.keepAuditing(options.auditMs);
+  }
+
+  /** Lets the passes under way, and their Events, finish for up to `graceMs`. */
+  async end(graceMs: number): Promise<void> {
+    const stopLoops = (abort: boolean): Promise<unknown> =>
+      Promise.all(this.loops.map((loop) => loop.stop({ abort })));
+    const drained = stopLoops(false).then(() => this.events.drain());
+    await Promise.race([drained, sleep(this.environment.clock, graceMs, this.aborter.signal)]);
+    this.aborter.abort(new Error('the operator is stopping'));
+    await stopLoops(true);
+  }
+
+  private async keepAuditing(intervalMs: number): Promise<void> {
+    const { signal } = this.aborter;
+    while (!signal.aborted) {
+      await sleep(this.environment.clock, intervalMs, signal);
+      for (const loop of this.loops) loop.audit();
+    }
+  }
+}

@@ -1,0 +1,143 @@
+import type { Caches } from '../cache/caches.js';
+import type { Answer, KindCache } from '../cache/kind-cache.js';
+import { readId, type Read } from '../cache/live-reads.js';
+import type { Reading, Source } from '../decision/outside.js';
+import type { Index, ListQuery, NotInstalled, Refusal, View } from '../decision/view.js';
+import { resourceOf, type Kind } from '../objects/kind.js';
+import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
+import { randomText } from '../time/random.js';
+import type { RefusalBoard } from '../writer/refusal-board.js';
+import type { Environment } from './environment.js';
+import { Blocked, nameFor, queryFor, type Fetcher } from './fetcher.js';
+import type { Poller } from './poller.js';
+
+export interface ViewSources extends Environment {
+  readonly caches: Caches;
+  readonly poller: Poller;
+  readonly refusals: RefusalBoard;
+}
+
+const UNAVAILABLE = {
+  syncing: 'CacheNotSynced',
+  failing: 'CacheNotSynced',
+  forbidden: 'Forbidden',
+};
+
+/** The view of one try at a decision. It records all that is asked of it. */
+export class TrackedView implements View {
+  readonly topics = new Set<string>();
+  /** The reads that a cache answered, should they have to be checked against the API server. */
+  readonly reads: Read[] = [];
+  /** Kinds read through an index, which only a whole list could check. */
+  readonly indexed = new Set<Kind>();
+  /** The first time asked about that has not come yet. */
+  wakeAt = Infinity;
+  private readonly time: number;
+
+  constructor(
+    private readonly sources: ViewSources,
+    private readonly fetcher: Fetcher,
+  ) {
+    this.time = sources.clock.now();
+  }
+
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): T | undefined {
+    return this.lookUp(kind, nameFor(kind, name), 'object');
+  }
+
+  spec<T extends KubeObject>(kind: Kind<T>, name: ObjectName): SpecOf<T> | undefined {
+    const object: (KubeObject & { spec?: SpecOf<T> }) | undefined = this.lookUp(
+      kind,
+      nameFor(kind, name),
+      'spec',
+    );
+    // A ResourceFlavor, for one, may exist and have no spec.
+    return object && (object.spec ?? ({} as SpecOf<T>));
+  }
+
+  list<T extends KubeObject>(kind: Kind<T>, asked?: ListQuery): readonly T[] {
+    const query = queryFor(kind, asked);
+    const cache = this.fetcher.cacheFor(kind, query.namespace);
+    if (!cache) return this.fetcher.list(kind, query);
+    this.reads.push({ kind, query });
+    return this.take(this.ready(cache).list(query));
+  }
+
+  bucket<T extends KubeObject, Bucket>(index: Index<T, Bucket>, key: string): Readonly<Bucket> {
+    this.indexed.add(index.kind);
+    return this.take(this.ready(this.watched(index.kind)).bucket(index, key));
+  }
+
+  notInstalled(kind: Kind): NotInstalled | undefined {
+    const cache = this.watched(kind);
+    const { availability } = cache;
+    this.topics.add(cache.id);
+    if (availability.state === 'notInstalled')
+      return { reason: availability.reason, message: availability.message };
+    this.ready(cache);
+    return undefined;
+  }
+
+  now(): number {
+    return this.time;
+  }
+
+  reached(time: number): boolean {
+    if (Number.isNaN(time)) throw new Error('a decision asked about a time that is not a number');
+    if (time > this.time) this.wakeAt = Math.min(this.wakeAt, time);
+    return time <= this.time;
+  }
+
+  random(length: number): string {
+    return randomText(this.sources.random, length);
+  }
+
+  refusal(kind: Kind, name: ObjectName): Refusal | undefined {
+    return this.take(this.sources.refusals.read(kind, nameFor(kind, name)));
+  }
+
+  poll<Value>(
+    source: Source<Value>,
+    question: string,
+    options: { askedAfter?: number } = {},
+  ): Reading<Value> | undefined {
+    return this.take(this.sources.poller.read(source, question, options.askedAfter));
+  }
+
+  /** Every read, for a plan that must be confirmed. */
+  allReads(): Map<string, Read> {
+    const wholeKinds = [...this.indexed].map((kind) => ({ kind, query: {} }));
+    return new Map([...this.reads, ...wholeKinds].map((read) => [readId(read), read]));
+  }
+
+  private lookUp<T extends KubeObject>(
+    kind: Kind<T>,
+    name: ObjectName,
+    part: 'object' | 'spec',
+  ): T | undefined {
+    const cache = this.fetcher.cacheFor(kind, name.namespace);
+    if (!cache) return this.fetcher.get(kind, name);
+    this.reads.push({ kind, name });
+    return this.take(this.ready(cache).get(name, part));
+  }
+
+  private watched<T extends KubeObject>(kind: Kind<T>): KindCache<T> {
+    const cache = this.sources.caches.of(kind);
+    if (!cache) throw new Error(`${resourceOf(kind)} must be declared with "watch" for this read`);
+    return cache;
+  }
+
+  private ready<T extends KubeObject>(cache: KindCache<T>): KindCache<T> {
+    const { availability } = cache;
+    this.topics.add(cache.id);
+    if (availability.state === 'ready') return cache;
+    const reason =
+      availability.state === 'notInstalled' ? availability.reason : UNAVAILABLE[availability.state];
+    throw new Blocked({ reason, message: availability.message });
+  }
+
+  private take<Value>({ value, topic }: Answer<Value>): Value {
+    this.topics.add(topic);
+    return value;
+  }
+}

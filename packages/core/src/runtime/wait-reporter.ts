@@ -1,0 +1,109 @@
+import type { Wait } from '../decision/outcome.js';
+import type { ApiWrite } from '../decision/plan.js';
+import {
+  publishedWait,
+  WAIT_ANNOTATION_PREFIX,
+  type PublishedWait,
+} from '../decision/wait-annotation.js';
+import { truncate } from '../objects/conditions.js';
+import type { Kind } from '../objects/kind.js';
+import { sameJson } from '../objects/merge-patch.js';
+import { keyOf, timestamp, type KubeObject } from '../objects/object.js';
+import { backoffDelay } from '../time/backoff.js';
+import { send } from '../writer/send.js';
+import type { Runtime } from './runtime.js';
+
+const MESSAGE_BYTES = 2048;
+
+/** Keeps one object's wait annotation true, with an Event and a log line when a wait is first shown. */
+export class WaitReporter {
+  /** The reason of a wait that has lasted long enough to show, whether or not it could be written. */
+  shownReason: string | undefined;
+  private current?: { readonly reason: string; readonly since: number };
+  /** Since when the annotation has not said what is so. */
+  private outdatedSince?: number;
+  private failures = 0;
+  private retryAt = -Infinity;
+
+  constructor(
+    private readonly kind: Kind,
+    private readonly runtime: Runtime,
+  ) {}
+
+  /** Gives the time at which it wants to be called again. */
+  async report(object: KubeObject, wait: Wait | undefined, signal: AbortSignal): Promise<number> {
+    const { clock, name, waitDelayMs } = this.runtime;
+    const now = clock.now();
+    const stored = publishedWait(object, name);
+    const wanted = this.describe(object, wait?.quiet ? undefined : wait, stored, now);
+    const isAnnotated = object.metadata.annotations?.[WAIT_ANNOTATION_PREFIX + name] !== undefined;
+
+    if (wanted ? sameJson(wanted, stored) : !isAnnotated) {
+      if (!wanted) this.show(object, undefined, stored);
+      this.shownReason = wanted?.reason;
+      [this.outdatedSince, this.failures, this.retryAt] = [undefined, 0, -Infinity];
+      return Infinity;
+    }
+
+    // The delay runs on while the reason changes, so a wait that flaps is still shown. Rewording
+    // is delayed too, so that it costs few writes and a passing reason replaces no lasting one.
+    this.outdatedSince ??= stored ? now : Math.min(now, wait?.since ?? now);
+    const dueAt = wanted ? this.outdatedSince + (stored ? waitDelayMs / 2 : waitDelayMs) : now;
+    if (dueAt > now) return dueAt;
+    this.show(object, wanted, stored);
+    if (this.retryAt > now) return this.retryAt;
+
+    const result = await send(this.annotate(object, wanted), undefined, {
+      ...this.runtime,
+      signal,
+    });
+    if (result.outcome === 'stored') {
+      [this.outdatedSince, this.failures] = [undefined, 0];
+      return Infinity;
+    }
+    this.retryAt = clock.now() + backoffDelay(++this.failures);
+    return this.retryAt;
+  }
+
+  private describe(
+    object: KubeObject,
+    wait: Wait | undefined,
+    stored: PublishedWait | undefined,
+    now: number,
+  ): PublishedWait | undefined {
+    if (!wait) {
+      this.current = undefined;
+      return undefined;
+    }
+    const { reason, message } = wait;
+    if (this.current?.reason !== reason) this.current = { reason, since: now };
+    // The stored time is what carries a wait across a restart.
+    const since =
+      stored?.reason === reason ? stored.since : timestamp(wait.since ?? this.current.since);
+    return { reason, message: truncate(message, MESSAGE_BYTES), since, uid: object.metadata.uid };
+  }
+
+  private show(
+    object: KubeObject,
+    wait: PublishedWait | undefined,
+    stored: PublishedWait | undefined,
+  ): void {
+    const { events, logger } = this.runtime;
+    const previous = this.shownReason ?? (wait && stored?.reason);
+    this.shownReason = wait?.reason;
+    if (previous === wait?.reason) return;
+
+    const about = { kind: object.kind, key: keyOf(object.metadata), uid: object.metadata.uid };
+    if (previous) logger.info('wait ended', { ...about, reason: previous });
+    if (!wait) return;
+    logger.warn(`waiting: ${wait.message}`, { ...about, reason: wait.reason });
+    events.record(object, { type: 'Warning', reason: wait.reason, message: wait.message });
+  }
+
+  private annotate(target: KubeObject, wait: PublishedWait | undefined): ApiWrite {
+    const annotations = {
+      [WAIT_ANNOTATION_PREFIX + this.runtime.name]: wait ? JSON.stringify(wait) : null,
+    };
+    return { verb: 'patch', kind: this.kind, target, patch: { metadata: { annotations } } };
+  }
+}

@@ -1,0 +1,257 @@
+import { apiVersionOf, type Kind } from '../objects/kind.js';
+import type { KubeObject, Manifest, ObjectName } from '../objects/object.js';
+import { selectorText, type Selection } from '../objects/selectors.js';
+import { ApiError, hasCode, type Status } from './api-error.js';
+import { isPathSegment, pathOf, type Query } from './paths.js';
+import { Requester, type CallOptions, type RequesterOptions } from './requester.js';
+import type { HttpRequest, Transport } from './transport.js';
+
+export interface WatchEvent<T> {
+  /** A bookmark's object holds only a version. */
+  readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  readonly object: T;
+}
+
+interface WriteCall extends CallOptions {
+  readonly subresource?: string;
+  readonly dryRun?: boolean;
+}
+
+interface WatchCall extends Selection, CallOptions {
+  readonly resourceVersion: string;
+  readonly timeoutSeconds: number;
+  readonly silenceMs: number;
+  readonly onOpen?: () => void;
+}
+
+interface DeleteCall extends CallOptions {
+  readonly preconditions?: { readonly uid: string; readonly resourceVersion?: string };
+  readonly propagation?: 'Foreground' | 'Background' | 'Orphan';
+  readonly gracePeriodSeconds?: number;
+}
+
+const PAGE_SIZE = 500;
+const JSON_TYPE = 'application/json';
+
+function accept(kind: Kind, suffix: '' | 'List' = ''): Record<string, string> {
+  const partial = `${JSON_TYPE};as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1`;
+  return { Accept: kind.metadataOnly ? partial : JSON_TYPE };
+}
+
+function selectionQuery({ labels = {}, fields = {} }: Selection): Query {
+  const equalities = Object.entries(fields).map(
+    ([field, value]) => `${field}=${value.replace(/[\\,=]/g, '\\$&')}`,
+  );
+  return { labelSelector: selectorText(labels), fieldSelector: equalities.join() };
+}
+
+function typeOf(kind: Kind): Pick<KubeObject, 'apiVersion' | 'kind'> {
+  return { apiVersion: apiVersionOf(kind), kind: kind.kind };
+}
+
+/** List items and metadata-only replies do not name their own kind. */
+function typed<T extends KubeObject>(kind: Kind<T>, object: unknown): T {
+  return Object.assign(object as T, typeOf(kind));
+}
+
+/** Raw JSON in and out, so no field is ever dropped. There is no full update, on purpose. */
+export class ApiClient {
+  private readonly requester: Requester;
+
+  constructor(
+    private readonly transport: Transport,
+    /** The namespace of the kubeconfig's context, or of the Pod. */
+    readonly defaultNamespace = 'default',
+    private readonly options: RequesterOptions = {},
+  ) {
+    this.requester = new Requester(transport, options);
+  }
+
+  /** A client on the same connections whose requests never queue behind this one's. */
+  with(options: RequesterOptions): ApiClient {
+    return new ApiClient(this.transport, this.defaultNamespace, { ...this.options, ...options });
+  }
+
+  async get<T extends KubeObject>(
+    kind: Kind<T>,
+    name: ObjectName,
+    call: CallOptions = {},
+  ): Promise<T | undefined> {
+    if (!isPathSegment(name.name)) return undefined;
+    try {
+      const path = pathOf(kind, name);
+      return typed(
+        kind,
+        await this.requester.json({ ...call, method: 'GET', path, headers: accept(kind) }),
+      );
+    } catch (error) {
+      if (hasCode(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** One consistent snapshot, read in pages. */
+  async list<T extends KubeObject>(
+    kind: Kind<T>,
+    call: Selection & CallOptions = {},
+  ): Promise<{ items: T[]; resourceVersion: string }> {
+    const items: T[] = [];
+    for (let next: string | undefined; ;) {
+      const path = pathOf(kind, call, {
+        ...selectionQuery(call),
+        limit: PAGE_SIZE,
+        continue: next,
+      });
+      const page = (await this.requester.json({
+        ...call,
+        method: 'GET',
+        path,
+        headers: accept(kind, 'List'),
+      })) as {
+        items: unknown[] | null;
+        metadata: { resourceVersion: string; continue?: string };
+      };
+      for (const item of page.items ?? []) items.push(typed(kind, item));
+      next = page.metadata.continue;
+      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+    }
+  }
+
+  /** One watch request. `watchKind` is the one that resumes and relists. */
+  async *watch<T extends KubeObject>(
+    kind: Kind<T>,
+    call: WatchCall,
+  ): AsyncGenerator<WatchEvent<T>> {
+    const { resourceVersion, timeoutSeconds } = call;
+    const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds };
+    const path = pathOf(kind, call, { ...selectionQuery(call), ...query });
+    for await (const line of this.requester.lines({
+      ...call,
+      method: 'GET',
+      path,
+      headers: accept(kind),
+    })) {
+      const event = JSON.parse(line) as WatchEvent<unknown> | { type: 'ERROR'; object: Status };
+      if (event.type === 'ERROR') throw new ApiError(event.object.code ?? 500, event.object);
+      yield { type: event.type, object: typed(kind, event.object) };
+    }
+  }
+
+  /** The lines of a subresource such as a Pod's `log`. */
+  lines(
+    kind: Kind,
+    name: ObjectName,
+    subresource: string,
+    query: Query = {},
+    call: CallOptions = {},
+  ): AsyncGenerator<string> {
+    const path = pathOf(kind, { ...name, subresource }, query);
+    return this.requester.lines({ ...call, method: 'GET', path, headers: {}, silenceMs: Infinity });
+  }
+
+  create<T extends KubeObject>(
+    kind: Kind<T>,
+    manifest: Manifest<T>,
+    call: WriteCall = {},
+  ): Promise<T> {
+    const { namespace, name } = manifest.metadata;
+    const address = { namespace, name: call.subresource && name };
+    return this.write('POST', kind, address, JSON_TYPE, { ...typeOf(kind), ...manifest }, call);
+  }
+
+  /** A JSON merge patch. Put `metadata.resourceVersion` in it to make it conditional. */
+  patch<T extends KubeObject>(
+    kind: Kind<T>,
+    name: ObjectName,
+    patch: object,
+    call: WriteCall = {},
+  ): Promise<T> {
+    return this.write('PATCH', kind, name, 'application/merge-patch+json', patch, call);
+  }
+
+  /** Server-side apply, taking ownership of any field that another manager holds. */
+  apply<T extends KubeObject>(
+    kind: Kind<T>,
+    fields: { readonly metadata: ObjectName },
+    call: WriteCall & { readonly manager: string },
+  ): Promise<T> {
+    const body = { ...typeOf(kind), ...fields };
+    const query = { fieldManager: call.manager, force: true };
+    return this.write(
+      'PATCH',
+      kind,
+      fields.metadata,
+      'application/apply-patch+yaml',
+      body,
+      call,
+      query,
+    );
+  }
+
+  /** Gives the object if it lingers, and undefined if it is gone or never was. */
+  async delete<T extends KubeObject>(
+    kind: Kind<T>,
+    name: ObjectName,
+    call: DeleteCall = {},
+  ): Promise<T | undefined> {
+    const { preconditions, gracePeriodSeconds, propagation = 'Background' } = call;
+    const body = { preconditions, gracePeriodSeconds, propagationPolicy: propagation };
+    try {
+      const reply = await this.write('DELETE', kind, name, JSON_TYPE, body, call);
+      return reply.metadata.deletionTimestamp && !isErased(reply) ? reply : undefined;
+    } catch (error) {
+      if (hasCode(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Any other path, such as `/version` or a discovery document. With a body, it is a POST. */
+  request(path: string, body?: object, call: CallOptions = {}): Promise<unknown> {
+    const headers = { Accept: JSON_TYPE, 'Content-Type': JSON_TYPE };
+    return this.requester.json({
+      ...call,
+      method: body ? 'POST' : 'GET',
+      path,
+      headers,
+      body: body && JSON.stringify(body),
+    });
+  }
+
+  /** Closes the connections, which clients made by `with` share. */
+  close(): void {
+    this.transport.close();
+  }
+
+  private async write<T extends KubeObject>(
+    method: HttpRequest['method'],
+    kind: Kind<T>,
+    { namespace, name }: Partial<ObjectName>,
+    contentType: string,
+    body: object,
+    call: WriteCall,
+    query: Query = {},
+  ): Promise<T> {
+    const { subresource, dryRun } = call;
+    const path = pathOf(
+      kind,
+      { namespace, name, subresource },
+      { ...query, dryRun: dryRun ? 'All' : undefined },
+    );
+    const headers = { Accept: JSON_TYPE, 'Content-Type': contentType };
+    return (await this.requester.json({
+      ...call,
+      method,
+      path,
+      headers,
+      body: JSON.stringify(body),
+    })) as T;
+  }
+}
+
+/** Whether a write's reply is the last state of an object that the write itself removed. */
+export function isErased(object: KubeObject): boolean {
+  const { deletionTimestamp, deletionGracePeriodSeconds, finalizers = [] } = object.metadata;
+  // A Namespace keeps finalizers in its spec as well.
+  const held = finalizers.length > 0 || object.kind === 'Namespace';
+  return deletionTimestamp !== undefined && !deletionGracePeriodSeconds && !held;
+}

@@ -1,0 +1,44 @@
+import { messageOf, UserError } from '../input/user-error.js';
+import { systemClock } from '../time/clock.js';
+import { ApiClient } from './api-client.js';
+import { hasCode } from './api-error.js';
+import { Credentials } from './credentials.js';
+import { HttpTransport } from './http-transport.js';
+import { loadKubeconfig, type KubeconfigChoice } from './kubeconfig.js';
+
+export interface ConnectOptions extends KubeconfigChoice {
+  /** Also names the manager of the fields that this client writes. */
+  readonly userAgent?: string;
+}
+
+/** A client that has sent nothing yet. */
+export async function clientFor(options: ConnectOptions = {}): Promise<ApiClient> {
+  const config = await loadKubeconfig(options);
+  const context = config.getCurrentContext();
+  const server = (config.getCurrentCluster()?.server ?? '').replace(/\/+$/, '');
+  // The context is pinned: its user may switch to another cluster while we run.
+  const credentials = new Credentials(
+    config,
+    () => loadKubeconfig({ ...options, context }),
+    systemClock,
+  );
+  const transport = new HttpTransport(server, credentials, options.userAgent ?? 'headway');
+  return new ApiClient(transport, config.getContextObject(context)?.namespace);
+}
+
+const FIRST_ANSWER_MS = 10_000;
+
+/** A client whose server has answered and accepted its credentials; otherwise a `UserError`. */
+export async function connect(options: ConnectOptions = {}): Promise<ApiClient> {
+  const client = await clientFor(options);
+  try {
+    await client.with({ timeoutMs: FIRST_ANSWER_MS }).request('/api');
+    return client;
+  } catch (error) {
+    client.close();
+    const hint = hasCode(error, 401, 403)
+      ? "the API server rejects the kubeconfig's credentials: "
+      : '';
+    throw new UserError(hint + messageOf(error));
+  }
+}

@@ -1,0 +1,55 @@
+import http from 'node:http';
+import https from 'node:https';
+import { Timeout } from '../time/deadline.js';
+import { dropIdleConnections, type Credential, type Credentials } from './credentials.js';
+import type { HttpRequest, HttpResponse, Transport } from './transport.js';
+
+export class HttpTransport implements Transport {
+  constructor(
+    readonly server: string,
+    private readonly credentials: Credentials,
+    private readonly userAgent: string,
+  ) {}
+
+  async send(request: HttpRequest): Promise<HttpResponse> {
+    const credential = this.credentials.get();
+    let response = await this.sendAs(await credential, request);
+    if (response.statusCode === 401) {
+      response.resume();
+      this.credentials.reject(credential);
+      response = await this.sendAs(await this.credentials.get(), request);
+    }
+    const { statusCode = 0, headersDistinct } = response;
+    return { status: statusCode, headers: headersDistinct, body: response.setEncoding('utf8') };
+  }
+
+  close(): void {
+    this.credentials.close();
+  }
+
+  private sendAs(credential: Credential, request: HttpRequest): Promise<http.IncomingMessage> {
+    const { agent, auth } = credential;
+    const { method, signal, body } = request;
+    const headers = {
+      'User-Agent': this.userAgent,
+      // Node frames a DELETE's body only when told its length.
+      ...(body === undefined ? {} : { 'Content-Length': Buffer.byteLength(body) }),
+      ...credential.headers,
+      ...request.headers,
+    };
+    const { request: open } = this.server.startsWith('https:') ? https : http;
+
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const outgoing = open(this.server + request.path, { method, agent, auth, headers }, resolve);
+      const abort = (): void => {
+        outgoing.destroy(signal.reason as Error);
+        // Whatever silenced this connection has probably silenced the idle ones.
+        if (signal.reason instanceof Timeout) dropIdleConnections(agent);
+      };
+      signal.addEventListener('abort', abort);
+      outgoing.on('close', () => signal.removeEventListener('abort', abort));
+      outgoing.on('error', reject).end(body);
+    });
+  }
+}

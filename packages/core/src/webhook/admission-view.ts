@@ -1,0 +1,48 @@
+import type { Caches } from '../cache/caches.js';
+import type { KindCache } from '../cache/kind-cache.js';
+import type { AdmissionView } from '../decision/view.js';
+import type { Kind } from '../objects/kind.js';
+import type { KubeObject } from '../objects/object.js';
+import type { Environment } from '../runtime/environment.js';
+import { nameFor, queryFor, type Fetcher } from '../runtime/fetcher.js';
+import { ApiError } from '../transport/api-error.js';
+
+/** A request is answered once and cannot wait, so what a cache lacks is asked of the API server. */
+export function admissionView(
+  { client, clock }: Environment,
+  caches: Caches,
+  fetcher: Fetcher,
+): AdmissionView {
+  const ready = <T extends KubeObject>(
+    kind: Kind<T>,
+    namespace: string | undefined,
+  ): KindCache<T> | undefined => {
+    const cache = fetcher.cacheFor(kind, namespace);
+    return cache?.availability.state === 'ready' ? cache : undefined;
+  };
+  return {
+    now: () => clock.now(),
+    get(kind, asked) {
+      const name = nameFor(kind, asked);
+      return ready(kind, name.namespace)?.get(name).value ?? fetcher.get(kind, name);
+    },
+    list(kind, asked) {
+      const query = queryFor(kind, asked);
+      return ready(kind, query.namespace)?.list(query).value ?? fetcher.list(kind, query);
+    },
+    notInstalled(kind) {
+      const availability = caches.of(kind)?.availability;
+      return availability?.state === 'notInstalled' ? availability : undefined;
+    },
+    dryRun: (kind, manifest) =>
+      fetcher.answer(`dry run ${kind.kind} ${JSON.stringify(manifest)}`, (signal) =>
+        client.create(kind, manifest, { dryRun: true, signal }).then(
+          () => undefined,
+          (error: unknown) => {
+            if (error instanceof ApiError) return error;
+            throw error;
+          },
+        ),
+      ),
+  };
+}

@@ -1,0 +1,66 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { isIP } from 'node:net';
+import { createAuthority, DAY_MS, issueCertificate, type KeyPair } from './x509.js';
+
+export interface Certificates {
+  readonly authority: KeyPair;
+  readonly leaf: KeyPair;
+}
+
+const AUTHORITY_DAYS = 3650;
+const LEAF_DAYS = 365;
+const EARLY_MS = 90 * DAY_MS;
+
+/** Undefined for a pair that is empty, damaged or mismatched, which is then replaced. */
+function parse({ cert, key }: KeyPair): X509Certificate | undefined {
+  try {
+    const certificate = new X509Certificate(cert);
+    return certificate.checkPrivateKey(createPrivateKey(key)) ? certificate : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const renewalTime = (certificate: X509Certificate | undefined): number =>
+  certificate ? Date.parse(certificate.validTo) - EARLY_MS : -Infinity;
+
+export function nextRenewal({ authority, leaf }: Certificates): number {
+  return Math.min(renewalTime(parse(authority)), renewalTime(parse(leaf)));
+}
+
+/** Keeps what is still good. A renewed authority keeps its key, so replicas need not switch together. */
+export async function renew(
+  current: Certificates,
+  hosts: readonly string[],
+  now: number,
+): Promise<Certificates> {
+  const stored = parse(current.authority);
+  // We sign with one curve. Another tool's authority, found under our Secret's name, may not use it.
+  const known =
+    stored?.publicKey.asymmetricKeyDetails?.namedCurve === 'prime256v1' ? stored : undefined;
+  const authority =
+    now < renewalTime(known)
+      ? current.authority
+      : await createAuthority({
+          commonName: 'headway-webhook-ca',
+          days: AUTHORITY_DAYS,
+          now,
+          key: known && current.authority.key,
+        });
+
+  const served = parse(current.leaf);
+  const isGood =
+    served !== undefined &&
+    now < renewalTime(served) &&
+    served.verify(new X509Certificate(authority.cert).publicKey) &&
+    hosts.every((host) => (isIP(host) ? served.checkIP(host) : served.checkHost(host)));
+  const leaf = isGood
+    ? current.leaf
+    : await issueCertificate(authority, {
+        commonName: 'headway-webhook',
+        days: LEAF_DAYS,
+        now,
+        hosts,
+      });
+  return { authority, leaf };
+}

@@ -1,0 +1,66 @@
+import jsonPatch from 'fast-json-patch';
+import type { AdmissionRule } from '../decision/admission.js';
+import type { AdmissionView } from '../decision/view.js';
+import { WAIT_ANNOTATION_PREFIX } from '../decision/wait-annotation.js';
+import { describeFieldErrors, type FieldError } from '../objects/field-errors.js';
+import { sameJson } from '../objects/merge-patch.js';
+import { draftOf, type KubeObject } from '../objects/object.js';
+
+export interface ReviewRequest {
+  readonly uid: string;
+  readonly object: KubeObject;
+  readonly oldObject?: KubeObject | null;
+}
+
+export type Verdict =
+  | { readonly allowed: true; readonly patchType?: 'JSONPatch'; readonly patch?: string }
+  | { readonly allowed: false; readonly status: object };
+
+function withoutWaits(object: KubeObject): object {
+  const { managedFields, annotations = {}, ...metadata } = object.metadata;
+  const others = Object.entries(annotations).filter(
+    ([key]) => !key.startsWith(WAIT_ANNOTATION_PREFIX),
+  );
+  return { ...object, metadata: { ...metadata, annotations: Object.fromEntries(others) } };
+}
+
+function invalid(
+  { kind: { kind, group } }: AdmissionRule,
+  { metadata }: KubeObject,
+  errors: readonly FieldError[],
+): Verdict {
+  const name = (metadata.name as string | undefined) ?? metadata.generateName ?? '';
+  const causes = errors.map(({ field, message }) => ({
+    reason: 'FieldValueInvalid',
+    field,
+    message,
+  }));
+  const message = `${kind} ${JSON.stringify(name)} is invalid: ${describeFieldErrors(errors)}`;
+  return {
+    allowed: false,
+    status: { code: 422, reason: 'Invalid', message, details: { kind, group, name, causes } },
+  };
+}
+
+export function review(
+  rule: AdmissionRule,
+  { object, oldObject }: ReviewRequest,
+  view: AdmissionView,
+): Verdict {
+  const old = oldObject ?? undefined;
+  if ('mutate' in rule) {
+    const draft = draftOf(object);
+    rule.mutate(draft, { old, view });
+    const operations = jsonPatch.compare(object, draftOf(draft));
+    if (operations.length === 0) return { allowed: true };
+    return {
+      allowed: true,
+      patchType: 'JSONPatch',
+      patch: Buffer.from(JSON.stringify(operations)).toString('base64'),
+    };
+  }
+  // An invalid object that got in must still be able to say so.
+  if (old && sameJson(withoutWaits(old), withoutWaits(object))) return { allowed: true };
+  const errors = rule.validate(object, { old, view });
+  return errors.length > 0 ? invalid(rule, object, errors) : { allowed: true };
+}

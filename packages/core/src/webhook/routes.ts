@@ -1,0 +1,20 @@
+import type { AdmissionRule } from '../decision/admission.js';
+
+export interface Route {
+  readonly rule: AdmissionRule;
+  readonly path: string;
+}
+
+function conventionalPath(rule: AdmissionRule): string {
+  const { group, version, kind } = rule.kind;
+  return `/${'mutate' in rule ? 'mutate' : 'validate'}-${group.replaceAll('.', '-')}-${version}-${kind.toLowerCase()}`;
+}
+
+/** The first rule for a kind has the path that upstream's has. Further ones add their name. */
+export function routesOf(rules: readonly AdmissionRule[]): Route[] {
+  const paths = rules.map(conventionalPath);
+  return rules.map((rule, index) => {
+    const path = conventionalPath(rule);
+    return { rule, path: paths.indexOf(path) === index ? path : `${path}/${rule.name}` };
+  });
+}

@@ -1,0 +1,37 @@
+import type { ApiWrite } from '../decision/plan.js';
+import { keyOf, type ObjectName } from '../objects/object.js';
+import { targetId } from './refusal-board.js';
+
+/** With `generateName`, the prefix stands in for the name. */
+export function nameWritten(write: ApiWrite): ObjectName {
+  const { name, generateName, namespace } =
+    write.verb === 'create' ? write.manifest.metadata : write.target.metadata;
+  return {
+    name: name ?? generateName ?? '',
+    namespace: write.kind.namespaced ? namespace : undefined,
+  };
+}
+
+export function targetOf(write: ApiWrite): string {
+  return targetId(write.kind, nameWritten(write));
+}
+
+/** Such as "update the status of Job default/a". It is the same for each try at one write. */
+export function describeWrite(write: ApiWrite): string {
+  const ofStatus = write.verb === 'applyStatus' || (write.verb === 'patch' && write.subresource);
+  const verb = ofStatus ? 'update the status of' : write.verb === 'patch' ? 'update' : write.verb;
+  return `${verb} ${write.kind.kind} ${keyOf(nameWritten(write))}`;
+}
+
+const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
+
+/** What a write asks for, less the stamps that differ from one pass to the next. */
+export function contentOf(write: ApiWrite): string {
+  const { target, kind, announce, ...content } = { target: undefined, ...write };
+  return JSON.stringify([target?.metadata.uid, content]).replace(TIMESTAMP, '');
+}
+
+export function changesNothing(write: ApiWrite): boolean {
+  if (write.verb === 'delete') return write.target.metadata.deletionTimestamp !== undefined;
+  return write.verb === 'patch' && !write.patch;
+}

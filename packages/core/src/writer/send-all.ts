@@ -1,0 +1,95 @@
+import type { ApiWrite } from '../decision/plan.js';
+import { resourceOf } from '../objects/kind.js';
+import { targetOf } from './describe-write.js';
+import { send, type Result, type SendContext } from './send.js';
+
+export interface Sent {
+  readonly write: ApiWrite;
+  readonly result: Result;
+}
+
+const LARGEST_BATCH = 32;
+
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    groups.set(keyOf(item), group);
+    group.push(item);
+  }
+  return [...groups.values()];
+}
+
+async function inBatches<T>(
+  items: readonly T[],
+  firstSize: number,
+  sendOne: (item: T) => Promise<Sent[]>,
+  stops: (result: Result) => boolean,
+): Promise<Sent[]> {
+  const sent: Sent[] = [];
+  for (
+    let start = 0, size = firstSize;
+    start < items.length;
+    start += size, size = Math.min(size * 2, LARGEST_BATCH)
+  ) {
+    const batch = (await Promise.all(items.slice(start, start + size).map(sendOne))).flat();
+    sent.push(...batch);
+    if (batch.some(({ result }) => stops(result))) break;
+  }
+  return sent;
+}
+
+/** Writes to one object, each on the version that the last returned. */
+async function inOrder(
+  writes: readonly ApiWrite[],
+  status: ApiWrite | undefined,
+  context: SendContext,
+): Promise<Sent[]> {
+  const sent: Sent[] = [];
+  let version: string | undefined;
+  for (const write of writes) {
+    const result = await send(write, version, context);
+    sent.push({ write, result });
+    if (result.outcome === 'stored' && result.object)
+      version = result.object.metadata.resourceVersion;
+    // A refused status holds nothing up. Any other write may be what the next one relies on.
+    else if (write !== status || result.outcome !== 'refused') break;
+  }
+  return sent;
+}
+
+/**
+ * Creates of a kind go in growing batches and stop at the first failure, since what refuses one
+ * usually refuses all. Other writes may be for different jobs, so one refusal stops no other.
+ */
+export async function sendAll(
+  writes: readonly ApiWrite[],
+  status: ApiWrite | undefined,
+  context: SendContext,
+): Promise<Sent[]> {
+  const creates = groupBy(
+    writes.filter(({ verb }) => verb === 'create'),
+    ({ kind }) => resourceOf(kind),
+  );
+  const changes = groupBy(
+    writes.filter(({ verb }) => verb !== 'create'),
+    targetOf,
+  );
+  const sent = await Promise.all([
+    inBatches(
+      changes,
+      LARGEST_BATCH,
+      (chain) => inOrder(chain, status, context),
+      () => context.signal?.aborted ?? false,
+    ),
+    ...creates.map((ofKind) =>
+      inBatches(
+        ofKind,
+        1,
+        (write) => inOrder([write], status, context),
+        ({ outcome }) => outcome !== 'stored',
+      ),
+    ),
+  ]);
+  return sent.flat();
+}

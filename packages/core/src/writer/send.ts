@@ -1,0 +1,111 @@
+import type { Caches } from '../cache/caches.js';
+import type { ApiWrite } from '../decision/plan.js';
+import { WAIT_ANNOTATION_PREFIX } from '../decision/wait-annotation.js';
+import type { KubeObject } from '../objects/object.js';
+import { isErased, type ApiClient } from '../transport/api-client.js';
+import { ApiError, hasCode } from '../transport/api-error.js';
+import type { CallOptions } from '../transport/requester.js';
+
+export type Result =
+  /** `object` is undefined when the write removed it. */
+  | { readonly outcome: 'stored'; readonly object: KubeObject | undefined }
+  | {
+      /**
+       * - `stale`: the object has changed or gone since it was read.
+       * - `taken`: the name is in use.
+       * - `refused`: it did not happen.
+       * - `unknown`: it may have happened.
+       */
+      readonly outcome: 'stale' | 'taken' | 'refused' | 'unknown';
+      readonly error: unknown;
+    };
+
+export interface SendContext extends CallOptions {
+  readonly client: ApiClient;
+  readonly caches: Caches;
+}
+
+function withoutWaits<T>(manifest: T): T {
+  const json = JSON.stringify(manifest);
+  if (!json.includes(WAIT_ANNOTATION_PREFIX)) return manifest;
+  return JSON.parse(json, (key, value: unknown) =>
+    key.startsWith(WAIT_ANNOTATION_PREFIX) ? undefined : value,
+  ) as T;
+}
+
+function request(
+  write: ApiWrite,
+  version: string | undefined,
+  context: SendContext,
+): Promise<KubeObject | undefined> {
+  const { client, signal, onWarning } = context;
+  const call = { signal, onWarning };
+  if (write.verb === 'create') return client.create(write.kind, withoutWaits(write.manifest), call);
+
+  const { kind, target } = write;
+  const { name, namespace, uid } = target.metadata;
+  const resourceVersion = version ?? target.metadata.resourceVersion;
+  switch (write.verb) {
+    case 'patch': {
+      const metadata = { ...(write.patch?.['metadata'] as object | undefined), resourceVersion };
+      return client.patch(
+        kind,
+        target.metadata,
+        { ...write.patch, metadata },
+        { ...call, subresource: write.subresource },
+      );
+    }
+    case 'applyStatus': {
+      const fields = { metadata: { name, namespace, resourceVersion }, status: write.status };
+      return client.apply(kind, fields, { ...call, subresource: 'status', manager: write.manager });
+    }
+    case 'delete': {
+      const preconditions = write.ifUnchanged ? { uid, resourceVersion } : { uid };
+      return client.delete(kind, target.metadata, {
+        ...call,
+        preconditions,
+        propagation: write.propagation,
+      });
+    }
+  }
+}
+
+function classify(write: ApiWrite, error: unknown): Result {
+  if (!(error instanceof ApiError) || error.code >= 500) return { outcome: 'unknown', error };
+  if (write.verb !== 'create')
+    return { outcome: hasCode(error, 404, 409) ? 'stale' : 'refused', error };
+  const taken = error.reason === 'AlreadyExists' && write.manifest.metadata.name !== undefined;
+  return { outcome: taken ? 'taken' : 'refused', error };
+}
+
+/** Sends one write, on top of `version` if an earlier write moved the object, and tells the caches. */
+export async function send(
+  write: ApiWrite,
+  version: string | undefined,
+  context: SendContext,
+): Promise<Result> {
+  let reply: KubeObject | undefined;
+  try {
+    reply = await request(write, version, context);
+  } catch (error) {
+    return classify(write, error);
+  }
+
+  const object = reply && !isErased(reply) ? reply : undefined;
+  const target = write.verb === 'create' ? undefined : write.target;
+  for (const { store } of context.caches.holding(write.kind)) {
+    if (object) store.learn(object);
+    else if (target) store.learnGone(target);
+  }
+  if (
+    target &&
+    write.verb !== 'delete' &&
+    object?.metadata.resourceVersion === target.metadata.resourceVersion
+  ) {
+    // Calling this a success would have the next pass plan it again at once, for ever.
+    const message =
+      'the API server accepted the change but did not store it; a schema or a webhook drops it';
+    return { outcome: 'refused', error: new Error(message) };
+  }
+  return { outcome: 'stored', object };
+}

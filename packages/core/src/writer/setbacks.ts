@@ -1,0 +1,89 @@
+import type { Wait } from '../decision/outcome.js';
+import type { ApiWrite } from '../decision/plan.js';
+import type { Refusal } from '../decision/view.js';
+import { messageOf } from '../input/user-error.js';
+import { ApiError } from '../transport/api-error.js';
+import { contentOf, describeWrite, nameWritten, targetOf } from './describe-write.js';
+import type { RefusalBoard } from './refusal-board.js';
+
+export interface Setback {
+  readonly target: string;
+  readonly content: string;
+  /** On the monotonic clock. */
+  readonly retryAt: number;
+  readonly wait: Wait;
+  readonly refusal: Refusal | undefined;
+  /** A create found its name in use. The holder is looked at before the create is tried again. */
+  readonly taken: boolean;
+}
+
+export function waitFor(write: ApiWrite, error: unknown, reason?: string): Wait {
+  const answered = error instanceof ApiError;
+  const terminating = answered && error.hasCause('NamespaceTerminating');
+  return {
+    reason: reason ?? (terminating ? 'NamespaceTerminating' : (write.refusedAs ?? 'WriteRefused')),
+    message: `cannot ${describeWrite(write)}: ${messageOf(error)}`,
+    blockers: [{ kind: write.kind.kind, ...nameWritten(write) }],
+  };
+}
+
+/** One object's failed writes, so that a wake-up for something else does not send them again. */
+export class Setbacks {
+  private readonly byWrite = new Map<string, Setback>();
+
+  constructor(private readonly board: RefusalBoard) {}
+
+  get isEmpty(): boolean {
+    return this.byWrite.size === 0;
+  }
+
+  /** The first retry that is still to come. */
+  nextRetry(now: number): number {
+    return Math.min(
+      ...[...this.byWrite.values()].map(({ retryAt }) => retryAt).filter((at) => at > now),
+    );
+  }
+
+  /** A write that asks for something else is a new one, and goes at once. */
+  of(write: ApiWrite): Setback | undefined {
+    const setback = this.isEmpty ? undefined : this.byWrite.get(describeWrite(write));
+    return setback && setback.content === contentOf(write) ? setback : undefined;
+  }
+
+  record(
+    write: ApiWrite,
+    error: unknown,
+    details: Pick<Setback, 'retryAt' | 'wait' | 'taken'>,
+  ): void {
+    const refusal = error instanceof ApiError && !details.taken ? error : undefined;
+    this.set(describeWrite(write), {
+      ...details,
+      refusal,
+      target: targetOf(write),
+      content: contentOf(write),
+    });
+  }
+
+  clear(write: ApiWrite): void {
+    if (!this.isEmpty) this.set(describeWrite(write), undefined);
+  }
+
+  /**
+   * Forgets writes that are no longer planned, once their backoff is over. Any sooner, and a
+   * decision that holds back a write because it was refused would plan it again at once.
+   */
+  keepOnly(planned: readonly ApiWrite[], now: number): void {
+    if (this.isEmpty) return;
+    const wanted = new Set(planned.map(describeWrite));
+    for (const [id, { retryAt }] of this.byWrite)
+      if (!wanted.has(id) && retryAt <= now) this.set(id, undefined);
+  }
+
+  private set(id: string, next: Setback | undefined): void {
+    const old = this.byWrite.get(id);
+    if (next) this.byWrite.set(id, next);
+    else this.byWrite.delete(id);
+    const target = (next ?? old)?.target;
+    if (target) this.board.replace(target, old?.refusal, next?.refusal);
+  }
+}
