@@ -1,0 +1,1 @@
+export { queueOperator } from './operator.js';

@@ -1,0 +1,48 @@
+import {
+  blocker,
+  hasLabel,
+  isDeleting,
+  Node,
+  Pod,
+  podTrouble,
+  progressing,
+  waiting,
+  type Outcome,
+  type Use,
+  type View,
+} from '@headway-k8s/core';
+
+/** On every Pod that was started under a Workload. It finds them even once the job is gone. */
+export const JOB_UID_POD_LABEL = 'headway.dev/queued-job-uid';
+
+export const POD_USES: readonly Use[] = [
+  { kind: Pod, watch: hasLabel(JOB_UID_POD_LABEL) },
+  { kind: Node, watch: true },
+];
+
+const MOST_NAMED = 3;
+
+/** A terminating Pod still has its Node's resources, so it counts. */
+export function livePods(namespace: string | undefined, jobUid: string, view: View): Pod[] {
+  return view
+    .list(Pod, { namespace, labels: { [JOB_UID_POD_LABEL]: jobUid } })
+    .filter(({ status }) => status?.phase !== 'Succeeded' && status?.phase !== 'Failed');
+}
+
+export function waitingToStop(pods: readonly Pod[], view: View): Outcome {
+  const named = pods
+    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
+    .slice(0, MOST_NAMED);
+  const names = named.map(({ metadata }) => metadata.name).join(', ');
+  const more = pods.length > named.length ? ` and ${pods.length - named.length} more` : '';
+  const trouble = podTrouble(view, pods.filter(isDeleting));
+  const cause = trouble?.state === 'waiting' ? ` ${trouble.message}` : '';
+  const message = `Waiting for these Pods to stop, before which no quota is freed: ${names}${more}.${cause}`;
+  return waiting('PodsNotStopped', message, { blockers: named.map(blocker) });
+}
+
+/** Why a job that holds quota is not using it. */
+export function waitingToRun(pods: readonly Pod[], view: View): Outcome {
+  if (pods.length > 0) return podTrouble(view, pods) ?? progressing;
+  return waiting('NoPods', 'It is admitted but has no Pod. Its Events say if one was refused.');
+}

@@ -1,0 +1,94 @@
+// The Workload that a job should have, and those that it has.
+import { createHash } from 'node:crypto';
+import { QueueLabel, Workload } from '@headway-k8s/api';
+import {
+  controllerReference,
+  create,
+  draftOf,
+  isControlledBy,
+  isDeleting,
+  type Kind,
+  type KubeObject,
+  type Manifest,
+  type View,
+  type Write,
+} from '@headway-k8s/core';
+import { IN_USE } from '../queues/finalizer.js';
+import { readShape, shapeKey } from '../requests/shape.js';
+import { setPriority, type Priority } from '../workload/priority.js';
+import { heldAdmission, type PodSet } from '../workload/state.js';
+import type { JobAdapter } from './adapter.js';
+import { queueNameOf } from './role.js';
+import { podSetNameOf, templateAt } from './templates.js';
+
+export interface Wanted {
+  readonly queueName: string | undefined;
+  readonly podSets: readonly PodSet[];
+}
+
+export function workloadName(
+  { kind, group }: Kind,
+  { metadata: { name, uid } }: KubeObject,
+): string {
+  const hash = createHash('sha1').update([kind, group, name, uid].join('\n')).digest('hex');
+  return `${`${kind.toLowerCase()}-${name}`.slice(0, 247)}-${hash.slice(0, 5)}`;
+}
+
+/** Those that hold quota come first. One that lost its label is still found by its name. */
+export function workloadsOf(kind: Kind, job: KubeObject, view: View): Workload[] {
+  const { namespace, uid } = job.metadata;
+  const name = workloadName(kind, job);
+  const named = view.get(Workload, { namespace, name });
+  const others = view
+    .list(Workload, { namespace, labels: { [QueueLabel.jobUid]: uid } })
+    .filter(({ metadata }) => metadata.name !== name)
+    .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  const isMine =
+    named && (isControlledBy(named, job) || named.metadata.labels?.[QueueLabel.jobUid] === uid);
+  const holds = (workload: Workload) => Number(heldAdmission(workload) !== undefined);
+  return [...(isMine ? [named] : []), ...others].sort((a, b) => holds(b) - holds(a));
+}
+
+/** `job` must be as it was before admission. */
+export function wantedBy(adapter: JobAdapter, job: KubeObject): Wanted {
+  const podSets = adapter.podSets(job).map((source) => {
+    const template = templateAt(job, source) ?? {};
+    const labels = Object.entries(template.metadata?.labels ?? {}).filter(
+      ([key]) => !adapter.identityLabels?.includes(key),
+    );
+    const metadata = { ...template.metadata, labels: Object.fromEntries(labels) };
+    return { name: podSetNameOf(source), count: source.count, template: { ...template, metadata } };
+  });
+  return { queueName: queueNameOf(job), podSets };
+}
+
+export function belongsTo(workload: Workload, job: KubeObject): boolean {
+  return isControlledBy(workload, job) && !isDeleting(workload);
+}
+
+export function asksFor({ spec }: Workload, wanted: Wanted): boolean {
+  return (
+    spec?.queueName === wanted.queueName &&
+    shapeKey(readShape({ spec })) === shapeKey(readShape({ spec: wanted }))
+  );
+}
+
+export function createWorkload(
+  kind: Kind,
+  job: KubeObject,
+  wanted: Wanted,
+  priority: Priority,
+): Write {
+  const manifest = draftOf<Manifest<Workload>>({
+    metadata: {
+      name: workloadName(kind, job),
+      namespace: job.metadata.namespace,
+      labels: { [QueueLabel.jobUid]: job.metadata.uid },
+      ownerReferences: [controllerReference(job)],
+      finalizers: [IN_USE],
+    },
+    spec: wanted,
+  });
+  setPriority(manifest, priority);
+  return create(Workload, manifest, { refusedAs: 'ErrWorkloadCompose' });
+}

@@ -1,0 +1,38 @@
+import { defineOperator } from '@headway-k8s/core';
+import { jobAdapter } from './frameworks/job.js';
+import { jobSetAdapter } from './frameworks/jobset.js';
+import { jobController } from './jobs/reconciler.js';
+import type { Scope } from './jobs/role.js';
+import { clusterQueueController } from './queues/cluster-queue.js';
+import { localQueueController } from './queues/local-queue.js';
+import { resourceFlavorController } from './queues/resource-flavor.js';
+import { jobRules } from './webhooks/job-rules.js';
+import { queueRules } from './webhooks/queue-rules.js';
+import { workloadController } from './workload/controller.js';
+
+const ADAPTERS = [jobAdapter, jobSetAdapter];
+
+export const queueOperator = defineOperator({
+  name: 'queue',
+  description: 'Admits Jobs and JobSets against the quota of ClusterQueues, in priority order.',
+  build({ featureGates, ownNamespace }) {
+    const errors = Object.keys(featureGates).map((gate) => ({
+      field: `featureGates.${gate}`,
+      message: 'is not supported',
+    }));
+    if (errors.length > 0) return { errors };
+
+    const exemptNamespaces = [...new Set(['kube-system', ownNamespace])];
+    const scope: Scope = { adapters: ADAPTERS, exemptNamespaces };
+    return {
+      controllers: [
+        resourceFlavorController,
+        clusterQueueController,
+        localQueueController,
+        workloadController(scope),
+        ...ADAPTERS.map((adapter) => jobController(adapter, scope)),
+      ],
+      admission: [...queueRules, ...ADAPTERS.flatMap((adapter) => jobRules(adapter, scope))],
+    };
+  },
+});

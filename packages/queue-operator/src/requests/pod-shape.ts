@@ -1,0 +1,165 @@
+import type { FieldError } from '@headway-k8s/core';
+import type { Amounts } from '../quota/amounts.js';
+import { parseQuantity } from '../quota/quantity.js';
+
+export interface Resources {
+  readonly requests: Amounts;
+  readonly limits: Amounts;
+}
+
+export interface NodeRequirement {
+  readonly key: string;
+  readonly operator: string;
+  readonly values: readonly string[];
+}
+
+export interface TolerationShape {
+  readonly key: string;
+  readonly operator: string;
+  readonly value: string;
+  readonly effect: string;
+}
+
+/**
+ * All of a Pod template that bears on admission, in one spelling. Defaults that a CRD adds to a
+ * template, and fields that it prunes, leave the shape as it was.
+ */
+export interface PodShape {
+  readonly containers: readonly Resources[];
+  readonly initContainers: readonly (Resources & { readonly sidecar: boolean })[];
+  readonly podLevel: Resources | undefined;
+  readonly overhead: Amounts;
+  readonly runtimeClassName: string;
+  readonly nodeSelector: ReadonlyMap<string, string>;
+  /** The terms of the required node affinity, of which one must hold. */
+  readonly affinity: readonly (readonly NodeRequirement[])[];
+  readonly tolerations: readonly TolerationShape[];
+}
+
+const TOPOLOGY_ANNOTATION = /^kueue\.x-k8s\.io\/podset-/;
+
+/** A place in a template that nobody has checked. What is malformed is noted, and reads as empty. */
+class Field {
+  constructor(
+    readonly value: unknown,
+    private readonly path: string,
+    private readonly errors: FieldError[],
+  ) {}
+
+  get isSet(): boolean {
+    return this.value !== undefined && this.value !== null;
+  }
+
+  refuse(message: string): void {
+    this.errors.push({ field: this.path, message });
+  }
+
+  private properties(): Readonly<Record<string, unknown>> {
+    const isObject = typeof this.value === 'object' && !Array.isArray(this.value);
+    if (this.isSet && isObject) return this.value as Record<string, unknown>;
+    if (this.isSet && this.errors.at(-1)?.field !== this.path) this.refuse('must be an object');
+    return {};
+  }
+
+  at(name: string): Field {
+    return new Field(this.properties()[name], `${this.path}.${name}`, this.errors);
+  }
+
+  /** In order of key. */
+  entries(): [string, Field][] {
+    const properties = this.properties();
+    return Object.keys(properties)
+      .sort()
+      .map((key) => [key, new Field(properties[key], `${this.path}[${key}]`, this.errors)]);
+  }
+
+  items(): Field[] {
+    if (Array.isArray(this.value)) {
+      return this.value.map((item, i) => new Field(item, `${this.path}[${i}]`, this.errors));
+    }
+    if (this.isSet) this.refuse('must be a list');
+    return [];
+  }
+
+  text(): string {
+    if (typeof this.value === 'string') return this.value;
+    if (this.isSet) this.refuse('must be a string');
+    return '';
+  }
+}
+
+function amountsOf(list: Field): Amounts {
+  const amounts = new Map<string, bigint>();
+  for (const [resource, field] of list.entries()) {
+    if (!field.isSet) continue;
+    const quantity = parseQuantity(field.value);
+    if (quantity === undefined) field.refuse('must be a quantity, such as 500m or 2Gi');
+    else if (quantity < 0n) field.refuse('must not be negative');
+    else if (resource === 'pods') field.refuse('is counted by the queue, and cannot be requested');
+    else amounts.set(resource, quantity);
+  }
+  return amounts;
+}
+
+function resourcesOf(owner: Field): Resources {
+  const resources = owner.at('resources');
+  return {
+    requests: amountsOf(resources.at('requests')),
+    limits: amountsOf(resources.at('limits')),
+  };
+}
+
+function requirementOf(expression: Field): NodeRequirement {
+  const values = expression.at('values').items();
+  return {
+    key: expression.at('key').text(),
+    operator: expression.at('operator').text(),
+    values: values.map((value) => value.text()),
+  };
+}
+
+function tolerationOf(toleration: Field): TolerationShape {
+  return {
+    key: toleration.at('key').text(),
+    operator: toleration.at('operator').text() || 'Equal',
+    value: toleration.at('value').text(),
+    effect: toleration.at('effect').text(),
+  };
+}
+
+/** Reads any JSON at all without throwing. The shape means nothing if it adds to `errors`. */
+export function readPodShape(template: unknown, path: string, errors: FieldError[]): PodShape {
+  const root = new Field(template, path, errors);
+  const metadata = root.at('metadata');
+  const spec = root.at('spec');
+
+  // Admission adds labels, so they must be a map.
+  metadata.at('labels').entries();
+  for (const [key, annotation] of metadata.at('annotations').entries()) {
+    if (TOPOLOGY_ANNOTATION.test(key)) annotation.refuse('placement by topology is not supported');
+  }
+  const claims = spec.at('resourceClaims');
+  if (claims.items().length > 0) claims.refuse('quota for resource claims is not supported');
+
+  const terms = spec
+    .at('affinity')
+    .at('nodeAffinity')
+    .at('requiredDuringSchedulingIgnoredDuringExecution')
+    .at('nodeSelectorTerms')
+    .items();
+  const initContainers = spec.at('initContainers').items();
+  const nodeSelector = spec.at('nodeSelector').entries();
+  return {
+    containers: spec.at('containers').items().map(resourcesOf),
+    initContainers: initContainers.map((container) => ({
+      ...resourcesOf(container),
+      sidecar: container.at('restartPolicy').text() === 'Always',
+    })),
+    podLevel: spec.at('resources').isSet ? resourcesOf(spec) : undefined,
+    overhead: amountsOf(spec.at('overhead')),
+    runtimeClassName: spec.at('runtimeClassName').text(),
+    nodeSelector: new Map(nodeSelector.map(([key, value]) => [key, value.text()])),
+    affinity: terms.map((term) => term.at('matchExpressions').items().map(requirementOf)),
+    tolerations: spec.at('tolerations').items().map(tolerationOf),
+  };
+}

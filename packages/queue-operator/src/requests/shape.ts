@@ -1,0 +1,32 @@
+import type { Workload } from '@headway-k8s/api';
+import type { FieldError } from '@headway-k8s/core';
+import { podsNeeded } from '../workload/state.js';
+import { readPodShape, type PodShape } from './pod-shape.js';
+
+export interface PodSetShape {
+  readonly name: string;
+  readonly count: number;
+  readonly pod: PodShape;
+}
+
+/** Workloads of one shape, in one LocalQueue, either all fit or all do not. */
+export type Shape = readonly PodSetShape[];
+
+export function readShape(
+  workload: Pick<Workload, 'spec' | 'status'>,
+  errors: FieldError[] = [],
+): Shape {
+  return (workload.spec?.podSets ?? []).map((podSet, index) => ({
+    name: podSet.name,
+    count: podsNeeded(workload, podSet),
+    pod: readPodShape(podSet.template, `spec.podSets[${index}].template`, errors),
+  }));
+}
+
+/** Equal for equal shapes, and for no others. */
+export function shapeKey(shape: Shape): string {
+  return JSON.stringify(shape, (_, value: unknown) => {
+    if (typeof value === 'bigint') return value.toString();
+    return value instanceof Map ? [...(value as Map<unknown, unknown>)] : value;
+  });
+}

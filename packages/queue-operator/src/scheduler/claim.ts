@@ -1,0 +1,132 @@
+import {
+  LimitRange,
+  matchesSelector,
+  metadataOf,
+  Namespace,
+  RuntimeClass,
+  type Use,
+  type View,
+  type Wait,
+} from '@headway-k8s/core';
+import { describeAmounts, only, readAmounts, type Amounts } from '../quota/amounts.js';
+import { ONE, roundUp } from '../quota/quantity.js';
+import { limitRules, podRequests, type LimitRule } from '../requests/pod-requests.js';
+import type { PodSetShape, Shape } from '../requests/shape.js';
+import { whyIneligible } from './eligibility.js';
+import type { Flavor, Offer } from './offer.js';
+
+/** What a pod set takes from one resource group, and the flavors whose Nodes would have it. */
+export interface Need {
+  readonly amounts: Amounts;
+  readonly flavors: readonly Flavor[];
+}
+
+export interface PodSetClaim {
+  readonly name: string;
+  readonly count: number;
+  readonly needs: readonly Need[];
+}
+
+/** What a shape asks of one ClusterQueue. It does not depend on usage. */
+export type Claim = readonly PodSetClaim[];
+
+const NamespaceLabels = metadataOf(Namespace);
+
+export const CLAIM_USES: readonly Use[] = [
+  { kind: NamespaceLabels, watch: true },
+  { kind: LimitRange, watch: true },
+  { kind: RuntimeClass, watch: true },
+];
+
+export const isObstacle = (value: object): value is Wait => 'reason' in value;
+
+function whyNotSelected({ name, spec }: Offer, namespace: string, view: View): Wait | undefined {
+  const refuse = (message: string): Wait => ({
+    reason: 'NamespaceNotSelected',
+    message,
+    blockers: [{ kind: 'ClusterQueue', name }],
+  });
+  const selector = spec.namespaceSelector;
+  if (!selector) {
+    return refuse(
+      `ClusterQueue ${name} has no namespaceSelector, so it admits nothing; {} selects every namespace.`,
+    );
+  }
+  if (Object.keys(selector).length === 0) return undefined;
+  const found = view.get(NamespaceLabels, { name: namespace });
+  return found && matchesSelector(selector, found.metadata.labels)
+    ? undefined
+    : refuse(`The namespaceSelector of ClusterQueue ${name} does not select ${namespace}.`);
+}
+
+function totalsOf(
+  { name, count, pod }: PodSetShape,
+  rules: readonly LimitRule[],
+  view: View,
+): Map<string, bigint> | Wait {
+  let { overhead } = pod;
+  if (pod.runtimeClassName && overhead.size === 0) {
+    const runtime = view.get(RuntimeClass, { name: pod.runtimeClassName });
+    if (!runtime) {
+      return {
+        reason: 'RuntimeClassNotFound',
+        message: `Pod set ${name} names RuntimeClass ${pod.runtimeClassName}, which does not exist.`,
+        blockers: [{ kind: 'RuntimeClass', name: pod.runtimeClassName }],
+      };
+    }
+    overhead = readAmounts(runtime.overhead?.podFixed);
+  }
+  const { requests, breaches } = podRequests({ ...pod, overhead }, rules);
+  if (breaches.length > 0) {
+    return { reason: 'InvalidRequests', message: `In pod set ${name}, ${breaches.join('; ')}.` };
+  }
+  return new Map([...requests].map(([key, each]) => [key, roundUp(key, each) * BigInt(count)]));
+}
+
+function needsOf(podSet: PodSetShape, totals: Amounts, offer: Offer): Need[] | Wait {
+  const blockers = [{ kind: 'ClusterQueue', name: offer.name }];
+  const isCovered = (resource: string) => offer.groups.some((g) => g.resources.has(resource));
+  const uncovered = only(totals, (r) => r !== 'pods' && totals.get(r) !== 0n && !isCovered(r));
+  if (uncovered.size > 0) {
+    const message = `Pod set ${podSet.name} needs ${describeAmounts(uncovered)}, which ClusterQueue ${offer.name} does not cover.`;
+    return { reason: 'ResourceNotCovered', message, blockers };
+  }
+
+  const needs: Need[] = [];
+  for (const group of offer.groups) {
+    const amounts = only(totals, (resource) => group.resources.has(resource));
+    if (amounts.size === 0) continue;
+    const faults = group.flavors.map((flavor) => whyIneligible(podSet.pod, flavor.nodes));
+    const flavors = group.flavors.filter((_, index) => faults[index] === undefined);
+    if (flavors.length === 0) {
+      const why = group.flavors.map(({ name }, index) => `${name} ${faults[index] ?? ''}`);
+      const message = `No flavor of ClusterQueue ${offer.name} suits pod set ${podSet.name}: ${why.join('; ')}.`;
+      return { reason: 'NoMatchingFlavor', message, blockers };
+    }
+    needs.push({ amounts, flavors });
+  }
+  return needs;
+}
+
+/** Turns the shapes of one namespace into claims, or into why they can make none. */
+export function claimsIn(
+  namespace: string,
+  offer: Offer,
+  view: View,
+): (shape: Shape) => Claim | Wait {
+  const notSelected = whyNotSelected(offer, namespace, view);
+  if (notSelected) return () => notSelected;
+  const rules = limitRules(view.list(LimitRange, { namespace }));
+
+  return (shape) => {
+    const claim: PodSetClaim[] = [];
+    for (const podSet of shape) {
+      const totals = totalsOf(podSet, rules, view);
+      if (isObstacle(totals)) return totals;
+      const needs = needsOf(podSet, totals.set('pods', BigInt(podSet.count) * ONE), offer);
+      if (isObstacle(needs)) return needs;
+      claim.push({ name: podSet.name, count: podSet.count, needs });
+    }
+    return claim;
+  };
+}

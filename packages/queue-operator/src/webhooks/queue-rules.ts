@@ -1,0 +1,48 @@
+import { ClusterQueue, LocalQueue, QueueLabel, ResourceFlavor, Workload } from '@headway-k8s/api';
+import {
+  defineValidation,
+  type AdmissionRule,
+  type FieldError,
+  type Kind,
+  type KubeObject,
+} from '@headway-k8s/core';
+import { clusterQueueErrors, flavorErrors, localQueueErrors } from '../queues/validation.js';
+import { workloadErrors, workloadUpdateErrors } from '../workload/validation.js';
+import { newErrors } from './new-errors.js';
+
+const IS_CREATE = "request.operation == 'CREATE'";
+const SPEC_CHANGED = 'object.metadata.generation != oldObject.metadata.generation';
+
+// A finalizer comes off without the webhook, so an outage blocks no deletion.
+function specRule<T extends KubeObject>(kind: Kind<T>, errorsOf: (object: T) => FieldError[]) {
+  return defineValidation({
+    name: `v${kind.kind.toLowerCase()}.kb.io`,
+    kind,
+    operations: ['CREATE', 'UPDATE'],
+    matchConditions: [{ name: 'new-spec', expression: `${IS_CREATE} || ${SPEC_CHANGED}` }],
+    validate: (object, { old }) => newErrors(errorsOf, object, old),
+  });
+}
+
+const IS_OF_JOB = `has(object.metadata.labels) && '${QueueLabel.jobUid}' in object.metadata.labels`;
+
+const workloadRule = defineValidation({
+  name: 'vworkload.kb.io',
+  kind: Workload,
+  operations: ['CREATE', 'UPDATE'],
+  // A job is checked before its Workload is made, which spares each job a call.
+  matchConditions: [
+    { name: 'new-spec', expression: `${IS_CREATE} ? !(${IS_OF_JOB}) : ${SPEC_CHANGED}` },
+  ],
+  validate: (workload, { old }) => [
+    ...newErrors(workloadErrors, workload, old),
+    ...(old ? workloadUpdateErrors(workload, old) : []),
+  ],
+});
+
+export const queueRules: readonly AdmissionRule[] = [
+  specRule(ResourceFlavor, ({ spec }) => flavorErrors(spec)),
+  specRule(ClusterQueue, ({ spec }) => clusterQueueErrors(spec)),
+  specRule(LocalQueue, ({ spec }) => localQueueErrors(spec)),
+  workloadRule,
+];

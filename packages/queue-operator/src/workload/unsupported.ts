@@ -1,0 +1,29 @@
+import type { FieldError, ObjectMeta } from '@headway-k8s/core';
+
+export function unsupported(field: string, feature: string): FieldError {
+  return { field, message: `${feature} is not supported` };
+}
+
+const FEATURES = new Map([
+  ['kueue.x-k8s.io/max-exec-time-seconds', 'a maximum execution time'],
+  ['kueue.x-k8s.io/prebuilt-workload-name', 'a prebuilt Workload'],
+  ['kueue.x-k8s.io/admission-gated-by', 'an admission gate'],
+  ['kueue.x-k8s.io/elastic-job', 'an elastic job'],
+  ['kueue.x-k8s.io/workload-slice-replacement-for', 'an elastic job'],
+  ['kueue.x-k8s.io/job-min-parallelism', 'partial admission'],
+  ['kueue.x-k8s.io/job-completions-equal-parallelism', 'partial admission'],
+  ['kueue.x-k8s.io/priority-boost', 'a priority boost'],
+  ['kueue.x-k8s.io/workload-allowed-resource-flavors', 'concurrent admission'],
+]);
+
+/** The labels and annotations of a job or a Workload that ask for what this operator lacks. */
+export function unsupportedMetadata(metadata: ObjectMeta): FieldError[] {
+  return (['labels', 'annotations'] as const).flatMap((map) =>
+    Object.entries(metadata[map] ?? {}).flatMap(([key, value]) => {
+      const isProvisioning = key.startsWith('provreq.kueue.x-k8s.io/');
+      const feature = isProvisioning ? 'a ProvisioningRequest' : FEATURES.get(key);
+      const isOff = value === '' || value === 'false';
+      return feature && !isOff ? [unsupported(`metadata.${map}[${key}]`, feature)] : [];
+    }),
+  );
+}

@@ -1,0 +1,60 @@
+import type { Workload } from '@headway-k8s/api';
+import { sameJson, type FieldError } from '@headway-k8s/core';
+import { readShape, shapeKey, type Shape } from '../requests/shape.js';
+import { heldAdmission, type PodSet } from './state.js';
+import { unsupported, unsupportedMetadata } from './unsupported.js';
+
+const ONLY_DESCRIBES = new Set(['podIndexLabel', 'subGroupIndexLabel', 'subGroupCount']);
+
+function podSetErrors({ minCount, topologyRequest = {} }: PodSet, index: number): FieldError[] {
+  const path = `spec.podSets[${index}]`;
+  return [
+    ...(minCount === undefined ? [] : [unsupported(`${path}.minCount`, 'partial admission')]),
+    ...Object.entries(topologyRequest)
+      .filter(([name, value]) => !ONLY_DESCRIBES.has(name) && value !== false)
+      .map(([name]) => unsupported(`${path}.topologyRequest.${name}`, 'placement by topology')),
+  ];
+}
+
+/** The shape of a Workload, and all that keeps it from ever being admitted anywhere. */
+export function inspect(workload: Workload): { shape: Shape; errors: FieldError[] } {
+  const { podSets = [], maximumExecutionTimeSeconds, preemptionGates } = workload.spec ?? {};
+  const errors = [...unsupportedMetadata(workload.metadata), ...podSets.flatMap(podSetErrors)];
+  if (podSets.length === 0) errors.push({ field: 'spec.podSets', message: 'is required' });
+  if (maximumExecutionTimeSeconds !== undefined) {
+    errors.push(unsupported('spec.maximumExecutionTimeSeconds', 'a maximum execution time'));
+  }
+  if (preemptionGates?.length) errors.push(unsupported('spec.preemptionGates', 'preemption'));
+  return { shape: readShape(workload, errors), errors };
+}
+
+export function workloadErrors(workload: Workload): FieldError[] {
+  const { errors } = inspect(workload);
+  const { priorityClassRef: ref, priority } = workload.spec ?? {};
+  if (ref && priority === undefined) {
+    errors.push({ field: 'spec.priority', message: 'is required with spec.priorityClassRef' });
+  }
+  if (ref && (ref.kind === 'PriorityClass') !== (ref.group === 'scheduling.k8s.io')) {
+    errors.push({ field: 'spec.priorityClassRef.kind', message: `is not in ${ref.group}` });
+  }
+  return errors;
+}
+
+/** What the reservation was made for stays as it is. A count may fall. */
+export function workloadUpdateErrors(workload: Workload, old: Workload): FieldError[] {
+  if (!heldAdmission(old)) return [];
+  const [was, is] = [readShape({ spec: old.spec }), readShape({ spec: workload.spec })];
+  const raised = was.map((set, i) => ({ ...set, count: Math.min(set.count, is[i]?.count ?? 0) }));
+  const classOf = ({ spec }: Workload) => {
+    const ref = spec?.priorityClassRef;
+    return ref?.kind === 'WorkloadPriorityClass' ? ref.kind : ref;
+  };
+  const kept = {
+    'spec.podSets': shapeKey(raised) === shapeKey(is),
+    'spec.queueName': old.spec?.queueName === workload.spec?.queueName,
+    'spec.priorityClassRef': sameJson(classOf(old), classOf(workload)),
+  };
+  return Object.entries(kept)
+    .filter(([, isKept]) => !isKept)
+    .map(([field]) => ({ field, message: 'cannot be changed while the Workload holds quota' }));
+}
