@@ -1,0 +1,102 @@
+// Stored objects, and a view over them, for tests of decisions.
+import { ClusterQueue, LocalQueue, QueueLabel, ResourceFlavor, Workload } from '@headway-k8s/api';
+import { apiVersionOf, timestamp } from '@headway-k8s/core';
+import { IN_USE } from './queues/finalizer.js';
+
+export const NOW = Date.parse('2030-01-01T12:00:00Z');
+export const SEEDED = { seed: 20_300_101, numRuns: 300 };
+
+export function stored(kind, name, { metadata = {}, ...rest } = {}) {
+  return {
+    apiVersion: apiVersionOf(kind),
+    kind: kind.kind,
+    metadata: {
+      name,
+      namespace: kind.namespaced ? 'team' : undefined,
+      uid: `uid-${name}`,
+      resourceVersion: '1',
+      generation: 1,
+      creationTimestamp: timestamp(NOW - 60_000),
+      ...metadata,
+    },
+    ...rest,
+  };
+}
+
+export const flavor = (name, spec?) => stored(ResourceFlavor, name, { spec });
+
+/** Each group is `{ flavor: { resource: quota } }`. */
+export function clusterQueue(groups, spec = {}) {
+  const resourceGroups = groups.map((group) => ({
+    coveredResources: Object.keys(Object.values(group)[0]),
+    flavors: Object.entries(group).map(([name, quotas]) => ({
+      name,
+      resources: Object.entries(quotas).map(([name, nominalQuota]) => ({ name, nominalQuota })),
+    })),
+  }));
+  return stored(ClusterQueue, 'pool', {
+    metadata: { finalizers: [IN_USE] },
+    spec: { namespaceSelector: {}, resourceGroups, ...spec },
+  });
+}
+
+export const localQueue = (name = 'main', spec = {}) =>
+  stored(LocalQueue, name, { spec: { clusterQueue: 'pool', ...spec } });
+
+export const template = (requests, spec = {}) => ({
+  spec: { containers: [{ name: 'main', resources: { requests } }], ...spec },
+});
+
+export const podSet = (requests, { name = 'main', count = 1, ...spec } = {}) => ({
+  name,
+  count,
+  template: template(requests, spec),
+});
+
+export function workload(name, podSets, { metadata = {}, status = undefined, ...spec } = {}) {
+  return stored(Workload, name, {
+    metadata,
+    spec: { queueName: 'main', podSets, ...spec },
+    status,
+  });
+}
+
+export const queued = { [QueueLabel.queueName]: 'main' };
+
+export const condition = (type, status, reason = type, at = NOW - 1000) => ({
+  type,
+  status,
+  reason,
+  message: '',
+  lastTransitionTime: timestamp(at),
+});
+
+export function viewOf(objects, { now = NOW, refusals = {} } = {}) {
+  const all = (kind) => objects.filter((object) => object.kind === kind.kind);
+  const get = (kind, { name, namespace }) =>
+    all(kind).find(
+      ({ metadata }) =>
+        metadata.name === name && (!kind.namespaced || metadata.namespace === namespace),
+    );
+  return {
+    get,
+    spec: (kind, name) => get(kind, name) && (get(kind, name).spec ?? {}),
+    list: (kind, { namespace, labels = {} } = {}) =>
+      all(kind).filter(
+        ({ metadata }) =>
+          (!namespace || metadata.namespace === namespace) &&
+          Object.entries(labels).every(([key, value]) => metadata.labels?.[key] === value),
+      ),
+    bucket(index, key) {
+      const bucket = index.empty();
+      for (const object of all(index.kind)) {
+        if (index.keys(object).includes(key)) index.add(bucket, object);
+      }
+      return bucket;
+    },
+    notInstalled: () => undefined,
+    now: () => now,
+    reached: (time) => time <= now,
+    refusal: (kind, { name }) => refusals[`${kind.kind}/${name}`],
+  };
+}
