@@ -31,7 +31,7 @@ export class SupervisorProcess {
 
   constructor(pods: PodMode, state: StateDirectory, onReport: (report: Report) => void) {
     const bundle = createRequire(import.meta.url).resolve('@headway-k8s/cluster/supervisor');
-    const node = [process.execPath, '--no-deprecation', bundle] as const;
+    const node = [process.execPath, bundle] as const;
     const [command, ...args] = pods === 'process' ? inNamespaces(node) : node;
     const logPath = join(state.logs, 'supervisor.log');
     const log = openSync(logPath, 'a', 0o600);
