@@ -19,7 +19,7 @@ const { outputFiles } = await build({
   // Bundled CommonJS dependencies still call `require` for Node's own modules, and one of them
   // for `punycode`, whose deprecation warning is nothing that a user can act on.
   banner: {
-    js: "#!/usr/bin/env node\nimport { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);\nprocess.noDeprecation = true;",
+    js: "#!/usr/bin/env node\nimport { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);\nprocess.noDeprecation ||= true;",
   },
   write: false,
 });
