@@ -6,7 +6,7 @@ import { jobManifest, type Slot } from './manifest.js';
 import type { Crew } from './roster.js';
 
 /** Keeps a pass short, however many replicas there are. The next pass goes on. */
-const MOST_PER_PASS = 500;
+const MOST_PER_PASS = 250;
 
 function vacancies(crews: readonly Crew[]): Slot[] {
   const slots: Slot[] = [];

@@ -225,7 +225,7 @@ test('a check fails a JobSet only before it has begun', () => {
 
 test('a pass plans a bounded number of two billion Jobs', () => {
   const { plan } = decide(jobSetOf({ replicatedJobs: [replicated('a', { replicas: 2e9 })] }));
-  expect(plan).toHaveLength(500);
+  expect(plan).toHaveLength(250);
 });
 
 test('junk anywhere in a template gives a Job for the server to judge, or a failure with a path', () => {

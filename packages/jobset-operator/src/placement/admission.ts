@@ -76,16 +76,6 @@ function follow(view: AdmissionView, pod: Draft<Pod>, key: string): void {
 }
 
 export const podAdmission: readonly AdmissionRule[] = [
-  // Ordinary Pods must not depend on the operator being up.
-  defineMutation({
-    name: 'mpodpriority.jobset.headway.dev',
-    kind: Pod,
-    operations: ['CREATE'],
-    failurePolicy: 'Ignore',
-    objectSelector,
-    matchConditions: [notPinned, notExclusive],
-    mutate: labelPriority,
-  }),
   defineMutation({
     name: 'mpod.kb.io',
     kind: Pod,
@@ -100,6 +90,16 @@ export const podAdmission: readonly AdmissionRule[] = [
       if (isLeader(pod)) claimDomain(pod, key);
       else follow(view, pod, key);
     },
+  }),
+  // Ordinary Pods must not depend on the operator being up.
+  defineMutation({
+    name: 'mpodpriority.jobset.headway.dev',
+    kind: Pod,
+    operations: ['CREATE'],
+    failurePolicy: 'Ignore',
+    objectSelector,
+    matchConditions: [notPinned, notExclusive],
+    mutate: labelPriority,
   }),
   defineValidation({
     name: 'vpod.kb.io',
