@@ -22,7 +22,10 @@ export const queueOperator = defineOperator({
     }));
     if (errors.length > 0) return { errors };
 
-    const exemptNamespaces = [...new Set(['kube-system', ownNamespace])];
+    // `default` is the operator's own whenever it runs outside a cluster, and users' jobs are there.
+    const exemptNamespaces = [...new Set(['kube-system', ownNamespace])].filter(
+      (name) => name !== 'default',
+    );
     const scope: Scope = { adapters: ADAPTERS, exemptNamespaces };
     return {
       controllers: [

@@ -1,0 +1,200 @@
+import { expect } from '@jest/globals';
+import { ClusterQueue, LocalQueue, ResourceFlavor, Workload } from '@headway-k8s/api';
+import { Pod } from '@headway-k8s/core';
+import { eventually, scriptPods, type World } from '../harness/index.js';
+import { KINDS } from './jobs.fixture.js';
+
+const capacity = { cpu: '1000', memory: '1000Gi', pods: '500' };
+
+/** A Node for each flavor. Pods reach `spot` only with the toleration that its flavor adds. */
+export const NODES = [
+  { name: 'reserved', labels: { pool: 'reserved' }, capacity },
+  {
+    name: 'spot',
+    labels: { pool: 'spot' },
+    taints: [{ key: 'spot', effect: 'NoSchedule' }],
+    capacity,
+  },
+];
+
+export const SPOT_TOLERATION = { key: 'spot', operator: 'Exists' };
+
+const FLAVORS = {
+  reserved: { nodeLabels: { pool: 'reserved' } },
+  spot: { nodeLabels: { pool: 'spot' }, tolerations: [SPOT_TOLERATION] },
+};
+
+/** Conditions as `{ type: 'Status/Reason' }`. */
+export function conditionsOf({ status }) {
+  return Object.fromEntries(
+    (status?.conditions ?? []).map((c) => [c.type, `${c.status}/${c.reason}`]),
+  );
+}
+
+/** A namespace with a ClusterQueue of the same name, its own flavors, and the LocalQueue `main`. */
+export class Team {
+  private constructor(
+    private readonly world: World,
+    readonly namespace: string,
+  ) {}
+
+  /** `cpus` is the quota of each flavor. Without it, no queue is made. */
+  static async create(world: World, cpus?: Record<string, number>, spec = {}) {
+    const team = new Team(world, await world.namespace());
+    if (!cpus) return team;
+    await Promise.all([
+      ...Object.keys(cpus).map((pool) => team.addFlavor(pool)),
+      team.addClusterQueue(cpus, spec),
+      team.addLocalQueue(),
+    ]);
+    return team;
+  }
+
+  get clusterQueue() {
+    return { name: this.namespace };
+  }
+
+  flavor(pool: string) {
+    return `${this.namespace}-${pool}`;
+  }
+
+  addFlavor(pool: string) {
+    return this.world.client.create(ResourceFlavor, {
+      metadata: { name: this.flavor(pool) },
+      spec: FLAVORS[pool],
+    });
+  }
+
+  resourceGroups(cpus: Record<string, number>) {
+    const flavors = Object.entries(cpus).map(([pool, nominalQuota]) => ({
+      name: this.flavor(pool),
+      resources: [{ name: 'cpu', nominalQuota }],
+    }));
+    return [{ coveredResources: ['cpu'], flavors }];
+  }
+
+  addClusterQueue(cpus: Record<string, number>, spec = {}) {
+    return this.world.client.create(ClusterQueue, {
+      metadata: this.clusterQueue,
+      spec: { namespaceSelector: {}, resourceGroups: this.resourceGroups(cpus), ...spec },
+    });
+  }
+
+  addLocalQueue(name = 'main', spec = {}) {
+    return this.world.client.create(LocalQueue, {
+      metadata: { name, namespace: this.namespace },
+      spec: { clusterQueue: this.namespace, ...spec },
+    });
+  }
+
+  editClusterQueue(spec: object) {
+    return this.world.client.patch(ClusterQueue, this.clusterQueue, { spec });
+  }
+
+  setQuota(cpus: Record<string, number>) {
+    return this.editClusterQueue({ resourceGroups: this.resourceGroups(cpus) });
+  }
+
+  submit(manifest) {
+    const metadata = { ...manifest.metadata, namespace: this.namespace };
+    return this.world.client.create(KINDS[manifest.kind], { ...manifest, metadata });
+  }
+
+  read(job) {
+    return this.world.read(KINDS[job.kind], job.metadata);
+  }
+
+  edit(job, patch: object) {
+    return this.world.client.patch(KINDS[job.kind], job.metadata, patch);
+  }
+
+  async workloads() {
+    return (await this.world.client.list(Workload, { namespace: this.namespace })).items;
+  }
+
+  /** Waits until the job has exactly one Workload, with these conditions. */
+  workloadOf(job, conditions = {}) {
+    return eventually(async () => {
+      const own = (await this.workloads()).filter(
+        ({ metadata }) => metadata.labels?.['kueue.x-k8s.io/job-uid'] === job.metadata.uid,
+      );
+      expect(own).toHaveLength(1);
+      expect(conditionsOf(own[0])).toMatchObject(conditions);
+      return own[0];
+    });
+  }
+
+  async setActive(job, active: boolean) {
+    await this.world.client.patch(Workload, (await this.workloadOf(job)).metadata, {
+      spec: { active },
+    });
+  }
+
+  private podsQuery({ kind, metadata }) {
+    const key = kind === 'Job' ? 'batch.kubernetes.io/job-name' : 'jobset.sigs.k8s.io/jobset-name';
+    return { namespace: this.namespace, labels: { [key]: metadata.name } };
+  }
+
+  /** Those that have not ended, terminating or not. */
+  async podsOf(job) {
+    const { namespace, labels } = this.podsQuery(job);
+    const { items } = await this.world.client.list(Pod, {
+      namespace,
+      labels: { matchLabels: labels },
+    });
+    return items.filter(({ status }) => !['Succeeded', 'Failed'].includes(status.phase));
+  }
+
+  script(job, script) {
+    return scriptPods(this.world.client, this.podsQuery(job), script);
+  }
+
+  /** Waits until the job has just these Pods, running on that Node. */
+  runs(job, node = 'reserved', count = 1) {
+    return eventually(async () => {
+      const pods = await this.podsOf(job);
+      const seen = pods.map(({ metadata, spec, status }) => [
+        status.phase,
+        spec.nodeName,
+        metadata.deletionTimestamp,
+      ]);
+      expect(seen).toEqual(Array(count).fill(['Running', node, undefined]));
+      return pods;
+    });
+  }
+
+  /** Waits until the queue operator publishes this wait on the job, and gives its message. */
+  waits(job, reason: string, kind = KINDS[job.kind]) {
+    return eventually(async () => {
+      const wait = await this.world.waitOf(kind, job.metadata, 'queue');
+      expect(wait).toMatchObject({ reason });
+      return wait.message;
+    });
+  }
+
+  /** Every version of every object of a kind from now on, in order, until `stop`. */
+  async record(kind) {
+    const { namespace, world } = this;
+    const { resourceVersion } = await world.client.list(kind, { namespace });
+    const [events, aborter] = [[], new AbortController()];
+    const call = {
+      namespace,
+      resourceVersion,
+      timeoutSeconds: 600,
+      silenceMs: Infinity,
+      signal: aborter.signal,
+    };
+    const ended = (async () => {
+      for await (const event of world.client.watch(kind, call))
+        if (event.type !== 'BOOKMARK') events.push(event);
+    })().catch((error) => error);
+    return {
+      events,
+      async stop() {
+        aborter.abort();
+        await ended;
+        return events;
+      },
+    };
+  }
+}
