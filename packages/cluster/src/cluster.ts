@@ -59,6 +59,8 @@ export interface LocalCluster extends Cluster {
   readonly pods: PodMode;
   /** Private to the user. Holds `kubeconfig`, `bin/kubectl` and `logs/`. */
   readonly stateDirectory: string;
+  /** Inside `stateDirectory`, for files that must go with the cluster. */
+  readonly privateDirectory: string;
   /** Path of a kubectl that matches the control plane. */
   readonly kubectl: string;
   /** Settles with the cause if the cluster ends without `stop`. */

@@ -63,6 +63,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       kubeconfig: state.kubeconfig,
       kubectl: state.kubectl,
       stateDirectory: state.path,
+      privateDirectory,
       crashed: new Promise((resolve) => {
         void supervisor.ended.then((cause) => stopping ?? resolve(cause));
       }),

@@ -1,0 +1,29 @@
+import { fileURLToPath } from 'node:url';
+import { messageOf } from '@headway-k8s/core/internal';
+import { runOperator } from '@headway-k8s/core/runtime';
+import { CommanderError } from 'commander';
+import { commands } from '../commands.js';
+import { Interrupted } from '../interruption.js';
+import { isOperatorName, OPERATOR_COMMAND, OPERATORS } from '../local/operators.js';
+import { printable } from '../terminal/text.js';
+
+// A dependency's use of `punycode` is nothing that a user can act on.
+if (!process.noDeprecation) process.noDeprecation = true;
+
+const [command, name = '', ...flags] = process.argv.slice(2);
+if (command === OPERATOR_COMMAND && isOperatorName(name)) {
+  await runOperator(OPERATORS[name], flags);
+} else {
+  try {
+    await commands(fileURLToPath(import.meta.url)).parseAsync();
+  } catch (error) {
+    const isExplained = error instanceof CommanderError || error instanceof Interrupted;
+    if (!isExplained) console.error(`headway: ${printable(messageOf(error))}`);
+    process.exitCode = isExplained ? error.exitCode : 1;
+  }
+  // Work that was interrupted may still hold a connection or a timer.
+  for (const stream of [process.stdout, process.stderr]) {
+    await new Promise((resolve) => stream.write('', resolve));
+  }
+  process.exit();
+}

@@ -1,0 +1,103 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { stopLocalCluster } from '@headway-k8s/cluster';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { isOperatorName, OPERATOR_NAMES, type OperatorName } from './local/operators.js';
+import { up, type UpOptions } from './local/up.js';
+import { run, type RunOptions } from './run/run.js';
+import { printable } from './terminal/text.js';
+
+const MOST_NODES = 5000;
+
+function operatorList(text: string): OperatorName[] {
+  const names = text
+    .split(',')
+    .map((name) => name.trim())
+    .filter(Boolean);
+  if (!names.every(isOperatorName)) {
+    throw new InvalidArgumentError(`Choose from ${OPERATOR_NAMES.join(', ')}.`);
+  }
+  return [...new Set(names)];
+}
+
+function nodeCount(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= MOST_NODES) return Number(text);
+  throw new InvalidArgumentError(`It must be a whole number from 0 to ${MOST_NODES}.`);
+}
+
+/** An unset shell variable must not come to mean the current folder, or the user's own cluster. */
+function path(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It must not be empty.');
+  return text;
+}
+
+const clusterOptions = () => [
+  new Option('--operators <names>', 'operators to start, separated by commas')
+    .argParser(operatorList)
+    .default(OPERATOR_NAMES, OPERATOR_NAMES.join()),
+  new Option(
+    '--pods <mode>',
+    'how Pods run; by default as processes, if the system allows it',
+  ).choices(['process', 'simulated']),
+  new Option('--nodes <count>', 'Nodes to register').argParser(nodeCount).default(1),
+  new Option('--crds <dir>', "install this folder's CRDs in place of Headway's").argParser(path),
+];
+
+const stateOption = (description: string) =>
+  new Option('--state-dir <dir>', description).argParser(path);
+
+/** The command line. `self` is this program's path, with which it starts more of itself. */
+export function commands(self: string): Command {
+  const stateHome = process.env.XDG_STATE_HOME || join(homedir(), '.local/state');
+  const usualState = () =>
+    stateOption("the folder of the cluster's kubeconfig, kubectl and logs").default(
+      join(stateHome, 'headway'),
+    );
+
+  const headway = new Command('headway')
+    .description('Run batch ML jobs on Kubernetes, or on a local cluster that needs no Docker.')
+    .exitOverride()
+    .configureOutput({
+      outputError: (text, write) =>
+        write(`headway: ${printable(text.replace(/^error: /, '').trim())}\n`),
+    });
+
+  const runCommand = headway
+    .command('run')
+    .description("apply manifests, show the jobs' progress and logs, and exit with their result")
+    .argument('<file...>', 'YAML or JSON manifests')
+    .addOption(
+      new Option('--kubeconfig <file>', 'use this cluster in place of a throwaway local one')
+        .argParser(path)
+        .conflicts(['operators', 'pods', 'nodes', 'crds', 'stateDir']),
+    )
+    .action(async (files: string[], options: RunOptions) => {
+      if (!(await run(files, options, self))) process.exitCode = 1;
+    });
+  for (const option of [
+    ...clusterOptions(),
+    stateOption("keep the throwaway cluster's logs in this folder"),
+  ]) {
+    runCommand.addOption(option);
+  }
+
+  const upCommand = headway
+    .command('up')
+    .description('start a local cluster with the operators')
+    .option('-d, --detach', 'leave it running in the background')
+    .action((options: UpOptions) => up(options, self));
+  for (const option of [...clusterOptions(), usualState()]) upCommand.addOption(option);
+
+  headway
+    .command('down')
+    .description('stop a local cluster')
+    .addOption(usualState())
+    .action(async ({ stateDir }: { stateDir: string }) => {
+      const stopped = await stopLocalCluster(stateDir);
+      console.error(
+        printable(stopped ? 'The cluster has stopped.' : `No cluster is running in ${stateDir}.`),
+      );
+    });
+
+  return headway;
+}

@@ -1,0 +1,14 @@
+import { jobSetOperator } from '@headway-k8s/jobset-operator';
+import { queueOperator } from '@headway-k8s/queue-operator';
+
+export const OPERATORS = { jobset: jobSetOperator, queue: queueOperator };
+
+export type OperatorName = keyof typeof OPERATORS;
+export const OPERATOR_NAMES = Object.keys(OPERATORS) as readonly OperatorName[];
+
+/** The hidden command that runs one operator: `headway operator <name> <its flags>`. */
+export const OPERATOR_COMMAND = 'operator';
+
+export function isOperatorName(name: string): name is OperatorName {
+  return Object.hasOwn(OPERATORS, name);
+}

@@ -1,0 +1,69 @@
+import { appendFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { LocalCluster } from '@headway-k8s/cluster';
+import { messageOf } from '@headway-k8s/core/internal';
+import { catchInterruptions, Interrupted, whenAborted } from '../interruption.js';
+import { Screen, type Say } from '../terminal/screen.js';
+import { printable, shellWord } from '../terminal/text.js';
+import { detach, starter } from './detach.js';
+import { withLocalCluster, type ClusterChoice } from './local-cluster.js';
+
+export interface UpOptions extends ClusterChoice {
+  readonly stateDir: string;
+  readonly detach?: boolean;
+}
+
+/** `headway up`. Standard output gets only shell commands, so that it can be given to `eval`. */
+export async function up(options: UpOptions, self: string): Promise<void> {
+  const screen = new Screen(process.stderr);
+  const interruptions = catchInterruptions();
+  const { signal } = interruptions;
+  const parent = starter(() => interruptions.abort(new Interrupted('SIGHUP')));
+
+  if (options.detach && !parent) {
+    process.stdout.write(await detach(self, screen.say, signal));
+    screen.say(`To stop it: headway down --state-dir ${shellWord(options.stateDir)}`);
+    return;
+  }
+
+  let record: ((text: string) => void) | undefined;
+  const say: Say = (text, tone) => {
+    (parent ?? screen).say(text, tone);
+    record?.(text);
+  };
+  try {
+    await withLocalCluster(options, { self, say, signal }, async (cluster) => {
+      record = recorder(join(cluster.stateDirectory, 'logs/headway.log'));
+      record(`The cluster is ready (process ${process.pid}).`);
+      if (parent) {
+        parent.ready(exportsFor(cluster));
+      } else {
+        say('Point kubectl at it with these commands. Ctrl-C stops it.');
+        process.stdout.write(exportsFor(cluster));
+      }
+      await whenAborted(signal);
+    });
+  } catch (error) {
+    if (error instanceof Interrupted && record) {
+      say('The cluster has stopped.');
+      return;
+    }
+    record?.(messageOf(error));
+    await parent?.fail(messageOf(error));
+    throw error;
+  }
+}
+
+function exportsFor({ kubeconfig, kubectl }: LocalCluster): string {
+  return `export KUBECONFIG=${shellWord(kubeconfig)}\nexport PATH=${shellWord(dirname(kubectl))}:"$PATH"\n`;
+}
+
+function recorder(file: string): (text: string) => void {
+  return (text) => {
+    try {
+      appendFileSync(file, `${new Date().toISOString()} ${printable(text)}\n`, { mode: 0o600 });
+    } catch {
+      // A folder that was removed, or a full disk, is no reason to stop a cluster.
+    }
+  };
+}

@@ -1,0 +1,145 @@
+import { QueueLabel } from '@headway-k8s/api';
+import {
+  findCondition,
+  isDeleting,
+  publishedWaits,
+  trueCondition,
+  type Pod,
+} from '@headway-k8s/core';
+import type { Tone } from '../terminal/screen.js';
+import { counted } from '../terminal/text.js';
+import { stateOf } from './job-kinds.js';
+import type { Sighting } from './observer.js';
+
+/** One thing that is true of a job. It is said again only when the text under its topic changes. */
+export interface Fact {
+  readonly topic: string;
+  readonly text: string;
+  readonly tone: Tone;
+}
+
+/** Something that happened. Only the first few of a sort are worth a line. */
+export interface Mishap {
+  readonly sort: string;
+  readonly text: string;
+}
+
+export const POD_COUNTS = 'pods';
+const POD_STATES = ['pending', 'running', 'terminating', 'succeeded', 'failed', 'unknown'];
+
+/** What there is to say about a job, the weightiest last. */
+export function factsOf(sighting: Sighting): Fact[] {
+  const { job, isGone, pods } = sighting;
+  const { verdict, restarts, ttlSeconds } = stateOf(job);
+  const fact = (topic: string, text: string, tone: Tone = 'plain') => ({ topic, text, tone });
+  const waits = publishedWaits(job).map(({ operator, reason, message }) =>
+    fact(
+      `wait ${operator}`,
+      `waiting, says the ${operator} operator: ${reason}: ${message}`,
+      'waiting',
+    ),
+  );
+
+  if (verdict) {
+    const failure = ['failed', verdict.detail].filter(Boolean).join(': ');
+    const result = verdict.succeeded
+      ? fact('result', 'completed', 'good')
+      : fact('result', failure, 'bad');
+    const removal =
+      ttlSeconds === undefined ? 'deleted' : `cleaned up (its TTL is ${ttlSeconds} s)`;
+    return [result, ...(isGone ? [fact('gone', removal)] : waits)];
+  }
+  if (isGone) return [fact('result', 'deleted before it was seen to finish', 'bad')];
+
+  const counts = pods.length > 0 ? [fact(POD_COUNTS, podCounts(pods))] : [];
+  const place = placeInLine(sighting);
+  return [
+    ...(restarts ? [fact('restarts', `restarted ${counted(restarts, 'time')}`, 'waiting')] : []),
+    ...(place?.tone === 'waiting' ? [...counts, place] : [...(place ? [place] : []), ...counts]),
+    ...(isDeleting(job) ? [fact('deleting', 'being deleted', 'waiting')] : []),
+    ...waits,
+  ];
+}
+
+/** The one line that best says where a job stands. */
+export function summaryOf(sighting: Sighting): string {
+  const last = factsOf(sighting).at(-1);
+  if (last) return last.text;
+  const { status = {} } = sighting.job as { status?: object };
+  const isUntouched = Object.keys(status).length === 0;
+  if (stateOf(sighting.job).suspended)
+    return 'suspended, and its queue has not said why; is the queue operator running?';
+  return isUntouched
+    ? 'no controller has reported on it yet; is its operator running?'
+    : 'no Pods yet';
+}
+
+function placeInLine({ job, workload }: Sighting): Fact | undefined {
+  const topic = 'queue';
+  const queue = job.metadata.labels?.[QueueLabel.queueName];
+  if (!workload) {
+    const text = 'suspended until spec.suspend is false';
+    return !queue && stateOf(job).suspended ? { topic, text, tone: 'waiting' } : undefined;
+  }
+
+  const { conditions } = workload.status ?? {};
+  const eviction = trueCondition(conditions, 'Evicted');
+  const reserved = findCondition(conditions, 'QuotaReserved');
+  const name = workload.spec?.queueName ?? '';
+  if (!reserved) return undefined;
+  if (reserved.status !== 'True') {
+    return { topic, text: `waiting in queue ${name}: ${reserved.message}`, tone: 'waiting' };
+  }
+  if (eviction) return { topic, text: `evicted: ${eviction.message}`, tone: 'waiting' };
+  return trueCondition(conditions, 'Admitted')
+    ? { topic, text: `admitted through queue ${name}`, tone: 'plain' }
+    : { topic, text: 'has quota, and waits for its admission checks', tone: 'waiting' };
+}
+
+function podCounts(pods: readonly Pod[]): string {
+  const states = pods.map((pod) => {
+    const phase = pod.status?.phase?.toLowerCase() ?? 'pending';
+    return isDeleting(pod) && ['pending', 'running'].includes(phase) ? 'terminating' : phase;
+  });
+  const counts = POD_STATES.map(
+    (state) => [states.filter((s) => s === state).length, state] as const,
+  );
+  return `Pods: ${counts
+    .filter(([count]) => count > 0)
+    .map((pair) => pair.join(' '))
+    .join(', ')}`;
+}
+
+export function mishapsOf({ job, pods, warnings }: Sighting): Mishap[] {
+  const about = (kind = '', name = '', uid = '') =>
+    uid === job.metadata.uid ? '' : `${kind} ${name}: `;
+  const { detail = '' } = stateOf(job).verdict ?? {};
+  const events = warnings
+    .filter(({ message = '' }) => !detail.includes(message))
+    .map(({ involvedObject: { kind, name, uid }, reason = '', message = '' }) => ({
+      sort: reason,
+      text: `${about(kind, name, uid)}${reason}: ${message}`,
+    }));
+
+  const exits = pods
+    .filter((pod) => !isDeleting(pod))
+    .flatMap(({ metadata, spec, status }) => {
+      const isSidecar = (name: string) =>
+        spec.initContainers?.some((c) => c.name === name && c.restartPolicy === 'Always');
+      const containers = [
+        ...(status?.initContainerStatuses ?? []),
+        ...(status?.containerStatuses ?? []),
+      ];
+      return containers.flatMap(({ name, state, lastState }) => {
+        // A sidecar is meant to be stopped at the end.
+        const exit = (isSidecar(name) ? undefined : state?.terminated) ?? lastState?.terminated;
+        if (!exit?.exitCode) return [];
+        const ending = `container ${name} exited with code ${exit.exitCode}`;
+        const text =
+          about('Pod', metadata.name, metadata.uid) +
+          [ending, exit.message].filter(Boolean).join(': ');
+        return [{ sort: `exit code ${exit.exitCode}`, text }];
+      });
+    });
+  return [...events, ...exits];
+}

@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Kind, KubeObject } from '@headway-k8s/core';
+import { titleOf } from '../manifests/read.js';
+import type { Screen } from '../terminal/screen.js';
+import { summaryOf } from './account.js';
+import { stateOf } from './job-kinds.js';
+import { Narrator } from './narrator.js';
+import type { Observer, Sighting } from './observer.js';
+import type { PodLogs } from './pod-logs.js';
+
+const TICK_MS = 50;
+const IDLE_REFRESH_MS = 1000;
+const LONGEST_SILENCE_MS = 15_000;
+const LONGEST_AWAITED_TTL_SECONDS = 30;
+/** Removing a job's Pods takes their grace period, which is 30 s by default. */
+const CLEANUP_PATIENCE_MS = 45_000;
+const LAST_LOGS_MS = 10_000;
+
+export interface Following {
+  readonly jobs: readonly { kind: Kind; job: KubeObject }[];
+  readonly observer: Observer;
+  readonly logs: PodLogs;
+  readonly screen: Screen;
+  readonly signal: AbortSignal;
+}
+
+/** Shows jobs until each has ended and, if its TTL is short, gone. Gives how many succeeded. */
+export async function follow({ jobs, observer, logs, screen, signal }: Following): Promise<number> {
+  const stories = jobs.map(({ job }) => new Story(titleOf(job), screen));
+  let trouble: string | undefined;
+  let confirmAt = Date.now() + LONGEST_SILENCE_MS;
+  let leaveAt = Infinity;
+
+  for (let refreshAt = 0; ; await sleep(TICK_MS, true, { signal })) {
+    if (!observer.takeChanges() && Date.now() < refreshAt) continue;
+    const sightings = observer.sightings(jobs.map(({ job }) => job));
+    logs.update(sightings.flatMap(({ pods }) => pods));
+    const open = sightings.flatMap((sighting, index) => stories[index]?.update(sighting) ?? []);
+
+    if (observer.trouble !== trouble)
+      screen.say(observer.trouble ?? 'In touch with the cluster again.', 'waiting');
+    trouble = observer.trouble;
+    const rows = trouble ? [`${trouble}; still trying`] : open;
+    screen.setStatus(rows);
+    if (screen.silentForMs >= LONGEST_SILENCE_MS) for (const row of rows) screen.say(row);
+
+    if (Date.now() > confirmAt) {
+      confirmAt += LONGEST_SILENCE_MS;
+      for (const { kind, job } of jobs) observer.confirm(kind, job).catch(() => undefined);
+    }
+    if (open.length === 0) leaveAt = Math.min(leaveAt, Date.now() + LAST_LOGS_MS);
+    if (open.length === 0 && (!logs.isBehind || Date.now() > leaveAt)) {
+      if (logs.isBehind) screen.say('Some logs were not read to their end.', 'waiting');
+      return sightings.filter(({ job }) => stateOf(job).verdict?.succeeded).length;
+    }
+    refreshAt = Date.now() + (open.length === 0 ? 0 : IDLE_REFRESH_MS);
+  }
+}
+
+class Story {
+  private readonly narrator = new Narrator((text, tone) =>
+    this.screen.say(`${this.title}: ${text}`, tone),
+  );
+  private giveUpAt?: number;
+  private isOver = false;
+
+  constructor(
+    private readonly title: string,
+    private readonly screen: Screen,
+  ) {}
+
+  /** Tells what is new, and gives a status row unless there is nothing more to wait for. */
+  update(sighting: Sighting): string | undefined {
+    this.narrator.tell(sighting);
+    const { verdict, ttlSeconds = Infinity } = stateOf(sighting.job);
+    this.isOver ||= sighting.isGone || (!!verdict && ttlSeconds > LONGEST_AWAITED_TTL_SECONDS);
+    if (this.isOver) return undefined;
+    if (!verdict) return `${this.title}: ${summaryOf(sighting)}`;
+
+    this.giveUpAt ??= Date.now() + ttlSeconds * 1000 + CLEANUP_PATIENCE_MS;
+    if (Date.now() < this.giveUpAt)
+      return `${this.title}: finished, and waits for its TTL of ${ttlSeconds} s`;
+    this.screen.say(`${this.title}: still there long after its TTL; not waiting for it`, 'waiting');
+    this.isOver = true;
+    return undefined;
+  }
+}

@@ -1,0 +1,86 @@
+import { JobSet, JobSetLabel } from '@headway-k8s/api';
+import {
+  controllerOf,
+  Job,
+  Pod,
+  trueCondition,
+  type Kind,
+  type KubeObject,
+} from '@headway-k8s/core';
+import type { FileObject } from '../manifests/read.js';
+
+export interface Verdict {
+  readonly succeeded: boolean;
+  readonly detail?: string;
+}
+
+/** What every kind of job says about itself, in the same words. */
+export interface JobState {
+  readonly verdict?: Verdict;
+  readonly suspended?: boolean;
+  readonly restarts?: number;
+  readonly ttlSeconds?: number;
+}
+
+interface JobKind {
+  readonly kind: Kind;
+  stateOf(job: KubeObject): JobState;
+}
+
+type Conditions = readonly { type: string; status: string; reason?: string; message?: string }[];
+const explained = ({ reason, message }: { reason?: string; message?: string } = {}) =>
+  [reason, message].filter(Boolean).join(': ');
+
+function verdictOf(conditions: Conditions | undefined, success: string): Verdict | undefined {
+  const failed = trueCondition(conditions, 'Failed');
+  if (failed) return { succeeded: false, detail: explained(failed) };
+  return trueCondition(conditions, success) && { succeeded: true };
+}
+
+const JOB_KINDS: readonly JobKind[] = [
+  {
+    kind: JobSet,
+    stateOf: ({ spec, status }: JobSet) => ({
+      verdict: verdictOf(status?.conditions, 'Completed'),
+      suspended: spec?.suspend,
+      restarts: status?.restarts,
+      ttlSeconds: spec?.ttlSecondsAfterFinished,
+    }),
+  },
+  {
+    kind: Job,
+    stateOf: ({ spec, status }: Job) => ({
+      verdict: verdictOf(status?.conditions, 'Complete'),
+      suspended: spec.suspend,
+      ttlSeconds: spec.ttlSecondsAfterFinished,
+    }),
+  },
+  {
+    kind: Pod,
+    stateOf: ({ status }: Pod) => ({
+      verdict: ['Succeeded', 'Failed'].includes(status?.phase ?? '')
+        ? { succeeded: status?.phase === 'Succeeded', detail: explained(status) }
+        : undefined,
+    }),
+  },
+];
+
+export const JOB_KIND_NAMES = JOB_KINDS.map(({ kind }) => kind.kind);
+
+function jobKindOf({ apiVersion, kind }: FileObject['object']): JobKind | undefined {
+  const group = apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
+  return JOB_KINDS.find((known) => known.kind.group === group && known.kind.kind === kind);
+}
+
+export function isJob({ object }: FileObject): boolean {
+  return jobKindOf(object) !== undefined;
+}
+
+export function stateOf(job: KubeObject): JobState {
+  return jobKindOf(job)?.stateOf(job) ?? {};
+}
+
+/** The UIDs of the jobs that a Pod may belong to. */
+export function possibleOwners(pod: Pod): (string | undefined)[] {
+  return [pod.metadata.uid, controllerOf(pod)?.uid, pod.metadata.labels?.[JobSetLabel.uid]];
+}

@@ -1,0 +1,132 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Pod, type ContainerStatus } from '@headway-k8s/core';
+import { hasCode, messageOf } from '@headway-k8s/core/internal';
+import type { ApiClient } from '@headway-k8s/core/runtime';
+import type { Screen } from '../terminal/screen.js';
+import { LogCursor } from './log-cursor.js';
+
+const MOST_STREAMS = 64;
+const PAUSE_MS = 500;
+
+interface Source {
+  pod: Pod;
+  status: ContainerStatus;
+  readonly label: string;
+  readonly cursor: LogCursor;
+  /** How many of the container's runs have been read to their end. */
+  runsRead: number;
+  isListed: boolean;
+  isReading: boolean;
+}
+
+/** Follows the log of every container of some Pods, through restarts and broken connections. */
+export class PodLogs {
+  private readonly sources = new Map<string, Source>();
+  private readonly notes = new Set<string>();
+  private readonly aborter = new AbortController();
+  private streams = 0;
+  private isForbidden = false;
+
+  constructor(
+    private readonly client: ApiClient,
+    private readonly screen: Pick<Screen, 'say' | 'log'>,
+  ) {
+    setMaxListeners(0, this.aborter.signal);
+  }
+
+  /** Whether a container that has ended still has lines to come. */
+  get isBehind(): boolean {
+    return [...this.sources.values()].some(
+      (source) => this.hasUnread(source) && !source.status.state?.running,
+    );
+  }
+
+  update(pods: readonly Pod[]): void {
+    for (const source of this.sources.values()) source.isListed = false;
+    for (const pod of pods) {
+      const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+      const all = [...initContainerStatuses, ...containerStatuses];
+      for (const status of all.filter(({ containerID }) => containerID)) {
+        const id = `${pod.metadata.uid}/${status.name}`;
+        const label = all.length > 1 ? `${pod.metadata.name}/${status.name}` : pod.metadata.name;
+        const known = this.sources.get(id) ?? {
+          label,
+          cursor: new LogCursor(),
+          runsRead: 0,
+          isReading: false,
+        };
+        this.sources.set(id, Object.assign(known, { pod, status, isListed: true }));
+      }
+    }
+    this.startReading();
+  }
+
+  stop(): void {
+    this.aborter.abort();
+  }
+
+  private hasUnread(source: Source): boolean {
+    return source.isReading || (!this.isForbidden && source.runsRead <= source.status.restartCount);
+  }
+
+  private startReading(): void {
+    for (const [id, source] of this.sources) {
+      if (source.isReading || this.aborter.signal.aborted) continue;
+      if (!this.hasUnread(source)) {
+        if (!source.isListed) this.sources.delete(id);
+      } else if (this.streams < MOST_STREAMS) {
+        void this.read(source);
+      } else {
+        this.note(
+          'many',
+          `Following ${MOST_STREAMS} logs at a time; the others come as those end.`,
+        );
+      }
+    }
+  }
+
+  private async read(source: Source): Promise<void> {
+    const { restartCount, state } = source.status;
+    source.isReading = true;
+    this.streams++;
+    try {
+      // The run before this one may have been too short to catch, and may be gone by now.
+      if (restartCount > source.runsRead)
+        await this.copy(source, { previous: true }).catch(() => undefined);
+      await this.copy(source, { follow: true });
+      // A stream can also end while its container runs, which only a fresh status tells.
+      if (state?.running) await sleep(PAUSE_MS);
+      const { status, isListed } = source;
+      const goesOn = isListed && status.restartCount === restartCount && status.state?.running;
+      if (!goesOn) source.runsRead = restartCount + 1;
+    } catch (error) {
+      if (this.aborter.signal.aborted) return;
+      this.isForbidden ||= hasCode(error, 403);
+      const isLost = hasCode(error, 400, 404) || !source.isListed;
+      if (isLost) source.runsRead = restartCount + 1;
+      this.note(
+        isLost ? 'lost' : 'failing',
+        `Cannot read the log of ${source.label}: ${messageOf(error)}`,
+      );
+      if (!isLost) await sleep(4 * PAUSE_MS);
+    } finally {
+      source.isReading = false;
+      this.streams--;
+      this.startReading();
+    }
+  }
+
+  private async copy({ pod, status, cursor, label }: Source, which: object): Promise<void> {
+    const query = { container: status.name, timestamps: true, sinceTime: cursor.since, ...which };
+    const lines = this.client.lines(Pod, pod.metadata, 'log', query, {
+      signal: this.aborter.signal,
+    });
+    for await (const line of cursor.unseen(lines)) this.screen.log(label, line);
+  }
+
+  private note(topic: string, text: string): void {
+    if (!this.notes.has(topic)) this.screen.say(text, 'waiting');
+    this.notes.add(topic);
+  }
+}

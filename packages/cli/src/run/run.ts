@@ -1,0 +1,38 @@
+import { connect, type ApiClient } from '@headway-k8s/core/runtime';
+import { catchInterruptions, whenAborted } from '../interruption.js';
+import { withLocalCluster, type ClusterChoice } from '../local/local-cluster.js';
+import { readManifests } from '../manifests/read.js';
+import { Screen } from '../terminal/screen.js';
+import { runJobs } from './run-jobs.js';
+
+export interface RunOptions extends ClusterChoice {
+  readonly kubeconfig?: string;
+}
+
+/** `headway run`. True if every job succeeded. */
+export async function run(
+  files: readonly string[],
+  options: RunOptions,
+  self: string,
+): Promise<boolean> {
+  const objects = await readManifests(files);
+  const { kubeconfig } = options;
+  const given = kubeconfig === undefined ? undefined : await connect({ kubeconfig });
+  const screen = new Screen(process.stdout);
+  const { say } = screen;
+  const { signal } = catchInterruptions();
+  const runOn = (client: ApiClient) => runJobs(client, objects, screen, signal);
+
+  try {
+    if (given) {
+      signal.addEventListener('abort', () => say('Interrupted. The jobs stay on the cluster.'));
+      return await Promise.race([whenAborted(signal), runOn(given)]);
+    }
+    if (process.env.KUBECONFIG) {
+      say('Using a throwaway cluster. To use the one in $KUBECONFIG, pass it with --kubeconfig.');
+    }
+    return await withLocalCluster(options, { self, say, signal }, ({ client }) => runOn(client));
+  } finally {
+    screen.setStatus([]);
+  }
+}

@@ -1,0 +1,69 @@
+import { styleText } from 'node:util';
+import { createLogUpdate } from 'log-update';
+import { clockTime, lastDrawn, printable } from './text.js';
+
+export type Tone = 'plain' | 'good' | 'waiting' | 'bad';
+export type Say = (text: string, tone?: Tone) => void;
+
+const COLOURS = { good: 'green', waiting: 'yellow', bad: 'red', faint: 'dim' } as const;
+const REDRAW_MS = 100;
+const MOST_STATUS_ROWS = 10;
+
+/** Lines that stay, and on a terminal a status below them. All text is made printable here. */
+export class Screen {
+  private readonly startedAt = Date.now();
+  private readonly live?: ReturnType<typeof createLogUpdate>;
+  private status: readonly string[] = [];
+  private redraw?: NodeJS.Timeout;
+  private lastLineAt = Date.now();
+
+  constructor(private readonly stream: NodeJS.WriteStream) {
+    if (stream.isTTY && process.env.TERM !== 'dumb') {
+      this.live = createLogUpdate(stream, { showCursor: true });
+    }
+  }
+
+  /** How long it has been since anyone could see that this program is alive. */
+  get silentForMs(): number {
+    return this.live && this.status.length > 0 ? 0 : Date.now() - this.lastLineAt;
+  }
+
+  readonly say: Say = (text, tone = 'plain') => this.write(this.paint(tone, text));
+
+  log(source: string, line: string): void {
+    this.write(`${this.paint('faint', `${source} |`)} ${printable(lastDrawn(line))}`);
+  }
+
+  setStatus(rows: readonly string[]): void {
+    const hidden = rows.length - MOST_STATUS_ROWS;
+    this.status = hidden > 0 ? [...rows.slice(0, MOST_STATUS_ROWS), `and ${hidden} more`] : rows;
+    if (rows.length === 0) this.live?.clear();
+    this.drawSoon();
+  }
+
+  private write(line: string): void {
+    this.live?.clear();
+    this.stream.write(`${this.paint('faint', this.elapsed())}  ${line}\n`);
+    this.lastLineAt = Date.now();
+    this.drawSoon();
+  }
+
+  private drawSoon(): void {
+    const { live } = this;
+    if (!live) return;
+    this.redraw ??= setTimeout(() => {
+      this.redraw = undefined;
+      const rows = this.status.map((row) => `${this.elapsed()}  ${printable(row)}`);
+      if (rows.length > 0) live(['', ...rows].join('\n'));
+    }, REDRAW_MS).unref();
+  }
+
+  private elapsed(): string {
+    return clockTime(Date.now() - this.startedAt);
+  }
+
+  private paint(tone: Tone | 'faint', text: string): string {
+    const isPlain = tone === 'plain' || !this.live || !this.stream.hasColors();
+    return isPlain ? printable(text) : styleText(COLOURS[tone], printable(text));
+  }
+}
