@@ -10,11 +10,13 @@ export interface ParsedDocument {
 
 /** kubectl reads YAML 1.1 (`0644` is octal, `yes` is true), but dates and `12:30` stay text. */
 const asKubectlReads = (tags: Tags): Tags =>
-  tags.filter(
-    (tag) =>
-      typeof tag === 'string' ||
-      !(tag.tag.endsWith(':timestamp') || ('format' in tag && tag.format === 'TIME')),
-  );
+  tags.flatMap((tag): Tags => {
+    if (typeof tag === 'string' || !('test' in tag) || !tag.test) return [tag];
+    if (tag.tag.endsWith(':timestamp') || tag.format === 'TIME') return [];
+    // The library would take `.` and `e1` for numbers.
+    const needsDigit = new RegExp(`(?=^[-+]?\\.?\\d)${tag.test.source}`);
+    return [tag.tag.endsWith(':float') ? { ...tag, test: needsDigit } : tag];
+  });
 
 /** The documents of a YAML or JSON text, less the empty ones. */
 export function parseDocuments(text: string, fileName: string): ParsedDocument[] {

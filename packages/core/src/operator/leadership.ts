@@ -73,6 +73,7 @@ export class Leadership {
     this.term = new Term(environment, {
       ...shared,
       name: instance.operator,
+      namespace: instance.settings.namespace,
       controllers: instance.controllers,
       auditMs: instance.settings.auditMs,
       waitDelayMs: instance.settings.waitDelayMs,

@@ -50,7 +50,9 @@ export class ControllerLoop {
 
   private async handle(key: string, signal: AbortSignal): Promise<void> {
     const { cache, runtime } = this.place;
-    const uid = cache.store.objects.get(key)?.metadata.uid;
+    const { uid, namespace } = cache.store.objects.get(key)?.metadata ?? {};
+    // A kind that is watched in all namespaces is still decided only in the one that is served.
+    if (namespace && runtime.namespace && namespace !== runtime.namespace) return;
     let subject = this.subjects.get(key);
     if (subject?.uid !== uid) {
       subject?.forget();

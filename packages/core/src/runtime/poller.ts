@@ -10,7 +10,7 @@ interface Poll {
   reading?: Reading<unknown>;
   /** A decision waits for an answer asked for at or after this time. */
   wanted?: number;
-  /** Aborted to cut the pause between two questions short. */
+  /** Aborted when the time of the next question may have changed. */
   pause: AbortController;
 }
 
@@ -40,7 +40,7 @@ export class Poller {
     }
     if (askedAfter !== undefined && askedAfter > (poll.reading?.askedAt ?? -Infinity)) {
       poll.wanted = Math.min(poll.wanted ?? Infinity, askedAfter);
-      if (askedAfter <= this.clock.now()) poll.pause.abort();
+      poll.pause.abort();
     }
     return { value: poll.reading as Reading<Value> | undefined, topic };
   }
@@ -66,11 +66,20 @@ export class Poller {
       if (awaited) poll.wanted = undefined;
       if (awaited || changed) this.topics.publish(topic);
 
-      poll.pause = new AbortController();
-      const untilWanted = (poll.wanted ?? Infinity) - clock.now();
-      if (!signal.aborted)
-        await sleep(clock, Math.min(source.intervalMs, untilWanted), poll.pause.signal);
+      await this.rest(poll, source.intervalMs);
     } while (!signal.aborted && this.topics.isRead(topic));
     this.polls.delete(topic);
+  }
+
+  /** Until the next question is due, or the time that a decision has asked for, if that is sooner. */
+  private async rest(poll: Poll, intervalMs: number): Promise<void> {
+    const { clock, signal } = this;
+    const dueAt = clock.monotonic() + intervalMs;
+    while (!signal.aborted) {
+      const left = Math.min(dueAt - clock.monotonic(), (poll.wanted ?? Infinity) - clock.now());
+      if (left <= 0) return;
+      poll.pause = new AbortController();
+      await sleep(clock, left, poll.pause.signal);
+    }
   }
 }

@@ -6,6 +6,8 @@ import type { ViewSources } from './tracked-view.js';
 export interface Runtime extends ViewSources {
   /** The operator's. */
   readonly name: string;
+  /** The one namespace that it serves, if it does not serve all. */
+  readonly namespace?: string;
   readonly events: EventRecorder;
   readonly metrics: Metrics;
   /** How long a wait lasts before it is shown. */

@@ -151,7 +151,11 @@ export class Subject implements Subscriber {
     this.wakeAfter(retryAt - now);
 
     const isWaiting = plan.outcome.state === 'waiting';
-    if (contested || (plan.fetched && isWaiting)) this.wakeAfter(POLL_MS);
+    if (contested || (plan.fetched && isWaiting)) {
+      this.wakeAfter(POLL_MS);
+      // An audit that comes first is only an early poll, so what it finds was not missed.
+      this.dueAt = -Infinity;
+    }
     return wait ?? this.actions.waitOf(plan.actions) ?? (isWaiting ? undefined : conflict);
   }
 
@@ -159,7 +163,8 @@ export class Subject implements Subscriber {
     const { controller, runtime } = this.place;
     const changed = Object.keys((status.verb === 'patch' && status.patch?.['status']) || {});
     const left = this.statusWrittenAt + COUNTERS_MS - runtime.clock.monotonic();
-    if (left <= 0 || changed.some((field) => !controller.counters?.includes(field))) return true;
+    if (left <= 0 || status.announce?.length) return true;
+    if (changed.some((field) => !controller.counters?.includes(field))) return true;
     this.wakeAfter(left);
     return false;
   }

@@ -9,7 +9,10 @@ import type { Environment } from './environment.js';
 import { Poller } from './poller.js';
 import type { Runtime } from './runtime.js';
 
-export interface TermOptions extends Pick<Runtime, 'name' | 'waitDelayMs' | 'checkLeader'> {
+export interface TermOptions extends Pick<
+  Runtime,
+  'name' | 'namespace' | 'waitDelayMs' | 'checkLeader'
+> {
   readonly controllers: readonly Controller[];
   readonly caches: Caches;
   readonly metrics: Metrics;

@@ -5,14 +5,18 @@ import { hasCode } from './api-error.js';
 import { Credentials } from './credentials.js';
 import { HttpTransport } from './http-transport.js';
 import { loadKubeconfig, type KubeconfigChoice } from './kubeconfig.js';
+import type { Transport } from './transport.js';
 
 export interface ConnectOptions extends KubeconfigChoice {
   /** Also names the manager of the fields that this client writes. */
   readonly userAgent?: string;
 }
 
-/** A client that has sent nothing yet. */
-export async function clientFor(options: ConnectOptions = {}): Promise<ApiClient> {
+/** A client that has sent nothing yet. `intercept` puts something between it and the server. */
+export async function clientFor(
+  options: ConnectOptions = {},
+  intercept = (transport: Transport): Transport => transport,
+): Promise<ApiClient> {
   const config = await loadKubeconfig(options);
   const context = config.getCurrentContext();
   const server = (config.getCurrentCluster()?.server ?? '').replace(/\/+$/, '');
@@ -23,7 +27,7 @@ export async function clientFor(options: ConnectOptions = {}): Promise<ApiClient
     systemClock,
   );
   const transport = new HttpTransport(server, credentials, options.userAgent ?? 'headway');
-  return new ApiClient(transport, config.getContextObject(context)?.namespace);
+  return new ApiClient(intercept(transport), config.getContextObject(context)?.namespace);
 }
 
 const FIRST_ANSWER_MS = 10_000;

@@ -15,6 +15,9 @@ interface KubeconfigFile {
   readonly users?: readonly { name?: string; user?: Record<string, unknown> }[] | null;
 }
 
+/** It takes a second to load, which `--help` and a bad flag need not wait for. */
+let library: Promise<{ KubeConfig: typeof KubeConfig }> | undefined;
+
 /** Adds what the client library leaves out: token files that rotate, and a plugin's context. */
 function completeUser(user: User, file: KubeconfigFile, folder: string): User {
   const written = file.users?.find(({ name }) => name === user.name)?.user;
@@ -50,8 +53,7 @@ async function loadFile(config: KubeConfig, path: string): Promise<KubeConfig> {
 }
 
 export async function loadKubeconfig(choice: KubeconfigChoice): Promise<KubeConfig> {
-  // The library takes a second to load, which `--help` and a bad flag need not wait for.
-  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
+  const { KubeConfig } = await (library ??= import('@kubernetes/client-node/dist/config.js'));
   const config = new KubeConfig();
   const paths = choice.kubeconfig
     ? [choice.kubeconfig]

@@ -27,10 +27,11 @@ export const DAY_MS = 86_400_000;
 const BACKDATE_MS = 3_600_000;
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
+let loaded: Promise<typeof X509> | undefined;
+
 /** Slow to load, and a process that finds its certificates made never needs it. */
-async function library(): Promise<typeof X509> {
-  await import('reflect-metadata');
-  return import('@peculiar/x509');
+function library(): Promise<typeof X509> {
+  return (loaded ??= import('reflect-metadata').then(() => import('@peculiar/x509')));
 }
 
 function importKeys(pem: string): Promise<[webcrypto.CryptoKey, webcrypto.CryptoKey]> {

@@ -1,0 +1,65 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from '@jest/globals';
+import { parseDocuments, readDocuments } from './documents.js';
+import { parseDuration } from './duration.js';
+import { oneLine } from './user-error.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'headway-input-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+async function read(bytes) {
+  writeFileSync(join(folder, 'f.yaml'), bytes);
+  return (await readDocuments(join(folder, 'f.yaml'))).map(({ value }) => value);
+}
+
+test.each([
+  ['CRLF', 'a: |\r\n  x\r\n  z\r\n', [{ a: 'x\nz\n' }]],
+  ['a BOM', '\uFEFFa: 1', [{ a: 1 }]],
+  ['empty documents', '---\n# nothing\n---\na: 1\n---\n', [{ a: 1 }]],
+  ['JSON with tabs', '{\n\t"a": [1, "yes"]\n}', [{ a: [1, 'yes'] }]],
+  ['a file mode', 'a: 0644', [{ a: 420 }]],
+  ['a date and a time', 'a: 2030-01-01\nb: 12:30', [{ a: '2030-01-01', b: '12:30' }]],
+  ['a merge key', 'a: &x {b: 1}\nc: {<<: *x, d: 2}', [{ a: { b: 1 }, c: { b: 1, d: 2 } }]],
+  [
+    'a dot, and words that look like exponents',
+    'a: [., e1, E, 1e3, .5, 1.2.3]',
+    [{ a: ['.', 'e1', 'E', 1000, 0.5, '1.2.3'] }],
+  ],
+])('a file with %s is read as kubectl reads it', async (_name, text, expected) => {
+  expect(await read(text)).toEqual(expected);
+});
+
+test('a file that is not UTF-8 is refused by that name', async () => {
+  await expect(read(Buffer.from('\uFEFFa: 1', 'utf16le'))).rejects.toThrow(
+    /cannot read .*f\.yaml: .*utf-8/,
+  );
+});
+
+test.each([
+  ['a: 1\n---\nb: [1\nc: 2', /^f:4: /],
+  ['a:\n\tb: 1', /^f:2: Tabs/],
+  ['a: 1\na: 2', /^f:2: .*unique/],
+  ['a: 1\nb: *nowhere', /^f:2: no anchor is named nowhere/],
+])('the mistake in %j is told with its line', (text, message) => {
+  expect(() => parseDocuments(text, 'f')).toThrow(message);
+});
+
+test.each([
+  ['0', 0],
+  ['500ms', 500],
+  ['1.5s', 1500],
+  ['1h30m', 5_400_000],
+  ['', undefined],
+  ['10', undefined],
+  ['-1s', undefined],
+  ['1d', undefined],
+  ['1s ', undefined],
+])('the duration %j is %s', (text, ms) => {
+  expect(parseDuration(text)).toBe(ms);
+});
+
+test('one line holds no line break and no terminal escape', () => {
+  expect(oneLine(' a\r\n  b\u001b[2Jc\n')).toBe('a b [2Jc');
+});
