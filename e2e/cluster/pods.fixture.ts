@@ -1,21 +1,10 @@
 import { execFile } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { expect } from '@jest/globals';
 import { Event, Pod } from '@headway-k8s/core';
+import { eventually } from '@headway-k8s/testing';
 
 export const namespace = 'default';
-
-/** Retries until `check` stops throwing, and gives what it returns. */
-export async function eventually(check, patienceMs = 60_000) {
-  for (const end = Date.now() + patienceMs; ; await sleep(100)) {
-    try {
-      return await check();
-    } catch (error) {
-      if (Date.now() > end) throw error;
-    }
-  }
-}
 
 /** Ways to make and look at Pods, on a cluster that starts later. */
 export function podsOn(cluster) {

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { ConfigMap, PersistentVolumeClaim, Pod, Secret, Service } from '@headway-k8s/core';
-import { container, eventually, namespace, podsOn, shell } from './pods.fixture.js';
 import { startLocalCluster } from '@headway-k8s/cluster';
+import { ConfigMap, PersistentVolumeClaim, Pod, Secret, Service } from '@headway-k8s/core';
+import { eventually } from '@headway-k8s/testing';
+import { container, namespace, podsOn, shell } from './pods.fixture.js';
 import { whereNamespacesWork } from './namespaces.fixture.js';
 
 let cluster;

@@ -13,7 +13,8 @@ import {
   Secret,
   ServiceAccount,
 } from '@headway-k8s/core';
-import { conditionOf, container, eventually, namespace, podsOn } from './pods.fixture.js';
+import { eventually } from '@headway-k8s/testing';
+import { conditionOf, container, namespace, podsOn } from './pods.fixture.js';
 
 const Widget = defineKind({
   group: 'test.dev',

@@ -7,9 +7,6 @@ import { Interrupted } from '../interruption.js';
 import { isOperatorName, OPERATOR_COMMAND, OPERATORS } from '../local/operators.js';
 import { printable } from '../terminal/text.js';
 
-// A dependency's use of `punycode` is nothing that a user can act on.
-if (!process.noDeprecation) process.noDeprecation = true;
-
 const [command, name = '', ...flags] = process.argv.slice(2);
 if (command === OPERATOR_COMMAND && isOperatorName(name)) {
   await runOperator(OPERATORS[name], flags);

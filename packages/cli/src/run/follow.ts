@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kind, KubeObject } from '@headway-k8s/core';
 import { titleOf } from '../manifests/read.js';
 import type { Screen } from '../terminal/screen.js';
@@ -16,6 +15,8 @@ const LONGEST_AWAITED_TTL_SECONDS = 30;
 const CLEANUP_PATIENCE_MS = 45_000;
 const LAST_LOGS_MS = 10_000;
 
+const tick = () => new Promise((resolve) => setTimeout(resolve, TICK_MS));
+
 export interface Following {
   readonly jobs: readonly { kind: Kind; job: KubeObject }[];
   readonly observer: Observer;
@@ -31,7 +32,8 @@ export async function follow({ jobs, observer, logs, screen, signal }: Following
   let confirmAt = Date.now() + LONGEST_SILENCE_MS;
   let leaveAt = Infinity;
 
-  for (let refreshAt = 0; ; await sleep(TICK_MS, true, { signal })) {
+  for (let refreshAt = 0; ; await tick()) {
+    signal.throwIfAborted();
     if (!observer.takeChanges() && Date.now() < refreshAt) continue;
     const sightings = observer.sightings(jobs.map(({ job }) => job));
     logs.update(sightings.flatMap(({ pods }) => pods));
