@@ -180,7 +180,7 @@ describe('admission', () => {
         { name: namespace },
         { metadata: { labels: { tier: 'paid' } } },
       );
-      expect(await team.waits(waiter, 'ExceedsMaxQuota')).toContain('has 1 cpu for its 2 cpu');
+      expect(await team.waits(waiter, 'ExceedsMaxQuota')).toMatch(/needs 2 cpu where .* has 1 cpu/);
       await team.setQuota({ reserved: 2 });
       await team.runs(waiter);
       await eventually(async () =>

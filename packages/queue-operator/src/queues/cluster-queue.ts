@@ -18,7 +18,7 @@ import { lines, type Line } from '../scheduler/line.js';
 import type { Offer } from '../scheduler/offer.js';
 import { admit } from '../workload/transitions.js';
 import { OFFER_USES, offerOf, whyClosed } from './activity.js';
-import { isProtected, protect, unprotect } from './finalizer.js';
+import { protect, unprotect } from './finalizer.js';
 import { COUNTERS, inactiveOutcome, usageStatus, withActive } from './status.js';
 
 /** The writes of one cycle lead to the next, so this only bounds how long a cycle takes. */
@@ -102,10 +102,9 @@ export const clusterQueueController = defineController({
     };
 
     if (isDeleting(queue)) return { status, ...terminate(queue, usage) };
-    // Nothing is admitted until the queue is sure to outlive it.
-    if (!isProtected(queue))
-      return { status, outcome: progressing, writes: protect(ClusterQueue, queue) };
-    if (isObstacle(offer)) return { status, outcome: inactiveOutcome(offer) };
-    return { status, ...schedule(offer, feeds, usage, view) };
+    const { outcome, writes = [] }: Plan = isObstacle(offer)
+      ? { outcome: inactiveOutcome(offer) }
+      : schedule(offer, feeds, usage, view);
+    return { status, outcome, writes: [...protect(ClusterQueue, queue), ...writes] };
   },
 });

@@ -21,7 +21,9 @@ function count(tally: Tally, workload: Workload, sign: 1 | -1): void {
   for (const assignment of heldAdmission(workload)?.podSetAssignments ?? []) {
     const podSet = workload.spec?.podSets?.find(({ name }) => name === assignment.name);
     const granted = assignment.count ?? podSet?.count ?? 0;
-    const needed = podSet ? Math.min(granted, podsNeeded(workload, podSet)) : granted;
+    // A count that was lowered in the spec frees nothing, as its Pods may still run.
+    const isReclaimed = podSet && podsNeeded(workload, podSet) < podSet.count;
+    const needed = isReclaimed ? Math.min(granted, podsNeeded(workload, podSet)) : granted;
     const amounts = readAmounts(assignment.resourceUsage);
     for (const [resource, flavor] of Object.entries(assignment.flavors ?? {})) {
       const whole = amounts.get(resource) ?? 0n;

@@ -39,14 +39,15 @@ function clash(flavor: Flavor, chosen: readonly Flavor[]): Flavor | undefined {
 function shortfall(name: string, need: Need, chosen: Flavor[], usage: ReadonlyLedger): Shortfall {
   const why = (flavor: Flavor) => {
     const rival = clash(flavor, chosen);
-    if (rival) return `flavor ${flavor.name} has node labels that contradict ${rival.name}`;
+    if (rival)
+      return `cannot have both flavor ${rival.name} and ${flavor.name}, whose node labels differ`;
     const left = scarce(need, flavor, usage);
     const wanted = only(need.amounts, (resource) => left.has(resource));
-    return `flavor ${flavor.name} has ${describeAmounts(left)} for its ${describeAmounts(wanted)}`;
+    return `needs ${describeAmounts(wanted)} where flavor ${flavor.name} has ${describeAmounts(left)}`;
   };
   return {
     fits: false,
-    describe: () => `for pod set ${name}, ${need.flavors.map(why).join('; ')}`,
+    describe: () => `pod set ${name} ${need.flavors.map(why).join(', and ')}`,
   };
 }
 

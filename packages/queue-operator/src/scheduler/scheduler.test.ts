@@ -189,7 +189,7 @@ describe('a Workload without quota is told why', () => {
 
   test.each([
     ['WaitingForQuota', 'Pending', 'needs 1 cpu of flavor a', one, [pool()]],
-    ['ExceedsMaxQuota', 'Pending', 'flavor a has 4 cpu for its 5 cpu', cpus('w', 5), [pool()]],
+    ['ExceedsMaxQuota', 'Pending', 'needs 5 cpu where flavor a has 4 cpu', cpus('w', 5), [pool()]],
     [
       'ResourceNotCovered',
       'Pending',

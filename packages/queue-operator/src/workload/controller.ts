@@ -134,7 +134,10 @@ function decide(workload: Workload, scope: Scope, view: View): Plan {
   if (finishOf(workload)) return { outcome: settled, writes: unprotect(Workload, workload) };
 
   const owner = owningJob(workload, scope, view);
-  if (owner?.adapter.ending(owner.job)) return { outcome: outcomeWithJob(workload, owner, view) };
+  if (owner?.adapter.ending(owner.job)) {
+    // The job's reconciler finishes it, but a deletion need not wait for that.
+    return proceed(isDeleting(workload) ? unprotect(Workload, workload) : []);
+  }
   if (owner ? isDeleting(owner.job) : isDeleting(workload) || isOfJob(workload, scope)) {
     return abandon(workload, view);
   }

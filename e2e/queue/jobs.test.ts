@@ -1,0 +1,362 @@
+import { describe, expect, test } from '@jest/globals';
+import { JobSet, Workload } from '@headway-k8s/api';
+import { controllerReference, defineKind, Job, Pod } from '@headway-k8s/core';
+import { consistently, eventually, useWorld } from '../harness/index.js';
+import { extendedJobSetCrd, queueCrds } from './crds.fixture.js';
+import { FRAMEWORKS, job, jobSet, KINDS, QUEUE_LABEL, replicatedJob } from './jobs.fixture.js';
+import { conditionsOf, NODES, SPOT_TOLERATION, Team } from './team.fixture.js';
+
+const world = useWorld({
+  operators: ['queue', 'jobset'],
+  crds: [...queueCrds(), extendedJobSetCrd()],
+  nodes: NODES,
+});
+
+const PENDING = { QuotaReserved: 'False/Pending' };
+const RELEASED = { ...PENDING, Admitted: 'False/NoReservation', Evicted: 'True/Deactivated' };
+
+/** Keeps a Pod terminating, with its containers running, until it is scripted again. */
+const SLOW_TO_STOP = { script: { stopAfter: '10m' }, spec: { terminationGracePeriodSeconds: 600 } };
+
+const [Policy, Binding] = [
+  ['ValidatingAdmissionPolicy', 'validatingadmissionpolicies'],
+  ['ValidatingAdmissionPolicyBinding', 'validatingadmissionpolicybindings'],
+].map(([kind, plural]) =>
+  defineKind({
+    group: 'admissionregistration.k8s.io',
+    version: 'v1',
+    kind,
+    plural,
+    namespaced: false,
+  }),
+);
+
+/** Has the API server refuse updates for which `expression` is false. Gives the way to lift that. */
+async function forbid({ namespace }, { group, plural }, expression, message, probe) {
+  const metadata = { name: namespace };
+  const rule = {
+    apiGroups: [group],
+    apiVersions: ['*'],
+    operations: ['UPDATE'],
+    resources: [plural, `${plural}/status`],
+  };
+  const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': namespace } };
+  await world.client.create(Policy, {
+    metadata,
+    spec: {
+      matchConstraints: { namespaceSelector, resourceRules: [rule] },
+      validations: [{ expression, message }],
+    },
+  });
+  await world.client.create(Binding, {
+    metadata,
+    spec: { policyName: namespace, validationActions: ['Deny'] },
+  });
+  await eventually(() => expect(probe()).rejects.toThrow(message));
+  return () => world.client.delete(Binding, metadata);
+}
+
+describe.each(FRAMEWORKS)('a $kind', ({ kind, make, templateOf }) => {
+  test.concurrent(
+    'that is deactivated is restored exactly, and can be admitted to another flavor',
+    async () => {
+      const team = await Team.create(world, { spot: 1, reserved: 0 });
+      const own = {
+        tolerations: [{ key: 'own', operator: 'Exists' }],
+        nodeSelector: { 'kubernetes.io/os': 'linux' },
+      };
+      const created = await team.submit(make('moved', { spec: own }));
+      await team.runs(created, 'spot');
+      expect(templateOf(await team.read(created)).spec).toMatchObject({
+        nodeSelector: { ...own.nodeSelector, pool: 'spot' },
+        tolerations: [...own.tolerations, SPOT_TOLERATION],
+      });
+
+      await team.setActive(created, false);
+      const { status } = await team.workloadOf(created, {
+        ...RELEASED,
+        Requeued: 'False/Deactivated',
+      });
+      expect(status.admission).toBeUndefined();
+      expect(status.schedulingStats.evictions).toEqual([
+        { reason: 'Deactivated', underlyingCause: '', count: 1 },
+      ]);
+      expect((await team.read(created)).spec).toEqual(created.spec);
+      expect(await team.waits(created, 'Deactivated')).toContain('spec.active');
+
+      await team.setQuota({ spot: 0, reserved: 1 });
+      await team.setActive(created, true);
+      const [pod] = await team.runs(created, 'reserved');
+      expect(pod.spec.tolerations).not.toContainEqual(SPOT_TOLERATION);
+      await team.workloadOf(created, {
+        Evicted: 'False/QuotaReserved',
+        Requeued: 'True/Reactivated',
+      });
+      await eventually(async () => {
+        const reasons = (await world.eventsOf(created)).map(({ reason }) => reason);
+        expect(reasons).toEqual(expect.arrayContaining(['Started', 'Stopped']));
+      });
+    },
+  );
+
+  test.concurrent.each(['deleted', 'deleted by force'])(
+    'whose Workload is %s stops before another is admitted, and leaves the old Nodes',
+    async (how) => {
+      const team = await Team.create(world, { spot: 1, reserved: 0 });
+      const created = await team.submit(make('moved', SLOW_TO_STOP));
+      const [old] = await team.runs(created, 'spot');
+      const { metadata } = await team.workloadOf(created);
+      await team.setQuota({ spot: 0, reserved: 1 });
+      const pods = await team.record(Pod);
+
+      if (how === 'deleted by force')
+        await world.client.patch(Workload, metadata, { metadata: { finalizers: null } });
+      await world.client.delete(Workload, metadata);
+      expect(await team.waits(created, 'PodsNotStopped')).toContain(old.metadata.name);
+      expect((await team.read(created)).spec.suspend).toBe(true);
+      expect((await team.workloads()).filter((w) => w.metadata.uid !== metadata.uid)).toEqual([]);
+
+      await team.script(created, { stopAfter: '0s' });
+      await team.runs(created, 'reserved');
+      expect((await team.workloadOf(created)).metadata.uid).not.toBe(metadata.uid);
+      const later = (await pods.stop()).filter(
+        ({ object }) => object.metadata.uid !== old.metadata.uid,
+      );
+      expect(new Set(later.map(({ object }) => object.spec.nodeSelector.pool))).toEqual(
+        new Set(['reserved']),
+      );
+    },
+  );
+
+  test.concurrent.each(['deactivated', 'Background', 'Foreground', 'Orphan'])(
+    'keeps its quota until its Pods have stopped: %s',
+    async (how) => {
+      const team = await Team.create(world, { reserved: 1 });
+      const leaving = await team.submit(make('leaving', SLOW_TO_STOP));
+      const [pod] = await team.runs(leaving);
+      const workload = await team.workloadOf(leaving);
+      const next = await team.submit(job('next'));
+
+      if (how === 'deactivated') await team.setActive(leaving, false);
+      else await world.client.delete(KINDS[kind], leaving.metadata, { propagation: how });
+      const [subject, subjectKind] =
+        how === 'deactivated' ? [leaving, KINDS[kind]] : [workload, Workload];
+      expect(await team.waits(subject, 'PodsNotStopped', subjectKind)).toContain(pod.metadata.name);
+      await team.workloadOf(next, PENDING);
+
+      await team.script(leaving, { stopAfter: '0s', runFor: '0s' });
+      await team.runs(next);
+      if (how === 'deactivated') return;
+      await eventually(async () => {
+        const left = await world.client.get(Workload, workload.metadata);
+        expect(left?.metadata.finalizers).toBeUndefined();
+        expect(left && conditionsOf(left).Finished).toBe(
+          how === 'Orphan' ? 'True/OwnerNotFound' : undefined,
+        );
+      });
+    },
+  );
+
+  test.concurrent(
+    'that is resumed or suspended by hand goes back to what its Workload says',
+    async () => {
+      const team = await Team.create(world, { reserved: 0 });
+      const created = await team.submit(make('restless'));
+      await team.workloadOf(created, PENDING);
+      await team.edit(created, { spec: { suspend: false } });
+      await eventually(async () => expect((await team.read(created)).spec.suspend).toBe(true));
+      await team.setQuota({ reserved: 1 });
+      await team.workloadOf(created, { PodsReady: 'True/Started' });
+      await team.edit(created, { spec: { suspend: true } });
+      await eventually(async () => expect((await team.read(created)).spec.suspend).toBe(false));
+      await team.runs(created);
+    },
+  );
+
+  test.concurrent('that fails finishes its Workload', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const manifest = make('failing', { script: { runFor: '0s', exitCode: 1 } });
+    (manifest.spec.replicatedJobs?.[0].template ?? manifest).spec.backoffLimit = 0;
+    await team.workloadOf(await team.submit(manifest), { Finished: 'True/Failed' });
+  });
+
+  test.concurrent('can move to another queue while it waits, and keeps its Workload', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const created = await team.submit(make('misspelt', { queue: 'mian' }));
+    const { metadata } = await team.workloadOf(created, { QuotaReserved: 'False/Inadmissible' });
+    await team.edit(created, { metadata: { labels: { [QUEUE_LABEL]: 'main' } } });
+    await team.runs(created);
+    expect((await team.workloadOf(created)).metadata.uid).toBe(metadata.uid);
+  });
+
+  test.concurrent(
+    "whose start is refused says so in the server's words, as does its Workload",
+    async () => {
+      const team = await Team.create(world, { reserved: 0 });
+      const created = await team.submit(make('frozen'));
+      const probe = () =>
+        world.client.patch(
+          KINDS[kind],
+          created.metadata,
+          { spec: { suspend: false } },
+          { dryRun: true },
+        );
+      const lift = await forbid(
+        team,
+        KINDS[kind],
+        'object.spec.suspend == true',
+        'a change freeze is on',
+        probe,
+      );
+      await team.setQuota({ reserved: 1 });
+      expect(await team.waits(created, 'FailedToStart')).toContain('a change freeze is on');
+      expect(
+        await team.waits(await team.workloadOf(created), 'JobWriteRefused', Workload),
+      ).toContain('a change freeze is on');
+      await lift();
+      await team.runs(created);
+    },
+  );
+});
+
+test.concurrent('a running Job that grows is stopped and queued at its new size', async () => {
+  const team = await Team.create(world, { reserved: 2 });
+  const manifest = job('growing');
+  const created = await team.submit({ ...manifest, spec: { ...manifest.spec, completions: 9 } });
+  await team.runs(created);
+  await team.edit(created, { spec: { parallelism: 3 } });
+  await team.waits(created, 'ExceedsMaxQuota');
+  expect(await team.podsOf(created)).toEqual([]);
+  await team.edit(created, { spec: { parallelism: 2 } });
+  await team.runs(created, 'reserved', 2);
+});
+
+test.concurrent('a refused admission shows on its job, and holds up no other', async () => {
+  const team = await Team.create(world, { reserved: 0 });
+  const banned = await team.submit(job('a-banned'));
+  const { metadata } = await team.workloadOf(banned);
+  const other = await team.submit(job('b-other'));
+  await team.workloadOf(other);
+  const admission = { clusterQueue: 'any', podSetAssignments: [{ name: 'main' }] };
+  const probe = () =>
+    world.client.patch(
+      Workload,
+      metadata,
+      { status: { admission } },
+      { subresource: 'status', dryRun: true },
+    );
+  const rule = `object.metadata.name != '${metadata.name}' || !object.?status.?admission.hasValue()`;
+  const lift = await forbid(team, Workload, rule, 'this project has no budget', probe);
+
+  await team.setQuota({ reserved: 1 });
+  await team.runs(other);
+  await team.setQuota({ reserved: 2 });
+  expect(await team.waits(banned, 'WorkloadWriteRefused')).toContain('this project has no budget');
+  await lift();
+  await team.runs(banned);
+});
+
+test.concurrent(
+  'fields that no operator knows survive creation, admission, eviction and re-admission',
+  async () => {
+    const team = await Team.create(world, { spot: 9, reserved: 0 });
+    const novel = {
+      tolerations: [{ key: 'own', operator: 'Exists', novelWeight: 3 }],
+      novelIsolation: { level: [1, { deep: true }] },
+    };
+    const manifest = jobSet('future');
+    manifest.spec = {
+      network: { mesh: { zone: 'east' } },
+      replicatedJobs: [
+        {
+          ...replicatedJob('workers', { replicas: 2, pods: 4, spec: novel }),
+          hints: [{ near: { rack: 7 } }],
+        },
+        replicatedJob('driver'),
+      ],
+    };
+    manifest.spec.replicatedJobs[0].template.spec.template.spec.containers[0].novelProbe = {
+      every: '1s',
+    };
+    const created = await team.submit(manifest);
+    expect(created.spec).toMatchObject({ ...manifest.spec, suspend: true });
+    const dropped = team.edit(created, { spec: { network: { mesh: null } } });
+    await expect(dropped).rejects.toThrow('spec.network');
+
+    await team.runs(created, 'spot', 9);
+    const started = structuredClone(manifest.spec);
+    started.replicatedJobs[0].template.spec.template.spec.tolerations.push(SPOT_TOLERATION);
+    expect((await team.read(created)).spec).toMatchObject(started);
+    const { spec } = await team.workloadOf(created, { PodsReady: 'True/Started' });
+    expect(spec.podSets).toMatchObject([
+      { name: 'workers', count: 8 },
+      { name: 'driver', count: 1 },
+    ]);
+
+    await team.setActive(created, false);
+    await team.workloadOf(created, RELEASED);
+    expect((await team.read(created)).spec).toEqual(created.spec);
+
+    await team.setQuota({ spot: 0, reserved: 9 });
+    await team.setActive(created, true);
+    await team.runs(created, 'reserved', 9);
+    expect((await team.read(created)).spec).toMatchObject(manifest.spec);
+    expect(await team.workloads()).toHaveLength(1);
+  },
+);
+
+test.concurrent(
+  "a queue label on a JobSet's Jobs alone is refused, where the JobSet shows it",
+  async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const manifest = jobSet('inside-out', { queue: null });
+    manifest.spec.replicatedJobs[0].template.metadata = { labels: { [QUEUE_LABEL]: 'main' } };
+    const { metadata } = await team.submit(manifest);
+    await eventually(async () => {
+      expect((await world.waitOf(JobSet, metadata, 'jobset')).message).toContain(
+        'put the label on JobSet inside-out',
+      );
+    });
+  },
+);
+
+test.concurrent(
+  'a JobSet that belongs to a waiting Job is suspended, and gets no Workload',
+  async () => {
+    const team = await Team.create(world, { reserved: 0 });
+    const parent = await team.submit(job('parent'));
+    const child = await team.submit(
+      jobSet('child', { metadata: { ownerReferences: [controllerReference(parent)] } }),
+    );
+    await eventually(async () => expect((await team.read(child)).spec.suspend).toBe(true));
+    await team.setQuota({ reserved: 1 });
+    await team.runs(parent);
+    await team.edit(child, { spec: { suspend: false } });
+    await team.runs(child);
+    expect(await team.workloads()).toHaveLength(1);
+  },
+);
+
+describe('while the JobSet operator is down', () => {
+  test("a waiting JobSet's Job that is resumed by hand is suspended again", async () => {
+    const team = await Team.create(world, { reserved: 0, spot: 0 });
+    const manifest = jobSet('parent');
+    manifest.spec.replicatedJobs[0].template.metadata = { labels: { [QUEUE_LABEL]: 'main' } };
+    const parent = await team.submit(manifest);
+    const child = await eventually(() =>
+      world.read(Job, { namespace: team.namespace, name: 'parent-main-0' }),
+    );
+
+    await world.operator('jobset').kill();
+    try {
+      expect((await team.edit(child, { spec: { suspend: false } })).spec.suspend).toBe(false);
+      await eventually(async () => expect((await team.read(child)).spec.suspend).toBe(true));
+      await eventually(async () => expect(await team.podsOf(parent)).toEqual([]));
+      await consistently(async () => expect(await team.workloads()).toHaveLength(1), 500);
+    } finally {
+      await world.operator('jobset').start();
+    }
+    await team.setQuota({ reserved: 0, spot: 1 });
+    await team.runs(parent, 'spot');
+  });
+});
