@@ -33,7 +33,11 @@ export const Widget = testKind('Widget');
 export function crdFor({ group, kind, plural }, version = 'v1') {
   const status = {
     type: 'object',
-    properties: { phase: { type: 'string' }, count: { type: 'integer', maximum: 1000 } },
+    properties: {
+      phase: { type: 'string' },
+      finishedAt: { type: 'string' },
+      count: { type: 'integer', maximum: 1000 },
+    },
   };
   const properties = {
     spec: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },

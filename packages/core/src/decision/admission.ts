@@ -39,7 +39,7 @@ export interface Validation<T extends KubeObject = KubeObject> extends Registrat
 export type AdmissionRule = Mutation | Validation;
 
 export function defineMutation<T extends KubeObject>(rule: Mutation<T>): AdmissionRule {
-  return rule as unknown as Mutation;
+  return rule;
 }
 
 export function defineValidation<T extends KubeObject>(rule: Validation<T>): AdmissionRule {

@@ -40,6 +40,7 @@ export function createLogger(options: LoggerOptions = {}): Logger {
       winston.format.timestamp(),
       format === 'json' ? winston.format.json() : readable(coloured),
     ),
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- winston types its transports as interfaces
     transports: [new winston.transports.Stream({ stream })],
   });
   // Winston formats a line before it looks at the level, which a busy controller would pay for.

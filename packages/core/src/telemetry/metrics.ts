@@ -6,6 +6,7 @@ type Sample = readonly [labels: Record<string, string>, value: number];
 export class Metrics {
   readonly registry = new Registry();
   private readonly registers = [this.registry];
+  private readonly announced = new Map<string, Counter>();
 
   readonly missedWakeups = new Counter({
     name: 'headway_missed_wakeups_total',
@@ -58,8 +59,9 @@ export class Metrics {
 
   count({ counter: name, help, labels }: CounterAnnouncement): void {
     const counter =
-      (this.registry.getSingleMetric(name) as Counter | undefined) ??
+      this.announced.get(name) ??
       new Counter({ name, help, labelNames: Object.keys(labels), registers: this.registers });
+    this.announced.set(name, counter);
     counter.inc(labels);
   }
 }
