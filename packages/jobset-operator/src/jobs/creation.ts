@@ -1,6 +1,7 @@
 import { blocker, controllerOf, Job, waiting } from '@headway-k8s/core';
 import { createChild } from '../lifecycle/create-child.js';
 import { combine, type Pass, type Step } from '../lifecycle/pass.js';
+import { storedCounts } from '../lifecycle/status.js';
 import { jobName } from '../spec/names.js';
 import { jobManifest, type Slot } from './manifest.js';
 import type { Crew } from './roster.js';
@@ -19,7 +20,12 @@ function vacancies(crews: readonly Crew[]): Slot[] {
 }
 
 export function createJobs(pass: Pass, crews: readonly Crew[]): Step {
-  return combine(vacancies(crews).map((slot) => createJob(pass, slot)));
+  // A stored count of successes that no Job accounts for is lowered first. Otherwise the last
+  // vacancy left would be taken for a Job that had succeeded.
+  const accounted = crews.filter(
+    ({ counts }) => storedCounts(pass.jobSet, counts.name).succeeded <= counts.succeeded,
+  );
+  return combine(vacancies(accounted).map((slot) => createJob(pass, slot)));
 }
 
 function createJob(pass: Pass, slot: Slot): Step {

@@ -1,7 +1,7 @@
 import { Job, patch, type Write } from '@headway-k8s/core';
 import { isIndexed } from '../spec/spec.js';
+import { isLive } from './progress.js';
 import type { Crew } from './roster.js';
-import { isLive } from './suspension.js';
 
 export function resizeJobs({ replicated, current }: Crew): Write[] {
   const { parallelism, completions } = replicated.template.spec;

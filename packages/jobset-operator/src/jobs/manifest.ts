@@ -12,6 +12,7 @@ import { restartsOneJob } from '../failure/rules.js';
 import type { Pass } from '../lifecycle/pass.js';
 import { storedCounts } from '../lifecycle/status.js';
 import { placementAnnotations, pinToLabelledNodes } from '../placement/exclusive.js';
+import { inheritedMetadata } from '../spec/inherited-metadata.js';
 import { coordinatorAddress, jobName, subdomainOf } from '../spec/names.js';
 import { totalReplicas, type Replicated } from '../spec/spec.js';
 import { claimVolumes } from '../volumes/claims.js';
@@ -68,10 +69,10 @@ export function jobManifest(source: Source, slot: Slot): Manifest<Job> {
     annotations: { ...metadata.annotations, ...annotations },
   });
 
-  // Unknown fields go along, so that the API server's warning about a misspelt one is seen.
   const { metadata: own, spec: jobSpec, ...unknown } = draftOf(replicated.template);
   const pod = jobSpec.template;
   const metadata = {
+    ...inheritedMetadata(own),
     ...stamped(own),
     name: jobName(jobSet.metadata, replicated.name, index),
     namespace: jobSet.metadata.namespace,

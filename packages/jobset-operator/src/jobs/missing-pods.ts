@@ -10,15 +10,13 @@ import {
   type Use,
   type View,
 } from '@headway-k8s/core';
-import { isLive } from './suspension.js';
+import { isLive, podsWanted } from './progress.js';
 
 export const failedCreateEvents: Use = {
   kind: Event,
   watch: true,
   fields: { reason: 'FailedCreate' },
 };
-
-const ENDING = ['SuccessCriteriaMet', 'FailureTarget'];
 
 const latest = (times: readonly (string | undefined)[]) =>
   times.reduce((last, time) => Math.max(last, Date.parse(time ?? '') || 0), 0);
@@ -36,22 +34,6 @@ export function podsByJob(pods: readonly Pod[]): Map<string | undefined, Pod[]> 
 
 export const isActive = (pod: Pod) =>
   !isDeleting(pod) && pod.status?.phase !== 'Succeeded' && pod.status?.phase !== 'Failed';
-
-function countIndexes(intervals = ''): number {
-  const sizes = intervals.match(/\d+(-\d+)?/g)?.map((interval) => {
-    const [first = 0, last = first] = interval.split('-').map(Number);
-    return last - first + 1;
-  });
-  return sizes?.reduce((sum, size) => sum + size, 0) ?? 0;
-}
-
-/** How many Pods the Job controller should be running. */
-function podsWanted({ spec: { parallelism = 1, completions }, status }: Job): number {
-  if (status?.conditions?.some((c) => ENDING.includes(c.type) && c.status === 'True')) return 0;
-  const succeeded = status?.succeeded ?? 0;
-  if (completions === undefined) return succeeded > 0 ? 0 : parallelism;
-  return Math.min(parallelism, completions - succeeded - countIndexes(status?.failedIndexes));
-}
 
 /** Why a running Job has fewer Pods than it should. Only an Event of the Job holds the cause. */
 export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome | undefined {

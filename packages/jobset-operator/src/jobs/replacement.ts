@@ -1,7 +1,8 @@
 import { blocker, isDeleting, waiting, type Job, type Outcome } from '@headway-k8s/core';
 import { backoffOf } from '../failure/backoff.js';
 import type { Pass, Step } from '../lifecycle/pass.js';
-import { stateOf, type Crew } from './roster.js';
+import { stateOf } from './progress.js';
+import type { Crew } from './roster.js';
 import { deleteJob } from './suspension.js';
 
 /** Clears away the Jobs that a restart has left behind. */

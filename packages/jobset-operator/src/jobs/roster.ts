@@ -3,7 +3,6 @@ import {
   isControlledBy,
   isDeleting,
   Job,
-  trueCondition,
   type Kind,
   type KubeObject,
   type View,
@@ -11,9 +10,8 @@ import {
 import { storedCounts, type Counts } from '../lifecycle/status.js';
 import type { Replicated, Spec } from '../spec/spec.js';
 import type { Slot } from './manifest.js';
+import { isReady, stateOf, type JobState } from './progress.js';
 import { recordedSuccesses, vanishedSuccesses } from './successes.js';
-
-export type JobState = 'unfinished' | 'succeeded' | 'failed';
 
 export interface Child extends Slot {
   readonly job: Job;
@@ -46,25 +44,11 @@ export function jobsOf(view: View, jobSet: JobSet): Job[] {
     .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
 }
 
-export function stateOf({ metadata, status }: Job): JobState {
-  if (trueCondition(status?.conditions, 'Complete')) return 'succeeded';
-  const failure = trueCondition(status?.conditions, 'Failed');
-  if (!failure) return 'unfinished';
-  // Deleting a Job kills its Pods, which is not the workload's failure.
-  const { deletionTimestamp } = metadata;
-  const killed = deletionTimestamp && deletionTimestamp <= (failure.lastTransitionTime ?? '');
-  return killed ? 'unfinished' : 'failed';
-}
-
 /** The number is in three places, so one edited label does not cost a running Job. */
 function attemptOf({ metadata, spec }: Job, key: string): number | undefined {
   const copies = [metadata.labels, metadata.annotations, spec.template.metadata?.labels];
   const text = copies.map((copy) => copy?.[key]).find((value) => /^\d+$/.test(value ?? ''));
   return text === undefined ? undefined : Number(text);
-}
-
-function isReady({ spec: { parallelism = 1, completions = parallelism }, status }: Job): boolean {
-  return (status?.ready ?? 0) + (status?.succeeded ?? 0) >= Math.min(parallelism, completions);
 }
 
 function crewOf(jobSet: JobSet, replicated: Replicated, children: readonly Child[]): Crew {

@@ -1,7 +1,6 @@
 import {
   blocker,
   draftOf,
-  isDeleting,
   Job,
   patch,
   patchStatus,
@@ -13,9 +12,8 @@ import {
 import { combine, type Step } from '../lifecycle/pass.js';
 import type { Replicated } from '../spec/spec.js';
 import { hasOtherSettings, podSettingsAnnotation, replacePodSettings } from './pod-settings.js';
-import { stateOf, type Crew } from './roster.js';
-
-export const isLive = (job: Job) => stateOf(job) === 'unfinished' && !isDeleting(job);
+import { hasLostRanks, isLive } from './progress.js';
+import type { Crew } from './roster.js';
 
 /** In the foreground, so that its name is free only once its Pods are gone. */
 export const deleteJob = (job: Job) => remove(Job, job, { propagation: 'Foreground' });
@@ -43,13 +41,6 @@ function needsNewTemplate(job: Job, replicated: Replicated): boolean {
   const draft = draftOf(job);
   replacePodSettings(draft, replicated);
   return !sameJson(draft.spec.template, job.spec.template);
-}
-
-/** A Job that runs all its indexes at once would come back without those that have ended. */
-function hasLostRanks({ spec, status }: Job): boolean {
-  const { completionMode, parallelism = 1, completions = 1 } = spec;
-  const isGang = completionMode === 'Indexed' && completions > 1 && parallelism >= completions;
-  return isGang && Boolean(status?.completedIndexes || status?.failedIndexes);
 }
 
 function resume(job: Job, replicated: Replicated): Step {

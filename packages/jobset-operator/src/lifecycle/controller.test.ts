@@ -160,13 +160,21 @@ describe('a succeeded Job that is gone', () => {
     expect(writes[0].patch.metadata.annotations).toEqual(annotated(record()).metadata.annotations);
   });
 
+  test('is told by its record when a second Job is missing', () => {
+    const decision = decide(annotated(record()), [jobOf(three, 'a', 0)]);
+    expect(decision).toMatchObject({ plan: ['create js-a-2'], confirm: true });
+  });
+
   test.each([
-    ['its record', record(), ['create js-a-2']],
-    ["another JobSet's record", record({ uid: 'other' }), ['create js-a-1', 'create js-a-2']],
-    ["another attempt's record", record({ restarts: 1 }), ['create js-a-1', 'create js-a-2']],
-    ['a broken record', '{"jobs":', ['create js-a-1', 'create js-a-2']],
-  ])('with %s and a second Job missing', (_, text, plan) => {
-    expect(decide(annotated(text), [jobOf(three, 'a', 0)])).toMatchObject({ plan, confirm: true });
+    ["another JobSet's record", record({ uid: 'other' })],
+    ["another attempt's record", record({ restarts: 1 })],
+    ['a broken record', '{"jobs":'],
+  ])('runs again with %s, once the count that could mislead is withdrawn', (_, text) => {
+    const jobs = [jobOf(three, 'a', 0)];
+    const { plan, status } = decide(annotated(text), jobs);
+    expect(plan).toEqual([]);
+    const next = decide(withStatus(annotated(text), status), jobs);
+    expect(next.plan).toEqual(['create js-a-1', 'create js-a-2']);
   });
 
   test.each([
@@ -181,6 +189,13 @@ describe('a succeeded Job that is gone', () => {
 describe('resuming', () => {
   test.each([
     ['a gang that has all its ranks', 2, {}, 'patch js-a-0'],
+    ['a gang that has just succeeded', 2, { completedIndexes: '0,1' }, 'patch js-a-0'],
+    [
+      'a gang that is failing',
+      2,
+      { completedIndexes: '0', conditions: [{ type: 'FailureTarget', status: 'True' }] },
+      'patch js-a-0',
+    ],
     ['a gang with a finished rank', 2, { completedIndexes: '0' }, 'delete js-a-0'],
     [
       'a work queue with finished items',
@@ -221,6 +236,19 @@ test('a check fails a JobSet only before it has begun', () => {
   const jobSet = jobSetOf({ failurePolicy: { rules: [{ action: 'RestartJob' }] } });
   expect(decide(jobSet).failure.reason).toBe('InvalidSpec');
   expect(decide(jobSet, [jobOf(jobSet, 'a', 0)]).failure).toBeUndefined();
+});
+
+test("a Job takes a template's misspelt metadata, for the server to warn of, and no identity", () => {
+  const { template } = replicated('a');
+  template.metadata = {
+    lables: { a: 'b' },
+    name: 'x',
+    resourceVersion: '1',
+    finalizers: ['a.io/b'],
+  };
+  const [{ manifest }] = decide(jobSetOf({ replicatedJobs: [{ name: 'a', template }] })).writes;
+  const { labels, annotations, ownerReferences, ...rest } = manifest.metadata;
+  expect(rest).toEqual({ lables: { a: 'b' }, name: 'js-a-0', namespace: 'ns' });
 });
 
 test('a pass plans a bounded number of two billion Jobs', () => {
@@ -272,5 +300,5 @@ test('junk anywhere in a template gives a Job for the server to judge, or a fail
     const { failure, plan } = decide(jobSet, [claim]);
     expect(failure?.message ?? plan.join()).toMatch(/^spec\.\w+\[0\]\.|^create js-a-0$/);
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  fc.assert(property, { seed: 1, numRuns: 500 });
 });

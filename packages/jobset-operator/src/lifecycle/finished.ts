@@ -12,9 +12,10 @@ import {
   type Outcome,
   type View,
 } from '@headway-k8s/core';
+import { isLive } from '../jobs/progress.js';
 import { labelledFor, rosterOf } from '../jobs/roster.js';
 import { releaseTtl } from '../jobs/successes.js';
-import { deleteJob, isLive } from '../jobs/suspension.js';
+import { deleteJob } from '../jobs/suspension.js';
 import { readSpec } from '../spec/spec.js';
 import { StatusDraft, storedCounts } from './status.js';
 

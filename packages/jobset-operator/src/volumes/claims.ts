@@ -10,6 +10,7 @@ import {
 } from '@headway-k8s/core';
 import { createChild } from '../lifecycle/create-child.js';
 import { combine, type Pass, type Step } from '../lifecycle/pass.js';
+import { inheritedMetadata } from '../spec/inherited-metadata.js';
 import { podSpecOf, type Replicated, type Spec } from '../spec/spec.js';
 
 /** A claim that someone else made is used as it is, and may have no labels. */
@@ -54,13 +55,13 @@ export function ensureClaims({ jobSet, spec, view }: Pass): Step {
     }
     if (existing) return {};
     const metadata = {
+      ...inheritedMetadata(template.metadata),
       ...name,
       labels: { ...template.metadata?.labels, [JobSetLabel.name]: jobSet.metadata.name },
-      annotations: template.metadata?.annotations,
       ownerReferences: retained ? undefined : [controllerReference(jobSet)],
     };
     const blame = { reason: 'PVCCreationFailed', source: path };
-    return createChild(view, PersistentVolumeClaim, { metadata, spec: template.spec }, blame);
+    return createChild(view, PersistentVolumeClaim, { ...template, metadata }, blame);
   });
   return combine(steps);
 }
