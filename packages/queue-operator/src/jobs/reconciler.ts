@@ -11,7 +11,6 @@ import {
   type Controller,
   type Decision,
   type KubeObject,
-  type Use,
   type View,
 } from '@headway-k8s/core';
 import { ALL_WORKLOADS } from '../quota/usage.js';
@@ -23,16 +22,12 @@ import { finish, reportPodsReady } from '../workload/transitions.js';
 import type { Ending, JobAdapter } from './adapter.js';
 import { decideChild } from './child.js';
 import { livePods, POD_USES, waitingToRun } from './pods.js';
-import { queueNameOf, roleOf, type Scope } from './role.js';
+import { jobUses, queueNameOf, roleOf, type Scope } from './role.js';
 import { discard, situationOf, type Situation } from './situation.js';
 import { decideSuspended } from './suspended.js';
 import { workloadsOf } from './workloads.js';
 
 type Plan = Decision<KubeObject>;
-
-export function jobUses({ adapters }: Scope): Use[] {
-  return adapters.map(({ kind }) => ({ kind, watch: true }));
-}
 
 function finishAll(workloads: readonly Workload[], ending: Ending, view: View): Plan {
   const reason = ending.succeeded ? 'Succeeded' : 'Failed';

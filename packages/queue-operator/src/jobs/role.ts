@@ -1,5 +1,11 @@
 import { QueueLabel } from '@headway-k8s/api';
-import { controllerOf, type AdmissionView, type KubeObject, type View } from '@headway-k8s/core';
+import {
+  controllerOf,
+  type AdmissionView,
+  type KubeObject,
+  type Use,
+  type View,
+} from '@headway-k8s/core';
 import { adapterFor, type JobAdapter } from './adapter.js';
 
 /** Which jobs the operator answers for. */
@@ -17,6 +23,10 @@ export interface Scope {
 export type Role = 'exempt' | 'child' | 'queued' | 'free';
 
 const MOST_ANCESTORS = 10;
+
+export function jobUses({ adapters }: Scope): Use[] {
+  return adapters.map(({ kind }) => ({ kind, watch: true }));
+}
 
 export function queueNameOf(job: KubeObject): string | undefined {
   return job.metadata.labels?.[QueueLabel.queueName];

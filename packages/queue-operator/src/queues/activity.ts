@@ -24,7 +24,7 @@ const terminating = indexBy(ClusterQueue, (queue) =>
   isDeleting(queue) ? [queue.metadata.name] : [],
 );
 
-export function isStopped({ stopPolicy = 'None' }: Pick<ClusterQueueSpec, 'stopPolicy'>): boolean {
+function isStopped({ stopPolicy = 'None' }: Pick<ClusterQueueSpec, 'stopPolicy'>): boolean {
   return stopPolicy !== 'None';
 }
 

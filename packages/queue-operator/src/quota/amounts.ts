@@ -3,8 +3,6 @@ import { formatQuantity, parseQuantity } from './quantity.js';
 /** Quantities by resource name. */
 export type Amounts = ReadonlyMap<string, bigint>;
 
-export const NOTHING: Amounts = new Map();
-
 /** Reads what the API server has checked, or the operator wrote. The malformed is left out. */
 export function readAmounts(list: Readonly<Record<string, unknown>> | undefined): Amounts {
   const amounts = new Map<string, bigint>();

@@ -10,8 +10,7 @@ import {
   type KubeObject,
 } from '@headway-k8s/core';
 import type { JobAdapter } from '../jobs/adapter.js';
-import { jobUses } from '../jobs/reconciler.js';
-import { roleOf, rootOf, type Scope } from '../jobs/role.js';
+import { jobUses, roleOf, rootOf, type Scope } from '../jobs/role.js';
 import { ADDED_ANNOTATION } from '../jobs/templates.js';
 import { jobErrors, jobUpdateErrors, labelledChildErrors } from '../jobs/validation.js';
 import { newErrors } from './new-errors.js';

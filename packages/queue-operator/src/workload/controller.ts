@@ -19,8 +19,7 @@ import {
 } from '@headway-k8s/core';
 import { adapterFor } from '../jobs/adapter.js';
 import { livePods, POD_USES, waitingToStop } from '../jobs/pods.js';
-import { jobUses } from '../jobs/reconciler.js';
-import { owningJob, type OwningJob, type Scope } from '../jobs/role.js';
+import { jobUses, owningJob, type OwningJob, type Scope } from '../jobs/role.js';
 import { unprotect } from '../queues/finalizer.js';
 import { ALL_WORKLOADS } from '../quota/usage.js';
 import { STANDING_USES, standingOf } from '../scheduler/standing.js';

@@ -44,13 +44,13 @@ export function workloadErrors(workload: Workload): FieldError[] {
 export function workloadUpdateErrors(workload: Workload, old: Workload): FieldError[] {
   if (!heldAdmission(old)) return [];
   const [was, is] = [readShape({ spec: old.spec }), readShape({ spec: workload.spec })];
-  const raised = was.map((set, i) => ({ ...set, count: Math.min(set.count, is[i]?.count ?? 0) }));
+  const lowered = was.map((set, i) => ({ ...set, count: Math.min(set.count, is[i]?.count ?? 0) }));
   const classOf = ({ spec }: Workload) => {
     const ref = spec?.priorityClassRef;
     return ref?.kind === 'WorkloadPriorityClass' ? ref.kind : ref;
   };
   const kept = {
-    'spec.podSets': shapeKey(raised) === shapeKey(is),
+    'spec.podSets': shapeKey(lowered) === shapeKey(is),
     'spec.queueName': old.spec?.queueName === workload.spec?.queueName,
     'spec.priorityClassRef': sameJson(classOf(old), classOf(workload)),
   };
