@@ -73,7 +73,7 @@ whereNamespacesWork('Pods as processes', () => {
         const data = { 'run.sh': 'echo from a script', note: 'a note\n' };
         await cluster.client.create(ConfigMap, { metadata: { namespace, name: 'files' }, data });
         const script = `pwd; "/usr/headway test/run.sh"; cat /etc/headway-note /shared/made /shared/info/name; echo
-        touch "/usr/headway test/new" 2>/dev/null || echo read-only; ls /tmp; echo to stderr >/dev/stderr`;
+        touch "/usr/headway test/new" 2>/dev/null || echo read-only; ls /tmp/private 2>/dev/null; echo to stderr >/dev/stderr`;
         const output = await outputOf('volumes', {
           volumes: [
             { name: 'files', configMap: { name: 'files', defaultMode: 0o755 } },

@@ -37,7 +37,12 @@ export async function requireNamespaces(): Promise<void> {
   const trial = 'ip link add trial0 type bridge && ip link add trial1 type veth peer name trial2';
   const [command, ...args] = inNamespaces(['/bin/sh', '-c', trial]);
   await runProgram(command, args, { env: TOOL_ENV }).catch((error: unknown) => {
-    throw new NamespacesRefused(`the system refuses namespaces (${messageOf(error)})`);
+    // These are the kernel's words for a limit on namespaces.
+    const words = messageOf(error).replace(
+      'No space left on device',
+      'over user.max_user_namespaces',
+    );
+    throw new NamespacesRefused(`the system refuses namespaces (${words})`);
   });
 }
 

@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { closeSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type { Server } from 'node:net';
 import { join } from 'node:path';
@@ -62,8 +63,9 @@ export class SupervisorProcess {
       this.kill();
       guard.kill('SIGKILL');
       await guardGone;
-      const words = () => lastLines(readFileSync(logPath, 'utf8'), 3);
-      return new UserError(this.cause ?? `The cluster's supervisor ended (${how}). ${words()}`);
+      if (this.cause) return new UserError(this.cause);
+      const words = lastLines(await readFile(logPath, 'utf8').catch(() => ''), 3);
+      return new UserError(`The cluster's supervisor ended (${how}). ${words}`);
     });
   }
 

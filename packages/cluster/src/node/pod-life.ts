@@ -9,10 +9,7 @@ const PAST_DEADLINE = {
   reason: 'DeadlineExceeded',
   message: 'Pod was active on the node longer than the specified deadline',
 };
-const NO_EPHEMERAL_CONTAINERS = {
-  reason: 'Unsupported',
-  message: 'The local node does not run spec.ephemeralContainers',
-};
+const NO_EPHEMERAL_CONTAINERS = 'The local node does not run spec.ephemeralContainers';
 
 /** One Pod on a node, from its arrival to its end, in the order that a kubelet keeps. */
 export class PodLife {
@@ -109,8 +106,9 @@ export class PodLife {
     this.conditions = conditionsOf(facts, this.conditions, Date.now());
     return {
       phase: phaseOf(facts),
-      ...(pod.spec.ephemeralContainers?.length ? NO_EPHEMERAL_CONTAINERS : {}),
-      ...(this.isPastDeadline ? PAST_DEADLINE : this.sandbox.notice),
+      // With no reason, which kubectl would show in place of the Pod's state.
+      message: pod.spec.ephemeralContainers?.length ? NO_EPHEMERAL_CONTAINERS : this.sandbox.notice,
+      ...(this.isPastDeadline && PAST_DEADLINE),
       conditions: this.conditions,
       startTime: timestamp(this.startTime),
       hostIP,

@@ -28,8 +28,8 @@ export interface Sandbox {
   start(launch: Launch): Promise<RunningContainer>;
   /** The Pod, or a ConfigMap or Secret that it read, has changed. */
   refresh(): void;
-  /** What is wrong with the Pod that stops no container. It shows in the Pod's status. */
-  readonly notice?: { readonly reason: string; readonly message: string };
+  /** What is wrong with the Pod that stops no container. It becomes `status.message`. */
+  readonly notice?: string;
   /** Frees everything, once no container runs. The Pod does not end before this has. */
   release(): Promise<void>;
   /** Makes `release` wait for nothing more: the Pod or its Node is gone. */

@@ -1,7 +1,7 @@
+import { createReadStream } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { createReadStream } from 'node:fs';
 import { messageOf } from '@headway-k8s/core/internal';
 import { expand } from '../node/environment.js';
 import {
@@ -17,9 +17,10 @@ import { hostnameOf, nameFiles } from './name-files.js';
 import { notHonoured } from './not-honoured.js';
 import { createPodNetwork, type PodNetwork } from './pod-network.js';
 import { PodVolumes, type VolumeSources } from './pod-volumes.js';
-import { layOutRoot, type Mount } from './root-filesystem.js';
+import { layOutRoot, programFolders, type Mount } from './root-filesystem.js';
 import { attend } from './running-container.js';
 
+const SEARCH_PATH = process.env.PATH ?? '';
 const TOKEN_CHECK_MS = 60_000;
 const MESSAGE_BYTES = 4096;
 const LOG_FALLBACK = { lines: 80, bytes: 2048 };
@@ -32,7 +33,7 @@ export interface ProcessHost extends VolumeSources {
 
 /** A Pod whose containers are processes that run from the host's files. */
 export class ProcessPod implements Sandbox {
-  readonly notice: Sandbox['notice'];
+  readonly notice?: string;
 
   private readonly directory: string;
   private readonly volumes: PodVolumes;
@@ -48,9 +49,8 @@ export class ProcessPod implements Sandbox {
     this.volumes = new PodVolumes(join(this.directory, 'volumes'), context, host);
     const fields = notHonoured(context.pod.spec);
     if (fields.length > 0) {
-      const message = `The local node runs this Pod without ${fields.join(', ')}`;
-      this.notice = { reason: 'NotHonoured', message };
-      context.warn(this.notice.reason, message);
+      this.notice = `The local node runs this Pod without ${fields.join(', ')}`;
+      context.warn('NotHonoured', this.notice);
     }
   }
 
@@ -103,7 +103,7 @@ export class ProcessPod implements Sandbox {
     await fs.writeFile(fstab, layOutRoot(root, mounts, workingDir));
 
     const usual = {
-      PATH: process.env.PATH ?? '',
+      PATH: SEARCH_PATH,
       HOME: '/tmp',
       HOSTNAME: hostnameOf(this.context.pod),
     };
@@ -138,6 +138,7 @@ export class ProcessPod implements Sandbox {
         source: join(etc, name),
         target: `/etc/${name}`,
       })),
+      ...programFolders(SEARCH_PATH),
       { source: join(this.directory, 'shm'), target: '/dev/shm' },
       { source: messageFile, target: container.terminationMessagePath ?? '/dev/termination-log' },
     ];

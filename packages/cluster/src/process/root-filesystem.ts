@@ -62,6 +62,15 @@ export function layOutRoot(root: string, mounts: readonly Mount[], workingDir: s
   return table.join('');
 }
 
+/** Keeps programs on `searchPath` working, such as a virtualenv's, though they are under `/tmp`. */
+export function programFolders(searchPath: string): Mount[] {
+  const folders = searchPath
+    .split(':')
+    .filter((folder) => fs.existsSync(folder))
+    .flatMap((folder) => /^\/tmp\/[^/]+/.exec(resolve(folder)) ?? []);
+  return [...new Set(folders)].map((folder) => ({ source: folder, target: folder }));
+}
+
 function bindHost(root: string, folder: string, own: readonly string[]): string[] {
   fs.mkdirSync(join(root, folder), { recursive: true });
   return entriesOf(folder).flatMap((item) => {

@@ -20,5 +20,5 @@ export function missingTool(): string | undefined {
   return missing && `"${missing[0]}" (package ${missing[1]}) is not installed`;
 }
 
-/** The environment for these programs: none of the user's, and messages in English. */
+/** The environment for these programs: none of the user's. */
 export const TOOL_ENV = { PATH: TOOL_PATH };

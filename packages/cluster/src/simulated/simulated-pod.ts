@@ -18,7 +18,7 @@ const DEFAULT_RUN_MS = 1000;
 
 /** A Pod in which nothing runs: its containers do what its annotations say. */
 export class SimulatedPod implements Sandbox {
-  notice: Sandbox['notice'];
+  notice?: string;
 
   private script = UNSCRIPTED;
   private deletedAt?: number;
@@ -36,8 +36,8 @@ export class SimulatedPod implements Sandbox {
     const script = readScript(pod.metadata.annotations);
     if ('problem' in script) {
       // Containers that already run keep to the last script that made sense.
-      this.notice = { reason: 'InvalidSimulationScript', message: script.problem };
-      this.context.warn(this.notice.reason, script.problem);
+      this.notice = script.problem;
+      this.context.warn('InvalidSimulationScript', script.problem);
     } else {
       this.notice = undefined;
       this.script = script;
@@ -55,7 +55,7 @@ export class SimulatedPod implements Sandbox {
 
   start(launch: Launch): Promise<RunningContainer> {
     const { stuck } = this.script;
-    if (this.notice) return Promise.reject(configError(this.notice.message));
+    if (this.notice) return Promise.reject(configError(this.notice));
     if (stuck) {
       return Promise.reject(new CannotStart(stuck, 'held by simulate.headway.dev/stuck'));
     }
