@@ -1,5 +1,6 @@
 # Two JobSets and a queue with room for one: the second waits until the first has finished.
 # Run it with `npm start`, or `headway run examples/queued-jobsets.yaml`.
+# The `simulate.headway.dev` annotations matter only where Pods are simulated.
 apiVersion: kueue.x-k8s.io/v1beta2
 kind: ResourceFlavor
 metadata:
@@ -46,6 +47,9 @@ spec:
           completions: 4
           backoffLimit: 0
           template:
+            metadata:
+              annotations:
+                simulate.headway.dev/run-for: 3s
             spec:
               restartPolicy: Never
               containers:
@@ -63,6 +67,9 @@ spec:
           completions: 1
           backoffLimit: 0
           template:
+            metadata:
+              annotations:
+                simulate.headway.dev/run-for: 3s
             spec:
               restartPolicy: Never
               containers:
@@ -92,6 +99,9 @@ spec:
           completions: 4
           backoffLimit: 0
           template:
+            metadata:
+              annotations:
+                simulate.headway.dev/run-for: 3s
             spec:
               restartPolicy: Never
               containers:
@@ -109,6 +119,9 @@ spec:
           completions: 1
           backoffLimit: 0
           template:
+            metadata:
+              annotations:
+                simulate.headway.dev/run-for: 3s
             spec:
               restartPolicy: Never
               containers:

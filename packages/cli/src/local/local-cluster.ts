@@ -12,6 +12,7 @@ import { UserError } from '@headway-k8s/core/runtime';
 import { whenAborted } from '../interruption.js';
 import { readCrdFolder } from '../manifests/crd-folder.js';
 import type { Say } from '../terminal/screen.js';
+import { announceSteps } from '../terminal/steps.js';
 import { keepRunning } from './keep-running.js';
 import { OPERATOR_COMMAND, OPERATORS, type OperatorName } from './operators.js';
 
@@ -42,33 +43,41 @@ export async function withLocalCluster<T>(
   session: Session,
   work: (cluster: LocalCluster) => Promise<T>,
 ): Promise<T> {
-  const cluster = await startCluster(choice, session);
+  const { say, signal } = session;
+  const steps = announceSteps(say);
   const ending = new AbortController();
-  const crashed = cluster.crashed.then((cause) => {
-    ending.abort();
-    throw cause;
-  });
+  let cluster: LocalCluster | undefined;
   try {
-    const working = startOperators(cluster, choice.operators, { ...session, signal: ending.signal })
-      .catch((error: unknown) => {
-        if (choice.stateDir) throw error;
-        throw new UserError(`${messageOf(error)}. Pass --state-dir to keep the logs.`);
-      })
-      .then(() => session.say(`The cluster is ready. ${POD_MODES[cluster.pods]}`, 'good'))
-      .then(() => work(cluster));
-    return await Promise.race([whenAborted(session.signal), crashed, working]);
+    cluster = await startCluster(choice, session, steps.begin);
+    const crashed = cluster.crashed.then((cause) => {
+      ending.abort();
+      throw cause;
+    });
+    const unlessEnded = <R>(task: Promise<R>) => Promise.race([whenAborted(signal), crashed, task]);
+
+    if (choice.operators.length > 0)
+      steps.begin(`Starting the operators: ${choice.operators.join(', ')}`);
+    await unlessEnded(startOperators(cluster, choice, { ...session, signal: ending.signal }));
+    steps.end();
+    say(`The cluster is ready. ${POD_MODES[cluster.pods]}`, 'good');
+    return await unlessEnded(work(cluster));
   } finally {
+    steps.end();
     ending.abort();
-    await cluster.stop();
+    await cluster?.stop();
   }
 }
 
-async function startCluster(choice: ClusterChoice, { say, signal }: Session) {
+async function startCluster(
+  choice: ClusterChoice,
+  { say, signal }: Session,
+  onProgress: (step: string) => void,
+) {
   const options = {
     nodes: choice.nodes,
     stateDirectory: choice.stateDir,
     crds: choice.crds === undefined ? crds(choice.operators) : await readCrdFolder(choice.crds),
-    onProgress: (step: string) => say(`${step}…`),
+    onProgress,
     signal,
   };
   try {
@@ -80,12 +89,7 @@ async function startCluster(choice: ClusterChoice, { say, signal }: Session) {
   }
 }
 
-async function startOperators(
-  cluster: LocalCluster,
-  names: readonly OperatorName[],
-  session: Session,
-) {
-  if (names.length > 0) session.say(`Starting the operators: ${names.join(', ')}…`);
+async function startOperators(cluster: LocalCluster, choice: ClusterChoice, session: Session) {
   const start = async (name: OperatorName) =>
     keepRunning({
       ...session,
@@ -95,5 +99,8 @@ async function startOperators(
         command: [process.execPath, session.self, OPERATOR_COMMAND, name],
       }),
     });
-  await Promise.all(names.map(start));
+  await Promise.all(choice.operators.map(start)).catch((error: unknown) => {
+    if (choice.stateDir) throw error;
+    throw new UserError(`${messageOf(error)}. Pass --state-dir to keep the logs.`);
+  });
 }

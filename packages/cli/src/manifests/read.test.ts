@@ -37,6 +37,7 @@ test.each([
   ['{apiVersion: v1, kind: Pod, metadata: {}}', 'metadata.name is missing'],
   ['{apiVersion: v1, kind: Pod, metadata: {name: 2024}}', 'metadata.name must be text'],
   ['{kind: List, items: [{apiVersion: v1}]}', 'f.yaml:1 items[0]: kind is missing'],
+  ['{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: a=b}}', 'must be a map'],
   ['{kind: List, items: none}', 'items must be a list'],
   ['&me {kind: List, items: [*me]}', 'f.yaml:1'],
 ])('%j is refused', async (content, message) => {

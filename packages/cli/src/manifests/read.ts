@@ -59,6 +59,7 @@ export function objectsIn(
     text(metadata, field, `metadata.${field}`),
   );
   if (!name && !generateName) throw refuse('metadata.name is missing');
+  if (!isMapping(metadata.annotations ?? {})) throw refuse('metadata.annotations must be a map');
   return [{ object: value as unknown as FileObject['object'], place }];
 }
 

@@ -62,14 +62,15 @@ export function factsOf(sighting: Sighting): Fact[] {
 }
 
 /** The one line that best says where a job stands. */
-export function summaryOf(sighting: Sighting): string {
+export function summaryOf(sighting: Sighting, isOverdue: boolean): string {
   const last = factsOf(sighting).at(-1);
   if (last) return last.text;
   const { status = {} } = sighting.job as { status?: object };
-  const isUntouched = Object.keys(status).length === 0;
-  if (stateOf(sighting.job).suspended)
+  if (isOverdue && stateOf(sighting.job).suspended) {
     return 'suspended, and its queue has not said why; is the queue operator running?';
-  return isUntouched
+  }
+  const isIgnored = isOverdue && Object.keys(status).length === 0;
+  return isIgnored
     ? 'no controller has reported on it yet; is its operator running?'
     : 'no Pods yet';
 }

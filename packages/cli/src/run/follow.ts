@@ -10,6 +10,8 @@ import type { PodLogs } from './pod-logs.js';
 const TICK_MS = 50;
 const IDLE_REFRESH_MS = 1000;
 const LONGEST_SILENCE_MS = 15_000;
+/** An operator that runs has said something about a new job by then. */
+const FIRST_WORD_MS = 10_000;
 const LONGEST_AWAITED_TTL_SECONDS = 30;
 /** Removing a job's Pods takes their grace period, which is 30 s by default. */
 const CLEANUP_PATIENCE_MS = 45_000;
@@ -63,6 +65,7 @@ class Story {
   private readonly narrator = new Narrator((text, tone) =>
     this.screen.say(`${this.title}: ${text}`, tone),
   );
+  private readonly overdueAt = Date.now() + FIRST_WORD_MS;
   private giveUpAt?: number;
   private isOver = false;
 
@@ -77,7 +80,7 @@ class Story {
     const { verdict, ttlSeconds = Infinity } = stateOf(sighting.job);
     this.isOver ||= sighting.isGone || (!!verdict && ttlSeconds > LONGEST_AWAITED_TTL_SECONDS);
     if (this.isOver) return undefined;
-    if (!verdict) return `${this.title}: ${summaryOf(sighting)}`;
+    if (!verdict) return `${this.title}: ${summaryOf(sighting, Date.now() > this.overdueAt)}`;
 
     this.giveUpAt ??= Date.now() + ttlSeconds * 1000 + CLEANUP_PATIENCE_MS;
     if (Date.now() < this.giveUpAt)
