@@ -56,7 +56,7 @@ describe.each(namespacesWork ? ['process', 'simulated'] : ['simulated'])(
 
     test.concurrent('after kill -9, even of a launcher whose supervisor is frozen', async () => {
       const { child, left, find } = await runEndless(pods);
-      process.kill(find(/^\S+ \S+supervisor.js$/), 'SIGSTOP');
+      process.kill(find(/^\S*node .*supervisor.js$/), 'SIGSTOP');
       child.kill('SIGKILL');
       await eventually(() => expect(left()).toEqual([]));
     });
