@@ -11,5 +11,9 @@ export type OperatorName = keyof typeof RESOURCES;
 export function crds(
   operators = Object.keys(RESOURCES) as readonly OperatorName[],
 ): Manifest<CustomResourceDefinition>[] {
-  return operators.flatMap((name) => RESOURCES[name].map((resource) => draftOf(crdOf(resource))));
+  return operators.flatMap((name) =>
+    RESOURCES[name].map(
+      (resource) => draftOf<unknown>(crdOf(resource)) as Manifest<CustomResourceDefinition>,
+    ),
+  );
 }

@@ -12,7 +12,7 @@ export type { Action, Reading, Source } from './decision/outside.js';
 export { act, applyStatus, create, patch, patchStatus, remove } from './decision/plan.js';
 export type { Announcement, Decision, Write } from './decision/plan.js';
 export { podTrouble } from './decision/pod-trouble.js';
-export { indexBy } from './decision/view.js';
+export { indexBy, isMalformed } from './decision/view.js';
 export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
 export { publishedWaits } from './decision/wait-annotation.js';
 export {
@@ -43,7 +43,7 @@ export type {
 } from './objects/built-in-kinds.js';
 export { findCondition, setCondition, trueCondition } from './objects/conditions.js';
 export type { Condition } from './objects/conditions.js';
-export { describeFieldErrors } from './objects/field-errors.js';
+export { describeFieldErrors, newErrors } from './objects/field-errors.js';
 export type { FieldError } from './objects/field-errors.js';
 export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
 export type { Kind } from './objects/kind.js';

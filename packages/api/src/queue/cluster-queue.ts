@@ -1,4 +1,5 @@
 import {
+  amount,
   conditions,
   int32,
   keyedList,
@@ -7,15 +8,14 @@ import {
   object,
   oneOf,
   optional,
+  quantity,
   text,
 } from '../schema/fields.js';
 import { defineResource, type ObjectOf } from '../schema/resource.js';
 import {
-  amount,
   fairSharing,
   flavorTotals,
   objectName,
-  quantity,
   QUEUE_API,
   resourceTotal,
   stopPolicy,

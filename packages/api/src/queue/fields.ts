@@ -1,6 +1,16 @@
 // Fields that several of the queue's kinds share.
 import Type, { type TSchema } from 'typebox';
-import { int32, int64, keyedList, object, oneOf, optional, text } from '../schema/fields.js';
+import {
+  amount,
+  int32,
+  int64,
+  keyedList,
+  object,
+  oneOf,
+  optional,
+  quantity,
+  text,
+} from '../schema/fields.js';
 
 export const QUEUE_API = { group: 'kueue.x-k8s.io', version: 'v1beta2' } as const;
 
@@ -15,24 +25,6 @@ export function objectName(description: string, more = {}) {
 
 export function podSetName(description: string, more = {}) {
   return text(description, { maxLength: 63, pattern: `^${LABEL}$`, ...more });
-}
-
-const DECIMAL = '[+-]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)';
-
-/** An amount that the operator writes, which the API server need not check. */
-export function amount(description: string, more = {}) {
-  return Type.Unsafe<string | number>({
-    anyOf: [{ type: 'integer' }, { type: 'string' }],
-    'x-kubernetes-int-or-string': true,
-    description,
-    ...more,
-  });
-}
-
-/** An amount that a person writes, such as `500m` or `36Gi`. */
-export function quantity(description: string, more = {}) {
-  const pattern = `^${DECIMAL}([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$`;
-  return amount(description, { pattern, ...more });
 }
 
 export const stopPolicy = oneOf(

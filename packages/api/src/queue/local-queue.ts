@@ -1,7 +1,6 @@
-import { conditions, immutable, mapOf, object, optional, time } from '../schema/fields.js';
+import { amount, conditions, immutable, mapOf, object, optional, time } from '../schema/fields.js';
 import { defineResource, type ObjectOf } from '../schema/resource.js';
 import {
-  amount,
   fairSharing,
   flavorTotals,
   objectName,

@@ -2,6 +2,7 @@
 // opaque wherever the operator does not look inside.
 import type { PodTemplateSpec } from '@headway-k8s/core';
 import {
+  amount,
   conditions,
   flag,
   int32,
@@ -16,7 +17,7 @@ import {
   time,
 } from '../schema/fields.js';
 import { defineResource, type ObjectOf } from '../schema/resource.js';
-import { amount, objectName, podSetName, QUEUE_API, UNSUPPORTED } from './fields.js';
+import { objectName, podSetName, QUEUE_API, UNSUPPORTED } from './fields.js';
 
 const PER_POD_SET = { maxItems: 18 };
 

@@ -103,3 +103,21 @@ export function conditions(description: string) {
   });
   return keyedList(description, 'type', Type.Unsafe<Condition>(condition));
 }
+
+const DECIMAL = '[+-]?([0-9]+(\\.[0-9]*)?|\\.[0-9]+)';
+
+/** An amount that the operator writes, which the API server need not check. */
+export function amount(description: string, more = {}) {
+  return Type.Unsafe<string | number>({
+    anyOf: [{ type: 'integer' }, { type: 'string' }],
+    'x-kubernetes-int-or-string': true,
+    description,
+    ...more,
+  });
+}
+
+/** An amount that a person writes, such as `500m` or `36Gi`. */
+export function quantity(description: string, more = {}) {
+  const pattern = `^${DECIMAL}([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$`;
+  return amount(description, { pattern, ...more });
+}

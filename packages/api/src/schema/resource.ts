@@ -16,6 +16,10 @@ interface ResourceDefinition<Schema extends TObject> extends Kind {
   readonly schema: Schema;
   /** Age is added as the last. */
   readonly columns?: readonly Column[];
+  /** The paths that `kubectl scale` and autoscalers use. */
+  readonly scale?: Readonly<
+    Record<'specReplicasPath' | 'statusReplicasPath' | 'labelSelectorPath', string>
+  >;
   readonly selectableFields?: readonly string[];
 }
 
@@ -55,7 +59,8 @@ export function crdOf(resource: ResourceDefinition<TObject>) {
           served: true,
           storage: true,
           schema: { openAPIV3Schema: { ...schema, properties } },
-          subresources: 'status' in schema.properties ? { status: {} } : undefined,
+          subresources:
+            'status' in schema.properties ? { status: {}, scale: resource.scale } : undefined,
           additionalPrinterColumns: [...columns, age],
           selectableFields: resource.selectableFields?.map((jsonPath) => ({ jsonPath })),
         },

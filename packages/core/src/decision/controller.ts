@@ -20,6 +20,8 @@ export interface Use {
   /** Watch every namespace, even when the operator serves one. */
   readonly allNamespaces?: boolean;
   readonly verbs?: readonly Verb[];
+  /** Rights that it holds only to grant them in a Role, such as `create` on a Pod's `exec`. */
+  readonly grants?: readonly { readonly subresource: string; readonly verbs: readonly string[] }[];
 }
 
 export interface Controller<T extends KubeObject = KubeObject> {

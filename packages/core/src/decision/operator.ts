@@ -8,6 +8,8 @@ export interface OperatorSettings {
   /** The file's top-level fields, less those that the runtime reads. Empty without a file. */
   readonly fields: JsonObject;
   readonly featureGates: Readonly<Record<string, boolean>>;
+  /** The values given for each of its own flags, in order. */
+  readonly flags: Readonly<Record<string, readonly string[]>>;
   /** Where the operator itself runs. */
   readonly ownNamespace: string;
 }
@@ -18,6 +20,16 @@ export interface OperatorParts {
   readonly admission?: readonly AdmissionRule[];
 }
 
+export interface OwnFlag {
+  /** Without the dashes. */
+  readonly name: string;
+  /** A word for its value. The value of a `file` is that file's text. */
+  readonly takes: string;
+  readonly help: string;
+  /** For a `file`: one to read if it exists and the flag is not given. */
+  readonly defaultFile?: string;
+}
+
 export interface OperatorDefinition {
   /** One word. It completes `waiting.headway.dev/<name>` and `headway-<name>-operator`. */
   readonly name: string;
@@ -26,6 +38,11 @@ export interface OperatorDefinition {
   readonly leaseName?: string;
   /** The `apiVersion`s of the `Configuration` file that `--config` takes. */
   readonly configVersions?: readonly string[];
+  readonly flags?: readonly OwnFlag[];
+  /** Its own defaults for the runtime's flags, such as `--metrics-secure=false`. */
+  readonly defaults?: readonly string[];
+  /** Further environment variables, each with the name of the flag that it stands for. */
+  readonly variables?: Readonly<Record<string, string>>;
   /** Gives an error for each field or gate that it does not honour. */
   build(settings: OperatorSettings): OperatorParts | { readonly errors: readonly FieldError[] };
 }

@@ -26,6 +26,16 @@ export interface Refusal {
 }
 
 /**
+ * Whether the API server itself found an object wrong, so that no retry can succeed. Webhooks and
+ * admission policies answer with the same codes, but can change their minds.
+ */
+export function isMalformed({ code, message }: Refusal): boolean {
+  if (code === 422) return /^\S+ "[^"]*" is invalid/.test(message);
+  if (code === 400) return /^\S+ in version "\w+" cannot be handled as a /.test(message);
+  return code === 413;
+}
+
+/**
  * Buckets that are kept up to date as objects change, for totals and ordered queues. Its functions
  * must be pure and must not throw. Define it once, at the top of a module.
  */

@@ -45,11 +45,14 @@ export function parseDocuments(text: string, fileName: string): ParsedDocument[]
   });
 }
 
-export async function readDocuments(path: string): Promise<ParsedDocument[]> {
-  const text = await readFile(path)
+export function readText(path: string): Promise<string> {
+  return readFile(path)
     .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
     .catch((error: unknown) => {
       throw new UserError(`cannot read ${path}: ${messageOf(error)}`);
     });
-  return parseDocuments(text, path);
+}
+
+export async function readDocuments(path: string): Promise<ParsedDocument[]> {
+  return parseDocuments(await readText(path), path);
 }

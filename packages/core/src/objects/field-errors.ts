@@ -13,3 +13,17 @@ export function describeFieldErrors(errors: readonly FieldError[]): string {
   const rest = errors.length - listed.length;
   return [...listed, ...(rest > 0 ? [`and ${rest} more`] : [])].join('; ');
 }
+
+/**
+ * What an update adds to an object's faults. One that got in faulty can still be mended, stopped
+ * and rid of its finalizers.
+ */
+export function newErrors<T>(
+  errorsOf: (object: T) => readonly FieldError[],
+  object: T,
+  old: T | undefined,
+): FieldError[] {
+  const errors = errorsOf(object);
+  const known = old && errors.length > 0 ? errorsOf(old) : [];
+  return errors.filter((a) => !known.some((b) => a.field === b.field && a.message === b.message));
+}

@@ -67,14 +67,19 @@ const FLAGS: readonly Flag[] = [
   ['--config <file>', 'config', text, 'a Configuration file; flags win over it'],
   ['--feature-gates <Name=true,...>', 'featureGates', gates, 'turn optional features on or off'],
   ['--leader-elect [true|false]', 'leaderElect', boolean, 'decide only while holding the Lease; default: true'],
+  ['--leader-election-id <name>', 'leaseName', text, "the Lease's name; default: that of upstream's operator"],
   ['--leader-elect-lease-duration <duration>', 'leaseMs', duration, 'how long a standby waits for a silent leader; default: 15s'],
   ['--leader-elect-renew-deadline <duration>', 'renewDeadlineMs', duration, 'how long a leader goes on without a renewal; default: 10s'],
   ['--leader-elect-retry-period <duration>', 'retryMs', duration, 'the time between renewals; default: 2s'],
   ['--health-probe-bind-address <address>', 'healthAddress', address, 'serves /healthz and /readyz; 0 for none; default: :8081'],
   ['--metrics-bind-address <address>', 'metricsAddress', address, 'serves /metrics; 0 for none; default: :8443'],
   ['--metrics-secure [true|false]', 'metricsSecure', boolean, 'HTTPS, for callers whom the API server authorises; default: true'],
+  ['--webhook-server-port <port>', 'webhookAddress', (port) => address(`:${port}`), "upstream's form of --webhook-bind-address"],
   ['--webhook-bind-address <address>', 'webhookAddress', address, 'serves admission webhooks; 0 for none; default: :9443'],
   ['--webhook-cert-dir <folder>', 'webhookCertDir', text, 'serve tls.crt and tls.key from here; default: make certificates'],
+  ['--webhook-service-name <name>', 'webhookService', text, 'a Service to name in the certificate, besides those in the webhook configurations'],
+  ['--webhook-secret-name <name>', 'webhookSecret', text, 'the Secret that holds the certificates which the operator makes'],
+  ['--controller-threads <number>', 'workers', positive, 'objects of one kind handled at once; default: 64'],
   ['--kube-api-qps <number>', 'qps', positive, 'limit requests per second; default: no limit'],
   ['--kube-api-burst <number>', 'burst', positive, 'requests allowed at once above that rate'],
   ['--audit-interval <duration>', 'auditMs', duration, 'how often to check for missed wake-ups; 0 for never; default: 10m'],
@@ -85,23 +90,47 @@ const FLAGS: readonly Flag[] = [
   ['--log-format <json|text>', 'logFormat', choice(LOG_FORMATS), 'default: text on a terminal, JSON elsewhere'],
 ];
 
+const variableOf = (flag: string): string => `HEADWAY_${flag.replaceAll('-', '_').toUpperCase()}`;
+
 /** Throws a `CommanderError` once it has printed the help, or one line about a bad flag. */
-export function parseFlags(definition: OperatorDefinition, argv: readonly string[]): Flags {
-  const command = new Command(programName(definition.name))
-    .description(definition.description)
+export function parseFlags(
+  definition: OperatorDefinition,
+  argv: readonly string[],
+  { readsEnvironment = true } = {},
+): Flags {
+  const { name, description, flags: own = [], defaults = [], variables = {} } = definition;
+  const command = new Command(programName(name))
+    .description(description)
     .exitOverride()
     .configureOutput({
       outputError: (message, write) => write(`${message.trim().replaceAll('\n', ' ')}\n`),
     });
+  const add = (option: Option): string => {
+    const [other] = Object.entries(variables).find(([, flag]) => flag === option.name()) ?? [];
+    const variable = other && process.env[other] ? other : variableOf(option.name());
+    const [, value] =
+      defaults.find((flag) => flag.startsWith(`--${option.name()}=`))?.split('=') ?? [];
+    if (value) option.description = option.description.replace(/default: .*/, `default: ${value}`);
+    command.addOption(readsEnvironment ? option.env(variable) : option);
+    return option.attributeName();
+  };
 
+  const collect = (value: string, earlier: readonly string[] | undefined): string[] => [
+    ...(earlier ?? []),
+    value,
+  ];
+  const ownOptions = own.map(
+    ({ name, takes, help }) =>
+      [name, add(new Option(`--${name} <${takes}>`, help).argParser(collect))] as const,
+  );
   const options = FLAGS.map(([flag, setting, parse, help]) => {
     const option = new Option(flag, help).argParser<unknown>(parse);
-    option.env(`HEADWAY_${option.name().replaceAll('-', '_').toUpperCase()}`);
-    command.addOption(option.optional ? option.preset('true') : option);
-    return [setting, option.attributeName()] as const;
+    return [setting, add(option.optional ? option.preset('true') : option)] as const;
   });
   const values = command.parse(argv, { from: 'user' }).opts<Record<string, unknown>>();
-  return Object.fromEntries(
-    options.flatMap(([setting, name]) => (name in values ? [[setting, values[name]]] : [])),
-  );
+  const given = (from: readonly (readonly [string, string])[]) =>
+    Object.fromEntries(
+      from.flatMap(([key, attribute]) => (attribute in values ? [[key, values[attribute]]] : [])),
+    );
+  return { ...given(options), flags: given(ownOptions) as Settings['flags'] };
 }

@@ -25,8 +25,8 @@ export function instanceOf(
   settings: Settings,
   defaultNamespace: string,
 ): Instance {
-  const { fields, featureGates, namespace, ownNamespace = defaultNamespace } = settings;
-  const parts = definition.build({ fields, featureGates, ownNamespace });
+  const { fields, flags, featureGates, namespace, ownNamespace = defaultNamespace } = settings;
+  const parts = definition.build({ fields, flags, featureGates, ownNamespace });
   if ('errors' in parts) throw new UserError(`configuration: ${describeFieldErrors(parts.errors)}`);
 
   const name = instanceName(definition.name, namespace);

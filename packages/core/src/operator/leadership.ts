@@ -75,6 +75,7 @@ export class Leadership {
       name: instance.operator,
       namespace: instance.settings.namespace,
       controllers: instance.controllers,
+      workers: instance.settings.workers,
       auditMs: instance.settings.auditMs,
       waitDelayMs: instance.settings.waitDelayMs,
       checkLeader: () => {

@@ -50,7 +50,8 @@ export function permissionsOf({
     );
     return kind.namespaced && !isWide ? settings.namespace : undefined;
   };
-  const declared = uses.flatMap(({ kind, watch, verbs = [] }): Permission[] => [
+  const declared = uses.flatMap(({ kind, watch, verbs = [], grants = [] }): Permission[] => [
+    ...grants.map((grant) => ({ kind, namespace: scopeOf(kind), ...grant })),
     {
       kind,
       namespace: scopeOf(kind),

@@ -36,12 +36,14 @@ export interface Settings
   readonly burst?: number;
   readonly logLevel: LoggerOptions['level'];
   readonly logFormat?: LoggerOptions['format'];
+  readonly workers?: number;
   readonly auditMs: number;
   readonly waitDelayMs: number;
 }
 
 export const DEFAULTS: Settings = {
   fields: {},
+  flags: {},
   featureGates: {},
   leaderElect: true,
   leaseMs: 15_000,

@@ -14,6 +14,7 @@ function merge(a: Use, b: Use): Use {
   return {
     ...(widest ?? a),
     allNamespaces: [a, b].some((use) => use.allNamespaces),
+    grants: [...(a.grants ?? []), ...(b.grants ?? [])],
     verbs: [...new Set([...(a.verbs ?? []), ...(b.verbs ?? [])])],
   };
 }

@@ -18,6 +18,7 @@ export class ControllerLoop {
     this.kind = controller.kind.kind;
     this.queue = new WorkQueue({
       clock,
+      concurrency: runtime.workers,
       handle: (key, signal) => this.handle(key, signal),
       onError: (key, error) => logger.error(messageOf(error), { kind: this.kind, key }),
     });

@@ -12,6 +12,8 @@ export interface Runtime extends ViewSources {
   readonly metrics: Metrics;
   /** How long a wait lasts before it is shown. */
   readonly waitDelayMs: number;
+  /** Objects of one kind handled at once, if not the work queue's default. */
+  readonly workers?: number;
   /** Throws if the Lease may have passed to another. */
   readonly checkLeader: () => void;
   /** Aborts when the term ends. */

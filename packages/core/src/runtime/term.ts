@@ -11,7 +11,7 @@ import type { Runtime } from './runtime.js';
 
 export interface TermOptions extends Pick<
   Runtime,
-  'name' | 'namespace' | 'waitDelayMs' | 'checkLeader'
+  'name' | 'namespace' | 'workers' | 'waitDelayMs' | 'checkLeader'
 > {
   readonly controllers: readonly Controller[];
   readonly caches: Caches;

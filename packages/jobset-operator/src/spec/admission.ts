@@ -2,6 +2,7 @@ import { JobSet } from '@headway-k8s/api';
 import {
   defineMutation,
   defineValidation,
+  isMalformed,
   Job,
   PersistentVolumeClaim,
   type AdmissionRule,
@@ -9,7 +10,6 @@ import {
   type FieldError,
 } from '@headway-k8s/core';
 import { jobManifest } from '../jobs/manifest.js';
-import { isMalformed } from '../lifecycle/create-child.js';
 import { terminalCondition } from '../lifecycle/status.js';
 import type { Gates } from '../settings.js';
 import { existingClaimErrors } from '../volumes/validate.js';

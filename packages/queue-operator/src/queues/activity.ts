@@ -1,6 +1,6 @@
 // Whether a queue admits anything. Its own condition, the scheduler and each waiting Workload all
 // ask here, so they cannot disagree.
-import { ClusterQueue, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
+import { parseQuantity, roundUp, ClusterQueue, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
 import {
   describeFieldErrors,
   indexBy,
@@ -9,7 +9,6 @@ import {
   type View,
   type Wait,
 } from '@headway-k8s/core';
-import { parseQuantity, roundUp } from '../quota/quantity.js';
 import { isObstacle } from '../scheduler/claim.js';
 import type { ClusterQueueSpec, Flavor, Offer, ResourceGroup } from '../scheduler/offer.js';
 import { clusterQueueErrors, flavorErrors, localQueueErrors } from './validation.js';

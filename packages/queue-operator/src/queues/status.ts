@@ -1,8 +1,7 @@
 // The status that ClusterQueues and LocalQueues have in common.
-import type { ClusterQueue, LocalQueue } from '@headway-k8s/api';
+import { formatQuantity, type ClusterQueue, type LocalQueue } from '@headway-k8s/api';
 import { setCondition, settled, type Outcome, type Wait } from '@headway-k8s/core';
 import type { ReadonlyLedger } from '../quota/ledger.js';
-import { formatQuantity } from '../quota/quantity.js';
 import type { Usage } from '../quota/usage.js';
 import type { ClusterQueueSpec } from '../scheduler/offer.js';
 

@@ -1,6 +1,5 @@
-import type { LocalQueue } from '@headway-k8s/api';
+import { ONE, parseQuantity, type LocalQueue } from '@headway-k8s/api';
 import { isLabelKey, isLabelValue, sameJson, type FieldError } from '@headway-k8s/core';
-import { ONE, parseQuantity } from '../quota/quantity.js';
 import type { ClusterQueueSpec, FlavorSpec } from '../scheduler/offer.js';
 import { unsupported } from '../workload/unsupported.js';
 

@@ -1,4 +1,4 @@
-import { formatQuantity, parseQuantity } from './quantity.js';
+import { formatQuantity, parseQuantity } from '@headway-k8s/api';
 
 /** Quantities by resource name. */
 export type Amounts = ReadonlyMap<string, bigint>;

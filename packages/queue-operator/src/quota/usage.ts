@@ -1,9 +1,8 @@
-import { Workload } from '@headway-k8s/api';
+import { roundUp, Workload } from '@headway-k8s/api';
 import type { Index, Use } from '@headway-k8s/core';
 import { heldAdmission, isAdmitted, localQueueKey, podsNeeded } from '../workload/state.js';
 import { readAmounts } from './amounts.js';
 import { Ledger } from './ledger.js';
-import { roundUp } from './quantity.js';
 
 interface Tally {
   workloads: number;

@@ -1,6 +1,6 @@
+import { parseQuantity } from '@headway-k8s/api';
 import type { FieldError } from '@headway-k8s/core';
 import type { Amounts } from '../quota/amounts.js';
-import { parseQuantity } from '../quota/quantity.js';
 
 export interface Resources {
   readonly requests: Amounts;

@@ -1,3 +1,4 @@
+import { ONE, roundUp } from '@headway-k8s/api';
 import {
   LimitRange,
   matchesSelector,
@@ -9,7 +10,6 @@ import {
   type Wait,
 } from '@headway-k8s/core';
 import { describeAmounts, only, readAmounts, type Amounts } from '../quota/amounts.js';
-import { ONE, roundUp } from '../quota/quantity.js';
 import { limitRules, podRequests, type LimitRule } from '../requests/pod-requests.js';
 import type { PodSetShape, Shape } from '../requests/shape.js';
 import { whyIneligible } from './eligibility.js';

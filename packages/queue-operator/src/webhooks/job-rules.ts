@@ -3,6 +3,7 @@ import {
   defineMutation,
   defineValidation,
   hasLabel,
+  newErrors,
   type AdmissionRequest,
   type AdmissionRule,
   type AdmissionView,
@@ -13,7 +14,6 @@ import type { JobAdapter } from '../jobs/adapter.js';
 import { jobUses, roleOf, rootOf, type Scope } from '../jobs/role.js';
 import { ADDED_ANNOTATION } from '../jobs/templates.js';
 import { jobErrors, jobUpdateErrors, labelledChildErrors } from '../jobs/validation.js';
-import { newErrors } from './new-errors.js';
 
 const DEFAULT_QUEUE = 'default';
 

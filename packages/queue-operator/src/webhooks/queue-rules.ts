@@ -1,6 +1,7 @@
 import { ClusterQueue, LocalQueue, QueueLabel, ResourceFlavor, Workload } from '@headway-k8s/api';
 import {
   defineValidation,
+  newErrors,
   type AdmissionRule,
   type FieldError,
   type Kind,
@@ -8,7 +9,6 @@ import {
 } from '@headway-k8s/core';
 import { clusterQueueErrors, flavorErrors, localQueueErrors } from '../queues/validation.js';
 import { workloadErrors, workloadUpdateErrors } from '../workload/validation.js';
-import { newErrors } from './new-errors.js';
 
 const IS_CREATE = "request.operation == 'CREATE'";
 const SPEC_CHANGED = 'object.metadata.generation != oldObject.metadata.generation';

@@ -1,7 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { SEEDED } from '../objects.fixture.js';
 import { formatQuantity, ONE, parseQuantity, roundUp } from './quantity.js';
+
+const SEEDED = { seed: 1, numRuns: 200 };
 
 describe('parseQuantity', () => {
   test.each([
