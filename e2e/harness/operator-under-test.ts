@@ -6,18 +6,22 @@ import type { InstalledOperator, LocalCluster, OperatorProcess } from '@headway-
 import type { Operator } from '@headway-k8s/core';
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
+import { trainingOperator } from '@headway-k8s/training-operator';
+
+const SHIPPED = { jobset: jobSetOperator, queue: queueOperator, training: trainingOperator };
+export type ShippedName = keyof typeof SHIPPED;
 
 export interface OperatorProgram {
   operator: Operator;
   script: string;
 }
 
-export function shippedOperator(name: 'jobset' | 'queue'): OperatorProgram {
+export function shippedOperator(name: ShippedName): OperatorProgram {
   const manifest = createRequire(import.meta.url).resolve(
     `@headway-k8s/${name}-operator/package.json`,
   );
   const script = join(dirname(manifest), `dist/bin/headway-${name}-operator.js`);
-  return { operator: { jobset: jobSetOperator, queue: queueOperator }[name], script };
+  return { operator: SHIPPED[name], script };
 }
 
 /** A frequent audit is what finds missed wake-ups. Without a Lease, a restart need not wait for one. */

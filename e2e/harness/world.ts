@@ -10,15 +10,20 @@ import {
 import { Event, Namespace, publishedWaits, ServiceAccount } from '@headway-k8s/core';
 import type { Kind, KubeObject, ObjectName } from '@headway-k8s/core';
 import { eventually } from '@headway-k8s/testing';
-import { OperatorUnderTest, shippedOperator, type OperatorProgram } from './operator-under-test.js';
+import {
+  OperatorUnderTest,
+  shippedOperator,
+  type OperatorProgram,
+  type ShippedName,
+} from './operator-under-test.js';
 
 export interface WorldOptions extends Partial<LocalClusterOptions> {
-  operators?: ('jobset' | 'queue' | OperatorProgram)[];
+  operators?: (ShippedName | OperatorProgram)[];
   /** More flags, by operator name. */
   args?: Record<string, string[]>;
 }
 
-/** A cluster with operators on it. By default it has our CRDs, and simulated Pods that run until scripted. */
+/** A cluster with operators on it. By default it has their CRDs, and simulated Pods that run until scripted. */
 export class World {
   cluster!: LocalCluster;
   private readonly operators = new Map<string, OperatorUnderTest>();
@@ -31,7 +36,7 @@ export class World {
     this.cluster = await startLocalCluster({
       pods: 'simulated',
       simulatedRunFor: 'forever',
-      crds: ourCrds(),
+      crds: ourCrds(operators.filter((one) => typeof one === 'string')),
       ...cluster,
     });
     const programs = operators.map((one) => (typeof one === 'string' ? shippedOperator(one) : one));

@@ -2,8 +2,9 @@ import { draftOf, type CustomResourceDefinition, type Manifest } from '@headway-
 import { jobSetResources } from './jobset/resources.js';
 import { queueResources } from './queue/resources.js';
 import { crdOf } from './schema/resource.js';
+import { TRAINING_KINDS } from './training/kinds.js';
 
-const RESOURCES = { jobset: jobSetResources, queue: queueResources };
+const RESOURCES = { jobset: jobSetResources, queue: queueResources, training: TRAINING_KINDS };
 
 export type OperatorName = keyof typeof RESOURCES;
 

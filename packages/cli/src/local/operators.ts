@@ -1,7 +1,12 @@
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
+import { trainingOperator } from '@headway-k8s/training-operator';
 
-export const OPERATORS = { jobset: jobSetOperator, queue: queueOperator };
+export const OPERATORS = {
+  jobset: jobSetOperator,
+  queue: queueOperator,
+  training: trainingOperator,
+};
 
 export type OperatorName = keyof typeof OPERATORS;
 export const OPERATOR_NAMES = Object.keys(OPERATORS) as readonly OperatorName[];

@@ -1,4 +1,4 @@
-import { JobSet, JobSetLabel } from '@headway-k8s/api';
+import { JobSet, JobSetLabel, TRAINING_KINDS, type TrainingJob } from '@headway-k8s/api';
 import {
   controllerOf,
   Job,
@@ -47,6 +47,14 @@ const JOB_KINDS: readonly JobKind[] = [
       ttlSeconds: spec?.ttlSecondsAfterFinished,
     }),
   },
+  ...TRAINING_KINDS.map((kind) => ({
+    kind,
+    stateOf: ({ spec, status }: TrainingJob) => ({
+      verdict: verdictOf(status?.conditions, 'Succeeded'),
+      suspended: spec?.runPolicy?.suspend,
+      ttlSeconds: spec?.runPolicy?.ttlSecondsAfterFinished,
+    }),
+  })),
   {
     kind: Job,
     stateOf: ({ spec, status }: Job) => ({

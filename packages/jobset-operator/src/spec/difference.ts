@@ -1,27 +1,19 @@
 // A client built on Go types sends a template back reworded: empty objects come and go, zero
 // values go, and quantities are rewritten. None of that is an edit.
+import { parseQuantity } from '@headway-k8s/api';
 
 const QUANTITY_PATH = /\.(requests|limits|overhead)\.|\.(sizeLimit|divisor)$/;
 const JOB_SPEC_FIELD = /^spec\.replicatedJobs\[\d+\]\.template\.spec\.\w+$/;
-const QUANTITY = /^([+-]?[\d.]+(?:[eE][+-]?\d+)?)([numkMGTPE]|[KMGTPE]i)?$/;
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null;
-
-function magnitude(quantity: unknown): string | undefined {
-  if (typeof quantity !== 'string' && typeof quantity !== 'number') return undefined;
-  const [, digits, suffix = ' '] = QUANTITY.exec(String(quantity)) ?? [];
-  if (digits === undefined) return undefined;
-  const power = 'num kMGTPE'.indexOf(suffix.charAt(0).replace('K', 'k')) - 3;
-  return (Number(digits) * (suffix.endsWith('i') ? 1024 : 1000) ** power).toPrecision(15);
-}
 
 function sameScalar(path: string, was: unknown, is: unknown): boolean {
   if ((was ?? '') === (is ?? '')) return true;
   // In a Job's own fields, such as backoffLimit, zero is not the default.
   if (is === undefined) return (was === 0 || was === false) && !JOB_SPEC_FIELD.test(path);
-  const size = QUANTITY_PATH.test(path) ? magnitude(was) : undefined;
-  return size !== undefined && size === magnitude(is);
+  const size = QUANTITY_PATH.test(path) ? parseQuantity(was) : undefined;
+  return size !== undefined && size === parseQuantity(is);
 }
 
 /** The path of the first place where two values differ in meaning. */

@@ -1,0 +1,107 @@
+import {
+  blocker,
+  controllerReference,
+  create,
+  isControlledBy,
+  isDeleting,
+  patch,
+  progressing,
+  remove,
+  waiting,
+} from '@headway-k8s/core';
+import type { KubeObject, Outcome, Use, View, Write } from '@headway-k8s/core';
+import type { GangRequest, GangScheduler, PodGroup } from './schedulers.js';
+
+export interface GangStep {
+  readonly writes: readonly Write[];
+  /** Set while the job's Pods must not be created. */
+  readonly held?: Outcome;
+}
+
+/** The watch is optional: the CRD may come and go. */
+export function gangUse({ kind }: GangScheduler): Use {
+  return { kind, watch: true, verbs: ['create', 'patch', 'delete'] };
+}
+
+function ownGroup(
+  view: View,
+  { kind }: GangScheduler,
+  owner: KubeObject,
+  name: string,
+): PodGroup | undefined {
+  const group = view.get(kind, { name, namespace: owner.metadata.namespace });
+  return group && isControlledBy(group, owner) ? group : undefined;
+}
+
+function whyHeld(scheduler: GangScheduler, group: PodGroup): Outcome | undefined {
+  const { name } = group.metadata;
+  const details = { blockers: [blocker(group)] };
+  if (isDeleting(group))
+    return waiting('PodGroupTerminating', `PodGroup ${name} is still being deleted.`, details);
+  if (scheduler.admits(group)) return undefined;
+  const said = group.status?.conditions?.findLast(
+    ({ type, status }) => type === 'Unschedulable' && status === 'True',
+  );
+  const state = group.status?.phase ? 'has not admitted' : 'has not yet looked at';
+  const cause = said?.message ? `: ${said.message}` : '.';
+  return waiting(
+    'PodGroupPending',
+    `The scheduler ${scheduler.name} ${state} PodGroup ${name}${cause}`,
+    details,
+  );
+}
+
+/** Keeps a job's PodGroup as requested, and says whether its Pods must wait for it. */
+export function ensurePodGroup(
+  view: View,
+  scheduler: GangScheduler,
+  owner: KubeObject,
+  request: GangRequest,
+): GangStep {
+  const { kind, honours } = scheduler;
+  const absent = view.notInstalled(kind);
+  if (absent) {
+    return {
+      writes: [],
+      held: waiting(absent.reason, `The job needs a PodGroup, but ${absent.message}.`),
+    };
+  }
+
+  const { name, annotations } = request;
+  const spec = Object.fromEntries(honours.map((field) => [field, request[field]]));
+  const group = ownGroup(view, scheduler, owner, name);
+  if (!group) {
+    const metadata = {
+      name,
+      namespace: owner.metadata.namespace,
+      annotations,
+      ownerReferences: [controllerReference(owner)],
+    };
+    return {
+      writes: [create(kind, { metadata, spec }, { refusedAs: 'FailedCreatePodGroup' })],
+      held: progressing,
+    };
+  }
+  // Volcano's webhook or an administrator may have chosen the queue.
+  const wanted = { ...group.spec, ...spec, queue: group.spec?.queue ?? spec['queue'] };
+  const refresh = patch(kind, group, (draft) => Object.assign(draft, { spec: wanted }));
+  return { writes: [refresh], held: whyHeld(scheduler, group) };
+}
+
+/** Gives the scheduler back what it has set aside for the job. */
+export function releasePodGroup(
+  view: View,
+  scheduler: GangScheduler,
+  owner: KubeObject,
+  name: string,
+): Write[] {
+  const group = view.notInstalled(scheduler.kind)
+    ? undefined
+    : ownGroup(view, scheduler, owner, name);
+  const announce = [
+    { type: 'Normal', reason: 'SuccessfulDeletePodGroup', message: `Deleted PodGroup ${name}.` },
+  ] as const;
+  return group
+    ? [remove(scheduler.kind, group, { announce, refusedAs: 'FailedDeletePodGroup' })]
+    : [];
+}

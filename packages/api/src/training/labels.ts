@@ -1,0 +1,10 @@
+const PREFIX = 'training.kubeflow.org/';
+
+/** On a training job's Pods and Services. Kubeflow's SDK selects by them. */
+export const TrainingLabel = {
+  operator: `${PREFIX}operator-name`,
+  job: `${PREFIX}job-name`,
+  type: `${PREFIX}replica-type`,
+  index: `${PREFIX}replica-index`,
+  role: `${PREFIX}job-role`,
+} as const;

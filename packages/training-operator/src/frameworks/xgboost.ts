@@ -1,0 +1,28 @@
+import { XGBoostJob } from '@headway-k8s/api';
+import { oneReplica } from '../spec/validate.js';
+import { defineFramework, variables } from './framework.js';
+
+export const xgboost = defineFramework<XGBoostJob>({
+  kind: XGBoostJob,
+  name: 'xgboost',
+  replicasField: 'xgbReplicaSpecs',
+  types: ['Master', 'Worker'],
+  container: 'xgboost',
+  port: { name: 'xgboostjob-port', number: 9999 },
+  restartPolicy: 'Never',
+  replacesOnlyOnExitCode: true,
+
+  env: (job, { group, index }) =>
+    variables({
+      MASTER_PORT: job.group('Master')?.port,
+      MASTER_ADDR: job.nameOf('Master'),
+      WORLD_SIZE: job.size,
+      RANK: group.type === 'Master' ? 0 : index + 1,
+      PYTHONUNBUFFERED: 1,
+      WORKER_PORT: job.size > 1 && job.group('Worker')?.port,
+      WORKER_ADDRS: job.size > 1 && job.namesOf('Worker').join(),
+    }),
+  isMaster: (_job, { group }) => group.type === 'Master',
+  success: () => ({ type: 'Master', needs: 'all' }),
+  errors: (job) => oneReplica(job, 'Master', { mustSaySo: true }),
+});

@@ -1,0 +1,1 @@
+export { trainingOperator } from './operator.js';

@@ -1,0 +1,97 @@
+import { TrainingLabel, type RunPolicy, type TrainingJob } from '@headway-k8s/api';
+import {
+  blocker,
+  deleteAfterTtl,
+  elapsed,
+  isDeleting,
+  podTrouble,
+  settled,
+  timestamp,
+  waiting,
+} from '@headway-k8s/core';
+import type { Decision, Outcome, Pod } from '@headway-k8s/core';
+import { removeChildren } from '../replicas/children.js';
+import { hasEnded } from '../replicas/pod-state.js';
+import { dismissCompanions } from './companions.js';
+import { counter } from './metrics.js';
+import type { Situation } from './pass.js';
+import { StatusDraft } from './status.js';
+
+/** Without a policy, a Pod with nothing left to do has this long to log and end by itself. */
+const LINGER_SECONDS = 30;
+
+function policyOf({ spec }: TrainingJob): RunPolicy['cleanPodPolicy'] {
+  // An MPIJob has a second field for it.
+  const {
+    runPolicy,
+    cleanPodPolicy,
+  }: { runPolicy?: RunPolicy } & Pick<RunPolicy, 'cleanPodPolicy'> = spec ?? {};
+  return [runPolicy?.cleanPodPolicy, cleanPodPolicy].find(Boolean);
+}
+
+/** After a success, a Pod may still be at work, as an evaluator often is. */
+function isAtWork({ framework }: Situation, { metadata, spec, status }: Pod): boolean {
+  const isServer = framework.servers?.some(
+    (type) => type.toLowerCase() === metadata.labels?.[TrainingLabel.type],
+  );
+  const main = status?.containerStatuses?.find(
+    ({ name }) => name === (framework.container ?? spec.containers[0]?.name),
+  );
+  return !isServer && spec.restartPolicy !== 'Always' && main?.state?.running !== undefined;
+}
+
+function stillRunning(pods: readonly Pod[], why: string): Outcome {
+  const [first] = pods.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  if (!first) return settled;
+  const others =
+    pods.length > 1 ? ` and ${pods.length - 1} more still hold their` : ' still holds its';
+  const message = `The job has ended, but Pod ${first.metadata.name}${others} resources: ${why}.`;
+  return waiting('PodsStillRunning', message, { blockers: [blocker(first)] });
+}
+
+export function decideFinished(
+  situation: Situation,
+  endedAt: string | undefined,
+): Decision<TrainingJob> {
+  const { framework, object, children, view } = situation;
+  const { suspend, ttlSecondsAfterFinished } = object.spec?.runPolicy ?? {};
+  const status = new StatusDraft(situation);
+  const finishedAt = (status.fields.completionTime ??= endedAt ?? timestamp(view.now()));
+  const expiry = deleteAfterTtl(view, framework.kind, object, {
+    finishedAt,
+    seconds: suspend ? undefined : ttlSecondsAfterFinished,
+  });
+  if (expiry.length > 0) {
+    return {
+      outcome: settled,
+      writes: expiry.map((write) => ({
+        ...write,
+        announce: [counter('deleted', framework, object)],
+      })),
+    };
+  }
+
+  const policy = policyOf(object);
+  const pods = [...children.pods.values()];
+  const live = pods.filter((pod) => !hasEnded(pod) && !isDeleting(pod));
+  const idle = live.filter((pod) => status.is('Failed') || !isAtWork(situation, pod));
+  const isDue =
+    policy === undefined && idle.length > 0 && elapsed(view, finishedAt, LINGER_SECONDS);
+  const doomed = new Set(
+    (policy === 'Running' ? live : isDue ? idle : []).map(({ metadata }) => metadata.name),
+  );
+  // A Service whose Pod has gone goes too, as the two deletes may not both have been made.
+  const isChosen = (name: string) =>
+    policy === 'All' || doomed.has(name) || (policy !== 'None' && !children.pods.has(name));
+
+  if (live.length === 0)
+    for (const counts of Object.values(status.fields.replicaStatuses ?? {}))
+      counts.active = undefined;
+  const why = policy
+    ? `cleanPodPolicy is ${policy}`
+    : `without a cleanPodPolicy, only those with nothing to do are deleted, after ${LINGER_SECONDS} s`;
+  return status.decided({
+    outcome: podTrouble(view, pods.filter(isDeleting)) ?? stillRunning(live, why),
+    writes: [...removeChildren(children, isChosen), ...dismissCompanions(situation)],
+  });
+}

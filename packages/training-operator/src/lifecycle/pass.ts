@@ -1,0 +1,39 @@
+import type { TrainingJob } from '@headway-k8s/api';
+import type { Outcome, View, Write } from '@headway-k8s/core';
+import type { Framework } from '../frameworks/framework.js';
+import type { Children } from '../replicas/children.js';
+import type { JobRecord } from '../replicas/record.js';
+import type { Slot } from '../replicas/slots.js';
+import type { Settings } from '../settings.js';
+import type { Job } from '../spec/job.js';
+
+/** What is known of any job, even one whose spec cannot be read. */
+export interface Situation<T extends TrainingJob = TrainingJob> {
+  readonly framework: Framework;
+  readonly settings: Settings;
+  readonly view: View;
+  readonly object: T;
+  readonly children: Children;
+  readonly record: JobRecord;
+}
+
+/** What every step of one decision works from. */
+export interface Pass<T extends TrainingJob = TrainingJob> extends Situation<T> {
+  readonly job: Job<T>;
+  readonly slots: readonly Slot[];
+}
+
+/** What one step adds to the decision. */
+export interface Step {
+  readonly writes?: readonly Write[];
+  /** Set while no Pod may be created. */
+  readonly held?: Outcome;
+}
+
+export function combine(steps: readonly Step[]): Required<Pick<Step, 'writes'>> & Step {
+  const holds = steps.flatMap(({ held }) => held ?? []);
+  return {
+    writes: steps.flatMap(({ writes = [] }) => writes),
+    held: holds.find(({ state }) => state === 'waiting') ?? holds[0],
+  };
+}

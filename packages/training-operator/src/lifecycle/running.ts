@@ -1,0 +1,79 @@
+import type { TrainingJob } from '@headway-k8s/api';
+import { blocker, describeFieldErrors, podTrouble, progressing, waiting } from '@headway-k8s/core';
+import type { Decision, FieldError, Outcome } from '@headway-k8s/core';
+import { newsOf, nextRecord } from '../replicas/bookkeeping.js';
+import { store } from '../replicas/record.js';
+import { accountOf, isActive } from '../replicas/slots.js';
+import {
+  creations,
+  departureWait,
+  removals,
+  replacementDelay,
+  whyHopeless,
+} from '../replicas/upkeep.js';
+import { keepGang } from './companions.js';
+import { combine, type Pass } from './pass.js';
+import type { StatusDraft } from './status.js';
+
+function describeProgress({ framework, job, slots }: Pass, status: StatusDraft): void {
+  const replaced = slots.find(({ failure }) => failure === 'new' || failure === 'counted');
+  const leads = slots.some(
+    (slot) => slot.group.type === framework.success(job).type && isActive(slot),
+  );
+  const isBack = !status.is('Restarting') || slots.every(({ state }) => state.is !== 'pending');
+  if (replaced) status.restarting(accountOf(replaced));
+  else if (leads && isBack) status.running();
+}
+
+function sidecarWait({ slots }: Pass): Outcome | undefined {
+  const { pod, group } = slots.find(({ state }) => state.is === 'draining') ?? {};
+  if (!pod) return undefined;
+  const message = `Container ${group?.main?.name ?? ''} of Pod ${pod.metadata.name} has ended. Its others have the Pod's grace period to follow.`;
+  return waiting('SidecarRunning', message, { blockers: [blocker(pod)] });
+}
+
+/** A job that has not ended and is not suspended. `errors` crept into its spec after it began. */
+export function decideRunning(
+  pass: Pass,
+  status: StatusDraft,
+  errors: readonly FieldError[],
+): Decision<TrainingJob> {
+  const { framework, object, slots, view } = pass;
+  // Once a job has all its Pods, a bad edit of a template is not worth the work done so far.
+  const hopeless = Object.keys(pass.record.launched).length === 0 && whyHopeless(pass);
+  if (hopeless) {
+    status.failed(hopeless);
+    return status.decided({ outcome: progressing });
+  }
+  status.started();
+  describeProgress(pass, status);
+
+  const gang = keepGang(pass);
+  const companions = combine([gang, framework.companions?.(pass) ?? {}]);
+  const held = slots.some(({ state }) => state.is === 'absent') ? companions.held : undefined;
+  if (held === gang.held && held?.state === 'waiting') status.heldByPodGroup();
+  const delay = replacementDelay(pass);
+  const record = nextRecord(pass);
+
+  function* writes() {
+    yield* store(framework.kind, object, record, newsOf(pass, record));
+    yield* companions.writes;
+    yield* removals(pass, { delayed: Boolean(delay) });
+    if (!held) yield* creations(pass, { delayed: Boolean(delay) });
+  }
+
+  // The nearer a wait is to the root cause, the earlier it comes.
+  const needed = slots.flatMap(({ pod, state }) => (pod && state.is !== 'succeeded' ? [pod] : []));
+  const outcome =
+    (errors.length > 0 ? waiting('InvalidSpec', describeFieldErrors(errors)) : undefined) ??
+    [held, gang.held].find(
+      (one) =>
+        one?.state === 'waiting' && (one === held || needed.some(({ spec }) => !spec.nodeName)),
+    ) ??
+    delay ??
+    podTrouble(view, needed) ??
+    departureWait(needed) ??
+    sidecarWait(pass) ??
+    progressing;
+  return status.decided({ outcome, writes: writes() });
+}

@@ -1,0 +1,32 @@
+import type { TrainingJob } from '@headway-k8s/api';
+import { isDeleting, podTrouble, progressing, waiting, type Decision } from '@headway-k8s/core';
+import { removeChildren } from '../replicas/children.js';
+import { store, withoutPods } from '../replicas/record.js';
+import { dismissCompanions } from './companions.js';
+import type { Situation } from './pass.js';
+import type { StatusDraft } from './status.js';
+
+/** Also while a job that was resumed at once still has Pods from before, which may be on old Nodes. */
+export function isSuspending({ object, children }: Situation, status: StatusDraft): boolean {
+  const hasOldPods =
+    status.is('Suspended') && [...children.pods.values()].some((pod) => !isDeleting(pod));
+  return object.spec?.runPolicy?.suspend === true || hasOldPods;
+}
+
+export function decideSuspended(situation: Situation, status: StatusDraft): Decision<TrainingJob> {
+  const { framework, object, record, children, view } = situation;
+  const isStored = status.is('Suspended');
+  status.suspended();
+  // The job forgets its Pods before it deletes them, or they would count as lost.
+  const forget = store(framework.kind, object, withoutPods(record));
+  if (!isStored || forget.length > 0)
+    return status.decided({ outcome: progressing, writes: forget });
+
+  const leaving = [...children.pods.values()].filter(isDeleting);
+  return status.decided({
+    outcome:
+      podTrouble(view, leaving) ??
+      waiting('Suspended', 'spec.runPolicy.suspend is true.', { quiet: true }),
+    writes: [...removeChildren(children, () => true), ...dismissCompanions(situation)],
+  });
+}

@@ -1,0 +1,62 @@
+import { describeFieldErrors, schemaErrors, type Container, type Draft } from '@headway-k8s/core';
+import Type from 'typebox';
+import { parse } from 'yaml';
+
+/** The init containers that hold a worker back until this name resolves. */
+export type WaitForMaster = (address: string) => Draft<Container>[];
+
+export interface WaitOptions {
+  readonly image: string;
+  readonly tries: number;
+}
+
+const SCRIPT = [
+  'left=$2',
+  'until getent hosts "$1" >/dev/null 2>&1 || nslookup "$1" >/dev/null 2>&1; do',
+  '  left=$((left - 1))',
+  '  [ "$left" -gt 0 ] || { echo "$1 does not resolve"; exit 1; }',
+  '  echo "waiting for $1"',
+  '  sleep 2',
+  'done',
+].join('\n');
+
+export function builtInWait({ image, tries }: WaitOptions): WaitForMaster {
+  return (address) => [
+    {
+      name: 'init-pytorch',
+      image,
+      imagePullPolicy: 'IfNotPresent',
+      command: ['sh', '-c', SCRIPT, 'init-pytorch', address, String(tries)],
+      resources: {
+        requests: { cpu: '50m', memory: '10Mi' },
+        limits: { cpu: '100m', memory: '20Mi' },
+      },
+    },
+  ];
+}
+
+const ADDRESS = 'headway-master-address';
+const containerList = Type.Array(Type.Object({ name: Type.String() }));
+
+/** From an administrator's YAML list of containers. It throws if that cannot be used. */
+export function templatedWait(template: string, { image, tries }: WaitOptions): WaitForMaster {
+  const values = new Map([
+    ['.MasterAddr', ADDRESS],
+    ['.InitContainerImage', image],
+    ['.MaxTries', String(tries)],
+  ]);
+  const filled = template.replace(/\{\{(.*?)\}\}/gs, (whole, action: string) => {
+    const value = values.get(action.trim());
+    if (value === undefined)
+      throw new Error(
+        `${whole} is not one of ${[...values.keys()].map((name) => `{{${name}}}`).join(', ')}`,
+      );
+    return value;
+  });
+  const containers: unknown = parse(filled, { prettyErrors: false });
+  const errors = schemaErrors(containerList, containers);
+  if (errors.length > 0)
+    throw new Error(`expected a list of containers: ${describeFieldErrors(errors)}`);
+  const text = JSON.stringify(containers);
+  return (address) => JSON.parse(text.replaceAll(ADDRESS, address)) as Draft<Container>[];
+}

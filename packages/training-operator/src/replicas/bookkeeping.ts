@@ -1,0 +1,92 @@
+import type { Announcement } from '@headway-k8s/core';
+import { counter } from '../lifecycle/metrics.js';
+import type { Pass } from '../lifecycle/pass.js';
+import { restartsOf } from './pod-state.js';
+import { toRanges, type JobRecord } from './record.js';
+import { accountOf, type Slot } from './slots.js';
+
+/** A job that has run this long since its last replacement is not in a failure loop. */
+const CALM_MS = 600_000;
+const LONGEST_DELAY_MS = 60_000;
+
+const isReplacing = ({ failure }: Slot) => failure === 'counted' || failure === 'new';
+const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
+const restartsIn = (slots: readonly Slot[]) =>
+  sum(slots.map(({ pod }) => (pod ? restartsOf(pod) : 0)));
+
+/** The first replacement is immediate. Later ones wait 1, 2, 4... seconds. */
+export function replacementTime({ rounds, lastRoundAt }: JobRecord): number {
+  return rounds > 1 ? lastRoundAt + Math.min(1000 * 2 ** (rounds - 2), LONGEST_DELAY_MS) : 0;
+}
+
+/** The record as it should be, given the Pods now. Once it is stored, this gives it back unchanged. */
+export function nextRecord({ job, slots, record, view }: Pass): JobRecord {
+  const fresh = slots.filter(({ failure }) => failure === 'new');
+  const byType = <Value>(valueOf: (ofType: Slot[], type: string) => Value | undefined) =>
+    Object.fromEntries(
+      job.groups.flatMap(({ type }) => {
+        const value = valueOf(
+          slots.filter(({ group }) => group.type === type),
+          type,
+        );
+        return value === undefined ? [] : [[type, value]];
+      }),
+    );
+
+  // Raised only once every Pod exists, so that a job costs one write and not one for each Pod.
+  const isWhole = slots.every(
+    ({ state, failure }) => failure ?? !['absent', 'lost'].includes(state.is),
+  );
+  const startsRound = fresh.length > 0 && Object.keys(record.replacing).length === 0;
+  const isCalm = view.now() - record.lastRoundAt > CALM_MS;
+  return {
+    ...record,
+    launched: byType(
+      ({ length }, type) =>
+        (isWhole ? length : Math.min(length, record.launched[type] ?? 0)) || undefined,
+    ),
+    succeeded: byType((ofType) => {
+      const indexes = ofType
+        .filter(({ state }) => state.is === 'succeeded')
+        .map(({ index }) => index);
+      return indexes.length > 0 ? toRanges(indexes) : undefined;
+    }),
+    replacing: Object.fromEntries(
+      slots
+        .filter(isReplacing)
+        .map(({ name, pod }) => [name, pod?.metadata.uid ?? record.replacing[name] ?? '']),
+    ),
+    failures: record.failures + fresh.length + restartsIn(fresh),
+    restarts: restartsIn(slots.filter((slot) => !isReplacing(slot))),
+    ...(startsRound ? { rounds: isCalm ? 1 : record.rounds + 1, lastRoundAt: view.now() } : {}),
+  };
+}
+
+/** What to say once the next record is stored. */
+export function newsOf(
+  { framework, object, slots, record }: Pass,
+  next: JobRecord,
+): Announcement[] {
+  const news: Announcement[] = [];
+  const launched = sum(Object.values(next.launched)) - sum(Object.values(record.launched));
+  if (launched > 0)
+    news.push({
+      type: 'Normal',
+      reason: 'SuccessfulCreatePod',
+      message: `Created ${launched} Pod(s).`,
+    });
+
+  const fresh = slots.filter(({ failure }) => failure === 'new');
+  for (const slot of fresh) {
+    const reason = slot.state.is === 'failed' && slot.state.exitCode ? 'ExitedWithCode' : 'PodLost';
+    news.push({ type: 'Warning', reason, message: `${accountOf(slot)}, and will be replaced.` });
+  }
+  if (next.lastRoundAt !== record.lastRoundAt) news.push(counter('restarted', framework, object));
+
+  if (next.restarts > record.restarts) {
+    const names = slots.filter(({ pod }) => pod && restartsOf(pod) > 0).map(({ name }) => name);
+    const message = `A container restarted in place in ${names.slice(0, 3).join(', ')} (${next.restarts} so far). The other replicas were not restarted with it.`;
+    news.push({ type: 'Warning', reason: 'ContainerRestarted', message });
+  }
+  return news;
+}

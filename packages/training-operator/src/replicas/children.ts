@@ -1,0 +1,44 @@
+import { TrainingLabel, type TrainingJob } from '@headway-k8s/api';
+import { hasLabel, isControlledBy, metadataOf, Pod, remove, Service } from '@headway-k8s/core';
+import type { Kind, KubeObject, Use, View, Write } from '@headway-k8s/core';
+
+const ServiceMetadata = metadataOf(Service);
+const ours = hasLabel(TrainingLabel.operator);
+
+export const CHILD_USES: readonly Use[] = [
+  { kind: Pod, watch: ours, verbs: ['create', 'delete'] },
+  { kind: ServiceMetadata, watch: ours, verbs: ['create', 'delete'] },
+];
+
+/** By name, which unlike a label cannot be edited. */
+export interface Children {
+  readonly pods: ReadonlyMap<string, Pod>;
+  readonly services: ReadonlyMap<string, KubeObject>;
+}
+
+export function childrenOf(view: View, object: TrainingJob): Children {
+  const { name, namespace } = object.metadata;
+  const owned = <T extends KubeObject>(kind: Kind<T>) =>
+    new Map(
+      view
+        .list(kind, { namespace, labels: { [TrainingLabel.job]: name } })
+        .filter((child) => isControlledBy(child, object))
+        .map((child) => [child.metadata.name, child]),
+    );
+  return { pods: owned(Pod), services: owned(ServiceMetadata) };
+}
+
+/** Deletes the Pods, and the Services, whose names are chosen. */
+export function removeChildren(
+  { pods, services }: Children,
+  isChosen: (name: string) => boolean,
+): Write[] {
+  const chosen = <T extends KubeObject>(all: ReadonlyMap<string, T>) =>
+    [...all.values()].filter(({ metadata }) => isChosen(metadata.name));
+  return [
+    ...chosen(pods).map((pod) => remove(Pod, pod, { refusedAs: 'FailedDeletePod' })),
+    ...chosen(services).map((service) =>
+      remove(Service, service, { refusedAs: 'FailedDeleteService' }),
+    ),
+  ];
+}

@@ -1,0 +1,112 @@
+import {
+  isDeleting,
+  trueCondition,
+  type ContainerStatus,
+  type Pod,
+  type View,
+} from '@headway-k8s/core';
+import type { Group } from '../spec/job.js';
+
+/** `at` is when it happened, in milliseconds since the epoch. */
+export type PodState =
+  | { readonly is: 'absent' | 'pending' | 'running' }
+  /** Its main container has ended, and its others have a while to follow. */
+  | { readonly is: 'draining' }
+  | { readonly is: 'succeeded'; readonly at: number }
+  /** `account` completes "Pod x ...". */
+  | {
+      readonly is: 'failed';
+      readonly at: number;
+      readonly account: string;
+      readonly exitCode?: number;
+    }
+  /** Something outside ended it, which says nothing of the work. */
+  | { readonly is: 'lost'; readonly account: string };
+
+type Exit = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>;
+
+const DEFAULT_GRACE_SECONDS = 30;
+
+const statusesOf = ({ status }: Pod) => [
+  ...(status?.initContainerStatuses ?? []),
+  ...(status?.containerStatuses ?? []),
+];
+const timeOf = (stamp: string | undefined) => Date.parse(stamp ?? '') || undefined;
+
+export const hasEnded = ({ status }: Pod) =>
+  status?.phase === 'Succeeded' || status?.phase === 'Failed';
+
+export function restartsOf(pod: Pod): number {
+  return statusesOf(pod).reduce((sum, { restartCount }) => sum + restartCount, 0);
+}
+
+function failure(pod: Pod, exit: Exit | undefined, now: number): PodState {
+  const { reason, message } = pod.status ?? {};
+  const culprit = statusesOf(pod).find(({ state }) => state?.terminated?.exitCode);
+  const shown = exit?.exitCode ? exit : culprit?.state?.terminated;
+  const where = shown === exit ? '' : ` in container ${culprit?.name ?? ''}`;
+  const how =
+    shown &&
+    `exited with code ${shown.exitCode}${where}${shown.reason && shown.reason !== 'Error' ? ` (${shown.reason})` : ''}`;
+  const account = reason
+    ? `failed (${[reason, message].filter(Boolean).join(': ')})`
+    : (how ?? 'failed');
+  // A kubelet that evicts a Pod kills it, so that exit code is not the program's.
+  const exitCode = reason ? undefined : exit?.exitCode;
+  return { is: 'failed', at: timeOf(shown?.finishedAt) ?? now, account, exitCode };
+}
+
+function lossOf(pod: Pod, exit: Exit | undefined): PodState | undefined {
+  const disruption = trueCondition(pod.status?.conditions, 'DisruptionTarget');
+  if (!isDeleting(pod) && disruption?.reason !== 'DeletionByPodGC') return undefined;
+  // A Pod that had ended by itself before anyone deleted it keeps its result.
+  const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = pod.metadata;
+  const deletedAt = (timeOf(deletionTimestamp) ?? -Infinity) - deletionGracePeriodSeconds * 1000;
+  if (hasEnded(pod) && (timeOf(exit?.finishedAt) ?? Infinity) < deletedAt) return undefined;
+  return {
+    is: 'lost',
+    account: disruption
+      ? `was removed (${disruption.message ?? disruption.reason ?? ''})`
+      : 'was deleted',
+  };
+}
+
+/** `decides` is whether the job's success depends on this replica. */
+export function podState(
+  view: Pick<View, 'now' | 'reached'>,
+  pod: Pod,
+  group: Group,
+  decides: boolean,
+): PodState {
+  const main = pod.status?.containerStatuses?.find(({ name }) => name === group.main?.name);
+  const exit = main?.state?.terminated;
+  const lost = lossOf(pod, exit);
+  if (lost) return lost;
+
+  const { phase } = pod.status ?? {};
+  const succeeded = (last: Exit | undefined): PodState => ({
+    is: 'succeeded',
+    at: timeOf(last?.finishedAt) ?? view.now(),
+  });
+  if (phase === 'Succeeded') return succeeded(exit);
+  if (phase === 'Failed') return failure(pod, exit, view.now());
+  if (phase !== 'Running') return { is: 'pending' };
+
+  const {
+    restartPolicy,
+    terminationGracePeriodSeconds = DEFAULT_GRACE_SECONDS,
+    containers,
+  } = pod.spec;
+  if (restartPolicy === 'Always') {
+    // Such a Pod never succeeds, so a job that needs it to goes by its container.
+    const clean = [exit, main?.lastState?.terminated].find((one) => one?.exitCode === 0);
+    return decides && clean ? succeeded(clean) : { is: 'running' };
+  }
+  const isFinal =
+    exit && containers.length > 1 && (exit.exitCode === 0 || restartPolicy === 'Never');
+  if (!isFinal) return { is: 'running' };
+  // A sidecar that never exits would keep the Pod from ever ending.
+  if (!view.reached((timeOf(exit.finishedAt) ?? 0) + terminationGracePeriodSeconds * 1000))
+    return { is: 'draining' };
+  return exit.exitCode === 0 ? succeeded(exit) : failure(pod, exit, view.now());
+}

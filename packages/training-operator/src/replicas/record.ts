@@ -1,0 +1,83 @@
+// What a job must remember of Pods that may be gone. It is an annotation, as upstream's CRDs have
+// no field for it.
+import type { TrainingJob } from '@headway-k8s/api';
+import { patch, sameJson, schemaErrors } from '@headway-k8s/core';
+import type { Announcement, Kind, Write } from '@headway-k8s/core';
+import Type, { type Static } from 'typebox';
+
+export const RECORD_ANNOTATION = 'training.headway.dev/record';
+
+const count = Type.Integer({ minimum: 0 });
+const byName = <Value extends Type.TSchema>(value: Value) => Type.Record(Type.String(), value);
+
+const RecordSchema = Type.Object({
+  version: Type.Literal(1),
+  /** The job's, so that a copy on another job is not believed. */
+  uid: Type.String(),
+  /** By type: each index below this has had a Pod since the job last started. */
+  launched: byName(count),
+  /** By type: the indexes that have succeeded, as inclusive ranges. */
+  succeeded: byName(Type.Array(Type.Tuple([count, count]))),
+  /** Pods whose failure is counted, until their successors exist: the UID by name, or "" if unseen. */
+  replacing: byName(Type.String()),
+  /** Pods replaced so far, and the container restarts that went with them. */
+  failures: count,
+  /** The container restarts in the present Pods that have been announced. */
+  restarts: count,
+  /** How many times in a row Pods were replaced, and when last, which set the delay. */
+  rounds: count,
+  lastRoundAt: count,
+});
+export type JobRecord = Readonly<Static<typeof RecordSchema>>;
+
+function parse(text: string | undefined): JobRecord | undefined {
+  try {
+    const value: unknown = text && JSON.parse(text);
+    return value && schemaErrors(RecordSchema, value).length === 0
+      ? (value as JobRecord)
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function recordOf({ metadata: { uid, annotations } }: TrainingJob): JobRecord {
+  const stored = parse(annotations?.[RECORD_ANNOTATION]);
+  return stored?.uid === uid
+    ? stored
+    : withoutPods({ version: 1, uid, failures: 0, rounds: 0, lastRoundAt: 0 });
+}
+
+/** After a suspension every replica runs again, but the failures stand. */
+export function withoutPods(
+  record: Pick<JobRecord, 'version' | 'uid' | 'failures' | 'rounds' | 'lastRoundAt'>,
+): JobRecord {
+  return { ...record, launched: {}, succeeded: {}, replacing: {}, restarts: 0 };
+}
+
+export function store(
+  kind: Kind<TrainingJob>,
+  object: TrainingJob,
+  record: JobRecord,
+  announce: readonly Announcement[] = [],
+): Write[] {
+  if (sameJson(record, recordOf(object))) return [];
+  const annotations = {
+    ...object.metadata.annotations,
+    [RECORD_ANNOTATION]: JSON.stringify(record),
+  };
+  return [
+    patch(kind, object, ({ metadata }) => void (metadata.annotations = annotations), { announce }),
+  ];
+}
+
+/** From ascending indexes. */
+export function toRanges(indexes: readonly number[]): [number, number][] {
+  const ranges: [number, number][] = [];
+  for (const index of indexes) {
+    const last = ranges.at(-1);
+    if (last?.[1] === index - 1) last[1] = index;
+    else ranges.push([index, index]);
+  }
+  return ranges;
+}

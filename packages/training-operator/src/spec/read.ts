@@ -1,0 +1,63 @@
+import type { ReplicaSpec, TrainingJob } from '@headway-k8s/api';
+import { schemaErrors, type FieldError } from '@headway-k8s/core';
+import type { Framework } from '../frameworks/framework.js';
+import { Job, type Group } from './job.js';
+import { replicaShape } from './template-shape.js';
+
+/** Far above real use. Some frameworks list every replica in every Pod's environment. */
+const MOST_REPLICAS = 20_000;
+
+export type Reading =
+  | { readonly job: Job; readonly errors?: undefined }
+  | { readonly job?: undefined; readonly errors: FieldError[] };
+
+function groupOf(framework: Framework, type: string, path: string, written: ReplicaSpec): Group {
+  const template = written.template as Group['template'];
+  const main = template.spec.containers.find(({ name }) => name === (framework.container ?? name));
+  const port = main?.ports?.find(({ name }) => name === framework.port?.name)?.containerPort;
+  const { replicas = framework.defaultReplicas?.[type] ?? 1, restartPolicy = '' } = written;
+  return {
+    ...{ type, path, written, template, main, replicas },
+    restartPolicy: restartPolicy === '' ? framework.restartPolicy : restartPolicy,
+    port: port ?? framework.port?.number ?? 0,
+  };
+}
+
+/** The only way into a job's replicas, whose templates the API server may store unchecked. */
+export function readJob(framework: Framework, stored: TrainingJob): Reading {
+  const { kind, types, replicasField, anyCase } = framework;
+  const spec = JSON.parse(
+    JSON.stringify(stored.spec ?? {}, (_, value: unknown) => value ?? undefined),
+  ) as Record<string, unknown>;
+  const errors = schemaErrors(kind.schema, { spec });
+  if (errors.length > 0) return { errors };
+
+  const groups = new Map<string, Group>();
+  for (const [key, written] of Object.entries(spec[replicasField] as Record<string, ReplicaSpec>)) {
+    const field = `spec.${replicasField}.${key}`;
+    const type = types.find(
+      (known) => known === key || (anyCase && known.toLowerCase() === key.toLowerCase()),
+    );
+    const faults = schemaErrors(replicaShape, written).map((error) => ({
+      ...error,
+      field: `${field}.${error.field}`,
+    }));
+    if (!type) errors.push({ field, message: `is not a replica type; use ${types.join(', ')}` });
+    else if (groups.has(type)) errors.push({ field, message: `is a second ${type}` });
+    else if (faults.length > 0) errors.push(...faults);
+    else groups.set(type, groupOf(framework, type, field, written));
+  }
+
+  const job = new Job(
+    framework,
+    { ...stored, spec },
+    types.flatMap((type) => groups.get(type) ?? []),
+  );
+  if (job.size > MOST_REPLICAS) {
+    errors.push({
+      field: `spec.${replicasField}`,
+      message: `has ${job.size} replicas, and the limit is ${MOST_REPLICAS}`,
+    });
+  }
+  return errors.length > 0 ? { errors } : { job };
+}

@@ -1,0 +1,84 @@
+import type { TrainingJob } from '@headway-k8s/api';
+import { isDns1035Label, isDnsLabel, type FieldError } from '@headway-k8s/core';
+import type { Framework } from '../frameworks/framework.js';
+import type { Job } from './job.js';
+
+export const OUR_CONTROLLER = 'kubeflow.org/training-operator';
+export const MULTIKUEUE = 'kueue.x-k8s.io/multikueue';
+
+export function managerOf({ spec }: TrainingJob): string {
+  const managedBy = spec?.runPolicy?.managedBy ?? '';
+  return managedBy === '' ? OUR_CONTROLLER : managedBy;
+}
+
+export function errorIf(isWrong: unknown, field: string, message: string): FieldError[] {
+  return isWrong ? [{ field, message }] : [];
+}
+
+/** For a type that has one replica, if it is there at all. */
+export function oneReplica(job: Job, type: string, { mustSaySo = false } = {}): FieldError[] {
+  const group = job.group(type);
+  const replicas = mustSaySo ? group?.written.replicas : group?.replicas;
+  return errorIf(group && replicas !== 1, `${job.pathOf(type)}.replicas`, 'must be 1');
+}
+
+/** For an elastic policy. One bound alone is also the other. */
+export function workerBounds(
+  job: Job,
+  policy: { minReplicas?: number; maxReplicas?: number },
+): { min: number; max: number } {
+  const { minReplicas, maxReplicas } = policy;
+  const workers = job.count('Worker');
+  return { min: minReplicas ?? maxReplicas ?? workers, max: maxReplicas ?? minReplicas ?? workers };
+}
+
+function nameErrors(framework: Framework, job: Job): FieldError[] {
+  const names = job.groups
+    .map((group) => ({
+      group,
+      most: Math.max(group.replicas, framework.mostReplicas?.(job, group) ?? 0),
+    }))
+    .flatMap(({ group, most }) => (most > 0 ? [job.nameOf(group.type, most - 1)] : []));
+  const [isValid, owner, start] = framework.port
+    ? [isDns1035Label, 'Service', ', starting with a letter']
+    : [isDnsLabel, 'Pod', ''];
+  const invalid = names.find((name) => !isValid(name));
+  const rule = `at most 63 lower-case letters, digits and dashes${start}`;
+  return errorIf(
+    invalid,
+    'metadata.name',
+    `gives the ${owner} name "${invalid ?? ''}", which must be ${rule}`,
+  );
+}
+
+export function jobErrors(framework: Framework, job: Job): FieldError[] {
+  const { type: deciding } = framework.success(job);
+  const { minAvailable = 0 } = job.runPolicy.schedulingPolicy ?? {};
+  const own = framework.errors?.(job) ?? [];
+  return [
+    ...nameErrors(framework, job),
+    ...job.groups.flatMap(({ main, path }) =>
+      errorIf(
+        !main,
+        `${path}.template.spec.containers`,
+        `must have a container named ${framework.container ?? ''}`,
+      ),
+    ),
+    ...own,
+    ...errorIf(
+      own.length === 0 && job.count(deciding) === 0,
+      job.pathOf(deciding),
+      'needs at least one replica, or the job could never succeed',
+    ),
+    ...errorIf(
+      minAvailable > job.size,
+      'spec.runPolicy.schedulingPolicy.minAvailable',
+      `is more than the job's ${job.size} Pods`,
+    ),
+    ...errorIf(
+      ![OUR_CONTROLLER, MULTIKUEUE].includes(managerOf(job.object)),
+      'spec.runPolicy.managedBy',
+      `must be ${OUR_CONTROLLER} or ${MULTIKUEUE}`,
+    ),
+  ];
+}
