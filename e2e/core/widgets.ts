@@ -86,7 +86,7 @@ const NO_SERVERS = [
 export async function runController(
   world: World,
   controller,
-  { flags = [], namespace = undefined, before = undefined } = {},
+  { flags = [], namespace = undefined, before = undefined, clock = systemClock } = {},
 ) {
   namespace ??= await world.namespace();
   const [passes, logs] = [[], []];
@@ -117,7 +117,7 @@ export async function runController(
   const running = await startOperator(instance, {
     client,
     logger,
-    clock: systemClock,
+    clock,
     random: systemRandom,
   });
 

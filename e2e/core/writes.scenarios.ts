@@ -13,6 +13,7 @@ import {
   settled,
   waiting,
 } from '@headway-k8s/core';
+import { systemClock } from '@headway-k8s/core/internal';
 import { answerWith, loseReply } from '@headway-k8s/testing';
 import { consistently, eventually, type World } from '../harness/index.js';
 import { childrenOf, createChild, Widget, withController } from './widgets.js';
@@ -121,7 +122,7 @@ export function writes(world: World) {
       let release;
       const editFirst = async (pass) => {
         release = run.faults.lagWatch('/widgets');
-        await run.edit('a', { n: 10 });
+        await run.edit('a', { n: 10, items: [{ future: { deep: [1] } }, { other: 'edited' }] });
         return pass();
       };
       run.faults.inject({ method: 'PATCH', path: '/widgets/a' }, editFirst, 1);
@@ -129,13 +130,63 @@ export function writes(world: World) {
       await eventually(async () =>
         expect((await run.read('a')).spec).toEqual({
           n: 10,
-          items: [{ future: { deep: [1] }, double: 20 }, { other: true }],
+          items: [{ future: { deep: [1] }, double: 20 }, { other: 'edited' }],
         }),
       );
       release();
       expect(
         run.faults.requests({ method: 'PATCH', path: '/widgets/a', body: '"double":2}' }),
       ).toHaveLength(1);
+    },
+  );
+
+  for (const [name, method, write] of [
+    ['an applied status', 'PATCH', (w) => applyStatus(Widget, w, 'manager', { count: 1 })],
+    ['a delete that needs no change', 'DELETE', (w) => remove(Widget, w, { ifUnchanged: true })],
+  ]) {
+    scenario(
+      `${name} is called off by an edit that gets there first`,
+      {
+        decide: (w) =>
+          w.spec.calledOff
+            ? { outcome: settled, status: { phase: 'spared' } }
+            : { outcome: progressing, writes: [write(w)] },
+      },
+      async (run) => {
+        const editFirst = (pass) => run.edit('a', { calledOff: true }).then(pass);
+        run.faults.inject({ method, path: '/widgets/a' }, editFirst, 1);
+        await run.add('a');
+        await reaches(run, 'a', 'spared');
+        expect((await run.read('a')).status).toEqual({ phase: 'spared' });
+      },
+    );
+  }
+
+  test.concurrent(
+    'a leader that was frozen past its Lease sends nothing that it had planned',
+    () => {
+      let frozenMs = 0;
+      let freeze;
+      // Time passes and no timer fires, as in a process that is stopped in the middle of a decision.
+      const clock = { ...systemClock, monotonic: () => systemClock.monotonic() + frozenMs };
+      const decide = (w, view) => (freeze(), parent.decide(w, view));
+      const options = { clock, flags: ['--leader-elect=true'] };
+      return withController(world, { ...parent, decide }, options, async (run) => {
+        let heal;
+        freeze = () => {
+          frozenMs = 60_000;
+          heal ??= run.faults.inject({ path: '/leases' }, answerWith(503, 'unavailable'));
+        };
+        await synced(run);
+        await run.add('a', { count: 1 });
+        await eventually(() =>
+          expect(run.logs).toContainEqual({ message: 'lost the Lease; standing by' }),
+        );
+        expect(run.faults.requests(POSTS)).toHaveLength(0);
+        expect(run.faults.requests({ method: 'PATCH', path: '/widgets' })).toHaveLength(0);
+        heal();
+        await reaches(run, 'a', 'settled');
+      });
     },
   );
 
