@@ -56,6 +56,11 @@ export function startUp(world: World) {
       /missing permission to get, list, watch.* jobsets.jobset.x-k8s.io/,
     ],
     [
+      'a Lease that can never be made',
+      () => [...using({}), ...noServers, '--webhook-bind-address=0', '--own-namespace=absent'],
+      /cannot take the Lease absent\/.*namespaces "absent" not found/,
+    ],
+    [
       'a port in use',
       () => [...using({}), ...noServers, `--webhook-bind-address=${serverOf(world).host}`],
       /cannot serve webhooks.*EADDRINUSE/,

@@ -1,7 +1,7 @@
-import { messageOf } from '../input/user-error.js';
+import { messageOf, UserError } from '../input/user-error.js';
 import { Lease } from '../objects/built-in-kinds.js';
 import { sameJson } from '../objects/merge-patch.js';
-import type { ObjectName } from '../objects/object.js';
+import { keyOf, type ObjectName } from '../objects/object.js';
 import type { Environment } from '../runtime/environment.js';
 import { sleep, type Cancel } from '../time/clock.js';
 import type { ApiClient } from '../transport/api-client.js';
@@ -47,8 +47,8 @@ export class Election {
     return this.environment.clock.monotonic() - this.renewedAt < this.options.renewDeadlineMs;
   }
 
-  /** One try at taking or renewing the Lease. */
-  async campaign(): Promise<void> {
+  /** One try at taking or renewing the Lease. At start-up, a refusal of it is a `UserError`. */
+  async campaign({ atStartUp = false } = {}): Promise<void> {
     const { clock, logger } = this.environment;
     const startedAt = clock.monotonic();
     try {
@@ -57,6 +57,10 @@ export class Election {
       this.announce();
       this.renewedAt = holds ? startedAt : -Infinity;
     } catch (error) {
+      // Standing by for a Lease that nobody can hold would leave every job unattended, in silence.
+      if (atStartUp && hasCode(error, 400, 403, 404, 422)) {
+        throw new UserError(`cannot take the Lease ${keyOf(this.options.lease)}: ${error.message}`);
+      }
       if (!hasCode(error, 409)) logger.warn(`cannot take or renew the Lease: ${messageOf(error)}`);
     }
     this.announce();

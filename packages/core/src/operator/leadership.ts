@@ -32,7 +32,7 @@ export class Leadership {
 
   /** The first campaign comes before the first list, so that a lone operator lists only once. */
   async start(): Promise<void> {
-    await this.election?.campaign();
+    await this.election?.campaign({ atStartUp: true });
     this.phase = 'running';
     this.transitions = this.isLeading ? this.follow() : this.standBy();
     await this.transitions;
