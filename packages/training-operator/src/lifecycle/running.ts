@@ -39,8 +39,9 @@ export function decideRunning(
   errors: readonly FieldError[],
 ): Decision<TrainingJob> {
   const { framework, object, slots, view } = pass;
+  const isStarting = Object.keys(pass.record.launched).length === 0;
   // Once a job has all its Pods, a bad edit of a template is not worth the work done so far.
-  const hopeless = Object.keys(pass.record.launched).length === 0 && whyHopeless(pass);
+  const hopeless = isStarting && whyHopeless(pass);
   if (hopeless) {
     status.failed(hopeless);
     return status.decided({ outcome: progressing });
@@ -54,12 +55,14 @@ export function decideRunning(
   if (held === gang.held && held?.state === 'waiting') status.heldByPodGroup();
   const delay = replacementDelay(pass);
   const record = nextRecord(pass);
+  // After a resume, a new rank could otherwise meet one that is about to stop.
+  const hasOldPods = isStarting && slots.some(({ state }) => state.is === 'lost');
 
   function* writes() {
     yield* store(framework.kind, object, record, newsOf(pass, record));
     yield* companions.writes;
     yield* removals(pass, { delayed: Boolean(delay) });
-    if (!held) yield* creations(pass, { delayed: Boolean(delay) });
+    if (!held && !hasOldPods) yield* creations(pass, { delayed: Boolean(delay) });
   }
 
   // The nearer a wait is to the root cause, the earlier it comes.

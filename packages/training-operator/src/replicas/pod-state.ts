@@ -56,13 +56,10 @@ function failure(pod: Pod, exit: Exit | undefined, now: number): PodState {
   return { is: 'failed', at: timeOf(shown?.finishedAt) ?? now, account, exitCode };
 }
 
-function lossOf(pod: Pod, exit: Exit | undefined): PodState | undefined {
+/** Whatever its phase: a deletion kills a Pod, and leaves no sure sign of which came first. */
+function lossOf(pod: Pod): PodState | undefined {
   const disruption = trueCondition(pod.status?.conditions, 'DisruptionTarget');
   if (!isDeleting(pod) && disruption?.reason !== 'DeletionByPodGC') return undefined;
-  // A Pod that had ended by itself before anyone deleted it keeps its result.
-  const { deletionTimestamp, deletionGracePeriodSeconds = 0 } = pod.metadata;
-  const deletedAt = (timeOf(deletionTimestamp) ?? -Infinity) - deletionGracePeriodSeconds * 1000;
-  if (hasEnded(pod) && (timeOf(exit?.finishedAt) ?? Infinity) < deletedAt) return undefined;
   return {
     is: 'lost',
     account: disruption
@@ -80,7 +77,7 @@ export function podState(
 ): PodState {
   const main = pod.status?.containerStatuses?.find(({ name }) => name === group.main?.name);
   const exit = main?.state?.terminated;
-  const lost = lossOf(pod, exit);
+  const lost = lossOf(pod);
   if (lost) return lost;
 
   const { phase } = pod.status ?? {};

@@ -1,0 +1,279 @@
+// The audit is off here, so nothing but a timer or a watch can move a job.
+import { describe, expect, test } from '@jest/globals';
+import { CustomResourceDefinition, defineKind, Pod } from '@headway-k8s/core';
+import { eventually, shippedOperator, useWorld } from '../harness/index.js';
+import { KIND_NAMES, KINDS, startJob, trainingCrds, upstreamCrds } from './scene.js';
+
+const all = await trainingCrds();
+const late = all.find(({ spec }) => spec.names.kind === 'JAXJob');
+const world = useWorld({ crds: all.filter((crd) => crd !== late) });
+
+async function ownOperator(...flags) {
+  const namespace = await world.namespace();
+  const operator = await world.install(
+    shippedOperator('training'),
+    [`--namespace=${namespace}`, '--audit-interval=0', ...flags],
+    namespace,
+  );
+  await operator.start();
+  return { namespace, operator };
+}
+
+const eachKind = (namespace, prefix, options = {}) =>
+  Promise.all(
+    KIND_NAMES.map((kindName) =>
+      startJob(world, kindName, {
+        ...options,
+        namespace,
+        name: `${prefix}-${kindName.toLowerCase()}`,
+      }),
+    ),
+  );
+const each = (jobs, step) => Promise.all(jobs.map(step));
+
+test('only enabled kinds are served, and one whose CRD is absent is skipped until it appears', async () => {
+  const { namespace, operator } = await ownOperator(
+    '--enable-scheme=TFJob',
+    '--enable-scheme=jaxjob',
+  );
+  const ignored = await startJob(world, 'PyTorchJob', { namespace, name: 'ignored' });
+  await (await startJob(world, 'TFJob', { namespace, name: 'served' })).isRunning();
+  await world.client.create(CustomResourceDefinition, late);
+  await (
+    await eventually(() => startJob(world, 'JAXJob', { namespace, name: 'late' }))
+  ).isRunning();
+  expect(await ignored.read()).toEqual(ignored.created);
+  await operator.kill();
+});
+
+/**
+ * Stamps are whole seconds. No timer is early. A busy machine may delay a few, or a restart all,
+ * so only the promptest must be on time, and only if the operator was back by then.
+ */
+function expectPunctual(timers, readyAt) {
+  expect(timers.filter(({ due, fired }) => Date.parse(fired) < due)).toEqual([]);
+  const delays = timers.map(
+    ({ due, fired }) => Date.parse(fired) - (due > readyAt + 1000 ? due : Infinity),
+  );
+  expect(Math.min(...delays)).toBeLessThan(1000);
+}
+
+const after = (stamp, seconds) => Date.parse(stamp) + seconds * 1000;
+
+describe('timers', () => {
+  test.concurrent.each([
+    ['on a silent cluster', async () => undefined],
+    ['across a restart of the operator', (operator) => operator.restart()],
+  ])('every kind meets its deadline and its TTL %s', async (_when, disturb) => {
+    const { namespace, operator } = await ownOperator();
+    const [activeDeadlineSeconds, ttlSecondsAfterFinished] = [20, 15];
+    // The finalizer keeps the time of the deletion readable.
+    const metadata = { finalizers: ['test.headway.dev/keep'] };
+    const jobs = await eachKind(namespace, 'timed', {
+      metadata,
+      runPolicy: { activeDeadlineSeconds, ttlSecondsAfterFinished, cleanPodPolicy: 'None' },
+    });
+    await each(jobs, (job) =>
+      eventually(async () => expect((await job.read()).status.startTime).toBeDefined()),
+    );
+    let readyAt = await disturb(operator).then(Date.now);
+    const ended = await each(jobs, (job) => job.becomes('Failed', 'longer than its deadline'));
+    expectPunctual(
+      ended.map(({ startTime, completionTime }) => ({
+        due: after(startTime, activeDeadlineSeconds),
+        fired: completionTime,
+      })),
+      readyAt,
+    );
+
+    readyAt = await disturb(operator).then(Date.now);
+    const deleted = await each(jobs, (job) =>
+      eventually(async () => {
+        const { metadata, status } = await job.read();
+        expect(metadata.deletionTimestamp).toBeDefined();
+        return {
+          due: after(status.completionTime, ttlSecondsAfterFinished),
+          fired: metadata.deletionTimestamp,
+        };
+      }),
+    );
+    expectPunctual(deleted, readyAt);
+    await operator.kill();
+  });
+});
+
+const podGroups = (group, version) =>
+  defineKind({ group, version, kind: 'PodGroup', plural: 'podgroups', namespaced: true });
+const VOLCANO = podGroups('scheduling.volcano.sh', 'v1beta1');
+const PLUGINS = podGroups('scheduling.x-k8s.io', 'v1alpha1');
+const theirs = await upstreamCrds('podgroup');
+
+function install({ group, version }) {
+  const schema = {
+    openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+  };
+  const spec = {
+    group,
+    scope: 'Namespaced',
+    names: { kind: 'PodGroup', plural: 'podgroups' },
+    versions: [{ name: version, served: true, storage: true, schema }],
+  };
+  const metadata = {
+    name: `podgroups.${group}`,
+    annotations: { 'api-approved.kubernetes.io': 'unapproved, for a test' },
+  };
+  return world.client.create(
+    CustomResourceDefinition,
+    theirs?.find(({ spec }) => spec.group === group) ?? { metadata, spec },
+  );
+}
+
+const uninstall = ({ group }) =>
+  world.client.delete(CustomResourceDefinition, { name: `podgroups.${group}` });
+const groupOf = (kind, job) => eventually(() => world.read(kind, job.name));
+const hasNoGroup = (kind, job) =>
+  eventually(async () => expect(await world.client.get(kind, job.name)).toBeUndefined());
+const hasPods = (job, count) =>
+  eventually(async () => expect(await job.pods()).toHaveLength(count));
+const main = { resources: { requests: { cpu: '250m', memory: '1Gi' } } };
+
+describe('gang scheduling', () => {
+  test.concurrent(
+    'under Volcano every kind waits for the CRD, then for its PodGroup, and each wakes it',
+    async () => {
+      const { namespace, operator } = await ownOperator('--gang-scheduler-name=volcano');
+      const schedulingPolicy = { queue: 'research', priorityClass: 'high' };
+      const jobs = await eachKind(namespace, 'gang', {
+        main,
+        runPolicy: { schedulingPolicy },
+        metadata: { annotations: { team: 'red' } },
+      });
+      const other = await startJob(world, 'TFJob', {
+        namespace,
+        name: 'other',
+        pod: { schedulerName: 'default-scheduler' },
+      });
+      await other.isRunning();
+
+      const waitForCrd = () =>
+        each(jobs, (job) => job.waitsFor('CRDNotInstalled', 'podgroups.scheduling.volcano.sh'));
+      const waitForGroup = () =>
+        each(jobs, (job) => job.waitsFor('PodGroupPending', `PodGroup ${job.name.name}`));
+      await waitForCrd();
+      await install(VOLCANO);
+      await waitForGroup();
+      await uninstall(VOLCANO);
+      await waitForCrd();
+      await install(VOLCANO);
+      await waitForGroup();
+
+      await each(jobs, async (job) => {
+        const { metadata, spec } = await groupOf(VOLCANO, job);
+        expect(spec).toEqual({
+          minMember: 2,
+          minResources: { cpu: '500m', memory: '2Gi' },
+          queue: 'research',
+          priorityClassName: 'high',
+        });
+        expect(metadata.annotations).toEqual({ team: 'red' });
+        const conditions = [
+          { type: 'Unschedulable', status: 'True', message: 'queue resource quota insufficient' },
+        ];
+        await world.client.patch(VOLCANO, job.name, { status: { phase: 'Pending', conditions } });
+        await job.waitsFor('PodGroupPending', 'quota insufficient');
+        expect(await job.pods()).toEqual([]);
+
+        await world.client.patch(VOLCANO, job.name, { status: { phase: 'Inqueue' } });
+        await hasPods(job, 2);
+        expect(await world.read(Pod, job.child(job.peer))).toMatchObject({
+          metadata: {
+            annotations: {
+              'scheduling.k8s.io/group-name': job.name.name,
+              'volcano.sh/task-spec': job.peer.split('-')[0],
+            },
+          },
+          spec: { schedulerName: 'volcano' },
+        });
+        await world.client.delete(VOLCANO, job.name);
+        await groupOf(VOLCANO, job);
+        await job.edit({ runPolicy: { suspend: true } });
+        await hasNoGroup(VOLCANO, job);
+      });
+      await other.becomes('Running');
+
+      const held = await startJob(world, 'PyTorchJob', {
+        namespace,
+        name: 'held',
+        runPolicy: { activeDeadlineSeconds: 3 },
+      });
+      expect((await held.becomes('Failed', 'deadline')).lastReconcileTime).toBeDefined();
+      await hasNoGroup(VOLCANO, held);
+      expect(await held.pods()).toEqual([]);
+      await operator.kill();
+    },
+    240_000,
+  );
+
+  test.concurrent(
+    'under scheduler-plugins every kind waits for the CRD, and then gets its Pods at once',
+    async () => {
+      const { namespace, operator } = await ownOperator('--gang-scheduler-name=default-scheduler');
+      const jobs = await eachKind(namespace, 'gang', {
+        main,
+        runPolicy: { schedulingPolicy: { minAvailable: 1, scheduleTimeoutSeconds: 7 } },
+      });
+      await each(jobs, (job) => job.waitsFor('CRDNotInstalled', 'podgroups.scheduling.x-k8s.io'));
+      expect((await world.client.list(Pod, { namespace })).items).toEqual([]);
+      await install(PLUGINS);
+      await each(jobs, (job) => job.isRunning());
+      const before = await each(jobs, (job) => groupOf(PLUGINS, job));
+
+      await uninstall(PLUGINS);
+      await eventually(async () =>
+        expect(
+          await world.client.get(CustomResourceDefinition, {
+            name: 'podgroups.scheduling.x-k8s.io',
+          }),
+        ).toBeUndefined(),
+      );
+      await each(jobs, (job) => job.stopsWaiting());
+      await install(PLUGINS);
+
+      await each(jobs, async (job, index) => {
+        const wanted = {
+          minMember: 1,
+          minResources: { cpu: '250m', memory: '1Gi' },
+          scheduleTimeoutSeconds: 7,
+        };
+        const { metadata, spec } = await groupOf(PLUGINS, job);
+        expect([spec, metadata.uid === before[index].metadata.uid]).toEqual([wanted, false]);
+        await world.client.patch(PLUGINS, job.name, { spec: { minMember: 9 } });
+        await eventually(async () =>
+          expect((await world.read(PLUGINS, job.name)).spec).toEqual(wanted),
+        );
+        expect(
+          (await world.read(Pod, job.child(job.peer))).metadata.labels[
+            'scheduling.x-k8s.io/pod-group'
+          ],
+        ).toBe(job.name.name);
+
+        for (const suffix of job.kind === KINDS.JAXJob.kind ? [job.peer, job.head] : [job.head])
+          await job.exit(suffix);
+        await job.becomes('Succeeded');
+        await hasNoGroup(PLUGINS, job);
+      });
+
+      const takeName = (namespace) =>
+        world.client.create(PLUGINS, {
+          metadata: { namespace, name: 'taken' },
+          spec: { minMember: 1 },
+        });
+      const taken = await startJob(world, 'TFJob', { namespace, name: 'taken', before: takeName });
+      await taken.waitsFor('NameTaken', 'PodGroup');
+      await world.client.delete(PLUGINS, taken.name);
+      await taken.isRunning();
+      await operator.kill();
+    },
+    240_000,
+  );
+});

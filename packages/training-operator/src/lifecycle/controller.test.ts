@@ -1,0 +1,180 @@
+import { describe, expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { frameworkOf, objectOf, settingsWith } from '../jobs.fixture.js';
+import { RECORD_ANNOTATION, recordOf } from '../replicas/record.js';
+import { controllerOf } from './controller.js';
+
+const START = Date.parse('2030-01-01T00:00:00Z');
+const at = (seconds) => new Date(START + seconds * 1000).toISOString();
+
+/** `ends` is an exit code and the second at which it came. */
+function pod(object, suffix, { ends, uid = suffix, deleting, restartCount = 0, status } = {}) {
+  const { container: name = 'main' } = frameworkOf(object.kind);
+  const state = ends
+    ? { terminated: { exitCode: ends[0], finishedAt: at(ends[1]) } }
+    : { running: {} };
+  const phase = ends ? (ends[0] ? 'Failed' : 'Succeeded') : 'Running';
+  const ownerReferences = [{ uid: 'job-uid', controller: true }];
+  return {
+    kind: 'Pod',
+    metadata: {
+      name: `j-${suffix}`,
+      namespace: 'ns',
+      uid,
+      ownerReferences,
+      ...(deleting && { deletionTimestamp: at(deleting), deletionGracePeriodSeconds: 0 }),
+    },
+    spec: { nodeName: 'n', restartPolicy: 'Never', containers: [{ name }] },
+    status: { phase, containerStatuses: [{ name, state, restartCount }], ...status },
+  };
+}
+
+function decide(object, pods, seconds = 100) {
+  const now = START + seconds * 1000;
+  const view = {
+    now: () => now,
+    reached: (time) => time <= now,
+    refusal: () => undefined,
+    get: (kind) => (kind.kind === 'Node' ? {} : undefined),
+    list: (kind) => (kind.kind === 'Pod' ? pods : []),
+  };
+  const decision = controllerOf(frameworkOf(object.kind), settingsWith()).decide(object, view);
+  return {
+    ...decision,
+    writes: [...(decision.writes ?? [])],
+    state: decision.status.conditions.at(-1),
+  };
+}
+
+const started = (object) => ({ ...object, status: { startTime: at(0) } });
+
+// prettier-ignore
+test.each([
+  ['PyTorchJob', { Master: 1, Worker: 1 }, {}, { 'worker-0': [0, 1] }, 'Running'],
+  ['PyTorchJob', { Worker: 2 }, {}, { 'worker-0': [0, 1] }, 'Running'],
+  ['PyTorchJob', { Worker: 2 }, {}, { 'worker-0': [0, 1], 'worker-1': [0, 1] }, 'Succeeded'],
+  ['TFJob', { Worker: 2 }, {}, { 'worker-1': [0, 1] }, 'Running'],
+  ['TFJob', { Worker: 2 }, {}, { 'worker-0': [0, 1] }, 'Succeeded'],
+  ['TFJob', { Worker: 2 }, { successPolicy: 'AllWorkers' }, { 'worker-0': [0, 1] }, 'Running'],
+  ['TFJob', { Chief: 1, Worker: 1 }, {}, { 'worker-0': [0, 1] }, 'Running'],
+  ['TFJob', { Chief: 1, Worker: 1 }, { enableDynamicWorker: true }, { 'worker-0': [1, 1] }, 'Running'],
+  ['TFJob', { Chief: 1, PS: 1 }, { enableDynamicWorker: true }, { 'ps-0': [1, 1] }, 'Failed'],
+  ['PaddleJob', { Master: 2 }, {}, { 'master-0': [0, 1] }, 'Running'],
+  ['MXJob', { Worker: 1 }, { jobMode: 'MXTrain' }, { 'worker-0': [0, 1] }, 'Succeeded'],
+  ['JAXJob', { Worker: { restartPolicy: 'ExitCode' } }, {}, { 'worker-0': [127, 1] }, 'Failed'],
+  ['JAXJob', { Worker: { restartPolicy: 'ExitCode' } }, {}, { 'worker-0': [128, 1] }, 'Restarting'],
+  // What came first stands, however late the operator looks.
+  ['XGBoostJob', { Master: 1, Worker: 1 }, {}, { 'master-0': [0, 1], 'worker-0': [1, 2] }, 'Succeeded'],
+  ['XGBoostJob', { Master: 1, Worker: 1 }, {}, { 'master-0': [0, 2], 'worker-0': [1, 1] }, 'Failed'],
+  ['XGBoostJob', { Master: 1, Worker: 1 }, {}, { 'master-0': [0, 1], 'worker-0': [1, 1] }, 'Failed'],
+  ['JAXJob', { Worker: 1 }, { runPolicy: { activeDeadlineSeconds: 10 } }, { 'worker-0': [0, 9] }, 'Succeeded'],
+  ['JAXJob', { Worker: 1 }, { runPolicy: { activeDeadlineSeconds: 10 } }, { 'worker-0': [0, 11] }, 'Failed'],
+  ['JAXJob', { Worker: 1 }, { runPolicy: { suspend: true } }, { 'worker-0': [0, 1] }, 'Succeeded'],
+])('%s %j %j whose Pods ended %j is %s', (kind, types, spec, endings, expected) => {
+  const object = started(objectOf(kind, types, spec));
+  const suffixes = Object.entries(types).flatMap(([type, count]) =>
+    Array.from({ length: typeof count === 'number' ? count : 1 }, (_, index) => `${type.toLowerCase()}-${index}`),
+  );
+  expect(decide(object, suffixes.map((suffix) => pod(object, suffix, { ends: endings[suffix] }))).state.type).toBe(expected);
+});
+
+test.each([
+  ['exits 0 as it is deleted', { ends: [0, 5], deleting: 6 }],
+  ['is killed as it is deleted', { ends: [143, 5], deleting: 6 }],
+  [
+    'is failed with its Node',
+    {
+      ends: [137, 5],
+      status: {
+        conditions: [{ type: 'DisruptionTarget', status: 'True', reason: 'DeletionByPodGC' }],
+      },
+    },
+  ],
+])('a Pod that %s gives no verdict', (_name, options) => {
+  const object = started(objectOf('JAXJob', { Worker: 1 }));
+  expect(['Succeeded', 'Failed']).not.toContain(
+    decide(object, [pod(object, 'worker-0', options)]).state.type,
+  );
+});
+
+test.each([
+  [0, 0, 'Running'],
+  [0, 1, 'Failed'],
+  [2, 1, 'Running'],
+  [2, 2, 'Failed'],
+])(
+  'with a backoff limit of %i and %i restarts, a job is %s',
+  (backoffLimit, restartCount, expected) => {
+    const object = started(objectOf('PyTorchJob', { Master: 1 }, { runPolicy: { backoffLimit } }));
+    expect(decide(object, [pod(object, 'master-0', { restartCount })]).state.type).toBe(expected);
+  },
+);
+
+describe('the record', () => {
+  const object = objectOf('JAXJob', { Worker: 1 });
+  const annotated = (text) => ({
+    ...object,
+    metadata: { ...object.metadata, annotations: { [RECORD_ANNOTATION]: text } },
+  });
+  const stored =
+    '{"version":1,"uid":"job-uid","failures":2,"rounds":1,"lastRoundAt":5,"launched":{"Worker":1},"succeeded":{"Worker":[[0,0]]},"replacing":{},"restarts":0}';
+
+  test('opens whole in its first format', () => {
+    expect(recordOf(annotated(stored))).toEqual(JSON.parse(stored));
+  });
+
+  test.each([stored.replace('job-uid', 'another'), '{', 'null', '{"version":1}'])(
+    'is not believed as %s',
+    (text) => {
+      expect(recordOf(annotated(text))).toMatchObject({ failures: 0, succeeded: {} });
+    },
+  );
+});
+
+test('whatever writes are lost, and whenever Pods fail or go, no failure is counted twice or replaced uncounted', () => {
+  const step = fc.record({
+    does: fc.constantFrom('decide', 'decide', 'decide', 'fail', 'delete', 'vanish'),
+    index: fc.nat(2),
+    lands: fc.array(fc.boolean(), { minLength: 8, maxLength: 8 }),
+  });
+  const property = fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {
+    let object = objectOf('JAXJob', { Worker: { replicas: 3, restartPolicy: 'ExitCode' } });
+    const [pods, harmed] = [new Map(), new Set()];
+    let [made, seconds] = [0, 0];
+    const pass = (lands = []) => {
+      const { writes, status } = decide(object, [...pods.values()], (seconds += 61));
+      object = { ...object, status };
+      for (const [index, write] of writes.filter(({ kind }) => kind.kind !== 'Service').entries()) {
+        if (lands[index] === false) continue;
+        const suffix = (write.manifest ?? write.target).metadata.name.slice(2);
+        if (write.verb === 'patch')
+          object = { ...object, metadata: { ...object.metadata, ...write.patch.metadata } };
+        if (write.verb === 'delete') pods.delete(suffix);
+        if (write.verb === 'create') pods.set(suffix, pod(object, suffix, { uid: String(++made) }));
+      }
+    };
+    const settle = () => Array.from({ length: 5 }, () => pass());
+    settle();
+    for (const { does, index, lands } of steps) {
+      const suffix = `worker-${index}`;
+      const { uid } = pods.get(suffix)?.metadata ?? {};
+      // A successor that comes and goes between two looks is the one loss that cannot be seen.
+      const isUnseen =
+        uid && recordOf(object).replacing[`j-${suffix}`] !== undefined && !harmed.has(uid);
+      if (does === 'decide') pass(lands);
+      else if (uid && !isUnseen) {
+        harmed.add(uid);
+        if (does === 'vanish') pods.delete(suffix);
+        else
+          pods.set(
+            suffix,
+            pod(object, suffix, { uid, ends: [137, 0], deleting: does === 'delete' && 1 }),
+          );
+      }
+      expect(recordOf(object).failures).toBeLessThanOrEqual(harmed.size);
+    }
+    settle();
+    expect([recordOf(object).failures, made]).toEqual([harmed.size, harmed.size + 3]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
