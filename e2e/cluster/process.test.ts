@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { startLocalCluster } from '@headway-k8s/cluster';
 import { ConfigMap, PersistentVolumeClaim, Pod, Secret, Service } from '@headway-k8s/core';
 import { eventually } from '@headway-k8s/testing';
+import { operatorInPod } from '../core/in-pod.scenarios.js';
 import { container, namespace, podsOn, shell } from './pods.fixture.js';
 import { whereNamespacesWork } from './namespaces.fixture.js';
 
@@ -330,6 +331,8 @@ whereNamespacesWork('Pods as processes', () => {
       ]);
     });
   });
+
+  describe('an operator', () => operatorInPod(() => cluster));
 
   test('a program has a process id here, and takes signals itself', async () => {
     const program = cluster.spawn('sleep', ['601']);

@@ -15,6 +15,7 @@ const ADAPTERS = [jobAdapter, jobSetAdapter];
 export const queueOperator = defineOperator({
   name: 'queue',
   description: 'Admits Jobs and JobSets against the quota of ClusterQueues, in priority order.',
+  leaseName: 'c1f6bfd2.kueue.x-k8s.io',
   build({ featureGates, ownNamespace }) {
     const errors = Object.keys(featureGates).map((gate) => ({
       field: `featureGates.${gate}`,

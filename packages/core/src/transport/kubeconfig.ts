@@ -61,6 +61,9 @@ export async function loadKubeconfig(choice: KubeconfigChoice): Promise<KubeConf
 
   if (paths.length === 0 && process.env['KUBERNETES_SERVICE_HOST']) {
     config.loadFromCluster();
+    if (choice.context && choice.context !== config.currentContext) {
+      throw new UserError(`no context named "${choice.context}": this Pod has no kubeconfig`);
+    }
     return config;
   }
   if (paths.length === 0) paths.push(join(homedir(), '.kube', 'config'));
