@@ -6,7 +6,7 @@ import {
   Workload,
   WorkloadPriorityClass,
 } from '@headway-k8s/api';
-import { Job, LimitRange, Namespace, PriorityClass } from '@headway-k8s/core';
+import { defineKind, Job, LimitRange, Namespace, Pod, PriorityClass } from '@headway-k8s/core';
 import { consistently, eventually, useWorld } from '../harness/index.js';
 import { queueCrds } from './crds.fixture.js';
 import { job, podTemplate, QUEUE_LABEL } from './jobs.fixture.js';
@@ -205,6 +205,77 @@ describe('admission', () => {
     expect(await team.waits(large, 'InvalidRequests')).toContain('LimitRange small');
     await world.client.delete(LimitRange, range.metadata);
     await team.runs(large);
+  });
+
+  test.concurrent.each([
+    ['nothing', {}, undefined],
+    ['a limit', { limits: { cpu: '3' } }, undefined],
+    ['a Pod-level limit', {}, { limits: { cpu: '4' } }],
+    ['a request under a Pod-level limit', { requests: { cpu: '2' } }, { limits: { cpu: '4' } }],
+  ])('under a default request, a Pod with %s is charged what it gets', async (_, own, whole) => {
+    const team = await Team.create(world);
+    await world.client.create(LimitRange, {
+      metadata: { name: 'defaults', namespace: team.namespace },
+      spec: { limits: [{ type: 'Container', defaultRequest: { cpu: '1' } }] },
+    });
+    await Promise.all([
+      team.addFlavor('reserved'),
+      team.addClusterQueue({ reserved: 0 }),
+      team.addLocalQueue(),
+    ]);
+    const containers = [{ name: 'main', image: 'busybox', resources: own }];
+    const spec = { containers, resources: whole };
+    const { cpu } = await eventually(async () => {
+      const manifest = { metadata: { name: 'probe', namespace: team.namespace }, spec };
+      const pod = await world.client.create(Pod, manifest, { dryRun: true });
+      expect(pod.spec.containers[0].resources.requests).toBeDefined();
+      return (pod.spec.resources ?? pod.spec.containers[0].resources).requests;
+    });
+    const created = await team.submit(job('sized', { spec }));
+    await eventually(async () => {
+      const { status } = await team.workloadOf(created);
+      expect(status.resourceRequests).toEqual([{ name: 'main', resources: { cpu } }]);
+    });
+  });
+
+  test.concurrent('a Job that has had successes still says why its next Pod is stuck', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const manifest = job('serial');
+    const serial = await team.submit({ ...manifest, spec: { ...manifest.spec, completions: 2 } });
+    await team.runs(serial);
+    const ResourceQuota = defineKind({
+      group: '',
+      version: 'v1',
+      kind: 'ResourceQuota',
+      plural: 'resourcequotas',
+      namespaced: true,
+    });
+    const quota = await world.client.create(ResourceQuota, {
+      metadata: { name: 'no-pods', namespace: team.namespace },
+      spec: { hard: { pods: '0' } },
+    });
+    await eventually(async () =>
+      expect((await world.read(ResourceQuota, quota.metadata)).status.used).toBeDefined(),
+    );
+    await team.script(serial, { runFor: '0s' });
+    await eventually(async () => {
+      expect((await team.read(serial)).status.succeeded).toBe(1);
+      expect(await world.waitOf(Job, serial.metadata, 'queue')).toMatchObject({ reason: 'NoPods' });
+    });
+  });
+
+  test.concurrent('a second Workload that names a job as its owner keeps no quota', async () => {
+    const team = await Team.create(world, { reserved: 2 });
+    const owner = await team.submit(job('owner'));
+    await team.runs(owner);
+    const { metadata, spec } = await team.workloadOf(owner);
+    const { namespace, ownerReferences } = metadata;
+    await world.client.create(Workload, {
+      metadata: { name: 'stray', namespace, ownerReferences },
+      spec,
+    });
+    await eventually(async () => expect(await team.workloads()).toHaveLength(1));
+    await team.runs(await team.submit(job('next')));
   });
 
   test.concurrent('an admitted Job says why its Pod does not run', async () => {

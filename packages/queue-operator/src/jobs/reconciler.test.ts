@@ -185,6 +185,29 @@ test('of two matching Workloads, the one with quota is kept', () => {
   ]);
 });
 
+describe('a Workload that someone made for a job outside the queue', () => {
+  const metadata = { ownerReferences: [controllerReference(jobWith())] };
+  const status = admitted(9, condition('Evicted', 'True', 'Deactivated'));
+  const theirs = workload('theirs', [podSet({ cpu: 1 })], { metadata, status });
+  const decideBeside = (status?) => {
+    const free = jobWith({ suspend: false }, { metadata: { labels: {} }, status });
+    return workloadController(scope).decide(theirs, viewOf([free, theirs, ...QUEUES]));
+  };
+
+  test('leaves that job running, and says that its creator must end an eviction', () => {
+    expect(decideBeside()).toMatchObject({
+      outcome: { reason: 'EvictionNotCompleted' },
+      writes: [],
+    });
+  });
+
+  test('is handed to the reconciler that finishes it, once the job has ended', () => {
+    expect(decideBeside({ conditions: [condition('Complete', 'True')] }).writes).toMatchObject([
+      { patch: { metadata: { labels: { [QueueLabel.jobUid]: 'uid-j' } } } },
+    ]);
+  });
+});
+
 test('a job whose Workload was finished by someone else is stopped, and says so', () => {
   const finished = workloadWith(admitted(1, condition('Finished', 'True', 'OutOfSync')));
   expect(decide(jobWith({ suspend: false }), [finished]).writes).toMatchObject([

@@ -25,6 +25,7 @@ import { livePods, POD_USES, waitingToRun } from './pods.js';
 import { jobUses, queueNameOf, roleOf, type Scope } from './role.js';
 import { discard, situationOf, type Situation } from './situation.js';
 import { decideSuspended } from './suspended.js';
+import { ADDED_ANNOTATION } from './templates.js';
 import { workloadsOf } from './workloads.js';
 
 type Plan = Decision<KubeObject>;
@@ -50,7 +51,10 @@ function keepRunning(situation: Situation, workload: Workload, view: View): Plan
   if (errors.length > 0)
     return { outcome: waiting('InvalidJob', describeFieldErrors(errors)), writes };
   if (isObstacle(relabel)) return { outcome: { state: 'waiting', ...relabel }, writes };
-  if (isReady || adapter.explainsItsPods) return { outcome: progressing, writes };
+  // Pods that succeeded count as ready, so later ones may still be stuck. Those of a job that Kueue
+  // started lack the label that finds them.
+  const isUnlabelled = job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
+  if (adapter.explainsItsPods || (isReady && isUnlabelled)) return { outcome: progressing, writes };
   const { namespace, uid } = job.metadata;
   return { outcome: waitingToRun(livePods(namespace, uid, view), view), writes };
 }

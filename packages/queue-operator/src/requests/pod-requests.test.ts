@@ -8,6 +8,7 @@ import { readPodShape } from './pod-shape.js';
 import { readShape, shapeKey } from './shape.js';
 
 const asking = (cpu, more = {}) => ({ resources: { requests: { cpu } }, ...more });
+const limited = (cpu) => ({ resources: { limits: { cpu } } });
 const sidecar = (cpu) => asking(cpu, { restartPolicy: 'Always' });
 const range = (name, ...limits) => stored(LimitRange, name, { spec: { limits } });
 
@@ -77,6 +78,16 @@ describe('a Pod is charged', () => {
       memory: '2Mi',
       'ephemeral-storage': '2Gi',
     });
+  });
+
+  test.each([
+    ['its own limit, above the default request', { containers: [limited(3)] }, '3'],
+    ['its own limit, below the default request', { containers: [limited('500m')] }, '500m'],
+    ['its Pod-level limit', { containers: [{}], ...limited(4) }, '4'],
+    ['less than that if a container asks', { containers: [asking(2)], ...limited(4) }, '2'],
+  ])('%s', (_, spec, cpu) => {
+    const ranges = [range('r', { type: 'Container', defaultRequest: { cpu: 1 } })];
+    expect(charge(spec, ranges)).toEqual({ requests: { cpu }, breaches: [] });
   });
 
   test('the most that its containers ask for at any one time', () => {

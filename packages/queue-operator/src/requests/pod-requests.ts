@@ -25,10 +25,23 @@ export function limitRules(ranges: readonly LimitRange[]): LimitRule[] {
     );
 }
 
+/** The API server copies a container's own limit to its request before it looks at a LimitRange. */
 function withDefaults<R extends Resources>(own: R, rules: readonly LimitRule[]): R {
-  const sources = [own, ...rules.map((rule) => rule.defaults)];
-  const limits = firstOf(sources.map((source) => source.limits));
-  return { ...own, limits, requests: firstOf([...sources.map((s) => s.requests), limits]) };
+  const defaults = rules.map((rule) => rule.defaults);
+  const limits = firstOf([own.limits, ...defaults.map((d) => d.limits)]);
+  const requests = firstOf([own.requests, own.limits, ...defaults.map((d) => d.requests), limits]);
+  return { ...own, limits, requests };
+}
+
+/** A Pod-level limit stands in for its request, unless a container asks for that CPU or memory. */
+function podLevelOf({ podLevel, containers, initContainers }: PodShape): Resources | undefined {
+  if (!podLevel) return undefined;
+  const asked = firstOf([...containers, ...initContainers].flatMap((c) => [c.requests, c.limits]));
+  const standIns = only(
+    podLevel.limits,
+    (name) => name.startsWith('hugepages-') || !asked.has(name),
+  );
+  return { ...podLevel, requests: firstOf([podLevel.requests, standIns]) };
 }
 
 const canBeSetForPod = (resource: string) => /^(cpu$|memory$|hugepages-)/.test(resource);
@@ -69,7 +82,7 @@ export function podRequests(
     ...pod,
     containers: pod.containers.map((container) => withDefaults(container, forContainer)),
     initContainers: pod.initContainers.map((container) => withDefaults(container, forContainer)),
-    podLevel: pod.podLevel && withDefaults(pod.podLevel, forPod),
+    podLevel: podLevelOf(pod),
   };
   const requests = peakOf(filled);
   return {

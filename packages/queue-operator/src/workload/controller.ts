@@ -8,6 +8,7 @@ import {
   elapsed,
   findCondition,
   isDeleting,
+  patch,
   progressing,
   settled,
   waiting,
@@ -19,7 +20,7 @@ import {
 } from '@headway-k8s/core';
 import { adapterFor } from '../jobs/adapter.js';
 import { livePods, POD_USES, waitingToStop } from '../jobs/pods.js';
-import { jobUses, owningJob, type OwningJob, type Scope } from '../jobs/role.js';
+import { jobUses, owningJob, roleOf, type OwningJob, type Scope } from '../jobs/role.js';
 import { unprotect } from '../queues/finalizer.js';
 import { ALL_WORKLOADS } from '../quota/usage.js';
 import { STANDING_USES, standingOf } from '../scheduler/standing.js';
@@ -49,6 +50,13 @@ function isOfJob(workload: Workload, { adapters }: Scope): boolean {
   const { ownerReferences = [], labels } = workload.metadata;
   if (ownerReferences.length === 0) return labels?.[QueueLabel.jobUid] !== undefined;
   return adapterFor(adapters, controllerOf(workload)) !== undefined;
+}
+
+/** Without this label its job's reconciler would not find it, and so never stop or finish it. */
+function labelFor({ job }: OwningJob, workload: Workload): Write {
+  return patch(Workload, workload, ({ metadata }) => {
+    (metadata.labels ??= {})[QueueLabel.jobUid] = job.metadata.uid;
+  });
 }
 
 function abandon(workload: Workload, view: View): Plan {
@@ -133,6 +141,15 @@ function decide(workload: Workload, scope: Scope, view: View): Plan {
   if (finishOf(workload)) return { outcome: settled, writes: unprotect(Workload, workload) };
 
   const owner = owningJob(workload, scope, view);
+  const isLabelled = workload.metadata.labels?.[QueueLabel.jobUid] === owner?.job.metadata.uid;
+  // A job that is not queued would be stopped for having a Workload, so it is left to end first.
+  if (
+    owner &&
+    !isLabelled &&
+    (roleOf(owner.job, scope) === 'queued' || owner.adapter.ending(owner.job))
+  ) {
+    return proceed([labelFor(owner, workload)]);
+  }
   if (owner?.adapter.ending(owner.job)) {
     // The job's reconciler finishes it, but a deletion need not wait for that.
     return proceed(isDeleting(workload) ? unprotect(Workload, workload) : []);
@@ -146,9 +163,10 @@ function decide(workload: Workload, scope: Scope, view: View): Plan {
     return proceed(evict(workload, DEACTIVATED, view.now(), { requeueState: undefined }));
   }
   const admission = heldAdmission(workload);
+  const keeper = isLabelled ? owner : undefined;
   const plan = admission
-    ? decideHolding(workload, admission, owner, view)
-    : decideWaiting(workload, owner !== undefined, view);
+    ? decideHolding(workload, admission, keeper, view)
+    : decideWaiting(workload, keeper !== undefined, view);
   return { ...plan, writes: [...(plan.writes ?? []), ...followClass(workload, view)] };
 }
 
