@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { LineCounter, parseAllDocuments, visit, type Tags } from 'yaml';
+import { LineCounter, parseAllDocuments, visit, type Document, type Tags } from 'yaml';
 import { messageOf, UserError } from './user-error.js';
 
 export interface ParsedDocument {
@@ -18,13 +18,35 @@ const asKubectlReads = (tags: Tags): Tags =>
     return [tag.tag.endsWith(':float') ? { ...tag, test: needsDigit } : tag];
   });
 
+const ODD_SPACE = /[^\S \t\n]|\u200B/;
+/** Where a space would have been syntax: in an indentation, after a dash or a key, or at an end. */
+const MISPLACED_SPACE = new RegExp(`^(-|[^\\s:]+:)?(${ODD_SPACE.source})|(${ODD_SPACE.source})$`);
+
+/** Text pasted from a web page has spaces that YAML takes for letters, with or without an error. */
+function refuseOddSpaces(document: Document, placeOf: (offset: number) => string): void {
+  visit(document, {
+    Scalar(role, { type, source = '', range }) {
+      const [space] = ODD_SPACE.exec(source) ?? [];
+      if (!space || type !== 'PLAIN' || !(role === 'key' || MISPLACED_SPACE.test(source))) return;
+      const code = space.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+      const what = `${space === '\u00A0' ? 'a no-break' : 'an unusual'} space (U+${code})`;
+      throw new UserError(
+        `${placeOf(range?.[0] ?? 0)}: ${what} is not a space to YAML; retype it, or quote the text`,
+      );
+    },
+  });
+}
+
 /** The documents of a YAML or JSON text, less the empty ones. */
 export function parseDocuments(text: string, fileName: string): ParsedDocument[] {
   const lineCounter = new LineCounter();
   const placeOf = (offset: number): string => `${fileName}:${lineCounter.linePos(offset).line}`;
   const options = { version: '1.1', customTags: asKubectlReads, prettyErrors: false } as const;
 
-  return parseAllDocuments(text, { ...options, lineCounter }).flatMap((document) => {
+  // YAML ends a line at a CR alone too, but the library does not.
+  const lines = text.replace(/\r\n?/g, '\n');
+  return parseAllDocuments(lines, { ...options, lineCounter }).flatMap((document) => {
+    refuseOddSpaces(document, placeOf);
     const [problem] = [...document.errors, ...document.warnings];
     if (problem) throw new UserError(`${placeOf(problem.pos[0])}: ${problem.message}`);
     const place = placeOf(document.contents?.range[0] ?? 0);

@@ -16,6 +16,12 @@ async function read(bytes) {
 
 test.each([
   ['CRLF', 'a: |\r\n  x\r\n  z\r\n', [{ a: 'x\nz\n' }]],
+  ['CR alone', '# c\ra: |\r  x\r  z\r---\rb: 1\r', [{ a: 'x\nz\n' }, { b: 1 }]],
+  [
+    'no-break spaces in text',
+    'a: 5\u00A0km # b:\u00A0c\nd: "e:\u00A0f"\ng: |\n  h:\u00A0i\n',
+    [{ a: '5\u00A0km', d: 'e:\u00A0f', g: 'h:\u00A0i\n' }],
+  ],
   ['a BOM', '\uFEFFa: 1', [{ a: 1 }]],
   ['empty documents', '---\n# nothing\n---\na: 1\n---\n', [{ a: 1 }]],
   ['JSON with tabs', '{\n\t"a": [1, "yes"]\n}', [{ a: [1, 'yes'] }]],
@@ -40,6 +46,16 @@ test('a file that is not UTF-8 is refused by that name', async () => {
 test.each([
   ['a: 1\n---\nb: [1\nc: 2', /^f:4: /],
   ['a:\n\tb: 1', /^f:2: Tabs/],
+  ['a: 1\rb: 1\ra: 2', /^f:3: .*unique/],
+  ['a: 1\nb:\u00A02\nc: 3', /^f:2: a no-break space \(U\+00A0\)/],
+  ['a:\n  b:\u00A02', /^f:2: a no-break space/],
+  ['a:\u00A01\nb: 2', /^f:1: a no-break space/],
+  ['a:\n\u00A0\u00A0b: 2', /^f:2: a no-break space/],
+  ['a:\n  -\u00A0b', /^f:2: a no-break space/],
+  ['a\u00A0: 1', /^f:1: a no-break space/],
+  ['a: \u00A01', /^f:1: a no-break space/],
+  ['{"a":\u00A0"b"}', /^f:1: a no-break space/],
+  ['a: {b:\u30002}', /^f:1: an unusual space \(U\+3000\)/],
   ['a: 1\na: 2', /^f:2: .*unique/],
   ['a: 1\nb: *nowhere', /^f:2: no anchor is named nowhere/],
 ])('the mistake in %j is told with its line', (text, message) => {
