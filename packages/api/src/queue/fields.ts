@@ -1,5 +1,5 @@
 // Fields that several of the queue's kinds share.
-import Type, { type TSchema } from 'typebox';
+import type { TSchema } from 'typebox';
 import {
   amount,
   int32,

@@ -5,13 +5,13 @@ import type { View } from './view.js';
 
 type Timer = Pick<View, 'reached'>;
 
-/** Whether `seconds` have passed since a stored timestamp. Without either, they never do. */
+/** Whether `seconds` have passed since a stored timestamp. Without either, or if negative, they never do. */
 export function elapsed(
   timer: Timer,
   since: string | undefined,
   seconds: number | undefined,
 ): boolean {
-  if (since === undefined || seconds === undefined) return false;
+  if (since === undefined || seconds === undefined || seconds < 0) return false;
   return timer.reached(Date.parse(since) + seconds * 1000);
 }
 

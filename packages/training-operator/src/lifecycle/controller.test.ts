@@ -110,6 +110,27 @@ test.each([
   },
 );
 
+test('thousands of Pods lost at once are counted in parts that fit in an annotation', () => {
+  const object = objectOf('JAXJob', { Worker: 20_000 });
+  const record = { ...recordOf(object), launched: { Worker: 20_000 } };
+  object.metadata.annotations = { [RECORD_ANNOTATION]: JSON.stringify(record) };
+  const [{ patch }] = decide(object, []).writes;
+  const stored = patch.metadata.annotations[RECORD_ANNOTATION];
+  expect(stored.length).toBeLessThan(100_000);
+  expect(JSON.parse(stored).failures).toBe(Object.keys(JSON.parse(stored).replacing).length);
+});
+
+test("an MPIJob's RoleBinding follows its Role, which the API server looks up to allow it", () => {
+  const { writes } = decide(objectOf('MPIJob', { Launcher: 1 }), []);
+  expect(writes.map(({ kind }) => kind.kind)).toEqual(['ConfigMap', 'ServiceAccount', 'Role']);
+});
+
+test('a negative TTL, which makes a job invalid, does not delete the evidence', () => {
+  const object = objectOf('JAXJob', { Worker: 1 }, { runPolicy: { ttlSecondsAfterFinished: -1 } });
+  const { status, state } = decide(object, []);
+  expect([state.type, decide({ ...object, status }, []).writes]).toEqual(['Failed', []]);
+});
+
 describe('the record', () => {
   const object = objectOf('JAXJob', { Worker: 1 });
   const annotated = (text) => ({

@@ -90,12 +90,19 @@ export function keepLaunchKit(pass: Pass<MPIJob>): Step {
   const name = job.nameOf('Launcher');
   const account = metadataFor(pass, launcherAccount(job));
   const subjects = [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }];
+  const role = keep(pass, Role, name, { rules: rulesFor(job.namesOf('Worker')) });
   return combine([
     keep(pass, ConfigMap, configName(job), { data: launchFiles(job, running) }),
     view.get(metadataOf(ServiceAccount), account)
       ? {}
       : missing(create(ServiceAccount, { metadata: account })),
-    keep(pass, Role, name, { rules: rulesFor(job.namesOf('Worker')) }),
-    keep(pass, RoleBinding, name, { subjects, roleRef: { apiGroup: RBAC, kind: 'Role', name } }),
+    role,
+    // The API server allows a binding only to a Role that it can find.
+    role.held
+      ? {}
+      : keep(pass, RoleBinding, name, {
+          subjects,
+          roleRef: { apiGroup: RBAC, kind: 'Role', name },
+        }),
   ]);
 }

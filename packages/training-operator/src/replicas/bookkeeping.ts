@@ -8,11 +8,18 @@ import { accountOf, type Slot } from './slots.js';
 /** A job that has run this long since its last replacement is not in a failure loop. */
 const CALM_MS = 600_000;
 const LONGEST_DELAY_MS = 60_000;
+/** An object's annotations are limited to 256 KiB, so further failures wait their turn. */
+const MOST_REPLACING = 500;
 
-const isReplacing = ({ failure }: Slot) => failure === 'counted' || failure === 'new';
 const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
 const restartsIn = (slots: readonly Slot[]) =>
   sum(slots.map(({ pod }) => (pod ? restartsOf(pod) : 0)));
+
+function replacements(slots: readonly Slot[]): { counted: Slot[]; fresh: Slot[] } {
+  const counted = slots.filter(({ failure }) => failure === 'counted');
+  const fresh = slots.filter(({ failure }) => failure === 'new');
+  return { counted, fresh: fresh.slice(0, Math.max(MOST_REPLACING - counted.length, 0)) };
+}
 
 /** The first replacement is immediate. Later ones wait 1, 2, 4... seconds. */
 export function replacementTime({ rounds, lastRoundAt }: JobRecord): number {
@@ -21,7 +28,8 @@ export function replacementTime({ rounds, lastRoundAt }: JobRecord): number {
 
 /** The record as it should be, given the Pods now. Once it is stored, this gives it back unchanged. */
 export function nextRecord({ job, slots, record, view }: Pass): JobRecord {
-  const fresh = slots.filter(({ failure }) => failure === 'new');
+  const { counted, fresh } = replacements(slots);
+  const replacing = new Set([...counted, ...fresh]);
   const byType = <Value>(valueOf: (ofType: Slot[], type: string) => Value | undefined) =>
     Object.fromEntries(
       job.groups.flatMap(({ type }) => {
@@ -52,12 +60,13 @@ export function nextRecord({ job, slots, record, view }: Pass): JobRecord {
       return indexes.length > 0 ? toRanges(indexes) : undefined;
     }),
     replacing: Object.fromEntries(
-      slots
-        .filter(isReplacing)
-        .map(({ name, pod }) => [name, pod?.metadata.uid ?? record.replacing[name] ?? '']),
+      [...replacing].map(({ name, pod }) => [
+        name,
+        pod?.metadata.uid ?? record.replacing[name] ?? '',
+      ]),
     ),
     failures: record.failures + fresh.length + restartsIn(fresh),
-    restarts: restartsIn(slots.filter((slot) => !isReplacing(slot))),
+    restarts: restartsIn(slots.filter((slot) => !replacing.has(slot))),
     ...(startsRound ? { rounds: isCalm ? 1 : record.rounds + 1, lastRoundAt: view.now() } : {}),
   };
 }
@@ -76,8 +85,7 @@ export function newsOf(
       message: `Created ${launched} Pod(s).`,
     });
 
-  const fresh = slots.filter(({ failure }) => failure === 'new');
-  for (const slot of fresh) {
+  for (const slot of replacements(slots).fresh) {
     const reason = slot.state.is === 'failed' && slot.state.exitCode ? 'ExitedWithCode' : 'PodLost';
     news.push({ type: 'Warning', reason, message: `${accountOf(slot)}, and will be replaced.` });
   }
