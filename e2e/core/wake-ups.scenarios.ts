@@ -374,6 +374,26 @@ export function wakeUps(world: World) {
     },
   );
 
+  scenario(
+    'an audit that comes before a retry raises no alarm',
+    { decide: () => phase('written') },
+    async (run) => {
+      const heal = run.faults.inject({ path: '/widgets/a' }, answerWith(503, 'restarting'));
+      await run.add('a');
+      // By now the backoff is far longer than the time between audits.
+      await eventually(() =>
+        expect(run.faults.requests({ method: 'GET', path: '/widgets/a' }).length).toBeGreaterThan(
+          16,
+        ),
+      );
+      heal();
+      await reaches(run, 'a', 'written');
+      await eventually(() => expect(run.passesOf('a')).toBeGreaterThan(2));
+      expect(await run.metric('headway_missed_wakeups_total')).toMatchObject([{ value: 0 }]);
+    },
+    { flags: ['--audit-interval=200ms'] },
+  );
+
   test.concurrent('after a restart, a fresh change is decided ahead of the backlog', async () => {
     const namespace = await world.namespace();
     const names = Array.from(

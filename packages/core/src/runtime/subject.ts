@@ -104,7 +104,7 @@ export class Subject implements Subscriber {
     });
     const object = cache.store.objects.get(this.key);
     if (object?.metadata.uid !== uid) return plan.outcome;
-    const wasExpected = this.woken || expectedAt <= runtime.clock.now() + TIMER_SLACK_MS;
+    const wasWoken = this.woken;
     this.wakeAt(plan.view.wakeAt);
 
     const actions = this.actions.due(plan.actions);
@@ -113,6 +113,8 @@ export class Subject implements Subscriber {
     const status = plan.status && this.isStatusDue(plan.status) ? [plan.status] : [];
     const dispatch = await dispatcher.dispatch(object, plan, [...status, ...plan.writes], signal);
 
+    // A held write can fall due at any moment up to its dispatch.
+    const wasExpected = wasWoken || expectedAt <= runtime.clock.now() + TIMER_SLACK_MS;
     const foundWork =
       dispatch.sent.length + actions.length > 0 || reasonOf(plan.outcome) !== this.lastReason;
     if (foundWork && !wasExpected) this.raiseAlarm(object, plan);
@@ -151,11 +153,7 @@ export class Subject implements Subscriber {
     this.wakeAfter(retryAt - now);
 
     const isWaiting = plan.outcome.state === 'waiting';
-    if (contested || (plan.fetched && isWaiting)) {
-      this.wakeAfter(POLL_MS);
-      // An audit that comes first is only an early poll, so what it finds was not missed.
-      this.dueAt = -Infinity;
-    }
+    if (contested || (plan.fetched && isWaiting)) this.tryAgainWithin(POLL_MS);
     return wait ?? this.actions.waitOf(plan.actions) ?? (isWaiting ? undefined : conflict);
   }
 
@@ -182,7 +180,13 @@ export class Subject implements Subscriber {
   }
 
   private retryLater(failures: number): void {
-    this.wakeAfter(backoffDelay(failures));
+    this.tryAgainWithin(backoffDelay(failures));
+  }
+
+  /** An audit that comes first is only an early try, so what it finds was not missed. */
+  private tryAgainWithin(ms: number): void {
+    this.wakeAfter(ms);
+    this.dueAt = -Infinity;
   }
 
   private wakeAt(time: number): void {
