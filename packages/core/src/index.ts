@@ -15,6 +15,7 @@ export { podTrouble } from './decision/pod-trouble.js';
 export { indexBy, isMalformed } from './decision/view.js';
 export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
 export { publishedWaits } from './decision/wait-annotation.js';
+export { warningEvents, warningsAbout } from './decision/warnings.js';
 export {
   ConfigMap,
   CustomResourceDefinition,

@@ -7,7 +7,7 @@ const NODES = {
   up: { status: { conditions: [{ type: 'Ready', status: 'True' }] } },
   down: { status: { conditions: [{ type: 'Ready', status: 'Unknown', message: 'Silent.' }] } },
 };
-const view = { get: (_, { name }) => NODES[name], reached: (time) => time <= NOW };
+const view = { get: (_, { name }) => NODES[name], list: () => [], reached: (time) => time <= NOW };
 
 const pod = ({ metadata, spec, ...status } = {}) => ({
   kind: 'Pod',
@@ -89,6 +89,44 @@ test.each([
     message: expect.stringContaining(words),
   });
 });
+
+const warning = (reason, message, seconds = 0) => ({
+  reason,
+  message,
+  lastTimestamp: ago(seconds),
+});
+const noSecret = warning('FailedMount', 'secret "s" not found', 60);
+const timedOut = warning('FailedMount', 'Unable to attach or mount volumes: timed out');
+const sandboxReady = { conditions: [{ type: 'PodReadyToStartContainers', status: 'True' }] };
+
+test.each([
+  ['VolumeMountFailed', 'secret "s" not found', [noSecret]],
+  ['VolumeMountFailed', 'secret "s" not found', [timedOut, noSecret]],
+  ['VolumeMountFailed', 'timed out', [timedOut]],
+  ['VolumeMountFailed', 'Multi-Attach', [noSecret, warning('FailedAttachVolume', 'Multi-Attach')]],
+  ['PodSandboxFailed', 'no IP', [noSecret, warning('FailedCreatePodSandBox', 'no IP')]],
+  ['PodStarting', 'ContainerCreating', [warning('FailedScheduling', 'no GPU')]],
+  ['PodStarting', 'ContainerCreating', [noSecret], sandboxReady],
+  [
+    'PodStarting',
+    'init container',
+    [noSecret],
+    { initContainerStatuses: container({ state: { running: {} } }) },
+  ],
+])(
+  'a starting Pod with Warning Events gives %s: %s (case %#)',
+  (reason, words, events, ...[more]) => {
+    const subject = pod({
+      phase: 'Pending',
+      containerStatuses: held('ContainerCreating'),
+      ...more,
+    });
+    expect(podTrouble({ ...view, list: () => events }, [subject])).toMatchObject({
+      reason,
+      message: expect.stringContaining(words),
+    });
+  },
+);
 
 test('a cause is named before its symptoms, in the same words whatever the order', () => {
   const pulling = (name) =>

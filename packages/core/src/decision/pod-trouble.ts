@@ -3,8 +3,9 @@ import { findCondition, trueCondition } from '../objects/conditions.js';
 import { isDeleting } from '../objects/object.js';
 import { blocker, waiting, type Blocker, type Outcome } from './outcome.js';
 import type { View } from './view.js';
+import { warningsAbout } from './warnings.js';
 
-type Reader = Pick<View, 'get' | 'reached'>;
+type Reader = Pick<View, 'get' | 'list' | 'reached'>;
 
 /** Causes come before their symptoms: one rank that cannot start makes its peers crash. */
 const REASONS = [
@@ -12,6 +13,8 @@ const REASONS = [
   'PodStuckTerminating',
   'ImagePullFailed',
   'ContainerConfigError',
+  'VolumeMountFailed',
+  'PodSandboxFailed',
   'PodUnschedulable',
   'CrashLoop',
   'PodSchedulingGated',
@@ -28,6 +31,10 @@ interface Trouble {
 
 const IMAGE_ERROR = /Image|^RegistryUnavailable$|^SignatureValidationFailed$/;
 const STARTING = ['ContainerCreating', 'PodInitializing'];
+const VOLUME_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedMapVolume'];
+const SANDBOX_FAILURES = ['FailedCreatePodSandBox', 'NetworkNotReady'];
+/** A kubelet's summary of the volumes that it lacks, which comes between the Events that say why. */
+const MOUNT_SUMMARY = 'Unable to attach or mount volumes';
 const MOST_BLOCKERS = 5;
 /** A kubelet needs a moment after the grace period to report that the containers have stopped. */
 const TEARDOWN_MS = 5000;
@@ -98,6 +105,25 @@ function containerTrouble(view: Reader, container: ContainerStatus): Trouble | u
       };
 }
 
+/** Until a Pod has its volumes and its network, its status says only `ContainerCreating`. */
+function setUpTrouble(view: Reader, pod: Pod): Trouble | undefined {
+  const { conditions, initContainerStatuses = [] } = pod.status ?? {};
+  // Events outlive their causes.
+  const isSetUp =
+    trueCondition(conditions, 'PodReadyToStartContainers') ??
+    initContainerStatuses.find(({ state }) => state?.running ?? state?.terminated);
+  if (isSetUp) return undefined;
+  const failures = warningsAbout(view, pod).filter(
+    ({ reason }) => VOLUME_FAILURES.includes(reason) || SANDBOX_FAILURES.includes(reason),
+  );
+  const failure = failures.find(({ message }) => !message.startsWith(MOUNT_SUMMARY)) ?? failures[0];
+  if (!failure) return undefined;
+  return {
+    reason: VOLUME_FAILURES.includes(failure.reason) ? 'VolumeMountFailed' : 'PodSandboxFailed',
+    account: detailed("has not started, and its Node's last warning was", failure.message),
+  };
+}
+
 function startingTrouble({ spec, status }: Pod): Trouble {
   const init = status?.initContainerStatuses?.findLast(({ state }) => state?.running);
   const held = status?.containerStatuses?.find(({ state }) => state?.waiting)?.state?.waiting;
@@ -121,13 +147,13 @@ function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
   return (
     lost ??
     containers.map((container) => containerTrouble(view, container)).find(Boolean) ??
-    (phase === 'Pending' ? startingTrouble(pod) : undefined)
+    (phase === 'Pending' ? (setUpTrouble(view, pod) ?? startingTrouble(pod)) : undefined)
   );
 }
 
 /**
  * The wait that best explains why some of these Pods are not running or will not go, if any is so.
- * The controller must watch Nodes.
+ * The controller must watch Nodes, and use `warningEvents`.
  */
 export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefined {
   const troubled = pods.flatMap((pod) => {

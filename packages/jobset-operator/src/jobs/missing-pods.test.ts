@@ -3,7 +3,12 @@ import { at, viewOf } from '../jobset.fixture.js';
 import { missingPods } from './missing-pods.js';
 
 const pod = (phase = 'Running') => ({ metadata: { creationTimestamp: at(10) }, status: { phase } });
-const event = (seconds, message) => ({ kind: 'Event', lastTimestamp: at(seconds), message });
+const event = (seconds, message, reason = 'FailedCreate') => ({
+  kind: 'Event',
+  reason,
+  lastTimestamp: at(seconds),
+  message,
+});
 const ending = { conditions: [{ type: 'FailureTarget', status: 'True' }] };
 
 test.each([
@@ -28,6 +33,7 @@ test.each([
     [event(9, 'quota')],
     'backs off',
   ],
+  ['another warning', {}, {}, [pod()], [event(12, 'x', 'Other')], 'has not created'],
   ['an absent controller', { managedBy: 'a.io/b' }, {}, [], [], 'a.io/b has not created'],
   ['no parallelism', { parallelism: 0 }, {}, [], [], 'parallelism is 0'],
 ])('%s', (_, spec, status, pods, events, expected) => {

@@ -1,22 +1,15 @@
 import {
   blocker,
   controllerOf,
-  Event,
   isDeleting,
   waiting,
+  warningsAbout,
   type Job,
   type Outcome,
   type Pod,
-  type Use,
   type View,
 } from '@headway-k8s/core';
 import { isLive, podsWanted } from './progress.js';
-
-export const failedCreateEvents: Use = {
-  kind: Event,
-  watch: true,
-  fields: { reason: 'FailedCreate' },
-};
 
 const latest = (times: readonly (string | undefined)[]) =>
   times.reduce((last, time) => Math.max(last, Date.parse(time ?? '') || 0), 0);
@@ -38,7 +31,7 @@ export const isActive = (pod: Pod) =>
 /** Why a running Job has fewer Pods than it should. Only an Event of the Job holds the cause. */
 export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome | undefined {
   if (!isLive(job) || job.spec.suspend) return undefined;
-  const { name, namespace, uid, creationTimestamp } = job.metadata;
+  const { name, creationTimestamp } = job.metadata;
   const details = { blockers: [blocker(job)] };
   if (job.spec.parallelism === 0 && job.spec.completions !== 0) {
     return waiting('PodsMissing', `Job ${name} runs no Pods while its parallelism is 0.`, details);
@@ -51,15 +44,12 @@ export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome
     job.status?.startTime,
     ...pods.map(({ metadata }) => metadata.creationTimestamp),
   ]);
-  const seenAt = (event: Event) =>
-    latest([event.lastTimestamp, event.eventTime, event.series?.lastObservedTime]);
-  const [refusal] = view
-    .list(Event, { namespace, fields: { 'involvedObject.uid': uid } })
-    .filter((event) => seenAt(event) >= lastCreation)
-    .sort((a, b) => seenAt(b) - seenAt(a));
+  const refusal = warningsAbout(view, job).find(
+    ({ reason, seenAt }) => reason === 'FailedCreate' && seenAt >= lastCreation,
+  );
   const shortfall = `Job ${name} has ${active} of ${wanted} Pods`;
   if (refusal) {
-    return waiting('PodCreationFailed', `${shortfall}: ${refusal.message ?? ''}`, details);
+    return waiting('PodCreationFailed', `${shortfall}: ${refusal.message}`, details);
   }
   const failures = job.status?.failed ?? 0;
   const cause =

@@ -12,11 +12,11 @@ import {
   Service,
   settled,
   waiting,
+  warningEvents,
   type Controller,
   type Decision,
   type View,
 } from '@headway-k8s/core';
-import { failedCreateEvents } from '../jobs/missing-pods.js';
 import { jobsOf } from '../jobs/roster.js';
 import { suspendJobs } from '../jobs/suspension.js';
 import { ServiceMetadata } from '../network/service.js';
@@ -41,7 +41,7 @@ export function jobSetController(gates: Gates): Controller {
       { kind: Service, verbs: ['create'] },
       { kind: ClaimMetadata, watch: true },
       { kind: PersistentVolumeClaim, verbs: ['create'] },
-      failedCreateEvents,
+      warningEvents,
     ],
     counters: ['replicatedJobsStatus'],
     decide: (jobSet, view) => decide(jobSet, view, gates),

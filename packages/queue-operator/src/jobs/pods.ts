@@ -7,6 +7,7 @@ import {
   podTrouble,
   progressing,
   waiting,
+  warningEvents,
   type Outcome,
   type Use,
   type View,
@@ -18,6 +19,7 @@ export const JOB_UID_POD_LABEL = 'headway.dev/queued-job-uid';
 export const POD_USES: readonly Use[] = [
   { kind: Pod, watch: hasLabel(JOB_UID_POD_LABEL) },
   { kind: Node, watch: true },
+  warningEvents,
 ];
 
 const MOST_NAMED = 3;

@@ -9,6 +9,7 @@ import {
   progressing,
   settled,
   waiting,
+  warningEvents,
 } from '@headway-k8s/core';
 import type { Controller, Decision, View } from '@headway-k8s/core';
 import type { Framework } from '../frameworks/framework.js';
@@ -93,6 +94,7 @@ export function controllerOf(framework: Framework, settings: Settings): Controll
     uses: [
       { kind, verbs: ['delete'] },
       { kind: Node, watch: true },
+      warningEvents,
       ...CHILD_USES,
       ...gangUses(settings),
       ...uses,
