@@ -4,6 +4,7 @@ import { expect, test } from '@jest/globals';
 import { eventually, useWorld } from '../harness/index.js';
 import { AdmissionPolicy, AdmissionPolicyBinding, ResourceQuota } from './gatekeepers.js';
 import { P, plainJob, replicated, SUCCEEDS } from './manifests.js';
+import { record } from './record.js';
 import { sceneIn, uidOf } from './scene.js';
 
 const world = useWorld({ operators: ['jobset'] });
@@ -39,6 +40,27 @@ test.concurrent.each([
   await scene.condition('Completed');
   await scene.stopsWaiting();
 });
+
+test.concurrent(
+  'of two Jobs deleted just after one succeeded, only the other runs again',
+  async () => {
+    const scene = await sceneIn(world);
+    await scene.create(one({ replicas: 2 }));
+    const [first] = await scene.running(2);
+    // So that both Jobs are missing at once.
+    const lift = await limit(scene, { 'count/jobs.batch': '0' });
+    const log = await record(scene.client, Job, scene.namespace);
+    await scene.exit(first);
+    await scene.counts('a', { succeeded: 1 });
+    for (const name of ['js-a-1', 'js-a-0']) await scene.client.delete(Job, scene.named(name));
+    await scene.waitsFor('JobCreationFailed', 'js-a-1');
+    await lift();
+    await eventually(() => expect(log.added()).toContain('js-a-1'));
+    await scene.counts('a', { succeeded: 1, active: 1 });
+    await log.stop();
+    expect(log.added()).toEqual(['js-a-1']);
+  },
+);
 
 test.concurrent('an admission policy is waited for, though it calls the Job invalid', async () => {
   const scene = await sceneIn(world);
@@ -103,9 +125,12 @@ test.concurrent('a subdomain that another JobSet has is waited for', async () =>
 
 test.concurrent("someone's own headless Service is used once it selects the Pods", async () => {
   const scene = await sceneIn(world);
-  const spec = { clusterIP: 'None', selector: { [`${P}group-name`]: 'other' } };
+  const spec = { clusterIP: 'None', ipFamilyPolicy: 'SingleStack' };
   await scene.client.create(Service, { metadata: scene.self, spec });
   await scene.create(one());
+  await scene.waitsFor('SubdomainTaken', 'has no selector');
+  const other = { [`${P}group-name`]: 'other' };
+  await scene.client.patch(Service, scene.self, { spec: { selector: other } });
   await scene.waitsFor('SubdomainTaken', 'does not select');
   const selector = { [`${P}group-name`]: 'default' };
   await scene.client.patch(Service, scene.self, { spec: { selector } });
@@ -142,6 +167,19 @@ test.concurrent("a container's missing ConfigMap is waited for", async () => {
   await scene.running(1);
   await scene.stopsWaiting();
 });
+
+test.concurrent(
+  "a volume's missing ConfigMap is waited for, in the words of the Node",
+  async () => {
+    const scene = await sceneIn(world);
+    const volumes = [{ name: 'data', configMap: { name: 'settings' } }];
+    await scene.create(one({ pod: { volumes } }));
+    await scene.waitsFor('VolumeMountFailed', 'volume "data" : configmap "settings" not found');
+    await scene.client.create(ConfigMap, { metadata: scene.named('settings') });
+    await scene.running(1);
+    await scene.stopsWaiting();
+  },
+);
 
 test.concurrent('a rank that keeps crashing alone is named', async () => {
   const scene = await sceneIn(world);

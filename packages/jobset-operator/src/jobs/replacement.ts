@@ -27,11 +27,21 @@ export function departureWait(roster: readonly Crew[]): Outcome | undefined {
     ])
     .map(({ job }) => job)
     .filter(isDeleting);
-  const [first] = leaving;
-  if (!first) return undefined;
-  const { name, finalizers = [] } = first.metadata;
-  const foreign = finalizers.filter((finalizer) => finalizer !== 'foregroundDeletion');
+  return leaving[0] && deletionWait(leaving[0], 'is being replaced');
+}
+
+const foreignFinalizers = ({ metadata: { finalizers = [] } }: Job) =>
+  finalizers.filter((finalizer) => finalizer !== 'foregroundDeletion');
+
+/** The wait for a deleted Job that another controller will not let go. */
+export function finalizerWait(leaving: readonly Job[]): Outcome | undefined {
+  const held = leaving.find((job) => foreignFinalizers(job).length > 0);
+  return held && deletionWait(held, 'is no longer needed');
+}
+
+function deletionWait(job: Job, why: string): Outcome {
+  const foreign = foreignFinalizers(job);
   const cause = foreign.length > 0 ? `the finalizer ${foreign.join(', ')}` : 'its Pods to stop';
-  const message = `Job ${name} is being replaced, and its deletion waits for ${cause}.`;
-  return waiting('JobTerminating', message, { blockers: [blocker(first)] });
+  const message = `Job ${job.metadata.name} ${why}, and its deletion waits for ${cause}.`;
+  return waiting('JobTerminating', message, { blockers: [blocker(job)] });
 }

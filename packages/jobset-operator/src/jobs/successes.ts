@@ -1,17 +1,13 @@
-// A succeeded Job must not run again when its object is deleted. The stored count of successes
-// mostly tells which Jobs those were. When a replicated job stays partly done it cannot, and the
-// indexes are kept in an annotation.
+// A succeeded Job must not run again when its object is deleted, so its index is kept in an
+// annotation from the pass that sees it succeed.
 import { JobSet } from '@headway-k8s/api';
-import { elapsed, Job, patch, schemaErrors, type Write } from '@headway-k8s/core';
+import { Job, patch, schemaErrors, type Write } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
-import type { Pass } from '../lifecycle/pass.js';
-import { storedCounts, type Counts } from '../lifecycle/status.js';
+import type { Counts } from '../lifecycle/status.js';
 import type { Replicated } from '../spec/spec.js';
 import type { Child, Crew } from './roster.js';
 
 const ANNOTATION = 'jobset.headway.dev/succeeded';
-/** Jobs that finish within this time of each other cost no write. */
-const RECORD_AFTER_SECONDS = 10;
 
 const RecordSchema = Type.Object({
   version: Type.Literal(1),
@@ -38,7 +34,10 @@ export function recordedSuccesses({ metadata, status }: JobSet, replicated: Repl
   return indexes.filter((index) => index >= 0 && index < replicated.replicas);
 }
 
-/** If as many Jobs are missing as successes are, they are the same ones. */
+/**
+ * For a record that was lost, as `kubectl replace` loses it: if as many Jobs are missing as
+ * successes are, they are the same ones.
+ */
 export function vanishedSuccesses(
   stored: Counts,
   { replicas }: Replicated,
@@ -50,8 +49,6 @@ export function vanishedSuccesses(
   return [...Array(replicas).keys()].filter((index) => !known.has(index));
 }
 
-const hasTtl = ({ template }: Replicated) => template.spec.ttlSecondsAfterFinished !== undefined;
-
 /** Gives a finished Job the TTL of its template, which was held back until its result was safe. */
 export function releaseTtl({ job, replicated }: Child): Write[] {
   const seconds = replicated.template.spec.ttlSecondsAfterFinished;
@@ -59,26 +56,18 @@ export function releaseTtl({ job, replicated }: Child): Write[] {
   return [patch(Job, job, ({ spec }) => void (spec.ttlSecondsAfterFinished = seconds))];
 }
 
-export function rememberSuccesses({ jobSet, view }: Pass, roster: readonly Crew[]): Write[] {
-  const writes: Write[] = [];
-  let isDue = false;
-  for (const { replicated, current, succeeded } of roster) {
-    const recorded = new Set(recordedSuccesses(jobSet, replicated));
-    const allStored = storedCounts(jobSet, replicated.name).succeeded === replicated.replicas;
-    const children = new Map(current.map((child) => [child.index, child]));
-    for (const index of succeeded) {
-      const child = children.get(index);
-      if (allStored || recorded.has(index)) {
-        if (child) writes.push(...releaseTtl(child));
-      } else if (succeeded.size < replicated.replicas) {
-        isDue ||=
-          !child ||
-          hasTtl(replicated) ||
-          elapsed(view, child.job.status?.completionTime, RECORD_AFTER_SECONDS);
-      }
-    }
-  }
-  return isDue ? [...writes, record(jobSet, roster)] : writes;
+export function rememberSuccesses(jobSet: JobSet, roster: readonly Crew[]): Write[] {
+  const crews = roster.map((crew) => ({
+    ...crew,
+    recorded: new Set(recordedSuccesses(jobSet, crew.replicated)),
+  }));
+  const hasNews = crews.some(({ succeeded, recorded }) =>
+    [...succeeded].some((index) => !recorded.has(index)),
+  );
+  const safe = crews.flatMap(({ current, succeeded, recorded }) =>
+    current.filter(({ index }) => succeeded.has(index) && recorded.has(index)),
+  );
+  return [...(hasNews ? [record(jobSet, roster)] : []), ...safe.flatMap(releaseTtl)];
 }
 
 function record(jobSet: JobSet, roster: readonly Crew[]): Write {

@@ -178,11 +178,21 @@ describe('a succeeded Job that is gone', () => {
   });
 
   test.each([
-    [9, []],
-    [10, ['patch js']],
-  ])('%d s after one Job of three succeeds, the plan is %j', (seconds, plan) => {
+    ['one Job of three', 3],
+    ['all the Jobs of one replicated job', 1],
+    ['one Job of more than a pass can create', 1000],
+  ])('is on record from the pass that sees %s succeed, before any other write', (_, replicas) => {
+    const jobSet = jobSetOf({ replicatedJobs: [replicated('a', { replicas }), replicated('b')] });
+    const suspended = jobOf({ ...jobSet, spec: { ...jobSet.spec, suspend: true } }, 'b', 0);
+    const { writes } = decide(jobSet, [jobOf(jobSet, 'a', 0, succeeded()), suspended]);
+    expect(writes[0].patch.metadata.annotations).toEqual(
+      annotated(record({ jobs: [{ name: 'a', indexes: [0] }] })).metadata.annotations,
+    );
+  });
+
+  test('is recorded once', () => {
     const jobs = [jobOf(three, 'a', 0), jobOf(three, 'a', 1, succeeded()), jobOf(three, 'a', 2)];
-    expect(decide(stored, jobs, seconds).plan).toEqual(plan);
+    expect(decide(annotated(record()), jobs).plan).toEqual([]);
   });
 });
 
@@ -230,6 +240,21 @@ test.each([
   [403, 'jobs.batch "js-a-0" is forbidden: exceeded quota', undefined],
 ])('the refusal %d %s fails the JobSet with %s', (code, message, reason) => {
   expect(decide(jobSetOf(), [], 0, { code, message }).failure?.reason).toBe(reason);
+});
+
+test.each([
+  ['has finished', {}, { conditions: [{ type: 'Failed', status: 'True' }] }],
+  ['is being deleted', { deletionTimestamp: at(0) }, undefined],
+])('a JobSet that %s names the finalizer that holds one of its Jobs', (_, metadata, status) => {
+  const jobSet = jobSetOf({}, { metadata, status });
+  const outcomeWith = (...finalizers) =>
+    decide(jobSet, [jobOf(jobSet, 'a', 0, { metadata: { deletionTimestamp: at(0), finalizers } })])
+      .outcome;
+  expect(outcomeWith('foregroundDeletion')).toEqual({ state: 'settled' });
+  expect(outcomeWith('a.io/b')).toMatchObject({
+    reason: 'JobTerminating',
+    message: expect.stringMatching(/js-a-0 .* finalizer a.io\/b/),
+  });
 });
 
 test('a check fails a JobSet only before it has begun', () => {

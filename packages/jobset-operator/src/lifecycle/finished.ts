@@ -13,20 +13,21 @@ import {
   type View,
 } from '@headway-k8s/core';
 import { isLive } from '../jobs/progress.js';
+import { finalizerWait } from '../jobs/replacement.js';
 import { labelledFor, rosterOf } from '../jobs/roster.js';
 import { releaseTtl } from '../jobs/successes.js';
 import { deleteJob } from '../jobs/suspension.js';
 import { readSpec } from '../spec/spec.js';
 import { StatusDraft, storedCounts } from './status.js';
 
-/** Nothing is left to do, unless a Pod of a deleted Job will not go. */
+/** Nothing is left to do, unless a deleted Job or one of its Pods will not go. */
 export function afterlife(view: View, jobSet: JobSet, jobs: readonly Job[]): Outcome {
   const leaving = new Set(jobs.filter(isDeleting).map(({ metadata }) => metadata.uid));
   if (leaving.size === 0) return settled;
   const pods = labelledFor(view, Pod, jobSet).filter(
     (pod) => isDeleting(pod) && leaving.has(controllerOf(pod)?.uid ?? ''),
   );
-  return podTrouble(view, pods) ?? settled;
+  return podTrouble(view, pods) ?? finalizerWait(jobs.filter(isDeleting)) ?? settled;
 }
 
 /** Unfinished Jobs go at once. Finished ones stay, for their logs, until a TTL ends. */

@@ -97,8 +97,9 @@ function planWork(pass: Pass, roster: readonly Crew[], jobs: readonly Job[]) {
   const podsOf = (job: Job) => pods.get(job.metadata.uid) ?? [];
   const live = jobs.filter(isLive);
   const all = combine([
+    // First, as a pass takes only so many writes.
+    { writes: rememberSuccesses(jobSet, roster) },
     spec.suspend ? { writes: suspendJobs(jobs) } : combine(cleared.map(runJobs)),
-    { writes: rememberSuccesses(pass, roster) },
     { writes: gates.ElasticJobSet ? roster.flatMap(resizeJobs) : [] },
     { writes: live.flatMap((job) => repairPlacement(view, podsOf(job))) },
     groundwork,

@@ -50,6 +50,8 @@ export function ensureService(pass: Pass): Step {
 function whyUnusable(pass: Pass, { spec }: Service): string | undefined {
   if (spec?.clusterIP !== 'None') return "is not a headless Service for this JobSet's Pods";
   const selector = { matchLabels: spec.selector ?? {} };
+  if (Object.keys(selector.matchLabels).length === 0)
+    return "has no selector for this JobSet's Pods";
   const selectsOurs = pass.spec.replicatedJobs.some((replicated) => {
     const { template } = jobManifest(pass, { replicated, index: 0 }).spec;
     return matchesSelector(selector, template.metadata?.labels);
