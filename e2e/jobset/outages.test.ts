@@ -79,6 +79,11 @@ test('a Job with a TTL of 0 that succeeds while the operator is down is not run 
   expect(log.added().sort()).toEqual(['js-a-0', 'js-a-1', 'js-a-1', 'js-a-2']);
 });
 
+test('an operator that cannot start is quoted, with its exit code', () =>
+  expect(operator().installed.start({ args: ['--no-such-flag'], spare: true })).rejects.toThrow(
+    /ended with exit code 1 before it was ready: .*unknown option '--no-such-flag'/,
+  ));
+
 test('with the operator down, only Pods under exclusive placement are held back', async () => {
   const scene = await sceneIn(world);
   const job = { backoffLimit: 5 };

@@ -4,6 +4,7 @@ import { Namespace, type Operator } from '@headway-k8s/core';
 import { installationOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import type { LocalCluster, Program } from './cluster.js';
+import { lastWords } from './last-words.js';
 
 export interface OperatorOptions {
   /** The program that hands this operator and its arguments to `runOperator`. */
@@ -30,6 +31,8 @@ export interface InstalledOperator {
 
 const OWN_NAMESPACE = 'headway-system';
 const READY_WITHIN_MS = 60_000;
+/** Enough for a crash's error, above its stack. */
+const TAIL_LENGTH = 20_000;
 
 /** Runs on the cluster's network, which in process mode this process cannot reach. */
 const AWAIT_READY = `
@@ -39,18 +42,20 @@ const AWAIT_READY = `
   poll();
   setTimeout(() => process.exit(1), ${READY_WITHIN_MS});`;
 
-async function awaitReady(
+/** Why the program did not become ready, in which case it is killed. */
+async function whyNotReady(
   cluster: LocalCluster,
   program: Program,
   healthUrl: string,
-): Promise<boolean> {
+): Promise<string | undefined> {
   const probe = cluster.spawn(process.execPath, ['-e', AWAIT_READY, `${healthUrl}/readyz`]);
-  const ready = await Promise.race([
-    probe.exited.then((code) => code === 0),
-    program.exited.then(() => false),
+  const late = `was not ready within ${READY_WITHIN_MS / 1000} s`;
+  const failure = await Promise.race([
+    program.exited.then((code) => `ended with exit code ${code} before it was ready`),
+    probe.exited.then((code) => (code === 0 ? undefined : late)),
   ]);
-  if (!ready) for (const started of [probe, program]) started.kill('SIGKILL');
-  return ready;
+  if (failure) for (const started of [probe, program]) started.kill('SIGKILL');
+  return failure;
 }
 
 /** Gives an operator the ServiceAccount, roles and webhook configurations that it declares. */
@@ -99,16 +104,16 @@ export async function installOperator(
       for (const output of [program.stdout, program.stderr]) {
         output?.on('data', (chunk: Buffer) => {
           log.write(chunk);
-          tail = (tail + chunk.toString()).slice(-2000);
+          tail = (tail + chunk.toString()).slice(-TAIL_LENGTH);
         });
       }
       program.stderr?.on('close', () => log.end());
 
       const healthUrl = `http://${health}`;
-      if (!(await awaitReady(cluster, program, healthUrl))) {
-        const lastLine = tail.trim().split('\n').at(-1) ?? '';
+      const failure = await whyNotReady(cluster, program, healthUrl);
+      if (failure) {
         throw new UserError(
-          `the ${operator.name} operator did not become ready: ${lastLine} (log: ${logFile})`,
+          `the ${operator.name} operator ${failure}: ${lastWords(tail)} (log: ${logFile})`,
         );
       }
       const { pid, exited } = program;
