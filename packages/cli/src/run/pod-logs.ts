@@ -20,6 +20,11 @@ interface Source {
   isReading: boolean;
 }
 
+async function* startingWith(first: string, rest: AsyncIterable<string>) {
+  yield first;
+  yield* rest;
+}
+
 /** Follows the log of every container of some Pods, through restarts and broken connections. */
 export class PodLogs {
   private readonly sources = new Map<string, Source>();
@@ -91,10 +96,8 @@ export class PodLogs {
     source.isReading = true;
     this.streams++;
     try {
-      // The run before this one may have been too short to catch, and may be gone by now.
-      if (restartCount > source.runsRead)
-        await this.copy(source, { previous: true }).catch(() => undefined);
-      await this.copy(source, { follow: true });
+      if (restartCount > source.runsRead) await this.copyPrevious(source);
+      await this.copyCurrent(source);
       // A stream can also end while its container runs, which only a fresh status tells.
       if (state?.running) await sleep(PAUSE_MS);
       const { status, isListed } = source;
@@ -117,11 +120,25 @@ export class PodLogs {
     }
   }
 
-  private async copy({ pod, status, cursor, label }: Source, which: object): Promise<void> {
+  /** The run before the current one may have been too short to catch, and may be gone by now. */
+  private copyPrevious(source: Source): Promise<void> {
+    return this.show(source, this.open(source, { previous: true })).catch(() => undefined);
+  }
+
+  private async copyCurrent(source: Source): Promise<void> {
+    const lines = this.open(source, { follow: true });
+    const first = await lines.next();
+    // The Pod's status lags, so this stream may already be of a later run than it shows.
+    if (source.pod.spec.restartPolicy !== 'Never') await this.copyPrevious(source);
+    if (!first.done) await this.show(source, startingWith(first.value, lines));
+  }
+
+  private open({ pod, status, cursor }: Source, which: object): AsyncGenerator<string> {
     const query = { container: status.name, timestamps: true, sinceTime: cursor.since, ...which };
-    const lines = this.client.lines(Pod, pod.metadata, 'log', query, {
-      signal: this.aborter.signal,
-    });
+    return this.client.lines(Pod, pod.metadata, 'log', query, { signal: this.aborter.signal });
+  }
+
+  private async show({ cursor, label }: Source, lines: AsyncIterable<string>): Promise<void> {
     for await (const line of cursor.unseen(lines)) this.screen.log(label, line);
   }
 
