@@ -30,7 +30,7 @@ spec:
 async function runEndless(pods) {
   const temporary = mkdtempSync(join(scratch, 'tmp-'));
   const env = { TMPDIR: temporary, ...(pods === 'simulated' && withNamespacesRefused()) };
-  const run = headway(['run', endless, '--operators='], { env });
+  const run = headway(['run', endless], { env });
   await run.says(pods === 'process' ? '| begun' : /Simulating them instead[^]*Pods: 1 running/);
   const family = descendantsOf(run.child.pid);
   const expected = ['kube-apiserver', ...(pods === 'process' ? ['sleep 9999'] : [])];

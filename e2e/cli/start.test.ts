@@ -11,6 +11,7 @@ test('npm start takes two JobSets through a queue with room for one', async () =
   expect({ code, stdout, stderr }).toMatchObject({ code: 0, stdout, stderr });
 
   const story = [
+    'Starting the operators: jobset, queue…',
     'JobSet second: waiting in queue team: .*quota',
     'JobSet first: completed',
     'JobSet second: admitted',

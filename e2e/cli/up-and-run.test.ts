@@ -95,6 +95,38 @@ describe('headway run, given a kubeconfig', () => {
     },
   );
 
+  test.concurrent('hears of a missing mount from the queue and training operators', async () => {
+    const { template } = jobSpec('true', { name: 'pytorch' });
+    template.spec.volumes = [{ name: 'data', configMap: { name: 'absent' } }];
+    const kueue = (kind, spec) => ({
+      apiVersion: 'kueue.x-k8s.io/v1beta2',
+      kind,
+      metadata: { name: 'mounts' },
+      spec,
+    });
+    const labels = { 'kueue.x-k8s.io/queue-name': 'mounts' };
+    const running = run(
+      fileOf(
+        kueue('ClusterQueue', { namespaceSelector: {} }),
+        kueue('LocalQueue', { clusterQueue: 'mounts' }),
+        job({ name: 'queued', labels }, 'true', { template }),
+        {
+          apiVersion: 'kubeflow.org/v1',
+          kind: 'PyTorchJob',
+          metadata: { name: 'torch' },
+          spec: {
+            pytorchReplicaSpecs: { Master: { replicas: 1, restartPolicy: 'Never', template } },
+          },
+        },
+      ),
+    );
+    for (const name of ['queue', 'training']) {
+      await running.says(new RegExp(`${name} operator: VolumeMountFailed: .*"absent" not found`));
+    }
+    await kubectl('create', 'configmap', 'absent');
+    expect(await running.ended).toMatchObject({ code: 0 });
+  });
+
   test.concurrent(
     'sees the result of a job with a generated name and a TTL of 0, in a new namespace',
     async () => {
@@ -214,6 +246,12 @@ describe('headway up', () => {
 
   test('prints commands that point kubectl at the cluster', async () => {
     expect(await kubectl('get', 'nodes', '-o=name')).toBe('node/node-1\nnode/node-2\n');
+  });
+
+  test('installs CRDs that kubectl can explain', async () => {
+    expect(await kubectl('explain', 'jobset.spec.failurePolicy.maxRestarts')).toContain(
+      'How many counted restarts',
+    );
   });
 
   test('refuses a folder that is in use', () =>

@@ -31,10 +31,10 @@ function path(text: string): string {
   return text;
 }
 
+const operatorsOption = (description: string) =>
+  new Option('--operators <names>', description).argParser(operatorList);
+
 const clusterOptions = () => [
-  new Option('--operators <names>', 'operators to start, separated by commas')
-    .argParser(operatorList)
-    .default(OPERATOR_NAMES, OPERATOR_NAMES.join()),
   new Option(
     '--pods <mode>',
     'how Pods run; by default as processes, if the system allows it',
@@ -75,6 +75,7 @@ export function commands(self: string): Command {
       if (!(await run(files, options, self))) process.exitCode = 1;
     });
   for (const option of [
+    operatorsOption('operators to start, separated by commas (default: those the files need)'),
     ...clusterOptions(),
     stateOption("keep the throwaway cluster's logs in this folder"),
   ]) {
@@ -86,7 +87,13 @@ export function commands(self: string): Command {
     .description('start a local cluster with the operators')
     .option('-d, --detach', 'leave it running in the background')
     .action((options: UpOptions) => up(options, self));
-  for (const option of [...clusterOptions(), usualState()]) upCommand.addOption(option);
+  const everyOperator = operatorsOption('operators to start, separated by commas').default(
+    OPERATOR_NAMES,
+    OPERATOR_NAMES.join(),
+  );
+  for (const option of [everyOperator, ...clusterOptions(), usualState()]) {
+    upCommand.addOption(option);
+  }
 
   headway
     .command('down')

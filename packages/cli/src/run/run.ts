@@ -3,9 +3,11 @@ import { catchInterruptions, whenAborted } from '../interruption.js';
 import { withLocalCluster, type ClusterChoice } from '../local/local-cluster.js';
 import { readManifests } from '../manifests/read.js';
 import { Screen } from '../terminal/screen.js';
+import { neededOperators } from './needed-operators.js';
 import { runJobs } from './run-jobs.js';
 
-export interface RunOptions extends ClusterChoice {
+export interface RunOptions extends Omit<ClusterChoice, 'operators'> {
+  readonly operators?: ClusterChoice['operators'];
   readonly kubeconfig?: string;
 }
 
@@ -31,7 +33,8 @@ export async function run(
     if (process.env.KUBECONFIG) {
       say('Using a throwaway cluster. To use the one in $KUBECONFIG, pass it with --kubeconfig.');
     }
-    return await withLocalCluster(options, { self, say, signal }, ({ client }) => runOn(client));
+    const choice = { ...options, operators: options.operators ?? neededOperators(objects) };
+    return await withLocalCluster(choice, { self, say, signal }, ({ client }) => runOn(client));
   } finally {
     screen.setStatus([]);
   }

@@ -1,0 +1,13 @@
+import { crds, QueueLabel } from '@headway-k8s/api';
+import { OPERATOR_NAMES, type OperatorName } from '../local/operators.js';
+import type { FileObject } from '../manifests/read.js';
+
+/** The operators that serve the API groups of these objects, and the queue if one asks for it. */
+export function neededOperators(entries: readonly FileObject[]): OperatorName[] {
+  const groups = new Set(entries.map(({ object }) => object.apiVersion.split('/')[0]));
+  const isQueued = entries.some(({ object }) => object.metadata.labels?.[QueueLabel.queueName]);
+  return OPERATOR_NAMES.filter(
+    (name) =>
+      (name === 'queue' && isQueued) || crds([name]).some(({ spec }) => groups.has(spec.group)),
+  );
+}
