@@ -32,8 +32,13 @@ export function decideChild(
     return { outcome: faults ? waiting('InvalidJob', faults) : settled };
   }
 
-  // Until an evicted parent is suspended, its controller would only resume the child again.
-  const isCovered = root.adapter.isSuspended(root.job) ? mayRun : isAdmitted;
+  // A parent that may not run is suspended first. Until then its controller would resume the child,
+  // which would make new Pods.
+  const isSuspended = root.adapter.isSuspended(root.job);
+  if (!isSuspended && !root.adapter.ending(root.job) && !isDeleting(root.job)) {
+    return { outcome: settled };
+  }
+  const isCovered = isSuspended ? mayRun : isAdmitted;
   if (workloadsOf(root.adapter.kind, root.job, view).some(isCovered)) return { outcome: settled };
 
   const message = `${root.job.kind} ${root.job.metadata.name} is not admitted.`;

@@ -250,6 +250,18 @@ describe('a JobSet', () => {
   });
 
   test.each([
+    ['is suspended', { suspend: true }, undefined, [{ patch: { spec: { suspend: true } } }]],
+    ['has ended', {}, { conditions: [condition('Completed', 'True')] }, [{ verb: 'patch' }]],
+    ['is yet to be stopped, and would resume it', {}, undefined, []],
+  ])('with no Workload decides the fate of its running Job if it %s', (_, spec, status, writes) => {
+    const parent = { ...jobSet([], status), spec };
+    const metadata = { ownerReferences: [controllerReference(parent)] };
+    expect(decide(jobWith({ suspend: false }, { metadata }), [parent]).writes).toMatchObject(
+      writes,
+    );
+  });
+
+  test.each([
     [{}, false],
     [{ fetch: { ready: 1 } }, true],
     [{ fetch: { succeeded: 1 } }, false],
