@@ -1,13 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { crds } from '@headway-k8s/api';
-import { parse } from 'yaml';
+import { upstreamCrds } from '../harness/index.js';
 
-/** Ours, unless HEADWAY_TEST_QUEUE_CRDS names a folder of others, such as Kueue's. */
+const theirs = await upstreamCrds('queue');
+
 export function queueCrds() {
-  const folder = process.env['HEADWAY_TEST_QUEUE_CRDS'];
-  if (!folder) return crds(['queue']);
-  return readdirSync(folder).map((file) => parse(readFileSync(join(folder, file), 'utf8')));
+  return theirs ?? crds(['queue']);
 }
 
 export function jobSetCrd() {

@@ -1,4 +1,3 @@
-import { readdirSync } from 'node:fs';
 import { expect } from '@jest/globals';
 import {
   crds,
@@ -11,8 +10,7 @@ import {
   XGBoostJob,
 } from '@headway-k8s/api';
 import { Pod, Service } from '@headway-k8s/core';
-import { readDocuments } from '@headway-k8s/core/internal';
-import { eventually, podScript, type World } from '../harness/index.js';
+import { eventually, podScript, upstreamCrds, type World } from '../harness/index.js';
 
 export const LABEL = 'training.kubeflow.org/';
 
@@ -77,15 +75,6 @@ export const KINDS = {
   },
 };
 export const KIND_NAMES = Object.keys(KINDS);
-
-/** With HEADWAY_UPSTREAM set to a folder of upstream's files, the tests run on its CRDs. */
-export async function upstreamCrds(part: string) {
-  if (!process.env.HEADWAY_UPSTREAM) return undefined;
-  const folder = `${process.env.HEADWAY_UPSTREAM}/crds/${part}`;
-  return Promise.all(
-    readdirSync(folder).map(async (file) => (await readDocuments(`${folder}/${file}`))[0].value),
-  );
-}
 
 export const trainingCrds = async () => (await upstreamCrds('training')) ?? crds(['training']);
 

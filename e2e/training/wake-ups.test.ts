@@ -1,8 +1,8 @@
 // The audit is off here, so nothing but a timer or a watch can move a job.
 import { describe, expect, test } from '@jest/globals';
 import { CustomResourceDefinition, defineKind, Pod } from '@headway-k8s/core';
-import { eventually, shippedOperator, useWorld } from '../harness/index.js';
-import { KIND_NAMES, KINDS, startJob, trainingCrds, upstreamCrds } from './scene.js';
+import { eventually, shippedOperator, upstreamCrds, useWorld } from '../harness/index.js';
+import { KIND_NAMES, KINDS, startJob, trainingCrds } from './scene.js';
 
 const all = await trainingCrds();
 const late = all.find(({ spec }) => spec.names.kind === 'JAXJob');

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import type { HttpRequest, HttpResponse, Transport } from '@headway-k8s/core/internal';
 
@@ -77,7 +78,7 @@ export class FaultyTransport implements Transport {
     const pass = (): Promise<HttpResponse> => this.real.send(request);
     const response = await (entry ? entry.fault(pass) : pass());
     return request.path.includes('watch=true')
-      ? { ...response, body: this.gated(request.path, response.body) }
+      ? { ...response, body: this.gated(request, response.body) }
       : response;
   }
 
@@ -85,9 +86,14 @@ export class FaultyTransport implements Transport {
     this.real.close();
   }
 
-  private async *gated(path: string, body: AsyncIterable<string>): AsyncGenerator<string> {
+  private async *gated(
+    { path, signal }: HttpRequest,
+    body: AsyncIterable<string>,
+  ): AsyncGenerator<string> {
+    const aborted = once(signal, 'abort');
     for await (const chunk of body) {
-      for (const gate of this.gates) if (path.includes(gate.path)) await gate.opened;
+      for (const gate of this.gates)
+        if (path.includes(gate.path)) await Promise.race([gate.opened, aborted]);
       yield chunk;
     }
   }
