@@ -16,6 +16,12 @@ export default {
   testTimeout: 120_000,
   projects: [
     { ...shared, displayName: 'unit', testMatch: ['<rootDir>/packages/*/src/**/*.test.ts'] },
-    { ...shared, displayName: 'e2e', testMatch: ['<rootDir>/e2e/**/*.test.ts'] },
+    {
+      ...shared,
+      displayName: 'e2e',
+      testMatch: ['<rootDir>/e2e/**/*.test.ts'],
+      // These install gigabytes of Python packages: `npm run test:frameworks`.
+      testPathIgnorePatterns: ['/node_modules/', '<rootDir>/e2e/frameworks/'],
+    },
   ],
 };
