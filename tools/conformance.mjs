@@ -1,10 +1,10 @@
-// Plays upstream's sample manifests against our operators: `npm run conformance -- <folder>`.
+// Plays upstream's sample manifests against our operators: `npm run conformance -- <folder> [operator]`.
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const [folder, ...rest] = process.argv.slice(2);
+const [folder, operator, ...rest] = process.argv.slice(2);
 if (!folder || folder.startsWith('-') || rest.length > 0) {
-  console.error('usage: npm run conformance -- <folder with samples/ and crds/>');
+  console.error('usage: npm run conformance -- <folder with samples/ and crds/> [operator]');
   process.exit(2);
 }
 
@@ -26,4 +26,4 @@ await build({
 });
 
 const { run } = await import(bundle.href);
-process.exitCode = await run(resolve(process.env.INIT_CWD ?? '.', folder));
+process.exitCode = await run(resolve(process.env.INIT_CWD ?? '.', folder), operator);

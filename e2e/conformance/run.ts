@@ -4,9 +4,10 @@ import { crds } from '@headway-k8s/api';
 import { messageOf, readDocuments } from '@headway-k8s/core/internal';
 import { World } from '../harness/world.js';
 import { jobSetSuite } from './jobset/suite.js';
-import type { Suite, Verdict } from './suite.js';
+import type { Suite, Verdict, WhoseCrds } from './suite.js';
+import { trainingSuite } from './training/suite.js';
 
-const SUITES: Suite[] = [jobSetSuite];
+const SUITES: Suite[] = [jobSetSuite, trainingSuite];
 
 const manifestsIn = (folder: string) => readdirSync(folder).filter((file) => /\.ya?ml$/.test(file));
 const read = async (path: string) =>
@@ -17,13 +18,19 @@ const failure = (error: unknown): Verdict => ({
   detail: messageOf(error).replace(/\s+/g, ' '),
 });
 
-async function playSample(world: World, suite: Suite, folder: string, file: string) {
+async function playSample(
+  world: World,
+  suite: Suite,
+  folder: string,
+  file: string,
+  whose: WhoseCrds,
+) {
   const play = suite.plays.get(file);
   if (!play) throw new Error('no expectation is written for this sample');
-  return play(world, await read(join(folder, file)));
+  return play(world, await read(join(folder, file)), whose);
 }
 
-async function playSuite(suite: Suite, folder: string, whose: string, definitions: object[]) {
+async function playSuite(suite: Suite, folder: string, whose: WhoseCrds, definitions: object[]) {
   const verdicts: Verdict[] = [];
   const report = (subject: string, verdict: Verdict) => {
     verdicts.push(verdict);
@@ -38,9 +45,12 @@ async function playSuite(suite: Suite, folder: string, whose: string, definition
       operators: [suite.name],
       args: { [suite.name]: suite.flags },
       crds: definitions,
+      nodes: suite.nodes,
     });
     const files = [...new Set([...manifestsIn(folder), ...suite.plays.keys()])].sort();
-    const playing = files.map((file) => playSample(world, suite, folder, file).catch(failure));
+    const playing = files.map((file) =>
+      playSample(world, suite, folder, file, whose).catch(failure),
+    );
     for (const [index, verdict] of playing.entries()) report(files[index], await verdict);
   } catch (error) {
     report('(cluster)', failure(error));
@@ -49,10 +59,19 @@ async function playSuite(suite: Suite, folder: string, whose: string, definition
   return verdicts;
 }
 
-/** Gives the exit code. */
-export async function run(upstream: string): Promise<number> {
+/** Plays every suite, or that of one operator. Gives the exit code. */
+export async function run(upstream: string, operator?: string): Promise<number> {
+  const chosen = SUITES.filter(({ name }) => operator === undefined || name === operator);
+  if (chosen.length === 0) {
+    const names = SUITES.map(({ name }) => name).join(', ');
+    console.error(
+      `conformance: no suite is named ${JSON.stringify(operator)}. There are: ${names}`,
+    );
+    return 2;
+  }
+
   const verdicts: Verdict[] = [];
-  for (const suite of SUITES) {
+  for (const suite of chosen) {
     const [samples, theirCrds] = ['samples', 'crds'].map((part) =>
       join(upstream, part, suite.name),
     );

@@ -1,24 +1,13 @@
 // The children that upstream's contract promises for a manifest. It imports nothing of the operator.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
+import { ownerOf, same, without } from '../compare.js';
 
 export const P = 'jobset.sigs.k8s.io/';
 
-const without = (map = {}, pattern: RegExp) =>
-  Object.fromEntries(Object.entries(map).filter(([key]) => !pattern.test(key)));
 const ADDED_BY_OTHERS = /headway\.dev\/|^batch\.kubernetes\.io\/|^(controller-uid|job-name)$/;
 
-function same(what: string, actual: unknown, expected: unknown) {
-  const json = (value: unknown) => JSON.parse(JSON.stringify(value ?? null));
-  try {
-    assert.deepEqual(json(actual), json(expected));
-  } catch (error) {
-    throw new Error(`${what}: ${error.message}`, { cause: error });
-  }
-}
-
 const subdomainOf = ({ metadata, spec }) => spec.network?.subdomain ?? metadata.name;
-const ownerOf = ({ metadata }) => metadata.ownerReferences?.find((owner) => owner.controller)?.uid;
 
 function claimsOf({ metadata, spec }) {
   return (spec.volumeClaimPolicies ?? []).flatMap(({ templates, retentionPolicy }) =>
