@@ -42,6 +42,8 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
   readonly resolvesEarly?: readonly string[];
   /** Whether its status has a selector for each type. */
   readonly scales?: boolean;
+  /** Whether it has an Event when it starts to run. */
+  readonly announcesRunning?: boolean;
   /** Whether only the main container gets `env`. */
   readonly envForMainOnly?: boolean;
 
@@ -52,6 +54,8 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
   /** Whether the job goes on without a replica of this group that has failed for good. */
   tolerates?(job: Job<T>, group: Group): boolean;
   errors?(job: Job<T>): readonly FieldError[];
+  /** The deprecated fields that it sets. */
+  deprecations?(job: Job<T>): readonly FieldError[];
   /** The most replicas that a group can be scaled to, if more than it has. */
   mostReplicas?(job: Job<T>, group: Group): number | undefined;
   finishPod?(pod: Draft<PodSpec>, job: Job<T>, replica: Replica, settings: Settings): void;

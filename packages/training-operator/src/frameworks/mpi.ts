@@ -15,6 +15,7 @@ export const mpi = defineFramework<MPIJob>({
   unindexed: ['Launcher'],
   servers: ['Worker'],
   replacesOnlyOnExitCode: true,
+  announcesRunning: true,
   envForMainOnly: true,
 
   env: (_job, { group }) => (group.type === 'Launcher' ? launcherEnv(group) : []),

@@ -91,6 +91,13 @@ export const pytorch = defineFramework<PyTorchJob>({
     ];
   },
 
+  deprecations: ({ spec }) =>
+    errorIf(
+      spec.elasticPolicy?.nProcPerNode,
+      'spec.elasticPolicy.nProcPerNode',
+      'is deprecated: use spec.nprocPerNode',
+    ),
+
   finishPod(pod, job, { group }, { waitForMaster }) {
     if (group.type === headOf(job)) return;
     pod.initContainers = [...(pod.initContainers ?? []), ...waitForMaster(job.nameOf('Master'))];

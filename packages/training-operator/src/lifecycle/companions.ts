@@ -21,6 +21,7 @@ export function keepGang({ settings: { gang }, object, job, view }: Pass): Step 
     minAvailable = job.size,
     minResources,
     priorityClass,
+    queue = 'default',
     ...policy
   } = job.runPolicy.schedulingPolicy ?? {};
   // An autoscaler may have left fewer Pods than were asked for.
@@ -37,7 +38,7 @@ export function keepGang({ settings: { gang }, object, job, view }: Pass): Step 
 
   return ensurePodGroup(view, gang, object, {
     ...policy,
-    ...{ name: job.name, annotations, minMember, priorityClassName: priorityClass },
+    ...{ name: job.name, annotations, minMember, queue, priorityClassName: priorityClass },
     minResources: minResources ?? gangResources(members, minMember),
   });
 }

@@ -1,52 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { frameworkOf, objectOf, settingsWith } from '../jobs.fixture.js';
+import { objectOf } from '../jobs.fixture.js';
 import { RECORD_ANNOTATION, recordOf } from '../replicas/record.js';
-import { controllerOf } from './controller.js';
-
-const START = Date.parse('2030-01-01T00:00:00Z');
-const at = (seconds) => new Date(START + seconds * 1000).toISOString();
-
-/** `ends` is an exit code and the second at which it came. */
-function pod(object, suffix, { ends, uid = suffix, deleting, restartCount = 0, status } = {}) {
-  const { container: name = 'main' } = frameworkOf(object.kind);
-  const state = ends
-    ? { terminated: { exitCode: ends[0], finishedAt: at(ends[1]) } }
-    : { running: {} };
-  const phase = ends ? (ends[0] ? 'Failed' : 'Succeeded') : 'Running';
-  const ownerReferences = [{ uid: 'job-uid', controller: true }];
-  return {
-    kind: 'Pod',
-    metadata: {
-      name: `j-${suffix}`,
-      namespace: 'ns',
-      uid,
-      ownerReferences,
-      ...(deleting && { deletionTimestamp: at(deleting), deletionGracePeriodSeconds: 0 }),
-    },
-    spec: { nodeName: 'n', restartPolicy: 'Never', containers: [{ name }] },
-    status: { phase, containerStatuses: [{ name, state, restartCount }], ...status },
-  };
-}
-
-function decide(object, pods, seconds = 100) {
-  const now = START + seconds * 1000;
-  const view = {
-    now: () => now,
-    reached: (time) => time <= now,
-    refusal: () => undefined,
-    get: (kind) => (kind.kind === 'Node' ? {} : undefined),
-    list: (kind) => (kind.kind === 'Pod' ? pods : []),
-  };
-  const decision = controllerOf(frameworkOf(object.kind), settingsWith()).decide(object, view);
-  return {
-    ...decision,
-    writes: [...(decision.writes ?? [])],
-    state: decision.status.conditions.at(-1),
-  };
-}
-
-const started = (object) => ({ ...object, status: { startTime: at(0) } });
+import { decide, pod, started } from './decisions.fixture.js';
 
 // prettier-ignore
 test.each([

@@ -33,7 +33,9 @@ function decideUnfinished(situation: Situation): Decision<TrainingJob> {
   const { framework, object, children, record, view } = situation;
   const status = new StatusDraft(situation);
   const { job, errors: unreadable } = readJob(framework, object);
-  const errors = unreadable ?? jobErrors(framework, job);
+  // Work in progress is not failed for an edit that its owner can still take back.
+  const hasBegun = object.status?.startTime !== undefined || children.pods.size > 0;
+  const errors = unreadable ?? jobErrors(framework, job, { hasBegun });
   const pass = job && {
     ...situation,
     job,
@@ -42,8 +44,6 @@ function decideUnfinished(situation: Situation): Decision<TrainingJob> {
   status.created(pass ? warningsOf(pass) : []);
   if (pass) status.count(pass);
 
-  // Work in progress is not failed for an edit that its owner can still take back.
-  const hasBegun = object.status?.startTime !== undefined || children.pods.size > 0;
   const invalid =
     errors.length > 0 && !hasBegun
       ? { failure: `it is invalid: ${describeFieldErrors(errors)}` }

@@ -1,5 +1,12 @@
 import type { TrainingJob } from '@headway-k8s/api';
-import { blocker, describeFieldErrors, podTrouble, progressing, waiting } from '@headway-k8s/core';
+import {
+  blocker,
+  describeFieldErrors,
+  podTrouble,
+  progressing,
+  sameJson,
+  waiting,
+} from '@headway-k8s/core';
 import type { Decision, FieldError, Outcome } from '@headway-k8s/core';
 import { newsOf, nextRecord } from '../replicas/bookkeeping.js';
 import { store } from '../replicas/record.js';
@@ -7,7 +14,8 @@ import { accountOf, isActive } from '../replicas/slots.js';
 import {
   creations,
   departureWait,
-  removals,
+  removeSpent,
+  removeSurplus,
   replacementDelay,
   whyHopeless,
 } from '../replicas/upkeep.js';
@@ -23,6 +31,11 @@ function describeProgress({ framework, job, slots }: Pass, status: StatusDraft):
   const isBack = !status.is('Restarting') || slots.every(({ state }) => state.is !== 'pending');
   if (replaced) status.restarting(accountOf(replaced));
   else if (leads && isBack) status.running();
+}
+
+function isResized({ job, record: { launched } }: Pass): boolean {
+  const types = [...Object.keys(launched), ...job.groups.map(({ type }) => type)];
+  return types.some((type) => job.count(type) !== (launched[type] ?? 0));
 }
 
 function sidecarWait({ slots }: Pass): Outcome | undefined {
@@ -46,8 +59,16 @@ export function decideRunning(
     status.failed(hopeless);
     return status.decided({ outcome: progressing });
   }
+  const isResuming = status.is('Suspended');
   status.started();
+  // A Pod made before the resume is stored would be taken for one from before the suspension.
+  if (isResuming) return status.decided({ outcome: progressing });
   describeProgress(pass, status);
+
+  const invalid =
+    errors.length > 0 ? waiting('InvalidSpec', describeFieldErrors(errors)) : undefined;
+  // Taking the edit back would not bring back the Pods that it had cost.
+  if (invalid && !isStarting && isResized(pass)) return status.decided({ outcome: invalid });
 
   const gang = keepGang(pass);
   const companions = combine([gang, framework.companions?.(pass) ?? {}]);
@@ -61,14 +82,16 @@ export function decideRunning(
   function* writes() {
     yield* store(framework.kind, object, record, newsOf(pass, record));
     yield* companions.writes;
-    yield* removals(pass, { delayed: Boolean(delay) });
+    if (!delay) yield* removeSpent(pass);
+    // The job forgets a Pod before it deletes it, or a scale-up would count it as lost.
+    if (sameJson(record.launched, pass.record.launched)) yield* removeSurplus(pass);
     if (!held && !hasOldPods) yield* creations(pass, { delayed: Boolean(delay) });
   }
 
   // The nearer a wait is to the root cause, the earlier it comes.
   const needed = slots.flatMap(({ pod, state }) => (pod && state.is !== 'succeeded' ? [pod] : []));
   const outcome =
-    (errors.length > 0 ? waiting('InvalidSpec', describeFieldErrors(errors)) : undefined) ??
+    invalid ??
     [held, gang.held].find(
       (one) =>
         one?.state === 'waiting' && (one === held || needed.some(({ spec }) => !spec.nodeName)),

@@ -63,7 +63,8 @@ export class StatusDraft {
 
   running(): void {
     this.drop('Restarting');
-    this.set('Running', 'True', 'Running', 'is running');
+    const event = this.situation.framework.announcesRunning ? 'Normal' : undefined;
+    this.set('Running', 'True', 'Running', 'is running', event);
   }
 
   restarting(cause: string): void {

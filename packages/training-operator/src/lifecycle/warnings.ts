@@ -15,7 +15,7 @@ function unusedSchedulingFields({ job, settings: { gang } }: Pass): string[] {
   return Object.keys(policy).filter((field) => !honoured.includes(field));
 }
 
-/** Parts of a valid job that will not act as written. */
+/** Parts of a valid job that will not act as written, or not for ever. */
 export function warningsOf(pass: Pass): Announcement[] {
   const { gang } = pass.settings;
   const warnings = pass.job.groups.flatMap((group) => {
@@ -40,6 +40,8 @@ export function warningsOf(pass: Pass): Announcement[] {
         : []),
     ];
   });
+  for (const { field, message } of pass.framework.deprecations?.(pass.job) ?? [])
+    warnings.push(warning('DeprecatedField', `${field} ${message}.`));
   const unused = unusedSchedulingFields(pass);
   const why = gang
     ? `${gang.name} has no such setting`

@@ -1,7 +1,7 @@
-import type { Announcement } from '@headway-k8s/core';
+import { isDeleting, type Announcement } from '@headway-k8s/core';
 import { counter } from '../lifecycle/metrics.js';
 import type { Pass } from '../lifecycle/pass.js';
-import { restartsOf } from './pod-state.js';
+import { hasEnded, restartsOf } from './pod-state.js';
 import { toRanges, type JobRecord } from './record.js';
 import { accountOf, type Slot } from './slots.js';
 
@@ -21,13 +21,32 @@ function replacements(slots: readonly Slot[]): { counted: Slot[]; fresh: Slot[] 
   return { counted, fresh: fresh.slice(0, Math.max(MOST_REPLACING - counted.length, 0)) };
 }
 
+/** Of the Pods that are still at work. Those of any other have moved to the record's `failures`. */
+function presentRestarts({ slots, children }: Pass, replacing: ReadonlySet<Slot>): number {
+  const isOver = (slot: Slot) =>
+    replacing.has(slot) || (!slot.failure && ['succeeded', 'lost'].includes(slot.state.is));
+  const names = new Set(slots.map(({ name }) => name));
+  const surplus = [...children.pods.values()].filter(
+    (pod) => !names.has(pod.metadata.name) && !isDeleting(pod) && !hasEnded(pod),
+  );
+  return restartsIn(slots.filter((slot) => !isOver(slot))) + sum(surplus.map(restartsOf));
+}
+
+/** Pods that fail together share a round. A successor's failure starts the next, even if one of them is stuck. */
+function startsRound(fresh: readonly Slot[], { replacing, lastRoundAt }: JobRecord): boolean {
+  const isSuccessor = ({ pod }: Slot) =>
+    Date.parse(pod?.metadata.creationTimestamp ?? '') > lastRoundAt;
+  return Object.keys(replacing).length === 0 ? fresh.length > 0 : fresh.some(isSuccessor);
+}
+
 /** The first replacement is immediate. Later ones wait 1, 2, 4... seconds. */
 export function replacementTime({ rounds, lastRoundAt }: JobRecord): number {
   return rounds > 1 ? lastRoundAt + Math.min(1000 * 2 ** (rounds - 2), LONGEST_DELAY_MS) : 0;
 }
 
 /** The record as it should be, given the Pods now. Once it is stored, this gives it back unchanged. */
-export function nextRecord({ job, slots, record, view }: Pass): JobRecord {
+export function nextRecord(pass: Pass): JobRecord {
+  const { job, slots, record, view } = pass;
   const { counted, fresh } = replacements(slots);
   const replacing = new Set([...counted, ...fresh]);
   const byType = <Value>(valueOf: (ofType: Slot[], type: string) => Value | undefined) =>
@@ -45,7 +64,7 @@ export function nextRecord({ job, slots, record, view }: Pass): JobRecord {
   const isWhole = slots.every(
     ({ state, failure }) => failure ?? !['absent', 'lost'].includes(state.is),
   );
-  const startsRound = fresh.length > 0 && Object.keys(record.replacing).length === 0;
+  const restarts = presentRestarts(pass, replacing);
   const isCalm = view.now() - record.lastRoundAt > CALM_MS;
   return {
     ...record,
@@ -65,9 +84,13 @@ export function nextRecord({ job, slots, record, view }: Pass): JobRecord {
         pod?.metadata.uid ?? record.replacing[name] ?? '',
       ]),
     ),
-    failures: record.failures + fresh.length + restartsIn(fresh),
-    restarts: restartsIn(slots.filter((slot) => !replacing.has(slot))),
-    ...(startsRound ? { rounds: isCalm ? 1 : record.rounds + 1, lastRoundAt: view.now() } : {}),
+    // A Pod that has vanished took its restarts along, but the record had them.
+    failures:
+      record.failures + fresh.length + Math.max(restartsIn(fresh), record.restarts - restarts),
+    restarts,
+    ...(startsRound(fresh, record)
+      ? { rounds: isCalm ? 1 : record.rounds + 1, lastRoundAt: view.now() }
+      : {}),
   };
 }
 

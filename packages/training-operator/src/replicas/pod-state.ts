@@ -68,6 +68,17 @@ function lossOf(pod: Pod): PodState | undefined {
   };
 }
 
+/** A kubelet that stops a Pod, as when its Node shuts down, calls it succeeded if it exits 0. */
+function interruption(pod: Pod, at: number): PodState | undefined {
+  const disruption = trueCondition(pod.status?.conditions, 'DisruptionTarget');
+  if (disruption?.reason !== 'TerminationByKubelet') return undefined;
+  return {
+    is: 'failed',
+    at,
+    account: `was stopped by its Node (${disruption.message ?? disruption.reason})`,
+  };
+}
+
 /** `decides` is whether the job's success depends on this replica. */
 export function podState(
   view: Pick<View, 'now' | 'reached'>,
@@ -85,7 +96,8 @@ export function podState(
     is: 'succeeded',
     at: timeOf(last?.finishedAt) ?? view.now(),
   });
-  if (phase === 'Succeeded') return succeeded(exit);
+  if (phase === 'Succeeded')
+    return interruption(pod, timeOf(exit?.finishedAt) ?? view.now()) ?? succeeded(exit);
   if (phase === 'Failed') return failure(pod, exit, view.now());
   if (phase !== 'Running') return { is: 'pending' };
 

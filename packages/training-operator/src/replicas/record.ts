@@ -20,9 +20,9 @@ const RecordSchema = Type.Object({
   succeeded: byName(Type.Array(Type.Tuple([count, count]))),
   /** Pods whose failure is counted, until their successors exist: the UID by name, or "" if unseen. */
   replacing: byName(Type.String()),
-  /** Pods replaced so far, and the container restarts that went with them. */
+  /** Pods replaced so far, and the container restarts of Pods that are no longer at work. */
   failures: count,
-  /** The container restarts in the present Pods that have been announced. */
+  /** The container restarts of the other Pods, all of which have been announced. */
   restarts: count,
   /** How many times in a row Pods were replaced, and when last, which set the delay. */
   rounds: count,
@@ -45,14 +45,15 @@ export function recordOf({ metadata: { uid, annotations } }: TrainingJob): JobRe
   const stored = parse(annotations?.[RECORD_ANNOTATION]);
   return stored?.uid === uid
     ? stored
-    : withoutPods({ version: 1, uid, failures: 0, rounds: 0, lastRoundAt: 0 });
+    : withoutPods({ version: 1, uid, failures: 0, restarts: 0, rounds: 0, lastRoundAt: 0 });
 }
 
 /** After a suspension every replica runs again, but the failures stand. */
 export function withoutPods(
-  record: Pick<JobRecord, 'version' | 'uid' | 'failures' | 'rounds' | 'lastRoundAt'>,
+  record: Omit<JobRecord, 'launched' | 'succeeded' | 'replacing'>,
 ): JobRecord {
-  return { ...record, launched: {}, succeeded: {}, replacing: {}, restarts: 0 };
+  const failures = record.failures + record.restarts;
+  return { ...record, failures, launched: {}, succeeded: {}, replacing: {}, restarts: 0 };
 }
 
 export function store(

@@ -29,18 +29,21 @@ export function replacementDelay({ slots, record, view }: Pass): Outcome | undef
   return waiting('RestartBackoff', message, { blockers: first.pod ? [blocker(first.pod)] : [] });
 }
 
-/** Deletes what is surplus, and the failed Pods that the record has counted. */
-export function removals({ slots, children }: Pass, { delayed }: { delayed: boolean }): Write[] {
-  const wanted = new Set(slots.map(({ name }) => name));
-  const spent = slots.flatMap(({ pod, failure, name }) => {
+/** Deletes the failed Pods that the record has counted. */
+export function removeSpent({ slots }: Pass): Write[] {
+  return slots.flatMap(({ pod, failure, name }) => {
     const announce = [
       { type: 'Normal', reason: 'SuccessfulDeletePod', message: `Deleted Pod ${name}.` },
     ] as const;
-    return pod && failure === 'counted' && !delayed
+    return pod && failure === 'counted'
       ? [remove(Pod, pod, { announce, refusedAs: 'FailedDeletePod' })]
       : [];
   });
-  return [...spent, ...removeChildren(children, (name) => !wanted.has(name))];
+}
+
+export function removeSurplus({ slots, children }: Pass): Write[] {
+  const wanted = new Set(slots.map(({ name }) => name));
+  return removeChildren(children, (name) => !wanted.has(name));
 }
 
 /** Lazily, as a pass sends only so many. */

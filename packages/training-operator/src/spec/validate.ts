@@ -51,7 +51,8 @@ function nameErrors(framework: Framework, job: Job): FieldError[] {
   );
 }
 
-export function jobErrors(framework: Framework, job: Job): FieldError[] {
+/** A job that has begun may be scaled below its `minAvailable`, and its gang shrinks with it. */
+export function jobErrors(framework: Framework, job: Job, { hasBegun = false } = {}): FieldError[] {
   const { type: deciding } = framework.success(job);
   const { minAvailable = 0 } = job.runPolicy.schedulingPolicy ?? {};
   const own = framework.errors?.(job) ?? [];
@@ -71,7 +72,7 @@ export function jobErrors(framework: Framework, job: Job): FieldError[] {
       'needs at least one replica, or the job could never succeed',
     ),
     ...errorIf(
-      minAvailable > job.size,
+      minAvailable > job.size && !hasBegun,
       'spec.runPolicy.schedulingPolicy.minAvailable',
       `is more than the job's ${job.size} Pods`,
     ),
