@@ -1,5 +1,4 @@
-import { fileURLToPath } from 'node:url';
-import all from '../../jest.config.js';
+import all from './jest.config.js';
 
 const { testPathIgnorePatterns, ...e2e } = all.projects.find(
   ({ displayName }) => displayName === 'e2e',
@@ -8,7 +7,6 @@ const { testPathIgnorePatterns, ...e2e } = all.projects.find(
 export default {
   ...e2e,
   displayName: 'frameworks',
-  rootDir: fileURLToPath(new URL('../..', import.meta.url)),
   testMatch: ['<rootDir>/e2e/frameworks/*.test.ts'],
   globalSetup: '<rootDir>/e2e/frameworks/install-python.js',
   // Each file has a cluster, and each rank wants a core.
