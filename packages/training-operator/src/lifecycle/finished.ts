@@ -84,9 +84,7 @@ export function decideFinished(
   const isChosen = (name: string) =>
     policy === 'All' || doomed.has(name) || (policy !== 'None' && !children.pods.has(name));
 
-  if (live.length === 0)
-    for (const counts of Object.values(status.fields.replicaStatuses ?? {}))
-      counts.active = undefined;
+  if (live.length === 0) status.noneActive();
   const why = policy
     ? `cleanPodPolicy is ${policy}`
     : `without a cleanPodPolicy, only those with nothing to do are deleted, after ${LINGER_SECONDS} s`;

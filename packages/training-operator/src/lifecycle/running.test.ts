@@ -156,3 +156,10 @@ test.each([
     decide(object, [pod(object, suffix)]).announce.flatMap(({ reason }) => reason ?? []),
   ).toEqual(reasons);
 });
+
+test('a suspended job whose spec cannot be read still tells its queue that nothing is active', () => {
+  const object = objectOf('JAXJob', { Helper: 1 }, { runPolicy: { suspend: true } });
+  const status = { startTime: at(0), replicaStatuses: { Worker: { active: 1 } } };
+  const active = (pods) => decide({ ...object, status }, pods).status.replicaStatuses.Worker.active;
+  expect([active(workers(object, 1)), active([])]).toEqual([1, undefined]);
+});

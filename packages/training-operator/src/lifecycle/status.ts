@@ -90,6 +90,11 @@ export class StatusDraft {
     this.end('Failed', `has failed: ${cause}`);
   }
 
+  noneActive(): void {
+    for (const counts of Object.values(this.fields.replicaStatuses ?? {}))
+      counts.active = undefined;
+  }
+
   count(pass: Pass): void {
     const entries = pass.job.groups.map((group) => {
       const those = (test: (slot: Slot) => boolean) =>

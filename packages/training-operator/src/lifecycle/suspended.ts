@@ -17,6 +17,8 @@ export function decideSuspended(situation: Situation, status: StatusDraft): Deci
   const { framework, object, record, children, view } = situation;
   const isStored = status.is('Suspended');
   status.suspended();
+  // A queue waits for this, and a spec that cannot be read is not recounted.
+  if (children.pods.size === 0) status.noneActive();
   // The job forgets its Pods before it deletes them, or they would count as lost.
   const forget = store(framework.kind, object, withoutPods(record));
   if (!isStored || forget.length > 0)
