@@ -1,8 +1,10 @@
 // The audit is off here, so nothing but a timer or a watch can move a job.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { CustomResourceDefinition, defineKind, Pod } from '@headway-k8s/core';
 import { eventually, shippedOperator, upstreamCrds, useWorld } from '../harness/index.js';
-import { KIND_NAMES, KINDS, startJob, trainingCrds } from './scene.js';
+import { envOf, KIND_NAMES, KINDS, startJob, trainingCrds } from './scene.js';
 
 const all = await trainingCrds();
 const late = all.find(({ spec }) => spec.names.kind === 'JAXJob');
@@ -42,6 +44,45 @@ test('only enabled kinds are served, and one whose CRD is absent is skipped unti
   await (
     await eventually(() => startJob(world, 'JAXJob', { namespace, name: 'late' }))
   ).isRunning();
+  expect(await ignored.read()).toEqual(ignored.created);
+  await operator.kill();
+});
+
+test("upstream's variables and flags choose the namespace and shape the Pods", async () => {
+  const [namespace, elsewhere] = [await world.namespace(), await world.namespace()];
+  const template = join(world.cluster.stateDirectory, 'init-container.yaml');
+  writeFileSync(
+    template,
+    "- { name: own, image: {{.InitContainerImage}}, args: [{{.MasterAddr}}, '{{ .MaxTries }}'] }",
+  );
+  const variables = { KUBEFLOW_NAMESPACE: namespace, CUSTOM_CLUSTER_DOMAIN: 'example.test' };
+  Object.assign(process.env, variables);
+  const operator = await world
+    .install(
+      shippedOperator('training'),
+      [
+        `--pytorch-init-container-template-file=${template}`,
+        '--pytorch-init-container-image=waiter:1',
+        '--pytorch-init-container-max-tries=7',
+        '--mpi-kubectl-delivery-image=delivery:1',
+      ],
+      namespace,
+    )
+    .then((installed) => installed.start().then(() => installed))
+    .finally(() => Object.keys(variables).forEach((name) => delete process.env[name]));
+
+  const ignored = await startJob(world, 'TFJob', { namespace: elsewhere });
+  const podOf = async (kindName, suffix) => {
+    const job = await startJob(world, kindName, { namespace, name: kindName.toLowerCase() });
+    return eventually(() => world.read(Pod, job.child(suffix)));
+  };
+  expect((await podOf('PyTorchJob', 'worker-0')).spec.initContainers).toMatchObject([
+    { name: 'own', image: 'waiter:1', args: ['pytorchjob-master-0', '7'] },
+  ]);
+  expect((await podOf('MPIJob', 'launcher')).spec.initContainers[0].image).toBe('delivery:1');
+  expect(JSON.parse(envOf(await podOf('TFJob', 'worker-0')).TF_CONFIG).cluster.ps).toEqual([
+    `tfjob-ps-0.${namespace}.svc.example.test:2222`,
+  ]);
   expect(await ignored.read()).toEqual(ignored.created);
   await operator.kill();
 });
