@@ -21,8 +21,11 @@ async function ownOperator(...flags) {
   return { namespace, operator };
 }
 
-const eachKind = (namespace, prefix, options = {}) =>
-  Promise.all(
+async function eachKind(namespace, prefix, options = {}) {
+  // The first test installs it, unless another is run alone.
+  await world.client.apply(CustomResourceDefinition, late, { manager: 'test' });
+  await eventually(() => world.client.list(KINDS.JAXJob.kind, { namespace }));
+  return Promise.all(
     KIND_NAMES.map((kindName) =>
       startJob(world, kindName, {
         ...options,
@@ -31,6 +34,7 @@ const eachKind = (namespace, prefix, options = {}) =>
       }),
     ),
   );
+}
 const each = (jobs, step) => Promise.all(jobs.map(step));
 
 test('only enabled kinds are served, and one whose CRD is absent is skipped until it appears', async () => {
