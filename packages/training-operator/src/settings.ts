@@ -1,4 +1,4 @@
-import { gangScheduler, type GangScheduler } from '@headway-k8s/api';
+import { gangScheduler, type GangScheduler } from '@headway-k8s/api/internal';
 import { isDnsSubdomain, type FieldError, type OperatorSettings } from '@headway-k8s/core';
 import { builtInWait, templatedWait, type WaitForMaster } from './pytorch/wait-for-master.js';
 import { errorIf } from './spec/validate.js';

@@ -1,4 +1,5 @@
-import { JobSet, JobSetLabel, TRAINING_KINDS, type TrainingJob } from '@headway-k8s/api';
+import { JobSet, JobSetLabel, type TrainingJob } from '@headway-k8s/api';
+import { TRAINING_KINDS } from '@headway-k8s/api/internal';
 import {
   controllerOf,
   Job,

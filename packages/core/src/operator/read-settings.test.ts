@@ -25,6 +25,8 @@ test.each([
   [['--health-probe-bind-address', '[::1]:81'], { healthAddress: { host: '::1', port: 81 } }],
   [['--zap-log-level=3', '--zap-encoder=console'], { logLevel: 'debug', logFormat: 'text' }],
   [['--feature-gates=A=true, B=false'], { featureGates: { A: true, B: false } }],
+  [['--webhook-server-port=9'], { webhookAddress: { host: undefined, port: 9 } }],
+  [['--controller-threads=2', '--leader-election-id=lock'], { workers: 2, leaseName: 'lock' }],
   [['--audit-interval=0'], { auditMs: 0 }],
 ])('flags %j', async (flags, expected) => {
   expect(await readSettings(definition, flags)).toMatchObject(expected);

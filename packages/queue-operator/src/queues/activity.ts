@@ -1,6 +1,7 @@
 // Whether a queue admits anything. Its own condition, the scheduler and each waiting Workload all
 // ask here, so they cannot disagree.
-import { parseQuantity, roundUp, ClusterQueue, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
+import { ClusterQueue, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
+import { parseQuantity, roundUp } from '@headway-k8s/api/internal';
 import {
   describeFieldErrors,
   indexBy,

@@ -1,5 +1,6 @@
 // The status that ClusterQueues and LocalQueues have in common.
-import { formatQuantity, type ClusterQueue, type LocalQueue } from '@headway-k8s/api';
+import type { ClusterQueue, LocalQueue } from '@headway-k8s/api';
+import { formatQuantity } from '@headway-k8s/api/internal';
 import { setCondition, settled, type Outcome, type Wait } from '@headway-k8s/core';
 import type { ReadonlyLedger } from '../quota/ledger.js';
 import type { Usage } from '../quota/usage.js';

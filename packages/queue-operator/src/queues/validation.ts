@@ -1,4 +1,5 @@
-import { ONE, parseQuantity, type LocalQueue } from '@headway-k8s/api';
+import type { LocalQueue } from '@headway-k8s/api';
+import { ONE, parseQuantity } from '@headway-k8s/api/internal';
 import { isLabelKey, isLabelValue, sameJson, type FieldError } from '@headway-k8s/core';
 import type { ClusterQueueSpec, FlavorSpec } from '../scheduler/offer.js';
 import { unsupported } from '../workload/unsupported.js';

@@ -1,4 +1,4 @@
-import { formatQuantity, parseQuantity } from '@headway-k8s/api';
+import { formatQuantity, parseQuantity } from '@headway-k8s/api/internal';
 
 /** Quantities by resource name. */
 export type Amounts = ReadonlyMap<string, bigint>;

@@ -1,4 +1,5 @@
-import { roundUp, Workload } from '@headway-k8s/api';
+import { Workload } from '@headway-k8s/api';
+import { roundUp } from '@headway-k8s/api/internal';
 import type { Index, Use } from '@headway-k8s/core';
 import { heldAdmission, isAdmitted, localQueueKey, podsNeeded } from '../workload/state.js';
 import { readAmounts } from './amounts.js';

@@ -1,4 +1,4 @@
-import { parseQuantity } from '@headway-k8s/api';
+import { parseQuantity } from '@headway-k8s/api/internal';
 import type { FieldError } from '@headway-k8s/core';
 import type { Amounts } from '../quota/amounts.js';
 

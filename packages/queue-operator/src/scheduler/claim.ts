@@ -1,4 +1,4 @@
-import { ONE, roundUp } from '@headway-k8s/api';
+import { ONE, roundUp } from '@headway-k8s/api/internal';
 import {
   LimitRange,
   matchesSelector,

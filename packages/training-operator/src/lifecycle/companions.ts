@@ -1,4 +1,4 @@
-import { ensurePodGroup, gangResources, gangUse, releasePodGroup } from '@headway-k8s/api';
+import { ensurePodGroup, gangResources, gangUse, releasePodGroup } from '@headway-k8s/api/internal';
 import { PriorityClass, type Use, type Write } from '@headway-k8s/core';
 import { RECORD_ANNOTATION } from '../replicas/record.js';
 import type { Settings } from '../settings.js';

@@ -1,4 +1,5 @@
-import { parseQuantity, type PyTorchJob } from '@headway-k8s/api';
+import type { PyTorchJob } from '@headway-k8s/api';
+import { parseQuantity } from '@headway-k8s/api/internal';
 import {
   controllerReference,
   create,
