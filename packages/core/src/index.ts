@@ -57,6 +57,7 @@ export {
   isLabelValue,
 } from './objects/names.js';
 export {
+  byName,
   controllerOf,
   controllerReference,
   draftOf,
@@ -64,6 +65,7 @@ export {
   isDeleting,
   keyOf,
   timestamp,
+  withoutNulls,
 } from './objects/object.js';
 export type {
   Draft,
@@ -76,6 +78,8 @@ export type {
   Raw,
   StatusOf,
 } from './objects/object.js';
+export { ownAnnotation } from './objects/own-annotation.js';
+export { hasEnded } from './objects/pods.js';
 export { schemaErrors } from './objects/schema-errors.js';
 export { hasLabel, matchesSelector } from './objects/selectors.js';
 export type { LabelSelector } from './objects/selectors.js';

@@ -1,8 +1,8 @@
-import { isDeleting, Pod, sameJson } from '@headway-k8s/core';
+import { hasEnded, isDeleting, Pod, sameJson } from '@headway-k8s/core';
 import { hasCode } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 import { PodLife } from './pod-life.js';
-import { hasEnded, type PodStatus } from './pod-status.js';
+import { type PodStatus } from './pod-status.js';
 import type { PodContext, PodRuntime } from './runtime.js';
 
 /** A Pod's life on the node, joined to its object in the API server. */

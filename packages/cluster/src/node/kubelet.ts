@@ -1,10 +1,17 @@
-import { ConfigMap, keyOf, Pod, Secret, type Kind, type KubeObject } from '@headway-k8s/core';
+import {
+  ConfigMap,
+  hasEnded,
+  keyOf,
+  Pod,
+  Secret,
+  type Kind,
+  type KubeObject,
+} from '@headway-k8s/core';
 import { messageOf, type Logger } from '@headway-k8s/core/internal';
 import { watchKind, WorkQueue, type ApiClient, type KindWatch } from '@headway-k8s/core/runtime';
 import { PodAddresses } from '../network/addresses.js';
 import type { ContainerLife } from './container-life.js';
 import { HostedPod, releaseIfDeleted } from './hosted-pod.js';
-import { hasEnded } from './pod-status.js';
 import type { PodContext, PodRuntime } from './runtime.js';
 import { warningsOn } from './warnings.js';
 

@@ -1,7 +1,7 @@
-import { isDeleting, timestamp } from '@headway-k8s/core';
+import { hasEnded, isDeleting, timestamp } from '@headway-k8s/core';
 import { messageOf } from '@headway-k8s/core/internal';
 import { ContainerLife, RETRY_MS } from './container-life.js';
-import { conditionsOf, hasEnded, phaseOf, type PodFacts, type PodStatus } from './pod-status.js';
+import { conditionsOf, phaseOf, type PodFacts, type PodStatus } from './pod-status.js';
 import { CannotStart, type PodContext, type PodRuntime, type Sandbox } from './runtime.js';
 import { at, Wakeups } from './timers.js';
 

@@ -71,7 +71,3 @@ export function conditionsOf(
     return { type, status, lastTransitionTime: since ?? timestamp(now), ...obstacle };
   });
 }
-
-export function hasEnded(pod: Pod): boolean {
-  return pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
-}

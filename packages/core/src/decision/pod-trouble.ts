@@ -1,9 +1,10 @@
 import { Node, type ContainerStatus, type Pod } from '../objects/built-in-kinds.js';
 import { findCondition, trueCondition } from '../objects/conditions.js';
-import { isDeleting } from '../objects/object.js';
+import { byName, isDeleting } from '../objects/object.js';
 import { blocker, waiting, type Blocker, type Outcome } from './outcome.js';
 import type { View } from './view.js';
 import { warningsAbout } from './warnings.js';
+import { hasEnded } from '../objects/pods.js';
 
 type Reader = Pick<View, 'get' | 'list' | 'reached'>;
 
@@ -133,8 +134,6 @@ function startingTrouble({ spec, status }: Pod): Trouble {
   return { reason: 'PodStarting', account };
 }
 
-const hasEnded = ({ status }: Pod) => status?.phase === 'Succeeded' || status?.phase === 'Failed';
-
 function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
   if (isDeleting(pod)) return terminationTrouble(view, pod);
   if (hasEnded(pod)) return undefined;
@@ -163,7 +162,7 @@ export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefi
   const reason = REASONS.find((candidate) => troubled.some((t) => t.reason === candidate));
   const alike = troubled
     .filter((trouble) => trouble.reason === reason)
-    .sort((a, b) => (a.pod.metadata.name < b.pod.metadata.name ? -1 : 1));
+    .sort((a, b) => byName(a.pod, b.pod));
   const [first] = alike;
   if (!first) return undefined;
 

@@ -50,6 +50,16 @@ export function draftOf<T>(value: T): Draft<T> {
   return JSON.parse(JSON.stringify(value)) as Draft<T>;
 }
 
+/** A copy in which a field that was null, as YAML makes an empty one, is absent. */
+export function withoutNulls(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value, (_key, item: unknown) => item ?? undefined));
+}
+
+/** For sorting, so that a message about the first of several stays the same from pass to pass. */
+export function byName(a: KubeObject, b: KubeObject): number {
+  return a.metadata.name < b.metadata.name ? -1 : 1;
+}
+
 /** `namespace/name`, or the name alone outside namespaces. */
 export function keyOf({ name, namespace }: ObjectName): string {
   return namespace ? `${namespace}/${name}` : name;

@@ -8,6 +8,7 @@ import { describeFieldErrors } from '../objects/field-errors.js';
 import { isJsonObject } from '../objects/merge-patch.js';
 import { schemaErrors } from '../objects/schema-errors.js';
 import { parseAddress, type Settings } from './settings.js';
+import { withoutNulls } from '../objects/object.js';
 
 const block = <Properties extends TProperties>(properties: Properties) =>
   Type.Optional(Type.Partial(Type.Object(properties), { additionalProperties: false }));
@@ -62,11 +63,6 @@ function openSslCipher(name: string): string | undefined {
         .replaceAll('_', '-')
     : name;
   return getCiphers().includes(converted.toLowerCase()) ? converted : undefined;
-}
-
-/** An empty block, such as `health:` with its lines commented out, is read as null. */
-function withoutNulls(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value), (_key, item: unknown) => item ?? undefined);
 }
 
 function settingsOf(

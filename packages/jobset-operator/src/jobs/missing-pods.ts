@@ -1,6 +1,7 @@
 import {
   blocker,
   controllerOf,
+  hasEnded,
   isDeleting,
   waiting,
   warningsAbout,
@@ -25,8 +26,7 @@ export function podsByJob(pods: readonly Pod[]): Map<string | undefined, Pod[]> 
   return groups;
 }
 
-export const isActive = (pod: Pod) =>
-  !isDeleting(pod) && pod.status?.phase !== 'Succeeded' && pod.status?.phase !== 'Failed';
+export const isActive = (pod: Pod) => !isDeleting(pod) && !hasEnded(pod);
 
 /** Why a running Job has fewer Pods than it should. Only an Event of the Job holds the cause. */
 export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome | undefined {

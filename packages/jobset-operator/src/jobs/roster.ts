@@ -1,5 +1,6 @@
 import { JobSetLabel, type JobSet } from '@headway-k8s/api';
 import {
+  byName,
   isControlledBy,
   isDeleting,
   Job,
@@ -41,7 +42,7 @@ export function labelledFor<T extends KubeObject>(view: View, kind: Kind<T>, job
 export function jobsOf(view: View, jobSet: JobSet): Job[] {
   return labelledFor(view, Job, jobSet)
     .filter((job) => isControlledBy(job, jobSet))
-    .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+    .sort(byName);
 }
 
 /** The number is in three places, so one edited label does not cost a running Job. */

@@ -1,7 +1,7 @@
 // A succeeded Job must not run again when its object is deleted, so its index is kept in an
 // annotation from the pass that sees it succeed.
 import { JobSet } from '@headway-k8s/api';
-import { Job, patch, schemaErrors, type Write } from '@headway-k8s/core';
+import { Job, ownAnnotation, patch, type Write } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
 import type { Counts } from '../lifecycle/status.js';
 import type { Replicated } from '../spec/spec.js';
@@ -17,19 +17,9 @@ const RecordSchema = Type.Object({
 });
 type SuccessRecord = Static<typeof RecordSchema>;
 
-function parse(text: string): SuccessRecord | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return schemaErrors(RecordSchema, value).length === 0 ? (value as SuccessRecord) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-export function recordedSuccesses({ metadata, status }: JobSet, replicated: Replicated): number[] {
-  const text = metadata.annotations?.[ANNOTATION];
-  const record = text === undefined ? undefined : parse(text);
-  if (record?.uid !== metadata.uid || record.restarts !== (status?.restarts ?? 0)) return [];
+export function recordedSuccesses(jobSet: JobSet, replicated: Replicated): number[] {
+  const record = ownAnnotation(jobSet, ANNOTATION, RecordSchema);
+  if (record?.restarts !== (jobSet.status?.restarts ?? 0)) return [];
   const { indexes = [] } = record.jobs.find(({ name }) => name === replicated.name) ?? {};
   return indexes.filter((index) => index >= 0 && index < replicated.replicas);
 }

@@ -1,6 +1,7 @@
 import { JobSet, type JobSetSpec, type ReplicatedJob } from '@headway-k8s/api';
 import {
   schemaErrors,
+  withoutNulls,
   type Draft,
   type FieldError,
   type JobSpec,
@@ -31,8 +32,7 @@ export type ReadSpec = { spec: Spec; errors?: undefined } | { spec?: never; erro
 
 /** The only way into a JobSet's templates, which the API server stores unchecked. */
 export function readSpec(jobSet: Pick<JobSet, 'spec'>): ReadSpec {
-  const text = JSON.stringify(jobSet.spec ?? {}, (_, value: unknown) => value ?? undefined);
-  const spec = JSON.parse(text) as Draft<JobSetSpec>;
+  const spec = withoutNulls(jobSet.spec ?? {}) as Draft<JobSetSpec>;
   for (const schema of [JobSet.schema, templateShapes]) {
     const errors = schemaErrors(schema, { spec });
     if (errors.length > 0) return { errors };

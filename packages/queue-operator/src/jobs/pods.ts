@@ -1,5 +1,7 @@
 import {
   blocker,
+  byName,
+  hasEnded,
   hasLabel,
   isDeleting,
   Node,
@@ -28,13 +30,11 @@ const MOST_NAMED = 3;
 export function livePods(namespace: string | undefined, jobUid: string, view: View): Pod[] {
   return view
     .list(Pod, { namespace, labels: { [JOB_UID_POD_LABEL]: jobUid } })
-    .filter(({ status }) => status?.phase !== 'Succeeded' && status?.phase !== 'Failed');
+    .filter((pod) => !hasEnded(pod));
 }
 
 export function waitingToStop(pods: readonly Pod[], view: View): Outcome {
-  const named = pods
-    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
-    .slice(0, MOST_NAMED);
+  const named = pods.toSorted(byName).slice(0, MOST_NAMED);
   const names = named.map(({ metadata }) => metadata.name).join(', ');
   const more = pods.length > named.length ? ` and ${pods.length - named.length} more` : '';
   const trouble = podTrouble(view, pods.filter(isDeleting));

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
+  byName,
   controllerReference,
   create,
   draftOf,
@@ -42,7 +43,7 @@ export function workloadsOf(kind: Kind, job: KubeObject, view: View): Workload[]
   const others = view
     .list(Workload, { namespace, labels: { [QueueLabel.jobUid]: uid } })
     .filter(({ metadata }) => metadata.name !== name)
-    .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+    .sort(byName);
   const isMine =
     named && (isControlledBy(named, job) || named.metadata.labels?.[QueueLabel.jobUid] === uid);
   const holds = (workload: Workload) => Number(heldAdmission(workload) !== undefined);

@@ -1,4 +1,4 @@
-import type { LimitRange } from '@headway-k8s/core';
+import { byName, type LimitRange } from '@headway-k8s/core';
 import { above, firstOf, largest, only, readAmounts, sum, type Amounts } from '../quota/amounts.js';
 import type { PodShape, Resources } from './pod-shape.js';
 
@@ -12,17 +12,15 @@ export interface LimitRule {
 }
 
 export function limitRules(ranges: readonly LimitRange[]): LimitRule[] {
-  return ranges
-    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
-    .flatMap(({ metadata, spec }) =>
-      (spec?.limits ?? []).map((item) => ({
-        source: metadata.name,
-        type: item.type,
-        defaults: { requests: readAmounts(item.defaultRequest), limits: readAmounts(item.default) },
-        min: readAmounts(item.min),
-        max: readAmounts(item.max),
-      })),
-    );
+  return ranges.toSorted(byName).flatMap(({ metadata, spec }) =>
+    (spec?.limits ?? []).map((item) => ({
+      source: metadata.name,
+      type: item.type,
+      defaults: { requests: readAmounts(item.defaultRequest), limits: readAmounts(item.default) },
+      min: readAmounts(item.min),
+      max: readAmounts(item.max),
+    })),
+  );
 }
 
 /** The API server copies a container's own limit to its request before it looks at a LimitRange. */

@@ -1,8 +1,10 @@
 import { TrainingLabel, type RunPolicy, type TrainingJob } from '@headway-k8s/api';
 import {
   blocker,
+  byName,
   deleteAfterTtl,
   elapsed,
+  hasEnded,
   isDeleting,
   podTrouble,
   settled,
@@ -11,7 +13,6 @@ import {
 } from '@headway-k8s/core';
 import type { Decision, Outcome, Pod } from '@headway-k8s/core';
 import { removeChildren } from '../replicas/children.js';
-import { hasEnded } from '../replicas/pod-state.js';
 import { dismissCompanions } from './companions.js';
 import { counter } from './metrics.js';
 import type { Situation } from './pass.js';
@@ -41,7 +42,7 @@ function isAtWork({ framework }: Situation, { metadata, spec, status }: Pod): bo
 }
 
 function stillRunning(pods: readonly Pod[], why: string): Outcome {
-  const [first] = pods.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  const [first] = pods.toSorted(byName);
   if (!first) return settled;
   const others =
     pods.length > 1 ? ` and ${pods.length - 1} more still hold their` : ' still holds its';

@@ -1,7 +1,7 @@
-import { isDeleting, type Announcement } from '@headway-k8s/core';
+import { hasEnded, isDeleting, type Announcement } from '@headway-k8s/core';
 import { counter } from '../lifecycle/metrics.js';
 import type { Pass } from '../lifecycle/pass.js';
-import { hasEnded, restartsOf } from './pod-state.js';
+import { restartsOf } from './pod-state.js';
 import { toRanges, type JobRecord } from './record.js';
 import { accountOf, type Slot } from './slots.js';
 

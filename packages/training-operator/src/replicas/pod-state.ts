@@ -33,9 +33,6 @@ const statusesOf = ({ status }: Pod) => [
 ];
 const timeOf = (stamp: string | undefined) => Date.parse(stamp ?? '') || undefined;
 
-export const hasEnded = ({ status }: Pod) =>
-  status?.phase === 'Succeeded' || status?.phase === 'Failed';
-
 export function restartsOf(pod: Pod): number {
   return statusesOf(pod).reduce((sum, { restartCount }) => sum + restartCount, 0);
 }

@@ -1,7 +1,7 @@
 // What a job must remember of Pods that may be gone. It is an annotation, as upstream's CRDs have
 // no field for it.
 import type { TrainingJob } from '@headway-k8s/api';
-import { patch, sameJson, schemaErrors } from '@headway-k8s/core';
+import { ownAnnotation, patch, sameJson } from '@headway-k8s/core';
 import type { Announcement, Kind, Write } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
 
@@ -30,22 +30,12 @@ const RecordSchema = Type.Object({
 });
 export type JobRecord = Readonly<Static<typeof RecordSchema>>;
 
-function parse(text: string | undefined): JobRecord | undefined {
-  try {
-    const value: unknown = text && JSON.parse(text);
-    return value && schemaErrors(RecordSchema, value).length === 0
-      ? (value as JobRecord)
-      : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-export function recordOf({ metadata: { uid, annotations } }: TrainingJob): JobRecord {
-  const stored = parse(annotations?.[RECORD_ANNOTATION]);
-  return stored?.uid === uid
-    ? stored
-    : withoutPods({ version: 1, uid, failures: 0, restarts: 0, rounds: 0, lastRoundAt: 0 });
+export function recordOf(object: TrainingJob): JobRecord {
+  const { uid } = object.metadata;
+  return (
+    ownAnnotation(object, RECORD_ANNOTATION, RecordSchema) ??
+    withoutPods({ version: 1, uid, failures: 0, restarts: 0, rounds: 0, lastRoundAt: 0 })
+  );
 }
 
 /** After a suspension every replica runs again, but the failures stand. */

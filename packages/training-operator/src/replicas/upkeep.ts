@@ -1,5 +1,6 @@
 import {
   blocker,
+  byName,
   create,
   isDeleting,
   isMalformed,
@@ -77,9 +78,7 @@ export function whyHopeless(pass: Pass): string | undefined {
 
 /** A replica's name is fixed, so its next Pod waits for the last one to go. */
 export function departureWait(pods: Iterable<Pod>): Outcome | undefined {
-  const [pod] = [...pods]
-    .filter(isDeleting)
-    .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  const [pod] = [...pods].filter(isDeleting).sort(byName);
   if (!pod) return undefined;
   const message = `Pod ${pod.metadata.name} is still stopping, and has until ${pod.metadata.deletionTimestamp ?? ''}.`;
   return waiting('PodTerminating', message, { blockers: [blocker(pod)] });

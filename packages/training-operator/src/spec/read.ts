@@ -1,5 +1,5 @@
 import type { ReplicaSpec, TrainingJob } from '@headway-k8s/api';
-import { schemaErrors, type FieldError } from '@headway-k8s/core';
+import { schemaErrors, withoutNulls, type FieldError } from '@headway-k8s/core';
 import type { Framework } from '../frameworks/framework.js';
 import { Job, type Group } from './job.js';
 import { replicaShape } from './template-shape.js';
@@ -26,9 +26,7 @@ function groupOf(framework: Framework, type: string, path: string, written: Repl
 /** The only way into a job's replicas, whose templates the API server may store unchecked. */
 export function readJob(framework: Framework, stored: TrainingJob): Reading {
   const { kind, types, replicasField, anyCase } = framework;
-  const spec = JSON.parse(
-    JSON.stringify(stored.spec ?? {}, (_, value: unknown) => value ?? undefined),
-  ) as Record<string, unknown>;
+  const spec = withoutNulls(stored.spec ?? {}) as Record<string, unknown>;
   const errors = schemaErrors(kind.schema, { spec });
   if (errors.length > 0) return { errors };
 
