@@ -3,7 +3,6 @@ import {
   applyStatus,
   ConfigMap,
   create,
-  defineKind,
   hasLabel,
   Namespace,
   patch,
@@ -15,16 +14,9 @@ import {
 } from '@headway-k8s/core';
 import { systemClock } from '@headway-k8s/core/internal';
 import { answerWith, loseReply } from '@headway-k8s/testing';
-import { consistently, eventually, type World } from '../harness/index.js';
+import { consistently, eventually, imposeQuota, type World } from '../harness/index.js';
 import { childrenOf, createChild, Widget, withController } from './widgets.js';
 
-const ResourceQuota = defineKind({
-  group: '',
-  version: 'v1',
-  kind: 'ResourceQuota',
-  plural: 'resourcequotas',
-  namespaced: true,
-});
 const ownsConfigMaps = [{ kind: ConfigMap, watch: hasLabel('owner') }];
 const POSTS = { method: 'POST', path: '/configmaps' };
 
@@ -280,14 +272,7 @@ export function writes(world: World) {
     "a quota's refusal costs one request a try, shows in the server's words, and blocks nothing else",
     parent,
     async (run) => {
-      const quota = run.nameOf('quota');
-      await world.client.create(ResourceQuota, {
-        metadata: quota,
-        spec: { hard: { configmaps: '0' } },
-      });
-      await eventually(async () =>
-        expect((await world.read(ResourceQuota, quota)).status.used).toBeDefined(),
-      );
+      const lift = await imposeQuota(world.client, run.namespace, { configmaps: '0' });
       await run.add('a', { count: 40 });
       await waitsWith(run, 'a', 'WriteRefused', 'exceeded quota');
       for (let edit = 0; edit < 20; edit++) await run.edit('a', { phase: `edit ${edit}` });
@@ -295,7 +280,7 @@ export function writes(world: World) {
       expect(run.faults.requests(POSTS).length).toBeLessThan(12);
       expect(run.faults.requests({ ...POSTS, body: '"a-1"' })).toEqual([]);
 
-      await world.client.delete(ResourceQuota, quota);
+      await lift();
       await eventually(async () => expect(await run.children()).toHaveLength(40), 90_000);
       await eventually(async () => expect(await run.waitOf('a')).toBeUndefined());
     },

@@ -3,6 +3,7 @@ import { World, type WorldOptions } from './world.js';
 
 export { consistently, eventually, podScript, scriptPods } from '@headway-k8s/testing';
 export { readMetric, shippedOperator } from './operator-under-test.js';
+export { imposeQuota } from './resource-quota.js';
 export { upstreamCrds } from './upstream.js';
 export type { World } from './world.js';
 

@@ -8,7 +8,6 @@ const ADMISSION = 'admissionregistration.k8s.io';
 const kind = (group, name, plural, namespaced = false) =>
   defineKind({ group, version: 'v1', kind: name, plural, namespaced });
 
-export const ResourceQuota = kind('', 'ResourceQuota', 'resourcequotas', true);
 export const AdmissionPolicy = kind(
   ADMISSION,
   'ValidatingAdmissionPolicy',

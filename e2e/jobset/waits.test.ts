@@ -1,8 +1,8 @@
 import { JobSet } from '@headway-k8s/api';
 import { ConfigMap, Job, Node, Pod, Service } from '@headway-k8s/core';
 import { expect, test } from '@jest/globals';
-import { eventually, useWorld } from '../harness/index.js';
-import { AdmissionPolicy, AdmissionPolicyBinding, ResourceQuota } from './gatekeepers.js';
+import { eventually, imposeQuota, useWorld } from '../harness/index.js';
+import { AdmissionPolicy, AdmissionPolicyBinding } from './gatekeepers.js';
 import { P, plainJob, replicated, SUCCEEDS } from './manifests.js';
 import { record } from './record.js';
 import { sceneIn, uidOf } from './scene.js';
@@ -11,13 +11,7 @@ const world = useWorld({ operators: ['jobset'] });
 
 const one = (options) => ({ replicatedJobs: [replicated('a', options)] });
 
-async function limit({ client, named }, hard) {
-  await client.create(ResourceQuota, { metadata: named('limit'), spec: { hard } });
-  await eventually(async () =>
-    expect((await client.get(ResourceQuota, named('limit'))).status.used).toBeDefined(),
-  );
-  return () => client.delete(ResourceQuota, named('limit'));
-}
+const limit = ({ client, named }, hard) => imposeQuota(client, named('limit').namespace, hard);
 
 /** A Node that only the Pods given the returned fields can use. */
 async function ownNode({ namespace: name }) {

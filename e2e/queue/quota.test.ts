@@ -6,8 +6,8 @@ import {
   Workload,
   WorkloadPriorityClass,
 } from '@headway-k8s/api';
-import { defineKind, Job, LimitRange, Namespace, Pod, PriorityClass } from '@headway-k8s/core';
-import { consistently, eventually, useWorld } from '../harness/index.js';
+import { Job, LimitRange, Namespace, Pod, PriorityClass } from '@headway-k8s/core';
+import { consistently, eventually, imposeQuota, useWorld } from '../harness/index.js';
 import { queueCrds } from './crds.fixture.js';
 import { job, podTemplate, QUEUE_LABEL } from './jobs.fixture.js';
 import { conditionsOf, NODES, Team } from './team.fixture.js';
@@ -243,20 +243,7 @@ describe('admission', () => {
     const manifest = job('serial');
     const serial = await team.submit({ ...manifest, spec: { ...manifest.spec, completions: 2 } });
     await team.runs(serial);
-    const ResourceQuota = defineKind({
-      group: '',
-      version: 'v1',
-      kind: 'ResourceQuota',
-      plural: 'resourcequotas',
-      namespaced: true,
-    });
-    const quota = await world.client.create(ResourceQuota, {
-      metadata: { name: 'no-pods', namespace: team.namespace },
-      spec: { hard: { pods: '0' } },
-    });
-    await eventually(async () =>
-      expect((await world.read(ResourceQuota, quota.metadata)).status.used).toBeDefined(),
-    );
+    await imposeQuota(world.client, team.namespace, { pods: '0' });
     await team.script(serial, { runFor: '0s' });
     await eventually(async () => {
       expect((await team.read(serial)).status.succeeded).toBe(1);

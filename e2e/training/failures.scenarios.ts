@@ -1,15 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { defineKind, Node, Pod, Secret } from '@headway-k8s/core';
-import { consistently, eventually, type World } from '../harness/index.js';
+import { Node, Pod, Secret } from '@headway-k8s/core';
+import { consistently, eventually, imposeQuota, type World } from '../harness/index.js';
 import { startJob } from './scene.js';
-
-const ResourceQuota = defineKind({
-  group: '',
-  version: 'v1',
-  kind: 'ResourceQuota',
-  plural: 'resourcequotas',
-  namespaced: true,
-});
 
 export function failures(world: World) {
   const evict = (job, suffix) =>
@@ -210,15 +202,7 @@ export function failures(world: World) {
   test.concurrent(
     "a Pod that a quota refuses shows on the job, in the server's words, and the deadline still runs",
     async () => {
-      const before = async (namespace) => {
-        const { metadata } = await world.client.create(ResourceQuota, {
-          metadata: { namespace, name: 'quota' },
-          spec: { hard: { pods: '1' } },
-        });
-        await eventually(async () =>
-          expect((await world.read(ResourceQuota, metadata)).status.used).toBeDefined(),
-        );
-      };
+      const before = (namespace) => imposeQuota(world.client, namespace, { pods: '1' });
       const job = await startJob(world, 'PyTorchJob', { before });
       await job.waitsFor('FailedCreatePod', 'exceeded quota');
       expect((await job.read()).status.conditions[0].type).toBe('Created');
