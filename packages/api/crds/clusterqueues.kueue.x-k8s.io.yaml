@@ -58,7 +58,7 @@ spec:
                           properties:
                             name:
                               type: string
-                              description: The name of a ResourceFlavor. The queue is inactive while it is missing.
+                              description: The name of a ResourceFlavor. A ClusterQueue is inactive while it is missing.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             resources:
@@ -77,21 +77,21 @@ spec:
                                       - type: integer
                                       - type: string
                                     x-kubernetes-int-or-string: true
-                                    description: How much admitted Workloads may hold together.
+                                    description: How much is its own.
                                     pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                                   borrowingLimit:
                                     anyOf:
                                       - type: integer
                                       - type: string
                                     x-kubernetes-int-or-string: true
-                                    description: "How much more may come from the cohort. Not supported: it is refused."
+                                    description: How much more may come from its cohort. By default, any.
                                     pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                                   lendingLimit:
                                     anyOf:
                                       - type: integer
                                       - type: string
                                     x-kubernetes-int-or-string: true
-                                    description: "How much the cohort may take. Not supported: it is refused."
+                                    description: How much of it the cohort may take. By default, all.
                                     pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                                 description: The quota of one resource in one flavor.
                               description: One for each covered resource, in order.
@@ -161,7 +161,7 @@ spec:
                   default: None
                 cohortName:
                   type: string
-                  description: "The cohort that it shares quota with. Not supported: it is refused."
+                  description: The cohort that it shares quota with. It needs no Cohort object.
                   maxLength: 253
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 flavorFungibility:
@@ -187,8 +187,8 @@ spec:
                         - BorrowingOverPreemption
                         - PreemptionOverBorrowing
                       description: Which is the lesser evil, if both are TryNextFlavor.
-                  description: Whether to try the next flavor before borrowing or preempting. As neither happens,
-                    every setting gives the first flavor with room.
+                  description: Whether to try the next flavor before borrowing or preempting. If no flavor stops the
+                    search, the best one seen is taken.
                   default: {}
                 preemption:
                   type: object
@@ -199,7 +199,7 @@ spec:
                         - Never
                         - LowerPriority
                         - LowerOrNewerEqualPriority
-                      description: Whether to preempt in this queue. Only Never is supported; the rest are refused.
+                      description: Whether, and whom, to preempt in this queue.
                       default: Never
                     reclaimWithinCohort:
                       type: string
@@ -207,8 +207,7 @@ spec:
                         - Never
                         - LowerPriority
                         - Any
-                      description: Whether to preempt borrowers in the cohort. Only Never is supported; the rest are
-                        refused.
+                      description: Whether, and whom, to preempt among borrowers in the cohort.
                       default: Never
                     borrowWithinCohort:
                       type: object
@@ -218,11 +217,11 @@ spec:
                           enum:
                             - Never
                             - LowerPriority
-                          description: Whether to preempt in order to borrow. Only Never is supported; the rest are refused.
+                          description: Whether, and whom, to preempt in order to borrow.
                           default: Never
                         maxPriorityThreshold:
                           type: integer
-                          description: "The highest priority of a victim. Not supported: it is refused."
+                          description: The highest priority of such a victim.
                           format: int32
                           minimum: -2147483648
                           maximum: 2147483647
@@ -244,7 +243,7 @@ spec:
                         properties:
                           name:
                             type: string
-                            description: The name of an AdmissionCheck.
+                            description: The name of an AdmissionCheck. The queue is inactive unless that is active.
                             minLength: 1
                             maxLength: 316
                           onFlavors:
@@ -254,7 +253,7 @@ spec:
                               description: A flavor.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                            description: The flavors it applies to.
+                            description: The flavors it applies to. By default, all.
                         description: One check.
                       description: The checks.
                       x-kubernetes-list-type: map
@@ -262,7 +261,7 @@ spec:
                         - name
                       minItems: 1
                       maxItems: 64
-                  description: "Checks to pass before admission. Not supported: it is refused."
+                  description: Checks to pass between reservation and admission.
                 fairSharing:
                   type: object
                   properties:
@@ -271,10 +270,10 @@ spec:
                         - type: integer
                         - type: string
                       x-kubernetes-int-or-string: true
-                      description: Only 1 is supported; any other is refused.
+                      description: With twice the weight it may borrow twice as much. With 0 it comes last.
                       pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                       default: 1
-                  description: The claim of this queue under fair sharing.
+                  description: Its claim on spare quota, when fair sharing is configured.
                 admissionScope:
                   type: object
                   required:
@@ -483,9 +482,10 @@ spec:
                   properties:
                     weightedShare:
                       type: integer
-                      description: The share under fair sharing. Never written.
+                      description: The most that it borrows of any resource, in thousandths of what its cohort has, over
+                        its weight.
                       format: int64
-                  description: The state of fair sharing. Never written.
+                  description: Written when fair sharing is configured.
               description: What the queue holds now.
           description: A pool of quota, which admits the Workloads of its LocalQueues in order.
       subresources:

@@ -61,7 +61,7 @@ spec:
                       description: Only 1 is supported; any other is refused.
                       pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                       default: 1
-                  description: The claim of this queue under fair sharing.
+                  description: Its claim under admission fair sharing.
               description: Where the queue leads.
             status:
               type: object
@@ -218,7 +218,8 @@ spec:
                   properties:
                     weightedShare:
                       type: integer
-                      description: The share under fair sharing. Never written.
+                      description: The most that it borrows of any resource, in thousandths of what its cohort has, over
+                        its weight.
                       format: int64
                     admissionFairSharingStatus:
                       type: object

@@ -8,40 +8,22 @@ import {
   object,
   oneOf,
   optional,
-  quantity,
   text,
 } from '../schema/fields.js';
 import { defineResource, type ObjectOf } from '../schema/resource.js';
 import {
   fairSharing,
+  fairSharingStatus,
   flavorTotals,
   objectName,
   QUEUE_API,
+  resourceGroups,
   resourceTotal,
+  SOME,
   stopPolicy,
   UNSUPPORTED,
-  weightedShare,
   workloadCounts,
 } from './fields.js';
-
-const SOME = { minItems: 1, maxItems: 64 };
-
-const resourceQuota = object('The quota of one resource in one flavor.', {
-  name: text('The name of the resource.'),
-  nominalQuota: quantity('How much admitted Workloads may hold together.'),
-  borrowingLimit: optional(quantity(`How much more may come from the cohort. ${UNSUPPORTED}`)),
-  lendingLimit: optional(quantity(`How much the cohort may take. ${UNSUPPORTED}`)),
-});
-
-const flavorQuotas = object('The quotas of one flavor.', {
-  name: objectName('The name of a ResourceFlavor. The queue is inactive while it is missing.'),
-  resources: keyedList('One for each covered resource, in order.', 'name', resourceQuota, SOME),
-});
-
-const resourceGroup = object('Resources that a pod set takes from one and the same flavor.', {
-  coveredResources: listOf('The resources.', text('Such as cpu, memory or pods.'), SOME),
-  flavors: keyedList('The flavors, in the order they are tried.', 'name', flavorQuotas, SOME),
-});
 
 const namespaceSelector = object(
   'The namespaces whose Workloads are admitted. {} matches all; left out, it matches none.',
@@ -64,7 +46,7 @@ const namespaceSelector = object(
 const SEARCH = ['MayStopSearch', 'TryNextFlavor'] as const;
 
 const flavorFungibility = object(
-  'Whether to try the next flavor before borrowing or preempting. As neither happens, every setting gives the first flavor with room.',
+  'Whether to try the next flavor before borrowing or preempting. If no flavor stops the search, the best one seen is taken.',
   {
     whenCanBorrow: optional(
       oneOf('For a flavor that fits by borrowing.', SEARCH, { default: 'MayStopSearch' }),
@@ -83,7 +65,7 @@ const flavorFungibility = object(
 );
 
 function policy<const Other extends string>(victims: string, others: readonly Other[]) {
-  const description = `Whether to preempt ${victims}. Only Never is supported; the rest are refused.`;
+  const description = `Whether, and whom, to preempt ${victims}.`;
   return optional(oneOf(description, ['Never', ...others], { default: 'Never' }));
 }
 
@@ -91,13 +73,13 @@ const preemption = object(
   'Which Workloads may be evicted to make room.',
   {
     withinClusterQueue: policy('in this queue', ['LowerPriority', 'LowerOrNewerEqualPriority']),
-    reclaimWithinCohort: policy('borrowers in the cohort', ['LowerPriority', 'Any']),
+    reclaimWithinCohort: policy('among borrowers in the cohort', ['LowerPriority', 'Any']),
     borrowWithinCohort: optional(
       object(
         'Preemption by a Workload that itself borrows.',
         {
           policy: policy('in order to borrow', ['LowerPriority']),
-          maxPriorityThreshold: optional(int32(`The highest priority of a victim. ${UNSUPPORTED}`)),
+          maxPriorityThreshold: optional(int32('The highest priority of such a victim.')),
         },
         { default: {} },
       ),
@@ -106,13 +88,18 @@ const preemption = object(
   { default: {} },
 );
 
-const admissionChecksStrategy = object(`Checks to pass before admission. ${UNSUPPORTED}`, {
+const admissionChecksStrategy = object('Checks to pass between reservation and admission.', {
   admissionChecks: keyedList(
     'The checks.',
     'name',
     object('One check.', {
-      name: text('The name of an AdmissionCheck.', { minLength: 1, maxLength: 316 }),
-      onFlavors: optional(listOf('The flavors it applies to.', objectName('A flavor.'))),
+      name: text('The name of an AdmissionCheck. The queue is inactive unless that is active.', {
+        minLength: 1,
+        maxLength: 316,
+      }),
+      onFlavors: optional(
+        listOf('The flavors it applies to. By default, all.', objectName('A flavor.')),
+      ),
     }),
     SOME,
   ),
@@ -132,7 +119,7 @@ const concurrentAdmissionPolicy = object(`Trying several flavors at once. ${UNSU
 const spec = object(
   'The quota, and who gets it.',
   {
-    resourceGroups: optional(listOf('The quota.', resourceGroup, { maxItems: 16 })),
+    resourceGroups: optional(resourceGroups),
     namespaceSelector: optional(namespaceSelector),
     queueingStrategy: optional(
       oneOf(
@@ -142,7 +129,9 @@ const spec = object(
       ),
     ),
     stopPolicy: optional(stopPolicy),
-    cohortName: optional(objectName(`The cohort that it shares quota with. ${UNSUPPORTED}`)),
+    cohortName: optional(
+      objectName('The cohort that it shares quota with. It needs no Cohort object.'),
+    ),
     flavorFungibility: optional(flavorFungibility),
     preemption: optional(preemption),
     admissionChecksStrategy: optional(admissionChecksStrategy),
@@ -170,7 +159,7 @@ const status = object('What the queue holds now.', {
   ...workloadCounts,
   flavorsReservation: optional(flavorTotals('Quota held by its Workloads.', total)),
   flavorsUsage: optional(flavorTotals('Quota held by its admitted Workloads.', total)),
-  fairSharing: optional(object('The state of fair sharing. Never written.', { weightedShare })),
+  fairSharing: optional(fairSharingStatus),
 });
 
 const schema = object('A pool of quota, which admits the Workloads of its LocalQueues in order.', {

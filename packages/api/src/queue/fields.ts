@@ -5,6 +5,7 @@ import {
   int32,
   int64,
   keyedList,
+  listOf,
   object,
   oneOf,
   optional,
@@ -33,11 +34,42 @@ export const stopPolicy = oneOf(
   { default: 'None' },
 );
 
-export const fairSharing = object('The claim of this queue under fair sharing.', {
-  weight: optional(quantity('Only 1 is supported; any other is refused.', { default: 1 })),
+export const SOME = { minItems: 1, maxItems: 64 };
+
+const resourceQuota = object('The quota of one resource in one flavor.', {
+  name: text('The name of the resource.'),
+  nominalQuota: quantity('How much is its own.'),
+  borrowingLimit: optional(quantity('How much more may come from its cohort. By default, any.')),
+  lendingLimit: optional(quantity('How much of it the cohort may take. By default, all.')),
 });
 
-export const weightedShare = int64('The share under fair sharing. Never written.');
+const flavorQuotas = object('The quotas of one flavor.', {
+  name: objectName('The name of a ResourceFlavor. A ClusterQueue is inactive while it is missing.'),
+  resources: keyedList('One for each covered resource, in order.', 'name', resourceQuota, SOME),
+});
+
+const resourceGroup = object('Resources that a pod set takes from one and the same flavor.', {
+  coveredResources: listOf('The resources.', text('Such as cpu, memory or pods.'), SOME),
+  flavors: keyedList('The flavors, in the order they are tried.', 'name', flavorQuotas, SOME),
+});
+
+export const resourceGroups = listOf('The quota.', resourceGroup, { maxItems: 16 });
+
+export const fairSharing = object('Its claim on spare quota, when fair sharing is configured.', {
+  weight: optional(
+    quantity('With twice the weight it may borrow twice as much. With 0 it comes last.', {
+      default: 1,
+    }),
+  ),
+});
+
+export const weightedShare = int64(
+  'The most that it borrows of any resource, in thousandths of what its cohort has, over its weight.',
+);
+
+export const fairSharingStatus = object('Written when fair sharing is configured.', {
+  weightedShare,
+});
 
 export const workloadCounts = {
   pendingWorkloads: optional(int32('Workloads that wait for quota.')),

@@ -1,4 +1,6 @@
+export { AdmissionCheck } from './admission-check.js';
 export { ClusterQueue } from './cluster-queue.js';
+export { Cohort } from './cohort.js';
 export { QueueLabel } from './labels.js';
 export { LocalQueue } from './local-queue.js';
 export { ResourceFlavor } from './resource-flavor.js';

@@ -1,7 +1,15 @@
-import { amount, conditions, immutable, mapOf, object, optional, time } from '../schema/fields.js';
+import {
+  amount,
+  conditions,
+  immutable,
+  mapOf,
+  object,
+  optional,
+  quantity,
+  time,
+} from '../schema/fields.js';
 import { defineResource, type ObjectOf } from '../schema/resource.js';
 import {
-  fairSharing,
   flavorTotals,
   objectName,
   QUEUE_API,
@@ -14,7 +22,11 @@ import {
 const spec = object('Where the queue leads.', {
   clusterQueue: optional(objectName('The ClusterQueue whose quota it uses.', immutable)),
   stopPolicy: optional(stopPolicy),
-  fairSharing: optional(fairSharing),
+  fairSharing: optional(
+    object('Its claim under admission fair sharing.', {
+      weight: optional(quantity('Only 1 is supported; any other is refused.', { default: 1 })),
+    }),
+  ),
 });
 
 const total = object('The total of one resource.', resourceTotal);

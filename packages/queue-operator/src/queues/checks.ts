@@ -1,0 +1,20 @@
+import type { ClusterQueueSpec } from '../scheduler/offer.js';
+import type { Admission } from '../workload/state.js';
+
+/**
+ * The AdmissionChecks that a Workload must pass, by name. Until it has an admission, those are the
+ * ones that apply whichever flavors it gets.
+ */
+export function checksFor(spec: ClusterQueueSpec, admission?: Admission): string[] {
+  const listed = spec.resourceGroups?.flatMap((group) => group.flavors.map(({ name }) => name));
+  const assigned = admission?.podSetAssignments.flatMap((a) => Object.values(a.flavors ?? {}));
+  const applies = (onFlavors: readonly string[]) =>
+    onFlavors.length === 0 ||
+    (assigned
+      ? assigned.some((flavor) => onFlavors.includes(flavor))
+      : (listed ?? []).every((flavor) => onFlavors.includes(flavor)));
+  return (spec.admissionChecksStrategy?.admissionChecks ?? [])
+    .filter(({ onFlavors = [] }) => applies(onFlavors))
+    .map(({ name }) => name)
+    .sort();
+}
