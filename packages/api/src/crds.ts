@@ -1,10 +1,16 @@
 import { draftOf, type CustomResourceDefinition, type Manifest } from '@headway-k8s/core';
 import { jobSetResources } from './jobset/resources.js';
 import { queueResources } from './queue/resources.js';
+import { rayResources } from './ray/resources.js';
 import { crdOf } from './schema/resource.js';
 import { TRAINING_KINDS } from './training/kinds.js';
 
-const RESOURCES = { jobset: jobSetResources, queue: queueResources, training: TRAINING_KINDS };
+const RESOURCES = {
+  jobset: jobSetResources,
+  queue: queueResources,
+  ray: rayResources,
+  training: TRAINING_KINDS,
+};
 
 export type OperatorName = keyof typeof RESOURCES;
 

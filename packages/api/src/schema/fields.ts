@@ -26,8 +26,12 @@ export function int64(description: string, more: Keywords = {}) {
   return Type.Integer({ description, format: 'int64', ...more });
 }
 
-export function time(description: string) {
-  return text(description, { format: 'date-time' });
+export function decimal(description: string, more: Keywords = {}) {
+  return Type.Number({ description, ...more });
+}
+
+export function time(description: string, more: Keywords = {}) {
+  return text(description, { format: 'date-time', ...more });
 }
 
 export function oneOf<const Value extends string>(

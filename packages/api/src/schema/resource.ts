@@ -12,9 +12,11 @@ interface Column {
 
 interface ResourceDefinition<Schema extends TObject> extends Kind {
   readonly shortNames?: readonly string[];
+  /** Such as `all`, for `kubectl get all`. */
+  readonly categories?: readonly string[];
   /** Everything but `apiVersion`, `kind` and `metadata`. A `status` becomes a subresource. */
   readonly schema: Schema;
-  /** Age is added as the last. */
+  /** Age is added as the last, unless it is among them. */
   readonly columns?: readonly Column[];
   /** The paths that `kubectl scale` and autoscalers use. */
   readonly scale?: Readonly<
@@ -37,7 +39,7 @@ export function defineResource<Schema extends TObject>(
 }
 
 export function crdOf(resource: ResourceDefinition<TObject>) {
-  const { group, version, kind, plural, shortNames, schema, columns = [] } = resource;
+  const { group, version, kind, plural, shortNames, categories, schema, columns = [] } = resource;
   const age: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
   const properties = {
     apiVersion: { type: 'string', description: 'The API group and version of this object.' },
@@ -52,7 +54,14 @@ export function crdOf(resource: ResourceDefinition<TObject>) {
     spec: {
       group,
       scope: resource.namespaced ? 'Namespaced' : 'Cluster',
-      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames },
+      names: {
+        kind,
+        listKind: `${kind}List`,
+        plural,
+        singular: kind.toLowerCase(),
+        shortNames,
+        categories,
+      },
       versions: [
         {
           name: version,
@@ -61,7 +70,9 @@ export function crdOf(resource: ResourceDefinition<TObject>) {
           schema: { openAPIV3Schema: { ...schema, properties } },
           subresources:
             'status' in schema.properties ? { status: {}, scale: resource.scale } : undefined,
-          additionalPrinterColumns: [...columns, age],
+          additionalPrinterColumns: columns.some(({ jsonPath }) => jsonPath === age.jsonPath)
+            ? columns
+            : [...columns, age],
           selectableFields: resource.selectableFields?.map((jsonPath) => ({ jsonPath })),
         },
       ],

@@ -1,0 +1,3 @@
+import { RayCluster } from './cluster.js';
+
+export const rayResources = [RayCluster];
