@@ -1,11 +1,10 @@
 import { defineOperator } from '@headway-k8s/core';
+import { DEFAULT_SETTINGS } from './config/settings.js';
 import { jobAdapter } from './frameworks/job.js';
 import { jobSetAdapter } from './frameworks/jobset.js';
 import { jobController } from './jobs/reconciler.js';
 import type { Scope } from './jobs/role.js';
-import { clusterQueueController } from './queues/cluster-queue.js';
-import { localQueueController } from './queues/local-queue.js';
-import { resourceFlavorController } from './queues/resource-flavor.js';
+import { queueControllers } from './queues/controllers.js';
 import { jobRules } from './webhooks/job-rules.js';
 import { queueRules } from './webhooks/queue-rules.js';
 import { workloadController } from './workload/controller.js';
@@ -30,13 +29,14 @@ export const queueOperator = defineOperator({
     const scope: Scope = { adapters: ADAPTERS, exemptNamespaces };
     return {
       controllers: [
-        resourceFlavorController,
-        clusterQueueController,
-        localQueueController,
+        ...queueControllers(DEFAULT_SETTINGS),
         workloadController(scope),
         ...ADAPTERS.map((adapter) => jobController(adapter, scope)),
       ],
-      admission: [...queueRules, ...ADAPTERS.flatMap((adapter) => jobRules(adapter, scope))],
+      admission: [
+        ...queueRules(DEFAULT_SETTINGS),
+        ...ADAPTERS.flatMap((adapter) => jobRules(adapter, scope)),
+      ],
     };
   },
 });

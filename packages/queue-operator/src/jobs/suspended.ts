@@ -17,6 +17,7 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
+import { DEFAULT_SETTINGS } from '../config/settings.js';
 import { isObstacle } from '../scheduler/claim.js';
 import { standingOf } from '../scheduler/standing.js';
 import { followLabel, priorityOf } from '../workload/priority.js';
@@ -100,7 +101,7 @@ function outcomeInQueue(workload: Workload, view: View): Outcome {
       details,
     );
   }
-  return { state: 'waiting', ...details, ...standingOf(workload, view).wait };
+  return { state: 'waiting', ...details, ...standingOf(workload, view, DEFAULT_SETTINGS).wait };
 }
 
 function decideAtRest(situation: Situation, isTidy: boolean, view: View): Plan {

@@ -16,7 +16,7 @@ import { CLAIM_USES, claimsIn, isObstacle } from '../scheduler/claim.js';
 import { runCycle } from '../scheduler/cycle.js';
 import { lines, type Line } from '../scheduler/line.js';
 import type { Offer } from '../scheduler/offer.js';
-import { admit } from '../workload/transitions.js';
+import { reserve } from '../workload/transitions.js';
 import { OFFER_USES, offerOf, whyClosed } from './activity.js';
 import { protect, unprotect } from './finalizer.js';
 import { COUNTERS, inactiveOutcome, usageStatus, withActive } from './status.js';
@@ -66,7 +66,7 @@ function schedule(offer: Offer, feeds: readonly Feed[], usage: Usage, view: View
   });
 
   const writes = admitted.flatMap(({ workload, assignments }) =>
-    admit(workload, { clusterQueue: offer.name, podSetAssignments: assignments }, view.now()),
+    reserve(workload, { clusterQueue: offer.name, podSetAssignments: assignments }, [], view.now()),
   );
   if (writes.length > 0) return { outcome: progressing, writes };
   if (!next) return { outcome: settled };

@@ -1,5 +1,6 @@
 import { LocalQueue, type Workload } from '@headway-k8s/api';
 import { describeFieldErrors, type Use, type View, type Wait } from '@headway-k8s/core';
+import type { QueueSettings } from '../config/settings.js';
 import { OFFER_USES, routeOf } from '../queues/activity.js';
 import { describeAmounts, writeAmounts } from '../quota/amounts.js';
 import { evictionOf, isDeactivated, type WorkloadStatus } from '../workload/state.js';
@@ -42,7 +43,7 @@ function turnOf(claim: Claim, { name }: Offer): Wait {
 }
 
 /** Never reads usage, so a message stays put, and its Workload asleep, while quota turns over. */
-export function standingOf(workload: Workload, view: View): Standing {
+export function standingOf(workload: Workload, view: View, _settings: QueueSettings): Standing {
   const { name, namespace = '' } = workload.metadata;
   const outOfLine = (reason: Standing['reason'], wait: Wait) => ({ reason, wait, inLine: false });
 

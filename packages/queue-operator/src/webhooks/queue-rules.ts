@@ -7,6 +7,7 @@ import {
   type Kind,
   type KubeObject,
 } from '@headway-k8s/core';
+import type { QueueSettings } from '../config/settings.js';
 import { clusterQueueErrors, flavorErrors, localQueueErrors } from '../queues/validation.js';
 import { workloadErrors, workloadUpdateErrors } from '../workload/validation.js';
 
@@ -40,7 +41,7 @@ const workloadRule = defineValidation({
   ],
 });
 
-export const queueRules: readonly AdmissionRule[] = [
+export const queueRules = (_settings: QueueSettings): AdmissionRule[] => [
   specRule(ResourceFlavor, ({ spec }) => flavorErrors(spec)),
   specRule(ClusterQueue, ({ spec }) => clusterQueueErrors(spec)),
   specRule(LocalQueue, ({ spec }) => localQueueErrors(spec)),

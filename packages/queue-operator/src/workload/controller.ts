@@ -18,6 +18,7 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
+import { DEFAULT_SETTINGS } from '../config/settings.js';
 import { adapterFor } from '../jobs/adapter.js';
 import { livePods, POD_USES, waitingToStop } from '../jobs/pods.js';
 import { jobUses, owningJob, roleOf, type OwningJob, type Scope } from '../jobs/role.js';
@@ -125,7 +126,7 @@ function decideWaiting(workload: Workload, hasJob: boolean, view: View): Plan {
   if (elapsed(view, workload.status?.requeueState?.requeueAt, 0)) {
     return proceed(endPause(workload, view.now()));
   }
-  const { wait, ...standing } = standingOf(workload, view);
+  const { wait, ...standing } = standingOf(workload, view, DEFAULT_SETTINGS);
   const isNew =
     wait.quiet &&
     !findCondition(workload.status?.conditions, 'QuotaReserved') &&
