@@ -62,7 +62,7 @@ spec:
                         description: The Pod template, as the job has it before admission.
                       minCount:
                         type: integer
-                        description: "The fewest Pods to start with. Not supported: it is refused."
+                        description: The fewest Pods to start with. One pod set at most has this.
                         format: int32
                         minimum: 1
                         maximum: 2147483647
@@ -159,7 +159,7 @@ spec:
                   default: true
                 maximumExecutionTimeSeconds:
                   type: integer
-                  description: "How long it may stay admitted. Not supported: it is refused."
+                  description: How long it may be admitted, over all its admissions, before it is deactivated.
                   format: int32
                   minimum: 1
                   maximum: 2147483647
@@ -215,7 +215,8 @@ spec:
                         format: int64
                         minimum: 0
                     description: One aspect of the current state.
-                  description: QuotaReserved, Admitted, PodsReady, Evicted, Requeued and Finished.
+                  description: QuotaReserved, Admitted, PodsReady, Evicted, Preempted, Requeued, DeactivationTarget
+                    and Finished.
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
@@ -317,7 +318,7 @@ spec:
                         minimum: 0
                         maximum: 2147483647
                     description: The count for one pod set.
-                  description: Pods that need no more quota. The owner of the Workload may write this.
+                  description: Pods that need no more quota. A count may fall again.
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - name
@@ -327,7 +328,7 @@ spec:
                   properties:
                     count:
                       type: integer
-                      description: How many pauses there have been.
+                      description: How often it has failed to start or to get ready.
                       format: int32
                       minimum: 0
                       maximum: 2147483647
@@ -335,7 +336,7 @@ spec:
                       type: string
                       description: When it rejoins the queue.
                       format: date-time
-                  description: The pause after a start that failed.
+                  description: The pause before it is queued again.
                 accumulatedPastExecutionTimeSeconds:
                   type: integer
                   description: Time admitted, before this admission.
@@ -374,9 +375,88 @@ spec:
                   type: array
                   items:
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                    description: One entry.
-                  description: The state of admission checks. Never written.
+                    required:
+                      - name
+                      - state
+                      - lastTransitionTime
+                      - message
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the AdmissionCheck.
+                      state:
+                        type: string
+                        enum:
+                          - Pending
+                          - Ready
+                          - Retry
+                          - Rejected
+                        description: Ready admits, Retry queues the Workload again, and Rejected deactivates it.
+                      lastTransitionTime:
+                        type: string
+                        description: When the state last changed.
+                        format: date-time
+                      message:
+                        type: string
+                        description: Why, for a person.
+                        maxLength: 32768
+                      requeueAfterSeconds:
+                        type: integer
+                        description: "With Retry: how long after lastTransitionTime to queue it again."
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                      retryCount:
+                        type: integer
+                        description: How often it has answered Retry.
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                      podSetUpdates:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                              description: The name of the pod set.
+                            labels:
+                              type: object
+                              additionalProperties:
+                                type: string
+                                description: The value.
+                              description: Labels to add.
+                            annotations:
+                              type: object
+                              additionalProperties:
+                                type: string
+                                description: The value.
+                              description: Annotations to add.
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                                description: The value.
+                              description: Node labels to select.
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: A toleration.
+                              description: Tolerations to add.
+                              maxItems: 8
+                          description: What to add to one Pod template when the job starts.
+                        description: "With Ready: additions to the Pods."
+                        maxItems: 18
+                    description: The answer of one AdmissionCheck, which its own controller writes.
+                  description: The checks that it must pass.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  maxItems: 8
                 preemptionGates:
                   type: array
                   items:

@@ -1,6 +1,6 @@
 // Every job writes its Workload several times, so this schema is light: no CEL rules, and
 // opaque wherever the operator does not look inside.
-import type { PodTemplateSpec } from '@headway-k8s/core';
+import type { PodTemplateSpec, Toleration } from '@headway-k8s/core';
 import {
   amount,
   conditions,
@@ -41,7 +41,9 @@ const podSet = object('Pods that are alike.', {
   name: podSetName('Unique in the Workload.', { default: 'main' }),
   count: int32('How many Pods run at once.', { default: 1, minimum: 0 }),
   template: opaque<PodTemplateSpec>('The Pod template, as the job has it before admission.'),
-  minCount: optional(int32(`The fewest Pods to start with. ${UNSUPPORTED}`, { minimum: 1 })),
+  minCount: optional(
+    int32('The fewest Pods to start with. One pod set at most has this.', { minimum: 1 }),
+  ),
   topologyRequest: optional(topologyRequest),
 });
 
@@ -67,7 +69,9 @@ const spec = object('What is asked for.', {
     }),
   ),
   maximumExecutionTimeSeconds: optional(
-    int32(`How long it may stay admitted. ${UNSUPPORTED}`, { minimum: 1 }),
+    int32('How long it may be admitted, over all its admissions, before it is deactivated.', {
+      minimum: 1,
+    }),
   ),
   preemptionGates: optional(entries(`Holds on preempting others. ${UNSUPPORTED}`)),
 });
@@ -87,9 +91,40 @@ const evictionCount = object('The evictions for one reason.', {
   count: int32('How many there were.', { minimum: 0 }),
 });
 
+const strings = (description: string) => mapOf(description, text('The value.'));
+
+const podSetUpdate = object('What to add to one Pod template when the job starts.', {
+  name: text('The name of the pod set.'),
+  labels: optional(strings('Labels to add.')),
+  annotations: optional(strings('Annotations to add.')),
+  nodeSelector: optional(strings('Node labels to select.')),
+  tolerations: optional(
+    listOf('Tolerations to add.', opaque<Toleration>('A toleration.'), { maxItems: 8 }),
+  ),
+});
+
+const checkState = object('The answer of one AdmissionCheck, which its own controller writes.', {
+  name: text('The name of the AdmissionCheck.'),
+  state: oneOf('Ready admits, Retry queues the Workload again, and Rejected deactivates it.', [
+    'Pending',
+    'Ready',
+    'Retry',
+    'Rejected',
+  ]),
+  lastTransitionTime: time('When the state last changed.'),
+  message: text('Why, for a person.', { maxLength: 32_768 }),
+  requeueAfterSeconds: optional(
+    int32('With Retry: how long after lastTransitionTime to queue it again.', { minimum: 0 }),
+  ),
+  retryCount: optional(int32('How often it has answered Retry.', { minimum: 0 })),
+  podSetUpdates: optional(listOf('With Ready: additions to the Pods.', podSetUpdate, PER_POD_SET)),
+});
+
 const status = object('Where it stands.', {
   conditions: optional(
-    conditions('QuotaReserved, Admitted, PodsReady, Evicted, Requeued and Finished.'),
+    conditions(
+      'QuotaReserved, Admitted, PodsReady, Evicted, Preempted, Requeued, DeactivationTarget and Finished.',
+    ),
   ),
   admission: optional(
     object('The quota that it holds, or held when it finished.', {
@@ -110,7 +145,7 @@ const status = object('Where it stands.', {
   ),
   reclaimablePods: optional(
     keyedList(
-      'Pods that need no more quota. The owner of the Workload may write this.',
+      'Pods that need no more quota. A count may fall again.',
       'name',
       object('The count for one pod set.', {
         name: text('The name of the pod set.'),
@@ -120,8 +155,8 @@ const status = object('Where it stands.', {
     ),
   ),
   requeueState: optional(
-    object('The pause after a start that failed.', {
-      count: optional(int32('How many pauses there have been.', { minimum: 0 })),
+    object('The pause before it is queued again.', {
+      count: optional(int32('How often it has failed to start or to get ready.', { minimum: 0 })),
       requeueAt: optional(time('When it rejoins the queue.')),
     }),
   ),
@@ -131,7 +166,9 @@ const status = object('Where it stands.', {
       evictions: optional(listOf('Evictions by reason.', evictionCount, { maxItems: 256 })),
     }),
   ),
-  admissionChecks: optional(entries('The state of admission checks. Never written.')),
+  admissionChecks: optional(
+    keyedList('The checks that it must pass.', 'name', checkState, { maxItems: 8 }),
+  ),
   preemptionGates: optional(entries('The state of preemption gates. Never written.')),
   unhealthyNodes: optional(entries('Failed Nodes of a placement by topology. Never written.')),
   nominatedClusterNames: optional(listOf('Candidate clusters. Never written.', text('A name.'))),

@@ -6,6 +6,7 @@ export type WorkloadSpec = NonNullable<Workload['spec']>;
 export type WorkloadStatus = NonNullable<Workload['status']>;
 export type PodSet = NonNullable<WorkloadSpec['podSets']>[number];
 export type Admission = NonNullable<WorkloadStatus['admission']>;
+export type CheckState = NonNullable<WorkloadStatus['admissionChecks']>[number];
 
 export function evictionOf(workload: Workload): Condition | undefined {
   return trueCondition(workload.status?.conditions, 'Evicted');

@@ -10,6 +10,7 @@ import {
   type Condition,
   type Write,
 } from '@headway-k8s/core';
+import { checksNamed } from './checks.js';
 import { evictionOf, heldAdmission, type Admission, type WorkloadStatus } from './state.js';
 
 /** Outside clients clear `admission` by applying under this name, so it must be the sole owner. */
@@ -75,18 +76,30 @@ function backInLine(workload: Workload): Change | false {
 
 const NOT_STARTED = { reason: 'WaitForStart', message: 'Not all Pods are ready yet.' };
 
-export function admit(workload: Workload, admission: Admission, now: number): Write[] {
-  const message = `Admitted by ClusterQueue ${admission.clusterQueue}.`;
+function admitted({ clusterQueue }: Admission): Change {
+  const message = `Admitted by ClusterQueue ${clusterQueue}.`;
+  return is('Admitted', true, { reason: 'Admitted', message });
+}
+
+/** Takes the quota. With no check outstanding, the same write admits it. */
+export function reserve(
+  workload: Workload,
+  admission: Admission,
+  checkNames: readonly string[],
+  now: number,
+): Write[] {
+  const message = `Quota is reserved in ClusterQueue ${admission.clusterQueue}.`;
   const reserved = { reason: 'QuotaReserved', message };
   const { conditions } = workload.status ?? {};
+  const admissionChecks = checksNamed(workload, checkNames, now);
   const changes = [
     is('QuotaReserved', true, reserved),
-    is('Admitted', true, { reason: 'Admitted', message }),
+    (admissionChecks ?? []).every(({ state }) => state === 'Ready') && admitted(admission),
     trueCondition(conditions, 'Evicted') && is('Evicted', false, reserved),
     trueCondition(conditions, 'Preempted') && is('Preempted', false, reserved),
     backInLine(workload),
   ];
-  return write(workload, now, changes, { admission, resourceRequests: undefined });
+  return write(workload, now, changes, { admission, admissionChecks, resourceRequests: undefined });
 }
 
 /** Says why a Workload that holds no quota has none. */
@@ -119,6 +132,16 @@ export function evict(
   return write(workload, now, changes, { ...counted, ...fields });
 }
 
+/** Evicts a Workload for another's sake. `cause` is that of the `Preempted` condition. */
+export function preempt(victim: Workload, cause: Cause, now: number): Write[] {
+  if (!heldAdmission(victim) || evictionOf(victim)) return [];
+  const changes = [
+    is('Evicted', true, { reason: 'Preempted', message: cause.message }),
+    is('Preempted', true, cause),
+  ];
+  return write(victim, now, changes, countEviction(victim, 'Preempted'));
+}
+
 /** Evicts, and keeps it out of line for twice as long as the last time. */
 export function evictAndPause(workload: Workload, cause: Cause, now: number): Write[] {
   const earlier = workload.status?.requeueState?.count ?? 0;
@@ -143,7 +166,7 @@ export function release(workload: Workload, now: number): Write[] {
     is('QuotaReserved', false, { reason: 'Pending', message }),
     admitted && is('Admitted', false, { reason: 'NoReservation', message: 'It holds no quota.' }),
     findCondition(conditions, 'PodsReady') && is('PodsReady', false, NOT_STARTED),
-    eviction && is('Requeued', false, eviction),
+    eviction && is('Requeued', eviction.reason === 'Preempted', eviction),
   ];
   return write(workload, now, changes, {
     admission: undefined,

@@ -6,10 +6,13 @@ import { unsupported, unsupportedMetadata } from './unsupported.js';
 
 const ONLY_DESCRIBES = new Set(['podIndexLabel', 'subGroupIndexLabel', 'subGroupCount']);
 
-function podSetErrors({ minCount, topologyRequest = {} }: PodSet, index: number): FieldError[] {
+function podSetErrors(
+  { count, minCount = 0, topologyRequest = {} }: PodSet,
+  index: number,
+): FieldError[] {
   const path = `spec.podSets[${index}]`;
   return [
-    ...(minCount === undefined ? [] : [unsupported(`${path}.minCount`, 'partial admission')]),
+    ...(minCount > count ? [{ field: `${path}.minCount`, message: 'must not exceed count' }] : []),
     ...Object.entries(topologyRequest)
       .filter(([name, value]) => !ONLY_DESCRIBES.has(name) && value !== false)
       .map(([name]) => unsupported(`${path}.topologyRequest.${name}`, 'placement by topology')),
@@ -21,6 +24,9 @@ export function inspect(workload: Workload): { shape: Shape; errors: FieldError[
   const { podSets = [], maximumExecutionTimeSeconds, preemptionGates } = workload.spec ?? {};
   const errors = [...unsupportedMetadata(workload.metadata), ...podSets.flatMap(podSetErrors)];
   if (podSets.length === 0) errors.push({ field: 'spec.podSets', message: 'is required' });
+  if (podSets.filter(({ minCount }) => minCount !== undefined).length > 1) {
+    errors.push({ field: 'spec.podSets', message: 'at most one may have a minCount' });
+  }
   if (maximumExecutionTimeSeconds !== undefined) {
     errors.push(unsupported('spec.maximumExecutionTimeSeconds', 'a maximum execution time'));
   }
