@@ -6,9 +6,15 @@ import type { InstalledOperator, LocalCluster, OperatorProcess } from '@headway-
 import type { Operator } from '@headway-k8s/core';
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
+import { rayOperator } from '@headway-k8s/ray-operator';
 import { trainingOperator } from '@headway-k8s/training-operator';
 
-const SHIPPED = { jobset: jobSetOperator, queue: queueOperator, training: trainingOperator };
+const SHIPPED = {
+  jobset: jobSetOperator,
+  queue: queueOperator,
+  ray: rayOperator,
+  training: trainingOperator,
+};
 export type ShippedName = keyof typeof SHIPPED;
 
 export interface OperatorProgram {

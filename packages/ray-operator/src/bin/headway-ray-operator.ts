@@ -1,0 +1,4 @@
+import { runOperator } from '@headway-k8s/core/runtime';
+import { rayOperator } from '../operator.js';
+
+await runOperator(rayOperator);

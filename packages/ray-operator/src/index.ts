@@ -1,0 +1,1 @@
+export { rayOperator } from './operator.js';
