@@ -109,4 +109,17 @@ export default defineConfig(
       ],
     },
   },
+  {
+    // A source awaits the calls that the runtime makes for it, and still has no other way out.
+    files: ['packages/*-operator/src/**/*.source.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        ...IMPURE_SYNTAX.filter((selector) => !selector.includes('async')).map((selector) => ({
+          selector,
+          message: USE_THE_VIEW,
+        })),
+      ],
+    },
+  },
 );

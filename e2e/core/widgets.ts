@@ -12,6 +12,7 @@ import {
   readSettings,
   startOperator,
   systemClock,
+  systemDial,
   systemRandom,
 } from '@headway-k8s/core/internal';
 import { FaultyTransport } from '@headway-k8s/testing';
@@ -118,6 +119,7 @@ export async function runController(
     client,
     logger,
     clock,
+    dial: systemDial,
     random: systemRandom,
   });
 

@@ -2,13 +2,13 @@
 export { defineMutation, defineValidation } from './decision/admission.js';
 export type { AdmissionRequest, AdmissionRule } from './decision/admission.js';
 export { defineController } from './decision/controller.js';
-export type { Controller, Use } from './decision/controller.js';
+export type { Controller, Gauge, Use } from './decision/controller.js';
 export { deleteAfterTtl, elapsed } from './decision/deadlines.js';
 export { defineOperator } from './decision/operator.js';
 export type { Operator, OperatorSettings } from './decision/operator.js';
 export { blocker, progressing, settled, waiting } from './decision/outcome.js';
 export type { Blocker, Outcome, Wait } from './decision/outcome.js';
-export type { Action, Reading, Source } from './decision/outside.js';
+export type { Action, OutsideCall, Reading, Source } from './decision/outside.js';
 export { act, applyStatus, create, patch, patchStatus, remove } from './decision/plan.js';
 export type { Announcement, Decision, Write } from './decision/plan.js';
 export { podTrouble } from './decision/pod-trouble.js';
@@ -46,7 +46,7 @@ export { findCondition, setCondition, trueCondition } from './objects/conditions
 export type { Condition } from './objects/conditions.js';
 export { describeFieldErrors, newErrors } from './objects/field-errors.js';
 export type { FieldError } from './objects/field-errors.js';
-export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
+export { apiVersionOf, defineKind, metadataOf, partOf } from './objects/kind.js';
 export type { Kind } from './objects/kind.js';
 export { sameJson } from './objects/merge-patch.js';
 export {

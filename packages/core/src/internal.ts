@@ -16,3 +16,4 @@ export { startOperator } from './operator/start.js';
 export { systemClock } from './time/clock.js';
 export { systemRandom } from './time/random.js';
 export type { HttpRequest, HttpResponse, Transport } from './transport/transport.js';
+export { systemDial } from './transport/outside.js';

@@ -24,12 +24,21 @@ export interface Use {
   readonly grants?: readonly { readonly subresource: string; readonly verbs: readonly string[] }[];
 }
 
+/** A metric that the leader reads from a controller's objects at each scrape. Equal labels add up. */
+export interface Gauge<T extends KubeObject = KubeObject> {
+  readonly name: string;
+  readonly help: string;
+  readonly labels: readonly string[];
+  read(object: T): Iterable<readonly [labels: Labels, value: number]>;
+}
+
 export interface Controller<T extends KubeObject = KubeObject> {
   /** Watched, with the right to patch it and its status. List it in `uses` to add to that. */
   readonly kind: Kind<T>;
   readonly uses?: readonly Use[];
   /** Status fields that only count things. A change to these alone is written once a second. */
   readonly counters?: readonly string[];
+  readonly gauges?: readonly Gauge<T>[];
   /** Pure and synchronous. It is not called for an object that is gone. */
   decide(object: T, view: View): Decision<T>;
 }

@@ -1,6 +1,18 @@
+export interface OutsideRequest {
+  /** A whole URL, or a path on the API server such as a Service's proxy. Redirects are not followed. */
+  readonly url: string;
+  readonly method?: 'GET' | 'POST';
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string;
+  /** In characters. A longer reply is an error. */
+  readonly longestReply: number;
+}
+
 export interface OutsideCall {
   /** Aborted at the timeout. */
   readonly signal: AbortSignal;
+  /** Any status is a reply; only silence or a broken connection rejects. */
+  request(request: OutsideRequest): Promise<{ readonly status: number; readonly text: string }>;
 }
 
 /** A system other than the API server, which the runtime polls on a decision's behalf. */

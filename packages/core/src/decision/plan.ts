@@ -25,8 +25,14 @@ export interface CounterAnnouncement {
   readonly labels: Readonly<Record<string, string>>;
 }
 
+export interface HistogramAnnouncement extends Omit<CounterAnnouncement, 'counter'> {
+  readonly histogram: string;
+  readonly buckets: readonly number[];
+  readonly value: number;
+}
+
 /** Something to say once a write has been stored, and not before. */
-export type Announcement = EventAnnouncement | CounterAnnouncement;
+export type Announcement = EventAnnouncement | CounterAnnouncement | HistogramAnnouncement;
 
 export interface WriteOptions {
   readonly announce?: readonly Announcement[];

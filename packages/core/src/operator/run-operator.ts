@@ -6,6 +6,7 @@ import { createLogger } from '../telemetry/logger.js';
 import { sleep, systemClock } from '../time/clock.js';
 import { systemRandom } from '../time/random.js';
 import { connect } from '../transport/connect.js';
+import { systemDial } from '../transport/outside.js';
 import { instanceOf } from './instance.js';
 import { programName } from './names.js';
 import { checkPermissions } from './permissions.js';
@@ -35,6 +36,7 @@ async function run(definition: OperatorDefinition, argv: readonly string[]): Pro
   const running = await startOperator(instance, {
     client,
     logger,
+    dial: systemDial,
     clock: systemClock,
     random: systemRandom,
   });

@@ -1,4 +1,5 @@
 import { Caches } from '../cache/caches.js';
+import type { Controller } from '../decision/controller.js';
 import { resourceOf } from '../objects/kind.js';
 import type { Environment } from '../runtime/environment.js';
 import { Metrics } from '../telemetry/metrics.js';
@@ -42,6 +43,20 @@ function addGauges(metrics: Metrics, caches: Caches, leadership: Leadership): vo
   );
 }
 
+function addObjectGauges(
+  metrics: Metrics,
+  caches: Caches,
+  leadership: Leadership,
+  { kind, gauges = [] }: Controller,
+): void {
+  for (const gauge of gauges) {
+    metrics.gauge(gauge.name, gauge.help, gauge.labels, function* () {
+      if (!leadership.term) return;
+      for (const object of caches.of(kind)?.store.objects.values() ?? []) yield* gauge.read(object);
+    });
+  }
+}
+
 export async function startOperator(
   instance: Instance,
   given: Environment,
@@ -58,6 +73,8 @@ export async function startOperator(
   const endpoints = new Endpoints(instance, environment, caches, metrics);
   const leadership = new Leadership(instance, environment, { caches, metrics });
   addGauges(metrics, caches, leadership);
+  for (const controller of instance.controllers)
+    addObjectGauges(metrics, caches, leadership, controller);
 
   await endpoints.open();
   await leadership.start();

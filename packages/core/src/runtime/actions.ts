@@ -3,7 +3,6 @@ import type { Write } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
 import { backoffDelay } from '../time/backoff.js';
 import { sleep } from '../time/clock.js';
-import { withDeadline } from '../time/deadline.js';
 import type { Runtime } from './runtime.js';
 
 export type ActWrite = Extract<Write, { verb: 'act' }>;
@@ -43,7 +42,7 @@ export class Actions {
     this.runs.set(description, Object.assign(run, { busy: true }));
     try {
       checkLeader();
-      await withDeadline(clock, source.timeoutMs, signal, (signal) => action.run({ signal }));
+      await poller.call(source, (call) => action.run(call));
       Object.assign(run, { failures: 0, wait: undefined });
       onDone();
     } catch (error) {

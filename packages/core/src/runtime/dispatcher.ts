@@ -17,6 +17,7 @@ export function announce(
 ): void {
   for (const announcement of announcements) {
     if ('counter' in announcement) runtime.metrics.count(announcement);
+    else if ('histogram' in announcement) runtime.metrics.observe(announcement);
     else runtime.events.record(announcement.about ?? object, announcement);
   }
 }

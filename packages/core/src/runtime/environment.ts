@@ -2,10 +2,12 @@ import type { Logger } from '../telemetry/logger.js';
 import type { Clock } from '../time/clock.js';
 import type { Random } from '../time/random.js';
 import type { ApiClient } from '../transport/api-client.js';
+import type { Dial } from '../transport/outside.js';
 
 /** The runtime reaches the world through these alone, so a simulation can replace them. */
 export interface Environment {
   readonly client: ApiClient;
+  readonly dial: Dial;
   readonly clock: Clock;
   readonly random: Random;
   readonly logger: Logger;

@@ -1,10 +1,12 @@
 import type { Answer } from '../cache/kind-cache.js';
 import type { Topics } from '../cache/topics.js';
-import type { Reading, Source } from '../decision/outside.js';
+import type { OutsideCall, Reading, Source } from '../decision/outside.js';
 import { messageOf } from '../input/user-error.js';
 import { sameJson } from '../objects/merge-patch.js';
-import { sleep, type Clock } from '../time/clock.js';
+import { sleep } from '../time/clock.js';
 import { withDeadline } from '../time/deadline.js';
+import { outsideCall } from '../transport/outside.js';
+import type { Environment } from './environment.js';
 
 interface Poll {
   reading?: Reading<unknown>;
@@ -19,11 +21,19 @@ export class Poller {
   private readonly polls = new Map<string, Poll>();
 
   constructor(
-    private readonly clock: Clock,
+    private readonly environment: Environment,
     private readonly topics: Topics,
     private readonly signal: AbortSignal,
   ) {
     signal.addEventListener('abort', () => this.polls.forEach(({ pause }) => pause.abort()));
+  }
+
+  /** Runs one call to a source, within its timeout. */
+  call<T>({ timeoutMs }: Source<unknown>, work: (call: OutsideCall) => Promise<T>): Promise<T> {
+    const { clock, dial, client: apiServer } = this.environment;
+    return withDeadline(clock, timeoutMs, this.signal, (signal) =>
+      work(outsideCall({ dial, apiServer }, signal)),
+    );
   }
 
   read<Value>(
@@ -51,12 +61,10 @@ export class Poller {
     source: Source<unknown>,
     question: string,
   ): Promise<void> {
-    const { clock, signal } = this;
+    const [{ clock }, signal] = [this.environment, this.signal];
     do {
       const askedAt = clock.now();
-      const reading = await withDeadline(clock, source.timeoutMs, signal, (signal) =>
-        source.ask(question, { signal }),
-      ).then(
+      const reading = await this.call(source, (call) => source.ask(question, call)).then(
         (answer): Reading<unknown> => ({ askedAt, ok: true, answer }),
         (error: unknown): Reading<unknown> => ({ askedAt, ok: false, error: messageOf(error) }),
       );
@@ -73,7 +81,7 @@ export class Poller {
 
   /** Until the next question is due, or the time that a decision has asked for, if that is sooner. */
   private async rest(poll: Poll, intervalMs: number): Promise<void> {
-    const { clock, signal } = this;
+    const [{ clock }, signal] = [this.environment, this.signal];
     const dueAt = clock.monotonic() + intervalMs;
     while (!signal.aborted) {
       const left = Math.min(dueAt - clock.monotonic(), (poll.wanted ?? Infinity) - clock.now());

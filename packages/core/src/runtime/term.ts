@@ -42,7 +42,7 @@ export class Term {
       ...environment,
       ...options,
       client: environment.client.with({ beforeWrite: checkLeader }),
-      poller: new Poller(environment.clock, caches.topics, signal),
+      poller: new Poller(environment, caches.topics, signal),
       refusals: new RefusalBoard(caches.topics),
       events: this.events,
       signal,

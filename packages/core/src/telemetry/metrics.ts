@@ -1,12 +1,13 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { CounterAnnouncement } from '../decision/plan.js';
+import type { CounterAnnouncement, HistogramAnnouncement } from '../decision/plan.js';
 
-type Sample = readonly [labels: Record<string, string>, value: number];
+type Sample = readonly [labels: Readonly<Record<string, string>>, value: number];
 
 export class Metrics {
   readonly registry = new Registry();
   private readonly registers = [this.registry];
   private readonly announced = new Map<string, Counter>();
+  private readonly observed = new Map<string, Histogram>();
 
   readonly missedWakeups = new Counter({
     name: 'headway_missed_wakeups_total',
@@ -63,5 +64,15 @@ export class Metrics {
       new Counter({ name, help, labelNames: Object.keys(labels), registers: this.registers });
     this.announced.set(name, counter);
     counter.inc(labels);
+  }
+
+  observe({ histogram: name, help, buckets, labels, value }: HistogramAnnouncement): void {
+    const { registers } = this;
+    const labelNames = Object.keys(labels);
+    const histogram =
+      this.observed.get(name) ??
+      new Histogram({ name, help, labelNames, buckets: [...buckets], registers });
+    this.observed.set(name, histogram);
+    histogram.observe(labels, value);
   }
 }

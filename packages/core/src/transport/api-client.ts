@@ -4,7 +4,7 @@ import { selectorText, type Selection } from '../objects/selectors.js';
 import { ApiError, hasCode, type Status } from './api-error.js';
 import { isPathSegment, pathOf, type Query } from './paths.js';
 import { Requester, type CallOptions, type RequesterOptions } from './requester.js';
-import type { HttpRequest, Transport } from './transport.js';
+import type { HttpRequest, HttpResponse, Transport } from './transport.js';
 
 export interface WatchEvent<T> {
   /** A bookmark's object holds only a version. */
@@ -215,6 +215,11 @@ export class ApiClient {
       headers,
       body: body && JSON.stringify(body),
     });
+  }
+
+  /** One request as it is, with no limit, retry or timeout: for what the API server only proxies. */
+  send(request: HttpRequest): Promise<HttpResponse> {
+    return this.transport.send(request);
   }
 
   /** Closes the connections, which clients made by `with` share. */
