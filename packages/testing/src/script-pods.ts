@@ -4,6 +4,7 @@ import type { ApiClient } from '@headway-k8s/core/runtime';
 
 /** What a simulated Pod does. On a live Pod, null takes an instruction back. */
 export interface PodScript {
+  readonly container?: string | null;
   readonly runFor?: string | null;
   readonly exitCode?: number | null;
   readonly readyAfter?: string | null;

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { readScript, sleepOf } from './script.js';
+import { readScript, runTimeOf } from './script.js';
 
 const read = (name, text) => readScript({ other: 'x', [`simulate.headway.dev/${name}`]: text });
 
@@ -37,5 +37,5 @@ test.each([
   [['sleep', '1.2.3'], [], undefined],
   [[], [], undefined],
 ])('%j %j sleeps for %s', (command, args, time) => {
-  expect(sleepOf({ command, args })).toBe(time);
+  expect(runTimeOf({ command, args })).toBe(time);
 });

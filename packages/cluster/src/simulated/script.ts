@@ -4,10 +4,13 @@ import { parseDuration } from '@headway-k8s/core/internal';
 const PREFIX = 'simulate.headway.dev/';
 const SLEEP =
   /^(?:(?:\S*\/)?(?:ba)?sh -c\s+)?(?:\S*\/)?sleep\s+(?:(\d*\.?\d+)([smhd])?|inf(?:inity)?)$/;
+const RAY_NODE = /\bray (?:start\b.*--block|kuberay-autoscaler)\b/s;
 const SLEEP_UNITS: Partial<Record<string, number>> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5 };
 
 /** What a simulated Pod's annotations ask for. Times are in milliseconds; forever is `Infinity`. */
 export interface Script {
+  /** The one container that `runFor` and `exitCode` are for, if not all. */
+  readonly container?: string;
   readonly runFor?: number;
   readonly exitCode: number;
   readonly readyAfter: number;
@@ -27,6 +30,7 @@ const exitCode = (text: string) =>
 const reason = (text: string) => (/^[A-Za-z]\w*$/.test(text) ? text : undefined);
 
 const ANNOTATIONS = new Map<string, [keyof Script, (text: string) => unknown, string]>([
+  ['container', ['container', (text) => text || undefined, "a container's name"]],
   ['run-for', ['runFor', scriptedDuration, DURATION_FORMS]],
   ['exit-code', ['exitCode', exitCode, 'a whole number from 0 to 255']],
   ['ready-after', ['readyAfter', scriptedDuration, DURATION_FORMS]],
@@ -50,9 +54,10 @@ export function readScript(annotations: Labels = {}): Script | { readonly proble
   return script;
 }
 
-/** How long a container runs whose whole command is `sleep N`, directly or through a shell. */
-export function sleepOf({ command = [], args = [] }: Container): number | undefined {
+/** How long a container runs whose command is a Ray node's, or `sleep N` directly or through a shell. */
+export function runTimeOf({ command = [], args = [] }: Container): number | undefined {
   const line = [...command, ...args].join(' ').trim();
+  if (RAY_NODE.test(line)) return Infinity;
   const match = SLEEP.exec(line);
   if (!match) return undefined;
   const [, count = Infinity, unit = 's'] = match;

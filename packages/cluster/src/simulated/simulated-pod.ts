@@ -10,7 +10,7 @@ import {
 } from '../node/runtime.js';
 import { Wakeups } from '../node/timers.js';
 import { mountFailure, volumeFiles } from '../node/volume-files.js';
-import { readScript, sleepOf, UNSCRIPTED } from './script.js';
+import { readScript, runTimeOf, UNSCRIPTED, type Script } from './script.js';
 
 const TERMINATED = 143;
 const KILLED = 137;
@@ -88,7 +88,7 @@ export class SimulatedPod implements Sandbox {
       const endsAt = killAt === undefined ? startedAt + this.runFor(launch) : this.stopsAt();
       if (now >= endsAt) {
         if (killAt !== undefined) return { exitCode: endsAt > killAt ? KILLED : TERMINATED };
-        return { exitCode: isMain ? this.script.exitCode : 0 };
+        return { exitCode: isMain ? this.scriptFor(launch).exitCode : 0 };
       }
       const readyAt = startedAt + (isMain ? this.script.readyAfter : 0);
       const ready = now >= readyAt;
@@ -98,12 +98,17 @@ export class SimulatedPod implements Sandbox {
     }
   }
 
-  private runFor({ container, role }: Launch): number {
+  private scriptFor({ container }: Launch): Script {
+    return (this.script.container ?? container.name) === container.name ? this.script : UNSCRIPTED;
+  }
+
+  private runFor(launch: Launch): number {
+    const { container, role } = launch;
     if (role === 'sidecar') return Infinity;
-    if (role === 'init') return sleepOf(container) ?? 0;
+    if (role === 'init') return runTimeOf(container) ?? 0;
     const isService = this.context.pod.spec.restartPolicy === 'Always';
     const usual = this.defaultRunFor ?? (isService ? Infinity : DEFAULT_RUN_MS);
-    return this.script.runFor ?? sleepOf(container) ?? usual;
+    return this.scriptFor(launch).runFor ?? runTimeOf(container) ?? usual;
   }
 
   /** It may outlast the grace period, which is how a test gets a Pod that will not go. */

@@ -1,0 +1,5 @@
+// For Headway's own packages, which pin this one's exact version. Any release may change it.
+export { serveDashboards } from './simulated/ray/dashboards.js';
+export type { DashboardRequest, Dashboards, Director } from './simulated/ray/dashboards.js';
+export { followPods } from './simulated/ray/follow-pods.js';
+export type { Reply, SimulatedJob } from './simulated/ray/replies.js';

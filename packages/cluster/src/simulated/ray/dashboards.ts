@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { messageOf } from '@headway-k8s/core/internal';
+import { LOOPBACK } from '../../network/ports.js';
+import { isRunning, replies, type Reply, type SimulatedJob } from './replies.js';
+
+export interface DashboardRequest {
+  readonly namespace: string;
+  readonly cluster: string;
+  readonly verb: 'get' | 'submit' | 'stop';
+  readonly id: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: Readonly<Record<string, unknown>>;
+  /** The jobs that this cluster knows, by id. */
+  readonly jobs: Map<string, SimulatedJob>;
+}
+
+export interface Dashboards {
+  /** For the Ray operator's `--dashboard-url`. */
+  readonly url: string;
+  jobsOf(namespace: string, cluster: string): Map<string, SimulatedJob>;
+  close(): Promise<void>;
+}
+
+/** Runs before each reply. It may change the jobs, delay, or give the reply itself. */
+export type Director = (request: DashboardRequest) => Promise<Reply | undefined>;
+
+const ROUTE = /^\/([^/]+)\/([^/]+)\/api\/jobs\/([^/]*)(\/stop)?$/;
+const STOP_TAKES_MS = 200;
+
+function answer({ verb, id, body, jobs }: DashboardRequest): Reply {
+  const job = jobs.get(id);
+  if (verb === 'submit') {
+    if (typeof body['entrypoint'] !== 'string') return replies.noEntrypoint;
+    if (job) return replies.taken(id);
+    jobs.set(id, { status: 'RUNNING', startTime: Date.now(), submitted: body });
+    return replies.submitted(id);
+  }
+  if (!job) return replies.unknown(id);
+  if (verb === 'get') return replies.details(id, job);
+  const stop = () => {
+    if (isRunning(job)) Object.assign(job, { status: 'STOPPED', endTime: Date.now() });
+  };
+  setTimeout(stop, STOP_TAKES_MS).unref();
+  return replies.stopped(isRunning(job));
+}
+
+/** One server on loopback that stands in for the dashboard of every simulated Ray cluster. */
+export async function serveDashboards(direct: Director): Promise<Dashboards> {
+  const clusters = new Map<string, Map<string, SimulatedJob>>();
+  const jobsOf = (namespace: string, cluster: string) => {
+    const key = `${namespace}/${cluster}`;
+    const jobs = clusters.get(key) ?? new Map<string, SimulatedJob>();
+    clusters.set(key, jobs);
+    return jobs;
+  };
+
+  async function replyTo(incoming: IncomingMessage): Promise<Reply> {
+    const [, namespace, cluster = '', named = '', stop] = ROUTE.exec(incoming.url ?? '') ?? [];
+    if (!namespace) return replies.noRoute;
+    const verb = incoming.method === 'GET' ? 'get' : stop ? 'stop' : 'submit';
+    const body = JSON.parse((await text(incoming)) || '{}') as Record<string, unknown>;
+    const id = verb === 'submit' ? String(body['submission_id']) : decodeURIComponent(named);
+    const jobs = jobsOf(namespace, cluster);
+    const request = {
+      namespace,
+      cluster,
+      verb,
+      id,
+      body,
+      jobs,
+      headers: incoming.headers,
+    } as const;
+    return (await direct(request)) ?? answer(request);
+  }
+
+  const server = createServer((incoming, outgoing) => {
+    void replyTo(incoming)
+      .catch((error: unknown): Reply => ({ status: 500, body: messageOf(error) }))
+      .then(({ status, body }) => {
+        const isText = typeof body === 'string';
+        outgoing.writeHead(status, { 'Content-Type': isText ? 'text/plain' : 'application/json' });
+        outgoing.end(isText ? body : JSON.stringify(body));
+      });
+  });
+  await once(server.listen(0, LOOPBACK), 'listening');
+  const { port } = server.address() as AddressInfo;
+  return {
+    url: `http://${LOOPBACK}:${port}/{namespace}/{cluster}`,
+    jobsOf,
+    async close() {
+      const closed = once(server.close(), 'close');
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import { followPods, serveDashboards } from '@headway-k8s/cluster/internal';
+import type { DashboardRequest, Director, SimulatedJob } from '@headway-k8s/cluster/internal';
+import type { ApiClient } from '@headway-k8s/core/runtime';
+
+/** One simulated Ray cluster's dashboard. */
+export interface ScriptedHead {
+  readonly jobs: Map<string, SimulatedJob>;
+  readonly requests: readonly DashboardRequest[];
+  /** Gives a job this status, as if it had been submitted if it was not. */
+  set(id: string, status: SimulatedJob['status']): void;
+  /** Runs before each reply, until called with nothing. */
+  intercept(director?: Director): void;
+}
+
+export interface ScriptedDashboard {
+  /** The value of the Ray operator's `--dashboard-url`. */
+  readonly url: string;
+  head(namespace: string, cluster: string): ScriptedHead;
+  close(): Promise<void>;
+}
+
+/** A dashboard that takes the request and never answers. */
+export const hang: Director = () => new Promise(() => undefined);
+
+/**
+ * Stands in for Ray on loopback. Jobs do only what a test says, unless `follow` gives a client:
+ * then each runs while its simulated submitter does, and ends as that does.
+ */
+export async function startScriptedDashboard(
+  options: { readonly follow?: () => ApiClient } = {},
+): Promise<ScriptedDashboard> {
+  const scripts = new Map<string, { requests: DashboardRequest[]; director?: Director }>();
+  const scriptOf = (namespace: string, cluster: string) => {
+    const script = scripts.get(`${namespace}/${cluster}`) ?? { requests: [] };
+    scripts.set(`${namespace}/${cluster}`, script);
+    return script;
+  };
+  const dashboards = await serveDashboards(async (request) => {
+    const { requests, director } = scriptOf(request.namespace, request.cluster);
+    requests.push(request);
+    return (director ?? (options.follow && followPods(options.follow())))?.(request);
+  });
+
+  return {
+    url: dashboards.url,
+    close: () => dashboards.close(),
+    head(namespace, cluster) {
+      const [script, jobs] = [scriptOf(namespace, cluster), dashboards.jobsOf(namespace, cluster)];
+      return {
+        jobs,
+        requests: script.requests,
+        set(id, status) {
+          const endTime = status === 'PENDING' || status === 'RUNNING' ? undefined : Date.now();
+          jobs.set(id, { startTime: Date.now(), ...jobs.get(id), status, endTime });
+        },
+        intercept(director) {
+          script.director = director;
+        },
+      };
+    },
+  };
+}
