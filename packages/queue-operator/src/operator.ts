@@ -1,5 +1,6 @@
 import { defineOperator } from '@headway-k8s/core';
-import { DEFAULT_SETTINGS } from './config/settings.js';
+import { V1BETA1, V1BETA2 } from './config/file.js';
+import { readSettings } from './config/read-settings.js';
 import { jobAdapter } from './frameworks/job.js';
 import { jobSetAdapter } from './frameworks/jobset.js';
 import { jobController } from './jobs/reconciler.js';
@@ -15,26 +16,20 @@ export const queueOperator = defineOperator({
   name: 'queue',
   description: 'Admits Jobs and JobSets against the quota of ClusterQueues, in priority order.',
   leaseName: 'c1f6bfd2.kueue.x-k8s.io',
-  build({ featureGates, ownNamespace }) {
-    const errors = Object.keys(featureGates).map((gate) => ({
-      field: `featureGates.${gate}`,
-      message: 'is not supported',
-    }));
-    if (errors.length > 0) return { errors };
-
-    // `default` is the operator's own whenever it runs outside a cluster, and users' jobs are there.
-    const exemptNamespaces = [...new Set(['kube-system', ownNamespace])].filter(
-      (name) => name !== 'default',
-    );
+  configVersions: [V1BETA2, V1BETA1],
+  build(given) {
+    const settings = readSettings(given);
+    if ('errors' in settings) return settings;
+    const { exemptNamespaces } = settings;
     const scope: Scope = { adapters: ADAPTERS, exemptNamespaces };
     return {
       controllers: [
-        ...queueControllers(DEFAULT_SETTINGS),
+        ...queueControllers(settings),
         workloadController(scope),
         ...ADAPTERS.map((adapter) => jobController(adapter, scope)),
       ],
       admission: [
-        ...queueRules(DEFAULT_SETTINGS),
+        ...queueRules(settings),
         ...ADAPTERS.flatMap((adapter) => jobRules(adapter, scope)),
       ],
     };

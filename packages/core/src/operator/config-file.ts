@@ -45,6 +45,9 @@ const SHARED_BLOCKS = {
     webhookSecretName: text,
   }),
   clientConnection: block({ qps: positive, burst: positive }),
+  controller: block({
+    groupKindConcurrency: Type.Record(Type.String(), Type.Integer({ minimum: 1 })),
+  }),
   tls: block({
     minVersion: Type.Enum(['VersionTLS12', 'VersionTLS13']),
     cipherSuites: Type.Array(text),
@@ -80,6 +83,7 @@ function settingsOf(
       ? undefined
       : (parse(value) ?? fail(field, `${JSON.stringify(value)} is not valid`));
   const path = (name: string | undefined): string | undefined => name?.replace(/^\/?/, '/');
+  const concurrencies = Object.values(file.controller?.groupKindConcurrency ?? {});
   const ownCertificates = certificates.enable ?? true;
   if (ownCertificates && webhook.certDir) {
     fail('webhook.certDir', 'is read only when internalCertManagement.enable is false');
@@ -112,6 +116,8 @@ function settingsOf(
     leaseName: leaderElection.resourceName,
     leaseNamespace: leaderElection.resourceNamespace,
     ...clientConnection,
+    // One limit serves every kind.
+    workers: concurrencies.length > 0 ? Math.max(...concurrencies) : undefined,
     tls: {
       minVersion: tls.minVersion && (tls.minVersion === 'VersionTLS13' ? 'TLSv1.3' : 'TLSv1.2'),
       ciphers:
@@ -146,5 +152,7 @@ export async function readConfigFile(
   const fields = Object.fromEntries(
     Object.entries(rest).filter(([name]) => !Object.hasOwn(SHARED_BLOCKS, name)),
   );
-  return { ...settingsOf(rest, fail), fields };
+  // An operator that takes several versions must know which one it was given.
+  const version = configVersions.length > 1 && { apiVersion };
+  return { ...settingsOf(rest, fail), fields: { ...version, ...fields } };
 }

@@ -1,5 +1,6 @@
 // What the operator runs with, whichever version of the Configuration file it came from.
 import type { LabelSelector } from '@headway-k8s/core';
+import type { JobKind } from './job-kinds.js';
 
 export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitialShare';
 
@@ -37,12 +38,15 @@ export interface QueueSettings {
     readonly transformations: readonly ResourceTransformation[];
     readonly quotaCheckStrategy: 'BlockUndeclared' | 'IgnoreUndeclared';
   };
+  /** Never queued, whatever the selector says. */
+  readonly exemptNamespaces: readonly string[];
   readonly manageJobsWithoutQueueName: boolean;
   readonly managedJobsNamespaceSelector?: LabelSelector;
   /** Undefined turns on every adapter. */
   readonly frameworks?: readonly string[];
   /** Kinds of job whose Workloads another controller makes. */
   readonly externalFrameworks: readonly { readonly group: string; readonly kind: string }[];
+  readonly jobKinds: readonly JobKind[];
   readonly labelKeysToCopy: readonly string[];
   readonly reclaimablePods: boolean;
   readonly retention: {
@@ -66,8 +70,10 @@ export const DEFAULT_SETTINGS: QueueSettings = {
     transformations: [],
     quotaCheckStrategy: 'BlockUndeclared',
   },
+  exemptNamespaces: ['kube-system'],
   manageJobsWithoutQueueName: false,
   externalFrameworks: [],
+  jobKinds: [],
   labelKeysToCopy: [],
   reclaimablePods: true,
   retention: {},

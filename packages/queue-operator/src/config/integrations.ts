@@ -1,0 +1,63 @@
+// Which kinds of job the Configuration file has the operator queue.
+import { isDnsSubdomain, isLabelKey, type FieldError } from '@headway-k8s/core';
+import { ADAPTERS, UNSUPPORTED_KINDS } from '../frameworks/catalogue.js';
+import { frameworkName } from '../frameworks/names.js';
+import type { ConfigurationFile } from './file.js';
+import { jobKindErrors } from './job-kinds.js';
+import type { QueueSettings } from './settings.js';
+
+type Integrations = Pick<
+  QueueSettings,
+  'frameworks' | 'externalFrameworks' | 'labelKeysToCopy' | 'jobKinds'
+>;
+
+const SUPPORTED = ADAPTERS.map(({ kind }) => frameworkName(kind));
+const UNSUPPORTED = UNSUPPORTED_KINDS.map(frameworkName);
+
+function frameworkFault(name: string, { manageJobsWithoutQueueName }: ConfigurationFile) {
+  if (SUPPORTED.includes(name)) return undefined;
+  if (!UNSUPPORTED.includes(name)) return `${name} is not one of ${SUPPORTED.join(', ')}`;
+  // Objects that name a queue are refused one by one, but those that name none must never be.
+  return manageJobsWithoutQueueName
+    ? `${name} is not supported, so manageJobsWithoutQueueName cannot apply to it`
+    : undefined;
+}
+
+export function readIntegrations(file: ConfigurationFile, errors: FieldError[]): Integrations {
+  const { frameworks: listed = [], labelKeysToCopy = [] } = file.integrations ?? {};
+  const refuse = (field: string, message: string | false | undefined) => {
+    if (message) errors.push({ field, message });
+  };
+  listed.forEach((name, i) => refuse(`integrations.frameworks[${i}]`, frameworkFault(name, file)));
+  labelKeysToCopy.forEach((key, i) =>
+    refuse(`integrations.labelKeysToCopy[${i}]`, !isLabelKey(key) && "is not a label's key"),
+  );
+  const frameworks = listed.length > 0 ? listed : ['batch/job'];
+
+  const taken = new Set(frameworks.filter((name) => SUPPORTED.includes(name)));
+  const claim = (field: string, kind: { readonly group: string; readonly kind: string }) => {
+    const name = frameworkName(kind);
+    refuse(field, taken.has(name) && `${name} is listed twice`);
+    taken.add(name);
+  };
+  const externalFrameworks = (file.integrations?.externalFrameworks ?? []).map((text, i) => {
+    const field = `integrations.externalFrameworks[${i}]`;
+    const [, kind = '', group = ''] = /^(\w+)\.\w+\.(.+)$/.exec(text) ?? [];
+    if (isDnsSubdomain(group)) claim(field, { group, kind });
+    else refuse(field, 'must be Kind.version.group, such as Sweep.v1.example.com');
+    return { group, kind };
+  });
+  const jobKinds = file.headway?.jobKinds ?? [];
+  jobKinds.forEach((given, i) => {
+    errors.push(...jobKindErrors(`headway.jobKinds[${i}]`, given));
+    claim(`headway.jobKinds[${i}]`, { ...given, group: given.apiVersion.replace(/\/.*/, '') });
+  });
+
+  const hasFile = file.apiVersion !== undefined;
+  return {
+    frameworks: hasFile ? frameworks : undefined,
+    externalFrameworks,
+    labelKeysToCopy,
+    jobKinds,
+  };
+}

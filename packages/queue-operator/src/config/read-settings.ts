@@ -1,0 +1,174 @@
+import { parseQuantity } from '@headway-k8s/api/internal';
+import {
+  isLabelKey,
+  isLabelValue,
+  matchesSelector,
+  schemaErrors,
+  type FieldError,
+  type LabelSelector,
+  type OperatorSettings,
+} from '@headway-k8s/core';
+import { readGates } from './feature-gates.js';
+import { ConfigurationFile, V1BETA1 } from './file.js';
+import { readIntegrations } from './integrations.js';
+import { DEFAULT_READY_TIMEOUT_SECONDS, DEFAULT_SETTINGS, type QueueSettings } from './settings.js';
+
+const UNIT_SECONDS: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600 };
+const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
+
+function secondsIn(field: string, value: unknown, errors: FieldError[]): number | undefined {
+  if (value === undefined) return undefined;
+  if (value === 0 || value === '0') return 0;
+  if (typeof value !== 'string' || !value || value.replace(DURATION_PART, '')) {
+    errors.push({ field, message: 'must be a duration, such as 90s or 1h30m' });
+    return undefined;
+  }
+  return [...value.matchAll(DURATION_PART)].reduce(
+    (sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 0),
+    0,
+  );
+}
+
+/** In v1beta1 a block counts only with `enable`. In v1beta2 it counts by being there. */
+function isEnabled(
+  file: ConfigurationFile,
+  name: 'fairSharing' | 'waitForPodsReady',
+  errors: FieldError[],
+): boolean {
+  const enable = file[name]?.enable;
+  if (file.apiVersion === V1BETA1) return enable === true;
+  if (enable !== undefined) errors.push({ field: `${name}.enable`, message: 'is only in v1beta1' });
+  return file[name] !== undefined;
+}
+
+function readPodsReady(file: ConfigurationFile, isGatedOff: boolean, errors: FieldError[]) {
+  const isGiven = isEnabled(file, 'waitForPodsReady', errors);
+  const isOld = file.apiVersion === V1BETA1;
+  if (isGiven && isGatedOff) {
+    errors.push({
+      field: 'waitForPodsReady',
+      message: 'is set, but so is DisableWaitForPodsReady',
+    });
+  }
+  if (isGatedOff || (isOld && !isGiven)) return { waitForPodsReady: undefined };
+
+  const { timeout, recoveryTimeout, blockAdmission = isOld } = file.waitForPodsReady ?? {};
+  const strategy = file.waitForPodsReady?.requeuingStrategy ?? {};
+  const unlessZero = (seconds: number | undefined) => (seconds === 0 ? undefined : seconds);
+  const timeoutSeconds =
+    unlessZero(secondsIn('waitForPodsReady.timeout', timeout, errors)) ??
+    DEFAULT_READY_TIMEOUT_SECONDS;
+  const recovery = secondsIn('waitForPodsReady.recoveryTimeout', recoveryTimeout, errors);
+  return {
+    waitForPodsReady: {
+      timeoutSeconds,
+      recoveryTimeoutSeconds: unlessZero(recovery ?? timeoutSeconds),
+      blockAdmission,
+      requeuingTimestamp: strategy.timestamp ?? 'Eviction',
+    },
+    backoff: {
+      baseSeconds: strategy.backoffBaseSeconds ?? DEFAULT_SETTINGS.backoff.baseSeconds,
+      maxSeconds: strategy.backoffMaxSeconds ?? DEFAULT_SETTINGS.backoff.maxSeconds,
+      limitCount: strategy.backoffLimitCount,
+    },
+  };
+}
+
+function readFairSharing(file: ConfigurationFile, errors: FieldError[]) {
+  if (!isEnabled(file, 'fairSharing', errors)) return undefined;
+  const both = ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'] as const;
+  const given = file.fairSharing?.preemptionStrategies ?? [];
+  const preemptionStrategies = given.length === 0 && file.apiVersion === V1BETA1 ? both : given;
+  if (preemptionStrategies.length !== 1 && preemptionStrategies.join() !== both.join()) {
+    const message = `must list ${both.join(' or ')}, or both in that order`;
+    errors.push({ field: 'fairSharing.preemptionStrategies', message });
+  }
+  return { preemptionStrategies };
+}
+
+function resourceErrors(resources: QueueSettings['resources']): FieldError[] {
+  const { transformations, excludeResourcePrefixes, quotaCheckStrategy } = resources;
+  const errors = transformations.flatMap(({ input, outputs = {} }, index) => {
+    const field = `resources.transformations[${index}]`;
+    const isRepeated = transformations.findIndex((other) => other.input === input) !== index;
+    const message = 'must be a quantity that is not negative, such as 2 or 5Gi';
+    return [
+      ...(isRepeated ? [{ field: `${field}.input`, message: `${input} is listed twice` }] : []),
+      ...Object.entries(outputs)
+        .filter(([, factor]) => (parseQuantity(factor) ?? -1n) < 0n)
+        .map(([name]) => ({ field: `${field}.outputs[${name}]`, message })),
+    ];
+  });
+  if (quotaCheckStrategy === 'IgnoreUndeclared' && excludeResourcePrefixes.length > 0) {
+    const message = 'cannot be combined with quotaCheckStrategy IgnoreUndeclared';
+    errors.push({ field: 'resources.excludeResourcePrefixes', message });
+  }
+  return errors;
+}
+
+function selectorErrors(selector: LabelSelector, exempt: readonly string[]): FieldError[] {
+  const field = 'managedJobsNamespaceSelector';
+  const requirements = [
+    ...Object.entries(selector.matchLabels ?? {}).map(([key, value]) => ({
+      key,
+      operator: 'In',
+      values: [value],
+    })),
+    ...(selector.matchExpressions ?? []),
+  ];
+  const malformed = requirements.filter(
+    ({ key, operator, values = [] }) =>
+      !isLabelKey(key) ||
+      !values.every(isLabelValue) ||
+      operator.endsWith('In') !== values.length > 0,
+  );
+  const selected = exempt.filter((name) =>
+    matchesSelector(selector, { 'kubernetes.io/metadata.name': name }),
+  );
+  return [
+    ...malformed.map(({ key }) => ({ field, message: `its requirement on ${key} is not valid` })),
+    ...selected.map((name) => ({ field, message: `must not select the namespace ${name}` })),
+  ];
+}
+
+export function readSettings({
+  fields,
+  featureGates,
+  ownNamespace,
+}: OperatorSettings): QueueSettings | { readonly errors: FieldError[] } {
+  const errors = schemaErrors(ConfigurationFile, fields);
+  const file: ConfigurationFile = errors.length > 0 ? {} : fields;
+  const gates = readGates(featureGates, errors);
+  // `default` is the operator's own whenever it runs outside a cluster, and users' jobs are there.
+  const exemptNamespaces = [...new Set(['kube-system', ownNamespace])].filter(
+    (name) => name !== 'default',
+  );
+  const { managedJobsNamespaceSelector, manageJobsWithoutQueueName = false } = file;
+  const retained = (name: 'afterFinished' | 'afterDeactivatedByKueue') =>
+    secondsIn(
+      `objectRetentionPolicies.workloads.${name}`,
+      file.objectRetentionPolicies?.workloads?.[name],
+      errors,
+    );
+
+  const settings: QueueSettings = {
+    ...DEFAULT_SETTINGS,
+    ...readPodsReady(file, gates.DisableWaitForPodsReady, errors),
+    ...readIntegrations(file, errors),
+    fairSharing: readFairSharing(file, errors),
+    resources: { ...DEFAULT_SETTINGS.resources, ...file.resources },
+    exemptNamespaces,
+    manageJobsWithoutQueueName,
+    managedJobsNamespaceSelector,
+    reclaimablePods: gates.ReclaimablePods,
+    retention: {
+      afterFinishedSeconds: retained('afterFinished'),
+      afterDeactivatedSeconds: retained('afterDeactivatedByKueue'),
+    },
+  };
+  errors.push(...resourceErrors(settings.resources));
+  if (managedJobsNamespaceSelector) {
+    errors.push(...selectorErrors(managedJobsNamespaceSelector, exemptNamespaces));
+  }
+  return errors.length > 0 ? { errors } : settings;
+}
