@@ -16,6 +16,7 @@ export { indexBy, isMalformed } from './decision/view.js';
 export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
 export { publishedWaits } from './decision/wait-annotation.js';
 export { warningEvents, warningsAbout } from './decision/warnings.js';
+export { parseDuration } from './input/duration.js';
 export {
   ConfigMap,
   CustomResourceDefinition,

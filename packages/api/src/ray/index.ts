@@ -6,3 +6,6 @@ export type {
   WorkerGroupSpec,
 } from './cluster.js';
 export { RayAnnotation, RayLabel, RayManager } from './labels.js';
+export { RayCronJob } from './cron-job.js';
+export { RayJob } from './job.js';
+export type { RayJobSpec, RayJobStatus } from './job.js';

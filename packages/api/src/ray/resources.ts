@@ -1,3 +1,5 @@
 import { RayCluster } from './cluster.js';
+import { RayCronJob } from './cron-job.js';
+import { RayJob } from './job.js';
 
-export const rayResources = [RayCluster];
+export const rayResources = [RayCluster, RayJob, RayCronJob];
