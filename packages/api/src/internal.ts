@@ -1,7 +1,14 @@
 // For Headway's own packages, which pin this one's exact version. Any release may change it.
-export { ensurePodGroup, gangUse, releasePodGroup } from './gang/pod-group.js';
+export {
+  ensurePodGroup,
+  gangUse,
+  ownPodGroup,
+  podGroupWait,
+  releasePodGroup,
+} from './gang/pod-group.js';
+export type { GangStep } from './gang/pod-group.js';
 export { gangResources } from './gang/resources.js';
 export { gangScheduler } from './gang/schedulers.js';
-export type { GangScheduler } from './gang/schedulers.js';
+export type { Amounts, GangRequest, GangScheduler } from './gang/schedulers.js';
 export { formatQuantity, ONE, parseQuantity, roundUp } from './quantities/quantity.js';
 export { TRAINING_KINDS } from './training/kinds.js';

@@ -1,8 +1,35 @@
 import { defineOperator } from '@headway-k8s/core';
+import { clusterParts } from './raycluster/parts.js';
+import {
+  CLUSTER_FIELDS,
+  CLUSTER_FLAGS,
+  CLUSTER_VARIABLES,
+  clusterSettingsOf,
+} from './raycluster/settings.js';
 
 export const rayOperator = defineOperator({
   name: 'ray',
   description: 'Runs Ray clusters and jobs, and says what each one waits for.',
   leaseName: 'ray-operator-leader',
-  build: () => ({ controllers: [] }),
+  configVersions: ['config.ray.io/v1alpha1'],
+  flags: CLUSTER_FLAGS,
+  variables: CLUSTER_VARIABLES,
+  defaults: [
+    '--metrics-bind-address=:8080',
+    '--metrics-secure=false',
+    '--health-probe-bind-address=:8082',
+  ],
+
+  build(given) {
+    const unread = Object.keys(given.fields).filter((field) => !CLUSTER_FIELDS.includes(field));
+    if (unread.length > 0)
+      return { errors: unread.map((field) => ({ field, message: 'is not a supported field' })) };
+    const settings = clusterSettingsOf(given);
+    if ('errors' in settings) return settings;
+    const cluster = clusterParts(settings);
+    return {
+      controllers: [cluster.controller],
+      admission: settings.webhooks ? [cluster.validation] : [],
+    };
+  },
 });

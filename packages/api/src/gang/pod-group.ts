@@ -2,7 +2,6 @@ import {
   blocker,
   controllerReference,
   create,
-  isControlledBy,
   isDeleting,
   patch,
   progressing,
@@ -23,17 +22,20 @@ export function gangUse({ kind }: GangScheduler): Use {
   return { kind, watch: true, verbs: ['create', 'patch', 'delete'] };
 }
 
-function ownGroup(
+export function ownPodGroup(
   view: View,
   { kind }: GangScheduler,
   owner: KubeObject,
   name: string,
 ): PodGroup | undefined {
   const group = view.get(kind, { name, namespace: owner.metadata.namespace });
-  return group && isControlledBy(group, owner) ? group : undefined;
+  // KubeRay's reference to the owner is not always a controller's.
+  const isOwn = group?.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid);
+  return isOwn ? group : undefined;
 }
 
-function whyHeld(scheduler: GangScheduler, group: PodGroup): Outcome | undefined {
+/** Why the scheduler does not yet place the Pods of this group, if it does not. */
+export function podGroupWait(scheduler: GangScheduler, group: PodGroup): Outcome | undefined {
   const { name } = group.metadata;
   const details = { blockers: [blocker(group)] };
   if (isDeleting(group))
@@ -69,7 +71,7 @@ export function ensurePodGroup(
 
   const { name, annotations } = request;
   const spec = Object.fromEntries(honours.map((field) => [field, request[field]]));
-  const group = ownGroup(view, scheduler, owner, name);
+  const group = ownPodGroup(view, scheduler, owner, name);
   if (!group) {
     const metadata = {
       name,
@@ -85,7 +87,7 @@ export function ensurePodGroup(
   // Volcano's webhook or an administrator may have chosen the queue.
   const wanted = { ...group.spec, ...spec, queue: group.spec?.queue ?? spec['queue'] };
   const refresh = patch(kind, group, (draft) => Object.assign(draft, { spec: wanted }));
-  return { writes: [refresh], held: whyHeld(scheduler, group) };
+  return { writes: [refresh], held: podGroupWait(scheduler, group) };
 }
 
 /** Gives the scheduler back what it has set aside for the job. */
@@ -97,7 +99,7 @@ export function releasePodGroup(
 ): Write[] {
   const group = view.notInstalled(scheduler.kind)
     ? undefined
-    : ownGroup(view, scheduler, owner, name);
+    : ownPodGroup(view, scheduler, owner, name);
   const announce = [
     { type: 'Normal', reason: 'SuccessfulDeletePodGroup', message: `Deleted PodGroup ${name}.` },
   ] as const;

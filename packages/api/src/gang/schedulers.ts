@@ -8,6 +8,7 @@ interface PodGroupSpec {
   readonly queue?: string;
   readonly priorityClassName?: string;
   readonly scheduleTimeoutSeconds?: number;
+  readonly networkTopology?: { readonly mode: string; readonly highestTierAllowed?: number };
 }
 
 export interface PodGroup extends KubeObject {

@@ -32,6 +32,11 @@ const positive = expecting('a number above 0', (value) =>
 const namespace = expecting("a namespace's name", (value) =>
   isDnsLabel(value) ? value : undefined,
 );
+const namespaceList = (value: string): string | undefined => {
+  if (value.includes(','))
+    throw new InvalidArgumentError('An instance serves one namespace or all. Run one for each.');
+  return value ? namespace(value) : undefined;
+};
 const gates = expecting('Name=true,Other=false', (value) => {
   const pairs = value.split(',').map((pair) => /^\s*(\w+)=(true|false)\s*$/.exec(pair));
   return pairs.every((pair) => pair !== null)
@@ -62,16 +67,20 @@ type Flag = {
 const FLAGS: readonly Flag[] = [
   ['--kubeconfig <file>', 'kubeconfig', text, "default: $KUBECONFIG, then the Pod's ServiceAccount, then ~/.kube/config"],
   ['--context <name>', 'context', text, "the kubeconfig's context to use"],
+  ['--watch-namespace <name>', 'namespace', namespaceList, "upstream's name for --namespace"],
   ['--namespace <name>', 'namespace', namespace, 'serve this namespace alone; default: all'],
   ['--own-namespace <name>', 'ownNamespace', namespace, "where the Lease and the webhook's Secret live; default: the Pod's or the context's"],
   ['--config <file>', 'config', text, 'a Configuration file; flags win over it'],
   ['--feature-gates <Name=true,...>', 'featureGates', gates, 'turn optional features on or off'],
+  ['--enable-leader-election [true|false]', 'leaderElect', boolean, "upstream's name for --leader-elect"],
   ['--leader-elect [true|false]', 'leaderElect', boolean, 'decide only while holding the Lease; default: true'],
   ['--leader-election-id <name>', 'leaseName', text, "the Lease's name; default: that of upstream's operator"],
+  ['--leader-election-namespace <name>', 'leaseNamespace', namespace, "where the Lease lives; default: the operator's own namespace"],
   ['--leader-elect-lease-duration <duration>', 'leaseMs', duration, 'how long a standby waits for a silent leader; default: 15s'],
   ['--leader-elect-renew-deadline <duration>', 'renewDeadlineMs', duration, 'how long a leader goes on without a renewal; default: 10s'],
   ['--leader-elect-retry-period <duration>', 'retryMs', duration, 'the time between renewals; default: 2s'],
   ['--health-probe-bind-address <address>', 'healthAddress', address, 'serves /healthz and /readyz; 0 for none; default: :8081'],
+  ['--metrics-addr <address>', 'metricsAddress', address, "upstream's name for --metrics-bind-address"],
   ['--metrics-bind-address <address>', 'metricsAddress', address, 'serves /metrics; 0 for none; default: :8443'],
   ['--metrics-secure [true|false]', 'metricsSecure', boolean, 'HTTPS, for callers whom the API server authorises; default: true'],
   ['--webhook-server-port <port>', 'webhookAddress', (port) => address(`:${port}`), "upstream's form of --webhook-bind-address"],
@@ -79,13 +88,17 @@ const FLAGS: readonly Flag[] = [
   ['--webhook-cert-dir <folder>', 'webhookCertDir', text, 'serve tls.crt and tls.key from here; default: make certificates'],
   ['--webhook-service-name <name>', 'webhookService', text, 'a Service to name in the certificate, besides those in the webhook configurations'],
   ['--webhook-secret-name <name>', 'webhookSecret', text, 'the Secret that holds the certificates which the operator makes'],
+  ['--reconcile-concurrency <number>', 'workers', positive, "upstream's name for --controller-threads"],
   ['--controller-threads <number>', 'workers', positive, 'objects of one kind handled at once; default: 64'],
+  ['--qps <number>', 'qps', positive, "upstream's name for --kube-api-qps"],
   ['--kube-api-qps <number>', 'qps', positive, 'limit requests per second; default: no limit'],
+  ['--burst <number>', 'burst', positive, "upstream's name for --kube-api-burst"],
   ['--kube-api-burst <number>', 'burst', positive, 'requests allowed at once above that rate'],
   ['--audit-interval <duration>', 'auditMs', duration, 'how often to check for missed wake-ups; 0 for never; default: 10m'],
   ['--wait-report-delay <duration>', 'waitDelayMs', duration, 'how long a wait lasts before it shows on the job; default: 10s'],
   ['--zap-log-level <level>', 'logLevel', zapLevel, "upstream's name for --log-level"],
   ['--zap-encoder <json|console>', 'logFormat', zapEncoder, "upstream's name for --log-format"],
+  ['--log-stdout-encoder <json|console>', 'logFormat', zapEncoder, "upstream's name for --log-format"],
   ['--log-level <level>', 'logLevel', choice(LOG_LEVELS), `${LOG_LEVELS.join(', ')}; default: info`],
   ['--log-format <json|text>', 'logFormat', choice(LOG_FORMATS), 'default: text on a terminal, JSON elsewhere'],
 ];
@@ -119,10 +132,13 @@ export function parseFlags(
     ...(earlier ?? []),
     value,
   ];
-  const ownOptions = own.map(
-    ({ name, takes, help }) =>
-      [name, add(new Option(`--${name} <${takes}>`, help).argParser(collect))] as const,
-  );
+  const ownOptions = own.map(({ name, takes, help }) => {
+    const option =
+      takes === 'true|false'
+        ? new Option(`--${name} [${takes}]`, help).preset('true')
+        : new Option(`--${name} <${takes}>`, help);
+    return [name, add(option.argParser(collect))] as const;
+  });
   const options = FLAGS.map(([flag, setting, parse, help]) => {
     const option = new Option(flag, help).argParser<unknown>(parse);
     return [setting, add(option.optional ? option.preset('true') : option)] as const;

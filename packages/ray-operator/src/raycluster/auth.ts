@@ -1,0 +1,62 @@
+import { createHash } from 'node:crypto';
+import { RayLabel } from '@headway-k8s/api';
+import {
+  blocker,
+  controllerOf,
+  hasLabel,
+  metadataOf,
+  progressing,
+  Secret,
+  waiting,
+} from '@headway-k8s/core';
+import type { Use, View } from '@headway-k8s/core';
+import { createChild, DONE, type Step } from './companion.js';
+import { shortName, type NamedCluster } from './names.js';
+import type { Cluster, Variable } from './spec.js';
+
+export const AUTH_TOKEN_KEY = 'auth_token';
+
+const SecretMetadata = metadataOf(Secret);
+
+export const AUTH_USES: readonly Use[] = [
+  { kind: SecretMetadata, watch: hasLabel(RayLabel.cluster) },
+  { kind: Secret, verbs: ['create'] },
+];
+
+/** Undefined without token auth, and where Kubernetes' tokens stand in for a shared one. */
+export function authSecretName({ metadata, spec }: NamedCluster): string | undefined {
+  const { mode, enableK8sTokenAuth, secretName } = spec?.authOptions ?? {};
+  if (mode !== 'token' || enableK8sTokenAuth) return undefined;
+  return secretName || shortName(metadata.name);
+}
+
+/** For a container that talks to Ray. Its own variables of these names win. */
+export function authEnvironment(cluster: NamedCluster): Variable[] {
+  if (cluster.spec?.authOptions?.mode !== 'token') return [];
+  const name = authSecretName(cluster);
+  return [
+    { name: 'RAY_AUTH_MODE', value: 'token' },
+    name
+      ? { name: 'RAY_AUTH_TOKEN', valueFrom: { secretKeyRef: { name, key: AUTH_TOKEN_KEY } } }
+      : { name: 'RAY_ENABLE_K8S_TOKEN_AUTH', value: 'true' },
+  ];
+}
+
+export function keepAuthSecret(view: View, cluster: Cluster): Step {
+  const name = authSecretName(cluster);
+  if (!name || cluster.spec.authOptions?.secretName) return DONE;
+  const where = { name, namespace: cluster.metadata.namespace };
+  // One that a person made has no label, so only the API server knows of it.
+  const secret = view.get(SecretMetadata, where) ?? view.get(Secret, where);
+  if (secret) {
+    const owner = controllerOf(secret);
+    if (owner?.kind !== cluster.kind || owner.uid === cluster.metadata.uid) return DONE;
+    // It is about to go with a predecessor, and Pods that had read it would hold a lost token.
+    const message = `Secret ${name} belongs to another RayCluster, ${owner.name}.`;
+    return { writes: [], held: waiting('NameTaken', message, { blockers: [blocker(secret)] }) };
+  }
+  const token = createHash('sha256').update(view.random(64)).digest('base64');
+  const metadata = { name, labels: { [RayLabel.cluster]: cluster.metadata.name } };
+  const manifest = { metadata, stringData: { [AUTH_TOKEN_KEY]: token } };
+  return { writes: [createChild(cluster, Secret, manifest)], held: progressing };
+}

@@ -1,0 +1,49 @@
+// What a cluster has besides Pods.
+import { controllerReference, create } from '@headway-k8s/core';
+import type { Kind, KubeObject, Labels, Manifest, Outcome, Write } from '@headway-k8s/core';
+
+export interface Step {
+  readonly writes: readonly Write[];
+  /** Set while no Pod may be created. */
+  readonly held?: Outcome;
+}
+
+export const DONE: Step = { writes: [] };
+
+export function combine(steps: readonly Step[]): Step {
+  const holds = steps.flatMap(({ held }) => held ?? []);
+  return {
+    writes: steps.flatMap(({ writes }) => writes),
+    held: holds.find(({ state }) => state === 'waiting') ?? holds[0],
+  };
+}
+
+/** The options that give a write the Events `Created<noun>` and `FailedToCreate<noun>`, or the like. */
+export function told(verb: 'Create' | 'Update' | 'Delete', noun: string, message: string) {
+  const announce = [{ type: 'Normal', reason: `${verb}d${noun}`, message }] as const;
+  return { announce, refusedAs: `FailedTo${verb}${noun}` };
+}
+
+export function createChild<T extends KubeObject>(
+  owner: KubeObject,
+  kind: Kind<T>,
+  manifest: Manifest<T>,
+  noun = kind.kind,
+): Write {
+  const metadata = {
+    ...manifest.metadata,
+    namespace: owner.metadata.namespace,
+    ownerReferences: [controllerReference(owner)],
+  };
+  const message = `Created ${kind.kind} ${metadata.name ?? ''}.`;
+  return create(kind, { ...manifest, metadata }, told('Create', noun, message));
+}
+
+/** An owner's annotations, less those in which kubectl and Headway keep notes about the owner. */
+export function inheritedAnnotations({ metadata }: KubeObject): Labels {
+  const isNote = (key: string) =>
+    /^(kubectl\.kubernetes\.io|(waiting|ray)\.headway\.dev)\//.test(key);
+  return Object.fromEntries(
+    Object.entries(metadata.annotations ?? {}).filter(([key]) => !isNote(key)),
+  );
+}

@@ -1,0 +1,87 @@
+import { RayCluster, RayManager } from '@headway-k8s/api';
+import {
+  defineController,
+  describeFieldErrors,
+  isDeleting,
+  Pod,
+  settled,
+  waiting,
+} from '@headway-k8s/core';
+import type { Controller, Decision, View, Wait } from '@headway-k8s/core';
+import { gangUses } from '../scheduling/job-gang.js';
+import { AUTH_USES } from './auth.js';
+import { AUTOSCALER_USES } from './autoscaler.js';
+import { INGRESS_USE } from './ingress.js';
+import { CLUSTER_GAUGES } from './metrics.js';
+import { belongsTo, podsOf, RAY_POD_USES } from './pods.js';
+import { decideCleanup, hasFinalizer, JOB_USE } from './redis-cleanup.js';
+import { decideRunning, keepCompanions } from './running.js';
+import { findHeadService, SERVICE_USE } from './services.js';
+import type { ClusterSettings } from './settings.js';
+import { readSpec } from './spec.js';
+import { StatusDraft } from './status.js';
+import { isSuspending, resume, suspend } from './suspension.js';
+import { metadataErrors, specErrors } from './validate.js';
+import { departureWait, refusalOf } from './waits.js';
+
+function invalidityOf(cluster: RayCluster, settings: ClusterSettings): Wait | undefined {
+  const inMetadata = metadataErrors(cluster, settings);
+  const errors = [...inMetadata, ...specErrors(cluster, settings)];
+  const reason = inMetadata.length > 0 ? 'InvalidRayClusterMetadata' : 'InvalidRayClusterSpec';
+  return errors.length > 0 ? { reason, message: describeFieldErrors(errors) } : undefined;
+}
+
+/** Deletion and suspension come before validity, so that no bad edit can keep Pods running. */
+function decide(stored: RayCluster, view: View, settings: ClusterSettings): Decision<RayCluster> {
+  if (stored.spec?.managedBy === RayManager.multiKueue) {
+    const message = `spec.managedBy leaves it to ${RayManager.multiKueue}.`;
+    return { outcome: waiting('ManagedElsewhere', message, { quiet: true }) };
+  }
+  const labelled = podsOf(view, stored.metadata);
+  const pods = labelled.filter((pod) => belongsTo(stored, pod));
+  if (isDeleting(stored))
+    return hasFinalizer(stored)
+      ? decideCleanup(view, stored, pods, settings)
+      : { outcome: departureWait(view, pods) ?? settled };
+
+  const { spec } = readSpec(stored.spec);
+  const cluster = spec && { ...stored, spec };
+  const invalid = invalidityOf(stored, settings);
+  const pass = cluster && !invalid ? { view, settings, cluster, pods } : undefined;
+  const status = new StatusDraft(stored, view);
+  if (spec) status.size(spec);
+  status.observe(pods, cluster && findHeadService(view, cluster));
+  const stopped = invalid && waiting(invalid.reason, invalid.message);
+
+  if (isSuspending(stored, status)) {
+    const { outcome, writes: removals } = suspend(view, stored, pods, status, settings);
+    const writes = [...removals, ...(pass ? keepCompanions(pass).writes : [])];
+    const refusal = refusalOf(view, writes);
+    status.fail(refusal ?? invalid, { warn: !refusal });
+    return status.decided({ outcome: pods.length > 0 ? outcome : (stopped ?? outcome), writes });
+  }
+  resume(status);
+  if (pass)
+    return decideRunning(
+      pass,
+      labelled.filter((pod) => !belongsTo(stored, pod)),
+      status,
+    );
+  // Its Pods are left as they are, so taking the edit back loses nothing.
+  status.fail(invalid);
+  return status.decided({ outcome: stopped ?? settled });
+}
+
+export function clusterController(settings: ClusterSettings): Controller {
+  return defineController<RayCluster>({
+    kind: RayCluster,
+    uses: [
+      { kind: Pod, verbs: ['create', 'patch', 'delete'] },
+      ...[SERVICE_USE, JOB_USE, INGRESS_USE],
+      ...[RAY_POD_USES, AUTH_USES, AUTOSCALER_USES, gangUses(settings)].flat(),
+    ],
+    counters: ['availableWorkerReplicas', 'readyWorkerReplicas', 'lastUpdateTime'],
+    gauges: settings.metrics ? CLUSTER_GAUGES : [],
+    decide: (cluster, view) => decide(cluster, view, settings),
+  });
+}

@@ -1,0 +1,87 @@
+import type { RayCluster } from '@headway-k8s/api';
+import { blocker, controllerOf, progressing, settled, waiting } from '@headway-k8s/core';
+import type { Decision, Pod } from '@headway-k8s/core';
+import { gangWait, keepClusterGang } from '../scheduling/cluster-gang.js';
+import { keepAuthSecret } from './auth.js';
+import { keepAutoscalerRights } from './autoscaler.js';
+import { combine, DONE, type Step } from './companion.js';
+import { keepIngress } from './ingress.js';
+import { isHead, isReadyNow } from './pods.js';
+import { keepFinalizer } from './redis-cleanup.js';
+import type { Pass } from './scaling/plan.js';
+import { keepPods } from './scaling/upkeep.js';
+import { keepServices } from './services.js';
+import type { StatusDraft } from './status.js';
+import { asWait, isRoutine, podWait, refusalOf } from './waits.js';
+
+/** What a valid cluster has even while it is suspended. */
+export function keepCompanions({ view, cluster, settings }: Pass): Step {
+  return combine([
+    keepFinalizer(cluster, settings),
+    keepAutoscalerRights(view, cluster),
+    keepAuthSecret(view, cluster),
+    keepServices(view, cluster, settings),
+    { writes: keepIngress(view, cluster) },
+  ]);
+}
+
+/** The head Service selects by name, so new workers would join an earlier cluster's head. */
+function rivalHead(others: readonly Pod[]): Step {
+  const head = others.find(isHead);
+  if (!head) return DONE;
+  const message = `Pod ${head.metadata.name} is labelled as this cluster's head, but belongs to another ${controllerOf(head)?.kind ?? ''}.`;
+  return { writes: [], held: waiting('NameTaken', message, { blockers: [blocker(head)] }) };
+}
+
+/** A cluster that is valid and not suspended. `others` have its labels and another owner. */
+export function decideRunning(
+  pass: Pass,
+  others: readonly Pod[],
+  status: StatusDraft,
+): Decision<RayCluster> {
+  const { view, cluster, settings, pods } = pass;
+  const companions = combine([
+    keepCompanions(pass),
+    rivalHead(others),
+    keepClusterGang(view, cluster, settings),
+  ]);
+  const upkeep = keepPods(pass, companions.held !== undefined);
+  const writes = [...companions.writes, ...upkeep.writes];
+
+  const refusal = refusalOf(view, writes);
+  const failure = asWait(companions.held) ?? asWait(upkeep.failure);
+  // The runtime has an Event of its own for a refusal.
+  status.fail(refusal ?? failure, { warn: !refusal });
+  const gang = pods.some(({ spec }) => !spec.nodeName)
+    ? gangWait(view, cluster, settings)
+    : undefined;
+  const trouble = asWait(gang ?? podWait(view, pods));
+  const severe = trouble && !isRoutine(trouble) ? trouble : undefined;
+  // Pods that died earlier do not explain why their replacements cannot start.
+  const wait =
+    failure?.reason === 'PodsKeepFailing' && severe?.reason !== 'PodFailed'
+      ? (severe ?? failure)
+      : (failure ?? trouble);
+
+  const isReady = isReadyNow(cluster, pods);
+  if (isReady) status.enter('ready');
+  if (isReady || status.is('RayClusterProvisioned'))
+    status.set(
+      'RayClusterProvisioned',
+      true,
+      'AllPodRunningAndReadyFirstTime',
+      'All Pods have been ready.',
+    );
+  else
+    status.set(
+      'RayClusterProvisioned',
+      false,
+      'RayClusterPodsProvisioning',
+      severe?.message ?? 'Not all Pods are ready yet.',
+    );
+
+  const outcome = wait ? waiting(wait.reason, wait.message, wait) : isReady ? settled : progressing;
+  // A first status that says only "starting" is not worth a write that the next pass would repeat.
+  const isPreparing = !cluster.status?.conditions && !refusal && !failure && pods.length === 0;
+  return isPreparing ? { outcome, writes } : status.decided({ outcome, writes });
+}

@@ -1,0 +1,36 @@
+import { isDeleting, type Pod } from '@headway-k8s/core';
+import { isDead, isHead, isReady, isRunning } from '../pods.js';
+import { specHash } from '../spec-hash.js';
+import { backoffOf, deathOf } from './backoff.js';
+import { removePods, type GroupPlan, type Pass } from './plan.js';
+import type { GroupRecord } from './record.js';
+
+const rankOf = (pod: Pod) =>
+  isDeleting(pod) ? 4 : isDead(pod) ? 3 : isReady(pod) ? 0 : isRunning(pod) ? 1 : 2;
+
+/** The one to keep comes first: the healthiest, then the oldest, which workers have joined. */
+export function headsOf(pods: readonly Pod[]): Pod[] {
+  const age = (a: Pod, b: Pod) =>
+    Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp);
+  return pods.filter(isHead).sort((a, b) => rankOf(a) - rankOf(b) || age(a, b));
+}
+
+/** A head is replaced only once it is gone, however long that takes: two would split the cluster. */
+export function planHead({ view, cluster, pods }: Pass, stored: GroupRecord): GroupPlan {
+  const [head, ...surplus] = headsOf(pods);
+  const { failures, kept, wait } = backoffOf(view, head ? [head] : [], stored.failures, () =>
+    specHash(cluster.spec),
+  );
+  return {
+    removals: [
+      ...(head && isDead(head) && !kept.has(head) ? removePods([head], deathOf(head)) : []),
+      ...removePods(
+        surplus.filter((pod) => !isDeleting(pod)),
+        'A cluster has one head.',
+      ),
+    ],
+    births: head ? [] : [{}],
+    record: { failures },
+    failing: wait,
+  };
+}

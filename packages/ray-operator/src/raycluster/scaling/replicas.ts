@@ -1,0 +1,54 @@
+import { RayLabel } from '@headway-k8s/api';
+import type { Labels, Pod } from '@headway-k8s/core';
+import type { GroupRecord } from './record.js';
+
+/** Pods that come and go together. With one host, that is one Pod. */
+export interface Replica {
+  readonly name: string;
+  readonly index: number;
+  readonly pods: Pod[];
+  /** Its missing Pods are yet to be created, rather than lost. */
+  readonly isForming: boolean;
+}
+
+const labelOf = (pod: Pod, key: string) => pod.metadata.labels?.[key];
+
+export function replicasOf(
+  pods: readonly Pod[],
+  hosts: number,
+  { forming = [] }: GroupRecord,
+): Replica[] {
+  const replicas = new Map<string, Replica>(
+    hosts > 1
+      ? forming.map(({ name, index }) => [name, { name, index, pods: [], isForming: true }])
+      : [],
+  );
+  for (const pod of pods) {
+    const name = (hosts > 1 && labelOf(pod, RayLabel.replicaName)) || pod.metadata.name;
+    const index = Number(labelOf(pod, RayLabel.replicaIndex) ?? -1);
+    const replica = replicas.get(name) ?? { name, index, pods: [], isForming: false };
+    replica.pods.push(pod);
+    replicas.set(name, replica);
+  }
+  return [...replicas.values()];
+}
+
+/** The labels of each Pod that a multi-host replica lacks. */
+export function missingHosts(
+  { name, index, pods }: Replica,
+  hosts: number,
+  most: number,
+): Labels[] {
+  const present = new Set(pods.map((pod) => Number(labelOf(pod, RayLabel.hostIndex))));
+  return lowestFree(present, Math.min(hosts - pods.length, most)).map((host) => ({
+    [RayLabel.replicaName]: name,
+    [RayLabel.replicaIndex]: String(index),
+    [RayLabel.hostIndex]: String(host),
+  }));
+}
+
+export function lowestFree(taken: ReadonlySet<number>, count: number): number[] {
+  const free: number[] = [];
+  for (let index = 0; free.length < count; index++) if (!taken.has(index)) free.push(index);
+  return free;
+}

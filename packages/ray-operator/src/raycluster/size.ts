@@ -1,0 +1,57 @@
+// How many Pods a spec asks for, and what they add up to.
+import type { RayClusterSpec, WorkerGroupSpec } from '@headway-k8s/api';
+import { formatQuantity, parseQuantity, type Amounts } from '@headway-k8s/api/internal';
+import type { PodSpec } from '@headway-k8s/core';
+import { podSpecOf } from './spec.js';
+
+/** A number of replicas of a group. */
+export type Measure = (group: WorkerGroupSpec) => number;
+
+export const desiredReplicas: Measure = ({ suspend, replicas = 0, minReplicas, maxReplicas }) =>
+  suspend ? 0 : Math.min(Math.max(replicas, minReplicas), maxReplicas);
+
+export const leastReplicas: Measure = ({ minReplicas }) => minReplicas;
+
+export function podCount(group: WorkerGroupSpec, measure: Measure): number {
+  return group.suspend ? 0 : Math.max(measure(group), 0) * Math.max(group.numOfHosts ?? 1, 0);
+}
+
+export function workerCount(spec: RayClusterSpec, measure: Measure): number {
+  const counts = (spec.workerGroupSpecs ?? []).map((group) => podCount(group, measure));
+  return Math.min(
+    counts.reduce((sum, count) => sum + count, 0),
+    2 ** 31 - 1,
+  );
+}
+
+export type Batch = readonly [spec: PodSpec, count: number];
+
+export function batchesOf(spec: RayClusterSpec, measure: Measure): Batch[] {
+  const workers = (spec.workerGroupSpecs ?? []).map((group): Batch => [
+    podSpecOf(group),
+    podCount(group, measure),
+  ]);
+  return [[podSpecOf(spec.headGroupSpec), 1], ...workers];
+}
+
+/** Each container counts its request, else its limit. Init containers do not count. */
+export function totalsOf(batches: readonly Batch[]): Map<string, bigint> {
+  const totals = new Map<string, bigint>();
+  for (const [{ containers }, count] of batches.filter(([, count]) => count > 0)) {
+    for (const { resources } of containers) {
+      for (const [name, amount] of Object.entries({ ...resources?.limits, ...resources?.requests }))
+        totals.set(name, (totals.get(name) ?? 0n) + (parseQuantity(amount) ?? 0n) * BigInt(count));
+    }
+  }
+  return totals;
+}
+
+export function amountsOf(batches: readonly Batch[]): Amounts {
+  return Object.fromEntries(
+    [...totalsOf(batches)].map(([name, total]) => [name, formatQuantity(name, total)]),
+  );
+}
+
+export function isGpu(resource: string): boolean {
+  return /gpu$|^nvidia\.com\/mig-\d+g\.\d+gb$/.test(resource);
+}

@@ -1,0 +1,53 @@
+// With `upgradeStrategy: Recreate`, a head that carries another spec's hash restarts the cluster.
+import { createHash } from 'node:crypto';
+import type { RayClusterSpec } from '@headway-k8s/api';
+import { parseQuantity } from '@headway-k8s/api/internal';
+import type { Labels, Pod } from '@headway-k8s/core';
+import type { Group } from './spec.js';
+import { KUBERAY_VERSION } from './version.js';
+
+const HASH = 'ray.io/upgrade-strategy-recreate-hash';
+const STAMPER = 'ray.io/kuberay-version';
+/** KubeRay, too, trusts a hash only under its own version. Change this whenever the hash changes. */
+const OUR_STAMPER = `${KUBERAY_VERSION}+headway`;
+
+/** Leaves out what a CRD's defaults, or a trip through a Go client, may add or respell. */
+function canonical(value: unknown, key: string, parent: string): unknown {
+  if (parent === 'limits' || parent === 'requests') return parseQuantity(value)?.toString();
+  if (value === '' || (key === 'protocol' && value === 'TCP')) return undefined;
+  if (typeof value !== 'object' || value === null) return value;
+  const entries = Object.entries(value)
+    .map(([name, item]) => [name, canonical(item, name, key)] as const)
+    .filter(([, item]) => item !== undefined)
+    .sort(([a], [b]) => (a < b ? -1 : 1));
+  return entries.length > 0 ? entries : undefined;
+}
+
+/** Autoscalers and queues edit the rest while a cluster runs. */
+function lasting(group: Group): object {
+  const spec = { ...group.template.spec, tolerations: undefined, schedulingGates: undefined };
+  const scale = ['replicas', 'minReplicas', 'maxReplicas', 'scaleStrategy', 'suspend'];
+  const fields = Object.entries(group).filter(([field]) => !scale.includes(field));
+  return { ...Object.fromEntries(fields), template: { ...group.template, spec } };
+}
+
+export function specHash({
+  suspend,
+  upgradeStrategy,
+  headGroupSpec,
+  workerGroupSpecs = [],
+  ...rest
+}: RayClusterSpec): string {
+  const groups = [headGroupSpec, ...workerGroupSpecs].map(lasting);
+  const text = JSON.stringify(canonical({ ...rest, groups }, '', ''));
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
+export function stampOf(spec: RayClusterSpec): Labels {
+  return { [HASH]: specHash(spec), [STAMPER]: OUR_STAMPER };
+}
+
+/** Undefined unless this operator stamped it: another's hash of the same spec would differ. */
+export function stampedHash({ metadata: { annotations = {} } }: Pod): string | undefined {
+  return annotations[STAMPER] === OUR_STAMPER ? annotations[HASH] : undefined;
+}

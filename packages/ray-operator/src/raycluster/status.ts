@@ -1,0 +1,141 @@
+import type { RayCluster, RayClusterSpec, RayClusterStatus } from '@headway-k8s/api';
+import { formatQuantity } from '@headway-k8s/api/internal';
+import { findCondition, sameJson, setCondition, timestamp, trueCondition } from '@headway-k8s/core';
+import type {
+  Announcement,
+  Condition,
+  Decision,
+  Pod,
+  Service,
+  View,
+  Wait,
+} from '@headway-k8s/core';
+import { isHead, isReady, isRunning } from './pods.js';
+import { headsOf } from './scaling/head.js';
+import { batchesOf, desiredReplicas, isGpu, leastReplicas, totalsOf, workerCount } from './size.js';
+
+type ConditionType = 'RayClusterProvisioned' | 'RayClusterSuspending' | 'RayClusterSuspended';
+
+function sizesOf(spec: RayClusterSpec): RayClusterStatus {
+  const totals = [...totalsOf(batchesOf(spec, ({ replicas = 0 }) => replicas))];
+  const total = (resource: string, counts = (name: string) => name === resource) =>
+    formatQuantity(
+      resource,
+      totals.reduce((sum, [name, amount]) => (counts(name) ? sum + amount : sum), 0n),
+    );
+  return {
+    desiredWorkerReplicas: workerCount(spec, desiredReplicas),
+    minWorkerReplicas: workerCount(spec, leastReplicas),
+    maxWorkerReplicas: workerCount(spec, ({ maxReplicas }) => maxReplicas),
+    desiredCPU: total('cpu'),
+    desiredMemory: total('memory'),
+    desiredGPU: total('gpu', isGpu),
+    desiredTPU: total('google.com/tpu'),
+  };
+}
+
+function headReadiness(head: Pod | undefined): Pick<Condition, 'status' | 'reason' | 'message'> {
+  if (!head) return { status: 'False', reason: 'HeadPodNotFound', message: 'Head Pod not found' };
+  if (isReady(head)) return { status: 'True', reason: 'HeadPodRunningAndReady', message: '' };
+  const { reason = '', message = '' } = findCondition(head.status?.conditions, 'Ready') ?? {};
+  const stopped = head.status?.containerStatuses
+    ?.map(({ state }) => state?.waiting ?? state?.terminated)
+    .find(Boolean);
+  const detail = reason === 'ContainersNotReady' ? stopped : undefined;
+  const word = detail?.reason || reason;
+  return {
+    status: 'False',
+    // The API server refuses a reason that is not one word.
+    reason: /^[A-Za-z]\w*$/.test(word) ? word : 'Unknown',
+    message: [message, detail?.message].filter(Boolean).join('; '),
+  };
+}
+
+/** The status that one pass arrives at. */
+export class StatusDraft {
+  private status: RayClusterStatus;
+  private readonly announce: Announcement[] = [];
+
+  constructor(
+    private readonly cluster: RayCluster,
+    private readonly view: View,
+  ) {
+    this.status = { ...cluster.status, observedGeneration: cluster.metadata.generation };
+  }
+
+  /** As stored. */
+  is(type: ConditionType): boolean {
+    return trueCondition(this.cluster.status?.conditions, type) !== undefined;
+  }
+
+  set(type: ConditionType, holds: boolean, reason: string = type, message = ''): void {
+    this.setCondition({ type, status: holds ? 'True' : 'False', reason, message });
+  }
+
+  enter(state: 'ready' | 'suspended'): void {
+    if (this.status.state === state) return;
+    const stateTransitionTimes = {
+      ...this.status.stateTransitionTimes,
+      [state]: timestamp(this.view.now()),
+    };
+    this.merge({ state, stateTransitionTimes });
+  }
+
+  /** These follow from the spec alone, so they are worked out once a generation. */
+  size(spec: RayClusterSpec): void {
+    if (this.cluster.status?.observedGeneration !== this.status.observedGeneration)
+      this.merge(sizesOf(spec));
+  }
+
+  observe(pods: readonly Pod[], service: Service | undefined): void {
+    const [head] = headsOf(pods);
+    const workers = pods.filter((pod) => !isHead(pod));
+    const { clusterIP, ports = [] } = service?.spec ?? {};
+    const podIP = head?.status?.podIP;
+    const endpoints = ports.flatMap(({ name, nodePort, targetPort }) =>
+      name ? [[name, String(nodePort ?? targetPort)] as const] : [],
+    );
+    this.merge({
+      availableWorkerReplicas: workers.filter(isRunning).length,
+      readyWorkerReplicas: workers.filter(isReady).length,
+      endpoints: service && Object.fromEntries(endpoints),
+      head: {
+        podName: head?.metadata.name,
+        podIP,
+        serviceName: service?.metadata.name,
+        serviceIP: clusterIP === 'None' ? podIP : clusterIP,
+      },
+    });
+    this.setCondition({ type: 'HeadPodReady', ...headReadiness(head) });
+  }
+
+  /** Sets or clears `ReplicaFailure`. With `warn`, a new failure is an Event too. */
+  fail(failure: Pick<Wait, 'reason' | 'message'> | undefined, { warn = true } = {}): void {
+    const type = 'ReplicaFailure';
+    if (!failure) {
+      this.merge({ conditions: this.status.conditions?.filter((one) => one.type !== type) });
+      return;
+    }
+    const { reason, message } = failure;
+    const known = findCondition(this.status.conditions, type);
+    if (warn && known?.message !== message)
+      this.announce.push({ type: 'Warning', reason, message });
+    this.setCondition({ type, status: 'True', reason, message });
+  }
+
+  decided(decision: Omit<Decision<RayCluster>, 'status' | 'announce'>): Decision<RayCluster> {
+    if (sameJson(this.status, this.cluster.status)) return decision;
+    const status = { ...this.status, lastUpdateTime: timestamp(this.view.now()) };
+    return { ...decision, status, announce: this.announce };
+  }
+
+  private setCondition(condition: Omit<Condition, 'lastTransitionTime'>): void {
+    this.merge({
+      conditions: [...setCondition(this.status.conditions, condition, this.view.now())],
+    });
+  }
+
+  private merge(fields: RayClusterStatus): void {
+    this.status = { ...this.status, ...fields };
+  }
+}

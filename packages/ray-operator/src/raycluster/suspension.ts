@@ -1,0 +1,43 @@
+import type { RayCluster } from '@headway-k8s/api';
+import { isDeleting, progressing, settled } from '@headway-k8s/core';
+import type { Outcome, Pod, View, Write } from '@headway-k8s/core';
+import { releaseClusterGang } from '../scheduling/cluster-gang.js';
+import { removePods } from './scaling/plan.js';
+import type { ClusterSettings } from './settings.js';
+import type { StatusDraft } from './status.js';
+import { departureWait } from './waits.js';
+
+/** Once begun, a suspension runs to its end, so that no cluster is half old and half new. */
+export function isSuspending({ spec }: RayCluster, status: StatusDraft): boolean {
+  return spec?.suspend === true || status.is('RayClusterSuspending');
+}
+
+export function suspend(
+  view: View,
+  cluster: RayCluster,
+  pods: readonly Pod[],
+  status: StatusDraft,
+  settings: ClusterSettings,
+): { readonly outcome: Outcome; readonly writes: readonly Write[] } {
+  const isEmpty = pods.length === 0;
+  status.set('RayClusterSuspending', !isEmpty);
+  status.set('RayClusterSuspended', isEmpty);
+  if (isEmpty) {
+    status.set(
+      'RayClusterProvisioned',
+      false,
+      'RayClusterPodsProvisioning',
+      'The cluster has been suspended.',
+    );
+    if (cluster.spec?.suspend) status.enter('suspended');
+    return { outcome: settled, writes: releaseClusterGang(view, cluster, settings) };
+  }
+  const left = status.is('RayClusterSuspending') ? pods.filter((pod) => !isDeleting(pod)) : [];
+  const writes = removePods(left, 'The cluster is suspended.');
+  return { outcome: departureWait(view, pods) ?? progressing, writes };
+}
+
+export function resume(status: StatusDraft): void {
+  status.set('RayClusterSuspending', false);
+  status.set('RayClusterSuspended', false);
+}

@@ -1,0 +1,198 @@
+// From a group's template to the Pod that runs a Ray node.
+import { RayAnnotation, RayLabel, type WorkerGroupSpec } from '@headway-k8s/api';
+import { draftOf } from '@headway-k8s/core';
+import type { Container, Draft, Labels, ObjectMeta, PodSpec } from '@headway-k8s/core';
+import { authEnvironment } from '../auth.js';
+import { AUTOSCALER_V2_VARIABLE, autoscalerAccount, autoscalerContainer } from '../autoscaler.js';
+import {
+  HEAD_GROUP,
+  headHost,
+  headServiceName,
+  identityLabels,
+  podName,
+  type NodeType,
+} from '../names.js';
+import { redisParams, redisVariables, storageNamespaceOf, usesRedis } from '../redis.js';
+import { PORTS } from '../services.js';
+import type { ClusterSettings } from '../settings.js';
+import { isTrue, originKindOf, podSpecOf, type Cluster, type Group } from '../spec.js';
+import { KUBERAY_VERSION } from '../version.js';
+import {
+  bash,
+  CLUSTER_IDENTITY,
+  defaultVariables,
+  fieldVariable,
+  mount,
+  setVariables,
+} from './container.js';
+import { probesOf } from './probes.js';
+import { startCommand, startParams, startScript } from './start-command.js';
+import { waitForHead } from './wait-for-head.js';
+
+export interface RayPod {
+  metadata: Draft<ObjectMeta> & Record<'labels' | 'annotations', Record<string, string>>;
+  spec: Draft<PodSpec>;
+}
+
+interface Build {
+  readonly cluster: Cluster;
+  readonly settings: ClusterSettings;
+  readonly type: NodeType;
+  readonly pod: RayPod;
+  readonly ray: Draft<Container>;
+}
+
+const gcsPortOf = ({ spec }: Cluster) =>
+  spec.headGroupSpec.rayStartParams?.['port'] ?? String(PORTS['gcs-server']);
+
+function begin(cluster: Cluster, settings: ClusterSettings, group: Group): Build {
+  const [type, groupName] =
+    'groupName' in group ? (['worker', group.groupName] as const) : (['head', HEAD_GROUP] as const);
+  const { labels, annotations, finalizers } = draftOf(group.template.metadata ?? {});
+  const keepsCommand = isTrue(cluster.metadata.annotations?.[RayAnnotation.overwriteCommand]);
+  const metadata = {
+    namespace: cluster.metadata.namespace,
+    finalizers,
+    labels: {
+      ...settings.defaultLabels,
+      ...identityLabels(cluster, type),
+      [RayLabel.isRayNode]: 'yes',
+      ...labels,
+      ...group.labels,
+      [RayLabel.cluster]: cluster.metadata.name,
+      [RayLabel.nodeType]: type,
+      [RayLabel.group]: groupName,
+    },
+    annotations: {
+      ...settings.defaultAnnotations,
+      ...annotations,
+      ...(keepsCommand && { [RayAnnotation.overwriteCommand]: 'true' }),
+    },
+  };
+  const spec = draftOf(podSpecOf(group));
+  const { enableInTreeAutoscaling, autoscalerOptions } = cluster.spec;
+  // Version 2 takes a Pod for one Ray node, which a restart would replace.
+  if (enableInTreeAutoscaling && autoscalerOptions?.version === 'v2') spec.restartPolicy = 'Never';
+  return {
+    cluster,
+    settings,
+    type,
+    pod: { metadata, spec },
+    ray: spec.containers[0] ?? { name: '' },
+  };
+}
+
+function authenticate({ cluster, pod }: Build, container: Draft<Container>): void {
+  defaultVariables(container, authEnvironment(cluster));
+  const isMounted = container.volumeMounts?.some(({ name }) => name === 'ray-token');
+  if (!cluster.spec.authOptions?.enableK8sTokenAuth || isMounted) return;
+  const projected = { sources: [{ serviceAccountToken: { path: 'token' } }] };
+  const at = { mountPath: '/var/run/secrets/ray.io/serviceaccount', readOnly: true };
+  mount(pod.spec, container, { name: 'ray-token', projected }, at);
+}
+
+function describeNode({ cluster, settings, type, pod, ray }: Build, start: string): void {
+  const [host, port] = [headHost(cluster, settings), gcsPortOf(cluster)];
+  const head = [
+    { name: 'FQ_RAY_IP', value: host },
+    { name: 'RAY_IP', value: headServiceName(cluster) },
+  ];
+  for (const container of pod.spec.initContainers ?? []) setVariables(container, head);
+  defaultVariables(ray, settings.defaultVariables);
+  setVariables(ray, [
+    ...(type === 'worker' ? head : []),
+    ...CLUSTER_IDENTITY,
+    fieldVariable('RAY_CLOUD_INSTANCE_ID', 'metadata.name'),
+    fieldVariable('RAY_NODE_TYPE_NAME', `metadata.labels['${RayLabel.group}']`),
+    { name: 'KUBERAY_GEN_RAY_START_CMD', value: start },
+  ]);
+  defaultVariables(ray, [
+    { name: 'RAY_PORT', value: port },
+    { name: 'RAY_ADDRESS', value: `${type === 'head' ? '127.0.0.1' : host}:${port}` },
+    { name: 'RAY_USAGE_STATS_KUBERAY_IN_USE', value: '1' },
+    { name: 'RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE', value: '1' },
+  ]);
+}
+
+function finish(build: Build, params: Labels): RayPod {
+  const { cluster, settings, type, pod, ray } = build;
+  authenticate(build, ray);
+  if (!ray.ports?.some(({ name }) => name === 'metrics'))
+    (ray.ports ??= []).push({ name: 'metrics', containerPort: PORTS.metrics });
+  if (!('plasma-directory' in params)) {
+    const sizeLimit = ray.resources?.limits?.['memory'] ?? ray.resources?.requests?.['memory'];
+    const volume = { name: 'shared-mem', emptyDir: { medium: 'Memory', sizeLimit } };
+    mount(pod.spec, ray, volume, { mountPath: '/dev/shm' });
+  }
+
+  const start = startCommand(type, params);
+  const script = startScript(ray, start);
+  if (script && !isTrue(pod.metadata.annotations[RayAnnotation.overwriteCommand]))
+    Object.assign(ray, { command: bash(settings), args: [script] });
+  describeNode(build, start);
+  if (settings.probes) {
+    const probes = probesOf(type, params, cluster.spec.rayVersion);
+    ray.readinessProbe ??= probes.readinessProbe;
+    ray.livenessProbe ??= probes.livenessProbe;
+  }
+  pod.spec.containers.push(...draftOf(settings.sidecars[type]));
+  return pod;
+}
+
+function addAutoscaler(build: Build): void {
+  const { cluster, settings, pod, ray } = build;
+  const autoscaler = draftOf(autoscalerContainer(cluster, settings));
+  authenticate(build, autoscaler);
+  pod.spec.containers.push(autoscaler);
+  pod.spec.serviceAccountName = autoscalerAccount(cluster);
+  for (const container of [ray, autoscaler])
+    mount(pod.spec, container, { name: 'ray-logs', emptyDir: {} }, { mountPath: '/tmp/ray' });
+  const version = cluster.spec.autoscalerOptions?.version;
+  if (version)
+    setVariables(ray, [{ name: AUTOSCALER_V2_VARIABLE, value: String(version === 'v2') }]);
+}
+
+export function headPod(cluster: Cluster, settings: ClusterSettings): RayPod {
+  const { spec, metadata } = cluster;
+  const build = begin(cluster, settings, spec.headGroupSpec);
+  const { pod, ray } = build;
+  const stem = podName(metadata.name, 'head');
+  const name = settings.fixedHeadName ? stem : spec.headGroupSpec.template.metadata?.name;
+  Object.assign(pod.metadata, name ? { name } : { generateName: `${stem}-` });
+
+  if (spec.enableInTreeAutoscaling) addAutoscaler(build);
+  const isTolerant = usesRedis(spec, metadata.annotations);
+  pod.metadata.annotations[RayAnnotation.faultTolerance] = String(isTolerant);
+  if (isTolerant) {
+    pod.metadata.annotations[RayAnnotation.storageNamespace] = storageNamespaceOf(cluster);
+    defaultVariables(ray, redisVariables(cluster));
+  }
+  const tags = `kuberay_version=${KUBERAY_VERSION};kuberay_crd=${originKindOf(cluster) ?? 'RayCluster'}`;
+  setVariables(ray, [{ name: 'RAY_USAGE_STATS_EXTRA_TAGS', value: tags }]);
+
+  const forced = {
+    ...redisParams(spec),
+    ...(spec.enableInTreeAutoscaling && { 'no-monitor': 'true' }),
+  };
+  return finish(build, startParams(spec.headGroupSpec, { 'dashboard-host': '0.0.0.0' }, forced));
+}
+
+export function workerPod(
+  cluster: Cluster,
+  settings: ClusterSettings,
+  group: WorkerGroupSpec,
+): RayPod {
+  const build = begin(cluster, settings, group);
+  const { pod, ray } = build;
+  pod.metadata.generateName = `${podName(`${cluster.metadata.name}-${group.groupName}`, 'worker')}-`;
+  const address = `${headHost(cluster, settings)}:${gcsPortOf(cluster)}`;
+  if (settings.waitForHead) {
+    const wait = draftOf(waitForHead(ray, address, settings));
+    authenticate(build, wait);
+    (pod.spec.initContainers ??= []).push(wait);
+  }
+  // Long enough for a head to be replaced.
+  if (usesRedis(cluster.spec, cluster.metadata.annotations))
+    defaultVariables(ray, [{ name: 'RAY_gcs_rpc_server_reconnect_timeout_s', value: '600' }]);
+  return finish(build, startParams(group, { address }, {}));
+}

@@ -1,0 +1,178 @@
+import {
+  RayAnnotation,
+  type RayCluster,
+  type RayClusterSpec,
+  type WorkerGroupSpec,
+} from '@headway-k8s/api';
+import { parseQuantity } from '@headway-k8s/api/internal';
+import {
+  isDns1035Label,
+  isLabelKey,
+  isLabelValue,
+  type FieldError,
+  type Labels,
+} from '@headway-k8s/core';
+import { errorIf } from './field-errors.js';
+import { servePortsOf } from './services.js';
+import type { ClusterSettings } from './settings.js';
+import { isTrue, originKindOf, readSpec, type Group } from './spec.js';
+import { annotationPath, authErrors, autoscalerErrors, redisErrors } from './validate-options.js';
+
+export interface SpecContext {
+  /** Of the spec in its object, such as `spec.rayClusterSpec`. */
+  readonly path: string;
+  /** Those that the cluster has, or will have. */
+  readonly annotations: Labels | undefined;
+  /** The kind that makes the cluster, unless a person does. */
+  readonly ownerKind?: 'RayJob' | 'RayService';
+  readonly settings: ClusterSettings;
+}
+
+const LONGEST_NAME = 53;
+const RESOURCE_PARAMS = ['num-cpus', 'num-gpus', 'memory', 'resources'];
+
+function groupErrors(
+  { rayStartParams = {}, resources = {}, labels = {} }: Group,
+  path: string,
+): FieldError[] {
+  const hasResources = Object.keys(resources).length > 0;
+  return [
+    ...RESOURCE_PARAMS.flatMap((param) =>
+      errorIf(
+        hasResources && param in rayStartParams,
+        `${path}.rayStartParams.${param}`,
+        "cannot go with the group's resources; set one or the other",
+      ),
+    ),
+    ...errorIf(
+      'labels' in rayStartParams,
+      `${path}.rayStartParams.labels`,
+      "is not supported; use the group's labels",
+    ),
+    ...Object.entries(resources).flatMap(([name, quantity]) =>
+      errorIf(
+        (parseQuantity(quantity) ?? -1n) < 0n,
+        `${path}.resources.${name}`,
+        'must be a quantity, such as 2, 500m or 4Gi',
+      ),
+    ),
+    ...Object.entries(labels).flatMap(([key, value]) =>
+      errorIf(
+        !isLabelKey(key) || !isLabelValue(value),
+        `${path}.labels.${key}`,
+        'is not a valid Kubernetes label',
+      ),
+    ),
+  ];
+}
+
+function workerErrors(
+  spec: RayClusterSpec,
+  group: WorkerGroupSpec,
+  path: string,
+  { gates }: ClusterSettings,
+): FieldError[] {
+  const { groupName, minReplicas, maxReplicas, numOfHosts = 1, suspend } = group;
+  const first = spec.workerGroupSpecs?.find((other) => other.groupName === groupName);
+  return [
+    ...groupErrors(group, path),
+    ...errorIf(
+      first !== group,
+      `${path}.groupName`,
+      `${groupName} is the name of an earlier group`,
+    ),
+    ...errorIf(
+      !isLabelValue(groupName),
+      `${path}.groupName`,
+      'must be valid as the value of a label',
+    ),
+    ...Object.entries({ minReplicas, maxReplicas, numOfHosts }).flatMap(([field, count]) =>
+      errorIf(count < 0, `${path}.${field}`, 'must not be negative'),
+    ),
+    ...errorIf(minReplicas > maxReplicas, `${path}.minReplicas`, 'must not exceed maxReplicas'),
+    ...errorIf(
+      suspend && !gates.RayJobDeletionPolicy,
+      `${path}.suspend`,
+      'needs the feature gate RayJobDeletionPolicy',
+    ),
+    ...errorIf(
+      suspend && spec.enableInTreeAutoscaling,
+      `${path}.suspend`,
+      'cannot go with enableInTreeAutoscaling',
+    ),
+  ];
+}
+
+function unsupportedErrors(spec: RayClusterSpec, path: string): FieldError[] {
+  const isEmbedded = spec.gcsFaultToleranceOptions?.backend === 'rocksdb';
+  return [
+    ...(['tlsOptions', 'networkPolicy', 'historyServerOptions'] as const).flatMap((field) =>
+      errorIf(spec[field], `${path}.${field}`, 'is not supported'),
+    ),
+    ...errorIf(
+      isEmbedded,
+      `${path}.gcsFaultToleranceOptions.backend`,
+      'rocksdb is not supported; use redis',
+    ),
+  ];
+}
+
+export function clusterSpecErrors(
+  written: RayClusterSpec | undefined,
+  context: SpecContext,
+): FieldError[] {
+  const { path, annotations = {}, ownerKind, settings } = context;
+  const { spec, errors } = readSpec(written, path);
+  if (errors) return errors;
+  return [
+    ...unsupportedErrors(spec, path),
+    ...groupErrors(spec.headGroupSpec, `${path}.headGroupSpec`),
+    ...(spec.workerGroupSpecs ?? []).flatMap((group, index) =>
+      workerErrors(spec, group, `${path}.workerGroupSpecs[${index}]`, settings),
+    ),
+    ...autoscalerErrors(spec, path),
+    ...redisErrors(spec, path, annotations),
+    ...authErrors(spec, path, ownerKind),
+    ...errorIf(
+      ownerKind && spec.upgradeStrategy?.type,
+      `${path}.upgradeStrategy.type`,
+      `cannot be set for the cluster of a ${ownerKind ?? ''}`,
+    ),
+    ...errorIf(
+      isTrue(annotations[RayAnnotation.serveService]) && servePortsOf(spec).length === 0,
+      annotationPath(RayAnnotation.serveService),
+      "needs a port named serve, or serve-<something>, in the head's Ray container",
+    ),
+  ];
+}
+
+export function metadataErrors(
+  { metadata }: RayCluster,
+  { scheduler }: ClusterSettings,
+): FieldError[] {
+  // In a webhook, the API server may be yet to add five characters to a prefix.
+  const name = metadata.name || `${metadata.generateName ?? ''}xxxxx`;
+  return [
+    ...errorIf(
+      name.length > LONGEST_NAME,
+      'metadata.name',
+      `must have at most ${LONGEST_NAME} characters`,
+    ),
+    ...errorIf(
+      !isDns1035Label(name),
+      'metadata.name',
+      'must start with a letter, and have only lower-case letters, digits and inner dashes',
+    ),
+    ...(scheduler?.labelErrors?.(metadata.labels ?? {}) ?? []),
+  ];
+}
+
+export function specErrors(cluster: RayCluster, settings: ClusterSettings): FieldError[] {
+  const { annotations } = cluster.metadata;
+  return clusterSpecErrors(cluster.spec, {
+    path: 'spec',
+    annotations,
+    ownerKind: originKindOf(cluster),
+    settings,
+  });
+}

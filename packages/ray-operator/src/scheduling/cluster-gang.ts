@@ -1,0 +1,41 @@
+import { podGroupWait, releasePodGroup, type GangStep } from '@headway-k8s/api/internal';
+import type { KubeObject, Outcome, View, Write } from '@headway-k8s/core';
+import { DONE } from '../raycluster/companion.js';
+import type { ClusterSettings } from '../raycluster/settings.js';
+import type { Cluster } from '../raycluster/spec.js';
+import { keepPodGroup } from './pod-group.js';
+import { jobOf } from './schedulers.js';
+
+/** The PodGroup of a RayJob's cluster is the job's to keep. */
+export function keepClusterGang(
+  view: View,
+  cluster: Cluster,
+  { scheduler }: ClusterSettings,
+): GangStep {
+  return jobOf(cluster)
+    ? DONE
+    : keepPodGroup(view, scheduler, { owner: cluster, cluster: cluster.spec });
+}
+
+export function releaseClusterGang(
+  view: View,
+  cluster: KubeObject,
+  { scheduler }: ClusterSettings,
+): Write[] {
+  const name = scheduler?.podGroupOf?.(cluster)?.name;
+  return scheduler?.podGroups && name
+    ? releasePodGroup(view, scheduler.podGroups, cluster, name)
+    : [];
+}
+
+/** What the scheduler says of the cluster's PodGroup, if it has not admitted it. */
+export function gangWait(
+  view: View,
+  cluster: KubeObject,
+  { scheduler }: ClusterSettings,
+): Outcome | undefined {
+  const [groups, name] = [scheduler?.podGroups, scheduler?.podGroupOf?.(cluster)?.name];
+  if (!groups || !name || view.notInstalled(groups.kind)) return undefined;
+  const group = view.get(groups.kind, { name, namespace: cluster.metadata.namespace });
+  return group && podGroupWait(groups, group);
+}

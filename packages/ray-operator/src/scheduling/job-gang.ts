@@ -1,0 +1,108 @@
+// A RayJob's part in batch scheduling. Its cluster's Pods join the gang by the job's labels.
+import { RayCluster, type RayClusterSpec } from '@headway-k8s/api';
+import { gangUse, ownPodGroup, type GangStep } from '@headway-k8s/api/internal';
+import type {
+  Draft,
+  FieldError,
+  KubeObject,
+  Labels,
+  PodSpec,
+  PodTemplateSpec,
+  Use,
+  View,
+} from '@headway-k8s/core';
+import { DONE } from '../raycluster/companion.js';
+import { errorIf } from '../raycluster/field-errors.js';
+import type { ClusterSettings } from '../raycluster/settings.js';
+import { readSpec } from '../raycluster/spec.js';
+import { keepPodGroup } from './pod-group.js';
+import { joinGang, kai, schedulerPlugins, volcano, yunikorn } from './schedulers.js';
+import { SUBMITTER_GROUP, TASK_GROUPS } from './task-groups.js';
+
+interface GangJob extends KubeObject {
+  readonly spec?: {
+    readonly rayClusterSpec?: RayClusterSpec;
+    readonly clusterSelector?: Labels;
+    readonly submissionMode?: string;
+  };
+  readonly status?: { readonly rayClusterName?: string };
+}
+
+const isSelecting = ({ spec }: GangJob) => Object.keys(spec?.clusterSelector ?? {}).length > 0;
+const hasSubmitterPod = ({ spec }: GangJob) =>
+  (spec?.submissionMode || 'K8sJobMode') === 'K8sJobMode';
+const ownCluster = (job: GangJob) =>
+  isSelecting(job) ? undefined : readSpec(job.spec?.rayClusterSpec).spec;
+
+export function gangUses({ scheduler }: ClusterSettings): Use[] {
+  return scheduler?.podGroups ? [gangUse(scheduler.podGroups)] : [];
+}
+
+export function gangErrors(job: GangJob, { scheduler }: ClusterSettings): FieldError[] {
+  return [
+    ...errorIf(
+      scheduler === schedulerPlugins,
+      'spec',
+      'a RayJob cannot run under the batch scheduler scheduler-plugins',
+    ),
+    ...errorIf(
+      scheduler === volcano && isSelecting(job),
+      'spec.clusterSelector',
+      'cannot be used under the batch scheduler volcano',
+    ),
+    ...errorIf(
+      scheduler === kai && hasSubmitterPod(job),
+      'spec.submissionMode',
+      'K8sJobMode cannot be used under the batch scheduler kai-scheduler',
+    ),
+    ...(scheduler?.labelErrors?.(job.metadata.labels ?? {}) ?? []),
+  ];
+}
+
+/**
+ * Sizes the job's PodGroup for what the job holds. Only `cluster-and-submitter` makes one, or gives
+ * `held`. `submitter` has the submitting container, be it a Pod's or a sidecar, if there is one.
+ */
+export function keepJobGang(
+  job: GangJob,
+  holding: 'cluster-and-submitter' | 'cluster' | 'nothing',
+  submitter: PodSpec | undefined,
+  view: View,
+  { scheduler }: ClusterSettings,
+): GangStep {
+  const [groups, name] = [scheduler?.podGroups, scheduler?.podGroupOf?.(job)?.name];
+  if (scheduler !== volcano || !groups || !name) return DONE;
+  if (holding === 'cluster-and-submitter') {
+    const cluster = ownCluster(job);
+    return cluster ? keepPodGroup(view, scheduler, { owner: job, cluster, submitter }) : DONE;
+  }
+  if (view.notInstalled(groups.kind) || !ownPodGroup(view, groups, job, name)) return DONE;
+  // The cluster's own spec shows the groups that have been suspended since.
+  const clusterName = holding === 'cluster' ? job.status?.rayClusterName : undefined;
+  const live = clusterName
+    ? view.spec(RayCluster, { ...job.metadata, name: clusterName })
+    : undefined;
+  const cluster = live?.suspend ? undefined : readSpec(live).spec;
+  return { writes: keepPodGroup(view, scheduler, { owner: job, cluster }).writes };
+}
+
+export function joinJobGang(
+  job: GangJob,
+  submitter: Draft<PodTemplateSpec>,
+  { scheduler }: ClusterSettings,
+): void {
+  const gang = { owner: job, cluster: ownCluster(job), submitter: submitter.spec };
+  joinGang(scheduler, gang, SUBMITTER_GROUP, submitter);
+}
+
+/** To add to the job's cluster, so that its Pods ask YuniKorn to keep room for the submitter's. */
+export function jobClusterAnnotations(
+  job: GangJob,
+  submitter: PodSpec | undefined,
+  { scheduler }: ClusterSettings,
+): Labels {
+  if (scheduler !== yunikorn || !hasSubmitterPod(job)) return {};
+  const gang = { owner: job, cluster: ownCluster(job), submitter };
+  const taskGroups = yunikorn.marks(gang, SUBMITTER_GROUP).annotations?.[TASK_GROUPS];
+  return taskGroups ? { [TASK_GROUPS]: taskGroups } : {};
+}

@@ -1,0 +1,31 @@
+// YuniKorn has no PodGroup: each Pod describes the whole gang in an annotation.
+import type { RayClusterSpec } from '@headway-k8s/api';
+import type { PodSpec } from '@headway-k8s/core';
+import { HEAD_GROUP } from '../raycluster/names.js';
+import { amountsOf, leastReplicas, podCount } from '../raycluster/size.js';
+import { podSpecOf } from '../raycluster/spec.js';
+
+export const TASK_GROUPS = 'yunikorn.apache.org/task-groups';
+export const SUBMITTER_GROUP = 'submittergroup';
+
+function taskGroup(name: string, minMember: number, spec: PodSpec) {
+  const { nodeSelector, tolerations, affinity } = spec;
+  return {
+    name,
+    minMember,
+    minResource: amountsOf([[spec, 1]]),
+    nodeSelector,
+    tolerations,
+    affinity,
+  };
+}
+
+export function taskGroupsOf(cluster: RayClusterSpec, submitter: PodSpec | undefined): string {
+  return JSON.stringify([
+    taskGroup(HEAD_GROUP, 1, podSpecOf(cluster.headGroupSpec)),
+    ...(cluster.workerGroupSpecs ?? []).map((group) =>
+      taskGroup(group.groupName, podCount(group, leastReplicas), podSpecOf(group)),
+    ),
+    ...(submitter ? [taskGroup(SUBMITTER_GROUP, 1, submitter)] : []),
+  ]);
+}
