@@ -47,7 +47,7 @@ export { findCondition, setCondition, trueCondition } from './objects/conditions
 export type { Condition } from './objects/conditions.js';
 export { describeFieldErrors, newErrors } from './objects/field-errors.js';
 export type { FieldError } from './objects/field-errors.js';
-export { apiVersionOf, defineKind, metadataOf, partOf } from './objects/kind.js';
+export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
 export type { Kind } from './objects/kind.js';
 export { sameJson } from './objects/merge-patch.js';
 export {

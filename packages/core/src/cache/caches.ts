@@ -1,5 +1,5 @@
 import type { Use } from '../decision/controller.js';
-import { kindId, type Kind } from '../objects/kind.js';
+import { kindId, metadataOf, type Kind } from '../objects/kind.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Environment } from '../runtime/environment.js';
 import { KindCache } from './kind-cache.js';
@@ -38,10 +38,9 @@ export class Caches {
   }
 
   /** Every cache that could hold an object of this kind. */
-  holding({ group, plural, version }: Kind): KindCache[] {
-    return this.all.filter(
-      ({ kind }) => kind.plural === plural && kind.group === group && kind.version === version,
-    );
+  holding(kind: Kind): KindCache[] {
+    const ids = [kindId({ ...kind, metadataOnly: false }), kindId(metadataOf(kind))];
+    return ids.flatMap((id) => this.byKind.get(id) ?? []);
   }
 
   async refresh(reads: Iterable<Read>, signal: AbortSignal): Promise<void> {

@@ -11,7 +11,6 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly plural: string;
   readonly namespaced: boolean;
   readonly metadataOnly?: boolean;
-  readonly part?: string;
   readonly [objectType]?: T;
 }
 
@@ -24,11 +23,6 @@ export function metadataOf(kind: Kind): Kind {
   return { ...kind, metadataOnly: true };
 }
 
-/** The same kind under a name of its own, so that it can be watched with a second selector. */
-export function partOf<T extends KubeObject>(kind: Kind<T>, part: string): Kind<T> {
-  return { ...kind, part };
-}
-
 export function apiVersionOf({ group, version }: Kind): string {
   return group ? `${group}/${version}` : version;
 }
@@ -39,6 +33,5 @@ export function resourceOf({ group, plural }: Pick<Kind, 'group' | 'plural'>): s
 }
 
 export function kindId(kind: Kind): string {
-  const { version, metadataOnly, part } = kind;
-  return `${resourceOf(kind)}/${version}${metadataOnly ? '/metadata' : ''}${part ? `#${part}` : ''}`;
+  return `${resourceOf(kind)}/${kind.version}${kind.metadataOnly ? '/metadata' : ''}`;
 }
