@@ -6,14 +6,17 @@ import {
   CLUSTER_VARIABLES,
   clusterSettingsOf,
 } from './raycluster/settings.js';
+import { cronJobController } from './raycronjob/controller.js';
+import { jobController, jobValidation } from './rayjob/controller.js';
+import { JOB_FLAGS, JOB_VARIABLES, jobSettingsOf, PROXY_FIELD } from './rayjob/settings.js';
 
 export const rayOperator = defineOperator({
   name: 'ray',
   description: 'Runs Ray clusters and jobs, and says what each one waits for.',
   leaseName: 'ray-operator-leader',
   configVersions: ['config.ray.io/v1alpha1'],
-  flags: CLUSTER_FLAGS,
-  variables: CLUSTER_VARIABLES,
+  flags: [...CLUSTER_FLAGS, ...JOB_FLAGS],
+  variables: { ...CLUSTER_VARIABLES, ...JOB_VARIABLES },
   defaults: [
     '--metrics-bind-address=:8080',
     '--metrics-secure=false',
@@ -21,15 +24,20 @@ export const rayOperator = defineOperator({
   ],
 
   build(given) {
-    const unread = Object.keys(given.fields).filter((field) => !CLUSTER_FIELDS.includes(field));
+    const unread = Object.keys(given.fields).filter(
+      (field) => ![...CLUSTER_FIELDS, PROXY_FIELD].includes(field),
+    );
     if (unread.length > 0)
       return { errors: unread.map((field) => ({ field, message: 'is not a supported field' })) };
     const settings = clusterSettingsOf(given);
     if ('errors' in settings) return settings;
+    const jobs = jobSettingsOf(given, settings);
+    if ('errors' in jobs) return jobs;
     const cluster = clusterParts(settings);
+    const cron = settings.gates.RayCronJob ? [cronJobController(jobs)] : [];
     return {
-      controllers: [cluster.controller],
-      admission: settings.webhooks ? [cluster.validation] : [],
+      controllers: [cluster.controller, jobController(jobs), ...cron],
+      admission: settings.webhooks ? [cluster.validation, jobValidation(jobs)] : [],
     };
   },
 });

@@ -10,7 +10,7 @@ const GATES = {
   RayJobDeletionPolicy: true,
   RayMultiHostIndexing: true,
   RayServiceIncrementalUpgrade: true,
-  RayCronJob: false,
+  RayCronJob: true,
   SidecarSubmitterRestart: false,
 };
 

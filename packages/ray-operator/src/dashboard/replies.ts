@@ -1,0 +1,82 @@
+// What the dashboard's replies mean. Anything may answer in its place, such as a proxy.
+import { schemaErrors, timestamp } from '@headway-k8s/core';
+import Type, { type Static } from 'typebox';
+
+export interface Reply {
+  readonly status: number;
+  readonly text: string;
+}
+
+const orNull = <Schema extends Type.TSchema>(schema: Schema) =>
+  Type.Optional(Type.Union([schema, Type.Null()]));
+const milliseconds = orNull(Type.Number({ minimum: 0, maximum: Date.UTC(9999, 0) }));
+
+const details = Type.Object({
+  status: Type.Enum(['PENDING', 'RUNNING', 'SUCCEEDED', 'FAILED', 'STOPPED']),
+  message: orNull(Type.String()),
+  start_time: milliseconds,
+  end_time: milliseconds,
+});
+
+export interface JobReport {
+  readonly status: Static<typeof details>['status'];
+  readonly message?: string;
+  readonly startTime?: string;
+  readonly endTime?: string;
+}
+
+/** Without `job`, Ray has said that it has none of that id. */
+export interface RayAnswer {
+  readonly job?: JobReport;
+}
+
+const LONGEST_MESSAGE = 32_768;
+const LONGEST_EXCERPT = 300;
+
+export function isFinal(status: string | undefined): boolean {
+  return status === 'SUCCEEDED' || status === 'FAILED' || status === 'STOPPED';
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A traceback ends with its cause, and the API server's `Status` has it in `message`. */
+export function failureOf({ status, text }: Reply): Error {
+  const { message } = Object(parse(text)) as { message?: unknown };
+  const words = typeof message === 'string' ? message : (text.trim().split('\n').at(-1) ?? '');
+  return new Error(`it answers ${status}${words && ': '}${words.slice(0, LONGEST_EXCERPT)}`);
+}
+
+/** A proxy says 404 too, of a Service or a path that it lacks. */
+export function isUnknownJob({ status, text }: Reply): boolean {
+  return status === 404 && /^Job .* does not exist/s.test(text);
+}
+
+export function readJob(reply: Reply): RayAnswer {
+  if (isUnknownJob(reply)) return {};
+  if (reply.status !== 200) throw failureOf(reply);
+  const body = parse(reply.text);
+  const [fault] = schemaErrors(details, body);
+  if (fault)
+    throw new Error(`its answer is not a Ray job: ${fault.field || 'it'} ${fault.message}`);
+  const { status, message, start_time: start, end_time: end } = body as Static<typeof details>;
+  return {
+    job: {
+      status,
+      message: message?.slice(0, LONGEST_MESSAGE),
+      startTime: start ? timestamp(start) : undefined,
+      endTime: end ? timestamp(end) : undefined,
+    },
+  };
+}
+
+/** An id in use means that an earlier try went through, and Ray says so with a 500. */
+export function checkSubmitted(reply: Reply): void {
+  const isRepeat = reply.status >= 400 && /submission_id .* already exists/.test(reply.text);
+  if (reply.status !== 200 && !isRepeat) throw failureOf(reply);
+}

@@ -1,0 +1,88 @@
+import { RayCronJob, RayJob } from '@headway-k8s/api';
+import {
+  controllerReference,
+  create,
+  defineController,
+  describeFieldErrors,
+  isControlledBy,
+  isDeleting,
+  isDns1035Label,
+  progressing,
+  settled,
+  timestamp,
+  waiting,
+  type Controller,
+  type Decision,
+  type View,
+} from '@headway-k8s/core';
+import { errorIf } from '../raycluster/field-errors.js';
+import { readJobSpec } from '../rayjob/request.js';
+import type { JobSettings } from '../rayjob/settings.js';
+import { jobSpecErrors } from '../rayjob/validate.js';
+import { MOST_COUNTED, readSchedule, ticksSince } from './schedule.js';
+
+type Spec = NonNullable<RayCronJob['spec']>;
+type Step = Decision<RayCronJob>;
+
+const LONGEST_NAME = 36;
+
+/** The RayJob is made before its tick is stored, and its name keeps a crash from making two. */
+function runTick(cron: RayCronJob, spec: Spec, tick: number, skipped: number, view: View): Step {
+  const { name: owner, namespace } = cron.metadata;
+  const [name, time] = [`${owner}-${Math.floor(tick / 60_000)}`, timestamp(tick)];
+  const job = view.get(RayJob, { name, namespace });
+  if (job && isControlledBy(job, cron))
+    return { outcome: progressing, status: { lastScheduleTime: time } };
+
+  const count = `${skipped}${skipped === MOST_COUNTED ? '+' : ''}`;
+  const metadata = {
+    name,
+    namespace,
+    labels: { 'ray.io/cronjob-name': owner },
+    annotations: {
+      'ray.io/cronjob-scheduled-timestamp': time,
+      ...(skipped > 0 && { 'ray.headway.dev/skipped-ticks': count }),
+    },
+    ownerReferences: [controllerReference(cron)],
+  };
+  const message = `Skipped ${count} earlier scheduled times. Only the last, ${time}, gets a RayJob: ${name}.`;
+  const announce =
+    skipped > 0 ? ([{ type: 'Warning', reason: 'SkippedTicks', message }] as const) : [];
+  const options = { announce, refusedAs: 'FailedToCreateRayJob' };
+  return {
+    outcome: progressing,
+    writes: [create(RayJob, { metadata, spec: spec.jobTemplate }, options)],
+  };
+}
+
+function decide(cron: RayCronJob, view: View, settings: JobSettings): Step {
+  const { metadata, spec, status } = cron;
+  if (isDeleting(cron)) return { outcome: settled };
+  if (!spec) return { outcome: waiting('InvalidRayCronJobSpec', 'spec: is required') };
+  const schedule = readSchedule(spec.schedule, spec.timeZone, view.now());
+  const errors = [
+    ...errorIf(
+      metadata.name.length > LONGEST_NAME || !isDns1035Label(metadata.name),
+      'metadata.name',
+      `must be at most ${LONGEST_NAME} lower-case letters, digits and dashes, and start with a letter`,
+    ),
+    ...('field' in schedule ? [schedule] : []),
+    ...jobSpecErrors(readJobSpec(spec.jobTemplate), 'spec.jobTemplate', {}, settings),
+  ];
+  if (errors.length > 0 || 'field' in schedule)
+    return { outcome: waiting('InvalidRayCronJobSpec', describeFieldErrors(errors)) };
+  if (spec.suspend) return { outcome: settled };
+
+  const last = Date.parse(status?.lastScheduleTime ?? metadata.creationTimestamp);
+  const { due, skipped, next } = ticksSince(schedule, last, view.now());
+  view.reached(next);
+  return due === undefined ? { outcome: progressing } : runTick(cron, spec, due, skipped, view);
+}
+
+export function cronJobController(settings: JobSettings): Controller {
+  return defineController({
+    kind: RayCronJob,
+    uses: [{ kind: RayJob, watch: true, verbs: ['create'] }],
+    decide: (cron, view) => decide(cron, view, settings),
+  });
+}

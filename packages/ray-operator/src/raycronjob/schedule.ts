@@ -1,0 +1,82 @@
+// When a RayCronJob is due.
+import { parseDuration, type FieldError } from '@headway-k8s/core';
+import { CronExpressionParser } from 'cron-parser';
+
+export interface Schedule {
+  /** The first tick after this time. */
+  after(time: number): number;
+}
+
+const DESCRIPTORS = new Map([
+  ['@yearly', '0 0 1 1 *'],
+  ['@annually', '0 0 1 1 *'],
+  ['@monthly', '0 0 1 * *'],
+  ['@weekly', '0 0 * * 0'],
+  ['@daily', '0 0 * * *'],
+  ['@midnight', '0 0 * * *'],
+  ['@hourly', '0 * * * *'],
+]);
+/** The library also knows `L`, `#` and a random `H`, which Kubernetes' cron does not. */
+const FIELD = /^(?:[\d*?/,-]|[a-z]{3})+$/i;
+const MINUTE_MS = 60_000;
+/** Ticks that are counted one by one. A longer gap is jumped. */
+export const MOST_COUNTED = 100;
+
+function every(text: string): Schedule {
+  const period = parseDuration(text) ?? 0;
+  // A RayJob is named after its minute.
+  if (period < MINUTE_MS) throw new Error('@every needs a duration of at least 1m');
+  return { after: (time) => time + Math.floor(period / 1000) * 1000 };
+}
+
+function parse(text: string, tz: string | undefined): Schedule {
+  if (text.includes('TZ')) throw new Error('put the time zone in spec.timeZone');
+  if (text.startsWith('@every ')) return every(text.slice('@every '.length).trim());
+  const fields = (DESCRIPTORS.get(text) ?? text).split(/\s+/);
+  if (fields.length !== 5 || !fields.every((field) => FIELD.test(field)))
+    throw new Error('it needs five fields of numbers, names and * ? / , -');
+  const expression = fields.join(' ').replaceAll('?', '*');
+  return {
+    after: (currentDate) =>
+      CronExpressionParser.parse(expression, { currentDate, tz }).next().getTime(),
+  };
+}
+
+export function readSchedule(
+  text: string,
+  timeZone: string | undefined,
+  now: number,
+): Schedule | FieldError {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone });
+  } catch {
+    return {
+      field: 'spec.timeZone',
+      message: `${JSON.stringify(timeZone)} is not an IANA time zone`,
+    };
+  }
+  try {
+    const schedule = parse(text.trim(), timeZone);
+    schedule.after(now);
+    return schedule;
+  } catch (error) {
+    return {
+      field: 'spec.schedule',
+      message: `is not a cron schedule: ${(error as Error).message}`,
+    };
+  }
+}
+
+/** The last tick since `last` that has come, how many came before it, and the next. */
+export function ticksSince(schedule: Schedule, last: number, now: number) {
+  let [due, count, next] = [undefined as number | undefined, 0, schedule.after(last)];
+  for (; next <= now; next = schedule.after(due)) {
+    due = next;
+    // Halve the gap for as long as a tick is left in the later half.
+    if (++count > MOST_COUNTED) {
+      const middle = due + Math.floor((now - due) / 2 / MINUTE_MS) * MINUTE_MS;
+      if (middle > due && schedule.after(middle) <= now) due = middle;
+    }
+  }
+  return { due, skipped: Math.min(Math.max(0, count - 1), MOST_COUNTED), next };
+}

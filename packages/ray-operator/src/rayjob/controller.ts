@@ -1,0 +1,52 @@
+import { RayCluster, RayJob, RayManager } from '@headway-k8s/api';
+import { defineController, defineValidation, newErrors, Secret, settled } from '@headway-k8s/core';
+import type { AdmissionRule, Controller, Use } from '@headway-k8s/core';
+import { BY_PROXY } from '../dashboard/route.js';
+import { JOB_USE } from '../raycluster/redis-cleanup.js';
+import { RAY_POD_USES } from '../raycluster/pods.js';
+import { SERVICE_USE } from '../raycluster/services.js';
+import { gangUses } from '../scheduling/job-gang.js';
+import { attemptOf } from './attempt.js';
+import { JOB_GAUGES } from './gauges.js';
+import { nextStep } from './machine.js';
+import { readJobSpec } from './request.js';
+import type { JobSettings } from './settings.js';
+import { jobErrors } from './validate.js';
+
+const PROXY: Use['grants'] = [{ subresource: 'proxy', verbs: ['get', 'create'] }];
+
+export function jobController(settings: JobSettings): Controller {
+  return defineController({
+    kind: RayJob,
+    uses: [
+      { kind: RayJob, verbs: ['delete'] },
+      { kind: RayCluster, watch: true, verbs: ['create', 'patch', 'delete'] },
+      { ...JOB_USE, verbs: ['create', 'patch', 'delete'] },
+      {
+        ...SERVICE_USE,
+        verbs: ['create', 'patch'],
+        grants: settings.route === BY_PROXY ? PROXY : [],
+      },
+      { kind: Secret },
+      ...RAY_POD_USES,
+      ...gangUses(settings.cluster),
+    ],
+    counters: ['rayClusterStatus'],
+    gauges: settings.cluster.metrics ? JOB_GAUGES : [],
+    decide(job, view) {
+      if ((job.spec?.managedBy ?? RayManager.operator) !== RayManager.operator)
+        return { outcome: settled };
+      return nextStep(attemptOf(job, view, settings));
+    },
+  });
+}
+
+export function jobValidation(settings: JobSettings): AdmissionRule {
+  const errorsOf = (job: RayJob) => jobErrors(job, readJobSpec(job.spec), settings);
+  return defineValidation({
+    name: 'vrayjob.kb.io',
+    kind: RayJob,
+    operations: ['CREATE', 'UPDATE'],
+    validate: (job, { old }) => newErrors(errorsOf, job, old),
+  });
+}

@@ -1,0 +1,71 @@
+// The head of a RayJob's cluster: where its dashboard is, and which run of Ray it holds.
+import { RayAnnotation, type RayCluster } from '@headway-k8s/api';
+import { isDeleting, type Manifest, type Pod, type Service } from '@headway-k8s/core';
+import { dashboardBase } from '../dashboard/route.js';
+import { headHost, headServiceName, type NamedCluster } from '../raycluster/names.js';
+import { belongsTo, isDead, isHead, rayStatusOf } from '../raycluster/pods.js';
+import { headServiceOf } from '../raycluster/services.js';
+import { isTrue, readSpec } from '../raycluster/spec.js';
+import type { JobSettings } from './settings.js';
+
+export interface Head {
+  /** The one that runs, or else one that did or will. */
+  readonly pod?: Pod;
+  /** Set while Ray runs in it. Another start of Ray has another id. */
+  readonly run?: { readonly id: string; readonly startedAt: string };
+  /** Whether a new head knows the jobs of the last. */
+  readonly remembers: boolean;
+  readonly service?: Manifest<Service>;
+  /** The dashboard's host and port, for a Pod. */
+  readonly dashboard?: string;
+  /** The dashboard, for this operator. */
+  readonly base?: string;
+}
+
+export const NO_HEAD: Head = { remembers: false };
+
+export function dashboardPortOf(cluster: NamedCluster, settings: JobSettings) {
+  return headServiceOf(cluster, settings.cluster).spec?.ports?.find(
+    ({ name }) => name === 'dashboard',
+  );
+}
+
+const isAlive = (pod: Pod) => !isDead(pod) && !isDeleting(pod);
+
+function runOf(pod: Pod | undefined): Head['run'] {
+  const { state, restartCount = 0 } = (pod && isAlive(pod) ? rayStatusOf(pod) : undefined) ?? {};
+  const startedAt = state?.running?.startedAt;
+  return pod && startedAt ? { id: `${pod.metadata.uid}/${restartCount}`, startedAt } : undefined;
+}
+
+export function headOf(cluster: RayCluster, pods: readonly Pod[], settings: JobSettings): Head {
+  const { metadata } = cluster;
+  const heads = pods.filter((pod) => isHead(pod) && belongsTo(cluster, pod));
+  const pod = heads.find(runOf) ?? heads.find(isAlive) ?? heads[0];
+  const { spec } = readSpec(cluster.spec);
+  const remembers =
+    spec?.gcsFaultToleranceOptions !== undefined ||
+    isTrue(metadata.annotations?.[RayAnnotation.faultTolerance]);
+  const head = { pod, run: runOf(pod), remembers };
+  const named = { metadata, spec };
+  const { port, targetPort } = (spec && dashboardPortOf(named, settings)) ?? {};
+  if (!port) return head;
+
+  const host = headHost(named, settings.cluster);
+  const isDirect = settings.route.includes('{podIP}') && typeof targetPort === 'number';
+  const base = dashboardBase(settings.route, {
+    namespace: metadata.namespace ?? '',
+    cluster: metadata.name,
+    service: headServiceName(named),
+    host,
+    port: isDirect ? targetPort : port,
+    // An ended Pod's address may be another's by now.
+    podIP: pod && !isDead(pod) ? pod.status?.podIP : undefined,
+  });
+  return {
+    ...head,
+    service: headServiceOf(named, settings.cluster),
+    dashboard: `${host}:${port}`,
+    base,
+  };
+}

@@ -1,0 +1,61 @@
+// What Ray says of an attempt's job.
+import { Secret, type Reading } from '@headway-k8s/core';
+import { questionOf, type JobAddress } from '../dashboard/jobs.source.js';
+import { isFinal, type JobReport, type RayAnswer } from '../dashboard/replies.js';
+import { AUTH_TOKEN_KEY, authSecretName } from '../raycluster/auth.js';
+import type { Attempt } from './attempt.js';
+import { isJobId } from './validate.js';
+
+export type Word =
+  /** No answer has come yet. One will, within the dashboard's timeout. */
+  | { readonly says: 'nothing'; readonly job?: undefined }
+  | { readonly says: 'error'; readonly job?: undefined; readonly error: string }
+  | { readonly says: 'unknown'; readonly job?: undefined; readonly address: JobAddress }
+  | { readonly says: 'running' | 'ended'; readonly job: JobReport; readonly address: JobAddress };
+
+const NOTHING: Word = { says: 'nothing' };
+const cannotAsk = (error: string): Word => ({ says: 'error', error });
+
+/** Without the token Ray is asked all the same, so that its refusal is what wakes the job. */
+function tokenOf({ cluster, view }: Attempt): { token?: string; lack?: string } {
+  const name = cluster && authSecretName(cluster);
+  if (!name) return {};
+  const stored = view.get(Secret, { ...cluster.metadata, name })?.data?.[AUTH_TOKEN_KEY];
+  if (stored) return { token: Buffer.from(stored, 'base64').toString().trim() };
+  return { lack: `, and there is no Secret ${name} with the key ${AUTH_TOKEN_KEY}` };
+}
+
+function wordOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): Word {
+  if (!reading.ok) return cannotAsk(`${reading.error}${lack}`);
+  const { job } = reading.answer;
+  if (!job) return { says: 'unknown', address };
+  return { says: isFinal(job.status) ? 'ended' : 'running', job, address };
+}
+
+/**
+ * The answer is to a question asked after all that the attempt shows of its head and its submitter,
+ * and after the time `after`, if one is given.
+ */
+export function askRay(attempt: Attempt, after?: number): Word {
+  const { head, jobId: id, submitter, wasSeen, view, settings } = attempt;
+  if (!head.dashboard) return cannotAsk('the head Service has no port named dashboard');
+  if (!head.base) return cannotAsk('no head Pod has an address');
+  if (!isJobId(id)) return cannotAsk(`${JSON.stringify(id)} is not a job id`);
+  const { token, lack } = tokenOf(attempt);
+  const since = [head.run?.id, submitter?.exit !== undefined, wasSeen];
+  const address = { base: head.base, id, token, since };
+  const reading = view.poll(settings.source, questionOf(address), { askedAfter: after });
+  if (!reading || reading.askedAt < (after ?? 0)) return NOTHING;
+  return wordOf(reading, address, lack);
+}
+
+/** Whether Ray may have the job by now. */
+export function isUnderWay({ state, submitter, wasSeen }: Attempt): boolean {
+  return state === 'Running' || wasSeen || Boolean(submitter?.hasStarted);
+}
+
+/** As `askRay`, but Ray is left alone before the job can be there, and once its end is stored. */
+export function rayWord(attempt: Attempt, after?: number): Word | undefined {
+  const isOpen = attempt.cluster && isUnderWay(attempt) && !isFinal(attempt.status.jobStatus);
+  return isOpen ? askRay(attempt, after) : undefined;
+}

@@ -1,0 +1,65 @@
+// What Ray is asked to run, the same whoever submits it.
+import type { RayJobSpec } from '@headway-k8s/api';
+import { withoutNulls } from '@headway-k8s/core';
+import { parse } from 'yaml';
+
+export type Mode = (typeof MODES)[number];
+export const MODES = ['K8sJobMode', 'HTTPMode', 'SidecarMode', 'InteractiveMode'] as const;
+
+export function modeOf(name: string | undefined): Mode | undefined {
+  return name ? MODES.find((mode) => mode === name) : 'K8sJobMode';
+}
+
+/** The API server keeps a null inside a Pod template, where it means the same as leaving it out. */
+export const readJobSpec = (spec: RayJobSpec = {}) => withoutNulls(spec) as RayJobSpec;
+
+export interface JobRequest {
+  readonly entrypoint: string;
+  readonly runtime_env?: object;
+  readonly metadata?: object;
+  readonly entrypoint_num_cpus?: number;
+  readonly entrypoint_num_gpus?: number;
+  readonly entrypoint_resources?: object;
+}
+
+function mapping(value: unknown): object | undefined {
+  if (value === null || value === undefined) return undefined;
+  if (typeof value !== 'object' || Array.isArray(value)) throw new Error('it is not a map');
+  return value;
+}
+
+/** YAML 1.1 without its timestamps and base-60 numbers, as Kubernetes reads it. Throws if it is no map. */
+export function runtimeEnvOf({ runtimeEnvYAML = '' }: RayJobSpec): object | undefined {
+  return mapping(
+    parse(runtimeEnvYAML, {
+      version: '1.1',
+      logLevel: 'error',
+      uniqueKeys: false,
+      customTags: (tags) =>
+        tags.filter(
+          (tag) =>
+            typeof tag === 'string' || !(tag.tag.endsWith('timestamp') || tag.format === 'TIME'),
+        ),
+    }),
+  );
+}
+
+export function entrypointResourcesOf({ entrypointResources }: RayJobSpec): object | undefined {
+  const resources = entrypointResources ? mapping(JSON.parse(entrypointResources)) : undefined;
+  if (Object.values(resources ?? {}).some((amount) => typeof amount !== 'number'))
+    throw new Error('an amount is not a number');
+  return resources;
+}
+
+/** The spec must be valid. */
+export function requestOf(spec: RayJobSpec): JobRequest {
+  const { entrypoint = '', metadata = {}, entrypointNumCpus = 0, entrypointNumGpus = 0 } = spec;
+  return {
+    entrypoint,
+    runtime_env: runtimeEnvOf(spec),
+    metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+    entrypoint_num_cpus: entrypointNumCpus > 0 ? entrypointNumCpus : undefined,
+    entrypoint_num_gpus: entrypointNumGpus > 0 ? entrypointNumGpus : undefined,
+    entrypoint_resources: entrypointResourcesOf(spec),
+  };
+}

@@ -1,0 +1,120 @@
+// Getting the job to Ray, and following it there.
+import {
+  describeFieldErrors,
+  progressing,
+  publishedWaits,
+  timestamp,
+  waiting,
+  type Outcome,
+  type Wait,
+} from '@headway-k8s/core';
+import type { Attempt, Step } from './attempt.js';
+import { clusterTrouble } from './initializing.js';
+import { rayWord, type Word } from './ray.js';
+import { submit } from './submission.js';
+import { createSubmitter, hasOwnCommand } from './submitter/manifests.js';
+import { submitterTrouble } from './submitter/state.js';
+import { enter } from './transitions.js';
+
+export const shownWait = ({ job }: Attempt): Pick<Wait, 'reason' | 'message'> | undefined =>
+  publishedWaits(job).find(({ operator }) => operator === 'ray');
+
+/** A question that is on its way changes nothing, so what was said before it stands. */
+export function whileAsking(attempt: Attempt): Outcome {
+  const wait = shownWait(attempt);
+  return wait ? waiting(wait.reason, wait.message) : progressing;
+}
+
+function invalidEdit({ errors }: Attempt): Outcome | undefined {
+  if (errors.length === 0) return undefined;
+  const message = `This attempt goes on, but submits nothing and has no successor until the spec is valid again: ${describeFieldErrors(errors)}`;
+  return waiting('InvalidRayJobSpec', message);
+}
+
+export function awaitJobId(attempt: Attempt): Step {
+  const { spec, head, errors } = attempt;
+  if (spec.jobId && errors.length === 0) return enter('Running', { jobId: spec.jobId });
+  const message = `Submit the job to ${head.dashboard ?? 'the cluster'}, then put its id in spec.jobId.`;
+  return { outcome: invalidEdit(attempt) ?? waiting('WaitingForJobId', message) };
+}
+
+function unreachable(attempt: Attempt, error: string): Step {
+  const { status, clusterName, view, settings } = attempt;
+  const since = status.jobStatusCheckFailureStartTime ?? timestamp(view.now());
+  const trouble = attempt.head.run ? undefined : clusterTrouble(attempt);
+  const limit = timestamp(Date.parse(since) + settings.statusCheckSeconds * 1000);
+  const cause = trouble?.state === 'waiting' ? ` ${trouble.message}` : '';
+  const message = `The dashboard of RayCluster ${clusterName} cannot be asked about the job: ${error}.${cause} The job fails if that lasts until ${limit}.`;
+  return {
+    outcome: waiting('DashboardUnreachable', message, { since: Date.parse(since) }),
+    status: { jobStatusCheckFailureStartTime: since },
+  };
+}
+
+function getSubmitted(attempt: Attempt, word: Word & { says: 'unknown' }): Step {
+  const { job, spec, mode, head, submitter, jobId, view } = attempt;
+  const invalid = invalidEdit(attempt);
+  if (invalid) return { outcome: invalid };
+  if (mode === 'InteractiveMode') {
+    if (spec.jobId && spec.jobId !== jobId)
+      return { outcome: progressing, status: { jobId: spec.jobId } };
+    return {
+      outcome: waiting(
+        'RayJobNotFound',
+        `Ray has no job ${jobId}. Submit it, or correct spec.jobId.`,
+      ),
+    };
+  }
+  const notYet = waiting('JobNotSubmitted', `Job ${jobId} has not been submitted to Ray yet.`);
+  if (mode === 'HTTPMode' && head.run)
+    return { outcome: notYet, writes: [submit(attempt, word.address, head.run.id)] };
+  const trouble = submitter?.job
+    ? submitterTrouble(view, job, submitter.job)
+    : clusterTrouble(attempt);
+  return { outcome: trouble ?? notYet };
+}
+
+function whileRunning(attempt: Attempt, { job }: Word): Outcome {
+  const { exit } = attempt.submitter ?? {};
+  if (job?.status === 'PENDING')
+    return waiting('RayJobPending', `Ray has not started the job: ${job.message ?? ''}`);
+  if (exit)
+    return waiting('SubmitterEnded', `The submitter ${exit.account}, but Ray still runs the job.`);
+  return invalidEdit(attempt) ?? clusterTrouble(attempt) ?? progressing;
+}
+
+function followWord(attempt: Attempt, word: Word | undefined): Step {
+  if (!word || word.says === 'ended') {
+    const message = 'The job has ended in Ray, and its submitter has yet to.';
+    return { outcome: waiting('SubmitterStillRunning', message) };
+  }
+  switch (word.says) {
+    case 'nothing':
+      return { outcome: whileAsking(attempt) };
+    case 'error':
+      return unreachable(attempt, word.error);
+    case 'running':
+      return { outcome: whileRunning(attempt, word) };
+    case 'unknown': {
+      const step = getSubmitted(attempt, word);
+      return { ...step, status: { ...step.status, jobStatusCheckFailureStartTime: undefined } };
+    }
+  }
+}
+
+/** A new submitter picks up the job if Ray has it. One with the user's own command might not. */
+function replaceSubmitter(attempt: Attempt, word: Word | undefined) {
+  const { mode, submitter, cluster, head, errors, spec, wasSeen } = attempt;
+  const isMissing = mode === 'K8sJobMode' && !submitter && errors.length === 0;
+  const isOfUse =
+    word?.says === 'unknown' || (word?.says === 'running' && wasSeen && !hasOwnCommand(spec));
+  return isMissing && isOfUse && cluster && head.dashboard
+    ? [createSubmitter(attempt, cluster, head.dashboard)]
+    : [];
+}
+
+export function follow(attempt: Attempt): Step {
+  const word = rayWord(attempt);
+  const step = followWord(attempt, word);
+  return { ...step, writes: [...(step.writes ?? []), ...replaceSubmitter(attempt, word)] };
+}

@@ -1,0 +1,111 @@
+import { RayLabel, type RayCluster, type RayClusterSpec, type RayJobSpec } from '@headway-k8s/api';
+import { controllerReference, create, draftOf, Job } from '@headway-k8s/core';
+import type { Container, PodSpec, PodTemplateSpec, Write } from '@headway-k8s/core';
+import { authEnvironment } from '../../raycluster/auth.js';
+import { CREATOR, type NamedCluster } from '../../raycluster/names.js';
+import { PORTS } from '../../raycluster/services.js';
+import { joinJobGang } from '../../scheduling/job-gang.js';
+import type { Attempt } from '../attempt.js';
+import { originOf } from '../labels.js';
+import { requestOf } from '../request.js';
+import { pastKubelet, submitterScript, type Submission } from './script.js';
+
+export const SUBMITTER = 'ray-job-submitter';
+export const SUBMITTER_RETRIES = 2;
+
+const rayContainerOf = (cluster: RayClusterSpec | undefined) =>
+  cluster?.headGroupSpec.template.spec?.containers[0];
+
+function defaultContainer(cluster: RayClusterSpec | undefined): Container {
+  return {
+    name: SUBMITTER,
+    image: rayContainerOf(cluster)?.image,
+    resources: { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } },
+  };
+}
+
+function submitterTemplate(
+  { submitterPodTemplate }: RayJobSpec,
+  cluster: RayClusterSpec | undefined,
+): PodTemplateSpec {
+  return (
+    submitterPodTemplate ?? {
+      spec: { restartPolicy: 'Never', containers: [defaultContainer(cluster)] },
+    }
+  );
+}
+
+/** What the submitter asks for, whether it is a Pod or a sidecar. */
+export function submitterSpecOf({ spec, mode }: Attempt): PodSpec | undefined {
+  const hasOne = mode === 'K8sJobMode' || mode === 'SidecarMode';
+  return hasOne ? submitterTemplate(spec, spec.rayClusterSpec).spec : undefined;
+}
+
+export function hasOwnCommand({ submitterPodTemplate }: RayJobSpec): boolean {
+  return Boolean(submitterPodTemplate?.spec?.containers[0]?.command?.length);
+}
+
+function configure(
+  container: Container,
+  { settings }: Attempt,
+  cluster: NamedCluster,
+  submission: Submission,
+  address: string,
+): Container {
+  const { env = [], command = [] } = container;
+  const auth = authEnvironment(cluster).filter(({ name }) => !env.some((own) => own.name === name));
+  const shell = ['/bin/bash', settings.cluster.loginShell ? '-cel' : '-ce', '--'];
+  return {
+    ...container,
+    ...(command.length > 0 ? {} : { command: shell, args: [submitterScript(submission)] }),
+    env: [
+      ...env,
+      { name: 'PYTHONUNBUFFERED', value: '1' },
+      { name: 'RAY_DASHBOARD_ADDRESS', value: address },
+      { name: 'RAY_JOB_SUBMISSION_ID', value: pastKubelet(submission.id) },
+      ...auth,
+    ],
+  };
+}
+
+export function sidecarOf(attempt: Attempt, cluster: NamedCluster): Container {
+  const { spec, jobId: id, settings } = attempt;
+  const port = rayContainerOf(cluster.spec)?.ports?.find(({ name }) => name === 'dashboard');
+  const submission = {
+    dashboard: `127.0.0.1:${port?.containerPort ?? PORTS.dashboard}`,
+    id,
+    request: requestOf(spec),
+    mayRestart: settings.cluster.gates.SidecarSubmitterRestart,
+  };
+  return {
+    ...configure(defaultContainer(cluster.spec), attempt, cluster, submission, ''),
+    restartPolicy: settings.cluster.gates.SidecarSubmitterRestart ? 'OnFailure' : undefined,
+  };
+}
+
+export function createSubmitter(attempt: Attempt, cluster: RayCluster, dashboard: string): Write {
+  const { job, spec, jobId: id, settings, wasSeen } = attempt;
+  const { name, namespace } = job.metadata;
+  const labels = { ...originOf(job), [RayLabel.createdBy]: CREATOR };
+  const request = wasSeen ? undefined : requestOf(spec);
+  const submission = { dashboard, id, request, mayRestart: true };
+
+  const template = draftOf(submitterTemplate(spec, cluster.spec));
+  template.metadata = { ...template.metadata, labels: { ...template.metadata?.labels, ...labels } };
+  const [first] = template.spec?.containers ?? [];
+  if (first) Object.assign(first, configure(first, attempt, cluster, submission, dashboard));
+  joinJobGang(job, template, settings.cluster);
+
+  const message = `Created the submitter, Job ${name}.`;
+  return create(
+    Job,
+    {
+      metadata: { name, namespace, labels, ownerReferences: [controllerReference(job)] },
+      spec: { backoffLimit: spec.submitterConfig?.backoffLimit ?? SUBMITTER_RETRIES, template },
+    },
+    {
+      announce: [{ type: 'Normal', reason: 'CreatedRayJobSubmitter', message }],
+      refusedAs: 'FailedToCreateRayJobSubmitter',
+    },
+  );
+}

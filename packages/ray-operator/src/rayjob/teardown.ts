@@ -1,0 +1,71 @@
+// Clearing an attempt away, so that nothing of it overlaps the next.
+import {
+  blocker,
+  hasEnded,
+  isDeleting,
+  Job,
+  podTrouble,
+  progressing,
+  publishedWaits,
+  remove,
+  waiting,
+} from '@headway-k8s/core';
+import type { Outcome, Pod } from '@headway-k8s/core';
+import { keepJobGang } from '../scheduling/job-gang.js';
+import type { Attempt, Step } from './attempt.js';
+import { deleteCluster, said } from './children.js';
+import { submitterPods } from './submitter/state.js';
+
+export function waitForPods({ view }: Attempt, pods: readonly Pod[]): Outcome | undefined {
+  const live = pods.filter((pod) => !hasEnded(pod));
+  const [first] = live;
+  if (!first) return undefined;
+  const message = `The last attempt's Pods have not all stopped: ${first.metadata.name} is one of ${live.length}.`;
+  return (
+    podTrouble(view, live.filter(isDeleting)) ??
+    waiting('PodsTerminating', message, { blockers: [blocker(first)] })
+  );
+}
+
+function whatLingers(attempt: Attempt): Outcome | undefined {
+  const { job, cluster, ownsCluster, pods, submitter, view } = attempt;
+  const stopping = waitForPods(attempt, [
+    ...(ownsCluster ? pods : []),
+    ...submitterPods(view, job),
+  ]);
+  const child = (ownsCluster ? cluster : undefined) ?? submitter?.job;
+  if (stopping || !child) return stopping;
+  if (!isDeleting(child)) return progressing;
+  const { name, finalizers = [] } = child.metadata;
+  const [wait] = publishedWaits(child);
+  const cause = wait?.message ?? `it has the finalizer ${finalizers.join(', ')}.`;
+  return waiting(
+    `${child.kind}Terminating`,
+    `${child.kind} ${name} is still being deleted: ${cause}`,
+    {
+      blockers: [blocker(child)],
+    },
+  );
+}
+
+/** Deletes the cluster and the submitter. Undefined once they, and their Pods, are gone. */
+export function tearDown(attempt: Attempt): Step | undefined {
+  const { submitter: { job } = {} } = attempt;
+  const outcome = whatLingers(attempt);
+  if (!outcome) return undefined;
+  const announce = said(
+    'DeletedRayJobSubmitter',
+    `Deleted the submitter, Job ${job?.metadata.name ?? ''}.`,
+  );
+  const options = { announce, refusedAs: 'FailedToDeleteRayJobSubmitter' };
+  return {
+    outcome,
+    writes: [...deleteCluster(attempt), ...(job ? [remove(Job, job, options)] : [])],
+  };
+}
+
+/** Gives a batch scheduler back what the job no longer holds. */
+export function shrinkGang({ job, cluster, view, settings }: Attempt) {
+  const holding = cluster && !isDeleting(cluster) ? 'cluster' : 'nothing';
+  return keepJobGang(job, holding, undefined, view, settings.cluster).writes;
+}

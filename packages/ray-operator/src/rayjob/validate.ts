@@ -1,0 +1,176 @@
+import { RayLabel, type RayJob, type RayJobSpec } from '@headway-k8s/api';
+import { isDns1035Label, schemaErrors, type FieldError, type Labels } from '@headway-k8s/core';
+import Type from 'typebox';
+import { readSpec } from '../raycluster/spec.js';
+import { clusterSpecErrors } from '../raycluster/validate.js';
+import { isAtLeast } from '../raycluster/version.js';
+import { gangErrors } from '../scheduling/job-gang.js';
+import { deletionErrors } from './cleanup/validate.js';
+import { errorIf } from '../raycluster/field-errors.js';
+import { dashboardPortOf } from './head.js';
+import { entrypointResourcesOf, modeOf, MODES, runtimeEnvOf } from './request.js';
+import type { JobSettings } from './settings.js';
+
+const LONGEST_NAME = 47;
+
+/** As much of a submitter's template as the operator reads. The API server checks the rest. */
+const templateShape = Type.Object({
+  metadata: Type.Optional(Type.Object({ labels: Type.Optional(Type.Object({})) })),
+  spec: Type.Object({
+    containers: Type.Array(
+      Type.Object({
+        command: Type.Optional(Type.Array(Type.String())),
+        env: Type.Optional(Type.Array(Type.Object({ name: Type.String() }))),
+      }),
+      { minItems: 1 },
+    ),
+  }),
+});
+
+export function selectedCluster({ clusterSelector = {} }: RayJobSpec): string | undefined {
+  return Object.keys(clusterSelector).length > 0
+    ? (clusterSelector[RayLabel.cluster] ?? '')
+    : undefined;
+}
+
+function unreadable(field: string, what: string, read: () => unknown): FieldError[] {
+  try {
+    read();
+    return [];
+  } catch (error) {
+    const [cause = ''] = (error as Error).message.split(/:?\n/);
+    return [{ field, message: `must be ${what}: ${cause}` }];
+  }
+}
+
+/** It goes into a URL's path and a command line, in which Ray's own client escapes nothing. */
+export function isJobId(id: string): boolean {
+  return /^[^\s/?#%{}-][^\s/?#%{}]*$/.test(id) && !/^\.\.?$/.test(id);
+}
+
+function requestErrors(spec: RayJobSpec): FieldError[] {
+  const { jobId, metadata = {}, rayClusterSpec: { rayVersion } = {} } = spec;
+  const usesCli = ['K8sJobMode', 'SidecarMode'].includes(modeOf(spec.submissionMode) ?? '');
+  const isOld = rayVersion && isAtLeast(rayVersion, '0.0.0') && !isAtLeast(rayVersion, '2.6.0');
+  return [
+    ...unreadable('runtimeEnvYAML', 'a YAML map', () => runtimeEnvOf(spec)),
+    ...unreadable('entrypointResources', 'a JSON object of numbers', () =>
+      entrypointResourcesOf(spec),
+    ),
+    ...errorIf(
+      jobId && !isJobId(jobId),
+      'jobId',
+      'cannot start with "-", or have a space or any of / ? # % { }',
+    ),
+    ...errorIf(
+      usesCli && isOld && Object.keys(metadata).length > 0,
+      'metadata',
+      'needs Ray 2.6.0 or later',
+    ),
+    ...(['entrypointNumCpus', 'entrypointNumGpus'] as const).flatMap((field) =>
+      errorIf((spec[field] ?? 0) < 0, field, 'cannot be negative'),
+    ),
+  ];
+}
+
+function lifetimeErrors(spec: RayJobSpec): FieldError[] {
+  const { backoffLimit = 0, submitterConfig, suspend, shutdownAfterJobFinishes } = spec;
+  return [
+    ...(['activeDeadlineSeconds', 'preRunningDeadlineSeconds'] as const).flatMap((field) =>
+      errorIf((spec[field] ?? 1) <= 0, field, 'must be above 0'),
+    ),
+    ...errorIf(backoffLimit < 0, 'backoffLimit', 'cannot be negative'),
+    ...errorIf(
+      (submitterConfig?.backoffLimit ?? 0) < 0,
+      'submitterConfig.backoffLimit',
+      'cannot be negative',
+    ),
+    ...errorIf(suspend && !shutdownAfterJobFinishes, 'suspend', 'needs shutdownAfterJobFinishes'),
+  ];
+}
+
+function modeErrors(spec: RayJobSpec): FieldError[] {
+  const mode = modeOf(spec.submissionMode);
+  const { submitterPodTemplate, submitterConfig, backoffLimit = 0, rayClusterSpec } = spec;
+  if (!mode) return [{ field: 'submissionMode', message: `must be one of ${MODES.join(', ')}` }];
+  const refused = `cannot be used in ${mode}`;
+  if (mode === 'InteractiveMode') return errorIf(backoffLimit > 0, 'backoffLimit', refused);
+  if (mode === 'SidecarMode') {
+    const restartPolicy = rayClusterSpec?.headGroupSpec.template.spec?.restartPolicy;
+    return [
+      ...errorIf(selectedCluster(spec) !== undefined, 'clusterSelector', refused),
+      ...errorIf(submitterPodTemplate, 'submitterPodTemplate', refused),
+      ...errorIf(submitterConfig, 'submitterConfig', refused),
+      ...errorIf(
+        restartPolicy && restartPolicy !== 'Never',
+        'rayClusterSpec.headGroupSpec.template.spec.restartPolicy',
+        `must be Never or left out in ${mode}`,
+      ),
+    ];
+  }
+  if (mode === 'HTTPMode' || !submitterPodTemplate) return [];
+  return schemaErrors(templateShape, submitterPodTemplate).map(({ field, message }) => ({
+    field: `submitterPodTemplate.${field}`,
+    message,
+  }));
+}
+
+function clusterErrors(spec: RayJobSpec, annotations: Labels, settings: JobSettings): FieldError[] {
+  const { rayClusterSpec, suspend, backoffLimit = 0 } = spec;
+  const selected = selectedCluster(spec);
+  if (selected !== undefined) {
+    const refused = 'cannot be used with clusterSelector';
+    return [
+      ...errorIf(!selected, 'clusterSelector', `must name a cluster under ${RayLabel.cluster}`),
+      ...errorIf(suspend, 'suspend', refused),
+      ...errorIf(backoffLimit > 0, 'backoffLimit', refused),
+    ];
+  }
+  const path = 'rayClusterSpec';
+  if (!rayClusterSpec) return [{ field: path, message: 'is required without clusterSelector' }];
+  const context = { path, annotations, ownerKind: 'RayJob', settings: settings.cluster } as const;
+  const errors = clusterSpecErrors(rayClusterSpec, context);
+  if (errors.length > 0) return errors;
+  return errorIf(
+    !dashboardPortOf({ metadata: { name: '' }, spec: readSpec(rayClusterSpec).spec }, settings),
+    `${path}.headGroupSpec.template.spec.containers[0].ports`,
+    'must have a port named dashboard, or be left out',
+  );
+}
+
+/** `path` is where the spec is in its object. */
+export function jobSpecErrors(
+  spec: RayJobSpec,
+  path: string,
+  annotations: Labels,
+  settings: JobSettings,
+): FieldError[] {
+  return [
+    ...clusterErrors(spec, annotations, settings),
+    ...modeErrors(spec),
+    ...requestErrors(spec),
+    ...lifetimeErrors(spec),
+    ...deletionErrors(spec, selectedCluster(spec) !== undefined, settings),
+  ].map(({ field, message }) => ({
+    field: field.startsWith('metadata.') ? field : `${path}.${field}`,
+    message,
+  }));
+}
+
+function nameErrors({ metadata }: RayJob): FieldError[] {
+  // In a webhook, the API server may be yet to add five characters to a prefix.
+  const name = metadata.name || `${metadata.generateName ?? ''}xxxxx`;
+  return errorIf(
+    !isDns1035Label(name) || name.length > LONGEST_NAME,
+    'metadata.name',
+    `must be at most ${LONGEST_NAME} lower-case letters, digits and dashes, and start with a letter`,
+  );
+}
+
+export function jobErrors(job: RayJob, spec: RayJobSpec, settings: JobSettings): FieldError[] {
+  const errors = [
+    ...nameErrors(job),
+    ...jobSpecErrors(spec, 'spec', job.metadata.annotations ?? {}, settings),
+  ];
+  return errors.length > 0 ? errors : gangErrors(job, settings.cluster);
+}
