@@ -2,6 +2,7 @@ import { crds } from '@headway-k8s/api';
 import { upstreamCrds } from '../harness/index.js';
 
 const theirs = await upstreamCrds('queue');
+const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
 
 export function queueCrds() {
   return theirs ?? crds(['queue']);
@@ -16,11 +17,55 @@ export function extendedJobSetCrd() {
   const crd = jobSetCrd();
   const { network, replicatedJobs } =
     crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties;
-  const anything = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
   network.properties.mesh = {
     type: 'object',
     properties: { zone: { type: 'string', maxLength: 63 } },
   };
-  replicatedJobs.items.properties.hints = { type: 'array', items: anything };
+  replicatedJobs.items.properties.hints = { type: 'array', items: OPEN };
   return crd;
+}
+
+function keepUnknownPodFields(schema) {
+  if (typeof schema !== 'object' || schema === null) return;
+  const { containers, tolerations } = schema.properties ?? {};
+  for (const open of containers?.items ? [schema, containers.items, tolerations.items] : []) {
+    open['x-kubernetes-preserve-unknown-fields'] = true;
+  }
+  Object.values(schema).forEach(keepUnknownPodFields);
+}
+
+/** The CRDs of every framework, each with `spec.future`, and with room for more in its Pods. */
+export async function extendedFrameworkCrds() {
+  const parts = ['jobset', 'training', 'ray'].map(
+    async (part) => (await upstreamCrds(part)) ?? crds([part]),
+  );
+  return (await Promise.all(parts)).flat().map((original) => {
+    const crd = structuredClone(original);
+    delete crd.spec.conversion;
+    for (const { schema } of crd.spec.versions) {
+      keepUnknownPodFields(schema);
+      schema.openAPIV3Schema.properties.spec.properties.future = OPEN;
+    }
+    return crd;
+  });
+}
+
+export function sweepCrd() {
+  return {
+    metadata: { name: 'sweeps.example.com' },
+    spec: {
+      group: 'example.com',
+      scope: 'Namespaced',
+      names: { kind: 'Sweep', plural: 'sweeps' },
+      versions: [
+        {
+          name: 'v1',
+          served: true,
+          storage: true,
+          subresources: { status: {} },
+          schema: { openAPIV3Schema: OPEN },
+        },
+      ],
+    },
+  };
 }

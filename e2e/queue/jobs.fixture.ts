@@ -1,5 +1,16 @@
-import { JobSet } from '@headway-k8s/api';
-import { Job } from '@headway-k8s/core';
+import {
+  JAXJob,
+  JobSet,
+  MPIJob,
+  MXJob,
+  PaddleJob,
+  PyTorchJob,
+  RayCluster,
+  RayJob,
+  TFJob,
+  XGBoostJob,
+} from '@headway-k8s/api';
+import { defineKind, Job } from '@headway-k8s/core';
 import { podScript } from '../harness/index.js';
 
 export const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
@@ -19,8 +30,16 @@ export function podTemplate({ cpu = '1', script = undefined, spec = {} } = {}) {
   };
 }
 
-function metadataFor(name, { queue = 'main', labels = {}, metadata = {} }) {
-  return { name, labels: { ...(queue && { [QUEUE_LABEL]: queue }), ...labels }, ...metadata };
+export function metadataFor(
+  name,
+  { queue = 'main', labels = {}, annotations = undefined, metadata = {} },
+) {
+  return {
+    name,
+    labels: { ...(queue && { [QUEUE_LABEL]: queue }), ...labels },
+    annotations,
+    ...metadata,
+  };
 }
 
 const jobSpec = ({ pods = 1, ...pod }) => ({
@@ -42,13 +61,39 @@ export function jobSet(name, options = {}) {
   return { kind: 'JobSet', metadata: metadataFor(name, options), spec };
 }
 
-export const KINDS = { Job, JobSet };
+/** Keeps a Pod terminating, with its containers running, until it is scripted again. */
+export const SLOW_TO_STOP = {
+  script: { stopAfter: '10m' },
+  spec: { terminationGracePeriodSeconds: 600 },
+};
 
-export const FRAMEWORKS = [
-  { kind: 'Job', make: job, templateOf: ({ spec }) => spec.template },
-  {
-    kind: 'JobSet',
-    make: jobSet,
-    templateOf: ({ spec }) => spec.replicatedJobs[0].template.spec.template,
-  },
-];
+export const PENDING = { QuotaReserved: 'False/Pending' };
+export const RELEASED = {
+  ...PENDING,
+  Admitted: 'False/NoReservation',
+  Evicted: 'True/Deactivated',
+};
+
+/** A kind that no operator has heard of. */
+const Sweep = defineKind({
+  group: 'example.com',
+  version: 'v1',
+  kind: 'Sweep',
+  plural: 'sweeps',
+  namespaced: true,
+});
+
+export const KINDS = {
+  Job,
+  JobSet,
+  RayJob,
+  RayCluster,
+  PyTorchJob,
+  TFJob,
+  MPIJob,
+  XGBoostJob,
+  JAXJob,
+  PaddleJob,
+  MXJob,
+  Sweep,
+};

@@ -1,9 +1,21 @@
 import { describe, expect, test } from '@jest/globals';
 import { JobSet, Workload } from '@headway-k8s/api';
-import { controllerReference, defineKind, Job, Pod } from '@headway-k8s/core';
+import { Event, Job, Pod } from '@headway-k8s/core';
 import { consistently, eventually, useWorld } from '../harness/index.js';
 import { extendedJobSetCrd, queueCrds } from './crds.fixture.js';
-import { FRAMEWORKS, job, jobSet, KINDS, QUEUE_LABEL, replicatedJob } from './jobs.fixture.js';
+import { admissionCheckScenarios } from './jobs-checks.scenarios.js';
+import { forbid } from './jobs-policy.fixture.js';
+import { jobRequestScenarios } from './jobs-requests.scenarios.js';
+import {
+  job,
+  jobSet,
+  KINDS,
+  PENDING,
+  QUEUE_LABEL,
+  RELEASED,
+  replicatedJob,
+  SLOW_TO_STOP,
+} from './jobs.fixture.js';
 import { conditionsOf, NODES, SPOT_TOLERATION, Team } from './team.fixture.js';
 
 const world = useWorld({
@@ -12,124 +24,12 @@ const world = useWorld({
   nodes: NODES,
 });
 
-const PENDING = { QuotaReserved: 'False/Pending' };
-const RELEASED = { ...PENDING, Admitted: 'False/NoReservation', Evicted: 'True/Deactivated' };
-
-/** Keeps a Pod terminating, with its containers running, until it is scripted again. */
-const SLOW_TO_STOP = { script: { stopAfter: '10m' }, spec: { terminationGracePeriodSeconds: 600 } };
-
-const [Policy, Binding] = [
-  ['ValidatingAdmissionPolicy', 'validatingadmissionpolicies'],
-  ['ValidatingAdmissionPolicyBinding', 'validatingadmissionpolicybindings'],
-].map(([kind, plural]) =>
-  defineKind({
-    group: 'admissionregistration.k8s.io',
-    version: 'v1',
-    kind,
-    plural,
-    namespaced: false,
-  }),
-);
-
-/** Has the API server refuse updates for which `expression` is false. Gives the way to lift that. */
-async function forbid({ namespace }, { group, plural }, expression, message, probe) {
-  const metadata = { name: namespace };
-  const rule = {
-    apiGroups: [group],
-    apiVersions: ['*'],
-    operations: ['UPDATE'],
-    resources: [plural, `${plural}/status`],
-  };
-  const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': namespace } };
-  await world.client.create(Policy, {
-    metadata,
-    spec: {
-      matchConstraints: { namespaceSelector, resourceRules: [rule] },
-      validations: [{ expression, message }],
-    },
-  });
-  await world.client.create(Binding, {
-    metadata,
-    spec: { policyName: namespace, validationActions: ['Deny'] },
-  });
-  await eventually(() => expect(probe()).rejects.toThrow(message));
-  return () => world.client.delete(Binding, metadata);
-}
-
-describe.each(FRAMEWORKS)('a $kind', ({ kind, make, templateOf }) => {
-  test.concurrent(
-    'that is deactivated is restored exactly, and can be admitted to another flavor',
-    async () => {
-      const team = await Team.create(world, { spot: 1, reserved: 0 });
-      const own = {
-        tolerations: [{ key: 'own', operator: 'Exists' }],
-        nodeSelector: { 'kubernetes.io/os': 'linux' },
-      };
-      const created = await team.submit(make('moved', { spec: own }));
-      await team.runs(created, 'spot');
-      expect(templateOf(await team.read(created)).spec).toMatchObject({
-        nodeSelector: { ...own.nodeSelector, pool: 'spot' },
-        tolerations: [...own.tolerations, SPOT_TOLERATION],
-      });
-
-      await team.setActive(created, false);
-      const { status } = await team.workloadOf(created, {
-        ...RELEASED,
-        Requeued: 'False/Deactivated',
-      });
-      expect(status.admission).toBeUndefined();
-      expect(status.schedulingStats.evictions).toEqual([
-        { reason: 'Deactivated', underlyingCause: '', count: 1 },
-      ]);
-      expect((await team.read(created)).spec).toEqual(created.spec);
-      expect(await team.waits(created, 'Deactivated')).toContain('spec.active');
-
-      await team.setQuota({ spot: 0, reserved: 1 });
-      await team.setActive(created, true);
-      const [pod] = await team.runs(created, 'reserved');
-      expect(pod.spec.tolerations).not.toContainEqual(SPOT_TOLERATION);
-      await team.workloadOf(created, {
-        Evicted: 'False/QuotaReserved',
-        Requeued: 'True/Reactivated',
-      });
-      await eventually(async () => {
-        const reasons = (await world.eventsOf(created)).map(({ reason }) => reason);
-        expect(reasons).toEqual(expect.arrayContaining(['Started', 'Stopped']));
-      });
-    },
-  );
-
-  test.concurrent.each(['deleted', 'deleted by force'])(
-    'whose Workload is %s stops before another is admitted, and leaves the old Nodes',
-    async (how) => {
-      const team = await Team.create(world, { spot: 1, reserved: 0 });
-      const created = await team.submit(make('moved', SLOW_TO_STOP));
-      const [old] = await team.runs(created, 'spot');
-      const { metadata } = await team.workloadOf(created);
-      await team.setQuota({ spot: 0, reserved: 1 });
-      const pods = await team.record(Pod);
-
-      if (how === 'deleted by force')
-        await world.client.patch(Workload, metadata, { metadata: { finalizers: null } });
-      await world.client.delete(Workload, metadata);
-      expect(await team.waits(created, 'PodsNotStopped')).toContain(old.metadata.name);
-      expect((await team.read(created)).spec.suspend).toBe(true);
-      expect((await team.workloads()).filter((w) => w.metadata.uid !== metadata.uid)).toEqual([]);
-
-      await team.script(created, { stopAfter: '0s' });
-      await team.runs(created, 'reserved');
-      expect((await team.workloadOf(created)).metadata.uid).not.toBe(metadata.uid);
-      const later = (await pods.stop()).filter(
-        ({ object }) => object.metadata.uid !== old.metadata.uid,
-      );
-      expect(new Set(later.map(({ object }) => object.spec.nodeSelector.pool))).toEqual(
-        new Set(['reserved']),
-      );
-    },
-  );
-
-  test.concurrent.each(['deactivated', 'Background', 'Foreground', 'Orphan'])(
-    'keeps its quota until its Pods have stopped: %s',
+describe.each([
+  { kind: 'Job', make: job },
+  { kind: 'JobSet', make: jobSet },
+])('a $kind', ({ kind, make }) => {
+  test.concurrent.each(['Foreground', 'Orphan'])(
+    'that is deleted keeps its quota until its Pods have stopped: %s',
     async (how) => {
       const team = await Team.create(world, { reserved: 1 });
       const leaving = await team.submit(make('leaving', SLOW_TO_STOP));
@@ -137,16 +37,12 @@ describe.each(FRAMEWORKS)('a $kind', ({ kind, make, templateOf }) => {
       const workload = await team.workloadOf(leaving);
       const next = await team.submit(job('next'));
 
-      if (how === 'deactivated') await team.setActive(leaving, false);
-      else await world.client.delete(KINDS[kind], leaving.metadata, { propagation: how });
-      const [subject, subjectKind] =
-        how === 'deactivated' ? [leaving, KINDS[kind]] : [workload, Workload];
-      expect(await team.waits(subject, 'PodsNotStopped', subjectKind)).toContain(pod.metadata.name);
+      await world.client.delete(KINDS[kind], leaving.metadata, { propagation: how });
+      expect(await team.waits(workload, 'PodsNotStopped', Workload)).toContain(pod.metadata.name);
       await team.workloadOf(next, PENDING);
 
       await team.script(leaving, { stopAfter: '0s', runFor: '0s' });
       await team.runs(next);
-      if (how === 'deactivated') return;
       await eventually(async () => {
         const left = await world.client.get(Workload, workload.metadata);
         expect(left?.metadata.finalizers).toBeUndefined();
@@ -157,29 +53,6 @@ describe.each(FRAMEWORKS)('a $kind', ({ kind, make, templateOf }) => {
     },
   );
 
-  test.concurrent(
-    'that is resumed or suspended by hand goes back to what its Workload says',
-    async () => {
-      const team = await Team.create(world, { reserved: 0 });
-      const created = await team.submit(make('restless'));
-      await team.workloadOf(created, PENDING);
-      await team.edit(created, { spec: { suspend: false } });
-      await eventually(async () => expect((await team.read(created)).spec.suspend).toBe(true));
-      await team.setQuota({ reserved: 1 });
-      await team.workloadOf(created, { PodsReady: 'True/Started' });
-      await team.edit(created, { spec: { suspend: true } });
-      await eventually(async () => expect((await team.read(created)).spec.suspend).toBe(false));
-      await team.runs(created);
-    },
-  );
-
-  test.concurrent('that fails finishes its Workload', async () => {
-    const team = await Team.create(world, { reserved: 1 });
-    const manifest = make('failing', { script: { runFor: '0s', exitCode: 1 } });
-    (manifest.spec.replicatedJobs?.[0].template ?? manifest).spec.backoffLimit = 0;
-    await team.workloadOf(await team.submit(manifest), { Finished: 'True/Failed' });
-  });
-
   test.concurrent('can move to another queue while it waits, and keeps its Workload', async () => {
     const team = await Team.create(world, { reserved: 1 });
     const created = await team.submit(make('misspelt', { queue: 'mian' }));
@@ -188,35 +61,6 @@ describe.each(FRAMEWORKS)('a $kind', ({ kind, make, templateOf }) => {
     await team.runs(created);
     expect((await team.workloadOf(created)).metadata.uid).toBe(metadata.uid);
   });
-
-  test.concurrent(
-    "whose start is refused says so in the server's words, as does its Workload",
-    async () => {
-      const team = await Team.create(world, { reserved: 0 });
-      const created = await team.submit(make('frozen'));
-      const probe = () =>
-        world.client.patch(
-          KINDS[kind],
-          created.metadata,
-          { spec: { suspend: false } },
-          { dryRun: true },
-        );
-      const lift = await forbid(
-        team,
-        KINDS[kind],
-        'object.spec.suspend == true',
-        'a change freeze is on',
-        probe,
-      );
-      await team.setQuota({ reserved: 1 });
-      expect(await team.waits(created, 'FailedToStart')).toContain('a change freeze is on');
-      expect(
-        await team.waits(await team.workloadOf(created), 'JobWriteRefused', Workload),
-      ).toContain('a change freeze is on');
-      await lift();
-      await team.runs(created);
-    },
-  );
 });
 
 test.concurrent('a running Job that grows is stopped and queued at its new size', async () => {
@@ -320,22 +164,31 @@ test.concurrent(
   },
 );
 
-test.concurrent(
-  'a JobSet that belongs to a waiting Job is suspended, and gets no Workload',
-  async () => {
-    const team = await Team.create(world, { reserved: 0 });
-    const parent = await team.submit(job('parent'));
-    const child = await team.submit(
-      jobSet('child', { metadata: { ownerReferences: [controllerReference(parent)] } }),
-    );
-    await eventually(async () => expect((await team.read(child)).spec.suspend).toBe(true));
-    await team.setQuota({ reserved: 1 });
-    await team.runs(parent);
-    await team.edit(child, { spec: { suspend: false } });
-    await team.runs(child);
-    expect(await team.workloads()).toHaveLength(1);
-  },
-);
+admissionCheckScenarios(world);
+jobRequestScenarios(world);
+
+test('an uneventful Job costs seven writes, its one Event included', async () => {
+  const team = await Team.create(world, { reserved: 1 });
+  const [workloads, jobs] = [await team.record(Workload), await team.record(Job)];
+  const created = await team.submit(job('plain'));
+  await team.workloadOf(created, { PodsReady: 'True/Started' });
+  await team.script(created, { runFor: '0s' });
+  await eventually(async () =>
+    expect(workloads.events.at(-1).object.metadata.finalizers).toBeUndefined(),
+  );
+
+  // A busy machine may keep it waiting long enough to be told so.
+  const steps = (await workloads.stop())
+    .map(({ object }) => conditionsOf(object))
+    .filter(({ QuotaReserved }) => QuotaReserved !== PENDING.QuotaReserved);
+  expect(steps.map((step) => Object.keys(step).length)).toEqual([0, 2, 3, 4, 4]);
+  expect((await jobs.stop()).at(-1).object.metadata.generation).toBe(2);
+  const events = (await world.client.list(Event, { namespace: team.namespace })).items;
+  const ours = events.filter(
+    ({ type, source }) => type === 'Normal' && source.component?.includes('queue'),
+  );
+  expect(ours.map(({ reason }) => reason)).toEqual(['Started']);
+});
 
 describe('while the JobSet operator is down', () => {
   test("a waiting JobSet's Job that is resumed by hand is suspended again", async () => {

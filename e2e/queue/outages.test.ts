@@ -140,7 +140,11 @@ describe('without its webhooks', () => {
 
   test('what they would have stopped or refused ends in a visible wait', async () => {
     const team = await Team.create(world, { spot: 1 });
-    await eventually(() => team.editClusterQueue({ cohortName: 'all' }));
+    await eventually(() =>
+      team.editClusterQueue({
+        admissionScope: { admissionMode: 'UsageBasedAdmissionFairSharing' },
+      }),
+    );
     await eventually(async () => {
       const queue = await world.read(ClusterQueue, team.clusterQueue);
       expect(conditionsOf(queue)).toEqual({ Active: 'False/InvalidSpec' });
@@ -148,13 +152,13 @@ describe('without its webhooks', () => {
 
     const early = await team.submit(job('early'));
     const timed = await team.submit(
-      job('timed', { labels: { 'kueue.x-k8s.io/max-exec-time-seconds': '60' } }),
+      job('timed', { labels: { 'kueue.x-k8s.io/max-exec-time-seconds': 'soon' } }),
     );
-    expect(await team.waits(early, 'ClusterQueueIsInactive')).toContain('spec.cohortName');
+    expect(await team.waits(early, 'ClusterQueueIsInactive')).toContain('spec.admissionScope');
     expect(await team.waits(timed, 'InvalidJob')).toContain('max-exec-time-seconds');
     expect(await team.podsOf(early)).toEqual([]);
 
-    await team.editClusterQueue({ cohortName: null });
+    await team.editClusterQueue({ admissionScope: null });
     await team.runs(early, 'spot');
     await consistently(
       async () => expect((await world.read(Job, timed.metadata)).spec.suspend).toBe(true),

@@ -1,9 +1,22 @@
-import { defineKind, Pod, type Kind } from '@headway-k8s/core';
+import { apiVersionOf, defineKind, Pod, type Kind } from '@headway-k8s/core';
+import type { QueueSettings } from '../config/settings.js';
 import type { JobAdapter } from '../jobs/adapter.js';
+import { parentKinds, type Scope } from '../jobs/role.js';
+import { configuredAdapter } from './configured.js';
 import { jobAdapter } from './job.js';
 import { jobSetAdapter } from './jobset.js';
+import { kubeflowAdapters } from './kubeflow.js';
+import { frameworkName } from './names.js';
+import { rayClusterAdapter } from './ray-cluster.js';
+import { rayJobAdapter } from './ray-job.js';
 
-export const ADAPTERS: readonly JobAdapter[] = [jobAdapter, jobSetAdapter];
+export const ADAPTERS: readonly JobAdapter[] = [
+  jobAdapter,
+  jobSetAdapter,
+  rayJobAdapter,
+  rayClusterAdapter,
+  ...kubeflowAdapters,
+];
 
 const kindOf = (group: string, version: string, kind: string) =>
   defineKind({ group, version, kind, plural: `${kind.toLowerCase()}s`, namespaced: true });
@@ -20,3 +33,34 @@ export const UNSUPPORTED_KINDS: readonly Kind[] = [
   kindOf('workload.codeflare.dev', 'v1beta2', 'AppWrapper'),
   kindOf('sparkoperator.k8s.io', 'v1beta2', 'SparkApplication'),
 ];
+
+export function adaptersFor({ frameworks, jobKinds }: QueueSettings): JobAdapter[] {
+  const configured = jobKinds.map(configuredAdapter);
+  const enabled = ADAPTERS.filter(({ kind }) => frameworks?.includes(frameworkName(kind)) ?? true);
+  return [...enabled, ...configured];
+}
+
+/** The kinds on which a queue's label would do nothing, with words for that. */
+export function kindsNotQueued(scope: Scope): { kind: Kind; why: string }[] {
+  const { adapters, settings } = scope;
+  const queued = parentKinds(scope).map(frameworkName);
+  const external = settings.externalFrameworks.map(frameworkName);
+  const turnedOff = ADAPTERS.filter(({ kind }) => !queued.includes(frameworkName(kind)));
+  const unsupported = UNSUPPORTED_KINDS.filter(
+    (kind) =>
+      !external.includes(frameworkName(kind)) &&
+      !adapters.some(
+        (it) => it.kind.kind === kind.kind && apiVersionOf(it.kind) === apiVersionOf(kind),
+      ),
+  );
+  return [
+    ...turnedOff.map(({ kind }) => ({
+      kind,
+      why: `a ${kind.kind} is not queued, as integrations.frameworks does not list ${frameworkName(kind)}`,
+    })),
+    ...unsupported.map((kind) => ({
+      kind,
+      why: `queueing a ${kind.kind} of ${apiVersionOf(kind)} is not supported`,
+    })),
+  ];
+}

@@ -1,6 +1,6 @@
 import { JobSet, type ReplicatedJob } from '@headway-k8s/api';
-import { findCondition, trueCondition } from '@headway-k8s/core';
-import { defineAdapter } from '../jobs/adapter.js';
+import { findCondition } from '@headway-k8s/core';
+import { defineAdapter, endingIn } from '../jobs/adapter.js';
 import { podsAtOnce } from './job.js';
 
 /** The replicated jobs that are not held back until another completes. */
@@ -13,17 +13,23 @@ function due(all: readonly ReplicatedJob[], isComplete: (name: string) => boolea
   }, []);
 }
 
+function countsOf({ status }: JobSet, name: string) {
+  return (
+    status?.replicatedJobsStatus?.find((job) => job.name === name) ?? { ready: 0, succeeded: 0 }
+  );
+}
+
 export const jobSetAdapter = defineAdapter({
   kind: JobSet,
-  podSets: ({ spec }) =>
-    (spec?.replicatedJobs ?? []).map(({ name, replicas = 1, template }, index) => ({
+  suspendPath: ['spec', 'suspend'],
+  managedByPath: ['spec', 'managedBy'],
+  podSets: (jobSet) =>
+    (jobSet.spec?.replicatedJobs ?? []).map(({ name, replicas = 1, template }, index) => ({
       name,
-      count: replicas * podsAtOnce(template.spec),
       path: ['spec', 'replicatedJobs', index, 'template', 'spec', 'template'],
+      count: replicas * podsAtOnce(template.spec),
+      reclaimable: Math.min(replicas, countsOf(jobSet, name).succeeded) * podsAtOnce(template.spec),
     })),
-  managedBy: ({ spec }) => spec?.managedBy,
-  isSuspended: ({ spec }) => spec?.suspend === true,
-  setSuspended: (jobSet, suspended) => ((jobSet.spec ??= {}).suspend = suspended),
 
   isActive: ({ status }) =>
     findCondition(status?.conditions, 'Suspended')?.status === 'False' ||
@@ -31,20 +37,15 @@ export const jobSetAdapter = defineAdapter({
 
   explainsItsPods: true,
 
-  podsReady({ spec, status }) {
-    const all = spec?.replicatedJobs ?? [];
-    const countsOf = (name: string) =>
-      status?.replicatedJobsStatus?.find((job) => job.name === name) ?? { ready: 0, succeeded: 0 };
+  podsReady(jobSet) {
+    const all = jobSet.spec?.replicatedJobs ?? [];
     const isComplete = (name: string) =>
-      countsOf(name).succeeded >= (all.find((job) => job.name === name)?.replicas ?? 1);
-    return due(all, isComplete).every(
-      ({ name, replicas = 1 }) => countsOf(name).ready + countsOf(name).succeeded >= replicas,
-    );
+      countsOf(jobSet, name).succeeded >= (all.find((job) => job.name === name)?.replicas ?? 1);
+    return due(all, isComplete).every(({ name, replicas = 1 }) => {
+      const { ready, succeeded } = countsOf(jobSet, name);
+      return ready + succeeded >= replicas;
+    });
   },
 
-  ending({ status }) {
-    const completed = trueCondition(status?.conditions, 'Completed');
-    const last = completed ?? trueCondition(status?.conditions, 'Failed');
-    return last && { succeeded: last === completed, message: last.message };
-  },
+  ending: ({ status }) => endingIn(status?.conditions, 'Completed'),
 });

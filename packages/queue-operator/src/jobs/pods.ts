@@ -7,7 +7,6 @@ import {
   Node,
   Pod,
   podTrouble,
-  progressing,
   waiting,
   warningEvents,
   type Outcome,
@@ -41,10 +40,4 @@ export function waitingToStop(pods: readonly Pod[], view: View): Outcome {
   const cause = trouble?.state === 'waiting' ? ` ${trouble.message}` : '';
   const message = `Waiting for these Pods to stop, before which no quota is freed: ${names}${more}.${cause}`;
   return waiting('PodsNotStopped', message, { blockers: named.map(blocker) });
-}
-
-/** Why a job that holds quota is not using it. */
-export function waitingToRun(pods: readonly Pod[], view: View): Outcome {
-  if (pods.length > 0) return podTrouble(view, pods) ?? progressing;
-  return waiting('NoPods', 'It is admitted but has no Pod. Its Events say if one was refused.');
 }

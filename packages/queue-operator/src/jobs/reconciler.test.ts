@@ -2,6 +2,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { JobSet, QueueLabel } from '@headway-k8s/api';
 import { controllerReference, Job, PriorityClass, timestamp } from '@headway-k8s/core';
+import { DEFAULT_SETTINGS } from '../config/settings.js';
 import { jobAdapter } from '../frameworks/job.js';
 import { jobSetAdapter } from '../frameworks/jobset.js';
 import {
@@ -21,7 +22,7 @@ import { workloadController } from '../workload/controller.js';
 import { jobController } from './reconciler.js';
 import { workloadName } from './workloads.js';
 
-const scope = { adapters: [jobAdapter, jobSetAdapter], exemptNamespaces: ['kube-system'] };
+const scope = { adapters: [jobAdapter, jobSetAdapter], settings: DEFAULT_SETTINGS };
 const QUEUES = [
   clusterQueue([{ a: { cpu: 4 } }]),
   localQueue(),
@@ -106,10 +107,13 @@ describe('a start that is refused', () => {
     });
     const pauseAt = (seconds) => {
       const view = viewOf([jobWith(), paused, ...QUEUES], { now: NOW + seconds * 1000 });
-      return workloadController(scope).decide(paused, view).writes[0].status.requeueState;
+      return workloadController(scope).decide(paused, view).writes[0];
     };
-    expect(pauseAt(59)).toEqual({ count: 1, requeueAt: timestamp(NOW + 60_000) });
-    expect(pauseAt(60)).toEqual({ count: 1 });
+    expect(pauseAt(59).status.requeueState).toEqual({
+      count: 1,
+      requeueAt: timestamp(NOW + 60_000),
+    });
+    expect(pauseAt(60).patch).toEqual({ status: { requeueState: { requeueAt: null } } });
   });
 });
 

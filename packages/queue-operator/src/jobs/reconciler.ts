@@ -4,28 +4,27 @@ import {
   defineController,
   describeFieldErrors,
   isDeleting,
-  patch,
-  progressing,
   settled,
   waiting,
   type Controller,
   type Decision,
   type KubeObject,
+  type Outcome,
   type View,
 } from '@headway-k8s/core';
 import { ALL_WORKLOADS } from '../quota/usage.js';
-import { isObstacle } from '../scheduler/claim.js';
-import { STANDING_USES } from '../scheduler/standing.js';
-import { followLabel, PRIORITY_USES } from '../workload/priority.js';
-import { evictionOf, finishOf, mayRun } from '../workload/state.js';
-import { finish, reportPodsReady } from '../workload/transitions.js';
-import type { Ending, JobAdapter } from './adapter.js';
+import { PRIORITY_USES } from '../workload/priority.js';
+import { finishOf, heldAdmission } from '../workload/state.js';
+import { finish } from '../workload/transitions.js';
+import { WAIT_USES } from '../workload/waits.js';
+import { isSuspended, type AdaptedJob, type Ending, type JobAdapter } from './adapter.js';
 import { decideChild } from './child.js';
-import { livePods, POD_USES, waitingToRun } from './pods.js';
+import { POD_USES } from './pods.js';
 import { jobUses, queueNameOf, roleOf, type Scope } from './role.js';
-import { discard, situationOf, type Situation } from './situation.js';
+import { decideRunning } from './running.js';
+import { situationOf } from './situation.js';
 import { decideSuspended } from './suspended.js';
-import { ADDED_ANNOTATION } from './templates.js';
+import { freeJobErrors } from './validation.js';
 import { workloadsOf } from './workloads.js';
 
 type Plan = Decision<KubeObject>;
@@ -38,58 +37,28 @@ function finishAll(workloads: readonly Workload[], ending: Ending, view: View): 
   return { outcome: settled, writes };
 }
 
-function keepRunning(situation: Situation, workload: Workload, view: View): Plan {
-  const { adapter, job, errors, workloads } = situation;
-  const isReady = adapter.podsReady(job);
-  const relabel = followLabel(job, workload, view);
-  const writes = [
-    ...reportPodsReady(workload, isReady, view.now()),
-    ...workloads.filter((other) => other !== workload).flatMap(discard),
-    ...(isObstacle(relabel) ? [] : relabel),
-  ];
-  // What went wrong after admission is said, but is no reason to throw the work away.
-  if (errors.length > 0)
-    return { outcome: waiting('InvalidJob', describeFieldErrors(errors)), writes };
-  if (isObstacle(relabel)) return { outcome: { state: 'waiting', ...relabel }, writes };
-  // Pods that succeeded count as ready, so later ones may still be stuck. Those of a job that Kueue
-  // started lack the label that finds them.
-  const isUnlabelled = job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
-  if (adapter.explainsItsPods || (isReady && isUnlabelled)) return { outcome: progressing, writes };
-  const { namespace, uid } = job.metadata;
-  return { outcome: waitingToRun(livePods(namespace, uid, view), view), writes };
-}
-
-function whyStopped({ workloads, current }: Situation): string {
-  if (current) return evictionOf(current)?.message ?? 'Its Workload is not admitted.';
-  if (workloads.every(isDeleting)) return 'Its Workload is deleted or missing.';
-  return 'It no longer matches its Workload.';
-}
-
-/** The patch holds nothing else, so that nothing else can get it refused. */
-function stop(situation: Situation): Plan {
-  const { adapter, job } = situation;
-  const suspend = patch(adapter.kind, job, (draft) => adapter.setSuspended(draft, true), {
-    announce: [{ type: 'Normal', reason: 'Stopped', message: whyStopped(situation) }],
-    refusedAs: 'FailedToStop',
-  });
-  return { outcome: progressing, writes: [suspend] };
-}
-
-function decideExempt(adapter: JobAdapter, job: KubeObject): Plan {
-  if (queueNameOf(job) === undefined || !adapter.isSuspended(job)) return { outcome: settled };
+function outcomeIfExempt(subject: AdaptedJob): Outcome {
+  const { job } = subject;
+  if (queueNameOf(job) === undefined || !isSuspended(subject)) return settled;
   const message = `Jobs in namespace ${job.metadata.namespace ?? ''} are not queued, so no queue will resume this one.`;
-  return { outcome: waiting('NamespaceNotManaged', message) };
+  return waiting('NamespaceNotManaged', message);
 }
 
-function decide(adapter: JobAdapter, job: KubeObject, scope: Scope, view: View): Plan {
-  const role = roleOf(job, scope);
+function outcomeIfFree(subject: AdaptedJob): Outcome {
+  const faults = describeFieldErrors(freeJobErrors(subject));
+  return faults && !subject.adapter.ending(subject.job) ? waiting('InvalidJob', faults) : settled;
+}
+
+function decide(subject: AdaptedJob, scope: Scope, view: View): Plan {
+  const { adapter, job } = subject;
+  const role = roleOf(subject, scope, view);
   // A job that is not queued must not wait on the queue's CRDs.
   if (role !== 'queued' && view.notInstalled(Workload)) return { outcome: settled };
   const workloads = workloadsOf(adapter.kind, job, view);
   if (workloads.length === 0) {
-    if (role === 'child') return decideChild(adapter, job, scope, view);
-    if (role === 'exempt') return decideExempt(adapter, job);
-    if (role === 'free') return { outcome: settled };
+    if (role === 'child') return decideChild(subject, scope, view);
+    if (role === 'exempt') return { outcome: outcomeIfExempt(subject) };
+    if (role === 'free') return { outcome: outcomeIfFree(subject) };
   }
 
   const ending = adapter.ending(job);
@@ -97,10 +66,10 @@ function decide(adapter: JobAdapter, job: KubeObject, scope: Scope, view: View):
   // Its Workloads see to themselves, as they must once it is gone.
   if (isDeleting(job)) return { outcome: settled };
 
-  const situation = situationOf(adapter, job, role, workloads);
-  if (adapter.isSuspended(job)) return decideSuspended(situation, view);
-  const { current } = situation;
-  return current && mayRun(current) ? keepRunning(situation, current, view) : stop(situation);
+  // A namespace that is no longer managed takes no quota back from its jobs.
+  const isQueued = role === 'queued' || (role === 'exempt' && workloads.some(heldAdmission));
+  const situation = situationOf(subject, isQueued, workloads, scope.settings);
+  return isSuspended(subject) ? decideSuspended(situation, view) : decideRunning(situation, view);
 }
 
 export function jobController(adapter: JobAdapter, scope: Scope): Controller {
@@ -110,9 +79,9 @@ export function jobController(adapter: JobAdapter, scope: Scope): Controller {
       { ...ALL_WORKLOADS, verbs: ['create', 'patch', 'patchStatus', 'delete'] },
       ...POD_USES,
       ...jobUses(scope),
-      ...STANDING_USES,
+      ...WAIT_USES,
       ...PRIORITY_USES,
     ],
-    decide: (job, view) => decide(adapter, job, scope, view),
+    decide: (job, view) => decide({ adapter, job }, scope, view),
   });
 }

@@ -1,26 +1,34 @@
 import { Workload } from '@headway-k8s/api';
 import {
   isDeleting,
+  patch,
   remove,
   type FieldError,
   type KubeObject,
+  type View,
+  type Wait,
   type Write,
 } from '@headway-k8s/core';
+import type { QueueSettings } from '../config/settings.js';
 import { unprotect } from '../queues/finalizer.js';
-import type { JobAdapter } from './adapter.js';
-import type { Role } from './role.js';
-import { restored } from './templates.js';
+import { isObstacle } from '../scheduler/claim.js';
+import { classLabelOf, followLabel } from '../workload/priority.js';
+import { heldAdmission } from '../workload/state.js';
+import { reportReclaimable } from '../workload/status-writes.js';
+import { podSetNameOf, type AdaptedJob } from './adapter.js';
+import { coversJob, prebuiltNameOf } from './prebuilt.js';
+import { restored } from './restore.js';
 import { jobErrors } from './validation.js';
-import { asksFor, belongsTo, wantedBy, type Wanted } from './workloads.js';
+import { asksFor, belongsTo, followGates, wantedBy, type Wanted } from './workloads.js';
 
 /** An unfinished job, beside its Workloads. */
-export interface Situation {
-  readonly adapter: JobAdapter;
-  readonly job: KubeObject;
+export interface Situation extends AdaptedJob {
+  readonly settings: QueueSettings;
   /** The job without what admission added to it. */
   readonly original: KubeObject;
   /** Undefined if it has left the queue. */
   readonly wanted: Wanted | undefined;
+  readonly prebuiltName: string | undefined;
   readonly errors: readonly FieldError[];
   readonly workloads: readonly Workload[];
   /** The one that stands for the job as it is now. */
@@ -28,19 +36,66 @@ export interface Situation {
 }
 
 export function situationOf(
-  adapter: JobAdapter,
-  job: KubeObject,
-  role: Role,
+  { adapter, job }: AdaptedJob,
+  isQueued: boolean,
   workloads: readonly Workload[],
+  settings: QueueSettings,
 ): Situation {
   const original = restored(adapter, job, workloads);
-  const wanted = role === 'queued' ? wantedBy(adapter, original) : undefined;
+  const wanted = isQueued ? wantedBy(adapter, original) : undefined;
+  const prebuiltName = wanted && prebuiltNameOf(job);
   const errors = wanted ? jobErrors(adapter, original) : [];
-  const current = wanted && workloads.find((w) => belongsTo(w, job) && asksFor(w, wanted));
-  return { adapter, job, original, wanted, errors, workloads, current };
+  const current =
+    wanted &&
+    workloads.find(
+      (workload) =>
+        belongsTo(workload, job) &&
+        (prebuiltName
+          ? workload.metadata.name === prebuiltName && coversJob(workload, wanted)
+          : asksFor(workload, wanted)),
+    );
+  return { adapter, job, settings, original, wanted, prebuiltName, errors, workloads, current };
 }
 
 /** The next step in getting rid of a Workload. Plan it only if no Pod runs on its quota. */
 export function discard(workload: Workload): Write[] {
   return isDeleting(workload) ? unprotect(Workload, workload) : [remove(Workload, workload)];
+}
+
+function followReclaimable(
+  { adapter, original, settings }: Situation,
+  workload: Workload,
+): Write[] {
+  const sources = settings.reclaimablePods ? adapter.podSets(original) : [];
+  // A job that is done with all its Pods is about to finish, which frees the same quota.
+  if (sources.every(({ reclaimable, count }) => reclaimable === count)) return [];
+  const counts = sources.flatMap((source) =>
+    source.reclaimable === undefined
+      ? []
+      : [{ name: podSetNameOf(source), count: source.reclaimable }],
+  );
+  return reportReclaimable(workload, counts);
+}
+
+function followQueue({ wanted }: Situation, prebuilt: Workload): Write[] {
+  const queueName = wanted?.queueName;
+  if (!queueName || queueName === prebuilt.spec?.queueName || heldAdmission(prebuilt)) return [];
+  return [patch(Workload, prebuilt, (draft) => ((draft.spec ??= {}).queueName = queueName))];
+}
+
+/** Copies to the Workload what can change without stopping the job. */
+export function followJob(
+  situation: Situation,
+  workload: Workload,
+  view: View,
+): { readonly writes: Write[]; readonly obstacle: Wait | undefined } {
+  const { job, prebuiltName } = situation;
+  const keepsItsClass = prebuiltName && !classLabelOf(job);
+  const relabel = keepsItsClass ? [] : followLabel(situation, workload, view);
+  const writes = [
+    ...(isObstacle(relabel) ? [] : relabel),
+    ...(prebuiltName ? followQueue(situation, workload) : followGates(job, workload)),
+    ...followReclaimable(situation, workload),
+  ];
+  return { writes, obstacle: isObstacle(relabel) ? relabel : undefined };
 }

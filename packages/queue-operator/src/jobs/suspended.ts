@@ -1,5 +1,5 @@
 // A suspended job comes to rest, gives back what it may not keep, and then waits or starts.
-import { Workload } from '@headway-k8s/api';
+import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
   blocker,
   describeFieldErrors,
@@ -17,21 +17,28 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { DEFAULT_SETTINGS } from '../config/settings.js';
 import { isObstacle } from '../scheduler/claim.js';
-import { standingOf } from '../scheduler/standing.js';
-import { followLabel, priorityOf } from '../workload/priority.js';
+import { priorityOf } from '../workload/priority.js';
 import { evictionOf, finishOf, heldAdmission, mayRun } from '../workload/state.js';
-import { evictAndPause, release } from '../workload/transitions.js';
+import { evictAndPause, finish, release } from '../workload/transitions.js';
+import { waitingForChecks, whyNoQuota } from '../workload/waits.js';
+import { setSuspended } from './adapter.js';
+import { applyAdmission } from './inject.js';
 import { livePods, waitingToStop } from './pods.js';
-import { discard, type Situation } from './situation.js';
-import { applyAdmission } from './templates.js';
+import { adopt } from './prebuilt.js';
+import { discard, followJob, type Situation } from './situation.js';
 import { belongsTo, createWorkload } from './workloads.js';
 
 type Plan = Omit<Decision<KubeObject>, 'writes'> & { readonly writes?: readonly Write[] };
 
 /** How long after admission a job whose start is refused may keep others from its quota. */
 const START_DEADLINE_SECONDS = 120;
+
+const OUT_OF_SYNC = {
+  reason: 'OutOfSync',
+  message:
+    "The prebuilt Workload differs from its job in its Pods' number, requests or placement, or in its time limit.",
+};
 
 /** The next write that makes the job as it was before it was started. */
 function tidy({ adapter, job, original }: Situation): Write | undefined {
@@ -43,40 +50,47 @@ function tidy({ adapter, job, original }: Situation): Write | undefined {
   return patch(adapter.kind, job, (draft) => Object.assign(draft, original), options);
 }
 
+function workloadToKeep({ job, wanted, prebuiltName, errors, workloads, current }: Situation) {
+  const own = workloads.filter((workload) => belongsTo(workload, job));
+  if (prebuiltName) return own.find(({ metadata }) => metadata.name === prebuiltName);
+  if (!wanted || errors.length > 0) return undefined;
+  return current ?? own.find((one) => !finishOf(one) && (!heldAdmission(one) || evictionOf(one)));
+}
+
 /** Brings the job down to at most one Workload, which matches it and is not half evicted. */
-function settleWorkloads(situation: Situation, view: View): Write[] {
-  const { job, wanted, errors, workloads, current } = situation;
-  const isReusable = (workload: Workload) =>
-    belongsTo(workload, job) &&
-    !finishOf(workload) &&
-    !(heldAdmission(workload) && !evictionOf(workload));
-  const kept = wanted && errors.length === 0 ? (current ?? workloads.find(isReusable)) : undefined;
+function settleWorkloads(situation: Situation, kept: Workload | undefined, view: View): Write[] {
+  const { wanted, prebuiltName, workloads, current } = situation;
   return workloads.flatMap((workload) => {
     if (workload !== kept) return discard(workload);
-    if (heldAdmission(workload)) return evictionOf(workload) ? release(workload, view.now()) : [];
-    if (workload === current) return [];
+    if (heldAdmission(workload) && evictionOf(workload)) return release(workload, view.now());
+    if (workload === current || finishOf(workload)) return [];
+    if (prebuiltName) return finish(workload, OUT_OF_SYNC, view.now());
     // Editing it keeps its place in line, and whether it is active.
     return [patch(Workload, workload, (draft) => Object.assign((draft.spec ??= {}), wanted))];
   });
 }
 
-function giveUpStart(workload: Workload, why: string, view: View): Plan {
-  const cause = { reason: 'FailedToStart', message: `The job could not be started: ${why}` };
-  return { outcome: progressing, writes: evictAndPause(workload, cause, view.now()) };
-}
-
-function start({ adapter, job }: Situation, workload: Workload, isTidy: boolean, view: View): Plan {
+function start(situation: Situation, workload: Workload, isTidy: boolean, view: View): Plan {
+  const { adapter, job, settings } = situation;
+  const giveUp = (why: string): Plan => {
+    const cause = { reason: 'FailedToStart', message: `The job could not be started: ${why}` };
+    return {
+      outcome: progressing,
+      writes: evictAndPause(workload, cause, settings.backoff, view.now()),
+    };
+  };
   const refusal = view.refusal(adapter.kind, job.metadata);
   const admittedAt = findCondition(workload.status?.conditions, 'Admitted')?.lastTransitionTime;
-  if (refusal && elapsed(view, admittedAt, START_DEADLINE_SECONDS)) {
-    return giveUpStart(workload, refusal.message, view);
+  const timeout = settings.waitForPodsReady?.timeoutSeconds ?? Infinity;
+  if (refusal && elapsed(view, admittedAt, Math.min(START_DEADLINE_SECONDS, timeout / 2))) {
+    return giveUp(refusal.message);
   }
   if (!isTidy) return { outcome: progressing };
 
   const started = draftOf(job);
   const fault = applyAdmission(adapter, started, workload, view);
-  if (fault) return giveUpStart(workload, `${fault}.`, view);
-  adapter.setSuspended(started, false);
+  if (fault) return giveUp(`${fault}.`);
+  setSuspended(adapter, started, false);
   const message = `Admitted by ClusterQueue ${workload.status?.admission?.clusterQueue ?? ''}.`;
   const resume = patch(adapter.kind, job, (draft) => Object.assign(draft, started), {
     announce: [{ type: 'Normal', reason: 'Started', message }],
@@ -85,51 +99,64 @@ function start({ adapter, job }: Situation, workload: Workload, isTidy: boolean,
   return { outcome: progressing, writes: [resume] };
 }
 
-function outcomeInQueue(workload: Workload, view: View): Outcome {
+function outcomeInQueue({ settings }: Situation, workload: Workload, view: View): Outcome {
   const { name } = workload.metadata;
   const details = { blockers: [blocker(workload)] };
   const finished = finishOf(workload);
   if (finished) {
-    const message = `Workload ${name} has finished (${finished.reason}) though the job has not. Delete it to queue the job again.`;
-    return waiting('WorkloadFinished', message, details);
+    const said = `Workload ${name} has finished (${finished.reason}) though the job has not. ${finished.message}`;
+    return waiting('WorkloadFinished', `${said.trim()} Delete it to queue the job again.`, details);
   }
   const refusal = view.refusal(Workload, workload.metadata);
   if (refusal) {
+    const message = `Workload ${name} cannot be updated: ${refusal.message}`;
+    return waiting('WorkloadWriteRefused', message, details);
+  }
+  if (heldAdmission(workload)) return waitingForChecks(workload, view);
+
+  const { wait } = whyNoQuota(workload, view, settings);
+  if (wait.reason === 'NoQueueName') {
     return waiting(
-      'WorkloadWriteRefused',
-      `Workload ${name} cannot be updated: ${refusal.message}`,
-      details,
+      wait.reason,
+      `Every job here must name a LocalQueue in the label ${QueueLabel.queueName}.`,
     );
   }
-  return { state: 'waiting', ...details, ...standingOf(workload, view, DEFAULT_SETTINGS).wait };
+  const eviction = evictionOf(workload);
+  // It is in line like any other, but its user last saw it running.
+  return wait.quiet && eviction?.reason === 'Preempted'
+    ? waiting('Preempted', `${eviction.message} ${wait.message}`, details)
+    : { state: 'waiting', ...details, ...wait };
 }
 
 function decideAtRest(situation: Situation, isTidy: boolean, view: View): Plan {
-  const { adapter, job, wanted, errors, workloads, current } = situation;
-  const writes = settleWorkloads(situation, view);
-  if (writes.length > 0) {
+  const { job, wanted, prebuiltName, errors, workloads, settings } = situation;
+  const kept = workloadToKeep(situation);
+  const settling = settleWorkloads(situation, kept, view);
+  if (settling.length > 0) {
     // Quota is freed because no Pod is seen, which a cache may be late to show.
-    return { outcome: progressing, writes, confirm: workloads.some(heldAdmission) };
+    return { outcome: progressing, writes: settling, confirm: workloads.some(heldAdmission) };
   }
   if (!wanted) return { outcome: settled };
   if (errors.length > 0) return { outcome: waiting('InvalidJob', describeFieldErrors(errors)) };
 
-  if (!current) {
+  if (!kept) {
     const [leftover] = workloads;
     if (leftover) {
       const { name, finalizers = [] } = leftover.metadata;
       const message = `Its old Workload ${name} is kept by the finalizers ${finalizers.join(', ')}.`;
       return { outcome: waiting('WorkloadNotDeleted', message, { blockers: [blocker(leftover)] }) };
     }
-    const priority = priorityOf(job, wanted.podSets, view);
+    if (prebuiltName) return adopt(job, prebuiltName, view);
+    const priority = priorityOf(situation, wanted.podSets, view);
     if (isObstacle(priority)) return { outcome: { state: 'waiting', ...priority } };
-    return { outcome: progressing, writes: [createWorkload(adapter.kind, job, wanted, priority)] };
+    const write = createWorkload(situation, wanted, priority, settings.labelKeysToCopy);
+    return { outcome: progressing, writes: [write] };
   }
 
-  if (mayRun(current)) return start(situation, current, isTidy, view);
-  const relabel = followLabel(job, current, view);
-  if (isObstacle(relabel)) return { outcome: { state: 'waiting', ...relabel } };
-  return { outcome: outcomeInQueue(current, view), writes: relabel };
+  if (mayRun(kept)) return start(situation, kept, isTidy, view);
+  const { writes, obstacle } = finishOf(kept) ? {} : followJob(situation, kept, view);
+  if (obstacle) return { outcome: { state: 'waiting', ...obstacle }, writes };
+  return { outcome: outcomeInQueue(situation, kept, view), writes };
 }
 
 export function decideSuspended(situation: Situation, view: View): Plan {

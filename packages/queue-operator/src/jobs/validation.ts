@@ -1,15 +1,46 @@
 import { QueueLabel } from '@headway-k8s/api';
-import { isDnsLabel, isDnsSubdomain, type FieldError, type KubeObject } from '@headway-k8s/core';
+import {
+  isDnsLabel,
+  isDnsSubdomain,
+  sameJson,
+  type FieldError,
+  type KubeObject,
+} from '@headway-k8s/core';
 import { readPodShape } from '../requests/pod-shape.js';
+import { QueueAnnotation } from '../workload/annotations.js';
+import { gateErrors, GATES_FIELD, gatesOf } from '../workload/gates.js';
 import { unsupported, unsupportedMetadata } from '../workload/unsupported.js';
-import type { JobAdapter } from './adapter.js';
+import {
+  isSuspended,
+  podSetNameOf,
+  templateAt,
+  type AdaptedJob,
+  type JobAdapter,
+} from './adapter.js';
+import { fieldName, valueAt } from './paths.js';
+import { prebuiltNameOf } from './prebuilt.js';
 import { queueNameOf } from './role.js';
-import { podSetNameOf, templateAt } from './templates.js';
 
 const MOST_POD_SETS = 18;
-const MOST_PODS = 2 ** 31 - 1;
+const INT32_MAX = 2 ** 31 - 1;
 
 export const labelField = (key: string) => `metadata.labels[${key}]`;
+export const annotationField = (key: string) => `metadata.annotations[${key}]`;
+
+export function errorIf(isWrong: unknown, field: string, message: string): FieldError[] {
+  return isWrong ? [{ field, message }] : [];
+}
+
+/** Undefined unless it is a whole number above 0. */
+export function countIn(text: string | undefined): number | undefined {
+  const count = /^\d+$/.test(text ?? '') ? Number(text) : 0;
+  return count > 0 && count <= INT32_MAX ? count : undefined;
+}
+
+function prebuiltField({ metadata }: KubeObject): string {
+  const key = QueueAnnotation.prebuiltWorkload;
+  return metadata.annotations?.[key] ? annotationField(key) : labelField(key);
+}
 
 function podSetErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
   const sources = adapter.podSets(job);
@@ -20,63 +51,138 @@ function podSetErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
   const errors: FieldError[] = [];
   const names = new Set<string>();
   for (const source of sources) {
-    const field = source.path.join('.').replace(/\.(\d+)/g, '[$1]');
-    const [name, template] = [podSetNameOf(source), templateAt(job, source)];
+    const field = fieldName(source.path);
+    const [name, template] = [podSetNameOf(source), templateAt(job, source) ?? source.implied];
     if (!isDnsLabel(name) || names.has(name)) {
       errors.push({ field, message: `its name, ${name}, must be a unique DNS label` });
     }
     names.add(name);
-    if (!Number.isInteger(source.count) || source.count < 0 || source.count > MOST_PODS) {
-      errors.push({ field, message: `the number of its Pods must be from 0 to ${MOST_PODS}` });
+    if (!Number.isInteger(source.count) || source.count < 0 || source.count > INT32_MAX) {
+      errors.push({ field, message: `the number of its Pods must be from 0 to ${INT32_MAX}` });
     }
     if (template) readPodShape(template, field, errors);
     else errors.push({ field, message: 'is required' });
   }
+  const canShrink = sources.some(({ countPaths }) => countPaths);
+  for (const key of [QueueAnnotation.minParallelism, QueueAnnotation.completionsEqualParallelism]) {
+    const isAsked = job.metadata.annotations?.[key] !== undefined;
+    errors.push(...errorIf(isAsked && !canShrink, annotationField(key), 'applies only to a Job'));
+  }
   return errors;
 }
 
-/** Why a job that names a queue cannot have a Workload. */
+/** Why a queued job cannot have a Workload. `job` must be as it was before admission. */
 export function jobErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
-  const errors = [...unsupportedMetadata(job.metadata), ...podSetErrors(adapter, job)];
-  if (!isDnsSubdomain(queueNameOf(job) ?? '')) {
-    const message = 'must be the name of a LocalQueue, in lower case';
-    errors.push({ field: labelField(QueueLabel.queueName), message });
-  }
-  if (adapter.managedBy(job) === 'kueue.x-k8s.io/multikueue') {
-    errors.push(unsupported('spec.managedBy', 'MultiKueue'));
-  }
-  return errors;
+  const [queue, prebuilt] = [queueNameOf(job), prebuiltNameOf(job)];
+  const seconds = job.metadata.labels?.[QueueLabel.maxExecTime];
+  const { managedByPath } = adapter;
+  const isRemote = managedByPath && valueAt(job, managedByPath) === 'kueue.x-k8s.io/multikueue';
+  return [
+    ...unsupportedMetadata(job.metadata),
+    ...(adapter.errors?.(job) ?? []),
+    ...podSetErrors(adapter, job),
+    ...gateErrors(job),
+    ...errorIf(
+      queue !== undefined && !isDnsSubdomain(queue),
+      labelField(QueueLabel.queueName),
+      'must be the name of a LocalQueue, in lower case',
+    ),
+    ...errorIf(
+      seconds !== undefined && !countIn(seconds),
+      labelField(QueueLabel.maxExecTime),
+      'must be a whole number of seconds, above 0',
+    ),
+    ...errorIf(
+      prebuilt && !isDnsSubdomain(prebuilt),
+      prebuiltField(job),
+      'must be the name of a Workload',
+    ),
+    ...errorIf(
+      prebuilt && gatesOf(job).length > 0,
+      GATES_FIELD,
+      'belongs on the prebuilt Workload',
+    ),
+    ...(isRemote ? [unsupported(fieldName(managedByPath), 'MultiKueue')] : []),
+  ];
 }
 
-/** The parent would resume such a child as often as the queue suspended it. */
+/** For a job that is not queued, and so must not seem to be. */
+export function freeJobErrors({ adapter, job }: AdaptedJob): FieldError[] {
+  const field = adapter.borrowsPodsBy?.(job);
+  const message = `a ${job.kind} with ${field ?? ''} has no Pods of its own to queue; put the label on what it runs on`;
+  return errorIf(
+    field && queueNameOf(job) !== undefined,
+    labelField(QueueLabel.queueName),
+    message,
+  );
+}
+
+/** For the child of a job that is not queued, which would resume it as often as it was suspended. */
 export function labelledChildErrors(child: KubeObject, root: KubeObject): FieldError[] {
-  if (queueNameOf(child) === undefined || queueNameOf(root) !== undefined) return [];
-  const message = `a job that belongs to another is not queued alone; put the label on ${root.kind} ${root.metadata.name}`;
-  return [{ field: labelField(QueueLabel.queueName), message }];
+  const message = `what belongs to a job is not queued alone; put the label on ${root.kind} ${root.metadata.name}`;
+  const isMisplaced = queueNameOf(child) !== undefined && queueNameOf(root) === undefined;
+  return errorIf(isMisplaced, labelField(QueueLabel.queueName), message);
+}
+
+/** The size of a job that may be started with fewer Pods, which is the queue's to set. */
+function flexibleSize(adapter: JobAdapter, job: KubeObject) {
+  return adapter
+    .podSets(job)
+    .filter(({ minCount }) => minCount !== undefined)
+    .map(({ minCount, countPaths = [] }) => [
+      minCount,
+      ...countPaths.map((path) => valueAt(job, path)),
+    ]);
 }
 
 export function jobUpdateErrors(
-  adapter: JobAdapter,
-  job: KubeObject,
+  { adapter, job }: AdaptedJob,
   old: KubeObject,
   hasDefaultQueue: () => boolean,
 ): FieldError[] {
-  const errors: FieldError[] = [];
-  const refuse = (key: string, message: string) => errors.push({ field: labelField(key), message });
-  const isRunning = !adapter.isSuspended(job);
-
-  if (queueNameOf(job) !== queueNameOf(old)) {
-    if (isRunning) refuse(QueueLabel.queueName, 'can be changed only while the job is suspended');
-    else if (queueNameOf(job) === undefined && hasDefaultQueue()) {
-      refuse(QueueLabel.queueName, 'cannot be removed where a LocalQueue named default exists');
-    }
-  }
-  const [had, has] = [old, job].map(({ metadata }) => metadata.labels?.[QueueLabel.priorityClass]);
-  if (had && !has && queueNameOf(job) !== undefined) {
-    refuse(QueueLabel.priorityClass, 'can be changed but not removed');
-  }
-  if (!had && has && isRunning) {
-    refuse(QueueLabel.priorityClass, 'can be added only while the job is suspended');
-  }
-  return errors;
+  const [isRunning, wasRunning] = [job, old].map((it) => !isSuspended({ adapter, job: it }));
+  const label = (it: KubeObject, key: string) => it.metadata.labels?.[key];
+  const isChanged = (key: string) => label(job, key) !== label(old, key);
+  const { queueName, priorityClass, maxExecTime } = QueueLabel;
+  const [hadClass, hasClass] = [label(old, priorityClass), label(job, priorityClass)];
+  const isUnqueued = isChanged(queueName) && queueNameOf(job) === undefined;
+  const whileSuspended = 'can be changed only while the job is suspended';
+  return [
+    ...errorIf(isRunning && isChanged(queueName), labelField(queueName), whileSuspended),
+    ...errorIf(
+      !isRunning && isUnqueued && hasDefaultQueue(),
+      labelField(queueName),
+      'cannot be removed where a LocalQueue named default exists',
+    ),
+    ...errorIf(
+      hadClass && !hasClass && !isUnqueued,
+      labelField(priorityClass),
+      'can be changed but not removed',
+    ),
+    ...errorIf(
+      !hadClass && hasClass && isRunning,
+      labelField(priorityClass),
+      'can be added only while the job is suspended',
+    ),
+    ...errorIf(
+      (isRunning || wasRunning) && isChanged(maxExecTime),
+      labelField(maxExecTime),
+      whileSuspended,
+    ),
+    ...errorIf(
+      isRunning && prebuiltNameOf(job) !== prebuiltNameOf(old),
+      prebuiltField(job),
+      whileSuspended,
+    ),
+    ...errorIf(
+      gatesOf(job).some((gate) => !gatesOf(old).includes(gate)),
+      GATES_FIELD,
+      'a gate can be removed but not added',
+    ),
+    ...errorIf(
+      isRunning && wasRunning && !sameJson(flexibleSize(adapter, job), flexibleSize(adapter, old)),
+      'spec.parallelism',
+      `with ${QueueAnnotation.minParallelism}, the size ${whileSuspended}`,
+    ),
+  ];
 }

@@ -8,6 +8,7 @@ import {
   draftOf,
   isControlledBy,
   isDeleting,
+  patch,
   type Kind,
   type KubeObject,
   type Manifest,
@@ -16,15 +17,18 @@ import {
 } from '@headway-k8s/core';
 import { IN_USE } from '../queues/finalizer.js';
 import { readShape, shapeKey } from '../requests/shape.js';
+import { QueueAnnotation } from '../workload/annotations.js';
+import { gatesOf } from '../workload/gates.js';
 import { setPriority, type Priority } from '../workload/priority.js';
 import { heldAdmission, type PodSet } from '../workload/state.js';
-import type { JobAdapter } from './adapter.js';
+import { podSetNameOf, templateAt, type AdaptedJob, type JobAdapter } from './adapter.js';
+import { setAt } from './paths.js';
 import { queueNameOf } from './role.js';
-import { podSetNameOf, templateAt } from './templates.js';
 
 export interface Wanted {
   readonly queueName: string | undefined;
   readonly podSets: readonly PodSet[];
+  readonly maximumExecutionTimeSeconds: number | undefined;
 }
 
 export function workloadName(
@@ -53,38 +57,56 @@ export function workloadsOf(kind: Kind, job: KubeObject, view: View): Workload[]
 /** `job` must be as it was before admission. */
 export function wantedBy(adapter: JobAdapter, job: KubeObject): Wanted {
   const podSets = adapter.podSets(job).map((source) => {
-    const template = templateAt(job, source) ?? {};
+    const written = templateAt(job, source) ?? source.implied ?? {};
+    const template = source.asRun?.(written) ?? written;
     const labels = Object.entries(template.metadata?.labels ?? {}).filter(
       ([key]) => !adapter.identityLabels?.includes(key),
     );
     const metadata = { ...template.metadata, labels: Object.fromEntries(labels) };
-    return { name: podSetNameOf(source), count: source.count, template: { ...template, metadata } };
+    const { count, minCount } = source;
+    return { name: podSetNameOf(source), count, minCount, template: { ...template, metadata } };
   });
-  return { queueName: queueNameOf(job), podSets };
+  const seconds = job.metadata.labels?.[QueueLabel.maxExecTime];
+  const maximumExecutionTimeSeconds = seconds === undefined ? undefined : Number(seconds);
+  return { queueName: queueNameOf(job), podSets, maximumExecutionTimeSeconds };
 }
 
 export function belongsTo(workload: Workload, job: KubeObject): boolean {
   return isControlledBy(workload, job) && !isDeleting(workload);
 }
 
-export function asksFor({ spec }: Workload, wanted: Wanted): boolean {
+export function asksFor({ spec = {} }: Workload, wanted: Wanted): boolean {
   return (
-    spec?.queueName === wanted.queueName &&
+    spec.queueName === wanted.queueName &&
+    spec.maximumExecutionTimeSeconds === wanted.maximumExecutionTimeSeconds &&
     shapeKey(readShape({ spec })) === shapeKey(readShape({ spec: wanted }))
   );
 }
 
+const gatesText = (object: KubeObject) => gatesOf(object).join() || undefined;
+
+export function followGates(job: KubeObject, workload: Workload): Write[] {
+  const gates = gatesText(job);
+  if (gates === gatesText(workload)) return [];
+  const path = ['metadata', 'annotations', QueueAnnotation.gatedBy];
+  return [patch(Workload, workload, (draft) => setAt(draft, path, gates))];
+}
+
 export function createWorkload(
-  kind: Kind,
-  job: KubeObject,
+  { adapter, job }: AdaptedJob,
   wanted: Wanted,
   priority: Priority,
+  labelKeysToCopy: readonly string[],
 ): Write {
+  const { namespace, uid, labels = {} } = job.metadata;
+  const copied = Object.entries(labels).filter(([key]) => labelKeysToCopy.includes(key));
+  const gates = gatesText(job);
   const manifest = draftOf<Manifest<Workload>>({
     metadata: {
-      name: workloadName(kind, job),
-      namespace: job.metadata.namespace,
-      labels: { [QueueLabel.jobUid]: job.metadata.uid },
+      name: workloadName(adapter.kind, job),
+      namespace,
+      labels: { ...Object.fromEntries(copied), [QueueLabel.jobUid]: uid },
+      annotations: gates ? { [QueueAnnotation.gatedBy]: gates } : undefined,
       ownerReferences: [controllerReference(job)],
       finalizers: [IN_USE],
     },

@@ -8,31 +8,57 @@ import {
   type AdmissionRule,
   type AdmissionView,
   type Draft,
+  type FieldError,
+  type Kind,
   type KubeObject,
+  type LabelSelector,
 } from '@headway-k8s/core';
-import type { JobAdapter } from '../jobs/adapter.js';
-import { jobUses, roleOf, rootOf, type Scope } from '../jobs/role.js';
-import { ADDED_ANNOTATION } from '../jobs/templates.js';
-import { jobErrors, jobUpdateErrors, labelledChildErrors } from '../jobs/validation.js';
+import { setSuspended, type JobAdapter } from '../jobs/adapter.js';
+import { restored } from '../jobs/restore.js';
+import { ancestorsOf, isChild, jobUses, parentKinds, roleOf, type Scope } from '../jobs/role.js';
+import { ADDED_ANNOTATION } from '../jobs/start-record.js';
+import {
+  freeJobErrors,
+  jobErrors,
+  jobUpdateErrors,
+  labelField,
+  labelledChildErrors,
+} from '../jobs/validation.js';
 
 const DEFAULT_QUEUE = 'default';
+const IS_CREATE = "request.operation == 'CREATE'";
 
-const wasStarted = (object: string) =>
-  `(has(${object}.metadata.annotations) && '${ADDED_ANNOTATION}' in ${object}.metadata.annotations)`;
+const annotations = (object: string) => `${object}.metadata.?annotations.orValue({})`;
+const wasStarted = (object: string) => `('${ADDED_ANNOTATION}' in ${annotations(object)})`;
+const queueAnnotationDiffers = (a: string, b: string) =>
+  `${annotations(a)}.exists(k, k.contains('kueue.x-k8s.io/') && !(k in ${annotations(b)} && ${annotations(a)}[k] == ${annotations(b)}[k]))`;
 
 /** Leaves out the patch that starts a job, and those that only touch finalizers or waits. */
 const WORTH_VALIDATING = [
-  "request.operation == 'CREATE'",
+  IS_CREATE,
   'object.metadata.?labels != oldObject.metadata.?labels',
-  "object.metadata.?annotations.orValue({}).exists(key, key.contains('kueue.x-k8s.io/'))",
+  queueAnnotationDiffers('object', 'oldObject'),
+  queueAnnotationDiffers('oldObject', 'object'),
   `object.metadata.generation != oldObject.metadata.generation && (${wasStarted('oldObject')} || !${wasStarted('object')})`,
 ].join(' || ');
 
-function isNoChild({ adapters }: Scope): string {
-  const isJob = adapters.map(
-    ({ kind }) => `o.kind == '${kind.kind}' && o.apiVersion.startsWith('${kind.group}/')`,
+const NOT_DELETING = {
+  name: 'not-deleting',
+  expression: '!has(object.metadata.deletionTimestamp)',
+};
+
+function isNoChild(scope: Scope): string {
+  const isJob = parentKinds(scope).map(
+    ({ group, kind }) => `o.kind == '${kind}' && o.apiVersion.startsWith('${group}/')`,
   );
-  return `!object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false) && (${isJob.join(' || ')}))`;
+  return `!object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false) && (${isJob.join(' || ') || 'false'}))`;
+}
+
+function managedNamespaces({ settings }: Scope): LabelSelector {
+  const { matchLabels, matchExpressions = [] } = settings.managedJobsNamespaceSelector ?? {};
+  const values = settings.exemptNamespaces;
+  const notExempt = { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values };
+  return { matchLabels, matchExpressions: [...matchExpressions, notExempt] };
 }
 
 function hasDefaultQueue({ metadata: { namespace } }: KubeObject, view: AdmissionView): boolean {
@@ -41,60 +67,103 @@ function hasDefaultQueue({ metadata: { namespace } }: KubeObject, view: Admissio
   );
 }
 
+function childErrors(child: KubeObject, scope: Scope, view: AdmissionView): FieldError[] {
+  const root = ancestorsOf(child, scope, view).at(-1);
+  return root && roleOf(root, scope, view) !== 'queued' ? labelledChildErrors(child, root.job) : [];
+}
+
+/** Kueue's names for its own kinds. Two groups may have a kind of the same name. */
+function webhookName({ kind, group }: Kind, isConfigured: boolean, suffix = ''): string {
+  return `${kind.toLowerCase().slice(0, 48)}${suffix}.${isConfigured ? `${group}.` : ''}kb.io`;
+}
+
 export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
-  const name = adapter.kind.kind.toLowerCase();
+  const { kind } = adapter;
+  const { manageJobsWithoutQueueName: managesAll, jobKinds } = scope.settings;
+  const isConfigured = jobKinds.some(({ apiVersion }) => apiVersion.startsWith(`${kind.group}/`));
   const common = {
-    kind: adapter.kind,
+    kind,
     uses: [{ kind: LocalQueue, watch: true } as const, ...jobUses(scope)],
-    objectSelector: hasLabel(QueueLabel.queueName),
-    namespaceSelector: {
-      matchExpressions: [
-        { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: scope.exemptNamespaces },
-      ],
-    },
+    objectSelector: managesAll ? undefined : hasLabel(QueueLabel.queueName),
+    namespaceSelector: managedNamespaces(scope),
   };
   const onCreate = {
     ...common,
     operations: ['CREATE'] as const,
     matchConditions: [{ name: 'not-a-child', expression: isNoChild(scope) }],
     mutate(job: Draft<KubeObject>, { view }: AdmissionRequest<KubeObject>) {
-      if (roleOf(job, scope) === 'free' && hasDefaultQueue(job, view)) {
-        (job.metadata.labels ??= {})[QueueLabel.queueName] = DEFAULT_QUEUE;
-      }
-      if (roleOf(job, scope) === 'queued') adapter.setSuspended(job, true);
+      const labels = { [QueueLabel.queueName]: DEFAULT_QUEUE, ...job.metadata.labels };
+      const isQueued = (it: KubeObject) => roleOf({ adapter, job: it }, scope, view) === 'queued';
+      const canDefault =
+        job.metadata.labels?.[QueueLabel.queueName] === undefined &&
+        isQueued({ ...job, metadata: { ...job.metadata, labels } });
+      if (canDefault && hasDefaultQueue(job, view)) job.metadata.labels = labels;
+      if (isQueued(job)) setSuspended(adapter, job, true);
     },
   };
+  // An outage must not block jobs that never asked for a queue.
+  const forUnlabelled = defineMutation({
+    ...onCreate,
+    name: `m${webhookName(kind, isConfigured, '-default-queue')}`,
+    failurePolicy: 'Ignore',
+    objectSelector: { matchExpressions: [{ key: QueueLabel.queueName, operator: 'DoesNotExist' }] },
+  });
 
   return [
-    defineMutation({ ...onCreate, name: `m${name}.kb.io` }),
-    // An outage must not block jobs that never asked for a queue.
-    defineMutation({
-      ...onCreate,
-      name: `m${name}-default-queue.kb.io`,
-      failurePolicy: 'Ignore',
-      objectSelector: {
-        matchExpressions: [{ key: QueueLabel.queueName, operator: 'DoesNotExist' }],
-      },
-    }),
+    defineMutation({ ...onCreate, name: `m${webhookName(kind, isConfigured)}` }),
+    ...(managesAll ? [] : [forUnlabelled]),
     defineValidation({
       ...common,
-      name: `v${name}.kb.io`,
+      name: `v${webhookName(kind, isConfigured)}`,
       operations: ['CREATE', 'UPDATE'],
-      matchConditions: [{ name: 'worth-validating', expression: WORTH_VALIDATING }],
+      matchConditions: [
+        NOT_DELETING,
+        { name: 'worth-validating', expression: WORTH_VALIDATING },
+        // With every job queued, a child's label is never out of place.
+        ...(managesAll ? onCreate.matchConditions : []),
+      ],
       validate(job, { old, view }) {
-        const role = roleOf(job, scope);
-        if (role === 'exempt') return [];
-        if (role === 'child') {
-          const root = rootOf(job, scope, view);
-          return root ? newErrors((child) => labelledChildErrors(child, root.job), job, old) : [];
-        }
-        const errorsOf = (it: KubeObject) =>
-          roleOf(it, scope) === 'queued' ? jobErrors(adapter, it) : [];
-        return [
-          ...newErrors(errorsOf, job, old),
-          ...(old ? jobUpdateErrors(adapter, job, old, () => hasDefaultQueue(job, view)) : []),
-        ];
+        const errorsOf = (it: KubeObject): FieldError[] => {
+          const role = roleOf({ adapter, job: it }, scope, view);
+          if (role === 'queued') return jobErrors(adapter, restored(adapter, it, []));
+          if (role === 'child') return childErrors(it, scope, view);
+          return role === 'free' ? freeJobErrors({ adapter, job: it }) : [];
+        };
+        const isQueued = (it: KubeObject) => roleOf({ adapter, job: it }, scope, view) === 'queued';
+        const changes =
+          old && [old, job].some(isQueued)
+            ? jobUpdateErrors({ adapter, job }, old, () => hasDefaultQueue(job, view))
+            : [];
+        return [...newErrors(errorsOf, job, old), ...changes];
       },
     }),
   ];
+}
+
+/** Refuses a queue's label on a kind that is not queued, where it would do nothing. */
+export function refusalRule(kind: Kind, why: string, scope: Scope): AdmissionRule {
+  const label = (object: string) => `${object}.metadata.?labels[?'${QueueLabel.queueName}']`;
+  return defineValidation({
+    name: `v${kind.kind.toLowerCase()}-${kind.version}-not-queued.kb.io`,
+    kind,
+    uses: jobUses(scope),
+    operations: ['CREATE', 'UPDATE'],
+    objectSelector: hasLabel(QueueLabel.queueName),
+    namespaceSelector: managedNamespaces(scope),
+    matchConditions: [
+      {
+        name: 'newly-labelled',
+        expression: `${label('object')}.hasValue() && (${IS_CREATE} || !${label('oldObject')}.hasValue())`,
+      },
+      // The Pods of a started job never depend on the webhook.
+      {
+        name: 'not-admitted',
+        expression: `!object.metadata.?labels[?'${QueueLabel.podSet}'].hasValue()`,
+      },
+    ],
+    validate(object, { view }) {
+      if (isChild(object, scope)) return childErrors(object, scope, view);
+      return [{ field: labelField(QueueLabel.queueName), message: why }];
+    },
+  });
 }

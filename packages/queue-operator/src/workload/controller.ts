@@ -1,50 +1,34 @@
 // What happens to a Workload because of its own spec, its queues, or the loss of its job.
 import { ClusterQueue, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
 import {
-  blocker,
   controllerOf,
   defineController,
-  describeFieldErrors,
   elapsed,
   findCondition,
   isDeleting,
   patch,
-  progressing,
+  remove,
   settled,
-  waiting,
   type Controller,
-  type Decision,
-  type Outcome,
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { DEFAULT_SETTINGS } from '../config/settings.js';
-import { adapterFor } from '../jobs/adapter.js';
+import type { QueueSettings } from '../config/settings.js';
+import { adapterFor, type AdaptedJob } from '../jobs/adapter.js';
 import { livePods, POD_USES, waitingToStop } from '../jobs/pods.js';
-import { jobUses, owningJob, roleOf, type OwningJob, type Scope } from '../jobs/role.js';
+import { jobUses, owningJob, roleOf, type Scope } from '../jobs/role.js';
+import { checksFor } from '../queues/checks.js';
 import { unprotect } from '../queues/finalizer.js';
 import { ALL_WORKLOADS } from '../quota/usage.js';
-import { STANDING_USES, standingOf } from '../scheduler/standing.js';
+import { decideHolding, outcomeWithJob, proceed, type Plan } from './holding.js';
 import { followClass, PRIORITY_USES } from './priority.js';
-import {
-  evictionOf,
-  finishOf,
-  heldAdmission,
-  isAdmitted,
-  isDeactivated,
-  type Admission,
-} from './state.js';
-import { endPause, evict, explain, finish, release, type Cause } from './transitions.js';
-import { inspect } from './validation.js';
-
-type Plan = Decision<Workload>;
+import { finishOf, forcedDeactivationOf, heldAdmission } from './state.js';
+import { endPause, explain, finish, syncChecks } from './transitions.js';
+import { followVerdicts } from './verdicts.js';
+import { WAIT_USES, whyNoQuota } from './waits.js';
 
 /** One that is admitted this soon never needs to be told that it waits. */
 const QUIET_START_SECONDS = 2;
-
-const DEACTIVATED: Cause = { reason: 'Deactivated', message: 'The Workload is deactivated.' };
-
-const proceed = (writes: readonly Write[]): Plan => ({ outcome: progressing, writes });
 
 /** Whether it was made for a job. Others belong to whoever created them. */
 function isOfJob(workload: Workload, { adapters }: Scope): boolean {
@@ -54,7 +38,7 @@ function isOfJob(workload: Workload, { adapters }: Scope): boolean {
 }
 
 /** Without this label its job's reconciler would not find it, and so never stop or finish it. */
-function labelFor({ job }: OwningJob, workload: Workload): Write {
+function labelFor({ job }: AdaptedJob, workload: Workload): Write {
   return patch(Workload, workload, ({ metadata }) => {
     (metadata.labels ??= {})[QueueLabel.jobUid] = job.metadata.uid;
   });
@@ -72,109 +56,89 @@ function abandon(workload: Workload, view: View): Plan {
   return { outcome: settled, writes, confirm: true };
 }
 
-function whyDrained(
-  workload: Workload,
-  { clusterQueue }: Admission,
-  view: View,
-): Cause | undefined {
-  const { namespace } = workload.metadata;
-  const name = workload.spec?.queueName;
-  if (name && view.spec(LocalQueue, { namespace, name })?.stopPolicy === 'HoldAndDrain') {
-    return { reason: 'LocalQueueStopped', message: `LocalQueue ${name} is being drained.` };
-  }
-  if (view.spec(ClusterQueue, { name: clusterQueue })?.stopPolicy === 'HoldAndDrain') {
-    return {
-      reason: 'ClusterQueueStopped',
-      message: `ClusterQueue ${clusterQueue} is being drained.`,
-    };
-  }
-  return undefined;
+function followQueueChecks(workload: Workload, view: View): Write[] {
+  const [{ namespace }, name] = [workload.metadata, workload.spec?.queueName];
+  const target = name && view.spec(LocalQueue, { namespace, name })?.clusterQueue;
+  const spec = target && view.spec(ClusterQueue, { name: target });
+  return spec ? syncChecks(workload, checksFor(spec), view.now()) : [];
 }
 
-/** The job's reconciler has the next move. A write of its that is refused shows here too. */
-function outcomeWithJob(workload: Workload, { adapter, job }: OwningJob, view: View): Outcome {
-  const details = { blockers: [blocker(job)] };
-  const subject = `${job.kind} ${job.metadata.name}`;
-  const refusal = view.refusal(adapter.kind, job.metadata);
-  if (refusal) {
-    return waiting('JobWriteRefused', `${subject} cannot be updated: ${refusal.message}`, details);
-  }
-  if (!evictionOf(workload) && !isDeleting(workload)) return progressing;
-  return waiting('JobStopping', `Waiting for ${subject} to stop.`, { ...details, quiet: true });
-}
-
-function decideHolding(
+function decideWaiting(
   workload: Workload,
-  admission: Admission,
-  owner: OwningJob | undefined,
+  owner: AdaptedJob | undefined,
+  settings: QueueSettings,
   view: View,
 ): Plan {
-  if (!isAdmitted(workload)) return proceed(release(workload, view.now()));
-  const drained = !evictionOf(workload) && whyDrained(workload, admission, view);
-  if (drained) return proceed(evict(workload, drained, view.now()));
-  if (owner) return { outcome: outcomeWithJob(workload, owner, view) };
-  if (evictionOf(workload)) {
-    const message =
-      'It is evicted, and holds its quota until its creator stops its Pods and clears status.admission.';
-    return { outcome: waiting('EvictionNotCompleted', message) };
-  }
-  const faults = describeFieldErrors(inspect(workload).errors);
-  return { outcome: faults ? waiting('InvalidWorkload', faults) : progressing };
-}
-
-function decideWaiting(workload: Workload, hasJob: boolean, view: View): Plan {
   if (elapsed(view, workload.status?.requeueState?.requeueAt, 0)) {
     return proceed(endPause(workload, view.now()));
   }
-  const { wait, ...standing } = standingOf(workload, view, DEFAULT_SETTINGS);
+  const deactivatedAt = forcedDeactivationOf(workload)?.lastTransitionTime;
+  if (owner && elapsed(view, deactivatedAt, settings.retention.afterDeactivatedSeconds)) {
+    const writes = [remove(owner.adapter.kind, owner.job, { propagation: 'Background' })];
+    // It may have been reactivated just now.
+    return { ...proceed(writes), confirm: true };
+  }
+
+  const { wait, ...standing } = whyNoQuota(workload, view, settings);
+  // A job publishes the same wait, where its user looks.
+  const outcome = { state: 'waiting', ...wait, quiet: !!owner || wait.quiet } as const;
   const isNew =
     wait.quiet &&
     !findCondition(workload.status?.conditions, 'QuotaReserved') &&
     !elapsed(view, workload.metadata.creationTimestamp, QUIET_START_SECONDS);
-  return {
-    // A job publishes the same wait, where its user looks.
-    outcome: { state: 'waiting', ...wait, quiet: hasJob || wait.quiet },
-    writes: isNew ? [] : explain(workload, { ...standing, message: wait.message }, view.now()),
-  };
+  if (isNew) return { outcome };
+  const saying = explain(workload, { ...standing, message: wait.message }, view.now());
+  return { outcome, writes: saying.length > 0 ? saying : followQueueChecks(workload, view) };
 }
 
 function decide(workload: Workload, scope: Scope, view: View): Plan {
-  if (finishOf(workload)) return { outcome: settled, writes: unprotect(Workload, workload) };
+  const { settings } = scope;
+  const finishedAt = finishOf(workload)?.lastTransitionTime;
+  if (finishedAt) {
+    const isExpired = elapsed(view, finishedAt, settings.retention.afterFinishedSeconds);
+    const expiry = isExpired ? [remove(Workload, workload)] : [];
+    return { outcome: settled, writes: [...unprotect(Workload, workload), ...expiry] };
+  }
 
   const owner = owningJob(workload, scope, view);
   const isLabelled = workload.metadata.labels?.[QueueLabel.jobUid] === owner?.job.metadata.uid;
+  const hasEnded = owner?.adapter.ending(owner.job) !== undefined;
   // A job that is not queued would be stopped for having a Workload, so it is left to end first.
-  if (
-    owner &&
-    !isLabelled &&
-    (roleOf(owner.job, scope) === 'queued' || owner.adapter.ending(owner.job))
-  ) {
+  if (owner && !isLabelled && (hasEnded || roleOf(owner, scope, view) === 'queued')) {
     return proceed([labelFor(owner, workload)]);
   }
-  if (owner?.adapter.ending(owner.job)) {
-    // The job's reconciler finishes it, but a deletion need not wait for that.
-    return proceed(isDeleting(workload) ? unprotect(Workload, workload) : []);
-  }
+  // The job's reconciler finishes it, but a deletion need not wait for that.
+  if (hasEnded) return proceed(isDeleting(workload) ? unprotect(Workload, workload) : []);
   if (owner ? isDeleting(owner.job) : isDeleting(workload) || isOfJob(workload, scope)) {
     return abandon(workload, view);
   }
   if (owner && isDeleting(workload)) return { outcome: outcomeWithJob(workload, owner, view) };
 
-  if (isDeactivated(workload) && !evictionOf(workload)?.reason.startsWith(DEACTIVATED.reason)) {
-    return proceed(evict(workload, DEACTIVATED, view.now(), { requeueState: undefined }));
-  }
+  const verdict = followVerdicts(workload, view.now());
+  if (verdict.length > 0) return proceed(verdict);
   const admission = heldAdmission(workload);
   const keeper = isLabelled ? owner : undefined;
   const plan = admission
-    ? decideHolding(workload, admission, keeper, view)
-    : decideWaiting(workload, keeper !== undefined, view);
+    ? decideHolding(workload, admission, keeper, settings, view)
+    : decideWaiting(workload, keeper, settings, view);
   return { ...plan, writes: [...(plan.writes ?? []), ...followClass(workload, view)] };
 }
 
 export function workloadController(scope: Scope): Controller {
+  const deletesJobs = scope.settings.retention.afterDeactivatedSeconds !== undefined;
   return defineController({
     kind: Workload,
-    uses: [ALL_WORKLOADS, ...POD_USES, ...jobUses(scope), ...STANDING_USES, ...PRIORITY_USES],
+    uses: [
+      { ...ALL_WORKLOADS, verbs: ['delete'] },
+      ...(deletesJobs ? scope.adapters : []).map(({ kind }) => ({
+        kind,
+        verbs: ['delete'] as const,
+      })),
+      ...POD_USES,
+      ...jobUses(scope),
+      ...WAIT_USES,
+      ...PRIORITY_USES,
+    ],
     decide: (workload, view) => decide(workload, scope, view),
   });
 }

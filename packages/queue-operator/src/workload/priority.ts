@@ -10,6 +10,7 @@ import {
   type Wait,
   type Write,
 } from '@headway-k8s/core';
+import type { AdaptedJob } from '../jobs/adapter.js';
 import { heldAdmission, type PodSet, type WorkloadSpec } from './state.js';
 
 /** The class's value when it was last copied. It tells a changed class from an edited Workload. */
@@ -37,7 +38,7 @@ function missing(kind: string, name: string): Wait {
   return { reason: 'PriorityClassNotFound', message, blockers: [{ kind, name }] };
 }
 
-function classLabelOf({ metadata }: KubeObject): string | undefined {
+export function classLabelOf({ metadata }: KubeObject): string | undefined {
   const name = metadata.labels?.[QueueLabel.priorityClass];
   return name === '' ? undefined : name;
 }
@@ -47,9 +48,9 @@ function workloadClassOf({ spec }: Workload): string | undefined {
   return ref?.kind === 'WorkloadPriorityClass' ? ref.name : undefined;
 }
 
-/** From the job's label, else its Pods' class, else the cluster's default class. */
+/** From the job's label, else its own or its Pods' class, else the cluster's default class. */
 export function priorityOf(
-  job: KubeObject,
+  { adapter, job }: AdaptedJob,
   podSets: readonly PodSet[],
   view: View,
 ): Priority | Wait {
@@ -58,7 +59,10 @@ export function priorityOf(
     const found = view.get(WorkloadPriorityClass, { name: label });
     return found ? fromClass(found, false) : missing(WorkloadPriorityClass.kind, label);
   }
-  const name = podSets.map(({ template }) => template.spec?.priorityClassName).find(Boolean);
+  const name = [
+    adapter.priorityClass?.(job),
+    ...podSets.map(({ template }) => template.spec?.priorityClassName),
+  ].find(Boolean);
   if (name) {
     const found = view.get(PriorityClass, { name });
     return found ? fromClass(found, true) : missing(PriorityClass.kind, name);
@@ -78,10 +82,10 @@ export function setPriority(workload: Draft<Manifest<Workload>>, wanted: Priorit
 }
 
 /** Follows a change of the job's label. While quota is held, only from one such class to another. */
-export function followLabel(job: KubeObject, workload: Workload, view: View): Write[] | Wait {
-  const [wanted, current] = [classLabelOf(job), workloadClassOf(workload)];
+export function followLabel(owner: AdaptedJob, workload: Workload, view: View): Write[] | Wait {
+  const [wanted, current] = [classLabelOf(owner.job), workloadClassOf(workload)];
   if (wanted === current || (heldAdmission(workload) && !(wanted && current))) return [];
-  const priority = priorityOf(job, workload.spec?.podSets ?? [], view);
+  const priority = priorityOf(owner, workload.spec?.podSets ?? [], view);
   if ('reason' in priority) return priority;
   return [patch(Workload, workload, (draft) => setPriority(draft, priority))];
 }

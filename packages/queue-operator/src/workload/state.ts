@@ -1,6 +1,7 @@
 // What a stored Workload says about itself.
 import type { Workload } from '@headway-k8s/api';
 import { isDeleting, keyOf, trueCondition, type Condition } from '@headway-k8s/core';
+import { gatesOf } from './gates.js';
 
 export type WorkloadSpec = NonNullable<Workload['spec']>;
 export type WorkloadStatus = NonNullable<Workload['status']>;
@@ -18,6 +19,26 @@ export function finishOf(workload: Workload): Condition | undefined {
 
 export function isDeactivated(workload: Workload): boolean {
   return workload.spec?.active === false;
+}
+
+/** Why it is about to be deactivated. */
+export function deactivationTargetOf(workload: Workload): Condition | undefined {
+  return trueCondition(workload.status?.conditions, 'DeactivationTarget');
+}
+
+/** The eviction that a limit or a check caused, as against a person setting `spec.active`. */
+export function forcedDeactivationOf(workload: Workload): Condition | undefined {
+  const eviction = isDeactivated(workload) ? evictionOf(workload) : undefined;
+  return eviction?.reason.startsWith('DeactivatedDueTo') ? eviction : undefined;
+}
+
+export function checksIn(workload: Workload, ...states: CheckState['state'][]): CheckState[] {
+  return (workload.status?.admissionChecks ?? []).filter(({ state }) => states.includes(state));
+}
+
+/** Counts from 1, and goes up with each failure to start or to get ready. */
+export function attemptOf(workload: Workload): number {
+  return (workload.status?.requeueState?.count ?? 0) + 1;
 }
 
 /** The quota that it holds. Eviction, deactivation and deletion do not end that; release does. */
@@ -41,6 +62,9 @@ export function isInLine(workload: Workload): boolean {
     !finishOf(workload) &&
     !isDeactivated(workload) &&
     !isDeleting(workload) &&
+    !deactivationTargetOf(workload) &&
+    gatesOf(workload).length === 0 &&
+    checksIn(workload, 'Retry', 'Rejected').length === 0 &&
     workload.status?.requeueState?.requeueAt === undefined
   );
 }

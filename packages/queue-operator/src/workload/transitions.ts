@@ -1,71 +1,36 @@
-// Every change to a Workload's status. Each gives no write if it would change nothing.
-import { Workload } from '@headway-k8s/api';
+// Every step of a Workload's life. Each gives no write if it would change nothing.
+import type { Workload } from '@headway-k8s/api';
+import { findCondition, timestamp, trueCondition, type Write } from '@headway-k8s/core';
+import type { Backoff } from '../config/settings.js';
+import { checksNamed, checksReset, describeAnswers, retryTimeOf } from './checks.js';
 import {
-  applyStatus,
-  findCondition,
-  sameJson,
-  setCondition,
-  timestamp,
-  trueCondition,
-  type Condition,
-  type Write,
-} from '@headway-k8s/core';
-import { checksNamed } from './checks.js';
-import { evictionOf, heldAdmission, type Admission, type WorkloadStatus } from './state.js';
+  attemptOf,
+  checksIn,
+  deactivationTargetOf,
+  evictionOf,
+  heldAdmission,
+  isDeactivated,
+  type Admission,
+  type WorkloadStatus,
+} from './state.js';
+import { apply, is, overwrite, type Cause, type Change } from './status-writes.js';
 
-/** Outside clients clear `admission` by applying under this name, so it must be the sole owner. */
-const FIELD_MANAGER = 'kueue-admission';
-const OWN_CONDITIONS = new Set([
-  'QuotaReserved',
-  'Admitted',
-  'PodsReady',
-  'Evicted',
-  'Preempted',
-  'Requeued',
-  'Finished',
-]);
+export type { Cause };
 
-const FIRST_PAUSE_SECONDS = 60;
-const LONGEST_PAUSE_SECONDS = 3600;
+export const OUT_OF_TIME = 'MaximumExecutionTimeExceeded';
 
 const REQUEUED_AFTER = new Map([
   ['ClusterQueueStopped', 'ClusterQueueRestarted'],
   ['LocalQueueStopped', 'LocalQueueRestarted'],
   ['FailedToStart', 'BackoffFinished'],
   ['PodsReadyTimeout', 'BackoffFinished'],
+  ['AdmissionCheck', 'BackoffFinished'],
 ]);
 
-export interface Cause {
-  readonly reason: string;
-  readonly message: string;
-}
+const NOT_STARTED = { reason: 'WaitForStart', message: 'Not all Pods are ready yet.' };
 
-type Change = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
-
-function is(type: string, holds: boolean, { reason, message }: Cause): Change {
-  return { type, status: holds ? 'True' : 'False', reason, message };
-}
-
-function owned(status: WorkloadStatus = {}): WorkloadStatus {
-  const conditions = status.conditions?.filter(({ type }) => OWN_CONDITIONS.has(type));
-  return { ...status, conditions, reclaimablePods: undefined };
-}
-
-function write(
-  workload: Workload,
-  now: number,
-  changes: readonly (Change | undefined | false)[],
-  fields: WorkloadStatus = {},
-): Write[] {
-  const before = owned(workload.status);
-  const observedGeneration = workload.metadata.generation;
-  const conditions = changes.reduce(
-    (all, change) => (change ? setCondition(all, { ...change, observedGeneration }, now) : all),
-    before.conditions,
-  );
-  const after = { ...before, ...fields, conditions };
-  return sameJson(before, after) ? [] : [applyStatus(Workload, workload, FIELD_MANAGER, after)];
-}
+/** A stored time has whole seconds, and a pause must not end early. */
+const notBefore = (time: number) => timestamp(Math.ceil(time / 1000) * 1000);
 
 function backInLine(workload: Workload): Change | false {
   const requeued = findCondition(workload.status?.conditions, 'Requeued');
@@ -73,8 +38,6 @@ function backInLine(workload: Workload): Change | false {
   const reason = REQUEUED_AFTER.get(requeued.reason) ?? 'Reactivated';
   return is('Requeued', true, { reason, message: 'It is back in the queue.' });
 }
-
-const NOT_STARTED = { reason: 'WaitForStart', message: 'Not all Pods are ready yet.' };
 
 function admitted({ clusterQueue }: Admission): Change {
   const message = `Admitted by ClusterQueue ${clusterQueue}.`;
@@ -90,16 +53,30 @@ export function reserve(
 ): Write[] {
   const message = `Quota is reserved in ClusterQueue ${admission.clusterQueue}.`;
   const reserved = { reason: 'QuotaReserved', message };
+  const unchecked = { reason: 'UnsatisfiedChecks', message: 'Not all of its checks are Ready.' };
   const { conditions } = workload.status ?? {};
   const admissionChecks = checksNamed(workload, checkNames, now);
   const changes = [
     is('QuotaReserved', true, reserved),
-    (admissionChecks ?? []).every(({ state }) => state === 'Ready') && admitted(admission),
+    (admissionChecks ?? []).every(({ state }) => state === 'Ready')
+      ? admitted(admission)
+      : findCondition(conditions, 'Admitted') && is('Admitted', false, unchecked),
     trueCondition(conditions, 'Evicted') && is('Evicted', false, reserved),
     trueCondition(conditions, 'Preempted') && is('Preempted', false, reserved),
     backInLine(workload),
   ];
-  return write(workload, now, changes, { admission, admissionChecks, resourceRequests: undefined });
+  return apply(workload, now, changes, { admission, admissionChecks, resourceRequests: undefined });
+}
+
+export function admit(workload: Workload, admission: Admission, now: number): Write[] {
+  return apply(workload, now, [admitted(admission)]);
+}
+
+export function syncChecks(workload: Workload, names: readonly string[], now: number): Write[] {
+  const known = workload.status?.admissionChecks ?? [];
+  const isSame = known.length === names.length && known.every(({ name }) => names.includes(name));
+  if (isSame) return [];
+  return overwrite(workload, now, [], { admissionChecks: checksNamed(workload, names, now) });
 }
 
 /** Says why a Workload that holds no quota has none. */
@@ -108,28 +85,31 @@ export function explain(
   why: Cause & Pick<WorkloadStatus, 'resourceRequests'> & { readonly inLine: boolean },
   now: number,
 ): Write[] {
-  const changes = [is('QuotaReserved', false, why), why.inLine && backInLine(workload)];
-  return write(workload, now, changes, { resourceRequests: why.resourceRequests });
+  const isReactivated =
+    !isDeactivated(workload) && evictionOf(workload)?.reason.startsWith('Deactivated');
+  const changes = [
+    is('QuotaReserved', false, why),
+    (why.inLine || isReactivated) && backInLine(workload),
+  ];
+  return apply(workload, now, changes, { resourceRequests: why.resourceRequests });
 }
 
-function countEviction(workload: Workload, reason: string): WorkloadStatus {
+/** What a check said Ready to was the reservation that now ends. */
+function evictionFields(workload: Workload, reason: string, underlyingCause: string, now: number) {
+  if (!heldAdmission(workload) || evictionOf(workload)) return {};
   const all = workload.status?.schedulingStats?.evictions ?? [];
-  const same = all.find((entry) => entry.reason === reason && entry.underlyingCause === '');
-  const counted = { reason, underlyingCause: '', count: (same?.count ?? 0) + 1 };
-  return { schedulingStats: { evictions: [...all.filter((entry) => entry !== same), counted] } };
+  const same = all.find((e) => e.reason === reason && e.underlyingCause === underlyingCause);
+  const counted = { reason, underlyingCause, count: (same?.count ?? 0) + 1 };
+  return {
+    schedulingStats: { evictions: [...all.filter((entry) => entry !== same), counted] },
+    admissionChecks: checksReset(workload, ['Ready'], now),
+  };
 }
 
 /** The first half of an eviction, which tells the job to stop. The quota stays held. */
-export function evict(
-  workload: Workload,
-  cause: Cause,
-  now: number,
-  fields: WorkloadStatus = {},
-): Write[] {
-  const isHolding = heldAdmission(workload) !== undefined;
-  const changes = [is('Evicted', true, cause), !isHolding && is('Requeued', false, cause)];
-  const counted = isHolding && !evictionOf(workload) && countEviction(workload, cause.reason);
-  return write(workload, now, changes, { ...counted, ...fields });
+export function evict(workload: Workload, cause: Cause, now: number): Write[] {
+  const fields = evictionFields(workload, cause.reason, '', now);
+  return apply(workload, now, [is('Evicted', true, cause)], fields);
 }
 
 /** Evicts a Workload for another's sake. `cause` is that of the `Preempted` condition. */
@@ -139,43 +119,106 @@ export function preempt(victim: Workload, cause: Cause, now: number): Write[] {
     is('Evicted', true, { reason: 'Preempted', message: cause.message }),
     is('Preempted', true, cause),
   ];
-  return write(victim, now, changes, countEviction(victim, 'Preempted'));
+  return apply(victim, now, changes, evictionFields(victim, 'Preempted', cause.reason, now));
 }
 
-/** Evicts, and keeps it out of line for twice as long as the last time. */
-export function evictAndPause(workload: Workload, cause: Cause, now: number): Write[] {
-  const earlier = workload.status?.requeueState?.count ?? 0;
-  const seconds = Math.min(FIRST_PAUSE_SECONDS * 2 ** earlier, LONGEST_PAUSE_SECONDS);
-  const requeueState = { count: earlier + 1, requeueAt: timestamp(now + seconds * 1000) };
-  return evict(workload, cause, now, { requeueState });
+/** Stores the verdict, which outlasts a crash before `spec.active` is written. */
+export function markForDeactivation(workload: Workload, cause: Cause, now: number): Write[] {
+  return apply(workload, now, [is('DeactivationTarget', true, cause)]);
+}
+
+/** Evicts, and keeps it out of line for twice as long as the last time, or past the limit for good. */
+export function evictAndPause(
+  workload: Workload,
+  cause: Cause & { readonly underlyingCause?: string },
+  { baseSeconds, maxSeconds, limitCount = Infinity }: Backoff,
+  now: number,
+): Write[] {
+  const count = attemptOf(workload);
+  if (count > limitCount) {
+    const message = `Attempt ${count} was the last that is allowed. ${cause.message}`;
+    return markForDeactivation(workload, { reason: 'RequeuingLimitExceeded', message }, now);
+  }
+  const seconds = Math.min(baseSeconds * 2 ** Math.min(count - 1, 31), maxSeconds);
+  return apply(workload, now, [is('Evicted', true, cause)], {
+    ...evictionFields(workload, cause.reason, cause.underlyingCause ?? '', now),
+    requeueState: { count, requeueAt: notBefore(now + seconds * 1000) },
+  });
 }
 
 export function endPause(workload: Workload, now: number): Write[] {
-  const requeueState = { count: workload.status?.requeueState?.count };
-  return write(workload, now, [], { requeueState });
+  const count = workload.status?.requeueState?.count;
+  return overwrite(workload, now, [], { requeueState: count ? { count } : undefined });
 }
 
-/** The second half, which frees the quota. Plan it only once no Pod runs. */
-export function release(workload: Workload, now: number): Write[] {
+/** Acts on every Retry and takes it back, whatever state the Workload is in. */
+export function retry(workload: Workload, now: number): Write[] {
+  const cause = { reason: 'AdmissionCheck', message: describeAnswers(checksIn(workload, 'Retry')) };
+  const { requeueState } = workload.status ?? {};
+  const isHolding = heldAdmission(workload) !== undefined;
+  const until = retryTimeOf(workload);
+  const pauses = until > Math.max(now, Date.parse(requeueState?.requeueAt ?? '') || 0);
+  const changes = [
+    isHolding && !evictionOf(workload) && is('Evicted', true, cause),
+    !isHolding && pauses && is('Requeued', false, cause),
+  ];
+  return overwrite(workload, now, changes, {
+    ...evictionFields(workload, cause.reason, '', now),
+    admissionChecks: checksReset(workload, isHolding ? ['Retry', 'Ready'] : ['Retry'], now),
+    requeueState: pauses ? { ...requeueState, requeueAt: notBefore(until) } : requeueState,
+  });
+}
+
+/** Evicts an inactive Workload, and clears all that would deactivate it again once it is active. */
+export function deactivate(workload: Workload, now: number): Write[] {
+  const target = deactivationTargetOf(workload);
+  const cause = target
+    ? { reason: `DeactivatedDueTo${target.reason}`, message: target.message }
+    : { reason: 'Deactivated', message: 'The Workload is deactivated.' };
+  const changes = [
+    is('Evicted', true, cause),
+    !heldAdmission(workload) && is('Requeued', false, cause),
+  ];
+  return overwrite(workload, now, changes, {
+    ...evictionFields(workload, 'Deactivated', target?.reason ?? '', now),
+    ...(target?.reason === OUT_OF_TIME && { accumulatedPastExecutionTimeSeconds: undefined }),
+    // Retention counts from this eviction, so it must not keep the time of an earlier one.
+    conditions: workload.status?.conditions?.filter(
+      ({ type }) => type !== 'DeactivationTarget' && type !== 'Evicted',
+    ),
+    admissionChecks: checksReset(workload, ['Ready', 'Retry', 'Rejected'], now),
+    requeueState: undefined,
+  });
+}
+
+export function forgetFailedChecks(workload: Workload, now: number): Write[] {
+  const admissionChecks = checksReset(workload, ['Retry', 'Rejected'], now);
+  return overwrite(workload, now, [], { admissionChecks });
+}
+
+/** The second half of an eviction, which frees the quota. Plan it only once no Pod runs. */
+export function release(workload: Workload, now: number, why?: Cause): Write[] {
   const { conditions, accumulatedPastExecutionTimeSeconds: past = 0 } = workload.status ?? {};
   const eviction = evictionOf(workload);
-  const admitted = trueCondition(conditions, 'Admitted');
-  const ranFor = admitted ? Math.max(0, now - Date.parse(admitted.lastTransitionTime)) : 0;
-  const message = eviction?.message ?? 'It held quota without being admitted.';
+  const admittedAt = trueCondition(conditions, 'Admitted')?.lastTransitionTime;
+  const ranFor = admittedAt ? Math.max(0, now - Date.parse(admittedAt)) : 0;
+  const unreserved = { reason: 'NoReservation', message: 'It holds no quota.' };
   const changes = [
-    is('QuotaReserved', false, { reason: 'Pending', message }),
-    admitted && is('Admitted', false, { reason: 'NoReservation', message: 'It holds no quota.' }),
+    is('QuotaReserved', false, why ?? { reason: 'Pending', message: eviction?.message ?? '' }),
+    findCondition(conditions, 'Admitted') && is('Admitted', false, unreserved),
     findCondition(conditions, 'PodsReady') && is('PodsReady', false, NOT_STARTED),
     eviction && is('Requeued', eviction.reason === 'Preempted', eviction),
   ];
-  return write(workload, now, changes, {
+  const startsAfresh = eviction?.reason.endsWith(OUT_OF_TIME);
+  return apply(workload, now, changes, {
     admission: undefined,
-    accumulatedPastExecutionTimeSeconds: past + Math.floor(ranFor / 1000),
+    admissionChecks: checksReset(workload, ['Ready'], now),
+    accumulatedPastExecutionTimeSeconds: startsAfresh ? 0 : past + Math.floor(ranFor / 1000),
   });
 }
 
 export function finish(workload: Workload, cause: Cause, now: number): Write[] {
-  return write(workload, now, [is('Finished', true, cause)]);
+  return apply(workload, now, [is('Finished', true, cause)]);
 }
 
 /** The condition is first written once it holds, which spares every job a write. */
@@ -188,5 +231,5 @@ export function reportPodsReady(workload: Workload, ready: boolean, now: number)
         message: 'All Pods are ready or have succeeded.',
       }
     : { reason: 'WaitForRecovery', message: 'Some Pods are no longer ready.' };
-  return write(workload, now, [is('PodsReady', ready, cause)]);
+  return apply(workload, now, [is('PodsReady', ready, cause)]);
 }

@@ -5,13 +5,8 @@ export function unsupported(field: string, feature: string): FieldError {
 }
 
 const FEATURES = new Map([
-  ['kueue.x-k8s.io/max-exec-time-seconds', 'a maximum execution time'],
-  ['kueue.x-k8s.io/prebuilt-workload-name', 'a prebuilt Workload'],
-  ['kueue.x-k8s.io/admission-gated-by', 'an admission gate'],
   ['kueue.x-k8s.io/elastic-job', 'an elastic job'],
   ['kueue.x-k8s.io/workload-slice-replacement-for', 'an elastic job'],
-  ['kueue.x-k8s.io/job-min-parallelism', 'partial admission'],
-  ['kueue.x-k8s.io/job-completions-equal-parallelism', 'partial admission'],
   ['kueue.x-k8s.io/priority-boost', 'a priority boost'],
   ['kueue.x-k8s.io/workload-allowed-resource-flavors', 'concurrent admission'],
 ]);

@@ -1,7 +1,8 @@
 import type { Workload } from '@headway-k8s/api';
 import { sameJson, type FieldError } from '@headway-k8s/core';
 import { readShape, shapeKey, type Shape } from '../requests/shape.js';
-import { heldAdmission, type PodSet } from './state.js';
+import { gateErrors } from './gates.js';
+import { heldAdmission, isAdmitted, type PodSet } from './state.js';
 import { unsupported, unsupportedMetadata } from './unsupported.js';
 
 const ONLY_DESCRIBES = new Set(['podIndexLabel', 'subGroupIndexLabel', 'subGroupCount']);
@@ -21,16 +22,18 @@ function podSetErrors(
 
 /** The shape of a Workload, and all that keeps it from ever being admitted anywhere. */
 export function inspect(workload: Workload): { shape: Shape; errors: FieldError[] } {
-  const { podSets = [], maximumExecutionTimeSeconds, preemptionGates } = workload.spec ?? {};
-  const errors = [...unsupportedMetadata(workload.metadata), ...podSets.flatMap(podSetErrors)];
+  const { podSets = [], preemptionGates } = workload.spec ?? {};
+  const errors = [
+    ...unsupportedMetadata(workload.metadata),
+    ...gateErrors(workload),
+    ...podSets.flatMap(podSetErrors),
+  ];
   if (podSets.length === 0) errors.push({ field: 'spec.podSets', message: 'is required' });
   if (podSets.filter(({ minCount }) => minCount !== undefined).length > 1) {
     errors.push({ field: 'spec.podSets', message: 'at most one may have a minCount' });
   }
-  if (maximumExecutionTimeSeconds !== undefined) {
-    errors.push(unsupported('spec.maximumExecutionTimeSeconds', 'a maximum execution time'));
-  }
-  if (preemptionGates?.length) errors.push(unsupported('spec.preemptionGates', 'preemption'));
+  if (preemptionGates?.length)
+    errors.push(unsupported('spec.preemptionGates', 'a preemption gate'));
   return { shape: readShape(workload, errors), errors };
 }
 
@@ -59,6 +62,9 @@ export function workloadUpdateErrors(workload: Workload, old: Workload): FieldEr
     'spec.podSets': shapeKey(lowered) === shapeKey(is),
     'spec.queueName': old.spec?.queueName === workload.spec?.queueName,
     'spec.priorityClassRef': sameJson(classOf(old), classOf(workload)),
+    'spec.maximumExecutionTimeSeconds':
+      !isAdmitted(old) ||
+      old.spec?.maximumExecutionTimeSeconds === workload.spec?.maximumExecutionTimeSeconds,
   };
   return Object.entries(kept)
     .filter(([, isKept]) => !isKept)

@@ -1,0 +1,139 @@
+// What admission adds to a job.
+import { QueueLabel, ResourceFlavor, type Workload } from '@headway-k8s/api';
+import {
+  draftOf,
+  isDnsLabel,
+  isLabelValue,
+  type Draft,
+  type KubeObject,
+  type Labels,
+  type PodTemplateSpec,
+  type Toleration,
+  type View,
+} from '@headway-k8s/core';
+import { podsNeeded, type Admission } from '../workload/state.js';
+import { podSetNameOf, templateAt, type JobAdapter, type PodSetSource } from './adapter.js';
+import { setAt, valueAt } from './paths.js';
+import { JOB_UID_POD_LABEL } from './pods.js';
+import {
+  ADDED_ANNOTATION,
+  sameToleration,
+  WORKLOAD_ANNOTATION,
+  type Added,
+} from './start-record.js';
+
+type Template = Draft<PodTemplateSpec>;
+type Assignment = Admission['podSetAssignments'][number];
+
+interface Addition {
+  /** Who asks for it, for messages. */
+  readonly from: string;
+  readonly labels?: Labels;
+  readonly annotations?: Labels;
+  readonly nodeSelector?: Labels;
+  readonly tolerations?: readonly Toleration[];
+}
+
+const MAPS = [
+  ['metadata', 'labels'],
+  ['metadata', 'annotations'],
+  ['spec', 'nodeSelector'],
+] as const;
+
+function assignmentOf({ status }: Workload, source: PodSetSource): Assignment | undefined {
+  return status?.admission?.podSetAssignments.find(({ name }) => name === podSetNameOf(source));
+}
+
+/** The number of Pods that a pod set is held to, if it was granted fewer than it needs. */
+export function partialCount(workload: Workload, source: PodSetSource): number | undefined {
+  const podSet = workload.spec?.podSets?.find(({ name }) => name === podSetNameOf(source));
+  const granted = assignmentOf(workload, source)?.count;
+  if (podSet?.minCount === undefined || granted === undefined) return undefined;
+  return granted < podsNeeded(workload, podSet) ? granted : undefined;
+}
+
+function additionsFor(workload: Workload, assignment: Assignment, view: View): Addition[] | string {
+  const additions: Addition[] = [];
+  for (const name of [...new Set(Object.values(assignment.flavors ?? {}))].sort()) {
+    const flavor = view.get(ResourceFlavor, { name });
+    if (!flavor) return `ResourceFlavor ${name} no longer exists`;
+    const { nodeLabels: nodeSelector, tolerations } = flavor.spec ?? {};
+    additions.push({ from: `ResourceFlavor ${name}`, nodeSelector, tolerations });
+  }
+  const updates = (workload.status?.admissionChecks ?? []).flatMap(({ name, podSetUpdates = [] }) =>
+    podSetUpdates
+      .filter((update) => update.name === assignment.name)
+      .map((update) => ({ ...update, from: `AdmissionCheck ${name}` })),
+  );
+  return [...additions, ...updates];
+}
+
+function addTo(template: Template, additions: readonly Addition[]): Added | string {
+  const added: Added = { nodeSelector: [], tolerations: [] };
+  for (const addition of additions) {
+    for (const [part, map] of MAPS) {
+      for (const [key, value] of Object.entries(addition[map] ?? {})) {
+        const own = valueAt(template, [part, map, key]);
+        if (own === undefined) (added[map] ??= []).push(key);
+        else if (own !== value)
+          return `${addition.from} has ${key}=${value}, which contradicts its ${map}`;
+        setAt(template, [part, map, key], value);
+      }
+    }
+    for (const toleration of addition.tolerations ?? []) {
+      const tolerations = template.spec?.tolerations ?? [];
+      if (tolerations.some((own) => sameToleration(own, toleration))) continue;
+      setAt(template, ['spec', 'tolerations'], [...tolerations, toleration]);
+      added.tolerations.push(toleration);
+    }
+  }
+  return added;
+}
+
+function mark(template: Template, podSet: string, jobUid: string, workload: Workload): void {
+  const { clusterQueue = '' } = workload.status?.admission ?? {};
+  const { queueName = '' } = workload.spec ?? {};
+  const metadata = (template.metadata ??= {});
+  metadata.annotations = { ...metadata.annotations, [WORKLOAD_ANNOTATION]: workload.metadata.name };
+  metadata.labels = {
+    ...metadata.labels,
+    [QueueLabel.podSet]: podSet,
+    ...(isLabelValue(queueName) && { [QueueLabel.localQueueName]: queueName }),
+    ...(isDnsLabel(clusterQueue) && { [QueueLabel.clusterQueueName]: clusterQueue }),
+    [JOB_UID_POD_LABEL]: jobUid,
+  };
+}
+
+function shrink(job: Draft<KubeObject>, source: PodSetSource, workload: Workload): Added['size'] {
+  const [granted, paths = []] = [partialCount(workload, source), source.countPaths];
+  if (granted === undefined) return undefined;
+  const was = paths.map((path) => Number(valueAt(job, path)));
+  for (const path of paths) setAt(job, path, granted);
+  return { granted, was };
+}
+
+/** Ties the job to what its Workload was granted. Gives the reason if that cannot be done. */
+export function applyAdmission(
+  adapter: JobAdapter,
+  job: Draft<KubeObject>,
+  workload: Workload,
+  view: View,
+): string | undefined {
+  const record = new Map<string, Added>();
+  for (const source of adapter.podSets(job)) {
+    const [name, assignment] = [podSetNameOf(source), assignmentOf(workload, source)];
+    if (!assignment) return `pod set ${name} was assigned nothing`;
+    const written = templateAt(job, source);
+    const template = draftOf(written ?? source.implied ?? {});
+    const additions = additionsFor(workload, assignment, view);
+    const added = typeof additions === 'string' ? additions : addTo(template, additions);
+    if (typeof added === 'string') return `in pod set ${name}, ${added}`;
+
+    mark(template, name, job.metadata.uid, workload);
+    setAt(job, source.path, template);
+    const size = shrink(job, source, workload);
+    record.set(name, { ...added, size, template: written ? undefined : true });
+  }
+  (job.metadata.annotations ??= {})[ADDED_ANNOTATION] = JSON.stringify(Object.fromEntries(record));
+  return undefined;
+}

@@ -1,0 +1,34 @@
+// Places in raw JSON that nobody has checked.
+
+export type Path = readonly (string | number)[];
+
+type Container = Record<string | number, unknown>;
+
+export function isContainer(value: unknown): value is Container {
+  return typeof value === 'object' && value !== null;
+}
+
+/** Undefined if any step is missing or null. */
+export function valueAt(root: unknown, path: Path): unknown {
+  const step = (value: unknown, key: string | number) =>
+    isContainer(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+  return path.reduce(step, root) ?? undefined;
+}
+
+/** Makes the objects on the way that are missing. */
+export function setAt(draft: object, [key, ...rest]: Path, value: unknown): void {
+  if (key === undefined) return;
+  const inner = valueAt(draft, [key]);
+  if (rest.length > 0 && isContainer(inner)) return setAt(inner, rest, value);
+  const made = {};
+  setAt(made, rest, value);
+  (draft as Container)[key] = rest.length > 0 ? made : value;
+}
+
+/** As errors name it, such as `spec.replicatedJobs[0].template`. */
+export function fieldName(path: Path): string {
+  return path
+    .map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`))
+    .join('')
+    .slice(1);
+}

@@ -1,0 +1,99 @@
+// How what admission added to a job is taken out again.
+import type { Workload } from '@headway-k8s/api';
+import {
+  draftOf,
+  sameJson,
+  type Draft,
+  type KubeObject,
+  type PodTemplateSpec,
+} from '@headway-k8s/core';
+import { podSetNameOf, templateAt, type JobAdapter, type PodSetSource } from './adapter.js';
+import { partialCount } from './inject.js';
+import { setAt, valueAt } from './paths.js';
+import {
+  ADDED_ANNOTATION,
+  OWN_LABELS,
+  recordOf,
+  sameToleration,
+  WORKLOAD_ANNOTATION,
+  type Added,
+} from './start-record.js';
+
+/** For a job that Kueue started, or that lost its annotation: what its Workload does not have. */
+function inferred(
+  template: PodTemplateSpec,
+  source: PodSetSource,
+  workloads: readonly Workload[],
+): Added | undefined {
+  const startedBy = template.metadata?.annotations?.[WORKLOAD_ANNOTATION];
+  const workload = workloads.find(({ metadata }) => metadata.name === startedBy);
+  const podSet = workload?.spec?.podSets?.find(({ name }) => name === podSetNameOf(source));
+  const original = podSet?.template.spec;
+  if (!workload || !original) return undefined;
+  const { nodeSelector, tolerations } = template.spec ?? {};
+  const [granted, paths = []] = [partialCount(workload, source), source.countPaths];
+  return {
+    nodeSelector: Object.keys(nodeSelector ?? {}).filter(
+      (key) => !Object.hasOwn(original.nodeSelector ?? {}, key),
+    ),
+    tolerations: (tolerations ?? []).filter(
+      (toleration) => !original.tolerations?.some((own) => sameToleration(own, toleration)),
+    ),
+    size: granted === undefined ? undefined : { granted, was: paths.map(() => podSet.count) },
+  };
+}
+
+/** A map that this empties goes too, as admission made it. */
+function without(map: Record<string, string> | undefined, keys: readonly string[]) {
+  const all = Object.entries(map ?? {});
+  const kept = all.filter(([key]) => !keys.includes(key));
+  if (kept.length === all.length) return map;
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+function takeFrom(template: Draft<PodTemplateSpec>, added: Added): void {
+  const { metadata, spec } = template;
+  const { labels = [], annotations = [] } = added;
+  if (metadata) {
+    metadata.labels = without(metadata.labels, [...OWN_LABELS, ...labels]);
+    metadata.annotations = without(metadata.annotations, [WORKLOAD_ANNOTATION, ...annotations]);
+    if (sameJson(metadata, {})) delete template.metadata;
+  }
+  if (!spec) return;
+  spec.nodeSelector = without(spec.nodeSelector, added.nodeSelector);
+  if (added.tolerations.length === 0) return;
+  const kept = spec.tolerations?.filter((own) => !added.tolerations.some((t) => sameJson(t, own)));
+  spec.tolerations = kept?.length ? kept : undefined;
+}
+
+/** What the job's owner has edited since the start stays as they left it. */
+function undo(job: Draft<KubeObject>, source: PodSetSource, added: Added): void {
+  const template = templateAt(job, source) as Draft<PodTemplateSpec>;
+  takeFrom(template, added);
+  if (added.template && sameJson(template, source.implied)) setAt(job, source.path, undefined);
+  source.countPaths?.forEach((path, index) => {
+    const was = added.size?.was[index];
+    if (was !== undefined && valueAt(job, path) === added.size?.granted) setAt(job, path, was);
+  });
+}
+
+/** The job as it was before it was started. It is the same object if there is nothing to undo. */
+export function restored(
+  adapter: JobAdapter,
+  job: KubeObject,
+  workloads: readonly Workload[],
+): KubeObject {
+  const record = recordOf(job);
+  const steps = adapter.podSets(job).flatMap((source) => {
+    const template = templateAt(job, source);
+    const added =
+      template && (record.get(podSetNameOf(source)) ?? inferred(template, source, workloads));
+    return added ? [{ source, added }] : [];
+  });
+  if (steps.length === 0 && job.metadata.annotations?.[ADDED_ANNOTATION] === undefined) return job;
+
+  const draft = draftOf(job);
+  for (const { source, added } of steps) undo(draft, source, added);
+  draft.metadata.annotations = without(draft.metadata.annotations, [ADDED_ANNOTATION]);
+  return draft;
+}

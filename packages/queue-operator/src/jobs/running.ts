@@ -1,0 +1,81 @@
+// A job that is not suspended runs on, or is stopped.
+import type { Workload } from '@headway-k8s/api';
+import {
+  describeFieldErrors,
+  isDeleting,
+  patch,
+  progressing,
+  waiting,
+  type Decision,
+  type KubeObject,
+  type Outcome,
+  type View,
+} from '@headway-k8s/core';
+import { attemptOf, evictionOf, mayRun } from '../workload/state.js';
+import { reportPodsReady } from '../workload/transitions.js';
+import { setSuspended } from './adapter.js';
+import { partialCount } from './inject.js';
+import { isReady, waitingToRun } from './readiness.js';
+import { discard, followJob, type Situation } from './situation.js';
+import { ADDED_ANNOTATION } from './start-record.js';
+
+type Plan = Decision<KubeObject>;
+
+function outcomeOfPods(
+  { adapter, job }: Situation,
+  workload: Workload,
+  ready: boolean,
+  view: View,
+): Outcome {
+  // Pods that succeeded count as ready, so later ones may still be stuck. Those of a job that Kueue
+  // started lack the label that finds them.
+  const isUnlabelled = job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
+  if (adapter.explainsItsPods || (ready && isUnlabelled)) return progressing;
+  const [outcome, attempt] = [waitingToRun(job, view), attemptOf(workload)];
+  if (outcome.state !== 'waiting' || attempt === 1) return outcome;
+  return { ...outcome, message: `Attempt ${attempt}: ${outcome.message}` };
+}
+
+function keepRunning(situation: Situation, workload: Workload, view: View): Plan {
+  const { errors, workloads, settings } = situation;
+  const ready = isReady(situation, view);
+  const { writes: following, obstacle } = followJob(situation, workload, view);
+  const writes = [
+    ...(settings.waitForPodsReady ? reportPodsReady(workload, ready, view.now()) : []),
+    ...workloads.filter((other) => other !== workload).flatMap(discard),
+    ...following,
+  ];
+  // What went wrong after admission is said, but is no reason to throw the work away.
+  if (errors.length > 0)
+    return { outcome: waiting('InvalidJob', describeFieldErrors(errors)), writes };
+  if (obstacle) return { outcome: { state: 'waiting', ...obstacle }, writes };
+  return { outcome: outcomeOfPods(situation, workload, ready, view), writes };
+}
+
+/** The patch holds nothing else, so that nothing else can get it refused. */
+function stop({ adapter, job }: Situation, message: string): Plan {
+  const suspend = patch(adapter.kind, job, (draft) => setSuspended(adapter, draft, true), {
+    announce: [{ type: 'Normal', reason: 'Stopped', message }],
+    refusedAs: 'FailedToStop',
+  });
+  return { outcome: progressing, writes: [suspend] };
+}
+
+export function decideRunning(situation: Situation, view: View): Plan {
+  const { adapter, job, workloads, current } = situation;
+  if (!current) {
+    const isLost = workloads.every(isDeleting);
+    return stop(
+      situation,
+      isLost ? 'Its Workload is deleted or missing.' : 'It no longer matches its Workload.',
+    );
+  }
+  if (!mayRun(current)) {
+    return stop(situation, evictionOf(current)?.message ?? 'Its Workload is not admitted.');
+  }
+  const isOversized = adapter
+    .podSets(job)
+    .some((source) => source.count > (partialCount(current, source) ?? Infinity));
+  if (isOversized) return stop(situation, 'It runs more Pods than it was granted.');
+  return keepRunning(situation, current, view);
+}

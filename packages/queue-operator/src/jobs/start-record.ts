@@ -1,0 +1,52 @@
+// What admission changed in a job. It is kept on the job because a Workload can be deleted by
+// force, and its CRD may prune the copy of the template that it holds.
+import { QueueLabel } from '@headway-k8s/api';
+import { schemaErrors, type KubeObject, type Toleration } from '@headway-k8s/core';
+import Type, { type Static } from 'typebox';
+import { JOB_UID_POD_LABEL } from './pods.js';
+
+/** By pod set. */
+export const ADDED_ANNOTATION = 'headway.dev/added-by-queue';
+
+/** These are on every started template, and so are not recorded. */
+export const WORKLOAD_ANNOTATION = 'kueue.x-k8s.io/workload';
+export const OWN_LABELS = [
+  QueueLabel.podSet,
+  QueueLabel.localQueueName,
+  QueueLabel.clusterQueueName,
+  JOB_UID_POD_LABEL,
+];
+
+const keys = Type.Array(Type.String());
+
+const Added = Type.Object({
+  nodeSelector: keys,
+  tolerations: Type.Array(Type.Unsafe<Toleration>(Type.Object({}))),
+  labels: Type.Optional(keys),
+  annotations: Type.Optional(keys),
+  /** The job had no template here, and was given the one that its operator would have used. */
+  template: Type.Optional(Type.Boolean()),
+  /** It was started with fewer Pods: `was` has a value for each of the adapter's `countPaths`. */
+  size: Type.Optional(Type.Object({ granted: Type.Integer(), was: Type.Array(Type.Integer()) })),
+});
+export type Added = Static<typeof Added>;
+
+const StartRecord = Type.Record(Type.String(), Added);
+
+/** Anyone who may edit the job may have edited the annotation. */
+export function recordOf(job: KubeObject): ReadonlyMap<string, Added> {
+  const text = job.metadata.annotations?.[ADDED_ANNOTATION];
+  if (text === undefined) return new Map();
+  try {
+    const record = JSON.parse(text) as Static<typeof StartRecord>;
+    return new Map(schemaErrors(StartRecord, record).length === 0 ? Object.entries(record) : []);
+  } catch {
+    return new Map();
+  }
+}
+
+export function sameToleration(a: Toleration, b: Toleration): boolean {
+  const spelled = ({ key = '', operator = '', value = '', effect = '' }: Toleration) =>
+    [key, operator || 'Equal', value, effect].join('\n');
+  return spelled(a) === spelled(b);
+}

@@ -1,0 +1,58 @@
+// What ends an admission before its job does: a drained queue, or a time that has run out.
+import { ClusterQueue, LocalQueue, type Workload } from '@headway-k8s/api';
+import { elapsed, findCondition, type View, type Write } from '@headway-k8s/core';
+import type { QueueSettings } from '../config/settings.js';
+import type { AdaptedJob } from '../jobs/adapter.js';
+import { isReady, whyNotReady } from '../jobs/readiness.js';
+import type { Admission } from './state.js';
+import { evict, evictAndPause, markForDeactivation, OUT_OF_TIME } from './transitions.js';
+
+const admittedAt = ({ status }: Workload) =>
+  findCondition(status?.conditions, 'Admitted')?.lastTransitionTime;
+
+export function enforceDrain(workload: Workload, admission: Admission, view: View): Write[] {
+  const { namespace } = workload.metadata;
+  const [local = '', cluster] = [workload.spec?.queueName, admission.clusterQueue];
+  const drain = (kind: string, name: string) => {
+    const cause = { reason: `${kind}Stopped`, message: `${kind} ${name} is being drained.` };
+    return evict(workload, cause, view.now());
+  };
+  if (local && view.spec(LocalQueue, { namespace, name: local })?.stopPolicy === 'HoldAndDrain') {
+    return drain('LocalQueue', local);
+  }
+  const isDrained = view.spec(ClusterQueue, { name: cluster })?.stopPolicy === 'HoldAndDrain';
+  return isDrained ? drain('ClusterQueue', cluster) : [];
+}
+
+export function enforceExecutionTime(workload: Workload, view: View): Write[] {
+  const most = workload.spec?.maximumExecutionTimeSeconds;
+  if (most === undefined) return [];
+  const left = Math.max(0, most - (workload.status?.accumulatedPastExecutionTimeSeconds ?? 0));
+  if (!elapsed(view, admittedAt(workload), left)) return [];
+  const message = `It has used up its maximum execution time of ${most} s.`;
+  return markForDeactivation(workload, { reason: OUT_OF_TIME, message }, view.now());
+}
+
+export function enforceReadiness(
+  workload: Workload,
+  owner: AdaptedJob | undefined,
+  { waitForPodsReady, backoff }: QueueSettings,
+  view: View,
+): Write[] {
+  const ready = findCondition(workload.status?.conditions, 'PodsReady');
+  if (!waitForPodsReady || ready?.status === 'True') return [];
+  const isRecovering = ready?.reason === 'WaitForRecovery';
+  const [since, seconds] = isRecovering
+    ? [ready.lastTransitionTime, waitForPodsReady.recoveryTimeoutSeconds]
+    : [admittedAt(workload), waitForPodsReady.timeoutSeconds];
+  // After an outage of the operator, the condition is behind the job.
+  if (!elapsed(view, since, seconds) || (owner && isReady(owner, view))) return [];
+
+  const late = `Its Pods were not ready${isRecovering ? ' again' : ''} within ${seconds ?? 0} s.`;
+  const cause = {
+    reason: 'PodsReadyTimeout',
+    underlyingCause: isRecovering ? 'WaitForRecovery' : 'WaitForStart',
+    message: owner ? `${late} ${whyNotReady(owner.job, view)}` : late,
+  };
+  return evictAndPause(workload, cause, backoff, view.now());
+}
