@@ -1,7 +1,7 @@
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject, Labels, StatusOf } from '../objects/object.js';
 import type { LabelSelector } from '../objects/selectors.js';
-import type { Decision } from './plan.js';
+import type { Decision, Write } from './plan.js';
 import type { View } from './view.js';
 
 /** `patchStatus` covers `applyStatus` too. */
@@ -39,8 +39,16 @@ export interface Controller<T extends KubeObject = KubeObject> {
   /** Status fields that only count things. A change to these alone is written once a second. */
   readonly counters?: readonly string[];
   readonly gauges?: readonly Gauge<T>[];
-  /** Pure and synchronous. It is not called for an object that is gone. */
-  decide(object: T, view: View): Decision<T>;
+  /**
+   * Pure and synchronous. It is not called for an object that is gone. `unsettled` is for handing
+   * out something scarce: it gives this controller's changes to watched objects, planned for any
+   * of its objects, that are in flight or of unknown outcome.
+   */
+  decide(
+    object: T,
+    view: View,
+    unsettled?: (matters: (write: Write) => boolean) => readonly Write[],
+  ): Decision<T>;
 }
 
 export function defineController<T extends KubeObject>(

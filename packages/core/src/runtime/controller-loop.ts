@@ -3,6 +3,7 @@ import { messageOf } from '../input/user-error.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import type { Runtime } from './runtime.js';
 import { Subject, type Workplace } from './subject.js';
+import { Unsettled } from './unsettled.js';
 
 /** Runs one controller: a pass for each of its objects whenever something wakes that object. */
 export class ControllerLoop {
@@ -22,7 +23,13 @@ export class ControllerLoop {
       handle: (key, signal) => this.handle(key, signal),
       onError: (key, error) => logger.error(messageOf(error), { kind: this.kind, key }),
     });
-    this.place = { runtime, controller, cache, queue: this.queue };
+    this.place = {
+      runtime,
+      controller,
+      cache,
+      queue: this.queue,
+      unsettled: new Unsettled(caches),
+    };
     metrics.missedWakeups.inc({ kind: this.kind }, 0);
 
     cache.onChange = ({ key }, priority) => {

@@ -9,6 +9,7 @@ import { sendAll, type Sent } from '../writer/send-all.js';
 import { Setbacks, waitFor } from '../writer/setbacks.js';
 import type { Plan } from './decide.js';
 import type { Runtime } from './runtime.js';
+import type { Unsettled } from './unsettled.js';
 
 export function announce(
   runtime: Runtime,
@@ -40,7 +41,10 @@ export class Dispatcher {
   /** Reads to repeat against the API server before the next decision, and whether they still need it. */
   private readonly doubts = new Map<string, { read: Read; holds?: () => boolean }>();
 
-  constructor(private readonly runtime: Runtime) {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly unsettled: Unsettled,
+  ) {
     this.setbacks = new Setbacks(runtime.refusals);
   }
 
@@ -70,6 +74,7 @@ export class Dispatcher {
     const { runtime } = this;
     const startedAt = runtime.clock.monotonic();
     this.setbacks.keepOnly(writes, startedAt);
+    this.unsettled.begin(writes);
     const holders = await this.nameHolders(writes, signal);
     const onWarning = (message: string): void =>
       runtime.events.record(object, { type: 'Warning', reason: 'ServerWarning', message });
@@ -78,6 +83,7 @@ export class Dispatcher {
       plan.status,
     );
     const sent = await sendAll(sendable, plan.status, { ...runtime, signal, onWarning });
+    this.unsettled.end(writes, sent);
 
     if (sent.some(({ result }) => result.outcome !== 'stored')) this.failures++;
     for (const one of sent) this.note(object, plan, one);

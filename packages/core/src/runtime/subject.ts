@@ -12,6 +12,7 @@ import { Actions } from './actions.js';
 import { decide, type Plan } from './decide.js';
 import { announce, Dispatcher, type Dispatch } from './dispatcher.js';
 import type { Runtime } from './runtime.js';
+import type { Unsettled } from './unsettled.js';
 import { WaitReporter } from './wait-reporter.js';
 
 export interface Workplace {
@@ -19,6 +20,7 @@ export interface Workplace {
   readonly controller: Controller;
   readonly cache: KindCache;
   readonly queue: WorkQueue;
+  readonly unsettled: Unsettled;
 }
 
 /** How often a waiting object looks again at what no watch covers. */
@@ -46,7 +48,7 @@ export class Subject implements Subscriber {
     private readonly place: Workplace,
   ) {
     this.waits = new WaitReporter(place.controller.kind, place.runtime);
-    this.dispatcher = new Dispatcher(place.runtime);
+    this.dispatcher = new Dispatcher(place.runtime, place.unsettled);
     this.actions = new Actions(place.runtime, () => this.wake('fresh'));
   }
 
@@ -89,13 +91,17 @@ export class Subject implements Subscriber {
 
   /** `expectedAt` is when something announced that there would be work. */
   private async decideAndWrite(signal: AbortSignal, expectedAt: number): Promise<Outcome> {
-    const { runtime, controller, cache } = this.place;
+    const { runtime, controller, cache, unsettled } = this.place;
     const { dispatcher, uid } = this;
     const { isHeld, setbacks } = dispatcher;
     const startedClean = setbacks.isEmpty;
 
     const plan = await decide(runtime, {
-      controller,
+      controller: {
+        ...controller,
+        decide: (object, view) =>
+          controller.decide(object, view, (matters) => unsettled.read(this, matters)),
+      },
       name: nameOf(this.key),
       uid,
       subscriber: this,

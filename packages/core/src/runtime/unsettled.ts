@@ -1,0 +1,67 @@
+import type { Caches } from '../cache/caches.js';
+import type { Subscriber } from '../cache/topics.js';
+import type { ApiWrite, Write } from '../decision/plan.js';
+import { targetOf } from '../writer/describe-write.js';
+import type { Sent } from '../writer/send-all.js';
+
+/**
+ * One controller's changes that may yet be stored, whichever of its objects planned them. A change
+ * carries its target's version, so once the cache shows another, it has landed or never will.
+ */
+export class Unsettled {
+  /** Each write, with those who have counted on it. */
+  private readonly readers = new Map<ApiWrite, Set<Subscriber>>();
+  /** By target, the writes whose outcome is unknown. */
+  private readonly doubted = new Map<string, ApiWrite>();
+  /** Most controllers never ask, and pay nothing. */
+  private isAsked = false;
+
+  constructor(private readonly caches: Caches) {}
+
+  read(reader: Subscriber, matters: (write: Write) => boolean): Write[] {
+    this.isAsked = true;
+    for (const [target, write] of this.doubted) if (!this.mayLand(write)) this.endDoubt(target);
+    const found = [...this.readers.keys()].filter((write) => matters(write) && this.mayLand(write));
+    for (const write of found) this.readers.get(write)?.add(reader);
+    return found;
+  }
+
+  /** Call it before any I/O follows the decision, so that no other decision can miss these. */
+  begin(writes: readonly ApiWrite[]): void {
+    if (this.isAsked) for (const write of writes) this.readers.set(write, new Set());
+  }
+
+  end(writes: readonly ApiWrite[], sent: readonly Sent[]): void {
+    if (!this.isAsked) return;
+    for (const { write, result } of sent) {
+      const target = targetOf(write);
+      if (result.outcome === 'refused') this.endDoubt(target);
+      const earlier = this.doubted.get(target);
+      if (result.outcome !== 'unknown' || (earlier && this.mayLand(earlier))) continue;
+      this.endDoubt(target);
+      this.doubted.set(target, write);
+    }
+    for (const write of writes) if (this.doubted.get(targetOf(write)) !== write) this.drop(write);
+  }
+
+  private mayLand(write: ApiWrite): boolean {
+    if (write.verb === 'create') return false;
+    const { metadata } = write.target;
+    return this.caches
+      .holding(write.kind)
+      .some(
+        (cache) => cache.get(metadata).value?.metadata.resourceVersion === metadata.resourceVersion,
+      );
+  }
+
+  private endDoubt(target: string): void {
+    const write = this.doubted.get(target);
+    this.doubted.delete(target);
+    if (write) this.drop(write);
+  }
+
+  private drop(write: ApiWrite): void {
+    for (const reader of this.readers.get(write) ?? []) reader.wake('fresh');
+    this.readers.delete(write);
+  }
+}
