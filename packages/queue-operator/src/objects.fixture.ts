@@ -1,5 +1,12 @@
 // Stored objects, and a view over them, for tests of decisions.
-import { ClusterQueue, LocalQueue, QueueLabel, ResourceFlavor, Workload } from '@headway-k8s/api';
+import {
+  ClusterQueue,
+  Cohort,
+  LocalQueue,
+  QueueLabel,
+  ResourceFlavor,
+  Workload,
+} from '@headway-k8s/api';
 import { apiVersionOf, timestamp } from '@headway-k8s/core';
 import { IN_USE } from './queues/finalizer.js';
 
@@ -25,20 +32,29 @@ export function stored(kind, name, { metadata = {}, ...rest } = {}) {
 
 export const flavor = (name, spec?) => stored(ResourceFlavor, name, { spec });
 
-/** Each group is `{ flavor: { resource: quota } }`. */
-export function clusterQueue(groups, spec = {}) {
-  const resourceGroups = groups.map((group) => ({
+/** Each group is `{ flavor: { resource: quota } }`, where a quota is a quantity or all its fields. */
+function resourceGroupsOf(groups) {
+  return groups.map((group) => ({
     coveredResources: Object.keys(Object.values(group)[0]),
     flavors: Object.entries(group).map(([name, quotas]) => ({
       name,
-      resources: Object.entries(quotas).map(([name, nominalQuota]) => ({ name, nominalQuota })),
+      resources: Object.entries(quotas).map(([name, quota]) => ({
+        name,
+        ...(typeof quota === 'object' ? quota : { nominalQuota: quota }),
+      })),
     })),
   }));
-  return stored(ClusterQueue, 'pool', {
+}
+
+export function clusterQueue(groups, spec = {}, name = 'pool') {
+  return stored(ClusterQueue, name, {
     metadata: { finalizers: [IN_USE] },
-    spec: { namespaceSelector: {}, resourceGroups, ...spec },
+    spec: { namespaceSelector: {}, resourceGroups: resourceGroupsOf(groups), ...spec },
   });
 }
+
+export const cohort = (name, groups = [], spec = {}) =>
+  stored(Cohort, name, { spec: { resourceGroups: resourceGroupsOf(groups), ...spec } });
 
 export const localQueue = (name = 'main', spec = {}) =>
   stored(LocalQueue, name, { spec: { clusterQueue: 'pool', ...spec } });

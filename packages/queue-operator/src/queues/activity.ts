@@ -1,22 +1,30 @@
 // Whether a queue admits anything. Its own condition, the scheduler and each waiting Workload all
 // ask here, so they cannot disagree.
-import { ClusterQueue, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
-import { parseQuantity, roundUp } from '@headway-k8s/api/internal';
+import { AdmissionCheck, ClusterQueue, Cohort, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
 import {
   describeFieldErrors,
+  findCondition,
   indexBy,
   isDeleting,
   type Use,
   type View,
   type Wait,
 } from '@headway-k8s/core';
+import { whyUnusable } from '../cohorts/ancestry.js';
 import { isObstacle } from '../scheduler/claim.js';
 import type { ClusterQueueSpec, Flavor, Offer, ResourceGroup } from '../scheduler/offer.js';
-import { clusterQueueErrors, flavorErrors, localQueueErrors } from './validation.js';
+import {
+  admissionCheckErrors,
+  clusterQueueErrors,
+  flavorErrors,
+  localQueueErrors,
+} from './validation.js';
 
 export const OFFER_USES: readonly Use[] = [
   { kind: ClusterQueue, watch: true },
   { kind: ResourceFlavor, watch: true },
+  { kind: AdmissionCheck, watch: true },
+  { kind: Cohort, watch: true },
 ];
 
 // Reading the ClusterQueue itself would wake every waiting Workload whenever its counters move.
@@ -30,6 +38,32 @@ function isStopped({ stopPolicy = 'None' }: Pick<ClusterQueueSpec, 'stopPolicy'>
 
 export function flavorNames({ resourceGroups = [] }: ClusterQueueSpec = {}): string[] {
   return [...new Set(resourceGroups.flatMap((group) => group.flavors.map(({ name }) => name)))];
+}
+
+export function checkNames({ admissionChecksStrategy }: ClusterQueueSpec = {}): string[] {
+  return admissionChecksStrategy?.admissionChecks.map(({ name }) => name) ?? [];
+}
+
+/** Why a queue's checks cannot all be answered. The message is a clause. */
+function whyUnchecked(spec: ClusterQueueSpec, view: View): Wait | undefined {
+  const fault = (reason: string, name: string, why: string): Wait => ({
+    reason,
+    message: `uses AdmissionCheck ${name}, which ${why}`,
+    blockers: [{ kind: 'AdmissionCheck', name }],
+  });
+  let first: Wait | undefined;
+  for (const name of checkNames(spec)) {
+    const check = view.get(AdmissionCheck, { name });
+    if (!check) return fault('AdmissionCheckNotFound', name, 'does not exist');
+    const faults = describeFieldErrors(admissionCheckErrors(check.spec));
+    if (faults) first ??= fault('InvalidAdmissionCheck', name, `cannot be used: ${faults}`);
+    const active = findCondition(check.status?.conditions, 'Active');
+    if (active?.status === 'True') continue;
+    const said = active?.message ? `: ${active.message}` : '';
+    const why = `its controller ${check.spec?.controllerName ?? ''} has not marked Active${said}`;
+    first ??= fault('AdmissionCheckInactive', name, why);
+  }
+  return first;
 }
 
 /** What a ClusterQueue offers, or why it is inactive. */
@@ -49,20 +83,21 @@ export function offerOf(name: string, spec: ClusterQueueSpec, view: View): Offer
   const groups: ResourceGroup[] = [];
   for (const group of spec.resourceGroups ?? []) {
     const flavors: Flavor[] = [];
-    for (const { name: flavor, resources } of group.flavors) {
+    for (const { name: flavor } of group.flavors) {
       const found = view.get(ResourceFlavor, { name: flavor });
       const uses = `uses ResourceFlavor ${flavor}, which`;
       if (!found) return inactive('FlavorNotFound', `${uses} does not exist`, flavor);
       const faults = describeFieldErrors(flavorErrors(found.spec));
       if (faults) return inactive('InvalidFlavor', `${uses} cannot be used: ${faults}`, flavor);
-      const quotas = resources.map(
-        ({ name, nominalQuota }) =>
-          [name, roundUp(name, parseQuantity(nominalQuota) ?? 0n)] as const,
-      );
-      flavors.push({ name: flavor, nodes: found.spec ?? {}, quota: new Map(quotas) });
+      flavors.push({ name: flavor, nodes: found.spec ?? {} });
     }
     groups.push({ resources: new Set(group.coveredResources), flavors });
   }
+  const unchecked = whyUnchecked(spec, view);
+  if (unchecked) return { ...unchecked, message: `ClusterQueue ${name} ${unchecked.message}.` };
+  const fault = spec.cohortName && whyUnusable(spec.cohortName, view);
+  if (fault)
+    return { ...fault, message: `ClusterQueue ${name} admits nothing, as ${fault.message}.` };
   return { name, spec, groups };
 }
 

@@ -1,9 +1,16 @@
 import type { Controller } from '@headway-k8s/core';
+import { cohortController } from '../cohorts/controller.js';
 import type { QueueSettings } from '../config/settings.js';
 import { clusterQueueController } from './cluster-queue.js';
+import { admissionCheckController, resourceFlavorController } from './listed.js';
 import { localQueueController } from './local-queue.js';
-import { resourceFlavorController } from './resource-flavor.js';
 
-export function queueControllers(_settings: QueueSettings): Controller[] {
-  return [resourceFlavorController, clusterQueueController, localQueueController];
+export function queueControllers(settings: QueueSettings): Controller[] {
+  return [
+    resourceFlavorController,
+    admissionCheckController,
+    cohortController(settings),
+    clusterQueueController(settings),
+    localQueueController(settings),
+  ];
 }

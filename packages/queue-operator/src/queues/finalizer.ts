@@ -2,7 +2,7 @@ import { patch, type Kind, type KubeObject, type Write } from '@headway-k8s/core
 
 export const IN_USE = 'kueue.x-k8s.io/resource-in-use';
 
-function isProtected(object: KubeObject): boolean {
+export function isProtected(object: KubeObject): boolean {
   return object.metadata.finalizers?.includes(IN_USE) ?? false;
 }
 

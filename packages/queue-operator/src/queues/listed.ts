@@ -1,33 +1,41 @@
-import { ClusterQueue, ResourceFlavor } from '@headway-k8s/api';
-import {
-  blocker,
-  defineController,
-  describeFieldErrors,
-  indexBy,
-  isDeleting,
-  settled,
-  waiting,
-} from '@headway-k8s/core';
-import { flavorNames } from './activity.js';
+// ResourceFlavors and AdmissionChecks, which stay for as long as a ClusterQueue lists them.
+import { AdmissionCheck, ClusterQueue, ResourceFlavor } from '@headway-k8s/api';
+import { blocker, defineController, describeFieldErrors, indexBy } from '@headway-k8s/core';
+import { isDeleting, settled, waiting } from '@headway-k8s/core';
+import type { Controller, FieldError, Kind, KubeObject } from '@headway-k8s/core';
+import type { ClusterQueueSpec } from '../scheduler/offer.js';
+import { checkNames, flavorNames } from './activity.js';
 import { protect, unprotect } from './finalizer.js';
-import { flavorErrors } from './validation.js';
+import { admissionCheckErrors, flavorErrors } from './validation.js';
 
-const queuesByFlavor = indexBy(ClusterQueue, (queue) => flavorNames(queue.spec));
+function keptWhileListed<T extends KubeObject>(
+  kind: Kind<T>,
+  namesIn: (spec?: ClusterQueueSpec) => string[],
+  errorsOf: (object: T) => FieldError[],
+): Controller {
+  const listers = indexBy(ClusterQueue, (queue) => namesIn(queue.spec));
+  return defineController({
+    kind,
+    uses: [{ kind: ClusterQueue, watch: true }],
+    decide(object, view) {
+      if (!isDeleting(object)) {
+        const faults = describeFieldErrors(errorsOf(object));
+        const outcome = faults ? waiting('InvalidSpec', faults) : settled;
+        return { outcome, writes: protect(kind, object) };
+      }
+      const blockers = [...view.bucket(listers, object.metadata.name)].map(blocker);
+      if (blockers.length === 0) return { outcome: settled, writes: unprotect(kind, object) };
+      const names = blockers.map(({ name }) => name).sort();
+      const message = `It is deleted once no ClusterQueue lists it. These do: ${names.join(', ')}.`;
+      return { outcome: waiting('InUse', message, { blockers }) };
+    },
+  });
+}
 
-export const resourceFlavorController = defineController({
-  kind: ResourceFlavor,
-  uses: [{ kind: ClusterQueue, watch: true }],
-  decide(flavor, view) {
-    if (!isDeleting(flavor)) {
-      const faults = describeFieldErrors(flavorErrors(flavor.spec));
-      const outcome = faults ? waiting('InvalidSpec', faults) : settled;
-      return { outcome, writes: protect(ResourceFlavor, flavor) };
-    }
-    const blockers = [...view.bucket(queuesByFlavor, flavor.metadata.name)].map(blocker);
-    if (blockers.length === 0)
-      return { outcome: settled, writes: unprotect(ResourceFlavor, flavor) };
-    const names = blockers.map(({ name }) => name).sort();
-    const message = `It is deleted once no ClusterQueue lists it. These do: ${names.join(', ')}.`;
-    return { outcome: waiting('InUse', message, { blockers }) };
-  },
-});
+export const resourceFlavorController = keptWhileListed(ResourceFlavor, flavorNames, ({ spec }) =>
+  flavorErrors(spec),
+);
+
+export const admissionCheckController = keptWhileListed(AdmissionCheck, checkNames, ({ spec }) =>
+  admissionCheckErrors(spec),
+);

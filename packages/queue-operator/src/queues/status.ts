@@ -2,7 +2,7 @@
 import type { ClusterQueue, LocalQueue } from '@headway-k8s/api';
 import { formatQuantity } from '@headway-k8s/api/internal';
 import { setCondition, settled, type Outcome, type Wait } from '@headway-k8s/core';
-import type { ReadonlyLedger } from '../quota/ledger.js';
+import { amountAt, cellOf, type Cell, type Charge } from '../quota/ledger.js';
 import type { Usage } from '../quota/usage.js';
 import type { ClusterQueueSpec } from '../scheduler/offer.js';
 
@@ -17,18 +17,18 @@ export const COUNTERS = [
 export function usageStatus(
   { resourceGroups = [] }: ClusterQueueSpec,
   { reserved, admitted }: Usage,
-  more: { readonly borrowed?: string } = {},
+  more: (cell: Cell, total: bigint) => { readonly borrowed?: string } = () => ({}),
 ) {
   // An invalid spec may list a flavor twice, which the status must not.
   const flavors = new Map(resourceGroups.flatMap((g) => g.flavors).map((f) => [f.name, f]));
-  const totals = (ledger: ReadonlyLedger) =>
+  const totals = (ledger: Charge) =>
     [...flavors.values()].map((flavor) => ({
       name: flavor.name,
-      resources: flavor.resources.map(({ name }) => ({
-        name,
-        total: formatQuantity(name, ledger.get(flavor.name, name)),
-        ...more,
-      })),
+      resources: flavor.resources.map(({ name }) => {
+        const cell = cellOf(flavor.name, name);
+        const total = amountAt(ledger, cell);
+        return { name, total: formatQuantity(name, total), ...more(cell, total) };
+      }),
     }));
   return {
     reservingWorkloads: reserved.workloads,

@@ -1,6 +1,8 @@
-import type { LocalQueue } from '@headway-k8s/api';
+import type { AdmissionCheck, Cohort, LocalQueue } from '@headway-k8s/api';
 import { ONE, parseQuantity } from '@headway-k8s/api/internal';
 import { isLabelKey, isLabelValue, sameJson, type FieldError } from '@headway-k8s/core';
+import { oncePerSpec } from '../quota/by-spec.js';
+import type { QuotaSpec } from '../quota/limits.js';
 import type { ClusterQueueSpec, FlavorSpec } from '../scheduler/offer.js';
 import { unsupported } from '../workload/unsupported.js';
 
@@ -10,6 +12,11 @@ const MOST_NAMES = 256;
 const MOST_QUOTAS_IN_GROUP = 512;
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 
+const UNSUPPORTED_CHECKS = new Map([
+  ['kueue.x-k8s.io/multikueue', 'MultiKueue'],
+  ['kueue.x-k8s.io/provisioning-request', 'a ProvisioningRequest'],
+]);
+
 function* check(holds: boolean, field: string, message: string): Errors {
   if (!holds) yield { field, message };
 }
@@ -18,25 +25,30 @@ function* refuse(isAsked: unknown, field: string, feature: string): Errors {
   if (isAsked !== undefined && isAsked !== false) yield unsupported(field, feature);
 }
 
-function* weightErrors({ fairSharing }: Pick<ClusterQueueSpec, 'fairSharing'>): Errors {
-  const isWeighted = parseQuantity(fairSharing?.weight ?? 1) !== ONE;
-  yield* refuse(isWeighted, 'spec.fairSharing.weight', 'fair sharing');
+function* weightErrors({ fairSharing }: QuotaSpec): Errors {
+  const weight = parseQuantity(fairSharing?.weight ?? 1) ?? -1n;
+  yield* check(weight === 0n || weight > 1n, 'spec.fairSharing.weight', 'must be 0, or above 1e-9');
 }
 
-function* featureErrors(spec: ClusterQueueSpec): Errors {
-  const { withinClusterQueue, reclaimWithinCohort, borrowWithinCohort } = spec.preemption ?? {};
-  const preemption = {
-    withinClusterQueue,
-    reclaimWithinCohort,
-    'borrowWithinCohort.policy': borrowWithinCohort?.policy,
-    'borrowWithinCohort.maxPriorityThreshold': borrowWithinCohort?.maxPriorityThreshold,
-  };
-  for (const [name, setting = 'Never'] of Object.entries(preemption)) {
-    yield* refuse(setting !== 'Never', `spec.preemption.${name}`, 'preemption');
+function* checkErrors({ admissionChecksStrategy, resourceGroups = [] }: ClusterQueueSpec): Errors {
+  const listed = new Set(resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name)));
+  for (const [c, { onFlavors = [] }] of (
+    admissionChecksStrategy?.admissionChecks ?? []
+  ).entries()) {
+    for (const [f, flavor] of onFlavors.entries()) {
+      const field = `spec.admissionChecksStrategy.admissionChecks[${c}].onFlavors[${f}]`;
+      yield* check(listed.has(flavor), field, `${flavor} is not a flavor of this queue`);
+    }
   }
-  yield* refuse(spec.cohortName, 'spec.cohortName', 'a cohort');
-  yield* refuse(spec.admissionChecksStrategy, 'spec.admissionChecksStrategy', 'an admission check');
-  yield* weightErrors(spec);
+}
+
+function* policyErrors(spec: ClusterQueueSpec): Errors {
+  const { reclaimWithinCohort = 'Never', borrowWithinCohort } = spec.preemption ?? {};
+  yield* check(
+    (borrowWithinCohort?.policy ?? 'Never') === 'Never' || reclaimWithinCohort !== 'Never',
+    'spec.preemption.borrowWithinCohort.policy',
+    'needs a reclaimWithinCohort other than Never',
+  );
   const isByUsage = spec.admissionScope?.admissionMode === 'UsageBasedAdmissionFairSharing';
   yield* refuse(isByUsage, 'spec.admissionScope.admissionMode', 'admission fair sharing');
   const concurrent = spec.concurrentAdmissionPolicy;
@@ -50,7 +62,32 @@ function* featureErrors(spec: ClusterQueueSpec): Errors {
   );
 }
 
-function* quotaErrors({ resourceGroups = [] }: ClusterQueueSpec): Errors {
+type ResourceQuota = NonNullable<
+  QuotaSpec['resourceGroups']
+>[number]['flavors'][number]['resources'][number];
+
+/** The field that names the cohort above, and its value. */
+interface Parent {
+  readonly field: 'cohortName' | 'parentName';
+  readonly name: string | undefined;
+}
+
+function* amountErrors(quota: ResourceQuota, path: string, parent: Parent): Errors {
+  for (const field of ['nominalQuota', 'borrowingLimit', 'lendingLimit'] as const) {
+    if (quota[field] === undefined) continue;
+    const isAmount = (parseQuantity(quota[field]) ?? -1n) >= 0n;
+    yield* check(isAmount, `${path}.${field}`, 'must be a quantity of 0 or more');
+    const applies = field === 'nominalQuota' || !!parent.name;
+    yield* check(applies, `${path}.${field}`, `needs spec.${parent.field}`);
+  }
+  // A cohort also lends what its members have.
+  if (parent.field === 'parentName') return;
+  const [lent, nominal] = [parseQuantity(quota.lendingLimit), parseQuantity(quota.nominalQuota)];
+  const isItsOwn = lent === undefined || lent <= (nominal ?? lent);
+  yield* check(isItsOwn, `${path}.lendingLimit`, 'must not exceed nominalQuota');
+}
+
+function* quotaErrors({ resourceGroups = [] }: QuotaSpec, parent: Parent): Errors {
   const seen = { resources: new Set<string>(), flavors: new Set<string>() };
   function* once(names: Set<string>, name: string, field: string): Errors {
     yield* check(!names.has(name), field, `${name} is listed twice`);
@@ -72,12 +109,8 @@ function* quotaErrors({ resourceGroups = [] }: ClusterQueueSpec): Errors {
       const listed = resources.map((resource) => resource.name);
       const message = 'must list the coveredResources, in the same order';
       yield* check(sameJson(listed, coveredResources), `${flavor}.resources`, message);
-      for (const [r, { nominalQuota, borrowingLimit, lendingLimit }] of resources.entries()) {
-        const quota = `${flavor}.resources[${r}]`;
-        const isAmount = (parseQuantity(nominalQuota) ?? -1n) >= 0n;
-        yield* check(isAmount, `${quota}.nominalQuota`, 'must be a quantity of 0 or more');
-        yield* refuse(borrowingLimit, `${quota}.borrowingLimit`, 'borrowing');
-        yield* refuse(lendingLimit, `${quota}.lendingLimit`, 'lending');
+      for (const [r, quota] of resources.entries()) {
+        yield* amountErrors(quota, `${flavor}.resources[${r}]`, parent);
       }
     }
   }
@@ -135,12 +168,31 @@ function* taintErrors({ nodeTaints = [], tolerations = [] }: FlavorSpec): Errors
   }
 }
 
-export function clusterQueueErrors(spec: ClusterQueueSpec = {}): FieldError[] {
-  return [...featureErrors(spec), ...quotaErrors(spec), ...selectorErrors(spec)];
-}
+export const clusterQueueErrors = oncePerSpec((spec: ClusterQueueSpec = {}) => [
+  ...policyErrors(spec),
+  ...checkErrors(spec),
+  ...weightErrors(spec),
+  ...quotaErrors(spec, { field: 'cohortName', name: spec.cohortName }),
+  ...selectorErrors(spec),
+]);
+
+export const cohortErrors = oncePerSpec((spec: NonNullable<Cohort['spec']> = {}) => [
+  ...weightErrors(spec),
+  ...quotaErrors(spec, { field: 'parentName', name: spec.parentName }),
+]);
 
 export function localQueueErrors(spec: LocalQueue['spec'] = {}): FieldError[] {
-  return [...check(!!spec.clusterQueue, 'spec.clusterQueue', 'is required'), ...weightErrors(spec)];
+  const isWeighted = parseQuantity(spec.fairSharing?.weight ?? 1) !== ONE;
+  return [
+    ...check(!!spec.clusterQueue, 'spec.clusterQueue', 'is required'),
+    ...refuse(isWeighted, 'spec.fairSharing.weight', 'admission fair sharing'),
+  ];
+}
+
+export function admissionCheckErrors(spec: AdmissionCheck['spec']): FieldError[] {
+  const field = 'spec.controllerName';
+  const feature = UNSUPPORTED_CHECKS.get(spec?.controllerName ?? '');
+  return feature ? [unsupported(field, feature)] : [...check(!!spec, field, 'is required')];
 }
 
 export function flavorErrors(spec: FlavorSpec = {}): FieldError[] {

@@ -3,7 +3,7 @@ import { roundUp } from '@headway-k8s/api/internal';
 import type { Index, Use } from '@headway-k8s/core';
 import { heldAdmission, isAdmitted, localQueueKey, podsNeeded } from '../workload/state.js';
 import { readAmounts } from './amounts.js';
-import { Ledger } from './ledger.js';
+import { cellOf, enter, enterAll, type Charge, type Ledger, type Sign } from './ledger.js';
 
 interface Tally {
   workloads: number;
@@ -16,9 +16,10 @@ export interface Usage {
   readonly admitted: Tally;
 }
 
-function count(tally: Tally, workload: Workload, sign: 1 | -1): void {
-  tally.workloads += sign;
-  for (const assignment of heldAdmission(workload)?.podSetAssignments ?? []) {
+/** What an admission takes, less the share of Pods that are done. */
+export function chargeOf(workload: Workload, admission = heldAdmission(workload)): Charge {
+  const charge: Ledger = new Map();
+  for (const assignment of admission?.podSetAssignments ?? []) {
     const podSet = workload.spec?.podSets?.find(({ name }) => name === assignment.name);
     const granted = assignment.count ?? podSet?.count ?? 0;
     // A count that was lowered in the spec frees nothing, as its Pods may still run.
@@ -28,15 +29,19 @@ function count(tally: Tally, workload: Workload, sign: 1 | -1): void {
     for (const [resource, flavor] of Object.entries(assignment.flavors ?? {})) {
       const whole = amounts.get(resource) ?? 0n;
       const held = needed < granted ? (whole * BigInt(needed)) / BigInt(granted) : whole;
-      tally.totals.add(flavor, resource, roundUp(resource, held) * BigInt(sign));
+      enter(charge, cellOf(flavor, resource), roundUp(resource, held));
     }
   }
+  return charge;
 }
 
 function usageBy(queueOf: (workload: Workload) => string | undefined): Index<Workload, Usage> {
-  const change = (sign: 1 | -1) => (usage: Usage, workload: Workload) => {
-    count(usage.reserved, workload, sign);
-    if (isAdmitted(workload)) count(usage.admitted, workload, sign);
+  const change = (sign: Sign) => (usage: Usage, workload: Workload) => {
+    const charge = chargeOf(workload);
+    for (const tally of [usage.reserved, ...(isAdmitted(workload) ? [usage.admitted] : [])]) {
+      tally.workloads += Number(sign);
+      enterAll(tally.totals, charge, sign);
+    }
   };
   return {
     kind: Workload,
@@ -45,11 +50,11 @@ function usageBy(queueOf: (workload: Workload) => string | undefined): Index<Wor
       return queue ? [queue] : [];
     },
     empty: () => ({
-      reserved: { workloads: 0, totals: new Ledger() },
-      admitted: { workloads: 0, totals: new Ledger() },
+      reserved: { workloads: 0, totals: new Map() },
+      admitted: { workloads: 0, totals: new Map() },
     }),
-    add: change(1),
-    remove: change(-1),
+    add: change(1n),
+    remove: change(-1n),
   };
 }
 

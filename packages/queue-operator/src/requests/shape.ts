@@ -6,6 +6,8 @@ import { readPodShape, type PodShape } from './pod-shape.js';
 export interface PodSetShape {
   readonly name: string;
   readonly count: number;
+  /** Set if it can start with fewer Pods. */
+  readonly minCount: number | undefined;
   readonly pod: PodShape;
 }
 
@@ -19,6 +21,7 @@ export function readShape(
   return (workload.spec?.podSets ?? []).map((podSet, index) => ({
     name: podSet.name,
     count: podsNeeded(workload, podSet),
+    minCount: podSet.minCount,
     pod: readPodShape(podSet.template, `spec.podSets[${index}].template`, errors),
   }));
 }

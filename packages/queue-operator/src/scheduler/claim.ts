@@ -9,26 +9,40 @@ import {
   type View,
   type Wait,
 } from '@headway-k8s/core';
-import { describeAmounts, only, readAmounts, type Amounts } from '../quota/amounts.js';
+import type { QueueSettings } from '../config/settings.js';
+import { describeAmounts, only, readAmounts, sum, type Amounts } from '../quota/amounts.js';
 import { limitRules, podRequests, type LimitRule } from '../requests/pod-requests.js';
 import type { PodSetShape, Shape } from '../requests/shape.js';
+import { transform } from '../requests/transformations.js';
 import { whyIneligible } from './eligibility.js';
 import type { Flavor, Offer } from './offer.js';
 
 /** What a pod set takes from one resource group, and the flavors whose Nodes would have it. */
 export interface Need {
-  readonly amounts: Amounts;
+  readonly perPod: Amounts;
   readonly flavors: readonly Flavor[];
 }
 
 export interface PodSetClaim {
   readonly name: string;
   readonly count: number;
+  /** Equal to `count` unless it can start with fewer Pods. */
+  readonly minCount: number;
   readonly needs: readonly Need[];
 }
 
 /** What a shape asks of one ClusterQueue. It does not depend on usage. */
 export type Claim = readonly PodSetClaim[];
+
+function times(amounts: Amounts, count: number): Amounts {
+  return new Map([...amounts].map(([resource, each]) => [resource, each * BigInt(count)]));
+}
+
+export const amountsOf = ({ perPod }: Need, { count }: PodSetClaim) => times(perPod, count);
+
+export function totalOf(podSet: PodSetClaim): Amounts {
+  return sum(podSet.needs.map((need) => amountsOf(need, podSet)));
+}
 
 const NamespaceLabels = metadataOf(Namespace);
 
@@ -59,11 +73,11 @@ function whyNotSelected({ name, spec }: Offer, namespace: string, view: View): W
     : refuse(`The namespaceSelector of ClusterQueue ${name} does not select ${namespace}.`);
 }
 
-function totalsOf(
-  { name, count, pod }: PodSetShape,
+function requestsOf(
+  { name, pod }: PodSetShape,
   rules: readonly LimitRule[],
   view: View,
-): Map<string, bigint> | Wait {
+): Amounts | Wait {
   let { overhead } = pod;
   if (pod.runtimeClassName && overhead.size === 0) {
     const runtime = view.get(RuntimeClass, { name: pod.runtimeClassName });
@@ -80,22 +94,30 @@ function totalsOf(
   if (breaches.length > 0) {
     return { reason: 'InvalidRequests', message: `In pod set ${name}, ${breaches.join('; ')}.` };
   }
-  return new Map([...requests].map(([key, each]) => [key, roundUp(key, each) * BigInt(count)]));
+  return requests;
 }
 
-function needsOf(podSet: PodSetShape, totals: Amounts, offer: Offer): Need[] | Wait {
+function needsOf(
+  podSet: PodSetShape,
+  requests: Amounts,
+  offer: Offer,
+  { resources }: QueueSettings,
+): Need[] | Wait {
+  const counted = [...transform(requests, resources)];
+  const charged = new Map(counted.map(([key, each]) => [key, roundUp(key, each)])).set('pods', ONE);
+  const totals = times(charged, podSet.count);
   const blockers = [{ kind: 'ClusterQueue', name: offer.name }];
   const isCovered = (resource: string) => offer.groups.some((g) => g.resources.has(resource));
   const uncovered = only(totals, (r) => r !== 'pods' && totals.get(r) !== 0n && !isCovered(r));
-  if (uncovered.size > 0) {
+  if (uncovered.size > 0 && resources.quotaCheckStrategy !== 'IgnoreUndeclared') {
     const message = `Pod set ${podSet.name} needs ${describeAmounts(uncovered)}, which ClusterQueue ${offer.name} does not cover.`;
     return { reason: 'ResourceNotCovered', message, blockers };
   }
 
   const needs: Need[] = [];
   for (const group of offer.groups) {
-    const amounts = only(totals, (resource) => group.resources.has(resource));
-    if (amounts.size === 0) continue;
+    const perPod = only(charged, (resource) => group.resources.has(resource));
+    if (perPod.size === 0) continue;
     const faults = group.flavors.map((flavor) => whyIneligible(podSet.pod, flavor.nodes));
     const flavors = group.flavors.filter((_, index) => faults[index] === undefined);
     if (flavors.length === 0) {
@@ -103,7 +125,7 @@ function needsOf(podSet: PodSetShape, totals: Amounts, offer: Offer): Need[] | W
       const message = `No flavor of ClusterQueue ${offer.name} suits pod set ${podSet.name}: ${why.join('; ')}.`;
       return { reason: 'NoMatchingFlavor', message, blockers };
     }
-    needs.push({ amounts, flavors });
+    needs.push({ perPod, flavors });
   }
   return needs;
 }
@@ -113,6 +135,7 @@ export function claimsIn(
   namespace: string,
   offer: Offer,
   view: View,
+  settings: QueueSettings,
 ): (shape: Shape) => Claim | Wait {
   const notSelected = whyNotSelected(offer, namespace, view);
   if (notSelected) return () => notSelected;
@@ -121,11 +144,12 @@ export function claimsIn(
   return (shape) => {
     const claim: PodSetClaim[] = [];
     for (const podSet of shape) {
-      const totals = totalsOf(podSet, rules, view);
-      if (isObstacle(totals)) return totals;
-      const needs = needsOf(podSet, totals.set('pods', BigInt(podSet.count) * ONE), offer);
+      const requests = requestsOf(podSet, rules, view);
+      if (isObstacle(requests)) return requests;
+      const needs = needsOf(podSet, requests, offer, settings);
       if (isObstacle(needs)) return needs;
-      claim.push({ name: podSet.name, count: podSet.count, needs });
+      const { name, count, minCount = count } = podSet;
+      claim.push({ name, count, minCount: Math.min(minCount, count), needs });
     }
     return claim;
   };

@@ -1,84 +1,190 @@
+// One pass over all that waits in a tree of cohorts.
 import type { Workload } from '@headway-k8s/api';
-import type { ReadonlyLedger } from '../quota/ledger.js';
-import type { Admission } from '../workload/state.js';
-import { assign, whyNever, type Shortfall } from './assignment.js';
+import type { Member } from '../cohorts/member.js';
+import { compareShares, shareOf, tournament } from '../cohorts/share.js';
+import { assign, onTerms, placed, placeLargest, type Placement } from './assignment.js';
+import { withinNominal } from './ceiling.js';
 import type { Claim } from './claim.js';
-import { inOrder, placeIn } from './line.js';
+import { Holds } from './holds.js';
+import { Lane, type Contenders, type Entry } from './lane.js';
+import { Outlook, type Occupancy } from './outlook.js';
+import { termsOf } from './verdict.js';
 
-/** Workloads that make the same claim, in order. */
-export interface Contenders {
-  readonly claim: Claim;
-  readonly workloads: readonly Workload[];
-}
-
-export interface CycleInput {
-  readonly contenders: readonly Contenders[];
-  readonly usage: ReadonlyLedger;
-  /** Whether a Workload that waits for quota holds back those behind it. */
-  readonly strict: boolean;
+export interface CycleInput extends Occupancy {
+  /** One list for each active queue. */
+  readonly contenders: readonly (readonly Contenders[])[];
   readonly mostAdmissions: number;
+  /** Its admission has been sent, and is counted in the usage. */
+  readonly isUnderWay: (workload: Workload) => boolean;
   /** Its admission is unlikely to be stored, so it gets only what the others leave. */
   readonly isRefused: (workload: Workload) => boolean;
 }
 
+export interface Grant extends Entry {
+  readonly placement: Placement;
+}
+
 export interface Cycle {
-  readonly admitted: readonly {
-    readonly workload: Workload;
-    readonly assignments: Admission['podSetAssignments'];
-  }[];
-  /** The first Workload that waits for quota. */
-  readonly next?: { readonly workload: Workload; readonly shortfall: Shortfall };
+  readonly admitted: readonly Grant[];
+  /** Those that get their quota once others have stopped. */
+  readonly promised: readonly (Grant & { readonly awaited: readonly Workload[] })[];
+  /** The one that would have been admitted next, if the cycle ended at `mostAdmissions`. */
+  readonly cutOff?: Grant;
 }
 
-interface Cursor extends Contenders {
-  readonly index: number;
-  readonly head: Workload;
+interface Bid extends Grant {
+  readonly member: Member;
+  readonly lane: Lane;
+  /** The state of the books that it was made on. */
+  readonly revision: number;
 }
 
-function cursorAt({ claim, workloads }: Contenders, index: number): Cursor | undefined {
-  const head = workloads[index];
-  return head && { claim, workloads, index, head };
-}
+class Round {
+  private readonly admitted: Grant[] = [];
+  private readonly promised: Cycle['promised'][number][] = [];
+  private readonly refused: Entry[] = [];
+  private readonly outlook: Outlook;
+  private readonly holds: Holds;
+  private revision = 0;
 
-/** Costs one try for each shape and each admission, however many Workloads wait. */
-export function runCycle(input: CycleInput): Cycle {
-  const admitted: Cycle['admitted'][number][] = [];
-  const refused: Cursor[] = [];
-  let { usage } = input;
-  let next: Cycle['next'];
-
-  const hasRoom = () => admitted.length < input.mostAdmissions;
-  const take = ({ head, claim }: Cursor) => {
-    const result = assign(claim, usage);
-    if (result.fits) {
-      usage = result.usage;
-      admitted.push({ workload: head, assignments: result.assignments });
-    }
-    return result;
-  };
-
-  // The last is the first in order.
-  const cursors = input.contenders
-    .flatMap((contenders) => cursorAt(contenders, 0) ?? [])
-    .sort((a, b) => inOrder(b.head, a.head));
-
-  for (let cursor = cursors.pop(); cursor && hasRoom(); cursor = cursors.pop()) {
-    if (input.isRefused(cursor.head)) refused.push(cursor);
-    else {
-      const result = take(cursor);
-      if (!result.fits) {
-        if (next || whyNever(cursor.claim)) continue;
-        next = { workload: cursor.head, shortfall: result };
-        if (input.strict) break;
-        continue;
-      }
-    }
-    const following = cursorAt(cursor, cursor.index + 1);
-    if (!following) continue;
-    const place = placeIn(cursors, (other) => inOrder(other.head, following.head) > 0);
-    cursors.splice(place, 0, following);
+  constructor(private readonly input: CycleInput) {
+    this.outlook = new Outlook(input);
+    this.holds = new Holds(this.outlook.future);
   }
 
-  for (const cursor of refused) if (hasRoom()) take(cursor);
-  return { admitted, next };
+  run(): Cycle {
+    const { input, admitted, promised } = this;
+    const isFull = () => admitted.length >= input.mostAdmissions;
+    this.renewHolds();
+
+    let bids = input.contenders.flatMap((groups) => this.bidOf(new Lane(groups, input.order)));
+    for (let bid = this.first(bids); bid; bid = this.first(bids)) {
+      // A bid is made again only when it wins, so a grant does not cost a try for each queue.
+      if (bid.revision === this.revision) {
+        if (bid.placement.mode === 'fit' && isFull()) return { admitted, promised, cutOff: bid };
+        this.grant(bid);
+        bid.lane.advance();
+      }
+      bids = [...bids.filter((other) => other !== bid), ...this.bidOf(bid.lane)];
+    }
+
+    for (const entry of this.refused) {
+      const placement = isFull() ? undefined : this.place(entry, [false]);
+      if (placement?.mode === 'fit') this.grant({ ...entry, placement });
+    }
+    return { admitted, promised };
+  }
+
+  /** What earlier cycles promised is set aside before anyone else is looked at. */
+  private renewHolds(): void {
+    const { contenders, order, isUnderWay, isRefused } = this.input;
+    const promised = contenders
+      .flat()
+      .flatMap((group) => {
+        const terms = termsOf(group.verdict);
+        if (!terms) return [];
+        const claim = onTerms(group.claim, terms);
+        return group.workloads.map((workload) => ({ workload, group: { ...group, claim } }));
+      })
+      .filter(({ workload }) => !isUnderWay(workload) && !isRefused(workload))
+      .sort((a, b) => order.compare(a.workload, b.workload));
+    for (const entry of promised) {
+      const placement = this.place(entry, [false]);
+      if (placement) this.holds.keep(entry, placement);
+    }
+  }
+
+  /** `tries` says, for each try at a size, whether it may choose victims. */
+  private place(entry: Entry, tries: readonly boolean[]): Placement | undefined {
+    const { claim, offer } = entry.group;
+    return placeLargest(claim, (sized: Claim) => {
+      for (const mayEvict of tries) {
+        const result = assign(sized, offer.spec.flavorFungibility, (charge) =>
+          this.outlook.judge(entry, charge, mayEvict),
+        );
+        if (placed(result)) return placed(result);
+      }
+      return undefined;
+    });
+  }
+
+  /** The first Workload of a lane that can be placed, if its queueing strategy lets it by. */
+  private bidOf(lane: Lane): Bid[] {
+    const { input, holds } = this;
+    for (let entry = lane.head; entry; entry = lane.head) {
+      const { workload, group } = entry;
+      const isUnderWay = input.isUnderWay(workload);
+      if (isUnderWay || input.isRefused(workload)) {
+        if (!isUnderWay) this.refused.push(entry);
+        lane.advance();
+        continue;
+      }
+
+      // One that has had its victims takes no more while those will do.
+      const tries = lane.isBlocked ? [false] : holds.has(workload) ? [false, true] : [true];
+      const placement = holds.passing(entry, () => this.place({ workload, group }, tries));
+      const { member, offer } = group;
+      if (placement) return [{ workload, group, placement, member, lane, revision: this.revision }];
+
+      if (holds.has(workload)) this.revision++;
+      holds.drop(workload);
+      if (offer.spec.queueingStrategy === 'StrictFIFO' && !group.never) {
+        if (!lane.isBlocked) this.saveFor(entry);
+        lane.block();
+      } else lane.skipShape();
+    }
+    return [];
+  }
+
+  /** Borrowers would starve the head of a strict queue that cannot take its quota back. */
+  private saveFor(entry: Entry): void {
+    const { member, offer, claim } = entry.group;
+    if (!member.parent || offer.spec.preemption?.reclaimWithinCohort === 'Any') return;
+    const charge = withinNominal(claim, member);
+    if (!charge) return;
+    this.holds.save(entry, charge);
+    this.revision++;
+  }
+
+  private first(bids: readonly Bid[]): Bid | undefined {
+    const { order, strategies } = this.input;
+    if (!strategies) {
+      const compare = (a: Bid, b: Bid) =>
+        a.placement.level - b.placement.level || order.compare(a.workload, b.workload);
+      return bids.reduce((a, b) => (a && compare(a, b) < 0 ? a : b), bids[0]);
+    }
+    const books = this.outlook.future;
+    const score = ({ workload, member, placement: { charge } }: Bid, side: Member) =>
+      // A hold is on the books already.
+      books.supposing(member, this.holds.has(workload) ? new Map() : charge, 1n, () => ({
+        workload,
+        borrows: Number(!!side.parent && books.borrows(side, [...charge.keys()])),
+        share: shareOf(side, books),
+      }));
+    return tournament(
+      bids,
+      score,
+      (a, b) =>
+        a.borrows - b.borrows ||
+        compareShares(a.share, b.share) ||
+        order.compare(a.workload, b.workload),
+    );
+  }
+
+  private grant({ workload, group, placement }: Grant): void {
+    this.revision++;
+    this.holds.drop(workload);
+    if (placement.mode === 'fit') {
+      this.outlook.admit(group.member, placement);
+      this.admitted.push({ workload, group, placement });
+    } else {
+      const awaited = this.outlook.promise(group.member, placement);
+      this.promised.push({ workload, group, placement, awaited });
+    }
+  }
+}
+
+/** Costs a try for each shape and each grant, however many Workloads wait. */
+export function runCycle(input: CycleInput): Cycle {
+  return new Round(input).run();
 }

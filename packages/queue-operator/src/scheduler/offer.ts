@@ -1,5 +1,4 @@
 import type { ClusterQueue, ResourceFlavor } from '@headway-k8s/api';
-import type { Amounts } from '../quota/amounts.js';
 
 export type ClusterQueueSpec = NonNullable<ClusterQueue['spec']>;
 export type FlavorSpec = NonNullable<ResourceFlavor['spec']>;
@@ -7,7 +6,6 @@ export type FlavorSpec = NonNullable<ResourceFlavor['spec']>;
 export interface Flavor {
   readonly name: string;
   readonly nodes: FlavorSpec;
-  readonly quota: Amounts;
 }
 
 export interface ResourceGroup {
@@ -16,7 +14,7 @@ export interface ResourceGroup {
   readonly flavors: readonly Flavor[];
 }
 
-/** What an active ClusterQueue has to give, whatever is taken. */
+/** The flavors and resources of an active ClusterQueue. */
 export interface Offer {
   readonly name: string;
   readonly spec: ClusterQueueSpec;

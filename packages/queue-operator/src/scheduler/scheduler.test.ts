@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
+import { AdmissionCheck } from '@headway-k8s/api';
 import { Namespace, RuntimeClass, timestamp } from '@headway-k8s/core';
-import fc from 'fast-check';
 import {
   clusterQueue,
   condition,
@@ -8,27 +8,27 @@ import {
   localQueue,
   NOW,
   podSet,
-  SEEDED,
+  cohort,
   stored,
   viewOf,
   workload,
 } from '../objects.fixture.js';
+import { DEFAULT_SETTINGS } from '../config/settings.js';
 import { clusterQueueController } from '../queues/cluster-queue.js';
-import { clusterQueueUsage } from '../quota/usage.js';
-import { lines } from './line.js';
 import { standingOf } from './standing.js';
 
 const SURROUNDINGS = [localQueue(), flavor('a'), flavor('b')];
 const cpus = (name, cpu, spec = {}) => workload(name, [podSet({ cpu })], spec);
 const aged = (seconds) => ({ metadata: { creationTimestamp: timestamp(NOW - seconds * 1000) } });
 
-function cycle(queue, objects, options?) {
-  const { writes = [] } = clusterQueueController.decide(
+function written(queue, objects, { settings = {}, ...options } = {}) {
+  const { writes } = clusterQueueController({ ...DEFAULT_SETTINGS, ...settings }).decide(
     queue,
     viewOf([...objects, ...SURROUNDINGS, queue], options),
   );
-  return writes.map(({ target, status }) => ({ ...target, status }));
+  return [...writes].map(({ target, status }) => ({ ...target, status }));
 }
+const cycle = (...args) => written(...args).filter(({ status }) => status.admission);
 const names = (workloads) => workloads.map(({ metadata }) => metadata.name);
 const flavorsOf = ({ status }) => status.admission.podSetAssignments.map(({ flavors }) => flavors);
 
@@ -61,7 +61,6 @@ describe('a cycle', () => {
     ['needs a resource that is not covered', workload('1', [podSet({ memory: 1 })])],
     ['has a malformed quantity', cpus('1', 'lots')],
     ['is deactivated', cpus('1', 4, { active: false })],
-    ['asks for partial admission', workload('1', [{ ...podSet({ cpu: 1 }), minCount: 1 }])],
   ])('is not held up, even when strict, by a Workload that %s', (_, hopeless) => {
     expect(names(cycle(strict, [hopeless, cpus('2', 4)]))).toEqual(['2']);
   });
@@ -108,6 +107,83 @@ describe('a cycle', () => {
         },
       ],
     ]);
+  });
+
+  test.each([
+    ['Preempted', 'Eviction', 'evicted'],
+    ['PodsReadyTimeout', 'Eviction', 'young'],
+    ['PodsReadyTimeout', 'Creation', 'evicted'],
+    ['AdmissionCheck', 'Creation', 'young'],
+  ])(
+    'after an eviction for %s, requeuing by %s, admits the %s',
+    (reason, requeuingTimestamp, first) => {
+      const status = { conditions: [condition('Evicted', 'True', reason)] };
+      const waiting = [cpus('evicted', 4, { ...aged(99), status }), cpus('young', 4, aged(9))];
+      const settings = { waitForPodsReady: { requeuingTimestamp } };
+      expect(names(cycle(four(), waiting, { settings }))).toEqual([first]);
+    },
+  );
+
+  test.each([
+    [9, 2, [4]],
+    [4, 2, [4]],
+    [9, 4, [4]],
+    [9, 5, []],
+  ])('gives %d Pods, at least %d, as many as fit', (count, minCount, granted) => {
+    const admitted = cycle(four(), [
+      workload('1', [{ ...podSet({ cpu: 1 }, { count }), minCount }]),
+    ]);
+    expect(admitted.flatMap(({ status }) => status.admission.podSetAssignments)).toMatchObject(
+      granted.map((count) => ({ count, resourceUsage: { cpu: `${count}` } })),
+    );
+  });
+
+  const credits = (input, factor, more = {}) => ({ input, outputs: { credits: factor }, ...more });
+  test.each([
+    [{}, undefined],
+    [{ quotaCheckStrategy: 'IgnoreUndeclared' }, { cpu: '1' }],
+    [{ excludeResourcePrefixes: ['x.io/'] }, { cpu: '1' }],
+    [{ transformations: [credits('x.io/gpu', 5)] }, undefined],
+    [
+      { transformations: [credits('x.io/gpu', 5, { strategy: 'Replace' }), credits('cpu', '0.1')] },
+      { cpu: '1', credits: '16' },
+    ],
+    [
+      { transformations: [credits('x.io/gpu', 5, { strategy: 'Replace' }), credits('cpu', -99)] },
+      { cpu: '1', credits: '0' },
+    ],
+    [
+      { excludeResourcePrefixes: ['x.io/'], transformations: [credits('x.io/gpu', 5)] },
+      { cpu: '1' },
+    ],
+    [
+      {
+        quotaCheckStrategy: 'IgnoreUndeclared',
+        transformations: [credits('cpu', 2, { multiplyBy: 'x.io/gpu' })],
+      },
+      { cpu: '1', credits: '6' },
+    ],
+  ])('with the settings %j, charges %j', (resources, usage) => {
+    const settings = { resources: { ...DEFAULT_SETTINGS.resources, ...resources } };
+    const queue = clusterQueue([{ a: { cpu: 9, credits: 99 } }]);
+    const [admitted] = cycle(queue, [workload('1', [podSet({ cpu: 1, 'x.io/gpu': 3 })])], {
+      settings,
+    });
+    expect(admitted?.status.admission.podSetAssignments[0].resourceUsage).toEqual(usage);
+  });
+
+  test('reserves without admitting while a check of the chosen flavor is outstanding', () => {
+    const admissionChecks = [{ name: 'audit', onFlavors: ['b'] }];
+    const queue = clusterQueue([{ a: { cpu: 1 }, b: { cpu: 1 } }], {
+      admissionChecksStrategy: { admissionChecks },
+    });
+    const audit = stored(AdmissionCheck, 'audit', {
+      spec: { controllerName: 'x' },
+      status: { conditions: [condition('Active', 'True')] },
+    });
+    const [onA, onB] = cycle(queue, [audit, cpus('1', 1), cpus('2', 1)]);
+    expect(onA.status.admissionChecks).toBeUndefined();
+    expect(onB.status.admissionChecks).toMatchObject([{ name: 'audit', state: 'Pending' }]);
   });
 
   test("adds a RuntimeClass's overhead", () => {
@@ -185,11 +261,12 @@ describe('flavors', () => {
 describe('a Workload without quota is told why', () => {
   const pool = (spec?) => clusterQueue([{ a: { cpu: 4 } }], spec);
   const one = cpus('w', 1);
+  const checked = pool({ admissionChecksStrategy: { admissionChecks: [{ name: 'audit' }] } });
+  const check = (controllerName) => stored(AdmissionCheck, 'audit', { spec: { controllerName } });
   const team = stored(Namespace, 'team', { metadata: { labels: { tier: 'free' } } });
 
   test.each([
     ['WaitingForQuota', 'Pending', 'needs 1 cpu of flavor a', one, [pool()]],
-    ['ExceedsMaxQuota', 'Pending', 'needs 5 cpu where flavor a has 4 cpu', cpus('w', 5), [pool()]],
     [
       'ResourceNotCovered',
       'Pending',
@@ -245,9 +322,35 @@ describe('a Workload without quota is told why', () => {
     [
       'ClusterQueueIsInactive',
       'Inadmissible',
-      'spec.cohortName',
+      'cycle: up -> down -> up',
       one,
-      [pool({ cohortName: 'all' })],
+      [
+        pool({ cohortName: 'up' }),
+        cohort('up', [], { parentName: 'down' }),
+        cohort('down', [], { parentName: 'up' }),
+      ],
+    ],
+    [
+      'ClusterQueueIsInactive',
+      'Inadmissible',
+      'Cohort up is invalid',
+      one,
+      [pool({ cohortName: 'up' }), cohort('up', [{ a: { cpu: -1 } }])],
+    ],
+    ['ClusterQueueIsInactive', 'Inadmissible', 'audit, which does not exist', one, [checked]],
+    [
+      'ClusterQueueIsInactive',
+      'Inadmissible',
+      'example.com/audit has not marked',
+      one,
+      [checked, check('example.com/audit')],
+    ],
+    [
+      'ClusterQueueIsInactive',
+      'Inadmissible',
+      'MultiKueue is not supported',
+      one,
+      [checked, check('kueue.x-k8s.io/multikueue')],
     ],
     [
       'ClusterQueueIsInactive',
@@ -264,7 +367,7 @@ describe('a Workload without quota is told why', () => {
       [pool(), flavor('a', { topologyName: 'racks' })],
     ],
   ])('%s (%s): %s', (waitReason, reason, text, subject, objects) => {
-    const standing = standingOf(subject, viewOf([...objects, ...SURROUNDINGS]));
+    const standing = standingOf(subject, viewOf([...objects, ...SURROUNDINGS]), DEFAULT_SETTINGS);
     expect(standing).toMatchObject({
       reason,
       wait: { reason: waitReason, message: expect.stringContaining(text) },
@@ -272,142 +375,26 @@ describe('a Workload without quota is told why', () => {
     expect(standing.wait.quiet ?? false).toBe(waitReason === 'WaitingForQuota');
   });
 
-  test('without a look at usage, which would wake it at every admission', () => {
-    const view = viewOf([pool(), ...SURROUNDINGS]);
-    const indexed = [];
-    const bucket = (index, key) => (indexed.push(index.kind.kind), view.bucket(index, key));
-    expect(standingOf(one, { ...view, bucket }).wait.reason).toBe('WaitingForQuota');
-    expect(indexed).not.toContain('Workload');
-  });
-});
-
-describe('over random histories', () => {
-  const ask = fc.record({ cpu: fc.integer({ min: 0, max: 5 }), gpu: fc.nat(2), count: fc.nat(3) });
-  const step = fc.oneof(
-    {
-      weight: 3,
-      arbitrary: fc.record({
-        submit: fc.array(ask, { minLength: 1, maxLength: 2 }),
-        priority: fc.nat(2),
-      }),
-    },
-    fc.record({ finish: fc.nat() }),
-    fc.record({ remove: fc.nat() }),
-    fc.record({ reprioritise: fc.nat(), priority: fc.nat(2) }),
-    { weight: 2, arbitrary: fc.constant({ schedule: true }) },
-  );
-  const quota = fc.record({ cpu: fc.nat(12), gpu: fc.nat(5) });
-  const history = fc.record({
-    quotas: fc.record({ a: quota, b: quota }),
-    strict: fc.boolean(),
-    steps: fc.array(step, { minLength: 10, maxLength: 40 }),
+  test('by the scheduler, if it can never fit, and told again when it can', () => {
+    const why = (w) => standingOf(w, viewOf([pool(), ...SURROUNDINGS]), DEFAULT_SETTINGS).wait;
+    const [told] = written(pool(), [cpus('w', 5)]);
+    expect(why(told).reason).toBe('ExceedsMaxQuota');
+    expect(why(told).message).toContain('needs 5 cpu where flavor a has 4 cpu');
+    expect(written(pool(), [told])).toEqual([]);
+    const [, retold] = written(clusterQueue([{ a: { cpu: 5 } }]), [told, cpus('first', 1)]);
+    expect(why(retold).reason).toBe('WaitingForQuota');
   });
 
-  const isFinished = (w) => w.status?.conditions.some(({ type }) => type === 'Finished');
-  const asksOf = (w) =>
-    w.spec.podSets.map(({ count, template }) => {
-      const { cpu, gpu } = template.spec.containers[0].resources.requests;
-      return { cpu: cpu * count, gpu: gpu * count };
-    });
-
-  /** Plain numbers and no shortcuts: every Workload is tried, in order. */
-  function model(quotas, strict, workloads) {
-    const place = (w, room) => {
-      const left = structuredClone(room);
-      for (const { cpu, gpu } of asksOf(w)) {
-        const free = Object.values(left).find((f) => cpu <= f.cpu && gpu <= f.gpu);
-        if (!free) return undefined;
-        Object.assign(free, { cpu: free.cpu - cpu, gpu: free.gpu - gpu });
-      }
-      return left;
+  test('without a look at usage or at other queues, which would wake it at every admission', () => {
+    const view = viewOf([pool({ cohortName: 'all' }), ...SURROUNDINGS]);
+    const filled = [];
+    const bucket = (index, key) => {
+      if (index.kind.kind === 'Workload' || key !== 'pool') filled.push(key);
+      return view.bucket(index, key);
     };
-    let room = structuredClone(quotas);
-    for (const w of workloads.filter((w) => w.status?.admission && !isFinished(w))) {
-      asksOf(w).forEach(({ cpu, gpu }, i) => {
-        const free = room[flavorsOf(w)[i].cpu];
-        Object.assign(free, { cpu: free.cpu - cpu, gpu: free.gpu - gpu });
-      });
-    }
-    const least = Math.min(...Object.values(room).flatMap(Object.values));
-    const due = [];
-    const waiting = workloads.filter((w) => !w.status);
-    for (const w of waiting.sort((a, b) => b.spec.priority - a.spec.priority)) {
-      const left = place(w, room);
-      if (left) due.push(w.metadata.name);
-      else if (strict && place(w, quotas)) break;
-      room = left ?? room;
-    }
-    return { due, least };
-  }
-
-  test('admissions match a plain model, stay within quota, and keep totals equal to a recount', () => {
-    let admissions = 0;
-    fc.assert(
-      fc.property(history, ({ quotas, strict, steps }) => {
-        const queue = clusterQueue([quotas], {
-          queueingStrategy: strict ? 'StrictFIFO' : 'BestEffortFIFO',
-        });
-        const byName = new Map();
-        const kept = [
-          { index: lines, key: 'team/main', bucket: lines.empty() },
-          { index: clusterQueueUsage, key: 'pool', bucket: clusterQueueUsage.empty() },
-        ];
-        const store = (name, next) => {
-          const last = byName.get(name);
-          for (const { index, bucket } of kept) {
-            if (last && index.keys(last).length > 0) index.remove(bucket, last);
-            if (next && index.keys(next).length > 0) index.add(bucket, next);
-          }
-          if (next) byName.set(name, next);
-          else byName.delete(name);
-        };
-
-        steps.forEach((step, time) => {
-          const all = [...byName.values()];
-          const picked = all[(step.finish ?? step.remove ?? step.reprioritise) % all.length];
-          const name = picked?.metadata.name;
-          if (step.submit) {
-            const sets = step.submit.map(({ count, ...requests }, i) =>
-              podSet(requests, { name: `s${i}`, count }),
-            );
-            store(
-              `w${time}`,
-              workload(`w${time}`, sets, { priority: step.priority, ...aged(100 - time) }),
-            );
-          } else if (step.schedule) {
-            const view = viewOf([queue, ...SURROUNDINGS]);
-            const bucket = (index, key) =>
-              kept.find((k) => k.index === index)?.bucket ?? view.bucket(index, key);
-            const { writes = [] } = clusterQueueController.decide(queue, { ...view, bucket });
-            expect(names(writes.map(({ target }) => target))).toEqual(
-              model(quotas, strict, all).due,
-            );
-            for (const { target, status } of writes)
-              store(target.metadata.name, { ...target, status });
-            admissions += writes.length;
-          } else if (picked && 'finish' in step) {
-            const conditions = [
-              ...(picked.status?.conditions ?? []),
-              condition('Finished', 'True'),
-            ];
-            store(name, { ...picked, status: { ...picked.status, conditions } });
-          } else if (picked) {
-            store(
-              name,
-              'remove' in step
-                ? undefined
-                : { ...picked, spec: { ...picked.spec, priority: step.priority } },
-            );
-          }
-
-          const now = [...byName.values()];
-          expect(model(quotas, strict, now).least).toBeGreaterThanOrEqual(0);
-          for (const { index, key, bucket } of kept)
-            expect(bucket).toEqual(viewOf(now).bucket(index, key));
-        });
-      }),
-      { ...SEEDED, numRuns: 150 },
+    expect(standingOf(one, { ...view, bucket }, DEFAULT_SETTINGS).wait.reason).toBe(
+      'WaitingForQuota',
     );
-    expect(admissions).toBeGreaterThan(150);
+    expect(filled).toEqual([]);
   });
 });

@@ -5,16 +5,16 @@ import { OFFER_USES, routeOf } from '../queues/activity.js';
 import { describeAmounts, writeAmounts } from '../quota/amounts.js';
 import { evictionOf, isDeactivated, type WorkloadStatus } from '../workload/state.js';
 import { inspect } from '../workload/validation.js';
-import { totalOf, whyNever } from './assignment.js';
-import { CLAIM_USES, claimsIn, isObstacle, type Claim } from './claim.js';
+import { amountsOf, CLAIM_USES, claimsIn, isObstacle, totalOf, type Claim } from './claim.js';
 import type { Offer } from './offer.js';
+import { storedVerdict, type Verdict } from './verdict.js';
 
 /** Why a Workload holds no quota. */
 export interface Standing extends Pick<WorkloadStatus, 'resourceRequests'> {
-  /** Quiet only if it just waits its turn. Anything else needs somebody to act. */
+  /** Quiet only if it just waits its turn. */
   readonly wait: Wait;
   /** The reason of its `QuotaReserved` condition. */
-  readonly reason: 'Pending' | 'Inadmissible';
+  readonly reason: 'Pending' | 'Inadmissible' | 'Waiting';
   /** Whether it has reached an active ClusterQueue. */
   readonly inLine: boolean;
 }
@@ -26,24 +26,31 @@ export const STANDING_USES: readonly Use[] = [
 ];
 
 function turnOf(claim: Claim, { name }: Offer): Wait {
-  const blockers = [{ kind: 'ClusterQueue', name }];
-  const never = whyNever(claim);
-  if (never) {
-    const message = `It does not fit ClusterQueue ${name} even with all its quota free: ${never.describe()}.`;
-    return { reason: 'ExceedsMaxQuota', message, blockers };
-  }
   const wants = claim.flatMap((podSet) =>
-    podSet.needs.map(({ amounts, flavors }) => {
-      const from = flavors.map((flavor) => flavor.name).join(' or ');
-      return `pod set ${podSet.name} needs ${describeAmounts(amounts)} of flavor ${from}`;
+    podSet.needs.map((need) => {
+      const from = need.flavors.map((flavor) => flavor.name).join(' or ');
+      return `pod set ${podSet.name} needs ${describeAmounts(amountsOf(need, podSet))} of flavor ${from}`;
     }),
   );
   const message = `Waiting its turn for quota in ClusterQueue ${name}: ${wants.join('; ') || 'it needs none'}.`;
-  return { reason: 'WaitingForQuota', message, blockers, quiet: true };
+  return { reason: 'WaitingForQuota', message, quiet: true };
+}
+
+export function standingInLine(claim: Claim, offer: Offer, verdict: Verdict | undefined): Standing {
+  const blockers = [{ kind: 'ClusterQueue', name: offer.name }];
+  return {
+    reason: verdict?.reason === 'WaitingForPodsReady' ? 'Waiting' : 'Pending',
+    wait: { blockers, ...(verdict ?? turnOf(claim, offer)) },
+    inLine: true,
+    resourceRequests: claim.map((podSet) => ({
+      name: podSet.name,
+      resources: writeAmounts(totalOf(podSet)),
+    })),
+  };
 }
 
 /** Never reads usage, so a message stays put, and its Workload asleep, while quota turns over. */
-export function standingOf(workload: Workload, view: View, _settings: QueueSettings): Standing {
+export function standingOf(workload: Workload, view: View, settings: QueueSettings): Standing {
   const { name, namespace = '' } = workload.metadata;
   const outOfLine = (reason: Standing['reason'], wait: Wait) => ({ reason, wait, inLine: false });
 
@@ -65,11 +72,7 @@ export function standingOf(workload: Workload, view: View, _settings: QueueSetti
   const offer = routeOf(namespace, workload.spec?.queueName, view);
   if (isObstacle(offer)) return outOfLine('Inadmissible', offer);
 
-  const claim = claimsIn(namespace, offer, view)(shape);
+  const claim = claimsIn(namespace, offer, view, settings)(shape);
   if (isObstacle(claim)) return { reason: 'Pending', wait: claim, inLine: true };
-  const resourceRequests = claim.map((podSet) => ({
-    name: podSet.name,
-    resources: writeAmounts(totalOf(podSet)),
-  }));
-  return { reason: 'Pending', wait: turnOf(claim, offer), inLine: true, resourceRequests };
+  return standingInLine(claim, offer, storedVerdict(workload));
 }

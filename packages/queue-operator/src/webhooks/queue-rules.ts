@@ -1,4 +1,12 @@
-import { ClusterQueue, LocalQueue, QueueLabel, ResourceFlavor, Workload } from '@headway-k8s/api';
+import {
+  AdmissionCheck,
+  ClusterQueue,
+  Cohort,
+  LocalQueue,
+  QueueLabel,
+  ResourceFlavor,
+  Workload,
+} from '@headway-k8s/api';
 import {
   defineValidation,
   newErrors,
@@ -7,8 +15,13 @@ import {
   type Kind,
   type KubeObject,
 } from '@headway-k8s/core';
-import type { QueueSettings } from '../config/settings.js';
-import { clusterQueueErrors, flavorErrors, localQueueErrors } from '../queues/validation.js';
+import {
+  admissionCheckErrors,
+  clusterQueueErrors,
+  cohortErrors,
+  flavorErrors,
+  localQueueErrors,
+} from '../queues/validation.js';
 import { workloadErrors, workloadUpdateErrors } from '../workload/validation.js';
 
 const IS_CREATE = "request.operation == 'CREATE'";
@@ -41,9 +54,11 @@ const workloadRule = defineValidation({
   ],
 });
 
-export const queueRules = (_settings: QueueSettings): AdmissionRule[] => [
+export const queueRules = (): AdmissionRule[] => [
   specRule(ResourceFlavor, ({ spec }) => flavorErrors(spec)),
   specRule(ClusterQueue, ({ spec }) => clusterQueueErrors(spec)),
+  specRule(Cohort, ({ spec }) => cohortErrors(spec)),
+  specRule(AdmissionCheck, ({ spec }) => admissionCheckErrors(spec)),
   specRule(LocalQueue, ({ spec }) => localQueueErrors(spec)),
   workloadRule,
 ];

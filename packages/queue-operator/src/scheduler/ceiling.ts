@@ -1,0 +1,53 @@
+// What a queue could have if nothing else ran.
+import { Books } from '../cohorts/books.js';
+import type { Member } from '../cohorts/member.js';
+import { describeAmounts, only } from '../quota/amounts.js';
+import { amountAt, cellOf, excess, type Charge } from '../quota/ledger.js';
+import { assign, clash, placed, placeLargest, smallest } from './assignment.js';
+import type { Judge, Shortfall } from './assignment.js';
+import { amountsOf, type Claim } from './claim.js';
+import type { Flavor, Offer } from './offer.js';
+import { verdict, type Verdict } from './verdict.js';
+
+function describe({ podSet, need, flavors, charge }: Shortfall, member: Member): string {
+  const idle = new Books();
+  const amounts = amountsOf(need, podSet);
+  const why = (flavor: Flavor) => {
+    const rival = clash(flavor, flavors);
+    if (rival) {
+      return `cannot have both flavor ${rival.name} and ${flavor.name}, whose node labels differ`;
+    }
+    const left = (resource: string) => {
+      const cell = cellOf(flavor.name, resource);
+      return excess(idle.available(member, cell), amountAt(charge, cell));
+    };
+    const wanted = only(amounts, (resource) => (amounts.get(resource) ?? 0n) > left(resource));
+    const most = new Map([...wanted.keys()].map((resource) => [resource, left(resource)]));
+    return `needs ${describeAmounts(wanted)} where flavor ${flavor.name} has ${describeAmounts(most)}`;
+  };
+  return `pod set ${podSet.name} ${need.flavors.map(why).join(', and ')}`;
+}
+
+/** Tells "never" from "not yet". */
+export function whyNever(claim: Claim, member: Member, offer: Offer): Verdict | undefined {
+  const idle = new Books();
+  const judge: Judge = (charge) => {
+    if (idle.lacking(member, charge).length > 0) return undefined;
+    const level = idle.supposing(member, charge, 1n, () => idle.level(member, [...charge.keys()]));
+    return { mode: 'fit', level, victims: [] };
+  };
+  const attempt = (sized: Claim) => assign(sized, offer.spec.flavorFungibility, judge);
+  if (placeLargest(claim, (sized) => placed(attempt(sized)))) return undefined;
+  const shortfall = attempt(smallest(claim)) as Shortfall;
+  const where = `in ClusterQueue ${member.name}${member.parent ? ', with all it may borrow' : ''}`;
+  return verdict('ExceedsMaxQuota', `${where}, ${describe(shortfall, member)}`);
+}
+
+/** What a claim would take of its queue's nominal quota, if that alone can hold it. */
+export function withinNominal(claim: Claim, { quota }: Member): Charge | undefined {
+  const judge: Judge = (charge) =>
+    [...charge].every(([cell, quantity]) => quantity <= amountAt(quota, cell))
+      ? { mode: 'fit', level: 0, victims: [] }
+      : undefined;
+  return placed(assign(smallest(claim), {}, judge))?.charge;
+}

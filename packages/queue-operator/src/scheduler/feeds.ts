@@ -1,0 +1,55 @@
+import { LocalQueue, type ClusterQueue } from '@headway-k8s/api';
+import { indexBy, keyOf, type View } from '@headway-k8s/core';
+import type { Member } from '../cohorts/member.js';
+import type { QueueSettings } from '../config/settings.js';
+import { offerOf, whyClosed } from '../queues/activity.js';
+import { isProtected } from '../queues/finalizer.js';
+import { whyNever } from './ceiling.js';
+import { claimsIn, isObstacle } from './claim.js';
+import type { Contenders } from './lane.js';
+import { linesIn, type Line } from './line.js';
+import { orderFor } from './order.js';
+
+const localQueues = indexBy(LocalQueue, ({ spec }) =>
+  spec?.clusterQueue ? [spec.clusterQueue] : [],
+);
+
+interface Feed {
+  readonly namespace: string;
+  readonly line: Readonly<Line>;
+}
+
+/** The open LocalQueues of a ClusterQueue in which something waits. */
+export function feedsOf(clusterQueue: string, view: View, settings: QueueSettings): Feed[] {
+  const lines = linesIn(orderFor(settings));
+  return [...view.bucket(localQueues, clusterQueue)]
+    .filter(({ metadata, spec }) => !whyClosed(metadata.name, spec))
+    .map(({ metadata }) => ({
+      namespace: metadata.namespace ?? '',
+      line: view.bucket(lines, keyOf(metadata)),
+    }))
+    .filter(({ line }) => line.length > 0);
+}
+
+/** Empty if the queue is inactive. */
+export function contendersIn(
+  queue: ClusterQueue,
+  member: Member,
+  view: View,
+  settings: QueueSettings,
+): Contenders[] {
+  // Without its finalizer it could vanish, and its usage from the tree with it.
+  const feeds = isProtected(queue) ? feedsOf(member.name, view, settings) : [];
+  const offer = feeds.length > 0 ? offerOf(member.name, queue.spec ?? {}, view) : undefined;
+  if (!offer || isObstacle(offer)) return [];
+  return feeds.flatMap(({ namespace, line }) => {
+    const claimOf = claimsIn(namespace, offer, view, settings);
+    return [...line.groups.values()].flatMap(({ shape, workloads, verdict, restrainedUntil }) => {
+      const claim = claimOf(shape);
+      if (isObstacle(claim)) return [];
+      const isRestrained = restrainedUntil !== undefined && !view.reached(restrainedUntil);
+      const never = whyNever(claim, member, offer);
+      return [{ member, offer, claim, workloads, verdict, never, isRestrained }];
+    });
+  });
+}

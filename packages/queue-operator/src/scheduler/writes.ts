@@ -1,0 +1,99 @@
+// What a cycle has decided, as writes to Workloads.
+import { QueueLabel, Workload } from '@headway-k8s/api';
+import { keyOf, type Announcement, type View, type Write } from '@headway-k8s/core';
+import type { Victim } from '../preemption/search.js';
+import { checksFor } from '../queues/checks.js';
+import { explain, preempt, reserve } from '../workload/transitions.js';
+import { assignmentsOf, termsFor } from './assignment.js';
+import type { Cycle, Grant } from './cycle.js';
+import type { Contenders, Entry } from './lane.js';
+import { standingInLine } from './standing.js';
+import { nameAll, verdict, type Verdict } from './verdict.js';
+
+const PURPOSES: Record<Victim['reason'], string> = {
+  InClusterQueue: 'which comes first in that queue',
+  InCohortReclamation: 'which takes back quota that it lent',
+  InCohortReclaimWhileBorrowing: 'which has a higher priority to borrow',
+  InCohortFairSharing: 'which has less than its fair share',
+};
+
+function admission({ workload, group: { offer }, placement }: Grant, now: number): Write[] {
+  const granted = { clusterQueue: offer.name, podSetAssignments: assignmentsOf(placement) };
+  return reserve(workload, granted, checksFor(offer.spec, granted), now);
+}
+
+function eviction({ workload, reason }: Victim, by: Entry, now: number): Write[] {
+  const { uid, labels } = by.workload.metadata;
+  const jobUid = labels?.[QueueLabel.jobUid];
+  const ids = `UID: ${uid}${jobUid ? `, JobUID: ${jobUid}` : ''}`;
+  const message = `Preempted for ${nameAll([by.workload])} (${ids}) of ClusterQueue ${by.group.offer.name}, ${PURPOSES[reason]}.`;
+  const announce: Announcement[] = [
+    { type: 'Normal', reason: 'Preempted', message, about: workload },
+    {
+      type: 'Normal',
+      reason: 'PreemptedWorkload',
+      message: `Preempted ${nameAll([workload])} (${reason}).`,
+      about: by.workload,
+    },
+  ];
+  return preempt(workload, { reason, message }, now).map((write) => ({ ...write, announce }));
+}
+
+/** With no verdict, it is told that it waits its turn. */
+function tell({ workload, group }: Entry, wanted: Verdict | undefined, now: number): Write[] {
+  if (wanted?.message === group.verdict?.message) return [];
+  const { wait, ...standing } = standingInLine(group.claim, group.offer, wanted);
+  return explain(workload, { ...standing, message: wait.message }, now);
+}
+
+function* promise(grant: Cycle['promised'][number], view: View): Generator<Write> {
+  const { group, placement, awaited } = grant;
+  const [trouble = ''] = placement.victims.flatMap(({ workload: { metadata } }) => {
+    const refusal = view.refusal(Workload, metadata);
+    return refusal ? [`. The eviction of ${keyOf(metadata)} fails: ${refusal.message}`] : [];
+  });
+  const wanted = verdict(
+    'WaitingForPreemptedWorkloads',
+    nameAll(awaited) + trouble,
+    termsFor(placement),
+  );
+  yield* tell(grant, wanted, view.now());
+  // The promise is stored first, so that no quota is freed that a victim could take again.
+  if (group.verdict?.reason !== wanted.reason) return;
+  for (const victim of placement.victims) yield* eviction(victim, grant, view.now());
+}
+
+interface Circumstances {
+  readonly groups: readonly Contenders[];
+  readonly isUnderWay: (workload: Workload) => boolean;
+  /** The admitted Workloads that hold up all admission. */
+  readonly unready: readonly Workload[];
+}
+
+export function* writesOf(
+  { admitted, promised, cutOff }: Cycle,
+  { groups, isUnderWay, unready }: Circumstances,
+  view: View,
+): Generator<Write> {
+  const now = view.now();
+  for (const grant of admitted) yield* admission(grant, now);
+  for (const grant of promised) yield* promise(grant, view);
+  if (cutOff && unready.length > 0) {
+    yield* tell(
+      cutOff,
+      verdict('WaitingForPodsReady', nameAll(unready), termsFor(cutOff.placement)),
+      now,
+    );
+  }
+
+  const answered = new Set([...admitted, ...promised, cutOff].map((entry) => entry?.workload));
+  for (const group of groups) {
+    if (group.verdict?.message === group.never?.message) continue;
+    // A cycle that was cut short may not have come to it.
+    if (cutOff && group.verdict?.reason === 'WaitingForPreemptedWorkloads') continue;
+    for (const workload of group.workloads) {
+      if (answered.has(workload) || isUnderWay(workload)) continue;
+      yield* tell({ workload, group }, group.never, now);
+    }
+  }
+}
