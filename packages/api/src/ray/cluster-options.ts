@@ -109,21 +109,24 @@ const trafficRules = {
   ),
 };
 
-export const networkPolicy = object("Isolates the cluster's Pods. Not supported.", {
-  mode: optional(
-    oneOf(
-      'What is denied unless a rule allows it.',
-      ['DenyAll', 'DenyAllIngress', 'DenyAllEgress'],
-      { default: 'DenyAll' },
+export const networkPolicy = object(
+  "Isolates the cluster's Pods, with the gate RayClusterNetworkPolicy.",
+  {
+    mode: optional(
+      oneOf(
+        'What is denied unless a rule allows it.',
+        ['DenyAll', 'DenyAllIngress', 'DenyAllEgress'],
+        { default: 'DenyAll' },
+      ),
     ),
-  ),
-  head: optional(object('Rules for the head.', trafficRules)),
-  worker: optional(object('Rules for workers.', trafficRules)),
-  workerGroups: optional(
-    keyedList(
-      'Rules that replace those for workers.',
-      'groupName',
-      object('Rules for one group.', { groupName: text('The group.'), ...trafficRules }),
+    head: optional(object('Rules for the head.', trafficRules)),
+    worker: optional(object('Rules for workers.', trafficRules)),
+    workerGroups: optional(
+      keyedList(
+        'Rules that replace those for workers.',
+        'groupName',
+        object('Rules for one group.', { groupName: text('The group.'), ...trafficRules }),
+      ),
     ),
-  ),
-});
+  },
+);

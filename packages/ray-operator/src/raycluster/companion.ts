@@ -6,6 +6,8 @@ export interface Step {
   readonly writes: readonly Write[];
   /** Set while no Pod may be created. */
   readonly held?: Outcome;
+  /** A wait that holds nothing up. */
+  readonly notice?: Outcome;
 }
 
 export const DONE: Step = { writes: [] };
@@ -15,6 +17,7 @@ export function combine(steps: readonly Step[]): Step {
   return {
     writes: steps.flatMap(({ writes }) => writes),
     held: holds.find(({ state }) => state === 'waiting') ?? holds[0],
+    notice: steps.find(({ notice }) => notice)?.notice,
   };
 }
 

@@ -11,8 +11,10 @@ import type { Controller, Decision, View, Wait } from '@headway-k8s/core';
 import { gangUses } from '../scheduling/job-gang.js';
 import { AUTH_USES } from './auth.js';
 import { AUTOSCALER_USES } from './autoscaler.js';
+import { storageUses } from './embedded-storage.js';
 import { INGRESS_USE } from './ingress.js';
 import { CLUSTER_GAUGES } from './metrics.js';
+import { policyUses } from './network-policy.js';
 import { belongsTo, podsOf, RAY_POD_USES } from './pods.js';
 import { decideCleanup, hasFinalizer, JOB_USE } from './redis-cleanup.js';
 import { decideRunning, keepCompanions } from './running.js';
@@ -78,7 +80,8 @@ export function clusterController(settings: ClusterSettings): Controller {
     uses: [
       { kind: Pod, verbs: ['create', 'patch', 'delete'] },
       ...[SERVICE_USE, JOB_USE, INGRESS_USE],
-      ...[RAY_POD_USES, AUTH_USES, AUTOSCALER_USES, gangUses(settings)].flat(),
+      ...[RAY_POD_USES, AUTH_USES, AUTOSCALER_USES].flat(),
+      ...[gangUses, storageUses, policyUses].flatMap((usesOf) => usesOf(settings)),
     ],
     counters: ['availableWorkerReplicas', 'readyWorkerReplicas', 'lastUpdateTime'],
     gauges: settings.metrics ? CLUSTER_GAUGES : [],

@@ -1,13 +1,18 @@
-// With fault tolerance, the head keeps the cluster's state in Redis.
+// With fault tolerance, the head by default keeps the cluster's state in Redis.
 import { RayAnnotation, type RayClusterSpec } from '@headway-k8s/api';
 import type { Labels } from '@headway-k8s/core';
+import { isEmbedded } from './embedded-storage.js';
 import { isTrue, type Cluster, type Variable } from './spec.js';
 
-export function usesRedis(spec: RayClusterSpec, annotations: Labels | undefined): boolean {
+export function isFaultTolerant(spec: RayClusterSpec, annotations: Labels | undefined): boolean {
   return (
     spec.gcsFaultToleranceOptions !== undefined ||
     isTrue(annotations?.[RayAnnotation.faultTolerance])
   );
+}
+
+export function usesRedis(spec: RayClusterSpec, annotations: Labels | undefined): boolean {
+  return isFaultTolerant(spec, annotations) && !isEmbedded(spec);
 }
 
 export function storageNamespaceOf({ spec, metadata }: Cluster): string {

@@ -5,7 +5,9 @@ import { gangWait, keepClusterGang } from '../scheduling/cluster-gang.js';
 import { keepAuthSecret } from './auth.js';
 import { keepAutoscalerRights } from './autoscaler.js';
 import { combine, DONE, type Step } from './companion.js';
+import { keepStorage } from './embedded-storage.js';
 import { keepIngress } from './ingress.js';
+import { keepPolicies } from './network-policy.js';
 import { isHead, isReadyNow } from './pods.js';
 import { keepFinalizer } from './redis-cleanup.js';
 import type { Pass } from './scaling/plan.js';
@@ -21,6 +23,8 @@ export function keepCompanions({ view, cluster, settings }: Pass): Step {
     keepAutoscalerRights(view, cluster),
     keepAuthSecret(view, cluster),
     keepServices(view, cluster, settings),
+    keepStorage(view, cluster),
+    keepPolicies(view, cluster, settings),
     { writes: keepIngress(view, cluster) },
   ]);
 }
@@ -48,7 +52,7 @@ export function decideRunning(
   const upkeep = keepPods(pass, companions.held !== undefined);
   const writes = [...companions.writes, ...upkeep.writes];
 
-  const refusal = refusalOf(view, writes);
+  const refusal = refusalOf(view, upkeep.writes) ?? refusalOf(view, companions.writes);
   const failure = asWait(companions.held) ?? asWait(upkeep.failure);
   // The runtime has an Event of its own for a refusal.
   status.fail(refusal ?? failure, { warn: !refusal });
@@ -80,7 +84,9 @@ export function decideRunning(
       severe?.message ?? 'Not all Pods are ready yet.',
     );
 
-  const outcome = wait ? waiting(wait.reason, wait.message, wait) : isReady ? settled : progressing;
+  const outcome = wait
+    ? waiting(wait.reason, wait.message, wait)
+    : (companions.notice ?? (isReady ? settled : progressing));
   // A first status that says only "starting" is not worth a write that the next pass would repeat.
   const isPreparing = !cluster.status?.conditions && !refusal && !failure && pods.length === 0;
   return isPreparing ? { outcome, writes } : status.decided({ outcome, writes });

@@ -28,8 +28,10 @@ export function headPortsOf(spec: RayClusterSpec | undefined): { name: string; p
   const listed = ((spec && rayContainerOf(spec.headGroupSpec).ports) ?? []).map(
     ({ name, containerPort }) => [name || `${containerPort}-port`, containerPort] as const,
   );
-  const ports =
-    listed.length > 0 ? { metrics: PORTS.metrics, ...Object.fromEntries(listed) } : PORTS;
+  // The API server refuses two ports of one name or number.
+  const hasMetrics = listed.some(([name, port]) => name === 'metrics' || port === PORTS.metrics);
+  const metrics = hasMetrics ? [] : [['metrics', PORTS.metrics] as const];
+  const ports = listed.length > 0 ? Object.fromEntries([...listed, ...metrics]) : PORTS;
   return Object.entries(ports)
     .map(([name, port]) => ({ name, port }))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -53,7 +55,6 @@ export function headServiceOf(cluster: NamedCluster, settings: ClusterSettings):
 
   const own = given?.spec?.ports ?? [];
   const generated = headPortsOf(cluster.spec)
-    // The API server refuses two ports of one name or number.
     .filter(({ name, port }) => !own.some((other) => other.name === name || other.port === port))
     .filter(({ port }, at, all) => all.findIndex((other) => other.port === port) === at)
     .map((port) => ({ ...port, appProtocol: 'tcp' }));

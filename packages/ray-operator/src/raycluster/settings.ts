@@ -12,13 +12,13 @@ const GATES = {
   RayServiceIncrementalUpgrade: true,
   RayCronJob: true,
   SidecarSubmitterRestart: false,
+  RayClusterNetworkPolicy: false,
+  GCSFaultToleranceEmbeddedStorage: false,
 };
 
 /** Those that may only be set as they are here. */
 const FIXED_GATES = new Map([
   ['RayClusterStatusConditions', true],
-  ['RayClusterNetworkPolicy', false],
-  ['GCSFaultToleranceEmbeddedStorage', false],
   ['RayClusterMTLS', false],
   ['RayClusterHistoryServer', false],
   ['KubernetesWAS', false],

@@ -3,7 +3,7 @@ import { RayAnnotation, type RayClusterSpec } from '@headway-k8s/api';
 import type { FieldError, Labels } from '@headway-k8s/core';
 import { AUTOSCALER_COMMAND_VARIABLE, AUTOSCALER_V2_VARIABLE } from './autoscaler.js';
 import { errorIf } from './field-errors.js';
-import { usesRedis } from './redis.js';
+import { isFaultTolerant } from './redis.js';
 import { podSpecOf, rayContainerOf, variableOf, type Group } from './spec.js';
 import { isAtLeast } from './version.js';
 
@@ -79,7 +79,7 @@ export function redisErrors(spec: RayClusterSpec, path: string, annotations: Lab
     ...param('redis-username', use('redisUsername')),
     ...variable('REDIS_USERNAME', use('redisUsername')),
   ];
-  if (!usesRedis(spec, annotations))
+  if (!isFaultTolerant(spec, annotations))
     return [...always, ...variable('RAY_REDIS_ADDRESS', use('redisAddress'))];
   const withOptions = options && [
     ...annotation(RayAnnotation.faultTolerance, 'cannot go with gcsFaultToleranceOptions'),
@@ -87,11 +87,6 @@ export function redisErrors(spec: RayClusterSpec, path: string, annotations: Lab
     ...param('redis-password', use('redisPassword')),
     ...variable('REDIS_PASSWORD', use('redisPassword')),
     ...variable('RAY_REDIS_ADDRESS', use('redisAddress')),
-    ...errorIf(
-      options.storage,
-      `${path}.gcsFaultToleranceOptions.storage`,
-      'is for the rocksdb backend, which is not supported',
-    ),
   ];
   return [
     ...always,

@@ -12,7 +12,9 @@ import {
   type FieldError,
   type Labels,
 } from '@headway-k8s/core';
+import { storageErrors } from './embedded-storage.js';
 import { errorIf } from './field-errors.js';
+import { policyErrors } from './network-policy.js';
 import { servePortsOf } from './services.js';
 import type { ClusterSettings } from './settings.js';
 import { isTrue, originKindOf, readSpec, type Group } from './spec.js';
@@ -103,20 +105,6 @@ function workerErrors(
   ];
 }
 
-function unsupportedErrors(spec: RayClusterSpec, path: string): FieldError[] {
-  const isEmbedded = spec.gcsFaultToleranceOptions?.backend === 'rocksdb';
-  return [
-    ...(['tlsOptions', 'networkPolicy', 'historyServerOptions'] as const).flatMap((field) =>
-      errorIf(spec[field], `${path}.${field}`, 'is not supported'),
-    ),
-    ...errorIf(
-      isEmbedded,
-      `${path}.gcsFaultToleranceOptions.backend`,
-      'rocksdb is not supported; use redis',
-    ),
-  ];
-}
-
 export function clusterSpecErrors(
   written: RayClusterSpec | undefined,
   context: SpecContext,
@@ -125,7 +113,11 @@ export function clusterSpecErrors(
   const { spec, errors } = readSpec(written, path);
   if (errors) return errors;
   return [
-    ...unsupportedErrors(spec, path),
+    ...(['tlsOptions', 'historyServerOptions'] as const).flatMap((field) =>
+      errorIf(spec[field], `${path}.${field}`, 'is not supported'),
+    ),
+    ...storageErrors(spec, path, settings),
+    ...policyErrors(spec, path, settings),
     ...groupErrors(spec.headGroupSpec, `${path}.headGroupSpec`),
     ...(spec.workerGroupSpecs ?? []).flatMap((group, index) =>
       workerErrors(spec, group, `${path}.workerGroupSpecs[${index}]`, settings),

@@ -51,7 +51,7 @@ export function backoffOf(
 ): Backoff {
   const known = stored && stored.specHash === specHash() ? stored : undefined;
   const dead = pods.filter(diedYoung);
-  const fresh = dead.find((pod) => createdAt(pod) > (known?.upTo ?? 0));
+  const fresh = dead.find((pod) => createdAt(pod) > (stored?.upTo ?? 0));
   const isSteady = (pod: Pod) =>
     isReady(pod) &&
     elapsed(

@@ -2,19 +2,17 @@ import type { Labels } from '@headway-k8s/core';
 import type { NodeType } from '../names.js';
 import { PORTS } from '../services.js';
 import { isAtLeast } from '../version.js';
-import { AGENT_PORT } from './start-command.js';
+import { AGENT_PORT, portParam } from './start-command.js';
 
 const succeeds = (seconds: number, port: number, path: string) =>
   `wget --tries 1 -T ${seconds} -q -O- http://localhost:${port}/api/${path} | grep success`;
 
 function healthCheck(type: NodeType, params: Labels, rayVersion: string | undefined) {
-  const portOf = (flag: string, otherwise: number) =>
-    /^\d+$/.test(params[flag] ?? '') ? Number(params[flag]) : otherwise;
-  const agent = portOf('dashboard-agent-listen-port', AGENT_PORT);
+  const agent = portParam(params, 'dashboard-agent-listen-port', AGENT_PORT);
   if (isAtLeast(rayVersion, '2.53.0')) return { httpGet: { path: '/api/healthz', port: agent } };
   const checks = [succeeds(2, agent, 'local_raylet_healthz')];
   if (type === 'head')
-    checks.push(succeeds(10, portOf('dashboard-port', PORTS.dashboard), 'gcs_healthz'));
+    checks.push(succeeds(10, portParam(params, 'dashboard-port', PORTS.dashboard), 'gcs_healthz'));
   return { exec: { command: ['bash', '-c', checks.join(' && ')] } };
 }
 

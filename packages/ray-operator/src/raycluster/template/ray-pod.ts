@@ -4,6 +4,7 @@ import { draftOf } from '@headway-k8s/core';
 import type { Container, Draft, Labels, ObjectMeta, PodSpec } from '@headway-k8s/core';
 import { authEnvironment } from '../auth.js';
 import { AUTOSCALER_V2_VARIABLE, autoscalerAccount, autoscalerContainer } from '../autoscaler.js';
+import { isEmbedded, mountStorage } from '../embedded-storage.js';
 import {
   HEAD_GROUP,
   headHost,
@@ -12,7 +13,13 @@ import {
   podName,
   type NodeType,
 } from '../names.js';
-import { redisParams, redisVariables, storageNamespaceOf, usesRedis } from '../redis.js';
+import {
+  isFaultTolerant,
+  redisParams,
+  redisVariables,
+  storageNamespaceOf,
+  usesRedis,
+} from '../redis.js';
 import { PORTS } from '../services.js';
 import type { ClusterSettings } from '../settings.js';
 import { isTrue, originKindOf, podSpecOf, type Cluster, type Group } from '../spec.js';
@@ -161,9 +168,11 @@ export function headPod(cluster: Cluster, settings: ClusterSettings): RayPod {
   Object.assign(pod.metadata, name ? { name } : { generateName: `${stem}-` });
 
   if (spec.enableInTreeAutoscaling) addAutoscaler(build);
-  const isTolerant = usesRedis(spec, metadata.annotations);
-  pod.metadata.annotations[RayAnnotation.faultTolerance] = String(isTolerant);
-  if (isTolerant) {
+  pod.metadata.annotations[RayAnnotation.faultTolerance] = String(
+    isFaultTolerant(spec, metadata.annotations),
+  );
+  if (isEmbedded(spec)) mountStorage(cluster, pod.spec, ray);
+  if (usesRedis(spec, metadata.annotations)) {
     pod.metadata.annotations[RayAnnotation.storageNamespace] = storageNamespaceOf(cluster);
     defaultVariables(ray, redisVariables(cluster));
   }
@@ -192,7 +201,7 @@ export function workerPod(
     (pod.spec.initContainers ??= []).push(wait);
   }
   // Long enough for a head to be replaced.
-  if (usesRedis(cluster.spec, cluster.metadata.annotations))
+  if (isFaultTolerant(cluster.spec, cluster.metadata.annotations))
     defaultVariables(ray, [{ name: 'RAY_gcs_rpc_server_reconnect_timeout_s', value: '600' }]);
   return finish(build, startParams(group, { address }, {}));
 }

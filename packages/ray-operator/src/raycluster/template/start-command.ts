@@ -14,6 +14,10 @@ const ACCELERATORS = new Map([
 
 export const AGENT_PORT = 52365;
 
+export function portParam(params: Labels, flag: string, otherwise: number): number {
+  return /^\d+$/.test(params[flag] ?? '') ? Number(params[flag]) : otherwise;
+}
+
 function sorted<Value>(record: Readonly<Record<string, Value>> = {}): [string, Value][] {
   return Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1));
 }
