@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import {
   act,
@@ -372,6 +373,32 @@ export function wakeUps(world: World) {
         },
       );
     },
+  );
+
+  scenario(
+    'a change that comes while the audit fetches something raises no alarm',
+    {
+      uses: [{ kind: Secret }, { kind: ConfigMap, watch: true }],
+      decide({ metadata: { namespace } }, view) {
+        view.get(Secret, { namespace, name: 'fetched' });
+        return phase(view.get(ConfigMap, { namespace, name: 'input' })?.data.phase ?? 'before');
+      },
+    },
+    async (run) => {
+      await run.add('a');
+      await reaches(run, 'a', 'before');
+      const passes = run.passesOf('a');
+      await eventually(() => expect(run.passesOf('a')).toBeGreaterThan(passes + 4));
+      const changeMeanwhile = async (pass) => {
+        await run.put('input', { phase: 'after' });
+        await sleep(500);
+        return pass();
+      };
+      run.faults.inject({ method: 'GET', path: '/secrets/fetched' }, changeMeanwhile, 1);
+      await reaches(run, 'a', 'after');
+      expect((await run.metric('headway_missed_wakeups_total'))[0].value).toBe(0);
+    },
+    { flags: ['--audit-interval=200ms'] },
   );
 
   scenario(

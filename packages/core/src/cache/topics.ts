@@ -23,6 +23,11 @@ export class Topics {
     else this.read.delete(subscriber);
   }
 
+  /** Adds to a subscriber's topics. */
+  widen(subscriber: Subscriber, topics: ReadonlySet<string>): void {
+    this.subscribe(subscriber, new Set([...(this.read.get(subscriber) ?? []), ...topics]));
+  }
+
   isRead(topic: string): boolean {
     return this.readers.has(topic);
   }

@@ -86,8 +86,9 @@ export async function decide(sources: ViewSources, request: Request): Promise<Pl
         ...takeWrites(writes, isHeld),
       };
     } finally {
-      // In the same turn as the reads, so that no change can fall in between.
-      caches.topics.subscribe(subscriber, view.topics);
+      // In the same turn as the reads, so that no change can fall in between. A try that stops to
+      // fetch something has not read all that it will, so the earlier topics stay until the end.
+      caches.topics.widen(subscriber, view.topics);
     }
   };
 
@@ -124,5 +125,7 @@ export async function decide(sources: ViewSources, request: Request): Promise<Pl
         `the operator cannot decide what to do: ${messageOf(error)}`,
       ),
     };
+  } finally {
+    caches.topics.subscribe(subscriber, view.topics);
   }
 }
