@@ -97,11 +97,15 @@ export class ApiClient {
   ): Promise<{ items: T[]; resourceVersion: string }> {
     const items: T[] = [];
     for (let next: string | undefined; ;) {
-      const path = pathOf(kind, call, {
-        ...selectionQuery(call),
-        limit: PAGE_SIZE,
-        continue: next,
-      });
+      const path = pathOf(
+        kind,
+        { namespace: call.namespace },
+        {
+          ...selectionQuery(call),
+          limit: PAGE_SIZE,
+          continue: next,
+        },
+      );
       const page = (await this.requester.json({
         ...call,
         method: 'GET',
@@ -124,7 +128,7 @@ export class ApiClient {
   ): AsyncGenerator<WatchEvent<T>> {
     const { resourceVersion, timeoutSeconds } = call;
     const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds };
-    const path = pathOf(kind, call, { ...selectionQuery(call), ...query });
+    const path = pathOf(kind, { namespace: call.namespace }, { ...selectionQuery(call), ...query });
     for await (const line of this.requester.lines({
       ...call,
       method: 'GET',
