@@ -129,3 +129,125 @@ spec:
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+    - name: v1beta1
+      served: true
+      storage: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            status:
+              type: object
+              properties:
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: The aspect, as one CamelCase word.
+                        maxLength: 316
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: The cause, as one CamelCase word.
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        type: string
+                        description: The cause, for a person.
+                        maxLength: 32768
+                      lastTransitionTime:
+                        type: string
+                        description: When the status last changed.
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        description: The generation that this describes.
+                        format: int64
+                        minimum: 0
+                    description: One aspect of the current state.
+                  description: ClusterQueues that list it admit only while Active is True.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+              description: Written by its controller.
+            spec:
+              type: object
+              required:
+                - controllerName
+              properties:
+                controllerName:
+                  type: string
+                  description: The outside controller that answers it. Those of MultiKueue and ProvisioningRequest are
+                    refused.
+                  minLength: 1
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed
+                parameters:
+                  type: object
+                  required:
+                    - apiGroup
+                    - kind
+                    - name
+                  properties:
+                    apiGroup:
+                      type: string
+                      description: Its API group.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    kind:
+                      type: string
+                      description: Its kind.
+                      minLength: 1
+                      maxLength: 63
+                    name:
+                      type: string
+                      description: Its name.
+                      minLength: 1
+                      maxLength: 63
+                  description: An object with settings, which only that controller reads.
+                retryDelayMinutes:
+                  type: integer
+                  description: Has no effect, as in Kueue, and is not stored.
+                  format: int32
+                  minimum: -2147483648
+                  maximum: 2147483647
+              description: Who performs the check.
+          description: A test that a Workload must pass once it has quota, before it starts.
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Controller
+          type: string
+          jsonPath: .spec.controllerName
+        - name: Active
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Active")].status
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      deprecated: true

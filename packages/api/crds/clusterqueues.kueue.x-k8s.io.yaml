@@ -13,6 +13,16 @@ spec:
     singular: clusterqueue
     shortNames:
       - cq
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions:
+        - v1
+      clientConfig:
+        service:
+          name: headway-queue-operator
+          namespace: headway-system
+          path: /convert
   versions:
     - name: v1beta2
       served: true
@@ -511,3 +521,513 @@ spec:
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+    - name: v1beta1
+      served: true
+      storage: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            status:
+              type: object
+              properties:
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: The aspect, as one CamelCase word.
+                        maxLength: 316
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: The cause, as one CamelCase word.
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        type: string
+                        description: The cause, for a person.
+                        maxLength: 32768
+                      lastTransitionTime:
+                        type: string
+                        description: When the status last changed.
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        description: The generation that this describes.
+                        format: int64
+                        minimum: 0
+                    description: One aspect of the current state.
+                  description: Active says whether it admits Workloads, and if not, why.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                pendingWorkloads:
+                  type: integer
+                  description: Workloads that wait for quota.
+                  format: int32
+                  minimum: -2147483648
+                  maximum: 2147483647
+                reservingWorkloads:
+                  type: integer
+                  description: Unfinished Workloads that hold quota.
+                  format: int32
+                  minimum: -2147483648
+                  maximum: 2147483647
+                admittedWorkloads:
+                  type: integer
+                  description: Unfinished Workloads that are admitted.
+                  format: int32
+                  minimum: -2147483648
+                  maximum: 2147483647
+                flavorsReservation:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - resources
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the ResourceFlavor.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      resources:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                              description: The name of the resource.
+                            total:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              description: How much of it is taken.
+                            borrowed:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              description: How much of it comes from a cohort.
+                          description: The total of one resource.
+                        description: A total for each resource.
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - name
+                        maxItems: 64
+                    description: The totals of one flavor.
+                  description: Quota held by its Workloads.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  maxItems: 256
+                flavorsUsage:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - resources
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the ResourceFlavor.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      resources:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                              description: The name of the resource.
+                            total:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              description: How much of it is taken.
+                            borrowed:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              description: How much of it comes from a cohort.
+                          description: The total of one resource.
+                        description: A total for each resource.
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - name
+                        maxItems: 64
+                    description: The totals of one flavor.
+                  description: Quota held by its admitted Workloads.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  maxItems: 256
+                fairSharing:
+                  type: object
+                  required:
+                    - weightedShare
+                  properties:
+                    weightedShare:
+                      type: integer
+                      description: The most that it borrows of any resource, in thousandths of what its cohort has, over
+                        its weight.
+                      format: int64
+                  description: Written when fair sharing is configured.
+              description: What the queue holds now.
+            spec:
+              type: object
+              properties:
+                resourceGroups:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - coveredResources
+                      - flavors
+                    properties:
+                      coveredResources:
+                        type: array
+                        items:
+                          type: string
+                          description: Such as cpu, memory or pods.
+                        description: The resources.
+                        minItems: 1
+                        maxItems: 64
+                      flavors:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - resources
+                          properties:
+                            name:
+                              type: string
+                              description: The name of a ResourceFlavor. A ClusterQueue is inactive while it is missing.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            resources:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - nominalQuota
+                                properties:
+                                  name:
+                                    type: string
+                                    description: The name of the resource.
+                                  nominalQuota:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    description: How much is its own.
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                  borrowingLimit:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    description: How much more may come from its cohort. By default, any.
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                  lendingLimit:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    description: How much of it the cohort may take. By default, all.
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                description: The quota of one resource in one flavor.
+                              description: One for each covered resource, in order.
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                              minItems: 1
+                              maxItems: 64
+                          description: The quotas of one flavor.
+                        description: The flavors, in the order they are tried.
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - name
+                        minItems: 1
+                        maxItems: 64
+                    description: Resources that a pod set takes from one and the same flavor.
+                  description: The quota.
+                  maxItems: 16
+                namespaceSelector:
+                  type: object
+                  properties:
+                    matchLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                        description: The value.
+                      description: Labels that the namespace must have.
+                    matchExpressions:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - key
+                          - operator
+                        properties:
+                          key:
+                            type: string
+                            description: The label.
+                          operator:
+                            type: string
+                            description: In, NotIn, Exists or DoesNotExist.
+                          values:
+                            type: array
+                            items:
+                              type: string
+                              description: A value.
+                            description: The values, for In and NotIn.
+                        description: A test of one label.
+                      description: Tests that must all hold.
+                  description: The namespaces whose Workloads are admitted. {} matches all; left out, it matches none.
+                  x-kubernetes-map-type: atomic
+                queueingStrategy:
+                  type: string
+                  enum:
+                    - StrictFIFO
+                    - BestEffortFIFO
+                  description: Workloads go by priority, then age. Under StrictFIFO one that waits for quota holds
+                    back those behind it; under BestEffortFIFO they may pass.
+                  default: BestEffortFIFO
+                stopPolicy:
+                  type: string
+                  enum:
+                    - None
+                    - Hold
+                    - HoldAndDrain
+                  description: Hold admits nothing new. HoldAndDrain also evicts what is running. None lifts either.
+                  default: None
+                preemption:
+                  type: object
+                  properties:
+                    withinClusterQueue:
+                      type: string
+                      enum:
+                        - Never
+                        - LowerPriority
+                        - LowerOrNewerEqualPriority
+                      description: Whether, and whom, to preempt in this queue.
+                      default: Never
+                    reclaimWithinCohort:
+                      type: string
+                      enum:
+                        - Never
+                        - LowerPriority
+                        - Any
+                      description: Whether, and whom, to preempt among borrowers in the cohort.
+                      default: Never
+                    borrowWithinCohort:
+                      type: object
+                      properties:
+                        policy:
+                          type: string
+                          enum:
+                            - Never
+                            - LowerPriority
+                          description: Whether, and whom, to preempt in order to borrow.
+                          default: Never
+                        maxPriorityThreshold:
+                          type: integer
+                          description: The highest priority of such a victim.
+                          format: int32
+                          minimum: -2147483648
+                          maximum: 2147483647
+                      description: Preemption by a Workload that itself borrows.
+                      default: {}
+                  description: Which Workloads may be evicted to make room.
+                  default: {}
+                admissionChecksStrategy:
+                  type: object
+                  required:
+                    - admissionChecks
+                  properties:
+                    admissionChecks:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            description: The name of an AdmissionCheck. The queue is inactive unless that is active.
+                            minLength: 1
+                            maxLength: 316
+                          onFlavors:
+                            type: array
+                            items:
+                              type: string
+                              description: A flavor.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            description: The flavors it applies to. By default, all.
+                        description: One check.
+                      description: The checks.
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      minItems: 1
+                      maxItems: 64
+                  description: Checks to pass between reservation and admission.
+                fairSharing:
+                  type: object
+                  properties:
+                    weight:
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      description: With twice the weight it may borrow twice as much. With 0 it comes last.
+                      pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      default: 1
+                  description: Its claim on spare quota, when fair sharing is configured.
+                admissionScope:
+                  type: object
+                  required:
+                    - admissionMode
+                  properties:
+                    admissionMode:
+                      type: string
+                      enum:
+                        - UsageBasedAdmissionFairSharing
+                        - NoAdmissionFairSharing
+                      description: Only NoAdmissionFairSharing is supported; the other is refused.
+                  description: Fair sharing among its LocalQueues.
+                concurrentAdmissionPolicy:
+                  type: object
+                  required:
+                    - migration
+                  properties:
+                    migration:
+                      type: object
+                      required:
+                        - mode
+                      properties:
+                        mode:
+                          type: string
+                          enum:
+                            - TryPreferredFlavors
+                            - RetainFirstAdmission
+                          description: Whether to move it.
+                        constraints:
+                          type: object
+                          properties:
+                            lastAcceptableFlavorName:
+                              type: string
+                              description: The worst flavor worth moving to.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: Limits on moving.
+                      description: Moving an admitted Workload to a better flavor.
+                  description: "Trying several flavors at once. Not supported: it is refused."
+                cohort:
+                  type: string
+                  description: The cohort that it shares quota with. It needs no Cohort object.
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                admissionChecks:
+                  type: array
+                  items:
+                    type: string
+                    description: The name of an AdmissionCheck.
+                  description: Checks for every flavor.
+                flavorFungibility:
+                  type: object
+                  properties:
+                    preference:
+                      type: string
+                      enum:
+                        - BorrowingOverPreemption
+                        - PreemptionOverBorrowing
+                      description: Which is the lesser evil, if both are TryNextFlavor.
+                    whenCanBorrow:
+                      type: string
+                      enum:
+                        - MayStopSearch
+                        - TryNextFlavor
+                        - Borrow
+                      description: For a flavor that fits by borrowing. Borrow means MayStopSearch.
+                      default: MayStopSearch
+                    whenCanPreempt:
+                      type: string
+                      enum:
+                        - MayStopSearch
+                        - TryNextFlavor
+                        - Preempt
+                      description: For a flavor that fits by preempting. Preempt means MayStopSearch.
+                      default: TryNextFlavor
+                  description: Whether to try the next flavor before borrowing or preempting. If no flavor stops the
+                    search, the best one seen is taken.
+                  default: {}
+              description: The quota, and who gets it.
+              default: {}
+              x-kubernetes-validations:
+                - rule: "!has(self.admissionChecks) || size(self.admissionChecks) == 0 ||
+                    !has(self.admissionChecksStrategy)"
+                  message: admissionChecks cannot go with admissionChecksStrategy
+          description: A pool of quota, which admits the Workloads of its LocalQueues in order.
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cohort
+          type: string
+          jsonPath: .spec.cohort
+        - name: Strategy
+          type: string
+          jsonPath: .spec.queueingStrategy
+          priority: 1
+        - name: Pending Workloads
+          type: integer
+          jsonPath: .status.pendingWorkloads
+        - name: Admitted Workloads
+          type: integer
+          jsonPath: .status.admittedWorkloads
+          priority: 1
+        - name: Active
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Active")].status
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      deprecated: true

@@ -153,3 +153,143 @@ spec:
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+    - name: v1beta1
+      served: true
+      storage: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                parentName:
+                  type: string
+                  description: The cohort that it belongs to. That needs no Cohort object.
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                resourceGroups:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - coveredResources
+                      - flavors
+                    properties:
+                      coveredResources:
+                        type: array
+                        items:
+                          type: string
+                          description: Such as cpu, memory or pods.
+                        description: The resources.
+                        minItems: 1
+                        maxItems: 64
+                      flavors:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - resources
+                          properties:
+                            name:
+                              type: string
+                              description: The name of a ResourceFlavor. A ClusterQueue is inactive while it is missing.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            resources:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - nominalQuota
+                                properties:
+                                  name:
+                                    type: string
+                                    description: The name of the resource.
+                                  nominalQuota:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    description: How much is its own.
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                  borrowingLimit:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    description: How much more may come from its cohort. By default, any.
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                  lendingLimit:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    description: How much of it the cohort may take. By default, all.
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                description: The quota of one resource in one flavor.
+                              description: One for each covered resource, in order.
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                              minItems: 1
+                              maxItems: 64
+                          description: The quotas of one flavor.
+                        description: The flavors, in the order they are tried.
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - name
+                        minItems: 1
+                        maxItems: 64
+                    description: Resources that a pod set takes from one and the same flavor.
+                  description: The quota.
+                  maxItems: 16
+                fairSharing:
+                  type: object
+                  properties:
+                    weight:
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      description: With twice the weight it may borrow twice as much. With 0 it comes last.
+                      pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      default: 1
+                  description: Its claim on spare quota, when fair sharing is configured.
+              description: Its place in the tree, and the quota that it adds to that of its members.
+            status:
+              type: object
+              properties:
+                fairSharing:
+                  type: object
+                  required:
+                    - weightedShare
+                  properties:
+                    weightedShare:
+                      type: integer
+                      description: The most that it borrows of any resource, in thousandths of what its cohort has, over
+                        its weight.
+                      format: int64
+                  description: Written when fair sharing is configured.
+              description: What it borrows now.
+          description: ClusterQueues, and other cohorts, that lend each other unused quota.
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Parent
+          type: string
+          jsonPath: .spec.parentName
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      deprecated: true

@@ -15,6 +15,16 @@ spec:
       - queue
       - queues
       - lq
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions:
+        - v1
+      clientConfig:
+        service:
+          name: headway-queue-operator
+          namespace: headway-system
+          path: /convert
   versions:
     - name: v1beta2
       served: true
@@ -263,3 +273,251 @@ spec:
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+    - name: v1beta1
+      served: true
+      storage: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                clusterQueue:
+                  type: string
+                  description: The ClusterQueue whose quota it uses.
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed
+                stopPolicy:
+                  type: string
+                  enum:
+                    - None
+                    - Hold
+                    - HoldAndDrain
+                  description: Hold admits nothing new. HoldAndDrain also evicts what is running. None lifts either.
+                  default: None
+                fairSharing:
+                  type: object
+                  properties:
+                    weight:
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      description: Only 1 is supported; any other is refused.
+                      pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      default: 1
+                  description: Its claim under admission fair sharing.
+              description: Where the queue leads.
+            status:
+              type: object
+              properties:
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: The aspect, as one CamelCase word.
+                        maxLength: 316
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: The cause, as one CamelCase word.
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        type: string
+                        description: The cause, for a person.
+                        maxLength: 32768
+                      lastTransitionTime:
+                        type: string
+                        description: When the status last changed.
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        description: The generation that this describes.
+                        format: int64
+                        minimum: 0
+                    description: One aspect of the current state.
+                  description: Active says whether it admits Workloads, and if not, why.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                pendingWorkloads:
+                  type: integer
+                  description: Workloads that wait for quota.
+                  format: int32
+                  minimum: -2147483648
+                  maximum: 2147483647
+                reservingWorkloads:
+                  type: integer
+                  description: Unfinished Workloads that hold quota.
+                  format: int32
+                  minimum: -2147483648
+                  maximum: 2147483647
+                admittedWorkloads:
+                  type: integer
+                  description: Unfinished Workloads that are admitted.
+                  format: int32
+                  minimum: -2147483648
+                  maximum: 2147483647
+                flavorsReservation:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - resources
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the ResourceFlavor.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      resources:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                              description: The name of the resource.
+                            total:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              description: How much of it is taken.
+                          description: The total of one resource.
+                        description: A total for each resource.
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - name
+                        maxItems: 64
+                    description: The totals of one flavor.
+                  description: Quota held by its Workloads.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  maxItems: 256
+                fairSharing:
+                  type: object
+                  required:
+                    - weightedShare
+                  properties:
+                    weightedShare:
+                      type: integer
+                      description: The most that it borrows of any resource, in thousandths of what its cohort has, over
+                        its weight.
+                      format: int64
+                    admissionFairSharingStatus:
+                      type: object
+                      required:
+                        - consumedResources
+                        - lastUpdate
+                      properties:
+                        consumedResources:
+                          type: object
+                          additionalProperties:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            description: The usage.
+                          description: Decayed usage by resource.
+                        lastUpdate:
+                          type: string
+                          description: When it was sampled.
+                          format: date-time
+                      description: Past usage.
+                  description: The state of fair sharing. Never written.
+                flavorUsage:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - resources
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the ResourceFlavor.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      resources:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                              description: The name of the resource.
+                            total:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              description: How much of it is taken.
+                          description: The total of one resource.
+                        description: A total for each resource.
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                          - name
+                        maxItems: 64
+                    description: The totals of one flavor.
+                  description: Quota held by its admitted Workloads.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  maxItems: 256
+              description: What the queue holds now.
+          description: The way into a ClusterQueue from one namespace. A job names it with the label
+            kueue.x-k8s.io/queue-name.
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: ClusterQueue
+          type: string
+          jsonPath: .spec.clusterQueue
+        - name: Pending Workloads
+          type: integer
+          jsonPath: .status.pendingWorkloads
+        - name: Admitted Workloads
+          type: integer
+          jsonPath: .status.admittedWorkloads
+        - name: Active
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Active")].status
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      deprecated: true

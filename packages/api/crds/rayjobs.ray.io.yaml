@@ -503,7 +503,7 @@ spec:
                           x-kubernetes-list-type: map
                           x-kubernetes-list-map-keys:
                             - groupName
-                      description: Isolates the cluster's Pods. Not supported.
+                      description: Isolates the cluster's Pods, with the gate RayClusterNetworkPolicy.
                     historyServerOptions:
                       type: object
                       properties:

@@ -101,3 +101,89 @@ spec:
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+    - name: v1beta1
+      served: true
+      storage: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                nodeLabels:
+                  type: object
+                  additionalProperties:
+                    type: string
+                    description: The value of the label.
+                  description: Labels of the Nodes. They are added to the nodeSelector of admitted Pods.
+                  maxProperties: 8
+                  x-kubernetes-map-type: atomic
+                nodeTaints:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - key
+                      - effect
+                    properties:
+                      key:
+                        type: string
+                        description: The key of the taint.
+                      value:
+                        type: string
+                        description: The value of the taint.
+                      effect:
+                        type: string
+                        description: NoSchedule and NoExecute must be tolerated; PreferNoSchedule need not be.
+                      timeAdded:
+                        type: string
+                        description: When the taint was added. It plays no part in matching.
+                        format: date-time
+                    description: A taint that the Nodes carry.
+                  description: Only Pods that tolerate these are given this flavor.
+                  maxItems: 8
+                tolerations:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      key:
+                        type: string
+                        description: The key of the taint. Empty, with Exists, matches every taint.
+                      operator:
+                        type: string
+                        description: Equal, which is the default, or Exists.
+                      value:
+                        type: string
+                        description: The value of the taint, for Equal.
+                      effect:
+                        type: string
+                        description: The effect of the taint. Empty matches every effect.
+                      tolerationSeconds:
+                        type: integer
+                        description: How long a NoExecute taint is tolerated.
+                        format: int64
+                    description: Lets Pods onto Nodes with a matching taint.
+                  description: Added to admitted Pods.
+                  maxItems: 8
+                topologyName:
+                  type: string
+                  description: "The Topology of the Nodes. Not supported: it is refused."
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+              description: How the Nodes are told apart. Without it, the flavor stands for any Node.
+          description: A kind of Node, such as spot or one model of GPU, that has its own quota.
+      additionalPrinterColumns:
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      deprecated: true

@@ -50,3 +50,40 @@ spec:
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+    - name: v1beta1
+      served: true
+      storage: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          required:
+            - value
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            value:
+              type: integer
+              description: Higher goes first. A change reaches the Workloads that name this class.
+              format: int32
+              minimum: -2147483648
+              maximum: 2147483647
+            description:
+              type: string
+              description: When to use this class, for a person.
+              maxLength: 2048
+          description: A priority in the queue, which a job takes with the label
+            kueue.x-k8s.io/priority-class. It leaves the priority of Pods alone.
+      additionalPrinterColumns:
+        - name: Value
+          type: integer
+          jsonPath: .value
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      deprecated: true

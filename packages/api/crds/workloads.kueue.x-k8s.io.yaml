@@ -15,6 +15,16 @@ spec:
       - kwl
       - kueueworkload
       - kueueworkloads
+  conversion:
+    strategy: Webhook
+    webhook:
+      conversionReviewVersions:
+        - v1
+      clientConfig:
+        service:
+          name: headway-queue-operator
+          namespace: headway-system
+          path: /convert
   versions:
     - name: v1beta2
       served: true
@@ -510,3 +520,481 @@ spec:
           jsonPath: .metadata.creationTimestamp
       selectableFields:
         - jsonPath: .status.admission.clusterQueue
+    - name: v1beta1
+      served: true
+      storage: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                podSets:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - count
+                      - template
+                    properties:
+                      name:
+                        type: string
+                        description: Unique in the Workload.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        default: main
+                      count:
+                        type: integer
+                        description: How many Pods run at once.
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                        default: 1
+                      template:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: The Pod template, as the job has it before admission.
+                      minCount:
+                        type: integer
+                        description: The fewest Pods to start with. One pod set at most has this.
+                        format: int32
+                        minimum: 1
+                        maximum: 2147483647
+                      topologyRequest:
+                        type: object
+                        properties:
+                          required:
+                            type: string
+                            description: "The level at which all Pods share a domain. Not supported: it is refused."
+                          preferred:
+                            type: string
+                            description: "The level at which they should. Not supported: it is refused."
+                          unconstrained:
+                            type: boolean
+                            description: "Place them anywhere there is room. Not supported: it is refused."
+                          podSetGroupName:
+                            type: string
+                            description: "Pod sets to place together. Not supported: it is refused."
+                          podSetSliceRequiredTopology:
+                            type: string
+                            description: "The level of each slice. Not supported: it is refused."
+                          podSetSliceSize:
+                            type: integer
+                            description: "Pods in a slice. Not supported: it is refused."
+                            format: int32
+                            minimum: -2147483648
+                            maximum: 2147483647
+                          podsetSliceRequiredTopologyConstraints:
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: One entry.
+                            description: "Nested slices. Not supported: it is refused."
+                          podIndexLabel:
+                            type: string
+                            description: The label that numbers the Pods. It asks for nothing.
+                          subGroupIndexLabel:
+                            type: string
+                            description: The label that numbers their groups. It asks for nothing.
+                          subGroupCount:
+                            type: integer
+                            description: How many such groups there are. It asks for nothing.
+                            format: int32
+                            minimum: -2147483648
+                            maximum: 2147483647
+                        description: Placement by topology.
+                    description: Pods that are alike.
+                  description: The Pods, which are admitted all together or not at all.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  minItems: 1
+                  maxItems: 18
+                queueName:
+                  type: string
+                  description: The LocalQueue that it waits in.
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                priority:
+                  type: integer
+                  description: Higher goes first. By default, 0.
+                  format: int32
+                  minimum: -2147483648
+                  maximum: 2147483647
+                active:
+                  type: boolean
+                  description: False stops the job and keeps it out of the queue, until it is true again.
+                  default: true
+                maximumExecutionTimeSeconds:
+                  type: integer
+                  description: How long it may be admitted, over all its admissions, before it is deactivated.
+                  format: int32
+                  minimum: 1
+                  maximum: 2147483647
+                preemptionGates:
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: One entry.
+                  description: "Holds on preempting others. Not supported: it is refused."
+                priorityClassName:
+                  type: string
+                  description: The class that the priority came from.
+                priorityClassSource:
+                  type: string
+                  enum:
+                    - kueue.x-k8s.io/workloadpriorityclass
+                    - scheduling.k8s.io/priorityclass
+                    - ""
+                  description: The kind of that class.
+              description: What is asked for.
+            status:
+              type: object
+              properties:
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: The aspect, as one CamelCase word.
+                        maxLength: 316
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: The cause, as one CamelCase word.
+                        minLength: 1
+                        maxLength: 1024
+                      message:
+                        type: string
+                        description: The cause, for a person.
+                        maxLength: 32768
+                      lastTransitionTime:
+                        type: string
+                        description: When the status last changed.
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        description: The generation that this describes.
+                        format: int64
+                        minimum: 0
+                    description: One aspect of the current state.
+                  description: QuotaReserved, Admitted, PodsReady, Evicted, Preempted, Requeued, DeactivationTarget
+                    and Finished.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                admission:
+                  type: object
+                  required:
+                    - clusterQueue
+                    - podSetAssignments
+                  properties:
+                    clusterQueue:
+                      type: string
+                      description: The ClusterQueue that admitted it.
+                    podSetAssignments:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            description: The name of the pod set.
+                            default: main
+                          count:
+                            type: integer
+                            description: How many Pods it is for.
+                            format: int32
+                            minimum: 0
+                            maximum: 2147483647
+                          flavors:
+                            type: object
+                            additionalProperties:
+                              type: string
+                              description: The name of a ResourceFlavor.
+                            description: The flavor of each resource.
+                          resourceUsage:
+                            type: object
+                            additionalProperties:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              description: The amount.
+                            description: The total of each resource, over all its Pods.
+                          topologyAssignment:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: Placement by topology. Never written.
+                          delayedTopologyRequest:
+                            type: string
+                            description: Placement that is yet to be made. Never written.
+                        description: The quota that one pod set holds.
+                      description: One for each pod set.
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      maxItems: 18
+                  description: The quota that it holds, or held when it finished.
+                resourceRequests:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the pod set.
+                      resources:
+                        type: object
+                        additionalProperties:
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          description: The amount.
+                        description: The total of each resource, over all its Pods.
+                    description: The requests of one pod set.
+                  description: What it asks for, while it waits.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  maxItems: 18
+                reclaimablePods:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - count
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the pod set.
+                      count:
+                        type: integer
+                        description: How many of its Pods are done.
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                    description: The count for one pod set.
+                  description: Pods that need no more quota. A count may fall again.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  maxItems: 18
+                requeueState:
+                  type: object
+                  properties:
+                    count:
+                      type: integer
+                      description: How often it has failed to start or to get ready.
+                      format: int32
+                      minimum: 0
+                      maximum: 2147483647
+                    requeueAt:
+                      type: string
+                      description: When it rejoins the queue.
+                      format: date-time
+                  description: The pause before it is queued again.
+                schedulingStats:
+                  type: object
+                  properties:
+                    evictions:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - reason
+                          - underlyingCause
+                          - count
+                        properties:
+                          reason:
+                            type: string
+                            description: The reason of the Evicted condition.
+                          underlyingCause:
+                            type: string
+                            description: A finer cause, or empty.
+                          count:
+                            type: integer
+                            description: How many there were.
+                            format: int32
+                            minimum: 0
+                            maximum: 2147483647
+                        description: The evictions for one reason.
+                      description: Evictions by reason.
+                      maxItems: 256
+                  description: Its history.
+                admissionChecks:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - state
+                      - lastTransitionTime
+                      - message
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the AdmissionCheck.
+                      state:
+                        type: string
+                        enum:
+                          - Pending
+                          - Ready
+                          - Retry
+                          - Rejected
+                        description: Ready admits, Retry queues the Workload again, and Rejected deactivates it.
+                      lastTransitionTime:
+                        type: string
+                        description: When the state last changed.
+                        format: date-time
+                      message:
+                        type: string
+                        description: Why, for a person.
+                        maxLength: 32768
+                      requeueAfterSeconds:
+                        type: integer
+                        description: "With Retry: how long after lastTransitionTime to queue it again."
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                      retryCount:
+                        type: integer
+                        description: How often it has answered Retry.
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                      podSetUpdates:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                              description: The name of the pod set.
+                            labels:
+                              type: object
+                              additionalProperties:
+                                type: string
+                                description: The value.
+                              description: Labels to add.
+                            annotations:
+                              type: object
+                              additionalProperties:
+                                type: string
+                                description: The value.
+                              description: Annotations to add.
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                                description: The value.
+                              description: Node labels to select.
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: A toleration.
+                              description: Tolerations to add.
+                              maxItems: 8
+                          description: What to add to one Pod template when the job starts.
+                        description: "With Ready: additions to the Pods."
+                        maxItems: 18
+                    description: The answer of one AdmissionCheck, which its own controller writes.
+                  description: The checks that it must pass.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  maxItems: 8
+                preemptionGates:
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: One entry.
+                  description: The state of preemption gates. Never written.
+                unhealthyNodes:
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: One entry.
+                  description: Failed Nodes of a placement by topology. Never written.
+                nominatedClusterNames:
+                  type: array
+                  items:
+                    type: string
+                    description: A name.
+                  description: Candidate clusters. Never written.
+                clusterName:
+                  type: string
+                  description: The cluster that runs it. Never written.
+                accumulatedPastExexcutionTimeSeconds:
+                  type: integer
+                  description: Time admitted, before this admission.
+                  format: int32
+                  minimum: -2147483648
+                  maximum: 2147483647
+              description: Where it stands.
+          description: The claim of one job on quota. The operator makes one for each queued job.
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Queue
+          type: string
+          jsonPath: .spec.queueName
+        - name: Reserved in
+          type: string
+          jsonPath: .status.admission.clusterQueue
+        - name: Admitted
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Admitted")].status
+        - name: Finished
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Finished")].status
+        - name: Priority
+          type: integer
+          jsonPath: .spec.priority
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="QuotaReserved")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      deprecated: true

@@ -1,13 +1,14 @@
 import { draftOf, type CustomResourceDefinition, type Manifest } from '@headway-k8s/core';
 import { jobSetResources } from './jobset/resources.js';
 import { queueResources } from './queue/resources.js';
+import { withV1beta1 } from './queue/v1beta1.js';
 import { rayResources } from './ray/resources.js';
 import { crdOf } from './schema/resource.js';
 import { TRAINING_KINDS } from './training/kinds.js';
 
 const RESOURCES = {
   jobset: jobSetResources,
-  queue: queueResources,
+  queue: queueResources.map(withV1beta1),
   ray: rayResources,
   training: TRAINING_KINDS,
 };

@@ -4,6 +4,7 @@ import { readSettings } from './config/read-settings.js';
 import { adaptersFor, kindsNotQueued } from './frameworks/catalogue.js';
 import { jobController } from './jobs/reconciler.js';
 import { queueControllers } from './queues/controllers.js';
+import { CONVERSIONS } from './versions/conversions.js';
 import { jobRules, refusalRule } from './webhooks/job-rules.js';
 import { queueRules } from './webhooks/queue-rules.js';
 import { workloadController } from './workload/controller.js';
@@ -24,8 +25,9 @@ export const queueOperator = defineOperator({
         workloadController(scope),
         ...adapters.map((adapter) => jobController(adapter, scope)),
       ],
+      conversions: CONVERSIONS,
       admission: [
-        ...queueRules(settings),
+        ...queueRules(),
         ...adapters.flatMap((adapter) => jobRules(adapter, scope)),
         ...kindsNotQueued(scope).map(({ kind, why }) => refusalRule(kind, why, scope)),
       ],

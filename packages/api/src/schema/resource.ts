@@ -10,7 +10,16 @@ interface Column {
   readonly priority?: number;
 }
 
-interface ResourceDefinition<Schema extends TObject> extends Kind {
+/** A version that is still served, and never stored. */
+export interface EarlierVersion {
+  readonly version: string;
+  readonly schema: TObject;
+  readonly columns?: readonly Column[];
+  /** The Service of the operator that converts it, if its fields differ. */
+  readonly convertedBy?: string;
+}
+
+export interface ResourceDefinition<Schema extends TObject = TObject> extends Kind {
   readonly shortNames?: readonly string[];
   /** Such as `all`, for `kubectl get all`. */
   readonly categories?: readonly string[];
@@ -23,6 +32,7 @@ interface ResourceDefinition<Schema extends TObject> extends Kind {
     Record<'specReplicasPath' | 'statusReplicasPath' | 'labelSelectorPath', string>
   >;
   readonly selectableFields?: readonly string[];
+  readonly earlier?: EarlierVersion;
 }
 
 /** The type of a stored object with this schema. */
@@ -38,8 +48,15 @@ export function defineResource<Schema extends TObject>(
   return definition as Resource<Schema>;
 }
 
-export function crdOf(resource: ResourceDefinition<TObject>) {
-  const { group, version, kind, plural, shortNames, categories, schema, columns = [] } = resource;
+function versionOf(
+  { scale }: ResourceDefinition,
+  {
+    version,
+    schema,
+    columns = [],
+    selectableFields,
+  }: EarlierVersion & Pick<ResourceDefinition, 'selectableFields'>,
+) {
   const age: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
   const properties = {
     apiVersion: { type: 'string', description: 'The API group and version of this object.' },
@@ -48,33 +65,42 @@ export function crdOf(resource: ResourceDefinition<TObject>) {
     ...schema.properties,
   };
   return {
+    name: version,
+    served: true,
+    storage: true,
+    schema: { openAPIV3Schema: { ...schema, properties } },
+    subresources: 'status' in schema.properties ? { status: {}, scale } : undefined,
+    additionalPrinterColumns: columns.some(({ jsonPath }) => jsonPath === age.jsonPath)
+      ? columns
+      : [...columns, age],
+    selectableFields: selectableFields?.map((jsonPath) => ({ jsonPath })),
+  };
+}
+
+/** Until its operator has put in its own address, no object is read or written unconverted. */
+function conversionBy(name: string) {
+  const service = { name, namespace: 'headway-system', path: '/convert' };
+  return {
+    strategy: 'Webhook',
+    webhook: { conversionReviewVersions: ['v1'], clientConfig: { service } },
+  };
+}
+
+export function crdOf(resource: ResourceDefinition<TObject>) {
+  const { group, kind, plural, shortNames, categories, earlier } = resource;
+  const singular = kind.toLowerCase();
+  return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
     metadata: { name: `${plural}.${group}` },
     spec: {
       group,
       scope: resource.namespaced ? 'Namespaced' : 'Cluster',
-      names: {
-        kind,
-        listKind: `${kind}List`,
-        plural,
-        singular: kind.toLowerCase(),
-        shortNames,
-        categories,
-      },
+      names: { kind, listKind: `${kind}List`, plural, singular, shortNames, categories },
+      conversion: earlier?.convertedBy && conversionBy(earlier.convertedBy),
       versions: [
-        {
-          name: version,
-          served: true,
-          storage: true,
-          schema: { openAPIV3Schema: { ...schema, properties } },
-          subresources:
-            'status' in schema.properties ? { status: {}, scale: resource.scale } : undefined,
-          additionalPrinterColumns: columns.some(({ jsonPath }) => jsonPath === age.jsonPath)
-            ? columns
-            : [...columns, age],
-          selectableFields: resource.selectableFields?.map((jsonPath) => ({ jsonPath })),
-        },
+        versionOf(resource, resource),
+        ...(earlier ? [{ ...versionOf(resource, earlier), storage: false, deprecated: true }] : []),
       ],
     },
   };

@@ -1,6 +1,7 @@
 import type { FieldError } from '../objects/field-errors.js';
 import type { JsonObject } from '../objects/merge-patch.js';
 import type { AdmissionRule } from './admission.js';
+import type { Conversion } from './conversion.js';
 import type { Controller } from './controller.js';
 
 /** The part of a configuration file that is the operator's own. */
@@ -18,6 +19,8 @@ export interface OperatorParts {
   /** At most one per kind, as each owns its kind's wait annotation. */
   readonly controllers: readonly Controller[];
   readonly admission?: readonly AdmissionRule[];
+  /** Served beside the admission rules, so there must be one of those too. */
+  readonly conversions?: readonly Conversion[];
 }
 
 export interface OwnFlag {

@@ -40,19 +40,21 @@ export class Endpoints {
 
   private async serveWebhooks(): Promise<void> {
     const { environment, instance } = this;
-    const { admission, name, secret } = instance;
+    const { admission, conversions, name, secret } = instance;
     const { webhookAddress, webhookCertDir, webhookService: service, tls } = instance.settings;
     if (webhookAddress === 'off' || admission.length === 0) return;
     const server = await serve(
       'webhooks',
       webhookAddress,
       tls,
-      webhookHandler(admission, this.caches, this.metrics, environment),
+      webhookHandler(instance, this.caches, this.metrics, environment),
     );
     this.servers.push(server);
     if (webhookCertDir)
       await followCertificateFolder(webhookCertDir, server, environment, this.aborter.signal);
-    if (secret) this.keeper = new CertificateKeeper(environment, { name, secret, service, server });
+    const crds = conversions.map(({ kind }) => resourceOf(kind));
+    if (secret)
+      this.keeper = new CertificateKeeper(environment, { name, secret, service, crds, server });
   }
 
   private async serveMetrics(): Promise<void> {

@@ -42,6 +42,7 @@ export function instanceOf(
     ownNamespace,
     controllers,
     admission,
+    conversions: admission.length > 0 ? (parts.conversions ?? []) : [],
     uses: usesOf({ controllers, admission }),
     lease: settings.leaderElect
       ? {

@@ -43,6 +43,7 @@ export function permissionsOf({
   lease,
   secret,
   name,
+  conversions,
 }: Instance): Permission[] {
   const scopeOf = (kind: Kind): string | undefined => {
     const isWide = uses.some(
@@ -89,6 +90,11 @@ export function permissionsOf({
     ...(lease ? ownObject(Lease, lease, ['get', 'patch']) : []),
     ...(secret ? ownObject(Secret, secret, [...WATCH, 'patch']) : []),
     ...(secret ? configurations.map((kind) => ({ kind, name, verbs: [...WATCH, 'patch'] })) : []),
+    ...(secret ? conversions : []).map(({ kind }) => ({
+      kind: CustomResourceDefinition,
+      name: resourceOf(kind),
+      verbs: [...WATCH, 'patch'],
+    })),
     ...reviews.map((kind) => ({ kind, verbs: ['create'] })),
   ];
 }

@@ -2,15 +2,18 @@ import { watchKind, type KindWatch } from '../cache/watch-kind.js';
 import type { Server } from '../http/server.js';
 import { messageOf } from '../input/user-error.js';
 import {
+  CustomResourceDefinition,
   MutatingWebhookConfiguration,
   Secret,
   ValidatingWebhookConfiguration,
 } from '../objects/built-in-kinds.js';
 import type { Kind } from '../objects/kind.js';
+import { mergePatch } from '../objects/merge-patch.js';
 import type { KubeObject, ObjectName } from '../objects/object.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import type { Environment } from '../runtime/environment.js';
 import { hasCode } from '../transport/api-error.js';
+import { conversionFor, hostOf, type ClientConfig } from './conversion-target.js';
 import { nextRenewal, renew, type Certificates } from './renewal.js';
 
 type Configuration = ValidatingWebhookConfiguration;
@@ -21,19 +24,13 @@ export interface KeeperOptions {
   readonly secret: ObjectName;
   /** A Service to serve under, besides those that the configurations name. */
   readonly service?: string;
+  /** The CRDs whose versions this operator converts between. */
+  readonly crds: readonly string[];
   readonly server: Pick<Server, 'useCertificate'>;
 }
 
 const KEY = 'certificates';
 const encode = (pem: string): string => Buffer.from(pem).toString('base64');
-
-function hostsOf({ webhooks = [] }: Configuration): string[] {
-  return webhooks.map(({ clientConfig: { service, url = '' } }) =>
-    service
-      ? `${service.name}.${service.namespace}.svc`
-      : new URL(url).hostname.replace(/^\[|\]$/g, ''),
-  );
-}
 
 function certificatesIn(secret: Secret | undefined): Certificates {
   const pem = (name: string): string =>
@@ -45,7 +42,7 @@ function certificatesIn(secret: Secret | undefined): Certificates {
 }
 
 /**
- * Keeps a Secret, the webhook configurations' `caBundle` and this process's certificate in step.
+ * Keeps a Secret, the `caBundle` of webhooks and CRDs, and this process's certificate in step.
  * Every replica runs one; their writes are conditional, so they agree without a leader.
  */
 export class CertificateKeeper {
@@ -54,6 +51,7 @@ export class CertificateKeeper {
   private readonly queue: WorkQueue;
   private readonly secrets: KindWatch<Secret>;
   private readonly configurations: ReadonlyMap<Kind<Configuration>, KindWatch<Configuration>>;
+  private readonly crds: readonly KindWatch<CustomResourceDefinition>[];
 
   constructor(
     private readonly environment: Environment,
@@ -82,6 +80,7 @@ export class CertificateKeeper {
         onAvailability: wake,
       });
     this.secrets = watch(Secret, options.secret);
+    this.crds = options.crds.map((name) => watch(CustomResourceDefinition, { name }));
     const kinds: Kind<Configuration>[] = [
       MutatingWebhookConfiguration,
       ValidatingWebhookConfiguration,
@@ -97,7 +96,7 @@ export class CertificateKeeper {
   }
 
   private get watches(): KindWatch<unknown>[] {
-    return [this.secrets, ...this.configurations.values()];
+    return [this.secrets, ...this.configurations.values(), ...this.crds];
   }
 
   private async reconcile(): Promise<void> {
@@ -106,17 +105,20 @@ export class CertificateKeeper {
     const installed = [...this.configurations].flatMap(([kind, watch]) =>
       watch.list().map((object) => ({ kind, object })),
     );
-    const hosts = new Set(installed.flatMap(({ object }) => hostsOf(object)));
+    const targets = installed
+      .flatMap(({ object }) => object.webhooks ?? [])
+      .map(({ clientConfig }) => clientConfig);
+    const hosts = new Set(targets.map(hostOf));
     if (service) hosts.add(`${service}.${secret.namespace ?? ''}.svc`);
 
     if (hosts.size > 0) {
       const certificates = await this.keepSecret([...hosts]);
       server.useCertificate(certificates.leaf);
-      await Promise.all(
-        installed.map(({ kind, object }) =>
-          this.keepBundle(kind, object, encode(certificates.authority.cert)),
-        ),
-      );
+      const caBundle = encode(certificates.authority.cert);
+      await Promise.all([
+        ...installed.map(({ kind, object }) => this.keepBundle(kind, object, caBundle)),
+        ...targets.slice(0, 1).map((target) => this.keepConversions(target, caBundle)),
+      ]);
       this.queue.addAt(KEY, nextRenewal(certificates));
     }
     this.notReady = undefined;
@@ -143,6 +145,22 @@ export class CertificateKeeper {
       });
     else await client.create(Secret, { metadata: name, data });
     return { authority, leaf };
+  }
+
+  private async keepConversions(target: ClientConfig, caBundle: string): Promise<void> {
+    const { client, logger } = this.environment;
+    for (const crd of this.crds.flatMap((watch) => watch.list())) {
+      const { name, resourceVersion } = crd.metadata;
+      const wanted = conversionFor(crd, target, caBundle);
+      if (!wanted) logger.warn(`CRD ${name} has its versions converted by another server`);
+      const conversion = wanted && mergePatch(crd.spec.conversion ?? {}, wanted);
+      if (conversion)
+        await client.patch(
+          CustomResourceDefinition,
+          { name },
+          { metadata: { resourceVersion }, spec: { conversion } },
+        );
+    }
   }
 
   private async keepBundle(
