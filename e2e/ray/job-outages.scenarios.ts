@@ -1,0 +1,111 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from '@jest/globals';
+import { Job, Pod } from '@headway-k8s/core';
+import { hang } from '@headway-k8s/testing';
+import { consistently, eventually } from '../harness/index.js';
+import { initializing } from './job-sidecar.scenarios.js';
+import { startJob, type Stage } from './job.fixture.js';
+
+export function outages(stage: Stage) {
+  const { world } = stage;
+
+  test('after kill -9, Ray is asked before any timer is believed, and nothing is submitted twice', async () => {
+    const operator = world.operator('ray');
+    const [finishing, late, interrupted, unwanted] = await Promise.all([
+      startJob(stage),
+      startJob(stage, { submissionMode: 'HTTPMode' }),
+      startJob(stage, {
+        submissionMode: 'HTTPMode',
+        suspend: true,
+        shutdownAfterJobFinishes: true,
+      }),
+      startJob(stage, { submissionMode: 'HTTPMode' }),
+    ]);
+    const rays = await Promise.all([finishing, late, unwanted].map((job) => job.run()));
+
+    // This one's head takes the job, and is replaced before the operator has heard of that.
+    await interrupted.edit({
+      suspend: false,
+      rayClusterSpec: {
+        headGroupSpec: {
+          template: {
+            metadata: { annotations: { 'simulate.headway.dev/ready-after': 'forever' } },
+          },
+        },
+      },
+    });
+    const cut = await interrupted.ray();
+    cut.intercept((request) =>
+      request.verb === 'submit' ? hang(request) : Promise.resolve(undefined),
+    );
+    await interrupted.scriptHead({ readyAfter: '0s' });
+    await eventually(() => expect(cut.submissions()).not.toEqual([]));
+    await operator.kill();
+    const sent = cut.submissions().length;
+    cut.intercept();
+    await world.client.delete(Pod, (await interrupted.headPod()).metadata);
+
+    rays.slice(0, 2).forEach((ray) => ray.says('SUCCEEDED'));
+    await finishing.exitSubmitter(0);
+    await late.edit({ activeDeadlineSeconds: 1 });
+    await unwanted.delete();
+    await eventually(async () =>
+      expect((await world.read(Job, finishing.name)).status.completionTime).toBeDefined(),
+    );
+    await sleep(6000);
+    await operator.start();
+
+    await Promise.all(
+      [finishing, late].map((job) =>
+        job.becomes('Complete', { jobStatus: 'SUCCEEDED', failed: 0 }),
+      ),
+    );
+    await interrupted.failsWith('AppFailed', 'restarted while the job was being submitted');
+    expect(cut.submissions()).toHaveLength(sent);
+    await unwanted.isGone();
+    await rays[2].hasStopped();
+  });
+
+  test('with one worker and no audit, hanging dashboards hold up no other job and no deadline', async () => {
+    await world
+      .operator('ray')
+      .restart([
+        '--reconcile-concurrency=1',
+        '--audit-interval=0',
+        '--dashboard-timeout=10m',
+        '--delete-rayjob-after-finish',
+        '--feature-gates=SidecarSubmitterRestart=true',
+      ]);
+    const stuck = await Promise.all(
+      [1, 2, 3].map(() => startJob(stage, { submissionMode: 'HTTPMode' })),
+    );
+    for (const job of stuck) (await job.run()).intercept(hang);
+    const job = await startJob(stage, {
+      submissionMode: 'HTTPMode',
+      shutdownAfterJobFinishes: true,
+    });
+    (await job.run()).says('SUCCEEDED');
+    await job.isGone();
+
+    const { startTime } = await stuck[0].status();
+    const seconds = Math.ceil((Date.now() - Date.parse(startTime)) / 1000) + 2;
+    await stuck[0].edit({ activeDeadlineSeconds: seconds });
+    const { endTime } = await stuck[0].failsWith('DeadlineExceeded', 'activeDeadlineSeconds');
+    expect(Date.parse(endTime)).toBeGreaterThanOrEqual(Date.parse(startTime) + seconds * 1000);
+  });
+
+  test('with SidecarSubmitterRestart, a sidecar has failed only at its restart limit', async () => {
+    const { job } = await initializing(stage);
+    const restarts = async () =>
+      (await job.headPod()).status.containerStatuses.find(
+        ({ name }) => name === 'ray-job-submitter',
+      ).restartCount;
+    await job.exitSidecar(3);
+    await eventually(async () => expect(await restarts()).toBe(1));
+    await consistently(
+      async () => expect((await job.status()).jobDeploymentStatus).toBe('Initializing'),
+      1000,
+    );
+    await job.failsWith('SubmissionFailed', 'exit code 3.*after 2 restarts');
+  });
+}
