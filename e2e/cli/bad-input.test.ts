@@ -27,7 +27,7 @@ write(
 test.concurrent.each([
   ['up --node 2', /unknown option '--node'.*--nodes/],
   ['up --nodes -1', /--nodes.*whole number/],
-  ['up --operators jobset,ray', /--operators.*Choose from jobset, queue/],
+  ['up --operators jobset,spark', /--operators.*Choose from jobset, queue/],
   ['up --detach --crds not-crds', /good.yaml:1: --crds takes only CRDs/],
   ['run missing.yaml', /cannot read missing.yaml/],
   ['run good.yaml broken.yaml', /broken.yaml:3: /],

@@ -7,6 +7,7 @@ import {
   type LocalCluster,
   type PodMode,
 } from '@headway-k8s/cluster';
+import { followPods, serveDashboards } from '@headway-k8s/cluster/internal';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import { whenAborted } from '../interruption.js';
@@ -89,7 +90,19 @@ async function startCluster(
   }
 }
 
+/** Operators have no cluster DNS here, and a simulated Pod's address must never be dialled. */
+async function rayDashboardUrl(cluster: LocalCluster, { signal }: Session): Promise<string> {
+  if (cluster.pods === 'process') return 'http://{podIP}:{port}';
+  const dashboards = await serveDashboards(followPods(cluster.client));
+  const close = () => void dashboards.close();
+  if (signal.aborted) close();
+  else signal.addEventListener('abort', close);
+  return dashboards.url;
+}
+
 async function startOperators(cluster: LocalCluster, choice: ClusterChoice, session: Session) {
+  const argsOf = async (name: OperatorName) =>
+    name === 'ray' ? [`--dashboard-url=${await rayDashboardUrl(cluster, session)}`] : [];
   const start = async (name: OperatorName) =>
     keepRunning({
       ...session,
@@ -97,6 +110,7 @@ async function startOperators(cluster: LocalCluster, choice: ClusterChoice, sess
       pidFile: join(cluster.privateDirectory, `${name}-operator.pid`),
       operator: await installOperator(cluster, OPERATORS[name], {
         command: [process.execPath, session.self, OPERATOR_COMMAND, name],
+        args: await argsOf(name),
       }),
     });
   await Promise.all(choice.operators.map(start)).catch((error: unknown) => {

@@ -1,10 +1,12 @@
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
+import { rayOperator } from '@headway-k8s/ray-operator';
 import { trainingOperator } from '@headway-k8s/training-operator';
 
 export const OPERATORS = {
   jobset: jobSetOperator,
   queue: queueOperator,
+  ray: rayOperator,
   training: trainingOperator,
 };
 

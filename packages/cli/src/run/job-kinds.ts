@@ -1,8 +1,9 @@
-import { JobSet, JobSetLabel, type TrainingJob } from '@headway-k8s/api';
+import { JobSet, JobSetLabel, RayJob, RayLabel, type TrainingJob } from '@headway-k8s/api';
 import { TRAINING_KINDS } from '@headway-k8s/api/internal';
 import {
   controllerOf,
   Job,
+  keyOf,
   Pod,
   trueCondition,
   type Kind,
@@ -38,6 +39,15 @@ function verdictOf(conditions: Conditions | undefined, success: string): Verdict
   return trueCondition(conditions, success) && { succeeded: true };
 }
 
+function rayVerdictOf({ status = {} }: RayJob): Verdict | undefined {
+  const { jobDeploymentStatus: state = '', jobStatus } = status;
+  if (!['Complete', 'Failed', 'ValidationFailed'].includes(state)) return undefined;
+  return {
+    succeeded: state === 'Complete' && jobStatus === 'SUCCEEDED',
+    detail: explained(status),
+  };
+}
+
 const JOB_KINDS: readonly JobKind[] = [
   {
     kind: JobSet,
@@ -56,6 +66,14 @@ const JOB_KINDS: readonly JobKind[] = [
       ttlSeconds: spec?.runPolicy?.ttlSecondsAfterFinished,
     }),
   })),
+  {
+    kind: RayJob,
+    stateOf: (job: RayJob) => ({
+      verdict: rayVerdictOf(job),
+      suspended: job.spec?.suspend,
+      restarts: job.status?.failed,
+    }),
+  },
   {
     kind: Job,
     stateOf: ({ spec, status }: Job) => ({
@@ -89,7 +107,15 @@ export function stateOf(job: KubeObject): JobState {
   return jobKindOf(job)?.stateOf(job) ?? {};
 }
 
-/** The UIDs of the jobs that a Pod may belong to. */
+/** The keys of the jobs that a Pod may belong to. */
 export function possibleOwners(pod: Pod): (string | undefined)[] {
-  return [pod.metadata.uid, controllerOf(pod)?.uid, pod.metadata.labels?.[JobSetLabel.uid]];
+  const { uid, namespace = '', labels = {} } = pod.metadata;
+  // A RayJob's own cluster has its name and a random suffix.
+  const rayJob = labels[RayLabel.originName] ?? labels[RayLabel.cluster]?.replace(/-\w{5}$/, '');
+  return [uid, controllerOf(pod)?.uid, labels[JobSetLabel.uid], rayJob && `${namespace}/${rayJob}`];
+}
+
+/** No Pod of a RayJob has its UID. */
+export function ownerKey({ kind, metadata }: KubeObject): string {
+  return kind === RayJob.kind ? keyOf(metadata) : metadata.uid;
 }

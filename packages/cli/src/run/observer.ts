@@ -9,7 +9,7 @@ import {
 } from '@headway-k8s/core/runtime';
 import type { Placed } from '../manifests/applier.js';
 import type { Say } from '../terminal/screen.js';
-import { possibleOwners } from './job-kinds.js';
+import { ownerKey, possibleOwners } from './job-kinds.js';
 
 /** All that is known of one job. */
 export interface Sighting {
@@ -83,7 +83,7 @@ export class Observer {
     const warnings = groupBy(this.events, ({ involvedObject }) => [involvedObject.uid]);
     return created.map((job) => {
       const { uid } = job.metadata;
-      const own = pods.get(uid) ?? [];
+      const own = pods.get(ownerKey(job)) ?? [];
       const subjects = new Set([uid, ...own.map(({ metadata }) => metadata.uid)]);
       return {
         ...(this.jobs.get(uid) ?? { job, isGone: false }),
