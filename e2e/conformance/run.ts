@@ -4,10 +4,11 @@ import { crds } from '@headway-k8s/api';
 import { messageOf, readDocuments } from '@headway-k8s/core/internal';
 import { World } from '../harness/world.js';
 import { jobSetSuite } from './jobset/suite.js';
+import { raySuite } from './ray/suite.js';
 import type { Suite, Verdict, WhoseCrds } from './suite.js';
 import { trainingSuite } from './training/suite.js';
 
-const SUITES: Suite[] = [jobSetSuite, trainingSuite];
+const SUITES: Suite[] = [jobSetSuite, raySuite, trainingSuite];
 
 const manifestsIn = (folder: string) => readdirSync(folder).filter((file) => /\.ya?ml$/.test(file));
 const read = async (path: string) =>

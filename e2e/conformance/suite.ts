@@ -14,7 +14,7 @@ export type Play = (world: World, documents: unknown[], whose: WhoseCrds) => Pro
 /** The samples of one operator. */
 export interface Suite {
   /** The operator, and its folder under `samples/` and `crds/`. */
-  readonly name: 'jobset' | 'queue' | 'training';
+  readonly name: 'jobset' | 'queue' | 'ray' | 'training';
   readonly flags: string[];
   readonly nodes?: readonly NodeSpec[];
   /** By file name. A file without an entry fails, as does an entry without a file. */
