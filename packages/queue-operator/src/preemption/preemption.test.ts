@@ -243,6 +243,21 @@ describe('freed quota', () => {
     expect(site.run('x-huge', 3, at(2)).running()).toEqual(['x-new', 'x-top']);
   });
 
+  test('is given up for another flavor only if the preemptor can start there at once', () => {
+    const flavors = [{ a: { cpu: 1 }, b: { cpu: 1 } }];
+    const site = busy(
+      [team('x', flavors, within('LowerPriority'))],
+      [
+        ['x-high', 1, 9],
+        ['x-low', 1, 0],
+      ],
+    );
+    site.submit('x-new', 1, at(1)).schedule();
+    site.setConditions('x-high', [condition('Evicted', 'True')]).schedule();
+    expect(site.messageOf('x-new')).toMatch(/team\/x-low\. .* Flavors: b\.$/);
+    expect(site.stop('x-high').schedule().running()).toEqual(['x-new']);
+  });
+
   test('is free for others once the preemptor has gone', () => {
     const site = halfFreed(spec);
     site.remove(site.get('x-new'));

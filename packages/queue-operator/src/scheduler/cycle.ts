@@ -2,9 +2,8 @@
 import type { Workload } from '@headway-k8s/api';
 import type { Member } from '../cohorts/member.js';
 import { compareShares, shareOf, tournament } from '../cohorts/share.js';
-import { assign, onTerms, placed, placeLargest, type Placement } from './assignment.js';
+import { assign, onTerms, placed, placeLargest, type Judge, type Placement } from './assignment.js';
 import { withinNominal } from './ceiling.js';
-import type { Claim } from './claim.js';
 import { Holds } from './holds.js';
 import { Lane, type Contenders, type Entry } from './lane.js';
 import { Outlook, type Occupancy } from './outlook.js';
@@ -69,7 +68,7 @@ class Round {
     }
 
     for (const entry of this.refused) {
-      const placement = isFull() ? undefined : this.place(entry, [false]);
+      const placement = isFull() ? undefined : this.place(entry, false);
       if (placement?.mode === 'fit') this.grant({ ...entry, placement });
     }
     return { admitted, promised };
@@ -80,32 +79,31 @@ class Round {
     const { contenders, order, isUnderWay, isRefused } = this.input;
     const promised = contenders
       .flat()
-      .flatMap((group) => {
-        const terms = termsOf(group.verdict);
-        if (!terms) return [];
-        const claim = onTerms(group.claim, terms);
-        return group.workloads.map((workload) => ({ workload, group: { ...group, claim } }));
-      })
+      .filter(({ verdict }) => termsOf(verdict))
+      .flatMap((group) => group.workloads.map((workload) => ({ workload, group })))
       .filter(({ workload }) => !isUnderWay(workload) && !isRefused(workload))
       .sort((a, b) => order.compare(a.workload, b.workload));
     for (const entry of promised) {
-      const placement = this.place(entry, [false]);
+      const placement = this.placeAsPromised(entry);
       if (placement) this.holds.keep(entry, placement);
     }
   }
 
-  /** `tries` says, for each try at a size, whether it may choose victims. */
-  private place(entry: Entry, tries: readonly boolean[]): Placement | undefined {
-    const { claim, offer } = entry.group;
-    return placeLargest(claim, (sized: Claim) => {
-      for (const mayEvict of tries) {
-        const result = assign(sized, offer.spec.flavorFungibility, (charge) =>
-          this.outlook.judge(entry, charge, mayEvict),
-        );
-        if (placed(result)) return placed(result);
-      }
-      return undefined;
-    });
+  private place(entry: Entry, mayEvict: boolean, claim = entry.group.claim): Placement | undefined {
+    const judge: Judge = (charge) => this.outlook.judge(entry, charge, mayEvict);
+    const { flavorFungibility } = entry.group.offer.spec;
+    return placeLargest(claim, (sized) => placed(assign(sized, flavorFungibility, judge)));
+  }
+
+  private placeAsPromised(entry: Entry): Placement | undefined {
+    const terms = termsOf(entry.group.verdict);
+    return terms && this.place(entry, false, onTerms(entry.group.claim, terms));
+  }
+
+  /** One that has had its victims keeps to what they free, unless it can start at once. */
+  private placeHeld(entry: Entry): Placement | undefined {
+    const anywhere = this.place(entry, false);
+    return anywhere?.mode === 'fit' ? anywhere : this.placeAsPromised(entry);
   }
 
   /** The first Workload of a lane that can be placed, if its queueing strategy lets it by. */
@@ -120,9 +118,10 @@ class Round {
         continue;
       }
 
-      // One that has had its victims takes no more while those will do.
-      const tries = lane.isBlocked ? [false] : holds.has(workload) ? [false, true] : [true];
-      const placement = holds.passing(entry, () => this.place({ workload, group }, tries));
+      const placement = holds.passing(entry, () => {
+        const held = holds.has(workload) ? this.placeHeld({ workload, group }) : undefined;
+        return held ?? (lane.isBlocked ? undefined : this.place({ workload, group }, true));
+      });
       const { member, offer } = group;
       if (placement) return [{ workload, group, placement, member, lane, revision: this.revision }];
 

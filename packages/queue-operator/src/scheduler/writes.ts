@@ -1,6 +1,6 @@
 // What a cycle has decided, as writes to Workloads.
 import { QueueLabel, Workload } from '@headway-k8s/api';
-import { keyOf, type Announcement, type View, type Write } from '@headway-k8s/core';
+import { keyOf, sameJson, type Announcement, type View, type Write } from '@headway-k8s/core';
 import type { Victim } from '../preemption/search.js';
 import { checksFor } from '../queues/checks.js';
 import { explain, preempt, reserve } from '../workload/transitions.js';
@@ -8,7 +8,7 @@ import { assignmentsOf, termsFor } from './assignment.js';
 import type { Cycle, Grant } from './cycle.js';
 import type { Contenders, Entry } from './lane.js';
 import { standingInLine } from './standing.js';
-import { nameAll, verdict, type Verdict } from './verdict.js';
+import { nameAll, termsOf, verdict, type Verdict } from './verdict.js';
 
 const PURPOSES: Record<Victim['reason'], string> = {
   InClusterQueue: 'which comes first in that queue',
@@ -59,7 +59,7 @@ function* promise(grant: Cycle['promised'][number], view: View): Generator<Write
   );
   yield* tell(grant, wanted, view.now());
   // The promise is stored first, so that no quota is freed that a victim could take again.
-  if (group.verdict?.reason !== wanted.reason) return;
+  if (!sameJson(termsOf(group.verdict), termsOf(wanted))) return;
   for (const victim of placement.victims) yield* eviction(victim, grant, view.now());
 }
 
