@@ -110,10 +110,17 @@ test('a restart of the API server does neither', async () => {
   expect((await team.workloads()).map(({ metadata }) => metadata.uid)).toEqual(uids);
 });
 
-test('while the operator is down, only jobs that name a queue are turned away', async () => {
+test('while the operator is down, only new jobs that name a queue are turned away, and deletion works', async () => {
   const team = await Team.create(world, { reserved: 1 });
+  const annotations = { 'kueue.x-k8s.io/job-min-parallelism': '1' };
+  const leaving = await team.submit(job('leaving', { pods: 2, annotations }));
+  await team.runs(leaving);
   await operator().kill();
   try {
+    await world.client.delete(Job, leaving.metadata, { propagation: 'Foreground' });
+    await eventually(async () =>
+      expect(await world.client.get(Job, leaving.metadata)).toBeUndefined(),
+    );
     await expect(team.submit(job('queued'))).rejects.toThrow('mjob.kb.io');
     await team.runs(await team.submit(job('free', { queue: null })));
   } finally {

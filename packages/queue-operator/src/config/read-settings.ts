@@ -2,7 +2,6 @@ import { parseQuantity } from '@headway-k8s/api/internal';
 import {
   isLabelKey,
   isLabelValue,
-  matchesSelector,
   schemaErrors,
   type FieldError,
   type LabelSelector,
@@ -106,7 +105,7 @@ function resourceErrors(resources: QueueSettings['resources']): FieldError[] {
   return errors;
 }
 
-function selectorErrors(selector: LabelSelector, exempt: readonly string[]): FieldError[] {
+function selectorErrors(selector: LabelSelector): FieldError[] {
   const field = 'managedJobsNamespaceSelector';
   const requirements = [
     ...Object.entries(selector.matchLabels ?? {}).map(([key, value]) => ({
@@ -122,13 +121,7 @@ function selectorErrors(selector: LabelSelector, exempt: readonly string[]): Fie
       !values.every(isLabelValue) ||
       operator.endsWith('In') !== values.length > 0,
   );
-  const selected = exempt.filter((name) =>
-    matchesSelector(selector, { 'kubernetes.io/metadata.name': name }),
-  );
-  return [
-    ...malformed.map(({ key }) => ({ field, message: `its requirement on ${key} is not valid` })),
-    ...selected.map((name) => ({ field, message: `must not select the namespace ${name}` })),
-  ];
+  return malformed.map(({ key }) => ({ field, message: `its requirement on ${key} is not valid` }));
 }
 
 export function readSettings({
@@ -168,7 +161,7 @@ export function readSettings({
   };
   errors.push(...resourceErrors(settings.resources));
   if (managedJobsNamespaceSelector) {
-    errors.push(...selectorErrors(managedJobsNamespaceSelector, exemptNamespaces));
+    errors.push(...selectorErrors(managedJobsNamespaceSelector));
   }
   return errors.length > 0 ? { errors } : settings;
 }

@@ -62,6 +62,7 @@ export const rayJobAdapter = defineAdapter({
   isActive: ({ status }) => !['', 'Suspended'].includes(status?.jobDeploymentStatus ?? ''),
 
   explainsItsPods: true,
+  canBeMended: true,
 
   podsReady: ({ status }) => status?.rayClusterStatus?.state === 'ready',
 

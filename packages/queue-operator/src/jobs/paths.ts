@@ -18,11 +18,10 @@ export function valueAt(root: unknown, path: Path): unknown {
 /** Makes the objects on the way that are missing. */
 export function setAt(draft: object, [key, ...rest]: Path, value: unknown): void {
   if (key === undefined) return;
-  const inner = valueAt(draft, [key]);
-  if (rest.length > 0 && isContainer(inner)) return setAt(inner, rest, value);
-  const made = {};
-  setAt(made, rest, value);
-  (draft as Container)[key] = rest.length > 0 ? made : value;
+  const found = valueAt(draft, [key]);
+  const inner = isContainer(found) ? found : {};
+  setAt(inner, rest, value);
+  (draft as Container)[key] = rest.length > 0 ? inner : value;
 }
 
 /** As errors name it, such as `spec.replicatedJobs[0].template`. */

@@ -286,3 +286,69 @@ describe('a JobSet', () => {
     expect(jobSetAdapter.podsReady(jobSet(stages, { replicatedJobsStatus }))).toBe(expected);
   });
 });
+
+describe('a Job that was granted fewer Pods than it asks for', () => {
+  const granted = (podSet, more = {}) => {
+    const { admission, conditions } = admitted();
+    const status = {
+      conditions,
+      admission: { ...admission, podSetAssignments: [{ name: 'main', count: 2 }] },
+    };
+    return workloadWith(
+      { ...status, ...more },
+      { podSets: [{ name: 'main', count: 3, template: template({ cpu: 1 }), ...podSet }] },
+    );
+  };
+
+  test('is stopped if it gets its full size past the webhook', () => {
+    const annotations = { 'kueue.x-k8s.io/job-min-parallelism': '1' };
+    const job = jobWith({ suspend: false, parallelism: 3 }, { metadata: { annotations } });
+    expect(decide(job, [granted({ minCount: 1 })]).writes).toMatchObject([
+      { patch: { spec: { suspend: true } } },
+    ]);
+  });
+
+  test.each([
+    [1, []],
+    [0, ['Outgrown']],
+  ])('as some were done, and now has %i done, is evicted for %j', (count, reasons) => {
+    const held = granted({}, { reclaimablePods: [{ name: 'main', count }] });
+    const view = viewOf([jobWith({ suspend: false, parallelism: 3 }), held, ...QUEUES]);
+    const { writes } = workloadController(scope).decide(held, view);
+    expect(writes.map((write) => conditionIn(write, 'Evicted').reason)).toEqual(reasons);
+  });
+});
+
+describe('an admitted Workload', () => {
+  const decideFor = (held, jobStatus?) => {
+    const view = viewOf([jobWith({ suspend: false }, { status: jobStatus }), held, ...QUEUES]);
+    return workloadController(scope).decide(held, view).writes[0]?.status;
+  };
+
+  test.each([
+    [1799, undefined, undefined, undefined],
+    [1800, undefined, undefined, 60],
+    [1800, 3, undefined, 480],
+    [1800, 4000, undefined, 3600],
+    // The operator was down when it got ready.
+    [1800, undefined, { ready: 1 }, undefined],
+  ])(
+    'not ready after %i s, with %p earlier pauses and the job at %j, pauses for %p s',
+    (age, count, jobStatus, pause) => {
+      const status = decideFor(
+        workloadWith({ ...admitted(age), requeueState: { count } }),
+        jobStatus,
+      );
+      expect(status?.requeueState.requeueAt).toBe(pause && timestamp(NOW + pause * 1000));
+    },
+  );
+
+  test.each([
+    [39, undefined],
+    [40, 'MaximumExecutionTimeExceeded'],
+  ])('with 100 s to run and 60 used before, after %i s more is marked %p', (age, reason) => {
+    const status = { ...admitted(age), accumulatedPastExecutionTimeSeconds: 60 };
+    const written = decideFor(workloadWith(status, { maximumExecutionTimeSeconds: 100 }));
+    expect(written && conditionIn({ status: written }, 'DeactivationTarget').reason).toBe(reason);
+  });
+});

@@ -50,10 +50,12 @@ function tidy({ adapter, job, original }: Situation): Write | undefined {
   return patch(adapter.kind, job, (draft) => Object.assign(draft, original), options);
 }
 
-function workloadToKeep({ job, wanted, prebuiltName, errors, workloads, current }: Situation) {
+function workloadToKeep(situation: Situation) {
+  const { adapter, job, wanted, prebuiltName, errors, workloads, current } = situation;
   const own = workloads.filter((workload) => belongsTo(workload, job));
   if (prebuiltName) return own.find(({ metadata }) => metadata.name === prebuiltName);
   if (!wanted || errors.length > 0) return undefined;
+  if (current && adapter.canBeMended && finishOf(current)?.reason === 'Failed') return undefined;
   return current ?? own.find((one) => !finishOf(one) && (!heldAdmission(one) || evictionOf(one)));
 }
 

@@ -15,7 +15,7 @@ import type { AdaptedJob } from '../jobs/adapter.js';
 import { routeOf } from '../queues/activity.js';
 import { checksFor } from '../queues/checks.js';
 import { isObstacle } from '../scheduler/claim.js';
-import { enforceDrain, enforceExecutionTime, enforceReadiness } from './limits.js';
+import { enforceDrain, enforceExecutionTime, enforceReadiness, enforceSize } from './limits.js';
 import { checksIn, evictionOf, isAdmitted, type Admission } from './state.js';
 import { admit, release, syncChecks } from './transitions.js';
 import { inspect } from './validation.js';
@@ -89,6 +89,7 @@ export function decideHolding(
   const writes = [
     enforceExecutionTime(workload, view),
     enforceDrain(workload, admission, view),
+    owner ? enforceSize(workload, admission, view) : [],
     enforceReadiness(workload, owner, settings, view),
     followQueueChecks(workload, admission, view),
   ].find((step) => step.length > 0);

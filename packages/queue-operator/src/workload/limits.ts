@@ -1,10 +1,10 @@
-// What ends an admission before its job does: a drained queue, or a time that has run out.
+// What ends an admission before its job does: a drained queue, or a size or a time that is passed.
 import { ClusterQueue, LocalQueue, type Workload } from '@headway-k8s/api';
 import { elapsed, findCondition, type View, type Write } from '@headway-k8s/core';
 import type { QueueSettings } from '../config/settings.js';
 import type { AdaptedJob } from '../jobs/adapter.js';
 import { isReady, whyNotReady } from '../jobs/readiness.js';
-import type { Admission } from './state.js';
+import { podsNeeded, type Admission } from './state.js';
 import { evict, evictAndPause, markForDeactivation, OUT_OF_TIME } from './transitions.js';
 
 const admittedAt = ({ status }: Workload) =>
@@ -22,6 +22,17 @@ export function enforceDrain(workload: Workload, admission: Admission, view: Vie
   }
   const isDrained = view.spec(ClusterQueue, { name: cluster })?.stopPolicy === 'HoldAndDrain';
   return isDrained ? drain('ClusterQueue', cluster) : [];
+}
+
+/** One that was admitted with some Pods already done holds too little if it then starts over. */
+export function enforceSize(workload: Workload, admission: Admission, view: View): Write[] {
+  const outgrown = workload.spec?.podSets?.find((podSet) => {
+    const granted = admission.podSetAssignments.find(({ name }) => name === podSet.name)?.count;
+    return podSet.minCount === undefined && podsNeeded(workload, podSet) > (granted ?? Infinity);
+  });
+  if (!outgrown) return [];
+  const message = `Pod set ${outgrown.name} needs more Pods again than it was granted.`;
+  return evict(workload, { reason: 'Outgrown', message }, view.now());
 }
 
 export function enforceExecutionTime(workload: Workload, view: View): Write[] {

@@ -19,6 +19,7 @@ export type { Cause };
 
 export const OUT_OF_TIME = 'MaximumExecutionTimeExceeded';
 
+const REQUEUED_AT_ONCE = new Set(['Preempted', 'Outgrown']);
 const REQUEUED_AFTER = new Map([
   ['ClusterQueueStopped', 'ClusterQueueRestarted'],
   ['LocalQueueStopped', 'LocalQueueRestarted'],
@@ -207,7 +208,7 @@ export function release(workload: Workload, now: number, why?: Cause): Write[] {
     is('QuotaReserved', false, why ?? { reason: 'Pending', message: eviction?.message ?? '' }),
     findCondition(conditions, 'Admitted') && is('Admitted', false, unreserved),
     findCondition(conditions, 'PodsReady') && is('PodsReady', false, NOT_STARTED),
-    eviction && is('Requeued', eviction.reason === 'Preempted', eviction),
+    eviction && is('Requeued', REQUEUED_AT_ONCE.has(eviction.reason), eviction),
   ];
   const startsAfresh = eviction?.reason.endsWith(OUT_OF_TIME);
   return apply(workload, now, changes, {

@@ -1,0 +1,63 @@
+import { expect, test } from '@jest/globals';
+import { draftOf, Job } from '@headway-k8s/core';
+import fc from 'fast-check';
+import { jobAdapter } from '../frameworks/job.js';
+import { flavor, podSet, SEEDED, stored, viewOf, workload } from '../objects.fixture.js';
+import { applyAdmission } from './inject.js';
+import { restored } from './restore.js';
+
+const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined });
+// Each key has one value, so additions overlap with the job's own but never contradict them.
+const map = maybe(
+  fc
+    .subarray(['a', 'b', 'constructor'], { minLength: 1 })
+    .map((keys) => Object.fromEntries(keys.map((key) => [key, key]))),
+);
+const tolerations = maybe(
+  fc.subarray([{ key: 'a' }, { key: 'b', operator: 'Exists' }, { key: 'c', novel: [1] }], {
+    minLength: 1,
+  }),
+);
+const parts = fc.record({ labels: map, annotations: map, nodeSelector: map, tolerations });
+
+test('whatever a flavor, a check and a smaller size add to a job, restoring it takes out just that', () => {
+  fc.assert(
+    fc.property(
+      parts,
+      parts,
+      parts,
+      fc.integer({ min: 1, max: 4 }),
+      (own, nodes, update, count) => {
+        const { labels, annotations, ...spec } = own;
+        const metadata = (labels ?? annotations) && { labels, annotations };
+        const job = draftOf(
+          stored(Job, 'j', {
+            spec: { parallelism: 4, template: { metadata, spec: { containers: [], ...spec } } },
+          }),
+        );
+        const status = {
+          admission: {
+            clusterQueue: 'pool',
+            podSetAssignments: [{ name: 'main', count, flavors: { cpu: 'a' } }],
+          },
+          admissionChecks: [{ name: 'c', podSetUpdates: [{ name: 'main', ...update }] }],
+        };
+        const admitted = workload('w', [{ ...podSet({}, { count: 4 }), minCount: 1 }], { status });
+        const view = viewOf([
+          flavor('a', { nodeLabels: nodes.nodeSelector, tolerations: nodes.tolerations }),
+        ]);
+
+        const started = draftOf(job);
+        expect(applyAdmission(jobAdapter, started, admitted, view)).toBeUndefined();
+        expect(started.spec.parallelism).toBe(count);
+        expect({ ...started.spec.template.spec.nodeSelector }).toEqual({
+          ...own.nodeSelector,
+          ...nodes.nodeSelector,
+          ...update.nodeSelector,
+        });
+        expect(draftOf(restored(jobAdapter, started, []))).toEqual(job);
+      },
+    ),
+    SEEDED,
+  );
+});
