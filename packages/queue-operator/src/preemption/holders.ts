@@ -27,7 +27,7 @@ export function inVictimOrder(a: Workload, b: Workload): number {
   );
 }
 
-function isLeaving(workload: Workload): boolean {
+export function isLeaving(workload: Workload): boolean {
   return !!evictionOf(workload) || isDeactivated(workload) || isDeleting(workload);
 }
 

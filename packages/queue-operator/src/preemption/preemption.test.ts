@@ -255,7 +255,7 @@ describe('freed quota', () => {
     site.submit('x-new', 1, at(1)).schedule();
     site.setConditions('x-high', [condition('Evicted', 'True')]).schedule();
     expect(site.messageOf('x-new')).toMatch(/team\/x-low\. .* Flavors: b\.$/);
-    expect(site.stop('x-high').schedule().running()).toEqual(['x-new']);
+    expect(site.finish('x-high').schedule().running()).toEqual(['x-new']);
   });
 
   test('is free for others once the preemptor has gone', () => {

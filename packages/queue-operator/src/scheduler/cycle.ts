@@ -79,7 +79,7 @@ class Round {
     const { contenders, order, isUnderWay, isRefused } = this.input;
     const promised = contenders
       .flat()
-      .filter(({ verdict }) => termsOf(verdict))
+      .filter(({ hasRoomMade }) => hasRoomMade)
       .flatMap((group) => group.workloads.map((workload) => ({ workload, group })))
       .filter(({ workload }) => !isUnderWay(workload) && !isRefused(workload))
       .sort((a, b) => order.compare(a.workload, b.workload));

@@ -1,14 +1,17 @@
-import { LocalQueue, type ClusterQueue } from '@headway-k8s/api';
+import { LocalQueue, Workload, type ClusterQueue } from '@headway-k8s/api';
 import { indexBy, keyOf, type View } from '@headway-k8s/core';
 import type { Member } from '../cohorts/member.js';
 import type { QueueSettings } from '../config/settings.js';
+import { isLeaving } from '../preemption/holders.js';
 import { offerOf, whyClosed } from '../queues/activity.js';
 import { isProtected } from '../queues/finalizer.js';
+import { heldAdmission } from '../workload/state.js';
 import { whyNever } from './ceiling.js';
 import { claimsIn, isObstacle } from './claim.js';
 import type { Contenders } from './lane.js';
 import { linesIn, type Line } from './line.js';
 import { orderFor } from './order.js';
+import type { Verdict } from './verdict.js';
 
 const localQueues = indexBy(LocalQueue, ({ spec }) =>
   spec?.clusterQueue ? [spec.clusterQueue] : [],
@@ -31,6 +34,16 @@ export function feedsOf(clusterQueue: string, view: View, settings: QueueSetting
     .filter(({ line }) => line.length > 0);
 }
 
+/** A promise is stored before its victims are evicted, and holds nothing until they are. */
+function isRoomMade(verdict: Verdict | undefined, view: View): boolean {
+  if (verdict?.reason !== 'WaitingForPreemptedWorkloads')
+    return verdict?.reason === 'WaitingForPodsReady';
+  return (verdict.blockers ?? []).every((name) => {
+    const awaited = view.get(Workload, name);
+    return !awaited || !heldAdmission(awaited) || isLeaving(awaited);
+  });
+}
+
 /** Empty if the queue is inactive. */
 export function contendersIn(
   queue: ClusterQueue,
@@ -49,7 +62,8 @@ export function contendersIn(
       if (isObstacle(claim)) return [];
       const isRestrained = restrainedUntil !== undefined && !view.reached(restrainedUntil);
       const never = whyNever(claim, member, offer);
-      return [{ member, offer, claim, workloads, verdict, never, isRestrained }];
+      const hasRoomMade = isRoomMade(verdict, view);
+      return [{ member, offer, claim, workloads, verdict, never, hasRoomMade, isRestrained }];
     });
   });
 }

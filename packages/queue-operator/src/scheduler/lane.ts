@@ -3,7 +3,7 @@ import type { Member } from '../cohorts/member.js';
 import type { Claim } from './claim.js';
 import type { Offer } from './offer.js';
 import { placeIn, type Order } from './order.js';
-import { termsOf, type Verdict } from './verdict.js';
+import type { Verdict } from './verdict.js';
 
 /** Workloads that make the same claim on one active ClusterQueue, in order. */
 export interface Contenders {
@@ -15,6 +15,8 @@ export interface Contenders {
   readonly verdict: Verdict | undefined;
   /** Set if they could not fit even an idle tree. */
   readonly never: Verdict | undefined;
+  /** Whether an earlier cycle has made room for them, which is now theirs to take. */
+  readonly hasRoomMade: boolean;
   readonly isRestrained: boolean;
 }
 
@@ -53,7 +55,7 @@ export class Lane {
   /** Nothing may pass the head, but a promise that cost others their Pods is still kept. */
   block(): void {
     this.isBlocked = true;
-    this.cursors = this.cursors.slice(0, -1).filter(({ group }) => termsOf(group.verdict));
+    this.cursors = this.cursors.slice(0, -1).filter(({ group }) => group.hasRoomMade);
   }
 
   private join(group: Contenders, index: number): void {

@@ -46,6 +46,11 @@ function tell({ workload, group }: Entry, wanted: Verdict | undefined, now: numb
   return explain(workload, { ...standing, message: wait.message }, now);
 }
 
+/** A promise is stored before its victims are evicted, so that none can take its quota again. */
+function isNew({ group, placement }: Grant): boolean {
+  return !sameJson(termsOf(group.verdict), termsFor(placement));
+}
+
 function* promise(grant: Cycle['promised'][number], view: View): Generator<Write> {
   const { group, placement, awaited } = grant;
   const [trouble = ''] = placement.victims.flatMap(({ workload: { metadata } }) => {
@@ -58,8 +63,7 @@ function* promise(grant: Cycle['promised'][number], view: View): Generator<Write
     termsFor(placement),
   );
   yield* tell(grant, wanted, view.now());
-  // The promise is stored first, so that no quota is freed that a victim could take again.
-  if (!sameJson(termsOf(group.verdict), termsOf(wanted))) return;
+  if (isNew(grant)) return;
   for (const victim of placement.victims) yield* eviction(victim, grant, view.now());
 }
 
@@ -77,7 +81,12 @@ export function* writesOf(
 ): Generator<Write> {
   const now = view.now();
   for (const grant of admitted) yield* admission(grant, now);
-  for (const grant of promised) yield* promise(grant, view);
+  // Later promises may count on evictions that have yet to be made, and wait for the next cycle.
+  const unbacked = promised.find((grant) => grant.placement.victims.length > 0 && isNew(grant));
+  for (const grant of promised) {
+    yield* promise(grant, view);
+    if (grant === unbacked) break;
+  }
   if (cutOff && unready.length > 0) {
     yield* tell(
       cutOff,
@@ -90,7 +99,7 @@ export function* writesOf(
   for (const group of groups) {
     if (group.verdict?.message === group.never?.message) continue;
     // A cycle that was cut short may not have come to it.
-    if (cutOff && group.verdict?.reason === 'WaitingForPreemptedWorkloads') continue;
+    if ((cutOff ?? unbacked) && group.verdict?.reason === 'WaitingForPreemptedWorkloads') continue;
     for (const workload of group.workloads) {
       if (answered.has(workload) || isUnderWay(workload)) continue;
       yield* tell({ workload, group }, group.never, now);
