@@ -1,6 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import {
+  AdmissionCheck,
   ClusterQueue,
+  Cohort,
   LocalQueue,
   ResourceFlavor,
   Workload,
@@ -372,7 +374,7 @@ describe('queues', () => {
   );
 });
 
-describe('what is not supported is refused by name', () => {
+describe('what is invalid or not supported is refused by name', () => {
   const quota = (more) => ({
     resourceGroups: [
       {
@@ -398,24 +400,36 @@ describe('what is not supported is refused by name', () => {
   const podSet = (more) => ({ spec: { podSets: [{ template: podTemplate(), ...more }] } });
 
   test.concurrent.each([
-    ['spec.cohortName', ClusterQueue, { spec: { cohortName: 'all' } }],
+    ['borrowingLimit', ClusterQueue, { spec: quota({ borrowingLimit: 1 }) }],
+    ['borrowingLimit: needs spec.parentName', Cohort, { spec: quota({ borrowingLimit: 1 }) }],
     [
-      'resources[0].borrowingLimit',
+      'lendingLimit: must not exceed',
       ClusterQueue,
-      { spec: { cohortName: 'all', ...quota({ borrowingLimit: 1 }) } },
+      { spec: { cohortName: 'all', ...quota({ lendingLimit: 2 }) } },
+    ],
+    ['spec.fairSharing.weight: must be 0', Cohort, { spec: { fairSharing: { weight: '1n' } } }],
+    [
+      'MultiKueue is not supported',
+      AdmissionCheck,
+      { spec: { controllerName: 'kueue.x-k8s.io/multikueue' } },
+    ],
+    [
+      'ProvisioningRequest is not supported',
+      AdmissionCheck,
+      { spec: { controllerName: 'kueue.x-k8s.io/provisioning-request' } },
     ],
     ['resources[0].lendingLimit', ClusterQueue, { spec: quota({ lendingLimit: 1 }) }],
     ['resources[0].nominalQuota', ClusterQueue, { spec: quota({ nominalQuota: '-1' }) }],
     ['flavors[0].resources: must list', ClusterQueue, { spec: quota({ name: 'memory' }) }],
     [
-      'spec.preemption.withinClusterQueue',
+      'reclaimWithinCohort',
       ClusterQueue,
-      { spec: { preemption: { withinClusterQueue: 'LowerPriority' } } },
+      { spec: { preemption: { borrowWithinCohort: { policy: 'LowerPriority' } } } },
     ],
     [
-      'spec.admissionChecksStrategy',
+      'onFlavors[0]: b is not a flavor',
       ClusterQueue,
-      { spec: { admissionChecksStrategy: { admissionChecks: [{ name: 'c' }] } } },
+      { spec: { admissionChecksStrategy: { admissionChecks: [{ name: 'c', onFlavors: ['b'] }] } } },
     ],
     [
       'spec.admissionScope',
@@ -437,7 +451,7 @@ describe('what is not supported is refused by name', () => {
       ResourceFlavor,
       { spec: { nodeLabels: { a: 'b' }, topologyName: 'racks' } },
     ],
-    ['spec.podSets[0].minCount', Workload, podSet({ count: 2, minCount: 1 })],
+    ['minCount', Workload, podSet({ count: 2, minCount: 3 })],
     [
       'spec.podSets[0].topologyRequest.required',
       Workload,
@@ -446,9 +460,6 @@ describe('what is not supported is refused by name', () => {
     ['requests[cpu]', Workload, podSet({ template: podTemplate({ cpu: '-1' }) })],
     ['podset-required-topology', Job, byTopology],
     labelled(QUEUE_LABEL, 'Not_A_Queue'),
-    labelled('kueue.x-k8s.io/max-exec-time-seconds', '60'),
-    labelled('kueue.x-k8s.io/prebuilt-workload-name', 'w'),
-    annotated('kueue.x-k8s.io/job-min-parallelism', '1'),
     annotated('kueue.x-k8s.io/elastic-job', 'true'),
     annotated('provreq.kueue.x-k8s.io/maxRunDurationSeconds', '60'),
   ])('%s', async (field, kind, manifest) => {

@@ -24,6 +24,9 @@ const FLAVORS = {
   spot: { nodeLabels: { pool: 'spot' }, tolerations: [SPOT_TOLERATION] },
 };
 
+/** By flavor: the nominal quota of CPU, or all the fields of that quota. */
+type Quotas = Record<string, number | object>;
+
 /** Conditions as `{ type: 'Status/Reason' }`. */
 export function conditionsOf({ status }) {
   return Object.fromEntries(
@@ -36,6 +39,7 @@ export class Team {
   private constructor(
     private readonly world: World,
     readonly namespace: string,
+    private readonly flavorOwner = namespace,
   ) {}
 
   /** `cpus` is the quota of each flavor. Without it, no queue is made. */
@@ -50,12 +54,27 @@ export class Team {
     return team;
   }
 
+  /** A team for each `[cpus, spec]`. They share the first one's flavors, and a cohort of its name. */
+  static async cohort(world: World, ...members) {
+    const namespaces = await Promise.all(members.map(() => world.namespace()));
+    const [cohortName] = namespaces;
+    const teams = namespaces.map((namespace) => new Team(world, namespace, cohortName));
+    await Promise.all([
+      ...Object.keys(members[0][0]).map((pool) => teams[0].addFlavor(pool)),
+      ...members.map(([cpus, spec], index) =>
+        teams[index].addClusterQueue(cpus, { cohortName, ...spec }),
+      ),
+      ...teams.map((team) => team.addLocalQueue()),
+    ]);
+    return teams;
+  }
+
   get clusterQueue() {
     return { name: this.namespace };
   }
 
   flavor(pool: string) {
-    return `${this.namespace}-${pool}`;
+    return `${this.flavorOwner}-${pool}`;
   }
 
   addFlavor(pool: string) {
@@ -65,15 +84,17 @@ export class Team {
     });
   }
 
-  resourceGroups(cpus: Record<string, number>) {
-    const flavors = Object.entries(cpus).map(([pool, nominalQuota]) => ({
+  resourceGroups(cpus: Quotas) {
+    const flavors = Object.entries(cpus).map(([pool, quota]) => ({
       name: this.flavor(pool),
-      resources: [{ name: 'cpu', nominalQuota }],
+      resources: [
+        { name: 'cpu', ...(typeof quota === 'object' ? quota : { nominalQuota: quota }) },
+      ],
     }));
     return [{ coveredResources: ['cpu'], flavors }];
   }
 
-  addClusterQueue(cpus: Record<string, number>, spec = {}) {
+  addClusterQueue(cpus: Quotas, spec = {}) {
     return this.world.client.create(ClusterQueue, {
       metadata: this.clusterQueue,
       spec: { namespaceSelector: {}, resourceGroups: this.resourceGroups(cpus), ...spec },
@@ -91,8 +112,34 @@ export class Team {
     return this.world.client.patch(ClusterQueue, this.clusterQueue, { spec });
   }
 
-  setQuota(cpus: Record<string, number>) {
+  setQuota(cpus: Quotas) {
     return this.editClusterQueue({ resourceGroups: this.resourceGroups(cpus) });
+  }
+
+  isActive(Active: string) {
+    return eventually(async () =>
+      expect(conditionsOf(await this.world.read(ClusterQueue, this.clusterQueue))).toEqual({
+        Active,
+      }),
+    );
+  }
+
+  /** A Workload that has no job. */
+  addWorkload(name: string, { count = 1, requests = { cpu: 1 }, ...spec } = {}) {
+    const template = { spec: { containers: [{ name: 'main', resources: { requests } }] } };
+    return this.world.client.create(Workload, {
+      metadata: { name, namespace: this.namespace },
+      spec: { queueName: 'main', podSets: [{ count, template }], ...spec },
+    });
+  }
+
+  /** Waits until a Workload has these conditions. */
+  shows({ metadata }, conditions: object) {
+    return eventually(async () => {
+      const workload = await this.world.read(Workload, metadata);
+      expect(conditionsOf(workload)).toMatchObject(conditions);
+      return workload;
+    });
   }
 
   submit(manifest) {
