@@ -146,7 +146,10 @@ export function parseFlags(
   const values = command.parse(argv, { from: 'user' }).opts<Record<string, unknown>>();
   const given = (from: readonly (readonly [string, string])[]) =>
     Object.fromEntries(
-      from.flatMap(([key, attribute]) => (attribute in values ? [[key, values[attribute]]] : [])),
+      // Commander gives an empty text for a flag whose value says nothing.
+      from.flatMap(([key, attribute]) =>
+        (values[attribute] ?? '') === '' ? [] : [[key, values[attribute]]],
+      ),
     );
   return { ...given(options), flags: given(ownOptions) as Settings['flags'] };
 }

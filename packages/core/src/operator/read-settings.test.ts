@@ -28,8 +28,17 @@ test.each([
   [['--webhook-server-port=9'], { webhookAddress: { host: undefined, port: 9 } }],
   [['--controller-threads=2', '--leader-election-id=lock'], { workers: 2, leaseName: 'lock' }],
   [['--audit-interval=0'], { auditMs: 0 }],
+  [['--metrics-addr=0', '--qps=5', '--burst=7'], { metricsAddress: 'off', qps: 5, burst: 7 }],
+  [
+    ['--enable-leader-election=false', '--watch-namespace=a'],
+    { leaderElect: false, namespace: 'a' },
+  ],
 ])('flags %j', async (flags, expected) => {
   expect(await readSettings(definition, flags)).toMatchObject(expected);
+});
+
+test('an empty --watch-namespace means all', async () => {
+  expect((await readSettings(definition, ['--watch-namespace='])).namespace).toBeUndefined();
 });
 
 test('a flag wins over the environment, which wins over the file', async () => {

@@ -36,7 +36,7 @@ export const JOB_USE: Use = {
 };
 
 /** Every value reaches it through the environment. Older versions of Ray take no user name. */
-const SCRIPT = `python - <<'END'
+const SCRIPT = `python -c '
 import os, sys
 from urllib.parse import urlsplit
 from ray._private.gcs_utils import cleanup_redis_storage
@@ -52,8 +52,7 @@ if not cleanup_redis_storage(
     host=url.hostname, port=url.port, use_ssl=url.scheme == "rediss", storage_namespace=keys, **login
 ):
     sys.exit("Could not remove the storage namespace " + keys + " from Redis.")
-END
-`;
+'`;
 
 const jobName = ({ metadata }: RayCluster) => shortLabel(`${metadata.name}-redis-cleanup`);
 

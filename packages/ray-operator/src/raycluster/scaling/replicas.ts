@@ -1,5 +1,5 @@
 import { RayLabel } from '@headway-k8s/api';
-import type { Labels, Pod } from '@headway-k8s/core';
+import { isDeleting, type Labels, type Pod } from '@headway-k8s/core';
 import type { GroupRecord } from './record.js';
 
 /** Pods that come and go together. With one host, that is one Pod. */
@@ -33,14 +33,22 @@ export function replicasOf(
   return [...replicas.values()];
 }
 
+const hostsOf = (pods: readonly Pod[]) =>
+  new Set(pods.map((pod) => Number(labelOf(pod, RayLabel.hostIndex))));
+
+/** It has each host once, or is on its way to that. */
+export function isWhole({ pods, isForming }: Replica, hosts: number): boolean {
+  const distinct = hosts === 1 ? 1 : [...hostsOf(pods)].filter((host) => host < hosts).length;
+  return distinct === pods.length && (isForming || distinct === hosts) && !pods.some(isDeleting);
+}
+
 /** The labels of each Pod that a multi-host replica lacks. */
 export function missingHosts(
   { name, index, pods }: Replica,
   hosts: number,
   most: number,
 ): Labels[] {
-  const present = new Set(pods.map((pod) => Number(labelOf(pod, RayLabel.hostIndex))));
-  return lowestFree(present, Math.min(hosts - pods.length, most)).map((host) => ({
+  return lowestFree(hostsOf(pods), Math.min(hosts - pods.length, most)).map((host) => ({
     [RayLabel.replicaName]: name,
     [RayLabel.replicaIndex]: String(index),
     [RayLabel.hostIndex]: String(host),

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
 import { clusterWith, settingsWith } from '../cluster.fixture.js';
 import { isReadyNow } from '../pods.js';
 import { planWorkers } from './workers.js';
@@ -88,6 +89,7 @@ test.each([
   ['fills the lowest indexes', '1:ready', size(3), '+0 +2'],
   ['keeps to its bounds', '', size(9, { maxReplicas: 1 }), '+0'],
   ['gives up the least useful, then the last', '0:pending 1:ready 2:ready 3:ready', size(2), '-0 -3'],
+  ['gives up one of two with the same index', '0:ready 00:ready 1:ready', size(2), '-0'],
   ['gives up a named Pod, and no other', '0:ready 1:ready', size(1, naming('0')), '-0'],
   ['leaves a surplus to the autoscaler', '0:ready 1:pending', { ...size(1), ...auto }, ''],
   ['unless the operator may choose', '0:ready 1:pending', { ...size(1), ...auto, settings: { flags: { 'enable-random-pod-delete': 'true' } } }, '-1'],
@@ -152,3 +154,48 @@ test.each([
     );
   },
 );
+
+test('whichever of its writes are lost, a group ends with exactly its replicas, each whole', () => {
+  const state = fc.constantFrom('ready', 'pending', 'dead', 'leaving', 'stuck');
+  const count = (max) => fc.integer({ min: 0, max });
+  const lost = fc.array(fc.boolean(), { maxLength: 30 });
+  const converges = (replicas, numOfHosts, found, losses) => {
+    const cluster = clusterWith(size(replicas, { numOfHosts }));
+    let pods = found.map(([index, host, is], at) => {
+      const one = pod(numOfHosts > 1 ? `${index}.${host % numOfHosts}:${is}` : `${at}:${is}`);
+      return { ...one, metadata: { ...one.metadata, name: `old-${at}` } };
+    });
+    let [stored, serial] = [{}, 0];
+    const isStored = () => !losses[serial++];
+    const view = { ...viewAt(NOW), random: () => `new${serial++}` };
+    const step = () =>
+      planWorkers({ view, settings, cluster, pods }, cluster.spec.workerGroupSpecs[0], stored);
+    for (let pass = 0; pass < 40; pass++) {
+      const { removals, births, record } = step();
+      const gone = removals.filter(isStored).map(({ target }) => target);
+      if (isStored()) stored = record;
+      pods = pods.filter((one) => !gone.includes(one) && !one.metadata.deletionTimestamp);
+      for (const labels of births.filter(isStored)) {
+        const born = pod('0:ready');
+        Object.assign(born.metadata, { name: `new-${serial++}` });
+        Object.assign(born.metadata.labels, labels);
+        pods.push(born);
+      }
+    }
+    const places = pods.map(
+      ({ metadata: { labels } }) =>
+        `${labels['ray.io/worker-group-replica-index']}.${labels['ray.io/replica-host-index']}`,
+    );
+    expect([pods.length, new Set(places).size]).toEqual([
+      replicas * numOfHosts,
+      replicas * numOfHosts,
+    ]);
+    expect(step()).toEqual({ removals: [], births: [], record: {} });
+  };
+  const settings = settingsWith();
+  const found = fc.array(fc.tuple(count(3), count(2), state), { maxLength: 8 });
+  fc.assert(fc.property(count(4), fc.integer({ min: 1, max: 3 }), found, lost, converges), {
+    seed: 1,
+    numRuns: 100,
+  });
+});

@@ -7,7 +7,7 @@ import { specHash } from '../spec-hash.js';
 import { backoffOf, deathOf } from './backoff.js';
 import { removePods, type GroupPlan, type Pass } from './plan.js';
 import type { GroupRecord } from './record.js';
-import { lowestFree, missingHosts, replicasOf, type Replica } from './replicas.js';
+import { isWhole, lowestFree, missingHosts, replicasOf, type Replica } from './replicas.js';
 
 /** A pass sends no more writes than this. */
 const MOST_BIRTHS = 250;
@@ -22,15 +22,12 @@ function whyDoomed(
   named: ReadonlySet<string>,
   kept: ReadonlySet<Pod>,
 ): string | undefined {
-  const { pods, isForming } = replica;
+  const { pods } = replica;
   if (pods.some(({ metadata }) => named.has(metadata.name)))
     return 'The group asks for it in workersToDelete.';
   const dead = pods.find((pod) => isDead(pod) && !isDeleting(pod));
   if (dead && !pods.some((pod) => kept.has(pod))) return deathOf(dead);
-  const isWhole = isForming ? pods.length <= hosts : pods.length === hosts;
-  return isWhole && !pods.some(isDeleting)
-    ? undefined
-    : `Replica ${replica.name} is no longer whole.`;
+  return isWhole(replica, hosts) ? undefined : `Replica ${replica.name} is no longer whole.`;
 }
 
 /** The lowest goes first when a group shrinks. */
@@ -62,9 +59,14 @@ export function planWorkers(
   const standing = replicas.filter((replica) => !doomed.has(replica));
   // Only the autoscaler knows which workers are idle.
   const mayChoose = !cluster.spec.enableInTreeAutoscaling || settings.deleteSurplus;
+  // A create that lands after it was given up on leaves two replicas with one index.
+  const holders = new Map(standing.map((replica) => [replica.index, replica]));
+  const isTwin = (replica: Replica) => Number(holders.get(replica.index) !== replica);
   const surplus = standing
     .filter((replica) => mayChoose || worthOf(replica, hosts) === 0)
-    .sort((a, b) => worthOf(a, hosts) - worthOf(b, hosts) || b.index - a.index)
+    .sort(
+      (a, b) => worthOf(a, hosts) - worthOf(b, hosts) || isTwin(b) - isTwin(a) || b.index - a.index,
+    )
     .slice(0, Math.max(standing.length - desired, 0));
   for (const replica of surplus)
     doomed.set(replica, `Group ${group.groupName} has more than it needs.`);
