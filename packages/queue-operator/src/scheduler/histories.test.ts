@@ -233,6 +233,17 @@ function cycle(site, seen) {
   return writes;
 }
 
+function comeToRest(site, seen) {
+  for (let cycles = 0; ; cycles++) {
+    expect(cycles).toBeLessThan(200);
+    const writes = cycle(site, seen);
+    const [stopping] = Object.keys(site.victims());
+    for (const write of writes) site.land(write);
+    if (writes.length === 0 && stopping) site.stop(stopping);
+    else if (writes.length === 0) break;
+  }
+}
+
 function play(site, step, time, seen) {
   const pick = (all, number) => all[number % all.length];
   if (step.submit) {
@@ -267,14 +278,7 @@ test('over random trees and histories, limits hold, order holds, and preemption 
       const site = new Site([cohorts, ...teams], settings);
       steps.forEach((step, time) => play(site, step, time, seen));
 
-      for (let cycles = 0; ; cycles++) {
-        expect(cycles).toBeLessThan(200);
-        const writes = cycle(site, seen);
-        const [stopping] = Object.keys(site.victims());
-        for (const write of writes) site.land(write);
-        if (writes.length === 0 && stopping) site.stop(stopping);
-        else if (writes.length === 0) break;
-      }
+      comeToRest(site, seen);
       checkAtRest(site, seen);
       if (site.all('Workload').some((w) => holds(w, 'Admitted') && conditionOf(w, 'Preempted')))
         seen('resumed');
@@ -295,3 +299,22 @@ test('over random trees and histories, limits hold, order holds, and preemption 
   ];
   expect(expected.filter((what) => !counts[what])).toEqual([]);
 }, 120_000);
+
+test('in a full queue of mixed sizes, a preemptor takes no victim that it could spare', () => {
+  const sizes = fc.array(oneOf(1, 1, 2, 3, 5), { minLength: 3, maxLength: 6 });
+  const preemption = { withinClusterQueue: 'LowerPriority' };
+  let several = 0;
+  fc.assert(
+    fc.property(sizes, oneOf(2, 3, 4, 5), oneOf({}, fair(FINAL)), (held, wanted, settings) => {
+      const cpu = held.reduce((sum, size) => sum + size);
+      const site = new Site([team('x', [{ a: { cpu, gpu: 0 } }], { preemption })], settings);
+      held.forEach((size, priority) =>
+        site.submit(`x${priority}`, { cpu: size, gpu: 0 }, { priority }),
+      );
+      site.schedule().submit('x9', { cpu: wanted, gpu: 0 }, { priority: 9 });
+      comeToRest(site, (what) => (several += Number(what === 'several victims')));
+    }),
+    { ...SEEDED, numRuns: 40 },
+  );
+  expect(several).toBeGreaterThan(0);
+});

@@ -52,7 +52,7 @@ function isNew({ group, placement }: Grant): boolean {
 }
 
 function* promise(grant: Cycle['promised'][number], view: View): Generator<Write> {
-  const { group, placement, awaited } = grant;
+  const { placement, awaited } = grant;
   const [trouble = ''] = placement.victims.flatMap(({ workload: { metadata } }) => {
     const refusal = view.refusal(Workload, metadata);
     return refusal ? [`. The eviction of ${keyOf(metadata)} fails: ${refusal.message}`] : [];
