@@ -9,7 +9,7 @@ import {
 } from '@headway-k8s/cluster';
 import { Event, Namespace, publishedWaits, ServiceAccount } from '@headway-k8s/core';
 import type { Kind, KubeObject, ObjectName } from '@headway-k8s/core';
-import { eventually } from '@headway-k8s/testing';
+import { eventually, startScriptedDashboard, type ScriptedDashboard } from '@headway-k8s/testing';
 import {
   OperatorUnderTest,
   shippedOperator,
@@ -26,6 +26,8 @@ export interface WorldOptions extends Partial<LocalClusterOptions> {
 /** A cluster with operators on it. By default it has their CRDs, and simulated Pods that run until scripted. */
 export class World {
   cluster!: LocalCluster;
+  /** Unless a test brings its own, the Ray operator asks this one, which follows simulated submitters. */
+  private dashboard?: ScriptedDashboard;
   private readonly operators = new Map<string, OperatorUnderTest>();
 
   get client() {
@@ -47,6 +49,11 @@ export class World {
   }
 
   async install(program: OperatorProgram, args: string[] = [], name = program.operator.name) {
+    // A simulated Pod's address must never be dialled.
+    if (program.operator.name === 'ray' && this.cluster.pods === 'simulated') {
+      this.dashboard ??= await startScriptedDashboard({ follow: () => this.client });
+      args = [`--dashboard-url=${this.dashboard.url}`, ...args];
+    }
     const operator = await OperatorUnderTest.install(this.cluster, program, args);
     this.operators.set(name, operator);
     return operator;
@@ -59,6 +66,7 @@ export class World {
     const keepIn = process.env['HEADWAY_TEST_LOGS'];
     if (keepIn) cpSync(join(this.cluster.stateDirectory, 'logs'), keepIn, { recursive: true });
     await this.cluster.stop();
+    await this.dashboard?.close();
     const missed = lines.filter((line) => line.includes('missed wake-up'));
     if (missed.length > 0) throw new Error(`missed wake-ups:\n${missed.join('\n')}`);
   }

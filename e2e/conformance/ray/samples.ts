@@ -53,6 +53,33 @@ export const CLUSTER_SAMPLES: Record<string, Needs> = {
   'ray-cluster.volcano-scheduler.yaml': {},
 };
 
+export const JOB_SAMPLES: Record<string, Needs> = {
+  'pytorch-mnist--ray-job.pytorch-mnist.yaml': {},
+  'pytorch-resnet-image-classifier--ray-job.pytorch-image-classifier.yaml': {
+    objects: [byHand('ServiceAccount', 'pytorch-distributed-training')],
+  },
+  'pytorch-text-classifier--ray-job.pytorch-distributed-training.yaml': {},
+  'ray-data-image-resize--ray-data-image-resize-gcsfusecsi-job.yaml': {},
+  'ray-job.batch-inference.yaml': {},
+  'ray-job.custom-head-svc.yaml': {},
+  'ray-job.light-weight-submitter.yaml': {},
+  'ray-job.platform-events.yaml': {},
+  'ray-job.sample.yaml': {},
+  'ray-job.shutdown.yaml': {},
+  'ray-job.sidecar-mode.yaml': {},
+  'ray-job.tpu-v6e-16-multihost.yaml': {},
+  'ray-job.tpu-v6e-256-multihost.yaml': {},
+  'ray-job.tpu-v6e-singlehost.yaml': {},
+  'ray-job.volcano-scheduler-queue.yaml': {},
+  'ray-job.yunikorn-scheduler.yaml': {},
+};
+
+/** With the times, in UTC, at which each is due. Taipei is eight hours ahead. */
+export const CRON_SAMPLES = {
+  'ray-cronjob.sample.yaml': /:00Z$/,
+  'ray-cronjob-timezone.sample.yaml': /T13:45:00Z$/,
+};
+
 export const SERVICE_SAMPLES = [
   'ray-service.custom-serve-service.yaml',
   'ray-service.different-port.yaml',
@@ -68,7 +95,13 @@ export const SERVICE_SAMPLES = [
   'vllm--ray-service.vllm-tpu-v6e-singlehost.yaml',
 ];
 
-const capacity = { cpu: '8192', memory: '64Ti', 'nvidia.com/gpu': '64', 'google.com/tpu': '1024' };
+const capacity = {
+  cpu: '8192',
+  memory: '64Ti',
+  'nvidia.com/gpu': '64',
+  'ephemeral-storage': '64Ti',
+  'google.com/tpu': '1024',
+};
 const tpuNode = (accelerator: string, topology: string): NodeSpec => ({
   name: `tpu-${topology}`,
   capacity,
@@ -85,6 +118,7 @@ export const NODES: NodeSpec[] = [
     capacity,
     labels: {
       'node.gke.io/enable-writable-cgroups': 'true',
+      'cloud.google.com/gke-accelerator': 'nvidia-tesla-t4',
       'iam.gke.io/gke-metadata-server-enabled': 'true',
     },
   },

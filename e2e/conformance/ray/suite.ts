@@ -1,18 +1,21 @@
 import assert from 'node:assert/strict';
-import { Job, Pod } from '@headway-k8s/core';
-import { eventually, scriptPods } from '@headway-k8s/testing';
+import { Job, Pod, timestamp } from '@headway-k8s/core';
+import { scriptPods } from '@headway-k8s/testing';
 import type { World } from '../../harness/world.js';
-import { same } from '../compare.js';
+import { ownerOf, same } from '../compare.js';
 import type { Play, Suite } from '../suite.js';
 import { checkCluster, RayCluster } from './cluster.js';
+import { playJob, RayJob } from './job.js';
 import { hasRedis } from './pods.js';
-import { CLUSTER_SAMPLES, NODES, SERVICE_SAMPLES, type Needs } from './samples.js';
-import { submit } from './submit.js';
-
-/** All samples run at once, on whatever machine this is. */
-const PATIENCE_MS = 180_000;
-
-const patiently = (check) => eventually(check, PATIENCE_MS);
+import {
+  CLUSTER_SAMPLES,
+  CRON_SAMPLES,
+  JOB_SAMPLES,
+  NODES,
+  SERVICE_SAMPLES,
+  type Needs,
+} from './samples.js';
+import { kindOf, patiently, submit } from './submit.js';
 
 async function checkDeletion(world: World, cluster) {
   const { name, namespace } = cluster.metadata;
@@ -57,6 +60,53 @@ const playCluster =
     return { result: 'pass', detail: `RayCluster ready with ${pods} Pod(s), and ${ending}` };
   };
 
+const playRayJob =
+  ({ objects = [] }: Needs): Play =>
+  async (world, documents) => {
+    const namespace = await submit(world, [...objects, ...documents]);
+    const [{ metadata }] = (await world.client.list(RayJob, { namespace })).items;
+    const { spec } = documents.find(({ kind }) => kind === 'RayJob');
+    return { result: 'pass', detail: `RayJob ${await playJob(world, metadata, spec)}` };
+  };
+
+const RayCronJob = kindOf('ray.io', 'RayCronJob');
+const DAY_MS = 86_400_000;
+
+/** It is told that its last run was a day ago, so that a tick is due at once. */
+const playCronJob =
+  (tick: RegExp): Play =>
+  async (world, documents) => {
+    const { client } = world;
+    const namespace = await submit(world, documents);
+    const [cron] = (await client.list(RayCronJob, { namespace })).items;
+    const status = { lastScheduleTime: timestamp(Date.now() - DAY_MS) };
+    await client.patch(RayCronJob, cron.metadata, { status }, { subresource: 'status' });
+    const job = await patiently(async () => {
+      const [first] = (await client.list(RayJob, { namespace })).items;
+      assert.ok(first, 'it has made no RayJob');
+      return first;
+    });
+    await client.patch(RayCronJob, cron.metadata, { spec: { suspend: true } });
+
+    const { name, labels, annotations } = job.metadata;
+    const time = annotations['ray.io/cronjob-scheduled-timestamp'];
+    assert.match(time, tick);
+    same(
+      "the RayJob's name, labels and owner",
+      [name, labels, ownerOf(job)],
+      [
+        `${cron.metadata.name}-${Date.parse(time) / 60_000}`,
+        { 'ray.io/cronjob-name': cron.metadata.name },
+        cron.metadata.uid,
+      ],
+    );
+    const { jobTemplate } = documents.find(({ kind }) => kind === 'RayCronJob').spec;
+    return {
+      result: 'pass',
+      detail: `its RayJob is ${await playJob(world, job.metadata, jobTemplate)}`,
+    };
+  };
+
 const skipService: Play = async () => ({ result: 'skip', detail: 'RayService is not supported' });
 
 export const raySuite: Suite = {
@@ -65,6 +115,8 @@ export const raySuite: Suite = {
   nodes: NODES,
   plays: new Map([
     ...Object.entries(CLUSTER_SAMPLES).map(([file, needs]) => [file, playCluster(needs)] as const),
+    ...Object.entries(JOB_SAMPLES).map(([file, needs]) => [file, playRayJob(needs)] as const),
+    ...Object.entries(CRON_SAMPLES).map(([file, tick]) => [file, playCronJob(tick)] as const),
     ...SERVICE_SAMPLES.map((file) => [file, skipService] as const),
   ]),
 };
