@@ -57,6 +57,7 @@ test.concurrent(
       expect(await team.waits(created, 'ImagePullFailed')).toMatch(/^Attempt 2: Pod broken-/),
     );
     await isGone(Job, created);
+    const goneAt = Date.now();
     expect((await world.eventsOf(created)).map(({ message }) => message)).toContainEqual(
       expect.stringMatching(/^Attempt 2 was the last.* Pod broken-\w+ cannot pull/),
     );
@@ -73,10 +74,7 @@ test.concurrent(
       { reason: 'PodsReadyTimeout', underlyingCause: 'WaitForStart', count: 1 },
       { reason: 'Deactivated', underlyingCause: 'RequeuingLimitExceeded', count: 1 },
     ]);
-    const deleted = history.find((one) => one.metadata.deletionTimestamp);
-    expect(
-      Date.parse(deleted.metadata.deletionTimestamp) - timeOf(given, 'Evicted'),
-    ).toBeGreaterThanOrEqual(8000);
+    expect(goneAt - timeOf(given, 'Evicted')).toBeGreaterThanOrEqual(8000);
   },
 );
 

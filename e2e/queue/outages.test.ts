@@ -113,11 +113,14 @@ test('a restart of the API server does neither', async () => {
 test('while the operator is down, only new jobs that name a queue are turned away, and deletion works', async () => {
   const team = await Team.create(world, { reserved: 1 });
   const annotations = { 'kueue.x-k8s.io/job-min-parallelism': '1' };
-  const leaving = await team.submit(job('leaving', { pods: 2, annotations }));
+  const leaving = await team.submit(
+    job('leaving', { pods: 2, annotations, metadata: { finalizers: ['example.com/keep'] } }),
+  );
   await team.runs(leaving);
   await operator().kill();
   try {
-    await world.client.delete(Job, leaving.metadata, { propagation: 'Foreground' });
+    await world.client.delete(Job, leaving.metadata, { propagation: 'Background' });
+    await team.edit(leaving, { metadata: { finalizers: null } });
     await eventually(async () =>
       expect(await world.client.get(Job, leaving.metadata)).toBeUndefined(),
     );
