@@ -17,6 +17,18 @@ export const rayOperator = defineOperator({
   configVersions: ['config.ray.io/v1alpha1'],
   flags: [...CLUSTER_FLAGS, ...JOB_FLAGS],
   variables: { ...CLUSTER_VARIABLES, ...JOB_VARIABLES },
+  flagFields: {
+    metricsAddr: 'metrics-addr',
+    probeAddr: 'health-probe-bind-address',
+    enableLeaderElection: 'enable-leader-election',
+    leaderElectionNamespace: 'leader-election-namespace',
+    watchNamespace: 'watch-namespace',
+    reconcileConcurrency: 'reconcile-concurrency',
+    qps: 'qps',
+    burst: 'burst',
+    logStdoutEncoder: 'log-stdout-encoder',
+    deleteRayJobAfterJobFinishes: 'delete-rayjob-after-finish',
+  },
   defaults: [
     '--metrics-bind-address=:8080',
     '--metrics-secure=false',

@@ -46,6 +46,8 @@ export interface OperatorDefinition {
   readonly defaults?: readonly string[];
   /** Further environment variables, each with the name of the flag that it stands for. */
   readonly variables?: Readonly<Record<string, string>>;
+  /** Top-level fields of the `Configuration` file, each with the name of the flag that it stands for. */
+  readonly flagFields?: Readonly<Record<string, string>>;
   /** Gives an error for each field or gate that it does not honour. */
   build(settings: OperatorSettings): OperatorParts | { readonly errors: readonly FieldError[] };
 }

@@ -10,7 +10,13 @@ const folder = mkdtempSync(join(tmpdir(), 'headway-settings-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 afterEach(() => delete process.env.HEADWAY_LEADER_ELECT);
 
-const definition = { name: 'test', description: '', configVersions: ['config.example/v1'] };
+const definition = {
+  name: 'test',
+  description: '',
+  configVersions: ['config.example/v1'],
+  flags: [{ name: 'tidy', takes: 'true|false', help: '' }],
+  flagFields: { rate: 'qps', only: 'namespace', isTidy: 'tidy' },
+};
 
 function withFile(body, ...flags) {
   const path = join(folder, 'config.yaml');
@@ -39,6 +45,16 @@ test.each([
 
 test('an empty --watch-namespace means all', async () => {
   expect((await readSettings(definition, ['--watch-namespace='])).namespace).toBeUndefined();
+});
+
+test('a field that stands for a flag is read as that flag, and gives way to it', async () => {
+  const file = 'rate: 5\nonly: ""\nisTidy: false\nown: 1';
+  const { qps, namespace, flags, fields } = await withFile(file);
+  expect([qps, namespace, flags, fields]).toEqual([5, undefined, { tidy: ['false'] }, { own: 1 }]);
+  expect(await withFile(file, '--qps=9', '--tidy')).toMatchObject({
+    qps: 9,
+    flags: { tidy: ['true'] },
+  });
 });
 
 test('a flag wins over the environment, which wins over the file', async () => {
