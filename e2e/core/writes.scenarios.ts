@@ -287,6 +287,28 @@ export function writes(world: World) {
   );
 
   scenario(
+    'the refusal of a generated name is one wait, however often it is tried',
+    {
+      ...parent,
+      decide: (widget) => ({
+        outcome: progressing,
+        writes: [
+          createChild(widget, '', {
+            metadata: { namespace: widget.metadata.namespace, generateName: 'child-' },
+          }),
+        ],
+      }),
+    },
+    async (run) => {
+      await imposeQuota(world.client, run.namespace, { configmaps: '0' });
+      await run.add('a');
+      await waitsWith(run, 'a', 'WriteRefused', 'exceeded quota');
+      await eventually(() => expect(run.faults.requests(POSTS).length).toBeGreaterThan(4));
+      expect(run.logs.filter(({ message }) => message.startsWith('cannot create'))).toHaveLength(1);
+    },
+  );
+
+  scenario(
     'an endless plan is sent in bounded passes, so the job can still be stopped',
     parent,
     async (run) => {

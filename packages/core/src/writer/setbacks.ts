@@ -6,6 +6,8 @@ import { ApiError } from '../transport/api-error.js';
 import { contentOf, describeWrite, nameWritten, targetOf } from './describe-write.js';
 import type { RefusalBoard } from './refusal-board.js';
 
+const LONGEST_PREFIX = 58;
+
 export interface Setback {
   readonly target: string;
   readonly content: string;
@@ -17,12 +19,21 @@ export interface Setback {
   readonly taken: boolean;
 }
 
+/** The server makes up another name at each try, which would make each refusal look new. */
+function withoutGeneratedName(write: ApiWrite, message: string): string {
+  const prefix = write.verb === 'create' && write.manifest.metadata.generateName;
+  if (!prefix) return message;
+  return message.replace(/"([^"]+)[a-z0-9]{5}"/g, (quoted, start: string) =>
+    start === prefix.slice(0, LONGEST_PREFIX) ? `"${start}*"` : quoted,
+  );
+}
+
 export function waitFor(write: ApiWrite, error: unknown, reason?: string): Wait {
   const answered = error instanceof ApiError;
   const terminating = answered && error.hasCause('NamespaceTerminating');
   return {
     reason: reason ?? (terminating ? 'NamespaceTerminating' : (write.refusedAs ?? 'WriteRefused')),
-    message: `cannot ${describeWrite(write)}: ${messageOf(error)}`,
+    message: `cannot ${describeWrite(write)}: ${withoutGeneratedName(write, messageOf(error))}`,
     blockers: [{ kind: write.kind.kind, ...nameWritten(write) }],
   };
 }
