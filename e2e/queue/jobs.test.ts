@@ -46,9 +46,9 @@ describe.each([
       await eventually(async () => {
         const left = await world.client.get(Workload, workload.metadata);
         expect(left?.metadata.finalizers).toBeUndefined();
-        expect(left && conditionsOf(left).Finished).toBe(
-          how === 'Orphan' ? 'True/OwnerNotFound' : undefined,
-        );
+        // A garbage collector that has yet to discover Workloads cannot orphan one, and deletes it.
+        const kept = how === 'Orphan' ? ['True/OwnerNotFound'] : [];
+        expect(['gone', ...kept]).toContain(left ? conditionsOf(left).Finished : 'gone');
       });
     },
   );
