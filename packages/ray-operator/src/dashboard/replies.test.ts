@@ -41,6 +41,10 @@ test.each([
     reply(500, 'Traceback\n  File x\nRuntimeError: no agent\n'),
     'it answers 500: RuntimeError: no agent',
   ],
+  [
+    reply(500, 'RuntimeError: Request failed: Traceback\nValueError: bad\n.\n'),
+    '500: ValueError: bad',
+  ],
   [reply(302, ''), 'it answers 302'],
   [reply(200, '<html>'), 'not a Ray job'],
   [reply(200, 'null'), 'not a Ray job'],

@@ -48,7 +48,10 @@ function parse(text: string): unknown {
 /** A traceback ends with its cause, and the API server's `Status` has it in `message`. */
 export function failureOf({ status, text }: Reply): Error {
   const { message } = Object(parse(text)) as { message?: unknown };
-  const words = typeof message === 'string' ? message : (text.trim().split('\n').at(-1) ?? '');
+  const words =
+    typeof message === 'string'
+      ? message
+      : (text.split('\n').findLast((line) => /\w/.test(line)) ?? '');
   return new Error(`it answers ${status}${words && ': '}${words.slice(0, LONGEST_EXCERPT)}`);
 }
 

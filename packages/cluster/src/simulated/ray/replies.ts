@@ -33,12 +33,15 @@ const traceback = (status: number, error: string): Reply => ({
 
 export const replies = {
   noRoute: { status: 404, body: '404: Not Found' },
-  noEntrypoint: traceback(400, "TypeError: missing 1 required positional argument: 'entrypoint'"),
+  noEntrypoint: traceback(
+    400,
+    "TypeError: JobSubmitRequest.__init__() missing 1 required positional argument: 'entrypoint'",
+  ),
   unknown: (id: string): Reply => ({ status: 404, body: `Job ${id} does not exist` }),
   taken: (id: string): Reply =>
     traceback(
       500,
-      `ValueError: Job with submission_id ${id} already exists. Please use a different submission_id.`,
+      `ValueError: Job with submission_id ${id} already exists. Please use a different submission_id.\n.`,
     ),
   submitted: (id: string): Reply => ({ status: 200, body: { job_id: id, submission_id: id } }),
   stopped: (stopped: boolean): Reply => ({ status: 200, body: { stopped } }),
@@ -55,8 +58,8 @@ export const replies = {
       error_type: status === 'FAILED' ? 'JOB_ENTRYPOINT_COMMAND_ERROR' : null,
       start_time: startTime,
       end_time: endTime ?? null,
-      metadata: submitted['metadata'] ?? {},
-      runtime_env: submitted['runtime_env'] ?? {},
+      metadata: submitted['metadata'] ?? null,
+      runtime_env: submitted['runtime_env'] ?? null,
       driver_agent_http_address: null,
       driver_node_id: null,
       driver_exit_code: EXIT_CODES[status] ?? null,
