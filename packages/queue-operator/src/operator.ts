@@ -3,6 +3,7 @@ import { V1BETA1, V1BETA2 } from './config/file.js';
 import { readSettings } from './config/read-settings.js';
 import { adaptersFor, kindsNotQueued } from './frameworks/catalogue.js';
 import { jobController } from './jobs/reconciler.js';
+import { withGauges } from './metrics/gauges.js';
 import { queueControllers } from './queues/controllers.js';
 import { CONVERSIONS } from './versions/conversions.js';
 import { jobRules, refusalRule } from './webhooks/job-rules.js';
@@ -20,11 +21,11 @@ export const queueOperator = defineOperator({
     const adapters = adaptersFor(settings);
     const scope = { adapters, settings };
     return {
-      controllers: [
+      controllers: withGauges(settings, [
         ...queueControllers(settings),
         workloadController(scope),
         ...adapters.map((adapter) => jobController(adapter, scope)),
-      ],
+      ]),
       conversions: CONVERSIONS,
       admission: [
         ...queueRules(),

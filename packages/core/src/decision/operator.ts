@@ -6,7 +6,7 @@ import type { Controller } from './controller.js';
 
 /** The part of a configuration file that is the operator's own. */
 export interface OperatorSettings {
-  /** The file's top-level fields, less those that the runtime reads. Empty without a file. */
+  /** The file's top-level fields and `metrics.<name>`s, less those that the runtime reads. */
   readonly fields: JsonObject;
   readonly featureGates: Readonly<Record<string, boolean>>;
   /** The values given for each of its own flags, in order. */

@@ -24,7 +24,8 @@ const SHARED_BLOCKS = {
     host: text,
     certDir: text,
   }),
-  metrics: block({ bindAddress: text, certDir: text }),
+  // Its other fields say which metrics to serve, and are the operator's.
+  metrics: Type.Optional(Type.Partial(Type.Object({ bindAddress: text, certDir: text }))),
   health: block({
     healthProbeBindAddress: text,
     readinessEndpointName: text,
@@ -149,9 +150,11 @@ export async function readConfigFile(
   const errors = schemaErrors(SharedBlocks, rest);
   if (errors.length > 0) throw new UserError(`${path}: ${describeFieldErrors(errors)}`);
 
-  const fields = Object.fromEntries(
-    Object.entries(rest).filter(([name]) => !Object.hasOwn(SHARED_BLOCKS, name)),
-  );
+  const { bindAddress, certDir, ...ownMetrics } = isJsonObject(rest.metrics) ? rest.metrics : {};
+  const fields = Object.fromEntries([
+    ...Object.entries(rest).filter(([name]) => !Object.hasOwn(SHARED_BLOCKS, name)),
+    ...Object.entries(ownMetrics).map(([name, value]) => [`metrics.${name}`, value] as const),
+  ]);
   // An operator that takes several versions must know which one it was given.
   const version = configVersions.length > 1 && { apiVersion };
   return { ...settingsOf(rest, fail), fields: { ...version, ...fields } };

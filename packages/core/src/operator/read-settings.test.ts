@@ -96,6 +96,11 @@ own: {field: 1}`);
   expect([settings.fields, settings.featureGates]).toEqual([{ own: { field: 1 } }, { Own: true }]);
 });
 
+test('a field of the metrics block that the runtime does not read goes to the operator', async () => {
+  const { metricsAddress, fields } = await withFile('metrics: {bindAddress: "0", more: true}');
+  expect([metricsAddress, fields]).toEqual(['off', { 'metrics.more': true }]);
+});
+
 test.each([
   ['webhook: {prot: 1}', 'webhook.prot: is not a supported field'],
   ['webhook: {port: "1"}', 'webhook.port: must be integer'],

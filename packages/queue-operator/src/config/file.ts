@@ -71,6 +71,7 @@ export const ConfigurationFile = block({
   objectRetentionPolicies: block({
     workloads: block({ afterFinished: duration, afterDeactivatedByKueue: duration }),
   }),
+  'metrics.enableClusterQueueResources': flag,
   headway: JobKinds,
 });
 export type ConfigurationFile = Static<typeof ConfigurationFile>;

@@ -49,6 +49,8 @@ export interface QueueSettings {
   readonly jobKinds: readonly JobKind[];
   readonly labelKeysToCopy: readonly string[];
   readonly reclaimablePods: boolean;
+  /** Whether to serve the gauges of each ClusterQueue's resources. */
+  readonly resourceMetrics?: boolean;
   readonly retention: {
     readonly afterFinishedSeconds?: number;
     readonly afterDeactivatedSeconds?: number;
