@@ -21,6 +21,7 @@ import {
   startCluster,
   template,
 } from './cluster.fixture.js';
+import { startJob } from './job.fixture.js';
 
 const world = useWorld({ crds: await clusterCrds() });
 
@@ -342,5 +343,42 @@ test.concurrent('NetworkPolicies follow the spec, group by group', async () => {
   await cluster.edit({ networkPolicy: null });
   await has({});
   expect(operator.log()).not.toContain('did not store');
+  await operator.kill();
+});
+
+// Not concurrent, as the first test removes the CRD.
+test("under Volcano a RayJob's PodGroup holds only what the job does", async () => {
+  const { namespace, operator } = await ownOperator('--batch-scheduler=volcano');
+  if (!(await world.client.get(CustomResourceDefinition, { name: `podgroups.${VOLCANO.group}` })))
+    await install(VOLCANO);
+  const spec = {
+    rayClusterSpec: { headGroupSpec: gang.head, workerGroupSpecs: gang.groups },
+    shutdownAfterJobFinishes: true,
+    ttlSecondsAfterFinished: 3600,
+  };
+  const job = await startJob({ world }, spec, { namespace });
+  const name = { namespace, name: 'ray-train-pg' };
+  const holds = (members, cpu) =>
+    eventually(async () => {
+      const { minMember, minResources } = (await world.read(VOLCANO, name)).spec;
+      expect([minMember, minResources?.cpu]).toEqual([members, cpu]);
+    });
+
+  await holds(3, '1250m');
+  const conditions = [{ type: 'Unschedulable', status: 'True', message: 'the queue is full' }];
+  await world.client.patch(VOLCANO, name, { status: { phase: 'Pending', conditions } });
+  await job.waitsFor('PodGroupPending', 'the queue is full');
+  for (const { metadata } of await hasPods({ pods: () => job.pods({}) }, 3))
+    expect(metadata.annotations['scheduling.k8s.io/group-name']).toBe(name.name);
+
+  await job.edit({ suspend: true });
+  await holds(0, undefined);
+  await job.edit({ suspend: false });
+  await holds(3, '1250m');
+  await eventually(async () => expect(await job.clusters()).toHaveLength(1));
+  await job.edit({ activeDeadlineSeconds: 1 });
+  await holds(3, '750m');
+  await job.edit({ ttlSecondsAfterFinished: 0 });
+  await holds(0, undefined);
   await operator.kill();
 });

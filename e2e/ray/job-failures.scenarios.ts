@@ -3,6 +3,7 @@ import { RayCluster } from '@headway-k8s/api';
 import { Job, Pod } from '@headway-k8s/core';
 import { hang } from '@headway-k8s/testing';
 import { consistently, eventually, imposeQuota } from '../harness/index.js';
+import { kindOf } from './cluster.fixture.js';
 import {
   clusterSpec,
   sharedCluster,
@@ -39,13 +40,7 @@ export function beforeRunning(stage: Stage) {
       const job = await startJob(stage, {}, { namespace });
       await job.waitsFor('FailedCreateHeadPod', 'exceeded quota');
       await world.client.patch(
-        {
-          group: '',
-          version: 'v1',
-          kind: 'ResourceQuota',
-          plural: 'resourcequotas',
-          namespaced: true,
-        },
+        kindOf('', 'ResourceQuota', 'resourcequotas'),
         { namespace, name: 'limit' },
         { spec: { hard: { pods: '1' } } },
       );
@@ -69,7 +64,7 @@ export function beforeRunning(stage: Stage) {
       spec: { suspend: true, template: submitterTemplate() },
     });
     const job = await startJob(stage, {}, name);
-    await job.waitsFor('NameTaken', 'Job .*train already exists', { inStatus: false });
+    await job.waitsFor('NameTaken', 'Job .*train already exists');
     await world.client.delete(Job, name);
     await job.run();
   });
@@ -258,7 +253,7 @@ export function whileRunning(stage: Stage) {
       const job = await startJob(stage, { ...HTTP, backoffLimit: 1 });
       const ray = await job.run();
       ray.intercept(hang);
-      await job.failsWith('JobStatusCheckTimeoutExceeded', 'no answer within 2 s');
+      await job.failsWith('JobStatusCheckTimeoutExceeded', 'no answer within 4 s');
       await job.waitsFor('RayJobNotStopped', 'may still run', { inStatus: false });
       ray.intercept();
       await ray.hasStopped();

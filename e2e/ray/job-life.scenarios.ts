@@ -152,9 +152,7 @@ export function life(stage: Stage) {
       await job.edit({ suspend: true });
       await job.becomes('Suspending');
       await job.edit({ suspend: false });
-      await job.waitsFor('PodsTerminating', `${first.cluster.name}-small-worker`, {
-        inStatus: false,
-      });
+      await job.waitsFor('PodsTerminating', `${first.cluster.name}-small-worker`);
       expect([await job.clusters(), await job.submitter()]).toEqual([[], undefined]);
       await job.scriptWorkers({ stopAfter: '0s' });
       await job.becomes('Running', { jobId: expect.not.stringMatching(first.id), failed: 0 });

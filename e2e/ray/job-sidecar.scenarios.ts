@@ -32,7 +32,7 @@ export function sidecar(stage: Stage) {
 
   test.concurrent.each([
     ['does not know the job', undefined, 'Ray has no job'],
-    ['is slow', hang, 'no answer within 2 s'],
+    ['is slow', hang, 'no answer within 4 s'],
     ['is broken', async () => ({ status: 503, body: 'no endpoints' }), '503: no endpoints'],
   ])(
     'one that exits non-zero gives SubmissionFailed if the dashboard %s',

@@ -9,12 +9,12 @@ export interface Stage {
   dashboard: ScriptedDashboard;
 }
 
-/** Upstream's minutes, as seconds. */
+/** Upstream's minutes, as seconds: enough of them for a test to act in between on a busy machine. */
 export const QUICK = [
   '--dashboard-poll-interval=300ms',
-  '--dashboard-timeout=2s',
-  '--status-check-timeout=8s',
-  '--transition-grace-period=6s',
+  '--dashboard-timeout=4s',
+  '--status-check-timeout=15s',
+  '--transition-grace-period=15s',
   '--submitter-finished-timeout=5s',
 ];
 

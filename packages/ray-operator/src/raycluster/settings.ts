@@ -1,8 +1,9 @@
 import { isDnsSubdomain, schemaErrors } from '@headway-k8s/core';
 import type { Container, FieldError, Labels, OperatorSettings } from '@headway-k8s/core';
 import Type from 'typebox';
+import { errorIf } from '../field-errors.js';
+import { flagReader } from '../flags.js';
 import { BATCH_SCHEDULERS, type BatchScheduler } from '../scheduling/schedulers.js';
-import { errorIf } from './field-errors.js';
 import type { Variable } from './spec.js';
 
 /** Those that may be set either way, with their defaults. */
@@ -103,12 +104,7 @@ export function clusterSettingsOf({
   if (errors.length > 0) return { errors };
   const file = fields as Type.Static<typeof fileShape>;
 
-  const valueOf = (flag: string) => flags[flag]?.findLast(Boolean);
-  const isOn = (flag: string, otherwise: boolean): boolean => {
-    const value = valueOf(flag)?.toLowerCase() ?? String(otherwise);
-    errors.push(...errorIf(!/^(true|false)$/.test(value), `--${flag}`, 'must be true or false'));
-    return value === 'true';
-  };
+  const { valueOf, isOn } = flagReader(flags, errors);
   const switches = Object.fromEntries(
     Object.entries(SWITCHES).map(([key, [flag, on]]) => [
       key,

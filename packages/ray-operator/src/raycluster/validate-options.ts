@@ -1,8 +1,8 @@
 // The rules of a cluster's optional features.
 import { RayAnnotation, type RayClusterSpec } from '@headway-k8s/api';
-import type { FieldError, Labels } from '@headway-k8s/core';
+import { isDnsSubdomain, type FieldError, type Labels } from '@headway-k8s/core';
 import { AUTOSCALER_COMMAND_VARIABLE, AUTOSCALER_V2_VARIABLE } from './autoscaler.js';
-import { errorIf } from './field-errors.js';
+import { errorIf } from '../field-errors.js';
 import { isFaultTolerant } from './redis.js';
 import { podSpecOf, rayContainerOf, variableOf, type Group } from './spec.js';
 import { isAtLeast } from './version.js';
@@ -123,6 +123,11 @@ export function authErrors(
       mode === 'token' && !isAtLeast(rayVersion, '2.52.0'),
       modePath,
       'token needs a rayVersion of 2.52.0 or later',
+    ),
+    ...errorIf(
+      secretName && !isDnsSubdomain(secretName),
+      `${path}.authOptions.secretName`,
+      'must be valid as the name of a Secret',
     ),
     ...(enableK8sTokenAuth ? k8sErrors : []),
   ];

@@ -1,19 +1,20 @@
 import {
   RayAnnotation,
+  type HeadGroupSpec,
   type RayCluster,
   type RayClusterSpec,
   type WorkerGroupSpec,
 } from '@headway-k8s/api';
 import { parseQuantity } from '@headway-k8s/api/internal';
 import {
-  isDns1035Label,
+  isDnsLabel,
   isLabelKey,
   isLabelValue,
   type FieldError,
   type Labels,
 } from '@headway-k8s/core';
 import { storageErrors } from './embedded-storage.js';
-import { errorIf } from './field-errors.js';
+import { errorIf, nameErrors } from '../field-errors.js';
 import { policyErrors } from './network-policy.js';
 import { servePortsOf } from './services.js';
 import type { ClusterSettings } from './settings.js';
@@ -64,6 +65,23 @@ function groupErrors(
         `${path}.labels.${key}`,
         'is not a valid Kubernetes label',
       ),
+    ),
+  ];
+}
+
+/** Its name goes into command lines and URLs, and those must lead to the head and nowhere else. */
+function serviceErrors({ headService, serviceType }: HeadGroupSpec, path: string): FieldError[] {
+  const [name, type] = [headService?.metadata?.name, headService?.spec?.type];
+  return [
+    ...errorIf(
+      name && !isDnsLabel(name),
+      `${path}.headService.metadata.name`,
+      'must be valid as the name of a Service',
+    ),
+    ...errorIf(
+      (type || serviceType) === 'ExternalName',
+      `${path}.${type ? 'headService.spec.type' : 'serviceType'}`,
+      'cannot be ExternalName, which would not lead to the head',
     ),
   ];
 }
@@ -119,6 +137,7 @@ export function clusterSpecErrors(
     ...storageErrors(spec, path, settings),
     ...policyErrors(spec, path, settings),
     ...groupErrors(spec.headGroupSpec, `${path}.headGroupSpec`),
+    ...serviceErrors(spec.headGroupSpec, `${path}.headGroupSpec`),
     ...(spec.workerGroupSpecs ?? []).flatMap((group, index) =>
       workerErrors(spec, group, `${path}.workerGroupSpecs[${index}]`, settings),
     ),
@@ -142,19 +161,8 @@ export function metadataErrors(
   { metadata }: RayCluster,
   { scheduler }: ClusterSettings,
 ): FieldError[] {
-  // In a webhook, the API server may be yet to add five characters to a prefix.
-  const name = metadata.name || `${metadata.generateName ?? ''}xxxxx`;
   return [
-    ...errorIf(
-      name.length > LONGEST_NAME,
-      'metadata.name',
-      `must have at most ${LONGEST_NAME} characters`,
-    ),
-    ...errorIf(
-      !isDns1035Label(name),
-      'metadata.name',
-      'must start with a letter, and have only lower-case letters, digits and inner dashes',
-    ),
+    ...nameErrors(metadata, LONGEST_NAME),
     ...(scheduler?.labelErrors?.(metadata.labels ?? {}) ?? []),
   ];
 }

@@ -6,7 +6,6 @@ import {
   describeFieldErrors,
   isControlledBy,
   isDeleting,
-  isDns1035Label,
   progressing,
   settled,
   timestamp,
@@ -15,7 +14,7 @@ import {
   type Decision,
   type View,
 } from '@headway-k8s/core';
-import { errorIf } from '../raycluster/field-errors.js';
+import { nameErrors } from '../field-errors.js';
 import { readJobSpec } from '../rayjob/request.js';
 import type { JobSettings } from '../rayjob/settings.js';
 import { jobSpecErrors } from '../rayjob/validate.js';
@@ -61,11 +60,7 @@ function decide(cron: RayCronJob, view: View, settings: JobSettings): Step {
   if (!spec) return { outcome: waiting('InvalidRayCronJobSpec', 'spec: is required') };
   const schedule = readSchedule(spec.schedule, spec.timeZone, view.now());
   const errors = [
-    ...errorIf(
-      metadata.name.length > LONGEST_NAME || !isDns1035Label(metadata.name),
-      'metadata.name',
-      `must be at most ${LONGEST_NAME} lower-case letters, digits and dashes, and start with a letter`,
-    ),
+    ...nameErrors(metadata, LONGEST_NAME),
     ...('field' in schedule ? [schedule] : []),
     ...jobSpecErrors(readJobSpec(spec.jobTemplate), 'spec.jobTemplate', {}, settings),
   ];

@@ -65,13 +65,13 @@ export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attem
   const found = clusterName ? view.get(RayCluster, where) : undefined;
   const isOwn = found !== undefined && isControlledBy(found, job);
   const isGenerated = clusterName.slice(0, -SUFFIX_LENGTH) === `${job.metadata.name}-`;
-  const ownsCluster = isOwn || (isGenerated && selectedCluster(spec) !== clusterName);
+  const ownsCluster = isOwn || (isGenerated && selectedCluster(spec) === undefined);
   const cluster = isOwn || !ownsCluster ? found : undefined;
   const began = isOwn ? found.metadata.labels?.[RayLabel.submissionMode] : undefined;
   // A mode that is misspelt submits nothing, like this one.
   const mode = modeOf(began ?? spec.submissionMode) ?? 'InteractiveMode';
   const pods = clusterName ? podsOf(view, where) : [];
-  const head = cluster ? headOf(cluster, pods, settings) : NO_HEAD;
+  const head = cluster ? headOf(view, cluster, pods, settings) : NO_HEAD;
   return {
     ...{ job, spec, status, state: stateOf(job), errors: jobErrors(job, spec, settings) },
     ...{ mode, jobId, clusterName, ownsCluster, cluster, pods, head },

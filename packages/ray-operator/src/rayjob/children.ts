@@ -16,14 +16,11 @@ import {
   Service,
   type Write,
 } from '@headway-k8s/core';
-import { inheritedAnnotations } from '../raycluster/companion.js';
+import { inheritedAnnotations, told } from '../raycluster/companion.js';
 import { jobClusterAnnotations } from '../scheduling/job-gang.js';
 import type { Attempt } from './attempt.js';
 import { originOf } from './labels.js';
 import { sidecarOf, submitterSpecOf } from './submitter/manifests.js';
-
-export const said = (reason: string, message: string) =>
-  [{ type: 'Normal', reason, message }] as const;
 
 export function createCluster(attempt: Attempt, template: RayClusterSpec): Write {
   const { job, clusterName: name, mode } = attempt;
@@ -49,17 +46,14 @@ export function createCluster(attempt: Attempt, template: RayClusterSpec): Write
   return create(
     RayCluster,
     { metadata, spec },
-    {
-      announce: said('CreatedRayCluster', `Created RayCluster ${name}.`),
-      refusedAs: 'FailedToCreateRayCluster',
-    },
+    told('Create', 'RayCluster', `Created RayCluster ${name}.`),
   );
 }
 
 export function deleteCluster({ cluster, ownsCluster }: Attempt): Write[] {
   if (!cluster || !ownsCluster) return [];
-  const announce = said('DeletedRayCluster', `Deleted RayCluster ${cluster.metadata.name}.`);
-  return [remove(RayCluster, cluster, { announce, refusedAs: 'FailedToDeleteRayCluster' })];
+  const message = `Deleted RayCluster ${cluster.metadata.name}.`;
+  return [remove(RayCluster, cluster, told('Delete', 'RayCluster', message))];
 }
 
 export function suspendWorkers({ cluster, ownsCluster }: Attempt): Write[] {
@@ -68,10 +62,7 @@ export function suspendWorkers({ cluster, ownsCluster }: Attempt): Write[] {
     RayCluster,
     cluster,
     ({ spec }) => spec?.workerGroupSpecs?.forEach((group) => (group.suspend = true)),
-    {
-      announce: said('UpdatedRayCluster', `Suspended the workers of ${cluster.metadata.name}.`),
-      refusedAs: 'FailedToUpdateRayCluster',
-    },
+    told('Update', 'RayCluster', `Suspended the workers of ${cluster.metadata.name}.`),
   );
   return [suspend];
 }

@@ -1,9 +1,11 @@
 // The ways in which an attempt ends. Each is looked for in every live state.
-import { elapsed, findCondition, isDeleting, isMalformed, Job } from '@headway-k8s/core';
+import { elapsed, isDeleting, isMalformed, Job, trueCondition } from '@headway-k8s/core';
 import { isFinal } from '../dashboard/replies.js';
+import { isDead } from '../raycluster/pods.js';
 import type { Attempt } from './attempt.js';
 import { isUnderWay, rayWord } from './ray.js';
 import { submissionOf } from './submission.js';
+import { aboutHead, shownWait } from './waits.js';
 
 export interface Ending {
   readonly state: 'Complete' | 'Failed';
@@ -27,6 +29,10 @@ const failed = (reason: string, message: string, more: Partial<Ending> = {}): En
   message,
   ...more,
 });
+
+const hasCluster = ({ cluster }: Attempt) => cluster !== undefined && !isDeleting(cluster);
+const wasProvisioned = ({ cluster }: Attempt) =>
+  trueCondition(cluster?.status?.conditions, 'RayClusterProvisioned') !== undefined;
 
 /** Whether the time is over, and Ray has since been asked: a job that ended in time has not failed. */
 function isOverdue(
@@ -55,7 +61,7 @@ export function rayHasEnded(attempt: Attempt): Ending | undefined {
     report.status === 'FAILED'
       ? { state: 'Failed', reason: 'AppFailed', message }
       : { state: 'Complete', message };
-  const isCopying = submitter && !submitter.exit && head.run;
+  const isCopying = submitter && !submitter.exit && head.run && hasCluster(attempt);
   if (!isCopying || spec.suspend || elapsed(view, status.startTime, spec.activeDeadlineSeconds))
     return verdict;
   const seconds = settings.lingeringSubmitterSeconds;
@@ -66,7 +72,7 @@ export function rayHasEnded(attempt: Attempt): Ending | undefined {
 
 export function clusterIsGone(attempt: Attempt): Ending | undefined {
   const { cluster, clusterName, state, wasSeen } = attempt;
-  if ((state === 'Initializing' && !wasSeen) || (cluster && !isDeleting(cluster))) return undefined;
+  if ((state === 'Initializing' && !wasSeen) || hasCluster(attempt)) return undefined;
   const message = `RayCluster ${clusterName} was deleted before the job had ended.`;
   return failed('AppFailed', message, {
     jobStatus: wasSeen ? 'FAILED' : undefined,
@@ -75,7 +81,7 @@ export function clusterIsGone(attempt: Attempt): Ending | undefined {
 }
 
 function howLost(attempt: Attempt): string | undefined {
-  const { head, status, wasSeen, mode, cluster, state } = attempt;
+  const { head, status, wasSeen, mode, state } = attempt;
   const word = rayWord(attempt);
   const startTime = status.rayJobInfo?.startTime;
   if (!word || word.says === 'nothing') return undefined;
@@ -84,12 +90,16 @@ function howLost(attempt: Attempt): string | undefined {
   if (word.job?.startTime && startTime && word.job.startTime !== startTime)
     return 'Ray forgot the job when its head restarted, and it was submitted again';
   if (word.says === 'ended') return undefined;
+  // A head that is terminating may yet see the job out.
+  if (word.says === 'running' && head.pod && !isDead(head.pod)) return undefined;
 
   const name = head.pod ? `the head Pod ${head.pod.metadata.name}` : 'the head Pod';
-  const isProvisioned =
-    findCondition(cluster?.status?.conditions, 'RayClusterProvisioned')?.status === 'True';
   // A head with a sidecar is not replaced, or the job would be submitted again.
-  if (mode === 'SidecarMode' && !head.run && (isProvisioned || wasSeen || state === 'Running'))
+  if (
+    mode === 'SidecarMode' &&
+    !head.run &&
+    (wasProvisioned(attempt) || wasSeen || state === 'Running')
+  )
     return `Ray has stopped in ${name}`;
   if (head.remembers) return undefined;
   if (wasSeen && !head.run)
@@ -107,15 +117,16 @@ export function jobIsLost(attempt: Attempt): Ending | undefined {
     jobStatus: attempt.wasSeen ? 'FAILED' : undefined,
     confirm: !attempt.head.pod,
   } as const;
-  return how ? failed('AppFailed', `${how}. The attempt is lost.`, more) : undefined;
+  return how
+    ? failed('AppFailed', `${how}. The attempt is lost.${aboutHead(attempt)}`, more)
+    : undefined;
 }
 
 /** A sidecar's head never gets ready after this, and once it is gone it is never made again. */
 export function sidecarHeadIsGone(attempt: Attempt): Ending | undefined {
-  const { mode, head, cluster } = attempt;
-  const isProvisioned =
-    findCondition(cluster?.status?.conditions, 'RayClusterProvisioned')?.status === 'True';
-  if (mode !== 'SidecarMode' || head.pod || !isProvisioned || isUnderWay(attempt)) return undefined;
+  const { mode, head } = attempt;
+  if (mode !== 'SidecarMode' || head.pod || !wasProvisioned(attempt) || isUnderWay(attempt))
+    return undefined;
   return failed('AppFailed', 'The head Pod, which holds the submitter, is gone.', {
     confirm: true,
   });
@@ -134,7 +145,7 @@ export function submitterHasEnded(attempt: Attempt): Ending | undefined {
   if (word.says === 'error' && exit.failed && !wasSeen)
     return failed(
       'SubmissionFailed',
-      `${what}, and Ray cannot be asked about the job: ${word.error}`,
+      `${what}, and Ray cannot be asked about the job: ${word.error}.${aboutHead(attempt)}`,
     );
 
   // Any other submitter's job is followed to its end, whatever became of the submitter.
@@ -166,20 +177,20 @@ export function dashboardIsSilent(attempt: Attempt): Ending | undefined {
   const seconds = attempt.settings.statusCheckSeconds;
   const word = rayWord(attempt);
   if (word?.says !== 'error' || !isOverdue(attempt, since, seconds)) return undefined;
-  const message = `Ray's dashboard has not answered since ${since ?? ''}, for over ${seconds} s: ${word.error}`;
+  const message = `Ray's dashboard has not answered since ${since ?? ''}, for over ${seconds} s: ${word.error}.${aboutHead(attempt)}`;
   return failed('JobStatusCheckTimeoutExceeded', message, { isLast: true });
 }
 
 export function submissionIsRefused(attempt: Attempt): Ending | undefined {
-  const { job, view, wasSeen, settings, status } = attempt;
+  const { job, view, wasSeen, settings } = attempt;
   const refusal = wasSeen ? undefined : view.refusal(Job, job.metadata);
   if (refusal && isMalformed(refusal) && attempt.state === 'Running')
     return failed('SubmissionFailed', `The submitter cannot be created: ${refusal.message}`);
   const { at } = submissionOf(attempt) ?? {};
   const seconds = settings.statusCheckSeconds;
   if (rayWord(attempt)?.says !== 'unknown' || !isOverdue(attempt, at, seconds)) return undefined;
-  return failed(
-    'SubmissionFailed',
-    `Ray has not taken the job in ${seconds} s: ${status.message ?? ''}`,
-  );
+  // The time also passes while the operator is down. Only a wait shows that it has been trying.
+  const wait = shownWait(attempt);
+  if (wait?.reason !== 'FailedToSubmit' && wait?.reason !== 'JobNotSubmitted') return undefined;
+  return failed('SubmissionFailed', `Ray has not taken the job in ${seconds} s: ${wait.message}`);
 }

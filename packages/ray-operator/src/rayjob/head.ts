@@ -1,6 +1,6 @@
 // The head of a RayJob's cluster: where its dashboard is, and which run of Ray it holds.
-import { RayAnnotation, type RayCluster } from '@headway-k8s/api';
-import { isDeleting, type Manifest, type Pod, type Service } from '@headway-k8s/core';
+import { RayAnnotation, RayLabel, type RayCluster } from '@headway-k8s/api';
+import { isDeleting, Service, type Manifest, type Pod, type View } from '@headway-k8s/core';
 import { dashboardBase } from '../dashboard/route.js';
 import { headHost, headServiceName, type NamedCluster } from '../raycluster/names.js';
 import { belongsTo, isDead, isHead, rayStatusOf } from '../raycluster/pods.js';
@@ -15,7 +15,10 @@ export interface Head {
   readonly run?: { readonly id: string; readonly startedAt: string };
   /** Whether a new head knows the jobs of the last. */
   readonly remembers: boolean;
+  /** The head Service as the spec has it. */
   readonly service?: Manifest<Service>;
+  /** Why there is no way to the dashboard, if there is none. */
+  readonly fault?: string;
   /** The dashboard's host and port, for a Pod. */
   readonly dashboard?: string;
   /** The dashboard, for this operator. */
@@ -24,10 +27,19 @@ export interface Head {
 
 export const NO_HEAD: Head = { remembers: false };
 
-export function dashboardPortOf(cluster: NamedCluster, settings: JobSettings) {
-  return headServiceOf(cluster, settings.cluster).spec?.ports?.find(
-    ({ name }) => name === 'dashboard',
-  );
+export function dashboardPortOf({ spec }: Pick<Manifest<Service>, 'spec'>) {
+  return spec?.ports?.find(({ name }) => name === 'dashboard');
+}
+
+/** Only the stored Service is believed, so that no spec can point the operator's calls elsewhere. */
+function findDashboard(view: View, cluster: NamedCluster) {
+  const name = headServiceName(cluster);
+  const service = view.get(Service, { name, namespace: cluster.metadata.namespace });
+  const { type, selector } = service?.spec ?? {};
+  if (!service) return `the head Service ${name} does not exist`;
+  if (type === 'ExternalName' || selector?.[RayLabel.cluster] !== cluster.metadata.name)
+    return `the head Service ${name} does not lead to the cluster's Pods`;
+  return dashboardPortOf(service) ?? `the head Service ${name} has no port named dashboard`;
 }
 
 const isAlive = (pod: Pod) => !isDead(pod) && !isDeleting(pod);
@@ -38,7 +50,12 @@ function runOf(pod: Pod | undefined): Head['run'] {
   return pod && startedAt ? { id: `${pod.metadata.uid}/${restartCount}`, startedAt } : undefined;
 }
 
-export function headOf(cluster: RayCluster, pods: readonly Pod[], settings: JobSettings): Head {
+export function headOf(
+  view: View,
+  cluster: RayCluster,
+  pods: readonly Pod[],
+  settings: JobSettings,
+): Head {
   const { metadata } = cluster;
   const heads = pods.filter((pod) => isHead(pod) && belongsTo(cluster, pod));
   const pod = heads.find(runOf) ?? heads.find(isAlive) ?? heads[0];
@@ -48,9 +65,10 @@ export function headOf(cluster: RayCluster, pods: readonly Pod[], settings: JobS
     isTrue(metadata.annotations?.[RayAnnotation.faultTolerance]);
   const head = { pod, run: runOf(pod), remembers };
   const named = { metadata, spec };
-  const { port, targetPort } = (spec && dashboardPortOf(named, settings)) ?? {};
-  if (!port) return head;
+  const dashboard = findDashboard(view, named);
+  if (typeof dashboard === 'string') return { ...head, fault: dashboard };
 
+  const { port, targetPort } = dashboard;
   const host = headHost(named, settings.cluster);
   const isDirect = settings.route.includes('{podIP}') && typeof targetPort === 'number';
   const base = dashboardBase(settings.route, {
@@ -64,8 +82,9 @@ export function headOf(cluster: RayCluster, pods: readonly Pod[], settings: JobS
   });
   return {
     ...head,
-    service: headServiceOf(named, settings.cluster),
+    service: spec && headServiceOf(named, settings.cluster),
     dashboard: `${host}:${port}`,
     base,
+    fault: base ? undefined : 'no head Pod has an address',
   };
 }

@@ -1,25 +1,24 @@
 // From a name for the cluster to one that is ready for the job.
-import { RayCluster } from '@headway-k8s/api';
+import { RayCluster, RayManager } from '@headway-k8s/api';
 import {
   blocker,
   isDeleting,
   isMalformed,
   Job,
-  podTrouble,
   progressing,
-  publishedWaits,
   trueCondition,
   waiting,
   type Outcome,
 } from '@headway-k8s/core';
 import { isReadyNow } from '../raycluster/pods.js';
-import { keepJobGang } from '../scheduling/job-gang.js';
 import type { Attempt, Step } from './attempt.js';
 import { createCluster } from './children.js';
 import { isHeld } from './finalizer.js';
-import { createSubmitter, submitterSpecOf } from './submitter/manifests.js';
+import { keepGang } from './gang.js';
+import { createSubmitter } from './submitter/manifests.js';
 import { waitForPods } from './teardown.js';
 import { enter, refuse } from './transitions.js';
+import { clusterTrouble } from './waits.js';
 
 const REFUSED_POD = /Pod "[^"]*" is invalid|cannot be handled as a Pod/;
 
@@ -32,9 +31,7 @@ export function refuseMalformed(attempt: Attempt): Step | undefined {
   const ofCluster = view.refusal(RayCluster, { ...job.metadata, name });
   const ofSubmitter = view.refusal(Job, job.metadata);
   const [fault] = [
-    ...(failure && REFUSED_POD.test(failure.message ?? '')
-      ? [`rayClusterSpec: ${failure.message ?? ''}`]
-      : []),
+    ...(failure && REFUSED_POD.test(failure.message) ? [`rayClusterSpec: ${failure.message}`] : []),
     ...(ofCluster && isMalformed(ofCluster) ? [`rayClusterSpec: ${ofCluster.message}`] : []),
     ...(ofSubmitter && isMalformed(ofSubmitter)
       ? [`submitterPodTemplate: ${ofSubmitter.message}`]
@@ -43,16 +40,9 @@ export function refuseMalformed(attempt: Attempt): Step | undefined {
   return fault ? refuse(attempt, `spec.${fault}`, job.metadata.generation) : undefined;
 }
 
-/** What is wrong with the cluster or its Pods, if anything is known to be. */
-export function clusterTrouble({ cluster, pods, view }: Attempt): Outcome | undefined {
-  if (!cluster) return undefined;
-  const passUp = ({ reason = 'ReplicaFailure', message = '' }) =>
-    waiting(reason, `RayCluster ${cluster.metadata.name}: ${message}`, {
-      blockers: [blocker(cluster)],
-    });
-  const failure = trueCondition(cluster.status?.conditions, 'ReplicaFailure');
-  const [own] = publishedWaits(cluster);
-  return failure ? passUp(failure) : (podTrouble(view, pods) ?? (own && passUp(own)));
+function noDashboard({ head, clusterName }: Attempt): Outcome | undefined {
+  if (head.dashboard) return undefined;
+  return waiting('NoDashboardPort', `RayCluster ${clusterName}: ${head.fault ?? ''}.`);
 }
 
 function whyNotReady(attempt: Attempt, cluster: RayCluster): Outcome | undefined {
@@ -62,6 +52,8 @@ function whyNotReady(attempt: Attempt, cluster: RayCluster): Outcome | undefined
     });
   if (isDeleting(cluster)) return says('RayClusterTerminating', 'is being deleted');
   if (cluster.spec?.suspend) return says('RayClusterSuspended', 'is suspended');
+  if (cluster.spec?.managedBy === RayManager.multiKueue)
+    return says('RayClusterNotReady', `is left to ${RayManager.multiKueue} by its spec.managedBy`);
   if (cluster.spec?.authOptions?.enableK8sTokenAuth)
     return says(
       'AuthNotSupported',
@@ -69,8 +61,7 @@ function whyNotReady(attempt: Attempt, cluster: RayCluster): Outcome | undefined
     );
   if (cluster.status?.state !== 'ready' || !isReadyNow(cluster, attempt.pods))
     return clusterTrouble(attempt) ?? says('RayClusterNotReady', 'has Pods that are not ready yet');
-  if (attempt.head.dashboard) return undefined;
-  return says('NoDashboardPort', 'has no port named dashboard in its head Service');
+  return noDashboard(attempt);
 }
 
 function provide(attempt: Attempt): Step {
@@ -97,7 +88,7 @@ function handOver(attempt: Attempt, cluster: RayCluster): Step {
   const dashboardURL = head.dashboard;
   // A sidecar that has ended keeps its head unready for good.
   const isPastWaiting = submitter?.job ?? submitter?.exit;
-  const notReady = isPastWaiting ? undefined : whyNotReady(attempt, cluster);
+  const notReady = isPastWaiting ? noDashboard(attempt) : whyNotReady(attempt, cluster);
   if (notReady || !dashboardURL || !isHeld(job)) return { outcome: notReady ?? progressing };
   if (mode === 'K8sJobMode' && !submitter)
     return { outcome: progressing, writes: [createSubmitter(attempt, cluster, dashboardURL)] };
@@ -105,14 +96,8 @@ function handOver(attempt: Attempt, cluster: RayCluster): Step {
 }
 
 export function initialize(attempt: Attempt): Step {
-  const { job, cluster, view, settings } = attempt;
-  const gang = keepJobGang(
-    job,
-    'cluster-and-submitter',
-    submitterSpecOf(attempt),
-    view,
-    settings.cluster,
-  );
+  const { cluster } = attempt;
+  const gang = keepGang(attempt);
   if (gang.held) return { outcome: gang.held, writes: gang.writes };
   const step = cluster ? handOver(attempt, cluster) : provide(attempt);
   return { ...step, writes: [...gang.writes, ...(step.writes ?? [])] };

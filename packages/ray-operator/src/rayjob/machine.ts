@@ -4,11 +4,12 @@ import type { Attempt, State, Step } from './attempt.js';
 import { cleanUp } from './cleanup/finished.js';
 import { finalize } from './cleanup/stop.js';
 import * as endings from './endings.js';
+import { shrinkGang } from './gang.js';
 import { initialize, refuseMalformed } from './initializing.js';
 import { live } from './live.js';
 import { isUnderWay } from './ray.js';
 import { awaitJobId, follow } from './running.js';
-import { shrinkGang, tearDown } from './teardown.js';
+import { tearDown } from './teardown.js';
 import { begin, end, enter, refuseErrors, suspended } from './transitions.js';
 import { selectedCluster } from './validate.js';
 
@@ -36,10 +37,15 @@ const isSuspended = ({ spec, errors }: Attempt) =>
   spec.suspend === true && !errors.some(({ field }) => field === 'spec.suspend');
 /** An invalid edit costs an attempt that has submitted nothing, and no other. */
 const isInvalidInTime = (attempt: Attempt) => isInvalid(attempt) && !isUnderWay(attempt);
-const isPointedElsewhere = (attempt: Attempt) =>
-  !attempt.ownsCluster &&
-  !isUnderWay(attempt) &&
-  selectedCluster(attempt.spec) !== attempt.clusterName;
+/** An edit has made the names that were chosen for it useless, and nothing has been made under them. */
+function isMisnamed(attempt: Attempt): boolean {
+  const { spec, mode, jobId, clusterName, ownsCluster, cluster } = attempt;
+  if (isUnderWay(attempt) || (ownsCluster && cluster)) return false;
+  const lacksJobId = !jobId && mode !== 'InteractiveMode';
+  return lacksJobId || (!ownsCluster && selectedCluster(spec) !== clusterName);
+}
+/** KubeRay also refuses an edit to a job that has ended, and that job must not run again. */
+const hadEnded = ({ status }: Attempt) => Boolean(status.endTime);
 const isUnmended = ({ job, status }: Attempt) =>
   status.observedGeneration === job.metadata.generation;
 
@@ -66,10 +72,11 @@ const TABLE: readonly (readonly [from: readonly State[], move: Move])[] = [
   [LIVE,                 endsIf(endings.dashboardIsSilent)],
   [['Initializing'],     when(isInvalidInTime, refuseErrors)],
   [['Initializing'],     refuseMalformed],
-  [['Initializing'],     when(isPointedElsewhere, begin)],
+  [['Initializing'],     when(isMisnamed, begin)],
   [['Initializing'],     live(initialize)],            // to Waiting or Running
   [['Waiting'],          live(awaitJobId)],            // to Running
   [['Running'],          live(follow)],
+  [['ValidationFailed'], when(hadEnded, cleanUp)],
   [CLEARING,             tearDown],
   [['Suspending'],       idly(suspended)],
   [IDLE,                 when(isInvalid, idly(refuseErrors))],

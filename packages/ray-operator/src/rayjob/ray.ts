@@ -1,5 +1,5 @@
 // What Ray says of an attempt's job.
-import { Secret, type Reading } from '@headway-k8s/core';
+import { isDnsSubdomain, Secret, type Reading } from '@headway-k8s/core';
 import { questionOf, type JobAddress } from '../dashboard/jobs.source.js';
 import { isFinal, type JobReport, type RayAnswer } from '../dashboard/replies.js';
 import { AUTH_TOKEN_KEY, authSecretName } from '../raycluster/auth.js';
@@ -20,7 +20,9 @@ const cannotAsk = (error: string): Word => ({ says: 'error', error });
 function tokenOf({ cluster, view }: Attempt): { token?: string; lack?: string } {
   const name = cluster && authSecretName(cluster);
   if (!name) return {};
-  const stored = view.get(Secret, { ...cluster.metadata, name })?.data?.[AUTH_TOKEN_KEY];
+  // A read that the API server refuses would hold up every deadline, and the finalizer.
+  const secret = isDnsSubdomain(name) ? view.get(Secret, { ...cluster.metadata, name }) : undefined;
+  const stored = secret?.data?.[AUTH_TOKEN_KEY];
   if (stored) return { token: Buffer.from(stored, 'base64').toString().trim() };
   return { lack: `, and there is no Secret ${name} with the key ${AUTH_TOKEN_KEY}` };
 }
@@ -37,12 +39,11 @@ function wordOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): Wo
  * and after the time `after`, if one is given.
  */
 export function askRay(attempt: Attempt, after?: number): Word {
-  const { head, jobId: id, submitter, wasSeen, view, settings } = attempt;
-  if (!head.dashboard) return cannotAsk('the head Service has no port named dashboard');
-  if (!head.base) return cannotAsk('no head Pod has an address');
+  const { head, jobId: id, submitter, view, settings } = attempt;
+  if (!head.base) return cannotAsk(head.fault ?? 'there is no cluster');
   if (!isJobId(id)) return cannotAsk(`${JSON.stringify(id)} is not a job id`);
   const { token, lack } = tokenOf(attempt);
-  const since = [head.run?.id, submitter?.exit !== undefined, wasSeen];
+  const since = [head.run?.id, submitter?.job?.metadata.uid, submitter?.exit !== undefined];
   const address = { base: head.base, id, token, since };
   const reading = view.poll(settings.source, questionOf(address), { askedAfter: after });
   if (!reading || reading.askedAt < (after ?? 0)) return NOTHING;

@@ -28,20 +28,28 @@ function mapping(value: unknown): object | undefined {
   return value;
 }
 
-/** YAML 1.1 without its timestamps and base-60 numbers, as Kubernetes reads it. Throws if it is no map. */
+/** Ray is sent JSON, in which these would turn into null. */
+function refuseInfinite(_key: string, value: unknown): unknown {
+  if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`JSON has no ${value}`);
+  return value;
+}
+
+/**
+ * YAML 1.1 without its timestamps and base-60 numbers, as Kubernetes reads it. Throws if it is not
+ * a map that JSON can hold.
+ */
 export function runtimeEnvOf({ runtimeEnvYAML = '' }: RayJobSpec): object | undefined {
-  return mapping(
-    parse(runtimeEnvYAML, {
-      version: '1.1',
-      logLevel: 'error',
-      uniqueKeys: false,
-      customTags: (tags) =>
-        tags.filter(
-          (tag) =>
-            typeof tag === 'string' || !(tag.tag.endsWith('timestamp') || tag.format === 'TIME'),
-        ),
-    }),
-  );
+  const parsed: unknown = parse(runtimeEnvYAML, {
+    version: '1.1',
+    logLevel: 'error',
+    uniqueKeys: false,
+    customTags: (tags) =>
+      tags.filter(
+        (tag) =>
+          typeof tag === 'string' || !(tag.tag.endsWith('timestamp') || tag.format === 'TIME'),
+      ),
+  });
+  return mapping(JSON.parse(JSON.stringify(parsed, refuseInfinite)));
 }
 
 export function entrypointResourcesOf({ entrypointResources }: RayJobSpec): object | undefined {

@@ -2,28 +2,17 @@
 import {
   describeFieldErrors,
   progressing,
-  publishedWaits,
   timestamp,
   waiting,
   type Outcome,
-  type Wait,
 } from '@headway-k8s/core';
 import type { Attempt, Step } from './attempt.js';
-import { clusterTrouble } from './initializing.js';
 import { rayWord, type Word } from './ray.js';
 import { submit } from './submission.js';
 import { createSubmitter, hasOwnCommand } from './submitter/manifests.js';
 import { submitterTrouble } from './submitter/state.js';
 import { enter } from './transitions.js';
-
-export const shownWait = ({ job }: Attempt): Pick<Wait, 'reason' | 'message'> | undefined =>
-  publishedWaits(job).find(({ operator }) => operator === 'ray');
-
-/** A question that is on its way changes nothing, so what was said before it stands. */
-export function whileAsking(attempt: Attempt): Outcome {
-  const wait = shownWait(attempt);
-  return wait ? waiting(wait.reason, wait.message) : progressing;
-}
+import { aboutHead, clusterTrouble, whileAsking } from './waits.js';
 
 function invalidEdit({ errors }: Attempt): Outcome | undefined {
   if (errors.length === 0) return undefined;
@@ -34,17 +23,15 @@ function invalidEdit({ errors }: Attempt): Outcome | undefined {
 export function awaitJobId(attempt: Attempt): Step {
   const { spec, head, errors } = attempt;
   if (spec.jobId && errors.length === 0) return enter('Running', { jobId: spec.jobId });
-  const message = `Submit the job to ${head.dashboard ?? 'the cluster'}, then put its id in spec.jobId.`;
+  const message = `Submit the job to ${head.dashboard ?? 'the cluster'}, then put its id in spec.jobId.${aboutHead(attempt)}`;
   return { outcome: invalidEdit(attempt) ?? waiting('WaitingForJobId', message) };
 }
 
 function unreachable(attempt: Attempt, error: string): Step {
   const { status, clusterName, view, settings } = attempt;
   const since = status.jobStatusCheckFailureStartTime ?? timestamp(view.now());
-  const trouble = attempt.head.run ? undefined : clusterTrouble(attempt);
   const limit = timestamp(Date.parse(since) + settings.statusCheckSeconds * 1000);
-  const cause = trouble?.state === 'waiting' ? ` ${trouble.message}` : '';
-  const message = `The dashboard of RayCluster ${clusterName} cannot be asked about the job: ${error}.${cause} The job fails if that lasts until ${limit}.`;
+  const message = `The dashboard of RayCluster ${clusterName} cannot be asked about the job: ${error}.${aboutHead(attempt)} The job fails if that lasts until ${limit}.`;
   return {
     outcome: waiting('DashboardUnreachable', message, { since: Date.parse(since) }),
     status: { jobStatusCheckFailureStartTime: since },
@@ -105,10 +92,10 @@ function followWord(attempt: Attempt, word: Word | undefined): Step {
 /** A new submitter picks up the job if Ray has it. One with the user's own command might not. */
 function replaceSubmitter(attempt: Attempt, word: Word | undefined) {
   const { mode, submitter, cluster, head, errors, spec, wasSeen } = attempt;
-  const isMissing = mode === 'K8sJobMode' && !submitter && errors.length === 0;
+  if (mode !== 'K8sJobMode' || submitter || errors.length > 0) return [];
   const isOfUse =
     word?.says === 'unknown' || (word?.says === 'running' && wasSeen && !hasOwnCommand(spec));
-  return isMissing && isOfUse && cluster && head.dashboard
+  return isOfUse && cluster && head.dashboard
     ? [createSubmitter(attempt, cluster, head.dashboard)]
     : [];
 }

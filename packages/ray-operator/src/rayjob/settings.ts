@@ -3,6 +3,7 @@ import type { Source } from '@headway-k8s/core';
 import { jobSource } from '../dashboard/jobs.source.js';
 import type { RayAnswer } from '../dashboard/replies.js';
 import { BY_PROXY, BY_SERVICE, routeFault } from '../dashboard/route.js';
+import { flagReader } from '../flags.js';
 import type { ClusterSettings } from '../raycluster/settings.js';
 
 export interface JobSettings {
@@ -51,15 +52,11 @@ export function jobSettingsOf(
 ): JobSettings | { readonly errors: FieldError[] } {
   const errors: FieldError[] = [];
   const refuse = (name: string, message: string) => errors.push({ field: `--${name}`, message });
-  const valueOf = (name: string) => flags[name]?.findLast(Boolean) ?? DEFAULTS[name];
-  const isOn = (name: string) => {
-    const value = valueOf(name)?.toLowerCase();
-    if (value && value !== 'true' && value !== 'false') refuse(name, 'must be true or false');
-    return value === undefined ? undefined : value === 'true';
-  };
+  const { valueOf, isOn } = flagReader(flags, errors);
   // Upstream's variables are bare numbers of seconds.
   const milliseconds = (name: string, least: 0 | 1) => {
-    const value = parseDuration(valueOf(name)?.replace(/^\d+$/, '$&s') ?? '') ?? -1;
+    const text = valueOf(name) ?? DEFAULTS[name] ?? '';
+    const value = parseDuration(text.replace(/^\d+$/, '$&s')) ?? -1;
     if (value < least) refuse(name, `must be a duration ${least ? 'above 0 ' : ''}such as 30s`);
     return value;
   };
@@ -68,7 +65,7 @@ export function jobSettingsOf(
   const inFile = fields[PROXY_FIELD] ?? false;
   if (typeof inFile !== 'boolean')
     errors.push({ field: PROXY_FIELD, message: 'must be true or false' });
-  const usesProxy = isOn('use-kubernetes-proxy') ?? inFile === true;
+  const usesProxy = isOn('use-kubernetes-proxy', inFile === true);
   const fault = url && (usesProxy ? 'cannot go with --use-kubernetes-proxy' : routeFault(url));
   if (fault) refuse('dashboard-url', fault);
   const settings = {
@@ -81,7 +78,7 @@ export function jobSettingsOf(
     statusCheckSeconds: milliseconds('status-check-timeout', 1) / 1000,
     lingeringSubmitterSeconds: milliseconds('transition-grace-period', 0) / 1000,
     earlySubmitterSeconds: milliseconds('submitter-finished-timeout', 0) / 1000 || undefined,
-    deletesSelf: isOn('delete-rayjob-after-finish') ?? false,
+    deletesSelf: isOn('delete-rayjob-after-finish', false),
   };
   return errors.length > 0 ? { errors } : settings;
 }

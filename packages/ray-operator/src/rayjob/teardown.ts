@@ -11,10 +11,11 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Outcome, Pod } from '@headway-k8s/core';
-import { keepJobGang } from '../scheduling/job-gang.js';
+import { told } from '../raycluster/companion.js';
 import type { Attempt, Step } from './attempt.js';
-import { deleteCluster, said } from './children.js';
+import { deleteCluster } from './children.js';
 import { submitterPods } from './submitter/state.js';
+import { shownWait } from './waits.js';
 
 export function waitForPods({ view }: Attempt, pods: readonly Pod[]): Outcome | undefined {
   const live = pods.filter((pod) => !hasEnded(pod));
@@ -53,19 +54,16 @@ export function tearDown(attempt: Attempt): Step | undefined {
   const { submitter: { job } = {} } = attempt;
   const outcome = whatLingers(attempt);
   if (!outcome) return undefined;
-  const announce = said(
-    'DeletedRayJobSubmitter',
-    `Deleted the submitter, Job ${job?.metadata.name ?? ''}.`,
+  const options = told(
+    'Delete',
+    'RayJobSubmitter',
+    `Deleted the submitter, Job ${attempt.job.metadata.name}.`,
   );
-  const options = { announce, refusedAs: 'FailedToDeleteRayJobSubmitter' };
+  // An Event keeps the cause of a retry, but only the status says what makes a spec invalid.
+  const wait = attempt.state === 'ValidationFailed' ? undefined : shownWait(attempt);
   return {
     outcome,
+    status: wait && { message: wait.message },
     writes: [...deleteCluster(attempt), ...(job ? [remove(Job, job, options)] : [])],
   };
-}
-
-/** Gives a batch scheduler back what the job no longer holds. */
-export function shrinkGang({ job, cluster, view, settings }: Attempt) {
-  const holding = cluster && !isDeleting(cluster) ? 'cluster' : 'nothing';
-  return keepJobGang(job, holding, undefined, view, settings.cluster).writes;
 }

@@ -73,6 +73,8 @@ test.each([
   ['activeDeadlineSeconds', { activeDeadlineSeconds: 0 }],
   ['ttlSecondsAfterFinished', { ttlSecondsAfterFinished: 1 }],
   ['runtimeEnvYAML', { runtimeEnvYAML: '- a list' }],
+  ['runtimeEnvYAML', { runtimeEnvYAML: 'a: &loop {b: *loop}' }],
+  ['runtimeEnvYAML', { runtimeEnvYAML: 'config: {setup_timeout_seconds: .inf}' }],
   ['entrypointResources', { entrypointResources: "{'TPU': 1}" }],
   ['entrypointResources', { entrypointResources: '{"TPU": "1"}' }],
   ['entrypointNumGpus', { entrypointNumGpus: -1 }],

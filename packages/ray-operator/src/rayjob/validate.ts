@@ -1,12 +1,13 @@
 import { RayLabel, type RayJob, type RayJobSpec } from '@headway-k8s/api';
-import { isDns1035Label, schemaErrors, type FieldError, type Labels } from '@headway-k8s/core';
+import { schemaErrors, type FieldError, type Labels } from '@headway-k8s/core';
 import Type from 'typebox';
+import { errorIf, nameErrors } from '../field-errors.js';
+import { headServiceOf } from '../raycluster/services.js';
 import { readSpec } from '../raycluster/spec.js';
 import { clusterSpecErrors } from '../raycluster/validate.js';
 import { isAtLeast } from '../raycluster/version.js';
 import { gangErrors } from '../scheduling/job-gang.js';
 import { deletionErrors } from './cleanup/validate.js';
-import { errorIf } from '../raycluster/field-errors.js';
 import { dashboardPortOf } from './head.js';
 import { entrypointResourcesOf, modeOf, MODES, runtimeEnvOf } from './request.js';
 import type { JobSettings } from './settings.js';
@@ -131,8 +132,9 @@ function clusterErrors(spec: RayJobSpec, annotations: Labels, settings: JobSetti
   const context = { path, annotations, ownerKind: 'RayJob', settings: settings.cluster } as const;
   const errors = clusterSpecErrors(rayClusterSpec, context);
   if (errors.length > 0) return errors;
+  const cluster = { metadata: { name: '' }, spec: readSpec(rayClusterSpec).spec };
   return errorIf(
-    !dashboardPortOf({ metadata: { name: '' }, spec: readSpec(rayClusterSpec).spec }, settings),
+    !dashboardPortOf(headServiceOf(cluster, settings.cluster)),
     `${path}.headGroupSpec.template.spec.containers[0].ports`,
     'must have a port named dashboard, or be left out',
   );
@@ -157,19 +159,9 @@ export function jobSpecErrors(
   }));
 }
 
-function nameErrors({ metadata }: RayJob): FieldError[] {
-  // In a webhook, the API server may be yet to add five characters to a prefix.
-  const name = metadata.name || `${metadata.generateName ?? ''}xxxxx`;
-  return errorIf(
-    !isDns1035Label(name) || name.length > LONGEST_NAME,
-    'metadata.name',
-    `must be at most ${LONGEST_NAME} lower-case letters, digits and dashes, and start with a letter`,
-  );
-}
-
 export function jobErrors(job: RayJob, spec: RayJobSpec, settings: JobSettings): FieldError[] {
   const errors = [
-    ...nameErrors(job),
+    ...nameErrors(job.metadata, LONGEST_NAME),
     ...jobSpecErrors(spec, 'spec', job.metadata.annotations ?? {}, settings),
   ];
   return errors.length > 0 ? errors : gangErrors(job, settings.cluster);

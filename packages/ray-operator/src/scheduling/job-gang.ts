@@ -12,7 +12,7 @@ import type {
   View,
 } from '@headway-k8s/core';
 import { DONE } from '../raycluster/companion.js';
-import { errorIf } from '../raycluster/field-errors.js';
+import { errorIf } from '../field-errors.js';
 import type { ClusterSettings } from '../raycluster/settings.js';
 import { readSpec } from '../raycluster/spec.js';
 import { keepPodGroup } from './pod-group.js';

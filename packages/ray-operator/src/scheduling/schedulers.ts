@@ -9,7 +9,7 @@ import type {
   PodSpec,
   PodTemplateSpec,
 } from '@headway-k8s/core';
-import { errorIf } from '../raycluster/field-errors.js';
+import { errorIf } from '../field-errors.js';
 import { taskGroupsOf, TASK_GROUPS } from './task-groups.js';
 
 export interface Gang {

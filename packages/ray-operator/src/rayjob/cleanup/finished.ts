@@ -1,6 +1,6 @@
 import { settled } from '@headway-k8s/core';
 import type { Attempt, Step } from '../attempt.js';
-import { shrinkGang } from '../teardown.js';
+import { shrinkGang } from '../gang.js';
 import { carryOut, duePolicy } from './policy.js';
 import { stopAbandoned } from './stop.js';
 

@@ -14,7 +14,8 @@ import { stopAction } from '../../dashboard/jobs.source.js';
 import type { Attempt, Step } from '../attempt.js';
 import { isHeld, letGo } from '../finalizer.js';
 import { askRay, type Word } from '../ray.js';
-import { whileAsking } from '../running.js';
+import { submissionOf } from '../submission.js';
+import { whileAsking } from '../waits.js';
 
 /** How long a deletion waits for Ray to stop the job. */
 const STOP_SECONDS = 10;
@@ -72,14 +73,15 @@ export function stopAbandoned(attempt: Attempt): Step {
 
 /** Ray is asked once, and then gets a few seconds. Nothing that it says or fails to say holds longer. */
 export function finalize(attempt: Attempt): Step {
-  const { job, ownsCluster, view } = attempt;
+  const { job, ownsCluster, wasSeen, view } = attempt;
   if (!isHeld(job)) return { outcome: settled };
   const word = mayBeInRay(attempt) ? askRay(attempt) : undefined;
   if (word?.says === 'nothing') return { outcome: progressing };
+  const mayArrive = maySubmit(attempt) || (!wasSeen && submissionOf(attempt) !== undefined);
   // Its own cluster is about to go, and takes with it whatever could not be stopped.
   const isOpen =
     word?.says === 'running' ||
-    (!ownsCluster && (word?.says === 'error' || (word?.says === 'unknown' && maySubmit(attempt))));
+    (!ownsCluster && (word?.says === 'error' || (word?.says === 'unknown' && mayArrive)));
   const stopping = stop(attempt, word);
   if (word && isOpen && !elapsed(view, job.metadata.deletionTimestamp, STOP_SECONDS))
     return { outcome: notStopped(attempt, word), writes: [...stopping, ...endSubmitter(attempt)] };

@@ -1,6 +1,6 @@
 import type { RayJobSpec } from '@headway-k8s/api';
 import type { FieldError } from '@headway-k8s/core';
-import { errorIf } from '../../raycluster/field-errors.js';
+import { errorIf } from '../../field-errors.js';
 import type { JobSettings } from '../settings.js';
 import { POLICIES, type Rule } from './policy.js';
 

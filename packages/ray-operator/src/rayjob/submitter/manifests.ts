@@ -2,8 +2,10 @@ import { RayLabel, type RayCluster, type RayClusterSpec, type RayJobSpec } from 
 import { controllerReference, create, draftOf, Job } from '@headway-k8s/core';
 import type { Container, PodSpec, PodTemplateSpec, Write } from '@headway-k8s/core';
 import { authEnvironment } from '../../raycluster/auth.js';
+import { told } from '../../raycluster/companion.js';
 import { CREATOR, type NamedCluster } from '../../raycluster/names.js';
 import { PORTS } from '../../raycluster/services.js';
+import { rayContainerOf, readSpec } from '../../raycluster/spec.js';
 import { joinJobGang } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt.js';
 import { originOf } from '../labels.js';
@@ -13,13 +15,16 @@ import { pastKubelet, submitterScript, type Submission } from './script.js';
 export const SUBMITTER = 'ray-job-submitter';
 export const SUBMITTER_RETRIES = 2;
 
-const rayContainerOf = (cluster: RayClusterSpec | undefined) =>
-  cluster?.headGroupSpec.template.spec?.containers[0];
+/** Beside a selector the job's own cluster spec is unchecked, and a selected cluster's may be too. */
+function headContainerOf(cluster: RayClusterSpec | undefined): Container | undefined {
+  const { spec } = readSpec(cluster);
+  return spec && rayContainerOf(spec.headGroupSpec);
+}
 
 function defaultContainer(cluster: RayClusterSpec | undefined): Container {
   return {
     name: SUBMITTER,
-    image: rayContainerOf(cluster)?.image,
+    image: headContainerOf(cluster)?.image,
     resources: { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } },
   };
 }
@@ -70,7 +75,7 @@ function configure(
 
 export function sidecarOf(attempt: Attempt, cluster: NamedCluster): Container {
   const { spec, jobId: id, settings } = attempt;
-  const port = rayContainerOf(cluster.spec)?.ports?.find(({ name }) => name === 'dashboard');
+  const port = headContainerOf(cluster.spec)?.ports?.find(({ name }) => name === 'dashboard');
   const submission = {
     dashboard: `127.0.0.1:${port?.containerPort ?? PORTS.dashboard}`,
     id,
@@ -96,16 +101,12 @@ export function createSubmitter(attempt: Attempt, cluster: RayCluster, dashboard
   if (first) Object.assign(first, configure(first, attempt, cluster, submission, dashboard));
   joinJobGang(job, template, settings.cluster);
 
-  const message = `Created the submitter, Job ${name}.`;
   return create(
     Job,
     {
       metadata: { name, namespace, labels, ownerReferences: [controllerReference(job)] },
       spec: { backoffLimit: spec.submitterConfig?.backoffLimit ?? SUBMITTER_RETRIES, template },
     },
-    {
-      announce: [{ type: 'Normal', reason: 'CreatedRayJobSubmitter', message }],
-      refusedAs: 'FailedToCreateRayJobSubmitter',
-    },
+    told('Create', 'RayJobSubmitter', `Created the submitter, Job ${name}.`),
   );
 }

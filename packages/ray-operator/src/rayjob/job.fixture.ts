@@ -1,0 +1,93 @@
+import { RayCluster } from '@headway-k8s/api';
+import { controllerReference, timestamp } from '@headway-k8s/core';
+import { clusterWith, given, settingsWith } from '../raycluster/cluster.fixture.js';
+import { headServiceOf } from '../raycluster/services.js';
+import { attemptOf } from './attempt.js';
+import { nextStep } from './machine.js';
+import { jobSettingsOf } from './settings.js';
+
+const NOW = Date.UTC(2030, 0);
+export const ago = (seconds) => timestamp(NOW - seconds * 1000);
+export const CLUSTER = 'train-abcde';
+
+export const shown = (reason, message) => ({
+  'waiting.headway.dev/ray': JSON.stringify({ reason, message, since: ago(60), uid: 'job-uid' }),
+});
+
+/** A job in HTTPMode that Ray has been seen to run, on a ready cluster of its own. Edit it at will. */
+export function runningJob(flags = {}) {
+  const settings = jobSettingsOf(given({ flags }), settingsWith({ flags }));
+  const template = () => clusterWith({ workerGroupSpecs: [] }).spec;
+  const job = {
+    apiVersion: 'ray.io/v1',
+    kind: 'RayJob',
+    metadata: {
+      ...{ name: 'train', namespace: 'ns', uid: 'job-uid', generation: 1 },
+      finalizers: ['ray.io/rayjob-finalizer'],
+    },
+    spec: { submissionMode: 'HTTPMode', entrypoint: 'true', rayClusterSpec: template() },
+    status: {
+      ...{ jobDeploymentStatus: 'Running', jobStatus: 'RUNNING', jobId: 'id' },
+      ...{ rayClusterName: CLUSTER, dashboardURL: 'head:8265', startTime: ago(1000) },
+    },
+  };
+  const cluster = clusterWith({
+    ...template(),
+    metadata: { name: CLUSTER, ownerReferences: [controllerReference(job)] },
+    status: { state: 'ready' },
+  });
+  const service = { kind: 'Service', ...headServiceOf(cluster, settings.cluster) };
+  service.metadata.ownerReferences = [controllerReference(cluster)];
+  const head = {
+    kind: 'Pod',
+    metadata: { name: 'head', labels: { 'ray.io/cluster': CLUSTER, 'ray.io/node-type': 'head' } },
+    spec: { nodeName: 'node', containers: [{ name: 'ray' }] },
+    status: {
+      phase: 'Running',
+      conditions: [{ type: 'Ready', status: 'True' }],
+      containerStatuses: [{ name: 'ray', state: { running: { startedAt: ago(900) } } }],
+    },
+  };
+
+  const scene = {
+    ...{ job, cluster, service, head },
+    objects: [cluster, service, head],
+    reading: { ok: true, answer: { job: { status: 'RUNNING' } } },
+    /** The questions that Ray was asked, and the objects that were read. */
+    asked: [],
+    read: [],
+    remove: (...gone) => (scene.objects = scene.objects.filter((one) => !gone.includes(one))),
+    select(name = CLUSTER) {
+      delete cluster.metadata.ownerReferences;
+      delete job.spec.rayClusterSpec;
+      job.spec.clusterSelector = { 'ray.io/cluster': name };
+    },
+    enter(jobDeploymentStatus) {
+      Object.assign(job.status, { jobDeploymentStatus, jobStatus: undefined });
+      scene.reading = { ok: true, answer: {} };
+    },
+    decide: () => nextStep(attemptOf(job, view, settings)),
+  };
+  const all = ({ kind }) => scene.objects.filter((one) => one.kind === kind);
+  const view = {
+    get(kind, { name }) {
+      scene.read.push(`${kind.kind} ${name}`);
+      return all(kind).find(({ metadata }) => metadata.name === name);
+    },
+    spec: (_, name) => view.get(RayCluster, name)?.spec,
+    list: (kind, { labels = {} } = {}) =>
+      all(kind).filter(({ metadata }) =>
+        Object.entries(labels).every(([key, value]) => metadata.labels?.[key] === value),
+      ),
+    poll(_, question) {
+      scene.asked.push(question);
+      return { askedAt: NOW, ...scene.reading };
+    },
+    notInstalled: () => undefined,
+    refusal: () => undefined,
+    now: () => NOW,
+    reached: (time) => time <= NOW,
+    random: (length) => 'z'.repeat(length),
+  };
+  return scene;
+}
