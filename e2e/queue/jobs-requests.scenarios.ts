@@ -167,6 +167,33 @@ export function jobRequestScenarios(world) {
     },
   );
 
+  test.concurrent(
+    'a JobSet that restarts with more Pods than it was granted is queued again',
+    async () => {
+      const team = await Team.create(world, { reserved: 2 });
+      const manifest = withSpec(jobSet('outgrown', { replicas: 2 }), {
+        failurePolicy: { maxRestarts: 5 },
+      });
+      manifest.spec.replicatedJobs[0].template.spec.backoffLimit = 0;
+      const created = await team.submit(manifest);
+      await team.runs(created, 'reserved', 2);
+      await endPods(team, { 'jobset.sigs.k8s.io/job-index': '0' });
+      await reclaimable(team, created, 1);
+      await team.setActive(created, false);
+      await team.workloadOf(created, RELEASED);
+      await team.setQuota({ reserved: 1 });
+      await team.setActive(created, true);
+      await team.runs(created, 'reserved', 1);
+
+      await endPods(team, { 'jobset.sigs.k8s.io/job-index': '1' }, 1);
+      await team.workloadOf(created, { ...PENDING, Evicted: 'True/Outgrown' });
+      await team.waits(created, 'ExceedsMaxQuota');
+      expect(await team.podsOf(created)).toEqual([]);
+      await team.setQuota({ reserved: 2 });
+      await team.runs(created, 'reserved', 2);
+    },
+  );
+
   const prebuilt = ({ namespace }, cpu) =>
     world.client.create(Workload, {
       metadata: { name: 'ready-made', namespace },

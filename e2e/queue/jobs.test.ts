@@ -24,6 +24,19 @@ const world = useWorld({
   nodes: NODES,
 });
 
+/**
+ * The garbage collector orphans only what it has seen, and later deletes the rest. It sees Workloads
+ * in order, so it has seen this one once it collects a younger one.
+ */
+async function untilCollectorHasSeen({ metadata: { namespace }, spec: { podSets } }) {
+  const gone = { apiVersion: 'v1', kind: 'ConfigMap', name: 'gone', uid: 'gone' };
+  const { metadata } = await world.client.create(Workload, {
+    metadata: { name: 'garbage', namespace, ownerReferences: [gone] },
+    spec: { podSets },
+  });
+  await eventually(async () => expect(await world.client.get(Workload, metadata)).toBeUndefined());
+}
+
 describe.each([
   { kind: 'Job', make: job },
   { kind: 'JobSet', make: jobSet },
@@ -37,6 +50,7 @@ describe.each([
       const workload = await team.workloadOf(leaving);
       const next = await team.submit(job('next'));
 
+      await untilCollectorHasSeen(workload);
       await world.client.delete(KINDS[kind], leaving.metadata, { propagation: how });
       expect(await team.waits(workload, 'PodsNotStopped', Workload)).toContain(pod.metadata.name);
       await team.workloadOf(next, PENDING);
@@ -46,9 +60,9 @@ describe.each([
       await eventually(async () => {
         const left = await world.client.get(Workload, workload.metadata);
         expect(left?.metadata.finalizers).toBeUndefined();
-        // A garbage collector that has yet to discover Workloads cannot orphan one, and deletes it.
-        const kept = how === 'Orphan' ? ['True/OwnerNotFound'] : [];
-        expect(['gone', ...kept]).toContain(left ? conditionsOf(left).Finished : 'gone');
+        expect(left ? conditionsOf(left).Finished : 'gone').toBe(
+          how === 'Orphan' ? 'True/OwnerNotFound' : 'gone',
+        );
       });
     },
   );

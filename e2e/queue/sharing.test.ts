@@ -3,6 +3,7 @@ import {
   AdmissionCheck,
   ClusterQueue,
   Cohort,
+  ResourceFlavor,
   Workload,
   WorkloadPriorityClass,
 } from '@headway-k8s/api';
@@ -213,6 +214,46 @@ describe('preemption', () => {
     );
   });
 });
+
+test.concurrent('a job passes over a flavor whose taint it does not tolerate', async () => {
+  const team = await Team.create(world, { reserved: 2, spot: 2 });
+  const nodeTaints = [{ key: 'dedicated', effect: 'NoSchedule' }];
+  await world.client.patch(
+    ResourceFlavor,
+    { name: team.flavor('reserved') },
+    { spec: { nodeTaints } },
+  );
+  await team.waits(
+    await team.submit(job('tied', { spec: { nodeSelector: { pool: 'reserved' } }, cpu: '3' })),
+    'NoMatchingFlavor',
+  );
+  await start(team, 'plain', {}, 'spot');
+  await start(team, 'tolerant', {
+    spec: { tolerations: [{ key: 'dedicated', operator: 'Exists' }] },
+  });
+});
+
+test.concurrent(
+  'a Workload that Kueue left with Requeued false is not kept out of line',
+  async () => {
+    const team = await Team.create(world);
+    const left = await team.addWorkload('left');
+    const { status } = await team.shows(left, { QuotaReserved: 'False/Inadmissible' });
+    const conditions = [...status.conditions, { ...status.conditions[0], type: 'Requeued' }];
+    await world.client.patch(
+      Workload,
+      left.metadata,
+      { status: { conditions } },
+      { subresource: 'status' },
+    );
+    await Promise.all([
+      team.addFlavor('reserved'),
+      team.addClusterQueue({ reserved: 1 }),
+      team.addLocalQueue(),
+    ]);
+    await team.shows(left, { ...ADMITTED, Requeued: 'True/Reactivated' });
+  },
+);
 
 describe('sizes', () => {
   test.concurrent('a Job that can do with fewer Pods starts with as many as fit', async () => {

@@ -1,6 +1,7 @@
 import type { Caches } from '../cache/caches.js';
 import type { Subscriber } from '../cache/topics.js';
 import type { ApiWrite, Write } from '../decision/plan.js';
+import { hasCode } from '../transport/api-error.js';
 import { targetOf } from '../writer/describe-write.js';
 import type { Sent } from '../writer/send-all.js';
 
@@ -35,7 +36,8 @@ export class Unsettled {
     if (!this.isAsked) return;
     for (const { write, result } of sent) {
       const target = targetOf(write);
-      if (result.outcome === 'refused') this.endDoubt(target);
+      // A server that is too busy to look at a repeat may still be working on the first.
+      if (result.outcome === 'refused' && !hasCode(result.error, 429)) this.endDoubt(target);
       const earlier = this.doubted.get(target);
       if (result.outcome !== 'unknown' || (earlier && this.mayLand(earlier))) continue;
       this.endDoubt(target);

@@ -30,6 +30,13 @@ test('without a file, the defaults hold and every adapter is on', () => {
   expect(adaptersFor(read())).toHaveLength(11);
 });
 
+test('a negative output, which is how an allowance is written, is accepted', () => {
+  const transformations = [{ input: 'a', outputs: { b: '-2' } }];
+  expect(read({ resources: { transformations } })).toMatchObject({
+    resources: { transformations },
+  });
+});
+
 test('a file that lists no framework has only Job, and the kinds that it describes', () => {
   expect(kindsOf(adaptersFor(read(sweep())))).toEqual(['Job', 'Sweep']);
 });

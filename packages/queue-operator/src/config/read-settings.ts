@@ -2,6 +2,7 @@ import { parseQuantity } from '@headway-k8s/api/internal';
 import {
   isLabelKey,
   isLabelValue,
+  parseDuration,
   schemaErrors,
   type FieldError,
   type LabelSelector,
@@ -12,20 +13,12 @@ import { ConfigurationFile, V1BETA1 } from './file.js';
 import { readIntegrations } from './integrations.js';
 import { DEFAULT_READY_TIMEOUT_SECONDS, DEFAULT_SETTINGS, type QueueSettings } from './settings.js';
 
-const UNIT_SECONDS: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600 };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
-
 function secondsIn(field: string, value: unknown, errors: FieldError[]): number | undefined {
-  if (value === undefined) return undefined;
-  if (value === 0 || value === '0') return 0;
-  if (typeof value !== 'string' || !value || value.replace(DURATION_PART, '')) {
-    errors.push({ field, message: 'must be a duration, such as 90s or 1h30m' });
-    return undefined;
-  }
-  return [...value.matchAll(DURATION_PART)].reduce(
-    (sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 0),
-    0,
-  );
+  if (value === undefined || value === 0) return value;
+  const milliseconds = typeof value === 'string' ? parseDuration(value) : undefined;
+  if (milliseconds !== undefined) return milliseconds / 1000;
+  errors.push({ field, message: 'must be a duration, such as 90s or 1h30m' });
+  return undefined;
 }
 
 /** In v1beta1 a block counts only with `enable`. In v1beta2 it counts by being there. */
@@ -90,11 +83,11 @@ function resourceErrors(resources: QueueSettings['resources']): FieldError[] {
   const errors = transformations.flatMap(({ input, outputs = {} }, index) => {
     const field = `resources.transformations[${index}]`;
     const isRepeated = transformations.findIndex((other) => other.input === input) !== index;
-    const message = 'must be a quantity that is not negative, such as 2 or 5Gi';
+    const message = 'must be a quantity, such as 2 or 5Gi';
     return [
       ...(isRepeated ? [{ field: `${field}.input`, message: `${input} is listed twice` }] : []),
       ...Object.entries(outputs)
-        .filter(([, factor]) => (parseQuantity(factor) ?? -1n) < 0n)
+        .filter(([, factor]) => parseQuantity(factor) === undefined)
         .map(([name]) => ({ field: `${field}.outputs[${name}]`, message })),
     ];
   });
@@ -154,6 +147,7 @@ export function readSettings({
     manageJobsWithoutQueueName,
     managedJobsNamespaceSelector,
     reclaimablePods: gates.ReclaimablePods,
+    resourceMetrics: file['metrics.enableClusterQueueResources'],
     retention: {
       afterFinishedSeconds: retained('afterFinished'),
       afterDeactivatedSeconds: retained('afterDeactivatedByKueue'),

@@ -11,7 +11,7 @@ import {
   type Toleration,
   type View,
 } from '@headway-k8s/core';
-import { podsNeeded, type Admission } from '../workload/state.js';
+import { heldAdmission, podsNeeded, type Admission } from '../workload/state.js';
 import { podSetNameOf, templateAt, type JobAdapter, type PodSetSource } from './adapter.js';
 import { setAt, valueAt } from './paths.js';
 import { JOB_UID_POD_LABEL } from './pods.js';
@@ -40,8 +40,10 @@ const MAPS = [
   ['spec', 'nodeSelector'],
 ] as const;
 
-function assignmentOf({ status }: Workload, source: PodSetSource): Assignment | undefined {
-  return status?.admission?.podSetAssignments.find(({ name }) => name === podSetNameOf(source));
+export function assignmentOf(workload: Workload, source: PodSetSource): Assignment | undefined {
+  return heldAdmission(workload)?.podSetAssignments.find(
+    ({ name }) => name === podSetNameOf(source),
+  );
 }
 
 /** The number of Pods that a pod set is held to, if it was granted fewer than it needs. */

@@ -184,8 +184,15 @@ describe.each([
 
 test('of two matching Workloads, the one with quota is kept', () => {
   const [idle, held] = [workloadWith(), workloadWith(admitted(), { name: 'z' })];
-  expect(decide(jobWith({ suspend: false }), [idle, held]).writes).toMatchObject([
+  const metadata = { annotations: { 'headway.dev/added-by-queue': '{}' } };
+  expect(decide(jobWith({ suspend: false }, { metadata }), [idle, held]).writes).toMatchObject([
     { verb: 'delete', target: idle },
+  ]);
+});
+
+test('an admitted job that someone else resumed is stopped, as it is not tied to its flavor', () => {
+  expect(decide(jobWith({ suspend: false }), [workloadWith(admitted())]).writes).toMatchObject([
+    { patch: { spec: { suspend: true } } },
   ]);
 });
 
@@ -203,6 +210,18 @@ describe('a Workload that someone made for a job outside the queue', () => {
       outcome: { reason: 'EvictionNotCompleted' },
       writes: [],
     });
+  });
+
+  test('loses its finalizer when it is deleted, as that job will never be stopped', () => {
+    const gone = {
+      deletionTimestamp: timestamp(NOW),
+      finalizers: ['kueue.x-k8s.io/resource-in-use'],
+    };
+    const deleted = { ...theirs, metadata: { ...theirs.metadata, ...gone } };
+    const free = jobWith({ suspend: false }, { metadata: { labels: {} } });
+    expect(workloadController(scope).decide(deleted, viewOf([free, deleted])).writes).toMatchObject(
+      [{ patch: { metadata: { finalizers: [] } } }],
+    );
   });
 
   test('is handed to the reconciler that finishes it, once the job has ended', () => {
@@ -300,12 +319,29 @@ describe('a Job that was granted fewer Pods than it asks for', () => {
     );
   };
 
+  const annotations = { 'kueue.x-k8s.io/job-min-parallelism': '1' };
+  const started = {
+    metadata: { annotations: { 'kueue.x-k8s.io/workload': workloadWith().metadata.name } },
+    ...template({ cpu: 1 }),
+  };
+
   test('is stopped if it gets its full size past the webhook', () => {
-    const annotations = { 'kueue.x-k8s.io/job-min-parallelism': '1' };
-    const job = jobWith({ suspend: false, parallelism: 3 }, { metadata: { annotations } });
+    const job = jobWith(
+      { suspend: false, parallelism: 3, template: started },
+      { metadata: { annotations } },
+    );
     expect(decide(job, [granted({ minCount: 1 })]).writes).toMatchObject([
       { patch: { spec: { suspend: true } } },
     ]);
+  });
+
+  test('by Kueue runs on once it needs no more than those', () => {
+    const job = jobWith(
+      { suspend: false, parallelism: 2, completions: 3, template: started },
+      { metadata: { annotations }, status: { succeeded: 1 } },
+    );
+    const held = granted({ minCount: 1 }, { reclaimablePods: [{ name: 'main', count: 1 }] });
+    expect(decide(job, [held]).writes).toEqual([]);
   });
 
   test.each([

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { draftOf, Job } from '@headway-k8s/core';
 import fc from 'fast-check';
 import { jobAdapter } from '../frameworks/job.js';
-import { flavor, podSet, SEEDED, stored, viewOf, workload } from '../objects.fixture.js';
+import { condition, flavor, podSet, SEEDED, stored, viewOf, workload } from '../objects.fixture.js';
 import { applyAdmission } from './inject.js';
 import { restored } from './restore.js';
 
@@ -36,6 +36,7 @@ test('whatever a flavor, a check and a smaller size add to a job, restoring it t
           }),
         );
         const status = {
+          conditions: [condition('QuotaReserved', 'True')],
           admission: {
             clusterQueue: 'pool',
             podSetAssignments: [{ name: 'main', count, flavors: { cpu: 'a' } }],

@@ -8,13 +8,14 @@ import {
   type PodTemplateSpec,
 } from '@headway-k8s/core';
 import { podSetNameOf, templateAt, type JobAdapter, type PodSetSource } from './adapter.js';
-import { partialCount } from './inject.js';
+import { assignmentOf } from './inject.js';
 import { setAt, valueAt } from './paths.js';
 import {
   ADDED_ANNOTATION,
   OWN_LABELS,
   recordOf,
   sameToleration,
+  startedUnder,
   WORKLOAD_ANNOTATION,
   type Added,
 } from './start-record.js';
@@ -25,13 +26,14 @@ function inferred(
   source: PodSetSource,
   workloads: readonly Workload[],
 ): Added | undefined {
-  const startedBy = template.metadata?.annotations?.[WORKLOAD_ANNOTATION];
-  const workload = workloads.find(({ metadata }) => metadata.name === startedBy);
+  const workload = workloads.find(({ metadata }) => metadata.name === startedUnder(template));
   const podSet = workload?.spec?.podSets?.find(({ name }) => name === podSetNameOf(source));
   const original = podSet?.template.spec;
   if (!workload || !original) return undefined;
   const { nodeSelector, tolerations } = template.spec ?? {};
-  const [granted, paths = []] = [partialCount(workload, source), source.countPaths];
+  const { count: granted = podSet.count } = assignmentOf(workload, source) ?? {};
+  const was = (source.countPaths ?? []).map(() => podSet.count);
+  const isShrunk = podSet.minCount !== undefined && granted < podSet.count;
   return {
     nodeSelector: Object.keys(nodeSelector ?? {}).filter(
       (key) => !Object.hasOwn(original.nodeSelector ?? {}, key),
@@ -39,7 +41,7 @@ function inferred(
     tolerations: (tolerations ?? []).filter(
       (toleration) => !original.tolerations?.some((own) => sameToleration(own, toleration)),
     ),
-    size: granted === undefined ? undefined : { granted, was: paths.map(() => podSet.count) },
+    size: isShrunk ? { granted, was } : undefined,
   };
 }
 

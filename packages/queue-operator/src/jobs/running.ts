@@ -13,11 +13,11 @@ import {
 } from '@headway-k8s/core';
 import { attemptOf, evictionOf, mayRun } from '../workload/state.js';
 import { reportPodsReady } from '../workload/transitions.js';
-import { setSuspended } from './adapter.js';
+import { setSuspended, templateAt } from './adapter.js';
 import { partialCount } from './inject.js';
 import { isReady, waitingToRun } from './readiness.js';
 import { discard, followJob, type Situation } from './situation.js';
-import { ADDED_ANNOTATION } from './start-record.js';
+import { ADDED_ANNOTATION, startedUnder } from './start-record.js';
 
 type Plan = Decision<KubeObject>;
 
@@ -61,6 +61,14 @@ function stop({ adapter, job }: Situation, message: string): Plan {
   return { outcome: progressing, writes: [suspend] };
 }
 
+/** One that someone else resumed has none of its flavors' selectors. */
+function wasStartedByQueue({ adapter, job }: Situation, { metadata }: Workload): boolean {
+  return (
+    job.metadata.annotations?.[ADDED_ANNOTATION] !== undefined ||
+    adapter.podSets(job).every((source) => startedUnder(templateAt(job, source)) === metadata.name)
+  );
+}
+
 export function decideRunning(situation: Situation, view: View): Plan {
   const { adapter, job, workloads, current } = situation;
   if (!current) {
@@ -73,6 +81,8 @@ export function decideRunning(situation: Situation, view: View): Plan {
   if (!mayRun(current)) {
     return stop(situation, evictionOf(current)?.message ?? 'Its Workload is not admitted.');
   }
+  if (!wasStartedByQueue(situation, current))
+    return stop(situation, 'Only its queue may resume it.');
   const isOversized = adapter
     .podSets(job)
     .some((source) => source.count > (partialCount(current, source) ?? Infinity));

@@ -1,8 +1,9 @@
 // What admission changed in a job. It is kept on the job because a Workload can be deleted by
 // force, and its CRD may prune the copy of the template that it holds.
 import { QueueLabel } from '@headway-k8s/api';
-import { schemaErrors, type KubeObject, type Toleration } from '@headway-k8s/core';
+import type { KubeObject, PodTemplateSpec, Toleration } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
+import { parseChecked } from '../workload/checked-json.js';
 import { JOB_UID_POD_LABEL } from './pods.js';
 
 /** By pod set. */
@@ -33,16 +34,14 @@ export type Added = Static<typeof Added>;
 
 const StartRecord = Type.Record(Type.String(), Added);
 
-/** Anyone who may edit the job may have edited the annotation. */
-export function recordOf(job: KubeObject): ReadonlyMap<string, Added> {
-  const text = job.metadata.annotations?.[ADDED_ANNOTATION];
-  if (text === undefined) return new Map();
-  try {
-    const record = JSON.parse(text) as Static<typeof StartRecord>;
-    return new Map(schemaErrors(StartRecord, record).length === 0 ? Object.entries(record) : []);
-  } catch {
-    return new Map();
-  }
+export function recordOf({ metadata }: KubeObject): ReadonlyMap<string, Added> {
+  const record = parseChecked(StartRecord, metadata.annotations?.[ADDED_ANNOTATION]);
+  return new Map(Object.entries(record ?? {}));
+}
+
+/** The Workload under which this operator, or Kueue, started a template. */
+export function startedUnder(template: PodTemplateSpec | undefined): string | undefined {
+  return template?.metadata?.annotations?.[WORKLOAD_ANNOTATION];
 }
 
 export function sameToleration(a: Toleration, b: Toleration): boolean {

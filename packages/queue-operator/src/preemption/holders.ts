@@ -1,9 +1,9 @@
 import { Workload } from '@headway-k8s/api';
-import { findCondition, isDeleting, type Index } from '@headway-k8s/core';
+import { isDeleting, type Index } from '@headway-k8s/core';
 import type { Charge } from '../quota/ledger.js';
 import { chargeOf } from '../quota/usage.js';
 import { byIdentity, compareText, placeIn, priorityOf } from '../scheduler/order.js';
-import { evictionOf, heldAdmission, isDeactivated } from '../workload/state.js';
+import { evictionOf, heldAdmission, isDeactivated, reservationTimeOf } from '../workload/state.js';
 
 export interface Holder {
   readonly workload: Workload;
@@ -17,13 +17,12 @@ export interface Holders {
   readonly leaving: Holder[];
 }
 
-const reservedAt = (workload: Workload) =>
-  findCondition(workload.status?.conditions, 'QuotaReserved')?.lastTransitionTime ?? '';
-
 /** The lowest priority first, and then whichever has least work to lose. */
 export function inVictimOrder(a: Workload, b: Workload): number {
   return (
-    priorityOf(a) - priorityOf(b) || compareText(reservedAt(b), reservedAt(a)) || byIdentity(b, a)
+    priorityOf(a) - priorityOf(b) ||
+    compareText(reservationTimeOf(b), reservationTimeOf(a)) ||
+    byIdentity(b, a)
   );
 }
 

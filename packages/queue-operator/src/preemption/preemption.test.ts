@@ -1,5 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
-import { cohort, condition } from '../objects.fixture.js';
+import { Forest } from '../cohorts/forest.js';
+import { DEFAULT_SETTINGS } from '../config/settings.js';
+import { cohort, condition, podSet, workload } from '../objects.fixture.js';
+import { contendersIn } from '../scheduler/feeds.js';
 import { conditionOf, fair, FINAL, INITIAL, Site, team } from '../scheduler/site.fixture.js';
 
 const within = (withinClusterQueue) => ({ preemption: { withinClusterQueue } });
@@ -258,6 +261,24 @@ describe('freed quota', () => {
     expect(site.finish('x-high').schedule().running()).toEqual(['x-new']);
   });
 
+  test('stays held when a victim runs again before the preemptor hears that it stopped', () => {
+    const site = new Site([team('x', 2, reclaim('Any')), team('y', 1), team('z', 0)]);
+    site.run('y0', 1).run('y1', 1).run('z1', 1).submit('x-new', 2).schedule();
+    site.now += 5000;
+    for (const write of site.stop('y1').finish('y0').plan()) {
+      if (write.target.metadata.name === 'y1') site.land(write);
+    }
+    expect(site.running()).toEqual(['y1']);
+    const queue = site.get('x', 'ClusterQueue');
+    const [group] = contendersIn(
+      queue,
+      new Forest(site.view()).addTreeOf(queue).memberFor(queue),
+      site.view(),
+      DEFAULT_SETTINGS,
+    );
+    expect(group.hasRoomMade).toBe(true);
+  });
+
   test('is free for others once the preemptor has gone', () => {
     const site = halfFreed(spec);
     site.remove(site.get('x-new'));
@@ -271,22 +292,53 @@ describe('freed quota', () => {
   });
 });
 
-test('two Workloads that may each preempt the other come to rest, for longer each time', () => {
-  // CPU keeps the two shares equal, whichever has the GPUs, and an equal share may preempt.
-  const quota = (cpu, gpu) => [{ a: { cpu, gpu } }];
-  const rivals = ['x', 'y'].map((name) => team(name, quota(0, 0), reclaim('Any')));
-  const site = new Site([...rivals, team('z', quota(8, 4))], fair(FINAL));
-  const evictions = () => site.get('x1').status.schedulingStats.evictions[0].count;
-  site.run('x0', 4).run('y0', 4).run('z0', { gpu: 1 }).run('y1', { gpu: 2 }).run('x1', { gpu: 2 });
-  const atRest = ['x0', 'y0', 'y1', 'z0'];
-  expect([site.running(), evictions()]).toEqual([atRest, 3]);
-  for (const [minutes, count] of [
-    [7, 3],
-    [1, 4],
-    [15, 4],
-    [1, 5],
-  ]) {
-    site.now += minutes * 60_000;
-    expect([site.settle().running(), evictions()]).toEqual([atRest, count]);
-  }
+test('a malformed neighbour that the CRDs of Kueue let in stops no other queue', () => {
+  const site = new Site([
+    team('x', 1, reclaim('Any')),
+    team('y', 1, { admissionChecksStrategy: {} }),
+  ]);
+  const status = {
+    conditions: [condition('QuotaReserved', 'True')],
+    admission: { clusterQueue: 'y' },
+  };
+  site.put(workload('y0', [podSet({ cpu: 1 })], { queueName: 'y', status }));
+  expect(site.run('x1', 1).running()).toContain('x1');
+});
+
+describe('rings', () => {
+  const preempted = (site, name, count) => {
+    const evictions = [{ reason: 'Preempted', underlyingCause: 'InClusterQueue', count }];
+    const { status, ...rest } = site.get(name);
+    site.put({ ...rest, status: { ...status, schedulingStats: { evictions } } });
+  };
+
+  test('two Workloads that may each preempt the other come to rest for good', () => {
+    // CPU keeps the two shares equal, whichever has the GPUs, and an equal share may preempt.
+    const quota = (cpu, gpu) => [{ a: { cpu, gpu } }];
+    const rivals = ['x', 'y'].map((name) => team(name, quota(0, 0), reclaim('Any')));
+    const site = new Site([...rivals, team('z', quota(8, 4))], fair(FINAL));
+    site.run('x0', 4).run('y0', 4).run('z0', { gpu: 1 });
+    site.run('y1', { gpu: 2 }).run('x1', { gpu: 2 });
+    expect(site.running()).toEqual(['x0', 'y0', 'y1', 'z0']);
+    expect(site.get('x1').status.schedulingStats.evictions).toMatchObject([{ count: 3 }]);
+    site.now += 365 * 86_400_000;
+    expect(site.plan()).toEqual([]);
+  });
+
+  test.each([
+    [9, 99, ['y1']],
+    [99, 9, ['y1']],
+    [10, 10, []],
+  ])('an owner preempted %i times takes from a senior preempted %i times: %j', (a, b, victims) => {
+    const site = busy([team('x', 2, reclaim('Any')), team('y', 0)], [['y1', 2]]).submit('x1', 2);
+    preempted(site, 'x1', a);
+    preempted(site, 'y1', b);
+    expect(Object.keys(site.schedule().victims())).toEqual(victims);
+  });
+
+  test('a higher priority preempts however often both have been preempted', () => {
+    const site = busy([team('x', 2, within('LowerPriority'))], [['x1', 2]]).submit('x2', 2, at(1));
+    for (const name of ['x1', 'x2']) preempted(site, name, 99);
+    expect(Object.keys(site.schedule().victims())).toEqual(['x1']);
+  });
 });

@@ -1,29 +1,27 @@
-// Policies can let Workloads take quota from each other in a ring, as when two shares are equal.
-// All in such a ring are soon preempted often, and between those only the senior may preempt.
-// Seniority is a fixed order, so the ring ends.
+// Preemption for priority alone never cycles. Shares, and quota that is both lent and borrowed,
+// can let Workloads take from each other in a ring. All in a ring are soon preempted often, and
+// between those only the senior may preempt. None passes what is held for a preemptor.
+// Seniority is a fixed order and counts never fall, so the most senior of a ring comes to run undisturbed.
 import type { Workload } from '@headway-k8s/api';
-import { trueCondition } from '@headway-k8s/core';
 import { SENIORITY } from '../scheduler/order.js';
 
-const OFTEN = 3;
-const MOST_DOUBLINGS = 14;
+/** How many preemptions are often. A queue gives up the claim to its own quota last. */
+const OFTEN = { borrower: 3, owner: 10 };
 
-function timesPreempted({ status }: Workload): number {
-  const evictions = status?.schedulingStats?.evictions ?? [];
-  return evictions.reduce(
+/** How often it has been preempted, rounded down so that few lookalikes are told apart by it. */
+export function restraintOf({ status }: Workload): number {
+  const times = (status?.schedulingStats?.evictions ?? []).reduce(
     (sum, { reason, count }) => sum + (reason === 'Preempted' ? count : 0),
     0,
   );
+  return [OFTEN.owner, OFTEN.borrower].find((often) => times >= often) ?? 0;
 }
 
-/** It lapses, so that no queue loses its claim for good, and doubles, so that long jobs get done. */
-export function restrainedUntil(workload: Workload): number | undefined {
-  const last = trueCondition(workload.status?.conditions, 'Preempted');
-  const times = timesPreempted(workload);
-  if (!last || times < OFTEN) return undefined;
-  return Date.parse(last.lastTransitionTime) + 2 ** Math.min(times, MOST_DOUBLINGS) * 60_000;
-}
-
-export function isSafeFromRestrained(victim: Workload, preemptor: Workload): boolean {
-  return timesPreempted(victim) >= OFTEN && SENIORITY.compare(victim, preemptor) < 0;
+export function isShielded(victim: Workload, preemptor: Workload, wouldBorrow: boolean): boolean {
+  const often = wouldBorrow ? OFTEN.borrower : OFTEN.owner;
+  return (
+    restraintOf(preemptor) >= often &&
+    restraintOf(victim) >= often &&
+    SENIORITY.compare(victim, preemptor) < 0
+  );
 }

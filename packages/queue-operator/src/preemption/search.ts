@@ -5,7 +5,7 @@ import type { Cell } from '../quota/ledger.js';
 import type { ClusterQueueSpec } from '../scheduler/offer.js';
 import { priorityOf, type Order } from '../scheduler/order.js';
 import type { Holder } from './holders.js';
-import { isSafeFromRestrained } from './restraint.js';
+import { isShielded } from './restraint.js';
 
 export type Policies = NonNullable<ClusterQueueSpec['preemption']>;
 
@@ -25,7 +25,6 @@ export interface Preemptor {
   readonly workload: Workload;
   readonly member: Member;
   readonly policies: Policies;
-  readonly isRestrained: boolean;
 }
 
 /** Who could be preempted. */
@@ -125,7 +124,8 @@ export class Search {
   }
 
   private *allowed(holders: readonly Holder[], policy: string): Generator<Holder> {
-    const { workload: own, isRestrained } = this.preemptor;
+    const { workload: own, member } = this.preemptor;
+    const wouldBorrow = this.books.borrows(member, this.cells);
     const { chosen, order } = this.field;
     for (const holder of holders) {
       const { workload, charge } = holder;
@@ -135,7 +135,7 @@ export class Search {
         if (order.queuedAt(workload) <= order.queuedAt(own)) continue;
       }
       if (chosen.has(workload) || this.exempt.has(workload)) continue;
-      if (isRestrained && isSafeFromRestrained(workload, own)) continue;
+      if (isShielded(workload, own, wouldBorrow)) continue;
       if (this.contested.some((cell) => charge.has(cell))) yield holder;
     }
   }

@@ -13,6 +13,7 @@ import {
 import { whyUnusable } from '../cohorts/ancestry.js';
 import { isObstacle } from '../scheduler/claim.js';
 import type { ClusterQueueSpec, Flavor, Offer, ResourceGroup } from '../scheduler/offer.js';
+import { checksListed } from './checks.js';
 import {
   admissionCheckErrors,
   clusterQueueErrors,
@@ -40,8 +41,8 @@ export function flavorNames({ resourceGroups = [] }: ClusterQueueSpec = {}): str
   return [...new Set(resourceGroups.flatMap((group) => group.flavors.map(({ name }) => name)))];
 }
 
-export function checkNames({ admissionChecksStrategy }: ClusterQueueSpec = {}): string[] {
-  return admissionChecksStrategy?.admissionChecks.map(({ name }) => name) ?? [];
+export function checkNames(spec?: ClusterQueueSpec): string[] {
+  return checksListed(spec).map(({ name }) => name);
 }
 
 /** Why a queue's checks cannot all be answered. The message is a clause. */

@@ -1,6 +1,14 @@
 import type { ClusterQueueSpec } from '../scheduler/offer.js';
 import type { Admission } from '../workload/state.js';
 
+type Strategy = NonNullable<ClusterQueueSpec['admissionChecksStrategy']>;
+
+/** Kueue's v1beta1 CRD lets in a strategy with no list. */
+export function checksListed({ admissionChecksStrategy }: ClusterQueueSpec = {}) {
+  const { admissionChecks = [] }: Partial<Strategy> = admissionChecksStrategy ?? {};
+  return admissionChecks;
+}
+
 /**
  * The AdmissionChecks that a Workload must pass, by name. Until it has an admission, those are the
  * ones that apply whichever flavors it gets.
@@ -13,7 +21,7 @@ export function checksFor(spec: ClusterQueueSpec, admission?: Admission): string
     (assigned
       ? assigned.some((flavor) => onFlavors.includes(flavor))
       : (listed ?? []).every((flavor) => onFlavors.includes(flavor)));
-  return (spec.admissionChecksStrategy?.admissionChecks ?? [])
+  return checksListed(spec)
     .filter(({ onFlavors = [] }) => applies(onFlavors))
     .map(({ name }) => name)
     .sort();

@@ -7,7 +7,7 @@ import { assign, clash, placed, placeLargest, smallest } from './assignment.js';
 import type { Judge, Shortfall } from './assignment.js';
 import { amountsOf, type Claim } from './claim.js';
 import type { Flavor, Offer } from './offer.js';
-import { verdict, type Verdict } from './verdict.js';
+import { neverFits, type Verdict } from './verdict.js';
 
 function describe({ podSet, need, flavors, charge }: Shortfall, member: Member): string {
   const idle = new Books();
@@ -40,7 +40,7 @@ export function whyNever(claim: Claim, member: Member, offer: Offer): Verdict | 
   if (placeLargest(claim, (sized) => placed(attempt(sized)))) return undefined;
   const shortfall = attempt(smallest(claim)) as Shortfall;
   const where = `in ClusterQueue ${member.name}${member.parent ? ', with all it may borrow' : ''}`;
-  return verdict('ExceedsMaxQuota', `${where}, ${describe(shortfall, member)}`);
+  return neverFits(`${where}, ${describe(shortfall, member)}`);
 }
 
 /** What a claim would take of its queue's nominal quota, if that alone can hold it. */

@@ -7,7 +7,6 @@ import { withinNominal } from './ceiling.js';
 import { Holds } from './holds.js';
 import { Lane, type Contenders, type Entry } from './lane.js';
 import { Outlook, type Occupancy } from './outlook.js';
-import { termsOf } from './verdict.js';
 
 export interface CycleInput extends Occupancy {
   /** One list for each active queue. */
@@ -96,7 +95,7 @@ class Round {
   }
 
   private placeAsPromised(entry: Entry): Placement | undefined {
-    const terms = termsOf(entry.group.verdict);
+    const terms = entry.group.verdict?.promise?.terms;
     return terms && this.place(entry, false, onTerms(entry.group.claim, terms));
   }
 

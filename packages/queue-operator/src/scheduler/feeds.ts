@@ -5,7 +5,7 @@ import type { QueueSettings } from '../config/settings.js';
 import { isLeaving } from '../preemption/holders.js';
 import { offerOf, whyClosed } from '../queues/activity.js';
 import { isProtected } from '../queues/finalizer.js';
-import { heldAdmission } from '../workload/state.js';
+import { heldAdmission, reservationTimeOf } from '../workload/state.js';
 import { whyNever } from './ceiling.js';
 import { claimsIn, isObstacle } from './claim.js';
 import type { Contenders } from './lane.js';
@@ -38,9 +38,14 @@ export function feedsOf(clusterQueue: string, view: View, settings: QueueSetting
 function isRoomMade(verdict: Verdict | undefined, view: View): boolean {
   if (verdict?.reason !== 'WaitingForPreemptedWorkloads')
     return verdict?.reason === 'WaitingForPodsReady';
-  return (verdict.blockers ?? []).every((name) => {
+  return (verdict.promise?.awaited ?? []).every(({ reservedAt, ...name }) => {
     const awaited = view.get(Workload, name);
-    return !awaited || !heldAdmission(awaited) || isLeaving(awaited);
+    return (
+      !awaited ||
+      !heldAdmission(awaited) ||
+      isLeaving(awaited) ||
+      reservationTimeOf(awaited) !== reservedAt
+    );
   });
 }
 
@@ -57,13 +62,12 @@ export function contendersIn(
   if (!offer || isObstacle(offer)) return [];
   return feeds.flatMap(({ namespace, line }) => {
     const claimOf = claimsIn(namespace, offer, view, settings);
-    return [...line.groups.values()].flatMap(({ shape, workloads, verdict, restrainedUntil }) => {
+    return [...line.groups.values()].flatMap(({ shape, workloads, verdict }) => {
       const claim = claimOf(shape);
       if (isObstacle(claim)) return [];
-      const isRestrained = restrainedUntil !== undefined && !view.reached(restrainedUntil);
       const never = whyNever(claim, member, offer);
       const hasRoomMade = isRoomMade(verdict, view);
-      return [{ member, offer, claim, workloads, verdict, never, hasRoomMade, isRestrained }];
+      return [{ member, offer, claim, workloads, verdict, never, hasRoomMade }];
     });
   });
 }

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { cohort, SEEDED, viewOf } from '../objects.fixture.js';
 import { Model, tenantOf, waysToRun } from './model.fixture.js';
 import { conditionOf, fair, FINAL, holds, INITIAL, Site, team } from './site.fixture.js';
+import { storedVerdict } from './verdict.js';
 
 const QUEUES = ['w', 'x', 'y', 'z'];
 const oneOf = fc.constantFrom;
@@ -96,7 +97,8 @@ const history = fc.record({
 const nameOf = (w) => w.metadata.name;
 const isAdmission = ({ target, status }) => status.admission && !target.status?.admission;
 const isEviction = ({ target }) => target.status?.admission;
-const isPromised = (w) => conditionOf(w, 'QuotaReserved')?.message.startsWith('Quota is held');
+const verdictOn = (w) => storedVerdict(w)?.reason;
+const isPromised = (w) => verdictOn(w) === 'WaitingForPreemptedWorkloads';
 const admittedBy = (writes) =>
   writes.filter(isAdmission).map(({ target, status }) => tenantOf(target, status.admission));
 
@@ -211,8 +213,8 @@ function checkAtRest(site, seen) {
     const line = Model.line(site.all('Workload'), queue);
     const possible = line.filter((w) => waysToRun(w).some((way) => model.fits([], way)));
     for (const w of line) {
-      expect(isPromised(w) ?? false).toBe(false);
-      expect(/could not fit/.test(site.messageOf(nameOf(w)))).toBe(!possible.includes(w));
+      expect(isPromised(w)).toBe(false);
+      expect(verdictOn(w) === 'ExceedsMaxQuota').toBe(!possible.includes(w));
       seen(possible.includes(w) ? 'waiting' : 'never');
     }
     const next =
@@ -233,8 +235,10 @@ function cycle(site, seen) {
   return writes;
 }
 
+/** Weeks pass between cycles, so that a rest which only some timer keeps is no rest. */
 function comeToRest(site, seen) {
   for (let cycles = 0; ; cycles++) {
+    site.now += 30 * 86_400_000;
     expect(cycles).toBeLessThan(200);
     const writes = cycle(site, seen);
     const [stopping] = Object.keys(site.victims());
@@ -313,6 +317,64 @@ test('in a full queue of mixed sizes, a preemptor takes no victim that it could 
       );
       site.schedule().submit('x9', { cpu: wanted, gpu: 0 }, { priority: 9 });
       comeToRest(site, (what) => (several += Number(what === 'several victims')));
+    }),
+    { ...SEEDED, numRuns: 40 },
+  );
+  expect(several).toBeGreaterThan(0);
+});
+
+test('among rivals that may all take from each other, preemption ends for good', () => {
+  const preemption = {
+    reclaimWithinCohort: 'Any',
+    withinClusterQueue: 'LowerOrNewerEqualPriority',
+  };
+  const quota = (cpu, gpu) => [{ a: { cpu, gpu }, b: { cpu: 0, gpu: 0 } }];
+  const job = fc.record({ queue: oneOf('w', 'x', 'y'), gpu: oneOf(1, 2, 3), priority: evenly(1) });
+  let rings = 0;
+  fc.assert(
+    fc.property(
+      oneOf(fair(FINAL), fair(FINAL, INITIAL), fair(INITIAL), {}),
+      fc.tuple(evenly(1), evenly(1), evenly(1)),
+      fc.array(job, { minLength: 3, maxLength: 7 }),
+      (settings, owned, jobs) => {
+        const rivals = owned.map((gpu, i) => team(QUEUES[i], quota(0, gpu), { preemption }));
+        const site = new Site([...rivals, team('z', quota(3, 2))], settings);
+        // CPU keeps their shares equal until one borrows many GPUs.
+        for (const name of ['w', 'x', 'y'])
+          site.run(`${name}base`, { cpu: 1, gpu: 0 }, { priority: 9 });
+        jobs.forEach(({ queue, gpu, priority }, index) =>
+          site.submit(`${queue}${index}`, { cpu: 0, gpu }, { priority }).schedule(),
+        );
+        comeToRest(site, () => undefined);
+        const counts = site
+          .all('Workload')
+          .flatMap((w) => w.status?.schedulingStats?.evictions ?? []);
+        rings += Number(counts.some(({ count }) => count >= 3));
+      },
+    ),
+    { ...SEEDED, numRuns: 60, endOnFailure: true },
+  );
+  expect(rings).toBeGreaterThan(0);
+}, 120_000);
+
+test('a preemptor takes from other queues no victim that it could spare', () => {
+  const held = fc.array(fc.tuple(oneOf('w', 'y'), oneOf(1, 1, 2, 3, 5)), {
+    minLength: 3,
+    maxLength: 6,
+  });
+  let several = 0;
+  fc.assert(
+    fc.property(held, oneOf(2, 3, 4, 5), oneOf({}, fair(FINAL)), (borrowers, wanted, settings) => {
+      const cpu = borrowers.reduce((sum, [, size]) => sum + size, 0);
+      const quota = (nominal) => [{ a: { cpu: nominal, gpu: 0 } }];
+      const owner = team('x', quota(cpu), { preemption: { reclaimWithinCohort: 'Any' } });
+      const site = new Site([owner, team('w', quota(0)), team('y', quota(0))], settings);
+      borrowers.forEach(([queue, size], priority) =>
+        site.submit(`${queue}${priority}`, { cpu: size, gpu: 0 }, { priority }),
+      );
+      site.schedule().submit('x9', { cpu: wanted, gpu: 0 }, { priority: 0 });
+      comeToRest(site, (what) => (several += Number(what === 'several victims')));
+      expect(site.running().includes('x9')).toBe(wanted <= cpu);
     }),
     { ...SEEDED, numRuns: 40 },
   );

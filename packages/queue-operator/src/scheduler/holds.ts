@@ -2,6 +2,7 @@ import type { Workload } from '@headway-k8s/api';
 import { trueCondition } from '@headway-k8s/core';
 import type { Books } from '../cohorts/books.js';
 import type { Member } from '../cohorts/member.js';
+import { restraintOf } from '../preemption/restraint.js';
 import type { Charge } from '../quota/ledger.js';
 import type { Placement } from './assignment.js';
 import type { Entry } from './lane.js';
@@ -55,7 +56,7 @@ export class Holds {
       hold.isSaving
         ? this.has(workload)
         : hold.workload === workload ||
-          (hold.member === group.member && outranks(hold) && !group.isRestrained),
+          (hold.member === group.member && outranks(hold) && restraintOf(workload) === 0),
     );
     const savings = all.filter((hold) => hold.isSaving && !this.has(workload));
     // A victim that came straight back would only be preempted again.

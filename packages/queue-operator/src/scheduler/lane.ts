@@ -17,7 +17,6 @@ export interface Contenders {
   readonly never: Verdict | undefined;
   /** Whether an earlier cycle has made room for them, which is now theirs to take. */
   readonly hasRoomMade: boolean;
-  readonly isRestrained: boolean;
 }
 
 export interface Entry {

@@ -1,6 +1,6 @@
 import { Workload } from '@headway-k8s/api';
 import type { Index } from '@headway-k8s/core';
-import { restrainedUntil } from '../preemption/restraint.js';
+import { restraintOf } from '../preemption/restraint.js';
 import { shapeKey, type Shape } from '../requests/shape.js';
 import { isInLine, localQueueKey } from '../workload/state.js';
 import { inspect } from '../workload/validation.js';
@@ -11,7 +11,6 @@ import { storedVerdict, type Verdict } from './verdict.js';
 export interface Lookalikes {
   readonly shape: Shape;
   readonly verdict: Verdict | undefined;
-  readonly restrainedUntil: number | undefined;
   /** In the order of admission. */
   readonly workloads: Workload[];
 }
@@ -31,9 +30,9 @@ function defineLines({ compare }: Order): Index<Workload, Line> {
   ): void {
     const { shape, errors } = inspect(workload);
     if (errors.length > 0) return;
-    const marks = { verdict: storedVerdict(workload), restrainedUntil: restrainedUntil(workload) };
-    const key = shapeKey(shape) + JSON.stringify(marks);
-    const group = line.groups.get(key) ?? { shape, ...marks, workloads: [] };
+    const verdict = storedVerdict(workload);
+    const key = shapeKey(shape) + JSON.stringify([verdict, restraintOf(workload)]);
+    const group = line.groups.get(key) ?? { shape, verdict, workloads: [] };
     const place = placeIn(group.workloads, (other) => compare(other, workload) < 0);
     edit(group.workloads, place);
     if (group.workloads.length > 0) line.groups.set(key, group);

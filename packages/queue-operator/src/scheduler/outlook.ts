@@ -93,10 +93,10 @@ export class Outlook {
   }
 
   private victimsFor({ workload, group }: Entry, charge: Charge): Victim[] | undefined {
-    const { member, offer, isRestrained, never } = group;
+    const { member, offer, never } = group;
     const { strategies } = this.occupancy;
     const policies = offer.spec.preemption ?? {};
-    const preemptor = { workload, member, policies, isRestrained };
+    const preemptor = { workload, member, policies };
     const search = new Search(preemptor, [...charge.keys()], this.future, this.field);
 
     const reclaims = (policies.reclaimWithinCohort ?? 'Never') !== 'Never';

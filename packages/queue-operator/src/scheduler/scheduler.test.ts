@@ -385,6 +385,19 @@ describe('a Workload without quota is told why', () => {
     expect(why(retold).reason).toBe('WaitingForQuota');
   });
 
+  test('from what the scheduler stored, and never from the words of a message', () => {
+    const why = (w) => standingOf(w, viewOf([pool(), ...SURROUNDINGS]), DEFAULT_SETTINGS).wait;
+    const [told] = written(pool(), [cpus('w', 5)]);
+    const [prose] = told.status.conditions;
+    const saying = (...conditions) => why({ ...told, status: { conditions } });
+    expect(saying(prose).reason).toBe('WaitingForQuota');
+    const reworded = told.status.conditions.with(0, { ...prose, message: 'See Workload a/b.' });
+    expect(saying(...reworded)).toMatchObject({
+      reason: 'ExceedsMaxQuota',
+      blockers: [{ kind: 'ClusterQueue', name: 'pool' }],
+    });
+  });
+
   test('without a look at usage or at other queues, which would wake it at every admission', () => {
     const view = viewOf([pool({ cohortName: 'all' }), ...SURROUNDINGS]);
     const filled = [];

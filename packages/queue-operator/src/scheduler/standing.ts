@@ -4,10 +4,11 @@ import type { QueueSettings } from '../config/settings.js';
 import { OFFER_USES, routeOf } from '../queues/activity.js';
 import { describeAmounts, writeAmounts } from '../quota/amounts.js';
 import { evictionOf, isDeactivated, type WorkloadStatus } from '../workload/state.js';
+import type { Cause } from '../workload/status-writes.js';
 import { inspect } from '../workload/validation.js';
 import { amountsOf, CLAIM_USES, claimsIn, isObstacle, totalOf, type Claim } from './claim.js';
 import type { Offer } from './offer.js';
-import { storedVerdict, type Verdict } from './verdict.js';
+import { asCondition, storedVerdict, type Verdict } from './verdict.js';
 
 /** Why a Workload holds no quota. */
 export interface Standing extends Pick<WorkloadStatus, 'resourceRequests'> {
@@ -17,6 +18,8 @@ export interface Standing extends Pick<WorkloadStatus, 'resourceRequests'> {
   readonly reason: 'Pending' | 'Inadmissible' | 'Waiting';
   /** Whether it has reached an active ClusterQueue. */
   readonly inLine: boolean;
+  /** The scheduler's, as its condition. */
+  readonly verdict?: Cause;
 }
 
 export const STANDING_USES: readonly Use[] = [
@@ -37,11 +40,19 @@ function turnOf(claim: Claim, { name }: Offer): Wait {
 }
 
 export function standingInLine(claim: Claim, offer: Offer, verdict: Verdict | undefined): Standing {
-  const blockers = [{ kind: 'ClusterQueue', name: offer.name }];
+  const blockers = verdict?.promise?.awaited.map(({ namespace, name }) => ({
+    kind: 'Workload',
+    namespace,
+    name,
+  })) ?? [{ kind: 'ClusterQueue', name: offer.name }];
+  const said = verdict
+    ? { reason: verdict.reason, message: verdict.message }
+    : turnOf(claim, offer);
   return {
     reason: verdict?.reason === 'WaitingForPodsReady' ? 'Waiting' : 'Pending',
-    wait: { blockers, ...(verdict ?? turnOf(claim, offer)) },
+    wait: { blockers, ...said },
     inLine: true,
+    verdict: verdict && asCondition(verdict),
     resourceRequests: claim.map((podSet) => ({
       name: podSet.name,
       resources: writeAmounts(totalOf(podSet)),

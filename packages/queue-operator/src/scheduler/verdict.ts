@@ -1,8 +1,12 @@
 // What only the scheduler can know of a waiting Workload, as it takes the whole tree or its usage.
-// It is kept in the QuotaReserved message, whose opening words say which verdict it is. So it costs
-// no write of its own, survives a restart, and goes with the write that admits the Workload.
+// It is kept in a condition of its own, which rides on the writes that explain and admit the Workload.
 import type { Workload } from '@headway-k8s/api';
-import { findCondition, keyOf, type Wait } from '@headway-k8s/core';
+import { findCondition, keyOf, trueCondition } from '@headway-k8s/core';
+import Type, { type Static } from 'typebox';
+import { parseChecked } from '../workload/checked-json.js';
+import { reservationTimeOf, VERDICT } from '../workload/state.js';
+import type { Cause } from '../workload/status-writes.js';
+import { compareText } from './order.js';
 
 const OPENINGS = {
   ExceedsMaxQuota: 'It could not fit even with all quota free',
@@ -10,44 +14,61 @@ const OPENINGS = {
   WaitingForPodsReady: 'It is next, once the Pods of all admitted Workloads are ready',
 };
 
-export interface Verdict extends Wait {
-  readonly reason: keyof typeof OPENINGS;
-}
-
-const REASONS = Object.keys(OPENINGS) as Verdict['reason'][];
 const MOST_NAMED = 5;
 
 /** What a waiting Workload is to get. Without these, two promises could drift onto the same quota. */
-export interface Terms {
-  readonly pods: number;
-  readonly flavors: readonly string[];
+const Terms = Type.Object({ pods: Type.Integer(), flavors: Type.Array(Type.String()) });
+export type Terms = Static<typeof Terms>;
+
+/** As JSON, it is the message of the condition. */
+const QuotaPromise = Type.Object({
+  terms: Terms,
+  awaited: Type.Array(
+    Type.Object({ namespace: Type.String(), name: Type.String(), reservedAt: Type.String() }),
+  ),
+});
+
+export interface Verdict {
+  readonly reason: keyof typeof OPENINGS;
+  /** For a person, and never parsed. */
+  readonly message: string;
+  readonly promise?: Static<typeof QuotaPromise>;
 }
 
-export function verdict(reason: Verdict['reason'], details: string, terms?: Terms): Verdict {
-  const promise = terms
-    ? ` Pods to start: ${terms.pods}. Flavors: ${terms.flavors.join(', ')}.`
-    : '';
-  return { reason, message: `${OPENINGS[reason]}: ${details}.${promise}` };
+const isReason = (reason: string): reason is Verdict['reason'] => Object.hasOwn(OPENINGS, reason);
+
+export const nameOf = ({ metadata }: Workload) => `Workload ${keyOf(metadata)}`;
+
+export function neverFits(why: string): Verdict {
+  return { reason: 'ExceedsMaxQuota', message: `${OPENINGS.ExceedsMaxQuota}: ${why}.` };
 }
 
-export function termsOf(given: Verdict | undefined): Terms | undefined {
-  const [, pods, flavors = ''] =
-    / Pods to start: (\d+)\. Flavors: ([\w., -]*)\.$/.exec(given?.message ?? '') ?? [];
-  return pods ? { pods: Number(pods), flavors: flavors.split(', ') } : undefined;
+export function promising(
+  reason: Exclude<Verdict['reason'], 'ExceedsMaxQuota'>,
+  terms: Terms,
+  workloads: readonly Workload[],
+  trouble = '',
+): Verdict {
+  const named = workloads
+    .toSorted((a, b) => compareText(nameOf(a), nameOf(b)))
+    .slice(0, MOST_NAMED);
+  const names = named.map(nameOf).join(', ') + (workloads.length > MOST_NAMED ? ' and others' : '');
+  const offered = `Pods to start: ${terms.pods}. Flavors: ${terms.flavors.join(', ')}.`;
+  const awaited = named.map((workload) => {
+    const { namespace = '', name } = workload.metadata;
+    return { namespace, name, reservedAt: reservationTimeOf(workload) };
+  });
+  const message = `${OPENINGS[reason]}: ${names}${trouble}. ${offered}`;
+  return { reason, message, promise: { terms, awaited } };
 }
 
-export function nameAll(workloads: readonly Workload[]): string {
-  const names = workloads.map(({ metadata }) => `Workload ${keyOf(metadata)}`).sort();
-  const more = names.length > MOST_NAMED ? ' and others' : '';
-  return names.slice(0, MOST_NAMED).join(', ') + more;
+export function asCondition({ reason, promise }: Verdict): Cause {
+  return { reason, message: promise ? JSON.stringify(promise) : '' };
 }
 
-export function storedVerdict(workload: Workload): Verdict | undefined {
-  const { message = '' } = findCondition(workload.status?.conditions, 'QuotaReserved') ?? {};
-  const reason = REASONS.find((one) => message.startsWith(OPENINGS[one]));
-  if (!reason) return undefined;
-  const blockers = [...message.matchAll(/Workload ([\w-]+)\/([\w.-]*\w)/g)].map(
-    ([, namespace, name = '']) => ({ kind: 'Workload', namespace, name }),
-  );
-  return { reason, message, ...(blockers.length > 0 && { blockers }) };
+export function storedVerdict({ status }: Workload): Verdict | undefined {
+  const stored = trueCondition(status?.conditions, VERDICT);
+  if (!stored || !isReason(stored.reason)) return undefined;
+  const { message = '' } = findCondition(status?.conditions, 'QuotaReserved') ?? {};
+  return { reason: stored.reason, message, promise: parseChecked(QuotaPromise, stored.message) };
 }

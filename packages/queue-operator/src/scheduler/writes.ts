@@ -1,6 +1,7 @@
 // What a cycle has decided, as writes to Workloads.
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import { keyOf, sameJson, type Announcement, type View, type Write } from '@headway-k8s/core';
+import { preemptionBy } from '../metrics/steps.js';
 import type { Victim } from '../preemption/search.js';
 import { checksFor } from '../queues/checks.js';
 import { explain, preempt, reserve } from '../workload/transitions.js';
@@ -8,7 +9,7 @@ import { assignmentsOf, termsFor } from './assignment.js';
 import type { Cycle, Grant } from './cycle.js';
 import type { Contenders, Entry } from './lane.js';
 import { standingInLine } from './standing.js';
-import { nameAll, termsOf, verdict, type Verdict } from './verdict.js';
+import { nameOf, promising, type Verdict } from './verdict.js';
 
 const PURPOSES: Record<Victim['reason'], string> = {
   InClusterQueue: 'which comes first in that queue',
@@ -26,29 +27,33 @@ function eviction({ workload, reason }: Victim, by: Entry, now: number): Write[]
   const { uid, labels } = by.workload.metadata;
   const jobUid = labels?.[QueueLabel.jobUid];
   const ids = `UID: ${uid}${jobUid ? `, JobUID: ${jobUid}` : ''}`;
-  const message = `Preempted for ${nameAll([by.workload])} (${ids}) of ClusterQueue ${by.group.offer.name}, ${PURPOSES[reason]}.`;
+  const message = `Preempted for ${nameOf(by.workload)} (${ids}) of ClusterQueue ${by.group.offer.name}, ${PURPOSES[reason]}.`;
   const announce: Announcement[] = [
+    preemptionBy(by.group.offer.name, reason),
     { type: 'Normal', reason: 'Preempted', message, about: workload },
     {
       type: 'Normal',
       reason: 'PreemptedWorkload',
-      message: `Preempted ${nameAll([workload])} (${reason}).`,
+      message: `Preempted ${nameOf(workload)} (${reason}).`,
       about: by.workload,
     },
   ];
-  return preempt(workload, { reason, message }, now).map((write) => ({ ...write, announce }));
+  return preempt(workload, { reason, message }, now).map((write) => ({
+    ...write,
+    announce: [...(write.announce ?? []), ...announce],
+  }));
 }
 
 /** With no verdict, it is told that it waits its turn. */
 function tell({ workload, group }: Entry, wanted: Verdict | undefined, now: number): Write[] {
-  if (wanted?.message === group.verdict?.message) return [];
+  if (sameJson(wanted, group.verdict)) return [];
   const { wait, ...standing } = standingInLine(group.claim, group.offer, wanted);
   return explain(workload, { ...standing, message: wait.message }, now);
 }
 
 /** A promise is stored before its victims are evicted, so that none can take its quota again. */
 function isNew({ group, placement }: Grant): boolean {
-  return !sameJson(termsOf(group.verdict), termsFor(placement));
+  return !sameJson(group.verdict?.promise?.terms, termsFor(placement));
 }
 
 function* promise(grant: Cycle['promised'][number], view: View): Generator<Write> {
@@ -57,11 +62,7 @@ function* promise(grant: Cycle['promised'][number], view: View): Generator<Write
     const refusal = view.refusal(Workload, metadata);
     return refusal ? [`. The eviction of ${keyOf(metadata)} fails: ${refusal.message}`] : [];
   });
-  const wanted = verdict(
-    'WaitingForPreemptedWorkloads',
-    nameAll(awaited) + trouble,
-    termsFor(placement),
-  );
+  const wanted = promising('WaitingForPreemptedWorkloads', termsFor(placement), awaited, trouble);
   yield* tell(grant, wanted, view.now());
   if (isNew(grant)) return;
   for (const victim of placement.victims) yield* eviction(victim, grant, view.now());
@@ -88,16 +89,12 @@ export function* writesOf(
     if (grant === unbacked) break;
   }
   if (cutOff && unready.length > 0) {
-    yield* tell(
-      cutOff,
-      verdict('WaitingForPodsReady', nameAll(unready), termsFor(cutOff.placement)),
-      now,
-    );
+    yield* tell(cutOff, promising('WaitingForPodsReady', termsFor(cutOff.placement), unready), now);
   }
 
   const answered = new Set([...admitted, ...promised, cutOff].map((entry) => entry?.workload));
   for (const group of groups) {
-    if (group.verdict?.message === group.never?.message) continue;
+    if (sameJson(group.verdict, group.never)) continue;
     // A cycle that was cut short may not have come to it.
     if ((cutOff ?? unbacked) && group.verdict?.reason === 'WaitingForPreemptedWorkloads') continue;
     for (const workload of group.workloads) {

@@ -109,15 +109,15 @@ function decide(workload: Workload, scope: Scope, view: View): Plan {
   }
   // The job's reconciler finishes it, but a deletion need not wait for that.
   if (hasEnded) return proceed(isDeleting(workload) ? unprotect(Workload, workload) : []);
-  if (owner ? isDeleting(owner.job) : isDeleting(workload) || isOfJob(workload, scope)) {
-    return abandon(workload, view);
+  if (owner ? isDeleting(owner.job) : isOfJob(workload, scope)) return abandon(workload, view);
+  const keeper = isLabelled ? owner : undefined;
+  if (isDeleting(workload)) {
+    return keeper ? { outcome: outcomeWithJob(workload, keeper, view) } : abandon(workload, view);
   }
-  if (owner && isDeleting(workload)) return { outcome: outcomeWithJob(workload, owner, view) };
 
   const verdict = followVerdicts(workload, view.now());
   if (verdict.length > 0) return proceed(verdict);
   const admission = heldAdmission(workload);
-  const keeper = isLabelled ? owner : undefined;
   const plan = admission
     ? decideHolding(workload, admission, keeper, settings, view)
     : decideWaiting(workload, keeper, settings, view);

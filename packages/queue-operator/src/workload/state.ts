@@ -9,6 +9,9 @@ export type PodSet = NonNullable<WorkloadSpec['podSets']>[number];
 export type Admission = NonNullable<WorkloadStatus['admission']>;
 export type CheckState = NonNullable<WorkloadStatus['admissionChecks']>[number];
 
+/** The condition in which the scheduler keeps what it has decided about one that waits. */
+export const VERDICT = 'headway.dev/Verdict';
+
 export function evictionOf(workload: Workload): Condition | undefined {
   return trueCondition(workload.status?.conditions, 'Evicted');
 }
@@ -44,7 +47,16 @@ export function attemptOf(workload: Workload): number {
 /** The quota that it holds. Eviction, deactivation and deletion do not end that; release does. */
 export function heldAdmission(workload: Workload): Admission | undefined {
   const { conditions, admission } = workload.status ?? {};
-  return trueCondition(conditions, 'QuotaReserved') && !finishOf(workload) ? admission : undefined;
+  if (!admission || !trueCondition(conditions, 'QuotaReserved') || finishOf(workload))
+    return undefined;
+  // Kueue's CRD requires neither field.
+  const { clusterQueue = '', podSetAssignments = [] }: Partial<Admission> = admission;
+  return { clusterQueue, podSetAssignments };
+}
+
+/** When it took the quota that it holds. */
+export function reservationTimeOf(workload: Workload): string {
+  return trueCondition(workload.status?.conditions, 'QuotaReserved')?.lastTransitionTime ?? '';
 }
 
 export function isAdmitted(workload: Workload): boolean {

@@ -8,7 +8,8 @@ import {
   type Condition,
   type Write,
 } from '@headway-k8s/core';
-import type { WorkloadStatus } from './state.js';
+import { stepsTaken } from '../metrics/steps.js';
+import { VERDICT, type WorkloadStatus } from './state.js';
 
 /** Outside clients clear `admission` by applying under this name, so it must be the sole owner. */
 const FIELD_MANAGER = 'kueue-admission';
@@ -21,6 +22,7 @@ const OWN_CONDITIONS = new Set([
   'Requeued',
   'DeactivationTarget',
   'Finished',
+  VERDICT,
 ]);
 
 export interface Cause {
@@ -53,7 +55,9 @@ export function apply(
   const conditions = workload.status?.conditions?.filter(({ type }) => OWN_CONDITIONS.has(type));
   const before = { ...workload.status, conditions, reclaimablePods: undefined };
   const after = changed(workload, { ...before, ...fields }, changes, now);
-  return sameJson(before, after) ? [] : [applyStatus(Workload, workload, FIELD_MANAGER, after)];
+  if (sameJson(before, after)) return [];
+  const announce = stepsTaken(workload, after, now);
+  return [applyStatus(Workload, workload, FIELD_MANAGER, after, { announce })];
 }
 
 /** For a change that removes what another controller may have written, which an apply would leave. */
@@ -64,7 +68,8 @@ export function overwrite(
   fields: WorkloadStatus = {},
 ): Write[] {
   const after = changed(workload, { ...workload.status, ...fields }, changes, now);
-  return sameJson(workload.status ?? {}, after) ? [] : [patchStatus(Workload, workload, after)];
+  if (sameJson(workload.status ?? {}, after)) return [];
+  return [patchStatus(Workload, workload, after, { announce: stepsTaken(workload, after, now) })];
 }
 
 /** `counts` has every pod set. It goes alone, so that nothing else depends on its being accepted. */

@@ -10,6 +10,7 @@ import {
   evictionOf,
   heldAdmission,
   isDeactivated,
+  VERDICT,
   type Admission,
   type WorkloadStatus,
 } from './state.js';
@@ -40,6 +41,12 @@ function backInLine(workload: Workload): Change | false {
   return is('Requeued', true, { reason, message: 'It is back in the queue.' });
 }
 
+/** It is turned off and not left out, as an apply cannot remove what another manager also wrote. */
+function withdrawVerdict({ status }: Workload): Change | undefined {
+  const withdrawn = { reason: 'Withdrawn', message: '' };
+  return trueCondition(status?.conditions, VERDICT) && is(VERDICT, false, withdrawn);
+}
+
 function admitted({ clusterQueue }: Admission): Change {
   const message = `Admitted by ClusterQueue ${clusterQueue}.`;
   return is('Admitted', true, { reason: 'Admitted', message });
@@ -65,6 +72,7 @@ export function reserve(
     trueCondition(conditions, 'Evicted') && is('Evicted', false, reserved),
     trueCondition(conditions, 'Preempted') && is('Preempted', false, reserved),
     backInLine(workload),
+    withdrawVerdict(workload),
   ];
   return apply(workload, now, changes, { admission, admissionChecks, resourceRequests: undefined });
 }
@@ -83,13 +91,18 @@ export function syncChecks(workload: Workload, names: readonly string[], now: nu
 /** Says why a Workload that holds no quota has none. */
 export function explain(
   workload: Workload,
-  why: Cause & Pick<WorkloadStatus, 'resourceRequests'> & { readonly inLine: boolean },
+  why: Cause &
+    Pick<WorkloadStatus, 'resourceRequests'> & {
+      readonly inLine: boolean;
+      readonly verdict?: Cause;
+    },
   now: number,
 ): Write[] {
   const isReactivated =
     !isDeactivated(workload) && evictionOf(workload)?.reason.startsWith('Deactivated');
   const changes = [
     is('QuotaReserved', false, why),
+    why.verdict ? is(VERDICT, true, why.verdict) : withdrawVerdict(workload),
     (why.inLine || isReactivated) && backInLine(workload),
   ];
   return apply(workload, now, changes, { resourceRequests: why.resourceRequests });

@@ -1,0 +1,16 @@
+import { schemaErrors } from '@headway-k8s/core';
+import type { Static, TSchema } from 'typebox';
+
+/** Reads JSON that the operator stored where others may edit it. Undefined if it is spoilt. */
+export function parseChecked<Schema extends TSchema>(
+  schema: Schema,
+  text: string | undefined,
+): Static<Schema> | undefined {
+  if (!text) return undefined;
+  try {
+    const value = JSON.parse(text) as Static<Schema>;
+    return schemaErrors(schema, value).length === 0 ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
