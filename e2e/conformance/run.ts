@@ -4,15 +4,18 @@ import { crds } from '@headway-k8s/api';
 import { messageOf, readDocuments } from '@headway-k8s/core/internal';
 import { World } from '../harness/world.js';
 import { jobSetSuite } from './jobset/suite.js';
+import { queueSuite } from './queue/suite.js';
 import { raySuite } from './ray/suite.js';
 import type { Suite, Verdict, WhoseCrds } from './suite.js';
 import { trainingSuite } from './training/suite.js';
 
-const SUITES: Suite[] = [jobSetSuite, raySuite, trainingSuite];
+const SUITES: Suite[] = [jobSetSuite, queueSuite, raySuite, trainingSuite];
 
 const manifestsIn = (folder: string) => readdirSync(folder).filter((file) => /\.ya?ml$/.test(file));
 const read = async (path: string) =>
   (await readDocuments(path)).map(({ value }) => value as object);
+
+const operatorsOf = ({ name, beside = [] }: Suite) => [name, ...beside];
 
 const failure = (error: unknown): Verdict => ({
   result: 'FAIL',
@@ -28,7 +31,8 @@ async function playSample(
 ) {
   const play = suite.plays.get(file);
   if (!play) throw new Error('no expectation is written for this sample');
-  return play(world, await read(join(folder, file)), whose);
+  const readSample = (name: string) => read(join(folder, name));
+  return play(world, await readSample(file), whose, readSample);
 }
 
 async function playSuite(suite: Suite, folder: string, whose: WhoseCrds, definitions: object[]) {
@@ -43,16 +47,18 @@ async function playSuite(suite: Suite, folder: string, whose: WhoseCrds, definit
   const world = new World();
   try {
     await world.start({
-      operators: [suite.name],
+      operators: operatorsOf(suite),
       args: { [suite.name]: suite.flags },
       crds: definitions,
       nodes: suite.nodes,
     });
     const files = [...new Set([...manifestsIn(folder), ...suite.plays.keys()])].sort();
-    const playing = files.map((file) =>
-      playSample(world, suite, folder, file, whose).catch(failure),
-    );
-    for (const [index, verdict] of playing.entries()) report(files[index], await verdict);
+    const { alone = [] } = suite;
+    const play = (file: string) => playSample(world, suite, folder, file, whose).catch(failure);
+    const together = files.filter((file) => !alone.includes(file));
+    const playing = together.map(play);
+    for (const [index, verdict] of playing.entries()) report(together[index], await verdict);
+    for (const file of alone) report(file, await play(file));
   } catch (error) {
     report('(cluster)', failure(error));
   }
@@ -73,18 +79,17 @@ export async function run(upstream: string, operator?: string): Promise<number> 
 
   const verdicts: Verdict[] = [];
   for (const suite of chosen) {
-    const [samples, theirCrds] = ['samples', 'crds'].map((part) =>
-      join(upstream, part, suite.name),
-    );
-    const missing = [samples, theirCrds].find((folder) => !existsSync(folder));
+    const samples = join(upstream, 'samples', suite.name);
+    const theirCrds = operatorsOf(suite).map((name) => join(upstream, 'crds', name));
+    const missing = [samples, ...theirCrds].find((folder) => !existsSync(folder));
     if (missing) {
       console.error(`conformance: ${missing} does not exist`);
       return 2;
     }
     const theirs = await Promise.all(
-      manifestsIn(theirCrds).map((file) => read(join(theirCrds, file))),
+      theirCrds.flatMap((folder) => manifestsIn(folder).map((file) => read(join(folder, file)))),
     );
-    verdicts.push(...(await playSuite(suite, samples, 'our CRDs', crds([suite.name]))));
+    verdicts.push(...(await playSuite(suite, samples, 'our CRDs', crds(operatorsOf(suite)))));
     verdicts.push(...(await playSuite(suite, samples, 'upstream CRDs', theirs.flat())));
   }
 

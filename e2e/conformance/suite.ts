@@ -1,4 +1,5 @@
 import type { NodeSpec } from '@headway-k8s/cluster';
+import type { ShippedName } from '../harness/operator-under-test.js';
 import type { World } from '../harness/world.js';
 
 export interface Verdict {
@@ -9,14 +10,23 @@ export interface Verdict {
 export type WhoseCrds = 'our CRDs' | 'upstream CRDs';
 
 /** Plays one file's documents in a namespace of their own. It throws to fail. */
-export type Play = (world: World, documents: unknown[], whose: WhoseCrds) => Promise<Verdict>;
+export type Play = (
+  world: World,
+  documents: unknown[],
+  whose: WhoseCrds,
+  readSample: (file: string) => Promise<unknown[]>,
+) => Promise<Verdict>;
 
 /** The samples of one operator. */
 export interface Suite {
   /** The operator, and its folder under `samples/` and `crds/`. */
-  readonly name: 'jobset' | 'queue' | 'ray' | 'training';
+  readonly name: ShippedName;
+  /** Operators that run beside it, on CRDs from the same source. */
+  readonly beside?: readonly ShippedName[];
   readonly flags: string[];
   readonly nodes?: readonly NodeSpec[];
   /** By file name. A file without an entry fails, as does an entry without a file. */
   readonly plays: ReadonlyMap<string, Play>;
+  /** Files that reconfigure the operator. They are played one by one, after the rest. */
+  readonly alone?: readonly string[];
 }
