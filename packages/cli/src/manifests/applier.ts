@@ -67,16 +67,18 @@ export class Applier {
     return placed;
   }
 
-  /** Checks all of them with the server, and then creates or updates each. */
-  async applyAll(entries: readonly FileObject[]): Promise<void> {
+  /** Places them, and asks the server whether it would apply each. */
+  async check(entries: readonly FileObject[]): Promise<Placed[]> {
     const placed = await this.place(entries);
     for (const entry of placed) await this.send(entry, 'apply', true);
-    for (const entry of placed) {
-      const stored = await this.send(entry, 'apply', false);
-      this.say(`${titleOf(stored)}: applied`);
-      this.hasAddedKinds ||= stored.kind === CustomResourceDefinition.kind;
-      if (stored.kind === Namespace.kind) await this.awaitAccount(stored.metadata.name);
-    }
+    return placed;
+  }
+
+  async apply(entry: Placed): Promise<void> {
+    const stored = await this.send(entry, 'apply', false);
+    this.say(`${titleOf(stored)}: applied`);
+    this.hasAddedKinds ||= stored.kind === CustomResourceDefinition.kind;
+    if (stored.kind === Namespace.kind) await this.awaitAccount(stored.metadata.name);
   }
 
   /** Whether the server would take it, were its name free. */

@@ -1,13 +1,15 @@
-import { QueueLabel } from '@headway-k8s/api';
+import { QueueLabel, type ClusterQueue, type Workload } from '@headway-k8s/api';
 import {
   findCondition,
   isDeleting,
   publishedWaits,
   trueCondition,
+  type Condition,
   type Pod,
 } from '@headway-k8s/core';
 import type { Tone } from '../terminal/screen.js';
 import { counted } from '../terminal/text.js';
+import { borrowedResources } from './borrowing.js';
 import { stateOf } from './job-kinds.js';
 import type { Sighting } from './observer.js';
 
@@ -53,7 +55,9 @@ export function factsOf(sighting: Sighting): Fact[] {
 
   const counts = pods.length > 0 ? [fact(POD_COUNTS, podCounts(pods))] : [];
   const place = placeInLine(sighting);
+  const preemption = trueCondition(sighting.workload?.status?.conditions, 'Preempted');
   return [
+    ...(preemption ? [fact('preemption', forReaders(preemption.message), 'waiting')] : []),
     ...(restarts ? [fact('restarts', `restarted ${counted(restarts, 'time')}`, 'waiting')] : []),
     ...(place?.tone === 'waiting' ? [...counts, place] : [...(place ? [place] : []), ...counts]),
     ...(isDeleting(job) ? [fact('deleting', 'being deleted', 'waiting')] : []),
@@ -75,7 +79,20 @@ export function summaryOf(sighting: Sighting, isOverdue: boolean): string {
     : 'no Pods yet';
 }
 
-function placeInLine({ job, workload }: Sighting): Fact | undefined {
+/** The preemptor's UIDs are there for programs. */
+const forReaders = (message: string) =>
+  message.replace(/^Preempted/, 'preempted').replace(/ \(UID: [^)]*\)/, '');
+
+function admissionOf(workload: Workload, queue: ClusterQueue | undefined): string {
+  const again = workload.status?.schedulingStats?.evictions?.length ? ' again' : '';
+  const admitted = `admitted${again} through queue ${workload.spec?.queueName ?? ''}`;
+  const cohort = queue?.spec?.cohortName;
+  const borrowed = cohort ? borrowedResources(workload, queue) : [];
+  if (!cohort || borrowed.length === 0) return admitted;
+  return `${admitted}; ClusterQueue ${queue.metadata.name} borrows ${borrowed.join(', ')} from cohort ${cohort}`;
+}
+
+function placeInLine({ job, workload, clusterQueue }: Sighting): Fact | undefined {
   const topic = 'queue';
   const queue = job.metadata.labels?.[QueueLabel.queueName];
   if (!workload) {
@@ -88,12 +105,16 @@ function placeInLine({ job, workload }: Sighting): Fact | undefined {
   const reserved = findCondition(conditions, 'QuotaReserved');
   const name = workload.spec?.queueName ?? '';
   if (!reserved) return undefined;
+  // A preemption has a line of its own.
+  const preemption = trueCondition(conditions, 'Preempted');
+  const because = ({ message }: Condition) =>
+    message === preemption?.message ? '' : `: ${message}`;
   if (reserved.status !== 'True') {
-    return { topic, text: `waiting in queue ${name}: ${reserved.message}`, tone: 'waiting' };
+    return { topic, text: `waiting in queue ${name}${because(reserved)}`, tone: 'waiting' };
   }
-  if (eviction) return { topic, text: `evicted: ${eviction.message}`, tone: 'waiting' };
+  if (eviction) return { topic, text: `evicted${because(eviction)}`, tone: 'waiting' };
   return trueCondition(conditions, 'Admitted')
-    ? { topic, text: `admitted through queue ${name}`, tone: 'plain' }
+    ? { topic, text: admissionOf(workload, clusterQueue), tone: 'plain' }
     : { topic, text: 'has quota, and waits for its admission checks', tone: 'waiting' };
 }
 

@@ -1,5 +1,5 @@
 import type { Kind, KubeObject } from '@headway-k8s/core';
-import { titleOf } from '../manifests/read.js';
+import { titleOf, type FileObject } from '../manifests/read.js';
 import type { Screen } from '../terminal/screen.js';
 import { summaryOf } from './account.js';
 import { stateOf } from './job-kinds.js';
@@ -19,16 +19,43 @@ const LAST_LOGS_MS = 10_000;
 
 const tick = () => new Promise((resolve) => setTimeout(resolve, TICK_MS));
 
+export interface Followed {
+  readonly kind: Kind;
+  readonly job: KubeObject;
+  readonly place: string;
+}
+
+/** An object that is sent only once the job `cue` has started. */
+export interface HeldBack {
+  readonly title: string;
+  readonly cue: FileObject;
+  /** Sends it, and gives it if it is a job. */
+  readonly release: () => Promise<Followed | undefined>;
+}
+
 export interface Following {
-  readonly jobs: readonly { kind: Kind; job: KubeObject }[];
+  readonly jobs: readonly Followed[];
+  readonly heldBack?: readonly HeldBack[];
   readonly observer: Observer;
   readonly logs: PodLogs;
   readonly screen: Screen;
   readonly signal: AbortSignal;
 }
 
+/** A job that ends without ever starting must not hold anything back for ever. */
+function hasStarted({ job, isGone, pods }: Sighting): boolean {
+  const hasRun = pods.some(({ status }) => ['Running', 'Succeeded'].includes(status?.phase ?? ''));
+  return hasRun || isGone || !!stateOf(job).verdict;
+}
+
+const rowOf = ({ title, cue }: HeldBack) =>
+  `${title}: held back until ${titleOf(cue.object)} has started`;
+
 /** Shows jobs until each has ended and, if its TTL is short, gone. Gives how many succeeded. */
-export async function follow({ jobs, observer, logs, screen, signal }: Following): Promise<number> {
+export async function follow(following: Following): Promise<number> {
+  const { observer, logs, screen, signal } = following;
+  const [jobs, heldBack] = [[...following.jobs], new Set(following.heldBack)];
+  for (const held of heldBack) screen.say(rowOf(held));
   const stories = jobs.map(({ job }) => new Story(titleOf(job), screen));
   let trouble: string | undefined;
   let confirmAt = Date.now() + LONGEST_SILENCE_MS;
@@ -40,6 +67,16 @@ export async function follow({ jobs, observer, logs, screen, signal }: Following
     const sightings = observer.sightings(jobs.map(({ job }) => job));
     logs.update(sightings.flatMap(({ pods }) => pods));
     const open = sightings.flatMap((sighting, index) => stories[index]?.update(sighting) ?? []);
+    open.push(...[...heldBack].map(rowOf));
+    for (const held of heldBack) {
+      const cue = sightings[jobs.findIndex(({ place }) => place === held.cue.place)];
+      if (!cue || !hasStarted(cue)) continue;
+      heldBack.delete(held);
+      const started = await held.release();
+      if (!started) continue;
+      jobs.push(started);
+      stories.push(new Story(titleOf(started.job), screen));
+    }
 
     if (observer.trouble !== trouble)
       screen.say(observer.trouble ?? 'In touch with the cluster again.', 'waiting');

@@ -2,8 +2,10 @@ import { JobSet, JobSetLabel, RayJob, RayLabel, type TrainingJob } from '@headwa
 import { TRAINING_KINDS } from '@headway-k8s/api/internal';
 import {
   controllerOf,
+  CustomResourceDefinition,
   Job,
   keyOf,
+  Namespace,
   Pod,
   trueCondition,
   type Kind,
@@ -101,6 +103,11 @@ function jobKindOf({ apiVersion, kind }: FileObject['object']): JobKind | undefi
 
 export function isJob({ object }: FileObject): boolean {
   return jobKindOf(object) !== undefined;
+}
+
+/** What other objects need before the server will even check them. */
+export function isFoundation({ object }: FileObject): boolean {
+  return [Namespace.kind, CustomResourceDefinition.kind].includes(object.kind);
 }
 
 export function stateOf(job: KubeObject): JobState {

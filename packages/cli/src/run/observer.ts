@@ -1,4 +1,4 @@
-import { QueueLabel, Workload } from '@headway-k8s/api';
+import { ClusterQueue, QueueLabel, Workload } from '@headway-k8s/api';
 import { Event, Pod, type Kind, type KubeObject } from '@headway-k8s/core';
 import {
   UserError,
@@ -17,6 +17,8 @@ export interface Sighting {
   readonly job: KubeObject;
   readonly isGone: boolean;
   readonly workload?: Workload;
+  /** The one that holds quota for it. */
+  readonly clusterQueue?: ClusterQueue;
   readonly pods: readonly Pod[];
   readonly warnings: readonly Event[];
 }
@@ -32,6 +34,7 @@ export class Observer {
   private readonly jobWatches: KindWatch<KubeObject>[] = [];
   private readonly pods: KindWatch<Pod>[] = [];
   private readonly workloads: KindWatch<Workload>[] = [];
+  private readonly clusterQueues: KindWatch<ClusterQueue>[] = [];
   private readonly events: KindWatch<Event>[] = [];
   private hasChanged = true;
 
@@ -58,6 +61,9 @@ export class Observer {
       this.workloads.push(open(Workload, namespace, 'detail'));
       this.events.push(open(Event, namespace, 'detail'));
     }
+    if (entries.some(({ object }) => object.metadata.labels?.[QueueLabel.queueName])) {
+      this.clusterQueues.push(open(ClusterQueue, undefined, 'detail'));
+    }
     await Promise.all(answers);
   }
 
@@ -80,14 +86,17 @@ export class Observer {
     const workloads = groupBy(this.workloads, ({ metadata }) => [
       metadata.labels?.[QueueLabel.jobUid],
     ]);
+    const clusterQueues = groupBy(this.clusterQueues, ({ metadata }) => [metadata.name]);
     const warnings = groupBy(this.events, ({ involvedObject }) => [involvedObject.uid]);
     return created.map((job) => {
       const { uid } = job.metadata;
       const own = pods.get(ownerKey(job)) ?? [];
       const subjects = new Set([uid, ...own.map(({ metadata }) => metadata.uid)]);
+      const workload = workloads.get(uid)?.at(-1);
       return {
         ...(this.jobs.get(uid) ?? { job, isGone: false }),
-        workload: workloads.get(uid)?.at(-1),
+        workload,
+        clusterQueue: clusterQueues.get(workload?.status?.admission?.clusterQueue)?.[0],
         pods: own,
         warnings: [...subjects].flatMap((subject) => warnings.get(subject) ?? []),
       };
@@ -104,8 +113,8 @@ export class Observer {
   }
 
   async stop(): Promise<void> {
-    const all = [...this.jobWatches, ...this.pods, ...this.workloads, ...this.events];
-    await Promise.all(all.map((watch) => watch.stop()));
+    const all = [this.jobWatches, this.pods, this.workloads, this.clusterQueues, this.events];
+    await Promise.all(all.flat().map((watch) => watch.stop()));
   }
 
   private open<T extends KubeObject>(kind: Kind<T>, namespace: string | undefined, role: Role) {

@@ -1,29 +1,35 @@
-import { CustomResourceDefinition, Namespace, type Kind, type KubeObject } from '@headway-k8s/core';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 import { Applier, type Placed } from '../manifests/applier.js';
 import { titleOf, type FileObject } from '../manifests/read.js';
 import type { Screen } from '../terminal/screen.js';
 import { counted } from '../terminal/text.js';
+import type { Cues } from './directions.js';
 import { marked, predecessorOf, removeEarlier, type Predecessor } from './earlier-runs.js';
-import { follow } from './follow.js';
-import { isJob, JOB_KIND_NAMES } from './job-kinds.js';
+import { follow, type Followed, type HeldBack } from './follow.js';
+import { isFoundation, isJob, JOB_KIND_NAMES } from './job-kinds.js';
 import { Observer } from './observer.js';
 import { PodLogs } from './pod-logs.js';
-
-const isFoundation = ({ object }: FileObject) =>
-  [Namespace.kind, CustomResourceDefinition.kind].includes(object.kind);
 
 /** Applies the objects, jobs last, and follows those. True if every job succeeded. */
 export async function runJobs(
   client: ApiClient,
   objects: readonly FileObject[],
+  cues: Cues,
   screen: Screen,
   signal: AbortSignal,
 ): Promise<boolean> {
   const { say } = screen;
   const applier = new Applier(client, say);
-  await applier.applyAll(objects.filter(isFoundation));
-  await applier.applyAll(objects.filter((entry) => !isFoundation(entry) && !isJob(entry)));
+  const heldBack: HeldBack[] = [];
+  const onCue = async ({ object, place }: Placed, release: HeldBack['release']) => {
+    const cue = cues.get(place);
+    return cue ? void heldBack.push({ title: titleOf(object), cue, release }) : release();
+  };
+
+  for (const entry of await applier.check(objects.filter(isFoundation))) await applier.apply(entry);
+  for (const entry of await applier.check(objects.filter((e) => !isFoundation(e) && !isJob(e)))) {
+    await onCue(entry, () => applier.apply(entry).then(() => undefined));
+  }
 
   const entries = (await applier.place(objects.filter(isJob))).map(marked);
   if (entries.length === 0) {
@@ -38,23 +44,27 @@ export async function runJobs(
     predecessors.set(entry, await predecessorOf(client, entry));
   }
 
+  const start = async (entry: Placed, earlier: Predecessor | undefined): Promise<Followed> => {
+    if (earlier?.action === 'replace') await removeEarlier(client, entry, earlier.job, say);
+    const isRunning = earlier?.action === 'follow';
+    const job = isRunning ? earlier.job : await applier.create(entry);
+    say(`${titleOf(job)}: ${isRunning ? 'following the one from an earlier run' : 'created'}`);
+    return { kind: entry.kind, job, place: entry.place };
+  };
   const observer = new Observer({ client, say });
   const logs = new PodLogs(client, screen);
   try {
     await observer.watch(entries);
-    const jobs: { kind: Kind; job: KubeObject }[] = [];
+    const jobs: Followed[] = [];
     for (const [entry, earlier] of predecessors) {
       signal.throwIfAborted();
-      if (earlier?.action === 'replace') await removeEarlier(client, entry, earlier.job, say);
-      const isRunning = earlier?.action === 'follow';
-      const job = isRunning ? earlier.job : await applier.create(entry);
-      say(`${titleOf(job)}: ${isRunning ? 'following the one from an earlier run' : 'created'}`);
-      jobs.push({ kind: entry.kind, job });
+      const started = await onCue(entry, () => start(entry, earlier));
+      if (started) jobs.push(started);
     }
 
-    const succeeded = await follow({ jobs, observer, logs, screen, signal });
-    const isSuccess = succeeded === jobs.length;
-    say(`${succeeded} of ${counted(jobs.length, 'job')} succeeded.`, isSuccess ? 'good' : 'bad');
+    const succeeded = await follow({ jobs, heldBack, observer, logs, screen, signal });
+    const isSuccess = succeeded === entries.length;
+    say(`${succeeded} of ${counted(entries.length, 'job')} succeeded.`, isSuccess ? 'good' : 'bad');
     return isSuccess;
   } finally {
     screen.setStatus([]);
