@@ -18,7 +18,7 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import { isObstacle } from '../scheduler/claim.js';
-import { priorityOf } from '../workload/priority.js';
+import { choosePriority } from '../workload/priority.js';
 import { evictionOf, finishOf, heldAdmission, mayRun } from '../workload/state.js';
 import { evictAndPause, finish, release } from '../workload/transitions.js';
 import { waitingForChecks, whyNoQuota } from '../workload/waits.js';
@@ -149,7 +149,7 @@ function decideAtRest(situation: Situation, isTidy: boolean, view: View): Plan {
       return { outcome: waiting('WorkloadNotDeleted', message, { blockers: [blocker(leftover)] }) };
     }
     if (prebuiltName) return adopt(job, prebuiltName, view);
-    const priority = priorityOf(situation, wanted.podSets, view);
+    const priority = choosePriority(situation, wanted.podSets, view);
     if (isObstacle(priority)) return { outcome: { state: 'waiting', ...priority } };
     const write = createWorkload(situation, wanted, priority, settings.labelKeysToCopy);
     return { outcome: progressing, writes: [write] };

@@ -45,7 +45,7 @@ export function outcomeWithJob(
   return waiting('JobStopping', `Waiting for ${subject} to stop.`, details);
 }
 
-function followQueueChecks(workload: Workload, admission: Admission, view: View): Write[] {
+function followChecksOfAdmission(workload: Workload, admission: Admission, view: View): Write[] {
   const spec = view.spec(ClusterQueue, { name: admission.clusterQueue });
   return spec ? syncChecks(workload, checksFor(spec, admission), view.now()) : [];
 }
@@ -62,7 +62,7 @@ function decideReserved(
   if (isObstacle(route)) {
     return proceed(release(workload, view.now(), { ...route, reason: 'Inadmissible' }));
   }
-  const syncing = followQueueChecks(workload, admission, view);
+  const syncing = followChecksOfAdmission(workload, admission, view);
   if (syncing.length > 0) return proceed(syncing);
   if (checksIn(workload, 'Pending').length === 0) {
     return proceed(admit(workload, admission, view.now()));
@@ -91,7 +91,7 @@ export function decideHolding(
     enforceDrain(workload, admission, view),
     owner ? enforceSize(workload, admission, view) : [],
     enforceReadiness(workload, owner, settings, view),
-    followQueueChecks(workload, admission, view),
+    followChecksOfAdmission(workload, admission, view),
   ].find((step) => step.length > 0);
   if (writes) return proceed(writes);
   if (owner) return { outcome: outcomeWithJob(workload, owner, view) };

@@ -49,7 +49,7 @@ function workloadClassOf({ spec }: Workload): string | undefined {
 }
 
 /** From the job's label, else its own or its Pods' class, else the cluster's default class. */
-export function priorityOf(
+export function choosePriority(
   { adapter, job }: AdaptedJob,
   podSets: readonly PodSet[],
   view: View,
@@ -85,7 +85,7 @@ export function setPriority(workload: Draft<Manifest<Workload>>, wanted: Priorit
 export function followLabel(owner: AdaptedJob, workload: Workload, view: View): Write[] | Wait {
   const [wanted, current] = [classLabelOf(owner.job), workloadClassOf(workload)];
   if (wanted === current || (heldAdmission(workload) && !(wanted && current))) return [];
-  const priority = priorityOf(owner, workload.spec?.podSets ?? [], view);
+  const priority = choosePriority(owner, workload.spec?.podSets ?? [], view);
   if ('reason' in priority) return priority;
   return [patch(Workload, workload, (draft) => setPriority(draft, priority))];
 }

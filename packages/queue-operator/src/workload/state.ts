@@ -50,7 +50,7 @@ export function heldAdmission(workload: Workload): Admission | undefined {
   if (!admission || !trueCondition(conditions, 'QuotaReserved') || finishOf(workload))
     return undefined;
   // Kueue's CRD requires neither field.
-  const { clusterQueue = '', podSetAssignments = [] }: Partial<Admission> = admission;
+  const { clusterQueue = '', podSetAssignments = [] } = admission as Partial<Admission>;
   return { clusterQueue, podSetAssignments };
 }
 
