@@ -13,9 +13,10 @@ const CLUSTER_SCOPED = [
 ];
 
 export function kindOf({ apiVersion, kind }) {
-  const [group, version] = apiVersion.split('/');
+  const [version, group = ''] = apiVersion.split('/').reverse();
+  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
   const namespaced = !CLUSTER_SCOPED.includes(kind);
-  return defineKind({ group, version, kind, plural: `${kind.toLowerCase()}s`, namespaced });
+  return defineKind({ group, version, kind, plural, namespaced });
 }
 
 export const QUEUE_API = `${K}v1beta2`;

@@ -1,31 +1,34 @@
 // The samples that must be turned away, and the words for it.
 import assert from 'node:assert/strict';
+import { hasCode } from '@headway-k8s/core/internal';
 import type { World } from '../../harness/world.js';
 import { same } from '../compare.js';
-import { patiently, submit } from '../ray/submit.js';
+import { patiently } from '../ray/submit.js';
 import type { Play } from '../suite.js';
-import { apart, conditionOf, kindOf, ofKind } from './objects.js';
+import { apart, conditionOf, inNamespace, kindOf, ofKind } from './objects.js';
 import type { Refusal } from './samples.js';
 
-/** What kubectl says of the objects that it could not create. */
+/** Creates what it can in a new namespace, and gives what the server says of the rest. */
 async function complaintsAbout(world: World, documents) {
-  const error = await submit(world, documents).then(
-    () => assert.fail('it was accepted'),
-    (cause) => cause,
-  );
-  if (!error.stderr) throw error;
-  const unknown = [...error.stderr.matchAll(/no matches for kind "(\w+)" in version "(\S+)"/g)];
-  return {
-    denials: error.stderr
-      .split(/\n(?!\* )/)
-      .filter((line) => /^(Error from server|The )/.test(line)),
-    unknownKinds: unknown.map(([, kind, version]) => `${kind} of ${version}`),
-  };
+  const namespace = await world.namespace();
+  const [denials, unknownKinds] = [[], []];
+  for (const document of documents) {
+    const kind = kindOf(document);
+    const placed = kind.namespaced ? inNamespace(document, namespace) : document;
+    await world.client.create(kind, placed).catch((error) => {
+      if (hasCode(error, 404)) unknownKinds.push(`${document.kind} of ${document.apiVersion}`);
+      else denials.push(error.message);
+    });
+  }
+  return { denials, unknownKinds };
 }
 
 function checkDenial(denials: string[], ...words: string[]) {
   const isAsExpected = denials.length === 1 && words.every((word) => denials[0].includes(word));
-  assert.ok(isAsExpected, `expected one denial with ${words.join(', ')}: ${denials.join(' ')}`);
+  assert.ok(
+    isAsExpected,
+    `expected one denial with ${words.join(', ')}, found ${JSON.stringify(denials)}`,
+  );
 }
 
 export const refuse =
@@ -63,7 +66,10 @@ export const lackMpiOperator: Play = async (world, documents) => {
   const { unknownKinds } = await complaintsAbout(world, apart(documents));
   const kind = 'MPIJob of kubeflow.org/v2beta1';
   same('the kinds that the cluster lacks', unknownKinds, [kind]);
-  return { result: 'skip', detail: `${kind} is the MPI operator's CRD, and is refused by name` };
+  return {
+    result: 'skip',
+    detail: `${kind} is the MPI operator's CRD, and the server has no such kind`,
+  };
 };
 
 /** Kueue refuses it too: `onFlavors` names a flavor that the queue does not list. */
