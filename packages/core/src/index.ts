@@ -46,7 +46,7 @@ export type {
 } from './objects/built-in-kinds.js';
 export { findCondition, setCondition, trueCondition } from './objects/conditions.js';
 export type { Condition } from './objects/conditions.js';
-export { describeFieldErrors, newErrors } from './objects/field-errors.js';
+export { describeFieldErrors, errorIf, newErrors } from './objects/field-errors.js';
 export type { FieldError } from './objects/field-errors.js';
 export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
 export type { Kind } from './objects/kind.js';

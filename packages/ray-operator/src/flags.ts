@@ -1,5 +1,4 @@
-import type { FieldError, OperatorSettings } from '@headway-k8s/core';
-import { errorIf } from './field-errors.js';
+import { errorIf, type FieldError, type OperatorSettings } from '@headway-k8s/core';
 
 /** Reads the last value that each flag was given, and adds what is wrong with it to `errors`. */
 export function flagReader(flags: OperatorSettings['flags'], errors: FieldError[]) {

@@ -1,7 +1,6 @@
 import { gangScheduler, type GangScheduler } from '@headway-k8s/api/internal';
-import { isDnsSubdomain, type FieldError, type OperatorSettings } from '@headway-k8s/core';
+import { errorIf, isDnsSubdomain, type FieldError, type OperatorSettings } from '@headway-k8s/core';
 import { builtInWait, templatedWait, type WaitForMaster } from './pytorch/wait-for-master.js';
-import { errorIf } from './spec/validate.js';
 
 export interface Settings {
   readonly gang: GangScheduler | undefined;

@@ -6,6 +6,10 @@ export interface FieldError {
 
 const MOST_LISTED = 20;
 
+export function errorIf(isWrong: unknown, field: string, message: string): FieldError[] {
+  return isWrong ? [{ field, message }] : [];
+}
+
 export function describeFieldErrors(errors: readonly FieldError[]): string {
   const listed = errors
     .slice(0, MOST_LISTED)

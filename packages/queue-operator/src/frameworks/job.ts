@@ -1,7 +1,7 @@
 import { RayLabel } from '@headway-k8s/api';
-import { controllerOf, findCondition, Job, type JobSpec } from '@headway-k8s/core';
+import { controllerOf, errorIf, findCondition, Job, type JobSpec } from '@headway-k8s/core';
 import { defineAdapter, endingIn } from '../jobs/adapter.js';
-import { annotationField, countIn, errorIf } from '../jobs/validation.js';
+import { annotationField, countIn } from '../jobs/validation.js';
 import { QueueAnnotation } from '../workload/annotations.js';
 
 const { minParallelism: FLOOR, completionsEqualParallelism: IN_STEP } = QueueAnnotation;

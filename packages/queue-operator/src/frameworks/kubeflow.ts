@@ -9,10 +9,9 @@ import {
   type ReplicaSpec,
   type TrainingJob,
 } from '@headway-k8s/api';
-import { findCondition, trueCondition, type Kind } from '@headway-k8s/core';
+import { errorIf, findCondition, trueCondition, type Kind } from '@headway-k8s/core';
 import { defineAdapter, endingIn } from '../jobs/adapter.js';
 import { valueAt } from '../jobs/paths.js';
-import { errorIf } from '../jobs/validation.js';
 
 /** `order` is that of the pod sets, which take their flavors in turn. Types may be in any case. */
 function kubeflowAdapter(kind: Kind<TrainingJob>, field: string, order: string[], workers = 1) {

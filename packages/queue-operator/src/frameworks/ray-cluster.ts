@@ -2,6 +2,7 @@ import { RayAnnotation, RayCluster, type RayClusterSpec } from '@headway-k8s/api
 import { parseQuantity } from '@headway-k8s/api/internal';
 import {
   draftOf,
+  errorIf,
   findCondition,
   trueCondition,
   type FieldError,
@@ -10,7 +11,6 @@ import {
 } from '@headway-k8s/core';
 import { defineAdapter, type PodSetSource } from '../jobs/adapter.js';
 import { fieldName, setAt, valueAt, type Path } from '../jobs/paths.js';
-import { errorIf } from '../jobs/validation.js';
 
 const REDIS_CLEANUP_REQUESTS = { cpu: '200m', memory: '256Mi' };
 const RAY_RESOURCES = ['spec', 'containers', 0, 'resources'];

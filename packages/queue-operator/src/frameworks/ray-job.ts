@@ -1,8 +1,7 @@
 import { RayJob, type RayJobSpec } from '@headway-k8s/api';
-import type { Container, PodTemplateSpec } from '@headway-k8s/core';
+import { errorIf, type Container, type PodTemplateSpec } from '@headway-k8s/core';
 import { defineAdapter, type PodSetSource } from '../jobs/adapter.js';
 import { valueAt } from '../jobs/paths.js';
-import { errorIf } from '../jobs/validation.js';
 import { clusterErrors, clusterPodSets } from './ray-cluster.js';
 
 const CLUSTER = ['spec', 'rayClusterSpec'];

@@ -1,5 +1,6 @@
 import { QueueLabel } from '@headway-k8s/api';
 import {
+  errorIf,
   isDnsLabel,
   isDnsSubdomain,
   sameJson,
@@ -26,10 +27,6 @@ const INT32_MAX = 2 ** 31 - 1;
 
 export const labelField = (key: string) => `metadata.labels[${key}]`;
 export const annotationField = (key: string) => `metadata.annotations[${key}]`;
-
-export function errorIf(isWrong: unknown, field: string, message: string): FieldError[] {
-  return isWrong ? [{ field, message }] : [];
-}
 
 /** Undefined unless it is a whole number above 0. */
 export function countIn(text: string | undefined): number | undefined {

@@ -6,6 +6,7 @@ import {
   controllerOf,
   controllerReference,
   create,
+  errorIf,
   isDeleting,
   patch,
   PersistentVolumeClaim,
@@ -15,7 +16,6 @@ import {
 } from '@headway-k8s/core';
 import type { Container, Draft, FieldError, Outcome, PodSpec, Use, View } from '@headway-k8s/core';
 import { DONE, told, type Step } from './companion.js';
-import { errorIf } from '../field-errors.js';
 import type { ClusterSettings } from './settings.js';
 import { podSpecOf, rayContainerOf, variableOf, type Cluster } from './spec.js';
 import { setVariables } from './template/container.js';

@@ -3,6 +3,7 @@ import { RayLabel, type RayClusterSpec } from '@headway-k8s/api';
 import {
   controllerOf,
   defineKind,
+  errorIf,
   hasLabel,
   isControlledBy,
   isDnsLabel,
@@ -14,7 +15,6 @@ import {
 import type { FieldError, KubeObject, Labels, Use, View } from '@headway-k8s/core';
 import Type, { type TProperties } from 'typebox';
 import { combine, createChild, DONE, told, type Step } from './companion.js';
-import { errorIf } from '../field-errors.js';
 import { childLabels, HEAD_GROUP } from './names.js';
 import { PORTS } from './services.js';
 import type { ClusterSettings } from './settings.js';

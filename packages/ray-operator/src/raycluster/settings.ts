@@ -1,7 +1,6 @@
-import { isDnsSubdomain, schemaErrors } from '@headway-k8s/core';
+import { errorIf, isDnsSubdomain, schemaErrors } from '@headway-k8s/core';
 import type { Container, FieldError, Labels, OperatorSettings } from '@headway-k8s/core';
 import Type from 'typebox';
-import { errorIf } from '../field-errors.js';
 import { flagReader } from '../flags.js';
 import { BATCH_SCHEDULERS, type BatchScheduler } from '../scheduling/schedulers.js';
 import type { Variable } from './spec.js';

@@ -1,8 +1,7 @@
 // The rules of a cluster's optional features.
 import { RayAnnotation, type RayClusterSpec } from '@headway-k8s/api';
-import { isDnsSubdomain, type FieldError, type Labels } from '@headway-k8s/core';
+import { errorIf, isDnsSubdomain, type FieldError, type Labels } from '@headway-k8s/core';
 import { AUTOSCALER_COMMAND_VARIABLE, AUTOSCALER_V2_VARIABLE } from './autoscaler.js';
-import { errorIf } from '../field-errors.js';
 import { isFaultTolerant } from './redis.js';
 import { podSpecOf, rayContainerOf, variableOf, type Group } from './spec.js';
 import { isAtLeast } from './version.js';

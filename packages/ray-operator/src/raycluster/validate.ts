@@ -7,6 +7,7 @@ import {
 } from '@headway-k8s/api';
 import { parseQuantity } from '@headway-k8s/api/internal';
 import {
+  errorIf,
   isDnsLabel,
   isLabelKey,
   isLabelValue,
@@ -14,7 +15,7 @@ import {
   type Labels,
 } from '@headway-k8s/core';
 import { storageErrors } from './embedded-storage.js';
-import { errorIf, nameErrors } from '../field-errors.js';
+import { nameErrors } from '../name-errors.js';
 import { policyErrors } from './network-policy.js';
 import { servePortsOf } from './services.js';
 import type { ClusterSettings } from './settings.js';

@@ -14,7 +14,7 @@ import {
   type Decision,
   type View,
 } from '@headway-k8s/core';
-import { nameErrors } from '../field-errors.js';
+import { nameErrors } from '../name-errors.js';
 import { readJobSpec } from '../rayjob/request.js';
 import type { JobSettings } from '../rayjob/settings.js';
 import { jobSpecErrors } from '../rayjob/validate.js';

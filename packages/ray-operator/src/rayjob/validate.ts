@@ -1,7 +1,7 @@
 import { RayLabel, type RayJob, type RayJobSpec } from '@headway-k8s/api';
-import { schemaErrors, type FieldError, type Labels } from '@headway-k8s/core';
+import { errorIf, schemaErrors, type FieldError, type Labels } from '@headway-k8s/core';
 import Type from 'typebox';
-import { errorIf, nameErrors } from '../field-errors.js';
+import { nameErrors } from '../name-errors.js';
 import { headServiceOf } from '../raycluster/services.js';
 import { readSpec } from '../raycluster/spec.js';
 import { clusterSpecErrors } from '../raycluster/validate.js';

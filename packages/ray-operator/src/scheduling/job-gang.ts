@@ -1,18 +1,18 @@
 // A RayJob's part in batch scheduling. Its cluster's Pods join the gang by the job's labels.
 import { RayCluster, type RayClusterSpec } from '@headway-k8s/api';
 import { gangUse, ownPodGroup, type GangStep } from '@headway-k8s/api/internal';
-import type {
-  Draft,
-  FieldError,
-  KubeObject,
-  Labels,
-  PodSpec,
-  PodTemplateSpec,
-  Use,
-  View,
+import {
+  errorIf,
+  type Draft,
+  type FieldError,
+  type KubeObject,
+  type Labels,
+  type PodSpec,
+  type PodTemplateSpec,
+  type Use,
+  type View,
 } from '@headway-k8s/core';
 import { DONE } from '../raycluster/companion.js';
-import { errorIf } from '../field-errors.js';
 import type { ClusterSettings } from '../raycluster/settings.js';
 import { readSpec } from '../raycluster/spec.js';
 import { keepPodGroup } from './pod-group.js';

@@ -1,15 +1,15 @@
 // What each batch scheduler wants to be told about a Ray cluster or job.
 import { RayLabel, type RayClusterSpec } from '@headway-k8s/api';
 import { gangScheduler, type GangRequest, type GangScheduler } from '@headway-k8s/api/internal';
-import type {
-  Draft,
-  FieldError,
-  KubeObject,
-  Labels,
-  PodSpec,
-  PodTemplateSpec,
+import {
+  errorIf,
+  type Draft,
+  type FieldError,
+  type KubeObject,
+  type Labels,
+  type PodSpec,
+  type PodTemplateSpec,
 } from '@headway-k8s/core';
-import { errorIf } from '../field-errors.js';
 import { taskGroupsOf, TASK_GROUPS } from './task-groups.js';
 
 export interface Gang {

@@ -1,7 +1,8 @@
 import { MPIJob } from '@headway-k8s/api';
+import { errorIf } from '@headway-k8s/core';
 import { keepLaunchKit, LAUNCH_KIT_USES } from '../mpi/launch-kit.js';
 import { finishLauncher, finishWorker, launcherEnv } from '../mpi/pods.js';
-import { errorIf, oneReplica } from '../spec/validate.js';
+import { oneReplica } from '../spec/validate.js';
 import { defineFramework } from './framework.js';
 
 export const mpi = defineFramework<MPIJob>({

@@ -1,6 +1,7 @@
 import { PaddleJob } from '@headway-k8s/api';
+import { errorIf } from '@headway-k8s/core';
 import type { Job } from '../spec/job.js';
-import { errorIf, workerBounds } from '../spec/validate.js';
+import { workerBounds } from '../spec/validate.js';
 import { defineFramework, variables } from './framework.js';
 
 const OWN_ADDRESS = {

@@ -1,7 +1,8 @@
 import { PyTorchJob } from '@headway-k8s/api';
+import { errorIf } from '@headway-k8s/core';
 import { autoscalerUse, dismissAutoscaler, keepAutoscaler } from '../pytorch/autoscaler.js';
 import type { Job, Replica } from '../spec/job.js';
-import { errorIf, oneReplica, workerBounds } from '../spec/validate.js';
+import { oneReplica, workerBounds } from '../spec/validate.js';
 import { defineFramework, variables, type EnvVar } from './framework.js';
 
 const headOf = (job: Job) => (job.group('Master') ? 'Master' : 'Worker');

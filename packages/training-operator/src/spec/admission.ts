@@ -1,13 +1,14 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import {
   defineValidation,
+  errorIf,
   newErrors,
   type AdmissionRule,
   type FieldError,
 } from '@headway-k8s/core';
 import type { Framework } from '../frameworks/framework.js';
 import { readJob } from './read.js';
-import { errorIf, jobErrors, managerOf } from './validate.js';
+import { jobErrors, managerOf } from './validate.js';
 
 export function errorsOf(framework: Framework, object: TrainingJob): FieldError[] {
   const { job, errors } = readJob(framework, object);

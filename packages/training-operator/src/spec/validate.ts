@@ -1,5 +1,5 @@
 import type { TrainingJob } from '@headway-k8s/api';
-import { isDns1035Label, isDnsLabel, type FieldError } from '@headway-k8s/core';
+import { errorIf, isDns1035Label, isDnsLabel, type FieldError } from '@headway-k8s/core';
 import type { Framework } from '../frameworks/framework.js';
 import type { Job } from './job.js';
 
@@ -9,10 +9,6 @@ export const MULTIKUEUE = 'kueue.x-k8s.io/multikueue';
 export function managerOf({ spec }: TrainingJob): string {
   const managedBy = spec?.runPolicy?.managedBy ?? '';
   return managedBy === '' ? OUR_CONTROLLER : managedBy;
-}
-
-export function errorIf(isWrong: unknown, field: string, message: string): FieldError[] {
-  return isWrong ? [{ field, message }] : [];
 }
 
 /** For a type that has one replica, if it is there at all. */

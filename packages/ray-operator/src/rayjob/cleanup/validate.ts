@@ -1,6 +1,5 @@
 import type { RayJobSpec } from '@headway-k8s/api';
-import type { FieldError } from '@headway-k8s/core';
-import { errorIf } from '../../field-errors.js';
+import { errorIf, type FieldError } from '@headway-k8s/core';
 import type { JobSettings } from '../settings.js';
 import { POLICIES, type Rule } from './policy.js';
 

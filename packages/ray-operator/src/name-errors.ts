@@ -1,8 +1,4 @@
-import { isDns1035Label, type FieldError, type ObjectMeta } from '@headway-k8s/core';
-
-export function errorIf(condition: unknown, field: string, message: string): FieldError[] {
-  return condition ? [{ field, message }] : [];
-}
+import { errorIf, isDns1035Label, type FieldError, type ObjectMeta } from '@headway-k8s/core';
 
 /** Services are named after each of these kinds, with `longest` leaving room for the suffixes. */
 export function nameErrors({ name, generateName = '' }: ObjectMeta, longest: number): FieldError[] {
