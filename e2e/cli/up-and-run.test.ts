@@ -222,8 +222,8 @@ describe('headway run, given a kubeconfig', () => {
     ],
     [
       'unknown',
-      { apiVersion: 'ray.io/v1', kind: 'RayJob', metadata: { name: 'bad' } },
-      /has no kind RayJob in ray.io\/v1/,
+      { apiVersion: 'ray.io/v1', kind: 'RayService', metadata: { name: 'bad' } },
+      /has no kind RayService in ray.io\/v1/,
     ],
   ])('starts no job when an object is %s', async (name, object, words) => {
     await expectRefusal(run(fileOf(job({ name }, 'true'), object)), words);

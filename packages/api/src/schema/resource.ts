@@ -86,7 +86,7 @@ function conversionBy(name: string) {
   };
 }
 
-export function crdOf(resource: ResourceDefinition<TObject>) {
+export function crdOf(resource: ResourceDefinition) {
   const { group, kind, plural, shortNames, categories, earlier } = resource;
   const singular = kind.toLowerCase();
   return {

@@ -44,7 +44,7 @@ async function readConversion(request: IncomingMessage): Promise<ConversionReque
   const objects = isJsonObject(asked) && asked['objects'];
   if (!Array.isArray(objects) || !objects.every(isJsonObject))
     throw new Error('expected a ConversionReview of objects');
-  return asked as unknown as ConversionRequest;
+  return asked as ConversionRequest;
 }
 
 function answer(apiVersion: string, kind: string, response: object) {
