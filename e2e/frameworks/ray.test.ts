@@ -1,6 +1,7 @@
+import { spawnSync } from 'node:child_process';
 import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { RayCluster, RayJob } from '@headway-k8s/api';
-import { Pod, Secret } from '@headway-k8s/core';
+import { Pod, Secret, Service } from '@headway-k8s/core';
 import { startScriptedDashboard } from '@headway-k8s/testing';
 import { useWorld } from '../harness/index.js';
 import { rayStage } from './ray.fixture.js';
@@ -130,6 +131,85 @@ describe('on a cluster of its own', () => {
     const { items } = await world.client.list(Pod, { namespace: ray.namespace });
     expect(items.map(({ status }) => status.phase)).toEqual(['Succeeded']);
   });
+});
+
+describe("with Ray's own helpers", () => {
+  const workers = async ({ namespace }) =>
+    (
+      await world.client.list(Pod, {
+        namespace,
+        labels: { matchLabels: { 'ray.io/node-type': 'worker' } },
+      })
+    ).items;
+
+  test('the autoscaler adds a worker for a task, and takes it away once it is idle', async () => {
+    const ray = await rayStage(world);
+    const autoscalerOptions = { version: 'v2', idleTimeoutSeconds: 5 };
+    const rayClusterSpec = ray.clusterSpec(0, { enableInTreeAutoscaling: true, autoscalerOptions });
+    rayClusterSpec.headGroupSpec.rayStartParams['num-cpus'] = '0';
+    rayClusterSpec.workerGroupSpecs[0].maxReplicas = 1;
+    await ray.run('grows', {
+      submissionMode: 'HTTPMode',
+      entrypoint: 'python -c "import ray; ray.get(ray.remote(lambda: 1).remote())"',
+      rayClusterSpec,
+    });
+    await ray.until(async () => expect(await workers(ray)).toHaveLength(1));
+    expect((await ray.reaches('grows')).jobStatus).toBe('SUCCEEDED');
+    await ray.until(async () => expect(await workers(ray)).toEqual([]));
+    await world.client.delete(RayJob, { namespace: ray.namespace, name: 'grows' });
+    await isRemoved(ray);
+  });
+
+  const withRedis = spawnSync('redis-server', ['--version']).status === 0 ? test : test.skip;
+
+  withRedis(
+    "with redis-server on PATH: a new head knows the old one's job, and a deletion empties Redis",
+    async () => {
+      const ray = await rayStage(world);
+      const { namespace } = ray;
+      const redis = ['redis-server', '--protected-mode', 'no', '--requirepass', 'secret'];
+      const count = 'while sleep 1; do redis-cli --no-auth-warning -a secret dbsize; done';
+      const containers = [
+        { name: 'count', image: 'redis', command: ['sh', '-c', count] },
+        { name: 'redis', image: 'redis', command: redis },
+      ];
+      const metadata = { namespace, name: 'redis', labels: { app: 'redis' } };
+      await world.client.create(Pod, { metadata, spec: { containers } });
+      await world.client.create(Service, {
+        metadata,
+        spec: { selector: metadata.labels, ports: [{ port: 6379 }] },
+      });
+      async function keys() {
+        const lines = world.client.lines(Pod, metadata, 'log', {
+          container: 'count',
+          tailLines: 1,
+        });
+        for await (const line of lines) return Number(line);
+      }
+
+      const gcsFaultToleranceOptions = {
+        redisAddress: 'redis:6379',
+        redisPassword: { value: 'secret' },
+      };
+      await ray.startCluster('durable', ray.clusterSpec(0, { gcsFaultToleranceOptions }));
+      const clusterSelector = { 'ray.io/cluster': 'durable' };
+      await ray.run('kept', { submissionMode: 'HTTPMode', clusterSelector, entrypoint: 'true' });
+      const status = await ray.reaches('kept');
+      await ray.until(async () => expect(await keys()).toBeGreaterThan(0));
+      const old = { namespace, name: status.rayClusterStatus.head.podName };
+      await world.client.delete(Pod, old);
+      await ray.until(async () => expect(await world.client.get(Pod, old)).toBeUndefined());
+      await ray.until(async () =>
+        expect(JSON.parse((await ray.dashboard('durable', status.jobId)).text).status).toBe(
+          'SUCCEEDED',
+        ),
+      );
+
+      await world.client.delete(RayCluster, { namespace, name: 'durable' });
+      await isRemoved(ray);
+      await ray.until(async () => expect(await keys()).toBe(0));
+    },
+  );
 });
 
 describe('on a shared cluster', () => {
