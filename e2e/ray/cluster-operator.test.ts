@@ -10,7 +10,8 @@ import {
   Pod,
   Service,
 } from '@headway-k8s/core';
-import { eventually, shippedOperator, upstreamCrds, useWorld } from '../harness/index.js';
+import { eventually, shippedOperator, useWorld } from '../harness/index.js';
+import { installPodGroups, PLUGINS, VOLCANO } from '../harness/pod-groups.js';
 import {
   clusterCrds,
   envOf,
@@ -36,29 +37,7 @@ async function ownOperator(...flags) {
   return { namespace, operator };
 }
 
-const VOLCANO = kindOf('scheduling.volcano.sh', 'PodGroup', 'podgroups', 'v1beta1');
-const PLUGINS = kindOf('scheduling.x-k8s.io', 'PodGroup', 'podgroups', 'v1alpha1');
-const theirs = await upstreamCrds('podgroup');
-
-function install({ group, version }) {
-  const schema = {
-    openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
-  };
-  const spec = {
-    group,
-    scope: 'Namespaced',
-    names: { kind: 'PodGroup', plural: 'podgroups' },
-    versions: [{ name: version, served: true, storage: true, schema }],
-  };
-  const metadata = {
-    name: `podgroups.${group}`,
-    annotations: { 'api-approved.kubernetes.io': 'unapproved, for a test' },
-  };
-  return world.client.create(
-    CustomResourceDefinition,
-    theirs?.find(({ spec }) => spec.group === group) ?? { metadata, spec },
-  );
-}
+const install = (kind) => installPodGroups(world.client, kind);
 
 const sized = template({
   main: { resources: { requests: { cpu: '250m' }, limits: { memory: '1Gi' } } },

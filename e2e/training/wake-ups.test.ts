@@ -2,8 +2,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { CustomResourceDefinition, defineKind, Pod } from '@headway-k8s/core';
-import { eventually, shippedOperator, upstreamCrds, useWorld } from '../harness/index.js';
+import { CustomResourceDefinition, Pod } from '@headway-k8s/core';
+import { eventually, shippedOperator, useWorld } from '../harness/index.js';
+import { installPodGroups, PLUGINS, VOLCANO } from '../harness/pod-groups.js';
 import { envOf, KIND_NAMES, KINDS, startJob, trainingCrds } from './scene.js';
 
 const all = await trainingCrds();
@@ -147,31 +148,7 @@ describe('timers', () => {
   });
 });
 
-const podGroups = (group, version) =>
-  defineKind({ group, version, kind: 'PodGroup', plural: 'podgroups', namespaced: true });
-const VOLCANO = podGroups('scheduling.volcano.sh', 'v1beta1');
-const PLUGINS = podGroups('scheduling.x-k8s.io', 'v1alpha1');
-const theirs = await upstreamCrds('podgroup');
-
-function install({ group, version }) {
-  const schema = {
-    openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
-  };
-  const spec = {
-    group,
-    scope: 'Namespaced',
-    names: { kind: 'PodGroup', plural: 'podgroups' },
-    versions: [{ name: version, served: true, storage: true, schema }],
-  };
-  const metadata = {
-    name: `podgroups.${group}`,
-    annotations: { 'api-approved.kubernetes.io': 'unapproved, for a test' },
-  };
-  return world.client.create(
-    CustomResourceDefinition,
-    theirs?.find(({ spec }) => spec.group === group) ?? { metadata, spec },
-  );
-}
+const install = (kind) => installPodGroups(world.client, kind);
 
 const uninstall = ({ group }) =>
   world.client.delete(CustomResourceDefinition, { name: `podgroups.${group}` });
