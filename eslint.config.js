@@ -12,7 +12,8 @@ const MAY_IMPORT = {
   cluster: ['core'],
   testing: ['core', 'api', 'cluster'],
   cli: ['core', 'api', 'cluster', 'operator'],
-  e2e: ['core', 'api', 'cluster', 'operator', 'cli', 'testing'],
+  deploy: ['core', 'api', 'operator'],
+  e2e: ['core', 'api', 'cluster', 'operator', 'cli', 'testing', 'deploy'],
 };
 
 const USE_THE_VIEW = 'A decision sees the world only through its view.';
@@ -48,7 +49,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['packages/**', 'e2e/**'],
+    files: ['packages/**', 'deploy/**', 'e2e/**'],
     rules: {
       '@nx/enforce-module-boundaries': [
         'error',
@@ -62,7 +63,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['packages/*/src/**/*.ts'],
+    files: ['packages/*/src/**/*.ts', 'deploy/src/**/*.ts'],
     ignores: TESTS,
     extends: [ts.configs.strictTypeChecked],
     languageOptions: {

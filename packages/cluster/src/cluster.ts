@@ -23,6 +23,13 @@ export interface NodeSpec {
 
 export type Component = 'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler';
 
+/** Stands in for an image that the local node cannot pull. */
+export interface LocalImage {
+  /** A folder laid out as the image's root. Its entries are mounted, read-only, over the machine's. */
+  readonly root: string;
+  readonly entrypoint: readonly string[];
+}
+
 export interface LocalClusterOptions {
   readonly pods: PodMode;
   /** A count gives `node-1`, `node-2` and so on. The default is one. */
@@ -33,6 +40,8 @@ export interface LocalClusterOptions {
   readonly crds?: readonly object[];
   /** How long a simulated Pod runs when nothing on it says: `2s`, say, or `forever`. */
   readonly simulatedRunFor?: string;
+  /** For Pods that are processes, by the name that a container gives as its `image`. */
+  readonly images?: Readonly<Record<string, LocalImage>>;
   /** A folder with the control plane's programs, ahead of `HEADWAY_BINARIES`. */
   readonly binaries?: string;
   /** More flags, which come after ours. */

@@ -46,7 +46,8 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     const wayIn = pods === 'process' ? await listenOnFreePort() : undefined;
     const apiPort = wayIn ? portOf(wayIn) : await freePort();
     const { privateDirectory, logs: logDirectory } = state;
-    const settings = { pods, nodes, crds, flags, simulatedRunFor, binaries, apiPort };
+    const { images } = options;
+    const settings = { pods, nodes, crds, flags, simulatedRunFor, images, binaries, apiPort };
     const kubeconfig = await supervisor
       .call('start', { ...settings, privateDirectory, logDirectory }, wayIn)
       .finally(() => wayIn?.close());
@@ -92,10 +93,11 @@ function nodesOf({ nodes = 1 }: LocalClusterOptions): readonly NodeSpec[] {
   return Array.from({ length: nodes }, (_, index) => ({ name: `node-${index + 1}` }));
 }
 
-function checkPodOptions({ pods, simulatedRunFor }: LocalClusterOptions): void {
+function checkPodOptions({ pods, simulatedRunFor, images }: LocalClusterOptions): void {
   if (!['process', 'simulated'].includes(pods)) {
     throw new UserError(`pods must be "process" or "simulated", not ${JSON.stringify(pods)}.`);
   }
+  if (images && pods !== 'process') throw new UserError('images needs pods to be "process".');
   if (simulatedRunFor === undefined) return;
   if (pods === 'process') throw new UserError('simulatedRunFor needs pods to be "simulated".');
   if (scriptedDuration(simulatedRunFor) === undefined) {

@@ -3,6 +3,7 @@ import * as fs from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '@headway-k8s/core/internal';
+import type { LocalImage } from '../cluster.js';
 import { expand } from '../node/environment.js';
 import {
   CannotStart,
@@ -28,6 +29,7 @@ const LOG_FALLBACK = { lines: 80, bytes: 2048 };
 export interface ProcessHost extends VolumeSources {
   /** Where Pods keep their files. */
   readonly directory: string;
+  readonly images: ReadonlyMap<string, LocalImage>;
   serviceVariables(context: PodContext): ReadonlyMap<string, string>;
 }
 
@@ -79,7 +81,9 @@ export class ProcessPod implements Sandbox {
 
   async start(launch: Launch): Promise<RunningContainer> {
     const { container, env, log } = launch;
-    const { name, command = [], args = [], image = '' } = container;
+    const { name, args = [], image = '' } = container;
+    const local = this.host.images.get(image);
+    const command = container.command?.length ? container.command : (local?.entrypoint ?? []);
     if (command.length === 0) {
       throw new CannotStart(
         'CreateContainerError',
@@ -99,7 +103,7 @@ export class ProcessPod implements Sandbox {
     await fs.writeFile(messageFile, '');
 
     const workingDir = resolve('/', container.workingDir ?? '');
-    const mounts = await this.mountsOf(launch, messageFile);
+    const mounts = [...(await filesOf(local)), ...(await this.mountsOf(launch, messageFile))];
     await fs.writeFile(fstab, layOutRoot(root, mounts, workingDir));
 
     const usual = {
@@ -147,6 +151,15 @@ export class ProcessPod implements Sandbox {
       own.some((mount) => resolve('/', mount.target) === target);
     return [...usual.filter((mount) => !isReplaced(mount)), ...own];
   }
+}
+
+async function filesOf(image: LocalImage | undefined): Promise<Mount[]> {
+  if (!image) return [];
+  return (await fs.readdir(image.root)).map((name) => ({
+    source: join(image.root, name),
+    target: `/${name}`,
+    readOnly: true,
+  }));
 }
 
 async function withMessage(exit: Exit, { container, log }: Launch, file: string): Promise<Exit> {

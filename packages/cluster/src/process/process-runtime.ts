@@ -25,6 +25,7 @@ export async function startProcessRuntime(
 
   const host: ProcessHost = {
     directory: join(settings.privateDirectory, 'pods'),
+    images: new Map(Object.entries(settings.images ?? {})),
 
     serviceVariables({ pod }) {
       const linked = pod.spec.enableServiceLinks === false ? undefined : pod.metadata.namespace;

@@ -1,7 +1,10 @@
 import type { Binaries } from '../binaries/binaries.js';
 import type { LocalClusterOptions, NodeSpec, PodMode } from '../cluster.js';
 
-export interface Settings extends Pick<LocalClusterOptions, 'flags' | 'simulatedRunFor'> {
+export interface Settings extends Pick<
+  LocalClusterOptions,
+  'flags' | 'simulatedRunFor' | 'images'
+> {
   readonly pods: PodMode;
   readonly nodes: readonly NodeSpec[];
   readonly crds: readonly object[];

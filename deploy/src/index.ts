@@ -1,0 +1,1 @@
+export { OPERATOR_NAMES } from './operators.js';

@@ -1,0 +1,1 @@
+export const OPERATOR_NAMES = ['jobset', 'training', 'ray', 'queue'] as const;
