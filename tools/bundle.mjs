@@ -16,6 +16,8 @@ const { outputFiles } = await build({
   format: 'esm',
   target: 'node20',
   conditions: ['@headway-k8s/source'],
+  // They hold native addons, and only the k3s backend loads them.
+  external: ['testcontainers', '@testcontainers/k3s'],
   // Bundled CommonJS dependencies still call `require` for Node's own modules, and one of them
   // for `punycode`, whose deprecation warning is nothing that a user can act on.
   banner: {

@@ -15,6 +15,7 @@ export async function load(module) {
     platform: 'node',
     format: 'esm',
     conditions: ['@headway-k8s/source'],
+    external: ['testcontainers', '@testcontainers/k3s'],
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);\nprocess.noDeprecation = true;",
     },
