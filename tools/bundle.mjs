@@ -1,16 +1,29 @@
 // Bundles each `src/bin/*.ts` of a package into `dist/bin`. Run it in the package's folder.
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { librariesIn, noticesOf, sbomOf } from './third-party.mjs';
 
 const directory = resolve(process.argv[2] ?? '.');
-const sources = join(directory, 'src/bin');
+const manifest = JSON.parse(readFileSync(join(directory, 'package.json'), 'utf8'));
+const outdir = join(directory, 'dist/bin');
 
-const { outputFiles } = await build({
-  entryPoints: readdirSync(sources)
+const programsOf = (folder) =>
+  readdirSync(join(folder, 'src/bin'))
     .filter((name) => !name.endsWith('.test.ts'))
-    .map((name) => join(sources, name)),
-  outdir: join(directory, 'dist/bin'),
+    .map((name) => join(folder, 'src/bin', name));
+
+// A program that holds `cluster` is installed without that package, so it takes along the
+// supervisor that `cluster` starts, and looks for it in its own folder.
+const holdsCluster = '@headway-k8s/cluster' in (manifest.devDependencies ?? {});
+const folders = holdsCluster ? [directory, join(directory, '../cluster')] : [directory];
+const withOwnSupervisor = (code) =>
+  code.replaceAll('"@headway-k8s/cluster/supervisor"', '"./supervisor.js"');
+
+const { outputFiles, metafile } = await build({
+  entryPoints: folders.flatMap(programsOf),
+  entryNames: '[name]',
+  outdir,
   bundle: true,
   platform: 'node',
   format: 'esm',
@@ -23,12 +36,18 @@ const { outputFiles } = await build({
   banner: {
     js: "#!/usr/bin/env node\nimport { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);\nprocess.noDeprecation ||= true;",
   },
+  metafile: true,
   write: false,
 });
 
 // A rename never leaves half a file for a process that starts meanwhile.
-for (const { path, contents } of outputFiles) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.${process.pid}`, contents, { mode: 0o755 });
+function write(path, text, mode) {
+  writeFileSync(`${path}.${process.pid}`, text, { mode });
   renameSync(`${path}.${process.pid}`, path);
 }
+
+const libraries = librariesIn(metafile);
+mkdirSync(outdir, { recursive: true });
+write(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesOf(libraries), 0o644);
+write(join(outdir, 'sbom.cdx.json'), sbomOf(manifest, libraries), 0o644);
+for (const { path, text } of outputFiles) write(path, withOwnSupervisor(text), 0o755);

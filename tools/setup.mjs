@@ -18,10 +18,18 @@ function run(command, args) {
 }
 
 const installed = join(root, 'node_modules/.package-lock.json');
-if (modified(installed) < modified(join(root, 'package-lock.json'))) {
+// As `prepare`, this follows npm's own install, which `npm install --global` from git leaves out.
+const isPrepare = process.env.npm_lifecycle_event === 'prepare';
+const needsInstall = isPrepare
+  ? !existsSync(installed)
+  : modified(installed) < modified(join(root, 'package-lock.json'));
+if (needsInstall) {
   console.error('Installing dependencies…');
-  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--loglevel=error']);
+  const here = ['--global=false', '--install-links=false'];
+  run('npm', ['ci', ...here, '--include=dev', '--ignore-scripts', '--loglevel=error']);
 }
+// `npm ci --omit=dev` asked for no bundler.
+if (isPrepare && !existsSync(join(root, 'node_modules/esbuild'))) process.exit(0);
 
 const packages = readdirSync(join(root, 'packages')).map((name) => join(root, 'packages', name));
 const inputs = packages
