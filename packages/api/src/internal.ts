@@ -1,4 +1,5 @@
 // For Headway's own packages, which pin this one's exact version. Any release may change it.
+export { missingPods, podsWanted } from './batch/missing-pods.js';
 export {
   ensurePodGroup,
   gangUse,
@@ -10,5 +11,6 @@ export type { GangStep } from './gang/pod-group.js';
 export { gangResources } from './gang/resources.js';
 export { gangScheduler } from './gang/schedulers.js';
 export type { Amounts, GangRequest, GangScheduler } from './gang/schedulers.js';
+export { confinementOf } from './pods/confinement.js';
 export { formatQuantity, ONE, parseQuantity, roundUp } from './quantities/quantity.js';
 export { TRAINING_KINDS } from './training/kinds.js';

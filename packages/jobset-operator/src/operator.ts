@@ -1,4 +1,5 @@
 import { defineOperator } from '@headway-k8s/core';
+import manifest from '#manifest' with { type: 'json' };
 import { jobSetController } from './lifecycle/controller.js';
 import { podAdmission } from './placement/admission.js';
 import { readSettings } from './settings.js';
@@ -6,6 +7,7 @@ import { jobSetAdmission } from './spec/admission.js';
 
 export const jobSetOperator = defineOperator({
   name: 'jobset',
+  version: manifest.version,
   description: 'Runs JobSets, and says what each one waits for.',
   // Sharing upstream's Lease keeps the two from ever running at once.
   leaseName: '6d4f6a47.jobset.x-k8s.io',

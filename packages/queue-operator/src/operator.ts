@@ -1,4 +1,5 @@
 import { defineOperator } from '@headway-k8s/core';
+import manifest from '#manifest' with { type: 'json' };
 import { V1BETA1, V1BETA2 } from './config/file.js';
 import { readSettings } from './config/read-settings.js';
 import { adaptersFor, kindsNotQueued } from './frameworks/catalogue.js';
@@ -12,6 +13,7 @@ import { workloadController } from './workload/controller.js';
 
 export const queueOperator = defineOperator({
   name: 'queue',
+  version: manifest.version,
   description: 'Admits jobs of any kind against the quota of ClusterQueues, in priority order.',
   leaseName: 'c1f6bfd2.kueue.x-k8s.io',
   configVersions: [V1BETA2, V1BETA1],

@@ -1,4 +1,5 @@
 import { defineOperator } from '@headway-k8s/core';
+import manifest from '#manifest' with { type: 'json' };
 import { clusterParts } from './raycluster/parts.js';
 import {
   CLUSTER_FIELDS,
@@ -12,6 +13,7 @@ import { JOB_FLAGS, JOB_VARIABLES, jobSettingsOf, PROXY_FIELD } from './rayjob/s
 
 export const rayOperator = defineOperator({
   name: 'ray',
+  version: manifest.version,
   description: 'Runs Ray clusters and jobs, and says what each one waits for.',
   leaseName: 'ray-operator-leader',
   configVersions: ['config.ray.io/v1alpha1'],

@@ -1,4 +1,5 @@
 import { defineOperator } from '@headway-k8s/core';
+import manifest from '#manifest' with { type: 'json' };
 import { FRAMEWORKS } from './frameworks/all.js';
 import type { Framework } from './frameworks/framework.js';
 import { controllerOf } from './lifecycle/controller.js';
@@ -9,6 +10,7 @@ const schemeOf = ({ kind }: Framework) => kind.kind.toLowerCase();
 
 export const trainingOperator = defineOperator({
   name: 'training',
+  version: manifest.version,
   description: 'Runs Kubeflow training jobs, and says what each one waits for.',
   leaseName: '1ca428e5.training-operator.kubeflow.org',
   flags: FLAGS,

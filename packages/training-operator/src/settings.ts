@@ -9,12 +9,6 @@ export interface Settings {
   readonly kubectlDeliveryImage: string;
 }
 
-const DEFAULTS: Readonly<Record<string, string>> = {
-  'pytorch-init-container-image': 'alpine:3.10',
-  'pytorch-init-container-max-tries': '100',
-  'mpi-kubectl-delivery-image': 'ghcr.io/kubeflow/training-v1/kubectl-delivery:latest',
-};
-
 const TEMPLATE = 'pytorch-init-container-template-file';
 
 // prettier-ignore
@@ -22,17 +16,18 @@ export const FLAGS = [
   { name: 'enable-scheme', takes: 'kind', help: 'serve this kind, such as pytorchjob; repeatable; default: all' },
   { name: 'gang-scheduler-name', takes: 'name', help: 'volcano, or a scheduler built with scheduler-plugins; default: no PodGroups' },
   { name: 'cluster-domain', takes: 'domain', help: 'appended to the addresses in TF_CONFIG' },
-  { name: 'pytorch-init-container-image', takes: 'image', help: 'waits for the master; needs sh, sleep, and getent or nslookup' },
-  { name: 'pytorch-init-container-max-tries', takes: 'number', help: 'look-ups of the master, 2 s apart' },
+  { name: 'pytorch-init-container-image', takes: 'image', help: 'waits for the master; needs sh, sleep, and getent or nslookup', default: 'alpine:3.10' },
+  { name: 'pytorch-init-container-max-tries', takes: 'number', help: 'look-ups of the master, 2 s apart', default: '100' },
   { name: TEMPLATE, takes: 'file', help: 'a YAML list of containers to wait with instead', defaultFile: '/etc/config/initContainer.yaml' },
-  { name: 'mpi-kubectl-delivery-image', takes: 'image', help: "puts kubectl in an MPIJob's launcher" },
-].map((flag) => (DEFAULTS[flag.name] ? { ...flag, help: `${flag.help}; default: ${DEFAULTS[flag.name] ?? ''}` } : flag));
+  { name: 'mpi-kubectl-delivery-image', takes: 'image', help: "puts kubectl in an MPIJob's launcher", default: 'ghcr.io/kubeflow/training-v1/kubectl-delivery:latest' },
+];
 
 export function settingsOf({
   flags,
   featureGates,
 }: OperatorSettings): Settings | { readonly errors: FieldError[] } {
-  const valueOf = (name: string): string => flags[name]?.findLast(Boolean) ?? DEFAULTS[name] ?? '';
+  const valueOf = (name: string): string =>
+    flags[name]?.findLast(Boolean) ?? FLAGS.find((flag) => flag.name === name)?.default ?? '';
   const [scheduler, clusterDomain, template] = [
     valueOf('gang-scheduler-name'),
     valueOf('cluster-domain'),

@@ -29,6 +29,8 @@ export interface OwnFlag {
   /** A word for its value. The value of a `file` is that file's text. */
   readonly takes: string;
   readonly help: string;
+  /** What the operator takes when it is not given, for the help and the chart. */
+  readonly default?: string;
   /** For a `file`: one to read if it exists and the flag is not given. */
   readonly defaultFile?: string;
 }
@@ -37,6 +39,7 @@ export interface OperatorDefinition {
   /** One word. It completes `waiting.headway.dev/<name>` and `headway-<name>-operator`. */
   readonly name: string;
   readonly description: string;
+  readonly version?: string;
   /** By default `headway-<name>-operator`. */
   readonly leaseName?: string;
   /** The `apiVersion`s of the `Configuration` file that `--config` takes. */

@@ -7,16 +7,21 @@ import type { Server } from './server.js';
 
 const REREAD_MS = 10_000;
 
-/** Serves a folder's `tls.crt` and `tls.key`, and then whatever replaces them, until aborted. */
+/**
+ * Serves a folder's `tls.crt` and `tls.key`, and then whatever replaces them, until aborted.
+ * `onAuthority` is given its `ca.crt`.
+ */
 export async function followCertificateFolder(
   folder: string,
   server: Pick<Server, 'useCertificate'>,
   { clock, logger }: Pick<Environment, 'clock' | 'logger'>,
   signal: AbortSignal,
+  onAuthority?: (pem: string) => void,
 ): Promise<void> {
   const load = async (): Promise<void> => {
     try {
       const read = (name: string): Promise<string> => readFile(join(folder, name), 'utf8');
+      onAuthority?.(await read('ca.crt'));
       server.useCertificate({ cert: await read('tls.crt'), key: await read('tls.key') });
     } catch (error) {
       throw new UserError(`cannot use the certificate in ${folder}: ${messageOf(error)}`);

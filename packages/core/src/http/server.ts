@@ -16,6 +16,8 @@ export type Handler = (path: string, request: http.IncomingMessage) => Reply | P
 export interface Server {
   /** For connections from now on. An HTTPS server fails every handshake until it has one. */
   useCertificate(pair: KeyPair): void;
+  /** Goes on serving, but ends each connection with its reply, so that callers move elsewhere. */
+  drain(): void;
   /** Lets the requests under way finish. */
   close(): Promise<void>;
 }
@@ -33,6 +35,7 @@ export async function serve(
   tls: SecureContextOptions | undefined,
   handle: Handler,
 ): Promise<Server> {
+  let isDraining = false;
   const answer = async (request: http.IncomingMessage): Promise<Reply> => {
     try {
       return await handle(request.url?.split('?')[0] ?? '', request);
@@ -45,7 +48,7 @@ export async function serve(
       response
         .writeHead(code, {
           'Content-Type': contentType,
-          ...(server.listening ? {} : { Connection: 'close' }),
+          ...(isDraining || !server.listening ? { Connection: 'close' } : {}),
         })
         .end(body);
     });
@@ -61,6 +64,7 @@ export async function serve(
   });
   return {
     useCertificate: (pair) => secure?.setSecureContext({ ...tls, ...pair }),
+    drain: () => (isDraining = true),
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());

@@ -5,7 +5,9 @@ import { NOT_FOUND, serve, type Server } from '../http/server.js';
 import type { Environment } from '../runtime/environment.js';
 import { metricsHandler } from '../telemetry/metrics-handler.js';
 import type { Metrics } from '../telemetry/metrics.js';
+import { sleep } from '../time/clock.js';
 import { CertificateKeeper } from '../webhook/certificate-keeper.js';
+import { entriesOf } from '../webhook/entries.js';
 import { webhookHandler } from '../webhook/webhook-handler.js';
 import { createAuthority, issueCertificate } from '../webhook/x509.js';
 import type { Instance } from './instance.js';
@@ -19,6 +21,7 @@ export class Endpoints {
   private readonly aborter = new AbortController();
   private keeper?: CertificateKeeper;
   private hasSynced = false;
+  private isLeading = false;
 
   constructor(
     private readonly instance: Instance,
@@ -33,6 +36,19 @@ export class Endpoints {
     await this.serveHealth();
   }
 
+  /** Only the leader writes the webhooks' entries, as two versions would overwrite each other. */
+  lead(isLeading: boolean): void {
+    this.isLeading = isLeading;
+    this.keeper?.wake();
+  }
+
+  /** Resolves once callers have had the time to learn that this replica is going. */
+  async drain(): Promise<void> {
+    for (const server of this.servers) server.drain();
+    const delayMs = this.instance.settings.shutdownDelayMs;
+    if (delayMs > 0) await sleep(this.environment.clock, delayMs);
+  }
+
   async close(): Promise<void> {
     this.aborter.abort();
     await Promise.all([this.keeper?.stop(), ...this.servers.map((server) => server.close())]);
@@ -40,8 +56,8 @@ export class Endpoints {
 
   private async serveWebhooks(): Promise<void> {
     const { environment, instance } = this;
-    const { admission, conversions, name, secret } = instance;
-    const { webhookAddress, webhookCertDir, webhookService: service, tls } = instance.settings;
+    const { admission, conversions, name, secret, ownNamespace, settings } = instance;
+    const { webhookAddress, webhookCertDir, webhookService, registersWebhooks, tls } = settings;
     if (webhookAddress === 'off' || admission.length === 0) return;
     const server = await serve(
       'webhooks',
@@ -50,11 +66,24 @@ export class Endpoints {
       webhookHandler(instance, this.caches, this.metrics, environment),
     );
     this.servers.push(server);
-    if (webhookCertDir)
-      await followCertificateFolder(webhookCertDir, server, environment, this.aborter.signal);
-    const crds = conversions.map(({ kind }) => resourceOf(kind));
-    if (secret)
-      this.keeper = new CertificateKeeper(environment, { name, secret, service, crds, server });
+    const service = webhookService ? { name: webhookService, namespace: ownNamespace } : undefined;
+    const keeper =
+      secret || registersWebhooks
+        ? new CertificateKeeper(environment, {
+            ...{ name, secret, service, server },
+            crds: conversions.map(({ kind }) => resourceOf(kind)),
+            entriesOf: registersWebhooks
+              ? (kind) =>
+                  this.isLeading
+                    ? entriesOf(kind, admission, { service }, settings.namespace)
+                    : undefined
+              : undefined,
+          })
+        : undefined;
+    this.keeper = keeper;
+    if (!webhookCertDir) return;
+    const trust = keeper?.trust.bind(keeper);
+    await followCertificateFolder(webhookCertDir, server, environment, this.aborter.signal, trust);
   }
 
   private async serveMetrics(): Promise<void> {

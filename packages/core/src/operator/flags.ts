@@ -88,6 +88,8 @@ const FLAGS: readonly Flag[] = [
   ['--webhook-cert-dir <folder>', 'webhookCertDir', text, 'serve tls.crt and tls.key from here; default: make certificates'],
   ['--webhook-service-name <name>', 'webhookService', text, 'a Service to name in the certificate, besides those in the webhook configurations'],
   ['--webhook-secret-name <name>', 'webhookSecret', text, 'the Secret that holds the certificates which the operator makes'],
+  ['--register-webhooks [true|false]', 'registersWebhooks', boolean, 'write the entries of its webhook configurations, for that Service; default: false'],
+  ['--shutdown-delay <duration>', 'shutdownDelayMs', duration, 'how long webhooks are still served after SIGTERM; default: 0s'],
   ['--reconcile-concurrency <number>', 'workers', positive, "upstream's name for --controller-threads"],
   ['--controller-threads <number>', 'workers', positive, 'objects of one kind handled at once; default: 64'],
   ['--qps <number>', 'qps', positive, "upstream's name for --kube-api-qps"],
@@ -102,6 +104,11 @@ const FLAGS: readonly Flag[] = [
   ['--log-level <level>', 'logLevel', choice(LOG_LEVELS), `${LOG_LEVELS.join(', ')}; default: info`],
   ['--log-format <json|text>', 'logFormat', choice(LOG_FORMATS), 'default: text on a terminal, JSON elsewhere'],
 ];
+
+/** The flags that every operator takes, but for upstream's names of them. */
+export const SHARED_FLAGS = FLAGS.filter(([, , , help]) => !help.startsWith("upstream's")).map(
+  ([flag, , , help]) => ({ name: flag.slice(2, flag.indexOf(' ')), help }),
+);
 
 const variableOf = (flag: string): string => `HEADWAY_${flag.replaceAll('-', '_').toUpperCase()}`;
 
@@ -118,6 +125,7 @@ export function parseFlags(
     .configureOutput({
       outputError: (message, write) => write(`${message.trim().replaceAll('\n', ' ')}\n`),
     });
+  if (definition.version) command.version(definition.version, '--version');
   const add = (option: Option): string => {
     const [other] = Object.entries(variables).find(([, flag]) => flag === option.name()) ?? [];
     const variable = other && process.env[other] ? other : variableOf(option.name());
@@ -132,7 +140,8 @@ export function parseFlags(
     ...(earlier ?? []),
     value,
   ];
-  const ownOptions = own.map(({ name, takes, help }) => {
+  const ownOptions = own.map(({ name, takes, help: words, default: usual }) => {
+    const help = usual === undefined ? words : `${words}; default: ${usual}`;
     const option =
       takes === 'true|false'
         ? new Option(`--${name} [${takes}]`, help).preset('true')

@@ -1,4 +1,6 @@
 import { hostname } from 'node:os';
+import manifest from '@headway-k8s/core/package.json' with { type: 'json' };
+import { advertise } from '../leader/advert.js';
 import { Election } from '../leader/election.js';
 import type { Environment } from '../runtime/environment.js';
 import { Term, type TermOptions } from '../runtime/term.js';
@@ -21,13 +23,22 @@ export class Leadership {
     private readonly instance: Instance,
     private readonly environment: Environment,
     private readonly shared: Pick<TermOptions, 'caches' | 'metrics'>,
+    private readonly onTerm: (isLeading: boolean) => void,
   ) {
     const { lease, settings } = instance;
     const identity = `${hostname()}_${randomText(environment.random, 12)}`;
     const onChange = (): void => {
       if (this.phase === 'running') this.transitions = this.transitions.then(() => this.follow());
     };
-    this.election = lease && new Election(environment, { ...settings, lease, identity, onChange });
+    const marks = advertise(
+      instance.operator,
+      // Headway's operators pin this package's exact version, and have the same.
+      { holder: identity, version: manifest.version, namespace: settings.namespace },
+      { ...settings, ownNamespace: instance.ownNamespace },
+      instance.controllers,
+    );
+    this.election =
+      lease && new Election(environment, { ...settings, lease, identity, marks, onChange });
   }
 
   /** The first campaign comes before the first list, so that a lone operator lists only once. */
@@ -43,7 +54,9 @@ export class Leadership {
   async stopDeciding(): Promise<void> {
     this.phase = 'stopping';
     await this.transitions;
+    this.onTerm(false);
     await this.term?.end(SHUTDOWN_GRACE_MS);
+    this.term = undefined;
   }
 
   async release(): Promise<void> {
@@ -63,6 +76,7 @@ export class Leadership {
   private async follow(): Promise<void> {
     const { environment, instance, shared } = this;
     if (this.term) environment.logger.warn('lost the Lease; standing by');
+    this.onTerm(false);
     await this.term?.end(0);
     this.term = undefined;
     if (!this.isLeading) return;
@@ -70,6 +84,7 @@ export class Leadership {
     // A standby's cache may not show the last leader's last writes yet.
     await shared.caches.start();
     environment.logger.info('leading');
+    this.onTerm(true);
     this.term = new Term(environment, {
       ...shared,
       name: instance.operator,

@@ -1,13 +1,8 @@
 import { definitionOf, type Operator } from '../decision/operator.js';
-import {
-  builtIn,
-  MutatingWebhookConfiguration,
-  ServiceAccount,
-  ValidatingWebhookConfiguration,
-} from '../objects/built-in-kinds.js';
+import { builtIn, ServiceAccount } from '../objects/built-in-kinds.js';
 import type { Kind } from '../objects/kind.js';
 import type { ObjectName } from '../objects/object.js';
-import { routesOf, type Route } from '../webhook/routes.js';
+import { CONFIGURATIONS, entriesOf } from '../webhook/entries.js';
 import { instanceOf, type Instance } from './instance.js';
 import { permissionsOf, type Permission } from './permissions.js';
 import { readSettings } from './read-settings.js';
@@ -60,35 +55,6 @@ function accessOf(instance: Instance, account: Required<ObjectName>): Installabl
   return [{ kind: ServiceAccount, manifest: { metadata: account } }, ...roles];
 }
 
-function webhookOf(
-  { rule, path }: Route,
-  url: string,
-  servedNamespace: string | undefined,
-): object {
-  const { name, kind, operations, failurePolicy = 'Fail', objectSelector, matchConditions } = rule;
-  const served = servedNamespace && { 'kubernetes.io/metadata.name': servedNamespace };
-  const { matchLabels, matchExpressions } = rule.namespaceSelector ?? {};
-  return {
-    name,
-    admissionReviewVersions: ['v1'],
-    sideEffects: 'None',
-    clientConfig: { url: url + path },
-    rules: [
-      {
-        apiGroups: [kind.group],
-        apiVersions: [kind.version],
-        resources: [kind.plural],
-        operations,
-      },
-    ],
-    namespaceSelector: {
-      matchLabels: { ...matchLabels, ...(served || undefined) },
-      matchExpressions,
-    },
-    ...{ failurePolicy, objectSelector, matchConditions },
-  };
-}
-
 /** What a cluster needs for an operator that is started with these arguments and reached at this URL. */
 export async function installationOf(
   operator: Operator,
@@ -98,18 +64,12 @@ export async function installationOf(
   const definition = definitionOf(operator);
   const instance = instanceOf(definition, await readSettings(definition, argv), 'default');
   const serviceAccount = { name: instance.name, namespace: instance.ownNamespace };
-  const routes = routesOf(instance.admission);
-
-  const webhooks = [MutatingWebhookConfiguration, ValidatingWebhookConfiguration].flatMap(
-    (kind): Installable[] => {
-      const own = routes.filter(
-        ({ rule }) => 'mutate' in rule === (kind === MutatingWebhookConfiguration),
-      );
-      const entries = own.map((route) => webhookOf(route, webhookUrl, instance.settings.namespace));
-      return own.length > 0
-        ? [{ kind, manifest: { metadata: { name: instance.name }, webhooks: entries } }]
-        : [];
-    },
-  );
+  const { name, admission, settings } = instance;
+  const webhooks = CONFIGURATIONS.flatMap((kind): Installable[] => {
+    const entries = entriesOf(kind, admission, { url: webhookUrl }, settings.namespace);
+    return entries.length > 0
+      ? [{ kind, manifest: { metadata: { name }, webhooks: entries } }]
+      : [];
+  });
   return { serviceAccount, access: accessOf(instance, serviceAccount), webhooks };
 }

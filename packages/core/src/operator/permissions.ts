@@ -1,16 +1,10 @@
 import { messageOf, UserError } from '../input/user-error.js';
-import {
-  CustomResourceDefinition,
-  Event,
-  Lease,
-  MutatingWebhookConfiguration,
-  Secret,
-  ValidatingWebhookConfiguration,
-} from '../objects/built-in-kinds.js';
+import { CustomResourceDefinition, Event, Lease, Secret } from '../objects/built-in-kinds.js';
 import { resourceOf, type Kind } from '../objects/kind.js';
 import type { ObjectName } from '../objects/object.js';
 import type { ApiClient } from '../transport/api-client.js';
 import { ACCESS_REVIEW, SELF_ACCESS_REVIEW, TOKEN_REVIEW } from '../transport/reviews.js';
+import { CONFIGURATIONS } from '../webhook/entries.js';
 import type { Instance } from './instance.js';
 
 export interface Permission extends Partial<ObjectName> {
@@ -43,6 +37,7 @@ export function permissionsOf({
   lease,
   secret,
   name,
+  admission,
   conversions,
 }: Instance): Permission[] {
   const scopeOf = (kind: Kind): string | undefined => {
@@ -79,7 +74,7 @@ export function permissionsOf({
       optional: true,
     },
   ]);
-  const configurations = [MutatingWebhookConfiguration, ValidatingWebhookConfiguration];
+  const keepsBundles = secret ?? (settings.registersWebhooks && admission.length > 0);
   const reviews =
     settings.metricsSecure && settings.metricsAddress !== 'off'
       ? [TOKEN_REVIEW, ACCESS_REVIEW]
@@ -89,8 +84,12 @@ export function permissionsOf({
     ...decided,
     ...(lease ? ownObject(Lease, lease, ['get', 'patch']) : []),
     ...(secret ? ownObject(Secret, secret, [...WATCH, 'patch']) : []),
-    ...(secret ? configurations.map((kind) => ({ kind, name, verbs: [...WATCH, 'patch'] })) : []),
-    ...(secret ? conversions : []).map(({ kind }) => ({
+    ...(keepsBundles ? CONFIGURATIONS : []).map((kind) => ({
+      kind,
+      name,
+      verbs: [...WATCH, 'patch'],
+    })),
+    ...(keepsBundles ? conversions : []).map(({ kind }) => ({
       kind: CustomResourceDefinition,
       name: resourceOf(kind),
       verbs: [...WATCH, 'patch'],

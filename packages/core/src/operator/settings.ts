@@ -31,6 +31,9 @@ export interface Settings
   readonly webhookCertDir?: string;
   readonly webhookService?: string;
   readonly webhookSecret?: string;
+  /** It writes the entries of its webhook configurations, which lead to `webhookService`. */
+  readonly registersWebhooks: boolean;
+  readonly shutdownDelayMs: number;
   readonly tls: Pick<SecureContextOptions, 'minVersion' | 'ciphers'>;
   readonly qps?: number;
   readonly burst?: number;
@@ -55,6 +58,8 @@ export const DEFAULTS: Settings = {
   metricsAddress: { host: undefined, port: 8443 },
   metricsSecure: true,
   webhookAddress: { host: undefined, port: 9443 },
+  registersWebhooks: false,
+  shutdownDelayMs: 0,
   tls: {},
   logLevel: 'info',
   auditMs: 600_000,
@@ -91,5 +96,7 @@ export function layer(...layers: readonly Partial<Settings>[]): Settings {
     throw new UserError('tls is set, but the feature gate TLSOptions is off');
   if (burst !== undefined && qps === undefined)
     throw new UserError('a request burst is set without a rate (qps) to go with it');
+  if (settings.registersWebhooks && !settings.webhookService)
+    throw new UserError('--register-webhooks needs --webhook-service-name');
   return settings;
 }

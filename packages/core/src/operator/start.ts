@@ -71,7 +71,9 @@ export async function startOperator(
   const environment = { ...given, client };
   const caches = new Caches(instance.uses, namespace, environment);
   const endpoints = new Endpoints(instance, environment, caches, metrics);
-  const leadership = new Leadership(instance, environment, { caches, metrics });
+  const leadership = new Leadership(instance, environment, { caches, metrics }, (isLeading) =>
+    endpoints.lead(isLeading),
+  );
   addGauges(metrics, caches, leadership);
   for (const controller of instance.controllers)
     addObjectGauges(metrics, caches, leadership, controller);
@@ -81,10 +83,12 @@ export async function startOperator(
   return {
     metrics,
     async stop() {
+      const drained = endpoints.drain();
       await leadership.stopDeciding();
-      await caches.stop();
-      await endpoints.close();
       await leadership.release();
+      await drained;
+      await endpoints.close();
+      await caches.stop();
     },
   };
 }

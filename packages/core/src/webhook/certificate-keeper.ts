@@ -1,12 +1,7 @@
 import { watchKind, type KindWatch } from '../cache/watch-kind.js';
 import type { Server } from '../http/server.js';
 import { messageOf } from '../input/user-error.js';
-import {
-  CustomResourceDefinition,
-  MutatingWebhookConfiguration,
-  Secret,
-  ValidatingWebhookConfiguration,
-} from '../objects/built-in-kinds.js';
+import { CustomResourceDefinition, Secret } from '../objects/built-in-kinds.js';
 import type { Kind } from '../objects/kind.js';
 import { mergePatch } from '../objects/merge-patch.js';
 import type { KubeObject, ObjectName } from '../objects/object.js';
@@ -14,16 +9,19 @@ import { WorkQueue } from '../queue/work-queue.js';
 import type { Environment } from '../runtime/environment.js';
 import { hasCode } from '../transport/api-error.js';
 import { conversionFor, hostOf, type ClientConfig } from './conversion-target.js';
+import { CONFIGURATIONS, type Configuration, type Entry } from './entries.js';
+import { configurationPatch } from './registration.js';
 import { nextRenewal, renew, type Certificates } from './renewal.js';
-
-type Configuration = ValidatingWebhookConfiguration;
 
 export interface KeeperOptions {
   /** Of both webhook configurations. */
   readonly name: string;
-  readonly secret: ObjectName;
+  /** Undefined if the certificates come from elsewhere: then `trust` gives their authority. */
+  readonly secret: ObjectName | undefined;
   /** A Service to serve under, besides those that the configurations name. */
-  readonly service?: string;
+  readonly service: ClientConfig['service'];
+  /** Where the operator writes its own entries. It gives none while another replica leads. */
+  readonly entriesOf?: (configuration: Kind<Configuration>) => readonly Entry[] | undefined;
   /** The CRDs whose versions this operator converts between. */
   readonly crds: readonly string[];
   readonly server: Pick<Server, 'useCertificate'>;
@@ -49,9 +47,10 @@ export class CertificateKeeper {
   /** Why the webhooks cannot be called yet. */
   notReady: string | undefined = 'the webhook certificate has not been loaded yet';
   private readonly queue: WorkQueue;
-  private readonly secrets: KindWatch<Secret>;
+  private readonly secrets: KindWatch<Secret> | undefined;
   private readonly configurations: ReadonlyMap<Kind<Configuration>, KindWatch<Configuration>>;
   private readonly crds: readonly KindWatch<CustomResourceDefinition>[];
+  private authority = '';
 
   constructor(
     private readonly environment: Environment,
@@ -67,7 +66,7 @@ export class CertificateKeeper {
           logger.warn(`cannot keep the webhook certificate: ${messageOf(error)}`);
       },
     });
-    const wake = (): void => this.queue.add(KEY);
+    const wake = (): void => this.wake();
     const watch = <T extends KubeObject>(
       kind: Kind<T>,
       { name, namespace }: ObjectName,
@@ -79,13 +78,20 @@ export class CertificateKeeper {
         onChange: wake,
         onAvailability: wake,
       });
-    this.secrets = watch(Secret, options.secret);
+    this.secrets = options.secret && watch(Secret, options.secret);
     this.crds = options.crds.map((name) => watch(CustomResourceDefinition, { name }));
-    const kinds: Kind<Configuration>[] = [
-      MutatingWebhookConfiguration,
-      ValidatingWebhookConfiguration,
-    ];
-    this.configurations = new Map(kinds.map((kind) => [kind, watch(kind, { name: options.name })]));
+    this.configurations = new Map(
+      CONFIGURATIONS.map((kind) => [kind, watch(kind, { name: options.name })]),
+    );
+  }
+
+  wake(): void {
+    this.queue.add(KEY);
+  }
+
+  trust(authority: string): void {
+    if (authority !== this.authority) this.wake();
+    this.authority = authority;
   }
 
   async stop(): Promise<void> {
@@ -96,38 +102,44 @@ export class CertificateKeeper {
   }
 
   private get watches(): KindWatch<unknown>[] {
-    return [this.secrets, ...this.configurations.values(), ...this.crds];
+    return [this.secrets ?? [], ...this.configurations.values(), ...this.crds].flat();
   }
 
   private async reconcile(): Promise<void> {
     if (this.watches.some(({ availability }) => availability.state !== 'ready')) return;
-    const { secret, service, server } = this.options;
+    const { secret, service, server, entriesOf } = this.options;
     const installed = [...this.configurations].flatMap(([kind, watch]) =>
       watch.list().map((object) => ({ kind, object })),
     );
-    const targets = installed
+    const named = installed
       .flatMap(({ object }) => object.webhooks ?? [])
       .map(({ clientConfig }) => clientConfig);
-    const hosts = new Set(targets.map(hostOf));
-    if (service) hosts.add(`${service}.${secret.namespace ?? ''}.svc`);
+    const targets = entriesOf ? [{ service }] : named;
+    const hosts = new Set([...targets, ...(service ? [{ service }] : [])].map(hostOf));
 
-    if (hosts.size > 0) {
-      const certificates = await this.keepSecret([...hosts]);
+    if (secret && hosts.size > 0) {
+      const certificates = await this.keepSecret(secret, [...hosts]);
       server.useCertificate(certificates.leaf);
-      const caBundle = encode(certificates.authority.cert);
+      this.authority = certificates.authority.cert;
+      this.queue.addAt(KEY, nextRenewal(certificates));
+    }
+    if (hosts.size > 0) {
+      if (!this.authority) return;
+      const caBundle = encode(this.authority);
       await Promise.all([
-        ...installed.map(({ kind, object }) => this.keepBundle(kind, object, caBundle)),
+        ...installed.map(async ({ kind, object }) => {
+          const patch = configurationPatch(object, entriesOf?.(kind), caBundle);
+          if (patch) await this.environment.client.patch(kind, object.metadata, patch);
+        }),
         ...targets.slice(0, 1).map((target) => this.keepConversions(target, caBundle)),
       ]);
-      this.queue.addAt(KEY, nextRenewal(certificates));
     }
     this.notReady = undefined;
   }
 
-  private async keepSecret(hosts: readonly string[]): Promise<Certificates> {
+  private async keepSecret(name: ObjectName, hosts: readonly string[]): Promise<Certificates> {
     const { client, clock } = this.environment;
-    const name = this.options.secret;
-    const secret = this.secrets.get(name);
+    const secret = this.secrets?.get(name);
     const current = certificatesIn(secret);
     const { authority, leaf } = await renew(current, hosts, clock.now());
     if (authority === current.authority && leaf === current.leaf) return current;
@@ -161,20 +173,5 @@ export class CertificateKeeper {
           { metadata: { resourceVersion }, spec: { conversion } },
         );
     }
-  }
-
-  private async keepBundle(
-    kind: Kind<Configuration>,
-    { metadata, webhooks = [] }: Configuration,
-    caBundle: string,
-  ): Promise<void> {
-    if (webhooks.every(({ clientConfig }) => clientConfig.caBundle === caBundle)) return;
-    await this.environment.client.patch(kind, metadata, {
-      metadata: { resourceVersion: metadata.resourceVersion },
-      webhooks: webhooks.map((webhook) => ({
-        ...webhook,
-        clientConfig: { ...webhook.clientConfig, caBundle },
-      })),
-    });
   }
 }

@@ -15,6 +15,10 @@ export function hostOf({ service, url = '' }: ClientConfig): string {
     : new URL(url).hostname.replace(/^\[|\]$/g, '');
 }
 
+export function atPath({ service, url }: ClientConfig, path: string): ClientConfig {
+  return service ? { service: { ...service, path } } : { url: new URL(path, url).href };
+}
+
 /**
  * The `spec.conversion` that reaches this operator as its admission webhooks do. Undefined while
  * another server converts the kind and is trusted to, as two keepers would overwrite each other.
@@ -26,9 +30,7 @@ export function conversionFor(
 ): CustomResourceDefinition['spec']['conversion'] {
   const current = spec.conversion?.webhook?.clientConfig;
   if (current?.caBundle && hostOf(current) !== hostOf(own)) return undefined;
-  const target = own.service
-    ? { service: { ...own.service, path: CONVERSION_PATH } }
-    : { url: new URL(CONVERSION_PATH, own.url).href };
+  const target = atPath(own, CONVERSION_PATH);
   return {
     strategy: 'Webhook',
     webhook: { conversionReviewVersions: ['v1'], clientConfig: { ...target, caBundle } },

@@ -10,6 +10,10 @@ function conventionalPath(rule: AdmissionRule): string {
   return `/${'mutate' in rule ? 'mutate' : 'validate'}-${group.replaceAll('.', '-')}-${version}-${kind.toLowerCase()}`;
 }
 
+export function isAdmissionPath(path: string): boolean {
+  return /^\/(mutate|validate)-/.test(path);
+}
+
 /** The first rule for a kind has the path that upstream's has. Further ones add their name. */
 export function routesOf(rules: readonly AdmissionRule[]): Route[] {
   const paths = rules.map(conventionalPath);

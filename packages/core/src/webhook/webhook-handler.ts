@@ -12,7 +12,7 @@ import { withDeadline } from '../time/deadline.js';
 import { admissionView } from './admission-view.js';
 import { CONVERSION_PATH, convert, type ConversionRequest } from './convert.js';
 import { review, type ReviewRequest } from './review.js';
-import { routesOf } from './routes.js';
+import { isAdmissionPath, routesOf } from './routes.js';
 
 /** An object and its predecessor, at the API server's 3 MiB each, with room to spare. */
 const MOST_BYTES = 8 * 1024 * 1024;
@@ -71,10 +71,18 @@ export function webhookHandler(
       return answer('apiextensions.k8s.io/v1', 'ConversionReview', convert(conversions, asked));
     }
     const rule = routes.get(path);
-    if (!rule) return NOT_FOUND;
+    if (!rule && !isAdmissionPath(path)) return NOT_FOUND;
     const startedAt = clock.monotonic();
     const asked = await readReview(request).catch(messageOf);
     if (typeof asked === 'string') return { code: 400, body: asked };
+
+    if (!rule) {
+      // While versions are mixed, a replica is asked about rules of the other. It acts as its own would.
+      const warning = `this version of the operator has no rule at ${path}`;
+      logger.warn(warning);
+      const response = { uid: asked.uid, allowed: true, warnings: [warning] };
+      return answer('admission.k8s.io/v1', 'AdmissionReview', response);
+    }
 
     const fetcher = new Fetcher(environment, caches);
     const view = admissionView(environment, caches, fetcher);

@@ -1,4 +1,5 @@
 import type { JobSet } from '@headway-k8s/api';
+import { missingPods } from '@headway-k8s/api/internal';
 import {
   describeFieldErrors,
   isDeleting,
@@ -14,7 +15,7 @@ import { applyVerdict, judge } from '../failure/policy.js';
 import { strategyErrors } from '../failure/validate.js';
 import { createJobs } from '../jobs/creation.js';
 import { resizeJobs } from '../jobs/elastic.js';
-import { missingPods, podsByJob } from '../jobs/missing-pods.js';
+import { podsByJob } from '../jobs/pods.js';
 import { isLive } from '../jobs/progress.js';
 import { departureWait, retireOldJobs } from '../jobs/replacement.js';
 import { labelledFor, rosterOf, type Crew } from '../jobs/roster.js';

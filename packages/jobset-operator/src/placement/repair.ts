@@ -7,7 +7,7 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { isActive } from '../jobs/missing-pods.js';
+import { isActive } from '../jobs/pods.js';
 import { topologyKeyOf } from './exclusive.js';
 import { isLeader, leadersDomain } from './leader.js';
 

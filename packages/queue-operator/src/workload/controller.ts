@@ -13,6 +13,7 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
+import { ConfigurationFile } from '../config/file.js';
 import type { QueueSettings } from '../config/settings.js';
 import { adapterFor, type AdaptedJob } from '../jobs/adapter.js';
 import { livePods, POD_USES, waitingToStop } from '../jobs/pods.js';
@@ -20,6 +21,7 @@ import { jobUses, owningJob, roleOf, type Scope } from '../jobs/role.js';
 import { checksFor } from '../queues/checks.js';
 import { unprotect } from '../queues/finalizer.js';
 import { ALL_WORKLOADS } from '../quota/usage.js';
+import { elaborateWorkload } from './elaborate.js';
 import { decideHolding, outcomeWithJob, proceed, type Plan } from './holding.js';
 import { followClass, PRIORITY_USES } from './priority.js';
 import { finishOf, forcedDeactivationOf, heldAdmission } from './state.js';
@@ -140,5 +142,7 @@ export function workloadController(scope: Scope): Controller {
       ...PRIORITY_USES,
     ],
     decide: (workload, view) => decide(workload, scope, view),
+    elaborate: (workload, view) => elaborateWorkload(workload, view, scope.settings),
+    publishes: Object.keys(ConfigurationFile.properties),
   });
 }

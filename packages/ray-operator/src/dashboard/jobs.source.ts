@@ -1,5 +1,7 @@
 // The three calls to Ray's job API.
+import type { RayJob } from '@headway-k8s/api';
 import type { Action, OutsideCall, Source } from '@headway-k8s/core';
+import { recordedAnswer } from './recorded.js';
 import { checkSubmitted, failureOf, readJob, isUnknownJob, type RayAnswer } from './replies.js';
 
 export interface JobAddress {
@@ -18,11 +20,13 @@ export interface DashboardTiming {
 
 /** A failed job's message alone holds 20,000 characters of its log. */
 const LONGEST_REPLY = 4 * 1024 * 1024;
+/** A shorter token could be part of the reply's own syntax. */
+const SHORTEST_HIDDEN = 8;
 
 export const questionOf = (address: JobAddress): string => JSON.stringify(address);
 
-function send(call: OutsideCall, { base, token }: JobAddress, path: string, body?: object) {
-  return call.request({
+async function send(call: OutsideCall, { base, token }: JobAddress, path: string, body?: object) {
+  const { status, text } = await call.request({
     url: `${base}/api/jobs/${path}`,
     method: body ? 'POST' : 'GET',
     headers: {
@@ -33,12 +37,16 @@ function send(call: OutsideCall, { base, token }: JobAddress, path: string, body
     body: body && JSON.stringify(body),
     longestReply: LONGEST_REPLY,
   });
+  // A job's log or a proxy's error may repeat the token, and both end up on the RayJob.
+  const canHide = token !== undefined && token.length >= SHORTEST_HIDDEN;
+  return { status, text: canHide ? text.replaceAll(token, '[token]') : text };
 }
 
 export function jobSource(timing: DashboardTiming): Source<RayAnswer> {
   return {
     name: 'ray-dashboard',
     ...timing,
+    recall: (job: RayJob) => recordedAnswer(job),
     async ask(question, call) {
       const address = JSON.parse(question) as JobAddress;
       return readJob(await send(call, address, encodeURIComponent(address.id)));

@@ -12,22 +12,28 @@ import {
 import type { Use, View } from '@headway-k8s/core';
 import { createChild, DONE, type Step } from './companion.js';
 import { shortName, type NamedCluster } from './names.js';
+import type { ClusterSettings } from './settings.js';
 import type { Cluster, Variable } from './spec.js';
 
 export const AUTH_TOKEN_KEY = 'auth_token';
 
 const SecretMetadata = metadataOf(Secret);
 
-export const AUTH_USES: readonly Use[] = [
-  { kind: SecretMetadata, watch: hasLabel(RayLabel.cluster) },
-  { kind: Secret, verbs: ['create'] },
-];
+export function authUses({ tokenAuth }: ClusterSettings): Use[] {
+  if (!tokenAuth) return [];
+  return [
+    { kind: SecretMetadata, watch: hasLabel(RayLabel.cluster) },
+    { kind: Secret, verbs: ['create'] },
+  ];
+}
 
-/** Undefined without token auth, and where Kubernetes' tokens stand in for a shared one. */
+/** Not where Kubernetes' own tokens stand in for a shared one. */
+export function sharesToken(spec: NamedCluster['spec']): boolean {
+  return spec?.authOptions?.mode === 'token' && !spec.authOptions.enableK8sTokenAuth;
+}
+
 export function authSecretName({ metadata, spec }: NamedCluster): string | undefined {
-  const { mode, enableK8sTokenAuth, secretName } = spec?.authOptions ?? {};
-  if (mode !== 'token' || enableK8sTokenAuth) return undefined;
-  return secretName || shortName(metadata.name);
+  return sharesToken(spec) ? spec?.authOptions?.secretName || shortName(metadata.name) : undefined;
 }
 
 /** For a container that talks to Ray. Its own variables of these names win. */

@@ -1,5 +1,6 @@
 // Ray's autoscaler runs beside the head, and scales the cluster by patching its spec.
 import { RayCluster } from '@headway-k8s/api';
+import { confinementOf } from '@headway-k8s/api/internal';
 import {
   defineKind,
   metadataOf,
@@ -25,10 +26,13 @@ const [Role, RoleBinding] = [rbacKind('Role', 'roles'), rbacKind('RoleBinding', 
 const Account = metadataOf(ServiceAccount);
 
 /** People may supply any of the three, without our labels. */
-export const AUTOSCALER_USES: readonly Use[] = [
-  ...[Account, Role, RoleBinding].map((kind): Use => ({ kind, watch: true, verbs: ['create'] })),
-  { kind: Pod, verbs: ['patch'], grants: [{ subresource: 'resize', verbs: ['patch'] }] },
-];
+export function autoscalerUses({ autoscaler }: ClusterSettings): Use[] {
+  if (!autoscaler) return [{ kind: Account, watch: true }];
+  return [
+    ...[Account, Role, RoleBinding].map((kind): Use => ({ kind, watch: true, verbs: ['create'] })),
+    { kind: Pod, verbs: ['patch'], grants: [{ subresource: 'resize', verbs: ['patch'] }] },
+  ];
+}
 
 const RULES = [
   { apiGroups: [''], resources: ['pods'], verbs: ['get', 'list', 'watch', 'patch'] },
@@ -51,7 +55,7 @@ export function autoscalerContainer({ spec }: Cluster, settings: ClusterSettings
     command: options.command?.length ? options.command : bash(settings),
     args: options.args?.length ? options.args : [start],
     resources: options.resources ?? fixedResources('500m', '512Mi'),
-    securityContext: options.securityContext,
+    securityContext: options.securityContext ?? confinementOf(rayContainerOf(spec.headGroupSpec)),
     envFrom: options.envFrom,
     volumeMounts: options.volumeMounts,
     env: [

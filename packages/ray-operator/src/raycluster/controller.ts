@@ -9,8 +9,8 @@ import {
 } from '@headway-k8s/core';
 import type { Controller, Decision, View, Wait } from '@headway-k8s/core';
 import { gangUses } from '../scheduling/job-gang.js';
-import { AUTH_USES } from './auth.js';
-import { AUTOSCALER_USES } from './autoscaler.js';
+import { authUses } from './auth.js';
+import { autoscalerUses } from './autoscaler.js';
 import { storageUses } from './embedded-storage.js';
 import { INGRESS_USE } from './ingress.js';
 import { CLUSTER_GAUGES } from './metrics.js';
@@ -80,8 +80,10 @@ export function clusterController(settings: ClusterSettings): Controller {
     uses: [
       { kind: Pod, verbs: ['create', 'patch', 'delete'] },
       ...[SERVICE_USE, JOB_USE, INGRESS_USE],
-      ...[RAY_POD_USES, AUTH_USES, AUTOSCALER_USES].flat(),
-      ...[gangUses, storageUses, policyUses].flatMap((usesOf) => usesOf(settings)),
+      ...RAY_POD_USES,
+      ...[authUses, autoscalerUses, gangUses, storageUses, policyUses].flatMap((usesOf) =>
+        usesOf(settings),
+      ),
     ],
     counters: ['availableWorkerReplicas', 'readyWorkerReplicas', 'lastUpdateTime'],
     gauges: settings.metrics ? CLUSTER_GAUGES : [],

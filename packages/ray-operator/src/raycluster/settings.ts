@@ -33,6 +33,8 @@ const SWITCHES = {
   deleteSurplus: ['enable-random-pod-delete', false, 'delete surplus workers that the autoscaler has not named'],
   headClusterIp: ['enable-ray-head-cluster-ip-service', false, 'give the head Service a cluster IP'],
   fixedHeadName: ['enable-deterministic-head-pod-name', false, 'name the head Pod <cluster>-head'],
+  tokenAuth: ['enable-token-auth', true, 'serve authOptions with a shared token, which takes rights over Secrets'],
+  autoscaler: ['enable-autoscaler', true, 'serve enableInTreeAutoscaling, which takes rights over Roles'],
   webhooks: ['enable-webhooks', false, 'refuse invalid objects before they are stored'],
   metrics: ['enable-metrics', true, 'serve the kuberay_ metrics'],
 } as const;
@@ -54,7 +56,7 @@ export const CLUSTER_FLAGS = [
   { name: 'cluster-domain', takes: 'domain', help: "ends the head's address; default: cluster.local" },
   { name: 'batch-scheduler', takes: 'name', help: `one of ${SCHEDULER_NAMES}; default: none` },
   { name: 'enable-batch-scheduler', takes: 'true|false', help: 'the same as --batch-scheduler=volcano' },
-  ...Object.values(SWITCHES).map(([name, on, help]) => ({ name, takes: 'true|false', help: `${help}; default: ${String(on)}` })),
+  ...Object.values(SWITCHES).map(([name, on, help]) => ({ name, takes: 'true|false', help, default: String(on) })),
 ];
 
 export const CLUSTER_VARIABLES: Readonly<Record<string, string>> = Object.fromEntries(

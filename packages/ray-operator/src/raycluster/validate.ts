@@ -14,6 +14,7 @@ import {
   type FieldError,
   type Labels,
 } from '@headway-k8s/core';
+import { sharesToken } from './auth.js';
 import { storageErrors } from './embedded-storage.js';
 import { nameErrors } from '../name-errors.js';
 import { policyErrors } from './network-policy.js';
@@ -141,6 +142,16 @@ export function clusterSpecErrors(
     ...serviceErrors(spec.headGroupSpec, `${path}.headGroupSpec`),
     ...(spec.workerGroupSpecs ?? []).flatMap((group, index) =>
       workerErrors(spec, group, `${path}.workerGroupSpecs[${index}]`, settings),
+    ),
+    ...errorIf(
+      spec.enableInTreeAutoscaling && !settings.autoscaler,
+      `${path}.enableInTreeAutoscaling`,
+      'needs the operator to run with --enable-autoscaler',
+    ),
+    ...errorIf(
+      sharesToken(spec) && !settings.tokenAuth,
+      `${path}.authOptions.mode`,
+      'token needs the operator to run with --enable-token-auth',
     ),
     ...autoscalerErrors(spec, path),
     ...redisErrors(spec, path, annotations),

@@ -27,7 +27,7 @@ export function jobController(settings: JobSettings): Controller {
         verbs: ['create', 'patch'],
         grants: settings.route === BY_PROXY ? PROXY : [],
       },
-      { kind: Secret },
+      ...(settings.cluster.tokenAuth ? [{ kind: Secret }] : []),
       ...RAY_POD_USES,
       ...gangUses(settings.cluster),
     ],

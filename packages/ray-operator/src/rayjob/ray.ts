@@ -17,9 +17,11 @@ const NOTHING: Word = { says: 'nothing' };
 const cannotAsk = (error: string): Word => ({ says: 'error', error });
 
 /** Without the token Ray is asked all the same, so that its refusal is what wakes the job. */
-function tokenOf({ cluster, view }: Attempt): { token?: string; lack?: string } {
+function tokenOf({ cluster, view, settings }: Attempt): { token?: string; lack?: string } {
   const name = cluster && authSecretName(cluster);
   if (!name) return {};
+  if (!settings.cluster.tokenAuth)
+    return { lack: ', and the operator runs without --enable-token-auth' };
   // A read that the API server refuses would hold up every deadline, and the finalizer.
   const secret = isDnsSubdomain(name) ? view.get(Secret, { ...cluster.metadata, name }) : undefined;
   const stored = secret?.data?.[AUTH_TOKEN_KEY];

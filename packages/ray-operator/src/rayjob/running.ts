@@ -1,5 +1,6 @@
 // Getting the job to Ray, and following it there.
 import {
+  blocker,
   describeFieldErrors,
   progressing,
   timestamp,
@@ -28,12 +29,13 @@ export function awaitJobId(attempt: Attempt): Step {
 }
 
 function unreachable(attempt: Attempt, error: string): Step {
-  const { status, clusterName, view, settings } = attempt;
+  const { status, clusterName, head, view, settings } = attempt;
   const since = status.jobStatusCheckFailureStartTime ?? timestamp(view.now());
   const limit = timestamp(Date.parse(since) + settings.statusCheckSeconds * 1000);
   const message = `The dashboard of RayCluster ${clusterName} cannot be asked about the job: ${error}.${aboutHead(attempt)} The job fails if that lasts until ${limit}.`;
+  const blockers = head.pod ? [blocker(head.pod)] : [];
   return {
-    outcome: waiting('DashboardUnreachable', message, { since: Date.parse(since) }),
+    outcome: waiting('DashboardUnreachable', message, { since: Date.parse(since), blockers }),
     status: { jobStatusCheckFailureStartTime: since },
   };
 }
@@ -62,11 +64,16 @@ function getSubmitted(attempt: Attempt, word: Word & { says: 'unknown' }): Step 
 }
 
 function whileRunning(attempt: Attempt, { job }: Word): Outcome {
-  const { exit } = attempt.submitter ?? {};
+  const { exit, job: submitter } = attempt.submitter ?? {};
   if (job?.status === 'PENDING')
     return waiting('RayJobPending', `Ray has not started the job: ${job.message ?? ''}`);
-  if (exit)
-    return waiting('SubmitterEnded', `The submitter ${exit.account}, but Ray still runs the job.`);
+  if (exit) {
+    const message = `The submitter ${exit.account}, but Ray still runs the job.`;
+    return waiting('SubmitterEnded', message, {
+      blockers: submitter ? [blocker(submitter)] : [],
+      since: Date.parse(exit.at ?? '') || undefined,
+    });
+  }
   return invalidEdit(attempt) ?? clusterTrouble(attempt) ?? progressing;
 }
 

@@ -17,25 +17,17 @@ export interface JobSettings {
   readonly deletesSelf: boolean;
 }
 
-const DEFAULTS: Readonly<Record<string, string>> = {
-  'dashboard-poll-interval': '2s',
-  'dashboard-timeout': '10s',
-  'status-check-timeout': '300s',
-  'transition-grace-period': '300s',
-  'submitter-finished-timeout': '30s',
-};
-
 // prettier-ignore
 export const JOB_FLAGS = [
-  { name: 'use-kubernetes-proxy', takes: 'true|false', help: "reach dashboards through the API server; default: by their Service's DNS name" },
+  { name: 'use-kubernetes-proxy', takes: 'true|false', help: "reach dashboards through the API server, not by their Service's DNS name", default: 'false' },
   { name: 'dashboard-url', takes: 'template', help: 'reach dashboards here instead, such as http://{podIP}:{port}' },
-  { name: 'dashboard-poll-interval', takes: 'duration', help: 'the pause between two questions about a job' },
-  { name: 'dashboard-timeout', takes: 'duration', help: 'how long to wait for one answer' },
-  { name: 'status-check-timeout', takes: 'duration', help: 'how long a dashboard may fail before its job does' },
-  { name: 'transition-grace-period', takes: 'duration', help: 'how long a submitter may outlive its job' },
-  { name: 'submitter-finished-timeout', takes: 'duration', help: 'how long a job may outlive a submitter Job that completed; 0 for ever' },
+  { name: 'dashboard-poll-interval', takes: 'duration', help: 'the pause between two questions about a job', default: '2s' },
+  { name: 'dashboard-timeout', takes: 'duration', help: 'how long to wait for one answer', default: '10s' },
+  { name: 'status-check-timeout', takes: 'duration', help: 'how long a dashboard may fail before its job does', default: '300s' },
+  { name: 'transition-grace-period', takes: 'duration', help: 'how long a submitter may outlive its job', default: '300s' },
+  { name: 'submitter-finished-timeout', takes: 'duration', help: 'how long a job may outlive a submitter Job that completed; 0 for ever', default: '30s' },
   { name: 'delete-rayjob-after-finish', takes: 'true|false', help: 'let shutdownAfterJobFinishes delete the RayJob too' },
-].map((flag) => (DEFAULTS[flag.name] ? { ...flag, help: `${flag.help}; default: ${DEFAULTS[flag.name] ?? ''}` } : flag));
+];
 
 /** In the Configuration file. */
 export const PROXY_FIELD = 'useKubernetesProxy';
@@ -55,7 +47,7 @@ export function jobSettingsOf(
   const { valueOf, isOn } = flagReader(flags, errors);
   // Upstream's variables are bare numbers of seconds.
   const milliseconds = (name: string, least: 0 | 1) => {
-    const text = valueOf(name) ?? DEFAULTS[name] ?? '';
+    const text = valueOf(name) ?? JOB_FLAGS.find((flag) => flag.name === name)?.default ?? '';
     const value = parseDuration(text.replace(/^\d+$/, '$&s')) ?? -1;
     if (value < least) refuse(name, `must be a duration ${least ? 'above 0 ' : ''}such as 30s`);
     return value;

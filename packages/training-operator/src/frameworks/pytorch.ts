@@ -1,3 +1,4 @@
+import { confinementOf } from '@headway-k8s/api/internal';
 import { PyTorchJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
 import { autoscalerUse, dismissAutoscaler, keepAutoscaler } from '../pytorch/autoscaler.js';
@@ -101,7 +102,12 @@ export const pytorch = defineFramework<PyTorchJob>({
 
   finishPod(pod, job, { group }, { waitForMaster }) {
     if (group.type === headOf(job)) return;
-    pod.initContainers = [...(pod.initContainers ?? []), ...waitForMaster(job.nameOf('Master'))];
+    const securityContext = confinementOf(pod.containers[0]);
+    const waits = waitForMaster(job.nameOf('Master'));
+    pod.initContainers = [
+      ...(pod.initContainers ?? []),
+      ...waits.map((wait) => ({ securityContext, ...wait })),
+    ];
   },
 
   uses: [autoscalerUse],

@@ -16,7 +16,7 @@ import type { Framework } from '../frameworks/framework.js';
 import { CHILD_USES, childrenOf } from '../replicas/children.js';
 import { recordOf } from '../replicas/record.js';
 import { slotsOf } from '../replicas/slots.js';
-import type { Settings } from '../settings.js';
+import { FLAGS, type Settings } from '../settings.js';
 import { readJob } from '../spec/read.js';
 import { jobErrors, managerOf, MULTIKUEUE, OUR_CONTROLLER } from '../spec/validate.js';
 import { gangUses } from './companions.js';
@@ -100,6 +100,8 @@ export function controllerOf(framework: Framework, settings: Settings): Controll
       ...uses,
     ],
     counters: ['replicaStatuses'],
+    // Not the init container's template, which may hold anything.
+    publishes: FLAGS.filter(({ takes }) => takes !== 'file').map(({ name }) => name),
     decide: (object, view) => decide(framework, settings, object, view),
   });
 }

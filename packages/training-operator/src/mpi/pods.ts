@@ -1,3 +1,4 @@
+import { confinementOf } from '@headway-k8s/api/internal';
 import { draftOf, type Draft, type PodSpec } from '@headway-k8s/core';
 import { variables, type EnvVar } from '../frameworks/framework.js';
 import type { Group, Job } from '../spec/job.js';
@@ -60,6 +61,7 @@ export function finishLauncher(pod: Draft<PodSpec>, job: Job, deliveryImage: str
   const delivery = {
     name: 'kubectl-delivery',
     image: deliveryImage,
+    securityContext: confinementOf(main),
     imagePullPolicy: 'IfNotPresent',
     env: variables({ TARGET_DIR: KUBECTL_DIR, NAMESPACE: job.object.metadata.namespace }),
     volumeMounts: [KUBECTL_MOUNT, CONFIG_MOUNT],

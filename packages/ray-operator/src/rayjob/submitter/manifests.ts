@@ -1,11 +1,12 @@
 import { RayLabel, type RayCluster, type RayClusterSpec, type RayJobSpec } from '@headway-k8s/api';
+import { confinementOf } from '@headway-k8s/api/internal';
 import { controllerReference, create, draftOf, Job } from '@headway-k8s/core';
 import type { Container, PodSpec, PodTemplateSpec, Write } from '@headway-k8s/core';
 import { authEnvironment } from '../../raycluster/auth.js';
 import { told } from '../../raycluster/companion.js';
 import { CREATOR, type NamedCluster } from '../../raycluster/names.js';
 import { PORTS } from '../../raycluster/services.js';
-import { rayContainerOf, readSpec } from '../../raycluster/spec.js';
+import { podSpecOf, rayContainerOf, readSpec } from '../../raycluster/spec.js';
 import { joinJobGang } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt.js';
 import { originOf } from '../labels.js';
@@ -25,6 +26,7 @@ function defaultContainer(cluster: RayClusterSpec | undefined): Container {
   return {
     name: SUBMITTER,
     image: headContainerOf(cluster)?.image,
+    securityContext: confinementOf(headContainerOf(cluster)),
     resources: { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } },
   };
 }
@@ -33,11 +35,11 @@ function submitterTemplate(
   { submitterPodTemplate }: RayJobSpec,
   cluster: RayClusterSpec | undefined,
 ): PodTemplateSpec {
-  return (
-    submitterPodTemplate ?? {
-      spec: { restartPolicy: 'Never', containers: [defaultContainer(cluster)] },
-    }
-  );
+  if (submitterPodTemplate) return submitterPodTemplate;
+  const head = readSpec(cluster).spec?.headGroupSpec;
+  const securityContext = confinementOf(head && podSpecOf(head));
+  const containers = [defaultContainer(cluster)];
+  return { spec: { restartPolicy: 'Never', securityContext, containers } };
 }
 
 /** What the submitter asks for, whether it is a Pod or a sidecar. */

@@ -1,6 +1,5 @@
 import {
   blocker,
-  controllerOf,
   hasEnded,
   isDeleting,
   waiting,
@@ -10,33 +9,41 @@ import {
   type Pod,
   type View,
 } from '@headway-k8s/core';
-import { isLive, podsWanted } from './progress.js';
+
+const ENDING = ['SuccessCriteriaMet', 'FailureTarget'];
 
 const latest = (times: readonly (string | undefined)[]) =>
   times.reduce((last, time) => Math.max(last, Date.parse(time ?? '') || 0), 0);
 
-export function podsByJob(pods: readonly Pod[]): Map<string | undefined, Pod[]> {
-  const groups = new Map<string | undefined, Pod[]>();
-  for (const pod of pods) {
-    const owner = controllerOf(pod)?.uid;
-    const group = groups.get(owner) ?? [];
-    groups.set(owner, group);
-    group.push(pod);
-  }
-  return groups;
+function countIndexes(intervals = ''): number {
+  const sizes = intervals.match(/\d+(-\d+)?/g)?.map((interval) => {
+    const [first = 0, last = first] = interval.split('-').map(Number);
+    return last - first + 1;
+  });
+  return sizes?.reduce((sum, size) => sum + size, 0) ?? 0;
 }
 
-export const isActive = (pod: Pod) => !isDeleting(pod) && !hasEnded(pod);
+/** How many Pods the Job controller should be running. */
+export function podsWanted({ spec: { parallelism = 1, completions }, status }: Job): number {
+  if (status?.conditions?.some((c) => ENDING.includes(c.type) && c.status === 'True')) return 0;
+  const succeeded = status?.succeeded ?? 0;
+  if (completions === undefined) return succeeded > 0 ? 0 : parallelism;
+  const ended =
+    Math.max(succeeded, countIndexes(status?.completedIndexes)) +
+    countIndexes(status?.failedIndexes);
+  return Math.min(parallelism, completions - ended);
+}
 
-/** Why a running Job has fewer Pods than it should. Only an Event of the Job holds the cause. */
+/** Why an unfinished Job has fewer Pods than it should. Only an Event of the Job holds the cause. */
 export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome | undefined {
-  if (!isLive(job) || job.spec.suspend) return undefined;
+  if (job.spec.suspend) return undefined;
   const { name, creationTimestamp } = job.metadata;
   const details = { blockers: [blocker(job)] };
   if (job.spec.parallelism === 0 && job.spec.completions !== 0) {
     return waiting('PodsMissing', `Job ${name} runs no Pods while its parallelism is 0.`, details);
   }
-  const [active, wanted] = [pods.filter(isActive).length, podsWanted(job)];
+  const active = pods.filter((pod) => !isDeleting(pod) && !hasEnded(pod)).length;
+  const wanted = podsWanted(job);
   if (active >= wanted) return undefined;
 
   const lastCreation = latest([

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { at, viewOf } from '../jobset.fixture.js';
 import { missingPods } from './missing-pods.js';
 
+const at = (seconds) => new Date(seconds * 1000).toISOString();
 const pod = (phase = 'Running') => ({ metadata: { creationTimestamp: at(10) }, status: { phase } });
 const event = (seconds, message, reason = 'FailedCreate') => ({
   kind: 'Event',
@@ -42,6 +42,6 @@ test.each([
     spec: { parallelism: 2, completions: 2, ...spec },
     status,
   };
-  const message = missingPods(viewOf(events), job, pods)?.message;
+  const message = missingPods({ list: () => events }, job, pods)?.message;
   expect(message).toEqual(expected && expect.stringContaining(expected));
 });
