@@ -1,1 +1,4 @@
-export { OPERATOR_NAMES } from './operators.js';
+export { chartOf } from './chart.js';
+export { manifestsOf } from './manifests.js';
+export { OPERATOR_NAMES, PACKAGINGS } from './operators.js';
+export { withPermissions } from './permissions-page.js';

@@ -1,0 +1,106 @@
+// Finds which rights each feature takes, by asking the operator with and without it.
+import { definitionOf, instanceOf, permissionsOf, readSettings } from '@headway-k8s/core/internal';
+import { sharedFeatures, type Feature, type Variant } from './features.js';
+import type { Packaging } from './operators.js';
+
+/** Stands in the rights' names for the namespace that an instance serves. */
+export const SERVED = 'served-namespace';
+const OWN = 'own-namespace';
+
+export interface Right {
+  /** `served` is the whole cluster, unless the operator serves one namespace. */
+  readonly scope: 'cluster' | 'served' | 'own';
+  readonly group: string;
+  readonly resource: string;
+  readonly name?: string;
+  readonly verb: string;
+}
+
+export interface Grant {
+  /** Undefined for the rights that it always has. */
+  readonly feature?: Feature;
+  readonly rights: readonly Right[];
+}
+
+const flagOf = (arg: string) => arg.split('=')[0];
+
+async function rightsOf({ operator, least = {} }: Packaging, variant: Variant): Promise<Right[]> {
+  const { args = [], gates, fields } = variant;
+  const definition = definitionOf(operator);
+  const kept = [
+    '--webhook-bind-address=0',
+    '--metrics-bind-address=0',
+    ...(least.args ?? []),
+  ].filter((arg) => !args.some((other) => flagOf(other) === flagOf(arg)));
+  const settings = {
+    ...(await readSettings(definition, [`--namespace=${SERVED}`, ...kept, ...args])),
+    featureGates: { ...least.gates, ...gates },
+    fields: least.fields
+      ? { apiVersion: definition.configVersions?.[0], ...least.fields, ...fields }
+      : {},
+  };
+  return permissionsOf(instanceOf(definition, settings, OWN)).flatMap(
+    ({ kind, subresource, namespace, name, verbs }) =>
+      verbs.map((verb) => ({
+        scope: namespace === OWN ? 'own' : namespace === SERVED ? 'served' : 'cluster',
+        group: kind.group,
+        resource: subresource ? `${kind.plural}/${subresource}` : kind.plural,
+        name,
+        verb,
+      })),
+  );
+}
+
+const has = (rights: readonly Right[], right: Right) =>
+  rights.some((other) => JSON.stringify(other) === JSON.stringify(right));
+
+export async function grantsOf(packaging: Packaging): Promise<Grant[]> {
+  const features = [...packaging.features, ...sharedFeatures(packaging.webhookArgs)];
+  const least = await rightsOf(packaging, {});
+  const each = await Promise.all(features.map(({ variant }) => rightsOf(packaging, variant)));
+  const always = least.filter((right) => each.every((rights) => has(rights, right)));
+
+  const grants = features.map((feature, index): Grant => {
+    // The least settings may have to choose one of a list, which is then that feature's to grant.
+    const isChosen = JSON.stringify(feature.variant) === JSON.stringify(packaging.least);
+    const given = isChosen ? always : least;
+    return { feature, rights: (each[index] ?? []).filter((right) => !has(given, right)) };
+  });
+  // Its own certificate adds to what any webhooks take.
+  const [webhooks, certificate, metrics] = grants.splice(-3) as [Grant, Grant, Grant];
+  const added = certificate.rights.filter((right) => !has(webhooks.rights, right));
+  return [{ rights: always }, ...grants, webhooks, { ...certificate, rights: added }, metrics];
+}
+
+export interface Rule {
+  readonly apiGroups: readonly string[];
+  readonly resources: readonly string[];
+  readonly resourceNames?: readonly string[];
+  readonly verbs: readonly string[];
+}
+
+export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => unknown) {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const key = JSON.stringify(keyOf(item));
+    groups.set(key, [...(groups.get(key) ?? []), item] as [Item, ...Item[]]);
+  }
+  return [...groups.values()];
+}
+
+/** The same rights in few rules. */
+export function rulesOf(rights: readonly Omit<Right, 'scope'>[]): Rule[] {
+  const resources = groupBy(rights, ({ group, resource, name }) => [group, resource, name]).map(
+    (same) => ({ ...same[0], verbs: [...new Set(same.map(({ verb }) => verb))] }),
+  );
+  return groupBy(resources, ({ group, name, resource, verbs }) => [
+    group,
+    name && resource,
+    verbs.toSorted(),
+  ]).map((same) => ({
+    apiGroups: [same[0].group],
+    resources: [...new Set(same.map(({ resource }) => resource))],
+    resourceNames: same[0].name ? same.flatMap(({ name }) => name ?? []) : undefined,
+    verbs: same[0].verbs,
+  }));
+}

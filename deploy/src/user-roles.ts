@@ -1,0 +1,26 @@
+import { crds } from '@headway-k8s/api';
+import type { OperatorName } from './operators.js';
+import { rulesOf, type Rule } from './rights.js';
+
+const READ = ['get', 'list', 'watch'];
+const WRITE = ['create', 'update', 'patch', 'delete', 'deletecollection'];
+
+/** No role writes a status: a Workload's is what holds quota. */
+export function userRolesOf(name: OperatorName): Record<'viewer' | 'user' | 'admin', Rule[]> {
+  const kinds = crds([name]).map(({ spec }) => spec);
+  const rightsOver = (verbs: readonly string[], subresource?: 'status' | 'scale') =>
+    kinds
+      .filter(({ versions }) => !subresource || versions[0]?.subresources?.[subresource])
+      .flatMap(({ group, names }) => {
+        const resource = [names.plural, subresource].filter(Boolean).join('/');
+        return verbs.map((verb) => ({ group, resource, verb }));
+      });
+  const read = [...rightsOver(READ), ...rightsOver(['get'], 'status')];
+  const write = [...read, ...rightsOver(WRITE), ...rightsOver(['get', 'update', 'patch'], 'scale')];
+  return {
+    viewer: rulesOf(read),
+    // Whoever could edit a queue or a Workload could put their own job first.
+    user: rulesOf(name === 'queue' ? read : write),
+    admin: rulesOf(write),
+  };
+}

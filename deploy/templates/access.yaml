@@ -1,0 +1,29 @@
+{{- $name := include "headway.name" . -}}
+{{- $wide := include "headway.rules.cluster" . -}}
+{{- $served := include "headway.rules.served" . -}}
+{{- $roles := list (list (include "headway.rules.own" .) (printf "%s-self" $name) .Release.Namespace) -}}
+{{- if .Values.watchNamespace -}}
+  {{- $roles = append (append $roles (list $wide $name)) (list $served $name .Values.watchNamespace) -}}
+{{- else -}}
+  {{- $roles = append $roles (list (print $wide $served) $name) -}}
+{{- end -}}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "headway.metadata" (list . $name .Release.Namespace) }}
+{{- range $roles }}
+{{- $kind := ternary "Role" "ClusterRole" (eq (len .) 3) }}
+{{- $metadata := include "headway.metadata" (prepend (rest .) $) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+{{ $metadata }}
+rules:
+  {{- first . | trim | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+{{ $metadata }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ index . 1 }} }
+subjects:
+  - { kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote $.Release.Namespace }} }
+{{- end }}

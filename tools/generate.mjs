@@ -1,0 +1,13 @@
+// Writes the CRDs, charts and plain manifests. `--registry` becomes the default of the charts' images.
+import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { load } from './load.mjs';
+
+const { values } = parseArgs({ options: { registry: { type: 'string' } } });
+if (spawnSync('helm', ['version']).status !== 0) {
+  console.error('generate: the plain manifests are rendered by helm, which is not on PATH.');
+  process.exit(1);
+}
+const { generate } = await load('../deploy/src/generate.ts');
+await generate(fileURLToPath(new URL('..', import.meta.url)), 'helm', values.registry);
