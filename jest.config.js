@@ -1,3 +1,7 @@
+import { backend, LOCAL_ONLY } from './e2e/backends/plan.js';
+
+const isLocal = backend === 'local';
+
 const shared = {
   testEnvironment: 'node',
   testEnvironmentOptions: { customExportConditions: ['@headway-k8s/source', 'node'] },
@@ -11,7 +15,9 @@ const shared = {
 
 export default {
   // End-to-end tests mostly wait, but each file runs a control plane of its own.
-  maxWorkers: 2,
+  // On other backends they take turns, as they may share one.
+  maxWorkers: isLocal ? 2 : 1,
+  reporters: ['default', '<rootDir>/e2e/backends/reporter.js'],
   maxConcurrency: 6,
   testTimeout: 120_000,
   projects: [
@@ -21,7 +27,12 @@ export default {
       displayName: 'e2e',
       testMatch: ['<rootDir>/e2e/**/*.test.ts'],
       // These install gigabytes of Python packages: `npm run test:frameworks`.
-      testPathIgnorePatterns: ['/node_modules/', '<rootDir>/e2e/frameworks/'],
+      testPathIgnorePatterns: [
+        '/node_modules/',
+        '<rootDir>/e2e/frameworks/',
+        ...(isLocal ? [] : LOCAL_ONLY.map((path) => `<rootDir>/${path}`)),
+      ],
+      globalSetup: '<rootDir>/e2e/backends/require-docker.js',
     },
   ],
 };

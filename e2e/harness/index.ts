@@ -1,11 +1,18 @@
-import { afterAll, beforeAll } from '@jest/globals';
+import { afterAll, beforeAll, test } from '@jest/globals';
+import { isLocal } from './backend.js';
 import { World, type WorldOptions } from './world.js';
 
 export { consistently, eventually, podScript, scriptPods } from '@headway-k8s/testing';
+export { isLocal } from './backend.js';
 export { readMetric, shippedOperator } from './operator-under-test.js';
 export { imposeQuota } from './resource-quota.js';
 export { upstreamCrds } from './upstream.js';
 export type { World } from './world.js';
+
+/** For a test that needs the local control plane. On other backends it is skipped, by name. */
+export const localTest = isLocal ? test : test.skip;
+/** The same for `test.concurrent`. */
+export const localConcurrentTest = isLocal ? test.concurrent : test.concurrent.skip;
 
 /**
  * One cluster for the enclosing file or `describe`, which fails on any missed wake-up.
@@ -15,6 +22,6 @@ export function useWorld(options: WorldOptions = {}) {
   const world = new World();
   // The first start on a machine downloads the control plane.
   beforeAll(() => world.start(options), 600_000);
-  afterAll(() => world.stop());
+  afterAll(() => world.stop(), 300_000);
   return world;
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { installOperator } from '@headway-k8s/cluster';
-import type { InstalledOperator, LocalCluster, OperatorProcess } from '@headway-k8s/cluster';
+import type { Cluster, InstalledOperator, OperatorProcess } from '@headway-k8s/cluster';
 import type { Operator } from '@headway-k8s/core';
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
@@ -31,7 +31,7 @@ export function shippedOperator(name: ShippedName): OperatorProgram {
 }
 
 /** A frequent audit is what finds missed wake-ups. Without a Lease, a restart need not wait for one. */
-const TEST_FLAGS = ['--audit-interval=3s', '--wait-report-delay=1s', '--leader-elect=false'];
+export const TEST_FLAGS = ['--audit-interval=3s', '--wait-report-delay=1s', '--leader-elect=false'];
 
 /** An operator as its own process, from its bundle, under the RBAC that it declares. */
 export class OperatorUnderTest {
@@ -40,7 +40,7 @@ export class OperatorUnderTest {
   private constructor(readonly installed: InstalledOperator) {}
 
   static async install(
-    cluster: LocalCluster,
+    cluster: Cluster,
     { operator, script }: OperatorProgram,
     args: string[] = [],
   ) {

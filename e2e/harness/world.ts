@@ -2,14 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { crds as ourCrds } from '@headway-k8s/api';
-import {
-  startLocalCluster,
-  type LocalCluster,
-  type LocalClusterOptions,
-} from '@headway-k8s/cluster';
+import { startCluster, type ClusterOptions, type LocalCluster } from '@headway-k8s/cluster';
 import { Event, Namespace, publishedWaits, ServiceAccount } from '@headway-k8s/core';
 import type { Kind, KubeObject, ObjectName } from '@headway-k8s/core';
 import { eventually, startScriptedDashboard, type ScriptedDashboard } from '@headway-k8s/testing';
+import { chosenCluster, isLocal } from './backend.js';
+import { untilCollectorKnowsCrds } from './collector.js';
 import {
   OperatorUnderTest,
   shippedOperator,
@@ -17,7 +15,7 @@ import {
   type ShippedName,
 } from './operator-under-test.js';
 
-export interface WorldOptions extends Partial<LocalClusterOptions> {
+export interface WorldOptions extends Partial<ClusterOptions> {
   operators?: (ShippedName | OperatorProgram)[];
   /** More flags, by operator name. */
   args?: Record<string, string[]>;
@@ -25,6 +23,7 @@ export interface WorldOptions extends Partial<LocalClusterOptions> {
 
 /** A cluster with operators on it. By default it has their CRDs, and simulated Pods that run until scripted. */
 export class World {
+  /** Only a `localTest` may use what a `LocalCluster` adds to a `Cluster`. */
   cluster!: LocalCluster;
   /** Unless a test brings its own, the Ray operator asks this one, which follows simulated submitters. */
   private dashboard?: ScriptedDashboard;
@@ -35,17 +34,21 @@ export class World {
   }
 
   async start({ operators = [], args = {}, ...cluster }: WorldOptions) {
-    this.cluster = await startLocalCluster({
+    this.cluster = (await startCluster({
+      ...chosenCluster,
       pods: 'simulated',
       simulatedRunFor: 'forever',
       crds: ourCrds(operators.filter((one) => typeof one === 'string')),
       ...cluster,
-    });
+    })) as LocalCluster;
     const programs = operators.map((one) => (typeof one === 'string' ? shippedOperator(one) : one));
     const installed = [];
     for (const program of programs)
       installed.push(await this.install(program, args[program.operator.name]));
-    await Promise.all(installed.map((operator) => operator.start()));
+    await Promise.all([
+      ...installed.map((operator) => operator.start()),
+      isLocal || untilCollectorKnowsCrds(this.client),
+    ]);
   }
 
   async install(program: OperatorProgram, args: string[] = [], name = program.operator.name) {
@@ -65,8 +68,7 @@ export class World {
     const lines = [...this.operators.values()].flatMap((operator) => operator.log().split('\n'));
     const keepIn = process.env['HEADWAY_TEST_LOGS'];
     if (keepIn) cpSync(join(this.cluster.stateDirectory, 'logs'), keepIn, { recursive: true });
-    await this.cluster.stop();
-    await this.dashboard?.close();
+    await this.cluster.stop().finally(() => this.dashboard?.close());
     const missed = lines.filter((line) => line.includes('missed wake-up'));
     if (missed.length > 0) throw new Error(`missed wake-ups:\n${missed.join('\n')}`);
   }

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { JobSet } from '@headway-k8s/api';
 import { Job, PersistentVolumeClaim, Service } from '@headway-k8s/core';
 import { describe, expect, test } from '@jest/globals';
-import { consistently, eventually, useWorld } from '../harness/index.js';
+import { consistently, eventually, localConcurrentTest, useWorld } from '../harness/index.js';
 import { after, FAILS, P, replicated, SUCCEEDS } from './manifests.js';
 import { record } from './record.js';
 import { conditionOf, sceneIn, uidOf } from './scene.js';
@@ -106,7 +106,8 @@ describe('children', () => {
     expect((await scene.get()).status.terminalState).toBeUndefined();
   });
 
-  test.concurrent(
+  // A real cluster's provisioner may need a real Node to bind a claim.
+  localConcurrentTest(
     'claims go to the Pods that mount them, and a retained one is reused',
     async () => {
       const scene = await sceneIn(world);

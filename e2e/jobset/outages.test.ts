@@ -1,7 +1,7 @@
 import { JobSet } from '@headway-k8s/api';
 import { Job, Pod, Service } from '@headway-k8s/core';
 import { afterEach, expect, test } from '@jest/globals';
-import { consistently, eventually, useWorld } from '../harness/index.js';
+import { consistently, eventually, localTest, useWorld } from '../harness/index.js';
 import { removeWebhooks } from './gatekeepers.js';
 import { after, EXCLUSIVE, P, replicated, SUCCEEDS } from './manifests.js';
 import { record } from './record.js';
@@ -107,39 +107,44 @@ test('with the operator down, only Pods under exclusive placement are held back'
   await scene.client.delete(JobSet, scene.self);
 });
 
-test.each([
-  ['kill -9 of the operator', () => operator().restart()],
-  ['a restart of the API server', () => world.cluster.restartApiServer()],
-])(
-  '%s at each stage of a job changes nothing',
-  async (_, disrupt) => {
-    const scene = await sceneIn(world);
-    const attempt = (number) => ({ [`${P}restart-attempt`]: String(number) });
-    await scene.create({
-      failurePolicy: { maxRestarts: 3 },
-      replicatedJobs: [
-        replicated('workers', { replicas: 8 }),
-        replicated('report', { script: SUCCEEDS, ...after('workers', 'Complete') }),
-      ],
-    });
-    await disrupt();
-    const [failing] = await scene.running(8);
-    const service = await scene.client.get(Service, scene.self);
+async function changesNothing(disrupt) {
+  const scene = await sceneIn(world);
+  const attempt = (number) => ({ [`${P}restart-attempt`]: String(number) });
+  await scene.create({
+    failurePolicy: { maxRestarts: 3 },
+    replicatedJobs: [
+      replicated('workers', { replicas: 8 }),
+      replicated('report', { script: SUCCEEDS, ...after('workers', 'Complete') }),
+    ],
+  });
+  await disrupt();
+  const [failing] = await scene.running(8);
+  const service = await scene.client.get(Service, scene.self);
 
-    await scene.exit(failing, 1);
-    await scene.status({ restarts: 1 });
-    await disrupt();
-    const workers = await scene.running(8, attempt(1));
-    await Promise.all(workers.map((pod) => scene.exit(pod)));
-    await disrupt();
+  await scene.exit(failing, 1);
+  await scene.status({ restarts: 1 });
+  await disrupt();
+  const workers = await scene.running(8, attempt(1));
+  await Promise.all(workers.map((pod) => scene.exit(pod)));
+  await disrupt();
 
-    await scene.status({ terminalState: 'Completed', restarts: 1, restartsCountTowardsMax: 1 });
-    await scene.counts('workers', { succeeded: 8, failed: 0 });
-    const pods = await scene.pods();
-    expect(pods.map(uidOf)).toEqual([expect.any(String), ...workers.map(uidOf)]);
-    expect(await scene.jobs()).toHaveLength(9);
-    expect(uidOf(await scene.client.get(Service, scene.self))).toBe(uidOf(service));
-  },
+  await scene.status({ terminalState: 'Completed', restarts: 1, restartsCountTowardsMax: 1 });
+  await scene.counts('workers', { succeeded: 8, failed: 0 });
+  const pods = await scene.pods();
+  expect(pods.map(uidOf)).toEqual([expect.any(String), ...workers.map(uidOf)]);
+  expect(await scene.jobs()).toHaveLength(9);
+  expect(uidOf(await scene.client.get(Service, scene.self))).toBe(uidOf(service));
+}
+
+test(
+  'kill -9 of the operator at each stage of a job changes nothing',
+  () => changesNothing(() => operator().restart()),
+  240_000,
+);
+
+localTest(
+  'a restart of the API server at each stage of a job changes nothing',
+  () => changesNothing(() => world.cluster.restartApiServer()),
   240_000,
 );
 

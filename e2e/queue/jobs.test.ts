@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { JobSet, Workload } from '@headway-k8s/api';
 import { Event, Job, Pod } from '@headway-k8s/core';
-import { consistently, eventually, useWorld } from '../harness/index.js';
+import { consistently, eventually, localTest, useWorld } from '../harness/index.js';
 import { extendedJobSetCrd, queueCrds } from './crds.fixture.js';
 import { admissionCheckScenarios } from './jobs-checks.scenarios.js';
 import { forbid } from './jobs-policy.fixture.js';
@@ -228,39 +228,42 @@ describe('while the JobSet operator is down', () => {
   });
 });
 
-test('queued JobSets outlast kill -9 of both operators and a restart of the API server', async () => {
-  const team = await Team.create(world, { reserved: 2 });
-  const sets = [];
-  for (const name of ['a', 'b', 'c']) {
-    sets.push(await team.submit(jobSet(name, { replicas: 2 })));
-  }
-  const killBoth = () =>
-    Promise.all(['queue', 'jobset'].map((name) => world.operator(name).restart()));
-  const outages = [killBoth, () => world.cluster.restartApiServer(), killBoth];
-  const podsIn = async () => (await world.client.list(Pod, { namespace: team.namespace })).items;
-  const uidsOf = (objects) => objects.map(({ metadata }) => metadata.uid).sort();
-  await Promise.all(sets.map((one) => team.workloadOf(one)));
-  const workloads = uidsOf(await team.workloads());
-  const ran = [];
+localTest(
+  'queued JobSets outlast kill -9 of both operators and a restart of the API server',
+  async () => {
+    const team = await Team.create(world, { reserved: 2 });
+    const sets = [];
+    for (const name of ['a', 'b', 'c']) {
+      sets.push(await team.submit(jobSet(name, { replicas: 2 })));
+    }
+    const killBoth = () =>
+      Promise.all(['queue', 'jobset'].map((name) => world.operator(name).restart()));
+    const outages = [killBoth, () => world.cluster.restartApiServer(), killBoth];
+    const podsIn = async () => (await world.client.list(Pod, { namespace: team.namespace })).items;
+    const uidsOf = (objects) => objects.map(({ metadata }) => metadata.uid).sort();
+    await Promise.all(sets.map((one) => team.workloadOf(one)));
+    const workloads = uidsOf(await team.workloads());
+    const ran = [];
 
-  for (const outage of outages) {
-    // Whichever is admitted runs alone, and ends as the outage begins.
-    const pods = await eventually(async () => {
-      const live = (await podsIn()).filter(({ metadata }) => !ran.includes(metadata.uid));
-      expect(live.map(({ status }) => status.phase)).toEqual(['Running', 'Running']);
-      return live;
-    });
-    ran.push(...uidsOf(pods));
-    const name = pods[0].metadata.labels['jobset.sigs.k8s.io/jobset-name'];
-    const running = sets.find(({ metadata }) => metadata.name === name);
-    expect(await team.podsOf(running)).toHaveLength(2);
-    await team.script(running, { runFor: '0s' });
-    await outage();
-    await team.workloadOf(running, { Finished: 'True/Succeeded' });
-  }
+    for (const outage of outages) {
+      // Whichever is admitted runs alone, and ends as the outage begins.
+      const pods = await eventually(async () => {
+        const live = (await podsIn()).filter(({ metadata }) => !ran.includes(metadata.uid));
+        expect(live.map(({ status }) => status.phase)).toEqual(['Running', 'Running']);
+        return live;
+      });
+      ran.push(...uidsOf(pods));
+      const name = pods[0].metadata.labels['jobset.sigs.k8s.io/jobset-name'];
+      const running = sets.find(({ metadata }) => metadata.name === name);
+      expect(await team.podsOf(running)).toHaveLength(2);
+      await team.script(running, { runFor: '0s' });
+      await outage();
+      await team.workloadOf(running, { Finished: 'True/Succeeded' });
+    }
 
-  for (const one of sets) expect(conditionsOf(await team.read(one)).Completed).toMatch(/^True/);
-  expect(uidsOf(await podsIn())).toEqual(ran.sort());
-  expect(uidsOf(await team.workloads())).toEqual(workloads);
-  expect((await world.client.list(Job, { namespace: team.namespace })).items).toHaveLength(6);
-});
+    for (const one of sets) expect(conditionsOf(await team.read(one)).Completed).toMatch(/^True/);
+    expect(uidsOf(await podsIn())).toEqual(ran.sort());
+    expect(uidsOf(await team.workloads())).toEqual(workloads);
+    expect((await world.client.list(Job, { namespace: team.namespace })).items).toHaveLength(6);
+  },
+);

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { ClusterQueue, JobSet, Workload } from '@headway-k8s/api';
 import { CustomResourceDefinition, defineKind, Job, Pod } from '@headway-k8s/core';
-import { consistently, eventually, useWorld } from '../harness/index.js';
+import { consistently, eventually, localTest, useWorld } from '../harness/index.js';
 import { jobSetCrd, queueCrds } from './crds.fixture.js';
 import { job, jobSet } from './jobs.fixture.js';
 import { conditionsOf, NODES, Team } from './team.fixture.js';
@@ -89,7 +89,7 @@ test('kill -9 again and again makes no second Workload and overruns no quota', a
   expect((await workloads.stop()).filter(({ type }) => type === 'ADDED')).toHaveLength(12);
 });
 
-test('a restart of the API server does neither', async () => {
+localTest('a restart of the API server does neither', async () => {
   const team = await Team.create(world, { reserved: 2 });
   const holders = await Promise.all(['a', 'b'].map((name) => team.submit(job(name))));
   await Promise.all(holders.map((holder) => team.runs(holder)));

@@ -10,7 +10,7 @@ import {
   Pod,
   Service,
 } from '@headway-k8s/core';
-import { eventually, shippedOperator, useWorld } from '../harness/index.js';
+import { eventually, localConcurrentTest, shippedOperator, useWorld } from '../harness/index.js';
 import { installPodGroups, PLUGINS, VOLCANO } from '../harness/pod-groups.js';
 import {
   clusterCrds,
@@ -232,7 +232,8 @@ test.concurrent(
   },
 );
 
-test.concurrent(
+// A real cluster's provisioner may need a real Node to bind a claim.
+localConcurrentTest(
   "with RocksDB a claim holds the head's state, and Retain lets it outlive the cluster",
   async () => {
     const { namespace, operator } = await ownOperator(

@@ -2,9 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { Job, Pod } from '@headway-k8s/core';
 import { hang } from '@headway-k8s/testing';
-import { consistently, eventually } from '../harness/index.js';
+import { consistently, eventually, isLocal } from '../harness/index.js';
 import { initializing } from './job-sidecar.scenarios.js';
 import { startJob, type Stage } from './job.fixture.js';
+
+/** Kubernetes 1.35 does, and 1.34 with the gate ContainerRestartRules. */
+async function restartsSingleContainers({ world }: Stage) {
+  const metadata = { name: 'probe', namespace: await world.namespace() };
+  const containers = [{ name: 'main', image: 'image', restartPolicy: 'OnFailure' }];
+  return world.client.create(Pod, { metadata, spec: { containers } }, { dryRun: true }).then(
+    ({ spec }) => spec.containers[0].restartPolicy === 'OnFailure',
+    () => false,
+  );
+}
 
 export function outages(stage: Stage) {
   const { world } = stage;
@@ -95,6 +105,12 @@ export function outages(stage: Stage) {
   });
 
   test('with SidecarSubmitterRestart, a sidecar has failed only at its restart limit', async () => {
+    if (!isLocal && !(await restartsSingleContainers(stage))) {
+      // Such a server refuses the head, and the job must say so.
+      const refused = await startJob(stage, { submissionMode: 'SidecarMode' });
+      await refused.waitsFor('FailedToCreateHeadPod', 'restartPolicy');
+      return;
+    }
     const { job } = await initializing(stage);
     const restarts = async () =>
       (await job.headPod()).status.containerStatuses.find(

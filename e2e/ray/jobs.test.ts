@@ -1,7 +1,7 @@
 import { afterAll, describe } from '@jest/globals';
 import { crds } from '@headway-k8s/api';
 import { startScriptedDashboard } from '@headway-k8s/testing';
-import { upstreamCrds, useWorld } from '../harness/index.js';
+import { isLocal, upstreamCrds, useWorld } from '../harness/index.js';
 import { cron } from './cron.scenarios.js';
 import { beforeRunning, whileRunning } from './job-failures.scenarios.js';
 import { life } from './job-life.scenarios.js';
@@ -15,7 +15,7 @@ const world = useWorld({
   crds: (await upstreamCrds('ray')) ?? crds(['ray']),
   args: { ray: [`--dashboard-url=${dashboard.url}`, ...QUICK] },
   // On by default from Kubernetes 1.35.
-  flags: { 'kube-apiserver': ['--feature-gates=ContainerRestartRules=true'] },
+  flags: isLocal ? { 'kube-apiserver': ['--feature-gates=ContainerRestartRules=true'] } : undefined,
 });
 afterAll(() => dashboard.close());
 const stage = { world, dashboard };

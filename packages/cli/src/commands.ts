@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { stopLocalCluster } from '@headway-k8s/cluster';
+import { BACKENDS } from '@headway-k8s/cluster/internal';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { isOperatorName, OPERATOR_NAMES, type OperatorName } from './local/operators.js';
 import { up, type UpOptions } from './local/up.js';
@@ -36,10 +37,14 @@ const operatorsOption = (description: string) =>
 
 const clusterOptions = () => [
   new Option(
+    '--backend <name>',
+    'what provides the cluster (default: local on Linux, k3s elsewhere)',
+  ).choices(BACKENDS),
+  new Option(
     '--pods <mode>',
-    'how Pods run; by default as processes, if the system allows it',
-  ).choices(['process', 'simulated']),
-  new Option('--nodes <count>', 'Nodes to register').argParser(nodeCount).default(1),
+    'how Pods run; by default as processes on the local backend, and as containers on the others',
+  ).choices(['process', 'container', 'simulated']),
+  new Option('--nodes <count>', 'Nodes to register (default: 1)').argParser(nodeCount),
   new Option('--crds <dir>', "install this folder's CRDs in place of Headway's").argParser(path),
 ];
 
@@ -67,7 +72,7 @@ export function commands(self: string): Command {
     .description("apply manifests, show the jobs' progress and logs, and exit with their result")
     .argument('<file...>', 'YAML or JSON manifests')
     .addOption(
-      new Option('--kubeconfig <file>', 'use this cluster in place of a throwaway local one')
+      new Option('--kubeconfig <file>', 'use this cluster as it is, in place of a throwaway one')
         .argParser(path)
         .conflicts(['operators', 'pods', 'nodes', 'crds', 'stateDir']),
     )
@@ -84,8 +89,10 @@ export function commands(self: string): Command {
 
   const upCommand = headway
     .command('up')
-    .description('start a local cluster with the operators')
+    .description('start a cluster with the operators')
     .option('-d, --detach', 'leave it running in the background')
+    .option('--kubeconfig <file>', 'the cluster of --backend existing, or a running kind one', path)
+    .option('--host-address <ip>', "this machine's address, as an existing cluster reaches it")
     .action((options: UpOptions) => up(options, self));
   const everyOperator = operatorsOption('operators to start, separated by commas').default(
     OPERATOR_NAMES,
@@ -97,7 +104,7 @@ export function commands(self: string): Command {
 
   headway
     .command('down')
-    .description('stop a local cluster')
+    .description('stop what `up` started')
     .addOption(usualState())
     .action(async ({ stateDir }: { stateDir: string }) => {
       const stopped = await stopLocalCluster(stateDir);

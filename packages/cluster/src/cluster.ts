@@ -1,15 +1,8 @@
 import type { ChildProcess, SpawnOptions } from 'node:child_process';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 
-/** A cluster to run on, whatever provides it. */
-export interface Cluster {
-  /** Path of an administrator's kubeconfig, usable from this machine. */
-  readonly kubeconfig: string;
-  /** An administrator's client. */
-  readonly client: ApiClient;
-  /** Ends everything that was started for this cluster, programs from `spawn` included. */
-  stop(): Promise<void>;
-}
+export const BACKENDS = ['local', 'k3s', 'kind', 'existing'] as const;
+export type Backend = (typeof BACKENDS)[number];
 
 export type PodMode = 'process' | 'simulated';
 
@@ -52,6 +45,17 @@ export interface LocalClusterOptions {
   readonly signal?: AbortSignal;
 }
 
+export interface ClusterOptions extends Omit<LocalClusterOptions, 'pods'> {
+  /** By default `local` on Linux, and `k3s` elsewhere. */
+  readonly backend?: Backend;
+  /** `container` leaves Pods to the cluster's own Nodes. Only `local` has `process` in its place. */
+  readonly pods: PodMode | 'container';
+  /** The cluster for `existing`, or a running one for `kind`. */
+  readonly kubeconfig?: string;
+  /** For `existing`: this machine's IP address as the API server reaches it. Default: loopback. */
+  readonly hostAddress?: string;
+}
+
 /** A program started on the cluster's network. */
 export interface Program {
   readonly stdout: ChildProcess['stdout'];
@@ -64,21 +68,29 @@ export interface Program {
   kill(signal: NodeJS.Signals): void;
 }
 
-export interface LocalCluster extends Cluster {
-  readonly pods: PodMode;
-  /** Private to the user. Holds `kubeconfig`, `bin/kubectl` and `logs/`. */
+/** A cluster to run on, whatever provides it. */
+export interface Cluster {
+  readonly backend: Backend;
+  readonly pods: ClusterOptions['pods'];
+  /** Path of an administrator's kubeconfig, usable from this machine. */
+  readonly kubeconfig: string;
+  /** An administrator's client. */
+  readonly client: ApiClient;
+  /** Private to the user. Holds `logs/`, and the `kubeconfig` of a cluster that was started here. */
   readonly stateDirectory: string;
   /** Inside `stateDirectory`, for files that must go with the cluster. */
   readonly privateDirectory: string;
-  /** Path of a kubectl that matches the control plane. */
-  readonly kubectl: string;
-  /** Settles with the cause if the cluster ends without `stop`. */
+  /** Path of a kubectl that matches the control plane, if the backend brings one. */
+  readonly kubectl?: string;
+  /** Settles with the cause if what was started ends without `stop`. */
   readonly crashed: Promise<Error>;
 
-  /** Starts a program that reaches the API server, and that the API server reaches on loopback. */
+  /** Starts a program that reaches the API server, and ends with the cluster. */
   spawn(command: string, args: readonly string[], options?: Pick<SpawnOptions, 'env'>): Program;
   /** A loopback port that a spawned program may listen on. */
   freePort(): Promise<number>;
+  /** Lets the API server reach such a port, and gives the `host:port` at which it does. */
+  expose(port: number): Promise<string>;
   /** Writes a kubeconfig with which a spawned program acts as an existing ServiceAccount. */
   kubeconfigFor(serviceAccount: { name: string; namespace: string }): Promise<string>;
 
@@ -86,6 +98,15 @@ export interface LocalCluster extends Cluster {
   addNode(node: NodeSpec): Promise<void>;
   /** The Node falls silent, as in a power cut: its Pods die and their status stays as it was. */
   loseNode(name: string): Promise<void>;
+
+  /** Ends all that was started. From a cluster that was already there, removes what was added. */
+  stop(): Promise<void>;
+}
+
+export interface LocalCluster extends Cluster {
+  readonly backend: 'local';
+  readonly pods: PodMode;
+  readonly kubectl: string;
   /** Kills the API server and resolves once a new one is ready at the same address. */
   restartApiServer(options?: { downForMs?: number }): Promise<void>;
 }

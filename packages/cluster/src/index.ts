@@ -1,11 +1,14 @@
 export type {
+  Backend,
   Cluster,
+  ClusterOptions,
   LocalCluster,
   LocalClusterOptions,
   NodeSpec,
   PodMode,
   Program,
 } from './cluster.js';
+export { startCluster } from './backends/start.js';
 export { NamespacesRefused } from './launcher/namespaces.js';
 export { startLocalCluster } from './launcher/start.js';
 export { stopLocalCluster } from './launcher/stop-elsewhere.js';

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { Namespace, type Operator } from '@headway-k8s/core';
 import { installationOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
-import type { LocalCluster, Program } from './cluster.js';
+import type { Cluster, Program } from './cluster.js';
+import { OWN_NAMESPACE } from './guest/marks.js';
 import { lastWords } from './last-words.js';
 
 export interface OperatorOptions {
@@ -29,7 +30,6 @@ export interface InstalledOperator {
   }): Promise<OperatorProcess>;
 }
 
-const OWN_NAMESPACE = 'headway-system';
 const READY_WITHIN_MS = 60_000;
 /** Enough for a crash's error, above its stack. */
 const TAIL_LENGTH = 20_000;
@@ -44,7 +44,7 @@ const AWAIT_READY = `
 
 /** Why the program did not become ready, in which case it is killed. */
 async function whyNotReady(
-  cluster: LocalCluster,
+  cluster: Cluster,
   program: Program,
   healthUrl: string,
 ): Promise<string | undefined> {
@@ -60,7 +60,7 @@ async function whyNotReady(
 
 /** Gives an operator the ServiceAccount, roles and webhook configurations that it declares. */
 export async function installOperator(
-  cluster: LocalCluster,
+  cluster: Cluster,
   operator: Operator,
   options: OperatorOptions,
 ): Promise<InstalledOperator> {
@@ -71,12 +71,13 @@ export async function installOperator(
     '--metrics-secure=false',
     ...(options.args ?? []),
   ];
-  const webhookAddress = await freeAddress();
+  const webhookPort = await cluster.freePort();
+  const webhookAddress = `127.0.0.1:${webhookPort}`;
 
   const { serviceAccount, access, webhooks } = await installationOf(
     operator,
     args,
-    `https://${webhookAddress}`,
+    `https://${await cluster.expose(webhookPort)}`,
   );
   const namespace = { kind: Namespace, manifest: { metadata: { name: serviceAccount.namespace } } };
   for (const { kind, manifest } of [namespace, ...access, ...webhooks]) {

@@ -1,12 +1,12 @@
 import { appendFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { LocalCluster } from '@headway-k8s/cluster';
+import type { Cluster } from '@headway-k8s/cluster';
 import { messageOf } from '@headway-k8s/core/internal';
 import { catchInterruptions, Interrupted, whenAborted } from '../interruption.js';
 import { Screen, type Say } from '../terminal/screen.js';
 import { printable, shellWord } from '../terminal/text.js';
 import { detach, starter } from './detach.js';
-import { withLocalCluster, type ClusterChoice } from './local-cluster.js';
+import { withCluster, type ClusterChoice } from './with-cluster.js';
 
 export interface UpOptions extends ClusterChoice {
   readonly stateDir: string;
@@ -32,7 +32,7 @@ export async function up(options: UpOptions, self: string): Promise<void> {
     record?.(text);
   };
   try {
-    await withLocalCluster(options, { self, say, signal }, async (cluster) => {
+    await withCluster(options, { self, say, signal }, async (cluster) => {
       record = recorder(join(cluster.stateDirectory, 'logs/headway.log'));
       record(`The cluster is ready (process ${process.pid}).`);
       if (parent) {
@@ -54,8 +54,9 @@ export async function up(options: UpOptions, self: string): Promise<void> {
   }
 }
 
-function exportsFor({ kubeconfig, kubectl }: LocalCluster): string {
-  return `export KUBECONFIG=${shellWord(kubeconfig)}\nexport PATH=${shellWord(dirname(kubectl))}:"$PATH"\n`;
+function exportsFor({ kubeconfig, kubectl }: Cluster): string {
+  const path = kubectl ? `export PATH=${shellWord(dirname(kubectl))}:"$PATH"\n` : '';
+  return `export KUBECONFIG=${shellWord(kubeconfig)}\n${path}`;
 }
 
 function recorder(file: string): (text: string) => void {

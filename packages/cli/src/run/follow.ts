@@ -37,7 +37,7 @@ export interface Following {
   readonly jobs: readonly Followed[];
   readonly heldBack?: readonly HeldBack[];
   readonly observer: Observer;
-  readonly logs: PodLogs;
+  readonly logs?: PodLogs;
   readonly screen: Screen;
   readonly signal: AbortSignal;
 }
@@ -65,7 +65,7 @@ export async function follow(following: Following): Promise<number> {
     signal.throwIfAborted();
     if (!observer.takeChanges() && Date.now() < refreshAt) continue;
     const sightings = observer.sightings(jobs.map(({ job }) => job));
-    logs.update(sightings.flatMap(({ pods }) => pods));
+    logs?.update(sightings.flatMap(({ pods }) => pods));
     const open = sightings.flatMap((sighting, index) => stories[index]?.update(sighting) ?? []);
     open.push(...[...heldBack].map(rowOf));
     for (const held of heldBack) {
@@ -90,8 +90,8 @@ export async function follow(following: Following): Promise<number> {
       for (const { kind, job } of jobs) observer.confirm(kind, job).catch(() => undefined);
     }
     if (open.length === 0) leaveAt = Math.min(leaveAt, Date.now() + LAST_LOGS_MS);
-    if (open.length === 0 && (!logs.isBehind || Date.now() > leaveAt)) {
-      if (logs.isBehind) screen.say('Some logs were not read to their end.', 'waiting');
+    if (open.length === 0 && (!logs?.isBehind || Date.now() > leaveAt)) {
+      if (logs?.isBehind) screen.say('Some logs were not read to their end.', 'waiting');
       return sightings.filter(({ job }) => stateOf(job).verdict?.succeeded).length;
     }
     refreshAt = Date.now() + (open.length === 0 ? 0 : IDLE_REFRESH_MS);

@@ -15,8 +15,7 @@ export async function runJobs(
   client: ApiClient,
   objects: readonly FileObject[],
   cues: Cues,
-  screen: Screen,
-  signal: AbortSignal,
+  { screen, signal, hasLogs }: { screen: Screen; signal: AbortSignal; hasLogs: boolean },
 ): Promise<boolean> {
   const { say } = screen;
   const applier = new Applier(client, say);
@@ -52,7 +51,7 @@ export async function runJobs(
     return { kind: entry.kind, job, place: entry.place };
   };
   const observer = new Observer({ client, say });
-  const logs = new PodLogs(client, screen);
+  const logs = hasLogs ? new PodLogs(client, screen) : undefined;
   try {
     await observer.watch(entries);
     const jobs: Followed[] = [];
@@ -68,7 +67,7 @@ export async function runJobs(
     return isSuccess;
   } finally {
     screen.setStatus([]);
-    logs.stop();
+    logs?.stop();
     await observer.stop();
   }
 }

@@ -1,6 +1,6 @@
-import { connect, type ApiClient } from '@headway-k8s/core/runtime';
+import { connect, UserError, type ApiClient } from '@headway-k8s/core/runtime';
 import { catchInterruptions, whenAborted } from '../interruption.js';
-import { withLocalCluster, type ClusterChoice } from '../local/local-cluster.js';
+import { withCluster, type ClusterChoice } from '../local/with-cluster.js';
 import { readManifests } from '../manifests/read.js';
 import { Screen } from '../terminal/screen.js';
 import { cuesOf, podModeOf } from './directions.js';
@@ -9,7 +9,6 @@ import { runJobs } from './run-jobs.js';
 
 export interface RunOptions extends Omit<ClusterChoice, 'operators'> {
   readonly operators?: ClusterChoice['operators'];
-  readonly kubeconfig?: string;
 }
 
 /** `headway run`. True if every job succeeded. */
@@ -20,12 +19,16 @@ export async function run(
 ): Promise<boolean> {
   const objects = await readManifests(files);
   const [cues, pods] = [cuesOf(objects), podModeOf(objects)];
-  const { kubeconfig } = options;
+  const { kubeconfig, backend } = options;
+  if (kubeconfig !== undefined && (backend === 'local' || backend === 'k3s')) {
+    throw new UserError(`--kubeconfig needs the kind or existing backend, not ${backend}.`);
+  }
   const given = kubeconfig === undefined ? undefined : await connect({ kubeconfig });
   const screen = new Screen(process.stdout);
   const { say } = screen;
   const { signal } = catchInterruptions();
-  const runOn = (client: ApiClient) => runJobs(client, objects, cues, screen, signal);
+  const runOn = (client: ApiClient, hasLogs = true) =>
+    runJobs(client, objects, cues, { screen, signal, hasLogs });
 
   try {
     if (given) {
@@ -34,12 +37,15 @@ export async function run(
       signal.addEventListener('abort', () => say('Interrupted. The jobs stay on the cluster.'));
       return await Promise.race([whenAborted(signal), runOn(given)]);
     }
-    if (process.env.KUBECONFIG) {
+    if (process.env.KUBECONFIG && backend !== 'existing') {
       say('Using a throwaway cluster. To use the one in $KUBECONFIG, pass it with --kubeconfig.');
     }
     const operators = options.operators ?? neededOperators(objects);
     const choice = { ...options, operators, pods: options.pods ?? pods };
-    return await withLocalCluster(choice, { self, say, signal }, ({ client }) => runOn(client));
+    return await withCluster(choice, { self, say, signal }, (cluster) =>
+      // Only the local API server can reach a simulated Node.
+      runOn(cluster.client, cluster.backend === 'local' || cluster.pods !== 'simulated'),
+    );
   } finally {
     screen.setStatus([]);
   }

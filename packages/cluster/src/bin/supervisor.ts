@@ -1,4 +1,4 @@
-// Started by `startLocalCluster`, which it obeys over Node's IPC channel and never outlives.
+// Started by `startCluster`, which it obeys over Node's IPC channel, and ends with.
 import { createLogger, messageOf } from '@headway-k8s/core/internal';
 import { Children } from '../supervisor/children.js';
 import type { Call, Report } from '../supervisor/protocol.js';
@@ -20,7 +20,7 @@ async function end(cause?: string): Promise<void> {
   if (isEnding) return;
   isEnding = true;
   if (cause) await send({ type: 'crashed', cause });
-  await children.killAll();
+  await supervisor.end().catch((error: unknown) => log.error(messageOf(error)));
   process.exit(cause ? 1 : 0);
 }
 

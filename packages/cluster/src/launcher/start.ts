@@ -1,9 +1,9 @@
 import { connect, UserError } from '@headway-k8s/core/runtime';
 import { locateBinaries } from '../binaries/locate.js';
-import type { LocalCluster, LocalClusterOptions, NodeSpec } from '../cluster.js';
-import { freePort, listenOnFreePort, portOf } from '../network/ports.js';
-import { DURATION_FORMS, scriptedDuration } from '../simulated/script.js';
+import type { LocalCluster, LocalClusterOptions } from '../cluster.js';
+import { freePort, listenOnFreePort, LOOPBACK, portOf } from '../network/ports.js';
 import { outerPid, requireNamespaces } from './namespaces.js';
+import { checkPodOptions, nodesOf } from './pod-options.js';
 import { RemotePrograms } from './programs.js';
 import { StateDirectory } from './state-directory.js';
 import { SupervisorProcess } from './supervisor-process.js';
@@ -17,6 +17,9 @@ import { SupervisorProcess } from './supervisor-process.js';
 export async function startLocalCluster(options: LocalClusterOptions): Promise<LocalCluster> {
   const { pods, crds = [], flags, simulatedRunFor, onProgress, signal } = options;
   const nodes = nodesOf(options);
+  if (!['process', 'simulated'].includes(pods)) {
+    throw new UserError(`pods must be "process" or "simulated", not ${JSON.stringify(pods)}.`);
+  }
   checkPodOptions(options);
   if (pods === 'process') await requireNamespaces();
 
@@ -58,6 +61,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
 
     const pidHere = (pid: number) => (wayIn ? outerPid(supervisor.pid ?? 0, pid) : pid);
     return {
+      backend: 'local',
       pods,
       client,
       stop,
@@ -71,6 +75,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       spawn: (command, args, { env = process.env } = {}) =>
         programs.spawn(supervisor, { command, args, env: { ...env } }, pidHere),
       freePort: () => supervisor.call('freePort', null),
+      expose: (port) => Promise.resolve(`${LOOPBACK}:${port}`),
       kubeconfigFor: ({ name, namespace }) => supervisor.call('kubeconfigFor', { name, namespace }),
       addNode: (node) => supervisor.call('addNode', node),
       loseNode: (name) => supervisor.call('loseNode', name),
@@ -82,25 +87,5 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     throw error;
   } finally {
     signal?.removeEventListener('abort', giveUp);
-  }
-}
-
-function nodesOf({ nodes = 1 }: LocalClusterOptions): readonly NodeSpec[] {
-  if (typeof nodes !== 'number') return nodes;
-  if (!Number.isSafeInteger(nodes) || nodes < 0) {
-    throw new UserError(`nodes must be a whole number, 0 or more, not ${nodes}.`);
-  }
-  return Array.from({ length: nodes }, (_, index) => ({ name: `node-${index + 1}` }));
-}
-
-function checkPodOptions({ pods, simulatedRunFor, images }: LocalClusterOptions): void {
-  if (!['process', 'simulated'].includes(pods)) {
-    throw new UserError(`pods must be "process" or "simulated", not ${JSON.stringify(pods)}.`);
-  }
-  if (images && pods !== 'process') throw new UserError('images needs pods to be "process".');
-  if (simulatedRunFor === undefined) return;
-  if (pods === 'process') throw new UserError('simulatedRunFor needs pods to be "simulated".');
-  if (scriptedDuration(simulatedRunFor) === undefined) {
-    throw new UserError(`simulatedRunFor must be ${DURATION_FORMS}, not "${simulatedRunFor}".`);
   }
 }

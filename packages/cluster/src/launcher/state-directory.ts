@@ -4,9 +4,11 @@ import { join, resolve } from 'node:path';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import { CLUSTER_NAME } from '../control-plane/kubeconfig.js';
-import { codeOf, runProgram } from '../host.js';
+import { codeOf, runProgram, signalProcess } from '../host.js';
 
 const PRIVATE = '.headway-cluster';
+/** Marks a kubeconfig as ours, whatever its backend calls the cluster. */
+const SIGNATURE = `# ${CLUSTER_NAME}: this file goes when the cluster stops.\n`;
 const KUBECTL_LINK = `../${PRIVATE}/kubectl`;
 
 /**
@@ -50,10 +52,13 @@ export class StateDirectory {
     return livingPid(await this.owner());
   }
 
-  async publish(kubeconfig: string, kubectl: string): Promise<void> {
-    await fs.symlink(kubectl, join(this.privateDirectory, 'kubectl'));
-    await fs.symlink(KUBECTL_LINK, this.kubectl);
-    await fs.writeFile(this.kubeconfig, await fs.readFile(kubeconfig), { flag: 'wx', mode: 0o600 });
+  async publish(kubeconfig: string, kubectl?: string): Promise<void> {
+    if (kubectl) {
+      await fs.symlink(kubectl, join(this.privateDirectory, 'kubectl'));
+      await fs.symlink(KUBECTL_LINK, this.kubectl);
+    }
+    const text = SIGNATURE + (await fs.readFile(kubeconfig, 'utf8'));
+    await fs.writeFile(this.kubeconfig, text, { flag: 'wx', mode: 0o600 });
   }
 
   /** Removes what a cluster made here, except the logs in a folder that the user named. */
@@ -105,6 +110,7 @@ async function livingPid(identity = ''): Promise<number | undefined> {
 /** A process id with its start time, as ids alone are reused. */
 async function identityOf(pid: number): Promise<string | undefined> {
   try {
+    if (process.platform === 'win32') return signalProcess(pid, 0) ? String(pid) : undefined;
     if (process.platform !== 'linux') {
       const env = { PATH: '/bin:/usr/bin', TZ: 'UTC' };
       return `${pid} ${await runProgram('ps', ['-o', 'lstart=', '-p', String(pid)], { env })}`;

@@ -17,6 +17,19 @@ const STOP_PATIENCE_MS = 5000;
 // supervisor is frozen or was killed in the same moment.
 const GUARD = 'read -r _; kill -s KILL -- "-$1"; [ -z "$2" ] || { sleep 1; rm -rf -- "$2"; }';
 
+function postGuard({ pid }: ChildProcess, state: StateDirectory): () => Promise<unknown> {
+  const args = ['headway-guard', String(pid), state.isTemporary ? state.path : ''];
+  const guard = spawn('/bin/sh', ['-c', GUARD, ...args], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const gone = new Promise((resolve) => guard.on('close', resolve).on('error', resolve));
+  return () => {
+    guard.kill('SIGKILL');
+    return gone;
+  };
+}
+
 type Result<Name extends keyof Commands> = Awaited<ReturnType<Commands[Name]>>;
 
 /** The launcher's end of the supervisor, which leads a process group with all that it starts. */
@@ -30,22 +43,22 @@ export class SupervisorProcess {
   private calls = 0;
   private cause?: string;
 
-  constructor(pods: PodMode, state: StateDirectory, onReport: (report: Report) => void) {
+  /** A `guest` has no guard: it outlives the launcher by as long as it takes to tidy its cluster. */
+  constructor(role: PodMode | 'guest', state: StateDirectory, onReport: (report: Report) => void) {
     const bundle = createRequire(import.meta.url).resolve('@headway-k8s/cluster/supervisor');
     const node = [process.execPath, bundle] as const;
-    const [command, ...args] = pods === 'process' ? inNamespaces(node) : node;
+    const [command, ...args] = role === 'process' ? inNamespaces(node) : node;
     const logPath = join(state.logs, 'supervisor.log');
     const log = openSync(logPath, 'a', 0o600);
-    const child = spawn(command, args, { detached: true, stdio: ['ignore', log, log, 'ipc'] });
+    const child = spawn(command, args, {
+      detached: true,
+      windowsHide: true,
+      stdio: ['ignore', log, log, 'ipc'],
+    });
     this.child = child;
     closeSync(log);
 
-    const guardArgs = ['headway-guard', String(child.pid), state.isTemporary ? state.path : ''];
-    const guard = spawn('/bin/sh', ['-c', GUARD, ...guardArgs], {
-      detached: true,
-      stdio: ['pipe', 'ignore', 'ignore'],
-    });
-    const guardGone = new Promise((resolve) => guard.on('close', resolve).on('error', resolve));
+    const dismissGuard = role === 'guest' ? undefined : postGuard(child, state);
 
     this.listening = new Promise((resolve) => {
       child.on('message', (report: Report) => {
@@ -61,8 +74,7 @@ export class SupervisorProcess {
       child.on('exit', (code, signal) => resolve(`exit code ${exitCodeOf(code, signal)}`));
     }).then(async (how) => {
       this.kill();
-      guard.kill('SIGKILL');
-      await guardGone;
+      await dismissGuard?.();
       if (this.cause) return new UserError(this.cause);
       const words = lastLines(await readFile(logPath, 'utf8').catch(() => ''), 3);
       return new UserError(`The cluster's supervisor ended (${how}). ${words}`);

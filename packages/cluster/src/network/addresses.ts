@@ -20,16 +20,18 @@ export const ADDRESSES: Readonly<Record<PodMode, Addresses>> = {
 const FIRST_HOST = 2;
 const HOSTS = 2 ** 16 - 1 - FIRST_HOST;
 
-/** Hands out 10.244.0.0/16 in turn, so that a freed address rests as long as it can. */
+/** Hands out a /16 in turn, so that a freed address rests as long as it can. */
 export class PodAddresses {
   private readonly taken = new Set<string>();
   private turn = 0;
+
+  constructor(private readonly network = '10.244') {}
 
   take(): string {
     if (this.taken.size === HOSTS) throw new Error('every Pod address is in use');
     for (;;) {
       const host = FIRST_HOST + (this.turn++ % HOSTS);
-      const address = `10.244.${host >> 8}.${host & 255}`;
+      const address = `${this.network}.${host >> 8}.${host & 255}`;
       if (this.taken.has(address)) continue;
       this.taken.add(address);
       return address;

@@ -21,6 +21,10 @@ export interface KubeletOptions {
   readonly client: ApiClient;
   readonly runtime: PodRuntime;
   readonly hostIP: string;
+  /** The first half of every Pod's address. */
+  readonly podNetwork?: string;
+  /** By default, every Pod on our Nodes is run. */
+  readonly runs?: (pod: Pod) => boolean;
   readonly log: Logger;
 }
 
@@ -32,7 +36,7 @@ export class Kubelet {
   private readonly hosted = new Map<string, HostedPod>();
   /** By ConfigMap or Secret, the keys of the Pods that have asked for it. */
   private readonly readers = new Map<string, Set<string>>();
-  private readonly addresses = new PodAddresses();
+  private readonly addresses: PodAddresses;
   private readonly pods: KindWatch<Pod>;
   private readonly configMaps: KindWatch<ConfigMap>;
   private readonly secrets: KindWatch<Secret>;
@@ -40,6 +44,7 @@ export class Kubelet {
 
   constructor(private readonly options: KubeletOptions) {
     const { client, log } = options;
+    this.addresses = new PodAddresses(options.podNetwork);
     this.reports = new WorkQueue({
       handle: (key) => this.report(key),
       onError: (pod, error) => log.warn('cannot report on a Pod', { pod, cause: messageOf(error) }),
@@ -76,7 +81,7 @@ export class Kubelet {
 
     const hosted = this.hosted.get(key);
     if (hosted) hosted.see(pod);
-    else if (!hasEnded(pod)) this.host(key, pod, capacity);
+    else if (!hasEnded(pod) && (this.options.runs?.(pod) ?? true)) this.host(key, pod, capacity);
     this.reports.add(key);
   }
 
@@ -128,7 +133,7 @@ export class Kubelet {
     const hosted = this.hosted.get(key);
     if (hosted) return hosted.report(client);
 
-    // It had ended before its Node came back.
+    // It had ended before its Node came back, or is not one that we run.
     const [namespace, name = ''] = key.split('/');
     const pod = this.pods.get({ namespace, name });
     if (pod && this.nodes.has(pod.spec.nodeName ?? '')) await releaseIfDeleted(client, pod);

@@ -25,8 +25,8 @@ const CAPACITY = {
 export interface NodesOptions {
   readonly client: ApiClient;
   readonly kubelet: Kubelet;
-  readonly hostIP: string;
-  readonly logPort: number;
+  /** Where the API server gets logs. Without it, the Nodes have no address. */
+  readonly endpoint?: { readonly hostIP: string; readonly logPort: number };
   readonly log: Logger;
 }
 
@@ -113,7 +113,7 @@ export class Nodes {
   }
 
   private status(name: string, capacity: Record<string, string>) {
-    const { hostIP, logPort } = this.options;
+    const { endpoint } = this.options;
     const now = timestamp(Date.now());
     const condition = (type: string, status: string, reason: string) => ({
       type,
@@ -125,11 +125,11 @@ export class Nodes {
     return {
       capacity,
       allocatable: capacity,
-      addresses: [
-        { type: 'InternalIP', address: hostIP },
+      addresses: endpoint && [
+        { type: 'InternalIP', address: endpoint.hostIP },
         { type: 'Hostname', address: name },
       ],
-      daemonEndpoints: { kubeletEndpoint: { Port: logPort } },
+      daemonEndpoints: endpoint && { kubeletEndpoint: { Port: endpoint.logPort } },
       nodeInfo: {
         operatingSystem: 'linux',
         architecture: ARCHITECTURE,

@@ -16,6 +16,20 @@ export interface Settings extends Pick<
   readonly apiPort: number;
 }
 
+/** For a cluster whose control plane is not ours. */
+export interface GuestSettings extends Pick<Settings, 'crds' | 'simulatedRunFor'> {
+  readonly kubeconfig: string;
+  /** Absent when Pods are left to the cluster's own Nodes. */
+  readonly nodes?: readonly NodeSpec[];
+  /** Set if the cluster was there before us. It marks what we add, which goes when we leave. */
+  readonly visit?: string;
+  /** Otherwise, a command that deletes the whole cluster. */
+  readonly deletion?: readonly [string, ...string[]];
+  /** The loopback port of our own webhook, and the `host:port` at which the API server reaches it. */
+  readonly webhook: { readonly port: number; readonly address: string };
+  readonly state: { readonly path: string; readonly isTemporary: boolean };
+}
+
 export interface ProgramRequest {
   readonly id: number;
   readonly command: string;
@@ -27,6 +41,10 @@ export interface ProgramRequest {
 export interface Commands {
   /** Gives the path of the administrator's kubeconfig. */
   start(settings: Settings): Promise<string>;
+  /** In place of `start`. */
+  join(settings: GuestSettings): Promise<void>;
+  /** Ends the programs, and undoes `join`. */
+  leave(nothing: null): Promise<void>;
   /** Gives the process id as the supervisor sees it. */
   spawn(request: ProgramRequest): Promise<number | undefined>;
   signal(request: { id: number; signal: NodeJS.Signals }): Promise<void>;

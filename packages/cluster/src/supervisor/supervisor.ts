@@ -8,6 +8,7 @@ import { writeCredentials } from '../control-plane/credentials.js';
 import { kubeconfigText } from '../control-plane/kubeconfig.js';
 import { isApiReady } from '../control-plane/readiness.js';
 import { requestToken } from '../control-plane/tokens.js';
+import { Guest } from '../guest/guest.js';
 import { ADDRESSES } from '../network/addresses.js';
 import { freePort, LOOPBACK, reservePort } from '../network/ports.js';
 import { relay } from '../network/relay.js';
@@ -22,16 +23,16 @@ import { SimulatedPod } from '../simulated/simulated-pod.js';
 import { startProvisioner } from '../storage/provisioner.js';
 import type { Children } from './children.js';
 import { Programs } from './programs.js';
-import type { Commands, Report, Settings } from './protocol.js';
+import type { Commands, GuestSettings, Report, Settings } from './protocol.js';
 
 const TOKEN_SECONDS = 365 * 86_400;
 
 interface Started {
-  readonly settings: Settings;
-  readonly authority: string;
+  readonly privateDirectory: string;
   readonly client: ApiClient;
-  readonly controlPlane: ControlPlane;
-  readonly nodes: Nodes;
+  readonly kubeconfigWith: (token: string, namespace: string) => string;
+  readonly controlPlane?: ControlPlane;
+  readonly nodes?: Pick<Nodes, 'add' | 'lose'>;
 }
 
 export interface SupervisorHost {
@@ -41,10 +42,11 @@ export interface SupervisorHost {
   readonly onCrash: (cause: string) => void;
 }
 
-/** Runs a whole cluster, in the network that the launcher put it in. */
+/** Runs a whole cluster, in the network that the launcher put it in, or our part of another's. */
 export class Supervisor implements Commands {
   private readonly programs: Programs;
   private started?: Started;
+  private guest?: Guest;
   private kubeconfigs = 0;
 
   constructor(private readonly host: SupervisorHost) {
@@ -76,14 +78,33 @@ export class Supervisor implements Commands {
       const runtime = await runtimeFor(settings, client);
       const kubelet = new Kubelet({ client, runtime, hostIP, log });
       const logPort = await serveLogs(hostIP, credentials, (...name) => kubelet.container(...name));
-      const nodes = new Nodes({ client, kubelet, hostIP, logPort, log });
+      const nodes = new Nodes({ client, kubelet, endpoint: { hostIP, logPort }, log });
       await startProvisioner(client, join(privateDirectory, 'volumes'), log);
       await Promise.all([kubelet.synced, ...settings.nodes.map((node) => nodes.add(node))]);
       return nodes;
     };
     const [nodes] = await Promise.all([startNode(), controlPlane.startControllers()]);
-    this.started = { settings, authority, client, controlPlane, nodes };
+    const kubeconfigWith = (token: string, namespace: string) =>
+      kubeconfigText(apiPort, authority, { token }, namespace);
+    this.started = { privateDirectory, client, kubeconfigWith, controlPlane, nodes };
     return join(privateDirectory, 'admin.kubeconfig');
+  }
+
+  async join(settings: GuestSettings): Promise<void> {
+    reservePort(settings.webhook.port);
+    this.guest = new Guest(settings, this.host.log);
+    this.started = await this.guest.arrived;
+  }
+
+  async leave(): Promise<void> {
+    await this.host.children.killAll();
+    await this.guest?.leave();
+  }
+
+  /** If the launcher has not asked us to leave, also does what it would have. */
+  async end(): Promise<void> {
+    await this.host.children.killAll();
+    await this.guest?.abandon();
   }
 
   spawn: Commands['spawn'] = (request) => Promise.resolve(this.programs.spawn(request));
@@ -92,19 +113,27 @@ export class Supervisor implements Commands {
     return Promise.resolve();
   };
   freePort = freePort;
-  addNode: Commands['addNode'] = (node) => this.cluster.nodes.add(node);
-  loseNode: Commands['loseNode'] = (name) => this.cluster.nodes.lose(name);
-  restartApiServer: Commands['restartApiServer'] = (downForMs) =>
-    this.cluster.controlPlane.restartApiServer(downForMs);
+  addNode: Commands['addNode'] = (node) => this.nodes.add(node);
+  loseNode: Commands['loseNode'] = (name) => this.nodes.lose(name);
+  restartApiServer: Commands['restartApiServer'] = async (downForMs) => {
+    const { controlPlane } = this.cluster;
+    if (!controlPlane) throw new Error('restartApiServer needs the local backend.');
+    await controlPlane.restartApiServer(downForMs);
+  };
 
   kubeconfigFor: Commands['kubeconfigFor'] = async (account) => {
-    const { client, settings, authority } = this.cluster;
+    const { client, privateDirectory, kubeconfigWith } = this.cluster;
     const token = await requestToken(client, account, { expirationSeconds: TOKEN_SECONDS });
-    const path = join(settings.privateDirectory, `account-${++this.kubeconfigs}.kubeconfig`);
-    const text = kubeconfigText(settings.apiPort, authority, { token }, account.namespace);
-    await writeFile(path, text, { mode: 0o600 });
+    const path = join(privateDirectory, `account-${++this.kubeconfigs}.kubeconfig`);
+    await writeFile(path, kubeconfigWith(token, account.namespace), { mode: 0o600 });
     return path;
   };
+
+  private get nodes(): Pick<Nodes, 'add' | 'lose'> {
+    const { nodes } = this.cluster;
+    if (!nodes) throw new Error('Nodes can be added or lost only where pods is "simulated".');
+    return nodes;
+  }
 
   private get cluster(): Started {
     if (!this.started) throw new Error('the cluster has not started');

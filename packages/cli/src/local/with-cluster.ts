@@ -3,11 +3,11 @@ import { crds } from '@headway-k8s/api';
 import {
   installOperator,
   NamespacesRefused,
-  startLocalCluster,
-  type LocalCluster,
-  type PodMode,
+  startCluster,
+  type Cluster,
+  type ClusterOptions,
 } from '@headway-k8s/cluster';
-import { followPods, serveDashboards } from '@headway-k8s/cluster/internal';
+import { defaultBackend, followPods, serveDashboards } from '@headway-k8s/cluster/internal';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import { whenAborted } from '../interruption.js';
@@ -17,11 +17,12 @@ import { announceSteps } from '../terminal/steps.js';
 import { keepRunning } from './keep-running.js';
 import { OPERATOR_COMMAND, OPERATORS, type OperatorName } from './operators.js';
 
-/** The flags that shape a local cluster. */
-export interface ClusterChoice {
+/** The flags that shape a cluster. */
+export interface ClusterChoice extends Partial<
+  Pick<ClusterOptions, 'backend' | 'kubeconfig' | 'hostAddress' | 'pods'>
+> {
   readonly operators: readonly OperatorName[];
-  readonly pods?: PodMode;
-  readonly nodes: number;
+  readonly nodes?: number;
   readonly crds?: string;
   readonly stateDir?: string;
 }
@@ -33,23 +34,30 @@ export interface Session {
   readonly signal: AbortSignal;
 }
 
-const POD_MODES: Record<PodMode, string> = {
+const POD_MODES: Record<Cluster['pods'], string> = {
+  container: "Pods run on the cluster's own Nodes.",
   process: "Pods are processes that run from this machine's files; images are not pulled.",
   simulated: 'Pods are simulated: their commands do not run.',
 };
 
+function termsOfVisit({ pods }: Cluster): string[] {
+  const steering = 'That holds only in namespaces labelled simulate.headway.dev/pods=true.';
+  const ending = 'Stopping removes the CRDs that were installed, with every object of their kinds.';
+  return pods === 'simulated' ? [steering, ending] : [ending];
+}
+
 /** Runs `work` on a cluster with its operators, and leaves nothing of either running. */
-export async function withLocalCluster<T>(
+export async function withCluster<T>(
   choice: ClusterChoice,
   session: Session,
-  work: (cluster: LocalCluster) => Promise<T>,
+  work: (cluster: Cluster) => Promise<T>,
 ): Promise<T> {
   const { say, signal } = session;
   const steps = announceSteps(say);
   const ending = new AbortController();
-  let cluster: LocalCluster | undefined;
+  let cluster: Cluster | undefined;
   try {
-    cluster = await startCluster(choice, session, steps.begin);
+    cluster = await startChosen(choice, session, steps.begin);
     const crashed = cluster.crashed.then((cause) => {
       ending.abort();
       throw cause;
@@ -61,6 +69,7 @@ export async function withLocalCluster<T>(
     await unlessEnded(startOperators(cluster, choice, { ...session, signal: ending.signal }));
     steps.end();
     say(`The cluster is ready. ${POD_MODES[cluster.pods]}`, 'good');
+    if (choice.kubeconfig) for (const text of termsOfVisit(cluster)) say(text, 'waiting');
     return await unlessEnded(work(cluster));
   } finally {
     steps.end();
@@ -69,12 +78,16 @@ export async function withLocalCluster<T>(
   }
 }
 
-async function startCluster(
+async function startChosen(
   choice: ClusterChoice,
   { say, signal }: Session,
   onProgress: (step: string) => void,
 ) {
+  const { backend = defaultBackend(), kubeconfig, hostAddress } = choice;
   const options = {
+    backend,
+    kubeconfig,
+    hostAddress,
     nodes: choice.nodes,
     stateDirectory: choice.stateDir,
     crds: choice.crds === undefined ? crds(choice.operators) : await readCrdFolder(choice.crds),
@@ -82,27 +95,29 @@ async function startCluster(
     signal,
   };
   try {
-    return await startLocalCluster({ ...options, pods: choice.pods ?? 'process' });
+    const pods = choice.pods ?? (backend === 'local' ? 'process' : 'container');
+    return await startCluster({ ...options, pods });
   } catch (error) {
     if (choice.pods || !(error instanceof NamespacesRefused)) throw error;
     say(`Pods cannot run as processes here: ${error.reason}. Simulating them instead.`, 'waiting');
-    return startLocalCluster({ ...options, pods: 'simulated' });
+    return startCluster({ ...options, pods: 'simulated' });
   }
 }
 
 /** Operators have no cluster DNS here, and a simulated Pod's address must never be dialled. */
-async function rayDashboardUrl(cluster: LocalCluster, { signal }: Session): Promise<string> {
-  if (cluster.pods === 'process') return 'http://{podIP}:{port}';
+async function rayDashboardFlag(cluster: Cluster, { signal }: Session): Promise<string> {
+  if (cluster.pods === 'container') return '--use-kubernetes-proxy';
+  if (cluster.pods === 'process') return '--dashboard-url=http://{podIP}:{port}';
   const dashboards = await serveDashboards(followPods(cluster.client));
   const close = () => void dashboards.close();
   if (signal.aborted) close();
   else signal.addEventListener('abort', close);
-  return dashboards.url;
+  return `--dashboard-url=${dashboards.url}`;
 }
 
-async function startOperators(cluster: LocalCluster, choice: ClusterChoice, session: Session) {
+async function startOperators(cluster: Cluster, choice: ClusterChoice, session: Session) {
   const argsOf = async (name: OperatorName) =>
-    name === 'ray' ? [`--dashboard-url=${await rayDashboardUrl(cluster, session)}`] : [];
+    name === 'ray' ? [await rayDashboardFlag(cluster, session)] : [];
   const start = async (name: OperatorName) =>
     keepRunning({
       ...session,

@@ -1,0 +1,36 @@
+import { CustomResourceDefinition, defineKind, Namespace, type Kind } from '@headway-k8s/core';
+import { hasCode } from '@headway-k8s/core/internal';
+import { UserError, type ApiClient } from '@headway-k8s/core/runtime';
+import { OWN_NAMESPACE } from './marks.js';
+
+/** Our operators would act on these groups' objects, whichever CRDs we came to install. */
+const OPERATED_GROUPS = ['jobset.x-k8s.io', 'kubeflow.org', 'kueue.x-k8s.io', 'ray.io'];
+
+export function storedKindOf({ spec }: CustomResourceDefinition): Kind {
+  const { group, names, scope, versions } = spec;
+  const version = versions.find(({ storage }) => storage)?.name ?? '';
+  const { kind, plural } = names;
+  return defineKind({ group, version, kind, plural, namespaced: scope === 'Namespaced' });
+}
+
+/** Refuses a cluster that someone uses for the same work. Making our namespace keeps others out. */
+export async function claimCluster(client: ApiClient, crds: readonly object[]): Promise<void> {
+  const inUse = new UserError(
+    `The cluster has a namespace ${OWN_NAMESPACE}: Headway is installed there, or another run is using it. Nothing was changed.`,
+  );
+  if (await client.get(Namespace, { name: OWN_NAMESPACE })) throw inUse;
+
+  const wanted = (crds as CustomResourceDefinition[]).map(({ metadata }) => metadata.name);
+  const taken = (await client.list(CustomResourceDefinition)).items.find(
+    ({ metadata, spec }) => wanted.includes(metadata.name) || OPERATED_GROUPS.includes(spec.group),
+  );
+  if (taken) {
+    const { length } = (await client.list(storedKindOf(taken))).items;
+    throw new UserError(
+      `The cluster already has the CRD ${taken.metadata.name}, with ${length} object${length === 1 ? '' : 's'}. Name a cluster without it. Nothing was changed.`,
+    );
+  }
+  await client.create(Namespace, { metadata: { name: OWN_NAMESPACE } }).catch((error: unknown) => {
+    throw hasCode(error, 409) ? inUse : error;
+  });
+}
