@@ -2,7 +2,7 @@
 export { defineMutation, defineValidation } from './decision/admission.js';
 export type { AdmissionRequest, AdmissionRule } from './decision/admission.js';
 export { defineController } from './decision/controller.js';
-export type { Controller, Gauge, Use } from './decision/controller.js';
+export type { Controller, Elaboration, Gauge, Use } from './decision/controller.js';
 export type { Conversion } from './decision/conversion.js';
 export { deleteAfterTtl, elapsed } from './decision/deadlines.js';
 export { defineOperator } from './decision/operator.js';

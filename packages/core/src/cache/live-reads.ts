@@ -20,7 +20,7 @@ export async function listLive<T extends KubeObject>(
   kind: Kind<T>,
   query: ListQuery,
   within: Selection,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<T[]> {
   // No object has such a label, and it could not be written in a selector.
   if (!Object.values(query.labels ?? {}).every(isLabelValue)) return [];

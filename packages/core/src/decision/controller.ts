@@ -1,6 +1,7 @@
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject, Labels, StatusOf } from '../objects/object.js';
 import type { LabelSelector } from '../objects/selectors.js';
+import type { Wait } from './outcome.js';
 import type { Decision, Write } from './plan.js';
 import type { View } from './view.js';
 
@@ -32,6 +33,14 @@ export interface Gauge<T extends KubeObject = KubeObject> {
   read(object: T): Iterable<readonly [labels: Labels, value: number]>;
 }
 
+/** What a person who asks about an object is told, beyond its decision. */
+export interface Elaboration {
+  /** Sentences. */
+  readonly facts: readonly string[];
+  /** A truer wait than the decision's. */
+  readonly wait?: Wait;
+}
+
 export interface Controller<T extends KubeObject = KubeObject> {
   /** Watched, with the right to patch it and its status. List it in `uses` to add to that. */
   readonly kind: Kind<T>;
@@ -49,6 +58,13 @@ export interface Controller<T extends KubeObject = KubeObject> {
     view: View,
     unsettled?: (matters: (write: Write) => boolean) => readonly Write[],
   ): Decision<T>;
+  /** For `headway why` alone, so it may read what would wake a decision too often. */
+  elaborate?(object: T, view: View): Elaboration;
+  /**
+   * The flags and configuration fields that `decide` depends on. A leader writes their values on
+   * its Lease for `headway why`, so leave out any that may hold a secret.
+   */
+  readonly publishes?: readonly string[];
 }
 
 export function defineController<T extends KubeObject>(

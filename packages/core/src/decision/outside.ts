@@ -1,3 +1,5 @@
+import type { KubeObject } from '../objects/object.js';
+
 export interface OutsideRequest {
   /** A whole URL, or a path on the API server such as a Service's proxy. Redirects are not followed. */
   readonly url: string;
@@ -22,11 +24,14 @@ export interface Source<Answer> {
   readonly timeoutMs: number;
   /** Gives plain JSON, so that an unchanged answer wakes nobody. */
   ask(question: string, call: OutsideCall): Promise<Answer>;
+  /** The last answer, as far as the object being decided records it. `headway why` asks nobody. */
+  recall?(object: KubeObject): Word<Answer>;
 }
 
-export type Reading<Answer> = { readonly askedAt: number } & (
-  { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly error: string }
-);
+type Word<Answer> =
+  { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly error: string };
+
+export type Reading<Answer> = { readonly askedAt: number } & Word<Answer>;
 
 /** A call that changes an outside system. It may run more than once, so it must be idempotent. */
 export interface Action<Answer = unknown> {

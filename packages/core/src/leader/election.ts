@@ -18,6 +18,8 @@ export interface LeaseTimes {
 export interface ElectionOptions extends LeaseTimes {
   readonly lease: ObjectName;
   readonly identity: string;
+  /** Written with each claim, in place of the last holder's. */
+  readonly marks?: Pick<Lease['metadata'], 'labels' | 'annotations'>;
   readonly onChange: (leading: boolean) => void;
 }
 
@@ -112,7 +114,7 @@ export class Election {
   }
 
   private async write(current: Lease | undefined): Promise<true> {
-    const { lease: name, identity, leaseMs } = this.options;
+    const { lease: name, identity, leaseMs, marks } = this.options;
     const now = microTime(this.environment.clock.now());
     const transitions = current ? (current.spec?.leaseTransitions ?? 0) + 1 : 0;
     const spec = {
@@ -126,7 +128,7 @@ export class Election {
     this.observe(
       await (current
         ? this.patch(current, spec)
-        : this.client.create(Lease, { metadata: name, spec })),
+        : this.client.create(Lease, { metadata: { ...name, ...marks }, spec })),
     );
     return true;
   }
@@ -142,7 +144,7 @@ export class Election {
 
   private patch({ metadata }: Lease, spec: Lease['spec']): Promise<Lease> {
     return this.client.patch(Lease, metadata, {
-      metadata: { resourceVersion: metadata.resourceVersion },
+      metadata: { resourceVersion: metadata.resourceVersion, ...this.options.marks },
       spec,
     });
   }

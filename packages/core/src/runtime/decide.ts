@@ -1,8 +1,9 @@
 import type { Subscriber } from '../cache/topics.js';
 import type { Controller } from '../decision/controller.js';
 import { settled, waiting, type Outcome } from '../decision/outcome.js';
-import { patchStatus, type ApiWrite, type Write } from '../decision/plan.js';
+import { patchStatus, type ApiWrite, type Decision, type Write } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
+import type { Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName } from '../objects/object.js';
 import { changesNothing } from '../writer/describe-write.js';
 import type { ActWrite } from './actions.js';
@@ -42,6 +43,31 @@ function takeWrites(
   return { writes, actions };
 }
 
+type Built = Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions'> & { confirm?: boolean };
+
+export function planOf(
+  kind: Kind,
+  object: KubeObject,
+  {
+    outcome,
+    status = {},
+    announce,
+    writes = [],
+    confirm,
+  }: Decision<KubeObject & { status?: object }>,
+  isHeld: (write: ApiWrite) => boolean,
+): Built {
+  const statusWrite = patchStatus<KubeObject & { status?: object }>(kind, object, status, {
+    announce,
+  }) as ApiWrite;
+  return {
+    outcome,
+    confirm,
+    status: changesNothing(statusWrite) ? undefined : statusWrite,
+    ...takeWrites(writes, isHeld),
+  };
+}
+
 interface Request {
   readonly controller: Controller;
   readonly name: ObjectName;
@@ -59,32 +85,12 @@ export async function decide(sources: ViewSources, request: Request): Promise<Pl
   const nothing = { writes: [], actions: [] };
   let view = new TrackedView(sources, fetcher);
 
-  const attempt = (): Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions'> & {
-    confirm?: boolean;
-  } => {
+  const attempt = (): Built => {
     view = new TrackedView(sources, fetcher);
     try {
       const object = view.get(controller.kind, name);
       if (object?.metadata.uid !== uid) return { outcome: settled, ...nothing };
-      const {
-        outcome,
-        status = {},
-        announce,
-        writes = [],
-        confirm,
-      } = controller.decide(object, view);
-      const statusWrite = patchStatus<KubeObject & { status?: object }>(
-        controller.kind,
-        object,
-        status,
-        { announce },
-      ) as ApiWrite;
-      return {
-        outcome,
-        confirm,
-        status: changesNothing(statusWrite) ? undefined : statusWrite,
-        ...takeWrites(writes, isHeld),
-      };
+      return planOf(controller.kind, object, controller.decide(object, view), isHeld);
     } finally {
       // In the same turn as the reads, so that no change can fall in between. A try that stops to
       // fetch something has not read all that it will, so the earlier topics stay until the end.

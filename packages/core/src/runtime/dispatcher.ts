@@ -1,12 +1,12 @@
 import { readId, type Read } from '../cache/live-reads.js';
-import { describeBlocker, type Wait } from '../decision/outcome.js';
+import type { Wait } from '../decision/outcome.js';
 import type { Announcement, ApiWrite } from '../decision/plan.js';
-import { controllerOf, type KubeObject } from '../objects/object.js';
+import type { KubeObject } from '../objects/object.js';
 import { backoffDelay } from '../time/backoff.js';
 import { ApiError } from '../transport/api-error.js';
 import { describeWrite, nameWritten, targetOf } from '../writer/describe-write.js';
 import { sendAll, type Sent } from '../writer/send-all.js';
-import { Setbacks, waitFor } from '../writer/setbacks.js';
+import { nameTaken, Setbacks, waitFor } from '../writer/setbacks.js';
 import type { Plan } from './decide.js';
 import type { Runtime } from './runtime.js';
 import type { Unsettled } from './unsettled.js';
@@ -117,23 +117,7 @@ export class Dispatcher {
         const holder = await this.runtime.client
           .get(write.kind, name, { signal })
           .catch(() => undefined);
-        if (!holder) return [];
-        const owner = controllerOf(holder);
-        const blocker = { kind: write.kind.kind, ...name };
-        const state = holder.metadata.deletionTimestamp
-          ? 'is still being deleted'
-          : 'already exists';
-        const whose = owner ? `belongs to ${owner.kind} ${owner.name}` : 'has no owner';
-        return [
-          [
-            write,
-            {
-              reason: 'NameTaken',
-              message: `${describeBlocker(blocker)} ${state} and ${whose}`,
-              blockers: [blocker],
-            },
-          ],
-        ];
+        return holder ? [[write, nameTaken(write, holder)]] : [];
       }),
     );
     return new Map(holders.flat());

@@ -24,7 +24,7 @@ interface WatchCall extends Selection, CallOptions {
   readonly onOpen?: () => void;
 }
 
-interface DeleteCall extends CallOptions {
+interface DeleteCall extends Omit<WriteCall, 'subresource'> {
   readonly preconditions?: { readonly uid: string; readonly resourceVersion?: string };
   readonly propagation?: 'Foreground' | 'Background' | 'Orphan';
   readonly gracePeriodSeconds?: number;
@@ -199,7 +199,9 @@ export class ApiClient {
     call: DeleteCall = {},
   ): Promise<T | undefined> {
     const { preconditions, gracePeriodSeconds, propagation = 'Background' } = call;
-    const body = { preconditions, gracePeriodSeconds, propagationPolicy: propagation };
+    // When a delete has a body, the API server ignores its query, `dryRun` included.
+    const dryRun = call.dryRun ? ['All'] : undefined;
+    const body = { preconditions, gracePeriodSeconds, propagationPolicy: propagation, dryRun };
     try {
       const reply = await this.write('DELETE', kind, name, JSON_TYPE, body, call);
       return reply.metadata.deletionTimestamp && !isErased(reply) ? reply : undefined;

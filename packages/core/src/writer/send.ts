@@ -33,13 +33,13 @@ function withoutWaits<T>(manifest: T): T {
   ) as T;
 }
 
-function request(
+export function request(
   write: ApiWrite,
   version: string | undefined,
-  context: SendContext,
+  context: Omit<SendContext, 'caches'> & { readonly dryRun?: boolean },
 ): Promise<KubeObject | undefined> {
-  const { client, signal, onWarning } = context;
-  const call = { signal, onWarning };
+  const { client, signal, onWarning, dryRun } = context;
+  const call = { signal, onWarning, dryRun };
   if (write.verb === 'create') return client.create(write.kind, withoutWaits(write.manifest), call);
 
   const { kind, target } = write;

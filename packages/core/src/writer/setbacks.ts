@@ -1,7 +1,8 @@
-import type { Wait } from '../decision/outcome.js';
+import { describeBlocker, type Wait } from '../decision/outcome.js';
 import type { ApiWrite } from '../decision/plan.js';
 import type { Refusal } from '../decision/view.js';
 import { messageOf } from '../input/user-error.js';
+import { controllerOf, type KubeObject } from '../objects/object.js';
 import { ApiError } from '../transport/api-error.js';
 import { contentOf, describeWrite, nameWritten, targetOf } from './describe-write.js';
 import type { RefusalBoard } from './refusal-board.js';
@@ -36,6 +37,15 @@ export function waitFor(write: ApiWrite, error: unknown, reason?: string): Wait 
     message: `cannot ${describeWrite(write)}: ${withoutGeneratedName(write, messageOf(error))}`,
     blockers: [{ kind: write.kind.kind, ...nameWritten(write) }],
   };
+}
+
+export function nameTaken(write: ApiWrite, holder: KubeObject): Wait {
+  const owner = controllerOf(holder);
+  const blocker = { kind: write.kind.kind, ...nameWritten(write) };
+  const state = holder.metadata.deletionTimestamp ? 'is still being deleted' : 'already exists';
+  const whose = owner ? `belongs to ${owner.kind} ${owner.name}` : 'has no owner';
+  const message = `${describeBlocker(blocker)} ${state} and ${whose}`;
+  return { reason: 'NameTaken', message, blockers: [blocker] };
 }
 
 /** One object's failed writes, so that a wake-up for something else does not send them again. */

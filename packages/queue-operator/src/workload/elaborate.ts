@@ -125,7 +125,8 @@ function inLine(workload: Workload, view: View, settings: QueueSettings): Elabor
     one.metadata.name === member.name ? member : forest.memberFor(one),
   );
   const books = new Books();
-  for (const one of members) books.add(one, view.bucket(clusterQueueUsage, one.name).reserved.totals);
+  for (const one of members)
+    books.add(one, view.bucket(clusterQueueUsage, one.name).reserved.totals);
   const judge: Judge = (charge) =>
     books.lacking(member, charge).length > 0 ? undefined : { mode: 'fit', level: 0, victims: [] };
   const fits = placeLargest(claim, (sized) => placed(assign(sized, {}, judge)));

@@ -1,0 +1,47 @@
+import type { Wait } from '../decision/outcome.js';
+import type { ApiWrite } from '../decision/plan.js';
+import { messageOf } from '../input/user-error.js';
+import { metadataOf } from '../objects/kind.js';
+import { controllerOf, type KubeObject } from '../objects/object.js';
+import { ApiError } from '../transport/api-error.js';
+import { describeWrite, nameWritten } from '../writer/describe-write.js';
+import { request } from '../writer/send.js';
+import { nameTaken, waitFor } from '../writer/setbacks.js';
+import type { Snapshot } from './snapshot.js';
+
+export interface Trial {
+  /** The wait that the operator would be in, if the write cannot go through. */
+  readonly refusal?: Wait;
+  /** Why it could not be tried. */
+  readonly unseen?: string;
+}
+
+/** These are about who asks, and the operator is someone else. */
+const LACKS_RIGHTS =
+  /cannot \w+ resource "|attempting to grant RBAC|cannot set (blockOwner|an ownerRef)/;
+
+/** A read shows a taken name even to someone who may not create. */
+async function rivalOf(snapshot: Snapshot, write: ApiWrite): Promise<KubeObject | undefined> {
+  if (write.verb !== 'create' || !write.manifest.metadata.name) return undefined;
+  const [holder] = (await snapshot.get(metadataOf(write.kind), nameWritten(write))).found ?? [];
+  if (!holder) return undefined;
+  // The operator may have made this very child since the decision read.
+  const isOwn = controllerOf(holder)?.uid === (controllerOf(write.manifest)?.uid ?? '');
+  return isOwn && !holder.metadata.deletionTimestamp ? undefined : holder;
+}
+
+/** What the API server would say to a planned write. It stores nothing. */
+export async function dryRun(snapshot: Snapshot, write: ApiWrite): Promise<Trial> {
+  const rival = await rivalOf(snapshot, write);
+  if (rival) return { refusal: nameTaken(write, rival) };
+  try {
+    await request(write, undefined, { client: snapshot.client, dryRun: true });
+    return {};
+  } catch (error) {
+    const untried = `a dry run to ${describeWrite(write)}`;
+    if (!(error instanceof ApiError)) return { unseen: `${untried}: ${messageOf(error)}` };
+    if (LACKS_RIGHTS.test(error.message)) return { unseen: `${untried}: forbidden` };
+    const isOvertaken = error.code === 409 || (error.code === 404 && write.verb !== 'create');
+    return isOvertaken ? {} : { refusal: waitFor(write, error) };
+  }
+}

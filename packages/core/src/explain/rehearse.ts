@@ -1,0 +1,87 @@
+// Runs a controller's decision on a snapshot. Nothing here writes.
+import type { Read } from '../cache/live-reads.js';
+import type { Controller, Elaboration } from '../decision/controller.js';
+import { waiting, type Outcome } from '../decision/outcome.js';
+import type { ApiWrite } from '../decision/plan.js';
+import { messageOf } from '../input/user-error.js';
+import type { KubeObject } from '../objects/object.js';
+import { planOf } from '../runtime/decide.js';
+import { Blocked } from '../runtime/fetcher.js';
+import { SnapshotView, Unseen, type Stage } from './snapshot-view.js';
+
+export interface Rehearsal {
+  /** Undefined if the decision needs something that could not be read. */
+  readonly outcome: Outcome | undefined;
+  /** Its status comes first. */
+  readonly writes: readonly ApiWrite[];
+  /** In order. */
+  readonly timers: readonly number[];
+  readonly reads: readonly Read[];
+  readonly unseen: readonly string[];
+  /** Whether it rests on what the object says of an outside system. */
+  readonly recalled: boolean;
+}
+
+/** A read whose question changes with each try would otherwise never end. */
+const MOST_ROUNDS = 100;
+
+async function run<Result>(
+  stage: Stage,
+  subject: KubeObject,
+  attempt: (view: SnapshotView) => Result,
+): Promise<{ view: SnapshotView; result?: Result; error?: unknown }> {
+  for (let round = 1; ; round++) {
+    const view = new SnapshotView(stage, subject);
+    try {
+      const result = attempt(view);
+      if (view.missed.size === 0) return { view, result };
+    } catch (error) {
+      if (view.missed.size === 0) return { view, error };
+    }
+    if (round === MOST_ROUNDS) return { view, error: new Error('its reads do not come to an end') };
+    await Promise.all([...view.missed.values()].map((read) => stage.snapshot.fetch(read)));
+  }
+}
+
+function outcomeOf(error: unknown): Outcome | undefined {
+  if (error instanceof Unseen) return undefined;
+  if (error instanceof Blocked) return { state: 'waiting', ...error.wait };
+  return waiting('OperatorError', `the operator cannot decide what to do: ${messageOf(error)}`);
+}
+
+export async function rehearse(
+  stage: Stage,
+  controller: Controller,
+  object: KubeObject,
+): Promise<Rehearsal> {
+  const { view, result, error } = await run(stage, object, (current) =>
+    planOf(
+      controller.kind,
+      object,
+      controller.decide(object, current, () => []),
+      () => false,
+    ),
+  );
+  return {
+    outcome: result?.outcome ?? outcomeOf(error),
+    writes: [result?.status ?? [], result?.writes ?? []].flat(),
+    timers: [...view.timers].sort((a, b) => a - b),
+    reads: view.reads,
+    unseen: [...view.unseen],
+    recalled: view.recalled,
+  };
+}
+
+/** `isWhole` is false if something that it needs could not be read. */
+export async function elaborate(
+  stage: Stage,
+  controller: Controller,
+  object: KubeObject,
+): Promise<Elaboration & { readonly isWhole: boolean; readonly unseen: readonly string[] }> {
+  const { view, result, error } = await run(stage, object, (current) =>
+    controller.elaborate?.(object, current),
+  );
+  const isBug = error !== undefined && !(error instanceof Unseen || error instanceof Blocked);
+  const facts = isBug ? [`No more can be said: ${messageOf(error)}.`] : [];
+  return { facts, ...result, isWhole: error === undefined, unseen: [...view.unseen] };
+}

@@ -1,0 +1,126 @@
+import { Buckets } from '../cache/buckets.js';
+import { readId, type Read } from '../cache/live-reads.js';
+import type { Use } from '../decision/controller.js';
+import type { Reading, Source } from '../decision/outside.js';
+import type { Index, ListQuery, NotInstalled, View } from '../decision/view.js';
+import { Event, Node } from '../objects/built-in-kinds.js';
+import { kindId, type Kind } from '../objects/kind.js';
+import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
+import { isSelected, type Selection } from '../objects/selectors.js';
+import { Blocked, nameFor, queryFor } from '../runtime/fetcher.js';
+import { randomText, systemRandom } from '../time/random.js';
+import type { Snapshot } from './snapshot.js';
+
+/** Ends a decision that needs something which the reader may not see. */
+export class Unseen extends Error {}
+
+/** The server goes through a namespace's Events for each such query, so many are made as one. */
+const MOST_EVENT_QUERIES = 8;
+
+export interface Stage {
+  readonly snapshot: Snapshot;
+  /** The operator's, as a watch with a selector hides the rest from it. */
+  readonly uses: readonly Use[];
+  readonly now: number;
+}
+
+/**
+ * The view of one try at a decision, with no cache behind it. A read that the snapshot cannot yet
+ * answer finds nothing, and spoils the try; so each round of reads goes out together.
+ */
+export class SnapshotView implements View {
+  readonly missed = new Map<string, Read>();
+  readonly reads: Read[] = [];
+  readonly unseen = new Set<string>();
+  /** The times asked about that have not come yet. */
+  readonly timers = new Set<number>();
+  /** Whether an outside system's answer was taken from the object. */
+  recalled = false;
+  private readonly indexes = new Map<unknown, Buckets<KubeObject, unknown>>();
+  private readonly eventQueries = new Set<string>();
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly subject: KubeObject,
+  ) {}
+
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): T | undefined {
+    return this.read({ kind, name: nameFor(kind, name) })[0] as T | undefined;
+  }
+
+  spec<T extends KubeObject>(kind: Kind<T>, name: ObjectName): SpecOf<T> | undefined {
+    const object: (KubeObject & { spec?: SpecOf<T> }) | undefined = this.get(kind, name);
+    return object && (object.spec ?? ({} as SpecOf<T>));
+  }
+
+  list<T extends KubeObject>(kind: Kind<T>, asked?: ListQuery): readonly T[] {
+    const query = queryFor(kind, asked);
+    const isWidened =
+      kindId(kind) === kindId(Event) &&
+      this.eventQueries.add(JSON.stringify(query)).size > MOST_EVENT_QUERIES;
+    if (!isWidened) return this.read({ kind, query }) as T[];
+    const all = this.read({ kind, query: { ...query, fields: this.selectionOf(kind).fields } });
+    return all.filter((event) => isSelected({ fields: query.fields }, event)) as T[];
+  }
+
+  bucket<T extends KubeObject, Bucket>(index: Index<T, Bucket>, key: string): Readonly<Bucket> {
+    const buckets =
+      this.indexes.get(index) ?? new Buckets<KubeObject, unknown>(0, index, this.list(index.kind));
+    this.indexes.set(index, buckets);
+    return buckets.get(key) as Bucket;
+  }
+
+  notInstalled(kind: Kind): NotInstalled | undefined {
+    return this.stage.snapshot.notInstalled(kind);
+  }
+
+  now(): number {
+    return this.stage.now;
+  }
+
+  reached(time: number): boolean {
+    if (time > this.stage.now && Number.isFinite(time)) this.timers.add(time);
+    return time <= this.stage.now;
+  }
+
+  random(length: number): string {
+    return randomText(systemRandom, length);
+  }
+
+  refusal(): undefined {
+    return undefined;
+  }
+
+  poll<Answer>(source: Source<Answer>): Reading<Answer> | undefined {
+    this.recalled = true;
+    const word = source.recall?.(this.subject);
+    return word && { ...word, askedAt: Infinity };
+  }
+
+  private selectionOf(kind: Kind): Selection {
+    const { watch, fields } =
+      this.stage.uses.find((use) => kindId(use.kind) === kindId(kind)) ?? {};
+    return { labels: watch === true ? undefined : watch, fields };
+  }
+
+  private read(read: Read): readonly KubeObject[] {
+    const { kind } = read;
+    const absent = this.notInstalled(kind);
+    if (absent) throw new Blocked(absent);
+    this.reads.push(read);
+    const sighting = this.stage.snapshot.peek(read);
+    if (!sighting) this.missed.set(readId(read), read);
+    if (sighting?.unseen === undefined) {
+      const selection = this.selectionOf(kind);
+      return sighting?.found.filter((object) => isSelected(selection, object)) ?? [];
+    }
+
+    this.unseen.add(sighting.unseen);
+    // These two only add detail, and a user of one namespace may well lack them.
+    if (kindId(kind) === kindId(Event)) return [];
+    if (kindId(kind) === kindId(Node) && 'name' in read) {
+      return [{ kind: Node.kind, metadata: read.name } as KubeObject];
+    }
+    throw new Unseen(sighting.unseen);
+  }
+}

@@ -1,0 +1,64 @@
+import { listLive, readId, type Read } from '../cache/live-reads.js';
+import type { ListQuery, NotInstalled } from '../decision/view.js';
+import { messageOf } from '../input/user-error.js';
+import { resourceOf, type Kind } from '../objects/kind.js';
+import type { KubeObject, ObjectName } from '../objects/object.js';
+import { nameFor, queryFor } from '../runtime/fetcher.js';
+import type { ApiClient } from '../transport/api-client.js';
+import { hasCode } from '../transport/api-error.js';
+
+/** The objects that a read found, or why it could not be made. */
+export type Sighting<T = KubeObject> =
+  | { readonly found: readonly T[]; readonly unseen?: undefined }
+  | { readonly found?: undefined; readonly unseen: string };
+
+/** A cluster as it is now. Each read is made once, so all who share a snapshot agree. */
+export class Snapshot {
+  private readonly asked = new Map<string, Promise<Sighting>>();
+  private readonly answered = new Map<string, Sighting>();
+
+  constructor(
+    readonly client: ApiClient,
+    readonly notInstalled: (kind: Kind) => NotInstalled | undefined,
+  ) {}
+
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<Sighting<T>> {
+    return this.fetch({ kind, name: nameFor(kind, name) }) as Promise<Sighting<T>>;
+  }
+
+  list<T extends KubeObject>(kind: Kind<T>, query: ListQuery): Promise<Sighting<T>> {
+    return this.fetch({ kind, query: queryFor(kind, query) }) as Promise<Sighting<T>>;
+  }
+
+  /** The answer, if it is in. */
+  peek(read: Read): Sighting | undefined {
+    return this.answered.get(readId(read));
+  }
+
+  fetch(read: Read): Promise<Sighting> {
+    const id = readId(read);
+    const asking =
+      this.asked.get(id) ??
+      this.ask(read).then((sighting) => {
+        this.answered.set(id, sighting);
+        return sighting;
+      });
+    this.asked.set(id, asking);
+    return asking;
+  }
+
+  private async ask(read: Read): Promise<Sighting> {
+    const { kind } = read;
+    if (this.notInstalled(kind)) return { found: [] };
+    try {
+      if ('query' in read) return { found: await listLive(this.client, kind, read.query, {}) };
+      const object = await this.client.get(kind, read.name);
+      return { found: object ? [object] : [] };
+    } catch (error) {
+      const { namespace } = 'query' in read ? read.query : read.name;
+      const where = namespace ? ` in ${namespace}` : kind.namespaced ? ' in all namespaces' : '';
+      const why = hasCode(error, 403) ? 'forbidden' : messageOf(error);
+      return { unseen: `${resourceOf(kind)}${where}: ${why}` };
+    }
+  }
+}
