@@ -1,11 +1,10 @@
-import { styleText } from 'node:util';
 import { createLogUpdate } from 'log-update';
+import { painterFor, type Paint } from './paint.js';
 import { clockTime, lastDrawn, printable } from './text.js';
 
 export type Tone = 'plain' | 'good' | 'waiting' | 'bad';
 export type Say = (text: string, tone?: Tone) => void;
 
-const COLOURS = { good: 'green', waiting: 'yellow', bad: 'red', faint: 'dim' } as const;
 const REDRAW_MS = 100;
 const MOST_STATUS_ROWS = 10;
 
@@ -13,11 +12,13 @@ const MOST_STATUS_ROWS = 10;
 export class Screen {
   private readonly startedAt = Date.now();
   private readonly live?: ReturnType<typeof createLogUpdate>;
+  private readonly paint: Paint;
   private status: readonly string[] = [];
   private redraw?: NodeJS.Timeout;
   private lastLineAt = Date.now();
 
   constructor(private readonly stream: NodeJS.WriteStream) {
+    this.paint = painterFor(stream);
     if (stream.isTTY && process.env.TERM !== 'dumb') {
       this.live = createLogUpdate(stream, { showCursor: true });
     }
@@ -60,10 +61,5 @@ export class Screen {
 
   private elapsed(): string {
     return clockTime(Date.now() - this.startedAt);
-  }
-
-  private paint(tone: Tone | 'faint', text: string): string {
-    const isPlain = tone === 'plain' || !this.live || !this.stream.hasColors();
-    return isPlain ? printable(text) : styleText(COLOURS[tone], printable(text));
   }
 }

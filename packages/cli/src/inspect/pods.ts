@@ -1,0 +1,109 @@
+// Finds the Pods of any kind of job, by labels, so that no namespace's Pods are ever listed whole.
+import { JobSet, JobSetLabel, RayCluster, RayJob, RayLabel, TrainingLabel } from '@headway-k8s/api';
+import { TRAINING_KINDS } from '@headway-k8s/api/internal';
+import { byName, controllerOf, isLabelKey, isLabelValue, Job, metadataOf } from '@headway-k8s/core';
+import {
+  apiVersionOf,
+  Pod,
+  type Kind,
+  type KubeObject,
+  type Labels,
+  type ObjectName,
+} from '@headway-k8s/core';
+import type { Catalogue } from './catalogue.js';
+
+export interface PodSource {
+  readonly catalogue: Catalogue;
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined>;
+  list<T extends KubeObject>(
+    kind: Kind<T>,
+    query: { readonly namespace?: string; readonly labels: Labels },
+  ): Promise<readonly T[]>;
+}
+
+const QUEUED_JOB_UID = 'headway.dev/queued-job-uid';
+const MOST_OWNERS = 4;
+const MOST_TEMPLATES = 8;
+
+export const isOfKind = (
+  { apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>,
+  wanted: Kind,
+): boolean => kind === wanted.kind && apiVersion === apiVersionOf(wanted);
+
+export const jobSelector = ({ spec, metadata }: Job): Labels =>
+  spec.selector?.matchLabels ?? { 'batch.kubernetes.io/controller-uid': metadata.uid };
+
+function knownSelectors(object: KubeObject): Labels[] | undefined {
+  const { name } = object.metadata;
+  if (isOfKind(object, JobSet)) return [{ [JobSetLabel.name]: name }];
+  if (isOfKind(object, RayCluster)) return [{ [RayLabel.cluster]: name }];
+  if (TRAINING_KINDS.some((kind) => isOfKind(object, kind))) return [{ [TrainingLabel.job]: name }];
+  if (isOfKind(object, Job)) return [jobSelector(object as Job)];
+  if (!isOfKind(object, RayJob)) return undefined;
+  const cluster = (object as RayJob).status?.rayClusterName;
+  const submitter = { 'batch.kubernetes.io/job-name': name };
+  return cluster ? [{ [RayLabel.cluster]: cluster }, submitter] : [submitter];
+}
+
+function isLabels(value: unknown): value is Labels {
+  const entries = typeof value === 'object' && value ? Object.entries(value) : [];
+  return (
+    entries.length > 0 &&
+    entries.every(
+      ([key, text]) => isLabelKey(key) && typeof text === 'string' && isLabelValue(text),
+    )
+  );
+}
+
+function* templateLabels(value: unknown): Generator {
+  if (typeof value !== 'object' || !value) return;
+  const { metadata, spec } = value as Partial<Pod>;
+  if (spec?.containers) yield metadata?.labels;
+  else for (const inner of Object.values(value)) yield* templateLabels(inner);
+}
+
+/** The labels that its Pods are likely to have. */
+function likelySelectors(object: KubeObject): Labels[] {
+  const { name, uid } = object.metadata;
+  const { spec } = object as { spec?: { selector?: { matchLabels?: unknown } } };
+  return [
+    { [QUEUED_JOB_UID]: uid },
+    ...[JobSetLabel.name, TrainingLabel.job, 'app.kubernetes.io/instance'].map((key) => ({
+      [key]: name,
+    })),
+    spec?.selector?.matchLabels,
+    ...[...templateLabels(spec)].slice(0, MOST_TEMPLATES),
+  ].filter(isLabels);
+}
+
+async function descendsFrom(source: PodSource, pod: Pod, { metadata }: KubeObject) {
+  let child: KubeObject | undefined = pod;
+  for (let step = 0; child && step < MOST_OWNERS; step++) {
+    if (child.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid)) return true;
+    const owner = controllerOf(child);
+    const kind: Kind | undefined = owner && source.catalogue.kindOf(owner);
+    child =
+      owner &&
+      kind &&
+      (await source.get(metadataOf(kind), { name: owner.name, namespace: metadata.namespace }));
+  }
+  return false;
+}
+
+/** In order of name. Those of an unknown kind are found by its selector, its templates or its name. */
+export async function podsOf(source: PodSource, object: KubeObject): Promise<Pod[]> {
+  if (isOfKind(object, Pod)) return [object as Pod];
+  const { name, namespace } = object.metadata;
+  if (!namespace) return [];
+  const known = knownSelectors(object);
+  const found = await Promise.all([
+    ...(known ?? likelySelectors(object)).map((labels) => source.list(Pod, { namespace, labels })),
+    known ? undefined : source.get(Pod, { name, namespace }),
+  ]);
+  const pods = [...new Map(found.flat().map((pod) => [pod?.metadata.uid, pod])).values()]
+    .filter((pod) => pod !== undefined)
+    .sort(byName);
+  if (known) return pods;
+  const isOwn = await Promise.all(pods.map((pod) => descendsFrom(source, pod, object)));
+  return pods.filter((_, index) => isOwn[index]);
+}

@@ -1,0 +1,82 @@
+import { isDeleting, Pod, timestamp, trueCondition } from '@headway-k8s/core';
+import { hasCode, messageOf } from '@headway-k8s/core/internal';
+import { lastDrawn } from '../terminal/text.js';
+import type { Inquiry } from './inquiry.js';
+import { timeOf, type PodSummary } from './report.js';
+
+/** A Node that has just gone silent would hold the answer for much longer. */
+const TIMEOUT_MS = 5000;
+const LAST_LINES = 5;
+const LONGEST_LINE = 300;
+const MOST_BYTES = 2 ** 20;
+/** Each costs a request through the API server to a Node. */
+const MOST_LOGS = 64;
+
+/** Undefined if it cannot be read. */
+async function tail(
+  inquiry: Inquiry,
+  { metadata }: Pod,
+  query: Readonly<Record<string, string | number | boolean>>,
+): Promise<string[] | undefined> {
+  const call = { signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const { client } = inquiry.connection;
+  try {
+    const lines = [];
+    const bounded = { ...query, limitBytes: MOST_BYTES };
+    for await (const line of client.lines(Pod, metadata, 'log', bounded, call)) lines.push(line);
+    return lines;
+  } catch (error) {
+    inquiry.unseen.add(
+      hasCode(error, 403)
+        ? `pods/log in ${metadata.namespace ?? ''}: forbidden`
+        : `the log of Pod ${metadata.name}: ${call.signal.aborted ? 'no answer' : messageOf(error)}`,
+    );
+    return undefined;
+  }
+}
+
+export async function lastLines(
+  inquiry: Inquiry,
+  pod: Pod,
+  container: string,
+  previous = false,
+): Promise<string[]> {
+  const lines = await tail(inquiry, pod, { container, previous, tailLines: LAST_LINES });
+  return (lines ?? []).map((line) => lastDrawn(line).slice(0, LONGEST_LINE));
+}
+
+/** Of the container that `kubectl logs` would choose. */
+async function silentSince(inquiry: Inquiry, pod: Pod): Promise<string | undefined> {
+  const container =
+    pod.metadata.annotations?.['kubectl.kubernetes.io/default-container'] ??
+    pod.spec.containers[0]?.name;
+  const status = pod.status?.containerStatuses?.find(({ name }) => name === container);
+  const startedAt = status?.state?.running?.startedAt;
+  if (!container || !startedAt) return undefined;
+  const lines = await tail(inquiry, pod, { container, tailLines: 1, timestamps: true });
+  const time = lines && timeOf(lines.at(-1)?.split(' ', 1)[0] ?? startedAt);
+  return time ? timestamp(time) : undefined;
+}
+
+export function summaryOf(pod: Pod): PodSummary {
+  const phase = isDeleting(pod) ? 'Terminating' : (pod.status?.phase ?? 'Pending');
+  return { name: pod.metadata.name, phase, node: pod.spec.nodeName };
+}
+
+/** Ready Pods are asked first, as an unready one may be on a Node that does not answer. */
+export function withSilences(inquiry: Inquiry, pods: readonly Pod[]): Promise<PodSummary[]> {
+  const unready = (pod: Pod) => Number(!trueCondition(pod.status?.conditions, 'Ready'));
+  const running = pods.filter((pod) => summaryOf(pod).phase === 'Running');
+  const asked = new Set(running.sort((a, b) => unready(a) - unready(b)).slice(0, MOST_LOGS));
+  if (running.length > MOST_LOGS) {
+    inquiry.warnings.add(
+      `The logs of ${MOST_LOGS} of its ${running.length} running Pods were read.`,
+    );
+  }
+  return Promise.all(
+    pods.map(async (pod) => ({
+      ...summaryOf(pod),
+      silentSince: asked.has(pod) ? await silentSince(inquiry, pod) : undefined,
+    })),
+  );
+}

@@ -1,0 +1,78 @@
+// What a Pod that cannot start names or asks for, and does not get.
+import { formatQuantity, gangResources, parseQuantity } from '@headway-k8s/api/internal';
+import { ConfigMap, metadataOf, Node, PersistentVolumeClaim, Secret } from '@headway-k8s/core';
+import type { Kind, Pod } from '@headway-k8s/core';
+import { refTo, type Inquiry } from './inquiry.js';
+import { refOf, timeOf, type Finding } from './report.js';
+
+type Reference = { readonly name?: string; readonly optional?: boolean } | undefined;
+
+function* referencesOf({ spec }: Pod): Generator<readonly [Kind, Reference]> {
+  for (const { secret, configMap, persistentVolumeClaim, projected } of spec.volumes ?? []) {
+    yield [Secret, { ...secret, name: secret?.secretName }];
+    yield [ConfigMap, configMap];
+    yield [PersistentVolumeClaim, { name: persistentVolumeClaim?.claimName }];
+    for (const source of projected?.sources ?? []) {
+      yield [Secret, source.secret];
+      yield [ConfigMap, source.configMap];
+    }
+  }
+  for (const { env = [], envFrom = [] } of [...(spec.initContainers ?? []), ...spec.containers]) {
+    for (const { valueFrom } of env) {
+      yield [Secret, valueFrom?.secretKeyRef];
+      yield [ConfigMap, valueFrom?.configMapKeyRef];
+    }
+    for (const { secretRef, configMapRef } of envFrom) {
+      yield [Secret, secretRef];
+      yield [ConfigMap, configMapRef];
+    }
+  }
+}
+
+/** Only metadata is read, so no Secret's data reaches this machine. */
+export async function missingReference(inquiry: Inquiry, pod: Pod): Promise<Finding | undefined> {
+  const { namespace = '', creationTimestamp } = pod.metadata;
+  // The scheduler looks at claims alone.
+  const needed = [...referencesOf(pod)].flatMap(([kind, { name, optional } = {}]) =>
+    name && !optional && (pod.spec.nodeName ?? kind === PersistentVolumeClaim)
+      ? [{ kind, name, namespace }]
+      : [],
+  );
+  const found = await Promise.all(
+    needed.map(async (one) => inquiry.noted(await inquiry.snapshot.get(metadataOf(one.kind), one))),
+  );
+  const [first, ...others] = needed
+    .filter((_, index) => found[index]?.length === 0)
+    .map((one) => refTo(one.kind, one));
+  if (!first) return undefined;
+  const more = others.filter(({ kind, name }) => kind !== first.kind || name !== first.name);
+  return {
+    reason: `${first.kind}NotFound`,
+    message: `${first.kind} ${first.name} does not exist in namespace ${namespace}.`,
+    object: first,
+    since: timeOf(creationTimestamp),
+    facts: [...new Set(more.map(({ kind, name }) => `Nor does ${kind} ${name}.`))],
+    wakes: 'its creation',
+    next: `Create ${first.kind} ${first.name}, or correct the name in the job.`,
+  };
+}
+
+/** Tells a Pod that no Node could ever hold from one that waits for room. */
+export async function oversize(inquiry: Inquiry, pod: Pod): Promise<Finding | undefined> {
+  const query = { labels: pod.spec.nodeSelector };
+  const nodes = inquiry.noted(await inquiry.snapshot.list(Node, query)) ?? [];
+  const requests = gangResources([{ spec: pod.spec, count: 1 }], 1);
+  for (const [resource, wanted] of nodes.length > 0 ? Object.entries(requests) : []) {
+    const most = nodes
+      .map(({ status }) => parseQuantity(status?.allocatable?.[resource]) ?? 0n)
+      .reduce((a, b) => (a > b ? a : b));
+    if ((parseQuantity(wanted) ?? 0n) <= most) continue;
+    return {
+      reason: 'NoNodeFits',
+      message: `Pod ${pod.metadata.name} needs ${wanted} ${resource} on one Node, and the largest that it may use has ${formatQuantity(resource, most)}.`,
+      object: refOf(pod),
+      wakes: 'a larger Node joining',
+    };
+  }
+  return undefined;
+}

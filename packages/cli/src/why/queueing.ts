@@ -1,0 +1,126 @@
+// A job's life in its queue.
+import { ClusterQueue, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
+import { findCondition, trueCondition, type KubeObject } from '@headway-k8s/core';
+import { elaborate } from '@headway-k8s/core/internal';
+import { isOfKind } from '../inspect/pods.js';
+import { consult, findingOf, NO_OPINION, publishedOn, stageFor } from './decisions.js';
+import type { Opinion } from './decisions.js';
+import { isSuspended } from './holds.js';
+import type { Inquiry } from './inquiry.js';
+import { leaderOf, type Leader } from './leaders.js';
+import { refOf, timeOf, type Finding } from './report.js';
+
+export interface Queueing extends Opinion {
+  /** Its own, which has not finished. */
+  readonly workload?: Workload;
+  /** What it holds, if it is not waiting. */
+  readonly facts: readonly string[];
+}
+
+const IN_LINE = ['WaitingForQuota', 'Preempted'];
+const NOT_QUEUED: Queueing = { ...NO_OPINION, facts: [] };
+
+/** What either operator has stored, for a reader who may not see ClusterQueues. */
+function storedWait(workload: Workload): Finding | undefined {
+  const { conditions } = workload.status ?? {};
+  const reserved = findCondition(conditions, 'QuotaReserved');
+  if (reserved?.status === 'True' || trueCondition(conditions, 'Finished')) return undefined;
+  const evicted = trueCondition(conditions, 'Evicted');
+  const inLine = evicted?.reason === 'Preempted' ? 'Preempted' : 'WaitingForQuota';
+  return {
+    reason: reserved?.reason === 'Inadmissible' ? reserved.reason : inLine,
+    message: [evicted?.message, reserved?.message ?? 'It holds no quota yet.'].join(' ').trim(),
+    object: refOf(workload),
+  };
+}
+
+/** The numbers that a user of one namespace may see. */
+async function localFacts(inquiry: Inquiry, { metadata, spec }: Workload): Promise<string[]> {
+  const name = spec?.queueName;
+  const queue = name && (await inquiry.get(LocalQueue, { name, namespace: metadata.namespace }));
+  if (!queue || !queue.status) return [];
+  const { pendingWorkloads = 0, reservingWorkloads = 0, flavorsReservation = [] } = queue.status;
+  const held = flavorsReservation.flatMap((flavor) =>
+    flavor.resources.map(({ name, total = 0 }) => `${total} ${name} of flavor ${flavor.name}`),
+  );
+  const holding = reservingWorkloads > 0 ? `, which hold ${held.join(', ')}` : '';
+  return [
+    `LocalQueue ${name} has ${pendingWorkloads} waiting and ${reservingWorkloads} with quota${holding}.`,
+  ];
+}
+
+async function numbersOf(inquiry: Inquiry, { controllers }: Leader, workload: Workload) {
+  const controller = controllers.find(({ kind }) => isOfKind(workload, kind));
+  if (!controller) return { facts: [] };
+  const told = await elaborate(stageFor(inquiry, controllers), controller, workload);
+  inquiry.note(told.unseen);
+  return told.isWhole ? told : { facts: await localFacts(inquiry, workload) };
+}
+
+/** A write that the scheduler is refused shows on a ClusterQueue, not on the job. */
+async function schedulerFacts(inquiry: Inquiry, { blockers = [] }: Finding): Promise<string[]> {
+  const name = blockers.find(({ kind }) => kind === ClusterQueue.kind);
+  const queue = name && (await inquiry.get(ClusterQueue, name));
+  return (queue ? publishedOn(queue) : []).map(
+    ({ object, message }) => `ClusterQueue ${object.name} itself waits: ${message}`,
+  );
+}
+
+async function workloadsOf(inquiry: Inquiry, object: KubeObject) {
+  if (isOfKind(object, Workload)) return [object as Workload];
+  const { namespace, uid } = object.metadata;
+  const labels = { [QueueLabel.jobUid]: uid };
+  return inquiry.noted(await inquiry.snapshot.list(Workload, { namespace, labels }));
+}
+
+export async function queueingOf(inquiry: Inquiry, object: KubeObject): Promise<Queueing> {
+  const queueName = object.metadata.labels?.[QueueLabel.queueName];
+  const isWorkload = isOfKind(object, Workload);
+  // Its queue may be one that takes every job, label or no label.
+  const mayWait = isSuspended(object) && !inquiry.catalogue.notInstalled(Workload);
+  if (queueName === undefined && !mayWait && !isWorkload) return NOT_QUEUED;
+
+  const workloads = await workloadsOf(inquiry, object);
+  if (queueName === undefined && !workloads?.length) return NOT_QUEUED;
+  const workload = workloads?.find(({ status }) => !trueCondition(status?.conditions, 'Finished'));
+  const leader = await leaderOf(inquiry, 'queue', object);
+  const [ofJob = NO_OPINION, ofWorkload = NO_OPINION, numbers] = await Promise.all([
+    isWorkload ? undefined : consult(inquiry, leader, object),
+    workload && consult(inquiry, leader, workload),
+    workload && numbersOf(inquiry, leader, workload),
+  ]);
+  const opinion = {
+    workload,
+    absence: ofJob.absence ?? ofWorkload.absence,
+    pending: ofJob.pending,
+    timers: [...ofJob.timers, ...ofWorkload.timers],
+  };
+
+  const unread: Finding | undefined =
+    !workloads && isSuspended(object)
+      ? {
+          reason: 'Queued',
+          message: `It is suspended until LocalQueue ${queueName ?? ''} admits it. Its Workload says why, and cannot be read.`,
+          object: refOf(object),
+        }
+      : undefined;
+  const [found = unread ?? (workload && storedWait(workload)), ...others] =
+    ofJob.findings.length > 0 ? ofJob.findings : ofWorkload.findings;
+  const facts = numbers?.facts ?? [];
+  if (!found) return { ...opinion, findings: [], facts };
+
+  const isInLine = IN_LINE.includes(found.reason);
+  const truer = isInLine && numbers && 'wait' in numbers ? numbers.wait : undefined;
+  const wait = truer ? { ...found, ...findingOf(object, truer, [ClusterQueue]) } : found;
+  const { conditions } = workload?.status ?? {};
+  const lastMove =
+    trueCondition(conditions, 'Evicted') ?? trueCondition(conditions, 'QuotaReserved');
+  const first: Finding = {
+    ...wait,
+    since:
+      found.since ?? timeOf(lastMove?.lastTransitionTime ?? workload?.metadata.creationTimestamp),
+    facts: [...facts, ...(await schedulerFacts(inquiry, wait)), ...(found.facts ?? [])],
+    wakes: isInLine && !truer ? 'quota being freed or added' : found.wakes,
+  };
+  return { ...opinion, findings: [first, ...others], facts: [] };
+}

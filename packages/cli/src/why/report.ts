@@ -1,0 +1,74 @@
+// What `why` finds. `Report` is the shape of `-o json`, which docs/why.md promises.
+import type { KubeObject } from '@headway-k8s/core';
+
+export interface Ref {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export interface Link {
+  readonly reason: string;
+  readonly message: string;
+  readonly object: Ref;
+}
+
+export interface Cause extends Link {
+  readonly since?: string;
+  readonly facts: readonly string[];
+  readonly log: readonly string[];
+  /** The waits that it causes, from the nearest up to the job's own. */
+  readonly holdsUp: readonly Link[];
+  readonly wakes?: string;
+  readonly next: string;
+}
+
+export interface Timer {
+  readonly at: string;
+  readonly effect: string;
+}
+
+export interface PodSummary {
+  readonly name: string;
+  readonly phase: string;
+  readonly node?: string;
+  /** The time of its last log line, or of its start if it has none. */
+  readonly silentSince?: string;
+}
+
+export interface Report {
+  readonly format: 1;
+  readonly time: string;
+  readonly object: Ref;
+  readonly state: 'waiting' | 'running' | 'idle' | 'succeeded' | 'failed' | 'unknown';
+  readonly causes: readonly Cause[];
+  readonly timers: readonly Timer[];
+  readonly pods: readonly PodSummary[];
+  readonly warnings: readonly string[];
+  readonly unseen: readonly string[];
+}
+
+/** One wait, as it is found. */
+export interface Finding extends Link {
+  readonly since?: number;
+  readonly facts?: readonly string[];
+  readonly log?: readonly string[];
+  readonly blockers?: readonly Ref[];
+  /** Set if the blockers only stand in the way, and have no wait of their own to follow. */
+  readonly isRoot?: boolean;
+  readonly wakes?: string;
+  /** For a step that the reason alone does not give. */
+  readonly next?: string;
+}
+
+/** From an object's own wait down to its root cause. */
+export type Chain = readonly [Finding, ...Finding[]];
+
+export function refOf({ apiVersion, kind, metadata: { namespace, name } }: KubeObject): Ref {
+  return { apiVersion, kind, namespace, name };
+}
+
+export const titleOf = ({ kind, name }: Ref) => `${kind} ${name}`;
+
+export const timeOf = (stamp: string | undefined) => Date.parse(stamp ?? '') || undefined;
