@@ -4,12 +4,14 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Workload } from '@headway-k8s/api';
 import { controllerReference, Pod } from '@headway-k8s/core';
 import { startScriptedDashboard } from '@headway-k8s/testing';
+import { restrictedScenarios } from '../deploy/restricted.scenarios.js';
 import { eventually, useWorld } from '../harness/index.js';
 import { extendedFrameworkCrds, queueCrds, sweepCrd } from './crds.fixture.js';
 import { frameworkScenarios } from './frameworks.scenarios.js';
 import { FRAMEWORKS, jobs, ROOM, runSweeps, teamIn } from './frameworks.fixture.js';
 import { forbid } from './jobs-policy.fixture.js';
 import { KINDS, PENDING, RELEASED, SLOW_TO_STOP } from './jobs.fixture.js';
+import { reapplyScenarios } from './reapply.scenarios.js';
 import { NODES, SPOT_TOLERATION } from './team.fixture.js';
 
 const dashboard = await startScriptedDashboard({ follow: () => world.client });
@@ -213,3 +215,5 @@ describe.each(FRAMEWORKS)(
 );
 
 frameworkScenarios(world);
+reapplyScenarios(world);
+restrictedScenarios(world);

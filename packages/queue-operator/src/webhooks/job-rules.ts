@@ -14,6 +14,7 @@ import {
   type LabelSelector,
 } from '@headway-k8s/core';
 import { setSuspended, type JobAdapter } from '../jobs/adapter.js';
+import { keepAdmission } from '../jobs/reapplied.js';
 import { restored } from '../jobs/restore.js';
 import { ancestorsOf, isChild, jobUses, parentKinds, roleOf, type Scope } from '../jobs/role.js';
 import { ADDED_ANNOTATION } from '../jobs/start-record.js';
@@ -112,6 +113,20 @@ export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
   return [
     defineMutation({ ...onCreate, name: `m${webhookName(kind, isConfigured)}` }),
     ...(managesAll ? [] : [forUnlabelled]),
+    defineMutation({
+      ...common,
+      name: `m${webhookName(kind, isConfigured, '-reapplied')}`,
+      operations: ['UPDATE'],
+      failurePolicy: 'Ignore',
+      matchConditions: [
+        NOT_DELETING,
+        {
+          name: 'started',
+          expression: `${wasStarted('oldObject')} && object.spec != oldObject.spec`,
+        },
+      ],
+      mutate: (job, { old }) => old && keepAdmission(adapter, job, old),
+    }),
     defineValidation({
       ...common,
       name: `v${webhookName(kind, isConfigured)}`,

@@ -1,0 +1,73 @@
+// A manifest that is applied again knows nothing of its job's admission, and would undo it.
+import { draftOf, type Draft, type KubeObject } from '@headway-k8s/core';
+import {
+  isSuspended,
+  podSetNameOf,
+  setSuspended,
+  templateAt,
+  type JobAdapter,
+  type PodSetSource,
+} from './adapter.js';
+import { setAt, valueAt, type Path } from './paths.js';
+import {
+  ADDED_ANNOTATION,
+  OWN_LABELS,
+  recordOf,
+  sameToleration,
+  WORKLOAD_ANNOTATION,
+  type Added,
+} from './start-record.js';
+
+/** These apply a manifest by an ordinary patch. */
+const CLIENT_SIDE_APPLIERS = ['kubectl-client-side-apply', 'argocd-controller'];
+
+/** The API server has already given the changed field to whoever is changing it. */
+function isSuspendedByManifest({ suspendPath }: JobAdapter, { metadata }: KubeObject): boolean {
+  const field = suspendPath.map((step) => `f:${step}`);
+  return (metadata.managedFields ?? []).some(
+    ({ operation, manager = '', fieldsV1 }) =>
+      (operation === 'Apply' || CLIENT_SIDE_APPLIERS.includes(manager)) &&
+      valueAt(fieldsV1, field) !== undefined,
+  );
+}
+
+function keepIfMissing(job: Draft<KubeObject>, old: KubeObject, path: Path): void {
+  const value = valueAt(old, path);
+  if (value !== undefined && valueAt(job, path) === undefined) setAt(job, path, draftOf(value));
+}
+
+function keepAdded(job: Draft<KubeObject>, old: KubeObject, source: PodSetSource, added: Added) {
+  const { labels = [], annotations = [], nodeSelector, tolerations, size } = added;
+  if (added.template) keepIfMissing(job, old, source.path);
+  const template = templateAt(job, source);
+  if (!template) return;
+  const entries = [
+    ...[...OWN_LABELS, ...labels].map((key) => ['metadata', 'labels', key]),
+    ...[WORKLOAD_ANNOTATION, ...annotations].map((key) => ['metadata', 'annotations', key]),
+    ...nodeSelector.map((key) => ['spec', 'nodeSelector', key]),
+  ];
+  for (const entry of entries) keepIfMissing(job, old, [...source.path, ...entry]);
+
+  const given = template.spec?.tolerations ?? [];
+  const lost = tolerations.filter((one) => !given.some((other) => sameToleration(one, other)));
+  if (lost.length > 0) setAt(job, [...source.path, 'spec', 'tolerations'], [...given, ...lost]);
+  source.countPaths?.forEach((path, index) => {
+    if (size && valueAt(job, path) === size.was[index]) setAt(job, path, size.granted);
+  });
+}
+
+/** Gives an update of a running job back what its admission added. A suspension by hand stands. */
+export function keepAdmission(adapter: JobAdapter, job: Draft<KubeObject>, old: KubeObject): void {
+  if (isSuspended({ adapter, job: old })) return;
+  if (isSuspended({ adapter, job })) {
+    if (!isSuspendedByManifest(adapter, job)) return;
+    setSuspended(adapter, job, false);
+  }
+  keepIfMissing(job, old, ['metadata', 'annotations', ADDED_ANNOTATION]);
+  const record = recordOf(old);
+  const paths = new Map(adapter.podSets(old).map(({ name, path }) => [name, path.join()]));
+  for (const source of adapter.podSets(job)) {
+    const added = record.get(podSetNameOf(source));
+    if (added && paths.get(source.name) === source.path.join()) keepAdded(job, old, source, added);
+  }
+}
