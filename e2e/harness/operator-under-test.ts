@@ -30,8 +30,8 @@ export function shippedOperator(name: ShippedName): OperatorProgram {
   return { operator: SHIPPED[name], script };
 }
 
-/** A frequent audit is what finds missed wake-ups. Without a Lease, a restart need not wait for one. */
-export const TEST_FLAGS = ['--audit-interval=3s', '--wait-report-delay=1s', '--leader-elect=false'];
+/** A frequent audit is what finds missed wake-ups. */
+export const TEST_FLAGS = ['--audit-interval=3s', '--wait-report-delay=1s'];
 
 /** An operator as its own process, from its bundle, under the RBAC that it declares. */
 export class OperatorUnderTest {
@@ -46,7 +46,8 @@ export class OperatorUnderTest {
   ) {
     const options = {
       command: [process.execPath, script] as const,
-      args: [...TEST_FLAGS, ...args],
+      // Without a Lease, a restart need not wait for one.
+      args: [...TEST_FLAGS, '--leader-elect=false', ...args],
     };
     return new OperatorUnderTest(await installOperator(cluster, operator, options));
   }
@@ -85,7 +86,10 @@ export async function readMetric(
   name: string,
   labels: Record<string, string> = {},
 ) {
-  const text = await (await fetch(metricsUrl)).text();
+  return sumOfSeries(await (await fetch(metricsUrl)).text(), name, labels);
+}
+
+export function sumOfSeries(text: string, name: string, labels: Record<string, string>) {
   return text
     .split('\n')
     .filter((line) => line.startsWith(`${name} `) || line.startsWith(`${name}{`))

@@ -6,8 +6,9 @@ import { startCluster, type ClusterOptions, type LocalCluster } from '@headway-k
 import { Event, Namespace, publishedWaits, ServiceAccount } from '@headway-k8s/core';
 import type { Kind, KubeObject, ObjectName } from '@headway-k8s/core';
 import { eventually, startScriptedDashboard, type ScriptedDashboard } from '@headway-k8s/testing';
-import { chosenCluster, isLocal } from './backend.js';
+import { chosenCluster, imageTag, isLocal } from './backend.js';
 import { untilCollectorKnowsCrds } from './collector.js';
+import { OperatorFromChart } from './operator-from-chart.js';
 import {
   OperatorUnderTest,
   shippedOperator,
@@ -19,6 +20,8 @@ export interface WorldOptions extends Partial<ClusterOptions> {
   operators?: (ShippedName | OperatorProgram)[];
   /** More flags, by operator name. */
   args?: Record<string, string[]>;
+  /** Keeps the operators on this machine even with `--images`, for tests that reach into them. */
+  onHost?: boolean;
 }
 
 /** A cluster with operators on it. By default it has their CRDs, and simulated Pods that run until scripted. */
@@ -27,13 +30,13 @@ export class World {
   cluster!: LocalCluster;
   /** Unless a test brings its own, the Ray operator asks this one, which follows simulated submitters. */
   private dashboard?: ScriptedDashboard;
-  private readonly operators = new Map<string, OperatorUnderTest>();
+  private readonly operators = new Map<string, OperatorUnderTest | OperatorFromChart>();
 
   get client() {
     return this.cluster.client;
   }
 
-  async start({ operators = [], args = {}, ...cluster }: WorldOptions) {
+  async start({ operators = [], args = {}, onHost = false, ...cluster }: WorldOptions) {
     this.cluster = (await startCluster({
       ...chosenCluster,
       pods: 'simulated',
@@ -41,10 +44,12 @@ export class World {
       crds: ourCrds(operators.filter((one) => typeof one === 'string')),
       ...cluster,
     })) as LocalCluster;
-    const programs = operators.map((one) => (typeof one === 'string' ? shippedOperator(one) : one));
     const installed = [];
-    for (const program of programs)
-      installed.push(await this.install(program, args[program.operator.name]));
+    for (const one of operators) {
+      if (typeof one !== 'string') installed.push(await this.install(one, args[one.operator.name]));
+      else if (imageTag && !onHost) installed.push(await this.installChart(one, args[one]));
+      else installed.push(await this.install(shippedOperator(one), args[one]));
+    }
     await Promise.all([
       ...installed.map((operator) => operator.start()),
       isLocal || untilCollectorKnowsCrds(this.client),
@@ -52,23 +57,36 @@ export class World {
   }
 
   async install(program: OperatorProgram, args: string[] = [], name = program.operator.name) {
-    // A simulated Pod's address must never be dialled.
-    if (program.operator.name === 'ray' && this.cluster.pods === 'simulated') {
-      this.dashboard ??= await startScriptedDashboard({ follow: () => this.client });
-      args = [`--dashboard-url=${this.dashboard.url}`, ...args];
-    }
+    args = [...(await this.dashboardFlags(program.operator.name)), ...args];
     const operator = await OperatorUnderTest.install(this.cluster, program, args);
     this.operators.set(name, operator);
     return operator;
   }
 
+  private async installChart(name: ShippedName, args: string[] = []) {
+    args = [...(await this.dashboardFlags(name)), ...args];
+    const operator = new OperatorFromChart(this.cluster, name, imageTag, args);
+    this.operators.set(name, operator);
+    return operator;
+  }
+
+  /** A simulated Pod's address must never be dialled. */
+  private async dashboardFlags(operator: string) {
+    if (operator !== 'ray' || this.cluster.pods !== 'simulated') return [];
+    this.dashboard ??= await startScriptedDashboard({ follow: () => this.client });
+    return [`--dashboard-url=${this.dashboard.url}`];
+  }
+
   /** Throws if any operator's audit found work that no wake-up had announced. */
   async stop() {
     if (!this.cluster) return;
+    const charts = [...this.operators.values()].filter((one) => one instanceof OperatorFromChart);
+    const ends = await Promise.allSettled(charts.map((operator) => operator.kill()));
     const lines = [...this.operators.values()].flatMap((operator) => operator.log().split('\n'));
     const keepIn = process.env['HEADWAY_TEST_LOGS'];
     if (keepIn) cpSync(join(this.cluster.stateDirectory, 'logs'), keepIn, { recursive: true });
     await this.cluster.stop().finally(() => this.dashboard?.close());
+    for (const end of ends) if (end.status === 'rejected') throw end.reason;
     const missed = lines.filter((line) => line.includes('missed wake-up'));
     if (missed.length > 0) throw new Error(`missed wake-ups:\n${missed.join('\n')}`);
   }

@@ -5,7 +5,7 @@ import { removeWebhooks } from './gatekeepers.js';
 import { after, replicated, SUCCEEDS } from './manifests.js';
 import { sceneIn } from './scene.js';
 
-const world = useWorld({ operators: ['jobset'] });
+const world = useWorld({ operators: ['jobset'], onHost: true });
 
 const JOB = 'spec.replicatedJobs[0].template.spec';
 const one = (options) => ({ replicatedJobs: [replicated('a', options)] });

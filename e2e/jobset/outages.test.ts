@@ -9,7 +9,12 @@ import { nameOf, sceneIn, uidOf } from './scene.js';
 import { upstreamCrd } from './upstream-crd.js';
 
 // These share one operator, so they run in turn.
-const world = useWorld({ operators: ['jobset'], nodes: 2, crds: [await upstreamCrd()] });
+const world = useWorld({
+  operators: ['jobset'],
+  onHost: true,
+  nodes: 2,
+  crds: [await upstreamCrd()],
+});
 const operator = () => world.operator('jobset');
 
 afterEach(async () => {

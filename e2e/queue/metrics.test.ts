@@ -8,6 +8,7 @@ import { NODES, Team } from './team.fixture.js';
 
 const world = useWorld({
   operators: ['queue'],
+  onHost: true,
   args: { queue: [`--config=${fileURLToPath(new URL('metrics.yaml', import.meta.url))}`] },
   crds: queueCrds(),
   nodes: NODES,

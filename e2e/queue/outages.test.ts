@@ -9,6 +9,7 @@ import { conditionsOf, NODES, Team } from './team.fixture.js';
 // With the audit off, only a watch can wake a job.
 const world = useWorld({
   operators: ['queue'],
+  onHost: true,
   args: { queue: ['--audit-interval=0'] },
   crds: queueCrds(),
   nodes: NODES,

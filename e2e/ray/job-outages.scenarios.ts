@@ -6,13 +6,13 @@ import { consistently, eventually, isLocal } from '../harness/index.js';
 import { initializing } from './job-sidecar.scenarios.js';
 import { startJob, type Stage } from './job.fixture.js';
 
-/** Kubernetes 1.35 does, and 1.34 with the gate ContainerRestartRules. */
-async function restartsSingleContainers({ world }: Stage) {
+/** Kubernetes 1.35 keeps a container's own `restartPolicy`. Without its gate 1.34 drops it, and earlier ones refuse it. */
+async function fateOfRestartPolicy({ world }: Stage) {
   const metadata = { name: 'probe', namespace: await world.namespace() };
   const containers = [{ name: 'main', image: 'image', restartPolicy: 'OnFailure' }];
   return world.client.create(Pod, { metadata, spec: { containers } }, { dryRun: true }).then(
-    ({ spec }) => spec.containers[0].restartPolicy === 'OnFailure',
-    () => false,
+    ({ spec }) => (spec.containers[0].restartPolicy ? 'kept' : 'dropped'),
+    () => 'refused',
   );
 }
 
@@ -105,13 +105,17 @@ export function outages(stage: Stage) {
   });
 
   test('with SidecarSubmitterRestart, a sidecar has failed only at its restart limit', async () => {
-    if (!isLocal && !(await restartsSingleContainers(stage))) {
-      // Such a server refuses the head, and the job must say so.
+    const fate = isLocal ? 'kept' : await fateOfRestartPolicy(stage);
+    if (fate === 'refused') {
       const refused = await startJob(stage, { submissionMode: 'SidecarMode' });
-      await refused.waitsFor('FailedToCreateHeadPod', 'restartPolicy');
-      return;
+      return refused.waitsFor('FailedToCreateHeadPod', 'restartPolicy');
     }
     const { job } = await initializing(stage);
+    if (fate === 'dropped') {
+      await job.exitSidecar(3);
+      await job.failsWith('SubmissionFailed', 'exit code 3');
+      return;
+    }
     const restarts = async () =>
       (await job.headPod()).status.containerStatuses.find(
         ({ name }) => name === 'ray-job-submitter',
