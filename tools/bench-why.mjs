@@ -1,0 +1,4 @@
+import { load } from './load.mjs';
+
+const { run } = await load('bench/why.ts');
+await run();
