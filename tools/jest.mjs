@@ -1,6 +1,4 @@
 // Jest, with the flags that choose a cluster for the end-to-end tests. Workers get them as variables.
-import { resolve } from 'node:path';
-
 const VARIABLES = {
   '--backend': 'HEADWAY_TEST_BACKEND',
   '--kubeconfig': 'HEADWAY_TEST_KUBECONFIG',
@@ -23,9 +21,7 @@ for (const words = process.argv.slice(2); words.length > 0;) {
   }
   const value = joined ?? words.shift();
   if (!value) refuse(`${flag} needs a value.`);
-  // npm has left the folder in which the user named the file.
-  process.env[VARIABLES[flag]] =
-    flag === '--kubeconfig' ? resolve(process.env.INIT_CWD ?? '', value) : value;
+  process.env[VARIABLES[flag]] = value;
 }
 
 const { backend, TAKES } = await import('../e2e/backends/plan.js');

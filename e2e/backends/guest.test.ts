@@ -87,7 +87,8 @@ test("our Pods go to the simulated Node, others' keep off it, and nothing is lef
       ...HELD,
       annotations: podScript({ stopAfter: 'forever' }),
     };
-    await eventually(() => client.create(Pod, { metadata, spec: { containers } }));
+    const spec = { containers, terminationGracePeriodSeconds: 600 };
+    await eventually(() => client.create(Pod, { metadata, spec }));
     expect(await running(metadata)).toMatchObject({
       spec: { nodeName: 'simulated' },
       status: { podIP: expect.stringMatching(/^198\.18\./) },

@@ -13,12 +13,13 @@ export const TAKES = {
 
 /** Files and folders that no other backend runs. Single tests are marked with `localTest`. */
 export const LOCAL_ONLY = [
-  // Each starts local clusters of its own, or runs Pods as processes.
+  // Each starts local clusters of its own, runs Pods as processes, or uses the local kubectl.
   'e2e/backends/',
   'e2e/cli/',
   'e2e/cluster/',
   'e2e/deploy/',
   'e2e/packages/',
+  'e2e/why/',
   // It stands between operators and the API server, with the local cluster's kubeconfig.
   'e2e/core/process.test.ts',
   // Its operator queues every Job in the cluster, which would stop other people's.

@@ -22,6 +22,6 @@ export function useWorld(options: WorldOptions = {}) {
   const world = new World();
   // The first start on a machine downloads the control plane.
   beforeAll(() => world.start(options), 600_000);
-  afterAll(() => world.stop(), 300_000);
+  afterAll(() => world.stop(), 600_000);
   return world;
 }

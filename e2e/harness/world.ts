@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { crds as ourCrds } from '@headway-k8s/api';
 import { startCluster, type ClusterOptions, type LocalCluster } from '@headway-k8s/cluster';
 import { Event, Namespace, publishedWaits, ServiceAccount } from '@headway-k8s/core';
@@ -84,7 +84,12 @@ export class World {
     const ends = await Promise.allSettled(charts.map((operator) => operator.kill()));
     const lines = [...this.operators.values()].flatMap((operator) => operator.log().split('\n'));
     const keepIn = process.env['HEADWAY_TEST_LOGS'];
-    if (keepIn) cpSync(join(this.cluster.stateDirectory, 'logs'), keepIn, { recursive: true });
+    if (keepIn) {
+      const { stateDirectory } = this.cluster;
+      cpSync(join(stateDirectory, 'logs'), join(keepIn, basename(stateDirectory)), {
+        recursive: true,
+      });
+    }
     await this.cluster.stop().finally(() => this.dashboard?.close());
     for (const end of ends) if (end.status === 'rejected') throw end.reason;
     const missed = lines.filter((line) => line.includes('missed wake-up'));

@@ -88,7 +88,9 @@ async function startAsGuest(
       stateDirectory: path,
       privateDirectory,
       crashed: new Promise((resolve) => {
-        void supervisor.ended.then((cause) => stopping ?? resolve(cause));
+        void supervisor.ended.then((cause) => {
+          if (!stopping) resolve(cause);
+        });
       }),
       spawn: (command, args, { env = process.env } = {}) =>
         programs.spawn(supervisor, { command, args, env: { ...env } }, (pid) => pid),

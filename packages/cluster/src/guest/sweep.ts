@@ -10,13 +10,14 @@ import {
   type Kind,
   type KubeObject,
 } from '@headway-k8s/core';
-import { hasCode } from '@headway-k8s/core/internal';
-import type { ApiClient } from '@headway-k8s/core/runtime';
+import { hasCode, messageOf } from '@headway-k8s/core/internal';
+import { UserError, type ApiClient } from '@headway-k8s/core/runtime';
 import { VISIT_LABEL } from './marks.js';
-import { until } from './until.js';
 import { storedKindOf } from './vacancy.js';
 
-const PATIENCE_MS = 180_000;
+/** Both count from the last progress. */
+const PATIENCE_MS = 120_000;
+const STALL_MS = 6000;
 const PAUSE_MS = 800;
 const ADMISSION = 'admissionregistration.k8s.io';
 
@@ -122,15 +123,32 @@ export async function sweep(client: ApiClient, visit: string): Promise<void> {
     return left;
   }
 
-  const failure = `Cannot remove all that is labelled ${VISIT_LABEL}=${visit} from the cluster`;
-  await until(
-    failure,
-    async () => {
+  /** The namespace controller sleeps for half of a Pod's grace period, even if the Pod goes sooner. */
+  async function wakeNamespaces(): Promise<void> {
+    const change = { metadata: { annotations: { [VISIT_LABEL]: new Date().toISOString() } } };
+    for (const { metadata } of await list(Namespace, { labels })) {
+      await client.patch(Namespace, metadata, change).catch(ignoreGone);
+    }
+  }
+
+  let fewest = Infinity;
+  let progressAt = Date.now();
+  for (;;) {
+    const startedAt = Date.now();
+    let trouble;
+    try {
       const left = await round();
-      if (left.length === 0) return true;
-      await sleep(PAUSE_MS);
-      throw new Error(`${left.length} left, such as ${left.slice(0, 3).join(', ')}`);
-    },
-    PATIENCE_MS,
-  );
+      if (left.length === 0) return;
+      trouble = `${left.length} left, such as ${left.slice(0, 3).join(', ')}`;
+      if (left.length < fewest) [fewest, progressAt] = [left.length, Date.now()];
+      else if (Date.now() - progressAt > STALL_MS) await wakeNamespaces();
+    } catch (error) {
+      trouble = messageOf(error);
+    }
+    if (Date.now() - progressAt > PATIENCE_MS) {
+      throw new UserError(`Cannot remove all that is labelled ${VISIT_LABEL}=${visit}: ${trouble}`);
+    }
+    // A busy server needs its time for the deleting.
+    await sleep(Math.max(PAUSE_MS, Date.now() - startedAt));
+  }
 }
