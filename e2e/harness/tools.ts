@@ -5,7 +5,11 @@ import { join } from 'node:path';
 import { describe } from '@jest/globals';
 
 /** Where conda-forge has them. */
-const PACKAGES: Record<string, string> = { helm: 'kubernetes-helm', actionlint: 'actionlint' };
+const PACKAGES: Record<string, string> = {
+  helm: 'kubernetes-helm',
+  actionlint: 'actionlint',
+  jq: 'jq',
+};
 const CACHE = join(process.env['XDG_CACHE_HOME'] || join(homedir(), '.cache'), 'headway');
 
 /** A program from PATH, or else from conda-forge into the user's cache. */

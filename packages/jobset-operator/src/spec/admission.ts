@@ -2,9 +2,11 @@ import { JobSet } from '@headway-k8s/api';
 import {
   defineMutation,
   defineValidation,
+  draftOf,
   isMalformed,
   Job,
   PersistentVolumeClaim,
+  sameJson,
   type AdmissionRule,
   type AdmissionView,
   type FieldError,
@@ -18,13 +20,32 @@ import { applyDefaults } from './defaults.js';
 import { readSpec, type Spec } from './spec.js';
 import { specErrors } from './validate.js';
 
+/** A manifest that is applied again replaces whole lists. The queue's own edits cost no call. */
+const MAY_LACK_DEFAULTS = [
+  "request.operation == 'CREATE'",
+  ...['failurePolicy', 'volumeClaimPolicies', 'successPolicy', 'startupPolicy'].map(
+    (field) => `object.?spec.?${field} != oldObject.?spec.?${field}`,
+  ),
+  'object.?spec.?replicatedJobs.orValue([]).exists(r, !r.?template.?spec.?completionMode.hasValue())',
+].join(' || ');
+
+function hasDefaults(jobSet: JobSet): boolean {
+  if (!jobSet.spec || readSpec(jobSet).errors) return false;
+  const spec = draftOf(jobSet.spec);
+  applyDefaults(spec);
+  return sameJson(spec, jobSet.spec);
+}
+
 export function jobSetAdmission(gates: Gates): AdmissionRule[] {
   return [
     defineMutation<JobSet>({
       name: 'mjobset.kb.io',
       kind: JobSet,
-      operations: ['CREATE'],
-      mutate(draft) {
+      operations: ['CREATE', 'UPDATE'],
+      matchConditions: [{ name: 'may-lack-defaults', expression: MAY_LACK_DEFAULTS }],
+      mutate(draft, { old }) {
+        // Giving defaults to one that was stored without them would be a forbidden edit.
+        if (old && !hasDefaults(old)) return;
         if (draft.spec && !readSpec(draft).errors) applyDefaults(draft.spec);
       },
     }),

@@ -1,5 +1,5 @@
 // A manifest that is applied again knows nothing of its job's admission, and would undo it.
-import { draftOf, type Draft, type KubeObject } from '@headway-k8s/core';
+import { draftOf, type Draft, type KubeObject, type Labels } from '@headway-k8s/core';
 import {
   isSuspended,
   podSetNameOf,
@@ -9,14 +9,10 @@ import {
   type PodSetSource,
 } from './adapter.js';
 import { setAt, valueAt, type Path } from './paths.js';
-import {
-  ADDED_ANNOTATION,
-  OWN_LABELS,
-  recordOf,
-  sameToleration,
-  WORKLOAD_ANNOTATION,
-  type Added,
-} from './start-record.js';
+import { ADDED_ANNOTATION, recordOf, sameToleration, type Added } from './start-record.js';
+
+/** By prefix, as another version of the operator may have started the job. */
+const QUEUE_MARK = /^(kueue\.x-k8s\.io\/|headway\.dev\/queued-)/;
 
 /** These apply a manifest by an ordinary patch. */
 const CLIENT_SIDE_APPLIERS = ['kubectl-client-side-apply', 'argocd-controller'];
@@ -41,9 +37,15 @@ function keepAdded(job: Draft<KubeObject>, old: KubeObject, source: PodSetSource
   if (added.template) keepIfMissing(job, old, source.path);
   const template = templateAt(job, source);
   if (!template) return;
+  const { metadata } = templateAt(old, source) ?? {};
+  const marks = (map: Labels = {}) => Object.keys(map).filter((key) => QUEUE_MARK.test(key));
   const entries = [
-    ...[...OWN_LABELS, ...labels].map((key) => ['metadata', 'labels', key]),
-    ...[WORKLOAD_ANNOTATION, ...annotations].map((key) => ['metadata', 'annotations', key]),
+    ...[...marks(metadata?.labels), ...labels].map((key) => ['metadata', 'labels', key]),
+    ...[...marks(metadata?.annotations), ...annotations].map((key) => [
+      'metadata',
+      'annotations',
+      key,
+    ]),
     ...nodeSelector.map((key) => ['spec', 'nodeSelector', key]),
   ];
   for (const entry of entries) keepIfMissing(job, old, [...source.path, ...entry]);
