@@ -20,5 +20,7 @@ export const plainly: Paint = (_style, text) => printable(text);
 export function painterFor(stream: NodeJS.WriteStream): Paint {
   if (!stream.isTTY || !stream.hasColors()) return plainly;
   return (style, text) =>
-    style === 'plain' ? printable(text) : styleText(STYLES[style], printable(text));
+    style === 'plain'
+      ? printable(text)
+      : styleText(STYLES[style], printable(text), { validateStream: false });
 }

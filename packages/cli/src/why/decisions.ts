@@ -4,6 +4,7 @@ import type { Controller, Kind, KubeObject, Wait } from '@headway-k8s/core';
 import { describeWrite, dryRun, foresee, rehearse, usesOf } from '@headway-k8s/core/internal';
 import type { Rehearsal } from '@headway-k8s/core/internal';
 import { isOfKind } from '../inspect/pods.js';
+import { stateOf } from '../run/job-kinds.js';
 import { refTo, type Inquiry } from './inquiry.js';
 import { absenceOf, type Leader } from './leaders.js';
 import { refOf, timeOf, titleOf, type Finding, type Timer } from './report.js';
@@ -138,7 +139,7 @@ export async function consult(
 
   const first = step ?? ((object as { status?: object }).status ? undefined : writes[0]);
   const undone = first && describeWrite(first);
-  const isAtRest = outcome?.state === 'settled' && writes.length + timers.length === 0;
+  const isAtRest = stateOf(object).verdict !== undefined && writes.length + timers.length === 0;
   const isElsewhere = own?.reason === 'ManagedElsewhere';
   return {
     absence: isAtRest || isElsewhere ? undefined : absenceOf(inquiry, leader, object, undone),

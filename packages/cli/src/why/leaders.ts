@@ -1,6 +1,6 @@
 // Who runs each operator's work in this cluster, and with which settings.
 import { describeFieldErrors, Lease, timestamp } from '@headway-k8s/core';
-import type { Controller, KubeObject, OperatorSettings } from '@headway-k8s/core';
+import type { Controller, Kind, KubeObject, OperatorSettings } from '@headway-k8s/core';
 import { advertOn, definitionOf, LEASE_LABEL, type Advert } from '@headway-k8s/core/internal';
 import { OPERATORS, type OperatorName } from '../local/operators.js';
 import type { Inquiry } from './inquiry.js';
@@ -31,9 +31,17 @@ const expiryOf = ({ spec }: Lease) =>
     : 0;
 
 /** The controllers that an operator has with every kind turned on. */
-export function usualControllers(operator: OperatorName, flags = {}): readonly Controller[] {
+function usualControllers(operator: OperatorName, flags = {}): readonly Controller[] {
   const parts = definitionOf(OPERATORS[operator]).build({ ...DEFAULTS, flags });
   return 'errors' in parts ? [] : parts.controllers;
+}
+
+const servedKinds = new Map<OperatorName, readonly Kind[]>();
+
+export function kindsOf(operator: OperatorName): readonly Kind[] {
+  const kinds = servedKinds.get(operator) ?? usualControllers(operator).map(({ kind }) => kind);
+  servedKinds.set(operator, kinds);
+  return kinds;
 }
 
 /** Undefined if they cannot be read. */

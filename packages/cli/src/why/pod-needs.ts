@@ -29,7 +29,7 @@ function* referencesOf({ spec }: Pod): Generator<readonly [Kind, Reference]> {
   }
 }
 
-/** Only metadata is read, so no Secret's data reaches this machine. */
+/** Metadata is enough to show that an object exists. */
 export async function missingReference(inquiry: Inquiry, pod: Pod): Promise<Finding | undefined> {
   const { namespace = '', creationTimestamp } = pod.metadata;
   // The scheduler looks at claims alone.

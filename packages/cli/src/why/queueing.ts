@@ -13,7 +13,7 @@ import { refOf, timeOf, type Finding } from './report.js';
 export interface Queueing extends Opinion {
   /** Its own, which has not finished. */
   readonly workload?: Workload;
-  /** What it holds, if it is not waiting. */
+  /** What it holds, if it holds quota. */
   readonly facts: readonly string[];
 }
 
@@ -113,8 +113,8 @@ export async function queueingOf(inquiry: Inquiry, object: KubeObject): Promise<
   const truer = isInLine && numbers && 'wait' in numbers ? numbers.wait : undefined;
   const wait = truer ? { ...found, ...findingOf(object, truer, [ClusterQueue]) } : found;
   const { conditions } = workload?.status ?? {};
-  const lastMove =
-    trueCondition(conditions, 'Evicted') ?? trueCondition(conditions, 'QuotaReserved');
+  const reserved = trueCondition(conditions, 'QuotaReserved');
+  const lastMove = trueCondition(conditions, 'Evicted') ?? reserved;
   const first: Finding = {
     ...wait,
     since:
@@ -122,5 +122,5 @@ export async function queueingOf(inquiry: Inquiry, object: KubeObject): Promise<
     facts: [...facts, ...(await schedulerFacts(inquiry, wait)), ...(found.facts ?? [])],
     wakes: isInLine && !truer ? 'quota being freed or added' : found.wakes,
   };
-  return { ...opinion, findings: [first, ...others], facts: [] };
+  return { ...opinion, findings: [first, ...others], facts: reserved ? facts : [] };
 }

@@ -8,7 +8,7 @@ import { consult, consultBuiltIn, NO_OPINION, publishedOn, type Opinion } from '
 import { deletionHold, isSuspended, suspension, withSignsOfManager } from './holds.js';
 import type { Inquiry } from './inquiry.js';
 import { jobController } from './job-controller.js';
-import { leaderOf, usualControllers } from './leaders.js';
+import { kindsOf, leaderOf } from './leaders.js';
 import { firstToFail, podChain, troubleAmong } from './pod-causes.js';
 import { queueingOf, type Queueing } from './queueing.js';
 import { refOf, type Chain, type Finding, type Ref, type Timer } from './report.js';
@@ -27,7 +27,7 @@ function operatorOf({ apiVersion, kind }: Pick<Ref, 'apiVersion' | 'kind'>) {
   // The queue has controllers for the others' kinds too, so it comes last.
   const frameworks = OPERATOR_NAMES.filter((name) => name !== 'queue');
   const serves = (name: OperatorName) =>
-    usualControllers(name).some((controller) => isOfKind({ apiVersion, kind }, controller.kind));
+    kindsOf(name).some((served) => isOfKind({ apiVersion, kind }, served));
   return frameworks.find(serves) ?? (serves('queue') ? 'queue' : undefined);
 }
 

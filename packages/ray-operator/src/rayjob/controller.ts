@@ -1,6 +1,6 @@
 import { RayCluster, RayJob, RayManager } from '@headway-k8s/api';
 import { defineController, defineValidation, newErrors, Secret, settled } from '@headway-k8s/core';
-import type { AdmissionRule, Controller, Use } from '@headway-k8s/core';
+import { waiting, type AdmissionRule, type Controller, type Use } from '@headway-k8s/core';
 import { BY_PROXY } from '../dashboard/route.js';
 import { JOB_USE } from '../raycluster/redis-cleanup.js';
 import { RAY_POD_USES } from '../raycluster/pods.js';
@@ -34,9 +34,11 @@ export function jobController(settings: JobSettings): Controller {
     counters: ['rayClusterStatus'],
     gauges: settings.cluster.metrics ? JOB_GAUGES : [],
     decide(job, view) {
-      if ((job.spec?.managedBy ?? RayManager.operator) !== RayManager.operator)
-        return { outcome: settled };
-      return nextStep(attemptOf(job, view, settings));
+      const manager = job.spec?.managedBy ?? RayManager.operator;
+      if (manager === RayManager.operator) return nextStep(attemptOf(job, view, settings));
+      const message = `spec.managedBy leaves it to ${manager}.`;
+      const elsewhere = waiting('ManagedElsewhere', message, { quiet: true });
+      return { outcome: job.status?.endTime ? settled : elsewhere };
     },
   });
 }
