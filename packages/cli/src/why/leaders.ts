@@ -48,10 +48,10 @@ export function kindsOf(operator: OperatorName): readonly Kind[] {
 async function leasesOf(inquiry: Inquiry, operator: OperatorName, namespace: string | undefined) {
   const { snapshot } = inquiry;
   const name = leaseNameOf(operator);
-  const [named, labelled] = await Promise.all([
-    snapshot.list(Lease, { fields: { 'metadata.name': name } }),
-    snapshot.list(Lease, { labels: { [LEASE_LABEL]: operator } }),
-  ]);
+  const labelled = await snapshot.list(Lease, { labels: { [LEASE_LABEL]: operator } });
+  const isInCharge = (lease: Lease) => serves(lease, namespace) && expiryOf(lease) >= inquiry.now;
+  if (labelled.found?.some(isInCharge)) return labelled.found;
+  const named = await snapshot.list(Lease, { fields: { 'metadata.name': name } });
   if (named.found && labelled.found) return [...labelled.found, ...named.found];
   // Someone who may not list Leases everywhere may still read Headway's own.
   const usual = await Promise.all(

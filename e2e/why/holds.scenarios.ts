@@ -1,0 +1,181 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import { dirname } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { expect, test } from '@jest/globals';
+import { defineKind, Job, Pod, Service } from '@headway-k8s/core';
+import { createAuthority, issueCertificate } from '@headway-k8s/core/internal';
+import { eventually, imposeQuota } from '../harness/index.js';
+import { job as plainJob, KINDS, podTemplate, replicatedJob } from '../queue/jobs.fixture.js';
+import { containing, EVERY_KIND, except, including, only, READ_ALL, Scene } from './why.fixture.js';
+
+const LONG = 300_000;
+const Webhooks = defineKind({
+  ...{ group: 'admissionregistration.k8s.io', version: 'v1', namespaced: false },
+  ...{ kind: 'ValidatingWebhookConfiguration', plural: 'validatingwebhookconfigurations' },
+});
+
+/** A webhook on loopback that refuses every Pod of a namespace. */
+async function refusePods({ client, namespace }, message) {
+  const authority = await createAuthority({ commonName: 'test', days: 1 });
+  const leaf = { commonName: 'guard', hosts: ['127.0.0.1'], days: 1 };
+  const { cert, key } = await issueCertificate(authority, leaf);
+  const server = createServer({ cert, key }, async (request, reply) => {
+    const review = await json(request);
+    const response = { uid: review.request.uid, allowed: false, status: { message } };
+    reply.end(JSON.stringify({ apiVersion: review.apiVersion, kind: review.kind, response }));
+  }).unref();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const webhook = {
+    ...{ name: 'guard.example.com', sideEffects: 'None', admissionReviewVersions: ['v1'] },
+    clientConfig: {
+      url: `https://127.0.0.1:${server.address().port}`,
+      caBundle: btoa(authority.cert),
+    },
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] }],
+  };
+  await client.create(Webhooks, { metadata: { name: namespace }, webhooks: [webhook] });
+  const probe = { metadata: { name: 'probe', namespace }, ...podTemplate() };
+  await eventually(() =>
+    expect(client.create(Pod, probe, { dryRun: true })).rejects.toThrow(message),
+  );
+  return () => server.close().closeAllConnections();
+}
+
+/** Runs the command at the end of a next step, as a person would paste it. */
+function paste({ cluster }, { next }) {
+  const env = {
+    PATH: `${dirname(cluster.kubectl)}:${process.env.PATH}`,
+    HOME: cluster.privateDirectory,
+  };
+  execFileSync('sh', ['-c', next.slice(next.indexOf('kubectl '))], { env });
+}
+
+export function holdScenarios(world) {
+  test.concurrent(
+    'every kind: a child that a ResourceQuota refuses, and then a webhook',
+    async () => {
+      const scene = await Scene.in(world);
+      await imposeQuota(scene.client, scene.namespace, { pods: '0' });
+      await scene.submit(EVERY_KIND);
+      const cause = {
+        message: containing('exceeded quota: limit'),
+        next: containing('describe resourcequota'),
+      };
+      for (const { causes } of await scene.waitFor(cause))
+        expect(causes[0].facts).not.toEqual(including('annotation'));
+
+      // Someone who may not try the write is told what the operator published.
+      const kubeconfig = await scene.user('reader', READ_ALL);
+      const jobs = scene.jobs.filter(({ kind }) => kind === 'TFJob');
+      const [{ unseen }] = await scene.waitFor(
+        { ...cause, facts: including('annotation') },
+        { jobs, kubeconfig },
+      );
+      expect(unseen).toEqual(including('a dry run to create Pod'));
+
+      // A webhook is asked before the quota is. A Job's controller learns of it at its next try.
+      const close = await refusePods(scene, 'no cost centre');
+      const denied = {
+        message: containing('denied the request: no cost centre'),
+        next: containing('webhook'),
+      };
+      await scene.waitFor(denied).finally(close);
+    },
+    LONG,
+  );
+
+  test.concurrent(
+    "every kind that names its children: someone else's object has the name",
+    async () => {
+      const scene = await Scene.in(world);
+      const pods = [
+        'pytorchjob-master-0',
+        'tfjob-worker-0',
+        'mpijob-launcher',
+        'xgboostjob-master-0',
+        'jaxjob-worker-0',
+        'paddlejob-worker-0',
+        'mxjob-worker-0',
+      ];
+      const held = { schedulingGates: [{ name: 'example.com/never' }] };
+      for (const name of pods)
+        await scene.create({ metadata: { name }, ...podTemplate({ spec: held }) }, Pod);
+      for (const name of ['jobset-main-0', 'rayjob']) {
+        const { spec, ...rest } = plainJob(name, { queue: null });
+        await scene.create({ ...rest, spec: { ...spec, suspend: true } }, Job);
+      }
+      await scene.create(
+        { metadata: { name: 'raycluster-head-svc' }, spec: { clusterIP: 'None' } },
+        Service,
+      );
+      await scene.submit(except('Job'));
+      await scene.waitFor(({ metadata }) => ({
+        reason: 'NameTaken',
+        message: expect.stringMatching(`(Pod|Job|Service) \\S*${metadata.name}`),
+        next: expect.stringMatching(`describe (pod|job|service)/${metadata.name}`),
+      }));
+    },
+    LONG,
+  );
+
+  test.concurrent('a JobSet whose dependsOn is not met', async () => {
+    const scene = await Scene.in(world);
+    const train = {
+      ...replicatedJob('train'),
+      dependsOn: [{ name: 'prepare', status: 'Complete' }],
+    };
+    await scene.submit(only('JobSet'), {
+      job: { replicatedJobs: [replicatedJob('prepare'), train] },
+    });
+    await scene.waitFor({
+      reason: 'DependencyNotMet',
+      message: containing('train starts once prepare is Complete'),
+      wakes: 'a change to Job jobset-prepare-0',
+    });
+  });
+
+  test.concurrent(
+    'every kind: suspended by a person, then kept by a finalizer; and the next steps work',
+    async () => {
+      const scene = await Scene.in(world);
+      const metadata = { finalizers: ['example.com/archive'] };
+      await scene.submit(EVERY_KIND, ({ suspension }) => ({
+        job: suspension(true).spec,
+        metadata,
+      }));
+      const suspended = await scene.waitFor({
+        reason: 'Suspended',
+        since: expect.any(String),
+        facts: including('It was set by the client'),
+      });
+      paste(world, suspended[2].causes[0]);
+      await scene.until(scene.jobs[2], ({ state }) => expect(state).toBe('running'));
+
+      for (const job of scene.jobs) await scene.client.delete(KINDS[job.kind], job.metadata);
+      const [kept] = await scene.waitFor({
+        reason: 'FinalizerPending',
+        message: containing('example.com/archive'),
+        facts: including('example.com/archive was added by'),
+      });
+      paste(world, kept.causes[0]);
+      await expect(scene.why(scene.jobs[0])).rejects.toThrow('there is no Job "job"');
+    },
+    LONG,
+  );
+
+  test.concurrent('every kind: managedBy a controller that is not there', async () => {
+    const scene = await Scene.in(world);
+    const managedBy = 'kueue.x-k8s.io/multikueue';
+    await scene.submit(EVERY_KIND, ({ suspendField }) => ({
+      job: suspendField.includes('runPolicy') ? { runPolicy: { managedBy } } : { managedBy },
+    }));
+    await scene.waitFor({
+      reason: 'ManagedElsewhere',
+      message: containing(managedBy),
+      facts: including('Nothing has ever written its status'),
+    });
+  });
+}

@@ -1,0 +1,191 @@
+import { expect, test } from '@jest/globals';
+import { ConfigMap, Node, PersistentVolumeClaim, Pod, Secret, timestamp } from '@headway-k8s/core';
+import { eventually } from '../harness/index.js';
+import { KINDS } from '../queue/jobs.fixture.js';
+import { containing, EVERY_KIND, except, READ_ALL, Scene } from './why.fixture.js';
+
+const LONG = 300_000;
+const onStatus = { subresource: 'status' };
+
+const isOwn = ({ metadata }) => metadata.labels['example.com/job'] !== undefined;
+
+export function podScenarios(world) {
+  test.concurrent(
+    'every kind: a missing claim, ConfigMap and Secret, an image, a run, and a lost Node',
+    async () => {
+      const scene = await Scene.in(world);
+      const { client, namespace } = scene;
+      const taint = { key: 'reserved', value: namespace, effect: 'NoSchedule' };
+      await world.cluster.addNode({ name: namespace, taints: [taint] });
+      await scene.submit(EVERY_KIND, {
+        container: {
+          envFrom: [
+            { secretRef: { name: 'keys' } },
+            { secretRef: { name: 'spare', optional: true } },
+          ],
+        },
+        spec: {
+          nodeSelector: { 'kubernetes.io/hostname': namespace },
+          tolerations: [taint],
+          volumes: [
+            { name: 'data', persistentVolumeClaim: { claimName: 'data' } },
+            { name: 'settings', configMap: { name: 'settings' } },
+          ],
+        },
+      });
+      const lacks = (kind, name, symptom) =>
+        scene.waitFor({
+          reason: `${kind}NotFound`,
+          object: { kind, name, namespace },
+          holdsUp: [{ reason: symptom, object: { kind: 'Pod' } }],
+        });
+
+      await lacks('PersistentVolumeClaim', 'data', 'PodUnschedulable');
+      const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+      await scene.create({ metadata: { name: 'data' }, spec }, PersistentVolumeClaim);
+      await lacks('ConfigMap', 'settings', 'VolumeMountFailed');
+      await scene.create({ metadata: { name: 'settings' } }, ConfigMap);
+      await lacks('Secret', 'keys', 'ContainerConfigError');
+      await scene.script({ stuck: 'ImagePullBackOff' });
+      await scene.create({ metadata: { name: 'keys' } }, Secret);
+      const pulling = { reason: 'ImagePullFailed', message: containing('cannot pull busybox') };
+      await scene.waitFor({ ...pulling, since: expect.any(String), object: { kind: 'Pod' } });
+      // Its Node cannot be read, which must not pass for a Node that is gone.
+      const kubeconfig = await scene.user('member', READ_ALL);
+      for (const { unseen } of await scene.waitFor(pulling, {
+        kubeconfig,
+        jobs: scene.oneOfEachOperator,
+      }))
+        expect(unseen).toContain('nodes: forbidden');
+
+      await scene.script({ stuck: null });
+      await scene.each((report, { kind }) => {
+        const pod = { phase: 'Running', silentSince: expect.any(String) };
+        expect(report).toMatchObject({ state: 'running', causes: [], unseen: [], warnings: [] });
+        expect(report.pods).toMatchObject(kind === 'RayJob' ? [pod, pod] : [pod]);
+      });
+      expect((await scene.why(scene.jobs[0])).code).toBe(0);
+
+      await world.cluster.loseNode(namespace);
+      // The node controller would do both, most of a minute later.
+      const conditions = [{ type: 'Ready', status: 'Unknown', message: 'No heartbeat' }];
+      await client.patch(Node, { name: namespace }, { status: { conditions } }, onStatus);
+      for (const { metadata } of (await scene.pods()).filter(isOwn)) {
+        const unready = [{ type: 'Ready', status: 'False' }];
+        await client.patch(Pod, metadata, { status: { conditions: unready } }, onStatus);
+      }
+      await scene.waitFor({
+        reason: 'NodeLost',
+        message: containing('No heartbeat'),
+        next: containing(`kubectl delete node/${namespace} --kubeconfig=`),
+      });
+    },
+    LONG,
+  );
+
+  test.concurrent(
+    'every kind: an init container, a crash loop, an OOM kill, and a Pod that will not stop',
+    async () => {
+      const scene = await Scene.in(world);
+      const { client } = scene;
+      await scene.submit(EVERY_KIND, {
+        script: { stopAfter: '10m' },
+        container: { resources: { limits: { memory: '64Mi' } } },
+        spec: {
+          terminationGracePeriodSeconds: 1,
+          initContainers: [{ name: 'fetch', image: 'busybox', command: ['sleep', '3600'] }],
+        },
+      });
+      await scene.waitFor({
+        reason: 'PodStarting',
+        message: containing('waits for its init container fetch'),
+        next: containing('-c fetch'),
+      });
+
+      // Simulated Pods use no memory, so this is written as a kubelet would write it.
+      const crash = async (exitCode, reason) => {
+        for (const { metadata, status } of await scene.pods()) {
+          const finishedAt = timestamp(Date.now());
+          const containerStatuses = status.containerStatuses.map((container) => ({
+            ...{ ...container, restartCount: 3 },
+            state: { waiting: { reason: 'CrashLoopBackOff' } },
+            lastState: { terminated: { exitCode, reason, finishedAt } },
+          }));
+          await client.patch(Pod, metadata, { status: { containerStatuses } }, onStatus);
+        }
+      };
+      await crash(3, 'Error');
+      await scene.waitFor({
+        reason: 'CrashLoop',
+        message: containing('exit code 3'),
+        facts: ['Restarts so far: 3.'],
+        next: containing('--previous'),
+      });
+      await crash(137, 'OOMKilled');
+      await scene.waitFor({
+        reason: 'OOMKilled',
+        message: containing('at its limit of 64Mi'),
+        holdsUp: [{ reason: 'CrashLoop', message: containing('exit code 137') }],
+      });
+
+      for (const job of scene.jobs) {
+        const { suspension } = EVERY_KIND.find(({ kind }) => kind === job.kind);
+        await client.patch(KINDS[job.kind], job.metadata, suspension(true));
+      }
+      await scene.each(({ causes }) =>
+        expect(causes[0]).toMatchObject({
+          reason: 'PodStuckTerminating',
+          next: containing('--force'),
+        }),
+      );
+    },
+    LONG,
+  );
+
+  test.concurrent(
+    'every kind that ends: a failure has its exit code, and a success the time of its cleanup',
+    async () => {
+      const [good, bad] = await Promise.all([Scene.in(world), Scene.in(world)]);
+      const frameworks = except('RayCluster');
+      const ttl = { ttlSecondsAfterFinished: 7200 };
+      const options = ({ suspendField }) => ({
+        job: suspendField.includes('runPolicy') ? { runPolicy: ttl } : ttl,
+      });
+      await Promise.all([good.submit(frameworks, options), bad.submit(frameworks)]);
+      for (const [scene, exitCode] of [
+        [good, 0],
+        [bad, 7],
+      ]) {
+        await eventually(async () =>
+          expect(await scene.pods()).toHaveLength(frameworks.length + 1),
+        );
+        await scene.until(scene.jobs.at(-1), ({ state }) => expect(state).toBe('running'));
+        for (const { metadata } of await scene.pods()) {
+          const labels = metadata.labels;
+          if (labels['ray.io/node-type'] !== 'head')
+            await scene.script({ runFor: '0s', exitCode }, labels);
+        }
+      }
+
+      await good.each(({ state, causes, timers, time }, { kind, metadata }) => {
+        const doomed =
+          kind === 'RayJob' ? 'RayCluster ' : `${kind} ${metadata.namespace}/${metadata.name}`;
+        expect({ state, causes }).toEqual({ state: 'succeeded', causes: [] });
+        expect(timers).toEqual([
+          { at: expect.any(String), effect: containing(`will delete ${doomed}`) },
+        ]);
+        expect((Date.parse(timers[0].at) - Date.parse(time)) / 7_200_000).toBeCloseTo(1, 1);
+      });
+      await bad.each((report) => {
+        const cause = {
+          reason: 'PodFailed',
+          message: containing('exit code 7'),
+          holdsUp: [{ reason: 'Failed' }],
+        };
+        expect(report).toMatchObject({ state: 'failed', causes: [cause] });
+      });
+      expect((await bad.why(bad.jobs[0])).code).toBe(3);
+    },
+    LONG,
+  );
+}
