@@ -2,10 +2,11 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { ClusterQueue, JobSet, PyTorchJob, RayJob, Workload } from '@headway-k8s/api';
+import { ClusterQueue, JobSet, PyTorchJob, RayCluster, RayJob, Workload } from '@headway-k8s/api';
 import { defineKind, Event, Lease, Namespace, Secret, Service } from '@headway-k8s/core';
 import { createAuthority, issueCertificate } from '@headway-k8s/core/internal';
 import { OPERATOR_NAMES } from '@headway-k8s/deploy';
+import { whereNamespacesWork } from '../cluster/namespaces.fixture.js';
 import { consistently, eventually } from '../harness/index.js';
 import { describeWith, findTool } from '../harness/tools.js';
 import { differences, healthOf, withoutIgnored } from './argocd.js';
@@ -55,7 +56,7 @@ const VALUES = {
   },
 };
 
-describeWith('helm', 'the charts, installed', (helm) => {
+function installation(helm) {
   const site = new Site(helm);
   const client = () => site.cluster.client;
   const each = (act) => Promise.all(OPERATOR_NAMES.map(act));
@@ -402,6 +403,37 @@ describeWith('helm', 'the charts, installed', (helm) => {
   );
 
   test(
+    'run Ray with no rights over Secrets or Roles, and name what it then refuses',
+    async () => {
+      const flags = { ...VALUES.ray.flags, 'enable-token-auth': false, 'enable-autoscaler': false };
+      await site.install('ray', { watchNamespace: 'served', replicas: 1, flags });
+      const { authOptions, ...open } = rayJob('').spec.rayClusterSpec;
+      const specs = {
+        open,
+        token: { ...open, authOptions },
+        scaled: { ...open, enableInTreeAutoscaling: true },
+      };
+      for (const [name, spec] of Object.entries(specs))
+        await client().create(RayCluster, { metadata: { name, namespace: 'served' }, spec });
+
+      const statusOf = async (name) => (await site.read(RayCluster, name, 'served')).status;
+      await eventually(async () => {
+        expect((await statusOf('open')).state).toBe('ready');
+        expect(JSON.stringify(await statusOf('token'))).toMatch(
+          /authOptions.mode.*--enable-token-auth/,
+        );
+        expect(JSON.stringify(await statusOf('scaled'))).toMatch(
+          /enableInTreeAutoscaling.*--enable-autoscaler/,
+        );
+      });
+      expect(await healthOf(await site.read(RayCluster, 'open', 'served'))).toEqual({
+        status: 'Healthy',
+      });
+    },
+    LONG,
+  );
+
+  test(
     'work as plain manifests too, whose removal deletes no job',
     async () => {
       await site.addNamespace('headway-system');
@@ -419,4 +451,8 @@ describeWith('helm', 'the charts, installed', (helm) => {
     },
     LONG,
   );
+}
+
+whereNamespacesWork('with Pods as processes', () => {
+  describeWith('helm', 'the charts, installed', installation);
 });

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe } from '@jest/globals';
@@ -19,9 +19,13 @@ export function findTool(name: string) {
   const cached = join(CACHE, name, 'bin', name);
   if (!existsSync(cached) && PACKAGES[name]) {
     mkdirSync(CACHE, { recursive: true });
+    // Two test files may want it at once, and neither must find half of it.
+    const own = join(CACHE, `${name}.${process.pid}`);
     const channel = ['--override-channels', '--channel', 'conda-forge'];
-    const create = ['create', '--yes', '--quiet', '--prefix', join(CACHE, name)];
-    spawnSync('micromamba', [...create, ...channel, PACKAGES[name]], { stdio: 'ignore' });
+    const create = ['create', '--yes', '--quiet', '--prefix', own, ...channel, PACKAGES[name]];
+    const { status } = spawnSync('micromamba', create, { stdio: 'ignore' });
+    if (status === 0 && !existsSync(cached)) renameSync(own, join(CACHE, name));
+    rmSync(own, { recursive: true, force: true });
   }
   return existsSync(cached) ? cached : undefined;
 }

@@ -1,0 +1,31 @@
+import { expect, test } from '@jest/globals';
+import { configurationPatch } from './registration.js';
+
+const entry = (name, more = {}) => ({ name, clientConfig: { url: `https://${name}` }, ...more });
+const wanted = [entry('a'), entry('b')];
+const registered = configurationPatch({ metadata: {} }, wanted, 'ca');
+const namesWritten = (stored, entries, caBundle = 'ca') =>
+  configurationPatch(stored, entries, caBundle)?.webhooks.map(({ name }) => name);
+
+test.each([
+  ['an empty one is filled', { metadata: {} }, wanted, ['a', 'b']],
+  ['a current one is left', registered, wanted, undefined],
+  [
+    "another version's is replaced",
+    registered,
+    [entry('a'), entry('b', { timeoutSeconds: 3 })],
+    ['a', 'b'],
+  ],
+  ['an emptied one is filled again', { ...registered, webhooks: undefined }, wanted, ['a', 'b']],
+  ['a standby leaves an empty one', { metadata: {} }, undefined, undefined],
+])('%s', (_, stored, entries, names) => {
+  expect(namesWritten(stored, entries)).toEqual(names);
+});
+
+test("someone's edit to an entry is not fought, and outlasts a new authority", () => {
+  const webhooks = registered.webhooks.map((one) => ({ ...one, failurePolicy: 'Ignore' }));
+  expect(namesWritten({ ...registered, webhooks }, wanted)).toBeUndefined();
+  expect(configurationPatch({ ...registered, webhooks }, wanted, 'new').webhooks).toMatchObject(
+    Array(2).fill({ failurePolicy: 'Ignore', clientConfig: { caBundle: 'new' } }),
+  );
+});
