@@ -114,7 +114,9 @@ export class Scene {
         return report;
       } catch (error) {
         await sleep(1000);
-        throw new Error(`${job.kind}: ${JSON.stringify(report)}\n${error.message}`);
+        throw new Error(`${job.kind}: ${JSON.stringify(report)}\n${error.message}`, {
+          cause: error,
+        });
       }
     }, 75_000);
   }

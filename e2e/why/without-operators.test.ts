@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { crds, JobSet, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
-import { controllerReference, Job, Lease, Pod, timestamp } from '@headway-k8s/core';
+import { controllerReference, Job, Lease, Pod, Service, timestamp } from '@headway-k8s/core';
 import { parse, stringify } from 'yaml';
 import { cleanUp, expectRefusal, headway, scratch, write } from '../cli/headway.fixture.js';
 import { eventually, imposeQuota, isLocal, upstreamCrds, useWorld } from '../harness/index.js';
@@ -212,6 +212,30 @@ const condition = (type, status, reason, message = '') => ({
       },
     );
 
+    test.concurrent("a silent dashboard is known from the RayJob's status", async () => {
+      await lease('ray-operator-leader', 'kuberay-1');
+      const scene = await Scene.in(world);
+      const [job] = await scene.submit(only('RayJob'));
+      const rayClusterName = 'rayjob-abcde';
+      const metadata = { name: rayClusterName, ownerReferences: [controllerReference(job)] };
+      await scene.create({ kind: 'RayCluster', metadata, spec: job.spec.rayClusterSpec });
+      const spec = {
+        selector: { 'ray.io/cluster': rayClusterName },
+        ports: [{ name: 'dashboard', port: 8265 }],
+      };
+      await scene.create({ metadata: { name: `${rayClusterName}-head-svc` }, spec }, Service);
+      const since = timestamp(Date.now() - 60_000);
+      const status = {
+        ...{ jobDeploymentStatus: 'Running', jobId: 'one', rayClusterName },
+        jobStatusCheckFailureStartTime: since,
+      };
+      await scene.client.patch(KINDS.RayJob, job.metadata, { status }, onStatus);
+      const cause = { reason: 'DashboardUnreachable', message: containing('last question'), since };
+      await scene.until(job, ({ causes }) =>
+        expect(causes).toContainEqual(expect.objectContaining(cause)),
+      );
+    });
+
     test.concurrent('an operator of another version, under a Lease of another name', async () => {
       const settings = {
         ownNamespace: 'x',
@@ -233,7 +257,7 @@ const condition = (type, status, reason, message = '') => ({
     });
   });
 
-  describe('logs', () => {
+  describe('Pods', () => {
     test.concurrent(
       'a crash loop has its exit code and last lines, and no escape reaches a terminal',
       async () => {
@@ -305,6 +329,13 @@ const condition = (type, status, reason, message = '') => ({
         await scene.waitFor({ reason: 'PodStarting', log: ['no master yet'] });
       },
     );
+
+    test.concurrent('the Events of many Pods are read together', async () => {
+      const scene = await Scene.in(world);
+      const volumes = [{ name: 'settings', configMap: { name: 'settings' } }];
+      await scene.submit(only('Job'), { job: { parallelism: 12 }, spec: { volumes } });
+      await scene.waitFor({ holdsUp: [{ message: containing('(one of 12 such Pods)') }] });
+    });
 
     test.concurrent('a kind that is not known shows its annotations and its Pods', async () => {
       const scene = await Scene.in(world);

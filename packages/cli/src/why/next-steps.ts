@@ -62,7 +62,10 @@ const STEPS: Readonly<Record<string, Step>> = {
   PodSchedulingGated: () => 'See that the controller which owns the gate is running.',
   ImagePullFailed: () => "Correct the image's name and tag, or its imagePullSecrets, and submit the job again.",
   OOMKilled: () => 'Raise its memory request and limit, or have it use less.',
-  NodeLost: ({ on }) => `Bring the Node back. If it is gone for good, delete it, which frees its Pods: ${on('Node', 'delete')}`,
+  NodeLost: ({ on, finding }) =>
+    finding.message.includes('no longer exists')
+      ? 'Wait: within about a minute, Kubernetes removes the Pods of a Node that is gone.'
+      : `Bring the Node back. If it is gone for good, delete it, which frees its Pods: ${on('Node', 'delete')}`,
   PodStuckTerminating: ({ on, finding }) =>
     finding.message.includes('finalizer')
       ? `See that the finalizer's controller runs: ${on('Pod', 'describe')}`

@@ -2,7 +2,7 @@
 import { keyOf } from '@headway-k8s/core';
 import type { Paint, Style } from '../terminal/paint.js';
 import { counted, duration } from '../terminal/text.js';
-import { titleOf, type Cause, type PodSummary, type Report } from './report.js';
+import { titleOf, type Cause, type Link, type PodSummary, type Report } from './report.js';
 
 type Row = readonly [label: string, text: string];
 
@@ -29,14 +29,16 @@ function tree(rows: readonly Row[], paint: Paint): string[] {
   });
 }
 
+function describeLink({ object, reason, message }: Link): string {
+  const title = titleOf(object);
+  return message.startsWith(title) ? `${reason}: ${message}` : `${title}, ${reason}: ${message}`;
+}
+
 function causeRows({ since, facts, log, holdsUp, wakes }: Cause, now: number): Row[] {
   return [
     ...facts.map((fact): Row => ['facts', fact]),
     ...log.map((line): Row => ['log', line]),
-    ...holdsUp.map(({ object, reason, message }): Row => [
-      'holds up',
-      `${titleOf(object)}, ${reason}: ${message}`,
-    ]),
+    ...holdsUp.map((link): Row => ['holds up', describeLink(link)]),
     ...(since ? [['since', `${since} (${duration(now - Date.parse(since))} ago)`] as const] : []),
     ...(wakes ? [['wakes on', wakes] as const] : []),
   ];
