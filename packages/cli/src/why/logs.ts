@@ -11,25 +11,30 @@ const LONGEST_LINE = 300;
 const MOST_BYTES = 2 ** 20;
 /** Each costs a request through the API server to a Node. */
 const MOST_LOGS = 64;
+/** A connection for each log would cost more in handshakes than it saves. */
+const READERS = 8;
 
 /** Undefined if it cannot be read. */
 async function tail(
   inquiry: Inquiry,
   { metadata }: Pod,
   query: Readonly<Record<string, string | number | boolean>>,
+  signal = AbortSignal.timeout(TIMEOUT_MS),
 ): Promise<string[] | undefined> {
-  const call = { signal: AbortSignal.timeout(TIMEOUT_MS) };
   const { client } = inquiry.connection;
   try {
     const lines = [];
     const bounded = { ...query, limitBytes: MOST_BYTES };
-    for await (const line of client.lines(Pod, metadata, 'log', bounded, call)) lines.push(line);
+    for await (const line of client.lines(Pod, metadata, 'log', bounded, { signal }))
+      lines.push(line);
     return lines;
   } catch (error) {
     inquiry.unseen.add(
       hasCode(error, 403)
         ? `pods/log in ${metadata.namespace ?? ''}: forbidden`
-        : `the log of Pod ${metadata.name}: ${call.signal.aborted ? 'no answer' : messageOf(error)}`,
+        : signal.aborted
+          ? `some logs: no answer in ${TIMEOUT_MS / 1000} s`
+          : `the log of Pod ${metadata.name}: ${messageOf(error)}`,
     );
     return undefined;
   }
@@ -46,14 +51,18 @@ export async function lastLines(
 }
 
 /** Of the container that `kubectl logs` would choose. */
-async function silentSince(inquiry: Inquiry, pod: Pod): Promise<string | undefined> {
+async function silentSince(
+  inquiry: Inquiry,
+  pod: Pod,
+  deadline: AbortSignal,
+): Promise<string | undefined> {
   const container =
     pod.metadata.annotations?.['kubectl.kubernetes.io/default-container'] ??
     pod.spec.containers[0]?.name;
   const status = pod.status?.containerStatuses?.find(({ name }) => name === container);
   const startedAt = status?.state?.running?.startedAt;
   if (!container || !startedAt) return undefined;
-  const lines = await tail(inquiry, pod, { container, tailLines: 1, timestamps: true });
+  const lines = await tail(inquiry, pod, { container, tailLines: 1, timestamps: true }, deadline);
   const time = lines && timeOf(lines.at(-1)?.split(' ', 1)[0] ?? startedAt);
   return time ? timestamp(time) : undefined;
 }
@@ -64,7 +73,7 @@ export function summaryOf(pod: Pod): PodSummary {
 }
 
 /** Ready Pods are asked first, as an unready one may be on a Node that does not answer. */
-export function withSilences(inquiry: Inquiry, pods: readonly Pod[]): Promise<PodSummary[]> {
+export async function withSilences(inquiry: Inquiry, pods: readonly Pod[]): Promise<PodSummary[]> {
   const unready = (pod: Pod) => Number(!trueCondition(pod.status?.conditions, 'Ready'));
   const running = pods.filter((pod) => summaryOf(pod).phase === 'Running');
   const asked = new Set(running.sort((a, b) => unready(a) - unready(b)).slice(0, MOST_LOGS));
@@ -73,10 +82,11 @@ export function withSilences(inquiry: Inquiry, pods: readonly Pod[]): Promise<Po
       `The logs of ${MOST_LOGS} of its ${running.length} running Pods were read.`,
     );
   }
-  return Promise.all(
-    pods.map(async (pod) => ({
-      ...summaryOf(pod),
-      silentSince: asked.has(pod) ? await silentSince(inquiry, pod) : undefined,
-    })),
-  );
+  const silences = new Map<Pod, string | undefined>();
+  const [left, deadline] = [asked.values(), AbortSignal.timeout(TIMEOUT_MS)];
+  const read = async () => {
+    for (const pod of left) silences.set(pod, await silentSince(inquiry, pod, deadline));
+  };
+  await Promise.all(Array.from({ length: READERS }, read));
+  return pods.map((pod) => ({ ...summaryOf(pod), silentSince: silences.get(pod) }));
 }
