@@ -18,7 +18,7 @@ import {
 import { cleanUp, headway, scratch, write } from '../cli/headway.fixture.js';
 import { eventually, podScript, useWorld } from '../harness/index.js';
 
-const world = useWorld({ nodes: [{ name: 'real', capacity: { cpu: '100000', memory: '900Ti' } }] });
+const world = useWorld({ nodes: [{ name: 'real' }] });
 afterAll(cleanUp);
 
 const v1 = (group, kind, namespaced = false) =>
@@ -38,7 +38,7 @@ async function inventory() {
   );
 }
 
-const containers = [{ name: 'main', image: 'image', resources: { requests: { cpu: '200' } } }];
+const containers = [{ name: 'main', image: 'image' }];
 const HELD = { finalizers: ['test.headway.dev/hold'] };
 const visit = (options = {}) =>
   startCluster({
@@ -74,13 +74,12 @@ test("our Pods go to the simulated Node, others' keep off it, and nothing is lef
   const guest = await visit({
     crds: crds(['jobset']),
     hostAddress: '127.0.0.2',
-    nodes: [{ name: 'simulated', capacity: { cpu: '250' } }],
+    nodes: [{ name: 'simulated' }],
   });
   try {
     const { client } = guest;
     const namespace = 'ours';
     await client.create(Namespace, { metadata: { name: namespace } });
-    // The real Node has far more room, so the scheduler would take that.
     const metadata = {
       namespace,
       name: 'pod',
@@ -93,6 +92,19 @@ test("our Pods go to the simulated Node, others' keep off it, and nothing is lef
       spec: { nodeName: 'simulated' },
       status: { podIP: expect.stringMatching(/^198\.18\./) },
     });
+
+    const astray = { namespace, name: 'astray' };
+    await client.create(Pod, {
+      metadata: astray,
+      spec: { containers, nodeSelector: { 'kubernetes.io/hostname': 'real' } },
+    });
+    const verdict = await eventually(
+      async () =>
+        (await world.read(Pod, astray)).status.conditions.find(
+          ({ type }) => type === 'PodScheduled',
+        ).status,
+    );
+    expect(verdict).toBe('False');
 
     const theirs = { namespace: 'default', name: 'theirs' };
     const nodeSelector = { 'kubernetes.io/hostname': 'simulated' };
