@@ -11,7 +11,10 @@ const filesIn = (folder) =>
 
 function run(command, args) {
   // Standard output stays free for the program that the user asked for.
-  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2] });
+  const stdio = ['ignore', 2, 2];
+  // On Windows, npm is a batch file.
+  const shell = command === 'npm' && process.platform === 'win32';
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio, shell });
   if (status === 0) return;
   console.error(`headway: "${command} ${args.join(' ')}" failed. ${error?.message ?? ''}`);
   process.exit(1);

@@ -46,6 +46,7 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           unshare --user --map-root-user --net true
       - run: .ci/run
+      - run: npm run test:installs
 
   kind:
     name: Kubernetes ${{ matrix.kubernetes }} on Node ${{ matrix.node }}

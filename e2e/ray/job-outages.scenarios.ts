@@ -108,7 +108,12 @@ export function outages(stage: Stage) {
     const fate = isLocal ? 'kept' : await fateOfRestartPolicy(stage);
     if (fate === 'refused') {
       const refused = await startJob(stage, { submissionMode: 'SidecarMode' });
-      return refused.waitsFor('FailedToCreateHeadPod', 'restartPolicy');
+      return eventually(async () =>
+        expect(await refused.status()).toMatchObject({
+          jobDeploymentStatus: 'ValidationFailed',
+          message: expect.stringContaining('restartPolicy'),
+        }),
+      );
     }
     const { job } = await initializing(stage);
     if (fate === 'dropped') {
