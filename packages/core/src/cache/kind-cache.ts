@@ -117,7 +117,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
       return;
     }
     const cached = this.list(read.query).value;
-    const live = await listLive(client, this.kind, read.query, this.selection, signal);
+    const live = await listLive(client, this.kind, read.query, this.selection, { signal });
     for (const object of live) this.store.learn(object);
     // Missing from a list may mean relabelled, not deleted.
     const listed = new Set(live.map(({ metadata }) => keyOf(metadata)));

@@ -20,7 +20,7 @@ export async function listLive<T extends KubeObject>(
   kind: Kind<T>,
   query: ListQuery,
   within: Selection,
-  signal?: AbortSignal,
+  call: { readonly signal?: AbortSignal; readonly cached?: boolean },
 ): Promise<T[]> {
   // No object has such a label, and it could not be written in a selector.
   if (!Object.values(query.labels ?? {}).every(isLabelValue)) return [];
@@ -28,7 +28,7 @@ export async function listLive<T extends KubeObject>(
     namespace: query.namespace ?? within.namespace,
     labels: { ...within.labels, matchLabels: { ...within.labels?.matchLabels, ...query.labels } },
     fields: { ...within.fields, ...query.fields },
-    signal,
+    ...call,
   });
   return items;
 }

@@ -51,7 +51,10 @@ export class Snapshot {
     const { kind } = read;
     if (this.notInstalled(kind)) return { found: [] };
     try {
-      if ('query' in read) return { found: await listLive(this.client, kind, read.query, {}) };
+      if ('query' in read) {
+        // Otherwise the server may decode a whole namespace from etcd to match one label.
+        return { found: await listLive(this.client, kind, read.query, {}, { cached: true }) };
+      }
       const object = await this.client.get(kind, read.name);
       return { found: object ? [object] : [] };
     } catch (error) {

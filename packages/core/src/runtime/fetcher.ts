@@ -76,7 +76,7 @@ export class Fetcher {
   list<T extends KubeObject>(kind: Kind<T>, query: ListQuery): T[] {
     const within = this.caches.of(kind)?.selection ?? {};
     return this.read({ kind, query }, (signal) =>
-      listLive(this.environment.client, kind, query, within, signal),
+      listLive(this.environment.client, kind, query, within, { signal }),
     );
   }
 

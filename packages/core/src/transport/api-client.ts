@@ -17,6 +17,11 @@ interface WriteCall extends CallOptions {
   readonly dryRun?: boolean;
 }
 
+interface ListCall extends Selection, CallOptions {
+  /** Lets the API server answer from its watch cache, which may be a moment behind. */
+  readonly cached?: boolean;
+}
+
 interface WatchCall extends Selection, CallOptions {
   readonly resourceVersion: string;
   readonly timeoutSeconds: number;
@@ -93,7 +98,7 @@ export class ApiClient {
   /** One consistent snapshot, read in pages. */
   async list<T extends KubeObject>(
     kind: Kind<T>,
-    call: Selection & CallOptions = {},
+    call: ListCall = {},
   ): Promise<{ items: T[]; resourceVersion: string }> {
     const items: T[] = [];
     for (let next: string | undefined; ;) {
@@ -104,6 +109,7 @@ export class ApiClient {
           ...selectionQuery(call),
           limit: PAGE_SIZE,
           continue: next,
+          resourceVersion: call.cached && !next ? '0' : undefined,
         },
       );
       const page = (await this.requester.json({
