@@ -1,5 +1,6 @@
 // For Headway's own packages, which pin this one's exact version. Any release may change it.
-export { parseDocuments, readDocuments } from './input/documents.js';
+export { decodeText, parseDocuments, readDocuments, scanDocuments } from './input/documents.js';
+export type { Position } from './input/documents.js';
 export { parseDuration } from './input/duration.js';
 export { messageOf, oneLine } from './input/user-error.js';
 export { createLogger } from './telemetry/logger.js';
@@ -23,9 +24,13 @@ export { dryRun } from './explain/dry-run.js';
 export { foresee } from './explain/foresee.js';
 export { elaborate, rehearse } from './explain/rehearse.js';
 export type { Rehearsal } from './explain/rehearse.js';
-export { Snapshot } from './explain/snapshot.js';
+export { Sightings, Snapshot } from './explain/snapshot.js';
+export { supposing } from './explain/supposing.js';
+export { tryRule } from './explain/try-rule.js';
 export type { Sighting } from './explain/snapshot.js';
 export { advertOn, LEASE_LABEL } from './leader/advert.js';
 export type { Advert } from './leader/advert.js';
 export { usesOf } from './operator/uses.js';
 export { describeWrite } from './writer/describe-write.js';
+export { gpusOf } from './objects/pods.js';
+export { isStallReason } from './stalls/rules.js';
