@@ -10,7 +10,7 @@ ARG OPERATOR
 RUN node tools/bundle.mjs "packages/${OPERATOR:?name one with --build-arg}-operator" \
   && node tools/image-files.mjs "$OPERATOR" /image
 
-FROM gcr.io/distroless/nodejs${NODE_VERSION}-debian12:nonroot
+FROM gcr.io/distroless/nodejs${NODE_VERSION}-debian13:nonroot
 COPY --from=build /image/ /
 # A number, so that a kubelet can tell that it is not root.
 USER 65532:65532

@@ -37,14 +37,16 @@ jobs:
       - uses: azure/setup-helm@9bc31f4ebc9c6b171d7bfbaa5d006ae7abdb4310 # v5.0.1
         with:
           version: v4.2.0
-      # The control plane and the other tools come from conda-forge.
-      - uses: mamba-org/setup-micromamba@v2
+      # The control plane and most tools come from conda-forge.
+      - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
         with:
           init-shell: none
       - name: Allow the user namespaces in which Pods run as processes
         run: |
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           unshare --user --map-root-user --net true
+      - name: Refresh the package lists, from which the tests take Prometheus
+        run: sudo apt-get update -qq
       - run: .ci/run
       - run: npm run test:installs
 
