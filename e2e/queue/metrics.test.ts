@@ -53,6 +53,8 @@ test("Kueue's metrics follow a borrower that is preempted, resumes and finishes"
   await world.client.create(Cohort, { metadata: { name: cohort } });
   const queue = { cluster_queue: borrower.namespace };
   const cpu = { ...queue, cohort, flavor: borrower.flavor('reserved'), resource: 'cpu' };
+  const local = { name: 'main', namespace: borrower.namespace };
+  const localCpu = { ...local, flavor: cpu.flavor, resource: 'cpu' };
   const workloads = { ...queue, priority_class: '' };
   const evictions = { ...workloads, reason: 'Preempted', underlying_cause: '' };
 
@@ -72,6 +74,12 @@ test("Kueue's metrics follow a borrower that is preempted, resumes and finishes"
     ['cluster_queue_lending_limit', cpu, undefined],
     ['cluster_queue_lending_limit', { ...cpu, cluster_queue: owner.namespace }, 2],
     ['ready_wait_time_seconds_count', workloads, 1],
+    ['local_queue_status', { ...local, active: 'True' }, 1],
+    ['local_queue_status', { ...local, active: 'False' }, 0],
+    ['local_queue_reserving_active_workloads', local, 1],
+    ['local_queue_admitted_active_workloads', local, 1],
+    ['local_queue_resource_reservation', localCpu, 1.5],
+    ['local_queue_resource_usage', localCpu, 1.5],
   ]);
 
   const returning = await owner.submit(job('returning', { cpu: '3' }));
@@ -86,6 +94,9 @@ test("Kueue's metrics follow a borrower that is preempted, resumes and finishes"
     ['pending_workloads', { ...queue, status: 'active' }, 0],
     ['admitted_active_workloads', queue, 0],
     ['cluster_queue_resource_usage', cpu, 0],
+    ['local_queue_pending_workloads', { ...local, status: 'inadmissible' }, 1],
+    ['admission_attempts_total', { result: 'success' }, 2],
+    ['admission_attempts_total', { result: 'inadmissible' }, 1],
   ]);
   await borrower.editClusterQueue({ queueingStrategy: 'StrictFIFO' });
   await serves([['pending_workloads', { ...queue, status: 'active' }, 1]]);
@@ -103,5 +114,11 @@ test("Kueue's metrics follow a borrower that is preempted, resumes and finishes"
     ['finished_workloads_total', workloads, 1],
     ['finished_workloads', queue, 1],
     ['cluster_queue_status', { ...queue, status: 'pending' }, 1],
+  ]);
+
+  await world.operator('queue').restart(['--feature-gates=LocalQueueMetrics=false']);
+  await serves([
+    ['reserving_active_workloads', queue, 0],
+    ['local_queue_reserving_active_workloads', local, undefined],
   ]);
 }, 180_000);

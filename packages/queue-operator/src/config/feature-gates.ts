@@ -3,6 +3,7 @@ import type { FieldError } from '@headway-k8s/core';
 /** Each can be turned either way. */
 export interface Gates {
   readonly DisableWaitForPodsReady: boolean;
+  readonly LocalQueueMetrics: boolean;
   readonly ReclaimablePods: boolean;
 }
 
@@ -24,7 +25,7 @@ const ALWAYS_OFF = names(`
   AdmissionFairSharing CleanupProvisioningRequestsOnEviction ConcurrentAdmission CustomMetricLabels
   DeferRayServiceFinalizationForRedisCleanup ElasticJobsViaWorkloadSlices
   ElasticJobsViaWorkloadSlicesWithTAS FailureRecoveryPolicy FastQuotaReleaseInPodIntegration
-  FlavorFungibilityPreserveScanProgress LWSImmutableGroupSize LocalQueueMetrics
+  FlavorFungibilityPreserveScanProgress LWSImmutableGroupSize
   MetricForWorkloadCreationLatency MetricsForCohorts PodIntegrationValidateGroupOwner
   PrioritizePreemptorWorkloads PriorityBoost RecomputeAssignmentUponPreemptionTargetsOverlap
   RejectUpdatesToCQWithInvalidOnFlavors SchedulerLibraryIntegration SchedulerLongRequeueInterval
@@ -45,10 +46,15 @@ function faultOf(gate: string, isOn: boolean): string | undefined {
 }
 
 export function readGates(given: Readonly<Record<string, boolean>>, errors: FieldError[]): Gates {
-  const { DisableWaitForPodsReady = false, ReclaimablePods = true, ...fixed } = given;
+  const {
+    DisableWaitForPodsReady = false,
+    LocalQueueMetrics = true,
+    ReclaimablePods = true,
+    ...fixed
+  } = given;
   for (const [gate, isOn] of Object.entries(fixed)) {
     const message = faultOf(gate, isOn);
     if (message) errors.push({ field: `featureGates.${gate}`, message });
   }
-  return { DisableWaitForPodsReady, ReclaimablePods };
+  return { DisableWaitForPodsReady, LocalQueueMetrics, ReclaimablePods };
 }

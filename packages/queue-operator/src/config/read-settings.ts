@@ -147,6 +147,7 @@ export function readSettings({
     manageJobsWithoutQueueName,
     managedJobsNamespaceSelector,
     reclaimablePods: gates.ReclaimablePods,
+    localQueueMetrics: gates.LocalQueueMetrics,
     resourceMetrics: file['metrics.enableClusterQueueResources'],
     retention: {
       afterFinishedSeconds: retained('afterFinished'),

@@ -51,6 +51,7 @@ export interface QueueSettings {
   readonly reclaimablePods: boolean;
   /** Whether to serve the gauges of each ClusterQueue's resources. */
   readonly resourceMetrics?: boolean;
+  readonly localQueueMetrics: boolean;
   readonly retention: {
     readonly afterFinishedSeconds?: number;
     readonly afterDeactivatedSeconds?: number;
@@ -78,5 +79,6 @@ export const DEFAULT_SETTINGS: QueueSettings = {
   jobKinds: [],
   labelKeysToCopy: [],
   reclaimablePods: true,
+  localQueueMetrics: true,
   retention: {},
 };

@@ -1,7 +1,7 @@
 // The gauges, read from stored objects at a scrape, so they cost a decision nothing.
-import { ClusterQueue, Cohort, Workload } from '@headway-k8s/api';
+import { ClusterQueue, Cohort, LocalQueue, Workload } from '@headway-k8s/api';
 import { ONE, parseQuantity } from '@headway-k8s/api/internal';
-import { isDeleting, trueCondition } from '@headway-k8s/core';
+import { findCondition, isDeleting, trueCondition } from '@headway-k8s/core';
 import type { Controller, Gauge, Kind, Labels } from '@headway-k8s/core';
 import type { QueueSettings } from '../config/settings.js';
 import { finishOf } from '../workload/state.js';
@@ -52,25 +52,31 @@ const QUEUE_GAUGES = [
   }),
 ];
 
+type Flavors<Field extends string> =
+  | readonly {
+      readonly name: string;
+      readonly resources: readonly ({ name: string } & Partial<Record<Field, unknown>>)[];
+    }[]
+  | undefined;
+
+function amountsOf<Field extends string>(flavors: Flavors<Field>, field: Field, shared = {}) {
+  return (flavors ?? []).flatMap(({ name: flavor, resources }) =>
+    resources.flatMap((entry): Samples => {
+      const amount = parseQuantity(entry[field]);
+      const labels = { ...shared, flavor, resource: entry.name };
+      return amount === undefined ? [] : [[labels, Number(amount) / Number(ONE)]];
+    }),
+  );
+}
+
 function ofResources<Field extends string>(
   name: string,
   help: string,
-  flavorsOf: (queue: ClusterQueue) =>
-    | readonly {
-        readonly name: string;
-        readonly resources: readonly ({ name: string } & Partial<Record<Field, unknown>>)[];
-      }[]
-    | undefined,
+  flavorsOf: (queue: ClusterQueue) => Flavors<Field>,
   field: Field,
 ) {
   return ofQueue(`cluster_queue_${name}`, help, ['cohort', 'flavor', 'resource'], (queue) =>
-    (flavorsOf(queue) ?? []).flatMap(({ name: flavor, resources }) =>
-      resources.flatMap((entry): Samples => {
-        const amount = parseQuantity(entry[field]);
-        const labels = { ...cohortOf(queue), flavor, resource: entry.name };
-        return amount === undefined ? [] : [[labels, Number(amount) / Number(ONE)]];
-      }),
-    ),
+    amountsOf(flavorsOf(queue), field, cohortOf(queue)),
   );
 }
 
@@ -87,6 +93,43 @@ const RESOURCE_GAUGES = [
   ofResources('nominal_quota', 'Its own quota.', quotas, 'nominalQuota'),
   ofResources('borrowing_limit', 'The most that it may borrow.', quotas, 'borrowingLimit'),
   ofResources('lending_limit', 'The most that it lends.', quotas, 'lendingLimit'),
+];
+
+function ofLocalQueue(
+  name: string,
+  help: string,
+  labels: string[],
+  read: (status: NonNullable<LocalQueue['status']>) => Samples,
+) {
+  return gauge<LocalQueue>({
+    name: `local_queue_${name}`,
+    help,
+    labels: ['name', 'namespace', ...labels],
+    read: ({ metadata: { name, namespace = '' }, status = {} }) =>
+      read(status).map(([own, value]) => [{ name, namespace, ...own }, value]),
+  });
+}
+
+const LOCAL_QUEUE_GAUGES = [
+  ofLocalQueue('pending_workloads', 'Workloads that wait for quota.', ['status'], (status) =>
+    byStatus(['active', 'inadmissible'], 'inadmissible', status.pendingWorkloads ?? 0),
+  ),
+  ofLocalQueue('reserving_active_workloads', 'Workloads that hold quota.', [], (status) => [
+    [{}, status.reservingWorkloads ?? 0],
+  ]),
+  ofLocalQueue('admitted_active_workloads', 'Admitted Workloads that hold quota.', [], (status) => [
+    [{}, status.admittedWorkloads ?? 0],
+  ]),
+  ofLocalQueue('status', 'One for the status of its Active condition.', ['active'], (status) => {
+    const current = findCondition(status.conditions, 'Active')?.status ?? 'Unknown';
+    return ['True', 'False', 'Unknown'].map((active) => [{ active }, Number(active === current)]);
+  }),
+  ofLocalQueue('resource_reservation', 'Quota held.', ['flavor', 'resource'], (status) =>
+    amountsOf(status.flavorsReservation, 'total'),
+  ),
+  ofLocalQueue('resource_usage', 'Quota held by the admitted.', ['flavor', 'resource'], (status) =>
+    amountsOf(status.flavorsUsage, 'total'),
+  ),
 ];
 
 const cohortShare = gauge<Cohort>({
@@ -110,6 +153,7 @@ const finishedWorkloads = gauge<Workload>({
 export function withGauges(settings: QueueSettings, controllers: Controller[]): Controller[] {
   const byKind = new Map<Kind, Gauge[]>([
     [ClusterQueue, [...QUEUE_GAUGES, ...(settings.resourceMetrics ? RESOURCE_GAUGES : [])]],
+    [LocalQueue, settings.localQueueMetrics ? LOCAL_QUEUE_GAUGES : []],
     [Cohort, [cohortShare]],
     [Workload, [finishedWorkloads]],
   ]);

@@ -9,6 +9,8 @@ const reserveWithCheck = (workload, now) => step.reserve(workload, admission, ['
 const admit = (workload, now) => step.admit(workload, admission, now);
 const ready = (holds) => (workload, now) => step.reportPodsReady(workload, holds, now);
 const preempt = (workload, now) => step.preempt(workload, cause, now);
+const refuse = (reason) => (workload, now) =>
+  step.explain(workload, { reason, message: '', inLine: true }, now);
 const finish = (workload, now) => step.finish(workload, cause, now);
 
 /** What the last step announces. The Workload is made at 0, and a step is taken every 10 s. */
@@ -25,6 +27,7 @@ function announcedBy(steps) {
 }
 
 const admittedAfter10 = [
+  'admission_attempts',
   'quota_reserved',
   'quota_reserved_wait 10',
   'admitted',
@@ -34,7 +37,9 @@ const evictedOnce = [reserve, preempt, step.release];
 
 test.each([
   [[reserve], admittedAfter10],
-  [[reserveWithCheck], ['quota_reserved', 'quota_reserved_wait 10']],
+  [[refuse('Pending')], ['admission_attempts']],
+  [[refuse('Pending'), refuse('Inadmissible')], []],
+  [[reserveWithCheck], ['admission_attempts', 'quota_reserved', 'quota_reserved_wait 10']],
   [
     [reserveWithCheck, admit],
     ['admitted', 'admission_wait 20', 'admission_checks_wait 10'],

@@ -4,6 +4,10 @@ import { findCondition, trueCondition, type Announcement, type Labels } from '@h
 import type { WorkloadStatus } from '../workload/state.js';
 import { counter, histogram, LONG_BUCKETS } from './series.js';
 
+const attempted = counter(
+  'admission_attempts_total',
+  'Times that a Workload was given quota, or was first told to wait for it.',
+);
 const reserved = counter('quota_reserved_workloads_total', 'Reservations of quota.');
 const admitted = counter('admitted_workloads_total', 'Admissions.');
 const finished = counter('finished_workloads_total', 'Workloads that finished holding quota.');
@@ -62,7 +66,11 @@ function evictions(before: WorkloadStatus, after: WorkloadStatus, labels: Labels
 export function stepsTaken(workload: Workload, after: WorkloadStatus, now: number): Announcement[] {
   const { metadata, spec, status: before = {} } = workload;
   const cluster_queue = (after.admission ?? before.admission)?.clusterQueue;
-  if (!cluster_queue) return [];
+  if (!cluster_queue) {
+    const isAnswered = ({ conditions }: WorkloadStatus) =>
+      findCondition(conditions, 'QuotaReserved');
+    return isAnswered(after) && !isAnswered(before) ? [attempted({ result: 'inadmissible' })] : [];
+  }
   const labels = { cluster_queue, priority_class: spec?.priorityClassRef?.name ?? '' };
 
   const begun = (type: string) =>
@@ -80,6 +88,7 @@ export function stepsTaken(workload: Workload, after: WorkloadStatus, now: numbe
 
   const steps = evictions(before, after, labels);
   if (begun('QuotaReserved')) {
+    steps.push(attempted({ result: 'success' }));
     steps.push(reserved(labels), untilReserved(labels, waitFor('QuotaReserved')));
   }
   if (begun('Admitted')) {
