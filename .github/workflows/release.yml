@@ -51,6 +51,7 @@ jobs:
           helm package "$FOLDER/chart" --destination release/chart
           mkdir -p release/assets
           cp "$FOLDER"/manifests/* "$FOLDER/dist/bin/sbom.cdx.json" release/assets
+          cp deploy/monitoring/{alerts.yaml,dashboard.json} release/assets
           awk 'FNR == 1 { print "---" } 1' "$FOLDER"/chart/definitions/*.*.yaml > release/assets/crds.yaml
 
       - name: Pack

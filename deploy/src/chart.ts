@@ -66,6 +66,7 @@ export async function chartOf(packaging: Packaging, root: string, registry = '')
         `{{- /* ${NOTICE} */ -}}\n${text}`,
       ]),
     ),
+    'alerts.yaml': HEADER + readFileSync(join(root, 'deploy/monitoring/alerts.yaml'), 'utf8'),
     ...definitionsOf(packaging),
   };
 }

@@ -74,7 +74,7 @@ export function declaredTemplate(packaging: Packaging, grants: readonly Grant[])
     ...(['cluster', 'served', 'own'] as const).map((scope) =>
       define(`rules.${scope}`, rulesIn(scope, grants)),
     ),
-    ...Object.entries(userRolesOf(packaging.name)).map(([role, rules]) =>
+    ...Object.entries(userRolesOf(packaging.name, grants)).map(([role, rules]) =>
       define(`rules.${role}`, linesOf(rules)),
     ),
   ].join('\n');

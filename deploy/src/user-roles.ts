@@ -1,12 +1,15 @@
 import { crds } from '@headway-k8s/api';
 import type { OperatorName } from './operators.js';
-import { rulesOf, type Rule } from './rights.js';
+import { rulesOf, type Grant, type Rule } from './rights.js';
 
 const READ = ['get', 'list', 'watch'];
 const WRITE = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 
 /** No role writes a status: a Workload's is what holds quota. */
-export function userRolesOf(name: OperatorName): Record<'viewer' | 'user' | 'admin', Rule[]> {
+export function userRolesOf(name: OperatorName, grants: readonly Grant[]): Record<string, Rule[]> {
+  const lease = grants
+    .flatMap(({ rights }) => rights)
+    .filter(({ resource, verb }) => resource === 'leases' && verb === 'get');
   const kinds = crds([name]).map(({ spec }) => spec);
   const rightsOver = (verbs: readonly string[], subresource?: 'status' | 'scale') =>
     kinds
@@ -15,12 +18,13 @@ export function userRolesOf(name: OperatorName): Record<'viewer' | 'user' | 'adm
         const resource = [names.plural, subresource].filter(Boolean).join('/');
         return verbs.map((verb) => ({ group, resource, verb }));
       });
-  const read = [...rightsOver(READ), ...rightsOver(['get'], 'status')];
+  const read = [...rightsOver(READ), ...rightsOver(['get'], 'status'), ...lease];
   const write = [...read, ...rightsOver(WRITE), ...rightsOver(['get', 'update', 'patch'], 'scale')];
   return {
     viewer: rulesOf(read),
     // Whoever could edit a queue or a Workload could put their own job first.
     user: rulesOf(name === 'queue' ? read : write),
     admin: rulesOf(write),
+    leaseReader: rulesOf(lease),
   };
 }

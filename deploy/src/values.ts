@@ -92,6 +92,7 @@ export function valuesSchema(packaging: Packaging, registry: string): Schema {
     userRoles: block({
       install: flag(true, 'The ClusterRoles <name>-viewer, -user and -admin.'),
       aggregate: flag(true, "Add them to Kubernetes' own view, edit and admin."),
+      leaseReaders: { description: "Groups that may read this operator's Lease, as `headway why` does.", type: 'array', items: { type: 'string', minLength: 1 }, default: [] },
     }),
     webhooks: block({
       enabled: webhooks === 'required'
@@ -105,6 +106,11 @@ export function valuesSchema(packaging: Packaging, registry: string): Schema {
       serviceMonitor: block({
         enabled: flag(false, "Needs the Prometheus operator's CRDs."),
         interval: text('30s', undefined, '^([0-9]+(ms|s|m|h))+$'),
+        labels: mapOf('string'),
+      }),
+      prometheusRule: block({
+        enabled: flag(false, 'Alerts on what the ServiceMonitor scrapes.'),
+        stalledSeconds: { description: 'How long a job is stalled before its alert fires.', type: 'integer', minimum: 0, default: 900 },
         labels: mapOf('string'),
       }),
     }),

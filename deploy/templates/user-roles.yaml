@@ -11,3 +11,22 @@ rules:
   {{- include (printf "headway.rules.%s" $role) $ | trim | nindent 2 }}
 {{- end }}
 {{- end }}
+{{- if .Values.userRoles.leaseReaders }}
+{{- $name := printf "%s-lease-reader" (include "headway.name" .) }}
+---
+# A role that is bound in a team's namespace does not reach the Lease, which `headway why` reads.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "headway.metadata" (list . $name .Release.Namespace) }}
+rules:
+  {{- include "headway.rules.leaseReader" . | trim | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "headway.metadata" (list . $name .Release.Namespace) }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }} }
+subjects:
+  {{- range .Values.userRoles.leaseReaders }}
+  - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: {{ quote . }} }
+  {{- end }}
+{{- end }}

@@ -203,6 +203,7 @@ describeWith('helm', 'the charts', (helm) => {
       { metrics: { enabled: false, serviceMonitor: { enabled: true } } },
       'needs metrics.enabled',
     ],
+    ['ray', { metrics: { prometheusRule: { enabled: true } } }, 'needs metrics.serviceMonitor'],
     ['queue', { config: { integrations: { frameworks: [] } } }, 'frameworks'],
     ['queue', { config: { headway: { jobKinds: [{ ...sweep, plural: '*' }] } } }, 'plural'],
   ])('%s refuses %j by name', async (name, values, words) => {
@@ -217,6 +218,7 @@ describeWith('helm', 'the charts', (helm) => {
         'pytorch-init-container-image': 'mirror.example.com/alpine:3',
         'mpi-kubectl-delivery-image': 'a"b: $(HOME)',
         'pytorch-init-container-template-file': wait,
+        'pytorch-init-container-max-tries': 1_000_000,
       },
     });
     const [{ image, args }] = podOf(objects).containers;
@@ -225,6 +227,7 @@ describeWith('helm', 'the charts', (helm) => {
       expect.arrayContaining([
         '--pytorch-init-container-image=mirror.example.com/alpine:3',
         '--mpi-kubectl-delivery-image=a"b: $$(HOME)',
+        '--pytorch-init-container-max-tries=1000000',
       ]),
     );
     expect(Object.values(objects.find(({ kind }) => kind === 'ConfigMap').data)).toEqual([wait]);

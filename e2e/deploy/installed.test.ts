@@ -49,7 +49,10 @@ const SERVICE_MONITOR_CRD = {
 };
 
 const VALUES = {
-  jobset: { metrics: { serviceMonitor: { enabled: true } } },
+  jobset: {
+    metrics: { serviceMonitor: { enabled: true } },
+    userRoles: { leaseReaders: ['ml: team'] },
+  },
   ray: {
     webhooks: { enabled: true },
     flags: { 'enable-probes-injection': false, 'log-level': 'debug' },
@@ -198,6 +201,22 @@ function installation(helm) {
         expect(await Promise.all(answers)).toEqual(questions.map((_, index) => index < allowed));
       });
     }
+  });
+
+  test("let a group read one operator's Lease, and a viewer of the cluster all four", async () => {
+    const { items } = await client().list(Lease, { namespace: NAMESPACE });
+    const readBy = async (...who) => {
+      const tries = items.map(({ metadata: { name, labels } }) =>
+        site.kubectl(['get', 'lease', name, '-n', NAMESPACE, ...who]).then(
+          () => [labels['headway.dev/operator']],
+          () => [],
+        ),
+      );
+      return (await Promise.all(tries)).flat();
+    };
+    expect(await readBy('--as=view', '--as-group=ml: team')).toEqual(['jobset']);
+    await site.kubectl(['create', 'clusterrolebinding', 'all', '--clusterrole=view', '--user=all']);
+    await eventually(async () => expect(await readBy('--as=all')).toHaveLength(4));
   });
 
   test('look healthy and in sync to Argo CD', async () => {
@@ -358,7 +377,13 @@ function installation(helm) {
         );
       }
       await eventually(async () => expect(await site.pods(NAMESPACE)).toEqual([]));
+      // Kueue's own CRDs list their versions the other way round.
+      const crd = 'crd/localqueues.kueue.x-k8s.io';
+      const swap = [{ op: 'move', from: '/spec/versions/1', path: '/spec/versions/0' }];
+      await site.kubectl(['patch', crd, '--type=json', '-p', JSON.stringify(swap)]);
       await site.follow('docs/recovery.md', { OPERATOR: 'queue' });
+      const served = '-o=jsonpath={.spec.versions[?(@.served==true)].name}';
+      expect(await site.kubectl(['get', crd, served])).toBe('v1beta2');
       expect((await site.read(ClusterQueue, 'all')).metadata.finalizers).toBeUndefined();
       expect(await running(2 * PODS_OF_JOBS)).toEqual(firstPods);
     },

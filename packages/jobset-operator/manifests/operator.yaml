@@ -117,6 +117,10 @@ rules:
   - apiGroups: ["jobset.x-k8s.io"]
     resources: ["jobsets/status"]
     verbs: ["get"]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: ["leases"]
+    resourceNames: ["6d4f6a47.jobset.x-k8s.io"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -135,6 +139,10 @@ rules:
   - apiGroups: ["jobset.x-k8s.io"]
     resources: ["jobsets/status"]
     verbs: ["get"]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: ["leases"]
+    resourceNames: ["6d4f6a47.jobset.x-k8s.io"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -152,6 +160,10 @@ rules:
     verbs: ["get", "list", "watch"]
   - apiGroups: ["jobset.x-k8s.io"]
     resources: ["jobsets/status"]
+    verbs: ["get"]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: ["leases"]
+    resourceNames: ["6d4f6a47.jobset.x-k8s.io"]
     verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

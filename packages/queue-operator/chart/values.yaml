@@ -19,6 +19,8 @@ userRoles:
   install: true
   # Add them to Kubernetes' own view, edit and admin.
   aggregate: true
+  # Groups that may read this operator's Lease, as `headway why` does.
+  leaseReaders: []
 webhooks:
   # This operator cannot do without them.
   enabled: true
@@ -32,6 +34,12 @@ metrics:
     # Needs the Prometheus operator's CRDs.
     enabled: false
     interval: 30s
+    labels: {}
+  prometheusRule:
+    # Alerts on what the ServiceMonitor scrapes.
+    enabled: false
+    # How long a job is stalled before its alert fires.
+    stalledSeconds: 900
     labels: {}
 # The operator's flags, without their dashes. values.schema.json lists them all.
 flags: {}

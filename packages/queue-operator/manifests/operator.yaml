@@ -333,6 +333,10 @@ rules:
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
     verbs: ["get"]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: ["leases"]
+    resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -351,6 +355,10 @@ rules:
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
     verbs: ["get"]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: ["leases"]
+    resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -368,6 +376,10 @@ rules:
     verbs: ["get", "list", "watch"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
+    verbs: ["get"]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: ["leases"]
+    resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
     verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -137,6 +137,10 @@ rules:
   - apiGroups: ["ray.io"]
     resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status"]
     verbs: ["get"]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: ["leases"]
+    resourceNames: ["ray-operator-leader"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -155,6 +159,10 @@ rules:
   - apiGroups: ["ray.io"]
     resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status"]
     verbs: ["get"]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: ["leases"]
+    resourceNames: ["ray-operator-leader"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -172,6 +180,10 @@ rules:
     verbs: ["get", "list", "watch"]
   - apiGroups: ["ray.io"]
     resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status"]
+    verbs: ["get"]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: ["leases"]
+    resourceNames: ["ray-operator-leader"]
     verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

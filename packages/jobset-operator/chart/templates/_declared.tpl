@@ -98,6 +98,10 @@ fieldsSetByChart:
 - apiGroups: ["jobset.x-k8s.io"]
   resources: ["jobsets/status"]
   verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}6d4f6a47.jobset.x-k8s.io"]
+  verbs: ["get"]
 {{- end }}
 
 {{- define "headway.rules.user" }}
@@ -107,6 +111,10 @@ fieldsSetByChart:
 - apiGroups: ["jobset.x-k8s.io"]
   resources: ["jobsets/status"]
   verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}6d4f6a47.jobset.x-k8s.io"]
+  verbs: ["get"]
 {{- end }}
 
 {{- define "headway.rules.admin" }}
@@ -115,5 +123,16 @@ fieldsSetByChart:
   verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]
 - apiGroups: ["jobset.x-k8s.io"]
   resources: ["jobsets/status"]
+  verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}6d4f6a47.jobset.x-k8s.io"]
+  verbs: ["get"]
+{{- end }}
+
+{{- define "headway.rules.leaseReader" }}
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}6d4f6a47.jobset.x-k8s.io"]
   verbs: ["get"]
 {{- end }}

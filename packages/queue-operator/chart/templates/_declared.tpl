@@ -350,6 +350,10 @@ fieldsSetByChart:
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
   verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
+  verbs: ["get"]
 {{- end }}
 
 {{- define "headway.rules.user" }}
@@ -359,6 +363,10 @@ fieldsSetByChart:
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
   verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
+  verbs: ["get"]
 {{- end }}
 
 {{- define "headway.rules.admin" }}
@@ -367,5 +375,16 @@ fieldsSetByChart:
   verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
+  verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
+  verbs: ["get"]
+{{- end }}
+
+{{- define "headway.rules.leaseReader" }}
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
   verbs: ["get"]
 {{- end }}

@@ -50,7 +50,8 @@
 {{- end }}
 {{- range $flag, $given := .Values.flags }}
 {{- range kindIs "slice" $given | ternary $given (list $given) }}
-{{- $value := toString . }}
+{{- /* toString writes a million as 1e+06. */}}
+{{- $value := kindIs "string" . | ternary . (toJson .) }}
 {{- if $value }}
 {{- if has $flag $declared.fileFlags }}{{ $value = printf "/etc/headway/settings/%s" $flag }}{{ end }}
 {{- /* The kubelet would expand $(NAME). */}}

@@ -180,6 +180,10 @@ fieldsSetByChart:
 - apiGroups: ["ray.io"]
   resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status"]
   verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}ray-operator-leader"]
+  verbs: ["get"]
 {{- end }}
 
 {{- define "headway.rules.user" }}
@@ -189,6 +193,10 @@ fieldsSetByChart:
 - apiGroups: ["ray.io"]
   resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status"]
   verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}ray-operator-leader"]
+  verbs: ["get"]
 {{- end }}
 
 {{- define "headway.rules.admin" }}
@@ -197,5 +205,16 @@ fieldsSetByChart:
   verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]
 - apiGroups: ["ray.io"]
   resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status"]
+  verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}ray-operator-leader"]
+  verbs: ["get"]
+{{- end }}
+
+{{- define "headway.rules.leaseReader" }}
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}ray-operator-leader"]
   verbs: ["get"]
 {{- end }}

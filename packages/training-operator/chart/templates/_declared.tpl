@@ -236,6 +236,10 @@ fieldsSetByChart:
 - apiGroups: ["kubeflow.org"]
   resources: ["pytorchjobs/status", "tfjobs/status", "mpijobs/status", "xgboostjobs/status", "jaxjobs/status", "paddlejobs/status", "mxjobs/status"]
   verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}1ca428e5.training-operator.kubeflow.org"]
+  verbs: ["get"]
 {{- end }}
 
 {{- define "headway.rules.user" }}
@@ -244,6 +248,10 @@ fieldsSetByChart:
   verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]
 - apiGroups: ["kubeflow.org"]
   resources: ["pytorchjobs/status", "tfjobs/status", "mpijobs/status", "xgboostjobs/status", "jaxjobs/status", "paddlejobs/status", "mxjobs/status"]
+  verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}1ca428e5.training-operator.kubeflow.org"]
   verbs: ["get"]
 - apiGroups: ["kubeflow.org"]
   resources: ["pytorchjobs/scale", "jaxjobs/scale", "paddlejobs/scale"]
@@ -257,7 +265,18 @@ fieldsSetByChart:
 - apiGroups: ["kubeflow.org"]
   resources: ["pytorchjobs/status", "tfjobs/status", "mpijobs/status", "xgboostjobs/status", "jaxjobs/status", "paddlejobs/status", "mxjobs/status"]
   verbs: ["get"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}1ca428e5.training-operator.kubeflow.org"]
+  verbs: ["get"]
 - apiGroups: ["kubeflow.org"]
   resources: ["pytorchjobs/scale", "jaxjobs/scale", "paddlejobs/scale"]
   verbs: ["get", "update", "patch"]
+{{- end }}
+
+{{- define "headway.rules.leaseReader" }}
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}1ca428e5.training-operator.kubeflow.org"]
+  verbs: ["get"]
 {{- end }}
