@@ -18,29 +18,41 @@ export interface Fact {
   readonly topic: string;
   readonly text: string;
   readonly tone: Tone;
+  /** Set if another fact has said as much. */
+  readonly isRepeat?: boolean;
 }
 
 /** Something that happened. Only the first few of a sort are worth a line. */
 export interface Mishap {
   readonly sort: string;
   readonly text: string;
+  /** The reason of an Event about the job itself, which may be that of a wait. */
+  readonly ownReason?: string;
 }
 
 export const POD_COUNTS = 'pods';
 const POD_STATES = ['pending', 'running', 'terminating', 'succeeded', 'failed', 'unknown'];
+
+type PublishedWait = ReturnType<typeof publishedWaits>[number];
+
+/** The queue says why a job has no quota on its Workload at once, and on the job if that lasts. */
+function repeatsWorkload({ operator, reason, message }: PublishedWait, workload?: Workload) {
+  const reserved = findCondition(workload?.status?.conditions, 'QuotaReserved');
+  if (operator !== 'queue' || reserved?.status !== 'False') return false;
+  return reason === 'Preempted' || message === reserved.message;
+}
 
 /** What there is to say about a job, the weightiest last. */
 export function factsOf(sighting: Sighting): Fact[] {
   const { job, isGone, pods } = sighting;
   const { verdict, restarts, ttlSeconds } = stateOf(job);
   const fact = (topic: string, text: string, tone: Tone = 'plain') => ({ topic, text, tone });
-  const waits = publishedWaits(job).map(({ operator, reason, message }) =>
-    fact(
-      `wait ${operator}`,
-      `waiting, says the ${operator} operator: ${reason}: ${message}`,
-      'waiting',
-    ),
-  );
+  const waits = publishedWaits(job).map((wait): Fact => ({
+    topic: `wait ${wait.operator}`,
+    text: `waiting, says the ${wait.operator} operator: ${wait.reason}: ${wait.message}`,
+    tone: 'waiting',
+    isRepeat: repeatsWorkload(wait, sighting.workload),
+  }));
 
   if (verdict) {
     const failure = ['failed', verdict.detail].filter(Boolean).join(': ');
@@ -141,6 +153,7 @@ export function mishapsOf({ job, pods, warnings }: Sighting): Mishap[] {
     .map(({ involvedObject: { kind, name, uid }, reason = '', message = '' }) => ({
       sort: reason,
       text: `${about(kind, name, uid)}${reason}: ${message}`,
+      ownReason: uid === job.metadata.uid ? reason : undefined,
     }));
 
   const exits = pods
