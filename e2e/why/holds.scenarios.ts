@@ -8,7 +8,8 @@ import { defineKind, Job, Pod, Service } from '@headway-k8s/core';
 import { createAuthority, issueCertificate } from '@headway-k8s/core/internal';
 import { eventually, imposeQuota } from '../harness/index.js';
 import { job as plainJob, KINDS, podTemplate, replicatedJob } from '../queue/jobs.fixture.js';
-import { containing, EVERY_KIND, except, including, only, READ_ALL, Scene } from './why.fixture.js';
+import { BUNDLE, containing, EVERY_KIND, except, including } from './why.fixture.js';
+import { only, READ_ALL, Scene } from './why.fixture.js';
 
 const LONG = 300_000;
 const Webhooks = defineKind({
@@ -50,7 +51,9 @@ function paste({ cluster }, { next }) {
     PATH: `${dirname(cluster.kubectl)}:${process.env.PATH}`,
     HOME: cluster.privateDirectory,
   };
-  execFileSync('sh', ['-c', next.slice(next.indexOf('kubectl '))], { env });
+  const installed = 'node=$1 bundle=$2; headway() { "$node" "$bundle" "$@"; }';
+  const command = next.slice(next.search(/(kubectl|headway) /));
+  execFileSync('sh', ['-c', `${installed}; ${command}`, 'sh', process.execPath, BUNDLE], { env });
 }
 
 export function holdScenarios(world) {

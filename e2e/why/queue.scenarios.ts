@@ -213,7 +213,9 @@ export function queueScenarios(world) {
         await client.patch(Workload, owned(job).metadata, { spec: { active: false } });
       await scene.waitFor((job) => ({
         reason: 'Deactivated',
-        next: containing(`kubectl patch workload/${owned(job).metadata.name} -n ${name}`),
+        next: containing(
+          `headway resume ${job.kind.toLowerCase()}/${job.metadata.name} -n ${name}`,
+        ),
       }));
       const [first] = scene.jobs;
       expect((await scene.why(owned(first))).report.object.name).toBe(first.metadata.name);

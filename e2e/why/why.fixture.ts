@@ -10,9 +10,11 @@ import { KINDS } from '../queue/jobs.fixture.js';
 
 // The CLI's package is a program and exports nothing. Starting it for each case would cost a second.
 const cli = dirname(createRequire(import.meta.url).resolve('@headway-k8s/cli/package.json'));
-const { why: runWhy } = await import(join(cli, 'src/why/why.ts'));
-const { explain } = await import(join(cli, 'src/why/explain.ts'));
-const { withConnection } = await import(join(cli, 'src/inspect/connection.ts'));
+export const BUNDLE = join(cli, 'dist/bin/headway.js');
+export const fromCli = (file) => import(join(cli, 'src', file));
+const { why: runWhy } = await fromCli('why/why.ts');
+const { explain } = await fromCli('why/explain.ts');
+const { withConnection } = await fromCli('inspect/connection.ts');
 
 /** Kept open, by kubeconfig: handshakes and discovery would cost more than the questions. */
 const connections = new Map();

@@ -10,6 +10,8 @@ export class Interrupted extends Error {
   }
 }
 
+const READER_LEFT = ['EPIPE', 'ECONNRESET', 'EIO'];
+
 /** From now on, signals and a closed output abort this in place of ending the process. */
 export function catchInterruptions(): AbortController {
   const controller = new AbortController();
@@ -17,7 +19,10 @@ export function catchInterruptions(): AbortController {
     process.on(signal, () => controller.abort(new Interrupted(signal)));
   }
   for (const stream of [process.stdout, process.stderr]) {
-    stream.on('error', () => controller.abort(new Interrupted('SIGPIPE')));
+    stream.on('error', (error: NodeJS.ErrnoException) =>
+      // A reader that has left needs no word, but a full disk does.
+      controller.abort(READER_LEFT.includes(error.code ?? '') ? new Interrupted('SIGPIPE') : error),
+    );
   }
   return controller;
 }

@@ -3,6 +3,7 @@ import { messageOf } from '@headway-k8s/core/internal';
 import { runOperator } from '@headway-k8s/core/runtime';
 import { CommanderError } from 'commander';
 import { commands } from '../commands.js';
+import { commandFirst } from '../inspect/options.js';
 import { Interrupted } from '../interruption.js';
 import { isOperatorName, OPERATOR_COMMAND, OPERATORS } from '../local/operators.js';
 import { printable } from '../terminal/text.js';
@@ -12,7 +13,8 @@ if (command === OPERATOR_COMMAND && isOperatorName(name)) {
   await runOperator(OPERATORS[name], flags);
 } else {
   try {
-    await commands(fileURLToPath(import.meta.url)).parseAsync();
+    const words = commandFirst(process.argv.slice(2));
+    await commands(fileURLToPath(import.meta.url)).parseAsync(words, { from: 'user' });
   } catch (error) {
     const isExplained = error instanceof CommanderError || error instanceof Interrupted;
     if (!isExplained) console.error(`headway: ${printable(messageOf(error))}`);

@@ -1,8 +1,9 @@
 import { text } from 'node:stream/consumers';
+import type { KubeObject, ObjectName } from '@headway-k8s/core';
 import { clientFor, messageOf } from '@headway-k8s/core/internal';
 import { ApiError, UserError, type ApiClient } from '@headway-k8s/core/runtime';
 import { shellWord } from '../terminal/text.js';
-import { Catalogue, type ApiGroup } from './catalogue.js';
+import { Catalogue, resourceName, type ApiGroup } from './catalogue.js';
 import type { ClusterOptions } from './options.js';
 
 export interface Connection {
@@ -14,6 +15,22 @@ export interface Connection {
   now(): number;
   /** A command line for a person to paste, aimed at this very cluster. */
   command(program: 'kubectl' | 'headway', ...words: readonly string[]): string;
+}
+
+/** A command about one object, such as `kubectl describe pod/a -n team`. */
+export function commandOn(
+  connection: Connection,
+  program: 'kubectl' | 'headway',
+  verb: string,
+  ref: Pick<KubeObject, 'apiVersion' | 'kind'> & ObjectName,
+  ...more: string[]
+): string {
+  const { catalogue } = connection;
+  const kind = catalogue.kindOf(ref);
+  const isAmbiguous = kind && catalogue.resolve(ref.kind).group !== kind.group;
+  const target = `${isAmbiguous ? resourceName(kind) : ref.kind.toLowerCase()}/${ref.name}`;
+  const where = ref.namespace ? ['-n', ref.namespace] : [];
+  return connection.command(program, verb, target, ...where, ...more);
 }
 
 const TIMEOUT_MS = 10_000;

@@ -12,14 +12,18 @@ export interface OutputOptions {
   readonly output?: 'json' | 'yaml';
 }
 
+export interface ListOptions extends ClusterOptions, OutputOptions {
+  readonly allNamespaces?: boolean;
+}
+
 /** An unset shell variable must not come to mean the user's current cluster. */
-function filled(text: string): string {
+export function filled(text: string): string {
   if (text === '') throw new InvalidArgumentError('It must not be empty.');
   return text;
 }
 
 /** kubectl also takes `-n=team` and `-o=json`. */
-const withoutEquals = (text: string) => text.replace(/^=/, '');
+export const withoutEquals = (text: string) => text.replace(/^=/, '');
 
 function namespaceName(text: string): string {
   if (isDnsLabel(withoutEquals(text))) return withoutEquals(text);
@@ -36,6 +40,19 @@ export function withClusterOptions(command: Command): Command {
     .option('-n, --namespace <name>', "default: the context's", namespaceName)
     .option('--context <name>', "default: the kubeconfig's current one", filled)
     .option('--kubeconfig <file>', 'default: $KUBECONFIG, or ~/.kube/config', filled);
+}
+
+export const allNamespacesOption = (description: string) =>
+  new Option('-A, --all-namespaces', description).conflicts('namespace');
+
+const LEADING_FLAG =
+  /^(?:(-n|--namespace|--context|--kubeconfig)$|-n.|--(?:namespace|context|kubeconfig)=)/;
+
+/** kubectl also takes these flags before the command, which is where an alias puts them. */
+export function commandFirst(words: readonly string[]): string[] {
+  let at = 0;
+  for (let flag; (flag = LEADING_FLAG.exec(words[at] ?? ''));) at += flag[1] ? 2 : 1;
+  return [...words.slice(at, at + 1), ...words.slice(0, at), ...words.slice(at + 1)];
 }
 
 export const outputOption = () =>

@@ -10,7 +10,10 @@ import {
   type Labels,
   type ObjectName,
 } from '@headway-k8s/core';
+import { Snapshot } from '@headway-k8s/core/internal';
 import type { Catalogue } from './catalogue.js';
+import type { Connection } from './connection.js';
+import type { Listing, Reader } from './reader.js';
 
 export interface PodSource {
   readonly catalogue: Catalogue;
@@ -21,6 +24,32 @@ export interface PodSource {
   ): Promise<readonly T[]>;
 }
 
+/** `onUnseen` hears of what cannot be read. */
+export function podSourceOn(
+  { client, catalogue }: Connection,
+  reader: Reader,
+  onUnseen: (what: string) => void,
+): PodSource {
+  // Many Pods share an owner, and whose it is does not change.
+  const owners = new Snapshot(client, catalogue.notInstalled);
+  const noted = <T>({ found = [], unseen }: Partial<Listing<T>>) => {
+    if (unseen) onUnseen(unseen);
+    return found;
+  };
+  return {
+    catalogue,
+    async get(kind, { name, namespace }) {
+      const reading =
+        kind.kind === Pod.kind
+          ? reader.list(kind, { namespace, fields: { 'metadata.name': name } })
+          : owners.get(kind, { name, namespace });
+      return noted(await reading).at(-1);
+    },
+    list: async (kind, { namespace, labels }) =>
+      noted(await reader.list(kind, { namespace, labels: { matchLabels: labels } })),
+  };
+}
+
 const QUEUED_JOB_UID = 'headway.dev/queued-job-uid';
 const MOST_OWNERS = 4;
 const MOST_TEMPLATES = 8;
@@ -29,6 +58,12 @@ export const isOfKind = (
   { apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>,
   wanted: Kind,
 ): boolean => kind === wanted.kind && apiVersion === apiVersionOf(wanted);
+
+/** The one that `kubectl logs` would choose. */
+export function defaultContainer({ metadata, spec }: Pod): string | undefined {
+  const named = metadata.annotations?.['kubectl.kubernetes.io/default-container'];
+  return (spec.containers.find(({ name }) => name === named) ?? spec.containers[0])?.name;
+}
 
 export const jobSelector = ({ spec, metadata }: Job): Labels =>
   spec.selector?.matchLabels ?? { 'batch.kubernetes.io/controller-uid': metadata.uid };

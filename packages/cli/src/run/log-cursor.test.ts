@@ -23,3 +23,16 @@ test('a log that breaks off anywhere, any number of times, shows each line once'
     { seed: 1 },
   );
 });
+
+const LOG = ['01.500000000Z a', '02.000000000Z b', '02.000000000Z c', '02.500000000Z d'];
+
+test.each([
+  ['from the start', LogCursor.from(), 'abcd'],
+  ['from a second', LogCursor.from('2030-01-01T00:00:02Z'), 'bcd'],
+  ['after a line', LogCursor.after('2030-01-01T00:00:02.000000000Z'), 'd'],
+])('a cursor may begin %s', async (_, cursor, expected) => {
+  let shown = '';
+  for await (const line of cursor.unseen(LOG.map((end) => `2030-01-01T00:00:${end}`)))
+    shown += line;
+  expect(shown).toBe(expected);
+});

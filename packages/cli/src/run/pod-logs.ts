@@ -3,11 +3,26 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Pod, type ContainerStatus } from '@headway-k8s/core';
 import { hasCode, messageOf } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
-import type { Screen } from '../terminal/screen.js';
+import type { Say } from '../terminal/screen.js';
 import { LogCursor } from './log-cursor.js';
 
 const MOST_STREAMS = 64;
 const PAUSE_MS = 500;
+
+interface Sink {
+  readonly say: Say;
+  /** Reading pauses for a promise that it gives. */
+  log(label: string, line: string): unknown;
+}
+
+/** By default: every container, from its first line, without times. */
+interface Choices {
+  readonly mostStreams?: number;
+  readonly keepsStamps?: boolean;
+  readonly containersOf?: (pod: Pod) => readonly string[];
+  readonly labelOf?: (pod: Pod, container: string) => string;
+  readonly cursorFor?: (pod: Pod, container: string) => LogCursor;
+}
 
 interface Source {
   pod: Pod;
@@ -30,12 +45,16 @@ export class PodLogs {
   private readonly sources = new Map<string, Source>();
   private readonly notes = new Set<string>();
   private readonly aborter = new AbortController();
+  private readonly refusal = new AbortController();
   private streams = 0;
-  private isForbidden = false;
+  /** Aborted once the user turns out to have no right to logs. */
+  readonly refused: AbortSignal = this.refusal.signal;
+  lastLineAt = 0;
 
   constructor(
     private readonly client: ApiClient,
-    private readonly screen: Pick<Screen, 'say' | 'log'>,
+    private readonly screen: Sink,
+    private readonly choices: Choices = {},
   ) {
     setMaxListeners(0, this.aborter.signal);
   }
@@ -48,16 +67,19 @@ export class PodLogs {
   }
 
   update(pods: readonly Pod[]): void {
+    const { containersOf, labelOf, cursorFor } = this.choices;
     for (const source of this.sources.values()) source.isListed = false;
     for (const pod of pods) {
       const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
       const all = [...initContainerStatuses, ...containerStatuses];
+      const chosen = containersOf?.(pod);
       for (const status of all.filter(({ containerID }) => containerID)) {
+        if (chosen && !chosen.includes(status.name)) continue;
         const id = `${pod.metadata.uid}/${status.name}`;
         const label = all.length > 1 ? `${pod.metadata.name}/${status.name}` : pod.metadata.name;
         const known = this.sources.get(id) ?? {
-          label,
-          cursor: new LogCursor(),
+          label: labelOf?.(pod, status.name) ?? label,
+          cursor: cursorFor?.(pod, status.name) ?? new LogCursor(),
           runsRead: 0,
           isReading: false,
         };
@@ -72,21 +94,21 @@ export class PodLogs {
   }
 
   private hasUnread(source: Source): boolean {
-    return source.isReading || (!this.isForbidden && source.runsRead <= source.status.restartCount);
+    return (
+      source.isReading || (!this.refused.aborted && source.runsRead <= source.status.restartCount)
+    );
   }
 
   private startReading(): void {
+    const { mostStreams = MOST_STREAMS } = this.choices;
     for (const [id, source] of this.sources) {
       if (source.isReading || this.aborter.signal.aborted) continue;
       if (!this.hasUnread(source)) {
         if (!source.isListed) this.sources.delete(id);
-      } else if (this.streams < MOST_STREAMS) {
+      } else if (this.streams < mostStreams) {
         void this.read(source);
       } else {
-        this.note(
-          'many',
-          `Following ${MOST_STREAMS} logs at a time; the others come as those end.`,
-        );
+        this.note('many', `Following ${mostStreams} logs at a time; the others come as those end.`);
       }
     }
   }
@@ -105,7 +127,7 @@ export class PodLogs {
       if (!goesOn) source.runsRead = restartCount + 1;
     } catch (error) {
       if (this.aborter.signal.aborted) return;
-      this.isForbidden ||= hasCode(error, 403);
+      if (hasCode(error, 403)) this.refusal.abort();
       const isLost = hasCode(error, 400, 404) || !source.isListed;
       if (isLost) source.runsRead = restartCount + 1;
       this.note(
@@ -139,7 +161,10 @@ export class PodLogs {
   }
 
   private async show({ cursor, label }: Source, lines: AsyncIterable<string>): Promise<void> {
-    for await (const line of cursor.unseen(lines)) this.screen.log(label, line);
+    for await (const line of cursor.unseen(lines, this.choices.keepsStamps)) {
+      await this.screen.log(label, line);
+      this.lastLineAt = Date.now();
+    }
   }
 
   private note(topic: string, text: string): void {

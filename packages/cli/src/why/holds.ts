@@ -1,14 +1,11 @@
 // What holds a job of any kind, and is no operator's to end.
 import { isDeleting, type KubeObject } from '@headway-k8s/core';
+import type { Suspendable } from '../inspect/frameworks.js';
 import type { Inquiry } from './inquiry.js';
 import { refOf, timeOf, type Finding } from './report.js';
 
 /** The garbage collector's, which goes when the children have. */
 const FOREGROUND = 'foregroundDeletion';
-
-interface Suspendable {
-  readonly spec?: { readonly suspend?: boolean; readonly runPolicy?: { suspend?: boolean } };
-}
 
 function writerOf({ metadata }: KubeObject, field: string) {
   return metadata.managedFields?.findLast(({ fieldsV1 }) =>
@@ -16,18 +13,11 @@ function writerOf({ metadata }: KubeObject, field: string) {
   );
 }
 
-export function isSuspended(object: KubeObject): boolean {
-  const { spec } = object as Suspendable;
-  return (spec?.suspend ?? spec?.runPolicy?.suspend) === true;
-}
-
 export function suspension(inquiry: Inquiry, object: KubeObject): Finding {
   const isNested = (object as Suspendable).spec?.suspend !== true;
-  const resumed = { spec: isNested ? { runPolicy: { suspend: false } } : { suspend: false } };
   const { manager, time } = writerOf(object, 'f:suspend') ?? {};
   const owner = object.metadata.ownerReferences?.find(({ controller }) => controller);
   const ref = refOf(object);
-  const patch = ['--type=merge', '-p', JSON.stringify(resumed)];
   return {
     reason: 'Suspended',
     message: `spec.${isNested ? 'runPolicy.' : ''}suspend is true, and no queue will resume it.`,
@@ -38,7 +28,7 @@ export function suspension(inquiry: Inquiry, object: KubeObject): Finding {
       ? [{ ...ref, apiVersion: owner.apiVersion, kind: owner.kind, name: owner.name }]
       : [],
     wakes: 'a change to that field',
-    next: `Resume it: ${inquiry.command('kubectl', 'patch', ref, ...patch)}`,
+    next: `Resume it: ${inquiry.command('headway', 'resume', ref)}`,
   };
 }
 

@@ -1,7 +1,6 @@
 import { apiVersionOf, type Kind, type KubeObject, type ObjectName } from '@headway-k8s/core';
 import { Snapshot, type Sighting } from '@headway-k8s/core/internal';
-import { resourceName } from '../inspect/catalogue.js';
-import type { Connection } from '../inspect/connection.js';
+import { commandOn, type Connection } from '../inspect/connection.js';
 import type { PodSource } from '../inspect/pods.js';
 import type { Ref } from './report.js';
 
@@ -57,12 +56,7 @@ export class Inquiry implements PodSource {
     for (const what of unseen) if (what) this.unseen.add(what);
   }
 
-  /** A command about one object, such as `kubectl describe pod/a -n team`. */
   command(program: 'kubectl' | 'headway', verb: string, ref: Ref, ...more: string[]): string {
-    const kind = this.catalogue.kindOf(ref);
-    const isAmbiguous = kind && this.catalogue.resolve(ref.kind).group !== kind.group;
-    const target = `${isAmbiguous ? resourceName(kind) : ref.kind.toLowerCase()}/${ref.name}`;
-    const where = ref.namespace ? ['-n', ref.namespace] : [];
-    return this.connection.command(program, verb, target, ...where, ...more);
+    return commandOn(this.connection, program, verb, ref, ...more);
   }
 }

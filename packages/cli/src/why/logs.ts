@@ -1,5 +1,6 @@
 import { isDeleting, Pod, timestamp, trueCondition } from '@headway-k8s/core';
 import { hasCode, messageOf } from '@headway-k8s/core/internal';
+import { defaultContainer } from '../inspect/pods.js';
 import { lastDrawn } from '../terminal/text.js';
 import type { Inquiry } from './inquiry.js';
 import { timeOf, type PodSummary } from './report.js';
@@ -50,15 +51,12 @@ export async function lastLines(
   return (lines ?? []).map((line) => lastDrawn(line).slice(0, LONGEST_LINE));
 }
 
-/** Of the container that `kubectl logs` would choose. */
 async function silentSince(
   inquiry: Inquiry,
   pod: Pod,
   deadline: AbortSignal,
 ): Promise<string | undefined> {
-  const container =
-    pod.metadata.annotations?.['kubectl.kubernetes.io/default-container'] ??
-    pod.spec.containers[0]?.name;
+  const container = defaultContainer(pod);
   const status = pod.status?.containerStatuses?.find(({ name }) => name === container);
   const startedAt = status?.state?.running?.startedAt;
   if (!container || !startedAt) return undefined;

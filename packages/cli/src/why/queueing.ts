@@ -1,11 +1,12 @@
 // A job's life in its queue.
 import { ClusterQueue, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
-import { findCondition, trueCondition, type KubeObject } from '@headway-k8s/core';
+import { trueCondition, type KubeObject } from '@headway-k8s/core';
 import { elaborate } from '@headway-k8s/core/internal';
+import { isSuspended } from '../inspect/frameworks.js';
 import { isOfKind } from '../inspect/pods.js';
+import { waitForQuota } from '../inspect/workloads.js';
 import { consult, findingOf, NO_OPINION, publishedOn, stageFor } from './decisions.js';
 import type { Opinion } from './decisions.js';
-import { isSuspended } from './holds.js';
 import type { Inquiry } from './inquiry.js';
 import { leaderOf, type Leader } from './leaders.js';
 import { refOf, timeOf, type Finding } from './report.js';
@@ -22,16 +23,8 @@ const NOT_QUEUED: Queueing = { ...NO_OPINION, facts: [] };
 
 /** What either operator has stored, for a reader who may not see ClusterQueues. */
 function storedWait(workload: Workload): Finding | undefined {
-  const { conditions } = workload.status ?? {};
-  const reserved = findCondition(conditions, 'QuotaReserved');
-  if (reserved?.status === 'True' || trueCondition(conditions, 'Finished')) return undefined;
-  const evicted = trueCondition(conditions, 'Evicted');
-  const inLine = evicted?.reason === 'Preempted' ? 'Preempted' : 'WaitingForQuota';
-  return {
-    reason: reserved?.reason === 'Inadmissible' ? reserved.reason : inLine,
-    message: [evicted?.message, reserved?.message ?? 'It holds no quota yet.'].join(' ').trim(),
-    object: refOf(workload),
-  };
+  const wait = waitForQuota(workload);
+  return wait && { reason: wait.reason, message: wait.message, object: refOf(workload) };
 }
 
 /** The numbers that a user of one namespace may see. */
@@ -64,6 +57,11 @@ async function schedulerFacts(inquiry: Inquiry, { blockers = [] }: Finding): Pro
   return (queue ? publishedOn(queue) : []).map(
     ({ object, message }) => `ClusterQueue ${object.name} itself waits: ${message}`,
   );
+}
+
+function nextInQueue(inquiry: Inquiry, object: KubeObject, reason: string): string | undefined {
+  if (reason !== 'Deactivated') return undefined;
+  return `Queue it again: ${inquiry.command('headway', 'resume', refOf(object))}`;
 }
 
 async function workloadsOf(inquiry: Inquiry, object: KubeObject) {
@@ -121,6 +119,7 @@ export async function queueingOf(inquiry: Inquiry, object: KubeObject): Promise<
       found.since ?? timeOf(lastMove?.lastTransitionTime ?? workload?.metadata.creationTimestamp),
     facts: [...facts, ...(await schedulerFacts(inquiry, wait)), ...(found.facts ?? [])],
     wakes: isInLine && !truer ? 'quota being freed or added' : found.wakes,
+    next: nextInQueue(inquiry, object, wait.reason) ?? wait.next,
   };
   return { ...opinion, findings: [first, ...others], facts: reserved ? facts : [] };
 }

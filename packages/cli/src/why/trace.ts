@@ -1,11 +1,12 @@
 // Follows each wait of an object, across operators, to its root cause.
 import { Workload } from '@headway-k8s/api';
 import { isDeleting, Job, Pod, type KubeObject } from '@headway-k8s/core';
+import { isSuspended } from '../inspect/frameworks.js';
 import { isOfKind, podsOf } from '../inspect/pods.js';
 import { OPERATOR_NAMES, type OperatorName } from '../local/operators.js';
 import { stateOf } from '../run/job-kinds.js';
 import { consult, consultBuiltIn, NO_OPINION, publishedOn, type Opinion } from './decisions.js';
-import { deletionHold, isSuspended, suspension, withSignsOfManager } from './holds.js';
+import { deletionHold, suspension, withSignsOfManager } from './holds.js';
 import type { Inquiry } from './inquiry.js';
 import { jobController } from './job-controller.js';
 import { kindsOf, leaderOf } from './leaders.js';

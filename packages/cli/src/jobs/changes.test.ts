@@ -1,0 +1,35 @@
+import { expect, test } from '@jest/globals';
+import { changesSince } from './changes.js';
+
+const job = (uid, state, holds = undefined) => ({ uid, state, waits: [], holds });
+
+test.each([
+  ['a new job', [], [job('a', 'Queued')], [], ['ADDED Queued']],
+  ['no change', [job('a', 'Queued')], [job('a', 'Queued')], [], []],
+  ['a new state', [job('a', 'Queued')], [job('a', 'Running')], [], ['MODIFIED Running']],
+  [
+    'time alone',
+    [job('a', 'Waiting', { gpuHours: 1 })],
+    [job('a', 'Waiting', { gpuHours: 2 })],
+    [],
+    [],
+  ],
+  [
+    'an end and a deletion at once',
+    [job('a', 'Running')],
+    [{ ...job('a', 'Deleting'), result: 'Failed' }],
+    [],
+    ['MODIFIED Failed', 'MODIFIED Deleting'],
+  ],
+  [
+    'a successor',
+    [job('a', 'Failed')],
+    [job('b', 'Queued')],
+    [],
+    ['DELETED Deleted', 'ADDED Queued'],
+  ],
+  ['no longer stuck', [job('a', 'Waiting')], [], [job('a', 'Running')], ['DELETED Running']],
+])('%s', (_, shown, jobs, others, expected) => {
+  const changes = changesSince(shown, { jobs, others });
+  expect(changes.map(({ type, job }) => `${type} ${job.state}`)).toEqual(expected);
+});

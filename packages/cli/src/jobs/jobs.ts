@@ -1,0 +1,92 @@
+import { timestamp } from '@headway-k8s/core';
+import { UserError } from '@headway-k8s/core/runtime';
+import { withConnection, type Connection } from '../inspect/connection.js';
+import { ExitCode } from '../inspect/exit-codes.js';
+import type { ListOptions } from '../inspect/options.js';
+import { serialise } from '../inspect/output.js';
+import { readOnce, withWatcher, type Watcher } from '../inspect/reader.js';
+import { remark, remarkUnseen, type Terminal } from '../inspect/terminal.js';
+import { Table } from '../terminal/table.js';
+import { changesSince } from './changes.js';
+import { headingFor, rowFor } from './rows.js';
+import { survey, type Scope, type Survey } from './survey.js';
+
+export interface JobsOptions extends ListOptions {
+  readonly watch?: boolean;
+  readonly stuck?: boolean;
+}
+
+interface Listing {
+  readonly connection: Connection;
+  readonly scope: Scope;
+  readonly output: JobsOptions['output'];
+  readonly terminal: Terminal;
+}
+
+function begin({ scope, output, terminal }: Listing, { jobs, unseen, isBlind }: Survey): void {
+  if (isBlind) throw new UserError(`cannot list any kind of job: ${unseen.join('; ')}`);
+  if (jobs.length > 0 || output) return;
+  const where = scope.namespace ? `namespace ${scope.namespace}` : 'any namespace';
+  remark(terminal, `No ${scope.stuck ? 'stuck ' : ''}jobs found in ${where}.`);
+}
+
+async function listOnce(listing: Listing): Promise<number> {
+  const { connection, scope, output, terminal } = listing;
+  const found = await survey(connection, readOnce(connection), scope);
+  const { now, jobs, unseen } = found;
+  begin(listing, found);
+  if (output) {
+    terminal.out.write(serialise({ format: 1, time: timestamp(now), jobs, unseen }, output));
+  } else if (jobs.length > 0) {
+    const rows = jobs.map((job) => rowFor(scope, job, now));
+    terminal.out.write(Table.on(terminal.out).format([headingFor(scope), ...rows]));
+  }
+  remarkUnseen(terminal, unseen);
+  if (scope.stuck && jobs.length > 0) return ExitCode.waiting;
+  return unseen.length > 0 ? ExitCode.unknown : ExitCode.ok;
+}
+
+function remarkOnSight(terminal: Terminal, before: readonly string[], now: readonly string[]) {
+  const subjectOf = (what: string) => what.slice(0, what.indexOf(': '));
+  const fresh = now.filter((what) => !before.includes(what));
+  const back = before.map(subjectOf).filter((subject) => !now.map(subjectOf).includes(subject));
+  remarkUnseen(terminal, fresh);
+  for (const subject of back) remark(terminal, `Can see ${subject} again.`);
+}
+
+/** As kubectl does it: the table, and then a row for each change. */
+async function keepListing(listing: Listing, watcher: Watcher): Promise<number> {
+  const { connection, scope, output, terminal } = listing;
+  const table = Table.on(terminal.out);
+  const heading = [headingFor(scope)];
+  for (let last: Survey | undefined; !terminal.signal.aborted;) {
+    const found = await survey(connection, watcher, scope);
+    const { now, unseen } = found;
+    if (!last) begin(listing, found);
+    const changes = changesSince(last?.jobs ?? [], found);
+    if (output) {
+      for (const change of changes) {
+        const document = serialise({ format: 1, time: timestamp(now), ...change }, output);
+        terminal.out.write(output === 'yaml' ? `---\n${document}` : document);
+      }
+    } else if (changes.length > 0) {
+      const rows = changes.map(({ job }) => rowFor(scope, job, now));
+      terminal.out.write(table.format([...heading.splice(0), ...rows]));
+    }
+    remarkOnSight(terminal, last?.unseen ?? [], unseen);
+    last = found;
+    await watcher.changed(terminal.signal);
+  }
+  return ExitCode.ok;
+}
+
+/** `headway jobs`. Gives the exit code. */
+export function jobs(options: JobsOptions, terminal: Terminal): Promise<number> {
+  const { allNamespaces, stuck, watch, output } = options;
+  return withConnection(options, (connection) => {
+    const scope = { namespace: allNamespaces ? undefined : connection.namespace, stuck };
+    const listing = { connection, scope, output, terminal };
+    if (!watch) return listOnce(listing);
+    return withWatcher(connection, (watcher) => keepListing(listing, watcher));
+  });
+}

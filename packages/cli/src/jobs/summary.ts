@@ -1,0 +1,141 @@
+// One job in a few words. `JobSummary` is the shape of `-o json`, which docs/inspecting.md promises.
+import { QueueLabel, type Workload } from '@headway-k8s/api';
+import { hasEnded, isDeleting, publishedWaits, trueCondition } from '@headway-k8s/core';
+import type { KubeObject, Pod } from '@headway-k8s/core';
+import { gpusOf, isStallReason } from '@headway-k8s/core/internal';
+import { frameworkOf, isSuspended } from '../inspect/frameworks.js';
+import { holdsQuota, isCurrent, isDeactivated } from '../inspect/workloads.js';
+import { waitForChecks, waitForQuota, type StoredWait } from '../inspect/workloads.js';
+import { stateOf } from '../run/job-kinds.js';
+import { refOf, type Ref } from '../why/report.js';
+
+/** A job with all that belongs to it. */
+export interface Family {
+  readonly job: KubeObject;
+  /** The jobs below it, such as a JobSet's Jobs or a RayJob's cluster. */
+  readonly children: KubeObject[];
+  readonly workloads: Workload[];
+  readonly pods: Pod[];
+}
+
+export type State =
+  | 'Queued'
+  | 'Starting'
+  | 'Running'
+  | 'Waiting'
+  | 'Suspended'
+  | 'Succeeded'
+  | 'Failed'
+  | 'Deleting'
+  | 'Deleted';
+
+export interface Holding {
+  readonly pods: number;
+  readonly quota: boolean;
+  readonly gpus: number;
+}
+
+export interface JobSummary extends Ref {
+  readonly uid: string;
+  readonly created: string;
+  readonly state: State;
+  /** It stays while the job is being deleted. */
+  readonly result?: 'Succeeded' | 'Failed';
+  readonly queue?: string;
+  /** The one that matters most comes first. */
+  readonly waits: readonly StoredWait[];
+  /** Only with `--stuck`. */
+  readonly holds?: Holding & { readonly gpuHours: number };
+}
+
+const HOUR_MS = 3_600_000;
+
+const stallsFirst = (a: StoredWait, b: StoredWait) =>
+  Number(isStallReason(b.reason)) - Number(isStallReason(a.reason)) ||
+  Date.parse(a.since) - Date.parse(b.since);
+
+function waitsOf({ job, children, workloads }: Family): StoredWait[] {
+  const published = publishedWaits(job);
+  const workload = workloads.find(isCurrent);
+  const isInQueue = workload && !resultOf(job) && !isDeleting(job);
+  // The queue's annotation has the truer reason, but waiting in line is never annotated.
+  const stored =
+    isInQueue && !published.some(({ operator }) => operator === 'queue')
+      ? (waitForQuota(workload) ?? waitForChecks(workload))
+      : undefined;
+  const own = [...published, ...(stored ? [stored] : [])];
+  const inherited = () =>
+    children.flatMap((child) =>
+      publishedWaits(child).map((wait) => ({
+        ...wait,
+        message: `${child.kind} ${child.metadata.name}: ${wait.message}`,
+      })),
+    );
+  return (own.length > 0 ? own.sort(stallsFirst) : inherited().sort(stallsFirst).slice(0, 1)).map(
+    ({ reason, message, since }) => ({ reason, message, since }),
+  );
+}
+
+function resultOf(job: KubeObject): JobSummary['result'] {
+  const { verdict } = stateOf(job);
+  return verdict && (verdict.succeeded ? 'Succeeded' : 'Failed');
+}
+
+function stateIn({ job, workloads }: Family, isWaiting: boolean): State {
+  const result = resultOf(job);
+  const workload = workloads.find(isCurrent);
+  if (isDeleting(job)) return 'Deleting';
+  if (result) return result;
+  if (workload && isDeactivated(workload)) return 'Suspended';
+  if (workload && !trueCondition(workload.status?.conditions, 'Admitted')) return 'Queued';
+  if (isWaiting) return 'Waiting';
+  if (!isSuspended(job)) return frameworkOf(job)?.isRunning(job) ? 'Running' : 'Starting';
+  if (workload)
+    return trueCondition(workload.status?.conditions, 'Evicted') ? 'Queued' : 'Starting';
+  return job.metadata.labels?.[QueueLabel.queueName] === undefined ? 'Suspended' : 'Queued';
+}
+
+export function summarise(family: Family): JobSummary {
+  const { job, workloads } = family;
+  const waits = waitsOf(family);
+  return {
+    ...refOf(job),
+    uid: job.metadata.uid,
+    created: job.metadata.creationTimestamp,
+    state: stateIn(family, waits.length > 0),
+    result: resultOf(job),
+    queue: job.metadata.labels?.[QueueLabel.queueName] ?? workloads[0]?.spec?.queueName,
+    waits,
+  };
+}
+
+const sum = (numbers: readonly number[]) => numbers.reduce((a, b) => a + b, 0);
+
+function reservedGpus({ spec, status }: Workload): number {
+  const countIn = (list: readonly { name: string; count?: number }[] | undefined, name = '') =>
+    list?.find((entry) => entry.name === name)?.count;
+  return sum(
+    (spec?.podSets ?? []).map(({ name, count, template }) => {
+      const needed = count - (countIn(status?.reclaimablePods, name) ?? 0);
+      const granted = countIn(status?.admission?.podSetAssignments, name) ?? count;
+      return template.spec ? Math.max(0, Math.min(needed, granted)) * gpusOf(template.spec) : 0;
+    }),
+  );
+}
+
+/** Undefined unless it is stuck: it has stalled, and keeps Pods or quota meanwhile. */
+export function stuckHolding(
+  { workloads, pods }: Family,
+  [wait]: JobSummary['waits'],
+  now: number,
+): JobSummary['holds'] {
+  const live = pods.filter((pod) => !hasEnded(pod));
+  const reserving = workloads.filter(holdsQuota);
+  if (!wait || !isStallReason(wait.reason) || live.length + reserving.length === 0)
+    return undefined;
+  const onNodes = sum(live.map(({ spec }) => (spec.nodeName ? gpusOf(spec) : 0)));
+  const gpus = Math.max(onNodes, sum(reserving.map(reservedGpus)));
+  const hours = Math.max(0, now - Date.parse(wait.since)) / HOUR_MS;
+  const gpuHours = Math.round(gpus * hours * 1000) / 1000;
+  return { pods: live.length, quota: reserving.length > 0, gpus, gpuHours };
+}

@@ -1,0 +1,44 @@
+import { QueueLabel, Workload } from '@headway-k8s/api';
+import { publishedWaits, type KubeObject } from '@headway-k8s/core';
+import { UserError } from '@headway-k8s/core/runtime';
+import type { Connection } from '../inspect/connection.js';
+import { isOfKind } from '../inspect/pods.js';
+import { readOnce, withWatcher, type Reader } from '../inspect/reader.js';
+import { isCurrent } from '../inspect/workloads.js';
+
+/** A job that was created a moment ago has no Workload yet. */
+const PATIENCE_MS = 5000;
+
+/** Whether a queue has it, or will have once its operator gets to it. */
+export function isMeantForQueue({ catalogue }: Connection, job: KubeObject): boolean {
+  return (
+    job.metadata.labels?.[QueueLabel.queueName] !== undefined &&
+    catalogue.notInstalled(Workload)?.reason !== 'CRDNotInstalled' &&
+    !publishedWaits(job).some(({ reason }) => reason === 'NamespaceNotManaged')
+  );
+}
+
+/** The Workloads through which a queue starts and stops a job. */
+export async function ownWorkloads(connection: Connection, job: KubeObject): Promise<Workload[]> {
+  if (isOfKind(job, Workload)) return [job];
+  const { namespace, uid } = job.metadata;
+  const isExpected = isMeantForQueue(connection, job);
+  const read = async (reader: Reader) => {
+    const labels = { matchLabels: { [QueueLabel.jobUid]: uid } };
+    const { found, unseen } = await reader.list(Workload, { namespace, labels });
+    if (unseen && isExpected)
+      throw new UserError(`it is in a queue, and its Workload cannot be read: ${unseen}`);
+    return found.filter(isCurrent);
+  };
+
+  const present = namespace ? await read(readOnce(connection)) : [];
+  if (present.length > 0 || !isExpected) return present;
+  return withWatcher(connection, async (watcher) => {
+    const deadline = AbortSignal.timeout(PATIENCE_MS);
+    for (;;) {
+      const found = await read(watcher);
+      if (found.length > 0 || deadline.aborted) return found;
+      await watcher.changed(deadline);
+    }
+  });
+}
