@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { stopLocalCluster } from '@headway-k8s/cluster';
 import { BACKENDS } from '@headway-k8s/cluster/internal';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { addCheckCommand } from './check/command.js';
 import { addInspectCommands } from './inspect/commands.js';
 import { isOperatorName, OPERATOR_NAMES, type OperatorName } from './local/operators.js';
 import { up, type UpOptions } from './local/up.js';
@@ -115,5 +116,6 @@ export function commands(self: string): Command {
     });
 
   addInspectCommands(headway);
+  addCheckCommand(headway);
   return headway;
 }

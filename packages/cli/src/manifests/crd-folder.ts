@@ -1,19 +1,14 @@
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { CustomResourceDefinition } from '@headway-k8s/core';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
+import { manifestFilesIn } from './folder.js';
 import { readManifests, titleOf } from './read.js';
 
 /** The CRDs in a folder and its subfolders. */
 export async function readCrdFolder(folder: string): Promise<object[]> {
-  const names = await readdir(folder, { recursive: true }).catch((error: unknown) => {
+  const files = await manifestFilesIn(folder).catch((error: unknown) => {
     throw new UserError(`--crds: cannot read the folder ${folder}: ${messageOf(error)}`);
   });
-  const files = names
-    .filter((name) => /\.(ya?ml|json)$/i.test(name) && !/(^|\/)(\.|kustomiz[^/]*$)/.test(name))
-    .sort()
-    .map((name) => join(folder, name));
   if (files.length === 0) throw new UserError(`--crds: ${folder} holds no YAML or JSON file.`);
 
   const places = new Map<string, string>();

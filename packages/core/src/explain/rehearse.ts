@@ -25,7 +25,8 @@ export interface Rehearsal {
 /** A read whose question changes with each try would otherwise never end. */
 const MOST_ROUNDS = 100;
 
-async function run<Result>(
+/** Tries again until every read is answered. */
+export async function run<Result>(
   stage: Stage,
   subject: KubeObject,
   attempt: (view: SnapshotView) => Result,

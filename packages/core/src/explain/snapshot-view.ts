@@ -9,7 +9,7 @@ import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
 import { isSelected, type Selection } from '../objects/selectors.js';
 import { Blocked, nameFor, queryFor } from '../runtime/fetcher.js';
 import { randomText, systemRandom } from '../time/random.js';
-import type { Snapshot } from './snapshot.js';
+import type { Sightings } from './snapshot.js';
 
 /** Ends a decision that needs something which the reader may not see. */
 export class Unseen extends Error {}
@@ -18,7 +18,7 @@ export class Unseen extends Error {}
 const MOST_EVENT_QUERIES = 8;
 
 export interface Stage {
-  readonly snapshot: Snapshot;
+  readonly snapshot: Sightings;
   /** The operator's, as a watch with a selector hides the rest from it. */
   readonly uses: readonly Use[];
   readonly now: number;

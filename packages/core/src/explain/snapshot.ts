@@ -12,13 +12,13 @@ export type Sighting<T = KubeObject> =
   | { readonly found: readonly T[]; readonly unseen?: undefined }
   | { readonly found?: undefined; readonly unseen: string };
 
-/** A cluster as it is now. Each read is made once, so all who share a snapshot agree. */
-export class Snapshot {
+/** A world to decide in. Each read is made once, so all who share it agree. */
+export class Sightings {
   private readonly asked = new Map<string, Promise<Sighting>>();
   private readonly answered = new Map<string, Sighting>();
 
   constructor(
-    readonly client: ApiClient,
+    private readonly ask: (read: Read) => Promise<Sighting>,
     readonly notInstalled: (kind: Kind) => NotInstalled | undefined,
   ) {}
 
@@ -46,22 +46,34 @@ export class Snapshot {
     this.asked.set(id, asking);
     return asking;
   }
+}
 
-  private async ask(read: Read): Promise<Sighting> {
-    const { kind } = read;
-    if (this.notInstalled(kind)) return { found: [] };
-    try {
-      if ('query' in read) {
-        // Otherwise the server may decode a whole namespace from etcd to match one label.
-        return { found: await listLive(this.client, kind, read.query, {}, { cached: true }) };
-      }
-      const object = await this.client.get(kind, read.name);
-      return { found: object ? [object] : [] };
-    } catch (error) {
-      const { namespace } = 'query' in read ? read.query : read.name;
-      const where = namespace ? ` in ${namespace}` : kind.namespaced ? ' in all namespaces' : '';
-      const why = hasCode(error, 403) ? 'forbidden' : messageOf(error);
-      return { unseen: `${resourceOf(kind)}${where}: ${why}` };
+async function askLive(client: ApiClient, read: Read): Promise<Sighting> {
+  const { kind } = read;
+  try {
+    if ('query' in read) {
+      // Otherwise the server may decode a whole namespace from etcd to match one label.
+      return { found: await listLive(client, kind, read.query, {}, { cached: true }) };
     }
+    const object = await client.get(kind, read.name);
+    return { found: object ? [object] : [] };
+  } catch (error) {
+    const { namespace } = 'query' in read ? read.query : read.name;
+    const where = namespace ? ` in ${namespace}` : kind.namespaced ? ' in all namespaces' : '';
+    const why = hasCode(error, 403) ? 'forbidden' : messageOf(error);
+    return { unseen: `${resourceOf(kind)}${where}: ${why}` };
+  }
+}
+
+/** A cluster as it is now. */
+export class Snapshot extends Sightings {
+  constructor(
+    readonly client: ApiClient,
+    notInstalled: Sightings['notInstalled'],
+  ) {
+    super(
+      async (read) => (notInstalled(read.kind) ? { found: [] } : askLive(client, read)),
+      notInstalled,
+    );
   }
 }

@@ -1,6 +1,22 @@
 import { readFile } from 'node:fs/promises';
 import { LineCounter, parseAllDocuments, visit, type Document, type Tags } from 'yaml';
+import { offsetOfField } from './positions.js';
 import { messageOf, UserError } from './user-error.js';
+
+/** Both count from 1. */
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+}
+
+export type ScannedDocument =
+  | { readonly fault: Position & { readonly message: string } }
+  | {
+      readonly fault?: undefined;
+      readonly value: unknown;
+      /** Of a field such as `spec.a[0].b`, or else of the nearest one above it that is written. */
+      readonly positionOf: (field: string) => Position;
+    };
 
 export interface ParsedDocument {
   readonly value: unknown;
@@ -22,54 +38,93 @@ const ODD_SPACE = /[^\S \t\n]|\u200B/;
 /** Where a space would have been syntax: in an indentation, after a dash or a key, or at an end. */
 const MISPLACED_SPACE = new RegExp(`^(-|[^\\s:]+:)?(${ODD_SPACE.source})|(${ODD_SPACE.source})$`);
 
+interface Fault {
+  readonly offset: number;
+  readonly message: string;
+}
+
 /** Text pasted from a web page has spaces that YAML takes for letters, with or without an error. */
-function refuseOddSpaces(document: Document, placeOf: (offset: number) => string): void {
+function oddSpacesIn(document: Document): Fault[] {
+  const faults: Fault[] = [];
   visit(document, {
     Scalar(role, { type, source = '', range }) {
       const [space] = ODD_SPACE.exec(source) ?? [];
       if (!space || type !== 'PLAIN' || !(role === 'key' || MISPLACED_SPACE.test(source))) return;
       const code = space.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
       const what = `${space === '\u00A0' ? 'a no-break' : 'an unusual'} space (U+${code})`;
-      throw new UserError(
-        `${placeOf(range?.[0] ?? 0)}: ${what} is not a space to YAML; retype it, or quote the text`,
-      );
+      const message = `${what} is not a space to YAML; retype it, or quote the text`;
+      faults.push({ offset: range?.[0] ?? 0, message });
     },
   });
+  return faults;
 }
 
-/** The documents of a YAML or JSON text, less the empty ones. */
-export function parseDocuments(text: string, fileName: string): ParsedDocument[] {
+function badAliasesIn(document: Document): Fault[] {
+  const faults: Fault[] = [];
+  visit(document, {
+    Alias(_key, alias, ancestors) {
+      const [target, offset] = [alias.resolve(document), alias.range?.[0] ?? 0];
+      if (!target) faults.push({ offset, message: `no anchor is named ${alias.source}` });
+      else if (ancestors.includes(target))
+        faults.push({ offset, message: `the anchor ${alias.source} holds itself` });
+    },
+  });
+  return faults;
+}
+
+/** Only the first, as the rest mostly follow from it. */
+function faultIn(document: Document): Fault | undefined {
+  const said = [...document.errors, ...document.warnings].map(({ pos: [offset], message }) => ({
+    offset,
+    message,
+  }));
+  return oddSpacesIn(document)[0] ?? said[0] ?? badAliasesIn(document)[0];
+}
+
+/** The documents of a YAML or JSON text, less the empty ones. A fault in one spoils no other. */
+export function scanDocuments(text: string): ScannedDocument[] {
   const lineCounter = new LineCounter();
-  const placeOf = (offset: number): string => `${fileName}:${lineCounter.linePos(offset).line}`;
+  const at = (offset: number): Position => {
+    const { line, col: column } = lineCounter.linePos(offset);
+    return { line, column };
+  };
   const options = { version: '1.1', customTags: asKubectlReads, prettyErrors: false } as const;
 
   // YAML ends a line at a CR alone too, but the library does not.
   const lines = text.replace(/\r\n?/g, '\n');
-  return parseAllDocuments(lines, { ...options, lineCounter }).flatMap((document) => {
-    refuseOddSpaces(document, placeOf);
-    const [problem] = [...document.errors, ...document.warnings];
-    if (problem) throw new UserError(`${placeOf(problem.pos[0])}: ${problem.message}`);
-    const place = placeOf(document.contents?.range[0] ?? 0);
-    visit(document, {
-      Alias(_key, alias) {
-        if (alias.resolve(document)) return;
-        throw new UserError(
-          `${placeOf(alias.range?.[0] ?? 0)}: no anchor is named ${alias.source}`,
-        );
-      },
-    });
-    try {
-      const value: unknown = document.toJS();
-      return value === null ? [] : [{ value, place }];
-    } catch (error) {
-      throw new UserError(`${place}: ${messageOf(error)}`);
+  return parseAllDocuments(lines, { ...options, lineCounter }).flatMap(
+    (document): ScannedDocument[] => {
+      const fault = faultIn(document);
+      if (fault) return [{ fault: { ...at(fault.offset), message: fault.message } }];
+      const positionOf = (field: string) => at(offsetOfField(document, field));
+      try {
+        const value: unknown = document.toJS();
+        return value === null ? [] : [{ value, positionOf }];
+      } catch (error) {
+        return [{ fault: { ...at(document.contents?.range[0] ?? 0), message: messageOf(error) } }];
+      }
+    },
+  );
+}
+
+/** Refuses the whole text for a fault in any document. */
+export function parseDocuments(text: string, fileName: string): ParsedDocument[] {
+  return scanDocuments(text).map((document) => {
+    if (document.fault) {
+      throw new UserError(`${fileName}:${document.fault.line}: ${document.fault.message}`);
     }
+    return { value: document.value, place: `${fileName}:${document.positionOf('').line}` };
   });
+}
+
+/** Throws for anything but UTF-8. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
 }
 
 export function readText(path: string): Promise<string> {
   return readFile(path)
-    .then((bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+    .then(decodeText)
     .catch((error: unknown) => {
       throw new UserError(`cannot read ${path}: ${messageOf(error)}`);
     });

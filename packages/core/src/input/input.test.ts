@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import { parseDocuments, readDocuments } from './documents.js';
+import { parseDocuments, readDocuments, scanDocuments } from './documents.js';
 import { parseDuration } from './duration.js';
 import { oneLine } from './user-error.js';
 
@@ -58,6 +58,7 @@ test.each([
   ['a: {b:\u30002}', /^f:1: an unusual space \(U\+3000\)/],
   ['a: 1\na: 2', /^f:2: .*unique/],
   ['a: 1\nb: *nowhere', /^f:2: no anchor is named nowhere/],
+  ['a: &me\n  b: *me', /^f:2: the anchor me holds itself/],
 ])('the mistake in %j is told with its line', (text, message) => {
   expect(() => parseDocuments(text, 'f')).toThrow(message);
 });
@@ -78,4 +79,33 @@ test.each([
 
 test('one line holds no line break and no terminal escape', () => {
   expect(oneLine(' a\r\n  b\u001b[2Jc\n')).toBe('a b [2Jc');
+});
+
+const LOCATED = `base: &base
+  shared: 1
+spec:
+  <<: *base
+  labels:
+    a: 1
+    a.b/c: 2
+  list:
+    - x: 1
+    - {y: 2, z: 3}
+  same: *base
+`;
+
+test.each([
+  ['', 1, 1],
+  ['spec.labels.a', 6, 5],
+  ['spec.labels.a.b/c', 7, 5],
+  ['spec.labels[a.b/c]', 7, 5],
+  ['spec.list[1]', 10, 7],
+  ['spec.list[1].z', 10, 14],
+  ['spec.list[1].y', 10, 8],
+  ['spec.list[7].z', 8, 3],
+  ['spec.labelsAndMore', 3, 1],
+  ['spec.shared', 2, 3],
+  ['spec.same.shared', 2, 3],
+])('the field %j is at line %i, column %i', (field, line, column) => {
+  expect(scanDocuments(LOCATED)[0].positionOf(field)).toEqual({ line, column });
 });

@@ -1,0 +1,70 @@
+// Which objects are Headway's, and which were meant to be.
+import { crds } from '@headway-k8s/api';
+import type { FieldError } from '@headway-k8s/core';
+import { OPERATOR_NAMES, type OperatorName } from '../local/operators.js';
+import type { Typed } from '../manifests/unpack.js';
+import { builtInSchema } from './built-in-types.js';
+import type { Schema } from './schema.js';
+import { nearest } from './spelling.js';
+
+export interface OurKind {
+  readonly operator: OperatorName;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespaced: boolean;
+  readonly schema: Schema;
+  readonly isStored: boolean;
+}
+
+/** The API server knows `metadata` by itself, and drops a new object's status. */
+function forManifests({ properties, ...rest }: Schema): Schema {
+  const status = properties?.status && { status: {} };
+  const metadata = { ...builtInSchema('V1ObjectMeta'), default: {} };
+  return { ...rest, properties: { ...properties, metadata, ...status } };
+}
+
+export const OUR_KINDS: readonly OurKind[] = OPERATOR_NAMES.flatMap((operator) =>
+  crds([operator]).flatMap(({ spec: { group, names, scope, versions } }) =>
+    versions.map(({ name, schema, storage }) => ({
+      operator,
+      apiVersion: `${group}/${name}`,
+      kind: names.kind,
+      namespaced: scope === 'Namespaced',
+      schema: forManifests(schema?.openAPIV3Schema as Schema),
+      isStored: storage,
+    })),
+  ),
+);
+
+/** The MPI Operator's kind shares a group and a name with ours. */
+const NAMESAKES = ['kubeflow.org/v2beta1 MPIJob'];
+
+const groupOf = (apiVersion: string) => apiVersion.split('/').slice(0, -1).join('/');
+
+export function ourKindOf({ apiVersion, kind }: Typed): OurKind | undefined {
+  return OUR_KINDS.find((one) => one.kind === kind && one.apiVersion === apiVersion);
+}
+
+export function storedKindOf(kind: OurKind): OurKind {
+  return OUR_KINDS.find((one) => one.kind === kind.kind && one.isStored) ?? kind;
+}
+
+/** For an object that is not ours as written. Passing over a slip would hide every other fault. */
+export function slipIn({ apiVersion, kind }: Typed): FieldError | undefined {
+  if (NAMESAKES.includes(`${apiVersion} ${kind}`)) return undefined;
+  const group = groupOf(apiVersion);
+  const named = OUR_KINDS.filter((one) => one.kind === kind);
+  const versions = named.map((one) => one.apiVersion);
+  // Another project's Workload has a group of its own, with a dot in it.
+  const isMeant = !group.includes('.') || nearest(group, versions.map(groupOf));
+  if (named.length > 0 && isMeant) {
+    return { field: 'apiVersion', message: `must be ${versions.join(' or ')} for a ${kind}` };
+  }
+  const inGroup = OUR_KINDS.filter((one) => groupOf(one.apiVersion) === group);
+  const meant = nearest(
+    kind,
+    inGroup.map((one) => one.kind),
+  );
+  if (!meant) return undefined;
+  return { field: 'kind', message: `is not a kind of ${group}; did you mean ${meant}?` };
+}

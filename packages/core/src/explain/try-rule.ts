@@ -1,0 +1,32 @@
+import type { AdmissionRule } from '../decision/admission.js';
+import type { AdmissionView } from '../decision/view.js';
+import { messageOf } from '../input/user-error.js';
+import type { FieldError } from '../objects/field-errors.js';
+import { draftOf, type KubeObject } from '../objects/object.js';
+import { run } from './rehearse.js';
+import type { Stage } from './snapshot-view.js';
+
+export interface RuleTrial {
+  /** As a mutation leaves it. */
+  readonly object: KubeObject;
+  readonly errors: readonly FieldError[];
+  /** Why the rule came to no answer. */
+  readonly failure?: string;
+}
+
+/** What a webhook would make of a new object. It only reads, so the rule's dry runs all pass. */
+export async function tryRule(
+  stage: Stage,
+  rule: AdmissionRule,
+  object: KubeObject,
+): Promise<RuleTrial> {
+  const { result, error } = await run(stage, object, (reader) => {
+    const view: AdmissionView = Object.assign(reader, { dryRun: () => undefined });
+    const request = { old: undefined, view };
+    if ('validate' in rule) return { object, errors: rule.validate(object, request) };
+    const draft = draftOf(object);
+    rule.mutate(draft, request);
+    return { object: draftOf(draft), errors: [] };
+  });
+  return result ?? { object, errors: [], failure: messageOf(error) };
+}
