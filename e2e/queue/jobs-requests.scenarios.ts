@@ -98,8 +98,11 @@ export function jobRequestScenarios(world) {
       await team.runs(created, 'reserved', 2);
       await team.workloadOf(created, { PodsReady: 'True/Started' });
       expect((await team.read(created)).spec).toMatchObject(size);
+      // Its manifest's own size, applied again, changes nothing. Any other is refused.
+      const reapplied = await team.edit(created, { spec: { parallelism: 4, completions: 4 } });
+      expect(reapplied.spec).toMatchObject(size);
       await expect(
-        team.edit(created, { spec: { parallelism: 4, completions: 4 } }),
+        team.edit(created, { spec: { parallelism: 3, completions: size.completions === 2 ? 3 : 4 } }),
       ).rejects.toThrow('only while the job is suspended');
 
       await team.setActive(created, false);

@@ -1,4 +1,4 @@
-import { describe, expect, test } from '@jest/globals';
+import { describe, expect } from '@jest/globals';
 import { Pod } from '@headway-k8s/core';
 import { consistently, eventually, localTest, useWorld } from '../harness/index.js';
 import { admission } from './admission.scenarios.js';
