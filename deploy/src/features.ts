@@ -14,6 +14,8 @@ export interface Feature {
   readonly when: string;
   /** Laid over the operator's least settings. */
   readonly variant: Variant;
+  /** Settings in `variant` whose rights another feature grants. */
+  readonly over?: Variant;
   /** Makes `when` a list to repeat the rules over, with these texts replaced in them. */
   readonly forEach?: Readonly<Record<string, string>>;
 }
@@ -76,6 +78,15 @@ export const OWN_JOB_KINDS: Feature = {
   },
 };
 
+export const STALL_FEATURES: readonly Feature[] = [
+  flagIs('read-pod-logs', true),
+  {
+    words: '`flags.force-delete-after`',
+    when: 'get $.Values.flags "force-delete-after"',
+    variant: { args: ['--force-delete-after=5m'] },
+  },
+];
+
 const SERVED = [
   '--webhook-bind-address=:9443',
   '--register-webhooks',
@@ -84,16 +95,14 @@ const SERVED = [
 
 /** Those of every chart. */
 export function sharedFeatures(webhookArgs: readonly string[] = []): Feature[] {
+  const webhooks = { args: [...SERVED, ...webhookArgs, '--webhook-cert-dir=/any'] };
   return [
-    {
-      words: '`webhooks.enabled`',
-      when: '$.Values.webhooks.enabled',
-      variant: { args: [...SERVED, ...webhookArgs, '--webhook-cert-dir=/any'] },
-    },
+    { words: '`webhooks.enabled`', when: '$.Values.webhooks.enabled', variant: webhooks },
     {
       words: '`webhooks.enabled`, without a `certificateSecret`',
       when: 'and $.Values.webhooks.enabled (not $.Values.webhooks.certificateSecret)',
       variant: { args: [...SERVED, ...webhookArgs] },
+      over: webhooks,
     },
     {
       words: '`metrics.enabled` and `metrics.secure`',

@@ -5,7 +5,7 @@ import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
 import { rayOperator } from '@headway-k8s/ray-operator';
 import { trainingOperator } from '@headway-k8s/training-operator';
-import { flagIs, framework, gateIsOn, OWN_JOB_KINDS, scheme } from './features.js';
+import { flagIs, framework, gateIsOn, OWN_JOB_KINDS, scheme, STALL_FEATURES } from './features.js';
 import type { Feature, Variant } from './features.js';
 
 export const OPERATOR_NAMES = ['jobset', 'training', 'ray', 'queue'] as const;
@@ -50,7 +50,7 @@ const listOf = (items: object, usual: readonly string[]) => ({
 });
 const matching = (pattern: string) => ({ type: 'string', pattern });
 
-export const PACKAGINGS: readonly Packaging[] = [
+const PARTICULARS: readonly Packaging[] = [
   { name: 'jobset', operator: jobSetOperator, webhooks: 'required', features: [] },
   {
     name: 'training',
@@ -144,3 +144,10 @@ export const PACKAGINGS: readonly Packaging[] = [
     },
   },
 ];
+
+/** With the stall policy's flags, which every operator has. */
+export const PACKAGINGS = PARTICULARS.map((own): Packaging => ({
+  ...own,
+  features: [...own.features, ...STALL_FEATURES],
+  flags: { ...own.flags, 'read-pod-logs': onOrOff(true), 'force-delete-after': { type: 'string' } },
+}));

@@ -30,6 +30,7 @@ async function rightsOf({ operator, least = {} }: Packaging, variant: Variant): 
   const kept = [
     '--webhook-bind-address=0',
     '--metrics-bind-address=0',
+    '--read-pod-logs=false',
     ...(least.args ?? []),
   ].filter((arg) => !args.some((other) => flagOf(other) === flagOf(arg)));
   const settings = {
@@ -60,16 +61,17 @@ export async function grantsOf(packaging: Packaging): Promise<Grant[]> {
   const each = await Promise.all(features.map(({ variant }) => rightsOf(packaging, variant)));
   const always = least.filter((right) => each.every((rights) => has(rights, right)));
 
-  const grants = features.map((feature, index): Grant => {
+  const grants = features.map(async (feature, index): Promise<Grant> => {
     // The least settings may have to choose one of a list, which is then that feature's to grant.
     const isChosen = JSON.stringify(feature.variant) === JSON.stringify(packaging.least);
-    const given = isChosen ? always : least;
+    const given = feature.over
+      ? await rightsOf(packaging, feature.over)
+      : isChosen
+        ? always
+        : least;
     return { feature, rights: (each[index] ?? []).filter((right) => !has(given, right)) };
   });
-  // Its own certificate adds to what any webhooks take.
-  const [webhooks, certificate, metrics] = grants.splice(-3) as [Grant, Grant, Grant];
-  const added = certificate.rights.filter((right) => !has(webhooks.rights, right));
-  return [{ rights: always }, ...grants, webhooks, { ...certificate, rights: added }, metrics];
+  return [{ rights: always }, ...(await Promise.all(grants))];
 }
 
 export interface Rule {

@@ -1,6 +1,4 @@
-import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { promisify } from 'node:util';
 import { ConfigMap, Pod } from '@headway-k8s/core';
 import { eventually, type World } from '../harness/index.js';
 
@@ -11,18 +9,14 @@ export const programUrl = (file: string) => new URL(`programs/${file}`, import.m
 
 /** A namespace in which a job runs one of `programs/`. These report in lines of JSON. */
 export async function stage(world: World, file: string) {
-  const { client, cluster } = world;
+  const { client } = world;
   const namespace = await world.namespace();
   await client.create(ConfigMap, {
     metadata: { namespace, name: 'program' },
     data: { 'main.py': readFileSync(programUrl(file), 'utf8') },
   });
 
-  async function logOf(pod: string) {
-    const flags = ['--kubeconfig', cluster.kubeconfig, '--namespace', namespace];
-    const cache = ['--cache-dir', `${cluster.stateDirectory}/cache`];
-    return (await promisify(execFile)(cluster.kubectl, [...flags, ...cache, 'logs', pod])).stdout;
-  }
+  const logOf = (pod: string) => world.kubectl('logs', pod, '--namespace', namespace);
 
   async function allLogs() {
     const { items } = await client.list(Pod, { namespace });

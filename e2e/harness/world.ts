@@ -1,6 +1,8 @@
+import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
 import { crds as ourCrds } from '@headway-k8s/api';
 import { startCluster, type ClusterOptions, type LocalCluster } from '@headway-k8s/cluster';
 import { Event, Namespace, publishedWaits, ServiceAccount } from '@headway-k8s/core';
@@ -108,6 +110,13 @@ export class World {
     await this.client.create(Namespace, { metadata: { name, labels } });
     await eventually(() => this.read(ServiceAccount, { namespace: name, name: 'default' }));
     return name;
+  }
+
+  /** What kubectl prints. */
+  async kubectl(...args: string[]) {
+    const { kubectl, kubeconfig, stateDirectory } = this.cluster;
+    const flags = ['--kubeconfig', kubeconfig, '--cache-dir', join(stateDirectory, 'cache')];
+    return (await promisify(execFile)(kubectl, [...flags, ...args])).stdout;
   }
 
   /** Throws if it does not exist. */

@@ -14,3 +14,4 @@ export type { Amounts, GangRequest, GangScheduler } from './gang/schedulers.js';
 export { confinementOf } from './pods/confinement.js';
 export { formatQuantity, ONE, parseQuantity, roundUp } from './quantities/quantity.js';
 export { TRAINING_KINDS } from './training/kinds.js';
+export { parking, PARKING_USE } from './queue/parking.js';

@@ -44,7 +44,7 @@ rules:
     resourceNames: ["jobsets.jobset.x-k8s.io"]
     verbs: ["get", "list", "watch"]
   - apiGroups: [""]
-    resources: ["nodes"]
+    resources: ["nodes", "namespaces"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: ["mutatingwebhookconfigurations"]
@@ -84,9 +84,15 @@ rules:
   - apiGroups: [""]
     resources: ["events"]
     verbs: ["get", "list", "watch", "create", "patch"]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: ["workloads"]
+    verbs: ["get", "list", "patch"]
   - apiGroups: ["jobset.x-k8s.io"]
     resources: ["jobsets/finalizers"]
     verbs: ["update"]
+  - apiGroups: [""]
+    resources: ["pods/log"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -293,6 +299,7 @@ spec:
             - --webhook-bind-address=:9443
             - --register-webhooks
             - --webhook-service-name=headway-jobset-operator
+            - "--read-pod-logs=true"
           # A Service leaves out a Pod that lacks the named port, as one may while settings change.
           ports:
             - { name: health, containerPort: 8081, protocol: TCP }

@@ -1,23 +1,25 @@
-import { defineOperator } from '@headway-k8s/core';
+import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { jobSetController } from './lifecycle/controller.js';
 import { podAdmission } from './placement/admission.js';
 import { readSettings } from './settings.js';
 import { jobSetAdmission } from './spec/admission.js';
 
-export const jobSetOperator = defineOperator({
-  name: 'jobset',
-  version: manifest.version,
-  description: 'Runs JobSets, and says what each one waits for.',
-  // Sharing upstream's Lease keeps the two from ever running at once.
-  leaseName: '6d4f6a47.jobset.x-k8s.io',
-  configVersions: ['config.jobset.x-k8s.io/v1alpha1'],
-  build(settings) {
-    const { gates, errors } = readSettings(settings);
-    if (errors.length > 0) return { errors };
-    return {
-      controllers: [jobSetController(gates)],
-      admission: [...jobSetAdmission(gates), ...podAdmission],
-    };
-  },
-});
+export const jobSetOperator = defineOperator(
+  withStallPolicy({
+    name: 'jobset',
+    version: manifest.version,
+    description: 'Runs JobSets, and says what each one waits for.',
+    // Sharing upstream's Lease keeps the two from ever running at once.
+    leaseName: '6d4f6a47.jobset.x-k8s.io',
+    configVersions: ['config.jobset.x-k8s.io/v1alpha1'],
+    build(settings) {
+      const { gates, errors } = readSettings(settings);
+      if (errors.length > 0) return { errors };
+      return {
+        controllers: [jobSetController(gates)],
+        admission: [...jobSetAdmission(gates), ...podAdmission],
+      };
+    },
+  }),
+);

@@ -42,7 +42,9 @@ metrics:
     stalledSeconds: 900
     labels: {}
 # The operator's flags, without their dashes. values.schema.json lists them all.
-flags: {}
+flags:
+  # honour headway.dev/progress-timeout
+  read-pod-logs: true
 featureGates: {}
 # Fields of upstream's Configuration file.
 config:

@@ -196,7 +196,7 @@ rules:
     resources: ["localqueues/status"]
     verbs: ["patch"]
   - apiGroups: [""]
-    resources: ["limitranges", "pods"]
+    resources: ["pods", "limitranges"]
     verbs: ["get", "list", "watch"]
   - apiGroups: [""]
     resources: ["events"]
@@ -303,6 +303,9 @@ rules:
   - apiGroups: ["kubeflow.org"]
     resources: ["mxjobs/finalizers"]
     verbs: ["update"]
+  - apiGroups: [""]
+    resources: ["pods/log"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -510,6 +513,7 @@ spec:
             - --register-webhooks
             - --webhook-service-name=headway-queue-operator
             - --config=/etc/headway/settings/config.yaml
+            - "--read-pod-logs=true"
           # A Service leaves out a Pod that lacks the named port, as one may while settings change.
           ports:
             - { name: health, containerPort: 8081, protocol: TCP }

@@ -1,4 +1,4 @@
-import { defineOperator } from '@headway-k8s/core';
+import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { V1BETA1, V1BETA2 } from './config/file.js';
 import { readSettings } from './config/read-settings.js';
@@ -11,29 +11,31 @@ import { jobRules, refusalRule } from './webhooks/job-rules.js';
 import { queueRules } from './webhooks/queue-rules.js';
 import { workloadController } from './workload/controller.js';
 
-export const queueOperator = defineOperator({
-  name: 'queue',
-  version: manifest.version,
-  description: 'Admits jobs of any kind against the quota of ClusterQueues, in priority order.',
-  leaseName: 'c1f6bfd2.kueue.x-k8s.io',
-  configVersions: [V1BETA2, V1BETA1],
-  build(given) {
-    const settings = readSettings(given);
-    if ('errors' in settings) return settings;
-    const adapters = adaptersFor(settings);
-    const scope = { adapters, settings };
-    return {
-      controllers: withGauges(settings, [
-        ...queueControllers(settings),
-        workloadController(scope),
-        ...adapters.map((adapter) => jobController(adapter, scope)),
-      ]),
-      conversions: CONVERSIONS,
-      admission: [
-        ...queueRules(),
-        ...adapters.flatMap((adapter) => jobRules(adapter, scope)),
-        ...kindsNotQueued(scope).map(({ kind, why }) => refusalRule(kind, why, scope)),
-      ],
-    };
-  },
-});
+export const queueOperator = defineOperator(
+  withStallPolicy({
+    name: 'queue',
+    version: manifest.version,
+    description: 'Admits jobs of any kind against the quota of ClusterQueues, in priority order.',
+    leaseName: 'c1f6bfd2.kueue.x-k8s.io',
+    configVersions: [V1BETA2, V1BETA1],
+    build(given) {
+      const settings = readSettings(given);
+      if ('errors' in settings) return settings;
+      const adapters = adaptersFor(settings);
+      const scope = { adapters, settings };
+      return {
+        controllers: withGauges(settings, [
+          ...queueControllers(settings),
+          workloadController(scope),
+          ...adapters.map((adapter) => jobController(adapter, scope)),
+        ]),
+        conversions: CONVERSIONS,
+        admission: [
+          ...queueRules(),
+          ...adapters.flatMap((adapter) => jobRules(adapter, scope)),
+          ...kindsNotQueued(scope).map(({ kind, why }) => refusalRule(kind, why, scope)),
+        ],
+      };
+    },
+  }),
+);

@@ -51,6 +51,8 @@ flags:
   enable-autoscaler: true
   # reach dashboards through the API server, not by their Service's DNS name
   use-kubernetes-proxy: false
+  # honour headway.dev/progress-timeout
+  read-pod-logs: true
 featureGates: {}
 # Fields of upstream's Configuration file.
 config: {}

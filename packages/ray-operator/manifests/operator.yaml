@@ -44,7 +44,7 @@ rules:
     resourceNames: ["rayclusters.ray.io", "rayjobs.ray.io"]
     verbs: ["get", "list", "watch"]
   - apiGroups: [""]
-    resources: ["nodes"]
+    resources: ["nodes", "namespaces"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["apiextensions.k8s.io"]
     resources: ["customresourcedefinitions"]
@@ -77,6 +77,9 @@ rules:
   - apiGroups: ["networking.k8s.io"]
     resources: ["ingresses"]
     verbs: ["get", "list", "watch", "create", "patch", "delete"]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: ["workloads"]
+    verbs: ["get", "list", "patch"]
   - apiGroups: [""]
     resources: ["serviceaccounts"]
     verbs: ["get", "list", "watch"]
@@ -107,6 +110,9 @@ rules:
   - apiGroups: ["ray.io"]
     resources: ["raycronjobs/finalizers"]
     verbs: ["update"]
+  - apiGroups: [""]
+    resources: ["pods/log"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -305,6 +311,7 @@ spec:
             - --webhook-bind-address=0
             - "--enable-autoscaler=true"
             - "--enable-token-auth=true"
+            - "--read-pod-logs=true"
             - "--use-kubernetes-proxy=false"
           # A Service leaves out a Pod that lacks the named port, as one may while settings change.
           ports:

@@ -58,6 +58,8 @@ flags:
   pytorch-init-container-image: alpine:3.10
   # puts kubectl in an MPIJob's launcher
   mpi-kubectl-delivery-image: ghcr.io/kubeflow/training-v1/kubectl-delivery:latest
+  # honour headway.dev/progress-timeout
+  read-pod-logs: true
 featureGates: {}
 resources:
   requests:

@@ -40,7 +40,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: ["nodes"]
+    resources: ["nodes", "namespaces"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["apiextensions.k8s.io"]
     resources: ["customresourcedefinitions"]
@@ -87,6 +87,9 @@ rules:
   - apiGroups: [""]
     resources: ["events"]
     verbs: ["get", "list", "watch", "create", "patch"]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: ["workloads"]
+    verbs: ["get", "list", "patch"]
   - apiGroups: [""]
     resources: ["pods", "services"]
     verbs: ["get", "list", "watch", "create", "delete"]
@@ -168,6 +171,9 @@ rules:
   - apiGroups: ["kubeflow.org"]
     resources: ["mxjobs/finalizers"]
     verbs: ["update"]
+  - apiGroups: [""]
+    resources: ["pods/log"]
+    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -389,6 +395,7 @@ spec:
             - "--enable-scheme=mxjob"
             - "--mpi-kubectl-delivery-image=ghcr.io/kubeflow/training-v1/kubectl-delivery:latest"
             - "--pytorch-init-container-image=alpine:3.10"
+            - "--read-pod-logs=true"
           # A Service leaves out a Pod that lacks the named port, as one may while settings change.
           ports:
             - { name: health, containerPort: 8081, protocol: TCP }

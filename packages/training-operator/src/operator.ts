@@ -1,4 +1,4 @@
-import { defineOperator } from '@headway-k8s/core';
+import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { FRAMEWORKS } from './frameworks/all.js';
 import type { Framework } from './frameworks/framework.js';
@@ -8,36 +8,38 @@ import { admissionOf } from './spec/admission.js';
 
 const schemeOf = ({ kind }: Framework) => kind.kind.toLowerCase();
 
-export const trainingOperator = defineOperator({
-  name: 'training',
-  version: manifest.version,
-  description: 'Runs Kubeflow training jobs, and says what each one waits for.',
-  leaseName: '1ca428e5.training-operator.kubeflow.org',
-  flags: FLAGS,
-  defaults: ['--metrics-bind-address=:8080', '--metrics-secure=false'],
-  variables: { KUBEFLOW_NAMESPACE: 'namespace', CUSTOM_CLUSTER_DOMAIN: 'cluster-domain' },
+export const trainingOperator = defineOperator(
+  withStallPolicy({
+    name: 'training',
+    version: manifest.version,
+    description: 'Runs Kubeflow training jobs, and says what each one waits for.',
+    leaseName: '1ca428e5.training-operator.kubeflow.org',
+    flags: FLAGS,
+    defaults: ['--metrics-bind-address=:8080', '--metrics-secure=false'],
+    variables: { KUBEFLOW_NAMESPACE: 'namespace', CUSTOM_CLUSTER_DOMAIN: 'cluster-domain' },
 
-  build(given) {
-    const settings = settingsOf(given);
-    if ('errors' in settings) return settings;
-    const known = FRAMEWORKS.map(schemeOf);
-    const schemes = (given.flags['enable-scheme'] ?? []).flatMap((value) =>
-      value.toLowerCase().split(','),
-    );
-    const unknown = schemes.find((scheme) => !known.includes(scheme));
-    if (unknown !== undefined) {
+    build(given) {
+      const settings = settingsOf(given);
+      if ('errors' in settings) return settings;
+      const known = FRAMEWORKS.map(schemeOf);
+      const schemes = (given.flags['enable-scheme'] ?? []).flatMap((value) =>
+        value.toLowerCase().split(','),
+      );
+      const unknown = schemes.find((scheme) => !known.includes(scheme));
+      if (unknown !== undefined) {
+        return {
+          errors: [
+            { field: '--enable-scheme', message: `"${unknown}" is not one of ${known.join(', ')}` },
+          ],
+        };
+      }
+      const enabled = FRAMEWORKS.filter(
+        (framework) => schemes.length === 0 || schemes.includes(schemeOf(framework)),
+      );
       return {
-        errors: [
-          { field: '--enable-scheme', message: `"${unknown}" is not one of ${known.join(', ')}` },
-        ],
+        controllers: enabled.map((framework) => controllerOf(framework, settings)),
+        admission: enabled.map(admissionOf),
       };
-    }
-    const enabled = FRAMEWORKS.filter(
-      (framework) => schemes.length === 0 || schemes.includes(schemeOf(framework)),
-    );
-    return {
-      controllers: enabled.map((framework) => controllerOf(framework, settings)),
-      admission: enabled.map(admissionOf),
-    };
-  },
-});
+    },
+  }),
+);

@@ -1,5 +1,5 @@
 import { object, optional } from '../schema/fields.js';
-import { defineResource, type ObjectOf } from '../schema/resource.js';
+import { defineResource, WAIT_COLUMN, type ObjectOf } from '../schema/resource.js';
 import { jobSetSpec } from './spec.js';
 import { jobSetStatus } from './status.js';
 
@@ -29,5 +29,6 @@ export const JobSet = defineResource({
       jsonPath: '.status.conditions[?(@.type=="Completed")].status',
     },
     { name: 'Suspended', type: 'string', jsonPath: '.spec.suspend' },
+    WAIT_COLUMN,
   ],
 });

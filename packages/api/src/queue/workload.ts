@@ -16,7 +16,7 @@ import {
   text,
   time,
 } from '../schema/fields.js';
-import { defineResource, type ObjectOf } from '../schema/resource.js';
+import { defineResource, WAIT_COLUMN, type ObjectOf } from '../schema/resource.js';
 import { objectName, podSetName, QUEUE_API, UNSUPPORTED } from './fields.js';
 
 const PER_POD_SET = { maxItems: 18 };
@@ -198,6 +198,7 @@ export const Workload = defineResource({
     { name: 'Reserved in', type: 'string', jsonPath: '.status.admission.clusterQueue' },
     { name: 'Admitted', type: 'string', jsonPath: conditionStatus('Admitted') },
     { name: 'Finished', type: 'string', jsonPath: conditionStatus('Finished') },
+    WAIT_COLUMN,
     { name: 'Priority', type: 'integer', jsonPath: '.spec.priority', priority: 1 },
     {
       name: 'Message',

@@ -13,7 +13,7 @@ import {
   text,
   time,
 } from '../schema/fields.js';
-import { defineResource, type ObjectOf } from '../schema/resource.js';
+import { defineResource, WAIT_COLUMN, type ObjectOf } from '../schema/resource.js';
 import { headGroupSpec, workerGroupSpec } from './cluster-groups.js';
 import {
   authOptions,
@@ -118,6 +118,7 @@ export const RayCluster = defineResource({
     { name: 'tpus', type: 'string', jsonPath: '.status.desiredTPU', priority: 1 },
     { name: 'status', type: 'string', jsonPath: '.status.state' },
     { name: 'age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+    WAIT_COLUMN,
     { name: 'head pod IP', type: 'string', jsonPath: '.status.head.podIP', priority: 1 },
     { name: 'head service IP', type: 'string', jsonPath: '.status.head.serviceIP', priority: 1 },
   ],

@@ -1,5 +1,5 @@
 import { flag, object, optional, text, time } from '../schema/fields.js';
-import { defineResource, type ObjectOf } from '../schema/resource.js';
+import { defineResource, WAIT_COLUMN, type ObjectOf } from '../schema/resource.js';
 import { rayJobSpec } from './job.js';
 
 const schema = object('Makes a RayJob at set times.', {
@@ -36,5 +36,6 @@ export const RayCronJob = defineResource({
     { name: 'last schedule', type: 'date', jsonPath: '.status.lastScheduleTime' },
     { name: 'age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
     { name: 'suspend', type: 'boolean', jsonPath: '.spec.suspend' },
+    WAIT_COLUMN,
   ],
 });

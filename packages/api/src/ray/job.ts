@@ -14,7 +14,7 @@ import {
   text,
   time,
 } from '../schema/fields.js';
-import { defineResource, type ObjectOf } from '../schema/resource.js';
+import { defineResource, WAIT_COLUMN, type ObjectOf } from '../schema/resource.js';
 import { managedBy, rayClusterSpec, rayClusterStatus } from './cluster.js';
 
 const policy = oneOf('What to delete: the cluster, its workers, this RayJob, or nothing.', [
@@ -146,5 +146,6 @@ export const RayJob = defineResource({
     { name: 'start time', type: 'string', jsonPath: '.status.startTime' },
     { name: 'end time', type: 'string', jsonPath: '.status.endTime' },
     { name: 'age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+    WAIT_COLUMN,
   ],
 });

@@ -10,6 +10,13 @@ interface Column {
   readonly priority?: number;
 }
 
+/** The reasons of an object's waits. */
+export const WAIT_COLUMN: Column = {
+  name: 'Waiting',
+  type: 'string',
+  jsonPath: String.raw`.metadata.annotations.waiting\.headway\.dev/for`,
+};
+
 /** A version that is still served, and never stored. */
 export interface EarlierVersion {
   readonly version: string;

@@ -1,7 +1,7 @@
 import type { KubeObject } from '@headway-k8s/core';
 import type { TProperties } from 'typebox';
 import { flag, int32, listOf, object, oneOf, optional, text } from '../schema/fields.js';
-import { defineResource, type ObjectOf } from '../schema/resource.js';
+import { defineResource, WAIT_COLUMN, type ObjectOf } from '../schema/resource.js';
 import {
   cleanPodPolicy,
   elasticBounds,
@@ -35,7 +35,10 @@ function trainingKind<Spec extends TProperties>(
       spec: optional(object('What to run.', { runPolicy: optional(runPolicy), ...spec })),
       status: optional(status),
     }),
-    columns: [{ name: 'State', type: 'string', jsonPath: '.status.conditions[-1:].type' }],
+    columns: [
+      { name: 'State', type: 'string', jsonPath: '.status.conditions[-1:].type' },
+      WAIT_COLUMN,
+    ],
     scale: scales && {
       specReplicasPath: `.spec.${scales}.Worker.replicas`,
       statusReplicasPath: '.status.replicaStatuses.Worker.active',

@@ -3,6 +3,7 @@ import { keyOf } from '@headway-k8s/core';
 import type { Paint, Style } from '../terminal/paint.js';
 import { counted, duration } from '../terminal/text.js';
 import { titleOf, type Cause, type Link, type PodSummary, type Report } from './report.js';
+import { describeEvidence } from './stalls.js';
 
 type Row = readonly [label: string, text: string];
 
@@ -65,6 +66,16 @@ function phaseRows(pods: readonly PodSummary[]): Row[] {
   return text ? [['Pods', text]] : [];
 }
 
+function storedRows({ evidence, stallAction, causes }: Report): Row[] {
+  const isTold = causes.some(({ message }) => message.includes(stallAction?.message ?? ''));
+  return [
+    ...(stallAction && !isTold
+      ? [['earlier', `at ${stallAction.at}: ${stallAction.message}`] as const]
+      : []),
+    ...(evidence ? [['evidence', describeEvidence(evidence)] as const] : []),
+  ];
+}
+
 export function render(report: Report, paint: Paint): string {
   const { object, state, causes, pods, warnings, unseen } = report;
   const now = Date.parse(report.time);
@@ -79,7 +90,7 @@ export function render(report: Report, paint: Paint): string {
     ...tree(
       [
         ...causeRows(cause, now),
-        ...(index === 0 ? [...timers, ...phaseRows(pods)] : []),
+        ...(index === 0 ? [...storedRows(report), ...timers, ...phaseRows(pods)] : []),
         ['next', cause.next],
       ],
       paint,
@@ -91,7 +102,9 @@ export function render(report: Report, paint: Paint): string {
   ];
   return [
     `${paint('strong', `${object.kind} ${keyOf(object)}`)} ${paint(style, heading)}`,
-    ...(causes.length > 0 ? blocks : tree([...podRows(pods, now), ...timers], paint)),
+    ...(causes.length > 0
+      ? blocks
+      : tree([...podRows(pods, now), ...storedRows(report), ...timers], paint)),
     ...(notes.length > 0 ? ['', ...notes] : []),
     '',
   ].join('\n');

@@ -45,6 +45,18 @@ export interface Report {
   readonly causes: readonly Cause[];
   readonly timers: readonly Timer[];
   readonly pods: readonly PodSummary[];
+  /** The first Pod at fault, as it was when it last failed or stalled. */
+  readonly evidence?: {
+    readonly pod: string;
+    readonly node?: string;
+    readonly container?: string;
+    readonly exitCode?: number;
+    readonly reason?: string;
+    readonly message?: string;
+    readonly at: string;
+  };
+  /** The last thing that the stall policy did to it. */
+  readonly stallAction?: { readonly action: string; readonly message: string; readonly at: string };
   readonly warnings: readonly string[];
   readonly unseen: readonly string[];
 }

@@ -1,6 +1,7 @@
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject, Labels, StatusOf } from '../objects/object.js';
 import type { LabelSelector } from '../objects/selectors.js';
+import type { JobControls, Warden } from './job.js';
 import type { Wait } from './outcome.js';
 import type { Decision, Write } from './plan.js';
 import type { View } from './view.js';
@@ -21,7 +22,7 @@ export interface Use {
   /** Watch every namespace, even when the operator serves one. */
   readonly allNamespaces?: boolean;
   readonly verbs?: readonly Verb[];
-  /** Rights that it holds only to grant them in a Role, such as `create` on a Pod's `exec`. */
+  /** Rights over a subresource, such as a Pod's `log`, or its `exec` to grant in a Role. */
   readonly grants?: readonly { readonly subresource: string; readonly verbs: readonly string[] }[];
 }
 
@@ -51,13 +52,16 @@ export interface Controller<T extends KubeObject = KubeObject> {
   /**
    * Pure and synchronous. It is not called for an object that is gone. `unsettled` is for handing
    * out something scarce: it gives this controller's changes to watched objects, planned for any
-   * of its objects, that are in flight or of unknown outcome.
+   * of its objects, that are in flight or of unknown outcome. `warden` is the stall policy's.
    */
   decide(
     object: T,
     view: View,
     unsettled?: (matters: (write: Write) => boolean) => readonly Write[],
+    warden?: Warden,
   ): Decision<T>;
+  /** For an operator made `withStallPolicy`. Undefined leaves this object out. */
+  job?(object: T, view: View): JobControls<T> | undefined;
   /** For `headway why` alone, so it may read what would wake a decision too often. */
   elaborate?(object: T, view: View): Elaboration;
   /**

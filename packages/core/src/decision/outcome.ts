@@ -15,6 +15,8 @@ export interface Wait {
   readonly since?: number;
   /** For waiting in line, which a condition already shows: no annotation and no Event. */
   readonly quiet?: boolean;
+  /** Repeated from an earlier pass while an answer is awaited, so no stall policy acts on it. */
+  readonly presumed?: boolean;
 }
 
 export type Outcome =
@@ -39,4 +41,14 @@ export function blocker({ kind, metadata: { name, namespace } }: KubeObject): Bl
 
 export function describeBlocker(target: Blocker): string {
   return `${target.kind} ${keyOf(target)}`;
+}
+
+const NOTE = ' Stall policy: ';
+
+export const noteIn = (message: string): string | undefined => message.split(NOTE)[1];
+
+/** Puts what the stall policy has to say in place of what it said before. */
+export function withNote<T extends Wait>(wait: T, note: string | undefined): T {
+  const [message = ''] = wait.message.split(NOTE);
+  return { ...wait, message: note ? message + NOTE + note : message };
 }

@@ -31,7 +31,11 @@ export interface Source<Answer> {
 type Word<Answer> =
   { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly error: string };
 
-export type Reading<Answer> = { readonly askedAt: number } & Word<Answer>;
+export type Reading<Answer> = Word<Answer> & {
+  readonly askedAt: number;
+  /** When this answer first came, if it has not changed since. */
+  readonly sameSince?: number;
+};
 
 /** A call that changes an outside system. It may run more than once, so it must be idempotent. */
 export interface Action<Answer = unknown> {

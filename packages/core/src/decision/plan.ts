@@ -44,6 +44,8 @@ interface DeleteOptions extends WriteOptions {
   readonly propagation?: 'Foreground' | 'Background';
   /** Also require the version that was read, when an edit could have called the delete off. */
   readonly ifUnchanged?: boolean;
+  /** With no grace period, even if it is being deleted already. */
+  readonly force?: boolean;
 }
 
 interface Targeted extends WriteOptions {
@@ -58,6 +60,18 @@ export type ApiWrite =
   | (Targeted & DeleteOptions & { verb: 'delete' });
 
 export type Write = Readonly<ApiWrite | (WriteOptions & { verb: 'act'; action: Action })>;
+
+/** What the stall policy tells the runtime. */
+export interface Oversight {
+  /** For the message of whatever wait is shown. */
+  readonly note?: string;
+  readonly stall?: {
+    readonly reason: string;
+    readonly since: number;
+    readonly queue: string | undefined;
+    readonly gpus: number;
+  };
+}
 
 export interface Decision<T extends KubeObject> {
   readonly outcome: Outcome;
@@ -75,6 +89,8 @@ export interface Decision<T extends KubeObject> {
   readonly writes?: Iterable<Write>;
   /** For an irreversible step taken because something is missing: re-read it all, live, first. */
   readonly confirm?: boolean;
+  /** Set by the stall policy alone. */
+  readonly oversight?: Oversight;
 }
 
 export function create<T extends KubeObject>(

@@ -58,7 +58,11 @@ test.each([
     'img (ErrImagePull): denied',
     pod({ containerStatuses: held('ErrImagePull', 'denied') }),
   ],
-  ['ImagePullFailed', 'InvalidImageName', pod({ initContainerStatuses: held('InvalidImageName') })],
+  [
+    'InvalidImageName',
+    'InvalidImageName',
+    pod({ initContainerStatuses: held('InvalidImageName') }),
+  ],
   [
     'ContainerConfigError',
     'no secret',

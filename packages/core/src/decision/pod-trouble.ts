@@ -12,6 +12,7 @@ type Reader = Pick<View, 'get' | 'list' | 'reached'>;
 const REASONS = [
   'NodeLost',
   'PodStuckTerminating',
+  'InvalidImageName',
   'ImagePullFailed',
   'ContainerConfigError',
   'VolumeMountFailed',
@@ -98,8 +99,10 @@ function containerTrouble(view: Reader, container: ContainerStatus): Trouble | u
   }
   const { reason, message } = state?.waiting ?? {};
   if (!reason || STARTING.includes(reason)) return undefined;
+  const pull = detailed(`cannot pull ${image} (${reason})`, message);
+  if (reason === 'InvalidImageName') return { reason, account: pull };
   return IMAGE_ERROR.test(reason)
-    ? { reason: 'ImagePullFailed', account: detailed(`cannot pull ${image} (${reason})`, message) }
+    ? { reason: 'ImagePullFailed', account: pull }
     : {
         reason: 'ContainerConfigError',
         account: detailed(`cannot start container ${name} (${reason})`, message),

@@ -2,6 +2,8 @@ import { isJsonObject } from '../objects/merge-patch.js';
 import type { KubeObject } from '../objects/object.js';
 
 export const WAIT_ANNOTATION_PREFIX = 'waiting.headway.dev/';
+/** The reasons alone, of every operator's wait, which is all that a printer column can show. */
+export const WAIT_SUMMARY = `${WAIT_ANNOTATION_PREFIX}for`;
 
 /** The value of `waiting.headway.dev/<operator>`, as JSON. */
 export interface PublishedWait {

@@ -11,3 +11,10 @@ export function parseDuration(text: string): number | undefined {
   }
   return read > 0 && read === text.length ? total : undefined;
 }
+
+/** In the largest unit that is exact, as `parseDuration` reads it. */
+export function formatDuration(ms: number): string {
+  const [unit = 's', size = 1000] =
+    Object.entries(UNIT_MS).findLast(([, size]) => ms >= size && ms % size === 0) ?? [];
+  return `${ms / size}${unit}`;
+}

@@ -10,6 +10,7 @@ import { usesOf } from './uses.js';
 /** An operator with its settings applied: what it does, and what its own objects are called. */
 export interface Instance extends Required<OperatorParts> {
   readonly operator: string;
+  readonly version: string | undefined;
   readonly name: string;
   readonly settings: Settings;
   readonly ownNamespace: string;
@@ -37,6 +38,7 @@ export function instanceOf(
   const hasShare = namespace !== undefined && controllers.every(({ kind }) => kind.namespaced);
   return {
     operator: definition.name,
+    version: definition.version,
     name,
     settings,
     ownNamespace,

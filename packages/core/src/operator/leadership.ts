@@ -1,5 +1,4 @@
 import { hostname } from 'node:os';
-import manifest from '@headway-k8s/core/package.json' with { type: 'json' };
 import { advertise } from '../leader/advert.js';
 import { Election } from '../leader/election.js';
 import type { Environment } from '../runtime/environment.js';
@@ -32,8 +31,7 @@ export class Leadership {
     };
     const marks = advertise(
       instance.operator,
-      // Headway's operators pin this package's exact version, and have the same.
-      { holder: identity, version: manifest.version, namespace: settings.namespace },
+      { holder: identity, version: instance.version, namespace: settings.namespace },
       { ...settings, ownNamespace: instance.ownNamespace },
       instance.controllers,
     );

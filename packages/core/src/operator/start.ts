@@ -6,6 +6,7 @@ import { Metrics } from '../telemetry/metrics.js';
 import { Endpoints } from './endpoints.js';
 import type { Instance } from './instance.js';
 import { Leadership } from './leadership.js';
+import { addWaitGauges } from './wait-gauges.js';
 
 export interface RunningOperator {
   readonly metrics: Metrics;
@@ -17,15 +18,6 @@ function addGauges(metrics: Metrics, caches: Caches, leadership: Leadership): vo
   metrics.gauge('headway_leader', 'Whether this process is the one that decides.', [], () => [
     [{}, leadership.term ? 1 : 0],
   ]);
-  metrics.gauge(
-    'headway_waiting_objects',
-    'Objects whose wait has lasted long enough to show.',
-    ['kind', 'reason'],
-    () =>
-      loops().flatMap((loop) =>
-        loop.shownWaits().map((reason) => [{ kind: loop.kind, reason }, 1] as const),
-      ),
-  );
   metrics.gauge('headway_work_queue_depth', 'Objects that wait for a free worker.', ['kind'], () =>
     loops().map(({ kind, queue }) => [{ kind }, queue.depth] as const),
   );
@@ -75,6 +67,7 @@ export async function startOperator(
     endpoints.lead(isLeading),
   );
   addGauges(metrics, caches, leadership);
+  addWaitGauges(metrics, given.clock, () => leadership.term?.loops ?? []);
   for (const controller of instance.controllers)
     addObjectGauges(metrics, caches, leadership, controller);
 

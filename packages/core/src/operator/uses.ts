@@ -14,7 +14,9 @@ function merge(a: Use, b: Use): Use {
   return {
     ...(widest ?? a),
     allNamespaces: [a, b].some((use) => use.allNamespaces),
-    grants: [...(a.grants ?? []), ...(b.grants ?? [])],
+    grants: [...(a.grants ?? []), ...(b.grants ?? [])].filter(
+      (grant, index, all) => all.findIndex((other) => sameJson(other, grant)) === index,
+    ),
     verbs: [...new Set([...(a.verbs ?? []), ...(b.verbs ?? [])])],
   };
 }

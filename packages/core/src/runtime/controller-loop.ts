@@ -1,5 +1,6 @@
 import type { Controller } from '../decision/controller.js';
 import { messageOf } from '../input/user-error.js';
+import { nameOf } from '../objects/object.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import type { Runtime } from './runtime.js';
 import { Subject, type Workplace } from './subject.js';
@@ -45,8 +46,14 @@ export class ControllerLoop {
     for (const key of this.place.cache.store.objects.keys()) this.queue.add(key, 'backlog');
   }
 
-  shownWaits(): string[] {
-    return [...this.subjects.values()].flatMap(({ waits }) => waits.shownReason ?? []);
+  waits(): { readonly reason: string; readonly since: number }[] {
+    return [...this.subjects.values()].flatMap(({ waits }) => waits.log.current ?? []);
+  }
+
+  stalls() {
+    return [...this.subjects].flatMap(([key, { stall }]) =>
+      stall ? [{ ...nameOf(key), ...stall }] : [],
+    );
   }
 
   async stop(options: { abort: boolean }): Promise<void> {
@@ -64,6 +71,7 @@ export class ControllerLoop {
     let subject = this.subjects.get(key);
     if (subject?.uid !== uid) {
       subject?.forget();
+      subject?.waits.log.end();
       this.subjects.delete(key);
       subject = undefined;
     }

@@ -1,7 +1,8 @@
 import type { Subscriber } from '../cache/topics.js';
 import type { Controller } from '../decision/controller.js';
 import { settled, waiting, type Outcome } from '../decision/outcome.js';
-import { patchStatus, type ApiWrite, type Decision, type Write } from '../decision/plan.js';
+import { patchStatus } from '../decision/plan.js';
+import type { ApiWrite, Decision, Oversight, Write } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName } from '../objects/object.js';
@@ -16,6 +17,7 @@ export interface Plan {
   readonly status?: ApiWrite;
   readonly writes: readonly ApiWrite[];
   readonly actions: readonly ActWrite[];
+  readonly oversight?: Oversight;
   readonly view: TrackedView;
   /** It read something that no watch covers. */
   readonly fetched: boolean;
@@ -43,7 +45,9 @@ function takeWrites(
   return { writes, actions };
 }
 
-type Built = Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions'> & { confirm?: boolean };
+type Built = Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions' | 'oversight'> & {
+  confirm?: boolean;
+};
 
 export function planOf(
   kind: Kind,
@@ -54,6 +58,7 @@ export function planOf(
     announce,
     writes = [],
     confirm,
+    oversight,
   }: Decision<KubeObject & { status?: object }>,
   isHeld: (write: ApiWrite) => boolean,
 ): Built {
@@ -63,6 +68,7 @@ export function planOf(
   return {
     outcome,
     confirm,
+    oversight,
     status: changesNothing(statusWrite) ? undefined : statusWrite,
     ...takeWrites(writes, isHeld),
   };

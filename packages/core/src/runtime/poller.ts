@@ -69,8 +69,9 @@ export class Poller {
         (error: unknown): Reading<unknown> => ({ askedAt, ok: false, error: messageOf(error) }),
       );
       const awaited = askedAt >= (poll.wanted ?? Infinity);
-      const changed = !sameJson({ ...poll.reading, askedAt }, reading);
-      poll.reading = reading;
+      const { sameSince, ...last } = poll.reading ?? {};
+      const changed = !sameJson({ ...last, askedAt }, reading);
+      poll.reading = { ...reading, sameSince: changed ? clock.now() : sameSince };
       if (awaited) poll.wanted = undefined;
       if (awaited || changed) this.topics.publish(topic);
 

@@ -1,3 +1,4 @@
+import type { Turns } from '../stalls/turns.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { EventRecorder } from '../writer/events.js';
 import type { ViewSources } from './tracked-view.js';
@@ -10,6 +11,7 @@ export interface Runtime extends ViewSources {
   readonly namespace?: string;
   readonly events: EventRecorder;
   readonly metrics: Metrics;
+  readonly turns: Turns;
   /** How long a wait lasts before it is shown. */
   readonly waitDelayMs: number;
   /** Objects of one kind handled at once, if not the work queue's default. */

@@ -1,11 +1,13 @@
 import type { KindCache } from '../cache/kind-cache.js';
 import type { Subscriber } from '../cache/topics.js';
 import type { Controller } from '../decision/controller.js';
-import type { Outcome, Wait } from '../decision/outcome.js';
-import type { ApiWrite } from '../decision/plan.js';
+import type { Warden } from '../decision/job.js';
+import { withNote, type Outcome, type Wait } from '../decision/outcome.js';
+import type { ApiWrite, Oversight } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
 import { nameOf, type KubeObject } from '../objects/object.js';
 import type { Priority, WorkQueue } from '../queue/work-queue.js';
+import { ruleNameOf } from '../stalls/rules.js';
 import { backoffDelay } from '../time/backoff.js';
 import { waitFor } from '../writer/setbacks.js';
 import { Actions } from './actions.js';
@@ -35,6 +37,8 @@ const reasonOf = (outcome: Outcome): string =>
 /** One object, by UID, from pass to pass. Nothing here is needed after a restart. */
 export class Subject implements Subscriber {
   readonly waits: WaitReporter;
+  stall: Oversight['stall'];
+  private obstacle?: Wait;
   private readonly dispatcher: Dispatcher;
   private readonly actions: Actions;
   private woken = true;
@@ -96,11 +100,15 @@ export class Subject implements Subscriber {
     const { isHeld, setbacks } = dispatcher;
     const startedClean = setbacks.isEmpty;
 
+    const warden: Warden = {
+      obstacle: this.obstacle,
+      takeTurn: (id, limit) => runtime.turns.take(id, limit, runtime.clock.now()),
+    };
     const plan = await decide(runtime, {
       controller: {
         ...controller,
         decide: (object, view) =>
-          controller.decide(object, view, (matters) => unsettled.read(this, matters)),
+          controller.decide(object, view, (matters) => unsettled.read(this, matters), warden),
       },
       name: nameOf(this.key),
       uid,
@@ -133,7 +141,12 @@ export class Subject implements Subscriber {
     this.lastReason = reasonOf(plan.outcome);
 
     const wait = this.followUp(plan, dispatch, startedClean);
-    return wait ? { state: 'waiting', ...wait } : plan.outcome;
+    const { note, stall } = plan.oversight ?? {};
+    // The stall policy learns of a failed write in the pass after it.
+    const [was, is] = [this.obstacle, wait].map((one) => one && ruleNameOf(one.reason));
+    if (controller.job && was !== is) this.wake('fresh');
+    [this.obstacle, this.stall] = [wait, stall];
+    return wait ? { state: 'waiting', ...withNote(wait, note) } : plan.outcome;
   }
 
   /** Sets the timers that this pass calls for, and gives the wait that outranks the decision's own. */

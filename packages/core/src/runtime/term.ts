@@ -1,5 +1,6 @@
 import type { Caches } from '../cache/caches.js';
 import type { Controller } from '../decision/controller.js';
+import { Turns } from '../stalls/turns.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { sharedAbort, sleep } from '../time/clock.js';
 import { EventRecorder } from '../writer/events.js';
@@ -38,6 +39,7 @@ export class Term {
       { ...environment, client: environment.client.with({}) },
       signal,
     );
+    const ofJobs = options.controllers.filter((controller) => controller.job !== undefined);
     const runtime: Runtime = {
       ...environment,
       ...options,
@@ -45,6 +47,7 @@ export class Term {
       poller: new Poller(environment, caches.topics, signal),
       refusals: new RefusalBoard(caches.topics),
       events: this.events,
+      turns: new Turns(ofJobs.flatMap(({ kind }) => caches.of(kind) ?? [])),
       signal,
     };
     this.loops = options.controllers.map((controller) => new ControllerLoop(controller, runtime));

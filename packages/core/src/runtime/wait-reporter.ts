@@ -2,23 +2,26 @@ import type { Wait } from '../decision/outcome.js';
 import type { ApiWrite } from '../decision/plan.js';
 import {
   publishedWait,
+  publishedWaits,
   WAIT_ANNOTATION_PREFIX,
+  WAIT_SUMMARY,
   type PublishedWait,
 } from '../decision/wait-annotation.js';
 import { truncate } from '../objects/conditions.js';
 import type { Kind } from '../objects/kind.js';
 import { sameJson } from '../objects/merge-patch.js';
-import { keyOf, timestamp, type KubeObject } from '../objects/object.js';
+import { timestamp, type KubeObject } from '../objects/object.js';
 import { backoffDelay } from '../time/backoff.js';
 import { send } from '../writer/send.js';
 import type { Runtime } from './runtime.js';
+import { WaitLog } from './wait-log.js';
 
 const MESSAGE_BYTES = 2048;
 
 /** Keeps one object's wait annotation true, with an Event and a log line when a wait is first shown. */
 export class WaitReporter {
-  /** The reason of a wait that has lasted long enough to show, whether or not it could be written. */
-  shownReason: string | undefined;
+  /** Has a wait in line, or one that has lasted long enough to show, even if it cannot be written. */
+  readonly log: WaitLog;
   private current?: { readonly reason: string; readonly since: number };
   /** Since when the annotation has not said what is so. */
   private outdatedSince?: number;
@@ -28,7 +31,9 @@ export class WaitReporter {
   constructor(
     private readonly kind: Kind,
     private readonly runtime: Runtime,
-  ) {}
+  ) {
+    this.log = new WaitLog(runtime);
+  }
 
   /** Gives the time at which it wants to be called again. */
   async report(object: KubeObject, wait: Wait | undefined, signal: AbortSignal): Promise<number> {
@@ -36,11 +41,14 @@ export class WaitReporter {
     const now = clock.now();
     const stored = publishedWait(object, name);
     const wanted = this.describe(object, wait?.quiet ? undefined : wait, stored, now);
-    const isAnnotated = object.metadata.annotations?.[WAIT_ANNOTATION_PREFIX + name] !== undefined;
+    const { annotations = {} } = object.metadata;
+    const isTrue = wanted
+      ? sameJson(wanted, stored)
+      : !(WAIT_ANNOTATION_PREFIX + name in annotations);
+    if (!wanted) this.log.enter(object, wait && { ...wait, since: wait.since ?? now });
 
-    if (wanted ? sameJson(wanted, stored) : !isAnnotated) {
-      if (!wanted) this.show(object, undefined, stored);
-      this.shownReason = wanted?.reason;
+    if (isTrue && annotations[WAIT_SUMMARY] === this.summary(object, wanted)) {
+      if (wanted) this.show(object, wanted, stored);
       [this.outdatedSince, this.failures, this.retryAt] = [undefined, 0, -Infinity];
       return Infinity;
     }
@@ -50,7 +58,7 @@ export class WaitReporter {
     this.outdatedSince ??= stored ? now : Math.min(now, wait?.since ?? now);
     const dueAt = wanted ? this.outdatedSince + (stored ? waitDelayMs / 2 : waitDelayMs) : now;
     if (dueAt > now) return dueAt;
-    this.show(object, wanted, stored);
+    if (wanted) this.show(object, wanted, stored);
     if (this.retryAt > now) return this.retryAt;
 
     const result = await send(this.annotate(object, wanted), undefined, {
@@ -83,26 +91,24 @@ export class WaitReporter {
     return { reason, message: truncate(message, MESSAGE_BYTES), since, uid: object.metadata.uid };
   }
 
-  private show(
-    object: KubeObject,
-    wait: PublishedWait | undefined,
-    stored: PublishedWait | undefined,
-  ): void {
-    const { events, logger } = this.runtime;
-    const previous = this.shownReason ?? (wait && stored?.reason);
-    this.shownReason = wait?.reason;
-    if (previous === wait?.reason) return;
+  private show(object: KubeObject, wait: PublishedWait, stored: PublishedWait | undefined): void {
+    const { reason, message, since } = wait;
+    const isNew = this.log.enter(object, { reason, message, since: Date.parse(since) });
+    // An earlier leader has told of the one that is stored.
+    if (isNew && reason !== stored?.reason)
+      this.runtime.events.record(object, { type: 'Warning', reason, message });
+  }
 
-    const about = { kind: object.kind, key: keyOf(object.metadata), uid: object.metadata.uid };
-    if (previous) logger.info('wait ended', { ...about, reason: previous });
-    if (!wait) return;
-    logger.warn(`waiting: ${wait.message}`, { ...about, reason: wait.reason });
-    events.record(object, { type: 'Warning', reason: wait.reason, message: wait.message });
+  private summary(object: KubeObject, own: PublishedWait | undefined): string | undefined {
+    const others = publishedWaits(object).filter(({ operator }) => operator !== this.runtime.name);
+    const reasons = [...others, ...(own ? [own] : [])].map(({ reason }) => reason);
+    return [...new Set(reasons)].sort().join() || undefined;
   }
 
   private annotate(target: KubeObject, wait: PublishedWait | undefined): ApiWrite {
     const annotations = {
       [WAIT_ANNOTATION_PREFIX + this.runtime.name]: wait ? JSON.stringify(wait) : null,
+      [WAIT_SUMMARY]: this.summary(target, wait) ?? null,
     };
     return { verb: 'patch', kind: this.kind, target, patch: { metadata: { annotations } } };
   }

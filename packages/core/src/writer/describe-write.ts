@@ -1,5 +1,5 @@
 import type { ApiWrite } from '../decision/plan.js';
-import { keyOf, type ObjectName } from '../objects/object.js';
+import { isDeleting, keyOf, type ObjectName } from '../objects/object.js';
 import { targetId } from './refusal-board.js';
 
 /** With `generateName`, the prefix stands in for the name. */
@@ -32,6 +32,6 @@ export function contentOf(write: ApiWrite): string {
 }
 
 export function changesNothing(write: ApiWrite): boolean {
-  if (write.verb === 'delete') return write.target.metadata.deletionTimestamp !== undefined;
+  if (write.verb === 'delete') return !write.force && isDeleting(write.target);
   return write.verb === 'patch' && !write.patch;
 }

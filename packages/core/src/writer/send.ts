@@ -65,6 +65,7 @@ export function request(
         ...call,
         preconditions,
         propagation: write.propagation,
+        gracePeriodSeconds: write.force ? 0 : undefined,
       });
     }
   }

@@ -456,6 +456,9 @@ spec:
         - name: Suspended
           type: string
           jsonPath: .spec.suspend
+        - name: Waiting
+          type: string
+          jsonPath: .metadata.annotations.waiting\.headway\.dev/for
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

@@ -2,7 +2,8 @@
 {{- define "headway.declared" }}
 configVersion: config.jobset.x-k8s.io/v1alpha1
 webhookArgs: []
-fileFlags: []
+fileFlags:
+  - stall-policy
 fieldsSetByChart:
   namespace: it is the release's namespace
   featureGates: use featureGates
@@ -20,7 +21,7 @@ fieldsSetByChart:
   resourceNames: ["jobsets.jobset.x-k8s.io"]
   verbs: ["get", "list", "watch"]
 - apiGroups: [""]
-  resources: ["nodes"]
+  resources: ["nodes", "namespaces"]
   verbs: ["get", "list", "watch"]
 {{- if $.Values.webhooks.enabled }}
 - apiGroups: ["admissionregistration.k8s.io"]
@@ -67,9 +68,17 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["events"]
   verbs: ["get", "list", "watch", "create", "patch"]
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["workloads"]
+  verbs: ["get", "list", "patch"]
 - apiGroups: ["jobset.x-k8s.io"]
   resources: ["jobsets/finalizers"]
   verbs: ["update"]
+{{- if eq (get $.Values.flags "read-pod-logs") true }}
+- apiGroups: [""]
+  resources: ["pods/log"]
+  verbs: ["get"]
+{{- end }}
 {{- end }}
 
 {{- define "headway.rules.own" }}

@@ -1,4 +1,5 @@
 import { JobSet, JOBSET_CONTROLLER, JobSetLabel } from '@headway-k8s/api';
+import { PARKING_USE } from '@headway-k8s/api/internal';
 import {
   defineController,
   describeFieldErrors,
@@ -26,6 +27,7 @@ import { specErrors } from '../spec/validate.js';
 import { ClaimMetadata } from '../volumes/claims.js';
 import { afterlife, decideFinished } from './finished.js';
 import { decideUnfinished } from './running.js';
+import { jobSetControls } from './stalls.js';
 import { StatusDraft, terminalCondition } from './status.js';
 
 export function jobSetController(gates: Gates): Controller {
@@ -42,9 +44,11 @@ export function jobSetController(gates: Gates): Controller {
       { kind: ClaimMetadata, watch: true },
       { kind: PersistentVolumeClaim, verbs: ['create'] },
       warningEvents,
+      PARKING_USE,
     ],
     counters: ['replicatedJobsStatus'],
     decide: (jobSet, view) => decide(jobSet, view, gates),
+    job: jobSetControls,
   });
 }
 

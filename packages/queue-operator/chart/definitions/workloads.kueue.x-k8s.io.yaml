@@ -511,6 +511,9 @@ spec:
         - name: Finished
           type: string
           jsonPath: .status.conditions[?(@.type=="Finished")].status
+        - name: Waiting
+          type: string
+          jsonPath: .metadata.annotations.waiting\.headway\.dev/for
         - name: Priority
           type: integer
           jsonPath: .spec.priority
@@ -990,6 +993,9 @@ spec:
         - name: Finished
           type: string
           jsonPath: .status.conditions[?(@.type=="Finished")].status
+        - name: Waiting
+          type: string
+          jsonPath: .metadata.annotations.waiting\.headway\.dev/for
         - name: Priority
           type: integer
           jsonPath: .spec.priority

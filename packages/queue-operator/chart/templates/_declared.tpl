@@ -2,7 +2,8 @@
 {{- define "headway.declared" }}
 configVersion: config.kueue.x-k8s.io/v1beta2
 webhookArgs: []
-fileFlags: []
+fileFlags:
+  - stall-policy
 fieldsSetByChart:
   namespace: it is the release's namespace
   featureGates: use featureGates
@@ -182,7 +183,7 @@ fieldsSetByChart:
   resources: ["localqueues/status"]
   verbs: ["patch"]
 - apiGroups: [""]
-  resources: ["limitranges", "pods"]
+  resources: ["pods", "limitranges"]
   verbs: ["get", "list", "watch"]
 - apiGroups: [""]
   resources: ["events"]
@@ -321,6 +322,16 @@ fieldsSetByChart:
 - apiGroups: ["{{ dir .apiVersion }}"]
   resources: ["{{ .plural }}/finalizers"]
   verbs: ["update"]
+{{- end }}
+{{- if eq (get $.Values.flags "read-pod-logs") true }}
+- apiGroups: [""]
+  resources: ["pods/log"]
+  verbs: ["get"]
+{{- end }}
+{{- if get $.Values.flags "force-delete-after" }}
+- apiGroups: [""]
+  resources: ["pods"]
+  verbs: ["delete"]
 {{- end }}
 {{- end }}
 

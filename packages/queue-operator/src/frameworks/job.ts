@@ -1,5 +1,13 @@
 import { RayLabel } from '@headway-k8s/api';
-import { controllerOf, errorIf, findCondition, Job, type JobSpec } from '@headway-k8s/core';
+import {
+  controllerOf,
+  errorIf,
+  findCondition,
+  Job,
+  timestamp,
+  trueCondition,
+  type JobSpec,
+} from '@headway-k8s/core';
 import { defineAdapter, endingIn } from '../jobs/adapter.js';
 import { annotationField, countIn } from '../jobs/validation.js';
 import { QueueAnnotation } from '../workload/annotations.js';
@@ -86,4 +94,20 @@ export const jobAdapter = defineAdapter({
   },
 
   ending: ({ status }) => endingIn(status?.conditions, 'Complete'),
+
+  failure({ status: { conditions = [] } = {} }, message, now) {
+    const isEnding = ['FailureTarget', 'SuccessCriteriaMet'].some((type) =>
+      trueCondition(conditions, type),
+    );
+    if (isEnding) return {};
+    const lastTransitionTime = timestamp(now);
+    const target = {
+      type: 'FailureTarget',
+      status: 'True',
+      reason: 'Stalled',
+      message,
+      lastTransitionTime,
+    };
+    return { conditions: [...conditions, target] };
+  },
 });

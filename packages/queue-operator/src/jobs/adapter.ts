@@ -57,6 +57,8 @@ export interface JobAdapter<T extends KubeObject = KubeObject & { readonly statu
   /** Set if its own operator says why its Pods do not run, which the queue then does not repeat. */
   readonly explainsItsPods?: boolean;
   ending(job: T): Ending | undefined;
+  /** The status that makes its controller stop it and fail it. */
+  failure?(this: void, job: T, message: string, now: number): Partial<StatusOf<T>>;
   /** Set if an edit can bring one that has failed back to life, which then queues it anew. */
   readonly canBeMended?: boolean;
 }

@@ -23,6 +23,7 @@ import { POD_USES } from './pods.js';
 import { jobUses, queueNameOf, roleOf, type Scope } from './role.js';
 import { decideRunning } from './running.js';
 import { situationOf } from './situation.js';
+import { queuedControls } from './stalls.js';
 import { decideSuspended } from './suspended.js';
 import { freeJobErrors } from './validation.js';
 import { workloadsOf } from './workloads.js';
@@ -83,5 +84,8 @@ export function jobController(adapter: JobAdapter, scope: Scope): Controller {
       ...PRIORITY_USES,
     ],
     decide: (job, view) => decide({ adapter, job }, scope, view),
+    job: adapter.explainsItsPods
+      ? undefined
+      : (job, view) => queuedControls({ adapter, job }, scope, view),
   });
 }

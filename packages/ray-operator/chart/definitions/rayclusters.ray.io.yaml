@@ -679,6 +679,9 @@ spec:
         - name: age
           type: date
           jsonPath: .metadata.creationTimestamp
+        - name: Waiting
+          type: string
+          jsonPath: .metadata.annotations.waiting\.headway\.dev/for
         - name: head pod IP
           type: string
           jsonPath: .status.head.podIP

@@ -718,3 +718,6 @@ spec:
         - name: suspend
           type: boolean
           jsonPath: .spec.suspend
+        - name: Waiting
+          type: string
+          jsonPath: .metadata.annotations.waiting\.headway\.dev/for

@@ -911,3 +911,6 @@ spec:
         - name: age
           type: date
           jsonPath: .metadata.creationTimestamp
+        - name: Waiting
+          type: string
+          jsonPath: .metadata.annotations.waiting\.headway\.dev/for

@@ -3,7 +3,8 @@
 configVersion: config.ray.io/v1alpha1
 webhookArgs:
   - --enable-webhooks
-fileFlags: []
+fileFlags:
+  - stall-policy
 fieldsSetByChart:
   namespace: it is the release's namespace
   featureGates: use featureGates
@@ -29,7 +30,7 @@ fieldsSetByChart:
   resourceNames: ["rayclusters.ray.io", "rayjobs.ray.io"]
   verbs: ["get", "list", "watch"]
 - apiGroups: [""]
-  resources: ["nodes"]
+  resources: ["nodes", "namespaces"]
   verbs: ["get", "list", "watch"]
 {{- if eq (get $.Values.flags "batch-scheduler") "volcano" }}
 - apiGroups: ["apiextensions.k8s.io"]
@@ -91,6 +92,9 @@ fieldsSetByChart:
 - apiGroups: ["networking.k8s.io"]
   resources: ["ingresses"]
   verbs: ["get", "list", "watch", "create", "patch", "delete"]
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["workloads"]
+  verbs: ["get", "list", "patch"]
 - apiGroups: [""]
   resources: ["serviceaccounts"]
   verbs: ["get", "list", "watch"]
@@ -151,6 +155,11 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["persistentvolumeclaims"]
   verbs: ["get", "list", "watch", "create", "patch"]
+{{- end }}
+{{- if eq (get $.Values.flags "read-pod-logs") true }}
+- apiGroups: [""]
+  resources: ["pods/log"]
+  verbs: ["get"]
 {{- end }}
 {{- end }}
 

@@ -45,7 +45,7 @@ export function createChild<T extends KubeObject>(
 /** An owner's annotations, less those in which kubectl and Headway keep notes about the owner. */
 export function inheritedAnnotations({ metadata }: KubeObject): Labels {
   const isNote = (key: string) =>
-    /^(kubectl\.kubernetes\.io|(waiting|ray)\.headway\.dev)\//.test(key);
+    /^(kubectl\.kubernetes\.io|(waiting|stall|ray)\.headway\.dev)\//.test(key);
   return Object.fromEntries(
     Object.entries(metadata.annotations ?? {}).filter(([key]) => !isNote(key)),
   );

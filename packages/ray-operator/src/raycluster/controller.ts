@@ -1,4 +1,5 @@
 import { RayCluster, RayManager } from '@headway-k8s/api';
+import { PARKING_USE } from '@headway-k8s/api/internal';
 import {
   defineController,
   describeFieldErrors,
@@ -21,6 +22,7 @@ import { decideRunning, keepCompanions } from './running.js';
 import { findHeadService, SERVICE_USE } from './services.js';
 import type { ClusterSettings } from './settings.js';
 import { readSpec } from './spec.js';
+import { clusterControls } from './stalls.js';
 import { StatusDraft } from './status.js';
 import { isSuspending, resume, suspend } from './suspension.js';
 import { metadataErrors, specErrors } from './validate.js';
@@ -79,7 +81,7 @@ export function clusterController(settings: ClusterSettings): Controller {
     kind: RayCluster,
     uses: [
       { kind: Pod, verbs: ['create', 'patch', 'delete'] },
-      ...[SERVICE_USE, JOB_USE, INGRESS_USE],
+      ...[SERVICE_USE, JOB_USE, INGRESS_USE, PARKING_USE],
       ...RAY_POD_USES,
       ...[authUses, autoscalerUses, gangUses, storageUses, policyUses].flatMap((usesOf) =>
         usesOf(settings),
@@ -88,5 +90,6 @@ export function clusterController(settings: ClusterSettings): Controller {
     counters: ['availableWorkerReplicas', 'readyWorkerReplicas', 'lastUpdateTime'],
     gauges: settings.metrics ? CLUSTER_GAUGES : [],
     decide: (cluster, view) => decide(cluster, view, settings),
+    job: clusterControls,
   });
 }

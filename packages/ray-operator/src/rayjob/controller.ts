@@ -1,4 +1,5 @@
 import { RayCluster, RayJob, RayManager } from '@headway-k8s/api';
+import { PARKING_USE } from '@headway-k8s/api/internal';
 import { defineController, defineValidation, newErrors, Secret, settled } from '@headway-k8s/core';
 import { waiting, type AdmissionRule, type Controller, type Use } from '@headway-k8s/core';
 import { BY_PROXY } from '../dashboard/route.js';
@@ -11,9 +12,11 @@ import { JOB_GAUGES } from './gauges.js';
 import { nextStep } from './machine.js';
 import { readJobSpec } from './request.js';
 import type { JobSettings } from './settings.js';
+import { rayJobControls } from './stalls.js';
 import { jobErrors } from './validate.js';
 
 const PROXY: Use['grants'] = [{ subresource: 'proxy', verbs: ['get', 'create'] }];
+const managerOf = ({ spec }: RayJob) => spec?.managedBy ?? RayManager.operator;
 
 export function jobController(settings: JobSettings): Controller {
   return defineController({
@@ -29,17 +32,22 @@ export function jobController(settings: JobSettings): Controller {
       },
       ...(settings.cluster.tokenAuth ? [{ kind: Secret }] : []),
       ...RAY_POD_USES,
+      PARKING_USE,
       ...gangUses(settings.cluster),
     ],
     counters: ['rayClusterStatus'],
     gauges: settings.cluster.metrics ? JOB_GAUGES : [],
     decide(job, view) {
-      const manager = job.spec?.managedBy ?? RayManager.operator;
+      const manager = managerOf(job);
       if (manager === RayManager.operator) return nextStep(attemptOf(job, view, settings));
       const message = `spec.managedBy leaves it to ${manager}.`;
       const elsewhere = waiting('ManagedElsewhere', message, { quiet: true });
       return { outcome: job.status?.endTime ? settled : elsewhere };
     },
+    job: (job, view) =>
+      managerOf(job) === RayManager.operator
+        ? rayJobControls(attemptOf(job, view, settings))
+        : undefined,
   });
 }
 

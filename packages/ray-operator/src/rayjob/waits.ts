@@ -21,7 +21,7 @@ export const shownWait = ({ job }: Attempt): Pick<Wait, 'reason' | 'message'> | 
 /** A question that is on its way changes nothing, so what was said before it stands. */
 export function whileAsking(attempt: Attempt): Outcome {
   const wait = shownWait(attempt);
-  return wait ? waiting(wait.reason, wait.message) : progressing;
+  return wait ? waiting(wait.reason, wait.message, { presumed: true }) : progressing;
 }
 
 /** What is wrong with the cluster or its Pods, if anything is known to be. */

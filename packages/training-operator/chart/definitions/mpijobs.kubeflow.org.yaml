@@ -235,6 +235,9 @@ spec:
         - name: State
           type: string
           jsonPath: .status.conditions[-1:].type
+        - name: Waiting
+          type: string
+          jsonPath: .metadata.annotations.waiting\.headway\.dev/for
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

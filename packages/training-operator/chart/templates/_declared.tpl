@@ -4,6 +4,7 @@ configVersion: ""
 webhookArgs: []
 fileFlags:
   - pytorch-init-container-template-file
+  - stall-policy
 fieldsSetByChart:
   namespace: it is the release's namespace
   featureGates: use featureGates
@@ -17,7 +18,7 @@ fieldsSetByChart:
 
 {{- define "headway.rules.cluster" }}
 - apiGroups: [""]
-  resources: ["nodes"]
+  resources: ["nodes", "namespaces"]
   verbs: ["get", "list", "watch"]
 {{- if has "pytorchjob" (get $.Values.flags "enable-scheme") }}
 - apiGroups: ["apiextensions.k8s.io"]
@@ -103,6 +104,9 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["events"]
   verbs: ["get", "list", "watch", "create", "patch"]
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["workloads"]
+  verbs: ["get", "list", "patch"]
 - apiGroups: [""]
   resources: ["pods", "services"]
   verbs: ["get", "list", "watch", "create", "delete"]
@@ -207,6 +211,11 @@ fieldsSetByChart:
 - apiGroups: ["scheduling.x-k8s.io"]
   resources: ["podgroups"]
   verbs: ["get", "list", "watch", "create", "patch", "delete"]
+{{- end }}
+{{- if eq (get $.Values.flags "read-pod-logs") true }}
+- apiGroups: [""]
+  resources: ["pods/log"]
+  verbs: ["get"]
 {{- end }}
 {{- end }}
 

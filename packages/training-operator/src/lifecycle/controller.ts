@@ -1,5 +1,6 @@
 // The one engine that runs every kind of training job.
 import type { TrainingJob } from '@headway-k8s/api';
+import { PARKING_USE } from '@headway-k8s/api/internal';
 import {
   defineController,
   describeFieldErrors,
@@ -23,6 +24,7 @@ import { gangUses } from './companions.js';
 import { decideFinished } from './finished.js';
 import type { Situation } from './pass.js';
 import { decideRunning } from './running.js';
+import { trainingControls } from './stalls.js';
 import { endingOf, StatusDraft } from './status.js';
 import { decideSuspended, isSuspending } from './suspended.js';
 import { deadline, verdictOf } from './verdict.js';
@@ -95,6 +97,7 @@ export function controllerOf(framework: Framework, settings: Settings): Controll
       { kind, verbs: ['delete'] },
       { kind: Node, watch: true },
       warningEvents,
+      PARKING_USE,
       ...CHILD_USES,
       ...gangUses(settings),
       ...uses,
@@ -103,5 +106,10 @@ export function controllerOf(framework: Framework, settings: Settings): Controll
     // Not the init container's template, which may hold anything.
     publishes: FLAGS.filter(({ takes }) => takes !== 'file').map(({ name }) => name),
     decide: (object, view) => decide(framework, settings, object, view),
+    job(object, view) {
+      if (managerOf(object) !== OUR_CONTROLLER) return undefined;
+      const [children, record] = [childrenOf(view, object), recordOf(object)];
+      return trainingControls({ framework, settings, view, object, children, record });
+    },
   });
 }

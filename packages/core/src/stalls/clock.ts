@@ -1,0 +1,68 @@
+// Times a job's stalls. They follow its wait annotation, so one that passes costs no write.
+import type { View } from '../decision/view.js';
+import type { PublishedWait } from '../decision/wait-annotation.js';
+import type { Pod } from '../objects/built-in-kinds.js';
+import { trueCondition } from '../objects/conditions.js';
+import { isDeleting } from '../objects/object.js';
+import { hasEnded } from '../objects/pods.js';
+import { stallEvidence } from './evidence.js';
+import { withStallEnded, type StallRecord } from './record.js';
+import type { Silence } from './silence.js';
+
+export interface Sighting {
+  /** The wait that stalls it now. */
+  readonly wait: Silence | undefined;
+  readonly shown: PublishedWait | undefined;
+  /** Its rule gives it no time, so the wait need not have been shown. */
+  readonly isUrgent: boolean;
+  readonly pods: readonly Pod[];
+  readonly now: number;
+}
+
+/** Creation times are cut to the second, so the Pods of two tries can look alike. */
+const SETTLING_MS = 2000;
+const LONGEST_CLEARING_MS = 120_000;
+
+/** After a retry, the last try's Pods show their trouble until the garbage collector gets to them. */
+export function isClearingAway({ action }: StallRecord, live: readonly Pod[], view: View): boolean {
+  if (action?.take !== 'Retry') return false;
+  const isOld = (pod: Pod) =>
+    !isDeleting(pod) && Date.parse(pod.metadata.creationTimestamp) + 1000 <= action.at;
+  return !view.reached(action.at + (live.some(isOld) ? LONGEST_CLEARING_MS : SETTLING_MS));
+}
+
+function areReady(pods: readonly Pod[]): boolean {
+  const live = pods.filter((pod) => !hasEnded(pod) && !isDeleting(pod));
+  return live.length > 0 && live.every(({ status }) => trueCondition(status?.conditions, 'Ready'));
+}
+
+function recovered({ retries, avoid, action, evidence }: StallRecord): StallRecord {
+  const isOfUse = action ?? evidence?.exitCode;
+  return { retries, avoid, action, evidence: isOfUse ? evidence : undefined };
+}
+
+function begun(record: StallRecord, wait: Silence, sighting: Sighting): StallRecord {
+  const { shown, pods, now } = sighting;
+  const ended = withStallEnded(record, now);
+  const began = wait.since ?? (shown?.reason === wait.reason ? Date.parse(shown.since) : now);
+  return {
+    ...ended,
+    stall: {
+      reason: wait.reason,
+      since: Math.min(now, Math.max(began, ended.countedTo ?? 0, ended.action?.at ?? 0)),
+      logs: wait.logs,
+    },
+    evidence: stallEvidence(wait, pods, now) ?? record.evidence,
+  };
+}
+
+export function timed(record: StallRecord, sighting: Sighting): StallRecord {
+  const { wait, shown, isUrgent, pods, now } = sighting;
+  const { stall, spent } = record;
+  if (wait && wait.reason === stall?.reason && wait.logs === stall.logs) return record;
+  if (wait && (isUrgent || wait.reason === shown?.reason)) return begun(record, wait, sighting);
+  // The annotation outlasts a passing change, and a new leader's first look at a refused write.
+  if (stall && stall.reason === shown?.reason) return record;
+  if ((stall ?? spent) && !wait && areReady(pods)) return recovered(record);
+  return withStallEnded(record, now);
+}

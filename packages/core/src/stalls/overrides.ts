@@ -1,0 +1,66 @@
+// What a job, or else its namespace, asks for in place of the admin's rules.
+import { formatDuration, parseDuration } from '../input/duration.js';
+import type { KubeObject } from '../objects/object.js';
+import { CHOICES, NOT_A_DURATION, type Choice, type StallPolicy } from './policy.js';
+
+const TIMEOUT = 'headway.dev/stall-timeout';
+const ACTION = 'headway.dev/stall-action';
+const PROGRESS = 'headway.dev/progress-timeout';
+const LONGEST_QUOTE = 40;
+
+export interface Overrides {
+  readonly timeoutMs?: number;
+  readonly action?: Choice;
+  /** Undefined if its logs are not to be watched. */
+  readonly progressMs?: number;
+  /** A sentence for each value that is not taken as written. */
+  readonly faults: readonly string[];
+}
+
+/** Without a value, the next source is asked. */
+type Verdict<Value> = { readonly value?: Value; readonly fault?: string };
+
+export function overridesOf(
+  { overrides: { maxTimeoutMs, actions }, readsLogs }: StallPolicy,
+  job: KubeObject,
+  namespace: KubeObject | undefined,
+  whyNoLogs: string | undefined,
+): Overrides {
+  const faults: string[] = [];
+  function read<Value>(key: string, judge: (text: string, isOwn: boolean) => Verdict<Value>) {
+    for (const source of [job, namespace]) {
+      const text = source?.metadata.annotations?.[key];
+      if (text === undefined) continue;
+      const { value, fault } = judge(text.trim(), source === job);
+      const where = source === job ? '' : ` on Namespace ${job.metadata.namespace ?? ''}`;
+      if (fault)
+        faults.push(`${key}: ${JSON.stringify(text.slice(0, LONGEST_QUOTE))}${where} ${fault}.`);
+      if (value !== undefined) return value;
+    }
+    return undefined;
+  }
+
+  const duration = (text: string): Verdict<number> => {
+    const value = parseDuration(text);
+    if (value === undefined) return { fault: `${NOT_A_DURATION}, and is not used` };
+    if (value <= maxTimeoutMs) return { value };
+    const fault = `is over the cap of ${formatDuration(maxTimeoutMs)}, which is used instead`;
+    return { value: maxTimeoutMs, fault };
+  };
+  const timeoutMs = read(TIMEOUT, duration);
+  const action = read<Choice>(ACTION, (text) => {
+    const value = CHOICES.find((one) => one.toLowerCase() === text.toLowerCase());
+    if (value && actions.includes(value)) return { value };
+    const allowed = actions.length > 0 ? `one of ${actions.join(', ')}` : 'left to the admin';
+    return { fault: `must be ${allowed}, and is not used` };
+  });
+  const progressMs = read<number>(PROGRESS, (text, isOwn) => {
+    const verdict = duration(text);
+    if (!verdict.value) return verdict;
+    if (!readsLogs) return { value: 0, fault: 'is not used, as the operator may not read logs' };
+    // A namespace's is for those of its jobs that it can apply to.
+    if (whyNoLogs) return { value: 0, fault: isOwn ? `is not used, as ${whyNoLogs}` : undefined };
+    return verdict;
+  });
+  return { timeoutMs, action, progressMs: progressMs || undefined, faults };
+}

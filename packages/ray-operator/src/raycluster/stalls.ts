@@ -1,0 +1,41 @@
+// How a RayCluster restarts and suspends when the stall policy says so. It has no failed state.
+import { RayCluster, RayJob, RayManager } from '@headway-k8s/api';
+import { parking } from '@headway-k8s/api/internal';
+import { controllerOf, patch, progressing, trueCondition } from '@headway-k8s/core';
+import type { JobControls, Pod, View } from '@headway-k8s/core';
+import { belongsTo, isHead, isReady, isReadyNow, podsOf } from './pods.js';
+import { StatusDraft } from './status.js';
+
+/** It has all that it needs, or it scales itself and so works with whatever workers it gets. */
+export function isUsable(cluster: RayCluster, pods: readonly Pod[]): boolean {
+  if (isReadyNow(cluster, pods)) return true;
+  const wasReady = trueCondition(cluster.status?.conditions, 'RayClusterProvisioned');
+  const hasHead = pods.some((pod) => isHead(pod) && isReady(pod));
+  return Boolean(cluster.spec?.enableInTreeAutoscaling && wasReady && hasHead);
+}
+
+export function clusterControls(
+  cluster: RayCluster,
+  view: View,
+): JobControls<RayCluster> | undefined {
+  const { managedBy, suspend } = cluster.spec ?? {};
+  if (managedBy === RayManager.multiKueue) return undefined;
+  const pods = () => podsOf(view, cluster.metadata).filter((pod) => belongsTo(cluster, pod));
+  const isPartOfJob = controllerOf(cluster)?.kind === RayJob.kind;
+  return {
+    phase: isPartOfJob ? 'other' : suspend ? 'suspended' : 'running',
+    pods,
+    copes: () => isUsable(cluster, pods()),
+    logsTo: "Ray's output goes to files, and not to its Pods' logs",
+    // A suspension runs to its end, and then the cluster starts again, as its spec says.
+    restart({ message }) {
+      const status = new StatusDraft(cluster, view);
+      if (status.is('RayClusterSuspending')) return undefined;
+      status.set('RayClusterSuspending', true, 'Stalled', message);
+      return status.decided({ outcome: progressing });
+    },
+    ...parking(cluster, view, () =>
+      patch(RayCluster, cluster, ({ spec }) => Object.assign(spec ?? {}, { suspend: true })),
+    ),
+  };
+}

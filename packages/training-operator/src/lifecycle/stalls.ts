@@ -1,0 +1,62 @@
+// How a training job fails, restarts and suspends when the stall policy says so.
+import type { PyTorchJob, TrainingJob } from '@headway-k8s/api';
+import { TrainingLabel } from '@headway-k8s/api';
+import { parking } from '@headway-k8s/api/internal';
+import { hasEnded, isDeleting, patch, progressing, trueCondition } from '@headway-k8s/core';
+import type { Decision, JobControls, Pod, StallCause } from '@headway-k8s/core';
+import { removeChildren } from '../replicas/children.js';
+import { store, withoutPods } from '../replicas/record.js';
+import type { Situation } from './pass.js';
+import { endingOf, StatusDraft } from './status.js';
+
+const isReady = (pod: Pod) => !isDeleting(pod) && !!trueCondition(pod.status?.conditions, 'Ready');
+const isWorker = ({ metadata }: Pod) => metadata.labels?.[TrainingLabel.type] === 'worker';
+
+/** An elastic PyTorchJob trains on with its fewest workers. */
+function hasQuorum({ object, children }: Situation): boolean {
+  const least = (object as PyTorchJob).spec?.elasticPolicy?.minReplicas;
+  const pods = [...children.pods.values()];
+  if (!least || !pods.every((pod) => isWorker(pod) || isReady(pod))) return false;
+  return pods.filter((pod) => isWorker(pod) && isReady(pod)).length >= least;
+}
+
+/** As across a suspension, the job forgets its Pods before it deletes them, or they would count as lost. */
+function restart(situation: Situation, { message }: StallCause): Decision<TrainingJob> | undefined {
+  const { framework, object, record, children } = situation;
+  const forget = store(framework.kind, object, withoutPods(record));
+  const left = [...children.pods.values()].filter((pod) => !isDeleting(pod));
+  if (forget.length === 0 && left.length === 0) return undefined;
+  const status = new StatusDraft(situation);
+  status.restarting(message);
+  const deletions = removeChildren({ ...children, services: new Map() }, () => true);
+  return status.decided({ outcome: progressing, writes: forget.length > 0 ? forget : deletions });
+}
+
+export function trainingControls(situation: Situation): JobControls<TrainingJob> {
+  const { framework, object, children, view } = situation;
+  const ending = endingOf(object);
+  const ended = ending && (ending.type === 'Failed' ? 'failed' : 'other');
+  const isLive = (name: string) => {
+    const pod = children.pods.get(name);
+    return pod !== undefined && !hasEnded(pod);
+  };
+  return {
+    phase: ended ?? (object.spec?.runPolicy?.suspend ? 'suspended' : 'running'),
+    failedAt: ending?.lastTransitionTime,
+    pods: () => [...children.pods.values()],
+    copes: () => hasQuorum(situation),
+    fail({ message }) {
+      const status = new StatusDraft(situation);
+      status.failed(message);
+      return status.decided({ outcome: progressing });
+    },
+    // Whatever its cleanPodPolicy says.
+    release: () => removeChildren(children, isLive),
+    restart: (cause) => restart(situation, cause),
+    ...parking(object, view, () =>
+      patch(framework.kind, object, ({ spec }) =>
+        Object.assign(spec ?? {}, { runPolicy: { ...spec?.runPolicy, suspend: true } }),
+      ),
+    ),
+  };
+}
