@@ -10,7 +10,7 @@ tests:
       - series: headway_stalled_job_seconds{job="jobset", instance="a", kind="JobSet", namespace="team", name="train", reason="ImagePullFailed"}
         values: 0+60x20 stale
     alert_rule_test:
-      - { alertname: HeadwayJobStalled, eval_time: 15m, exp_alerts: [] }
+      - { alertname: HeadwayJobStalled, eval_time: 14m, exp_alerts: [] }
       - alertname: HeadwayJobStalled
         eval_time: 16m
         exp_alerts:
@@ -53,6 +53,35 @@ tests:
               summary: 'RayJob team/tune is stalled: NodeLost.'
               description: 'GPUs held: 8. For the cause and the next step, run: headway why rayjob/tune -n team'
       - { alertname: HeadwayJobStalled, eval_time: 2m, exp_alerts: *tune }
+
+  - name: short stalls of one job add up, and those of its namesake elsewhere do not
+    interval: 1m
+    input_series:
+      - series: headway_stalled_job_seconds{job="jobset", kind="JobSet", namespace="a", name="train", reason="PodUnschedulable"}
+        values: 0+60x9 stale
+      - series: headway_stalled_job_seconds{job="jobset", kind="JobSet", namespace="a", name="train", reason="CrashLoop"}
+        values: &later _x12 0+60x9
+      - series: headway_stalled_job_gpus{job="jobset", kind="JobSet", namespace="a", name="train", reason="CrashLoop"}
+        values: _x12 2x9
+      - series: headway_stalled_job_seconds{job="jobset", kind="JobSet", namespace="b", name="train", reason="CrashLoop"}
+        values: *later
+      - series: headway_stalled_job_gpus{job="jobset", kind="JobSet", namespace="b", name="train", reason="CrashLoop"}
+        values: _x12 2x9
+    alert_rule_test:
+      - { alertname: HeadwayJobStalled, eval_time: 16m, exp_alerts: [] }
+      - alertname: HeadwayJobStalled
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels:
+              severity: warning
+              job: jobset
+              kind: JobSet
+              namespace: a
+              name: train
+              reason: CrashLoop
+            exp_annotations:
+              summary: 'JobSet a/train is stalled: CrashLoop.'
+              description: 'GPUs held: 2. For the cause and the next step, run: headway why jobset/train -n a'
 
   - name: standbys alone and vanished Pods have no leader, and a handover is no matter
     interval: 1m

@@ -4,11 +4,20 @@ groups:
   - name: headway
     rules:
       - alert: HeadwayJobStalled
+        # A stall that comes and goes, or changes its reason, adds up over the last hour.
         # Without honor_labels, `namespace` is the operator's, and the job's is `exported_namespace`.
         expr: |
           max by (job, kind, namespace, name, queue, reason) (
             label_replace(
-              headway_stalled_job_gpus{job=~".+"} and headway_stalled_job_seconds{job=~".+"} > 900,
+              headway_stalled_job_gpus{job=~".+"}
+              and on (job, kind, namespace, exported_namespace, name) (
+                headway_stalled_job_seconds{job=~".+"} > 900
+                or 30 * count_over_time(
+                  group by (job, kind, namespace, exported_namespace, name) (
+                    headway_stalled_job_seconds{job=~".+"}
+                  )[1h:30s]
+                ) > 900
+              ),
               "namespace", "$1", "exported_namespace", "(.+)"
             )
           )

@@ -13,6 +13,6 @@ metadata:
   labels:
     {{- merge (include "headway.labels" $ | fromYaml) .labels | toYaml | nindent 4 }}
 spec:
-  {{- $rules | replace "> 900," (printf "> %d," (int .stalledSeconds)) | fromYaml | toYaml | nindent 2 }}
+  {{- $rules | replace "> 900" (printf "> %d" (int .stalledSeconds)) | fromYaml | toYaml | nindent 2 }}
 {{- end }}
 {{- end }}

@@ -85,6 +85,11 @@ const OWN_VALUES = {
   },
 };
 
+const STALL_FLAGS = fc.record({
+  'read-pod-logs': fc.boolean(),
+  'force-delete-after': fc.constantFrom('', '10m'),
+});
+
 const valuesOf = ({ name, webhooks }) =>
   fc.record({
     watchNamespace: fc.constantFrom('', 'team', NAMESPACE),
@@ -94,6 +99,9 @@ const valuesOf = ({ name, webhooks }) =>
     }),
     metrics: switches(['enabled', 'secure']),
     ...OWN_VALUES[name],
+    flags: fc
+      .tuple(OWN_VALUES[name].flags ?? fc.constant({}), STALL_FLAGS)
+      .map(([own, stalls]) => ({ ...own, ...stalls })),
   });
 
 /** One line for each thing that the ServiceAccount may do. */
@@ -180,6 +188,7 @@ describeWith('helm', 'the charts', (helm) => {
     ['ray', 'roles.', { flags: { 'enable-autoscaler': false } }],
     ['training', 'pods/exec.', { flags: { 'enable-scheme': ['pytorchjob'] } }],
     ['training', 'roles.', { flags: { 'enable-scheme': ['pytorchjob'] } }],
+    ['jobset', 'pods/log.', { flags: { 'read-pod-logs': false } }],
     ['queue', 'secrets.', { webhooks: { certificateSecret: 'issued' } }],
   ])('%s has rights over %s unless %j', async (name, resource, values) => {
     const over = (objects) => grantedBy(objects).filter((right) => right.includes(` ${resource}`));
