@@ -1,4 +1,5 @@
 // Times a job's stalls. They follow its wait annotation, so one that passes costs no write.
+import type { Wait } from '../decision/outcome.js';
 import type { View } from '../decision/view.js';
 import type { PublishedWait } from '../decision/wait-annotation.js';
 import type { Pod } from '../objects/built-in-kinds.js';
@@ -22,13 +23,24 @@ export interface Sighting {
 /** Creation times are cut to the second, so the Pods of two tries can look alike. */
 const SETTLING_MS = 2000;
 const LONGEST_CLEARING_MS = 120_000;
+const DEPARTURES = ['JobTerminating', 'RayClusterTerminating'];
 
 /** After a retry, the last try's Pods show their trouble until the garbage collector gets to them. */
-export function isClearingAway({ action }: StallRecord, live: readonly Pod[], view: View): boolean {
+export function isClearingAway(
+  { action }: StallRecord,
+  live: readonly Pod[],
+  wait: Wait | undefined,
+  view: View,
+): boolean {
+  // Pods past their grace period have a wait of their own.
+  const isDeparting = DEPARTURES.includes(wait?.reason ?? '');
+  if (isDeparting && live.some(isDeleting)) return true;
   if (action?.take !== 'Retry') return false;
   const isOld = (pod: Pod) =>
     !isDeleting(pod) && Date.parse(pod.metadata.creationTimestamp) + 1000 <= action.at;
-  return !view.reached(action.at + (live.some(isOld) ? LONGEST_CLEARING_MS : SETTLING_MS));
+  return !view.reached(
+    action.at + (isDeparting || live.some(isOld) ? LONGEST_CLEARING_MS : SETTLING_MS),
+  );
 }
 
 function areReady(pods: readonly Pod[]): boolean {

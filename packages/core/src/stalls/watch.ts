@@ -123,8 +123,8 @@ export function watch(one: Case, outcome: Outcome): Finding {
   const pods = controls.pods();
   const live = pods.filter((pod) => !hasEnded(pod));
 
-  const isClear = !isClearingAway(one.record, live, view);
   const own = outcome.state === 'waiting' ? outcome : undefined;
+  const isClear = !isClearingAway(one.record, live, own, view);
   const trouble = [warden.obstacle, own].find((wait) => isClear && stalls(wait, controls, live));
   const { progressMs, faults } = overrides;
   const silence =
