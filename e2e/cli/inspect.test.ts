@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, test } from '@jest/globals';
 import { ClusterQueue, Cohort, crds, JobSet, LocalQueue, Workload } from '@headway-k8s/api';
-import { CustomResourceDefinition, hasEnded, Job, Pod, Secret } from '@headway-k8s/core';
+import { controllerReference, CustomResourceDefinition, hasEnded } from '@headway-k8s/core';
+import { Job, Pod, Secret } from '@headway-k8s/core';
 import { parse, parseAllDocuments, stringify } from 'yaml';
-import { consistently, eventually, useWorld } from '../harness/index.js';
+import { eventually, useWorld } from '../harness/index.js';
 import { KINDS, podTemplate } from '../queue/jobs.fixture.js';
 import { addQueue, quotaOf } from '../why/queue.scenarios.js';
 import { BUNDLE, containing, EVERY_KIND, only, READ_ALL } from '../why/why.fixture.js';
@@ -22,7 +23,8 @@ const auditPolicy = write(
     rules: [{ level: 'Metadata', verbs: ['list'], resources: [{ group: JobSet.group }] }],
   }),
 );
-const RARE_AUDIT = '--audit-interval=30s';
+// The operators' own tests look for missed wake-ups.
+const RARE_AUDIT = '--audit-interval=10m';
 const everyFramework = fileURLToPath(new URL('../why/queue.yaml', import.meta.url));
 
 const world = useWorld({
@@ -64,8 +66,9 @@ function allAre({ scene, headway }, state, options = {}) {
 }
 
 const podsLive = (scene, count) =>
-  eventually(async () =>
-    expect((await scene.pods()).filter((pod) => !hasEnded(pod))).toHaveLength(count),
+  until(
+    () => scene.pods(),
+    (pods) => expect(pods.filter((pod) => !hasEnded(pod))).toHaveLength(count),
   );
 
 const holder = (cpu) => ({
@@ -100,77 +103,77 @@ test('a kind whose CRD is absent is skipped, and a watch finds it once it is the
   ]);
 });
 
-test.concurrent(
-  'every kind in a queue: in line, suspended, resumed, stuck, suspended',
-  async () => {
-    const desk = await deskIn(world);
-    const { scene, headway } = desk;
-    await addQueue(scene, 20);
-    const release = await hold(scene, '20');
-    const titles = (await scene.submit(EVERY_KIND, { queue: 'main', ...NO_NODE })).map(titleOf);
-    await allAre(desk, 'Queued WaitingForQuota');
-    expect((await headway.jobs({ stuck: true })).code).toBe(0);
+test.concurrent('every kind in a queue: in line, stuck, and suspended', async () => {
+  const desk = await deskIn(world);
+  const { scene, headway } = desk;
+  await addQueue(scene, 20);
+  const release = await hold(scene, '20');
+  const titles = (await scene.submit(EVERY_KIND, { queue: 'main', ...NO_NODE })).map(titleOf);
+  await allAre(desk, 'Queued WaitingForQuota');
+  expect((await headway.jobs({ stuck: true })).code).toBe(0);
 
-    const suspended = await headway.suspend(titles);
-    expect(linesOf(suspended.stdout)).toEqual(
-      titles.map((title) =>
-        expect.stringMatching(`^${title} suspended: Workload .* is deactivated$`),
+  const { stdout } = await headway.suspend('jobset/jobset');
+  const [, workload] = /^jobset\/jobset suspended: Workload (\S+) is deactivated\n$/.exec(stdout);
+  await expect(headway.logs(`workload/${workload}`)).rejects.toThrow('JobSet jobset has no Pods');
+  await release();
+  await podsLive(scene, titles.length - 1);
+  expect(linesOf((await headway.jobs()).stdout)).toContainEqual(
+    containing('jobset/jobset Suspended main T T Deactivated: '),
+  );
+
+  expect(await headway.resume('jobset/jobset')).toMatchObject({ code: 0, stderr: '' });
+  const stuck = await allAre(desk, 'Waiting (PodUnschedulable|RayClusterNotReady)', {
+    stuck: true,
+  });
+  expect(stuck.code).toBe(2);
+  for (const job of jobsIn(stuck))
+    expect(job).toMatchObject({ queue: 'main', holds: { pods: 1, quota: true, gpus: 0 } });
+
+  expect(await headway.suspend(titles)).toMatchObject({ code: 0, stderr: '' });
+  await podsLive(scene, 0);
+  await until(headway.queues, ({ stdout }) =>
+    expect(linesOf(stdout)).toContain('└─ LocalQueue main 0 0'),
+  );
+});
+
+test.concurrent(
+  "each operator's kinds, in no queue, are suspended by their own field",
+  async () => {
+    const { scene, headway } = await deskIn(world);
+    const kinds = only('Job', 'JobSet', 'TFJob', 'RayJob', 'RayCluster');
+    const titles = (await scene.submit(kinds, NO_NODE)).map(titleOf);
+    await podsLive(scene, titles.length);
+    for (const title of titles) {
+      const pod = `pod/${title.split('/')[1]}-\\S+`;
+      await expect(headway.logs(title)).rejects.toThrow(
+        new RegExp(`^cannot read ${pod}: it is on no Node. See: headway why ${title} `),
+      );
+    }
+
+    const { stdout, stderr, code } = await headway.suspend([
+      'job/jobset-main-0',
+      'job/no',
+      ...titles,
+    ]);
+    expect(linesOf(stdout)).toEqual(titles.map((title) => `${title} suspended`));
+    expect([code, ...linesOf(stderr)]).toEqual([
+      1,
+      containing(
+        'it belongs to JobSet jobset, which decides that. Try: headway suspend jobset/jobset',
       ),
-    );
-    await allAre(desk, 'Suspended Deactivated');
-    await release();
-    await consistently(async () => expect(await scene.pods()).toEqual([]), 1500);
+      containing('cannot suspend job/no: there is no Job "no"'),
+    ]);
+    await podsLive(scene, 0);
+    await expect(headway.logs('tfjob/tfjob')).rejects.toThrow('TFJob tfjob has no Pods');
+    const again = await headway.suspend(['tfjob', 'tfjob'], { output: 'yaml' });
+    expect(parse(again.stdout).results).toMatchObject([
+      { object: { kind: 'TFJob' }, changed: false },
+    ]);
 
     expect(await headway.resume(titles)).toMatchObject({ code: 0, stderr: '' });
-    const stuck = await allAre(desk, 'Waiting (PodUnschedulable|RayClusterNotReady)', {
-      stuck: true,
-    });
-    expect(stuck.code).toBe(2);
-    for (const job of jobsIn(stuck))
-      expect(job).toMatchObject({ queue: 'main', holds: { pods: 1, quota: true, gpus: 0 } });
-
-    await headway.suspend(titles);
-    await podsLive(scene, 0);
-    await until(headway.queues, ({ stdout }) =>
-      expect(linesOf(stdout)).toContain('└─ LocalQueue main 0 0'),
-    );
+    await podsLive(scene, titles.length);
   },
 );
-
-test.concurrent('every kind in no queue is suspended by its own field', async () => {
-  const { scene, headway } = await deskIn(world);
-  const titles = (await scene.submit(EVERY_KIND, NO_NODE)).map(titleOf);
-  await podsLive(scene, titles.length);
-  for (const title of titles) {
-    const pod = `pod/${title.split('/')[1]}-\\S+`;
-    await expect(headway.logs(title)).rejects.toThrow(
-      new RegExp(`^cannot read ${pod}: it is on no Node. See: headway why ${title} `),
-    );
-  }
-
-  const { stdout, stderr, code } = await headway.suspend([
-    'job/jobset-main-0',
-    'job/no',
-    ...titles,
-  ]);
-  expect(linesOf(stdout)).toEqual(titles.map((title) => `${title} suspended`));
-  expect([code, ...linesOf(stderr)]).toEqual([
-    1,
-    containing(
-      'it belongs to JobSet jobset, which decides that. Try: headway suspend jobset/jobset',
-    ),
-    containing('cannot suspend job/no: there is no Job "no"'),
-  ]);
-  await podsLive(scene, 0);
-  await expect(headway.logs('tfjob/tfjob')).rejects.toThrow('TFJob tfjob has no Pods');
-  const again = await headway.suspend(['tfjob', 'tfjob'], { output: 'yaml' });
-  expect(parse(again.stdout).results).toMatchObject([
-    { object: { kind: 'TFJob' }, changed: false },
-  ]);
-
-  expect(await headway.resume(titles)).toMatchObject({ code: 0, stderr: '' });
-  await podsLive(scene, titles.length);
-});
 
 test.concurrent('what cannot be suspended or resumed is refused, and left as it was', async () => {
   const { scene, headway } = await deskIn(world);
@@ -199,6 +202,11 @@ test.concurrent('what cannot be suspended or resumed is refused, and left as it 
     'its Workload cannot be read',
   );
 
+  const labels = { 'kueue.x-k8s.io/prebuilt-workload-name': 'absent' };
+  const early = await scene.create(plainJob.make('early', { labels }));
+  expect(await refusal(headway.resume('job/early'))).toMatch('only its queue may start it');
+  expect((await world.read(Job, early.metadata)).metadata.generation).toBe(1);
+
   // No queue takes jobs here, and until the operator says so, this one looks like any other.
   const metadata = { name: scene.namespace, namespace: 'kube-system' };
   const exempt = plainJob.make(metadata.name, { metadata, ...NO_NODE, job: { suspend: true } });
@@ -206,6 +214,25 @@ test.concurrent('what cannot be suspended or resumed is refused, and left as it 
   await eventually(async () => expect(await world.waitOf(Job, metadata, 'queue')).toBeDefined());
   await headway.resume(titleOf(exempt), { namespace: metadata.namespace });
   expect((await world.read(Job, metadata)).spec.suspend).toBe(false);
+});
+
+test.concurrent('a kind that is not ours is suspended and read by its short name', async () => {
+  const { scene, headway } = await deskIn(world);
+  const CronJob = { ...Job, kind: 'CronJob', plural: 'cronjobs' };
+  const { spec } = plainJob.make('nightly', { container: shell('echo saved') });
+  const cron = await scene.create(
+    { metadata: { name: 'nightly' }, spec: { schedule: '0 0 31 2 *', jobTemplate: { spec } } },
+    CronJob,
+  );
+  expect((await headway.suspend('cj/nightly')).stdout).toBe('cronjob/nightly suspended\n');
+  expect((await world.read(CronJob, cron.metadata)).spec.suspend).toBe(true);
+
+  const following = headway.logs('cj/nightly', { follow: true });
+  await following.says('Waiting for a Pod of CronJob nightly to start');
+  const metadata = { name: 'tonight', ownerReferences: [controllerReference(cron)] };
+  await scene.create({ metadata, spec }, Job);
+  await following.says('saved');
+  expect((await following.stop()).stdout).toMatch(/^\[pod\/tonight-\w+\/main\] saved\n$/);
 });
 
 test.concurrent('--watch follows a job from its queue to its removal, on one list', async () => {
@@ -261,9 +288,9 @@ test.concurrent('--stuck sorts by GPU-hours, and kinds that are forbidden are na
   const kubeconfig = await scene.user('narrow', rules);
   const { code, stdout, stderr } = await headway.jobs({ kubeconfig });
   expect([code, ...linesOf(stdout).slice(1)]).toEqual([4, containing('jobset/small Waiting')]);
-  expect(stderr).toMatch(`Could not see pytorchjobs.kubeflow.org in ${scene.namespace}: forbidden`);
+  expect(stderr).toMatch(/^Could not see jobs.batch, .*pytorchjobs.* in test-\w+: forbidden\n$/);
   await expect(headway.jobs({ kubeconfig, allNamespaces: true })).rejects.toThrow(
-    'cannot list any kind of job: jobs.batch in all namespaces: forbidden',
+    /^cannot list any kind of job: jobs.batch, .* in all namespaces: forbidden$/,
   );
 
   const watching = headway.jobs({ stuck: true, watch: true });

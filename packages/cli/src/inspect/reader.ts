@@ -35,6 +35,17 @@ export const unseenIn = (listings: readonly Listing<unknown>[]): string[] => [
   ...new Set(listings.flatMap(({ unseen }) => unseen ?? [])),
 ];
 
+/** Kinds that are unseen in the same place and for the same reason share a sentence. */
+export function merged(unseen: readonly string[]): string[] {
+  const kindsBy = new Map<string, string[]>();
+  for (const sentence of unseen) {
+    const [kind = ''] = sentence.split(/[ :]/, 1);
+    const rest = sentence.slice(kind.length);
+    kindsBy.set(rest, [...(kindsBy.get(rest) ?? []), kind]);
+  }
+  return [...kindsBy].map(([rest, kinds]) => kinds.join(', ') + rest);
+}
+
 export function readOnce({ client, catalogue }: Connection): Reader {
   return {
     async list(kind, selection = {}) {
@@ -73,10 +84,10 @@ export class Watcher implements Reader {
     await feed.answered;
     if (feed.departed.length > 0) this.notice();
     const why = this.troubleOf(kind, feed);
-    return {
-      found: [...feed.departed.splice(0), ...feed.watch.list()] as T[],
-      unseen: why && unseenFor(kind, selection, why),
-    };
+    const found = [...feed.departed.splice(0), ...feed.watch.list()] as T[];
+    // Every watch fails in an outage, each in its own time, and one sentence does for all.
+    if (why?.startsWith('cannot reach')) return { found, unseen: `the cluster: ${why}` };
+    return { found, unseen: why && unseenFor(kind, selection, why) };
   }
 
   /** Resolves once a list would give something new, or the signal is aborted. */
@@ -104,7 +115,7 @@ export class Watcher implements Reader {
   private troubleOf(kind: Kind, { watch: { availability } }: Feed): string | undefined {
     if (availability.state === 'ready') return undefined;
     if (availability.state !== 'forbidden' && availability.state !== 'notInstalled')
-      return availability.message;
+      return availability.message.replace(/^cannot watch \S+ /, '');
     // The server checks rights before it looks for the kind, and not everyone may read CRDs.
     const absence = this.connection.catalogue.notInstalled(kind);
     if (absence) return absence.reason === 'CRDNotInstalled' ? undefined : absence.message;

@@ -1,5 +1,6 @@
 import { catchInterruptions, whenAborted } from '../interruption.js';
 import { painterFor } from '../terminal/paint.js';
+import { merged } from './reader.js';
 
 /** Where a command writes, and what tells it to stop. */
 export interface Terminal {
@@ -14,7 +15,7 @@ export function remark({ err }: Terminal, text: string): void {
 }
 
 export function remarkUnseen(terminal: Terminal, unseen: readonly string[]): void {
-  for (const what of unseen) remark(terminal, `Could not see ${what}`);
+  for (const what of merged(unseen)) remark(terminal, `Could not see ${what}`);
 }
 
 /** Runs a command that gives an exit code, until it ends, a signal comes or its output is closed. */

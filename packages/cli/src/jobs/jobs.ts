@@ -4,7 +4,7 @@ import { withConnection, type Connection } from '../inspect/connection.js';
 import { ExitCode } from '../inspect/exit-codes.js';
 import type { ListOptions } from '../inspect/options.js';
 import { serialise } from '../inspect/output.js';
-import { readOnce, withWatcher, type Watcher } from '../inspect/reader.js';
+import { merged, readOnce, withWatcher, type Watcher } from '../inspect/reader.js';
 import { remark, remarkUnseen, type Terminal } from '../inspect/terminal.js';
 import { Table } from '../terminal/table.js';
 import { changesSince } from './changes.js';
@@ -24,7 +24,7 @@ interface Listing {
 }
 
 function begin({ scope, output, terminal }: Listing, { jobs, unseen, isBlind }: Survey): void {
-  if (isBlind) throw new UserError(`cannot list any kind of job: ${unseen.join('; ')}`);
+  if (isBlind) throw new UserError(`cannot list any kind of job: ${merged(unseen).join('; ')}`);
   if (jobs.length > 0 || output) return;
   const where = scope.namespace ? `namespace ${scope.namespace}` : 'any namespace';
   remark(terminal, `No ${scope.stuck ? 'stuck ' : ''}jobs found in ${where}.`);
@@ -51,7 +51,7 @@ function remarkOnSight(terminal: Terminal, before: readonly string[], now: reado
   const fresh = now.filter((what) => !before.includes(what));
   const back = before.map(subjectOf).filter((subject) => !now.map(subjectOf).includes(subject));
   remarkUnseen(terminal, fresh);
-  for (const subject of back) remark(terminal, `Can see ${subject} again.`);
+  for (const subject of merged(back)) remark(terminal, `Can see ${subject} again.`);
 }
 
 /** As kubectl does it: the table, and then a row for each change. */

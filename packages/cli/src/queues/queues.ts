@@ -5,7 +5,7 @@ import { withConnection, type Connection } from '../inspect/connection.js';
 import { ExitCode } from '../inspect/exit-codes.js';
 import type { ListOptions } from '../inspect/options.js';
 import { serialise } from '../inspect/output.js';
-import { readOnce, unseenIn } from '../inspect/reader.js';
+import { merged, readOnce, unseenIn } from '../inspect/reader.js';
 import { remark, remarkUnseen, type Terminal } from '../inspect/terminal.js';
 import { Table } from '../terminal/table.js';
 import { rowsOf } from './rows.js';
@@ -32,7 +32,7 @@ async function readQueues(connection: Connection, namespace: string | undefined)
   const unseen = unseenIn([cohorts, clusterQueues, localQueues]);
   const isWhole = !clusterQueues.unseen;
   if (!isWhole && localQueues.unseen)
-    throw new UserError(`cannot list any kind of queue: ${unseen.join('; ')}`);
+    throw new UserError(`cannot list any kind of queue: ${merged(unseen).join('; ')}`);
   const roots = treeOf({
     cohorts: cohorts.found,
     clusterQueues: isWhole ? clusterQueues.found : await behind(connection, localQueues.found),
