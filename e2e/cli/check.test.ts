@@ -220,6 +220,23 @@ const configuration = write(
     }
   });
 
+  test.concurrent('a Workload is judged alone, or as the job that names it', async () => {
+    const scene = await Scene.in(world);
+    await addQueue(scene, 4);
+    const labels = { 'kueue.x-k8s.io/prebuilt-workload-name': 'made' };
+    const named = job('a', { labels, pods: 5 });
+    const podSets = [{ name: 'main', count: 5, template: named.spec.template }];
+    const made = {
+      kind: 'Workload',
+      metadata: { name: 'made' },
+      spec: { queueName: 'main', podSets },
+    };
+    const reasons = async (objects) =>
+      (await check(objects, on(scene))).findings.map(({ reason }) => reason);
+    expect(await reasons([named])).toEqual(['PrebuiltWorkloadNotFound']);
+    expect(await reasons([named, made])).toEqual(['ExceedsMaxQuota', 'ExceedsMaxQuota']);
+  });
+
   test.concurrent("it goes by the running operator's settings", async () => {
     const scene = await Scene.in(world);
     await addQueue(scene, 4);

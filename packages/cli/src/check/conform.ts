@@ -91,7 +91,7 @@ class Walk {
   private reportUnknown(name: string, schema: Schema, within: string, parent?: Schema): void {
     const [field, guess] = [fieldIn(within, name), guessField(name, schema, parent)];
     if (guess?.meant) this.misspelt.push(fieldIn(within, guess.meant));
-    if (schema.builtIn && !guess) {
+    if (schema.builtIn && schema.builtIn !== 'ObjectMeta' && !guess) {
       const message = `is not a field of ${schema.builtIn} in Kubernetes ${KUBERNETES_RELEASE}`;
       this.remarks.push({ level: 'warning', field, message });
       return;

@@ -23,7 +23,7 @@ export async function firstDecisionRemarks(
 ): Promise<Remark[]> {
   const controller = controllers.find(({ kind }) => isExactly(object, kind));
   if (!controller) {
-    const message = `is turned off in the ${operator} operator`;
+    const message = `The ${operator} operator runs with this kind turned off.`;
     return [{ level: 'blocked', field: 'kind', reason: 'KindNotServed', message }];
   }
   const stage = { snapshot: EMPTY_CLUSTER, uses: usesOf({ controllers }), now };

@@ -1,7 +1,7 @@
 import leven from 'leven';
 import { propertyOf, type Schema } from './schema.js';
 
-const plain = (word: string) => word.toLowerCase().replace(/[-_]/g, '');
+const plain = (word: string) => word.normalize('NFKC').toLowerCase().replace(/[-_]/g, '');
 
 /** The known word that was most likely meant, if any is near. */
 export function nearest(word: string, known: readonly string[]): string | undefined {

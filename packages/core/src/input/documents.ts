@@ -73,11 +73,14 @@ function badAliasesIn(document: Document): Fault[] {
 }
 
 /** Only the first, as the rest mostly follow from it. */
-function faultIn(document: Document): Fault | undefined {
+function faultIn(document: Document.Parsed, text: string): Fault | undefined {
   const said = [...document.errors, ...document.warnings].map(({ pos: [offset], message }) => ({
     offset,
     message,
   }));
+  const [start, , end] = document.range;
+  const fence = said.length > 0 ? text.slice(start, end).search(/^```/m) : -1;
+  if (fence >= 0) return { offset: start + fence, message: 'a Markdown fence (```) is not YAML' };
   return oddSpacesIn(document)[0] ?? said[0] ?? badAliasesIn(document)[0];
 }
 
@@ -92,9 +95,9 @@ export function scanDocuments(text: string): ScannedDocument[] {
 
   // YAML ends a line at a CR alone too, but the library does not.
   const lines = text.replace(/\r\n?/g, '\n');
-  return parseAllDocuments(lines, { ...options, lineCounter }).flatMap(
+  return parseAllDocuments(lines, { ...options, logLevel: 'error', lineCounter }).flatMap(
     (document): ScannedDocument[] => {
-      const fault = faultIn(document);
+      const fault = faultIn(document, lines);
       if (fault) return [{ fault: { ...at(fault.offset), message: fault.message } }];
       const positionOf = (field: string) => at(offsetOfField(document, field));
       try {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test } from '@jest/globals';
+import { afterAll, expect, jest, test } from '@jest/globals';
 import { parseDocuments, readDocuments, scanDocuments } from './documents.js';
 import { parseDuration } from './duration.js';
 import { oneLine } from './user-error.js';
@@ -79,6 +79,13 @@ test.each([
 
 test('one line holds no line break and no terminal escape', () => {
   expect(oneLine(' a\r\n  b\u001b[2Jc\n')).toBe('a b [2Jc');
+});
+
+test('an unrendered template prints no warning of its own', () => {
+  const emitWarning = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  expect(parseDocuments('a: {{ .Values.a }}', 'f')).toHaveLength(1);
+  expect(emitWarning).not.toHaveBeenCalled();
+  emitWarning.mockRestore();
 });
 
 const LOCATED = `base: &base
