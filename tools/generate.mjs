@@ -1,5 +1,8 @@
-// Writes the CRDs, charts and plain manifests. `--registry` becomes the default of the charts' images.
+// Writes the CRDs, charts, plain manifests and generated docs. `--registry` becomes the default of
+// the charts' images.
 import { spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { load } from './load.mjs';
@@ -9,5 +12,15 @@ if (spawnSync('helm', ['version']).status !== 0) {
   console.error('generate: the plain manifests are rendered by helm, which is not on PATH.');
   process.exit(1);
 }
+const root = fileURLToPath(new URL('..', import.meta.url));
 const { generate } = await load('../deploy/src/generate.ts');
-await generate(fileURLToPath(new URL('..', import.meta.url)), 'helm', values.registry);
+await generate(root, 'helm', values.registry);
+
+const { PAGE, troubleshootingPage } = await load('../packages/cli/src/reasons/page.ts');
+const { default: ts } = await import('typescript');
+try {
+  writeFileSync(join(root, PAGE), troubleshootingPage(ts, root));
+} catch (error) {
+  console.error(`generate: ${error.message}`);
+  process.exit(1);
+}

@@ -1,5 +1,6 @@
-// What to do about each cause.
+// What to do about each cause: the catalogue's advice, with a command or a sharper word.
 import { Workload } from '@headway-k8s/api';
+import { adviceFor, listedAs, type Reason } from '../reasons/catalogue.js';
 import type { Inquiry } from './inquiry.js';
 import type { Finding } from './report.js';
 
@@ -12,18 +13,35 @@ interface Context {
 }
 
 type Step = (context: Context) => string;
+type Steps = Readonly<Partial<Record<Reason, Step>>>;
 
-const REACTIVATE = ['--type=merge', '-p', '{"spec":{"active":true}}'];
+const edit: Step = ({ on }) => on('', 'edit');
+const describeBlocker: Step = ({ on, finding }) =>
+  on(finding.blockers?.[0]?.kind ?? '', 'describe');
 
-const waitItsTurn: Step = () =>
-  'Wait for a job that holds quota to end, or ask for less, for a higher priority or for more quota.';
+/** Each follows its reason's advice. */
+const COMMANDS: Steps = {
+  ExceedsMaxQuota: ({ on }) => on('ClusterQueue', 'describe'),
+  NamespaceNotSelected: describeBlocker,
+  LocalQueueDoesNotExist: ({ here }) => here('get', 'localqueues'),
+  Inadmissible: ({ here }) => here('describe', 'localqueues'),
+  AdmissionChecksPending: ({ on }) => on('AdmissionCheck', 'describe'),
+  WorkloadFinished: ({ on }) => on(Workload.kind, 'delete'),
+  PodGroupPending: ({ on }) => on('PodGroup', 'describe'),
+  PodGroupUnschedulable: ({ on }) => on('PodGroup', 'describe'),
+  NodeLost: ({ on }) => on('Node', 'delete'),
+  NameTaken: describeBlocker,
+  SubdomainTaken: describeBlocker,
+  DashboardUnreachable: ({ on }) => on('Pod', 'logs'),
+  InvalidSpec: edit,
+  InvalidJob: edit,
+  InvalidWorkload: edit,
+  InvalidRayClusterSpec: edit,
+  InvalidRayJobSpec: edit,
+  InvalidRayCronJobSpec: edit,
+};
 
-const mendQueue: Step = ({ on, finding: { blockers: [blocker] = [], message } }) =>
-  message.includes('does not exist')
-    ? `Have ${blocker?.kind ?? 'it'} ${blocker?.name ?? ''} created, or name one that exists.`
-    : `Have its owner look at it: ${on(blocker?.kind ?? '', 'describe')}`;
-
-const mendSpec: Step = ({ on }) => `Correct the field that is named: ${on('', 'edit')}`;
+const REFUSED = /^cannot (create|update|delete) |exceeded quota|denied (the )?request|is forbidden/;
 
 /** A refusal has the API server's words, which say who refuses. */
 const liftRefusal: Step = ({ here, finding: { message } }) => {
@@ -34,58 +52,40 @@ const liftRefusal: Step = ({ here, finding: { message } }) => {
   return 'Change the job as the refusal asks, or have the webhook or policy that is named changed.';
 };
 
-// prettier-ignore
-const STEPS: Readonly<Record<string, Step>> = {
-  WaitingForQuota: waitItsTurn,
-  Preempted: waitItsTurn,
-  Queued: () => 'Ask for the right to read Workloads and LocalQueues in this namespace.',
-  ExceedsMaxQuota: ({ on }) => `Ask for less, or have the quota raised: ${on('ClusterQueue', 'describe')}`,
-  ResourceNotCovered: () => 'Drop that request, or use a queue that covers the resource.',
-  NoMatchingFlavor: () => "Change the job's node selector or tolerations, or use another queue.",
-  NamespaceNotSelected: mendQueue,
-  LocalQueueDoesNotExist: ({ here }) => `Name a queue that exists, or have this one created: ${here('get', 'localqueues')}`,
-  LocalQueueIsInactive: mendQueue,
-  ClusterQueueDoesNotExist: mendQueue,
-  ClusterQueueIsInactive: mendQueue,
-  Inadmissible: ({ here }) => `Have the queue mended, or name another: ${here('describe', 'localqueues')}`,
-  AdmissionChecksPending: ({ on }) => `See that the check's controller runs: ${on('AdmissionCheck', 'describe')}`,
-  RequeueBackoff: () => 'Mend what ended the last attempt, or the next will end the same way.',
-  Deactivated: ({ on }) => `Queue it again: ${on(Workload.kind, 'patch', ...REACTIVATE)}`,
-  CRDNotInstalled: () => 'Have that CRD installed. The job goes on by itself.',
-  VersionNotServed: () => 'Have that CRD upgraded. The job goes on by itself.',
-  PodGroupPending: ({ on }) => `See that the gang scheduler runs and that its queue has room: ${on('PodGroup', 'describe')}`,
-  PodGroupUnschedulable: ({ on }) => `Free Nodes for the whole group, or make it smaller: ${on('PodGroup', 'describe')}`,
-  PodGroupNotFound: () => 'Create the PodGroup, or correct its name in the Pod template.',
-  PodUnschedulable: () => "Free or add a Node that fits, or change the Pod's requests, selector or tolerations.",
-  NoNodeFits: () => 'Split the work into smaller Pods, or add a larger Node.',
-  PodNotScheduled: () => 'See that the scheduler which the Pod names is running.',
-  PodSchedulingGated: () => 'See that the controller which owns the gate is running.',
-  ImagePullFailed: () => "Correct the image's name and tag, or its imagePullSecrets, and submit the job again.",
-  OOMKilled: () => 'Raise its memory request and limit, or have it use less.',
-  NodeLost: ({ on, finding }) =>
-    finding.message.includes('no longer exists')
-      ? 'Wait: within about a minute, Kubernetes removes the Pods of a Node that is gone.'
-      : `Bring the Node back. If it is gone for good, delete it, which frees its Pods: ${on('Node', 'delete')}`,
-  PodStuckTerminating: ({ on, finding }) =>
-    finding.message.includes('finalizer')
-      ? `See that the finalizer's controller runs: ${on('Pod', 'describe')}`
-      : `Once you know that it has stopped: ${on('Pod', 'delete', '--force', '--grace-period=0')}`,
-  NameTaken: ({ on, finding }) => `Rename the job, or delete what has the name if nobody needs it: ${on(finding.blockers?.[0]?.kind ?? '', 'describe')}`,
-  DependencyNotMet: () => 'Wait for the earlier Jobs. Nothing is known to be wrong with them.',
-  StartupOrder: () => 'Wait for the earlier Jobs. Nothing is known to be wrong with them.',
-  ManagedElsewhere: () => 'Start that controller, or submit the job again without managedBy, which cannot be edited.',
-  DashboardUnreachable: ({ on }) => `Read the head's log, and check that no NetworkPolicy keeps the operator out: ${on('Pod', 'logs')}`,
-  KindNotServed: () => "Have the kind turned on in the operator's flags.",
-  StepPending: () => "Ask again in a moment. If this lasts, read the operator's log.",
-  Failed: () => 'Mend the cause, and submit the job again.',
-  InvalidSpec: mendSpec,
-  InvalidJob: mendSpec,
-};
+/** These have the words of a refusal, and another remedy. */
+const NOT_REFUSALS: readonly (Reason | undefined)[] = [
+  ...(['NameTaken', 'NamespaceTerminating', 'WriteConflict', 'APIServerUnreachable'] as const),
+  ...(['Forbidden', 'LogsUnreadable', 'Failed', 'RequeueBackoff', 'Deactivated'] as const),
+];
 
-const REFUSED = /^cannot (create|update|delete) |exceeded quota|denied (the )?request|is forbidden/;
+/** Where the message tells apart cases that the advice has to cover at once. */
+function sharperStep(listed: Reason | undefined, context: Context): string | undefined {
+  const { on, finding } = context;
+  const { message, blockers: [blocker] = [] } = finding;
+  switch (listed) {
+    case 'LocalQueueIsInactive':
+    case 'ClusterQueueDoesNotExist':
+    case 'ClusterQueueIsInactive':
+      return message.includes('does not exist')
+        ? `Have ${blocker?.kind ?? 'it'} ${blocker?.name ?? ''} created, or name one that exists.`
+        : `Have its owner look at it: ${describeBlocker(context)}`;
+    case 'NodeLost':
+      return message.includes('no longer exists')
+        ? 'Wait: within about a minute, Kubernetes removes the Pods of a Node that is gone.'
+        : undefined;
+    case 'PodStuckTerminating':
+      return message.includes('finalizer')
+        ? `See that the finalizer's controller runs: ${on('Pod', 'describe')}`
+        : `Once you know that it has stopped: ${on('Pod', 'delete', '--force', '--grace-period=0')}`;
+    default:
+      return REFUSED.test(message) && !NOT_REFUSALS.includes(listed)
+        ? liftRefusal(context)
+        : undefined;
+  }
+}
 
 export function nextStep(inquiry: Inquiry, finding: Finding): string {
-  const { reason, message, object, blockers = [], next } = finding;
+  const { object, blockers = [], next } = finding;
   const context: Context = {
     finding,
     on: (kind, verb, ...more) =>
@@ -98,7 +98,11 @@ export function nextStep(inquiry: Inquiry, finding: Finding): string {
     here: (...words) =>
       inquiry.connection.command('kubectl', ...words, '-n', object.namespace ?? 'default'),
   };
-  const known = Object.hasOwn(STEPS, reason) ? STEPS[reason] : undefined;
-  const step = known ?? (REFUSED.test(message) ? liftRefusal : undefined);
-  return next ?? step?.(context) ?? `See its conditions and Events: ${context.on('', 'describe')}`;
+  const listed = listedAs(finding.reason);
+  const sharper = next ?? sharperStep(listed, context);
+  if (sharper) return sharper;
+  // Someone else's operator, or a later release of ours, may have reasons of its own.
+  if (!listed) return `See its conditions and Events: ${context.on('', 'describe')}`;
+  const [advice, command] = [adviceFor(listed), COMMANDS[listed]?.(context)];
+  return command ? `${advice.replace(/\.$/, '')}: ${command}` : advice;
 }
