@@ -178,7 +178,8 @@ const condition = (type, status, reason, message = '') => ({
       const [{ warnings }] = await scene.waitFor({ reason: 'ExceedsMaxQuota' }, { jobs: [huge] });
       expect(warnings).toEqual([containing('held by kueue-1, which is not Headway')]);
       const facts = including(`by Job ${namespace}/holder`, 'with 1 free', 'number 2 of 2');
-      await scene.waitFor({ reason: 'Preempted', facts }, { jobs: [victim] });
+      const next = containing(`headway queues -n ${namespace} --kubeconfig=`);
+      await scene.waitFor({ reason: 'Preempted', facts, next }, { jobs: [victim] });
 
       const member = await scene.user('member', READ_ALL);
       await client.patch(

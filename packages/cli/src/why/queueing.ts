@@ -5,6 +5,7 @@ import { elaborate } from '@headway-k8s/core/internal';
 import { isSuspended } from '../inspect/frameworks.js';
 import { isOfKind } from '../inspect/pods.js';
 import { waitForQuota } from '../inspect/workloads.js';
+import { adviceFor } from '../reasons/catalogue.js';
 import { consult, findingOf, NO_OPINION, publishedOn, stageFor } from './decisions.js';
 import type { Opinion } from './decisions.js';
 import type { Inquiry } from './inquiry.js';
@@ -60,8 +61,12 @@ async function schedulerFacts(inquiry: Inquiry, { blockers = [] }: Finding): Pro
 }
 
 function nextInQueue(inquiry: Inquiry, object: KubeObject, reason: string): string | undefined {
-  if (reason !== 'Deactivated') return undefined;
-  return `Queue it again: ${inquiry.command('headway', 'resume', refOf(object))}`;
+  const ref = refOf(object);
+  if (reason === 'Deactivated')
+    return `Queue it again: ${inquiry.command('headway', 'resume', ref)}`;
+  if (reason !== 'WaitingForQuota' && reason !== 'Preempted') return undefined;
+  const queues = inquiry.connection.command('headway', 'queues', '-n', ref.namespace ?? 'default');
+  return `${adviceFor(reason)} To see which queues have room: ${queues}`;
 }
 
 async function workloadsOf(inquiry: Inquiry, object: KubeObject) {
