@@ -7,8 +7,8 @@ const podGroups = (group: string, version: string) =>
 export const VOLCANO = podGroups('scheduling.volcano.sh', 'v1beta1');
 export const PLUGINS = podGroups('scheduling.x-k8s.io', 'v1alpha1');
 
-/** Upstream's CRD if there is one to hand, or else one that takes anything. */
-export async function installPodGroups(client: ApiClient, { group, version }: Kind) {
+/** One that takes anything. */
+export function podGroupCrd({ group, version }: Kind) {
   const schema = {
     openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
   };
@@ -22,9 +22,14 @@ export async function installPodGroups(client: ApiClient, { group, version }: Ki
     name: `podgroups.${group}`,
     annotations: { 'api-approved.kubernetes.io': 'unapproved, for a test' },
   };
+  return { metadata, spec };
+}
+
+/** Upstream's CRD if there is one to hand. */
+export async function installPodGroups(client: ApiClient, kind: Kind) {
   const theirs = await upstreamCrds('podgroup');
   return client.create(
     CustomResourceDefinition,
-    theirs?.find(({ spec }) => spec.group === group) ?? { metadata, spec },
+    theirs?.find(({ spec }) => spec.group === kind.group) ?? podGroupCrd(kind),
   );
 }
