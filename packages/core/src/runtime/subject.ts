@@ -28,7 +28,7 @@ export interface Workplace {
 /** How often a waiting object looks again at what no watch covers. */
 const POLL_MS = 3000;
 const COUNTERS_MS = 1000;
-/** Timers on the wall and the monotonic clock can disagree by about this much. */
+/** A timer can fire early by about this much. */
 const TIMER_SLACK_MS = 5;
 
 const reasonOf = (outcome: Outcome): string =>
@@ -42,7 +42,8 @@ export class Subject implements Subscriber {
   private readonly dispatcher: Dispatcher;
   private readonly actions: Actions;
   private woken = true;
-  private dueAt = Infinity;
+  /** When its timers are due, by each clock, as the one can jump against the other. */
+  private dueAt = { wall: Infinity, monotonic: Infinity };
   private lastReason?: string;
   private statusWrittenAt = -Infinity;
 
@@ -70,14 +71,18 @@ export class Subject implements Subscriber {
   /** Decide, write, and say what is waited for. Gives the state that the object is left in. */
   async pass(signal: AbortSignal): Promise<Outcome['state']> {
     const { runtime, queue, cache } = this.place;
-    const [wasWoken, wasDueAt] = [this.woken, this.dueAt];
-    [this.woken, this.dueAt] = [false, Infinity];
+    const [wasWoken, { wall, monotonic }] = [this.woken, this.dueAt];
+    [this.woken, this.dueAt] = [false, { wall: Infinity, monotonic: Infinity }];
+    const isDue = () =>
+      wall <= runtime.clock.now() + TIMER_SLACK_MS ||
+      monotonic <= runtime.clock.monotonic() + TIMER_SLACK_MS;
+    const wasDue = wasWoken || isDue();
     queue.cancelTimer(this.key);
 
     let outcome: Outcome;
     try {
       await this.dispatcher.settleDoubts(signal);
-      outcome = await this.decideAndWrite(signal, wasWoken ? -Infinity : wasDueAt);
+      outcome = await this.decideAndWrite(signal, () => wasDue || isDue());
     } catch (error) {
       this.retryLater(++this.dispatcher.failures);
       const message = `cannot check whether the last write went through: ${messageOf(error)}`;
@@ -93,8 +98,8 @@ export class Subject implements Subscriber {
     return outcome.state;
   }
 
-  /** `expectedAt` is when something announced that there would be work. */
-  private async decideAndWrite(signal: AbortSignal, expectedAt: number): Promise<Outcome> {
+  /** `isAnnounced` is whether a wake-up or a timer has said, by now, that there would be work. */
+  private async decideAndWrite(signal: AbortSignal, isAnnounced: () => boolean): Promise<Outcome> {
     const { runtime, controller, cache, unsettled } = this.place;
     const { dispatcher, uid } = this;
     const { isHeld, setbacks } = dispatcher;
@@ -128,7 +133,7 @@ export class Subject implements Subscriber {
     const dispatch = await dispatcher.dispatch(object, plan, [...status, ...plan.writes], signal);
 
     // A held write can fall due at any moment up to its dispatch.
-    const wasExpected = wasWoken || expectedAt <= runtime.clock.now() + TIMER_SLACK_MS;
+    const wasExpected = wasWoken || isAnnounced();
     const foundWork =
       dispatch.sent.length + actions.length > 0 || reasonOf(plan.outcome) !== this.lastReason;
     if (foundWork && !wasExpected) this.raiseAlarm(object, plan);
@@ -205,16 +210,19 @@ export class Subject implements Subscriber {
   /** An audit that comes first is only an early try, so what it finds was not missed. */
   private tryAgainWithin(ms: number): void {
     this.wakeAfter(ms);
-    this.dueAt = -Infinity;
+    this.dueAt.monotonic = -Infinity;
   }
 
   private wakeAt(time: number): void {
-    this.dueAt = Math.min(this.dueAt, time);
+    this.dueAt.wall = Math.min(this.dueAt.wall, time);
     this.place.queue.addAt(this.key, time);
   }
 
   private wakeAfter(ms: number): void {
-    this.dueAt = Math.min(this.dueAt, this.place.runtime.clock.now() + ms);
+    this.dueAt.monotonic = Math.min(
+      this.dueAt.monotonic,
+      this.place.runtime.clock.monotonic() + ms,
+    );
     this.place.queue.addAfter(this.key, ms);
   }
 }
