@@ -1,16 +1,13 @@
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** Imports a TypeScript module of `e2e/`, by way of a bundle. */
-export async function load(module) {
-  // Setup installs esbuild, so neither can be imported ahead.
-  await import('./setup.mjs');
+/** Bundles a TypeScript module of `e2e/`, and gives the bundle's URL. */
+export async function bundle(module, { name = basename(module, '.ts'), plugins = [] } = {}) {
   const { build } = await import('esbuild');
-
-  const bundle = new URL(`../e2e/dist/${basename(module, '.ts')}.js`, import.meta.url);
+  const output = new URL(`../e2e/dist/${name}.js`, import.meta.url);
   await build({
     entryPoints: [fileURLToPath(new URL(`../e2e/${module}`, import.meta.url))],
-    outfile: fileURLToPath(bundle),
+    outfile: fileURLToPath(output),
     bundle: true,
     platform: 'node',
     format: 'esm',
@@ -19,6 +16,14 @@ export async function load(module) {
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);\nprocess.noDeprecation = true;",
     },
+    plugins,
   });
-  return import(bundle.href);
+  return output;
+}
+
+/** Imports such a module. */
+export async function load(module) {
+  // Setup installs esbuild, so neither can be imported ahead.
+  await import('./setup.mjs');
+  return import((await bundle(module)).href);
 }

@@ -20,6 +20,9 @@ export const LOCAL_ONLY = [
   'e2e/deploy/',
   'e2e/packages/',
   'e2e/why/',
+  // The first needs no other cluster, and the second restarts operators and edits their roles.
+  'e2e/simulation/',
+  'e2e/stalls/',
   // It stands between operators and the API server, with the local cluster's kubeconfig.
   'e2e/core/process.test.ts',
   // Its operator queues every Job in the cluster, which would stop other people's.

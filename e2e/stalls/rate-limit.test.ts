@@ -1,8 +1,8 @@
-import { expect } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { JAXJob } from '@headway-k8s/api';
 import { publishedWaits } from '@headway-k8s/core';
 import { stallRecordOf } from '@headway-k8s/core/internal';
-import { consistently, localTest, useWorld } from '../harness/index.js';
+import { consistently, useWorld } from '../harness/index.js';
 import { FRAMEWORKS } from '../queue/frameworks.fixture.js';
 import { failureOf, fileFlag, inTime, LONG, siteIn, STUCK } from './stalls.fixture.js';
 
@@ -23,7 +23,7 @@ const limitTo = ({ namespace }, rateLimit) =>
       `--namespace=${namespace}`,
     ]);
 
-localTest(
+test(
   `of ${JOBS} jobs that stall at once, no more are acted on than the rate allows, and the rest say so`,
   async () => {
     const site = await siteIn(world);
@@ -57,7 +57,7 @@ localTest(
   LONG,
 );
 
-localTest(
+test(
   'a job that the rate holds back gets the next turn that falls free',
   async () => {
     const site = await siteIn(world, { 'stall-action': 'Fail', 'stall-timeout': '0s' });

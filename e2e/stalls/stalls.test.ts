@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe } from '@jest/globals';
 import { crds } from '@headway-k8s/api';
-import { isLocal, shippedOperator, useWorld } from '../harness/index.js';
+import { shippedOperator, useWorld } from '../harness/index.js';
 import { hangUp } from '../why/why.fixture.js';
 import { actionScenarios } from './actions.scenarios.js';
 import { outageScenarios } from './outages.scenarios.js';
@@ -14,7 +14,7 @@ const nodes = ['reserved', 'reserved-too'].map((name) => ({
   capacity,
 }));
 
-(isLocal ? describe : describe.skip)('the stall policy', () => {
+describe('the stall policy', () => {
   const world = useWorld({ crds: crds(), nodes });
   beforeAll(async () => {
     const policy = { maxRetries: 1, rateLimit: { actions: 1000 }, overrides: { maxTimeout: '2h' } };

@@ -37,3 +37,7 @@ export { isStallReason } from './stalls/rules.js';
 export { stallRecordOf } from './stalls/record.js';
 export { overridesOf } from './stalls/overrides.js';
 export { readStallPolicy } from './stalls/policy.js';
+export type { Instance } from './operator/instance.js';
+export { DEFAULTS as DEFAULT_SETTINGS } from './operator/settings.js';
+export type { Settings } from './operator/settings.js';
+export { ApiClient } from './transport/api-client.js';

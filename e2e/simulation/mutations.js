@@ -1,0 +1,78 @@
+// Known bugs, put back one at a time to show that the simulator's checks can fail.
+export const MUTATIONS = [
+  {
+    name: 'A failure that one state never looks for',
+    edits: [
+      {
+        file: 'ray-operator/src/rayjob/machine.ts',
+        from: '[LIVE,                 endsIf(endings.submitterHasEnded)]',
+        to: "[['Running'], endsIf(endings.submitterHasEnded)]",
+      },
+      {
+        file: 'ray-operator/src/rayjob/initializing.ts',
+        from: 'submitter?.job ?? submitter?.exit',
+        to: 'submitter?.job',
+      },
+    ],
+  },
+  {
+    name: 'Queueing logic tied to one job type',
+    edits: [
+      {
+        file: 'queue-operator/src/jobs/running.ts',
+        from: 'if (!mayRun(current))',
+        to: "if (job.kind === 'Job' && !mayRun(current))",
+      },
+    ],
+  },
+  {
+    name: 'A write that drops fields',
+    edits: [
+      {
+        file: 'queue-operator/src/jobs/suspended.ts',
+        from: 'const started = draftOf(job);',
+        to: "const started = JSON.parse(JSON.stringify(job), (key, value) => key === 'futureField' ? undefined : value);",
+      },
+    ],
+  },
+  {
+    name: 'A timer nobody set',
+    edits: [
+      {
+        file: 'core/src/decision/deadlines.ts',
+        from: 'if (!elapsed(timer, ttl.finishedAt, ttl.seconds))',
+        to: 'if (!elapsed({ reached: (time) => time <= timer.now() }, ttl.finishedAt, ttl.seconds))',
+      },
+    ],
+  },
+  {
+    name: 'A dependency nobody watched',
+    edits: [
+      {
+        file: 'core/src/runtime/tracked-view.ts',
+        from: 'this.topics.add(topic);',
+        to: "if (!topic.includes('podgroups')) this.topics.add(topic);",
+      },
+    ],
+  },
+  {
+    name: 'A dropped resourceVersion check',
+    edits: [
+      {
+        file: 'core/src/writer/send.ts',
+        from: 'const resourceVersion = version ?? target.metadata.resourceVersion;',
+        to: 'const resourceVersion = undefined;',
+      },
+    ],
+  },
+  {
+    name: 'A decision that misses its own writes',
+    edits: [
+      {
+        file: 'core/src/writer/send.ts',
+        from: 'if (object) store.learn(object);',
+        to: "if (object) void (write.verb === 'create' || store.learn(object));",
+      },
+    ],
+  },
+];

@@ -1,0 +1,7 @@
+// For Headway's own tests. Any release may change it.
+export { modelClient } from './simulator/model/client.js';
+export { COUNTED, simulate } from './simulator/simulate.js';
+export type { Run, Subjects } from './simulator/simulate.js';
+export { refusal, startFaultProxy } from './fault-proxy.js';
+export type { Exchange, FaultProxy } from './fault-proxy.js';
+export { Dice } from './simulator/dice.js';

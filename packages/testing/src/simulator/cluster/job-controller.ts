@@ -1,0 +1,122 @@
+// Kubernetes' Job controller.
+import { conditionOf, hasStopped, isDeleting, ownedBy } from '../model/objects.js';
+import type { Condition, Stored } from '../model/objects.js';
+import type { World } from '../world.js';
+
+const BY = 'job-controller';
+const INDEX = 'batch.kubernetes.io/job-completion-index';
+const BACKOFF_MS = 4000;
+
+/** What the real one keeps in finalizers and the status. */
+interface Tally {
+  readonly counted: Set<string>;
+  readonly done: Set<number>;
+  failed: number;
+  pausedUntil: number;
+}
+
+const indexOf = ({ metadata }: Stored) => Number(metadata.annotations?.[INDEX]);
+
+export function runJobController(world: World): void {
+  const { store, time } = world;
+  const tallies = new Map<string, Tally>();
+  const tallyOf = ({ metadata: { uid } }: Stored): Tally => {
+    const tally = tallies.get(uid) ?? {
+      counted: new Set(),
+      done: new Set(),
+      failed: 0,
+      pausedUntil: 0,
+    };
+    tallies.set(uid, tally);
+    return tally;
+  };
+
+  function createPod(job: Stored, index: number): void {
+    const { name, namespace } = job.metadata;
+    const { metadata, spec } = job.spec?.template ?? {};
+    const annotations = { ...metadata?.annotations, [INDEX]: String(index) };
+    const own = { generateName: `${name}-${index}-`, namespace, ownerReferences: ownedBy(job) };
+    store.create('Pod', { metadata: { labels: metadata?.labels, annotations, ...own }, spec }, BY);
+  }
+
+  function failureOf(
+    job: Stored,
+    { failed }: Tally,
+  ): Omit<Condition, 'type' | 'status'> | undefined {
+    const { backoffLimit = 0, activeDeadlineSeconds: seconds, suspend } = job.spec ?? {};
+    const age = time.now - Date.parse(job.status?.startTime ?? '');
+    const isOverdue = typeof seconds === 'number' && !suspend && age >= seconds * 1000;
+    if (typeof seconds === 'number' && !isOverdue && !suspend)
+      world.soon(1000, 1000, () => sync(job));
+    const reason = failed > backoffLimit ? 'BackoffLimitExceeded' : isOverdue && 'DeadlineExceeded';
+    return conditionOf(job, 'FailureTarget') ?? (reason ? { reason, message: reason } : undefined);
+  }
+
+  const sync = world.batching(5, 400, (job) => {
+    if (conditionOf(job, 'Complete') ?? conditionOf(job, 'Failed')) return;
+    const { suspend, parallelism = 1, completions = parallelism, completionMode } = job.spec ?? {};
+    const tally = tallyOf(job);
+    const failure = failureOf(job, tally);
+    const live = () => world.dependents(job, 'Pod').filter((pod) => !hasStopped(pod));
+    const active = () => live().filter((pod) => !isDeleting(pod));
+
+    if (failure ?? suspend) {
+      for (const pod of active()) {
+        tally.counted.add(pod.metadata.uid);
+        store.delete(pod, {}, BY);
+      }
+    } else if (time.elapsed >= tally.pausedUntil && !isDeleting(job)) {
+      for (let index = 0; index < completions && active().length < parallelism; index++)
+        if (!tally.done.has(index) && !active().some((pod) => indexOf(pod) === index))
+          createPod(job, index);
+    }
+
+    let conditions = job.status?.conditions ?? [];
+    const set = (type: string, status: string, more: Partial<Condition> = {}) => {
+      if ((conditions.find((one) => one.type === type)?.status ?? 'False') === status) return;
+      const fresh = {
+        reason: type,
+        message: type,
+        ...more,
+        type,
+        status,
+        lastTransitionTime: time.stamp(),
+      };
+      conditions = [...conditions.filter((one) => one.type !== type), fresh];
+    };
+    const isStarting = !suspend && (!job.status?.startTime || conditionOf(job, 'Suspended'));
+    if (failure) set('FailureTarget', 'True', failure);
+    else set('Suspended', suspend ? 'True' : 'False');
+    if (live().length === 0 && (failure ?? tally.done.size >= completions))
+      set(failure ? 'Failed' : 'Complete', 'True', failure);
+    const status = {
+      conditions: conditions.length > 0 ? conditions : null,
+      startTime: isStarting ? time.stamp() : undefined,
+      active: active().length || null,
+      ready: active().filter((pod) => conditionOf(pod, 'Ready')).length,
+      terminating: live().length - active().length,
+      succeeded: tally.done.size || null,
+      failed: tally.failed || null,
+      completedIndexes: (completionMode === 'Indexed' && [...tally.done].sort().join()) || null,
+    };
+    store.patch(job, { status }, BY, { ofStatus: true });
+  });
+
+  store.listeners.add(({ after, by }) => {
+    if (after.kind === 'Job' && by !== BY) sync(after);
+    const job = after.kind === 'Pod' ? world.ownerOf(after) : undefined;
+    if (job?.kind !== 'Job') return;
+    const tally = tallyOf(job);
+    if ((hasStopped(after) || isDeleting(after)) && !tally.counted.has(after.metadata.uid)) {
+      tally.counted.add(after.metadata.uid);
+      if (after.status?.phase === 'Succeeded') {
+        tally.done.add(indexOf(after));
+      } else {
+        tally.failed++;
+        tally.pausedUntil = time.elapsed + BACKOFF_MS;
+        world.soon(BACKOFF_MS, BACKOFF_MS, () => sync(job));
+      }
+    }
+    sync(job);
+  });
+}

@@ -1,0 +1,137 @@
+// Runs a Pod by its job's script, and reports it as a kubelet would.
+import { hasStopped, isDeleting, type Stored } from '../model/objects.js';
+import type { World } from '../world.js';
+import type { Ray } from './ray.js';
+import { BAD_NODE, scriptOf } from './script.js';
+
+const BY = 'kubelet';
+const SUBMITTER = 'ray-job-submitter';
+const SUBMITTER_PATIENCE = 5;
+
+interface Life {
+  startedAt?: string;
+  isReady: boolean;
+  /** By container. */
+  readonly exits: Map<string, { readonly exitCode: number; readonly finishedAt: string }>;
+}
+
+export class Kubelet {
+  readonly lostNodes = new Set<string>();
+  private readonly lives = new Map<string, Life>();
+
+  constructor(
+    private readonly world: World,
+    private readonly ray: Ray,
+  ) {
+    const stop = world.batching(50, 3000, (pod) => this.stop(pod));
+    world.store.listeners.add(({ before, after, isGone }) => {
+      if (after.kind !== 'Pod' || isGone || !after.spec?.nodeName) return;
+      if (isDeleting(after)) stop(after);
+      else if (!before?.spec?.nodeName) this.later(after, 100, 2500, (pod) => this.start(pod));
+    });
+  }
+
+  /** Ends every container, as an eviction or an OOM kill does. */
+  kill(pod: Stored, exitCode: number): void {
+    for (const { name } of pod.spec?.containers ?? []) this.exit(pod, name, exitCode);
+    this.report(pod);
+  }
+
+  /** A Node that comes back has lost all that ran on it. */
+  recover(node: string): void {
+    this.lostNodes.delete(node);
+    for (const pod of this.world.store.list('Pod').filter(({ spec }) => spec?.nodeName === node)) {
+      if (isDeleting(pod)) this.stop(pod);
+      else if (!hasStopped(pod)) this.kill(pod, 137);
+    }
+  }
+
+  isReachable({ spec }: Stored): boolean {
+    return !this.lostNodes.has(spec?.nodeName ?? '');
+  }
+
+  private later(pod: Stored, least: number, most: number, step: (pod: Stored) => void): void {
+    this.world.soon(least, most, () => {
+      const current = this.world.store.current(pod);
+      if (current && !hasStopped(current) && !isDeleting(current) && this.isReachable(current))
+        step(current);
+    });
+  }
+
+  private start(pod: Stored): void {
+    const { world } = this;
+    const job = world.rootOf(pod);
+    const { runMs, failOdds, flaw } = scriptOf(job);
+    const isStuck =
+      flaw === 'image' || (flaw === 'image on one Node' && pod.spec?.nodeName === BAD_NODE);
+    const life = this.lifeOf(pod);
+    if (!isStuck) life.startedAt = world.time.stamp();
+    this.report(pod);
+    if (isStuck) return;
+
+    this.later(pod, 500, 3000, (now) => {
+      life.isReady = true;
+      this.report(now);
+    });
+    if (pod.spec?.containers?.some(({ name }) => name === SUBMITTER)) this.submit(pod, job, 0);
+    else if (!job.kind.startsWith('Ray') && flaw !== 'hangs' && runMs < Infinity)
+      this.later(pod, runMs, runMs * 1.2, (now) =>
+        this.kill(now, world.dice.chance(failOdds) ? world.dice.pick([1, 137]) : 0),
+      );
+  }
+
+  /** `job` is as it was when the Pod started, which is what its arguments say. */
+  private submit(pod: Stored, job: Stored, misses: number): void {
+    this.later(pod, 200, misses > 0 ? 3000 : 2000, (now) => {
+      const { rayClusterName, jobId = '' } = job.status ?? {};
+      const head = this.ray.headOf(rayClusterName);
+      const dies = scriptOf(job).flaw === 'submitter dies' || misses >= SUBMITTER_PATIENCE;
+      const state = dies ? 'FAILED' : head && this.ray.ensure(head, jobId).status;
+      // It would ask for ever, and never hear anything else.
+      if (state === 'RUNNING' && scriptOf(job).flaw === 'hangs') return;
+      if (!state || state === 'RUNNING') {
+        this.submit(now, job, state ? 0 : misses + 1);
+        return;
+      }
+      this.exit(now, SUBMITTER, state === 'FAILED' ? 1 : 0);
+      this.report(now);
+    });
+  }
+
+  private stop(pod: Stored): void {
+    if (!this.isReachable(pod)) return;
+    if (!hasStopped(pod)) this.kill(pod, 143);
+    this.world.store.delete(pod, { gracePeriodSeconds: 0 }, BY);
+  }
+
+  private exit(pod: Stored, container: string, exitCode: number): void {
+    const { exits } = this.lifeOf(pod);
+    if (!exits.has(container))
+      exits.set(container, { exitCode, finishedAt: this.world.time.stamp() });
+  }
+
+  private lifeOf({ metadata: { uid } }: Stored): Life {
+    const life = this.lives.get(uid) ?? { isReady: false, exits: new Map() };
+    this.lives.set(uid, life);
+    return life;
+  }
+
+  private report(pod: Stored): void {
+    const { startedAt, isReady, exits } = this.lifeOf(pod);
+    const containerStatuses = (pod.spec?.containers ?? []).map(({ name, image }) => {
+      const exit = exits.get(name);
+      const state = exit
+        ? { terminated: { ...exit, startedAt, reason: exit.exitCode ? 'Error' : 'Completed' } }
+        : startedAt
+          ? { running: { startedAt } }
+          : { waiting: { reason: 'ImagePullBackOff' } };
+      return { name, image, state, restartCount: 0, ready: isReady && !exit };
+    });
+    const ended = [...exits.values()].some(({ exitCode }) => exitCode) ? 'Failed' : 'Succeeded';
+    const phase =
+      exits.size === containerStatuses.length ? ended : startedAt ? 'Running' : 'Pending';
+    const conditions = [{ type: 'Ready', status: isReady && exits.size === 0 ? 'True' : 'False' }];
+    const status = { phase, conditions, containerStatuses, podIP: '192.0.2.2' };
+    this.world.store.patch(pod, { status }, BY, { ofStatus: true });
+  }
+}

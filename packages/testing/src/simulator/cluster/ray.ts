@@ -1,0 +1,71 @@
+// Ray's job API. A head knows only the jobs that were submitted to that very Pod.
+import { isDeleting, type Stored } from '../model/objects.js';
+import type { Answer } from '../model/server.js';
+import type { World } from '../world.js';
+import { scriptOf } from './script.js';
+
+interface RayJob {
+  status: 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'STOPPED';
+  readonly start_time: number;
+  end_time?: number;
+}
+
+export class Ray {
+  /** Until then, no dashboard answers the operator. */
+  hangsUntil = 0;
+  private readonly jobs = new Map<string, RayJob>();
+  private readonly submittedByOperator = new Set<string>();
+
+  constructor(private readonly world: World) {}
+
+  headOf(cluster: string | undefined): Stored | undefined {
+    return this.world.store.list('Pod').find((pod) => {
+      const { labels = {} } = pod.metadata;
+      const isUp =
+        pod.status?.containerStatuses?.[0]?.state.running !== undefined && !isDeleting(pod);
+      return isUp && labels['ray.io/cluster'] === cluster && labels['ray.io/node-type'] === 'head';
+    });
+  }
+
+  /** Submits the job unless the head has it. */
+  ensure(head: Stored, id: string): RayJob {
+    const { world } = this;
+    const key = `${head.metadata.uid} ${id}`;
+    const known = this.jobs.get(key);
+    if (known) return known;
+    const job: RayJob = { status: 'RUNNING', start_time: world.time.now };
+    this.jobs.set(key, job);
+    const { runMs, failOdds, flaw } = scriptOf(world.rootOf(head));
+    if (flaw !== 'hangs')
+      world.soon(runMs, runMs, () =>
+        this.end(job, world.dice.chance(failOdds) ? 'FAILED' : 'SUCCEEDED'),
+      );
+    world.note(`Ray starts ${id} in ${head.metadata.name}`);
+    return job;
+  }
+
+  /** `path` begins with the cluster's name. Undefined if nothing listens. */
+  answer(path: string, body: string | undefined): Answer | undefined {
+    const [, cluster, , , asked, verb] = path.split('/');
+    const head = this.headOf(cluster);
+    if (!head) return undefined;
+    const id = asked || (JSON.parse(body ?? '') as { submission_id: string }).submission_id;
+    const job = this.jobs.get(`${head.metadata.uid} ${id}`);
+    if (asked) {
+      if (job && verb === 'stop') this.end(job, 'STOPPED');
+      return job
+        ? { status: 200, text: JSON.stringify(job) }
+        : { status: 404, text: `Job ${id} does not exist` };
+    }
+    if (job) return { status: 500, text: `Job with submission_id ${id} already exists` };
+    if (this.submittedByOperator.has(id))
+      this.world.violate('no duplicate submission', head, `ran ${id} again`);
+    this.submittedByOperator.add(id);
+    this.ensure(head, id);
+    return { status: 200, text: '{}' };
+  }
+
+  private end(job: RayJob, status: RayJob['status']): void {
+    if (job.status === 'RUNNING') Object.assign(job, { status, end_time: this.world.time.now });
+  }
+}

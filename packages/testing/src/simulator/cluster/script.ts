@@ -1,0 +1,17 @@
+import type { Stored } from '../model/objects.js';
+
+export const SCRIPT = 'example.com/script';
+export const BAD_NODE = 'node-bad';
+
+/** How a job's Pods behave. It is on the job, so that each kind's Pods find it alike. */
+export interface Script {
+  readonly runMs: number;
+  readonly failOdds: number;
+  /** `hangs` runs for ever and logs nothing. */
+  readonly flaw?: 'image' | 'image on one Node' | 'hangs' | 'submitter dies';
+}
+
+export function scriptOf({ metadata }: Stored): Script {
+  const text = metadata.annotations?.[SCRIPT];
+  return text ? (JSON.parse(text) as Script) : { runMs: Infinity, failOdds: 0 };
+}

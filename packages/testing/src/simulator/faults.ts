@@ -1,0 +1,114 @@
+// The faults that strike at a time, as against those that strike a request.
+import type { Kubelet } from './cluster/kubelet.js';
+import { NODES, type Nodes } from './cluster/nodes.js';
+import type { Ray } from './cluster/ray.js';
+import type { Fleet } from './fleet.js';
+import { hasStopped, isDeleting } from './model/objects.js';
+import { resourceOf } from './model/resources.js';
+import type { World } from './world.js';
+
+export interface Stage {
+  readonly world: World;
+  readonly fleet: Fleet;
+  readonly kubelet: Kubelet;
+  readonly nodes: Nodes;
+  readonly ray: Ray;
+  readonly refusedKinds: Set<string>;
+}
+
+/** Gives what it struck, or undefined if there was nothing to strike. */
+type Fault = (stage: Stage) => string | undefined;
+
+const BUSY_KINDS = [
+  'Pod',
+  'Job',
+  'Workload',
+  'RayCluster',
+  'RayJob',
+  'JobSet',
+  'PyTorchJob',
+  'ClusterQueue',
+] as const;
+export const LONGEST_FAULT_MS = 70_000;
+
+const watchesOf = ({ world, fleet }: Stage) => [
+  ...(world.dice.pick(fleet.processes)?.network.watches ?? []),
+];
+
+export const TIMED_FAULTS: Readonly<Record<string, Fault>> = {
+  'watch lag'(stage) {
+    const { dice, time } = stage.world;
+    const watches = watchesOf(stage).filter(
+      ({ kind }) => BUSY_KINDS.some((one) => one === kind) && dice.chance(0.4),
+    );
+    for (const watch of watches) watch.lagUntil = time.elapsed + dice.between(500, 25_000);
+    return watches.map(({ kind }) => kind).join() || undefined;
+  },
+  'watch drop'(stage) {
+    const watches = watchesOf(stage).filter(() => stage.world.dice.chance(0.3));
+    for (const watch of watches) watch.drop();
+    return watches.map(({ kind }) => kind).join() || undefined;
+  },
+  'watch expiry'(stage) {
+    const watches = watchesOf(stage).filter(() => stage.world.dice.chance(0.5));
+    stage.world.server.compact();
+    for (const watch of watches) watch.drop();
+    return watches.map(({ kind }) => kind).join() || undefined;
+  },
+  'leader change'({ world, fleet }) {
+    const process = world.dice.pick(fleet.processes);
+    if (!process) return undefined;
+    fleet.start(process.instance);
+    const isFrozen = world.dice.chance(0.5);
+    if (isFrozen) process.freeze(world.dice.between(15_000, 60_000));
+    else world.soon(100, 2000, () => process.stop());
+    return `${process.instance.operator} is ${isFrozen ? 'frozen' : 'stopped'}`;
+  },
+  'CRD removed'({ world, fleet }) {
+    const { store, dice } = world;
+    const kind = dice.pick(['PodGroup', 'PodGroup', 'TFJob', 'JobSet']);
+    const crd = store.list('CustomResourceDefinition').find((one) => resourceOf(one).kind === kind);
+    if (!crd) return undefined;
+    store.delete(crd, {}, 'user');
+    for (const { network } of fleet.processes)
+      for (const watch of network.watches) if (watch.kind === kind) watch.drop();
+    const { name } = crd.metadata;
+    if (dice.chance(0.8))
+      world.soon(1000, 40_000, () =>
+        store.create(crd.kind, { metadata: { name }, spec: crd.spec }, 'user'),
+      );
+    return kind;
+  },
+  'Pod dies'({ world, kubelet }) {
+    const isVictim = (pod: Parameters<typeof hasStopped>[0]) =>
+      pod.spec?.nodeName &&
+      pod.metadata.ownerReferences &&
+      !hasStopped(pod) &&
+      !isDeleting(pod) &&
+      kubelet.isReachable(pod);
+    const pod = world.dice.pick(world.store.list('Pod').filter(isVictim));
+    if (pod && world.dice.chance(0.5)) kubelet.kill(pod, 137);
+    else if (pod) world.store.delete(pod, {}, 'user');
+    return pod?.metadata.name;
+  },
+  'Node dies'({ world, nodes }) {
+    const name = world.dice.pick(NODES);
+    nodes.lose(name, world.dice.between(10_000, LONGEST_FAULT_MS));
+    return name;
+  },
+  'dashboards hang'({ world, ray }) {
+    ray.hangsUntil = world.time.elapsed + world.dice.between(2000, LONGEST_FAULT_MS);
+    return '';
+  },
+  'clock jump'({ world }) {
+    const ms = world.dice.pick([-15_000, -2000, 5000, 60_000, 3_600_000]);
+    world.time.wallOffset += ms;
+    return `${ms} ms`;
+  },
+  'creates refused'({ world, refusedKinds }) {
+    const kind = world.dice.pick(['Pod', 'Job', 'Service', 'Workload', 'RayCluster']);
+    refusedKinds.add(kind);
+    world.soon(1000, 40_000, () => refusedKinds.delete(kind));
+    return kind;
+  },
+};

@@ -1,0 +1,107 @@
+// The fields of any kind that the simulator itself reads. It shares no type or helper with the
+// operators, so that a mistake in theirs cannot hide from its checks.
+
+export type Strings = Record<string, string>;
+
+export interface Owner {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+  controller?: boolean;
+  blockOwnerDeletion?: boolean;
+}
+
+export interface Meta {
+  name: string;
+  generateName?: string;
+  namespace?: string;
+  uid: string;
+  resourceVersion: string;
+  generation?: number;
+  creationTimestamp: string;
+  deletionTimestamp?: string;
+  deletionGracePeriodSeconds?: number;
+  labels?: Strings;
+  annotations?: Strings;
+  finalizers?: string[];
+  ownerReferences?: Owner[];
+}
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  lastTransitionTime?: string;
+}
+
+export interface Template {
+  metadata?: Partial<Meta>;
+  spec: Spec;
+}
+
+export interface Spec {
+  [other: string]: unknown;
+  suspend?: boolean;
+  active?: boolean;
+  runPolicy?: { suspend?: boolean; ttlSecondsAfterFinished?: number };
+  ttlSecondsAfterFinished?: number;
+  template?: Template;
+  parallelism?: number;
+  completions?: number;
+  backoffLimit?: number;
+  nodeName?: string;
+  terminationGracePeriodSeconds?: number;
+  containers?: { name: string; image?: string; resources?: { requests?: Strings } }[];
+  podSets?: { name: string; count: number; template: Template }[];
+  workerGroupSpecs?: { groupName: string; replicas: number; template: Template }[];
+}
+
+export interface Status {
+  [other: string]: unknown;
+  phase?: string;
+  conditions?: Condition[];
+  startTime?: string;
+  jobDeploymentStatus?: string;
+  rayClusterName?: string;
+  jobId?: string;
+  admission?: { clusterQueue: string };
+  reclaimablePods?: { name: string; count: number }[];
+  containerStatuses?: { name: string; state: { waiting?: { reason: string }; running?: object } }[];
+}
+
+export interface Stored {
+  apiVersion: string;
+  kind: string;
+  metadata: Meta;
+  spec?: Spec;
+  status?: Status;
+}
+
+export type Draft = Omit<Stored, 'metadata' | 'apiVersion' | 'kind'> & { metadata: Partial<Meta> };
+
+export const isMap = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const copyOf = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value)) as Value;
+
+export const valueAt = (object: unknown, path: readonly (string | number)[]): unknown =>
+  path.reduce((at, step) => (Object(at) as Record<string, unknown>)[step], object);
+
+export const conditionOf = ({ status }: Stored, type: string) =>
+  status?.conditions?.find((one) => one.type === type && one.status === 'True');
+
+export const controllerOf = ({ metadata }: Stored) =>
+  metadata.ownerReferences?.find(({ controller }) => controller);
+
+export const isDeleting = ({ metadata }: Stored) => metadata.deletionTimestamp !== undefined;
+
+export const hasStopped = ({ status }: Stored) =>
+  status?.phase === 'Succeeded' || status?.phase === 'Failed';
+
+export const titleOf = ({ kind, metadata }: Stored) => `${kind} ${metadata.name}`;
+
+export function ownedBy({ apiVersion, kind, metadata: { name, uid } }: Stored): Owner[] {
+  return [{ apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true }];
+}

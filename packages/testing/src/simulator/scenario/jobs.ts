@@ -1,0 +1,132 @@
+// The jobs that a run submits.
+import { SCRIPT, type Script } from '../cluster/script.js';
+import type { Dice } from '../dice.js';
+import type { Draft, Spec, Stored, Strings, Template } from '../model/objects.js';
+import { NAMESPACE } from '../world.js';
+
+export const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
+/** A field that no operator has heard of. */
+export const UNKNOWN = 'futureField';
+
+export const KINDS_OF = {
+  queue: ['Job'],
+  jobset: ['JobSet'],
+  training: ['PyTorchJob', 'TFJob'],
+  ray: ['RayJob', 'RayJob', 'RayCluster'],
+} as const;
+export type JobKind = (typeof KINDS_OF)[keyof typeof KINDS_OF][number];
+
+/** One that a user submitted. */
+export const isJob = ({ metadata }: Stored) =>
+  metadata.annotations?.[SCRIPT] !== undefined && !metadata.ownerReferences;
+
+function template(name: string, restartPolicy?: string): Template {
+  const container = { name, image: 'trainer', resources: { requests: { cpu: '1' } }, [UNKNOWN]: 0 };
+  return { spec: { restartPolicy, terminationGracePeriodSeconds: 5, containers: [container] } };
+}
+
+function jobSpec(dice: Dice): Spec {
+  const pods = dice.between(1, 2);
+  return {
+    parallelism: pods,
+    completions: pods,
+    backoffLimit: dice.between(0, 1),
+    template: template('main', 'Never'),
+  };
+}
+
+function clusterSpec(dice: Dice): Spec {
+  const workers = {
+    groupName: 'workers',
+    replicas: dice.between(0, 2),
+    minReplicas: 0,
+    maxReplicas: 4,
+    rayStartParams: {},
+    template: template('ray'),
+  };
+  return {
+    headGroupSpec: { rayStartParams: {}, template: template('ray') },
+    workerGroupSpecs: [workers],
+  };
+}
+
+const maybe = <Value>(dice: Dice, odds: number, value: Value) =>
+  dice.chance(odds) ? value : undefined;
+const ttl = (dice: Dice) => maybe(dice, 0.4, dice.between(0, 40));
+
+function trainingSpec(dice: Dice, field: string, container: string, lead: string): Spec {
+  const restartPolicy = dice.pick(['Never', 'ExitCode']);
+  const group = (replicas: number) => ({ replicas, restartPolicy, template: template(container) });
+  return {
+    [field]: { [lead]: group(1), Worker: group(dice.between(1, 2)) },
+    runPolicy: {
+      ttlSecondsAfterFinished: ttl(dice),
+      ...{ backoffLimit: 3, cleanPodPolicy: dice.pick([undefined, 'Running', 'All']) },
+      ...{ activeDeadlineSeconds: maybe(dice, 0.15, dice.between(10, 60)) },
+    },
+  };
+}
+
+const SPECS: Record<JobKind, (dice: Dice, isQueued: boolean) => Spec> = {
+  Job: jobSpec,
+  JobSet: (dice) => ({
+    ttlSecondsAfterFinished: ttl(dice),
+    failurePolicy: maybe(dice, 0.6, {
+      maxRestarts: 2,
+      restartStrategy: dice.pick(['Recreate', 'BlockingRecreate']),
+    }),
+    startupPolicy: maybe(dice, 0.2, { startupPolicyOrder: 'InOrder' }),
+    replicatedJobs: ['lead', 'rest']
+      .slice(0, dice.between(1, 2))
+      .map((name) => ({ name, template: { spec: jobSpec(dice) } })),
+  }),
+  PyTorchJob: (dice) => trainingSpec(dice, 'pytorchReplicaSpecs', 'pytorch', 'Master'),
+  TFJob: (dice) => trainingSpec(dice, 'tfReplicaSpecs', 'tensorflow', 'Chief'),
+  RayCluster: clusterSpec,
+  RayJob(dice, isQueued) {
+    const shutsDown = isQueued || dice.chance(0.7);
+    return {
+      entrypoint: 'python train.py',
+      submissionMode: dice.pick(['K8sJobMode', 'HTTPMode', 'SidecarMode']),
+      shutdownAfterJobFinishes: shutsDown,
+      ttlSecondsAfterFinished: shutsDown && !isQueued ? ttl(dice) : undefined,
+      backoffLimit: dice.between(0, 1),
+      rayClusterSpec: clusterSpec(dice),
+    };
+  },
+};
+
+function stallAnnotations(dice: Dice, { flaw }: Script): Strings {
+  if (!dice.chance(flaw ? 0.8 : 0.2) && flaw !== 'hangs') return {};
+  return {
+    'headway.dev/stall-action': dice.pick(['Report', 'Fail', 'Suspend', 'Retry']),
+    'headway.dev/stall-timeout': `${dice.between(10, 40)}s`,
+    ...(flaw === 'hangs' && { 'headway.dev/progress-timeout': '60s' }),
+  };
+}
+
+export function makeJob(dice: Dice, kind: JobKind, name: string): Draft {
+  const isQueued = kind === 'Job' || dice.chance(0.65);
+  const spec = { ...SPECS[kind](dice, isQueued), [UNKNOWN]: 0 } as Spec;
+  const hasSubmitter = kind === 'RayJob' && spec['submissionMode'] !== 'HTTPMode';
+  const flaws = [
+    'image' as const,
+    'image on one Node' as const,
+    ...(hasSubmitter || !kind.startsWith('Ray') ? ['hangs' as const] : []),
+    ...(hasSubmitter ? (['submitter dies', 'submitter dies'] as const) : []),
+  ];
+  const script = {
+    runMs: dice.between(2000, 30_000),
+    failOdds: dice.pick([0, 0, 0.3]),
+    flaw: maybe(dice, 0.3, dice.pick(flaws)),
+  };
+  const labels = {
+    [QUEUE_LABEL]: dice.chance(0.05) ? 'absent' : dice.pick(['a', 'b']),
+    'kueue.x-k8s.io/priority-class': dice.pick(['low', 'high']),
+  };
+  const annotations = { [SCRIPT]: JSON.stringify(script), ...stallAnnotations(dice, script) };
+  return {
+    metadata: { name, namespace: NAMESPACE, labels: isQueued ? labels : undefined, annotations },
+    spec,
+  };
+}

@@ -1,0 +1,134 @@
+// One run: a storm of jobs, edits and faults, then a calm in which everything must come to rest.
+import type { Operator } from '@headway-k8s/core';
+import { checkAlways } from './checks/always.js';
+import { checkSettled } from './checks/settled.js';
+import { HAPPENINGS, keepTally } from './checks/tally.js';
+import { runCollector } from './cluster/collector.js';
+import { runJobController } from './cluster/job-controller.js';
+import { Kubelet } from './cluster/kubelet.js';
+import { Nodes } from './cluster/nodes.js';
+import { Ray } from './cluster/ray.js';
+import { scriptOf } from './cluster/script.js';
+import { LONGEST_FAULT_MS, TIMED_FAULTS, type Stage } from './faults.js';
+import { Fleet } from './fleet.js';
+import type { Draft, Stored } from './model/objects.js';
+import { REQUEST_FAULTS } from './network.js';
+import { instanceFor } from './process.js';
+import { KINDS_OF } from './scenario/jobs.js';
+import { createQueues } from './scenario/queues.js';
+import { EDITS, User } from './scenario/user.js';
+import { settingsFor } from './settings.js';
+import { NAMESPACE, World } from './world.js';
+
+export interface Subjects {
+  readonly operators: Readonly<Record<keyof typeof KINDS_OF, Operator>>;
+  /** Theirs, and that of Volcano's PodGroup. */
+  readonly crds: readonly object[];
+}
+
+export interface Run {
+  /** Empty if every check passed. */
+  readonly violations: readonly string[];
+  readonly counts: Readonly<Record<string, number>>;
+  readonly trace: () => string[];
+}
+
+/** All that a run counts. */
+export const COUNTED = [
+  ...REQUEST_FAULTS,
+  ...Object.keys(TIMED_FAULTS),
+  ...Object.keys(EDITS),
+  ...HAPPENINGS,
+];
+
+const STORM_MS = 80_000;
+/** Longer than any backoff, TTL or timeout of the run. */
+const QUIET_MS = 100_000;
+const LONGEST_CALM_MS = 3_600_000;
+
+function setUp(world: World, { operators, crds }: Subjects) {
+  const { store, dice, time } = world;
+  for (const crd of crds) store.create('CustomResourceDefinition', crd as Draft, 'user');
+  const annotations = { 'headway.dev/stall-timeout': '80s' };
+  store.create('Namespace', { metadata: { name: NAMESPACE, annotations } }, 'user');
+  keepTally(world);
+  runCollector(world);
+  runJobController(world);
+  const ray = new Ray(world);
+  const kubelet = new Kubelet(world, ray);
+  const nodes = new Nodes(world, kubelet);
+  createQueues(world);
+
+  // Fewer operators make for shorter runs, in which their jobs meet more often.
+  const names = [
+    'queue',
+    ...(['jobset', 'training', 'ray'] as const).filter(() => dice.chance(0.5)),
+  ] as const;
+  const served = names.map((name) => instanceFor(operators[name], settingsFor(name, dice)));
+  const instances = served.map((instance) => ({ ...instance, admission: [], conversions: [] }));
+  const refusedKinds = new Set<string>();
+  const logOf = (pod: Stored | undefined) => {
+    if (!pod || !kubelet.isReachable(pod)) return { status: 500, text: 'no answer from its Node' };
+    const isSilent = scriptOf(world.rootOf(pod)).flaw === 'hangs';
+    return { status: 200, text: isSilent ? '' : `${time.stamp()} step` };
+  };
+  const faultOdds = dice.pick([0, 0.001, 0.004, 0.012]);
+  const fleet = new Fleet(world, instances, { ray, logOf, faultOdds, refusedKinds });
+  checkAlways(world, new Set(names));
+  const stage: Stage = { world, fleet, kubelet, nodes, ray, refusedKinds };
+  return { stage, user: new User(world, served), names };
+}
+
+function planStorm({ stage, user, names }: ReturnType<typeof setUp>): void {
+  const { world } = stage;
+  const { dice } = world;
+  const repeat = (times: number, untilMs: number, step: (index: number) => void) => {
+    for (let index = 0; index < times; index++) world.soon(0, untilMs, () => step(index));
+  };
+  const kinds = [...names, ...names.slice(1)].map((name) => KINDS_OF[name]);
+  repeat(dice.between(3, 6), STORM_MS / 2, (index) =>
+    user.submit(dice.pick(dice.pick(kinds) ?? KINDS_OF.queue) ?? 'Job', `job-${index}`),
+  );
+  repeat(dice.between(0, 8), STORM_MS, () => user.edit());
+  const faults = Object.entries(TIMED_FAULTS);
+  repeat(dice.between(0, 10), STORM_MS, () => {
+    const [name = 'watch lag', strike = TIMED_FAULTS[name]] = dice.chance(0.25)
+      ? []
+      : (dice.pick(faults) ?? []);
+    const struck = strike?.(stage);
+    if (struck !== undefined) world.count(name, struck);
+  });
+}
+
+export async function simulate(seed: number, subjects: Subjects): Promise<Run> {
+  const world = new World(seed);
+  const { time, store, violations, counts } = world;
+  const setting = setUp(world, subjects);
+  const { fleet } = setting.stage;
+  let last: { readonly at: number; readonly object: Stored } | undefined;
+  store.listeners.add(({ after: object }) => {
+    if (object.kind !== 'Lease' && object.kind !== 'Event') last = { at: time.elapsed, object };
+  });
+  const hasFailed = () => violations.length > 0;
+
+  planStorm(setting);
+  await time.run(STORM_MS, hasFailed);
+  world.isStormy = false;
+  world.note('the faults stop');
+  const calmAt = time.elapsed + LONGEST_FAULT_MS;
+  const isQuiet = () => time.elapsed > Math.max(last?.at ?? 0, calmAt) + QUIET_MS;
+  await time.run(LONGEST_CALM_MS, () => hasFailed() || isQuiet());
+  if (last && !hasFailed() && !isQuiet())
+    world.violate('everything comes to rest', last.object, 'still changes');
+  if (!hasFailed()) checkSettled(world);
+
+  if (!hasFailed()) {
+    world.note('every operator is restarted');
+    const settled = last;
+    for (const process of fleet.processes) process.stop();
+    await time.run(20_000, hasFailed);
+    if (last && last !== settled) world.violate('deciding again yields no write', last.object);
+  }
+  for (const process of fleet.processes) process.crash();
+  return { violations, counts, trace: () => world.trace() };
+}
