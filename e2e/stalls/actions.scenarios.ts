@@ -15,10 +15,10 @@ const PLACES = [
 ];
 const frameworkOf = ({ kind }) => EVERY_KIND.find((one) => one.kind === kind);
 /** What would keep a failed job's Pods, were it not for the policy. */
-const keeping = ({ kind, suspendField }, isQueued) =>
+const keeping = ({ kind, suspendField }, mustSuspend) =>
   suspendField.includes('runPolicy')
     ? { runPolicy: { cleanPodPolicy: 'None' } }
-    : kind === 'RayJob' && !isQueued
+    : kind === 'RayJob' && !mustSuspend
       ? { shutdownAfterJobFinishes: false }
       : {};
 
@@ -27,7 +27,9 @@ export function actionScenarios(world) {
   async function stall(frameworks, cpus, action, timeout = '2s') {
     const site = await siteIn(world, {}, cpus);
     const jobs = await Promise.all(
-      frameworks.map((one) => site.run(one, { ...STUCK, job: keeping(one, cpus) })),
+      frameworks.map((one) =>
+        site.run(one, { ...STUCK, job: keeping(one, cpus || action === 'Suspend') }),
+      ),
     );
     const pods = [];
     for (const one of jobs) {
@@ -68,9 +70,7 @@ export function actionScenarios(world) {
         const evidence = { pod: metadata.name, node: spec.nodeName, reason: 'ImagePullBackOff' };
         await scene.until(one, (report) => expect(report.evidence).toMatchObject(evidence));
         const told = (await world.eventsOf(one)).filter(({ reason }) => reason === 'Stalled');
-        expect(told.map(({ message }) => message)).toContainEqual(
-          containing('cannot pull'),
-        );
+        expect(told.map(({ message }) => message)).toContainEqual(containing('cannot pull'));
       }
       const { text } = await scene.why(jobs[1], { output: undefined });
       expect(text).toMatch(new RegExp(`evidence .*Pod ${pods[1].metadata.name}, on Node`));

@@ -1,5 +1,5 @@
 // For Headway's own packages, which pin this one's exact version. Any release may change it.
-export { missingPods, podsWanted } from './batch/missing-pods.js';
+export { missingPods, podsWanted, worksThroughList } from './batch/missing-pods.js';
 export {
   ensurePodGroup,
   gangUse,

@@ -34,6 +34,14 @@ export function podsWanted({ spec: { parallelism = 1, completions }, status }: J
   return Math.min(parallelism, completions - ended);
 }
 
+/** It never runs all its Pods at once, so those that are ready need no others. */
+export function worksThroughList({
+  spec: { parallelism = 1, completions = 0 },
+  status,
+}: Job): boolean {
+  return completions > parallelism && (status?.ready ?? 0) > 0;
+}
+
 /** Why an unfinished Job has fewer Pods than it should. Only an Event of the Job holds the cause. */
 export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome | undefined {
   if (job.spec.suspend) return undefined;

@@ -21,6 +21,8 @@ export interface JobControls<T extends KubeObject = KubeObject> {
   pods(): readonly Pod[];
   /** Whether its work goes on in spite of its own wait, as an elastic job's may. */
   copes?(reason: string): boolean;
+  /** Whether the job cannot work without this container. By default, a Pod's default container. */
+  readonly isMain?: (container: string, pod: Pod) => boolean;
   /** Whether the job's output goes to this container's log. A text says why it goes to none. */
   readonly logsTo?: string | ((container: string, pod: Pod) => boolean);
   /** Until its phase is `failed`. Without it, the job is suspended instead. */
@@ -31,12 +33,16 @@ export interface JobControls<T extends KubeObject = KubeObject> {
   readonly restart?: (cause: StallCause) => Decision<T> | undefined;
   /** Until its phase is `suspended`. */
   suspend(cause: StallCause): readonly Write[];
+  /** Set if this one cannot be suspended, and must fail instead. */
+  readonly whyNoSuspend?: string;
 }
 
 /** What the runtime lends to the stall policy. */
 export interface Warden {
   /** The failed write that held the job up in its last pass. */
   readonly obstacle: Wait | undefined;
+  /** Since when this leader has looked after the job. What came before, it did not see. */
+  readonly watchingSince: number;
   /** Takes a turn under the rate limit, once for each `id`, or else gives the time of the next. */
   takeTurn(id: string, limit: RateLimit): number | undefined;
 }

@@ -171,6 +171,10 @@ export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefi
 
   const others = alike.length > 1 ? ` (one of ${alike.length} such Pods)` : '';
   const message = `Pod ${first.pod.metadata.name}${others} ${first.account.replace(/\.$/, '')}.`;
-  const blockers = alike.slice(0, MOST_BLOCKERS).map(({ pod }) => blocker(pod));
+  const named = alike.slice(0, MOST_BLOCKERS);
+  // Trouble that is on several Nodes must not look like the fault of one.
+  const isElsewhere = ({ pod }: typeof first) => pod.spec.nodeName !== first.pod.spec.nodeName;
+  if (!named.some(isElsewhere)) named.push(...alike.filter(isElsewhere).slice(0, 1));
+  const blockers = named.map(({ pod }) => blocker(pod));
   return waiting(first.reason, message, { blockers: [...blockers, first.node ?? []].flat() });
 }

@@ -39,6 +39,7 @@ export class Subject implements Subscriber {
   readonly waits: WaitReporter;
   stall: Oversight['stall'];
   private obstacle?: Wait;
+  private readonly watchingSince: number;
   private readonly dispatcher: Dispatcher;
   private readonly actions: Actions;
   private woken = true;
@@ -52,6 +53,7 @@ export class Subject implements Subscriber {
     readonly uid: string,
     private readonly place: Workplace,
   ) {
+    this.watchingSince = place.runtime.clock.now();
     this.waits = new WaitReporter(place.controller.kind, place.runtime);
     this.dispatcher = new Dispatcher(place.runtime, place.unsettled);
     this.actions = new Actions(place.runtime, () => this.wake('fresh'));
@@ -107,6 +109,7 @@ export class Subject implements Subscriber {
 
     const warden: Warden = {
       obstacle: this.obstacle,
+      watchingSince: this.watchingSince,
       takeTurn: (id, limit) => runtime.turns.take(id, limit, runtime.clock.now()),
     };
     const plan = await decide(runtime, {

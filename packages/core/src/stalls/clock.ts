@@ -6,7 +6,7 @@ import type { Pod } from '../objects/built-in-kinds.js';
 import { trueCondition } from '../objects/conditions.js';
 import { isDeleting } from '../objects/object.js';
 import { hasEnded } from '../objects/pods.js';
-import { stallEvidence } from './evidence.js';
+import { isTelling, stallEvidence } from './evidence.js';
 import { withStallEnded, type StallRecord } from './record.js';
 import type { Silence } from './silence.js';
 
@@ -16,13 +16,19 @@ export interface Sighting {
   readonly shown: PublishedWait | undefined;
   /** Its rule gives it no time, so the wait need not have been shown. */
   readonly isUrgent: boolean;
+  /** It has a wait that would stall it, but works on in spite of that. */
+  readonly isCoping: boolean;
   readonly pods: readonly Pod[];
-  readonly now: number;
+  readonly view: View;
 }
 
 /** Creation times are cut to the second, so the Pods of two tries can look alike. */
 const SETTLING_MS = 2000;
 const LONGEST_CLEARING_MS = 120_000;
+/** A stall is stored as soon as its wait shows. An older wait has not been a stall all along. */
+const LONGEST_BACKDATING_MS = 60_000;
+/** A kubelet, too, forgets a container's crashes only once it has run this long. */
+const CRASH_MEMORY_MS = 600_000;
 const DEPARTURES = ['JobTerminating', 'RayClusterTerminating'];
 
 /** After a retry, the last try's Pods show their trouble until the garbage collector gets to them. */
@@ -54,9 +60,13 @@ function recovered({ retries, avoid, action, evidence }: StallRecord): StallReco
 }
 
 function begun(record: StallRecord, wait: Silence, sighting: Sighting): StallRecord {
-  const { shown, pods, now } = sighting;
+  const { shown, pods, view } = sighting;
+  const now = view.now();
   const ended = withStallEnded(record, now);
-  const began = wait.since ?? (shown?.reason === wait.reason ? Date.parse(shown.since) : now);
+  const waited = wait.since ?? (shown?.reason === wait.reason ? Date.parse(shown.since) : now);
+  const began = wait.logs || now - waited <= LONGEST_BACKDATING_MS ? waited : now;
+  const evidence = stallEvidence(wait, pods, now);
+  const isBetter = evidence && (isTelling(evidence) || record.evidence?.exitCode === undefined);
   return {
     ...ended,
     stall: {
@@ -64,17 +74,21 @@ function begun(record: StallRecord, wait: Silence, sighting: Sighting): StallRec
       since: Math.min(now, Math.max(began, ended.countedTo ?? 0, ended.action?.at ?? 0)),
       logs: wait.logs,
     },
-    evidence: stallEvidence(wait, pods, now) ?? record.evidence,
+    evidence: isBetter ? evidence : record.evidence,
   };
 }
 
 export function timed(record: StallRecord, sighting: Sighting): StallRecord {
-  const { wait, shown, isUrgent, pods, now } = sighting;
+  const { wait, shown, isUrgent, isCoping, pods, view } = sighting;
   const { stall, spent } = record;
   if (wait && wait.reason === stall?.reason && wait.logs === stall.logs) return record;
   if (wait && (isUrgent || wait.reason === shown?.reason)) return begun(record, wait, sighting);
   // The annotation outlasts a passing change, and a new leader's first look at a refused write.
-  if (stall && stall.reason === shown?.reason) return record;
-  if ((stall ?? spent) && !wait && areReady(pods)) return recovered(record);
-  return withStallEnded(record, now);
+  if (stall && stall.reason === shown?.reason && !isCoping) return record;
+  const ended = withStallEnded(record, view.now());
+  if (!(stall ?? spent) || wait || !(isCoping || areReady(pods))) return ended;
+  const mayCrashAgain =
+    ended.spent?.['CrashLoop'] !== undefined &&
+    !view.reached((ended.countedTo ?? 0) + CRASH_MEMORY_MS);
+  return mayCrashAgain ? ended : recovered(ended);
 }

@@ -9,6 +9,12 @@ const MESSAGE_BYTES = 1024;
 /** One rank's failure brings its peers down. What fails this much later is another matter. */
 const AFTERMATH_MS = 60_000;
 
+/** Every healthy Pod passes through these, so they explain no failure. */
+const ROUTINE = ['PodStarting', 'PodNotScheduled', 'PodNotReady'];
+
+export const isTelling = (evidence: Evidence | undefined): boolean =>
+  evidence !== undefined && !ROUTINE.includes(evidence.reason ?? '');
+
 const containersOf = ({ status }: Pod): ContainerStatus[] => [
   ...(status?.initContainerStatuses ?? []),
   ...(status?.containerStatuses ?? []),
@@ -64,7 +70,9 @@ export function newFailure(
   const isKept = pods.some(({ metadata }) => metadata.uid === known?.podUid);
   const isNews = ({ pod: { metadata }, at }: (typeof failures)[number]) => {
     if (!known) return true;
-    if (metadata.uid === known.podUid) return known.reason === undefined && at > known.at;
+    if (metadata.uid === known.podUid) return known.exitCode === undefined && at > known.at;
+    // Exits are timed to the second.
+    if (!isTelling(known)) return at + 1000 > known.at;
     const isOfLaterTry = !isKept && Date.parse(metadata.creationTimestamp) > known.at;
     return isOfLaterTry || at > known.at + AFTERMATH_MS;
   };
@@ -73,7 +81,7 @@ export function newFailure(
   return first && evidenceOf(first.pod, Math.max(now, first.at));
 }
 
-function podsBlamedBy({ blockers = [] }: Wait, pods: readonly Pod[]): Pod[] {
+export function podsBlamedBy({ blockers = [] }: Wait, pods: readonly Pod[]): Pod[] {
   const names = blockers.filter(({ kind }) => kind === Pod.kind).map(({ name }) => name);
   return names.flatMap((name) => pods.find(({ metadata }) => metadata.name === name) ?? []);
 }
@@ -82,7 +90,9 @@ export function stallEvidence(wait: Wait, pods: readonly Pod[], now: number): Ev
   const blamed = podsBlamedBy(wait, pods);
   const timeOf = (pod: Pod) => failureTime(pod) ?? Infinity;
   const [first] = blamed.toSorted((a, b) => timeOf(a) - timeOf(b) || 0);
-  return first && evidenceOf(first, now);
+  const evidence = first && evidenceOf(first, now);
+  const isExplained = evidence?.reason ?? evidence?.exitCode;
+  return evidence && (isExplained ? evidence : { ...evidence, reason: wait.reason });
 }
 
 /** What goes wrong alike on several Nodes is the fault of none, unless they are lost. */

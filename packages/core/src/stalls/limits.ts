@@ -22,7 +22,12 @@ function possible(
   { retries = 0 }: StallRecord,
   most: number,
 ): Pick<Limit, 'remedy' | 'aside'> {
-  if (wanted === 'Suspend') return { remedy: wanted, aside: '' };
+  if (wanted === 'Suspend') {
+    const { whyNoSuspend } = controls;
+    return whyNoSuspend
+      ? { remedy: 'Fail', aside: ` (it cannot be suspended, as ${whyNoSuspend})` }
+      : { remedy: wanted, aside: '' };
+  }
   if (wanted === 'Retry' && controls.restart && retries < most)
     return { remedy: wanted, aside: ` (retry ${retries + 1} of ${most})` };
   const whyNoRetry = controls.restart ? 'no retry is left' : 'it cannot be restarted';

@@ -58,7 +58,7 @@ describe('evidence', () => {
       ],
     },
   });
-  const known = { pod: 'a', podUid: 'a', reason: 'Error', at: 10_000 };
+  const known = { pod: 'a', podUid: 'a', exitCode: 1, reason: 'Error', at: 10_000 };
   const times = { now: 200_000, until: 100_000 };
 
   test('has the exit of the first Pod to fail', () => {

@@ -5,7 +5,7 @@ import { progressing, withNote, type Outcome } from '../decision/outcome.js';
 import type { Decision, Write } from '../decision/plan.js';
 import type { Kind } from '../objects/kind.js';
 import { isDeleting, type KubeObject } from '../objects/object.js';
-import { newFailure } from './evidence.js';
+import { isTelling, newFailure } from './evidence.js';
 import { freeLostPods } from './lost-nodes.js';
 import { awayFrom } from './placement.js';
 import { storeRecord, withStallEnded, type Action, type StallRecord } from './record.js';
@@ -29,7 +29,8 @@ export function carryOut(action: Action, controls: JobControls, own: Plan): Plan
 
 function withEvidence({ controls, view }: Case, record: StallRecord): StallRecord {
   const { phase, failedAt } = controls;
-  const isExplained = record.stall ?? record.action?.take === 'Fail';
+  const isExplained =
+    (record.stall && isTelling(record.evidence)) || record.action?.take === 'Fail';
   if (isExplained || (phase !== 'running' && phase !== 'failed')) return record;
   // A Node's clock may be a little ahead.
   const until = (phase === 'failed' && Date.parse(failedAt ?? '') + 5000) || Infinity;

@@ -17,6 +17,7 @@ import { overridesOf } from './overrides.js';
 import type { StallPolicy } from './policy.js';
 import type { StallRecord } from './record.js';
 import { ruleNameOf, type Remedy, type StallAction } from './rules.js';
+import { copesWith, sinceLastSuccess, sinceUnseenPods } from './signs-of-work.js';
 import { NO_PROGRESS, silenceOf, type Silence } from './silence.js';
 
 export const NamespaceMetadata = metadataOf(Namespace);
@@ -51,12 +52,14 @@ function told(kind: string, action: StallAction, reason: string, message: string
   ];
 }
 
-function stalls(wait: Wait | undefined, controls: JobControls, live: readonly Pod[]): boolean {
+function couldStall(
+  wait: Wait | undefined,
+  controls: JobControls,
+  live: readonly Pod[],
+): wait is Wait {
   if (!wait || wait.quiet || !ruleNameOf(wait.reason)) return false;
   // Without quota, a job that its gang scheduler has not let in is only waiting in line.
-  const holds =
-    controls.queue !== undefined || (live.length > 0 && wait.reason !== 'PodGroupPending');
-  return holds && !controls.copes?.(wait.reason);
+  return controls.queue !== undefined || (live.length > 0 && wait.reason !== 'PodGroupPending');
 }
 
 function act(
@@ -125,7 +128,10 @@ export function watch(one: Case, outcome: Outcome): Finding {
 
   const own = outcome.state === 'waiting' ? outcome : undefined;
   const isClear = !isClearingAway(one.record, live, own, view);
-  const trouble = [warden.obstacle, own].find((wait) => isClear && stalls(wait, controls, live));
+  const troubles = isClear
+    ? [warden.obstacle, own].filter((wait) => couldStall(wait, controls, live))
+    : [];
+  const trouble = troubles.find((wait) => !copesWith(wait, controls, view));
   const { progressMs, faults } = overrides;
   const silence =
     progressMs && isClear && !trouble
@@ -137,7 +143,10 @@ export function watch(one: Case, outcome: Outcome): Finding {
   const rule = wait && ruleNameOf(wait.reason);
   // A wait that any healthy job passes through must not end one whose annotation says 0s.
   const isUrgent = !!rule && policy.ruleFor(rule).timeoutMs === 0 && !overrides.timeoutMs;
-  const record = timed(one.record, { wait, shown, isUrgent, pods, now: view.now() });
+  const isCoping = troubles.length > 0 && !trouble;
+  const known = sinceUnseenPods(one.record, wait, pods, warden.watchingSince);
+  const sighting = { wait, shown, isUrgent, isCoping, pods, view };
+  const record = timed(sinceLastSuccess(known, pods, view), sighting);
   const limit = rule && limitOf({ rule, reason: wait.reason }, policy, overrides, controls, record);
   const finding = limit ? judge(one, record, wait, limit) : { record };
 

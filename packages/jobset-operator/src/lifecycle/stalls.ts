@@ -1,6 +1,6 @@
 // How a JobSet fails, restarts and suspends when the stall policy says so.
 import { JobSet, JOBSET_CONTROLLER, JobSetLabel } from '@headway-k8s/api';
-import { parking, podsWanted } from '@headway-k8s/api/internal';
+import { parking, podsWanted, worksThroughList } from '@headway-k8s/api/internal';
 import { isDeleting, patch, Pod, progressing, trueCondition } from '@headway-k8s/core';
 import type { Job, JobControls, View } from '@headway-k8s/core';
 import { isLive } from '../jobs/progress.js';
@@ -12,6 +12,12 @@ const REASON = 'Stalled';
 /** The Job controller replaces a Pod without waiting for it to go. */
 const isWhole = (job: Job) =>
   !isDeleting(job) && (!isLive(job) || (job.status?.ready ?? 0) >= podsWanted(job));
+
+function copes(jobs: readonly Job[], reason: string): boolean {
+  const rest = jobs.filter((job) => isDeleting(job) || !worksThroughList(job));
+  const isOfOldPods = ['NodeLost', 'PodStuckTerminating'].includes(reason);
+  return (isOfOldPods || rest.length < jobs.length) && rest.every(isWhole);
+}
 
 export function jobSetControls(jobSet: JobSet, view: View): JobControls<JobSet> | undefined {
   const { managedBy = JOBSET_CONTROLLER, suspend } = jobSet.spec ?? {};
@@ -33,8 +39,7 @@ export function jobSetControls(jobSet: JobSet, view: View): JobControls<JobSet> 
         ({ metadata }) =>
           (metadata.labels?.[JobSetLabel.uid] ?? jobSet.metadata.uid) === jobSet.metadata.uid,
       ),
-    copes: (reason) =>
-      ['NodeLost', 'PodStuckTerminating'].includes(reason) && jobsOf(view, jobSet).every(isWhole),
+    copes: (reason) => copes(jobsOf(view, jobSet), reason),
     fail: ({ message }) => change((status) => status.fail(REASON, message)),
     restart: ({ message }) =>
       trueCondition(jobSet.status?.conditions, 'RestartingJobSet')?.message === message

@@ -1,6 +1,6 @@
 // The stall policy for queued jobs that have no Headway operator of their own.
-import { parking } from '@headway-k8s/api/internal';
-import { patch, Pod, progressing } from '@headway-k8s/core';
+import { parking, worksThroughList } from '@headway-k8s/api/internal';
+import { Job, patch, Pod, progressing } from '@headway-k8s/core';
 import type { JobControls, KubeObject, View } from '@headway-k8s/core';
 import { isSuspended, setSuspended, type AdaptedJob } from './adapter.js';
 import { JOB_UID_POD_LABEL } from './pods.js';
@@ -23,7 +23,8 @@ export function queuedControls(
     pods: () => view.list(Pod, { namespace, labels: { [JOB_UID_POD_LABEL]: uid } }),
     // A Job replaces a Pod without waiting for it to go.
     copes: (reason) =>
-      ['NodeLost', 'PodStuckTerminating'].includes(reason) && isReady(subject, view),
+      (['NodeLost', 'PodStuckTerminating'].includes(reason) && isReady(subject, view)) ||
+      (adapter.kind === Job && worksThroughList(job as Job)),
     fail:
       failure &&
       (({ message }) => ({ outcome: progressing, status: failure(job, message, view.now()) })),

@@ -26,6 +26,8 @@ export function clusterControls(
     phase: isPartOfJob ? 'other' : suspend ? 'suspended' : 'running',
     pods,
     copes: () => isUsable(cluster, pods()),
+    // It waits for whole Pods to be ready.
+    isMain: () => true,
     logsTo: "Ray's output goes to files, and not to its Pods' logs",
     // A suspension runs to its end, and then the cluster starts again, as its spec says.
     restart({ message }) {

@@ -5,6 +5,7 @@ import { headServiceOf } from '../raycluster/services.js';
 import { attemptOf } from './attempt.js';
 import { nextStep } from './machine.js';
 import { jobSettingsOf } from './settings.js';
+import { rayJobControls } from './stalls.js';
 
 const NOW = Date.UTC(2030, 0);
 export const ago = (seconds) => timestamp(NOW - seconds * 1000);
@@ -66,6 +67,7 @@ export function runningJob(flags = {}) {
       Object.assign(job.status, { jobDeploymentStatus, jobStatus: undefined });
       scene.reading = { ok: true, answer: {} };
     },
+    controls: () => rayJobControls(attemptOf(job, view, settings)),
     decide: () => nextStep(attemptOf(job, view, settings)),
   };
   const all = ({ kind }) => scene.objects.filter((one) => one.kind === kind);

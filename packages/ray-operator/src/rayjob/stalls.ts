@@ -26,6 +26,12 @@ function logsOf({ mode }: Attempt): JobControls['logsTo'] {
   return `in ${mode} the job's output goes to no Pod's log`;
 }
 
+/** With `spec.suspend` such a job is invalid, and one that runs would run on. */
+function whyNoSuspend({ ownsCluster, spec }: Attempt): string | undefined {
+  if (!ownsCluster) return 'it has a clusterSelector';
+  return spec.shutdownAfterJobFinishes ? undefined : 'shutdownAfterJobFinishes is false';
+}
+
 export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
   const { job, status, state, mode, cluster, pods, ownsCluster, wasSeen, view } = attempt;
   const mayRestart = ownsCluster && mode !== 'InteractiveMode';
@@ -35,6 +41,8 @@ export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
     pods: () => [...(ownsCluster ? pods : []), ...submitterPods(view, job)],
     copes: () =>
       state === 'Running' && status.jobStatus === 'RUNNING' && !!cluster && isUsable(cluster, pods),
+    // It starts only once whole Pods are ready.
+    isMain: status.jobStatus === 'RUNNING' ? undefined : () => true,
     logsTo: logsOf(attempt),
     fail({ message }) {
       const jobStatus = wasSeen ? 'FAILED' : undefined;
@@ -46,6 +54,7 @@ export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
       ? ({ message }) =>
           state === 'Retrying' ? undefined : enter('Retrying', { reason: REASON, message })
       : undefined,
+    whyNoSuspend: whyNoSuspend(attempt),
     ...parking(job, view, () =>
       patch(RayJob, job, ({ spec }) => Object.assign(spec ?? {}, { suspend: true })),
     ),

@@ -45,6 +45,7 @@ export function trainingControls(situation: Situation): JobControls<TrainingJob>
     failedAt: ending?.lastTransitionTime,
     pods: () => [...children.pods.values()],
     copes: () => hasQuorum(situation),
+    isMain: (name, { spec }) => name === (framework.container ?? spec.containers[0]?.name),
     fail({ message }) {
       const status = new StatusDraft(situation);
       status.failed(message);

@@ -1,0 +1,14 @@
+import { expect, test } from '@jest/globals';
+import { jobOf, jobSetOf, replicated, viewOf } from '../jobset.fixture.js';
+import { jobSetControls } from './stalls.js';
+
+test.each([
+  ['works through a list', { parallelism: 4, completions: 100 }, 2, true],
+  ['has no Pod at work on its list', { parallelism: 4, completions: 100 }, 0, false],
+  ['needs all its ranks', { parallelism: 4, completions: 4 }, 2, false],
+])('a JobSet with an unschedulable Pod, whose Job %s', (_, sizes, ready, copes) => {
+  const jobSet = jobSetOf({ replicatedJobs: [replicated('a')] });
+  const job = jobOf(jobSet, 'a', 0, { status: { ready } });
+  Object.assign(job.spec, sizes);
+  expect(jobSetControls(jobSet, viewOf([job])).copes('PodUnschedulable')).toBe(copes);
+});
