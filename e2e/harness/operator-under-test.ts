@@ -20,6 +20,8 @@ export type ShippedName = keyof typeof SHIPPED;
 export interface OperatorProgram {
   operator: Operator;
   script: string;
+  /** For Node itself. */
+  nodeFlags?: string[];
 }
 
 export function shippedOperator(name: ShippedName): OperatorProgram {
@@ -41,11 +43,11 @@ export class OperatorUnderTest {
 
   static async install(
     cluster: Cluster,
-    { operator, script }: OperatorProgram,
+    { operator, script, nodeFlags = [] }: OperatorProgram,
     args: string[] = [],
   ) {
     const options = {
-      command: [process.execPath, script] as const,
+      command: [process.execPath, ...nodeFlags, script] as const,
       // Without a Lease, a restart need not wait for one.
       args: [...TEST_FLAGS, '--leader-elect=false', ...args],
     };

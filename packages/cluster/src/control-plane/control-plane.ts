@@ -10,6 +10,7 @@ import { lastLines, runProgram } from '../host.js';
 import type { Children } from '../supervisor/children.js';
 import type { Settings } from '../supervisor/protocol.js';
 import { createCrds, isDiscovered } from './crds.js';
+import { compact } from './etcd.js';
 import { ETCD_SOCKET, flagsOf } from './flags.js';
 
 const POLL_MS = 50;
@@ -63,13 +64,26 @@ export class ControlPlane {
   }
 
   restartApiServer(downForMs: number): Promise<void> {
+    return this.restart('kube-apiserver', downForMs, () => this.startApiServer());
+  }
+
+  restartEtcd(downForMs: number): Promise<void> {
+    const socket = join(this.host.settings.privateDirectory, ETCD_SOCKET);
+    return this.restart('etcd', downForMs, async () => {
+      this.launch('etcd');
+      await this.waitFor('etcd', () => compact(socket).then(() => true));
+      await this.waitFor('kube-apiserver', () => this.host.isApiReady());
+    });
+  }
+
+  private restart(component: Component, downForMs: number, start: () => Promise<void>) {
     const restart = async () => {
-      const old = this.running.get('kube-apiserver');
-      this.running.delete('kube-apiserver');
+      const old = this.running.get(component);
+      this.running.delete(component);
       old?.child.kill('SIGKILL');
       await old?.exited;
       await sleep(downForMs);
-      await this.startApiServer();
+      await start();
     };
     return (this.restarts = this.restarts.then(restart, restart));
   }

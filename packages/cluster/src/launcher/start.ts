@@ -80,6 +80,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       addNode: (node) => supervisor.call('addNode', node),
       loseNode: (name) => supervisor.call('loseNode', name),
       restartApiServer: ({ downForMs = 0 } = {}) => supervisor.call('restartApiServer', downForMs),
+      restartEtcd: ({ downForMs = 0 } = {}) => supervisor.call('restartEtcd', downForMs),
     };
   } catch (error) {
     await stop();

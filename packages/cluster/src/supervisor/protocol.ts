@@ -53,6 +53,7 @@ export interface Commands {
   addNode(node: NodeSpec): Promise<void>;
   loseNode(name: string): Promise<void>;
   restartApiServer(downForMs: number): Promise<void>;
+  restartEtcd(downForMs: number): Promise<void>;
 }
 
 export interface Call {

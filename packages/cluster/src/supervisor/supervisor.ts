@@ -115,11 +115,9 @@ export class Supervisor implements Commands {
   freePort = freePort;
   addNode: Commands['addNode'] = (node) => this.nodes.add(node);
   loseNode: Commands['loseNode'] = (name) => this.nodes.lose(name);
-  restartApiServer: Commands['restartApiServer'] = async (downForMs) => {
-    const { controlPlane } = this.cluster;
-    if (!controlPlane) throw new Error('restartApiServer needs the local backend.');
-    await controlPlane.restartApiServer(downForMs);
-  };
+  restartApiServer: Commands['restartApiServer'] = (downForMs) =>
+    this.controlPlane.restartApiServer(downForMs);
+  restartEtcd: Commands['restartEtcd'] = (downForMs) => this.controlPlane.restartEtcd(downForMs);
 
   kubeconfigFor: Commands['kubeconfigFor'] = async (account) => {
     const { client, privateDirectory, kubeconfigWith } = this.cluster;
@@ -128,6 +126,12 @@ export class Supervisor implements Commands {
     await writeFile(path, kubeconfigWith(token, account.namespace), { mode: 0o600 });
     return path;
   };
+
+  private get controlPlane(): ControlPlane {
+    const { controlPlane } = this.cluster;
+    if (!controlPlane) throw new Error('Restarting the control plane needs the local backend.');
+    return controlPlane;
+  }
 
   private get nodes(): Pick<Nodes, 'add' | 'lose'> {
     const { nodes } = this.cluster;
