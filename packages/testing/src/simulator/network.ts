@@ -95,42 +95,46 @@ export class Network implements Transport {
   }
 
   private serve(request: HttpRequest, reply: Reply): void {
-    const { world, surroundings, operator } = this;
-    const { server, dice } = world;
+    const { server, dice, time } = this.world;
     const route = server.route(request);
-    const answer = () => server.answer(request, operator);
+    const answer = () => server.answer(request, this.operator);
     const fault = this.faultFor(request, route);
-    if (fault) world.count(fault, `${operator}: ${request.method} ${request.path}`);
+    if (fault) this.world.count(fault, `${this.operator}: ${request.method} ${request.path}`);
 
+    if (fault === 'crash after a write' || fault === 'lost reply') answer();
     switch (fault) {
       case 'crash before a write':
-        return this.host.crash();
       case 'crash after a write':
-        answer();
-        return this.host.crash();
+        this.host.crash();
+        break;
       case 'lost reply':
-        answer();
-        return reply(
+        reply(
           dice.chance(0.5) ? new Error('socket hang up') : refused(REFUSALS['server error (5xx)']),
         );
+        break;
       case 'late write':
-        world.time.after(dice.between(20, 3000), answer);
-        return reply(new Error('socket hang up'));
+        time.after(dice.between(20, 3000), answer);
+        reply(new Error('socket hang up'));
+        break;
       case 'stale list':
-        return reply(answer(), dice.between(1000, 15_000));
+        reply(answer(), dice.between(1000, 15_000));
+        break;
       case undefined:
+        reply(this.withoutFault(request, route));
         break;
       default:
-        return reply(refused(REFUSALS[fault]));
+        reply(refused(REFUSALS[fault]));
     }
-    if (route?.query.has('watch')) return reply(this.watch(request, route));
+  }
+
+  private withoutFault(request: HttpRequest, route: Route | undefined): Answer | Stream {
+    const { world, surroundings } = this;
+    if (route?.query.has('watch')) return this.watch(request, route);
     if (route?.subresource === 'log')
-      return reply(
-        surroundings.logOf(world.store.get('Pod', { ...route, name: route.name ?? '' })),
-      );
+      return surroundings.logOf(world.store.get('Pod', { ...route, name: route.name ?? '' }));
     if (route && request.method === 'POST' && surroundings.refusedKinds.has(route.kind))
-      return reply(refused(new Refusal(403, 'Forbidden', 'admission webhook denied the request')));
-    return reply(answer());
+      return refused(new Refusal(403, 'Forbidden', 'admission webhook denied the request'));
+    return world.server.answer(request, this.operator);
   }
 
   private faultFor({ method }: HttpRequest, route: Route | undefined) {

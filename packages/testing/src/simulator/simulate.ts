@@ -85,17 +85,15 @@ function planStorm({ stage, user, names }: ReturnType<typeof setUp>): void {
   const repeat = (times: number, untilMs: number, step: (index: number) => void) => {
     for (let index = 0; index < times; index++) world.soon(0, untilMs, () => step(index));
   };
-  const kinds = [...names, ...names.slice(1)].map((name) => KINDS_OF[name]);
+  const [, ...frameworks] = names;
   repeat(dice.between(3, 6), STORM_MS / 2, (index) =>
-    user.submit(dice.pick(dice.pick(kinds) ?? KINDS_OF.queue) ?? 'Job', `job-${index}`),
+    user.submit(dice.pick(KINDS_OF[dice.pick([...names, ...frameworks])]), `job-${index}`),
   );
   repeat(dice.between(0, 8), STORM_MS, () => user.edit());
-  const faults = Object.entries(TIMED_FAULTS);
+  const faults = Object.keys(TIMED_FAULTS);
   repeat(dice.between(0, 10), STORM_MS, () => {
-    const [name = 'watch lag', strike = TIMED_FAULTS[name]] = dice.chance(0.25)
-      ? []
-      : (dice.pick(faults) ?? []);
-    const struck = strike?.(stage);
+    const name = (dice.chance(0.25) ? undefined : dice.pick(faults)) ?? 'watch lag';
+    const struck = TIMED_FAULTS[name]?.(stage);
     if (struck !== undefined) world.count(name, struck);
   });
 }

@@ -49,7 +49,7 @@ export function keepTally(world: World): void {
     if (endingOf(after) && !endingOf(before)) world.count('job ended');
     const [was, is] = [before, after].map(
       (job) =>
-        `${String(job.status?.['restarts'] ?? 0)} ${job.status?.jobDeploymentStatus === 'Retrying'} ${!!conditionOf(job, 'Restarting')}`,
+        `${Number(job.status?.['restarts'] ?? 0)} ${job.status?.jobDeploymentStatus === 'Retrying'} ${!!conditionOf(job, 'Restarting')}`,
     );
     if (was !== is && !is?.endsWith('0 false false')) world.count('job restarted');
     const [old, { action, stall }] = [stallRecordOf(before), stallRecordOf(after)];

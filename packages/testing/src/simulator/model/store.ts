@@ -172,7 +172,7 @@ export class Store {
     before: Stored,
     status: Stored['status'],
     by: string,
-    { manager = by, sent = undefined as unknown } = {},
+    { manager = by, sent }: { manager?: string; sent?: unknown } = {},
   ): Stored {
     const resource = this.resource(before.kind);
     const after = copyOf({ ...before, status });

@@ -1,5 +1,5 @@
 // What people do to their jobs and queues.
-import { matchesSelector, type AdmissionView, type KubeObject } from '@headway-k8s/core';
+import { matchesSelector, type AdmissionView } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
 import { copyOf, isDeleting, valueAt, type Draft, type Stored } from '../model/objects.js';
 import { NAMESPACE, type World } from '../world.js';
@@ -101,8 +101,7 @@ export class User {
         rule.kind.kind === kind &&
         rule.operations.includes('CREATE') &&
         matchesSelector(rule.objectSelector ?? {}, draft.metadata.labels);
-      if (applies && 'mutate' in rule)
-        rule.mutate(draft as KubeObject & Stored, { old: undefined, view });
+      if (applies && 'mutate' in rule) rule.mutate(draft, { old: undefined, view });
     }
   }
 
