@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConfigMap, ServiceAccount } from '@headway-k8s/core';
@@ -11,7 +11,7 @@ import type { Children } from '../supervisor/children.js';
 import type { Settings } from '../supervisor/protocol.js';
 import { createCrds, isDiscovered } from './crds.js';
 import { compact } from './etcd.js';
-import { ETCD_SOCKET, flagsOf } from './flags.js';
+import { ETCD_PEER_SOCKET, ETCD_SOCKET, flagsOf } from './flags.js';
 
 const POLL_MS = 50;
 const PATIENCE_MS = 90_000;
@@ -68,8 +68,11 @@ export class ControlPlane {
   }
 
   restartEtcd(downForMs: number): Promise<void> {
-    const socket = join(this.host.settings.privateDirectory, ETCD_SOCKET);
+    const { privateDirectory } = this.host.settings;
+    const socket = join(privateDirectory, ETCD_SOCKET);
     return this.restart('etcd', downForMs, async () => {
+      // A killed etcd leaves its sockets behind, and the next will not listen on them.
+      for (const left of [socket, join(privateDirectory, ETCD_PEER_SOCKET)]) rmSync(left);
       this.launch('etcd');
       await this.waitFor('etcd', () => compact(socket).then(() => true));
       await this.waitFor('kube-apiserver', () => this.host.isApiReady());

@@ -6,8 +6,9 @@ import type { Settings } from '../supervisor/protocol.js';
 // Sockets in the private folder, where every component runs: no other user can reach them, and
 // their paths stay short. etcd insists that their names look like addresses.
 export const ETCD_SOCKET = 'etcd:2379';
+export const ETCD_PEER_SOCKET = 'etcd:2380';
 const ETCD_CLIENT = `unix://${ETCD_SOCKET}`;
-const ETCD_PEER = 'unix://etcd:2380';
+const ETCD_PEER = `unix://${ETCD_PEER_SOCKET}`;
 
 const CLIENT_FLAGS = [
   '--secure-port=0',
