@@ -12,6 +12,7 @@ export { gangResources } from './gang/resources.js';
 export { gangScheduler } from './gang/schedulers.js';
 export type { Amounts, GangRequest, GangScheduler } from './gang/schedulers.js';
 export { confinementOf } from './pods/confinement.js';
+export { sizeLimitErrors } from './pods/size-limits.js';
 export { formatQuantity, ONE, parseQuantity, roundUp } from './quantities/quantity.js';
 export { TRAINING_KINDS } from './training/kinds.js';
 export { parking, PARKING_USE } from './queue/parking.js';

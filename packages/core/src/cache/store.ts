@@ -1,4 +1,5 @@
 import type { Kind } from '../objects/kind.js';
+import { cutNesting } from '../objects/nesting.js';
 import { keyOf, type KubeObject } from '../objects/object.js';
 import { isSelected, type Selection } from '../objects/selectors.js';
 import type { WatchEvent } from '../transport/api-client.js';
@@ -115,6 +116,7 @@ export class Store<T extends KubeObject> {
     const { managedFields, ...metadata } = object.metadata;
     const { apiVersion, kind } = object;
     const trimmed = { ...(this.kind.metadataOnly ? { apiVersion, kind } : object), metadata };
+    cutNesting(trimmed);
     freeze(trimmed);
     return trimmed as T;
   }

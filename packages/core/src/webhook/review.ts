@@ -2,8 +2,9 @@ import jsonPatch from 'fast-json-patch';
 import type { AdmissionRule } from '../decision/admission.js';
 import type { AdmissionView } from '../decision/view.js';
 import { WAIT_ANNOTATION_PREFIX } from '../decision/wait-annotation.js';
-import { describeFieldErrors, type FieldError } from '../objects/field-errors.js';
+import { describeFieldErrors, newErrors, type FieldError } from '../objects/field-errors.js';
 import { sameJson } from '../objects/merge-patch.js';
+import { cutNesting, nestingErrors } from '../objects/nesting.js';
 import { draftOf, type KubeObject } from '../objects/object.js';
 
 export interface ReviewRequest {
@@ -48,6 +49,7 @@ export function review(
   view: AdmissionView,
 ): Verdict {
   const old = oldObject ?? undefined;
+  for (const one of [object, old]) cutNesting(one);
   if ('mutate' in rule) {
     const draft = draftOf(object);
     rule.mutate(draft, { old, view });
@@ -61,6 +63,7 @@ export function review(
   }
   // An invalid object that got in must still be able to say so.
   if (old && sameJson(withoutWaits(old), withoutWaits(object))) return { allowed: true };
-  const errors = rule.validate(object, { old, view });
+  const tooDeep = newErrors((one) => nestingErrors(withoutWaits(one)), object, old);
+  const errors = tooDeep.length > 0 ? tooDeep : rule.validate(object, { old, view });
   return errors.length > 0 ? invalid(rule, object, errors) : { allowed: true };
 }

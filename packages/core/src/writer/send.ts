@@ -1,6 +1,8 @@
 import type { Caches } from '../cache/caches.js';
 import type { ApiWrite } from '../decision/plan.js';
 import { WAIT_ANNOTATION_PREFIX } from '../decision/wait-annotation.js';
+import { describeFieldErrors } from '../objects/field-errors.js';
+import { nestingErrors } from '../objects/nesting.js';
 import type { KubeObject } from '../objects/object.js';
 import { isErased, type ApiClient } from '../transport/api-client.js';
 import { ApiError, hasCode } from '../transport/api-error.js';
@@ -71,6 +73,12 @@ export function request(
   }
 }
 
+function bodyOf(write: ApiWrite): object | undefined {
+  if (write.verb === 'create') return write.manifest;
+  if (write.verb === 'applyStatus') return { status: write.status };
+  return write.verb === 'patch' ? write.patch : undefined;
+}
+
 function classify(write: ApiWrite, error: unknown): Result {
   if (!(error instanceof ApiError) || error.code >= 500) return { outcome: 'unknown', error };
   if (write.verb !== 'create')
@@ -85,6 +93,11 @@ export async function send(
   version: string | undefined,
   context: SendContext,
 ): Promise<Result> {
+  // The cache holds such a field only in part, so to send it would lose the rest.
+  const tooDeep = nestingErrors(bodyOf(write));
+  if (tooDeep.length > 0)
+    return { outcome: 'refused', error: new Error(describeFieldErrors(tooDeep)) };
+
   let reply: KubeObject | undefined;
   try {
     reply = await request(write, version, context);

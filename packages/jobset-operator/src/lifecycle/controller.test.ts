@@ -276,8 +276,8 @@ test("a Job takes a template's misspelt metadata, for the server to warn of, and
   expect(rest).toEqual({ lables: { a: 'b' }, name: 'js-a-0', namespace: 'ns' });
 });
 
-test('a pass plans a bounded number of two billion Jobs', () => {
-  const { plan } = decide(jobSetOf({ replicatedJobs: [replicated('a', { replicas: 2e9 })] }));
+test('a pass plans a bounded number of 20,000 Jobs', () => {
+  const { plan } = decide(jobSetOf({ replicatedJobs: [replicated('a', { replicas: 20_000 })] }));
   expect(plan).toHaveLength(250);
 });
 

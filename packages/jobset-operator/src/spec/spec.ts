@@ -8,6 +8,7 @@ import {
   type PodSpec,
 } from '@headway-k8s/core';
 import { applyDefaults } from './defaults.js';
+import { limitErrors } from './limits.js';
 import { templateShapes } from './template-shapes.js';
 
 type With<T, Key extends keyof T> = T & { readonly [K in Key]-?: NonNullable<T[K]> };
@@ -38,7 +39,9 @@ export function readSpec(jobSet: Pick<JobSet, 'spec'>): ReadSpec {
     if (errors.length > 0) return { errors };
   }
   applyDefaults(spec);
-  return { spec: { replicatedJobs: [], ...spec } as Spec };
+  const read = { replicatedJobs: [], ...spec } as Spec;
+  const errors = limitErrors(read);
+  return errors.length > 0 ? { errors } : { spec: read };
 }
 
 export function podSpecOf({ template }: Replicated): PodSpec {

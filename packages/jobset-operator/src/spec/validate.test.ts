@@ -58,10 +58,16 @@ test.each([
   ['no replicated jobs', { replicatedJobs: undefined }, 'spec.replicatedJobs'],
   ['no replicas', one({ replicas: 0 }), 'spec.successPolicy'],
   ['negative replicas', one({ replicas: -1 }), `${RJ}.replicas`],
+  ['as many Jobs as may be', one({ replicas: 20_000 })],
+  ['too many Jobs', one({ replicas: 20_001 }), 'spec.replicatedJobs'],
+  [
+    'as many Pods as may be',
+    one({ replicas: 3, job: { parallelism: 50_000, completions: 50_000 } }),
+  ],
   [
     'too many Pods',
-    one({ replicas: 2e9, job: { parallelism: 2, completions: 2 } }),
-    `${RJ}.replicas`,
+    one({ replicas: 3, job: { parallelism: 50_001, completions: 50_001 } }),
+    'spec.replicatedJobs',
   ],
   ['a long Job name', {}, `${RJ}.name`, { name: 'j'.repeat(60) }],
   ['a long Pod name', gang, `${RJ}.name`, { name: 'j'.repeat(52) }],

@@ -16,7 +16,6 @@ import { unknownTargets } from './targets.js';
 type Metadata = KubeObject['metadata'];
 type Errors = Generator<FieldError>;
 
-const INT32_MAX = 2 ** 31 - 1;
 const DNS_1035 =
   'at most 63 lower-case letters, digits and dashes, from a letter to a letter or digit';
 const URL_PATH = /^[A-Za-z0-9/\-._~%!$&'()*+,;=:]+$/;
@@ -45,10 +44,6 @@ export function specErrors(metadata: Metadata, spec: Spec, gates: Gates): FieldE
 function* sizeErrors(path: string, replicated: Replicated): Errors {
   const { parallelism, completions } = replicated.template.spec;
   if (replicated.replicas < 0) yield { field: `${path}.replicas`, message: 'must not be negative' };
-  if (replicated.replicas * (parallelism ?? 1) > INT32_MAX) {
-    const message = `multiplied by parallelism must not exceed ${INT32_MAX}`;
-    yield { field: `${path}.replicas`, message };
-  }
   if (isIndexed(replicated) && parallelism !== undefined && completions === undefined) {
     yield {
       field: `${path}.template.spec.completions`,

@@ -5,7 +5,7 @@ import {
   type RayClusterSpec,
   type WorkerGroupSpec,
 } from '@headway-k8s/api';
-import { parseQuantity } from '@headway-k8s/api/internal';
+import { parseQuantity, sizeLimitErrors } from '@headway-k8s/api/internal';
 import {
   errorIf,
   isDnsLabel,
@@ -20,6 +20,7 @@ import { nameErrors } from '../name-errors.js';
 import { policyErrors } from './network-policy.js';
 import { servePortsOf } from './services.js';
 import type { ClusterSettings } from './settings.js';
+import { desiredReplicas, podCount } from './size.js';
 import { isTrue, originKindOf, readSpec, type Group } from './spec.js';
 import { annotationPath, authErrors, autoscalerErrors, redisErrors } from './validate-options.js';
 
@@ -125,6 +126,14 @@ function workerErrors(
   ];
 }
 
+function limitErrors({ workerGroupSpecs = [] }: RayClusterSpec, path: string): FieldError[] {
+  const workers = workerGroupSpecs.map((group) => ({
+    count: podCount(group, desiredReplicas),
+    content: () => [group.template, group.rayStartParams, group.labels, group.resources],
+  }));
+  return sizeLimitErrors(`${path}.workerGroupSpecs`, 'Pods', workers);
+}
+
 export function clusterSpecErrors(
   written: RayClusterSpec | undefined,
   context: SpecContext,
@@ -136,6 +145,7 @@ export function clusterSpecErrors(
     ...(['tlsOptions', 'historyServerOptions'] as const).flatMap((field) =>
       errorIf(spec[field], `${path}.${field}`, 'is not supported'),
     ),
+    ...limitErrors(spec, path),
     ...storageErrors(spec, path, settings),
     ...policyErrors(spec, path, settings),
     ...groupErrors(spec.headGroupSpec, `${path}.headGroupSpec`),

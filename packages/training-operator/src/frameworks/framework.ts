@@ -47,7 +47,11 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
   /** Whether only the main container gets `env`. */
   readonly envForMainOnly?: boolean;
 
-  env(job: Job<T>, replica: Replica, settings: Settings): readonly EnvVar[];
+  env(
+    job: Job<T>,
+    replica: Replica,
+    network: { readonly clusterDomain?: string },
+  ): readonly EnvVar[];
   /** Whether it carries the label `job-role: master`. */
   isMaster(job: Job<T>, replica: Replica): boolean;
   success(job: Job<T>): SuccessRule;

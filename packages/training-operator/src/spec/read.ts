@@ -1,11 +1,9 @@
 import type { ReplicaSpec, TrainingJob } from '@headway-k8s/api';
+import { sizeLimitErrors } from '@headway-k8s/api/internal';
 import { schemaErrors, withoutNulls, type FieldError } from '@headway-k8s/core';
 import type { Framework } from '../frameworks/framework.js';
 import { Job, type Group } from './job.js';
 import { replicaShape } from './template-shape.js';
-
-/** Far above real use. Some frameworks list every replica in every Pod's environment. */
-const MOST_REPLICAS = 20_000;
 
 export type Reading =
   | { readonly job: Job; readonly errors?: undefined }
@@ -51,11 +49,11 @@ export function readJob(framework: Framework, stored: TrainingJob): Reading {
     { ...stored, spec },
     types.flatMap((type) => groups.get(type) ?? []),
   );
-  if (job.size > MOST_REPLICAS) {
-    errors.push({
-      field: `spec.${replicasField}`,
-      message: `has ${job.size} replicas, and the limit is ${MOST_REPLICAS}`,
-    });
-  }
+  const replicas = job.groups.map((group) => ({
+    count: group.replicas,
+    // Some frameworks list every replica in every Pod's environment.
+    content: () => [group.template, framework.env(job, { group, index: 0 }, {})],
+  }));
+  errors.push(...sizeLimitErrors(`spec.${replicasField}`, 'replicas', replicas));
   return errors.length > 0 ? { errors } : { job };
 }

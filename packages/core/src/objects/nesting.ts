@@ -1,0 +1,33 @@
+// The API server stores JSON 10,000 levels deep, which overflows the stack of `JSON.stringify`.
+import type { FieldError } from './field-errors.js';
+
+export const MOST_LEVELS = 100;
+export const TOO_DEEP = `is nested more than ${MOST_LEVELS} levels deep`;
+
+const CUT = `(cut off, as it ${TOO_DEEP})`;
+const MOST_STEPS_NAMED = 12;
+
+const isContainer = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null;
+
+/** Puts a mark in place of whatever lies too deep, so that any code can recurse through the rest. */
+export function cutNesting(value: unknown, level = 1): void {
+  if (!isContainer(value)) return;
+  if (level < MOST_LEVELS) for (const item of Object.values(value)) cutNesting(item, level + 1);
+  else for (const key of Object.keys(value)) if (isContainer(value[key])) value[key] = CUT;
+}
+
+function stepsToCut(value: unknown): string[] | undefined {
+  if (!isContainer(value)) return value === CUT ? [] : undefined;
+  for (const key of Object.keys(value)) {
+    const rest = stepsToCut(value[key]);
+    if (rest) return [Array.isArray(value) ? `[${key}]` : `.${key}`, ...rest];
+  }
+  return undefined;
+}
+
+/** Names the first field that `cutNesting` marked, in an object or in anything copied from one. */
+export function nestingErrors(value: object | undefined): FieldError[] {
+  const field = stepsToCut(value)?.slice(0, MOST_STEPS_NAMED).join('').slice(1);
+  return field === undefined ? [] : [{ field, message: TOO_DEEP }];
+}
