@@ -38,9 +38,10 @@ export function waits(world: World) {
         uid: widget.metadata.uid,
       });
       expect(Date.now() - createdAt).toBeGreaterThanOrEqual(10_000);
-      expect(await run.metric('headway_waiting_objects')).toEqual([
-        { labels: { kind: 'Widget', reason: 'Stuck' }, value: 1 },
-      ]);
+      const counted = (reason) => ({ labels: { kind: 'Widget', reason }, value: 1 });
+      expect(new Set(await run.metric('headway_waiting_objects'))).toEqual(
+        new Set([counted('Stuck'), counted('Queued')]),
+      );
 
       await run.edit('a', { message: 'reworded' });
       await shown(run, 'a', { message: 'reworded', since });
@@ -51,7 +52,7 @@ export function waits(world: World) {
       expect(await world.eventsOf(widget)).toMatchObject([
         { type: 'Warning', reason: 'Stuck', count: 1 },
       ]);
-      expect(await run.metric('headway_waiting_objects')).toEqual([]);
+      expect(await run.metric('headway_waiting_objects')).toEqual([counted('Queued')]);
       expect(
         run.faults
           .requests({ method: 'PATCH', path: '/widgets/' })
