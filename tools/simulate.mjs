@@ -41,6 +41,10 @@ async function sweep() {
   const { ran, counts, failures } = await runSeeds({
     ...plan,
     mostFailures: number('failures', 1),
+    onRun(run, done) {
+      if (run.violations.length > 0) console.error(`seed ${run.seed} failed`);
+      if (done % 500 === 0) console.error(`${done} of ${plan.count} seeds run`);
+    },
   });
   if (failures.length === 1) console.log(failures[0].trace.join('\n'));
   for (const [name, times] of Object.entries(counts)) console.log(String(times).padStart(8), name);

@@ -28,6 +28,7 @@ export async function runSeeds({
   mostFailures = 1,
   mutation,
   isTraced,
+  onRun,
 }) {
   const script = await bundle('simulation/worker.ts', {
     name: mutation ? 'mutated-simulation' : 'simulation',
@@ -51,6 +52,7 @@ export async function runSeeds({
         result.counts[name] = (result.counts[name] ?? 0) + times;
       if (run.violations.length > 0) result.failures.push(run);
       if (isTraced) result.traces.push(run.trace);
+      onRun?.(run, result.ran);
     }
     await worker.terminate();
   }
