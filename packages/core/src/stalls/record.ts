@@ -43,6 +43,8 @@ const Schema = Type.Object({
     Type.Object({
       reason: text,
       since: ms,
+      /** It was seen to go on in Pods that were made at this time. */
+      seenTo: Optional(ms),
       reported: Optional(Type.Boolean()),
       logs: Optional(text),
     }),

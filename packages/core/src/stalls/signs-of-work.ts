@@ -60,14 +60,16 @@ export function sinceUnseenPods(
   pods: readonly Pod[],
   watchingSince: number,
 ): StallRecord {
-  if (!wait || !record.stall) return record;
+  const { stall } = record;
+  if (!wait || !stall) return record;
   const made = podsBlamedBy(wait, pods).map((pod) => Date.parse(pod.metadata.creationTimestamp));
   const first = Math.min(...made);
-  const isUnseen = first > record.stall.since + SAME_STALL_MS && first <= watchingSince + LOOK_MS;
-  return isUnseen ? restarted(record, first) : record;
+  if (made.length === 0 || !(first > (stall.seenTo ?? stall.since) + SAME_STALL_MS)) return record;
+  if (first <= watchingSince + LOOK_MS) return restarted(record, first);
+  return { ...record, stall: { ...stall, seenTo: first } };
 }
 
 function restarted(record: StallRecord, since: number): StallRecord {
-  const stall = record.stall && { ...record.stall, since, reported: undefined };
+  const stall = record.stall && { ...record.stall, since, reported: undefined, seenTo: undefined };
   return { ...record, stall, spent: undefined };
 }

@@ -153,6 +153,17 @@ test('Pods that replace each other in the same trouble share one clock', () => {
   expect(it.action()).toBe('Retry');
 });
 
+test('a new leader keeps the clock of a stall that the last one saw go on in a newer Pod', () => {
+  const it = scene();
+  for (const name of ['a', 'b']) {
+    it.pods = [it.pod(name, { main: CANNOT_PULL })];
+    it.pass(2);
+  }
+  it.leaderSince = it.now;
+  it.pass(0.5);
+  expect(it.record().stall.since).toBe(START);
+});
+
 describe('a crash loop', () => {
   function crashing(minutesUp) {
     const it = scene();
