@@ -46,6 +46,16 @@ const TRUTHS: Readonly<Record<string, Truth>> = {
       status?.containerStatuses?.some(({ state }) => state.waiting),
     ),
   NoProgress: (world, job) => scriptOf(job).flaw === 'hangs' && livePodsOf(world, job).length > 0,
+  // A submitter that hangs on to a head that has gone never tells the new one of its job.
+  JobNotSubmitted(world, job) {
+    // A UID ends in the version at which its object was made.
+    const madeAt = (role: string) =>
+      livePodsOf(world, job)
+        .filter(({ metadata }) => (metadata.labels?.['ray.io/node-type'] ?? 'submitter') === role)
+        .map(({ metadata }) => Number(metadata.uid.split('-')[1]));
+    const [[submitter = Infinity], [head = 0]] = [madeAt('submitter'), madeAt('head')];
+    return scriptOf(job).flaw === 'hangs' && submitter < head;
+  },
   NameTaken: ({ store }, _, message) =>
     store
       .all()
