@@ -84,7 +84,6 @@ export function outages(stage: Stage) {
         '--audit-interval=0',
         '--dashboard-timeout=10m',
         '--delete-rayjob-after-finish',
-        '--feature-gates=SidecarSubmitterRestart=true',
       ]);
     const stuck = await Promise.all(
       [1, 2, 3].map(() => startJob(stage, { submissionMode: 'HTTPMode' })),
@@ -105,6 +104,7 @@ export function outages(stage: Stage) {
   });
 
   test('with SidecarSubmitterRestart, a sidecar has failed only at its restart limit', async () => {
+    await world.operator('ray').restart(['--feature-gates=SidecarSubmitterRestart=true']);
     const fate = isLocal ? 'kept' : await fateOfRestartPolicy(stage);
     if (fate === 'refused') {
       const refused = await startJob(stage, { submissionMode: 'SidecarMode' });
