@@ -105,7 +105,10 @@ export function actionScenarios(world) {
             spec: { active: true },
           });
       }
-      for (const one of jobs) await site.podOf(one);
+      for (const one of jobs) {
+        await site.podOf(one);
+        await site.until(one, { record: { action: { take: 'Suspend', resumed: true } } });
+      }
       await Promise.all(jobs.map(site.remove));
     },
     LONG,

@@ -172,6 +172,9 @@ export function policyScenarios(world) {
         expect(wait.message).toContain(`failed at ${timestamp(record.stall.since + 7_200_000)}.`);
         expect(wait.message).toContain('"100h" is over the cap of 2h');
       });
+      const { since } = (await site.look(stuck)).record.stall;
+      const timer = { at: timestamp(since + 7_200_000), effect: 'the stall policy will fail it' };
+      await (await sceneOf(site)).until(stuck, ({ timers }) => expect(timers).toEqual([timer]));
 
       await site.annotate({ 'stall-action': 'Report' });
       await site.edit(healthy, { metadata: { annotations: asking({ 'stall-timeout': '10m' }) } });

@@ -48,7 +48,8 @@ async function judge(prepared: Prepared, world: Sightings, setting: Setting) {
     remarks.push(...(await firstDecisionRemarks(operator, runner.controllers, object, now)));
   }
   const controller = runner.controllers.find(({ kind }) => isExactly(object, kind));
-  if (controller?.job) remarks.push(...(await stallRemarks(runner.settings, object, world)));
+  if (controller?.job)
+    remarks.push(...(await stallRemarks(runner.settings, controller, object, world, now)));
   if (!setting.connection || remarks.some(isError)) return remarks;
 
   const absent = controller && world.notInstalled(controller.kind);

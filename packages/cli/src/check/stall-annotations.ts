@@ -1,24 +1,59 @@
-import { Namespace, type KubeObject, type OperatorSettings } from '@headway-k8s/core';
-import { overridesOf, readStallPolicy, type Sightings } from '@headway-k8s/core/internal';
+import { Namespace, type Controller, type KubeObject } from '@headway-k8s/core';
+import type { OperatorSettings } from '@headway-k8s/core';
+import { elaborate, overridesOf, readStallPolicy, usesOf } from '@headway-k8s/core/internal';
+import type { Sightings } from '@headway-k8s/core/internal';
 import type { Remark } from './report.js';
+import { EMPTY_CLUSTER } from './setting.js';
+
+const POLICY_KEY = /^headway\.dev\/(stall|progress)-/;
+
+const warning = (field: string, message: string): Remark => ({
+  level: 'warning',
+  field,
+  reason: 'InvalidStallPolicy',
+  message,
+});
+
+/** The policy reads the job and its namespace alone. */
+function onTemplates(value: unknown, path: string): Remark[] {
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([key, part]) =>
+    path.endsWith('.metadata.annotations') && POLICY_KEY.test(key)
+      ? warning(`${path}[${key}]`, "is not read from a template; put it in the job's own metadata")
+      : onTemplates(part, Array.isArray(value) ? `${path}[${key}]` : `${path}.${key}`),
+  );
+}
+
+async function whyNoLogs(controller: Controller, job: KubeObject, now: number) {
+  const stage = { snapshot: EMPTY_CLUSTER, uses: usesOf({ controllers: [controller] }), now };
+  const asking: Controller = {
+    ...controller,
+    elaborate(object, view) {
+      const { logsTo } = controller.job?.(object, view) ?? {};
+      return { facts: typeof logsTo === 'string' ? [logsTo] : [] };
+    },
+  };
+  const { facts, isWhole } = await elaborate(stage, asking, job);
+  return isWhole ? facts[0] : undefined;
+}
 
 /** A job runs in spite of these, but not under the policy that it asks for. */
 export async function stallRemarks(
   settings: OperatorSettings,
-  job: KubeObject,
+  controller: Controller,
+  job: KubeObject & { readonly spec?: unknown },
   world: Sightings,
+  now: number,
 ): Promise<Remark[]> {
   const policy = readStallPolicy(settings);
   if (Array.isArray(policy)) return [];
   const [namespace] =
     (await world.get(Namespace, { name: job.metadata.namespace ?? '' })).found ?? [];
-  return overridesOf(policy, job, namespace, undefined).faults.map((message) => {
+  const { faults } = overridesOf(policy, job, namespace, await whyNoLogs(controller, job, now));
+  const ofMetadata = faults.map((message) => {
     const [key = ''] = message.split(':');
-    return {
-      level: 'warning',
-      field: `metadata.annotations[${key}]`,
-      reason: 'InvalidStallPolicy',
-      message,
-    };
+    const home = job.metadata.labels?.[key] === undefined ? 'annotations' : 'labels';
+    return warning(`metadata.${home}[${key}]`, message);
   });
+  return [...ofMetadata, ...onTemplates(job.spec, 'spec')];
 }

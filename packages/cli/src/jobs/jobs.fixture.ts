@@ -8,12 +8,17 @@ const API_VERSIONS = {
   TFJob: 'kubeflow.org/v1',
 };
 
-/** Its UID is its name. `waits` has `[reason, hour]` by operator. */
-export function object(kind, name, { owner, waits = {}, queue, metadata, ...rest } = {}) {
+/** Its UID is its name. `waits` has `[reason, hour]` by operator, and `record` is the stall policy's. */
+export function object(kind, name, { owner, waits = {}, record, queue, metadata, ...rest } = {}) {
   const annotations = Object.entries(waits).map(([operator, [reason, hour = 1]]) => [
     `waiting.headway.dev/${operator}`,
     JSON.stringify({ reason, message: 'words', since: at(hour), uid: name }),
   ]);
+  if (record)
+    annotations.push([
+      'stall.headway.dev/record',
+      JSON.stringify({ version: 1, uid: name, ...record }),
+    ]);
   return {
     apiVersion: API_VERSIONS[kind],
     kind,

@@ -113,6 +113,35 @@ test.each([
   ],
 ])('a job that has waited 3 hours and holds %s', (_, reason, held, expected) => {
   const waits = [{ reason, since: at(1) }];
-  const holds = stuckHolding(family(object('Job', 'j'), held), waits, Date.parse(at(4)));
+  const job = object('Job', 'j', { record: { stall: { reason, since: 0 } } });
+  const holds = stuckHolding(family(job, held), waits, Date.parse(at(4)));
   expect(holds && [holds.pods, holds.quota, holds.gpus, holds.gpuHours]).toEqual(expected);
 });
+
+test.each([
+  ['works on in spite of its wait', {}, false],
+  ['has no operator but the queue', { waits: { queue: ['NodeLost'] } }, true],
+  ['has ended, and its Pod will not go', { status: { conditions: conditions('Failed') } }, true],
+  ['is suspended, and its Pod will not go', { spec: { runPolicy: { suspend: true } } }, true],
+])('a job that the policy does not time, as it %s', (_, fields, isStuck) => {
+  const given = family(object('TFJob', 'j', fields), { pods: [pod(1, 'n')] });
+  expect(stuckHolding(given, [{ reason: 'NodeLost', since: at(1) }], 0) !== undefined).toBe(
+    isStuck,
+  );
+});
+
+const parked = { take: 'Suspend', reason: 'NoPods', message: 'words', at: 0 };
+test.each([
+  [parked, true, [], 'Suspended Stalled'],
+  [parked, true, [workload([], { active: false })], 'Suspended Stalled Deactivated'],
+  [parked, true, [workload([])], 'Queued WaitingForQuota'],
+  [parked, false, [], 'Starting'],
+  [{ ...parked, resumed: true }, true, [], 'Suspended'],
+  [{ ...parked, take: 'Retry' }, true, [], 'Suspended'],
+])(
+  'a job says if the stall policy is what suspended it: %#',
+  (action, suspend, workloads, text) => {
+    const job = object('JobSet', 'j', { spec: { suspend }, record: { action } });
+    expect(brief(family(job, { workloads }))).toBe(text);
+  },
+);

@@ -1,8 +1,8 @@
 // One job in a few words. `JobSummary` is the shape of `-o json`, which docs/inspecting.md promises.
 import { QueueLabel, type Workload } from '@headway-k8s/api';
-import { hasEnded, isDeleting, publishedWaits, trueCondition } from '@headway-k8s/core';
+import { hasEnded, isDeleting, publishedWaits, timestamp, trueCondition } from '@headway-k8s/core';
 import type { KubeObject, Pod } from '@headway-k8s/core';
-import { gpusOf, isStallReason } from '@headway-k8s/core/internal';
+import { gpusOf, isStallReason, stallRecordOf } from '@headway-k8s/core/internal';
 import { frameworkOf, isSuspended } from '../inspect/frameworks.js';
 import { holdsQuota, isCurrent, isDeactivated } from '../inspect/workloads.js';
 import { waitForChecks, waitForQuota, type StoredWait } from '../inspect/workloads.js';
@@ -95,17 +95,24 @@ function stateIn({ job, workloads }: Family, isWaiting: boolean): State {
   return job.metadata.labels?.[QueueLabel.queueName] === undefined ? 'Suspended' : 'Queued';
 }
 
+function suspensionByPolicy(job: KubeObject): StoredWait[] {
+  const { action } = stallRecordOf(job);
+  if (action?.take !== 'Suspend' || action.resumed) return [];
+  return [{ reason: 'Stalled', message: action.message, since: timestamp(action.at) }];
+}
+
 export function summarise(family: Family): JobSummary {
   const { job, workloads } = family;
   const waits = waitsOf(family);
+  const state = stateIn(family, waits.length > 0);
   return {
     ...refOf(job),
     uid: job.metadata.uid,
     created: job.metadata.creationTimestamp,
-    state: stateIn(family, waits.length > 0),
+    state,
     result: resultOf(job),
     queue: job.metadata.labels?.[QueueLabel.queueName] ?? workloads[0]?.spec?.queueName,
-    waits,
+    waits: state === 'Suspended' ? [...waits, ...suspensionByPolicy(job)].sort(stallsFirst) : waits,
   };
 }
 
@@ -123,9 +130,20 @@ function reservedGpus({ spec, status }: Workload): number {
   );
 }
 
+/** The policy times each stall of a running job, but not a wait that the job works on in spite of. */
+function isExcused(job: KubeObject, { reason }: StoredWait): boolean {
+  if (stallRecordOf(job).stall || resultOf(job) || isDeleting(job) || isSuspended(job))
+    return false;
+  // The queue speaks for a job whose own operator may not be ours, and so may time nothing.
+  return (
+    job.kind === 'Job' ||
+    !publishedWaits(job).some((wait) => wait.operator === 'queue' && wait.reason === reason)
+  );
+}
+
 /** Undefined unless it is stuck: it has stalled, and keeps Pods or quota meanwhile. */
 export function stuckHolding(
-  { workloads, pods }: Family,
+  { job, workloads, pods }: Family,
   [wait]: JobSummary['waits'],
   now: number,
 ): JobSummary['holds'] {
@@ -133,6 +151,7 @@ export function stuckHolding(
   const reserving = workloads.filter(holdsQuota);
   if (!wait || !isStallReason(wait.reason) || live.length + reserving.length === 0)
     return undefined;
+  if (isExcused(job, wait)) return undefined;
   const onNodes = sum(live.map(({ spec }) => (spec.nodeName ? gpusOf(spec) : 0)));
   const gpus = Math.max(onNodes, sum(reserving.map(reservedGpus)));
   const hours = Math.max(0, now - Date.parse(wait.since)) / HOUR_MS;

@@ -11,6 +11,7 @@ const HERE = 'packages/cli/src/reasons';
 
 const OPERATORS = ['JobSet', 'Queue', 'Ray', 'Training'];
 const WHY = '`why`';
+const JOBS = '`jobs`';
 
 /** Whose code a file is. The first match counts, and other files make no waits. */
 const SPEAKERS: readonly (readonly [path: RegExp, speakers: readonly string[]])[] = [
@@ -22,6 +23,7 @@ const SPEAKERS: readonly (readonly [path: RegExp, speakers: readonly string[]])[
   [/^packages\/api\/src\/gang\//, ['Ray', 'Training']],
   [/^packages\/(core|api)\//, OPERATORS],
   [/^packages\/cli\/src\/(why|check|inspect)\//, [WHY]],
+  [/^packages\/cli\/src\/jobs\//, [JOBS]],
 ];
 
 const speakersAt = (path: string) => SPEAKERS.find(([pattern]) => pattern.test(path))?.[1];
@@ -87,11 +89,13 @@ Start with [\`headway why KIND/NAME\`](why.md). It follows a wait to its root ca
 
 This page has every reason that a wait can have. An operator writes its reason to the object's annotation \`waiting.headway.dev/<operator>\`, and to an Event, [once the wait has lasted 10 s](operators.md#waits). The wait ends by itself when its cause does, and a refused write is tried again within a minute. The [stall policy](stalls.md) can act on a job that holds Pods or quota while it waits.
 
-"Said by" names the operators. "Any" is all four, and ${WHY} marks a reason that only that command finds. A name that ends in \`…\` stands for all that start so.`;
+"Said by" names the operators. "Any" is all four, and ${WHY} or ${JOBS} marks a reason that only that command finds. A name that ends in \`…\` stands for all that start so.`;
 
 function saidBy(names: readonly string[], speakers: ReadonlyMap<string, ReadonlySet<string>>) {
-  const operators = OPERATORS.filter((one) => names.some((name) => speakers.get(name)?.has(one)));
-  return operators.length === OPERATORS.length ? 'Any' : operators.join(', ') || WHY;
+  const says = (one: string) => names.some((name) => speakers.get(name)?.has(one));
+  const operators = OPERATORS.filter(says);
+  if (operators.length === 0) return says(WHY) ? WHY : JOBS;
+  return operators.length === OPERATORS.length ? 'Any' : operators.join(', ');
 }
 
 /** Throws unless the catalogue has just the reasons that the source has. */

@@ -9,7 +9,7 @@ import { Inquiry } from './inquiry.js';
 import { summaryOf, withSilences } from './logs.js';
 import { nextStep } from './next-steps.js';
 import { refOf, type Cause, type Chain, type Report } from './report.js';
-import { storedOn } from './stalls.js';
+import { stallTimers, storedOn } from './stalls.js';
 import { trace } from './trace.js';
 
 /** A Workload stands for its job, which knows more. */
@@ -64,7 +64,9 @@ export async function explain(connection: Connection, target: Target): Promise<R
     object: refOf(object),
     state: stateFrom(inquiry, object, chains, pods),
     causes: chains.map((chain) => causeOf(inquiry, chain)),
-    timers: timers.toSorted((a, b) => a.at.localeCompare(b.at)),
+    timers: [...timers, ...stallTimers(object, inquiry.now)].sort((a, b) =>
+      a.at.localeCompare(b.at),
+    ),
     pods: summaries,
     ...storedOn(object),
     warnings: [...inquiry.warnings].sort(),

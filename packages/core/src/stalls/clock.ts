@@ -49,9 +49,17 @@ export function isClearingAway(
   );
 }
 
+/** A Pod is never `Ready` again once one of its containers has finished. */
+function isUp({ status: { conditions, containerStatuses = [] } = {} }: Pod): boolean {
+  const left = containerStatuses.filter(({ state }) => state?.terminated?.exitCode !== 0);
+  return left.length < containerStatuses.length
+    ? left.every(({ ready }) => ready)
+    : trueCondition(conditions, 'Ready') !== undefined;
+}
+
 function areReady(pods: readonly Pod[]): boolean {
   const live = pods.filter((pod) => !hasEnded(pod) && !isDeleting(pod));
-  return live.length > 0 && live.every(({ status }) => trueCondition(status?.conditions, 'Ready'));
+  return live.length > 0 && live.every(isUp);
 }
 
 function recovered({ retries, avoid, action, evidence }: StallRecord): StallRecord {

@@ -63,10 +63,22 @@ test.each([
   [{ 'stall-action': 'Report' }, {}, {}, ['must be one of Fail, Retry']],
   [{ 'progress-timeout': '0' }, { 'progress-timeout': '5m' }, {}, []],
   [{}, { 'progress-timeout': '5m' }, { progressMs: 300_000 }, []],
+  [{ 'progress-timeout': '2h' }, {}, { progressMs: 7_200_000 }, []],
+  [{ 'progress-timeout': '99999h' }, { 'progress-timeout': '5m' }, {}, ['is over a year, and is not used']],
+  [{ 'stall-acton': 'Fail' }, { progress_timeout: '5m' }, {}, ['stall-acton: "Fail" is not a known annotation', 'progress_timeout: "5m" on Namespace team is not a known']],
+  [{ run: 'x', 'run-after': 'y' }, {}, {}, []],
 ])('the job asks %j, and its namespace %j', (job, namespace, expected, faults) => {
   expect(overridesOf(read(CAPPED), annotated(job), annotated(namespace), undefined)).toEqual({
     ...expected,
     faults: faults.map((words) => expect.stringContaining(words)),
+  });
+});
+
+test('a label in place of an annotation is named, and the record is no slip', () => {
+  const job = { metadata: { namespace: 'team', annotations: { 'stall.headway.dev/record': '' } } };
+  const namespace = { metadata: { labels: { 'headway.dev/stall-action': 'Fail' } } };
+  expect(overridesOf(read(''), job, namespace, undefined)).toEqual({
+    faults: [expect.stringContaining('"Fail" on Namespace team is a label')],
   });
 });
 

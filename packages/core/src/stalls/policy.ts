@@ -46,7 +46,7 @@ const PolicyFile = block({
   overrides: block({ maxTimeout: duration, actions: Type.Array(choice) }),
 });
 
-const A_YEAR_MS = 365 * 24 * 3_600_000;
+export const A_YEAR_MS = 365 * 24 * 3_600_000;
 export const NOT_A_DURATION = 'must be a duration such as 90s or 10m';
 
 export function readStallPolicy({ flags }: OperatorSettings): StallPolicy | FieldError[] {

@@ -25,13 +25,17 @@ const Evidence = Type.Object({
 });
 export type Evidence = Static<typeof Evidence>;
 
+const take = Type.Enum(['Fail', 'Suspend', 'Retry']);
+
 const Action = Type.Object({
-  take: Type.Enum(['Fail', 'Suspend', 'Retry']),
+  take,
   reason: text,
   message: text,
   at: ms,
   /** Decided, and not yet carried out. */
   pending: Optional(Type.Boolean()),
+  /** The job has run since this suspended it. */
+  resumed: Optional(Type.Boolean()),
 });
 export type Action = Static<typeof Action>;
 
@@ -47,6 +51,8 @@ const Schema = Type.Object({
       seenTo: Optional(ms),
       reported: Optional(Type.Boolean()),
       logs: Optional(text),
+      /** For `headway why`, which cannot see the policy. */
+      due: Optional(Type.Object({ take, at: ms })),
     }),
   ),
   /** By reason: the length of its earlier stalls since it was last healthy or acted on. */
@@ -80,6 +86,11 @@ export function storeRecord(
     if (sameJson(record, {})) Reflect.deleteProperty(metadata.annotations, ANNOTATION);
   };
   return [patch(kind, job, edit, { announce })];
+}
+
+export function whileRunning(record: StallRecord): StallRecord {
+  const { action } = record;
+  return action?.take === 'Suspend' ? { ...record, action: { ...action, resumed: true } } : record;
 }
 
 /** Ends the present stall, and keeps its length. */

@@ -10,7 +10,7 @@ import { supervise } from './supervise.js';
 const START = Date.UTC(2030, 0);
 const MINUTE = 60_000;
 
-const RUNS = { state: { running: {} }, restartCount: 0 };
+const RUNS = { state: { running: {} }, ready: true, restartCount: 0 };
 const held = (reason, message) => ({ state: { waiting: { reason, message } }, restartCount: 0 });
 const STARTS = held('ContainerCreating');
 const CANNOT_PULL = held('ImagePullBackOff', 'no such image');
@@ -252,4 +252,36 @@ test("a long wait leaves room in its annotation for the policy's note", () => {
   it.wait = waiting('PodUnschedulable', 'taint, '.repeat(400));
   it.pass(1);
   expect(it.outcome.message.slice(0, 2048)).toContain('it will be suspended at');
+});
+
+test('a job whose helper container has finished is healthy, so its stall time is forgotten', () => {
+  const it = scene();
+  it.pods = [it.pod('a', { main: CANNOT_PULL })];
+  it.pass(4);
+  it.pods = [it.pod('a', { main: RUNS, fetch: it.ends(0) })];
+  it.pass(60);
+  it.pods = [it.pod('b', { main: CANNOT_PULL })];
+  expect(it.actionAfter(5)).toBe('Retry');
+});
+
+test('a retry names the Node that its Pods will keep off', () => {
+  const it = scene();
+  it.pods = [it.pod('a', { main: CANNOT_PULL }, { node: 'gpu-7' })];
+  it.pass(6);
+  expect(it.record().action.message).toMatch(/ Its new Pods keep off Node gpu-7\.$/);
+});
+
+test('the record says what is coming, and that a suspension has been lifted', () => {
+  const controls = { phase: 'running' };
+  const it = scene(controls);
+  it.pods = [it.pod('a', { main: held('CreateContainerConfigError') })];
+  it.pass(1);
+  expect(it.record().stall.due).toEqual({ take: 'Suspend', at: START + 10 * MINUTE });
+  it.pass(10);
+  [controls.phase, it.pods] = ['suspended', []];
+  it.pass(1);
+  expect(it.record().action).not.toHaveProperty('resumed');
+  controls.phase = 'running';
+  it.pass(1);
+  expect(it.record().action).toMatchObject({ take: 'Suspend', resumed: true });
 });

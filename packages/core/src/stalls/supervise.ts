@@ -8,7 +8,13 @@ import { isDeleting, type KubeObject } from '../objects/object.js';
 import { isTelling, newFailure } from './evidence.js';
 import { freeLostPods } from './lost-nodes.js';
 import { awayFrom } from './placement.js';
-import { storeRecord, withStallEnded, type Action, type StallRecord } from './record.js';
+import {
+  storeRecord,
+  whileRunning,
+  withStallEnded,
+  type Action,
+  type StallRecord,
+} from './record.js';
 import { watch, type Case, type Finding } from './watch.js';
 
 type Plan = Decision<KubeObject>;
@@ -55,7 +61,7 @@ function decideUnderPolicy(kind: Kind, one: Case, own: Plan): Plan {
 
   const finding: Finding =
     controls.phase === 'running'
-      ? watch(one, own.outcome)
+      ? watch({ ...one, record: whileRunning(record) }, own.outcome)
       : { record: withStallEnded(record, view.now()) };
   const next = finding.record.action?.pending ? finding.record : withEvidence(one, finding.record);
   const { wait, note, stall, announce } = finding;

@@ -71,15 +71,17 @@ function act(
   const { remedy: take, aside, timeoutMs } = limit;
   const [{ reason }, pods, now] = [wait, controls.pods(), view.now()];
   const after = timeoutMs > 0 ? `after ${formatDuration(timeoutMs)} of` : 'for';
-  const message = `The stall policy ${DONE[take]} it ${after} ${reason}${aside}: ${truncate(wait.message, CAUSE_BYTES)}`;
   // If the Pods then found no other Node, the next try may use any.
   const earlier = reason === 'PodUnschedulable' ? [] : (record.avoid ?? []);
   const avoid = [...new Set([...earlier, ...nodesAtFault(wait, pods)])];
   const isRetry = take === 'Retry';
+  const away =
+    isRetry && avoid.length > 0 ? ` Its new Pods keep off Node ${avoid.join(', ')}.` : '';
+  const message = `The stall policy ${DONE[take]} it ${after} ${reason}${aside}: ${truncate(wait.message, CAUSE_BYTES)}${away}`;
   return {
     record: {
       retries: isRetry ? (record.retries ?? 0) + 1 : take === 'Fail' ? record.retries : undefined,
-      avoid: isRetry && avoid.length > 0 ? avoid : undefined,
+      avoid: away ? avoid : undefined,
       action: { take, reason, message, at: now, pending: true },
       evidence: stallEvidence(wait, pods, now) ?? record.evidence,
     },
@@ -87,12 +89,14 @@ function act(
   };
 }
 
-function judge(one: Case, record: StallRecord, wait: Wait, limit: Limit): Finding {
+function judge(one: Case, known: StallRecord, wait: Wait, limit: Limit): Finding {
   const { job, policy, view, warden } = one;
-  const { stall, action } = record;
-  if (stall?.reason !== wait.reason) return { record };
+  const { action } = known;
+  if (known.stall?.reason !== wait.reason) return { record: known };
   const { timeoutMs, spentMs, remedy, aside, isEnforced } = limit;
-  const dueAt = stall.since + Math.max(0, timeoutMs - spentMs);
+  const dueAt = known.stall.since + Math.max(0, timeoutMs - spentMs);
+  const stall = { ...known.stall, due: isEnforced ? { take: remedy, at: dueAt } : undefined };
+  const record = { ...known, stall };
   const fate = `${DONE[remedy]}${aside}`;
   if (!view.reached(dueAt) || wait.presumed) {
     if (isEnforced) return { record, note: `it will be ${fate} at ${timestamp(dueAt)}.` };
