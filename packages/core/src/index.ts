@@ -18,6 +18,7 @@ export { indexBy, isMalformed } from './decision/view.js';
 export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
 export { publishedWaits } from './decision/wait-annotation.js';
 export { warningEvents, warningsAbout } from './decision/warnings.js';
+export { parseBoundedYaml } from './input/bounded-yaml.js';
 export { parseDuration } from './input/duration.js';
 export {
   ConfigMap,
@@ -86,4 +87,5 @@ export { hasEnded } from './objects/pods.js';
 export { schemaErrors } from './objects/schema-errors.js';
 export { hasLabel, matchesSelector } from './objects/selectors.js';
 export type { LabelSelector } from './objects/selectors.js';
+export { widthErrors } from './objects/width.js';
 export { withStallPolicy } from './stalls/with-stall-policy.js';

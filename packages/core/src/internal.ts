@@ -1,5 +1,11 @@
 // For Headway's own packages, which pin this one's exact version. Any release may change it.
-export { decodeText, parseDocuments, readDocuments, scanDocuments } from './input/documents.js';
+export {
+  decodeText,
+  parseDocuments,
+  readBytes,
+  readDocuments,
+  scanDocuments,
+} from './input/documents.js';
 export type { Position } from './input/documents.js';
 export { parseDuration } from './input/duration.js';
 export { messageOf, oneLine } from './input/user-error.js';

@@ -75,6 +75,20 @@ describe('formatQuantity', () => {
     expect(formatQuantity(resource, parseQuantity(text))).toBe(expected);
   });
 
+  test('keeps the amount of any text that is read as a quantity', () => {
+    const unit = fc.constantFrom('0', '1', '9', '.', '-', '+', 'e', 'E', 'K', 'i', 'm', 'n', ' ');
+    const numRuns = Number(process.env['HEADWAY_FUZZ_RUNS'] ?? 300);
+    fc.assert(
+      fc.property(fc.nat(), fc.string({ unit, maxLength: 4 }), (start, rest) => {
+        const amount = parseQuantity(`${start}${rest}`) ?? 0n;
+        // No more digits than these are read.
+        fc.pre(amount < 10n ** 64n);
+        expect(parseQuantity(formatQuantity('memory', amount))).toBe(amount);
+      }),
+      { ...SEEDED, numRuns },
+    );
+  });
+
   test('loses nothing', () => {
     const scale = fc.constantFrom(1n, 10n ** 6n, ONE, 1024n * ONE, 2n ** 30n * ONE);
     fc.assert(

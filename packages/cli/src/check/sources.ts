@@ -1,8 +1,14 @@
 // From the command's arguments to objects that know where they are written.
-import { readFile, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { decodeText, messageOf, scanDocuments, type Position } from '@headway-k8s/core/internal';
+import {
+  decodeText,
+  messageOf,
+  readBytes,
+  scanDocuments,
+  type Position,
+} from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import { manifestFilesIn } from '../manifests/folder.js';
 import { fieldIn, isMapping, unpack, type Typed } from '../manifests/unpack.js';
@@ -69,12 +75,17 @@ export function sourceOf(file: string, bytes: Uint8Array, { isInFolder = false }
 }
 
 async function sourcesAt(path: string, input: NodeJS.ReadableStream): Promise<Source[]> {
-  if (path === STANDARD_INPUT) return [sourceOf('(stdin)', await buffer(input))];
+  if (path === STANDARD_INPUT) return [sourceOf('(stdin)', await readBytes(input))];
   const isInFolder = (await stat(path)).isDirectory();
   const files = isInFolder ? await manifestFilesIn(path) : [path];
   if (files.length === 0) throw new Error('it holds no YAML or JSON file');
   const sources: Source[] = [];
-  for (const file of files) sources.push(sourceOf(file, await readFile(file), { isInFolder }));
+  for (const file of files) {
+    const bytes = await readBytes(createReadStream(file)).catch((error: unknown) => {
+      throw isInFolder ? new Error(`${file}: ${messageOf(error)}`) : error;
+    });
+    sources.push(sourceOf(file, bytes, { isInFolder }));
+  }
   return sources;
 }
 

@@ -1,5 +1,8 @@
-import { readFile } from 'node:fs/promises';
-import { LineCounter, parseAllDocuments, visit, type Document, type Tags } from 'yaml';
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { LineCounter, visit, type Document, type Tags } from 'yaml';
+import { bounded } from './bounded-stream.js';
+import { parseBoundedYaml } from './bounded-yaml.js';
 import { offsetOfField } from './positions.js';
 import { messageOf, UserError } from './user-error.js';
 
@@ -23,6 +26,9 @@ export interface ParsedDocument {
   /** `file:line`, for messages. */
   readonly place: string;
 }
+
+/** Several times the largest bundle of CRDs. */
+const MOST_BYTES = 16 * 2 ** 20;
 
 /** kubectl reads YAML 1.1 (`0644` is octal, `yes` is true), but dates and `12:30` stay text. */
 const asKubectlReads = (tags: Tags): Tags =>
@@ -59,19 +65,6 @@ function oddSpacesIn(document: Document): Fault[] {
   return faults;
 }
 
-function badAliasesIn(document: Document): Fault[] {
-  const faults: Fault[] = [];
-  visit(document, {
-    Alias(_key, alias, ancestors) {
-      const [target, offset] = [alias.resolve(document), alias.range?.[0] ?? 0];
-      if (!target) faults.push({ offset, message: `no anchor is named ${alias.source}` });
-      else if (ancestors.includes(target))
-        faults.push({ offset, message: `the anchor ${alias.source} holds itself` });
-    },
-  });
-  return faults;
-}
-
 /** Only the first, as the rest mostly follow from it. */
 function faultIn(document: Document.Parsed, text: string): Fault | undefined {
   const said = [...document.errors, ...document.warnings].map(({ pos: [offset], message }) => ({
@@ -81,7 +74,7 @@ function faultIn(document: Document.Parsed, text: string): Fault | undefined {
   const [start, , end] = document.range;
   const fence = said.length > 0 ? text.slice(start, end).search(/^```/m) : -1;
   if (fence >= 0) return { offset: start + fence, message: 'a Markdown fence (```) is not YAML' };
-  return oddSpacesIn(document)[0] ?? said[0] ?? badAliasesIn(document)[0];
+  return oddSpacesIn(document)[0] ?? said[0];
 }
 
 /** The documents of a YAML or JSON text, less the empty ones. A fault in one spoils no other. */
@@ -95,19 +88,21 @@ export function scanDocuments(text: string): ScannedDocument[] {
 
   // YAML ends a line at a CR alone too, but the library does not.
   const lines = text.replace(/\r\n?/g, '\n');
-  return parseAllDocuments(lines, { ...options, logLevel: 'error', lineCounter }).flatMap(
-    (document): ScannedDocument[] => {
-      const fault = faultIn(document, lines);
-      if (fault) return [{ fault: { ...at(fault.offset), message: fault.message } }];
-      const positionOf = (field: string) => at(offsetOfField(document, field));
-      try {
-        const value: unknown = document.toJS();
-        return value === null ? [] : [{ value, positionOf }];
-      } catch (error) {
-        return [{ fault: { ...at(document.contents?.range[0] ?? 0), message: messageOf(error) } }];
-      }
-    },
-  );
+  return parseBoundedYaml(lines, MOST_BYTES, {
+    ...options,
+    logLevel: 'error',
+    lineCounter,
+  }).flatMap((document): ScannedDocument[] => {
+    const fault = faultIn(document, lines);
+    if (fault) return [{ fault: { ...at(fault.offset), message: fault.message } }];
+    const positionOf = (field: string) => at(offsetOfField(document, field));
+    try {
+      const value: unknown = document.toJS({ maxAliasCount: -1 });
+      return value === null ? [] : [{ value, positionOf }];
+    } catch (error) {
+      return [{ fault: { ...at(document.contents?.range[0] ?? 0), message: messageOf(error) } }];
+    }
+  });
 }
 
 /** Refuses the whole text for a fault in any document. */
@@ -125,8 +120,13 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
 }
 
+/** All of a file or a pipe, unless it is too large to be a manifest. */
+export function readBytes(source: AsyncIterable<string | Buffer>): Promise<Buffer> {
+  return buffer(bounded(source, MOST_BYTES, 'it'));
+}
+
 export function readText(path: string): Promise<string> {
-  return readFile(path)
+  return readBytes(createReadStream(path))
     .then(decodeText)
     .catch((error: unknown) => {
       throw new UserError(`cannot read ${path}: ${messageOf(error)}`);

@@ -10,5 +10,5 @@ export function messageOf(error: unknown): string {
 
 /** Also makes text from elsewhere safe for a terminal. */
 export function oneLine(text: string): string {
-  return text.replace(/\s*\p{Cc}[\s\p{Cc}]*/gu, ' ').trim();
+  return text.replace(/[\s\p{Cc}]+/gu, (gap) => (/\p{Cc}/u.test(gap) ? ' ' : gap)).trim();
 }

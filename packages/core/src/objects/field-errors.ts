@@ -28,6 +28,7 @@ export function newErrors<T>(
   old: T | undefined,
 ): FieldError[] {
   const errors = errorsOf(object);
-  const known = old && errors.length > 0 ? errorsOf(old) : [];
-  return errors.filter((a) => !known.some((b) => a.field === b.field && a.message === b.message));
+  const idOf = ({ field, message }: FieldError) => `${field}\n${message}`;
+  const known = new Set(old && errors.length > 0 ? errorsOf(old).map(idOf) : []);
+  return errors.filter((error) => !known.has(idOf(error)));
 }

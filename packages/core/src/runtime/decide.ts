@@ -6,7 +6,7 @@ import type { ApiWrite, Decision, Oversight, Write } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName } from '../objects/object.js';
-import { changesNothing } from '../writer/describe-write.js';
+import { changesNothing, describeWrite, nameWritten } from '../writer/describe-write.js';
 import type { ActWrite } from './actions.js';
 import { Blocked, Fetcher } from './fetcher.js';
 import { TrackedView, type ViewSources } from './tracked-view.js';
@@ -45,6 +45,12 @@ function takeWrites(
   return { writes, actions };
 }
 
+/** An operator's rights span namespaces, and those of the person who wrote the object may not. */
+function keepInNamespace(write: ApiWrite, { metadata: { namespace } }: KubeObject): void {
+  if (namespace && write.kind.namespaced && nameWritten(write).namespace !== namespace)
+    throw new Error(`an object in namespace ${namespace} may not ${describeWrite(write)}`);
+}
+
 type Built = Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions' | 'oversight'> & {
   confirm?: boolean;
 };
@@ -65,12 +71,14 @@ export function planOf(
   const statusWrite = patchStatus<KubeObject & { status?: object }>(kind, object, status, {
     announce,
   }) as ApiWrite;
+  const taken = takeWrites(writes, isHeld);
+  for (const write of taken.writes) keepInNamespace(write, object);
   return {
     outcome,
     confirm,
     oversight,
     status: changesNothing(statusWrite) ? undefined : statusWrite,
-    ...takeWrites(writes, isHeld),
+    ...taken,
   };
 }
 

@@ -3,6 +3,7 @@ import { json } from 'node:stream/consumers';
 import type { Caches } from '../cache/caches.js';
 import type { OperatorParts } from '../decision/operator.js';
 import { NOT_FOUND, type Handler } from '../http/server.js';
+import { bounded } from '../input/bounded-stream.js';
 import { messageOf } from '../input/user-error.js';
 import { isJsonObject } from '../objects/merge-patch.js';
 import type { Environment } from '../runtime/environment.js';
@@ -21,17 +22,14 @@ const MOST_CONVERTED_BYTES = 256 * 1024 * 1024;
 /** Inside the API server's 10 s, so that the user hears our words for what was slow. */
 const TIMEOUT_MS = 9000;
 
-async function* bounded(request: IncomingMessage, most: number): AsyncGenerator<Buffer> {
-  let bytes = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > most) throw new Error(`the request is larger than ${most} bytes`);
-    yield chunk;
-  }
+function readJson(request: IncomingMessage, mostBytes: number): Promise<unknown> {
+  // The connection must outlive a refusal, to carry it.
+  const chunks = request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
+  return json(bounded(chunks, mostBytes, 'the request'));
 }
 
 async function readReview(request: IncomingMessage): Promise<ReviewRequest> {
-  const body = await json(bounded(request, MOST_BYTES));
+  const body = await readJson(request, MOST_BYTES);
   const asked = isJsonObject(body) && body['request'];
   if (!isJsonObject(asked) || !isJsonObject(asked['object']))
     throw new Error('expected an AdmissionReview of an object');
@@ -39,7 +37,7 @@ async function readReview(request: IncomingMessage): Promise<ReviewRequest> {
 }
 
 async function readConversion(request: IncomingMessage): Promise<ConversionRequest> {
-  const body = await json(bounded(request, MOST_CONVERTED_BYTES));
+  const body = await readJson(request, MOST_CONVERTED_BYTES);
   const asked = isJsonObject(body) && body['request'];
   const objects = isJsonObject(asked) && asked['objects'];
   if (!Array.isArray(objects) || !objects.every(isJsonObject))

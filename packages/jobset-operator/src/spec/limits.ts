@@ -4,9 +4,11 @@ import type { Spec } from './spec.js';
 
 /** As many as Kubernetes supports in a whole cluster. */
 const MOST_PODS = 150_000;
+const MOST_PATTERN_CHARACTERS = 10_000;
+/** RE2 refuses nested repeats that come to more. */
+const MOST_REPEATS = 1000;
 
-/** Unlike the other checks, these hold for a JobSet that has begun too. */
-export function limitErrors({ replicatedJobs }: Spec): FieldError[] {
+function childErrors({ replicatedJobs }: Spec): FieldError[] {
   const field = 'spec.replicatedJobs';
   const jobs = replicatedJobs.map(({ replicas, template }) => ({
     count: replicas,
@@ -21,4 +23,32 @@ export function limitErrors({ replicatedJobs }: Spec): FieldError[] {
     0,
   );
   return errorIf(pods > MOST_PODS, field, `has ${pods} Pods, and the limit is ${MOST_PODS}`);
+}
+
+/** At least the size of its program, found without compiling it, which is what takes long. */
+function writtenOutLength(pattern: string): number {
+  let [length, copies] = [pattern.length, 1];
+  for (const [, endsGroup, least, most = ''] of pattern.matchAll(
+    /(\)|\\E)?\{(\d+)(?:,(\d*))?\}/g,
+  )) {
+    const count = Math.min(Math.max(Number(least), Number(most), 1), MOST_REPEATS);
+    if (endsGroup) copies = Math.min(copies * count, MOST_REPEATS);
+    else length += count;
+  }
+  return length * copies;
+}
+
+function patternErrors({ failurePolicy: { rules = [] } = {} }: Spec): FieldError[] {
+  const patterns = rules.flatMap((rule) => rule.onJobFailureMessagePatterns ?? []);
+  const length = patterns.reduce((sum, pattern) => sum + writtenOutLength(pattern) + 1, 0);
+  return errorIf(
+    length > MOST_PATTERN_CHARACTERS,
+    'spec.failurePolicy.rules',
+    `has patterns of ${length} characters with their repeats written out, and the limit is ${MOST_PATTERN_CHARACTERS}`,
+  );
+}
+
+/** Unlike the other checks, these hold for a JobSet that has begun too. */
+export function limitErrors(spec: Spec): FieldError[] {
+  return [...childErrors(spec), ...patternErrors(spec)];
 }

@@ -1,6 +1,7 @@
 import { JobSet, type JobSetSpec, type ReplicatedJob } from '@headway-k8s/api';
 import {
   schemaErrors,
+  widthErrors,
   withoutNulls,
   type Draft,
   type FieldError,
@@ -33,6 +34,8 @@ export type ReadSpec = { spec: Spec; errors?: undefined } | { spec?: never; erro
 
 /** The only way into a JobSet's templates, which the API server stores unchecked. */
 export function readSpec(jobSet: Pick<JobSet, 'spec'>): ReadSpec {
+  const tooWide = widthErrors(jobSet.spec, 'spec');
+  if (tooWide.length > 0) return { errors: tooWide };
   const spec = withoutNulls(jobSet.spec ?? {}) as Draft<JobSetSpec>;
   for (const schema of [JobSet.schema, templateShapes]) {
     const errors = schemaErrors(schema, { spec });

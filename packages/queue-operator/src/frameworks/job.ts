@@ -14,8 +14,10 @@ import { QueueAnnotation } from '../workload/annotations.js';
 
 const { minParallelism: FLOOR, completionsEqualParallelism: IN_STEP } = QueueAnnotation;
 
+/** NaN for a JobSet's template that holds something else than numbers. */
 export function podsAtOnce(spec: JobSpec | undefined): number {
-  return Math.min(spec?.parallelism ?? 1, spec?.completions ?? Infinity);
+  const counts = [spec?.parallelism ?? 1, spec?.completions ?? Infinity];
+  return counts.every((count) => typeof count === 'number') ? Math.min(...counts) : NaN;
 }
 
 /** Of a list such as `1,3-5`. */

@@ -9,7 +9,7 @@ import {
 } from '@headway-k8s/core';
 import { podSetNameOf, templateAt, type JobAdapter, type PodSetSource } from './adapter.js';
 import { assignmentOf } from './inject.js';
-import { setAt, valueAt } from './paths.js';
+import { isContainer, setAt, valueAt } from './paths.js';
 import {
   ADDED_ANNOTATION,
   OWN_LABELS,
@@ -56,16 +56,17 @@ function without(map: Record<string, string> | undefined, keys: readonly string[
 function takeFrom(template: Draft<PodTemplateSpec>, added: Added): void {
   const { metadata, spec } = template;
   const { labels = [], annotations = [] } = added;
-  if (metadata) {
+  // An edit may have left anything here.
+  if (isContainer(metadata)) {
     metadata.labels = without(metadata.labels, [...OWN_LABELS, ...labels]);
     metadata.annotations = without(metadata.annotations, [WORKLOAD_ANNOTATION, ...annotations]);
     if (sameJson(metadata, {})) delete template.metadata;
   }
-  if (!spec) return;
+  if (!isContainer(spec)) return;
   spec.nodeSelector = without(spec.nodeSelector, added.nodeSelector);
-  if (added.tolerations.length === 0) return;
-  const kept = spec.tolerations?.filter((own) => !added.tolerations.some((t) => sameJson(t, own)));
-  spec.tolerations = kept?.length ? kept : undefined;
+  if (added.tolerations.length === 0 || !Array.isArray(spec.tolerations)) return;
+  const kept = spec.tolerations.filter((own) => !added.tolerations.some((t) => sameJson(t, own)));
+  spec.tolerations = kept.length > 0 ? kept : undefined;
 }
 
 /** What the job's owner has edited since the start stays as they left it. */

@@ -45,13 +45,13 @@ function podLevelOf({ podLevel, containers, initContainers }: PodShape): Resourc
 const canBeSetForPod = (resource: string) => /^(cpu$|memory$|hugepages-)/.test(resource);
 
 function peakOf({ containers, initContainers, podLevel, overhead }: PodShape): Amounts {
-  const sidecars: Amounts[] = [];
+  let sidecars: Amounts = new Map();
   const initSteps: Amounts[] = [];
   for (const { sidecar, requests } of initContainers) {
-    if (sidecar) sidecars.push(requests);
-    else initSteps.push(sum([requests, ...sidecars]));
+    if (sidecar) sidecars = sum([sidecars, requests]);
+    else initSteps.push(sum([requests, sidecars]));
   }
-  const running = sum([...containers.map((container) => container.requests), ...sidecars]);
+  const running = sum([...containers.map((container) => container.requests), sidecars]);
   const peak = largest([running, ...initSteps]);
   const whole = podLevel ? firstOf([only(podLevel.requests, canBeSetForPod), peak]) : peak;
   return sum([whole, overhead]);

@@ -1,5 +1,5 @@
 import { parseQuantity } from '@headway-k8s/api/internal';
-import type { FieldError } from '@headway-k8s/core';
+import { widthErrors, type FieldError } from '@headway-k8s/core';
 import type { Amounts } from '../quota/amounts.js';
 
 export interface Resources {
@@ -36,6 +36,8 @@ export interface PodShape {
   readonly tolerations: readonly TolerationShape[];
 }
 
+/** As many as a ClusterQueue can cover. The scheduler, which all teams share, adds them up. */
+const MOST_RESOURCES = 256;
 const TOPOLOGY_ANNOTATION = /^kueue\.x-k8s\.io\/podset-/;
 
 /** A place in a template that nobody has checked. What is malformed is noted, and reads as empty. */
@@ -127,9 +129,17 @@ function tolerationOf(toleration: Field): TolerationShape {
   };
 }
 
+function resourceNamesOf({ containers, initContainers, podLevel, overhead }: PodShape) {
+  const owners = [...containers, ...initContainers, ...(podLevel ? [podLevel] : [])];
+  const lists = [overhead, ...owners.flatMap(({ requests, limits }) => [requests, limits])];
+  return new Set(lists.flatMap((amounts) => [...amounts.keys()]));
+}
+
 /** Reads any JSON at all without throwing. The shape means nothing if it adds to `errors`. */
 export function readPodShape(template: unknown, path: string, errors: FieldError[]): PodShape {
-  const root = new Field(template, path, errors);
+  const tooWide = widthErrors(template, path);
+  errors.push(...tooWide);
+  const root = new Field(tooWide.length > 0 ? undefined : template, path, errors);
   const metadata = root.at('metadata');
   const spec = root.at('spec');
 
@@ -138,6 +148,7 @@ export function readPodShape(template: unknown, path: string, errors: FieldError
   for (const [key, annotation] of metadata.at('annotations').entries()) {
     if (TOPOLOGY_ANNOTATION.test(key)) annotation.refuse('placement by topology is not supported');
   }
+  spec.at('priorityClassName').text();
   const claims = spec.at('resourceClaims');
   if (claims.items().length > 0) claims.refuse('quota for resource claims is not supported');
 
@@ -149,7 +160,7 @@ export function readPodShape(template: unknown, path: string, errors: FieldError
     .items();
   const initContainers = spec.at('initContainers').items();
   const nodeSelector = spec.at('nodeSelector').entries();
-  return {
+  const shape: PodShape = {
     containers: spec.at('containers').items().map(resourcesOf),
     initContainers: initContainers.map((container) => ({
       ...resourcesOf(container),
@@ -162,4 +173,8 @@ export function readPodShape(template: unknown, path: string, errors: FieldError
     affinity: terms.map((term) => term.at('matchExpressions').items().map(requirementOf)),
     tolerations: spec.at('tolerations').items().map(tolerationOf),
   };
+  const { size } = resourceNamesOf(shape);
+  if (size > MOST_RESOURCES)
+    spec.refuse(`names ${size} resources, and the limit is ${MOST_RESOURCES}`);
+  return shape;
 }

@@ -103,3 +103,10 @@ test("Kueue's compact placement is spelt out", () => {
     placed({ levels, domains }),
   );
 });
+
+test('two billion domains that have no values are not spelt out', () => {
+  const slice = { domainCount: 2e9, valuesPerLevel: [{ universal: 'a' }], podCounts: {} };
+  expect(() => converted('Workload', 'downgrade', placed({ levels, slices: [slice] }))).toThrow(
+    'no values for its domainCount of 2000000000',
+  );
+});

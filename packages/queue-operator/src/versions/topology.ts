@@ -34,19 +34,28 @@ export function toSlices({
   return { ...rest, slices: domains.length > 0 ? [slice] : [] };
 }
 
+/** Domains differ, so some level names each. A count that nothing backs could be billions. */
+function countOf({ domainCount, valuesPerLevel }: Slice): number {
+  const isBacked = valuesPerLevel.some(
+    ({ individual }) => individual?.roots.length === domainCount,
+  );
+  if (domainCount <= 1 || isBacked) return domainCount;
+  throw new Error(`a topologyAssignment has no values for its domainCount of ${domainCount}`);
+}
+
 export function toDomains({
   slices = [],
   ...rest
 }: {
   readonly slices?: readonly Slice[];
 }): object {
-  const domains = slices.flatMap(({ domainCount, valuesPerLevel, podCounts }) =>
-    Array.from({ length: domainCount }, (_, at): Domain => ({
-      values: valuesPerLevel.map(
+  const domains = slices.flatMap((slice) =>
+    Array.from({ length: countOf(slice) }, (_, at): Domain => ({
+      values: slice.valuesPerLevel.map(
         ({ universal, individual }) =>
           universal ?? [individual?.prefix, individual?.roots[at], individual?.suffix].join(''),
       ),
-      count: podCounts.universal ?? podCounts.individual?.[at] ?? 0,
+      count: slice.podCounts.universal ?? slice.podCounts.individual?.[at] ?? 0,
     })),
   );
   return { ...rest, domains };

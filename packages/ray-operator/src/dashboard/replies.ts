@@ -80,6 +80,6 @@ export function readJob(reply: Reply): RayAnswer {
 
 /** An id in use means that an earlier try went through, and Ray says so with a 500. */
 export function checkSubmitted(reply: Reply): void {
-  const isRepeat = reply.status >= 400 && /submission_id .* already exists/.test(reply.text);
+  const isRepeat = reply.status >= 400 && /submission_id \S* already exists/.test(reply.text);
   if (reply.status !== 200 && !isRepeat) throw failureOf(reply);
 }

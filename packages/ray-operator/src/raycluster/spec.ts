@@ -1,7 +1,7 @@
 // The way into a cluster's spec, whose templates the API server may store unchecked.
 import { RayLabel, type RayCluster, type RayClusterSpec } from '@headway-k8s/api';
 import type { HeadGroupSpec, WorkerGroupSpec } from '@headway-k8s/api';
-import { schemaErrors, withoutNulls } from '@headway-k8s/core';
+import { schemaErrors, widthErrors, withoutNulls } from '@headway-k8s/core';
 import type { Container, FieldError, KubeObject, PodSpec } from '@headway-k8s/core';
 import Type, { type TProperties } from 'typebox';
 
@@ -51,6 +51,8 @@ export function readSpec(
   written: RayClusterSpec | undefined,
   path = 'spec',
 ): { spec: RayClusterSpec; errors?: undefined } | { spec?: undefined; errors: FieldError[] } {
+  const tooWide = widthErrors(written, path);
+  if (tooWide.length > 0) return { errors: tooWide };
   const spec = withoutNulls(written ?? {}) as RayClusterSpec;
   const errors = schemaErrors(shape, spec).map(({ field, message }) => ({
     field: `${path}.${field}`,

@@ -42,6 +42,7 @@ test.each([
   '0 0 30 2 *',
   'TZ=UTC * * * * *',
   '@every 5s',
+  '@every 99999999999999m',
   '@often',
 ])('the schedule %j is refused', (text) => {
   expect(readSchedule(text, undefined, NOW).field).toBe('spec.schedule');

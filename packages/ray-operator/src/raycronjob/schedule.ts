@@ -19,6 +19,7 @@ const DESCRIPTORS = new Map([
 /** The library also knows `L`, `#` and a random `H`, which Kubernetes' cron does not. */
 const FIELD = /^(?:[\d*?/,-]|[a-z]{3})+$/i;
 const MINUTE_MS = 60_000;
+const A_CENTURY_MS = 100 * 365 * 24 * 60 * MINUTE_MS;
 /** Ticks that are counted one by one. A longer gap is jumped. */
 export const MOST_COUNTED = 100;
 
@@ -26,6 +27,7 @@ function every(text: string): Schedule {
   const period = parseDuration(text) ?? 0;
   // A RayJob is named after its minute.
   if (period < MINUTE_MS) throw new Error('@every needs a duration of at least 1m');
+  if (period > A_CENTURY_MS) throw new Error('@every needs a duration of at most 100 years');
   return { after: (time) => time + Math.floor(period / 1000) * 1000 };
 }
 

@@ -1,10 +1,13 @@
 // What Ray is asked to run, the same whoever submits it.
 import type { RayJobSpec } from '@headway-k8s/api';
-import { withoutNulls } from '@headway-k8s/core';
-import { parse } from 'yaml';
+import { parseBoundedYaml, withoutNulls } from '@headway-k8s/core';
+import { LineCounter } from 'yaml';
 
 export type Mode = (typeof MODES)[number];
 export const MODES = ['K8sJobMode', 'HTTPMode', 'SidecarMode', 'InteractiveMode'] as const;
+
+/** It is parsed in every pass, and a submitter takes it as one argument. */
+const LONGEST_RUNTIME_ENV = 65_536;
 
 export function modeOf(name: string | undefined): Mode | undefined {
   return name ? MODES.find((mode) => mode === name) : 'K8sJobMode';
@@ -39,16 +42,22 @@ function refuseInfinite(_key: string, value: unknown): unknown {
  * a map that JSON can hold.
  */
 export function runtimeEnvOf({ runtimeEnvYAML = '' }: RayJobSpec): object | undefined {
-  const parsed: unknown = parse(runtimeEnvYAML, {
+  const lineCounter = new LineCounter();
+  const [document, another] = parseBoundedYaml(runtimeEnvYAML, LONGEST_RUNTIME_ENV, {
     version: '1.1',
     logLevel: 'error',
     uniqueKeys: false,
+    lineCounter,
     customTags: (tags) =>
       tags.filter(
         (tag) =>
           typeof tag === 'string' || !(tag.tag.endsWith('timestamp') || tag.format === 'TIME'),
       ),
   });
+  const [fault] = document?.errors ?? [];
+  if (fault) throw new Error(`line ${lineCounter.linePos(fault.pos[0]).line}: ${fault.message}`);
+  if (another) throw new Error('it has more than one document');
+  const parsed: unknown = document?.toJS({ maxAliasCount: -1 }) ?? null;
   return mapping(JSON.parse(JSON.stringify(parsed, refuseInfinite)));
 }
 

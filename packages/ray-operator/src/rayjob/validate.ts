@@ -1,5 +1,11 @@
 import { RayLabel, type RayJob, type RayJobSpec } from '@headway-k8s/api';
-import { errorIf, schemaErrors, type FieldError, type Labels } from '@headway-k8s/core';
+import {
+  errorIf,
+  schemaErrors,
+  widthErrors,
+  type FieldError,
+  type Labels,
+} from '@headway-k8s/core';
 import Type from 'typebox';
 import { nameErrors } from '../name-errors.js';
 import { headServiceOf } from '../raycluster/services.js';
@@ -147,6 +153,8 @@ export function jobSpecErrors(
   annotations: Labels,
   settings: JobSettings,
 ): FieldError[] {
+  const tooWide = widthErrors(spec, path);
+  if (tooWide.length > 0) return tooWide;
   return [
     ...clusterErrors(spec, annotations, settings),
     ...modeErrors(spec),

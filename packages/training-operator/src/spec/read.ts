@@ -1,6 +1,6 @@
 import type { ReplicaSpec, TrainingJob } from '@headway-k8s/api';
 import { sizeLimitErrors } from '@headway-k8s/api/internal';
-import { schemaErrors, withoutNulls, type FieldError } from '@headway-k8s/core';
+import { schemaErrors, widthErrors, withoutNulls, type FieldError } from '@headway-k8s/core';
 import type { Framework } from '../frameworks/framework.js';
 import { Job, type Group } from './job.js';
 import { replicaShape } from './template-shape.js';
@@ -24,6 +24,8 @@ function groupOf(framework: Framework, type: string, path: string, written: Repl
 /** The only way into a job's replicas, whose templates the API server may store unchecked. */
 export function readJob(framework: Framework, stored: TrainingJob): Reading {
   const { kind, types, replicasField, anyCase } = framework;
+  const tooWide = widthErrors(stored.spec, 'spec');
+  if (tooWide.length > 0) return { errors: tooWide };
   const spec = withoutNulls(stored.spec ?? {}) as Record<string, unknown>;
   const errors = schemaErrors(kind.schema, { spec });
   if (errors.length > 0) return { errors };

@@ -69,7 +69,7 @@ function containerParams({ resources: { limits = {}, requests = {} } = {} }: Con
 
 function parseResources(param: string): object | undefined {
   try {
-    const value: unknown = JSON.parse(param.replace(/^['"` ]+|['"` ]+$/g, ''));
+    const value: unknown = JSON.parse(param.replace(/^['"` ]+|(?<!['"` ])['"` ]+$/g, ''));
     return typeof value === 'object' && value !== null ? value : undefined;
   } catch {
     return undefined;

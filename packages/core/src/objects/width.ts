@@ -1,0 +1,29 @@
+import type { FieldError } from './field-errors.js';
+
+/** Far above real use, and few enough for a check that compares each entry with every other. */
+const MOST_ENTRIES = 2000;
+/** A list of plain values, such as of Nodes or of Pods to delete, may be as long as a job is large. */
+const MOST_NAMES = 20_000;
+
+const isContainer = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null;
+
+function tooWideIn(value: object): FieldError | undefined {
+  const items: unknown[] = Array.isArray(value) ? value : Object.values(value);
+  const most = items === value && !items.some(isContainer) ? MOST_NAMES : MOST_ENTRIES;
+  if (items.length > most)
+    return { field: '', message: `has ${items.length} entries, and the limit is ${most}` };
+  for (const [index, item] of items.entries()) {
+    const found = isContainer(item) && tooWideIn(item);
+    if (!found) continue;
+    const step = items === value ? `[${index}]` : `.${Object.keys(value)[index] ?? ''}`;
+    return { ...found, field: step + found.field };
+  }
+  return undefined;
+}
+
+/** The first map or list that is too long. Ask before anything else reads `value`. */
+export function widthErrors(value: unknown, path: string): FieldError[] {
+  const found = isContainer(value) && tooWideIn(value);
+  return found ? [{ ...found, field: path + found.field }] : [];
+}
