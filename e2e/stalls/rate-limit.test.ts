@@ -7,8 +7,10 @@ import { FRAMEWORKS } from '../queue/frameworks.fixture.js';
 import { failureOf, fileFlag, inTime, LONG, siteIn, STUCK } from './stalls.fixture.js';
 
 const jaxJobs = FRAMEWORKS.find(({ kind }) => kind === 'JAXJob');
-/** A multiple of 25. Five hundred take a minute or two. */
+/** A multiple of 25. */
 const JOBS = Number(process.env['HEADWAY_STALLED_JOBS'] ?? 50);
+/** Most of it goes on making their Pods and Services. */
+const PATIENCE_MS = 60_000 + JOBS * 600;
 const world = useWorld({
   operators: ['training'],
   args: { training: ['--webhook-bind-address=0', '--audit-interval=10m'] },
@@ -46,7 +48,8 @@ test(
         held: items.filter(says).length,
       };
     };
-    const settles = (expected) => inTime(async () => expect(await census()).toEqual(expected));
+    const settles = (expected) =>
+      inTime(async () => expect(await census()).toEqual(expected), PATIENCE_MS);
     await settles({ acted: 20, failed: 20, held: JOBS - 20 });
 
     // A new leader counts what the last one did, so it has just the five turns that were added.
@@ -54,7 +57,7 @@ test(
     await settles({ acted: 25, failed: 25, held: JOBS - 25 });
     await consistently(async () => expect((await census()).acted).toBe(25), 3000);
   },
-  LONG,
+  LONG + PATIENCE_MS,
 );
 
 test(

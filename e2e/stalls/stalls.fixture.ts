@@ -23,7 +23,7 @@ export function fileFlag({ cluster }: World, flag: string, name: string, content
 }
 
 /** Like `eventually`, at a pace that suits a wait of many seconds. */
-export const inTime = (check) =>
+export const inTime = (check, patienceMs = 90_000) =>
   eventually(async () => {
     try {
       return await check();
@@ -31,7 +31,7 @@ export const inTime = (check) =>
       await sleep(400);
       throw error;
     }
-  }, 90_000);
+  }, patienceMs);
 
 /** What its status gives as the cause of its failure, if it has failed. */
 export function failureOf({ status }) {
