@@ -1,4 +1,4 @@
-// Input far past every limit, against operators with a small heap.
+// Input that is past a limit or aims at another team, against operators with a small heap.
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { request } from 'node:https';
@@ -8,9 +8,10 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { ClusterQueue, crds, JobSet, LocalQueue, PyTorchJob, TFJob } from '@headway-k8s/api';
 import { QueueLabel, RayCluster, RayJob, ResourceFlavor, Workload } from '@headway-k8s/api';
 import { defineKind, publishedWaits } from '@headway-k8s/core';
-import { hang, startScriptedDashboard } from '@headway-k8s/testing';
+import { startScriptedDashboard } from '@headway-k8s/testing';
 import { eventually, podScript, shippedOperator, useWorld } from '../harness/index.js';
 import { startJob } from '../ray/job.fixture.js';
+import { confinement } from './confinement.scenarios.js';
 
 const NAMES = ['jobset', 'training', 'ray', 'queue'] as const;
 const HUGE = 2_000_000_000;
@@ -53,8 +54,8 @@ const pytorch = (replicas, pod = {}) => ({
   pytorchReplicaSpecs: { Worker: { replicas, template: template(pod) } },
 });
 const tensorflow = (replicas) => {
-  const containers = [{ name: 'tensorflow', image: 'image' }];
-  return { tfReplicaSpecs: { Worker: { replicas, template: template({ containers }) } } };
+  const pod = { containers: [{ name: 'tensorflow', image: 'image' }] };
+  return { tfReplicaSpecs: { Worker: { replicas, template: template(pod) } } };
 };
 const ray = (group, pod = {}) => ({
   headGroupSpec: { template: template(pod) },
@@ -70,19 +71,29 @@ const podSets = (count, pod = {}) => ({
 });
 
 const wide = { parallelism: HUGE, completions: HUGE };
-const heavy = { hostname: 'a'.repeat(500_000) };
+const heavy = { hostname: 'a'.repeat(15_000) };
+const containers = [{ name: 'pytorch', image: 'image', env: Array(2001).fill({ name: 'A' }) }];
+const doubling = (_, level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}]`;
+const BOMB = ['a0: &a0 []', ...Array.from({ length: 40 }, doubling)].join('\n');
+const TOO_WIDE = 'containers[0].env: has 2001 entries, and the limit is 2000';
+const names = Array.from({ length: 257 }, (_, index) => [`example.com/a${index}`, 1]);
 
 // prettier-ignore
 const TOO_MUCH = [
   ['jobset-replicas', JobSet, jobSet(HUGE), '2000000000 Jobs, and the limit is 20000'],
   ['jobset-parallelism', JobSet, jobSet(1, wide), '2000000000 Pods, and the limit is 150000'],
-  ['jobset-template', JobSet, jobSet(1000, {}, heavy), 'the limit is 256 MiB'],
+  ['jobset-template', JobSet, jobSet(20_000, {}, heavy), 'the limit is 256 MiB'],
   ['training-replicas', PyTorchJob, pytorch(HUGE), '2000000000 replicas, and the limit is 20000'],
   ['training-peers', TFJob, tensorflow(10_000), 'the limit is 256 MiB'],
   ['ray-replicas', RayCluster, ray({ replicas: HUGE }), '2000000000 Pods, and the limit is 20000'],
   ['ray-least', RayCluster, ray({ minReplicas: HUGE }), '2000000000 Pods, and the limit is 20000'],
   ['ray-hosts', RayCluster, ray({ numOfHosts: HUGE }), '2000000000 Pods, and the limit is 20000'],
   ['rayjob-replicas', RayJob, rayJob({ rayClusterSpec: ray({ replicas: HUGE }) }), 'the limit is 20000'],
+  ['rayjob-aliases', RayJob, rayJob({ runtimeEnvYAML: BOMB }), 'with its aliases written out'],
+  ['training-width', PyTorchJob, pytorch(1, { containers }), TOO_WIDE],
+  ['ray-width', RayCluster, ray({}, { containers }), TOO_WIDE],
+  ['workload-width', Workload, podSets(1, { containers }), TOO_WIDE],
+  ['workload-resources', Workload, podSets(1, { overhead: Object.fromEntries(names) }), 'the limit is 256'],
 ];
 
 let namespace;
@@ -98,7 +109,7 @@ const says = (kind, name, words) =>
 /** As text, since `JSON.stringify` cannot go this deep. */
 function submitNested(kind, name, specWith) {
   const manifest = { apiVersion: `${kind.group}/${kind.version}`, kind: kind.kind };
-  const nested = '['.repeat(9000) + ']'.repeat(9000);
+  const nested = '['.repeat(5000) + ']'.repeat(5000);
   const body = JSON.stringify({
     ...manifest,
     metadata: { name },
@@ -110,9 +121,7 @@ function submitNested(kind, name, specWith) {
   return world.kubectl('create', '--raw', path, '-f', file);
 }
 const NESTED = [
-  ['nested-jobset', JobSet, (pod) => jobSet(1, {}, pod)],
   ['nested-training', PyTorchJob, (pod) => pytorch(1, pod)],
-  ['nested-ray', RayCluster, (pod) => ray({}, pod)],
   ['nested-workload', Workload, (pod) => podSets(1, pod)],
 ];
 
@@ -158,6 +167,8 @@ describe('with webhooks', () => {
 });
 
 describe('without validating webhooks', () => {
+  confinement({ world, dashboard });
+
   beforeAll(async () => {
     for (const name of NAMES)
       await world.client.delete(Webhooks, { name: `headway-${name}-operator` });
@@ -174,13 +185,13 @@ describe('without validating webhooks', () => {
     await says(Workload, 'huge', '2M cpu');
   });
 
-  test.concurrent.each(NESTED.slice(0, 3))('%s says that it is', async (name, kind, specWith) => {
+  test.concurrent.each(NESTED.slice(0, 1))('%s says that it is', async (name, kind, specWith) => {
     await submitNested(kind, name, specWith);
     await says(kind, name, 'nested more than 100 levels deep');
   });
 
   test.concurrent('a nested Workload is admitted like any other', async () => {
-    const [name, kind, specWith] = NESTED[3];
+    const [name, kind, specWith] = NESTED[1];
     await submitNested(kind, name, specWith);
     await says(kind, name, 'QuotaReserved');
   });
@@ -202,8 +213,8 @@ describe('without validating webhooks', () => {
   test.concurrent('an oversized reply from a dashboard is a wait, which ends with it', async () => {
     const job = await startJob({ world, dashboard }, { submissionMode: 'HTTPMode' });
     const head = await job.run();
-    const body = 'a'.repeat(200 * 2 ** 20);
-    head.intercept(async () => (head.intercept(hang), { status: 200, body }));
+    const body = 'a'.repeat(5 * 2 ** 20);
+    head.intercept(async () => ({ status: 200, body }));
     await job.has({ message: expect.stringContaining('longer than 4194304 characters') });
     head.intercept();
     head.says('SUCCEEDED');

@@ -262,6 +262,8 @@ describe('a JobSet', () => {
     ['not 0', []],
     ['number of its Pods', [replicated('a', { replicas: 2_000_000_000 }, { parallelism: 2 })]],
     ['number of its Pods', [replicated('a', {}, { parallelism: 'many' })]],
+    ['number of its Pods', [replicated('a', {}, { parallelism: { toString: 'a' } })]],
+    ['priorityClassName', [replicated('a', {}, { template: { spec: { priorityClassName: {} } } })]],
     ['spec.replicatedJobs[0].template.spec.template: is required', [{ name: 'a', template: {} }]],
     ['requests[cpu]', [replicated('a', {}, { template: template({ cpu: 'lots' }) })]],
   ])('that can have no Workload says why: %s', (text, replicatedJobs) => {

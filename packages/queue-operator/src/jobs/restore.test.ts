@@ -5,6 +5,7 @@ import { jobAdapter } from '../frameworks/job.js';
 import { condition, flavor, podSet, SEEDED, stored, viewOf, workload } from '../objects.fixture.js';
 import { applyAdmission } from './inject.js';
 import { restored } from './restore.js';
+import { ADDED_ANNOTATION } from './start-record.js';
 
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined });
 // Each key has one value, so additions overlap with the job's own but never contradict them.
@@ -62,3 +63,13 @@ test('whatever a flavor, a check and a smaller size add to a job, restoring it t
     SEEDED,
   );
 });
+
+test.each([{ metadata: 'a' }, { spec: 7 }, { spec: { tolerations: 'a' } }])(
+  'a template that was edited to %j since the start is left so',
+  (template) => {
+    const added = { main: { nodeSelector: ['a'], tolerations: [{ key: 'a' }] } };
+    const metadata = { annotations: { [ADDED_ANNOTATION]: JSON.stringify(added) } };
+    const job = stored(Job, 'j', { metadata, spec: { template } });
+    expect(restored(jobAdapter, job, []).spec.template).toEqual(template);
+  },
+);
