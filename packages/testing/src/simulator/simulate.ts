@@ -1,4 +1,5 @@
 // One run: a storm of jobs, edits and faults, then a calm in which everything must come to rest.
+import { inspect } from 'node:util';
 import type { Operator } from '@headway-k8s/core';
 import { checkAlways } from './checks/always.js';
 import { checkSettled } from './checks/settled.js';
@@ -98,11 +99,9 @@ function planStorm({ stage, user, names }: ReturnType<typeof setUp>): void {
   });
 }
 
-export async function simulate(seed: number, subjects: Subjects): Promise<Run> {
-  const world = new World(seed);
-  const { time, store, violations, counts } = world;
-  const setting = setUp(world, subjects);
-  const { fleet } = setting.stage;
+async function play(setting: ReturnType<typeof setUp>): Promise<void> {
+  const { world, fleet } = setting.stage;
+  const { time, store, violations } = world;
   let last: { readonly at: number; readonly object: Stored } | undefined;
   store.listeners.add(({ after: object }) => {
     if (object.kind !== 'Lease' && object.kind !== 'Event') last = { at: time.elapsed, object };
@@ -127,6 +126,13 @@ export async function simulate(seed: number, subjects: Subjects): Promise<Run> {
     await time.run(20_000, hasFailed);
     if (last && last !== settled) world.violate('deciding again yields no write', last.object);
   }
-  for (const process of fleet.processes) process.crash();
+}
+
+export async function simulate(seed: number, subjects: Subjects): Promise<Run> {
+  const world = new World(seed);
+  const { violations, counts } = world;
+  const setting = setUp(world, subjects);
+  await play(setting).catch((error: unknown) => violations.push(inspect(error)));
+  for (const process of setting.stage.fleet.processes) process.crash();
   return { violations, counts, trace: () => world.trace() };
 }
