@@ -368,6 +368,24 @@ export function writes(world: World) {
     },
   );
 
+  scenario(
+    'of two refusals, the wait is the one that stalls a job, wherever it is in the plan',
+    {
+      uses: ownsConfigMaps,
+      decide: (w) => ({
+        outcome: progressing,
+        writes: [
+          patch(Widget, w, (draft) => void (draft.metadata.labels = { 'bad label': '' })),
+          { ...createChild(w, 'Bad_Name'), refusedAs: 'FailedCreate' },
+        ],
+      }),
+    },
+    async (run) => {
+      await run.add('a');
+      await waitsWith(run, 'a', 'FailedCreate', 'Bad_Name');
+    },
+  );
+
   for (const [name, status, words] of [
     ['refuses', { count: 5000 }, 'less than or equal to 1000'],
     ['prunes', { unknown: 1 }, 'did not store it'],
