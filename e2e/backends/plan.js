@@ -27,6 +27,10 @@ export const LOCAL_ONLY = [
   'e2e/core/process.test.ts',
   // Its operator queues every Job in the cluster, which would stop other people's.
   'e2e/queue/configuration.test.ts',
+  // It takes the webhooks away, and calls their port itself.
+  'e2e/input/',
+  // It restarts etcd, and deletes CRDs.
+  'e2e/faults/',
 ];
 
 /** The tests that no backend may skip: in each file, at least `count` with these words in their name. */
