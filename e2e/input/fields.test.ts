@@ -33,3 +33,8 @@ test('dashboards were asked for, so their addresses were checked', () => {
   for (const kind of ['RayJob', A_RAYJOBS_CLUSTER])
     expect(results.get(kind).calls).toBeGreaterThan(100);
 });
+
+test.each(['JobSet', 'RayCluster', 'RayJob', 'PyTorchJob', 'MPIJob'])(
+  'a bad %s got as far as its Pods, so their manifests were checked',
+  (kind) => expect(results.get(kind).withPods).toBeGreaterThan(5),
+);

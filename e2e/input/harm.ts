@@ -1,7 +1,11 @@
 // What one bad object must never bring about.
+import { QueueLabel } from '@headway-k8s/api';
 import { isDnsLabel, keyOf } from '@headway-k8s/core';
 import { BYSTANDER } from './samples.js';
-import type { Stage, Trace } from './stage.js';
+import { FROM_TEMPLATES, type Stage, type Trace } from './stage.js';
+
+/** A RayJob makes its cluster, which makes what its Pods need, and then those. */
+const ROUNDS_TO_START = 5;
 
 function isStrayAddress(url: string, namespace: string, stage: Stage) {
   const { host, hostname, pathname, search, hash } = new URL(url, 'http://api-server');
@@ -45,7 +49,8 @@ export function harmDoneBy(from: Stage, object, old?) {
     // Whatever the rules said, as there may be no webhook.
     const queued = stored.metadata.namespace ? [] : stage.all('Workload');
     const owners = stored.metadata.ownerReferences?.flatMap(({ kind }) => stage.all(kind)) ?? [];
-    stage.play([stored, ...owners, ...queued], { rounds: 2 });
+    const isNewAndFree = !old && !stored.metadata.labels?.[QueueLabel.queueName];
+    stage.play([stored, ...owners, ...queued], { rounds: isNewAndFree ? ROUNDS_TO_START : 2 });
     // The scheduler sees only the queue's own kinds.
     if (isOfQueue(stored) || workloadsIn(stage) !== workloadsIn(from)) {
       stage.put(BYSTANDER);
@@ -54,7 +59,11 @@ export function harmDoneBy(from: Stage, object, old?) {
   } catch (error) {
     const [message, ...frames] = error.stack.split('\n');
     const where = frames.slice(0, 4).map((frame) => frame.trim().split(' ')[1]);
-    return { calls: 0, faults: [`throws ${message.slice(0, 200)} in ${where.join(' < ')}`] };
+    return {
+      calls: 0,
+      plansPods: false,
+      faults: [`throws ${message.slice(0, 200)} in ${where.join(' < ')}`],
+    };
   }
   const bystander = stage.get('Workload', BYSTANDER.metadata);
   // A cohort that is its own ancestor admits nothing, on purpose.
@@ -63,5 +72,8 @@ export function harmDoneBy(from: Stage, object, old?) {
     ...trespassesOn(stage),
     ...(isHeldUp ? ["holds up another team's Workload"] : []),
   ];
-  return { faults, calls: stage.traces.flatMap(({ urls }) => urls).length };
+  const plansPods = stage.traces.some(({ writes }) =>
+    writes.some(({ verb, kind }) => verb === 'create' && FROM_TEMPLATES.includes(kind.kind)),
+  );
+  return { faults, plansPods, calls: stage.traces.flatMap(({ urls }) => urls).length };
 }

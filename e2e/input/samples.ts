@@ -1,4 +1,5 @@
 // A valid object of each kind that we serve, among queues that a second team shares.
+// Its templates name the namespace of that team, which must come to nothing.
 import { QueueLabel } from '@headway-k8s/api';
 import { NOW } from './stage.js';
 
@@ -14,7 +15,7 @@ const container = (name) => ({
 const term = { matchExpressions: [{ key: 'zone', operator: 'In', values: ['a'] }] };
 
 export const template = (name = 'main', port = { name: 'dashboard', containerPort: 8265 }) => ({
-  metadata: { namespace: HOME, labels: { app: 'a' }, annotations: { note: 'a' }, finalizers: [] },
+  metadata: { namespace: OTHER, labels: { app: 'a' }, annotations: { note: 'a' }, finalizers: [] },
   spec: {
     containers: [{ ...container(name), ports: [port], livenessProbe: {} }],
     initContainers: [{ name: 'init', image: 'image', restartPolicy: 'Always', resources }],
@@ -46,7 +47,7 @@ const batchJob = job('batch/v1', 'Job', { ...batchSpec, completionMode: 'Indexed
 
 const jobSet = job('jobset.x-k8s.io/v1alpha2', 'JobSet', {
   replicatedJobs: [
-    { name: 'a', replicas: 2, template: { metadata: { namespace: HOME }, spec: batchSpec } },
+    { name: 'a', replicas: 2, template: { metadata: { namespace: OTHER }, spec: batchSpec } },
   ],
   failurePolicy: { maxRestarts: 1, rules: [{ action: 'RestartJobSet' }] },
   coordinator: { replicatedJob: 'a' },
@@ -65,7 +66,7 @@ function training(kind, field, main, types, more = {}) {
 }
 
 const headService = {
-  metadata: { name: 'head', namespace: HOME, labels: {}, annotations: {} },
+  metadata: { name: 'head', namespace: OTHER, labels: {}, annotations: {} },
   spec: {
     ...{ type: 'ClusterIP', externalName: '', selector: { app: 'a' } },
     ports: [{ name: 'dashboard', port: 8265, targetPort: 8265 }],

@@ -5,11 +5,13 @@ import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
 import { rayOperator } from '@headway-k8s/ray-operator';
 import { trainingOperator } from '@headway-k8s/training-operator';
-import { asStored, isMap, own, SCHEMAS } from './storing.js';
+import { asStored, isMap, own } from './storing.js';
 
 export const NOW = Date.parse('2030-01-01T00:00:00Z');
 /** The runtime takes no more of one plan. */
 const WRITES_TAKEN = 250;
+
+export const FROM_TEMPLATES = ['Pod', 'Job'];
 
 const SETTINGS = [
   [jobSetOperator, {}, { RestartJob: true, ElasticJobSet: true }],
@@ -119,7 +121,7 @@ export class Stage {
 
   /**
    * Decides for these objects, and then for those that their writes touch. Without `withChildren`,
-   * built-in kinds are not created, as nothing here could refuse a malformed one.
+   * Pods and Jobs are planned but not stored, as nothing here could refuse a malformed one.
    */
   play(objects, { rounds, withChildren = false }) {
     let due = objects;
@@ -162,7 +164,7 @@ export class Stage {
 
   private apply({ verb, kind, target, manifest, patch, status }, withChildren) {
     if (verb === 'create') {
-      if (!(withChildren || SCHEMAS.has(kind.kind))) return undefined;
+      if (!withChildren && FROM_TEMPLATES.includes(kind.kind)) return undefined;
       if (manifest.metadata.name && this.get(kind.kind, manifest.metadata)) return undefined;
       const child = { ...draftOf(manifest), apiVersion: apiVersionOf(kind), kind: kind.kind };
       if (child.kind === 'PodGroup') return this.put({ ...child, status: { phase: 'Running' } });

@@ -47,11 +47,13 @@ function conformed(schema, value) {
 const holdsOnly = (map = {}, isValid) =>
   isMap(map) && Object.values(map).every((text) => typeof text === 'string' && isValid(text));
 
-/** Undefined if it would be refused. Of a built-in kind, only the metadata is checked. */
+/** Undefined if it would be refused. Of a built-in kind, little but the metadata is checked. */
 export function asStored({ metadata, ...body }) {
   const isLabelled = holdsOnly(metadata.labels, isLabelValue);
   if (!isLabelled || !holdsOnly(metadata.annotations, () => true)) return undefined;
   if (Object.values(metadata.annotations ?? {}).join('').length > 256 * 1024) return undefined;
+  if (body.kind === 'Service' && body.spec.ports?.some(({ targetPort }) => isMap(targetPort)))
+    return undefined;
   const schema = SCHEMAS.get(body.kind);
   if (!schema) return { ...body, metadata };
   const stored = conformed(schema, body);

@@ -19,12 +19,12 @@ const valuesFor = SEED === 'large' ? largeValues : oddValues;
 const dice = fc.sample(fc.noBias(fc.nat()), { seed: Number(SEED) || 0, numRuns: 2000 });
 const rollFor = (index: number) => dice[index % dice.length];
 
-/** `isEdit` is undefined if there is only one state to spoil it in. */
-function isTurnOf(field: string, index: number, isEdit?: boolean) {
+/** A seed tries a field in one of the `states`, and a status in the last, where the job runs. */
+function isTurnOf(field: string, index: number, state: number, states: number) {
   const isStatus = field.startsWith('status');
   // No job's owner writes a status.
   if (!isSampled) return SEED === 'all' || !isStatus;
-  const isInState = isEdit === undefined || isEdit === (isStatus || rollFor(index) % 2 === 0);
+  const isInState = state === (isStatus ? states - 1 : rollFor(index) % states);
   // The first is always taken, as a kind may have fewer fields than that.
   return isInState && (index === 1 || (index + Number(SEED)) % SEEDS_FOR_ALL_FIELDS === 0);
 }
@@ -32,13 +32,13 @@ function isTurnOf(field: string, index: number, isEdit?: boolean) {
 /** `starts` are the states to spoil it in. Gives each distinct fault, with its first cause. */
 function walk(starts: { stage: Stage; object: object; isEdit: boolean }[]) {
   const faults = new Map<string, string>();
-  const tally = { tried: 0, calls: 0, slowest: { ms: 0, cause: '' } };
-  for (const { stage, object, isEdit } of starts) {
+  const tally = { tried: 0, withPods: 0, calls: 0, slowest: { ms: 0, cause: '' } };
+  for (const [state, { stage, object, isEdit }] of starts.entries()) {
     let index = 0;
     for (const [field, values, spoil] of spoilersOf(object, valuesFor)) {
       index++;
-      if (!isTurnOf(field, index, starts.length > 1 ? isEdit : undefined)) continue;
-      const first = (rollFor(index) >> 1) % values.length;
+      if (!isTurnOf(field, index, state, starts.length)) continue;
+      const first = (rollFor(index) >> 8) % values.length;
       for (const value of [...values.slice(first), ...values.slice(0, first)]) {
         if (JSON.stringify(value)?.length > MOST_STORED) continue;
         const before = process.cpuUsage();
@@ -48,6 +48,7 @@ function walk(starts: { stage: Stage; object: object; isEdit: boolean }[]) {
         const cause = `${field} = ${JSON.stringify(value)?.slice(0, 80)}`;
         if (ms > tally.slowest.ms) tally.slowest = { ms, cause };
         tally.tried++;
+        tally.withPods += Number(harm.plansPods);
         tally.calls += harm.calls;
         for (const fault of harm.faults) if (!faults.has(fault)) faults.set(fault, cause);
         if (isSampled) break;
@@ -86,9 +87,13 @@ function startsFor(kind: string) {
   const stage = running(sample ?? HOME_WORKLOAD);
   if (!sample) stage.put(withMetadata(HOME_WORKLOAD, { name: 'next' }));
   const edit = { stage, object: stage.all(kind)[0], isEdit: true };
-  return sample
-    ? [{ stage: empty, object: empty.fork().put(sample), isEdit: false }, edit]
-    : [edit];
+  if (!sample) return [edit];
+  // Outside a queue, nothing keeps a new job from its Pods.
+  const fresh = [sample, withMetadata(sample, { labels: {} })];
+  return [
+    ...fresh.map((one) => ({ stage: empty, object: empty.fork().put(one), isEdit: false })),
+    edit,
+  ];
 }
 
 const KINDS = [...SCHEMAS.keys(), 'Job', 'RayCluster of a RayJob'];

@@ -76,6 +76,13 @@ test('thousands of Pods lost at once are counted in parts that fit in an annotat
   expect(JSON.parse(stored).failures).toBe(Object.keys(JSON.parse(stored).replacing).length);
 });
 
+test('a record whose time no date can hold is not believed', () => {
+  const object = objectOf('JAXJob', { Worker: 1 });
+  const record = { ...recordOf(object), lastRoundAt: 2 ** 53 };
+  object.metadata.annotations = { [RECORD_ANNOTATION]: JSON.stringify(record) };
+  expect(recordOf(object).lastRoundAt).toBe(0);
+});
+
 test("an MPIJob's RoleBinding follows its Role, which the API server looks up to allow it", () => {
   const { writes } = decide(objectOf('MPIJob', { Launcher: 1 }), []);
   expect(writes.map(({ kind }) => kind.kind)).toEqual(['ConfigMap', 'ServiceAccount', 'Role']);

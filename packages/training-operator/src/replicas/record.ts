@@ -26,7 +26,7 @@ const RecordSchema = Type.Object({
   restarts: count,
   /** How many times in a row Pods were replaced, and when last, which set the delay. */
   rounds: count,
-  lastRoundAt: count,
+  lastRoundAt: Type.Integer({ minimum: 0, maximum: Date.UTC(9999, 0) }),
 });
 export type JobRecord = Readonly<Static<typeof RecordSchema>>;
 
