@@ -93,7 +93,8 @@ export const CONNECTION_FAULTS: Record<string, Fault> = {
     const leader = await aLeader(scene);
     let isRejected = false;
     const lift = scene.proxy.intercept((exchange) => {
-      if (exchange.client !== leader.name || exchange.resource !== 'leases') return false;
+      // One that is killed meanwhile is turned away before it gets as far as its Lease.
+      if (exchange.client !== leader.name || exchange.path.includes('/storm')) return false;
       void exchange.forward().then((reply) => {
         isRejected ||= reply?.status === 401;
         exchange.answer(reply);
