@@ -155,7 +155,7 @@ export async function runStorm(options: StormOptions) {
     endings.unshift(() => fleet.stop(), observer.stop, proxy.close);
 
     const isLong = minutes > 0;
-    await fleet.start({ ray: [`--dashboard-url=${observer.dashboardUrl}`] });
+    await fleet.start({ ray: ['--enable-webhooks', `--dashboard-url=${observer.dashboardUrl}`] });
     const flow = new Flow(client, ledger, new Dice(-seed), complain);
     const scene = { cluster, proxy, fleet, flow, ledger, observer, isLong, dice: new Dice(seed) };
     await flow.open();
