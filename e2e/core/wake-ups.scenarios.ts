@@ -12,6 +12,7 @@ import {
   timestamp,
   waiting,
 } from '@headway-k8s/core';
+import { systemClock } from '@headway-k8s/core/internal';
 import { answerWith } from '@headway-k8s/testing';
 import { consistently, eventually, type World } from '../harness/index.js';
 import { crdFor, runController, testKind, Widget, withController } from './widgets.js';
@@ -400,6 +401,23 @@ export function wakeUps(world: World) {
     },
     { flags: ['--audit-interval=200ms'] },
   );
+
+  test.concurrent('a clock that is set back past a time that was reached raises no alarm', () => {
+    let backMs = 0;
+    const clock = { ...systemClock, now: () => Date.now() - backMs };
+    const time = Date.now() - 60_000;
+    const decide = (_w, view) => phase(view.reached(time) ? 'late' : 'early');
+    const options = { clock, flags: ['--audit-interval=200ms'] };
+    return withController(world, { decide }, options, async (run) => {
+      await run.add('a');
+      await reaches(run, 'a', 'late');
+      const passes = run.passesOf('a');
+      await eventually(() => expect(run.passesOf('a')).toBeGreaterThan(passes + 2));
+      backMs = 3_600_000;
+      await reaches(run, 'a', 'early');
+      expect(await run.metric('headway_missed_wakeups_total')).toMatchObject([{ value: 0 }]);
+    });
+  });
 
   scenario(
     'an audit that comes before a retry raises no alarm',

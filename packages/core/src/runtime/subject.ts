@@ -30,6 +30,8 @@ const POLL_MS = 3000;
 const COUNTERS_MS = 1000;
 /** A timer can fire early by about this much. */
 const TIMER_SLACK_MS = 5;
+/** More than the two clocks drift apart between passes. */
+const LEAST_JUMP_MS = 500;
 
 const reasonOf = (outcome: Outcome): string =>
   outcome.state === 'waiting' ? outcome.reason : outcome.state;
@@ -45,6 +47,8 @@ export class Subject implements Subscriber {
   private woken = true;
   /** When its timers are due, by each clock, as the one can jump against the other. */
   private dueAt = { wall: Infinity, monotonic: Infinity };
+  /** How far the wall clock was ahead of the monotonic one at the last pass. */
+  private clockLead = -Infinity;
   private lastReason?: string;
   private statusWrittenAt = -Infinity;
 
@@ -78,7 +82,10 @@ export class Subject implements Subscriber {
     const isDue = () =>
       wall <= runtime.clock.now() + TIMER_SLACK_MS ||
       monotonic <= runtime.clock.monotonic() + TIMER_SLACK_MS;
-    const wasDue = wasWoken || isDue();
+    // A clock that is set back takes back times that had been reached, which no timer can announce.
+    const clockLead = runtime.clock.now() - runtime.clock.monotonic();
+    const wasDue = wasWoken || isDue() || clockLead < this.clockLead - LEAST_JUMP_MS;
+    this.clockLead = clockLead;
     queue.cancelTimer(this.key);
 
     let outcome: Outcome;
