@@ -73,7 +73,8 @@ export class HostedPod {
 }
 
 export async function releaseIfDeleted(client: ApiClient, pod: Pod): Promise<void> {
-  const { uid, deletionGracePeriodSeconds } = pod.metadata;
-  if (!isDeleting(pod) || deletionGracePeriodSeconds === 0) return;
+  const { uid, deletionGracePeriodSeconds, finalizers } = pod.metadata;
+  // A delete takes the server two steps, and can fail between them.
+  if (!isDeleting(pod) || (deletionGracePeriodSeconds === 0 && finalizers?.length)) return;
   await client.delete(Pod, pod.metadata, { gracePeriodSeconds: 0, preconditions: { uid } });
 }
