@@ -8,7 +8,7 @@ import { SAFE_NODE } from './jobs.js';
 import { persist, until } from './patience.js';
 import { aLeader, aWhile, type Fault, type Scene } from './scene.js';
 
-const aRunningPod = ({ observer, dice }: Scene, notOn?: string) =>
+const aRunningPod = ({ observer, dice }: Scene) =>
   until('a Pod runs', () =>
     dice.pick(
       observer
@@ -16,7 +16,7 @@ const aRunningPod = ({ observer, dice }: Scene, notOn?: string) =>
         .filter(
           (pod) =>
             pod.status?.phase === 'Running' &&
-            pod.spec.nodeName !== notOn &&
+            pod.spec.nodeName !== SAFE_NODE &&
             !pod.metadata.deletionTimestamp,
         ),
     ),
@@ -99,7 +99,7 @@ export const JOB_FAULTS: Record<string, Fault> = {
 
   async 'a dying Node'(scene) {
     const { cluster, observer, ledger, dice } = scene;
-    const name = (await aRunningPod(scene, SAFE_NODE)).spec.nodeName!;
+    const name = (await aRunningPod(scene)).spec.nodeName!;
     const disturb = () => {
       for (const pod of observer.pods()) if (pod.spec.nodeName === name) ledger.disturb(pod);
     };

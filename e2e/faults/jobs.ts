@@ -4,7 +4,7 @@ import { Job, type Kind } from '@headway-k8s/core';
 import { podScript } from '@headway-k8s/testing';
 
 export const JOB_LABEL = 'example.com/job';
-/** It never dies, as that could end a job that is meant to stay stuck. */
+/** Neither it nor its Pods ever die, as that could end a job that is meant to stay stuck. */
 export const SAFE_NODE = 'node-1';
 
 /** What a job does if it is left alone. One that `overruns` fails at its deadline. */
