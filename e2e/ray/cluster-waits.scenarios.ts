@@ -63,7 +63,10 @@ export function waits(world: World) {
       await cluster.isReady();
       await cluster.recovers();
       await eventually(async () =>
-        expect((await cluster.read()).metadata.annotations ?? {}).toEqual({}),
+        // The failed Pod stays on record as evidence.
+        expect(Object.keys((await cluster.read()).metadata.annotations)).toEqual([
+          'stall.headway.dev/record',
+        ]),
       );
     },
   );
