@@ -13,6 +13,8 @@ import { createCrds, isDiscovered } from './crds.js';
 import { compact } from './etcd.js';
 import { ETCD_PEER_SOCKET, ETCD_SOCKET, flagsOf } from './flags.js';
 
+/** Their heaps are small here, so Go's default of 100 has them collect garbage very often. */
+const GOGC = '300';
 const POLL_MS = 50;
 const PATIENCE_MS = 90_000;
 
@@ -104,7 +106,7 @@ export class ControlPlane {
       cwd: settings.privateDirectory,
       stdio: ['ignore', log, log],
       // The user's proxy settings and ETCD_* variables are not meant for this cluster.
-      env: { PATH: process.env.PATH },
+      env: { PATH: process.env.PATH, GOGC },
     });
     closeSync(log);
     this.running.set(component, started);
