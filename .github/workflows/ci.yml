@@ -49,6 +49,7 @@ jobs:
         run: sudo apt-get update -qq
       - run: .ci/run
       - run: npm run test:installs
+      - run: npm run test:faults
 
   kind:
     name: Kubernetes ${{ matrix.kubernetes }} on Node ${{ matrix.node }}

@@ -3,7 +3,6 @@ import Sequencer from '@jest/test-sequencer';
 
 /** With no earlier run to go by, Jest starts with the largest files. These are small, and slow. */
 const SLOW = [
-  'faults/faults',
   'simulation/seeds',
   'stalls/stalls',
   'why/causes',
@@ -13,7 +12,6 @@ const SLOW = [
   'core/runtime',
   'cli/start',
   'cli/shared-cohort',
-  'packages/packed',
 ];
 
 /** Slow files first and unit tests last, so that the workers finish together. */

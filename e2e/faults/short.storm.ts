@@ -1,3 +1,4 @@
+// It takes both cores for minutes, so it is not in `npm test`: `npm run test:faults`.
 import { expect, test } from '@jest/globals';
 import { runStorm } from './storm.js';
 
