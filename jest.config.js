@@ -25,7 +25,7 @@ const shared = {
 export default {
   // End-to-end tests mostly wait, but each file runs a control plane of its own.
   // On other backends they take turns, as they may share one.
-  maxWorkers: isLocal ? 3 : 1,
+  maxWorkers: isLocal ? 2 : 1,
   testSequencer: '<rootDir>/e2e/backends/sequencer.js',
   reporters: ['default', '<rootDir>/e2e/backends/reporter.js'],
   maxConcurrency: 6,
