@@ -162,7 +162,9 @@ test('removing an immutable field is refused, and harmless where no webhook refu
   });
   const [pod] = await scene.running(1);
   const removal = { network: null, successPolicy: null, startupPolicy: null };
-  await expect(scene.edit(removal)).rejects.toThrow(/spec\.network.*spec\.successPolicy/);
+  await expect(scene.edit(removal)).rejects.toThrow(
+    /^(?=.*spec\.network)(?=.*spec\.successPolicy)/,
+  );
 
   await removeWebhooks(world.client);
   expect((await scene.edit(removal)).spec).not.toHaveProperty('network');
