@@ -54,6 +54,8 @@ export default defineConfig(
       '@nx/enforce-module-boundaries': [
         'error',
         {
+          // Tests that run in a worker are bundled as the tools bundle theirs.
+          allow: ['../../tools/load.mjs'],
           depConstraints: Object.entries(MAY_IMPORT).map(([sourceTag, tags]) => ({
             sourceTag,
             onlyDependOnLibsWithTags: tags,
@@ -72,6 +74,7 @@ export default defineConfig(
     rules: {
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-invalid-void-type': ['error', { allowAsThisParameter: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/switch-exhaustiveness-check': [
         'error',
