@@ -102,7 +102,9 @@ export function jobRequestScenarios(world) {
       const reapplied = await team.edit(created, { spec: { parallelism: 4, completions: 4 } });
       expect(reapplied.spec).toMatchObject(size);
       await expect(
-        team.edit(created, { spec: { parallelism: 3, completions: size.completions === 2 ? 3 : 4 } }),
+        team.edit(created, {
+          spec: { parallelism: 3, completions: size.completions === 2 ? 3 : 4 },
+        }),
       ).rejects.toThrow('only while the job is suspended');
 
       await team.setActive(created, false);
