@@ -12,7 +12,7 @@ const BLOCKS_SET_BY_CHART = {
   webhook: 'use webhooks',
   internalCertManagement: 'use webhooks.certificateSecret',
   health: 'the probes depend on it',
-  leaderElection: 'use flags, such as leader-elect-lease-duration',
+  leaderElection: 'use leaseNamespace, and flags such as leader-elect-lease-duration',
   'metrics.bindAddress': 'use metrics.enabled',
   'metrics.certDir': 'the operator makes that certificate',
 };
@@ -71,7 +71,7 @@ export function declaredTemplate(packaging: Packaging, grants: readonly Grant[])
   };
   return [
     define('declared', stringify(facts)),
-    ...(['cluster', 'served', 'own'] as const).map((scope) =>
+    ...(['cluster', 'served', 'own', 'lease'] as const).map((scope) =>
       define(`rules.${scope}`, rulesIn(scope, grants)),
     ),
     ...Object.entries(userRolesOf(packaging.name, grants)).map(([role, rules]) =>

@@ -16,6 +16,7 @@ export const SHARED_REASONS: Reasons = {
   'pods/log': 'Reads the time of the last line, for jobs with a `progress-timeout`',
   workloads: 'Deactivates the Workload of a queued job that the stall policy suspends',
   leases: 'Elects a leader. A create cannot be limited to one name',
+  'lease pods': "Stands by while upstream's operator has Pods",
   mutatingwebhookconfigurations: 'Writes its own entries and their `caBundle`',
   validatingwebhookconfigurations: 'Writes its own entries and their `caBundle`',
   'own secrets': "Keeps its webhooks' certificate. A create cannot be limited to one name",

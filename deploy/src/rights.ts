@@ -6,10 +6,16 @@ import type { Packaging } from './operators.js';
 /** Stands in the rights' names for the namespace that an instance serves. */
 export const SERVED = 'served-namespace';
 const OWN = 'own-namespace';
+const LEASE = 'lease-namespace';
+const SCOPES: Readonly<Record<string, Right['scope']>> = {
+  [SERVED]: 'served',
+  [OWN]: 'own',
+  [LEASE]: 'lease',
+};
 
 export interface Right {
   /** `served` is the whole cluster, unless the operator serves one namespace. */
-  readonly scope: 'cluster' | 'served' | 'own';
+  readonly scope: 'cluster' | 'served' | 'own' | 'lease';
   readonly group: string;
   readonly resource: string;
   readonly name?: string;
@@ -31,6 +37,7 @@ async function rightsOf({ operator, least = {} }: Packaging, variant: Variant): 
     '--webhook-bind-address=0',
     '--metrics-bind-address=0',
     '--read-pod-logs=false',
+    `--leader-election-namespace=${LEASE}`,
     ...(least.args ?? []),
   ].filter((arg) => !args.some((other) => flagOf(other) === flagOf(arg)));
   const settings = {
@@ -43,7 +50,7 @@ async function rightsOf({ operator, least = {} }: Packaging, variant: Variant): 
   return permissionsOf(instanceOf(definition, settings, OWN)).flatMap(
     ({ kind, subresource, namespace, name, verbs }) =>
       verbs.map((verb) => ({
-        scope: namespace === OWN ? 'own' : namespace === SERVED ? 'served' : 'cluster',
+        scope: SCOPES[namespace ?? ''] ?? 'cluster',
         group: kind.group,
         resource: subresource ? `${kind.plural}/${subresource}` : kind.plural,
         name,

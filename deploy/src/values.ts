@@ -18,6 +18,8 @@ export function isSetByChart(flag: string): boolean {
   return whole.test(flag) || /^(health|metrics|webhook)-|leader-election|namespace$/.test(flag);
 }
 
+const ANY_NAMESPACE = '^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$';
+
 const hasDefault = (schema: Schema): boolean =>
   'default' in schema || Object.values(schema.properties ?? {}).some(hasDefault);
 
@@ -87,7 +89,8 @@ export function valuesSchema(packaging: Packaging, registry: string): Schema {
       pullPolicy: { enum: ['Always', 'IfNotPresent', 'Never'], default: 'IfNotPresent' },
     }),
     replicas: { description: 'One leads, and all serve the webhooks.', type: 'integer', minimum: 0, default: 2 },
-    watchNamespace: text('', 'Serve this namespace alone.', '^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$'),
+    watchNamespace: text('', 'Serve this namespace alone.', ANY_NAMESPACE),
+    leaseNamespace: text('', "Where upstream's operator runs, to share its Lease and see its Pods. By default the release's.", ANY_NAMESPACE),
     crds: block({ install: flag(true, 'Install and upgrade the CRDs. Nothing ever deletes them.') }),
     userRoles: block({
       install: flag(true, 'The ClusterRoles <name>-viewer, -user and -admin.'),

@@ -29,6 +29,8 @@ export const LOCAL_ONLY = [
   'e2e/queue/configuration.test.ts',
   // It takes the webhooks away, and calls their port itself.
   'e2e/input/',
+  // It reads the API server's audit log, and makes Pods that would halt other files' operators.
+  'e2e/core/beside-upstream.test.ts',
   // It restarts etcd, and deletes CRDs.
   'e2e/faults/',
 ];

@@ -93,6 +93,7 @@ const STALL_FLAGS = fc.record({
 const valuesOf = ({ name, webhooks }) =>
   fc.record({
     watchNamespace: fc.constantFrom('', 'team', NAMESPACE),
+    leaseNamespace: fc.constantFrom('', 'upstream', 'team'),
     webhooks: fc.record({
       enabled: webhooks === 'required' ? fc.constant(true) : fc.boolean(),
       certificateSecret: fc.constantFrom('', 'issued'),

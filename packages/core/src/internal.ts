@@ -36,6 +36,7 @@ export { tryRule } from './explain/try-rule.js';
 export type { Sighting } from './explain/snapshot.js';
 export { advertOn, LEASE_LABEL } from './leader/advert.js';
 export type { Advert } from './leader/advert.js';
+export { isRival } from './leader/upstream-pods.js';
 export { usesOf } from './operator/uses.js';
 export { describeWrite } from './writer/describe-write.js';
 export { gpusOf } from './objects/pods.js';

@@ -196,6 +196,25 @@ metadata:
     app.kubernetes.io/part-of: headway
     app.kubernetes.io/version: "0.1.0"
 rules:
+  - apiGroups: [""]
+    resources: ["secrets"]
+    verbs: ["create"]
+  - apiGroups: [""]
+    resources: ["secrets"]
+    resourceNames: ["headway-jobset-operator-webhook-cert"]
+    verbs: ["get", "list", "watch", "patch"]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headway-jobset-operator-lease
+  namespace: "headway-system"
+  labels:
+    app.kubernetes.io/name: headway-jobset-operator
+    app.kubernetes.io/instance: "headway-jobset-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+rules:
   - apiGroups: ["coordination.k8s.io"]
     resources: ["leases"]
     verbs: ["create"]
@@ -204,12 +223,8 @@ rules:
     resourceNames: ["6d4f6a47.jobset.x-k8s.io"]
     verbs: ["get", "patch"]
   - apiGroups: [""]
-    resources: ["secrets"]
-    verbs: ["create"]
-  - apiGroups: [""]
-    resources: ["secrets"]
-    resourceNames: ["headway-jobset-operator-webhook-cert"]
-    verbs: ["get", "list", "watch", "patch"]
+    resources: ["pods"]
+    verbs: ["list", "watch"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -222,6 +237,20 @@ metadata:
     app.kubernetes.io/part-of: headway
     app.kubernetes.io/version: "0.1.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: headway-jobset-operator-self }
+subjects:
+  - { kind: ServiceAccount, name: headway-jobset-operator, namespace: "headway-system" }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headway-jobset-operator-lease
+  namespace: "headway-system"
+  labels:
+    app.kubernetes.io/name: headway-jobset-operator
+    app.kubernetes.io/instance: "headway-jobset-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: headway-jobset-operator-lease }
 subjects:
   - { kind: ServiceAccount, name: headway-jobset-operator, namespace: "headway-system" }
 ---

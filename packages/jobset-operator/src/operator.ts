@@ -12,6 +12,11 @@ export const jobSetOperator = defineOperator(
     description: 'Runs JobSets, and says what each one waits for.',
     // Sharing upstream's Lease keeps the two from ever running at once.
     leaseName: '6d4f6a47.jobset.x-k8s.io',
+    upstream: {
+      name: "JobSet's controller",
+      usualNamespace: 'jobset-system',
+      podLabels: { 'app.kubernetes.io/name': 'jobset' },
+    },
     configVersions: ['config.jobset.x-k8s.io/v1alpha1'],
     build(settings) {
       const { gates, errors } = readSettings(settings);

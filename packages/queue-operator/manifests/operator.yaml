@@ -409,6 +409,25 @@ metadata:
     app.kubernetes.io/part-of: headway
     app.kubernetes.io/version: "0.1.0"
 rules:
+  - apiGroups: [""]
+    resources: ["secrets"]
+    verbs: ["create"]
+  - apiGroups: [""]
+    resources: ["secrets"]
+    resourceNames: ["headway-queue-operator-webhook-cert"]
+    verbs: ["get", "list", "watch", "patch"]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headway-queue-operator-lease
+  namespace: "headway-system"
+  labels:
+    app.kubernetes.io/name: headway-queue-operator
+    app.kubernetes.io/instance: "headway-queue-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+rules:
   - apiGroups: ["coordination.k8s.io"]
     resources: ["leases"]
     verbs: ["create"]
@@ -417,12 +436,8 @@ rules:
     resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
     verbs: ["get", "patch"]
   - apiGroups: [""]
-    resources: ["secrets"]
-    verbs: ["create"]
-  - apiGroups: [""]
-    resources: ["secrets"]
-    resourceNames: ["headway-queue-operator-webhook-cert"]
-    verbs: ["get", "list", "watch", "patch"]
+    resources: ["pods"]
+    verbs: ["list", "watch"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -435,6 +450,20 @@ metadata:
     app.kubernetes.io/part-of: headway
     app.kubernetes.io/version: "0.1.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: headway-queue-operator-self }
+subjects:
+  - { kind: ServiceAccount, name: headway-queue-operator, namespace: "headway-system" }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headway-queue-operator-lease
+  namespace: "headway-system"
+  labels:
+    app.kubernetes.io/name: headway-queue-operator
+    app.kubernetes.io/instance: "headway-queue-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: headway-queue-operator-lease }
 subjects:
   - { kind: ServiceAccount, name: headway-queue-operator, namespace: "headway-system" }
 ---

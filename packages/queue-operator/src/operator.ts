@@ -17,6 +17,11 @@ export const queueOperator = defineOperator(
     version: manifest.version,
     description: 'Admits jobs of any kind against the quota of ClusterQueues, in priority order.',
     leaseName: 'c1f6bfd2.kueue.x-k8s.io',
+    upstream: {
+      name: 'Kueue',
+      usualNamespace: 'kueue-system',
+      podLabels: { 'app.kubernetes.io/name': 'kueue', 'control-plane': 'controller-manager' },
+    },
     configVersions: [V1BETA2, V1BETA1],
     build(given) {
       const settings = readSettings(given);

@@ -11,6 +11,8 @@ image:
 replicas: 2
 # Serve this namespace alone.
 watchNamespace: ""
+# Where upstream's operator runs, to share its Lease and see its Pods. By default the release's.
+leaseNamespace: ""
 crds:
   # Install and upgrade the CRDs. Nothing ever deletes them.
   install: true

@@ -208,7 +208,7 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: headway-ray-operator-self
+  name: headway-ray-operator-lease
   namespace: "headway-system"
   labels:
     app.kubernetes.io/name: headway-ray-operator
@@ -223,18 +223,21 @@ rules:
     resources: ["leases"]
     resourceNames: ["ray-operator-leader"]
     verbs: ["get", "patch"]
+  - apiGroups: [""]
+    resources: ["pods"]
+    verbs: ["list", "watch"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: headway-ray-operator-self
+  name: headway-ray-operator-lease
   namespace: "headway-system"
   labels:
     app.kubernetes.io/name: headway-ray-operator
     app.kubernetes.io/instance: "headway-ray-operator"
     app.kubernetes.io/part-of: headway
     app.kubernetes.io/version: "0.1.0"
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: headway-ray-operator-self }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: headway-ray-operator-lease }
 subjects:
   - { kind: ServiceAccount, name: headway-ray-operator, namespace: "headway-system" }
 ---

@@ -17,6 +17,13 @@ export const rayOperator = defineOperator(
     version: manifest.version,
     description: 'Runs Ray clusters and jobs, and says what each one waits for.',
     leaseName: 'ray-operator-leader',
+    upstream: {
+      name: 'KubeRay',
+      // Its manifests choose `default`, where too many may make a Pod.
+      usualNamespace: 'ray-system',
+      podLabels: { 'app.kubernetes.io/component': 'kuberay-operator' },
+      confinedBy: { container: 'kuberay-operator', flag: 'watch-namespace' },
+    },
     configVersions: ['config.ray.io/v1alpha1'],
     flags: [...CLUSTER_FLAGS, ...JOB_FLAGS],
     variables: { ...CLUSTER_VARIABLES, ...JOB_VARIABLES },

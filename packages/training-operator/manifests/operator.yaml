@@ -283,6 +283,25 @@ metadata:
     app.kubernetes.io/part-of: headway
     app.kubernetes.io/version: "0.1.0"
 rules:
+  - apiGroups: [""]
+    resources: ["secrets"]
+    verbs: ["create"]
+  - apiGroups: [""]
+    resources: ["secrets"]
+    resourceNames: ["headway-training-operator-webhook-cert"]
+    verbs: ["get", "list", "watch", "patch"]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headway-training-operator-lease
+  namespace: "headway-system"
+  labels:
+    app.kubernetes.io/name: headway-training-operator
+    app.kubernetes.io/instance: "headway-training-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+rules:
   - apiGroups: ["coordination.k8s.io"]
     resources: ["leases"]
     verbs: ["create"]
@@ -291,12 +310,8 @@ rules:
     resourceNames: ["1ca428e5.training-operator.kubeflow.org"]
     verbs: ["get", "patch"]
   - apiGroups: [""]
-    resources: ["secrets"]
-    verbs: ["create"]
-  - apiGroups: [""]
-    resources: ["secrets"]
-    resourceNames: ["headway-training-operator-webhook-cert"]
-    verbs: ["get", "list", "watch", "patch"]
+    resources: ["pods"]
+    verbs: ["list", "watch"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -309,6 +324,20 @@ metadata:
     app.kubernetes.io/part-of: headway
     app.kubernetes.io/version: "0.1.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: headway-training-operator-self }
+subjects:
+  - { kind: ServiceAccount, name: headway-training-operator, namespace: "headway-system" }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headway-training-operator-lease
+  namespace: "headway-system"
+  labels:
+    app.kubernetes.io/name: headway-training-operator
+    app.kubernetes.io/instance: "headway-training-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: headway-training-operator-lease }
 subjects:
   - { kind: ServiceAccount, name: headway-training-operator, namespace: "headway-system" }
 ---

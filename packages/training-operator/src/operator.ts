@@ -14,6 +14,16 @@ export const trainingOperator = defineOperator(
     version: manifest.version,
     description: 'Runs Kubeflow training jobs, and says what each one waits for.',
     leaseName: '1ca428e5.training-operator.kubeflow.org',
+    upstream: {
+      name: "Kubeflow's Training Operator",
+      usualNamespace: 'kubeflow',
+      podLabels: { 'control-plane': 'kubeflow-training-operator' },
+      confinedBy: {
+        container: 'training-operator',
+        flag: 'namespace',
+        variable: 'KUBEFLOW_NAMESPACE',
+      },
+    },
     flags: FLAGS,
     defaults: ['--metrics-bind-address=:8080', '--metrics-secure=false'],
     variables: { KUBEFLOW_NAMESPACE: 'namespace', CUSTOM_CLUSTER_DOMAIN: 'cluster-domain' },

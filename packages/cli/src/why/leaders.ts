@@ -6,12 +6,15 @@ import { OPERATORS, type OperatorName } from '../local/operators.js';
 import type { Inquiry } from './inquiry.js';
 import { gangFlagsFor } from './pod-groups.js';
 import { refOf, timeOf, type Finding } from './report.js';
+import { describeRivals, rivalsOf, standstillOf, type Rivals } from './rivals.js';
 
 export interface Leader {
   readonly operator: OperatorName;
   /** `other` holds the Lease and is not Headway. `none` has no Lease, as without leader election. */
   readonly is: 'headway' | 'other' | 'lapsed' | 'none' | 'unseen';
   readonly lease?: Lease;
+  /** Looked for only when nobody holds the Lease. */
+  readonly rivals?: Rivals;
   readonly controllers: readonly Controller[];
 }
 
@@ -54,9 +57,11 @@ async function leasesOf(inquiry: Inquiry, operator: OperatorName, namespace: str
   const named = await snapshot.list(Lease, { fields: { 'metadata.name': name } });
   if (named.found && labelled.found) return [...labelled.found, ...named.found];
   // Someone who may not list Leases everywhere may still read Headway's own.
+  const { upstream } = definitionOf(OPERATORS[operator]);
+  const places = [USUAL_NAMESPACE, ...(upstream ? [upstream.usualNamespace] : [])];
   const usual = await Promise.all(
-    [name, ...(namespace ? [`${namespace}.${name}`] : [])].map((one) =>
-      snapshot.get(Lease, { name: one, namespace: USUAL_NAMESPACE }),
+    [name, ...(namespace ? [`${namespace}.${name}`] : [])].flatMap((one) =>
+      places.map((place) => snapshot.get(Lease, { name: one, namespace: place })),
     ),
   );
   const found = usual.flatMap((sighting) => sighting.found ?? []);
@@ -111,16 +116,22 @@ export async function leaderOf(
   };
   if (!advert && is !== 'headway')
     inquiry.warnings.add(`${why[is]}; default settings are assumed.`);
+  const place = lease?.metadata.namespace ?? USUAL_NAMESPACE;
+  const rivals =
+    is === 'lapsed' || is === 'none'
+      ? await rivalsOf(inquiry, operator, [place], namespace)
+      : undefined;
+  if (rivals) inquiry.warnings.add(describeRivals(rivals));
   const controllers =
     (advert && controllersBy(inquiry, operator, advert)) ??
     usualControllers(operator, await gangFlagsFor(inquiry, object));
-  return { operator, is, lease, controllers };
+  return { operator, is, lease, rivals, controllers };
 }
 
 /** `undone` is what the operator should have done by now, if anything. */
 export function absenceOf(
   inquiry: Inquiry,
-  { operator, is, lease }: Leader,
+  { operator, is, lease, rivals }: Leader,
   object: KubeObject,
   undone: string | undefined,
 ): Finding | undefined {
@@ -129,6 +140,10 @@ export function absenceOf(
     facts: undone ? [`Its next step would be to ${undone}.`] : [],
     wakes: 'an operator taking the Lease',
   };
+  if (rivals) {
+    const standstill = standstillOf(inquiry, rivals, undone);
+    return standstill && { ...common, ...standstill };
+  }
   if (is === 'none' && undone) {
     return {
       ...common,

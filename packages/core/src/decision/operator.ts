@@ -35,6 +35,19 @@ export interface OwnFlag {
   readonly defaultFile?: string;
 }
 
+/** The operator that this one replaces, as its own manifests and chart install it. */
+export interface Upstream {
+  readonly name: string;
+  readonly usualNamespace: string;
+  readonly podLabels: Readonly<Record<string, string>>;
+  /** What keeps it to some namespaces, if anything can. */
+  readonly confinedBy?: {
+    readonly container: string;
+    readonly flag: string;
+    readonly variable?: string;
+  };
+}
+
 export interface OperatorDefinition {
   /** One word. It completes `waiting.headway.dev/<name>` and `headway-<name>-operator`. */
   readonly name: string;
@@ -42,6 +55,8 @@ export interface OperatorDefinition {
   readonly version?: string;
   /** By default `headway-<name>-operator`. */
   readonly leaseName?: string;
+  /** While it has Pods, this one stands by. */
+  readonly upstream?: Upstream;
   /** The `apiVersion`s of the `Configuration` file that `--config` takes. */
   readonly configVersions?: readonly string[];
   readonly flags?: readonly OwnFlag[];

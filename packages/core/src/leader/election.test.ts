@@ -22,12 +22,13 @@ function setUp(spec?: object) {
     return { json: state.lease };
   });
   const changes = [];
-  const join = async (identity) => {
+  const join = async (identity, mayLead?) => {
     const onChange = (leading) => changes.push([identity, leading, server.clock.elapsed]);
     const election = new Election(server.environment, {
       ...TIMES,
       lease: { name: 'l', namespace: 'n' },
       identity,
+      mayLead,
       onChange,
     });
     const aborter = new AbortController();
@@ -94,4 +95,19 @@ test('a released Lease is taken at the next try', async () => {
   await a.leave();
   await clock.advance(2500);
   expect([a.isLeading, b.isLeading]).toEqual([false, true]);
+});
+
+test('one that may not lead gives the Lease up, and asks nothing until it may', async () => {
+  const { clock, join, changes, state, requests } = setUp();
+  let mayLead = true;
+  await join('a', () => mayLead);
+  mayLead = false;
+  await clock.advance(2000);
+  expect(state.lease.spec.holderIdentity).toBe('');
+  requests.length = 0;
+  await clock.advance(60_000);
+  expect(requests).toEqual([]);
+  mayLead = true;
+  await clock.advance(2500);
+  expect(changes.map(([, leading]) => leading)).toEqual([true, false, true]);
 });

@@ -20,6 +20,8 @@ export interface ElectionOptions extends LeaseTimes {
   readonly identity: string;
   /** Written with each claim, in place of the last holder's. */
   readonly marks?: Pick<Lease['metadata'], 'labels' | 'annotations'>;
+  /** While it says no, the Lease is given up and not asked for. */
+  readonly mayLead?: () => boolean;
   readonly onChange: (leading: boolean) => void;
 }
 
@@ -52,6 +54,10 @@ export class Election {
   /** One try at taking or renewing the Lease. At start-up, a refusal of it is a `UserError`. */
   async campaign({ atStartUp = false } = {}): Promise<void> {
     const { clock, logger } = this.environment;
+    if (this.options.mayLead?.() === false) {
+      await this.release();
+      return this.announce();
+    }
     const startedAt = clock.monotonic();
     try {
       const holds = await this.claim();

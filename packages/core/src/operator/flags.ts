@@ -75,7 +75,7 @@ const FLAGS: readonly Flag[] = [
   ['--enable-leader-election [true|false]', 'leaderElect', boolean, "upstream's name for --leader-elect"],
   ['--leader-elect [true|false]', 'leaderElect', boolean, 'decide only while holding the Lease; default: true'],
   ['--leader-election-id <name>', 'leaseName', text, "the Lease's name; default: that of upstream's operator"],
-  ['--leader-election-namespace <name>', 'leaseNamespace', namespace, "where the Lease lives; default: the operator's own namespace"],
+  ['--leader-election-namespace <name>', 'leaseNamespace', namespace, "where the Lease lives, and upstream's Pods are looked for; default: the operator's own namespace"],
   ['--leader-elect-lease-duration <duration>', 'leaseMs', duration, 'how long a standby waits for a silent leader; default: 15s'],
   ['--leader-elect-renew-deadline <duration>', 'renewDeadlineMs', duration, 'how long a leader goes on without a renewal; default: 10s'],
   ['--leader-elect-retry-period <duration>', 'retryMs', duration, 'the time between renewals; default: 2s'],

@@ -1,6 +1,7 @@
 import type { Use } from '../decision/controller.js';
 import type { OperatorDefinition, OperatorParts } from '../decision/operator.js';
 import { UserError } from '../input/user-error.js';
+import type { Rivalry } from '../leader/rivals.js';
 import { describeFieldErrors } from '../objects/field-errors.js';
 import type { ObjectName } from '../objects/object.js';
 import { instanceName, programName } from './names.js';
@@ -17,6 +18,8 @@ export interface Instance extends Required<OperatorParts> {
   readonly uses: readonly Use[];
   /** Undefined without leader election. */
   readonly lease: ObjectName | undefined;
+  /** Undefined if it replaces no other operator. */
+  readonly rivalry: Rivalry | undefined;
   /** Undefined unless it makes its own webhook certificates. */
   readonly secret: ObjectName | undefined;
 }
@@ -36,6 +39,8 @@ export function instanceOf(
   const leaseName = definition.leaseName ?? programName(definition.name);
   // Instances can split the work by namespace only if none of it is cluster-wide.
   const hasShare = namespace !== undefined && controllers.every(({ kind }) => kind.namespaced);
+  const { upstream } = definition;
+  const { leaseNamespace = ownNamespace } = settings;
   return {
     operator: definition.name,
     version: definition.version,
@@ -49,9 +54,15 @@ export function instanceOf(
     lease: settings.leaderElect
       ? {
           name: settings.leaseName ?? (hasShare ? `${namespace}.${leaseName}` : leaseName),
-          namespace: settings.leaseNamespace ?? ownNamespace,
+          namespace: leaseNamespace,
         }
       : undefined,
+    rivalry: upstream && {
+      upstream,
+      // One that serves every namespace may read Pods in any.
+      namespaces: [...new Set([leaseNamespace, ...(namespace ? [] : [upstream.usualNamespace])])],
+      served: hasShare ? namespace : undefined,
+    },
     secret:
       admission.length > 0 && !settings.webhookCertDir
         ? { name: settings.webhookSecret ?? `${name}-webhook-cert`, namespace: ownNamespace }

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { advertise } from '../leader/advert.js';
 import { Election } from '../leader/election.js';
+import { Rivals } from '../leader/rivals.js';
 import type { Environment } from '../runtime/environment.js';
 import { Term, type TermOptions } from '../runtime/term.js';
 import { randomText } from '../time/random.js';
@@ -9,9 +10,11 @@ import type { Instance } from './instance.js';
 /** Inside the 30 s that Kubernetes gives a Pod, with time left to release the Lease. */
 const SHUTDOWN_GRACE_MS = 20_000;
 
-/** Runs the controllers while this process leads. One that loses the Lease becomes a standby. */
+/** Runs the controllers while this process leads. One that loses the Lease, or meets a rival, stands by. */
 export class Leadership {
   term: Term | undefined;
+  readonly rivals: Rivals | undefined;
+  private objection: string | undefined;
   private readonly election: Election | undefined;
   private readonly campaign = new AbortController();
   private campaigning = Promise.resolve();
@@ -24,11 +27,21 @@ export class Leadership {
     private readonly shared: Pick<TermOptions, 'caches' | 'metrics'>,
     private readonly onTerm: (isLeading: boolean) => void,
   ) {
-    const { lease, settings } = instance;
+    const { lease, rivalry, settings } = instance;
     const identity = `${hostname()}_${randomText(environment.random, 12)}`;
     const onChange = (): void => {
       if (this.phase === 'running') this.transitions = this.transitions.then(() => this.follow());
     };
+    const mayLead = (): boolean => this.objection === undefined;
+    this.rivals =
+      rivalry &&
+      new Rivals(rivalry, environment, () => {
+        const [was, is] = [this.objection, this.rivals?.objection];
+        if (was === is) return;
+        this.objection = is;
+        if (this.phase === 'running') this.tellObjection();
+        if (was === undefined || is === undefined) onChange();
+      });
     const marks = advertise(
       instance.operator,
       { holder: identity, version: instance.version, namespace: settings.namespace },
@@ -36,11 +49,13 @@ export class Leadership {
       instance.controllers,
     );
     this.election =
-      lease && new Election(environment, { ...settings, lease, identity, marks, onChange });
+      lease &&
+      new Election(environment, { ...settings, lease, identity, marks, mayLead, onChange });
   }
 
   /** The first campaign comes before the first list, so that a lone operator lists only once. */
   async start(): Promise<void> {
+    await this.rivals?.start();
     await this.election?.campaign({ atStartUp: true });
     this.phase = 'running';
     this.transitions = this.isLeading ? this.follow() : this.standBy();
@@ -59,21 +74,29 @@ export class Leadership {
 
   async release(): Promise<void> {
     this.campaign.abort();
-    await this.campaigning;
+    await Promise.all([this.campaigning, this.rivals?.stop()]);
   }
 
   private get isLeading(): boolean {
-    return this.election?.isLeading ?? true;
+    return this.objection === undefined && (this.election?.isLeading ?? true);
+  }
+
+  private tellObjection(): void {
+    const { logger } = this.environment;
+    if (this.objection) logger.warn(`standing by: ${this.objection}`);
+    else logger.info(`${this.instance.rivalry?.upstream.name ?? ''} is out of the way`);
   }
 
   private async standBy(): Promise<void> {
-    this.environment.logger.info('standing by for the Lease');
+    if (this.objection) this.tellObjection();
+    else this.environment.logger.info('standing by for the Lease');
     await this.shared.caches.start();
   }
 
   private async follow(): Promise<void> {
     const { environment, instance, shared } = this;
-    if (this.term) environment.logger.warn('lost the Lease; standing by');
+    if (this.term && this.election?.isLeading === false)
+      environment.logger.warn('lost the Lease; standing by');
     this.onTerm(false);
     await this.term?.end(0);
     this.term = undefined;
@@ -92,7 +115,8 @@ export class Leadership {
       auditMs: instance.settings.auditMs,
       waitDelayMs: instance.settings.waitDelayMs,
       checkLeader: () => {
-        if (!this.isLeading) throw new Error('this process no longer holds the Lease');
+        if (!this.isLeading)
+          throw new Error(this.objection ?? 'this process no longer holds the Lease');
       },
     });
   }

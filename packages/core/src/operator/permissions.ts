@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '../input/user-error.js';
-import { CustomResourceDefinition, Event, Lease, Secret } from '../objects/built-in-kinds.js';
+import { CustomResourceDefinition, Event, Lease, Pod, Secret } from '../objects/built-in-kinds.js';
 import { resourceOf, type Kind } from '../objects/kind.js';
 import type { ObjectName } from '../objects/object.js';
 import type { ApiClient } from '../transport/api-client.js';
@@ -35,6 +35,7 @@ export function permissionsOf({
   controllers,
   settings,
   lease,
+  rivalry,
   secret,
   name,
   admission,
@@ -83,6 +84,12 @@ export function permissionsOf({
     ...declared,
     ...decided,
     ...(lease ? ownObject(Lease, lease, ['get', 'patch']) : []),
+    ...(rivalry?.namespaces ?? []).map((namespace, index) => ({
+      kind: Pod,
+      // Upstream's usual namespace may not exist, so it can have no Role.
+      namespace: index === 0 ? namespace : undefined,
+      verbs: ['list', 'watch'],
+    })),
     ...(secret ? ownObject(Secret, secret, [...WATCH, 'patch']) : []),
     ...(keepsBundles ? CONFIGURATIONS : []).map((kind) => ({
       kind,

@@ -18,6 +18,12 @@ function addGauges(metrics: Metrics, caches: Caches, leadership: Leadership): vo
   metrics.gauge('headway_leader', 'Whether this process is the one that decides.', [], () => [
     [{}, leadership.term ? 1 : 0],
   ]);
+  metrics.gauge(
+    'headway_rival_pods',
+    "Pods of upstream's operator that this one stands by for.",
+    [],
+    () => [[{}, leadership.rivals?.pods.length ?? 0]],
+  );
   metrics.gauge('headway_work_queue_depth', 'Objects that wait for a free worker.', ['kind'], () =>
     loops().map(({ kind, queue }) => [{ kind }, queue.depth] as const),
   );

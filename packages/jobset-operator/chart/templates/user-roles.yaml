@@ -18,13 +18,13 @@ rules:
 # A role that is bound in a team's namespace does not reach the Lease, which `headway why` reads.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-{{ include "headway.metadata" (list . $name .Release.Namespace) }}
+{{ include "headway.metadata" (list . $name (include "headway.leaseNamespace" .)) }}
 rules:
   {{- include "headway.rules.leaseReader" . | trim | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-{{ include "headway.metadata" (list . $name .Release.Namespace) }}
+{{ include "headway.metadata" (list . $name (include "headway.leaseNamespace" .)) }}
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }} }
 subjects:
   {{- range .Values.userRoles.leaseReaders }}

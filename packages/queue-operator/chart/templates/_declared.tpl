@@ -10,7 +10,7 @@ fieldsSetByChart:
   webhook: use webhooks
   internalCertManagement: use webhooks.certificateSecret
   health: the probes depend on it
-  leaderElection: use flags, such as leader-elect-lease-duration
+  leaderElection: use leaseNamespace, and flags such as leader-elect-lease-duration
   metrics.bindAddress: use metrics.enabled
   metrics.certDir: the operator makes that certificate
 {{- end }}
@@ -336,13 +336,6 @@ fieldsSetByChart:
 {{- end }}
 
 {{- define "headway.rules.own" }}
-- apiGroups: ["coordination.k8s.io"]
-  resources: ["leases"]
-  verbs: ["create"]
-- apiGroups: ["coordination.k8s.io"]
-  resources: ["leases"]
-  resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
-  verbs: ["get", "patch"]
 {{- if and $.Values.webhooks.enabled (not $.Values.webhooks.certificateSecret) }}
 - apiGroups: [""]
   resources: ["secrets"]
@@ -352,6 +345,19 @@ fieldsSetByChart:
   resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-webhook-cert"]
   verbs: ["get", "list", "watch", "patch"]
 {{- end }}
+{{- end }}
+
+{{- define "headway.rules.lease" }}
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  verbs: ["create"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
+  verbs: ["get", "patch"]
+- apiGroups: [""]
+  resources: ["pods"]
+  verbs: ["list", "watch"]
 {{- end }}
 
 {{- define "headway.rules.viewer" }}

@@ -11,7 +11,7 @@ fieldsSetByChart:
   webhook: use webhooks
   internalCertManagement: use webhooks.certificateSecret
   health: the probes depend on it
-  leaderElection: use flags, such as leader-elect-lease-duration
+  leaderElection: use leaseNamespace, and flags such as leader-elect-lease-duration
   metrics.bindAddress: use metrics.enabled
   metrics.certDir: the operator makes that certificate
   metricsAddr: see values.yaml
@@ -164,13 +164,6 @@ fieldsSetByChart:
 {{- end }}
 
 {{- define "headway.rules.own" }}
-- apiGroups: ["coordination.k8s.io"]
-  resources: ["leases"]
-  verbs: ["create"]
-- apiGroups: ["coordination.k8s.io"]
-  resources: ["leases"]
-  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}ray-operator-leader"]
-  verbs: ["get", "patch"]
 {{- if and $.Values.webhooks.enabled (not $.Values.webhooks.certificateSecret) }}
 - apiGroups: [""]
   resources: ["secrets"]
@@ -180,6 +173,19 @@ fieldsSetByChart:
   resourceNames: ["headway-ray-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-webhook-cert"]
   verbs: ["get", "list", "watch", "patch"]
 {{- end }}
+{{- end }}
+
+{{- define "headway.rules.lease" }}
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  verbs: ["create"]
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  resourceNames: ["{{ with $.Values.watchNamespace }}{{ . }}.{{ end }}ray-operator-leader"]
+  verbs: ["get", "patch"]
+- apiGroups: [""]
+  resources: ["pods"]
+  verbs: ["list", "watch"]
 {{- end }}
 
 {{- define "headway.rules.viewer" }}

@@ -9,6 +9,10 @@
 {{- if gt (len $name) 63 }}{{ trunc 54 $name }}-{{ sha256sum $name | trunc 8 }}{{ else }}{{ $name }}{{ end -}}
 {{- end }}
 
+{{- define "headway.leaseNamespace" -}}
+{{ .Values.leaseNamespace | default .Release.Namespace }}
+{{- end }}
+
 {{- define "headway.selector" -}}
 app.kubernetes.io/name: {{ .Chart.Name }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

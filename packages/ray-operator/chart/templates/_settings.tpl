@@ -27,6 +27,9 @@
 {{- with .Values.watchNamespace }}
 - --namespace={{ . }}
 {{- end }}
+{{- with .Values.leaseNamespace }}
+- --leader-election-namespace={{ . }}
+{{- end }}
 - --metrics-bind-address={{ ternary ":8443" "0" .Values.metrics.enabled }}
 - --metrics-secure={{ .Values.metrics.secure }}
 - --webhook-bind-address={{ ternary ":9443" "0" .Values.webhooks.enabled }}

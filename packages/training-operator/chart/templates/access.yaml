@@ -3,6 +3,7 @@
 {{- $wide := include "headway.rules.cluster" . -}}
 {{- $served := include "headway.rules.served" . -}}
 {{- $roles := list (list (include "headway.rules.own" .) (printf "%s-self" $name) .Release.Namespace) -}}
+{{- $roles = append $roles (list (include "headway.rules.lease" .) (printf "%s-lease" $name) (include "headway.leaseNamespace" .)) -}}
 {{- if .Values.watchNamespace -}}
   {{- $roles = append (append $roles (list $wide $name)) (list $served $name .Values.watchNamespace) -}}
 {{- else -}}
@@ -12,6 +13,7 @@ apiVersion: v1
 kind: ServiceAccount
 {{ include "headway.metadata" (list . $name .Release.Namespace) }}
 {{- range $roles }}
+{{- if first . | trim }}
 {{- $kind := ternary "Role" "ClusterRole" (eq (len .) 3) }}
 {{- $metadata := include "headway.metadata" (prepend (rest .) $) }}
 ---
@@ -27,4 +29,5 @@ kind: {{ $kind }}Binding
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ index . 1 }} }
 subjects:
   - { kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote $.Release.Namespace }} }
+{{- end }}
 {{- end }}
