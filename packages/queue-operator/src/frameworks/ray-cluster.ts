@@ -16,7 +16,7 @@ const REDIS_CLEANUP_REQUESTS = { cpu: '200m', memory: '256Mi' };
 const RAY_RESOURCES = ['spec', 'containers', 0, 'resources'];
 
 /** The Pod that clears Redis takes the head's place, so the head is charged at least as much. */
-function withRoomForCleanup(head: PodTemplateSpec): PodTemplateSpec {
+function withRoomForCleanup(head: PodTemplateSpec, heedsLimits = true): PodTemplateSpec {
   const draft = draftOf(head);
   for (const [resource, least] of Object.entries(REDIS_CLEANUP_REQUESTS)) {
     const at = (part: string) => [...RAY_RESOURCES, part, resource];
@@ -24,7 +24,7 @@ function withRoomForCleanup(head: PodTemplateSpec): PodTemplateSpec {
       parseQuantity(valueAt(head, at(part))),
     );
     const floor = parseQuantity(least) ?? 0n;
-    if ((request ?? limit ?? 0n) < floor) setAt(draft, at('requests'), least);
+    if ((request ?? (heedsLimits ? limit : 0n) ?? 0n) < floor) setAt(draft, at('requests'), least);
     if (limit !== undefined && limit < floor) setAt(draft, at('limits'), least);
   }
   return draft;
@@ -46,7 +46,10 @@ export function clusterPodSets(
     name: 'head',
     path: [...base, 'headGroupSpec', 'template'],
     count: 1,
-    asRun: usesRedis(job, spec) ? withRoomForCleanup : undefined,
+    ...(usesRedis(job, spec) && {
+      asRun: withRoomForCleanup,
+      byKueue: { asRun: (template: PodTemplateSpec) => withRoomForCleanup(template, false) },
+    }),
   };
   const workers = (spec?.workerGroupSpecs ?? []).map((group, index) => ({
     name: group.groupName,
@@ -54,6 +57,7 @@ export function clusterPodSets(
     count:
       Math.min(Math.max(group.replicas ?? 0, group.minReplicas), group.maxReplicas) *
       (group.numOfHosts ?? 1),
+    byKueue: { count: (group.replicas ?? 1) * (group.numOfHosts ?? 1) },
   }));
   return [head, ...workers];
 }

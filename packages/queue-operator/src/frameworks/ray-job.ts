@@ -16,13 +16,14 @@ function defaultSubmitter({ rayClusterSpec }: RayJobSpec): Container {
   };
 }
 
-function withSidecar(head: PodSetSource, sidecar: Container): PodSetSource {
-  const asRun = (written: PodTemplateSpec) => {
-    const template = head.asRun?.(written) ?? written;
-    const containers = [template.spec?.containers ?? [], sidecar].flat();
+/** Without its image, or Kueue would not take the Workload back. */
+function withSidecar(head: PodSetSource, { name, resources }: Container): PodSetSource {
+  const after = (first: PodSetSource['asRun']) => (written: PodTemplateSpec) => {
+    const template = first?.(written) ?? written;
+    const containers = [template.spec?.containers ?? [], { name, resources }].flat();
     return { ...template, spec: { ...template.spec, containers } };
   };
-  return { ...head, asRun };
+  return { ...head, asRun: after(head.asRun), byKueue: { asRun: after(head.byKueue?.asRun) } };
 }
 
 function podSets(job: RayJob): PodSetSource[] {

@@ -19,6 +19,8 @@ export interface PodSetSource {
   readonly implied?: PodTemplateSpec;
   /** The template with what its operator adds that takes quota. */
   readonly asRun?: (template: PodTemplateSpec) => PodTemplateSpec;
+  /** Where Kueue reckons otherwise. A job that it started runs on under its Workload. */
+  readonly byKueue?: Partial<Pick<PodSetSource, 'count' | 'asRun'>>;
   /** How many of `count` will not be needed again, for kinds that can tell. */
   readonly reclaimable?: number;
   /** The fewest Pods that it may be started with, if it may be started with fewer. */

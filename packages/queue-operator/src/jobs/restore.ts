@@ -15,7 +15,7 @@ import {
   OWN_LABELS,
   recordOf,
   sameToleration,
-  startedUnder,
+  wasStartedUnder,
   WORKLOAD_ANNOTATION,
   type Added,
 } from './start-record.js';
@@ -26,7 +26,7 @@ function inferred(
   source: PodSetSource,
   workloads: readonly Workload[],
 ): Added | undefined {
-  const workload = workloads.find(({ metadata }) => metadata.name === startedUnder(template));
+  const workload = workloads.find((one) => wasStartedUnder(template, one));
   const podSet = workload?.spec?.podSets?.find(({ name }) => name === podSetNameOf(source));
   const original = podSet?.template.spec;
   if (!workload || !original) return undefined;

@@ -17,7 +17,7 @@ import { setSuspended, templateAt } from './adapter.js';
 import { partialCount } from './inject.js';
 import { isReady, waitingToRun } from './readiness.js';
 import { discard, followJob, type Situation } from './situation.js';
-import { ADDED_ANNOTATION, startedUnder } from './start-record.js';
+import { ADDED_ANNOTATION, wasStartedUnder } from './start-record.js';
 
 type Plan = Decision<KubeObject>;
 
@@ -62,10 +62,10 @@ function stop({ adapter, job }: Situation, message: string): Plan {
 }
 
 /** One that someone else resumed has none of its flavors' selectors. */
-function wasStartedByQueue({ adapter, job }: Situation, { metadata }: Workload): boolean {
+function wasStartedByQueue({ adapter, job }: Situation, workload: Workload): boolean {
   return (
     job.metadata.annotations?.[ADDED_ANNOTATION] !== undefined ||
-    adapter.podSets(job).every((source) => startedUnder(templateAt(job, source)) === metadata.name)
+    adapter.podSets(job).every((source) => wasStartedUnder(templateAt(job, source), workload))
   );
 }
 

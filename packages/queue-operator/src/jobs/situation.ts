@@ -15,9 +15,10 @@ import { isObstacle } from '../scheduler/claim.js';
 import { classLabelOf, followLabel } from '../workload/priority.js';
 import { heldAdmission } from '../workload/state.js';
 import { reportReclaimable } from '../workload/status-writes.js';
-import { podSetNameOf, type AdaptedJob } from './adapter.js';
+import { isSuspended, podSetNameOf, type AdaptedJob } from './adapter.js';
 import { coversJob, prebuiltNameOf } from './prebuilt.js';
 import { restored } from './restore.js';
+import { ADDED_ANNOTATION } from './start-record.js';
 import { jobErrors } from './validation.js';
 import { asksFor, belongsTo, followGates, wantedBy, type Wanted } from './workloads.js';
 
@@ -45,6 +46,8 @@ export function situationOf(
   const wanted = isQueued ? wantedBy(adapter, original) : undefined;
   const prebuiltName = wanted && prebuiltNameOf(job);
   const errors = wanted ? jobErrors(adapter, original) : [];
+  const isKueues =
+    !isSuspended({ adapter, job }) && job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
   const current =
     wanted &&
     workloads.find(
@@ -52,7 +55,8 @@ export function situationOf(
         belongsTo(workload, job) &&
         (prebuiltName
           ? workload.metadata.name === prebuiltName && coversJob(workload, wanted)
-          : asksFor(workload, wanted)),
+          : asksFor(workload, wanted) ||
+            (isKueues && asksFor(workload, wantedBy(adapter, original, true)))),
     );
   return { adapter, job, settings, original, wanted, prebuiltName, errors, workloads, current };
 }

@@ -39,9 +39,11 @@ export function recordOf({ metadata }: KubeObject): ReadonlyMap<string, Added> {
   return new Map(Object.entries(record ?? {}));
 }
 
-/** The Workload under which this operator, or Kueue, started a template. */
-export function startedUnder(template: PodTemplateSpec | undefined): string | undefined {
-  return template?.metadata?.annotations?.[WORKLOAD_ANNOTATION];
+/** With TopologyAwareScheduling off, Kueue marks a template with its pod set alone. */
+export function wasStartedUnder(template: PodTemplateSpec | undefined, workload: KubeObject) {
+  const { labels, annotations } = template?.metadata ?? {};
+  const named = annotations?.[WORKLOAD_ANNOTATION];
+  return named ? named === workload.metadata.name : labels?.[QueueLabel.podSet] !== undefined;
 }
 
 export function sameToleration(a: Toleration, b: Toleration): boolean {

@@ -23,6 +23,7 @@ import { setPriority, type Priority } from '../workload/priority.js';
 import { heldAdmission, type PodSet } from '../workload/state.js';
 import { podSetNameOf, templateAt, type AdaptedJob, type JobAdapter } from './adapter.js';
 import { setAt } from './paths.js';
+import { withoutRepeatedEnv } from './repeated-env.js';
 import { queueNameOf } from './role.js';
 
 export interface Wanted {
@@ -55,10 +56,11 @@ export function workloadsOf(kind: Kind, job: KubeObject, view: View): Workload[]
 }
 
 /** `job` must be as it was before admission. */
-export function wantedBy(adapter: JobAdapter, job: KubeObject): Wanted {
-  const podSets = adapter.podSets(job).map((source) => {
+export function wantedBy(adapter: JobAdapter, job: KubeObject, asKueueWould = false): Wanted {
+  const podSets = adapter.podSets(job).map((ours) => {
+    const source = asKueueWould ? { ...ours, ...ours.byKueue } : ours;
     const written = templateAt(job, source) ?? source.implied ?? {};
-    const template = source.asRun?.(written) ?? written;
+    const template = withoutRepeatedEnv(source.asRun?.(written) ?? written);
     const labels = Object.entries(template.metadata?.labels ?? {}).filter(
       ([key]) => !adapter.identityLabels?.includes(key),
     );
