@@ -107,7 +107,7 @@ export interface LocalCluster extends Cluster {
   readonly backend: 'local';
   readonly pods: PodMode;
   readonly kubectl: string;
-  /** Kills the API server and resolves once a new one is ready at the same address. */
+  /** Kills the API server, with the controllers, and resolves once a new one is ready at the same address. */
   restartApiServer(options?: { downForMs?: number }): Promise<void>;
   /** Kills etcd, starts it on the same data and compacts that. Resolves once the API server is ready. */
   restartEtcd(options?: { downForMs?: number }): Promise<void>;

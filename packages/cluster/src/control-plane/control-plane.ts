@@ -17,6 +17,7 @@ import { ETCD_PEER_SOCKET, ETCD_SOCKET, flagsOf } from './flags.js';
 const GOGC = '300';
 const POLL_MS = 50;
 const PATIENCE_MS = 90_000;
+const CONTROLLERS = ['kube-controller-manager', 'kube-scheduler'] as const;
 
 export interface ControlPlaneHost {
   readonly settings: Settings;
@@ -55,8 +56,7 @@ export class ControlPlane {
   async startControllers(): Promise<void> {
     const { client, onProgress } = this.host;
     onProgress('Starting the controller manager and the scheduler');
-    this.launch('kube-controller-manager');
-    this.launch('kube-scheduler');
+    for (const component of CONTROLLERS) this.launch(component);
     await this.waitFor(
       'kube-controller-manager',
       async () =>
@@ -65,14 +65,18 @@ export class ControlPlane {
     );
   }
 
+  /** The controllers restart too, or each outage would double their pause, up to a minute. */
   restartApiServer(downForMs: number): Promise<void> {
-    return this.restart('kube-apiserver', downForMs, () => this.startApiServer());
+    return this.restart([...CONTROLLERS, 'kube-apiserver'], downForMs, async () => {
+      await this.startApiServer();
+      for (const component of CONTROLLERS) this.launch(component);
+    });
   }
 
   restartEtcd(downForMs: number): Promise<void> {
     const { privateDirectory } = this.host.settings;
     const socket = join(privateDirectory, ETCD_SOCKET);
-    return this.restart('etcd', downForMs, async () => {
+    return this.restart(['etcd'], downForMs, async () => {
       // A killed etcd leaves its sockets behind, and the next will not listen on them.
       for (const left of [socket, join(privateDirectory, ETCD_PEER_SOCKET)]) rmSync(left);
       this.launch('etcd');
@@ -81,12 +85,14 @@ export class ControlPlane {
     });
   }
 
-  private restart(component: Component, downForMs: number, start: () => Promise<void>) {
+  private restart(components: Component[], downForMs: number, start: () => Promise<void>) {
     const restart = async () => {
-      const old = this.running.get(component);
-      this.running.delete(component);
-      old?.child.kill('SIGKILL');
-      await old?.exited;
+      for (const component of components) {
+        const old = this.running.get(component);
+        this.running.delete(component);
+        old?.child.kill('SIGKILL');
+        await old?.exited;
+      }
       await sleep(downForMs);
       await start();
     };
