@@ -75,8 +75,11 @@ export class World {
   /** A simulated Pod's address must never be dialled. */
   private async dashboardFlags(operator: string) {
     if (operator !== 'ray' || this.cluster.pods !== 'simulated') return [];
-    this.dashboard ??= await startScriptedDashboard({ follow: () => this.client });
-    return [`--dashboard-url=${this.dashboard.url}`];
+    return [`--dashboard-url=${(await this.scriptedDashboard()).url}`];
+  }
+
+  async scriptedDashboard() {
+    return (this.dashboard ??= await startScriptedDashboard({ follow: () => this.client }));
   }
 
   /** Throws if any operator's audit found work that no wake-up had announced. */

@@ -1,6 +1,7 @@
 // For Headway's own packages, which pin this one's exact version. Any release may change it.
 export { defaultBackend } from './backends/options.js';
 export { BACKENDS } from './cluster.js';
+export { whyNotReady } from './operator-process.js';
 export { serveDashboards } from './simulated/ray/dashboards.js';
 export type { DashboardRequest, Dashboards, Director } from './simulated/ray/dashboards.js';
 export { followPods } from './simulated/ray/follow-pods.js';

@@ -43,7 +43,7 @@ const AWAIT_READY = `
   setTimeout(() => process.exit(1), ${READY_WITHIN_MS});`;
 
 /** Why the program did not become ready, in which case it is killed. */
-async function whyNotReady(
+export async function whyNotReady(
   cluster: Cluster,
   program: Program,
   healthUrl: string,
