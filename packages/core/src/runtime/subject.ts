@@ -72,6 +72,7 @@ export class Subject implements Subscriber {
     this.place.runtime.caches.topics.subscribe(this, new Set());
     this.dispatcher.setbacks.keepOnly([], Infinity);
     this.place.queue.cancelTimer(this.key);
+    this.place.runtime.events.forget(this.uid);
   }
 
   /** Decide, write, and say what is waited for. Gives the state that the object is left in. */

@@ -11,6 +11,7 @@ function setUp(answer = () => ({})) {
   return {
     ...server,
     record,
+    forget: () => recorder.forget(stored('a', 1).metadata.uid),
     sent: () => server.requests.map(({ method, body }) => [method, body.count]),
   };
 }
@@ -25,6 +26,15 @@ test('a repeated Event is counted on the first, at most once a minute', async ()
     ['POST', 1],
     ['PATCH', 11],
   ]);
+});
+
+test('nothing is remembered of an object that is gone', async () => {
+  const { clock, record, forget, sent } = setUp();
+  record('same');
+  forget();
+  record('same');
+  await clock.advance();
+  expect(sent().map(([method]) => method)).toEqual(['POST', 'POST']);
 });
 
 test('a repeat of an Event that has expired makes it again', async () => {

@@ -19,14 +19,15 @@ const BURST = 25;
 const REFILL_MS = 300_000;
 /** An Event that repeats is counted on the first one, and that count is sent this often at most. */
 const REPEAT_MS = 60_000;
-const MOST_SERIES = 4096;
+const MOST_OBJECTS = 4096;
 const MOST_PENDING = 1000;
 const MESSAGE_BYTES = 1024;
 const RETRY_MS = [1000, 5000, 15_000];
 
 /** Sends Events off the decision path. They are lossy; the truth is in conditions and waits. */
 export class EventRecorder {
-  private readonly series = new Map<string, Series>();
+  /** By the object's UID, the least recent first. */
+  private readonly series = new Map<string, Map<string, Series>>();
   private readonly pending = new Set<Promise<void>>();
 
   constructor(
@@ -40,7 +41,7 @@ export class EventRecorder {
     const { signal } = this;
     const message = truncate(whole, MESSAGE_BYTES);
     const [now, stamp] = [clock.monotonic(), timestamp(clock.now())];
-    const series = this.seriesOf(`${object.metadata.uid} ${type} ${reason}`);
+    const series = this.seriesOf(object.metadata.uid, `${type} ${reason}`);
     const repeated = series.last?.message === message ? series.last : undefined;
     if (repeated) repeated.count++;
     if (repeated && now - repeated.sentAt < REPEAT_MS) return;
@@ -92,16 +93,23 @@ export class EventRecorder {
     this.dispatch(repeated ? count : create);
   }
 
+  /** For an object that is gone. */
+  forget(uid: string): void {
+    this.series.delete(uid);
+  }
+
   async drain(): Promise<void> {
     await Promise.all(this.pending);
   }
 
-  private seriesOf(id: string): Series {
-    const series = this.series.get(id) ?? { refilledAt: -Infinity };
-    this.series.delete(id);
-    this.series.set(id, series);
+  private seriesOf(uid: string, id: string): Series {
+    const ofObject = this.series.get(uid) ?? new Map<string, Series>();
+    this.series.delete(uid);
+    this.series.set(uid, ofObject);
     const [oldest] = this.series.keys();
-    if (oldest && this.series.size > MOST_SERIES) this.series.delete(oldest);
+    if (oldest && this.series.size > MOST_OBJECTS) this.forget(oldest);
+    const series = ofObject.get(id) ?? { refilledAt: -Infinity };
+    ofObject.set(id, series);
     return series;
   }
 
