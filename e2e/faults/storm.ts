@@ -33,6 +33,8 @@ const LANES = [
   { faults: CLUSTER_FAULTS, pauseSeconds: 40, share: 1 },
   { faults: JOB_FAULTS, pauseSeconds: 8, share: 1 },
 ];
+/** Operators cache Warning Events, which would pile up for the usual hour. */
+const STEADY = { 'kube-apiserver': ['--event-ttl=3m'] };
 const MOST_TRIES = 6;
 const HEAP_SAMPLES = 80;
 
@@ -146,7 +148,7 @@ export async function runStorm(options: StormOptions) {
   const world = new World();
   const endings = [() => world.stop()];
   try {
-    await world.start({ crds: crds([...OPERATORS]), nodes: 3, stateDirectory });
+    await world.start({ crds: crds([...OPERATORS]), nodes: 3, stateDirectory, flags: STEADY });
     const { cluster, client } = world;
     const proxy = await proxyFor(cluster);
     const ledger = new Ledger(QUOTA, complain);
