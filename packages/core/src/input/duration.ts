@@ -9,7 +9,7 @@ export function parseDuration(text: string): number | undefined {
     total += Number(amount) * (UNIT_MS[unit] ?? 0);
     read += part.length;
   }
-  return read > 0 && read === text.length ? total : undefined;
+  return read > 0 && read === text.length && Number.isFinite(total) ? total : undefined;
 }
 
 /** In the largest unit that is exact, as `parseDuration` reads it. */

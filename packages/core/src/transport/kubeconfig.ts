@@ -3,16 +3,12 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import type { KubeConfig, User } from '@kubernetes/client-node';
 import { readDocuments } from '../input/documents.js';
 import { messageOf, UserError } from '../input/user-error.js';
+import { checkedKubeconfig, type KubeconfigFile } from './kubeconfig-file.js';
 
 export interface KubeconfigChoice {
   /** By default `$KUBECONFIG`, then the Pod's ServiceAccount, then `~/.kube/config`. */
   readonly kubeconfig?: string;
   readonly context?: string;
-}
-
-interface KubeconfigFile {
-  readonly clusters?: unknown;
-  readonly users?: readonly { name?: string; user?: Record<string, unknown> }[] | null;
 }
 
 /** It takes a second to load, which `--help` and a bad flag need not wait for. */
@@ -21,14 +17,14 @@ let library: Promise<{ KubeConfig: typeof KubeConfig }> | undefined;
 /** Adds what the client library leaves out: token files that rotate, and a plugin's context. */
 function completeUser(user: User, file: KubeconfigFile, folder: string): User {
   const written = file.users?.find(({ name }) => name === user.name)?.user;
-  const tokenFile = written?.['tokenFile'] ?? written?.['token-file'];
-  if (typeof tokenFile === 'string') {
+  const tokenFile = written?.tokenFile ?? written?.['token-file'];
+  if (tokenFile) {
     const authProvider = { name: 'tokenFile', config: { tokenFile: resolve(folder, tokenFile) } };
     return { ...user, token: undefined, authProvider };
   }
-  if (!user.exec) return user;
+  const exec = written?.exec;
+  if (!exec) return user;
 
-  const exec = user.exec as { apiVersion?: string; command?: string; env?: object[] | null };
   const info = {
     apiVersion: exec.apiVersion,
     kind: 'ExecCredential',
@@ -41,15 +37,18 @@ function completeUser(user: User, file: KubeconfigFile, folder: string): User {
 
 async function loadFile(config: KubeConfig, path: string): Promise<KubeConfig> {
   const [document] = await readDocuments(path);
-  const file = (document?.value ?? {}) as KubeconfigFile;
   try {
-    config.loadFromString(JSON.stringify(file));
+    const file = checkedKubeconfig(document?.value ?? {});
+    // The library would read every user's token file at once, and from the working directory.
+    config.loadFromString(
+      JSON.stringify(file, (key, value: unknown) => (key === 'token-file' ? undefined : value)),
+    );
     config.makePathsAbsolute(dirname(resolve(path)));
+    config.users = config.users.map((user) => completeUser(user, file, dirname(path)));
+    return config;
   } catch (error) {
     throw new UserError(`${path} is not a valid kubeconfig: ${messageOf(error)}`);
   }
-  config.users = config.users.map((user) => completeUser(user, file, dirname(path)));
-  return config;
 }
 
 export async function loadKubeconfig(choice: KubeconfigChoice): Promise<KubeConfig> {
@@ -88,6 +87,7 @@ export async function loadKubeconfig(choice: KubeconfigChoice): Promise<KubeConf
   if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
     throw lacks(`valid server address for cluster "${cluster.name}"`);
   }
+  if (!chosen.user) throw lacks(`user in context "${context}"`);
   if (!config.getCurrentUser()) throw lacks(`user named "${chosen.user}"`);
   return config;
 }
