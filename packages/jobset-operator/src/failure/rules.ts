@@ -19,9 +19,13 @@ export function compilePattern(pattern: string): RE2JS | RE2JSException {
   }
 }
 
-function matches(pattern: string, message: string): boolean {
-  const compiled = compilePattern(pattern);
-  return compiled instanceof RE2JS && compiled.matcher(message).find();
+/** A pass may try a rule on thousands of Jobs, and compiling costs more than matching. */
+const compiledFor = new WeakMap<readonly string[], readonly (RE2JS | RE2JSException)[]>();
+
+function matchesAny(patterns: readonly string[], message: string): boolean {
+  const compiled = compiledFor.get(patterns) ?? patterns.map(compilePattern);
+  compiledFor.set(patterns, compiled);
+  return compiled.some((one) => one instanceof RE2JS && one.matcher(message).find());
 }
 
 /** The first rule that fits a failed Job. */
@@ -32,7 +36,7 @@ export function ruleFor(spec: Spec, replicated: Replicated, job: Job): FailureRu
     return (
       isTargeted(rule, replicated.name) &&
       (reasons.length === 0 || reasons.includes(reason)) &&
-      (patterns.length === 0 || patterns.some((pattern) => matches(pattern, message)))
+      (patterns.length === 0 || matchesAny(patterns, message))
     );
   });
 }

@@ -7,6 +7,8 @@ const MOST_PODS = 150_000;
 const MOST_PATTERN_CHARACTERS = 10_000;
 /** RE2 refuses nested repeats that come to more. */
 const MOST_REPEATS = 1000;
+/** To ignore case, RE2 visits each character of a range, and one past ASCII can have 100,000. */
+const FOLDED_RANGE_CHARACTERS = 1000;
 
 function childErrors({ replicatedJobs }: Spec): FieldError[] {
   const field = 'spec.replicatedJobs';
@@ -25,6 +27,11 @@ function childErrors({ replicatedJobs }: Spec): FieldError[] {
   return errorIf(pods > MOST_PODS, field, `has ${pods} Pods, and the limit is ${MOST_PODS}`);
 }
 
+function foldedRangesIn(pattern: string): number {
+  const ignoresCase = /\(\?[msU]*i/.test(pattern);
+  return ignoresCase ? (pattern.match(/-(\\x\{|\P{ASCII})/gu)?.length ?? 0) : 0;
+}
+
 /** At least the size of its program, found without compiling it, which is what takes long. */
 function writtenOutLength(pattern: string): number {
   let [length, copies] = [pattern.length, 1];
@@ -35,7 +42,7 @@ function writtenOutLength(pattern: string): number {
     if (endsGroup) copies = Math.min(copies * count, MOST_REPEATS);
     else length += count;
   }
-  return length * copies;
+  return length * copies + foldedRangesIn(pattern) * FOLDED_RANGE_CHARACTERS;
 }
 
 function patternErrors({ failurePolicy: { rules = [] } = {} }: Spec): FieldError[] {
