@@ -1,7 +1,12 @@
 export type JsonObject = Readonly<Record<string, unknown>>;
 
+/** A map or a list. */
+export function isContainer(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null;
+}
+
 export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return isContainer(value) && !Array.isArray(value);
 }
 
 const own = (object: JsonObject, key: string): unknown =>

@@ -1,14 +1,12 @@
 // The API server stores JSON 10,000 levels deep, which overflows the stack of `JSON.stringify`.
 import type { FieldError } from './field-errors.js';
+import { isContainer } from './merge-patch.js';
 
 export const MOST_LEVELS = 100;
 export const TOO_DEEP = `is nested more than ${MOST_LEVELS} levels deep`;
 
 const CUT = `(cut off, as it ${TOO_DEEP})`;
 const MOST_STEPS_NAMED = 12;
-
-const isContainer = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null;
 
 /** Puts a mark in place of whatever lies too deep, so that any code can recurse through the rest. */
 export function cutNesting(value: unknown, level = 1): void {

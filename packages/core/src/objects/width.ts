@@ -1,12 +1,10 @@
 import type { FieldError } from './field-errors.js';
+import { isContainer } from './merge-patch.js';
 
 /** Far above real use, and few enough for a check that compares each entry with every other. */
 const MOST_ENTRIES = 2000;
 /** A list of plain values, such as of Nodes or of Pods to delete, may be as long as a job is large. */
 const MOST_NAMES = 20_000;
-
-const isContainer = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null;
 
 function tooWideIn(value: object): FieldError | undefined {
   const items: unknown[] = Array.isArray(value) ? value : Object.values(value);
