@@ -1,7 +1,11 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { startLocalCluster, type LocalCluster } from '@headway-k8s/cluster';
+import {
+  startLocalCluster,
+  type LocalCluster,
+  type LocalClusterOptions,
+} from '@headway-k8s/cluster';
 import { Namespace, Pod, Secret, ServiceAccount, hasEnded } from '@headway-k8s/core';
 import { definitionOf } from '@headway-k8s/core/internal';
 import { PACKAGINGS } from '@headway-k8s/deploy';
@@ -27,11 +31,11 @@ const READ_ONLY = { name: 'NODE_OPTIONS', value: `${permission} --allow-fs-read=
 /** A cluster whose Pods are processes, with the operators' images, and what its administrator types. */
 export class Site {
   cluster!: LocalCluster;
-  private readonly scratch = mkdtempSync(join(tmpdir(), 'headway-site-'));
+  protected readonly scratch = mkdtempSync(join(tmpdir(), 'headway-site-'));
 
   constructor(private readonly helmProgram: string) {}
 
-  async start() {
+  async start({ images: more, ...options }: Partial<LocalClusterOptions> = {}) {
     const images = PACKAGINGS.flatMap(({ name, operator }) => {
       const next = imageOf(name, join(this.scratch, `${name}-next`));
       const bundle = join(next.root, 'app/operator.mjs');
@@ -45,7 +49,11 @@ export class Site {
         [`${releaseOf(name)}:next`, next],
       ];
     });
-    this.cluster = await startLocalCluster({ pods: 'process', images: Object.fromEntries(images) });
+    this.cluster = await startLocalCluster({
+      ...options,
+      pods: 'process',
+      images: { ...Object.fromEntries(images), ...more },
+    });
     await this.addNamespace(NAMESPACE);
   }
 
@@ -54,9 +62,9 @@ export class Site {
     rmSync(this.scratch, { recursive: true });
   }
 
-  async addNamespace(name: string) {
+  async addNamespace(name: string, labels: Record<string, string> = RESTRICTED) {
     const { client } = this.cluster;
-    await client.create(Namespace, { metadata: { name, labels: RESTRICTED } });
+    await client.create(Namespace, { metadata: { name, labels } });
     await eventually(() => this.read(ServiceAccount, 'default', name));
   }
 
@@ -71,7 +79,7 @@ export class Site {
     return {
       KUBECONFIG: kubeconfig,
       HOME: this.scratch,
-      PATH: `${dirname(kubectl)}:${process.env.PATH}`,
+      PATH: [dirname(kubectl), process.env.PATH, dirname(this.helmProgram)].join(':'),
     };
   }
 
@@ -83,8 +91,8 @@ export class Site {
     });
   }
 
-  helm(args: string[], input = '') {
-    return run(this.helmProgram, [...args, `--namespace=${NAMESPACE}`], { input, env: this.env });
+  helm(args: string[], input = '', namespace = NAMESPACE) {
+    return run(this.helmProgram, [...args, `--namespace=${namespace}`], { input, env: this.env });
   }
 
   install(name: string, values = {}, more: string[] = [], release = releaseOf(name)) {
@@ -100,11 +108,17 @@ export class Site {
     return this.helm([...args, ...more], JSON.stringify({ env: [READ_ONLY], ...values }));
   }
 
-  /** Runs the shell blocks of a page of the docs. */
-  follow(page: string, variables: object) {
-    const blocks = readFileSync(join(ROOT, page), 'utf8').matchAll(/^```sh\n(.*?)^```$/gms);
-    const script = [...blocks].map(([, block]) => block).join('\n');
-    return run('sh', ['-euc', script], { env: { ...this.env, ...variables } });
+  /** Runs the shell blocks of a page of the docs, or of its sections with these headings. */
+  follow(page: string, variables: object, headings?: string[]) {
+    const text = readFileSync(join(ROOT, page), 'utf8');
+    const sections = headings?.map((heading) => {
+      const section = text.split(/^## /m).find((one) => one.startsWith(`${heading}\n`));
+      if (!section) throw new Error(`${page} has no section "${heading}"`);
+      return section;
+    });
+    const blocks = (sections?.join('') ?? text).matchAll(/^```sh\n(.*?)^```$/gms);
+    const script = ['cd "$0"', ...[...blocks].map(([, block]) => block)].join('\n');
+    return run('sh', ['-euc', script, ROOT], { env: { ...this.env, ...variables } });
   }
 
   async pods(namespace: string) {
