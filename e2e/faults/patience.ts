@@ -1,19 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually } from '@headway-k8s/testing';
+import { patiently } from '../harness/patiently.js';
 
 /** Above the longest that one fault can last: a black-holed watch is given up after 75 s. */
 export const PATIENCE_MS = 150_000;
 
 /** The storm's own calls meet its faults too. */
-export const persist = <T>(call: () => T | Promise<T>) =>
-  eventually(async () => {
-    try {
-      return await call();
-    } catch (error) {
-      await sleep(300);
-      throw error;
-    }
-  }, PATIENCE_MS);
+export const persist = <T>(call: () => T | Promise<T>) => patiently(call, PATIENCE_MS);
 
 /** Gives the first thing that `find` finds. */
 export const until = <T>(what: string, find: () => T | Promise<T>) =>

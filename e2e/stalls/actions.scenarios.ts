@@ -2,9 +2,10 @@
 import { expect, test } from '@jest/globals';
 import { Workload } from '@headway-k8s/api';
 import { consistently } from '../harness/index.js';
+import { patiently } from '../harness/patiently.js';
 import { job } from '../queue/jobs.fixture.js';
 import { containing, EVERY_KIND, except, Scene } from '../why/why.fixture.js';
-import { failureOf, inTime, LONG, siteIn, STUCK } from './stalls.fixture.js';
+import { failureOf, LONG, siteIn, STUCK } from './stalls.fixture.js';
 
 /** One CPU for each, and half for the RayJob's submitter. */
 const QUOTA = String(EVERY_KIND.length + 0.5);
@@ -41,7 +42,7 @@ export function actionScenarios(world) {
     await site.annotate({ 'stall-action': action, 'stall-timeout': timeout });
 
     const areFreed = async () => {
-      await inTime(async () => {
+      await patiently(async () => {
         const left = (await site.livePods()).map(({ metadata }) => metadata.name);
         expect(left).toEqual(next ? [expect.stringMatching(/^next-/)] : []);
       });
@@ -94,7 +95,7 @@ export function actionScenarios(world) {
 
       // With room for them again, the queue still leaves them be.
       if (next) await site.remove(next);
-      await inTime(async () => expect(await site.livePods()).toEqual([]));
+      await patiently(async () => expect(await site.livePods()).toEqual([]));
       await consistently(async () => expect(await site.livePods()).toEqual([]));
 
       await site.annotate({ 'stall-timeout': '1h' });

@@ -2,9 +2,10 @@ import { expect, test } from '@jest/globals';
 import { RayJob } from '@headway-k8s/api';
 import { Node, Pod, timestamp } from '@headway-k8s/core';
 import { consistently } from '../harness/index.js';
+import { patiently } from '../harness/patiently.js';
 import { job, SLOW_TO_STOP } from '../queue/jobs.fixture.js';
 import { containing, except, only, Scene } from '../why/why.fixture.js';
-import { asking, failureOf, inTime, LONG, siteIn, STUCK } from './stalls.fixture.js';
+import { asking, failureOf, LONG, siteIn, STUCK } from './stalls.fixture.js';
 
 const ONE_OF_EACH = only('JobSet', 'TFJob', 'RayJob', 'RayCluster');
 const [jobSets] = only('JobSet');
@@ -255,7 +256,7 @@ export function policyScenarios(world) {
         expect(
           (await site.livePods()).filter(({ metadata }) => metadata.deletionTimestamp),
         ).toHaveLength(4);
-      await inTime(terminating);
+      await patiently(terminating);
       // While its Node still counts as ready, a Pod may be running.
       await consistently(terminating, 3000);
 
@@ -263,7 +264,7 @@ export function policyScenarios(world) {
         { type: 'Ready', status: 'Unknown', lastTransitionTime: timestamp(Date.now()) },
       ];
       await world.client.patch(Node, { name }, { status: { conditions } }, onStatus);
-      await inTime(() => site.workloadOf(next, { Admitted: 'True/Admitted' }));
+      await patiently(() => site.workloadOf(next, { Admitted: 'True/Admitted' }));
       const { items } = await world.client.list(Pod, { namespace: name });
       expect(items.filter((pod) => pod.spec.nodeName === name)).toEqual([]);
       expect((await world.eventsOf(jobs[1])).map(({ reason }) => reason)).toContain(

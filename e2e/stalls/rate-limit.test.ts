@@ -3,8 +3,9 @@ import { JAXJob } from '@headway-k8s/api';
 import { publishedWaits } from '@headway-k8s/core';
 import { stallRecordOf } from '@headway-k8s/core/internal';
 import { consistently, useWorld } from '../harness/index.js';
+import { patiently } from '../harness/patiently.js';
 import { FRAMEWORKS } from '../queue/frameworks.fixture.js';
-import { failureOf, fileFlag, inTime, LONG, siteIn, STUCK } from './stalls.fixture.js';
+import { failureOf, fileFlag, LONG, siteIn, STUCK } from './stalls.fixture.js';
 
 const jaxJobs = FRAMEWORKS.find(({ kind }) => kind === 'JAXJob');
 /** A multiple of 25. */
@@ -49,7 +50,7 @@ test(
       };
     };
     const settles = (expected) =>
-      inTime(async () => expect(await census()).toEqual(expected), PATIENCE_MS);
+      patiently(async () => expect(await census()).toEqual(expected), PATIENCE_MS);
     await settles({ acted: 20, failed: 20, held: JOBS - 20 });
 
     // A new leader counts what the last one did, so it has just the five turns that were added.

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@jest/globals';
 import { crds } from '@headway-k8s/api';
 import { isDeleting, Namespace, Pod, publishedWaits } from '@headway-k8s/core';
 import { stallRecordOf } from '@headway-k8s/core/internal';
-import { eventually, type World } from '../harness/index.js';
+import type { World } from '../harness/index.js';
+import { patiently } from '../harness/patiently.js';
 import { teamIn } from '../queue/frameworks.fixture.js';
 import { KINDS } from '../queue/jobs.fixture.js';
 
@@ -21,17 +21,6 @@ export function fileFlag({ cluster }: World, flag: string, name: string, content
   writeFileSync(path, JSON.stringify(content));
   return `--${flag}=${path}`;
 }
-
-/** Like `eventually`, at a pace that suits a wait of many seconds. */
-export const inTime = (check, patienceMs = 90_000) =>
-  eventually(async () => {
-    try {
-      return await check();
-    } catch (error) {
-      await sleep(400);
-      throw error;
-    }
-  }, patienceMs);
 
 /** What its status gives as the cause of its failure, if it has failed. */
 export function failureOf({ status }) {
@@ -62,7 +51,7 @@ export async function siteIn(world: World, annotations = {}, cpus = undefined) {
       team.submit(framework.make(name, { queue: cpus ? 'main' : null, ...options })),
     /** Waits until the job, with its `record` and `wait`, passes a check or matches a pattern. */
     until: (job, expected) =>
-      inTime(async () => {
+      patiently(async () => {
         const seen = await look(job);
         try {
           if (typeof expected === 'function') await expected(seen);
@@ -79,7 +68,7 @@ export async function siteIn(world: World, annotations = {}, cpus = undefined) {
       return items.filter(({ status }) => !['Succeeded', 'Failed'].includes(status.phase));
     },
     podOf: (job, test = (pod) => pod) =>
-      inTime(async () => {
+      patiently(async () => {
         const pods = (await team.podsOf(job)).filter((pod) => !isDeleting(pod) && test(pod));
         expect(pods).toHaveLength(1);
         return pods[0];
