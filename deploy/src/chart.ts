@@ -5,7 +5,6 @@ import { definitionOf } from '@headway-k8s/core/internal';
 import { stringify } from 'yaml';
 import { declaredTemplate } from './declared.js';
 import type { Packaging } from './operators.js';
-import { grantsOf } from './rights.js';
 import { valuesFile, valuesSchema } from './values.js';
 
 export type Files = Record<string, string>;
@@ -45,7 +44,7 @@ export async function chartOf(packaging: Packaging, root: string, registry = '')
     ...Object.fromEntries(
       readdirSync(shared).map((file) => [file, readFileSync(join(shared, file), 'utf8')]),
     ),
-    '_declared.tpl': declaredTemplate(packaging, await grantsOf(packaging)),
+    '_declared.tpl': await declaredTemplate(packaging),
   };
   const schema = valuesSchema(packaging, registry);
   return {

@@ -2,7 +2,7 @@
 import { definitionOf } from '@headway-k8s/core/internal';
 import { stringify } from 'yaml';
 import type { Packaging } from './operators.js';
-import { rulesOf, SERVED, type Grant, type Right, type Rule } from './rights.js';
+import { grantsOf, rulesOf, SERVED, type Grant, type Right, type Rule } from './rights.js';
 import { userRolesOf } from './user-roles.js';
 import { isSetByChart } from './values.js';
 
@@ -53,7 +53,8 @@ function rulesIn(scope: Right['scope'], grants: readonly Grant[]): string {
     .join('');
 }
 
-export function declaredTemplate(packaging: Packaging, grants: readonly Grant[]): string {
+export async function declaredTemplate(packaging: Packaging): Promise<string> {
+  const [grants, observerGrants] = [await grantsOf(packaging), await grantsOf(packaging, true)];
   const { configVersions = [], flags = [], flagFields = {} } = definitionOf(packaging.operator);
   const aliases = [
     ...Object.entries(flagFields)
@@ -71,9 +72,10 @@ export function declaredTemplate(packaging: Packaging, grants: readonly Grant[])
   };
   return [
     define('declared', stringify(facts)),
-    ...(['cluster', 'served', 'own', 'lease'] as const).map((scope) =>
+    ...(['cluster', 'served', 'own', 'lease'] as const).flatMap((scope) => [
       define(`rules.${scope}`, rulesIn(scope, grants)),
-    ),
+      define(`observerRules.${scope}`, rulesIn(scope, observerGrants)),
+    ]),
     ...Object.entries(userRolesOf(packaging.name, grants)).map(([role, rules]) =>
       define(`rules.${role}`, linesOf(rules)),
     ),

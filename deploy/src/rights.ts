@@ -30,7 +30,11 @@ export interface Grant {
 
 const flagOf = (arg: string) => arg.split('=')[0];
 
-async function rightsOf({ operator, least = {} }: Packaging, variant: Variant): Promise<Right[]> {
+async function rightsOf(
+  { operator, least = {} }: Packaging,
+  variant: Variant,
+  observeOnly: boolean,
+): Promise<Right[]> {
   const { args = [], gates, fields } = variant;
   const definition = definitionOf(operator);
   const kept = [
@@ -42,6 +46,7 @@ async function rightsOf({ operator, least = {} }: Packaging, variant: Variant): 
   ].filter((arg) => !args.some((other) => flagOf(other) === flagOf(arg)));
   const settings = {
     ...(await readSettings(definition, [`--namespace=${SERVED}`, ...kept, ...args])),
+    observeOnly,
     featureGates: { ...least.gates, ...gates },
     fields: least.fields
       ? { apiVersion: definition.configVersions?.[0], ...least.fields, ...fields }
@@ -62,20 +67,17 @@ async function rightsOf({ operator, least = {} }: Packaging, variant: Variant): 
 const has = (rights: readonly Right[], right: Right) =>
   rights.some((other) => JSON.stringify(other) === JSON.stringify(right));
 
-export async function grantsOf(packaging: Packaging): Promise<Grant[]> {
+export async function grantsOf(packaging: Packaging, observeOnly = false): Promise<Grant[]> {
+  const rightsWith = (variant: Variant) => rightsOf(packaging, variant, observeOnly);
   const features = [...packaging.features, ...sharedFeatures(packaging.webhookArgs)];
-  const least = await rightsOf(packaging, {});
-  const each = await Promise.all(features.map(({ variant }) => rightsOf(packaging, variant)));
+  const least = await rightsWith({});
+  const each = await Promise.all(features.map(({ variant }) => rightsWith(variant)));
   const always = least.filter((right) => each.every((rights) => has(rights, right)));
 
   const grants = features.map(async (feature, index): Promise<Grant> => {
     // The least settings may have to choose one of a list, which is then that feature's to grant.
     const isChosen = JSON.stringify(feature.variant) === JSON.stringify(packaging.least);
-    const given = feature.over
-      ? await rightsOf(packaging, feature.over)
-      : isChosen
-        ? always
-        : least;
+    const given = feature.over ? await rightsWith(feature.over) : isChosen ? always : least;
     return { feature, rights: (each[index] ?? []).filter((right) => !has(given, right)) };
   });
   return [{ rights: always }, ...(await Promise.all(grants))];

@@ -15,7 +15,10 @@ type Flag = NonNullable<ReturnType<typeof definitionOf>['flags']>[number];
 export function isSetByChart(flag: string): boolean {
   const whole =
     /^(kubeconfig|context|config|feature-gates|leader-elect|register-webhooks|shutdown-delay)$/;
-  return whole.test(flag) || /^(health|metrics|webhook)-|leader-election|namespace$/.test(flag);
+  return (
+    whole.test(flag) ||
+    /^(health|metrics|webhook)-|leader-election|namespace$|observe-only/.test(flag)
+  );
 }
 
 const ANY_NAMESPACE = '^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$';
@@ -91,6 +94,7 @@ export function valuesSchema(packaging: Packaging, registry: string): Schema {
     replicas: { description: 'One leads, and all serve the webhooks.', type: 'integer', minimum: 0, default: 2 },
     watchNamespace: text('', 'Serve this namespace alone.', ANY_NAMESPACE),
     leaseNamespace: text('', "Where upstream's operator runs, to share its Lease and see its Pods. By default the release's.", ANY_NAMESPACE),
+    observeOnly: flag(false, "Run one replica beside upstream's operator, with rights to read alone, and log what it would do differently. It installs no CRDs, webhooks, alerts or roles for people."),
     crds: block({ install: flag(true, 'Install and upgrade the CRDs. Nothing ever deletes them.') }),
     userRoles: block({
       install: flag(true, 'The ClusterRoles <name>-viewer, -user and -admin.'),

@@ -23,6 +23,9 @@
 {{- $declared := include "headway.declared" . | fromYaml -}}
 - --health-probe-bind-address=:8081
 - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
+{{- if .Values.observeOnly }}
+- --observe-only
+{{- end }}
 {{- with .Values.watchNamespace }}
 - --namespace={{ . }}
 {{- end }}
@@ -31,8 +34,8 @@
 {{- end }}
 - --metrics-bind-address={{ ternary ":8443" "0" .Values.metrics.enabled }}
 - --metrics-secure={{ .Values.metrics.secure }}
-- --webhook-bind-address={{ ternary ":9443" "0" .Values.webhooks.enabled }}
-{{- if .Values.webhooks.enabled }}
+- --webhook-bind-address={{ ternary "0" ":9443" (empty (include "headway.hasWebhooks" .)) }}
+{{- if include "headway.hasWebhooks" . }}
 - --register-webhooks
 - --webhook-service-name={{ include "headway.serviceName" . }}
 {{- range $declared.webhookArgs }}

@@ -1,8 +1,9 @@
 {{- $name := include "headway.name" . -}}
-{{- $wide := include "headway.rules.cluster" . -}}
-{{- $served := include "headway.rules.served" . -}}
-{{- $roles := list (list (include "headway.rules.own" .) (printf "%s-self" $name) .Release.Namespace) -}}
-{{- $roles = append $roles (list (include "headway.rules.lease" .) (printf "%s-lease" $name) (include "headway.leaseNamespace" .)) -}}
+{{- $rules := ternary "headway.observerRules" "headway.rules" .Values.observeOnly -}}
+{{- $wide := include (print $rules ".cluster") . -}}
+{{- $served := include (print $rules ".served") . -}}
+{{- $roles := list (list (include (print $rules ".own") .) (printf "%s-self" $name) .Release.Namespace) -}}
+{{- $roles = append $roles (list (include (print $rules ".lease") .) (printf "%s-lease" $name) (include "headway.leaseNamespace" .)) -}}
 {{- if .Values.watchNamespace -}}
   {{- $roles = append (append $roles (list $wide $name)) (list $served $name .Values.watchNamespace) -}}
 {{- else -}}

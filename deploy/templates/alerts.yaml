@@ -1,5 +1,5 @@
 {{- with .Values.metrics.prometheusRule }}
-{{- if .enabled }}
+{{- if and .enabled (not $.Values.observeOnly) }}
 {{- if not $.Values.metrics.serviceMonitor.enabled }}
 {{- fail "metrics.prometheusRule.enabled needs metrics.serviceMonitor.enabled, whose job its rules select" }}
 {{- end }}

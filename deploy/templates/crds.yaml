@@ -1,4 +1,4 @@
-{{- if .Values.crds.install }}
+{{- if and .Values.crds.install (not .Values.observeOnly) }}
 {{- range $path, $_ := .Files.Glob "definitions/*.*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
 {{- with $crd.spec.conversion }}

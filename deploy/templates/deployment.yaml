@@ -1,11 +1,13 @@
 {{- $name := include "headway.name" . -}}
 {{- $files := include "headway.files" . | fromYaml -}}
-{{- $certificate := and .Values.webhooks.enabled .Values.webhooks.certificateSecret -}}
+{{- $certificate := and (include "headway.hasWebhooks" .) .Values.webhooks.certificateSecret -}}
+{{- /* A second observer would only say everything again. */ -}}
+{{- $replicas := ternary (min 1 .Values.replicas) .Values.replicas .Values.observeOnly -}}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "headway.metadata" (list . $name .Release.Namespace) }}
 spec:
-  replicas: {{ .Values.replicas }}
+  replicas: {{ $replicas }}
   # An old replica stops only once a new one serves the webhooks.
   strategy:
     type: RollingUpdate
@@ -58,7 +60,7 @@ spec:
             {{- if .Values.metrics.enabled }}
             - { name: metrics, containerPort: 8443, protocol: TCP }
             {{- end }}
-            {{- if .Values.webhooks.enabled }}
+            {{- if include "headway.hasWebhooks" . }}
             - { name: webhooks, containerPort: 9443, protocol: TCP }
             {{- end }}
           startupProbe:
@@ -107,7 +109,7 @@ kind: ConfigMap
 data:
   {{- toYaml $files | nindent 2 }}
 {{- end }}
-{{- if gt (int .Values.replicas) 1 }}
+{{- if gt (int $replicas) 1 }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -1,4 +1,4 @@
-{{- if or .Values.webhooks.enabled .Values.metrics.enabled -}}
+{{- if or (include "headway.hasWebhooks" .) .Values.metrics.enabled -}}
 apiVersion: v1
 kind: Service
 {{ include "headway.metadata" (list . (include "headway.serviceName" .) .Release.Namespace) }}
@@ -6,7 +6,7 @@ spec:
   selector:
     {{- include "headway.selector" . | nindent 4 }}
   ports:
-    {{- if .Values.webhooks.enabled }}
+    {{- if include "headway.hasWebhooks" . }}
     - { name: webhooks, port: 443, targetPort: webhooks, protocol: TCP }
     {{- end }}
     {{- if .Values.metrics.enabled }}

@@ -1,4 +1,4 @@
-{{- if .Values.userRoles.install }}
+{{- if and .Values.userRoles.install (not .Values.observeOnly) }}
 {{- range $role, $builtIn := dict "viewer" "view" "user" "edit" "admin" "admin" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -11,7 +11,7 @@ rules:
   {{- include (printf "headway.rules.%s" $role) $ | trim | nindent 2 }}
 {{- end }}
 {{- end }}
-{{- if .Values.userRoles.leaseReaders }}
+{{- if and .Values.userRoles.leaseReaders (not .Values.observeOnly) }}
 {{- $name := printf "%s-lease-reader" (include "headway.name" .) }}
 ---
 # A role that is bound in a team's namespace does not reach the Lease, which `headway why` reads.

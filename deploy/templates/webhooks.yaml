@@ -1,4 +1,4 @@
-{{- if .Values.webhooks.enabled }}
+{{- if include "headway.hasWebhooks" . }}
 {{- range list "Mutating" "Validating" }}
 ---
 # The operator writes the entries. The object is the chart's, so that they go with the operator.

@@ -93,6 +93,7 @@ const STALL_FLAGS = fc.record({
 const valuesOf = ({ name, webhooks }) =>
   fc.record({
     watchNamespace: fc.constantFrom('', 'team', NAMESPACE),
+    observeOnly: fc.constantFrom(false, false, true),
     leaseNamespace: fc.constantFrom('', 'upstream', 'team'),
     webhooks: fc.record({
       enabled: webhooks === 'required' ? fc.constant(true) : fc.boolean(),
@@ -160,6 +161,21 @@ describeWith('helm', 'the charts', (helm) => {
         const objects = await render(name, values);
         expect([values, grantedBy(objects)]).toEqual([values, await declaredBy(operator, objects)]);
       }
+    });
+
+    test('with observeOnly, has one replica that may only read, and nothing that others call', async () => {
+      const metrics = { secure: false };
+      const objects = objectsIn(await template(helm, name, { observeOnly: true, metrics }));
+      expect(
+        objects
+          .map(({ kind }) => kind)
+          .filter((kind) => kind !== 'ConfigMap')
+          .sort(),
+      ).toEqual(['ClusterRole', 'ClusterRoleBinding', 'Deployment', 'Service', 'ServiceAccount']);
+      expect(objects.find(({ kind }) => kind === 'Deployment').spec.replicas).toBe(1);
+      const verbs = new Set(grantedBy(objects).map((right) => right.split(' ')[0]));
+      expect([...verbs]).toEqual(['get', 'list', 'watch']);
+      expect(grantedBy(objects)).toEqual(await declaredBy(operator, objects));
     });
 
     test('passes lint, renders the same twice, and has its CRDs whole and kept', async () => {

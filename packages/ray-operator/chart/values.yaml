@@ -13,6 +13,8 @@ replicas: 2
 watchNamespace: ""
 # Where upstream's operator runs, to share its Lease and see its Pods. By default the release's.
 leaseNamespace: ""
+# Run one replica beside upstream's operator, with rights to read alone, and log what it would do differently. It installs no CRDs, webhooks, alerts or roles for people.
+observeOnly: false
 crds:
   # Install and upgrade the CRDs. Nothing ever deletes them.
   install: true

@@ -18,7 +18,7 @@ export interface Instance extends Required<OperatorParts> {
   readonly uses: readonly Use[];
   /** Undefined without leader election. */
   readonly lease: ObjectName | undefined;
-  /** Undefined if it replaces no other operator. */
+  /** Undefined if it replaces no other operator, or only observes. */
   readonly rivalry: Rivalry | undefined;
   /** Undefined unless it makes its own webhook certificates. */
   readonly secret: ObjectName | undefined;
@@ -34,12 +34,13 @@ export function instanceOf(
   if ('errors' in parts) throw new UserError(`configuration: ${describeFieldErrors(parts.errors)}`);
 
   const name = instanceName(definition.name, namespace);
-  const admission = settings.webhookAddress === 'off' ? [] : (parts.admission ?? []);
+  const acts = !settings.observeOnly;
+  const admission = !acts || settings.webhookAddress === 'off' ? [] : (parts.admission ?? []);
   const { controllers } = parts;
   const leaseName = definition.leaseName ?? programName(definition.name);
   // Instances can split the work by namespace only if none of it is cluster-wide.
   const hasShare = namespace !== undefined && controllers.every(({ kind }) => kind.namespaced);
-  const { upstream } = definition;
+  const upstream = acts ? definition.upstream : undefined;
   const { leaseNamespace = ownNamespace } = settings;
   return {
     operator: definition.name,
@@ -51,12 +52,13 @@ export function instanceOf(
     admission,
     conversions: admission.length > 0 ? (parts.conversions ?? []) : [],
     uses: usesOf({ controllers, admission }),
-    lease: settings.leaderElect
-      ? {
-          name: settings.leaseName ?? (hasShare ? `${namespace}.${leaseName}` : leaseName),
-          namespace: leaseNamespace,
-        }
-      : undefined,
+    lease:
+      acts && settings.leaderElect
+        ? {
+            name: settings.leaseName ?? (hasShare ? `${namespace}.${leaseName}` : leaseName),
+            namespace: leaseNamespace,
+          }
+        : undefined,
     rivalry: upstream && {
       upstream,
       // One that serves every namespace may read Pods in any.

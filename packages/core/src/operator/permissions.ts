@@ -1,9 +1,7 @@
-import { messageOf, UserError } from '../input/user-error.js';
 import { CustomResourceDefinition, Event, Lease, Pod, Secret } from '../objects/built-in-kinds.js';
 import { resourceOf, type Kind } from '../objects/kind.js';
 import type { ObjectName } from '../objects/object.js';
-import type { ApiClient } from '../transport/api-client.js';
-import { ACCESS_REVIEW, SELF_ACCESS_REVIEW, TOKEN_REVIEW } from '../transport/reviews.js';
+import { ACCESS_REVIEW, TOKEN_REVIEW } from '../transport/reviews.js';
 import { CONFIGURATIONS } from '../webhook/entries.js';
 import type { Instance } from './instance.js';
 
@@ -27,6 +25,14 @@ function ownObject(kind: Kind, name: ObjectName, verbs: readonly string[]): Perm
 
 function isCustom({ group }: Kind): boolean {
   return group.includes('.') && !/^[a-z.]+\.k8s\.io$/.test(group);
+}
+
+/** An observer reads no logs. It does ask Ray's dashboard, perhaps through a Service's proxy. */
+function onlyReading(permissions: readonly Permission[]): Permission[] {
+  return permissions
+    .filter(({ subresource }) => subresource === undefined || subresource === 'proxy')
+    .map((one) => ({ ...one, verbs: one.verbs.filter((verb) => WATCH.includes(verb)) }))
+    .filter(({ verbs }) => verbs.length > 0);
 }
 
 /** Everything that an instance asks of the API server. Without a namespace, it is cluster-wide. */
@@ -81,8 +87,7 @@ export function permissionsOf({
       ? [TOKEN_REVIEW, ACCESS_REVIEW]
       : [];
   return [
-    ...declared,
-    ...decided,
+    ...(settings.observeOnly ? onlyReading(declared) : [...declared, ...decided]),
     ...(lease ? ownObject(Lease, lease, ['get', 'patch']) : []),
     ...(rivalry?.namespaces ?? []).map((namespace, index) => ({
       kind: Pod,
@@ -103,38 +108,4 @@ export function permissionsOf({
     })),
     ...reviews.map((kind) => ({ kind, verbs: ['create'] })),
   ];
-}
-
-const MOST_NAMED = 4;
-
-/** Fails at start-up, in one line, what would otherwise fail job by job. */
-export async function checkPermissions(client: ApiClient, instance: Instance): Promise<void> {
-  const lacking = async ({
-    kind,
-    subresource,
-    namespace,
-    name,
-    verbs,
-  }: Permission): Promise<string[]> => {
-    const resource = { group: kind.group, resource: kind.plural, subresource, namespace, name };
-    const denied = await Promise.all(
-      verbs.map(async (verb) => {
-        const spec = { resourceAttributes: { ...resource, verb } };
-        const { status } = await client.create(SELF_ACCESS_REVIEW, { metadata: {}, spec });
-        return status?.allowed ? [] : [verb];
-      }),
-    );
-    const what = [resourceOf(kind), subresource].filter(Boolean).join('/');
-    const where = `${name ? ` "${name}"` : ''}${namespace ? ` in ${namespace}` : ''}`;
-    return denied.flat().length > 0 ? [`${denied.flat().join(', ')} ${what}${where}`] : [];
-  };
-
-  const needed = permissionsOf(instance).filter(({ optional }) => !optional);
-  const answers = await Promise.all(needed.map(lacking)).catch((error: unknown) => {
-    throw new UserError(`cannot check permissions: ${messageOf(error)}`);
-  });
-  const missing = [...new Set(answers.flat())];
-  if (missing.length === 0) return;
-  const more = missing.length > MOST_NAMED ? `; and ${missing.length - MOST_NAMED} more` : '';
-  throw new UserError(`missing permission to ${missing.slice(0, MOST_NAMED).join('; ')}${more}`);
 }

@@ -7,9 +7,9 @@ import { sleep, systemClock } from '../time/clock.js';
 import { systemRandom } from '../time/random.js';
 import { connect } from '../transport/connect.js';
 import { systemDial } from '../transport/outside.js';
+import { checkPermissions } from './check-permissions.js';
 import { instanceOf } from './instance.js';
 import { programName } from './names.js';
-import { checkPermissions } from './permissions.js';
 import { readSettings } from './read-settings.js';
 import { startOperator } from './start.js';
 

@@ -17,6 +17,8 @@ export interface Settings
   /** The one namespace to serve. */
   readonly namespace?: string;
   readonly ownNamespace?: string;
+  /** It writes nothing, so it has no Lease and no webhooks, whatever the other settings say. */
+  readonly observeOnly: boolean;
   readonly leaderElect: boolean;
   readonly leaseName?: string;
   readonly leaseNamespace?: string;
@@ -48,6 +50,7 @@ export const DEFAULTS: Settings = {
   fields: {},
   flags: {},
   featureGates: {},
+  observeOnly: false,
   leaderElect: true,
   leaseMs: 15_000,
   renewDeadlineMs: 10_000,

@@ -3,9 +3,11 @@ import type { Controller } from '../decision/controller.js';
 import { resourceOf } from '../objects/kind.js';
 import type { Environment } from '../runtime/environment.js';
 import { Metrics } from '../telemetry/metrics.js';
+import { readOnlyDial, readOnlyTransport } from '../transport/read-only.js';
 import { Endpoints } from './endpoints.js';
 import type { Instance } from './instance.js';
 import { Leadership } from './leadership.js';
+import { observe } from './observation.js';
 import { addWaitGauges } from './wait-gauges.js';
 
 export interface RunningOperator {
@@ -13,7 +15,7 @@ export interface RunningOperator {
   stop(): Promise<void>;
 }
 
-function addGauges(metrics: Metrics, caches: Caches, leadership: Leadership): void {
+function addLeaderGauges(metrics: Metrics, leadership: Leadership): void {
   const loops = () => leadership.term?.loops ?? [];
   metrics.gauge('headway_leader', 'Whether this process is the one that decides.', [], () => [
     [{}, leadership.term ? 1 : 0],
@@ -27,6 +29,9 @@ function addGauges(metrics: Metrics, caches: Caches, leadership: Leadership): vo
   metrics.gauge('headway_work_queue_depth', 'Objects that wait for a free worker.', ['kind'], () =>
     loops().map(({ kind, queue }) => [{ kind }, queue.depth] as const),
   );
+}
+
+function addCacheGauge(metrics: Metrics, caches: Caches): void {
   metrics.gauge(
     'headway_cache_age_seconds',
     'Time since the API server last showed a cache to be current.',
@@ -55,36 +60,57 @@ function addObjectGauges(
   }
 }
 
+/** Gives the function that stops it. */
+async function campaign(
+  instance: Instance,
+  environment: Environment,
+  { caches, metrics }: { readonly caches: Caches; readonly metrics: Metrics },
+  endpoints: Endpoints,
+): Promise<() => Promise<void>> {
+  const leadership = new Leadership(instance, environment, { caches, metrics }, (isLeading) =>
+    endpoints.lead(isLeading),
+  );
+  addLeaderGauges(metrics, leadership);
+  addWaitGauges(metrics, environment.clock, () => leadership.term?.loops ?? []);
+  for (const controller of instance.controllers)
+    addObjectGauges(metrics, caches, leadership, controller);
+  await leadership.start();
+  return async () => {
+    await leadership.stopDeciding();
+    await leadership.release();
+  };
+}
+
+function readOnly(environment: Environment): Environment {
+  const { client, dial } = environment;
+  return { ...environment, client: client.through(readOnlyTransport), dial: readOnlyDial(dial) };
+}
+
 export async function startOperator(
   instance: Instance,
   given: Environment,
 ): Promise<RunningOperator> {
-  const { namespace, qps, burst } = instance.settings;
+  const { namespace, qps, burst, observeOnly } = instance.settings;
   const metrics = new Metrics();
   const client = given.client.with({
     clock: given.clock,
     rateLimit: qps ? { perSecond: qps, burst: burst ?? qps } : undefined,
     onResponse: (method, code) => metrics.requests.inc({ method, code }),
   });
-  const environment = { ...given, client };
+  const environment = observeOnly ? readOnly({ ...given, client }) : { ...given, client };
   const caches = new Caches(instance.uses, namespace, environment);
   const endpoints = new Endpoints(instance, environment, caches, metrics);
-  const leadership = new Leadership(instance, environment, { caches, metrics }, (isLeading) =>
-    endpoints.lead(isLeading),
-  );
-  addGauges(metrics, caches, leadership);
-  addWaitGauges(metrics, given.clock, () => leadership.term?.loops ?? []);
-  for (const controller of instance.controllers)
-    addObjectGauges(metrics, caches, leadership, controller);
+  addCacheGauge(metrics, caches);
 
   await endpoints.open();
-  await leadership.start();
+  const stopWork = await (observeOnly
+    ? observe(instance, environment, { caches, metrics })
+    : campaign(instance, environment, { caches, metrics }, endpoints));
   return {
     metrics,
     async stop() {
       const drained = endpoints.drain();
-      await leadership.stopDeciding();
-      await leadership.release();
+      await stopWork();
       await drained;
       await endpoints.close();
       await caches.stop();

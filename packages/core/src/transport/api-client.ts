@@ -77,6 +77,11 @@ export class ApiClient {
     return new ApiClient(this.transport, this.defaultNamespace, { ...this.options, ...options });
   }
 
+  /** A client on the same connections, with something between it and them. */
+  through(intercept: (transport: Transport) => Transport): ApiClient {
+    return new ApiClient(intercept(this.transport), this.defaultNamespace, this.options);
+  }
+
   async get<T extends KubeObject>(
     kind: Kind<T>,
     name: ObjectName,

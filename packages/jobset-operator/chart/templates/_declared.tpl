@@ -43,6 +43,24 @@ fieldsSetByChart:
 {{- end }}
 {{- end }}
 
+{{- define "headway.observerRules.cluster" }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["jobsets.jobset.x-k8s.io"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["nodes", "namespaces"]
+  verbs: ["get", "list", "watch"]
+{{- if and $.Values.metrics.enabled $.Values.metrics.secure }}
+- apiGroups: ["authentication.k8s.io"]
+  resources: ["tokenreviews"]
+  verbs: ["create"]
+- apiGroups: ["authorization.k8s.io"]
+  resources: ["subjectaccessreviews"]
+  verbs: ["create"]
+{{- end }}
+{{- end }}
+
 {{- define "headway.rules.served" }}
 - apiGroups: ["jobset.x-k8s.io"]
   resources: ["jobsets"]
@@ -81,6 +99,21 @@ fieldsSetByChart:
 {{- end }}
 {{- end }}
 
+{{- define "headway.observerRules.served" }}
+- apiGroups: ["jobset.x-k8s.io"]
+  resources: ["jobsets"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["batch"]
+  resources: ["jobs"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["pods", "services", "persistentvolumeclaims", "events"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["workloads"]
+  verbs: ["get", "list"]
+{{- end }}
+
 {{- define "headway.rules.own" }}
 {{- if and $.Values.webhooks.enabled (not $.Values.webhooks.certificateSecret) }}
 - apiGroups: [""]
@@ -91,6 +124,9 @@ fieldsSetByChart:
   resourceNames: ["headway-jobset-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-webhook-cert"]
   verbs: ["get", "list", "watch", "patch"]
 {{- end }}
+{{- end }}
+
+{{- define "headway.observerRules.own" }}
 {{- end }}
 
 {{- define "headway.rules.lease" }}
@@ -104,6 +140,9 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["pods"]
   verbs: ["list", "watch"]
+{{- end }}
+
+{{- define "headway.observerRules.lease" }}
 {{- end }}
 
 {{- define "headway.rules.viewer" }}

@@ -175,6 +175,99 @@ fieldsSetByChart:
 {{- end }}
 {{- end }}
 
+{{- define "headway.observerRules.cluster" }}
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["resourceflavors", "admissionchecks", "cohorts", "clusterqueues", "workloads", "workloadpriorityclasses"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["resourceflavors.kueue.x-k8s.io", "admissionchecks.kueue.x-k8s.io", "cohorts.kueue.x-k8s.io", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io", "workloads.kueue.x-k8s.io", "workloadpriorityclasses.kueue.x-k8s.io"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["namespaces", "nodes"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["node.k8s.io"]
+  resources: ["runtimeclasses"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["scheduling.k8s.io"]
+  resources: ["priorityclasses"]
+  verbs: ["get", "list", "watch"]
+{{- if has "jobset.x-k8s.io/jobset" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["jobsets.jobset.x-k8s.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "ray.io/rayjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["rayjobs.ray.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "ray.io/raycluster" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["rayclusters.ray.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["pytorchjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/tfjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["tfjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/mpijob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["mpijobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/xgboostjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["xgboostjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/jaxjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["jaxjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/paddlejob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["paddlejobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/mxjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["mxjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- range dig "headway" "jobKinds" list $.Values.config }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["{{ .plural }}.{{ dir .apiVersion }}"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if and $.Values.metrics.enabled $.Values.metrics.secure }}
+- apiGroups: ["authentication.k8s.io"]
+  resources: ["tokenreviews"]
+  verbs: ["create"]
+- apiGroups: ["authorization.k8s.io"]
+  resources: ["subjectaccessreviews"]
+  verbs: ["create"]
+{{- end }}
+{{- end }}
+
 {{- define "headway.rules.served" }}
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["localqueues"]
@@ -335,6 +428,75 @@ fieldsSetByChart:
 {{- end }}
 {{- end }}
 
+{{- define "headway.observerRules.served" }}
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["localqueues"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["pods", "limitranges", "events"]
+  verbs: ["get", "list", "watch"]
+{{- if has "batch/job" $.Values.config.integrations.frameworks }}
+- apiGroups: ["batch"]
+  resources: ["jobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "jobset.x-k8s.io/jobset" $.Values.config.integrations.frameworks }}
+- apiGroups: ["jobset.x-k8s.io"]
+  resources: ["jobsets"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "ray.io/rayjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["ray.io"]
+  resources: ["rayjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "ray.io/raycluster" $.Values.config.integrations.frameworks }}
+- apiGroups: ["ray.io"]
+  resources: ["rayclusters"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["pytorchjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/tfjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["tfjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/mpijob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["mpijobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/xgboostjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["xgboostjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/jaxjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["jaxjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/paddlejob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["paddlejobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "kubeflow.org/mxjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["mxjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- range dig "headway" "jobKinds" list $.Values.config }}
+- apiGroups: ["{{ dir .apiVersion }}"]
+  resources: ["{{ .plural }}"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- end }}
+
 {{- define "headway.rules.own" }}
 {{- if and $.Values.webhooks.enabled (not $.Values.webhooks.certificateSecret) }}
 - apiGroups: [""]
@@ -345,6 +507,9 @@ fieldsSetByChart:
   resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-webhook-cert"]
   verbs: ["get", "list", "watch", "patch"]
 {{- end }}
+{{- end }}
+
+{{- define "headway.observerRules.own" }}
 {{- end }}
 
 {{- define "headway.rules.lease" }}
@@ -358,6 +523,9 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["pods"]
   verbs: ["list", "watch"]
+{{- end }}
+
+{{- define "headway.observerRules.lease" }}
 {{- end }}
 
 {{- define "headway.rules.viewer" }}

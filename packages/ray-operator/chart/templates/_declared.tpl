@@ -70,6 +70,42 @@ fieldsSetByChart:
 {{- end }}
 {{- end }}
 
+{{- define "headway.observerRules.cluster" }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["rayclusters.ray.io", "rayjobs.ray.io"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["nodes", "namespaces"]
+  verbs: ["get", "list", "watch"]
+{{- if eq (get $.Values.flags "batch-scheduler") "volcano" }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["podgroups.scheduling.volcano.sh"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if eq (get $.Values.flags "batch-scheduler") "scheduler-plugins" }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["podgroups.scheduling.x-k8s.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if dig "RayCronJob" true $.Values.featureGates }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["raycronjobs.ray.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if and $.Values.metrics.enabled $.Values.metrics.secure }}
+- apiGroups: ["authentication.k8s.io"]
+  resources: ["tokenreviews"]
+  verbs: ["create"]
+- apiGroups: ["authorization.k8s.io"]
+  resources: ["subjectaccessreviews"]
+  verbs: ["create"]
+{{- end }}
+{{- end }}
+
 {{- define "headway.rules.served" }}
 - apiGroups: ["ray.io"]
   resources: ["rayclusters"]
@@ -163,6 +199,64 @@ fieldsSetByChart:
 {{- end }}
 {{- end }}
 
+{{- define "headway.observerRules.served" }}
+- apiGroups: ["ray.io"]
+  resources: ["rayclusters", "rayjobs"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["pods", "services", "events", "serviceaccounts"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["batch"]
+  resources: ["jobs"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["networking.k8s.io"]
+  resources: ["ingresses"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["workloads"]
+  verbs: ["get", "list"]
+{{- if eq (get $.Values.flags "enable-token-auth") true }}
+- apiGroups: [""]
+  resources: ["secrets"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if eq (get $.Values.flags "enable-autoscaler") true }}
+- apiGroups: ["rbac.authorization.k8s.io"]
+  resources: ["roles", "rolebindings"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if eq (get $.Values.flags "use-kubernetes-proxy") true }}
+- apiGroups: [""]
+  resources: ["services/proxy"]
+  verbs: ["get"]
+{{- end }}
+{{- if eq (get $.Values.flags "batch-scheduler") "volcano" }}
+- apiGroups: ["scheduling.volcano.sh"]
+  resources: ["podgroups"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if eq (get $.Values.flags "batch-scheduler") "scheduler-plugins" }}
+- apiGroups: ["scheduling.x-k8s.io"]
+  resources: ["podgroups"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if dig "RayCronJob" true $.Values.featureGates }}
+- apiGroups: ["ray.io"]
+  resources: ["raycronjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if dig "RayClusterNetworkPolicy" false $.Values.featureGates }}
+- apiGroups: ["networking.k8s.io"]
+  resources: ["networkpolicies"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if dig "GCSFaultToleranceEmbeddedStorage" false $.Values.featureGates }}
+- apiGroups: [""]
+  resources: ["persistentvolumeclaims"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- end }}
+
 {{- define "headway.rules.own" }}
 {{- if and $.Values.webhooks.enabled (not $.Values.webhooks.certificateSecret) }}
 - apiGroups: [""]
@@ -173,6 +267,9 @@ fieldsSetByChart:
   resourceNames: ["headway-ray-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-webhook-cert"]
   verbs: ["get", "list", "watch", "patch"]
 {{- end }}
+{{- end }}
+
+{{- define "headway.observerRules.own" }}
 {{- end }}
 
 {{- define "headway.rules.lease" }}
@@ -186,6 +283,9 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["pods"]
   verbs: ["list", "watch"]
+{{- end }}
+
+{{- define "headway.observerRules.lease" }}
 {{- end }}
 
 {{- define "headway.rules.viewer" }}

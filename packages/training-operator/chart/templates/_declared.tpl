@@ -100,6 +100,80 @@ fieldsSetByChart:
 {{- end }}
 {{- end }}
 
+{{- define "headway.observerRules.cluster" }}
+- apiGroups: [""]
+  resources: ["nodes", "namespaces"]
+  verbs: ["get", "list", "watch"]
+{{- if has "pytorchjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["pytorchjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "tfjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["tfjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "mpijob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["mpijobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "xgboostjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["xgboostjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "jaxjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["jaxjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "paddlejob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["paddlejobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "mxjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["mxjobs.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if eq (lower (get $.Values.flags "gang-scheduler-name")) "volcano" }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["podgroups.scheduling.volcano.sh"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["scheduling.k8s.io"]
+  resources: ["priorityclasses"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if not (has (lower (get $.Values.flags "gang-scheduler-name")) (list "" "volcano")) }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["podgroups.scheduling.x-k8s.io"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["scheduling.k8s.io"]
+  resources: ["priorityclasses"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if and $.Values.metrics.enabled $.Values.metrics.secure }}
+- apiGroups: ["authentication.k8s.io"]
+  resources: ["tokenreviews"]
+  verbs: ["create"]
+- apiGroups: ["authorization.k8s.io"]
+  resources: ["subjectaccessreviews"]
+  verbs: ["create"]
+{{- end }}
+{{- end }}
+
 {{- define "headway.rules.served" }}
 - apiGroups: [""]
   resources: ["events"]
@@ -219,6 +293,69 @@ fieldsSetByChart:
 {{- end }}
 {{- end }}
 
+{{- define "headway.observerRules.served" }}
+- apiGroups: [""]
+  resources: ["events", "pods", "services"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["workloads"]
+  verbs: ["get", "list"]
+{{- if has "pytorchjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["pytorchjobs"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["autoscaling"]
+  resources: ["horizontalpodautoscalers"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "tfjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["tfjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "mpijob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["mpijobs"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["configmaps", "serviceaccounts"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["rbac.authorization.k8s.io"]
+  resources: ["roles", "rolebindings"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "xgboostjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["xgboostjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "jaxjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["jaxjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "paddlejob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["paddlejobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "mxjob" (get $.Values.flags "enable-scheme") }}
+- apiGroups: ["kubeflow.org"]
+  resources: ["mxjobs"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if eq (lower (get $.Values.flags "gang-scheduler-name")) "volcano" }}
+- apiGroups: ["scheduling.volcano.sh"]
+  resources: ["podgroups"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if not (has (lower (get $.Values.flags "gang-scheduler-name")) (list "" "volcano")) }}
+- apiGroups: ["scheduling.x-k8s.io"]
+  resources: ["podgroups"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- end }}
+
 {{- define "headway.rules.own" }}
 {{- if and $.Values.webhooks.enabled (not $.Values.webhooks.certificateSecret) }}
 - apiGroups: [""]
@@ -229,6 +366,9 @@ fieldsSetByChart:
   resourceNames: ["headway-training-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-webhook-cert"]
   verbs: ["get", "list", "watch", "patch"]
 {{- end }}
+{{- end }}
+
+{{- define "headway.observerRules.own" }}
 {{- end }}
 
 {{- define "headway.rules.lease" }}
@@ -242,6 +382,9 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["pods"]
   verbs: ["list", "watch"]
+{{- end }}
+
+{{- define "headway.observerRules.lease" }}
 {{- end }}
 
 {{- define "headway.rules.viewer" }}

@@ -13,6 +13,11 @@
 {{ .Values.leaseNamespace | default .Release.Namespace }}
 {{- end }}
 
+{{- /* Empty unless it serves webhooks. */ -}}
+{{- define "headway.hasWebhooks" -}}
+{{ if and .Values.webhooks.enabled (not .Values.observeOnly) }}yes{{ end }}
+{{- end }}
+
 {{- define "headway.selector" -}}
 app.kubernetes.io/name: {{ .Chart.Name }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

@@ -1,0 +1,38 @@
+import type { Caches } from '../cache/caches.js';
+import { Observer } from '../observe/observer.js';
+import type { Environment } from '../runtime/environment.js';
+import { Poller } from '../runtime/poller.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import { sharedAbort } from '../time/clock.js';
+import { RefusalBoard } from '../writer/refusal-board.js';
+import type { Instance } from './instance.js';
+
+/** Runs the controllers under `--observe-only`. Gives the function that stops them. */
+export async function observe(
+  { controllers, settings }: Instance,
+  environment: Environment,
+  { caches, metrics }: { readonly caches: Caches; readonly metrics: Metrics },
+): Promise<() => Promise<unknown>> {
+  const aborter = sharedAbort();
+  const sources = {
+    ...environment,
+    caches,
+    poller: new Poller(environment, caches.topics, aborter.signal),
+    refusals: new RefusalBoard(caches.topics),
+    // A name that is made anew for each pass would look like lag for ever.
+    random: () => 0,
+  };
+  await caches.start();
+  const observers = controllers.map((controller) => new Observer(controller, sources, settings));
+  metrics.gauge(
+    'headway_differing_objects',
+    'Objects for which this observer would do something that the acting operator has not.',
+    ['kind'],
+    () => observers.map(({ kind, objectsThatDiffer }) => [{ kind }, objectsThatDiffer] as const),
+  );
+  environment.logger.info('observing; nothing will be written');
+  return () => {
+    aborter.abort();
+    return Promise.all(observers.map((observer) => observer.stop()));
+  };
+}

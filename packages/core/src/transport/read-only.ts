@@ -1,0 +1,26 @@
+import { pathOf } from './paths.js';
+import type { Dial } from './outside.js';
+import { ACCESS_REVIEW, SELF_ACCESS_REVIEW, TOKEN_REVIEW } from './reviews.js';
+import type { HttpRequest, Transport } from './transport.js';
+
+/** Questions that are posted, and of which the API server stores nothing. */
+const REVIEWS = [TOKEN_REVIEW, ACCESS_REVIEW, SELF_ACCESS_REVIEW].map((kind) => pathOf(kind, {}));
+
+const refuse = ({ method, path }: HttpRequest): Promise<never> =>
+  Promise.reject(new Error(`this process only reads, so it does not send ${method} ${path}`));
+
+export function readOnlyTransport(transport: Transport): Transport {
+  return {
+    server: transport.server,
+    close: () => transport.close(),
+    send(request) {
+      const { method, path } = request;
+      const reads = method === 'GET' || (method === 'POST' && REVIEWS.includes(path));
+      return reads ? transport.send(request) : refuse(request);
+    },
+  };
+}
+
+export function readOnlyDial(dial: Dial): Dial {
+  return (origin, request) => (request.method === 'GET' ? dial(origin, request) : refuse(request));
+}
