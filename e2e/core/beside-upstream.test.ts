@@ -1,20 +1,22 @@
 // Headway's own operator plays upstream's here. e2e/peers has the same against the real ones.
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { crds, PyTorchJob } from '@headway-k8s/api';
-import { Lease, Namespace, Pod, ServiceAccount } from '@headway-k8s/core';
-import { cleanUp, headway } from '../cli/headway.fixture.js';
+import { defineKind, Lease, Namespace, Pod, ServiceAccount } from '@headway-k8s/core';
+import { useAudit } from '../harness/audit.js';
 import { consistently, eventually, shippedOperator, useWorld } from '../harness/index.js';
 import { manifest } from '../training/scene.js';
+import { fromCli, hangUp, Scene } from '../why/why.fixture.js';
+
+const { doctor } = await fromCli('doctor/doctor.ts');
 
 const UPSTREAM = 'kubeflow';
 const LEASE = { namespace: UPSTREAM, name: '1ca428e5.training-operator.kubeflow.org' };
 const QUICK_ELECTION = ['--leader-elect', '--leader-elect-retry-period=200ms'];
 
-const world = useWorld({ crds: crds(['training']) });
-afterAll(cleanUp);
+const audit = useAudit(['system:serviceaccounts']);
+const world = useWorld({ crds: crds(['training']), flags: audit.flags });
+afterAll(hangUp);
 
-const ask = (...args: string[]) =>
-  headway([...args, `--kubeconfig=${world.cluster.kubeconfig}`]).ended;
 const podsIn = async (namespace) => (await world.client.list(Pod, { namespace })).items;
 
 async function submit(namespace: string, options = {}) {
@@ -47,13 +49,14 @@ describe("upstream's Pods", () => {
     eventually(async () => expect(await operator.metric('headway_leader')).toBe(is));
 
   test('keep the operator from acting, until they go and when they come back', async () => {
-    const [namespace, first] = [await world.namespace(), await startUpstreamPod()];
-    await submit(namespace);
+    const [scene, first] = [await Scene.in(world), await startUpstreamPod()];
+    const { namespace } = scene;
+    const job = await submit(namespace);
     const operator = await install();
     await operator.start();
     expect(operator.log()).toContain(`has Pods (${UPSTREAM}/${first.metadata.name})`);
     expect(await operator.metric('headway_rival_pods')).toBe(1);
-    const why = JSON.parse((await ask('why', 'pytorchjob/job', '-n', namespace, '-ojson')).stdout);
+    const { report: why } = await scene.why(job);
     expect(why.causes[0]).toMatchObject({ reason: 'NoOperator', object: { kind: 'Pod' } });
     expect(why.causes[0].message).toContain(first.metadata.name);
     expect([await podsIn(namespace), await world.client.get(Lease, LEASE)]).toEqual([
@@ -87,5 +90,127 @@ describe("upstream's Pods", () => {
     expect(operator.log()).toContain(`keep it out of ${namespace} with its --namespace`);
     await operator.kill();
     await Promise.all([elsewhere, here].map(remove));
+  });
+});
+
+test('--observe-only says nothing of lag, tells a difference once, and writes nothing', async () => {
+  const namespace = await world.namespace();
+  const flags = ['--enable-scheme=pytorchjob'];
+  const program = shippedOperator('training');
+  const acting = await world.install(program, [...flags, '--webhook-bind-address=0'], 'acting');
+  // With a Lease and webhooks in its settings, as the operator that it stands for would have.
+  const own = [
+    '--observe-only',
+    '--leader-elect',
+    `--own-namespace=${namespace}`,
+    `--namespace=${namespace}`,
+  ];
+  const observer = await world.install(program, [...flags, ...own, '--wait-report-delay=3s']);
+  await Promise.all([acting.start(), observer.start()]);
+  const said = () => observer.log().match(/(?<="message":")would [^"]*/g) ?? [];
+  const differing = () => observer.metric('headway_differing_objects');
+
+  await submit(namespace, { name: 'tended' });
+  await eventually(async () => {
+    const { status } = await world.read(PyTorchJob, { namespace, name: 'tended' });
+    expect(status.replicaStatuses).toMatchObject({ Master: { active: 1 }, Worker: { active: 1 } });
+  });
+  await acting.kill();
+  const { metadata } = await submit(namespace, { name: 'left' });
+  await eventually(async () => expect(await differing()).toBe(1));
+  await world.client.patch(PyTorchJob, metadata, { metadata: { labels: { wakes: 'it' } } });
+  await consistently(
+    () =>
+      expect(said()).toEqual([
+        expect.stringContaining(`create Pod ${namespace}/left-master-0 and 1 more`),
+      ]),
+    1500,
+  );
+  await world.client.delete(PyTorchJob, metadata);
+  await eventually(async () => expect(await differing()).toBe(0));
+  expect(await observer.kill('SIGTERM')).toBe(0);
+
+  const requestsOf = (account) => audit.of(`system:serviceaccount:${account}`).others;
+  expect(requestsOf(`${namespace}:headway-training-operator-${namespace}`)).toEqual([
+    'create selfsubjectaccessreviews',
+  ]);
+  expect(requestsOf('headway-system:headway-training-operator')).toContain('create pods');
+});
+
+describe('headway doctor', () => {
+  async function ask(options = {}) {
+    const output = { stdout: '', stderr: '' };
+    const into = (name) => ({ write: (text) => (output[name] += text) });
+    const { kubeconfig } = world.cluster;
+    const terminal = { out: into('stdout'), err: into('stderr') };
+    return {
+      code: await doctor({ kubeconfig, operator: 'training', ...options }, terminal),
+      ...output,
+    };
+  }
+
+  test('names Pods, a dead webhook and an unsupported job, with no escape of theirs', async () => {
+    const namespace = await world.namespace();
+    await submit(namespace);
+    expect(await ask({ namespace })).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('1 object checked'),
+    });
+
+    const pod = await startUpstreamPod([], namespace);
+    await submit(namespace, { name: 'odd', types: { Master: 1, '\u001b[2JBoss': 1 } });
+    const Configuration = defineKind({
+      ...{ group: 'admissionregistration.k8s.io', version: 'v1', namespaced: false },
+      ...{ kind: 'ValidatingWebhookConfiguration', plural: 'validatingwebhookconfigurations' },
+    });
+    const service = { namespace: UPSTREAM, name: 'gone', path: '/validate-kubeflow-org-v1-tfjob' };
+    const entry = { name: 'tf.example.com', admissionReviewVersions: ['v1'], sideEffects: 'None' };
+    const configuration = await world.client.create(Configuration, {
+      metadata: { name: 'left-behind' },
+      webhooks: [{ ...entry, clientConfig: { service } }],
+    });
+    const { code, stdout } = await ask({ namespace });
+    expect(stdout).toMatch(`${pod.metadata.name}: Kubeflow's Training Operator`);
+    expect(stdout).toMatch(`Set leaseNamespace=${namespace}, or both operators will act.`);
+    expect(stdout).toMatch(/problem .* left-behind: 1 webhook at .*gone, which does not exist/);
+    expect(stdout).toMatch(/problem +PyTorchJob \S+odd: spec.pytorchReplicaSpecs.*Boss/);
+    expect([code, stdout.includes('\u001b')]).toEqual([2, false]);
+
+    const told = await ask({ namespace, flags: [`--leader-election-namespace=${namespace}`] });
+    expect(told.stdout).toMatch('Headway stands by for it.');
+    await world.client.delete(Configuration, configuration.metadata);
+  });
+
+  test('says which rights are missing, and what it could not see', async () => {
+    const scene = await Scene.in(world);
+    const { namespace } = scene;
+    const reads = { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] };
+    const kubeconfig = await scene.user('reader', [reads]);
+    const serviceAccount = { namespace, name: 'reader' };
+
+    const toRun = await ask({ namespace, serviceAccount });
+    expect(toRun.stdout).toMatch(
+      `${namespace}:reader may not create, delete pods in ${namespace}.`,
+    );
+    expect(toRun.stdout).not.toMatch(`list, watch pods`);
+    const toInstall = await ask({ namespace, kubeconfig });
+    expect(toInstall.stdout).toMatch('You may not create deployments.apps in headway-system.');
+    expect(toInstall.stdout).toMatch(
+      `delete pytorchjobs.kubeflow.org in ${namespace}, so you cannot grant it.`,
+    );
+    expect([toRun.code, toInstall.code]).toEqual([2, 2]);
+
+    const blind = await ask({ namespace, kubeconfig, serviceAccount, output: 'json' });
+    expect(JSON.parse(blind.stdout).unseen).toEqual(
+      expect.arrayContaining([
+        'pods in all namespaces: forbidden',
+        'permissions: forbidden to create subjectaccessreviews',
+      ]),
+    );
+    expect([blind.code, blind.stderr]).toEqual([4, expect.stringContaining('Could not see')]);
+    expect(audit.of(`system:serviceaccount:${namespace}:reader`).others).toEqual([
+      'create selfsubjectaccessreviews',
+      'create subjectaccessreviews',
+    ]);
   });
 });

@@ -4,6 +4,7 @@ import { stopLocalCluster } from '@headway-k8s/cluster';
 import { BACKENDS } from '@headway-k8s/cluster/internal';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { addCheckCommand } from './check/command.js';
+import { addDoctorCommand } from './doctor/command.js';
 import { addInspectCommands } from './inspect/commands.js';
 import { isOperatorName, OPERATOR_NAMES, type OperatorName } from './local/operators.js';
 import { up, type UpOptions } from './local/up.js';
@@ -117,5 +118,6 @@ export function commands(self: string): Command {
 
   addInspectCommands(headway);
   addCheckCommand(headway);
+  addDoctorCommand(headway);
   return headway;
 }

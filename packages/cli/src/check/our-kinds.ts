@@ -37,7 +37,7 @@ export const OUR_KINDS: readonly OurKind[] = OPERATOR_NAMES.flatMap((operator) =
 );
 
 /** The MPI Operator's kind shares a group and a name with ours. */
-const NAMESAKES = ['kubeflow.org/v2beta1 MPIJob'];
+export const NAMESAKES = ['kubeflow.org/v2beta1 MPIJob'];
 
 const groupOf = (apiVersion: string) => apiVersion.split('/').slice(0, -1).join('/');
 

@@ -15,7 +15,7 @@ const DEFAULTS: OperatorSettings = {
 };
 
 /** Ray's webhooks are off by default, and its controllers then refuse the very same things. */
-const EVERY_RULE: Partial<Record<OperatorName, OperatorSettings['flags']>> = {
+export const EVERY_RULE: Partial<Record<OperatorName, OperatorSettings['flags']>> = {
   ray: { 'enable-webhooks': ['true'] },
 };
 

@@ -70,6 +70,12 @@ export class Catalogue {
     return served.find((one) => one.version === version) ?? served[0];
   }
 
+  /** Each of a group's kinds, in its preferred version. */
+  kindsIn(group: string): Kind[] {
+    const all = this.entries.map(({ kind }) => kind).filter((kind) => kind.group === group);
+    return all.filter((kind) => kind === all.find(({ plural }) => plural === kind.plural));
+  }
+
   /** Why a kind cannot be read in this version, or undefined if it can. */
   readonly notInstalled = (kind: Kind): NotInstalled | undefined => {
     const served = this.entries

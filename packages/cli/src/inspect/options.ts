@@ -35,9 +35,12 @@ function format(text: string): string {
   throw new InvalidArgumentError('Choose json or yaml.');
 }
 
-export function withClusterOptions(command: Command): Command {
+export function withClusterOptions(
+  command: Command,
+  ofNamespace = "default: the context's",
+): Command {
   return command
-    .option('-n, --namespace <name>', "default: the context's", namespaceName)
+    .option('-n, --namespace <name>', ofNamespace, namespaceName)
     .option('--context <name>', "default: the kubeconfig's current one", filled)
     .option('--kubeconfig <file>', 'default: $KUBECONFIG, or ~/.kube/config', filled);
 }

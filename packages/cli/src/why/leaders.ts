@@ -18,7 +18,7 @@ export interface Leader {
   readonly controllers: readonly Controller[];
 }
 
-const USUAL_NAMESPACE = 'headway-system';
+export const USUAL_NAMESPACE = 'headway-system';
 const DEFAULTS: OperatorSettings = {
   fields: {},
   flags: {},
@@ -28,7 +28,7 @@ const DEFAULTS: OperatorSettings = {
 
 const leaseNameOf = (operator: OperatorName) => definitionOf(OPERATORS[operator]).leaseName ?? '';
 
-const expiryOf = ({ spec }: Lease) =>
+export const expiryOf = ({ spec }: Lease) =>
   spec?.holderIdentity
     ? (timeOf(spec.renewTime) ?? 0) + (spec.leaseDurationSeconds ?? 0) * 1000
     : 0;

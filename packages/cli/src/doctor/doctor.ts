@@ -1,0 +1,76 @@
+import { timestamp, type ObjectName } from '@headway-k8s/core';
+import { definitionOf, instanceOf, readSettings } from '@headway-k8s/core/internal';
+import { EVERY_RULE } from '../check/setting.js';
+import { withConnection } from '../inspect/connection.js';
+import type { ClusterOptions, OutputOptions } from '../inspect/options.js';
+import { serialise } from '../inspect/output.js';
+import { remarkUnseen, type Terminal } from '../inspect/terminal.js';
+import { OPERATOR_NAMES, OPERATORS, type OperatorName } from '../local/operators.js';
+import { painterFor } from '../terminal/paint.js';
+import { USUAL_NAMESPACE } from '../why/leaders.js';
+import { permissionFindings } from './permissions.js';
+import { render } from './render.js';
+import { exitCodeOf, type OperatorReport, type Report } from './report.js';
+import { supportFindings } from './support.js';
+import { upstreamFindings } from './upstream.js';
+import { ownKindsOf, Visit } from './visit.js';
+import { webhookFindings } from './webhooks.js';
+
+export interface DoctorOptions extends ClusterOptions, OutputOptions {
+  /** By default all four. */
+  readonly operator?: OperatorName;
+  /** Those that it will run with. */
+  readonly flags?: readonly string[];
+  readonly serviceAccount?: Required<ObjectName>;
+}
+
+async function plan(name: OperatorName, { flags = [], namespace, serviceAccount }: DoctorOptions) {
+  const definition = definitionOf(OPERATORS[name]);
+  const given = await readSettings(definition, flags);
+  const settings = { ...given, namespace: namespace ?? given.namespace };
+  const home = serviceAccount?.namespace ?? USUAL_NAMESPACE;
+  // Its controllers refuse what its webhooks would, whether or not it serves those.
+  const strict = {
+    ...settings,
+    observeOnly: false,
+    webhookAddress: { host: undefined, port: 0 },
+    flags: { ...settings.flags, ...EVERY_RULE[name] },
+  };
+  return {
+    name,
+    instance: instanceOf(definition, settings, home),
+    judge: instanceOf(definition, strict, home),
+  };
+}
+
+async function examine(
+  visit: Visit,
+  { name, instance, judge }: Awaited<ReturnType<typeof plan>>,
+  { serviceAccount }: DoctorOptions,
+): Promise<OperatorReport> {
+  const kinds = ownKindsOf(name);
+  const [upstream, webhooks, { checked, findings }, permissions] = await Promise.all([
+    upstreamFindings(visit, name, instance),
+    webhookFindings(visit, kinds, name === 'queue' ? [] : ownKindsOf('queue')),
+    supportFindings(visit, judge, kinds),
+    permissionFindings(visit, instance, serviceAccount),
+  ]);
+  return { name, checked, findings: [...upstream, ...webhooks, ...findings, ...permissions] };
+}
+
+/** `headway doctor`. Gives the exit code. */
+export async function doctor(options: DoctorOptions, terminal: Terminal): Promise<number> {
+  const { operator, output } = options;
+  const { out } = terminal;
+  const names = operator ? [operator] : OPERATOR_NAMES;
+  const plans = await Promise.all(names.map((name) => plan(name, options)));
+  return withConnection(options, async (connection) => {
+    const visit = new Visit(connection);
+    const operators = await Promise.all(plans.map((one) => examine(visit, one, options)));
+    const [time, unseen] = [timestamp(connection.now()), [...visit.unseen].sort()];
+    const report: Report = { format: 1, time, operators, unseen };
+    out.write(output ? serialise(report, output) : render(report, painterFor(out)));
+    remarkUnseen(terminal, unseen);
+    return exitCodeOf(report);
+  });
+}

@@ -1,0 +1,35 @@
+// What `doctor` finds. `Report` is the shape of `-o json`, which docs/doctor.md promises.
+import { ExitCode } from '../inspect/exit-codes.js';
+import type { OperatorName } from '../local/operators.js';
+import type { Ref } from '../why/report.js';
+
+export interface Finding {
+  /** A `note` is to be expected while upstream runs. A `problem` needs mending before a switch. */
+  readonly level: 'note' | 'problem';
+  readonly about: 'upstream' | 'webhook' | 'support' | 'permission';
+  readonly object?: Ref;
+  readonly field?: string;
+  readonly message: string;
+}
+
+export interface OperatorReport {
+  readonly name: OperatorName;
+  /** How many stored objects were examined. */
+  readonly checked: number;
+  readonly findings: readonly Finding[];
+}
+
+export interface Report {
+  readonly format: 1;
+  readonly time: string;
+  readonly operators: readonly OperatorReport[];
+  readonly unseen: readonly string[];
+}
+
+export const problemsIn = ({ operators }: Report): number =>
+  operators.flatMap(({ findings }) => findings).filter(({ level }) => level === 'problem').length;
+
+export function exitCodeOf(report: Report): number {
+  if (problemsIn(report) > 0) return ExitCode.waiting;
+  return report.unseen.length > 0 ? ExitCode.unknown : ExitCode.ok;
+}

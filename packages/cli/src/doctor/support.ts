@@ -1,0 +1,118 @@
+// Which stored objects Headway would refuse, or not serve at all.
+import { Workload } from '@headway-k8s/api';
+import { apiVersionOf, isDeleting, metadataOf, Pod, trueCondition } from '@headway-k8s/core';
+import type { Kind, KubeObject } from '@headway-k8s/core';
+import type { Instance } from '@headway-k8s/core/internal';
+import { firstDecisionRemarks } from '../check/first-decision.js';
+import { NAMESAKES } from '../check/our-kinds.js';
+import type { Remark } from '../check/report.js';
+import { admit, isExactly } from '../check/webhooks.js';
+import { stateOf } from '../run/job-kinds.js';
+import { refOf } from '../why/report.js';
+import type { Finding } from './report.js';
+import type { Visit } from './visit.js';
+
+/** Notebooks, Katib and others have kinds in it, and their own operators. */
+const SHARED_GROUP = 'kubeflow.org';
+
+const problem = (message: string, object?: KubeObject, field?: string): Finding => ({
+  ...{ level: 'problem', about: 'support', message },
+  ...{ object: object && refOf(object), field: field || undefined },
+});
+
+const isSameKind = (a: Kind, b: Kind) => a.group === b.group && a.plural === b.plural;
+
+function hasEnded(object: KubeObject): boolean {
+  const isFinished =
+    isExactly(object, Workload) &&
+    trueCondition((object as Workload).status?.conditions, 'Finished');
+  return isDeleting(object) || Boolean(isFinished) || stateOf(object).verdict !== undefined;
+}
+
+/** Once admitted, such Pods look to the webhook like any job's. */
+function plainPodRemarks(object: KubeObject): Remark[] {
+  const { ownerReferences = [] } = object.metadata;
+  if (!isExactly(object, Workload) || !ownerReferences.some(({ kind }) => kind === Pod.kind))
+    return [];
+  return [
+    { level: 'error', field: '', message: 'is for plain Pods, which Headway does not queue' },
+  ];
+}
+
+async function remarksOn(visit: Visit, instance: Instance, object: KubeObject, isOwn: boolean) {
+  const { operator, admission, controllers } = instance;
+  const now = visit.connection.now();
+  if (admission.some((rule) => 'validate' in rule && isExactly(object, rule.kind))) {
+    const { remarks } = await admit(admission, object, visit.snapshot, now);
+    if (remarks.length > 0 || !isOwn) return remarks;
+    if (controllers.some(({ kind }) => isExactly(object, kind))) return plainPodRemarks(object);
+  }
+  // Some of the queue's kinds are only ever read.
+  if (operator === 'queue') return [];
+  return firstDecisionRemarks(operator, controllers, object, now);
+}
+
+async function examineKind(visit: Visit, instance: Instance, kind: Kind, isOwn: boolean) {
+  if (visit.connection.catalogue.notInstalled(kind)) return { checked: 0, findings: [] };
+  const rules = instance.admission.filter(
+    (rule) => 'validate' in rule && isSameKind(rule.kind, kind),
+  );
+  // So that of all the Pods in a cluster, only those with a queue's label are read.
+  const labels = rules.length === 1 ? rules[0]?.objectSelector : undefined;
+  const namespace = kind.namespaced ? instance.settings.namespace : undefined;
+  const { found } = await visit.list(kind, { namespace, labels });
+  const objects = found.filter((object) => !hasEnded(object));
+  const findings: Finding[] = [];
+  for (const object of objects) {
+    for (const { level, field, message } of await remarksOn(visit, instance, object, isOwn)) {
+      if (level === 'unknown') visit.unseen.add(`${kind.kind} in full: ${message}`);
+      else findings.push(problem(message, object, field));
+    }
+  }
+  return { checked: objects.length, findings };
+}
+
+async function unservedFindings(visit: Visit, instance: Instance, own: readonly Kind[]) {
+  const { catalogue } = visit.connection;
+  const unserved = [...new Set(own.map(({ group }) => group))]
+    .filter((group) => group !== SHARED_GROUP)
+    .flatMap((group) => catalogue.kindsIn(group))
+    .filter((kind) => !own.some((one) => isSameKind(one, kind)));
+  const listings = await Promise.all(
+    unserved.map((kind) =>
+      visit.list(metadataOf(kind), {
+        namespace: kind.namespaced ? instance.settings.namespace : undefined,
+      }),
+    ),
+  );
+  return listings
+    .flatMap(({ found }) => found)
+    .map((object) => problem('Headway does not serve this kind.', object));
+}
+
+function versionFindings({ connection: { catalogue } }: Visit, kind: Kind): Finding[] {
+  const absence = catalogue.notInstalled(kind);
+  const served = catalogue.kindOf({ apiVersion: apiVersionOf(kind), kind: kind.kind });
+  if (!absence || !served || NAMESAKES.includes(`${apiVersionOf(served)} ${kind.kind}`)) return [];
+  return [problem(`Upgrade upstream first: ${absence.message}.`)];
+}
+
+/** Each object that has not ended is put to the operator's own rules, as if it were new. */
+export async function supportFindings(visit: Visit, instance: Instance, own: readonly Kind[]) {
+  const guarded = instance.admission.flatMap((rule) => ('validate' in rule ? rule.kind : []));
+  const kinds = [...own, ...guarded].filter(
+    (kind, index, all) =>
+      index === all.findIndex((one) => isSameKind(one, kind) && one.version === kind.version),
+  );
+  const examined = await Promise.all(
+    kinds.map((kind) => examineKind(visit, instance, kind, own.includes(kind))),
+  );
+  return {
+    checked: examined.reduce((sum, { checked }) => sum + checked, 0),
+    findings: [
+      ...own.flatMap((kind) => versionFindings(visit, kind)),
+      ...(await unservedFindings(visit, instance, own)),
+      ...examined.flatMap(({ findings }) => findings),
+    ],
+  };
+}

@@ -1,0 +1,130 @@
+// The servers that the API server calls for an operator's kinds, and whether anything is behind them.
+import { CustomResourceDefinition, Service, trueCondition } from '@headway-k8s/core';
+import type { Condition, Kind, KubeObject } from '@headway-k8s/core';
+import { builtIn, CONFIGURATIONS, type ClientConfig } from '@headway-k8s/core/internal';
+import { resourceName } from '../inspect/catalogue.js';
+import { counted } from '../terminal/text.js';
+import { refOf } from '../why/report.js';
+import type { Finding } from './report.js';
+import type { Visit } from './visit.js';
+
+interface EndpointSlice extends KubeObject {
+  readonly endpoints?: readonly { readonly conditions?: { readonly ready?: boolean } }[] | null;
+}
+
+interface APIService extends KubeObject {
+  readonly spec: { readonly group?: string; readonly service?: ClientConfig['service'] };
+  readonly status?: { readonly conditions?: readonly Condition[] };
+}
+
+const EndpointSlice = builtIn<EndpointSlice>(
+  'discovery.k8s.io',
+  'EndpointSlice',
+  'endpointslices',
+  'Namespaced',
+);
+const APIService = builtIn<APIService>(
+  'apiregistration.k8s.io',
+  'APIService',
+  'apiservices',
+  'Cluster',
+);
+
+interface Backend {
+  readonly words: string;
+  readonly isDown: boolean;
+}
+
+/** It is never called from here: only the API server may be able to reach it. */
+async function backendOf(visit: Visit, { service, url = '' }: ClientConfig): Promise<Backend> {
+  if (!service) return { words: URL.parse(url)?.origin ?? url, isDown: false };
+  const { namespace, name } = service;
+  const [services, slices] = await Promise.all([
+    visit.list(Service, { namespace, fields: { 'metadata.name': name } }),
+    visit.list(EndpointSlice, {
+      namespace,
+      labels: { matchLabels: { 'kubernetes.io/service-name': name } },
+    }),
+  ]);
+  const title = `the Service ${namespace}/${name}`;
+  const [found] = services.found;
+  if (!found && !services.unseen) return { words: `${title}, which does not exist`, isDown: true };
+  if (!found || slices.unseen || found.spec?.type === 'ExternalName')
+    return { words: title, isDown: false };
+  const isUp = slices.found.some(({ endpoints }) =>
+    endpoints?.some(({ conditions }) => conditions?.ready !== false),
+  );
+  return { words: `${title}, which ${isUp ? 'is up' : 'has no ready Pod'}`, isDown: !isUp };
+}
+
+function finding(object: KubeObject, message: string, harm: string | false): Finding {
+  return {
+    ...{ level: harm ? 'problem' : 'note', about: 'webhook', object: refOf(object) },
+    message: harm ? `${message}. ${harm}.` : `${message}.`,
+  };
+}
+
+/** A chart may give a configuration any name, and a policy engine the same rules, but not these paths. */
+function isPathFor({ service, url = '' }: ClientConfig, { group, kind }: Kind): boolean {
+  const path = service?.path ?? URL.parse(url)?.pathname ?? '';
+  const pattern = `^/(mutate|validate)-${group.replaceAll('.', '-')}-v\\w+-${kind.toLowerCase()}$`;
+  return new RegExp(pattern).test(path);
+}
+
+async function admissionFindings(visit: Visit, kinds: readonly Kind[], others: readonly Kind[]) {
+  const listings = await Promise.all(CONFIGURATIONS.map((kind) => visit.list(kind)));
+  const findings = listings
+    .flatMap(({ found }) => found)
+    .map(async (configuration) => {
+      const { webhooks = [] } = configuration;
+      const entryFor = (some: readonly Kind[]) =>
+        webhooks.find(({ clientConfig }) => some.some((kind) => isPathFor(clientConfig, kind)));
+      const entry = entryFor(kinds);
+      if (!entry || entryFor(others)) return [];
+      const { words, isDown } = await backendOf(visit, entry.clientConfig);
+      const blocks = isDown && webhooks.some(({ failurePolicy }) => failurePolicy !== 'Ignore');
+      const message = `${counted(webhooks.length, 'webhook')} at ${words}`;
+      return [finding(configuration, message, blocks && 'What they match is refused')];
+    });
+  return (await Promise.all(findings)).flat();
+}
+
+async function conversionFindings(visit: Visit, kind: Kind): Promise<Finding[]> {
+  if (visit.connection.catalogue.notInstalled(kind)) return [];
+  const fields = { 'metadata.name': resourceName(kind) };
+  const [crd] = (await visit.list(CustomResourceDefinition, { fields })).found;
+  const target = crd?.spec.conversion?.webhook?.clientConfig;
+  if (!crd || !target) return [];
+  const { words, isDown } = await backendOf(visit, target);
+  return [
+    finding(
+      crd,
+      `Converted by ${words}`,
+      isDown && 'Only the version that an object is stored in can be read',
+    ),
+  ];
+}
+
+async function apiServiceFindings(visit: Visit, kinds: readonly Kind[]): Promise<Finding[]> {
+  const isOurs = ({ spec }: APIService) =>
+    kinds.some(({ group }) => spec.group === `visibility.${group}`);
+  return (await visit.list(APIService)).found.filter(isOurs).map((one) => {
+    const isUp = trueCondition(one.status?.conditions, 'Available');
+    const message = `${isUp ? 'Available' : 'Not available'}. Headway does not serve it, so delete it with upstream's operator`;
+    return finding(one, message, !isUp && 'Until then no namespace can be deleted');
+  });
+}
+
+/** A configuration that also has webhooks for `others` is their operator's: the queue's covers every kind of job. */
+export async function webhookFindings(
+  visit: Visit,
+  kinds: readonly Kind[],
+  others: readonly Kind[],
+): Promise<Finding[]> {
+  const all = await Promise.all([
+    admissionFindings(visit, kinds, others),
+    ...kinds.map((kind) => conversionFindings(visit, kind)),
+    apiServiceFindings(visit, kinds),
+  ]);
+  return all.flat();
+}
