@@ -5,7 +5,7 @@ import { whereNamespacesWork } from '../cluster/namespaces.fixture.js';
 import { consistently } from '../harness/index.js';
 import { describeWith } from '../harness/tools.js';
 import { unqueued } from './jobs.js';
-import { soon, Team } from './team.js';
+import { soon, Team, together } from './team.js';
 import { PREPARE, TAKE_OVER, UpstreamSite } from './upstream-site.js';
 
 const LONG = 900_000;
@@ -30,6 +30,7 @@ function sideBySide(helm) {
       await Team.create(site, `${name}-team`),
       await Team.create(site, `${name}-others`),
     ];
+    const ours = `headway-${name}-operator`;
     const variables = { TEAM: team.namespace, OTHERS: others.namespace };
     const [first, second, third] = ['first', 'second', 'third'].map((job) =>
       unqueued(team.make[kind](job)),
@@ -51,8 +52,8 @@ function sideBySide(helm) {
     await team.submit(second);
     await others.submit(unqueued(others.make[kind]('second')));
     for (const one of [team, others]) await one.until('running', second);
-    expect(await writersOf(team, second)).toContain('headway');
-    expect(await writersOf(others, second)).not.toContain('headway');
+    expect(await writersOf(team, second)).toContain(ours);
+    expect(await writersOf(others, second)).not.toContain(ours);
     const shared = await team.footprint();
     expect(shared.pods).toEqual(expect.arrayContaining(before.pods));
     expect(shared.pods).toHaveLength(2 * before.pods.length);
@@ -60,7 +61,7 @@ function sideBySide(helm) {
     await site.runbook(name, ['Hand one namespace back'], variables);
     await team.submit(third);
     await team.until('running', first, second, third);
-    expect(await writersOf(team, third)).not.toContain('headway');
+    expect(await writersOf(team, third)).not.toContain(ours);
     expect((await team.footprint()).pods).toEqual(expect.arrayContaining(shared.pods));
     await Promise.all([team.finish(first, second, third), others.finish(second)]);
     await team.until('succeeded', first, second, third);
@@ -107,13 +108,13 @@ function sideBySide(helm) {
 
   test(
     'ours takes over one namespace while upstream serves another, and hands it back',
-    () => Promise.all(CONFINABLE.map(([name, kind]) => shareByNamespace(name, kind))),
+    () => together(CONFINABLE.map(([name, kind]) => shareByNamespace(name, kind))),
     LONG,
   );
 
   test(
     "each waits for the other's hold on upstream's Lease",
-    () => Promise.all(NAMES.map(contendForLease)),
+    () => together(NAMES.map(contendForLease)),
     LONG,
   );
 }

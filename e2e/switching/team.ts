@@ -20,6 +20,12 @@ const KINDS = { Job, JobSet, MPIJob, PyTorchJob, RayCluster, RayJob };
 /** Long enough for a controller that was refused during a switch to try again. */
 export const soon = <T>(check: () => Promise<T>) => eventually(check, 150_000);
 
+/** Even after a failure, nothing goes on into the next test. */
+export async function together(work: Promise<unknown>[]) {
+  await Promise.allSettled(work);
+  await Promise.all(work);
+}
+
 function phaseOf({ kind, spec, status = {} }, pods) {
   const holds = (type) => trueCondition(status.conditions, type);
   const isDone =

@@ -16,8 +16,8 @@ const FRAMEWORKS = [
   ...['ray.io/rayjob', 'ray.io/raycluster'],
 ];
 
-export const PREPARE = ['1. Protect the CRDs', '2. Install Headway beside upstream'];
-export const TAKE_OVER = '3. Take over';
+export const PREPARE = ['3. Protect the CRDs', '4. Install Headway beside upstream'];
+export const TAKE_OVER = '5. Take over';
 
 const ofKind = (objects, kind: string) => objects.find((object) => object.kind === kind);
 

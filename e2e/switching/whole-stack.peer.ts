@@ -1,4 +1,5 @@
 // One cluster goes from upstream's four operators to ours and back. Each test goes on from the last.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { ClusterQueue } from '@headway-k8s/api';
 import { Namespace } from '@headway-k8s/core';
@@ -6,10 +7,11 @@ import { whereNamespacesWork } from '../cluster/namespaces.fixture.js';
 import { describeWith } from '../harness/tools.js';
 import { GPU, SHARED } from './jobs.js';
 import { contend, FRAMEWORK_KINDS, startFleet } from './scenes.js';
-import { soon, Team } from './team.js';
+import { soon, Team, together } from './team.js';
 import { PREPARE, TAKE_OVER, UpstreamSite } from './upstream-site.js';
 
 const LONG = 900_000;
+const LONGER_THAN_AN_OBSERVER_WAITS = 15_000;
 const FRAMEWORKS = ['jobset', 'training', 'ray'];
 const ALL = [...FRAMEWORKS, 'queue'];
 const ELECTING = ['jobset', 'ray', 'queue'];
@@ -18,9 +20,9 @@ function switches(helm) {
   const site = new UpstreamSite(helm);
   const step = (title, body) => test(title, body, LONG);
   const follow = (names, ...headings) =>
-    Promise.all(names.map((name) => site.runbook(name, headings)));
+    together(names.map((name) => site.runbook(name, headings)));
   const contendInEach = (prefix) =>
-    Promise.all(FRAMEWORK_KINDS.map((kind) => contend(site, prefix, kind)));
+    together(FRAMEWORK_KINDS.map((kind) => contend(site, prefix, kind)));
   let theirs, ours, leases;
 
   async function expectLeaders(names, by) {
@@ -62,6 +64,16 @@ function switches(helm) {
     for (const name of ELECTING) [leases[name]] = Object.keys(await site.leaders(name));
   }, LONG);
   afterAll(() => site.stop(), LONG);
+
+  step('the doctor and the observers find nothing in the way', async () => {
+    await follow(ALL, '1. Look first');
+    await sleep(LONGER_THAN_AN_OBSERVER_WAITS);
+    for (const name of ALL) {
+      const log = await site.runbook(name, ['2. Read what it would do']);
+      expect(log).toContain('observing');
+      expect(log.split('\n').filter((line) => /"level":"(warn|error)"/.test(line))).toEqual([]);
+    }
+  });
 
   step("ours stand by beside upstream's", async () => {
     await follow(ALL, ...PREPARE);
