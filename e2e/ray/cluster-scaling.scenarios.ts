@@ -82,7 +82,9 @@ export function scaling(world: World) {
     await cluster.hasWorkers(0);
     await cluster.editGroup({ suspend: true });
     await cluster.hasWorkers(0, { of: 'renamed' });
-    await cluster.hasStatus({ desiredWorkerReplicas: 0, maxWorkerReplicas: 0 });
+    await cluster.hasStatus(
+      expect.not.objectContaining({ desiredWorkerReplicas: expect.anything() }),
+    );
   });
 
   test.concurrent('removes a second head, and keeps the one that workers joined', async () => {

@@ -37,11 +37,12 @@ function withSuffix(quantity: bigint, base: bigint, suffixes: readonly string[])
   return `${rest.toString()}${suffixes[step] ?? ''}`;
 }
 
-/** The shortest exact form, with binary suffixes for bytes. */
-export function formatQuantity(resource: string, quantity: bigint): string {
+/** Exact. Bytes take a binary suffix where one fits, unless they are to look `like` a quantity that has none. */
+export function formatQuantity(resource: string, quantity: bigint, like?: string | number): string {
   if (quantity === 0n) return '0';
   const isBytes = /^(memory$|ephemeral-storage$|hugepages-)/.test(resource);
-  return isBytes && quantity % (1024n * ONE) === 0n
+  const isBinary = like === undefined ? isBytes : String(like).endsWith('i');
+  return isBinary && quantity % (1024n * ONE) === 0n
     ? withSuffix(quantity / ONE, 1024n, BINARY_SUFFIXES)
     : withSuffix(quantity, 1000n, DECIMAL_SUFFIXES);
 }

@@ -35,20 +35,32 @@ export function batchesOf(spec: RayClusterSpec, measure: Measure): Batch[] {
 }
 
 /** Each container counts its request, else its limit. Init containers do not count. */
-export function totalsOf(batches: readonly Batch[]): Map<string, bigint> {
-  const totals = new Map<string, bigint>();
-  for (const [{ containers }, count] of batches.filter(([, count]) => count > 0)) {
-    for (const { resources } of containers) {
-      for (const [name, amount] of Object.entries({ ...resources?.limits, ...resources?.requests }))
-        totals.set(name, (totals.get(name) ?? 0n) + (parseQuantity(amount) ?? 0n) * BigInt(count));
-    }
-  }
-  return totals;
+function needsOf(batches: readonly Batch[]) {
+  return batches
+    .filter(([, count]) => count > 0)
+    .flatMap(([{ containers }, count]) =>
+      containers
+        .flatMap(({ resources }) =>
+          Object.entries({ ...resources?.limits, ...resources?.requests }),
+        )
+        .map(([name, amount]) => ({ name, amount, count })),
+    );
+}
+
+/** The sum of the resources that `counts` accepts, in the notation of the first. */
+export function totalOf(batches: readonly Batch[], counts: (resource: string) => boolean): string {
+  const needs = needsOf(batches).filter(({ name }) => counts(name));
+  const total = needs.reduce(
+    (sum, { amount, count }) => sum + (parseQuantity(amount) ?? 0n) * BigInt(count),
+    0n,
+  );
+  return formatQuantity(needs[0]?.name ?? '', total, needs[0]?.amount);
 }
 
 export function amountsOf(batches: readonly Batch[]): Amounts {
+  const names = new Set(needsOf(batches).map(({ name }) => name));
   return Object.fromEntries(
-    [...totalsOf(batches)].map(([name, total]) => [name, formatQuantity(name, total)]),
+    [...names].map((name) => [name, totalOf(batches, (one) => one === name)]),
   );
 }
 

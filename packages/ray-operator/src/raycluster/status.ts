@@ -1,5 +1,4 @@
 import type { RayCluster, RayClusterSpec, RayClusterStatus } from '@headway-k8s/api';
-import { formatQuantity } from '@headway-k8s/api/internal';
 import { findCondition, sameJson, setCondition, timestamp, trueCondition } from '@headway-k8s/core';
 import type {
   Announcement,
@@ -12,24 +11,32 @@ import type {
 } from '@headway-k8s/core';
 import { isHead, isReady, isRunning } from './pods.js';
 import { headsOf } from './scaling/head.js';
-import { batchesOf, desiredReplicas, isGpu, leastReplicas, totalsOf, workerCount } from './size.js';
+import { batchesOf, desiredReplicas, isGpu, leastReplicas, totalOf, workerCount } from './size.js';
 
 type ConditionType = 'RayClusterProvisioned' | 'RayClusterSuspending' | 'RayClusterSuspended';
 
+/** As in KubeRay's status, for those who read a condition by its index. Any other comes last. */
+const CONDITION_ORDER = [
+  'HeadPodReady',
+  'RayClusterProvisioned',
+  'RayClusterSuspended',
+  'RayClusterSuspending',
+];
+const placeOf = ({ type }: Condition) =>
+  CONDITION_ORDER.includes(type) ? CONDITION_ORDER.indexOf(type) : CONDITION_ORDER.length;
+
+const unlessZero = (count: number) => count || undefined;
+
 function sizesOf(spec: RayClusterSpec): RayClusterStatus {
-  const totals = [...totalsOf(batchesOf(spec, ({ replicas = 0 }) => replicas))];
-  const total = (resource: string, counts = (name: string) => name === resource) =>
-    formatQuantity(
-      resource,
-      totals.reduce((sum, [name, amount]) => (counts(name) ? sum + amount : sum), 0n),
-    );
+  const batches = batchesOf(spec, ({ replicas = 0 }) => replicas);
+  const total = (resource: string) => totalOf(batches, (name) => name === resource);
   return {
-    desiredWorkerReplicas: workerCount(spec, desiredReplicas),
-    minWorkerReplicas: workerCount(spec, leastReplicas),
-    maxWorkerReplicas: workerCount(spec, ({ maxReplicas }) => maxReplicas),
+    desiredWorkerReplicas: unlessZero(workerCount(spec, desiredReplicas)),
+    minWorkerReplicas: unlessZero(workerCount(spec, leastReplicas)),
+    maxWorkerReplicas: unlessZero(workerCount(spec, ({ maxReplicas }) => maxReplicas)),
     desiredCPU: total('cpu'),
     desiredMemory: total('memory'),
-    desiredGPU: total('gpu', isGpu),
+    desiredGPU: totalOf(batches, isGpu),
     desiredTPU: total('google.com/tpu'),
   };
 }
@@ -96,8 +103,8 @@ export class StatusDraft {
       name ? [[name, String(nodePort ?? targetPort)] as const] : [],
     );
     this.merge({
-      availableWorkerReplicas: workers.filter(isRunning).length,
-      readyWorkerReplicas: workers.filter(isReady).length,
+      availableWorkerReplicas: unlessZero(workers.filter(isRunning).length),
+      readyWorkerReplicas: unlessZero(workers.filter(isReady).length),
       endpoints: service && Object.fromEntries(endpoints),
       head: {
         podName: head?.metadata.name,
@@ -130,9 +137,8 @@ export class StatusDraft {
   }
 
   private setCondition(condition: Omit<Condition, 'lastTransitionTime'>): void {
-    this.merge({
-      conditions: [...setCondition(this.status.conditions, condition, this.view.now())],
-    });
+    const conditions = [...setCondition(this.status.conditions, condition, this.view.now())];
+    this.merge({ conditions: conditions.sort((a, b) => placeOf(a) - placeOf(b)) });
   }
 
   private merge(fields: RayClusterStatus): void {

@@ -207,3 +207,13 @@ test("a worker's init container ends once the head answers", () => {
   );
   expect([status, stderr]).toEqual([0, `health-check --address ${HOST}:6379\n`.repeat(2)]);
 });
+
+test("a head's variables and volumes are in KubeRay's order", () => {
+  const pod = head({ enableInTreeAutoscaling: true });
+  const namesOf = (items) => items.map(({ name }) => name);
+  expect(namesOf(pod.spec.volumes)).toEqual(['shared-mem', 'ray-logs']);
+  expect(namesOf(rayOf(pod).env).slice(-2)).toEqual([
+    'RAY_USAGE_STATS_EXTRA_TAGS',
+    'RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE',
+  ]);
+});

@@ -117,8 +117,10 @@ function describeNode({ cluster, settings, type, pod, ray }: Build, start: strin
     { name: 'RAY_PORT', value: port },
     { name: 'RAY_ADDRESS', value: `${type === 'head' ? '127.0.0.1' : host}:${port}` },
     { name: 'RAY_USAGE_STATS_KUBERAY_IN_USE', value: '1' },
-    { name: 'RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE', value: '1' },
   ]);
+  const tags = `kuberay_version=${KUBERAY_VERSION};kuberay_crd=${originKindOf(cluster) ?? 'RayCluster'}`;
+  if (type === 'head') setVariables(ray, [{ name: 'RAY_USAGE_STATS_EXTRA_TAGS', value: tags }]);
+  defaultVariables(ray, [{ name: 'RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE', value: '1' }]);
 }
 
 function finish(build: Build, params: Labels): RayPod {
@@ -146,17 +148,16 @@ function finish(build: Build, params: Labels): RayPod {
   return pod;
 }
 
-function addAutoscaler(build: Build): void {
+function addAutoscaler(build: Build): Draft<Container> {
   const { cluster, settings, pod, ray } = build;
   const autoscaler = draftOf(autoscalerContainer(cluster, settings));
   authenticate(build, autoscaler);
   pod.spec.containers.push(autoscaler);
   pod.spec.serviceAccountName = autoscalerAccount(cluster);
-  for (const container of [ray, autoscaler])
-    mount(pod.spec, container, { name: 'ray-logs', emptyDir: {} }, { mountPath: '/tmp/ray' });
   const version = cluster.spec.autoscalerOptions?.version;
   if (version)
     setVariables(ray, [{ name: AUTOSCALER_V2_VARIABLE, value: String(version === 'v2') }]);
+  return autoscaler;
 }
 
 export function headPod(cluster: Cluster, settings: ClusterSettings): RayPod {
@@ -167,7 +168,7 @@ export function headPod(cluster: Cluster, settings: ClusterSettings): RayPod {
   const name = settings.fixedHeadName ? stem : spec.headGroupSpec.template.metadata?.name;
   Object.assign(pod.metadata, name ? { name } : { generateName: `${stem}-` });
 
-  if (spec.enableInTreeAutoscaling) addAutoscaler(build);
+  const autoscaler = spec.enableInTreeAutoscaling && addAutoscaler(build);
   pod.metadata.annotations[RayAnnotation.faultTolerance] = String(
     isFaultTolerant(spec, metadata.annotations),
   );
@@ -176,14 +177,15 @@ export function headPod(cluster: Cluster, settings: ClusterSettings): RayPod {
     pod.metadata.annotations[RayAnnotation.storageNamespace] = storageNamespaceOf(cluster);
     defaultVariables(ray, redisVariables(cluster));
   }
-  const tags = `kuberay_version=${KUBERAY_VERSION};kuberay_crd=${originKindOf(cluster) ?? 'RayCluster'}`;
-  setVariables(ray, [{ name: 'RAY_USAGE_STATS_EXTRA_TAGS', value: tags }]);
 
   const forced = {
     ...redisParams(spec),
     ...(spec.enableInTreeAutoscaling && { 'no-monitor': 'true' }),
   };
-  return finish(build, startParams(spec.headGroupSpec, { 'dashboard-host': '0.0.0.0' }, forced));
+  finish(build, startParams(spec.headGroupSpec, { 'dashboard-host': '0.0.0.0' }, forced));
+  for (const container of autoscaler ? [ray, autoscaler] : [])
+    mount(pod.spec, container, { name: 'ray-logs', emptyDir: {} }, { mountPath: '/tmp/ray' });
+  return pod;
 }
 
 export function workerPod(

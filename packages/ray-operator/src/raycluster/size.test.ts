@@ -1,0 +1,13 @@
+import { expect, test } from '@jest/globals';
+import { totalOf } from './size.js';
+
+const batch = (memory, count) => [{ containers: [{ resources: { limits: { memory } } }] }, count];
+
+test.each([
+  ['40G', '40G', '120G'],
+  ['1Gi', '512Mi', '2Gi'],
+  ['2G', '1Gi', '4147483648'],
+  ['1Gi', '1G', '3001701Ki'],
+])('a head of %s and two workers of %s come to %s', (head, worker, total) => {
+  expect(totalOf([batch(head, 1), batch(worker, 2)], (name) => name === 'memory')).toBe(total);
+});
