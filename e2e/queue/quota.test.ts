@@ -470,7 +470,7 @@ describe('what is invalid or not supported is refused by name', () => {
     };
     await expect(
       world.client.create(kind, { ...manifest, metadata }, { dryRun: true }),
-    ).rejects.toThrow(field);
+    ).rejects.toMatchObject({ code: 403, message: expect.stringContaining(field) });
   });
 
   test.concurrent('so are changes that a running job could not follow', async () => {

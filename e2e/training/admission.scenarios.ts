@@ -65,7 +65,7 @@ export function admission(world: World) {
     async (kindName, _fault, options, path) => {
       await expect(
         startJob(world, kindName, { ...options, namespace: 'default' }),
-      ).rejects.toMatchObject({ code: 422, message: expect.stringContaining(`${path}: `) });
+      ).rejects.toMatchObject({ code: 403, message: expect.stringContaining(`${path}: `) });
     },
   );
 

@@ -32,6 +32,8 @@ export interface Mutation<T extends KubeObject = KubeObject> extends Registratio
 }
 
 export interface Validation<T extends KubeObject = KubeObject> extends Registration<T> {
+  /** The status of a refusal, which clients act on: `Invalid` (422) unless said, or `Forbidden` (403). */
+  readonly refusesAs?: 'Invalid' | 'Forbidden';
   /** Any error refuses the object. It is not called for an update that only adds or removes a wait. */
   validate(object: T, request: AdmissionRequest<T>): readonly FieldError[];
 }

@@ -1,5 +1,5 @@
 import jsonPatch from 'fast-json-patch';
-import type { AdmissionRule } from '../decision/admission.js';
+import type { AdmissionRule, Validation } from '../decision/admission.js';
 import type { AdmissionView } from '../decision/view.js';
 import { WAIT_ANNOTATION_PREFIX } from '../decision/wait-annotation.js';
 import { describeFieldErrors, newErrors, type FieldError } from '../objects/field-errors.js';
@@ -25,8 +25,10 @@ function withoutWaits(object: KubeObject): object {
   return { ...object, metadata: { ...metadata, annotations: Object.fromEntries(others) } };
 }
 
-function invalid(
-  { kind: { kind, group } }: AdmissionRule,
+const CODES = { Invalid: 422, Forbidden: 403 };
+
+function refusal(
+  { kind: { kind, group }, refusesAs: reason = 'Invalid' }: Validation,
   { metadata }: KubeObject,
   errors: readonly FieldError[],
 ): Verdict {
@@ -39,7 +41,7 @@ function invalid(
   const message = `${kind} ${JSON.stringify(name)} is invalid: ${describeFieldErrors(errors)}`;
   return {
     allowed: false,
-    status: { code: 422, reason: 'Invalid', message, details: { kind, group, name, causes } },
+    status: { code: CODES[reason], reason, message, details: { kind, group, name, causes } },
   };
 }
 
@@ -65,5 +67,5 @@ export function review(
   if (old && sameJson(withoutWaits(old), withoutWaits(object))) return { allowed: true };
   const tooDeep = newErrors((one) => nestingErrors(withoutWaits(one)), object, old);
   const errors = tooDeep.length > 0 ? tooDeep : rule.validate(object, { old, view });
-  return errors.length > 0 ? invalid(rule, object, errors) : { allowed: true };
+  return errors.length > 0 ? refusal(rule, object, errors) : { allowed: true };
 }

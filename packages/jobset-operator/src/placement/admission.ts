@@ -105,6 +105,7 @@ export const podAdmission: readonly AdmissionRule[] = [
     name: 'vpod.kb.io',
     kind: Pod,
     operations: ['CREATE'],
+    refusesAs: 'Forbidden',
     uses,
     objectSelector,
     matchConditions: [notPinned, exclusive, follower],

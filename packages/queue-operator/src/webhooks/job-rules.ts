@@ -131,6 +131,7 @@ export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
       ...common,
       name: `v${webhookName(kind, isConfigured)}`,
       operations: ['CREATE', 'UPDATE'],
+      refusesAs: 'Forbidden',
       matchConditions: [
         NOT_DELETING,
         { name: 'worth-validating', expression: WORTH_VALIDATING },
@@ -163,6 +164,7 @@ export function refusalRule(kind: Kind, why: string, scope: Scope): AdmissionRul
     kind,
     uses: jobUses(scope),
     operations: ['CREATE', 'UPDATE'],
+    refusesAs: 'Forbidden',
     objectSelector: hasLabel(QueueLabel.queueName),
     namespaceSelector: managedNamespaces(scope),
     matchConditions: [

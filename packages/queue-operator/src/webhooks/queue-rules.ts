@@ -33,6 +33,7 @@ function specRule<T extends KubeObject>(kind: Kind<T>, errorsOf: (object: T) => 
     name: `v${kind.kind.toLowerCase()}.kb.io`,
     kind,
     operations: ['CREATE', 'UPDATE'],
+    refusesAs: 'Forbidden',
     matchConditions: [{ name: 'new-spec', expression: `${IS_CREATE} || ${SPEC_CHANGED}` }],
     validate: (object, { old }) => newErrors(errorsOf, object, old),
   });
@@ -44,6 +45,7 @@ const workloadRule = defineValidation({
   name: 'vworkload.kb.io',
   kind: Workload,
   operations: ['CREATE', 'UPDATE'],
+  refusesAs: 'Forbidden',
   // A job is checked before its Workload is made, which spares each job a call.
   matchConditions: [
     { name: 'new-spec', expression: `${IS_CREATE} ? !(${IS_OF_JOB}) : ${SPEC_CHANGED}` },

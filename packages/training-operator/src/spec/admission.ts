@@ -20,6 +20,7 @@ export function admissionOf(framework: Framework): AdmissionRule {
     name: `validator.${framework.kind.kind.toLowerCase()}.training-operator.kubeflow.org`,
     kind: framework.kind,
     operations: ['CREATE', 'UPDATE'],
+    refusesAs: 'Forbidden',
     validate: (object, { old }) => [
       ...newErrors((job) => errorsOf(framework, job), object, old),
       ...errorIf(
