@@ -83,13 +83,18 @@ async function hold(scene, cpu) {
   return () => scene.client.delete(Workload, metadata);
 }
 
+/** The first test needs it absent at first, and any other may be run without that one. */
+let lateCrd;
+const installLateCrd = () =>
+  (lateCrd ??= world.client.create(CustomResourceDefinition, crds().find(isLate)));
+
 test('a kind whose CRD is absent is skipped, and a watch finds it once it is there', async () => {
   const { scene, headway } = await deskIn(world);
   const stderr = `No jobs found in namespace ${scene.namespace}.\n`;
   expect(await headway.jobs()).toEqual({ code: 0, stdout: '', stderr });
 
   const watching = headway.jobs({ watch: true, output: 'yaml' });
-  await world.client.create(CustomResourceDefinition, crds().find(isLate));
+  await installLateCrd();
   const paused = { job: { runPolicy: { suspend: true } } };
   const [job] = await eventually(() => scene.submit(only('MXJob'), paused));
   await watching.says('Suspended');
@@ -104,6 +109,8 @@ test('a kind whose CRD is absent is skipped, and a watch finds it once it is the
 });
 
 test.concurrent('every kind in a queue: in line, stuck, and suspended', async () => {
+  await installLateCrd();
+  await eventually(() => world.client.list(KINDS.MXJob));
   const desk = await deskIn(world);
   const { scene, headway } = desk;
   await addQueue(scene, 20);
