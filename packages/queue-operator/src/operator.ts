@@ -21,6 +21,7 @@ export const queueOperator = defineOperator(
       name: 'Kueue',
       usualNamespace: 'kueue-system',
       podLabels: { 'app.kubernetes.io/name': 'kueue', 'control-plane': 'controller-manager' },
+      commentary: ['resourceRequests'],
     },
     configVersions: [V1BETA2, V1BETA1],
     build(given) {

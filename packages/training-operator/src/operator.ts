@@ -18,6 +18,7 @@ export const trainingOperator = defineOperator(
       name: "Kubeflow's Training Operator",
       usualNamespace: 'kubeflow',
       podLabels: { 'control-plane': 'kubeflow-training-operator' },
+      commentary: ['selector'],
       confinedBy: {
         container: 'training-operator',
         flag: 'namespace',

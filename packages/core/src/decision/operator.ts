@@ -40,6 +40,8 @@ export interface Upstream {
   readonly name: string;
   readonly usualNamespace: string;
   readonly podLabels: Readonly<Record<string, string>>;
+  /** Fields of a status that only inform, and that it fills in at other moments than we do. */
+  readonly commentary?: readonly string[];
   /** What keeps it to some namespaces, if anything can. */
   readonly confinedBy?: {
     readonly container: string;

@@ -56,7 +56,8 @@ export class Election {
     const { clock, logger } = this.environment;
     if (this.options.mayLead?.() === false) {
       await this.release();
-      return this.announce();
+      this.announce();
+      return;
     }
     const startedAt = clock.monotonic();
     try {

@@ -13,6 +13,8 @@ const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 const COMMENTARY = /^status\.(.+\.)?(message|observedGeneration)$/;
 
 const isTime = (value: unknown) => typeof value === 'string' && TIMESTAMP.test(value);
+/** One side may leave out what the other writes, a quantity's `"0"` included. */
+const isZero = (value: unknown) => !value || value === '0';
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** A condition that is absent counts as one that does not hold. */
@@ -47,8 +49,7 @@ function fieldsOf(path: string, value: unknown): JsonObject {
 function* compare(path: string, from: unknown, to: unknown, merges: boolean): Generator<Change> {
   if (COMMENTARY.test(path) || isTime(from) || isTime(to)) return;
   if (!isContainer(from) && !isContainer(to)) {
-    // Go leaves out a zero, and we may not.
-    if ((from || undefined) !== (to || undefined)) yield { path, from, to };
+    if (from !== to && !(isZero(from) && isZero(to))) yield { path, from, to };
     return;
   }
   const [before, after] = [fieldsOf(path, from), fieldsOf(path, to)];

@@ -5,7 +5,7 @@ import { describeDifferences, differencesIn } from './differences.js';
 
 const [EARLIER, LATER] = ['2030-01-01T09:00:00Z', '2030-01-01T09:00:07Z'];
 const jobWith = (more = {}) => ({ kind: 'Job', metadata: { name: 'a', namespace: 'n' }, ...more });
-const changes = (write) => differencesIn([write]).map(({ detail }) => detail);
+const changes = (write) => differencesIn([write], 'u', ['hint']).map(({ detail }) => detail);
 const holding = (truths: object, more = {}) => ({
   conditions: Object.entries(truths).map(([type, is]) => ({
     type,
@@ -18,6 +18,7 @@ const groups = (...pairs) => ({ groups: pairs.map(([name, ready]) => ({ name, re
 test.each([
   [{ active: 1 }, { active: 2 }, ['status.active from 1 to 2']],
   [{}, { active: 0, names: [], phase: '' }, []],
+  [{ cpu: '0', of: { hint: 1 } }, { cpu: undefined, of: { hint: { more: 2 } } }, []],
   [{ active: 1 }, { active: undefined }, ['status.active from 1 to null']],
   [{ startTime: EARLIER }, { startTime: LATER, endTime: LATER }, []],
   [{ message: 'theirs' }, { message: 'ours', observedGeneration: 2 }, []],
@@ -52,11 +53,16 @@ test.each([
 ])('the edit %j differs in %j', ({ metadata, spec }, expected) => {
   const edit = (draft) =>
     Object.assign(draft, { spec, metadata: { ...draft.metadata, ...metadata } });
-  expect(changes(patch(Job, jobWith(), edit))).toEqual(expected);
+  expect(changes(patch(Job, jobWith({ spec: {} }), edit))).toEqual(expected);
+});
+
+test('a body that was never read is not taken to differ', () => {
+  const rewrite = (draft) => Object.assign(draft, { spec: { suspend: true } });
+  expect(changes(patch(Job, jobWith(), rewrite))).toEqual([]);
 });
 
 test('a line has deeds before fields, many objects of a kind as one, and an end', () => {
-  const lineOf = (...writes) => describeDifferences(differencesIn(writes));
+  const lineOf = (...writes) => describeDifferences(differencesIn(writes, 'u', []));
   const pods = ['x', 'y', 'z'].map((name) => create(Pod, { metadata: { name, namespace: 'n' } }));
   const status = patchStatus(Job, jobWith(), { a: 1, b: 2 });
   expect(

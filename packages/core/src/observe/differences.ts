@@ -5,7 +5,7 @@ import { changesBy, changesByApplying, type Change } from './changes.js';
 
 /** Something that Headway would do, and that nobody has done. */
 export interface Difference {
-  /** Each is told once. It names no value, which may go on changing. */
+  /** Each is told once, whichever object's decision comes to it. It names no value, which may go on changing. */
   readonly topic: string;
   /** While this keeps changing, the other operator is at work and only behind. */
   readonly state: string;
@@ -18,9 +18,16 @@ export interface Difference {
 const VALUE_BYTES = 100;
 const MOST_IN_A_LINE = 10;
 
+const hasBody = (object: object): boolean =>
+  Object.keys(object).some((key) => !['apiVersion', 'kind', 'metadata'].includes(key));
+
 export function changesOf(write: ApiWrite): Change[] {
-  if (write.verb === 'patch') return changesBy(write.patch ?? {}, write.target);
-  return write.verb === 'applyStatus' ? changesByApplying(write.status, write.target) : [];
+  if (write.verb === 'applyStatus') return changesByApplying(write.status, write.target);
+  if (write.verb !== 'patch') return [];
+  const { patch = {}, target, subresource } = write;
+  // Where only metadata is cached, the whole body is sent whenever our own hash of it is missing.
+  const isBlind = !subresource && !hasBody(target);
+  return changesBy(isBlind ? { metadata: patch['metadata'] ?? {} } : patch, target);
 }
 
 /** Text outside a status may be a secret, as in a Pod template's `env`. */
@@ -31,21 +38,25 @@ function describeChange({ path, from, to }: Change): string {
   return `${path} from ${was} to ${is}`;
 }
 
-function ofFields(write: ApiWrite): Difference[] {
-  const what = describeWrite(write);
-  return changesOf(write).map((change) => ({
-    topic: `${what} ${change.path}`,
-    state: JSON.stringify([change.from, change.to]),
-    deed: what,
-    detail: describeChange(change),
-  }));
+function ofFields(write: ApiWrite, commentary: readonly string[]): Difference[] {
+  if (write.verb === 'create') return [];
+  const matters = ({ path }: Change) =>
+    !path.startsWith('status.') || !path.split('.').some((step) => commentary.includes(step));
+  return changesOf(write)
+    .filter(matters)
+    .map((change) => ({
+      topic: `${write.target.metadata.uid} ${change.path}`,
+      state: JSON.stringify([change.from, change.to]),
+      deed: describeWrite(write),
+      detail: describeChange(change),
+    }));
 }
 
 /** A thousand Pods that are not made are one difference. */
-function ofObjects(writes: readonly ApiWrite[]): Difference[] {
+function ofObjects(writes: readonly ApiWrite[], uid: string): Difference[] {
   const deeds = new Map<string, string[]>();
   for (const write of writes) {
-    const topic = `${write.verb} ${write.kind.kind}`;
+    const topic = `${uid} ${write.verb} ${write.kind.kind}`;
     deeds.set(topic, [...(deeds.get(topic) ?? []), describeWrite(write)]);
   }
   return [...deeds].map(([topic, [first = '', ...more]]) => ({
@@ -55,13 +66,21 @@ function ofObjects(writes: readonly ApiWrite[]): Difference[] {
   }));
 }
 
-export function differencesIn(planned: readonly Write[]): Difference[] {
+/** `uid` is that of the object for which they are planned. */
+export function differencesIn(
+  planned: readonly Write[],
+  uid: string,
+  commentary: readonly string[],
+): Difference[] {
   const writes = planned.filter((write) => write.verb !== 'act');
   const calls = planned.flatMap((write) => (write.verb === 'act' ? write.action.description : []));
   return [
-    ...ofObjects(writes.filter(({ verb }) => verb === 'create' || verb === 'delete')),
-    ...calls.map((deed) => ({ topic: deed, state: '', deed })),
-    ...writes.flatMap(ofFields),
+    ...ofObjects(
+      writes.filter(({ verb }) => verb === 'create' || verb === 'delete'),
+      uid,
+    ),
+    ...calls.map((deed) => ({ topic: `${uid} ${deed}`, state: '', deed })),
+    ...writes.flatMap((write) => ofFields(write, commentary)),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Ledger } from './ledger.js';
+import { firstTimes, Ledger } from './ledger.js';
 
 /** A pass each 5 s. Each word is a topic's letter and its state, and `-` is no difference. */
 test.each([
@@ -9,10 +9,13 @@ test.each([
   ['one that changes, ends and comes back', 'a1 a1 a1 a2 a2 a2 - a1 a1 a1', [10]],
   ['another one later', 'a1 a1 a1 b1 b1 b1', [10, 25]],
 ])('%s (%s) is told at %j', (_, passes, expected) => {
-  const ledger = new Ledger(10);
+  const [ledger, isNews] = [new Ledger(10), firstTimes()];
   const told = passes.split(' ').flatMap(([topic, state], index) => {
     const differences = state ? [{ topic, state, deed: '' }] : [];
-    return ledger.enter(differences, index * 5).map(() => index * 5);
+    return ledger
+      .enter(differences, index * 5)
+      .filter((one) => isNews(one.topic))
+      .map(() => index * 5);
   });
   expect(told).toEqual(expected);
 });

@@ -7,13 +7,22 @@ interface Entry {
   readonly stands: boolean;
 }
 
-/** One ClusterQueue outlives any number of Workloads, so the oldest topics are forgotten. */
-const MOST_TOLD = 2000;
+const MOST_REMEMBERED = 50_000;
 
-/** One object's differences from pass to pass. It tells lag from difference, and tells each once. */
+/** Gives true the first time that it meets a topic. Objects come and go, so it forgets the oldest. */
+export function firstTimes(): (topic: string) => boolean {
+  const met = new Set<string>();
+  return (topic) => {
+    if (met.has(topic)) return false;
+    const [oldest = topic] = met;
+    if (met.add(topic).size > MOST_REMEMBERED) met.delete(oldest);
+    return true;
+  };
+}
+
+/** One object's differences from pass to pass. It tells lag from difference. */
 export class Ledger {
   private open = new Map<string, Entry>();
-  private readonly told = new Set<string>();
 
   constructor(private readonly patienceMs: number) {}
 
@@ -28,24 +37,19 @@ export class Ledger {
     return young.reduce((due, { since }) => Math.min(due, since + this.patienceMs), Infinity);
   }
 
-  /** Takes all that differs now, and gives what is to be told. */
+  /** Takes all that differs now, and gives those that have just come to stand. */
   enter(differences: readonly Difference[], now: number): Difference[] {
+    const before = this.open;
     this.open = new Map(
       differences.map(({ topic, state }) => {
-        const known = this.open.get(topic);
+        const known = before.get(topic);
         const since = known?.state === state ? known.since : now;
         const stands = known?.stands === true || now - since >= this.patienceMs;
         return [topic, { state, since, stands }];
       }),
     );
-    const news = differences.filter(
-      ({ topic }) => this.open.get(topic)?.stands && !this.told.has(topic),
+    return differences.filter(
+      ({ topic }) => this.open.get(topic)?.stands && !before.get(topic)?.stands,
     );
-    for (const { topic } of news) this.told.add(topic);
-    for (const topic of this.told) {
-      if (this.told.size <= MOST_TOLD) break;
-      if (!this.open.has(topic)) this.told.delete(topic);
-    }
-    return news;
   }
 }

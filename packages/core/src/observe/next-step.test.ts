@@ -10,7 +10,9 @@ const noting = (object, annotations) =>
   patch(Job, object, ({ metadata }) => Object.assign(metadata, { annotations }));
 const stepsOf = (writesFor) => {
   const decide = (object) => ({ outcome: progressing, writes: writesFor(object) });
-  return describeDifferences(differencesIn(nextStep({ kind: Job, decide }, job, undefined)));
+  return describeDifferences(
+    differencesIn(nextStep({ kind: Job, decide }, job, undefined), 'u', []),
+  );
 };
 const afterNoting = (key) => (object) =>
   object.metadata.annotations ? [remove(Job, object)] : [noting(object, { [key]: '1' })];

@@ -18,6 +18,9 @@ export interface ObserverOptions {
   readonly workers?: number;
   /** How long a difference lasts before it counts. */
   readonly waitDelayMs: number;
+  readonly commentary: readonly string[];
+  /** Shared by all the observers of a process. */
+  readonly isNews: (topic: string) => boolean;
 }
 
 interface Watched extends Subscriber {
@@ -85,7 +88,7 @@ export class Observer {
   }
 
   private async look(key: string, signal: AbortSignal): Promise<void> {
-    const { controller, queue, sources } = this;
+    const { controller, options, queue, sources } = this;
     const watched = this.watchedAt(key);
     if (!watched) return;
     const { uid, ledger } = watched;
@@ -105,11 +108,17 @@ export class Observer {
     // Only a decision that could not be made waits here. Silence about it would pass for agreement.
     const differences =
       outcome.state === 'waiting'
-        ? [{ topic: outcome.reason, state: '', deed: `be unable to decide: ${outcome.message}` }]
-        : differencesIn(planned);
+        ? [
+            {
+              topic: `${uid} ${outcome.reason}`,
+              state: '',
+              deed: `be unable to decide: ${outcome.message}`,
+            },
+          ]
+        : differencesIn(planned, uid, options.commentary);
 
     const now = sources.clock.monotonic();
-    const news = ledger.enter(differences, now);
+    const news = ledger.enter(differences, now).filter(({ topic }) => options.isNews(topic));
     if (news.length > 0)
       sources.logger.warn(`would ${describeDifferences(news)}`, { kind: this.kind, key, uid });
     const waits = [view.wakeAt - sources.clock.now(), ledger.dueAt - now];

@@ -20,6 +20,8 @@ export interface Instance extends Required<OperatorParts> {
   readonly lease: ObjectName | undefined;
   /** Undefined if it replaces no other operator, or only observes. */
   readonly rivalry: Rivalry | undefined;
+  /** Fields of a status in which it may differ from upstream's operator to no effect. */
+  readonly commentary: readonly string[];
   /** Undefined unless it makes its own webhook certificates. */
   readonly secret: ObjectName | undefined;
 }
@@ -65,6 +67,7 @@ export function instanceOf(
       namespaces: [...new Set([leaseNamespace, ...(namespace ? [] : [upstream.usualNamespace])])],
       served: hasShare ? namespace : undefined,
     },
+    commentary: definition.upstream?.commentary ?? [],
     secret:
       admission.length > 0 && !settings.webhookCertDir
         ? { name: settings.webhookSecret ?? `${name}-webhook-cert`, namespace: ownNamespace }

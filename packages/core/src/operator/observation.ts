@@ -1,4 +1,5 @@
 import type { Caches } from '../cache/caches.js';
+import { firstTimes } from '../observe/ledger.js';
 import { Observer } from '../observe/observer.js';
 import type { Environment } from '../runtime/environment.js';
 import { Poller } from '../runtime/poller.js';
@@ -9,7 +10,7 @@ import type { Instance } from './instance.js';
 
 /** Runs the controllers under `--observe-only`. Gives the function that stops them. */
 export async function observe(
-  { controllers, settings }: Instance,
+  { controllers, settings, commentary }: Instance,
   environment: Environment,
   { caches, metrics }: { readonly caches: Caches; readonly metrics: Metrics },
 ): Promise<() => Promise<unknown>> {
@@ -23,7 +24,8 @@ export async function observe(
     random: () => 0,
   };
   await caches.start();
-  const observers = controllers.map((controller) => new Observer(controller, sources, settings));
+  const options = { ...settings, commentary, isNews: firstTimes() };
+  const observers = controllers.map((controller) => new Observer(controller, sources, options));
   metrics.gauge(
     'headway_differing_objects',
     'Objects for which this observer would do something that the acting operator has not.',
