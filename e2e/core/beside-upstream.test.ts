@@ -1,7 +1,7 @@
 // Headway's own operator plays upstream's here. e2e/peers has the same against the real ones.
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { crds, PyTorchJob } from '@headway-k8s/api';
-import { defineKind, Lease, Namespace, Pod, ServiceAccount } from '@headway-k8s/core';
+import { defineKind, Lease, Namespace, Pod, Service, ServiceAccount } from '@headway-k8s/core';
 import { useAudit } from '../harness/audit.js';
 import { consistently, eventually, shippedOperator, useWorld } from '../harness/index.js';
 import { manifest } from '../training/scene.js';
@@ -179,6 +179,44 @@ describe('headway doctor', () => {
     const told = await ask({ namespace, flags: [`--leader-election-namespace=${namespace}`] });
     expect(told.stdout).toMatch('Headway stands by for it.');
     await world.client.delete(Configuration, configuration.metadata);
+  });
+
+  test('tells a Service that is up from one that is not, and names a dead APIService', async () => {
+    const namespace = await world.namespace();
+    const kindOf = (group, kind, namespaced) =>
+      defineKind({ group, version: 'v1', kind, plural: `${kind.toLowerCase()}s`, namespaced });
+    const service = { namespace, name: 'hooks' };
+    await world.client.create(Service, { metadata: service, spec: { ports: [{ port: 443 }] } });
+    const path = '/mutate-kueue-x-k8s-io-v1beta2-workload';
+    // With no rules, it is never called.
+    const entry = { name: 'a.example.com', admissionReviewVersions: ['v1'], sideEffects: 'None' };
+    await world.client.create(
+      kindOf('admissionregistration.k8s.io', 'MutatingWebhookConfiguration', false),
+      {
+        metadata: { name: 'of-the-queue' },
+        webhooks: [{ ...entry, clientConfig: { service: { ...service, path } } }],
+      },
+    );
+    const said = async () => (await ask({ namespace, operator: 'queue' })).stdout;
+    expect(await said()).toMatch(/problem .*of-the-queue: .*hooks, which has no ready Pod/);
+
+    await world.client.create(kindOf('discovery.k8s.io', 'EndpointSlice', true), {
+      metadata: { ...service, labels: { 'kubernetes.io/service-name': 'hooks' } },
+      ...{ addressType: 'IPv4', endpoints: [{ addresses: ['192.0.2.1'] }] },
+    });
+    const APIService = kindOf('apiregistration.k8s.io', 'APIService', false);
+    const group = 'visibility.kueue.x-k8s.io';
+    const { metadata } = await world.client.create(APIService, {
+      metadata: { name: `v1beta2.${group}` },
+      spec: {
+        ...{ group, version: 'v1beta2', groupPriorityMinimum: 100, versionPriority: 100 },
+        service: { namespace, name: 'gone' },
+      },
+    });
+    const text = await said();
+    await world.client.delete(APIService, metadata);
+    expect(text).toMatch(/note .*of-the-queue: .*hooks, which is up/);
+    expect(text).toMatch(/problem +APIService v1beta2.visibility\S+ Not available/);
   });
 
   test('says which rights are missing, and what it could not see', async () => {
