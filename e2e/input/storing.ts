@@ -6,11 +6,17 @@ export const isMap = (value) => typeof value === 'object' && value && !Array.isA
 export const isOpaque = (schema) => schema?.['x-kubernetes-preserve-unknown-fields'] === true;
 export const own = (value, key) => (value && Object.hasOwn(value, key) ? value[key] : undefined);
 
+/** Inside a template, a schema has a few defaults and no types. */
+const typedPartOf = (schema) =>
+  JSON.parse(JSON.stringify(schema), (_, node) =>
+    isOpaque(node) ? { ...node, properties: undefined } : node,
+  );
+
 /** By kind, the schema of its stored version. */
 export const SCHEMAS = new Map(
   crds().map(({ spec }) => [
     spec.names.kind,
-    spec.versions.find(({ storage }) => storage).schema.openAPIV3Schema,
+    typedPartOf(spec.versions.find(({ storage }) => storage).schema.openAPIV3Schema),
   ]),
 );
 

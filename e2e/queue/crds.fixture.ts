@@ -28,7 +28,9 @@ export function extendedJobSetCrd() {
 function keepUnknownPodFields(schema) {
   if (typeof schema !== 'object' || schema === null) return;
   const { containers, tolerations } = schema.properties ?? {};
-  for (const open of containers?.items ? [schema, containers.items, tolerations.items] : []) {
+  for (const open of tolerations?.items && containers
+    ? [schema, containers.items, tolerations.items]
+    : []) {
     open['x-kubernetes-preserve-unknown-fields'] = true;
   }
   Object.values(schema).forEach(keepUnknownPodFields);

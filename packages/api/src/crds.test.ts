@@ -22,3 +22,18 @@ test.each(crds().map((crd) => [crd.spec.names.kind, crd]))(
     ).toEqual([]);
   },
 );
+
+const containersIn = (schema) =>
+  typeof schema === 'object'
+    ? [schema.properties?.containers ?? [], ...Object.values(schema).map(containersIn)].flat()
+    : [];
+
+test.each(crds(['jobset', 'ray', 'training']).map((crd) => [crd.spec.names.kind, crd]))(
+  "a port in a %s gets the protocol that it has in Kueue's Workload",
+  (_, crd) => {
+    const defaults = containersIn(crd).map(
+      ({ items }) => items.properties.ports.items.properties.protocol.default,
+    );
+    expect(new Set(defaults)).toEqual(new Set(['TCP']));
+  },
+);

@@ -1,4 +1,5 @@
 import type { JobSpec, Manifest, ObjectMeta, PersistentVolumeClaim } from '@headway-k8s/core';
+import { jobTemplate } from '../pods/template.js';
 import {
   flag,
   immutable,
@@ -38,7 +39,7 @@ const replicatedJob = object('A number of identical Jobs.', {
     }),
   ),
   replicas: optional(int32('How many Jobs to run.', { default: 1 })),
-  template: opaque<JobTemplate>(
+  template: jobTemplate<JobTemplate>(
     'The metadata and spec of each Job; see `kubectl explain cronjob.spec.jobTemplate`. completionMode defaults to Indexed, and the restartPolicy of Pods to OnFailure.',
   ),
   dependsOn: optional(

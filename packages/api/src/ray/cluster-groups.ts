@@ -1,4 +1,5 @@
-import type { Manifest, PodTemplateSpec, Service } from '@headway-k8s/core';
+import type { Manifest, Service } from '@headway-k8s/core';
+import { podTemplate } from '../pods/template.js';
 import {
   flag,
   int32,
@@ -12,7 +13,7 @@ import {
 } from '../schema/fields.js';
 
 const groupFields = {
-  template: opaque<PodTemplateSpec>("The group's Pods. Ray runs in the first container."),
+  template: podTemplate("The group's Pods. Ray runs in the first container."),
   rayStartParams: optional(
     mapOf('Flags of `ray start`, without the dashes.', text('Its value, as shell text.')),
   ),

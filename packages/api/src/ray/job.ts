@@ -1,4 +1,4 @@
-import type { PodTemplateSpec } from '@headway-k8s/core';
+import { podTemplate } from '../pods/template.js';
 import {
   decimal,
   flag,
@@ -8,7 +8,6 @@ import {
   mapOf,
   object,
   oneOf,
-  opaque,
   optional,
   rules,
   text,
@@ -75,7 +74,7 @@ export const rayJobSpec = object('The job to run, and the cluster to run it on.'
   clusterSelector: optional(
     mapOf('Run on the existing RayCluster that ray.io/cluster names.', text("The cluster's name.")),
   ),
-  submitterPodTemplate: optional(opaque<PodTemplateSpec>("The submitter's Pod, in K8sJobMode.")),
+  submitterPodTemplate: optional(podTemplate("The submitter's Pod, in K8sJobMode.")),
   submitterConfig: optional(
     object("The submitter's Job, in K8sJobMode.", {
       backoffLimit: optional(int32('How often a failed submitter is run again. By default, 2.')),

@@ -1,6 +1,7 @@
 // What the seven kinds have in common.
-import type { PodTemplateSpec, Raw } from '@headway-k8s/core';
+import type { Raw } from '@headway-k8s/core';
 import type { Static } from 'typebox';
+import { podTemplate } from '../pods/template.js';
 import {
   immutable,
   int32,
@@ -30,7 +31,7 @@ const replicaSpec = object('Identical Pods that play one role.', {
       ['Always', 'OnFailure', 'Never', 'ExitCode', ''],
     ),
   ),
-  template: optional(opaque<PodTemplateSpec>('The template of its Pods.')),
+  template: optional(podTemplate('The template of its Pods.')),
 });
 export type ReplicaSpec = Raw<Static<typeof replicaSpec>>;
 

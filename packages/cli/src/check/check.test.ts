@@ -269,9 +269,10 @@ test('no value in any field makes it throw, or a rule fail', async () => {
 });
 
 describe('nothing that the CRDs or webhooks declare is beyond it', () => {
+  const isLeaf = (schema) => schema.builtIn || schema['x-kubernetes-preserve-unknown-fields'];
   const nodesIn = (schema, field = '') => [
     { schema, field },
-    ...Object.entries(schema.builtIn ? {} : (schema.properties ?? {})).flatMap(([name, child]) =>
+    ...Object.entries(isLeaf(schema) ? {} : (schema.properties ?? {})).flatMap(([name, child]) =>
       nodesIn(child, `${field}.${name}`),
     ),
     ...(schema.items ? nodesIn(schema.items, `${field}[0]`) : []),

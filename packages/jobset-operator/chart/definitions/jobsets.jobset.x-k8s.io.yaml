@@ -62,6 +62,165 @@ spec:
                         description: The metadata and spec of each Job; see `kubectl explain cronjob.spec.jobTemplate`.
                           completionMode defaults to Indexed, and the restartPolicy of Pods to
                           OnFailure.
+                        properties:
+                          spec:
+                            description: As in Kubernetes.
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              template:
+                                description: As in Kubernetes.
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  spec:
+                                    description: As in Kubernetes.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      containers:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        items:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            ports:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              items:
+                                                description: As in Kubernetes.
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                properties:
+                                                  protocol:
+                                                    description: As in Kubernetes.
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    default: TCP
+                                            env:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              items:
+                                                description: As in Kubernetes.
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                properties:
+                                                  valueFrom:
+                                                    description: As in Kubernetes.
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    properties:
+                                                      fileKeyRef:
+                                                        description: As in Kubernetes.
+                                                        x-kubernetes-preserve-unknown-fields: true
+                                                        properties:
+                                                          optional:
+                                                            description: As in Kubernetes.
+                                                            x-kubernetes-preserve-unknown-fields: true
+                                                            default: false
+                                            livenessProbe:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              properties:
+                                                grpc:
+                                                  description: As in Kubernetes.
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  properties:
+                                                    service:
+                                                      description: As in Kubernetes.
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      default: ""
+                                            readinessProbe:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              properties:
+                                                grpc:
+                                                  description: As in Kubernetes.
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  properties:
+                                                    service:
+                                                      description: As in Kubernetes.
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      default: ""
+                                            startupProbe:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              properties:
+                                                grpc:
+                                                  description: As in Kubernetes.
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  properties:
+                                                    service:
+                                                      description: As in Kubernetes.
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      default: ""
+                                      initContainers:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        items:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            ports:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              items:
+                                                description: As in Kubernetes.
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                properties:
+                                                  protocol:
+                                                    description: As in Kubernetes.
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    default: TCP
+                                            env:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              items:
+                                                description: As in Kubernetes.
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                properties:
+                                                  valueFrom:
+                                                    description: As in Kubernetes.
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    properties:
+                                                      fileKeyRef:
+                                                        description: As in Kubernetes.
+                                                        x-kubernetes-preserve-unknown-fields: true
+                                                        properties:
+                                                          optional:
+                                                            description: As in Kubernetes.
+                                                            x-kubernetes-preserve-unknown-fields: true
+                                                            default: false
+                                            livenessProbe:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              properties:
+                                                grpc:
+                                                  description: As in Kubernetes.
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  properties:
+                                                    service:
+                                                      description: As in Kubernetes.
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      default: ""
+                                            readinessProbe:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              properties:
+                                                grpc:
+                                                  description: As in Kubernetes.
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  properties:
+                                                    service:
+                                                      description: As in Kubernetes.
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      default: ""
+                                            startupProbe:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              properties:
+                                                grpc:
+                                                  description: As in Kubernetes.
+                                                  x-kubernetes-preserve-unknown-fields: true
+                                                  properties:
+                                                    service:
+                                                      description: As in Kubernetes.
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                      default: ""
                       dependsOn:
                         type: array
                         items:

@@ -134,6 +134,157 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         description: The template of its Pods.
+                        properties:
+                          spec:
+                            description: As in Kubernetes.
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              containers:
+                                description: As in Kubernetes.
+                                x-kubernetes-preserve-unknown-fields: true
+                                items:
+                                  description: As in Kubernetes.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    ports:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          protocol:
+                                            description: As in Kubernetes.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            default: TCP
+                                    env:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          valueFrom:
+                                            description: As in Kubernetes.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            properties:
+                                              fileKeyRef:
+                                                description: As in Kubernetes.
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                properties:
+                                                  optional:
+                                                    description: As in Kubernetes.
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    default: false
+                                    livenessProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                                    readinessProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                                    startupProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                              initContainers:
+                                description: As in Kubernetes.
+                                x-kubernetes-preserve-unknown-fields: true
+                                items:
+                                  description: As in Kubernetes.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    ports:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          protocol:
+                                            description: As in Kubernetes.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            default: TCP
+                                    env:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          valueFrom:
+                                            description: As in Kubernetes.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            properties:
+                                              fileKeyRef:
+                                                description: As in Kubernetes.
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                properties:
+                                                  optional:
+                                                    description: As in Kubernetes.
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    default: false
+                                    livenessProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                                    readinessProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                                    startupProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
                     description: Identical Pods that play one role.
                   description: "The replicas, by type: Worker."
               description: What to run.
