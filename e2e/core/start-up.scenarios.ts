@@ -31,7 +31,7 @@ export function startUp(world: World) {
     [
       'a file that is no kubeconfig',
       () => ['--kubeconfig', file('hello')],
-      /has no current-context/,
+      /is not a valid kubeconfig/,
     ],
     ['an unknown context', () => [...using({}), '--context=other'], /no context named "other"/],
     [
