@@ -11,6 +11,8 @@ const OWN_KEY = /^([a-z0-9.-]+\.)?headway\.dev\//;
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
 /** In a status, these describe what its other fields say. */
 const COMMENTARY = /^status\.(.+\.)?(message|observedGeneration)$/;
+/** A name goes into a path, and so into the log. Other text may be a secret, as in a container's `args`. */
+const LISTS_OF_NAMES = /^(status\.|metadata\.finalizers$)/;
 
 const isTime = (value: unknown) => typeof value === 'string' && TIMESTAMP.test(value);
 /** One side may leave out what the other writes, a quantity's `"0"` included. */
@@ -27,9 +29,10 @@ function truthsOf(conditions: unknown): JsonObject {
 }
 
 /** By name where items have one, so that their order does not count. */
-function itemsOf(list: unknown): JsonObject {
+function itemsOf(path: string, list: unknown): JsonObject {
   const items = listOf(list);
-  const names = items.map((item) => (isJsonObject(item) ? item['name'] : item));
+  const textIsName = LISTS_OF_NAMES.test(path);
+  const names = items.map((item) => (isJsonObject(item) ? item['name'] : textIsName && item));
   const areKeys =
     names.every((name) => typeof name === 'string') && new Set(names).size === names.length;
   return Object.fromEntries(
@@ -42,7 +45,7 @@ function itemsOf(list: unknown): JsonObject {
 
 function fieldsOf(path: string, value: unknown): JsonObject {
   if (path.endsWith('.conditions')) return truthsOf(value);
-  return isJsonObject(value) ? value : itemsOf(value);
+  return isJsonObject(value) ? value : itemsOf(path, value);
 }
 
 /** `to` is a patch if `merges`: what it leaves out stays. Otherwise it is the whole value. */

@@ -50,6 +50,7 @@ test.each([
     { spec: { env: [{ name: 'KEY', value: 'secret' }] } },
     ['spec.env.KEY.name', 'spec.env.KEY.value'],
   ],
+  [{ spec: { args: ['train', '--token=secret'] } }, ['spec.args.0', 'spec.args.1']],
 ])('the edit %j differs in %j', ({ metadata, spec }, expected) => {
   const edit = (draft) =>
     Object.assign(draft, { spec, metadata: { ...draft.metadata, ...metadata } });
