@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { totalOf } from './size.js';
+import { amountsOf, totalOf } from './size.js';
 
 const batch = (memory, count) => [{ containers: [{ resources: { limits: { memory } } }] }, count];
 
@@ -10,4 +10,21 @@ test.each([
   ['1Gi', '1G', '3001701Ki'],
 ])('a head of %s and two workers of %s come to %s', (head, worker, total) => {
   expect(totalOf([batch(head, 1), batch(worker, 2)], (name) => name === 'memory')).toBe(total);
+});
+
+test('a container is read once, however many resources there are', () => {
+  const limits = { cpu: 1, memory: '1Gi', 'example.com/a': 2 };
+  let reads = 0;
+  const container = {
+    get resources() {
+      reads++;
+      return { limits };
+    },
+  };
+  expect(amountsOf([[{ containers: [container] }, 2], batch('1Gi', 1)])).toEqual({
+    cpu: '2',
+    memory: '3Gi',
+    'example.com/a': '4',
+  });
+  expect(reads).toBe(1);
 });

@@ -47,9 +47,10 @@ function needsOf(batches: readonly Batch[]) {
     );
 }
 
-/** The sum of the resources that `counts` accepts, in the notation of the first. */
-export function totalOf(batches: readonly Batch[], counts: (resource: string) => boolean): string {
-  const needs = needsOf(batches).filter(({ name }) => counts(name));
+type Need = ReturnType<typeof needsOf>[number];
+
+/** In the notation of the first. */
+function sumOf(needs: readonly Need[]): string {
   const total = needs.reduce(
     (sum, { amount, count }) => sum + (parseQuantity(amount) ?? 0n) * BigInt(count),
     0n,
@@ -57,11 +58,19 @@ export function totalOf(batches: readonly Batch[], counts: (resource: string) =>
   return formatQuantity(needs[0]?.name ?? '', total, needs[0]?.amount);
 }
 
+/** The sum of the resources that `counts` accepts. */
+export function totalOf(batches: readonly Batch[], counts: (resource: string) => boolean): string {
+  return sumOf(needsOf(batches).filter(({ name }) => counts(name)));
+}
+
 export function amountsOf(batches: readonly Batch[]): Amounts {
-  const names = new Set(needsOf(batches).map(({ name }) => name));
-  return Object.fromEntries(
-    [...names].map((name) => [name, totalOf(batches, (one) => one === name)]),
-  );
+  const byName = new Map<string, Need[]>();
+  for (const need of needsOf(batches)) {
+    const same = byName.get(need.name) ?? [];
+    byName.set(need.name, same);
+    same.push(need);
+  }
+  return Object.fromEntries([...byName].map(([name, needs]) => [name, sumOf(needs)]));
 }
 
 export function isGpu(resource: string): boolean {
