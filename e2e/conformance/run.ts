@@ -11,8 +11,9 @@ import { trainingSuite } from './training/suite.js';
 
 const SUITES: Suite[] = [jobSetSuite, queueSuite, raySuite, trainingSuite];
 
-const manifestsIn = (folder: string) => readdirSync(folder).filter((file) => /\.ya?ml$/.test(file));
-const read = async (path: string) =>
+export const manifestsIn = (folder: string) =>
+  readdirSync(folder).filter((file) => /\.ya?ml$/.test(file));
+export const read = async (path: string) =>
   (await readDocuments(path)).map(({ value }) => value as object);
 
 const operatorsOf = ({ name, beside = [] }: Suite) => [name, ...beside];

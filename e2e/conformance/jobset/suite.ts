@@ -27,7 +27,7 @@ async function inNamespace(world: World, documents) {
   return { ...manifest, metadata: { ...manifest.metadata, namespace: await world.namespace() } };
 }
 
-async function perform({ client }: World, namespace: string, act: Act) {
+export async function perform({ client }: World, namespace: string, act: Act) {
   const roleOf = ({ metadata }) => metadata.labels[`${P}replicatedjob-name`];
   const labels = { matchLabels: { [`${P}restart-attempt`]: String(act.attempt ?? 0) } };
   const pods = await eventually(async () => {

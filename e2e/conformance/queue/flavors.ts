@@ -15,7 +15,7 @@ async function queue(world: World, namespace: string, written, each: Amounts): P
   return { job: { ...written, metadata }, podSets: main(1, each) };
 }
 
-const queuesOn = ({ metadata: { name } }) => [
+export const queuesOn = ({ metadata: { name } }) => [
   {
     apiVersion: QUEUE_API,
     kind: 'ClusterQueue',
@@ -38,7 +38,7 @@ const queuesOn = ({ metadata: { name } }) => [
   },
 ];
 
-const probe = (name: string, tolerations = []) => ({
+export const probe = (name: string, tolerations = []) => ({
   apiVersion: 'batch/v1',
   kind: 'Job',
   metadata: { name, labels: { [`${K}queue-name`]: 'main' } },
@@ -74,7 +74,7 @@ export const playFlavor: Play = async (world, [written]) => {
 };
 
 /** The sample's queue has quota in credits, which no Pod requests. */
-const CREDIT_FOR_EACH_CPU = {
+export const CREDIT_FOR_EACH_CPU = {
   apiVersion: 'config.kueue.x-k8s.io/v1beta2',
   kind: 'Configuration',
   resources: { transformations: [{ input: 'cpu', outputs: { cpu_credits: 1 } }] },

@@ -36,7 +36,7 @@ function workloadNameOf({ apiVersion, kind, metadata: { name, uid } }) {
 
 const workloadKey = (job) => ({ namespace: job.metadata.namespace, name: workloadNameOf(job) });
 
-function workloadWith(world: World, job, conditions: Record<string, string>) {
+export function workloadWith(world: World, job, conditions: Record<string, string>) {
   return patiently(async () => {
     const workload = await world.read(Workload, workloadKey(job));
     const found = mapValues(conditions, (_, type) => conditionOf(workload, type));

@@ -14,7 +14,7 @@ const CLUSTER_SCOPED = [
 
 export function kindOf({ apiVersion, kind }) {
   const [version, group = ''] = apiVersion.split('/').reverse();
-  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  const plural = `${kind.toLowerCase().replace(/y$/, 'ie').replace(/s$/, 'se')}s`;
   const namespaced = !CLUSTER_SCOPED.includes(kind);
   return defineKind({ group, version, kind, plural, namespaced });
 }
@@ -35,10 +35,9 @@ export const at = (object, path: string) =>
 
 /**
  * Samples share cluster-wide names and the namespace `default`. This drops the namespace, and
- * gives one random suffix to each such name, wherever it is defined or referred to.
+ * gives one suffix to each such name, wherever it is defined or referred to.
  */
-export function apart(documents) {
-  const suffix = randomBytes(3).toString('hex');
+export function apart(documents, suffix = randomBytes(3).toString('hex')) {
   const names = documents
     .filter(({ kind }) => CLUSTER_SCOPED.includes(kind))
     .map(({ metadata }) => metadata.name);

@@ -19,7 +19,7 @@ const playSetup: Play = async (world, documents) => {
 };
 
 /** The job as written, with its stored metadata. Of a CronJob, the first that it makes. */
-async function jobFrom({ client }: World, namespace: string, written) {
+export async function jobFrom({ client }: World, namespace: string, written) {
   const isCron = written.kind === 'CronJob';
   const { metadata } = await patiently(async () => {
     const [first] = (await client.list(isCron ? Job : kindOf(written), { namespace })).items;
@@ -85,7 +85,7 @@ const tell =
     return { result: 'pass', detail: [detail, ...caveats].join('; ') };
   };
 
-const SHARED_QUOTA_JOB = 'admin--shared-quota-sample-job.yaml';
+export const SHARED_QUOTA_JOB = 'admin--shared-quota-sample-job.yaml';
 
 export const queueSuite: Suite = {
   name: 'queue',

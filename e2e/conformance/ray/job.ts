@@ -12,16 +12,17 @@ import { kindOf, patiently } from './submit.js';
 
 export const RayJob = kindOf('ray.io', 'RayJob');
 
-const SUBMITTER = 'ray-job-submitter';
-const LONGEST_AWAITED_TTL_SECONDS = 30;
+export const SUBMITTER = 'ray-job-submitter';
+export const LONGEST_AWAITED_TTL_SECONDS = 30;
 
 /** The arguments with which a script calls `ray job submit`, on a head that has no such job yet. */
-function submitCall(script: string): string[] {
+export function submitCall(script: string) {
   const stubs = `python() { :; }
     ray() { [ "$2" != submit ] || printf '%s\\0' "$@"; [ "$2" != status ]; }\n`;
   return execFileSync('bash', ['-ce', stubs + script], { encoding: 'utf8' })
     .split('\0')
-    .slice(0, -1);
+    .slice(0, -1)
+    .map((word) => (word.startsWith('{') ? JSON.parse(word) : word));
 }
 
 function checkSubmitter({ spec, status }, container, address: string) {
@@ -52,8 +53,7 @@ function checkSubmitter({ spec, status }, container, address: string) {
       },
     },
   );
-  const call = submitCall(args[0]).map((word) => (word.startsWith('{') ? JSON.parse(word) : word));
-  same('the call that submits', call, [
+  same('the call that submits', submitCall(args[0]), [
     ...['job', 'submit', '--address', `http://${isSidecar ? '127.0.0.1:8265' : address}`],
     ...(isSidecar ? [] : ['--no-wait']),
     ...(spec.runtimeEnvYAML ? ['--runtime-env-json', parse(spec.runtimeEnvYAML)] : []),
@@ -117,6 +117,15 @@ async function checkChildren(world: World, job) {
   return checkCluster(world, cluster);
 }
 
+/** The submitter of a running RayJob exits 0. */
+export function endSubmitter({ client }: World, { metadata: { namespace, name }, spec, status }) {
+  const [labels, container] =
+    spec.submissionMode === 'SidecarMode'
+      ? [{ 'ray.io/cluster': status.rayClusterName, 'ray.io/node-type': 'head' }, SUBMITTER]
+      : [{ 'batch.kubernetes.io/job-name': name }];
+  return scriptPods(client, { namespace, labels }, { container, runFor: '0s' });
+}
+
 /** `spec` is as its author wrote it. Gives a few words on what happened. */
 export async function playJob(world: World, metadata, spec): Promise<string> {
   const { client } = world;
@@ -134,13 +143,9 @@ export async function playJob(world: World, metadata, spec): Promise<string> {
   const running = await reaches('Running', 'RUNNING');
   const pods = await patiently(() => checkChildren(world, { metadata, spec, status: running }));
 
-  const { namespace, name } = metadata;
+  const { namespace } = metadata;
   const cluster = { namespace, name: running.rayClusterName };
-  const [labels, container] =
-    spec.submissionMode === 'SidecarMode'
-      ? [{ 'ray.io/cluster': cluster.name, 'ray.io/node-type': 'head' }, SUBMITTER]
-      : [{ 'batch.kubernetes.io/job-name': name }];
-  await scriptPods(client, { namespace, labels }, { container, runFor: '0s' });
+  await endSubmitter(world, { metadata, spec, status: running });
   const { succeeded, failed, endTime } = await reaches('Complete', 'SUCCEEDED');
   same('the attempts that succeeded and failed', [succeeded, failed], [1, 0]);
 

@@ -1,16 +1,18 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { defineKind } from '@headway-k8s/core';
-import { eventually } from '@headway-k8s/testing';
+import { patiently as poll } from '../../harness/patiently.js';
 import type { World } from '../../harness/world.js';
 
 /** Batch schedulers are not installed, and cluster-wide rights would clash between samples. */
-const LEFT_OUT = ['Queue', 'ClusterRole', 'ClusterRoleBinding'];
+export const LEFT_OUT = ['Queue', 'ClusterRole', 'ClusterRoleBinding'];
 
 /** All samples run at once, on whatever machine this is. */
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 300_000;
+/** Fifty samples that ask any faster starve the operator. */
+const PAUSE_MS = 2000;
 
-export const patiently = (check) => eventually(check, PATIENCE_MS);
+export const patiently = (check) => poll(check, PATIENCE_MS, PAUSE_MS);
 
 export const kindOf = (group: string, kind: string, plural = `${kind.toLowerCase()}s`) =>
   defineKind({ group, version: 'v1', kind, plural, namespaced: true });

@@ -17,7 +17,7 @@ import {
 } from './samples.js';
 import { kindOf, patiently, submit } from './submit.js';
 
-async function checkDeletion(world: World, cluster) {
+export async function checkDeletion(world: World, cluster) {
   const { name, namespace } = cluster.metadata;
   const labels = { 'ray.io/cluster': name };
   await world.client.delete(RayCluster, cluster.metadata);
@@ -70,7 +70,7 @@ const playRayJob =
   };
 
 const RayCronJob = kindOf('ray.io', 'RayCronJob');
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** It is told that its last run was a day ago, so that a tick is due at once. */
 const playCronJob =

@@ -18,7 +18,7 @@ import { checkRunning, checkSucceeded } from './status.js';
 /** All samples run at once, on whatever machine this is. */
 const PATIENCE_MS = 90_000;
 /** Ours alone: without a `cleanPodPolicy`, Pods with nothing left to do go after this long. */
-const LINGER_MS = 30_000;
+export const LINGER_MS = 30_000;
 
 /** Once the job has succeeded. A rank that trains may still be saving its work. */
 const hasNothingToDo = ({ kind }, { type }) =>
@@ -48,20 +48,25 @@ async function listAll({ client }: World, namespace: string, kinds) {
   return Object.fromEntries(await Promise.all(lists));
 }
 
-/** The job in a new namespace, with the claims that it mounts but does not create. */
+/** The claims that a job mounts but does not create. */
+export function claimsOf(job) {
+  const names = replicasOf(job)
+    .flatMap(({ template }) => template.spec.volumes ?? [])
+    .flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
+  return [...new Set(names)].map((name) => ({
+    apiVersion: 'v1',
+    kind: 'PersistentVolumeClaim',
+    metadata: { namespace: job.metadata.namespace, name },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  }));
+}
+
+/** The job in a new namespace, with its claims. */
 async function prepare(world: World, documents) {
   assert.equal(documents.length, 1, 'expected one document');
   const namespace = await world.namespace();
   const job = { ...documents[0], metadata: { ...documents[0].metadata, namespace } };
-  const claims = replicasOf(job)
-    .flatMap(({ template }) => template.spec.volumes ?? [])
-    .flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
-  for (const name of new Set(claims)) {
-    await world.client.create(PersistentVolumeClaim, {
-      metadata: { namespace, name },
-      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
-    });
-  }
+  for (const claim of claimsOf(job)) await world.client.create(PersistentVolumeClaim, claim);
   return job;
 }
 
