@@ -4,6 +4,12 @@ export const GPU = 'nvidia.com/gpu';
 const SMALL = { requests: { cpu: '200m', memory: '256Mi' } };
 const WITH_GPU = { requests: { ...SMALL.requests, [GPU]: 1 }, limits: { [GPU]: 1 } };
 
+/** Ray clusters that Kueue charges less than we do. */
+export const UNDERCHARGED = {
+  limited: { redis: true, head: { limits: { cpu: 1, memory: '1Gi', [GPU]: 1 } } },
+  clamped: { replicas: 0 },
+};
+
 export const SHARED = [
   {
     ...{ apiVersion: QUEUE_API, kind: 'ResourceFlavor', metadata: { name: 'linux' } },
@@ -108,15 +114,15 @@ export function jobsAt(desk: string) {
         rayClusterSpec: { headGroupSpec: headOf(WITH_GPU) },
       }),
 
-    /** It has a finalizer, and is restarted if its head has the hash of another spec. */
-    rayCluster: (name: string, head: object = WITH_GPU) =>
+    /** It is restarted if its head has the hash of another spec. With Redis, it has a finalizer. */
+    rayCluster: (name: string, { redis = false, head = WITH_GPU, replicas = 1 } = {}) =>
       queued('ray.io/v1', 'RayCluster', name, {
         upgradeStrategy: { type: 'Recreate' },
-        gcsFaultToleranceOptions: { redisAddress: '127.0.0.1:6379' },
+        gcsFaultToleranceOptions: redis ? { redisAddress: '127.0.0.1:6379' } : undefined,
         headGroupSpec: headOf(head),
         workerGroupSpecs: [
           {
-            ...{ groupName: 'workers', replicas: 1, minReplicas: 1, maxReplicas: 1 },
+            ...{ groupName: 'workers', replicas, minReplicas: 1, maxReplicas: 1 },
             ...rayNode(SMALL, { exec: { command: ['true'] } }),
           },
         ],

@@ -1,15 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@jest/globals';
-import { Workload } from '@headway-k8s/api';
+import { JobSet, Workload } from '@headway-k8s/api';
 import { trueCondition } from '@headway-k8s/core';
 import { consistently } from '../harness/index.js';
-import { urgent } from './jobs.js';
+import { jobsAt, unqueued, urgent } from './jobs.js';
 import { soon, Team } from './team.js';
 import type { UpstreamSite } from './upstream-site.js';
 
 export const FRAMEWORK_KINDS = ['jobSet', 'pyTorchJob', 'rayJob'];
 
 /** A full queue of running jobs of every sort, and a job of each framework in line behind them. */
-export async function startFleet(site: UpstreamSite, name: string, redisHead?: object) {
+export async function startFleet(site: UpstreamSite, name: string, cluster?: object) {
   const team = await Team.create(site, name, 7);
   const { make } = team;
   const admitted = [
@@ -19,15 +20,19 @@ export async function startFleet(site: UpstreamSite, name: string, redisHead?: o
       make.rayJob('by-http', 'HTTPMode'),
       make.rayJob('by-sidecar', 'SidecarMode'),
     ],
-    make.rayCluster('lasting', redisHead),
+    make.rayCluster('lasting', cluster),
   ];
-  const running = [...admitted, make.mpiJob('mpi')];
+  const running = [
+    ...admitted,
+    make.mpiJob('mpi'),
+    unqueued(make.rayCluster('redis', { redis: true })),
+  ];
   const waiting = FRAMEWORK_KINDS.map((kind) => make[kind](`next-${kind.toLowerCase()}`));
   await team.submit(...running);
   await team.until('running', ...running);
   await team.submit(...waiting);
   await team.untilQuotaIs(7, 3);
-  // Upstream's JobSet operator makes a suspended JobSet's Jobs, as ours does.
+  // The JobSet in line has its Jobs too.
   await soon(async () => expect((await team.state()).jobs).toHaveLength(6));
   const before = await team.state();
   expect(before.submissions).toEqual(['by-http', 'by-job', 'by-sidecar']);
@@ -53,6 +58,25 @@ export async function startFleet(site: UpstreamSite, name: string, redisHead?: o
       expect(team.submissions()).toEqual([...before.submissions, 'next-rayjob']);
     },
   };
+}
+
+/** Offers a job for a queue again and again during a switch. Each is refused or suspended. */
+export async function withNoJobSlippingPast(site: UpstreamSite, change: () => Promise<unknown>) {
+  const job = jobsAt('/nowhere').jobSet('probe');
+  job.metadata.namespace = 'default';
+  const answers = new Set();
+  const offer = () =>
+    site.cluster.client.create(JobSet, job, { dryRun: true }).then(
+      ({ spec }) => answers.add(spec.suspend ? 'suspended' : 'free to run'),
+      ({ message }) => answers.add(/failed calling webhook/.test(message) ? 'refused' : message),
+    );
+  let isDone = false;
+  const offering = (async () => {
+    for (; !isDone; await sleep(200)) await offer();
+  })();
+  await change().finally(() => (isDone = true));
+  await offering;
+  expect(answers).toEqual(new Set(['suspended', 'refused']));
 }
 
 /** In a queue with room for one: a job is admitted, one waits behind it, and one preempts it. */

@@ -18,6 +18,8 @@ const FRAMEWORKS = [
 
 export const PREPARE = ['3. Protect the CRDs', '4. Install Headway beside upstream'];
 export const TAKE_OVER = '5. Take over';
+export const REMOVE_OURS = 'Remove Headway';
+export const HAND_BACK = ['Hand back', REMOVE_OURS];
 
 const ofKind = (objects, kind: string) => objects.find((object) => object.kind === kind);
 
@@ -114,7 +116,7 @@ export class UpstreamSite extends Site {
   }
 
   /** With Helm, and with its CRDs among the templates, as Kueue's own chart has them. */
-  private installKueue() {
+  installKueue(...flags: string[]) {
     const objects = this.releases.get('queue').filter(({ kind }) => kind !== 'Namespace');
     const { data } = ofKind(objects, 'ConfigMap');
     for (const [file, text] of Object.entries(data))
@@ -125,7 +127,7 @@ export class UpstreamSite extends Site {
     this.file('chart/release.txt', objects.map((object) => JSON.stringify(object)).join('\n---\n'));
     this.file('chart/templates/release.yaml', '{{ .Files.Get "release.txt" }}');
     const { namespace } = this.deploymentOf('queue').metadata;
-    return this.helm(['install', 'kueue', chart, '--create-namespace'], '', namespace);
+    return this.helm(['install', 'kueue', chart, '--create-namespace', ...flags], '', namespace);
   }
 
   /** Without a front proxy, Kueue's visibility API is down even while Kueue runs. */

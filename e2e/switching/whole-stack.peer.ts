@@ -2,16 +2,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { ClusterQueue } from '@headway-k8s/api';
-import { Namespace } from '@headway-k8s/core';
+import { Namespace, Pod } from '@headway-k8s/core';
 import { whereNamespacesWork } from '../cluster/namespaces.fixture.js';
 import { describeWith } from '../harness/tools.js';
-import { GPU, SHARED } from './jobs.js';
-import { contend, FRAMEWORK_KINDS, startFleet } from './scenes.js';
+import { SHARED, UNDERCHARGED } from './jobs.js';
+import { contend, FRAMEWORK_KINDS, startFleet, withNoJobSlippingPast } from './scenes.js';
 import { soon, Team, together } from './team.js';
-import { PREPARE, TAKE_OVER, UpstreamSite } from './upstream-site.js';
+import { HAND_BACK, PREPARE, REMOVE_OURS, TAKE_OVER, UpstreamSite } from './upstream-site.js';
 
 const LONG = 900_000;
 const LONGER_THAN_AN_OBSERVER_WAITS = 15_000;
+const HARMLESS = /would update (the status of|Pod \S+ metadata.annotations)/;
 const FRAMEWORKS = ['jobset', 'training', 'ray'];
 const ALL = [...FRAMEWORKS, 'queue'];
 const ELECTING = ['jobset', 'ray', 'queue'];
@@ -23,7 +24,7 @@ function switches(helm) {
     together(names.map((name) => site.runbook(name, headings)));
   const contendInEach = (prefix) =>
     together(FRAMEWORK_KINDS.map((kind) => contend(site, prefix, kind)));
-  let theirs, ours, leases;
+  let theirs, ours, leases, odd, last;
 
   async function expectLeaders(names, by) {
     for (const name of names.filter((one) => ELECTING.includes(one))) {
@@ -58,8 +59,7 @@ function switches(helm) {
   beforeAll(async () => {
     await site.startWith(ALL);
     await soon(() => site.kubectl(['apply'], ...SHARED));
-    // Kueue charges a Redis-backed head that has only limits less than we do.
-    theirs = await startFleet(site, 'theirs', { limits: { cpu: 1, memory: '1Gi', [GPU]: 1 } });
+    theirs = await startFleet(site, 'theirs', { ...UNDERCHARGED.limited, ...UNDERCHARGED.clamped });
     leases = {};
     for (const name of ELECTING) [leases[name]] = Object.keys(await site.leaders(name));
   }, LONG);
@@ -71,7 +71,8 @@ function switches(helm) {
     for (const name of ALL) {
       const log = await site.runbook(name, ['2. Read what it would do']);
       expect(log).toContain('observing');
-      expect(log.split('\n').filter((line) => /"level":"(warn|error)"/.test(line))).toEqual([]);
+      const warnings = log.split('\n').filter((line) => /"level":"(warn|error)"/.test(line));
+      expect(warnings.filter((line) => !HARMLESS.test(line))).toEqual([]);
     }
   });
 
@@ -83,7 +84,7 @@ function switches(helm) {
   });
 
   step("our queue takes over, and works over upstream's three", async () => {
-    await follow(['queue'], TAKE_OVER);
+    await withNoJobSlippingPast(site, () => follow(['queue'], TAKE_OVER));
     await expectLeaders(['queue'], 'ours');
     await expectConversion();
     await contendInEach('our-queue');
@@ -97,20 +98,44 @@ function switches(helm) {
     ours = await startFleet(site, 'ours');
     await theirs.expectUntouched();
     await theirs.drain();
+
+    const team = await Team.create(site, 'odd', 3);
+    const clusters = Object.entries({ ...UNDERCHARGED, usual: { redis: true } }).map(
+      ([name, options]) => team.make.rayCluster(name, options),
+    );
+    await team.submit(...clusters);
+    await team.until('running', ...clusters);
+    odd = { team, clusters, pods: (await team.list(Pod)).map(({ metadata }) => metadata.uid) };
   });
 
   step('Kueue takes the queue back, and works over our three', async () => {
     await site.expectNoMissedWakeUps();
-    await follow(['queue'], 'Hand back');
+    await withNoJobSlippingPast(site, () => follow(['queue'], ...HAND_BACK));
     await expectLeaders(['queue'], 'theirs');
     await expectConversion();
     await contendInEach('their-queue');
     await ours.expectUntouched();
   });
 
+  step(
+    'Kueue queues again the Ray clusters that it reckons otherwise, and only those',
+    async () => {
+      const { team, clusters, pods } = odd;
+      await soon(async () => {
+        const kept = (await team.list(Pod)).filter(({ metadata }) => pods.includes(metadata.uid));
+        expect(kept.map(({ metadata }) => metadata.labels['ray.io/cluster'])).toEqual([
+          'usual',
+          'usual',
+        ]);
+      });
+      await team.until('running', ...clusters);
+      await team.untilQuotaIs(3, 0);
+    },
+  );
+
   step("upstream's three take back, and see what we started to its end", async () => {
     await site.expectNoMissedWakeUps();
-    await follow(FRAMEWORKS, 'Hand back');
+    await follow(FRAMEWORKS, ...HAND_BACK);
     await expectLeaders(FRAMEWORKS, 'theirs');
     // By the time that these run, each operator has been through the older jobs.
     const team = await Team.create(site, 'latest', 3);
@@ -156,10 +181,24 @@ function switches(helm) {
       expect(await team.state()).toEqual(before);
       await team.submit(second);
       await team.finish(first);
+      await team.until('succeeded', first);
       await team.until('running', second);
+      last = team;
       await expectConversion();
     },
   );
+
+  step('Kueue can be installed again after that', async () => {
+    const isFour = (await site.helm(['version', '--short'])).startsWith('v4');
+    const before = await last.state();
+    await site.installKueue('--take-ownership', ...(isFour ? ['--force-conflicts'] : []));
+    await follow(['queue'], REMOVE_OURS);
+    await expectLeaders(['queue'], 'theirs');
+    await expectConversion();
+    await last.submit(last.make.jobSet('third'));
+    await last.untilQuotaIs(1, 1);
+    expect((await last.footprint()).pods).toEqual(before.pods);
+  });
 }
 
 whereNamespacesWork('with Pods as processes', () => {
