@@ -18,9 +18,15 @@ import { reportReclaimable } from '../workload/status-writes.js';
 import { isSuspended, podSetNameOf, type AdaptedJob } from './adapter.js';
 import { coversJob, prebuiltNameOf } from './prebuilt.js';
 import { restored } from './restore.js';
-import { ADDED_ANNOTATION } from './start-record.js';
 import { jobErrors } from './validation.js';
-import { asksFor, belongsTo, followGates, wantedBy, type Wanted } from './workloads.js';
+import {
+  asksFor,
+  belongsTo,
+  followGates,
+  isMadeByKueue,
+  wantedBy,
+  type Wanted,
+} from './workloads.js';
 
 /** An unfinished job, beside its Workloads. */
 export interface Situation extends AdaptedJob {
@@ -46,8 +52,8 @@ export function situationOf(
   const wanted = isQueued ? wantedBy(adapter, original) : undefined;
   const prebuiltName = wanted && prebuiltNameOf(job);
   const errors = wanted ? jobErrors(adapter, original) : [];
-  const isKueues =
-    !isSuspended({ adapter, job }) && job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
+  const isKueues = (workload: Workload) =>
+    !isSuspended({ adapter, job }) && isMadeByKueue(workload);
   const current =
     wanted &&
     workloads.find(
@@ -56,7 +62,7 @@ export function situationOf(
         (prebuiltName
           ? workload.metadata.name === prebuiltName && coversJob(workload, wanted)
           : asksFor(workload, wanted) ||
-            (isKueues && asksFor(workload, wantedBy(adapter, original, true)))),
+            (isKueues(workload) && asksFor(workload, wantedBy(adapter, original, true)))),
     );
   return { adapter, job, settings, original, wanted, prebuiltName, errors, workloads, current };
 }

@@ -8,7 +8,7 @@ import { rayClusterAdapter } from '../frameworks/ray-cluster.js';
 import { rayJobAdapter } from '../frameworks/ray-job.js';
 import { condition, queued, stored, template, viewOf, workload } from '../objects.fixture.js';
 import { jobController } from './reconciler.js';
-import { wantedBy, workloadName } from './workloads.js';
+import { createWorkload, wantedBy, workloadName } from './workloads.js';
 
 const scope = { adapters: [jobAdapter, rayClusterAdapter], settings: DEFAULT_SETTINGS };
 const STOP = [{ patch: { spec: { suspend: true } } }];
@@ -21,11 +21,12 @@ const startedAs = (podSet, { spec }) => ({
 });
 
 function writesFor(adapter, spec, podSets, annotations?) {
-  const job = stored(adapter.kind, 'j', { metadata: { labels: queued, annotations }, spec });
+  const job = stored(adapter.kind, 'j', { metadata: { labels: queued }, spec });
   const podSetAssignments = podSets.map(({ name, count }) => ({ name, count }));
   const held = workload(workloadName(adapter.kind, job), podSets, {
     metadata: {
       labels: { [QueueLabel.jobUid]: job.metadata.uid },
+      annotations,
       ownerReferences: [controllerReference(job)],
     },
     status: {
@@ -76,8 +77,10 @@ describe('a RayCluster that Kueue charged less than we would', () => {
     expect(writesFor(rayClusterAdapter, cluster(2), podSets)).toMatchObject(STOP);
   });
 
-  test('gets no such allowance once we have started it', () => {
-    const ours = { 'headway.dev/added-by-queue': '{}' };
+  test('gets no such allowance under a Workload that we made', () => {
+    const job = stored(rayClusterAdapter.kind, 'j', { spec: cluster(0) });
+    const made = createWorkload({ adapter: rayClusterAdapter, job }, {}, { value: 0 }, []);
+    const ours = made.manifest.metadata.annotations;
     expect(writesFor(rayClusterAdapter, cluster(0), podSets, ours)).toMatchObject(STOP);
   });
 });

@@ -26,6 +26,11 @@ import { setAt } from './paths.js';
 import { withoutRepeatedEnv } from './repeated-env.js';
 import { queueNameOf } from './role.js';
 
+/** On the Workload, where a job's author cannot take it off to be charged as Kueue would. */
+const MADE_BY = 'headway.dev/made-by';
+
+export const isMadeByKueue = ({ metadata }: Workload) => !metadata.annotations?.[MADE_BY];
+
 export interface Wanted {
   readonly queueName: string | undefined;
   readonly podSets: readonly PodSet[];
@@ -108,7 +113,7 @@ export function createWorkload(
       name: workloadName(adapter.kind, job),
       namespace,
       labels: { ...Object.fromEntries(copied), [QueueLabel.jobUid]: uid },
-      annotations: gates ? { [QueueAnnotation.gatedBy]: gates } : undefined,
+      annotations: { [MADE_BY]: 'queue', ...(gates && { [QueueAnnotation.gatedBy]: gates }) },
       ownerReferences: [controllerReference(job)],
       finalizers: [IN_USE],
     },
