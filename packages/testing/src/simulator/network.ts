@@ -114,6 +114,8 @@ export class Network implements Transport {
         break;
       case 'late write':
         time.after(dice.between(20, 3000), answer);
+        if (request.method === 'POST' && /\/pods(\?|$)/.test(request.path))
+          this.world.hasLatePod = true;
         reply(new Error('socket hang up'));
         break;
       case 'stale list':

@@ -12,7 +12,7 @@ import { Ray } from './cluster/ray.js';
 import { scriptOf } from './cluster/script.js';
 import { LONGEST_FAULT_MS, TIMED_FAULTS, type Stage } from './faults.js';
 import { Fleet } from './fleet.js';
-import type { Draft, Stored } from './model/objects.js';
+import { valueAt, type Draft, type Stored } from './model/objects.js';
 import { REQUEST_FAULTS } from './network.js';
 import { instanceFor } from './process.js';
 import { KINDS_OF } from './scenario/jobs.js';
@@ -122,9 +122,14 @@ async function play(setting: ReturnType<typeof setUp>): Promise<void> {
   if (!hasFailed()) {
     world.note('every operator is restarted');
     const settled = last;
+    const holderOf = (lease: Stored) => valueAt(lease.spec, ['holderIdentity']);
+    const former = store.list('Lease').map(holderOf);
     for (const process of fleet.processes) process.stop();
     await time.run(20_000, hasFailed);
     if (last && last !== settled) world.violate('deciding again yields no write', last.object);
+    for (const lease of store.list('Lease'))
+      if (!holderOf(lease) || former.includes(holderOf(lease)))
+        world.violate('a restarted operator leads', lease);
   }
 }
 

@@ -17,6 +17,8 @@ export class World {
   readonly violations: string[] = [];
   /** Whether faults are still being injected. */
   isStormy = true;
+  /** Whether a Pod's create has landed after it was given up for lost. */
+  hasLatePod = false;
   private readonly notes: (readonly [at: number, words: string | (() => string)])[] = [];
 
   constructor(seed: number) {

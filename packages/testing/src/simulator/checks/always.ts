@@ -53,7 +53,7 @@ export function checkAlways(world: World, operators: ReadonlySet<string>): void 
     if ((child.kind === 'Workload' || child.kind === 'RayCluster') && siblings.length > 1)
       world.violate('no duplicate child', child);
     // A write that lands after it was given up for lost can make a surplus, which must then go.
-    if (child.kind !== 'Pod' || owner.kind !== 'RayCluster' || world.counts['late write']) return;
+    if (child.kind !== 'Pod' || owner.kind !== 'RayCluster' || world.hasLatePod) return;
     const typeOf = ({ metadata }: Stored) => metadata.labels?.['ray.io/node-type'];
     const workers = Math.max(
       ...lately(owner).map(({ spec }) => spec?.workerGroupSpecs?.[0]?.replicas ?? 0),
@@ -69,7 +69,8 @@ export function checkAlways(world: World, operators: ReadonlySet<string>): void 
     const ttl = (object.spec?.runPolicy ?? object.spec)?.ttlSecondsAfterFinished;
     const isExpired =
       isJob(object) && ttl !== undefined && endingOf(object) && object.kind !== 'RayJob';
-    if (!isExpired && !controllerOf(object))
+    const isForeign = object.metadata.annotations?.[BYSTANDER] !== undefined;
+    if (isForeign || (!isExpired && !controllerOf(object)))
       world.violate("nothing deleted that isn't ours", object);
   }
 

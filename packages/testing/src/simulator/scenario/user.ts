@@ -128,7 +128,16 @@ export class User {
         ];
     if (kind === 'Job' || world.store.get(ofKind, { ...draft.metadata, namespace: NAMESPACE }))
       return;
-    const metadata = { ...draft.metadata, namespace: NAMESPACE, annotations: { [BYSTANDER]: '' } };
+    // Every other one has a controller. Any object that is no job will do for that.
+    const owners = /[02468]$/.test(name) ? world.store.list('LocalQueue').slice(0, 1) : [];
+    const metadata = {
+      ...{ ...draft.metadata, namespace: NAMESPACE, annotations: { [BYSTANDER]: '' } },
+      ...(owners.length > 0 && {
+        ownerReferences: owners.map(({ apiVersion, kind, metadata: { name, uid } }) => ({
+          ...{ apiVersion, kind, name, uid, controller: true },
+        })),
+      }),
+    };
     const planted = world.store.create(ofKind, { ...draft, metadata }, BY);
     if (world.dice.chance(0.6))
       world.soon(
