@@ -77,7 +77,8 @@ function switches(helm) {
   });
 
   step("ours stand by beside upstream's", async () => {
-    await follow(ALL, ...PREPARE);
+    // In turn, as each write of one of upstream's CRDs costs the API server seconds.
+    for (const name of ALL) await site.runbook(name, PREPARE);
     await expectLeaders(ALL, 'theirs');
     expect(await site.leaders('training')).toEqual({});
     await theirs.expectUntouched();
