@@ -1,6 +1,6 @@
 // What follows a race or the order of a Go map, and so may differ between two runs of one operator.
 import { without } from '../conformance/compare.js';
-import { conditionOf } from '../conformance/queue/objects.js';
+import { conditionOf, K } from '../conformance/queue/objects.js';
 
 const byType = (a, b) => a.type.localeCompare(b.type);
 
@@ -29,5 +29,11 @@ export function withoutChance(original) {
   // A sidecar's exit both ends its RayJob and unreadies the head, so the job's last copy may miss that.
   if (spec?.submissionMode === 'SidecarMode' && status?.endTime)
     delete status.rayClusterStatus.conditions;
+  // Either queue suspends the cluster of a RayJob that has ended, unless its deletion comes first.
+  const isQueued = spec?.headGroupSpec?.template.metadata?.labels?.[`${K}podset`];
+  if (isQueued && object.fate && metadata.ownerReferences) {
+    delete spec.suspend;
+    delete object.status;
+  }
   return object;
 }
