@@ -43,12 +43,7 @@ function whyNot(connection: Connection, verb: Verb, object: KubeObject): string 
     return `it belongs to ${owner.kind} ${owner.name}, which decides that. Try: ${commandOn(connection, 'headway', verb, ref)}`;
   }
   const { verdict } = stateOf(object);
-  // A finished training job's TTL does not run while it is suspended, so it may be resumed.
-  if (
-    !verdict ||
-    (verb === 'resume' && isSuspended(object) && !isMeantForQueue(connection, object))
-  )
-    return undefined;
+  if (!verdict) return undefined;
   return `it has already ${verdict.succeeded ? 'succeeded' : 'failed'}`;
 }
 

@@ -94,6 +94,15 @@ test('a negative TTL, which makes a job invalid, does not delete the evidence', 
   expect([state.type, decide({ ...object, status }, []).writes]).toEqual(['Failed', []]);
 });
 
+test('a job that ends as a queue suspends it still goes at its TTL', () => {
+  const runPolicy = { suspend: true, ttlSecondsAfterFinished: 0 };
+  const object = started(objectOf('JAXJob', { Worker: 1 }, { runPolicy }));
+  const { status } = decide(object, [pod(object, 'worker-0', { ends: [0, 1] })]);
+  expect(decide({ ...object, status }, []).writes).toMatchObject([
+    { verb: 'delete', kind: { kind: 'JAXJob' } },
+  ]);
+});
+
 describe('the record', () => {
   const object = objectOf('JAXJob', { Worker: 1 });
   const annotated = (text) => ({

@@ -55,12 +55,11 @@ export function decideFinished(
   endedAt: string | undefined,
 ): Decision<TrainingJob> {
   const { framework, object, children, view } = situation;
-  const { suspend, ttlSecondsAfterFinished } = object.spec?.runPolicy ?? {};
   const status = new StatusDraft(situation);
   const finishedAt = (status.fields.completionTime ??= endedAt ?? timestamp(view.now()));
   const expiry = deleteAfterTtl(view, framework.kind, object, {
     finishedAt,
-    seconds: suspend ? undefined : ttlSecondsAfterFinished,
+    seconds: object.spec?.runPolicy?.ttlSecondsAfterFinished,
   });
   if (expiry.length > 0) {
     return {

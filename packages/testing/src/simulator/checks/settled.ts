@@ -112,7 +112,7 @@ function checkJob(world: World, job: Stored): void {
   const outstays =
     job.kind === 'RayJob'
       ? job.spec?.['shutdownAfterJobFinishes'] && world.dependents(job, 'RayCluster').length > 0
-      : ttl !== undefined && !(job.spec?.runPolicy && isSuspended(job));
+      : ttl !== undefined;
   if (endingOf(job) && outstays) world.violate('nothing is leaked', job, 'outlives its TTL');
 }
 
