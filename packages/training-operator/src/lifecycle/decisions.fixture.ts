@@ -46,7 +46,7 @@ export function decide(object, pods, seconds = 100, flags = {}) {
   return {
     ...decision,
     writes: [...(decision.writes ?? [])],
-    state: decision.status.conditions.at(-1),
+    state: decision.status?.conditions.at(-1),
   };
 }
 
