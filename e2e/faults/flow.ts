@@ -101,8 +101,9 @@ export class Flow {
 
   async tidy() {
     for (const entry of this.underWay) {
-      const { order, end, seenAt } = entry;
-      if (performance.now() - seenAt! > HUNG_AFTER_MS && !this.cancelled.has(order.name)) {
+      const { order, end, seenAt, inLineMs } = entry;
+      const lastedMs = performance.now() - seenAt! - inLineMs;
+      if (lastedMs > HUNG_AFTER_MS && !this.cancelled.has(order.name)) {
         this.complain(`${order.name} hung: ${describeJob(entry)}`);
         this.cancelled.add(order.name);
       }

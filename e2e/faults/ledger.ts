@@ -7,6 +7,8 @@ export interface Entry {
   job?;
   seenAt?: number;
   end?: string;
+  /** How long it has been in line while the quota had no room for it. */
+  inLineMs: number;
   /** The storm harmed its Pods, or the queue evicted it, so it may end either way or run again. */
   isDisturbed?: boolean;
   /** The storm has deleted it, or its namespace or CRD. */
@@ -27,17 +29,19 @@ function placeOf(child) {
   return child.metadata.generateName ? undefined : `${child.kind} ${child.metadata.name}`;
 }
 
+const sumOfCounts = (parts) => parts.reduce((total, { count }) => total + count, 0);
+
 function podsHeldBy(workload) {
   const { admission, reclaimablePods = [] } = workload.status ?? {};
   if (!admission || isTrue(workload, 'Finished')) return 0;
-  const sum = (parts) => parts.reduce((total, { count }) => total + count, 0);
-  return sum(admission.podSetAssignments) - sum(reclaimablePods);
+  return sumOfCounts(admission.podSetAssignments) - sumOfCounts(reclaimablePods);
 }
 
 export class Ledger {
   readonly entries = new Map<string, Entry>();
   readonly figures = { mostQuotaUsed: 0, slowestMs: 0 };
   readonly evicted = new Set<string>();
+  private line = { since: 0, entries: [] as Entry[] };
   private readonly dooms = new Set<(job) => boolean>();
 
   constructor(
@@ -46,7 +50,7 @@ export class Ledger {
   ) {}
 
   expect(order: Order) {
-    this.entries.set(order.name, { order, children: new Map(), submissions: [] });
+    this.entries.set(order.name, { order, inLineMs: 0, children: new Map(), submissions: [] });
   }
 
   get living() {
@@ -99,10 +103,16 @@ export class Ledger {
     if (twins.length > 1) this.complain(`${owner.name} has more than one ${place} at once`);
   }
 
-  seeWorkloads(all: readonly object[]) {
+  seeWorkloads(all: readonly object[], now: number) {
     const used = all.reduce((total, workload) => total + podsHeldBy(workload), 0);
     this.figures.mostQuotaUsed = Math.max(this.figures.mostQuotaUsed, used);
     if (used > this.quota) this.complain(`${used} CPUs are reserved of a quota of ${this.quota}`);
+    for (const entry of this.line.entries) entry.inLineMs += now - this.line.since;
+    const entries = all
+      .filter((one) => !one.status?.admission && !isTrue(one, 'Finished'))
+      .filter(({ spec }) => used + sumOfCounts(spec.podSets) > this.quota)
+      .flatMap((one) => this.entries.get(controllerOf(one)?.name) ?? []);
+    this.line = { since: now, entries };
     for (const workload of all.filter(({ status }) => status?.schedulingStats?.evictions?.length)) {
       const entry = this.entries.get(controllerOf(workload)?.name);
       if (!entry) continue;

@@ -17,7 +17,7 @@ export async function observe(client: ApiClient, ledger: Ledger) {
           if (JOB_KINDS.includes(kind) && !ownerReferences)
             ledger.seeJob(name, after, performance.now());
           if (after && CHILD_KINDS.includes(kind)) ledger.seeChild(after, watch.list());
-          if (kind === Workload) ledger.seeWorkloads(watch.list());
+          if (kind === Workload) ledger.seeWorkloads(watch.list(), performance.now());
         },
       });
       return [kind, watch];
