@@ -14,7 +14,9 @@ const MX_JOBS = ['byteps--dist_gpu_v1.yaml', 'mxjob_dist_v1.yaml', 'tune--mx_job
 const tell = ({ notEnough = [], decides }: Story): Script =>
   async function* (stage, [written]) {
     const { world, namespace } = stage;
-    const [{ metadata }] = (await create(stage, [...claimsOf(written), written])).slice(-1);
+    await create(stage, claimsOf(written));
+    // Upstream's operator says that it is ready while it is still setting up its webhooks.
+    const [{ metadata }] = await patiently(() => create(stage, [written]));
     const reaches = (type: string) =>
       patiently(async () => {
         const condition = conditionOf(await world.read(kindOf(written), metadata), type);

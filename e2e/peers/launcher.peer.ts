@@ -43,9 +43,12 @@ test('the training operator validates', async () => {
     metadata: { name: 'job', namespace: await world.namespace() },
     spec: { pytorchReplicaSpecs: { Master: { template } } },
   };
-  await expect(
-    world.client.create(kindOf('kubeflow.org', 'v1', 'PyTorchJob'), job),
-  ).rejects.toThrow('denied the request');
+  // It says that it is ready while it is still setting up its webhooks.
+  await eventually(() =>
+    expect(world.client.create(kindOf('kubeflow.org', 'v1', 'PyTorchJob'), job)).rejects.toThrow(
+      'denied the request',
+    ),
+  );
   await peer.uninstall();
 });
 
