@@ -12,6 +12,28 @@ export interface HeapSample {
 export const MOST_GROWTH_MIB = 1;
 const FEWEST_SAMPLES = 12;
 
+const LEAST_STEP_MIB = 0.75;
+const MOST_STEPS = 2;
+
+/**
+ * A heap steps by about 1 MiB now and then, as when the first renewal loads the certificate library.
+ * A step up is no leak, and a step down would hide one. More than a few are left in.
+ */
+function withoutSteps(samples: HeapSample[]) {
+  const steps = samples.map(({ mebibytes }, index) => {
+    const change = mebibytes - samples[Math.max(index - 1, 0)].mebibytes;
+    return Math.abs(change) >= LEAST_STEP_MIB && Math.abs(change) < 2 * MOST_GROWTH_MIB
+      ? change
+      : 0;
+  });
+  if (steps.filter((step) => step > 0).length > MOST_STEPS) return samples;
+  let offset = 0;
+  return samples.map((one, index) => ({
+    ...one,
+    mebibytes: one.mebibytes - (offset += steps[index]),
+  }));
+}
+
 const floorOf = (samples: HeapSample[]) => Math.min(...samples.map((one) => one.mebibytes));
 
 /**
@@ -20,7 +42,7 @@ const floorOf = (samples: HeapSample[]) => Math.min(...samples.map((one) => one.
  */
 function trendOf(all: HeapSample[]) {
   const isLeading = all.filter((one) => one.isLeading).length * 2 >= all.length;
-  const samples = all.filter((one) => one.isLeading === isLeading);
+  const samples = withoutSteps(all.filter((one) => one.isLeading === isLeading));
   if (samples.length < FEWEST_SAMPLES) return [];
   const quarter = (index: number) =>
     samples.slice(...[index, index + 1].map((edge) => Math.round((edge * samples.length) / 4)));
