@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isJsonObject } from '@headway-k8s/core/internal';
 import { without } from '../conformance/compare.js';
 import { normalise } from './normalise.js';
 import type { Observation } from './observe.js';
@@ -12,8 +13,6 @@ export interface Difference {
   readonly theirs: unknown;
   readonly ours: unknown;
 }
-
-const isMap = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** The field that tells the items of each list apart. */
 const identityOf = (...lists) =>
@@ -37,7 +36,7 @@ function* inLists(theirs, ours, path: string) {
 function* between(theirs, ours, path = '') {
   if (isDeepStrictEqual(theirs, ours)) return;
   if (Array.isArray(theirs) && Array.isArray(ours)) yield* inLists(theirs, ours, path);
-  else if (isMap(theirs) && isMap(ours)) {
+  else if (isJsonObject(theirs) && isJsonObject(ours)) {
     for (const key of Object.keys({ ...theirs, ...ours }))
       yield* between(theirs[key], ours[key], path ? `${path}.${key}` : key);
   } else yield { path, theirs, ours };

@@ -5,14 +5,15 @@ import type { ApiClient } from '@headway-k8s/core/runtime';
 
 /**
  * KubeRay calls a head by its Service's DNS name. As its HTTP_PROXY, this takes each call to a
- * scripted dashboard, so that no such name is ever resolved.
+ * scripted dashboard, so that no such name is ever resolved. Without a client, it goes by the name alone.
  */
-export async function startDashboardProxy(client: ApiClient, dashboardUrl: string) {
+export async function startDashboardProxy(client: ApiClient | undefined, dashboardUrl: string) {
   async function destinationOf(url: string) {
     const { hostname, pathname, search } = new URL(url);
     const [name, namespace] = hostname.split('.');
-    const service = await client.get(Service, { name, namespace });
-    const cluster = service?.spec.selector?.['ray.io/cluster'];
+    const cluster = client
+      ? (await client.get(Service, { name, namespace }))?.spec.selector?.['ray.io/cluster']
+      : name.replace(/-head-svc$/, '');
     if (!cluster) throw new Error(`${hostname} is not the Service of a Ray head`);
     const head = dashboardUrl.replace('{namespace}', namespace).replace('{cluster}', cluster);
     return `${head}${pathname}${search}`;

@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from '
 import { join } from 'node:path';
 import type { Program } from '@headway-k8s/cluster';
 import { whyNotReady } from '@headway-k8s/cluster/internal';
+import { isJsonObject } from '@headway-k8s/core/internal';
 import { parse, stringify } from 'yaml';
 import type { World } from '../harness/world.js';
 import {
@@ -22,12 +23,14 @@ export interface PeerOptions {
   readonly env?: Readonly<Record<string, string>>;
   /** For JobSet and Kueue: laid over the Configuration file of the release. */
   readonly configuration?: object;
+  /** Another build than the one among the peers. */
+  readonly program?: string;
+  /** Calls to a Ray head cost no request for its Service. */
+  readonly trustsHeads?: boolean;
 }
 
-const isMap = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
-
 function overlay(below, above) {
-  if (!isMap(below) || !isMap(above)) return above ?? below;
+  if (!isJsonObject(below) || !isJsonObject(above)) return above ?? below;
   const keys = Object.keys({ ...below, ...above });
   return Object.fromEntries(keys.map((key) => [key, overlay(below[key], above[key])]));
 }
@@ -117,7 +120,7 @@ export class Peer {
     };
 
     const wasMounted = hasCertificate(at.certificates);
-    const program = cluster.spawn(binaryOf(this.name), args, { env });
+    const program = cluster.spawn(options.program ?? binaryOf(this.name), args, { env });
     for (const output of [program.stdout, program.stderr])
       output?.on('data', (chunk) => this.keep(chunk));
     void program.exited.then(() => proxy?.close());
@@ -188,6 +191,7 @@ export class Peer {
   /** Where Pods are processes, the cluster has its own network and DNS, and no route out. */
   private async dashboardProxy() {
     if (this.name !== 'ray' || this.world.cluster.pods !== 'simulated') return undefined;
-    return startDashboardProxy(this.world.client, (await this.world.scriptedDashboard()).url);
+    const { url } = await this.world.scriptedDashboard();
+    return startDashboardProxy(this.options.trustsHeads ? undefined : this.world.client, url);
   }
 }

@@ -1,0 +1,78 @@
+// What the Job controller and a kubelet would write, each in one request.
+import { Job, Pod, type KubeObject } from '@headway-k8s/core';
+import { hasCode } from '@headway-k8s/core/internal';
+import type { ApiClient } from '@headway-k8s/core/runtime';
+
+export const has = (type: string) => (object) =>
+  object.status?.conditions?.some((one) => one.type === type && one.status === 'True') ?? false;
+
+const now = () => new Date().toISOString().replace(/\.\d+/, '');
+
+const conditions = (types: string[], reason?: string) =>
+  types.map((type) => ({ type, status: 'True', reason, lastTransitionTime: now() }));
+
+/** An operator may have deleted it already. */
+const setStatus = (client: ApiClient, kind, { metadata }: KubeObject, status: object) =>
+  client.patch(kind, metadata, { status }, { subresource: 'status' }).catch((error) => {
+    if (!hasCode(error, 404)) throw error;
+  });
+
+export function completeJob(client: ApiClient, job) {
+  const { completions = 1, completionMode } = job.spec;
+  const indexes = completions === 1 ? '0' : `0-${completions - 1}`;
+  return setStatus(client, Job, job, {
+    startTime: now(),
+    completionTime: now(),
+    succeeded: completions,
+    completedIndexes: completionMode === 'Indexed' ? indexes : undefined,
+    conditions: conditions(['SuccessCriteriaMet', 'Complete'], 'CompletionsReached'),
+  });
+}
+
+export const failJob = (client: ApiClient, job) =>
+  setStatus(client, Job, job, {
+    startTime: now(),
+    failed: 1,
+    conditions: conditions(['FailureTarget', 'Failed'], 'BackoffLimitExceeded'),
+  });
+
+const containersIn = (pod, state: object, ready: boolean) =>
+  pod.spec.containers.map(({ name, image }) => ({
+    ...{ name, image, state, ready },
+    imageID: '',
+    restartCount: 0,
+  }));
+
+export const runPod = (client: ApiClient, pod) =>
+  setStatus(client, Pod, pod, {
+    phase: 'Running',
+    podIP: '127.0.0.1',
+    startTime: now(),
+    conditions: conditions(['PodScheduled', 'Initialized', 'ContainersReady', 'Ready']),
+    containerStatuses: containersIn(pod, { running: { startedAt: now() } }, true),
+  });
+
+export const completePod = (client: ApiClient, pod) =>
+  setStatus(client, Pod, pod, {
+    phase: 'Succeeded',
+    containerStatuses: containersIn(pod, { terminated: { exitCode: 0, finishedAt: now() } }, false),
+  });
+
+/** Where the harness plays the kubelet, the scheduler is told to leave the Pod alone. */
+export const podTemplate = (
+  container: string,
+  { isScheduled = false, restartPolicy = undefined } = {},
+) => ({
+  spec: {
+    restartPolicy,
+    schedulerName: isScheduled ? undefined : 'nobody',
+    containers: [
+      {
+        name: container,
+        image: 'example.com/trainer:1',
+        env: [{ name: 'EPOCHS', value: '10' }],
+        resources: { requests: { cpu: '1', memory: '1Gi' } },
+      },
+    ],
+  },
+});

@@ -1,0 +1,30 @@
+import { JobSet } from '@headway-k8s/api';
+import { Job } from '@headway-k8s/core';
+import { completeJob, has, podTemplate } from './below.js';
+import { Play } from './play.js';
+
+export function jobSetSpec(jobs: number, { isScheduled = false } = {}) {
+  const template = podTemplate('main', { restartPolicy: 'Never', isScheduled });
+  const spec = { parallelism: 1, completions: 1, backoffLimit: 0, template };
+  return {
+    failurePolicy: { maxRestarts: 1 },
+    replicatedJobs: [{ name: 'workers', replicas: jobs, template: { spec } }],
+  };
+}
+
+export class JobSetPlay extends Play {
+  readonly kind = JobSet;
+  readonly usualCount = 500;
+  protected readonly usualSize = 2;
+
+  manifest = (metadata, size: number) => ({ metadata, spec: jobSetSpec(size) });
+
+  protected async follow() {
+    await this.arena.watch(Job, (job) =>
+      this.see(job.metadata.labels['jobset.sigs.k8s.io/jobset-name'], job, has('Complete')),
+    );
+    await this.finishWhen(JobSet, has('Completed'));
+  }
+
+  protected endChild = (job) => completeJob(this.arena.client, job);
+}

@@ -1,0 +1,62 @@
+import { RayJob } from '@headway-k8s/api';
+import { Job, Pod } from '@headway-k8s/core';
+import { completeJob, has, podTemplate, runPod } from './below.js';
+import { Play } from './play.js';
+
+const ownerOf = ({ metadata }) => metadata.ownerReferences[0].name;
+/** A RayJob's cluster has its name, and a suffix. */
+const jobOfCluster = (cluster: string) => cluster.replace(/-[^-]+$/, '');
+
+export class RayPlay extends Play {
+  readonly kind = RayJob;
+  readonly usualCount = 200;
+  protected readonly usualSize = 2;
+  /** By job, its submitter and what that would have told Ray. */
+  private readonly submitted = new Map<string, { submitter; head; id: string }>();
+  private readonly ending = new Set<string>();
+
+  manifest(metadata, size: number) {
+    const group = { rayStartParams: {}, template: podTemplate('ray') };
+    const replicas = size - 1;
+    const workers = { groupName: 'workers', replicas, minReplicas: 0, maxReplicas: replicas };
+    const rayClusterSpec = { headGroupSpec: group, workerGroupSpecs: [{ ...workers, ...group }] };
+    return { metadata, spec: { entrypoint: 'python train.py', rayClusterSpec } };
+  }
+
+  protected async follow() {
+    const { arena } = this;
+    const dashboard = await arena.world.scriptedDashboard();
+    await arena.watch(Pod, async (pod) => {
+      const cluster = pod.metadata.labels?.['ray.io/cluster'];
+      if (!cluster || pod.status.phase !== 'Pending') return;
+      await Promise.all([
+        this.see(jobOfCluster(cluster), pod, () => false),
+        runPod(arena.client, pod),
+      ]);
+    });
+    await arena.watch(Job, async (submitter) => {
+      const job = ownerOf(submitter);
+      if (has('Complete')(submitter)) this.milestones.reach(job, 'ended');
+      if (this.submitted.has(job)) return;
+      const { env } = submitter.spec.template.spec.containers[0];
+      const valueOf = (wanted: string) => env.find(({ name }) => name === wanted).value;
+      const cluster = this.childrenOf(job)[0].metadata.labels['ray.io/cluster'];
+      const head = dashboard.head(submitter.metadata.namespace, cluster);
+      const id = valueOf('RAY_JOB_SUBMISSION_ID');
+      head.set(id, 'RUNNING');
+      this.submitted.set(job, { submitter, head, id });
+      if (this.ending.has(job)) await this.end(job);
+    });
+    await this.finishWhen(RayJob, ({ status }) => status?.jobDeploymentStatus === 'Complete');
+  }
+
+  /** Ray's job succeeds, and its submitter with it, as soon as there is one. */
+  async end(job: string) {
+    this.ending.add(job);
+    const { submitter, head, id } = this.submitted.get(job) ?? {};
+    head?.set(id, 'SUCCEEDED');
+    if (submitter) await this.endChild(submitter);
+  }
+
+  protected endChild = (submitter) => completeJob(this.arena.client, submitter);
+}

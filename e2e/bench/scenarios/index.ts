@@ -1,0 +1,25 @@
+import { backlog } from './backlog.js';
+import { drain } from './drain.js';
+import { largeJob, largeRestart } from './large-job.js';
+import { latency } from './latency.js';
+import { memory } from './memory.js';
+import type { Scenario } from './scenario.js';
+import { scheduler } from './scheduler.js';
+import { settled } from './settled.js';
+import { shared } from './shared.js';
+import { tenfold } from './tenfold.js';
+import { wholeCluster } from './whole-cluster.js';
+
+export const SCENARIOS: Record<string, Scenario> = {
+  drain,
+  'whole-cluster': wholeCluster,
+  latency,
+  'large-job': largeJob,
+  'large-restart': largeRestart,
+  scheduler,
+  settled,
+  memory,
+  tenfold,
+  backlog,
+  shared,
+};

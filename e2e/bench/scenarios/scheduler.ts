@@ -1,0 +1,62 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Workload } from '@headway-k8s/api';
+import { eventually } from '@headway-k8s/testing';
+import { parse } from 'yaml';
+import { peerFile } from '../../peers/setting.js';
+import { isWrite, tally } from '../arena/audit-log.js';
+import { podTemplate } from '../jobs/below.js';
+import type { Scenario } from './scenario.js';
+
+/** Kueue's own scenario. Its runner makes the Workloads, ends them, and reports. */
+export const scheduler: Scenario = {
+  operators: ['queue'],
+  async run(arena, operator, scale) {
+    if (scale !== 1) throw new Error("the size of this scenario is in the runner's own file");
+    await arena.enter(operator);
+    const template = podTemplate('main', { restartPolicy: 'Never' });
+    const probe = {
+      metadata: { name: 'probe', namespace: 'default' },
+      spec: { podSets: [{ name: 'main', count: 1, template }] },
+    };
+    await eventually(() => arena.client.create(Workload, probe, { dryRun: true }));
+    await arena.quiet();
+
+    const { cluster } = arena.world;
+    const cpuUsed = arena.startMeter();
+    const runner = cluster.spawn(peerFile('bin/queue-runner'), [
+      `--kubeconfig=${cluster.kubeconfig}`,
+      `--generatorConfig=${peerFile('manifests/queue-runner.yaml')}`,
+      `--o=${cluster.privateDirectory}`,
+      ...['--qps=1000', '--burst=2000', '--timeout=24h', '--zap-log-level=error'],
+    ]);
+    let said = '';
+    runner.stderr.on('data', (chunk) => (said = (said + chunk).slice(-2000)));
+    void runner.exited.then((code) => code && arena.fail(new Error(`the runner failed: ${said}`)));
+    const summaryOf = () =>
+      parse(readFileSync(join(cluster.privateDirectory, 'summary.yaml'), 'utf8'));
+    await runner.exited;
+
+    const [cpu, requests] = [cpuUsed(), await arena.audit.take()];
+    const { clusterQueueClasses, workloadClasses } = summaryOf();
+    const [queues] = Object.values(clusterQueueClasses);
+    const classes = Object.entries(workloadClasses).filter(([name]) => name);
+    const count = classes.reduce((sum, [, one]) => sum + one.count, 0);
+    const waits = classes.map(([name, one]) => [
+      `wait of a ${name} Workload, s`,
+      one.averageTimeToAdmissionMs / 1000,
+    ]);
+    const perJob = Object.entries(tally(requests)).map(([sort, times]) => [sort, times / count]);
+    return {
+      figures: {
+        'time, s': (Date.parse(queues.lastEventTime) - Date.parse(queues.firstEventTime)) / 1000,
+        'quota used, %': (100 * queues.cpuAverageUsage) / queues.nominalQuota,
+        ...Object.fromEntries(waits),
+        'writes a job': requests.filter(isWrite).length / count,
+        'operator CPU a job, ms': cpu.operator / count,
+        'API server CPU a job, ms': cpu.apiServer / count,
+      },
+      requests: Object.fromEntries(perJob),
+    };
+  },
+};

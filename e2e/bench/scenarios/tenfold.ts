@@ -1,0 +1,69 @@
+import { Lease } from '@headway-k8s/core';
+import { eventually } from '@headway-k8s/testing';
+import type { Arena } from '../arena/arena.js';
+import { isWrite, tally } from '../arena/audit-log.js';
+import type { Contender } from '../arena/sides.js';
+import { OPERATORS } from '../jobs/index.js';
+import { named, type Play } from '../jobs/play.js';
+import { measureDrain } from './drain.js';
+import { percentile, rest, scaled, warmedUp, type Scenario } from './scenario.js';
+import { probeWebhook } from './webhook-probe.js';
+
+/** Gives a function that says the longest time so far between two renewals, in seconds. */
+export async function timeRenewals(arena: Arena) {
+  const gaps = [];
+  const renewedAt = new Map<string, number>();
+  await arena.watch(Lease, ({ metadata: { uid, namespace }, spec }) => {
+    // The API server's own, and the Nodes'.
+    if (namespace.startsWith('kube-')) return;
+    const time = Date.parse(spec.renewTime);
+    if (renewedAt.has(uid)) gaps.push(time - renewedAt.get(uid));
+    renewedAt.set(uid, time);
+  });
+  return () => (gaps.length > 0 ? Math.max(...gaps) / 1000 : undefined);
+}
+
+async function restart(arena: Arena, contender: Contender, play: Play, scale: number) {
+  await contender.stop();
+  await arena.audit.take();
+  const startedAt = performance.now();
+  // A create is refused until the webhook is back.
+  await Promise.all([contender.start(), eventually(() => play.submit('newcomer'), 120_000)]);
+  const servedAt = await play.milestones.of('newcomer', 'started');
+  await rest(scale);
+  const old = (await arena.quiet()).filter(
+    (request) => isWrite(request) && /^job-(job-)?\d/.test(request.name ?? ''),
+  );
+  return { seconds: (servedAt - startedAt) / 1000, old };
+}
+
+/** A drain of ten times the usual size, and then a restart with all those jobs still there. */
+export const tenfold: Scenario = {
+  operators: OPERATORS,
+  async run(arena, operator, scale) {
+    const { contender, play } = await warmedUp(arena, operator);
+    const [longestGap, stopProbe] = [await timeRenewals(arena), await probeWebhook(arena, play)];
+    const jobs = named('job', scaled(10 * play.usualCount, scale));
+    let answers;
+    const { figures, requests } = await measureDrain(arena, jobs.length, async () => {
+      const finishedAt = await play.drain(jobs);
+      answers = await stopProbe();
+      return finishedAt;
+    });
+    const underLoad = {
+      'webhook, p99, ms': percentile(answers, 0.99),
+      'longest gap in Lease renewals, s': longestGap(),
+    };
+    const { seconds, old } = await restart(arena, contender, play, scale);
+    const afterwards = Object.entries(tally(old)).map(([sort, n]) => [`after restart: ${sort}`, n]);
+    return {
+      figures: {
+        ...figures,
+        ...underLoad,
+        'restart to a new job started, s': seconds,
+        'writes to settled jobs': old.length,
+      },
+      requests: { ...requests, ...Object.fromEntries(afterwards) },
+    };
+  },
+};
