@@ -146,3 +146,17 @@ test('however replies and the watch interleave, own writes show and the end stat
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
+
+test('an object shares what it can with its last version, a sibling, or else the latest object', () => {
+  const { store } = setUp();
+  const put = (name, version, owner, image) => {
+    const object = stored(name, version, { ownerReferences: [{ uid: owner }] });
+    store.apply({ type: 'MODIFIED', object: { ...object, data: { image } } });
+    return store.objects.get(`default/${name}`).data;
+  };
+  const [red, blue] = [put('a-0', 2, 'a', 'red'), put('b-0', 3, 'b', 'blue')];
+  expect(put('c-0', 4, 'c', 'blue')).toBe(blue);
+  expect(put('a-1', 5, 'a', 'red')).toBe(red);
+  expect(put('a-2', 6, 'a', 'green')).toEqual({ image: 'green' });
+  expect(put('a-0', 7, 'a', 'red')).toBe(red);
+});

@@ -1,8 +1,8 @@
 import type { Kind } from '../objects/kind.js';
-import { cutNesting } from '../objects/nesting.js';
 import { keyOf, type KubeObject } from '../objects/object.js';
 import { isSelected, type Selection } from '../objects/selectors.js';
 import type { WatchEvent } from '../transport/api-client.js';
+import { keep } from './keep.js';
 import { isNewer } from './versions.js';
 
 export interface Change<T> {
@@ -12,11 +12,7 @@ export interface Change<T> {
   readonly after: T | undefined;
 }
 
-function freeze(value: unknown): void {
-  if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return;
-  Object.freeze(value);
-  Object.values(value).forEach(freeze);
-}
+const ownerOf = ({ metadata }: KubeObject): string => metadata.ownerReferences?.[0]?.uid ?? '';
 
 /**
  * The objects of one kind. They come from its list and watch, and also straight from the replies
@@ -31,6 +27,9 @@ export class Store<T extends KubeObject> {
   private readonly erased = new Set<string>();
   /** How far the list and watch have come. */
   private watched = '';
+  /** The object that was stored last, and the last of each owner: what a new one will be most like. */
+  private latest?: T;
+  private readonly latestOf = new Map<string, T>();
 
   constructor(
     private readonly kind: Kind<T>,
@@ -50,6 +49,12 @@ export class Store<T extends KubeObject> {
   beginList(): void {
     this.ahead.clear();
     this.erased.clear();
+  }
+
+  /** Gives a list's items their stored form while the rest is still on its way. */
+  trimmer(): (item: T) => T {
+    let previous: T | undefined;
+    return (item) => (previous = this.trim(item, this.byKey.get(keyOf(item.metadata)) ?? previous));
   }
 
   /** Takes a whole list in one synchronous step, so no reader sees half of it. */
@@ -106,18 +111,22 @@ export class Store<T extends KubeObject> {
     const before = this.byKey.get(key);
     const next = object && !this.erased.has(object.metadata.uid) ? object : undefined;
     if (before?.metadata.resourceVersion === next?.metadata.resourceVersion) return;
-    const after = next && this.trim(next);
-    if (after) this.byKey.set(key, after);
-    else this.byKey.delete(key);
+    const after =
+      next && this.trim(next, before ?? this.latestOf.get(ownerOf(next)) ?? this.latest);
+    if (before && this.latestOf.get(ownerOf(before)) === before)
+      this.latestOf.delete(ownerOf(before));
+    if (after) {
+      this.byKey.set(key, after);
+      this.latestOf.set(ownerOf(after), after);
+    } else this.byKey.delete(key);
+    this.latest = after;
     this.onChange({ key, before, after });
   }
 
-  private trim(object: T): T {
+  private trim(object: T, model: T | undefined): T {
     const { managedFields, ...metadata } = object.metadata;
     const { apiVersion, kind } = object;
     const trimmed = { ...(this.kind.metadataOnly ? { apiVersion, kind } : object), metadata };
-    cutNesting(trimmed);
-    freeze(trimmed);
-    return trimmed as T;
+    return keep(trimmed as T, model);
   }
 }

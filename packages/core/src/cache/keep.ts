@@ -1,0 +1,46 @@
+// Objects are mostly like their last version, or like their siblings, so a cache holds each part once.
+import { isContainer } from '../objects/merge-patch.js';
+import { cutNesting, MOST_LEVELS } from '../objects/nesting.js';
+
+/**
+ * The same JSON, frozen and cut to the nesting limit. Each part that `model`, which is an earlier
+ * result, has at the same place is taken from there. `value` itself is used up.
+ */
+export function keep<T>(value: T, model: unknown, level = 1): T {
+  // Two strings can be equal and still be stored twice.
+  if (value === model) return model as T;
+  if (!isContainer(value) || Object.isFrozen(value)) return value;
+  if (level >= MOST_LEVELS) cutNesting(value, level);
+
+  const isAlike = isContainer(model) && Array.isArray(model) === Array.isArray(value);
+  const isSame = Array.isArray(value)
+    ? keepItems(value, isAlike ? (model as unknown as unknown[]) : [], level + 1)
+    : keepFields(value, isAlike ? model : {}, level + 1);
+  return isAlike && isSame ? (model as T) : Object.freeze(value);
+}
+
+function keepItems(items: unknown[], model: readonly unknown[], level: number): boolean {
+  let isSame = items.length === model.length;
+  for (let index = 0; index < items.length; index++) {
+    const known = model[index];
+    if ((items[index] = keep(items[index], known, level)) !== known) isSame = false;
+  }
+  return isSame;
+}
+
+function keepFields(
+  fields: Record<string, unknown>,
+  model: Readonly<Record<string, unknown>>,
+  level: number,
+): boolean {
+  // The order counts, as it shows in a hash of the JSON.
+  const order = Object.keys(model);
+  let count = 0;
+  let isSame = true;
+  for (const key in fields) {
+    const isInPlace = order[count++] === key;
+    const known = isInPlace || Object.hasOwn(model, key) ? model[key] : undefined;
+    if ((fields[key] = keep(fields[key], known, level)) !== known || !isInPlace) isSame = false;
+  }
+  return isSame && count === order.length;
+}
