@@ -7,25 +7,33 @@ export interface Subscriber {
 /** Who read what. A topic is one key, index value or question, so a change costs what it affects. */
 export class Topics {
   private readonly readers = new Map<string, Set<Subscriber>>();
-  private readonly read = new Map<Subscriber, ReadonlySet<string>>();
+  private readonly read = new Map<Subscriber, Set<string>>();
 
   /** Replaces all of a subscriber's topics. */
   subscribe(subscriber: Subscriber, topics: ReadonlySet<string>): void {
-    for (const topic of this.read.get(subscriber) ?? []) {
+    this.widen(subscriber, topics);
+    const held = this.read.get(subscriber);
+    // It holds all of them now, so the same number means no other.
+    if (!held || held.size === topics.size) return;
+    for (const topic of held) {
       if (topics.has(topic)) continue;
+      held.delete(topic);
       const readers = this.readers.get(topic);
       if (readers?.delete(subscriber) && readers.size === 0) this.readers.delete(topic);
     }
-    for (const topic of topics) {
-      this.readers.set(topic, (this.readers.get(topic) ?? new Set<Subscriber>()).add(subscriber));
-    }
-    if (topics.size > 0) this.read.set(subscriber, topics);
-    else this.read.delete(subscriber);
+    if (held.size === 0) this.read.delete(subscriber);
   }
 
   /** Adds to a subscriber's topics. */
   widen(subscriber: Subscriber, topics: ReadonlySet<string>): void {
-    this.subscribe(subscriber, new Set([...(this.read.get(subscriber) ?? []), ...topics]));
+    if (topics.size === 0) return;
+    const held = this.read.get(subscriber) ?? new Set<string>();
+    this.read.set(subscriber, held);
+    for (const topic of topics) {
+      if (held.has(topic)) continue;
+      held.add(topic);
+      this.readers.set(topic, (this.readers.get(topic) ?? new Set<Subscriber>()).add(subscriber));
+    }
   }
 
   isRead(topic: string): boolean {
