@@ -69,7 +69,8 @@ export class Reflector<T extends KubeObject> {
   private async list(signal: AbortSignal): Promise<Step> {
     const { client, kind, selection, store } = this.options;
     store.beginList();
-    const { items, resourceVersion } = await client.list(kind, { ...selection, signal });
+    const call = { ...selection, signal };
+    const { items, resourceVersion } = await client.list(kind, call, store.trimmer());
     signal.throwIfAborted();
     store.replace(items, resourceVersion);
     this.heard();

@@ -104,6 +104,8 @@ export class ApiClient {
   async list<T extends KubeObject>(
     kind: Kind<T>,
     call: ListCall = {},
+    /** Applied as each page arrives, so that a long list is never held whole. */
+    shrink = (item: T): T => item,
   ): Promise<{ items: T[]; resourceVersion: string }> {
     const items: T[] = [];
     for (let next: string | undefined; ;) {
@@ -126,7 +128,7 @@ export class ApiClient {
         items: unknown[] | null;
         metadata: { resourceVersion: string; continue?: string };
       };
-      for (const item of page.items ?? []) items.push(typed(kind, item));
+      for (const item of page.items ?? []) items.push(shrink(typed(kind, item)));
       next = page.metadata.continue;
       if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
     }
