@@ -2,6 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { asOneByteText, slimming } from './slim.mjs';
 import { librariesIn, noticesOf, sbomOf } from './third-party.mjs';
 
 const directory = resolve(process.argv[2] ?? '.');
@@ -36,6 +37,7 @@ const { outputFiles, metafile } = await build({
   banner: {
     js: "#!/usr/bin/env node\nimport { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);\nprocess.noDeprecation ||= true;",
   },
+  plugins: slimming,
   metafile: true,
   write: false,
 });
@@ -50,4 +52,5 @@ const libraries = librariesIn(metafile);
 mkdirSync(outdir, { recursive: true });
 write(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesOf(libraries), 0o644);
 write(join(outdir, 'sbom.cdx.json'), sbomOf(manifest, libraries), 0o644);
-for (const { path, text } of outputFiles) write(path, withOwnSupervisor(text), 0o755);
+for (const { path, text } of outputFiles)
+  write(path, asOneByteText(withOwnSupervisor(text)), 0o755);

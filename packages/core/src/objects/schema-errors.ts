@@ -1,5 +1,5 @@
 import type { TSchema } from 'typebox';
-import { Compile, type Validator } from 'typebox/compile';
+import { Compile, type Validator } from 'typebox/schema';
 import type { FieldError } from './field-errors.js';
 
 const validators = new WeakMap<TSchema, Validator>();
@@ -18,7 +18,8 @@ export function schemaErrors(schema: TSchema, value: unknown): FieldError[] {
   validators.set(schema, validator);
   if (validator.Check(value)) return [];
 
-  return validator.Errors(value).flatMap((error): FieldError[] => {
+  const [, errors] = validator.Errors(value);
+  return errors.flatMap((error): FieldError[] => {
     const at = (message: string, ...more: string[]): FieldError => ({
       field: fieldPath(error.instancePath, ...more),
       message,

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { KubeConfig, User } from '@kubernetes/client-node';
+import { newClusters, newContexts, newUsers } from '@kubernetes/client-node/dist/config_types.js';
 import { readDocuments } from '../input/documents.js';
 import { messageOf, UserError } from '../input/user-error.js';
 import { checkedKubeconfig, type KubeconfigFile } from './kubeconfig-file.js';
@@ -39,10 +40,18 @@ async function loadFile(config: KubeConfig, path: string): Promise<KubeConfig> {
   const [document] = await readDocuments(path);
   try {
     const file = checkedKubeconfig(document?.value ?? {});
-    // The library would read every user's token file at once, and from the working directory.
-    config.loadFromString(
-      JSON.stringify(file, (key, value: unknown) => (key === 'token-file' ? undefined : value)),
-    );
+    config.loadFromOptions({
+      clusters: newClusters(file.clusters),
+      contexts: newContexts(file.contexts),
+      // The library would read every user's token file at once, and from the working directory.
+      users: newUsers(
+        file.users?.map((one) => ({
+          ...one,
+          user: one.user && { ...one.user, 'token-file': undefined },
+        })),
+      ),
+      currentContext: file['current-context'],
+    });
     config.makePathsAbsolute(dirname(resolve(path)));
     config.users = config.users.map((user) => completeUser(user, file, dirname(path)));
     return config;
