@@ -1,4 +1,5 @@
-import type { Agent, RequestOptions } from 'node:https';
+import { Agent, type RequestOptions } from 'node:https';
+import { createSecureContext } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { messageOf } from '../input/user-error.js';
 import type { Clock } from '../time/clock.js';
@@ -18,6 +19,12 @@ const IDLE_CONNECTION_MS = 60_000;
 
 export function dropIdleConnections(agent: Agent): void {
   for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+}
+
+/** Node would parse them for each connection, and spell them out for each request. */
+function parseCertificatesOnce({ options }: Agent): void {
+  const secureContext = createSecureContext(options);
+  Object.assign(options, { secureContext, ca: undefined, cert: undefined, key: undefined });
 }
 
 /** Current credentials, and the pool of connections that was opened with them. */
@@ -72,6 +79,7 @@ export class Credentials {
       // The library's agent is the only thing that carries the kubeconfig's proxy.
       const agent = Object.assign(options.agent as Agent, { keepAlive: true });
       agent.options.timeout = IDLE_CONNECTION_MS;
+      if (agent.constructor === Agent) parseCertificatesOnce(agent);
       this.pool = { tls, agent };
     }
     // A token file usually ends in a newline.
