@@ -46,7 +46,7 @@ export interface Controller<T extends KubeObject = KubeObject> {
   /** Watched, with the right to patch it and its status. List it in `uses` to add to that. */
   readonly kind: Kind<T>;
   readonly uses?: readonly Use[];
-  /** Status fields that only count things. A change to these alone is written once a second. */
+  /** Status fields that only count things. A change to these alone is written once a second at most. */
   readonly counters?: readonly string[];
   readonly gauges?: readonly Gauge<T>[];
   /**

@@ -38,6 +38,8 @@ export interface WriteOptions {
   readonly announce?: readonly Announcement[];
   /** The reason of the wait, and of a Warning Event, if the write is refused. */
   readonly refusedAs?: string;
+  /** It only tells of a wait, so a busy operator puts it off while the object is new. */
+  readonly onlyExplains?: boolean;
 }
 
 interface DeleteOptions extends WriteOptions {

@@ -75,6 +75,13 @@ export class Dispatcher {
     const { runtime } = this;
     const startedAt = runtime.clock.monotonic();
     this.setbacks.keepOnly(writes, startedAt);
+    if (writes.length === 0)
+      return {
+        sent: [],
+        wait: undefined,
+        contested: false,
+        retryAt: this.setbacks.nextRetry(startedAt),
+      };
     this.unsettled.begin(writes);
     const holders = await this.nameHolders(writes, signal);
     const onWarning = (message: string): void =>
@@ -83,6 +90,7 @@ export class Dispatcher {
       writes.filter((write) => !holders.has(write)),
       plan.status,
     );
+    runtime.traffic.add(sendable.length);
     const sent = await sendAll(sendable, plan.status, { ...runtime, signal, onWarning });
     this.unsettled.end(writes, sent);
 

@@ -2,6 +2,7 @@ import type { Turns } from '../stalls/turns.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { EventRecorder } from '../writer/events.js';
 import type { ViewSources } from './tracked-view.js';
+import type { Traffic } from './traffic.js';
 
 /** What the controllers of one operator share for one term as leader. */
 export interface Runtime extends ViewSources {
@@ -12,6 +13,7 @@ export interface Runtime extends ViewSources {
   readonly events: EventRecorder;
   readonly metrics: Metrics;
   readonly turns: Turns;
+  readonly traffic: Traffic;
   /** How long a wait lasts before it is shown. */
   readonly waitDelayMs: number;
   /** Objects of one kind handled at once, if not the work queue's default. */

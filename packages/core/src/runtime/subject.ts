@@ -13,6 +13,7 @@ import { waitFor } from '../writer/setbacks.js';
 import { Actions } from './actions.js';
 import { decide, type Plan } from './decide.js';
 import { announce, Dispatcher, type Dispatch } from './dispatcher.js';
+import { Patience } from './patience.js';
 import type { Runtime } from './runtime.js';
 import type { Unsettled } from './unsettled.js';
 import { WaitReporter } from './wait-reporter.js';
@@ -27,7 +28,6 @@ export interface Workplace {
 
 /** How often a waiting object looks again at what no watch covers. */
 const POLL_MS = 3000;
-const COUNTERS_MS = 1000;
 /** A timer can fire early by about this much. */
 const TIMER_SLACK_MS = 5;
 /** More than the two clocks drift apart between passes. */
@@ -44,13 +44,13 @@ export class Subject implements Subscriber {
   private readonly watchingSince: number;
   private readonly dispatcher: Dispatcher;
   private readonly actions: Actions;
+  private readonly patience: Patience;
   private woken = true;
   /** When its timers are due, by each clock, as the one can jump against the other. */
   private dueAt = { wall: Infinity, monotonic: Infinity };
   /** How far the wall clock was ahead of the monotonic one at the last pass. */
   private clockLead = -Infinity;
   private lastReason?: string;
-  private statusWrittenAt = -Infinity;
 
   constructor(
     private readonly key: string,
@@ -60,6 +60,7 @@ export class Subject implements Subscriber {
     this.watchingSince = place.runtime.clock.now();
     this.waits = new WaitReporter(place.controller.kind, place.runtime);
     this.dispatcher = new Dispatcher(place.runtime, place.unsettled);
+    this.patience = new Patience(place.runtime, place.controller.counters);
     this.actions = new Actions(place.runtime, () => this.wake('fresh'));
   }
 
@@ -140,8 +141,7 @@ export class Subject implements Subscriber {
     const actions = this.actions.due(plan.actions);
     for (const write of actions)
       void this.actions.start(write, () => announce(runtime, object, write.announce));
-    const status = plan.status && this.isStatusDue(plan.status) ? [plan.status] : [];
-    const dispatch = await dispatcher.dispatch(object, plan, [...status, ...plan.writes], signal);
+    const dispatch = await dispatcher.dispatch(object, plan, this.dueWrites(plan), signal);
 
     // A held write can fall due at any moment up to its dispatch.
     const wasExpected = wasWoken || isAnnounced();
@@ -177,7 +177,7 @@ export class Subject implements Subscriber {
       .filter(({ result }) => result.outcome === 'stored')
       .map(({ write }) => write);
     if (stored.length > 0) this.wake('fresh');
-    if (plan.status && stored.includes(plan.status)) this.statusWrittenAt = now;
+    if (plan.status && stored.includes(plan.status)) this.patience.statusWrittenAt = now;
 
     const [conflict] = sent.flatMap(({ write, result }) =>
       result.outcome === 'stale' ? [waitFor(write, result.error, 'WriteConflict')] : [],
@@ -192,14 +192,13 @@ export class Subject implements Subscriber {
     return wait ?? this.actions.waitOf(plan.actions) ?? (isWaiting ? undefined : conflict);
   }
 
-  private isStatusDue(status: ApiWrite): boolean {
-    const { controller, runtime } = this.place;
-    const changed = Object.keys((status.verb === 'patch' && status.patch?.['status']) || {});
-    const left = this.statusWrittenAt + COUNTERS_MS - runtime.clock.monotonic();
-    if (left <= 0 || status.announce?.length) return true;
-    if (changed.some((field) => !controller.counters?.includes(field))) return true;
-    this.wakeAfter(left);
-    return false;
+  /** The writes that go now. A timer is set for the others. */
+  private dueWrites({ status, writes }: Plan): ApiWrite[] {
+    return [...(status ? [status] : []), ...writes].filter((write) => {
+      const left = this.patience.delayOf(write, write === status);
+      if (left > 0) this.tryAgainWithin(left);
+      return left === 0;
+    });
   }
 
   private raiseAlarm({ kind, metadata }: KubeObject, { outcome }: Plan): void {

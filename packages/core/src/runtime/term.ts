@@ -9,6 +9,7 @@ import { ControllerLoop } from './controller-loop.js';
 import type { Environment } from './environment.js';
 import { Poller } from './poller.js';
 import type { Runtime } from './runtime.js';
+import { Traffic } from './traffic.js';
 
 export interface TermOptions extends Pick<
   Runtime,
@@ -48,6 +49,7 @@ export class Term {
       refusals: new RefusalBoard(caches.topics),
       events: this.events,
       turns: new Turns(ofJobs.flatMap(({ kind }) => caches.of(kind) ?? [])),
+      traffic: new Traffic(environment.clock),
       signal,
     };
     this.loops = options.controllers.map((controller) => new ControllerLoop(controller, runtime));

@@ -30,7 +30,7 @@ async function inBatches<T>(
   for (
     let start = 0, size = firstSize;
     start < items.length;
-    start += size, size = Math.min(size * 2, LARGEST_BATCH)
+    start += size, size = Math.min(size * 4, LARGEST_BATCH)
   ) {
     const batch = (await Promise.all(items.slice(start, start + size).map(sendOne))).flat();
     sent.push(...batch);

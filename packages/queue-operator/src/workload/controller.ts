@@ -84,12 +84,12 @@ function decideWaiting(
   const { wait, ...standing } = whyNoQuota(workload, view, settings);
   // A job publishes the same wait, where its user looks.
   const outcome = { state: 'waiting', ...wait, quiet: !!owner || wait.quiet } as const;
-  const isNew =
-    wait.quiet &&
-    !findCondition(workload.status?.conditions, 'QuotaReserved') &&
-    !elapsed(view, workload.metadata.creationTimestamp, QUIET_START_SECONDS);
-  if (isNew) return { outcome };
-  const saying = explain(workload, { ...standing, message: wait.message }, view.now());
+  const isNew = wait.quiet && !findCondition(workload.status?.conditions, 'QuotaReserved');
+  if (isNew && !elapsed(view, workload.metadata.creationTimestamp, QUIET_START_SECONDS))
+    return { outcome };
+  const saying = explain(workload, { ...standing, message: wait.message }, view.now()).map(
+    (write) => ({ ...write, onlyExplains: isNew }),
+  );
   return { outcome, writes: saying.length > 0 ? saying : followQueueChecks(workload, view) };
 }
 

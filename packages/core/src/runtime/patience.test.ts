@@ -1,0 +1,46 @@
+import { expect, test } from '@jest/globals';
+import { VirtualClock } from '../time/virtual-clock.fixture.js';
+import { Patience } from './patience.js';
+import { Traffic } from './traffic.js';
+
+/** How long after its object is first seen a write goes, asking again whenever it is told to. */
+async function sentAfter(write, { busyUntil = 0, writes = 25, waitDelayMs = 10_000 } = {}) {
+  const clock = new VirtualClock();
+  const traffic = new Traffic(clock);
+  const patience = new Patience({ clock, traffic, waitDelayMs }, ['ready']);
+  for (;;) {
+    if (clock.elapsed < busyUntil) traffic.add(writes);
+    const delay = patience.delayOf(write, write.verb === 'patch');
+    if (delay === 0) return clock.elapsed;
+    await clock.advance(delay);
+  }
+}
+
+const status = (stored, changes, announce = undefined) => ({
+  verb: 'patch',
+  target: { status: stored },
+  patch: { status: changes },
+  announce,
+});
+const EXPLANATION = { verb: 'applyStatus', onlyExplains: true };
+
+test.each([
+  ['a counter', status({ ready: 1 }, { ready: 2 }), 1000, 5000],
+  ['a first zero', status(undefined, { restarts: 0 }), 1000, 5000],
+  ['a return to zero', status({ restarts: 1 }, { restarts: 0 }), 0, 0],
+  ['a counter with news', status({}, { ready: 2, phase: 'Running' }), 0, 0],
+  ['a counter with an Event', status({}, { ready: 2 }, [{ reason: 'Ready' }]), 0, 0],
+  ['an explanation', EXPLANATION, 0, 10_000],
+  ['any other write', { verb: 'applyStatus' }, 0, 0],
+])('%s, from an idle operator and from a busy one', async (_name, write, idle, busy) => {
+  expect(await sentAfter(write)).toBe(idle);
+  expect(await sentAfter(write, { busyUntil: Infinity })).toBe(busy);
+});
+
+test.each([
+  ['when the operator is no longer busy', { busyUntil: 3000 }, 4000],
+  ['at once under 25 writes a second', { busyUntil: Infinity, writes: 24 }, 0],
+  ['when waits are due to show', { busyUntil: Infinity, waitDelayMs: 500 }, 500],
+])('an explanation goes %s', async (_name, options, time) => {
+  expect(await sentAfter(EXPLANATION, options)).toBe(time);
+});

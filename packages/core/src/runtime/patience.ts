@@ -1,0 +1,46 @@
+import type { ApiWrite } from '../decision/plan.js';
+import type { Runtime } from './runtime.js';
+
+const COUNTERS_MS = 1000;
+const BUSY_COUNTERS_MS = 5000;
+/** The longest that a write that only explains is put off, unless waits are to show sooner. */
+const EXPLANATION_MS = 10_000;
+/** By then the operator may be less busy. */
+const LOOK_AGAIN_MS = 2000;
+
+/** Puts off those of one object's writes that move nothing, as a later one often replaces them. */
+export class Patience {
+  /** On the monotonic clock. */
+  private readonly firstSeenAt: number;
+  statusWrittenAt: number;
+
+  constructor(
+    private readonly runtime: Pick<Runtime, 'clock' | 'traffic' | 'waitDelayMs'>,
+    private readonly counters: readonly string[] = [],
+  ) {
+    this.statusWrittenAt = this.firstSeenAt = runtime.clock.monotonic();
+  }
+
+  /** In how many ms to ask again, or 0 if the write is due. */
+  delayOf(write: ApiWrite, isOwnStatus: boolean): number {
+    if (isOwnStatus && this.onlyCounts(write))
+      return this.until(this.statusWrittenAt, COUNTERS_MS, BUSY_COUNTERS_MS);
+    const longest = Math.min(EXPLANATION_MS, this.runtime.waitDelayMs);
+    return write.onlyExplains ? this.until(this.firstSeenAt, 0, longest) : 0;
+  }
+
+  private until(since: number, usualMs: number, busyMs: number): number {
+    const { clock, traffic } = this.runtime;
+    const left = since + (traffic.isBusy ? busyMs : usualMs) - clock.monotonic();
+    return Math.min(Math.max(left, 0), LOOK_AGAIN_MS);
+  }
+
+  /** A zero where there was nothing is no news either. */
+  private onlyCounts(status: ApiWrite): boolean {
+    if (status.verb !== 'patch' || status.announce?.length) return false;
+    const { status: stored = {} } = status.target as { status?: object };
+    return Object.entries(status.patch?.['status'] ?? {}).every(
+      ([field, value]) => this.counters.includes(field) || (value === 0 && !(field in stored)),
+    );
+  }
+}
