@@ -31,6 +31,8 @@ export const LOCAL_ONLY = [
   'e2e/input/',
   // It reads the API server's audit log, and makes Pods that would halt other files' operators.
   'e2e/core/beside-upstream.test.ts',
+  // It reads the API server's audit log too.
+  'e2e/bench/',
   // It restarts etcd, and deletes CRDs.
   'e2e/faults/',
 ];

@@ -4,6 +4,7 @@ import { Pod } from '@headway-k8s/core';
 import { watchKind } from '@headway-k8s/core/runtime';
 import { eventually, hang, startScriptedDashboard } from '@headway-k8s/testing';
 import { World } from '../harness/world.js';
+import { percentile } from './statistics.js';
 
 const [JOBS, HANGING, ROUNDS] = [200, 20, 3];
 const PATIENCE_MS = 600_000;
@@ -17,9 +18,6 @@ const spec = {
     headGroupSpec: { template: { spec: { containers: [{ name: 'ray', image: 'ray' }] } } },
   },
 };
-
-const percentile = (sorted: number[], share: number) =>
-  sorted[Math.ceil(sorted.length * share) - 1];
 
 /** The sorted times, in ms, from Ray's success to `Complete`, for all jobs but the first `HANGING`. */
 async function round(world: World, dashboard, hanging: number) {

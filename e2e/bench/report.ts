@@ -1,5 +1,5 @@
 import { SIDES } from './arena/sides.js';
-import { percentile } from './scenarios/scenario.js';
+import { median } from './statistics.js';
 import { isMoreBetter, targetOf } from './targets.js';
 import type { Result } from './trial.js';
 
@@ -16,14 +16,6 @@ const row = (cells: string[]) => `| ${cells.join(' | ')} |`;
 
 const valuesOf = (results: Result[], side: string, figure: string) =>
   results.flatMap((result) => (result.side === side ? (result.figures[figure] ?? []) : []));
-
-function median(values: number[]) {
-  const fromAbove = -percentile(
-    values.map((value) => -value),
-    0.5,
-  );
-  return values.length > 0 ? (percentile(values, 0.5) + fromAbove) / 2 : undefined;
-}
 
 function cellOf(results: Result[], side: string, figure: string) {
   const values = valuesOf(results, side, figure);

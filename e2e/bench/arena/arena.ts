@@ -5,6 +5,7 @@ import type { Kind, KubeObject } from '@headway-k8s/core';
 import { watchKind } from '@headway-k8s/core/runtime';
 import type { ShippedName } from '../../harness/operator-under-test.js';
 import { World } from '../../harness/world.js';
+import { registerNode } from '../jobs/below.js';
 import { AuditLog, type Request } from './audit-log.js';
 import { cpuMsOf, pidWith } from './processes.js';
 import type { Contender, Entry, Side } from './sides.js';
@@ -55,6 +56,7 @@ export class Arena {
       },
     });
     void this.world.cluster.crashed.then(this.fail);
+    if (nodes === 0) await registerNode(this.client);
     this.apiServer = pidWith(this.audit.flags[0]);
   }
 

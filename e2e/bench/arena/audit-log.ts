@@ -38,6 +38,8 @@ export class AuditLog {
   private readonly folder = mkdtempSync(join(tmpdir(), 'headway-audit-'));
   private readonly file = join(this.folder, 'log');
   private readUpTo = 0;
+  /** Callers take turns. */
+  private reading = Promise.resolve([]);
   readonly flags: string[];
 
   constructor() {
@@ -51,7 +53,11 @@ export class AuditLog {
   }
 
   /** What has been answered since the last call, but for watches and Lease renewals. */
-  async take(): Promise<Request[]> {
+  take(): Promise<Request[]> {
+    return (this.reading = this.reading.then(() => this.readOn()));
+  }
+
+  private async readOn() {
     const tail = await text(createReadStream(this.file, { start: this.readUpTo }));
     const whole = tail.slice(0, tail.lastIndexOf('\n') + 1);
     this.readUpTo += Buffer.byteLength(whole);

@@ -1,5 +1,5 @@
 // What the Job controller and a kubelet would write, each in one request.
-import { Job, Pod, type KubeObject } from '@headway-k8s/core';
+import { Job, Node, Pod, type KubeObject } from '@headway-k8s/core';
 import { hasCode } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 
@@ -58,14 +58,23 @@ export const completePod = (client: ApiClient, pod) =>
     containerStatuses: containersIn(pod, { terminated: { exitCode: 0, finishedAt: now() } }, false),
   });
 
-/** Where the harness plays the kubelet, the scheduler is told to leave the Pod alone. */
+const PLAYED_NODE = 'played';
+
+/** The Node whose kubelet the harness plays. */
+export const registerNode = (client: ApiClient) =>
+  client.create(Node, {
+    metadata: { name: PLAYED_NODE },
+    status: { conditions: conditions(['Ready']) },
+  });
+
+/** Unless it is to be scheduled, the Pod is on the played Node from the start. */
 export const podTemplate = (
   container: string,
   { isScheduled = false, restartPolicy = undefined } = {},
 ) => ({
   spec: {
     restartPolicy,
-    schedulerName: isScheduled ? undefined : 'nobody',
+    nodeName: isScheduled ? undefined : PLAYED_NODE,
     containers: [
       {
         name: container,

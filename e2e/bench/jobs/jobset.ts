@@ -26,5 +26,5 @@ export class JobSetPlay extends Play {
     await this.finishWhen(JobSet, has('Completed'));
   }
 
-  protected endChild = (job) => completeJob(this.arena.client, job);
+  endChild = (job) => completeJob(this.arena.client, job);
 }

@@ -38,7 +38,7 @@ export abstract class Play {
   abstract manifest(metadata: ObjectName, size: number): object;
   protected abstract readonly usualSize: number;
   protected abstract follow(): Promise<unknown>;
-  protected abstract endChild(child): Promise<unknown>;
+  abstract endChild(child): Promise<unknown>;
 
   protected childrenFor(size: number) {
     return size;
@@ -72,6 +72,7 @@ export abstract class Play {
 
   /** Keeps the latest version of a child, and follows its job to `started` and `ended`. */
   protected async see(job: string, child: KubeObject, hasEnded: (child) => boolean) {
+    if (!this.sizes.has(job)) return;
     const children = this.children.get(job) ?? new Map<string, KubeObject>();
     this.children.set(job, children.set(child.metadata.name, child));
     if (children.size < this.sizes.get(job)) return;

@@ -54,5 +54,5 @@ export class QueuePlay extends Play {
     });
   }
 
-  protected endChild = (job) => completeJob(this.arena.client, job);
+  endChild = (job) => completeJob(this.arena.client, job);
 }

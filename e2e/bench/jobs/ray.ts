@@ -3,7 +3,6 @@ import { Job, Pod } from '@headway-k8s/core';
 import { completeJob, has, podTemplate, runPod } from './below.js';
 import { Play } from './play.js';
 
-const ownerOf = ({ metadata }) => metadata.ownerReferences[0].name;
 /** A RayJob's cluster has its name, and a suffix. */
 const jobOfCluster = (cluster: string) => cluster.replace(/-[^-]+$/, '');
 
@@ -11,6 +10,7 @@ export class RayPlay extends Play {
   readonly kind = RayJob;
   readonly usualCount = 200;
   protected readonly usualSize = 2;
+  runsPodsAtOnce = true;
   /** By job, its submitter and what that would have told Ray. */
   private readonly submitted = new Map<string, { submitter; head; id: string }>();
   private readonly ending = new Set<string>();
@@ -31,11 +31,12 @@ export class RayPlay extends Play {
       if (!cluster || pod.status.phase !== 'Pending') return;
       await Promise.all([
         this.see(jobOfCluster(cluster), pod, () => false),
-        runPod(arena.client, pod),
+        this.runsPodsAtOnce && runPod(arena.client, pod),
       ]);
     });
     await arena.watch(Job, async (submitter) => {
-      const job = ownerOf(submitter);
+      const job = submitter.metadata.ownerReferences?.[0].name;
+      if (this.childrenOf(job).length === 0) return;
       if (has('Complete')(submitter)) this.milestones.reach(job, 'ended');
       if (this.submitted.has(job)) return;
       const { env } = submitter.spec.template.spec.containers[0];
@@ -58,5 +59,5 @@ export class RayPlay extends Play {
     if (submitter) await this.endChild(submitter);
   }
 
-  protected endChild = (submitter) => completeJob(this.arena.client, submitter);
+  endChild = (submitter) => completeJob(this.arena.client, submitter);
 }

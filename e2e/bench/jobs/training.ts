@@ -21,5 +21,5 @@ export class TrainingPlay extends Play {
     await this.finishWhen(PyTorchJob, has('Succeeded'));
   }
 
-  protected endChild = (pod) => completePod(this.arena.client, pod);
+  endChild = (pod) => completePod(this.arena.client, pod);
 }

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { OPERATORS } from '../jobs/index.js';
 import { named, type Play } from '../jobs/play.js';
 import { openQueue } from '../jobs/queue.js';
-import { percentile, scaled, warmedUp, type Scenario } from './scenario.js';
+import { percentile } from '../statistics.js';
+import { scaled, warmedUp, type Scenario } from './scenario.js';
 
 /** So that each step finds the cluster idle. */
 const PAUSE_MS = 150;

@@ -24,10 +24,6 @@ export interface Scenario extends Pick<ArenaOptions, 'controllers' | 'nodes'> {
 
 export const scaled = (count: number, scale: number) => Math.max(2, Math.round(count * scale));
 
-export function percentile(values: readonly number[], share: number) {
-  return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
-}
-
 /** Starts the operator and has it finish one job, so that it leads and its caches are full. */
 export async function warmedUp(arena: Arena, operator: ShippedName) {
   const contender = await arena.enter(operator);

@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Workload } from '@headway-k8s/api';
 import { eventually } from '@headway-k8s/testing';
 import { parse } from 'yaml';
@@ -24,21 +25,31 @@ export const scheduler: Scenario = {
 
     const { cluster } = arena.world;
     const cpuUsed = arena.startMeter();
-    const runner = cluster.spawn(peerFile('bin/queue-runner'), [
-      `--kubeconfig=${cluster.kubeconfig}`,
-      `--generatorConfig=${peerFile('manifests/queue-runner.yaml')}`,
-      `--o=${cluster.privateDirectory}`,
-      ...['--qps=1000', '--burst=2000', '--timeout=24h', '--zap-log-level=error'],
-    ]);
+    const runner = cluster.spawn(
+      peerFile('bin/queue-runner'),
+      [
+        `--kubeconfig=${cluster.kubeconfig}`,
+        `--generatorConfig=${peerFile('manifests/queue-runner.yaml')}`,
+        `--o=${cluster.privateDirectory}`,
+        ...['--qps=1000', '--burst=2000', '--timeout=24h', '--zap-log-level=error'],
+        // Without it, the runner looks for its own source.
+      ],
+      { env: { PROJECT_DIR: cluster.privateDirectory } },
+    );
     let said = '';
     runner.stderr.on('data', (chunk) => (said = (said + chunk).slice(-2000)));
-    void runner.exited.then((code) => code && arena.fail(new Error(`the runner failed: ${said}`)));
-    const summaryOf = () =>
-      parse(readFileSync(join(cluster.privateDirectory, 'summary.yaml'), 'utf8'));
-    await runner.exited;
+    const written = (file: string) => join(cluster.privateDirectory, file);
+    // Its last report. Then it would delete all that it made, which is no part of the scenario.
+    while (!existsSync(written('wlStates.csv'))) {
+      const code = await Promise.race([runner.exited, sleep(500)]);
+      if (code !== undefined) throw new Error(`the runner ended with ${code}: ${said}`);
+    }
+    runner.kill('SIGKILL');
 
     const [cpu, requests] = [cpuUsed(), await arena.audit.take()];
-    const { clusterQueueClasses, workloadClasses } = summaryOf();
+    const { clusterQueueClasses, workloadClasses } = parse(
+      readFileSync(written('summary.yaml'), 'utf8'),
+    );
     const [queues] = Object.values(clusterQueueClasses);
     const classes = Object.entries(workloadClasses).filter(([name]) => name);
     const count = classes.reduce((sum, [, one]) => sum + one.count, 0);

@@ -5,8 +5,9 @@ import { isWrite, tally } from '../arena/audit-log.js';
 import type { Contender } from '../arena/sides.js';
 import { OPERATORS } from '../jobs/index.js';
 import { named, type Play } from '../jobs/play.js';
+import { percentile } from '../statistics.js';
 import { measureDrain } from './drain.js';
-import { percentile, rest, scaled, warmedUp, type Scenario } from './scenario.js';
+import { rest, scaled, warmedUp, type Scenario } from './scenario.js';
 import { probeWebhook } from './webhook-probe.js';
 
 /** Gives a function that says the longest time so far between two renewals, in seconds. */

@@ -8,7 +8,7 @@ import type { Play } from '../jobs/play.js';
 const EVERY_MS = 100;
 
 async function webhookFor({ client }: Arena, { plural }: Play['kind']) {
-  const lists = await Promise.all(CONFIGURATIONS.map(({ kind }) => client.list(kind)));
+  const lists = await Promise.all(CONFIGURATIONS.map((kind) => client.list(kind)));
   return lists
     .flatMap(({ items }) => items.flatMap(({ webhooks }) => webhooks))
     .find(({ rules }) => rules.some(({ resources }) => resources.includes(plural)))?.clientConfig;

@@ -1,0 +1,59 @@
+import { expect, test } from '@jest/globals';
+import { readOptions } from './options.js';
+import { report } from './report.js';
+
+const trials = (scenario, side, figure, ...values) =>
+  values.map((value) => ({ scenario, operator: 'ray', side, figures: { [figure]: value } }));
+const lastRow = (results) =>
+  report(results.flat())
+    .split('\n')
+    .findLast((line) => line.startsWith('|'));
+
+const RATE = 'jobs a second';
+const CPU = 'operator CPU a job, ms';
+
+test.each([
+  [
+    "more is set against the peer's higher median",
+    [
+      trials('drain', 'headway', RATE, 31, 29, 30),
+      trials('drain', 'peer', RATE, 10),
+      trials('drain', 'peer-raised', RATE, 20, 22),
+    ],
+    `| ray | ${RATE} | 30 (29–31) | 10 (once) | 21 (20–22) | 1.43× | ≥ 1.5×: **missed** |`,
+  ],
+  [
+    'less is set against its lower one',
+    [
+      trials('drain', 'headway', 'writes a job', 7, 7),
+      trials('drain', 'peer', 'writes a job', 10, 10),
+      trials('drain', 'peer-raised', 'writes a job', 20, 20),
+    ],
+    '| ray | writes a job | 7 | 10 | 20 | 0.70× | ≤ 0.7×: met |',
+  ],
+  [
+    'a cost at size is set against our own drain',
+    [trials('drain', 'headway', CPU, 10), trials('tenfold', 'headway', CPU, 14)],
+    `| ray | ${CPU} | 14 (once) | 1.40× | ≤ 1.3× the drain: **missed** |`,
+  ],
+  [
+    'a trial that did not end is shown',
+    [
+      trials('drain', 'headway', RATE, 3),
+      { scenario: 'drain', operator: 'ray', side: 'peer', figures: {}, failure: 'slow' },
+    ],
+    `| ray | ${RATE} | 3 (once) | 1 unfinished |  |  |`,
+  ],
+])('%s', (_name, results, row) => {
+  expect(lastRow(results)).toBe(row);
+});
+
+test.each([
+  [['--scenarios=drian'], '--scenarios takes drain,'],
+  [['--rounds=1.5'], '--rounds must be a whole number'],
+  [['--scale=0'], '--scale must be a number above 0, not "0"'],
+  [['--peer=kueue'], '--peer needs one operator'],
+  [['--operators=ray', '--scenarios=drain', '--ours=absent.js'], 'absent.js does not exist'],
+])('%j is refused', (args, message) => {
+  expect(() => readOptions(args)).toThrow(message);
+});
