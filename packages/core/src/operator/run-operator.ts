@@ -8,6 +8,7 @@ import { systemRandom } from '../time/random.js';
 import { connect } from '../transport/connect.js';
 import { systemDial } from '../transport/outside.js';
 import { checkPermissions } from './check-permissions.js';
+import { keepHeapSmall } from './heap.js';
 import { instanceOf } from './instance.js';
 import { programName } from './names.js';
 import { readSettings } from './read-settings.js';
@@ -41,6 +42,7 @@ async function run(definition: OperatorDefinition, argv: readonly string[]): Pro
     random: systemRandom,
   });
   collectDefaultMetrics({ register: running.metrics.registry, eventLoopMonitoringPrecision: 100 });
+  keepHeapSmall();
   logger.info(`stopping on ${await signalled}`);
   await running.stop();
   logger.info('stopped');
