@@ -4,10 +4,13 @@ import { Patience } from './patience.js';
 import { Traffic } from './traffic.js';
 
 /** How long after its object is first seen a write goes, asking again whenever it is told to. */
-async function sentAfter(write, { busyUntil = 0, writes = 25, waitDelayMs = 10_000 } = {}) {
+async function sentAfter(write, options = {}) {
+  const { busyUntil = 0, writes = 25, waitDelayMs = 10_000, job, lastStatusAt = 0 } = options;
   const clock = new VirtualClock();
   const traffic = new Traffic(clock);
-  const patience = new Patience({ clock, traffic, waitDelayMs }, ['ready']);
+  const patience = new Patience({ clock, traffic, waitDelayMs }, { counters: ['ready'], job });
+  await clock.advance(lastStatusAt);
+  patience.statusWrittenAt = clock.monotonic();
   for (;;) {
     if (clock.elapsed < busyUntil) traffic.add(writes);
     const delay = patience.delayOf(write, write.verb === 'patch');
@@ -43,4 +46,13 @@ test.each([
   ['when waits are due to show', { busyUntil: Infinity, waitDelayMs: 500 }, 500],
 ])('an explanation goes %s', async (_name, options, time) => {
   expect(await sentAfter(EXPLANATION, options)).toBe(time);
+});
+
+test.each([
+  ['a new job', () => ({}), 1000, 5000],
+  ['an older job', () => ({}), 60_000, 61_000],
+  ['what is no job', undefined, 60_000, 65_000],
+])('the counters of %s, from a busy operator', async (_name, job, lastStatusAt, time) => {
+  const write = status({ ready: 1 }, { ready: 0 });
+  expect(await sentAfter(write, { busyUntil: Infinity, job, lastStatusAt })).toBe(time);
 });

@@ -1,3 +1,4 @@
+import type { Controller } from '../decision/controller.js';
 import type { ApiWrite } from '../decision/plan.js';
 import type { Runtime } from './runtime.js';
 
@@ -8,7 +9,7 @@ const EXPLANATION_MS = 10_000;
 /** By then the operator may be less busy. */
 const LOOK_AGAIN_MS = 2000;
 
-/** Puts off those of one object's writes that move nothing, as a later one often replaces them. */
+/** Puts off those of one object's writes that only report, as a later one often replaces them. */
 export class Patience {
   /** On the monotonic clock. */
   private readonly firstSeenAt: number;
@@ -16,31 +17,35 @@ export class Patience {
 
   constructor(
     private readonly runtime: Pick<Runtime, 'clock' | 'traffic' | 'waitDelayMs'>,
-    private readonly counters: readonly string[] = [],
+    private readonly controller: Pick<Controller, 'counters' | 'job'>,
   ) {
     this.statusWrittenAt = this.firstSeenAt = runtime.clock.monotonic();
   }
 
   /** In how many ms to ask again, or 0 if the write is due. */
   delayOf(write: ApiWrite, isOwnStatus: boolean): number {
-    if (isOwnStatus && this.onlyCounts(write))
-      return this.until(this.statusWrittenAt, COUNTERS_MS, BUSY_COUNTERS_MS);
+    if (isOwnStatus && this.onlyCounts(write)) {
+      // A queue acts on a job's counts, so they give way only while the job is new.
+      const since = this.controller.job ? this.firstSeenAt : this.statusWrittenAt;
+      return this.until(this.statusWrittenAt + COUNTERS_MS, since + BUSY_COUNTERS_MS);
+    }
     const longest = Math.min(EXPLANATION_MS, this.runtime.waitDelayMs);
-    return write.onlyExplains ? this.until(this.firstSeenAt, 0, longest) : 0;
+    return write.onlyExplains ? this.until(-Infinity, this.firstSeenAt + longest) : 0;
   }
 
-  private until(since: number, usualMs: number, busyMs: number): number {
+  private until(usually: number, ifBusy: number): number {
     const { clock, traffic } = this.runtime;
-    const left = since + (traffic.isBusy ? busyMs : usualMs) - clock.monotonic();
+    const left = (traffic.isBusy ? Math.max(usually, ifBusy) : usually) - clock.monotonic();
     return Math.min(Math.max(left, 0), LOOK_AGAIN_MS);
   }
 
   /** A zero where there was nothing is no news either. */
   private onlyCounts(status: ApiWrite): boolean {
     if (status.verb !== 'patch' || status.announce?.length) return false;
+    const { counters = [] } = this.controller;
     const { status: stored = {} } = status.target as { status?: object };
     return Object.entries(status.patch?.['status'] ?? {}).every(
-      ([field, value]) => this.counters.includes(field) || (value === 0 && !(field in stored)),
+      ([field, value]) => counters.includes(field) || (value === 0 && !(field in stored)),
     );
   }
 }

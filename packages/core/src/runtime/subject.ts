@@ -60,7 +60,7 @@ export class Subject implements Subscriber {
     this.watchingSince = place.runtime.clock.now();
     this.waits = new WaitReporter(place.controller.kind, place.runtime);
     this.dispatcher = new Dispatcher(place.runtime, place.unsettled);
-    this.patience = new Patience(place.runtime, place.controller.counters);
+    this.patience = new Patience(place.runtime, place.controller);
     this.actions = new Actions(place.runtime, () => this.wake('fresh'));
   }
 
