@@ -41,6 +41,9 @@ export function readOptions(args: string[]) {
 
   const scenarios = someOf('scenarios', Object.keys(SCENARIOS));
   const operators = someOf('operators', OPERATORS);
+  const special = ['ours', 'peer', 'profile'].find((flag) => values[flag]);
+  if (values.results && special)
+    throw new Error(`--results cannot go with --${special}, whose figures would mix with others`);
   function program(flag: string) {
     if (!values[flag]) return undefined;
     if (operators.length > 1 || scenarios.some((name) => SCENARIOS[name].alongside))
@@ -53,6 +56,10 @@ export function readOptions(args: string[]) {
   const hasPeers = Boolean(process.env.HEADWAY_PEERS);
   const sides = someOf('sides', everySide, hasPeers ? everySide : ['headway']);
   if (sides.some((side) => side !== 'headway')) peerFile('manifests');
+  const canRun = ({ operators: its, isOursAlone }) =>
+    its.some((one) => operators.includes(one)) && (!isOursAlone || sides.includes('headway'));
+  if (!scenarios.some((name) => canRun(SCENARIOS[name])))
+    throw new Error('no scenario that is named has these operators and sides');
   const needsRunner = scenarios.includes('scheduler') && operators.includes('queue');
   if (needsRunner && values.scenarios) peerFile('bin/queue-runner');
   const [rounds, scale] = [positive('rounds', 3), positive('scale', 1)];

@@ -37,6 +37,14 @@ test.each([
     `| ray | ${CPU} | 14 (once) | 1.40× | ≤ 1.3× the drain: **missed** |`,
   ],
   [
+    'a target is not met by those of our trials that ended',
+    [
+      trials('settled', 'headway', 'other requests', 0),
+      { scenario: 'settled', operator: 'ray', side: 'headway', figures: {}, failure: 'slow' },
+    ],
+    '| ray | other requests | 0 (once; 1 unfinished) |  | ≤ 0: **missed** |',
+  ],
+  [
     'a trial that did not end is shown',
     [
       trials('drain', 'headway', RATE, 3),
@@ -52,6 +60,8 @@ test.each([
   [['--scenarios=drian'], '--scenarios takes drain,'],
   [['--rounds=1.5'], '--rounds must be a whole number'],
   [['--scale=0'], '--scale must be a number above 0, not "0"'],
+  [['--results=r.jsonl', '--profile=p'], '--results cannot go with --profile'],
+  [['--scenarios=large-job', '--operators=ray'], 'no scenario that is named has'],
   [['--peer=kueue'], '--peer needs one operator'],
   [['--operators=ray', '--scenarios=drain', '--ours=absent.js'], 'absent.js does not exist'],
 ])('%j is refused', (args, message) => {

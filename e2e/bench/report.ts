@@ -45,7 +45,8 @@ function verdictOf(all: Result[], results: Result[], figure: string) {
   const value = base === 0 ? (ours === 0 ? 1 : Infinity) : ours / base;
   const ratio = target?.against === 'nothing' ? '' : `${value.toFixed(2)}×`;
   if (!target) return [ratio, ''];
-  const isMet = isMoreBetter(figure) ? value >= target.bound : value <= target.bound;
+  const isWhole = !results.some(({ side, failure }) => side === 'headway' && failure);
+  const isMet = isWhole && (isMoreBetter(figure) ? value >= target.bound : value <= target.bound);
   const unit = { peer: '×', drain: '× the drain', nothing: '' }[target.against];
   const asked = `${isMoreBetter(figure) ? '≥' : '≤'} ${target.bound.toFixed(2).replace(/\.?0+$/, '')}${unit}`;
   return [ratio, `${asked}: ${isMet ? 'met' : '**missed**'}`];

@@ -9,7 +9,7 @@ const absolute = (bound: number): Target => ({ against: 'nothing', bound });
 
 const AT_SIZE: [RegExp, Target][] = [
   [/^(writes|.* CPU) a job/, { against: 'drain', bound: 1.3 }],
-  [/^webhook/, absolute(50)],
+  [/^webhook, p99/, absolute(50)],
   // A leader stops after so long without a renewal.
   [/Lease/, absolute(10)],
 ];
@@ -31,10 +31,11 @@ const TARGETS: Record<string, [figure: RegExp, Target][]> = {
     [/requests/, absolute(0)],
     [/core/, absolute(1)],
   ],
-  memory: [
+  'own-pods': [
     [/^idle/, absolute(80)],
     [/^with/, ofPeer(1)],
   ],
+  'other-pods': [[/^with/, ofPeer(1)]],
   tenfold: [...AT_SIZE, [/^restart/, ofPeer(1)], [/settled jobs/, absolute(0)]],
   backlog: AT_SIZE,
   shared: [[/outside/, absolute(0)]],

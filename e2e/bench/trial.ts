@@ -11,10 +11,7 @@ export interface Trial {
   readonly scale: number;
 }
 
-/** A trial that did not end has no figures, and says why. */
-export interface Result extends Trial, Measured {
-  readonly failure?: string;
-}
+export type Result = Trial & Measured;
 
 export async function runTrial(trial: Trial, entry: Entry, patienceMs: number): Promise<Result> {
   const { operator, side, scale } = trial;

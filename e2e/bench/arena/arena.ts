@@ -7,8 +7,9 @@ import type { ShippedName } from '../../harness/operator-under-test.js';
 import { World } from '../../harness/world.js';
 import { registerNode } from '../jobs/below.js';
 import { AuditLog, type Request } from './audit-log.js';
+import { Contender } from './contender.js';
 import { cpuMsOf, pidWith } from './processes.js';
-import type { Contender, Entry, Side } from './sides.js';
+import type { Entry, Side } from './sides.js';
 
 export interface ArenaOptions {
   readonly side: Side;
@@ -62,10 +63,11 @@ export class Arena {
 
   async enter(name: ShippedName, args: string[] = []) {
     const { side, entry = {} } = this.options;
-    const contender = await side.install(this.world, name, {
+    const launch = await side.install(this.world, name, {
       ...entry,
       args: [...(entry.args ?? []), ...args],
     });
+    const contender = new Contender(launch, this.fail);
     await contender.start();
     this.contenders.push(contender);
     return contender;

@@ -3,13 +3,7 @@ import { installOperator } from '@headway-k8s/cluster';
 import { shippedOperator, type ShippedName } from '../../harness/operator-under-test.js';
 import type { World } from '../../harness/world.js';
 import { Peer, peerCrds, type PeerOptions } from '../../peers/index.js';
-
-/** One operator's process. */
-export interface Contender {
-  pid: number;
-  start(): Promise<void>;
-  stop(): Promise<unknown>;
-}
+import type { Running } from './contender.js';
 
 export interface Entry {
   /** Another build than the usual one. */
@@ -23,7 +17,8 @@ export interface Entry {
 export interface Side {
   readonly isOurs: boolean;
   crds(operators: ShippedName[]): Promise<object[]> | object[];
-  install(world: World, name: ShippedName, entry: Entry): Promise<Contender>;
+  /** Gives a function that starts it. */
+  install(world: World, name: ShippedName, entry: Entry): Promise<() => Promise<Running>>;
 }
 
 async function ours(world: World, name: ShippedName, entry: Entry) {
@@ -34,14 +29,9 @@ async function ours(world: World, name: ShippedName, entry: Entry) {
     command: [process.execPath, ...profiling, entry.program ?? script],
     args: [...(dashboard ? [`--dashboard-url=${dashboard}`] : []), ...(entry.args ?? [])],
   });
-  let running;
-  return {
-    pid: 0,
-    async start() {
-      running = await installed.start();
-      this.pid = await running.pid;
-    },
-    stop: () => (running.kill('SIGTERM'), running.exited),
+  return async () => {
+    const { pid, exited, kill } = await installed.start();
+    return { pid, exited, stop: () => (kill('SIGTERM'), exited) };
   };
 }
 
@@ -49,13 +39,9 @@ const theirs =
   (settings: Partial<Record<ShippedName, PeerOptions>>): Side['install'] =>
   async (world, name, { program }) => {
     const peer = await Peer.install(world, name, { ...settings[name], program, trustsHeads: true });
-    return {
-      pid: 0,
-      async start() {
-        await peer.start();
-        this.pid = await peer.process.pid;
-      },
-      stop: () => peer.stop(),
+    return async () => {
+      await peer.start();
+      return { pid: peer.process.pid, exited: peer.process.exited, stop: () => peer.stop() };
     };
   };
 

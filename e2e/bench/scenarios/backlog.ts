@@ -4,7 +4,7 @@ import { inParallel, named } from '../jobs/play.js';
 import { QUEUE } from '../jobs/queue.js';
 import { measureDrain } from './drain.js';
 import { scaled, warmedUp, type Scenario } from './scenario.js';
-import { timeRenewals } from './tenfold.js';
+import { probedDrain, timeRenewals } from './tenfold.js';
 
 const PENDING = 50_000;
 
@@ -37,12 +37,11 @@ export const backlog: Scenario = {
     });
 
     const jobs = named('job', scaled(play.usualCount, scale));
-    const { figures, requests } = await measureDrain(arena, jobs.length, () => play.drain(jobs));
+    const { figures, requests } = await probedDrain(arena, play, jobs, longestGap);
     return {
       figures: {
         ...figures,
         'operator CPU a pending Workload, ms': filling.figures['operator CPU a job, ms'],
-        'longest gap in Lease renewals, s': longestGap(),
       },
       requests,
     };

@@ -2,7 +2,7 @@ import { backlog } from './backlog.js';
 import { drain } from './drain.js';
 import { largeJob, largeRestart } from './large-job.js';
 import { latency } from './latency.js';
-import { memory } from './memory.js';
+import { otherPods, ownPods } from './memory.js';
 import type { Scenario } from './scenario.js';
 import { scheduler } from './scheduler.js';
 import { settled } from './settled.js';
@@ -18,7 +18,8 @@ export const SCENARIOS: Record<string, Scenario> = {
   'large-restart': largeRestart,
   scheduler,
   settled,
-  memory,
+  'own-pods': ownPods,
+  'other-pods': otherPods,
   tenfold,
   backlog,
   shared,

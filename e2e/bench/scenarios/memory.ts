@@ -1,6 +1,7 @@
 import { Pod } from '@headway-k8s/core';
 import type { Arena } from '../arena/arena.js';
 import { mebibytesOf } from '../arena/processes.js';
+import type { Contender } from '../arena/contender.js';
 import { podTemplate, runPod } from '../jobs/below.js';
 import { OPERATORS } from '../jobs/index.js';
 import { inParallel, named, type Play } from '../jobs/play.js';
@@ -26,22 +27,19 @@ async function runPodsOf({ client }: Arena, play: Play, job: string) {
   );
 }
 
-export const memory: Scenario = {
+async function atRest({ pid }: Contender, scale: number) {
+  await rest(scale);
+  return mebibytesOf(pid);
+}
+
+export const ownPods: Scenario = {
   operators: OPERATORS,
   async run(arena, operator, scale) {
     const { contender, play } = await warmedUp(arena, operator);
-    const atRest = async () => (await rest(scale), mebibytesOf(contender.pid));
-    const idle = await atRest();
-
+    const idle = await atRest(contender, scale);
     const jobs = named('job', scaled(JOBS, scale));
-    const { namespace } = play;
-    await inParallel(named('other', jobs.length * PODS_EACH), (name) =>
-      arena.client.create(Pod, { metadata: { name, namespace }, ...podTemplate('main') }),
-    );
-    const amongOthers = await atRest();
-
     play.endsAtOnce = false;
-    if (operator === 'queue') await openQueue(arena, namespace, jobs.length * PODS_EACH);
+    if (operator === 'queue') await openQueue(arena, play.namespace, jobs.length * PODS_EACH);
     await inParallel(jobs, (job) => play.submit(job, { size: PODS_EACH }));
     await play.milestones.lastOf(jobs, 'started');
     // Ray's are running already.
@@ -49,10 +47,21 @@ export const memory: Scenario = {
     return {
       figures: {
         'idle, MiB': idle,
-        "with others' Pods, MiB": amongOthers,
-        'with its own Pods too, MiB': await atRest(),
+        'with the Pods, MiB': await atRest(contender, scale),
         'peak, MiB': mebibytesOf(contender.pid, 'VmHWM'),
       },
     };
+  },
+};
+
+export const otherPods: Scenario = {
+  operators: OPERATORS,
+  async run(arena, operator, scale) {
+    const { contender, play } = await warmedUp(arena, operator);
+    const { namespace } = play;
+    await inParallel(named('other', scaled(JOBS, scale) * PODS_EACH), (name) =>
+      arena.client.create(Pod, { metadata: { name, namespace }, ...podTemplate('main') }),
+    );
+    return { figures: { 'with the Pods, MiB': await atRest(contender, scale) } };
   },
 };

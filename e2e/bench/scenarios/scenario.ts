@@ -10,6 +10,8 @@ export interface Measured {
   readonly figures: Record<string, number>;
   /** The operator's requests for each job, by sort. */
   readonly requests?: Record<string, number>;
+  /** Why figures are missing. */
+  readonly failure?: string;
 }
 
 export interface Scenario extends Pick<ArenaOptions, 'controllers' | 'nodes'> {

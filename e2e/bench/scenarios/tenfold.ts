@@ -2,10 +2,9 @@ import { Lease } from '@headway-k8s/core';
 import { eventually } from '@headway-k8s/testing';
 import type { Arena } from '../arena/arena.js';
 import { isWrite, tally } from '../arena/audit-log.js';
-import type { Contender } from '../arena/sides.js';
+import type { Contender } from '../arena/contender.js';
 import { OPERATORS } from '../jobs/index.js';
 import { named, type Play } from '../jobs/play.js';
-import { percentile } from '../statistics.js';
 import { measureDrain } from './drain.js';
 import { rest, scaled, warmedUp, type Scenario } from './scenario.js';
 import { probeWebhook } from './webhook-probe.js';
@@ -24,6 +23,19 @@ export async function timeRenewals(arena: Arena) {
   return () => (gaps.length > 0 ? Math.max(...gaps) / 1000 : undefined);
 }
 
+/** A drain's figures, with the webhook's and the Lease's. */
+export async function probedDrain(arena: Arena, play: Play, jobs: string[], longestGap) {
+  const stopProbe = await probeWebhook(arena, play);
+  let webhook;
+  const { figures, requests } = await measureDrain(arena, jobs.length, async () => {
+    const finishedAt = await play.drain(jobs);
+    webhook = await stopProbe();
+    return finishedAt;
+  });
+  const lease = { 'longest gap in Lease renewals, s': longestGap() };
+  return { figures: { ...figures, ...webhook, ...lease }, requests };
+}
+
 async function restart(arena: Arena, contender: Contender, play: Play, scale: number) {
   await contender.stop();
   await arena.audit.take();
@@ -35,7 +47,14 @@ async function restart(arena: Arena, contender: Contender, play: Play, scale: nu
   const old = (await arena.quiet()).filter(
     (request) => isWrite(request) && /^job-(job-)?\d/.test(request.name ?? ''),
   );
-  return { seconds: (servedAt - startedAt) / 1000, old };
+  const afterwards = Object.entries(tally(old)).map(([sort, n]) => [`after restart: ${sort}`, n]);
+  return {
+    figures: {
+      'restart to a new job started, s': (servedAt - startedAt) / 1000,
+      'writes to settled jobs': old.length,
+    },
+    requests: Object.fromEntries(afterwards),
+  };
 }
 
 /** A drain of ten times the usual size, and then a restart with all those jobs still there. */
@@ -43,28 +62,17 @@ export const tenfold: Scenario = {
   operators: OPERATORS,
   async run(arena, operator, scale) {
     const { contender, play } = await warmedUp(arena, operator);
-    const [longestGap, stopProbe] = [await timeRenewals(arena), await probeWebhook(arena, play)];
+    const longestGap = await timeRenewals(arena);
     const jobs = named('job', scaled(10 * play.usualCount, scale));
-    let answers;
-    const { figures, requests } = await measureDrain(arena, jobs.length, async () => {
-      const finishedAt = await play.drain(jobs);
-      answers = await stopProbe();
-      return finishedAt;
-    });
-    const underLoad = {
-      'webhook, p99, ms': percentile(answers, 0.99),
-      'longest gap in Lease renewals, s': longestGap(),
-    };
-    const { seconds, old } = await restart(arena, contender, play, scale);
-    const afterwards = Object.entries(tally(old)).map(([sort, n]) => [`after restart: ${sort}`, n]);
-    return {
-      figures: {
-        ...figures,
-        ...underLoad,
-        'restart to a new job started, s': seconds,
-        'writes to settled jobs': old.length,
-      },
-      requests: { ...requests, ...Object.fromEntries(afterwards) },
-    };
+    const drained = await probedDrain(arena, play, jobs, longestGap);
+    try {
+      const { figures, requests } = await restart(arena, contender, play, scale);
+      return {
+        figures: { ...drained.figures, ...figures },
+        requests: { ...drained.requests, ...requests },
+      };
+    } catch (error) {
+      return { ...drained, failure: `after the restart: ${error.message}` };
+    }
   },
 };

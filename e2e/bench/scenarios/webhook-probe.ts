@@ -1,9 +1,9 @@
 import { Agent, request } from 'node:https';
 import { json } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { CONFIGURATIONS } from '@headway-k8s/core/internal';
 import type { Arena } from '../arena/arena.js';
 import type { Play } from '../jobs/play.js';
+import { percentile } from '../statistics.js';
 
 const EVERY_MS = 100;
 
@@ -16,12 +16,12 @@ async function webhookFor({ client }: Arena, { plural }: Play['kind']) {
 
 /**
  * Asks the operator's webhook about a new job, as the API server does, whose own histogram is too
- * coarse. The function that it gives stops that, and gives the times: none if there is no webhook.
+ * coarse. The function that it gives stops that, and gives the figures: none if there is no webhook.
  */
 export async function probeWebhook(arena: Arena, play: Play) {
   const { kind, namespace } = play;
   const { url, service, caBundle } = (await webhookFor(arena, kind)) ?? {};
-  if (!caBundle) return async () => [];
+  if (!caBundle) return async () => ({});
   const agent = new Agent({
     keepAlive: true,
     ca: Buffer.from(caBundle, 'base64'),
@@ -51,20 +51,23 @@ export async function probeWebhook(arena: Arena, play: Play) {
         .end(body);
     });
 
-  const times: number[] = [];
-  let isStopped = false;
-  const probing = (async () => {
-    for (; !isStopped; await sleep(EVERY_MS)) {
-      const askedAt = performance.now();
-      const { response } = await ask();
-      if (!response.allowed) throw new Error(`the probe was refused: ${response.status.message}`);
-      times.push(performance.now() - askedAt);
-    }
-  })().catch(arena.fail);
+  async function timeOne() {
+    const askedAt = performance.now();
+    const { response } = await ask();
+    if (!response.allowed) throw new Error(`the probe was refused: ${response.status.message}`);
+    return performance.now() - askedAt;
+  }
+  // On a schedule, or a long stall would count as one slow answer.
+  const answers: Promise<number>[] = [];
+  const timer = setInterval(() => answers.push(timeOne().catch(arena.fail)), EVERY_MS);
+  arena.onClose(() => clearInterval(timer));
   return async () => {
-    isStopped = true;
-    await probing;
+    clearInterval(timer);
+    const times = await Promise.all(answers);
     agent.destroy();
-    return times;
+    return {
+      'webhook, p99, ms': percentile(times, 0.99),
+      'webhook, slowest, ms': percentile(times, 1),
+    };
   };
 }

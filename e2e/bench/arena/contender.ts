@@ -1,0 +1,30 @@
+export interface Running {
+  readonly pid: Promise<number>;
+  readonly exited: Promise<unknown>;
+  stop(): Promise<unknown>;
+}
+
+/** One operator's process. */
+export class Contender {
+  pid = 0;
+  private running?: Running;
+
+  constructor(
+    private readonly launch: () => Promise<Running>,
+    private readonly onCrash: (error: Error) => void,
+  ) {}
+
+  async start() {
+    const running = (this.running = await this.launch());
+    this.pid = await running.pid;
+    void running.exited.then((code) => {
+      if (this.running === running) this.onCrash(new Error(`the operator ended with ${code}`));
+    });
+  }
+
+  async stop() {
+    const { running } = this;
+    this.running = undefined;
+    await running?.stop();
+  }
+}
