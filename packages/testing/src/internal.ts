@@ -5,3 +5,6 @@ export type { Run, Subjects } from './simulator/simulate.js';
 export { refusal, startFaultProxy } from './fault-proxy.js';
 export type { Exchange, FaultProxy } from './fault-proxy.js';
 export { Dice } from './simulator/dice.js';
+export { instanceFor, Process } from './simulator/process.js';
+export { createQueues } from './simulator/scenario/queues.js';
+export { NAMESPACE, World } from './simulator/world.js';
