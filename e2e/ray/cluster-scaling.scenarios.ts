@@ -90,7 +90,8 @@ export function scaling(world: World) {
   test.concurrent('removes a second head, and keeps the one that workers joined', async () => {
     const cluster = await startCluster(world);
     const head = await cluster.hasHead();
-    const { namespace, labels, ownerReferences } = head.metadata;
+    const { name, namespace, labels, ownerReferences } = head.metadata;
+    await cluster.hasStatus({ head: { podName: name } });
     const second = await world.client.create(Pod, {
       metadata: { name: 'a-second-head', namespace, labels, ownerReferences },
       spec: template().spec,

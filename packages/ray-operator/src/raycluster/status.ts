@@ -95,7 +95,7 @@ export class StatusDraft {
   }
 
   observe(pods: readonly Pod[], service: Service | undefined): void {
-    const [head] = headsOf(pods);
+    const [head] = headsOf(pods, this.cluster);
     const workers = pods.filter((pod) => !isHead(pod));
     const { clusterIP, ports = [] } = service?.spec ?? {};
     const podIP = head?.status?.podIP;

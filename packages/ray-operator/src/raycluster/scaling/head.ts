@@ -1,3 +1,4 @@
+import type { RayCluster } from '@headway-k8s/api';
 import { isDeleting, type Pod } from '@headway-k8s/core';
 import { isDead, isHead, isReady, isRunning } from '../pods.js';
 import { specHash } from '../spec-hash.js';
@@ -9,15 +10,19 @@ const rankOf = (pod: Pod) =>
   isDeleting(pod) ? 4 : isDead(pod) ? 3 : isReady(pod) ? 0 : isRunning(pod) ? 1 : 2;
 
 /** The one to keep comes first: the healthiest, then the oldest, which workers have joined. */
-export function headsOf(pods: readonly Pod[]): Pod[] {
+export function headsOf(pods: readonly Pod[], { status }: RayCluster): Pod[] {
   const age = (a: Pod, b: Pod) =>
     Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp);
-  return pods.filter(isHead).sort((a, b) => rankOf(a) - rankOf(b) || age(a, b));
+  // A Pod's age is in whole seconds.
+  const known = ({ metadata }: Pod) => Number(metadata.name === status?.head?.podName);
+  return pods
+    .filter(isHead)
+    .sort((a, b) => rankOf(a) - rankOf(b) || age(a, b) || known(b) - known(a));
 }
 
 /** A head is replaced only once it is gone, however long that takes: two would split the cluster. */
 export function planHead({ view, cluster, pods }: Pass, stored: GroupRecord): GroupPlan {
-  const [head, ...surplus] = headsOf(pods);
+  const [head, ...surplus] = headsOf(pods, cluster);
   const { failures, kept, wait } = backoffOf(view, head ? [head] : [], stored.failures, () =>
     specHash(cluster.spec),
   );

@@ -62,7 +62,7 @@ function birthsOf(pass: Pass, group: Group, { births }: GroupPlan): Write[] {
 export function keepPods(pass: Pass, isHeld: boolean): Upkeep {
   const { view, cluster, pods } = pass;
   const { headGroupSpec, workerGroupSpecs = [], upgradeStrategy } = cluster.spec;
-  const [head] = headsOf(pods);
+  const [head] = headsOf(pods, cluster);
   const recreates = head && upgradeStrategy?.type === 'Recreate';
   const restarting = recreates && restart(pass, head);
   if (restarting) return { writes: restarting };
