@@ -439,6 +439,19 @@ export function wakeUps(world: World) {
     { flags: ['--audit-interval=200ms'] },
   );
 
+  scenario(
+    'nor does one that finds a failed write to be different by now',
+    { decide: (_widget, view) => phase(view.now()) },
+    async (run) => {
+      const write = { method: 'PATCH', path: '/widgets/a/status' };
+      run.faults.inject(write, answerWith(422, 'refused'));
+      await run.add('a');
+      await eventually(() => expect(run.faults.requests(write).length).toBeGreaterThan(12));
+      expect(await run.metric('headway_missed_wakeups_total')).toMatchObject([{ value: 0 }]);
+    },
+    { flags: ['--audit-interval=200ms'] },
+  );
+
   test.concurrent('after a restart, a fresh change is decided ahead of the backlog', async () => {
     const namespace = await world.namespace();
     const names = Array.from(

@@ -185,7 +185,7 @@ export class Subject implements Subscriber {
     if ('error' in plan) dispatcher.failures++;
     if (conflict ?? 'error' in plan) this.retryLater(dispatcher.failures);
     else if (startedClean && dispatcher.setbacks.isEmpty) dispatcher.failures = 0;
-    this.wakeAfter(retryAt - now);
+    if (retryAt < Infinity) this.tryAgainWithin(retryAt - now);
 
     const isWaiting = plan.outcome.state === 'waiting';
     if (contested || (plan.fetched && isWaiting)) this.tryAgainWithin(POLL_MS);
