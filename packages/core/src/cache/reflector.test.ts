@@ -148,6 +148,27 @@ test('a forbidden list is not an empty one', async () => {
   });
 });
 
+test('a missing kind costs only watches until its CRD comes', async () => {
+  let installed = false;
+  const crdWatches = [];
+  const { clock, cache, trace } = await setUp({
+    list: () => (installed ? page([], '30') : failure(404)),
+    crds: ({ query }) => {
+      if (!query.watch) return page([], '1');
+      crdWatches.push(openWatch());
+      return crdWatches.at(-1);
+    },
+  });
+  crdWatches[0].emit('BOOKMARK', { metadata: { resourceVersion: '20' } });
+  crdWatches[0].stream.end();
+  await clock.advance(76_000);
+  expect(trace()).toEqual(['list', 'list', 'watch 1', 'watch 20', 'watch 20']);
+  installed = true;
+  crdWatches[2].emit('ADDED', stored('configmaps', 21));
+  await clock.advance();
+  expect(cache.availability.state).toBe('ready');
+});
+
 test('without the right to watch CRDs, a missing kind is asked for again now and then', async () => {
   let installed = false;
   const { clock, cache } = await setUp({

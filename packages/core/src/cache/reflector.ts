@@ -98,10 +98,7 @@ export class Reflector<T extends KubeObject> {
       // The server starts to serve a kind a moment after it stores the CRD.
       if (!notInstalled) throw new Error('its CRD is not being served yet');
       absent(notInstalled);
-      const crds = metadataOf(CustomResourceDefinition);
-      for await (const { type } of this.events(crds, crdSelection(kind), resourceVersion, signal)) {
-        if (type !== 'BOOKMARK') break;
-      }
+      await this.crdChange(resourceVersion, signal);
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
       // Someone confined to a namespace may not watch CRDs, and has to keep asking.
@@ -109,6 +106,17 @@ export class Reflector<T extends KubeObject> {
       await sleep(clock, CRD_POLL_MS, signal);
     }
     return 'list';
+  }
+
+  private async crdChange(since: string, signal: AbortSignal): Promise<void> {
+    const crds = metadataOf(CustomResourceDefinition);
+    const selection = crdSelection(this.options.kind);
+    for (let version = since; !signal.aborted;) {
+      for await (const { type, object } of this.events(crds, selection, version, signal)) {
+        if (type !== 'BOOKMARK') return;
+        version = object.metadata.resourceVersion;
+      }
+    }
   }
 
   private async *events<Watched extends KubeObject>(
