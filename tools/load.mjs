@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -5,9 +6,11 @@ import { fileURLToPath } from 'node:url';
 export async function bundle(module, { name = basename(module, '.ts'), plugins = [] } = {}) {
   const { build } = await import('esbuild');
   const output = new URL(`../e2e/dist/${name}.js`, import.meta.url);
+  // Another run may be reading the last one.
+  const draft = `${fileURLToPath(output)}.${process.pid}`;
   await build({
     entryPoints: [fileURLToPath(new URL(`../e2e/${module}`, import.meta.url))],
-    outfile: fileURLToPath(output),
+    outfile: draft,
     bundle: true,
     platform: 'node',
     format: 'esm',
@@ -18,6 +21,7 @@ export async function bundle(module, { name = basename(module, '.ts'), plugins =
     },
     plugins,
   });
+  renameSync(draft, output);
   return output;
 }
 
