@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { RayJob } from '@headway-k8s/api';
 import { Node, Pod, timestamp } from '@headway-k8s/core';
-import { consistently } from '../harness/index.js';
+import { consistently, eventually } from '../harness/index.js';
 import { patiently } from '../harness/patiently.js';
 import { job, SLOW_TO_STOP } from '../queue/jobs.fixture.js';
 import { containing, except, only, Scene } from '../why/why.fixture.js';
@@ -31,7 +31,10 @@ export function policyScenarios(world) {
       const series = { namespace: site.namespace, name: 'jobset', reason: 'ImagePullFailed' };
       const operator = world.operator('jobset');
       expect(await operator.metric('headway_stalled_job_gpus', series)).toBe(2);
-      expect(await operator.metric('headway_stalled_job_seconds', series)).toBeGreaterThan(2);
+      // An earlier spell of the same wait counts towards the limit, but not in this series.
+      await eventually(async () =>
+        expect(await operator.metric('headway_stalled_job_seconds', series)).toBeGreaterThan(2),
+      );
       expect(await operator.metric('headway_stall_actions_total', { action: 'Report' })).toBe(1);
       const table = await world.kubectl('get', 'jobset', 'jobset', '--namespace', site.namespace);
       expect(table).toMatch(/WAITING.*\n.*ImagePullFailed/);
