@@ -32,12 +32,13 @@ const world = useWorld({
 const timeOf = ({ status }, type) =>
   Date.parse(status.conditions.find((c) => c.type === type).lastTransitionTime);
 /** The state passes quickly, so it is looked for in a record. */
-const timedOutIn = ({ events }) =>
+const timedOutIn = (record) =>
   eventually(() => {
+    const { events } = record;
     const found = events.find(
       ({ object }) => conditionsOf(object).Evicted === 'True/PodsReadyTimeout',
     );
-    expect(found).toBeDefined();
+    if (!found) throw new Error(`No timeout yet. Last seen: ${JSON.stringify(events.at(-1))}`);
     const { status } = found.object;
     return { ...status, message: status.conditions.find(({ type }) => type === 'Evicted').message };
   });

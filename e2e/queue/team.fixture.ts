@@ -231,16 +231,28 @@ export class Team {
       silenceMs: Infinity,
       signal: aborter.signal,
     };
+    let failure;
     const ended = (async () => {
-      for await (const event of world.client.watch(kind, call))
-        if (event.type !== 'BOOKMARK') events.push(event);
-    })().catch((error) => error);
+      // The server may end a watch at any time.
+      while (!aborter.signal.aborted) {
+        for await (const event of world.client.watch(kind, call)) {
+          call.resourceVersion = event.object.metadata.resourceVersion;
+          if (event.type !== 'BOOKMARK') events.push(event);
+        }
+      }
+    })().catch((error) => (failure = aborter.signal.aborted ? undefined : error));
+    const whole = () => {
+      if (failure) throw new Error(`the record has a gap: ${failure.message}`);
+      return events;
+    };
     return {
-      events,
+      get events() {
+        return whole();
+      },
       async stop() {
         aborter.abort();
         await ended;
-        return events;
+        return whole();
       },
     };
   }
