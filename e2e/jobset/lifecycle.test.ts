@@ -5,7 +5,7 @@ import { Job, PersistentVolumeClaim, Service } from '@headway-k8s/core';
 import { describe, expect, test } from '@jest/globals';
 import { consistently, eventually, localConcurrentTest, useWorld } from '../harness/index.js';
 import { after, FAILS, P, replicated, SUCCEEDS } from './manifests.js';
-import { record } from './record.js';
+import { record } from '../harness/record.js';
 import { conditionOf, sceneIn, uidOf } from './scene.js';
 
 const world = useWorld({

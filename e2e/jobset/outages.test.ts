@@ -4,7 +4,7 @@ import { afterEach, expect, test } from '@jest/globals';
 import { consistently, eventually, localTest, useWorld } from '../harness/index.js';
 import { removeWebhooks } from './gatekeepers.js';
 import { after, EXCLUSIVE, P, replicated, SUCCEEDS } from './manifests.js';
-import { record } from './record.js';
+import { record } from '../harness/record.js';
 import { nameOf, sceneIn, uidOf } from './scene.js';
 import { upstreamCrd } from './upstream-crd.js';
 

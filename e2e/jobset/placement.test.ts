@@ -2,7 +2,7 @@ import { Node, Pod, PriorityClass } from '@headway-k8s/core';
 import { expect, test } from '@jest/globals';
 import { eventually, useWorld } from '../harness/index.js';
 import { EXCLUSIVE, P, replicated } from './manifests.js';
-import { record } from './record.js';
+import { record } from '../harness/record.js';
 import { conditionOf, sceneIn, uidOf } from './scene.js';
 
 const world = useWorld({ operators: ['jobset'] });

@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { eventually, imposeQuota, useWorld } from '../harness/index.js';
 import { AdmissionPolicy, AdmissionPolicyBinding } from './gatekeepers.js';
 import { P, plainJob, replicated, SUCCEEDS } from './manifests.js';
-import { record } from './record.js';
+import { record } from '../harness/record.js';
 import { sceneIn, uidOf } from './scene.js';
 
 const world = useWorld({ operators: ['jobset'] });

@@ -34,11 +34,11 @@ const timeOf = ({ status }, type) =>
 /** The state passes quickly, so it is looked for in a record. */
 const timedOutIn = (record) =>
   eventually(() => {
-    const { events } = record;
-    const found = events.find(
+    const { changes } = record;
+    const found = changes.find(
       ({ object }) => conditionsOf(object).Evicted === 'True/PodsReadyTimeout',
     );
-    if (!found) throw new Error(`No timeout yet. Last seen: ${JSON.stringify(events.at(-1))}`);
+    if (!found) throw new Error(`No timeout yet. Last seen: ${JSON.stringify(changes.at(-1))}`);
     const { status } = found.object;
     return { ...status, message: status.conditions.find(({ type }) => type === 'Evicted').message };
   });

@@ -108,7 +108,7 @@ describe.each(FRAMEWORKS)(
         expect((await team.workloads()).filter((w) => w.metadata.uid !== metadata.uid)).toEqual([]);
 
         const seen = new Set(
-          [old, ...pods.events.map(({ object }) => object)].map((pod) => pod.metadata.uid),
+          [old, ...pods.changes.map(({ object }) => object)].map((pod) => pod.metadata.uid),
         );
         await team.script(created, { stopAfter: '0s' });
         await team.runs(created, 'reserved');

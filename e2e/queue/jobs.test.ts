@@ -188,7 +188,7 @@ test('an uneventful Job costs seven writes, its one Event included', async () =>
   await team.workloadOf(created, { PodsReady: 'True/Started' });
   await team.script(created, { runFor: '0s' });
   await eventually(async () =>
-    expect(workloads.events.at(-1).object.metadata.finalizers).toBeUndefined(),
+    expect(workloads.changes.at(-1).object.metadata.finalizers).toBeUndefined(),
   );
 
   // A busy machine may keep it waiting long enough to be told so.

@@ -123,7 +123,7 @@ describe('admission', () => {
     const history = await team.record(Workload);
     await team.editClusterQueue({ stopPolicy: 'None' });
     await eventually(() => {
-      const admitted = history.events.filter(({ object }) => object.status.admission);
+      const admitted = history.changes.filter(({ object }) => object.status.admission);
       const order = new Set(admitted.map(({ object }) => object.metadata.ownerReferences[0].name));
       expect([...order]).toEqual([
         'e-raised',

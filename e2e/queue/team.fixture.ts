@@ -2,6 +2,7 @@ import { expect } from '@jest/globals';
 import { ClusterQueue, LocalQueue, ResourceFlavor, Workload } from '@headway-k8s/api';
 import { Pod } from '@headway-k8s/core';
 import { eventually, scriptPods, type World } from '../harness/index.js';
+import { record } from '../harness/record.js';
 import { KINDS } from './jobs.fixture.js';
 
 const capacity = { cpu: '1000', memory: '1000Gi', pods: '500' };
@@ -220,40 +221,7 @@ export class Team {
   }
 
   /** Every version of every object of a kind from now on, in order, until `stop`. */
-  async record(kind) {
-    const { namespace, world } = this;
-    const { resourceVersion } = await world.client.list(kind, { namespace });
-    const [events, aborter] = [[], new AbortController()];
-    const call = {
-      namespace,
-      resourceVersion,
-      timeoutSeconds: 600,
-      silenceMs: Infinity,
-      signal: aborter.signal,
-    };
-    let failure;
-    const ended = (async () => {
-      // The server may end a watch at any time.
-      while (!aborter.signal.aborted) {
-        for await (const event of world.client.watch(kind, call)) {
-          call.resourceVersion = event.object.metadata.resourceVersion;
-          if (event.type !== 'BOOKMARK') events.push(event);
-        }
-      }
-    })().catch((error) => (failure = aborter.signal.aborted ? undefined : error));
-    const whole = () => {
-      if (failure) throw new Error(`the record has a gap: ${failure.message}`);
-      return events;
-    };
-    return {
-      get events() {
-        return whole();
-      },
-      async stop() {
-        aborter.abort();
-        await ended;
-        return whole();
-      },
-    };
+  record(kind) {
+    return record(this.world.client, kind, this.namespace);
   }
 }

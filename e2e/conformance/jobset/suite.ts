@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { defineKind, Job, PersistentVolumeClaim, Pod, Service } from '@headway-k8s/core';
 import { eventually, podScript } from '@headway-k8s/testing';
 import type { World } from '../../harness/world.js';
-import { record } from '../../jobset/record.js';
+import { record } from '../../harness/record.js';
 import type { Play, Suite } from '../suite.js';
 import { checkJobs, checkOrder, checkServicesAndClaims, P } from './children.js';
 import { REFUSED, STORIES, type Act, type Story } from './samples.js';

@@ -6,7 +6,7 @@ import { ConfigMap, defineKind, PersistentVolumeClaim, Pod } from '@headway-k8s/
 import { Service, ServiceAccount } from '@headway-k8s/core';
 import { eventually, podScript } from '@headway-k8s/testing';
 import type { World } from '../../harness/world.js';
-import { record } from '../../jobset/record.js';
+import { record } from '../../harness/record.js';
 import { same } from '../compare.js';
 import type { Play, Suite } from '../suite.js';
 import { checkChildren } from './children.js';
