@@ -57,6 +57,8 @@ export async function probeWebhook(arena: Arena, play: Play) {
     if (!response.allowed) throw new Error(`the probe was refused: ${response.status.message}`);
     return performance.now() - askedAt;
   }
+  // The API server's connection is open already.
+  await timeOne();
   // On a schedule, or a long stall would count as one slow answer.
   const answers: Promise<number>[] = [];
   const timer = setInterval(() => answers.push(timeOne().catch(arena.fail)), EVERY_MS);

@@ -61,6 +61,20 @@ test('endless fresh work does not starve the backlog', async () => {
   expect(world.keys()).toContain('old');
 });
 
+test('I/O gets a turn after one key, though its work comes after an await', async () => {
+  const turns = [];
+  const { clock, queue } = setUp({
+    async work({ key }) {
+      await Promise.resolve();
+      turns.push(key);
+    },
+  });
+  for (const key of ['a', 'b', 'c']) queue.add(key);
+  clock.after(0, () => turns.push('I/O'));
+  await clock.advance();
+  expect(turns).toEqual(['a', 'I/O', 'b', 'c']);
+});
+
 test('of two delays for one key, the earlier wins', async () => {
   const { clock, queue, starts } = setUp();
   queue.addAfter('a', 500);

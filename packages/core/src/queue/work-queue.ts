@@ -19,8 +19,6 @@ export interface WorkQueueOptions {
 
 /** Of this many keys handled in a row, one is from the backlog, which therefore never starves. */
 const BACKLOG_TURN = 8;
-/** Keys started before I/O gets a turn, so that renewals and webhooks are never starved. */
-const BUSY_MS = 10;
 
 /**
  * Keys to handle. Adding a key that is already waiting changes nothing but its priority or time:
@@ -97,11 +95,11 @@ export class WorkQueue {
     return !this.stopped && this.depth > 0 && this.running.size < (this.options.concurrency ?? 64);
   }
 
+  /** One key for each turn of the event loop, so that renewals and webhooks wait for no more. */
   private scheduleDispatch(): void {
     if (!this.hasWork) return;
     this.cancelDispatch ??= this.clock.after(0, () => {
-      const until = this.clock.monotonic() + BUSY_MS;
-      while (this.hasWork && this.clock.monotonic() < until) this.startNext();
+      this.startNext();
       this.cancelDispatch = undefined;
       this.scheduleDispatch();
     });
