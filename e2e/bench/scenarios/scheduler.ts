@@ -32,8 +32,8 @@ export const scheduler: Scenario = {
         `--generatorConfig=${peerFile('manifests/queue-runner.yaml')}`,
         `--o=${cluster.privateDirectory}`,
         ...['--qps=1000', '--burst=2000', '--timeout=24h', '--zap-log-level=error'],
-        // Without it, the runner looks for its own source.
       ],
+      // Without it, the runner looks for its own source.
       { env: { PROJECT_DIR: cluster.privateDirectory } },
     );
     let said = '';
