@@ -1,6 +1,7 @@
 // What one job costs the API server. A change that adds a request has to change a number here.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
+import { Pod } from '@headway-k8s/core';
 import { eventually } from '@headway-k8s/testing';
 import { Arena } from './arena/arena.js';
 import { tally } from './arena/audit-log.js';
@@ -110,3 +111,12 @@ test.concurrent.each(OPERATORS)(
     );
   },
 );
+
+test("a call to Ray's dashboard adds nothing to the API server's load", async () => {
+  const dashboard = await arena.world.scriptedDashboard();
+  dashboard.head('nowhere', 'head').set('job', 'RUNNING');
+  const url = dashboard.url.replace('{namespace}', 'nowhere').replace('{cluster}', 'head');
+  const list = jest.spyOn(arena.client, 'list');
+  expect(await (await fetch(`${url}/api/jobs/job`)).json()).toMatchObject({ status: 'RUNNING' });
+  expect(list).not.toHaveBeenCalledWith(Pod, { namespace: 'nowhere' });
+});

@@ -24,21 +24,31 @@ export interface WorldOptions extends Partial<ClusterOptions> {
   args?: Record<string, string[]>;
   /** Keeps the operators on this machine even with `--images`, for tests that reach into them. */
   onHost?: boolean;
+  /** Whether the Ray dashboard follows simulated submitters, which costs a list of Pods for each call. */
+  followsSubmitters?: boolean;
 }
 
 /** A cluster with operators on it. By default it has their CRDs, and simulated Pods that run until scripted. */
 export class World {
   /** Only a `localTest` may use what a `LocalCluster` adds to a `Cluster`. */
   cluster!: LocalCluster;
-  /** Unless a test brings its own, the Ray operator asks this one, which follows simulated submitters. */
+  /** Unless a test brings its own, the Ray operator asks this one. */
   private dashboard?: ScriptedDashboard;
+  private followsSubmitters = true;
   private readonly operators = new Map<string, OperatorUnderTest | OperatorFromChart>();
 
   get client() {
     return this.cluster.client;
   }
 
-  async start({ operators = [], args = {}, onHost = false, ...cluster }: WorldOptions) {
+  async start({
+    operators = [],
+    args = {},
+    onHost = false,
+    followsSubmitters = true,
+    ...cluster
+  }: WorldOptions) {
+    this.followsSubmitters = followsSubmitters;
     this.cluster = (await startCluster({
       ...chosenCluster,
       pods: 'simulated',
@@ -79,7 +89,8 @@ export class World {
   }
 
   async scriptedDashboard() {
-    return (this.dashboard ??= await startScriptedDashboard({ follow: () => this.client }));
+    const follow = this.followsSubmitters ? () => this.client : undefined;
+    return (this.dashboard ??= await startScriptedDashboard({ follow }));
   }
 
   /** Throws if any operator's audit found work that no wake-up had announced. */

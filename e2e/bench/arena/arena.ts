@@ -51,6 +51,8 @@ export class Arena {
       crds: await side.crds(operators),
       nodes,
       simulatedRunFor: '0s',
+      // A play says how each job stands.
+      followsSubmitters: false,
       flags: {
         'kube-apiserver': this.audit.flags,
         'kube-controller-manager': [`--controllers=${[...ESSENTIAL, ...controllers].join()}`],
