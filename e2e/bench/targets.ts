@@ -25,7 +25,7 @@ const TARGETS: Record<string, [figure: RegExp, Target][]> = {
   'large-restart': [[/^time/, ofPeer(1 / 2)]],
   scheduler: [
     [/^time/, ofPeer(1 / 1.5)],
-    [/^quota used/, ofPeer(1)],
+    [/^quota held/, ofPeer(1)],
   ],
   settled: [
     [/requests/, absolute(0)],
@@ -41,7 +41,7 @@ const TARGETS: Record<string, [figure: RegExp, Target][]> = {
   shared: [[/outside/, absolute(0)]],
 };
 
-export const isMoreBetter = (figure: string) => /^(jobs a second|quota used)/.test(figure);
+export const isMoreBetter = (figure: string) => /^(jobs a second|quota held)/.test(figure);
 
 export const targetOf = (scenario: string, figure: string) =>
   TARGETS[scenario].find(([pattern]) => pattern.test(figure))?.[1];

@@ -38,12 +38,11 @@ export const ownPods: Scenario = {
     const { contender, play } = await warmedUp(arena, operator);
     const idle = await atRest(contender, scale);
     const jobs = named('job', scaled(JOBS, scale));
-    play.endsAtOnce = false;
+    Object.assign(play, { endsAtOnce: false, runsPodsAtOnce: false });
     if (operator === 'queue') await openQueue(arena, play.namespace, jobs.length * PODS_EACH);
     await inParallel(jobs, (job) => play.submit(job, { size: PODS_EACH }));
     await play.milestones.lastOf(jobs, 'started');
-    // Ray's are running already.
-    if (operator !== 'ray') for (const job of jobs) await runPodsOf(arena, play, job);
+    for (const job of jobs) await runPodsOf(arena, play, job);
     return {
       figures: {
         'idle, MiB': idle,

@@ -9,6 +9,13 @@ import { isWrite, tally } from '../arena/audit-log.js';
 import { podTemplate } from '../jobs/below.js';
 import type { Scenario } from './scenario.js';
 
+/** The runner stops once the queues' counts are zero, whatever has become of the Workloads. */
+function finishedIn(csv: string) {
+  const [heads, ...rows] = csv.split('\n').map((line) => line.split(','));
+  const column = heads.indexOf('ms to finish');
+  return rows.filter((row) => Number(row[column]) > 0).length;
+}
+
 /** Kueue's own scenario. Its runner makes the Workloads, ends them, and reports. */
 export const scheduler: Scenario = {
   operators: ['queue'],
@@ -61,7 +68,8 @@ export const scheduler: Scenario = {
     return {
       figures: {
         'time, s': (Date.parse(queues.lastEventTime) - Date.parse(queues.firstEventTime)) / 1000,
-        'quota used, %': (100 * queues.cpuAverageUsage) / queues.nominalQuota,
+        'Workloads finished': finishedIn(readFileSync(written('wlStates.csv'), 'utf8')),
+        'quota held, %': (100 * queues.cpuAverageUsage) / queues.nominalQuota,
         ...Object.fromEntries(waits),
         'writes a job': requests.filter(isWrite).length / count,
         'operator CPU a job, ms': cpu.operator / count,
