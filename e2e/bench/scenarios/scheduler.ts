@@ -47,9 +47,9 @@ export const scheduler: Scenario = {
     runner.stderr.on('data', (chunk) => (said = (said + chunk).slice(-2000)));
     const written = (file: string) => join(cluster.privateDirectory, file);
     // Its last report. Then it would delete all that it made, which is no part of the scenario.
-    while (!existsSync(written('wlStates.csv'))) {
-      const code = await Promise.race([runner.exited, sleep(500)]);
+    for (let code; !existsSync(written('wlStates.csv'));) {
       if (code !== undefined) throw new Error(`the runner ended with ${code}: ${said}`);
+      code = await Promise.race([runner.exited, sleep(500)]);
     }
     runner.kill('SIGKILL');
 
