@@ -7,7 +7,6 @@ import { scaled, warmedUp, type Scenario } from './scenario.js';
 
 /** So that each step finds the cluster idle. */
 const PAUSE_MS = 150;
-/** KubeRay takes seconds over each job. */
 const SAMPLES = { queue: 100, jobset: 100, training: 100, ray: 20 };
 const UNCOUNTED_SHARE = 0.1;
 
