@@ -6,8 +6,8 @@ import { codeOf } from '../host.js';
 export const LOOPBACK = '127.0.0.1';
 
 // Below the ports that systems give to outgoing connections, one of which could otherwise take
-// ours before its server has started, or while it restarts.
-const FIRST_PORT = 10_000;
+// ours before its server has started, or while it restarts. Above 10080, which `fetch` refuses.
+const FIRST_PORT = 10_081;
 const LAST_PORT = 30_000;
 const handedOut = new Set<number>();
 
