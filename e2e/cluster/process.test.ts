@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
@@ -335,8 +336,13 @@ whereNamespacesWork('Pods as processes', () => {
   describe('an operator', () => operatorInPod(() => cluster));
 
   test('a program has a process id here, and takes signals itself', async () => {
-    const program = cluster.spawn('sleep', ['601']);
-    expect(readFileSync(`/proc/${await program.pid}/cmdline`, 'utf8')).toBe('sleep\x00601\x00');
+    const script = 'console.log("up"); setTimeout(() => {}, 601_000)';
+    const program = cluster.spawn(process.execPath, ['-e', script]);
+    // A spawn returns in the middle of the exec, while the kernel still shows an empty cmdline.
+    await once(program.stdout, 'data');
+    expect(readFileSync(`/proc/${await program.pid}/cmdline`, 'utf8')).toBe(
+      `${process.execPath}\0-e\0${script}\0`,
+    );
     program.kill('SIGKILL');
     expect(await program.exited).toBe(137);
     const absent = cluster.spawn('no-such-program', []);
