@@ -11,8 +11,13 @@ export interface WaitOptions {
 }
 
 const SCRIPT = [
+  'resolves() {',
+  '  getent hosts "$1" >/dev/null 2>&1 && return',
+  // BusyBox's nslookup fails if any suffix of the search path is unknown, so its answer is read.
+  '  case `nslookup "$1" 2>/dev/null` in *Name:*Address*) ;; *) return 1 ;; esac',
+  '}',
   'left=$2',
-  'until getent hosts "$1" >/dev/null 2>&1 || nslookup "$1" >/dev/null 2>&1; do',
+  'until resolves "$1"; do',
   '  left=$((left - 1))',
   '  [ "$left" -gt 0 ] || { echo "$1 does not resolve"; exit 1; }',
   '  echo "waiting for $1"',
