@@ -65,6 +65,35 @@ export function connections(world: World) {
       }),
   );
 
+  test.concurrent('a list of large objects comes compressed, in pages of fewer', async () => {
+    const namespace = await world.namespace();
+    const [labels, data] = [{ size: 'large' }, { text: 'x'.repeat(1_000_000) }];
+    const names = Array.from({ length: 18 }, (_, index) => `large-${10 + index}`);
+    for (const name of names)
+      await world.client.create(ConfigMap, { metadata: { namespace, name, labels }, data });
+
+    for (const cached of [false, true]) {
+      await eventually(async () => {
+        const pages = [];
+        const client = world.client.through((transport) => ({
+          async send(request) {
+            const response = await transport.send(request);
+            const limit = /limit=(\d+)/.exec(request.path)[1];
+            pages.push(`${limit} ${response.headers['content-encoding']}`);
+            return response;
+          },
+        }));
+        const call = { namespace, labels: { matchLabels: labels }, cached };
+        const { items } = await client.list(ConfigMap, call, ({ metadata }) => metadata.name);
+        expect([items, pages]).toEqual([
+          names,
+          ['500 gzip', '63 gzip', '8 gzip', '8 gzip', '8 gzip'],
+        ]);
+      });
+    }
+    for (const name of names) await world.client.delete(ConfigMap, { namespace, name });
+  });
+
   test.concurrent('a token file is read again when the server stops taking the token', async () => {
     const tokenFile = scratchFile(world, 'token');
     const namespace = await world.namespace();

@@ -41,7 +41,10 @@ const AGGREGATED = ['v2', 'v2beta1']
   .join();
 
 async function discover(client: ApiClient, path: string) {
-  const [headers, signal] = [{ Accept: AGGREGATED }, AbortSignal.timeout(TIMEOUT_MS)];
+  const [headers, signal] = [
+    { Accept: AGGREGATED, 'Accept-Encoding': 'gzip' },
+    AbortSignal.timeout(TIMEOUT_MS),
+  ];
   const reply = await client.send({ method: 'GET', path, headers, signal });
   const skew = Date.parse(reply.headers['date']?.[0] ?? '') - Date.now();
   const body = await text(reply.body);

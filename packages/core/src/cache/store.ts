@@ -62,7 +62,12 @@ export class Store<T extends KubeObject> {
     this.advance(version);
     const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));
     for (const key of new Set([...this.byKey.keys(), ...listed.keys()])) {
-      if (!this.ahead.has(key)) this.set(key, listed.get(key));
+      if (this.ahead.has(key)) continue;
+      const item = listed.get(key);
+      this.set(key, item);
+      // A list that outlived its continue token has items that are newer than its version.
+      const itemVersion = item?.metadata.resourceVersion ?? '';
+      if (isNewer(itemVersion, version)) this.ahead.set(key, itemVersion);
     }
   }
 

@@ -39,7 +39,7 @@ export async function withDeadline<T>(
   clock: Clock,
   ms: number,
   parent: AbortSignal | undefined,
-  work: (signal: AbortSignal) => Promise<T>,
+  work: (signal: AbortSignal, restart: () => void) => Promise<T>,
 ): Promise<T> {
   const deadline = new Deadline(clock, ms, parent);
   const { signal } = deadline;
@@ -47,7 +47,7 @@ export async function withDeadline<T>(
     signal.throwIfAborted();
     return await new Promise<T>((resolve, reject) => {
       signal.addEventListener('abort', () => reject(signal.reason as Error));
-      work(signal).then(resolve, reject);
+      work(signal, () => deadline.restart()).then(resolve, reject);
     });
   } finally {
     deadline.end();

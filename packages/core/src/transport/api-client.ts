@@ -2,6 +2,7 @@ import { apiVersionOf, type Kind } from '../objects/kind.js';
 import type { KubeObject, Manifest, ObjectName } from '../objects/object.js';
 import { selectorText, type Selection } from '../objects/selectors.js';
 import { ApiError, hasCode, type Status } from './api-error.js';
+import { eachListItem, type PageRequest } from './pager.js';
 import { isPathSegment, pathOf, type Query } from './paths.js';
 import { Requester, type CallOptions, type RequesterOptions } from './requester.js';
 import type { HttpRequest, HttpResponse, Transport } from './transport.js';
@@ -35,7 +36,8 @@ interface DeleteCall extends Omit<WriteCall, 'subresource'> {
   readonly gracePeriodSeconds?: number;
 }
 
-const PAGE_SIZE = 500;
+/** Any version will do. At version 0, which says the same, the server ignores the limit. */
+const FROM_WATCH_CACHE = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 const JSON_TYPE = 'application/json';
 
 function accept(kind: Kind, suffix: '' | 'List' = ''): Record<string, string> {
@@ -100,7 +102,7 @@ export class ApiClient {
     }
   }
 
-  /** One consistent snapshot, read in pages. */
+  /** Reads in pages. A watch from the version that it gives misses no change to any item. */
   async list<T extends KubeObject>(
     kind: Kind<T>,
     call: ListCall = {},
@@ -108,30 +110,20 @@ export class ApiClient {
     shrink = (item: T): T => item,
   ): Promise<{ items: T[]; resourceVersion: string }> {
     const items: T[] = [];
-    for (let next: string | undefined; ;) {
-      const path = pathOf(
-        kind,
-        { namespace: call.namespace },
-        {
-          ...selectionQuery(call),
-          limit: PAGE_SIZE,
-          continue: next,
-          resourceVersion: call.cached && !next ? '0' : undefined,
-        },
-      );
-      const page = (await this.requester.json({
-        ...call,
-        method: 'GET',
-        path,
-        headers: accept(kind, 'List'),
-      })) as {
-        items: unknown[] | null;
-        metadata: { resourceVersion: string; continue?: string };
+    const fetchPage = ({ maxBytes, ...page }: PageRequest) => {
+      const query = {
+        ...selectionQuery(call),
+        ...page,
+        ...(call.cached && !page.continue ? FROM_WATCH_CACHE : {}),
       };
-      for (const item of page.items ?? []) items.push(shrink(typed(kind, item)));
-      next = page.metadata.continue;
-      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
-    }
+      const path = pathOf(kind, { namespace: call.namespace }, query);
+      const headers = accept(kind, 'List');
+      return this.requester.sized({ ...call, method: 'GET', path, headers, maxBytes });
+    };
+    const resourceVersion = await eachListItem(fetchPage, (item) =>
+      items.push(shrink(typed(kind, item))),
+    );
+    return { items, resourceVersion };
   }
 
   /** One watch request. `watchKind` is the one that resumes and relists. */

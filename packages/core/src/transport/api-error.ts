@@ -6,6 +6,7 @@ export interface Status {
   readonly code?: number;
   readonly reason?: string;
   readonly message?: string;
+  readonly metadata?: { readonly continue?: string };
   readonly details?: {
     readonly causes?: readonly { reason?: string; field?: string; message?: string }[];
   };
@@ -40,6 +41,11 @@ export class ApiError extends Error implements Refusal {
         retryAfterMs,
       );
     }
+  }
+
+  /** With a 410 for a page of a list: the token that gives the rest, at the latest version. */
+  get continueToken(): string | undefined {
+    return this.status.metadata?.continue;
   }
 
   hasCause(reason: string): boolean {

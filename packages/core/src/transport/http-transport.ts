@@ -1,8 +1,18 @@
 import http from 'node:http';
 import https from 'node:https';
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import { Timeout } from '../time/deadline.js';
 import { dropIdleConnections, type Credential, type Credentials } from './credentials.js';
 import type { HttpRequest, HttpResponse, Transport } from './transport.js';
+
+function decoded(response: http.IncomingMessage): AsyncIterable<string> {
+  if (response.headers['content-encoding'] !== 'gzip') return response.setEncoding('utf8');
+  // An error on either side reaches the reader, as the pipeline destroys both streams with it.
+  return pipeline(response, createGunzip({ chunkSize: 65_536 }), () => undefined).setEncoding(
+    'utf8',
+  );
+}
 
 export class HttpTransport implements Transport {
   constructor(
@@ -20,7 +30,7 @@ export class HttpTransport implements Transport {
       response = await this.sendAs(await this.credentials.get(), request);
     }
     const { statusCode = 0, headersDistinct } = response;
-    return { status: statusCode, headers: headersDistinct, body: response.setEncoding('utf8') };
+    return { status: statusCode, headers: headersDistinct, body: decoded(response) };
   }
 
   close(): void {

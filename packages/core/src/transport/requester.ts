@@ -1,3 +1,4 @@
+import { TooLarge } from '../input/bounded-stream.js';
 import { messageOf } from '../input/user-error.js';
 import { sleep, systemClock, type Clock } from '../time/clock.js';
 import { Deadline, Timeout, withDeadline } from '../time/deadline.js';
@@ -7,6 +8,7 @@ import type { HttpRequest, HttpResponse, Transport } from './transport.js';
 
 export interface RequesterOptions {
   readonly clock?: Clock;
+  /** How long a request may go without a word from the server. */
   readonly timeoutMs?: number;
   readonly rateLimit?: RateLimit;
   /** Runs just before a write leaves, and stops it by throwing. */
@@ -22,15 +24,31 @@ export interface CallOptions {
 
 type Call = Omit<HttpRequest, 'signal'> & CallOptions;
 
+type BoundedCall = Call & { readonly maxBytes?: number };
+
+interface Sized<Value> {
+  readonly value: Value;
+  readonly bytes: number;
+}
+
 const TIMEOUT_MS = 30_000;
 const MOST_IN_FLIGHT = 32;
 const MOST_ATTEMPTS = 5;
 const LONGEST_RETRY_AFTER_MS = 10_000;
 
-async function textOf(response: HttpResponse): Promise<string> {
-  let text = '';
-  for await (const chunk of response.body) text += chunk;
-  return text;
+async function textOf(
+  response: HttpResponse,
+  maxBytes = Infinity,
+  onChunk?: () => void,
+): Promise<Sized<string>> {
+  let [value, bytes] = ['', 0];
+  for await (const chunk of response.body) {
+    bytes += Buffer.byteLength(chunk);
+    if (bytes > maxBytes) throw new TooLarge(`the reply is larger than ${maxBytes} bytes`);
+    value += chunk;
+    onChunk?.();
+  }
+  return { value, bytes };
 }
 
 /** Only what cannot have been applied is sent again. */
@@ -63,6 +81,11 @@ export class Requester {
   }
 
   async json(call: Call): Promise<unknown> {
+    return (await this.sized(call)).value;
+  }
+
+  /** A reply's JSON and its size. One that passes `maxBytes` is abandoned, with a `TooLarge`. */
+  async sized(call: BoundedCall): Promise<Sized<unknown>> {
     for (let attempt = 1; ; attempt++) {
       try {
         return await this.throttle.run(() => this.once(call), call.signal);
@@ -96,16 +119,18 @@ export class Requester {
     }
   }
 
-  private async once(call: Call): Promise<unknown> {
+  private async once(call: BoundedCall): Promise<Sized<unknown>> {
     const { timeoutMs = TIMEOUT_MS, beforeWrite } = this.options;
     try {
       if (call.method !== 'GET') beforeWrite?.();
-      return await withDeadline<unknown>(
-        this.clock,
-        timeoutMs,
-        call.signal,
-        async (signal) => JSON.parse(await textOf(await this.open(call, signal))) as unknown,
-      );
+      const headers = { ...call.headers, 'Accept-Encoding': 'gzip' };
+      return await withDeadline(this.clock, timeoutMs, call.signal, async (signal, restart) => {
+        const response = await this.open({ ...call, headers }, signal);
+        // On a slow link, a long reply may take any time while it keeps coming.
+        const onChunk = call.method === 'GET' ? restart : undefined;
+        const { value, bytes } = await textOf(response, call.maxBytes, onChunk);
+        return { value: JSON.parse(value) as unknown, bytes };
+      });
     } catch (error) {
       throw this.explain(error);
     }
@@ -121,13 +146,13 @@ export class Requester {
     if (response.status < 300) return response;
     throw ApiError.fromReply(
       response.status,
-      await textOf(response),
+      (await textOf(response)).value,
       response.headers['retry-after']?.[0],
     );
   }
 
   private explain(error: unknown): Error {
-    if (error instanceof ApiError) return error;
+    if (error instanceof ApiError || error instanceof TooLarge) return error;
     const message = `cannot reach the API server at ${this.transport.server}: ${messageOf(error)}`;
     return new NoAnswer(message, { cause: error });
   }
