@@ -84,6 +84,17 @@ test('queues and Workloads written as v1beta1 are served, and read back in eithe
   });
 });
 
+test('a list that is larger than a conversion request may be is read as v1beta1', async () => {
+  const metadata = { namespace: await world.namespace(), generateName: 'large-' };
+  const containers = [{ name: 'main', image: 'a', args: ['x'.repeat(1_000_000)] }];
+  const spec = { podSets: [{ count: 1, template: { spec: { containers } } }] };
+  const created = [];
+  while (created.length < 9) created.push(await world.client.create(Workload, { metadata, spec }));
+  const path = `/apis/kueue.x-k8s.io/v1beta1/namespaces/${metadata.namespace}/workloads`;
+  expect((await world.client.request(path)).items).toHaveLength(9);
+  for (const one of created) await world.client.delete(Workload, one.metadata);
+});
+
 test('a v1beta1 object is validated like any other', async () => {
   const spec = { resourceGroups: [...resourceGroups, ...resourceGroups] };
   await expect(createEarlier(ClusterQueue, { metadata: { name: 'twice' }, spec })).rejects.toThrow(

@@ -1,5 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
+import type { Socket } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
 import { messageOf, UserError } from '../input/user-error.js';
 import type { Address } from '../operator/settings.js';
@@ -7,11 +8,16 @@ import type { KeyPair } from '../webhook/x509.js';
 
 export interface Reply {
   readonly code: number;
-  readonly body: string;
+  readonly body: string | Buffer;
+  readonly headers?: Readonly<Record<string, string>>;
   readonly contentType?: string;
 }
 
-export type Handler = (path: string, request: http.IncomingMessage) => Reply | Promise<Reply>;
+export type Handler = (
+  path: string,
+  request: http.IncomingMessage,
+  response: http.ServerResponse,
+) => Reply | Promise<Reply>;
 
 export interface Server {
   /** For connections from now on. An HTTPS server fails every handshake until it has one. */
@@ -27,6 +33,31 @@ export const NOT_FOUND: Reply = { code: 404, body: 'not found\n' };
 /** Above the API server's 90 s, so that we never close a connection as it picks it up. */
 const IDLE_CONNECTION_MS = 120_000;
 const CLOSE_GRACE_MS = 5000;
+/** Above what three API servers have in flight by default. Each costs memory, whatever it sends. */
+const MAX_CONNECTIONS = 2048;
+
+/** Closes the connection that has gone longest without a request: refusing new ones would keep callers out. */
+function limitConnections(server: http.Server): void {
+  // By address, since under TLS a request's socket is not the one that was accepted.
+  const byLastUse = new Map<string, Socket>();
+  const peerOf = ({ remoteAddress, remotePort }: Socket): string =>
+    [remoteAddress, remotePort].join();
+  server.on('connection', (socket: Socket) => {
+    const peer = peerOf(socket);
+    byLastUse.set(peer, socket);
+    socket.once('close', () => byLastUse.get(peer) === socket && byLastUse.delete(peer));
+    for (const [oldest, unused] of byLastUse) {
+      if (byLastUse.size <= MAX_CONNECTIONS) break;
+      byLastUse.delete(oldest);
+      unused.destroy();
+    }
+  });
+  server.on('request', (request: http.IncomingMessage) => {
+    const peer = peerOf(request.socket);
+    const socket = byLastUse.get(peer);
+    if (socket && byLastUse.delete(peer)) byLastUse.set(peer, socket);
+  });
+}
 
 /** Serves HTTPS if `tls` is given. `purpose` names the server if its address is taken. */
 export async function serve(
@@ -36,25 +67,32 @@ export async function serve(
   handle: Handler,
 ): Promise<Server> {
   let isDraining = false;
-  const answer = async (request: http.IncomingMessage): Promise<Reply> => {
+  const answer = async (
+    request: http.IncomingMessage,
+    response: http.ServerResponse,
+  ): Promise<Reply> => {
     try {
-      return await handle(request.url?.split('?')[0] ?? '', request);
+      return await handle(request.url?.split('?')[0] ?? '', request, response);
     } catch (error) {
       return { code: 500, body: messageOf(error) };
     }
   };
   const listener: http.RequestListener = (request, response) =>
-    void answer(request).then(({ code, body, contentType = 'text/plain; charset=utf-8' }) => {
-      response
-        .writeHead(code, {
-          'Content-Type': contentType,
-          ...(isDraining || !server.listening ? { Connection: 'close' } : {}),
-        })
-        .end(body);
-    });
+    void answer(request, response).then(
+      ({ code, body, headers, contentType = 'text/plain; charset=utf-8' }) => {
+        response
+          .writeHead(code, {
+            ...headers,
+            'Content-Type': contentType,
+            ...(isDraining || !server.listening ? { Connection: 'close' } : {}),
+          })
+          .end(body);
+      },
+    );
   const secure = tls && https.createServer(tls, listener);
   const server = secure ?? http.createServer(listener);
   server.keepAliveTimeout = IDLE_CONNECTION_MS;
+  limitConnections(server);
 
   await new Promise<void>((resolve, reject) => {
     server.once('error', (error) =>

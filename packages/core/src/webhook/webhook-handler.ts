@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
-import { json } from 'node:stream/consumers';
 import type { Caches } from '../cache/caches.js';
 import type { OperatorParts } from '../decision/operator.js';
+import { budgeted, readJsonText } from '../http/budgeted.js';
+import { ByteBudget, type Claim } from '../http/byte-budget.js';
 import { NOT_FOUND, type Handler } from '../http/server.js';
-import { bounded } from '../input/bounded-stream.js';
 import { messageOf } from '../input/user-error.js';
 import { isJsonObject } from '../objects/merge-patch.js';
 import type { Environment } from '../runtime/environment.js';
@@ -15,29 +15,31 @@ import { CONVERSION_PATH, convert, type ConversionRequest } from './convert.js';
 import { review, type ReviewRequest } from './review.js';
 import { isAdmissionPath, routesOf } from './routes.js';
 
-/** An object and its predecessor, at the API server's 3 MiB each, with room to spare. */
-const MOST_BYTES = 8 * 1024 * 1024;
-/** A list is converted in one request. */
-const MOST_CONVERTED_BYTES = 256 * 1024 * 1024;
+/**
+ * An object and its predecessor, at the API server's 3 MiB each, with room to spare. That serves
+ * conversions too, as the API server converts the items of a list one by one.
+ */
+const MAX_BODY_BYTES = 8 * 1024 * 1024;
+const MAX_BYTES_IN_FLIGHT = 64 * 1024 * 1024;
+/** About the most heap that a byte of JSON takes once parsed. */
+const PARSED_BYTES_PER_BYTE = 8;
 /** Inside the API server's 10 s, so that the user hears our words for what was slow. */
 const TIMEOUT_MS = 9000;
 
-function readJson(request: IncomingMessage, mostBytes: number): Promise<unknown> {
-  // The connection must outlive a refusal, to carry it.
-  const chunks = request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
-  return json(bounded(chunks, mostBytes, 'the request'));
-}
-
-async function readReview(request: IncomingMessage): Promise<ReviewRequest> {
-  const body = await readJson(request, MOST_BYTES);
+async function readReview(request: IncomingMessage, claim: Claim): Promise<ReviewRequest> {
+  const text = await readJsonText(request, MAX_BODY_BYTES, claim);
+  // A review is kept, parsed, while its rule waits for the API server.
+  claim.hold(text.length * PARSED_BYTES_PER_BYTE);
+  claim.signal.throwIfAborted();
+  const body: unknown = JSON.parse(text);
   const asked = isJsonObject(body) && body['request'];
   if (!isJsonObject(asked) || !isJsonObject(asked['object']))
     throw new Error('expected an AdmissionReview of an object');
   return asked as unknown as ReviewRequest;
 }
 
-async function readConversion(request: IncomingMessage): Promise<ConversionRequest> {
-  const body = await readJson(request, MOST_CONVERTED_BYTES);
+async function readConversion(request: IncomingMessage, claim: Claim): Promise<ConversionRequest> {
+  const body: unknown = JSON.parse(await readJsonText(request, MAX_BODY_BYTES, claim));
   const asked = isJsonObject(body) && body['request'];
   const objects = isJsonObject(asked) && asked['objects'];
   if (!Array.isArray(objects) || !objects.every(isJsonObject))
@@ -62,16 +64,16 @@ export function webhookHandler(
   const environment = { ...shared, client: shared.client.with({ rateLimit: undefined }) };
   const { clock, logger } = environment;
 
-  return async (path, request) => {
+  return budgeted(new ByteBudget(MAX_BYTES_IN_FLIGHT, clock), async (path, request, claim) => {
     if (path === CONVERSION_PATH && conversions.length > 0) {
-      const asked = await readConversion(request).catch(messageOf);
+      const asked = await readConversion(request, claim).catch(messageOf);
       if (typeof asked === 'string') return { code: 400, body: asked };
       return answer('apiextensions.k8s.io/v1', 'ConversionReview', convert(conversions, asked));
     }
     const rule = routes.get(path);
     if (!rule && !isAdmissionPath(path)) return NOT_FOUND;
     const startedAt = clock.monotonic();
-    const asked = await readReview(request).catch(messageOf);
+    const asked = await readReview(request, claim).catch(messageOf);
     if (typeof asked === 'string') return { code: 400, body: asked };
 
     if (!rule) {
@@ -84,7 +86,7 @@ export function webhookHandler(
 
     const fetcher = new Fetcher(environment, caches);
     const view = admissionView(environment, caches, fetcher);
-    const verdict = await withDeadline(clock, TIMEOUT_MS, undefined, (signal) =>
+    const verdict = await withDeadline(clock, TIMEOUT_MS, claim.signal, (signal) =>
       fetcher.run(() => review(rule, asked, view), signal),
     ).catch((error: unknown) => {
       logger.error(`${rule.name} failed: ${messageOf(error)}`, {
@@ -97,5 +99,5 @@ export function webhookHandler(
       (clock.monotonic() - startedAt) / 1000,
     );
     return answer('admission.k8s.io/v1', 'AdmissionReview', { uid: asked.uid, ...verdict });
-  };
+  });
 }

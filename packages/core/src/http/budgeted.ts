@@ -1,0 +1,84 @@
+import type { IncomingMessage } from 'node:http';
+import { messageOf } from '../input/user-error.js';
+import type { ByteBudget, Claim } from './byte-budget.js';
+import type { Handler, Reply } from './server.js';
+
+/** What a Buffer costs beside its bytes, which counts when they come one at a time. */
+const CHUNK_OVERHEAD_BYTES = 512;
+/** A map can be 2 bytes of JSON, and takes 64 to 250 of heap. */
+const MIN_BYTES_PER_CONTAINER = 32;
+
+const [QUOTE, BACKSLASH, BRACE, BRACKET] = Buffer.from('"\\{[');
+
+function countContainers(json: Buffer): number {
+  let [count, isInString] = [0, false];
+  for (let at = 0; at < json.length; at++) {
+    const byte = json[at];
+    if (byte === BACKSLASH) at++;
+    else if (byte === QUOTE) isInString = !isInString;
+    else if (!isInString && (byte === BRACE || byte === BRACKET)) count++;
+  }
+  return count;
+}
+
+function readBody(request: IncomingMessage, maxBytes: number, claim: Claim): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    const take = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > maxBytes) stop(new Error(`the request is larger than ${maxBytes} bytes`));
+      else claim.hold(bytes + chunks.length * CHUNK_OVERHEAD_BYTES);
+    };
+    // The rest is read and dropped, since the connection must outlive a refusal to carry it.
+    const stop = (error: Error): void => {
+      request.off('data', take);
+      chunks.length = 0;
+      reject(error);
+    };
+    claim.signal.addEventListener('abort', () => stop(claim.signal.reason as Error));
+    request.on('data', take).on('error', stop);
+    request.on('end', () => resolve(Buffer.concat(chunks.splice(0))));
+  });
+}
+
+/** A request's body, if it is small enough both as it is and once parsed as JSON. */
+export async function readJsonText(
+  request: IncomingMessage,
+  maxBytes: number,
+  claim: Claim,
+): Promise<string> {
+  const body = await readBody(request, maxBytes, claim);
+  const maxContainers = maxBytes / MIN_BYTES_PER_CONTAINER;
+  if (body.length > maxContainers && countContainers(body) > maxContainers)
+    throw new Error(`the request has more than ${maxContainers} maps and lists`);
+  return body.toString();
+}
+
+/** Gives each request a claim on the budget, from its first byte until its reply has been sent. */
+export function budgeted(
+  budget: ByteBudget,
+  handle: (path: string, request: IncomingMessage, claim: Claim) => Promise<Reply>,
+): Handler {
+  return async (path, request, response) => {
+    const claim = budget.claim();
+    const { signal } = claim;
+    const closed = new Promise((resolve) => response.once('close', resolve));
+    try {
+      const reply = await handle(path, request, claim);
+      const body = Buffer.from(reply.body);
+      claim.hold(body.length);
+      signal.throwIfAborted();
+      signal.addEventListener('abort', () => request.socket.destroy());
+      return { ...reply, body };
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      // The API server sends a call again if it is told when.
+      return { code: 429, body: messageOf(signal.reason), headers: { 'Retry-After': '1' } };
+    } finally {
+      // A caller that hangs up frees nothing until its request has been dealt with.
+      void closed.then(() => claim.release());
+    }
+  };
+}
