@@ -9,6 +9,7 @@ import { eventually, useWorld } from '../harness/index.js';
 import { extendedFrameworkCrds, queueCrds, sweepCrd } from './crds.fixture.js';
 import { frameworkScenarios } from './frameworks.scenarios.js';
 import { FRAMEWORKS, jobs, ROOM, runSweeps, teamIn } from './frameworks.fixture.js';
+import { integerScenarios } from './integers.scenarios.js';
 import { forbid } from './jobs-policy.fixture.js';
 import { KINDS, PENDING, RELEASED, SLOW_TO_STOP } from './jobs.fixture.js';
 import { reapplyScenarios } from './reapply.scenarios.js';
@@ -215,5 +216,6 @@ describe.each(FRAMEWORKS)(
 );
 
 frameworkScenarios(world);
+integerScenarios(world);
 reapplyScenarios(world);
 restrictedScenarios(world);

@@ -40,6 +40,7 @@ export { advertOn, LEASE_LABEL } from './leader/advert.js';
 export type { Advert } from './leader/advert.js';
 export { isRival, namespacesServedBy } from './leader/upstream-pods.js';
 export { builtIn } from './objects/built-in-kinds.js';
+export { renderJson, stringifyJson, withDigitsOf } from './objects/json.js';
 export { isJsonObject } from './objects/merge-patch.js';
 export { CONFIGURATIONS } from './webhook/entries.js';
 export type { ClientConfig } from './webhook/conversion-target.js';

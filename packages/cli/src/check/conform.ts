@@ -1,6 +1,7 @@
 // What the API server does with a schema: it drops nulls and unknown fields, fills in defaults,
 // and then validates.
 import { draftOf, type ObjectMeta } from '@headway-k8s/core';
+import { withDigitsOf } from '@headway-k8s/core/internal';
 import { fieldIn, isMapping, type Fields } from '../manifests/unpack.js';
 import { embeddedSchema, KUBERNETES_RELEASE } from './built-in-types.js';
 import { holds } from './cel.js';
@@ -42,6 +43,7 @@ class Walk {
 
     const before = this.refusals;
     const stored = this.contentsOf(schema, value, field, parent);
+    if (stored !== value) withDigitsOf(value as object, stored as object);
     const wrongValue = valueFault(schema, stored);
     if (wrongValue) this.refuse(field, wrongValue);
     if (this.refusals === before) this.applyRules(schema, stored, field);

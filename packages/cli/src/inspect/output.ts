@@ -1,3 +1,4 @@
+import { renderJson } from '@headway-k8s/core/internal';
 import { stringify } from 'yaml';
 import type { OutputOptions } from './options.js';
 
@@ -15,7 +16,8 @@ const YAML_STYLE = {
 
 /** A document that parses back to `value`, and is safe to show on a terminal. */
 export function serialise(value: unknown, format: NonNullable<OutputOptions['output']>): string {
-  const text =
-    format === 'json' ? `${JSON.stringify(value, null, 2)}\n` : stringify(value, YAML_STYLE);
+  const text = renderJson(value, (copy) =>
+    format === 'json' ? `${JSON.stringify(copy, null, 2)}\n` : stringify(copy, YAML_STYLE),
+  );
   return text.replace(UNESCAPED, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

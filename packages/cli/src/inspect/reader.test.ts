@@ -18,7 +18,10 @@ test('kinds that are unseen for one reason are named together', () => {
 test('in an outage a watcher keeps what it had, and says so once for all kinds', async () => {
   const lost = 'cannot reach the API server at https://here: refused';
   const client = {
-    list: async () => ({ items: [{ metadata: { name: 'a', resourceVersion: '1' } }] }),
+    list: async () => ({
+      items: [{ metadata: { name: 'a', resourceVersion: '1' } }],
+      resourceVersion: '1',
+    }),
     watch() {
       throw new Error(lost);
     },

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeleting, type KubeObject } from '@headway-k8s/core';
+import { stringifyJson } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 import { refusal, type Placed } from '../manifests/applier.js';
 import { titleOf } from '../manifests/read.js';
@@ -16,7 +17,7 @@ const digestOn = ({ metadata }: Placed['object']) => metadata.annotations?.[RUN_
 
 export function marked(entry: Placed): Placed {
   const { metadata } = entry.object;
-  const digest = createHash('sha256').update(JSON.stringify(entry.object)).digest('hex');
+  const digest = createHash('sha256').update(stringifyJson(entry.object)).digest('hex');
   const annotations = { ...metadata.annotations, [RUN_DIGEST]: digest.slice(0, 16) };
   return { ...entry, object: { ...entry.object, metadata: { ...metadata, annotations } } };
 }

@@ -1,4 +1,5 @@
 // Objects are mostly like their last version, or like their siblings, so a cache holds each part once.
+import { hasDigits } from '../objects/json.js';
 import { isContainer } from '../objects/merge-patch.js';
 import { cutNesting, MOST_LEVELS } from '../objects/nesting.js';
 
@@ -16,7 +17,10 @@ export function keep<T>(value: T, model: unknown, level = 1): T {
   const isSame = Array.isArray(value)
     ? keepItems(value, isAlike ? (model as unknown as unknown[]) : [], level + 1)
     : keepFields(value, isAlike ? model : {}, level + 1);
-  return isAlike && isSame ? (model as T) : Object.freeze(value);
+  // Equal numbers may stand for different long integers.
+  return isAlike && isSame && !hasDigits(value) && !hasDigits(model)
+    ? (model as T)
+    : Object.freeze(value);
 }
 
 function keepItems(items: unknown[], model: readonly unknown[], level: number): boolean {

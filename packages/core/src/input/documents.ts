@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { LineCounter, visit, type Document, type Tags } from 'yaml';
+import { LineCounter, visit, type Document, type ScalarTag, type Tags } from 'yaml';
+import { noteDigits } from '../objects/json.js';
 import { bounded } from './bounded-stream.js';
 import { parseBoundedYaml } from './bounded-yaml.js';
 import { offsetOfField } from './positions.js';
@@ -30,11 +31,28 @@ export interface ParsedDocument {
 /** Several times the largest bundle of CRDs. */
 const MOST_BYTES = 16 * 2 ** 20;
 
+/** Gives a BigInt where a number would be rounded, for `asNumber` to find. */
+const withLongIntegers = (tag: ScalarTag): ScalarTag => ({
+  ...tag,
+  resolve(source, onError, options) {
+    const value = tag.resolve(source, onError, options);
+    const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
+    return isRounded ? tag.resolve(source, onError, { ...options, intAsBigInt: true }) : value;
+  },
+});
+
+function asNumber(this: object, key: unknown, value: unknown): unknown {
+  if (typeof value !== 'bigint') return value;
+  noteDigits(this, String(key), String(value));
+  return Number(value);
+}
+
 /** kubectl reads YAML 1.1 (`0644` is octal, `yes` is true), but dates and `12:30` stay text. */
 const asKubectlReads = (tags: Tags): Tags =>
   tags.flatMap((tag): Tags => {
     if (typeof tag === 'string' || !('test' in tag) || !tag.test) return [tag];
     if (tag.tag.endsWith(':timestamp') || tag.format === 'TIME') return [];
+    if (tag.tag.endsWith(':int')) return [withLongIntegers(tag)];
     // The library would take `.` and `e1` for numbers.
     const needsDigit = new RegExp(`(?=^[-+]?\\.?\\d)${tag.test.source}`);
     return [tag.tag.endsWith(':float') ? { ...tag, test: needsDigit } : tag];
@@ -97,7 +115,7 @@ export function scanDocuments(text: string): ScannedDocument[] {
     if (fault) return [{ fault: { ...at(fault.offset), message: fault.message } }];
     const positionOf = (field: string) => at(offsetOfField(document, field));
     try {
-      const value: unknown = document.toJS({ maxAliasCount: -1 });
+      const value: unknown = document.toJS({ maxAliasCount: -1, reviver: asNumber });
       return value === null ? [] : [{ value, positionOf }];
     } catch (error) {
       return [{ fault: { ...at(document.contents?.range[0] ?? 0), message: messageOf(error) } }];

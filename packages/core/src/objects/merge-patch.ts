@@ -1,3 +1,5 @@
+import { sameDigits, withDigitsOf } from './json.js';
+
 export type JsonObject = Readonly<Record<string, unknown>>;
 
 /** A map or a list. */
@@ -20,10 +22,13 @@ const keysOf = (a: JsonObject, b: JsonObject): string[] => [
 export function sameJson(a: unknown, b: unknown): boolean {
   if ((a ?? null) === (b ?? null)) return true;
   if (Array.isArray(a) && Array.isArray(b)) {
-    return a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
+    return (
+      a.length === b.length &&
+      a.every((item, index) => sameJson(item, b[index]) && sameDigits(a, b, index))
+    );
   }
   if (!isJsonObject(a) || !isJsonObject(b)) return false;
-  return keysOf(a, b).every((key) => sameJson(own(a, key), own(b, key)));
+  return keysOf(a, b).every((key) => sameJson(own(a, key), own(b, key)) && sameDigits(a, b, key));
 }
 
 /** The RFC 7386 patch from one document to another, or undefined if they are the same. */
@@ -35,7 +40,7 @@ export function mergePatch(before: object, after: object): JsonObject | undefine
       const nested = was === is ? undefined : mergePatch(was, is);
       return nested ? [[key, nested]] : [];
     }
-    return sameJson(was, is) ? [] : [[key, is ?? null]];
+    return sameJson(was, is) && sameDigits(from, to, key) ? [] : [[key, is ?? null]];
   });
-  return changes.length > 0 ? Object.fromEntries(changes) : undefined;
+  return changes.length > 0 ? withDigitsOf(to, Object.fromEntries(changes)) : undefined;
 }

@@ -1,4 +1,5 @@
 import type { V1ObjectMeta, V1OwnerReference } from '@kubernetes/client-node';
+import { parseJson, stringifyJson } from './json.js';
 
 /**
  * A type as it is on the wire, and read-only. The client library's models hold `Date`s and rename
@@ -47,12 +48,12 @@ export type SpecOf<T> = T extends { readonly spec?: infer Spec } ? Spec : never;
 
 export function draftOf<T>(value: T): Draft<T> {
   // Unlike structuredClone, this also separates two references to one object.
-  return JSON.parse(JSON.stringify(value)) as Draft<T>;
+  return parseJson(stringifyJson(value)) as Draft<T>;
 }
 
 /** A copy in which a field that was null, as YAML makes an empty one, is absent. */
 export function withoutNulls(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value, (_key, item: unknown) => item ?? undefined));
+  return parseJson(stringifyJson(value, (_key, item) => item ?? undefined));
 }
 
 /** For sorting, so that a message about the first of several stays the same from pass to pass. */

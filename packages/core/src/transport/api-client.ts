@@ -1,3 +1,4 @@
+import { parseJson, stringifyJson } from '../objects/json.js';
 import { apiVersionOf, type Kind } from '../objects/kind.js';
 import type { KubeObject, Manifest, ObjectName } from '../objects/object.js';
 import { selectorText, type Selection } from '../objects/selectors.js';
@@ -140,7 +141,7 @@ export class ApiClient {
       path,
       headers: accept(kind),
     })) {
-      const event = JSON.parse(line) as WatchEvent<unknown> | { type: 'ERROR'; object: Status };
+      const event = parseJson(line) as WatchEvent<unknown> | { type: 'ERROR'; object: Status };
       if (event.type === 'ERROR') throw new ApiError(event.object.code ?? 500, event.object);
       yield { type: event.type, object: typed(kind, event.object) };
     }
@@ -224,7 +225,7 @@ export class ApiClient {
       method: body ? 'POST' : 'GET',
       path,
       headers,
-      body: body && JSON.stringify(body),
+      body: body && stringifyJson(body),
     });
   }
 
@@ -259,7 +260,7 @@ export class ApiClient {
       method,
       path,
       headers,
-      body: JSON.stringify(body),
+      body: stringifyJson(body),
     })) as T;
   }
 }

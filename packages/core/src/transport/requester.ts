@@ -1,5 +1,6 @@
 import { TooLarge } from '../input/bounded-stream.js';
 import { messageOf } from '../input/user-error.js';
+import { parseJson } from '../objects/json.js';
 import { sleep, systemClock, type Clock } from '../time/clock.js';
 import { Deadline, Timeout, withDeadline } from '../time/deadline.js';
 import { ApiError, NoAnswer } from './api-error.js';
@@ -129,7 +130,7 @@ export class Requester {
         // On a slow link, a long reply may take any time while it keeps coming.
         const onChunk = call.method === 'GET' ? restart : undefined;
         const { value, bytes } = await textOf(response, call.maxBytes, onChunk);
-        return { value: JSON.parse(value) as unknown, bytes };
+        return { value: parseJson(value), bytes };
       });
     } catch (error) {
       throw this.explain(error);

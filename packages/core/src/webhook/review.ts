@@ -3,6 +3,7 @@ import type { AdmissionRule, Validation } from '../decision/admission.js';
 import type { AdmissionView } from '../decision/view.js';
 import { WAIT_ANNOTATION_PREFIX } from '../decision/wait-annotation.js';
 import { describeFieldErrors, newErrors, type FieldError } from '../objects/field-errors.js';
+import { renderJson } from '../objects/json.js';
 import { sameJson } from '../objects/merge-patch.js';
 import { cutNesting, nestingErrors } from '../objects/nesting.js';
 import { draftOf, type KubeObject } from '../objects/object.js';
@@ -55,12 +56,14 @@ export function review(
   if ('mutate' in rule) {
     const draft = draftOf(object);
     rule.mutate(draft, { old, view });
-    const operations = jsonPatch.compare(object, draftOf(draft));
-    if (operations.length === 0) return { allowed: true };
+    const operations = renderJson([object, draft] as const, ([before, after]) =>
+      JSON.stringify(jsonPatch.compare(before, after)),
+    );
+    if (operations === '[]') return { allowed: true };
     return {
       allowed: true,
       patchType: 'JSONPatch',
-      patch: Buffer.from(JSON.stringify(operations)).toString('base64'),
+      patch: Buffer.from(operations).toString('base64'),
     };
   }
   // An invalid object that got in must still be able to say so.

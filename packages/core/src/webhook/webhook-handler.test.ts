@@ -80,6 +80,13 @@ test('a long list is converted, and a longer one is refused', async () => {
   });
 });
 
+test('a conversion keeps the digits of a long integer', async () => {
+  const { post } = await startWebhook();
+  const share = '"weightedShare":9223372036854775806';
+  const asked = conversion(1, { weightedShare: 0 }).replace('"weightedShare":0', share);
+  expect((await post('/convert', asked)).body).toContain(share);
+});
+
 test('a body of empty maps, which takes twenty times its size once parsed, is refused', async () => {
   const { post } = await startWebhook();
   expect(await post(VALIDATE, admission('a', ['\\', '"', ...Array(300_000).fill({})]))).toEqual({

@@ -5,6 +5,7 @@ import { budgeted, readJsonText } from '../http/budgeted.js';
 import { ByteBudget, type Claim } from '../http/byte-budget.js';
 import { NOT_FOUND, type Handler } from '../http/server.js';
 import { messageOf } from '../input/user-error.js';
+import { parseJson, stringifyJson } from '../objects/json.js';
 import { isJsonObject } from '../objects/merge-patch.js';
 import type { Environment } from '../runtime/environment.js';
 import { Fetcher } from '../runtime/fetcher.js';
@@ -31,7 +32,7 @@ async function readReview(request: IncomingMessage, claim: Claim): Promise<Revie
   // A review is kept, parsed, while its rule waits for the API server.
   claim.hold(text.length * PARSED_BYTES_PER_BYTE);
   claim.signal.throwIfAborted();
-  const body: unknown = JSON.parse(text);
+  const body = parseJson(text);
   const asked = isJsonObject(body) && body['request'];
   if (!isJsonObject(asked) || !isJsonObject(asked['object']))
     throw new Error('expected an AdmissionReview of an object');
@@ -39,7 +40,7 @@ async function readReview(request: IncomingMessage, claim: Claim): Promise<Revie
 }
 
 async function readConversion(request: IncomingMessage, claim: Claim): Promise<ConversionRequest> {
-  const body: unknown = JSON.parse(await readJsonText(request, MAX_BODY_BYTES, claim));
+  const body = parseJson(await readJsonText(request, MAX_BODY_BYTES, claim));
   const asked = isJsonObject(body) && body['request'];
   const objects = isJsonObject(asked) && asked['objects'];
   if (!Array.isArray(objects) || !objects.every(isJsonObject))
@@ -48,7 +49,7 @@ async function readConversion(request: IncomingMessage, claim: Claim): Promise<C
 }
 
 function answer(apiVersion: string, kind: string, response: object) {
-  const body = JSON.stringify({ apiVersion, kind, response });
+  const body = stringifyJson({ apiVersion, kind, response });
   return { code: 200, body, contentType: 'application/json' };
 }
 

@@ -3,6 +3,7 @@ import type { ApiWrite } from '../decision/plan.js';
 import { WAIT_ANNOTATION_PREFIX } from '../decision/wait-annotation.js';
 import { describeFieldErrors } from '../objects/field-errors.js';
 import { nestingErrors } from '../objects/nesting.js';
+import { parseJson, stringifyJson } from '../objects/json.js';
 import type { KubeObject } from '../objects/object.js';
 import { isErased, type ApiClient } from '../transport/api-client.js';
 import { ApiError, hasCode } from '../transport/api-error.js';
@@ -28,10 +29,11 @@ export interface SendContext extends CallOptions {
 }
 
 function withoutWaits<T>(manifest: T): T {
-  const json = JSON.stringify(manifest);
-  if (!json.includes(WAIT_ANNOTATION_PREFIX)) return manifest;
-  return JSON.parse(json, (key, value: unknown) =>
-    key.startsWith(WAIT_ANNOTATION_PREFIX) ? undefined : value,
+  if (!JSON.stringify(manifest).includes(WAIT_ANNOTATION_PREFIX)) return manifest;
+  return parseJson(
+    stringifyJson(manifest, (key, value) =>
+      key.startsWith(WAIT_ANNOTATION_PREFIX) ? undefined : value,
+    ),
   ) as T;
 }
 
