@@ -17,24 +17,10 @@ const requireBuiltins = {
   },
 };
 
-/** What `KubeConfig` imports for `makeApiClient`, `applyToFetchOptions` and `loadFromString`. */
-const leaveOutGeneratedClient = {
-  name: 'leave-out-generated-client',
-  setup(build) {
-    build.onResolve(
-      { filter: /^(\.\/gen\/index\.js|node-fetch|js-yaml)$/ },
-      ({ path, importer }) =>
-        /client-node.dist.config\.js$/.test(importer) ? { path, namespace: 'left-out' } : undefined,
-    );
-    build.onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: '', loader: 'empty' }));
-  },
-};
-
 /** Libraries that few installations need, and the exports that are taken from each. */
 const SELDOM_USED = {
   'cron-parser': ['CronExpressionParser'],
   re2js: ['RE2JS', 'RE2JSException'],
-  'socks-proxy-agent': ['SocksProxyAgent'],
 };
 
 const loadOnFirstUse = {
@@ -53,7 +39,7 @@ const loadOnFirstUse = {
   },
 };
 
-export const slimming = [requireBuiltins, leaveOutGeneratedClient, loadOnFirstUse];
+export const slimming = [requireBuiltins, loadOnFirstUse];
 
 /** One dash in a library's comment makes V8 store the whole bundle at two bytes a character. */
 export function asOneByteText(code) {

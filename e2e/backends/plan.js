@@ -17,6 +17,7 @@ export const LOCAL_ONLY = [
   'e2e/backends/',
   'e2e/cli/',
   'e2e/cluster/',
+  'e2e/core/kubeconfigs.test.ts',
   'e2e/deploy/',
   'e2e/packages/',
   'e2e/why/',

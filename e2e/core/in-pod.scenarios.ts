@@ -10,7 +10,7 @@ export function operatorInPod(cluster) {
   const flags = ['--webhook-bind-address=0', '--metrics-bind-address=0'];
 
   /** The Pod is told of no kubeconfig and no namespace. */
-  async function start(name, more = []) {
+  async function start(name, more = [], container = {}) {
     const { client } = cluster();
     const args = [...flags, `--own-namespace=${namespace}`];
     const { serviceAccount, access } = await installationOf(operator, args, '');
@@ -22,6 +22,7 @@ export function operatorInPod(cluster) {
       image: 'node',
       command: [process.execPath, script, ...flags, ...more],
       readinessProbe: { httpGet: { path: '/readyz', port: 8081 }, periodSeconds: 1 },
+      ...container,
     };
     const spec = { serviceAccountName: serviceAccount.name, containers: [main] };
     return (await client.create(Pod, { metadata: { namespace, name }, spec })).metadata;
@@ -40,6 +41,25 @@ export function operatorInPod(cluster) {
           spec: { holderIdentity: expect.stringMatching(/^operator_/) },
         },
       ]);
+    });
+    await client.delete(Pod, pod);
+  });
+
+  test.concurrent('prefers a ~/.kube/config to its ServiceAccount, as kubectl does', async () => {
+    const { client } = cluster();
+    const config = JSON.stringify({
+      'current-context': 'a',
+      contexts: [{ name: 'a', context: { cluster: 'a' } }],
+      clusters: [{ name: 'a', cluster: { server: 'https://127.0.0.1:1' } }],
+    });
+    const write = 'mkdir -p ~/.kube && printf %s "$0" > ~/.kube/config && exec "$@"';
+    const pod = await start('notebook', [], {
+      command: ['sh', '-c', write, config, process.execPath, script, ...flags],
+    });
+    await eventually(async () => {
+      const lines = [];
+      for await (const line of client.lines(Pod, pod, 'log')) lines.push(line);
+      expect(lines).toEqual([expect.stringContaining('the API server at https://127.0.0.1:1:')]);
     });
     await client.delete(Pod, pod);
   });

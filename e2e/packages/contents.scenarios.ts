@@ -43,7 +43,7 @@ export function contentsScenarios(tarballs) {
       .join('')
       .matchAll(/^\/\/ \S*node_modules\/((?:@[^/]+\/)?[^/]+)\//gm);
     const libraries = new Set([...headings].map(([, library]) => library));
-    expect(libraries).toContain('@kubernetes/client-node');
+    expect(libraries).toContain('winston');
 
     const { components } = JSON.parse(shipped('dist/bin/sbom.cdx.json'));
     expect(new Set(components.map((component) => component.name))).toEqual(libraries);

@@ -6,7 +6,12 @@ export const CLUSTER_NAME = 'headway-local';
 
 type Login = { readonly token: string } | KeyPair;
 
-export function kubeconfigText(port: number, authority: string, login: Login, namespace?: string) {
+export function kubeconfigText(
+  port: number,
+  authority: string,
+  login: Login,
+  namespace = 'default',
+) {
   const base64 = (pem: string) => Buffer.from(pem).toString('base64');
   const name = CLUSTER_NAME;
   const cluster = {

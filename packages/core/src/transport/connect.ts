@@ -12,22 +12,27 @@ export interface ConnectOptions extends KubeconfigChoice {
   readonly userAgent?: string;
 }
 
-/** A client that has sent nothing yet. `intercept` puts something between it and the server. */
+/**
+ * A client that has its credentials and has sent nothing yet, so the time that a person takes to
+ * log in counts against no request. `intercept` puts something between it and the server.
+ */
 export async function clientFor(
   options: ConnectOptions = {},
   intercept = (transport: Transport): Transport => transport,
 ): Promise<ApiClient> {
   const config = await loadKubeconfig(options);
-  const context = config.getCurrentContext();
-  const server = (config.getCurrentCluster()?.server ?? '').replace(/\/+$/, '');
+  const { context, cluster, namespace } = config;
   // The context is pinned: its user may switch to another cluster while we run.
-  const credentials = new Credentials(
-    config,
-    () => loadKubeconfig({ ...options, context }),
-    systemClock,
-  );
-  const transport = new HttpTransport(server, credentials, options.userAgent ?? 'headway');
-  return new ApiClient(intercept(transport), config.getContextObject(context)?.namespace);
+  const reload = async () => (context ? loadKubeconfig({ ...options, context }) : config);
+  const credentials = new Credentials(config, reload, systemClock);
+  await credentials.get().catch((error: unknown) => {
+    throw new UserError(messageOf(error));
+  });
+  const transport = new HttpTransport(cluster.server, credentials, {
+    'User-Agent': options.userAgent ?? 'headway',
+    ...(cluster['disable-compression'] ? { 'Accept-Encoding': 'identity' } : {}),
+  });
+  return new ApiClient(intercept(transport), namespace);
 }
 
 const FIRST_ANSWER_MS = 10_000;

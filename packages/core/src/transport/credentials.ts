@@ -1,91 +1,92 @@
-import { Agent, type RequestOptions } from 'node:https';
-import { createSecureContext } from 'node:tls';
-import type { KubeConfig } from '@kubernetes/client-node';
+import type { Agent } from 'node:http';
 import { messageOf } from '../input/user-error.js';
 import type { Clock } from '../time/clock.js';
-import { withDeadline } from '../time/deadline.js';
+import { agentFor, dropIdleConnections, type Certificates } from './agent.js';
+import { ExecPlugin } from './exec-plugin.js';
+import { identityOf, impersonationHeaders, pemOf, type Headers } from './identity.js';
+import type { Kubeconfig } from './kubeconfig.js';
 
 export interface Credential {
   readonly agent: Agent;
-  readonly auth?: string | null;
-  readonly headers: Readonly<Record<string, string>>;
+  readonly headers: Headers;
 }
 
-/** Asking the library rereads files, and may start a plugin. */
+/** How often files are read again, and a plugin's answer is checked for its expiry. */
 const REUSE_MS = 30_000;
-const PLUGIN_TIMEOUT_MS = 30_000;
-/** Under the API server's 90 s, so that it never closes a connection as we pick it up. */
-const IDLE_CONNECTION_MS = 60_000;
-
-export function dropIdleConnections(agent: Agent): void {
-  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
-}
-
-/** Node would parse them for each connection, and spell them out for each request. */
-function parseCertificatesOnce({ options }: Agent): void {
-  const secureContext = createSecureContext(options);
-  Object.assign(options, { secureContext, ca: undefined, cert: undefined, key: undefined });
-}
 
 /** Current credentials, and the pool of connections that was opened with them. */
 export class Credentials {
   private current?: { readonly since: number; readonly credential: Promise<Credential> };
-  private pool?: { readonly tls: string; readonly agent: Agent };
-  private config: Promise<KubeConfig>;
+  private pool?: { readonly certificates: string; readonly agent: Agent };
+  private plugin?: ExecPlugin;
+  private config: Promise<Kubeconfig>;
+  private readonly aborter = new AbortController();
 
   constructor(
-    config: KubeConfig,
-    private readonly reload: () => Promise<KubeConfig>,
+    config: Kubeconfig,
+    private readonly reload: () => Promise<Kubeconfig>,
     private readonly clock: Clock,
   ) {
     this.config = Promise.resolve(config);
   }
 
-  /** Concurrent callers share one promise, and so one run of a plugin. */
+  /** Concurrent callers share one promise, and so one run of a plugin, however long it takes. */
   get(): Promise<Credential> {
-    const now = this.clock.monotonic();
-    if (!this.current || now - this.current.since > REUSE_MS) {
-      const credential = this.resolve().catch((error: unknown) => {
-        this.current = undefined;
-        throw new Error(`cannot get credentials: ${messageOf(error)}`);
-      });
-      this.current = { since: now, credential };
+    if (!this.current || this.clock.monotonic() - this.current.since > REUSE_MS) {
+      const credential = this.resolve().then(
+        (resolved) => {
+          this.current = { since: this.clock.monotonic(), credential };
+          return resolved;
+        },
+        (error: unknown) => {
+          this.current = undefined;
+          throw new Error(`cannot get credentials: ${messageOf(error)}`);
+        },
+      );
+      this.current = { since: Infinity, credential };
     }
     return this.current.credential;
   }
 
-  /** After a 401. Only a new KubeConfig makes the library forget a token that it holds. */
+  /** After a 401. */
   reject(rejected: Promise<Credential>): void {
     if (this.current?.credential !== rejected) return;
     const previous = this.config;
     this.config = this.reload().catch(() => previous);
-    this.current = undefined;
+    this.current = this.plugin = undefined;
   }
 
   close(): void {
+    this.aborter.abort();
     this.pool?.agent.destroy();
   }
 
   private async resolve(): Promise<Credential> {
-    const config = await this.config;
-    const options: RequestOptions = {};
-    await withDeadline(this.clock, PLUGIN_TIMEOUT_MS, undefined, () =>
-      config.applyToHTTPSOptions(options),
-    );
+    const { cluster, user } = await this.config;
+    const impersonation = impersonationHeaders(user);
+    // As with kubectl, no credential is sent in the clear.
+    if (!cluster.server.startsWith('https:'))
+      return { agent: await this.agentWith(cluster, {}), headers: impersonation };
 
-    const tls = JSON.stringify([options.ca, options.cert, options.key].map(String));
-    if (this.pool?.tls !== tls) {
-      if (this.pool) dropIdleConnections(Object.assign(this.pool.agent, { keepAlive: false }));
-      // The library's agent is the only thing that carries the kubeconfig's proxy.
-      const agent = Object.assign(options.agent as Agent, { keepAlive: true });
-      agent.options.timeout = IDLE_CONNECTION_MS;
-      if (agent.constructor === Agent) parseCertificatesOnce(agent);
-      this.pool = { tls, agent };
-    }
-    // A token file usually ends in a newline.
-    const headers = Object.entries(options.headers ?? {}).map(
-      ([name, value]) => [name, String(value).trim()] as const,
+    const ca = await pemOf(cluster['certificate-authority-data'], cluster['certificate-authority']);
+    this.plugin ??= user.exec && new ExecPlugin(user.exec, cluster, this.clock);
+    const { authorization, cert, key } = await identityOf(user, () =>
+      this.plugin?.credential(ca, this.aborter.signal),
     );
-    return { agent: this.pool.agent, auth: options.auth, headers: Object.fromEntries(headers) };
+    const headers = {
+      ...impersonation,
+      ...(authorization ? { Authorization: authorization } : {}),
+    };
+    return { agent: await this.agentWith(cluster, { ca, cert, key }), headers };
+  }
+
+  private async agentWith(cluster: Kubeconfig['cluster'], given: Certificates): Promise<Agent> {
+    const certificates = JSON.stringify([given.ca, given.cert, given.key].map(String));
+    if (this.pool?.certificates !== certificates) {
+      const agent = await agentFor(cluster, given);
+      if (this.pool) dropIdleConnections(Object.assign(this.pool.agent, { keepAlive: false }));
+      this.pool = { certificates, agent };
+    }
+    return this.pool.agent;
   }
 }

@@ -3,7 +3,8 @@ import https from 'node:https';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { Timeout } from '../time/deadline.js';
-import { dropIdleConnections, type Credential, type Credentials } from './credentials.js';
+import { dropIdleConnections } from './agent.js';
+import type { Credential, Credentials } from './credentials.js';
 import type { HttpRequest, HttpResponse, Transport } from './transport.js';
 
 function decoded(response: http.IncomingMessage): AsyncIterable<string> {
@@ -18,7 +19,8 @@ export class HttpTransport implements Transport {
   constructor(
     readonly server: string,
     private readonly credentials: Credentials,
-    private readonly userAgent: string,
+    /** They outrank a request's own. */
+    private readonly headers: HttpRequest['headers'],
   ) {}
 
   async send(request: HttpRequest): Promise<HttpResponse> {
@@ -38,22 +40,26 @@ export class HttpTransport implements Transport {
   }
 
   private sendAs(credential: Credential, request: HttpRequest): Promise<http.IncomingMessage> {
-    const { agent, auth } = credential;
-    const { method, signal, body } = request;
+    const { agent } = credential;
+    const { method, signal } = request;
+    // With a body of text, Node would encode the headers' bytes as UTF-8 a second time.
+    const body = request.body === undefined ? undefined : Buffer.from(request.body);
     const headers = {
-      'User-Agent': this.userAgent,
       // Node frames a DELETE's body only when told its length.
-      ...(body === undefined ? {} : { 'Content-Length': Buffer.byteLength(body) }),
+      ...(body === undefined ? {} : { 'Content-Length': body.length }),
       ...credential.headers,
       ...request.headers,
+      ...this.headers,
     };
     const { request: open } = this.server.startsWith('https:') ? https : http;
 
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
-      const outgoing = open(this.server + request.path, { method, agent, auth, headers }, resolve);
+      const outgoing = open(this.server + request.path, { method, agent, headers }, resolve);
       const abort = (): void => {
         outgoing.destroy(signal.reason as Error);
+        // A request that still waits for a proxy reports nothing.
+        reject(signal.reason as Error);
         // Whatever silenced this connection has probably silenced the idle ones.
         if (signal.reason instanceof Timeout) dropIdleConnections(agent);
       };

@@ -47,7 +47,7 @@ test('a kubeconfig with any one field spoilt is read, or refused in plain words'
         expect(config.message).toContain(kubeconfig);
         expect(config.message).not.toMatch(/undefined|\[object|not a function|Cannot read/);
       } else {
-        const { namespace = '' } = config.getContextObject('here');
+        const { namespace = '' } = config;
         expect(typeof namespace).toBe('string');
       }
     },
@@ -60,17 +60,18 @@ test.each([
   ['users.0.user.exec.command', ['login'], 'users[0].user.exec.command: '],
   ['users.1.user.tokenFile', 7, 'users[1].user.tokenFile: '],
   ['contexts.0.context.namespace', 2030, 'contexts[0].context.namespace: '],
-  ['contexts.0.context.user', '', 'has no user in context "here"'],
+  ['contexts.0.context.user', 'you', 'has no user named "you"'],
+  ['users.0.user.as-groups', 'admins', 'users[0].user.as-groups: '],
 ])('%s of %j is refused by name', async (path, value, words) => {
   await expect(load(path.split('.'), value)).rejects.toThrow(words);
 });
 
 test('the nulls that kubectl writes are read as nothing', async () => {
   const config = await load(['users', 0, 'user', 'exec', 'env'], null);
-  expect(config.getCurrentUser().exec.env).toMatchObject([{ name: 'KUBERNETES_EXEC_INFO' }]);
+  expect(config.user.exec).toEqual({ apiVersion: 'v1', command: join(folder, 'login') });
 });
 
 test("a token-file is beside the kubeconfig, and another user's need not exist", async () => {
-  const config = await load(['users', 1, 'user'], { 'token-file': 'token' });
-  expect(config.getUser('robot').authProvider.config.tokenFile).toBe(join(folder, 'token'));
+  const config = await load(['users', 0, 'user'], { 'token-file': 'own' });
+  expect(config.user.tokenFile).toBe(join(folder, 'own'));
 });

@@ -1,102 +1,88 @@
-import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
-import type { KubeConfig, User } from '@kubernetes/client-node';
-import { newClusters, newContexts, newUsers } from '@kubernetes/client-node/dist/config_types.js';
-import { readDocuments } from '../input/documents.js';
-import { messageOf, UserError } from '../input/user-error.js';
-import { checkedKubeconfig, type KubeconfigFile } from './kubeconfig-file.js';
+// Which cluster to reach, and as whom, chosen as kubectl chooses.
+import { existsSync, readFileSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
+import { delimiter, join } from 'node:path';
+import { UserError } from '../input/user-error.js';
+import { readKubeconfigFile, type Cluster, type User } from './kubeconfig-file.js';
 
 export interface KubeconfigChoice {
-  /** By default `$KUBECONFIG`, then the Pod's ServiceAccount, then `~/.kube/config`. */
+  /** By default `$KUBECONFIG` or `~/.kube/config`, and then the Pod's ServiceAccount. */
   readonly kubeconfig?: string;
   readonly context?: string;
 }
 
-/** It takes a second to load, which `--help` and a bad flag need not wait for. */
-let library: Promise<{ KubeConfig: typeof KubeConfig }> | undefined;
+/** One context, with its cluster and user looked up. */
+export interface Kubeconfig {
+  /** Undefined for a Pod's ServiceAccount. */
+  readonly context?: string;
+  readonly namespace?: string;
+  readonly cluster: Cluster & { readonly server: string };
+  readonly user: User;
+}
 
-/** Adds what the client library leaves out: token files that rotate, and a plugin's context. */
-function completeUser(user: User, file: KubeconfigFile, folder: string): User {
-  const written = file.users?.find(({ name }) => name === user.name)?.user;
-  const tokenFile = written?.tokenFile ?? written?.['token-file'];
-  if (tokenFile) {
-    const authProvider = { name: 'tokenFile', config: { tokenFile: resolve(folder, tokenFile) } };
-    return { ...user, token: undefined, authProvider };
-  }
-  const exec = written?.exec;
-  if (!exec) return user;
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-  const info = {
-    apiVersion: exec.apiVersion,
-    kind: 'ExecCredential',
-    spec: { interactive: false },
+function inCluster(): Kubeconfig | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
+  if (!host) return undefined;
+  const namespaceFile = join(SERVICE_ACCOUNT, 'namespace');
+  return {
+    namespace: existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : undefined,
+    cluster: {
+      server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
+      'certificate-authority': join(SERVICE_ACCOUNT, 'ca.crt'),
+    },
+    user: { tokenFile: join(SERVICE_ACCOUNT, 'token') },
   };
-  const env = [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) }];
-  const command = exec.command?.includes('/') ? resolve(folder, exec.command) : exec.command;
-  return { ...user, exec: { ...exec, command, env } };
 }
 
-async function loadFile(config: KubeConfig, path: string): Promise<KubeConfig> {
-  const [document] = await readDocuments(path);
-  try {
-    const file = checkedKubeconfig(document?.value ?? {});
-    config.loadFromOptions({
-      clusters: newClusters(file.clusters),
-      contexts: newContexts(file.contexts),
-      // The library would read every user's token file at once, and from the working directory.
-      users: newUsers(
-        file.users?.map((one) => ({
-          ...one,
-          user: one.user && { ...one.user, 'token-file': undefined },
-        })),
-      ),
-      currentContext: file['current-context'],
-    });
-    config.makePathsAbsolute(dirname(resolve(path)));
-    config.users = config.users.map((user) => completeUser(user, file, dirname(path)));
-    return config;
-  } catch (error) {
-    throw new UserError(`${path} is not a valid kubeconfig: ${messageOf(error)}`);
-  }
+function defaultPaths(): string[] {
+  const { KUBECONFIG = '', HOME, USERPROFILE } = process.env;
+  const listed = KUBECONFIG.split(delimiter).filter(Boolean);
+  return listed.length > 0 ? listed : [join(HOME || USERPROFILE || '', '.kube', 'config')];
 }
 
-export async function loadKubeconfig(choice: KubeconfigChoice): Promise<KubeConfig> {
-  const { KubeConfig } = await (library ??= import('@kubernetes/client-node/dist/config.js'));
-  const config = new KubeConfig();
-  const paths = choice.kubeconfig
-    ? [choice.kubeconfig]
-    : (process.env['KUBECONFIG'] ?? '').split(delimiter).filter(Boolean);
+/** Without a slash at its end. One with no scheme is plain HTTP, as it is to kubectl. */
+function serverOf({ server = '' }: Cluster): string | undefined {
+  const url = server.includes('://') ? server : `http://${server}`;
+  return /^https?:\/\//.test(url) && URL.canParse(url) ? url.replace(/\/+$/, '') : undefined;
+}
 
-  if (paths.length === 0 && process.env['KUBERNETES_SERVICE_HOST']) {
-    config.loadFromCluster();
-    if (choice.context && choice.context !== config.currentContext) {
-      throw new UserError(`no context named "${choice.context}": this Pod has no kubeconfig`);
-    }
-    return config;
-  }
-  if (paths.length === 0) paths.push(join(homedir(), '.kube', 'config'));
+export async function loadKubeconfig(choice: KubeconfigChoice): Promise<Kubeconfig> {
+  const pod = inCluster();
+  const paths = choice.kubeconfig ? [choice.kubeconfig] : defaultPaths();
+  const present = choice.kubeconfig ? paths : paths.filter((path) => existsSync(path));
+  // With none there and no Pod to fall back on, reading them says what is missing.
+  const files = await Promise.all(
+    (present.length > 0 || pod ? present : paths).map(readKubeconfigFile),
+  );
+  const context = choice.context ?? files.map((file) => file['current-context']).find(Boolean);
 
-  // As with kubectl, the first file to define a name wins.
-  const files = await Promise.all(paths.map((path) => loadFile(new KubeConfig(), path)));
-  const context = choice.context ?? files.map((file) => file.currentContext).find(Boolean);
-  config.loadFromOptions({
-    clusters: files.flatMap((file) => file.clusters),
-    users: files.flatMap((file) => file.users),
-    contexts: files.flatMap((file) => file.contexts),
-    currentContext: context,
-  });
-
+  if (pod && !context && !choice.kubeconfig) return pod;
+  if (files.length === 0)
+    throw new UserError(`no context named "${context ?? ''}": this Pod has no kubeconfig`);
   const lacks = (what: string): UserError =>
-    new UserError(`kubeconfig ${paths.join(', ')} has no ${what}`);
+    new UserError(`kubeconfig ${present.join(', ')} has no ${what}`);
   if (!context) throw lacks('current-context');
-  const chosen = config.getContextObject(context);
+
+  // The first file to define a name wins.
+  const chosen = files
+    .flatMap((file) => file.contexts ?? [])
+    .find(({ name }) => name === context)?.context;
   if (!chosen) throw lacks(`context named "${context}"`);
-  const cluster = config.getCurrentCluster();
-  if (!cluster) throw lacks(`cluster named "${chosen.cluster}"`);
-  if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
-    throw lacks(`valid server address for cluster "${cluster.name}"`);
-  }
-  if (!chosen.user) throw lacks(`user in context "${context}"`);
-  if (!config.getCurrentUser()) throw lacks(`user named "${chosen.user}"`);
-  return config;
+  const { cluster: clusterName = '', user: userName } = chosen;
+  const cluster = files
+    .flatMap((file) => file.clusters ?? [])
+    .find(({ name }) => name === clusterName)?.cluster;
+  if (!cluster) throw lacks(`cluster named "${clusterName}"`);
+  const server = serverOf(cluster);
+  if (!server) throw lacks(`valid server address for cluster "${clusterName}"`);
+  const named = files.flatMap((file) => file.users ?? []).find(({ name }) => name === userName);
+  if (userName && !named && server.startsWith('https:')) throw lacks(`user named "${userName}"`);
+  return {
+    context,
+    namespace: chosen.namespace || pod?.namespace,
+    cluster: { ...cluster, server },
+    user: named?.user ?? {},
+  };
 }

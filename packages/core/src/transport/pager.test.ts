@@ -120,7 +120,6 @@ test('a list is asked for in gzip, and one that is cut short is an error', async
   const kubeconfig = join(folder, 'config');
   const cluster = {
     server: `http://127.0.0.1:${server.address().port}`,
-    'insecure-skip-tls-verify': true,
   };
   writeFileSync(
     kubeconfig,

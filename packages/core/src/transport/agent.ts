@@ -1,0 +1,90 @@
+import { X509Certificate } from 'node:crypto';
+import http from 'node:http';
+import https from 'node:https';
+import { isIP } from 'node:net';
+import tls from 'node:tls';
+import type { Kubeconfig } from './kubeconfig.js';
+import { hostOf, proxyFor } from './proxy.js';
+
+export type Certificates = Pick<tls.SecureContextOptions, 'cert' | 'key'> & {
+  readonly ca?: Buffer;
+};
+
+/** Under the API server's 90 s, so that it never closes a connection as we pick it up. */
+const IDLE_CONNECTION_MS = 60_000;
+
+export function dropIdleConnections(agent: http.Agent): void {
+  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+}
+
+/** Go trusts the system's authorities, and Node only its own list. Node 20 cannot read the system's. */
+function defaultAuthorities(): string[] | undefined {
+  const { getCACertificates } = tls as { getCACertificates?: (type: string) => string[] };
+  return getCACertificates && [...getCACertificates('default'), ...getCACertificates('system')];
+}
+
+/** Node would pass over it in silence, and then blame the server's certificate. */
+function checkAuthority(ca: Buffer): void {
+  try {
+    new X509Certificate(ca);
+  } catch {
+    throw new Error("the cluster's certificate-authority holds no certificate");
+  }
+}
+
+/** The libraries are loaded on first use, as few clusters are behind a proxy. */
+async function proxyAgent(
+  proxy: URL,
+  server: URL,
+  trust: tls.ConnectionOptions,
+): Promise<http.Agent> {
+  if (proxy.protocol.startsWith('socks')) {
+    const { SocksProxyAgent } = await import('socks-proxy-agent');
+    // With the `h`, the proxy looks up the server's name, as it does for kubectl.
+    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), { keepAlive: true });
+  }
+  const options = { ...trust, keepAlive: true };
+  if (server.protocol === 'http:') {
+    const { HttpProxyAgent } = await import('http-proxy-agent');
+    return new HttpProxyAgent(proxy, options);
+  }
+  const { HttpsProxyAgent } = await import('https-proxy-agent');
+  const agent = new HttpsProxyAgent(proxy, { ...options, timeout: IDLE_CONNECTION_MS });
+  // The library would pass the proxy's refusal off as the API server's.
+  agent.on(
+    'proxyConnect',
+    ({ statusCode }: { statusCode: number }, request: http.ClientRequest) => {
+      if (statusCode !== 200)
+        request.destroy(new Error(`the proxy at ${proxy.host} answers ${statusCode}`));
+    },
+  );
+  return agent;
+}
+
+/** A pool of connections to a cluster, through its proxy if it has one. */
+export async function agentFor(
+  cluster: Kubeconfig['cluster'],
+  { ca, cert, key }: Certificates,
+): Promise<http.Agent> {
+  if (ca) checkAuthority(ca);
+  const server = new URL(cluster.server);
+  // Go trusts any certificate that it is given, and OpenSSL by default only a root.
+  const authorities = { ca: ca ?? defaultAuthorities(), allowPartialTrustChain: true };
+  const verification = cluster['insecure-skip-tls-verify'] ? { rejectUnauthorized: false } : {};
+  const proxy = proxyFor(server, cluster['proxy-url'], process.env);
+  const agent = proxy
+    ? await proxyAgent(proxy, server, { ...authorities, ...verification })
+    : new (server.protocol === 'https:' ? https : http).Agent({ keepAlive: true });
+
+  const name = cluster['tls-server-name'] || hostOf(server);
+  Object.assign((agent as unknown as { options: object }).options, {
+    timeout: IDLE_CONNECTION_MS,
+    // Given as text, Node would parse them for each connection, and spell them out for each request.
+    secureContext: tls.createSecureContext({ ...authorities, cert, key }),
+    ...verification,
+    servername: isIP(name) ? '' : name,
+    // Through a proxy, Node would check a certificate for an address against `localhost`.
+    checkServerIdentity: (_host, certificate) => tls.checkServerIdentity(name, certificate),
+  } satisfies https.AgentOptions);
+  return agent;
+}

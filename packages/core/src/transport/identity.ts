@@ -1,0 +1,73 @@
+// What a kubeconfig's user shows to the API server.
+import { readFile } from 'node:fs/promises';
+import type { ExecStatus } from './exec-plugin.js';
+import type { User } from './kubeconfig-file.js';
+
+export type Headers = Readonly<Record<string, string | string[]>>;
+
+export interface Identity {
+  readonly authorization?: string;
+  readonly cert?: Buffer | string;
+  readonly key?: Buffer | string;
+}
+
+/** A field such as `client-key-data`, or else the file that `client-key` names. */
+export async function pemOf(data?: string, path?: string): Promise<Buffer | undefined> {
+  if (data) return Buffer.from(data, 'base64');
+  return path ? readFile(path) : undefined;
+}
+
+async function tokenOf({ token, tokenFile, 'auth-provider': provider }: User) {
+  if (tokenFile) return readFile(tokenFile, 'utf8');
+  if (token || !provider) return token;
+  // Renewing it would spend the refresh token, which only kubectl writes back.
+  if (provider.name === 'oidc') return provider.config?.['id-token'];
+  throw new Error(
+    `the auth-provider "${provider.name ?? ''}" is not supported; use an exec plugin`,
+  );
+}
+
+// A token file usually ends in a newline.
+const bearer = (token?: string): string | undefined => token && `Bearer ${token.trim()}`;
+
+/** As with kubectl, `askPlugin` is called only for a user that has no other credential. */
+export async function identityOf(
+  user: User,
+  askPlugin: () => Promise<ExecStatus> | undefined,
+): Promise<Identity> {
+  const { username, password = '' } = user;
+  const basic = username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+  const authorization = bearer(await tokenOf(user)) || basic;
+  const cert = await pemOf(user['client-certificate-data'], user['client-certificate']);
+  const key = await pemOf(user['client-key-data'], user['client-key']);
+  if (authorization || cert) return { authorization, cert, key };
+  const { token, clientCertificateData, clientKeyData } = (await askPlugin()) ?? {};
+  return { authorization: bearer(token), cert: clientCertificateData, key: clientKeyData };
+}
+
+/** Node writes each character of a header as one byte, and the API server reads UTF-8. */
+const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+
+function escapeHeaderName(name: string): string {
+  const escape = (byte: string) => `%${Buffer.from(byte, 'latin1').toString('hex').toUpperCase()}`;
+  return asBytes(name).replace(/[^\w!#$&'*+.^`|~-]/g, escape);
+}
+
+export function impersonationHeaders(user: User): Headers {
+  const given: [string, (string | undefined)[]][] = [
+    ['Impersonate-User', [user.as]],
+    ['Impersonate-Uid', [user['as-uid']]],
+    ['Impersonate-Group', user['as-groups'] ?? []],
+  ];
+  for (const [name, values] of Object.entries(user['as-user-extra'] ?? {}))
+    given.push([`Impersonate-Extra-${escapeHeaderName(name)}`, values]);
+  const headers = given
+    .map(
+      ([name, values]) =>
+        [name, values.flatMap((value) => (value ? [asBytes(value)] : []))] as const,
+    )
+    .filter(([, values]) => values.length > 0);
+  if (headers.length > 0 && !user.as)
+    throw new Error('as-groups, as-uid and as-user-extra need a user to impersonate, in "as"');
+  return Object.fromEntries(headers);
+}
