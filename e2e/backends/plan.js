@@ -19,6 +19,7 @@ export const LOCAL_ONLY = [
   'e2e/cluster/',
   'e2e/core/kubeconfigs.test.ts',
   'e2e/deploy/',
+  'e2e/kubelet/',
   'e2e/packages/',
   'e2e/why/',
   // The first needs no other cluster, and the second restarts operators and edits their roles.

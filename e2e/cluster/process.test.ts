@@ -184,7 +184,11 @@ whereNamespacesWork('Pods as processes', () => {
         containerStatuses: [{ state: { waiting: { message: expect.stringContaining(words) } } }],
       });
       await pods.reaches('imageless', waiting('needs a command'));
-      await pods.reaches('nfs', waiting('no volumes of type nfs'));
+      await eventually(async () =>
+        expect(await pods.warnings('nfs')).toEqual([
+          expect.stringContaining('no volumes of type nfs'),
+        ]),
+      );
       await pods.reaches('user', {
         phase: 'Succeeded',
         message: expect.stringContaining('spec.containers[0].securityContext.runAsUser'),
@@ -250,7 +254,7 @@ whereNamespacesWork('Pods as processes', () => {
 
     test.concurrent('restarts a container that fails its liveness probe', async () => {
       const livenessProbe = {
-        exec: { command: ['test', '-e', '/tmp/alive'] },
+        exec: { command: ['sh', '-c', 'echo no pulse; exit 1'] },
         periodSeconds: 1,
         failureThreshold: 2,
       };
@@ -261,8 +265,10 @@ whereNamespacesWork('Pods as processes', () => {
       await pods.reaches('unwell', {
         containerStatuses: [{ lastState: { terminated: { exitCode: 143 } } }],
       });
-      expect(await pods.warnings('unwell')).toContain(
-        'Unhealthy: Liveness probe failed: exit code 1',
+      await eventually(async () =>
+        expect(await pods.warnings('unwell')).toContain(
+          'Unhealthy: Liveness probe failed: no pulse',
+        ),
       );
       await pods.remove('unwell');
     });

@@ -269,7 +269,14 @@ describe('faults', () => {
     await sleep(1000);
     expect((await pods.get('stranded')).status).toMatchObject(running);
     await cluster.addNode(node);
-    await pods.reaches('stranded', { phase: 'Failed', ...endedWith(137) });
+    await pods.reaches('stranded', { phase: 'Failed', ...endedWith(255) });
+    const { bootID } = (await cluster.client.get(Node, node)).status.nodeInfo;
+    expect(bootID).not.toBe(stored.status.nodeInfo.bootID);
+    await eventually(async () =>
+      expect(await pods.warnings('doomed')).toEqual([
+        `Rebooted: Node doomed has been rebooted, boot id: ${bootID}`,
+      ]),
+    );
   });
 
   test('a Pod that ends while the API server is down is reported afterwards', async () => {

@@ -2,7 +2,7 @@ import { Pod, type Labels } from '@headway-k8s/core';
 import { hasCode } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 
-/** What a simulated Pod does. On a live Pod, null takes an instruction back. */
+/** What a Pod on the local node does. On a live Pod, null takes an instruction back. */
 export interface PodScript {
   readonly container?: string | null;
   readonly runFor?: string | null;
@@ -10,6 +10,16 @@ export interface PodScript {
   readonly readyAfter?: string | null;
   readonly stuck?: string | null;
   readonly stopAfter?: string | null;
+  readonly failing?: string | null;
+  readonly rejected?: string | null;
+  readonly sandboxError?: string | null;
+  readonly pullFor?: string | null;
+  readonly pullError?: string | null;
+  readonly imageUser?: string | null;
+  readonly startError?: string | null;
+  readonly oomAfter?: string | null;
+  readonly evictAfter?: string | null;
+  readonly process1?: boolean | null;
 }
 
 /** The annotations for a Pod or a Pod template. */
@@ -17,7 +27,7 @@ export function podScript(script: PodScript): Record<string, string | null> {
   const entries = Object.entries(script) as [string, PodScript[keyof PodScript]][];
   return Object.fromEntries(
     entries.flatMap(([name, value]) => {
-      const key = `simulate.headway.dev/${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+      const key = `simulate.headway.dev/${name.replace(/[A-Z\d]/g, (letter) => `-${letter.toLowerCase()}`)}`;
       return value === undefined ? [] : [[key, value === null ? null : String(value)]];
     }),
   );

@@ -4,7 +4,7 @@ import type { ApiClient } from '@headway-k8s/core/runtime';
 import type { NodeSpec } from '../cluster.js';
 import { Kubelet } from '../node/kubelet.js';
 import { Nodes } from '../node/nodes.js';
-import { scriptedDuration } from '../simulated/script.js';
+import { scriptedDuration } from '../node/script.js';
 import { SimulatedPod } from '../simulated/simulated-pod.js';
 import type { GuestSettings } from '../supervisor/protocol.js';
 import { isSteered, reservedNode } from './steering.js';
@@ -28,7 +28,7 @@ export async function startSimulatedNodes(
     // Any Pod on our Nodes is ours to report on, whoever made its namespace.
     client: plain,
     log,
-    runtime: (context) => new SimulatedPod(context, runFor),
+    runtime: (context, script) => new SimulatedPod(context, script, runFor),
     runs: ({ spec }) => isSteered(spec),
     hostIP: `${POD_NETWORK}.0.1`,
     podNetwork: POD_NETWORK,

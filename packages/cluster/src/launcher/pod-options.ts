@@ -1,6 +1,6 @@
 import { UserError } from '@headway-k8s/core/runtime';
 import type { ClusterOptions, NodeSpec } from '../cluster.js';
-import { DURATION_FORMS, scriptedDuration } from '../simulated/script.js';
+import { DURATION_FORMS, scriptedDuration } from '../node/script.js';
 
 export function nodesOf({ nodes = 1 }: ClusterOptions): readonly NodeSpec[] {
   if (typeof nodes !== 'number') return nodes;

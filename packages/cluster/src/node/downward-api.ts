@@ -1,4 +1,5 @@
 import type { Container, Labels } from '@headway-k8s/core';
+import { nanos } from './quantity.js';
 import { configError, type PodContext } from './runtime.js';
 
 type Facts = Pick<PodContext, 'pod' | 'podIP' | 'hostIP' | 'capacity'>;
@@ -50,15 +51,3 @@ export function resourceValue(
 }
 
 type ResourceOptions = Partial<Record<'containerName' | 'divisor', string>>;
-
-/** A quantity as the API server returns it, in billionths. */
-function nanos(quantity: string): bigint {
-  const [, whole = '0', fraction = '', suffix = ''] =
-    /^(\d+)(?:\.(\d*))?(.*)$/.exec(quantity) ?? [];
-  const binary = suffix.endsWith('i') ? 'KMGTPE'.indexOf(suffix.charAt(0)) + 1 : 0;
-  const decimal = /^[eE][-+\d]/.test(suffix)
-    ? Number(suffix.slice(1))
-    : 3 * ('num kMGTPE'.indexOf(binary || !suffix ? ' ' : suffix) - 3);
-  const scaled = BigInt(whole + fraction) * 1024n ** BigInt(binary) * 10n ** BigInt(decimal + 9);
-  return scaled / 10n ** BigInt(fraction.length);
-}

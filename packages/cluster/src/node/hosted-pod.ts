@@ -3,17 +3,33 @@ import { hasCode } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 import { PodLife } from './pod-life.js';
 import { type PodStatus } from './pod-status.js';
-import type { PodContext, PodRuntime } from './runtime.js';
+import type { PodContext, PodRuntime, Verdict } from './runtime.js';
+
+/** A merge patch keeps what it does not name. */
+const UNSET = { reason: null, message: null, podIP: null, podIPs: null };
 
 /** A Pod's life on the node, joined to its object in the API server. */
 export class HostedPod {
   readonly life: PodLife;
   private readonly context: PodContext & { pod: Pod };
   private reported?: PodStatus;
+  private isAbandoned = false;
 
-  constructor(context: PodContext, runtime: PodRuntime, onChange: () => void) {
-    this.context = { ...context };
-    this.life = new PodLife(this.context, runtime, onChange);
+  constructor(context: PodContext, runtime: PodRuntime, onChange: () => void, shortage?: Verdict) {
+    this.context = {
+      ...context,
+      record: (event) => {
+        if (!this.isAbandoned) context.record(event);
+      },
+    };
+    this.life = new PodLife(this.context, runtime, onChange, shortage);
+  }
+
+  /** Kills everything at once, and records no Event of that: the Pod or its Node is gone. */
+  abandon(): Promise<void> {
+    this.isAbandoned = true;
+    this.life.abandon();
+    return this.life.ended;
   }
 
   get pod(): Pod {
@@ -57,7 +73,7 @@ export class HostedPod {
     const others = pod.status?.conditions?.filter(({ type }) => !own.some((c) => c.type === type));
     const patch = {
       metadata: { resourceVersion: pod.metadata.resourceVersion },
-      status: { reason: null, message: null, ...status, conditions: [...(others ?? []), ...own] },
+      status: { ...UNSET, ...status, conditions: [...(others ?? []), ...own] },
     };
     const stored = await client.patch(Pod, pod.metadata, patch, { subresource: 'status' });
     this.reported = status;

@@ -10,10 +10,11 @@ import {
 import { messageOf, type Logger } from '@headway-k8s/core/internal';
 import { watchKind, WorkQueue, type ApiClient, type KindWatch } from '@headway-k8s/core/runtime';
 import { PodAddresses } from '../network/addresses.js';
+import { shortage } from './admission.js';
 import type { ContainerLife } from './container-life.js';
+import { EventRecorder } from './event-recorder.js';
 import { HostedPod, releaseIfDeleted } from './hosted-pod.js';
 import type { PodContext, PodRuntime } from './runtime.js';
-import { warningsOn } from './warnings.js';
 
 type Capacity = PodContext['capacity'];
 
@@ -31,6 +32,7 @@ export interface KubeletOptions {
 /** Stands in for the kubelets of all our Nodes: it runs the Pods that are bound to them. */
 export class Kubelet {
   readonly synced: Promise<unknown>;
+  readonly events: EventRecorder;
 
   private readonly nodes = new Map<string, Capacity>();
   private readonly hosted = new Map<string, HostedPod>();
@@ -44,6 +46,7 @@ export class Kubelet {
 
   constructor(private readonly options: KubeletOptions) {
     const { client, log } = options;
+    this.events = new EventRecorder(client);
     this.addresses = new PodAddresses(options.podNetwork);
     this.reports = new WorkQueue({
       handle: (key) => this.report(key),
@@ -106,9 +109,10 @@ export class Kubelet {
       podIP: this.addresses.take(),
       configMap: reader(ConfigMap, this.configMaps),
       secret: reader(Secret, this.secrets),
-      warn: warningsOn(client, pod),
+      record: this.events.on(pod, pod.spec.nodeName),
     };
-    const hosted = new HostedPod(context, runtime, () => this.reports.add(key));
+    const lack = shortage(pod, capacity, () => this.activeOn(pod.spec.nodeName));
+    const hosted = new HostedPod(context, runtime, () => this.reports.add(key), lack);
     this.hosted.set(key, hosted);
     void hosted.life.ended.then(() => {
       this.addresses.free(context.podIP);
@@ -121,11 +125,16 @@ export class Kubelet {
     });
   }
 
+  private activeOn(node: string | undefined): Pod[] {
+    return [...this.hosted.values()]
+      .filter(({ pod, life }) => pod.spec.nodeName === node && !life.isOver)
+      .map(({ pod }) => pod);
+  }
+
   private async drop(key: string): Promise<void> {
-    const life = this.hosted.get(key)?.life;
+    const hosted = this.hosted.get(key);
     this.hosted.delete(key);
-    life?.abandon();
-    await life?.ended;
+    await hosted?.abandon();
   }
 
   private async report(key: string): Promise<void> {

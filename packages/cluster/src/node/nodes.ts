@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Lease, Node, timestamp, trueCondition } from '@headway-k8s/core';
 import { messageOf, type Logger } from '@headway-k8s/core/internal';
 import {
@@ -8,6 +9,7 @@ import {
   type KindWatch,
 } from '@headway-k8s/core/runtime';
 import type { NodeSpec } from '../cluster.js';
+import { warning } from './event-recorder.js';
 import type { Kubelet } from './kubelet.js';
 
 const MANAGER = 'headway-local-node';
@@ -30,9 +32,14 @@ export interface NodesOptions {
   readonly log: Logger;
 }
 
+interface Boot {
+  readonly bootID: string;
+  readonly capacity: Record<string, string>;
+}
+
 /** Registers our Nodes and keeps them alive in the control plane's eyes. */
 export class Nodes {
-  private readonly alive = new Map<string, { uid: string; capacity: Record<string, string> }>();
+  private readonly alive = new Map<string, Boot & { uid: string }>();
   private readonly lost = new Set<string>();
   private readonly stored: KindWatch<Node>;
   private readonly heartbeats: WorkQueue;
@@ -57,6 +64,7 @@ export class Nodes {
   async add({ name, labels, taints, capacity: own }: NodeSpec): Promise<void> {
     const { client, kubelet } = this.options;
     const capacity = { ...CAPACITY, ...own };
+    const boot = { bootID: randomUUID(), capacity };
     const metadata = {
       name,
       labels: {
@@ -66,14 +74,20 @@ export class Nodes {
         ...labels,
       },
     };
-    const manifest = { metadata, spec: { taints }, status: this.status(name, capacity) };
+    const manifest = { metadata, spec: { taints }, status: this.status(name, boot) };
     try {
       const returning = this.lost.has(name) ? await client.get(Node, { name }) : undefined;
       const node = returning
         ? await client.patch(Node, { name }, { metadata, spec: manifest.spec })
         : await client.create(Node, manifest);
       this.lost.delete(name);
-      this.alive.set(name, { uid: node.metadata.uid, capacity });
+      this.alive.set(name, { ...boot, uid: node.metadata.uid });
+      if (returning) {
+        const message = `Node ${name} has been rebooted, boot id: ${boot.bootID}`;
+        // A kubelet gives its Node's name where the uid belongs.
+        const subject = { ...node, metadata: { ...node.metadata, uid: name } };
+        kubelet.events.on(subject, name)(warning('Rebooted', message));
+      }
       kubelet.adoptNode(name, capacity);
       await this.beat(name, Boolean(returning));
     } catch (error) {
@@ -107,12 +121,12 @@ export class Nodes {
     // Missed heartbeats, as when a laptop sleeps, leave the Node marked as unknown.
     const stored = this.stored.get({ name });
     if (withStatus || (stored && !trueCondition(stored.status?.conditions, 'Ready'))) {
-      const status = this.status(name, node.capacity);
+      const status = this.status(name, node);
       await client.patch(Node, { name }, { status }, { subresource: 'status' });
     }
   }
 
-  private status(name: string, capacity: Record<string, string>) {
+  private status(name: string, { bootID, capacity }: Boot) {
     const { endpoint } = this.options;
     const now = timestamp(Date.now());
     const condition = (type: string, status: string, reason: string) => ({
@@ -131,6 +145,7 @@ export class Nodes {
       ],
       daemonEndpoints: endpoint && { kubeletEndpoint: { Port: endpoint.logPort } },
       nodeInfo: {
+        bootID,
         operatingSystem: 'linux',
         architecture: ARCHITECTURE,
         kubeletVersion: MANAGER,

@@ -9,7 +9,7 @@ afterEach(() => {
   jest.useRealTimers();
 });
 const pass = (seconds) => jest.advanceTimersByTimeAsync(seconds * 1000);
-const sleeper = (name, seconds) => ({ name, command: ['sleep', String(seconds)] });
+const sleeper = (name, seconds) => ({ name, image: 'image', command: ['sleep', String(seconds)] });
 
 function start(spec, script = {}) {
   const annotations = Object.fromEntries(
@@ -17,11 +17,11 @@ function start(spec, script = {}) {
   );
   const pod = {
     metadata: { name: 'pod', annotations },
-    spec: { restartPolicy: 'Never', containers: [{ name: 'main' }], ...spec },
+    spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'image' }], ...spec },
   };
   const life = new PodLife(
-    { pod, warn: () => undefined },
-    (context) => new SimulatedPod(context),
+    { pod, record: () => undefined },
+    (context, script) => new SimulatedPod(context, script),
     () => undefined,
   );
   const remove = (deletionGracePeriodSeconds) => {
@@ -85,7 +85,7 @@ test('init containers run in turn, before the others', async () => {
 });
 
 test('a Pod ends with its last container, and its sidecar does not count', async () => {
-  const initContainers = [{ name: 'side', restartPolicy: 'Always' }];
+  const initContainers = [{ name: 'side', image: 'image', restartPolicy: 'Always' }];
   const { life } = start({ initContainers, containers: [sleeper('a', 1), sleeper('b', 5)] });
   await pass(2);
   expect(life.status().phase).toBe('Running');

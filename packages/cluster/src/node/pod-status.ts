@@ -5,6 +5,7 @@ import {
   type ContainerStatus,
   type Pod,
 } from '@headway-k8s/core';
+import type { Verdict } from './runtime.js';
 
 export type PodStatus = NonNullable<Pod['status']>;
 type PodCondition = NonNullable<PodStatus['conditions']>[number];
@@ -14,6 +15,7 @@ export interface PodFacts {
   readonly sandboxReady: boolean;
   readonly initialized: boolean;
   readonly ending?: 'Succeeded' | 'Failed';
+  readonly verdict?: Verdict & { readonly isDisruption?: boolean };
   readonly init: readonly ContainerStatus[];
   readonly main: readonly ContainerStatus[];
 }
@@ -30,7 +32,7 @@ export function conditionsOf(
   earlier: readonly PodCondition[] | undefined,
   now: number,
 ): PodCondition[] {
-  const { pod, ending, init, main } = facts;
+  const { pod, ending, verdict, init, main } = facts;
   const isSidecar = ({ name }: ContainerStatus) =>
     pod.spec.initContainers?.some((c) => c.name === name && c.restartPolicy === 'Always');
   const listed = (reason: string, text: string, items: readonly ContainerStatus[]) => ({
@@ -57,17 +59,23 @@ export function conditionsOf(
     message: `the readiness gate "${closedGate.conditionType}" is not "True"`,
   };
 
-  const obstacles: Record<string, { reason?: string; message?: string } | undefined> = {
-    PodReadyToStartContainers: facts.sandboxReady && !ending ? undefined : {},
-    Initialized: notInitialized,
-    Ready: notReady ?? gated,
-    ContainersReady: notReady,
-    PodScheduled: undefined,
-  };
-  return Object.entries(obstacles).map(([type, obstacle]) => {
-    const status = obstacle ? 'False' : 'True';
+  const condition = (type: string, isTrue: boolean, cause?: Partial<Verdict>): PodCondition => {
+    const status = isTrue ? 'True' : 'False';
     const before = findCondition(earlier, type);
     const since = before?.status === status ? before.lastTransitionTime : undefined;
-    return { type, status, lastTransitionTime: since ?? timestamp(now), ...obstacle };
-  });
+    return { type, status, lastTransitionTime: since ?? timestamp(now), ...cause };
+  };
+  const unless = (type: string, obstacle?: Partial<Verdict>) =>
+    condition(type, !obstacle, obstacle);
+  const disruption = { reason: 'TerminationByKubelet', message: verdict?.message };
+  return [
+    ...(ending && verdict?.isDisruption ? [condition('DisruptionTarget', true, disruption)] : []),
+    condition('PodReadyToStartContainers', facts.sandboxReady && !ending),
+    ending === 'Succeeded'
+      ? condition('Initialized', true, notReady)
+      : unless('Initialized', notInitialized),
+    unless('Ready', notReady ?? gated),
+    unless('ContainersReady', notReady),
+    condition('PodScheduled', true),
+  ];
 }

@@ -1,8 +1,10 @@
 import type { ConfigMap, Container, Pod, Secret } from '@headway-k8s/core';
 import type { ContainerLog } from './container-log.js';
+import type { RecordEvent } from './event-recorder.js';
+import type { Check, LiveScript } from './script.js';
 
 /** What the two modes differ in: how a Pod's containers come to run. */
-export type PodRuntime = (context: PodContext) => Sandbox;
+export type PodRuntime = (context: PodContext, script: LiveScript) => Sandbox;
 
 export interface PodContext {
   /** The latest version that the node has seen. */
@@ -14,17 +16,20 @@ export interface PodContext {
   /** These two read from the Pod's namespace. */
   configMap(name: string): Promise<ConfigMap | undefined>;
   secret(name: string): Promise<Secret | undefined>;
-  /** Records a Warning Event on the Pod. */
-  warn(reason: string, message: string): void;
+  readonly record: RecordEvent;
 }
 
 /** One Pod's place on the node. */
 export interface Sandbox {
-  /** Sets up network and volumes. Called again until it stops throwing. */
-  prepare(): Promise<void>;
+  /** Called again until it stops throwing, as is `create` after it. */
+  mountVolumes(): Promise<void>;
+  /** Sets up the Pod's network. */
+  create?(): Promise<void>;
   /** Variables that every container has unless it sets them itself. */
   serviceVariables?(): ReadonlyMap<string, string>;
-  /** Called again until it stops throwing. */
+  /** What keeps every container waiting, before its image is looked at. */
+  readonly obstacle?: CannotStart;
+  /** Throws a `StartError` if the command cannot be run. After any other error it is called again. */
   start(launch: Launch): Promise<RunningContainer>;
   /** The Pod, or a ConfigMap or Secret that it read, has changed. */
   refresh(): void;
@@ -44,10 +49,14 @@ export interface Launch {
   /** The Pod's variables alone, with references expanded. */
   readonly env: ReadonlyMap<string, string>;
   readonly log: ContainerLog;
+  /** Records an Event about this container. */
+  readonly record: RecordEvent;
   readonly onHealth: (health: Health) => void;
   /** Asks for the container to be stopped, and restarted if its policy says so. */
-  readonly onUnhealthy: (gracePeriodSeconds?: number) => void;
+  readonly onFailed: (check: FatalCheck) => void;
 }
+
+export type FatalCheck = Exclude<Check, 'readinessProbe'>;
 
 export interface Health {
   readonly started: boolean;
@@ -66,17 +75,30 @@ export interface RunningContainer {
   stop(gracePeriodSeconds: number): void;
 }
 
+/** Why the node has failed a Pod, as its status says. */
+export interface Verdict {
+  readonly reason: string;
+  readonly message: string;
+}
+
 /** Keeps a container waiting, under a reason that a kubelet would give. */
 export class CannotStart extends Error {
   constructor(
     readonly reason: string,
     message: string,
-    /** The Event's reason. */
-    readonly event = 'Failed',
+    /** What the Event says, if not the message. */
+    readonly summary = message,
   ) {
     super(message);
   }
 }
 
+/** The container was made, and its command could not be run. That counts as one of its runs. */
+export class StartError extends Error {}
+
 export const configError = (message: string) =>
   new CannotStart('CreateContainerConfigError', message);
+
+/** A Pod as a kubelet names it in messages. */
+export const describePod = ({ metadata: { name, namespace = '', uid } }: Pod) =>
+  `${name}_${namespace}(${uid})`;

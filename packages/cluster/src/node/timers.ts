@@ -11,6 +11,20 @@ export function at(time: number, callback: () => void): () => void {
   return () => clearTimeout(timer);
 }
 
+/** Resolves with true at a time, or with false as soon as the signal aborts. */
+export function sleepUntil(time: number, signal: AbortSignal): Promise<boolean> {
+  if (signal.aborted) return Promise.resolve(false);
+  return new Promise((resolve) => {
+    const wake = () => {
+      cancel();
+      signal.removeEventListener('abort', wake);
+      resolve(!signal.aborted);
+    };
+    const cancel = at(time, wake);
+    signal.addEventListener('abort', wake);
+  });
+}
+
 /** Lets several waiters sleep until something changes. */
 export class Wakeups {
   private readonly sleepers = new Set<() => void>();

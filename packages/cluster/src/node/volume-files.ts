@@ -2,7 +2,7 @@ import type { PodSpec } from '@headway-k8s/core';
 import { messageOf } from '@headway-k8s/core/internal';
 import { fieldValue, resourceValue } from './downward-api.js';
 import { storedData, type Store } from './environment.js';
-import { CannotStart, type PodContext } from './runtime.js';
+import type { PodContext } from './runtime.js';
 
 export type Volume = NonNullable<PodSpec['volumes']>[number];
 type Projection = NonNullable<NonNullable<Volume['projected']>['sources']>[number];
@@ -14,9 +14,8 @@ export interface VolumeFile {
   readonly mode?: number;
 }
 
-export function mountFailure({ name }: Volume, cause: unknown): CannotStart {
-  const message = `MountVolume.SetUp failed for volume "${name}" : ${messageOf(cause)}`;
-  return new CannotStart('ContainerCreating', message, 'FailedMount');
+export function mountFailure({ name }: Volume, cause: unknown): Error {
+  return new Error(`MountVolume.SetUp failed for volume "${name}" : ${messageOf(cause)}`);
 }
 
 /** The files of a volume that is made from API objects; nothing for any other sort. */

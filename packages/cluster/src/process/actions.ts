@@ -4,9 +4,9 @@ import https from 'node:https';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Container } from '@headway-k8s/core';
+import type { Probe } from '../node/probes.js';
 import type { ContainerProcess } from './container-process.js';
 
-export type Probe = NonNullable<Container['readinessProbe']>;
 type Hook = NonNullable<NonNullable<Container['lifecycle']>['preStop']>;
 
 export interface Target {
@@ -20,7 +20,7 @@ export async function perform(action: Probe & Hook, target: Target, signal: Abor
   const { exec, httpGet, tcpSocket } = action;
   if (exec) {
     const { code, output } = await target.process.exec(exec.command ?? [], signal);
-    if (code !== 0) throw new Error(output.trim() || `exit code ${code}`);
+    if (code !== 0) throw new Error(output.trim());
   } else if (httpGet) {
     const status = await get(httpGet, target, signal);
     if (status < 200 || status >= 400)

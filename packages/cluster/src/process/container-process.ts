@@ -1,12 +1,13 @@
 import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { constants } from 'node:os';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { exitCodeOf, signalProcess } from '../host.js';
 import type { ContainerLog } from '../node/container-log.js';
-import type { Exit } from '../node/runtime.js';
+import { StartError, type Exit } from '../node/runtime.js';
 import { TOOL_ENV } from './tools.js';
 
-const START_ERROR = 128;
 const KILLED = 137;
 const KEPT_OUTPUT = 10_240;
 
@@ -44,6 +45,17 @@ exec env -i -- ${words.join(' ')} </dev/null 2>&1 3>&-
 `;
 }
 
+/** A signal that is blocked waits for the process to ask for it, so that counts too. */
+function handles(pid: number, signal: NodeJS.Signals): boolean {
+  try {
+    const masks = readFileSync(`/proc/${pid}/status`, 'utf8').matchAll(/^Sig(?:Cgt|Blk):\s(\w+)/gm);
+    const bit = 1n << BigInt(constants.signals[signal] - 1);
+    return [...masks].some(([, mask = '']) => BigInt(`0x${mask}`) & bit);
+  } catch {
+    return false;
+  }
+}
+
 export interface Command {
   readonly argv: readonly string[];
   readonly env: ReadonlyMap<string, string>;
@@ -52,11 +64,13 @@ export interface Command {
   readonly holder: number;
   readonly root: string;
   readonly fstab: string;
+  /** Whether to keep from it the signals that it has no handler for, as Linux does for process 1. */
+  readonly isProcess1: () => boolean;
 }
 
 /** A container's command, in its Pod's network, with a root and process ids of its own. */
 export class ContainerProcess {
-  /** Resolves once the command runs, or has failed to. */
+  /** Resolves once the command runs, or rejects with a `StartError`. */
   readonly started: Promise<void>;
   readonly exited: Promise<Exit>;
   private pid?: number;
@@ -76,7 +90,6 @@ export class ContainerProcess {
     child.stdout?.on('data', (chunk: Buffer) => log.write(chunk));
 
     const complaints: string[] = [];
-    let hasStarted = false;
     let exitCode = KILLED;
     this.exited = new Promise<void>((resolve) => {
       child.on('close', () => resolve());
@@ -86,26 +99,26 @@ export class ContainerProcess {
       });
     }).then(() => {
       this.pid = undefined;
-      if (hasStarted) return { exitCode };
-      return { exitCode: START_ERROR, reason: 'StartError', message: complaints.join('\n') };
+      return { exitCode };
     });
-    this.started = new Promise((resolve) => {
-      void this.exited.then(() => resolve());
+    this.started = new Promise((resolve, reject) => {
+      void this.exited.then(() => reject(new StartError(complaints.join('\n'))));
       createInterface(child.stdio[3] as Readable).on('line', (line) => {
         const [, word, number] = /^(pid|exit) (\d+)$/.exec(line) ?? [];
         if (word === 'pid') this.pid = Number(number);
         else if (word === 'exit') [this.pid, exitCode] = [undefined, Number(number)];
-        else if (line !== 'started') complaints.push(line);
-        else {
-          hasStarted = true;
-          resolve();
-        }
+        else if (line === 'started') resolve();
+        else complaints.push(line);
       });
     });
   }
 
   signal(signal: NodeJS.Signals): void {
-    if (this.pid) signalProcess(this.pid, signal);
+    const { pid } = this;
+    if (!pid) return;
+    if (signal === 'SIGKILL' || !this.command.isProcess1() || handles(pid, signal)) {
+      signalProcess(pid, signal);
+    }
   }
 
   /** Runs another command in the container, as a probe or a hook does. */

@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import { messageOf } from '@headway-k8s/core/internal';
 import type { LocalImage } from '../cluster.js';
 import { expand } from '../node/environment.js';
+import { ownWarning, warning } from '../node/event-recorder.js';
 import {
   CannotStart,
   type Exit,
@@ -13,6 +14,7 @@ import {
   type RunningContainer,
   type Sandbox,
 } from '../node/runtime.js';
+import type { LiveScript } from '../node/script.js';
 import { ContainerProcess } from './container-process.js';
 import { hostnameOf, nameFiles } from './name-files.js';
 import { notHonoured } from './not-honoured.js';
@@ -45,6 +47,7 @@ export class ProcessPod implements Sandbox {
 
   constructor(
     private readonly context: PodContext,
+    private readonly script: LiveScript,
     private readonly host: ProcessHost,
   ) {
     this.directory = join(host.directory, context.pod.metadata.uid);
@@ -52,13 +55,16 @@ export class ProcessPod implements Sandbox {
     const fields = notHonoured(context.pod.spec);
     if (fields.length > 0) {
       this.notice = `The local node runs this Pod without ${fields.join(', ')}`;
-      context.warn('NotHonoured', this.notice);
+      context.record(ownWarning('NotHonoured', this.notice));
     }
   }
 
-  async prepare(): Promise<void> {
+  mountVolumes(): Promise<void> {
+    return this.volumes.sync();
+  }
+
+  async create(): Promise<void> {
     const { pod, podIP } = this.context;
-    await this.volumes.sync();
     for (const folder of ['etc', 'shm']) {
       await fs.mkdir(join(this.directory, folder), { recursive: true });
     }
@@ -72,7 +78,7 @@ export class ProcessPod implements Sandbox {
   refresh(): void {
     this.updating = this.updating
       .then(() => this.network && this.volumes.sync())
-      .catch((error: unknown) => this.context.warn('FailedMount', messageOf(error)));
+      .catch((error: unknown) => this.context.record(warning('FailedMount', messageOf(error))));
   }
 
   serviceVariables(): ReadonlyMap<string, string> {
@@ -116,6 +122,7 @@ export class ProcessPod implements Sandbox {
         argv: [...command, ...args].map((word) => expand(word, env)),
         env: new Map([...Object.entries(usual), ...env]),
         holder: this.network.holder,
+        isProcess1: () => this.script.of(container).isProcess1 ?? false,
         workingDir,
         root,
         fstab,
@@ -123,7 +130,9 @@ export class ProcessPod implements Sandbox {
       log,
     );
     await running.started;
-    return attend(running, launch, this.context, (exit) => withMessage(exit, launch, messageFile));
+    return attend(running, launch, this.context.podIP, (exit) =>
+      withMessage(exit, launch, messageFile),
+    );
   }
 
   async release(): Promise<void> {
@@ -167,5 +176,5 @@ async function withMessage(exit: Exit, { container, log }: Launch, file: string)
   const usesLog =
     exit.exitCode !== 0 && container.terminationMessagePolicy === 'FallbackToLogsOnError';
   const fallback = usesLog ? log.tail(LOG_FALLBACK.lines, LOG_FALLBACK.bytes) : '';
-  return { ...exit, message: exit.message || written || fallback || undefined };
+  return { ...exit, message: written || fallback || undefined };
 }

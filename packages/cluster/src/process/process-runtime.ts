@@ -6,8 +6,8 @@ import { PersistentVolume } from '../kinds.js';
 import { serveDns } from '../network/dns.js';
 import { API_SERVICE, ServiceProxy } from '../network/service-proxy.js';
 import { serviceVariables, watchServices } from '../network/services.js';
+import { EventRecorder, ownWarning } from '../node/event-recorder.js';
 import type { PodRuntime } from '../node/runtime.js';
-import { warningsOn } from '../node/warnings.js';
 import type { Settings } from '../supervisor/protocol.js';
 import { hostPath } from './pod-volumes.js';
 import { ProcessPod, type ProcessHost } from './process-pod.js';
@@ -17,8 +17,9 @@ export async function startProcessRuntime(
   settings: Settings,
   client: ApiClient,
 ): Promise<PodRuntime> {
+  const events = new EventRecorder(client);
   const proxy = new ServiceProxy(settings.apiPort, (service, message) =>
-    warningsOn(client, service)('NotHonoured', message),
+    events.on(service)(ownWarning('NotHonoured', message)),
   );
   const services = await watchServices(client, (...change) => proxy.update(...change));
   await serveDns(services);
@@ -60,5 +61,5 @@ export async function startProcessRuntime(
       );
     },
   };
-  return (context) => new ProcessPod(context, host);
+  return (context, script) => new ProcessPod(context, script, host);
 }

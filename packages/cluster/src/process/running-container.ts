@@ -1,9 +1,9 @@
-import { messageOf } from '@headway-k8s/core/internal';
-import type { Exit, Launch, PodContext, RunningContainer } from '../node/runtime.js';
+import { warning } from '../node/event-recorder.js';
+import { runProbes } from '../node/probes.js';
+import type { Exit, Launch, RunningContainer } from '../node/runtime.js';
 import { at } from '../node/timers.js';
 import { perform, type Target } from './actions.js';
 import type { ContainerProcess } from './container-process.js';
-import { runProbes } from './probes.js';
 
 /** A kubelet leaves this long between SIGTERM and SIGKILL, even after a hook that overran. */
 const LEAST_GRACE_MS = 2000;
@@ -12,11 +12,12 @@ const LEAST_GRACE_MS = 2000;
 export function attend(
   process: ContainerProcess,
   launch: Launch,
-  context: PodContext,
+  podIP: string,
   describe: (exit: Exit) => Promise<Exit>,
 ): RunningContainer {
   const { container } = launch;
-  const target: Target = { container, podIP: context.podIP, process };
+  const target: Target = { container, podIP, process };
+  const startedAt = Date.now();
   const ended = new AbortController();
   const outOfTime = new AbortController();
   let killAt = Infinity;
@@ -30,26 +31,25 @@ export function attend(
     return describe(exit);
   });
 
-  async function hook(name: 'postStart' | 'preStop', event: string): Promise<boolean> {
-    try {
-      const action = container.lifecycle?.[name];
-      if (action) await perform(action, target, outOfTime.signal);
-      return true;
-    } catch (error) {
-      if (!ended.signal.aborted) context.warn(event, `${name} hook failed: ${messageOf(error)}`);
-      return false;
-    }
+  /** A hook that the container's end cut short has not failed. */
+  async function hookFails(name: 'postStart' | 'preStop'): Promise<boolean> {
+    const action = container.lifecycle?.[name];
+    if (!action) return false;
+    return perform(action, target, outOfTime.signal).then(
+      () => false,
+      () => !ended.signal.aborted,
+    );
   }
 
-  void hook('postStart', 'FailedPostStartHook').then(async (passed) => {
-    if (!passed) {
-      launch.onUnhealthy();
+  void hookFails('postStart').then(async (failed) => {
+    if (failed) {
+      launch.onFailed('postStart');
       return;
     }
     await runProbes({
       ...launch,
-      attempt: (probe, timeout) => perform(probe, target, timeout),
-      warn: (reason, message) => context.warn(reason, message),
+      startedAt,
+      attempt: (kind, timeout) => perform(container[kind] ?? {}, target, timeout),
       ended: ended.signal,
     });
   });
@@ -71,7 +71,8 @@ export function attend(
       );
     });
     if (!wasRunning) return;
-    void hook('preStop', 'FailedPreStopHook').then(() => {
+    void hookFails('preStop').then((failed) => {
+      if (failed) launch.record(warning('FailedPreStopHook', 'PreStopHook failed'));
       terminatedAt = Date.now();
       process.signal('SIGTERM');
     });

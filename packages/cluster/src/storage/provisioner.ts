@@ -4,7 +4,7 @@ import { isDeleting, PersistentVolumeClaim } from '@headway-k8s/core';
 import { hasCode, messageOf, type Logger } from '@headway-k8s/core/internal';
 import { watchKind, WorkQueue, type ApiClient } from '@headway-k8s/core/runtime';
 import { PersistentVolume, StorageClass } from '../kinds.js';
-import { warningsOn } from '../node/warnings.js';
+import { EventRecorder, ownWarning } from '../node/event-recorder.js';
 
 const PROVISIONER = 'headway.dev/local';
 const WANTED_FROM = 'volume.kubernetes.io/storage-provisioner';
@@ -21,6 +21,7 @@ export async function startProvisioner(client: ApiClient, directory: string, log
     provisioner: PROVISIONER,
   });
 
+  const events = new EventRecorder(client);
   const onError = (key: string, error: unknown) =>
     log.warn('cannot provision or remove a volume', { key, cause: messageOf(error) });
   const toProvision = new WorkQueue({ handle: provision, onError });
@@ -40,7 +41,7 @@ export async function startProvisioner(client: ApiClient, directory: string, log
     const refused = spec.volumeMode === 'Block' ? 'volumeMode' : UNSUPPORTED.find((f) => spec[f]);
     if (refused) {
       const message = `${PROVISIONER} makes empty folders, and cannot honour spec.${refused}`;
-      warningsOn(client, claim)('ProvisioningFailed', message);
+      events.on(claim)(ownWarning('ProvisioningFailed', message));
       return;
     }
 

@@ -18,7 +18,7 @@ import { Nodes } from '../node/nodes.js';
 import type { PodRuntime } from '../node/runtime.js';
 import { createClusterNetwork } from '../process/pod-network.js';
 import { startProcessRuntime } from '../process/process-runtime.js';
-import { scriptedDuration } from '../simulated/script.js';
+import { scriptedDuration } from '../node/script.js';
 import { SimulatedPod } from '../simulated/simulated-pod.js';
 import { startProvisioner } from '../storage/provisioner.js';
 import type { Children } from './children.js';
@@ -148,5 +148,5 @@ export class Supervisor implements Commands {
 async function runtimeFor(settings: Settings, client: ApiClient): Promise<PodRuntime> {
   if (settings.pods === 'process') return startProcessRuntime(settings, client);
   const runFor = scriptedDuration(settings.simulatedRunFor ?? '');
-  return (context) => new SimulatedPod(context, runFor);
+  return (context, script) => new SimulatedPod(context, script, runFor);
 }

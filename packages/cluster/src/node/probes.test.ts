@@ -13,8 +13,9 @@ async function reportsOf(kind, probe, results) {
       if (results[attempts++] === '-') throw new Error('no');
     },
     onHealth: ({ ready }) => reports.push(`${attempts} ${ready ? 'ready' : 'unready'}`),
-    onUnhealthy: () => reports.push(`${attempts} stop`),
-    warn: () => undefined,
+    onFailed: () => reports.push(`${attempts} stop`),
+    record: () => undefined,
+    startedAt: Date.now(),
     ended: ended.signal,
   });
   return reports;

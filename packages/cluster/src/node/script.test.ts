@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { readScript, runTimeOf } from './script.js';
+import { readScript } from './script.js';
 
 const read = (name, text) => readScript({ other: 'x', [`simulate.headway.dev/${name}`]: text });
 
@@ -10,6 +10,9 @@ test.each([
   ['stop-after', '0', { stopAfter: 0 }],
   ['exit-code', '255', { exitCode: 255 }],
   ['stuck', 'ImagePullBackOff', { stuck: 'ImagePullBackOff' }],
+  ['failing', 'postStart, livenessProbe', { failing: ['postStart', 'livenessProbe'] }],
+  ['rejected', 'OutOfnvidia.com/gpu', { rejected: 'OutOfnvidia.com/gpu' }],
+  ['process-1', 'false', { isProcess1: false }],
 ])('%s: %s', (name, text, script) => {
   expect(read(name, text)).toMatchObject(script);
 });
@@ -21,21 +24,11 @@ test.each([
   ['exit-code', '256'],
   ['exit-code', '1.5'],
   ['stuck', ''],
+  ['failing', 'liveness'],
+  ['pull-error', ' '],
+  ['process-1', 'yes'],
   ['runfor', '1s'],
   ['constructor', '1s'],
 ])('%s: "%s" is refused by name', (name, text) => {
   expect(read(name, text).problem).toContain(`simulate.headway.dev/${name} is`);
-});
-
-test.each([
-  [['sleep', '5'], [], 5000],
-  [['/bin/sleep'], ['0.5'], 500],
-  [[], ['sleep', '2m'], 120_000],
-  [['bash', '-c'], ['sleep 10s\n'], 10_000],
-  [['sleep', 'infinity'], [], Infinity],
-  [['sh', '-c', 'sleep 1; exit 1'], [], undefined],
-  [['sleep', '1.2.3'], [], undefined],
-  [[], [], undefined],
-])('%j %j sleeps for %s', (command, args, time) => {
-  expect(runTimeOf({ command, args })).toBe(time);
 });
