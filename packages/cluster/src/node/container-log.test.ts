@@ -27,8 +27,18 @@ test('selects by time, and stamps each line once', async () => {
   log.write(Buffer.from('ne'), 1000);
   log.write(Buffer.from('w\n'), 2000);
   expect(await text(log.read({ since: 1000, timestamps: true }))).toBe(
-    '1970-01-01T00:00:01.000000000Z new\n',
+    '1970-01-01T00:00:02.000000000Z new\n',
   );
+});
+
+test('holds back an unfinished line, until it is 16 KiB long or the container ends', async () => {
+  const log = new ContainerLog();
+  log.write(Buffer.from('whole\n10%\r'));
+  expect(await text(log.read())).toBe('whole\n');
+  log.write(Buffer.alloc(16_384, '.'));
+  expect(await text(log.read())).toHaveLength(6 + 16_384);
+  log.end();
+  expect(await text(log.read())).toHaveLength(6 + 4 + 16_384);
 });
 
 test('keeps only the end of a long log', async () => {

@@ -1,13 +1,15 @@
 import { Wakeups } from './timers.js';
 
 const NEWLINE = 0x0a;
+/** A container runtime passes on no part of a line until it has this much of it. */
+const LONGEST_PIECE = 16_384;
 const KEPT_BYTES = 10 * 2 ** 20;
 /** What holding a piece costs beyond its text, so that empty lines count too. */
 const OVERHEAD_BYTES = 128;
 
 interface Piece {
   readonly time: number;
-  /** Ends at a newline, or where the output paused. */
+  /** Ends at a newline, at the longest that a piece can be, or with the container. */
   readonly bytes: Buffer;
   readonly startsLine: boolean;
 }
@@ -22,24 +24,28 @@ export interface LogQuery {
 /** The output of one run of a container. The oldest is dropped past a size, as by rotation. */
 export class ContainerLog {
   private pieces: Piece[] = [];
+  private unfinished: Buffer = Buffer.alloc(0);
   private dropped = 0;
   private size = 0;
   private ended = false;
   private readonly growth = new Wakeups();
 
   write(chunk: Buffer, time = Date.now()): void {
-    for (let start = 0; start < chunk.length;) {
-      const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
-      const startsLine = (this.pieces.at(-1)?.bytes.at(-1) ?? NEWLINE) === NEWLINE;
-      this.pieces.push({ time, bytes: chunk.subarray(start, end), startsLine });
-      this.size += end - start + OVERHEAD_BYTES;
-      start = end;
+    let rest = this.unfinished.length > 0 ? Buffer.concat([this.unfinished, chunk]) : chunk;
+    for (;;) {
+      const end = rest.subarray(0, LONGEST_PIECE).indexOf(NEWLINE) + 1 || LONGEST_PIECE;
+      if (end > rest.length) break;
+      this.add(rest.subarray(0, end), time);
+      rest = rest.subarray(end);
     }
+    this.unfinished = rest;
     if (this.size > 2 * KEPT_BYTES) this.rotate();
     this.growth.wake();
   }
 
   end(): void {
+    if (this.unfinished.length > 0) this.add(this.unfinished, Date.now());
+    this.unfinished = Buffer.alloc(0);
     this.ended = true;
     this.growth.wake();
   }
@@ -68,6 +74,12 @@ export class ContainerLog {
     return Buffer.concat(pieces.map(({ bytes }) => bytes))
       .subarray(-maxBytes)
       .toString();
+  }
+
+  private add(bytes: Buffer, time: number): void {
+    const startsLine = (this.pieces.at(-1)?.bytes.at(-1) ?? NEWLINE) === NEWLINE;
+    this.pieces.push({ time, bytes, startsLine });
+    this.size += bytes.length + OVERHEAD_BYTES;
   }
 
   private startOfLast(lines: number): number {
