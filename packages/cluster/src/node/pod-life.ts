@@ -154,7 +154,7 @@ export class PodLife {
       hostIPs: [{ ip: hostIP }],
       ...(this.sandboxReady && { podIP, podIPs: [{ ip: podIP }] }),
       ...(facts.init.length > 0 && { initContainerStatuses: facts.init }),
-      containerStatuses: facts.main,
+      containerStatuses: facts.main.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
     };
   }
 
