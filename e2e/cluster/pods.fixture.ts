@@ -9,6 +9,10 @@ export const namespace = 'default';
 /** Ways to make and look at Pods, on a cluster that starts later. */
 export function podsOn(cluster) {
   const get = (name) => cluster().client.get(Pod, { namespace, name });
+  const kubectlFlags = () => {
+    const { kubeconfig, stateDirectory } = cluster();
+    return ['--kubeconfig', kubeconfig, '--cache-dir', `${stateDirectory}/cache`];
+  };
   return {
     get,
     create: (name, spec = {}, metadata = {}) =>
@@ -29,13 +33,21 @@ export function podsOn(cluster) {
       const { items } = await cluster().client.list(Event, { namespace, fields });
       return items.map(({ reason, message }) => `${reason}: ${message}`);
     },
-    kubectl: async (...args) => {
-      const { kubectl, kubeconfig, stateDirectory } = cluster();
-      const flags = ['--kubeconfig', kubeconfig, '--cache-dir', `${stateDirectory}/cache`];
-      return (await promisify(execFile)(kubectl, [...flags, ...args])).stdout;
-    },
+    kubectlFlags,
+    kubectl: async (...args) =>
+      (await promisify(execFile)(cluster().kubectl, [...kubectlFlags(), ...args])).stdout,
   };
 }
+
+const webSockets = (on) => ({
+  KUBECTL_REMOTE_COMMAND_WEBSOCKETS: String(on),
+  KUBECTL_PORT_FORWARD_WEBSOCKETS: String(on),
+});
+/** The variables that choose each of kubectl's protocols for exec and port-forward. */
+export const PROTOCOLS = [
+  ['WebSockets', webSockets(true)],
+  ['SPDY', webSockets(false)],
+];
 
 export const container = (name, more = {}) => ({ name, image: 'none', ...more });
 export const shell = (name, script, more = {}) =>

@@ -8,6 +8,7 @@ import { eventually } from '@headway-k8s/testing';
 import { operatorInPod } from '../core/in-pod.scenarios.js';
 import { container, namespace, podsOn, shell } from './pods.fixture.js';
 import { whereNamespacesWork } from './namespaces.fixture.js';
+import { streamingScenarios } from './streaming.scenarios.js';
 
 let cluster;
 const pods = podsOn(() => cluster);
@@ -121,7 +122,7 @@ whereNamespacesWork('Pods as processes', () => {
       await pods.create('live', {
         volumes: [{ name: 'live', configMap: { name: 'live' } }],
         containers: [
-          shell('main', 'cat /c/v; until grep new /c/v; do sleep 0.1; done', {
+          shell('main', 'cat /c/v; echo; until grep new /c/v; do sleep 0.1; done', {
             volumeMounts: [{ name: 'live', mountPath: '/c' }],
           }),
         ],
@@ -154,10 +155,10 @@ whereNamespacesWork('Pods as processes', () => {
       ],
       [
         'fallback',
-        shell('main', 'echo last words; exit 1', {
+        shell('main', 'echo last; printf words; exit 1', {
           terminationMessagePolicy: 'FallbackToLogsOnError',
         }),
-        { message: 'last words\n' },
+        { message: 'last\nwords' },
       ],
       ['killed', shell('main', 'kill -9 $$$$'), { exitCode: 137 }],
       [
@@ -338,6 +339,8 @@ whereNamespacesWork('Pods as processes', () => {
       ]);
     });
   });
+
+  describe('kubectl', () => streamingScenarios(() => cluster));
 
   describe('an operator', () => operatorInPod(() => cluster));
 

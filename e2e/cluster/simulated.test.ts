@@ -14,7 +14,7 @@ import {
   ServiceAccount,
 } from '@headway-k8s/core';
 import { eventually } from '@headway-k8s/testing';
-import { conditionOf, container, namespace, podsOn } from './pods.fixture.js';
+import { conditionOf, container, namespace, podsOn, PROTOCOLS } from './pods.fixture.js';
 
 const Widget = defineKind({
   group: 'test.dev',
@@ -213,6 +213,21 @@ describe('a simulated Pod', () => {
     );
     await cluster.client.create(Secret, { metadata: { namespace, name: 'late' } });
     await pods.reaches('needy', running);
+  });
+
+  test.concurrent.each(PROTOCOLS)('refuses exec and port-forward over %s', async (name, env) => {
+    const pod = name.toLowerCase();
+    await pods.create(pod);
+    await pods.reaches(pod, running);
+    for (const args of [
+      ['exec', pod, '--', 'true'],
+      ['port-forward', pod, ':80'],
+    ]) {
+      const { kubectl } = cluster;
+      const program = cluster.spawn(kubectl, [...pods.kubectlFlags(), ...args], { env });
+      expect(await text(program.stderr)).toContain(`${args[0]} needs Pods that are processes`);
+      expect(await program.exited).toBe(1);
+    }
   });
 
   test.concurrent('fails at a deadline that is set while it runs', async () => {

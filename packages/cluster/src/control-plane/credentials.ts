@@ -12,7 +12,7 @@ export const API_SERVER_NAME = 'kube-apiserver';
 
 export interface Credentials {
   readonly authority: string;
-  /** What the node serves logs with. */
+  /** What the node serves the kubelet's API with. */
   readonly node: KeyPair;
 }
 

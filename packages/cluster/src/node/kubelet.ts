@@ -11,9 +11,9 @@ import { messageOf, type Logger } from '@headway-k8s/core/internal';
 import { watchKind, WorkQueue, type ApiClient, type KindWatch } from '@headway-k8s/core/runtime';
 import { PodAddresses } from '../network/addresses.js';
 import { shortage } from './admission.js';
-import type { ContainerLife } from './container-life.js';
 import { EventRecorder } from './event-recorder.js';
 import { HostedPod, releaseIfDeleted } from './hosted-pod.js';
+import type { PodLife } from './pod-life.js';
 import type { PodContext, PodRuntime } from './runtime.js';
 
 type Capacity = PodContext['capacity'];
@@ -59,8 +59,8 @@ export class Kubelet {
     this.synced = Promise.all([this.pods.synced, this.configMaps.synced, this.secrets.synced]);
   }
 
-  container(namespace: string, name: string, container: string): ContainerLife | undefined {
-    return this.hosted.get(keyOf({ namespace, name }))?.life.container(container);
+  pod(namespace: string, name: string): PodLife | undefined {
+    return this.hosted.get(keyOf({ namespace, name }))?.life;
   }
 
   adoptNode(name: string, capacity: Capacity): void {

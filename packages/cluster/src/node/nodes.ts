@@ -27,8 +27,8 @@ const CAPACITY = {
 export interface NodesOptions {
   readonly client: ApiClient;
   readonly kubelet: Kubelet;
-  /** Where the API server gets logs. Without it, the Nodes have no address. */
-  readonly endpoint?: { readonly hostIP: string; readonly logPort: number };
+  /** Where the API server reaches the kubelet's API. Without it, the Nodes have no address. */
+  readonly endpoint?: { readonly hostIP: string; readonly port: number };
   readonly log: Logger;
 }
 
@@ -143,7 +143,7 @@ export class Nodes {
         { type: 'InternalIP', address: endpoint.hostIP },
         { type: 'Hostname', address: name },
       ],
-      daemonEndpoints: endpoint && { kubeletEndpoint: { Port: endpoint.logPort } },
+      daemonEndpoints: endpoint && { kubeletEndpoint: { Port: endpoint.port } },
       nodeInfo: {
         bootID,
         operatingSystem: 'linux',

@@ -1,3 +1,4 @@
+import type { Duplex, Readable, Writable } from 'node:stream';
 import type { ConfigMap, Container, Pod, Secret } from '@headway-k8s/core';
 import type { ContainerLog } from './container-log.js';
 import type { RecordEvent } from './event-recorder.js';
@@ -35,10 +36,39 @@ export interface Sandbox {
   refresh(): void;
   /** What is wrong with the Pod that stops no container. It becomes `status.message`. */
   readonly notice?: string;
+  /** Absent where nothing really runs. */
+  readonly access?: PodAccess;
   /** Frees everything, once no container runs. The Pod does not end before this has. */
   release(): Promise<void>;
   /** Makes `release` wait for nothing more: the Pod or its Node is gone. */
   abandon?(): void;
+}
+
+/** The ways into a Pod that `kubectl exec` and `port-forward` take. */
+export interface PodAccess {
+  /** Nothing if the container is not running. */
+  readonly execIn: (container: string) => Exec | undefined;
+  /** To a port on the Pod's loopback. */
+  readonly connect: (port: number) => Promise<Duplex>;
+}
+
+/** Gives the exit code, once all the output has been written. */
+export type Exec = (request: ExecRequest) => Promise<number>;
+
+export interface ExecRequest {
+  readonly argv: readonly string[];
+  readonly stdin?: Readable;
+  readonly stdout?: Writable;
+  readonly stderr?: Writable;
+  /** Asks for a TTY, and gives each size that it is to have. */
+  readonly terminal?: AsyncIterable<TerminalSize>;
+  /** Kills the command. */
+  readonly signal: AbortSignal;
+}
+
+export interface TerminalSize {
+  readonly columns: number;
+  readonly rows: number;
 }
 
 export type Role = 'init' | 'sidecar' | 'main';

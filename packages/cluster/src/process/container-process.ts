@@ -5,10 +5,14 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { exitCodeOf, signalProcess } from '../host.js';
 import type { ContainerLog } from '../node/container-log.js';
-import { StartError, type Exit } from '../node/runtime.js';
+import { StartError, type Exec, type Exit } from '../node/runtime.js';
+import { attachedExec, type ExecTarget } from './attached-exec.js';
+import { execScript, shellBeside } from './exec-script.js';
 import { TOOL_ENV } from './tools.js';
 
 const KILLED = 137;
+const STTY = '/bin/stty';
+const RESIZE_MS = 10_000;
 const KEPT_OUTPUT = 10_240;
 
 // Node's pipes are sockets, on which opening /dev/stdout fails; `cat` puts a true pipe between.
@@ -27,23 +31,6 @@ exec 2>/dev/null
   exec unshare --root "$2" --wd "$3" /bin/sh -s 2>&3
 )
 echo "exit $?" >&3`;
-
-const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
-
-/** A script that becomes `argv`, with exactly this environment. */
-function execScript(argv: readonly string[], env: ReadonlyMap<string, string>, then = ''): string {
-  const [program = ''] = argv;
-  // A shell would drop variables such as `a.b`, so they go through `env`.
-  const words = [...[...env].map(([name, value]) => `${name}=${value}`), ...argv].map(quote);
-  const missing = `exec: ${JSON.stringify(program)}: executable file not found in $PATH`;
-  const isRunnable = program.includes('/')
-    ? `[ -x ${quote(program)} ]`
-    : `(PATH=${quote(env.get('PATH') ?? '')}; command -v -- ${quote(program)} >/dev/null)`;
-  return `${isRunnable} || { printf '%s\\n' ${quote(missing)} >&2; exit 127; }
-${then}
-exec env -i -- ${words.join(' ')} </dev/null 2>&1 3>&-
-`;
-}
 
 /** A signal that is blocked waits for the process to ask for it, so that counts too. */
 function handles(pid: number, signal: NodeJS.Signals): boolean {
@@ -86,7 +73,9 @@ export class ContainerProcess {
       cwd: '/',
       stdio: ['pipe', 'pipe', 'ignore', 'pipe'],
     });
-    child.stdin?.on('error', () => undefined).end(execScript(argv, env, 'echo started >&3'));
+    child.stdin
+      ?.on('error', () => undefined)
+      .end(execScript(argv, env, { before: 'echo started >&3' }));
     child.stdout?.on('data', (chunk: Buffer) => log.write(chunk));
 
     const complaints: string[] = [];
@@ -99,6 +88,8 @@ export class ContainerProcess {
       });
     }).then(() => {
       this.pid = undefined;
+      // Now, as a termination message may be taken from an unfinished last line.
+      log.end();
       return { exitCode };
     });
     this.started = new Promise((resolve, reject) => {
@@ -121,6 +112,18 @@ export class ContainerProcess {
     }
   }
 
+  /** Runs other commands in the container for a client. Absent once the container has ended. */
+  get attachedExec(): Exec | undefined {
+    const { pid } = this;
+    if (!pid) return undefined;
+    const resize: ExecTarget['resize'] = (terminal, { rows, columns }) =>
+      this.exec(
+        [STTY, '-F', terminal, 'rows', String(rows), 'cols', String(columns)],
+        AbortSignal.timeout(RESIZE_MS),
+      );
+    return (request) => attachedExec(request, { pid, env: this.command.env, resize });
+  }
+
   /** Runs another command in the container, as a probe or a hook does. */
   exec(argv: readonly string[], signal: AbortSignal): Promise<{ code: number; output: string }> {
     return new Promise((resolve, reject) => {
@@ -128,8 +131,7 @@ export class ContainerProcess {
         reject(new Error('the container is not running'));
         return;
       }
-      const namespaces = ['-t', String(this.pid), '-n', '-u', '-i', '-m', '-p', '-r', '-w'];
-      const child = spawn('nsenter', [...namespaces, '/bin/sh', '-s'], {
+      const child = spawn('nsenter', shellBeside(this.pid), {
         env: TOOL_ENV,
         detached: true,
       });

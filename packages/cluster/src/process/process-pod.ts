@@ -10,6 +10,7 @@ import {
   CannotStart,
   type Exit,
   type Launch,
+  type PodAccess,
   type PodContext,
   type RunningContainer,
   type Sandbox,
@@ -18,12 +19,14 @@ import type { LiveScript } from '../node/script.js';
 import { ContainerProcess } from './container-process.js';
 import { hostnameOf, nameFiles } from './name-files.js';
 import { notHonoured } from './not-honoured.js';
+import { connectInPod } from './pod-loopback.js';
 import { createPodNetwork, type PodNetwork } from './pod-network.js';
 import { PodVolumes, type VolumeSources } from './pod-volumes.js';
 import { layOutRoot, programFolders, type Mount } from './root-filesystem.js';
 import { attend } from './running-container.js';
 
 const SEARCH_PATH = process.env.PATH ?? '';
+const NO_NETWORK = 'the Pod has no network';
 const TOKEN_CHECK_MS = 60_000;
 const MESSAGE_BYTES = 4096;
 const LOG_FALLBACK = { lines: 80, bytes: 2048 };
@@ -38,9 +41,18 @@ export interface ProcessHost extends VolumeSources {
 /** A Pod whose containers are processes that run from the host's files. */
 export class ProcessPod implements Sandbox {
   readonly notice?: string;
+  readonly access: PodAccess = {
+    execIn: (container) => this.processes.get(container)?.attachedExec,
+    connect: (port) =>
+      this.network
+        ? connectInPod(this.network.holder, port)
+        : Promise.reject(new Error(NO_NETWORK)),
+  };
 
   private readonly directory: string;
   private readonly volumes: PodVolumes;
+  /** By container, the latest that has started. */
+  private readonly processes = new Map<string, ContainerProcess>();
   private network?: PodNetwork;
   private updating = Promise.resolve();
   private tokenCheck?: NodeJS.Timeout;
@@ -97,7 +109,7 @@ export class ProcessPod implements Sandbox {
           `know the entrypoint of ${image}`,
       );
     }
-    if (!this.network) throw new Error('the Pod has no network');
+    if (!this.network) throw new Error(NO_NETWORK);
 
     // Each run starts from a clean root, as from an image.
     const folder = join(this.directory, 'containers', name);
@@ -130,6 +142,7 @@ export class ProcessPod implements Sandbox {
       log,
     );
     await running.started;
+    this.processes.set(name, running);
     return attend(running, launch, this.context.podIP, (exit) =>
       withMessage(exit, launch, messageFile),
     );

@@ -1,0 +1,9 @@
+/** The node's answer to a request that it does not serve. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,48 @@
+import type { ServerResponse } from 'node:http';
+import { pipeline } from 'node:stream/promises';
+import type { ContainerLife } from './container-life.js';
+import type { LogQuery } from './container-log.js';
+import { Refusal } from './refusal.js';
+
+/** Answers `kubectl logs`. `which` names the container in a refusal. */
+export function serveLog(
+  container: ContainerLife | undefined,
+  which: string,
+  query: URLSearchParams,
+  response: ServerResponse,
+): void {
+  if (!container) throw new Refusal(400, `${which} is not available`);
+  const isPrevious = query.get('previous') === 'true';
+  const log = isPrevious ? container.previousLog : container.log;
+  if (!log) {
+    if (isPrevious) throw new Refusal(400, `previous terminated ${which} not found`);
+    const { waiting } = container.status().state ?? {};
+    const state = waiting ? `is waiting to start: ${waiting.reason ?? ''}` : 'never ran';
+    throw new Refusal(400, `${which} ${state}`);
+  }
+
+  response.writeHead(200, { 'Content-Type': 'text/plain' }).flushHeaders();
+  const limit = Number(query.get('limitBytes') ?? Infinity);
+  // It fails only when the reader hangs up.
+  pipeline(firstBytes(log.read(queryOf(query)), limit), response).catch(() => undefined);
+}
+
+function queryOf(parameters: URLSearchParams): LogQuery {
+  const { follow, timestamps, tailLines, sinceSeconds, sinceTime } = Object.fromEntries(parameters);
+  const since = sinceSeconds ? Date.now() - Number(sinceSeconds) * 1000 : 0;
+  return {
+    follow: follow === 'true',
+    timestamps: timestamps === 'true',
+    tailLines: tailLines ? Number(tailLines) : undefined,
+    since: sinceTime ? Date.parse(sinceTime) : since,
+  };
+}
+
+async function* firstBytes(chunks: AsyncIterable<Buffer>, limit: number): AsyncGenerator<Buffer> {
+  let left = limit;
+  for await (const chunk of chunks) {
+    yield chunk.subarray(0, left);
+    left -= chunk.length;
+    if (left <= 0) return;
+  }
+}
