@@ -38,8 +38,7 @@ export class HostedPod {
 
   /** Replies and the watch both bring versions, in no fixed order. */
   see(pod: Pod): void {
-    const version = ({ metadata }: Pod) => Number(metadata.resourceVersion);
-    if (version(pod) <= version(this.pod)) return;
+    if (!isNewer(pod, this.pod)) return;
     this.context.pod = pod;
     this.life.refresh();
   }
@@ -87,6 +86,9 @@ export class HostedPod {
     return Boolean(isReady(status)) && !isReady(this.pod.status);
   }
 }
+
+export const isNewer = (pod: Pod, than: Pod) =>
+  Number(pod.metadata.resourceVersion) > Number(than.metadata.resourceVersion);
 
 export async function releaseIfDeleted(client: ApiClient, pod: Pod): Promise<void> {
   const { uid, deletionGracePeriodSeconds, finalizers } = pod.metadata;

@@ -12,7 +12,7 @@ import { watchKind, WorkQueue, type ApiClient, type KindWatch } from '@headway-k
 import { PodAddresses } from '../network/addresses.js';
 import { shortage } from './admission.js';
 import { EventRecorder } from './event-recorder.js';
-import { HostedPod, releaseIfDeleted } from './hosted-pod.js';
+import { HostedPod, isNewer, releaseIfDeleted } from './hosted-pod.js';
 import type { PodLife } from './pod-life.js';
 import type { PodContext, PodRuntime } from './runtime.js';
 
@@ -63,10 +63,15 @@ export class Kubelet {
     return this.hosted.get(keyOf({ namespace, name }))?.life;
   }
 
-  adoptNode(name: string, capacity: Capacity): void {
+  async adoptNode(name: string, capacity: Capacity, isReturning: boolean): Promise<void> {
+    // The watch may be behind the last status from before the power cut.
+    const fields = { 'spec.nodeName': name };
+    const listed = isReturning ? (await this.options.client.list(Pod, { fields })).items : [];
+    const byUid = new Map(listed.map((pod) => [pod.metadata.uid, pod]));
     this.nodes.set(name, capacity);
     for (const pod of this.pods.list().filter(({ spec }) => spec.nodeName === name)) {
-      this.follow(keyOf(pod.metadata), pod);
+      const fresh = byUid.get(pod.metadata.uid);
+      this.follow(keyOf(pod.metadata), fresh && isNewer(fresh, pod) ? fresh : pod);
     }
   }
 
@@ -98,8 +103,10 @@ export class Kubelet {
         const subject = `${kind.kind}/${keyOf({ namespace, name })}`;
         subscriptions.add(subject);
         this.readers.set(subject, (this.readers.get(subject) ?? new Set()).add(key));
+        // A kubelet that has rebooted remembers nothing.
+        const cached = pod.status?.startTime ? undefined : cache.get({ namespace, name });
         // A miss is checked live, as the Pod may have overtaken it on the way here.
-        return cache.get({ namespace, name }) ?? (await client.get(kind, { namespace, name }));
+        return cached ?? (await client.get(kind, { namespace, name }));
       };
 
     const context: PodContext = {

@@ -88,7 +88,7 @@ export class Nodes {
         const subject = { ...node, metadata: { ...node.metadata, uid: name } };
         kubelet.events.on(subject, name)(warning('Rebooted', message));
       }
-      kubelet.adoptNode(name, capacity);
+      await kubelet.adoptNode(name, capacity, Boolean(returning));
       await this.beat(name, Boolean(returning));
     } catch (error) {
       throw new UserError(`Cannot add the Node "${name}": ${messageOf(error)}`);
