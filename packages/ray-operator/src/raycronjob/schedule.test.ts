@@ -32,6 +32,29 @@ test.each([
   expect(ticks(text, timeZone, last, now)).toEqual([due, skipped]);
 });
 
+// 2030 begins on a Tuesday. The ticks are those of robfig/cron v3.0.1, which KubeRay uses.
+test.each([
+  ['0 8-12,12-17 * * *', '01-01T08:00', '01-01T09:00'],
+  ['*/15,30 * * * *', '01-01T00:15', '01-01T00:30'],
+  ['5,,5, * * * *', '01-01T00:05', '01-01T01:05'],
+  ['+5 0 * * *', '01-01T00:05', '01-02T00:05'],
+  ['0 0 */1 * 1', '01-07T00:00', '01-14T00:00'],
+  ['0 0 3,* * 1', '01-07T00:00', '01-14T00:00'],
+  ['0 0 5 * ?/1', '01-05T00:00', '02-05T00:00'],
+  ['0 0 */2 * 3', '01-02T00:00', '01-03T00:00'],
+  ['0 0 1-31 * 1', '01-02T00:00', '01-03T00:00'],
+  ['0 0 5 * 0-6', '01-02T00:00', '01-03T00:00'],
+  ['0 0 * * fri/2', '01-04T00:00', '01-11T00:00'],
+  ['0 0 30 2 mon', '02-04T00:00', '02-11T00:00'],
+])('%j ticks at %s and %s', (text, first, second) => {
+  const { after } = readSchedule(text, 'UTC', NOW);
+  expect([after(NOW), after(after(NOW))]).toEqual([at(`2030-${first}`), at(`2030-${second}`)]);
+});
+
+test('7 is Sunday too', () => {
+  expect(readSchedule('0 0 * * 0,7', 'UTC', NOW).after(NOW)).toBe(at('2030-01-06T00:00'));
+});
+
 test.each([
   '',
   '* * * *',
@@ -39,6 +62,11 @@ test.each([
   'H * * * *',
   '0 0 L * *',
   '61 * * * *',
+  '5-1 * * * *',
+  '*/0 * * * *',
+  '1-2-3 * * * *',
+  ', * * * *',
+  '0 0 * mon *',
   '0 0 30 2 *',
   'TZ=UTC * * * * *',
   '@every 5s',

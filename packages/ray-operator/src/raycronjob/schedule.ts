@@ -1,6 +1,7 @@
 // When a RayCronJob is due.
 import { parseDuration, type FieldError } from '@headway-k8s/core';
 import { CronExpressionParser } from 'cron-parser';
+import { plainExpression } from './cron-fields.js';
 
 export interface Schedule {
   /** The first tick after this time. */
@@ -16,8 +17,6 @@ const DESCRIPTORS = new Map([
   ['@midnight', '0 0 * * *'],
   ['@hourly', '0 * * * *'],
 ]);
-/** The library also knows `L`, `#` and a random `H`, which Kubernetes' cron does not. */
-const FIELD = /^(?:[\d*?/,-]|[a-z]{3})+$/i;
 const MINUTE_MS = 60_000;
 const A_CENTURY_MS = 100 * 365 * 24 * 60 * MINUTE_MS;
 /** Ticks that are counted one by one. A longer gap is jumped. */
@@ -34,10 +33,7 @@ function every(text: string): Schedule {
 function parse(text: string, tz: string | undefined): Schedule {
   if (text.includes('TZ')) throw new Error('put the time zone in spec.timeZone');
   if (text.startsWith('@every ')) return every(text.slice('@every '.length).trim());
-  const fields = (DESCRIPTORS.get(text) ?? text).split(/\s+/);
-  if (fields.length !== 5 || !fields.every((field) => FIELD.test(field)))
-    throw new Error('it needs five fields of numbers, names and * ? / , -');
-  const expression = fields.join(' ').replaceAll('?', '*');
+  const expression = plainExpression(DESCRIPTORS.get(text) ?? text);
   return {
     after: (currentDate) =>
       CronExpressionParser.parse(expression, { currentDate, tz }).next().getTime(),
