@@ -14,7 +14,9 @@ function callsOf(submission, statuses = ['absent', 'done']) {
     ray() {
       printf '%s\\0' "$@" END >&3
       [ "$2" = status ] || return 0
-      read -r status <&4; echo "Status for job 'x': $status"; [ "$status" != absent ]
+      read -r status <&4
+      case $status in absent | silent) echo Traceback; return 1 ;; esac
+      echo "Status for job 'x': $status"
     }
     exec 3>&1 >/dev/null
   `;
@@ -45,10 +47,22 @@ test.each([
     ['RUNNING', 'RUNNING', 'done'],
     'status logs status logs status',
   ],
-  ['a replacement never submits', {}, ['absent'], 'logs status'],
+  [
+    'a status that cannot be had is asked for again',
+    { request },
+    ['RUNNING', 'silent', 'RUNNING', 'done'],
+    'status logs status status logs status',
+  ],
+  ['a replacement never submits', {}, ['done'], 'logs status'],
   ['a sidecar submits and waits', { request, mayRestart: false }, [], 'submit'],
 ])('%s', (_, submission, statuses, verbs) => {
   expect(verbsOf(submission, statuses)).toBe(verbs);
+});
+
+test('a submitter that cannot learn how the job is doing fails', () => {
+  expect(() => callsOf({ request }, ['RUNNING', ...Array(5).fill('silent')])).toThrow(
+    expect.objectContaining({ status: 1 }),
+  );
 });
 
 test('the entrypoint is shell text, and a comment at its end hides nothing', () => {

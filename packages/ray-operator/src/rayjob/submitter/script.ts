@@ -23,6 +23,9 @@ function option(name: string, value: object | number | string | undefined): stri
   return [name, word(typeof value === 'string' ? value : JSON.stringify(value))];
 }
 
+/** In a row. The submitter then fails, and the operator follows the job without it. */
+const MAX_STATUS_FAILURES = 5;
+
 const IS_HEALTHY =
   'import sys, urllib.request; sys.exit(b"success" not in urllib.request.urlopen(sys.argv[1], timeout=10).read())';
 
@@ -59,7 +62,17 @@ export function submitterScript({ dashboard, id, request, mayRestart }: Submissi
       ? [`if ! ${status} >/dev/null 2>&1; then`, submit(request, '--no-wait'), 'fi']
       : []),
     logs,
-    // A broken log stream ends that command with 0, while the job runs on.
-    `while ${status} 2>&1 | grep -Eq 'Status for job .*(PENDING|RUNNING)'; do sleep 2; ${logs}; done`,
+    // A broken log stream ends that command with 0, so only Ray's word that the job is over counts.
+    `job_status() { ${status} 2>&1; }`,
+    'failures=0',
+    'while true; do',
+    '  if answer=`job_status`; then',
+    `    echo "$answer" | grep -Eq 'Status for job .*(PENDING|RUNNING)' || break`,
+    `    failures=0; sleep 2; ${logs}`,
+    '  else',
+    `    (( ++failures < ${MAX_STATUS_FAILURES} )) || { echo "$answer"; exit 1; }`,
+    '    sleep 2',
+    '  fi',
+    'done',
   ].join('\n');
 }
