@@ -2,7 +2,7 @@
 #
 #   headway run examples/ray-job.yaml
 #
-# With Pods as processes it needs `pip install "ray[default]==2.52.1"` and wget on your PATH.
+# With Pods as processes it needs `pip install "ray[default]==2.61.0"` and wget on your PATH.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -29,13 +29,13 @@ spec:
   entrypoint: python /program/pi.py
   shutdownAfterJobFinishes: true
   rayClusterSpec:
-    rayVersion: 2.52.1
+    rayVersion: 2.61.0
     headGroupSpec:
       template: &node
         spec:
           containers:
             - name: ray
-              image: rayproject/ray:2.52.1
+              image: rayproject/ray:2.61.0
               env:
                 - { name: RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES, value: '200000000' }
               resources:

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RayCluster, RayJob } from '@headway-k8s/api';
@@ -5,7 +6,8 @@ import { installOperator } from '@headway-k8s/cluster';
 import { shippedOperator, type World } from '../harness/index.js';
 import { stage } from './python-job.fixture.js';
 
-const RAY_VERSION = '2.52.1';
+const PRINT_VERSION = 'import importlib.metadata as m; print(m.version("ray"), end="")';
+const RAY_VERSION = execFileSync('python', ['-c', PRINT_VERSION], { encoding: 'utf8' });
 const CLUSTER_DNS = '10.244.0.1';
 
 const ENV = Object.entries({

@@ -1,11 +1,11 @@
-// Jest's global setup: puts a virtual environment with the pinned packages first on PATH.
+// A Jest environment that puts Python, with the packages of one file of `requirements/`, first on PATH.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { TestEnvironment } from 'jest-environment-node';
 
-const REQUIREMENTS = fileURLToPath(new URL('requirements.txt', import.meta.url));
 const PYTHONS = ['python3', 'python3.13', 'python3.12', 'python3.11'];
 const IS_SUPPORTED = 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))';
 const NAMESPACES = ['--user', '--map-root-user', '--net', '--mount', '--pid', '--fork'];
@@ -13,8 +13,7 @@ const NAMESPACES = ['--user', '--map-root-user', '--net', '--mount', '--pid', '-
 const works = (command, args, stdio = 'ignore') => spawnSync(command, args, { stdio }).status === 0;
 
 function giveUp(message) {
-  console.error(`test:frameworks: ${message}`);
-  process.exit(1);
+  throw new Error(`test:frameworks: ${message}`);
 }
 
 function create(folder) {
@@ -26,31 +25,44 @@ function create(folder) {
   }
 }
 
-export default function installPython() {
+/** Gives the folder of its programs. */
+function installPython(name) {
   if (!works('unshare', [...NAMESPACES, '--mount-proc', 'true'])) {
     giveUp('it runs Pods as processes, which needs Linux, util-linux and user namespaces');
   }
 
   const cache = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'));
-  const folder = join(cache, 'headway', 'frameworks-python');
+  const folder = join(cache, 'headway', `python-${name}`);
   const python = join(folder, 'bin', 'python');
   if (!works(python, ['-c', `import pip; ${IS_SUPPORTED}`])) create(folder);
 
-  const wanted = readFileSync(REQUIREMENTS, 'utf8');
+  const requirements = fileURLToPath(new URL(`requirements/${name}.txt`, import.meta.url));
+  const wanted = readFileSync(requirements, 'utf8');
   const stamp = join(folder, 'installed.txt');
   if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== wanted) {
-    console.error(`Installing the Python packages into ${folder}. They take about 6 GB.`);
+    console.error(`Installing the Python packages into ${folder}.`);
     rmSync(stamp, { force: true });
     if (
       !works(
         python,
-        ['-m', 'pip', 'install', '--no-compile', '--requirement', REQUIREMENTS],
+        ['-m', 'pip', 'install', '--no-compile', '--requirement', requirements],
         'inherit',
       )
     ) {
-      giveUp(`pip could not install ${REQUIREMENTS}. Its own message is above`);
+      giveUp(`pip could not install ${requirements}. Its own message is above`);
     }
     writeFileSync(stamp, wanted);
   }
-  process.env.PATH = `${join(folder, 'bin')}${delimiter}${process.env.PATH}`;
+  return join(folder, 'bin');
+}
+
+const { PATH } = process.env;
+
+export default class PythonEnvironment extends TestEnvironment {
+  constructor(config, context) {
+    const programs = installPython(config.projectConfig.displayName.name);
+    // Set first, as the tests get a copy of it, and what they spawn gets the original.
+    process.env.PATH = `${programs}${delimiter}${PATH}`;
+    super(config, context);
+  }
 }
