@@ -58,7 +58,7 @@ export const REASONS: Readonly<Record<OperatorName, Reasons>> = {
     jobs: "A RayJob's submitter, and the cleanup of Redis",
     ingresses: '`enableIngress`',
     networkpolicies: "A cluster's network isolation",
-    persistentvolumeclaims: "The head's embedded storage",
+    persistentvolumeclaims: "The head's embedded storage. Some clusters ask for `delete` before a claim's owner may change",
     secrets: "Makes a cluster's token, and reads it to call the dashboard",
     serviceaccounts: "Says that one which a template names is missing, and makes the autoscaler's",
     roles: "Lets the autoscaler scale clusters in its namespace",

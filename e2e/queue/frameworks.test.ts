@@ -6,6 +6,7 @@ import { controllerReference, Pod } from '@headway-k8s/core';
 import { startScriptedDashboard } from '@headway-k8s/testing';
 import { restrictedScenarios } from '../deploy/restricted.scenarios.js';
 import { eventually, useWorld } from '../harness/index.js';
+import { ENFORCING_OWNER_PERMISSIONS } from '../harness/owner-permissions.js';
 import { extendedFrameworkCrds, queueCrds, sweepCrd } from './crds.fixture.js';
 import { frameworkScenarios } from './frameworks.scenarios.js';
 import { FRAMEWORKS, jobs, ROOM, runSweeps, teamIn } from './frameworks.fixture.js';
@@ -27,6 +28,7 @@ const world = useWorld({
   },
   crds: [...queueCrds(), ...(await extendedFrameworkCrds()), sweepCrd()],
   nodes: NODES,
+  ...ENFORCING_OWNER_PERMISSIONS,
 });
 beforeAll(() => void (stopSweeps = runSweeps(world)));
 

@@ -11,6 +11,7 @@ import {
   Service,
 } from '@headway-k8s/core';
 import { eventually, localConcurrentTest, shippedOperator, useWorld } from '../harness/index.js';
+import { ENFORCING_OWNER_PERMISSIONS } from '../harness/owner-permissions.js';
 import { installPodGroups, PLUGINS, VOLCANO } from '../harness/pod-groups.js';
 import {
   clusterCrds,
@@ -24,7 +25,7 @@ import {
 } from './cluster.fixture.js';
 import { startJob } from './job.fixture.js';
 
-const world = useWorld({ crds: await clusterCrds() });
+const world = useWorld({ crds: await clusterCrds(), ...ENFORCING_OWNER_PERMISSIONS });
 
 async function ownOperator(...flags) {
   const namespace = await world.namespace();
@@ -162,9 +163,9 @@ test.concurrent(
       ],
       ...['--cluster-domain=example.test', '--qps=100', '--burst=200', '--reconcile-concurrency=1'],
     );
-    const twins = { namespace, groups: [group('twin', 1), group('twin', 1)] };
+    const invalid = { namespace, groups: [group('small', 1), group('two words', 1)] };
     await eventually(() =>
-      expect(startCluster(world, twins)).rejects.toThrow('workerGroupSpecs[1].groupName'),
+      expect(startCluster(world, invalid)).rejects.toThrow('workerGroupSpecs[1].groupName'),
     );
 
     const labels = {

@@ -190,7 +190,7 @@ fieldsSetByChart:
 {{- if dig "GCSFaultToleranceEmbeddedStorage" false $.Values.featureGates }}
 - apiGroups: [""]
   resources: ["persistentvolumeclaims"]
-  verbs: ["get", "list", "watch", "create", "patch"]
+  verbs: ["get", "list", "watch", "create", "patch", "delete"]
 {{- end }}
 {{- if eq (get $.Values.flags "read-pod-logs") true }}
 - apiGroups: [""]

@@ -34,7 +34,9 @@ const claimNameOf = ({ spec, metadata }: Cluster) =>
   storageOf(spec).claimName || `${metadata.name}-gcs-pvc`;
 
 export function storageUses({ gates }: ClusterSettings): Use[] {
-  const use: Use = { kind: PersistentVolumeClaim, watch: true, verbs: ['create', 'patch'] };
+  // It deletes no claim, but some clusters let only one who may do so change a claim's owner.
+  const verbs = ['create', 'patch', 'delete'] as const;
+  const use: Use = { kind: PersistentVolumeClaim, watch: true, verbs };
   return gates.GCSFaultToleranceEmbeddedStorage ? [use] : [];
 }
 
