@@ -80,6 +80,11 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
     ),
     lacking(EMPTY, 'Ray{Cluster,Job} spec.*.headService.status', /^\{"loadBalancer":\{\}\}$/),
     added(EMPTY, 'RayCluster spec.*.env[RAY_DASHBOARD_ADDRESS].value', /^$/),
+    added(
+      'A cluster without token auth',
+      '{Job,Pod,RayCluster} spec.*.env[RAY_AUTH_MODE]',
+      /"value":"disabled"/,
+    ),
     added(EMPTY, 'RayJob spec.shutdownAfterJobFinishes', /^false$/),
     changed(
       'The script of `wait-gcs-ready`',

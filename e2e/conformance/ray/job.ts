@@ -18,7 +18,7 @@ export const LONGEST_AWAITED_TTL_SECONDS = 30;
 /** The arguments with which a script calls `ray job submit`, on a head that has no such job yet. */
 export function submitCall(script: string) {
   const stubs = `python() { :; }
-    ray() { [ "$2" != submit ] || printf '%s\\0' "$@"; [ "$2" != status ]; }\n`;
+    ray() { case $2 in submit) sent=1; printf '%s\\0' "$@" ;; status) [ -n "$sent" ] ;; esac; }\n`;
   return execFileSync('bash', ['-ce', stubs + script], { encoding: 'utf8' })
     .split('\0')
     .slice(0, -1)
@@ -34,6 +34,7 @@ function checkSubmitter({ spec, status }, container, address: string) {
       'PYTHONUNBUFFERED=1',
       `RAY_DASHBOARD_ADDRESS=${isSidecar ? '' : address}`,
       `RAY_JOB_SUBMISSION_ID=${status.jobId}`,
+      'RAY_AUTH_MODE=disabled',
     ],
   );
   const own = spec.submitterPodTemplate?.spec.containers[0];

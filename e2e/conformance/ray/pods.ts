@@ -61,7 +61,7 @@ const envOf = ({ env }) =>
   Object.fromEntries((env ?? []).map((variable) => [variable.name, valueOf(variable)]));
 
 function tokenEnv({ metadata, spec: { authOptions } }) {
-  if (authOptions?.mode !== 'token') return {};
+  if (authOptions?.mode !== 'token') return { RAY_AUTH_MODE: 'disabled' };
   return authOptions.enableK8sTokenAuth
     ? { RAY_AUTH_MODE: 'token', RAY_ENABLE_K8S_TOKEN_AUTH: 'true' }
     : {

@@ -3,6 +3,7 @@ import { podTemplate } from '../pods/template.js';
 import {
   flag,
   int32,
+  keyedList,
   listOf,
   mapOf,
   object,
@@ -63,11 +64,25 @@ export const workerGroupSpec = object('Workers that are alike.', {
   maxReplicas: int32('The most replicas.', { default: 2 ** 31 - 1 }),
   numOfHosts: optional(int32('Pods in one replica, which come and go together.', { default: 1 })),
   scaleStrategy: optional(
-    object('Which Pods go when the group shrinks.', {
+    object('Which Pods go when the group shrinks, and whether it may grow.', {
       workersToDelete: optional(listOf('Pods of this group to delete.', text("A Pod's name."))),
+      scaleGate: optional(
+        keyedList(
+          "Other controllers' word to Ray's autoscaler that the group cannot grow now.",
+          'type',
+          opaque<{ type: string }>(
+            'One gate.',
+            { type: text('Names the gate and its owner, as in example.com/quota.') },
+            { required: ['type'] },
+          ),
+        ),
+      ),
     }),
   ),
   suspend: optional(flag("Delete the group's Pods, and make none.")),
   idleTimeoutSeconds: optional(int32('How long autoscaler v2 keeps an idle worker of this group.')),
   priority: optional(int32('Autoscaler v2 prefers a group with a higher one.', { default: 0 })),
+  labelRefs: optional(
+    listOf("Labels of a Pod's Node to give to Ray. Not supported.", opaque<object>('One label.')),
+  ),
 });

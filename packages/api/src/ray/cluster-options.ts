@@ -89,6 +89,11 @@ export const gcsFaultToleranceOptions = object(
       text("Sets this cluster's keys apart. By default, its UID."),
     ),
     storage: optional(storage),
+    activePassiveHeadOptions: optional(
+      opaque<{ enabled?: boolean }>('A standby head. Not supported.', {
+        enabled: optional(flag('Turns it on.')),
+      }),
+    ),
   },
 );
 

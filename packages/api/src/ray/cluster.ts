@@ -4,10 +4,11 @@ import {
   flag,
   int32,
   int64,
-  listOf,
+  keyedList,
   mapOf,
   object,
   oneOf,
+  opaque,
   optional,
   rules,
   text,
@@ -41,9 +42,13 @@ export const rayClusterSpec = object('The cluster to run.', {
     text('The version of Ray in the images, which decides how Pods are probed.'),
   ),
   headGroupSpec,
-  workerGroupSpecs: optional(listOf('The groups of workers.', workerGroupSpec)),
+  workerGroupSpecs: optional(keyedList('The groups of workers.', 'groupName', workerGroupSpec)),
   headServiceAnnotations: optional(mapOf('Annotations of the head Service.', text('A value.'))),
   suspend: optional(flag('Delete every Pod, and keep the rest.')),
+  idleSuspend: optional(flag("Set by Ray's autoscaler to suspend an idle cluster. Not supported.")),
+  idleTerminationOptions: optional(
+    opaque<object>('Suspends or deletes an idle cluster. Not supported.'),
+  ),
   managedBy: optional(managedBy),
   upgradeStrategy: optional(
     object('What an edit does to Pods that exist.', {

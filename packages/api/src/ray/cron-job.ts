@@ -1,4 +1,4 @@
-import { flag, object, optional, text, time } from '../schema/fields.js';
+import { flag, object, opaque, optional, text, time } from '../schema/fields.js';
 import { defineResource, WAIT_COLUMN, type ObjectOf } from '../schema/resource.js';
 import { rayJobSpec } from './job.js';
 
@@ -10,7 +10,10 @@ const schema = object('Makes a RayJob at set times.', {
         text("An IANA name, such as Europe/Paris. By default, the operator's.", { minLength: 1 }),
       ),
       suspend: optional(flag('Make no further RayJobs. Those that exist run on.')),
-      jobTemplate: rayJobSpec,
+      jobTemplate: object('The spec of each RayJob.', {
+        ...rayJobSpec.properties,
+        spec: optional(opaque<object>("Not supported. The RayJob's fields go beside this one.")),
+      }),
     }),
   ),
   status: optional(

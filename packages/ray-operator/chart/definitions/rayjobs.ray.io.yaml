@@ -517,7 +517,23 @@ spec:
                                   type: string
                                   description: A Pod's name.
                                 description: Pods of this group to delete.
-                            description: Which Pods go when the group shrinks.
+                              scaleGate:
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - type
+                                  properties:
+                                    type:
+                                      type: string
+                                      description: Names the gate and its owner, as in example.com/quota.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  description: One gate.
+                                description: Other controllers' word to Ray's autoscaler that the group cannot grow now.
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - type
+                            description: Which Pods go when the group shrinks, and whether it may grow.
                           suspend:
                             type: boolean
                             description: Delete the group's Pods, and make none.
@@ -534,8 +550,18 @@ spec:
                             minimum: -2147483648
                             maximum: 2147483647
                             default: 0
+                          labelRefs:
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              description: One label.
+                            description: Labels of a Pod's Node to give to Ray. Not supported.
                         description: Workers that are alike.
                       description: The groups of workers.
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - groupName
                     headServiceAnnotations:
                       type: object
                       additionalProperties:
@@ -545,6 +571,13 @@ spec:
                     suspend:
                       type: boolean
                       description: Delete every Pod, and keep the rest.
+                    idleSuspend:
+                      type: boolean
+                      description: Set by Ray's autoscaler to suspend an idle cluster. Not supported.
+                    idleTerminationOptions:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: Suspends or deletes an idle cluster. Not supported.
                     managedBy:
                       type: string
                       description: The controller that runs it. By default, this operator.
@@ -709,6 +742,14 @@ spec:
                                 - Retain
                               description: Whether the claim outlives the cluster.
                           description: The volume of the rocksdb backend.
+                        activePassiveHeadOptions:
+                          type: object
+                          properties:
+                            enabled:
+                              type: boolean
+                              description: Turns it on.
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: A standby head. Not supported.
                       description: Keeps the cluster's state when its head restarts.
                     authOptions:
                       type: object

@@ -22,6 +22,7 @@ import { storageNamespaceOf, usesRedis } from './redis.js';
 import { removePods } from './scaling/plan.js';
 import type { ClusterSettings } from './settings.js';
 import { readSpec, type Cluster } from './spec.js';
+import { defaultAuthMode } from './template/auth-mode.js';
 import { bash, fixedResources } from './template/container.js';
 import { headPod } from './template/ray-pod.js';
 import { departureWait } from './waits.js';
@@ -74,7 +75,8 @@ export function keepFinalizer(cluster: Cluster, settings: ClusterSettings): Step
 
 function cleanupJob(cluster: Cluster, settings: ClusterSettings): Manifest<Job> {
   // A foreground deletion has already taken the autoscaler's ServiceAccount and the token's Secret.
-  const plain = { ...cluster.spec, enableInTreeAutoscaling: false, authOptions: undefined };
+  const mode = cluster.spec.authOptions && ({ mode: 'disabled' } as const);
+  const plain = { ...cluster.spec, enableInTreeAutoscaling: false, authOptions: mode };
   const { metadata, spec } = headPod({ ...cluster, spec: plain }, settings);
   const { readinessProbe, livenessProbe, startupProbe, lifecycle, ...ray } = spec.containers[0] ?? {
     name: '',
@@ -85,7 +87,8 @@ function cleanupJob(cluster: Cluster, settings: ClusterSettings): Manifest<Job> 
     { name: 'RAY_redis_db_connect_wait_milliseconds', value: '500' },
   ];
   const resources = fixedResources('200m', '256Mi');
-  const containers = [{ ...ray, command: bash(settings), args: [SCRIPT], env, resources }];
+  const cleaner = { ...ray, command: bash(settings), args: [SCRIPT], env, resources };
+  defaultAuthMode(cluster, cleaner);
   const labels = {
     ...metadata.labels,
     [RayLabel.nodeType]: 'redis-cleanup',
@@ -97,7 +100,10 @@ function cleanupJob(cluster: Cluster, settings: ClusterSettings): Manifest<Job> 
     spec: {
       backoffLimit: 0,
       activeDeadlineSeconds: DEADLINE_SECONDS,
-      template: { metadata: marks, spec: { ...spec, containers, restartPolicy: 'Never' } },
+      template: {
+        metadata: marks,
+        spec: { ...spec, containers: [cleaner], restartPolicy: 'Never' },
+      },
     },
   };
 }

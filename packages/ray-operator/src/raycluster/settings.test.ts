@@ -20,6 +20,9 @@ test.each([
 test('gates may be restated as they are, and a flag beats the file', () => {
   const featureGates = {
     RayClusterMTLS: false,
+    NodeLabelDelivery: false,
+    RayNodeEventForwarder: false,
+    GCSFaultToleranceActivePassiveHead: false,
     RayClusterStatusConditions: true,
     RayCronJob: true,
   };

@@ -22,6 +22,9 @@ const FIXED_GATES = new Map([
   ['RayClusterMTLS', false],
   ['RayClusterHistoryServer', false],
   ['KubernetesWAS', false],
+  ['NodeLabelDelivery', false],
+  ['RayNodeEventForwarder', false],
+  ['GCSFaultToleranceActivePassiveHead', false],
 ]);
 
 // prettier-ignore

@@ -17,6 +17,7 @@ const text = Type.String();
 const texts = Type.Record(text, text);
 const amounts = Type.Record(text, Type.Unknown());
 const named = Type.Array(Type.Object({ name: text }));
+const sources = Type.Array(some({ prefix: text }));
 const metadata = some({ name: text, labels: texts, annotations: texts });
 const container = Type.Object({
   name: text,
@@ -24,6 +25,7 @@ const container = Type.Object({
     command: Type.Array(text),
     args: Type.Array(text),
     env: named,
+    envFrom: sources,
     volumeMounts: named,
     ports: Type.Array(Type.Object({ containerPort: Type.Integer(), name: Type.Optional(text) })),
     resources: some({ requests: amounts, limits: amounts }),
@@ -42,7 +44,7 @@ const shape = Type.Object({
   headGroupSpec: Type.Object({ template, headService: Type.Optional(service) }),
   ...some({
     workerGroupSpecs: Type.Array(Type.Object({ template })),
-    autoscalerOptions: some({ env: named, volumeMounts: named }),
+    autoscalerOptions: some({ env: named, envFrom: sources, volumeMounts: named }),
   }).properties,
 });
 

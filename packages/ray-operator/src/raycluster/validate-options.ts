@@ -10,6 +10,20 @@ export const annotationPath = (key: string) => `metadata.annotations[${key}]`;
 const headVariablePath = (path: string, name: string) =>
   `${path}.headGroupSpec.template.spec.containers[0].env[${name}]`;
 
+export function unsupportedErrors(spec: RayClusterSpec, path: string): FieldError[] {
+  const { tlsOptions, historyServerOptions, idleSuspend, idleTerminationOptions } = spec;
+  const standby = spec.gcsFaultToleranceOptions?.activePassiveHeadOptions;
+  const fields: [string, unknown][] = [
+    ...Object.entries({ tlsOptions, historyServerOptions, idleSuspend, idleTerminationOptions }),
+    ['gcsFaultToleranceOptions.activePassiveHeadOptions.enabled', standby?.enabled],
+    ...(spec.workerGroupSpecs ?? []).map(({ labelRefs }, index): [string, unknown] => [
+      `workerGroupSpecs[${index}].labelRefs`,
+      labelRefs?.length,
+    ]),
+  ];
+  return fields.flatMap(([field, isSet]) => errorIf(isSet, `${path}.${field}`, 'is not supported'));
+}
+
 export function autoscalerErrors(spec: RayClusterSpec, path: string): FieldError[] {
   const { enableInTreeAutoscaling: isOn, autoscalerOptions: options = {}, headGroupSpec } = spec;
   const variable = variableOf(rayContainerOf(headGroupSpec), AUTOSCALER_V2_VARIABLE);

@@ -22,6 +22,7 @@ test.each([
   [{ enableInTreeAutoscaling: true, head: env('RAY_enable_autoscaler_v2', '1'), worker: { idleTimeoutSeconds: 5 } }],
   [{ ...annotated('ft-enabled', 'true'), head: env('RAY_REDIS_ADDRESS') }],
   [k8sAuth],
+  [{ idleSuspend: false, worker: { labelRefs: [], scaleStrategy: { scaleGate: [{ type: 'a.io/full' }] } } }],
   [{ authOptions: { mode: 'disabled' }, worker: { replicas: -1 } }],
 ])('%j is valid', (options) => {
   expect(fieldsOf(options)).toEqual([]);
@@ -36,6 +37,11 @@ test.each([
   [`${HEAD}.template.spec.containers[0].args[0]`, { head: { main: { args: [1] } } }],
   [`${HEAD}.headService.spec.ports`, { head: { headService: { spec: { ports: 80 } } } }],
   [`${HEAD}.headService.spec.type`, { head: { headService: { spec: { type: 'ExternalName' } } } }],
+  ['spec.idleSuspend', { idleSuspend: true }],
+  ['spec.idleTerminationOptions', { ...v2, idleTerminationOptions: { timeoutSeconds: 30 } }],
+  ['spec.gcsFaultToleranceOptions.activePassiveHeadOptions.enabled', { gcsFaultToleranceOptions: { redisAddress: 'r:1', activePassiveHeadOptions: { enabled: true } } }],
+  [`${WORKER}.labelRefs`, { worker: { labelRefs: [{ name: 'rack' }] } }],
+  [`${WORKER}.template.spec.containers[0].envFrom`, { worker: { main: { envFrom: 'secret' } } }],
   [`${HEAD}.serviceType`, { head: { serviceType: 'ExternalName' } }],
   [`${HEAD}.headService.metadata.name`, { head: { headService: { metadata: { name: 'a; id' } } } }],
   ['spec.authOptions.secretName', { rayVersion: '2.55.0', authOptions: { mode: 'token', secretName: 'a/b' } }],

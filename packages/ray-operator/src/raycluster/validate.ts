@@ -22,7 +22,13 @@ import { servePortsOf } from './services.js';
 import type { ClusterSettings } from './settings.js';
 import { desiredReplicas, podCount } from './size.js';
 import { isTrue, originKindOf, readSpec, type Group } from './spec.js';
-import { annotationPath, authErrors, autoscalerErrors, redisErrors } from './validate-options.js';
+import {
+  annotationPath,
+  authErrors,
+  autoscalerErrors,
+  redisErrors,
+  unsupportedErrors,
+} from './validate-options.js';
 
 export interface SpecContext {
   /** Of the spec in its object, such as `spec.rayClusterSpec`. */
@@ -142,9 +148,7 @@ export function clusterSpecErrors(
   const { spec, errors } = readSpec(written, path);
   if (errors) return errors;
   return [
-    ...(['tlsOptions', 'historyServerOptions'] as const).flatMap((field) =>
-      errorIf(spec[field], `${path}.${field}`, 'is not supported'),
-    ),
+    ...unsupportedErrors(spec, path),
     ...limitErrors(spec, path),
     ...storageErrors(spec, path, settings),
     ...policyErrors(spec, path, settings),

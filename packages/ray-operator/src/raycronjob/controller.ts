@@ -4,6 +4,7 @@ import {
   create,
   defineController,
   describeFieldErrors,
+  errorIf,
   isControlledBy,
   isDeleting,
   progressing,
@@ -62,6 +63,11 @@ function decide(cron: RayCronJob, view: View, settings: JobSettings): Step {
   const errors = [
     ...nameErrors(metadata, LONGEST_NAME),
     ...('field' in schedule ? [schedule] : []),
+    ...errorIf(
+      spec.jobTemplate.spec,
+      'spec.jobTemplate.spec',
+      "is not supported; jobTemplate is the RayJob's spec itself",
+    ),
     ...jobSpecErrors(readJobSpec(spec.jobTemplate), 'spec.jobTemplate', {}, settings),
   ];
   if (errors.length > 0 || 'field' in schedule)

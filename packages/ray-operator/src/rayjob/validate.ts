@@ -27,7 +27,9 @@ const templateShape = Type.Object({
     containers: Type.Array(
       Type.Object({
         command: Type.Optional(Type.Array(Type.String())),
+        args: Type.Optional(Type.Array(Type.String())),
         env: Type.Optional(Type.Array(Type.Object({ name: Type.String() }))),
+        envFrom: Type.Optional(Type.Array(Type.Object({ prefix: Type.Optional(Type.String()) }))),
       }),
       { minItems: 1 },
     ),

@@ -115,8 +115,9 @@ describe('the environment', () => {
       RAY_ADDRESS: `${HOST}:7000`,
       RAY_USAGE_STATS_KUBERAY_IN_USE: '1',
       RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE: '1',
+      RAY_AUTH_MODE: 'disabled',
     });
-    expect(pod.spec.initContainers.map(envOf)).toEqual([found]);
+    expect(pod.spec.initContainers.map(envOf)).toEqual([{ ...found, RAY_AUTH_MODE: 'disabled' }]);
   });
 
   const redisPassword = { valueFrom: { secretKeyRef: { name: 's', key: 'k' } } };
@@ -212,8 +213,9 @@ test("a head's variables and volumes are in KubeRay's order", () => {
   const pod = head({ enableInTreeAutoscaling: true });
   const namesOf = (items) => items.map(({ name }) => name);
   expect(namesOf(pod.spec.volumes)).toEqual(['shared-mem', 'ray-logs']);
-  expect(namesOf(rayOf(pod).env).slice(-2)).toEqual([
+  expect(namesOf(rayOf(pod).env).slice(-3)).toEqual([
     'RAY_USAGE_STATS_EXTRA_TAGS',
     'RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE',
+    'RAY_AUTH_MODE',
   ]);
 });

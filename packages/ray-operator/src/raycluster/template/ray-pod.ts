@@ -24,6 +24,7 @@ import { PORTS } from '../services.js';
 import type { ClusterSettings } from '../settings.js';
 import { isTrue, originKindOf, podSpecOf, type Cluster, type Group } from '../spec.js';
 import { KUBERAY_VERSION } from '../version.js';
+import { defaultAuthMode } from './auth-mode.js';
 import {
   bash,
   CLUSTER_IDENTITY,
@@ -139,6 +140,7 @@ function finish(build: Build, params: Labels): RayPod {
   if (script && !isTrue(pod.metadata.annotations[RayAnnotation.overwriteCommand]))
     Object.assign(ray, { command: bash(settings), args: [script] });
   describeNode(build, start);
+  defaultAuthMode(cluster, ray);
   if (settings.probes) {
     const probes = probesOf(type, params, cluster.spec.rayVersion);
     ray.readinessProbe ??= probes.readinessProbe;
@@ -152,6 +154,7 @@ function addAutoscaler(build: Build): Draft<Container> {
   const { cluster, settings, pod, ray } = build;
   const autoscaler = draftOf(autoscalerContainer(cluster, settings));
   authenticate(build, autoscaler);
+  defaultAuthMode(cluster, autoscaler);
   pod.spec.containers.push(autoscaler);
   pod.spec.serviceAccountName = autoscalerAccount(cluster);
   const version = cluster.spec.autoscalerOptions?.version;
@@ -200,6 +203,7 @@ export function workerPod(
   if (settings.waitForHead) {
     const wait = draftOf(waitForHead(ray, address, settings));
     authenticate(build, wait);
+    defaultAuthMode(cluster, wait);
     (pod.spec.initContainers ??= []).push(wait);
   }
   // Long enough for a head to be replaced.

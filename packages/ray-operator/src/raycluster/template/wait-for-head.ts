@@ -13,10 +13,10 @@ export function waitForHead(ray: Container, address: string, settings: ClusterSe
 done
 echo "The head answers."
 `;
-  const { image, imagePullPolicy, securityContext, env, volumeMounts } = ray;
+  const { image, imagePullPolicy, securityContext, env, envFrom, volumeMounts } = ray;
   return {
     name: 'wait-gcs-ready',
-    ...{ image, imagePullPolicy, securityContext, env, volumeMounts },
+    ...{ image, imagePullPolicy, securityContext, env, envFrom, volumeMounts },
     command: bash(settings),
     args: [script],
     resources: fixedResources('200m', '256Mi'),

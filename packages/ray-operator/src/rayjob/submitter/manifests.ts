@@ -7,6 +7,7 @@ import { told } from '../../raycluster/companion.js';
 import { CREATOR, type NamedCluster } from '../../raycluster/names.js';
 import { PORTS } from '../../raycluster/services.js';
 import { podSpecOf, rayContainerOf, readSpec } from '../../raycluster/spec.js';
+import { defaultAuthMode } from '../../raycluster/template/auth-mode.js';
 import { joinJobGang } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt.js';
 import { originOf } from '../labels.js';
@@ -62,7 +63,7 @@ function configure(
   const { env = [], command = [] } = container;
   const auth = authEnvironment(cluster).filter(({ name }) => !env.some((own) => own.name === name));
   const shell = ['/bin/bash', settings.cluster.loginShell ? '-cel' : '-ce', '--'];
-  return {
+  const configured = draftOf<Container>({
     ...container,
     ...(command.length > 0 ? {} : { command: shell, args: [submitterScript(submission)] }),
     env: [
@@ -72,7 +73,9 @@ function configure(
       { name: 'RAY_JOB_SUBMISSION_ID', value: pastKubelet(submission.id) },
       ...auth,
     ],
-  };
+  });
+  defaultAuthMode(cluster, configured);
+  return configured;
 }
 
 export function sidecarOf(attempt: Attempt, cluster: NamedCluster): Container {

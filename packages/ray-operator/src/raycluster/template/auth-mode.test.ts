@@ -1,0 +1,117 @@
+import { spawnSync } from 'node:child_process';
+import { describe, expect, test } from '@jest/globals';
+import { runningJob } from '../../rayjob/job.fixture.js';
+import { clusterWith, settingsWith } from '../cluster.fixture.js';
+import { decideCleanup } from '../redis-cleanup.js';
+import { specHash } from '../spec-hash.js';
+import { headPod, workerPod } from './ray-pod.js';
+
+const clusterOf = (main, spec) =>
+  clusterWith({ head: { main }, worker: { main }, rayVersion: '2.61.0', ...spec });
+function worker(main, spec, fields) {
+  const cluster = clusterOf(main, spec);
+  return workerPod(cluster, settingsWith({ fields }), cluster.spec.workerGroupSpecs[0]).spec;
+}
+const head = (main, spec, fields) => headPod(clusterOf(main, spec), settingsWith({ fields })).spec;
+
+function cleanup(main, spec) {
+  const gcsFaultToleranceOptions = { redisAddress: 'r:1' };
+  const view = { get() {}, refusal() {}, reached: () => false };
+  const cluster = clusterOf(main, { ...spec, gcsFaultToleranceOptions });
+  const [job] = decideCleanup(view, cluster, [], settingsWith()).writes;
+  return job.manifest.spec.template.spec.containers[0];
+}
+
+function createdBy(scene, kind) {
+  return scene.decide().writes.find((one) => one.verb === 'create' && one.kind.kind === kind)
+    .manifest;
+}
+
+function submitter(main, spec) {
+  const scene = runningJob();
+  const containers = [{ name: 'submit', image: 'ray', ...main }];
+  Object.assign(scene.job.spec, {
+    submissionMode: 'K8sJobMode',
+    submitterPodTemplate: { spec: { restartPolicy: 'Never', containers } },
+  });
+  Object.assign(scene.cluster.spec, spec);
+  return createdBy(scene, 'Job').spec.template.spec.containers[0];
+}
+
+const CONTAINERS = {
+  head: (...given) => head(...given).containers[0],
+  worker: (...given) => worker(...given).containers[0],
+  'wait-gcs-ready': (...given) => worker(...given).initContainers[0],
+  autoscaler: (autoscalerOptions, spec) =>
+    head({}, { ...spec, enableInTreeAutoscaling: true, autoscalerOptions }).containers[1],
+  'Redis cleanup': cleanup,
+  submitter,
+};
+
+/** The mode that the container's first `ray` or `python` sees, if `envFrom` gives `sourced`. */
+function modeIn({ command, args, env, envFrom }, sourced = {}) {
+  const report = 'printenv RAY_AUTH_MODE >&3 || echo unset >&3; kill -9 $$';
+  const stubs = `ray() { ${report}; }; python() { ray; }; ulimit() { :; }; exec 3>&1;`;
+  const { stdout } = spawnSync(command[0], [...command.slice(1), stubs + args[0]], {
+    encoding: 'utf8',
+    env: {
+      PATH: process.env.PATH,
+      ...(envFrom && sourced),
+      ...Object.fromEntries(env.map(({ name, value = 'from a field' }) => [name, value])),
+    },
+  });
+  return stdout.split('\n')[0];
+}
+
+const env = (name, value) => ({ env: [{ name, value }] });
+const SOURCED = { envFrom: [{ secretRef: { name: 's' } }] };
+const DISABLED = { authOptions: { mode: 'disabled' } };
+
+describe.each(Object.entries(CONTAINERS))('the auth mode of the %s container', (_, containerOf) => {
+  // prettier-ignore
+  test.each([
+    ['by default', {}, {}, {}, 'disabled'],
+    ['with authOptions.mode disabled', {}, DISABLED, {}, 'disabled'],
+    ['with a value of its own', env('RAY_AUTH_MODE', 'token'), {}, {}, 'token'],
+    ['with a value by envFrom', SOURCED, {}, { RAY_AUTH_MODE: 'token' }, 'token'],
+    ['with something else by envFrom', SOURCED, {}, { OTHER: 'x' }, 'disabled'],
+    ['with a token of its own', env('RAY_AUTH_TOKEN', 't'), {}, {}, 'unset'],
+    ['with a token by envFrom', SOURCED, {}, { RAY_AUTH_TOKEN_PATH: '/t' }, 'unset'],
+    ['with a token and mode disabled', env('RAY_AUTH_TOKEN', 't'), DISABLED, {}, 'disabled'],
+  ])('%s', (_, main, spec, sourced, mode) => {
+    expect(modeIn(containerOf(main, spec), sourced)).toBe(mode);
+  });
+});
+
+test('a sidecar submitter has auth disabled', () => {
+  const scene = runningJob();
+  scene.job.spec.submissionMode = 'SidecarMode';
+  scene.enter('Initializing');
+  scene.remove(scene.cluster, scene.service, scene.head);
+  const { containers } = createdBy(scene, 'RayCluster').spec.headGroupSpec.template.spec;
+  expect(modeIn(containers[1])).toBe('disabled');
+});
+
+test("an administrator's default mode wins over disabled", () => {
+  const fields = { defaultContainerEnvs: env('RAY_AUTH_MODE', 'token').env };
+  expect(modeIn(CONTAINERS.head({}, {}, fields))).toBe('token');
+});
+
+test.each([
+  ['OTHER_', 'disabled'],
+  ['RAY_', undefined],
+])('beside an envFrom with the prefix %s, env has the mode %s', (prefix, mode) => {
+  const { env } = CONTAINERS.head({ envFrom: [{ prefix, secretRef: { name: 's' } }] });
+  expect(env.find(({ name }) => name === 'RAY_AUTH_MODE')?.value).toBe(mode);
+});
+
+test("beside envFrom, a container's own shell script gets the default, and any other command stays", () => {
+  const script = { command: ['sh', '-ec'], args: ['ray start --head'] };
+  expect(modeIn(CONTAINERS.head({ ...SOURCED, ...script }))).toBe('disabled');
+  const program = { command: ['python', '-c', 'run("ray start")'] };
+  expect(CONTAINERS.head({ ...SOURCED, ...program })).toMatchObject(program);
+});
+
+test('the hash that running heads carry is still that of their spec', () => {
+  expect(specHash(clusterWith().spec)).toBe('1feaf54e51dad4ea772b2b547e1d3f42');
+});

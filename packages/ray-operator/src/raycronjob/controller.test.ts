@@ -1,0 +1,15 @@
+import { expect, test } from '@jest/globals';
+import { given, settingsWith } from '../raycluster/cluster.fixture.js';
+import { jobSettingsOf } from '../rayjob/settings.js';
+import { cronJobController } from './controller.js';
+
+test("KubeRay v1.8's jobTemplate.spec is refused by name", () => {
+  const { decide } = cronJobController(jobSettingsOf(given(), settingsWith()));
+  const cron = {
+    metadata: { name: 'a' },
+    spec: { schedule: '@daily', jobTemplate: { spec: {} } },
+  };
+  expect(decide(cron, { now: () => 0 }).outcome.message).toContain(
+    'spec.jobTemplate.spec: is not supported',
+  );
+});
