@@ -8,6 +8,7 @@ import { isLocal, shippedOperator, useWorld } from '../harness/index.js';
 import { installPodGroups, VOLCANO } from '../harness/pod-groups.js';
 import { KINDS } from '../queue/jobs.fixture.js';
 import { holdScenarios } from './holds.scenarios.js';
+import { nodeScenarios } from './node.scenarios.js';
 import { podScenarios } from './pods.scenarios.js';
 import { queueScenarios } from './queue.scenarios.js';
 import {
@@ -97,6 +98,7 @@ const SILENT = '--wait-report-delay=1h';
     });
     queueScenarios(world);
     podScenarios(world);
+    nodeScenarios(world);
     holdScenarios(world);
 
     test.concurrent('a RayJob whose submitter dies, and whose dashboard then fails', async () => {

@@ -13,7 +13,7 @@ export type { Blocker, Outcome, Wait } from './decision/outcome.js';
 export type { Action, OutsideCall, Reading, Source } from './decision/outside.js';
 export { act, applyStatus, create, patch, patchStatus, remove } from './decision/plan.js';
 export type { Announcement, Decision, Write } from './decision/plan.js';
-export { podTrouble } from './decision/pod-trouble.js';
+export { awaitedInitContainer, podTrouble } from './decision/pod-trouble.js';
 export { indexBy, isMalformed } from './decision/view.js';
 export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
 export { publishedWaits } from './decision/wait-annotation.js';

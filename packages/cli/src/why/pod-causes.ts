@@ -1,6 +1,11 @@
 // From a Pod in trouble to its root cause.
 import { defineController, findCondition, Node, Pod, podTrouble } from '@headway-k8s/core';
-import { progressing, warningEvents, type ContainerStatus } from '@headway-k8s/core';
+import {
+  awaitedInitContainer,
+  progressing,
+  warningEvents,
+  type ContainerStatus,
+} from '@headway-k8s/core';
 import { consultBuiltIn } from './decisions.js';
 import type { Inquiry } from './inquiry.js';
 import { lastLines } from './logs.js';
@@ -61,6 +66,7 @@ function failureOf(pod: Pod): Finding | undefined {
   const how = [
     exit &&
       `container ${culprit.name} ended with exit code ${exit.exitCode} (${exit.reason ?? 'Error'})`,
+    exit?.reason === 'StartError' && exit.message,
     reason,
     message,
   ].filter(Boolean);
@@ -74,17 +80,22 @@ function failureOf(pod: Pod): Finding | undefined {
 
 async function crashChain(inquiry: Inquiry, pod: Pod, finding: Finding): Promise<Chain> {
   const culprit = culpritIn(pod);
-  if (!culprit) return [finding];
+  const describe = inquiry.command('kubectl', 'describe', refOf(pod));
+  const withoutLog = `It has no log, as it never started. See its Events: ${describe}`;
+  if (!culprit) return [containersOf(pod).length > 0 ? finding : { ...finding, next: withoutLog }];
+  const hasStarted = exitOf(culprit)?.reason !== 'StartError';
   const { name, state, restartCount } = culprit;
   const isPrevious = !state?.terminated;
   const logs = ['-c', name, ...(isPrevious ? ['--previous'] : [])];
   const told = {
     ...finding,
     facts: restartCount > 0 ? [`Restarts so far: ${restartCount}.`] : [],
-    log: await lastLines(inquiry, pod, name, isPrevious),
+    log: hasStarted ? await lastLines(inquiry, pod, name, isPrevious) : [],
     wakes:
       finding.reason === 'CrashLoop' ? 'the kubelet, which restarts it with backoff' : undefined,
-    next: `Read the whole log: ${inquiry.command('kubectl', 'logs', refOf(pod), ...logs)}`,
+    next: hasStarted
+      ? `Read the whole log: ${inquiry.command('kubectl', 'logs', refOf(pod), ...logs)}`
+      : withoutLog,
   };
   if (exitOf(culprit)?.reason !== 'OOMKilled') return [told];
   const { resources } =
@@ -97,7 +108,7 @@ async function crashChain(inquiry: Inquiry, pod: Pod, finding: Finding): Promise
 }
 
 async function startingChain(inquiry: Inquiry, pod: Pod, finding: Finding): Promise<Chain> {
-  const init = pod.status?.initContainerStatuses?.findLast(({ state }) => state?.running);
+  const init = awaitedInitContainer(pod);
   if (!init) return withRoot(finding, await missingReference(inquiry, pod));
   const logs = inquiry.command('kubectl', 'logs', refOf(pod), '-c', init.name);
   return [

@@ -132,6 +132,50 @@ test.each([
   },
 );
 
+const rebooted = (more) =>
+  pod({
+    conditions: [{ type: 'PodReadyToStartContainers', status: 'False' }],
+    initContainerStatuses: container({ state: { terminated: { exitCode: 0 } } }),
+    containerStatuses: container({ state: { terminated: { exitCode: 255 } }, restartCount: 1 }),
+    ...more,
+  });
+
+test.each([
+  ['VolumeMountFailed', [noSecret], {}],
+  ['PodStarting', [], {}],
+  [
+    undefined,
+    [noSecret],
+    { spec: { restartPolicy: 'Never' }, containerStatuses: container({ state: killed }) },
+  ],
+])('a Running Pod that has lost its sandbox gives %s', (reason, events, more) => {
+  expect(podTrouble({ ...view, list: () => events }, [rebooted(more)])?.reason).toBe(reason);
+});
+
+test.each([
+  [true, 'is still starting'],
+  [false, 'waits for its init container main'],
+])('with a running sidecar whose `started` is %s, a Pod %s', (started, words) => {
+  const subject = pod({
+    phase: 'Pending',
+    spec: { initContainers: [{ name: 'main', restartPolicy: 'Always' }] },
+    initContainerStatuses: container({ state: { running: {} }, started }),
+  });
+  expect(podTrouble(view, [subject]).message).toContain(words);
+});
+
+test.each([
+  ['StartError', true],
+  ['Error', false],
+])(
+  "a crash loop quotes the runtime's message, and never the container's: %s",
+  (reason, isQuoted) => {
+    const lastState = { terminated: { exitCode: 128, reason, message: 'its words' } };
+    const subject = pod({ containerStatuses: [{ ...crashing[0], lastState }] });
+    expect(podTrouble(view, [subject]).message.includes('its words')).toBe(isQuoted);
+  },
+);
+
 test('a cause is named before its symptoms, in the same words whatever the order', () => {
   const pulling = (name) =>
     pod({ metadata: { name }, containerStatuses: held('ImagePullBackOff') });

@@ -95,7 +95,10 @@ function containerTrouble(view: Reader, container: ContainerStatus): Trouble | u
   if (isCrashing(view, container)) {
     const exit = state?.terminated ?? lastState?.terminated;
     const how = exit ? `, last with exit code ${exit.exitCode} (${exit.reason ?? 'Error'})` : '';
-    return { reason: 'CrashLoop', account: `has a container, ${name}, that keeps failing${how}` };
+    const account = `has a container, ${name}, that keeps failing${how}`;
+    // Any other exit's message was written by the container, and is not for all to read.
+    const cause = exit?.reason === 'StartError' ? exit.message : undefined;
+    return { reason: 'CrashLoop', account: detailed(account, cause) };
   }
   const { reason, message } = state?.waiting ?? {};
   if (!reason || STARTING.includes(reason)) return undefined;
@@ -113,9 +116,10 @@ function containerTrouble(view: Reader, container: ContainerStatus): Trouble | u
 function setUpTrouble(view: Reader, pod: Pod): Trouble | undefined {
   const { conditions, initContainerStatuses = [] } = pod.status ?? {};
   // Events outlive their causes.
-  const isSetUp =
-    trueCondition(conditions, 'PodReadyToStartContainers') ??
-    initContainerStatuses.find(({ state }) => state?.running ?? state?.terminated);
+  const sandbox = findCondition(conditions, 'PodReadyToStartContainers');
+  const isSetUp = sandbox
+    ? sandbox.status === 'True'
+    : initContainerStatuses.some(({ state }) => state?.running ?? state?.terminated);
   if (isSetUp) return undefined;
   const failures = warningsAbout(view, pod).filter(
     ({ reason }) => VOLUME_FAILURES.includes(reason) || SANDBOX_FAILURES.includes(reason),
@@ -128,8 +132,28 @@ function setUpTrouble(view: Reader, pod: Pod): Trouble | undefined {
   };
 }
 
-function startingTrouble({ spec, status }: Pod): Trouble {
-  const init = status?.initContainerStatuses?.findLast(({ state }) => state?.running);
+/** After a reboot a Pod stays Running, and its containers `terminated`, until it is set up again. */
+function awaitsNewSandbox({ spec, status }: Pod): boolean {
+  return (
+    status?.phase === 'Running' &&
+    spec.restartPolicy !== 'Never' &&
+    findCondition(status.conditions, 'PodReadyToStartContainers')?.status === 'False' &&
+    (status.containerStatuses ?? []).some(({ state }) => state?.terminated?.exitCode)
+  );
+}
+
+/** The init container that a Pod waits for. A sidecar that has started holds up nothing. */
+export function awaitedInitContainer({ spec, status }: Pod): ContainerStatus | undefined {
+  const isSidecar = (name: string) =>
+    spec.initContainers?.some((one) => one.name === name && one.restartPolicy === 'Always');
+  return status?.initContainerStatuses?.findLast(
+    ({ name, state, started }) => state?.running && !(started && isSidecar(name)),
+  );
+}
+
+function startingTrouble(pod: Pod): Trouble {
+  const { spec, status } = pod;
+  const init = awaitedInitContainer(pod);
   const held = status?.containerStatuses?.find(({ state }) => state?.waiting)?.state?.waiting;
   const account = init
     ? `waits for its init container ${init.name}`
@@ -146,10 +170,12 @@ function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
   // A lost Node's Pods are marked unready, so healthy Pods need not subscribe to their Nodes.
   const lost = trueCondition(conditions, 'Ready') ? undefined : lostNode(view, pod);
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+  const starting = () => setUpTrouble(view, pod) ?? startingTrouble(pod);
+  if (awaitsNewSandbox(pod)) return lost ?? starting();
   return (
     lost ??
     containers.map((container) => containerTrouble(view, container)).find(Boolean) ??
-    (phase === 'Pending' ? (setUpTrouble(view, pod) ?? startingTrouble(pod)) : undefined)
+    (phase === 'Pending' ? starting() : undefined)
   );
 }
 
