@@ -6,3 +6,4 @@ export { serveDashboards } from './simulated/ray/dashboards.js';
 export type { DashboardRequest, Dashboards, Director } from './simulated/ray/dashboards.js';
 export { followPods } from './simulated/ray/follow-pods.js';
 export type { Reply, SimulatedJob } from './simulated/ray/replies.js';
+export { locateBinaries } from './binaries/locate.js';
