@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { changesSince } from './changes.js';
+import { changesSince, leftWaiting } from './changes.js';
 
 const job = (uid, state, holds = undefined) => ({ uid, state, waits: [], holds });
 
@@ -32,4 +32,14 @@ test.each([
 ])('%s', (_, shown, jobs, others, expected) => {
   const changes = changesSince(shown, { jobs, others });
   expect(changes.map(({ type, job }) => `${type} ${job.state}`)).toEqual(expected);
+});
+
+test('a job that stops being stuck before its wait has gone gets one more row, and no further one', () => {
+  let [shown, waiting] = [[job('a', 'Waiting')], []];
+  const rows = ['Waiting', 'Waiting', 'Suspended', 'Running'].map((state) => {
+    const changes = changesSince(shown, { jobs: [], others: [job('a', state)] }, waiting);
+    [shown, waiting] = [[], leftWaiting(waiting, changes)];
+    return changes.map(({ type, job }) => `${type} ${job.state}`).join();
+  });
+  expect(rows).toEqual(['DELETED Waiting', '', 'DELETED Suspended', '']);
 });

@@ -13,12 +13,26 @@ const lasting = (job: JobSummary) =>
 
 const byUid = (jobs: readonly JobSummary[]) => new Map(jobs.map((job) => [job.uid, job]));
 
+/**
+ * The jobs whose last row says `Waiting` though they have left the list. A job stops being stuck a
+ * moment before its wait goes, so each of these gets one more row.
+ */
+export function leftWaiting(
+  before: readonly JobSummary[],
+  changes: readonly JobChange[],
+): JobSummary[] {
+  const changed = byUid(changes.map(({ job }) => job));
+  const left = changes.filter(({ type, job }) => type === 'DELETED' && job.state === 'Waiting');
+  return [...before.filter(({ uid }) => !changed.has(uid)), ...left.map(({ job }) => job)];
+}
+
 export function changesSince(
   shown: readonly JobSummary[],
   { jobs, others }: Pick<Survey, 'jobs' | 'others'>,
+  waiting: readonly JobSummary[] = [],
 ): JobChange[] {
   const [before, listed, unlisted] = [byUid(shown), byUid(jobs), byUid(others)];
-  const left = shown
+  const left = [...shown, ...waiting.filter(({ uid }) => unlisted.get(uid)?.state !== 'Waiting')]
     .filter(({ uid }) => !listed.has(uid))
     .map((job): JobChange => {
       const gone = { ...job, state: 'Deleted', waits: [], holds: undefined } as const;

@@ -7,8 +7,9 @@ import { serialise } from '../inspect/output.js';
 import { merged, readOnce, withWatcher, type Watcher } from '../inspect/reader.js';
 import { remark, remarkUnseen, type Terminal } from '../inspect/terminal.js';
 import { Table } from '../terminal/table.js';
-import { changesSince } from './changes.js';
+import { changesSince, leftWaiting } from './changes.js';
 import { headingFor, rowFor } from './rows.js';
+import type { JobSummary } from './summary.js';
 import { survey, type Scope, type Survey } from './survey.js';
 
 export interface JobsOptions extends ListOptions {
@@ -59,11 +60,13 @@ async function keepListing(listing: Listing, watcher: Watcher): Promise<number> 
   const { connection, scope, output, terminal } = listing;
   const table = Table.on(terminal.out);
   const heading = [headingFor(scope)];
+  let waiting: JobSummary[] = [];
   for (let last: Survey | undefined; !terminal.signal.aborted;) {
     const found = await survey(connection, watcher, scope);
     const { now, unseen } = found;
     if (!last) begin(listing, found);
-    const changes = changesSince(last?.jobs ?? [], found);
+    const changes = changesSince(last?.jobs ?? [], found, waiting);
+    waiting = leftWaiting(waiting, changes);
     if (output) {
       for (const change of changes) {
         const document = serialise({ format: 1, time: timestamp(now), ...change }, output);

@@ -26,6 +26,7 @@ test.each([
   ['RayCluster', { spec: { suspend: true }, status: { state: 'ready' } }, 'Suspended'],
   ['TFJob', { status: { conditions: conditions('Running') } }, 'Running'],
   ['TFJob', { spec: { runPolicy: { suspend: true } } }, 'Suspended'],
+  ['JobSet', { spec: { suspend: true }, waits: { jobset: ['CrashLoop'] } }, 'Suspended CrashLoop'],
   ['TFJob', { waits: { training: ['CrashLoop'] } }, 'Waiting CrashLoop'],
   ['TFJob', { waits: { training: ['CrashLoop'] }, metadata: { uid: 'a copy' } }, 'Starting'],
   [

@@ -88,11 +88,12 @@ function stateIn({ job, workloads }: Family, isWaiting: boolean): State {
   if (result) return result;
   if (workload && isDeactivated(workload)) return 'Suspended';
   if (workload && !trueCondition(workload.status?.conditions, 'Admitted')) return 'Queued';
+  const isQueued = workload ?? job.metadata.labels?.[QueueLabel.queueName] !== undefined;
+  // A job's last wait stays on it for a moment after it is suspended.
+  if (!isQueued && isSuspended(job)) return 'Suspended';
   if (isWaiting) return 'Waiting';
   if (!isSuspended(job)) return frameworkOf(job)?.isRunning(job) ? 'Running' : 'Starting';
-  if (workload)
-    return trueCondition(workload.status?.conditions, 'Evicted') ? 'Queued' : 'Starting';
-  return job.metadata.labels?.[QueueLabel.queueName] === undefined ? 'Suspended' : 'Queued';
+  return !workload || trueCondition(workload.status?.conditions, 'Evicted') ? 'Queued' : 'Starting';
 }
 
 function suspensionByPolicy(job: KubeObject): StoredWait[] {
