@@ -22,10 +22,7 @@ const RUN = join(NODE_CACHE, 'run');
 
 const OWN_FILES = ['--config=jest.node.config.js'];
 /** What the `kind` workflow runs, with operators from their charts and images. */
-const SUITE = [
-  ...['--selectProjects=e2e', '--backend=existing', `--host-address=${HOST_ADDRESS}`],
-  '--images=built',
-];
+const SUITE = ['--selectProjects=e2e', '--images=built'];
 
 /** The arguments for Jest of each part. */
 export const PARTS: Record<string, string[]> = {
@@ -78,6 +75,8 @@ export async function runOnNode(commands: Record<string, string[]>): Promise<str
     ...process.env,
     PATH: programs.join(delimiter),
     KUBECONFIG: cluster.kubeconfig,
+    HEADWAY_TEST_BACKEND: 'existing',
+    HEADWAY_TEST_HOST_ADDRESS: HOST_ADDRESS,
     HEADWAY_TEST_KUBECONFIG: cluster.kubeconfig,
     HEADWAY_TEST_NODE_MONITOR: monitor,
   };
