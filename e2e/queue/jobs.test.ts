@@ -16,6 +16,7 @@ import {
   replicatedJob,
   SLOW_TO_STOP,
 } from './jobs.fixture.js';
+import { laterWebhookScenarios } from './later-webhook.scenarios.js';
 import { conditionsOf, NODES, SPOT_TOLERATION, Team } from './team.fixture.js';
 
 const world = useWorld({
@@ -267,3 +268,5 @@ localTest(
     expect((await world.client.list(Job, { namespace: team.namespace })).items).toHaveLength(6);
   },
 );
+
+describe('beside other webhooks', () => laterWebhookScenarios(world));

@@ -27,6 +27,8 @@ interface Registration<T extends KubeObject> {
 
 /** On create, an object has no UID yet, and with `generateName` it has no name either. */
 export interface Mutation<T extends KubeObject = KubeObject> extends Registration<T> {
+  /** `IfNeeded` calls it again after a later webhook has changed the object. */
+  readonly reinvocationPolicy?: 'IfNeeded';
   /** Edits raw JSON. The reply patches only what changed. */
   mutate(draft: Draft<T>, request: AdmissionRequest<T>): void;
 }

@@ -42,6 +42,7 @@ function entryOf(
       matchExpressions,
     },
     ...{ failurePolicy, objectSelector, matchConditions },
+    ...('mutate' in rule && { reinvocationPolicy: rule.reinvocationPolicy }),
   };
 }
 

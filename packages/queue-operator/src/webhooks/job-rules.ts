@@ -55,6 +55,11 @@ function isNoChild(scope: Scope): string {
   return `!object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false) && (${isJob.join(' || ') || 'false'}))`;
 }
 
+function isUnlabelledOrRunning({ suspendPath }: JobAdapter): string {
+  const suspend = suspendPath.map((key) => `[?${JSON.stringify(key)}]`).join('');
+  return `!object.metadata.?labels[?'${QueueLabel.queueName}'].hasValue() || object${suspend}.orValue(false) != true`;
+}
+
 function managedNamespaces({ settings }: Scope): LabelSelector {
   const { matchLabels, matchExpressions = [] } = settings.managedJobsNamespaceSelector ?? {};
   const values = settings.exemptNamespaces;
@@ -91,6 +96,7 @@ export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
   const onCreate = {
     ...common,
     operations: ['CREATE'] as const,
+    reinvocationPolicy: 'IfNeeded' as const,
     matchConditions: [{ name: 'not-a-child', expression: isNoChild(scope) }],
     mutate(job: Draft<KubeObject>, { view }: AdmissionRequest<KubeObject>) {
       const labels = { [QueueLabel.queueName]: DEFAULT_QUEUE, ...job.metadata.labels };
@@ -107,7 +113,12 @@ export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
     ...onCreate,
     name: `m${webhookName(kind, isConfigured, '-default-queue')}`,
     failurePolicy: 'Ignore',
-    objectSelector: { matchExpressions: [{ key: QueueLabel.queueName, operator: 'DoesNotExist' }] },
+    // Only a webhook that was called is called again, so this one meets a label that a later one adds.
+    objectSelector: undefined,
+    matchConditions: [
+      ...onCreate.matchConditions,
+      { name: 'not-held', expression: isUnlabelledOrRunning(adapter) },
+    ],
   });
 
   return [
