@@ -14,4 +14,5 @@ FROM gcr.io/distroless/nodejs${NODE_VERSION}-debian13:nonroot
 COPY --from=build /image/ /
 # A number, so that a kubelet can tell that it is not root.
 USER 65532:65532
-ENTRYPOINT ["/nodejs/bin/node", "/app/operator.mjs"]
+# By default V8 stops at half of the container's memory limit, and at 2 GiB however high that is.
+ENTRYPOINT ["/nodejs/bin/node", "--max-old-space-size-percentage=75", "/app/operator.mjs"]

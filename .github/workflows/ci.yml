@@ -64,7 +64,6 @@ jobs:
     env:
       KIND_VERSION: v0.31.0
       KUBERNETES_VERSION: ${{ matrix.kubernetes }}
-      NODE_VERSION: ${{ matrix.node }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -89,7 +88,7 @@ jobs:
         run: |
           for operator in jobset training ray queue; do
             docker build -f deploy/Dockerfile --build-arg "OPERATOR=$operator" \
-              --build-arg "NODE_VERSION=$NODE_VERSION" -t "headway-$operator-operator:ci" .
+              -t "headway-$operator-operator:ci" .
             kind load docker-image "headway-$operator-operator:ci"
           done
       - name: Install the charts and run the suite

@@ -121,6 +121,12 @@ export function valuesSchema(packaging: Packaging, registry: string): Schema {
         labels: mapOf('string'),
       }),
     }),
+    networkPolicy: block({
+      enabled: flag(false, 'Let in only the webhooks and the metrics, from these peers.'),
+      webhooksFrom: objects('The API servers, such as [{ipBlock: {cidr: 10.0.0.0/28}}]. Needed with webhooks.'),
+      metricsFrom: objects('The scrapers. Empty lets anyone in.'),
+    }),
+    flowSchema: block({ install: flag(true, "Give the Lease's renewals the API server's priority for leader election.") }),
     flags: flagsSchema(packaging),
     featureGates: { ...mapOf('boolean'), propertyNames: { pattern: '^\\w+$' } },
     ...(takesConfig && {

@@ -236,6 +236,22 @@ describeWith('helm', 'the charts', (helm) => {
     await expect(render(name, values)).rejects.toThrow(words);
   });
 
+  test('the NetworkPolicy lets only the named peers reach the webhooks', async () => {
+    const webhooksFrom = [{ ipBlock: { cidr: '10.0.0.0/28' } }];
+    const render = (more) => template(helm, 'queue', { networkPolicy: { enabled: true, ...more } });
+    const objects = objectsIn(await render({ webhooksFrom }));
+    const specOf = (kind) => objects.find((object) => object.kind === kind).spec;
+    expect(specOf('NetworkPolicy')).toEqual({
+      podSelector: specOf('Deployment').selector,
+      policyTypes: ['Ingress'],
+      ingress: [
+        { ports: [{ port: 'webhooks', protocol: 'TCP' }], from: webhooksFrom },
+        { ports: [{ port: 'metrics', protocol: 'TCP' }] },
+      ],
+    });
+    await expect(render({})).rejects.toThrow('needs networkPolicy.webhooksFrom');
+  });
+
   test('every image that is put into a job is a value, and text stays text', async () => {
     const wait = '- name: wait\n  image: "{{.InitContainerImage}}"';
     const objects = await render('training', {

@@ -9,7 +9,9 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export function imageOf(name: string, root: string) {
   execFileSync(process.execPath, [join(ROOT, 'tools/image-files.mjs'), name, root]);
   const dockerfile = readFileSync(join(ROOT, 'deploy/Dockerfile'), 'utf8');
-  const entrypoint: string[] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)![1]);
+  const entrypoint: string[] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)![1])
+    // This machine's Node may be too old for the flag that sizes the heap.
+    .filter((word) => !word.startsWith('--max-old-space-size'));
   // All that the base image gives.
   const node = join(root, '/nodejs/bin/node');
   mkdirSync(dirname(node), { recursive: true });

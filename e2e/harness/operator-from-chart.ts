@@ -21,6 +21,7 @@ const Deployment = v1('apps', 'Deployment', true);
 const CLUSTER_WIDE = [
   v1('rbac.authorization.k8s.io', 'ClusterRole'),
   v1('rbac.authorization.k8s.io', 'ClusterRoleBinding'),
+  v1('flowcontrol.apiserver.k8s.io', 'FlowSchema'),
   v1('admissionregistration.k8s.io', 'MutatingWebhookConfiguration'),
   v1('admissionregistration.k8s.io', 'ValidatingWebhookConfiguration'),
 ];

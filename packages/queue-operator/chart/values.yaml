@@ -45,6 +45,16 @@ metrics:
     # How long a job is stalled before its alert fires.
     stalledSeconds: 900
     labels: {}
+networkPolicy:
+  # Let in only the webhooks and the metrics, from these peers.
+  enabled: false
+  # The API servers, such as [{ipBlock: {cidr: 10.0.0.0/28}}]. Needed with webhooks.
+  webhooksFrom: []
+  # The scrapers. Empty lets anyone in.
+  metricsFrom: []
+flowSchema:
+  # Give the Lease's renewals the API server's priority for leader election.
+  install: true
 # The operator's flags, without their dashes. values.schema.json lists them all.
 flags:
   # honour headway.dev/progress-timeout

@@ -434,15 +434,17 @@ spec:
             httpGet: { path: /healthz, port: health }
             periodSeconds: 1
             timeoutSeconds: 5
-            failureThreshold: 120
+            failureThreshold: 600
           readinessProbe:
             httpGet: { path: /readyz, port: health }
             periodSeconds: 2
             timeoutSeconds: 5
+          # A restart lists everything again, so it must not follow from being slow.
           livenessProbe:
             httpGet: { path: /healthz, port: health }
-            periodSeconds: 20
-            timeoutSeconds: 10
+            periodSeconds: 30
+            timeoutSeconds: 30
+            failureThreshold: 6
           resources:
             limits:
               memory: 1Gi
@@ -476,3 +478,27 @@ metadata:
     app.kubernetes.io/instance: "headway-training-operator"
     app.kubernetes.io/part-of: headway
     app.kubernetes.io/version: "0.1.0"
+---
+# Renewals of the Lease would otherwise wait in line behind the operator's own lists and writes.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: headway-training-operator
+  labels:
+    app.kubernetes.io/name: headway-training-operator
+    app.kubernetes.io/instance: "headway-training-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchingPrecedence: 200
+  priorityLevelConfiguration: { name: leader-election }
+  distinguisherMethod: { type: ByUser }
+  rules:
+    - subjects:
+        - kind: ServiceAccount
+          serviceAccount: { name: headway-training-operator, namespace: "headway-system" }
+      resourceRules:
+        - apiGroups: [coordination.k8s.io]
+          resources: [leases]
+          verbs: [get, create, patch]
+          namespaces: ["headway-system"]

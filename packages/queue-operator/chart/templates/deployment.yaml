@@ -68,15 +68,17 @@ spec:
             httpGet: { path: /healthz, port: health }
             periodSeconds: 1
             timeoutSeconds: 5
-            failureThreshold: 120
+            failureThreshold: 600
           readinessProbe:
             httpGet: { path: /readyz, port: health }
             periodSeconds: 2
             timeoutSeconds: 5
+          # A restart lists everything again, so it must not follow from being slow.
           livenessProbe:
             httpGet: { path: /healthz, port: health }
-            periodSeconds: 20
-            timeoutSeconds: 10
+            periodSeconds: 30
+            timeoutSeconds: 30
+            failureThreshold: 6
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           terminationMessagePolicy: FallbackToLogsOnError
