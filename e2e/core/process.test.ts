@@ -15,7 +15,7 @@ import {
   Pod,
   Secret,
 } from '@headway-k8s/core';
-import { createAuthority, issueCertificate } from '@headway-k8s/core/internal';
+import { CONFIGURATIONS, createAuthority, issueCertificate } from '@headway-k8s/core/internal';
 import {
   consistently,
   eventually,
@@ -38,6 +38,7 @@ const exampleKind = (kind) =>
     namespaced: true,
   });
 const [Task, Note] = ['Task', 'Note'].map(exampleKind);
+const Role = { ...exampleKind('Role'), group: 'rbac.authorization.k8s.io' };
 const OWN = 'headway-system';
 const QUICK_LEASE = [
   '--leader-elect=true',
@@ -62,8 +63,9 @@ async function ownOperator(args = []) {
   return { namespace, operator };
 }
 
-function addJobSet(namespace, name, more = {}) {
-  const template = { spec: { template: { spec: { containers: [{ name: 'c', image: 'i' }] } } } };
+function addJobSet(namespace, name, more = {}, nodeSelector = undefined) {
+  const containers = [{ name: 'c', image: 'i' }];
+  const template = { spec: { template: { spec: { containers, nodeSelector } } } };
   return world.client.create(JobSet, {
     metadata: { namespace, name },
     spec: { replicatedJobs: [{ name: 'w', template }], ...more },
@@ -151,6 +153,46 @@ describe('replicas', () => {
 });
 
 describe('endpoints', () => {
+  test.concurrent(
+    'a new install is ready only with its webhook entries, though a dead holder has the Lease',
+    async () => {
+      const { namespace, operator } = await ownOperator(['--leader-elect=true']);
+      const name = { name: `headway-jobset-operator-${namespace}` };
+      for (const kind of CONFIGURATIONS) await world.client.patch(kind, name, { webhooks: null });
+      await world.client.create(Lease, {
+        metadata: { namespace: OWN, name: `${namespace}.6d4f6a47.jobset.x-k8s.io` },
+        spec: { holderIdentity: 'dead', leaseDurationSeconds: 3600 },
+      });
+      await operator.start(['--register-webhooks', `--webhook-service-name=${namespace}`]);
+      for (const kind of CONFIGURATIONS)
+        expect((await world.read(kind, name)).webhooks?.length).toBeGreaterThan(0);
+      await leads(operator.process, 0);
+      await operator.kill();
+    },
+  );
+
+  test.concurrent('an operator that may not list Events is ready, and runs jobs', async () => {
+    const { namespace, operator } = await ownOperator();
+    const role = `/apis/rbac.authorization.k8s.io/v1/namespaces/${namespace}/roles`;
+    const [{ metadata, rules }] = (await world.client.request(role)).items;
+    const narrowed = rules.flatMap((rule) =>
+      rule.resources.map((resource) => ({
+        ...rule,
+        resources: [resource],
+        verbs: resource === 'events' ? ['create', 'patch'] : rule.verbs,
+      })),
+    );
+    await world.client.patch(Role, metadata, { rules: narrowed });
+    await operator.start();
+    await addJobSet(namespace, 'unheard', {}, { absent: 'true' });
+    await eventually(async () => {
+      const wait = await world.waitOf(JobSet, { namespace, name: 'unheard' }, 'jobset');
+      expect(wait.reason).toBe('PodUnschedulable');
+    });
+    expect(operator.log()).toContain('cannot watch events');
+    await operator.kill();
+  });
+
   test.concurrent(
     'a deleted webhook Secret is made again, and the API server trusts the new one',
     async () => {

@@ -1,4 +1,7 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { expect, test } from '@jest/globals';
 import { shippedOperator, type World } from '../harness/index.js';
 import { kubeconfigWith, runToEnd, scratchFile, serverOf, tokenFor } from './programs.js';
@@ -20,6 +23,19 @@ export function startUp(world: World) {
       ),
       stderr: '',
     });
+  });
+
+  test.concurrent('SIGTERM is handled while the API server has not yet answered', async () => {
+    const silent = createServer();
+    await once(silent.listen(0, '127.0.0.1'), 'listening');
+    const server = `https://127.0.0.1:${silent.address().port}`;
+    const args = [shippedOperator('jobset').script, ...using({ cluster: { server } })];
+    const child = spawn(process.execPath, args, { env: {}, stdio: 'ignore' });
+    const [socket] = await once(silent, 'connection');
+    child.kill('SIGTERM');
+    expect(await once(child, 'exit')).toEqual([0, null]);
+    socket.destroy();
+    silent.close();
   });
 
   test.concurrent.each([

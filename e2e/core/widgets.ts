@@ -87,7 +87,13 @@ const NO_SERVERS = [
 export async function runController(
   world: World,
   controller,
-  { flags = [], namespace = undefined, before = undefined, clock = systemClock } = {},
+  {
+    flags = [],
+    namespace = undefined,
+    before = undefined,
+    clock = systemClock,
+    heapBytes = undefined,
+  } = {},
 ) {
   namespace ??= await world.namespace();
   const [passes, logs] = [[], []];
@@ -119,6 +125,7 @@ export async function runController(
     client,
     logger,
     clock,
+    heapBytes,
     dial: systemDial,
     random: systemRandom,
   });

@@ -155,7 +155,7 @@ export function writes(world: World) {
   }
 
   test.concurrent(
-    'a leader that was frozen past its Lease sends nothing that it had planned',
+    'a leader that was frozen past its Lease sends nothing that it had planned, and goes on with no new list if nobody else has led',
     () => {
       let frozenMs = 0;
       let freeze;
@@ -172,12 +172,15 @@ export function writes(world: World) {
         await synced(run);
         await run.add('a', { count: 1 });
         await eventually(() =>
-          expect(run.logs).toContainEqual({ message: 'lost the Lease; standing by' }),
+          expect(run.logs).toContainEqual({
+            message: 'the Lease was not renewed in time; pausing',
+          }),
         );
         expect(run.faults.requests(POSTS)).toHaveLength(0);
         expect(run.faults.requests({ method: 'PATCH', path: '/widgets' })).toHaveLength(0);
         heal();
         await reaches(run, 'a', 'settled');
+        expect(run.faults.requests({ method: 'GET', path: '/widgets?limit' })).toHaveLength(1);
       });
     },
   );

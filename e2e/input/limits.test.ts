@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { ClusterQueue, crds, JobSet, LocalQueue, PyTorchJob, TFJob } from '@headway-k8s/api';
 import { QueueLabel, RayCluster, RayJob, ResourceFlavor, Workload } from '@headway-k8s/api';
-import { defineKind, publishedWaits } from '@headway-k8s/core';
+import { defineKind, Event, Job, publishedWaits } from '@headway-k8s/core';
 import { startScriptedDashboard } from '@headway-k8s/testing';
 import { eventually, podScript, shippedOperator, useWorld } from '../harness/index.js';
 import { startJob } from '../ray/job.fixture.js';
@@ -220,6 +220,27 @@ describe('without validating webhooks', () => {
     head.says('SUCCEEDED');
     await job.becomes('Complete');
   });
+});
+
+test("a tenant's Events and Jobs that would not fit in the heap are not kept whole", async () => {
+  const tenant = await world.namespace();
+  for (let index = 0; index < 70; index++) {
+    // One such character doubles what V8 spends on the text.
+    const message = `${index}€`.padEnd(1_000_000, '.');
+    const metadata = { namespace: tenant, name: `large-${index}` };
+    const involvedObject = { namespace: tenant };
+    const containers = [{ name: 'main', image: 'image', args: [message] }];
+    await Promise.all([
+      world.client.create(Event, { metadata, involvedObject, type: 'Warning', message }),
+      world.client.create(Job, {
+        metadata,
+        spec: { suspend: true, template: template({ containers }) },
+      }),
+    ]);
+  }
+  await eventually(async () =>
+    expect(await world.operator('queue').metric('headway_cache_placeholders')).toBeGreaterThan(40),
+  );
 });
 
 test('good jobs are then queued and run, by the processes that were started at first', async () => {

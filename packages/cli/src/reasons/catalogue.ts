@@ -157,6 +157,7 @@ export const SECTIONS = {
     [['VersionNotServed'], 'That CRD is there, without the version that Headway uses.', 'Have that CRD upgraded. The job goes on by itself.'],
     [['Forbidden'], 'The operator may not read a kind.', "Restore the operator's rights, as by upgrading its chart."],
     [['CacheNotSynced'], 'The operator cannot yet list a kind.', "Wait. If this lasts, read the operator's log."],
+    [['CacheFull'], "The namespace's large objects fill their share of the operator's memory.", "Delete large jobs, Pods or Services that are not needed, or raise the operator's memory limit."],
     [['APIServerUnreachable', 'ReadFailed'], 'A write or a read got no answer, or an error.', 'See that the API server is healthy, and that the operator can reach it.'],
     [['ActionFailed'], 'A call to an outside system failed.', READ_THE_LOG],
     [['OperatorError'], 'The decision threw. That is a bug in Headway.', "Report it, with the stack from the operator's log."],

@@ -4,7 +4,7 @@ import type { Reason } from './catalogue.js';
 /** By package: the reasons of conditions, Events and endings that are built like a wait's. */
 // prettier-ignore
 export const NOT_WAITS: Readonly<Record<string, readonly string[]>> = {
-  core: ['FieldValueInvalid', 'Invalid'],
+  core: ['FieldValueInvalid', 'Invalid', 'ifShort(event.reason)'],
   'jobset-operator': [
     'AllJobsCompleted', 'DefaultFailurePolicy', 'FailedJobs', 'InOrderStartupPolicyCompleted',
     'InOrderStartupPolicyInProgress', 'JobSetCompleted', 'JobSetFailed', 'JobSetSuspended',

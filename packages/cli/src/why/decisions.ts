@@ -25,7 +25,14 @@ type Writes = Rehearsal['writes'];
 const TRIALS_OF_A_SORT = 2;
 /** Only the operator can meet these, so no fresh read shows that they have ended. */
 const OPERATORS_OWN = new Set([
-  ...['Forbidden', 'CacheNotSynced', 'ReadFailed', 'APIServerUnreachable', 'OperatorError'],
+  ...[
+    'Forbidden',
+    'CacheNotSynced',
+    'CacheFull',
+    'ReadFailed',
+    'APIServerUnreachable',
+    'OperatorError',
+  ],
   ...['WriteRefused', 'WriteConflict', 'ActionFailed', 'FailedToSubmit', 'FailedToStop'],
 ]);
 

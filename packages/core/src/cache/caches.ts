@@ -2,27 +2,38 @@ import type { Use } from '../decision/controller.js';
 import { kindId, metadataOf, type Kind } from '../objects/kind.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Environment } from '../runtime/environment.js';
+import { ByteBudget } from './byte-budget.js';
 import { KindCache } from './kind-cache.js';
 import type { Read } from './live-reads.js';
 import { Topics } from './topics.js';
 
+/** The shares of the heap that large objects may take. */
+const MAX_SHARE = { namespace: 1 / 4, total: 1 / 2 };
+
 /** The caches of one operator, shared by its controllers and admission rules. */
 export class Caches {
   readonly topics = new Topics();
+  readonly budget: ByteBudget;
+  private hasStarted = false;
   private readonly byKind = new Map<string, KindCache>();
   private readonly declared: ReadonlySet<string>;
 
   /** `uses` has one entry for each kind. */
   constructor(uses: readonly Use[], namespace: string | undefined, environment: Environment) {
     this.declared = new Set(uses.map(({ kind }) => kindId(kind)));
-    for (const { kind, watch, fields, allNamespaces } of uses) {
+    const { heapBytes = Infinity } = environment;
+    this.budget = new ByteBudget({
+      namespace: heapBytes * MAX_SHARE.namespace,
+      total: heapBytes * MAX_SHARE.total,
+    });
+    for (const { kind, watch, fields, allNamespaces, hint } of uses) {
       if (!watch) continue;
       const selection = {
         namespace: kind.namespaced && !allNamespaces ? namespace : undefined,
         labels: watch === true ? undefined : watch,
         fields,
       };
-      this.byKind.set(kindId(kind), new KindCache(kind, selection, this.topics, environment));
+      this.byKind.set(kindId(kind), new KindCache(kind, selection, hint, this, environment));
     }
   }
 
@@ -52,8 +63,11 @@ export class Caches {
     await Promise.all(refreshes);
   }
 
+  /** Lists afresh. A hint need not be current, so it is listed only the first time. */
   async start(): Promise<void> {
-    await Promise.all(this.all.map((cache) => cache.start()));
+    const due = this.all.filter(({ isHint }) => !(isHint && this.hasStarted));
+    this.hasStarted = true;
+    await Promise.all(due.map((cache) => cache.start()));
   }
 
   async stop(): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Use } from '../decision/controller.js';
 import type { Index, ListQuery } from '../decision/view.js';
 import { kindId, resourceOf, type Kind } from '../objects/kind.js';
 import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
@@ -6,7 +7,10 @@ import type { Priority } from '../queue/work-queue.js';
 import type { Environment } from '../runtime/environment.js';
 import { sharedAbort } from '../time/clock.js';
 import { Buckets, narrowing } from './buckets.js';
+import type { ByteBudget } from './byte-budget.js';
+import { LargeObjects } from './large-objects.js';
 import { listLive, type Read } from './live-reads.js';
+import { RecentObjects } from './recent-objects.js';
 import { Reflector, type Availability } from './reflector.js';
 import { Store, type Change } from './store.js';
 import type { Topics } from './topics.js';
@@ -27,9 +31,13 @@ export class KindCache<T extends KubeObject = KubeObject> {
   readonly store: Store<T>;
   /** Also the topic of a change in availability. */
   readonly id: string;
+  /** Whether decisions go on without it. */
+  readonly isHint: boolean;
   /** For the controller of this kind. */
   onChange?: (change: Change<T>, priority: Priority) => void;
+  private readonly topics: Topics;
   private readonly reflector: Reflector<T>;
+  private readonly large: LargeObjects<T>;
   private readonly indexes = new Map<Index<T, unknown>, Buckets<T, unknown>>();
   private readonly queryIndexes = new Map<string, Index<T, Set<T>>>();
   private indexesMade = 0;
@@ -39,11 +47,18 @@ export class KindCache<T extends KubeObject = KubeObject> {
   constructor(
     readonly kind: Kind<T>,
     readonly selection: Selection,
-    private readonly topics: Topics,
+    hint: Use['hint'],
+    { topics, budget }: { readonly topics: Topics; readonly budget: ByteBudget },
     private readonly environment: Environment,
   ) {
     this.id = kindId(kind);
-    this.store = new Store(kind, selection, (change) => this.changed(change));
+    this.topics = topics;
+    this.isHint = hint !== undefined;
+    this.large = new LargeObjects(budget);
+    this.store = new Store(kind, selection, (change) => this.changed(change), {
+      project: hint as ((object: T) => T) | undefined,
+      retention: hint ? new RecentObjects() : this.large,
+    });
     this.reflector = new Reflector({
       ...environment,
       kind,
@@ -63,15 +78,27 @@ export class KindCache<T extends KubeObject = KubeObject> {
     return this.reflector.availability;
   }
 
+  get placeholders(): number {
+    return this.large.placeholders;
+  }
+
   get ageMs(): number {
     return this.environment.clock.monotonic() - this.reflector.heardAt;
   }
 
   /** Lists afresh. Until that list is in, the kind is `syncing`. */
   async start(): Promise<void> {
-    await this.stop();
-    this.aborter = sharedAbort();
-    this.running = this.reflector.run(this.aborter.signal);
+    const stopped = this.stop();
+    const { signal } = (this.aborter = sharedAbort());
+    this.running = stopped.then(() => (signal.aborted ? undefined : this.reflector.run(signal)));
+    await stopped;
+  }
+
+  /** From now on, no object gets a placeholder. Any that have one are listed again. */
+  keepAll(): void {
+    if (this.large.keepsAll) return;
+    this.large.keepsAll = true;
+    if (this.placeholders > 0) void this.start();
   }
 
   stop(): Promise<void> {

@@ -3,6 +3,8 @@ import { keyOf, type KubeObject } from '../objects/object.js';
 import { isSelected, type Selection } from '../objects/selectors.js';
 import type { WatchEvent } from '../transport/api-client.js';
 import { keep } from './keep.js';
+import { isPlaceholder } from './placeholder.js';
+import type { Retention } from './retention.js';
 import { isNewer } from './versions.js';
 
 export interface Change<T> {
@@ -10,6 +12,12 @@ export interface Change<T> {
   /** After a delete and a create under one name, both are set and their UIDs differ. */
   readonly before: T | undefined;
   readonly after: T | undefined;
+}
+
+export interface StoreOptions<T> {
+  /** Gives the part of an object that is stored. */
+  readonly project?: (object: T) => T;
+  readonly retention?: Retention<T>;
 }
 
 const ownerOf = ({ metadata }: KubeObject): string => metadata.ownerReferences?.[0]?.uid ?? '';
@@ -35,6 +43,7 @@ export class Store<T extends KubeObject> {
     private readonly kind: Kind<T>,
     private readonly selection: Selection,
     private readonly onChange: (change: Change<T>) => void,
+    private readonly options: StoreOptions<T> = {},
   ) {}
 
   get objects(): ReadonlyMap<string, T> {
@@ -53,8 +62,17 @@ export class Store<T extends KubeObject> {
 
   /** Gives a list's items their stored form while the rest is still on its way. */
   trimmer(): (item: T) => T {
+    const retention = this.options.retention?.forList();
     let previous: T | undefined;
-    return (item) => (previous = this.trim(item, this.byKey.get(keyOf(item.metadata)) ?? previous));
+    return (listed) => {
+      const item = this.project(listed);
+      const trimmed = this.trim(item, this.byKey.get(keyOf(item.metadata)) ?? previous);
+      const stored = retention?.add(trimmed) ?? trimmed;
+      // An item that there is no room for gives way to a repeat, which `replace` drops.
+      if (previous && retention?.surplus()) retention.remove(stored);
+      else previous = stored;
+      return previous;
+    };
   }
 
   /** Takes a whole list in one synchronous step, so no reader sees half of it. */
@@ -71,14 +89,15 @@ export class Store<T extends KubeObject> {
     }
   }
 
-  apply({ type, object }: WatchEvent<T>): void {
-    const { resourceVersion, uid } = object.metadata;
+  apply({ type, object: whole }: WatchEvent<T>): void {
+    const { resourceVersion, uid } = whole.metadata;
     if (type === 'BOOKMARK') {
       this.advance(resourceVersion);
       return;
     }
     this.watched = resourceVersion;
     if (type === 'DELETED') this.erased.delete(uid);
+    const object = this.project(whole);
     const key = keyOf(object.metadata);
     if (isNewer(this.ahead.get(key) ?? '', resourceVersion)) return;
     this.ahead.delete(key);
@@ -86,7 +105,8 @@ export class Store<T extends KubeObject> {
   }
 
   /** Takes an object from a reply, unless something newer is known. */
-  learn(object: T): void {
+  learn(whole: T): void {
+    const object = this.project(whole);
     const { resourceVersion } = object.metadata;
     const key = keyOf(object.metadata);
     if (
@@ -94,10 +114,17 @@ export class Store<T extends KubeObject> {
     )
       return;
 
-    const selected = isSelected(this.selection, object);
+    const selected = isSelected(this.selection, whole);
     if (!selected && !this.byKey.has(key)) return;
     this.ahead.set(key, resourceVersion);
     this.set(key, selected ? object : undefined);
+  }
+
+  /** Offers the whole of an object that has a placeholder. */
+  restore(object: T): void {
+    const key = keyOf(object.metadata);
+    const { resourceVersion } = this.byKey.get(key)?.metadata ?? {};
+    if (resourceVersion === object.metadata.resourceVersion) this.set(key, object);
   }
 
   learnGone({ metadata }: KubeObject): void {
@@ -115,9 +142,13 @@ export class Store<T extends KubeObject> {
   private set(key: string, object: T | undefined): void {
     const before = this.byKey.get(key);
     const next = object && !this.erased.has(object.metadata.uid) ? object : undefined;
-    if (before?.metadata.resourceVersion === next?.metadata.resourceVersion) return;
-    const after =
+    const isSameVersion = before?.metadata.resourceVersion === next?.metadata.resourceVersion;
+    if (isSameVersion && !(before && isPlaceholder(before))) return;
+    const { retention } = this.options;
+    const trimmed =
       next && this.trim(next, before ?? this.latestOf.get(ownerOf(next)) ?? this.latest);
+    if (before) retention?.remove(before);
+    const after = trimmed && (retention?.add(trimmed) ?? trimmed);
     if (before && this.latestOf.get(ownerOf(before)) === before)
       this.latestOf.delete(ownerOf(before));
     if (after) {
@@ -125,10 +156,17 @@ export class Store<T extends KubeObject> {
       this.latestOf.set(ownerOf(after), after);
     } else this.byKey.delete(key);
     this.latest = after;
-    this.onChange({ key, before, after });
+    if (!(isSameVersion && after && isPlaceholder(after))) this.onChange({ key, before, after });
+    const surplus = retention?.surplus();
+    if (surplus) this.set(keyOf(surplus.metadata), undefined);
+  }
+
+  private project(object: T): T {
+    return this.options.project?.(object) ?? object;
   }
 
   private trim(object: T, model: T | undefined): T {
+    if (isPlaceholder(object)) return object;
     const { managedFields, ...metadata } = object.metadata;
     const { apiVersion, kind } = object;
     const trimmed = { ...(this.kind.metadataOnly ? { apiVersion, kind } : object), metadata };

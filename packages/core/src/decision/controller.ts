@@ -19,6 +19,11 @@ export interface Use {
   readonly watch?: true | LabelSelector;
   /** Narrows the watch by fields that the API server can select on, such as an Event's `reason`. */
   readonly fields?: Labels;
+  /**
+   * Makes a watched kind a hint, and gives the bounded part of an object that is cached. Only the
+   * latest objects are kept, and nothing waits for a kind that cannot be listed.
+   */
+  readonly hint?: (object: KubeObject) => KubeObject;
   /** Watch every namespace, even when the operator serves one. */
   readonly allNamespaces?: boolean;
   readonly verbs?: readonly Verb[];

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { sleep } from '../time/clock.js';
 import { failure, never, scriptedServer } from '../transport/scripted-server.fixture.js';
 import { Election } from './election.js';
 
@@ -22,15 +23,21 @@ function setUp(spec?: object) {
     return { json: state.lease };
   });
   const changes = [];
-  const join = async (identity, mayLead?) => {
-    const onChange = (leading) => changes.push([identity, leading, server.clock.elapsed]);
-    const election = new Election(server.environment, {
-      ...TIMES,
-      lease: { name: 'l', namespace: 'n' },
-      identity,
-      mayLead,
-      onChange,
-    });
+  const join = async (identity, mayLead?, { client = server.client, onLead = undefined } = {}) => {
+    const onChange = (leading) => {
+      changes.push([identity, leading, server.clock.elapsed]);
+      if (leading) onLead?.();
+    };
+    const election = new Election(
+      { ...server.environment, client },
+      {
+        ...TIMES,
+        lease: { name: 'l', namespace: 'n' },
+        identity,
+        mayLead,
+        onChange,
+      },
+    );
     const aborter = new AbortController();
     await election.campaign();
     const running = election.run(aborter.signal);
@@ -88,6 +95,57 @@ test('a process that was frozen knows at once that it may not write', async () =
   clock.elapsed += 10_000;
   expect(election.isLeading).toBe(false);
 });
+
+test('a late renewal continues the tenure, unless another has led or much time has passed', async () => {
+  const { clock, join, state } = setUp();
+  const a = await join('a');
+  const tenureAfter = async (downMs, meanwhile = () => undefined) => {
+    state.down = true;
+    await clock.advance(downMs);
+    meanwhile();
+    state.down = false;
+    await clock.advance(100_000);
+    expect(a.isLeading).toBe(true);
+    return a.tenure;
+  };
+  expect(await tenureAfter(30_000)).toBe(1);
+  expect(await tenureAfter(30_000, () => (state.lease.spec.holderIdentity = ''))).toBe(2);
+  expect(await tenureAfter(600_000)).toBe(3);
+});
+
+test.each([12_000, 25_000, 70_000])(
+  'replicas that are starved for %i ms by each new term settle on one leader',
+  async (starvedMs) => {
+    const { clock, join, state, environment } = setUp();
+    const starvedUntil = {};
+    for (const identity of ['a', 'b']) {
+      const slow = (transport) => ({
+        ...transport,
+        send: async (request) => {
+          const leftMs = (starvedUntil[identity] ?? 0) - clock.elapsed;
+          if (leftMs > 0) await sleep(clock, leftMs, request.signal);
+          request.signal.throwIfAborted();
+          return transport.send(request);
+        },
+      });
+      let listedIn;
+      const election = await join(identity, undefined, {
+        client: environment.client.through(slow),
+        onLead() {
+          const term = state.lease.spec.acquireTime;
+          if (listedIn !== term) starvedUntil[identity] = clock.elapsed + starvedMs;
+          listedIn = term;
+        },
+      });
+      expect(election.isLeading).toBe(identity === 'a');
+    }
+    await clock.advance(10 * 60_000);
+    const { leaseTransitions } = state.lease.spec;
+    expect(leaseTransitions).toBeLessThan(8);
+    await clock.advance(30 * 60_000);
+    expect(state.lease.spec).toMatchObject({ leaseTransitions, leaseDurationSeconds: 15 });
+  },
+);
 
 test('a released Lease is taken at the next try', async () => {
   const { clock, join } = setUp();

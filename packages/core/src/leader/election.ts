@@ -6,14 +6,7 @@ import type { Environment } from '../runtime/environment.js';
 import { sleep, type Cancel } from '../time/clock.js';
 import type { ApiClient } from '../transport/api-client.js';
 import { hasCode } from '../transport/api-error.js';
-
-export interface LeaseTimes {
-  /** How long others wait after the last renewal that they saw. */
-  readonly leaseMs: number;
-  /** How long the leader trusts its last renewal. The gap up to `leaseMs` absorbs late writes. */
-  readonly renewDeadlineMs: number;
-  readonly retryMs: number;
-}
+import { AdaptiveLeaseTimes, type LeaseTimes } from './lease-times.js';
 
 export interface ElectionOptions extends LeaseTimes {
   readonly lease: ObjectName;
@@ -22,33 +15,42 @@ export interface ElectionOptions extends LeaseTimes {
   readonly marks?: Pick<Lease['metadata'], 'labels' | 'annotations'>;
   /** While it says no, the Lease is given up and not asked for. */
   readonly mayLead?: () => boolean;
+  /** Also called when the tenure changes. */
   readonly onChange: (leading: boolean) => void;
 }
+
+/** After a longer lapse, what the leader knew is no better than a standby's cache. */
+const MAX_LAPSE_MS = 120_000;
 
 const microTime = (time: number): string => new Date(time).toISOString().replace('Z', '000Z');
 
 /** Campaigns for a Lease, the way client-go does, so that it can contend with a Go operator. */
 export class Election {
-  private readonly client: ApiClient;
+  /**
+   * Set while the Lease, as last seen, names this process. It stays the same over a missed deadline,
+   * so a leader that renews late can tell that nobody else has led.
+   */
+  tenure: number | undefined;
+  private tenures = 0;
+  private readonly times: AdaptiveLeaseTimes;
   /** The Lease as last seen, and since when it has looked so. Its own times are another machine's. */
   private seen?: { readonly lease: Lease; readonly since: number };
   private renewedAt = -Infinity;
-  private announced = false;
+  /** That of the last renewal, as others go by the duration that it wrote. */
+  private deadlineMs = 0;
+  private announced: { readonly leading: boolean; readonly tenure?: number } = { leading: false };
   private cancelExpiry?: Cancel;
 
   constructor(
     private readonly environment: Environment,
     private readonly options: ElectionOptions,
   ) {
-    this.client = environment.client.with({
-      timeoutMs: options.renewDeadlineMs / 2,
-      rateLimit: undefined,
-    });
+    this.times = new AdaptiveLeaseTimes(options);
   }
 
   /** Worked out on each call, so that it is right in a process that has just been unfrozen. */
   get isLeading(): boolean {
-    return this.environment.clock.monotonic() - this.renewedAt < this.options.renewDeadlineMs;
+    return this.environment.clock.monotonic() - this.renewedAt < this.deadlineMs;
   }
 
   /** One try at taking or renewing the Lease. At start-up, a refusal of it is a `UserError`. */
@@ -60,11 +62,15 @@ export class Election {
       return;
     }
     const startedAt = clock.monotonic();
+    // A missed deadline counts before the next claim, which then asks for longer.
+    this.announce();
+    const { leaseMs, renewDeadlineMs } = this.times;
+    // A claim that shortens the Lease may land even if no answer comes.
+    this.deadlineMs = Math.min(this.deadlineMs, renewDeadlineMs);
     try {
-      const holds = await this.claim();
-      // A lapse ends the term even if the Lease is then renewed: another may have led meanwhile.
+      const holds = await this.claim(leaseMs);
       this.announce();
-      this.renewedAt = holds ? startedAt : -Infinity;
+      if (holds) this.renewed(startedAt, renewDeadlineMs);
     } catch (error) {
       // Standing by for a Lease that nobody can hold would leave every job unattended, in silence.
       if (atStartUp && hasCode(error, 400, 403, 404, 422)) {
@@ -87,41 +93,63 @@ export class Election {
     await this.release();
   }
 
+  private get client(): ApiClient {
+    const timeoutMs = this.times.renewDeadlineMs / 2;
+    return this.environment.client.with({ timeoutMs, rateLimit: undefined });
+  }
+
+  private renewed(at: number, deadlineMs: number): void {
+    const gapMs = at - this.renewedAt;
+    if (this.tenure === undefined || gapMs > deadlineMs + MAX_LAPSE_MS)
+      this.tenure = ++this.tenures;
+    this.times.renewed(at, this.environment.clock.monotonic() - this.renewedAt);
+    this.renewedAt = at;
+    this.deadlineMs = deadlineMs;
+  }
+
+  private endTenure(): void {
+    this.tenure = undefined;
+    this.renewedAt = -Infinity;
+  }
+
   private announce(): void {
     const { clock } = this.environment;
     this.cancelExpiry?.();
-    const leading = this.isLeading;
+    const { isLeading: leading, tenure, announced } = this;
     if (leading) {
-      this.cancelExpiry = clock.after(
-        this.renewedAt + this.options.renewDeadlineMs - clock.monotonic(),
-        () => this.announce(),
-      );
+      const leftMs = this.renewedAt + this.deadlineMs - clock.monotonic();
+      this.cancelExpiry = clock.after(leftMs, () => this.announce());
+    } else if (announced.leading && tenure !== undefined) {
+      this.times.missedDeadline(clock.monotonic());
     }
-    if (leading === this.announced) return;
-    this.announced = leading;
+    if (leading === announced.leading && tenure === announced.tenure) return;
+    this.announced = { leading, tenure };
     this.options.onChange(leading);
   }
 
-  private async claim(): Promise<boolean> {
+  private async claim(leaseMs: number): Promise<boolean> {
     const { lease: name, identity } = this.options;
     if (this.isLeading && this.seen) {
       try {
-        return await this.write(this.seen.lease);
+        return await this.write(this.seen.lease, leaseMs);
       } catch (error) {
         if (!hasCode(error, 404, 409)) throw error;
       }
     }
     const lease = await this.client.get(Lease, name);
-    if (!lease) return this.write(undefined);
+    if (lease?.spec?.holderIdentity !== identity) this.endTenure();
+    if (!lease) return this.write(undefined, leaseMs);
 
     const since = this.observe(lease);
     const { holderIdentity, leaseDurationSeconds = 0 } = lease.spec ?? {};
     const expired = this.environment.clock.monotonic() - since >= leaseDurationSeconds * 1000;
-    return (!holderIdentity || holderIdentity === identity || expired) && this.write(lease);
+    return (
+      (!holderIdentity || holderIdentity === identity || expired) && this.write(lease, leaseMs)
+    );
   }
 
-  private async write(current: Lease | undefined): Promise<true> {
-    const { lease: name, identity, leaseMs, marks } = this.options;
+  private async write(current: Lease | undefined, leaseMs: number): Promise<true> {
+    const { lease: name, identity, marks } = this.options;
     const now = microTime(this.environment.clock.now());
     const transitions = current ? (current.spec?.leaseTransitions ?? 0) + 1 : 0;
     const spec = {
@@ -141,8 +169,9 @@ export class Election {
   }
 
   private async release(): Promise<void> {
-    if (!this.isLeading || !this.seen) return;
-    this.renewedAt = -Infinity;
+    const { isLeading } = this;
+    this.endTenure();
+    if (!isLeading || !this.seen) return;
     await this.patch(this.seen.lease, { holderIdentity: '', leaseDurationSeconds: 1 }).catch(
       (error: unknown) =>
         this.environment.logger.warn(`cannot release the Lease: ${messageOf(error)}`),

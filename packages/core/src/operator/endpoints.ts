@@ -2,6 +2,7 @@ import { resourceOf } from '../objects/kind.js';
 import type { Caches } from '../cache/caches.js';
 import { followCertificateFolder } from '../http/certificate-folder.js';
 import { NOT_FOUND, serve, type Server } from '../http/server.js';
+import type { Role } from '../leader/role.js';
 import type { Environment } from '../runtime/environment.js';
 import { metricsHandler } from '../telemetry/metrics-handler.js';
 import type { Metrics } from '../telemetry/metrics.js';
@@ -21,7 +22,7 @@ export class Endpoints {
   private readonly aborter = new AbortController();
   private keeper?: CertificateKeeper;
   private hasSynced = false;
-  private isLeading = false;
+  private role?: Role;
 
   constructor(
     private readonly instance: Instance,
@@ -36,9 +37,8 @@ export class Endpoints {
     await this.serveHealth();
   }
 
-  /** Only the leader writes the webhooks' entries, as two versions would overwrite each other. */
-  lead(isLeading: boolean): void {
-    this.isLeading = isLeading;
+  become(role: Role): void {
+    this.role = role;
     this.keeper?.wake();
   }
 
@@ -72,11 +72,11 @@ export class Endpoints {
         ? new CertificateKeeper(environment, {
             ...{ name, secret, service, server },
             crds: conversions.map(({ kind }) => resourceOf(kind)),
-            entriesOf: registersWebhooks
-              ? (kind) =>
-                  this.isLeading
-                    ? entriesOf(kind, admission, { service }, settings.namespace)
-                    : undefined
+            registration: registersWebhooks
+              ? {
+                  entriesOf: (kind) => entriesOf(kind, admission, { service }, settings.namespace),
+                  role: () => this.role,
+                }
               : undefined,
           })
         : undefined;
@@ -123,8 +123,8 @@ export class Endpoints {
 
   /** A cache that fails later does not count: that would take every replica's webhooks away at once. */
   private notReady(): string[] {
-    const late = this.caches.all.flatMap(({ availability, kind }) =>
-      availability.state === 'ready' || availability.state === 'notInstalled'
+    const late = this.caches.all.flatMap(({ availability, isHint, kind }) =>
+      isHint || availability.state === 'ready' || availability.state === 'notInstalled'
         ? []
         : [`${resourceOf(kind)}: ${availability.state}`],
     );

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { advertise } from '../leader/advert.js';
 import { Election } from '../leader/election.js';
 import { Rivals } from '../leader/rivals.js';
+import type { Role } from '../leader/role.js';
 import type { Environment } from '../runtime/environment.js';
 import { Term, type TermOptions } from '../runtime/term.js';
 import { randomText } from '../time/random.js';
@@ -12,8 +13,8 @@ const SHUTDOWN_GRACE_MS = 20_000;
 
 /** Runs the controllers while this process leads. One that loses the Lease, or meets a rival, stands by. */
 export class Leadership {
-  term: Term | undefined;
   readonly rivals: Rivals | undefined;
+  private current: { readonly term: Term; readonly tenure: number | undefined } | undefined;
   private objection: string | undefined;
   private readonly election: Election | undefined;
   private readonly campaign = new AbortController();
@@ -25,7 +26,7 @@ export class Leadership {
     private readonly instance: Instance,
     private readonly environment: Environment,
     private readonly shared: Pick<TermOptions, 'caches' | 'metrics'>,
-    private readonly onTerm: (isLeading: boolean) => void,
+    private readonly onRole: (role: Role) => void,
   ) {
     const { lease, rivalry, settings } = instance;
     const identity = `${hostname()}_${randomText(environment.random, 12)}`;
@@ -53,6 +54,10 @@ export class Leadership {
       new Election(environment, { ...settings, lease, identity, marks, mayLead, onChange });
   }
 
+  get term(): Term | undefined {
+    return this.isLeading ? this.current?.term : undefined;
+  }
+
   /** The first campaign comes before the first list, so that a lone operator lists only once. */
   async start(): Promise<void> {
     await this.rivals?.start();
@@ -67,9 +72,9 @@ export class Leadership {
   async stopDeciding(): Promise<void> {
     this.phase = 'stopping';
     await this.transitions;
-    this.onTerm(false);
-    await this.term?.end(SHUTDOWN_GRACE_MS);
-    this.term = undefined;
+    this.onRole('yielding');
+    await this.current?.term.end(SHUTDOWN_GRACE_MS);
+    this.current = undefined;
   }
 
   async release(): Promise<void> {
@@ -81,6 +86,10 @@ export class Leadership {
     return this.objection === undefined && (this.election?.isLeading ?? true);
   }
 
+  private tellRole(): void {
+    this.onRole(this.objection === undefined ? (this.term ? 'leader' : 'standby') : 'yielding');
+  }
+
   private tellObjection(): void {
     const { logger } = this.environment;
     if (this.objection) logger.warn(`standing by: ${this.objection}`);
@@ -90,23 +99,34 @@ export class Leadership {
   private async standBy(): Promise<void> {
     if (this.objection) this.tellObjection();
     else this.environment.logger.info('standing by for the Lease');
+    this.tellRole();
     await this.shared.caches.start();
   }
 
   private async follow(): Promise<void> {
-    const { environment, instance, shared } = this;
-    if (this.term && this.election?.isLeading === false)
-      environment.logger.warn('lost the Lease; standing by');
-    this.onTerm(false);
-    await this.term?.end(0);
-    this.term = undefined;
-    if (!this.isLeading) return;
+    const { current, election, isLeading } = this;
+    const { logger } = this.environment;
+    const tenure = election?.tenure;
+    if (current && current.tenure === tenure && this.objection === undefined) {
+      // Nobody else has led, so nothing needs listing or deciding again.
+      if (isLeading) logger.info('the Lease is renewed; leading');
+      else logger.warn('the Lease was not renewed in time; pausing');
+      current.term.setPaused(!isLeading);
+    } else {
+      if (current && current.tenure !== tenure) logger.warn('lost the Lease; standing by');
+      this.current = undefined;
+      await current?.term.end(0);
+      if (isLeading) this.current = { tenure, term: await this.startTerm(tenure) };
+    }
+    this.tellRole();
+  }
 
+  private async startTerm(tenure: number | undefined): Promise<Term> {
+    const { environment, instance, shared } = this;
     // A standby's cache may not show the last leader's last writes yet.
     await shared.caches.start();
     environment.logger.info('leading');
-    this.onTerm(true);
-    this.term = new Term(environment, {
+    return new Term(environment, {
       ...shared,
       name: instance.operator,
       namespace: instance.settings.namespace,
@@ -115,7 +135,7 @@ export class Leadership {
       auditMs: instance.settings.auditMs,
       waitDelayMs: instance.settings.waitDelayMs,
       checkLeader: () => {
-        if (!this.isLeading)
+        if (!this.isLeading || this.election?.tenure !== tenure)
           throw new Error(this.objection ?? 'this process no longer holds the Lease');
       },
     });

@@ -53,7 +53,7 @@ export function permissionsOf({
     );
     return kind.namespaced && !isWide ? settings.namespace : undefined;
   };
-  const declared = uses.flatMap(({ kind, watch, verbs = [], grants = [] }): Permission[] => [
+  const declared = uses.flatMap(({ kind, watch, hint, verbs = [], grants = [] }): Permission[] => [
     ...grants.map((grant) => ({ kind, namespace: scopeOf(kind), ...grant })),
     {
       kind,
@@ -62,6 +62,7 @@ export function permissionsOf({
         ...(watch ? WATCH : ['get', 'list']),
         ...verbs.filter((verb) => verb !== 'patchStatus'),
       ],
+      ...(hint && verbs.length === 0 && { optional: true }),
     },
     ...(verbs.includes('patchStatus')
       ? [{ kind, namespace: scopeOf(kind), subresource: 'status', verbs: ['patch'] }]

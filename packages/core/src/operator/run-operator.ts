@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import { CommanderError } from 'commander';
 import { collectDefaultMetrics } from 'prom-client';
 import { definitionOf, type Operator, type OperatorDefinition } from '../decision/operator.js';
@@ -24,22 +25,34 @@ function untilSignalled(): Promise<NodeJS.Signals> {
   });
 }
 
-async function run(definition: OperatorDefinition, argv: readonly string[]): Promise<void> {
+async function prepare(definition: OperatorDefinition, argv: readonly string[]) {
   const settings = await readSettings(definition, argv);
   // A mistake in the settings is told before, and whether or not, there is a cluster to reach.
   instanceOf(definition, settings, 'default');
   const client = await connect({ ...settings, userAgent: programName(definition.name) });
   const instance = instanceOf(definition, settings, client.defaultNamespace);
   await checkPermissions(client, instance);
+  return { client, instance };
+}
 
-  const logger = createLogger({ level: settings.logLevel, format: settings.logFormat });
+async function run(definition: OperatorDefinition, argv: readonly string[]): Promise<void> {
+  // Process 1 of a container ignores a signal that has no handler.
   const signalled = untilSignalled();
+  const prepared = await Promise.race([prepare(definition, argv), signalled]);
+  if (typeof prepared === 'string') return;
+
+  const { client, instance } = prepared;
+  const { logLevel: level, logFormat: format } = instance.settings;
+  const logger = createLogger({ level, format });
+  const heapBytes = getHeapStatistics().heap_size_limit;
+  logger.info(`starting with a heap limit of ${Math.round(heapBytes / 2 ** 20)} MiB`);
   const running = await startOperator(instance, {
     client,
     logger,
     dial: systemDial,
     clock: systemClock,
     random: systemRandom,
+    heapBytes,
   });
   collectDefaultMetrics({ register: running.metrics.registry, eventLoopMonitoringPrecision: 100 });
   keepHeapSmall();

@@ -1,7 +1,7 @@
 import type { SecureContextOptions } from 'node:tls';
 import type { OperatorSettings } from '../decision/operator.js';
 import { UserError } from '../input/user-error.js';
-import type { LeaseTimes } from '../leader/election.js';
+import type { LeaseTimes } from '../leader/lease-times.js';
 import type { LoggerOptions } from '../telemetry/logger.js';
 import type { KubeconfigChoice } from '../transport/kubeconfig.js';
 

@@ -1,4 +1,5 @@
 import { Caches } from '../cache/caches.js';
+import { isPlaceholder } from '../cache/placeholder.js';
 import type { Controller } from '../decision/controller.js';
 import { resourceOf } from '../objects/kind.js';
 import type { Environment } from '../runtime/environment.js';
@@ -31,7 +32,13 @@ function addLeaderGauges(metrics: Metrics, leadership: Leadership): void {
   );
 }
 
-function addCacheGauge(metrics: Metrics, caches: Caches): void {
+function addCacheGauges(metrics: Metrics, caches: Caches): void {
+  metrics.gauge(
+    'headway_cache_placeholders',
+    'Large objects that the caches have no room for.',
+    [],
+    () => [[{}, caches.all.reduce((sum, { placeholders }) => sum + placeholders, 0)]],
+  );
   metrics.gauge(
     'headway_cache_age_seconds',
     'Time since the API server last showed a cache to be current.',
@@ -55,7 +62,8 @@ function addObjectGauges(
   for (const gauge of gauges) {
     metrics.gauge(gauge.name, gauge.help, gauge.labels, function* () {
       if (!leadership.term) return;
-      for (const object of caches.of(kind)?.store.objects.values() ?? []) yield* gauge.read(object);
+      for (const object of caches.of(kind)?.store.objects.values() ?? [])
+        if (!isPlaceholder(object)) yield* gauge.read(object);
     });
   }
 }
@@ -67,8 +75,8 @@ async function campaign(
   { caches, metrics }: { readonly caches: Caches; readonly metrics: Metrics },
   endpoints: Endpoints,
 ): Promise<() => Promise<void>> {
-  const leadership = new Leadership(instance, environment, { caches, metrics }, (isLeading) =>
-    endpoints.lead(isLeading),
+  const leadership = new Leadership(instance, environment, { caches, metrics }, (role) =>
+    endpoints.become(role),
   );
   addLeaderGauges(metrics, leadership);
   addWaitGauges(metrics, environment.clock, () => leadership.term?.loops ?? []);
@@ -100,7 +108,7 @@ export async function startOperator(
   const environment = observeOnly ? readOnly({ ...given, client }) : { ...given, client };
   const caches = new Caches(instance.uses, namespace, environment);
   const endpoints = new Endpoints(instance, environment, caches, metrics);
-  addCacheGauge(metrics, caches);
+  addCacheGauges(metrics, caches);
 
   await endpoints.open();
   const stopWork = await (observeOnly

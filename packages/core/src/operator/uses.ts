@@ -13,6 +13,7 @@ function merge(a: Use, b: Use): Use {
   }
   return {
     ...(widest ?? a),
+    hint: [a, b].every((use) => use.hint ?? !use.watch) ? (a.hint ?? b.hint) : undefined,
     allNamespaces: [a, b].some((use) => use.allNamespaces),
     grants: [...(a.grants ?? []), ...(b.grants ?? [])].filter(
       (grant, index, all) => all.findIndex((other) => sameJson(other, grant)) === index,

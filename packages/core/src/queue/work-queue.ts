@@ -34,6 +34,7 @@ export class WorkQueue {
   private cancelDispatch?: Cancel;
   private taken = 0;
   private stopped = false;
+  private paused = false;
 
   constructor(private readonly options: WorkQueueOptions) {
     this.clock = options.clock ?? systemClock;
@@ -71,6 +72,12 @@ export class WorkQueue {
     this.timers.delete(key);
   }
 
+  /** While paused, keys and timers are kept, and no handler starts. */
+  setPaused(paused: boolean): void {
+    this.paused = paused;
+    this.scheduleDispatch();
+  }
+
   /** Starts nothing more, and resolves when the running handlers end. `abort` signals them to. */
   async stop({ abort = false } = {}): Promise<void> {
     this.stopped = true;
@@ -92,14 +99,15 @@ export class WorkQueue {
   }
 
   private get hasWork(): boolean {
-    return !this.stopped && this.depth > 0 && this.running.size < (this.options.concurrency ?? 64);
+    const hasRoom = this.running.size < (this.options.concurrency ?? 64);
+    return !this.stopped && !this.paused && this.depth > 0 && hasRoom;
   }
 
   /** One key for each turn of the event loop, so that renewals and webhooks wait for no more. */
   private scheduleDispatch(): void {
     if (!this.hasWork) return;
     this.cancelDispatch ??= this.clock.after(0, () => {
-      this.startNext();
+      if (!this.paused) this.startNext();
       this.cancelDispatch = undefined;
       this.scheduleDispatch();
     });

@@ -1,3 +1,5 @@
+import { ByteBudget } from '../cache/byte-budget.js';
+import type { Caches } from '../cache/caches.js';
 import type { Subscriber } from '../cache/topics.js';
 import type { Controller } from '../decision/controller.js';
 import { settled, waiting, type Outcome } from '../decision/outcome.js';
@@ -49,6 +51,16 @@ function takeWrites(
 function keepInNamespace(write: ApiWrite, { metadata: { namespace } }: KubeObject): void {
   if (namespace && write.kind.namespaced && nameWritten(write).namespace !== namespace)
     throw new Error(`an object in namespace ${namespace} may not ${describeWrite(write)}`);
+}
+
+/** A large object that the operator would have to cache, and has no room for. */
+function overfills(write: ApiWrite, caches: Caches): boolean {
+  return (
+    write.verb === 'create' &&
+    !caches.budget.hasRoom(write.manifest.metadata.namespace) &&
+    caches.holding(write.kind).some(({ kind }) => !kind.metadataOnly) &&
+    ByteBudget.counts(write.manifest)
+  );
 }
 
 type Built = Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions' | 'oversight'> & {
@@ -104,7 +116,10 @@ export async function decide(sources: ViewSources, request: Request): Promise<Pl
     try {
       const object = view.get(controller.kind, name);
       if (object?.metadata.uid !== uid) return { outcome: settled, ...nothing };
-      return planOf(controller.kind, object, controller.decide(object, view), isHeld);
+      const plan = planOf(controller.kind, object, controller.decide(object, view), isHeld);
+      if (plan.writes.some((write) => overfills(write, caches)))
+        throw fetcher.cacheFull(name.namespace);
+      return plan;
     } finally {
       // In the same turn as the reads, so that no change can fall in between. A try that stops to
       // fetch something has not read all that it will, so the earlier topics stay until the end.

@@ -11,4 +11,6 @@ export interface Environment {
   readonly clock: Clock;
   readonly random: Random;
   readonly logger: Logger;
+  /** The heap's limit, from which the caches' own limits follow. Without it they have none. */
+  readonly heapBytes?: number;
 }

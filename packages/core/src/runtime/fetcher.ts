@@ -1,6 +1,7 @@
 import type { Caches } from '../cache/caches.js';
 import type { KindCache } from '../cache/kind-cache.js';
 import { listLive, readId, type Read } from '../cache/live-reads.js';
+import { isPlaceholder } from '../cache/placeholder.js';
 import type { Wait } from '../decision/outcome.js';
 import type { ListQuery } from '../decision/view.js';
 import { messageOf } from '../input/user-error.js';
@@ -26,6 +27,9 @@ class NeedsFetch extends Error {
 /** A read whose question changes with each try would otherwise never end. */
 const MOST_FETCHES = 1000;
 
+/** Objects that the cache has no room for, and that one pass may hold all the same. */
+const MAX_LARGE_READS = 16;
+
 /** A cluster-wide object has no namespace, whatever the caller passed along. */
 export function nameFor(kind: Kind, { name, namespace }: ObjectName): ObjectName {
   return kind.namespaced ? { name, namespace } : { name };
@@ -38,6 +42,7 @@ export function queryFor(kind: Kind, query: ListQuery = {}): ListQuery {
 /** Lets synchronous code read what no cache holds: it is run again with each answer fetched. */
 export class Fetcher {
   hasFetched = false;
+  private readonly largeReads = new Set<string>();
   private readonly answers = new Map<string, unknown>();
 
   constructor(
@@ -78,6 +83,30 @@ export class Fetcher {
     return this.read({ kind, query }, (signal) =>
       listLive(this.environment.client, kind, query, within, { signal }),
     );
+  }
+
+  /** Objects from a cache, with each placeholder read live. */
+  whole<T extends KubeObject>(cache: KindCache<T>, objects: readonly T[]): readonly T[] {
+    const missing = cache.placeholders > 0 ? objects.filter(isPlaceholder) : [];
+    const [first] = missing;
+    if (!first) return objects;
+    const { namespace } = first.metadata;
+    const isHopeless = missing.length > MAX_LARGE_READS && !this.caches.budget.hasRoom(namespace);
+    return objects.flatMap((object) => {
+      if (!isPlaceholder(object)) return [object];
+      if (isHopeless || this.largeReads.add(object.metadata.uid).size > MAX_LARGE_READS)
+        throw this.cacheFull(namespace);
+      const live = this.get(cache.kind, object.metadata);
+      if (live && this.caches.budget.hasRoom(namespace)) cache.store.restore(live);
+      return live ?? [];
+    });
+  }
+
+  /** No watch tells of room in the cache, so this wait polls. */
+  cacheFull(namespace = ''): Blocked {
+    this.hasFetched = true;
+    const message = `the operator has no room in its memory for more large objects of namespace ${namespace}`;
+    return new Blocked({ reason: 'CacheFull', message });
   }
 
   answer<Value>(id: string, fetch: (signal: AbortSignal) => Promise<Value>): Value {

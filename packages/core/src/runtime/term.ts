@@ -56,6 +56,10 @@ export class Term {
     if (options.auditMs > 0) void this.keepAuditing(options.auditMs);
   }
 
+  setPaused(paused: boolean): void {
+    for (const { queue } of this.loops) queue.setPaused(paused);
+  }
+
   /** Lets the passes under way, and their Events, finish for up to `graceMs`. */
   async end(graceMs: number): Promise<void> {
     const stopLoops = (abort: boolean): Promise<unknown> =>

@@ -23,6 +23,9 @@ const UNAVAILABLE = {
   forbidden: 'Forbidden',
 };
 
+/** Without this, each restart would change the reason of a wait that rests on a hint, and back. */
+const FIRST_HINTS_MS = 5000;
+
 /** The view of one try at a decision. It records all that is asked of it. */
 export class TrackedView implements View {
   readonly topics = new Set<string>();
@@ -59,13 +62,20 @@ export class TrackedView implements View {
     const query = queryFor(kind, asked);
     const cache = this.fetcher.cacheFor(kind, query.namespace);
     if (!cache) return this.fetcher.list(kind, query);
-    this.reads.push({ kind, query });
-    return this.take(this.ready(cache).list(query));
+    if (!cache.isHint) this.reads.push({ kind, query });
+    return this.fetcher.whole(cache, this.take(this.ready(cache).list(query)));
   }
 
   bucket<T extends KubeObject, Bucket>(index: Index<T, Bucket>, key: string): Readonly<Bucket> {
     this.indexed.add(index.kind);
-    return this.take(this.ready(this.watched(index.kind)).bucket(index, key));
+    const cache = this.watched(index.kind);
+    cache.keepAll();
+    this.ready(cache);
+    if (cache.placeholders > 0) {
+      const message = `${resourceOf(index.kind)} are being listed again`;
+      throw new Blocked({ reason: 'CacheNotSynced', message });
+    }
+    return this.take(cache.bucket(index, key));
   }
 
   notInstalled(kind: Kind): NotInstalled | undefined {
@@ -117,8 +127,9 @@ export class TrackedView implements View {
   ): T | undefined {
     const cache = this.fetcher.cacheFor(kind, name.namespace);
     if (!cache) return this.fetcher.get(kind, name);
-    this.reads.push({ kind, name });
-    return this.take(this.ready(cache).get(name, part));
+    if (!cache.isHint) this.reads.push({ kind, name });
+    const object = this.take(this.ready(cache).get(name, part));
+    return object && this.fetcher.whole(cache, [object])[0];
   }
 
   private watched<T extends KubeObject>(kind: Kind<T>): KindCache<T> {
@@ -131,6 +142,10 @@ export class TrackedView implements View {
     const { availability } = cache;
     this.topics.add(cache.id);
     if (availability.state === 'ready') return cache;
+    if (cache.isHint) {
+      const leftMs = availability.state === 'syncing' ? FIRST_HINTS_MS - cache.ageMs : 0;
+      if (this.reached(this.time + leftMs)) return cache;
+    }
     const reason =
       availability.state === 'notInstalled' ? availability.reason : UNAVAILABLE[availability.state];
     throw new Blocked({ reason, message: availability.message });

@@ -1,5 +1,6 @@
 import type { Caches } from '../cache/caches.js';
 import type { KindCache } from '../cache/kind-cache.js';
+import { isPlaceholder } from '../cache/placeholder.js';
 import type { AdmissionView } from '../decision/view.js';
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject } from '../objects/object.js';
@@ -24,11 +25,13 @@ export function admissionView(
     now: () => clock.now(),
     get(kind, asked) {
       const name = nameFor(kind, asked);
-      return ready(kind, name.namespace)?.get(name).value ?? fetcher.get(kind, name);
+      const cached = ready(kind, name.namespace)?.get(name).value;
+      return cached && !isPlaceholder(cached) ? cached : fetcher.get(kind, name);
     },
     list(kind, asked) {
       const query = queryFor(kind, asked);
-      return ready(kind, query.namespace)?.list(query).value ?? fetcher.list(kind, query);
+      const cache = ready(kind, query.namespace);
+      return cache ? fetcher.whole(cache, cache.list(query).value) : fetcher.list(kind, query);
     },
     notInstalled(kind) {
       const availability = caches.of(kind)?.availability;

@@ -9,8 +9,8 @@ import { WorkQueue } from '../queue/work-queue.js';
 import type { Environment } from '../runtime/environment.js';
 import { hasCode } from '../transport/api-error.js';
 import { conversionFor, hostOf, type ClientConfig } from './conversion-target.js';
-import { CONFIGURATIONS, type Configuration, type Entry } from './entries.js';
-import { configurationPatch } from './registration.js';
+import { CONFIGURATIONS, type Configuration } from './entries.js';
+import { configurationPatch, entriesToWrite, type Registration } from './registration.js';
 import { nextRenewal, renew, type Certificates } from './renewal.js';
 
 export interface KeeperOptions {
@@ -20,8 +20,8 @@ export interface KeeperOptions {
   readonly secret: ObjectName | undefined;
   /** A Service to serve under, besides those that the configurations name. */
   readonly service: ClientConfig['service'];
-  /** Where the operator writes its own entries. It gives none while another replica leads. */
-  readonly entriesOf?: (configuration: Kind<Configuration>) => readonly Entry[] | undefined;
+  /** Set if the operator writes its own entries. */
+  readonly registration?: Registration;
   /** The CRDs whose versions this operator converts between. */
   readonly crds: readonly string[];
   readonly server: Pick<Server, 'useCertificate'>;
@@ -107,14 +107,15 @@ export class CertificateKeeper {
 
   private async reconcile(): Promise<void> {
     if (this.watches.some(({ availability }) => availability.state !== 'ready')) return;
-    const { secret, service, server, entriesOf } = this.options;
+    const { secret, service, server, name, registration } = this.options;
+    const role = registration?.role();
     const installed = [...this.configurations].flatMap(([kind, watch]) =>
       watch.list().map((object) => ({ kind, object })),
     );
     const named = installed
       .flatMap(({ object }) => object.webhooks ?? [])
       .map(({ clientConfig }) => clientConfig);
-    const targets = entriesOf ? [{ service }] : named;
+    const targets = registration ? [{ service }] : named;
     const hosts = new Set([...targets, ...(service ? [{ service }] : [])].map(hostOf));
 
     if (secret && hosts.size > 0) {
@@ -128,13 +129,19 @@ export class CertificateKeeper {
       const caBundle = encode(this.authority);
       await Promise.all([
         ...installed.map(async ({ kind, object }) => {
-          const patch = configurationPatch(object, entriesOf?.(kind), caBundle);
+          const wanted = entriesToWrite(registration?.entriesOf(kind), object, role);
+          const patch = configurationPatch(object, wanted, caBundle);
           if (patch) await this.environment.client.patch(kind, object.metadata, patch);
         }),
         ...targets.slice(0, 1).map((target) => this.keepConversions(target, caBundle)),
       ]);
     }
-    this.notReady = undefined;
+    // A replica that has been ready stays so, or every replica would leave the Service at once.
+    const isRegistered = role !== undefined && installed.length === this.configurations.size;
+    this.notReady &&=
+      registration && !isRegistered
+        ? `the webhook configurations named ${name} are missing, or have no entries yet`
+        : undefined;
   }
 
   private async keepSecret(name: ObjectName, hosts: readonly string[]): Promise<Certificates> {

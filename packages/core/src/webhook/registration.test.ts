@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { configurationPatch } from './registration.js';
+import { configurationPatch, entriesToWrite } from './registration.js';
 
 const entry = (name, more = {}) => ({ name, clientConfig: { url: `https://${name}` }, ...more });
 const wanted = [entry('a'), entry('b')];
@@ -17,9 +17,19 @@ test.each([
     ['a', 'b'],
   ],
   ['an emptied one is filled again', { ...registered, webhooks: undefined }, wanted, ['a', 'b']],
-  ['a standby leaves an empty one', { metadata: {} }, undefined, undefined],
+  ['with none to write, an empty one is left', { metadata: {} }, undefined, undefined],
 ])('%s', (_, stored, entries, names) => {
   expect(namesWritten(stored, entries)).toEqual(names);
+});
+
+test.each([
+  ['leader', [entry('old')], wanted],
+  ['standby', [entry('old')], undefined],
+  ['standby', [], wanted],
+  ['yielding', [], undefined],
+  [undefined, [], undefined],
+])('a replica in the role %s that finds %j writes %j', (role, webhooks, written) => {
+  expect(entriesToWrite(wanted, { metadata: {}, webhooks }, role)).toBe(written);
 });
 
 test("someone's edit to an entry is not fought, and outlasts a new authority", () => {

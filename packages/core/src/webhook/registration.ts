@@ -1,8 +1,29 @@
 import { createHash } from 'node:crypto';
+import type { Kind } from '../objects/kind.js';
 import type { JsonObject } from '../objects/merge-patch.js';
+import type { Role } from '../leader/role.js';
 import type { Configuration, Entry } from './entries.js';
 
 const REGISTERED = 'headway.dev/registered-webhooks';
+
+export interface Registration {
+  readonly entriesOf: (configuration: Kind<Configuration>) => readonly Entry[];
+  /** Undefined until the first campaign has ended. */
+  readonly role: () => Role | undefined;
+}
+
+/**
+ * Only the leader changes entries, as two versions would overwrite each other. A standby fills an
+ * empty configuration, so that no job gets past the webhooks while a dead holder's Lease runs out.
+ */
+export function entriesToWrite(
+  own: readonly Entry[] | undefined,
+  { webhooks = [] }: Configuration,
+  role: Role | undefined,
+): readonly Entry[] | undefined {
+  const fills = role === 'standby' && webhooks.length === 0 && own?.length;
+  return role === 'leader' || fills ? own : undefined;
+}
 
 const namesOf = (entries: readonly Entry[]): string => entries.map(({ name }) => name).join();
 
