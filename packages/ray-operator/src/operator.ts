@@ -39,11 +39,7 @@ export const rayOperator = defineOperator(
       logStdoutEncoder: 'log-stdout-encoder',
       deleteRayJobAfterJobFinishes: 'delete-rayjob-after-finish',
     },
-    defaults: [
-      '--metrics-bind-address=:8080',
-      '--metrics-secure=false',
-      '--health-probe-bind-address=:8082',
-    ],
+    defaults: ['--metrics-bind-address=:8080', '--health-probe-bind-address=:8082'],
 
     build(given) {
       const unread = Object.keys(given.fields).filter(

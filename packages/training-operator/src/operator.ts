@@ -26,7 +26,7 @@ export const trainingOperator = defineOperator(
       },
     },
     flags: FLAGS,
-    defaults: ['--metrics-bind-address=:8080', '--metrics-secure=false'],
+    defaults: ['--metrics-bind-address=:8080'],
     variables: { KUBEFLOW_NAMESPACE: 'namespace', CUSTOM_CLUSTER_DOMAIN: 'cluster-domain' },
 
     build(given) {
