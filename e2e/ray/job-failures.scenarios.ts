@@ -248,7 +248,7 @@ export function whileRunning(stage: Stage) {
   });
 
   test.concurrent(
-    'a dashboard that never answers fails its job in the end, with no retry',
+    'a dashboard that stops answering fails its job in the end, with no retry',
     async () => {
       const job = await startJob(stage, { ...HTTP, backoffLimit: 1 });
       const ray = await job.run();

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { Job, Pod } from '@headway-k8s/core';
+import { RayJob } from '@headway-k8s/api';
+import { Job, Pod, timestamp } from '@headway-k8s/core';
 import { hang } from '@headway-k8s/testing';
-import { consistently, eventually, isLocal } from '../harness/index.js';
+import { consistently, eventually, isLocal, localTest, shippedOperator } from '../harness/index.js';
 import { initializing } from './job-sidecar.scenarios.js';
 import { startJob, type Stage } from './job.fixture.js';
 
@@ -75,6 +76,46 @@ export function outages(stage: Stage) {
     await unwanted.isGone();
     await rays[2].hasStopped();
   });
+
+  localTest(
+    'a new operator fails no job for a dashboard that only the last could reach',
+    async () => {
+      const operator = world.operator('ray');
+      const [shutOut, broken] = await Promise.all(
+        [1, 2].map(() => startJob(stage, { submissionMode: 'HTTPMode' })),
+      );
+      const [ray, brokenRay] = await Promise.all([shutOut.run(), broken.run()]);
+      const refuse = async () => ({ status: 403, body: 'RBAC: access denied' });
+      brokenRay.intercept(refuse);
+      await eventually(async () =>
+        expect((await broken.read()).metadata.annotations).toHaveProperty([
+          'ray.headway.dev/dashboard-outage',
+        ]),
+      );
+      await operator.kill();
+      ray.intercept(refuse);
+      const status = { jobStatusCheckFailureStartTime: timestamp(Date.now() - 3_600_000) };
+      await world.client.patch(RayJob, shutOut.name, { status }, { subresource: 'status' });
+
+      const flags = ['--observe-only', `--namespace=${shutOut.namespace}`];
+      const url = `--dashboard-url=${stage.dashboard.url}`;
+      const observer = await world.install(shippedOperator('ray'), [...flags, url], 'observer');
+      await observer.start();
+      await eventually(async () => {
+        expect(observer.log()).toMatch(/would wait, as DashboardNeverReached: .*access denied/);
+        expect(await observer.metric('headway_differing_objects', { kind: 'RayJob' })).toBe(1);
+      });
+      await observer.kill();
+
+      await operator.start(['--status-check-timeout=1s']);
+      await broken.failsWith('JobStatusCheckTimeoutExceeded', 'access denied');
+      await shutOut.waitsFor('DashboardNeverReached', 'access denied.*NetworkPolicies');
+      expect(await shutOut.status()).not.toHaveProperty('jobStatusCheckFailureStartTime');
+      ray.says('SUCCEEDED');
+      [ray, brokenRay].forEach((one) => one.intercept());
+      await shutOut.becomes('Complete', { failed: 0 });
+    },
+  );
 
   test('with one worker and no audit, hanging dashboards hold up no other job and no deadline', async () => {
     await world

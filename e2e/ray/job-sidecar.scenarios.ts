@@ -73,6 +73,7 @@ export function sidecar(stage: Stage) {
     'one that exits 0 while the dashboard is silent does not hang the job',
     async () => {
       const { job, ray } = await initializing(stage);
+      await eventually(() => expect(ray.requests.length).toBeGreaterThan(2));
       ray.intercept(hang);
       await job.exitSidecar(0);
       await job.waitsFor('DashboardUnreachable', 'no answer');

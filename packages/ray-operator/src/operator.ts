@@ -1,5 +1,6 @@
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
+import { NEVER_REACHED } from './dashboard/recorded.js';
 import { clusterParts } from './raycluster/parts.js';
 import {
   CLUSTER_FIELDS,
@@ -22,6 +23,7 @@ export const rayOperator = defineOperator(
       // Its manifests choose `default`, where too many may make a Pod.
       usualNamespace: 'ray-system',
       podLabels: { 'app.kubernetes.io/component': 'kuberay-operator' },
+      ownWaits: [NEVER_REACHED, 'DashboardUnreachable'],
       confinedBy: { container: 'kuberay-operator', flag: 'watch-namespace' },
     },
     configVersions: ['config.ray.io/v1alpha1'],

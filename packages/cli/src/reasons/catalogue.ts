@@ -115,6 +115,7 @@ export const SECTIONS = {
     [['NoDashboardPort'], 'The head Service is missing, leads elsewhere or has no port named `dashboard`.', 'Give the head a port named `dashboard`, or mend its Service.'],
     [['AuthNotSupported'], 'The selected cluster has `enableK8sTokenAuth`, with which no RayJob can run.', 'Select another cluster.'],
     [['DashboardUnreachable'], 'The dashboard gives no answer, an error, or an answer that is no job. The message says when the job will fail.', "Read the head's log, and check that no NetworkPolicy keeps the operator out."],
+    [['DashboardNeverReached'], 'Ray is ready in the head, but this operator has never had an answer from its dashboard. The job is not failed for that.', "Let the operator's Pods through NetworkPolicies and any service mesh to the head's dashboard port, or run it with `--use-kubernetes-proxy`. `headway doctor ray` names the policies."],
     [['WaitingForJobId'], 'In `InteractiveMode`, `spec.jobId` is missing.', 'Submit the job to Ray, and put its id in `spec.jobId`.'],
     [['RayJobNotFound'], 'In `InteractiveMode`, Ray has no job of that id.', 'Submit it, or correct `spec.jobId`.'],
     [['SubmitterNotRunning'], "The submitter's Job has no Pod.", "Read the refusal in the message, or the Events of the submitter's Job."],

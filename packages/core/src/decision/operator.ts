@@ -42,6 +42,8 @@ export interface Upstream {
   readonly podLabels: Readonly<Record<string, string>>;
   /** Fields of a status that only inform, and that it fills in at other moments than we do. */
   readonly commentary?: readonly string[];
+  /** Reasons of waits that may be ours alone, as when a network lets only upstream through. An observer reports them. */
+  readonly ownWaits?: readonly string[];
   /** What keeps it to some namespaces, if anything can. */
   readonly confinedBy?: {
     readonly container: string;

@@ -1,3 +1,4 @@
+import type { Outcome } from '../decision/outcome.js';
 import type { ApiWrite, Write } from '../decision/plan.js';
 import { truncate } from '../objects/conditions.js';
 import { describeWrite } from '../writer/describe-write.js';
@@ -82,6 +83,13 @@ export function differencesIn(
     ...calls.map((deed) => ({ topic: `${uid} ${deed}`, state: '', deed })),
     ...writes.flatMap((write) => ofFields(write, commentary)),
   ];
+}
+
+/** A wait changes nothing, so it is a difference only for one of these reasons. */
+export function ownWaitIn(outcome: Outcome, uid: string, reasons: readonly string[]): Difference[] {
+  if (outcome.state !== 'waiting' || !reasons.includes(outcome.reason)) return [];
+  const deed = `wait, as ${outcome.reason}: ${outcome.message}`;
+  return [{ topic: `${uid} ${outcome.reason}`, state: '', deed }];
 }
 
 export function describeDifferences(differences: readonly Difference[]): string {

@@ -11,7 +11,7 @@ const noting = (object, annotations) =>
 const stepsOf = (writesFor) => {
   const decide = (object) => ({ outcome: progressing, writes: writesFor(object) });
   return describeDifferences(
-    differencesIn(nextStep({ kind: Job, decide }, job, undefined), 'u', []),
+    differencesIn(nextStep({ kind: Job, decide }, job, undefined).writes, 'u', []),
   );
 };
 const afterNoting = (key) => (object) =>

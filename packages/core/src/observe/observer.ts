@@ -3,15 +3,14 @@ import type { KindCache } from '../cache/kind-cache.js';
 import type { Subscriber } from '../cache/topics.js';
 import type { Controller } from '../decision/controller.js';
 import { settled } from '../decision/outcome.js';
-import type { Write } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
 import { nameOf } from '../objects/object.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { decide } from '../runtime/decide.js';
 import type { ViewSources } from '../runtime/tracked-view.js';
-import { describeDifferences, differencesIn } from './differences.js';
+import { describeDifferences, differencesIn, ownWaitIn } from './differences.js';
 import { Ledger } from './ledger.js';
-import { nextStep } from './next-step.js';
+import { nextStep, type NextStep } from './next-step.js';
 
 export interface ObserverOptions {
   readonly namespace?: string;
@@ -19,6 +18,7 @@ export interface ObserverOptions {
   /** How long a difference lasts before it counts. */
   readonly waitDelayMs: number;
   readonly commentary: readonly string[];
+  readonly ownWaits: readonly string[];
   /** Shared by all the observers of a process. */
   readonly isNews: (topic: string) => boolean;
 }
@@ -93,7 +93,7 @@ export class Observer {
     if (!watched) return;
     const { uid, ledger } = watched;
 
-    let planned: Write[] = [];
+    let planned: NextStep = { outcome: settled, writes: [] };
     const { outcome, view, fetched } = await decide(sources, {
       controller: {
         ...controller,
@@ -115,7 +115,10 @@ export class Observer {
               deed: `be unable to decide: ${outcome.message}`,
             },
           ]
-        : differencesIn(planned, uid, options.commentary);
+        : [
+            ...ownWaitIn(planned.outcome, uid, options.ownWaits),
+            ...differencesIn(planned.writes, uid, options.commentary),
+          ];
 
     const now = sources.clock.monotonic();
     const news = ledger.enter(differences, now).filter(({ topic }) => options.isNews(topic));

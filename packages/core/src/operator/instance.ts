@@ -22,6 +22,8 @@ export interface Instance extends Required<OperatorParts> {
   readonly rivalry: Rivalry | undefined;
   /** Fields of a status in which it may differ from upstream's operator to no effect. */
   readonly commentary: readonly string[];
+  /** Reasons of waits that upstream's operator may not have in its place. */
+  readonly ownWaits: readonly string[];
   /** Undefined unless it makes its own webhook certificates. */
   readonly secret: ObjectName | undefined;
 }
@@ -68,6 +70,7 @@ export function instanceOf(
       served: hasShare ? namespace : undefined,
     },
     commentary: definition.upstream?.commentary ?? [],
+    ownWaits: definition.upstream?.ownWaits ?? [],
     secret:
       admission.length > 0 && !settings.webhookCertDir
         ? { name: settings.webhookSecret ?? `${name}-webhook-cert`, namespace: ownNamespace }

@@ -10,7 +10,7 @@ import type { Instance } from './instance.js';
 
 /** Runs the controllers under `--observe-only`. Gives the function that stops them. */
 export async function observe(
-  { controllers, settings, commentary }: Instance,
+  { controllers, settings, commentary, ownWaits }: Instance,
   environment: Environment,
   { caches, metrics }: { readonly caches: Caches; readonly metrics: Metrics },
 ): Promise<() => Promise<unknown>> {
@@ -24,7 +24,7 @@ export async function observe(
     random: () => 0,
   };
   await caches.start();
-  const options = { ...settings, commentary, isNews: firstTimes() };
+  const options = { ...settings, commentary, ownWaits, isNews: firstTimes() };
   const observers = controllers.map((controller) => new Observer(controller, sources, options));
   metrics.gauge(
     'headway_differing_objects',

@@ -7,6 +7,8 @@ import { checkSubmitted, failureOf, readJob, isUnknownJob, type RayAnswer } from
 export interface JobAddress {
   /** The dashboard: a URL, or a path on the API server. */
   readonly base: string;
+  /** The RayCluster's UID. */
+  readonly cluster: string;
   readonly id: string;
   readonly token?: string;
   /** What is known so far. When it changes Ray is asked anew, so no answer predates it. */
@@ -18,6 +20,13 @@ export interface DashboardTiming {
   readonly timeoutMs: number;
 }
 
+export interface JobSource extends Source<RayAnswer> {
+  /** Whether this process has ever had Ray's answer about the job. It changes only with a reading. */
+  hasAnswered(address: JobAddress): boolean;
+}
+
+/** Jobs come and go, so the one that Ray answered about the longest ago is forgotten. */
+const MAX_ANSWERED = 50_000;
 /** A failed job's message alone holds 20,000 characters of its log. */
 const LONGEST_REPLY = 4 * 1024 * 1024;
 /** A shorter token could be part of the reply's own syntax. */
@@ -42,14 +51,22 @@ async function send(call: OutsideCall, { base, token }: JobAddress, path: string
   return { status, text: canHide ? text.replaceAll(token, '[token]') : text };
 }
 
-export function jobSource(timing: DashboardTiming): Source<RayAnswer> {
+export function jobSource(timing: DashboardTiming): JobSource {
+  const answered = new Set<string>();
+  const keyOf = ({ cluster, id }: JobAddress) => `${cluster} ${id}`;
   return {
     name: 'ray-dashboard',
     ...timing,
     recall: (job: RayJob) => recordedAnswer(job),
+    hasAnswered: (address) => answered.has(keyOf(address)),
     async ask(question, call) {
       const address = JSON.parse(question) as JobAddress;
-      return readJob(await send(call, address, encodeURIComponent(address.id)));
+      const answer = readJob(await send(call, address, encodeURIComponent(address.id)));
+      const key = keyOf(address);
+      answered.delete(key);
+      const [oldest = key] = answered;
+      if (answered.add(key).size > MAX_ANSWERED) answered.delete(oldest);
+      return answer;
     },
   };
 }

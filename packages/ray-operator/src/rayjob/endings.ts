@@ -5,6 +5,7 @@ import { isDead } from '../raycluster/pods.js';
 import type { Attempt } from './attempt.js';
 import { isUnderWay, rayWord } from './ray.js';
 import { submissionOf } from './submission.js';
+import { isTimed } from './unreachable.js';
 import { aboutHead, shownWait } from './waits.js';
 
 export interface Ending {
@@ -176,7 +177,8 @@ export function dashboardIsSilent(attempt: Attempt): Ending | undefined {
   const since = attempt.status.jobStatusCheckFailureStartTime;
   const seconds = attempt.settings.statusCheckSeconds;
   const word = rayWord(attempt);
-  if (word?.says !== 'error' || !isOverdue(attempt, since, seconds)) return undefined;
+  if (word?.says !== 'error' || !isTimed(attempt, word)) return undefined;
+  if (!isOverdue(attempt, since, seconds)) return undefined;
   const message = `Ray's dashboard has not answered since ${since ?? ''}, for over ${seconds} s: ${word.error}.${aboutHead(attempt)}`;
   return failed('JobStatusCheckTimeoutExceeded', message, { isLast: true });
 }

@@ -51,7 +51,7 @@ export function runningJob(flags = {}) {
   };
 
   const scene = {
-    ...{ job, cluster, service, head },
+    ...{ job, cluster, service, head, settings },
     objects: [cluster, service, head],
     reading: { ok: true, answer: { job: { status: 'RUNNING' } } },
     /** The questions that Ray was asked, and the objects that were read. */

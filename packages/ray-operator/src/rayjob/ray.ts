@@ -9,7 +9,13 @@ import { isJobId } from './validate.js';
 export type Word =
   /** No answer has come yet. One will, within the dashboard's timeout. */
   | { readonly says: 'nothing'; readonly job?: undefined }
-  | { readonly says: 'error'; readonly job?: undefined; readonly error: string }
+  /** Without `address`, no question could be sent. */
+  | {
+      readonly says: 'error';
+      readonly job?: undefined;
+      readonly error: string;
+      readonly address?: JobAddress;
+    }
   | { readonly says: 'unknown'; readonly job?: undefined; readonly address: JobAddress }
   | { readonly says: 'running' | 'ended'; readonly job: JobReport; readonly address: JobAddress };
 
@@ -30,7 +36,7 @@ function tokenOf({ cluster, view, settings }: Attempt): { token?: string; lack?:
 }
 
 function wordOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): Word {
-  if (!reading.ok) return cannotAsk(`${reading.error}${lack}`);
+  if (!reading.ok) return { says: 'error', error: `${reading.error}${lack}`, address };
   const { job } = reading.answer;
   if (!job) return { says: 'unknown', address };
   return { says: isFinal(job.status) ? 'ended' : 'running', job, address };
@@ -41,12 +47,12 @@ function wordOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): Wo
  * and after the time `after`, if one is given.
  */
 export function askRay(attempt: Attempt, after?: number): Word {
-  const { head, jobId: id, submitter, view, settings } = attempt;
+  const { head, cluster, jobId: id, submitter, view, settings } = attempt;
   if (!head.base) return cannotAsk(head.fault ?? 'there is no cluster');
   if (!isJobId(id)) return cannotAsk(`${JSON.stringify(id)} is not a job id`);
   const { token, lack } = tokenOf(attempt);
   const since = [head.run?.id, submitter?.job?.metadata.uid, submitter?.exit !== undefined];
-  const address = { base: head.base, id, token, since };
+  const address = { base: head.base, cluster: cluster?.metadata.uid ?? '', id, token, since };
   const reading = view.poll(settings.source, questionOf(address), { askedAfter: after });
   if (!reading || reading.askedAt < (after ?? 0)) return NOTHING;
   return wordOf(reading, address, lack);

@@ -3,7 +3,6 @@ import {
   blocker,
   describeFieldErrors,
   progressing,
-  timestamp,
   waiting,
   type Outcome,
 } from '@headway-k8s/core';
@@ -13,6 +12,7 @@ import { submit } from './submission.js';
 import { createSubmitter, hasOwnCommand } from './submitter/manifests.js';
 import { submitterTrouble } from './submitter/state.js';
 import { enter } from './transitions.js';
+import { unreachable } from './unreachable.js';
 import { aboutHead, clusterTrouble, whileAsking } from './waits.js';
 
 function invalidEdit({ errors }: Attempt): Outcome | undefined {
@@ -26,18 +26,6 @@ export function awaitJobId(attempt: Attempt): Step {
   if (spec.jobId && errors.length === 0) return enter('Running', { jobId: spec.jobId });
   const message = `Submit the job to ${head.dashboard ?? 'the cluster'}, then put its id in spec.jobId.${aboutHead(attempt)}`;
   return { outcome: invalidEdit(attempt) ?? waiting('WaitingForJobId', message) };
-}
-
-function unreachable(attempt: Attempt, error: string): Step {
-  const { status, clusterName, head, view, settings } = attempt;
-  const since = status.jobStatusCheckFailureStartTime ?? timestamp(view.now());
-  const limit = timestamp(Date.parse(since) + settings.statusCheckSeconds * 1000);
-  const message = `The dashboard of RayCluster ${clusterName} cannot be asked about the job: ${error}.${aboutHead(attempt)} The job fails if that lasts until ${limit}.`;
-  const blockers = head.pod ? [blocker(head.pod)] : [];
-  return {
-    outcome: waiting('DashboardUnreachable', message, { since: Date.parse(since), blockers }),
-    status: { jobStatusCheckFailureStartTime: since },
-  };
 }
 
 function getSubmitted(attempt: Attempt, word: Word & { says: 'unknown' }): Step {
@@ -86,7 +74,7 @@ function followWord(attempt: Attempt, word: Word | undefined): Step {
     case 'nothing':
       return { outcome: whileAsking(attempt) };
     case 'error':
-      return unreachable(attempt, word.error);
+      return unreachable(attempt, word);
     case 'running':
       return { outcome: whileRunning(attempt, word) };
     case 'unknown': {

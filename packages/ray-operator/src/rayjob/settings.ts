@@ -1,7 +1,5 @@
 import { parseDuration, type FieldError, type OperatorSettings } from '@headway-k8s/core';
-import type { Source } from '@headway-k8s/core';
-import { jobSource } from '../dashboard/jobs.source.js';
-import type { RayAnswer } from '../dashboard/replies.js';
+import { jobSource, type JobSource } from '../dashboard/jobs.source.js';
 import { BY_PROXY, BY_SERVICE, routeFault } from '../dashboard/route.js';
 import { flagReader } from '../flags.js';
 import type { ClusterSettings } from '../raycluster/settings.js';
@@ -9,7 +7,7 @@ import type { ClusterSettings } from '../raycluster/settings.js';
 export interface JobSettings {
   readonly cluster: ClusterSettings;
   readonly route: string;
-  readonly source: Source<RayAnswer>;
+  readonly source: JobSource;
   readonly statusCheckSeconds: number;
   readonly lingeringSubmitterSeconds: number;
   /** Undefined to follow the job to its end. */
