@@ -8,6 +8,7 @@ import { remarkUnseen, type Terminal } from '../inspect/terminal.js';
 import { OPERATOR_NAMES, OPERATORS, type OperatorName } from '../local/operators.js';
 import { painterFor } from '../terminal/paint.js';
 import { USUAL_NAMESPACE } from '../why/leaders.js';
+import { dashboardFindings } from './dashboards.js';
 import { permissionFindings } from './permissions.js';
 import { render } from './render.js';
 import { exitCodeOf, type OperatorReport, type Report } from './report.js';
@@ -49,13 +50,18 @@ async function examine(
   { serviceAccount }: DoctorOptions,
 ): Promise<OperatorReport> {
   const kinds = ownKindsOf(name);
-  const [upstream, webhooks, { checked, findings }, permissions] = await Promise.all([
+  const [upstream, webhooks, { checked, findings }, network, permissions] = await Promise.all([
     upstreamFindings(visit, name, instance),
     webhookFindings(visit, kinds, name === 'queue' ? [] : ownKindsOf('queue')),
     supportFindings(visit, judge, kinds),
+    name === 'ray' ? dashboardFindings(visit, instance) : [],
     permissionFindings(visit, instance, serviceAccount),
   ]);
-  return { name, checked, findings: [...upstream, ...webhooks, ...findings, ...permissions] };
+  return {
+    name,
+    checked,
+    findings: [...upstream, ...webhooks, ...findings, ...network, ...permissions],
+  };
 }
 
 /** `headway doctor`. Gives the exit code. */

@@ -3,7 +3,7 @@ import type { Paint } from '../terminal/paint.js';
 import { counted } from '../terminal/text.js';
 import { problemsIn, type Finding, type OperatorReport, type Report } from './report.js';
 
-const TOPICS = ['upstream', 'webhook', 'support', 'permission'] as const;
+const TOPICS = ['upstream', 'webhook', 'support', 'network', 'permission'] as const;
 const MOST_OF_A_TOPIC = 20;
 
 function lineOf({ level, object, field, message }: Finding, paint: Paint): string {

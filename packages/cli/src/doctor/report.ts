@@ -6,7 +6,7 @@ import type { Ref } from '../why/report.js';
 export interface Finding {
   /** A `note` is to be expected while upstream runs. A `problem` needs mending before a switch. */
   readonly level: 'note' | 'problem';
-  readonly about: 'upstream' | 'webhook' | 'support' | 'permission';
+  readonly about: 'upstream' | 'webhook' | 'support' | 'network' | 'permission';
   readonly object?: Ref;
   readonly field?: string;
   readonly message: string;
