@@ -21,7 +21,7 @@ export const SHARED_REASONS: Reasons = {
   validatingwebhookconfigurations: 'Writes its own entries and their `caBundle`',
   'own secrets': "Keeps its webhooks' certificate. A create cannot be limited to one name",
   tokenreviews: 'Asks who is reading the metrics',
-  subjectaccessreviews: 'Asks whether they may',
+  subjectaccessreviews: "Asks whether a Pod with upstream's labels has upstream's rights, and whether a caller may read the metrics",
   podgroups: GANG,
 };
 

@@ -1,6 +1,6 @@
 // Headway's own operator plays upstream's here. e2e/peers has the same against the real ones.
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { crds, PyTorchJob } from '@headway-k8s/api';
+import { crds, PyTorchJob, RayJob } from '@headway-k8s/api';
 import { defineKind, Lease, Namespace, Pod, Service, ServiceAccount } from '@headway-k8s/core';
 import { useAudit } from '../harness/audit.js';
 import { consistently, eventually, shippedOperator, useWorld } from '../harness/index.js';
@@ -14,7 +14,7 @@ const LEASE = { namespace: UPSTREAM, name: '1ca428e5.training-operator.kubeflow.
 const QUICK_ELECTION = ['--leader-elect', '--leader-elect-retry-period=200ms'];
 
 const audit = useAudit(['system:serviceaccounts']);
-const world = useWorld({ crds: crds(['training']), flags: audit.flags });
+const world = useWorld({ crds: crds(['training', 'ray']), flags: audit.flags });
 afterAll(hangUp);
 
 const podsIn = async (namespace) => (await world.client.list(Pod, { namespace })).items;
@@ -24,12 +24,44 @@ async function submit(namespace: string, options = {}) {
   return world.client.create(PyTorchJob, { ...job, metadata: { ...job.metadata, namespace } });
 }
 
-function startUpstreamPod(args: string[] = [], namespace = UPSTREAM) {
-  const labels = { 'control-plane': 'kubeflow-training-operator' };
-  return world.client.create(Pod, {
-    metadata: { generateName: 'training-operator-', namespace, labels },
-    spec: { containers: [{ name: 'training-operator', image: 'upstream', args }] },
+const rbac = (kind) =>
+  defineKind({
+    ...{ group: 'rbac.authorization.k8s.io', version: 'v1', namespaced: false },
+    ...{ kind, plural: `${kind.toLowerCase()}s` },
   });
+const ACCOUNT = 'training-operator';
+
+/** Gives the binding that grants the account upstream's rights. */
+async function addUpstreamAccount(namespace: string, name = ACCOUNT) {
+  await world.client.create(ServiceAccount, { metadata: { namespace, name } });
+  return world.client.create(rbac('ClusterRoleBinding'), {
+    metadata: { generateName: `${name}-` },
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: ACCOUNT },
+    subjects: [{ kind: 'ServiceAccount', namespace, name }],
+  });
+}
+
+function startUpstreamPod(args: string[] = [], namespace = UPSTREAM, serviceAccountName = ACCOUNT) {
+  const labels = { 'control-plane': 'kubeflow-training-operator' };
+  const containers = [{ name: 'training-operator', image: 'upstream', args }];
+  // The API server's cache of ServiceAccounts may lag.
+  return eventually(() =>
+    world.client.create(Pod, {
+      metadata: { generateName: 'training-operator-', namespace, labels },
+      spec: { serviceAccountName, containers },
+    }),
+  );
+}
+
+async function ask(options = {}) {
+  const output = { stdout: '', stderr: '' };
+  const into = (name) => ({ write: (text) => (output[name] += text) });
+  const { kubeconfig } = world.cluster;
+  const terminal = { out: into('stdout'), err: into('stderr') };
+  return {
+    code: await doctor({ kubeconfig, operator: 'training', ...options }, terminal),
+    ...output,
+  };
 }
 
 const remove = (pod) => world.client.delete(Pod, pod.metadata, { gracePeriodSeconds: 0 });
@@ -37,6 +69,11 @@ const remove = (pod) => world.client.delete(Pod, pod.metadata, { gracePeriodSeco
 beforeAll(async () => {
   await world.client.create(Namespace, { metadata: { name: UPSTREAM } });
   await eventually(() => world.read(ServiceAccount, { namespace: UPSTREAM, name: 'default' }));
+  const rules = [
+    { apiGroups: ['kubeflow.org'], resources: ['pytorchjobs/status'], verbs: ['update'] },
+  ];
+  await world.client.create(rbac('ClusterRole'), { metadata: { name: ACCOUNT }, rules });
+  await addUpstreamAccount(UPSTREAM);
 });
 
 describe("upstream's Pods", () => {
@@ -65,7 +102,7 @@ describe("upstream's Pods", () => {
     ]);
 
     // Whoever may make a Pod elsewhere cannot halt it.
-    const impostor = await startUpstreamPod([], await world.namespace());
+    const impostor = await startUpstreamPod([], await world.namespace(), 'default');
     await remove(first);
     await eventually(async () => expect(await podsIn(namespace)).toHaveLength(2));
 
@@ -77,6 +114,30 @@ describe("upstream's Pods", () => {
     await consistently(async () => expect(await podsIn(namespace)).toHaveLength(2), 1000);
     await operator.kill();
     await Promise.all([second, impostor].map(remove));
+  });
+
+  test("count only while their account has upstream's rights, for why and doctor too", async () => {
+    const scene = await Scene.in(world);
+    const job = await submit(scene.namespace);
+    const forged = await startUpstreamPod([], UPSTREAM, 'default');
+    const { report: why } = await scene.why(job);
+    expect(why.causes[0].reason).toBe('NoOperator');
+    expect(JSON.stringify(why)).not.toContain(forged.metadata.name);
+    expect((await ask()).stdout).toMatch(
+      new RegExp(`${forged.metadata.name}: .*Headway ignores it`),
+    );
+
+    const operator = await install();
+    await operator.start();
+    await leads(operator, 1);
+    const binding = await addUpstreamAccount(UPSTREAM, 'second');
+    const real = await startUpstreamPod([], UPSTREAM, 'second');
+    await leads(operator, 0);
+    expect(await operator.metric('headway_rival_pods')).toBe(1);
+    await world.client.delete(rbac('ClusterRoleBinding'), binding.metadata);
+    await leads(operator, 1);
+    await operator.kill();
+    await Promise.all([forged, real].map(remove));
   });
 
   test('matter to an operator of one namespace only if they serve it', async () => {
@@ -138,17 +199,6 @@ test('--observe-only says nothing of lag, tells a difference once, and writes no
 });
 
 describe('headway doctor', () => {
-  async function ask(options = {}) {
-    const output = { stdout: '', stderr: '' };
-    const into = (name) => ({ write: (text) => (output[name] += text) });
-    const { kubeconfig } = world.cluster;
-    const terminal = { out: into('stdout'), err: into('stderr') };
-    return {
-      code: await doctor({ kubeconfig, operator: 'training', ...options }, terminal),
-      ...output,
-    };
-  }
-
   test('names Pods, a dead webhook and an unsupported job, with no escape of theirs', async () => {
     const namespace = await world.namespace();
     await submit(namespace);
@@ -157,6 +207,7 @@ describe('headway doctor', () => {
       stdout: expect.stringContaining('1 object checked'),
     });
 
+    await addUpstreamAccount(namespace);
     const pod = await startUpstreamPod([], namespace);
     await submit(namespace, { name: 'odd', types: { Master: 1, '\u001b[2JBoss': 1 } });
     const Configuration = defineKind({
@@ -217,6 +268,45 @@ describe('headway doctor', () => {
     await world.client.delete(APIService, metadata);
     expect(text).toMatch(/note .*of-the-queue: .*hooks, which is up/);
     expect(text).toMatch(/problem +APIService v1beta2.visibility\S+ Not available/);
+  });
+
+  test("names a NetworkPolicy that would keep the operator from a RayJob's dashboard", async () => {
+    const namespace = await world.namespace();
+    const { client } = world;
+    const clusterSelector = { 'ray.io/cluster': 'ray' };
+    const labels = { ...clusterSelector, 'ray.io/node-type': 'head' };
+    const containers = [{ name: 'ray', image: 'ray' }];
+    await client.create(Pod, {
+      metadata: { namespace, name: 'head', labels },
+      spec: { containers },
+    });
+    const NetworkPolicy = defineKind({
+      ...{ group: 'networking.k8s.io', version: 'v1', namespaced: true },
+      ...{ kind: 'NetworkPolicy', plural: 'networkpolicies' },
+    });
+    const admitting = (name) => {
+      const podSelector = { matchLabels: { 'app.kubernetes.io/name': name } };
+      const ingress = [{ from: [{ namespaceSelector: {}, podSelector }] }];
+      return client.create(NetworkPolicy, {
+        metadata: { namespace, name },
+        spec: { podSelector: { matchLabels: labels }, ingress },
+      });
+    };
+    const said = (...flags) => ask({ namespace, operator: 'ray', flags });
+    await admitting('kuberay');
+    expect((await said()).stdout).toMatch(/note +Pod \S+head: NetworkPolicy \S+kuberay keeps/);
+
+    const spec = { entrypoint: 'true', clusterSelector };
+    const { metadata } = await client.create(RayJob, { metadata: { namespace, name: 'a' }, spec });
+    const status = { jobDeploymentStatus: 'Running', rayClusterName: 'ray' };
+    await client.patch(RayJob, metadata, { status }, { subresource: 'status' });
+    expect(await said()).toMatchObject({
+      code: 2,
+      stdout: expect.stringMatching(/problem +Pod \S+head: NetworkPolicy .* on port 8265/),
+    });
+    expect((await said('--use-kubernetes-proxy')).stdout).toMatch(/note .*may keep the API server/);
+    await admitting('headway-ray-operator');
+    expect((await said()).stdout).not.toMatch('NetworkPolicy');
   });
 
   test('says which rights are missing, and what it could not see', async () => {

@@ -134,7 +134,7 @@ test('doctor finds the four, their webhooks, and no problem', async () => {
     }));
     await world.client.create(Pod, {
       metadata: { name: deployment.metadata.name, namespace, labels: metadata.labels },
-      spec: { containers },
+      spec: { containers, serviceAccountName: spec.serviceAccountName },
     });
   }
   const { code, unseen, problems, lines, operators } = await doctor();

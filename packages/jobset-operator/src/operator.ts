@@ -1,3 +1,4 @@
+import { JobSet } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { jobSetController } from './lifecycle/controller.js';
@@ -15,6 +16,7 @@ export const jobSetOperator = defineOperator(
     upstream: {
       name: "JobSet's controller",
       usualNamespace: 'jobset-system',
+      kind: JobSet,
       podLabels: { 'app.kubernetes.io/name': 'jobset' },
     },
     configVersions: ['config.jobset.x-k8s.io/v1alpha1'],

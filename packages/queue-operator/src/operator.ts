@@ -1,3 +1,4 @@
+import { Workload } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { V1BETA1, V1BETA2 } from './config/file.js';
@@ -20,6 +21,7 @@ export const queueOperator = defineOperator(
     upstream: {
       name: 'Kueue',
       usualNamespace: 'kueue-system',
+      kind: Workload,
       podLabels: { 'app.kubernetes.io/name': 'kueue', 'control-plane': 'controller-manager' },
       commentary: ['resourceRequests'],
     },

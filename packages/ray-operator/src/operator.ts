@@ -1,3 +1,4 @@
+import { RayCluster } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { NEVER_REACHED } from './dashboard/recorded.js';
@@ -22,6 +23,7 @@ export const rayOperator = defineOperator(
       name: 'KubeRay',
       // Its manifests choose `default`, where too many may make a Pod.
       usualNamespace: 'ray-system',
+      kind: RayCluster,
       podLabels: { 'app.kubernetes.io/component': 'kuberay-operator' },
       ownWaits: [NEVER_REACHED, 'DashboardUnreachable'],
       confinedBy: { container: 'kuberay-operator', flag: 'watch-namespace' },

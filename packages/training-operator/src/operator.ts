@@ -1,3 +1,4 @@
+import { PyTorchJob } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { FRAMEWORKS } from './frameworks/all.js';
@@ -17,6 +18,7 @@ export const trainingOperator = defineOperator(
     upstream: {
       name: "Kubeflow's Training Operator",
       usualNamespace: 'kubeflow',
+      kind: PyTorchJob,
       podLabels: { 'control-plane': 'kubeflow-training-operator' },
       commentary: ['selector'],
       confinedBy: {

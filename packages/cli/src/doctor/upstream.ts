@@ -1,11 +1,16 @@
 // Whether upstream's operator runs, and whether ours would see it.
 import { Lease, Pod } from '@headway-k8s/core';
-import { advertOn, definitionOf, isRival, namespacesServedBy } from '@headway-k8s/core/internal';
+import {
+  advertOn,
+  claimsToServe,
+  definitionOf,
+  namespacesServedBy,
+} from '@headway-k8s/core/internal';
 import type { Instance } from '@headway-k8s/core/internal';
 import { OPERATORS, type OperatorName } from '../local/operators.js';
 import { expiryOf } from '../why/leaders.js';
 import { refOf } from '../why/report.js';
-import { isReady } from '../why/rivals.js';
+import { isReady, rightsOf } from '../why/rivals.js';
 import type { Finding } from './report.js';
 import type { Visit } from './visit.js';
 
@@ -42,17 +47,30 @@ export async function upstreamFindings(
     visit.search(Lease, { fields: { 'metadata.name': leaseName } }, likely),
   ]);
 
+  const live = pods.found.filter((pod) => claimsToServe(pod, upstream, undefined));
+  const rights = await rightsOf(
+    connection,
+    live,
+    rivalry ?? { upstream, namespaces: [], served: undefined },
+  );
+  if ([...rights.values()].includes(undefined))
+    visit.unseen.add(`the rights of ${upstream.name}'s Pods: cannot create subjectaccessreviews`);
+
   const ofPod = (pod: Pod): Finding => {
     const { namespace = '' } = pod.metadata;
     const served = namespacesServedBy(pod, upstream)?.join(', ') ?? 'all namespaces';
-    const contends = rivalry && isRival(pod, upstream, rivalry.served);
+    const contends = rivalry && claimsToServe(pod, upstream, rivalry.served);
+    if (contends && rights.get(pod) === false)
+      return note(
+        `Has the labels of ${upstream.name}, but not its rights. Headway ignores it.`,
+        pod,
+      );
     const effect = rivalry?.namespaces.includes(namespace)
       ? ' Headway stands by for it.'
       : aimAt(namespace);
     const state = isReady(pod) ? 'ready' : 'not ready';
     return note(`${upstream.name}, ${state}, for ${served}.${contends ? effect : ''}`, pod);
   };
-  const live = pods.found.filter((pod) => isRival(pod, upstream, undefined));
   return [
     ...live.map(ofPod),
     ...(live.length > 0 || pods.unseen ? [] : [note(`${upstream.name} has no Pod.`)]),

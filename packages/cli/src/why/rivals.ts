@@ -1,6 +1,13 @@
 // Upstream's Pods, for which Headway's operator stands by. Upstream may run without a Lease.
 import { keyOf, Pod } from '@headway-k8s/core';
-import { definitionOf, isRival } from '@headway-k8s/core/internal';
+import {
+  claimsToServe,
+  definitionOf,
+  hasUpstreamRights,
+  reviewOf,
+  type Rivalry,
+} from '@headway-k8s/core/internal';
+import type { Connection } from '../inspect/connection.js';
 import { OPERATORS, type OperatorName } from '../local/operators.js';
 import type { Inquiry } from './inquiry.js';
 import { refOf, timeOf } from './report.js';
@@ -9,14 +16,30 @@ export interface Rivals {
   readonly operator: OperatorName;
   readonly upstream: string;
   readonly pods: readonly [Pod, ...Pod[]];
+  /** False if the caller may not ask what their ServiceAccounts may do. */
+  readonly areProven: boolean;
 }
 
 export const isReady = ({ status }: Pod): boolean =>
   status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false;
 
+/** Whether each Pod has upstream's rights, as the operator asks it. Undefined where the caller cannot ask. */
+export async function rightsOf({ client }: Connection, pods: readonly Pod[], rivalry: Rivalry) {
+  const verdicts = new Map<string, boolean | undefined>();
+  const rights = new Map<Pod, boolean | undefined>();
+  for (const pod of pods) {
+    const review = reviewOf(pod, rivalry);
+    const key = JSON.stringify(review);
+    if (!verdicts.has(key))
+      verdicts.set(key, await hasUpstreamRights(client, review).catch(() => undefined));
+    rights.set(pod, verdicts.get(key));
+  }
+  return rights;
+}
+
 /** Those that serve `served`, in these namespaces or upstream's usual one, as far as they can be read. */
 export async function rivalsOf(
-  { snapshot }: Inquiry,
+  { snapshot, connection }: Inquiry,
   operator: OperatorName,
   namespaces: readonly string[],
   served: string | undefined,
@@ -28,15 +51,20 @@ export async function rivalsOf(
       snapshot.list(Pod, { namespace, labels: upstream.podLabels }),
     ),
   );
-  const [first, ...others] = sightings
+  const claimants = sightings
     .flatMap(({ found = [] }) => found)
-    .filter((pod) => isRival(pod, upstream, served));
-  return first && { operator, upstream: upstream.name, pods: [first, ...others] };
+    .filter((pod) => claimsToServe(pod, upstream, served));
+  // With no leader, nothing says that the operator serves fewer namespaces than all.
+  const rights = await rightsOf(connection, claimants, { upstream, namespaces, served: undefined });
+  const [first, ...others] = claimants.filter((pod) => rights.get(pod) !== false);
+  const areProven = [...rights.values()].includes(true);
+  return first && { operator, upstream: upstream.name, pods: [first, ...others], areProven };
 }
 
-export function describeRivals({ operator, upstream, pods }: Rivals): string {
+export function describeRivals({ operator, upstream, pods, areProven }: Rivals): string {
   const names = pods.map(({ metadata }) => keyOf(metadata)).join(', ');
-  return `${upstream} has Pods (${names}), so Headway's ${operator} operator does not act.`;
+  const unless = areProven ? '' : ", unless they lack upstream's rights, which you may not check";
+  return `${upstream} has Pods (${names}), so Headway's ${operator} operator does not act${unless}.`;
 }
 
 /** Undefined while upstream seems to do the work. */

@@ -3,6 +3,7 @@ import type { JsonObject } from '../objects/merge-patch.js';
 import type { AdmissionRule } from './admission.js';
 import type { Conversion } from './conversion.js';
 import type { Controller } from './controller.js';
+import type { Kind } from '../objects/kind.js';
 
 /** The part of a configuration file that is the operator's own. */
 export interface OperatorSettings {
@@ -40,6 +41,8 @@ export interface Upstream {
   readonly name: string;
   readonly usualNamespace: string;
   readonly podLabels: Readonly<Record<string, string>>;
+  /** A kind whose status it may update, and tenants may not. That right tells its Pods from impostors. */
+  readonly kind: Kind;
   /** Fields of a status that only inform, and that it fills in at other moments than we do. */
   readonly commentary?: readonly string[];
   /** Reasons of waits that may be ours alone, as when a network lets only upstream through. An observer reports them. */

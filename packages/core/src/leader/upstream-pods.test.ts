@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { isRival, namespacesServedBy } from './upstream-pods.js';
+import { claimsToServe, namespacesServedBy } from './upstream-pods.js';
 
 const confinedBy = { container: 'manager', flag: 'namespace', variable: 'SERVED' };
 const upstream = { name: 'Upstream', usualNamespace: 'up', podLabels: {}, confinedBy };
@@ -51,5 +51,5 @@ test.each([
   ['Failed', 'a', false],
 ])('a Pod for namespace a in phase %s, to one that serves %s: rival %s', (phase, ours, is) => {
   const pod = podOf({ args: ['--namespace=a'] }, { status: { phase } });
-  expect(isRival(pod, upstream, ours)).toBe(is);
+  expect(claimsToServe(pod, upstream, ours)).toBe(is);
 });

@@ -44,8 +44,8 @@ export function namespacesServedBy(pod: Pod, { confinedBy }: Upstream): string[]
   return namespaces?.every(isDnsLabel) ? namespaces : undefined;
 }
 
-/** Whether it may act in the one namespace that we serve, or else in any. One that is starting or being deleted may. */
-export function isRival(pod: Pod, upstream: Upstream, served: string | undefined): boolean {
+/** Whether, by its own account, it may act in the one namespace that we serve, or else in any. One that is starting or being deleted may. */
+export function claimsToServe(pod: Pod, upstream: Upstream, served: string | undefined): boolean {
   return (
     !hasEnded(pod) && (!served || (namespacesServedBy(pod, upstream)?.includes(served) ?? true))
   );

@@ -96,6 +96,8 @@ export function permissionsOf({
       namespace: index === 0 ? namespace : undefined,
       verbs: ['list', 'watch'],
     })),
+    // Without it, any Pod that has upstream's labels counts as upstream's.
+    ...(rivalry ? [{ kind: ACCESS_REVIEW, verbs: ['create'], optional: true }] : []),
     ...(secret ? ownObject(Secret, secret, [...WATCH, 'patch']) : []),
     ...(keepsBundles ? CONFIGURATIONS : []).map((kind) => ({
       kind,

@@ -23,6 +23,9 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["nodes", "namespaces"]
   verbs: ["get", "list", "watch"]
+- apiGroups: ["authorization.k8s.io"]
+  resources: ["subjectaccessreviews"]
+  verbs: ["create"]
 {{- if $.Values.webhooks.enabled }}
 - apiGroups: ["admissionregistration.k8s.io"]
   resources: ["mutatingwebhookconfigurations"]
@@ -36,9 +39,6 @@ fieldsSetByChart:
 {{- if and $.Values.metrics.enabled $.Values.metrics.secure }}
 - apiGroups: ["authentication.k8s.io"]
   resources: ["tokenreviews"]
-  verbs: ["create"]
-- apiGroups: ["authorization.k8s.io"]
-  resources: ["subjectaccessreviews"]
   verbs: ["create"]
 {{- end }}
 {{- end }}

@@ -47,6 +47,9 @@ fieldsSetByChart:
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["resourceflavors/finalizers", "admissionchecks/finalizers", "cohorts/finalizers", "clusterqueues/finalizers", "workloads/finalizers"]
   verbs: ["update"]
+- apiGroups: ["authorization.k8s.io"]
+  resources: ["subjectaccessreviews"]
+  verbs: ["create"]
 {{- if has "batch/job" $.Values.config.integrations.frameworks }}
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["workloads"]
@@ -168,9 +171,6 @@ fieldsSetByChart:
 {{- if and $.Values.metrics.enabled $.Values.metrics.secure }}
 - apiGroups: ["authentication.k8s.io"]
   resources: ["tokenreviews"]
-  verbs: ["create"]
-- apiGroups: ["authorization.k8s.io"]
-  resources: ["subjectaccessreviews"]
   verbs: ["create"]
 {{- end }}
 {{- end }}

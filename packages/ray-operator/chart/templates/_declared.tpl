@@ -32,6 +32,9 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["nodes", "namespaces"]
   verbs: ["get", "list", "watch"]
+- apiGroups: ["authorization.k8s.io"]
+  resources: ["subjectaccessreviews"]
+  verbs: ["create"]
 {{- if eq (get $.Values.flags "batch-scheduler") "volcano" }}
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
@@ -63,9 +66,6 @@ fieldsSetByChart:
 {{- if and $.Values.metrics.enabled $.Values.metrics.secure }}
 - apiGroups: ["authentication.k8s.io"]
   resources: ["tokenreviews"]
-  verbs: ["create"]
-- apiGroups: ["authorization.k8s.io"]
-  resources: ["subjectaccessreviews"]
   verbs: ["create"]
 {{- end }}
 {{- end }}

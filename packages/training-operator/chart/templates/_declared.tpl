@@ -20,6 +20,9 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["nodes", "namespaces"]
   verbs: ["get", "list", "watch"]
+- apiGroups: ["authorization.k8s.io"]
+  resources: ["subjectaccessreviews"]
+  verbs: ["create"]
 {{- if has "pytorchjob" (get $.Values.flags "enable-scheme") }}
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
@@ -93,9 +96,6 @@ fieldsSetByChart:
 {{- if and $.Values.metrics.enabled $.Values.metrics.secure }}
 - apiGroups: ["authentication.k8s.io"]
   resources: ["tokenreviews"]
-  verbs: ["create"]
-- apiGroups: ["authorization.k8s.io"]
-  resources: ["subjectaccessreviews"]
   verbs: ["create"]
 {{- end }}
 {{- end }}
