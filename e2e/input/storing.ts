@@ -9,7 +9,7 @@ export const own = (value, key) => (value && Object.hasOwn(value, key) ? value[k
 /** Inside a template, a schema has a few defaults and no types. */
 const typedPartOf = (schema) =>
   JSON.parse(JSON.stringify(schema), (_, node) =>
-    isOpaque(node) ? { ...node, properties: undefined } : node,
+    isOpaque(node) ? { ...node, properties: undefined, required: undefined } : node,
   );
 
 /** By kind, the schema of its stored version. */
