@@ -33,9 +33,10 @@ export function startUp(world: World) {
     const child = spawn(process.execPath, args, { env: {}, stdio: 'ignore' });
     const [socket] = await once(silent, 'connection');
     child.kill('SIGTERM');
-    expect(await once(child, 'exit')).toEqual([0, null]);
+    const exit = await once(child, 'exit');
     socket.destroy();
     silent.close();
+    expect(exit).toEqual([0, null]);
   });
 
   test.concurrent.each([
