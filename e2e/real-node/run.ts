@@ -56,13 +56,11 @@ export async function runOnNode(commands: Record<string, string[]>): Promise<str
   const { cluster, credentials } = await startControlPlane(scratch, state);
 
   say(`Booting the Node. Logs are in ${join(state, 'logs')}`);
-  const monitor = join(scratch, 'monitor');
   const guest = startGuest({
     image: buildGuestDisk(),
     settings: guestSettings(credentials),
     consoleLog: join(state, 'logs/guest.log'),
     scratch,
-    monitor,
   });
   const ended = once(guest, 'exit').then(() => Promise.reject(new Error('QEMU has ended.')));
   const isReady = async (): Promise<void> => {
@@ -78,7 +76,7 @@ export async function runOnNode(commands: Record<string, string[]>): Promise<str
     HEADWAY_TEST_BACKEND: 'existing',
     HEADWAY_TEST_HOST_ADDRESS: HOST_ADDRESS,
     HEADWAY_TEST_KUBECONFIG: cluster.kubeconfig,
-    HEADWAY_TEST_NODE_MONITOR: monitor,
+    HEADWAY_TEST_NODE_FOLDER: scratch,
   };
 
   try {

@@ -5,17 +5,17 @@ import { connect } from '@headway-k8s/core/runtime';
 import { localSite, observe } from '../kubelet/observe.js';
 import { TROUBLES } from '../kubelet/troubles.js';
 import { NODE_NAME } from './addresses.js';
-import { powerOff, powerOn } from './guest/qemu.js';
+import { powerOff, powerOn } from './guest/power.js';
 
-const { HEADWAY_TEST_KUBECONFIG: kubeconfig, HEADWAY_TEST_NODE_MONITOR: monitor } = process.env;
+const { HEADWAY_TEST_KUBECONFIG: kubeconfig, HEADWAY_TEST_NODE_FOLDER: folder } = process.env;
 const real = {
   client: await connect({ kubeconfig }),
   namespace: 'default',
   node: NODE_NAME,
   images: { busybox: 'busybox:1', missing: 'missing:1', slow: 'slow:1' },
   timeoutMs: 300_000,
-  powerOff: () => powerOff(monitor),
-  powerOn: () => powerOn(monitor),
+  powerOff: () => powerOff(folder),
+  powerOn: () => powerOn(folder),
 };
 
 let cluster;

@@ -1,9 +1,8 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import { join } from 'node:path';
 import { HOST_ADDRESS, NODE_ADDRESS, POD_RANGE, SERVICE_RANGE } from '../addresses.js';
 import { run, writeFiles } from '../host.js';
+import { socketsIn } from './power.js';
 
 const KERNEL_FLAGS = [
   ...['root=/dev/nvme0n1', 'rootwait', 'rw', 'init=/init', 'console=ttyS0', 'quiet'],
@@ -29,11 +28,11 @@ export interface GuestOptions {
   readonly settings: Record<string, string>;
   readonly scratch: string;
   readonly consoleLog: string;
-  readonly monitor: string;
 }
 
 export function startGuest(options: GuestOptions): ChildProcess {
-  const { image, settings, scratch, consoleLog, monitor } = options;
+  const { image, settings, scratch, consoleLog } = options;
+  const sockets = socketsIn(scratch);
   const [disk, folder, archive] = ['disk', 'settings', 'settings.tar'].map((name) =>
     join(scratch, name),
   );
@@ -53,16 +52,8 @@ export function startGuest(options: GuestOptions): ChildProcess {
     ...['-drive', drive('settings', archive), '-device', 'virtio-blk-pci,drive=settings'],
     ...['-netdev', 'tap,id=net,ifname=tap0,script=no,downscript=no,vhost=off'],
     ...['-device', 'virtio-net-pci,netdev=net,romfile='],
-    ...['-serial', `file:${consoleLog}`, '-monitor', `unix:${path(monitor)},server,nowait`],
+    ...['-serial', `file:${consoleLog}`, '-serial', `unix:${path(sockets.sync)},server,nowait`],
+    ...['-monitor', `unix:${path(sockets.monitor)},server,nowait`],
   ];
   return spawn('qemu-system-x86_64', args, { stdio: ['ignore', 'inherit', 'inherit'] });
 }
-
-async function tell(monitor: string, commands: string[]): Promise<void> {
-  const socket = connect(monitor).resume();
-  await once(socket.end(`${commands.join('\n')}\n`), 'close');
-}
-
-/** A power cut: the guest stops at once, and loses what it has not written to its disk. */
-export const powerOff = (monitor: string): Promise<void> => tell(monitor, ['stop']);
-export const powerOn = (monitor: string): Promise<void> => tell(monitor, ['system_reset', 'cont']);

@@ -20,6 +20,8 @@ ip link set eth0 up
 ip route add default via ${HOST_ADDRESS}
 
 keep() { while :; do "$@" || true; sleep 1; done; }
+sync_on_request() { read -r _ && sync && echo synced; }
+keep sync_on_request <>/dev/ttyS1 >&0 &
 keep containerd --log-level warn &
 keep kubelet --config /etc/kubernetes/kubelet.json --kubeconfig /etc/kubernetes/kubelet.kubeconfig \\
   --node-ip ${NODE_ADDRESS} &
