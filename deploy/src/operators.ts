@@ -15,7 +15,7 @@ export interface Packaging {
   readonly name: OperatorName;
   readonly operator: Operator;
   /** `required` where some manifests would run wrongly without them. */
-  readonly webhooks: 'required' | 'on' | 'off';
+  readonly webhooks: 'required' | 'on';
   readonly webhookArgs?: readonly string[];
   /** With as few features as it can run with. */
   readonly least?: Variant;
@@ -77,7 +77,7 @@ const PARTICULARS: readonly Packaging[] = [
   {
     name: 'ray',
     operator: rayOperator,
-    webhooks: 'off',
+    webhooks: 'on',
     webhookArgs: ['--enable-webhooks'],
     least: {
       args: ['--enable-token-auth=false', '--enable-autoscaler=false'],

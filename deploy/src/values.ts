@@ -104,7 +104,7 @@ export function valuesSchema(packaging: Packaging, registry: string): Schema {
     webhooks: block({
       enabled: webhooks === 'required'
         ? { description: 'This operator cannot do without them.', const: true, default: true }
-        : flag(webhooks === 'on', 'Refuse an invalid job at once. Without them it is stored, and fails.'),
+        : flag(true, 'Refuse an invalid job at once. Without them it is stored and fails, and a misspelt field in a Pod template is dropped.'),
       certificateSecret: text('', 'A Secret with tls.crt, tls.key and ca.crt. By default the operator makes its own.'),
     }),
     metrics: block({

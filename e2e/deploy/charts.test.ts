@@ -201,7 +201,7 @@ describeWith('helm', 'the charts', (helm) => {
   });
 
   test.each([
-    ['ray', 'secrets.', { flags: { 'enable-token-auth': false } }],
+    ['ray', 'secrets.', { flags: { 'enable-token-auth': false }, webhooks: { enabled: false } }],
     ['ray', 'roles.', { flags: { 'enable-autoscaler': false } }],
     ['training', 'pods/exec.', { flags: { 'enable-scheme': ['pytorchjob'] } }],
     ['training', 'roles.', { flags: { 'enable-scheme': ['pytorchjob'] } }],

@@ -12,6 +12,7 @@ import { startScriptedDashboard } from '@headway-k8s/testing';
 import { eventually, podScript, shippedOperator, useWorld } from '../harness/index.js';
 import { startJob } from '../ray/job.fixture.js';
 import { confinement } from './confinement.scenarios.js';
+import { typos } from './typos.scenarios.js';
 
 const NAMES = ['jobset', 'training', 'ray', 'queue'] as const;
 const HUGE = 2_000_000_000;
@@ -137,6 +138,8 @@ beforeAll(async () => {
 });
 
 describe('with webhooks', () => {
+  typos(world);
+
   test.each(TOO_MUCH)('%s is refused', async (name, kind, spec, words) => {
     await expect(submit(kind, `refused-${name}`, spec)).rejects.toThrow(words);
   });

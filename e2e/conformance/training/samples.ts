@@ -47,10 +47,7 @@ export const STORIES: Record<string, Story> = {
   'xgboost--xgboostjob.yaml': BY_MASTER_NOT_A_WORKER,
 };
 
-/**
- * Upstream's CRD refuses these under kubectl's strict validation, for a field that a Pod template
- * does not have. Ours stores templates as given, so there they must play their story.
- */
+/** kubectl's strict validation refuses these, for a field that a Pod template does not have. */
 export const STRAY_TEMPLATE_FIELDS: Record<string, string> = {
   'xgboost--smoke-dist--xgboostjob_v1alpha1_rabit_test.yaml':
     'spec.xgbReplicaSpecs.Master.template.apiVersion',

@@ -156,13 +156,9 @@ const tell =
     }
   };
 
-const refusedByUpstreamCrds =
-  (field: string, otherwise: Play): Play =>
-  async (world, documents, whose) => {
-    if (whose === 'our CRDs') {
-      const { result, detail } = await otherwise(world, documents, whose);
-      return { result, detail: `${detail}; our CRD lets its stray template fields through` };
-    }
+const refusedFor =
+  (field: string): Play =>
+  async (world, documents) => {
     const refusal = `unknown field "${field}"`;
     await assert.rejects(submit(world, await prepare(world, documents)), ({ stderr }) =>
       stderr.includes(refusal),
@@ -177,7 +173,7 @@ export const trainingSuite: Suite = {
   plays: new Map(
     Object.entries(STORIES).map(([file, story]) => {
       const field = STRAY_TEMPLATE_FIELDS[file];
-      return [file, field ? refusedByUpstreamCrds(field, tell(story)) : tell(story)];
+      return [file, field ? refusedFor(field) : tell(story)];
     }),
   ),
 };

@@ -3,6 +3,7 @@ import { jobSetResources } from './jobset/resources.js';
 import { queueResources } from './queue/resources.js';
 import { withV1beta1 } from './queue/v1beta1.js';
 import { rayResources } from './ray/resources.js';
+import { EMBEDS } from './schema/embedded.js';
 import { crdOf } from './schema/resource.js';
 import { TRAINING_KINDS } from './training/kinds.js';
 
@@ -15,13 +16,15 @@ const RESOURCES = {
 
 export type OperatorName = keyof typeof RESOURCES;
 
+type Crds = Manifest<CustomResourceDefinition>[];
+
+/** With the keyword that names each embedded type, which the API server would not take. */
+export function crdsWithEmbeddedTypes(operators: readonly OperatorName[]): Crds {
+  return draftOf<unknown>(operators.flatMap((name) => RESOURCES[name].map(crdOf))) as Crds;
+}
+
 /** The CRDs of the kinds that these operators serve; by default, of all. */
-export function crds(
-  operators = Object.keys(RESOURCES) as readonly OperatorName[],
-): Manifest<CustomResourceDefinition>[] {
-  return operators.flatMap((name) =>
-    RESOURCES[name].map(
-      (resource) => draftOf<unknown>(crdOf(resource)) as Manifest<CustomResourceDefinition>,
-    ),
-  );
+export function crds(operators = Object.keys(RESOURCES) as readonly OperatorName[]): Crds {
+  const plain = (key: string, value: unknown) => (key === EMBEDS ? undefined : value);
+  return JSON.parse(JSON.stringify(crdsWithEmbeddedTypes(operators), plain)) as Crds;
 }

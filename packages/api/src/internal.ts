@@ -1,5 +1,7 @@
 // For Headway's own packages, which pin this one's exact version. Any release may change it.
 export { missingPods, podsWanted, worksThroughList } from './batch/missing-pods.js';
+export { crdsWithEmbeddedTypes } from './crds.js';
+export { EMBEDS } from './schema/embedded.js';
 export {
   ensurePodGroup,
   gangUse,

@@ -51,7 +51,7 @@ export type { Condition } from './objects/conditions.js';
 export { describeFieldErrors, errorIf, newErrors } from './objects/field-errors.js';
 export type { FieldError } from './objects/field-errors.js';
 export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
-export type { Kind } from './objects/kind.js';
+export type { EmbeddedType, Kind } from './objects/kind.js';
 export { sameJson } from './objects/merge-patch.js';
 export {
   isDns1035Label,

@@ -26,8 +26,8 @@ userRoles:
   # Groups that may read this operator's Lease, as `headway why` does.
   leaseReaders: []
 webhooks:
-  # Refuse an invalid job at once. Without them it is stored, and fails.
-  enabled: false
+  # Refuse an invalid job at once. Without them it is stored and fails, and a misspelt field in a Pod template is dropped.
+  enabled: true
   # A Secret with tls.crt, tls.key and ca.crt. By default the operator makes its own.
   certificateSecret: ""
 metrics:

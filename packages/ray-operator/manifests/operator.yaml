@@ -53,6 +53,14 @@ rules:
     resources: ["customresourcedefinitions"]
     resourceNames: ["raycronjobs.ray.io"]
     verbs: ["get", "list", "watch"]
+  - apiGroups: ["admissionregistration.k8s.io"]
+    resources: ["mutatingwebhookconfigurations"]
+    resourceNames: ["headway-ray-operator"]
+    verbs: ["get", "list", "watch", "patch"]
+  - apiGroups: ["admissionregistration.k8s.io"]
+    resources: ["validatingwebhookconfigurations"]
+    resourceNames: ["headway-ray-operator"]
+    verbs: ["get", "list", "watch", "patch"]
   - apiGroups: ["authentication.k8s.io"]
     resources: ["tokenreviews"]
     verbs: ["create"]
@@ -208,6 +216,25 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  name: headway-ray-operator-self
+  namespace: "headway-system"
+  labels:
+    app.kubernetes.io/name: headway-ray-operator
+    app.kubernetes.io/instance: "headway-ray-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: ["secrets"]
+    verbs: ["create"]
+  - apiGroups: [""]
+    resources: ["secrets"]
+    resourceNames: ["headway-ray-operator-webhook-cert"]
+    verbs: ["get", "list", "watch", "patch"]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
   name: headway-ray-operator-lease
   namespace: "headway-system"
   labels:
@@ -226,6 +253,20 @@ rules:
   - apiGroups: [""]
     resources: ["pods"]
     verbs: ["list", "watch"]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headway-ray-operator-self
+  namespace: "headway-system"
+  labels:
+    app.kubernetes.io/name: headway-ray-operator
+    app.kubernetes.io/instance: "headway-ray-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: headway-ray-operator-self }
+subjects:
+  - { kind: ServiceAccount, name: headway-ray-operator, namespace: "headway-system" }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -256,6 +297,7 @@ spec:
     app.kubernetes.io/name: headway-ray-operator
     app.kubernetes.io/instance: "headway-ray-operator"
   ports:
+    - { name: webhooks, port: 443, targetPort: webhooks, protocol: TCP }
     - { name: metrics, port: 8443, targetPort: metrics, protocol: TCP }
 ---
 apiVersion: apps/v1
@@ -311,7 +353,10 @@ spec:
             - --shutdown-delay=5s
             - --metrics-bind-address=:8443
             - --metrics-secure=true
-            - --webhook-bind-address=0
+            - --webhook-bind-address=:9443
+            - --register-webhooks
+            - --webhook-service-name=headway-ray-operator
+            - --enable-webhooks
             - "--enable-autoscaler=true"
             - "--enable-token-auth=true"
             - "--read-pod-logs=true"
@@ -320,6 +365,7 @@ spec:
           ports:
             - { name: health, containerPort: 8081, protocol: TCP }
             - { name: metrics, containerPort: 8443, protocol: TCP }
+            - { name: webhooks, containerPort: 9443, protocol: TCP }
           startupProbe:
             httpGet: { path: /healthz, port: health }
             periodSeconds: 1
@@ -346,6 +392,28 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
+---
+# The operator writes the entries. The object is the chart's, so that they go with the operator.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: headway-ray-operator
+  labels:
+    app.kubernetes.io/name: headway-ray-operator
+    app.kubernetes.io/instance: "headway-ray-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+---
+# The operator writes the entries. The object is the chart's, so that they go with the operator.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: headway-ray-operator
+  labels:
+    app.kubernetes.io/name: headway-ray-operator
+    app.kubernetes.io/instance: "headway-ray-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
 ---
 # Renewals of the Lease would otherwise wait in line behind the operator's own lists and writes.
 apiVersion: flowcontrol.apiserver.k8s.io/v1

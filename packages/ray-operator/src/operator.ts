@@ -2,6 +2,7 @@ import { RayCluster } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { NEVER_REACHED } from './dashboard/recorded.js';
+import { rayAdmission } from './admission.js';
 import { clusterParts } from './raycluster/parts.js';
 import {
   CLUSTER_FIELDS,
@@ -59,7 +60,7 @@ export const rayOperator = defineOperator(
       const cron = settings.gates.RayCronJob ? [cronJobController(jobs)] : [];
       return {
         controllers: [cluster.controller, jobController(jobs), ...cron],
-        admission: settings.webhooks ? [cluster.validation, jobValidation(jobs)] : [],
+        admission: settings.webhooks ? rayAdmission([cluster.validation, jobValidation(jobs)]) : [],
       };
     },
   }),

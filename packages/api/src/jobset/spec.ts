@@ -1,6 +1,7 @@
 import type { JobSpec, Manifest, ObjectMeta, PersistentVolumeClaim } from '@headway-k8s/core';
 import { jobTemplate } from '../pods/template.js';
 import {
+  embedded,
   flag,
   immutable,
   int32,
@@ -8,7 +9,6 @@ import {
   listOf,
   object,
   oneOf,
-  opaque,
   optional,
   rules,
   text,
@@ -144,7 +144,8 @@ const volumeClaimPolicy = object('Claims that share one retention policy.', {
   templates: optional(
     listOf(
       'Each gives one claim, <template name>-<JobSet>, for the Pods that mount the template name.',
-      opaque<Partial<Manifest<PersistentVolumeClaim>>>(
+      embedded<Partial<Manifest<PersistentVolumeClaim>>>(
+        'V1PersistentVolumeClaim',
         'The metadata and spec of a PersistentVolumeClaim, without a namespace.',
       ),
       { maxItems: 50 },

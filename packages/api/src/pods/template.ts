@@ -1,7 +1,7 @@
 // Templates are stored as given, but for the defaults that Kueue's Workload CRD gives a container.
 // Kueue compares a job's containers with its Workload's, and if they differ replaces it for ever.
 import type { PodTemplateSpec } from '@headway-k8s/core';
-import { opaque } from '../schema/fields.js';
+import { embedded } from '../schema/fields.js';
 
 /** With no type, so that the API server still stores whatever it is given here. */
 const anything = (more: object) => ({
@@ -24,7 +24,9 @@ const containers = listing({
 const pod = { spec: holding({ containers, initContainers: containers }) };
 
 export const podTemplate = (description: string) =>
-  opaque<PodTemplateSpec>(description, undefined, { properties: pod });
+  embedded<PodTemplateSpec>('V1PodTemplateSpec', description, { properties: pod });
 
 export const jobTemplate = <T>(description: string) =>
-  opaque<T>(description, undefined, { properties: { spec: holding({ template: holding(pod) }) } });
+  embedded<T>('V1JobTemplateSpec', description, {
+    properties: { spec: holding({ template: holding(pod) }) },
+  });

@@ -4,6 +4,7 @@ import type { PodTemplateSpec, Toleration } from '@headway-k8s/core';
 import {
   amount,
   conditions,
+  embedded,
   flag,
   int32,
   keyedList,
@@ -40,7 +41,10 @@ const topologyRequest = object('Placement by topology.', {
 const podSet = object('Pods that are alike.', {
   name: podSetName('Unique in the Workload.', { default: 'main' }),
   count: int32('How many Pods run at once.', { default: 1, minimum: 0 }),
-  template: opaque<PodTemplateSpec>('The Pod template, as the job has it before admission.'),
+  template: embedded<PodTemplateSpec>(
+    'V1PodTemplateSpec',
+    'The Pod template, as the job has it before admission.',
+  ),
   minCount: optional(
     int32('The fewest Pods to start with. One pod set at most has this.', { minimum: 1 }),
   ),
@@ -99,7 +103,9 @@ const podSetUpdate = object('What to add to one Pod template when the job starts
   annotations: optional(strings('Annotations to add.')),
   nodeSelector: optional(strings('Node labels to select.')),
   tolerations: optional(
-    listOf('Tolerations to add.', opaque<Toleration>('A toleration.'), { maxItems: 8 }),
+    listOf('Tolerations to add.', embedded<Toleration>('V1Toleration', 'A toleration.'), {
+      maxItems: 8,
+    }),
   ),
 });
 

@@ -1,6 +1,7 @@
 import type { Manifest, Service } from '@headway-k8s/core';
 import { podTemplate } from '../pods/template.js';
 import {
+  embedded,
   flag,
   int32,
   keyedList,
@@ -51,7 +52,9 @@ const ingressOptions = object('The rule of the Ingress.', {
 export const headGroupSpec = object('The head node.', {
   ...groupFields,
   serviceType: optional(text('The type of the head Service.')),
-  headService: optional(opaque<Partial<Manifest<Service>>>('A template for the head Service.')),
+  headService: optional(
+    embedded<Partial<Manifest<Service>>>('V1Service', 'A template for the head Service.'),
+  ),
   enableIngress: optional(flag('Make an Ingress to the dashboard.')),
   ingressOptions: optional(ingressOptions),
 });

@@ -1,5 +1,6 @@
 import type { Container } from '@headway-k8s/core';
 import {
+  embedded,
   flag,
   immutable,
   int32,
@@ -17,12 +18,14 @@ type Part<Field extends keyof Container> = NonNullable<Container[Field]>;
 type Variable = Part<'env'>[number];
 
 const variables = (description: string) =>
-  optional(listOf(description, opaque<Variable>('A variable, as in a container.')));
+  optional(listOf(description, embedded<Variable>('V1EnvVar', 'A variable, as in a container.')));
 
 const sidecarFields = {
   image: optional(text("The sidecar's image.")),
   imagePullPolicy: optional(text('When to pull it.')),
-  resources: optional(opaque<Part<'resources'>>("The sidecar's requests and limits.")),
+  resources: optional(
+    embedded<Part<'resources'>>('V1ResourceRequirements', "The sidecar's requests and limits."),
+  ),
   env: variables('Further variables.'),
 };
 
@@ -31,15 +34,23 @@ export const autoscalerOptions = object("Changes to the head's autoscaler sideca
   command: optional(listOf("Replaces the sidecar's command.", text('A word.'))),
   args: optional(listOf("Replaces the sidecar's arguments.", text('A word.'))),
   envFrom: optional(
-    listOf('Further sources of variables.', opaque<Part<'envFrom'>[number]>('A source.')),
+    listOf(
+      'Further sources of variables.',
+      embedded<Part<'envFrom'>[number]>('V1EnvFromSource', 'A source.'),
+    ),
   ),
   volumeMounts: optional(
     listOf(
       'Further mounts.',
-      opaque<Part<'volumeMounts'>[number]>("A mount of one of the head's volumes."),
+      embedded<Part<'volumeMounts'>[number]>(
+        'V1VolumeMount',
+        "A mount of one of the head's volumes.",
+      ),
     ),
   ),
-  securityContext: optional(opaque<Part<'securityContext'>>("The sidecar's security context.")),
+  securityContext: optional(
+    embedded<Part<'securityContext'>>('V1SecurityContext', "The sidecar's security context."),
+  ),
   version: optional(
     oneOf("Which of Ray's autoscalers runs. By default, Ray chooses.", ['v1', 'v2']),
   ),
@@ -60,7 +71,10 @@ const credential = (description: string) =>
     object(description, {
       value: optional(text('The text itself.')),
       valueFrom: optional(
-        opaque<NonNullable<Variable['valueFrom']>>('Where to read it, as for a variable.'),
+        embedded<NonNullable<Variable['valueFrom']>>(
+          'V1EnvVarSource',
+          'Where to read it, as for a variable.',
+        ),
       ),
     }),
   );
@@ -107,10 +121,16 @@ export const historyServerOptions = object('Collects logs for a history server. 
 
 const trafficRules = {
   ingressRules: optional(
-    listOf('Traffic to let in.', opaque<object>('A rule, as in a NetworkPolicy.')),
+    listOf(
+      'Traffic to let in.',
+      embedded<object>('V1NetworkPolicyIngressRule', 'A rule, as in a NetworkPolicy.'),
+    ),
   ),
   egressRules: optional(
-    listOf('Traffic to let out.', opaque<object>('A rule, as in a NetworkPolicy.')),
+    listOf(
+      'Traffic to let out.',
+      embedded<object>('V1NetworkPolicyEgressRule', 'A rule, as in a NetworkPolicy.'),
+    ),
   ),
 };
 

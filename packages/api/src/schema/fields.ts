@@ -1,6 +1,7 @@
 // The words of a schema. Each gives a static type, a check, and OpenAPI that a CRD accepts.
 import type { Condition } from '@headway-k8s/core';
 import Type, { type Static, type TProperties, type TSchema } from 'typebox';
+import { EMBEDS, type BuiltInType } from './embedded.js';
 
 /** Further OpenAPI keywords, such as `default`, `maxLength` or `x-kubernetes-validations`. */
 type Keywords = Readonly<Record<string, unknown>>;
@@ -87,6 +88,11 @@ export function opaque<T>(description: string, described?: TProperties, more: Ke
     description,
     ...more,
   });
+}
+
+/** One of Kubernetes' own types, which the API server stores as given. */
+export function embedded<T>(type: BuiltInType, description: string, more: Keywords = {}) {
+  return opaque<T>(description, undefined, { ...more, [EMBEDS]: type });
 }
 
 /** A CEL rule, which the API server checks even when no webhook runs. */

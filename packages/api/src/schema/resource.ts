@@ -1,5 +1,6 @@
 import type { Kind, KubeObject, Raw } from '@headway-k8s/core';
 import type { Static, TObject } from 'typebox';
+import { embeddedTypesIn } from './embedded.js';
 
 interface Column {
   readonly name: string;
@@ -52,7 +53,8 @@ export type Resource<Schema extends TObject = TObject> = ResourceDefinition<Sche
 export function defineResource<Schema extends TObject>(
   definition: ResourceDefinition<Schema>,
 ): Resource<Schema> {
-  return definition as Resource<Schema>;
+  const embedded = embeddedTypesIn(definition.schema.properties['spec'] ?? {}, ['spec']);
+  return { ...definition, embedded } as Resource<Schema>;
 }
 
 function versionOf(

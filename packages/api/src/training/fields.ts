@@ -3,6 +3,7 @@ import type { Raw } from '@headway-k8s/core';
 import type { Static } from 'typebox';
 import { podTemplate } from '../pods/template.js';
 import {
+  embedded,
   immutable,
   int32,
   int64,
@@ -11,7 +12,6 @@ import {
   mapOf,
   object,
   oneOf,
-  opaque,
   optional,
   quantity,
   text,
@@ -112,4 +112,6 @@ export const elasticBounds = {
 };
 
 export const metrics = (description: string) =>
-  optional(listOf(description, opaque<object>('A metric, as in autoscaling/v2.')));
+  optional(
+    listOf(description, embedded<object>('V2MetricSpec', 'A metric, as in autoscaling/v2.')),
+  );

@@ -1,5 +1,6 @@
 // Our CRDs store Pod templates and the like unchecked. These are their schemas, as far as the
 // client library's models give them: every field's name and type.
+import { EMBEDS } from '@headway-k8s/api/internal';
 import * as library from '@kubernetes/client-node/dist/gen/models/all.js';
 import type { Schema } from './schema.js';
 
@@ -86,25 +87,7 @@ export function builtInSchema(name: string): Schema {
   return schema;
 }
 
-/** By the end of the field's path. A test fails if a CRD has an opaque field that is not here. */
-const EMBEDDED: readonly (readonly [RegExp, string])[] = [
-  [/\.replicatedJobs\[\d+\]\.template$/, 'V1JobTemplateSpec'],
-  [/\.(template|submitterPodTemplate)$/, 'V1PodTemplateSpec'],
-  [/\.templates\[\d+\]$/, 'V1PersistentVolumeClaim'],
-  [/\.headService$/, 'V1Service'],
-  [/\.metrics\[\d+\]$/, 'V2MetricSpec'],
-  [/\.env\[\d+\]$/, 'V1EnvVar'],
-  [/\.envFrom\[\d+\]$/, 'V1EnvFromSource'],
-  [/\.valueFrom$/, 'V1EnvVarSource'],
-  [/\.resources$/, 'V1ResourceRequirements'],
-  [/\.volumeMounts\[\d+\]$/, 'V1VolumeMount'],
-  [/\.securityContext$/, 'V1SecurityContext'],
-  [/\.ingressRules\[\d+\]$/, 'V1NetworkPolicyIngressRule'],
-  [/\.egressRules\[\d+\]$/, 'V1NetworkPolicyEgressRule'],
-];
-
 /** What an opaque field of one of our CRDs holds. */
-export function embeddedSchema(field: string): Schema | undefined {
-  const [, name] = EMBEDDED.find(([path]) => path.test(field)) ?? [];
-  return name === undefined ? undefined : builtInSchema(name);
+export function embeddedSchema({ [EMBEDS]: type }: Schema): Schema | undefined {
+  return type === undefined ? undefined : builtInSchema(type);
 }

@@ -281,19 +281,21 @@ describe('nothing that the CRDs or webhooks declare is beyond it', () => {
   const nodes = OUR_KINDS.flatMap(({ schema }) => nodesIn(schema));
 
   test('each opaque field has a type', () => {
-    // The webhook refuses these two whatever they hold.
+    // These hold upstream's own types, not Kubernetes', and the operators read next to nothing of them.
+    const upstreams =
+      /topologyRequest|preemptionGates|scaleGate|labelRefs|idleTermination|activePassive|jobTemplate\.spec$/;
     const opaque = nodes
       .filter(({ schema }) => schema['x-kubernetes-preserve-unknown-fields'])
-      .filter(({ field }) => !/topologyRequest|preemptionGates/.test(field));
+      .filter(({ field }) => !upstreams.test(field));
     expect(opaque.length).toBeGreaterThan(20);
     expect(
-      opaque.filter(({ field }) => !embeddedSchema(field)?.builtIn).map(({ field }) => field),
+      opaque.filter(({ schema }) => !embeddedSchema(schema)?.builtIn).map(({ field }) => field),
     ).toEqual([]);
   });
 
   test('each keyword is one that it applies', () => {
     const applied =
-      /^(type|description|properties|additionalProperties|items|required|default|enum|format|pattern|anyOf|builtIn|(min|max)\w+|x-kubernetes-(int-or-string|preserve-unknown-fields|list-map-keys|list-type|map-type|validations))$/;
+      /^(type|description|properties|additionalProperties|items|required|default|enum|format|pattern|anyOf|builtIn|x-headway-embeds|(min|max)\w+|x-kubernetes-(int-or-string|preserve-unknown-fields|list-map-keys|list-type|map-type|validations))$/;
     const keywords = new Set(nodes.flatMap(({ schema }) => Object.keys(schema)));
     expect([...keywords].filter((keyword) => !applied.test(keyword))).toEqual([]);
     expect(nodes.filter(({ schema }) => schema['x-kubernetes-list-type'] === 'set')).toEqual([]);

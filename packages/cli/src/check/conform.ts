@@ -36,7 +36,7 @@ class Walk {
     if (schema['x-kubernetes-preserve-unknown-fields']) {
       // It is stored as written, and the operators' rules are made to read it so.
       const { refusals } = this;
-      this.visit(embeddedSchema(field) ?? {}, value, field, parent);
+      this.visit(embeddedSchema(schema) ?? {}, value, field, parent);
       this.refusals = refusals;
       return value;
     }

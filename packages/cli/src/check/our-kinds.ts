@@ -1,5 +1,5 @@
 // Which objects are Headway's, and which were meant to be.
-import { crds } from '@headway-k8s/api';
+import { crdsWithEmbeddedTypes } from '@headway-k8s/api/internal';
 import type { FieldError } from '@headway-k8s/core';
 import { OPERATOR_NAMES, type OperatorName } from '../local/operators.js';
 import type { Typed } from '../manifests/unpack.js';
@@ -24,7 +24,7 @@ function forManifests({ properties, ...rest }: Schema): Schema {
 }
 
 export const OUR_KINDS: readonly OurKind[] = OPERATOR_NAMES.flatMap((operator) =>
-  crds([operator]).flatMap(({ spec: { group, names, scope, versions } }) =>
+  crdsWithEmbeddedTypes([operator]).flatMap(({ spec: { group, names, scope, versions } }) =>
     versions.map(({ name, schema, storage }) => ({
       operator,
       apiVersion: `${group}/${name}`,

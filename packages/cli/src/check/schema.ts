@@ -1,3 +1,5 @@
+import type { EMBEDS } from '@headway-k8s/api/internal';
+
 /** A structural schema, as a CRD has it. */
 export interface Schema {
   readonly type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean';
@@ -16,6 +18,7 @@ export interface Schema {
   readonly 'x-kubernetes-preserve-unknown-fields'?: boolean;
   readonly 'x-kubernetes-list-map-keys'?: readonly string[];
   readonly 'x-kubernetes-validations'?: readonly { rule: string; message: string }[];
+  readonly [EMBEDS]?: string;
   /** The name of one of Kubernetes' own types, to which a later release may add fields. */
   readonly builtIn?: string;
 }

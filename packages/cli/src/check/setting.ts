@@ -14,7 +14,7 @@ const DEFAULTS: OperatorSettings = {
   ownNamespace: 'headway-system',
 };
 
-/** Ray's webhooks are off by default, and its controllers then refuse the very same things. */
+/** Ray's webhooks may be off, and its controllers then refuse the very same things. */
 export const EVERY_RULE: Partial<Record<OperatorName, OperatorSettings['flags']>> = {
   ray: { 'enable-webhooks': ['true'] },
 };

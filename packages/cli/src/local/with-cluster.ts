@@ -117,7 +117,7 @@ async function rayDashboardFlag(cluster: Cluster, { signal }: Session): Promise<
 
 async function startOperators(cluster: Cluster, choice: ClusterChoice, session: Session) {
   const argsOf = async (name: OperatorName) =>
-    name === 'ray' ? [await rayDashboardFlag(cluster, session)] : [];
+    name === 'ray' ? ['--enable-webhooks', await rayDashboardFlag(cluster, session)] : [];
   const start = async (name: OperatorName) =>
     keepRunning({
       ...session,

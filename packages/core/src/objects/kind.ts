@@ -2,6 +2,16 @@ import type { KubeObject } from './object.js';
 
 declare const objectType: unique symbol;
 
+/** One of Kubernetes' own types, at a place where a kind's CRD stores it unchecked. */
+export interface EmbeddedType {
+  /** Field names from the object's root. `*` is each value of a map, and a list needs no step. */
+  readonly path: readonly string[];
+  /** Whose OpenAPI document describes it, such as `batch/v1`. */
+  readonly apiVersion: string;
+  /** As that document names it, such as `io.k8s.api.core.v1.PodTemplateSpec`. */
+  readonly name: string;
+}
+
 /** Where objects of one type live in the API. */
 export interface Kind<T extends KubeObject = KubeObject> {
   /** Empty for the core group. */
@@ -11,6 +21,8 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly plural: string;
   readonly namespaced: boolean;
   readonly metadataOnly?: boolean;
+  /** A validating webhook for the kind looks for unknown fields in these. */
+  readonly embedded?: readonly EmbeddedType[];
   readonly [objectType]?: T;
 }
 

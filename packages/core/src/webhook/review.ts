@@ -12,6 +12,7 @@ export interface ReviewRequest {
   readonly uid: string;
   readonly object: KubeObject;
   readonly oldObject?: KubeObject | null;
+  readonly options?: { readonly fieldValidation?: string } | null;
 }
 
 export type Verdict =

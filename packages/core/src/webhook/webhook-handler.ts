@@ -12,7 +12,9 @@ import { Fetcher } from '../runtime/fetcher.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { withDeadline } from '../time/deadline.js';
 import { admissionView } from './admission-view.js';
+import { ClusterSchemas } from './cluster-schemas.js';
 import { CONVERSION_PATH, convert, type ConversionRequest } from './convert.js';
+import { validateFields } from './field-validation.js';
 import { review, type ReviewRequest } from './review.js';
 import { isAdmissionPath, routesOf } from './routes.js';
 
@@ -64,6 +66,7 @@ export function webhookHandler(
   // Its reads must not queue behind the very writes that are waiting for its answer.
   const environment = { ...shared, client: shared.client.with({ rateLimit: undefined }) };
   const { clock, logger } = environment;
+  const schemas = new ClusterSchemas(environment);
 
   return budgeted(new ByteBudget(MAX_BYTES_IN_FLIGHT, clock), async (path, request, claim) => {
     if (path === CONVERSION_PATH && conversions.length > 0) {
@@ -87,9 +90,15 @@ export function webhookHandler(
 
     const fetcher = new Fetcher(environment, caches);
     const view = admissionView(environment, caches, fetcher);
-    const verdict = await withDeadline(clock, TIMEOUT_MS, claim.signal, (signal) =>
-      fetcher.run(() => review(rule, asked, view), signal),
-    ).catch((error: unknown) => {
+    const verdict = await withDeadline(clock, TIMEOUT_MS, claim.signal, async (signal) => {
+      // First, as a misspelt field is often why another is missing.
+      const { refusal, warnings } =
+        'validate' in rule ? await validateFields(rule.kind, asked, schemas) : {};
+      return {
+        ...(refusal ?? (await fetcher.run(() => review(rule, asked, view), signal))),
+        warnings,
+      };
+    }).catch((error: unknown) => {
       logger.error(`${rule.name} failed: ${messageOf(error)}`, {
         stack: (Object(error) as Error).stack,
       });
