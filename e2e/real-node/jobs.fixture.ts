@@ -41,7 +41,10 @@ export function jobSet(name: string, after = 'true') {
 
 /** The worker reaches the master as PyTorch would, by the variables that it is given. */
 export function pyTorchJob(name: string, after = 'true') {
-  const replica = (script: string) => ({ template: template('pytorch', `${script}; ${after}`) });
+  const replica = (script: string) => ({
+    replicas: 1,
+    template: template('pytorch', `${script}; ${after}`),
+  });
   return {
     apiVersion: 'kubeflow.org/v1',
     kind: 'PyTorchJob',
@@ -66,7 +69,9 @@ export function rayCluster(name: string) {
     metadata: { name },
     spec: {
       headGroupSpec: group,
-      workerGroupSpecs: [{ groupName: 'workers', replicas: 1, maxReplicas: 1, ...group }],
+      workerGroupSpecs: [
+        { groupName: 'workers', replicas: 1, minReplicas: 1, maxReplicas: 1, ...group },
+      ],
     },
   };
 }
