@@ -45,7 +45,6 @@ async function run(definition: OperatorDefinition, argv: readonly string[]): Pro
   const { logLevel: level, logFormat: format } = instance.settings;
   const logger = createLogger({ level, format });
   const heapBytes = getHeapStatistics().heap_size_limit;
-  logger.info(`starting with a heap limit of ${Math.round(heapBytes / 2 ** 20)} MiB`);
   const running = await startOperator(instance, {
     client,
     logger,
@@ -56,6 +55,7 @@ async function run(definition: OperatorDefinition, argv: readonly string[]): Pro
   });
   collectDefaultMetrics({ register: running.metrics.registry, eventLoopMonitoringPrecision: 100 });
   keepHeapSmall();
+  logger.info(`started with a heap limit of ${Math.round(heapBytes / 2 ** 20)} MiB`);
   logger.info(`stopping on ${await signalled}`);
   await running.stop();
   logger.info('stopped');
