@@ -30,6 +30,7 @@ const templateShape = Type.Object({
         args: Type.Optional(Type.Array(Type.String())),
         env: Type.Optional(Type.Array(Type.Object({ name: Type.String() }))),
         envFrom: Type.Optional(Type.Array(Type.Object({ prefix: Type.Optional(Type.String()) }))),
+        volumeMounts: Type.Optional(Type.Array(Type.Object({ mountPath: Type.String() }))),
       }),
       { minItems: 1 },
     ),

@@ -1,5 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { describe, expect, test } from '@jest/globals';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from '@jest/globals';
 import { runningJob } from '../../rayjob/job.fixture.js';
 import { clusterWith, settingsWith } from '../cluster.fixture.js';
 import { decideCleanup } from '../redis-cleanup.js';
@@ -48,14 +51,21 @@ const CONTAINERS = {
   submitter,
 };
 
+const homes = mkdtempSync(join(tmpdir(), 'auth-mode-'));
+afterAll(() => rmSync(homes, { recursive: true }));
+const homeWithToken = join(homes, 'ray');
+mkdirSync(join(homeWithToken, '.ray'), { recursive: true });
+writeFileSync(join(homeWithToken, '.ray/auth_token'), 't');
+
 /** The mode that the container's first `ray` or `python` sees, if `envFrom` gives `sourced`. */
-function modeIn({ command, args, env, envFrom }, sourced = {}) {
+function modeIn({ command, args, env, envFrom }, sourced = {}, HOME = homes) {
   const report = 'printenv RAY_AUTH_MODE >&3 || echo unset >&3; kill -9 $$';
   const stubs = `ray() { ${report}; }; python() { ray; }; ulimit() { :; }; exec 3>&1;`;
   const { stdout } = spawnSync(command[0], [...command.slice(1), stubs + args[0]], {
     encoding: 'utf8',
     env: {
       PATH: process.env.PATH,
+      HOME,
       ...(envFrom && sourced),
       ...Object.fromEntries(env.map(({ name, value = 'from a field' }) => [name, value])),
     },
@@ -77,9 +87,20 @@ describe.each(Object.entries(CONTAINERS))('the auth mode of the %s container', (
     ['with something else by envFrom', SOURCED, {}, { OTHER: 'x' }, 'disabled'],
     ['with a token of its own', env('RAY_AUTH_TOKEN', 't'), {}, {}, 'unset'],
     ['with a token by envFrom', SOURCED, {}, { RAY_AUTH_TOKEN_PATH: '/t' }, 'unset'],
+    ["with Kubernetes' tokens", env('RAY_ENABLE_K8S_TOKEN_AUTH', 'true'), {}, {}, 'unset'],
     ['with a token and mode disabled', env('RAY_AUTH_TOKEN', 't'), DISABLED, {}, 'disabled'],
   ])('%s', (_, main, spec, sourced, mode) => {
     expect(modeIn(containerOf(main, spec), sourced)).toBe(mode);
+  });
+
+  test.each([
+    ['a token mounted as a file', '/home/ray/.ray/auth_token', homeWithToken, {}, 'unset'],
+    ['a token in a mounted folder', '/home/ray/.ray/', homeWithToken, {}, 'unset'],
+    ['no token in that folder', '/home/ray/.ray', homes, {}, 'disabled'],
+    ['a mounted token and mode disabled', '/home/ray/.ray', homeWithToken, DISABLED, 'disabled'],
+  ])('with %s', (_, mountPath, home, spec, mode) => {
+    const main = { volumeMounts: [{ name: 'token', mountPath }] };
+    expect(modeIn(containerOf(main, spec), {}, home)).toBe(mode);
   });
 });
 

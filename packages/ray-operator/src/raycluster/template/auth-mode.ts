@@ -6,7 +6,12 @@ import { setVariables } from './container.js';
 
 const MODE = 'RAY_AUTH_MODE';
 /** A container that brings a token counts on Ray's default, and must not be left open. */
-const TOKENS = ['RAY_AUTH_TOKEN', 'RAY_AUTH_TOKEN_PATH'];
+const TOKENS = ['RAY_AUTH_TOKEN', 'RAY_AUTH_TOKEN_PATH', 'RAY_ENABLE_K8S_TOKEN_AUTH'];
+/** Ray reads this file when no variable gives a token. */
+const TOKEN_FILE = '~/.ray/auth_token';
+
+const mayMountToken = ({ volumeMounts = [] }: Container) =>
+  volumeMounts.some(({ mountPath }) => /\/\.ray(\/|\/auth_token)?$/.test(mountPath));
 
 const maySupply = ({ envFrom = [] }: Container, name: string) =>
   envFrom.some(({ prefix = '' }) => name.startsWith(prefix));
@@ -25,11 +30,15 @@ function prependToScript(container: Draft<Container>, line: string): void {
 
 /** For a container that talks to Ray, once its command and variables are otherwise complete. */
 export function defaultAuthMode({ spec }: NamedCluster, container: Draft<Container>): void {
-  const choices = spec?.authOptions?.mode === 'disabled' ? [MODE] : [MODE, ...TOKENS];
+  const heedsTokens = spec?.authOptions?.mode !== 'disabled';
+  const choices = heedsTokens ? [MODE, ...TOKENS] : [MODE];
   if (choices.some((name) => variableOf(container, name))) return;
-  // `env` would override `envFrom`, whose variables only the container itself can see.
-  if (choices.some((name) => maySupply(container, name))) {
-    const given = choices.map((name) => `\${${name}-}`).join('');
-    prependToScript(container, `[ -n "${given}" ] || export ${MODE}=disabled`);
-  } else setVariables(container, [{ name: MODE, value: 'disabled' }]);
+  // Only the container itself can see what `envFrom` and a volume supply, and `env` would override it.
+  const given = choices.map((name) => `\${${name}-}`).join('');
+  const checks = [
+    ...(choices.some((name) => maySupply(container, name)) ? [`[ -n "${given}" ]`] : []),
+    ...(heedsTokens && mayMountToken(container) ? [`[ -e ${TOKEN_FILE} ]`] : []),
+  ];
+  if (checks.length === 0) setVariables(container, [{ name: MODE, value: 'disabled' }]);
+  else prependToScript(container, [...checks, `export ${MODE}=disabled`].join(' || '));
 }
