@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { Job } from '../objects/built-in-kinds.js';
+import { Job, Lease } from '../objects/built-in-kinds.js';
 import { failure, never, openWatch, scriptedServer } from '../transport/scripted-server.fixture.js';
 import { Rivals } from './rivals.js';
+import { reviewOf } from './upstream-pods-rights.js';
 
 const upstream = {
   name: 'Upstream',
@@ -112,4 +113,10 @@ test.each([
   const { rivals } = await setUp({ items: [pod('one', 'any', args)], review }, served);
   expect(rivals.pods).toHaveLength(count);
   await rivals.stop();
+});
+
+test("a right to Leases counts in upstream's namespace, even if our Lease is elsewhere", () => {
+  const rivalry = { upstream, namespaces: ['ours', 'up'], served: undefined };
+  const { anyOf } = reviewOf(pod('one', 'any', ['--config=file']), rivalry);
+  expect(anyOf).toContainEqual({ kind: Lease, namespace: 'up', verbs: ['update'] });
 });

@@ -9,7 +9,7 @@ import { namespacesServedBy } from './upstream-pods.js';
 
 export interface Rivalry {
   readonly upstream: Upstream;
-  /** Where its Pods are looked for, the Lease's namespace first. */
+  /** Where its Pods are looked for. */
   readonly namespaces: readonly string[];
   /** The one namespace whose objects we would both act on. */
   readonly served: string | undefined;
@@ -22,7 +22,7 @@ export interface Review {
 }
 
 /** Pods that are alike have equal reviews. The verb is `update`, which Headway's own accounts lack. */
-export function reviewOf(pod: Pod, { upstream, namespaces, served }: Rivalry): Review {
+export function reviewOf(pod: Pod, { upstream, served }: Rivalry): Review {
   const { namespace: home = '' } = pod.metadata;
   const verbs = ['update'];
   // A right in one namespace is also granted by a right in all.
@@ -39,7 +39,7 @@ export function reviewOf(pod: Pod, { upstream, namespaces, served }: Rivalry): R
         verbs,
       })),
       // Its Configuration file may confine it to namespaces that do not show here.
-      ...(!served && home === namespaces[0] ? [{ kind: Lease, namespace: home, verbs }] : []),
+      ...(served ? [] : [{ kind: Lease, namespace: home, verbs }]),
     ],
   };
 }
