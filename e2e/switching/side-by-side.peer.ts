@@ -90,6 +90,7 @@ function sideBySide(helm) {
     const theirLog = () => site.kubectl(['logs', 'stray', '-n', namespace]);
 
     await site.runbook(name, [...PREPARE, TAKE_OVER]);
+    await site.restoreBindings(name);
     await site.cluster.client.create(Pod, stray);
     await soon(async () => expect(await theirLog()).toMatch(/attempting to acquire leader lease/i));
     await consistently(() => expectHolder('headway'), LONGER_THAN_A_LEASE);

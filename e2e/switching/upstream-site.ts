@@ -85,6 +85,12 @@ export class UpstreamSite extends Site {
     );
   }
 
+  /** Gives upstream's ServiceAccount the rights that a takeover removed, and starts no Pod. */
+  restoreBindings(name: PeerName) {
+    const bindings = this.releases.get(name).filter(({ kind }) => kind.endsWith('RoleBinding'));
+    return this.kubectl(['apply', '--server-side'], ...bindings);
+  }
+
   async expectNoMissedWakeUps() {
     const ours = ['-n', 'headway-system', '-l', 'app.kubernetes.io/part-of=headway'];
     const log = await this.kubectl(['logs', ...ours, '--tail=-1']);
