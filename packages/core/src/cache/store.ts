@@ -149,6 +149,8 @@ export class Store<T extends KubeObject> {
       next && this.trim(next, before ?? this.latestOf.get(ownerOf(next)) ?? this.latest);
     if (before) retention?.remove(before);
     const after = trimmed && (retention?.add(trimmed) ?? trimmed);
+    // Indexes know a placeholder by its identity, so one that has not changed must stay.
+    if (isSameVersion && after && isPlaceholder(after)) return;
     if (before && this.latestOf.get(ownerOf(before)) === before)
       this.latestOf.delete(ownerOf(before));
     if (after) {
@@ -156,7 +158,7 @@ export class Store<T extends KubeObject> {
       this.latestOf.set(ownerOf(after), after);
     } else this.byKey.delete(key);
     this.latest = after;
-    if (!(isSameVersion && after && isPlaceholder(after))) this.onChange({ key, before, after });
+    this.onChange({ key, before, after });
     const surplus = retention?.surplus();
     if (surplus) this.set(keyOf(surplus.metadata), undefined);
   }
