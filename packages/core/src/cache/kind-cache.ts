@@ -96,9 +96,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
 
   /** From now on, no object gets a placeholder. Any that have one are listed again. */
   keepAll(): void {
-    if (this.large.keepsAll) return;
-    this.large.keepsAll = true;
-    if (this.placeholders > 0) void this.start();
+    if (this.large.keepAll()) void this.start();
   }
 
   stop(): Promise<void> {

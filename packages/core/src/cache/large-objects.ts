@@ -6,21 +6,34 @@ import type { Retention } from './retention.js';
 /** Keeps large objects while their namespace has room, and placeholders for the rest. */
 export class LargeObjects<T extends KubeObject> implements Retention<T> {
   placeholders = 0;
-  /** For a kind that an index adds up, which a placeholder would make wrong. */
-  keepsAll = false;
   private readonly counted = new WeakSet<T>();
 
-  constructor(private readonly budget: ByteBudget) {}
+  constructor(
+    private readonly budget: ByteBudget,
+    /** Shared with each list that is on its way, whose placeholders will reach the store. */
+    private readonly policy = { keepsAll: false, hasMadePlaceholder: false },
+  ) {}
+
+  /**
+   * For a kind that an index adds up, which a placeholder would make wrong. Gives whether it must
+   * be listed again.
+   */
+  keepAll(): boolean {
+    const { keepsAll, hasMadePlaceholder } = this.policy;
+    this.policy.keepsAll = true;
+    return hasMadePlaceholder && !keepsAll;
+  }
 
   add(object: T): T {
     if (!isPlaceholder(object)) {
       if (!ByteBudget.counts(object)) return object;
       this.budget.add(object);
-      if (this.keepsAll || !this.budget.isExceeded(object.metadata.namespace)) {
+      if (this.policy.keepsAll || !this.budget.isExceeded(object.metadata.namespace)) {
         this.counted.add(object);
         return object;
       }
       this.budget.remove(object);
+      this.policy.hasMadePlaceholder = true;
     }
     this.placeholders++;
     return isPlaceholder(object) ? object : placeholderFor(object);
@@ -36,8 +49,6 @@ export class LargeObjects<T extends KubeObject> implements Retention<T> {
   }
 
   forList(): LargeObjects<T> {
-    const retention = new LargeObjects<T>(new ByteBudget(this.budget.limits));
-    retention.keepsAll = this.keepsAll;
-    return retention;
+    return new LargeObjects(new ByteBudget(this.budget.limits), this.policy);
   }
 }
