@@ -29,7 +29,7 @@ export class WorkQueue {
   private readonly running = new Map<string, { again?: Priority; done: Promise<void> }>();
   private readonly timers = new Map<string, { due: number; cancel: Cancel }>();
   private readonly failures = new Map<string, number>();
-  private readonly aborter = sharedAbort();
+  private aborter = sharedAbort();
   private readonly clock: Clock;
   private cancelDispatch?: Cancel;
   private taken = 0;
@@ -78,12 +78,19 @@ export class WorkQueue {
     this.scheduleDispatch();
   }
 
+  /** Signals the running handlers to end. Later ones run as usual. */
+  abortRunning(reason: Error): void {
+    const { aborter } = this;
+    this.aborter = sharedAbort();
+    aborter.abort(reason);
+  }
+
   /** Starts nothing more, and resolves when the running handlers end. `abort` signals them to. */
   async stop({ abort = false } = {}): Promise<void> {
     this.stopped = true;
     this.cancelDispatch?.();
     for (const key of this.timers.keys()) this.cancelTimer(key);
-    if (abort) this.aborter.abort(new Error('stopped'));
+    if (abort) this.abortRunning(new Error('stopped'));
     await Promise.all([...this.running.values()].map(({ done }) => done));
   }
 

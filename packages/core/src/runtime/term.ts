@@ -57,7 +57,11 @@ export class Term {
   }
 
   setPaused(paused: boolean): void {
-    for (const { queue } of this.loops) queue.setPaused(paused);
+    for (const { queue } of this.loops) {
+      queue.setPaused(paused);
+      // A write that still waits for a connection could otherwise leave in another leader's term.
+      if (paused) queue.abortRunning(new Error('the Lease was not renewed in time'));
+    }
   }
 
   /** Lets the passes under way, and their Events, finish for up to `graceMs`. */
