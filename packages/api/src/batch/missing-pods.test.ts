@@ -45,3 +45,14 @@ test.each([
   const message = missingPods({ list: () => events }, job, pods)?.message;
   expect(message).toEqual(expected && expect.stringContaining(expected));
 });
+
+test.each([
+  [21, undefined],
+  [60, 'PodsMissing'],
+])('a Pod that succeeded at 20 s and is not counted at %i s gives %s', (now, reason) => {
+  const job = { metadata: { name: 'j' }, spec: { parallelism: 1, completions: 1 }, status: {} };
+  const done = pod('Succeeded');
+  done.status.containerStatuses = [{ state: { terminated: { finishedAt: at(20) } } }];
+  const view = { list: () => [], reached: (time) => time <= now * 1000 };
+  expect(missingPods(view, job, [done])?.reason).toBe(reason);
+});

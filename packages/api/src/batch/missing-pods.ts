@@ -11,6 +11,8 @@ import {
 } from '@headway-k8s/core';
 
 const ENDING = ['SuccessCriteriaMet', 'FailureTarget'];
+/** The Job controller counts a Pod's success a moment after the Pod shows it. */
+const COUNTING_MS = 30_000;
 
 const latest = (times: readonly (string | undefined)[]) =>
   times.reduce((last, time) => Math.max(last, Date.parse(time ?? '') || 0), 0);
@@ -42,6 +44,15 @@ export function worksThroughList({
   return completions > parallelism && (status?.ready ?? 0) > 0;
 }
 
+function isBeingCounted(view: View, { status }: Job, pods: readonly Pod[]): boolean {
+  const succeeded = pods.filter((pod) => pod.status?.phase === 'Succeeded');
+  if (succeeded.length <= (status?.succeeded ?? 0)) return false;
+  const ends = succeeded.flatMap((pod) =>
+    (pod.status?.containerStatuses ?? []).map(({ state }) => state?.terminated?.finishedAt),
+  );
+  return !view.reached(latest(ends) + COUNTING_MS);
+}
+
 /** Why an unfinished Job has fewer Pods than it should. Only an Event of the Job holds the cause. */
 export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome | undefined {
   if (job.spec.suspend) return undefined;
@@ -52,7 +63,7 @@ export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome
   }
   const active = pods.filter((pod) => !isDeleting(pod) && !hasEnded(pod)).length;
   const wanted = podsWanted(job);
-  if (active >= wanted) return undefined;
+  if (active >= wanted || isBeingCounted(view, job, pods)) return undefined;
 
   const lastCreation = latest([
     creationTimestamp,
