@@ -12,8 +12,9 @@ export function chartValues(args: string[]) {
     const isSwitch = args[index + 1]?.startsWith('--') ?? true;
     const value = joined ?? (isSwitch ? 'true' : args[++index]);
     if (flag === 'config') {
-      const { apiVersion, kind, ...fields } = parse(readFileSync(value, 'utf8'));
+      const { apiVersion, kind, featureGates, ...fields } = parse(readFileSync(value, 'utf8'));
       values.config = fields;
+      Object.assign(values.featureGates, featureGates);
     } else if (flag === 'feature-gates') {
       for (const [gate, isOn] of value.split(',').map((pair) => pair.split('='))) {
         values.featureGates[gate] = isOn === 'true';

@@ -31,7 +31,7 @@ export const PARTS: Record<string, string[]> = {
     'e2e/jobset/lifecycle',
     'e2e/queue/jobs.test',
     'e2e/ray/jobs',
-    'e2e/training/wake-ups',
+    'e2e/training/engine',
     ...SUITE,
   ],
   troubles: ['e2e/real-node/troubles', ...OWN_FILES],
