@@ -6,7 +6,7 @@ const OWN_NAMES: Record<string, string> = { 'reconcile-concurrency': 'controller
 
 /** The values that have a chart start its operator with these arguments. Helm refuses any it cannot. */
 export function chartValues(args: string[]) {
-  const values = { flags: {}, featureGates: {}, config: {} };
+  const values = { flags: {}, featureGates: {}, config: undefined };
   for (let index = 0; index < args.length; index++) {
     const [, flag, joined] = /^--([^=]+)(?:=(.*))?$/s.exec(args[index])!;
     const isSwitch = args[index + 1]?.startsWith('--') ?? true;

@@ -25,7 +25,7 @@ const CLUSTER_WIDE = [
   v1('admissionregistration.k8s.io', 'MutatingWebhookConfiguration'),
   v1('admissionregistration.k8s.io', 'ValidatingWebhookConfiguration'),
 ];
-/** A kind whose creation calls the operator's webhook. Ray's is off by default. */
+/** A kind whose creation calls the operator's webhook. The tests run Ray's operator without its own. */
 const ADMITTED = { jobset: JobSet, queue: ResourceFlavor, training: TFJob };
 
 /** An operator as users run it: a Pod, from its chart and its image. */
@@ -127,6 +127,7 @@ export class OperatorFromChart {
       // Some tests bring CRDs of their own making.
       crds: { install: false },
       metrics: { secure: false },
+      webhooks: { enabled: this.name in ADMITTED },
     };
     writeFileSync(file, JSON.stringify({ ...settings, ...values }));
 
