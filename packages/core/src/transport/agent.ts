@@ -24,11 +24,11 @@ function defaultAuthorities(): string[] | undefined {
 }
 
 /** Node would pass over it in silence, and then blame the server's certificate. */
-function checkAuthority(ca: Buffer): void {
+export function checkAuthority(ca: Buffer, field: string): void {
   try {
     new X509Certificate(ca);
   } catch {
-    throw new Error("the cluster's certificate-authority holds no certificate");
+    throw new Error(`${field} holds no certificate`);
   }
 }
 
@@ -66,7 +66,7 @@ export async function agentFor(
   cluster: Kubeconfig['cluster'],
   { ca, cert, key }: Certificates,
 ): Promise<http.Agent> {
-  if (ca) checkAuthority(ca);
+  if (ca) checkAuthority(ca, "the cluster's certificate-authority");
   const server = new URL(cluster.server);
   // Go trusts any certificate that it is given, and OpenSSL by default only a root.
   const authorities = { ca: ca ?? defaultAuthorities(), allowPartialTrustChain: true };

@@ -9,6 +9,7 @@ import type { Kubeconfig } from './kubeconfig.js';
 export interface Credential {
   readonly agent: Agent;
   readonly headers: Headers;
+  readonly renewAt?: number;
 }
 
 /** How often files are read again, and a plugin's answer is checked for its expiry. */
@@ -16,7 +17,11 @@ const REUSE_MS = 30_000;
 
 /** Current credentials, and the pool of connections that was opened with them. */
 export class Credentials {
-  private current?: { readonly since: number; readonly credential: Promise<Credential> };
+  private current?: {
+    readonly since: number;
+    readonly renewAt?: number;
+    readonly credential: Promise<Credential>;
+  };
   private pool?: { readonly certificates: string; readonly agent: Agent };
   private plugin?: ExecPlugin;
   private config: Promise<Kubeconfig>;
@@ -32,10 +37,11 @@ export class Credentials {
 
   /** Concurrent callers share one promise, and so one run of a plugin, however long it takes. */
   get(): Promise<Credential> {
-    if (!this.current || this.clock.monotonic() - this.current.since > REUSE_MS) {
+    const isDue = this.clock.now() >= (this.current?.renewAt ?? Infinity);
+    if (!this.current || isDue || this.clock.monotonic() - this.current.since > REUSE_MS) {
       const credential = this.resolve().then(
         (resolved) => {
-          this.current = { since: this.clock.monotonic(), credential };
+          this.current = { since: this.clock.monotonic(), renewAt: resolved.renewAt, credential };
           return resolved;
         },
         (error: unknown) => {
@@ -62,7 +68,7 @@ export class Credentials {
   }
 
   private async resolve(): Promise<Credential> {
-    const { cluster, user } = await this.config;
+    const { cluster, user, userEntry } = await this.config;
     const impersonation = impersonationHeaders(user);
     // As with kubectl, no credential is sent in the clear.
     if (!cluster.server.startsWith('https:'))
@@ -70,14 +76,19 @@ export class Credentials {
 
     const ca = await pemOf(cluster['certificate-authority-data'], cluster['certificate-authority']);
     this.plugin ??= user.exec && new ExecPlugin(user.exec, cluster, this.clock);
-    const { authorization, cert, key } = await identityOf(user, () =>
-      this.plugin?.credential(ca, this.aborter.signal),
+    const { authorization, renewAt, cert, key } = await identityOf(
+      user,
+      () => this.plugin?.credential(ca, this.aborter.signal),
+      async (config) => {
+        const { idTokenOf } = await import('./oidc.js');
+        return userEntry ? idTokenOf(config, userEntry, this.clock) : { token: config['id-token'] };
+      },
     );
     const headers = {
       ...impersonation,
       ...(authorization ? { Authorization: authorization } : {}),
     };
-    return { agent: await this.agentWith(cluster, { ca, cert, key }), headers };
+    return { agent: await this.agentWith(cluster, { ca, cert, key }), headers, renewAt };
   }
 
   private async agentWith(cluster: Kubeconfig['cluster'], given: Certificates): Promise<Agent> {

@@ -1,12 +1,14 @@
 // What a kubeconfig's user shows to the API server.
 import { readFile } from 'node:fs/promises';
 import type { ExecStatus } from './exec-plugin.js';
-import type { User } from './kubeconfig-file.js';
+import type { OidcConfig, User } from './kubeconfig-file.js';
 
 export type Headers = Readonly<Record<string, string | string[]>>;
 
 export interface Identity {
   readonly authorization?: string;
+  /** When `authorization` is due for renewal, in milliseconds since the epoch. */
+  readonly renewAt?: number;
   readonly cert?: Buffer | string;
   readonly key?: Buffer | string;
 }
@@ -17,11 +19,20 @@ export async function pemOf(data?: string, path?: string): Promise<Buffer | unde
   return path ? readFile(path) : undefined;
 }
 
-async function tokenOf({ token, tokenFile, 'auth-provider': provider }: User) {
-  if (tokenFile) return readFile(tokenFile, 'utf8');
-  if (token || !provider) return token;
-  // Renewing it would spend the refresh token, which only kubectl writes back.
-  if (provider.name === 'oidc') return provider.config?.['id-token'];
+interface Token {
+  readonly token?: string;
+  readonly renewAt?: number;
+}
+
+type AskOidc = (config: OidcConfig) => Promise<Token>;
+
+async function tokenOf(
+  { token, tokenFile, 'auth-provider': provider }: User,
+  askOidc: AskOidc,
+): Promise<Token> {
+  if (tokenFile) return { token: await readFile(tokenFile, 'utf8') };
+  if (token || !provider) return { token };
+  if (provider.name === 'oidc') return askOidc(provider.config ?? {});
   throw new Error(
     `the auth-provider "${provider.name ?? ''}" is not supported; use an exec plugin`,
   );
@@ -34,13 +45,15 @@ const bearer = (token?: string): string | undefined => token && `Bearer ${token.
 export async function identityOf(
   user: User,
   askPlugin: () => Promise<ExecStatus> | undefined,
+  askOidc: AskOidc,
 ): Promise<Identity> {
   const { username, password = '' } = user;
   const basic = username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
-  const authorization = bearer(await tokenOf(user)) || basic;
+  const { token: own, renewAt } = await tokenOf(user, askOidc);
+  const authorization = bearer(own) || basic;
   const cert = await pemOf(user['client-certificate-data'], user['client-certificate']);
   const key = await pemOf(user['client-key-data'], user['client-key']);
-  if (authorization || cert) return { authorization, cert, key };
+  if (authorization || cert) return { authorization, renewAt, cert, key };
   const { token, clientCertificateData, clientKeyData } = (await askPlugin()) ?? {};
   return { authorization: bearer(token), cert: clientCertificateData, key: clientKeyData };
 }

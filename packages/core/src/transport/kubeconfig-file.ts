@@ -22,6 +22,16 @@ const Exec = some({
   interactiveMode: Type.Enum(['Never', 'IfAvailable', 'Always', '']),
   provideClusterInfo: flag,
 });
+const OidcConfig = some({
+  'id-token': text,
+  'refresh-token': text,
+  'client-id': text,
+  'client-secret': text,
+  'idp-issuer-url': text,
+  // Unlike the other paths, kubectl takes this one as relative to the working directory.
+  'idp-certificate-authority': text,
+  'idp-certificate-authority-data': text,
+});
 const User = some({
   token: text,
   tokenFile: text,
@@ -33,7 +43,7 @@ const User = some({
   'client-key': text,
   'client-key-data': text,
   exec: Exec,
-  'auth-provider': some({ name: text, config: some({ 'id-token': text }) }),
+  'auth-provider': some({ name: text, config: OidcConfig }),
   as: text,
   'as-uid': text,
   'as-groups': texts,
@@ -61,6 +71,14 @@ export type KubeconfigFile = Static<typeof KubeconfigFile>;
 export type Cluster = Static<typeof Cluster>;
 export type User = Static<typeof User>;
 export type Exec = Static<typeof Exec>;
+export type OidcConfig = Static<typeof OidcConfig>;
+export type OidcTokens = Pick<OidcConfig, 'id-token' | 'refresh-token'>;
+
+/** A user's name, and the file that defines it. */
+export interface UserEntry {
+  readonly path: string;
+  readonly name: string;
+}
 
 /** One file, with the paths in it made absolute: they are relative to the file. */
 export async function readKubeconfigFile(path: string): Promise<KubeconfigFile> {

@@ -1,9 +1,9 @@
 // Which cluster to reach, and as whom, chosen as kubectl chooses.
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { UserError } from '../input/user-error.js';
-import { readKubeconfigFile, type Cluster, type User } from './kubeconfig-file.js';
+import { readKubeconfigFile, type Cluster, type User, type UserEntry } from './kubeconfig-file.js';
 
 export interface KubeconfigChoice {
   /** By default `$KUBECONFIG` or `~/.kube/config`, and then the Pod's ServiceAccount. */
@@ -18,6 +18,7 @@ export interface Kubeconfig {
   readonly namespace?: string;
   readonly cluster: Cluster & { readonly server: string };
   readonly user: User;
+  readonly userEntry?: UserEntry;
 }
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -79,10 +80,12 @@ export async function loadKubeconfig(choice: KubeconfigChoice): Promise<Kubeconf
   if (!server) throw lacks(`valid server address for cluster "${clusterName}"`);
   const named = files.flatMap((file) => file.users ?? []).find(({ name }) => name === userName);
   if (userName && !named && server.startsWith('https:')) throw lacks(`user named "${userName}"`);
+  const path = present.find((_, index) => named && files[index]?.users?.includes(named));
   return {
     context,
     namespace: chosen.namespace || pod?.namespace,
     cluster: { ...cluster, server },
     user: named?.user ?? {},
+    userEntry: path ? { path: resolve(path), name: userName ?? '' } : undefined,
   };
 }

@@ -1,0 +1,78 @@
+// A user's oidc tokens in its kubeconfig. They are changed in the text, so all else stays as written.
+import { stat } from 'node:fs/promises';
+import { isAlias, isNode, isScalar, parseDocument, visit, type YAMLMap } from 'yaml';
+import { parseDocuments } from '../input/documents.js';
+import type { KubeconfigFile, OidcConfig, OidcTokens, UserEntry } from './kubeconfig-file.js';
+import { readKubeconfigFile } from './kubeconfig-file.js';
+import { rewriteKubeconfig } from './kubeconfig-rewrite.js';
+
+const configIn = ({ users }: KubeconfigFile, name: string): OidcConfig | undefined =>
+  users?.find((user) => user.name === name)?.user?.['auth-provider']?.config;
+
+/** Undefined if the file cannot be read again, as a pipe cannot. */
+export async function storedConfig({ path, name }: UserEntry): Promise<OidcConfig | undefined> {
+  try {
+    return (await stat(path)).isFile() ? configIn(await readKubeconfigFile(path), name) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where a field's key starts and ends, and where its value ends. */
+function spanOf(map: YAMLMap, field: string): [number, number, number] | undefined {
+  const { key, value } = map.items.find(({ key }) => isScalar(key) && key.value === field) ?? {};
+  if (!isNode(key) || !key.range || !isNode(value) || !value.range) return undefined;
+  return [key.range[0], key.range[1], value.range[1]];
+}
+
+/** A field that the map lacks goes before its refresh-token. */
+function withTokens(text: string, map: YAMLMap, tokens: OidcTokens): string {
+  const [first = 0] = spanOf(map, 'refresh-token') ?? [];
+  const indent = text.slice(text.lastIndexOf('\n', first) + 1, first);
+  const separator = map.flow ? ', ' : `${text.includes('\r\n') ? '\r\n' : '\n'}${indent}`;
+  const edits = Object.entries(tokens).map(([field, token]) => {
+    const value = `: ${JSON.stringify(token)}`;
+    const [, from, to] = spanOf(map, field) ?? [];
+    if (from === undefined)
+      return { from: first, to: first, put: `"${field}"${value}${separator}` };
+    // The span of a folded or an empty value takes in the space after it.
+    return { from, to: from + text.slice(from, to).trimEnd().length, put: value };
+  });
+  return edits
+    .sort((a, b) => b.from - a.from)
+    .reduce((result, { from, to, put }) => result.slice(0, from) + put + result.slice(to), text);
+}
+
+function holds(text: string, { path, name }: UserEntry, tokens: OidcTokens): boolean {
+  try {
+    const config = configIn(parseDocuments(text, path)[0]?.value as KubeconfigFile, name);
+    return Object.entries(tokens).every(
+      ([key, token]) => config?.[key as keyof OidcTokens] === token,
+    );
+  } catch {
+    return false;
+  }
+}
+
+/** Only while the user still has the refresh token `spent`, so that a newer login is not undone. */
+export function storeTokens(
+  entry: UserEntry,
+  spent: string | undefined,
+  tokens: OidcTokens,
+): Promise<void> {
+  return rewriteKubeconfig(entry.path, (text) => {
+    if (holds(text, entry, tokens)) return text;
+    if (!holds(text, entry, { 'refresh-token': spent })) throw new Error('it has changed');
+    // Through an alias or a merge key, the user's map may be anywhere in the file.
+    const edited: string[] = [];
+    visit(parseDocument(text, { version: '1.1' }), {
+      Map(_, map) {
+        const token = map.get('refresh-token');
+        if (token === spent || isAlias(token)) edited.push(withTokens(text, map, tokens));
+      },
+    });
+    const result = edited.find((candidate) => holds(candidate, entry, tokens));
+    if (!result) throw new Error('its tokens cannot be changed without changing other fields');
+    return result;
+  });
+}
