@@ -50,6 +50,7 @@ export { findCondition, setCondition, trueCondition } from './objects/conditions
 export type { Condition } from './objects/conditions.js';
 export { describeFieldErrors, errorIf, newErrors } from './objects/field-errors.js';
 export type { FieldError } from './objects/field-errors.js';
+export { keepDigits, stringifyJson } from './objects/json.js';
 export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
 export type { EmbeddedType, Kind } from './objects/kind.js';
 export { sameJson } from './objects/merge-patch.js';

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { LineCounter, visit, type Document, type ScalarTag, type Tags } from 'yaml';
-import { noteDigits } from '../objects/json.js';
+import { keepDigits } from '../objects/json.js';
 import { bounded } from './bounded-stream.js';
 import { parseBoundedYaml } from './bounded-yaml.js';
 import { offsetOfField } from './positions.js';
@@ -31,7 +31,7 @@ export interface ParsedDocument {
 /** Several times the largest bundle of CRDs. */
 const MOST_BYTES = 16 * 2 ** 20;
 
-/** Gives a BigInt where a number would be rounded, for `asNumber` to find. */
+/** Gives a BigInt where a number would be rounded, for `keepDigits` to find. */
 const withLongIntegers = (tag: ScalarTag): ScalarTag => ({
   ...tag,
   resolve(source, onError, options) {
@@ -40,12 +40,6 @@ const withLongIntegers = (tag: ScalarTag): ScalarTag => ({
     return isRounded ? tag.resolve(source, onError, { ...options, intAsBigInt: true }) : value;
   },
 });
-
-function asNumber(this: object, key: unknown, value: unknown): unknown {
-  if (typeof value !== 'bigint') return value;
-  noteDigits(this, String(key), String(value));
-  return Number(value);
-}
 
 /** kubectl reads YAML 1.1 (`0644` is octal, `yes` is true), but dates and `12:30` stay text. */
 const asKubectlReads = (tags: Tags): Tags =>
@@ -115,7 +109,7 @@ export function scanDocuments(text: string): ScannedDocument[] {
     if (fault) return [{ fault: { ...at(fault.offset), message: fault.message } }];
     const positionOf = (field: string) => at(offsetOfField(document, field));
     try {
-      const value: unknown = document.toJS({ maxAliasCount: -1, reviver: asNumber });
+      const value: unknown = document.toJS({ maxAliasCount: -1, reviver: keepDigits });
       return value === null ? [] : [{ value, positionOf }];
     } catch (error) {
       return [{ fault: { ...at(document.contents?.range[0] ?? 0), message: messageOf(error) } }];

@@ -12,6 +12,8 @@ interface Holder {
 /** Spelt out, since V8 then skips ahead, and the search costs a twentieth of a parse. */
 const MAY_HAVE_LONG_INTEGER = /\d\d\d\d\d\d\d\d\d{8,11}[,\]}\s]/;
 const LONG_INTEGER = /(?<=[:,[\s])-?\d{16,19}(?=[,\]}\s])/g;
+/** How `JSON.stringify` writes a number of 22 digits or more. */
+const EXPONENT = /e\+\d+[,\]}\s]/;
 
 const isRounded = (value: unknown): value is number =>
   typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
@@ -42,8 +44,15 @@ export function withDigitsOf<T extends object>(source: object, copy: T): T {
 }
 
 /** Only for a holder that is still being parsed, as copies share its digits. */
-export function noteDigits(holder: object, key: string, digits: string): void {
+function noteDigits(holder: object, key: string, digits: string): void {
   Object.assign(((holder as Holder)[DIGITS] ??= {}), { [key]: digits });
+}
+
+/** A reviver that turns a parser's BigInt into a number, and keeps its digits if that rounds it. */
+export function keepDigits(this: object, key: unknown, value: unknown): unknown {
+  if (typeof value !== 'bigint') return value;
+  if (isRounded(Number(value))) noteDigits(this, String(key), String(value));
+  return Number(value);
 }
 
 /** `JSON.parse`, but for the digits that it keeps. */
@@ -92,7 +101,7 @@ function marked(value: unknown, plain: string, replacer?: Replacer, indent?: num
 /** `JSON.stringify`, but that it writes an integer with the digits that it was read with. */
 export function stringifyJson(value: unknown, replacer?: Replacer, indent?: number): string {
   const plain = JSON.stringify(value, replacer, indent);
-  if (!MAY_HAVE_LONG_INTEGER.test(plain)) return plain;
+  if (!MAY_HAVE_LONG_INTEGER.test(plain) && !EXPONENT.test(plain)) return plain;
   const { text, unmark } = marked(value, plain, replacer, indent);
   return unmark(text);
 }

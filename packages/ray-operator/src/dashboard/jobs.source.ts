@@ -1,6 +1,6 @@
 // The three calls to Ray's job API.
 import type { RayJob } from '@headway-k8s/api';
-import type { Action, OutsideCall, Source } from '@headway-k8s/core';
+import { stringifyJson, type Action, type OutsideCall, type Source } from '@headway-k8s/core';
 import { recordedAnswer } from './recorded.js';
 import { checkSubmitted, failureOf, readJob, isUnknownJob, type RayAnswer } from './replies.js';
 
@@ -43,7 +43,7 @@ async function send(call: OutsideCall, { base, token }: JobAddress, path: string
       // The API server's proxy keeps `Authorization` for itself.
       ...(token === undefined ? {} : { 'X-Ray-Authorization': `Bearer ${token}` }),
     },
-    body: body && JSON.stringify(body),
+    body: body && stringifyJson(body),
     longestReply: LONGEST_REPLY,
   });
   // A job's log or a proxy's error may repeat the token, and both end up on the RayJob.

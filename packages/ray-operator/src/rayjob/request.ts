@@ -1,6 +1,6 @@
 // What Ray is asked to run, the same whoever submits it.
 import type { RayJobSpec } from '@headway-k8s/api';
-import { parseBoundedYaml, withoutNulls } from '@headway-k8s/core';
+import { keepDigits, parseBoundedYaml, withoutNulls } from '@headway-k8s/core';
 import { LineCounter } from 'yaml';
 
 export type Mode = (typeof MODES)[number];
@@ -39,7 +39,7 @@ function refuseInfinite(_key: string, value: unknown): unknown {
 
 /**
  * YAML 1.1 without its timestamps and base-60 numbers, as Kubernetes reads it. Throws if it is not
- * a map that JSON can hold.
+ * a map that JSON can hold. Only `stringifyJson` writes every digit of its long integers.
  */
 export function runtimeEnvOf({ runtimeEnvYAML = '' }: RayJobSpec): object | undefined {
   const lineCounter = new LineCounter();
@@ -47,6 +47,7 @@ export function runtimeEnvOf({ runtimeEnvYAML = '' }: RayJobSpec): object | unde
     version: '1.1',
     logLevel: 'error',
     uniqueKeys: false,
+    intAsBigInt: true,
     lineCounter,
     customTags: (tags) =>
       tags.filter(
@@ -57,8 +58,10 @@ export function runtimeEnvOf({ runtimeEnvYAML = '' }: RayJobSpec): object | unde
   const [fault] = document?.errors ?? [];
   if (fault) throw new Error(`line ${lineCounter.linePos(fault.pos[0]).line}: ${fault.message}`);
   if (another) throw new Error('it has more than one document');
-  const parsed: unknown = document?.toJS({ maxAliasCount: -1 }) ?? null;
-  return mapping(JSON.parse(JSON.stringify(parsed, refuseInfinite)));
+  const parsed: unknown = document?.toJS({ maxAliasCount: -1, reviver: keepDigits }) ?? null;
+  const plain = mapping(JSON.parse(JSON.stringify(parsed, refuseInfinite)));
+  // The plain copy has lost the digits, so it stands in only for a tagged value such as a set.
+  return plain && Object.getPrototypeOf(parsed) === Object.prototype ? mapping(parsed) : plain;
 }
 
 export function entrypointResourcesOf({ entrypointResources }: RayJobSpec): object | undefined {

@@ -1,4 +1,5 @@
 // The shell script of a submitter. The kubelet reads it first, and expands `$(NAME)` and `$$`.
+import { stringifyJson } from '@headway-k8s/core';
 import type { JobRequest } from '../request.js';
 
 export interface Submission {
@@ -20,7 +21,7 @@ function word(text: string): string {
 function option(name: string, value: object | number | string | undefined): string[] {
   if (value === undefined) return [];
   if (typeof value === 'number') return [name, value.toFixed(6)];
-  return [name, word(typeof value === 'string' ? value : JSON.stringify(value))];
+  return [name, word(typeof value === 'string' ? value : stringifyJson(value))];
 }
 
 /** In a row. The submitter then fails, and the operator follows the job without it. */
