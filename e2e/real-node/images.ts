@@ -104,4 +104,6 @@ export function buildImages(checkout: string, { realBases }: { realBases: boolea
     );
     publish(name, name);
   }
+  // Each build of a changed checkout would leave half a gigabyte of layers.
+  buildah('rmi', '--prune');
 }
