@@ -43,6 +43,30 @@ export function memory(world: World) {
     },
   );
 
+  scenario(
+    'few large objects are read at once',
+    { decide: () => ({ outcome: settled, status: { count: 1 } }) },
+    async (run) => {
+      const reads = { now: 0, most: 0 };
+      let open;
+      const opened = new Promise((resolve) => (open = resolve));
+      run.faults.inject({ method: 'GET', path: '/widgets/' }, async (pass) => {
+        reads.most = Math.max(reads.most, ++reads.now);
+        await opened;
+        reads.now--;
+        return pass();
+      });
+      const names = [...'abcdefghijklmn'];
+      for (const name of names) await run.add(name, { text: text(name) });
+      // Its turn comes after that of all the others.
+      await run.add('small');
+      await counts(run, 'small', 1);
+      open();
+      for (const name of names) await counts(run, name, 1);
+      expect(reads.most).toBe(2);
+    },
+  );
+
   const byOwner = indexBy(ConfigMap, ({ metadata }) => [metadata.labels?.owner ?? '']);
   scenario(
     'an index has every object whole, and no more large ones are made while it fills the room',

@@ -44,7 +44,7 @@ export class ByteBudget {
   private readonly accounts = new Map<string, Account>();
   private total = 0;
 
-  constructor(readonly limits: ByteLimits) {}
+  constructor(private readonly limits: ByteLimits) {}
 
   /** Only a namespaced object can be a tenant's. */
   static counts(object: { readonly metadata: { readonly namespace?: string } }): boolean {

@@ -2,6 +2,7 @@ import type { Use } from '../decision/controller.js';
 import { kindId, metadataOf, type Kind } from '../objects/kind.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Environment } from '../runtime/environment.js';
+import { Throttle } from '../transport/throttle.js';
 import { ByteBudget } from './byte-budget.js';
 import { KindCache } from './kind-cache.js';
 import type { Read } from './live-reads.js';
@@ -9,11 +10,15 @@ import { Topics } from './topics.js';
 
 /** The shares of the heap that large objects may take. */
 const MAX_SHARE = { namespace: 1 / 4, total: 1 / 2 };
+/** Each takes several times its object's size until it is parsed. */
+const MAX_LARGE_READS_AT_ONCE = 2;
 
 /** The caches of one operator, shared by its controllers and admission rules. */
 export class Caches {
   readonly topics = new Topics();
   readonly budget: ByteBudget;
+  /** For reading the objects that have placeholders. */
+  readonly largeReads: Throttle;
   private hasStarted = false;
   private readonly byKind = new Map<string, KindCache>();
   private readonly declared: ReadonlySet<string>;
@@ -26,6 +31,7 @@ export class Caches {
       namespace: heapBytes * MAX_SHARE.namespace,
       total: heapBytes * MAX_SHARE.total,
     });
+    this.largeReads = new Throttle(environment.clock, MAX_LARGE_READS_AT_ONCE);
     for (const { kind, watch, fields, allNamespaces, hint } of uses) {
       if (!watch) continue;
       const selection = {

@@ -6,7 +6,7 @@ import type { Retention } from './retention.js';
 /** Keeps large objects while their namespace has room, and placeholders for the rest. */
 export class LargeObjects<T extends KubeObject> implements Retention<T> {
   placeholders = 0;
-  private readonly counted = new WeakSet<T>();
+  private readonly counted = new Set<T>();
 
   constructor(
     private readonly budget: ByteBudget,
@@ -49,6 +49,10 @@ export class LargeObjects<T extends KubeObject> implements Retention<T> {
   }
 
   forList(): LargeObjects<T> {
-    return new LargeObjects(new ByteBudget(this.budget.limits), this.policy);
+    return new LargeObjects(this.budget, this.policy);
+  }
+
+  release(): void {
+    for (const object of this.counted) this.remove(object);
   }
 }

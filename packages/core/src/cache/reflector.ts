@@ -70,9 +70,13 @@ export class Reflector<T extends KubeObject> {
     const { client, kind, selection, store } = this.options;
     store.beginList();
     const call = { ...selection, signal };
-    const { items, resourceVersion } = await client.list(kind, call, store.trimmer());
-    signal.throwIfAborted();
-    store.replace(items, resourceVersion);
+    try {
+      const { items, resourceVersion } = await client.list(kind, call, store.trimmer());
+      signal.throwIfAborted();
+      store.replace(items, resourceVersion);
+    } finally {
+      store.endList();
+    }
     this.heard();
     this.become({ state: 'ready' });
     return 'watch';

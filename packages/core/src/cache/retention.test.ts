@@ -97,3 +97,18 @@ test('when all namespaces together have too many, the fullest makes room', () =>
   expect(store.objects.size).toBe(MAX_RECENT);
   expect(wholeIn('quiet')).toHaveLength(2);
 });
+
+test('lists that are on their way together share the room, and a failed one gives it back', () => {
+  const budget = new ByteBudget(LIMITS);
+  const [first, second] = [0, 1].map(() => setUp(new LargeObjects(budget)).store);
+  const wholeOf = (store, names) =>
+    [...names]
+      .map((name) => large('noisy', name))
+      .map(store.trimmer())
+      .filter((item) => !isPlaceholder(item));
+  expect(wholeOf(first, 'ab')).toHaveLength(2);
+  expect(wholeOf(second, 'cde')).toHaveLength(1);
+  first.endList();
+  second.endList();
+  expect(wholeOf(second, 'cde')).toHaveLength(3);
+});

@@ -6,6 +6,8 @@ export interface Retention<T> {
   remove(stored: T): void;
   /** A stored object that must go to make room, if there is one. */
   surplus(): T | undefined;
-  /** One with the same limits that has counted nothing, for a list that is on its way. */
+  /** One under the same limits, for a list that is on its way. */
   forList(): Retention<T>;
+  /** Gives back any room that it shares with others. */
+  release?(): void;
 }

@@ -38,6 +38,7 @@ export class Store<T extends KubeObject> {
   /** The object that was stored last, and the last of each owner: what a new one will be most like. */
   private latest?: T;
   private readonly latestOf = new Map<string, T>();
+  private listing?: Retention<T>;
 
   constructor(
     private readonly kind: Kind<T>,
@@ -62,7 +63,7 @@ export class Store<T extends KubeObject> {
 
   /** Gives a list's items their stored form while the rest is still on its way. */
   trimmer(): (item: T) => T {
-    const retention = this.options.retention?.forList();
+    const retention = (this.listing = this.options.retention?.forList());
     let previous: T | undefined;
     return (listed) => {
       const item = this.project(listed);
@@ -75,8 +76,15 @@ export class Store<T extends KubeObject> {
     };
   }
 
+  /** Frees the room that the trimmer's items took, whether or not their list came whole. */
+  endList(): void {
+    this.listing?.release?.();
+    this.listing = undefined;
+  }
+
   /** Takes a whole list in one synchronous step, so no reader sees half of it. */
   replace(items: readonly T[], version: string): void {
+    this.endList();
     this.advance(version);
     const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));
     for (const key of new Set([...this.byKey.keys(), ...listed.keys()])) {

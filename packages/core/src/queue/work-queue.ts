@@ -79,10 +79,10 @@ export class WorkQueue {
   }
 
   /** Signals the running handlers to end. Later ones run as usual. */
-  abortRunning(reason: Error): void {
+  abortRunning(cause: Error): void {
     const { aborter } = this;
     this.aborter = sharedAbort();
-    aborter.abort(reason);
+    aborter.abort(cause);
   }
 
   /** Starts nothing more, and resolves when the running handlers end. `abort` signals them to. */

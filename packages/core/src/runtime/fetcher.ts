@@ -96,7 +96,7 @@ export class Fetcher {
       if (!isPlaceholder(object)) return [object];
       if (isHopeless || this.largeReads.add(object.metadata.uid).size > MAX_LARGE_READS)
         throw this.cacheFull(namespace);
-      const live = this.get(cache.kind, object.metadata);
+      const live = this.getLarge(cache.kind, object.metadata);
       if (live && this.caches.budget.hasRoom(namespace)) cache.store.restore(live);
       return live ?? [];
     });
@@ -112,6 +112,13 @@ export class Fetcher {
   answer<Value>(id: string, fetch: (signal: AbortSignal) => Promise<Value>): Value {
     if (this.answers.has(id)) return this.answers.get(id) as Value;
     throw new NeedsFetch(async (signal) => void this.answers.set(id, await fetch(signal)));
+  }
+
+  private getLarge<T extends KubeObject>(kind: Kind<T>, name: ObjectName): T | undefined {
+    const { client } = this.environment;
+    return this.read({ kind, name }, (signal) =>
+      this.caches.largeReads.run(() => client.get(kind, name, { signal }), signal),
+    );
   }
 
   private read<Value>(read: Read, fetch: (signal: AbortSignal) => Promise<Value>): Value {
