@@ -6,7 +6,7 @@ import { eventually, type World } from '../harness/index.js';
 import { childrenOf, createChild, withController } from './widgets.js';
 
 /** A namespace has room for five texts. */
-const heapBytes = 4 * 1_100_000;
+const heapBytes = 5 * 1_100_000;
 const text = (seed) => String(seed).padEnd(100_000, '.');
 const uses = [{ kind: ConfigMap, watch: true, verbs: ['create'] }];
 const counted = (objects) => ({

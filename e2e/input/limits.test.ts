@@ -260,3 +260,8 @@ test('good jobs are then queued and run, by the processes that were started at f
     expect(world.operator(name).log()).not.toMatch(/OperatorError|cannot decide|call stack/);
   }
 });
+
+test('an operator that starts among those large objects gets ready', async () => {
+  await world.operator('queue').restart();
+  expect(await world.operator('queue').metric('headway_cache_placeholders')).toBeGreaterThan(40);
+});

@@ -9,7 +9,7 @@ import type { Read } from './live-reads.js';
 import { Topics } from './topics.js';
 
 /** The shares of the heap that large objects may take. */
-const MAX_SHARE = { namespace: 1 / 4, total: 1 / 2 };
+const MAX_SHARE = { namespace: 1 / 5, total: 2 / 5 };
 /** Each takes several times its object's size until it is parsed. */
 const MAX_LARGE_READS_AT_ONCE = 2;
 

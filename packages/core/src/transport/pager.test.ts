@@ -46,9 +46,10 @@ test('large objects come in small pages, and the pages grow back after them', as
   const { client, requests, bytesRead } = serverOf(values);
   const list = await client.list(ConfigMap, {}, ({ metadata }) => ({ metadata }));
   expect(names(list)).toEqual(values.map((_, at) => String(at)));
-  expect(Math.max(...bytesRead)).toBeLessThanOrEqual(17 * MIB);
+  expect(Math.max(...bytesRead)).toBeLessThanOrEqual(5 * MIB);
   expect(requests.at(-1).query.limit).toBe('500');
-  expect(requests.length).toBeLessThan(20);
+  // Each large object has a page of its own.
+  expect(requests.length).toBeLessThan(40 + 20);
 });
 
 test('one object that is larger than a page is read', async () => {

@@ -13,8 +13,8 @@ export interface PageRequest {
 }
 
 const MAX_PAGE_ITEMS = 500;
-/** One object may be 1 MB or more, so a count alone does not bound a page. */
-const MAX_PAGE_BYTES = 16 * 1024 * 1024;
+/** One object may be 1 MB or more, so a count alone does not bound a page. Parsing takes six times this. */
+const MAX_PAGE_BYTES = 4 * 1024 * 1024;
 
 /** Aims at half of the bound, and grows slowly, as the server builds even an abandoned page whole. */
 function nextLimit(limit: number, bytes: number): number {
