@@ -432,7 +432,9 @@ function installation(helm) {
     'run Ray with no rights over Secrets or Roles, and name what it then refuses',
     async () => {
       const flags = { ...VALUES.ray.flags, 'enable-token-auth': false, 'enable-autoscaler': false };
-      await site.install('ray', { watchNamespace: 'served', replicas: 1, flags });
+      // The webhooks would refuse these clusters before the controller saw them.
+      const webhooks = { enabled: false };
+      await site.install('ray', { watchNamespace: 'served', replicas: 1, flags, webhooks });
       const { authOptions, ...open } = rayJob('').spec.rayClusterSpec;
       const specs = {
         open,
