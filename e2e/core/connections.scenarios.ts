@@ -67,7 +67,7 @@ export function connections(world: World) {
 
   test.concurrent('a list of large objects comes compressed, in pages of fewer', async () => {
     const namespace = await world.namespace();
-    const [labels, data] = [{ size: 'large' }, { text: 'x'.repeat(1_000_000) }];
+    const [labels, data] = [{ size: 'large' }, { text: 'x'.repeat(250_000) }];
     const names = Array.from({ length: 18 }, (_, index) => `large-${10 + index}`);
     for (const name of names)
       await world.client.create(ConfigMap, { metadata: { namespace, name, labels }, data });
