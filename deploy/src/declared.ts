@@ -54,7 +54,8 @@ function rulesIn(scope: Right['scope'], grants: readonly Grant[]): string {
 }
 
 export async function declaredTemplate(packaging: Packaging): Promise<string> {
-  const [grants, observerGrants] = [await grantsOf(packaging), await grantsOf(packaging, true)];
+  const grants = await grantsOf(packaging);
+  const observerGrants = await grantsOf(packaging, true);
   const { configVersions = [], flags = [], flagFields = {} } = definitionOf(packaging.operator);
   const aliases = [
     ...Object.entries(flagFields)

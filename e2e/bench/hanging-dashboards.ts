@@ -6,7 +6,9 @@ import { eventually, hang, startScriptedDashboard } from '@headway-k8s/testing';
 import { World } from '../harness/world.js';
 import { percentile } from './statistics.js';
 
-const [JOBS, HANGING, ROUNDS] = [200, 20, 3];
+const JOBS = 200;
+const HANGING = 20;
+const ROUNDS = 3;
 const PATIENCE_MS = 600_000;
 /** Long enough for each hanging dashboard to have timed out once, and to hang again. */
 const SETTLING_MS = 13_000;

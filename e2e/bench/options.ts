@@ -62,13 +62,17 @@ export function readOptions(args: string[]) {
     throw new Error('no scenario that is named has these operators and sides');
   const needsRunner = scenarios.includes('scheduler') && operators.includes('queue');
   if (needsRunner && values.scenarios) peerFile('bin/queue-runner');
-  const [rounds, scale] = [positive('rounds', 3), positive('scale', 1)];
+  const rounds = positive('rounds', 3);
+  const scale = positive('scale', 1);
   if (!Number.isInteger(rounds)) throw new Error('--rounds must be a whole number');
   // Upstream's runner drives it, at the size in its own file.
   const canSchedule = values.scenarios ?? (hasPeers && scale === 1);
   return {
     scenarios: scenarios.filter((name) => name !== 'scheduler' || canSchedule),
-    ...{ operators, sides, rounds, scale },
+    operators,
+    sides,
+    rounds,
+    scale,
     patienceMs: positive('patience', 1800) * 1000,
     results: path('results'),
     ours: program('ours'),

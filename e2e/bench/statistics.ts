@@ -3,7 +3,8 @@ export function percentile(values: readonly number[], share: number) {
 }
 
 export function median(values: readonly number[]) {
-  const [sorted, middle] = [values.toSorted((a, b) => a - b), (values.length - 1) / 2];
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (values.length - 1) / 2;
   return values.length > 0
     ? (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2
     : undefined;

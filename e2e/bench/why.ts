@@ -8,7 +8,10 @@ import { Pod } from '@headway-k8s/core';
 import { eventually } from '@headway-k8s/testing';
 import { World } from '../harness/world.js';
 
-const [PODS, JOB_PODS, WORKLOADS, ROUNDS] = [10_000, 100, 1000, 5];
+const PODS = 10_000;
+const JOB_PODS = 100;
+const WORKLOADS = 1000;
+const ROUNDS = 5;
 const LIMIT_MS = 2000;
 const PATIENCE_MS = 900_000;
 const SETTLING_MS = 10_000;
@@ -122,7 +125,8 @@ export async function run() {
         times.push(ms);
       }
       times.sort((a, b) => a - b);
-      const [median, worst] = [times[ROUNDS >> 1], times[ROUNDS - 1]];
+      const median = times[ROUNDS >> 1];
+      const worst = times[ROUNDS - 1];
       console.log(
         `${name.padEnd(13)} median ${(median / 1000).toFixed(2)} s, worst ${(worst / 1000).toFixed(2)} s`,
       );

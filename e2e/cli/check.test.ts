@@ -25,7 +25,8 @@ const yamlOf = (objects) => objects.map((one) => stringify(draftOf(typed(one))))
 
 async function check(objects, options = {}) {
   let text = '';
-  const [out, input] = [{ write: (chunk) => (text += chunk) }, Readable.from([yamlOf(objects)])];
+  const out = { write: (chunk) => (text += chunk) };
+  const input = Readable.from([yamlOf(objects)]);
   const code = await runCheck(['-'], { output: 'json', ...options }, out, input);
   return { code, ...JSON.parse(text) };
 }
@@ -34,7 +35,8 @@ const QUEUED = FRAMEWORKS.filter(({ kind }) => !['Sweep', 'MXJob'].includes(kind
 const configuration = write(
   'queue.yaml',
   stringify({
-    ...{ apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration' },
+    apiVersion: 'config.kueue.x-k8s.io/v1beta2',
+    kind: 'Configuration',
     resources: { excludeResourcePrefixes: ['example.com/free'] },
     integrations: {
       frameworks: QUEUED.map(({ kind }) => `${KINDS[kind].group}/${kind.toLowerCase()}`),
@@ -146,7 +148,7 @@ const configuration = write(
     const findings = await eventually(async () => {
       const report = await check(jobs, on(scene));
       expect(report).toMatchObject({
-        ...{ code: 2, state: 'blocked' },
+        code: 2, state: 'blocked',
         findings: jobs.map(({ kind }) => ({ level: 'blocked', reason, object: { kind } })),
       });
       return report.findings;
@@ -196,7 +198,8 @@ const configuration = write(
     const queues = (more = {}) => [
       { kind: 'ResourceFlavor', metadata: { name } },
       {
-        ...{ apiVersion: 'kueue.x-k8s.io/v1beta1', kind: 'ClusterQueue' },
+        apiVersion: 'kueue.x-k8s.io/v1beta1',
+        kind: 'ClusterQueue',
         metadata: { name },
         spec: { ...spec, ...more },
       },
@@ -205,7 +208,9 @@ const configuration = write(
     // With a LocalQueue named default, a job needs no label.
     const jobs = [jobSet('fits', { queue: null }), job('large', { queue: null, pods: 3 })];
     expect(await check([...jobs, ...queues()], on(scene))).toMatchObject({
-      ...{ code: 2, checked: 5, usedCluster: true },
+      code: 2,
+      checked: 5,
+      usedCluster: true,
       findings: [{ level: 'ok' }, { reason: 'ExceedsMaxQuota', object: { name: 'large' } }],
     });
     expect(
@@ -276,7 +281,8 @@ const configuration = write(
     const run = (...args) =>
       headway(['check', ...args], { env: { KUBECONFIG: world.cluster.kubeconfig } });
     expect(await run(file).ended).toEqual({
-      ...{ code: 0, stderr: '' },
+      code: 0,
+      stderr: '',
       stdout: 'Checked 2 objects in 1 file, offline: no errors.\n',
     });
     const { code, stdout } = await run('job.yaml', '-n', namespace).ended;

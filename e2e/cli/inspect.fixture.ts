@@ -39,7 +39,8 @@ function start(command) {
 export async function deskIn(world) {
   const scene = await Scene.in(world);
   const aimed = (options) => ({
-    ...{ kubeconfig: world.cluster.kubeconfig, namespace: scene.namespace },
+    kubeconfig: world.cluster.kubeconfig,
+    namespace: scene.namespace,
     ...options,
   });
   const switching = (verb) => (words, options) =>

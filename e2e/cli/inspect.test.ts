@@ -19,7 +19,9 @@ const auditLog = join(mkdtempSync(join(scratch, 'audit-')), 'log');
 const auditPolicy = write(
   'audit.yaml',
   stringify({
-    ...{ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', omitStages: ['RequestReceived'] },
+    apiVersion: 'audit.k8s.io/v1',
+    kind: 'Policy',
+    omitStages: ['RequestReceived'],
     rules: [{ level: 'Metadata', verbs: ['list'], resources: [{ group: JobSet.group }] }],
   }),
 );
@@ -34,7 +36,9 @@ const world = useWorld({
   operators: ['queue', 'jobset', 'training', 'ray'],
   crds: crds().filter((crd) => !isLate(crd)),
   args: {
-    ...{ jobset: [RARE_AUDIT], training: [RARE_AUDIT], ray: [RARE_AUDIT] },
+    jobset: [RARE_AUDIT],
+    training: [RARE_AUDIT],
+    ray: [RARE_AUDIT],
     queue: [RARE_AUDIT, `--config=${everyFramework}`],
   },
   flags: {
@@ -309,7 +313,8 @@ test.concurrent('--stuck sorts by GPU-hours, and kinds that are forbidden are na
 
 test.concurrent("queues shows who borrows, and a namespace's user their own", async () => {
   const [lender, { scene, headway }] = await Promise.all([deskIn(world), deskIn(world)]);
-  const [flavor, name] = [lender.scene.namespace, scene.namespace];
+  const flavor = lender.scene.namespace;
+  const name = scene.namespace;
   await addQueue(lender.scene, 6, { cohortName: 'lab' });
   await addQueue(scene, 0, { cohortName: 'lab', resourceGroups: quotaOf(flavor, 2) });
   await world.client.create(Cohort, { metadata: { name: 'lab' }, spec: { parentName: 'org' } });
@@ -395,7 +400,9 @@ test.concurrent(
     const volumeMounts = volumes.map(({ name }) => ({ name, mountPath: `/${name}` }));
     const job = await scene.create(
       plainJob.make('flaky', {
-        ...{ queue: null, container: { ...shell(script), volumeMounts }, job: { backoffLimit: 9 } },
+        queue: null,
+        container: { ...shell(script), volumeMounts },
+        job: { backoffLimit: 9 },
         spec: { volumes, restartPolicy: 'OnFailure', terminationGracePeriodSeconds: 1 },
       }),
     );

@@ -329,7 +329,8 @@ whereNamespacesWork('Pods as processes', () => {
           .slice(1)
           .map((route) => route.split('\t')[1])
           .sort();
-      const [services, podRange] = ['0000600A', '0000F40A'];
+      const services = '0000600A';
+      const podRange = '0000F40A';
       const inPod = await outputOf('routes', {
         containers: [shell('main', 'cat /proc/net/route')],
       });

@@ -26,8 +26,11 @@ async function submit(namespace: string, options = {}) {
 
 const rbac = (kind) =>
   defineKind({
-    ...{ group: 'rbac.authorization.k8s.io', version: 'v1', namespaced: false },
-    ...{ kind, plural: `${kind.toLowerCase()}s` },
+    group: 'rbac.authorization.k8s.io',
+    version: 'v1',
+    namespaced: false,
+    kind,
+    plural: `${kind.toLowerCase()}s`,
   });
 const ACCOUNT = 'training-operator';
 
@@ -86,7 +89,8 @@ describe("upstream's Pods", () => {
     eventually(async () => expect(await operator.metric('headway_leader')).toBe(is));
 
   test('keep the operator from acting, until they go and when they come back', async () => {
-    const [scene, first] = [await Scene.in(world), await startUpstreamPod()];
+    const scene = await Scene.in(world);
+    const first = await startUpstreamPod();
     const { namespace } = scene;
     const job = await submit(namespace);
     const operator = await install();
@@ -211,8 +215,11 @@ describe('headway doctor', () => {
     const pod = await startUpstreamPod([], namespace);
     await submit(namespace, { name: 'odd', types: { Master: 1, '\u001b[2JBoss': 1 } });
     const Configuration = defineKind({
-      ...{ group: 'admissionregistration.k8s.io', version: 'v1', namespaced: false },
-      ...{ kind: 'ValidatingWebhookConfiguration', plural: 'validatingwebhookconfigurations' },
+      group: 'admissionregistration.k8s.io',
+      version: 'v1',
+      namespaced: false,
+      kind: 'ValidatingWebhookConfiguration',
+      plural: 'validatingwebhookconfigurations',
     });
     const service = { namespace: UPSTREAM, name: 'gone', path: '/validate-kubeflow-org-v1-tfjob' };
     const entry = { name: 'tf.example.com', admissionReviewVersions: ['v1'], sideEffects: 'None' };
@@ -253,14 +260,18 @@ describe('headway doctor', () => {
 
     await world.client.create(kindOf('discovery.k8s.io', 'EndpointSlice', true), {
       metadata: { ...service, labels: { 'kubernetes.io/service-name': 'hooks' } },
-      ...{ addressType: 'IPv4', endpoints: [{ addresses: ['192.0.2.1'] }] },
+      addressType: 'IPv4',
+      endpoints: [{ addresses: ['192.0.2.1'] }],
     });
     const APIService = kindOf('apiregistration.k8s.io', 'APIService', false);
     const group = 'visibility.kueue.x-k8s.io';
     const { metadata } = await world.client.create(APIService, {
       metadata: { name: `v1beta2.${group}` },
       spec: {
-        ...{ group, version: 'v1beta2', groupPriorityMinimum: 100, versionPriority: 100 },
+        group,
+        version: 'v1beta2',
+        groupPriorityMinimum: 100,
+        versionPriority: 100,
         service: { namespace, name: 'gone' },
       },
     });
@@ -281,8 +292,11 @@ describe('headway doctor', () => {
       spec: { containers },
     });
     const NetworkPolicy = defineKind({
-      ...{ group: 'networking.k8s.io', version: 'v1', namespaced: true },
-      ...{ kind: 'NetworkPolicy', plural: 'networkpolicies' },
+      group: 'networking.k8s.io',
+      version: 'v1',
+      namespaced: true,
+      kind: 'NetworkPolicy',
+      plural: 'networkpolicies',
     });
     const admitting = (name) => {
       const podSelector = { matchLabels: { 'app.kubernetes.io/name': name } };

@@ -67,7 +67,8 @@ export function connections(world: World) {
 
   test.concurrent('a list of large objects comes compressed, in pages of fewer', async () => {
     const namespace = await world.namespace();
-    const [labels, data] = [{ size: 'large' }, { text: 'x'.repeat(250_000) }];
+    const labels = { size: 'large' };
+    const data = { text: 'x'.repeat(250_000) };
     const names = Array.from({ length: 18 }, (_, index) => `large-${10 + index}`);
     for (const name of names)
       await world.client.create(ConfigMap, { metadata: { namespace, name, labels }, data });
@@ -127,7 +128,8 @@ export function connections(world: World) {
   test.concurrent(
     'an exec plugin runs once for many requests, is told its context, and runs again after a 401',
     async () => {
-      const [plugin, runs] = [scratchFile(world, 'plugin.cjs'), scratchFile(world, 'runs')];
+      const plugin = scratchFile(world, 'plugin.cjs');
+      const runs = scratchFile(world, 'runs');
       const tokens = ['revoked', await tokenFor(world, 'default')];
       writeFileSync(runs, '');
       writeFileSync(

@@ -22,7 +22,11 @@ async function intermediateOf(root) {
   );
   const der = x509.PemConverter.decodeFirst(root.key);
   const signed = await x509.X509CertificateGenerator.create({
-    ...{ subject, publicKey, extensions, notBefore, notAfter },
+    subject,
+    publicKey,
+    extensions,
+    notBefore,
+    notAfter,
     issuer: new x509.X509Certificate(root.cert).subject,
     signingKey: await webcrypto.subtle.importKey('pkcs8', der, algorithm, false, ['sign']),
     signingAlgorithm: algorithm,
@@ -36,7 +40,8 @@ export async function startMocks() {
   const issue = (commonName, hosts) => issueCertificate(authority, { commonName, hosts, days: 1 });
   const pair = await issue('server', [LOOPBACK, REMOTE]);
   const heard = { proxied: [], connections: 0 };
-  const [servers, sockets] = [[], new Set()];
+  const servers = [];
+  const sockets = new Set();
 
   async function listen(server) {
     server.on('connection', (socket) => sockets.add(socket.on('error', () => undefined)));
@@ -83,7 +88,9 @@ export async function startMocks() {
   const api = https.createServer({ ...pair, requestCert: true, rejectUnauthorized: false }, echo);
   api.on('connection', () => heard.connections++);
   return {
-    ...{ root, authority, heard },
+    root,
+    authority,
+    heard,
     client: await issue('alice'),
     ports: {
       api: await listen(api),

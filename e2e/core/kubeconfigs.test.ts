@@ -74,12 +74,18 @@ const CLIENTS = {
 };
 
 const impersonation = {
-  ...{ token: 'secret', as: 'zoë', 'as-uid': '7', 'as-groups': ['a', 'b, c'] },
+  token: 'secret',
+  as: 'zoë',
+  'as-uid': '7',
+  'as-groups': ['a', 'b, c'],
   'as-user-extra': { "example.com/a%'": ['x', 'y'] },
 };
 const impersonated = {
-  ...{ ...bearer, 'impersonate-user': 'zoë', 'impersonate-uid': '7' },
-  ...{ 'impersonate-group': 'a|b, c', "impersonate-extra-example.com%2fa%25'": 'x|y' },
+  ...bearer,
+  'impersonate-user': 'zoë',
+  'impersonate-uid': '7',
+  'impersonate-group': 'a|b, c',
+  "impersonate-extra-example.com%2fa%25'": 'x|y',
 };
 const inList =
   (...names) =>
@@ -151,7 +157,9 @@ test('the API server takes us for the user that is impersonated', async () => {
   const review = await client.request('/apis/authentication.k8s.io/v1/selfsubjectreviews', {});
   client.close();
   expect(review.status.userInfo).toEqual({
-    ...{ username: 'zoë', uid: '7', groups: ['a', 'b, c', 'system:authenticated'] },
+    username: 'zoë',
+    uid: '7',
+    groups: ['a', 'b, c', 'system:authenticated'],
     extra: impersonation['as-user-extra'],
   });
 });

@@ -105,7 +105,9 @@ export function memory(world: World) {
       await world.client.create(Event, {
         metadata: run.nameOf('long'.repeat(1000)),
         involvedObject: { namespace: run.namespace, uid: metadata.uid },
-        ...{ type: 'Warning', reason: 'Long', message: text(0) },
+        type: 'Warning',
+        reason: 'Long',
+        message: text(0),
       });
       await waits(run, 'a', { message: '0 characters' });
       heal();

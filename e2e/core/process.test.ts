@@ -268,7 +268,8 @@ describe('endpoints', () => {
         (await Promise.all([undefined, 'wrong', token].map(scrape))).map(({ code }) => code),
       ).toEqual([401, 401, 403]);
 
-      const [apiGroup, metadata] = ['rbac.authorization.k8s.io', { name: namespace }];
+      const apiGroup = 'rbac.authorization.k8s.io';
+      const metadata = { name: namespace };
       await world.client.request(`/apis/${apiGroup}/v1/clusterroles`, {
         metadata,
         rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }],

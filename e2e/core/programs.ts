@@ -21,13 +21,11 @@ export function bundleListing(world: World, index: number) {
   const outfile = scratchFile(world, 'listing.mjs');
   buildSync({
     stdin: { contents: listings[index][1], loader: 'ts', resolveDir: here },
-    ...{
-      outfile,
-      bundle: true,
-      platform: 'node',
-      format: 'esm',
-      conditions: ['@headway-k8s/source'],
-    },
+    outfile,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    conditions: ['@headway-k8s/source'],
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },

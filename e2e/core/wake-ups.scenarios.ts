@@ -109,7 +109,8 @@ export function wakeUps(world: World) {
       await run.add('reader');
       await reaches(run, 'reader', '1');
       await eventually(() => expect(run.passesOf('reader')).toBeGreaterThan(1));
-      const [reader, read] = [run.passesOf('reader'), run.passesOf('read')];
+      const reader = run.passesOf('reader');
+      const read = run.passesOf('read');
       await world.client.patch(
         Widget,
         run.nameOf('read'),
@@ -257,7 +258,8 @@ export function wakeUps(world: World) {
   test.concurrent(
     'an outside system is polled off the decision path, and one that hangs delays no other',
     async () => {
-      const [answers, asked] = [{ fine: 'one' }, []];
+      const answers = { fine: 'one' };
+      const asked = [];
       const ask = (question) => (
         asked.push(question),
         question === 'fine' ? Promise.resolve(answers.fine) : new Promise(() => undefined)
@@ -276,7 +278,8 @@ export function wakeUps(world: World) {
         await run.add('fine');
         await reaches(run, 'fine', 'one');
         const count = () => asked.filter((question) => question === 'fine').length;
-        const [passes, polls] = [run.passesOf('fine'), count()];
+        const passes = run.passesOf('fine');
+        const polls = count();
         await eventually(() => expect(count()).toBeGreaterThan(polls + 5));
         expect(run.passesOf('fine')).toBeLessThanOrEqual(passes + 1);
         answers.fine = 'two';

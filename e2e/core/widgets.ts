@@ -96,7 +96,8 @@ export async function runController(
   } = {},
 ) {
   namespace ??= await world.namespace();
-  const [passes, logs] = [[], []];
+  const passes = [];
+  const logs = [];
   const decide = (object, view) => (
     passes.push(object.metadata.name),
     controller.decide(object, view)

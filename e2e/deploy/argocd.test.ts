@@ -5,7 +5,10 @@ const held = (type, status = 'True', more = {}) => ({
   conditions: [{ type, status, message: 'said', ...more }],
 });
 const waiting = { annotations: { 'waiting.headway.dev/queue': 'a wait' } };
-const [JOBSET, TORCH, RAY, QUEUE] = ['jobset.x-k8s.io', 'kubeflow.org', 'ray.io', 'kueue.x-k8s.io'];
+const JOBSET = 'jobset.x-k8s.io';
+const TORCH = 'kubeflow.org';
+const RAY = 'ray.io';
+const QUEUE = 'kueue.x-k8s.io';
 
 // prettier-ignore
 test.each([

@@ -28,19 +28,25 @@ const PODS_OF_JOBS = 4;
 const isDefaulted = ({ spec }) => spec.failurePolicy.rules[0].name !== undefined;
 
 const Validating = defineKind({
-  ...{ group: 'admissionregistration.k8s.io', version: 'v1', namespaced: false },
-  ...{ kind: 'ValidatingWebhookConfiguration', plural: 'validatingwebhookconfigurations' },
+  group: 'admissionregistration.k8s.io',
+  version: 'v1',
+  namespaced: false,
+  kind: 'ValidatingWebhookConfiguration',
+  plural: 'validatingwebhookconfigurations',
 });
 const SERVICE_MONITOR_CRD = {
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
   metadata: { name: 'servicemonitors.monitoring.coreos.com' },
   spec: {
-    ...{ group: 'monitoring.coreos.com', scope: 'Namespaced' },
+    group: 'monitoring.coreos.com',
+    scope: 'Namespaced',
     names: { kind: 'ServiceMonitor', plural: 'servicemonitors' },
     versions: [
       {
-        ...{ name: 'v1', served: true, storage: true },
+        name: 'v1',
+        served: true,
+        storage: true,
         schema: {
           openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
         },
@@ -170,8 +176,11 @@ function installation(helm) {
       ['patch', Workload, 'status'],
     ];
     const Review = defineKind({
-      ...{ group: 'authorization.k8s.io', version: 'v1', namespaced: false },
-      ...{ kind: 'SubjectAccessReview', plural: 'subjectaccessreviews' },
+      group: 'authorization.k8s.io',
+      version: 'v1',
+      namespaced: false,
+      kind: 'SubjectAccessReview',
+      plural: 'subjectaccessreviews',
     });
     for (const [role, allowed] of Object.entries({ view: 2, edit: 5, admin: 6 })) {
       await site.kubectl([
@@ -225,7 +234,8 @@ function installation(helm) {
     for (const job of JOBS) {
       const object = await live(job);
       expect(await healthOf(object)).toMatchObject({ status: 'Progressing' });
-      const [desired, actual] = [await withoutIgnored(jq, job), await withoutIgnored(jq, object)];
+      const desired = await withoutIgnored(jq, job);
+      const actual = await withoutIgnored(jq, object);
       expect(differences(desired, actual)).toEqual([]);
     }
     expect(differences(JOBS[0], await live(JOBS[0]))).not.toEqual([]);
@@ -258,7 +268,8 @@ function installation(helm) {
         [badRay, (answer) => /is invalid/.test(answer)],
       ];
       const gaps = [];
-      let [asked, isDone] = [0, false];
+      let asked = 0;
+      let isDone = false;
       const asking = (async () => {
         for (; !isDone; asked++) {
           const [job, isRight] = probes[asked % probes.length];

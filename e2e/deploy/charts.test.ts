@@ -37,7 +37,10 @@ describe('generated files are current; if not, run `npm run generate`', () => {
 const KINDS = ['pytorchjob', 'tfjob', 'mpijob', 'xgboostjob', 'jaxjob', 'paddlejob', 'mxjob'];
 const FRAMEWORKS = ['batch/job', 'jobset.x-k8s.io/jobset', 'ray.io/rayjob', 'ray.io/raycluster'];
 const sweep = {
-  ...{ apiVersion: 'example.com/v1', kind: 'Sweep', plural: 'sweeps', suspend: 'spec.paused' },
+  apiVersion: 'example.com/v1',
+  kind: 'Sweep',
+  plural: 'sweeps',
+  suspend: 'spec.paused',
   podSets: [{ name: 'main', template: 'spec.pod' }],
   succeeded: { condition: 'Done' },
 };
@@ -180,7 +183,8 @@ describeWith('helm', 'the charts', (helm) => {
 
     test('passes lint, renders the same twice, and has its CRDs whole and kept', async () => {
       await run(helm, ['lint', '--strict', '--kube-version=1.34.0', chartPath(name)]);
-      const [first, second] = [await template(helm, name), await template(helm, name)];
+      const first = await template(helm, name);
+      const second = await template(helm, name);
       expect(second).toBe(first);
       const rendered = objectsIn(
         first.replaceAll(`namespace: ${NAMESPACE}`, 'namespace: headway-system'),

@@ -17,14 +17,18 @@ function template(name: string, command = ['sleep', 'infinity']) {
 
 export const QUEUES = [
   {
-    ...{ apiVersion: QUEUE_API, kind: 'ResourceFlavor', metadata: { name: 'linux' } },
+    apiVersion: QUEUE_API,
+    kind: 'ResourceFlavor',
+    metadata: { name: 'linux' },
     spec: {
       nodeLabels: { 'kubernetes.io/os': 'linux' },
       tolerations: [{ key: 'spot', operator: 'Exists' }],
     },
   },
   {
-    ...{ apiVersion: QUEUE_API, kind: 'ClusterQueue', metadata: { name: 'all' } },
+    apiVersion: QUEUE_API,
+    kind: 'ClusterQueue',
+    metadata: { name: 'all' },
     spec: {
       namespaceSelector: {},
       resourceGroups: [
@@ -49,7 +53,9 @@ export const QUEUES = [
 ];
 
 export const jobSet = (name: string, labels: object = QUEUED) => ({
-  ...{ apiVersion: 'jobset.x-k8s.io/v1alpha2', kind: 'JobSet', metadata: { name, labels } },
+  apiVersion: 'jobset.x-k8s.io/v1alpha2',
+  kind: 'JobSet',
+  metadata: { name, labels },
   spec: {
     failurePolicy: {
       maxRestarts: 1,
@@ -61,7 +67,9 @@ export const jobSet = (name: string, labels: object = QUEUED) => ({
 });
 
 export const pyTorchJob = (name: string, container = 'pytorch') => ({
-  ...{ apiVersion: 'kubeflow.org/v1', kind: 'PyTorchJob', metadata: { name, labels: QUEUED } },
+  apiVersion: 'kubeflow.org/v1',
+  kind: 'PyTorchJob',
+  metadata: { name, labels: QUEUED },
   spec: {
     runPolicy: { suspend: true },
     pytorchReplicaSpecs: Object.fromEntries(
@@ -81,7 +89,9 @@ require('node:http').createServer((request, reply) => {
 }).listen(8265)`;
 
 export const rayJob = (name: string) => ({
-  ...{ apiVersion: 'ray.io/v1', kind: 'RayJob', metadata: { name, labels: QUEUED } },
+  apiVersion: 'ray.io/v1',
+  kind: 'RayJob',
+  metadata: { name, labels: QUEUED },
   spec: {
     entrypoint: 'python train.py',
     submissionMode: 'HTTPMode',

@@ -10,10 +10,8 @@ test.each(Object.entries(ALLOWED))('each allowance for %s has its row', (name, a
   expect(allowances.filter(({ row }) => !cases.includes(row))).toEqual([]);
 });
 
-const [RANK, SIZE] = [
-  { name: 'RANK', value: '0' },
-  { name: 'SIZE', value: '2' },
-];
+const RANK = { name: 'RANK', value: '0' };
+const SIZE = { name: 'SIZE', value: '2' };
 
 const pod = (
   suffix: string,

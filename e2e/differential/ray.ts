@@ -3,7 +3,7 @@ import { Pod, timestamp } from '@headway-k8s/core';
 import { mapValues } from '../conformance/queue/objects.js';
 import {
   endSubmitter,
-  LONGEST_AWAITED_TTL_SECONDS,
+  MAX_AWAITED_TTL_SECONDS,
   submitCall,
   SUBMITTER,
 } from '../conformance/ray/job.js';
@@ -60,7 +60,7 @@ async function* follow(stage: Stage, metadata) {
   await endSubmitter(world, job);
   await reaches('Complete', 'SUCCEEDED');
   const { shutdownAfterJobFinishes, ttlSecondsAfterFinished = 0 } = job.spec;
-  if (shutdownAfterJobFinishes && ttlSecondsAfterFinished <= LONGEST_AWAITED_TTL_SECONDS) {
+  if (shutdownAfterJobFinishes && ttlSecondsAfterFinished <= MAX_AWAITED_TTL_SECONDS) {
     const cluster = { namespace, name: job.status.rayClusterName };
     await patiently(async () =>
       assert(!(await world.client.get(RayCluster, cluster)), 'its cluster is still there'),

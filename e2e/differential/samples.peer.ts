@@ -19,7 +19,8 @@ const lineOf = ({ moment, object, path, theirs, ours }: Difference) =>
 
 describe.each([jobset, training, ray, queue])('$name', (suite) => {
   const folder = join(upstreamFolder(), 'samples', suite.name);
-  const [compared, skipped] = [Object.keys(suite.scripts), Object.keys(suite.notCompared)];
+  const compared = Object.keys(suite.scripts);
+  const skipped = Object.keys(suite.notCompared);
   const allowed = ALLOWED[suite.name];
   let theirs, ours;
   const differencesIn = (file: string) => differencesOf(theirs[file], ours[file], suite.varying);

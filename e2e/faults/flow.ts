@@ -13,7 +13,7 @@ export const HOME = 'storm';
 
 const BETWEEN_JOBS_MS = 2000;
 /** So that a slow machine gets fewer jobs, not a longer queue. */
-const MOST_AT_ONCE = 16;
+const MAX_AT_ONCE = 16;
 /** Checked all along, as a later fault could free a hung job, or delete it. */
 const HUNG_AFTER_MS = 300_000;
 
@@ -92,7 +92,7 @@ export class Flow {
   async run(signal: AbortSignal) {
     while (!signal.aborted) {
       await Promise.all([
-        this.underWay.length < MOST_AT_ONCE && this.offer(HOME, this.dice),
+        this.underWay.length < MAX_AT_ONCE && this.offer(HOME, this.dice),
         this.tidy(),
         sleep(BETWEEN_JOBS_MS),
       ]);

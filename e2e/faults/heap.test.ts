@@ -13,7 +13,10 @@ test.each([
   ['three steps up', [26, 30, 34].map((at) => stepAt(at, 1)), false],
 ])('%s', (_name, parts, isFlat) => {
   const samples = Array.from({ length: 48 }, (_, minute) => ({
-    ...{ process: 'ray-0', operator: 'ray', isLeading: true, minute },
+    process: 'ray-0',
+    operator: 'ray',
+    isLeading: true,
+    minute,
     mebibytes: parts.reduce((sum, part) => sum + part(minute), 22),
   }));
   expect(judgeHeaps(samples, ['ray']).violations).toHaveLength(isFlat ? 0 : 1);

@@ -9,11 +9,11 @@ export interface HeapSample {
   readonly mebibytes: number;
 }
 
-export const MOST_GROWTH_MIB = 1;
-const FEWEST_SAMPLES = 12;
+export const MAX_GROWTH_MIB = 1;
+const MIN_SAMPLES = 12;
 
-const LEAST_STEP_MIB = 0.75;
-const MOST_STEPS = 2;
+const MIN_STEP_MIB = 0.75;
+const MAX_STEPS = 2;
 
 /**
  * A heap steps by about 1 MiB now and then, as when the first renewal loads the certificate library.
@@ -22,11 +22,9 @@ const MOST_STEPS = 2;
 function withoutSteps(samples: HeapSample[]) {
   const steps = samples.map(({ mebibytes }, index) => {
     const change = mebibytes - samples[Math.max(index - 1, 0)].mebibytes;
-    return Math.abs(change) >= LEAST_STEP_MIB && Math.abs(change) < 2 * MOST_GROWTH_MIB
-      ? change
-      : 0;
+    return Math.abs(change) >= MIN_STEP_MIB && Math.abs(change) < 2 * MAX_GROWTH_MIB ? change : 0;
   });
-  if (steps.filter((step) => step > 0).length > MOST_STEPS) return samples;
+  if (steps.filter((step) => step > 0).length > MAX_STEPS) return samples;
   let offset = 0;
   return samples.map((one, index) => ({
     ...one,
@@ -43,7 +41,7 @@ const floorOf = (samples: HeapSample[]) => Math.min(...samples.map((one) => one.
 function trendOf(all: HeapSample[]) {
   const isLeading = all.filter((one) => one.isLeading).length * 2 >= all.length;
   const samples = withoutSteps(all.filter((one) => one.isLeading === isLeading));
-  if (samples.length < FEWEST_SAMPLES) return [];
+  if (samples.length < MIN_SAMPLES) return [];
   const quarter = (index: number) =>
     samples.slice(...[index, index + 1].map((edge) => Math.round((edge * samples.length) / 4)));
   const floors = [0, 1, 2, 3].map((index) => floorOf(quarter(index)));
@@ -59,7 +57,7 @@ export function judgeHeaps(samples: HeapSample[], operators: readonly string[]) 
   );
   const violations = [
     ...trends
-      .filter(({ growth }) => growth > MOST_GROWTH_MIB)
+      .filter(({ growth }) => growth > MAX_GROWTH_MIB)
       .map(({ process, growth }) => `the heap of ${process} grew by ${growth.toFixed(2)} MiB`),
     ...operators
       .filter((name) => !trends.some(({ operator, isLeading }) => operator === name && isLeading))

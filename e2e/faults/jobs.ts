@@ -54,17 +54,24 @@ const template = ({ name, stuck }: Order, container: string, script: object, spe
 const ONCE = { restartPolicy: 'Never' };
 
 const jobSpec = (order: Order, pods = 1) => ({
-  ...{ parallelism: pods, completions: pods, backoffLimit: 0, ...deadlineOf(order) },
+  parallelism: pods,
+  completions: pods,
+  backoffLimit: 0,
+  ...deadlineOf(order),
   template: template(order, 'main', scriptOf(order), ONCE),
 });
 
 export const batchJob = (pods: number): Shape => ({
-  ...{ kind: Job, fates: ALL_FATES, takesTtl: false },
+  kind: Job,
+  fates: ALL_FATES,
+  takesTtl: false,
   specOf: (order) => jobSpec(order, pods),
 });
 
 const jobSet: Shape = {
-  ...{ kind: api.JobSet, fates: ALL_FATES, takesTtl: true },
+  kind: api.JobSet,
+  fates: ALL_FATES,
+  takesTtl: true,
   specOf: (order) => ({
     replicatedJobs: [{ name: 'main', replicas: 2, template: { spec: jobSpec(order) } }],
     ...ttlOf(order),
@@ -80,7 +87,8 @@ function training(
   more = {},
 ) {
   const replica = (order: Order, script: object, replicas = 1) => ({
-    ...{ replicas, ...ONCE },
+    replicas,
+    ...ONCE,
     template: template(order, container, script),
   });
   const specOf = (order: Order) => ({
@@ -103,9 +111,13 @@ const rayClusterSpec = (order: Order, workers: number, headScript: object = FOR_
 });
 
 const rayJob = (submissionMode: string, fates: Shape['fates'], more: Shape['specOf']): Shape => ({
-  ...{ kind: api.RayJob, fates, takesTtl: false },
+  kind: api.RayJob,
+  fates,
+  takesTtl: false,
   specOf: (order) => ({
-    ...{ submissionMode, entrypoint: order.name, shutdownAfterJobFinishes: true },
+    submissionMode,
+    entrypoint: order.name,
+    shutdownAfterJobFinishes: true,
     rayClusterSpec: rayClusterSpec(order, 1),
     ...deadlineOf(order),
     ...more(order),
@@ -114,7 +126,9 @@ const rayJob = (submissionMode: string, fates: Shape['fates'], more: Shape['spec
 
 export const RAY_WORKERS = 2;
 export const rayCluster: Shape = {
-  ...{ kind: api.RayCluster, fates: [], takesTtl: false },
+  kind: api.RayCluster,
+  fates: [],
+  takesTtl: false,
   specOf: (order) => rayClusterSpec(order, RAY_WORKERS),
 };
 export const pyTorchJob = training(api.PyTorchJob, 'pytorch', 'pytorch', ['Master', 'Worker']);

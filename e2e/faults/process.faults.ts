@@ -39,7 +39,8 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
     const { proxy, fleet, dice } = scene;
     const leader = await aLeader(scene);
     const lateMs = dice.between(2000, 4000);
-    let [lists, late] = [dice.between(0, 1), 0];
+    let lists = dice.between(0, 1);
+    let late = 0;
     const lift = proxy.intercept((list) => {
       if (list.verb !== 'list' || !list.client.startsWith(leader.operator)) return false;
       if (lists++ % 2) return false;

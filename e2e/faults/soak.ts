@@ -3,7 +3,7 @@ import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { OPERATORS } from './fleet.js';
 import { QUOTA } from './flow.js';
-import { judgeHeaps, MOST_GROWTH_MIB } from './heap.js';
+import { judgeHeaps, MAX_GROWTH_MIB } from './heap.js';
 import { runStorm } from './storm.js';
 
 function printCounts(title: string, counts: Record<string, number>) {
@@ -31,7 +31,7 @@ export async function soak({ seed, minutes }: { seed: number; minutes: number })
     console.log(`  ${process.padEnd(20)}${role.padEnd(22)}${figures}`);
   }
   console.log(`
-Allowed growth: ${MOST_GROWTH_MIB} MiB
+Allowed growth: ${MAX_GROWTH_MIB} MiB
 Slowest job, from its creation to its end: ${Math.round(storm.slowestMs / 1000)} s
 Most quota reserved: ${storm.mostQuotaUsed} of ${QUOTA} CPUs
 Missed wake-ups: ${storm.missedWakeups}, in ${storm.lives} processes

@@ -35,7 +35,7 @@ const LANES = [
 ];
 /** Operators cache Warning Events, which would pile up for the usual hour. */
 const STEADY = { 'kube-apiserver': ['--event-ttl=3m'] };
-const MOST_TRIES = 6;
+const MAX_TRIES = 6;
 const HEAP_SAMPLES = 80;
 
 const shuffled = <T>(items: T[], dice: Dice) =>
@@ -97,7 +97,7 @@ class Storm {
 
   private async strike(name: string, fault: Fault, scene: Scene) {
     try {
-      for (let tries = 0; tries < MOST_TRIES; tries++) {
+      for (let tries = 0; tries < MAX_TRIES; tries++) {
         const target = await fault(scene);
         if (!target) continue;
         this.faults[name]++;

@@ -10,7 +10,8 @@ import { stage } from './python-job.fixture.js';
 
 const world = useWorld({ pods: 'process', simulatedRunFor: undefined, operators: ['training'] });
 
-const [MASTER, WORKER] = ['train-master-0', 'train-worker-0'];
+const MASTER = 'train-master-0';
+const WORKER = 'train-worker-0';
 
 /** Its progress is watched once both ranks are up, as importing torch is silent and can take long. */
 async function train({ pause, loudRank }) {

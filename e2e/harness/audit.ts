@@ -6,7 +6,8 @@ import { afterAll } from '@jest/globals';
 /** The API server's own record of what these groups ask. Give `flags` to the world. */
 export function useAudit(userGroups: string[]) {
   const folder = mkdtempSync(join(tmpdir(), 'headway-audit-'));
-  const [policy, log] = [join(folder, 'policy.json'), join(folder, 'log')];
+  const policy = join(folder, 'policy.json');
+  const log = join(folder, 'log');
   const rules = [{ level: 'Metadata', userGroups }];
   writeFileSync(policy, JSON.stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules }));
   afterAll(() => rmSync(folder, { recursive: true, force: true }));

@@ -32,9 +32,11 @@ export function confinement(stage: Stage) {
     async () => {
       const theirs = await startJob(stage, { submissionMode: 'HTTPMode' });
       const ray = await theirs.run();
-      const [before, namespace] = [await contentsOf(theirs.namespace), await world.namespace()];
+      const before = await contentsOf(theirs.namespace);
+      const namespace = await world.namespace();
 
-      const [{ labels }, [cluster]] = [(await theirs.headPod()).metadata, await theirs.clusters()];
+      const { labels } = (await theirs.headPod()).metadata;
+      const [cluster] = await theirs.clusters();
       const metadata = {
         namespace: theirs.namespace,
         labels,

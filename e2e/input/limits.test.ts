@@ -17,8 +17,11 @@ import { typos } from './typos.scenarios.js';
 const NAMES = ['jobset', 'training', 'ray', 'queue'] as const;
 const HUGE = 2_000_000_000;
 const Webhooks = defineKind({
-  ...{ group: 'admissionregistration.k8s.io', version: 'v1', namespaced: false },
-  ...{ kind: 'ValidatingWebhookConfiguration', plural: 'validatingwebhookconfigurations' },
+  group: 'admissionregistration.k8s.io',
+  version: 'v1',
+  namespaced: false,
+  kind: 'ValidatingWebhookConfiguration',
+  plural: 'validatingwebhookconfigurations',
 });
 
 const dashboard = await startScriptedDashboard();
@@ -63,8 +66,11 @@ const ray = (group, pod = {}) => ({
   workerGroupSpecs: [{ groupName: 'a', replicas: 1, template: template(), ...group }],
 });
 const rayJob = (spec = {}) => ({
-  ...{ entrypoint: 'run', submissionMode: 'HTTPMode', shutdownAfterJobFinishes: true },
-  ...{ rayClusterSpec: ray({}), ...spec },
+  entrypoint: 'run',
+  submissionMode: 'HTTPMode',
+  shutdownAfterJobFinishes: true,
+  rayClusterSpec: ray({}),
+  ...spec,
 });
 const podSets = (count, pod = {}) => ({
   queueName: 'queue',
@@ -247,7 +253,8 @@ test("a tenant's Events and Jobs that would not fit in the heap are not kept who
 });
 
 test('good jobs are then queued and run, by the processes that were started at first', async () => {
-  const [labels, pod] = [{ [QueueLabel.queueName]: 'queue' }, { script: { runFor: '0s' } }];
+  const labels = { [QueueLabel.queueName]: 'queue' };
+  const pod = { script: { runFor: '0s' } };
   await submit(JobSet, 'good-jobset', jobSet(1, {}, pod), labels);
   await submit(PyTorchJob, 'good-training', pytorch(1, pod), labels);
   await submit(RayCluster, 'good-ray', ray({}), labels);

@@ -12,7 +12,8 @@ function* fieldsOf(schema, given, path = []) {
     ? [0].filter(() => schema?.items ?? value.length > 0)
     : new Set([...Object.keys(value), ...Object.keys(schema?.properties ?? {})]);
   for (const key of keys) {
-    const [inner, item] = [schemaAt(schema, key), own(value, key)];
+    const inner = schemaAt(schema, key);
+    const item = own(value, key);
     if (inner || (item ?? null) !== null) yield* fieldsOf(inner, item, [...path, key]);
   }
 }

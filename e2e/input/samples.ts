@@ -3,11 +3,16 @@
 import { QueueLabel } from '@headway-k8s/api';
 import { NOW } from './stage.js';
 
-export const [HOME, OTHER] = ['team', 'other'];
+export const HOME = 'team';
+export const OTHER = 'other';
 
 const resources = { requests: { cpu: '1' }, limits: { cpu: '2' } };
 const container = (name) => ({
-  ...{ name, image: 'image', command: ['run'], args: ['it'], resources },
+  name,
+  image: 'image',
+  command: ['run'],
+  args: ['it'],
+  resources,
   env: [{ name: 'A', value: 'b' }],
   volumeMounts: [{ name: 'data', mountPath: '/data' }],
   securityContext: { runAsUser: 1, capabilities: { drop: ['ALL'] }, seccompProfile: {} },
@@ -27,14 +32,23 @@ export const template = (name = 'main', port = { name: 'dashboard', containerPor
         requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] },
       },
     },
-    ...{ restartPolicy: 'Never', serviceAccountName: 'default', priorityClassName: '' },
-    ...{ schedulerName: '', runtimeClassName: '', terminationGracePeriodSeconds: 1 },
-    ...{ schedulingGates: [], overhead: {}, securityContext: {}, hostNetwork: false },
+    restartPolicy: 'Never',
+    serviceAccountName: 'default',
+    priorityClassName: '',
+    schedulerName: '',
+    runtimeClassName: '',
+    terminationGracePeriodSeconds: 1,
+    schedulingGates: [],
+    overhead: {},
+    securityContext: {},
+    hostNetwork: false,
   },
 });
 
 const named = (apiVersion, kind, name, namespace, rest = {}, labels = {}) => ({
-  ...{ apiVersion, kind, ...rest },
+  apiVersion,
+  kind,
+  ...rest,
   metadata: { name, namespace, labels },
 });
 const job = (apiVersion, kind, spec) =>
@@ -68,7 +82,9 @@ function training(kind, field, main, types, more = {}) {
 const headService = {
   metadata: { name: 'head', namespace: OTHER, labels: {}, annotations: {} },
   spec: {
-    ...{ type: 'ClusterIP', externalName: '', selector: { app: 'a' } },
+    type: 'ClusterIP',
+    externalName: '',
+    selector: { app: 'a' },
     ports: [{ name: 'dashboard', port: 8265, targetPort: 8265 }],
   },
 };
@@ -78,8 +94,11 @@ const rayClusterSpec = {
   workerGroupSpecs: [{ groupName: 'small', replicas: 2, template: template() }],
 };
 const rayJobSpec = {
-  ...{ entrypoint: 'run', shutdownAfterJobFinishes: true, rayClusterSpec },
-  ...{ runtimeEnvYAML: 'pip: [a]', entrypointResources: '{"a":1}' },
+  entrypoint: 'run',
+  shutdownAfterJobFinishes: true,
+  rayClusterSpec,
+  runtimeEnvYAML: 'pip: [a]',
+  entrypointResources: '{"a":1}',
 };
 const submitted = { ...rayJobSpec, submitterPodTemplate: template() };
 
@@ -90,7 +109,9 @@ const quota = (flavor, more) => ({
 const clusterQueue = (name, limits) =>
   ofQueue('ClusterQueue', name, undefined, {
     spec: {
-      ...{ cohortName: 'cohort', namespaceSelector: {}, resourceGroups: [quota(name, limits)] },
+      cohortName: 'cohort',
+      namespaceSelector: {},
+      resourceGroups: [quota(name, limits)],
       preemption: { reclaimWithinCohort: 'Any', withinClusterQueue: 'LowerPriority' },
     },
   });
@@ -161,7 +182,8 @@ export const ANNOTATIONS = [
 
 /** The JSON that operators keep on a job, which its owner can edit. */
 export function recordsFor({ kind, metadata: { uid }, status }) {
-  const [own, since] = [{ uid, version: 1 }, new Date(NOW).toISOString()];
+  const own = { uid, version: 1 };
+  const since = new Date(NOW).toISOString();
   const failures = { count: 2, countedAt: NOW, upTo: NOW, account: 'a', specHash: 'a' };
   const group = { failures, forming: [{ name: 'small-a', index: 0 }] };
   const wait = { uid, since, reason: 'NodeLost', message: 'a' };
@@ -174,15 +196,23 @@ export function recordsFor({ kind, metadata: { uid }, status }) {
     RayJob: {
       'waiting.headway.dev/ray': wait,
       'ray.headway.dev/submission': {
-        ...{ ...own, head: 'a', at: since },
-        ...{ cluster: status?.rayClusterName, startTime: status?.startTime },
+        ...own,
+        head: 'a',
+        at: since,
+        cluster: status?.rayClusterName,
+        startTime: status?.startTime,
       },
     },
     PyTorchJob: {
       'waiting.headway.dev/training': wait,
       'training.headway.dev/record': {
-        ...{ ...own, launched: { Worker: 2 }, succeeded: { Worker: [[0, 0]] } },
-        ...{ replacing: { 'job-worker-1': '' }, failures: 1, restarts: 1, rounds: 3 },
+        ...own,
+        launched: { Worker: 2 },
+        succeeded: { Worker: [[0, 0]] },
+        replacing: { 'job-worker-1': '' },
+        failures: 1,
+        restarts: 1,
+        rounds: 3,
         lastRoundAt: NOW,
       },
     },
@@ -199,8 +229,12 @@ export function recordsFor({ kind, metadata: { uid }, status }) {
         ]),
       ),
       'stall.headway.dev/record': {
-        ...{ ...own, stall: { reason: 'NodeLost', since: NOW }, spent: { NodeLost: 1 } },
-        ...{ countedTo: NOW, retries: 1, avoid: ['node'] },
+        ...own,
+        stall: { reason: 'NodeLost', since: NOW },
+        spent: { NodeLost: 1 },
+        countedTo: NOW,
+        retries: 1,
+        avoid: ['node'],
         action: { take: 'Retry', reason: 'NodeLost', message: 'a', at: NOW, pending: true },
       },
     }

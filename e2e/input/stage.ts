@@ -26,7 +26,9 @@ const SETTINGS = [
 const PARTS = SETTINGS.map(([operator, flags, featureGates]) =>
   definitionOf(operator).build({
     flags: { ...flags, 'stall-policy': ['action: Recommended'] },
-    ...{ featureGates, fields: {}, ownNamespace: 'headway-system' },
+    featureGates,
+    fields: {},
+    ownNamespace: 'headway-system',
   }),
 );
 const forKind = (list, { kind: name, apiVersion }) =>
@@ -49,7 +51,8 @@ function merged(target, patch) {
 function runningStatus({ spec }) {
   const state = { running: { startedAt: timestamp(NOW) } };
   return {
-    ...{ phase: 'Running', podIP: '192.0.2.1' },
+    phase: 'Running',
+    podIP: '192.0.2.1',
     conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: timestamp(NOW) }],
     containerStatuses: spec.containers.map(({ name }) => ({ name, ready: true, state })),
   };
@@ -215,7 +218,9 @@ export class Stage {
       now: () => this.now,
       reached: (time) => time <= this.now,
       random: (length) => String(++this.made).padStart(length, 'x').slice(-length),
-      ...{ notInstalled: () => undefined, refusal: () => undefined, dryRun: () => undefined },
+      notInstalled: () => undefined,
+      refusal: () => undefined,
+      dryRun: () => undefined,
     };
     return { view, trace };
   }

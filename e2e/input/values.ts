@@ -63,7 +63,8 @@ export function largeValues(schema, value) {
     return COUNTS.map((count) => many(count, (index) => renamed(item, index)));
   }
   if (type !== 'object' || schema?.properties) return [];
-  const [entry, room] = [entryOf(schema, value), COUNTS[0] - Object.keys(value).length];
+  const entry = entryOf(schema, value);
+  const room = COUNTS[0] - Object.keys(value).length;
   const entries = (start) => Object.fromEntries(many(room, (index) => [`${start}${index}`, entry]));
   return ['a', '!'].map((start) => ({ ...value, ...entries(start) }));
 }

@@ -12,7 +12,7 @@ import { largeValues, oddValues } from './values.js';
 
 const [SEED, ...ONLY] = process.argv.slice(2);
 /** By etcd, as it is usually run. */
-const MOST_STORED = 1.5 * 2 ** 20;
+const MAX_STORED = 1.5 * 2 ** 20;
 const SEEDS_FOR_ALL_FIELDS = 4;
 const isSampled = !['all', 'large'].includes(SEED);
 const valuesFor = SEED === 'large' ? largeValues : oddValues;
@@ -40,7 +40,7 @@ function walk(starts: { stage: Stage; object: object; isEdit: boolean }[]) {
       if (!isTurnOf(field, index, state, starts.length)) continue;
       const first = (rollFor(index) >> 8) % values.length;
       for (const value of [...values.slice(first), ...values.slice(0, first)]) {
-        if (JSON.stringify(value)?.length > MOST_STORED) continue;
+        if (JSON.stringify(value)?.length > MAX_STORED) continue;
         const before = process.cpuUsage();
         const harm = harmDoneBy(stage, spoil(value), isEdit ? object : undefined);
         if (!harm) continue;

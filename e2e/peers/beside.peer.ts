@@ -130,7 +130,10 @@ test('doctor finds the four, their webhooks, and no problem', async () => {
   for (const { deployment, namespace } of Object.values(peers)) {
     const { metadata, spec } = deployment.spec.template;
     const containers = spec.containers.map(({ name, command, args }) => ({
-      ...{ name, command, args, image: 'upstream' },
+      name,
+      command,
+      args,
+      image: 'upstream',
     }));
     await world.client.create(Pod, {
       metadata: { name: deployment.metadata.name, namespace, labels: metadata.labels },

@@ -5,7 +5,8 @@ import { scratchFile } from '../core/programs.js';
 import { FRAMEWORKS, ROOM, teamIn } from './frameworks.fixture.js';
 import { KINDS } from './jobs.fixture.js';
 
-const [GRACE, TOLERATED] = ['9007199254740993', '9223372036854775806'];
+const GRACE = '9007199254740993';
+const TOLERATED = '9223372036854775806';
 
 export function integerScenarios(world) {
   const kinds = ['Job', 'JobSet', 'PyTorchJob', 'RayJob'];

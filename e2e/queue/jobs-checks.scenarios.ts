@@ -206,10 +206,8 @@ export function admissionCheckScenarios(world) {
               { namespace: team.namespace, name: 'main' },
               { spec: { stopPolicy } },
             );
-      const [admitted, reserved] = [
-        await team.submit(job('admitted')),
-        await team.submit(job('reserved')),
-      ];
+      const admitted = await team.submit(job('admitted'));
+      const reserved = await team.submit(job('reserved'));
       for (const one of [admitted, reserved]) await team.workloadOf(one, RESERVED);
       await answer(admitted, 'Ready');
       const [pod] = await team.runs(admitted);

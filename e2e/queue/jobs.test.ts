@@ -184,7 +184,8 @@ jobRequestScenarios(world);
 
 test('an uneventful Job costs seven writes, its one Event included', async () => {
   const team = await Team.create(world, { reserved: 1 });
-  const [workloads, jobs] = [await team.record(Workload), await team.record(Job)];
+  const workloads = await team.record(Workload);
+  const jobs = await team.record(Job);
   const created = await team.submit(job('plain'));
   await team.workloadOf(created, { PodsReady: 'True/Started' });
   await team.script(created, { runFor: '0s' });

@@ -28,7 +28,9 @@ async function labelLast(world: World, namespace: string) {
     metadata: { name: 'last' },
     webhooks: [
       {
-        ...{ name: 'labeller.example.com', admissionReviewVersions: ['v1'], sideEffects: 'None' },
+        name: 'labeller.example.com',
+        admissionReviewVersions: ['v1'],
+        sideEffects: 'None',
         clientConfig: { url, caBundle: base64(authority.cert) },
         namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
         rules: [{ ...rule, operations: ['CREATE'] }],

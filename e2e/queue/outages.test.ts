@@ -43,7 +43,8 @@ test('Jobs are served without the JobSet CRD, which may then come, go and come b
 
 /** The most Pods that were ever unfinished at once, and how many there were in all. */
 function podCounts(events) {
-  const [live, all] = [new Set(), new Set()];
+  const live = new Set();
+  const all = new Set();
   let peak = 0;
   for (const { type, object } of events) {
     all.add(object.metadata.uid);
@@ -69,7 +70,8 @@ async function expectDrained(team, jobs) {
 
 test('kill -9 again and again makes no second Workload and overruns no quota', async () => {
   const team = await Team.create(world, { reserved: 3 });
-  const [pods, workloads] = [await team.record(Pod), await team.record(Workload)];
+  const pods = await team.record(Pod);
+  const workloads = await team.record(Workload);
   const jobs = await Promise.all(
     Array.from({ length: 12 }, (_, i) =>
       team.submit(job(`job-${i}`, { script: { runFor: '300ms' } })),
@@ -178,7 +180,8 @@ describe('without its webhooks', () => {
   });
 
   test('with --namespace it leaves other namespaces alone, but counts their quota', async () => {
-    const [served, other] = [await Team.create(world, { reserved: 2 }), await Team.create(world)];
+    const served = await Team.create(world, { reserved: 2 });
+    const other = await Team.create(world);
     await other.addLocalQueue('main', { clusterQueue: served.namespace });
     const outside = await other.submit(job('outside'));
     await other.runs(outside);

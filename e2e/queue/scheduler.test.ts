@@ -229,7 +229,8 @@ test('after a restart, a finished Workload holds nothing and a running one still
   await Promise.all([done, running].map((one) => team.shows(one, ADMITTED)));
   await stop();
   await report(done, { Finished: 'True' });
-  const [next, last] = [await other.addWorkload('a'), await other.addWorkload('b')];
+  const next = await other.addWorkload('a');
+  const last = await other.addWorkload('b');
   await startQueue();
   await other.shows(next, ADMITTED);
   await other.shows(last, PENDING);

@@ -80,7 +80,8 @@ describe('cohorts', () => {
     'a queue draws on the Cohorts above it, unless their parents form a cycle',
     async () => {
       const [team] = await Team.cohort(world, [{ reserved: 0 }]);
-      const [name, top] = [team.namespace, `${team.namespace}-top`];
+      const name = team.namespace;
+      const top = `${team.namespace}-top`;
       const waiter = await team.submit(job('waiter'));
       await team.waits(waiter, 'ExceedsMaxQuota');
       const resourceGroups = team.resourceGroups({ reserved: 1 });

@@ -17,16 +17,18 @@ export function features(world: World) {
         groups: [group('small', 2, { template: template({ main }), maxReplicas: 4 })],
       });
       await cluster.isReady();
-      const [head, [worker]] = [await cluster.hasHead(), await cluster.hasWorkers(2)];
+      const head = await cluster.hasHead();
+      const [worker] = await cluster.hasWorkers(2);
       const { podIP } = head.status;
       await cluster.hasStatus({
-        ...{
-          desiredWorkerReplicas: 2,
-          readyWorkerReplicas: 2,
-          availableWorkerReplicas: 2,
-          maxWorkerReplicas: 4,
-        },
-        ...{ desiredCPU: '300m', desiredMemory: '192Mi', desiredGPU: '0', observedGeneration: 1 },
+        desiredWorkerReplicas: 2,
+        readyWorkerReplicas: 2,
+        availableWorkerReplicas: 2,
+        maxWorkerReplicas: 4,
+        desiredCPU: '300m',
+        desiredMemory: '192Mi',
+        desiredGPU: '0',
+        observedGeneration: 1,
         head: { podName: head.metadata.name, podIP, serviceName: 'ray-head-svc', serviceIP: podIP },
         endpoints: {
           client: '10001',
@@ -135,7 +137,8 @@ export function features(world: World) {
       const cluster = await startCluster(world, { spec });
       const { data } = await cluster.child(Secret, 'ray');
       expect(Buffer.from(atob(data.auth_token), 'base64')).toHaveLength(32);
-      const [head, [worker]] = [await cluster.hasHead(), await cluster.hasWorkers(1)];
+      const head = await cluster.hasHead();
+      const [worker] = await cluster.hasWorkers(1);
       const containers = [
         ...head.spec.containers,
         ...worker.spec.initContainers,

@@ -207,7 +207,8 @@ export function scaling(world: World) {
     async () => {
       const cluster = await startCluster(world);
       await cluster.isReady();
-      const [[worker], head] = [await cluster.hasWorkers(1), await cluster.hasHead()];
+      const [worker] = await cluster.hasWorkers(1);
+      const head = await cluster.hasHead();
       await cluster.script(worker, { stopAfter: 'forever' });
       await cluster.edit({ suspend: true });
       await cluster.has('RayClusterSuspending', 'True', 'RayClusterSuspending');

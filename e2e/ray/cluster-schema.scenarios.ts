@@ -62,7 +62,8 @@ export function schema(world: World) {
 
   test.concurrent('that was stored with two groups of one name can still be written', async () => {
     const Copy = kindOf('upgraded.example.com', 'RayCluster', 'rayclusters');
-    const [older, newer] = [copyOfCrd(Copy.group), copyOfCrd(Copy.group)];
+    const older = copyOfCrd(Copy.group);
+    const newer = copyOfCrd(Copy.group);
     delete groupsIn(older)['x-kubernetes-list-type'];
     delete groupsIn(older)['x-kubernetes-list-map-keys'];
     await world.client.create(CustomResourceDefinition, older);

@@ -50,7 +50,10 @@ export async function startCluster(world: World, options = {}) {
   const isReady = (pod) => findCondition(pod.status.conditions, 'Ready')?.status === 'True';
 
   const cluster = {
-    ...{ name, namespace, created, read },
+    name,
+    namespace,
+    created,
+    read,
     pods: () => select({}),
     heads: () => select({ 'ray.io/node-type': 'head' }),
     workers: (groupName = 'small') => select({ 'ray.io/group': groupName }),

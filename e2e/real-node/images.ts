@@ -43,7 +43,8 @@ function buildStandInBases(dockerfile: string): void {
   );
   const nodejs = condaPrefix('nodejs', [`nodejs=${NODE_VERSION}`]);
   cached('bases', [builder, runner, nodejs], (folder) => {
-    const [full, bare] = [join(folder, 'full'), join(folder, 'bare')];
+    const full = join(folder, 'full');
+    const bare = join(folder, 'bare');
     bootstrapDebian(full);
     cpSync(nodejs, join(full, 'nodejs'), { recursive: true, verbatimSymlinks: true });
     cpSync(join('/', CA_BUNDLE), join(full, CA_BUNDLE));

@@ -47,7 +47,8 @@ export async function build(checkout: string, options: { realBases: boolean }): 
 
 /** Starts the cluster in this network namespace, and runs each command with it. Gives those that failed. */
 export async function runOnNode(commands: Record<string, string[]>): Promise<string[]> {
-  const [scratch, state] = [join(RUN, 'scratch'), join(RUN, 'state')];
+  const scratch = join(RUN, 'scratch');
+  const state = join(RUN, 'state');
   rmSync(RUN, { recursive: true, force: true });
   mkdirSync(scratch, { recursive: true, mode: 0o700 });
   createGuestNetwork();

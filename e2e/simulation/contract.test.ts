@@ -22,7 +22,8 @@ const refusal = (code, reason) => expect.objectContaining({ code, reason });
 describe.each(['the model', 'the API server'])('%s', (subject) => {
   let client, namespace;
   beforeAll(async () => {
-    [client, namespace] = [world.client, await world.namespace()];
+    client = world.client;
+    namespace = await world.namespace();
     if (subject !== 'the model') return;
     client = modelClient();
     for (const crd of crds()) await client.create(CustomResourceDefinition, crd);
@@ -40,7 +41,8 @@ describe.each(['the model', 'the API server'])('%s', (subject) => {
     );
 
   async function eventsSince(kind, resourceVersion, count, selection = {}) {
-    const [events, aborter] = [[], new AbortController()];
+    const events = [];
+    const aborter = new AbortController();
     const call = {
       namespace,
       resourceVersion,
@@ -189,7 +191,10 @@ describe.each(['the model', 'the API server'])('%s', (subject) => {
     const spec = { suspend: true, template, managedBy: 'example.com/nobody' };
     const { metadata, ...job } = await create(Job, { name: 'job' }, { spec });
     expect(job.spec).toMatchObject({
-      ...{ parallelism: 1, completions: 1, backoffLimit: 6, completionMode: 'NonIndexed' },
+      parallelism: 1,
+      completions: 1,
+      backoffLimit: 6,
+      completionMode: 'NonIndexed',
       template: {
         metadata: {
           labels: { 'batch.kubernetes.io/controller-uid': metadata.uid, 'job-name': 'job' },

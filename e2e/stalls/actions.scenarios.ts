@@ -86,7 +86,9 @@ export function actionScenarios(world) {
       const isParked = (seen) => {
         expect(frameworkOf(seen).isSuspended(seen)).toBe(true);
         expect(seen.record.action).toEqual({
-          ...{ take: 'Suspend', reason: 'ImagePullFailed', at: expect.any(Number) },
+          take: 'Suspend',
+          reason: 'ImagePullFailed',
+          at: expect.any(Number),
           message: containing('suspended it after 2s'),
         });
       };

@@ -6,8 +6,11 @@ import { containing, only } from '../why/why.fixture.js';
 import { asking, failureOf, LONG, queueConfig, siteIn, STUCK } from './stalls.fixture.js';
 
 const ClusterRole = defineKind({
-  ...{ group: 'rbac.authorization.k8s.io', version: 'v1', namespaced: false },
-  ...{ kind: 'ClusterRole', plural: 'clusterroles' },
+  group: 'rbac.authorization.k8s.io',
+  version: 'v1',
+  namespaced: false,
+  kind: 'ClusterRole',
+  plural: 'clusterroles',
 });
 const [tfJobs] = only('TFJob');
 

@@ -12,7 +12,9 @@ export const UNDERCHARGED = {
 
 export const SHARED = [
   {
-    ...{ apiVersion: QUEUE_API, kind: 'ResourceFlavor', metadata: { name: 'linux' } },
+    apiVersion: QUEUE_API,
+    kind: 'ResourceFlavor',
+    metadata: { name: 'linux' },
     spec: {
       nodeLabels: { 'kubernetes.io/os': 'linux' },
       tolerations: [{ key: 'spot', operator: 'Exists' }],
@@ -56,7 +58,9 @@ const podOf = (desk: string, container: object, more = {}) => ({
 
 export function jobsAt(desk: string) {
   const queued = (apiVersion: string, kind: string, name: string, spec: object) => ({
-    ...{ apiVersion, kind, spec },
+    apiVersion,
+    kind,
+    spec,
     metadata: { name, labels: { 'kueue.x-k8s.io/queue-name': 'main' } },
   });
   const worker = (job: string, name: string, resources: object, env?: object[]) => {
@@ -66,7 +70,8 @@ export function jobsAt(desk: string) {
   const rayNode = (resources: object, ready: object) => ({
     rayStartParams: {},
     template: podOf(desk, {
-      ...{ name: 'ray', resources },
+      name: 'ray',
+      resources,
       readinessProbe: { ...ready, periodSeconds: 3 },
       livenessProbe: { exec: { command: ['true'] }, periodSeconds: 3600 },
     }),
@@ -99,7 +104,9 @@ export function jobsAt(desk: string) {
 
     /** Kueue cannot queue this version of the kind. */
     mpiJob: (name: string) => ({
-      ...{ apiVersion: 'kubeflow.org/v1', kind: 'MPIJob', metadata: { name } },
+      apiVersion: 'kubeflow.org/v1',
+      kind: 'MPIJob',
+      metadata: { name },
       spec: {
         mpiReplicaSpecs: {
           Launcher: { replicas: 1, template: worker(name, 'mpi', SMALL) },
@@ -110,7 +117,9 @@ export function jobsAt(desk: string) {
 
     rayJob: (name: string, submissionMode = 'K8sJobMode') =>
       queued('ray.io/v1', 'RayJob', name, {
-        ...{ entrypoint: name, submissionMode, shutdownAfterJobFinishes: true },
+        entrypoint: name,
+        submissionMode,
+        shutdownAfterJobFinishes: true,
         rayClusterSpec: { headGroupSpec: headOf(WITH_GPU) },
       }),
 
@@ -122,7 +131,10 @@ export function jobsAt(desk: string) {
         headGroupSpec: headOf(head),
         workerGroupSpecs: [
           {
-            ...{ groupName: 'workers', replicas, minReplicas: 1, maxReplicas: 1 },
+            groupName: 'workers',
+            replicas,
+            minReplicas: 1,
+            maxReplicas: 1,
             ...rayNode(SMALL, { exec: { command: ['true'] } }),
           },
         ],

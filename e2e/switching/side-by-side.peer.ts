@@ -26,10 +26,8 @@ function sideBySide(helm) {
   afterAll(() => site.stop(), LONG);
 
   async function shareByNamespace(name, kind) {
-    const [team, others] = [
-      await Team.create(site, `${name}-team`),
-      await Team.create(site, `${name}-others`),
-    ];
+    const team = await Team.create(site, `${name}-team`);
+    const others = await Team.create(site, `${name}-others`);
     const ours = `headway-${name}-operator`;
     const variables = { TEAM: team.namespace, OTHERS: others.namespace };
     const [first, second, third] = ['first', 'second', 'third'].map((job) =>

@@ -135,7 +135,15 @@ export async function startJob(world: World, kindName: string, options = {}) {
     });
 
   const job = {
-    ...{ kind, name, namespace, head, peer, created, child, read, owned },
+    kind,
+    name,
+    namespace,
+    head,
+    peer,
+    created,
+    child,
+    read,
+    owned,
     pods: () => owned(Pod),
     suffixes: async (of = Pod) =>
       (await owned(of)).map(({ metadata }) => metadata.name.slice(name.name.length + 1)),

@@ -54,7 +54,8 @@ test('only enabled kinds are served, and one whose CRD is absent is skipped unti
 });
 
 test("upstream's variables and flags choose the namespace and shape the Pods", async () => {
-  const [namespace, elsewhere] = [await world.namespace(), await world.namespace()];
+  const namespace = await world.namespace();
+  const elsewhere = await world.namespace();
   const template = join(world.cluster.stateDirectory, 'init-container.yaml');
   writeFileSync(
     template,
@@ -112,7 +113,8 @@ describe('timers', () => {
     ['across a restart of the operator', (operator) => operator.restart()],
   ])('every kind meets its deadline and its TTL %s', async (_when, disturb) => {
     const { namespace, operator } = await ownOperator();
-    const [activeDeadlineSeconds, ttlSecondsAfterFinished] = [20, 15];
+    const activeDeadlineSeconds = 20;
+    const ttlSecondsAfterFinished = 15;
     // The finalizer keeps the time of the deletion readable.
     const metadata = { finalizers: ['test.headway.dev/keep'] };
     const jobs = await eachKind(namespace, 'timed', {

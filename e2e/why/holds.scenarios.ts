@@ -13,8 +13,11 @@ import { only, READ_ALL, Scene } from './why.fixture.js';
 
 const LONG = 300_000;
 const Webhooks = defineKind({
-  ...{ group: 'admissionregistration.k8s.io', version: 'v1', namespaced: false },
-  ...{ kind: 'ValidatingWebhookConfiguration', plural: 'validatingwebhookconfigurations' },
+  group: 'admissionregistration.k8s.io',
+  version: 'v1',
+  namespaced: false,
+  kind: 'ValidatingWebhookConfiguration',
+  plural: 'validatingwebhookconfigurations',
 });
 
 /** A webhook on loopback that refuses every Pod of a namespace. */
@@ -29,7 +32,9 @@ async function refusePods({ client, namespace }, message) {
   }).unref();
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const webhook = {
-    ...{ name: 'guard.example.com', sideEffects: 'None', admissionReviewVersions: ['v1'] },
+    name: 'guard.example.com',
+    sideEffects: 'None',
+    admissionReviewVersions: ['v1'],
     clientConfig: {
       url: `https://127.0.0.1:${server.address().port}`,
       caBundle: btoa(authority.cert),

@@ -107,7 +107,8 @@ export function podScenarios(world) {
         for (const { metadata, status } of await scene.pods()) {
           const finishedAt = timestamp(Date.now());
           const containerStatuses = status.containerStatuses.map((container) => ({
-            ...{ ...container, restartCount: 3 },
+            ...container,
+            restartCount: 3,
             state: { waiting: { reason: 'CrashLoopBackOff' } },
             lastState: { terminated: { exitCode, reason, finishedAt } },
           }));

@@ -38,10 +38,8 @@ export function queueScenarios(world) {
     async () => {
       const scene = await Scene.in(world);
       const { client, namespace: name } = scene;
-      const [local, edit] = [
-        { name: 'main', namespace: name },
-        (spec) => client.patch(ClusterQueue, { name }, { spec }),
-      ];
+      const local = { name: 'main', namespace: name };
+      const edit = (spec) => client.patch(ClusterQueue, { name }, { spec });
       const inactive = (words) => ({
         reason: 'ClusterQueueIsInactive',
         message: containing(words),
@@ -69,7 +67,9 @@ export function queueScenarios(world) {
       await client.create(ClusterQueue, {
         metadata: { name },
         spec: {
-          ...{ namespaceSelector: {}, resourceGroups: quotaOf(name, 100), stopPolicy: 'Hold' },
+          namespaceSelector: {},
+          resourceGroups: quotaOf(name, 100),
+          stopPolicy: 'Hold',
           admissionChecksStrategy: { admissionChecks: [{ name }] },
         },
       });

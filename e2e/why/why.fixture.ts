@@ -54,7 +54,10 @@ export const including = (...words) => expect.arrayContaining(words.map(containi
 
 const rbac = (kind, namespaced) =>
   defineKind({
-    ...{ group: 'rbac.authorization.k8s.io', version: 'v1', kind, namespaced },
+    group: 'rbac.authorization.k8s.io',
+    version: 'v1',
+    kind,
+    namespaced,
     plural: `${kind.toLowerCase()}s`,
   });
 

@@ -34,7 +34,9 @@ const auditLog = join(mkdtempSync(join(scratch, 'audit-')), 'log');
 const auditPolicy = write(
   'audit.yaml',
   stringify({
-    ...{ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', omitStages: ['RequestReceived'] },
+    apiVersion: 'audit.k8s.io/v1',
+    kind: 'Policy',
+    omitStages: ['RequestReceived'],
     rules: [{ level: 'Metadata', userGroups: ['system:serviceaccounts'] }],
   }),
 );
@@ -42,7 +44,10 @@ const auditPolicy = write(
 const onStatus = { subresource: 'status' };
 const running = (script) => ({ container: { command: ['sh', '-c', script] } });
 const condition = (type, status, reason, message = '') => ({
-  ...{ type, status, reason, message },
+  type,
+  status,
+  reason,
+  message,
   lastTransitionTime: timestamp(Date.now() - 60_000),
 });
 
@@ -227,7 +232,9 @@ const condition = (type, status, reason, message = '') => ({
       await scene.create({ metadata: { name: `${rayClusterName}-head-svc` }, spec }, Service);
       const since = timestamp(Date.now() - 60_000);
       const status = {
-        ...{ jobDeploymentStatus: 'Running', jobId: 'one', rayClusterName },
+        jobDeploymentStatus: 'Running',
+        jobId: 'one',
+        rayClusterName,
         jobStatusCheckFailureStartTime: since,
       };
       await scene.client.patch(KINDS.RayJob, job.metadata, { status }, onStatus);

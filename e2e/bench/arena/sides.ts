@@ -45,7 +45,9 @@ const theirs =
     };
   };
 
-const [QPS, BURST, WORKERS] = [2000, 4000, 16];
+const QPS = 2000;
+const BURST = 4000;
+const WORKERS = 16;
 const clientConnection = { qps: QPS, burst: BURST };
 const KUEUE_KINDS = ['Job.batch', 'JobSet.jobset.x-k8s.io', 'Workload.kueue.x-k8s.io'];
 

@@ -38,7 +38,10 @@ export const failJob = (client: ApiClient, job) =>
 
 const containersIn = (pod, state: object, ready: boolean) =>
   pod.spec.containers.map(({ name, image }) => ({
-    ...{ name, image, state, ready },
+    name,
+    image,
+    state,
+    ready,
     imageID: '',
     restartCount: 0,
   }));

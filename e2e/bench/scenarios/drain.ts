@@ -10,7 +10,8 @@ export async function measureDrain(
   jobs: number,
   drain: () => Promise<number>,
 ): Promise<Measured> {
-  const [cpuUsed, startedAt] = [arena.startMeter(), performance.now()];
+  const cpuUsed = arena.startMeter();
+  const startedAt = performance.now();
   const seconds = ((await drain()) - startedAt) / 1000;
   const requests = await arena.quiet();
   const cpu = cpuUsed();

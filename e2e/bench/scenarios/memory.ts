@@ -8,7 +8,8 @@ import { inParallel, named, type Play } from '../jobs/play.js';
 import { openQueue } from '../jobs/queue.js';
 import { rest, scaled, warmedUp, type Scenario } from './scenario.js';
 
-const [JOBS, PODS_EACH] = [100, 100];
+const JOBS = 100;
+const PODS_EACH = 100;
 
 /** As the Job controller would make them. */
 function podsOf({ metadata: { name, namespace, uid }, spec }) {

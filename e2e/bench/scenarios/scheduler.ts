@@ -53,7 +53,8 @@ export const scheduler: Scenario = {
     }
     runner.kill('SIGKILL');
 
-    const [cpu, requests] = [cpuUsed(), await arena.audit.take()];
+    const cpu = cpuUsed();
+    const requests = await arena.audit.take();
     const { clusterQueueClasses, workloadClasses } = parse(
       readFileSync(written('summary.yaml'), 'utf8'),
     );

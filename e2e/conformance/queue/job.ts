@@ -82,7 +82,8 @@ function checkWorkload(workload, { job, podSets }: Queued) {
   const size = ({ name, count, minCount }) => ({ name, count, minCount });
   same('the pod sets', spec.podSets.map(size), podSets.map(size));
   for (const [index, podSet] of podSets.entries()) {
-    const [{ template }, written] = [spec.podSets[index], at(job, podSet.template)];
+    const { template } = spec.podSets[index];
+    const written = at(job, podSet.template);
     same(`the placement of pod set ${podSet.name}`, placementOf(template), placementOf(written));
     // A RayJob need not write its submitter's template.
     if (written)

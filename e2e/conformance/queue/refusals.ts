@@ -11,7 +11,8 @@ import type { Refusal } from './samples.js';
 /** Creates what it can in a new namespace, and gives what the server says of the rest. */
 async function complaintsAbout(world: World, documents) {
   const namespace = await world.namespace();
-  const [denials, unknownKinds] = [[], []];
+  const denials = [];
+  const unknownKinds = [];
   for (const document of documents) {
     const kind = kindOf(document);
     const placed = kind.namespaced ? inNamespace(document, namespace) : document;

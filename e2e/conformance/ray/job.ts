@@ -13,7 +13,7 @@ import { kindOf, patiently } from './submit.js';
 export const RayJob = kindOf('ray.io', 'RayJob');
 
 export const SUBMITTER = 'ray-job-submitter';
-export const LONGEST_AWAITED_TTL_SECONDS = 30;
+export const MAX_AWAITED_TTL_SECONDS = 30;
 
 /** The arguments with which a script calls `ray job submit`, on a head that has no such job yet. */
 export function submitCall(script: string) {
@@ -152,7 +152,7 @@ export async function playJob(world: World, metadata, spec): Promise<string> {
 
   const { shutdownAfterJobFinishes, ttlSecondsAfterFinished: ttl = 0 } = spec;
   const ran = `Complete on ${pods} Pod(s)`;
-  if (!shutdownAfterJobFinishes || ttl > LONGEST_AWAITED_TTL_SECONDS) {
+  if (!shutdownAfterJobFinishes || ttl > MAX_AWAITED_TTL_SECONDS) {
     await consistently(() => world.read(RayCluster, cluster));
     return `${ran}, and its cluster is kept`;
   }

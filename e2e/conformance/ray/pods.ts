@@ -175,11 +175,9 @@ function checkAutoscaler(cluster, { spec }) {
   );
   same("the autoscaler's env", envOf(sidecar), {
     ...IDENTITY,
-    ...{
-      RAY_HEAD_POD_NAME: 'metadata.name',
-      KUBERAY_CRD_VER: 'v1',
-      KUBERAY_GEN_AUTOSCALER_START_CMD: start,
-    },
+    RAY_HEAD_POD_NAME: 'metadata.name',
+    KUBERAY_CRD_VER: 'v1',
+    KUBERAY_GEN_AUTOSCALER_START_CMD: start,
     ...tokenEnv(cluster),
     ...envOf(options),
   });
@@ -201,11 +199,9 @@ function checkPod(cluster, group, pod) {
     'ray.io/is-ray-node': 'yes',
     'ray.io/identifier': `${name}-${type}`,
     ...group.template.metadata?.labels,
-    ...{
-      'ray.io/cluster': name,
-      'ray.io/node-type': type,
-      'ray.io/group': group.groupName ?? 'headgroup',
-    },
+    'ray.io/cluster': name,
+    'ray.io/node-type': type,
+    'ray.io/group': group.groupName ?? 'headgroup',
   });
   if (type === 'head')
     same(

@@ -11,7 +11,7 @@ import { up, type UpOptions } from './local/up.js';
 import { run, type RunOptions } from './run/run.js';
 import { printable } from './terminal/text.js';
 
-const MOST_NODES = 5000;
+const MAX_NODES = 5000;
 
 function operatorList(text: string): OperatorName[] {
   const names = text
@@ -25,8 +25,8 @@ function operatorList(text: string): OperatorName[] {
 }
 
 function nodeCount(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= MOST_NODES) return Number(text);
-  throw new InvalidArgumentError(`It must be a whole number from 0 to ${MOST_NODES}.`);
+  if (/^\d+$/.test(text) && Number(text) <= MAX_NODES) return Number(text);
+  throw new InvalidArgumentError(`It must be a whole number from 0 to ${MAX_NODES}.`);
 }
 
 /** An unset shell variable must not come to mean the current folder, or the user's own cluster. */

@@ -90,7 +90,8 @@ export async function installOperator(
   return {
     logFile,
     async start({ args: more = [], spare = false } = {}) {
-      const [health, metrics] = [await freeAddress(), await freeAddress()];
+      const health = await freeAddress();
+      const metrics = await freeAddress();
       const program = cluster.spawn(command, [
         ...leading,
         `--kubeconfig=${kubeconfig}`,

@@ -90,7 +90,9 @@ export async function startFaultProxy(server: {
 
     const isList = method === 'GET' && resource !== '' && !name;
     const exchange: Exchange = {
-      ...{ client, resource, path },
+      client,
+      resource,
+      path,
       verb: isList ? 'list' : (method.toLowerCase() as Exchange['verb']),
       forward: () =>
         open()

@@ -45,7 +45,8 @@ export async function startScriptedDashboard(
     url: dashboards.url,
     close: () => dashboards.close(),
     head(namespace, cluster) {
-      const [script, jobs] = [scriptOf(namespace, cluster), dashboards.jobsOf(namespace, cluster)];
+      const script = scriptOf(namespace, cluster);
+      const jobs = dashboards.jobsOf(namespace, cluster);
       return {
         jobs,
         requests: script.requests,

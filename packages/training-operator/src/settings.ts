@@ -28,11 +28,9 @@ export function settingsOf({
 }: OperatorSettings): Settings | { readonly errors: FieldError[] } {
   const valueOf = (name: string): string =>
     flags[name]?.findLast(Boolean) ?? FLAGS.find((flag) => flag.name === name)?.default ?? '';
-  const [scheduler, clusterDomain, template] = [
-    valueOf('gang-scheduler-name'),
-    valueOf('cluster-domain'),
-    valueOf(TEMPLATE),
-  ];
+  const scheduler = valueOf('gang-scheduler-name');
+  const clusterDomain = valueOf('cluster-domain');
+  const template = valueOf(TEMPLATE);
   const wait = {
     image: valueOf('pytorch-init-container-image'),
     tries: Number(valueOf('pytorch-init-container-max-tries')),

@@ -1,8 +1,8 @@
 import { errorIf, type FieldError } from '@headway-k8s/core';
 
 /** Far above real use. An operator holds every child in memory, and looks at each in every pass. */
-const MOST_CHILDREN = 20_000;
-const MOST_MEBIBYTES = 256;
+const MAX_CHILDREN = 20_000;
+const MAX_MEBIBYTES = 256;
 
 export interface Brood {
   readonly count: number;
@@ -18,14 +18,14 @@ export function sizeLimitErrors(
 ): FieldError[] {
   const wanted = broods.filter(({ count }) => count > 0);
   const total = wanted.reduce((sum, { count }) => sum + count, 0);
-  if (total > MOST_CHILDREN)
-    return [{ field, message: `has ${total} ${noun}, and the limit is ${MOST_CHILDREN}` }];
+  if (total > MAX_CHILDREN)
+    return [{ field, message: `has ${total} ${noun}, and the limit is ${MAX_CHILDREN}` }];
 
   const sizes = wanted.map(({ count, content }) => count * JSON.stringify(content()).length);
   const mebibytes = Math.ceil(sizes.reduce((sum, size) => sum + size, 0) / 2 ** 20);
   return errorIf(
-    mebibytes > MOST_MEBIBYTES,
+    mebibytes > MAX_MEBIBYTES,
     field,
-    `has ${noun} of ${mebibytes} MiB in all, and the limit is ${MOST_MEBIBYTES} MiB`,
+    `has ${noun} of ${mebibytes} MiB in all, and the limit is ${MAX_MEBIBYTES} MiB`,
   );
 }

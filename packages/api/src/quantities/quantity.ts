@@ -32,7 +32,8 @@ export function roundUp(resource: string, quantity: bigint): bigint {
 }
 
 function withSuffix(quantity: bigint, base: bigint, suffixes: readonly string[]): string {
-  let [rest, step] = [quantity, 0];
+  let rest = quantity;
+  let step = 0;
   for (; step < suffixes.length - 1 && rest % base === 0n; step++) rest /= base;
   return `${rest.toString()}${suffixes[step] ?? ''}`;
 }

@@ -207,7 +207,9 @@ test('a folder is read with its subfolders, less what is no manifest', async () 
     writeFileSync(join(scratch, name), text);
   }
   expect(await reportOn('', {}, [scratch, join(scratch, 'a.yaml')])).toMatchObject({
-    ...{ files: 3, checked: 2, otherFiles: [join(scratch, 'values.yaml')] },
+    files: 3,
+    checked: 2,
+    otherFiles: [join(scratch, 'values.yaml')],
     findings: [
       { file: join(scratch, 'b/c.yml'), line: 12, object: { kind: 'JobSet', name: 'train' } },
     ],

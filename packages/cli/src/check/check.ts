@@ -27,7 +27,9 @@ function findingsOf({ entry: { file, object, positionOf }, remarks = [] }: Exami
   const { name, generateName } = isMapping(metadata) ? metadata : {};
   const written = [name, generateName].find((one) => typeof one === 'string');
   return remarks.map((remark) => ({
-    ...{ file, ...positionOf(remark.field), ...remark },
+    file,
+    ...positionOf(remark.field),
+    ...remark,
     object: { apiVersion, kind, name: written },
   }));
 }

@@ -91,7 +91,8 @@ class Walk {
   }
 
   private reportUnknown(name: string, schema: Schema, within: string, parent?: Schema): void {
-    const [field, guess] = [fieldIn(within, name), guessField(name, schema, parent)];
+    const field = fieldIn(within, name);
+    const guess = guessField(name, schema, parent);
     if (guess?.meant) this.misspelt.push(fieldIn(within, guess.meant));
     if (schema.builtIn && schema.builtIn !== 'ObjectMeta' && !guess) {
       const message = `is not a field of ${schema.builtIn} in Kubernetes ${KUBERNETES_RELEASE}`;

@@ -35,7 +35,8 @@ async function judge(prepared: Prepared, world: Sightings, setting: Setting) {
   if (ours && !isReadable) return prepared.remarks;
 
   const { now } = setting;
-  const [namespace = '', operator = 'queue'] = [prepared.object.metadata.namespace, ours?.operator];
+  const namespace = prepared.object.metadata.namespace ?? '';
+  const operator = ours?.operator ?? 'queue';
   const queue = await setting.partsOf('queue', namespace);
   const runner = await setting.partsOf(operator, namespace);
   const rules = [...new Set([runner, queue])].flatMap(({ admission = [] }) => admission);

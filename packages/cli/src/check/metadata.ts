@@ -2,7 +2,7 @@
 import { errorIf, isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from '@headway-k8s/core';
 import type { FieldError, ObjectMeta } from '@headway-k8s/core';
 
-const MOST_ANNOTATION_BYTES = 256 * 1024;
+const MAX_ANNOTATION_BYTES = 256 * 1024;
 const WORD =
   'at most 63 letters, digits, dashes, underscores and dots, with none of the last three at an end';
 const BAD_KEY = `the key must be ${WORD}, after an optional domain and a slash`;
@@ -18,7 +18,7 @@ export function labelErrors({ labels = {}, annotations = {} }: ObjectMeta, path:
     ...Object.keys(annotations).flatMap((key) =>
       errorIf(!isLabelKey(key.toLowerCase()), `${path}.annotations[${key}]`, BAD_KEY),
     ),
-    ...errorIf(size > MOST_ANNOTATION_BYTES, `${path}.annotations`, 'must fit in 256 KiB'),
+    ...errorIf(size > MAX_ANNOTATION_BYTES, `${path}.annotations`, 'must fit in 256 KiB'),
   ];
 }
 
@@ -28,7 +28,8 @@ export function nameOf({ name, generateName }: ObjectMeta): string {
 }
 
 export function nameErrors(metadata: ObjectMeta): FieldError[] {
-  const [name, { namespace }] = [nameOf(metadata), metadata];
+  const name = nameOf(metadata);
+  const { namespace } = metadata;
   return [
     ...errorIf(!name, 'metadata.name', 'is required'),
     ...errorIf(

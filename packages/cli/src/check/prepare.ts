@@ -32,7 +32,9 @@ function conformed(object: Typed, ours: OurKind | undefined): Conformed {
 function identityIn(metadata: unknown): ObjectMeta {
   const fields = isMapping(metadata) ? metadata : {};
   const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
-  const [name, generateName, namespace] = [fields.name, fields.generateName, fields.namespace];
+  const name = fields.name;
+  const generateName = fields.generateName;
+  const namespace = fields.namespace;
   return { name: text(name), generateName: text(generateName), namespace: text(namespace) };
 }
 
@@ -62,8 +64,13 @@ export async function prepare(entry: Entry, setting: Setting, flagged?: string):
   const given = isMapping(fields.metadata) ? fields.metadata : {};
   const labels = isMapping(given.labels) ? given.labels : undefined;
   const metadata = {
-    ...{ ...given, name, namespace: isNamespaced ? namespace : undefined },
-    ...{ uid: 'not-stored', resourceVersion: '0', generation: 1, deletionTimestamp: undefined },
+    ...given,
+    name,
+    namespace: isNamespaced ? namespace : undefined,
+    uid: 'not-stored',
+    resourceVersion: '0',
+    generation: 1,
+    deletionTimestamp: undefined,
     creationTimestamp: timestamp(setting.now),
     labels: entry.object.kind === Namespace.kind ? { ...labels, [NAME_LABEL]: name } : labels,
   };
@@ -71,7 +78,10 @@ export async function prepare(entry: Entry, setting: Setting, flagged?: string):
   const body = ours && isReadable ? await converted(fields, ours, namespace, setting) : fields;
   const apiVersion = ours ? storedKindOf(ours).apiVersion : entry.object.apiVersion;
   return {
-    ...{ ...verdict, entry, ours, isReadable },
+    ...verdict,
+    entry,
+    ours,
+    isReadable,
     remarks: [...verdict.remarks, ...errors.map(asError)],
     object: draftOf({ ...body, apiVersion, metadata }) as unknown as KubeObject,
   };

@@ -53,7 +53,11 @@ function standingAlone(
     apiVersion: `${Workload.group}/${Workload.version}`,
     kind: Workload.kind,
     metadata: {
-      ...{ name, namespace, uid, resourceVersion, creationTimestamp },
+      name,
+      namespace,
+      uid,
+      resourceVersion,
+      creationTimestamp,
       annotations: isLifted ? undefined : annotations,
     },
     spec: isLifted ? { ...spec, active: true } : spec,
@@ -68,7 +72,9 @@ export async function queueingRemarks(
 ): Promise<Remark[]> {
   const stage = { snapshot: idleWorld, uses: usesOf({ controllers }), now };
   const say = (level: Remark['level'], message: string, reason?: string): Remark => ({
-    ...{ level, field: fieldFor(job, reason), message },
+    level,
+    field: fieldFor(job, reason),
+    message,
     ...(reason && { reason }),
   });
   const unknown = (unseen: readonly string[]) =>

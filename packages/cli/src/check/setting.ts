@@ -10,7 +10,9 @@ import { leaderOf } from '../why/leaders.js';
 export type Gates = OperatorSettings['featureGates'];
 
 const DEFAULTS: OperatorSettings = {
-  ...{ fields: {}, flags: {}, featureGates: {} },
+  fields: {},
+  flags: {},
+  featureGates: {},
   ownNamespace: 'headway-system',
 };
 

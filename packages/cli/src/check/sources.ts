@@ -36,11 +36,13 @@ const claimsToBeObject = (value: unknown) =>
 
 export function sourceOf(file: string, bytes: Uint8Array, { isInFolder = false } = {}): Source {
   const finding = (position: Position, field: string, message: string): Finding => ({
-    ...{ file, ...position },
+    file,
+    ...position,
     ...asError({ field, message }),
   });
   const refused = (message: string): Source => ({
-    ...{ file, entries: [] },
+    file,
+    entries: [],
     findings: [finding({ line: 1, column: 1 }, '', message)],
   });
 

@@ -5,7 +5,7 @@ import { isMapping } from '../manifests/unpack.js';
 import type { Schema } from './schema.js';
 import { nearest } from './spelling.js';
 
-const MOST_QUOTED = 40;
+const MAX_QUOTED = 40;
 const NOT_A_QUANTITY = 'must be a quantity, such as 2, 500m or 4Gi';
 
 const TYPES = {
@@ -20,7 +20,7 @@ const TYPES = {
 function describe(value: unknown): string {
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
   if (typeof value === 'string') {
-    return JSON.stringify(value.length > MOST_QUOTED ? `${value.slice(0, MOST_QUOTED)}…` : value);
+    return JSON.stringify(value.length > MAX_QUOTED ? `${value.slice(0, MAX_QUOTED)}…` : value);
   }
   return value === null ? 'empty' : Array.isArray(value) ? 'a list' : 'a map';
 }

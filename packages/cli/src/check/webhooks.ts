@@ -42,7 +42,8 @@ export async function admit(
   );
   const inOrder = own.toSorted((a, b) => Number('validate' in a) - Number('validate' in b));
   const remarks: Remark[] = [];
-  let [object, isOfInterest] = [given, false];
+  let object = given;
+  let isOfInterest = false;
   for (const rule of inOrder) {
     if (!matchesSelector(rule.objectSelector ?? {}, object.metadata.labels)) continue;
     if (meetsConditions(rule, object).includes(false)) continue;

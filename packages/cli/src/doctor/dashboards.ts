@@ -71,8 +71,10 @@ export async function dashboardFindings(visit: Visit, instance: Instance): Promi
       keyOf({ ...metadata, name: metadata.labels?.[RayLabel.cluster] ?? '' }),
     );
     const finding = (isCertain: boolean, message: string): Finding => ({
-      ...{ level: isCertain && hasJob ? 'problem' : 'note', about: 'network' },
-      ...{ object: refOf(head), message: `${message} A RayJob there would not be seen to end.` },
+      level: isCertain && hasJob ? 'problem' : 'note',
+      about: 'network',
+      object: refOf(head),
+      message: `${message} A RayJob there would not be seen to end.`,
     });
     const caller = byProxy ? 'the API server' : `the operator's Pods in ${ownNamespace}`;
     const dashboard = `its dashboard, on port ${traffic.port.number}`;

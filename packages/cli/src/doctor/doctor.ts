@@ -73,7 +73,8 @@ export async function doctor(options: DoctorOptions, terminal: Terminal): Promis
   return withConnection(options, async (connection) => {
     const visit = new Visit(connection);
     const operators = await Promise.all(plans.map((one) => examine(visit, one, options)));
-    const [time, unseen] = [timestamp(connection.now()), [...visit.unseen].sort()];
+    const time = timestamp(connection.now());
+    const unseen = [...visit.unseen].sort();
     const report: Report = { format: 1, time, operators, unseen };
     out.write(output ? serialise(report, output) : render(report, painterFor(out)));
     remarkUnseen(terminal, unseen);

@@ -4,7 +4,7 @@ import { counted } from '../terminal/text.js';
 import { problemsIn, type Finding, type OperatorReport, type Report } from './report.js';
 
 const TOPICS = ['upstream', 'webhook', 'support', 'network', 'permission'] as const;
-const MOST_OF_A_TOPIC = 20;
+const MAX_PER_TOPIC = 20;
 
 function lineOf({ level, object, field, message }: Finding, paint: Paint): string {
   const title = object && `${object.kind} ${keyOf(object)}`;
@@ -15,7 +15,7 @@ function lineOf({ level, object, field, message }: Finding, paint: Paint): strin
 function sectionOf({ name, checked, findings }: OperatorReport, paint: Paint): string[] {
   const lines = TOPICS.flatMap((topic) => {
     const all = findings.filter(({ about }) => about === topic);
-    const shown = all.slice(0, MOST_OF_A_TOPIC).map((finding) => lineOf(finding, paint));
+    const shown = all.slice(0, MAX_PER_TOPIC).map((finding) => lineOf(finding, paint));
     const more = `${' '.repeat(11)}and ${all.length - shown.length} more, which -o json has`;
     return all.length > shown.length ? [...shown, paint('faint', more)] : shown;
   });

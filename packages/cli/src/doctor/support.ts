@@ -16,8 +16,11 @@ import type { Visit } from './visit.js';
 const SHARED_GROUP = 'kubeflow.org';
 
 const problem = (message: string, object?: KubeObject, field?: string): Finding => ({
-  ...{ level: 'problem', about: 'support', message },
-  ...{ object: object && refOf(object), field: field || undefined },
+  level: 'problem',
+  about: 'support',
+  message,
+  object: object && refOf(object),
+  field: field || undefined,
 });
 
 const isSameKind = (a: Kind, b: Kind) => a.group === b.group && a.plural === b.plural;

@@ -15,7 +15,9 @@ import type { Finding } from './report.js';
 import type { Visit } from './visit.js';
 
 const note = (message: string, object?: Pod | Lease): Finding => ({
-  ...{ level: 'note', about: 'upstream', message },
+  level: 'note',
+  about: 'upstream',
+  message,
   object: object && refOf(object),
 });
 

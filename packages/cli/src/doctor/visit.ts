@@ -9,7 +9,10 @@ import type { OperatorName } from '../local/operators.js';
 export function ownKindsOf(operator: OperatorName): Kind[] {
   return crds([operator]).map(({ spec: { group, names, scope, versions } }) =>
     defineKind({
-      ...{ group, kind: names.kind, plural: names.plural, namespaced: scope === 'Namespaced' },
+      group,
+      kind: names.kind,
+      plural: names.plural,
+      namespaced: scope === 'Namespaced',
       version: versions.find(({ storage }) => storage)?.name ?? '',
     }),
   );

@@ -59,7 +59,9 @@ async function backendOf(visit: Visit, { service, url = '' }: ClientConfig): Pro
 
 function finding(object: KubeObject, message: string, harm: string | false): Finding {
   return {
-    ...{ level: harm ? 'problem' : 'note', about: 'webhook', object: refOf(object) },
+    level: harm ? 'problem' : 'note',
+    about: 'webhook',
+    object: refOf(object),
     message: harm ? `${message}. ${harm}.` : `${message}.`,
   };
 }

@@ -2,8 +2,11 @@ import { expect, test } from '@jest/globals';
 import { Catalogue } from './catalogue.js';
 
 const resource = (kind, shortNames = []) => ({
-  ...{ resource: `${kind.toLowerCase()}s`, singularResource: kind.toLowerCase() },
-  ...{ responseKind: { kind }, scope: 'Namespaced', shortNames },
+  resource: `${kind.toLowerCase()}s`,
+  singularResource: kind.toLowerCase(),
+  responseKind: { kind },
+  scope: 'Namespaced',
+  shortNames,
 });
 const group = (name, versions, ...resources) => ({
   metadata: { name },

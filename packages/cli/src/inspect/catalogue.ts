@@ -34,7 +34,8 @@ export class Catalogue {
     this.entries = groups.flatMap(({ metadata: { name: group = '' } = {}, versions = [] }) =>
       versions.flatMap(({ version, resources = [] }) =>
         resources.map(({ resource: plural, responseKind, scope, singularResource, shortNames }) => {
-          const [kind = '', namespaced] = [responseKind?.kind, scope === 'Namespaced'];
+          const kind = responseKind?.kind ?? '';
+          const namespaced = scope === 'Namespaced';
           return {
             kind: defineKind({ group, version, kind, plural, namespaced }),
             names: [plural, singularResource, kind.toLowerCase()],

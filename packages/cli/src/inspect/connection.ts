@@ -35,22 +35,20 @@ export function commandOn(
 
 const TIMEOUT_MS = 10_000;
 /** The `Date` header has whole seconds, so a smaller difference means nothing. */
-const LEAST_SKEW_MS = 3000;
+const MIN_SKEW_MS = 3000;
 const AGGREGATED = ['v2', 'v2beta1']
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
   .join();
 
 async function discover(client: ApiClient, path: string) {
-  const [headers, signal] = [
-    { Accept: AGGREGATED, 'Accept-Encoding': 'gzip' },
-    AbortSignal.timeout(TIMEOUT_MS),
-  ];
+  const headers = { Accept: AGGREGATED, 'Accept-Encoding': 'gzip' };
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
   const reply = await client.send({ method: 'GET', path, headers, signal });
   const skew = Date.parse(reply.headers['date']?.[0] ?? '') - Date.now();
   const body = await text(reply.body);
   if (reply.status !== 200) throw ApiError.fromReply(reply.status, body, undefined);
   const { items } = JSON.parse(body) as { items: ApiGroup[] };
-  return { items, skew: Math.abs(skew) >= LEAST_SKEW_MS ? skew : 0 };
+  return { items, skew: Math.abs(skew) >= MIN_SKEW_MS ? skew : 0 };
 }
 
 /** Runs `work` against the cluster that the flags name, and then hangs up. */

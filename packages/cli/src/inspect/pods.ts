@@ -51,8 +51,8 @@ export function podSourceOn(
 }
 
 const QUEUED_JOB_UID = 'headway.dev/queued-job-uid';
-const MOST_OWNERS = 4;
-const MOST_TEMPLATES = 8;
+const MAX_OWNERS = 4;
+const MAX_TEMPLATES = 8;
 
 export const isOfKind = (
   { apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>,
@@ -107,13 +107,13 @@ function likelySelectors(object: KubeObject): Labels[] {
       [key]: name,
     })),
     spec?.selector?.matchLabels,
-    ...[...templateLabels(spec)].slice(0, MOST_TEMPLATES),
+    ...[...templateLabels(spec)].slice(0, MAX_TEMPLATES),
   ].filter(isLabels);
 }
 
 async function descendsFrom(source: PodSource, pod: Pod, { metadata }: KubeObject) {
   let child: KubeObject | undefined = pod;
-  for (let step = 0; child && step < MOST_OWNERS; step++) {
+  for (let step = 0; child && step < MAX_OWNERS; step++) {
     if (child.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid)) return true;
     const owner = controllerOf(child);
     const kind: Kind | undefined = owner && source.catalogue.kindOf(owner);

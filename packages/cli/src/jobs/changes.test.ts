@@ -35,10 +35,12 @@ test.each([
 });
 
 test('a job that stops being stuck before its wait has gone gets one more row, and no further one', () => {
-  let [shown, waiting] = [[job('a', 'Waiting')], []];
+  let shown = [job('a', 'Waiting')];
+  let waiting = [];
   const rows = ['Waiting', 'Waiting', 'Suspended', 'Running'].map((state) => {
     const changes = changesSince(shown, { jobs: [], others: [job('a', state)] }, waiting);
-    [shown, waiting] = [[], leftWaiting(waiting, changes)];
+    shown = [];
+    waiting = leftWaiting(waiting, changes);
     return changes.map(({ type, job }) => `${type} ${job.state}`).join();
   });
   expect(rows).toEqual(['DELETED Waiting', '', 'DELETED Suspended', '']);

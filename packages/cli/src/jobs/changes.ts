@@ -31,7 +31,9 @@ export function changesSince(
   { jobs, others }: Pick<Survey, 'jobs' | 'others'>,
   waiting: readonly JobSummary[] = [],
 ): JobChange[] {
-  const [before, listed, unlisted] = [byUid(shown), byUid(jobs), byUid(others)];
+  const before = byUid(shown);
+  const listed = byUid(jobs);
+  const unlisted = byUid(others);
   const left = [...shown, ...waiting.filter(({ uid }) => unlisted.get(uid)?.state !== 'Waiting')]
     .filter(({ uid }) => !listed.has(uid))
     .map((job): JobChange => {

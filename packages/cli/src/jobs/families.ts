@@ -5,7 +5,7 @@ import { isOfKind } from '../inspect/pods.js';
 import type { Family } from './summary.js';
 
 /** Owner references are anyone's to write, and may form a ring. */
-const MOST_OWNERS = 8;
+const MAX_OWNERS = 8;
 
 const jobUidOf = (workload: Workload) =>
   controllerOf(workload)?.uid ?? workload.metadata.labels?.[QueueLabel.jobUid];
@@ -26,7 +26,7 @@ export function familiesOf(
   const headOf = (uid: string | undefined) => {
     const line: KubeObject[] = [];
     for (let job = byUid.get(uid ?? ''); job; job = byUid.get(controllerOf(job)?.uid ?? '')) {
-      if (line.push(job) > MOST_OWNERS) return line.find(isOfInterest);
+      if (line.push(job) > MAX_OWNERS) return line.find(isOfInterest);
     }
     return line.findLast(isOfInterest);
   };

@@ -5,7 +5,7 @@ import { messageOf } from '@headway-k8s/core/internal';
 import type { Say } from '../terminal/screen.js';
 
 const FIRST_PAUSE_MS = 500;
-const LONGEST_PAUSE_MS = 30_000;
+const MAX_PAUSE_MS = 30_000;
 const HEALTHY_AFTER_MS = 60_000;
 
 export interface Keeping {
@@ -39,7 +39,7 @@ export async function keepRunning({ title, operator, pidFile, say, signal }: Kee
       if (Date.now() - since > HEALTHY_AFTER_MS) pause = FIRST_PAUSE_MS;
       say(`${cause}. Restarting it in ${pause / 1000} s.`, 'bad');
       await sleep(pause, true, { signal });
-      pause = Math.min(2 * pause, LONGEST_PAUSE_MS);
+      pause = Math.min(2 * pause, MAX_PAUSE_MS);
       current = await start().catch(messageOf);
       if (typeof current !== 'string') say(`The ${title} is running again.`, 'good');
     }

@@ -23,7 +23,7 @@ interface Source {
   readonly container: string;
 }
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 /** So that `worker-2` comes before `worker-10`. */
 const names = new Intl.Collator('en', { numeric: true });
@@ -39,8 +39,8 @@ function sourcesAmong(pods: readonly Pod[], options: LogsOptions, title: string)
 }
 
 function inBrief(problems: readonly string[]): string[] {
-  const more = problems.length - MOST_NAMED;
-  return more > 0 ? [...problems.slice(0, MOST_NAMED), counted(more, 'other log')] : [...problems];
+  const more = problems.length - MAX_NAMED;
+  return more > 0 ? [...problems.slice(0, MAX_NAMED), counted(more, 'other log')] : [...problems];
 }
 
 async function printBacklogs(reading: Reading, sources: readonly Source[]) {

@@ -26,7 +26,8 @@ export function bar(used: bigint, quota: bigint): string {
 
 function usageCells({ flavor, resource, used, quota, borrowed, borrowingLimit }: Usage): Cell[] {
   if (quota === undefined) return [flavor, resource, used, '', ''];
-  const [taken, own] = [amountOf(used), amountOf(quota)];
+  const taken = amountOf(used);
+  const own = amountOf(quota);
   const limit = borrowingLimit === undefined ? '' : `/${borrowingLimit}`;
   return [
     flavor,

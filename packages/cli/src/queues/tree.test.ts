@@ -8,7 +8,8 @@ const gpus = (fields) => [{ name: 'a100', resources: [{ name: 'gpu', ...fields }
 const quota = (nominalQuota, limits = {}) => [{ flavors: gpus({ nominalQuota, ...limits }) }];
 const statusOf = (total, pendingWorkloads = 0) => ({
   conditions: [{ type: 'Active', status: 'True' }],
-  ...{ pendingWorkloads, admittedWorkloads: Number(total > 0) },
+  pendingWorkloads,
+  admittedWorkloads: Number(total > 0),
   flavorsReservation: gpus({ total }),
 });
 const cohort = (name, parentName, resourceGroups = undefined) => ({

@@ -84,7 +84,8 @@ export function treeOf({ cohorts, clusterQueues, localQueues, isWhole }: Queues)
     const { metadata, spec, status } = queue;
     const tallies = tally(spec?.resourceGroups, status?.flavorsReservation);
     const usage = tallies.map((sums) => usageOf(sums, !!spec?.cohortName));
-    const [name, members] = [metadata.name, localsOf(metadata.name)];
+    const name = metadata.name;
+    const members = localsOf(metadata.name);
     return { node: { kind: 'ClusterQueue', name, ...stateOf(queue), usage, members }, tallies };
   };
 

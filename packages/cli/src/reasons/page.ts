@@ -44,7 +44,8 @@ export function sourcesIn(root: string): Map<string, string> {
 /** Who says each reason, and all that keeps the catalogue from matching the source. */
 export function reconcile(mentions: readonly Mention[]) {
   const speakers = new Map<string, Set<string>>();
-  const [faults, used] = [[] as string[], new Set<string>()];
+  const faults = [] as string[];
+  const used = new Set<string>();
   for (const { text, isComputed, path, line } of mentions) {
     const [, home = ''] = path.split('/');
     if (NOT_WAITS[home]?.includes(text)) {

@@ -7,11 +7,9 @@ const object = (apiVersion, kind) => (name, annotations) => ({
   kind,
   metadata: { name, annotations },
 });
-const [job, map, namespace] = [
-  object('batch/v1', 'Job'),
-  object('v1', 'ConfigMap'),
-  object('v1', 'Namespace'),
-];
+const job = object('batch/v1', 'Job');
+const map = object('v1', 'ConfigMap');
+const namespace = object('v1', 'Namespace');
 const after = (text) => ({ 'headway.dev/run-after': text });
 const pods = (text) => ({ 'headway.dev/run-pods': text });
 

@@ -9,10 +9,10 @@ import type { PodLogs } from './pod-logs.js';
 
 const TICK_MS = 50;
 const IDLE_REFRESH_MS = 1000;
-const LONGEST_SILENCE_MS = 15_000;
+const MAX_SILENCE_MS = 15_000;
 /** An operator that runs has said something about a new job by then. */
 const FIRST_WORD_MS = 10_000;
-const LONGEST_AWAITED_TTL_SECONDS = 30;
+const MAX_AWAITED_TTL_SECONDS = 30;
 /** Removing a job's Pods takes their grace period, which is 30 s by default. */
 const CLEANUP_PATIENCE_MS = 45_000;
 const LAST_LOGS_MS = 10_000;
@@ -54,11 +54,12 @@ const rowOf = ({ title, cue }: HeldBack) =>
 /** Shows jobs until each has ended and, if its TTL is short, gone. Gives how many succeeded. */
 export async function follow(following: Following): Promise<number> {
   const { observer, logs, screen, signal } = following;
-  const [jobs, heldBack] = [[...following.jobs], new Set(following.heldBack)];
+  const jobs = [...following.jobs];
+  const heldBack = new Set(following.heldBack);
   for (const held of heldBack) screen.say(rowOf(held));
   const stories = jobs.map(({ job }) => new Story(titleOf(job), screen));
   let trouble: string | undefined;
-  let confirmAt = Date.now() + LONGEST_SILENCE_MS;
+  let confirmAt = Date.now() + MAX_SILENCE_MS;
   let leaveAt = Infinity;
 
   for (let refreshAt = 0; ; await tick()) {
@@ -83,10 +84,10 @@ export async function follow(following: Following): Promise<number> {
     trouble = observer.trouble;
     const rows = trouble ? [`${trouble}; still trying`] : open;
     screen.setStatus(rows);
-    if (screen.silentForMs >= LONGEST_SILENCE_MS) for (const row of rows) screen.say(row);
+    if (screen.silentForMs >= MAX_SILENCE_MS) for (const row of rows) screen.say(row);
 
     if (Date.now() > confirmAt) {
-      confirmAt += LONGEST_SILENCE_MS;
+      confirmAt += MAX_SILENCE_MS;
       for (const { kind, job } of jobs) observer.confirm(kind, job).catch(() => undefined);
     }
     if (open.length === 0) leaveAt = Math.min(leaveAt, Date.now() + LAST_LOGS_MS);
@@ -115,7 +116,7 @@ class Story {
   update(sighting: Sighting): string | undefined {
     this.narrator.tell(sighting);
     const { verdict, ttlSeconds = Infinity } = stateOf(sighting.job);
-    this.isOver ||= sighting.isGone || (!!verdict && ttlSeconds > LONGEST_AWAITED_TTL_SECONDS);
+    this.isOver ||= sighting.isGone || (!!verdict && ttlSeconds > MAX_AWAITED_TTL_SECONDS);
     if (this.isOver) return undefined;
     if (!verdict) return `${this.title}: ${summaryOf(sighting, Date.now() > this.overdueAt)}`;
 

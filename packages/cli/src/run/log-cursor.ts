@@ -40,7 +40,10 @@ export class LogCursor {
         isCaughtUp = true;
       }
       if (time === this.time) this.ties++;
-      else if (time > this.time) [this.time, this.ties] = [time, 1];
+      else if (time > this.time) {
+        this.time = time;
+        this.ties = 1;
+      }
       yield keepsStamps ? line : text;
     }
   }

@@ -15,7 +15,9 @@ function sighting({ waits = {}, warnings = [], conditions = undefined, status = 
   return {
     job: { apiVersion: 'jobset.x-k8s.io/v1alpha2', kind: 'JobSet', metadata, status },
     workload: conditions && { spec: { queueName: 'main' }, status: { conditions } },
-    ...{ isGone: false, pods: [], warnings },
+    isGone: false,
+    pods: [],
+    warnings,
   };
 }
 
@@ -29,7 +31,8 @@ function told(...steps) {
   return lines;
 }
 
-const [annotated, announced] = [{ waits: { jobset: wait } }, { warnings: [eventOf(wait)] }];
+const annotated = { waits: { jobset: wait } };
+const announced = { warnings: [eventOf(wait)] };
 const both = { ...annotated, ...announced };
 
 test.each([

@@ -4,7 +4,7 @@ import { factsOf, mishapsOf, POD_COUNTS, type Mishap } from './account.js';
 import { stateOf } from './job-kinds.js';
 import type { Sighting } from './observer.js';
 
-const MOST_OF_A_SORT = 3;
+const MAX_PER_SORT = 3;
 const COUNTS_EVERY_MS = 1000;
 /** A wait has an Event and an annotation, and either may be seen first. */
 const ANNOTATION_LAG_MS = 2000;
@@ -26,10 +26,10 @@ export class Narrator {
       this.isDue(one, now, isOver),
     )) {
       const seen = this.mishaps.get(sort) ?? new Set();
-      if (seen.has(text) || seen.size > MOST_OF_A_SORT) continue;
+      if (seen.has(text) || seen.size > MAX_PER_SORT) continue;
       this.mishaps.set(sort, seen.add(text));
       this.say(
-        seen.size > MOST_OF_A_SORT ? `more of the same (${sort}) are not shown` : text,
+        seen.size > MAX_PER_SORT ? `more of the same (${sort}) are not shown` : text,
         'waiting',
       );
     }

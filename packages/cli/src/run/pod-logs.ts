@@ -6,7 +6,7 @@ import type { ApiClient } from '@headway-k8s/core/runtime';
 import type { Say } from '../terminal/screen.js';
 import { LogCursor } from './log-cursor.js';
 
-const MOST_STREAMS = 64;
+const MAX_STREAMS = 64;
 const PAUSE_MS = 500;
 
 interface Sink {
@@ -100,7 +100,7 @@ export class PodLogs {
   }
 
   private startReading(): void {
-    const { mostStreams = MOST_STREAMS } = this.choices;
+    const { mostStreams = MAX_STREAMS } = this.choices;
     for (const [id, source] of this.sources) {
       if (source.isReading || this.aborter.signal.aborted) continue;
       if (!this.hasUnread(source)) {

@@ -18,7 +18,8 @@ export async function run(
   self: string,
 ): Promise<boolean> {
   const objects = await readManifests(files);
-  const [cues, pods] = [cuesOf(objects), podModeOf(objects)];
+  const cues = cuesOf(objects);
+  const pods = podModeOf(objects);
   const { kubeconfig, backend } = options;
   if (kubeconfig !== undefined && (backend === 'local' || backend === 'k3s')) {
     throw new UserError(`--kubeconfig needs the kind or existing backend, not ${backend}.`);

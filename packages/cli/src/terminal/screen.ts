@@ -6,7 +6,7 @@ export type Tone = 'plain' | 'good' | 'waiting' | 'bad';
 export type Say = (text: string, tone?: Tone) => void;
 
 const REDRAW_MS = 100;
-const MOST_STATUS_ROWS = 10;
+const MAX_STATUS_ROWS = 10;
 
 /** Lines that stay, and on a terminal a status below them. All text is made printable here. */
 export class Screen {
@@ -36,8 +36,8 @@ export class Screen {
   }
 
   setStatus(rows: readonly string[]): void {
-    const hidden = rows.length - MOST_STATUS_ROWS;
-    this.status = hidden > 0 ? [...rows.slice(0, MOST_STATUS_ROWS), `and ${hidden} more`] : rows;
+    const hidden = rows.length - MAX_STATUS_ROWS;
+    this.status = hidden > 0 ? [...rows.slice(0, MAX_STATUS_ROWS), `and ${hidden} more`] : rows;
     if (rows.length === 0) this.live?.clear();
     this.drawSoon();
   }

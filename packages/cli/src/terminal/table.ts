@@ -11,7 +11,8 @@ const graphemes = new Intl.Segmenter();
 
 function cut(text: string, width: number): string {
   if (stringWidth(text) <= width) return text;
-  let [kept, room] = ['', width - 1];
+  let kept = '';
+  let room = width - 1;
   for (const { segment } of graphemes.segment(text)) {
     room -= stringWidth(segment);
     if (room < 0) break;

@@ -54,7 +54,11 @@ export function findingOf(object: KubeObject, wait: Wait, kinds: readonly Kind[]
 /** What operators have written on an object, each with the operator's name. */
 export function publishedOn(object: KubeObject): (Finding & { operator: string })[] {
   return publishedWaits(object).map(({ operator, reason, message, since }) => ({
-    ...{ operator, reason, message, since: timeOf(since), object: refOf(object) },
+    operator,
+    reason,
+    message,
+    since: timeOf(since),
+    object: refOf(object),
     facts: [`This is from its annotation waiting.headway.dev/${operator}.`],
   }));
 }

@@ -155,7 +155,8 @@ export function absenceOf(
   }
   if (is !== 'lapsed' || !lease) return undefined;
   const { namespace = '', name } = lease.metadata;
-  const [holder, since] = [lease.spec?.holderIdentity, timeOf(lease.spec?.renewTime)];
+  const holder = lease.spec?.holderIdentity;
+  const since = timeOf(lease.spec?.renewTime);
   const how = holder
     ? `${holder} last renewed it`
     : 'its last holder gave it up, and last renewed it';

@@ -8,10 +8,10 @@ import { timeOf, type PodSummary } from './report.js';
 /** A Node that has just gone silent would hold the answer for much longer. */
 const TIMEOUT_MS = 5000;
 const LAST_LINES = 5;
-const LONGEST_LINE = 300;
-const MOST_BYTES = 2 ** 20;
+const MAX_LINE_LENGTH = 300;
+const MAX_BYTES = 2 ** 20;
 /** Each costs a request through the API server to a Node. */
-const MOST_LOGS = 64;
+const MAX_LOGS = 64;
 /** A connection for each log would cost more in handshakes than it saves. */
 const READERS = 8;
 
@@ -25,7 +25,7 @@ async function tail(
   const { client } = inquiry.connection;
   try {
     const lines = [];
-    const bounded = { ...query, limitBytes: MOST_BYTES };
+    const bounded = { ...query, limitBytes: MAX_BYTES };
     for await (const line of client.lines(Pod, metadata, 'log', bounded, { signal }))
       lines.push(line);
     return lines;
@@ -48,7 +48,7 @@ export async function lastLines(
   previous = false,
 ): Promise<string[]> {
   const lines = await tail(inquiry, pod, { container, previous, tailLines: LAST_LINES });
-  return (lines ?? []).map((line) => lastDrawn(line).slice(0, LONGEST_LINE));
+  return (lines ?? []).map((line) => lastDrawn(line).slice(0, MAX_LINE_LENGTH));
 }
 
 async function silentSince(
@@ -74,14 +74,15 @@ export function summaryOf(pod: Pod): PodSummary {
 export async function withSilences(inquiry: Inquiry, pods: readonly Pod[]): Promise<PodSummary[]> {
   const unready = (pod: Pod) => Number(!trueCondition(pod.status?.conditions, 'Ready'));
   const running = pods.filter((pod) => summaryOf(pod).phase === 'Running');
-  const asked = new Set(running.sort((a, b) => unready(a) - unready(b)).slice(0, MOST_LOGS));
-  if (running.length > MOST_LOGS) {
+  const asked = new Set(running.sort((a, b) => unready(a) - unready(b)).slice(0, MAX_LOGS));
+  if (running.length > MAX_LOGS) {
     inquiry.warnings.add(
-      `The logs of ${MOST_LOGS} of its ${running.length} running Pods were read.`,
+      `The logs of ${MAX_LOGS} of its ${running.length} running Pods were read.`,
     );
   }
   const silences = new Map<Pod, string | undefined>();
-  const [left, deadline] = [asked.values(), AbortSignal.timeout(TIMEOUT_MS)];
+  const left = asked.values();
+  const deadline = AbortSignal.timeout(TIMEOUT_MS);
   const read = async () => {
     for (const pod of left) silences.set(pod, await silentSince(inquiry, pod, deadline));
   };

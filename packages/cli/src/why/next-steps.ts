@@ -103,6 +103,7 @@ export function nextStep(inquiry: Inquiry, finding: Finding): string {
   if (sharper) return sharper;
   // Someone else's operator, or a later release of ours, may have reasons of its own.
   if (!listed) return `See its conditions and Events: ${context.on('', 'describe')}`;
-  const [advice, command] = [adviceFor(listed), COMMANDS[listed]?.(context)];
+  const advice = adviceFor(listed);
+  const command = COMMANDS[listed]?.(context);
   return command ? `${advice.replace(/\.$/, '')}: ${command}` : advice;
 }

@@ -60,7 +60,8 @@ export async function troubleAmong(
 }
 
 function failureOf(pod: Pod): Finding | undefined {
-  const [culprit, { phase, reason, message } = {}] = [culpritIn(pod), pod.status];
+  const culprit = culpritIn(pod);
+  const { phase, reason, message } = pod.status ?? {};
   const exit = culprit && exitOf(culprit);
   if (phase !== 'Failed' && !culprit?.state?.terminated) return undefined;
   const how = [

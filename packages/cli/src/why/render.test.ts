@@ -12,9 +12,15 @@ const reportWith = (text) => {
   const link = { reason: text, message: text, object };
   const cause = { ...link, facts: [text], log: [text], holdsUp: [link], wakes: text, next: text };
   return {
-    ...{ format: 1, time, object, state: 'waiting', causes: [cause] },
-    ...{ timers: [{ at: time, effect: text }], pods: [{ name: text, phase: text }] },
-    ...{ warnings: [text], unseen: [text] },
+    format: 1,
+    time,
+    object,
+    state: 'waiting',
+    causes: [cause],
+    timers: [{ at: time, effect: text }],
+    pods: [{ name: text, phase: text }],
+    warnings: [text],
+    unseen: [text],
   };
 };
 
@@ -23,11 +29,9 @@ test('no text from a cluster can act on a terminal or add a line, and documents 
   const lines = render(reportWith('a'), plainly).split('\n').length;
   const property = fc.property(fc.string({ unit, minLength: 1 }), (text) => {
     const report = reportWith(text);
-    const [shown, json, yaml] = [
-      render(report, plainly),
-      serialise(report, 'json'),
-      serialise(report, 'yaml'),
-    ];
+    const shown = render(report, plainly);
+    const json = serialise(report, 'json');
+    const yaml = serialise(report, 'yaml');
     expect(shown + json + yaml).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
     expect(shown.split('\n')).toHaveLength(lines);
     expect([JSON.parse(json), parse(yaml)]).toEqual([report, report]);

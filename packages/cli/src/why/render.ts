@@ -7,7 +7,7 @@ import { describeEvidence } from './stalls.js';
 
 type Row = readonly [label: string, text: string];
 
-const MOST_PODS = 10;
+const MAX_PODS = 10;
 const LABEL_WIDTH = 9;
 
 const HEADINGS: Readonly<Record<Report['state'], readonly [Style, string]>> = {
@@ -49,7 +49,7 @@ function causeRows({ since, facts, log, holdsUp, wakes }: Cause, now: number): R
 function podRows(pods: readonly PodSummary[], now: number): Row[] {
   const silence = ({ silentSince }: PodSummary) =>
     silentSince ? now - Date.parse(silentSince) : -1;
-  const shown = pods.toSorted((a, b) => silence(b) - silence(a)).slice(0, MOST_PODS);
+  const shown = pods.toSorted((a, b) => silence(b) - silence(a)).slice(0, MAX_PODS);
   const rows = shown.map((pod): Row => {
     const where = pod.node ? ` on ${pod.node}` : '';
     const log = pod.silentSince ? `, log silent for ${duration(silence(pod))}` : '';

@@ -19,8 +19,8 @@ export interface Trace {
   readonly timers: readonly Timer[];
 }
 
-const DEEPEST = 8;
-const MOST_FOLLOWED = 3;
+const MAX_DEPTH = 8;
+const MAX_FOLLOWED = 3;
 /** The kinds that have waits of their own to follow, beside the frameworks' jobs. */
 const FOLLOWED = [Pod, Job, Workload];
 
@@ -116,7 +116,7 @@ async function follow(inquiry: Inquiry, finding: Finding, trail: readonly string
     (ref) =>
       FOLLOWED.some((kind) => isOfKind(ref, kind)) || (operatorOf(ref) ?? 'queue') !== 'queue',
   );
-  for (const ref of leads.slice(0, MOST_FOLLOWED)) {
+  for (const ref of leads.slice(0, MAX_FOLLOWED)) {
     const object = await inquiry.find(ref);
     if (!object || trail.includes(object.metadata.uid)) continue;
     const { chains } = await trace(inquiry, object, trail);
@@ -138,7 +138,7 @@ export async function trace(
   object: KubeObject,
   trail: readonly string[] = [],
 ): Promise<Trace> {
-  if (trail.length > DEEPEST) return { chains: [], timers: [] };
+  if (trail.length > MAX_DEPTH) return { chains: [], timers: [] };
   if (isOfKind(object, Pod)) {
     const chain = await podChain(inquiry, object as Pod);
     return { chains: chain ? [chain] : [], timers: [] };

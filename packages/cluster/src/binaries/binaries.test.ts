@@ -31,7 +31,8 @@ function program(path, script = '') {
     program(`${etcd}/etcd`, 'echo etcd');
     const archive = execFileSync('tar', ['-cz', '-C', scratch, etcd]);
     const sums = `${sha256('other')}  etcd-v3.6.5-windows.zip\n${sha256(archive)}  ${etcd}.tar.gz\n`;
-    [fault, requests] = [() => false, 0];
+    fault = () => false;
+    requests = 0;
     server = createServer(({ url }, response) => {
       requests++;
       const name = basename(url);

@@ -140,8 +140,10 @@ export async function sweep(client: ApiClient, visit: string): Promise<void> {
       const left = await round();
       if (left.length === 0) return;
       trouble = `${left.length} left, such as ${left.slice(0, 3).join(', ')}`;
-      if (left.length < fewest) [fewest, progressAt] = [left.length, Date.now()];
-      else if (Date.now() - progressAt > STALL_MS) await wakeNamespaces();
+      if (left.length < fewest) {
+        fewest = left.length;
+        progressAt = Date.now();
+      } else if (Date.now() - progressAt > STALL_MS) await wakeNamespaces();
     } catch (error) {
       trouble = messageOf(error);
     }

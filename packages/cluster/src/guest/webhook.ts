@@ -79,7 +79,9 @@ export async function startWebhook(client: ApiClient, settings: GuestSettings): 
     rules: [
       { apiGroups: [''], apiVersions: ['v1'], resources: [resource], operations: ['CREATE'] },
     ],
-    ...{ clientConfig, namespaceSelector, objectSelector },
+    clientConfig,
+    namespaceSelector,
+    objectSelector,
   });
   const own = { matchLabels: { [NAME_LABEL]: OWN_NAMESPACE } };
   const webhooks = [

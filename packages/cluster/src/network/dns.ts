@@ -7,15 +7,15 @@ import { clusterIpOf, type Services } from './services.js';
 
 const PORT = 53;
 const NAME_ERROR = 3;
-const LARGEST_DATAGRAM = 512;
-const LONGEST_ALIAS_CHAIN = 8;
+const MAX_DATAGRAM_BYTES = 512;
+const MAX_ALIAS_CHAIN = 8;
 const dashed = (address: string) => address.replaceAll('.', '-');
 
 /** The records of a name; nothing if there is no such name. They are never to be cached. */
 export function lookUp(name: string, services: Services, depth = 0): Answer[] | undefined {
   const suffix = `.${CLUSTER_DOMAIN}`;
   const lower = name.toLowerCase().replace(/\.$/, '');
-  if (!lower.endsWith(suffix) || depth > LONGEST_ALIAS_CHAIN) return undefined;
+  if (!lower.endsWith(suffix) || depth > MAX_ALIAS_CHAIN) return undefined;
   const [zone, namespace, label = '', host, ...more] = lower
     .slice(0, -suffix.length)
     .split('.')
@@ -62,7 +62,7 @@ export async function serveDns(services: Services): Promise<void> {
   const udp = createSocket('udp4', (message, { port, address }) => {
     try {
       const answer = reply(dns.decode(message), services);
-      const fits = dns.encodingLength(answer) <= LARGEST_DATAGRAM;
+      const fits = dns.encodingLength(answer) <= MAX_DATAGRAM_BYTES;
       const cut = { ...answer, answers: [], flags: answer.flags | dns.TRUNCATED_RESPONSE };
       udp.send(dns.encode(fits ? answer : cut), port, address, () => undefined);
     } catch {

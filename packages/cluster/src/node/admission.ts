@@ -8,7 +8,8 @@ function requestOf({ spec }: Pod, resource: string): bigint {
   if (resource === 'pods') return nanos('1');
   const of = ({ resources }: Container) => nanos(resources?.requests?.[resource] ?? '0');
   const larger = (a: bigint, b: bigint) => (a > b ? a : b);
-  let [sidecars, peak] = [0n, 0n];
+  let sidecars = 0n;
+  let peak = 0n;
   for (const container of spec.initContainers ?? []) {
     peak = larger(peak, sidecars + of(container));
     if (container.restartPolicy === 'Always') sidecars += of(container);

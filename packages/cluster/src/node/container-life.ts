@@ -201,7 +201,8 @@ export class ContainerLife {
   private async attend(run: Run & { error?: StartError }): Promise<CannotStart | undefined> {
     const { running, error } = run;
     const { name } = this.container;
-    [this.previousLog, this.log] = [this.log, run.log];
+    this.previousLog = this.log;
+    this.log = run.log;
     this.record(routine('Created', `Created container: ${name}`));
     if (!running) {
       const message = messageOf(error);
@@ -263,7 +264,8 @@ export class ContainerLife {
   /** With no backoff, the container stays `terminated` until its next run. */
   private async backOff(seconds: number): Promise<void> {
     if (seconds === 0 || this.isStopping()) return;
-    const [{ name }, pod] = [this.container, describePod(this.home.context.pod)];
+    const { name } = this.container;
+    const pod = describePod(this.home.context.pod);
     const message = `back-off ${seconds}s restarting failed container=${name} pod=${pod}`;
     this.wait('CrashLoopBackOff', message);
     this.record(warning('BackOff', `Back-off restarting failed container ${name} in pod ${pod}`));

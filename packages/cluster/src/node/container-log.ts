@@ -2,7 +2,7 @@ import { Wakeups } from './timers.js';
 
 const NEWLINE = 0x0a;
 /** A container runtime passes on no part of a line until it has this much of it. */
-const LONGEST_PIECE = 16_384;
+const MAX_PIECE_BYTES = 16_384;
 const KEPT_BYTES = 10 * 2 ** 20;
 /** What holding a piece costs beyond its text, so that empty lines count too. */
 const OVERHEAD_BYTES = 128;
@@ -33,7 +33,7 @@ export class ContainerLog {
   write(chunk: Buffer, time = Date.now()): void {
     let rest = this.unfinished.length > 0 ? Buffer.concat([this.unfinished, chunk]) : chunk;
     for (;;) {
-      const end = rest.subarray(0, LONGEST_PIECE).indexOf(NEWLINE) + 1 || LONGEST_PIECE;
+      const end = rest.subarray(0, MAX_PIECE_BYTES).indexOf(NEWLINE) + 1 || MAX_PIECE_BYTES;
       if (end > rest.length) break;
       this.add(rest.subarray(0, end), time);
       rest = rest.subarray(end);

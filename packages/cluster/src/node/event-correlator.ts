@@ -1,6 +1,6 @@
 const SPAM_BURST = 25;
 const SPAM_REFILL_MS = 300_000;
-const MOST_SIMILAR = 10;
+const MAX_SIMILAR = 10;
 const SIMILAR_WITHIN_MS = 600_000;
 const COMBINED = '(combined from similar events): ';
 
@@ -43,7 +43,7 @@ export class EventCorrelator {
     const isRecent = known && now - known.lastAt <= SIMILAR_WITHIN_MS;
     const messages = isRecent ? known.messages : new Set<string>();
     this.similar.set(key, { messages, lastAt: now });
-    if (messages.size < MOST_SIMILAR - 1) messages.add(message);
+    if (messages.size < MAX_SIMILAR - 1) messages.add(message);
     return !messages.has(message);
   }
 

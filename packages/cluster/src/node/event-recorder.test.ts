@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { ApiClient } from '@headway-k8s/core/internal';
-import { EventRecorder, MOST_ROUTINE_WAITING, routine, warning } from './event-recorder.js';
+import { EventRecorder, MAX_ROUTINE_WAITING, routine, warning } from './event-recorder.js';
 
 beforeEach(() => {
   jest.useFakeTimers();
@@ -35,7 +35,7 @@ test('5,000 healthy Pods cost a bounded number of writes, and hold up no Warning
   );
   expect(requests.length).toBeLessThan(120);
   await pass(3600);
-  expect(requests).toHaveLength(MOST_ROUTINE_WAITING + 2);
+  expect(requests).toHaveLength(MAX_ROUTINE_WAITING + 2);
 });
 
 test('a repeat updates its Event, which is made again if it has expired', async () => {

@@ -4,10 +4,10 @@ import { hasCode } from '@headway-k8s/core/internal';
 import { ApiError, WorkQueue, type ApiClient } from '@headway-k8s/core/runtime';
 import { EventCorrelator, type Occurrence, type Series } from './event-correlator.js';
 
-const LONGEST_MESSAGE = 1000;
+const MAX_MESSAGE_LENGTH = 1000;
 /** For all Nodes together, so that thousands of Pods cost the API server no more than a few. */
 const ROUTINE_RATE = { perSecond: 10, burst: 100 };
-export const MOST_ROUTINE_WAITING = 300;
+export const MAX_ROUTINE_WAITING = 300;
 
 export interface NodeEvent extends Occurrence {
   /** Every healthy Pod has it, so it may be late or lost. */
@@ -77,7 +77,7 @@ export class EventRecorder {
       if (!series) return;
       const known = entries.get(series);
       const canWait = known !== undefined || (isRoutine && !isTroubled);
-      if (canWait && this.waiting.size >= MOST_ROUTINE_WAITING) return;
+      if (canWait && this.waiting.size >= MAX_ROUTINE_WAITING) return;
 
       const { fieldPath } = series.latest;
       const entry = known ?? {
@@ -114,7 +114,7 @@ async function write(entry: Entry, client: ApiClient): Promise<void> {
   const { type, reason, message } = series.latest;
   const metadata = { name, namespace: involvedObject.namespace ?? 'default' };
   const latest = {
-    message: message.slice(0, LONGEST_MESSAGE),
+    message: message.slice(0, MAX_MESSAGE_LENGTH),
     count: series.count,
     lastTimestamp: timestamp(series.lastAt),
   };

@@ -2,7 +2,7 @@ const LABEL = '[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?';
 const HOST = new RegExp(`^(?:${LABEL}(?:\\.${LABEL})*|\\[[a-fA-F0-9:]+\\])(?::\\d+)?$`);
 const COMPONENT = /^[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*$/;
 const PARTS = /^(.*?)(?::\w[\w.-]{0,127})?(?:@sha(?:256:[a-f0-9]{64}|512:[a-f0-9]{128}))?$/s;
-const LONGEST_PATH = 255;
+const MAX_PATH_LENGTH = 255;
 
 /** Why a kubelet could not parse an image's name, if it could not. */
 export function imageNameError(image: string): string | undefined {
@@ -13,6 +13,6 @@ export function imageNameError(image: string): string | undefined {
   if (path !== path.toLowerCase()) {
     return `invalid reference format: repository name (${path}) must be lowercase`;
   }
-  const isValid = path.length <= LONGEST_PATH && components.every((one) => COMPONENT.test(one));
+  const isValid = path.length <= MAX_PATH_LENGTH && components.every((one) => COMPONENT.test(one));
   return isValid ? undefined : 'invalid reference format';
 }

@@ -98,7 +98,8 @@ const codeOf = (error: unknown) => (error instanceof Refusal ? error.code : 500)
 
 /** A client reads the body as a Status, so plain text that parses as YAML would come out empty. */
 function refusalOfUpgrade(error: unknown): string {
-  const [code, message] = [codeOf(error), messageOf(error)];
+  const code = codeOf(error);
+  const message = messageOf(error);
   const body = JSON.stringify({
     apiVersion: 'v1',
     kind: 'Status',

@@ -67,7 +67,8 @@ test.each([
 });
 
 test('with no script, a batch Pod runs for a second and any other for ever', async () => {
-  const [batch, service] = [start({}), start({ restartPolicy: 'Always' })];
+  const batch = start({});
+  const service = start({ restartPolicy: 'Always' });
   await pass(0.999);
   expect(batch.life.status().phase).toBe('Running');
   await pass(0.002);

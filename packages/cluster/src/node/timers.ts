@@ -1,10 +1,10 @@
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** Calls back at a time, however distant, and never before it. Gives a function that cancels. */
 export function at(time: number, callback: () => void): () => void {
   let timer: NodeJS.Timeout | undefined;
   const arm = () => {
-    const delay = Math.min(Math.max(time - Date.now(), 0), LONGEST_TIMEOUT_MS);
+    const delay = Math.min(Math.max(time - Date.now(), 0), MAX_TIMEOUT_MS);
     timer = setTimeout(() => (Date.now() >= time ? callback() : arm()), delay);
   };
   if (time !== Infinity) arm();

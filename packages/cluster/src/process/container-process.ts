@@ -97,8 +97,10 @@ export class ContainerProcess {
       createInterface(child.stdio[3] as Readable).on('line', (line) => {
         const [, word, number] = /^(pid|exit) (\d+)$/.exec(line) ?? [];
         if (word === 'pid') this.pid = Number(number);
-        else if (word === 'exit') [this.pid, exitCode] = [undefined, Number(number)];
-        else if (line === 'started') resolve();
+        else if (word === 'exit') {
+          this.pid = undefined;
+          exitCode = Number(number);
+        } else if (line === 'started') resolve();
         else complaints.push(line);
       });
     });

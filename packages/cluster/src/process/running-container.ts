@@ -6,7 +6,7 @@ import { perform, type Target } from './actions.js';
 import type { ContainerProcess } from './container-process.js';
 
 /** A kubelet leaves this long between SIGTERM and SIGKILL, even after a hook that overran. */
-const LEAST_GRACE_MS = 2000;
+const MIN_GRACE_MS = 2000;
 
 /** Attends a started process: its hooks, its probes and its stop. */
 export function attend(
@@ -66,9 +66,7 @@ export function attend(
     cancelKill?.();
     cancelKill = at(killAt, () => {
       outOfTime.abort();
-      cancelKill = at((terminatedAt ?? Date.now()) + LEAST_GRACE_MS, () =>
-        process.signal('SIGKILL'),
-      );
+      cancelKill = at((terminatedAt ?? Date.now()) + MIN_GRACE_MS, () => process.signal('SIGKILL'));
     });
     if (!wasRunning) return;
     void hookFails('preStop').then((failed) => {

@@ -1,6 +1,6 @@
 export const CONTROL = { synStream: 1, synReply: 2, reset: 3, ping: 6, headers: 8 };
 export const FIN = 1;
-export const LONGEST_PAYLOAD = 2 ** 24 - 1;
+export const MAX_PAYLOAD_BYTES = 2 ** 24 - 1;
 
 const HEAD_BYTES = 8;
 const CONTROL_BIT = 0x80;

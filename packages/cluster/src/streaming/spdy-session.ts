@@ -3,7 +3,7 @@
 import { Duplex } from 'node:stream';
 import { constants, createDeflate, createInflate, type Deflate, type Inflate } from 'node:zlib';
 import { DICTIONARY } from './spdy-dictionary.js';
-import { CONTROL, decodeHeaders, encodeFrame, FIN, LONGEST_PAYLOAD } from './spdy-frames.js';
+import { CONTROL, decodeHeaders, encodeFrame, FIN, MAX_PAYLOAD_BYTES } from './spdy-frames.js';
 import { readFrames, type Frame } from './spdy-frames.js';
 
 const NO_HEADERS = Buffer.alloc(4);
@@ -39,9 +39,9 @@ export class SpdyStream extends Duplex {
   }
 
   override _write(chunk: Buffer, encoding: BufferEncoding, done: () => void): void {
-    const rest = chunk.subarray(LONGEST_PAYLOAD);
+    const rest = chunk.subarray(MAX_PAYLOAD_BYTES);
     const next = rest.length > 0 ? () => this._write(rest, encoding, done) : done;
-    this.send({ id: this.id, flags: 0, payload: chunk.subarray(0, LONGEST_PAYLOAD) }, next);
+    this.send({ id: this.id, flags: 0, payload: chunk.subarray(0, MAX_PAYLOAD_BYTES) }, next);
   }
 
   override _final(done: () => void): void {

@@ -1,7 +1,7 @@
 // Objects are mostly like their last version, or like their siblings, so a cache holds each part once.
 import { hasDigits } from '../objects/json.js';
 import { isContainer } from '../objects/merge-patch.js';
-import { cutNesting, MOST_LEVELS } from '../objects/nesting.js';
+import { cutNesting, MAX_LEVELS } from '../objects/nesting.js';
 
 /**
  * The same JSON, frozen and cut to the nesting limit. Each part that `model`, which is an earlier
@@ -11,7 +11,7 @@ export function keep<T>(value: T, model: unknown, level = 1): T {
   // Two strings can be equal and still be stored twice.
   if (value === model) return model as T;
   if (!isContainer(value) || Object.isFrozen(value)) return value;
-  if (level >= MOST_LEVELS) cutNesting(value, level);
+  if (level >= MAX_LEVELS) cutNesting(value, level);
 
   const isAlike = isContainer(model) && Array.isArray(model) === Array.isArray(value);
   const isSame = Array.isArray(value)

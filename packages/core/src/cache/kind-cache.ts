@@ -22,7 +22,8 @@ export interface Answer<Value> {
 }
 
 function sameSpec(before: KubeObject | undefined, after: KubeObject | undefined): boolean {
-  const [was, is] = [before?.metadata, after?.metadata];
+  const was = before?.metadata;
+  const is = after?.metadata;
   return was?.generation !== undefined && was.generation === is?.generation && was.uid === is.uid;
 }
 

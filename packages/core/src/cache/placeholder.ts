@@ -32,7 +32,13 @@ export function placeholderFor<T extends KubeObject>({ apiVersion, kind, metadat
     (owner) => owner.controller && JSON.stringify(owner).length < 4 * MAX_NAME_LENGTH,
   );
   const bounded = {
-    ...{ name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp },
+    name,
+    namespace,
+    uid,
+    resourceVersion,
+    generation,
+    creationTimestamp,
+    deletionTimestamp,
     ownerReferences,
     labels: someOf(metadata.labels),
     annotations: someOf(metadata.annotations),

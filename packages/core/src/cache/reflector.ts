@@ -36,7 +36,7 @@ const RECONNECT: Backoff = { firstMs: 200, longestMs: 10_000 };
 /** Bookmarks usually come each minute. Without them, the cost of this is one cheap reconnect. */
 const SILENCE_MS = 75_000;
 /** A watch that ends sooner with nothing to show counts as a failure, so the loop cannot spin. */
-const SHORTEST_WATCH_MS = 1000;
+const MIN_WATCH_MS = 1000;
 /** How long a synced cache is still believed while its watch fails, as it does in a restart. */
 const GRACE_MS = 10_000;
 const CRD_POLL_MS = 10_000;
@@ -141,7 +141,7 @@ export class Reflector<T extends KubeObject> {
     let cancelProof = (): void => undefined;
     const onOpen = (): void => {
       connection.open = true;
-      cancelProof = clock.after(SHORTEST_WATCH_MS, prove);
+      cancelProof = clock.after(MIN_WATCH_MS, prove);
     };
     try {
       const call = {

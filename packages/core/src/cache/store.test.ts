@@ -98,7 +98,9 @@ test('however replies and the watch interleave, own writes show and the end stat
   });
   const property = fc.property(fc.array(step, { maxLength: 60, size: 'max' }), (steps) => {
     const { store, versionOf } = setUp();
-    const [server, events, replies] = [new Map(), [], []];
+    const server = new Map();
+    const events = [];
+    const replies = [];
     const acknowledged = new Map();
     let version = 1;
     for (const { does, name, ours, pick } of steps) {
@@ -154,7 +156,8 @@ test('an object shares what it can with its last version, a sibling, or else the
     store.apply({ type: 'MODIFIED', object: { ...object, data: { image } } });
     return store.objects.get(`default/${name}`).data;
   };
-  const [red, blue] = [put('a-0', 2, 'a', 'red'), put('b-0', 3, 'b', 'blue')];
+  const red = put('a-0', 2, 'a', 'red');
+  const blue = put('b-0', 3, 'b', 'blue');
   expect(put('c-0', 4, 'c', 'blue')).toBe(blue);
   expect(put('a-1', 5, 'a', 'red')).toBe(red);
   expect(put('a-2', 6, 'a', 'green')).toEqual({ image: 'green' });

@@ -37,7 +37,7 @@ const VOLUME_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedMapVolume']
 const SANDBOX_FAILURES = ['FailedCreatePodSandBox', 'NetworkNotReady'];
 /** A kubelet's summary of the volumes that it lacks, which comes between the Events that say why. */
 const MOUNT_SUMMARY = 'Unable to attach or mount volumes';
-const MOST_BLOCKERS = 5;
+const MAX_BLOCKERS = 5;
 /** A kubelet needs a moment after the grace period to report that the containers have stopped. */
 const TEARDOWN_MS = 5000;
 /** Without this, each brief run between two crashes would end the wait. */
@@ -197,7 +197,7 @@ export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefi
 
   const others = alike.length > 1 ? ` (one of ${alike.length} such Pods)` : '';
   const message = `Pod ${first.pod.metadata.name}${others} ${first.account.replace(/\.$/, '')}.`;
-  const named = alike.slice(0, MOST_BLOCKERS);
+  const named = alike.slice(0, MAX_BLOCKERS);
   // Trouble that is on several Nodes must not look like the fault of one.
   const isElsewhere = ({ pod }: typeof first) => pod.spec.nodeName !== first.pod.spec.nodeName;
   if (!named.some(isElsewhere)) named.push(...alike.filter(isElsewhere).slice(0, 1));

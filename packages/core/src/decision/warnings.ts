@@ -15,7 +15,11 @@ function readPart(event: Event): Event {
   const { apiVersion, kind, type, lastTimestamp, eventTime, series, message = '' } = event;
   const { name, namespace, uid, resourceVersion } = event.metadata;
   return {
-    ...{ apiVersion, kind, type, lastTimestamp, eventTime },
+    apiVersion,
+    kind,
+    type,
+    lastTimestamp,
+    eventTime,
     metadata: { name: ifShort(name) ?? uid, namespace, uid, resourceVersion },
     involvedObject: { uid: ifShort(event.involvedObject.uid) },
     reason: ifShort(event.reason),

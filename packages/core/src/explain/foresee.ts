@@ -19,7 +19,7 @@ interface Status {
   readonly message?: string;
 }
 
-const MOST_TIMERS = 4;
+const MAX_TIMERS = 4;
 
 /** What a write of status newly says, in the operator's own words. */
 function newsIn(write: ApiWrite): string | undefined {
@@ -56,9 +56,7 @@ export async function foresee(
   object: KubeObject,
   present: Rehearsal,
 ): Promise<Forecast[]> {
-  const times = [
-    ...new Set([...present.timers.slice(0, MOST_TIMERS), ...present.timers.slice(-1)]),
-  ];
+  const times = [...new Set([...present.timers.slice(0, MAX_TIMERS), ...present.timers.slice(-1)])];
   const futures = await Promise.all(
     times.map((now) => rehearse({ ...stage, now }, controller, object)),
   );

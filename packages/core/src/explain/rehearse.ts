@@ -23,7 +23,7 @@ export interface Rehearsal {
 }
 
 /** A read whose question changes with each try would otherwise never end. */
-const MOST_ROUNDS = 100;
+const MAX_ROUNDS = 100;
 
 /** Tries again until every read is answered. */
 export async function run<Result>(
@@ -39,7 +39,7 @@ export async function run<Result>(
     } catch (error) {
       if (view.missed.size === 0) return { view, error };
     }
-    if (round === MOST_ROUNDS) return { view, error: new Error('its reads do not come to an end') };
+    if (round === MAX_ROUNDS) return { view, error: new Error('its reads do not come to an end') };
     await Promise.all([...view.missed.values()].map((read) => stage.snapshot.fetch(read)));
   }
 }

@@ -15,7 +15,7 @@ import type { Sightings } from './snapshot.js';
 export class Unseen extends Error {}
 
 /** The server goes through a namespace's Events for each such query, so many are made as one. */
-const MOST_EVENT_QUERIES = 8;
+const MAX_EVENT_QUERIES = 8;
 
 export interface Stage {
   readonly snapshot: Sightings;
@@ -57,7 +57,7 @@ export class SnapshotView implements View {
     const query = queryFor(kind, asked);
     const isWidened =
       kindId(kind) === kindId(Event) &&
-      this.eventQueries.add(JSON.stringify(query)).size > MOST_EVENT_QUERIES;
+      this.eventQueries.add(JSON.stringify(query)).size > MAX_EVENT_QUERIES;
     if (!isWidened) return this.read({ kind, query }) as T[];
     const all = this.read({ kind, query: { ...query, fields: this.selectionOf(kind).fields } });
     return all.filter((event) => isSelected({ fields: query.fields }, event)) as T[];

@@ -11,7 +11,8 @@ const MIN_BYTES_PER_CONTAINER = 32;
 const [QUOTE, BACKSLASH, BRACE, BRACKET] = Buffer.from('"\\{[');
 
 function countContainers(json: Buffer): number {
-  let [count, isInString] = [0, false];
+  let count = 0;
+  let isInString = false;
   for (let at = 0; at < json.length; at++) {
     const byte = json[at];
     if (byte === BACKSLASH) at++;

@@ -2,12 +2,12 @@
 import { Composer, isAlias, isCollection, isNode, isPair, Lexer, parseDocument } from 'yaml';
 import { Parser, YAMLParseError } from 'yaml';
 import type { CST, Document, DocumentOptions, Node, ParseOptions, SchemaOptions } from 'yaml';
-import { MOST_LEVELS, TOO_DEEP } from '../objects/nesting.js';
+import { MAX_LEVELS, TOO_DEEP } from '../objects/nesting.js';
 
 /** In one document. The library looks through them all for each. */
-const MOST_ALIASES = 10_000;
+const MAX_ALIASES = 10_000;
 /** The parser's stack also holds the document, and the scalar that it is reading. */
-const MOST_STACKED = MOST_LEVELS + 2;
+const MAX_STACKED = MAX_LEVELS + 2;
 
 type Options = ParseOptions & DocumentOptions & SchemaOptions;
 
@@ -24,7 +24,7 @@ function* tokensOf(text: string, { lineCounter }: Options): Generator<CST.Token>
   const parser = new Parser(lineCounter?.addNewLine);
   for (const lexeme of new Lexer().lex(text)) {
     yield* parser.next(lexeme);
-    if (parser.stack.length > MOST_STACKED) throw faultAt(parser.offset - 1, `it ${TOO_DEEP}`);
+    if (parser.stack.length > MAX_STACKED) throw faultAt(parser.offset - 1, `it ${TOO_DEEP}`);
   }
   yield* parser.end();
 }
@@ -36,7 +36,7 @@ function checkAliases({ contents }: Document, mostCharacters: number): void {
 
   function extentOfAlias(name: string, offset: number): Extent {
     const anchor = anchors.get(name);
-    if (++aliases > MOST_ALIASES) throw faultAt(offset, `it has more than ${MOST_ALIASES} aliases`);
+    if (++aliases > MAX_ALIASES) throw faultAt(offset, `it has more than ${MAX_ALIASES} aliases`);
     if (!anchor) throw faultAt(offset, `no anchor is named ${name}`);
     if (!anchor.extent) throw faultAt(offset, `the anchor ${name} holds itself`);
     return anchor.extent;
@@ -53,7 +53,7 @@ function checkAliases({ contents }: Document, mostCharacters: number): void {
     const inner = items.filter(isNode).map(extentOf);
     const characters = inner.reduce((sum, one) => sum + one.characters + 1, 1);
     const levels = inner.reduce((most, one) => Math.max(most, one.levels), 0) + 1;
-    if (levels > MOST_LEVELS) throw faultAt(start, `it ${TOO_DEEP}`);
+    if (levels > MAX_LEVELS) throw faultAt(start, `it ${TOO_DEEP}`);
     if (aliases > 0 && characters > mostCharacters) {
       const excess = `is longer than ${mostCharacters} characters`;
       throw faultAt(start, `with its aliases written out, it ${excess}`);

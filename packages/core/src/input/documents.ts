@@ -29,7 +29,7 @@ export interface ParsedDocument {
 }
 
 /** Several times the largest bundle of CRDs. */
-const MOST_BYTES = 16 * 2 ** 20;
+const MAX_BYTES = 16 * 2 ** 20;
 
 /** Gives a BigInt where a number would be rounded, for `keepDigits` to find. */
 const withLongIntegers = (tag: ScalarTag): ScalarTag => ({
@@ -100,7 +100,7 @@ export function scanDocuments(text: string): ScannedDocument[] {
 
   // YAML ends a line at a CR alone too, but the library does not.
   const lines = text.replace(/\r\n?/g, '\n');
-  return parseBoundedYaml(lines, MOST_BYTES, {
+  return parseBoundedYaml(lines, MAX_BYTES, {
     ...options,
     logLevel: 'error',
     lineCounter,
@@ -134,7 +134,7 @@ export function decodeText(bytes: Uint8Array): string {
 
 /** All of a file or a pipe, unless it is too large to be a manifest. */
 export function readBytes(source: AsyncIterable<string | Buffer>): Promise<Buffer> {
-  return buffer(bounded(source, MOST_BYTES, 'it'));
+  return buffer(bounded(source, MAX_BYTES, 'it'));
 }
 
 export function readText(path: string): Promise<string> {

@@ -4,7 +4,8 @@ const PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/gy;
 /** Milliseconds in a duration as Kubernetes writes it (`90s`, `1h30m`), or undefined. */
 export function parseDuration(text: string): number | undefined {
   if (text === '0') return 0;
-  let [total, read] = [0, 0];
+  let total = 0;
+  let read = 0;
   for (const [part, amount, unit = ''] of text.matchAll(PART)) {
     total += Number(amount) * (UNIT_MS[unit] ?? 0);
     read += part.length;

@@ -51,7 +51,9 @@ export function offsetOfField(document: Document, field: string): number {
       })
       .sort((a, b) => a.rest.length - b.rest.length);
     if (!next) break;
-    [node, offset, path] = [next.node, next.offset ?? offset, next.rest];
+    node = next.node;
+    offset = next.offset ?? offset;
+    path = next.rest;
   }
   return offset;
 }

@@ -9,7 +9,7 @@ const ANNOTATION = 'headway.dev/leader';
 /** Its value is the operator's name. It finds a Lease that was given another name. */
 export const LEASE_LABEL = 'headway.dev/operator';
 /** Far below what the API server allows, so that no setting can cost an operator its Lease. */
-const MOST_CHARACTERS = 16_384;
+const MAX_CHARACTERS = 16_384;
 
 const Advert = Type.Object({
   format: Type.Literal(1),
@@ -52,7 +52,7 @@ export function advertise(
     fields: published(fields),
   };
   const whole = JSON.stringify({ format: 1, ...leader, settings });
-  const text = whole.length <= MOST_CHARACTERS ? whole : JSON.stringify({ format: 1, ...leader });
+  const text = whole.length <= MAX_CHARACTERS ? whole : JSON.stringify({ format: 1, ...leader });
   return { labels: { [LEASE_LABEL]: operator }, annotations: { [ANNOTATION]: text } };
 }
 

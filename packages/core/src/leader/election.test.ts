@@ -149,7 +149,8 @@ test.each([12_000, 25_000, 70_000])(
 
 test('a released Lease is taken at the next try', async () => {
   const { clock, join } = setUp();
-  const [a, b] = [await join('a'), await join('b')];
+  const a = await join('a');
+  const b = await join('b');
   await a.leave();
   await clock.advance(2500);
   expect([a.isLeading, b.isLeading]).toEqual([false, true]);

@@ -99,7 +99,10 @@ export class Rivals {
     this.unseen.set(namespace, `the Pods of ${namespace} are not listed yet`);
     return new Promise((resolve) => {
       const reflector = new Reflector({
-        ...{ ...this.environment, kind: Pod, selection, store },
+        ...this.environment,
+        kind: Pod,
+        selection,
+        store,
         onAvailability: (availability) => {
           if (availability.state === 'syncing') return;
           const isFirstList = availability.state === 'ready' && this.unseen.delete(namespace);

@@ -4,7 +4,7 @@ export interface FieldError {
   readonly message: string;
 }
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 
 export function errorIf(isWrong: unknown, field: string, message: string): FieldError[] {
   return isWrong ? [{ field, message }] : [];
@@ -12,7 +12,7 @@ export function errorIf(isWrong: unknown, field: string, message: string): Field
 
 export function describeFieldErrors(errors: readonly FieldError[]): string {
   const listed = errors
-    .slice(0, MOST_LISTED)
+    .slice(0, MAX_LISTED)
     .map(({ field, message }) => (field ? `${field}: ${message}` : message));
   const rest = errors.length - listed.length;
   return [...listed, ...(rest > 0 ? [`and ${rest} more`] : [])].join('; ');

@@ -8,7 +8,9 @@ import { mergePatch, sameJson } from './merge-patch.js';
 import { draftOf, withoutNulls } from './object.js';
 import { schemaErrors } from './schema-errors.js';
 
-const [MAX, ODD, EVEN] = ['9223372036854775807', '9007199254740993', '9007199254740992'];
+const MAX = '9223372036854775807';
+const ODD = '9007199254740993';
+const EVEN = '9007199254740992';
 
 const long = fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n }).map(String);
 const decoy = fc.tuple(

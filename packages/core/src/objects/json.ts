@@ -33,7 +33,8 @@ function digitsAt(holder: object, key: string | number): string | undefined {
 /** Whether two holders' numbers at a key, if equal, were also read from the same digits. */
 export function sameDigits(a: object, b: object, key: string | number): boolean {
   if (!isRounded((a as Holder)[key])) return true;
-  const [ours, theirs] = [digitsAt(a, key), digitsAt(b, key)];
+  const ours = digitsAt(a, key);
+  const theirs = digitsAt(b, key);
   return ours === theirs || ours === undefined || theirs === undefined;
 }
 
@@ -70,7 +71,8 @@ export function parseJson(text: string): unknown {
     const [holder, places] = pair;
     if (!isHolder(holder) || !isHolder(places)) continue;
     for (const key of Object.keys(holder)) {
-      const [item, place] = [holder[key], places[key]];
+      const item = holder[key];
+      const place = places[key];
       const digits = isRounded(item) && typeof place === 'number' && literals[place];
       if (digits) noteDigits(holder, key, digits);
       else if (isHolder(item)) pairs.push([item, place]);

@@ -33,9 +33,11 @@ export function sameJson(a: unknown, b: unknown): boolean {
 
 /** The RFC 7386 patch from one document to another, or undefined if they are the same. */
 export function mergePatch(before: object, after: object): JsonObject | undefined {
-  const [from, to] = [before as JsonObject, after as JsonObject];
+  const from = before as JsonObject;
+  const to = after as JsonObject;
   const changes = keysOf(from, to).flatMap((key): [string, unknown][] => {
-    const [was, is] = [own(from, key), own(to, key)];
+    const was = own(from, key);
+    const is = own(to, key);
     if (isJsonObject(was) && isJsonObject(is)) {
       const nested = was === is ? undefined : mergePatch(was, is);
       return nested ? [[key, nested]] : [];

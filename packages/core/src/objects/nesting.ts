@@ -2,16 +2,16 @@
 import type { FieldError } from './field-errors.js';
 import { isContainer } from './merge-patch.js';
 
-export const MOST_LEVELS = 100;
-export const TOO_DEEP = `is nested more than ${MOST_LEVELS} levels deep`;
+export const MAX_LEVELS = 100;
+export const TOO_DEEP = `is nested more than ${MAX_LEVELS} levels deep`;
 
 const CUT = `(cut off, as it ${TOO_DEEP})`;
-const MOST_STEPS_NAMED = 12;
+const MAX_STEPS_NAMED = 12;
 
 /** Puts a mark in place of whatever lies too deep, so that any code can recurse through the rest. */
 export function cutNesting(value: unknown, level = 1): void {
   if (!isContainer(value)) return;
-  if (level < MOST_LEVELS) for (const item of Object.values(value)) cutNesting(item, level + 1);
+  if (level < MAX_LEVELS) for (const item of Object.values(value)) cutNesting(item, level + 1);
   else for (const key of Object.keys(value)) if (isContainer(value[key])) value[key] = CUT;
 }
 
@@ -26,6 +26,6 @@ function stepsToCut(value: unknown): string[] | undefined {
 
 /** Names the first field that `cutNesting` marked, in an object or in anything copied from one. */
 export function nestingErrors(value: object | undefined): FieldError[] {
-  const field = stepsToCut(value)?.slice(0, MOST_STEPS_NAMED).join('').slice(1);
+  const field = stepsToCut(value)?.slice(0, MAX_STEPS_NAMED).join('').slice(1);
   return field === undefined ? [] : [{ field, message: TOO_DEEP }];
 }

@@ -2,13 +2,13 @@ import type { FieldError } from './field-errors.js';
 import { isContainer } from './merge-patch.js';
 
 /** Far above real use, and few enough for a check that compares each entry with every other. */
-const MOST_ENTRIES = 2000;
+const MAX_ENTRIES = 2000;
 /** A list of plain values, such as of Nodes or of Pods to delete, may be as long as a job is large. */
-const MOST_NAMES = 20_000;
+const MAX_NAMES = 20_000;
 
 function tooWideIn(value: object): FieldError | undefined {
   const items: unknown[] = Array.isArray(value) ? value : Object.values(value);
-  const most = items === value && !items.some(isContainer) ? MOST_NAMES : MOST_ENTRIES;
+  const most = items === value && !items.some(isContainer) ? MAX_NAMES : MAX_ENTRIES;
   if (items.length > most)
     return { field: '', message: `has ${items.length} entries, and the limit is ${most}` };
   for (const [index, item] of items.entries()) {

@@ -55,7 +55,8 @@ function* compare(path: string, from: unknown, to: unknown, merges: boolean): Ge
     if (from !== to && !(isZero(from) && isZero(to))) yield { path, from, to };
     return;
   }
-  const [before, after] = [fieldsOf(path, from), fieldsOf(path, to)];
+  const before = fieldsOf(path, from);
+  const after = fieldsOf(path, to);
   const keeps = merges && isJsonObject(to);
   for (const key of Object.keys(keeps ? after : { ...before, ...after })) {
     const inner = path ? `${path}.${key}` : key;

@@ -3,7 +3,8 @@ import { act, applyStatus, create, patch, patchStatus, remove } from '../decisio
 import { Job, Pod } from '../objects/built-in-kinds.js';
 import { describeDifferences, differencesIn } from './differences.js';
 
-const [EARLIER, LATER] = ['2030-01-01T09:00:00Z', '2030-01-01T09:00:07Z'];
+const EARLIER = '2030-01-01T09:00:00Z';
+const LATER = '2030-01-01T09:00:07Z';
 const jobWith = (more = {}) => ({ kind: 'Job', metadata: { name: 'a', namespace: 'n' }, ...more });
 const changes = (write) => differencesIn([write], 'u', ['hint']).map(({ detail }) => detail);
 const holding = (truths: object, more = {}) => ({

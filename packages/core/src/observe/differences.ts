@@ -17,7 +17,7 @@ export interface Difference {
 }
 
 const VALUE_BYTES = 100;
-const MOST_IN_A_LINE = 10;
+const MAX_PER_LINE = 10;
 
 const hasBody = (object: object): boolean =>
   Object.keys(object).some((key) => !['apiVersion', 'kind', 'metadata'].includes(key));
@@ -93,7 +93,7 @@ export function ownWaitIn(outcome: Outcome, uid: string, reasons: readonly strin
 }
 
 export function describeDifferences(differences: readonly Difference[]): string {
-  const shown = differences.slice(0, MOST_IN_A_LINE);
+  const shown = differences.slice(0, MAX_PER_LINE);
   const deeds = [...new Set(shown.map(({ deed }) => deed))].map((deed) => {
     const details = shown.flatMap((one) => (one.deed === deed && one.detail) || []);
     return details.length > 0 ? `${deed}: ${details.join(', ')}` : deed;

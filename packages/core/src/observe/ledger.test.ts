@@ -9,7 +9,8 @@ test.each([
   ['one that changes, ends and comes back', 'a1 a1 a1 a2 a2 a2 - a1 a1 a1', [10]],
   ['another one later', 'a1 a1 a1 b1 b1 b1', [10, 25]],
 ])('%s (%s) is told at %j', (_, passes, expected) => {
-  const [ledger, isNews] = [new Ledger(10), firstTimes()];
+  const ledger = new Ledger(10);
+  const isNews = firstTimes();
   const told = passes.split(' ').flatMap(([topic, state], index) => {
     const differences = state ? [{ topic, state, deed: '' }] : [];
     return ledger

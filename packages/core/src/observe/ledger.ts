@@ -7,7 +7,7 @@ interface Entry {
   readonly stands: boolean;
 }
 
-const MOST_REMEMBERED = 50_000;
+const MAX_REMEMBERED = 50_000;
 
 /** Gives true the first time that it meets a topic. Objects come and go, so it forgets the oldest. */
 export function firstTimes(): (topic: string) => boolean {
@@ -15,7 +15,7 @@ export function firstTimes(): (topic: string) => boolean {
   return (topic) => {
     if (met.has(topic)) return false;
     const [oldest = topic] = met;
-    if (met.add(topic).size > MOST_REMEMBERED) met.delete(oldest);
+    if (met.add(topic).size > MAX_REMEMBERED) met.delete(oldest);
     return true;
   };
 }

@@ -13,7 +13,7 @@ export interface NextStep {
 }
 
 /** More than any controller takes to put its books in order. */
-const MOST_ROUNDS = 4;
+const MAX_ROUNDS = 4;
 
 function patched(value: unknown, patch: unknown): unknown {
   if (!isJsonObject(patch)) return patch;
@@ -40,7 +40,7 @@ export function nextStep(controller: Controller, stored: KubeObject, view: View)
     const { status, writes, actions } = planOf(controller.kind, object, decision, () => false);
     const all = status ? [status, ...writes] : writes;
     const books = all.flatMap((write) => bookkeepingIn(write, stored));
-    if (books.length === 0 || round === MOST_ROUNDS)
+    if (books.length === 0 || round === MAX_ROUNDS)
       return { outcome: decision.outcome, writes: [...all, ...actions] };
     object = books.reduce(patched, object) as KubeObject;
   }

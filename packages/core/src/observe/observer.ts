@@ -102,7 +102,11 @@ export class Observer {
           return { outcome: settled };
         },
       },
-      ...{ name: nameOf(key), uid, subscriber: watched, isHeld: () => false, signal },
+      name: nameOf(key),
+      uid,
+      subscriber: watched,
+      isHeld: () => false,
+      signal,
     });
     if (signal.aborted) return;
     // Only a decision that could not be made waits here. Silence about it would pass for agreement.

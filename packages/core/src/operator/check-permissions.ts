@@ -6,7 +6,7 @@ import { ACCESS_REVIEW, SELF_ACCESS_REVIEW } from '../transport/reviews.js';
 import type { Instance } from './instance.js';
 import { permissionsOf, type Permission } from './permissions.js';
 
-const MOST_NAMED = 4;
+const MAX_NAMED = 4;
 
 function identityOf({ namespace, name }: Required<ObjectName>) {
   return {
@@ -53,6 +53,6 @@ export async function checkPermissions(client: ApiClient, instance: Instance): P
     throw new UserError(`cannot check permissions: ${messageOf(error)}`);
   });
   if (missing.length === 0) return;
-  const more = missing.length > MOST_NAMED ? `; and ${missing.length - MOST_NAMED} more` : '';
-  throw new UserError(`missing permission to ${missing.slice(0, MOST_NAMED).join('; ')}${more}`);
+  const more = missing.length > MAX_NAMED ? `; and ${missing.length - MAX_NAMED} more` : '';
+  throw new UserError(`missing permission to ${missing.slice(0, MAX_NAMED).join('; ')}${more}`);
 }

@@ -12,7 +12,8 @@ import { withoutNulls } from '../objects/object.js';
 
 const block = <Properties extends TProperties>(properties: Properties) =>
   Type.Optional(Type.Partial(Type.Object(properties), { additionalProperties: false }));
-const [text, flag] = [Type.String({ minLength: 1 }), Type.Boolean()];
+const text = Type.String({ minLength: 1 });
+const flag = Type.Boolean();
 const positive = Type.Number({ exclusiveMinimum: 0 });
 
 /** The blocks that upstream's operators have in common. The rest of a file is the operator's. */

@@ -70,7 +70,10 @@ export class Endpoints {
     const keeper =
       secret || registersWebhooks
         ? new CertificateKeeper(environment, {
-            ...{ name, secret, service, server },
+            name,
+            secret,
+            service,
+            server,
             crds: conversions.map(({ kind }) => resourceOf(kind)),
             registration: registersWebhooks
               ? {

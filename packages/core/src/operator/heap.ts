@@ -5,7 +5,7 @@ import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
 /** Both halves together, as on Node 20. Node 24 goes on to 128 MiB. */
-const MOST_YOUNG_BYTES = 32 * 2 ** 20;
+const MAX_YOUNG_BYTES = 32 * 2 ** 20;
 
 function isSetByUser(flag: string): boolean {
   const given = [...process.execArgv, process.env['NODE_OPTIONS']].join(' ');
@@ -17,7 +17,7 @@ function capYoungGeneration(): void {
   let factor = 2;
   new PerformanceObserver(() => {
     const young = getHeapSpaceStatistics().find(({ space_name: name }) => name === 'new_space');
-    const wanted = (young?.space_size ?? 0) > MOST_YOUNG_BYTES / 2 ? 1 : 2;
+    const wanted = (young?.space_size ?? 0) > MAX_YOUNG_BYTES / 2 ? 1 : 2;
     if (wanted !== factor) setFlagsFromString(`--semi-space-growth-factor=${(factor = wanted)}`);
   }).observe({ type: 'gc' });
 }

@@ -37,7 +37,8 @@ export class Leadership {
     this.rivals =
       rivalry &&
       new Rivals(rivalry, environment, () => {
-        const [was, is] = [this.objection, this.rivals?.objection];
+        const was = this.objection;
+        const is = this.rivals?.objection;
         if (was === is) return;
         this.objection = is;
         if (this.phase === 'running') this.tellObjection();

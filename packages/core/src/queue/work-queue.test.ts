@@ -6,7 +6,8 @@ import { WorkQueue } from './work-queue.js';
 
 function setUp({ work = () => undefined, ...options } = {}) {
   const clock = new VirtualClock();
-  const [starts, errors] = [[], []];
+  const starts = [];
+  const errors = [];
   const handle = (key, signal) => {
     starts.push([key, clock.elapsed]);
     return work({ key, signal, clock });
@@ -117,7 +118,8 @@ test('a failing key backs off alone, up to the cap, and starts afresh after a su
 
   failing = false;
   await clock.advance(90);
-  [failing, starts.length] = [true, 0];
+  failing = true;
+  starts.length = 0;
   queue.add('bad');
   await clock.advance(10);
   expect(starts).toEqual([
@@ -167,7 +169,9 @@ test('under any history: one worker per key, bounded workers, and no add is lost
     pause: fc.nat(30),
   });
   const property = fc.asyncProperty(fc.array(step, { maxLength: 30 }), async (steps) => {
-    const [active, unserved, faults] = [new Set(), new Set(), []];
+    const active = new Set();
+    const unserved = new Set();
+    const faults = [];
     const work = async ({ key, clock }) => {
       if (active.has(key) || active.size >= 3) faults.push(key);
       active.add(key);

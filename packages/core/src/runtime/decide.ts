@@ -28,14 +28,14 @@ export interface Plan {
 }
 
 /** So that a huge job's deadline or suspend is not kept waiting behind its own children. */
-const MOST_WRITES = 250;
+const MAX_WRITES = 250;
 
 function takeWrites(
   planned: Iterable<Write>,
   isHeld: (write: ApiWrite) => boolean,
 ): Pick<Plan, 'writes' | 'actions'> {
   const [writes, actions]: [ApiWrite[], ActWrite[]] = [[], []];
-  let room = MOST_WRITES;
+  let room = MAX_WRITES;
   for (const write of planned) {
     if (write.verb === 'act') actions.push(write);
     else if (changesNothing(write)) continue;

@@ -25,7 +25,7 @@ class NeedsFetch extends Error {
 }
 
 /** A read whose question changes with each try would otherwise never end. */
-const MOST_FETCHES = 1000;
+const MAX_FETCHES = 1000;
 
 /** Objects that the cache has no room for, and that one pass may hold all the same. */
 const MAX_LARGE_READS = 16;
@@ -51,7 +51,7 @@ export class Fetcher {
   ) {}
 
   async run<Result>(attempt: () => Result, signal: AbortSignal): Promise<Result> {
-    while (this.answers.size < MOST_FETCHES) {
+    while (this.answers.size < MAX_FETCHES) {
       try {
         return attempt();
       } catch (error) {
@@ -60,7 +60,7 @@ export class Fetcher {
         await error.fetch(signal);
       }
     }
-    throw new Error(`more than ${MOST_FETCHES} reads missed the cache in one pass`);
+    throw new Error(`more than ${MAX_FETCHES} reads missed the cache in one pass`);
   }
 
   /** The cache that can answer for this namespace, if there is one. */

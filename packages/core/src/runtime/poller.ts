@@ -61,7 +61,8 @@ export class Poller {
     source: Source<unknown>,
     question: string,
   ): Promise<void> {
-    const [{ clock }, signal] = [this.environment, this.signal];
+    const { clock } = this.environment;
+    const signal = this.signal;
     do {
       const askedAt = clock.now();
       const reading = await this.call(source, (call) => source.ask(question, call)).then(
@@ -82,7 +83,8 @@ export class Poller {
 
   /** Until the next question is due, or the time that a decision has asked for, if that is sooner. */
   private async rest(poll: Poll, intervalMs: number): Promise<void> {
-    const [{ clock }, signal] = [this.environment, this.signal];
+    const { clock } = this.environment;
+    const signal = this.signal;
     const dueAt = clock.monotonic() + intervalMs;
     while (!signal.aborted) {
       const left = Math.min(dueAt - clock.monotonic(), (poll.wanted ?? Infinity) - clock.now());

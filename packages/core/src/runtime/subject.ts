@@ -31,7 +31,7 @@ const POLL_MS = 3000;
 /** A timer can fire early by about this much. */
 const TIMER_SLACK_MS = 5;
 /** More than the two clocks drift apart between passes. */
-const LEAST_JUMP_MS = 500;
+const MIN_JUMP_MS = 500;
 
 const reasonOf = (outcome: Outcome): string =>
   outcome.state === 'waiting' ? outcome.reason : outcome.state;
@@ -79,14 +79,16 @@ export class Subject implements Subscriber {
   /** Decide, write, and say what is waited for. Gives the state that the object is left in. */
   async pass(signal: AbortSignal): Promise<Outcome['state']> {
     const { runtime, queue, cache } = this.place;
-    const [wasWoken, { wall, monotonic }] = [this.woken, this.dueAt];
-    [this.woken, this.dueAt] = [false, { wall: Infinity, monotonic: Infinity }];
+    const wasWoken = this.woken;
+    const { wall, monotonic } = this.dueAt;
+    this.woken = false;
+    this.dueAt = { wall: Infinity, monotonic: Infinity };
     const isDue = () =>
       wall <= runtime.clock.now() + TIMER_SLACK_MS ||
       monotonic <= runtime.clock.monotonic() + TIMER_SLACK_MS;
     // A clock that is set back takes back times that had been reached, which no timer can announce.
     const clockLead = runtime.clock.now() - runtime.clock.monotonic();
-    const wasDue = wasWoken || isDue() || clockLead < this.clockLead - LEAST_JUMP_MS;
+    const wasDue = wasWoken || isDue() || clockLead < this.clockLead - MIN_JUMP_MS;
     this.clockLead = clockLead;
     queue.cancelTimer(this.key);
 
@@ -161,7 +163,8 @@ export class Subject implements Subscriber {
     // The stall policy learns of a failed write in the pass after it.
     const [was, is] = [this.obstacle, wait].map((one) => one && ruleNameOf(one.reason));
     if (controller.job && was !== is) this.wake('fresh');
-    [this.obstacle, this.stall] = [wait, stall];
+    this.obstacle = wait;
+    this.stall = stall;
     return wait ? { state: 'waiting', ...withNote(wait, note) } : plan.outcome;
   }
 

@@ -27,7 +27,11 @@ test('a pause gives up the writes in flight, which are decided again after it', 
   const caches = new Caches(uses, undefined, environment);
   await caches.start();
   const term = new Term(environment, {
-    ...{ name: 'test', caches, metrics: new Metrics(), auditMs: 0, waitDelayMs: 60_000 },
+    name: 'test',
+    caches,
+    metrics: new Metrics(),
+    auditMs: 0,
+    waitDelayMs: 60_000,
     controllers: [{ kind: ConfigMap, uses, decide }],
     checkLeader: () => undefined,
   });

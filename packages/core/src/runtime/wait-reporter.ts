@@ -49,7 +49,9 @@ export class WaitReporter {
 
     if (isTrue && annotations[WAIT_SUMMARY] === this.summary(object, wanted)) {
       if (wanted) this.show(object, wanted, stored);
-      [this.outdatedSince, this.failures, this.retryAt] = [undefined, 0, -Infinity];
+      this.outdatedSince = undefined;
+      this.failures = 0;
+      this.retryAt = -Infinity;
       return Infinity;
     }
 
@@ -66,7 +68,8 @@ export class WaitReporter {
       signal,
     });
     if (result.outcome === 'stored') {
-      [this.outdatedSince, this.failures] = [undefined, 0];
+      this.outdatedSince = undefined;
+      this.failures = 0;
       return Infinity;
     }
     this.retryAt = clock.now() + backoffDelay(++this.failures);

@@ -24,9 +24,9 @@ export interface Sighting {
 
 /** Creation times are cut to the second, so the Pods of two tries can look alike. */
 const SETTLING_MS = 2000;
-const LONGEST_CLEARING_MS = 120_000;
+const MAX_CLEARING_MS = 120_000;
 /** A stall is stored as soon as its wait shows. An older wait has not been a stall all along. */
-const LONGEST_BACKDATING_MS = 60_000;
+const MAX_BACKDATING_MS = 60_000;
 /** A kubelet, too, forgets a container's crashes only once it has run this long. */
 const CRASH_MEMORY_MS = 600_000;
 const DEPARTURES = ['JobTerminating', 'RayClusterTerminating'];
@@ -45,7 +45,7 @@ export function isClearingAway(
   const isOld = (pod: Pod) =>
     !isDeleting(pod) && Date.parse(pod.metadata.creationTimestamp) + 1000 <= action.at;
   return !view.reached(
-    action.at + (isDeparting || live.some(isOld) ? LONGEST_CLEARING_MS : SETTLING_MS),
+    action.at + (isDeparting || live.some(isOld) ? MAX_CLEARING_MS : SETTLING_MS),
   );
 }
 
@@ -72,7 +72,7 @@ function begun(record: StallRecord, wait: Silence, sighting: Sighting): StallRec
   const now = view.now();
   const ended = withStallEnded(record, now);
   const waited = wait.since ?? (shown?.reason === wait.reason ? Date.parse(shown.since) : now);
-  const began = wait.logs || now - waited <= LONGEST_BACKDATING_MS ? waited : now;
+  const began = wait.logs || now - waited <= MAX_BACKDATING_MS ? waited : now;
   const evidence = stallEvidence(wait, pods, now);
   const isBetter = evidence && (isTelling(evidence) || record.evidence?.exitCode === undefined);
   return {

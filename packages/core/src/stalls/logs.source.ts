@@ -17,7 +17,7 @@ export interface LogAnswer {
 const AT_ONCE = 16;
 /** Room for a line's stamp. */
 const LINE_BYTES = 40;
-const LONGEST_ERROR = 4096;
+const MAX_ERROR_LENGTH = 4096;
 
 const intervalFor = (timeoutMs: number) => Math.min(Math.max(timeoutMs / 5, 1000), 60_000);
 
@@ -45,7 +45,7 @@ async function lastStamp(
   const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(pod)}`;
   const { status, text } = await call.request({
     url: `${path}/log?${query.toString()}`,
-    longestReply: LONGEST_ERROR,
+    longestReply: MAX_ERROR_LENGTH,
   });
   const [stamp = ''] = text.split(' ');
   // A kubelet that has begun to answer sends its errors as if they were the log.

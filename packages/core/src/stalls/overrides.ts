@@ -8,7 +8,7 @@ const ACTION = 'headway.dev/stall-action';
 const PROGRESS = 'headway.dev/progress-timeout';
 const KEYS = [TIMEOUT, ACTION, PROGRESS];
 const MEANT_AS_OURS = /^(headway\.dev\/(stal|prog)|stall\.headway\.dev\/(?!record$))/i;
-const LONGEST_QUOTE = 40;
+const MAX_QUOTE_LENGTH = 40;
 
 export interface Overrides {
   readonly timeoutMs?: number;
@@ -34,7 +34,7 @@ export function overridesOf(
   const faults: string[] = [];
   function blame(source: KubeObject, key: string, text: string, fault: string) {
     const where = source === job ? '' : ` on Namespace ${job.metadata.namespace ?? ''}`;
-    faults.push(`${key}: ${JSON.stringify(text.slice(0, LONGEST_QUOTE))}${where} ${fault}.`);
+    faults.push(`${key}: ${JSON.stringify(text.slice(0, MAX_QUOTE_LENGTH))}${where} ${fault}.`);
   }
   function read<Value>(key: string, judge: (text: string, isOwn: boolean) => Verdict<Value>) {
     for (const source of sources) {

@@ -13,7 +13,8 @@ test('no stretch of time has more turns than the limit, and none is refused belo
   const limit = { actions: 3, perMs: 100 };
   fc.assert(
     fc.property(fc.array(fc.nat(60), { maxLength: 50 }), (pauses) => {
-      const [turns, taken] = [new Turns([]), []];
+      const turns = new Turns([]);
+      const taken = [];
       let now = 0;
       for (const [id, pause] of pauses.entries()) {
         now += pause;
@@ -28,7 +29,8 @@ test('no stretch of time has more turns than the limit, and none is refused belo
 });
 
 test('an action that is decided again takes no second turn', () => {
-  const [turns, limit] = [new Turns([]), { actions: 1, perMs: 100 }];
+  const turns = new Turns([]);
+  const limit = { actions: 1, perMs: 100 };
   expect(['a', 'a', 'b'].map((id) => turns.take(id, limit, 10))).toEqual([
     undefined,
     undefined,
@@ -65,8 +67,14 @@ describe('evidence', () => {
     expect(
       newFailure([pod('a', { exit: 9 }), pod('b', { exit: 8 }), pod('c')], undefined, times),
     ).toEqual({
-      ...{ pod: 'b', podUid: 'b', node: 'n', container: 'main', at: 200_000 },
-      ...{ exitCode: 137, reason: 'OOMKilled', message: 'last words' },
+      pod: 'b',
+      podUid: 'b',
+      node: 'n',
+      container: 'main',
+      at: 200_000,
+      exitCode: 137,
+      reason: 'OOMKilled',
+      message: 'last words',
     });
   });
 

@@ -83,7 +83,8 @@ test('a label in place of an annotation is named, and the record is no slip', ()
 });
 
 test('a progress-timeout that cannot be honoured says why', () => {
-  const [asks, silent] = [annotated({ 'progress-timeout': '5m' }), annotated({})];
+  const asks = annotated({ 'progress-timeout': '5m' });
+  const silent = annotated({});
   const faultsOf = (policy, ...rest) => {
     const { progressMs, faults } = overridesOf(policy, ...rest);
     expect(progressMs).toBeUndefined();

@@ -22,7 +22,9 @@ export interface StallPolicy {
   readonly forceDeleteAfterMs: number | undefined;
 }
 
-const [FILE, LOGS, FORCE] = ['stall-policy', 'read-pod-logs', 'force-delete-after'] as const;
+const FILE = 'stall-policy';
+const LOGS = 'read-pod-logs';
+const FORCE = 'force-delete-after';
 
 // prettier-ignore
 export const STALL_FLAGS: readonly OwnFlag[] = [
@@ -76,7 +78,8 @@ export function readStallPolicy({ flags }: OperatorSettings): StallPolicy | Fiel
     const message = `is not a stall; those are ${Object.keys(RECOMMENDED).sort().join(', ')}`;
     errors.push({ field: inFile(`rules.${name}`), message });
   }
-  const [logs = 'true', force] = [given(LOGS), given(FORCE)];
+  const logs = given(LOGS) ?? 'true';
+  const force = given(FORCE);
   if (logs !== 'true' && logs !== 'false')
     errors.push({ field: `--${LOGS}`, message: 'must be true or false' });
 

@@ -9,7 +9,7 @@ import type { StallRecord } from './record.js';
 
 const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
 /** So that a stream of successes costs few writes. */
-const LEAST_STEP_MS = 5000;
+const MIN_STEP_MS = 5000;
 /** A Pod made this soon after a stall began is part of that stall. */
 const SAME_STALL_MS = 60_000;
 /** A new leader may make the Pod itself, in its first passes. */
@@ -49,7 +49,7 @@ export function sinceLastSuccess(record: StallRecord, pods: readonly Pod[], view
   const { stall, spent, countedTo = 0 } = record;
   if (!stall && !spent) return record;
   const at = lastSuccess(pods, view);
-  if (stall && at >= stall.since + LEAST_STEP_MS) return restarted(record, at);
+  if (stall && at >= stall.since + MIN_STEP_MS) return restarted(record, at);
   return spent && at > countedTo ? { ...record, spent: {} } : record;
 }
 

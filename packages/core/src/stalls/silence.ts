@@ -44,7 +44,8 @@ export function silenceOf(
 ): Silence | undefined {
   const asked = questionAbout(controls, timeoutMs);
   if (!asked) return undefined;
-  const [source, question] = [logSource(timeoutMs), JSON.stringify(asked)];
+  const source = logSource(timeoutMs);
+  const question = JSON.stringify(asked);
   const silent = (since: number): Wait => ({
     reason: NO_PROGRESS,
     message: `No Pod has logged a line since ${timestamp(since - timeoutMs)}, and its progress-timeout is ${formatDuration(timeoutMs)}.`,

@@ -32,10 +32,18 @@ function scene(controls = {}) {
     const { outcome, writes } = supervise(
       Job,
       {
-        ...{ job, policy, shown, view, record: it.record() },
+        job,
+        policy,
+        shown,
+        view,
+        record: it.record(),
         controls: {
-          ...{ phase: 'running', pods: () => it.pods, suspend: () => [] },
-          ...{ fail: () => own, restart: () => own, ...controls },
+          phase: 'running',
+          pods: () => it.pods,
+          suspend: () => [],
+          fail: () => own,
+          restart: () => own,
+          ...controls,
         },
         warden: { takeTurn: () => undefined, watchingSince: it.leaderSince },
       },
@@ -51,7 +59,9 @@ function scene(controls = {}) {
     it.outcome = outcome;
   }
   const it = {
-    ...{ now: START, leaderSince: START, pods: [] },
+    now: START,
+    leaderSince: START,
+    pods: [],
     record: () => stallRecordOf(job),
     action: () => it.record().action?.take,
     pass(minutes) {
@@ -278,7 +288,8 @@ test('the record says what is coming, and that a suspension has been lifted', ()
   it.pass(1);
   expect(it.record().stall.due).toEqual({ take: 'Suspend', at: START + 10 * MINUTE });
   it.pass(10);
-  [controls.phase, it.pods] = ['suspended', []];
+  controls.phase = 'suspended';
+  it.pods = [];
   it.pass(1);
   expect(it.record().action).not.toHaveProperty('resumed');
   controls.phase = 'running';

@@ -69,7 +69,9 @@ function act(
   limit: Limit,
 ): Finding {
   const { remedy: take, aside, timeoutMs } = limit;
-  const [{ reason }, pods, now] = [wait, controls.pods(), view.now()];
+  const { reason } = wait;
+  const pods = controls.pods();
+  const now = view.now();
   const after = timeoutMs > 0 ? `after ${formatDuration(timeoutMs)} of` : 'for';
   // If the Pods then found no other Node, the next try may use any.
   const earlier = reason === 'PodUnschedulable' ? [] : (record.avoid ?? []);

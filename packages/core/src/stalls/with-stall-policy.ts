@@ -55,7 +55,8 @@ function supervised(controller: Controller, policy: StallPolicy, operator: strin
       const own = withoutEcho(controller.decide(job, view, unsettled));
       const controls = controller.job?.(job, view);
       if (!controls) return own;
-      const [record, shown] = [stallRecordOf(job), publishedWait(job, operator)];
+      const record = stallRecordOf(job);
+      const shown = publishedWait(job, operator);
       if (warden)
         return supervise(
           controller.kind,
@@ -74,7 +75,8 @@ export function withStallPolicy(definition: OperatorDefinition): OperatorDefinit
     ...definition,
     flags: [...(definition.flags ?? []), ...STALL_FLAGS],
     build(settings) {
-      const [parts, policy] = [definition.build(settings), readStallPolicy(settings)];
+      const parts = definition.build(settings);
+      const policy = readStallPolicy(settings);
       if (Array.isArray(policy)) return { errors: policy };
       if ('errors' in parts) return parts;
       const controllers = parts.controllers.map((one) => supervised(one, policy, definition.name));

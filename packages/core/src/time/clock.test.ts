@@ -19,7 +19,8 @@ test('a timer longer than Node allows fires on time, not at once', () => {
 });
 
 test('a wall-clock timer does not fire early when the clock is set back', async () => {
-  const [clock, fired] = [new VirtualClock(), jest.fn()];
+  const clock = new VirtualClock();
+  const fired = jest.fn();
   at(clock, clock.now() + 5000, fired);
   clock.wallOffset -= 60_000;
   await clock.advance(64_999);
@@ -29,7 +30,8 @@ test('a wall-clock timer does not fire early when the clock is set back', async 
 });
 
 test('a wall-clock timer notices that the clock jumped past it', async () => {
-  const [clock, fired] = [new VirtualClock(), jest.fn()];
+  const clock = new VirtualClock();
+  const fired = jest.fn();
   at(clock, clock.now() + DAY, fired);
   clock.wallOffset += DAY;
   await clock.advance(30_000);

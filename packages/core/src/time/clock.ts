@@ -13,7 +13,7 @@ export interface Clock {
 }
 
 /** Node runs a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
@@ -25,8 +25,8 @@ export const systemClock: Clock = {
     }
     let timer: NodeJS.Timeout;
     const arm = (left: number): void => {
-      const next = left > LONGEST_TIMER_MS ? () => arm(left - LONGEST_TIMER_MS) : callback;
-      timer = setTimeout(next, Math.min(left, LONGEST_TIMER_MS));
+      const next = left > MAX_TIMER_MS ? () => arm(left - MAX_TIMER_MS) : callback;
+      timer = setTimeout(next, Math.min(left, MAX_TIMER_MS));
     };
     arm(ms);
     return () => clearTimeout(timer);

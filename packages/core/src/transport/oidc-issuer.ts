@@ -20,8 +20,8 @@ interface Reply {
   readonly fields: Readonly<Partial<Record<string, string>>>;
 }
 
-const MOST_BYTES = 2 ** 20;
-const MOST_REDIRECTS = 10;
+const MAX_BYTES = 2 ** 20;
+const MAX_REDIRECTS = 10;
 /** Those of RFC 6749. Nothing else of a reply is shown, as it may repeat a token. */
 const ERROR_CODE =
   /^(invalid_(request|client|grant|scope)|unauthorized_client|unsupported_grant_type)$/;
@@ -63,7 +63,7 @@ async function send(
         .on('error', reject)
         .end(form && new URLSearchParams(form).toString());
     });
-    const fields = textFieldsIn(await text(bounded<Buffer>(response, MOST_BYTES, 'the reply')));
+    const fields = textFieldsIn(await text(bounded<Buffer>(response, MAX_BYTES, 'the reply')));
     return { url, status: response.statusCode ?? 0, location: response.headers.location, fields };
   } catch (error) {
     throw new Error(`cannot reach ${placeOf(url)}: ${messageOf(error)}`, { cause: error });
@@ -85,7 +85,7 @@ function fieldsOf(reply: Reply): Reply['fields'] {
 async function tokenEndpoint(route: Route, issuer = ''): Promise<URL> {
   const discovery = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
   let reply = await send(route, urlOf('idp-issuer-url', discovery));
-  for (let hops = 0; reply.status >= 300 && reply.location && hops < MOST_REDIRECTS; hops++)
+  for (let hops = 0; reply.status >= 300 && reply.location && hops < MAX_REDIRECTS; hops++)
     reply = await send(route, urlOf("the issuer's redirect", reply.location, reply.url));
   return urlOf("the issuer's token_endpoint", fieldsOf(reply)['token_endpoint']);
 }

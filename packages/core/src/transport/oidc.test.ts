@@ -50,7 +50,10 @@ beforeAll(async () => {
 afterAll(() => void server.close().closeAllConnections());
 beforeEach(() => {
   folder = fs.mkdtempSync(join(tmpdir(), 'headway-oidc-'));
-  [path, clock, grants, current] = [join(folder, 'config'), new VirtualClock(), [], 0];
+  path = join(folder, 'config');
+  clock = new VirtualClock();
+  grants = [];
+  current = 0;
   replies = {
     [DISCOVERY]: ({ origin }) => [200, { token_endpoint: `${origin}/token` }],
     '/token': grant,
@@ -156,7 +159,8 @@ users:
       client-id: app
 - {name: me, user: *login}
 `;
-  const [real, link] = [join(folder, 'real'), join(folder, 'link')];
+  const real = join(folder, 'real');
+  const link = join(folder, 'link');
   fs.writeFileSync(path, CONTEXT);
   fs.writeFileSync(real, users(before, 'secret-0'));
   fs.chmodSync(real, 0o660);
@@ -182,7 +186,8 @@ test('JSON stays JSON, a hard link stays one, and a lock that was left is left',
 test('the tokens of a read-only file are kept in memory, past a 401 too', async () => {
   write();
   fs.chmodSync(path, 0o400);
-  const [before, credentials] = [read(), await open()];
+  const before = read();
+  const credentials = await open();
   expect(await tokenOf(credentials)).toBe(issued(1));
   credentials.reject(credentials.get());
   await clock.advance(3_600_000);

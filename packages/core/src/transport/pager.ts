@@ -43,13 +43,16 @@ export async function eachListItem(
       for (const item of items ?? []) take(item);
       resourceVersion ??= metadata.resourceVersion;
       if (!metadata.continue) return resourceVersion;
-      [token, limit, isTokenRenewed] = [metadata.continue, nextLimit(limit, bytes), false];
+      token = metadata.continue;
+      limit = nextLimit(limit, bytes);
+      isTokenRenewed = false;
     } catch (error) {
       if (error instanceof TooLarge) limit = Math.ceil(limit / 8);
       // A list that began again would expire again, and an unpaged one has no bound.
-      else if (hasCode(error, 410) && error.continueToken && !isTokenRenewed)
-        [token, isTokenRenewed] = [error.continueToken, true];
-      else throw error;
+      else if (hasCode(error, 410) && error.continueToken && !isTokenRenewed) {
+        token = error.continueToken;
+        isTokenRenewed = true;
+      } else throw error;
     }
   }
 }

@@ -33,16 +33,17 @@ interface Sized<Value> {
 }
 
 const TIMEOUT_MS = 30_000;
-const MOST_IN_FLIGHT = 32;
-const MOST_ATTEMPTS = 5;
-const LONGEST_RETRY_AFTER_MS = 10_000;
+const MAX_IN_FLIGHT = 32;
+const MAX_ATTEMPTS = 5;
+const MAX_RETRY_AFTER_MS = 10_000;
 
 async function textOf(
   response: HttpResponse,
   maxBytes = Infinity,
   onChunk?: () => void,
 ): Promise<Sized<string>> {
-  let [value, bytes] = ['', 0];
+  let value = '';
+  let bytes = 0;
   for await (const chunk of response.body) {
     bytes += Buffer.byteLength(chunk);
     if (bytes > maxBytes) throw new TooLarge(`the reply is larger than ${maxBytes} bytes`);
@@ -54,7 +55,7 @@ async function textOf(
 
 /** Only what cannot have been applied is sent again. */
 function retryDelay(error: unknown, { method }: Call, attempt: number): number | undefined {
-  if (attempt >= MOST_ATTEMPTS) return undefined;
+  if (attempt >= MAX_ATTEMPTS) return undefined;
   if (error instanceof NoAnswer) {
     return method === 'GET' && attempt === 1 && !(error.cause instanceof Timeout) ? 0 : undefined;
   }
@@ -65,7 +66,7 @@ function retryDelay(error: unknown, { method }: Call, attempt: number): number |
       : method === 'GET'
         ? error.retryAfterMs
         : undefined;
-  return delay !== undefined && delay <= LONGEST_RETRY_AFTER_MS ? delay : undefined;
+  return delay !== undefined && delay <= MAX_RETRY_AFTER_MS ? delay : undefined;
 }
 
 /** Timeouts, retries and limits for requests. Every failure is an `ApiError` or a `NoAnswer`. */
@@ -78,7 +79,7 @@ export class Requester {
     private readonly options: RequesterOptions,
   ) {
     this.clock = options.clock ?? systemClock;
-    this.throttle = new Throttle(this.clock, MOST_IN_FLIGHT, options.rateLimit);
+    this.throttle = new Throttle(this.clock, MAX_IN_FLIGHT, options.rateLimit);
   }
 
   async json(call: Call): Promise<unknown> {

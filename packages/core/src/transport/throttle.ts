@@ -33,7 +33,8 @@ export class Throttle {
 
   private takeToken(): number {
     if (!this.rate) return 0;
-    const [now, interval] = [this.clock.monotonic(), 1000 / this.rate.perSecond];
+    const now = this.clock.monotonic();
+    const interval = 1000 / this.rate.perSecond;
     this.refilledAt = Math.max(this.refilledAt, now) + interval;
     return this.refilledAt - now - this.rate.burst * interval;
   }

@@ -19,7 +19,8 @@ function convertOne(
   if (from === to) return undefined;
   for (const conversion of conversions.filter(({ kind }) => kind.kind === name)) {
     const { kind, earlierVersion: version } = conversion;
-    const [stored, earlier] = [apiVersionOf(kind), apiVersionOf({ ...kind, version })];
+    const stored = apiVersionOf(kind);
+    const earlier = apiVersionOf({ ...kind, version });
     if (from === earlier && to === stored) conversion.upgrade(object);
     else if (from === stored && to === earlier) conversion.downgrade(object);
     else continue;

@@ -41,7 +41,9 @@ function entryOf(
       matchLabels: { ...matchLabels, ...(served || undefined) },
       matchExpressions,
     },
-    ...{ failurePolicy, objectSelector, matchConditions },
+    failurePolicy,
+    objectSelector,
+    matchConditions,
     ...('mutate' in rule && { reinvocationPolicy: rule.reinvocationPolicy }),
   };
 }

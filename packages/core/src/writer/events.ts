@@ -19,8 +19,8 @@ const BURST = 25;
 const REFILL_MS = 300_000;
 /** An Event that repeats is counted on the first one, and that count is sent this often at most. */
 const REPEAT_MS = 60_000;
-const MOST_OBJECTS = 4096;
-const MOST_PENDING = 1000;
+const MAX_OBJECTS = 4096;
+const MAX_PENDING = 1000;
 const MESSAGE_BYTES = 1024;
 const RETRY_MS = [1000, 5000, 15_000];
 
@@ -40,7 +40,8 @@ export class EventRecorder {
     const { client, clock, random } = this.environment;
     const { signal } = this;
     const message = truncate(whole, MESSAGE_BYTES);
-    const [now, stamp] = [clock.monotonic(), timestamp(clock.now())];
+    const now = clock.monotonic();
+    const stamp = timestamp(clock.now());
     const series = this.seriesOf(object.metadata.uid, `${type} ${reason}`);
     const repeated = series.last?.message === message ? series.last : undefined;
     if (repeated) repeated.count++;
@@ -77,7 +78,11 @@ export class EventRecorder {
             namespace: metadata.namespace,
             uid: metadata.uid,
           },
-          ...{ type, reason, message, firstTimestamp: stamp, ...tally },
+          type,
+          reason,
+          message,
+          firstTimestamp: stamp,
+          ...tally,
           action: 'Reconciling',
           source: { component: this.reporter },
           reportingComponent: this.reporter,
@@ -107,14 +112,14 @@ export class EventRecorder {
     this.series.delete(uid);
     this.series.set(uid, ofObject);
     const [oldest] = this.series.keys();
-    if (oldest && this.series.size > MOST_OBJECTS) this.forget(oldest);
+    if (oldest && this.series.size > MAX_OBJECTS) this.forget(oldest);
     const series = ofObject.get(id) ?? { refilledAt: -Infinity };
     ofObject.set(id, series);
     return series;
   }
 
   private dispatch(send: () => Promise<unknown>): void {
-    if (this.pending.size >= MOST_PENDING) return;
+    if (this.pending.size >= MAX_PENDING) return;
     const sending = this.deliver(send).finally(() => this.pending.delete(sending));
     this.pending.add(sending);
   }

@@ -8,7 +8,7 @@ export interface Sent {
   readonly result: Result;
 }
 
-const LARGEST_BATCH = 32;
+const MAX_BATCH_SIZE = 32;
 
 function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
   const groups = new Map<string, T[]>();
@@ -30,7 +30,7 @@ async function inBatches<T>(
   for (
     let start = 0, size = firstSize;
     start < items.length;
-    start += size, size = Math.min(size * 4, LARGEST_BATCH)
+    start += size, size = Math.min(size * 4, MAX_BATCH_SIZE)
   ) {
     const batch = (await Promise.all(items.slice(start, start + size).map(sendOne))).flat();
     sent.push(...batch);
@@ -78,7 +78,7 @@ export async function sendAll(
   const sent = await Promise.all([
     inBatches(
       changes,
-      LARGEST_BATCH,
+      MAX_BATCH_SIZE,
       (chain) => inOrder(chain, status, context),
       () => context.signal?.aborted ?? false,
     ),

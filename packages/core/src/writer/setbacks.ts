@@ -7,7 +7,7 @@ import { ApiError } from '../transport/api-error.js';
 import { contentOf, describeWrite, nameWritten, targetOf } from './describe-write.js';
 import type { RefusalBoard } from './refusal-board.js';
 
-const LONGEST_PREFIX = 58;
+const MAX_PREFIX_LENGTH = 58;
 
 export interface Setback {
   readonly target: string;
@@ -25,7 +25,7 @@ function withoutGeneratedName(write: ApiWrite, message: string): string {
   const prefix = write.verb === 'create' && write.manifest.metadata.generateName;
   if (!prefix) return message;
   return message.replace(/"([^"]+)[a-z0-9]{5}"/g, (quoted, start: string) =>
-    start === prefix.slice(0, LONGEST_PREFIX) ? `"${start}*"` : quoted,
+    start === prefix.slice(0, MAX_PREFIX_LENGTH) ? `"${start}*"` : quoted,
   );
 }
 

@@ -3,7 +3,7 @@ import type { Child } from '../jobs/roster.js';
 import type { Pass } from '../lifecycle/pass.js';
 import { isUnlimited, restartsOneJob, ruleFor } from './rules.js';
 
-const LONGEST_MS = 60_000;
+const MAX_BACKOFF_MS = 60_000;
 
 export interface Backoff {
   /** Whether no Job at all may start, as opposed to this one's successor. */
@@ -28,7 +28,7 @@ export function backoffOf({ jobSet, spec, view }: Pass, old: Child): Backoff | u
   const uncounted = holdsAll
     ? restarts - restartsCountTowardsMax
     : (own?.jobRestarts?.[index] ?? 0) - (own?.jobRestartsCountTowardsMax?.[index] ?? 0);
-  const spacing = Math.min(1000 * 2 ** (uncounted - 1), LONGEST_MS);
+  const spacing = Math.min(1000 * 2 ** (uncounted - 1), MAX_BACKOFF_MS);
   const due = Date.parse(job.metadata.creationTimestamp) + spacing;
   if (uncounted < 1 || view.reached(due)) return undefined;
 

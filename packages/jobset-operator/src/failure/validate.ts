@@ -6,7 +6,7 @@ import { compilePattern, restartsOneJob } from './rules.js';
 
 const RULE_NAME = /^[A-Za-z]([A-Za-z0-9_,:]{0,126}[A-Za-z0-9_])?$/;
 /** The status keeps a count for each Job, in lists of at most this length. */
-const MOST_REPLICAS_RESTARTED_ALONE = 1024;
+const MAX_REPLICAS_RESTARTED_ALONE = 1024;
 const JOB_FAILURE_REASONS = [
   'BackoffLimitExceeded',
   'DeadlineExceeded',
@@ -43,8 +43,8 @@ function* actionErrors(field: string, { action }: FailureRule, spec: Spec, gates
   if (!restartsOneJob(action)) return;
   if (!gates.RestartJob) {
     yield { field, message: `${action} needs the RestartJob feature gate` };
-  } else if (spec.replicatedJobs.some(({ replicas }) => replicas > MOST_REPLICAS_RESTARTED_ALONE)) {
-    const message = `${action} allows at most ${MOST_REPLICAS_RESTARTED_ALONE} replicas in a replicated job`;
+  } else if (spec.replicatedJobs.some(({ replicas }) => replicas > MAX_REPLICAS_RESTARTED_ALONE)) {
+    const message = `${action} allows at most ${MAX_REPLICAS_RESTARTED_ALONE} replicas in a replicated job`;
     yield { field, message };
   }
 }

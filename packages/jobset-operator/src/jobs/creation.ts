@@ -7,12 +7,12 @@ import { jobManifest, type Slot } from './manifest.js';
 import type { Crew } from './roster.js';
 
 /** Keeps a pass short, however many replicas there are. The next pass goes on. */
-const MOST_PER_PASS = 250;
+const MAX_PER_PASS = 250;
 
 function vacancies(crews: readonly Crew[]): Slot[] {
   const slots: Slot[] = [];
   for (const { replicated, taken } of crews) {
-    for (let index = 0; index < replicated.replicas && slots.length < MOST_PER_PASS; index++) {
+    for (let index = 0; index < replicated.replicas && slots.length < MAX_PER_PASS; index++) {
       if (!taken.has(index)) slots.push({ replicated, index });
     }
   }

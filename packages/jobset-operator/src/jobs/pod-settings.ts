@@ -69,7 +69,8 @@ function cameFromJobSet(job: Job): (entry: Entry) => boolean {
 export function replacePodSettings(job: Draft<Job>, replicated: Replicated): void {
   const isOurs = cameFromJobSet(job);
   const { template } = job.spec;
-  const [has, wanted] = [settingsOf(template), wantedBy(replicated)];
+  const has = settingsOf(template);
+  const wanted = wantedBy(replicated);
 
   function replaced<Value>(before: Entry<Value>[], after: Entry<Value>[]) {
     const [had, wants] = [before, after].map((list) => new Set(list.map((e) => e.fingerprint)));

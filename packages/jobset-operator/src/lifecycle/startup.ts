@@ -46,7 +46,8 @@ function unmetDependency(crew: Crew, roster: readonly Crew[]): Outcome | undefin
 export function startupOf({ startupPolicy, suspend }: Spec, roster: readonly Crew[]): Startup {
   if (startupPolicy.startupPolicyOrder === 'InOrder' && !suspend) {
     const position = roster.findIndex((crew) => !hasStarted(crew));
-    const [starting, next] = [roster[position], roster[position + 1]];
+    const starting = roster[position];
+    const next = roster[position + 1];
     if (!starting || !next) return { cleared: roster };
     const cleared = roster.slice(0, position + 1);
     const held = roster.slice(position + 1).find(hasJobsToStart);

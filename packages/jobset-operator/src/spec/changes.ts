@@ -62,7 +62,8 @@ function sizeErrors(
 }
 
 function editErrors(path: string, was: Replicated, is: Replicated, suspended: boolean) {
-  const [before, after] = [split(was), split(is)];
+  const before = split(was);
+  const after = split(is);
   const fixed = firstDifference(path, before.fixed, after.fixed);
   if (fixed) return [{ field: fixed, message: UNCHANGEABLE }];
   const field = firstDifference(`${path}.template.spec.template`, before.mutable, after.mutable);

@@ -19,10 +19,12 @@ function sameScalar(path: string, was: unknown, is: unknown): boolean {
 /** The path of the first place where two values differ in meaning. */
 export function firstDifference(path: string, was: unknown, is: unknown): string | undefined {
   if (!isObject(was) && !isObject(is)) return sameScalar(path, was, is) ? undefined : path;
-  const [before = {}, after = {}] = [was, is];
+  const before = was ?? {};
+  const after = is ?? {};
   if (!isObject(before) || !isObject(after)) return path;
   const isList = Array.isArray(before) || Array.isArray(after);
-  const [from, to] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  const from = new Map(Object.entries(before));
+  const to = new Map(Object.entries(after));
   if (isList && from.size !== to.size) return path;
   for (const key of new Set([...from.keys(), ...to.keys()])) {
     const inner = isList ? `${path}[${key}]` : `${path}.${key}`;

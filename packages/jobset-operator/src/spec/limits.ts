@@ -3,10 +3,10 @@ import { errorIf, type FieldError } from '@headway-k8s/core';
 import type { Spec } from './spec.js';
 
 /** As many as Kubernetes supports in a whole cluster. */
-const MOST_PODS = 150_000;
-const MOST_PATTERN_CHARACTERS = 10_000;
+const MAX_PODS = 150_000;
+const MAX_PATTERN_CHARACTERS = 10_000;
 /** RE2 refuses nested repeats that come to more. */
-const MOST_REPEATS = 1000;
+const MAX_REPEATS = 1000;
 /** To ignore case, RE2 visits each character of a range, and one past ASCII can have 100,000. */
 const FOLDED_RANGE_CHARACTERS = 1000;
 
@@ -24,7 +24,7 @@ function childErrors({ replicatedJobs }: Spec): FieldError[] {
       sum + Math.max(replicas, 0) * (spec.parallelism ?? 1),
     0,
   );
-  return errorIf(pods > MOST_PODS, field, `has ${pods} Pods, and the limit is ${MOST_PODS}`);
+  return errorIf(pods > MAX_PODS, field, `has ${pods} Pods, and the limit is ${MAX_PODS}`);
 }
 
 function foldedRangesIn(pattern: string): number {
@@ -34,12 +34,13 @@ function foldedRangesIn(pattern: string): number {
 
 /** At least the size of its program, found without compiling it, which is what takes long. */
 function writtenOutLength(pattern: string): number {
-  let [length, copies] = [pattern.length, 1];
+  let length = pattern.length;
+  let copies = 1;
   for (const [, endsGroup, least, most = ''] of pattern.matchAll(
     /(\)|\\E)?\{(\d+)(?:,(\d*))?\}/g,
   )) {
-    const count = Math.min(Math.max(Number(least), Number(most), 1), MOST_REPEATS);
-    if (endsGroup) copies = Math.min(copies * count, MOST_REPEATS);
+    const count = Math.min(Math.max(Number(least), Number(most), 1), MAX_REPEATS);
+    if (endsGroup) copies = Math.min(copies * count, MAX_REPEATS);
     else length += count;
   }
   return length * copies + foldedRangesIn(pattern) * FOLDED_RANGE_CHARACTERS;
@@ -49,9 +50,9 @@ function patternErrors({ failurePolicy: { rules = [] } = {} }: Spec): FieldError
   const patterns = rules.flatMap((rule) => rule.onJobFailureMessagePatterns ?? []);
   const length = patterns.reduce((sum, pattern) => sum + writtenOutLength(pattern) + 1, 0);
   return errorIf(
-    length > MOST_PATTERN_CHARACTERS,
+    length > MAX_PATTERN_CHARACTERS,
     'spec.failurePolicy.rules',
-    `has patterns of ${length} characters with their repeats written out, and the limit is ${MOST_PATTERN_CHARACTERS}`,
+    `has patterns of ${length} characters with their repeats written out, and the limit is ${MAX_PATTERN_CHARACTERS}`,
   );
 }
 

@@ -11,7 +11,8 @@ export class Books {
       let change = quantity * sign;
       for (let at: Member | undefined = queue; at && change !== 0n; at = at.parent) {
         const ledger = this.ledgers.get(at) ?? new Map<Cell, bigint>();
-        const [before, kept] = [amountAt(ledger, cell), at.kept(cell)];
+        const before = amountAt(ledger, cell);
+        const kept = at.kept(cell);
         this.ledgers.set(at, ledger);
         enter(ledger, cell, change);
         change = excess(before + change, kept) - excess(before, kept);

@@ -19,7 +19,8 @@ const capacities = new WeakMap<Member, Amounts>();
 function capacityOf(cohort: Member): Amounts {
   const known = capacities.get(cohort);
   if (known) return known;
-  const [capacity, idle] = [new Map<string, bigint>(), new Books()];
+  const capacity = new Map<string, bigint>();
+  const idle = new Books();
   for (const cell of new Set(cohort.path.flatMap(({ quota }) => [...quota.keys()]))) {
     enter(capacity, resourceIn(cell), idle.available(cohort, cell));
   }

@@ -9,7 +9,8 @@ const CLOSED = { additionalProperties: false };
 const block = <Properties extends TProperties>(properties: Properties) =>
   Type.Partial(Type.Object(properties), CLOSED);
 
-const [text, flag] = [Type.String({ minLength: 1 }), Type.Boolean()];
+const text = Type.String({ minLength: 1 });
+const flag = Type.Boolean();
 const texts = Type.Array(text);
 const count = Type.Integer({ minimum: 0, maximum: 2 ** 31 - 1 });
 // YAML reads a bare 0 as a number. Anything else that is no duration is refused once it is parsed.

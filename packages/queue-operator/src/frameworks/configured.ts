@@ -59,7 +59,8 @@ export function configuredAdapter(given: JobKind): JobAdapter {
     isActive: (job) => passed(job, given.active) !== undefined,
     podsReady: (job) => given.ready && passed(job, given.ready) !== undefined,
     ending(job) {
-      const [success, failure] = [passed(job, given.succeeded), passed(job, given.failed)];
+      const success = passed(job, given.succeeded);
+      const failure = passed(job, given.failed);
       const message = failure ?? success;
       return message === undefined ? undefined : { succeeded: failure === undefined, message };
     },

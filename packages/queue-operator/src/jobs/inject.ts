@@ -107,7 +107,8 @@ function mark(template: Template, podSet: string, jobUid: string, workload: Work
 }
 
 function shrink(job: Draft<KubeObject>, source: PodSetSource, workload: Workload): Added['size'] {
-  const [granted, paths = []] = [partialCount(workload, source), source.countPaths];
+  const granted = partialCount(workload, source);
+  const paths = source.countPaths ?? [];
   if (granted === undefined) return undefined;
   const was = paths.map((path) => Number(valueAt(job, path)));
   for (const path of paths) setAt(job, path, granted);
@@ -123,7 +124,8 @@ export function applyAdmission(
 ): string | undefined {
   const record = new Map<string, Added>();
   for (const source of adapter.podSets(job)) {
-    const [name, assignment] = [podSetNameOf(source), assignmentOf(workload, source)];
+    const name = podSetNameOf(source);
+    const assignment = assignmentOf(workload, source);
     if (!assignment) return `pod set ${name} was assigned nothing`;
     const written = templateAt(job, source);
     const template = draftOf(written ?? source.implied ?? {});

@@ -23,7 +23,7 @@ export const POD_USES: readonly Use[] = [
   warningEvents,
 ];
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 /** A terminating Pod still has its Node's resources, so it counts. */
 export function livePods(namespace: string | undefined, jobUid: string, view: View): Pod[] {
@@ -33,7 +33,7 @@ export function livePods(namespace: string | undefined, jobUid: string, view: Vi
 }
 
 export function waitingToStop(pods: readonly Pod[], view: View): Outcome {
-  const named = pods.toSorted(byName).slice(0, MOST_NAMED);
+  const named = pods.toSorted(byName).slice(0, MAX_NAMED);
   const names = named.map(({ metadata }) => metadata.name).join(', ');
   const more = pods.length > named.length ? ` and ${pods.length - named.length} more` : '';
   const trouble = podTrouble(view, pods.filter(isDeleting));

@@ -183,7 +183,8 @@ describe.each([
 });
 
 test('of two matching Workloads, the one with quota is kept', () => {
-  const [idle, held] = [workloadWith(), workloadWith(admitted(), { name: 'z' })];
+  const idle = workloadWith();
+  const held = workloadWith(admitted(), { name: 'z' });
   const metadata = { annotations: { 'headway.dev/added-by-queue': '{}' } };
   expect(decide(jobWith({ suspend: false }, { metadata }), [idle, held]).writes).toMatchObject([
     { verb: 'delete', target: idle },

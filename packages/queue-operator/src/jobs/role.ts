@@ -29,7 +29,7 @@ export type Role = 'exempt' | 'child' | 'queued' | 'free';
 
 type Reader = View | AdmissionView;
 
-const MOST_ANCESTORS = 10;
+const MAX_ANCESTORS = 10;
 const NamespaceLabels = metadataOf(Namespace);
 
 export function jobUses({ adapters }: Scope): Use[] {
@@ -49,7 +49,8 @@ export function parentKinds({ adapters, settings }: Scope): Pick<Kind, 'group' |
 }
 
 export function isExempt({ metadata }: KubeObject, { settings }: Scope, view: Reader): boolean {
-  const [name = '', selector] = [metadata.namespace, settings.managedJobsNamespaceSelector];
+  const name = metadata.namespace ?? '';
+  const selector = settings.managedJobsNamespaceSelector;
   if (settings.exemptNamespaces.includes(name)) return true;
   if (!selector) return false;
   const namespace = view.get(NamespaceLabels, { name });
@@ -90,7 +91,7 @@ export function ancestorsOf(child: KubeObject, scope: Scope, view: Reader): Adap
   for (let last = child; isChild(last, scope);) {
     const adapter = adapterFor(scope.adapters, controllerOf(last));
     const parent = adapter && !view.notInstalled(adapter.kind) && owningJob(last, scope, view);
-    if (!parent || ancestors.push(parent) > MOST_ANCESTORS) return [];
+    if (!parent || ancestors.push(parent) > MAX_ANCESTORS) return [];
     last = parent.job;
   }
   return ancestors;

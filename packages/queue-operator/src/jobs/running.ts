@@ -31,7 +31,8 @@ function outcomeOfPods(
   // started lack the label that finds them.
   const isUnlabelled = job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
   if (adapter.explainsItsPods || (ready && isUnlabelled)) return progressing;
-  const [outcome, attempt] = [waitingToRun(job, view), attemptOf(workload)];
+  const outcome = waitingToRun(job, view);
+  const attempt = attemptOf(workload);
   if (outcome.state !== 'waiting' || attempt === 1) return outcome;
   return { ...outcome, message: `Attempt ${attempt}: ${outcome.message}` };
 }

@@ -59,7 +59,8 @@ describe('a RayCluster that Kueue charged less than we would', () => {
   const worker = template({ cpu: 1 });
   const podSets = [
     {
-      ...{ name: 'head', count: 1 },
+      name: 'head',
+      count: 1,
       template: containing({ resources: { limits, requests: { cpu: '200m', memory: '256Mi' } } }),
     },
     { name: 'few', count: 0, template: worker },

@@ -22,7 +22,7 @@ import { fieldName, valueAt } from './paths.js';
 import { prebuiltNameOf } from './prebuilt.js';
 import { queueNameOf } from './role.js';
 
-const MOST_POD_SETS = 18;
+const MAX_POD_SETS = 18;
 const INT32_MAX = 2 ** 31 - 1;
 
 export const labelField = (key: string) => `metadata.labels[${key}]`;
@@ -41,15 +41,16 @@ function prebuiltField({ metadata }: KubeObject): string {
 
 function podSetErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
   const sources = adapter.podSets(job);
-  if (sources.length === 0 || sources.length > MOST_POD_SETS) {
-    const message = `a queued job has 1 to ${MOST_POD_SETS} Pod templates, not ${sources.length}`;
+  if (sources.length === 0 || sources.length > MAX_POD_SETS) {
+    const message = `a queued job has 1 to ${MAX_POD_SETS} Pod templates, not ${sources.length}`;
     return [{ field: 'spec', message }];
   }
   const errors: FieldError[] = [];
   const names = new Set<string>();
   for (const source of sources) {
     const field = fieldName(source.path);
-    const [name, template] = [podSetNameOf(source), templateAt(job, source) ?? source.implied];
+    const name = podSetNameOf(source);
+    const template = templateAt(job, source) ?? source.implied;
     if (!isDnsLabel(name) || names.has(name)) {
       errors.push({ field, message: `its name, ${name}, must be a unique DNS label` });
     }
@@ -70,7 +71,8 @@ function podSetErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
 
 /** Why a queued job cannot have a Workload. `job` must be as it was before admission. */
 export function jobErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
-  const [queue, prebuilt] = [queueNameOf(job), prebuiltNameOf(job)];
+  const queue = queueNameOf(job);
+  const prebuilt = prebuiltNameOf(job);
   const seconds = job.metadata.labels?.[QueueLabel.maxExecTime];
   const { managedByPath } = adapter;
   const isRemote = managedByPath && valueAt(job, managedByPath) === 'kueue.x-k8s.io/multikueue';
@@ -141,7 +143,8 @@ export function jobUpdateErrors(
   const label = (it: KubeObject, key: string) => it.metadata.labels?.[key];
   const isChanged = (key: string) => label(job, key) !== label(old, key);
   const { queueName, priorityClass, maxExecTime } = QueueLabel;
-  const [hadClass, hasClass] = [label(old, priorityClass), label(job, priorityClass)];
+  const hadClass = label(old, priorityClass);
+  const hasClass = label(job, priorityClass);
   const isUnqueued = isChanged(queueName) && queueNameOf(job) === undefined;
   const whileSuspended = 'can be changed only while the job is suspended';
   return [

@@ -8,8 +8,8 @@ import { unsupported } from '../workload/unsupported.js';
 
 type Errors = Generator<FieldError>;
 
-const MOST_NAMES = 256;
-const MOST_QUOTAS_IN_GROUP = 512;
+const MAX_NAMES = 256;
+const MAX_QUOTAS_IN_GROUP = 512;
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 
 const UNSUPPORTED_CHECKS = new Map([
@@ -82,7 +82,8 @@ function* amountErrors(quota: ResourceQuota, path: string, parent: Parent): Erro
   }
   // A cohort also lends what its members have.
   if (parent.field === 'parentName') return;
-  const [lent, nominal] = [parseQuantity(quota.lendingLimit), parseQuantity(quota.nominalQuota)];
+  const lent = parseQuantity(quota.lendingLimit);
+  const nominal = parseQuantity(quota.nominalQuota);
   const isItsOwn = lent === undefined || lent <= (nominal ?? lent);
   yield* check(isItsOwn, `${path}.lendingLimit`, 'must not exceed nominalQuota');
 }
@@ -96,8 +97,8 @@ function* quotaErrors({ resourceGroups = [] }: QuotaSpec, parent: Parent): Error
 
   for (const [g, { coveredResources, flavors }] of resourceGroups.entries()) {
     const group = `spec.resourceGroups[${g}]`;
-    const isSmall = coveredResources.length * flavors.length <= MOST_QUOTAS_IN_GROUP;
-    yield* check(isSmall, group, `must have at most ${MOST_QUOTAS_IN_GROUP} quotas`);
+    const isSmall = coveredResources.length * flavors.length <= MAX_QUOTAS_IN_GROUP;
+    yield* check(isSmall, group, `must have at most ${MAX_QUOTAS_IN_GROUP} quotas`);
     for (const [r, resource] of coveredResources.entries()) {
       const field = `${group}.coveredResources[${r}]`;
       yield* check(isLabelKey(resource), field, 'must be the name of a resource');
@@ -115,8 +116,8 @@ function* quotaErrors({ resourceGroups = [] }: QuotaSpec, parent: Parent): Error
     }
   }
   for (const [what, names] of Object.entries(seen)) {
-    const message = `must have at most ${MOST_NAMES} ${what}`;
-    yield* check(names.size <= MOST_NAMES, 'spec.resourceGroups', message);
+    const message = `must have at most ${MAX_NAMES} ${what}`;
+    yield* check(names.size <= MAX_NAMES, 'spec.resourceGroups', message);
   }
 }
 

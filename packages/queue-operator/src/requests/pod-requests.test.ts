@@ -95,7 +95,8 @@ describe('a Pod is charged', () => {
     const inits = fc.array(fc.record({ cpu: millis, isSidecar: fc.boolean() }), { maxLength: 5 });
     fc.assert(
       fc.property(fc.array(millis, { minLength: 1, maxLength: 4 }), inits, (main, init) => {
-        let [running, peak] = [0, 0];
+        let running = 0;
+        let peak = 0;
         for (const { cpu, isSidecar } of init) {
           peak = Math.max(peak, running + cpu);
           if (isSidecar) running += cpu;

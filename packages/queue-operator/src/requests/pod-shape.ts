@@ -37,7 +37,7 @@ export interface PodShape {
 }
 
 /** As many as a ClusterQueue can cover. The scheduler, which all teams share, adds them up. */
-const MOST_RESOURCES = 256;
+const MAX_RESOURCES = 256;
 const TOPOLOGY_ANNOTATION = /^kueue\.x-k8s\.io\/podset-/;
 
 /** A place in a template that nobody has checked. What is malformed is noted, and reads as empty. */
@@ -174,7 +174,7 @@ export function readPodShape(template: unknown, path: string, errors: FieldError
     tolerations: spec.at('tolerations').items().map(tolerationOf),
   };
   const { size } = resourceNamesOf(shape);
-  if (size > MOST_RESOURCES)
-    spec.refuse(`names ${size} resources, and the limit is ${MOST_RESOURCES}`);
+  if (size > MAX_RESOURCES)
+    spec.refuse(`names ${size} resources, and the limit is ${MAX_RESOURCES}`);
   return shape;
 }

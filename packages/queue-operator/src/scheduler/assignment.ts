@@ -59,7 +59,8 @@ function endsSearch({ mode, level }: Prospect, fungibility: Fungibility): boolea
 }
 
 function isBetter(a: Prospect, b: Prospect, { preference }: Fungibility): boolean {
-  const [byMode, byLevel] = [MODES.indexOf(a.mode) - MODES.indexOf(b.mode), a.level - b.level];
+  const byMode = MODES.indexOf(a.mode) - MODES.indexOf(b.mode);
+  const byLevel = a.level - b.level;
   return (preference === 'PreemptionOverBorrowing' ? byLevel || byMode : byMode || byLevel) < 0;
 }
 
@@ -126,8 +127,10 @@ export function placeLargest(claim: Claim, place: (sized: Claim) => Placement | 
   for (let [low, high] = [elastic.minCount, elastic.count - 1]; low <= high;) {
     const middle = Math.floor((low + high) / 2);
     const placement = place(resized(claim, middle));
-    if (placement) [best, low] = [placement, middle + 1];
-    else high = middle - 1;
+    if (placement) {
+      best = placement;
+      low = middle + 1;
+    } else high = middle - 1;
   }
   return best;
 }

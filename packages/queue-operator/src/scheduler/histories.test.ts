@@ -167,7 +167,8 @@ function checkEvictions(site, writes, seen) {
     site.get(/team\/(\w+)/.exec(conditionOf(write, 'Preempted').message)[1]);
   const underWay = admittedBy(site.inFlight.filter((write) => site.mayLand(write)));
   for (const write of evictions) {
-    const [victim, by] = [write.target.spec, preemptorOf(write).spec];
+    const victim = write.target.spec;
+    const by = preemptorOf(write).spec;
     const { withinClusterQueue, reclaimWithinCohort } = model.spec(by.queueName).preemption;
     const policy = victim.queueName === by.queueName ? withinClusterQueue : reclaimWithinCohort;
     const leastLead = {

@@ -43,7 +43,8 @@ export function orderFor({ waitForPodsReady }: QueueSettings): Order {
 
 /** The index of the first item that is not before the place sought. */
 export function placeIn<T>(sorted: readonly T[], isBefore: (item: T) => boolean): number {
-  let [low, high] = [0, sorted.length];
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (isBefore(sorted[middle] as T)) low = middle + 1;

@@ -16,7 +16,7 @@ import { reservationsUnderWay, type Unsettled } from './under-way.js';
 import { writesOf } from './writes.js';
 
 /** The writes of one cycle lead to the next, so this only bounds how long a cycle takes. */
-const MOST_ADMISSIONS = 100;
+const MAX_ADMISSIONS = 100;
 
 const notReady = indexBy(Workload, (workload) =>
   isAdmitted(workload) && !trueCondition(workload.status?.conditions, 'PodsReady') ? [''] : [],
@@ -85,7 +85,7 @@ export function* schedule(
     holders: new Map(anyPreempts ? all.map((m) => [m, view.bucket(holdersByQueue, m.name)]) : []),
     order: orderFor(settings),
     strategies: settings.fairSharing?.preemptionStrategies,
-    mostAdmissions: oneAtATime ? Number(unready.length + underWay.size === 0) : MOST_ADMISSIONS,
+    mostAdmissions: oneAtATime ? Number(unready.length + underWay.size === 0) : MAX_ADMISSIONS,
     isUnderWay,
     isRefused: (workload) => isRefused(workload, view),
   });

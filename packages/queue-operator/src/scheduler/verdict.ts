@@ -14,7 +14,7 @@ const OPENINGS = {
   WaitingForPodsReady: 'It is next, once the Pods of all admitted Workloads are ready',
 };
 
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 /** What a waiting Workload is to get. Without these, two promises could drift onto the same quota. */
 const Terms = Type.Object({ pods: Type.Integer(), flavors: Type.Array(Type.String()) });
@@ -49,10 +49,8 @@ export function promising(
   workloads: readonly Workload[],
   trouble = '',
 ): Verdict {
-  const named = workloads
-    .toSorted((a, b) => compareText(nameOf(a), nameOf(b)))
-    .slice(0, MOST_NAMED);
-  const names = named.map(nameOf).join(', ') + (workloads.length > MOST_NAMED ? ' and others' : '');
+  const named = workloads.toSorted((a, b) => compareText(nameOf(a), nameOf(b))).slice(0, MAX_NAMED);
+  const names = named.map(nameOf).join(', ') + (workloads.length > MAX_NAMED ? ' and others' : '');
   const offered = `Pods to start: ${terms.pods}. Flavors: ${terms.flavors.join(', ')}.`;
   const awaited = named.map((workload) => {
     const { namespace = '', name } = workload.metadata;

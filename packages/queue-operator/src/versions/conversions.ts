@@ -44,7 +44,8 @@ const workloads: Conversion = {
   earlierVersion: 'v1beta1',
   upgrade({ spec: given, status }) {
     const spec = fieldsOf(given);
-    const [name, source] = [take(spec, 'priorityClassName'), take(spec, 'priorityClassSource')];
+    const name = take(spec, 'priorityClassName');
+    const source = take(spec, 'priorityClassSource');
     const known = PRIORITY_SOURCES.find((one) => one.source === source);
     if (known && name) spec['priorityClassRef'] = { group: known.group, kind: known.kind, name };
     rename(status, PAST_TIME[0], PAST_TIME[1]);

@@ -59,7 +59,8 @@ function abandon(workload: Workload, view: View): Plan {
 }
 
 function followQueueChecks(workload: Workload, view: View): Write[] {
-  const [{ namespace }, name] = [workload.metadata, workload.spec?.queueName];
+  const { namespace } = workload.metadata;
+  const name = workload.spec?.queueName;
   const target = name && view.spec(LocalQueue, { namespace, name })?.clusterQueue;
   const spec = target && view.spec(ClusterQueue, { name: target });
   return spec ? syncChecks(workload, checksFor(spec), view.now()) : [];

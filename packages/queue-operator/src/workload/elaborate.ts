@@ -20,7 +20,7 @@ import { orderFor } from '../scheduler/order.js';
 import { evictionOf, heldAdmission, isInLine, reservationTimeOf } from './state.js';
 import { inspect } from './validation.js';
 
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 const flavorIn = (cell: Cell) => cell.slice(0, cell.indexOf(' '));
 const bare = (cell: Cell, amount: bigint) => formatQuantity(resourceIn(cell), amount);
@@ -33,8 +33,8 @@ function titleOf(workload: Workload): string {
 }
 
 function firstFew(all: readonly string[]): string {
-  const more = all.length > MOST_NAMED ? ` and ${all.length - MOST_NAMED} more` : '';
-  return all.slice(0, MOST_NAMED).join(', ') + more;
+  const more = all.length > MAX_NAMED ? ` and ${all.length - MAX_NAMED} more` : '';
+  return all.slice(0, MAX_NAMED).join(', ') + more;
 }
 
 /** Kueue's message gives the preemptor's UID and no name. */

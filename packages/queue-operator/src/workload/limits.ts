@@ -12,7 +12,8 @@ const admittedAt = ({ status }: Workload) =>
 
 export function enforceDrain(workload: Workload, admission: Admission, view: View): Write[] {
   const { namespace } = workload.metadata;
-  const [local = '', cluster] = [workload.spec?.queueName, admission.clusterQueue];
+  const local = workload.spec?.queueName ?? '';
+  const cluster = admission.clusterQueue;
   const drain = (kind: string, name: string) => {
     const cause = { reason: `${kind}Stopped`, message: `${kind} ${name} is being drained.` };
     return evict(workload, cause, view.now());

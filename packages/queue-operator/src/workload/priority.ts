@@ -83,7 +83,8 @@ export function setPriority(workload: Draft<Manifest<Workload>>, wanted: Priorit
 
 /** Follows a change of the job's label. While quota is held, only from one such class to another. */
 export function followLabel(owner: AdaptedJob, workload: Workload, view: View): Write[] | Wait {
-  const [wanted, current] = [classLabelOf(owner.job), workloadClassOf(workload)];
+  const wanted = classLabelOf(owner.job);
+  const current = workloadClassOf(workload);
   if (wanted === current || (heldAdmission(workload) && !(wanted && current))) return [];
   const priority = choosePriority(owner, workload.spec?.podSets ?? [], view);
   if ('reason' in priority) return priority;

@@ -52,7 +52,8 @@ export function workloadErrors(workload: Workload): FieldError[] {
 /** What the reservation was made for stays as it is. A count may fall. */
 export function workloadUpdateErrors(workload: Workload, old: Workload): FieldError[] {
   if (!heldAdmission(old)) return [];
-  const [was, is] = [readShape({ spec: old.spec }), readShape({ spec: workload.spec })];
+  const was = readShape({ spec: old.spec });
+  const is = readShape({ spec: workload.spec });
   const lowered = was.map((set, i) => ({ ...set, count: Math.min(set.count, is[i]?.count ?? 0) }));
   const classOf = ({ spec }: Workload) => {
     const ref = spec?.priorityClassRef;

@@ -28,9 +28,9 @@ export interface JobSource extends Source<RayAnswer> {
 /** Jobs come and go, so the one that Ray answered about the longest ago is forgotten. */
 const MAX_ANSWERED = 50_000;
 /** A failed job's message alone holds 20,000 characters of its log. */
-const LONGEST_REPLY = 4 * 1024 * 1024;
+const MAX_REPLY_LENGTH = 4 * 1024 * 1024;
 /** A shorter token could be part of the reply's own syntax. */
-const SHORTEST_HIDDEN = 8;
+const MIN_HIDDEN_LENGTH = 8;
 
 export const questionOf = (address: JobAddress): string => JSON.stringify(address);
 
@@ -44,10 +44,10 @@ async function send(call: OutsideCall, { base, token }: JobAddress, path: string
       ...(token === undefined ? {} : { 'X-Ray-Authorization': `Bearer ${token}` }),
     },
     body: body && stringifyJson(body),
-    longestReply: LONGEST_REPLY,
+    longestReply: MAX_REPLY_LENGTH,
   });
   // A job's log or a proxy's error may repeat the token, and both end up on the RayJob.
-  const canHide = token !== undefined && token.length >= SHORTEST_HIDDEN;
+  const canHide = token !== undefined && token.length >= MIN_HIDDEN_LENGTH;
   return { status, text: canHide ? text.replaceAll(token, '[token]') : text };
 }
 

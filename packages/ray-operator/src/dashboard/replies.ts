@@ -30,8 +30,8 @@ export interface RayAnswer {
   readonly job?: JobReport;
 }
 
-const LONGEST_MESSAGE = 32_768;
-const LONGEST_EXCERPT = 300;
+const MAX_MESSAGE_LENGTH = 32_768;
+const MAX_EXCERPT_LENGTH = 300;
 
 export function isFinal(status: string | undefined): boolean {
   return status === 'SUCCEEDED' || status === 'FAILED' || status === 'STOPPED';
@@ -52,7 +52,7 @@ export function failureOf({ status, text }: Reply): Error {
     typeof message === 'string'
       ? message
       : (text.split('\n').findLast((line) => /\w/.test(line)) ?? '');
-  return new Error(`it answers ${status}${words && ': '}${words.slice(0, LONGEST_EXCERPT)}`);
+  return new Error(`it answers ${status}${words && ': '}${words.slice(0, MAX_EXCERPT_LENGTH)}`);
 }
 
 /** A proxy says 404 too, of a Service or a path that it lacks. */
@@ -71,7 +71,7 @@ export function readJob(reply: Reply): RayAnswer {
   return {
     job: {
       status,
-      message: message?.slice(0, LONGEST_MESSAGE),
+      message: message?.slice(0, MAX_MESSAGE_LENGTH),
       startTime: start ? timestamp(start) : undefined,
       endTime: end ? timestamp(end) : undefined,
     },

@@ -22,7 +22,8 @@ export const AUTOSCALER_V2_VARIABLE = 'RAY_enable_autoscaler_v2';
 const RBAC = 'rbac.authorization.k8s.io';
 const rbacKind = (kind: string, plural: string) =>
   metadataOf(defineKind({ group: RBAC, version: 'v1', kind, plural, namespaced: true }));
-const [Role, RoleBinding] = [rbacKind('Role', 'roles'), rbacKind('RoleBinding', 'rolebindings')];
+const Role = rbacKind('Role', 'roles');
+const RoleBinding = rbacKind('RoleBinding', 'rolebindings');
 const Account = metadataOf(ServiceAccount);
 
 /** People may supply any of the three, without our labels. */
@@ -93,7 +94,8 @@ export function keepAutoscalerRights(view: View, cluster: Cluster): Step {
     const manifest = { metadata: { name, labels: childLabels(cluster) }, ...content };
     return { writes: [createChild(cluster, kind, manifest)], held: progressing };
   };
-  const [name, account] = [shortName(cluster.metadata.name), autoscalerAccount(cluster)];
+  const name = shortName(cluster.metadata.name);
+  const account = autoscalerAccount(cluster);
   const role = keep(Role, name, { rules: RULES });
   // The API server refuses a binding to a Role that it cannot find.
   const binding = role.held

@@ -2,7 +2,9 @@ import { clusterSettingsOf } from './settings.js';
 
 export const given = ({ flags = {}, fields = {}, featureGates = {} } = {}) => ({
   flags: Object.fromEntries(Object.entries(flags).map(([name, value]) => [name, [value]])),
-  ...{ fields, featureGates, ownNamespace: 'system' },
+  fields,
+  featureGates,
+  ownNamespace: 'system',
 });
 
 export function settingsWith(options = {}) {
@@ -18,7 +20,10 @@ export const headGroup = ({ main, pod, metadata, ...group } = {}) => ({
 });
 
 export const workerGroup = (options = {}) => ({
-  ...{ groupName: 'g', replicas: 1, minReplicas: 0, maxReplicas: 2 ** 31 - 1 },
+  groupName: 'g',
+  replicas: 1,
+  minReplicas: 0,
+  maxReplicas: 2 ** 31 - 1,
   ...headGroup(options),
 });
 

@@ -49,7 +49,8 @@ export function storageErrors(
   const at = `${path}.gcsFaultToleranceOptions`;
   if (!isEmbedded(spec))
     return errorIf(options.storage, `${at}.storage`, 'needs the backend rocksdb');
-  const [storage, ray] = [storageOf(spec), rayContainerOf(head)];
+  const storage = storageOf(spec);
+  const ray = rayContainerOf(head);
   const clashes =
     VARIABLES.some(({ name }) => variableOf(ray, name)) ||
     podSpecOf(head).volumes?.some(({ name }) => name === VOLUME) === true ||

@@ -141,7 +141,8 @@ function submitterRules(cluster: Cluster): object[] {
 function policiesOf(cluster: Cluster, { mode, head = {}, worker = {}, workerGroups }: Options) {
   const mine = { [RayLabel.cluster]: cluster.metadata.name };
   const fellows = [{ podSelector: { matchLabels: mine } }];
-  const [deniesIn, deniesOut] = [mode !== 'DenyAllEgress', mode !== 'DenyAllIngress'];
+  const deniesIn = mode !== 'DenyAllEgress';
+  const deniesOut = mode !== 'DenyAllIngress';
   const policy = (
     suffix: string,
     group: string,

@@ -71,7 +71,9 @@ export function headServiceOf(cluster: NamedCluster, settings: ClusterSettings):
     spec: {
       ...given?.spec,
       ...(isHeadless && { clusterIP: 'None', publishNotReadyAddresses: true }),
-      ...{ type, selector, ports: [...own, ...generated] },
+      type,
+      selector,
+      ports: [...own, ...generated],
     },
   };
 }

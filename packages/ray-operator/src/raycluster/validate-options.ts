@@ -119,10 +119,8 @@ export function authErrors(
 ): FieldError[] {
   if (!authOptions) return [];
   const { mode, enableK8sTokenAuth, secretName } = authOptions;
-  const [modePath, k8sPath] = [
-    `${path}.authOptions.mode`,
-    `${path}.authOptions.enableK8sTokenAuth`,
-  ];
+  const modePath = `${path}.authOptions.mode`;
+  const k8sPath = `${path}.authOptions.enableK8sTokenAuth`;
   const k8sErrors = [
     ...errorIf(mode !== 'token', k8sPath, 'needs mode token'),
     ...errorIf(!isAtLeast(rayVersion, '2.55.0'), k8sPath, 'needs a rayVersion of 2.55.0 or later'),

@@ -2,7 +2,8 @@ import { expect, test } from '@jest/globals';
 import { clusterWith, settingsWith, workerGroup } from './cluster.fixture.js';
 import { metadataErrors, specErrors } from './validate.js';
 
-const [HEAD, WORKER] = ['spec.headGroupSpec', 'spec.workerGroupSpecs[0]'];
+const HEAD = 'spec.headGroupSpec';
+const WORKER = 'spec.workerGroupSpecs[0]';
 const env = (name, value = 'true') => ({ main: { env: [{ name, value }] } });
 const variable = (name) => `${HEAD}.template.spec.containers[0].env[${name}]`;
 const annotated = (key, value) => ({ metadata: { annotations: { [`ray.io/${key}`]: value } } });

@@ -40,7 +40,7 @@ export interface SpecContext {
   readonly settings: ClusterSettings;
 }
 
-const LONGEST_NAME = 53;
+const MAX_NAME_LENGTH = 53;
 const RESOURCE_PARAMS = ['num-cpus', 'num-gpus', 'memory', 'resources'];
 
 function groupErrors(
@@ -80,7 +80,8 @@ function groupErrors(
 
 /** Its name goes into command lines and URLs, and those must lead to the head and nowhere else. */
 function serviceErrors({ headService, serviceType }: HeadGroupSpec, path: string): FieldError[] {
-  const [name, type] = [headService?.metadata?.name, headService?.spec?.type];
+  const name = headService?.metadata?.name;
+  const type = headService?.spec?.type;
   return [
     ...errorIf(
       name && !isDnsLabel(name),
@@ -188,7 +189,7 @@ export function metadataErrors(
   { scheduler }: ClusterSettings,
 ): FieldError[] {
   return [
-    ...nameErrors(metadata, LONGEST_NAME),
+    ...nameErrors(metadata, MAX_NAME_LENGTH),
     ...(scheduler?.labelErrors?.(metadata.labels ?? {}) ?? []),
   ];
 }

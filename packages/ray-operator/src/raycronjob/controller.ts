@@ -19,22 +19,23 @@ import { nameErrors } from '../name-errors.js';
 import { readJobSpec } from '../rayjob/request.js';
 import type { JobSettings } from '../rayjob/settings.js';
 import { jobSpecErrors } from '../rayjob/validate.js';
-import { MOST_COUNTED, readSchedule, ticksSince } from './schedule.js';
+import { MAX_COUNTED, readSchedule, ticksSince } from './schedule.js';
 
 type Spec = NonNullable<RayCronJob['spec']>;
 type Step = Decision<RayCronJob>;
 
-const LONGEST_NAME = 36;
+const MAX_NAME_LENGTH = 36;
 
 /** The RayJob is made before its tick is stored, and its name keeps a crash from making two. */
 function runTick(cron: RayCronJob, spec: Spec, tick: number, skipped: number, view: View): Step {
   const { name: owner, namespace } = cron.metadata;
-  const [name, time] = [`${owner}-${Math.floor(tick / 60_000)}`, timestamp(tick)];
+  const name = `${owner}-${Math.floor(tick / 60_000)}`;
+  const time = timestamp(tick);
   const job = view.get(RayJob, { name, namespace });
   if (job && isControlledBy(job, cron))
     return { outcome: progressing, status: { lastScheduleTime: time } };
 
-  const count = `${skipped}${skipped === MOST_COUNTED ? '+' : ''}`;
+  const count = `${skipped}${skipped === MAX_COUNTED ? '+' : ''}`;
   const metadata = {
     name,
     namespace,
@@ -61,7 +62,7 @@ function decide(cron: RayCronJob, view: View, settings: JobSettings): Step {
   if (!spec) return { outcome: waiting('InvalidRayCronJobSpec', 'spec: is required') };
   const schedule = readSchedule(spec.schedule, spec.timeZone, view.now());
   const errors = [
-    ...nameErrors(metadata, LONGEST_NAME),
+    ...nameErrors(metadata, MAX_NAME_LENGTH),
     ...('field' in schedule ? [schedule] : []),
     ...errorIf(
       spec.jobTemplate.spec,

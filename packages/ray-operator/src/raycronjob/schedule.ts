@@ -20,7 +20,7 @@ const DESCRIPTORS = new Map([
 const MINUTE_MS = 60_000;
 const A_CENTURY_MS = 100 * 365 * 24 * 60 * MINUTE_MS;
 /** Ticks that are counted one by one. A longer gap is jumped. */
-export const MOST_COUNTED = 100;
+export const MAX_COUNTED = 100;
 
 function every(text: string): Schedule {
   const period = parseDuration(text) ?? 0;
@@ -67,14 +67,16 @@ export function readSchedule(
 
 /** The last tick since `last` that has come, how many came before it, and the next. */
 export function ticksSince(schedule: Schedule, last: number, now: number) {
-  let [due, count, next] = [undefined as number | undefined, 0, schedule.after(last)];
+  let due = undefined as number | undefined;
+  let count = 0;
+  let next = schedule.after(last);
   for (; next <= now; next = schedule.after(due)) {
     due = next;
     // Halve the gap for as long as a tick is left in the later half.
-    if (++count > MOST_COUNTED) {
+    if (++count > MAX_COUNTED) {
       const middle = due + Math.floor((now - due) / 2 / MINUTE_MS) * MINUTE_MS;
       if (middle > due && schedule.after(middle) <= now) due = middle;
     }
   }
-  return { due, skipped: Math.min(Math.max(0, count - 1), MOST_COUNTED), next };
+  return { due, skipped: Math.min(Math.max(0, count - 1), MAX_COUNTED), next };
 }

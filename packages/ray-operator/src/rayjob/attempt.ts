@@ -59,7 +59,8 @@ function stateOf({ status }: RayJob): State {
 
 /** An edit does not reach an attempt under way, so its cluster is believed before the spec. */
 export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attempt {
-  const [spec, status] = [readJobSpec(job.spec), job.status ?? {}];
+  const spec = readJobSpec(job.spec);
+  const status = job.status ?? {};
   const { jobId = '', rayClusterName: clusterName = '' } = status;
   const where = { name: clusterName, namespace: job.metadata.namespace };
   const found = clusterName ? view.get(RayCluster, where) : undefined;
@@ -73,8 +74,18 @@ export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attem
   const pods = clusterName ? podsOf(view, where) : [];
   const head = cluster ? headOf(view, cluster, pods, settings) : NO_HEAD;
   return {
-    ...{ job, spec, status, state: stateOf(job), errors: jobErrors(job, spec, settings) },
-    ...{ mode, jobId, clusterName, ownsCluster, cluster, pods, head },
+    job,
+    spec,
+    status,
+    state: stateOf(job),
+    errors: jobErrors(job, spec, settings),
+    mode,
+    jobId,
+    clusterName,
+    ownsCluster,
+    cluster,
+    pods,
+    head,
     submitter: mode === 'SidecarMode' ? sidecarSubmitter(head.pod) : jobSubmitter(view, job),
     wasSeen: Boolean(status.jobStatus),
     view,

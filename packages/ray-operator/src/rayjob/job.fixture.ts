@@ -23,13 +23,20 @@ export function runningJob(flags = {}) {
     apiVersion: 'ray.io/v1',
     kind: 'RayJob',
     metadata: {
-      ...{ name: 'train', namespace: 'ns', uid: 'job-uid', generation: 1 },
+      name: 'train',
+      namespace: 'ns',
+      uid: 'job-uid',
+      generation: 1,
       finalizers: ['ray.io/rayjob-finalizer'],
     },
     spec: { submissionMode: 'HTTPMode', entrypoint: 'true', rayClusterSpec: template() },
     status: {
-      ...{ jobDeploymentStatus: 'Running', jobStatus: 'RUNNING', jobId: 'id' },
-      ...{ rayClusterName: CLUSTER, dashboardURL: 'head:8265', startTime: ago(1000) },
+      jobDeploymentStatus: 'Running',
+      jobStatus: 'RUNNING',
+      jobId: 'id',
+      rayClusterName: CLUSTER,
+      dashboardURL: 'head:8265',
+      startTime: ago(1000),
     },
   };
   const cluster = clusterWith({
@@ -51,7 +58,11 @@ export function runningJob(flags = {}) {
   };
 
   const scene = {
-    ...{ job, cluster, service, head, settings },
+    job,
+    cluster,
+    service,
+    head,
+    settings,
     objects: [cluster, service, head],
     reading: { ok: true, answer: { job: { status: 'RUNNING' } } },
     /** The questions that Ray was asked, and the objects that were read. */

@@ -134,8 +134,10 @@ describe('a malformed part that the job does not use stops nothing', () => {
 test('one that KubeRay found invalid only after its end is not run again', () => {
   const scene = runningJob();
   Object.assign(scene.job.status, {
-    ...{ jobDeploymentStatus: 'ValidationFailed', jobStatus: 'SUCCEEDED' },
-    ...{ endTime: ago(5), rayJobInfo: { endTime: ago(5) } },
+    jobDeploymentStatus: 'ValidationFailed',
+    jobStatus: 'SUCCEEDED',
+    endTime: ago(5),
+    rayJobInfo: { endTime: ago(5) },
   });
   expect(scene.decide().writes).toEqual([]);
   scene.remove(...scene.objects);

@@ -7,7 +7,7 @@ export type Mode = (typeof MODES)[number];
 export const MODES = ['K8sJobMode', 'HTTPMode', 'SidecarMode', 'InteractiveMode'] as const;
 
 /** It is parsed in every pass, and a submitter takes it as one argument. */
-const LONGEST_RUNTIME_ENV = 65_536;
+const MAX_RUNTIME_ENV_LENGTH = 65_536;
 
 export function modeOf(name: string | undefined): Mode | undefined {
   return name ? MODES.find((mode) => mode === name) : 'K8sJobMode';
@@ -43,7 +43,7 @@ function refuseInfinite(_key: string, value: unknown): unknown {
  */
 export function runtimeEnvOf({ runtimeEnvYAML = '' }: RayJobSpec): object | undefined {
   const lineCounter = new LineCounter();
-  const [document, another] = parseBoundedYaml(runtimeEnvYAML, LONGEST_RUNTIME_ENV, {
+  const [document, another] = parseBoundedYaml(runtimeEnvYAML, MAX_RUNTIME_ENV_LENGTH, {
     version: '1.1',
     logLevel: 'error',
     uniqueKeys: false,

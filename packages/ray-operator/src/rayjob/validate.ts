@@ -18,7 +18,7 @@ import { dashboardPortOf } from './head.js';
 import { entrypointResourcesOf, modeOf, MODES, runtimeEnvOf } from './request.js';
 import type { JobSettings } from './settings.js';
 
-const LONGEST_NAME = 47;
+const MAX_NAME_LENGTH = 47;
 
 /** As much of a submitter's template as the operator reads. The API server checks the rest. */
 const templateShape = Type.Object({
@@ -172,7 +172,7 @@ export function jobSpecErrors(
 
 export function jobErrors(job: RayJob, spec: RayJobSpec, settings: JobSettings): FieldError[] {
   const errors = [
-    ...nameErrors(job.metadata, LONGEST_NAME),
+    ...nameErrors(job.metadata, MAX_NAME_LENGTH),
     ...jobSpecErrors(spec, 'spec', job.metadata.annotations ?? {}, settings),
   ];
   return errors.length > 0 ? errors : gangErrors(job, settings.cluster);

@@ -34,7 +34,8 @@ export function gangWait(
   cluster: KubeObject,
   { scheduler }: ClusterSettings,
 ): Outcome | undefined {
-  const [groups, name] = [scheduler?.podGroups, scheduler?.podGroupOf?.(cluster)?.name];
+  const groups = scheduler?.podGroups;
+  const name = scheduler?.podGroupOf?.(cluster)?.name;
   if (!groups || !name || view.notInstalled(groups.kind)) return undefined;
   const group = view.get(groups.kind, { name, namespace: cluster.metadata.namespace });
   return group && podGroupWait(groups, group);

@@ -70,7 +70,8 @@ export function keepJobGang(
   view: View,
   { scheduler }: ClusterSettings,
 ): GangStep {
-  const [groups, name] = [scheduler?.podGroups, scheduler?.podGroupOf?.(job)?.name];
+  const groups = scheduler?.podGroups;
+  const name = scheduler?.podGroupOf?.(job)?.name;
   if (scheduler !== volcano || !groups || !name) return DONE;
   if (holding === 'cluster-and-submitter') {
     const cluster = ownCluster(job);

@@ -29,7 +29,7 @@ const BUSY_KINDS = [
   'PyTorchJob',
   'ClusterQueue',
 ] as const;
-export const LONGEST_FAULT_MS = 70_000;
+export const MAX_FAULT_MS = 70_000;
 
 const watchesOf = ({ world, fleet }: Stage) => [
   ...(world.dice.pick(fleet.processes)?.network.watches ?? []),
@@ -93,11 +93,11 @@ export const TIMED_FAULTS: Readonly<Record<string, Fault>> = {
   },
   'Node dies'({ world, nodes }) {
     const name = world.dice.pick(NODES);
-    nodes.lose(name, world.dice.between(10_000, LONGEST_FAULT_MS));
+    nodes.lose(name, world.dice.between(10_000, MAX_FAULT_MS));
     return name;
   },
   'dashboards hang'({ world, ray }) {
-    ray.hangsUntil = world.time.elapsed + world.dice.between(2000, LONGEST_FAULT_MS);
+    ray.hangsUntil = world.time.elapsed + world.dice.between(2000, MAX_FAULT_MS);
     return '';
   },
   'clock jump'({ world }) {

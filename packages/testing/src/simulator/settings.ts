@@ -45,8 +45,12 @@ export function settingsFor(operator: string, dice: Dice): Settings {
   const { flags, fields = {} } = OWN[operator]?.(dice) ?? {};
   return {
     ...DEFAULT_SETTINGS,
-    ...{ leaseMs: 30_000, renewDeadlineMs: 20_000, retryMs: 8000 },
-    ...{ healthAddress: 'off', metricsAddress: 'off', auditMs: 0 },
+    leaseMs: 30_000,
+    renewDeadlineMs: 20_000,
+    retryMs: 8000,
+    healthAddress: 'off',
+    metricsAddress: 'off',
+    auditMs: 0,
     fields,
     flags: {
       ...flags,

@@ -10,7 +10,7 @@ import { Kubelet } from './cluster/kubelet.js';
 import { Nodes } from './cluster/nodes.js';
 import { Ray } from './cluster/ray.js';
 import { scriptOf } from './cluster/script.js';
-import { LONGEST_FAULT_MS, TIMED_FAULTS, type Stage } from './faults.js';
+import { MAX_FAULT_MS, TIMED_FAULTS, type Stage } from './faults.js';
 import { Fleet } from './fleet.js';
 import { valueAt, type Draft, type Stored } from './model/objects.js';
 import { REQUEST_FAULTS } from './network.js';
@@ -45,7 +45,7 @@ export const COUNTED = [
 const STORM_MS = 80_000;
 /** Longer than any backoff, TTL or timeout of the run. */
 const QUIET_MS = 100_000;
-const LONGEST_CALM_MS = 3_600_000;
+const MAX_CALM_MS = 3_600_000;
 
 function setUp(world: World, { operators, crds }: Subjects) {
   const { store, dice, time } = world;
@@ -112,9 +112,9 @@ async function play(setting: ReturnType<typeof setUp>): Promise<void> {
   await time.run(STORM_MS, hasFailed);
   world.isStormy = false;
   world.note('the faults stop');
-  const calmAt = time.elapsed + LONGEST_FAULT_MS;
+  const calmAt = time.elapsed + MAX_FAULT_MS;
   const isQuiet = () => time.elapsed > Math.max(last?.at ?? 0, calmAt) + QUIET_MS;
-  await time.run(LONGEST_CALM_MS, () => hasFailed() || isQuiet());
+  await time.run(MAX_CALM_MS, () => hasFailed() || isQuiet());
   if (last && !hasFailed() && !isQuiet())
     world.violate('everything comes to rest', last.object, 'still changes');
   if (!hasFailed()) checkSettled(world);

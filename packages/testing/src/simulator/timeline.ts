@@ -6,7 +6,7 @@ interface Timer {
 }
 
 const EPOCH = Date.parse('2030-01-01T00:00:00Z');
-const MOST_AT_ONE_INSTANT = 20_000;
+const MAX_AT_ONE_INSTANT = 20_000;
 
 /** Virtual time. One timer runs at a time, with every promise that it sets off. */
 export class Timeline {
@@ -27,7 +27,8 @@ export class Timeline {
   after(ms: number, callback: () => void): () => void {
     const timer: Timer = { due: this.elapsed + Math.max(0, Math.ceil(ms)), callback };
     if (!Number.isFinite(timer.due)) return () => undefined;
-    let [low, high] = [0, this.timers.length];
+    let low = 0;
+    let high = this.timers.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
       if ((this.timers[middle]?.due ?? 0) > timer.due) low = middle + 1;
@@ -48,7 +49,7 @@ export class Timeline {
       this.timers.pop();
       if (!timer.callback) continue;
       atThisInstant = timer.due > this.elapsed ? 0 : atThisInstant + 1;
-      if (atThisInstant > MOST_AT_ONE_INSTANT) throw new Error('timers are spinning');
+      if (atThisInstant > MAX_AT_ONE_INSTANT) throw new Error('timers are spinning');
       this.elapsed = timer.due;
       timer.callback();
       await setImmediate();

@@ -15,12 +15,18 @@ function processesPerPod({ spec }: Job<PyTorchJob>): string | undefined {
 function fixedRendezvous(job: Job<PyTorchJob>, { group, index }: Replica): EnvVar[] {
   const head = headOf(job);
   if (head === 'Worker' && job.spec.elasticPolicy) return [];
-  const [port, address] = [job.group(head)?.port, job.nameOf(head)];
+  const port = job.group(head)?.port;
+  const address = job.nameOf(head);
   const rank = group.type === head ? index : index + 1;
   const processes = /^\d+$/.test(processesPerPod(job) ?? '') ? Number(processesPerPod(job)) : 1;
   const all = variables({
-    ...{ MASTER_PORT: port, PET_MASTER_PORT: port, MASTER_ADDR: address, PET_MASTER_ADDR: address },
-    ...{ WORLD_SIZE: job.size * processes, RANK: rank, PET_NODE_RANK: rank },
+    MASTER_PORT: port,
+    PET_MASTER_PORT: port,
+    MASTER_ADDR: address,
+    PET_MASTER_ADDR: address,
+    WORLD_SIZE: job.size * processes,
+    RANK: rank,
+    PET_NODE_RANK: rank,
   });
   // Upstream gives workers alone no rendezvous, so a manifest that sets any of one has its own.
   const hasOwn =

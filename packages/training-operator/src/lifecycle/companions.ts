@@ -38,7 +38,11 @@ export function keepGang({ settings: { gang }, object, job, view }: Pass): Step 
 
   return ensurePodGroup(view, gang, object, {
     ...policy,
-    ...{ name: job.name, annotations, minMember, queue, priorityClassName: priorityClass },
+    name: job.name,
+    annotations,
+    minMember,
+    queue,
+    priorityClassName: priorityClass,
     minResources: minResources ?? gangResources(members, minMember),
   });
 }

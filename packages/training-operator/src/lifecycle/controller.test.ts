@@ -132,8 +132,10 @@ test('whatever writes are lost, and whenever Pods fail or go, no failure is coun
   });
   const property = fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {
     let object = objectOf('JAXJob', { Worker: { replicas: 3, restartPolicy: 'ExitCode' } });
-    const [pods, harmed] = [new Map(), new Set()];
-    let [made, seconds] = [0, 0];
+    const pods = new Map();
+    const harmed = new Set();
+    let made = 0;
+    let seconds = 0;
     const pass = (lands = []) => {
       const { writes, status } = decide(object, [...pods.values()], (seconds += 61));
       object = { ...object, status };

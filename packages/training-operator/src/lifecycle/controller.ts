@@ -70,7 +70,8 @@ function decide(
   object: TrainingJob,
   view: View,
 ): Decision<TrainingJob> {
-  const [manager, ending] = [managerOf(object), endingOf(object)];
+  const manager = managerOf(object);
+  const ending = endingOf(object);
   if (manager !== OUR_CONTROLLER) {
     const message = `spec.runPolicy.managedBy leaves it to ${manager}.`;
     return {
@@ -108,7 +109,8 @@ export function controllerOf(framework: Framework, settings: Settings): Controll
     decide: (object, view) => decide(framework, settings, object, view),
     job(object, view) {
       if (managerOf(object) !== OUR_CONTROLLER) return undefined;
-      const [children, record] = [childrenOf(view, object), recordOf(object)];
+      const children = childrenOf(view, object);
+      const record = recordOf(object);
       return trainingControls({ framework, settings, view, object, children, record });
     },
   });

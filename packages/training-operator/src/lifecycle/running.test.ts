@@ -47,7 +47,8 @@ test('replacements slow down even while another Pod is stuck terminating', () =>
   const types = { Worker: { replicas: 2, restartPolicy: 'ExitCode' } };
   let object = running('JAXJob', types, {}, { Worker: 2 });
   const stuck = pod(object, 'worker-0', { deleting: 1 });
-  let [crashing, made] = [undefined, 0];
+  let crashing = undefined;
+  let made = 0;
   for (let seconds = 100; seconds < 130; seconds += 0.25) {
     const decision = decide(object, [stuck, crashing ?? []].flat(), seconds);
     object = stored(object, decision);

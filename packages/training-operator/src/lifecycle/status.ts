@@ -8,7 +8,7 @@ import type { Pass, Situation } from './pass.js';
 
 type Type = 'Created' | 'Running' | 'Restarting' | 'Suspended' | 'Succeeded' | 'Failed';
 
-const LONGEST_MESSAGE = 4096;
+const MAX_MESSAGE_LENGTH = 4096;
 
 export function endingOf({ status }: TrainingJob) {
   return (
@@ -143,7 +143,7 @@ export class StatusDraft {
     const reason = this.situation.object.kind + cause;
     const current = findCondition(this.fields.conditions, type);
     if (current?.status === status && current.reason === reason) return;
-    const message = `${this.subject} ${words.slice(0, LONGEST_MESSAGE).replace(/\.$/, '')}.`;
+    const message = `${this.subject} ${words.slice(0, MAX_MESSAGE_LENGTH).replace(/\.$/, '')}.`;
     const lastTransitionTime = current?.status === status ? current.lastTransitionTime : this.now;
     this.drop(type);
     (this.fields.conditions ??= []).push({

@@ -51,7 +51,8 @@ function backoffLimit(pass: Pass): Verdict | undefined {
 }
 
 export function deadline({ object: { spec, status }, view }: Situation): Verdict | undefined {
-  const [seconds = 0, startTime = ''] = [spec?.runPolicy?.activeDeadlineSeconds, status?.startTime];
+  const seconds = spec?.runPolicy?.activeDeadlineSeconds ?? 0;
+  const startTime = status?.startTime ?? '';
   if (trueCondition(status?.conditions, 'Suspended')) return undefined;
   if (!elapsed(view, status?.startTime, spec?.runPolicy?.activeDeadlineSeconds)) return undefined;
   return {

@@ -28,7 +28,8 @@ const rbacKind = (kind: string) =>
     plural: `${kind.toLowerCase()}s`,
     namespaced: true,
   });
-const [Role, RoleBinding] = [rbacKind('Role'), rbacKind('RoleBinding')];
+const Role = rbacKind('Role');
+const RoleBinding = rbacKind('RoleBinding');
 
 /** Only metadata is cached, since many objects that are not ours have the label `app`. */
 const CONTENT_HASH = 'training.headway.dev/content-hash';

@@ -7,9 +7,9 @@ import { accountOf, type Slot } from './slots.js';
 
 /** A job that has run this long since its last replacement is not in a failure loop. */
 const CALM_MS = 600_000;
-const LONGEST_DELAY_MS = 60_000;
+const MAX_DELAY_MS = 60_000;
 /** An object's annotations are limited to 256 KiB, so further failures wait their turn. */
-const MOST_REPLACING = 500;
+const MAX_REPLACING = 500;
 
 const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
 const restartsIn = (slots: readonly Slot[]) =>
@@ -18,7 +18,7 @@ const restartsIn = (slots: readonly Slot[]) =>
 function replacements(slots: readonly Slot[]): { counted: Slot[]; fresh: Slot[] } {
   const counted = slots.filter(({ failure }) => failure === 'counted');
   const fresh = slots.filter(({ failure }) => failure === 'new');
-  return { counted, fresh: fresh.slice(0, Math.max(MOST_REPLACING - counted.length, 0)) };
+  return { counted, fresh: fresh.slice(0, Math.max(MAX_REPLACING - counted.length, 0)) };
 }
 
 /** Of the Pods that are still at work. Those of any other have moved to the record's `failures`. */
@@ -41,7 +41,7 @@ function startsRound(fresh: readonly Slot[], { replacing, lastRoundAt }: JobReco
 
 /** The first replacement is immediate. Later ones wait 1, 2, 4... seconds. */
 export function replacementTime({ rounds, lastRoundAt }: JobRecord): number {
-  return rounds > 1 ? lastRoundAt + Math.min(1000 * 2 ** (rounds - 2), LONGEST_DELAY_MS) : 0;
+  return rounds > 1 ? lastRoundAt + Math.min(1000 * 2 ** (rounds - 2), MAX_DELAY_MS) : 0;
 }
 
 /** The record as it should be, given the Pods now. Once it is stored, this gives it back unchanged. */

@@ -15,7 +15,12 @@ function groupOf(framework: Framework, type: string, path: string, written: Repl
   const port = main?.ports?.find(({ name }) => name === framework.port?.name)?.containerPort;
   const { replicas = framework.defaultReplicas?.[type] ?? 1, restartPolicy = '' } = written;
   return {
-    ...{ type, path, written, template, main, replicas },
+    type,
+    path,
+    written,
+    template,
+    main,
+    replicas,
     restartPolicy: restartPolicy === '' ? framework.restartPolicy : restartPolicy,
     port: port ?? framework.port?.number ?? 0,
   };

@@ -6,10 +6,10 @@ import type { Failures } from './record.js';
 
 /** A Ray node that lasts this long has started well. */
 const STEADY_SECONDS = 60;
-const LONGEST_DELAY_SECONDS = 300;
+const MAX_DELAY_SECONDS = 300;
 
 const delayAfter = (count: number) =>
-  count < 2 ? 0 : Math.min(5 * 2 ** (count - 2), LONGEST_DELAY_SECONDS);
+  count < 2 ? 0 : Math.min(5 * 2 ** (count - 2), MAX_DELAY_SECONDS);
 const createdAt = ({ metadata }: Pod) => Date.parse(metadata.creationTimestamp);
 
 export function deathOf(pod: Pod): string {

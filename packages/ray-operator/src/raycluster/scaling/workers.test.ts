@@ -36,11 +36,9 @@ function pod(text, { made = 100, type = 'worker' } = {}) {
   const [index, host] = name.split('.');
   const { status, deletionTimestamp } = STATES[state];
   const labels = {
-    ...{
-      'ray.io/node-type': type,
-      'ray.io/group': 'g',
-      'ray.io/worker-group-replica-index': index,
-    },
+    'ray.io/node-type': type,
+    'ray.io/group': 'g',
+    'ray.io/worker-group-replica-index': index,
     ...(host && {
       'ray.io/worker-group-replica-name': `g-${index}`,
       'ray.io/replica-host-index': host,
@@ -119,7 +117,8 @@ test.each([1, 2 ** 20])(
 );
 
 test('a failed start is stored before its Pods are deleted, and each one doubles the pause', () => {
-  let [stored, now] = [{}, NOW];
+  let stored = {};
+  let now = NOW;
   for (const [round, pause] of [0, 5, 10, 20, 40, 80, 160, 300, 300].entries()) {
     const pods = ['0:stillborn', '1:stillborn'].map((text) => pod(text, { made: 100 - round }));
     const first = plan(pods, { ...size(2), stored, now });
@@ -165,7 +164,8 @@ test('whichever of its writes are lost, a group ends with exactly its replicas, 
       const one = pod(numOfHosts > 1 ? `${index}.${host % numOfHosts}:${is}` : `${at}:${is}`);
       return { ...one, metadata: { ...one.metadata, name: `old-${at}` } };
     });
-    let [stored, serial] = [{}, 0];
+    let stored = {};
+    let serial = 0;
     const isStored = () => !losses[serial++];
     const view = { ...viewAt(NOW), random: () => `new${serial++}` };
     const step = () =>

@@ -10,9 +10,9 @@ import type { GroupRecord } from './record.js';
 import { isWhole, lowestFree, missingHosts, replicasOf, type Replica } from './replicas.js';
 
 /** A pass sends no more writes than this. */
-const MOST_BIRTHS = 250;
+const MAX_BIRTHS = 250;
 /** Bounds the record. */
-const MOST_FORMING = 32;
+const MAX_FORMING = 32;
 /** A Pod that outlives its grace period by this much gives up its place. */
 const TEARDOWN_SECONDS = 5;
 
@@ -79,7 +79,7 @@ export function planWorkers(
   const forming = replicas.filter(
     (one) => one.isForming && !doomed.has(one) && one.pods.length < hosts,
   );
-  const room = hosts > 1 ? MOST_FORMING - forming.length : MOST_BIRTHS;
+  const room = hosts > 1 ? MAX_FORMING - forming.length : MAX_BIRTHS;
   const indexes = lowestFree(
     new Set(placed.map(({ index }) => index)),
     Math.min(desired - placed.length, room),
@@ -105,8 +105,8 @@ export function planWorkers(
     births:
       hosts > 1
         ? forming
-            .flatMap((replica) => missingHosts(replica, hosts, MOST_BIRTHS))
-            .slice(0, MOST_BIRTHS)
+            .flatMap((replica) => missingHosts(replica, hosts, MAX_BIRTHS))
+            .slice(0, MAX_BIRTHS)
         : indexes.map((index): Record<string, string> =>
             isIndexed ? { [RayLabel.replicaIndex]: String(index) } : {},
           ),

@@ -100,7 +100,8 @@ function authenticate({ cluster, pod }: Build, container: Draft<Container>): voi
 }
 
 function describeNode({ cluster, settings, type, pod, ray }: Build, start: string): void {
-  const [host, port] = [headHost(cluster, settings), gcsPortOf(cluster)];
+  const host = headHost(cluster, settings);
+  const port = gcsPortOf(cluster);
   const head = [
     { name: 'FQ_RAY_IP', value: host },
     { name: 'RAY_IP', value: headServiceName(cluster) },

@@ -16,7 +16,12 @@ echo "The head answers."
   const { image, imagePullPolicy, securityContext, env, envFrom, volumeMounts } = ray;
   return {
     name: 'wait-gcs-ready',
-    ...{ image, imagePullPolicy, securityContext, env, envFrom, volumeMounts },
+    image,
+    imagePullPolicy,
+    securityContext,
+    env,
+    envFrom,
+    volumeMounts,
     command: bash(settings),
     args: [script],
     resources: fixedResources('200m', '256Mi'),

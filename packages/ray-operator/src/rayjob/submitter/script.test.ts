@@ -98,7 +98,8 @@ test('any other text reaches Ray as it was written', () => {
   const pick = () => pieces[(seed = (seed * 48_271) % 2_147_483_647) % pieces.length];
   for (let run = 0; run < 40; run++) {
     const text = Array.from({ length: 8 }, pick).join('');
-    const [metadata, runtime_env] = [{ [text]: text }, { env_vars: { A: text } }];
+    const metadata = { [text]: text };
+    const runtime_env = { env_vars: { A: text } };
     const [, submit] = callsOf({ id: `a${text}`, request: { ...request, metadata, runtime_env } });
     const after = (option) => submit[submit.indexOf(option) + 1];
     expect(JSON.parse(after('--metadata-json'))).toEqual(metadata);

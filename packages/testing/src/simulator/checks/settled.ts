@@ -53,7 +53,8 @@ const TRUTHS: Readonly<Record<string, Truth>> = {
       livePodsOf(world, job)
         .filter(({ metadata }) => (metadata.labels?.['ray.io/node-type'] ?? 'submitter') === role)
         .map(({ metadata }) => Number(metadata.uid.split('-')[1]));
-    const [[submitter = Infinity], [head = 0]] = [madeAt('submitter'), madeAt('head')];
+    const [submitter = Infinity] = madeAt('submitter');
+    const [head = 0] = madeAt('head');
     return scriptOf(job).flaw === 'hangs' && submitter < head;
   },
   NameTaken: ({ store }, _, message) =>

@@ -52,7 +52,8 @@ export function keepTally(world: World): void {
         `${Number(job.status?.['restarts'] ?? 0)} ${job.status?.jobDeploymentStatus === 'Retrying'} ${!!conditionOf(job, 'Restarting')}`,
     );
     if (was !== is && !is?.endsWith('0 false false')) world.count('job restarted');
-    const [old, { action, stall }] = [stallRecordOf(before), stallRecordOf(after)];
+    const old = stallRecordOf(before);
+    const { action, stall } = stallRecordOf(after);
     if (action && action.at !== old.action?.at) world.count(`stall: ${action.take}`);
     if (stall?.reported && !old.stall?.reported) world.count('stall: Report');
   });

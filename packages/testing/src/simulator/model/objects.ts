@@ -45,7 +45,7 @@ export interface Spec {
   [other: string]: unknown;
   suspend?: boolean;
   active?: boolean;
-  runPolicy?: { suspend?: boolean; ttlSecondsAfterFinished?: number };
+  runPolicy?: { [other: string]: unknown; suspend?: boolean; ttlSecondsAfterFinished?: number };
   ttlSecondsAfterFinished?: number;
   template?: Template;
   parallelism?: number;
@@ -79,7 +79,11 @@ export interface Stored {
   status?: Status;
 }
 
-export type Draft = Omit<Stored, 'metadata' | 'apiVersion' | 'kind'> & { metadata: Partial<Meta> };
+export type Draft = Omit<Stored, 'metadata' | 'apiVersion' | 'kind'> & {
+  metadata: Partial<Meta>;
+  /** A priority class has it beside its metadata. */
+  value?: number;
+};
 
 export const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);

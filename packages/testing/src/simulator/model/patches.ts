@@ -39,7 +39,8 @@ function combined(
   dropped: ReadonlySet<string>,
   at = '',
 ): unknown {
-  const [old, fresh] = [partsOf(stored, schema), partsOf(sent, schema)];
+  const old = partsOf(stored, schema);
+  const fresh = partsOf(sent, schema);
   if (!(sent === undefined ? old : fresh)) return sent ?? (dropped.has(at) ? undefined : stored);
   const steps = new Map([...(old ?? []), ...(fresh ?? [])].map(([step, , inner]) => [step, inner]));
   const kept = [...steps].flatMap(([step, inner]) => {
@@ -58,10 +59,8 @@ export function ownershipAfter(
   schema: Schema | undefined,
   change: { readonly before: unknown; readonly after: unknown; readonly sent?: unknown },
 ): Ownership {
-  const [before, after] = [
-    new Map(pathsOf(change.before, schema)),
-    new Map(pathsOf(change.after, schema)),
-  ];
+  const before = new Map(pathsOf(change.before, schema));
+  const after = new Map(pathsOf(change.after, schema));
   const isSame = (path: string) => isDeepStrictEqual(before.get(path), after.get(path));
   const kept = new Map([...owners].map(([name, paths]) => [name, [...paths].filter(isSame)]));
   const own = change.sent

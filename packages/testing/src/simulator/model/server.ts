@@ -90,7 +90,8 @@ export class Server {
     if (since < this.compactedTo) return undefined;
     const isSelected = selectorOf(query, namespace);
     const watcher = ({ before, after, isGone }: Change) => {
-      const [was, is] = [before && isSelected(before), !isGone && isSelected(after)];
+      const was = before && isSelected(before);
+      const is = !isGone && isSelected(after);
       if (!was && !is) return;
       const { resourceVersion } = after.metadata;
       const object =

@@ -61,8 +61,9 @@ function trainingSpec(dice: Dice, field: string, container: string, lead: string
     [field]: { [lead]: group(1), Worker: group(dice.between(1, 2)) },
     runPolicy: {
       ttlSecondsAfterFinished: ttl(dice),
-      ...{ backoffLimit: 3, cleanPodPolicy: dice.pick([undefined, 'Running', 'All']) },
-      ...{ activeDeadlineSeconds: maybe(dice, 0.15, dice.between(10, 60)) },
+      backoffLimit: 3,
+      cleanPodPolicy: dice.pick([undefined, 'Running', 'All']),
+      activeDeadlineSeconds: maybe(dice, 0.15, dice.between(10, 60)),
     },
   };
 }

@@ -13,7 +13,7 @@ export function createQueues(world: World): void {
   const { store, dice } = world;
   store.create('ResourceFlavor', { metadata: { name: 'any' } }, 'user');
   for (const [name, value] of Object.entries({ low: 1, high: 10 }))
-    store.create('WorkloadPriorityClass', { metadata: { name }, ...{ value } }, 'user');
+    store.create('WorkloadPriorityClass', { metadata: { name }, value }, 'user');
   for (const name of QUEUES) {
     const preemption = {
       withinClusterQueue: dice.pick(['Never', 'LowerPriority', 'LowerPriority']),

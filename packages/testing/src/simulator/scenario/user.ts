@@ -131,10 +131,16 @@ export class User {
     // Every other one has a controller. Any object that is no job will do for that.
     const owners = /[02468]$/.test(name) ? world.store.list('LocalQueue').slice(0, 1) : [];
     const metadata = {
-      ...{ ...draft.metadata, namespace: NAMESPACE, annotations: { [BYSTANDER]: '' } },
+      ...draft.metadata,
+      namespace: NAMESPACE,
+      annotations: { [BYSTANDER]: '' },
       ...(owners.length > 0 && {
         ownerReferences: owners.map(({ apiVersion, kind, metadata: { name, uid } }) => ({
-          ...{ apiVersion, kind, name, uid, controller: true },
+          apiVersion,
+          kind,
+          name,
+          uid,
+          controller: true,
         })),
       }),
     };
