@@ -8,12 +8,13 @@ const TESTS = ['**/*.test.ts', '**/*.fixture.ts'];
 const MAY_IMPORT = {
   core: [],
   api: ['core'],
-  operator: ['core', 'api'],
-  cluster: ['core'],
+  jobs: ['core', 'api'],
+  operator: ['core', 'api', 'jobs'],
+  cluster: ['core', 'api'],
   testing: ['core', 'api', 'cluster'],
-  cli: ['core', 'api', 'cluster', 'operator'],
-  deploy: ['core', 'api', 'operator'],
-  e2e: ['core', 'api', 'cluster', 'operator', 'cli', 'testing', 'deploy'],
+  cli: ['core', 'api', 'jobs', 'cluster', 'operator'],
+  deploy: ['core', 'api', 'jobs', 'operator'],
+  e2e: ['core', 'api', 'jobs', 'cluster', 'operator', 'cli', 'testing', 'deploy'],
 };
 
 const USE_THE_VIEW = 'A decision sees the world only through its view.';
@@ -85,7 +86,7 @@ export default defineConfig(
   {
     files: [
       'packages/*-operator/src/**/*.ts',
-      'packages/api/src/**/*.ts',
+      'packages/{api,jobs}/src/**/*.ts',
       'packages/core/src/{decision,objects}/**/*.ts',
     ],
     ignores: [...TESTS, '**/src/bin/**'],

@@ -1,8 +1,6 @@
 // Writes the CRDs, charts, plain manifests and generated docs. `--registry` becomes the default of
 // the charts' images.
 import { spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { load } from './load.mjs';
@@ -15,12 +13,3 @@ if (spawnSync('helm', ['version']).status !== 0) {
 const root = fileURLToPath(new URL('..', import.meta.url));
 const { generate } = await load('../deploy/src/generate.ts');
 await generate(root, 'helm', values.registry);
-
-const { PAGE, troubleshootingPage } = await load('../packages/cli/src/reasons/page.ts');
-const { default: ts } = await import('typescript');
-try {
-  writeFileSync(join(root, PAGE), troubleshootingPage(ts, root));
-} catch (error) {
-  console.error(`generate: ${error.message}`);
-  process.exit(1);
-}

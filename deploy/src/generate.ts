@@ -1,9 +1,11 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { ARGOCD_RULES, argoCdRules } from './argocd.js';
 import { chartOf, type Files } from './chart.js';
 import { manifestsOf } from './manifests.js';
 import { PACKAGINGS } from './operators.js';
 import { withPermissions } from './permissions-page.js';
+import { troubleshootingPage, withStallRules } from './reason-pages.js';
 
 function replaceFolder(folder: string, files: Files): void {
   rmSync(folder, { recursive: true, force: true });
@@ -13,7 +15,18 @@ function replaceFolder(folder: string, files: Files): void {
   }
 }
 
-/** Rewrites every chart, the plain manifests, and the tables of rights in the docs. */
+/** The single files that are generated, wholly or in part, by their paths from the root. */
+export async function generatedPages(root: string): Promise<Files> {
+  const read = (path: string) => readFileSync(join(root, path), 'utf8');
+  return {
+    [ARGOCD_RULES]: argoCdRules(root),
+    'docs/security.md': await withPermissions(read('docs/security.md')),
+    'docs/stalls.md': withStallRules(read('docs/stalls.md')),
+    'docs/troubleshooting.md': troubleshootingPage(),
+  };
+}
+
+/** Rewrites every chart, the plain manifests, and the generated pages. */
 export async function generate(root: string, helm: string, registry?: string): Promise<void> {
   for (const packaging of PACKAGINGS) {
     const folder = join(root, 'packages', `${packaging.name}-operator`);
@@ -21,6 +34,6 @@ export async function generate(root: string, helm: string, registry?: string): P
     replaceFolder(chart, await chartOf(packaging, root, registry));
     replaceFolder(join(folder, 'manifests'), manifestsOf(packaging, chart, helm));
   }
-  const page = join(root, 'docs/security.md');
-  writeFileSync(page, await withPermissions(readFileSync(page, 'utf8')));
+  for (const [path, text] of Object.entries(await generatedPages(root)))
+    writeFileSync(join(root, path), text);
 }

@@ -1,4 +1,4 @@
 export { chartOf } from './chart.js';
 export { manifestsOf } from './manifests.js';
 export { OPERATOR_NAMES, PACKAGINGS } from './operators.js';
-export { withPermissions } from './permissions-page.js';
+export { generatedPages } from './generate.js';

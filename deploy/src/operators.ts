@@ -1,6 +1,7 @@
 // What differs between the operators' charts. The rest follows from what each operator declares.
 import { crds } from '@headway-k8s/api';
 import type { Operator } from '@headway-k8s/core';
+import { frameworkName, JOB_KINDS } from '@headway-k8s/jobs';
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
 import { rayOperator } from '@headway-k8s/ray-operator';
@@ -33,13 +34,7 @@ export interface Packaging {
 const lowerKinds = (name: OperatorName) =>
   crds([name]).map(({ spec }) => spec.names.kind.toLowerCase());
 const SCHEMES = lowerKinds('training');
-const FRAMEWORKS = [
-  'batch/job',
-  'jobset.x-k8s.io/jobset',
-  'ray.io/rayjob',
-  'ray.io/raycluster',
-  ...SCHEMES.map((kind) => `kubeflow.org/${kind}`),
-];
+const FRAMEWORKS = JOB_KINDS.map(({ kind }) => frameworkName(kind));
 
 const onOrOff = (isOn: boolean) => ({ type: 'boolean', default: isOn });
 const listOf = (items: object, usual: readonly string[]) => ({

@@ -1,6 +1,6 @@
 // The tables of docs/security.md. A right that has no reason stops the generator.
 import { PACKAGINGS, type Packaging } from './operators.js';
-import { REASONS, SHARED_REASONS } from './reasons.js';
+import { REASONS, SHARED_REASONS } from './right-purposes.js';
 import { grantsOf, groupBy, type Grant, type Right } from './rights.js';
 
 const START =

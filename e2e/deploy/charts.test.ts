@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { crds } from '@headway-k8s/api';
 import { definitionOf, installationOf } from '@headway-k8s/core/internal';
-import { chartOf, manifestsOf, PACKAGINGS, withPermissions } from '@headway-k8s/deploy';
+import { chartOf, generatedPages, manifestsOf, PACKAGINGS } from '@headway-k8s/deploy';
 import fc from 'fast-check';
 import { describeWith } from '../harness/tools.js';
 import { chartPath, NAMESPACE, objectsIn, run, template } from './helm.js';
@@ -28,9 +28,9 @@ describe('generated files are current; if not, run `npm run generate`', () => {
     expect(filesIn(chartPath(packaging.name))).toEqual(await chartOf(packaging, ROOT));
   });
 
-  test('the rights in docs/security.md', async () => {
-    const page = readFileSync(join(ROOT, 'docs/security.md'), 'utf8');
-    expect(page).toBe(await withPermissions(page));
+  test("the docs' tables of rights and reasons, and Argo CD's rules", async () => {
+    for (const [path, text] of Object.entries(await generatedPages(ROOT)))
+      expect([path, readFileSync(join(ROOT, path), 'utf8')]).toEqual([path, text]);
   });
 });
 

@@ -1,4 +1,4 @@
-import { parseQuantity } from '@headway-k8s/api/internal';
+import { parseQuantity } from '@headway-k8s/core';
 import type { Difference } from './differences.js';
 
 /** A deliberate difference. A value is matched as its text, its JSON, or `absent`. */

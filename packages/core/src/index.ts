@@ -14,12 +14,36 @@ export type { Action, OutsideCall, Reading, Source } from './decision/outside.js
 export { act, applyStatus, create, patch, patchStatus, remove } from './decision/plan.js';
 export type { Announcement, Decision, Write } from './decision/plan.js';
 export { awaitedInitContainer, podTrouble } from './decision/pod-trouble.js';
+export { CREATION_REFUSED, describeReason, LIFT_THE_REFUSAL } from './decision/reason.js';
+export type {
+  Advice,
+  Command,
+  ReasonIn,
+  Reasons,
+  Register,
+  StallRule,
+  WaitReason,
+} from './decision/reason.js';
+export { POD_REASONS } from './decision/pod-reasons.js';
+export { OPERATOR_REASONS, WRITE_REASONS } from './decision/runtime-reasons.js';
 export { indexBy, isMalformed } from './decision/view.js';
 export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
 export { publishedWaits } from './decision/wait-annotation.js';
 export { warningEvents, warningsAbout } from './decision/warnings.js';
 export { parseBoundedYaml } from './input/bounded-yaml.js';
 export { parseDuration } from './input/duration.js';
+export {
+  describeAmounts,
+  filterAmounts,
+  firstAmounts,
+  maxAmounts,
+  readAmounts,
+  resourcesAbove,
+  scaleAmounts,
+  sumAmounts,
+  writeAmounts,
+} from './objects/amounts.js';
+export type { Amounts } from './objects/amounts.js';
 export {
   ConfigMap,
   CustomResourceDefinition,
@@ -50,6 +74,7 @@ export { findCondition, setCondition, trueCondition } from './objects/conditions
 export type { Condition } from './objects/conditions.js';
 export { describeFieldErrors, errorIf, newErrors } from './objects/field-errors.js';
 export type { FieldError } from './objects/field-errors.js';
+export { gpusOf, gpusOnNodes, isGpu, usesGpu } from './objects/gpus.js';
 export { keepDigits, stringifyJson } from './objects/json.js';
 export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
 export type { EmbeddedType, Kind } from './objects/kind.js';
@@ -84,9 +109,13 @@ export type {
   StatusOf,
 } from './objects/object.js';
 export { ownAnnotation } from './objects/own-annotation.js';
-export { hasEnded } from './objects/pods.js';
+export { podRequests, totalRequests, withDefaultRequests } from './objects/pod-requests.js';
+export type { PodResources, Resources } from './objects/pod-requests.js';
+export { hasEnded, isPodReady } from './objects/pods.js';
+export { formatQuantity, ONE, parseQuantity, roundUp } from './objects/quantity.js';
 export { schemaErrors } from './objects/schema-errors.js';
 export { hasLabel, matchesSelector } from './objects/selectors.js';
 export type { LabelSelector } from './objects/selectors.js';
 export { widthErrors } from './objects/width.js';
+export { CORE_REASONS, STALL_REASONS } from './stalls/reasons.js';
 export { withStallPolicy } from './stalls/with-stall-policy.js';

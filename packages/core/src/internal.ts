@@ -47,8 +47,6 @@ export { CONFIGURATIONS } from './webhook/entries.js';
 export type { ClientConfig } from './webhook/conversion-target.js';
 export { usesOf } from './operator/uses.js';
 export { describeWrite } from './writer/describe-write.js';
-export { gpusOf } from './objects/pods.js';
-export { isStallReason } from './stalls/rules.js';
 export { stallRecordOf } from './stalls/record.js';
 export { overridesOf } from './stalls/overrides.js';
 export { readStallPolicy } from './stalls/policy.js';

@@ -1,6 +1,7 @@
 import { JobSet } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
+import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { jobSetController } from './lifecycle/controller.js';
 import { podAdmission } from './placement/admission.js';
 import { readSettings } from './settings.js';
@@ -10,6 +11,7 @@ export const jobSetOperator = defineOperator(
   withStallPolicy({
     name: 'jobset',
     version: manifest.version,
+    reasons: WAIT_REASONS,
     description: 'Runs JobSets, and says what each one waits for.',
     // Sharing upstream's Lease keeps the two from ever running at once.
     leaseName: '6d4f6a47.jobset.x-k8s.io',

@@ -1,9 +1,10 @@
 import { Workload } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
+import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { V1BETA1, V1BETA2 } from './config/file.js';
 import { readSettings } from './config/read-settings.js';
-import { adaptersFor, kindsNotQueued } from './frameworks/catalogue.js';
+import { jobKindsFor, kindsNotQueued } from './frameworks/catalogue.js';
 import { jobController } from './jobs/reconciler.js';
 import { withGauges } from './metrics/gauges.js';
 import { queueControllers } from './queues/controllers.js';
@@ -16,6 +17,7 @@ export const queueOperator = defineOperator(
   withStallPolicy({
     name: 'queue',
     version: manifest.version,
+    reasons: WAIT_REASONS,
     description: 'Admits jobs of any kind against the quota of ClusterQueues, in priority order.',
     leaseName: 'c1f6bfd2.kueue.x-k8s.io',
     upstream: {
@@ -29,18 +31,18 @@ export const queueOperator = defineOperator(
     build(given) {
       const settings = readSettings(given);
       if ('errors' in settings) return settings;
-      const adapters = adaptersFor(settings);
-      const scope = { adapters, settings };
+      const jobKinds = jobKindsFor(settings);
+      const scope = { jobKinds, settings };
       return {
         controllers: withGauges(settings, [
           ...queueControllers(settings),
           workloadController(scope),
-          ...adapters.map((adapter) => jobController(adapter, scope)),
+          ...jobKinds.map((jobKind) => jobController(jobKind, scope)),
         ]),
         conversions: CONVERSIONS,
         admission: [
           ...queueRules(),
-          ...adapters.flatMap((adapter) => jobRules(adapter, scope)),
+          ...jobKinds.flatMap((jobKind) => jobRules(jobKind, scope)),
           ...kindsNotQueued(scope).map(({ kind, why }) => refusalRule(kind, why, scope)),
         ],
       };

@@ -1,6 +1,7 @@
 import { RayCluster } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
+import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { NEVER_REACHED } from './dashboard/recorded.js';
 import { rayAdmission } from './admission.js';
 import { clusterParts } from './raycluster/parts.js';
@@ -18,6 +19,7 @@ export const rayOperator = defineOperator(
   withStallPolicy({
     name: 'ray',
     version: manifest.version,
+    reasons: WAIT_REASONS,
     description: 'Runs Ray clusters and jobs, and says what each one waits for.',
     leaseName: 'ray-operator-leader',
     upstream: {

@@ -1,6 +1,7 @@
 import { PyTorchJob } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
+import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { FRAMEWORKS } from './frameworks/all.js';
 import type { Framework } from './frameworks/framework.js';
 import { controllerOf } from './lifecycle/controller.js';
@@ -13,6 +14,7 @@ export const trainingOperator = defineOperator(
   withStallPolicy({
     name: 'training',
     version: manifest.version,
+    reasons: WAIT_REASONS,
     description: 'Runs Kubeflow training jobs, and says what each one waits for.',
     leaseName: '1ca428e5.training-operator.kubeflow.org',
     upstream: {

@@ -1,5 +1,5 @@
-import { gangScheduler, type GangScheduler } from '@headway-k8s/api/internal';
 import { errorIf, isDnsSubdomain, type FieldError, type OperatorSettings } from '@headway-k8s/core';
+import { gangScheduler, type GangScheduler } from '@headway-k8s/jobs';
 import { builtInWait, templatedWait, type WaitForMaster } from './pytorch/wait-for-master.js';
 
 export interface Settings {

@@ -1,7 +1,9 @@
+import { MULTIKUEUE } from '../queue/labels.js';
+
 /** The values of `spec.managedBy`. */
 export const RayManager = {
   operator: 'ray.io/kuberay-operator',
-  multiKueue: 'kueue.x-k8s.io/multikueue',
+  multiKueue: MULTIKUEUE,
 } as const;
 
 /** On a Ray cluster's Pods and Services. Ray's autoscaler and KubeRay's tools select by them. */

@@ -8,3 +8,6 @@ export const TrainingLabel = {
   index: `${PREFIX}replica-index`,
   role: `${PREFIX}job-role`,
 } as const;
+
+/** The `spec.runPolicy.managedBy` that means the same as none. */
+export const TRAINING_CONTROLLER = 'kubeflow.org/training-operator';

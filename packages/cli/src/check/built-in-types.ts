@@ -1,7 +1,7 @@
 // Our CRDs store Pod templates and the like unchecked. These are their schemas, as far as the
 // client library's models give them: every field's name and type.
-import { EMBEDS } from '@headway-k8s/api/internal';
 import * as library from '@kubernetes/client-node/dist/gen/models/all.js';
+import { EMBEDS } from '@headway-k8s/api';
 import type { Schema } from './schema.js';
 
 interface Model {

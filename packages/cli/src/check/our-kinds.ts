@@ -1,5 +1,5 @@
 // Which objects are Headway's, and which were meant to be.
-import { crdsWithEmbeddedTypes } from '@headway-k8s/api/internal';
+import { crdsWithEmbeddedTypes } from '@headway-k8s/api';
 import type { FieldError } from '@headway-k8s/core';
 import { OPERATOR_NAMES, type OperatorName } from '../local/operators.js';
 import type { Typed } from '../manifests/unpack.js';

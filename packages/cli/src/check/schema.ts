@@ -1,4 +1,4 @@
-import type { EMBEDS } from '@headway-k8s/api/internal';
+import type { EMBEDS } from '@headway-k8s/api';
 
 /** A structural schema, as a CRD has it. */
 export interface Schema {

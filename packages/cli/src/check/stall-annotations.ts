@@ -2,6 +2,7 @@ import { Namespace, type Controller, type KubeObject } from '@headway-k8s/core';
 import type { OperatorSettings } from '@headway-k8s/core';
 import { elaborate, overridesOf, readStallPolicy, usesOf } from '@headway-k8s/core/internal';
 import type { Sightings } from '@headway-k8s/core/internal';
+import { WAIT_REASONS } from '@headway-k8s/jobs';
 import type { Remark } from './report.js';
 import { EMPTY_CLUSTER } from './setting.js';
 
@@ -45,7 +46,7 @@ export async function stallRemarks(
   world: Sightings,
   now: number,
 ): Promise<Remark[]> {
-  const policy = readStallPolicy(settings);
+  const policy = readStallPolicy(settings, WAIT_REASONS);
   if (Array.isArray(policy)) return [];
   const [namespace] =
     (await world.get(Namespace, { name: job.metadata.namespace ?? '' })).found ?? [];

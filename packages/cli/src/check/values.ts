@@ -1,6 +1,5 @@
 // What is wrong with one value in itself, whatever is inside it.
-import { parseQuantity } from '@headway-k8s/api/internal';
-import { schemaErrors } from '@headway-k8s/core';
+import { parseQuantity, schemaErrors } from '@headway-k8s/core';
 import { isMapping } from '../manifests/unpack.js';
 import type { Schema } from './schema.js';
 import { nearest } from './spelling.js';

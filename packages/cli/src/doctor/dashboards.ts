@@ -2,7 +2,7 @@
 import { RayJob, RayLabel } from '@headway-k8s/api';
 import { hasEnded, keyOf, Namespace, Pod } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
-import { stateOf } from '../run/job-kinds.js';
+import { resultOfAny } from '../inspect/job-state.js';
 import { refOf } from '../why/report.js';
 import { NetworkPolicy, obstacleTo, type Traffic } from './network-policies.js';
 import type { Finding } from './report.js';
@@ -59,7 +59,7 @@ export async function dashboardFindings(visit: Visit, instance: Instance): Promi
   const from = endpoint({ namespace: ownNamespace, labels: labelsOfOurPods(instance) });
   const inUse = new Set(
     jobs.found
-      .filter((job) => stateOf(job).verdict === undefined)
+      .filter((job) => resultOfAny(job) === undefined)
       .map(({ metadata, status }) => keyOf({ ...metadata, name: status?.rayClusterName ?? '' })),
   );
   const byProxy = usesProxy(instance);

@@ -7,7 +7,7 @@ import { firstDecisionRemarks } from '../check/first-decision.js';
 import { NAMESAKES } from '../check/our-kinds.js';
 import type { Remark } from '../check/report.js';
 import { admit, isExactly } from '../check/webhooks.js';
-import { stateOf } from '../run/job-kinds.js';
+import { resultOfAny } from '../inspect/job-state.js';
 import { refOf } from '../why/report.js';
 import type { Finding } from './report.js';
 import type { Visit } from './visit.js';
@@ -29,7 +29,7 @@ function hasEnded(object: KubeObject): boolean {
   const isFinished =
     isExactly(object, Workload) &&
     trueCondition((object as Workload).status?.conditions, 'Finished');
-  return isDeleting(object) || Boolean(isFinished) || stateOf(object).verdict !== undefined;
+  return isDeleting(object) || Boolean(isFinished) || resultOfAny(object) !== undefined;
 }
 
 /** Once admitted, such Pods look to the webhook like any job's. */

@@ -1,7 +1,7 @@
 // Finds the Pods of any kind of job, by labels, so that no namespace's Pods are ever listed whole.
-import { JobSet, JobSetLabel, RayCluster, RayJob, RayLabel, TrainingLabel } from '@headway-k8s/api';
-import { TRAINING_KINDS } from '@headway-k8s/api/internal';
-import { byName, controllerOf, isLabelKey, isLabelValue, Job, metadataOf } from '@headway-k8s/core';
+import { JobSetLabel, QueueLabel, TrainingLabel } from '@headway-k8s/api';
+import { jobKindOf } from '@headway-k8s/jobs';
+import { byName, controllerOf, isLabelKey, isLabelValue, metadataOf } from '@headway-k8s/core';
 import {
   apiVersionOf,
   Pod,
@@ -50,7 +50,6 @@ export function podSourceOn(
   };
 }
 
-const QUEUED_JOB_UID = 'headway.dev/queued-job-uid';
 const MAX_OWNERS = 4;
 const MAX_TEMPLATES = 8;
 
@@ -63,21 +62,6 @@ export const isOfKind = (
 export function defaultContainer({ metadata, spec }: Pod): string | undefined {
   const named = metadata.annotations?.['kubectl.kubernetes.io/default-container'];
   return (spec.containers.find(({ name }) => name === named) ?? spec.containers[0])?.name;
-}
-
-export const jobSelector = ({ spec, metadata }: Job): Labels =>
-  spec.selector?.matchLabels ?? { 'batch.kubernetes.io/controller-uid': metadata.uid };
-
-function knownSelectors(object: KubeObject): Labels[] | undefined {
-  const { name } = object.metadata;
-  if (isOfKind(object, JobSet)) return [{ [JobSetLabel.name]: name }];
-  if (isOfKind(object, RayCluster)) return [{ [RayLabel.cluster]: name }];
-  if (TRAINING_KINDS.some((kind) => isOfKind(object, kind))) return [{ [TrainingLabel.job]: name }];
-  if (isOfKind(object, Job)) return [jobSelector(object as Job)];
-  if (!isOfKind(object, RayJob)) return undefined;
-  const cluster = (object as RayJob).status?.rayClusterName;
-  const submitter = { 'batch.kubernetes.io/job-name': name };
-  return cluster ? [{ [RayLabel.cluster]: cluster }, submitter] : [submitter];
 }
 
 function isLabels(value: unknown): value is Labels {
@@ -102,7 +86,7 @@ function likelySelectors(object: KubeObject): Labels[] {
   const { name, uid } = object.metadata;
   const { spec } = object as { spec?: { selector?: { matchLabels?: unknown } } };
   return [
-    { [QUEUED_JOB_UID]: uid },
+    { [QueueLabel.podJobUid]: uid },
     ...[JobSetLabel.name, TrainingLabel.job, 'app.kubernetes.io/instance'].map((key) => ({
       [key]: name,
     })),
@@ -130,7 +114,7 @@ export async function podsOf(source: PodSource, object: KubeObject): Promise<Pod
   if (isOfKind(object, Pod)) return [object as Pod];
   const { name, namespace } = object.metadata;
   if (!namespace) return [];
-  const known = knownSelectors(object);
+  const known = jobKindOf(object)?.podSelectors(object);
   const found = await Promise.all([
     ...(known ?? likelySelectors(object)).map((labels) => source.list(Pod, { namespace, labels })),
     known ? undefined : source.get(Pod, { name, namespace }),

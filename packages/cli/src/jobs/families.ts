@@ -1,6 +1,7 @@
 // Which jobs get a row, and what belongs to each.
-import { JobSetLabel, QueueLabel, type Workload } from '@headway-k8s/api';
+import { QueueLabel, type Workload } from '@headway-k8s/api';
 import { controllerOf, Job, publishedWaits, type KubeObject, type Pod } from '@headway-k8s/core';
+import { JOB_KINDS } from '@headway-k8s/jobs';
 import { isOfKind } from '../inspect/pods.js';
 import type { Family } from './summary.js';
 
@@ -42,7 +43,9 @@ export function familiesOf(
   for (const workload of workloads)
     families.get(headOf(jobUidOf(workload)))?.workloads.push(workload);
   for (const pod of new Map(pods.map((one) => [one.metadata.uid, one])).values()) {
-    const head = headOf(controllerOf(pod)?.uid) ?? headOf(pod.metadata.labels?.[JobSetLabel.uid]);
+    const head = [controllerOf(pod), ...JOB_KINDS.map((jobKind) => jobKind.jobOf?.(pod))]
+      .map((owner) => headOf(owner?.uid))
+      .find(Boolean);
     families.get(head)?.pods.push(pod);
   }
   return [...families.values()];

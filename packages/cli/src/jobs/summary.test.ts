@@ -4,7 +4,14 @@ import { stuckHolding, summarise } from './summary.js';
 
 const family = (job, more = {}) => ({ job, children: [], workloads: [], pods: [], ...more });
 const workload = (all, spec = {}, status = {}) =>
-  object('Workload', 'w', { spec, status: { conditions: conditions(...all), ...status } });
+  object('Workload', 'w', {
+    spec,
+    status: {
+      conditions: conditions(...all),
+      admission: all.includes('QuotaReserved') ? { clusterQueue: 'main' } : undefined,
+      ...status,
+    },
+  });
 const brief = (given) => {
   const { state, waits } = summarise(given);
   return [state, ...waits.map(({ reason }) => reason)].join(' ');

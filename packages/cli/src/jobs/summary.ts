@@ -2,11 +2,20 @@
 import { QueueLabel, type Workload } from '@headway-k8s/api';
 import { hasEnded, isDeleting, publishedWaits, timestamp, trueCondition } from '@headway-k8s/core';
 import type { KubeObject, Pod } from '@headway-k8s/core';
-import { gpusOf, isStallReason, stallRecordOf } from '@headway-k8s/core/internal';
-import { frameworkOf, isSuspended } from '../inspect/frameworks.js';
-import { holdsQuota, isCurrent, isDeactivated } from '../inspect/workloads.js';
-import { waitForChecks, waitForQuota, type StoredWait } from '../inspect/workloads.js';
-import { stateOf } from '../run/job-kinds.js';
+import { stallRecordOf } from '@headway-k8s/core/internal';
+import {
+  gpusHeld,
+  heldAdmission,
+  isCurrent,
+  isDeactivated,
+  isStallReason,
+  jobKindOf,
+  reservedByWorkload,
+  waitForChecks,
+  waitForQuota,
+  type StoredWait,
+} from '@headway-k8s/jobs';
+import { isAnySuspended, resultOfAny } from '../inspect/job-state.js';
 import { refOf, type Ref } from '../why/report.js';
 
 /** A job with all that belongs to it. */
@@ -77,7 +86,7 @@ function waitsOf({ job, children, workloads }: Family): StoredWait[] {
 }
 
 function resultOf(job: KubeObject): JobSummary['result'] {
-  const { verdict } = stateOf(job);
+  const verdict = resultOfAny(job);
   return verdict && (verdict.succeeded ? 'Succeeded' : 'Failed');
 }
 
@@ -90,9 +99,9 @@ function stateIn({ job, workloads }: Family, isWaiting: boolean): State {
   if (workload && !trueCondition(workload.status?.conditions, 'Admitted')) return 'Queued';
   const isQueued = workload ?? job.metadata.labels?.[QueueLabel.queueName] !== undefined;
   // A job's last wait stays on it for a moment after it is suspended.
-  if (!isQueued && isSuspended(job)) return 'Suspended';
+  if (!isQueued && isAnySuspended(job)) return 'Suspended';
   if (isWaiting) return 'Waiting';
-  if (!isSuspended(job)) return frameworkOf(job)?.isRunning(job) ? 'Running' : 'Starting';
+  if (!isAnySuspended(job)) return jobKindOf(job)?.isRunning(job) ? 'Running' : 'Starting';
   return !workload || trueCondition(workload.status?.conditions, 'Evicted') ? 'Queued' : 'Starting';
 }
 
@@ -117,23 +126,9 @@ export function summarise(family: Family): JobSummary {
   };
 }
 
-const sum = (numbers: readonly number[]) => numbers.reduce((a, b) => a + b, 0);
-
-function reservedGpus({ spec, status }: Workload): number {
-  const countIn = (list: readonly { name: string; count?: number }[] | undefined, name = '') =>
-    list?.find((entry) => entry.name === name)?.count;
-  return sum(
-    (spec?.podSets ?? []).map(({ name, count, template }) => {
-      const needed = count - (countIn(status?.reclaimablePods, name) ?? 0);
-      const granted = countIn(status?.admission?.podSetAssignments, name) ?? count;
-      return template.spec ? Math.max(0, Math.min(needed, granted)) * gpusOf(template.spec) : 0;
-    }),
-  );
-}
-
 /** The policy times each stall of a running job, but not a wait that the job works on in spite of. */
 function isExcused(job: KubeObject, { reason }: StoredWait): boolean {
-  if (stallRecordOf(job).stall || resultOf(job) || isDeleting(job) || isSuspended(job))
+  if (stallRecordOf(job).stall || resultOf(job) || isDeleting(job) || isAnySuspended(job))
     return false;
   // The queue speaks for a job whose own operator may not be ours, and so may time nothing.
   return (
@@ -149,12 +144,11 @@ export function stuckHolding(
   now: number,
 ): JobSummary['holds'] {
   const live = pods.filter((pod) => !hasEnded(pod));
-  const reserving = workloads.filter(holdsQuota);
+  const reserving = workloads.filter(heldAdmission);
   if (!wait || !isStallReason(wait.reason) || live.length + reserving.length === 0)
     return undefined;
   if (isExcused(job, wait)) return undefined;
-  const onNodes = sum(live.map(({ spec }) => (spec.nodeName ? gpusOf(spec) : 0)));
-  const gpus = Math.max(onNodes, sum(reserving.map(reservedGpus)));
+  const gpus = gpusHeld(live, reserving.flatMap(reservedByWorkload));
   const hours = Math.max(0, now - Date.parse(wait.since)) / HOUR_MS;
   const gpuHours = Math.round(gpus * hours * 1000) / 1000;
   return { pods: live.length, quota: reserving.length > 0, gpus, gpuHours };

@@ -1,7 +1,7 @@
-import { RayLabel, TrainingLabel, Workload } from '@headway-k8s/api';
+import { Workload } from '@headway-k8s/api';
 import { hasLabel, Pod } from '@headway-k8s/core';
+import { JOB_KINDS } from '@headway-k8s/jobs';
 import type { Connection } from '../inspect/connection.js';
-import { FRAMEWORKS } from '../inspect/frameworks.js';
 import { unseenIn, type Reader } from '../inspect/reader.js';
 import { familiesOf } from './families.js';
 import { stuckHolding, summarise, type JobSummary } from './summary.js';
@@ -23,8 +23,8 @@ export interface Survey {
   readonly isBlind: boolean;
 }
 
-/** Between them, they find the Pods of every framework and no others. */
-const POD_LABELS = ['batch.kubernetes.io/job-name', RayLabel.cluster, TrainingLabel.job];
+/** Between them, they find the Pods of every kind of job and no others. */
+const POD_LABELS = [...new Set(JOB_KINDS.flatMap(({ podLabels }) => podLabels))];
 
 const compare = (a = '', b = '') => Number(a > b) - Number(a < b);
 
@@ -44,7 +44,7 @@ export async function survey(
   { namespace, stuck }: Scope,
 ): Promise<Survey> {
   const [jobs, workloads, pods] = await Promise.all([
-    Promise.all(FRAMEWORKS.map(({ kind }) => reader.list(kind, { namespace }))),
+    Promise.all(JOB_KINDS.map(({ kind }) => reader.list(kind, { namespace }))),
     reader.list(Workload, { namespace }),
     Promise.all(
       (stuck ? POD_LABELS : []).map((key) =>
@@ -66,7 +66,7 @@ export async function survey(
     jobs: all.filter(({ holds }) => !stuck || holds).sort(inTableOrder),
     others: all.filter(({ holds }) => stuck && !holds),
     unseen: unseenIn([...jobs, workloads, ...pods]),
-    isBlind: FRAMEWORKS.every(
+    isBlind: JOB_KINDS.every(
       ({ kind }, index) => jobs[index]?.unseen ?? connection.catalogue.notInstalled(kind),
     ),
   };

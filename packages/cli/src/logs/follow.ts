@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kind, KubeObject } from '@headway-k8s/core';
 import { UserError } from '@headway-k8s/core/runtime';
+import { resultOfAny } from '../inspect/job-state.js';
 import { podsOf, podSourceOn } from '../inspect/pods.js';
 import { readOnce, type Watcher } from '../inspect/reader.js';
 import { remark } from '../inspect/terminal.js';
-import { stateOf } from '../run/job-kinds.js';
 import { LogCursor } from '../run/log-cursor.js';
 import { PodLogs } from '../run/pod-logs.js';
 import { sinceTimeOf, type Reading } from './backlog.js';
@@ -58,7 +58,7 @@ export async function followLogs(
       if (unseen) onUnseen(unseen);
       const current = found.find(({ metadata }) => metadata.uid === uid);
       job = current ?? job;
-      if (stateOf(job).verdict || (!current && !unseen)) break;
+      if (resultOfAny(job) || (!current && !unseen)) break;
       logs.update(await podsOf(watched, job));
       await watcher.changed(stopped);
     }

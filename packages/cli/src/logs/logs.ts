@@ -3,11 +3,11 @@ import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import { commandOn, withConnection } from '../inspect/connection.js';
 import { ExitCode } from '../inspect/exit-codes.js';
+import { resultOfAny } from '../inspect/job-state.js';
 import { podsOf, podSourceOn } from '../inspect/pods.js';
 import { readOnce, withWatcher } from '../inspect/reader.js';
 import { readJob, type Target } from '../inspect/target.js';
 import { remark, type Terminal } from '../inspect/terminal.js';
-import { stateOf } from '../run/job-kinds.js';
 import type { LogCursor } from '../run/log-cursor.js';
 import { counted } from '../terminal/text.js';
 import { refOf, titleOf } from '../why/report.js';
@@ -74,7 +74,7 @@ async function show(reading: Reading, target: Target): Promise<number> {
   const subject = await readJob(connection, target);
   const ref = refOf(subject.object);
   if (!ref.namespace) throw new UserError(`a ${ref.kind} has no Pods`);
-  const isFollowed = options.follow && !stateOf(subject.object).verdict;
+  const isFollowed = options.follow && !resultOfAny(subject.object);
   const pods = await podsNow(reading, subject.object);
   const sources = sourcesAmong(pods, options, titleOf(ref));
   if (pods.length > 0 && sources.length === 0) {

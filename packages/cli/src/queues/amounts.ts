@@ -1,6 +1,6 @@
 // The sums of a cohort tree, for each resource of each flavor.
 import type { ClusterQueue, LocalQueue } from '@headway-k8s/api';
-import { formatQuantity, parseQuantity } from '@headway-k8s/api/internal';
+import { formatQuantity, parseQuantity } from '@headway-k8s/core';
 
 type ResourceGroups = NonNullable<ClusterQueue['spec']>['resourceGroups'];
 type Reservation = NonNullable<LocalQueue['status']>['flavorsReservation'];

@@ -7,10 +7,11 @@ import {
   type Condition,
   type Pod,
 } from '@headway-k8s/core';
+import { jobKindOf } from '@headway-k8s/jobs';
+import { describeResult, isAnySuspended, resultOfAny } from '../inspect/job-state.js';
 import type { Tone } from '../terminal/screen.js';
 import { counted } from '../terminal/text.js';
 import { borrowedResources } from './borrowing.js';
-import { stateOf } from './job-kinds.js';
 import type { Sighting } from './observer.js';
 
 /** One thing that is true of a job. It is said again only when the text under its topic changes. */
@@ -45,7 +46,9 @@ function repeatsWorkload({ operator, reason, message }: PublishedWait, workload?
 /** What there is to say about a job, the weightiest last. */
 export function factsOf(sighting: Sighting): Fact[] {
   const { job, isGone, pods } = sighting;
-  const { verdict, restarts, ttlSeconds } = stateOf(job);
+  const verdict = resultOfAny(job);
+  const restarts = jobKindOf(job)?.restarts?.(job);
+  const ttlSeconds = jobKindOf(job)?.ttlSecondsAfterFinished?.(job);
   const fact = (topic: string, text: string, tone: Tone = 'plain') => ({ topic, text, tone });
   const waits = publishedWaits(job).map((wait): Fact => ({
     topic: `wait ${wait.operator}`,
@@ -55,7 +58,7 @@ export function factsOf(sighting: Sighting): Fact[] {
   }));
 
   if (verdict) {
-    const failure = ['failed', verdict.detail].filter(Boolean).join(': ');
+    const failure = ['failed', describeResult(verdict)].filter(Boolean).join(': ');
     const result = verdict.succeeded
       ? fact('result', 'completed', 'good')
       : fact('result', failure, 'bad');
@@ -82,7 +85,7 @@ export function summaryOf(sighting: Sighting, isOverdue: boolean): string {
   const last = factsOf(sighting).at(-1);
   if (last) return last.text;
   const { status = {} } = sighting.job as { status?: object };
-  if (isOverdue && stateOf(sighting.job).suspended) {
+  if (isOverdue && isAnySuspended(sighting.job)) {
     return 'suspended, and its queue has not said why; is the queue operator running?';
   }
   const isIgnored = isOverdue && Object.keys(status).length === 0;
@@ -109,7 +112,7 @@ function placeInLine({ job, workload, clusterQueue }: Sighting): Fact | undefine
   const queue = job.metadata.labels?.[QueueLabel.queueName];
   if (!workload) {
     const text = 'suspended until spec.suspend is false';
-    return !queue && stateOf(job).suspended ? { topic, text, tone: 'waiting' } : undefined;
+    return !queue && isAnySuspended(job) ? { topic, text, tone: 'waiting' } : undefined;
   }
 
   const { conditions } = workload.status ?? {};
@@ -147,7 +150,8 @@ function podCounts(pods: readonly Pod[]): string {
 export function mishapsOf({ job, pods, warnings }: Sighting): Mishap[] {
   const about = (kind = '', name = '', uid = '') =>
     uid === job.metadata.uid ? '' : `${kind} ${name}: `;
-  const { detail = '' } = stateOf(job).verdict ?? {};
+  const result = resultOfAny(job);
+  const detail = result ? describeResult(result) : '';
   const events = warnings
     .filter(({ message = '' }) => !detail.includes(message))
     .map(({ involvedObject: { kind, name, uid }, reason = '', message = '' }) => ({

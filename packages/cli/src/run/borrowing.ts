@@ -1,5 +1,5 @@
 import type { ClusterQueue, Workload } from '@headway-k8s/api';
-import { parseQuantity } from '@headway-k8s/api/internal';
+import { parseQuantity } from '@headway-k8s/core';
 
 interface Quotas<Resource> {
   readonly name: string;

@@ -3,10 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeleting, type KubeObject } from '@headway-k8s/core';
 import { stringifyJson } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
+import { resultOfAny } from '../inspect/job-state.js';
 import { refusal, type Placed } from '../manifests/applier.js';
 import { titleOf } from '../manifests/read.js';
 import type { Say } from '../terminal/screen.js';
-import { stateOf } from './job-kinds.js';
 
 /** Marks a job as made by `headway run`, with a digest of its manifest. */
 const RUN_DIGEST = 'headway.dev/run';
@@ -36,7 +36,7 @@ export async function predecessorOf(
       })
     : undefined;
   if (!job) return undefined;
-  if (isDeleting(job) || (digestOn(job) && stateOf(job).verdict)) return { job, action: 'replace' };
+  if (isDeleting(job) || (digestOn(job) && resultOfAny(job))) return { job, action: 'replace' };
   if (digestOn(job) === digestOn(entry.object)) return { job, action: 'follow' };
   const which = digestOn(job)
     ? 'is still running from a different manifest'

@@ -1,8 +1,9 @@
 import type { Kind, KubeObject } from '@headway-k8s/core';
+import { jobKindOf } from '@headway-k8s/jobs';
+import { resultOfAny } from '../inspect/job-state.js';
 import { titleOf, type FileObject } from '../manifests/read.js';
 import type { Screen } from '../terminal/screen.js';
 import { summaryOf } from './account.js';
-import { stateOf } from './job-kinds.js';
 import { Narrator } from './narrator.js';
 import type { Observer, Sighting } from './observer.js';
 import type { PodLogs } from './pod-logs.js';
@@ -45,7 +46,7 @@ export interface Following {
 /** A job that ends without ever starting must not hold anything back for ever. */
 function hasStarted({ job, isGone, pods }: Sighting): boolean {
   const hasRun = pods.some(({ status }) => ['Running', 'Succeeded'].includes(status?.phase ?? ''));
-  return hasRun || isGone || !!stateOf(job).verdict;
+  return hasRun || isGone || !!resultOfAny(job);
 }
 
 const rowOf = ({ title, cue }: HeldBack) =>
@@ -93,7 +94,7 @@ export async function follow(following: Following): Promise<number> {
     if (open.length === 0) leaveAt = Math.min(leaveAt, Date.now() + LAST_LOGS_MS);
     if (open.length === 0 && (!logs?.isBehind || Date.now() > leaveAt)) {
       if (logs?.isBehind) screen.say('Some logs were not read to their end.', 'waiting');
-      return sightings.filter(({ job }) => stateOf(job).verdict?.succeeded).length;
+      return sightings.filter(({ job }) => resultOfAny(job)?.succeeded).length;
     }
     refreshAt = Date.now() + (open.length === 0 ? 0 : IDLE_REFRESH_MS);
   }
@@ -115,10 +116,12 @@ class Story {
   /** Tells what is new, and gives a status row unless there is nothing more to wait for. */
   update(sighting: Sighting): string | undefined {
     this.narrator.tell(sighting);
-    const { verdict, ttlSeconds = Infinity } = stateOf(sighting.job);
-    this.isOver ||= sighting.isGone || (!!verdict && ttlSeconds > MAX_AWAITED_TTL_SECONDS);
+    const { job } = sighting;
+    const result = resultOfAny(job);
+    const ttlSeconds = jobKindOf(job)?.ttlSecondsAfterFinished?.(job) ?? Infinity;
+    this.isOver ||= sighting.isGone || (!!result && ttlSeconds > MAX_AWAITED_TTL_SECONDS);
     if (this.isOver) return undefined;
-    if (!verdict) return `${this.title}: ${summaryOf(sighting, Date.now() > this.overdueAt)}`;
+    if (!result) return `${this.title}: ${summaryOf(sighting, Date.now() > this.overdueAt)}`;
 
     this.giveUpAt ??= Date.now() + ttlSeconds * 1000 + CLEANUP_PATIENCE_MS;
     if (Date.now() < this.giveUpAt)

@@ -1,7 +1,7 @@
 import { publishedWaits } from '@headway-k8s/core';
+import { resultOfAny } from '../inspect/job-state.js';
 import type { Say } from '../terminal/screen.js';
 import { factsOf, mishapsOf, POD_COUNTS, type Mishap } from './account.js';
-import { stateOf } from './job-kinds.js';
 import type { Sighting } from './observer.js';
 
 const MAX_PER_SORT = 3;
@@ -21,7 +21,7 @@ export class Narrator {
 
   tell(sighting: Sighting, now = Date.now()): void {
     for (const { reason } of publishedWaits(sighting.job)) this.waitReasons.add(reason);
-    const isOver = sighting.isGone || !!stateOf(sighting.job).verdict;
+    const isOver = sighting.isGone || !!resultOfAny(sighting.job);
     for (const { sort, text } of mishapsOf(sighting).filter((one) =>
       this.isDue(one, now, isOver),
     )) {

@@ -9,7 +9,7 @@ import {
 } from '@headway-k8s/core/runtime';
 import type { Placed } from '../manifests/applier.js';
 import type { Say } from '../terminal/screen.js';
-import { ownerKey, possibleOwners } from './job-kinds.js';
+import { ownerKeys, possibleOwners } from './job-kinds.js';
 
 /** All that is known of one job. */
 export interface Sighting {
@@ -90,7 +90,7 @@ export class Observer {
     const warnings = groupBy(this.events, ({ involvedObject }) => [involvedObject.uid]);
     return created.map((job) => {
       const { uid } = job.metadata;
-      const own = pods.get(ownerKey(job)) ?? [];
+      const own = ownerKeys(job).flatMap((key) => pods.get(key) ?? []);
       const subjects = new Set([uid, ...own.map(({ metadata }) => metadata.uid)]);
       const workload = workloads.get(uid)?.at(-1);
       return {

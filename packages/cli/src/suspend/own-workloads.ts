@@ -1,10 +1,10 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import { publishedWaits, type KubeObject } from '@headway-k8s/core';
 import { UserError } from '@headway-k8s/core/runtime';
+import { isCurrent } from '@headway-k8s/jobs';
 import type { Connection } from '../inspect/connection.js';
 import { isOfKind } from '../inspect/pods.js';
 import { readOnce, withWatcher, type Reader } from '../inspect/reader.js';
-import { isCurrent } from '../inspect/workloads.js';
 
 /** A job that was created a moment ago has no Workload yet. */
 const PATIENCE_MS = 5000;

@@ -3,16 +3,15 @@ import { Workload } from '@headway-k8s/api';
 import { controllerOf, isDeleting, type Kind, type KubeObject } from '@headway-k8s/core';
 import { hasCode, messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
+import { isDeactivated, finishOf, jobKindOf } from '@headway-k8s/jobs';
 import { commandOn, withConnection, type Connection } from '../inspect/connection.js';
 import { ExitCode } from '../inspect/exit-codes.js';
-import { frameworkOf, isSuspended } from '../inspect/frameworks.js';
+import { isAnySuspended, resultOfAny } from '../inspect/job-state.js';
 import type { ClusterOptions, OutputOptions } from '../inspect/options.js';
 import { serialise } from '../inspect/output.js';
 import { isOfKind } from '../inspect/pods.js';
 import { readTarget, type Target } from '../inspect/target.js';
 import type { Terminal } from '../inspect/terminal.js';
-import { isDeactivated, isFinished } from '../inspect/workloads.js';
-import { stateOf } from '../run/job-kinds.js';
 import { printable } from '../terminal/text.js';
 import { refOf, type Ref } from '../why/report.js';
 import { isMeantForQueue, ownWorkloads } from './own-workloads.js';
@@ -36,13 +35,13 @@ const patchSpec = ({ client }: Connection, kind: Kind, { metadata }: KubeObject,
 
 function whyNot(connection: Connection, verb: Verb, object: KubeObject): string | undefined {
   if (isDeleting(object)) return 'it is being deleted';
-  if (isOfKind(object, Workload)) return isFinished(object) ? 'it has finished' : undefined;
+  if (isOfKind(object, Workload)) return finishOf(object) ? 'it has finished' : undefined;
   const owner = controllerOf(object);
-  if (owner && frameworkOf(owner)) {
+  if (owner && jobKindOf(owner)) {
     const ref = { ...owner, namespace: object.metadata.namespace };
     return `it belongs to ${owner.kind} ${owner.name}, which decides that. Try: ${commandOn(connection, 'headway', verb, ref)}`;
   }
-  const { verdict } = stateOf(object);
+  const verdict = resultOfAny(object);
   if (!verdict) return undefined;
   return `it has already ${verdict.succeeded ? 'succeeded' : 'failed'}`;
 }
@@ -67,11 +66,11 @@ async function throughField(connection: Connection, verb: Verb, kind: Kind, job:
   const suspend = verb === 'suspend';
   const spec = suspensionPatch(job, suspend);
   if (!spec) throw new UserError('it has no Workload, and no spec.suspend that is true or false');
-  if (isSuspended(job) && isMeantForQueue(connection, job)) {
+  if (isAnySuspended(job) && isMeantForQueue(connection, job)) {
     const why = commandOn(connection, 'headway', 'why', refOf(job));
     throw new UserError(`only its queue may start it, and it has no Workload yet. See: ${why}`);
   }
-  if (isSuspended(job) === suspend) return { changed: false };
+  if (isAnySuspended(job) === suspend) return { changed: false };
   const obstacle = suspend && whyUnsuspendable(job);
   if (obstacle) throw new UserError(obstacle);
   await patchSpec(connection, kind, job, spec);

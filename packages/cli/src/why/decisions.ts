@@ -3,8 +3,8 @@ import { publishedWaits, timestamp } from '@headway-k8s/core';
 import type { Controller, Kind, KubeObject, Wait } from '@headway-k8s/core';
 import { describeWrite, dryRun, foresee, rehearse, usesOf } from '@headway-k8s/core/internal';
 import type { Rehearsal } from '@headway-k8s/core/internal';
+import { resultOfAny } from '../inspect/job-state.js';
 import { isOfKind } from '../inspect/pods.js';
-import { stateOf } from '../run/job-kinds.js';
 import { refTo, type Inquiry } from './inquiry.js';
 import { absenceOf, type Leader } from './leaders.js';
 import { refOf, timeOf, titleOf, type Finding, type Timer } from './report.js';
@@ -43,12 +43,12 @@ export function stageFor(inquiry: Inquiry, controllers: readonly Controller[]) {
 }
 
 export function findingOf(object: KubeObject, wait: Wait, kinds: readonly Kind[]): Finding {
-  const { reason, message, since } = wait;
+  const { reason, message, since, advice } = wait;
   const blockers = (wait.blockers ?? []).flatMap((blocker) => {
     const kind = kinds.find((one) => one.kind === blocker.kind);
     return kind ? [refTo(kind, blocker)] : [];
   });
-  return { reason, message, since, blockers, object: refOf(object) };
+  return { reason, message, since, advice, blockers, object: refOf(object) };
 }
 
 /** What operators have written on an object, each with the operator's name. */
@@ -150,7 +150,7 @@ export async function consult(
 
   const first = step ?? ((object as { status?: object }).status ? undefined : writes[0]);
   const undone = first && describeWrite(first);
-  const isAtRest = stateOf(object).verdict !== undefined && writes.length + timers.length === 0;
+  const isAtRest = resultOfAny(object) !== undefined && writes.length + timers.length === 0;
   const isElsewhere = own?.reason === 'ManagedElsewhere';
   return {
     absence: isAtRest || isElsewhere ? undefined : absenceOf(inquiry, leader, object, undone),

@@ -2,9 +2,9 @@ import { Workload } from '@headway-k8s/api';
 import { controllerOf, hasEnded, isDeleting, timestamp } from '@headway-k8s/core';
 import type { KubeObject, Pod } from '@headway-k8s/core';
 import type { Connection } from '../inspect/connection.js';
+import { resultOfAny } from '../inspect/job-state.js';
 import { isOfKind, podsOf } from '../inspect/pods.js';
 import { readTarget, type Target } from '../inspect/target.js';
-import { stateOf } from '../run/job-kinds.js';
 import { Inquiry } from './inquiry.js';
 import { summaryOf, withSilences } from './logs.js';
 import { nextStep } from './next-steps.js';
@@ -42,10 +42,10 @@ function stateFrom(
   chains: readonly Chain[],
   pods: readonly Pod[],
 ): Report['state'] {
-  const { verdict } = stateOf(object);
-  if (verdict && !verdict.succeeded && !isDeleting(object)) return 'failed';
+  const result = resultOfAny(object);
+  if (result && !result.succeeded && !isDeleting(object)) return 'failed';
   if (chains.length > 0) return 'waiting';
-  if (verdict) return verdict.succeeded ? 'succeeded' : 'failed';
+  if (result) return result.succeeded ? 'succeeded' : 'failed';
   if (inquiry.isPartial) return 'unknown';
   return pods.some((pod) => !hasEnded(pod)) ? 'running' : 'idle';
 }

@@ -1,6 +1,7 @@
 // What holds a job of any kind, and is no operator's to end.
 import { isDeleting, type KubeObject } from '@headway-k8s/core';
-import type { Suspendable } from '../inspect/frameworks.js';
+import { fieldName } from '@headway-k8s/jobs';
+import { suspendPathOf } from '../inspect/job-state.js';
 import type { Inquiry } from './inquiry.js';
 import { refOf, timeOf, type Finding } from './report.js';
 
@@ -14,13 +15,12 @@ function writerOf({ metadata }: KubeObject, field: string) {
 }
 
 export function suspension(inquiry: Inquiry, object: KubeObject): Finding {
-  const isNested = (object as Suspendable).spec?.suspend !== true;
   const { manager, time } = writerOf(object, 'f:suspend') ?? {};
   const owner = object.metadata.ownerReferences?.find(({ controller }) => controller);
   const ref = refOf(object);
   return {
     reason: 'Suspended',
-    message: `spec.${isNested ? 'runPolicy.' : ''}suspend is true, and no queue will resume it.`,
+    message: `${fieldName(suspendPathOf(object) ?? [])} is true, and no queue will resume it.`,
     object: ref,
     since: timeOf(time),
     facts: manager ? [`It was set by the client ${manager}.`] : [],

@@ -1,11 +1,8 @@
 // Kubernetes' own Job controller, as far as `why` needs to know it. Nothing ever runs this.
-import { missingPods } from '@headway-k8s/api/internal';
 import { defineController, deleteAfterTtl, elapsed, isDeleting, Job, Pod } from '@headway-k8s/core';
 import { podTrouble, progressing, settled, trueCondition } from '@headway-k8s/core';
 import { waiting, warningEvents } from '@headway-k8s/core';
-import { jobSelector } from '../inspect/pods.js';
-
-const BUILT_IN = 'kubernetes.io/job-controller';
+import { batchJobKind, jobSelector, managedElsewhere, missingPods } from '@headway-k8s/jobs';
 
 export const jobController = defineController<Job>({
   kind: Job,
@@ -17,10 +14,8 @@ export const jobController = defineController<Job>({
       const ttl = { finishedAt: end.lastTransitionTime, seconds: spec.ttlSecondsAfterFinished };
       return { outcome: settled, writes: deleteAfterTtl(view, Job, job, ttl) };
     }
-    if ((spec.managedBy ?? BUILT_IN) !== BUILT_IN) {
-      const message = `spec.managedBy leaves it to ${spec.managedBy ?? ''}.`;
-      return { outcome: waiting('ManagedElsewhere', message) };
-    }
+    const elsewhere = managedElsewhere(batchJobKind, job, { quiet: false });
+    if (elsewhere) return { outcome: elsewhere };
 
     const pods = view.list(Pod, { namespace: metadata.namespace, labels: jobSelector(job) });
     if (spec.suspend === true || isDeleting(job)) {

@@ -136,7 +136,7 @@ export function absenceOf(
   undone: string | undefined,
 ): Finding | undefined {
   const common = {
-    reason: 'NoOperator',
+    reason: 'NoOperator' as const,
     facts: undone ? [`Its next step would be to ${undone}.`] : [],
     wakes: 'an operator taking the Lease',
   };

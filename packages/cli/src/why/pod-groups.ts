@@ -1,7 +1,6 @@
 // Gang schedulers, as seen from a Pod or a job, whichever operator made the PodGroup.
-import { gangScheduler, podGroupWait, TRAINING_KINDS } from '@headway-k8s/api/internal';
 import { isControlledBy, type KubeObject, type Pod } from '@headway-k8s/core';
-import { isOfKind } from '../inspect/pods.js';
+import { gangScheduler, podGroupWait, jobKindOf } from '@headway-k8s/jobs';
 import { refTo, type Inquiry } from './inquiry.js';
 import { refOf, timeOf, type Finding } from './report.js';
 
@@ -9,7 +8,7 @@ const SCHEDULERS = ['volcano', 'scheduler-plugins-scheduler'].map(gangScheduler)
 
 /** An operator that does not publish its gang scheduler shows it by the job's PodGroup. */
 export async function gangFlagsFor(inquiry: Inquiry, object: KubeObject) {
-  if (!TRAINING_KINDS.some((kind) => isOfKind(object, kind))) return {};
+  if (jobKindOf(object)?.operator !== 'training') return {};
   for (const { name, kind } of SCHEDULERS) {
     const group = await inquiry.get(kind, object.metadata);
     if (group && isControlledBy(group, object)) return { 'gang-scheduler-name': [name] };

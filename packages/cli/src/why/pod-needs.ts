@@ -1,6 +1,14 @@
 // What a Pod that cannot start names or asks for, and does not get.
-import { formatQuantity, gangResources, parseQuantity } from '@headway-k8s/api/internal';
-import { ConfigMap, metadataOf, Node, PersistentVolumeClaim, Secret } from '@headway-k8s/core';
+import {
+  ConfigMap,
+  formatQuantity,
+  metadataOf,
+  Node,
+  parseQuantity,
+  PersistentVolumeClaim,
+  podRequests,
+  Secret,
+} from '@headway-k8s/core';
 import type { Kind, Pod } from '@headway-k8s/core';
 import { refTo, type Inquiry } from './inquiry.js';
 import { refOf, timeOf, type Finding } from './report.js';
@@ -47,7 +55,7 @@ export async function missingReference(inquiry: Inquiry, pod: Pod): Promise<Find
   if (!first) return undefined;
   const more = others.filter(({ kind, name }) => kind !== first.kind || name !== first.name);
   return {
-    reason: `${first.kind}NotFound`,
+    reason: `${first.kind as 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim'}NotFound`,
     message: `${first.kind} ${first.name} does not exist in namespace ${namespace}.`,
     object: first,
     since: timeOf(creationTimestamp),
@@ -61,15 +69,15 @@ export async function missingReference(inquiry: Inquiry, pod: Pod): Promise<Find
 export async function oversize(inquiry: Inquiry, pod: Pod): Promise<Finding | undefined> {
   const query = { labels: pod.spec.nodeSelector };
   const nodes = inquiry.noted(await inquiry.snapshot.list(Node, query)) ?? [];
-  const requests = gangResources([{ spec: pod.spec, count: 1 }], 1);
-  for (const [resource, wanted] of nodes.length > 0 ? Object.entries(requests) : []) {
+  const requests = podRequests(pod.spec);
+  for (const [resource, wanted] of nodes.length > 0 ? requests : []) {
     const most = nodes
       .map(({ status }) => parseQuantity(status?.allocatable?.[resource]) ?? 0n)
       .reduce((a, b) => (a > b ? a : b));
-    if ((parseQuantity(wanted) ?? 0n) <= most) continue;
+    if (wanted <= most) continue;
     return {
       reason: 'NoNodeFits',
-      message: `Pod ${pod.metadata.name} needs ${wanted} ${resource} on one Node, and the largest that it may use has ${formatQuantity(resource, most)}.`,
+      message: `Pod ${pod.metadata.name} needs ${formatQuantity(resource, wanted)} ${resource} on one Node, and the largest that it may use has ${formatQuantity(resource, most)}.`,
       object: refOf(pod),
       wakes: 'a larger Node joining',
     };

@@ -1,11 +1,10 @@
 // A job's life in its queue.
 import { ClusterQueue, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
-import { trueCondition, type KubeObject } from '@headway-k8s/core';
+import { trueCondition, type KubeObject, type WaitReason } from '@headway-k8s/core';
 import { elaborate } from '@headway-k8s/core/internal';
-import { isSuspended } from '../inspect/frameworks.js';
+import { WAIT_REASONS, waitForQuota } from '@headway-k8s/jobs';
+import { isAnySuspended } from '../inspect/job-state.js';
 import { isOfKind } from '../inspect/pods.js';
-import { waitForQuota } from '../inspect/workloads.js';
-import { adviceFor } from '../reasons/catalogue.js';
 import { consult, findingOf, NO_OPINION, publishedOn, stageFor } from './decisions.js';
 import type { Opinion } from './decisions.js';
 import type { Inquiry } from './inquiry.js';
@@ -60,13 +59,13 @@ async function schedulerFacts(inquiry: Inquiry, { blockers = [] }: Finding): Pro
   );
 }
 
-function nextInQueue(inquiry: Inquiry, object: KubeObject, reason: string): string | undefined {
+function nextInQueue(inquiry: Inquiry, object: KubeObject, reason: WaitReason): string | undefined {
   const ref = refOf(object);
   if (reason === 'Deactivated')
     return `Queue it again: ${inquiry.command('headway', 'resume', ref)}`;
   if (reason !== 'WaitingForQuota' && reason !== 'Preempted') return undefined;
   const queues = inquiry.connection.command('headway', 'queues', '-n', ref.namespace ?? 'default');
-  return `${adviceFor(reason)} To see which queues have room: ${queues}`;
+  return `${WAIT_REASONS[reason]?.advice ?? ''} To see which queues have room: ${queues}`;
 }
 
 async function workloadsOf(inquiry: Inquiry, object: KubeObject) {
@@ -80,7 +79,7 @@ export async function queueingOf(inquiry: Inquiry, object: KubeObject): Promise<
   const queueName = object.metadata.labels?.[QueueLabel.queueName];
   const isWorkload = isOfKind(object, Workload);
   // Its queue may be one that takes every job, label or no label.
-  const mayWait = isSuspended(object) && !inquiry.catalogue.notInstalled(Workload);
+  const mayWait = isAnySuspended(object) && !inquiry.catalogue.notInstalled(Workload);
   if (queueName === undefined && !mayWait && !isWorkload) return NOT_QUEUED;
 
   const workloads = await workloadsOf(inquiry, object);
@@ -100,7 +99,7 @@ export async function queueingOf(inquiry: Inquiry, object: KubeObject): Promise<
   };
 
   const unread: Finding | undefined =
-    !workloads && isSuspended(object)
+    !workloads && isAnySuspended(object)
       ? {
           reason: 'Queued',
           message: `It is suspended until LocalQueue ${queueName ?? ''} admits it. Its Workload says why, and cannot be read.`,

@@ -1,5 +1,5 @@
 // What `why` finds. `Report` is the shape of `-o json`, which docs/why.md promises.
-import type { KubeObject } from '@headway-k8s/core';
+import type { Advice, KubeObject, WaitReason } from '@headway-k8s/core';
 
 export interface Ref {
   readonly apiVersion: string;
@@ -9,7 +9,7 @@ export interface Ref {
 }
 
 export interface Link {
-  readonly reason: string;
+  readonly reason: WaitReason;
   readonly message: string;
   readonly object: Ref;
 }
@@ -70,6 +70,7 @@ export interface Finding extends Link {
   /** Set if the blockers only stand in the way, and have no wait of their own to follow. */
   readonly isRoot?: boolean;
   readonly wakes?: string;
+  readonly advice?: Advice;
   /** For a step that the reason alone does not give. */
   readonly next?: string;
 }

@@ -1,10 +1,9 @@
 // Follows each wait of an object, across operators, to its root cause.
 import { Workload } from '@headway-k8s/api';
 import { isDeleting, Job, Pod, type KubeObject } from '@headway-k8s/core';
-import { isSuspended } from '../inspect/frameworks.js';
+import { describeResult, isAnySuspended, resultOfAny } from '../inspect/job-state.js';
 import { isOfKind, podsOf } from '../inspect/pods.js';
 import { OPERATOR_NAMES, type OperatorName } from '../local/operators.js';
-import { stateOf } from '../run/job-kinds.js';
 import { consult, consultBuiltIn, NO_OPINION, publishedOn, type Opinion } from './decisions.js';
 import { deletionHold, suspension, withSignsOfManager } from './holds.js';
 import type { Inquiry } from './inquiry.js';
@@ -40,15 +39,15 @@ async function ownOpinion(inquiry: Inquiry, object: KubeObject): Promise<Opinion
   if (!operator) return undefined;
   const opinion = await consult(inquiry, await leaderOf(inquiry, operator, object), object);
   const message = `The ${operator} operator runs with ${object.kind} turned off.`;
-  const findings = [{ reason: 'KindNotServed', message, object: refOf(object) }];
+  const findings: Finding[] = [{ reason: 'KindNotServed', message, object: refOf(object) }];
   return opinion ?? { ...NO_OPINION, findings };
 }
 
 async function failureOf(inquiry: Inquiry, object: KubeObject): Promise<Finding | undefined> {
-  const { verdict } = stateOf(object);
-  if (!verdict || verdict.succeeded) return undefined;
+  const result = resultOfAny(object);
+  if (!result || result.succeeded) return undefined;
   const pod = firstToFail(await podsOf(inquiry, object));
-  const message = verdict.detail || 'It gives no reason.';
+  const message = describeResult(result) || 'It gives no reason.';
   return { reason: 'Failed', message, object: refOf(object), blockers: pod ? [refOf(pod)] : [] };
 }
 
@@ -77,9 +76,9 @@ async function findingsOf(
   );
   // The queue says this of a job whose own controller says why.
   const queued = queueing.findings.filter(({ reason }) => reason !== 'NoPods' || !refined[0]);
-  const isLive = !stateOf(object).verdict && !isDeleting(object);
+  const isLive = !resultOfAny(object) && !isDeleting(object);
   const isPaused =
-    isLive && isSuspended(object) && !queued[0] && !queueing.workload && !queueing.pending;
+    isLive && isAnySuspended(object) && !queued[0] && !queueing.workload && !queueing.pending;
   const found = [
     ...[own?.absence, queueing.absence, await failureOf(inquiry, object)],
     ...[...refined, ...queued, isPaused ? suspension(inquiry, object) : undefined],

@@ -1,10 +1,8 @@
+import { crds as ourCrds } from '@headway-k8s/api';
 import { CustomResourceDefinition, defineKind, Namespace, type Kind } from '@headway-k8s/core';
 import { hasCode } from '@headway-k8s/core/internal';
 import { UserError, type ApiClient } from '@headway-k8s/core/runtime';
 import { OWN_NAMESPACE } from './marks.js';
-
-/** Our operators would act on these groups' objects, whichever CRDs we came to install. */
-const OPERATED_GROUPS = ['jobset.x-k8s.io', 'kubeflow.org', 'kueue.x-k8s.io', 'ray.io'];
 
 export function storedKindOf({ spec }: CustomResourceDefinition): Kind {
   const { group, names, scope, versions } = spec;
@@ -21,8 +19,10 @@ export async function claimCluster(client: ApiClient, crds: readonly object[]): 
   if (await client.get(Namespace, { name: OWN_NAMESPACE })) throw inUse;
 
   const wanted = (crds as CustomResourceDefinition[]).map(({ metadata }) => metadata.name);
+  // Our operators would act on the objects of their groups, whichever CRDs we came to install.
+  const operated = ourCrds().map(({ spec }) => spec.group);
   const taken = (await client.list(CustomResourceDefinition)).items.find(
-    ({ metadata, spec }) => wanted.includes(metadata.name) || OPERATED_GROUPS.includes(spec.group),
+    ({ metadata, spec }) => wanted.includes(metadata.name) || operated.includes(spec.group),
   );
   if (taken) {
     const { length } = (await client.list(storedKindOf(taken))).items;

@@ -1,5 +1,4 @@
-import type { Container, Labels } from '@headway-k8s/core';
-import { nanos } from './quantity.js';
+import { ONE, parseQuantity, type Container, type Labels } from '@headway-k8s/core';
 import { configError, type PodContext } from './runtime.js';
 
 type Facts = Pick<PodContext, 'pod' | 'podIP' | 'hostIP' | 'capacity'>;
@@ -46,8 +45,8 @@ export function resourceValue(
     ? (container.resources?.limits?.[name] ?? capacity[name])
     : container.resources?.requests?.[name];
   // The API server stores an absent divisor as "0".
-  const unit = nanos(divisor ?? '1') || nanos('1');
-  return String((nanos(quantity ?? '0') + unit - 1n) / unit);
+  const unit = (parseQuantity(divisor) ?? 0n) || ONE;
+  return String(((parseQuantity(quantity) ?? 0n) + unit - 1n) / unit);
 }
 
 type ResourceOptions = Partial<Record<'containerName' | 'divisor', string>>;

@@ -3,6 +3,7 @@ import type { Pod } from '../objects/built-in-kinds.js';
 import type { KubeObject } from '../objects/object.js';
 import type { Wait } from './outcome.js';
 import type { Decision, Write } from './plan.js';
+import type { WaitReason } from './reason.js';
 
 /** Why the policy acts. */
 export interface StallCause {
@@ -20,7 +21,9 @@ export interface JobControls<T extends KubeObject = KubeObject> {
   readonly queue?: string;
   pods(): readonly Pod[];
   /** Whether its work goes on in spite of its own wait, as an elastic job's may. */
-  copes?(reason: string): boolean;
+  tolerates?(reason: WaitReason): boolean;
+  /** The GPUs that it holds. By default, those of its Pods that have a Node. */
+  gpusHeld?(): number;
   /** Whether the job cannot work without this container. By default, a Pod's default container. */
   readonly isMain?: (container: string, pod: Pod) => boolean;
   /** Whether the job's output goes to this container's log. A text says why it goes to none. */

@@ -3,6 +3,7 @@ import type { JsonObject } from '../objects/merge-patch.js';
 import type { AdmissionRule } from './admission.js';
 import type { Conversion } from './conversion.js';
 import type { Controller } from './controller.js';
+import type { Reasons, WaitReason } from './reason.js';
 import type { Kind } from '../objects/kind.js';
 
 /** The part of a configuration file that is the operator's own. */
@@ -46,7 +47,7 @@ export interface Upstream {
   /** Fields of a status that only inform, and that it fills in at other moments than we do. */
   readonly commentary?: readonly string[];
   /** Reasons of waits that may be ours alone, as when a network lets only upstream through. An observer reports them. */
-  readonly ownWaits?: readonly string[];
+  readonly ownWaits?: readonly WaitReason[];
   /** What keeps it to some namespaces, if anything can. */
   readonly confinedBy?: {
     readonly container: string;
@@ -66,6 +67,8 @@ export interface OperatorDefinition {
   readonly upstream?: Upstream;
   /** The `apiVersion`s of the `Configuration` file that `--config` takes. */
   readonly configVersions?: readonly string[];
+  /** Its own wait reasons. The stall policy acts only on those that have a rule here or in core. */
+  readonly reasons?: Reasons;
   readonly flags?: readonly OwnFlag[];
   /** Its own defaults for the runtime's flags, such as `--metrics-secure=false`. */
   readonly defaults?: readonly string[];

@@ -1,17 +1,19 @@
 import { truncate } from '../objects/conditions.js';
 import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
+import type { Advice, WaitReason } from './reason.js';
 
 export interface Blocker extends ObjectName {
   readonly kind: string;
 }
 
 export interface Wait {
-  /** One CamelCase word. It labels a metric, so it holds no names. */
-  readonly reason: string;
+  readonly reason: WaitReason;
   /** A sentence for a person. */
   readonly message: string;
   /** The objects in the way. */
   readonly blockers?: readonly Blocker[];
+  /** In place of the reason's own advice, where this case calls for something more exact. */
+  readonly advice?: Advice;
   /** When it began, if a stored timestamp says so. */
   readonly since?: number;
   /** For waiting in line, which a condition already shows: no annotation and no Event. */
@@ -29,7 +31,7 @@ export const progressing: Outcome = { state: 'progressing' };
 export const settled: Outcome = { state: 'settled' };
 
 export function waiting(
-  reason: string,
+  reason: WaitReason,
   message: string,
   details: Omit<Wait, 'reason' | 'message'> = {},
 ): Outcome {

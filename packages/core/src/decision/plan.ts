@@ -10,6 +10,7 @@ import {
 } from '../objects/object.js';
 import type { Outcome } from './outcome.js';
 import type { Action } from './outside.js';
+import type { WaitReason } from './reason.js';
 
 export interface EventAnnouncement {
   readonly type: 'Normal' | 'Warning';
@@ -37,7 +38,7 @@ export type Announcement = EventAnnouncement | CounterAnnouncement | HistogramAn
 export interface WriteOptions {
   readonly announce?: readonly Announcement[];
   /** The reason of the wait, and of a Warning Event, if the write is refused. */
-  readonly refusedAs?: string;
+  readonly refusedAs?: WaitReason;
   /** It only tells of a wait, so a busy operator puts it off while the object is new. */
   readonly onlyExplains?: boolean;
 }

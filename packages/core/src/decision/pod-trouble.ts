@@ -2,34 +2,36 @@ import { Node, type ContainerStatus, type Pod } from '../objects/built-in-kinds.
 import { findCondition, trueCondition } from '../objects/conditions.js';
 import { byName, isDeleting } from '../objects/object.js';
 import { blocker, waiting, type Blocker, type Outcome } from './outcome.js';
+import { POD_REASONS } from './pod-reasons.js';
+import type { Advice } from './reason.js';
 import type { View } from './view.js';
 import { warningsAbout } from './warnings.js';
 import { hasEnded } from '../objects/pods.js';
 
 type Reader = Pick<View, 'get' | 'list' | 'reached'>;
 
-/** Causes come before their symptoms: one rank that cannot start makes its peers crash. */
-const REASONS = [
-  'NodeLost',
-  'PodStuckTerminating',
-  'InvalidImageName',
-  'ImagePullFailed',
-  'ContainerConfigError',
-  'VolumeMountFailed',
-  'PodSandboxFailed',
-  'PodUnschedulable',
-  'CrashLoop',
-  'PodSchedulingGated',
-  'PodNotScheduled',
-  'PodStarting',
-] as const;
+type PodReason = keyof typeof POD_REASONS;
+const IN_ORDER = Object.keys(POD_REASONS) as PodReason[];
 
 interface Trouble {
-  readonly reason: (typeof REASONS)[number];
+  readonly reason: PodReason;
   /** Completes "Pod x ...". */
   readonly account: string;
   readonly node?: Blocker;
+  readonly advice?: Advice;
 }
+
+const AWAIT_REMOVAL: Advice = {
+  advice: 'Wait: within about a minute, Kubernetes removes the Pods of a Node that is gone.',
+};
+const CHECK_FINALIZER: Advice = {
+  advice: "See that the finalizer's controller runs.",
+  command: { verb: 'describe', about: 'Pod' },
+};
+const FORCE_DELETION: Advice = {
+  advice: 'Once you know that it has stopped.',
+  command: { verb: 'delete', about: 'Pod', flags: ['--force', '--grace-period=0'] },
+};
 
 const IMAGE_ERROR = /Image|^RegistryUnavailable$|^SignatureValidationFailed$/;
 const STARTING = ['ContainerCreating', 'PodInitializing'];
@@ -52,7 +54,8 @@ function lostNode(view: Reader, { spec: { nodeName: name } }: Pod): Trouble | un
   if (node && (!ready || ready.status === 'True')) return undefined;
   const state = node ? detailed('is not ready', ready?.message) : 'no longer exists';
   const account = `is on Node ${name}, which ${state}`;
-  return { reason: 'NodeLost', account, node: { kind: Node.kind, name } };
+  const advice = node ? undefined : AWAIT_REMOVAL;
+  return { reason: 'NodeLost', account, advice, node: { kind: Node.kind, name } };
 }
 
 function terminationTrouble(view: Reader, pod: Pod): Trouble | undefined {
@@ -61,12 +64,16 @@ function terminationTrouble(view: Reader, pod: Pod): Trouble | undefined {
   const lost = lostNode(view, pod);
   if (lost) return { ...lost, account: `cannot finish terminating, as it ${lost.account}` };
   if (!view.reached(Date.parse(deletionTimestamp) + TEARDOWN_MS)) return undefined;
-  const cause =
-    hasEnded(pod) && finalizers.length > 0
-      ? `it has the finalizer ${finalizers.join(', ')}`
-      : `Node ${pod.spec.nodeName ?? '(none)'} has not reported that it stopped`;
+  const isFinalizing = hasEnded(pod) && finalizers.length > 0;
+  const cause = isFinalizing
+    ? `it has the finalizer ${finalizers.join(', ')}`
+    : `Node ${pod.spec.nodeName ?? '(none)'} has not reported that it stopped`;
   const account = `is still terminating after its grace period: ${cause}`;
-  return { reason: 'PodStuckTerminating', account };
+  return {
+    reason: 'PodStuckTerminating',
+    account,
+    advice: isFinalizing ? CHECK_FINALIZER : FORCE_DELETION,
+  };
 }
 
 function schedulingTrouble({ spec, status }: Pod): Trouble {
@@ -188,7 +195,7 @@ export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefi
     const trouble = troubleOf(view, pod);
     return trouble ? [{ pod, ...trouble }] : [];
   });
-  const reason = REASONS.find((candidate) => troubled.some((t) => t.reason === candidate));
+  const reason = IN_ORDER.find((candidate) => troubled.some((t) => t.reason === candidate));
   const alike = troubled
     .filter((trouble) => trouble.reason === reason)
     .sort((a, b) => byName(a.pod, b.pod));
@@ -202,5 +209,8 @@ export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefi
   const isElsewhere = ({ pod }: typeof first) => pod.spec.nodeName !== first.pod.spec.nodeName;
   if (!named.some(isElsewhere)) named.push(...alike.filter(isElsewhere).slice(0, 1));
   const blockers = named.map(({ pod }) => blocker(pod));
-  return waiting(first.reason, message, { blockers: [...blockers, first.node ?? []].flat() });
+  return waiting(first.reason, message, {
+    blockers: [...blockers, first.node ?? []].flat(),
+    ...(first.advice && { advice: first.advice }),
+  });
 }

@@ -1,5 +1,6 @@
 import { isJsonObject } from '../objects/merge-patch.js';
 import type { KubeObject } from '../objects/object.js';
+import type { WaitReason } from './reason.js';
 
 export const WAIT_ANNOTATION_PREFIX = 'waiting.headway.dev/';
 /** The reasons alone, of every operator's wait, which is all that a printer column can show. */
@@ -7,7 +8,8 @@ export const WAIT_SUMMARY = `${WAIT_ANNOTATION_PREFIX}for`;
 
 /** The value of `waiting.headway.dev/<operator>`, as JSON. */
 export interface PublishedWait {
-  readonly reason: string;
+  /** A later release may have written one that this one does not know. */
+  readonly reason: WaitReason;
   readonly message: string;
   readonly since: string;
   /** Of the object that waits, so that a copy on another object is not believed. */
@@ -32,7 +34,9 @@ export function publishedWait(object: KubeObject, operator: string): PublishedWa
     typeof message === 'string' &&
     typeof since === 'string' &&
     !Number.isNaN(Date.parse(since));
-  return isWhole && uid === object.metadata.uid ? { reason, message, since, uid } : undefined;
+  return isWhole && uid === object.metadata.uid
+    ? { reason: reason as WaitReason, message, since, uid }
+    : undefined;
 }
 
 /** What every operator says that this object waits for. */

@@ -2,7 +2,6 @@ import { readId, type Read } from '../cache/live-reads.js';
 import type { Wait } from '../decision/outcome.js';
 import type { Announcement, ApiWrite } from '../decision/plan.js';
 import type { KubeObject } from '../objects/object.js';
-import { isStallReason } from '../stalls/rules.js';
 import { backoffDelay } from '../time/backoff.js';
 import { ApiError } from '../transport/api-error.js';
 import { describeWrite, nameWritten, targetOf } from '../writer/describe-write.js';
@@ -96,11 +95,12 @@ export class Dispatcher {
 
     if (sent.some(({ result }) => result.outcome !== 'stored')) this.failures++;
     for (const one of sent) this.note(object, plan, one);
-    const waits = writes.flatMap(
-      (write) => holders.get(write) ?? this.setbacks.of(write)?.wait ?? [],
-    );
-    // If a failure to record a stall could hide that stall, the two would take turns without end.
-    const wait = waits.find(({ reason }) => isStallReason(reason)) ?? waits[0];
+    const waitOf = (write: ApiWrite) => holders.get(write) ?? this.setbacks.of(write)?.wait;
+    // A refused create is reported first. If a refused annotation about it could take its place,
+    // the two waits would alternate without end.
+    const failed = writes.filter(waitOf);
+    const first = failed.find(({ verb }) => verb === 'create') ?? failed[0];
+    const wait = first && waitOf(first);
     return { sent, wait, contested: holders.size > 0, retryAt: this.setbacks.nextRetry(startedAt) };
   }
 

@@ -7,7 +7,6 @@ import type { ApiWrite, Oversight } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
 import { nameOf, type KubeObject } from '../objects/object.js';
 import type { Priority, WorkQueue } from '../queue/work-queue.js';
-import { ruleNameOf } from '../stalls/rules.js';
 import { backoffDelay } from '../time/backoff.js';
 import { waitFor } from '../writer/setbacks.js';
 import { Actions } from './actions.js';
@@ -161,8 +160,7 @@ export class Subject implements Subscriber {
     const wait = this.followUp(plan, dispatch, startedClean);
     const { note, stall } = plan.oversight ?? {};
     // The stall policy learns of a failed write in the pass after it.
-    const [was, is] = [this.obstacle, wait].map((one) => one && ruleNameOf(one.reason));
-    if (controller.job && was !== is) this.wake('fresh');
+    if (controller.job && this.obstacle?.reason !== wait?.reason) this.wake('fresh');
     this.obstacle = wait;
     this.stall = stall;
     return wait ? { state: 'waiting', ...withNote(wait, note) } : plan.outcome;

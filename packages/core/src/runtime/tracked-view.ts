@@ -21,7 +21,7 @@ const UNAVAILABLE = {
   syncing: 'CacheNotSynced',
   failing: 'CacheNotSynced',
   forbidden: 'Forbidden',
-};
+} as const;
 
 /** Without this, each restart would change the reason of a wait that rests on a hint, and back. */
 const FIRST_HINTS_MS = 5000;

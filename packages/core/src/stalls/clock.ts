@@ -1,5 +1,4 @@
 // Times a job's stalls. They follow its wait annotation, so one that passes costs no write.
-import type { Wait } from '../decision/outcome.js';
 import type { View } from '../decision/view.js';
 import type { PublishedWait } from '../decision/wait-annotation.js';
 import type { Pod } from '../objects/built-in-kinds.js';
@@ -7,6 +6,7 @@ import { trueCondition } from '../objects/conditions.js';
 import { isDeleting } from '../objects/object.js';
 import { hasEnded } from '../objects/pods.js';
 import { isTelling, stallEvidence } from './evidence.js';
+import type { Rule } from './policy.js';
 import { withStallEnded, type StallRecord } from './record.js';
 import type { Silence } from './silence.js';
 
@@ -17,7 +17,7 @@ export interface Sighting {
   /** Its rule gives it no time, so the wait need not have been shown. */
   readonly isUrgent: boolean;
   /** It has a wait that would stall it, but works on in spite of that. */
-  readonly isCoping: boolean;
+  readonly isTolerating: boolean;
   readonly pods: readonly Pod[];
   readonly view: View;
 }
@@ -29,17 +29,16 @@ const MAX_CLEARING_MS = 120_000;
 const MAX_BACKDATING_MS = 60_000;
 /** A kubelet, too, forgets a container's crashes only once it has run this long. */
 const CRASH_MEMORY_MS = 600_000;
-const DEPARTURES = ['JobTerminating', 'RayClusterTerminating'];
 
 /** After a retry, the last try's Pods show their trouble until the garbage collector gets to them. */
 export function isClearingAway(
   { action }: StallRecord,
   live: readonly Pod[],
-  wait: Wait | undefined,
+  rule: Rule | undefined,
   view: View,
 ): boolean {
   // Pods past their grace period have a wait of their own.
-  const isDeparting = DEPARTURES.includes(wait?.reason ?? '');
+  const isDeparting = rule?.awaitsDeletion === true;
   if (isDeparting && live.some(isDeleting)) return true;
   if (action?.take !== 'Retry') return false;
   const isOld = (pod: Pod) =>
@@ -87,14 +86,14 @@ function begun(record: StallRecord, wait: Silence, sighting: Sighting): StallRec
 }
 
 export function timed(record: StallRecord, sighting: Sighting): StallRecord {
-  const { wait, shown, isUrgent, isCoping, pods, view } = sighting;
+  const { wait, shown, isUrgent, isTolerating, pods, view } = sighting;
   const { stall, spent } = record;
   if (wait && wait.reason === stall?.reason && wait.logs === stall.logs) return record;
   if (wait && (isUrgent || wait.reason === shown?.reason)) return begun(record, wait, sighting);
   // The annotation outlasts a passing change, and a new leader's first look at a refused write.
-  if (stall && stall.reason === shown?.reason && !isCoping) return record;
+  if (stall && stall.reason === shown?.reason && !isTolerating) return record;
   const ended = withStallEnded(record, view.now());
-  if (!(stall ?? spent) || wait || !(isCoping || areReady(pods))) return ended;
+  if (!(stall ?? spent) || wait || !(isTolerating || areReady(pods))) return ended;
   const mayCrashAgain =
     ended.spent?.['CrashLoop'] !== undefined &&
     !view.reached((ended.countedTo ?? 0) + CRASH_MEMORY_MS);

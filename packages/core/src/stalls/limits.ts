@@ -1,9 +1,8 @@
 // How long one job may be stalled, and what is then done with it.
 import type { JobControls } from '../decision/job.js';
 import type { Overrides } from './overrides.js';
-import type { StallPolicy } from './policy.js';
+import type { Remedy, Rule, StallPolicy } from './policy.js';
 import type { StallRecord } from './record.js';
-import { RECOMMENDED, type Remedy, type RuleName } from './rules.js';
 
 export interface Limit {
   readonly timeoutMs: number;
@@ -41,18 +40,17 @@ function possible(
 
 /** A rule's timeout is for its own reason. An annotation's is for all of them together. */
 export function limitOf(
-  { rule: name, reason }: { readonly rule: RuleName; readonly reason: string },
+  { rule, reason }: { readonly rule: Rule; readonly reason: string },
   policy: StallPolicy,
   overrides: Overrides,
   controls: JobControls,
   record: StallRecord,
 ): Limit {
-  const rule = policy.ruleFor(name);
   const { timeoutMs = rule.timeoutMs, action = rule.action } = overrides;
   const spent = Object.entries(record.spent ?? {}).filter(
     ([earlier]) => earlier === reason || overrides.timeoutMs !== undefined,
   );
-  const wanted = action === 'Report' || action === 'Recommended' ? RECOMMENDED[name][1] : action;
+  const wanted = action === 'Report' || action === 'Recommended' ? rule.remedy : action;
   return {
     timeoutMs,
     spentMs: spent.reduce((sum, [, ms]) => sum + ms, 0),

@@ -3,7 +3,6 @@ import fc from 'fast-check';
 import { create } from '../decision/plan.js';
 import { Job, Pod } from '../objects/built-in-kinds.js';
 import { timestamp } from '../objects/object.js';
-import { gpusOf } from '../objects/pods.js';
 import { newFailure, nodesAtFault } from './evidence.js';
 import { logSource } from './logs.source.js';
 import { awayFrom } from './placement.js';
@@ -167,23 +166,3 @@ describe('the log source', () => {
     [{ text: 'unable to retrieve container logs' }, 'unable to retrieve'],
   ])('fails on %j', (reply, words) => expect(ask(() => reply)).rejects.toThrow(words));
 });
-
-const asking = (limits, more = {}) => ({ resources: { limits }, ...more });
-test.each([
-  [{ containers: [asking({ 'nvidia.com/gpu': '2', cpu: '8' }), asking({ 'amd.com/gpu': 1 })] }, 3],
-  [
-    {
-      containers: [asking({ 'nvidia.com/mig-1g.5gb': '1' })],
-      initContainers: [asking({ 'nvidia.com/gpu': '4' })],
-    },
-    4,
-  ],
-  [
-    {
-      containers: [asking({ 'nvidia.com/gpu': '1' })],
-      initContainers: [asking({ 'nvidia.com/gpu': '1' }, { restartPolicy: 'Always' })],
-    },
-    2,
-  ],
-  [{ containers: [{}] }, 0],
-])('%j holds %i GPUs', (spec, count) => expect(gpusOf(spec)).toBe(count));

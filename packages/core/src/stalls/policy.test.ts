@@ -1,9 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { describeFieldErrors } from '../objects/field-errors.js';
 import { overridesOf } from './overrides.js';
 import { readStallPolicy } from './policy.js';
-import { isStallReason, RECOMMENDED } from './rules.js';
 
 const read = (file, flags = {}) => readStallPolicy({ flags: { 'stall-policy': [file], ...flags } });
 
@@ -11,7 +9,7 @@ test('a rule takes what it leaves out from the file, and then from the recommend
   const policy = read(
     'action: Fail\nrules: {CrashLoop: {timeout: 90s}, NodeLost: {action: Report}}',
   );
-  expect(['CrashLoop', 'NodeLost', 'PodStarting'].map(policy.ruleFor)).toEqual([
+  expect(['CrashLoop', 'NodeLost', 'PodStarting'].map(policy.ruleFor)).toMatchObject([
     { timeoutMs: 90_000, action: 'Fail' },
     { timeoutMs: 600_000, action: 'Report' },
     { timeoutMs: 1_800_000, action: 'Fail' },
@@ -19,7 +17,7 @@ test('a rule takes what it leaves out from the file, and then from the recommend
 });
 
 test.each(['', '# nothing yet\n', 'rules:\n', 'version: 1\r\n'])('%j only reports', (file) => {
-  expect(read(file).ruleFor('InvalidImageName')).toEqual({ timeoutMs: 0, action: 'Report' });
+  expect(read(file).ruleFor('InvalidImageName')).toMatchObject({ timeoutMs: 0, action: 'Report' });
 });
 
 test.each([
@@ -97,19 +95,20 @@ test('a progress-timeout that cannot be honoured says why', () => {
   expect(faultsOf(read(''), silent, asks, 'it has no log')).toBe('');
 });
 
-test.each([
-  ...['FailedCreatePod', 'FailedToCreateHeadPod', 'JobCreationFailed'].map((one) => [one, true]),
-  ...['RestartBackoff', 'WaitingForQuota', 'Suspended', 'OperatorError', 'toString'].map((one) => [
-    one,
-    false,
-  ]),
-])('%s is a stall: %s', (reason, is) => expect(isStallReason(reason)).toBe(is));
-
-test("the docs' table is the recommended set", () => {
-  const page = readFileSync(new URL('../../../../docs/stalls.md', import.meta.url), 'utf8');
-  const rows = [...page.matchAll(/^\| `(\d\w+)` \| `(\w+)` \| (.*) \|$/gm)];
-  const listed = rows.flatMap(([, timeout, action, reasons]) =>
-    reasons.split(', ').map((reason) => [reason.slice(1, -1), [timeout, action]]),
+test("an operator's own reason is a stall by its own rule, which a file may then name", () => {
+  const own = {
+    InputMissing: { stall: { after: '2m', remedy: 'Suspend' } },
+    Resting: { stall: false },
+  };
+  const flags = (file) => ({ flags: { 'stall-policy': [file] } });
+  const policy = readStallPolicy(flags('rules: {InputMissing: {action: Fail}}'), own);
+  expect(policy.ruleFor('InputMissing')).toMatchObject({
+    timeoutMs: 120_000,
+    action: 'Fail',
+    remedy: 'Suspend',
+  });
+  expect(policy.ruleFor('Resting')).toBeUndefined();
+  expect(describeFieldErrors(readStallPolicy(flags('rules: {Resting: {}}'), own))).toContain(
+    'rules.Resting: is not a stall',
   );
-  expect(Object.fromEntries(listed)).toEqual(RECOMMENDED);
 });

@@ -2,18 +2,28 @@
 import Type, { type Static, type TProperties } from 'typebox';
 import type { RateLimit } from '../decision/job.js';
 import type { OperatorSettings, OwnFlag } from '../decision/operator.js';
+import { describeReason, type Reasons, type StallRule } from '../decision/reason.js';
 import { parseDocuments } from '../input/documents.js';
 import { parseDuration } from '../input/duration.js';
 import type { FieldError } from '../objects/field-errors.js';
 import { withoutNulls } from '../objects/object.js';
 import { schemaErrors } from '../objects/schema-errors.js';
-import { ACTIONS, RECOMMENDED, type RuleName } from './rules.js';
+import { CORE_REASONS } from './reasons.js';
 
-export const CHOICES = [...ACTIONS, 'Recommended'] as const;
+export type Remedy = StallRule['remedy'];
+export type StallAction = Remedy | 'Report';
+
+export const CHOICES = ['Report', 'Fail', 'Suspend', 'Retry', 'Recommended'] as const;
 export type Choice = (typeof CHOICES)[number];
 
+export interface Rule extends Omit<StallRule, 'after'> {
+  readonly timeoutMs: number;
+  readonly action: Choice;
+}
+
 export interface StallPolicy {
-  ruleFor(name: RuleName): { readonly timeoutMs: number; readonly action: Choice };
+  /** Undefined for a wait that is no stall, which is never acted on. */
+  ruleFor(reason: string): Rule | undefined;
   readonly maxRetries: number;
   readonly rateLimit: RateLimit;
   /** The most that a namespace or a job may ask for. */
@@ -51,7 +61,14 @@ const PolicyFile = block({
 export const A_YEAR_MS = 365 * 24 * 3_600_000;
 export const NOT_A_DURATION = 'must be a duration such as 90s or 10m';
 
-export function readStallPolicy({ flags }: OperatorSettings): StallPolicy | FieldError[] {
+export function readStallPolicy(
+  { flags }: OperatorSettings,
+  ownReasons?: Reasons,
+): StallPolicy | FieldError[] {
+  const reasons: Reasons = { ...CORE_REASONS, ...ownReasons };
+  const ruleNames = new Set(
+    Object.entries(reasons).flatMap(([reason, { stall }]) => (stall ? [stall.name ?? reason] : [])),
+  );
   const given = (flag: string) => flags[flag]?.at(-1);
   const inFile = (field: string) => (field ? `--${FILE}: ${field}` : `--${FILE}`);
   const [document, another] = parseDocuments(given(FILE) ?? '', `--${FILE}`);
@@ -74,8 +91,8 @@ export function readStallPolicy({ flags }: OperatorSettings): StallPolicy | Fiel
   const { action = 'Report', rules = {}, maxRetries = 3, rateLimit, overrides } = file;
   for (const [name, { timeout = '0s' }] of Object.entries(rules)) {
     ms(inFile(`rules.${name}.timeout`), timeout);
-    if (Object.hasOwn(RECOMMENDED, name)) continue;
-    const message = `is not a stall; those are ${Object.keys(RECOMMENDED).sort().join(', ')}`;
+    if (ruleNames.has(name)) continue;
+    const message = `is not a stall; those are ${[...ruleNames].sort().join(', ')}`;
     errors.push({ field: inFile(`rules.${name}`), message });
   }
   const logs = given(LOGS) ?? 'true';
@@ -84,10 +101,13 @@ export function readStallPolicy({ flags }: OperatorSettings): StallPolicy | Fiel
     errors.push({ field: `--${LOGS}`, message: 'must be true or false' });
 
   const policy: StallPolicy = {
-    ruleFor: (name) => ({
-      timeoutMs: ms('', rules[name]?.timeout ?? RECOMMENDED[name][0]),
-      action: rules[name]?.action ?? action,
-    }),
+    ruleFor(reason) {
+      const stall = describeReason(reasons, reason)?.stall;
+      if (!stall) return undefined;
+      const own = rules[stall.name ?? reason];
+      const timeoutMs = ms('', own?.timeout ?? stall.after);
+      return { ...stall, timeoutMs, action: own?.action ?? action };
+    },
     maxRetries,
     rateLimit: {
       actions: rateLimit?.actions ?? 10,

@@ -28,8 +28,8 @@ function withoutSidecars(pod: Pod, isMain: typeof isDefault): Pod {
   return { ...pod, status: { ...status, containerStatuses, initContainerStatuses } };
 }
 
-export function copesWith({ reason }: Wait, controls: JobControls, view: View): boolean {
-  if (controls.copes?.(reason)) return true;
+export function isTolerated({ reason }: Wait, controls: JobControls, view: View): boolean {
+  if (controls.tolerates?.(reason)) return true;
   if (reason !== 'CrashLoop') return false;
   const pods = controls.pods();
   const mains = pods.map((pod) => withoutSidecars(pod, controls.isMain ?? isDefault));

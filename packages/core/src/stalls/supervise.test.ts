@@ -99,7 +99,7 @@ function scene(controls = {}) {
 describe('a job that can work without the Pod in trouble', () => {
   function elastic() {
     const state = { hasQuorum: true };
-    const it = scene({ copes: () => state.hasQuorum });
+    const it = scene({ tolerates: () => state.hasQuorum });
     it.pods = [it.pod('a', { main: RUNS }), it.pod('b', { main: CANNOT_PULL })];
     return [it, state];
   }

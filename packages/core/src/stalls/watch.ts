@@ -9,19 +9,18 @@ import { Namespace, type Pod } from '../objects/built-in-kinds.js';
 import { truncate } from '../objects/conditions.js';
 import { metadataOf } from '../objects/kind.js';
 import { timestamp, type KubeObject } from '../objects/object.js';
-import { gpusOf, hasEnded } from '../objects/pods.js';
+import { gpusOnNodes } from '../objects/gpus.js';
+import { hasEnded } from '../objects/pods.js';
 import { isClearingAway, timed } from './clock.js';
 import { nodesAtFault, stallEvidence } from './evidence.js';
 import { limitOf, type Limit } from './limits.js';
 import { overridesOf } from './overrides.js';
-import type { StallPolicy } from './policy.js';
+import type { Remedy, StallAction, StallPolicy } from './policy.js';
 import type { StallRecord } from './record.js';
-import { ruleNameOf, type Remedy, type StallAction } from './rules.js';
-import { copesWith, sinceLastSuccess, sinceUnseenPods } from './signs-of-work.js';
+import { isTolerated, sinceLastSuccess, sinceUnseenPods } from './signs-of-work.js';
 import { NO_PROGRESS, silenceOf, type Silence } from './silence.js';
 
 export const NamespaceMetadata = metadataOf(Namespace);
-export const INVALID_POLICY = 'InvalidStallPolicy';
 
 export interface Case {
   readonly job: KubeObject;
@@ -54,12 +53,12 @@ function told(kind: string, action: StallAction, reason: string, message: string
 
 function couldStall(
   wait: Wait | undefined,
-  controls: JobControls,
+  { controls, policy }: Case,
   live: readonly Pod[],
 ): wait is Wait {
-  if (!wait || wait.quiet || !ruleNameOf(wait.reason)) return false;
-  // Without quota, a job that its gang scheduler has not let in is only waiting in line.
-  return controls.queue !== undefined || (live.length > 0 && wait.reason !== 'PodGroupPending');
+  const rule = wait && !wait.quiet && policy.ruleFor(wait.reason);
+  if (!rule) return false;
+  return controls.queue !== undefined || (live.length > 0 && !rule.onlyWithQuota);
 }
 
 function act(
@@ -133,11 +132,11 @@ export function watch(one: Case, outcome: Outcome): Finding {
   const live = pods.filter((pod) => !hasEnded(pod));
 
   const own = outcome.state === 'waiting' ? outcome : undefined;
-  const isClear = !isClearingAway(one.record, live, own, view);
+  const isClear = !isClearingAway(one.record, live, own && policy.ruleFor(own.reason), view);
   const troubles = isClear
-    ? [warden.obstacle, own].filter((wait) => couldStall(wait, controls, live))
+    ? [warden.obstacle, own].filter((wait) => couldStall(wait, one, live))
     : [];
-  const trouble = troubles.find((wait) => !copesWith(wait, controls, view));
+  const trouble = troubles.find((wait) => !isTolerated(wait, controls, view));
   const { progressMs, faults } = overrides;
   const silence =
     progressMs && isClear && !trouble
@@ -146,23 +145,22 @@ export function watch(one: Case, outcome: Outcome): Finding {
   const hang = silence?.reason === NO_PROGRESS ? silence : undefined;
   const wait: Silence | undefined = trouble ?? hang;
 
-  const rule = wait && ruleNameOf(wait.reason);
+  const rule = wait && policy.ruleFor(wait.reason);
   // A wait that any healthy job passes through must not end one whose annotation says 0s.
-  const isUrgent = !!rule && policy.ruleFor(rule).timeoutMs === 0 && !overrides.timeoutMs;
-  const isCoping = troubles.length > 0 && !trouble;
+  const isUrgent = rule?.timeoutMs === 0 && !overrides.timeoutMs;
+  const isTolerating = troubles.length > 0 && !trouble;
   const known = sinceUnseenPods(one.record, wait, pods, warden.watchingSince);
-  const sighting = { wait, shown, isUrgent, isCoping, pods, view };
+  const sighting = { wait, shown, isUrgent, isTolerating, pods, view };
   const record = timed(sinceLastSuccess(known, pods, view), sighting);
   const limit = rule && limitOf({ rule, reason: wait.reason }, policy, overrides, controls, record);
   const finding = limit ? judge(one, record, wait, limit) : { record };
 
-  const held = live.filter(({ spec }) => queue !== undefined || spec.nodeName);
-  const gpus = () => held.reduce((sum, { spec }) => sum + gpusOf(spec), 0);
+  const gpus = () => controls.gpusHeld?.() ?? gpusOnNodes(pods);
   const stall = record.stall && { ...record.stall, queue, gpus: gpus() };
   const hasWait = (own ?? warden.obstacle) !== undefined;
   const said = hasWait ? hang : silence;
   if (!said && !hasWait && faults.length > 0)
-    return { ...finding, stall, wait: { reason: INVALID_POLICY, message: faults.join(' ') } };
+    return { ...finding, stall, wait: { reason: 'InvalidStallPolicy', message: faults.join(' ') } };
   const note = [finding.note ?? [], faults].flat().join(' ') || undefined;
   return { ...finding, stall, wait: said, note };
 }

@@ -6,14 +6,14 @@ import { publishedWait, type PublishedWait } from '../decision/wait-annotation.j
 import { Node, Pod } from '../objects/built-in-kinds.js';
 import type { KubeObject } from '../objects/object.js';
 import { readStallPolicy, STALL_FLAGS, type StallPolicy } from './policy.js';
+import { STALL_REASONS } from './reasons.js';
 import { stallRecordOf } from './record.js';
-import { LOGS_UNREADABLE, NO_PROGRESS } from './silence.js';
 import { carryOut, supervise } from './supervise.js';
-import { INVALID_POLICY, NamespaceMetadata } from './watch.js';
+import { NamespaceMetadata } from './watch.js';
 
 type Plan = Decision<KubeObject>;
 
-const OWN_REASONS = [NO_PROGRESS, LOGS_UNREADABLE, INVALID_POLICY];
+const OWN_REASONS = Object.keys(STALL_REASONS);
 
 function usesOf({ readsLogs, forceDeleteAfterMs }: StallPolicy): Use[] {
   return [
@@ -76,7 +76,7 @@ export function withStallPolicy(definition: OperatorDefinition): OperatorDefinit
     flags: [...(definition.flags ?? []), ...STALL_FLAGS],
     build(settings) {
       const parts = definition.build(settings);
-      const policy = readStallPolicy(settings);
+      const policy = readStallPolicy(settings, definition.reasons);
       if (Array.isArray(policy)) return { errors: policy };
       if ('errors' in parts) return parts;
       const controllers = parts.controllers.map((one) => supervised(one, policy, definition.name));

@@ -1,5 +1,6 @@
 import { describeBlocker, type Wait } from '../decision/outcome.js';
 import type { ApiWrite } from '../decision/plan.js';
+import type { WaitReason } from '../decision/reason.js';
 import type { Refusal } from '../decision/view.js';
 import { messageOf } from '../input/user-error.js';
 import { controllerOf, type KubeObject } from '../objects/object.js';
@@ -29,7 +30,7 @@ function withoutGeneratedName(write: ApiWrite, message: string): string {
   );
 }
 
-export function waitFor(write: ApiWrite, error: unknown, reason?: string): Wait {
+export function waitFor(write: ApiWrite, error: unknown, reason?: WaitReason): Wait {
   const answered = error instanceof ApiError;
   const terminating = answered && error.hasCause('NamespaceTerminating');
   return {

@@ -1,6 +1,6 @@
 // How far one Job has come, by its own spec and status.
-import { podsWanted } from '@headway-k8s/api/internal';
 import { isDeleting, trueCondition, type Job } from '@headway-k8s/core';
+import { podsWanted } from '@headway-k8s/jobs';
 
 export type JobState = 'unfinished' | 'succeeded' | 'failed';
 
@@ -15,13 +15,6 @@ export function stateOf({ metadata, status }: Job): JobState {
 }
 
 export const isLive = (job: Job) => stateOf(job) === 'unfinished' && !isDeleting(job);
-
-export function isReady({
-  spec: { parallelism = 1, completions = parallelism },
-  status,
-}: Job): boolean {
-  return (status?.ready ?? 0) + (status?.succeeded ?? 0) >= Math.min(parallelism, completions);
-}
 
 /** A Job that runs all its indexes at once would resume without those that have ended. */
 export function hasLostRanks(job: Job): boolean {

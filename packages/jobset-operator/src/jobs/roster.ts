@@ -8,10 +8,11 @@ import {
   type KubeObject,
   type View,
 } from '@headway-k8s/core';
+import { isJobReady } from '@headway-k8s/jobs';
 import { storedCounts, type Counts } from '../lifecycle/status.js';
 import type { Replicated, Spec } from '../spec/spec.js';
 import type { Slot } from './manifest.js';
-import { isReady, stateOf, type JobState } from './progress.js';
+import { stateOf, type JobState } from './progress.js';
 import { recordedSuccesses, vanishedSuccesses } from './successes.js';
 
 export interface Child extends Slot {
@@ -72,7 +73,7 @@ function crewOf(jobSet: JobSet, replicated: Replicated, children: readonly Child
   const unfinished = inState('unfinished').map(({ job }) => job);
   const counts = {
     ...stored,
-    ready: unfinished.filter((job) => isReady(job) && !isDeleting(job)).length,
+    ready: unfinished.filter((job) => isJobReady(job) && !isDeleting(job)).length,
     succeeded: succeeded.size,
     failed: inState('failed').length,
     active: unfinished.filter(({ status }) => status?.active).length,

@@ -1,5 +1,4 @@
-import { JobSet, JOBSET_CONTROLLER, JobSetLabel } from '@headway-k8s/api';
-import { PARKING_USE } from '@headway-k8s/api/internal';
+import { JobSet, JobSetLabel } from '@headway-k8s/api';
 import {
   defineController,
   describeFieldErrors,
@@ -18,6 +17,7 @@ import {
   type Decision,
   type View,
 } from '@headway-k8s/core';
+import { JOB_CONTROLS_USE, jobSetKind, managedElsewhere } from '@headway-k8s/jobs';
 import { jobsOf } from '../jobs/roster.js';
 import { suspendJobs } from '../jobs/suspension.js';
 import { ServiceMetadata } from '../network/service.js';
@@ -44,7 +44,7 @@ export function jobSetController(gates: Gates): Controller {
       { kind: ClaimMetadata, watch: true },
       { kind: PersistentVolumeClaim, verbs: ['create'] },
       warningEvents,
-      PARKING_USE,
+      JOB_CONTROLS_USE,
     ],
     counters: ['replicatedJobsStatus'],
     decide: (jobSet, view) => decide(jobSet, view, gates),
@@ -53,13 +53,11 @@ export function jobSetController(gates: Gates): Controller {
 }
 
 function decide(jobSet: JobSet, view: View, gates: Gates): Decision<JobSet> {
-  const terminal = terminalCondition(jobSet);
-  const { managedBy = JOBSET_CONTROLLER, suspend } = jobSet.spec ?? {};
-  if (managedBy !== JOBSET_CONTROLLER) {
-    const elsewhere = waiting('ManagedElsewhere', `${managedBy} runs it.`, { quiet: true });
-    return { outcome: terminal ? settled : elsewhere };
-  }
+  const elsewhere = managedElsewhere(jobSetKind, jobSet);
+  if (elsewhere) return { outcome: elsewhere };
 
+  const terminal = terminalCondition(jobSet);
+  const { suspend } = jobSet.spec ?? {};
   const jobs = jobsOf(view, jobSet);
   if (isDeleting(jobSet)) return { outcome: afterlife(view, jobSet, jobs) };
   if (terminal) return decideFinished(view, jobSet, jobs, terminal);

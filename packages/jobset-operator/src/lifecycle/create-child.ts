@@ -5,6 +5,7 @@ import {
   type KubeObject,
   type Manifest,
   type View,
+  type WaitReason,
 } from '@headway-k8s/core';
 import type { Step } from './pass.js';
 
@@ -13,7 +14,7 @@ export function createChild<T extends KubeObject>(
   view: View,
   kind: Kind<T>,
   manifest: Manifest<T>,
-  { reason, source }: { readonly reason: string; readonly source: string },
+  { reason, source }: { readonly reason: WaitReason; readonly source: string },
 ): Step {
   const { name = '', namespace } = manifest.metadata;
   const refusal = view.refusal(kind, { name, namespace });

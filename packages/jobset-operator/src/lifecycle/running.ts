@@ -1,5 +1,4 @@
 import type { JobSet } from '@headway-k8s/api';
-import { missingPods } from '@headway-k8s/api/internal';
 import {
   describeFieldErrors,
   isDeleting,
@@ -11,6 +10,7 @@ import {
   type Job,
   type Outcome,
 } from '@headway-k8s/core';
+import { missingPods } from '@headway-k8s/jobs';
 import { applyVerdict, judge } from '../failure/policy.js';
 import { strategyErrors } from '../failure/validate.js';
 import { createJobs } from '../jobs/creation.js';

@@ -6,9 +6,9 @@ test.each([
   ['works through a list', { parallelism: 4, completions: 100 }, 2, true],
   ['has no Pod at work on its list', { parallelism: 4, completions: 100 }, 0, false],
   ['needs all its ranks', { parallelism: 4, completions: 4 }, 2, false],
-])('a JobSet with an unschedulable Pod, whose Job %s', (_, sizes, ready, copes) => {
+])('a JobSet with an unschedulable Pod, whose Job %s', (_, sizes, ready, tolerates) => {
   const jobSet = jobSetOf({ replicatedJobs: [replicated('a')] });
   const job = jobOf(jobSet, 'a', 0, { status: { ready } });
   Object.assign(job.spec, sizes);
-  expect(jobSetControls(jobSet, viewOf([job])).copes('PodUnschedulable')).toBe(copes);
+  expect(jobSetControls(jobSet, viewOf([job])).tolerates('PodUnschedulable')).toBe(tolerates);
 });

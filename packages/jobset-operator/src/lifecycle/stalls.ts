@@ -1,52 +1,51 @@
 // How a JobSet fails, restarts and suspends when the stall policy says so.
-import { JobSet, JOBSET_CONTROLLER, JobSetLabel } from '@headway-k8s/api';
-import { parking, podsWanted, worksThroughList } from '@headway-k8s/api/internal';
-import { isDeleting, patch, Pod, progressing, trueCondition } from '@headway-k8s/core';
+import { JobSetLabel, type JobSet } from '@headway-k8s/api';
+import { isDeleting, Pod, progressing, trueCondition } from '@headway-k8s/core';
 import type { Job, JobControls, View } from '@headway-k8s/core';
+import {
+  isJobReady,
+  jobControls,
+  jobSetKind,
+  otherManagerOf,
+  worksThroughList,
+} from '@headway-k8s/jobs';
 import { isLive } from '../jobs/progress.js';
 import { jobsOf, labelledFor } from '../jobs/roster.js';
-import { StatusDraft, terminalCondition } from './status.js';
+import { StatusDraft } from './status.js';
 
 const REASON = 'Stalled';
 
 /** The Job controller replaces a Pod without waiting for it to go. */
-const isWhole = (job: Job) =>
-  !isDeleting(job) && (!isLive(job) || (job.status?.ready ?? 0) >= podsWanted(job));
+const isWhole = (job: Job) => !isDeleting(job) && (!isLive(job) || isJobReady(job));
 
-function copes(jobs: readonly Job[], reason: string): boolean {
+function tolerates(jobs: readonly Job[], reason: string): boolean {
   const rest = jobs.filter((job) => isDeleting(job) || !worksThroughList(job));
   const isOfOldPods = ['NodeLost', 'PodStuckTerminating'].includes(reason);
   return (isOfOldPods || rest.length < jobs.length) && rest.every(isWhole);
 }
 
 export function jobSetControls(jobSet: JobSet, view: View): JobControls<JobSet> | undefined {
-  const { managedBy = JOBSET_CONTROLLER, suspend } = jobSet.spec ?? {};
-  if (managedBy !== JOBSET_CONTROLLER) return undefined;
-  const terminal = terminalCondition(jobSet);
-  const ended = terminal && (terminal.type === 'Failed' ? 'failed' : 'other');
+  if (otherManagerOf(jobSetKind, jobSet)) return undefined;
   const change = (edit: (status: StatusDraft) => void) => {
     const status = new StatusDraft(jobSet, view.now());
     edit(status);
     return { outcome: progressing, status: status.fields, announce: status.announce };
   };
 
+  const pods = () =>
+    labelledFor(view, Pod, jobSet).filter(
+      // Upstream's earlier releases set no UID.
+      ({ metadata }) =>
+        (metadata.labels?.[JobSetLabel.uid] ?? jobSet.metadata.uid) === jobSet.metadata.uid,
+    );
+
   return {
-    phase: ended ?? (suspend ? 'suspended' : 'running'),
-    failedAt: terminal?.lastTransitionTime,
-    pods: () =>
-      labelledFor(view, Pod, jobSet).filter(
-        // Upstream's earlier releases set no UID.
-        ({ metadata }) =>
-          (metadata.labels?.[JobSetLabel.uid] ?? jobSet.metadata.uid) === jobSet.metadata.uid,
-      ),
-    copes: (reason) => copes(jobsOf(view, jobSet), reason),
+    ...jobControls(jobSetKind, jobSet, view, pods),
+    tolerates: (reason) => tolerates(jobsOf(view, jobSet), reason),
     fail: ({ message }) => change((status) => status.fail(REASON, message)),
     restart: ({ message }) =>
       trueCondition(jobSet.status?.conditions, 'RestartingJobSet')?.message === message
         ? undefined
         : change((status) => status.restartAll(REASON, message, { counted: false })),
-    ...parking(jobSet, view, () =>
-      patch(JobSet, jobSet, ({ spec }) => Object.assign(spec ?? {}, { suspend: true })),
-    ),
   };
 }

@@ -1,4 +1,4 @@
-import { blocker, waiting, type Outcome } from '@headway-k8s/core';
+import { blocker, waiting, type Outcome, type WaitReason } from '@headway-k8s/core';
 import type { Crew } from '../jobs/roster.js';
 import type { Spec } from '../spec/spec.js';
 
@@ -17,7 +17,7 @@ function reaching({ counts }: Crew, milestone: Milestone): number {
 
 export const hasStarted = (crew: Crew) => reaching(crew, 'Ready') >= crew.replicated.replicas;
 
-function waitFor(reason: string, waiter: Crew, awaited: Crew, milestone: Milestone): Outcome {
+function waitFor(reason: WaitReason, waiter: Crew, awaited: Crew, milestone: Milestone): Outcome {
   const { name, replicas } = awaited.replicated;
   const progress = `${reaching(awaited, milestone)} of its ${replicas} Jobs are`;
   const message = `Replicated job ${waiter.replicated.name} starts once ${name} is ${milestone}; ${progress}.`;

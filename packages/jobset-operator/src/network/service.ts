@@ -42,7 +42,7 @@ export function ensureService(pass: Pass): Step {
       publishNotReadyAddresses: spec.network.publishNotReadyAddresses,
     },
   };
-  const blame = { reason: 'HeadlessServiceCreationFailed', source: 'spec.network' };
+  const blame = { reason: 'HeadlessServiceCreationFailed' as const, source: 'spec.network' };
   return createChild(view, Service, manifest, blame);
 }
 

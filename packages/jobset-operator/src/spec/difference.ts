@@ -1,6 +1,6 @@
 // A client built on Go types sends a template back reworded: empty objects come and go, zero
 // values go, and quantities are rewritten. None of that is an edit.
-import { parseQuantity } from '@headway-k8s/api/internal';
+import { parseQuantity } from '@headway-k8s/core';
 
 const QUANTITY_PATH = /\.(requests|limits|overhead)\.|\.(sizeLimit|divisor)$/;
 const JOB_SPEC_FIELD = /^spec\.replicatedJobs\[\d+\]\.template\.spec\.\w+$/;

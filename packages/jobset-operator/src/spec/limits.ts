@@ -1,5 +1,5 @@
-import { sizeLimitErrors } from '@headway-k8s/api/internal';
 import { errorIf, type FieldError } from '@headway-k8s/core';
+import { sizeLimitErrors } from '@headway-k8s/jobs';
 import type { Spec } from './spec.js';
 
 /** As many as Kubernetes supports in a whole cluster. */

@@ -60,7 +60,7 @@ export function ensureClaims({ jobSet, spec, view }: Pass): Step {
       labels: { ...template.metadata?.labels, [JobSetLabel.name]: jobSet.metadata.name },
       ownerReferences: retained ? undefined : [controllerReference(jobSet)],
     };
-    const blame = { reason: 'PVCCreationFailed', source: path };
+    const blame = { reason: 'PVCCreationFailed' as const, source: path };
     return createChild(view, PersistentVolumeClaim, { ...template, metadata }, blame);
   });
   return combine(steps);

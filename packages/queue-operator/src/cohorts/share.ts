@@ -1,6 +1,5 @@
-import { ONE } from '@headway-k8s/api/internal';
+import { ONE, type Amounts } from '@headway-k8s/core';
 import { amountAt, enter, excess, resourceIn } from '../quota/ledger.js';
-import type { Amounts } from '../quota/amounts.js';
 import { Books } from './books.js';
 import type { Member } from './member.js';
 

@@ -1,7 +1,7 @@
 // Which kinds of job the Configuration file has the operator queue.
 import { isDnsSubdomain, isLabelKey, type FieldError } from '@headway-k8s/core';
-import { ADAPTERS, UNSUPPORTED_KINDS } from '../frameworks/catalogue.js';
-import { frameworkName } from '../frameworks/names.js';
+import { JOB_KINDS, frameworkName } from '@headway-k8s/jobs';
+import { UNSUPPORTED_KINDS } from '../frameworks/catalogue.js';
 import type { ConfigurationFile } from './file.js';
 import { jobKindErrors } from './job-kinds.js';
 import type { QueueSettings } from './settings.js';
@@ -11,7 +11,7 @@ type Integrations = Pick<
   'frameworks' | 'externalFrameworks' | 'labelKeysToCopy' | 'jobKinds'
 >;
 
-const SUPPORTED = ADAPTERS.map(({ kind }) => frameworkName(kind));
+const SUPPORTED = JOB_KINDS.map(({ kind }) => frameworkName(kind));
 const UNSUPPORTED = UNSUPPORTED_KINDS.map(frameworkName);
 
 function frameworkFault(name: string, { manageJobsWithoutQueueName }: ConfigurationFile) {

@@ -1,4 +1,4 @@
-// The `headway` block of the Configuration file, which describes kinds of job that have no adapter.
+// The `headway` block of the Configuration file, which describes kinds of job that have no jobKind.
 import { isDnsLabel, isDnsSubdomain, type FieldError } from '@headway-k8s/core';
 import Type, { type Static, type TProperties } from 'typebox';
 
@@ -11,7 +11,7 @@ const test = closed({
   path: Type.Optional(text),
   values: Type.Optional(Type.Array(Type.Unknown(), { minItems: 1 })),
 });
-export type StatusTest = Static<typeof test>;
+export type ConfiguredTest = Static<typeof test>;
 
 const podSet = closed({
   forEach: Type.Optional(text),
@@ -32,7 +32,7 @@ const jobKind = closed({
   ready: Type.Optional(test),
   active: Type.Optional(test),
 });
-export type JobKind = Static<typeof jobKind>;
+export type ConfiguredKind = Static<typeof jobKind>;
 
 export const JobKinds = closed({ version: Type.Enum(['v1']), jobKinds: Type.Array(jobKind) });
 
@@ -49,7 +49,7 @@ function pathErrors(field: string, path: string | undefined, under?: string): Fi
   return isUnder ? [] : [{ field, message: `must begin with "${under}."` }];
 }
 
-function testErrors(field: string, given: StatusTest | undefined): FieldError[] {
+function testErrors(field: string, given: ConfiguredTest | undefined): FieldError[] {
   if (!given) return [];
   const { condition, path, values } = given;
   const isWhole = condition ? !path && !values : path && values;
@@ -69,7 +69,7 @@ function podSetErrors(field: string, { forEach, name, template, count }: PodSetP
   ];
 }
 
-export function jobKindErrors(field: string, given: JobKind): FieldError[] {
+export function jobKindErrors(field: string, given: ConfiguredKind): FieldError[] {
   const [group = '', version = '', ...more] = given.apiVersion.split('/');
   const names = given.podSets.flatMap(({ forEach, name = 'main' }) => (forEach ? [] : [name]));
   const rules = [

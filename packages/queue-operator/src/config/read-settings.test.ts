@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { describeFieldErrors } from '@headway-k8s/core';
-import { adaptersFor, kindsNotQueued } from '../frameworks/catalogue.js';
+import { jobKindsFor, kindsNotQueued } from '../frameworks/catalogue.js';
 import { V1BETA1, V1BETA2 } from './file.js';
 import { readSettings } from './read-settings.js';
 import { DEFAULT_SETTINGS } from './settings.js';
@@ -25,9 +25,9 @@ const SWEEP = {
 };
 const sweep = (more = {}) => ({ headway: { version: 'v1', jobKinds: [{ ...SWEEP, ...more }] } });
 
-test('without a file, the defaults hold and every adapter is on', () => {
+test('without a file, the defaults hold and every jobKind is on', () => {
   expect(read()).toEqual(DEFAULT_SETTINGS);
-  expect(adaptersFor(read())).toHaveLength(11);
+  expect(jobKindsFor(read())).toHaveLength(11);
 });
 
 test('a negative output, which is how an allowance is written, is accepted', () => {
@@ -38,7 +38,7 @@ test('a negative output, which is how an allowance is written, is accepted', () 
 });
 
 test('a file that lists no framework has only Job, and the kinds that it describes', () => {
-  expect(kindsOf(adaptersFor(read(sweep())))).toEqual(['Job', 'Sweep']);
+  expect(kindsOf(jobKindsFor(read(sweep())))).toEqual(['Job', 'Sweep']);
 });
 
 test('a framework that is listed and not supported is refused job by job', () => {
@@ -47,7 +47,7 @@ test('a framework that is listed and not supported is refused job by job', () =>
     externalFrameworks: ['RayJob.v1.ray.io'],
   };
   const settings = read({ integrations });
-  const refused = kindsOf(kindsNotQueued({ settings, adapters: adaptersFor(settings) }));
+  const refused = kindsOf(kindsNotQueued({ settings, jobKinds: jobKindsFor(settings) }));
   expect(refused).toEqual(expect.arrayContaining(['Pod', 'RayService', 'JobSet', 'MPIJob']));
   expect(refused).not.toContain('Job');
   expect(refused).not.toContain('RayJob');

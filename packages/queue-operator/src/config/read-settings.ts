@@ -1,8 +1,8 @@
-import { parseQuantity } from '@headway-k8s/api/internal';
 import {
   isLabelKey,
   isLabelValue,
   parseDuration,
+  parseQuantity,
   schemaErrors,
   type FieldError,
   type LabelSelector,

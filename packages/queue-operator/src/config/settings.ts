@@ -1,6 +1,6 @@
 // What the operator runs with, whichever version of the Configuration file it came from.
 import type { LabelSelector } from '@headway-k8s/core';
-import type { JobKind } from './job-kinds.js';
+import type { ConfiguredKind } from './job-kinds.js';
 
 export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitialShare';
 
@@ -42,11 +42,11 @@ export interface QueueSettings {
   readonly exemptNamespaces: readonly string[];
   readonly manageJobsWithoutQueueName: boolean;
   readonly managedJobsNamespaceSelector?: LabelSelector;
-  /** Undefined turns on every adapter. */
+  /** Undefined turns on every jobKind. */
   readonly frameworks?: readonly string[];
   /** Kinds of job whose Workloads another controller makes. */
   readonly externalFrameworks: readonly { readonly group: string; readonly kind: string }[];
-  readonly jobKinds: readonly JobKind[];
+  readonly jobKinds: readonly ConfiguredKind[];
   readonly labelKeysToCopy: readonly string[];
   readonly reclaimablePods: boolean;
   /** Whether to serve the gauges of each ClusterQueue's resources. */

@@ -1,22 +1,8 @@
 import { apiVersionOf, defineKind, Pod, type Kind } from '@headway-k8s/core';
+import { frameworkName, JOB_KINDS, type JobKind } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
-import type { JobAdapter } from '../jobs/adapter.js';
 import { parentKinds, type Scope } from '../jobs/role.js';
-import { configuredAdapter } from './configured.js';
-import { jobAdapter } from './job.js';
-import { jobSetAdapter } from './jobset.js';
-import { kubeflowAdapters } from './kubeflow.js';
-import { frameworkName } from './names.js';
-import { rayClusterAdapter } from './ray-cluster.js';
-import { rayJobAdapter } from './ray-job.js';
-
-export const ADAPTERS: readonly JobAdapter[] = [
-  jobAdapter,
-  jobSetAdapter,
-  rayJobAdapter,
-  rayClusterAdapter,
-  ...kubeflowAdapters,
-];
+import { configuredKind } from './configured.js';
 
 const kindOf = (group: string, version: string, kind: string) =>
   defineKind({ group, version, kind, plural: `${kind.toLowerCase()}s`, namespaced: true });
@@ -34,22 +20,22 @@ export const UNSUPPORTED_KINDS: readonly Kind[] = [
   kindOf('sparkoperator.k8s.io', 'v1beta2', 'SparkApplication'),
 ];
 
-export function adaptersFor({ frameworks, jobKinds }: QueueSettings): JobAdapter[] {
-  const configured = jobKinds.map(configuredAdapter);
-  const enabled = ADAPTERS.filter(({ kind }) => frameworks?.includes(frameworkName(kind)) ?? true);
+export function jobKindsFor({ frameworks, jobKinds }: QueueSettings): JobKind[] {
+  const configured = jobKinds.map(configuredKind);
+  const enabled = JOB_KINDS.filter(({ kind }) => frameworks?.includes(frameworkName(kind)) ?? true);
   return [...enabled, ...configured];
 }
 
 /** The kinds on which a queue's label would do nothing, with words for that. */
 export function kindsNotQueued(scope: Scope): { kind: Kind; why: string }[] {
-  const { adapters, settings } = scope;
+  const { jobKinds, settings } = scope;
   const queued = parentKinds(scope).map(frameworkName);
   const external = settings.externalFrameworks.map(frameworkName);
-  const turnedOff = ADAPTERS.filter(({ kind }) => !queued.includes(frameworkName(kind)));
+  const turnedOff = JOB_KINDS.filter(({ kind }) => !queued.includes(frameworkName(kind)));
   const unsupported = UNSUPPORTED_KINDS.filter(
     (kind) =>
       !external.includes(frameworkName(kind)) &&
-      !adapters.some(
+      !jobKinds.some(
         (it) => it.kind.kind === kind.kind && apiVersionOf(it.kind) === apiVersionOf(kind),
       ),
   );

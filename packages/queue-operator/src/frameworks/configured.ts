@@ -1,8 +1,18 @@
-// The adapter of a kind that the Configuration file describes by paths.
-import { defineKind, sameJson, type KubeObject } from '@headway-k8s/core';
-import type { JobKind, PodSetPaths, StatusTest } from '../config/job-kinds.js';
-import { defineAdapter, type JobAdapter, type PodSetSource } from '../jobs/adapter.js';
-import { isContainer, valueAt, type Path } from '../jobs/paths.js';
+// The description of a kind that the Configuration file gives by paths.
+import { QueueLabel } from '@headway-k8s/api';
+import { defineKind, type KubeObject } from '@headway-k8s/core';
+import {
+  defineJobKind,
+  isContainer,
+  passes,
+  valueAt,
+  type Ending,
+  type JobKind,
+  type Path,
+  type PodSetSource,
+  type StatusTest,
+} from '@headway-k8s/jobs';
+import type { ConfiguredKind, ConfiguredTest, PodSetPaths } from '../config/job-kinds.js';
 
 const steps = (path: string): Path => path.split('.');
 
@@ -30,39 +40,34 @@ function sourcesOf(job: KubeObject, { forEach, name, template, count }: PodSetPa
   });
 }
 
-/** If the test holds, words for that. */
-function passed(job: KubeObject, test: StatusTest | undefined): string | undefined {
-  const { condition, path = '', values = [] } = test ?? {};
-  if (!condition) {
-    const value = valueAt(job, steps(path));
-    return values.some((one) => sameJson(one, value))
-      ? `${path} is ${JSON.stringify(value)}.`
-      : undefined;
-  }
-  const list = ['status', 'conditions'];
-  const field = (key: string | number, name: string) => valueAt(job, [...list, key, name]);
-  const found = keysAt(job, list).find(
-    (key) => field(key, 'type') === condition && field(key, 'status') === 'True',
-  );
-  if (found === undefined) return undefined;
-  const message = field(found, 'message');
-  return typeof message === 'string' && message ? message : `${condition} is True.`;
+function testOf({ condition, path = '', values = [] }: ConfiguredTest): StatusTest {
+  return condition ? { condition } : { path: steps(path), values };
 }
 
-export function configuredAdapter(given: JobKind): JobAdapter {
+function endingsBy(test: ConfiguredTest | undefined, succeeded: boolean): Ending[] {
+  const { condition, path = '', values = [] } = test ?? {};
+  if (condition)
+    return [{ succeeded, when: [{ condition }], defaultMessage: `${condition} is True.` }];
+  return values.map((value) => ({
+    succeeded,
+    when: [{ path: steps(path), values: [value] }],
+    defaultMessage: `${path} is ${JSON.stringify(value)}.`,
+  }));
+}
+
+export function configuredKind(given: ConfiguredKind): JobKind {
   const [group = '', version = ''] = given.apiVersion.split('/');
-  const { kind, plural } = given;
-  return defineAdapter({
+  const { kind, plural, ready, active } = given;
+  const isActive = (job: KubeObject) => !!active && passes(job, testOf(active));
+  return defineJobKind({
     kind: defineKind({ group, version, kind, plural, namespaced: true }),
+    endings: [...endingsBy(given.failed, false), ...endingsBy(given.succeeded, true)],
+    isRunning: isActive,
     suspendPath: steps(given.suspend),
     podSets: (job) => given.podSets.flatMap((paths) => sourcesOf(job, paths)),
-    isActive: (job) => passed(job, given.active) !== undefined,
-    podsReady: (job) => given.ready && passed(job, given.ready) !== undefined,
-    ending(job) {
-      const success = passed(job, given.succeeded);
-      const failure = passed(job, given.failed);
-      const message = failure ?? success;
-      return message === undefined ? undefined : { succeeded: failure === undefined, message };
-    },
+    podSelectors: ({ metadata }) => [{ [QueueLabel.podJobUid]: metadata.uid }],
+    podLabels: [QueueLabel.podJobUid],
+    isActive,
+    podsReady: (job) => ready && passes(job, testOf(ready)),
   });
 }

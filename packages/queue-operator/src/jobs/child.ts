@@ -13,16 +13,23 @@ import {
   type OwnerReference,
   type View,
 } from '@headway-k8s/core';
-import { isAdmitted, mayRun } from '../workload/state.js';
-import { isOfKind, isSuspended, setSuspended, type AdaptedJob } from './adapter.js';
+import {
+  isAdmitted,
+  isOfKind,
+  isSuspended,
+  mayRun,
+  resultOf,
+  setSuspended,
+} from '@headway-k8s/jobs';
+import type { DescribedJob } from './described-job.js';
 import { ancestorsOf, queueNameOf, roleOf, type Scope } from './role.js';
 import { labelledChildErrors } from './validation.js';
 import { workloadsOf } from './workloads.js';
 
 type Plan = Decision<KubeObject>;
 
-function suspend({ adapter, job }: AdaptedJob, kind: string, name: string): Plan {
-  const write = patch(adapter.kind, job, (draft) => setSuspended(adapter, draft, true), {
+function suspend({ jobKind, job }: DescribedJob, kind: string, name: string): Plan {
+  const write = patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true), {
     announce: [
       { type: 'Normal', reason: 'Suspended', message: `${kind} ${name} is not admitted.` },
     ],
@@ -31,7 +38,7 @@ function suspend({ adapter, job }: AdaptedJob, kind: string, name: string): Plan
 }
 
 /** A parent that another controller queues is known only by its Workloads. */
-function decideUnderExternal(child: AdaptedJob, owner: OwnerReference, view: View): Plan {
+function decideUnderExternal(child: DescribedJob, owner: OwnerReference, view: View): Plan {
   const { namespace } = child.job.metadata;
   const workloads = view.list(Workload, { namespace, labels: { [QueueLabel.jobUid]: owner.uid } });
   if (workloads.some(isAdmitted)) return { outcome: settled };
@@ -41,9 +48,14 @@ function decideUnderExternal(child: AdaptedJob, owner: OwnerReference, view: Vie
   return { outcome: waiting('OwnerNotQueued', message) };
 }
 
-export function decideChild(child: AdaptedJob, scope: Scope, view: View): Plan {
-  const { adapter, job } = child;
-  if (isSuspended(child) || adapter.ending(job) || isDeleting(job) || adapter.isCleanup?.(job)) {
+export function decideChild(child: DescribedJob, scope: Scope, view: View): Plan {
+  const { jobKind, job } = child;
+  if (
+    isSuspended(child.jobKind, child.job) ||
+    resultOf(jobKind, job) ||
+    isDeleting(job) ||
+    jobKind.isCleanup?.(job)
+  ) {
     return { outcome: settled };
   }
   const owner = controllerOf(job);
@@ -61,8 +73,9 @@ export function decideChild(child: AdaptedJob, scope: Scope, view: View): Plan {
 
   // A parent that may not run is suspended first. Until then its controller would resume the child,
   // which would make new Pods.
-  if (!isSuspended(root) && !root.adapter.ending(root.job)) return { outcome: settled };
-  const isCovered = isSuspended(root) ? mayRun : isAdmitted;
-  if (workloadsOf(root.adapter.kind, root.job, view).some(isCovered)) return { outcome: settled };
+  if (!isSuspended(root.jobKind, root.job) && !resultOf(root.jobKind, root.job))
+    return { outcome: settled };
+  const isCovered = isSuspended(root.jobKind, root.job) ? mayRun : isAdmitted;
+  if (workloadsOf(root.jobKind.kind, root.job, view).some(isCovered)) return { outcome: settled };
   return suspend(child, root.job.kind, root.job.metadata.name);
 }

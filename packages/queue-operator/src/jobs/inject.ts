@@ -11,10 +11,17 @@ import {
   type Toleration,
   type View,
 } from '@headway-k8s/core';
-import { heldAdmission, podsNeeded, type Admission } from '../workload/state.js';
-import { podSetNameOf, templateAt, type JobAdapter, type PodSetSource } from './adapter.js';
-import { setAt, valueAt } from './paths.js';
-import { JOB_UID_POD_LABEL } from './pods.js';
+import {
+  heldAdmission,
+  podSetNameOf,
+  podsNeeded,
+  setAt,
+  templateAt,
+  valueAt,
+  type Admission,
+  type JobKind,
+  type PodSetSource,
+} from '@headway-k8s/jobs';
 import {
   ADDED_ANNOTATION,
   sameToleration,
@@ -102,7 +109,7 @@ function mark(template: Template, podSet: string, jobUid: string, workload: Work
     [QueueLabel.podSet]: podSet,
     ...(isLabelValue(queueName) && { [QueueLabel.localQueueName]: queueName }),
     ...(isDnsLabel(clusterQueue) && { [QueueLabel.clusterQueueName]: clusterQueue }),
-    [JOB_UID_POD_LABEL]: jobUid,
+    [QueueLabel.podJobUid]: jobUid,
   };
 }
 
@@ -117,13 +124,13 @@ function shrink(job: Draft<KubeObject>, source: PodSetSource, workload: Workload
 
 /** Ties the job to what its Workload was granted. Gives the reason if that cannot be done. */
 export function applyAdmission(
-  adapter: JobAdapter,
+  jobKind: JobKind,
   job: Draft<KubeObject>,
   workload: Workload,
   view: View,
 ): string | undefined {
   const record = new Map<string, Added>();
-  for (const source of adapter.podSets(job)) {
+  for (const source of jobKind.podSets(job)) {
     const name = podSetNameOf(source);
     const assignment = assignmentOf(workload, source);
     if (!assignment) return `pod set ${name} was assigned nothing`;

@@ -1,3 +1,4 @@
+import { QueueLabel } from '@headway-k8s/api';
 import {
   blocker,
   byName,
@@ -14,11 +15,8 @@ import {
   type View,
 } from '@headway-k8s/core';
 
-/** On every Pod that was started under a Workload. It finds them even once the job is gone. */
-export const JOB_UID_POD_LABEL = 'headway.dev/queued-job-uid';
-
 export const POD_USES: readonly Use[] = [
-  { kind: Pod, watch: hasLabel(JOB_UID_POD_LABEL) },
+  { kind: Pod, watch: hasLabel(QueueLabel.podJobUid) },
   { kind: Node, watch: true },
   warningEvents,
 ];
@@ -28,7 +26,7 @@ const MAX_NAMED = 3;
 /** A terminating Pod still has its Node's resources, so it counts. */
 export function livePods(namespace: string | undefined, jobUid: string, view: View): Pod[] {
   return view
-    .list(Pod, { namespace, labels: { [JOB_UID_POD_LABEL]: jobUid } })
+    .list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: jobUid } })
     .filter((pod) => !hasEnded(pod));
 }
 

@@ -1,5 +1,5 @@
 // A job may name a Workload that somebody else has made for it.
-import { QueueLabel, Workload } from '@headway-k8s/api';
+import { QueueAnnotation, QueueLabel, Workload } from '@headway-k8s/api';
 import {
   controllerOf,
   controllerReference,
@@ -13,7 +13,6 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import { IN_USE } from '../queues/finalizer.js';
-import { QueueAnnotation } from '../workload/annotations.js';
 import { asksFor, type Wanted } from './workloads.js';
 
 export function prebuiltNameOf({ metadata: { annotations, labels } }: KubeObject) {

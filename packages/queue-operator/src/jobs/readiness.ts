@@ -12,16 +12,17 @@ import {
   type Pod,
   type View,
 } from '@headway-k8s/core';
-import { isSuspended, type AdaptedJob } from './adapter.js';
+import { isSuspended } from '@headway-k8s/jobs';
+import type { DescribedJob } from './described-job.js';
 import { livePods } from './pods.js';
 
 const podsOf = ({ metadata }: KubeObject, view: View) =>
   livePods(metadata.namespace, metadata.uid, view);
 const isUnready = ({ status }: Pod) => !trueCondition(status?.conditions, 'Ready');
 
-export function isReady(started: AdaptedJob, view: View): boolean {
-  if (isSuspended(started)) return false;
-  const said = started.adapter.podsReady(started.job);
+export function isReady(started: DescribedJob, view: View): boolean {
+  if (isSuspended(started.jobKind, started.job)) return false;
+  const said = started.jobKind.podsReady(started.job);
   if (said !== undefined) return said;
   const pods = podsOf(started.job, view);
   return pods.length > 0 && !pods.some(isUnready);

@@ -3,12 +3,14 @@ import { draftOf, type Draft, type KubeObject, type Labels } from '@headway-k8s/
 import {
   isSuspended,
   podSetNameOf,
+  setAt,
   setSuspended,
   templateAt,
-  type JobAdapter,
+  valueAt,
+  type JobKind,
+  type Path,
   type PodSetSource,
-} from './adapter.js';
-import { setAt, valueAt, type Path } from './paths.js';
+} from '@headway-k8s/jobs';
 import { ADDED_ANNOTATION, recordOf, sameToleration, type Added } from './start-record.js';
 
 /** By prefix, as another version of the operator may have started the job. */
@@ -18,7 +20,7 @@ const QUEUE_MARK = /^(kueue\.x-k8s\.io\/|headway\.dev\/queued-)/;
 const CLIENT_SIDE_APPLIERS = ['kubectl-client-side-apply', 'argocd-controller'];
 
 /** The API server has already given the changed field to whoever is changing it. */
-function isSuspendedByManifest({ suspendPath }: JobAdapter, { metadata }: KubeObject): boolean {
+function isSuspendedByManifest({ suspendPath }: JobKind, { metadata }: KubeObject): boolean {
   const field = suspendPath.map((step) => `f:${step}`);
   return (metadata.managedFields ?? []).some(
     ({ operation, manager = '', fieldsV1 }) =>
@@ -59,16 +61,16 @@ function keepAdded(job: Draft<KubeObject>, old: KubeObject, source: PodSetSource
 }
 
 /** Gives an update of a running job back what its admission added. A suspension by hand stands. */
-export function keepAdmission(adapter: JobAdapter, job: Draft<KubeObject>, old: KubeObject): void {
-  if (isSuspended({ adapter, job: old })) return;
-  if (isSuspended({ adapter, job })) {
-    if (!isSuspendedByManifest(adapter, job)) return;
-    setSuspended(adapter, job, false);
+export function keepAdmission(jobKind: JobKind, job: Draft<KubeObject>, old: KubeObject): void {
+  if (isSuspended(jobKind, old)) return;
+  if (isSuspended(jobKind, job)) {
+    if (!isSuspendedByManifest(jobKind, job)) return;
+    setSuspended(jobKind, job, false);
   }
   keepIfMissing(job, old, ['metadata', 'annotations', ADDED_ANNOTATION]);
   const record = recordOf(old);
-  const paths = new Map(adapter.podSets(old).map(({ name, path }) => [name, path.join()]));
-  for (const source of adapter.podSets(job)) {
+  const paths = new Map(jobKind.podSets(old).map(({ name, path }) => [name, path.join()]));
+  for (const source of jobKind.podSets(job)) {
     const added = record.get(podSetNameOf(source));
     if (added && paths.get(source.name) === source.path.join()) keepAdded(job, old, source, added);
   }

@@ -2,9 +2,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { JobSet, QueueLabel } from '@headway-k8s/api';
 import { controllerReference, Job, PriorityClass, timestamp } from '@headway-k8s/core';
+import { batchJobKind, jobSetKind } from '@headway-k8s/jobs';
 import { DEFAULT_SETTINGS } from '../config/settings.js';
-import { jobAdapter } from '../frameworks/job.js';
-import { jobSetAdapter } from '../frameworks/jobset.js';
 import {
   clusterQueue,
   condition,
@@ -22,7 +21,7 @@ import { workloadController } from '../workload/controller.js';
 import { jobController } from './reconciler.js';
 import { workloadName } from './workloads.js';
 
-const scope = { adapters: [jobAdapter, jobSetAdapter], settings: DEFAULT_SETTINGS };
+const scope = { jobKinds: [batchJobKind, jobSetKind], settings: DEFAULT_SETTINGS };
 const QUEUES = [
   clusterQueue([{ a: { cpu: 4 } }]),
   localQueue(),
@@ -56,7 +55,7 @@ const admitted = (secondsAgo = 1, ...more) => ({
 });
 
 function decide(job, objects, options?) {
-  const plan = jobController(jobAdapter, scope).decide(
+  const plan = jobController(batchJobKind, scope).decide(
     job,
     viewOf([job, ...objects, ...QUEUES], options),
   );
@@ -268,7 +267,7 @@ describe('a JobSet', () => {
     ['spec.replicatedJobs[0].template.spec.template: is required', [{ name: 'a', template: {} }]],
     ['requests[cpu]', [replicated('a', {}, { template: template({ cpu: 'lots' }) })]],
   ])('that can have no Workload says why: %s', (text, replicatedJobs) => {
-    const { outcome } = jobController(jobSetAdapter, scope).decide(
+    const { outcome } = jobController(jobSetKind, scope).decide(
       jobSet(replicatedJobs),
       viewOf(QUEUES),
     );
@@ -305,7 +304,7 @@ describe('a JobSet', () => {
       succeeded: 0,
       ...some,
     }));
-    expect(jobSetAdapter.podsReady(jobSet(stages, { replicatedJobsStatus }))).toBe(expected);
+    expect(jobSetKind.podsReady(jobSet(stages, { replicatedJobsStatus }))).toBe(expected);
   });
 });
 

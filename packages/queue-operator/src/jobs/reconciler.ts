@@ -12,13 +12,20 @@ import {
   type Outcome,
   type View,
 } from '@headway-k8s/core';
+import {
+  finishOf,
+  heldAdmission,
+  isSuspended,
+  resultOf,
+  type JobKind,
+  type JobResult,
+} from '@headway-k8s/jobs';
 import { ALL_WORKLOADS } from '../quota/usage.js';
 import { PRIORITY_USES } from '../workload/priority.js';
-import { finishOf, heldAdmission } from '../workload/state.js';
 import { finish } from '../workload/transitions.js';
 import { WAIT_USES } from '../workload/waits.js';
-import { isSuspended, type AdaptedJob, type Ending, type JobAdapter } from './adapter.js';
 import { decideChild } from './child.js';
+import type { DescribedJob } from './described-job.js';
 import { POD_USES } from './pods.js';
 import { jobUses, queueNameOf, roleOf, type Scope } from './role.js';
 import { decideRunning } from './running.js';
@@ -30,7 +37,7 @@ import { workloadsOf } from './workloads.js';
 
 type Plan = Decision<KubeObject>;
 
-function finishAll(workloads: readonly Workload[], ending: Ending, view: View): Plan {
+function finishAll(workloads: readonly Workload[], ending: JobResult, view: View): Plan {
   const reason = ending.succeeded ? 'Succeeded' : 'Failed';
   const writes = workloads
     .filter((workload) => !finishOf(workload))
@@ -38,31 +45,33 @@ function finishAll(workloads: readonly Workload[], ending: Ending, view: View): 
   return { outcome: settled, writes };
 }
 
-function outcomeIfExempt(subject: AdaptedJob): Outcome {
+function outcomeIfExempt(subject: DescribedJob): Outcome {
   const { job } = subject;
-  if (queueNameOf(job) === undefined || !isSuspended(subject)) return settled;
+  if (queueNameOf(job) === undefined || !isSuspended(subject.jobKind, subject.job)) return settled;
   const message = `Jobs in namespace ${job.metadata.namespace ?? ''} are not queued, so no queue will resume this one.`;
   return waiting('NamespaceNotManaged', message);
 }
 
-function outcomeIfFree(subject: AdaptedJob): Outcome {
+function outcomeIfFree(subject: DescribedJob): Outcome {
   const faults = describeFieldErrors(freeJobErrors(subject));
-  return faults && !subject.adapter.ending(subject.job) ? waiting('InvalidJob', faults) : settled;
+  return faults && !resultOf(subject.jobKind, subject.job)
+    ? waiting('InvalidJob', faults)
+    : settled;
 }
 
-function decide(subject: AdaptedJob, scope: Scope, view: View): Plan {
-  const { adapter, job } = subject;
+function decide(subject: DescribedJob, scope: Scope, view: View): Plan {
+  const { jobKind, job } = subject;
   const role = roleOf(subject, scope, view);
   // A job that is not queued must not wait on the queue's CRDs.
   if (role !== 'queued' && view.notInstalled(Workload)) return { outcome: settled };
-  const workloads = workloadsOf(adapter.kind, job, view);
+  const workloads = workloadsOf(jobKind.kind, job, view);
   if (workloads.length === 0) {
     if (role === 'child') return decideChild(subject, scope, view);
     if (role === 'exempt') return { outcome: outcomeIfExempt(subject) };
     if (role === 'free') return { outcome: outcomeIfFree(subject) };
   }
 
-  const ending = adapter.ending(job);
+  const ending = resultOf(jobKind, job);
   if (ending) return finishAll(workloads, ending, view);
   // Its Workloads see to themselves, as they must once it is gone.
   if (isDeleting(job)) return { outcome: settled };
@@ -70,12 +79,14 @@ function decide(subject: AdaptedJob, scope: Scope, view: View): Plan {
   // A namespace that is no longer managed takes no quota back from its jobs.
   const isQueued = role === 'queued' || (role === 'exempt' && workloads.some(heldAdmission));
   const situation = situationOf(subject, isQueued, workloads, scope.settings);
-  return isSuspended(subject) ? decideSuspended(situation, view) : decideRunning(situation, view);
+  return isSuspended(subject.jobKind, subject.job)
+    ? decideSuspended(situation, view)
+    : decideRunning(situation, view);
 }
 
-export function jobController(adapter: JobAdapter, scope: Scope): Controller {
+export function jobController(jobKind: JobKind, scope: Scope): Controller {
   return defineController({
-    kind: adapter.kind,
+    kind: jobKind.kind,
     uses: [
       { ...ALL_WORKLOADS, verbs: ['create', 'patch', 'patchStatus', 'delete'] },
       ...POD_USES,
@@ -83,9 +94,9 @@ export function jobController(adapter: JobAdapter, scope: Scope): Controller {
       ...WAIT_USES,
       ...PRIORITY_USES,
     ],
-    decide: (job, view) => decide({ adapter, job }, scope, view),
-    job: adapter.explainsItsPods
+    decide: (job, view) => decide({ jobKind, job }, scope, view),
+    job: jobKind.operator
       ? undefined
-      : (job, view) => queuedControls({ adapter, job }, scope, view),
+      : (job, view) => queuedControls({ jobKind, job }, scope, view),
   });
 }

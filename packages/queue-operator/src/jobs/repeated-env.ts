@@ -1,5 +1,5 @@
 import { draftOf, type PodTemplateSpec } from '@headway-k8s/core';
-import { setAt, valueAt } from './paths.js';
+import { setAt, valueAt } from '@headway-k8s/jobs';
 
 const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 

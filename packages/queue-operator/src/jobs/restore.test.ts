@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { draftOf, Job } from '@headway-k8s/core';
 import fc from 'fast-check';
-import { jobAdapter } from '../frameworks/job.js';
+import { batchJobKind } from '@headway-k8s/jobs';
 import { condition, flavor, podSet, SEEDED, stored, viewOf, workload } from '../objects.fixture.js';
 import { applyAdmission } from './inject.js';
 import { restored } from './restore.js';
@@ -50,14 +50,14 @@ test('whatever a flavor, a check and a smaller size add to a job, restoring it t
         ]);
 
         const started = draftOf(job);
-        expect(applyAdmission(jobAdapter, started, admitted, view)).toBeUndefined();
+        expect(applyAdmission(batchJobKind, started, admitted, view)).toBeUndefined();
         expect(started.spec.parallelism).toBe(count);
         expect({ ...started.spec.template.spec.nodeSelector }).toEqual({
           ...own.nodeSelector,
           ...nodes.nodeSelector,
           ...update.nodeSelector,
         });
-        expect(draftOf(restored(jobAdapter, started, []))).toEqual(job);
+        expect(draftOf(restored(batchJobKind, started, []))).toEqual(job);
       },
     ),
     SEEDED,
@@ -70,6 +70,6 @@ test.each([{ metadata: 'a' }, { spec: 7 }, { spec: { tolerations: 'a' } }])(
     const added = { main: { nodeSelector: ['a'], tolerations: [{ key: 'a' }] } };
     const metadata = { annotations: { [ADDED_ANNOTATION]: JSON.stringify(added) } };
     const job = stored(Job, 'j', { metadata, spec: { template } });
-    expect(restored(jobAdapter, job, []).spec.template).toEqual(template);
+    expect(restored(batchJobKind, job, []).spec.template).toEqual(template);
   },
 );

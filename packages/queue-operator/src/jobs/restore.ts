@@ -7,9 +7,16 @@ import {
   type KubeObject,
   type PodTemplateSpec,
 } from '@headway-k8s/core';
-import { podSetNameOf, templateAt, type JobAdapter, type PodSetSource } from './adapter.js';
+import {
+  isContainer,
+  podSetNameOf,
+  setAt,
+  templateAt,
+  valueAt,
+  type JobKind,
+  type PodSetSource,
+} from '@headway-k8s/jobs';
 import { assignmentOf } from './inject.js';
-import { isContainer, setAt, valueAt } from './paths.js';
 import {
   ADDED_ANNOTATION,
   OWN_LABELS,
@@ -82,12 +89,12 @@ function undo(job: Draft<KubeObject>, source: PodSetSource, added: Added): void 
 
 /** The job as it was before it was started. It is the same object if there is nothing to undo. */
 export function restored(
-  adapter: JobAdapter,
+  jobKind: JobKind,
   job: KubeObject,
   workloads: readonly Workload[],
 ): KubeObject {
   const record = recordOf(job);
-  const steps = adapter.podSets(job).flatMap((source) => {
+  const steps = jobKind.podSets(job).flatMap((source) => {
     const template = templateAt(job, source);
     const added =
       template && (record.get(podSetNameOf(source)) ?? inferred(template, source, workloads));

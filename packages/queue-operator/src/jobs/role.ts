@@ -10,12 +10,13 @@ import {
   type Use,
   type View,
 } from '@headway-k8s/core';
+import { jobKindOf, isOfKind, type JobKind } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
-import { adapterFor, isOfKind, type AdaptedJob, type JobAdapter } from './adapter.js';
+import type { DescribedJob } from './described-job.js';
 
 /** Which jobs the operator answers for. */
 export interface Scope {
-  readonly adapters: readonly JobAdapter[];
+  readonly jobKinds: readonly JobKind[];
   readonly settings: QueueSettings;
 }
 
@@ -32,8 +33,8 @@ type Reader = View | AdmissionView;
 const MAX_ANCESTORS = 10;
 const NamespaceLabels = metadataOf(Namespace);
 
-export function jobUses({ adapters }: Scope): Use[] {
-  return [NamespaceLabels, ...adapters.map(({ kind }) => kind)].map((kind) => ({
+export function jobUses({ jobKinds }: Scope): Use[] {
+  return [NamespaceLabels, ...jobKinds.map(({ kind }) => kind)].map((kind) => ({
     kind,
     watch: true,
   }));
@@ -44,8 +45,8 @@ export function queueNameOf(job: KubeObject): string | undefined {
 }
 
 /** The kinds whose children are covered by their Workloads. */
-export function parentKinds({ adapters, settings }: Scope): Pick<Kind, 'group' | 'kind'>[] {
-  return [...adapters.map(({ kind }) => kind), ...settings.externalFrameworks];
+export function parentKinds({ jobKinds, settings }: Scope): Pick<Kind, 'group' | 'kind'>[] {
+  return [...jobKinds.map(({ kind }) => kind), ...settings.externalFrameworks];
 }
 
 export function isExempt({ metadata }: KubeObject, { settings }: Scope, view: Reader): boolean {
@@ -63,10 +64,10 @@ export function isChild(object: KubeObject, scope: Scope): boolean {
 }
 
 /** The one test of the webhooks and the reconciler, so that none suspends what the other ignores. */
-export function roleOf({ adapter, job }: AdaptedJob, scope: Scope, view: Reader): Role {
+export function roleOf({ jobKind, job }: DescribedJob, scope: Scope, view: Reader): Role {
   if (isExempt(job, scope, view)) return 'exempt';
-  if (isChild(job, scope) || adapter.isCleanup?.(job)) return 'child';
-  if (adapter.borrowsPodsBy?.(job)) return 'free';
+  if (isChild(job, scope) || jobKind.isCleanup?.(job)) return 'child';
+  if (jobKind.borrowsPodsBy?.(job)) return 'free';
   const isAsked = queueNameOf(job) !== undefined || scope.settings.manageJobsWithoutQueueName;
   return isAsked ? 'queued' : 'free';
 }
@@ -74,23 +75,23 @@ export function roleOf({ adapter, job }: AdaptedJob, scope: Scope, view: Reader)
 /** The very job that controls an object, never a successor of its name. */
 export function owningJob(
   object: KubeObject,
-  { adapters }: Scope,
+  { jobKinds }: Scope,
   view: Reader,
-): AdaptedJob | undefined {
+): DescribedJob | undefined {
   const owner = controllerOf(object);
-  const adapter = adapterFor(adapters, owner);
-  if (!owner || !adapter) return undefined;
-  if (view.notInstalled(adapter.kind)?.reason === 'CRDNotInstalled') return undefined;
-  const job = view.get(adapter.kind, { namespace: object.metadata.namespace, name: owner.name });
-  return job?.metadata.uid === owner.uid ? { adapter, job } : undefined;
+  const jobKind = jobKindOf(owner, jobKinds);
+  if (!owner || !jobKind) return undefined;
+  if (view.notInstalled(jobKind.kind)?.reason === 'CRDNotInstalled') return undefined;
+  const job = view.get(jobKind.kind, { namespace: object.metadata.namespace, name: owner.name });
+  return job?.metadata.uid === owner.uid ? { jobKind, job } : undefined;
 }
 
 /** An object's owners, the nearest first. Empty if one on the way is gone or cannot be read. */
-export function ancestorsOf(child: KubeObject, scope: Scope, view: Reader): AdaptedJob[] {
-  const ancestors: AdaptedJob[] = [];
+export function ancestorsOf(child: KubeObject, scope: Scope, view: Reader): DescribedJob[] {
+  const ancestors: DescribedJob[] = [];
   for (let last = child; isChild(last, scope);) {
-    const adapter = adapterFor(scope.adapters, controllerOf(last));
-    const parent = adapter && !view.notInstalled(adapter.kind) && owningJob(last, scope, view);
+    const jobKind = jobKindOf(controllerOf(last), scope.jobKinds);
+    const parent = jobKind && !view.notInstalled(jobKind.kind) && owningJob(last, scope, view);
     if (!parent || ancestors.push(parent) > MAX_ANCESTORS) return [];
     last = parent.job;
   }

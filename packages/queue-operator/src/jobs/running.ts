@@ -11,9 +11,8 @@ import {
   type Outcome,
   type View,
 } from '@headway-k8s/core';
-import { attemptOf, evictionOf, mayRun } from '../workload/state.js';
+import { attemptOf, evictionOf, mayRun, setSuspended, templateAt } from '@headway-k8s/jobs';
 import { reportPodsReady } from '../workload/transitions.js';
-import { setSuspended, templateAt } from './adapter.js';
 import { partialCount } from './inject.js';
 import { isReady, waitingToRun } from './readiness.js';
 import { discard, followJob, type Situation } from './situation.js';
@@ -22,7 +21,7 @@ import { ADDED_ANNOTATION, wasStartedUnder } from './start-record.js';
 type Plan = Decision<KubeObject>;
 
 function outcomeOfPods(
-  { adapter, job }: Situation,
+  { jobKind, job }: Situation,
   workload: Workload,
   ready: boolean,
   view: View,
@@ -30,7 +29,7 @@ function outcomeOfPods(
   // Pods that succeeded count as ready, so later ones may still be stuck. Those of a job that Kueue
   // started lack the label that finds them.
   const isUnlabelled = job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
-  if (adapter.explainsItsPods || (ready && isUnlabelled)) return progressing;
+  if (jobKind.operator || (ready && isUnlabelled)) return progressing;
   const outcome = waitingToRun(job, view);
   const attempt = attemptOf(workload);
   if (outcome.state !== 'waiting' || attempt === 1) return outcome;
@@ -54,8 +53,8 @@ function keepRunning(situation: Situation, workload: Workload, view: View): Plan
 }
 
 /** The patch holds nothing else, so that nothing else can get it refused. */
-function stop({ adapter, job }: Situation, message: string): Plan {
-  const suspend = patch(adapter.kind, job, (draft) => setSuspended(adapter, draft, true), {
+function stop({ jobKind, job }: Situation, message: string): Plan {
+  const suspend = patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true), {
     announce: [{ type: 'Normal', reason: 'Stopped', message }],
     refusedAs: 'FailedToStop',
   });
@@ -63,15 +62,15 @@ function stop({ adapter, job }: Situation, message: string): Plan {
 }
 
 /** One that someone else resumed has none of its flavors' selectors. */
-function wasStartedByQueue({ adapter, job }: Situation, workload: Workload): boolean {
+function wasStartedByQueue({ jobKind, job }: Situation, workload: Workload): boolean {
   return (
     job.metadata.annotations?.[ADDED_ANNOTATION] !== undefined ||
-    adapter.podSets(job).every((source) => wasStartedUnder(templateAt(job, source), workload))
+    jobKind.podSets(job).every((source) => wasStartedUnder(templateAt(job, source), workload))
   );
 }
 
 export function decideRunning(situation: Situation, view: View): Plan {
-  const { adapter, job, workloads, current } = situation;
+  const { jobKind, job, workloads, current } = situation;
   if (!current) {
     const isLost = workloads.every(isDeleting);
     return stop(
@@ -84,7 +83,7 @@ export function decideRunning(situation: Situation, view: View): Plan {
   }
   if (!wasStartedByQueue(situation, current))
     return stop(situation, 'Only its queue may resume it.');
-  const isOversized = adapter
+  const isOversized = jobKind
     .podSets(job)
     .some((source) => source.count > (partialCount(current, source) ?? Infinity));
   if (isOversized) return stop(situation, 'It runs more Pods than it was granted.');

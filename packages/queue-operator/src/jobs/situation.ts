@@ -9,13 +9,13 @@ import {
   type Wait,
   type Write,
 } from '@headway-k8s/core';
+import { heldAdmission, isSuspended, podSetNameOf } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
 import { unprotect } from '../queues/finalizer.js';
 import { isObstacle } from '../scheduler/claim.js';
 import { classLabelOf, followLabel } from '../workload/priority.js';
-import { heldAdmission } from '../workload/state.js';
 import { reportReclaimable } from '../workload/status-writes.js';
-import { isSuspended, podSetNameOf, type AdaptedJob } from './adapter.js';
+import type { DescribedJob } from './described-job.js';
 import { coversJob, prebuiltNameOf } from './prebuilt.js';
 import { restored } from './restore.js';
 import { jobErrors } from './validation.js';
@@ -29,7 +29,7 @@ import {
 } from './workloads.js';
 
 /** An unfinished job, beside its Workloads. */
-export interface Situation extends AdaptedJob {
+export interface Situation extends DescribedJob {
   readonly settings: QueueSettings;
   /** The job without what admission added to it. */
   readonly original: KubeObject;
@@ -43,17 +43,16 @@ export interface Situation extends AdaptedJob {
 }
 
 export function situationOf(
-  { adapter, job }: AdaptedJob,
+  { jobKind, job }: DescribedJob,
   isQueued: boolean,
   workloads: readonly Workload[],
   settings: QueueSettings,
 ): Situation {
-  const original = restored(adapter, job, workloads);
-  const wanted = isQueued ? wantedBy(adapter, original) : undefined;
+  const original = restored(jobKind, job, workloads);
+  const wanted = isQueued ? wantedBy(jobKind, original) : undefined;
   const prebuiltName = wanted && prebuiltNameOf(job);
-  const errors = wanted ? jobErrors(adapter, original) : [];
-  const isKueues = (workload: Workload) =>
-    !isSuspended({ adapter, job }) && isMadeByKueue(workload);
+  const errors = wanted ? jobErrors(jobKind, original) : [];
+  const isKueues = (workload: Workload) => !isSuspended(jobKind, job) && isMadeByKueue(workload);
   const current =
     wanted &&
     workloads.find(
@@ -62,9 +61,9 @@ export function situationOf(
         (prebuiltName
           ? workload.metadata.name === prebuiltName && coversJob(workload, wanted)
           : asksFor(workload, wanted) ||
-            (isKueues(workload) && asksFor(workload, wantedBy(adapter, original, true)))),
+            (isKueues(workload) && asksFor(workload, wantedBy(jobKind, original, true)))),
     );
-  return { adapter, job, settings, original, wanted, prebuiltName, errors, workloads, current };
+  return { jobKind, job, settings, original, wanted, prebuiltName, errors, workloads, current };
 }
 
 /** The next step in getting rid of a Workload. Plan it only if no Pod runs on its quota. */
@@ -73,10 +72,10 @@ export function discard(workload: Workload): Write[] {
 }
 
 function followReclaimable(
-  { adapter, original, settings }: Situation,
+  { jobKind, original, settings }: Situation,
   workload: Workload,
 ): Write[] {
-  const sources = settings.reclaimablePods ? adapter.podSets(original) : [];
+  const sources = settings.reclaimablePods ? jobKind.podSets(original) : [];
   // A job that is done with all its Pods is about to finish, which frees the same quota.
   if (sources.every(({ reclaimable, count }) => reclaimable === count)) return [];
   const counts = sources.flatMap((source) =>

@@ -4,7 +4,6 @@ import { QueueLabel } from '@headway-k8s/api';
 import type { KubeObject, PodTemplateSpec, Toleration } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
 import { parseChecked } from '../workload/checked-json.js';
-import { JOB_UID_POD_LABEL } from './pods.js';
 
 /** By pod set. */
 export const ADDED_ANNOTATION = 'headway.dev/added-by-queue';
@@ -15,7 +14,7 @@ export const OWN_LABELS = [
   QueueLabel.podSet,
   QueueLabel.localQueueName,
   QueueLabel.clusterQueueName,
-  JOB_UID_POD_LABEL,
+  QueueLabel.podJobUid,
 ];
 
 const keys = Type.Array(Type.String());
@@ -27,7 +26,7 @@ const Added = Type.Object({
   annotations: Type.Optional(keys),
   /** The job had no template here, and was given the one that its operator would have used. */
   template: Type.Optional(Type.Boolean()),
-  /** It was started with fewer Pods: `was` has a value for each of the adapter's `countPaths`. */
+  /** It was started with fewer Pods: `was` has a value for each of the jobKind's `countPaths`. */
   size: Type.Optional(Type.Object({ granted: Type.Integer(), was: Type.Array(Type.Integer()) })),
 });
 export type Added = Static<typeof Added>;

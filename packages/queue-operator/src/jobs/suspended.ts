@@ -17,12 +17,11 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
+import { evictionOf, finishOf, heldAdmission, mayRun, setSuspended } from '@headway-k8s/jobs';
 import { isObstacle } from '../scheduler/claim.js';
 import { choosePriority } from '../workload/priority.js';
-import { evictionOf, finishOf, heldAdmission, mayRun } from '../workload/state.js';
 import { evictAndPause, finish, release } from '../workload/transitions.js';
 import { waitingForChecks, whyNoQuota } from '../workload/waits.js';
-import { setSuspended } from './adapter.js';
 import { applyAdmission } from './inject.js';
 import { livePods, waitingToStop } from './pods.js';
 import { adopt } from './prebuilt.js';
@@ -41,21 +40,22 @@ const OUT_OF_SYNC = {
 };
 
 /** The next write that makes the job as it was before it was started. */
-function tidy({ adapter, job, original }: Situation): Write | undefined {
-  const options = { refusedAs: 'FailedToRestore' };
-  const unlock = adapter.unlockTemplates?.(job);
+function tidy({ jobKind, job, original }: Situation): Write | undefined {
+  const options = { refusedAs: 'FailedToRestore' } as const;
+  const unlock = jobKind.unlockTemplates?.(job);
   if (unlock)
-    return patchStatus<KubeObject & { status?: object }>(adapter.kind, job, unlock, options);
+    return patchStatus<KubeObject & { status?: object }>(jobKind.kind, job, unlock, options);
   if (original === job) return undefined;
-  return patch(adapter.kind, job, (draft) => Object.assign(draft, original), options);
+  return patch(jobKind.kind, job, (draft) => Object.assign(draft, original), options);
 }
 
 function workloadToKeep(situation: Situation) {
-  const { adapter, job, wanted, prebuiltName, errors, workloads, current } = situation;
+  const { jobKind, job, wanted, prebuiltName, errors, workloads, current } = situation;
   const own = workloads.filter((workload) => belongsTo(workload, job));
   if (prebuiltName) return own.find(({ metadata }) => metadata.name === prebuiltName);
   if (!wanted || errors.length > 0) return undefined;
-  if (current && adapter.canBeMended && finishOf(current)?.reason === 'Failed') return undefined;
+  if (current && jobKind.restartsAfterEdit && finishOf(current)?.reason === 'Failed')
+    return undefined;
   return current ?? own.find((one) => !finishOf(one) && (!heldAdmission(one) || evictionOf(one)));
 }
 
@@ -73,7 +73,7 @@ function settleWorkloads(situation: Situation, kept: Workload | undefined, view:
 }
 
 function start(situation: Situation, workload: Workload, isTidy: boolean, view: View): Plan {
-  const { adapter, job, settings } = situation;
+  const { jobKind, job, settings } = situation;
   const giveUp = (why: string): Plan => {
     const cause = { reason: 'FailedToStart', message: `The job could not be started: ${why}` };
     return {
@@ -81,7 +81,7 @@ function start(situation: Situation, workload: Workload, isTidy: boolean, view: 
       writes: evictAndPause(workload, cause, settings.backoff, view.now()),
     };
   };
-  const refusal = view.refusal(adapter.kind, job.metadata);
+  const refusal = view.refusal(jobKind.kind, job.metadata);
   const admittedAt = findCondition(workload.status?.conditions, 'Admitted')?.lastTransitionTime;
   const timeout = settings.waitForPodsReady?.timeoutSeconds ?? Infinity;
   if (refusal && elapsed(view, admittedAt, Math.min(START_DEADLINE_SECONDS, timeout / 2))) {
@@ -90,11 +90,11 @@ function start(situation: Situation, workload: Workload, isTidy: boolean, view: 
   if (!isTidy) return { outcome: progressing };
 
   const started = draftOf(job);
-  const fault = applyAdmission(adapter, started, workload, view);
+  const fault = applyAdmission(jobKind, started, workload, view);
   if (fault) return giveUp(`${fault}.`);
-  setSuspended(adapter, started, false);
+  setSuspended(jobKind, started, false);
   const message = `Admitted by ClusterQueue ${workload.status?.admission?.clusterQueue ?? ''}.`;
-  const resume = patch(adapter.kind, job, (draft) => Object.assign(draft, started), {
+  const resume = patch(jobKind.kind, job, (draft) => Object.assign(draft, started), {
     announce: [{ type: 'Normal', reason: 'Started', message }],
     refusedAs: 'FailedToStart',
   });
@@ -162,10 +162,10 @@ function decideAtRest(situation: Situation, isTidy: boolean, view: View): Plan {
 }
 
 export function decideSuspended(situation: Situation, view: View): Plan {
-  const { adapter, job } = situation;
+  const { jobKind, job } = situation;
   const pods = livePods(job.metadata.namespace, job.metadata.uid, view);
   if (pods.length > 0) return { outcome: waitingToStop(pods, view) };
-  if (adapter.isActive(job)) {
+  if (jobKind.isActive(job)) {
     const message = `The ${job.kind} is suspended, but its controller has not yet reported it stopped.`;
     return { outcome: waiting('SuspensionNotConfirmed', message) };
   }
@@ -173,7 +173,7 @@ export function decideSuspended(situation: Situation, view: View): Plan {
   const tidying = tidy(situation);
   if (!tidying) return decideAtRest(situation, true, view);
   // A refused restore is tried again, but holds up no release.
-  if (!view.refusal(adapter.kind, job.metadata)) return { outcome: progressing, writes: [tidying] };
+  if (!view.refusal(jobKind.kind, job.metadata)) return { outcome: progressing, writes: [tidying] };
   const plan = decideAtRest(situation, false, view);
   return { ...plan, writes: [...(plan.writes ?? []), tidying] };
 }

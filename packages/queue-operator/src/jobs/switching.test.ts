@@ -2,15 +2,13 @@
 import { describe, expect, test } from '@jest/globals';
 import { QueueLabel } from '@headway-k8s/api';
 import { controllerReference } from '@headway-k8s/core';
+import { batchJobKind, rayClusterKind, rayJobKind } from '@headway-k8s/jobs';
 import { DEFAULT_SETTINGS } from '../config/settings.js';
-import { jobAdapter } from '../frameworks/job.js';
-import { rayClusterAdapter } from '../frameworks/ray-cluster.js';
-import { rayJobAdapter } from '../frameworks/ray-job.js';
 import { condition, queued, stored, template, viewOf, workload } from '../objects.fixture.js';
 import { jobController } from './reconciler.js';
 import { createWorkload, wantedBy, workloadName } from './workloads.js';
 
-const scope = { adapters: [jobAdapter, rayClusterAdapter], settings: DEFAULT_SETTINGS };
+const scope = { jobKinds: [batchJobKind, rayClusterKind], settings: DEFAULT_SETTINGS };
 const STOP = [{ patch: { spec: { suspend: true } } }];
 const containing = (container) => ({ spec: { containers: [{ name: 'main', ...container }] } });
 
@@ -20,10 +18,10 @@ const startedAs = (podSet, { spec }) => ({
   spec: { ...spec, nodeSelector: { pool: 'a' } },
 });
 
-function writesFor(adapter, spec, podSets, annotations?) {
-  const job = stored(adapter.kind, 'j', { metadata: { labels: queued }, spec });
+function writesFor(jobKind, spec, podSets, annotations?) {
+  const job = stored(jobKind.kind, 'j', { metadata: { labels: queued }, spec });
   const podSetAssignments = podSets.map(({ name, count }) => ({ name, count }));
-  const held = workload(workloadName(adapter.kind, job), podSets, {
+  const held = workload(workloadName(jobKind.kind, job), podSets, {
     metadata: {
       labels: { [QueueLabel.jobUid]: job.metadata.uid },
       annotations,
@@ -34,12 +32,13 @@ function writesFor(adapter, spec, podSets, annotations?) {
       admission: { clusterQueue: 'pool', podSetAssignments },
     },
   });
-  return [...(jobController(adapter, scope).decide(job, viewOf([job, held])).writes ?? [])];
+  return [...(jobController(jobKind, scope).decide(job, viewOf([job, held])).writes ?? [])];
 }
 
 describe('a Job that Kueue started without naming its Workload', () => {
   const pod = template({ cpu: 1 });
-  const decide = (spec) => writesFor(jobAdapter, spec, [{ name: 'main', count: 1, template: pod }]);
+  const decide = (spec) =>
+    writesFor(batchJobKind, spec, [{ name: 'main', count: 1, template: pod }]);
 
   test('runs on', () => expect(decide({ template: startedAs('main', pod) })).toEqual([]));
 
@@ -72,28 +71,28 @@ describe('a RayCluster that Kueue charged less than we would', () => {
     workerGroupSpecs: [{ ...group, replicas, template: startedAs('few', worker) }],
   });
 
-  test('runs on', () => expect(writesFor(rayClusterAdapter, cluster(0), podSets)).toEqual([]));
+  test('runs on', () => expect(writesFor(rayClusterKind, cluster(0), podSets)).toEqual([]));
 
   test('is stopped if it grows', () => {
-    expect(writesFor(rayClusterAdapter, cluster(2), podSets)).toMatchObject(STOP);
+    expect(writesFor(rayClusterKind, cluster(2), podSets)).toMatchObject(STOP);
   });
 
   test('gets no such allowance under a Workload that we made', () => {
-    const job = stored(rayClusterAdapter.kind, 'j', { spec: cluster(0) });
-    const made = createWorkload({ adapter: rayClusterAdapter, job }, {}, { value: 0 }, []);
+    const job = stored(rayClusterKind.kind, 'j', { spec: cluster(0) });
+    const made = createWorkload({ jobKind: rayClusterKind, job }, {}, { value: 0 }, []);
     const ours = made.manifest.metadata.annotations;
-    expect(writesFor(rayClusterAdapter, cluster(0), podSets, ours)).toMatchObject(STOP);
+    expect(writesFor(rayClusterKind, cluster(0), podSets, ours)).toMatchObject(STOP);
   });
 });
 
 // Kueue stops a job unless its Workload has exactly the containers that Kueue would have written.
 describe('our Workload', () => {
-  const podOf = (adapter, spec) =>
-    wantedBy(adapter, { metadata: {}, spec }).podSets[0].template.spec;
+  const podOf = (jobKind, spec) =>
+    wantedBy(jobKind, { metadata: {}, spec }).podSets[0].template.spec;
 
   test("has a RayJob's sidecar without an image", () => {
     const rayClusterSpec = { headGroupSpec: { template: containing({ image: 'ray' }) } };
-    const { containers } = podOf(rayJobAdapter, { submissionMode: 'SidecarMode', rayClusterSpec });
+    const { containers } = podOf(rayJobKind, { submissionMode: 'SidecarMode', rayClusterSpec });
     expect(containers.map(({ image }) => image)).toEqual(['ray', undefined]);
   });
 
@@ -103,7 +102,7 @@ describe('our Workload', () => {
       const containers = [{ name: 'main', env: env(...pairs) }];
       return { containers, initContainers: containers };
     };
-    expect(podOf(jobAdapter, { template: { spec: pod('A1', 'B2', 'A3') } })).toEqual(
+    expect(podOf(batchJobKind, { template: { spec: pod('A1', 'B2', 'A3') } })).toEqual(
       pod('A3', 'B2'),
     );
   });

@@ -1,4 +1,4 @@
-import { QueueLabel } from '@headway-k8s/api';
+import { MULTIKUEUE, QueueAnnotation, QueueLabel } from '@headway-k8s/api';
 import {
   errorIf,
   isDnsLabel,
@@ -7,40 +7,37 @@ import {
   type FieldError,
   type KubeObject,
 } from '@headway-k8s/core';
-import { readPodShape } from '../requests/pod-shape.js';
-import { QueueAnnotation } from '../workload/annotations.js';
-import { gateErrors, GATES_FIELD, gatesOf } from '../workload/gates.js';
-import { unsupported, unsupportedMetadata } from '../workload/unsupported.js';
 import {
+  annotationField,
+  countIn,
+  fieldName,
+  gateErrors,
+  GATES_FIELD,
+  gatesOf,
   isSuspended,
+  labelField,
+  otherManagerOf,
   podSetNameOf,
   templateAt,
-  type AdaptedJob,
-  type JobAdapter,
-} from './adapter.js';
-import { fieldName, valueAt } from './paths.js';
+  valueAt,
+  type JobKind,
+} from '@headway-k8s/jobs';
+import { readPodShape } from '../requests/pod-shape.js';
+import { unsupported, unsupportedMetadata } from '../workload/unsupported.js';
+import type { DescribedJob } from './described-job.js';
 import { prebuiltNameOf } from './prebuilt.js';
 import { queueNameOf } from './role.js';
 
 const MAX_POD_SETS = 18;
 const INT32_MAX = 2 ** 31 - 1;
 
-export const labelField = (key: string) => `metadata.labels[${key}]`;
-export const annotationField = (key: string) => `metadata.annotations[${key}]`;
-
-/** Undefined unless it is a whole number above 0. */
-export function countIn(text: string | undefined): number | undefined {
-  const count = /^\d+$/.test(text ?? '') ? Number(text) : 0;
-  return count > 0 && count <= INT32_MAX ? count : undefined;
-}
-
 function prebuiltField({ metadata }: KubeObject): string {
   const key = QueueAnnotation.prebuiltWorkload;
   return metadata.annotations?.[key] ? annotationField(key) : labelField(key);
 }
 
-function podSetErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
-  const sources = adapter.podSets(job);
+function podSetErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
+  const sources = jobKind.podSets(job);
   if (sources.length === 0 || sources.length > MAX_POD_SETS) {
     const message = `a queued job has 1 to ${MAX_POD_SETS} Pod templates, not ${sources.length}`;
     return [{ field: 'spec', message }];
@@ -70,16 +67,15 @@ function podSetErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
 }
 
 /** Why a queued job cannot have a Workload. `job` must be as it was before admission. */
-export function jobErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
+export function jobErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
   const queue = queueNameOf(job);
   const prebuilt = prebuiltNameOf(job);
   const seconds = job.metadata.labels?.[QueueLabel.maxExecTime];
-  const { managedByPath } = adapter;
-  const isRemote = managedByPath && valueAt(job, managedByPath) === 'kueue.x-k8s.io/multikueue';
+  const isRemote = otherManagerOf(jobKind, job) === MULTIKUEUE;
   return [
     ...unsupportedMetadata(job.metadata),
-    ...(adapter.errors?.(job) ?? []),
-    ...podSetErrors(adapter, job),
+    ...(jobKind.queueingErrors?.(job) ?? []),
+    ...podSetErrors(jobKind, job),
     ...gateErrors(job),
     ...errorIf(
       queue !== undefined && !isDnsSubdomain(queue),
@@ -101,13 +97,13 @@ export function jobErrors(adapter: JobAdapter, job: KubeObject): FieldError[] {
       GATES_FIELD,
       'belongs on the prebuilt Workload',
     ),
-    ...(isRemote ? [unsupported(fieldName(managedByPath), 'MultiKueue')] : []),
+    ...(isRemote ? [unsupported(fieldName(jobKind.managedBy?.path ?? []), 'MultiKueue')] : []),
   ];
 }
 
 /** For a job that is not queued, and so must not seem to be. */
-export function freeJobErrors({ adapter, job }: AdaptedJob): FieldError[] {
-  const field = adapter.borrowsPodsBy?.(job);
+export function freeJobErrors({ jobKind, job }: DescribedJob): FieldError[] {
+  const field = jobKind.borrowsPodsBy?.(job);
   const message = `a ${job.kind} with ${field ?? ''} has no Pods of its own to queue; put the label on what it runs on`;
   return errorIf(
     field && queueNameOf(job) !== undefined,
@@ -124,8 +120,8 @@ export function labelledChildErrors(child: KubeObject, root: KubeObject): FieldE
 }
 
 /** The size of a job that may be started with fewer Pods, which is the queue's to set. */
-function flexibleSize(adapter: JobAdapter, job: KubeObject) {
-  return adapter
+function flexibleSize(jobKind: JobKind, job: KubeObject) {
+  return jobKind
     .podSets(job)
     .filter(({ minCount }) => minCount !== undefined)
     .map(({ minCount, countPaths = [] }) => [
@@ -135,11 +131,11 @@ function flexibleSize(adapter: JobAdapter, job: KubeObject) {
 }
 
 export function jobUpdateErrors(
-  { adapter, job }: AdaptedJob,
+  { jobKind, job }: DescribedJob,
   old: KubeObject,
   hasDefaultQueue: () => boolean,
 ): FieldError[] {
-  const [isRunning, wasRunning] = [job, old].map((it) => !isSuspended({ adapter, job: it }));
+  const [isRunning, wasRunning] = [job, old].map((it) => !isSuspended(jobKind, it));
   const label = (it: KubeObject, key: string) => it.metadata.labels?.[key];
   const isChanged = (key: string) => label(job, key) !== label(old, key);
   const { queueName, priorityClass, maxExecTime } = QueueLabel;
@@ -180,7 +176,7 @@ export function jobUpdateErrors(
       'a gate can be removed but not added',
     ),
     ...errorIf(
-      isRunning && wasRunning && !sameJson(flexibleSize(adapter, job), flexibleSize(adapter, old)),
+      isRunning && wasRunning && !sameJson(flexibleSize(jobKind, job), flexibleSize(jobKind, old)),
       'spec.parallelism',
       `with ${QueueAnnotation.minParallelism}, the size ${whileSuspended}`,
     ),

@@ -1,6 +1,6 @@
 // The Workload that a job should have, and those that it has.
 import { createHash } from 'node:crypto';
-import { QueueLabel, Workload } from '@headway-k8s/api';
+import { QueueAnnotation, QueueLabel, Workload } from '@headway-k8s/api';
 import {
   byName,
   controllerReference,
@@ -15,14 +15,19 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
+import {
+  gatesOf,
+  heldAdmission,
+  podSetNameOf,
+  setAt,
+  templateAt,
+  type JobKind,
+  type PodSet,
+} from '@headway-k8s/jobs';
 import { IN_USE } from '../queues/finalizer.js';
 import { readShape, shapeKey } from '../requests/shape.js';
-import { QueueAnnotation } from '../workload/annotations.js';
-import { gatesOf } from '../workload/gates.js';
 import { setPriority, type Priority } from '../workload/priority.js';
-import { heldAdmission, type PodSet } from '../workload/state.js';
-import { podSetNameOf, templateAt, type AdaptedJob, type JobAdapter } from './adapter.js';
-import { setAt } from './paths.js';
+import type { DescribedJob } from './described-job.js';
 import { withoutRepeatedEnv } from './repeated-env.js';
 import { queueNameOf } from './role.js';
 
@@ -61,13 +66,13 @@ export function workloadsOf(kind: Kind, job: KubeObject, view: View): Workload[]
 }
 
 /** `job` must be as it was before admission. */
-export function wantedBy(adapter: JobAdapter, job: KubeObject, asKueueWould = false): Wanted {
-  const podSets = adapter.podSets(job).map((ours) => {
+export function wantedBy(jobKind: JobKind, job: KubeObject, asKueueWould = false): Wanted {
+  const podSets = jobKind.podSets(job).map((ours) => {
     const source = asKueueWould ? { ...ours, ...ours.byKueue } : ours;
     const written = templateAt(job, source) ?? source.implied ?? {};
     const template = withoutRepeatedEnv(source.asRun?.(written) ?? written);
     const labels = Object.entries(template.metadata?.labels ?? {}).filter(
-      ([key]) => !adapter.identityLabels?.includes(key),
+      ([key]) => !jobKind.identityLabels?.includes(key),
     );
     const metadata = { ...template.metadata, labels: Object.fromEntries(labels) };
     const { count, minCount } = source;
@@ -100,7 +105,7 @@ export function followGates(job: KubeObject, workload: Workload): Write[] {
 }
 
 export function createWorkload(
-  { adapter, job }: AdaptedJob,
+  { jobKind, job }: DescribedJob,
   wanted: Wanted,
   priority: Priority,
   labelKeysToCopy: readonly string[],
@@ -110,7 +115,7 @@ export function createWorkload(
   const gates = gatesText(job);
   const manifest = draftOf<Manifest<Workload>>({
     metadata: {
-      name: workloadName(adapter.kind, job),
+      name: workloadName(jobKind.kind, job),
       namespace,
       labels: { ...Object.fromEntries(copied), [QueueLabel.jobUid]: uid },
       annotations: { [MADE_BY]: 'queue', ...(gates && { [QueueAnnotation.gatedBy]: gates }) },

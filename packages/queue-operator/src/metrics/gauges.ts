@@ -1,10 +1,9 @@
 // The gauges, read from stored objects at a scrape, so they cost a decision nothing.
 import { ClusterQueue, Cohort, LocalQueue, Workload } from '@headway-k8s/api';
-import { ONE, parseQuantity } from '@headway-k8s/api/internal';
-import { findCondition, isDeleting, trueCondition } from '@headway-k8s/core';
+import { findCondition, isDeleting, ONE, parseQuantity, trueCondition } from '@headway-k8s/core';
 import type { Controller, Gauge, Kind, Labels } from '@headway-k8s/core';
+import { finishOf } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
-import { finishOf } from '../workload/state.js';
 import { gauge } from './series.js';
 
 type Samples = (readonly [Labels, number])[];

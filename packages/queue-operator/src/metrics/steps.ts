@@ -1,7 +1,7 @@
 // The counters and histograms of a Workload's life, read from each change to its status.
 import type { Workload } from '@headway-k8s/api';
 import { findCondition, trueCondition, type Announcement, type Labels } from '@headway-k8s/core';
-import type { WorkloadStatus } from '../workload/state.js';
+import type { WorkloadStatus } from '@headway-k8s/jobs';
 import { counter, histogram, LONG_BUCKETS } from './series.js';
 
 const attempted = counter(

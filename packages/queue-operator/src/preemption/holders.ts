@@ -1,9 +1,9 @@
 import { Workload } from '@headway-k8s/api';
 import { isDeleting, type Index } from '@headway-k8s/core';
+import { evictionOf, heldAdmission, isDeactivated, reservationTimeOf } from '@headway-k8s/jobs';
 import type { Charge } from '../quota/ledger.js';
 import { chargeOf } from '../quota/usage.js';
 import { byIdentity, compareText, placeIn, priorityOf } from '../scheduler/order.js';
-import { evictionOf, heldAdmission, isDeactivated, reservationTimeOf } from '../workload/state.js';
 
 export interface Holder {
   readonly workload: Workload;

@@ -6,9 +6,11 @@ import {
   findCondition,
   indexBy,
   isDeleting,
+  type Blocker,
   type Use,
   type View,
   type Wait,
+  type WaitReason,
 } from '@headway-k8s/core';
 import { whyUnusable } from '../cohorts/ancestry.js';
 import { isObstacle } from '../scheduler/claim.js';
@@ -47,7 +49,7 @@ export function checkNames(spec?: ClusterQueueSpec): string[] {
 
 /** Why a queue's checks cannot all be answered. The message is a clause. */
 function whyUnchecked(spec: ClusterQueueSpec, view: View): Wait | undefined {
-  const fault = (reason: string, name: string, why: string): Wait => ({
+  const fault = (reason: WaitReason, name: string, why: string): Wait => ({
     reason,
     message: `uses AdmissionCheck ${name}, which ${why}`,
     blockers: [{ kind: 'AdmissionCheck', name }],
@@ -69,7 +71,7 @@ function whyUnchecked(spec: ClusterQueueSpec, view: View): Wait | undefined {
 
 /** What a ClusterQueue offers, or why it is inactive. */
 export function offerOf(name: string, spec: ClusterQueueSpec, view: View): Offer | Wait {
-  const inactive = (reason: string, why: string, flavor?: string): Wait => ({
+  const inactive = (reason: WaitReason, why: string, flavor?: string): Wait => ({
     reason,
     message: `ClusterQueue ${name} ${why}.`,
     blockers: flavor ? [{ kind: 'ResourceFlavor', name: flavor }] : undefined,
@@ -114,6 +116,10 @@ export function whyClosed(name: string, spec: LocalQueueSpec = {}): Wait | undef
   return { reason: 'InvalidSpec', message: `LocalQueue ${name} cannot be used: ${faults}.` };
 }
 
+const createIt = ({ kind, name }: Blocker) => ({
+  advice: `Have ${kind} ${name} created, or name one that exists.`,
+});
+
 /** The offer that a LocalQueue leads to, or why it is inactive. */
 export function offerThrough(name: string, spec: LocalQueueSpec, view: View): Offer | Wait {
   const closed = whyClosed(name, spec);
@@ -122,11 +128,23 @@ export function offerThrough(name: string, spec: LocalQueueSpec, view: View): Of
   const targetSpec = view.spec(ClusterQueue, target);
   if (!targetSpec) {
     const message = `LocalQueue ${name} leads to ClusterQueue ${target.name}, which does not exist.`;
-    return { reason: 'ClusterQueueDoesNotExist', message, blockers: [target] };
+    return {
+      reason: 'ClusterQueueDoesNotExist',
+      message,
+      blockers: [target],
+      advice: createIt(target),
+    };
   }
   const offer = offerOf(target.name, targetSpec, view);
   if (!isObstacle(offer)) return offer;
-  return { ...offer, reason: 'ClusterQueueIsInactive', blockers: offer.blockers ?? [target] };
+  const isMissing = offer.reason === 'FlavorNotFound' || offer.reason === 'AdmissionCheckNotFound';
+  const [blocker = target] = offer.blockers ?? [];
+  return {
+    ...offer,
+    reason: 'ClusterQueueIsInactive',
+    blockers: offer.blockers ?? [target],
+    ...(isMissing && { advice: createIt(blocker) }),
+  };
 }
 
 /** The offer behind a queue name, or what is in the way. */

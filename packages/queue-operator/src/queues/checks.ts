@@ -1,5 +1,5 @@
+import type { Admission } from '@headway-k8s/jobs';
 import type { ClusterQueueSpec } from '../scheduler/offer.js';
-import type { Admission } from '../workload/state.js';
 
 type Strategy = NonNullable<ClusterQueueSpec['admissionChecksStrategy']>;
 

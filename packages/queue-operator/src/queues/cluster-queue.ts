@@ -1,6 +1,5 @@
 import { ClusterQueue, LocalQueue } from '@headway-k8s/api';
-import { formatQuantity } from '@headway-k8s/api/internal';
-import { defineController, isDeleting, settled, waiting } from '@headway-k8s/core';
+import { defineController, formatQuantity, isDeleting, settled, waiting } from '@headway-k8s/core';
 import type { Controller, Decision, Outcome, View, Write } from '@headway-k8s/core';
 import { Books } from '../cohorts/books.js';
 import type { Member } from '../cohorts/member.js';

@@ -1,7 +1,6 @@
 // The status that ClusterQueues and LocalQueues have in common.
 import type { ClusterQueue, LocalQueue } from '@headway-k8s/api';
-import { formatQuantity } from '@headway-k8s/api/internal';
-import { setCondition, settled, type Outcome, type Wait } from '@headway-k8s/core';
+import { formatQuantity, setCondition, settled, type Outcome, type Wait } from '@headway-k8s/core';
 import { amountAt, cellOf, type Cell, type Charge } from '../quota/ledger.js';
 import type { Usage } from '../quota/usage.js';
 import type { ClusterQueueSpec } from '../scheduler/offer.js';

@@ -1,6 +1,12 @@
-import type { AdmissionCheck, Cohort, LocalQueue } from '@headway-k8s/api';
-import { ONE, parseQuantity } from '@headway-k8s/api/internal';
-import { isLabelKey, isLabelValue, sameJson, type FieldError } from '@headway-k8s/core';
+import { MULTIKUEUE, type AdmissionCheck, type Cohort, type LocalQueue } from '@headway-k8s/api';
+import {
+  isLabelKey,
+  isLabelValue,
+  ONE,
+  parseQuantity,
+  sameJson,
+  type FieldError,
+} from '@headway-k8s/core';
 import { oncePerSpec } from '../quota/by-spec.js';
 import type { QuotaSpec } from '../quota/limits.js';
 import type { ClusterQueueSpec, FlavorSpec } from '../scheduler/offer.js';
@@ -13,7 +19,7 @@ const MAX_QUOTAS_IN_GROUP = 512;
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 
 const UNSUPPORTED_CHECKS = new Map([
-  ['kueue.x-k8s.io/multikueue', 'MultiKueue'],
+  [MULTIKUEUE, 'MultiKueue'],
   ['kueue.x-k8s.io/provisioning-request', 'a ProvisioningRequest'],
 ]);
 

@@ -1,4 +1,4 @@
-import { ONE, parseQuantity, roundUp } from '@headway-k8s/api/internal';
+import { ONE, parseQuantity, roundUp } from '@headway-k8s/core';
 import type { ClusterQueueSpec } from '../scheduler/offer.js';
 import { oncePerSpec } from './by-spec.js';
 import { cellOf, type Cell, type Charge } from './ledger.js';

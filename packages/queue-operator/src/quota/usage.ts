@@ -1,8 +1,6 @@
 import { Workload } from '@headway-k8s/api';
-import { roundUp } from '@headway-k8s/api/internal';
-import type { Index, Use } from '@headway-k8s/core';
-import { heldAdmission, isAdmitted, localQueueKey, podsNeeded } from '../workload/state.js';
-import { readAmounts } from './amounts.js';
+import { readAmounts, roundUp, type Index, type Use } from '@headway-k8s/core';
+import { heldAdmission, isAdmitted, localQueueKey, podsNeeded } from '@headway-k8s/jobs';
 import { cellOf, enter, enterAll, type Charge, type Ledger, type Sign } from './ledger.js';
 
 interface Tally {

@@ -1,9 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
-import { LimitRange } from '@headway-k8s/core';
+import { LimitRange, writeAmounts } from '@headway-k8s/core';
 import fc from 'fast-check';
 import { podSet, SEEDED, stored } from '../objects.fixture.js';
-import { writeAmounts } from '../quota/amounts.js';
-import { limitRules, podRequests } from './pod-requests.js';
+import { limitRules, chargeOfPod } from './pod-requests.js';
 import { readPodShape } from './pod-shape.js';
 import { readShape, shapeKey } from './shape.js';
 
@@ -14,7 +13,7 @@ const range = (name, ...limits) => stored(LimitRange, name, { spec: { limits } }
 
 function charge(spec, ranges = []) {
   const errors = [];
-  const result = podRequests(readPodShape({ spec }, 'template', errors), limitRules(ranges));
+  const result = chargeOfPod(readPodShape({ spec }, 'template', errors), limitRules(ranges));
   expect(errors).toEqual([]);
   return { ...result, requests: writeAmounts(result.requests) };
 }
@@ -111,7 +110,7 @@ describe('a Pod is charged', () => {
             (isSidecar ? sidecar : asking)(`${cpu}m`),
           ),
         };
-        const { requests } = podRequests(readPodShape({ spec }, '', []), []);
+        const { requests } = chargeOfPod(readPodShape({ spec }, '', []), []);
         expect(requests.get('cpu')).toBe(BigInt(peak) * 1_000_000n);
       }),
       SEEDED,

@@ -1,11 +1,11 @@
-import { parseQuantity } from '@headway-k8s/api/internal';
-import { widthErrors, type FieldError } from '@headway-k8s/core';
-import type { Amounts } from '../quota/amounts.js';
-
-export interface Resources {
-  readonly requests: Amounts;
-  readonly limits: Amounts;
-}
+import {
+  parseQuantity,
+  widthErrors,
+  type Amounts,
+  type FieldError,
+  type PodResources,
+  type Resources,
+} from '@headway-k8s/core';
 
 export interface NodeRequirement {
   readonly key: string;
@@ -24,11 +24,7 @@ export interface TolerationShape {
  * All of a Pod template that bears on admission, in one spelling. Defaults that a CRD adds to a
  * template, and fields that it prunes, leave the shape as it was.
  */
-export interface PodShape {
-  readonly containers: readonly Resources[];
-  readonly initContainers: readonly (Resources & { readonly sidecar: boolean })[];
-  readonly podLevel: Resources | undefined;
-  readonly overhead: Amounts;
+export interface PodShape extends PodResources {
   readonly runtimeClassName: string;
   readonly nodeSelector: ReadonlyMap<string, string>;
   /** The terms of the required node affinity, of which one must hold. */

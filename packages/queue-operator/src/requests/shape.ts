@@ -1,6 +1,6 @@
 import type { Workload } from '@headway-k8s/api';
 import type { FieldError } from '@headway-k8s/core';
-import { podsNeeded } from '../workload/state.js';
+import { podsNeeded } from '@headway-k8s/jobs';
 import { readPodShape, type PodShape } from './pod-shape.js';
 
 export interface PodSetShape {

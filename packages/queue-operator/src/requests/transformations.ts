@@ -1,17 +1,19 @@
-import { ONE, parseQuantity } from '@headway-k8s/api/internal';
+import { ONE, filterAmounts, parseQuantity, sumAmounts, type Amounts } from '@headway-k8s/core';
 import type { QueueSettings } from '../config/settings.js';
-import { only, sum, type Amounts } from '../quota/amounts.js';
 
 /** What one Pod's requests count as against quota, by the `resources` settings. */
 export function transform(
   requests: Amounts,
   { excludeResourcePrefixes, transformations }: QueueSettings['resources'],
 ): Amounts {
-  const inputs = only(requests, (name) => !excludeResourcePrefixes.some((p) => name.startsWith(p)));
+  const inputs = filterAmounts(
+    requests,
+    (name) => !excludeResourcePrefixes.some((p) => name.startsWith(p)),
+  );
   const applying = transformations.filter(({ input }) => inputs.has(input));
 
   // Products stay unscaled until all are added up, so that rounding happens once.
-  const products = sum(
+  const products = sumAmounts(
     applying.map(({ input, multiplyBy = '', outputs = {} }) => {
       const base = (inputs.get(input) ?? 0n) * (inputs.get(multiplyBy) ?? ONE);
       const factors = Object.entries(outputs);
@@ -24,5 +26,5 @@ export function transform(
   );
   const isReplaced = (name: string) =>
     applying.some(({ input, strategy }) => input === name && strategy === 'Replace');
-  return sum([only(inputs, (name) => !isReplaced(name)), generated]);
+  return sumAmounts([filterAmounts(inputs, (name) => !isReplaced(name)), generated]);
 }

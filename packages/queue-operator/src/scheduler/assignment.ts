@@ -1,6 +1,7 @@
 // Choosing flavors, and a size, for one claim.
+import { writeAmounts } from '@headway-k8s/core';
+import type { Admission } from '@headway-k8s/jobs';
 import type { Victim } from '../preemption/search.js';
-import { writeAmounts } from '../quota/amounts.js';
 import {
   amountAt,
   cellOf,
@@ -9,7 +10,6 @@ import {
   type Charge,
   type Ledger,
 } from '../quota/ledger.js';
-import type { Admission } from '../workload/state.js';
 import { amountsOf, totalOf, type Claim, type Need, type PodSetClaim } from './claim.js';
 import { contestedLabel } from './eligibility.js';
 import type { ClusterQueueSpec, Flavor } from './offer.js';

@@ -1,7 +1,7 @@
 // What a queue could have if nothing else ran.
+import { describeAmounts, filterAmounts } from '@headway-k8s/core';
 import { Books } from '../cohorts/books.js';
 import type { Member } from '../cohorts/member.js';
-import { describeAmounts, only } from '../quota/amounts.js';
 import { amountAt, cellOf, excess, type Charge } from '../quota/ledger.js';
 import { assign, clash, placed, placeLargest, smallest } from './assignment.js';
 import type { Judge, Shortfall } from './assignment.js';
@@ -21,7 +21,10 @@ function describe({ podSet, need, flavors, charge }: Shortfall, member: Member):
       const cell = cellOf(flavor.name, resource);
       return excess(idle.available(member, cell), amountAt(charge, cell));
     };
-    const wanted = only(amounts, (resource) => (amounts.get(resource) ?? 0n) > left(resource));
+    const wanted = filterAmounts(
+      amounts,
+      (resource) => (amounts.get(resource) ?? 0n) > left(resource),
+    );
     const most = new Map([...wanted.keys()].map((resource) => [resource, left(resource)]));
     return `needs ${describeAmounts(wanted)} where flavor ${flavor.name} has ${describeAmounts(most)}`;
   };

@@ -1,17 +1,22 @@
-import { ONE, roundUp } from '@headway-k8s/api/internal';
 import {
+  describeAmounts,
   LimitRange,
   matchesSelector,
   metadataOf,
   Namespace,
+  ONE,
+  filterAmounts,
+  readAmounts,
+  roundUp,
   RuntimeClass,
+  sumAmounts,
+  type Amounts,
   type Use,
   type View,
   type Wait,
 } from '@headway-k8s/core';
 import type { QueueSettings } from '../config/settings.js';
-import { describeAmounts, only, readAmounts, sum, type Amounts } from '../quota/amounts.js';
-import { limitRules, podRequests, type LimitRule } from '../requests/pod-requests.js';
+import { limitRules, chargeOfPod, type LimitRule } from '../requests/pod-requests.js';
 import type { PodSetShape, Shape } from '../requests/shape.js';
 import { transform } from '../requests/transformations.js';
 import { whyIneligible } from './eligibility.js';
@@ -41,7 +46,7 @@ function times(amounts: Amounts, count: number): Amounts {
 export const amountsOf = ({ perPod }: Need, { count }: PodSetClaim) => times(perPod, count);
 
 export function totalOf(podSet: PodSetClaim): Amounts {
-  return sum(podSet.needs.map((need) => amountsOf(need, podSet)));
+  return sumAmounts(podSet.needs.map((need) => amountsOf(need, podSet)));
 }
 
 const NamespaceLabels = metadataOf(Namespace);
@@ -90,7 +95,7 @@ function requestsOf(
     }
     overhead = readAmounts(runtime.overhead?.podFixed);
   }
-  const { requests, breaches } = podRequests({ ...pod, overhead }, rules);
+  const { requests, breaches } = chargeOfPod({ ...pod, overhead }, rules);
   if (breaches.length > 0) {
     return { reason: 'InvalidRequests', message: `In pod set ${name}, ${breaches.join('; ')}.` };
   }
@@ -108,7 +113,10 @@ function needsOf(
   const totals = times(charged, podSet.count);
   const blockers = [{ kind: 'ClusterQueue', name: offer.name }];
   const isCovered = (resource: string) => offer.groups.some((g) => g.resources.has(resource));
-  const uncovered = only(totals, (r) => r !== 'pods' && totals.get(r) !== 0n && !isCovered(r));
+  const uncovered = filterAmounts(
+    totals,
+    (r) => r !== 'pods' && totals.get(r) !== 0n && !isCovered(r),
+  );
   if (uncovered.size > 0 && resources.quotaCheckStrategy !== 'IgnoreUndeclared') {
     const message = `Pod set ${podSet.name} needs ${describeAmounts(uncovered)}, which ClusterQueue ${offer.name} does not cover.`;
     return { reason: 'ResourceNotCovered', message, blockers };
@@ -116,7 +124,7 @@ function needsOf(
 
   const needs: Need[] = [];
   for (const group of offer.groups) {
-    const perPod = only(charged, (resource) => group.resources.has(resource));
+    const perPod = filterAmounts(charged, (resource) => group.resources.has(resource));
     if (perPod.size === 0) continue;
     const faults = group.flavors.map((flavor) => whyIneligible(podSet.pod, flavor.nodes));
     const flavors = group.flavors.filter((_, index) => faults[index] === undefined);

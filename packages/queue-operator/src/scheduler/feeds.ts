@@ -1,11 +1,11 @@
 import { LocalQueue, Workload, type ClusterQueue } from '@headway-k8s/api';
 import { indexBy, keyOf, type View } from '@headway-k8s/core';
+import { heldAdmission, reservationTimeOf } from '@headway-k8s/jobs';
 import type { Member } from '../cohorts/member.js';
 import type { QueueSettings } from '../config/settings.js';
 import { isLeaving } from '../preemption/holders.js';
 import { offerOf, whyClosed } from '../queues/activity.js';
 import { isProtected } from '../queues/finalizer.js';
-import { heldAdmission, reservationTimeOf } from '../workload/state.js';
 import { whyNever } from './ceiling.js';
 import { claimsIn, isObstacle } from './claim.js';
 import type { Contenders } from './lane.js';

@@ -1,8 +1,8 @@
 import { Workload } from '@headway-k8s/api';
 import type { Index } from '@headway-k8s/core';
+import { isInLine, localQueueKey } from '@headway-k8s/jobs';
 import { restraintOf } from '../preemption/restraint.js';
 import { shapeKey, type Shape } from '../requests/shape.js';
-import { isInLine, localQueueKey } from '../workload/state.js';
 import { inspect } from '../workload/validation.js';
 import { placeIn, type Order } from './order.js';
 import { storedVerdict, type Verdict } from './verdict.js';

@@ -1,6 +1,6 @@
 import type { Workload } from '@headway-k8s/api';
+import { evictionOf } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
-import { evictionOf } from '../workload/state.js';
 
 export const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
 

@@ -2,13 +2,13 @@
 // ClusterQueue makes it.
 import { ClusterQueue, Workload } from '@headway-k8s/api';
 import { byName, indexBy, trueCondition, type View, type Write } from '@headway-k8s/core';
+import { isAdmitted } from '@headway-k8s/jobs';
 import { Forest } from '../cohorts/forest.js';
 import type { Member } from '../cohorts/member.js';
 import type { QueueSettings } from '../config/settings.js';
 import { holdersByQueue } from '../preemption/holders.js';
 import { mayPreempt } from '../preemption/search.js';
 import { chargeOf, clusterQueueUsage } from '../quota/usage.js';
-import { isAdmitted } from '../workload/state.js';
 import { runCycle } from './cycle.js';
 import { contendersIn } from './feeds.js';
 import { orderFor } from './order.js';

@@ -1,9 +1,15 @@
 import { LocalQueue, type Workload } from '@headway-k8s/api';
-import { describeFieldErrors, type Use, type View, type Wait } from '@headway-k8s/core';
+import {
+  describeAmounts,
+  describeFieldErrors,
+  writeAmounts,
+  type Use,
+  type View,
+  type Wait,
+} from '@headway-k8s/core';
+import { evictionOf, isDeactivated, type WorkloadStatus } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
 import { OFFER_USES, routeOf } from '../queues/activity.js';
-import { describeAmounts, writeAmounts } from '../quota/amounts.js';
-import { evictionOf, isDeactivated, type WorkloadStatus } from '../workload/state.js';
 import type { Cause } from '../workload/status-writes.js';
 import { inspect } from '../workload/validation.js';
 import { amountsOf, CLAIM_USES, claimsIn, isObstacle, totalOf, type Claim } from './claim.js';

@@ -1,6 +1,6 @@
 import { Workload } from '@headway-k8s/api';
 import type { Controller, View, Write } from '@headway-k8s/core';
-import { heldAdmission, type Admission, type WorkloadStatus } from '../workload/state.js';
+import { heldAdmission, type Admission, type WorkloadStatus } from '@headway-k8s/jobs';
 
 export type Unsettled = Parameters<Controller['decide']>[2];
 

@@ -3,8 +3,8 @@
 import type { Workload } from '@headway-k8s/api';
 import { findCondition, keyOf, trueCondition } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
+import { reservationTimeOf, VERDICT } from '@headway-k8s/jobs';
 import { parseChecked } from '../workload/checked-json.js';
-import { reservationTimeOf, VERDICT } from '../workload/state.js';
 import type { Cause } from '../workload/status-writes.js';
 import { compareText } from './order.js';
 

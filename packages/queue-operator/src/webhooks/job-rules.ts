@@ -13,7 +13,7 @@ import {
   type KubeObject,
   type LabelSelector,
 } from '@headway-k8s/core';
-import { setSuspended, type JobAdapter } from '../jobs/adapter.js';
+import { labelField, setSuspended, type JobKind } from '@headway-k8s/jobs';
 import { keepAdmission } from '../jobs/reapplied.js';
 import { restored } from '../jobs/restore.js';
 import { ancestorsOf, isChild, jobUses, parentKinds, roleOf, type Scope } from '../jobs/role.js';
@@ -22,7 +22,6 @@ import {
   freeJobErrors,
   jobErrors,
   jobUpdateErrors,
-  labelField,
   labelledChildErrors,
 } from '../jobs/validation.js';
 
@@ -55,7 +54,7 @@ function isNoChild(scope: Scope): string {
   return `!object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false) && (${isJob.join(' || ') || 'false'}))`;
 }
 
-function isUnlabelledOrRunning({ suspendPath }: JobAdapter): string {
+function isUnlabelledOrRunning({ suspendPath }: JobKind): string {
   const suspend = suspendPath.map((key) => `[?${JSON.stringify(key)}]`).join('');
   return `!object.metadata.?labels[?'${QueueLabel.queueName}'].hasValue() || object${suspend}.orValue(false) != true`;
 }
@@ -83,8 +82,8 @@ function webhookName({ kind, group }: Kind, isConfigured: boolean, suffix = ''):
   return `${kind.toLowerCase().slice(0, 48)}${suffix}.${isConfigured ? `${group}.` : ''}kb.io`;
 }
 
-export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
-  const { kind } = adapter;
+export function jobRules(jobKind: JobKind, scope: Scope): AdmissionRule[] {
+  const { kind } = jobKind;
   const { manageJobsWithoutQueueName: managesAll, jobKinds } = scope.settings;
   const isConfigured = jobKinds.some(({ apiVersion }) => apiVersion.startsWith(`${kind.group}/`));
   const common = {
@@ -100,12 +99,12 @@ export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
     matchConditions: [{ name: 'not-a-child', expression: isNoChild(scope) }],
     mutate(job: Draft<KubeObject>, { view }: AdmissionRequest<KubeObject>) {
       const labels = { [QueueLabel.queueName]: DEFAULT_QUEUE, ...job.metadata.labels };
-      const isQueued = (it: KubeObject) => roleOf({ adapter, job: it }, scope, view) === 'queued';
+      const isQueued = (it: KubeObject) => roleOf({ jobKind, job: it }, scope, view) === 'queued';
       const canDefault =
         job.metadata.labels?.[QueueLabel.queueName] === undefined &&
         isQueued({ ...job, metadata: { ...job.metadata, labels } });
       if (canDefault && hasDefaultQueue(job, view)) job.metadata.labels = labels;
-      if (isQueued(job)) setSuspended(adapter, job, true);
+      if (isQueued(job)) setSuspended(jobKind, job, true);
     },
   };
   // An outage must not block jobs that never asked for a queue.
@@ -117,7 +116,7 @@ export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
     objectSelector: undefined,
     matchConditions: [
       ...onCreate.matchConditions,
-      { name: 'not-held', expression: isUnlabelledOrRunning(adapter) },
+      { name: 'not-held', expression: isUnlabelledOrRunning(jobKind) },
     ],
   });
 
@@ -136,7 +135,7 @@ export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
           expression: `${wasStarted('oldObject')} && object.spec != oldObject.spec`,
         },
       ],
-      mutate: (job, { old }) => old && keepAdmission(adapter, job, old),
+      mutate: (job, { old }) => old && keepAdmission(jobKind, job, old),
     }),
     defineValidation({
       ...common,
@@ -151,15 +150,15 @@ export function jobRules(adapter: JobAdapter, scope: Scope): AdmissionRule[] {
       ],
       validate(job, { old, view }) {
         const errorsOf = (it: KubeObject): FieldError[] => {
-          const role = roleOf({ adapter, job: it }, scope, view);
-          if (role === 'queued') return jobErrors(adapter, restored(adapter, it, []));
+          const role = roleOf({ jobKind, job: it }, scope, view);
+          if (role === 'queued') return jobErrors(jobKind, restored(jobKind, it, []));
           if (role === 'child') return childErrors(it, scope, view);
-          return role === 'free' ? freeJobErrors({ adapter, job: it }) : [];
+          return role === 'free' ? freeJobErrors({ jobKind, job: it }) : [];
         };
-        const isQueued = (it: KubeObject) => roleOf({ adapter, job: it }, scope, view) === 'queued';
+        const isQueued = (it: KubeObject) => roleOf({ jobKind, job: it }, scope, view) === 'queued';
         const changes =
           old && [old, job].some(isQueued)
-            ? jobUpdateErrors({ adapter, job }, old, () => hasDefaultQueue(job, view))
+            ? jobUpdateErrors({ jobKind, job }, old, () => hasDefaultQueue(job, view))
             : [];
         return [...newErrors(errorsOf, job, old), ...changes];
       },

@@ -1,7 +1,7 @@
 // The entries of `status.admissionChecks`.
 import type { Workload } from '@headway-k8s/api';
 import { timestamp } from '@headway-k8s/core';
-import { checksIn, type CheckState } from './state.js';
+import { checksIn, type CheckState } from '@headway-k8s/jobs';
 
 function pending(name: string, now: number): CheckState {
   return { name, state: 'Pending', message: '', lastTransitionTime: timestamp(now) };

@@ -13,9 +13,16 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
+import {
+  finishOf,
+  forcedDeactivationOf,
+  heldAdmission,
+  jobKindOf,
+  resultOf,
+} from '@headway-k8s/jobs';
 import { ConfigurationFile } from '../config/file.js';
 import type { QueueSettings } from '../config/settings.js';
-import { adapterFor, type AdaptedJob } from '../jobs/adapter.js';
+import type { DescribedJob } from '../jobs/described-job.js';
 import { livePods, POD_USES, waitingToStop } from '../jobs/pods.js';
 import { jobUses, owningJob, roleOf, type Scope } from '../jobs/role.js';
 import { checksFor } from '../queues/checks.js';
@@ -24,7 +31,6 @@ import { ALL_WORKLOADS } from '../quota/usage.js';
 import { elaborateWorkload } from './elaborate.js';
 import { decideHolding, outcomeWithJob, proceed, type Plan } from './holding.js';
 import { followClass, PRIORITY_USES } from './priority.js';
-import { finishOf, forcedDeactivationOf, heldAdmission } from './state.js';
 import { endPause, explain, finish, syncChecks } from './transitions.js';
 import { followVerdicts } from './verdicts.js';
 import { WAIT_USES, whyNoQuota } from './waits.js';
@@ -33,14 +39,14 @@ import { WAIT_USES, whyNoQuota } from './waits.js';
 const QUIET_START_SECONDS = 2;
 
 /** Whether it was made for a job. Others belong to whoever created them. */
-function isOfJob(workload: Workload, { adapters }: Scope): boolean {
+function isOfJob(workload: Workload, { jobKinds }: Scope): boolean {
   const { ownerReferences = [], labels } = workload.metadata;
   if (ownerReferences.length === 0) return labels?.[QueueLabel.jobUid] !== undefined;
-  return adapterFor(adapters, controllerOf(workload)) !== undefined;
+  return jobKindOf(controllerOf(workload), jobKinds) !== undefined;
 }
 
 /** Without this label its job's reconciler would not find it, and so never stop or finish it. */
-function labelFor({ job }: AdaptedJob, workload: Workload): Write {
+function labelFor({ job }: DescribedJob, workload: Workload): Write {
   return patch(Workload, workload, ({ metadata }) => {
     (metadata.labels ??= {})[QueueLabel.jobUid] = job.metadata.uid;
   });
@@ -68,7 +74,7 @@ function followQueueChecks(workload: Workload, view: View): Write[] {
 
 function decideWaiting(
   workload: Workload,
-  owner: AdaptedJob | undefined,
+  owner: DescribedJob | undefined,
   settings: QueueSettings,
   view: View,
 ): Plan {
@@ -77,7 +83,7 @@ function decideWaiting(
   }
   const deactivatedAt = forcedDeactivationOf(workload)?.lastTransitionTime;
   if (owner && elapsed(view, deactivatedAt, settings.retention.afterDeactivatedSeconds)) {
-    const writes = [remove(owner.adapter.kind, owner.job, { propagation: 'Background' })];
+    const writes = [remove(owner.jobKind.kind, owner.job, { propagation: 'Background' })];
     // It may have been reactivated just now.
     return { ...proceed(writes), confirm: true };
   }
@@ -105,7 +111,7 @@ function decide(workload: Workload, scope: Scope, view: View): Plan {
 
   const owner = owningJob(workload, scope, view);
   const isLabelled = workload.metadata.labels?.[QueueLabel.jobUid] === owner?.job.metadata.uid;
-  const hasEnded = owner?.adapter.ending(owner.job) !== undefined;
+  const hasEnded = !!owner && resultOf(owner.jobKind, owner.job) !== undefined;
   // A job that is not queued would be stopped for having a Workload, so it is left to end first.
   if (owner && !isLabelled && (hasEnded || roleOf(owner, scope, view) === 'queued')) {
     return proceed([labelFor(owner, workload)]);
@@ -133,7 +139,7 @@ export function workloadController(scope: Scope): Controller {
     kind: Workload,
     uses: [
       { ...ALL_WORKLOADS, verbs: ['delete'] },
-      ...(deletesJobs ? scope.adapters : []).map(({ kind }) => ({
+      ...(deletesJobs ? scope.jobKinds : []).map(({ kind }) => ({
         kind,
         verbs: ['delete'] as const,
       })),

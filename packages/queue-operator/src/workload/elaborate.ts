@@ -1,7 +1,13 @@
 // The live numbers behind a Workload's wait. Its own decision never reads usage, so as to sleep.
 import { ClusterQueue, Workload } from '@headway-k8s/api';
-import { formatQuantity } from '@headway-k8s/api/internal';
-import { controllerOf, keyOf, type Elaboration, type View } from '@headway-k8s/core';
+import {
+  controllerOf,
+  formatQuantity,
+  keyOf,
+  type Elaboration,
+  type View,
+} from '@headway-k8s/core';
+import { evictionOf, heldAdmission, isInLine, reservationTimeOf } from '@headway-k8s/jobs';
 import { Books } from '../cohorts/books.js';
 import { Forest } from '../cohorts/forest.js';
 import type { Member } from '../cohorts/member.js';
@@ -17,7 +23,6 @@ import { amountsOf, claimsIn, isObstacle, type Claim } from '../scheduler/claim.
 import { feedsOf } from '../scheduler/feeds.js';
 import type { Offer } from '../scheduler/offer.js';
 import { orderFor } from '../scheduler/order.js';
-import { evictionOf, heldAdmission, isInLine, reservationTimeOf } from './state.js';
 import { inspect } from './validation.js';
 
 const MAX_NAMED = 5;

@@ -10,13 +10,13 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
+import { checksIn, evictionOf, isAdmitted, type Admission } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
-import type { AdaptedJob } from '../jobs/adapter.js';
+import type { DescribedJob } from '../jobs/described-job.js';
 import { routeOf } from '../queues/activity.js';
 import { checksFor } from '../queues/checks.js';
 import { isObstacle } from '../scheduler/claim.js';
 import { enforceDrain, enforceExecutionTime, enforceReadiness, enforceSize } from './limits.js';
-import { checksIn, evictionOf, isAdmitted, type Admission } from './state.js';
 import { admit, release, syncChecks } from './transitions.js';
 import { inspect } from './validation.js';
 import { waitingForChecks } from './waits.js';
@@ -32,12 +32,12 @@ export const proceed = (writes: readonly Write[]): Plan => ({ outcome: progressi
 /** The job's reconciler has the next move. A write of its that is refused shows here too. */
 export function outcomeWithJob(
   workload: Workload,
-  { adapter, job }: AdaptedJob,
+  { jobKind, job }: DescribedJob,
   view: View,
 ): Outcome {
   const details = { blockers: [blocker(job)] };
   const subject = `${job.kind} ${job.metadata.name}`;
-  const refusal = view.refusal(adapter.kind, job.metadata);
+  const refusal = view.refusal(jobKind.kind, job.metadata);
   if (refusal) {
     return waiting('JobWriteRefused', `${subject} cannot be updated: ${refusal.message}`, details);
   }
@@ -74,7 +74,7 @@ function decideReserved(
 export function decideHolding(
   workload: Workload,
   admission: Admission,
-  owner: AdaptedJob | undefined,
+  owner: DescribedJob | undefined,
   settings: QueueSettings,
   view: View,
 ): Plan {

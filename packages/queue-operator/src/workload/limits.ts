@@ -1,10 +1,10 @@
 // What ends an admission before its job does: a drained queue, or a size or a time that is passed.
 import { ClusterQueue, LocalQueue, type Workload } from '@headway-k8s/api';
 import { elapsed, findCondition, type View, type Write } from '@headway-k8s/core';
+import { podsNeeded, type Admission } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
-import type { AdaptedJob } from '../jobs/adapter.js';
+import type { DescribedJob } from '../jobs/described-job.js';
 import { isReady, whyNotReady } from '../jobs/readiness.js';
-import { podsNeeded, type Admission } from './state.js';
 import { evict, evictAndPause, markForDeactivation, OUT_OF_TIME } from './transitions.js';
 
 const admittedAt = ({ status }: Workload) =>
@@ -47,7 +47,7 @@ export function enforceExecutionTime(workload: Workload, view: View): Write[] {
 
 export function enforceReadiness(
   workload: Workload,
-  owner: AdaptedJob | undefined,
+  owner: DescribedJob | undefined,
   { waitForPodsReady, backoff }: QueueSettings,
   view: View,
 ): Write[] {

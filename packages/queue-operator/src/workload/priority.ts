@@ -10,8 +10,8 @@ import {
   type Wait,
   type Write,
 } from '@headway-k8s/core';
-import type { AdaptedJob } from '../jobs/adapter.js';
-import { heldAdmission, type PodSet, type WorkloadSpec } from './state.js';
+import { heldAdmission, type PodSet, type WorkloadSpec } from '@headway-k8s/jobs';
+import type { DescribedJob } from '../jobs/described-job.js';
 
 /** The class's value when it was last copied. It tells a changed class from an edited Workload. */
 const CLASS_VALUE_ANNOTATION = 'headway.dev/priority-class-value';
@@ -50,7 +50,7 @@ function workloadClassOf({ spec }: Workload): string | undefined {
 
 /** From the job's label, else its own or its Pods' class, else the cluster's default class. */
 export function choosePriority(
-  { adapter, job }: AdaptedJob,
+  { jobKind, job }: DescribedJob,
   podSets: readonly PodSet[],
   view: View,
 ): Priority | Wait {
@@ -60,7 +60,7 @@ export function choosePriority(
     return found ? fromClass(found, false) : missing(WorkloadPriorityClass.kind, label);
   }
   const name = [
-    adapter.priorityClass?.(job),
+    jobKind.priorityClass?.(job),
     ...podSets.map(({ template }) => template.spec?.priorityClassName),
   ].find(Boolean);
   if (name) {
@@ -82,7 +82,7 @@ export function setPriority(workload: Draft<Manifest<Workload>>, wanted: Priorit
 }
 
 /** Follows a change of the job's label. While quota is held, only from one such class to another. */
-export function followLabel(owner: AdaptedJob, workload: Workload, view: View): Write[] | Wait {
+export function followLabel(owner: DescribedJob, workload: Workload, view: View): Write[] | Wait {
   const wanted = classLabelOf(owner.job);
   const current = workloadClassOf(workload);
   if (wanted === current || (heldAdmission(workload) && !(wanted && current))) return [];

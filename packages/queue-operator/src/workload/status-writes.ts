@@ -8,8 +8,8 @@ import {
   type Condition,
   type Write,
 } from '@headway-k8s/core';
+import { VERDICT, type WorkloadStatus } from '@headway-k8s/jobs';
 import { stepsTaken } from '../metrics/steps.js';
-import { VERDICT, type WorkloadStatus } from './state.js';
 
 /** Outside clients clear `admission` by applying under this name, so it must be the sole owner. */
 const FIELD_MANAGER = 'kueue-admission';

@@ -1,8 +1,6 @@
 // Every step of a Workload's life. Each gives no write if it would change nothing.
 import type { Workload } from '@headway-k8s/api';
 import { findCondition, timestamp, trueCondition, type Write } from '@headway-k8s/core';
-import type { Backoff } from '../config/settings.js';
-import { checksNamed, checksReset, describeAnswers, retryTimeOf } from './checks.js';
 import {
   attemptOf,
   checksIn,
@@ -13,7 +11,9 @@ import {
   VERDICT,
   type Admission,
   type WorkloadStatus,
-} from './state.js';
+} from '@headway-k8s/jobs';
+import type { Backoff } from '../config/settings.js';
+import { checksNamed, checksReset, describeAnswers, retryTimeOf } from './checks.js';
 import { apply, is, overwrite, type Cause, type Change } from './status-writes.js';
 
 export type { Cause };

@@ -1,8 +1,7 @@
 import type { Workload } from '@headway-k8s/api';
 import { sameJson, type FieldError } from '@headway-k8s/core';
+import { gateErrors, heldAdmission, isAdmitted, type PodSet } from '@headway-k8s/jobs';
 import { readShape, shapeKey, type Shape } from '../requests/shape.js';
-import { gateErrors } from './gates.js';
-import { heldAdmission, isAdmitted, type PodSet } from './state.js';
 import { unsupported, unsupportedMetadata } from './unsupported.js';
 
 const ONLY_DESCRIBES = new Set(['podIndexLabel', 'subGroupIndexLabel', 'subGroupCount']);

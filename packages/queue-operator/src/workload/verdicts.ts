@@ -1,14 +1,14 @@
 // Deactivation and the answers of admission checks, which count in every state of a Workload.
 import { Workload } from '@headway-k8s/api';
 import { patch, trueCondition, type Write } from '@headway-k8s/core';
-import { describeAnswers } from './checks.js';
 import {
   checksIn,
   deactivationTargetOf,
   evictionOf,
   heldAdmission,
   isDeactivated,
-} from './state.js';
+} from '@headway-k8s/jobs';
+import { describeAnswers } from './checks.js';
 import { deactivate, forgetFailedChecks, markForDeactivation, retry } from './transitions.js';
 
 function isEvictedForIt(workload: Workload): boolean {

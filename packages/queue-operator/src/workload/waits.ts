@@ -1,11 +1,9 @@
 // Why a Workload is not admitted. It and its job both ask here.
-import { AdmissionCheck, type Workload } from '@headway-k8s/api';
+import { AdmissionCheck, QueueAnnotation, type Workload } from '@headway-k8s/api';
 import { progressing, waiting, type Outcome, type Use, type View } from '@headway-k8s/core';
+import { checksIn, forcedDeactivationOf, gatesOf, isDeactivated } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
 import { STANDING_USES, standingOf, type Standing } from '../scheduler/standing.js';
-import { QueueAnnotation } from './annotations.js';
-import { gatesOf } from './gates.js';
-import { checksIn, forcedDeactivationOf, isDeactivated } from './state.js';
 
 export const WAIT_USES: readonly Use[] = [...STANDING_USES, { kind: AdmissionCheck, watch: true }];
 

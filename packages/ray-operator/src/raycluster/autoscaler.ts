@@ -1,6 +1,5 @@
 // Ray's autoscaler runs beside the head, and scales the cluster by patching its spec.
 import { RayCluster } from '@headway-k8s/api';
-import { confinementOf } from '@headway-k8s/api/internal';
 import {
   defineKind,
   metadataOf,
@@ -8,8 +7,10 @@ import {
   progressing,
   ServiceAccount,
   waiting,
+  type WaitReason,
 } from '@headway-k8s/core';
 import type { Container, Kind, Outcome, Use, View } from '@headway-k8s/core';
+import { confinementOf } from '@headway-k8s/jobs';
 import { combine, createChild, DONE, type Step } from './companion.js';
 import { childLabels, shortName } from './names.js';
 import type { ClusterSettings } from './settings.js';
@@ -74,7 +75,7 @@ export function missingAccount(
   view: View,
   { metadata: { namespace } }: Cluster,
   name: string | undefined,
-  reason = 'ServiceAccountNotFound',
+  reason: WaitReason = 'ServiceAccountNotFound',
 ): Outcome | undefined {
   if (!name || view.get(Account, { name, namespace })) return undefined;
   return waiting(reason, `ServiceAccount ${name}, which a Pod template names, does not exist.`, {

@@ -24,7 +24,7 @@ export function combine(steps: readonly Step[]): Step {
 /** The options that give a write the Events `Created<noun>` and `FailedToCreate<noun>`, or the like. */
 export function told(verb: 'Create' | 'Update' | 'Delete', noun: string, message: string) {
   const announce = [{ type: 'Normal', reason: `${verb}d${noun}`, message }] as const;
-  return { announce, refusedAs: `FailedTo${verb}${noun}` };
+  return { announce, refusedAs: `FailedTo${verb}${noun}` as const };
 }
 
 export function createChild<T extends KubeObject>(

@@ -1,5 +1,4 @@
 import { RayCluster, RayManager } from '@headway-k8s/api';
-import { PARKING_USE } from '@headway-k8s/api/internal';
 import {
   defineController,
   describeFieldErrors,
@@ -9,6 +8,7 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Controller, Decision, View, Wait } from '@headway-k8s/core';
+import { JOB_CONTROLS_USE, managedElsewhere, rayClusterKind } from '@headway-k8s/jobs';
 import { gangUses } from '../scheduling/job-gang.js';
 import { authUses } from './auth.js';
 import { autoscalerUses } from './autoscaler.js';
@@ -37,10 +37,8 @@ function invalidityOf(cluster: RayCluster, settings: ClusterSettings): Wait | un
 
 /** Deletion and suspension come before validity, so that no bad edit can keep Pods running. */
 function decide(stored: RayCluster, view: View, settings: ClusterSettings): Decision<RayCluster> {
-  if (stored.spec?.managedBy === RayManager.multiKueue) {
-    const message = `spec.managedBy leaves it to ${RayManager.multiKueue}.`;
-    return { outcome: waiting('ManagedElsewhere', message, { quiet: true }) };
-  }
+  const elsewhere = managedElsewhere(rayClusterKind, stored);
+  if (elsewhere) return { outcome: elsewhere };
   const labelled = podsOf(view, stored.metadata);
   const pods = labelled.filter((pod) => belongsTo(stored, pod));
   if (isDeleting(stored))
@@ -81,7 +79,7 @@ export function clusterController(settings: ClusterSettings): Controller {
     kind: RayCluster,
     uses: [
       { kind: Pod, verbs: ['create', 'patch', 'delete'] },
-      ...[SERVICE_USE, JOB_USE, INGRESS_USE, PARKING_USE],
+      ...[SERVICE_USE, JOB_USE, INGRESS_USE, JOB_CONTROLS_USE],
       ...RAY_POD_USES,
       ...[authUses, autoscalerUses, gangUses, storageUses, policyUses].flatMap((usesOf) =>
         usesOf(settings),

@@ -1,6 +1,5 @@
 // Fault tolerance without Redis: the head keeps the cluster's state on a volume.
 import { RayLabel, type RayClusterSpec } from '@headway-k8s/api';
-import { parseQuantity } from '@headway-k8s/api/internal';
 import {
   blocker,
   controllerOf,
@@ -8,6 +7,7 @@ import {
   create,
   errorIf,
   isDeleting,
+  parseQuantity,
   patch,
   PersistentVolumeClaim,
   progressing,

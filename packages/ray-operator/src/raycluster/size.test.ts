@@ -1,7 +1,10 @@
 import { expect, test } from '@jest/globals';
-import { amountsOf, totalOf } from './size.js';
+import { desiredTotal } from './size.js';
 
-const batch = (memory, count) => [{ containers: [{ resources: { limits: { memory } } }] }, count];
+const batch = (memory, count) => ({
+  spec: { containers: [{ resources: { limits: { memory } } }] },
+  count,
+});
 
 test.each([
   ['40G', '40G', '120G'],
@@ -9,22 +12,5 @@ test.each([
   ['2G', '1Gi', '4147483648'],
   ['1Gi', '1G', '3001701Ki'],
 ])('a head of %s and two workers of %s come to %s', (head, worker, total) => {
-  expect(totalOf([batch(head, 1), batch(worker, 2)], (name) => name === 'memory')).toBe(total);
-});
-
-test('a container is read once, however many resources there are', () => {
-  const limits = { cpu: 1, memory: '1Gi', 'example.com/a': 2 };
-  let reads = 0;
-  const container = {
-    get resources() {
-      reads++;
-      return { limits };
-    },
-  };
-  expect(amountsOf([[{ containers: [container] }, 2], batch('1Gi', 1)])).toEqual({
-    cpu: '2',
-    memory: '3Gi',
-    'example.com/a': '4',
-  });
-  expect(reads).toBe(1);
+  expect(desiredTotal([batch(head, 1), batch(worker, 2)], (name) => name === 'memory')).toBe(total);
 });

@@ -1,7 +1,7 @@
 // How many Pods a spec asks for, and what they add up to.
 import type { RayClusterSpec, WorkerGroupSpec } from '@headway-k8s/api';
-import { formatQuantity, parseQuantity, type Amounts } from '@headway-k8s/api/internal';
-import type { PodSpec } from '@headway-k8s/core';
+import { formatQuantity, podRequests, scaleAmounts } from '@headway-k8s/core';
+import type { Members } from '@headway-k8s/jobs';
 import { podSpecOf } from './spec.js';
 
 /** A number of replicas of a group. */
@@ -24,55 +24,29 @@ export function workerCount(spec: RayClusterSpec, measure: Measure): number {
   );
 }
 
-export type Batch = readonly [spec: PodSpec, count: number];
-
-export function batchesOf(spec: RayClusterSpec, measure: Measure): Batch[] {
-  const workers = (spec.workerGroupSpecs ?? []).map((group): Batch => [
-    podSpecOf(group),
-    podCount(group, measure),
-  ]);
-  return [[podSpecOf(spec.headGroupSpec), 1], ...workers];
+export function membersOf(spec: RayClusterSpec, measure: Measure): Members[] {
+  const workers = (spec.workerGroupSpecs ?? []).map((group) => ({
+    spec: podSpecOf(group),
+    count: podCount(group, measure),
+  }));
+  return [{ spec: podSpecOf(spec.headGroupSpec), count: 1 }, ...workers];
 }
 
-/** Each container counts its request, else its limit. Init containers do not count. */
-function needsOf(batches: readonly Batch[]) {
-  return batches
-    .filter(([, count]) => count > 0)
-    .flatMap(([{ containers }, count]) =>
-      containers
-        .flatMap(({ resources }) =>
-          Object.entries({ ...resources?.limits, ...resources?.requests }),
-        )
-        .map(([name, amount]) => ({ name, amount, count })),
-    );
-}
-
-type Need = ReturnType<typeof needsOf>[number];
-
-/** In the notation of the first. */
-function sumOf(needs: readonly Need[]): string {
-  const total = needs.reduce(
-    (sum, { amount, count }) => sum + (parseQuantity(amount) ?? 0n) * BigInt(count),
-    0n,
-  );
-  return formatQuantity(needs[0]?.name ?? '', total, needs[0]?.amount);
-}
-
-/** The sum of the resources that `counts` accepts. */
-export function totalOf(batches: readonly Batch[], counts: (resource: string) => boolean): string {
-  return sumOf(needsOf(batches).filter(({ name }) => counts(name)));
-}
-
-export function amountsOf(batches: readonly Batch[]): Amounts {
-  const byName = new Map<string, Need[]>();
-  for (const need of needsOf(batches)) {
-    const same = byName.get(need.name) ?? [];
-    byName.set(need.name, same);
-    same.push(need);
-  }
-  return Object.fromEntries([...byName].map(([name, needs]) => [name, sumOf(needs)]));
-}
-
-export function isGpu(resource: string): boolean {
-  return /gpu$|^nvidia\.com\/mig-\d+g\.\d+gb$/.test(resource);
+/** A total for the status. As in KubeRay, it leaves out init containers, and has the first amount's notation. */
+export function desiredTotal(
+  members: readonly Members[],
+  counts: (resource: string) => boolean,
+): string {
+  const present = members.filter(({ count }) => count > 0);
+  const total = present
+    .flatMap(({ spec: { containers }, count }) => [
+      ...scaleAmounts(podRequests({ containers }), count),
+    ])
+    .reduce((sum, [name, quantity]) => (counts(name) ? sum + quantity : sum), 0n);
+  const [name = '', written] =
+    present
+      .flatMap(({ spec }) => spec.containers)
+      .flatMap(({ resources }) => Object.entries({ ...resources?.limits, ...resources?.requests }))
+      .find(([resource]) => counts(resource)) ?? [];
+  return formatQuantity(name, total, written);
 }

@@ -1,8 +1,7 @@
 // With `upgradeStrategy: Recreate`, a head that carries another spec's hash restarts the cluster.
 import { createHash } from 'node:crypto';
 import type { RayClusterSpec } from '@headway-k8s/api';
-import { parseQuantity } from '@headway-k8s/api/internal';
-import type { Labels, Pod } from '@headway-k8s/core';
+import { parseQuantity, type Labels, type Pod } from '@headway-k8s/core';
 import type { Group } from './spec.js';
 import { KUBERAY_VERSION } from './version.js';
 

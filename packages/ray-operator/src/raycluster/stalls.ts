@@ -1,8 +1,8 @@
 // How a RayCluster restarts and suspends when the stall policy says so. It has no failed state.
-import { RayCluster, RayJob, RayManager } from '@headway-k8s/api';
-import { parking } from '@headway-k8s/api/internal';
-import { controllerOf, patch, progressing, trueCondition } from '@headway-k8s/core';
+import { RayJob, type RayCluster } from '@headway-k8s/api';
+import { controllerOf, progressing, trueCondition } from '@headway-k8s/core';
 import type { JobControls, Pod, View } from '@headway-k8s/core';
+import { jobControls, otherManagerOf, rayClusterKind } from '@headway-k8s/jobs';
 import { belongsTo, isHead, isReady, isReadyNow, podsOf } from './pods.js';
 import { StatusDraft } from './status.js';
 
@@ -18,14 +18,14 @@ export function clusterControls(
   cluster: RayCluster,
   view: View,
 ): JobControls<RayCluster> | undefined {
-  const { managedBy, suspend } = cluster.spec ?? {};
-  if (managedBy === RayManager.multiKueue) return undefined;
+  if (otherManagerOf(rayClusterKind, cluster)) return undefined;
   const pods = () => podsOf(view, cluster.metadata).filter((pod) => belongsTo(cluster, pod));
   const isPartOfJob = controllerOf(cluster)?.kind === RayJob.kind;
+  const controls = jobControls(rayClusterKind, cluster, view, pods);
   return {
-    phase: isPartOfJob ? 'other' : suspend ? 'suspended' : 'running',
-    pods,
-    copes: () => isUsable(cluster, pods()),
+    ...controls,
+    phase: isPartOfJob ? 'other' : controls.phase,
+    tolerates: () => isUsable(cluster, pods()),
     // It waits for whole Pods to be ready.
     isMain: () => true,
     logsTo: "Ray's output goes to files, and not to its Pods' logs",
@@ -36,8 +36,5 @@ export function clusterControls(
       status.set('RayClusterSuspending', true, 'Stalled', message);
       return status.decided({ outcome: progressing });
     },
-    ...parking(cluster, view, () =>
-      patch(RayCluster, cluster, ({ spec }) => Object.assign(spec ?? {}, { suspend: true })),
-    ),
   };
 }

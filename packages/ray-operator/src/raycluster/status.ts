@@ -1,5 +1,12 @@
 import type { RayCluster, RayClusterSpec, RayClusterStatus } from '@headway-k8s/api';
-import { findCondition, sameJson, setCondition, timestamp, trueCondition } from '@headway-k8s/core';
+import {
+  findCondition,
+  isGpu,
+  sameJson,
+  setCondition,
+  timestamp,
+  trueCondition,
+} from '@headway-k8s/core';
 import type {
   Announcement,
   Condition,
@@ -11,7 +18,7 @@ import type {
 } from '@headway-k8s/core';
 import { isHead, isReady, isRunning } from './pods.js';
 import { headsOf } from './scaling/head.js';
-import { batchesOf, desiredReplicas, isGpu, leastReplicas, totalOf, workerCount } from './size.js';
+import { membersOf, desiredReplicas, leastReplicas, desiredTotal, workerCount } from './size.js';
 
 type ConditionType = 'RayClusterProvisioned' | 'RayClusterSuspending' | 'RayClusterSuspended';
 
@@ -28,15 +35,15 @@ const placeOf = ({ type }: Condition) =>
 const unlessZero = (count: number) => count || undefined;
 
 function sizesOf(spec: RayClusterSpec): RayClusterStatus {
-  const batches = batchesOf(spec, ({ replicas = 0 }) => replicas);
-  const total = (resource: string) => totalOf(batches, (name) => name === resource);
+  const members = membersOf(spec, ({ replicas = 0 }) => replicas);
+  const total = (resource: string) => desiredTotal(members, (name) => name === resource);
   return {
     desiredWorkerReplicas: unlessZero(workerCount(spec, desiredReplicas)),
     minWorkerReplicas: unlessZero(workerCount(spec, leastReplicas)),
     maxWorkerReplicas: unlessZero(workerCount(spec, ({ maxReplicas }) => maxReplicas)),
     desiredCPU: total('cpu'),
     desiredMemory: total('memory'),
-    desiredGPU: totalOf(batches, isGpu),
+    desiredGPU: desiredTotal(members, isGpu),
     desiredTPU: total('google.com/tpu'),
   };
 }

@@ -5,15 +5,16 @@ import {
   type RayClusterSpec,
   type WorkerGroupSpec,
 } from '@headway-k8s/api';
-import { parseQuantity, sizeLimitErrors } from '@headway-k8s/api/internal';
 import {
   errorIf,
   isDnsLabel,
   isLabelKey,
   isLabelValue,
+  parseQuantity,
   type FieldError,
   type Labels,
 } from '@headway-k8s/core';
+import { sizeLimitErrors } from '@headway-k8s/jobs';
 import { sharesToken } from './auth.js';
 import { storageErrors } from './embedded-storage.js';
 import { nameErrors } from '../name-errors.js';

@@ -1,4 +1,4 @@
-import { blocker, isDeleting, podTrouble, waiting } from '@headway-k8s/core';
+import { blocker, isDeleting, podTrouble, waiting, type WaitReason } from '@headway-k8s/core';
 import type { Outcome, Pod, View, Wait, Write } from '@headway-k8s/core';
 import { isDead, isHead, isReady } from './pods.js';
 import { deathOf } from './scaling/backoff.js';
@@ -27,7 +27,7 @@ export function refusalOf(view: View, writes: readonly Write[]): Wait | undefine
     const message = name
       ? refusal.message
       : refusal.message.replace(/(?<=-(head|worker)-)[a-z0-9]{5}(?=")/, '');
-    return { reason: write.refusedAs.replace('FailedTo', 'Failed'), message };
+    return { reason: write.refusedAs.replace('FailedTo', 'Failed') as WaitReason, message };
   }
   return undefined;
 }

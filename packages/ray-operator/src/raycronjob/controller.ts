@@ -49,7 +49,7 @@ function runTick(cron: RayCronJob, spec: Spec, tick: number, skipped: number, vi
   const message = `Skipped ${count} earlier scheduled times. Only the last, ${time}, gets a RayJob: ${name}.`;
   const announce =
     skipped > 0 ? ([{ type: 'Warning', reason: 'SkippedTicks', message }] as const) : [];
-  const options = { announce, refusedAs: 'FailedToCreateRayJob' };
+  const options = { announce, refusedAs: 'FailedToCreateRayJob' as const };
   return {
     outcome: progressing,
     writes: [create(RayJob, { metadata, spec: spec.jobTemplate }, options)],

@@ -1,7 +1,7 @@
 import { RayCluster, RayJob, RayManager } from '@headway-k8s/api';
-import { PARKING_USE } from '@headway-k8s/api/internal';
 import { defineController, defineValidation, newErrors, Secret, settled } from '@headway-k8s/core';
 import { waiting, type AdmissionRule, type Controller, type Use } from '@headway-k8s/core';
+import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf, rayJobKind } from '@headway-k8s/jobs';
 import { BY_PROXY } from '../dashboard/route.js';
 import { JOB_USE } from '../raycluster/redis-cleanup.js';
 import { RAY_POD_USES } from '../raycluster/pods.js';
@@ -16,7 +16,6 @@ import { rayJobControls } from './stalls.js';
 import { jobErrors } from './validate.js';
 
 const PROXY: Use['grants'] = [{ subresource: 'proxy', verbs: ['get', 'create'] }];
-const managerOf = ({ spec }: RayJob) => spec?.managedBy ?? RayManager.operator;
 
 export function jobController(settings: JobSettings): Controller {
   return defineController({
@@ -32,22 +31,17 @@ export function jobController(settings: JobSettings): Controller {
       },
       ...(settings.cluster.tokenAuth ? [{ kind: Secret }] : []),
       ...RAY_POD_USES,
-      PARKING_USE,
+      JOB_CONTROLS_USE,
       ...gangUses(settings.cluster),
     ],
     counters: ['rayClusterStatus'],
     gauges: settings.cluster.metrics ? JOB_GAUGES : [],
     decide(job, view) {
-      const manager = managerOf(job);
-      if (manager === RayManager.operator) return nextStep(attemptOf(job, view, settings));
-      const message = `spec.managedBy leaves it to ${manager}.`;
-      const elsewhere = waiting('ManagedElsewhere', message, { quiet: true });
-      return { outcome: job.status?.endTime ? settled : elsewhere };
+      const elsewhere = managedElsewhere(rayJobKind, job);
+      return elsewhere ? { outcome: elsewhere } : nextStep(attemptOf(job, view, settings));
     },
     job: (job, view) =>
-      managerOf(job) === RayManager.operator
-        ? rayJobControls(attemptOf(job, view, settings))
-        : undefined,
+      otherManagerOf(rayJobKind, job) ? undefined : rayJobControls(attemptOf(job, view, settings)),
   });
 }
 

@@ -1,6 +1,6 @@
 // What a batch scheduler sets aside for an attempt.
-import type { GangStep } from '@headway-k8s/api/internal';
 import { isDeleting, type Write } from '@headway-k8s/core';
+import type { GangStep } from '@headway-k8s/jobs';
 import { keepJobGang } from '../scheduling/job-gang.js';
 import type { Attempt } from './attempt.js';
 import { submitterSpecOf } from './submitter/manifests.js';

@@ -9,6 +9,7 @@ import {
   trueCondition,
   waiting,
   type Outcome,
+  type WaitReason,
 } from '@headway-k8s/core';
 import { isReadyNow } from '../raycluster/pods.js';
 import type { Attempt, Step } from './attempt.js';
@@ -46,7 +47,7 @@ function noDashboard({ head, clusterName }: Attempt): Outcome | undefined {
 }
 
 function whyNotReady(attempt: Attempt, cluster: RayCluster): Outcome | undefined {
-  const says = (reason: string, state: string) =>
+  const says = (reason: WaitReason, state: string) =>
     waiting(reason, `RayCluster ${cluster.metadata.name} ${state}.`, {
       blockers: [blocker(cluster)],
     });

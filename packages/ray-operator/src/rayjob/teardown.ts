@@ -41,7 +41,7 @@ function whatLingers(attempt: Attempt): Outcome | undefined {
   const [wait] = publishedWaits(child);
   const cause = wait?.message ?? `it has the finalizer ${finalizers.join(', ')}.`;
   return waiting(
-    `${child.kind}Terminating`,
+    child === cluster ? 'RayClusterTerminating' : 'JobTerminating',
     `${child.kind} ${name} is still being deleted: ${cause}`,
     {
       blockers: [blocker(child)],

@@ -8,6 +8,7 @@ import {
   waiting,
   type Outcome,
   type Wait,
+  type WaitReason,
 } from '@headway-k8s/core';
 import { isDead } from '../raycluster/pods.js';
 import { deathOf } from '../raycluster/scaling/backoff.js';
@@ -28,7 +29,7 @@ export function whileAsking(attempt: Attempt): Outcome {
 export function clusterTrouble({ cluster, pods, view, settings }: Attempt): Outcome | undefined {
   if (!cluster) return undefined;
   const passUp = ({ reason = 'ReplicaFailure', message = '' }) =>
-    waiting(reason, `RayCluster ${cluster.metadata.name}: ${message}`, {
+    waiting(reason as WaitReason, `RayCluster ${cluster.metadata.name}: ${message}`, {
       blockers: [blocker(cluster)],
     });
   const failure = trueCondition(cluster.status?.conditions, 'ReplicaFailure');

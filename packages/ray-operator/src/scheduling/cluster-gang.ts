@@ -1,5 +1,5 @@
-import { podGroupWait, releasePodGroup, type GangStep } from '@headway-k8s/api/internal';
 import type { KubeObject, Outcome, View, Write } from '@headway-k8s/core';
+import { podGroupWait, releasePodGroup, type GangStep } from '@headway-k8s/jobs';
 import { DONE } from '../raycluster/companion.js';
 import type { ClusterSettings } from '../raycluster/settings.js';
 import type { Cluster } from '../raycluster/spec.js';

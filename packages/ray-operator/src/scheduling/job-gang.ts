@@ -1,6 +1,5 @@
 // A RayJob's part in batch scheduling. Its cluster's Pods join the gang by the job's labels.
 import { RayCluster, type RayClusterSpec } from '@headway-k8s/api';
-import { gangUse, ownPodGroup, type GangStep } from '@headway-k8s/api/internal';
 import {
   errorIf,
   type Draft,
@@ -12,6 +11,7 @@ import {
   type Use,
   type View,
 } from '@headway-k8s/core';
+import { gangUse, ownPodGroup, type GangStep } from '@headway-k8s/jobs';
 import { DONE } from '../raycluster/companion.js';
 import type { ClusterSettings } from '../raycluster/settings.js';
 import { readSpec } from '../raycluster/spec.js';

@@ -1,23 +1,17 @@
 import type { RayClusterSpec } from '@headway-k8s/api';
-import { ensurePodGroup, type GangStep } from '@headway-k8s/api/internal';
 import type { View } from '@headway-k8s/core';
+import { ensurePodGroup, gangResources, type GangStep } from '@headway-k8s/jobs';
 import { DONE, inheritedAnnotations } from '../raycluster/companion.js';
-import {
-  amountsOf,
-  batchesOf,
-  desiredReplicas,
-  leastReplicas,
-  workerCount,
-} from '../raycluster/size.js';
+import { membersOf, desiredReplicas, leastReplicas, workerCount } from '../raycluster/size.js';
 import type { BatchScheduler, Gang } from './schedulers.js';
 
 function sizeOf(cluster: RayClusterSpec, submitter: Gang['submitter']) {
   const measure = cluster.enableInTreeAutoscaling ? leastReplicas : desiredReplicas;
-  const batches = batchesOf(cluster, measure);
+  const members = membersOf(cluster, measure);
   return {
     // A submitter is made only when the rest are ready, so a gang that counted it would never start.
     minMember: 1 + workerCount(cluster, measure),
-    minResources: amountsOf(submitter ? [...batches, [submitter, 1]] : batches),
+    minResources: gangResources(submitter ? [...members, { spec: submitter, count: 1 }] : members),
   };
 }
 

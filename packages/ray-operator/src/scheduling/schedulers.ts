@@ -1,6 +1,5 @@
 // What each batch scheduler wants to be told about a Ray cluster or job.
 import { RayLabel, type RayClusterSpec } from '@headway-k8s/api';
-import { gangScheduler, type GangRequest, type GangScheduler } from '@headway-k8s/api/internal';
 import {
   errorIf,
   type Draft,
@@ -10,6 +9,7 @@ import {
   type PodSpec,
   type PodTemplateSpec,
 } from '@headway-k8s/core';
+import { gangScheduler, type GangRequest, type GangScheduler } from '@headway-k8s/jobs';
 import { taskGroupsOf, TASK_GROUPS } from './task-groups.js';
 
 export interface Gang {

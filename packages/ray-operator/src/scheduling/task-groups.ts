@@ -1,8 +1,9 @@
 // YuniKorn has no PodGroup: each Pod describes the whole gang in an annotation.
 import type { RayClusterSpec } from '@headway-k8s/api';
 import type { PodSpec } from '@headway-k8s/core';
+import { gangResources } from '@headway-k8s/jobs';
 import { HEAD_GROUP } from '../raycluster/names.js';
-import { amountsOf, leastReplicas, podCount } from '../raycluster/size.js';
+import { leastReplicas, podCount } from '../raycluster/size.js';
 import { podSpecOf } from '../raycluster/spec.js';
 
 export const TASK_GROUPS = 'yunikorn.apache.org/task-groups';
@@ -13,7 +14,7 @@ function taskGroup(name: string, minMember: number, spec: PodSpec) {
   return {
     name,
     minMember,
-    minResource: amountsOf([[spec, 1]]),
+    minResource: gangResources([{ spec, count: 1 }]),
     nodeSelector,
     tolerations,
     affinity,

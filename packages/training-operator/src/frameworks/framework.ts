@@ -1,5 +1,6 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import type { Container, Draft, FieldError, Kind, PodSpec, Use } from '@headway-k8s/core';
+import { JOB_KINDS, type JobKind } from '@headway-k8s/jobs';
 import type { TSchema } from 'typebox';
 import type { Pass, Step } from '../lifecycle/pass.js';
 import type { Settings } from '../settings.js';
@@ -17,6 +18,7 @@ export interface SuccessRule {
 /** All that is particular to one kind of training job. The engine does the rest. */
 export interface Framework<T extends TrainingJob = TrainingJob> {
   readonly kind: Kind<T> & { readonly schema: TSchema };
+  readonly jobKind: JobKind;
   /** The `framework` label of the metrics. */
   readonly name: string;
   /** The field of the spec that holds the replicas. */
@@ -71,8 +73,12 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
   dismissCompanions?(pass: Pick<Pass<T>, 'object' | 'view'>): Step;
 }
 
-export function defineFramework<T extends TrainingJob>(framework: Framework<T>): Framework {
-  return framework;
+export function defineFramework<T extends TrainingJob>(
+  framework: Omit<Framework<T>, 'jobKind'>,
+): Framework {
+  const jobKind = JOB_KINDS.find(({ kind }) => kind === framework.kind);
+  if (!jobKind) throw new Error(`JOB_KINDS lacks ${framework.kind.kind}`);
+  return { ...framework, jobKind };
 }
 
 /** Leaves out the variables that have no value. */

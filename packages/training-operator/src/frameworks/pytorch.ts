@@ -1,6 +1,6 @@
-import { confinementOf } from '@headway-k8s/api/internal';
 import { PyTorchJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
+import { confinementOf } from '@headway-k8s/jobs';
 import { autoscalerUse, dismissAutoscaler, keepAutoscaler } from '../pytorch/autoscaler.js';
 import type { Job, Replica } from '../spec/job.js';
 import { oneReplica, workerBounds } from '../spec/validate.js';

@@ -1,5 +1,5 @@
-import { ensurePodGroup, gangResources, gangUse, releasePodGroup } from '@headway-k8s/api/internal';
 import { PriorityClass, type Use, type Write } from '@headway-k8s/core';
+import { ensurePodGroup, gangResources, gangUse, releasePodGroup } from '@headway-k8s/jobs';
 import { RECORD_ANNOTATION } from '../replicas/record.js';
 import type { Settings } from '../settings.js';
 import type { Group } from '../spec/job.js';

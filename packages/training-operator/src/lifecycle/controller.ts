@@ -1,6 +1,5 @@
 // The one engine that runs every kind of training job.
-import type { TrainingJob } from '@headway-k8s/api';
-import { PARKING_USE } from '@headway-k8s/api/internal';
+import { MULTIKUEUE, type TrainingJob } from '@headway-k8s/api';
 import {
   defineController,
   describeFieldErrors,
@@ -13,13 +12,14 @@ import {
   warningEvents,
 } from '@headway-k8s/core';
 import type { Controller, Decision, View } from '@headway-k8s/core';
+import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf } from '@headway-k8s/jobs';
 import type { Framework } from '../frameworks/framework.js';
 import { CHILD_USES, childrenOf } from '../replicas/children.js';
 import { recordOf } from '../replicas/record.js';
 import { slotsOf } from '../replicas/slots.js';
 import { FLAGS, type Settings } from '../settings.js';
 import { readJob } from '../spec/read.js';
-import { jobErrors, managerOf, MULTIKUEUE, OUR_CONTROLLER } from '../spec/validate.js';
+import { jobErrors, managerOf } from '../spec/validate.js';
 import { gangUses } from './companions.js';
 import { decideFinished } from './finished.js';
 import type { Situation } from './pass.js';
@@ -70,16 +70,11 @@ function decide(
   object: TrainingJob,
   view: View,
 ): Decision<TrainingJob> {
-  const manager = managerOf(object);
+  // The webhook refuses any other manager, so a job that has one is told in an annotation.
+  const quiet = managerOf(object) === MULTIKUEUE;
+  const elsewhere = managedElsewhere(framework.jobKind, object, { quiet });
+  if (elsewhere) return { outcome: elsewhere };
   const ending = endingOf(object);
-  if (manager !== OUR_CONTROLLER) {
-    const message = `spec.runPolicy.managedBy leaves it to ${manager}.`;
-    return {
-      outcome: ending
-        ? settled
-        : waiting('ManagedElsewhere', message, { quiet: manager === MULTIKUEUE }),
-    };
-  }
   const children = childrenOf(view, object);
   if (isDeleting(object))
     return { outcome: podTrouble(view, [...children.pods.values()].filter(isDeleting)) ?? settled };
@@ -98,7 +93,7 @@ export function controllerOf(framework: Framework, settings: Settings): Controll
       { kind, verbs: ['delete'] },
       { kind: Node, watch: true },
       warningEvents,
-      PARKING_USE,
+      JOB_CONTROLS_USE,
       ...CHILD_USES,
       ...gangUses(settings),
       ...uses,
@@ -108,7 +103,7 @@ export function controllerOf(framework: Framework, settings: Settings): Controll
     publishes: FLAGS.filter(({ takes }) => takes !== 'file').map(({ name }) => name),
     decide: (object, view) => decide(framework, settings, object, view),
     job(object, view) {
-      if (managerOf(object) !== OUR_CONTROLLER) return undefined;
+      if (otherManagerOf(framework.jobKind, object)) return undefined;
       const children = childrenOf(view, object);
       const record = recordOf(object);
       return trainingControls({ framework, settings, view, object, children, record });

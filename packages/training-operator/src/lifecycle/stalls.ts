@@ -1,15 +1,15 @@
 // How a training job fails, restarts and suspends when the stall policy says so.
 import type { PyTorchJob, TrainingJob } from '@headway-k8s/api';
 import { TrainingLabel } from '@headway-k8s/api';
-import { parking } from '@headway-k8s/api/internal';
-import { hasEnded, isDeleting, patch, progressing, trueCondition } from '@headway-k8s/core';
+import { hasEnded, isDeleting, isPodReady, progressing } from '@headway-k8s/core';
 import type { Decision, JobControls, Pod, StallCause } from '@headway-k8s/core';
+import { jobControls } from '@headway-k8s/jobs';
 import { removeChildren } from '../replicas/children.js';
 import { store, withoutPods } from '../replicas/record.js';
 import type { Situation } from './pass.js';
-import { endingOf, StatusDraft } from './status.js';
+import { StatusDraft } from './status.js';
 
-const isReady = (pod: Pod) => !isDeleting(pod) && !!trueCondition(pod.status?.conditions, 'Ready');
+const isReady = (pod: Pod) => !isDeleting(pod) && isPodReady(pod);
 const isWorker = ({ metadata }: Pod) => metadata.labels?.[TrainingLabel.type] === 'worker';
 
 /** An elastic PyTorchJob trains on with its fewest workers. */
@@ -34,17 +34,13 @@ function restart(situation: Situation, { message }: StallCause): Decision<Traini
 
 export function trainingControls(situation: Situation): JobControls<TrainingJob> {
   const { framework, object, children, view } = situation;
-  const ending = endingOf(object);
-  const ended = ending && (ending.type === 'Failed' ? 'failed' : 'other');
   const isLive = (name: string) => {
     const pod = children.pods.get(name);
     return pod !== undefined && !hasEnded(pod);
   };
   return {
-    phase: ended ?? (object.spec?.runPolicy?.suspend ? 'suspended' : 'running'),
-    failedAt: ending?.lastTransitionTime,
-    pods: () => [...children.pods.values()],
-    copes: () => hasQuorum(situation),
+    ...jobControls(framework.jobKind, object, view, () => [...children.pods.values()]),
+    tolerates: () => hasQuorum(situation),
     isMain: (name, { spec }) => name === (framework.container ?? spec.containers[0]?.name),
     fail({ message }) {
       const status = new StatusDraft(situation);
@@ -54,10 +50,5 @@ export function trainingControls(situation: Situation): JobControls<TrainingJob>
     // Whatever its cleanPodPolicy says.
     release: () => removeChildren(children, isLive),
     restart: (cause) => restart(situation, cause),
-    ...parking(object, view, () =>
-      patch(framework.kind, object, ({ spec }) =>
-        Object.assign(spec ?? {}, { runPolicy: { ...spec?.runPolicy, suspend: true } }),
-      ),
-    ),
   };
 }

@@ -1,5 +1,5 @@
-import { confinementOf } from '@headway-k8s/api/internal';
-import { draftOf, type Draft, type PodSpec } from '@headway-k8s/core';
+import { draftOf, podRequests, usesGpu, type Draft, type PodSpec } from '@headway-k8s/core';
+import { confinementOf } from '@headway-k8s/jobs';
 import { variables, type EnvVar } from '../frameworks/framework.js';
 import type { Group, Job } from '../spec/job.js';
 
@@ -20,10 +20,7 @@ export function launcherAccount(job: Job): string {
 
 /** A launcher with a GPU works too. */
 export function hasGpu({ template }: Group): boolean {
-  const limits = template.spec.containers.flatMap(({ resources }) =>
-    Object.entries(resources?.limits ?? {}),
-  );
-  return limits.some(([name, amount]) => name.includes('gpu') && Number(amount) !== 0);
+  return usesGpu(podRequests(template.spec));
 }
 
 export function launcherEnv(launcher: Group): EnvVar[] {

@@ -1,10 +1,10 @@
 import type { PyTorchJob } from '@headway-k8s/api';
-import { parseQuantity } from '@headway-k8s/api/internal';
 import {
   controllerReference,
   create,
   defineKind,
   isControlledBy,
+  parseQuantity,
   patch,
   remove,
   sameJson,

@@ -1,14 +1,11 @@
-import type { TrainingJob } from '@headway-k8s/api';
+import { MULTIKUEUE, TRAINING_CONTROLLER, type TrainingJob } from '@headway-k8s/api';
 import { errorIf, isDns1035Label, isDnsLabel, type FieldError } from '@headway-k8s/core';
 import type { Framework } from '../frameworks/framework.js';
 import type { Job } from './job.js';
 
-export const OUR_CONTROLLER = 'kubeflow.org/training-operator';
-export const MULTIKUEUE = 'kueue.x-k8s.io/multikueue';
-
 export function managerOf({ spec }: TrainingJob): string {
   const managedBy = spec?.runPolicy?.managedBy ?? '';
-  return managedBy === '' ? OUR_CONTROLLER : managedBy;
+  return managedBy === '' ? TRAINING_CONTROLLER : managedBy;
 }
 
 /** For a type that has one replica, if it is there at all. */
@@ -73,9 +70,9 @@ export function jobErrors(framework: Framework, job: Job, { hasBegun = false } =
       `is more than the job's ${job.size} Pods`,
     ),
     ...errorIf(
-      ![OUR_CONTROLLER, MULTIKUEUE].includes(managerOf(job.object)),
+      ![TRAINING_CONTROLLER, MULTIKUEUE].includes(managerOf(job.object)),
       'spec.runPolicy.managedBy',
-      `must be ${OUR_CONTROLLER} or ${MULTIKUEUE}`,
+      `must be ${TRAINING_CONTROLLER} or ${MULTIKUEUE}`,
     ),
   ];
 }

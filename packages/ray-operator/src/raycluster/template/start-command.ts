@@ -1,8 +1,6 @@
 // The `ray start` line. The values of `rayStartParams` are shell text, and go in as they are.
-import { ONE, parseQuantity } from '@headway-k8s/api/internal';
-import type { Container, Labels } from '@headway-k8s/core';
+import { isGpu, ONE, parseQuantity, type Container, type Labels } from '@headway-k8s/core';
 import type { NodeType } from '../names.js';
-import { isGpu } from '../size.js';
 import { rayContainerOf, type Group } from '../spec.js';
 
 /** The other flags that take `true` or `false` are switches. */

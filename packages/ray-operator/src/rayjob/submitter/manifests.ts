@@ -1,7 +1,7 @@
 import { RayLabel, type RayCluster, type RayClusterSpec, type RayJobSpec } from '@headway-k8s/api';
-import { confinementOf } from '@headway-k8s/api/internal';
 import { controllerReference, create, draftOf, Job } from '@headway-k8s/core';
 import type { Container, PodSpec, PodTemplateSpec, Write } from '@headway-k8s/core';
+import { confinementOf } from '@headway-k8s/jobs';
 import { authEnvironment } from '../../raycluster/auth.js';
 import { told } from '../../raycluster/companion.js';
 import { CREATOR, type NamedCluster } from '../../raycluster/names.js';

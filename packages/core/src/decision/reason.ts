@@ -1,0 +1,87 @@
+// A wait's reason, with what it means, what to do about it, and whether it stalls a job.
+
+/**
+ * Narrows `WaitReason` for a whole TypeScript project, so that a reason which no table declares
+ * does not compile.
+ *
+ * @example
+ * declare module '@headway-k8s/core' {
+ *   interface Register {
+ *     waitReason: ReasonIn<typeof CORE_REASONS & typeof MY_REASONS>;
+ *   }
+ * }
+ */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface Register {}
+
+/** One CamelCase word. It labels a metric, so it holds no names. */
+export type WaitReason = Register extends { waitReason: infer Reason extends string }
+  ? Reason
+  : string;
+
+/** A kubectl command that helps with a wait. By default it is about the object that waits. */
+export interface Command {
+  readonly verb: string;
+  /** The kind of blocker that it is about, or `blocker` for the first of any kind. */
+  readonly about?: string;
+  /** A resource such as `localqueues`, for a command about all of them in the namespace. */
+  readonly all?: string;
+  readonly flags?: readonly string[];
+}
+
+export interface Advice {
+  /** What to do, in Markdown. */
+  readonly advice: string;
+  readonly command?: Command;
+}
+
+export interface StallRule {
+  /** What a policy file calls the rule. By default, the reason. */
+  readonly name?: string;
+  /** A duration such as `10m`. */
+  readonly after: string;
+  /** `Retry` where another Node or another try may help, and `Suspend` where a person can mend it in place. */
+  readonly remedy: 'Fail' | 'Suspend' | 'Retry';
+  /** Set if a job that holds no quota is only waiting in line, whatever Pods it has. */
+  readonly onlyWithQuota?: boolean;
+  /** Set for a wait for an old child to go, which is no stall while its Pods are in their grace period. */
+  readonly awaitsDeletion?: boolean;
+}
+
+export interface ReasonDescription extends Advice {
+  /** In Markdown. */
+  readonly meaning: string;
+  /** Set if the message may quote a refusal by the API server, from which `why` tells who refuses. */
+  readonly quotesRefusal?: boolean;
+  /** The recommended rule, if this wait stalls a job that holds Pods or quota. */
+  readonly stall: StallRule | false;
+}
+
+/** A table by reason. A key that ends in `…` stands for all the reasons that start so. */
+export type Reasons = Readonly<Record<string, ReasonDescription>>;
+
+type Expanded<Key> = Key extends `${infer Start}…` ? `${Start}${string}` : Key;
+
+export type ReasonIn<Table extends Reasons> = Expanded<keyof Table>;
+
+/** Undefined for a reason that the table lacks, as one from a later release or another operator. */
+export function describeReason(reasons: Reasons, reason: string): ReasonDescription | undefined {
+  if (Object.hasOwn(reasons, reason)) return reasons[reason];
+  const family = Object.keys(reasons).find(
+    (key) => key.endsWith('…') && reason.startsWith(key.slice(0, -1)),
+  );
+  return family === undefined ? undefined : reasons[family];
+}
+
+/** One rule for every refused child, as each operator keeps upstream's own reason for that. */
+export const CREATION_REFUSED: StallRule = {
+  name: 'CreationRefused',
+  after: '15m',
+  remedy: 'Suspend',
+};
+
+export const LIFT_THE_REFUSAL = {
+  advice:
+    'Free or raise the quota, change the job as the refusal asks, or have the webhook or policy that is named changed.',
+  quotesRefusal: true,
+} as const;

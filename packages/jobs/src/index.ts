@@ -1,0 +1,41 @@
+export { missingPods } from './batch/missing-pods.js';
+export { isJobReady, podsWanted, worksThroughList } from './batch/progress.js';
+export {
+  ensurePodGroup,
+  gangUse,
+  ownPodGroup,
+  podGroupWait,
+  releasePodGroup,
+} from './gang/pod-group.js';
+export type { GangStep } from './gang/pod-group.js';
+export { gangResources } from './gang/resources.js';
+export type { Members } from './gang/resources.js';
+export { gangScheduler } from './gang/schedulers.js';
+export type { GangRequest, GangScheduler, ResourceList } from './gang/schedulers.js';
+export { defineJobKind } from './kinds/job-kind.js';
+export type { Ending, JobKind, PodSetSource, StatusTest } from './kinds/job-kind.js';
+export { batchJobKind, jobSelector } from './kinds/job.js';
+export { jobSetKind } from './kinds/jobset.js';
+export {
+  annotationField,
+  countIn,
+  fieldName,
+  isContainer,
+  labelField,
+  setAt,
+  valueAt,
+} from './kinds/paths.js';
+export type { Path } from './kinds/paths.js';
+export { rayClusterKind } from './kinds/ray-cluster.js';
+export { rayJobKind } from './kinds/ray-job.js';
+export { frameworkName, isOfKind, JOB_KINDS, jobKindOf } from './kinds/registry.js';
+export * from './kinds/state.js';
+export { confinementOf } from './operator/confinement.js';
+export { JOB_CONTROLS_USE, jobControls } from './operator/controls.js';
+export { managedElsewhere } from './operator/managed-by.js';
+export { sizeLimitErrors } from './operator/size-limits.js';
+export { isStallReason, REASON_TABLES, WAIT_REASONS } from './reasons/registry.js';
+export * from './workload/gates.js';
+export * from './workload/gpus-held.js';
+export * from './workload/state.js';
+export * from './workload/stored-waits.js';

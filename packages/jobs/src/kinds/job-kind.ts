@@ -1,0 +1,117 @@
+// All that Headway knows about one kind of job, outside the operator that runs it.
+import type { OperatorName } from '@headway-k8s/api';
+import type {
+  FieldError,
+  Kind,
+  KubeObject,
+  Labels,
+  Pod,
+  PodTemplateSpec,
+  StatusOf,
+} from '@headway-k8s/core';
+import type { Path } from './paths.js';
+
+/** Data and not code, so that Argo CD's health checks can be written from it too. */
+export type StatusTest =
+  { readonly condition: string } | { readonly path: Path; readonly values: readonly unknown[] };
+
+/** One way in which a job ends. */
+export interface Ending {
+  readonly succeeded: boolean;
+  /** All of these hold. */
+  readonly when: readonly StatusTest[];
+  /** Where its reason, message and time are, if no condition gives them. */
+  readonly details?: Readonly<Partial<Record<'reason' | 'message' | 'at', Path>>>;
+  /** For a status that has no message. */
+  readonly defaultMessage?: string;
+}
+
+/** Pods of a job that are alike. */
+export interface PodSetSource {
+  readonly name: string;
+  /** How many of its Pods run at once. */
+  readonly count: number;
+  /** Where its Pod template is in the job. */
+  readonly path: Path;
+  /** The template that its operator uses if there is none at `path`. */
+  readonly implied?: PodTemplateSpec;
+  /** The template with what its operator adds that takes quota. */
+  readonly asRun?: (template: PodTemplateSpec) => PodTemplateSpec;
+  /** Where Kueue sizes it differently. A job that Kueue started runs on under Kueue's Workload. */
+  readonly byKueue?: Partial<Pick<PodSetSource, 'count' | 'asRun'>>;
+  /** How many of `count` will not be needed again, for kinds that can tell. */
+  readonly reclaimable?: number;
+  /** The fewest Pods that it may be started with, if it may be started with fewer. */
+  readonly minCount?: number;
+  /** The fields that then take the number granted. */
+  readonly countPaths?: readonly Path[];
+}
+
+/** A description answers questions about a job, and decides nothing. */
+export interface JobKind<T extends KubeObject = KubeObject & { readonly status?: object }> {
+  readonly kind: Kind<T>;
+  /** Set if another version of this group and kind is a different kind of job. */
+  readonly onlyThisVersion?: boolean;
+  /** The Headway operator that runs it, and says why its Pods do not run. For the rest, the queue says so. */
+  readonly operator?: OperatorName;
+  /** The field that can leave it to another controller, and the value that names its usual one. */
+  readonly managedBy?: { readonly path: Path; readonly usual: string };
+
+  // Its state.
+  /** The first that holds counts. A kind that never ends has none. */
+  readonly endings: readonly Ending[];
+  /** For a kind that never ends: what shows that it is in service. */
+  readonly readyWhen?: StatusTest;
+  /** Whether its status says that its work has started. */
+  isRunning(job: T): boolean;
+  restarts?(job: T): number | undefined;
+  ttlSecondsAfterFinished?(job: T): number | undefined;
+
+  // Suspension.
+  readonly suspendPath: Path;
+  /** Set for a job that would be invalid, or would run on, if its field were set. */
+  whyNotSuspendable?(job: T): string | undefined;
+
+  // Its Pods.
+  podSets(job: T): readonly PodSetSource[];
+  /** Between them, these select all of its Pods. */
+  podSelectors(job: T): readonly Labels[];
+  /** Labels that find the Pods of all jobs of this kind, whatever their values. */
+  readonly podLabels: readonly string[];
+  /** The job that a Pod belongs to, by the Pod's labels, for Pods that the job does not own itself. */
+  jobOf?(pod: Pod): { readonly uid?: string; readonly name?: string };
+
+  // What only the queue asks.
+  /** Labels that tie a template to this one job, which its Workload leaves out. */
+  readonly identityLabels?: readonly string[];
+  /** A PriorityClass that goes before those of its Pods. */
+  priorityClass?(job: T): string | undefined;
+  /** What this kind allows, but a queued job may not do. */
+  queueingErrors?(job: T): readonly FieldError[];
+  /** The field by which it runs on another's Pods, and so has nothing to be queued for. */
+  borrowsPodsBy?(job: T): string | undefined;
+  /** Whether it clears up after its owner, whose deletion waits for it. */
+  isCleanup?(job: T): boolean;
+  /** Whether its controller reports Pods, or has yet to confirm a suspension and so may make more. */
+  isActive(job: T): boolean;
+  /** The change of status without which the templates of this suspended job cannot be edited. */
+  unlockTemplates?(job: T): Partial<StatusOf<T>> | undefined;
+  /** Whether the Pods that should exist by now are ready or have succeeded. Undefined asks the Pods. */
+  podsReady(job: T): boolean | undefined;
+  /** The status that makes its controller stop it and fail it. */
+  failure?(this: void, job: T, message: string, now: number): Partial<StatusOf<T>>;
+  /** Set if an edit can restart one that has failed, which then queues it anew. */
+  readonly restartsAfterEdit?: boolean;
+}
+
+export function defineJobKind<T extends KubeObject>(description: JobKind<T>): JobKind {
+  return description;
+}
+
+/** For kinds that end with the condition `Failed`, or with this one. */
+export function endingsByCondition(success: string): Ending[] {
+  return [
+    { succeeded: false, when: [{ condition: 'Failed' }] },
+    { succeeded: true, when: [{ condition: success }] },
+  ];
+}

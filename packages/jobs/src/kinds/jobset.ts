@@ -1,0 +1,57 @@
+import { JobSet, JOBSET_CONTROLLER, JobSetLabel, type ReplicatedJob } from '@headway-k8s/api';
+import { findCondition } from '@headway-k8s/core';
+import { podsAtOnce } from '../batch/progress.js';
+import { defineJobKind, endingsByCondition } from './job-kind.js';
+import { JOB_NAME_LABEL } from './job.js';
+
+/** The replicated jobs that are not held back until another completes. */
+function due(all: readonly ReplicatedJob[], isComplete: (name: string) => boolean) {
+  return all.reduce<readonly ReplicatedJob[]>((earlier, job) => {
+    const isDue = (job.dependsOn ?? []).every(({ name, status }) =>
+      status === 'Complete' ? isComplete(name) : earlier.some((other) => other.name === name),
+    );
+    return isDue ? [...earlier, job] : earlier;
+  }, []);
+}
+
+function countsOf({ status }: JobSet, name: string) {
+  return (
+    status?.replicatedJobsStatus?.find((job) => job.name === name) ?? { ready: 0, succeeded: 0 }
+  );
+}
+
+export const jobSetKind = defineJobKind({
+  kind: JobSet,
+  operator: 'jobset',
+  managedBy: { path: ['spec', 'managedBy'], usual: JOBSET_CONTROLLER },
+  endings: endingsByCondition('Completed'),
+  isRunning: ({ status }) => !!status?.replicatedJobsStatus?.some(({ ready }) => ready),
+  restarts: ({ status }) => status?.restarts,
+  ttlSecondsAfterFinished: ({ spec }) => spec?.ttlSecondsAfterFinished,
+  suspendPath: ['spec', 'suspend'],
+
+  podSelectors: ({ metadata }) => [{ [JobSetLabel.name]: metadata.name }],
+  podLabels: [JOB_NAME_LABEL],
+  jobOf: ({ metadata }) => ({ uid: metadata.labels?.[JobSetLabel.uid] }),
+  podSets: (jobSet) =>
+    (jobSet.spec?.replicatedJobs ?? []).map(({ name, replicas = 1, template }, index) => ({
+      name,
+      path: ['spec', 'replicatedJobs', index, 'template', 'spec', 'template'],
+      count: replicas * podsAtOnce(template.spec),
+      reclaimable: Math.min(replicas, countsOf(jobSet, name).succeeded) * podsAtOnce(template.spec),
+    })),
+
+  isActive: ({ status }) =>
+    findCondition(status?.conditions, 'Suspended')?.status === 'False' ||
+    (status?.replicatedJobsStatus ?? []).some(({ active }) => active > 0),
+
+  podsReady(jobSet) {
+    const all = jobSet.spec?.replicatedJobs ?? [];
+    const isComplete = (name: string) =>
+      countsOf(jobSet, name).succeeded >= (all.find((job) => job.name === name)?.replicas ?? 1);
+    return due(all, isComplete).every(({ name, replicas = 1 }) => {
+      const { ready, succeeded } = countsOf(jobSet, name);
+      return ready + succeeded >= replicas;
+    });
+  },
+});

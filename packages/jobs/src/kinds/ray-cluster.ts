@@ -1,0 +1,104 @@
+import {
+  RayAnnotation,
+  RayCluster,
+  RayLabel,
+  RayManager,
+  type RayClusterSpec,
+} from '@headway-k8s/api';
+import {
+  draftOf,
+  errorIf,
+  findCondition,
+  parseQuantity,
+  trueCondition,
+  type FieldError,
+  type KubeObject,
+  type PodTemplateSpec,
+} from '@headway-k8s/core';
+import { defineJobKind, type PodSetSource } from './job-kind.js';
+import { fieldName, setAt, valueAt, type Path } from './paths.js';
+import { passes } from './state.js';
+
+const REDIS_CLEANUP_REQUESTS = { cpu: '200m', memory: '256Mi' };
+const RAY_RESOURCES = ['spec', 'containers', 0, 'resources'];
+
+/** The Pod that clears Redis takes the head's place, so the head is charged at least as much. */
+function withRoomForCleanup(head: PodTemplateSpec, heedsLimits = true): PodTemplateSpec {
+  const draft = draftOf(head);
+  for (const [resource, least] of Object.entries(REDIS_CLEANUP_REQUESTS)) {
+    const at = (part: string) => [...RAY_RESOURCES, part, resource];
+    const [request, limit] = ['requests', 'limits'].map((part) =>
+      parseQuantity(valueAt(head, at(part))),
+    );
+    const floor = parseQuantity(least) ?? 0n;
+    if ((request ?? (heedsLimits ? limit : 0n) ?? 0n) < floor) setAt(draft, at('requests'), least);
+    if (limit !== undefined && limit < floor) setAt(draft, at('limits'), least);
+  }
+  return draft;
+}
+
+function usesRedis({ metadata }: KubeObject, spec: RayClusterSpec | undefined) {
+  const options = spec?.gcsFaultToleranceOptions;
+  if (options) return options.backend !== 'rocksdb';
+  return metadata.annotations?.[RayAnnotation.faultTolerance]?.toLowerCase() === 'true';
+}
+
+/** The head, then each group of workers. `base` is where `spec` is in `job`. */
+export function clusterPodSets(
+  job: KubeObject,
+  spec: RayClusterSpec | undefined,
+  base: Path,
+): [PodSetSource, ...PodSetSource[]] {
+  const head = {
+    name: 'head',
+    path: [...base, 'headGroupSpec', 'template'],
+    count: 1,
+    ...(usesRedis(job, spec) && {
+      asRun: withRoomForCleanup,
+      byKueue: { asRun: (template: PodTemplateSpec) => withRoomForCleanup(template, false) },
+    }),
+  };
+  const workers = (spec?.workerGroupSpecs ?? []).map((group, index) => ({
+    name: group.groupName,
+    path: [...base, 'workerGroupSpecs', index, 'template'],
+    count:
+      Math.min(Math.max(group.replicas ?? 0, group.minReplicas), group.maxReplicas) *
+      (group.numOfHosts ?? 1),
+    byKueue: { count: (group.replicas ?? 1) * (group.numOfHosts ?? 1) },
+  }));
+  return [head, ...workers];
+}
+
+export function clusterErrors(spec: RayClusterSpec | undefined, base: Path): FieldError[] {
+  const field = fieldName([...base, 'enableInTreeAutoscaling']);
+  const message = 'an elastic job is not supported, so a queued cluster cannot scale itself';
+  return errorIf(spec?.enableInTreeAutoscaling, field, message);
+}
+
+const READY = { path: ['status', 'state'], values: ['ready'] };
+
+export const rayClusterKind = defineJobKind({
+  kind: RayCluster,
+  operator: 'ray',
+  managedBy: { path: ['spec', 'managedBy'], usual: RayManager.operator },
+  endings: [],
+  readyWhen: READY,
+  isRunning: (cluster) => passes(cluster, READY),
+  suspendPath: ['spec', 'suspend'],
+
+  podSelectors: ({ metadata }) => [{ [RayLabel.cluster]: metadata.name }],
+  podLabels: [RayLabel.cluster],
+  podSets: (cluster) => clusterPodSets(cluster, cluster.spec, ['spec']),
+
+  queueingErrors: ({ spec }) => clusterErrors(spec, ['spec']),
+
+  isActive({ status = {} }) {
+    const suspended = findCondition(status.conditions, 'RayClusterSuspended');
+    return suspended ? suspended.status === 'False' : status.state === 'ready';
+  },
+
+  // The state stays ready whatever happens to the Pods afterwards.
+  podsReady: ({ status = {} }) =>
+    status.state === 'ready' &&
+    (!status.conditions?.length || !!trueCondition(status.conditions, 'HeadPodReady')),
+});

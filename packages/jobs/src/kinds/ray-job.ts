@@ -1,0 +1,110 @@
+import { RayJob, RayLabel, RayManager, type RayJobSpec } from '@headway-k8s/api';
+import { errorIf, type Container, type PodTemplateSpec } from '@headway-k8s/core';
+import { defineJobKind, type PodSetSource } from './job-kind.js';
+import { JOB_NAME_LABEL } from './job.js';
+import { valueAt } from './paths.js';
+import { clusterErrors, clusterPodSets } from './ray-cluster.js';
+
+const CLUSTER = ['spec', 'rayClusterSpec'];
+
+/** The submitter that the Ray operator makes when the job describes none. */
+function defaultSubmitter({ rayClusterSpec }: RayJobSpec): Container {
+  const image = valueAt(rayClusterSpec?.headGroupSpec.template, ['spec', 'containers', 0, 'image']);
+  return {
+    name: 'ray-job-submitter',
+    image: image as string | undefined,
+    resources: { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } },
+  };
+}
+
+/** The sidecar's image is left out, so that the Workload still matches Kueue's after a switch back. */
+function withSidecar(head: PodSetSource, { name, resources }: Container): PodSetSource {
+  const after = (first: PodSetSource['asRun']) => (written: PodTemplateSpec) => {
+    const template = first?.(written) ?? written;
+    const containers = [template.spec?.containers ?? [], { name, resources }].flat();
+    return { ...template, spec: { ...template.spec, containers } };
+  };
+  return { ...head, asRun: after(head.asRun), byKueue: { asRun: after(head.byKueue?.asRun) } };
+}
+
+function podSets(job: RayJob): PodSetSource[] {
+  const { spec = {} } = job;
+  const [head, ...workers] = clusterPodSets(job, spec.rayClusterSpec, CLUSTER);
+  const mode = spec.submissionMode ?? 'K8sJobMode';
+  const submitter = {
+    name: 'submitter',
+    path: ['spec', 'submitterPodTemplate'],
+    count: 1,
+    implied: { spec: { restartPolicy: 'Never', containers: [defaultSubmitter(spec)] } },
+  };
+  return [
+    mode === 'SidecarMode' ? withSidecar(head, defaultSubmitter(spec)) : head,
+    ...workers,
+    ...(mode === 'K8sJobMode' ? [submitter] : []),
+  ];
+}
+
+const borrowsCluster = ({ spec }: RayJob) => Object.keys(spec?.clusterSelector ?? {}).length > 0;
+
+const inState = (...values: string[]) => ({ path: ['status', 'jobDeploymentStatus'], values });
+const SUCCEEDED_IN_RAY = { path: ['status', 'jobStatus'], values: ['SUCCEEDED'] };
+const DETAILS = {
+  reason: ['status', 'reason'],
+  message: ['status', 'message'],
+  at: ['status', 'endTime'],
+};
+
+export const rayJobKind = defineJobKind({
+  kind: RayJob,
+  operator: 'ray',
+  managedBy: { path: ['spec', 'managedBy'], usual: RayManager.operator },
+  endings: [
+    { succeeded: true, when: [inState('Complete'), SUCCEEDED_IN_RAY], details: DETAILS },
+    // A job that was stopped in Ray is Complete too.
+    {
+      succeeded: false,
+      when: [inState('Complete', 'Failed', 'ValidationFailed')],
+      details: DETAILS,
+    },
+  ],
+  isRunning: ({ status }) => status?.jobDeploymentStatus === 'Running',
+  restarts: ({ status }) => status?.failed,
+
+  suspendPath: ['spec', 'suspend'],
+  whyNotSuspendable(job) {
+    if (borrowsCluster(job))
+      return 'it runs on a cluster that is not its own (spec.clusterSelector)';
+    return job.spec?.shutdownAfterJobFinishes
+      ? undefined
+      : 'spec.shutdownAfterJobFinishes is not true';
+  },
+
+  podSets,
+  podSelectors({ metadata, status }) {
+    const submitter = { [JOB_NAME_LABEL]: metadata.name };
+    return status?.rayClusterName
+      ? [{ [RayLabel.cluster]: status.rayClusterName }, submitter]
+      : [submitter];
+  },
+  podLabels: [RayLabel.cluster, JOB_NAME_LABEL],
+  // Its own cluster has its name and a random suffix.
+  jobOf: ({ metadata: { labels = {} } }) => ({
+    name: labels[RayLabel.originName] ?? labels[RayLabel.cluster]?.replace(/-\w{5}$/, ''),
+  }),
+
+  borrowsPodsBy: (job) => (borrowsCluster(job) ? 'spec.clusterSelector' : undefined),
+  queueingErrors: ({ spec }) => [
+    ...clusterErrors(spec?.rayClusterSpec, CLUSTER),
+    ...errorIf(
+      !spec?.shutdownAfterJobFinishes,
+      'spec.shutdownAfterJobFinishes',
+      'must be true in a queue, or the cluster would outlast its quota',
+    ),
+  ],
+
+  isActive: ({ status }) => !['', 'Suspended'].includes(status?.jobDeploymentStatus ?? ''),
+
+  restartsAfterEdit: true,
+
+  podsReady: ({ status }) => status?.rayClusterStatus?.state === 'ready',
+});

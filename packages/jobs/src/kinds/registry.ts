@@ -1,0 +1,44 @@
+import type { Kind, KubeObject } from '@headway-k8s/core';
+import type { JobKind } from './job-kind.js';
+import { batchJobKind } from './job.js';
+import { jobSetKind } from './jobset.js';
+import { kubeflowKinds } from './kubeflow.js';
+import { rayClusterKind } from './ray-cluster.js';
+import { rayJobKind } from './ray-job.js';
+
+/** The operators, the queue, the command line, the charts and Argo CD's rules all read this list. */
+export const JOB_KINDS: readonly JobKind[] = [
+  batchJobKind,
+  jobSetKind,
+  rayJobKind,
+  rayClusterKind,
+  ...kubeflowKinds,
+];
+
+/** An object, or a reference to one. */
+type TypeMeta = Pick<KubeObject, 'apiVersion' | 'kind'>;
+
+/** In any version, as Kubernetes serves one object in all the versions of its kind. */
+export function isOfKind(
+  object: TypeMeta | undefined,
+  { group, kind }: Pick<Kind, 'group' | 'kind'>,
+): boolean {
+  return object?.kind === kind && object.apiVersion.replace(/\/?[^/]*$/, '') === group;
+}
+
+export function jobKindOf(
+  object: TypeMeta | undefined,
+  among: readonly JobKind[] = JOB_KINDS,
+): JobKind | undefined {
+  return among.find(
+    ({ kind, onlyThisVersion }) =>
+      isOfKind(object, kind) &&
+      (!onlyThisVersion || object?.apiVersion.endsWith(`/${kind.version}`)),
+  );
+}
+
+/** What Kueue's `integrations.frameworks` calls a kind. */
+export function frameworkName({ group, kind }: Pick<Kind, 'group' | 'kind'>): string {
+  const name = kind.toLowerCase();
+  return group === '' || group === 'apps' ? name : `${group}/${name}`;
+}

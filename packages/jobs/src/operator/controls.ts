@@ -1,0 +1,59 @@
+// The stall policy's controls that follow from a job's kind. Its operator adds how it fails and restarts.
+import { QueueLabel, Workload } from '@headway-k8s/api';
+import { isControlledBy, patch } from '@headway-k8s/core';
+import type { JobControls, KubeObject, Pod, StallCause, Use, View, Write } from '@headway-k8s/core';
+import type { JobKind } from '../kinds/job-kind.js';
+import { isSuspended, resultOf, setSuspended } from '../kinds/state.js';
+import { gpusHeld, reservedByJob } from '../workload/gpus-held.js';
+
+/** Kueue and Headway both put this on each Pod template of a job that they start. */
+const STARTED_UNDER = 'kueue.x-k8s.io/workload';
+/** How long the queue gets to suspend the job itself. After that, it is taken not to be running. */
+const QUEUE_GRACE_MS = 10_000;
+
+type Job = KubeObject & { readonly spec?: unknown };
+
+/** What a controller that has `jobControls` must list among its `uses`. */
+export const JOB_CONTROLS_USE: Use = { kind: Workload, verbs: ['patch'] };
+
+function workloadNameIn(value: unknown): string | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  for (const [key, part] of Object.entries(value)) {
+    const name = key === STARTED_UNDER && typeof part === 'string' ? part : workloadNameIn(part);
+    if (name) return name;
+  }
+  return undefined;
+}
+
+/** A queue would resume a job whose Workload is still active, so that is deactivated first. */
+function suspendViaWorkload(jobKind: JobKind, job: Job, { at }: StallCause, view: View): Write[] {
+  const suspend = () => [patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true))];
+  const name = workloadNameIn(job.spec);
+  const workload = name
+    ? view.get(Workload, { namespace: job.metadata.namespace, name })
+    : undefined;
+  if (!workload || !isControlledBy(workload, job)) return suspend();
+  if (workload.spec?.active !== false)
+    return [patch(Workload, workload, (draft) => void ((draft.spec ??= {}).active = false))];
+  return view.reached(at + QUEUE_GRACE_MS) ? suspend() : [];
+}
+
+export function jobControls<T extends KubeObject>(
+  jobKind: JobKind,
+  job: T,
+  view: View,
+  pods: () => readonly Pod[],
+): JobControls<T> {
+  const result = resultOf(jobKind, job);
+  const ended = result && (result.succeeded ? 'other' : 'failed');
+  const queue = job.metadata.labels?.[QueueLabel.queueName];
+  return {
+    phase: ended ?? (isSuspended(jobKind, job) ? 'suspended' : 'running'),
+    failedAt: result?.at,
+    queue,
+    pods,
+    gpusHeld: () => gpusHeld(pods(), queue === undefined ? [] : reservedByJob(jobKind, job)),
+    suspend: (cause) => suspendViaWorkload(jobKind, job, cause, view),
+    whyNoSuspend: jobKind.whyNotSuspendable?.(job),
+  };
+}

@@ -1,0 +1,161 @@
+import { type Reasons } from '@headway-k8s/core';
+
+export const RAY_REASONS = {
+  InvalidRayClusterSpec: {
+    meaning:
+      "Its spec is invalid, and the message has each field's path. Pods stay as they are; suspension and deletion still work.",
+    advice: 'Correct the field that is named.',
+    command: { verb: 'edit' },
+    stall: false,
+  },
+  InvalidRayClusterMetadata: {
+    meaning:
+      'Its name or one of its annotations is invalid. Pods stay as they are; suspension and deletion still work.',
+    advice: 'Correct the field that is named.',
+    stall: false,
+  },
+  InvalidRayJobSpec: {
+    meaning: 'Its spec was edited in a way that the running attempt cannot use.',
+    advice: 'Take the edit back.',
+    command: { verb: 'edit' },
+    stall: false,
+  },
+  InvalidRayJobStatus: {
+    meaning: 'Its status was edited in a way that the running attempt cannot use.',
+    advice: 'Take the edit back.',
+    stall: false,
+  },
+  InvalidRayCronJobSpec: {
+    meaning: 'Its schedule, name or template is invalid, so it makes no RayJob.',
+    advice: 'Correct the field that is named.',
+    command: { verb: 'edit' },
+    stall: false,
+  },
+  ServiceAccountNotFound: {
+    meaning: 'A Pod template names a ServiceAccount that is missing.',
+    advice: 'Create that ServiceAccount, or correct its name.',
+    stall: { after: '15m', remedy: 'Suspend' },
+  },
+  AutoscalerServiceAccountNotFound: {
+    meaning: "The head's template names a ServiceAccount for the autoscaler that is missing.",
+    advice: 'Create that ServiceAccount, or correct its name.',
+    stall: { after: '15m', remedy: 'Suspend' },
+  },
+  PodsKeepFailing: {
+    meaning: "A Ray group's Pods have died at their start twice or more in a row.",
+    advice: 'Read the log of the dead Pod, which is kept for that.',
+    stall: { after: '15m', remedy: 'Fail' },
+  },
+  HeadPodLost: {
+    meaning: 'The head is gone, and `ray.io/disable-provisioned-head-restart` forbids another.',
+    advice: 'Delete the cluster, or remove the annotation to get a new head.',
+    stall: { after: '15m', remedy: 'Fail' },
+  },
+  StorageDiffers: {
+    meaning: "The claim for the head's embedded storage differs from the spec.",
+    advice: 'Edit the claim or the spec, or delete the claim and lose its data.',
+    stall: false,
+  },
+  RedisCleanupRunning: {
+    meaning: 'A deleted RayCluster waits for the Job that removes its keys from Redis.',
+    advice: "Wait. If this lasts, read that Job's log.",
+    quotesRefusal: true,
+    stall: false,
+  },
+  RayClusterNotFound: {
+    meaning: 'The RayCluster that a RayJob selects is missing.',
+    advice: 'Create that RayCluster, or correct `clusterSelector`.',
+    stall: false,
+  },
+  RayClusterNotReady: {
+    meaning: 'Its RayCluster is not ready, by its live Pods.',
+    advice: 'Wait. If this lasts, ask why the RayCluster is not ready.',
+    stall: { after: '30m', remedy: 'Retry' },
+  },
+  RayClusterSuspended: {
+    meaning: 'Its RayCluster is suspended.',
+    advice: 'Resume the RayCluster.',
+    stall: false,
+  },
+  RayClusterTerminating: {
+    meaning: 'An old RayCluster that it needs gone is still being deleted.',
+    advice: 'Wait. If this lasts, ask why that object has not gone.',
+    stall: { after: '1h', remedy: 'Suspend', awaitsDeletion: true },
+  },
+  ReplicaFailure: {
+    meaning: 'Its RayCluster has this condition, and gives no reason for it.',
+    advice: "Read the RayCluster's conditions and Events.",
+    quotesRefusal: true,
+    stall: false,
+  },
+  NoDashboardPort: {
+    meaning: 'The head Service is missing, leads elsewhere or has no port named `dashboard`.',
+    advice: 'Give the head a port named `dashboard`, or mend its Service.',
+    stall: { after: '15m', remedy: 'Fail' },
+  },
+  AuthNotSupported: {
+    meaning: 'The selected cluster has `enableK8sTokenAuth`, with which no RayJob can run.',
+    advice: 'Select another cluster.',
+    stall: { after: '15m', remedy: 'Fail' },
+  },
+  DashboardUnreachable: {
+    meaning:
+      'The dashboard gives no answer, an error, or an answer that is no job. The message says when the job will fail.',
+    advice: "Read the head's log, and check that no NetworkPolicy keeps the operator out.",
+    command: { verb: 'logs', about: 'Pod' },
+    stall: { after: '30m', remedy: 'Retry' },
+  },
+  DashboardNeverReached: {
+    meaning:
+      'Ray is ready in the head, but this operator has never had an answer from its dashboard. The job is not failed for that.',
+    advice:
+      "Let the operator's Pods through NetworkPolicies and any service mesh to the head's dashboard port, or run it with `--use-kubernetes-proxy`. `headway doctor ray` names the policies.",
+    stall: false,
+  },
+  WaitingForJobId: {
+    meaning: 'In `InteractiveMode`, `spec.jobId` is missing.',
+    advice: 'Submit the job to Ray, and put its id in `spec.jobId`.',
+    stall: { after: '1h', remedy: 'Suspend' },
+  },
+  RayJobNotFound: {
+    meaning: 'In `InteractiveMode`, Ray has no job of that id.',
+    advice: 'Submit it, or correct `spec.jobId`.',
+    stall: { after: '1h', remedy: 'Suspend' },
+  },
+  SubmitterNotRunning: {
+    meaning: "The submitter's Job has no Pod.",
+    advice: "Read the refusal in the message, or the Events of the submitter's Job.",
+    quotesRefusal: true,
+    stall: { after: '30m', remedy: 'Retry' },
+  },
+  JobNotSubmitted: {
+    meaning: 'Ray has not got the job yet.',
+    advice: "Wait. If this lasts, read the submitter's log.",
+    stall: { after: '30m', remedy: 'Retry' },
+  },
+  FailedToSubmit: {
+    meaning: "The operator's call to submit the job failed. The message has Ray's words.",
+    advice: "Mend what Ray objects to, or read the head's log.",
+    stall: { after: '30m', remedy: 'Retry' },
+  },
+  RayJobPending: {
+    meaning: 'Ray has the job and has not started it. The message has its words.',
+    advice: "Check the runtime environment, and that the cluster has the entrypoint's resources.",
+    stall: { after: '1h', remedy: 'Retry' },
+  },
+  SubmitterEnded: {
+    meaning: 'The submitter has ended, and Ray still runs the job.',
+    advice: 'Wait: the operator allows the other a limited time.',
+    stall: false,
+  },
+  SubmitterStillRunning: {
+    meaning: 'The job has ended in Ray, and its submitter still runs.',
+    advice: 'Wait: the operator allows the other a limited time.',
+    stall: false,
+  },
+  RayJobNotStopped: {
+    meaning: 'The RayJob has ended, and its job may still run in Ray.',
+    advice: "Stop the job with Ray's own client, or read the head's log.",
+    stall: false,
+  },
+} as const satisfies Reasons;

@@ -1,0 +1,85 @@
+// The waits that several operators give.
+import { CREATION_REFUSED, LIFT_THE_REFUSAL, type Reasons } from '@headway-k8s/core';
+
+export const JOB_REASONS = {
+  InvalidSpec: {
+    meaning:
+      'It has a field that is malformed or not supported. For a JobSet or a training job this is an edit after its start, to be taken back; one that was invalid from the start fails instead.',
+    advice: 'Correct the field that is named.',
+    command: { verb: 'edit' },
+    stall: false,
+  },
+  Suspended: {
+    meaning: 'It is suspended, and no queue will resume it. This is in no annotation.',
+    advice: 'Resume it.',
+    stall: false,
+  },
+  ManagedElsewhere: {
+    meaning:
+      '`managedBy` leaves it to another controller. This is in no annotation, unless a training job names a controller other than the two known.',
+    advice:
+      'Start that controller, or submit the job again without `managedBy`, which cannot be edited.',
+    stall: false,
+  },
+  RestartBackoff: {
+    meaning: 'It pauses before the next attempt, or before a Pod is replaced.',
+    advice: 'Mend what ended the last attempt, or the next will end the same way.',
+    stall: false,
+  },
+  PodCreationFailed: {
+    meaning: "The API server refuses a Job's Pods. The message quotes it.",
+    ...LIFT_THE_REFUSAL,
+    stall: CREATION_REFUSED,
+  },
+  PodsMissing: {
+    meaning:
+      'A Job lacks Pods. Its controller backs off after a failed one, or its parallelism is 0.',
+    advice:
+      "Read the last failed Pod's log. If none has failed, see that kube-controller-manager runs.",
+    stall: false,
+  },
+  PodFailed: {
+    meaning: 'A Pod has ended in failure, and is not replaced yet.',
+    advice: 'Read its log.',
+    stall: { after: '15m', remedy: 'Fail' },
+  },
+  PodTerminating: {
+    meaning: 'A Pod is stopping: to free its name, for a suspension, or after an attempt.',
+    advice: 'Wait for their grace period.',
+    stall: false,
+  },
+  PodsTerminating: {
+    meaning: 'Pods are stopping: to free a name, for a suspension, or after an attempt.',
+    advice: 'Wait for their grace period.',
+    stall: false,
+  },
+  JobStopping: {
+    meaning:
+      'A Workload waits for its job to stop; or a JobSet, for one of its Jobs to stop before it resumes.',
+    advice: 'Wait. If this lasts, ask why that job has not stopped.',
+    stall: false,
+  },
+  JobTerminating: {
+    meaning: 'An old Job that it needs gone is still being deleted.',
+    advice: 'Wait. If this lasts, ask why that object has not gone.',
+    stall: { after: '1h', remedy: 'Suspend', awaitsDeletion: true },
+  },
+  FailedToStop: {
+    meaning:
+      'The API server refuses to suspend a queued job; or the call to stop a job in Ray failed.',
+    advice: 'Mend what the message objects to.',
+    quotesRefusal: true,
+    stall: false,
+  },
+  PodGroupPending: {
+    meaning: 'The gang scheduler has not admitted its PodGroup.',
+    advice: 'See that the gang scheduler runs and that its queue has room.',
+    command: { verb: 'describe', about: 'PodGroup' },
+    stall: { after: '30m', remedy: 'Suspend', onlyWithQuota: true },
+  },
+  PodGroupTerminating: {
+    meaning: 'An old PodGroup of its name is still being deleted.',
+    advice: "Wait. If this lasts, see that its finalizer's controller runs.",
+    stall: { after: '1h', remedy: 'Suspend' },
+  },
+} as const satisfies Reasons;

@@ -1,0 +1,20 @@
+// Admission gates keep a Workload out of line until whoever named them takes them off.
+import { QueueAnnotation } from '@headway-k8s/api';
+import { isLabelKey, type FieldError, type KubeObject } from '@headway-k8s/core';
+
+export const GATES_FIELD = `metadata.annotations[${QueueAnnotation.gatedBy}]`;
+
+/** Of a job or a Workload. */
+export function gatesOf({ metadata }: KubeObject): string[] {
+  const text = metadata.annotations?.[QueueAnnotation.gatedBy]?.trim();
+  return text ? text.split(',').map((gate) => gate.trim()) : [];
+}
+
+export function gateErrors(object: KubeObject): FieldError[] {
+  return gatesOf(object).flatMap((gate, index, gates) => {
+    const isValid = gate.includes('/') && gate.length <= 63 && isLabelKey(gate);
+    if (isValid && gates.indexOf(gate) === index) return [];
+    const fault = isValid ? 'is listed twice' : 'is not a name such as example.com/budget';
+    return [{ field: GATES_FIELD, message: `${JSON.stringify(gate)} ${fault}` }];
+  });
+}

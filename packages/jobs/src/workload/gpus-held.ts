@@ -1,0 +1,47 @@
+// The GPUs that a job keeps from others, for its metric and for `headway jobs --stuck`.
+import type { Workload } from '@headway-k8s/api';
+import {
+  gpusOf,
+  gpusOnNodes,
+  type KubeObject,
+  type Pod,
+  type PodTemplateSpec,
+} from '@headway-k8s/core';
+import type { JobKind } from '../kinds/job-kind.js';
+import { templateAt } from '../kinds/state.js';
+import { heldAdmission, podsNeeded } from './state.js';
+
+/** Quota for some Pods of one template. */
+interface Reservation {
+  readonly count: number;
+  readonly template: PodTemplateSpec | undefined;
+}
+
+/** What its Pods use or its quota reserves, whichever is more. */
+export function gpusHeld(pods: readonly Pod[], reserved: readonly Reservation[]): number {
+  const inQuota = reserved.reduce(
+    (sum, { count, template }) => sum + (template?.spec ? count * gpusOf(template.spec) : 0),
+    0,
+  );
+  return Math.max(gpusOnNodes(pods), inQuota);
+}
+
+export function reservedByWorkload(workload: Workload): Reservation[] {
+  const admission = heldAdmission(workload);
+  if (!admission) return [];
+  return (workload.spec?.podSets ?? []).map((podSet) => {
+    const granted = admission.podSetAssignments.find(({ name }) => name === podSet.name)?.count;
+    return {
+      count: Math.min(podsNeeded(workload, podSet), granted ?? Infinity),
+      template: podSet.template,
+    };
+  });
+}
+
+/** The same for a queued job that runs, from its own spec, for operators that read no Workloads. */
+export function reservedByJob(jobKind: JobKind, job: KubeObject): Reservation[] {
+  return jobKind.podSets(job).map((podSet) => ({
+    count: podSet.count - (podSet.reclaimable ?? 0) || 0,
+    template: templateAt(job, podSet) ?? podSet.implied,
+  }));
+}

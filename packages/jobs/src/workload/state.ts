@@ -1,0 +1,97 @@
+// What a stored Workload says about itself.
+import type { Workload } from '@headway-k8s/api';
+import { isDeleting, keyOf, trueCondition, type Condition } from '@headway-k8s/core';
+import { gatesOf } from './gates.js';
+
+export type WorkloadSpec = NonNullable<Workload['spec']>;
+export type WorkloadStatus = NonNullable<Workload['status']>;
+export type PodSet = NonNullable<WorkloadSpec['podSets']>[number];
+export type Admission = NonNullable<WorkloadStatus['admission']>;
+export type CheckState = NonNullable<WorkloadStatus['admissionChecks']>[number];
+
+/** The condition in which the scheduler keeps what it has decided about one that waits. */
+export const VERDICT = 'headway.dev/Verdict';
+
+export function evictionOf(workload: Workload): Condition | undefined {
+  return trueCondition(workload.status?.conditions, 'Evicted');
+}
+
+export function finishOf(workload: Workload): Condition | undefined {
+  return trueCondition(workload.status?.conditions, 'Finished');
+}
+
+/** Whether it still stands for its job: it has not finished, and is not being deleted. */
+export function isCurrent(workload: Workload): boolean {
+  return !finishOf(workload) && !isDeleting(workload);
+}
+
+export function isDeactivated(workload: Workload): boolean {
+  return workload.spec?.active === false;
+}
+
+/** Why it is about to be deactivated. */
+export function deactivationTargetOf(workload: Workload): Condition | undefined {
+  return trueCondition(workload.status?.conditions, 'DeactivationTarget');
+}
+
+/** The eviction that a limit or a check caused, as against a person setting `spec.active`. */
+export function forcedDeactivationOf(workload: Workload): Condition | undefined {
+  const eviction = isDeactivated(workload) ? evictionOf(workload) : undefined;
+  return eviction?.reason.startsWith('DeactivatedDueTo') ? eviction : undefined;
+}
+
+export function checksIn(workload: Workload, ...states: CheckState['state'][]): CheckState[] {
+  return (workload.status?.admissionChecks ?? []).filter(({ state }) => states.includes(state));
+}
+
+/** Counts from 1, and goes up with each failure to start or to get ready. */
+export function attemptOf(workload: Workload): number {
+  return (workload.status?.requeueState?.count ?? 0) + 1;
+}
+
+/** The quota that it holds. Eviction, deactivation and deletion do not end that; release does. */
+export function heldAdmission(workload: Workload): Admission | undefined {
+  const { conditions, admission } = workload.status ?? {};
+  if (!admission || !trueCondition(conditions, 'QuotaReserved') || finishOf(workload))
+    return undefined;
+  // Kueue's CRD requires neither field.
+  const { clusterQueue = '', podSetAssignments = [] } = admission as Partial<Admission>;
+  return { clusterQueue, podSetAssignments };
+}
+
+/** When it took the quota that it holds. */
+export function reservationTimeOf(workload: Workload): string {
+  return trueCondition(workload.status?.conditions, 'QuotaReserved')?.lastTransitionTime ?? '';
+}
+
+export function isAdmitted(workload: Workload): boolean {
+  return !!heldAdmission(workload) && !!trueCondition(workload.status?.conditions, 'Admitted');
+}
+
+export function mayRun(workload: Workload): boolean {
+  return isAdmitted(workload) && !evictionOf(workload) && !isDeleting(workload);
+}
+
+/** Read from the present alone, so no condition of the past can keep a Workload out of line. */
+export function isInLine(workload: Workload): boolean {
+  return (
+    !heldAdmission(workload) &&
+    !finishOf(workload) &&
+    !isDeactivated(workload) &&
+    !isDeleting(workload) &&
+    !deactivationTargetOf(workload) &&
+    gatesOf(workload).length === 0 &&
+    checksIn(workload, 'Retry', 'Rejected').length === 0 &&
+    workload.status?.requeueState?.requeueAt === undefined
+  );
+}
+
+export function localQueueKey({ metadata: { namespace }, spec }: Workload): string | undefined {
+  return spec?.queueName ? keyOf({ namespace, name: spec.queueName }) : undefined;
+}
+
+/** The Pods of a pod set that still need quota. */
+export function podsNeeded(workload: Pick<Workload, 'status'>, { name, count }: PodSet): number {
+  const done = workload.status?.reclaimablePods?.find((entry) => entry.name === name)?.count ?? 0;
+  return Math.max(0, count - done);
+}
