@@ -12,7 +12,7 @@ export { blocker, progressing, settled, waiting } from './decision/outcome.js';
 export type { Blocker, Outcome, Wait } from './decision/outcome.js';
 export type { Action, OutsideCall, Reading, Source } from './decision/outside.js';
 export { act, applyStatus, create, patch, patchStatus, remove } from './decision/plan.js';
-export type { Announcement, Decision, Write } from './decision/plan.js';
+export type { Announcement, Decision, Write, WriteOptions } from './decision/plan.js';
 export { awaitedInitContainer, podTrouble } from './decision/pod-trouble.js';
 export { CREATION_REFUSED, describeReason, LIFT_THE_REFUSAL } from './decision/reason.js';
 export type {

@@ -7,7 +7,6 @@ export {
   podGroupWait,
   releasePodGroup,
 } from './gang/pod-group.js';
-export type { GangStep } from './gang/pod-group.js';
 export { gangResources } from './gang/resources.js';
 export type { Members } from './gang/resources.js';
 export { gangScheduler } from './gang/schedulers.js';
@@ -32,8 +31,12 @@ export { frameworkName, isOfKind, JOB_KINDS, jobKindOf } from './kinds/registry.
 export * from './kinds/state.js';
 export { confinementOf } from './operator/confinement.js';
 export { JOB_CONTROLS_USE, jobControls } from './operator/controls.js';
+export { Finalizer } from './operator/finalizer.js';
 export { managedElsewhere } from './operator/managed-by.js';
 export { sizeLimitErrors } from './operator/size-limits.js';
+export { StatusDraft } from './operator/status-draft.js';
+export { combineSteps } from './operator/step.js';
+export type { Step } from './operator/step.js';
 export { isStallReason, REASON_TABLES, WAIT_REASONS } from './reasons/registry.js';
 export * from './workload/gates.js';
 export * from './workload/gpus-held.js';

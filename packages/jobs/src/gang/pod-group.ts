@@ -9,13 +9,8 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { KubeObject, Outcome, Use, View, Write } from '@headway-k8s/core';
+import type { Step } from '../operator/step.js';
 import type { GangRequest, GangScheduler, PodGroup } from './schedulers.js';
-
-export interface GangStep {
-  readonly writes: readonly Write[];
-  /** Set while the job's Pods must not be created. */
-  readonly held?: Outcome;
-}
 
 /** The watch is optional: the CRD may come and go. */
 export function gangUse({ kind }: GangScheduler): Use {
@@ -59,12 +54,11 @@ export function ensurePodGroup(
   scheduler: GangScheduler,
   owner: KubeObject,
   request: GangRequest,
-): GangStep {
+): Step {
   const { kind, honours } = scheduler;
   const absent = view.notInstalled(kind);
   if (absent) {
     return {
-      writes: [],
       held: waiting(absent.reason, `The job needs a PodGroup, but ${absent.message}.`),
     };
   }

@@ -1,7 +1,7 @@
 import type { JobSetStatus } from '@headway-k8s/api';
 import { trueCondition } from '@headway-k8s/core';
 import type { Child } from '../jobs/roster.js';
-import type { StatusDraft } from '../lifecycle/status.js';
+import type { JobSetStatusDraft } from '../lifecycle/status.js';
 import type { FailureRule, Spec } from '../spec/spec.js';
 import { isUnlimited, restartsOneJob, ruleFor } from './rules.js';
 
@@ -35,7 +35,11 @@ function restartsUsed({ restartsCountTowardsMax = 0, replicatedJobsStatus = [] }
 }
 
 /** Changes only the status. Jobs are deleted by a later pass, which sees it stored. */
-export function applyVerdict(status: StatusDraft, spec: Spec, { blamed, rule }: Verdict): void {
+export function applyVerdict(
+  status: JobSetStatusDraft,
+  spec: Spec,
+  { blamed, rule }: Verdict,
+): void {
   const blaming = (text: string) => `${text} (first failed job: ${blamed.job.metadata.name})`;
   const policy = spec.failurePolicy;
   const action = rule?.action ?? 'RestartJobSet';
@@ -52,10 +56,10 @@ export function applyVerdict(status: StatusDraft, spec: Spec, { blamed, rule }: 
     status.fail('ReachedMaxRestarts', exhausted);
   } else if (restartsOneJob(action)) {
     status.restartJob(blamed, { counted });
-    status.warn(reason, message);
+    status.event('Warning', reason, message);
   } else {
     const cause = rule ? `FailurePolicy_${rule.name}` : 'DefaultFailurePolicy';
     status.restartAll(cause, message, { counted });
-    status.warn(reason, message);
+    status.event('Warning', reason, message);
   }
 }

@@ -1,6 +1,7 @@
 import { blocker, controllerOf, Job, waiting } from '@headway-k8s/core';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
 import { createChild } from '../lifecycle/create-child.js';
-import { combine, type Pass, type Step } from '../lifecycle/pass.js';
+import { type Pass } from '../lifecycle/pass.js';
 import { storedCounts } from '../lifecycle/status.js';
 import { jobName } from '../spec/names.js';
 import { jobManifest, type Slot } from './manifest.js';
@@ -25,7 +26,7 @@ export function createJobs(pass: Pass, crews: readonly Crew[]): Step {
   const accounted = crews.filter(
     ({ counts }) => storedCounts(pass.jobSet, counts.name).succeeded <= counts.succeeded,
   );
-  return combine(vacancies(accounted).map((slot) => createJob(pass, slot)));
+  return combineSteps(vacancies(accounted).map((slot) => createJob(pass, slot)));
 }
 
 function createJob(pass: Pass, slot: Slot): Step {
@@ -36,7 +37,7 @@ function createJob(pass: Pass, slot: Slot): Step {
     const owner = controllerOf(holder);
     const whose = owner ? `belongs to ${owner.kind} ${owner.name} (${owner.uid})` : 'has no owner';
     const message = `A Job named ${name} already exists, and ${whose}. This JobSet needs that name.`;
-    return { wait: waiting('NameTaken', message, { blockers: [blocker(holder)] }) };
+    return { held: waiting('NameTaken', message, { blockers: [blocker(holder)] }) };
   }
   return createChild(view, Job, jobManifest(pass, slot), {
     reason: 'JobCreationFailed',

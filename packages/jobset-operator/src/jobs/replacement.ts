@@ -1,6 +1,7 @@
 import { blocker, isDeleting, waiting, type Job, type Outcome } from '@headway-k8s/core';
+import type { Step } from '@headway-k8s/jobs';
 import { backoffOf } from '../failure/backoff.js';
-import type { Pass, Step } from '../lifecycle/pass.js';
+import type { Pass } from '../lifecycle/pass.js';
 import { stateOf } from './progress.js';
 import type { Crew } from './roster.js';
 import { deleteJob } from './suspension.js';
@@ -13,7 +14,7 @@ export function retireOldJobs(pass: Pass, roster: readonly Crew[]): Step & { hol
   const isBlocking = pass.spec.failurePolicy?.restartStrategy === 'BlockingRecreate';
   return {
     writes: old.flatMap(({ job, backoff }) => (backoff || isDeleting(job) ? [] : [deleteJob(job)])),
-    wait: old.find(({ backoff }) => backoff)?.backoff?.outcome,
+    held: old.find(({ backoff }) => backoff)?.backoff?.outcome,
     holdsAll: old.some(({ backoff }) => isBlocking || backoff?.holdsAll),
   };
 }

@@ -9,7 +9,7 @@ import {
   waiting,
   type Write,
 } from '@headway-k8s/core';
-import { combine, type Step } from '../lifecycle/pass.js';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
 import type { Replicated } from '../spec/spec.js';
 import { hasOtherSettings, podSettingsAnnotation, replacePodSettings } from './pod-settings.js';
 import { hasLostRanks, isLive } from './progress.js';
@@ -34,7 +34,7 @@ export function runJobs({ replicated, current }: Crew): Step {
     const isStale = hasOtherSettings(job, wanted) && needsNewTemplate(job, replicated);
     return { writes: isStale ? suspendJobs([job]) : [] };
   });
-  return combine(steps);
+  return combineSteps(steps);
 }
 
 function needsNewTemplate(job: Job, replicated: Replicated): boolean {
@@ -46,7 +46,7 @@ function needsNewTemplate(job: Job, replicated: Replicated): boolean {
 function resume(job: Job, replicated: Replicated): Step {
   if (job.status?.active) {
     const message = `Job ${job.metadata.name} resumes once the Job controller has stopped its Pods.`;
-    return { wait: waiting('JobStopping', message, { blockers: [blocker(job)] }) };
+    return { held: waiting('JobStopping', message, { blockers: [blocker(job)] }) };
   }
   if (hasLostRanks(job)) return { writes: [deleteJob(job)] };
   // The API server takes a new template only for a Job that shows no start time.

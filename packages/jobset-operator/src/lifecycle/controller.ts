@@ -8,7 +8,6 @@ import {
   Node,
   PersistentVolumeClaim,
   Pod,
-  progressing,
   Service,
   settled,
   waiting,
@@ -28,7 +27,7 @@ import { ClaimMetadata } from '../volumes/claims.js';
 import { afterlife, decideFinished } from './finished.js';
 import { decideUnfinished } from './running.js';
 import { jobSetControls } from './stalls.js';
-import { StatusDraft, terminalCondition } from './status.js';
+import { JobSetStatusDraft, terminalCondition } from './status.js';
 
 export function jobSetController(gates: Gates): Controller {
   const ours = hasLabel(JobSetLabel.name);
@@ -72,9 +71,9 @@ function decide(jobSet: JobSet, view: View, gates: Gates): Decision<JobSet> {
   if (begun) {
     return { outcome: waiting('InvalidSpec', message), writes: suspend ? suspendJobs(jobs) : [] };
   }
-  const status = new StatusDraft(jobSet, view.now());
+  const status = new JobSetStatusDraft(jobSet, view.now());
   status.fail('InvalidSpec', message);
-  return { outcome: progressing, status: status.fields, announce: status.announce };
+  return status.decided();
 }
 
 function hasBegun({ status = {} }: JobSet, jobs: readonly Job[]): boolean {

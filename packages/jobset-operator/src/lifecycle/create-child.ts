@@ -7,7 +7,7 @@ import {
   type View,
   type WaitReason,
 } from '@headway-k8s/core';
-import type { Step } from './pass.js';
+import type { Step } from '@headway-k8s/jobs';
 
 /** Creates a child. Any refusal is a wait under `reason`, except one that can never lift. */
 export function createChild<T extends KubeObject>(
@@ -19,7 +19,7 @@ export function createChild<T extends KubeObject>(
   const { name = '', namespace } = manifest.metadata;
   const refusal = view.refusal(kind, { name, namespace });
   if (refusal && isMalformed(refusal)) {
-    return { hopeless: { reason, message: `${source}: ${refusal.message}` } };
+    return { fatal: { reason, message: `${source}: ${refusal.message}` } };
   }
   return { writes: [create(kind, manifest, { refusedAs: reason })] };
 }

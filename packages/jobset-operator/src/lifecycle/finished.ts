@@ -18,7 +18,7 @@ import { labelledFor, rosterOf } from '../jobs/roster.js';
 import { releaseTtl } from '../jobs/successes.js';
 import { deleteJob } from '../jobs/suspension.js';
 import { readSpec } from '../spec/spec.js';
-import { StatusDraft, storedCounts } from './status.js';
+import { JobSetStatusDraft, storedCounts } from './status.js';
 
 /** Nothing is left to do, unless a deleted Job or one of its Pods will not go. */
 export function afterlife(view: View, jobSet: JobSet, jobs: readonly Job[]): Outcome {
@@ -43,7 +43,7 @@ export function decideFinished(
 
   const { spec } = readSpec(jobSet);
   const roster = spec ? rosterOf(jobSet, spec, jobs) : [];
-  const status = new StatusDraft(jobSet, view.now());
+  const status = new JobSetStatusDraft(jobSet, view.now());
   status.count(
     roster.map(({ counts }) => {
       // The result stands when the Jobs that show it are deleted.

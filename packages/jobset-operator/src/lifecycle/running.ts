@@ -10,7 +10,7 @@ import {
   type Job,
   type Outcome,
 } from '@headway-k8s/core';
-import { missingPods } from '@headway-k8s/jobs';
+import { combineSteps, missingPods } from '@headway-k8s/jobs';
 import { applyVerdict, judge } from '../failure/policy.js';
 import { strategyErrors } from '../failure/validate.js';
 import { createJobs } from '../jobs/creation.js';
@@ -25,9 +25,9 @@ import { ensureService } from '../network/service.js';
 import { repairPlacement } from '../placement/repair.js';
 import { isTargeted, totalReplicas, type Spec } from '../spec/spec.js';
 import { ensureClaims } from '../volumes/claims.js';
-import { combine, type Pass } from './pass.js';
+import { type Pass } from './pass.js';
 import { hasStarted, startupOf } from './startup.js';
-import { StatusDraft, storedCounts } from './status.js';
+import { JobSetStatusDraft, storedCounts } from './status.js';
 
 const SUSPENDED = waiting('Suspended', 'spec.suspend is true.', { quiet: true });
 
@@ -35,33 +35,27 @@ const SUSPENDED = waiting('Suspended', 'spec.suspend is true.', { quiet: true })
 export function decideUnfinished(pass: Pass, jobs: readonly Job[]): Decision<JobSet> {
   const { jobSet, spec, view } = pass;
   const roster = rosterOf(jobSet, spec, jobs);
-  const status = new StatusDraft(jobSet, view.now());
-  const decided = (rest?: Decision<JobSet>) => ({
-    outcome: progressing,
-    status: status.fields,
-    announce: status.announce,
-    ...rest,
-  });
+  const status = new JobSetStatusDraft(jobSet, view.now());
   status.count(roster.map(({ counts }) => counts));
 
   const failed = roster.flatMap(({ current }) => current.filter(({ state }) => state === 'failed'));
   const verdict = judge(spec, failed);
   if (verdict) {
     applyVerdict(status, spec, verdict);
-    return decided();
+    return status.decided();
   }
   if (hasSucceeded(spec, roster)) {
     status.complete();
-    return decided();
+    return status.decided();
   }
 
-  const { hopeless, ...work } = planWork(pass, roster, jobs);
-  if (hopeless) {
-    status.fail(hopeless.reason, hopeless.message);
-    return decided();
+  const { fatal, ...work } = planWork(pass, roster, jobs);
+  if (fatal) {
+    status.fail(fatal.reason, fatal.message);
+    return status.decided();
   }
   describeProgress(status, spec, roster);
-  return decided(work);
+  return status.decided(work);
 }
 
 function hasSucceeded({ successPolicy }: Spec, roster: readonly Crew[]): boolean {
@@ -71,7 +65,7 @@ function hasSucceeded({ successPolicy }: Spec, roster: readonly Crew[]): boolean
   return succeeded > 0 && (successPolicy.operator === 'Any' || succeeded >= all);
 }
 
-function describeProgress(status: StatusDraft, spec: Spec, roster: readonly Crew[]): void {
+function describeProgress(status: JobSetStatusDraft, spec: Spec, roster: readonly Crew[]): void {
   const inOrder = spec.startupPolicy.startupPolicyOrder === 'InOrder';
   const allStarted = roster.every(hasStarted);
   if (spec.suspend) {
@@ -88,19 +82,19 @@ function describeProgress(status: StatusDraft, spec: Spec, roster: readonly Crew
 function planWork(pass: Pass, roster: readonly Crew[], jobs: readonly Job[]) {
   const { jobSet, spec, gates, view } = pass;
   const retiring = retireOldJobs(pass, roster);
-  const groundwork = combine([ensureService(pass), ensureClaims(pass)]);
+  const groundwork = combineSteps([ensureService(pass), ensureClaims(pass)]);
   const startup = startupOf(spec, roster);
   // No Pod starts before its DNS name and its volumes exist.
-  const cleared = groundwork.writes.length > 0 || groundwork.wait ? [] : startup.cleared;
+  const cleared = groundwork.writes.length > 0 || groundwork.held ? [] : startup.cleared;
   const creating = createJobs(pass, retiring.holdsAll ? [] : cleared);
 
   const pods = podsByJob(labelledFor(view, Pod, jobSet));
   const podsOf = (job: Job) => pods.get(job.metadata.uid) ?? [];
   const live = jobs.filter(isLive);
-  const all = combine([
+  const all = combineSteps([
     // First, as a pass takes only so many writes.
     { writes: rememberSuccesses(jobSet, roster) },
-    spec.suspend ? { writes: suspendJobs(jobs) } : combine(cleared.map(runJobs)),
+    spec.suspend ? { writes: suspendJobs(jobs) } : combineSteps(cleared.map(runJobs)),
     { writes: gates.ElasticJobSet ? roster.flatMap(resizeJobs) : [] },
     { writes: live.flatMap((job) => repairPlacement(view, podsOf(job))) },
     groundwork,
@@ -112,7 +106,7 @@ function planWork(pass: Pass, roster: readonly Crew[], jobs: readonly Job[]) {
   const outcome = spec.suspend
     ? (podTrouble(view, jobs.flatMap(podsOf).filter(isDeleting)) ?? SUSPENDED)
     : (unsupported(spec) ??
-      all.wait ??
+      all.held ??
       podTrouble(view, jobs.flatMap(podsOf)) ??
       firstOf(live, (job) => missingPods(view, job, podsOf(job))) ??
       departureWait(roster) ??
@@ -123,7 +117,7 @@ function planWork(pass: Pass, roster: readonly Crew[], jobs: readonly Job[]) {
   const confirm =
     (groundwork.writes.length > 0 && jobs.length > 0) ||
     (Boolean(groundwork.writes.length || creating.writes?.length) && hasLostJobs(jobSet, roster));
-  return { writes: all.writes, hopeless: all.hopeless, outcome, confirm };
+  return { writes: all.writes, fatal: all.fatal, outcome, confirm };
 }
 
 function hasLostJobs(jobSet: JobSet, roster: readonly Crew[]): boolean {

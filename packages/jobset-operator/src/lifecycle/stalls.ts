@@ -1,6 +1,6 @@
 // How a JobSet fails, restarts and suspends when the stall policy says so.
 import { JobSetLabel, type JobSet } from '@headway-k8s/api';
-import { isDeleting, Pod, progressing, trueCondition } from '@headway-k8s/core';
+import { isDeleting, Pod, trueCondition } from '@headway-k8s/core';
 import type { Job, JobControls, View } from '@headway-k8s/core';
 import {
   isJobReady,
@@ -11,7 +11,7 @@ import {
 } from '@headway-k8s/jobs';
 import { isLive } from '../jobs/progress.js';
 import { jobsOf, labelledFor } from '../jobs/roster.js';
-import { StatusDraft } from './status.js';
+import { JobSetStatusDraft } from './status.js';
 
 const REASON = 'Stalled';
 
@@ -26,10 +26,10 @@ function tolerates(jobs: readonly Job[], reason: string): boolean {
 
 export function jobSetControls(jobSet: JobSet, view: View): JobControls<JobSet> | undefined {
   if (otherManagerOf(jobSetKind, jobSet)) return undefined;
-  const change = (edit: (status: StatusDraft) => void) => {
-    const status = new StatusDraft(jobSet, view.now());
+  const change = (edit: (status: JobSetStatusDraft) => void) => {
+    const status = new JobSetStatusDraft(jobSet, view.now());
     edit(status);
-    return { outcome: progressing, status: status.fields, announce: status.announce };
+    return status.decided();
   };
 
   const pods = () =>

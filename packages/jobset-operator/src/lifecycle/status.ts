@@ -4,10 +4,9 @@ import {
   findCondition,
   setCondition,
   trueCondition,
-  type Announcement,
   type Condition,
-  type Draft,
 } from '@headway-k8s/core';
+import { StatusDraft } from '@headway-k8s/jobs';
 import type { Slot } from '../jobs/manifest.js';
 
 export type Counts = NonNullable<JobSetStatus['replicatedJobsStatus']>[number];
@@ -28,25 +27,15 @@ export function storedCounts({ status }: JobSet, name: string): Counts {
   return status?.replicatedJobsStatus?.find((item) => item.name === name) ?? { name, ...NO_JOBS };
 }
 
-/** The next status of a JobSet, and what to announce once it is stored. */
-export class StatusDraft {
-  readonly fields: Draft<JobSetStatus>;
-  readonly announce: Announcement[] = [];
-
-  constructor(
-    private readonly jobSet: JobSet,
-    private readonly now: number,
-  ) {
-    this.fields = { restarts: 0, ...draftOf(jobSet.status ?? {}) };
+export class JobSetStatusDraft extends StatusDraft<JobSet> {
+  constructor(jobSet: JobSet, now: number) {
+    super(jobSet, now);
+    this.fields.restarts ??= 0;
   }
 
   count(counts: readonly Counts[]): void {
     if (counts.length === 0) return;
     this.fields.replicatedJobsStatus = draftOf(counts).sort((a, b) => (a.name < b.name ? 1 : -1));
-  }
-
-  warn(reason: string, message: string): void {
-    this.announce.push({ type: 'Warning', reason, message });
   }
 
   complete(): void {
@@ -106,7 +95,7 @@ export class StatusDraft {
   }
 
   private finish(state: string, counter: string, help: string): void {
-    const { name, namespace = '' } = this.jobSet.metadata;
+    const { name, namespace = '' } = this.object.metadata;
     this.fields.terminalState = state;
     this.announce.push({ counter, help, labels: { jobset_name: name, namespace } });
   }
@@ -125,7 +114,7 @@ export class StatusDraft {
       return;
     }
     this.store({ type, status, reason, message });
-    this.announce.push({ type: severity, reason, message });
+    this.event(severity, reason, message);
   }
 
   private lapse(type: string): void {

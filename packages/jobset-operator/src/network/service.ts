@@ -9,9 +9,10 @@ import {
   Service,
   waiting,
 } from '@headway-k8s/core';
+import type { Step } from '@headway-k8s/jobs';
 import { jobManifest } from '../jobs/manifest.js';
 import { createChild } from '../lifecycle/create-child.js';
-import type { Pass, Step } from '../lifecycle/pass.js';
+import type { Pass } from '../lifecycle/pass.js';
 import { subdomainOf } from '../spec/names.js';
 
 /** A JobSet's Service has no labels to select it by, so all are watched, without their specs. */
@@ -31,7 +32,7 @@ export function ensureService(pass: Pass): Step {
     const owner = controllerOf(foreign);
     const whose = owner ? ` belongs to ${owner.kind} ${owner.name} and` : '';
     const message = `Service ${name.name}${whose} ${fault}, so their hostnames would not resolve. Delete it, or use another spec.network.subdomain.`;
-    return { wait: waiting('SubdomainTaken', message, { blockers: [blocker(foreign)] }) };
+    return { held: waiting('SubdomainTaken', message, { blockers: [blocker(foreign)] }) };
   }
 
   const manifest = {

@@ -8,8 +8,9 @@ import {
   waiting,
   type ObjectName,
 } from '@headway-k8s/core';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
 import { createChild } from '../lifecycle/create-child.js';
-import { combine, type Pass, type Step } from '../lifecycle/pass.js';
+import { type Pass } from '../lifecycle/pass.js';
 import { inheritedMetadata } from '../spec/inherited-metadata.js';
 import { podSpecOf, type Replicated, type Spec } from '../spec/spec.js';
 
@@ -51,7 +52,7 @@ export function ensureClaims({ jobSet, spec, view }: Pass): Step {
     const existing = view.get(ClaimMetadata, name);
     if (existing && isDeleting(existing)) {
       const message = `PersistentVolumeClaim ${name.name} is being deleted, so no new Pod can use it. It is made again once it is gone.`;
-      return { wait: waiting('ClaimTerminating', message, { blockers: [blocker(existing)] }) };
+      return { held: waiting('ClaimTerminating', message, { blockers: [blocker(existing)] }) };
     }
     if (existing) return {};
     const metadata = {
@@ -63,5 +64,5 @@ export function ensureClaims({ jobSet, spec, view }: Pass): Step {
     const blame = { reason: 'PVCCreationFailed' as const, source: path };
     return createChild(view, PersistentVolumeClaim, { ...template, metadata }, blame);
   });
-  return combine(steps);
+  return combineSteps(steps);
 }

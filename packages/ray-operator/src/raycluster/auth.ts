@@ -10,7 +10,8 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Use, View } from '@headway-k8s/core';
-import { createChild, DONE, type Step } from './companion.js';
+import type { Step } from '@headway-k8s/jobs';
+import { createChild } from './companion.js';
 import { shortName, type NamedCluster } from './names.js';
 import type { ClusterSettings } from './settings.js';
 import type { Cluster, Variable } from './spec.js';
@@ -50,16 +51,16 @@ export function authEnvironment(cluster: NamedCluster): Variable[] {
 
 export function keepAuthSecret(view: View, cluster: Cluster): Step {
   const name = authSecretName(cluster);
-  if (!name || cluster.spec.authOptions?.secretName) return DONE;
+  if (!name || cluster.spec.authOptions?.secretName) return {};
   const where = { name, namespace: cluster.metadata.namespace };
   // One that a person made has no label, so only the API server knows of it.
   const secret = view.get(SecretMetadata, where) ?? view.get(Secret, where);
   if (secret) {
     const owner = controllerOf(secret);
-    if (owner?.kind !== cluster.kind || owner.uid === cluster.metadata.uid) return DONE;
+    if (owner?.kind !== cluster.kind || owner.uid === cluster.metadata.uid) return {};
     // It is about to go with a predecessor, and Pods that had read it would hold a lost token.
     const message = `Secret ${name} belongs to another RayCluster, ${owner.name}.`;
-    return { writes: [], held: waiting('NameTaken', message, { blockers: [blocker(secret)] }) };
+    return { held: waiting('NameTaken', message, { blockers: [blocker(secret)] }) };
   }
   const token = createHash('sha256').update(view.random(64)).digest('base64');
   const metadata = { name, labels: { [RayLabel.cluster]: cluster.metadata.name } };

@@ -10,8 +10,8 @@ import {
   type WaitReason,
 } from '@headway-k8s/core';
 import type { Container, Kind, Outcome, Use, View } from '@headway-k8s/core';
-import { confinementOf } from '@headway-k8s/jobs';
-import { combine, createChild, DONE, type Step } from './companion.js';
+import { combineSteps, confinementOf, type Step } from '@headway-k8s/jobs';
+import { createChild } from './companion.js';
 import { childLabels, shortName } from './names.js';
 import type { ClusterSettings } from './settings.js';
 import { podSpecOf, rayContainerOf, type Cluster } from './spec.js';
@@ -84,14 +84,14 @@ export function missingAccount(
 }
 
 export function keepAutoscalerRights(view: View, cluster: Cluster): Step {
-  if (!cluster.spec.enableInTreeAutoscaling) return DONE;
+  if (!cluster.spec.enableInTreeAutoscaling) return {};
   const named = podSpecOf(cluster.spec.headGroupSpec).serviceAccountName;
   const missing = missingAccount(view, cluster, named, 'AutoscalerServiceAccountNotFound');
-  if (missing) return { writes: [], held: missing };
+  if (missing) return { held: missing };
 
   const { namespace } = cluster.metadata;
   const keep = (kind: Kind, name: string, content = {}): Step => {
-    if (view.get(kind, { name, namespace })) return DONE;
+    if (view.get(kind, { name, namespace })) return {};
     const manifest = { metadata: { name, labels: childLabels(cluster) }, ...content };
     return { writes: [createChild(cluster, kind, manifest)], held: progressing };
   };
@@ -100,10 +100,10 @@ export function keepAutoscalerRights(view: View, cluster: Cluster): Step {
   const role = keep(Role, name, { rules: RULES });
   // The API server refuses a binding to a Role that it cannot find.
   const binding = role.held
-    ? DONE
+    ? {}
     : keep(RoleBinding, name, {
         roleRef: { apiGroup: RBAC, kind: Role.kind, name },
         subjects: [{ kind: Account.kind, name: account, namespace }],
       });
-  return combine([keep(Account, account), role, binding]);
+  return combineSteps([keep(Account, account), role, binding]);
 }

@@ -1,25 +1,6 @@
 // What a cluster has besides Pods.
 import { controllerReference, create } from '@headway-k8s/core';
-import type { Kind, KubeObject, Labels, Manifest, Outcome, Write } from '@headway-k8s/core';
-
-export interface Step {
-  readonly writes: readonly Write[];
-  /** Set while no Pod may be created. */
-  readonly held?: Outcome;
-  /** A wait that holds nothing up. */
-  readonly notice?: Outcome;
-}
-
-export const DONE: Step = { writes: [] };
-
-export function combine(steps: readonly Step[]): Step {
-  const holds = steps.flatMap(({ held }) => held ?? []);
-  return {
-    writes: steps.flatMap(({ writes }) => writes),
-    held: holds.find(({ state }) => state === 'waiting') ?? holds[0],
-    notice: steps.find(({ notice }) => notice)?.notice,
-  };
-}
+import type { Kind, KubeObject, Labels, Manifest, Write } from '@headway-k8s/core';
 
 /** The options that give a write the Events `Created<noun>` and `FailedToCreate<noun>`, or the like. */
 export function told(verb: 'Create' | 'Update' | 'Delete', noun: string, message: string) {

@@ -17,13 +17,13 @@ import { INGRESS_USE } from './ingress.js';
 import { CLUSTER_GAUGES } from './metrics.js';
 import { policyUses } from './network-policy.js';
 import { belongsTo, podsOf, RAY_POD_USES } from './pods.js';
-import { decideCleanup, hasFinalizer, JOB_USE } from './redis-cleanup.js';
+import { CLEANUP_FINALIZER, decideCleanup, JOB_USE } from './redis-cleanup.js';
 import { decideRunning, keepCompanions } from './running.js';
 import { findHeadService, SERVICE_USE } from './services.js';
 import type { ClusterSettings } from './settings.js';
 import { readSpec } from './spec.js';
 import { clusterControls } from './stalls.js';
-import { StatusDraft } from './status.js';
+import { ClusterStatusDraft } from './status.js';
 import { isSuspending, resume, suspend } from './suspension.js';
 import { metadataErrors, specErrors } from './validate.js';
 import { departureWait, refusalOf } from './waits.js';
@@ -42,7 +42,7 @@ function decide(stored: RayCluster, view: View, settings: ClusterSettings): Deci
   const labelled = podsOf(view, stored.metadata);
   const pods = labelled.filter((pod) => belongsTo(stored, pod));
   if (isDeleting(stored))
-    return hasFinalizer(stored)
+    return CLEANUP_FINALIZER.isOn(stored)
       ? decideCleanup(view, stored, pods, settings)
       : { outcome: departureWait(view, pods) ?? settled };
 
@@ -50,14 +50,14 @@ function decide(stored: RayCluster, view: View, settings: ClusterSettings): Deci
   const cluster = spec && { ...stored, spec };
   const invalid = invalidityOf(stored, settings);
   const pass = cluster && !invalid ? { view, settings, cluster, pods } : undefined;
-  const status = new StatusDraft(stored, view);
+  const status = new ClusterStatusDraft(stored, view);
   if (spec) status.size(spec);
   status.observe(pods, cluster && findHeadService(view, cluster));
   const stopped = invalid && waiting(invalid.reason, invalid.message);
 
   if (isSuspending(stored, status)) {
     const { outcome, writes: removals } = suspend(view, stored, pods, status, settings);
-    const writes = [...removals, ...(pass ? keepCompanions(pass).writes : [])];
+    const writes = [...removals, ...((pass && keepCompanions(pass).writes) ?? [])];
     const refusal = refusalOf(view, writes);
     status.fail(refusal ?? invalid, { warn: !refusal });
     return status.decided({ outcome: pods.length > 0 ? outcome : (stopped ?? outcome), writes });

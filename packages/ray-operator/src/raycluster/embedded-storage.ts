@@ -15,7 +15,8 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Container, Draft, FieldError, Outcome, PodSpec, Use, View } from '@headway-k8s/core';
-import { DONE, told, type Step } from './companion.js';
+import type { Step } from '@headway-k8s/jobs';
+import { told } from './companion.js';
 import type { ClusterSettings } from './settings.js';
 import { podSpecOf, rayContainerOf, variableOf, type Cluster } from './spec.js';
 import { setVariables } from './template/container.js';
@@ -123,7 +124,7 @@ export function keepStorage(view: View, cluster: Cluster): Step {
     accessModes = [],
     deletionPolicy,
   } = storageOf(cluster.spec);
-  if (!isEmbedded(cluster.spec) || claimName) return DONE;
+  if (!isEmbedded(cluster.spec) || claimName) return {};
   const where = { name: claimNameOf(cluster), namespace: cluster.metadata.namespace };
   const ours = deletionPolicy === 'Retain' ? [] : [controllerReference(cluster)];
   const claim = view.get(PersistentVolumeClaim, where);
@@ -148,7 +149,7 @@ export function keepStorage(view: View, cluster: Cluster): Step {
   if ((controllerOf(claim)?.uid ?? uid) !== uid || isDeleting(claim)) {
     const state = isDeleting(claim) ? 'is being deleted' : 'belongs to another owner';
     const message = `PersistentVolumeClaim ${where.name} ${state}.`;
-    return { writes: [], held: waiting('NameTaken', message, { blockers: [blocker(claim)] }) };
+    return { held: waiting('NameTaken', message, { blockers: [blocker(claim)] }) };
   }
   // A claim that no cluster made is used, but never given an owner that would delete it.
   const wasMade = claim.metadata.labels?.[RayLabel.cluster] === name;

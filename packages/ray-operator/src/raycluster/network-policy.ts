@@ -14,7 +14,8 @@ import {
 } from '@headway-k8s/core';
 import type { FieldError, KubeObject, Labels, Use, View } from '@headway-k8s/core';
 import Type, { type TProperties } from 'typebox';
-import { combine, createChild, DONE, told, type Step } from './companion.js';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
+import { createChild, told } from './companion.js';
 import { childLabels, HEAD_GROUP } from './names.js';
 import { PORTS } from './services.js';
 import type { ClusterSettings } from './settings.js';
@@ -177,7 +178,7 @@ function policiesOf(cluster: Cluster, { mode, head = {}, worker = {}, workerGrou
 
 /** No Pod is created before its policy. */
 export function keepPolicies(view: View, cluster: Cluster, { gates }: ClusterSettings): Step {
-  if (!gates.RayClusterNetworkPolicy) return DONE;
+  if (!gates.RayClusterNetworkPolicy) return {};
   const { networkPolicy: options } = cluster.spec;
   const wanted = options ? policiesOf(cluster, options) : [];
   const owned = view
@@ -191,7 +192,7 @@ export function keepPolicies(view: View, cluster: Cluster, { gates }: ClusterSet
   const stale = owned.filter(
     ({ metadata }) => !wanted.some((one) => one.metadata.name === metadata.name),
   );
-  return combine([
+  return combineSteps([
     { writes: stale.map((policy) => remove(NetworkPolicy, policy, telling('Delete', policy))) },
     ...wanted.map((manifest): Step => {
       const policy = owned.find(({ metadata }) => metadata.name === manifest.metadata.name);

@@ -15,7 +15,8 @@ import {
   warningsAbout,
 } from '@headway-k8s/core';
 import type { Decision, Manifest, Use, View, Write } from '@headway-k8s/core';
-import { createChild, DONE, type Step } from './companion.js';
+import { Finalizer, type Step } from '@headway-k8s/jobs';
+import { createChild } from './companion.js';
 import { CREATOR, shortLabel } from './names.js';
 import { isHead } from './pods.js';
 import { storageNamespaceOf, usesRedis } from './redis.js';
@@ -27,7 +28,7 @@ import { bash, fixedResources } from './template/container.js';
 import { headPod } from './template/ray-pod.js';
 import { departureWait } from './waits.js';
 
-const FINALIZER = 'ray.io/gcs-ft-redis-cleanup-finalizer';
+export const CLEANUP_FINALIZER = new Finalizer('ray.io/gcs-ft-redis-cleanup-finalizer');
 const DEADLINE_SECONDS = 300;
 
 export const JOB_USE: Use = {
@@ -57,20 +58,13 @@ if not cleanup_redis_storage(
 
 const jobName = ({ metadata }: RayCluster) => shortLabel(`${metadata.name}-redis-cleanup`);
 
-export function hasFinalizer({ metadata }: RayCluster): boolean {
-  return metadata.finalizers?.includes(FINALIZER) ?? false;
-}
-
 const needsCleanup = ({ spec, metadata }: Cluster, settings: ClusterSettings) =>
   settings.redisCleanup && usesRedis(spec, metadata.annotations);
 
 /** No head writes to Redis before the finalizer is stored. */
 export function keepFinalizer(cluster: Cluster, settings: ClusterSettings): Step {
-  if (!needsCleanup(cluster, settings) || hasFinalizer(cluster)) return DONE;
-  const add = patch(RayCluster, cluster, ({ metadata }) =>
-    (metadata.finalizers ??= []).push(FINALIZER),
-  );
-  return { writes: [add], held: progressing };
+  const writes = needsCleanup(cluster, settings) ? CLEANUP_FINALIZER.add(RayCluster, cluster) : [];
+  return writes.length > 0 ? { writes, held: progressing } : {};
 }
 
 function cleanupJob(cluster: Cluster, settings: ClusterSettings): Manifest<Job> {
@@ -112,14 +106,11 @@ function release(
   cluster: RayCluster,
   ...warnings: { reason: string; message: string }[]
 ): Decision<RayCluster> {
-  const write = patch(
-    RayCluster,
-    cluster,
-    ({ metadata }) =>
-      (metadata.finalizers = metadata.finalizers?.filter((one) => one !== FINALIZER)),
-    { announce: warnings.map((warning) => ({ type: 'Warning', ...warning })) },
-  );
-  return { outcome: progressing, writes: [write] };
+  const announce = warnings.map((warning) => ({ type: 'Warning' as const, ...warning }));
+  return {
+    outcome: progressing,
+    writes: CLEANUP_FINALIZER.remove(RayCluster, cluster, { announce }),
+  };
 }
 
 function jobWait(view: View, job: Job): Decision<RayCluster> {

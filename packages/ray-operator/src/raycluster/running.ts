@@ -1,10 +1,10 @@
 import type { RayCluster } from '@headway-k8s/api';
 import { blocker, controllerOf, progressing, settled, waiting } from '@headway-k8s/core';
 import type { Decision, Pod } from '@headway-k8s/core';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
 import { gangWait, keepClusterGang } from '../scheduling/cluster-gang.js';
 import { keepAuthSecret } from './auth.js';
 import { keepAutoscalerRights } from './autoscaler.js';
-import { combine, DONE, type Step } from './companion.js';
 import { keepStorage } from './embedded-storage.js';
 import { keepIngress } from './ingress.js';
 import { keepPolicies } from './network-policy.js';
@@ -13,12 +13,12 @@ import { keepFinalizer } from './redis-cleanup.js';
 import type { Pass } from './scaling/plan.js';
 import { keepPods } from './scaling/upkeep.js';
 import { keepServices } from './services.js';
-import type { StatusDraft } from './status.js';
+import type { ClusterStatusDraft } from './status.js';
 import { asWait, isRoutine, podWait, refusalOf } from './waits.js';
 
 /** What a valid cluster has even while it is suspended. */
 export function keepCompanions({ view, cluster, settings }: Pass): Step {
-  return combine([
+  return combineSteps([
     keepFinalizer(cluster, settings),
     keepAutoscalerRights(view, cluster),
     keepAuthSecret(view, cluster),
@@ -32,19 +32,19 @@ export function keepCompanions({ view, cluster, settings }: Pass): Step {
 /** The head Service selects by name, so new workers would join an earlier cluster's head. */
 function rivalHead(others: readonly Pod[]): Step {
   const head = others.find(isHead);
-  if (!head) return DONE;
+  if (!head) return {};
   const message = `Pod ${head.metadata.name} is labelled as this cluster's head, but belongs to another ${controllerOf(head)?.kind ?? ''}.`;
-  return { writes: [], held: waiting('NameTaken', message, { blockers: [blocker(head)] }) };
+  return { held: waiting('NameTaken', message, { blockers: [blocker(head)] }) };
 }
 
 /** A cluster that is valid and not suspended. `others` have its labels and another owner. */
 export function decideRunning(
   pass: Pass,
   others: readonly Pod[],
-  status: StatusDraft,
+  status: ClusterStatusDraft,
 ): Decision<RayCluster> {
   const { view, cluster, settings, pods } = pass;
-  const companions = combine([
+  const companions = combineSteps([
     keepCompanions(pass),
     rivalHead(others),
     keepClusterGang(view, cluster, settings),
@@ -69,7 +69,7 @@ export function decideRunning(
 
   const isReady = isReadyNow(cluster, pods);
   if (isReady) status.enter('ready');
-  if (isReady || status.is('RayClusterProvisioned'))
+  if (isReady || status.was('RayClusterProvisioned'))
     status.set(
       'RayClusterProvisioned',
       true,

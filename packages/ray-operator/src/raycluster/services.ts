@@ -8,7 +8,8 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Manifest, Use, View } from '@headway-k8s/core';
-import { combine, createChild, DONE, type Step } from './companion.js';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
+import { createChild } from './companion.js';
 import { headServiceName, identityLabels, shortLabel, type NamedCluster } from './names.js';
 import type { ClusterSettings } from './settings.js';
 import { isTrue, rayContainerOf, type Cluster } from './spec.js';
@@ -123,7 +124,7 @@ function keepService(view: View, cluster: Cluster, manifest: Manifest<Service>):
   const { name = '' } = manifest.metadata;
   const service = view.get(Service, { ...cluster.metadata, name });
   if (!service) return { writes: [createChild(cluster, Service, manifest)], held: progressing };
-  if (serves(service, cluster) && !isDeleting(service)) return DONE;
+  if (serves(service, cluster) && !isDeleting(service)) return {};
   const owner = controllerOf(service);
   const state = isDeleting(service)
     ? 'is still being deleted'
@@ -131,7 +132,7 @@ function keepService(view: View, cluster: Cluster, manifest: Manifest<Service>):
       ? `belongs to another ${owner.kind}, ${owner.name}`
       : "exists, and does not select this cluster's Pods";
   const held = waiting('NameTaken', `Service ${name} ${state}.`, { blockers: [blocker(service)] });
-  return { writes: [], held };
+  return { held };
 }
 
 /** Services are made when they are missing, and never changed. */
@@ -143,5 +144,5 @@ export function keepServices(view: View, cluster: Cluster, settings: ClusterSett
     ...(hasSlices ? [workersService(cluster)] : []),
     ...(isServing ? [serveService(cluster)] : []),
   ];
-  return combine(manifests.map((manifest) => keepService(view, cluster, manifest)));
+  return combineSteps(manifests.map((manifest) => keepService(view, cluster, manifest)));
 }

@@ -1,10 +1,10 @@
 // How a RayCluster restarts and suspends when the stall policy says so. It has no failed state.
 import { RayJob, type RayCluster } from '@headway-k8s/api';
-import { controllerOf, progressing, trueCondition } from '@headway-k8s/core';
+import { controllerOf, trueCondition } from '@headway-k8s/core';
 import type { JobControls, Pod, View } from '@headway-k8s/core';
 import { jobControls, otherManagerOf, rayClusterKind } from '@headway-k8s/jobs';
 import { belongsTo, isHead, isReady, isReadyNow, podsOf } from './pods.js';
-import { StatusDraft } from './status.js';
+import { ClusterStatusDraft } from './status.js';
 
 /** It has all that it needs, or it scales itself and so works with whatever workers it gets. */
 export function isUsable(cluster: RayCluster, pods: readonly Pod[]): boolean {
@@ -31,10 +31,10 @@ export function clusterControls(
     logsTo: "Ray's output goes to files, and not to its Pods' logs",
     // A suspension runs to its end, and then the cluster starts again, as its spec says.
     restart({ message }) {
-      const status = new StatusDraft(cluster, view);
-      if (status.is('RayClusterSuspending')) return undefined;
+      const status = new ClusterStatusDraft(cluster, view);
+      if (status.was('RayClusterSuspending')) return undefined;
       status.set('RayClusterSuspending', true, 'Stalled', message);
-      return status.decided({ outcome: progressing });
+      return status.decided();
     },
   };
 }

@@ -2,20 +2,14 @@ import type { RayCluster, RayClusterSpec, RayClusterStatus } from '@headway-k8s/
 import {
   findCondition,
   isGpu,
+  progressing,
   sameJson,
   setCondition,
   timestamp,
   trueCondition,
 } from '@headway-k8s/core';
-import type {
-  Announcement,
-  Condition,
-  Decision,
-  Pod,
-  Service,
-  View,
-  Wait,
-} from '@headway-k8s/core';
+import type { Condition, Decision, Pod, Service, View, Wait } from '@headway-k8s/core';
+import { StatusDraft } from '@headway-k8s/jobs';
 import { isHead, isReady, isRunning } from './pods.js';
 import { headsOf } from './scaling/head.js';
 import { membersOf, desiredReplicas, leastReplicas, desiredTotal, workerCount } from './size.js';
@@ -65,21 +59,15 @@ function headReadiness(head: Pod | undefined): Pick<Condition, 'status' | 'reaso
   };
 }
 
-/** The status that one pass arrives at. */
-export class StatusDraft {
-  private status: RayClusterStatus;
-  private readonly announce: Announcement[] = [];
-
-  constructor(
-    private readonly cluster: RayCluster,
-    private readonly view: View,
-  ) {
-    this.status = { ...cluster.status, observedGeneration: cluster.metadata.generation };
+export class ClusterStatusDraft extends StatusDraft<RayCluster> {
+  constructor(cluster: RayCluster, view: View) {
+    super(cluster, view.now());
+    this.fields.observedGeneration = cluster.metadata.generation;
   }
 
-  /** As stored. */
-  is(type: ConditionType): boolean {
-    return trueCondition(this.cluster.status?.conditions, type) !== undefined;
+  /** Whether a condition is true in the stored status. */
+  was(type: ConditionType): boolean {
+    return trueCondition(this.object.status?.conditions, type) !== undefined;
   }
 
   set(type: ConditionType, holds: boolean, reason: string = type, message = ''): void {
@@ -87,22 +75,22 @@ export class StatusDraft {
   }
 
   enter(state: 'ready' | 'suspended'): void {
-    if (this.status.state === state) return;
+    if (this.fields.state === state) return;
     const stateTransitionTimes = {
-      ...this.status.stateTransitionTimes,
-      [state]: timestamp(this.view.now()),
+      ...this.fields.stateTransitionTimes,
+      [state]: timestamp(this.now),
     };
     this.merge({ state, stateTransitionTimes });
   }
 
   /** These follow from the spec alone, so they are worked out once a generation. */
   size(spec: RayClusterSpec): void {
-    if (this.cluster.status?.observedGeneration !== this.status.observedGeneration)
+    if (this.object.status?.observedGeneration !== this.fields.observedGeneration)
       this.merge(sizesOf(spec));
   }
 
   observe(pods: readonly Pod[], service: Service | undefined): void {
-    const [head] = headsOf(pods, this.cluster);
+    const [head] = headsOf(pods, this.object);
     const workers = pods.filter((pod) => !isHead(pod));
     const { clusterIP, ports = [] } = service?.spec ?? {};
     const podIP = head?.status?.podIP;
@@ -127,28 +115,28 @@ export class StatusDraft {
   fail(failure: Pick<Wait, 'reason' | 'message'> | undefined, { warn = true } = {}): void {
     const type = 'ReplicaFailure';
     if (!failure) {
-      this.merge({ conditions: this.status.conditions?.filter((one) => one.type !== type) });
+      this.dropCondition(type);
       return;
     }
     const { reason, message } = failure;
-    const known = findCondition(this.status.conditions, type);
-    if (warn && known?.message !== message)
-      this.announce.push({ type: 'Warning', reason, message });
+    const known = findCondition(this.fields.conditions, type);
+    if (warn && known?.message !== message) this.event('Warning', reason, message);
     this.setCondition({ type, status: 'True', reason, message });
   }
 
-  decided(decision: Omit<Decision<RayCluster>, 'status' | 'announce'>): Decision<RayCluster> {
-    if (sameJson(this.status, this.cluster.status)) return decision;
-    const status = { ...this.status, lastUpdateTime: timestamp(this.view.now()) };
-    return { ...decision, status, announce: this.announce };
+  /** Only a status that has changed gets a new time, or each write would cause the next. */
+  override decided(rest?: Omit<Decision<RayCluster>, 'status' | 'announce'>): Decision<RayCluster> {
+    if (sameJson(this.fields, this.object.status)) return rest ?? { outcome: progressing };
+    this.fields.lastUpdateTime = timestamp(this.now);
+    return super.decided(rest);
   }
 
   private setCondition(condition: Omit<Condition, 'lastTransitionTime'>): void {
-    const conditions = [...setCondition(this.status.conditions, condition, this.view.now())];
+    const conditions = [...setCondition(this.fields.conditions, condition, this.now)];
     this.merge({ conditions: conditions.sort((a, b) => placeOf(a) - placeOf(b)) });
   }
 
   private merge(fields: RayClusterStatus): void {
-    this.status = { ...this.status, ...fields };
+    Object.assign(this.fields, fields);
   }
 }

@@ -4,19 +4,19 @@ import type { Outcome, Pod, View, Write } from '@headway-k8s/core';
 import { releaseClusterGang } from '../scheduling/cluster-gang.js';
 import { removePods } from './scaling/plan.js';
 import type { ClusterSettings } from './settings.js';
-import type { StatusDraft } from './status.js';
+import type { ClusterStatusDraft } from './status.js';
 import { departureWait } from './waits.js';
 
 /** Once begun, a suspension runs to its end, so that no cluster is half old and half new. */
-export function isSuspending({ spec }: RayCluster, status: StatusDraft): boolean {
-  return spec?.suspend === true || status.is('RayClusterSuspending');
+export function isSuspending({ spec }: RayCluster, status: ClusterStatusDraft): boolean {
+  return spec?.suspend === true || status.was('RayClusterSuspending');
 }
 
 export function suspend(
   view: View,
   cluster: RayCluster,
   pods: readonly Pod[],
-  status: StatusDraft,
+  status: ClusterStatusDraft,
   settings: ClusterSettings,
 ): { readonly outcome: Outcome; readonly writes: readonly Write[] } {
   const isEmpty = pods.length === 0;
@@ -32,12 +32,12 @@ export function suspend(
     if (cluster.spec?.suspend) status.enter('suspended');
     return { outcome: settled, writes: releaseClusterGang(view, cluster, settings) };
   }
-  const left = status.is('RayClusterSuspending') ? pods.filter((pod) => !isDeleting(pod)) : [];
+  const left = status.was('RayClusterSuspending') ? pods.filter((pod) => !isDeleting(pod)) : [];
   const writes = removePods(left, 'The cluster is suspended.');
   return { outcome: departureWait(view, pods) ?? progressing, writes };
 }
 
-export function resume(status: StatusDraft): void {
+export function resume(status: ClusterStatusDraft): void {
   status.set('RayClusterSuspending', false);
   status.set('RayClusterSuspended', false);
 }

@@ -14,7 +14,7 @@ import {
 import { isReadyNow } from '../raycluster/pods.js';
 import type { Attempt, Step } from './attempt.js';
 import { createCluster } from './children.js';
-import { isHeld } from './finalizer.js';
+import { JOB_FINALIZER } from './finalizer.js';
 import { keepGang } from './gang.js';
 import { createSubmitter } from './submitter/manifests.js';
 import { waitForPods } from './teardown.js';
@@ -90,7 +90,8 @@ function handOver(attempt: Attempt, cluster: RayCluster): Step {
   // A sidecar that has ended keeps its head unready for good.
   const isPastWaiting = submitter?.job ?? submitter?.exit;
   const notReady = isPastWaiting ? noDashboard(attempt) : whyNotReady(attempt, cluster);
-  if (notReady || !dashboardURL || !isHeld(job)) return { outcome: notReady ?? progressing };
+  if (notReady || !dashboardURL || !JOB_FINALIZER.isOn(job))
+    return { outcome: notReady ?? progressing };
   if (mode === 'K8sJobMode' && !submitter)
     return { outcome: progressing, writes: [createSubmitter(attempt, cluster, dashboardURL)] };
   return enter(mode === 'InteractiveMode' ? 'Waiting' : 'Running', { dashboardURL });
@@ -101,5 +102,5 @@ export function initialize(attempt: Attempt): Step {
   const gang = keepGang(attempt);
   if (gang.held) return { outcome: gang.held, writes: gang.writes };
   const step = cluster ? handOver(attempt, cluster) : provide(attempt);
-  return { ...step, writes: [...gang.writes, ...(step.writes ?? [])] };
+  return { ...step, writes: [...(gang.writes ?? []), ...(step.writes ?? [])] };
 }

@@ -1,7 +1,8 @@
+import { RayJob } from '@headway-k8s/api';
 import { isFinal } from '../dashboard/replies.js';
 import type { Attempt, Step } from './attempt.js';
 import { keepJobService } from './children.js';
-import { hold } from './finalizer.js';
+import { JOB_FINALIZER } from './finalizer.js';
 import { keepGang } from './gang.js';
 import { rayWord } from './ray.js';
 import { observed } from './transitions.js';
@@ -13,8 +14,10 @@ export function live(move: (attempt: Attempt) => Step) {
     const { job, state, status } = attempt;
     const step = move(attempt);
     const upkeep =
-      state === 'Initializing' ? [] : [...keepJobService(attempt), ...keepGang(attempt).writes];
-    const writes = [...hold(job), ...(step.writes ?? []), ...upkeep];
+      state === 'Initializing'
+        ? []
+        : [...keepJobService(attempt), ...(keepGang(attempt).writes ?? [])];
+    const writes = [...JOB_FINALIZER.add(RayJob, job), ...(step.writes ?? []), ...upkeep];
 
     // Only a wait that has lasted is copied, so passing ones cost no write. Any write may be one.
     const mayWait = step.outcome.state === 'waiting' || writes.length > 0;

@@ -1,10 +1,10 @@
 // The changes of state.
-import type { RayJobStatus } from '@headway-k8s/api';
+import { RayJob, type RayJobStatus } from '@headway-k8s/api';
 import { describeFieldErrors, progressing, settled, timestamp } from '@headway-k8s/core';
 import { isFinal } from '../dashboard/replies.js';
 import { SUFFIX_LENGTH, type Attempt, type State, type Step } from './attempt.js';
 import type { Ending } from './endings.js';
-import { hold } from './finalizer.js';
+import { JOB_FINALIZER } from './finalizer.js';
 import { rayWord } from './ray.js';
 import { selectedCluster } from './validate.js';
 
@@ -35,7 +35,7 @@ export function begin({ job, spec, view }: Attempt): Step {
     rayClusterName: selectedCluster(spec) ?? fresh(),
     startTime: timestamp(view.now()),
   });
-  return { ...step, writes: hold(job) };
+  return { ...step, writes: JOB_FINALIZER.add(RayJob, job) };
 }
 
 export const suspended = (): Step => ({ ...enter('Suspended', NO_ATTEMPT), outcome: settled });

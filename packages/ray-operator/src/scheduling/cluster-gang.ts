@@ -1,6 +1,5 @@
 import type { KubeObject, Outcome, View, Write } from '@headway-k8s/core';
-import { podGroupWait, releasePodGroup, type GangStep } from '@headway-k8s/jobs';
-import { DONE } from '../raycluster/companion.js';
+import { podGroupWait, releasePodGroup, type Step } from '@headway-k8s/jobs';
 import type { ClusterSettings } from '../raycluster/settings.js';
 import type { Cluster } from '../raycluster/spec.js';
 import { keepPodGroup } from './pod-group.js';
@@ -11,9 +10,9 @@ export function keepClusterGang(
   view: View,
   cluster: Cluster,
   { scheduler }: ClusterSettings,
-): GangStep {
+): Step {
   return jobOf(cluster)
-    ? DONE
+    ? {}
     : keepPodGroup(view, scheduler, { owner: cluster, cluster: cluster.spec });
 }
 

@@ -41,7 +41,7 @@ test.each([
   ['nothing', {}, undefined, undefined],
 ])('the Volcano PodGroup of a job that holds %s (%#)', (holding, spec, group, written) => {
   const view = { notInstalled: () => undefined, get: () => group, spec: () => clusterSpec({}, { suspend: true }) };
-  const [write] = keepJobGang(jobWith(spec), holding, submitter().spec, view, under('volcano')).writes;
+  const [write] = keepJobGang(jobWith(spec), holding, submitter().spec, view, under('volcano')).writes ?? [];
   expect((write?.manifest ?? write?.patch)?.spec).toEqual(written);
 });
 

@@ -11,8 +11,7 @@ import {
   type Use,
   type View,
 } from '@headway-k8s/core';
-import { gangUse, ownPodGroup, type GangStep } from '@headway-k8s/jobs';
-import { DONE } from '../raycluster/companion.js';
+import { gangUse, ownPodGroup, type Step } from '@headway-k8s/jobs';
 import type { ClusterSettings } from '../raycluster/settings.js';
 import { readSpec } from '../raycluster/spec.js';
 import { keepPodGroup } from './pod-group.js';
@@ -69,15 +68,15 @@ export function keepJobGang(
   submitter: PodSpec | undefined,
   view: View,
   { scheduler }: ClusterSettings,
-): GangStep {
+): Step {
   const groups = scheduler?.podGroups;
   const name = scheduler?.podGroupOf?.(job)?.name;
-  if (scheduler !== volcano || !groups || !name) return DONE;
+  if (scheduler !== volcano || !groups || !name) return {};
   if (holding === 'cluster-and-submitter') {
     const cluster = ownCluster(job);
-    return cluster ? keepPodGroup(view, scheduler, { owner: job, cluster, submitter }) : DONE;
+    return cluster ? keepPodGroup(view, scheduler, { owner: job, cluster, submitter }) : {};
   }
-  if (view.notInstalled(groups.kind) || !ownPodGroup(view, groups, job, name)) return DONE;
+  if (view.notInstalled(groups.kind) || !ownPodGroup(view, groups, job, name)) return {};
   // The cluster's own spec shows the groups that have been suspended since.
   const clusterName = holding === 'cluster' ? job.status?.rayClusterName : undefined;
   const live = clusterName

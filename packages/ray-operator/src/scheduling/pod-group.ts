@@ -1,7 +1,7 @@
 import type { RayClusterSpec } from '@headway-k8s/api';
 import type { View } from '@headway-k8s/core';
-import { ensurePodGroup, gangResources, type GangStep } from '@headway-k8s/jobs';
-import { DONE, inheritedAnnotations } from '../raycluster/companion.js';
+import { ensurePodGroup, gangResources, type Step } from '@headway-k8s/jobs';
+import { inheritedAnnotations } from '../raycluster/companion.js';
 import { membersOf, desiredReplicas, leastReplicas, workerCount } from '../raycluster/size.js';
 import type { BatchScheduler, Gang } from './schedulers.js';
 
@@ -20,9 +20,9 @@ export function keepPodGroup(
   view: View,
   scheduler: BatchScheduler | undefined,
   { owner, cluster, submitter }: Gang,
-): GangStep {
+): Step {
   const request = scheduler?.podGroupOf?.(owner);
-  if (!scheduler?.podGroups || !request) return DONE;
+  if (!scheduler?.podGroups || !request) return {};
   return ensurePodGroup(view, { ...scheduler.podGroups, admits: () => true }, owner, {
     ...request,
     ...(cluster ? sizeOf(cluster, submitter) : { minMember: 0, minResources: {} }),

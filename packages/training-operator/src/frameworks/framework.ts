@@ -1,8 +1,8 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import type { Container, Draft, FieldError, Kind, PodSpec, Use } from '@headway-k8s/core';
-import { JOB_KINDS, type JobKind } from '@headway-k8s/jobs';
+import { JOB_KINDS, type JobKind, type Step } from '@headway-k8s/jobs';
 import type { TSchema } from 'typebox';
-import type { Pass, Step } from '../lifecycle/pass.js';
+import type { Pass } from '../lifecycle/pass.js';
 import type { Settings } from '../settings.js';
 import type { Group, Job, Replica, RestartPolicy } from '../spec/job.js';
 

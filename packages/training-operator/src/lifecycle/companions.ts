@@ -1,9 +1,15 @@
 import { PriorityClass, type Use, type Write } from '@headway-k8s/core';
-import { ensurePodGroup, gangResources, gangUse, releasePodGroup } from '@headway-k8s/jobs';
+import {
+  ensurePodGroup,
+  gangResources,
+  gangUse,
+  releasePodGroup,
+  type Step,
+} from '@headway-k8s/jobs';
 import { RECORD_ANNOTATION } from '../replicas/record.js';
 import type { Settings } from '../settings.js';
 import type { Group } from '../spec/job.js';
-import type { Pass, Situation, Step } from './pass.js';
+import type { Pass, Situation } from './pass.js';
 
 export function gangUses({ gang }: Settings): Use[] {
   return gang ? [gangUse(gang), { kind: PriorityClass, watch: true }] : [];

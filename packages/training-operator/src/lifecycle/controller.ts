@@ -25,7 +25,7 @@ import { decideFinished } from './finished.js';
 import type { Situation } from './pass.js';
 import { decideRunning } from './running.js';
 import { trainingControls } from './stalls.js';
-import { endingOf, StatusDraft } from './status.js';
+import { endingOf, TrainingStatusDraft } from './status.js';
 import { decideSuspended, isSuspending } from './suspended.js';
 import { deadline, verdictOf } from './verdict.js';
 import { warningsOf } from './warnings.js';
@@ -33,7 +33,7 @@ import { warningsOf } from './warnings.js';
 /** The checks that can end a job come first, whatever state it is in. */
 function decideUnfinished(situation: Situation): Decision<TrainingJob> {
   const { framework, object, children, record, view } = situation;
-  const status = new StatusDraft(situation);
+  const status = new TrainingStatusDraft(situation);
   const { job, errors: unreadable } = readJob(framework, object);
   // Work in progress is not failed for an edit that its owner can still take back.
   const hasBegun = object.status?.startTime !== undefined || children.pods.size > 0;

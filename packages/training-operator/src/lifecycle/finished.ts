@@ -16,7 +16,7 @@ import { removeChildren } from '../replicas/children.js';
 import { dismissCompanions } from './companions.js';
 import { counter } from './metrics.js';
 import type { Situation } from './pass.js';
-import { StatusDraft } from './status.js';
+import { TrainingStatusDraft } from './status.js';
 
 /** Without a policy, a Pod with nothing left to do has this long to log and end by itself. */
 const LINGER_SECONDS = 30;
@@ -55,7 +55,7 @@ export function decideFinished(
   endedAt: string | undefined,
 ): Decision<TrainingJob> {
   const { framework, object, children, view } = situation;
-  const status = new StatusDraft(situation);
+  const status = new TrainingStatusDraft(situation);
   const finishedAt = (status.fields.completionTime ??= endedAt ?? timestamp(view.now()));
   const expiry = deleteAfterTtl(view, framework.kind, object, {
     finishedAt,

@@ -1,5 +1,5 @@
 import type { TrainingJob } from '@headway-k8s/api';
-import type { Outcome, View, Write } from '@headway-k8s/core';
+import type { View } from '@headway-k8s/core';
 import type { Framework } from '../frameworks/framework.js';
 import type { Children } from '../replicas/children.js';
 import type { JobRecord } from '../replicas/record.js';
@@ -21,19 +21,4 @@ export interface Situation<T extends TrainingJob = TrainingJob> {
 export interface Pass<T extends TrainingJob = TrainingJob> extends Situation<T> {
   readonly job: Job<T>;
   readonly slots: readonly Slot[];
-}
-
-/** What one step adds to the decision. */
-export interface Step {
-  readonly writes?: readonly Write[];
-  /** Set while no Pod may be created. */
-  readonly held?: Outcome;
-}
-
-export function combine(steps: readonly Step[]): Required<Pick<Step, 'writes'>> & Step {
-  const holds = steps.flatMap(({ held }) => held ?? []);
-  return {
-    writes: steps.flatMap(({ writes = [] }) => writes),
-    held: holds.find(({ state }) => state === 'waiting') ?? holds[0],
-  };
 }

@@ -8,6 +8,7 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Decision, FieldError, Outcome } from '@headway-k8s/core';
+import { combineSteps } from '@headway-k8s/jobs';
 import { newsOf, nextRecord } from '../replicas/bookkeeping.js';
 import { store } from '../replicas/record.js';
 import { accountOf, isActive } from '../replicas/slots.js';
@@ -20,10 +21,10 @@ import {
   whyHopeless,
 } from '../replicas/upkeep.js';
 import { keepGang } from './companions.js';
-import { combine, type Pass } from './pass.js';
-import type { StatusDraft } from './status.js';
+import { type Pass } from './pass.js';
+import type { TrainingStatusDraft } from './status.js';
 
-function describeProgress({ framework, job, slots }: Pass, status: StatusDraft): void {
+function describeProgress({ framework, job, slots }: Pass, status: TrainingStatusDraft): void {
   const replaced = slots.find(({ failure }) => failure === 'new' || failure === 'counted');
   const leads = slots.some(
     (slot) => slot.group.type === framework.success(job).type && isActive(slot),
@@ -48,7 +49,7 @@ function sidecarWait({ slots }: Pass): Outcome | undefined {
 /** A job that has not ended and is not suspended. `errors` crept into its spec after it began. */
 export function decideRunning(
   pass: Pass,
-  status: StatusDraft,
+  status: TrainingStatusDraft,
   errors: readonly FieldError[],
 ): Decision<TrainingJob> {
   const { framework, object, slots, view } = pass;
@@ -71,7 +72,7 @@ export function decideRunning(
   if (invalid && !isStarting && isResized(pass)) return status.decided({ outcome: invalid });
 
   const gang = keepGang(pass);
-  const companions = combine([gang, framework.companions?.(pass) ?? {}]);
+  const companions = combineSteps([gang, framework.companions?.(pass) ?? {}]);
   const held = slots.some(({ state }) => state.is === 'absent') ? companions.held : undefined;
   if (held === gang.held && held?.state === 'waiting') status.heldByPodGroup();
   const delay = replacementDelay(pass);

@@ -7,7 +7,7 @@ import { jobControls } from '@headway-k8s/jobs';
 import { removeChildren } from '../replicas/children.js';
 import { store, withoutPods } from '../replicas/record.js';
 import type { Situation } from './pass.js';
-import { StatusDraft } from './status.js';
+import { TrainingStatusDraft } from './status.js';
 
 const isReady = (pod: Pod) => !isDeleting(pod) && isPodReady(pod);
 const isWorker = ({ metadata }: Pod) => metadata.labels?.[TrainingLabel.type] === 'worker';
@@ -26,7 +26,7 @@ function restart(situation: Situation, { message }: StallCause): Decision<Traini
   const forget = store(framework.kind, object, withoutPods(record));
   const left = [...children.pods.values()].filter((pod) => !isDeleting(pod));
   if (forget.length === 0 && left.length === 0) return undefined;
-  const status = new StatusDraft(situation);
+  const status = new TrainingStatusDraft(situation);
   status.restarting(message);
   const deletions = removeChildren({ ...children, services: new Map() }, () => true);
   return status.decided({ outcome: progressing, writes: forget.length > 0 ? forget : deletions });
@@ -43,9 +43,9 @@ export function trainingControls(situation: Situation): JobControls<TrainingJob>
     tolerates: () => hasQuorum(situation),
     isMain: (name, { spec }) => name === (framework.container ?? spec.containers[0]?.name),
     fail({ message }) {
-      const status = new StatusDraft(situation);
+      const status = new TrainingStatusDraft(situation);
       status.failed(message);
-      return status.decided({ outcome: progressing });
+      return status.decided();
     },
     // Whatever its cleanPodPolicy says.
     release: () => removeChildren(children, isLive),

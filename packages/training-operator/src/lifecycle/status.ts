@@ -1,6 +1,7 @@
-import type { TrainingJob, TrainingStatus } from '@headway-k8s/api';
-import { draftOf, findCondition, timestamp, trueCondition } from '@headway-k8s/core';
-import type { Announcement, Decision, Draft } from '@headway-k8s/core';
+import type { TrainingJob } from '@headway-k8s/api';
+import { findCondition, timestamp, trueCondition } from '@headway-k8s/core';
+import type { Announcement } from '@headway-k8s/core';
+import { StatusDraft } from '@headway-k8s/jobs';
 import { groupLabels } from '../replicas/manifests.js';
 import { isActive, type Slot } from '../replicas/slots.js';
 import { counter } from './metrics.js';
@@ -16,64 +17,50 @@ export function endingOf({ status }: TrainingJob) {
   );
 }
 
-/** The next status of a job, and what to announce once it is stored. */
-export class StatusDraft {
-  readonly fields: Draft<TrainingStatus>;
-  readonly announce: Announcement[] = [];
+export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
   private readonly subject: string;
-  private readonly now: string;
+  private readonly stamp: string;
 
   constructor(private readonly situation: Situation) {
     const { object, view } = situation;
-    this.fields = draftOf(object.status ?? {});
+    super(object, view.now());
     this.subject = `${object.kind} ${object.metadata.name}`;
-    this.now = timestamp(view.now());
-  }
-
-  decided(rest: Pick<Decision<TrainingJob>, 'outcome' | 'writes'>): Decision<TrainingJob> {
-    return { status: this.fields, announce: this.announce, ...rest };
-  }
-
-  is(type: Type): boolean {
-    return trueCondition(this.fields.conditions, type) !== undefined;
+    this.stamp = timestamp(this.now);
   }
 
   /** `warnings` are said once, with the job's first status. */
   created(warnings: readonly Announcement[]): void {
     if (findCondition(this.fields.conditions, 'Created')) return;
     this.set('Created', 'True', 'Created', 'is created');
-    this.announce.push(
-      counter('created', this.situation.framework, this.situation.object),
-      ...warnings,
-    );
+    this.announce.push(counter('created', this.situation.framework, this.object), ...warnings);
   }
 
   /** The deadline runs from here, whatever then keeps the Pods from starting. */
   started(): void {
     if (this.is('Suspended')) {
       this.set('Suspended', 'False', 'Resumed', 'is resumed', 'Normal');
-      this.fields.startTime = this.now;
+      this.fields.startTime = this.stamp;
     }
-    this.fields.startTime ??= this.now;
+    this.fields.startTime ??= this.stamp;
   }
 
   heldByPodGroup(): void {
-    this.fields.lastReconcileTime ??= this.now;
+    this.fields.lastReconcileTime ??= this.stamp;
   }
 
   running(): void {
-    this.drop('Restarting');
+    this.dropCondition('Restarting');
     const event = this.situation.framework.announcesRunning ? 'Normal' : undefined;
     this.set('Running', 'True', 'Running', 'is running', event);
   }
 
   restarting(cause: string): void {
-    this.drop('Running');
+    this.dropCondition('Running');
     this.set('Restarting', 'True', 'Restarting', `is restarting: ${cause}`, 'Warning');
   }
 
   suspended(): void {
-    this.drop('Restarting');
+    this.dropCondition('Restarting');
     if (this.is('Running')) this.set('Running', 'False', 'Suspended', 'is suspended');
     this.set('Suspended', 'True', 'Suspended', 'is suspended', 'Normal');
   }
@@ -115,21 +102,17 @@ export class StatusDraft {
 
   private end(type: 'Succeeded' | 'Failed', words: string): void {
     const { framework, object } = this.situation;
-    this.drop('Restarting');
+    this.dropCondition('Restarting');
     const running = trueCondition(this.fields.conditions, 'Running');
     if (running)
       Object.assign(running, {
         status: 'False',
-        lastUpdateTime: this.now,
-        lastTransitionTime: this.now,
+        lastUpdateTime: this.stamp,
+        lastTransitionTime: this.stamp,
       });
     this.set(type, 'True', type, words, type === 'Failed' ? 'Warning' : 'Normal');
-    this.fields.completionTime = this.now;
+    this.fields.completionTime = this.stamp;
     this.announce.push(counter(type === 'Failed' ? 'failed' : 'successful', framework, object));
-  }
-
-  private drop(type: Type): void {
-    this.fields.conditions = this.fields.conditions?.filter((condition) => condition.type !== type);
   }
 
   /** A changed condition goes last, where `kubectl get` and the SDK look for the state. */
@@ -140,20 +123,20 @@ export class StatusDraft {
     words: string,
     event?: 'Normal' | 'Warning',
   ): void {
-    const reason = this.situation.object.kind + cause;
+    const reason = this.object.kind + cause;
     const current = findCondition(this.fields.conditions, type);
     if (current?.status === status && current.reason === reason) return;
     const message = `${this.subject} ${words.slice(0, MAX_MESSAGE_LENGTH).replace(/\.$/, '')}.`;
-    const lastTransitionTime = current?.status === status ? current.lastTransitionTime : this.now;
-    this.drop(type);
+    const lastTransitionTime = current?.status === status ? current.lastTransitionTime : this.stamp;
+    this.dropCondition(type);
     (this.fields.conditions ??= []).push({
       type,
       status,
       reason,
       message,
-      lastUpdateTime: this.now,
+      lastUpdateTime: this.stamp,
       lastTransitionTime,
     });
-    if (event) this.announce.push({ type: event, reason, message });
+    if (event) this.event(event, reason, message);
   }
 }

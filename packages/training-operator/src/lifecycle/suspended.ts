@@ -4,16 +4,22 @@ import { removeChildren } from '../replicas/children.js';
 import { store, withoutPods } from '../replicas/record.js';
 import { dismissCompanions } from './companions.js';
 import type { Situation } from './pass.js';
-import type { StatusDraft } from './status.js';
+import type { TrainingStatusDraft } from './status.js';
 
 /** Also while a job that was resumed at once still has Pods from before, which may be on old Nodes. */
-export function isSuspending({ object, children }: Situation, status: StatusDraft): boolean {
+export function isSuspending(
+  { object, children }: Situation,
+  status: TrainingStatusDraft,
+): boolean {
   const hasOldPods =
     status.is('Suspended') && [...children.pods.values()].some((pod) => !isDeleting(pod));
   return object.spec?.runPolicy?.suspend === true || hasOldPods;
 }
 
-export function decideSuspended(situation: Situation, status: StatusDraft): Decision<TrainingJob> {
+export function decideSuspended(
+  situation: Situation,
+  status: TrainingStatusDraft,
+): Decision<TrainingJob> {
   const { framework, object, record, children, view } = situation;
   const isStored = status.is('Suspended');
   status.suspended();

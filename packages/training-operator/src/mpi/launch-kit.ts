@@ -15,7 +15,8 @@ import {
   ServiceAccount,
 } from '@headway-k8s/core';
 import type { Kind, Use, Write } from '@headway-k8s/core';
-import { combine, type Pass, type Step } from '../lifecycle/pass.js';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
+import { type Pass } from '../lifecycle/pass.js';
 import { launchFiles } from './launch-files.js';
 import { configName, launcherAccount } from './pods.js';
 
@@ -92,7 +93,7 @@ export function keepLaunchKit(pass: Pass<MPIJob>): Step {
   const account = metadataFor(pass, launcherAccount(job));
   const subjects = [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }];
   const role = keep(pass, Role, name, { rules: rulesFor(job.namesOf('Worker')) });
-  return combine([
+  return combineSteps([
     keep(pass, ConfigMap, configName(job), { data: launchFiles(job, running) }),
     view.get(metadataOf(ServiceAccount), account)
       ? {}

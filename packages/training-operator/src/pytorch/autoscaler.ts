@@ -10,7 +10,8 @@ import {
   sameJson,
 } from '@headway-k8s/core';
 import type { KubeObject, Use } from '@headway-k8s/core';
-import type { Pass, Step } from '../lifecycle/pass.js';
+import type { Step } from '@headway-k8s/jobs';
+import type { Pass } from '../lifecycle/pass.js';
 import { workerBounds } from '../spec/validate.js';
 
 interface Autoscaler extends KubeObject {

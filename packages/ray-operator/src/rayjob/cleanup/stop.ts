@@ -1,4 +1,5 @@
 // A job that its RayJob has given up on must not run on in Ray.
+import { RayJob } from '@headway-k8s/api';
 import {
   act,
   elapsed,
@@ -12,7 +13,7 @@ import {
 } from '@headway-k8s/core';
 import { stopAction } from '../../dashboard/jobs.source.js';
 import type { Attempt, Step } from '../attempt.js';
-import { isHeld, letGo } from '../finalizer.js';
+import { JOB_FINALIZER } from '../finalizer.js';
 import { askRay, type Word } from '../ray.js';
 import { submissionOf } from '../submission.js';
 import { whileAsking } from '../waits.js';
@@ -25,7 +26,9 @@ const LOG_SECONDS = 30;
 function mayBeInRay({ job, status, jobId, cluster, head, submitter }: Attempt): boolean {
   const wasHandedOver = Boolean(status.dashboardURL) || submitter !== undefined;
   const hasHead = cluster && !isDeleting(cluster) && (head.run ?? head.remembers);
-  return Boolean(isHeld(job) && jobId && !status.rayJobInfo?.endTime && wasHandedOver && hasHead);
+  return Boolean(
+    JOB_FINALIZER.isOn(job) && jobId && !status.rayJobInfo?.endTime && wasHandedOver && hasHead,
+  );
 }
 
 function stop({ settings }: Attempt, word: Word | undefined): Write[] {
@@ -67,14 +70,14 @@ export function stopAbandoned(attempt: Attempt): Step {
     (!maySubmit(attempt) && view.reached(quietAt) && askRay(attempt, quietAt).says === 'unknown');
   return {
     outcome: isOver ? settled : progressing,
-    writes: [...writes, ...(isOver ? letGo(job) : [])],
+    writes: [...writes, ...(isOver ? JOB_FINALIZER.remove(RayJob, job) : [])],
   };
 }
 
 /** Ray is asked once, and then gets a few seconds. Nothing that it says or fails to say holds longer. */
 export function finalize(attempt: Attempt): Step {
   const { job, ownsCluster, wasSeen, view } = attempt;
-  if (!isHeld(job)) return { outcome: settled };
+  if (!JOB_FINALIZER.isOn(job)) return { outcome: settled };
   const word = mayBeInRay(attempt) ? askRay(attempt) : undefined;
   if (word?.says === 'nothing') return { outcome: progressing };
   const mayArrive = maySubmit(attempt) || (!wasSeen && submissionOf(attempt) !== undefined);
@@ -85,5 +88,5 @@ export function finalize(attempt: Attempt): Step {
   const stopping = stop(attempt, word);
   if (word && isOpen && !elapsed(view, job.metadata.deletionTimestamp, STOP_SECONDS))
     return { outcome: notStopped(attempt, word), writes: [...stopping, ...endSubmitter(attempt)] };
-  return { outcome: settled, writes: [...stopping, ...letGo(job)] };
+  return { outcome: settled, writes: [...stopping, ...JOB_FINALIZER.remove(RayJob, job)] };
 }
