@@ -19,7 +19,7 @@ export const MUTATIONS = [
     name: 'Queueing logic tied to one job type',
     edits: [
       {
-        file: 'queue-operator/src/jobs/running.ts',
+        file: 'queue-operator/src/controllers/job/running.ts',
         from: 'if (!mayRun(current))',
         to: "if (job.kind === 'Job' && !mayRun(current))",
       },
@@ -29,7 +29,7 @@ export const MUTATIONS = [
     name: 'A write that drops fields',
     edits: [
       {
-        file: 'queue-operator/src/jobs/suspended.ts',
+        file: 'queue-operator/src/controllers/job/suspended.ts',
         from: 'const started = draftOf(job);',
         to: "const started = JSON.parse(JSON.stringify(job), (key, value) => key === 'futureField' ? undefined : value);",
       },

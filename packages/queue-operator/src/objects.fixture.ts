@@ -8,7 +8,7 @@ import {
   Workload,
 } from '@headway-k8s/api';
 import { apiVersionOf, timestamp } from '@headway-k8s/core';
-import { IN_USE } from './queues/finalizer.js';
+import { IN_USE } from './model/finalizer.js';
 
 export const NOW = Date.parse('2030-01-01T12:00:00Z');
 export const SEEDED = { seed: 20_300_101, numRuns: 300 };

@@ -4,14 +4,14 @@ import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { V1BETA1, V1BETA2 } from './config/file.js';
 import { readSettings } from './config/read-settings.js';
-import { jobKindsFor, kindsNotQueued } from './frameworks/catalogue.js';
-import { jobController } from './jobs/reconciler.js';
+import { jobController } from './controllers/job/controller.js';
+import { queueControllers } from './controllers/queues/controllers.js';
+import { workloadController } from './controllers/workload/controller.js';
+import { jobKindsFor, kindsNotQueued } from './integrations/kinds.js';
 import { withGauges } from './metrics/gauges.js';
-import { queueControllers } from './queues/controllers.js';
 import { CONVERSIONS } from './versions/conversions.js';
 import { jobRules, refusalRule } from './webhooks/job-rules.js';
 import { queueRules } from './webhooks/queue-rules.js';
-import { workloadController } from './workload/controller.js';
 
 export const queueOperator = defineOperator(
   withStallPolicy({

@@ -1,4 +1,4 @@
 import { runOperator } from '@headway-k8s/core/runtime';
-import { queueOperator } from '../index.js';
+import { queueOperator } from '../operator.js';
 
 await runOperator(queueOperator, process.argv.slice(2));

@@ -1,7 +1,13 @@
 // Which kinds of job the Configuration file has the operator queue.
-import { isDnsSubdomain, isLabelKey, type FieldError } from '@headway-k8s/core';
+import {
+  defineKind,
+  isDnsSubdomain,
+  isLabelKey,
+  Pod,
+  type FieldError,
+  type Kind,
+} from '@headway-k8s/core';
 import { JOB_KINDS, frameworkName } from '@headway-k8s/jobs';
-import { UNSUPPORTED_KINDS } from '../frameworks/catalogue.js';
 import type { ConfigurationFile } from './file.js';
 import { jobKindErrors } from './job-kinds.js';
 import type { QueueSettings } from './settings.js';
@@ -10,6 +16,22 @@ type Integrations = Pick<
   QueueSettings,
   'frameworks' | 'externalFrameworks' | 'labelKeysToCopy' | 'jobKinds'
 >;
+
+const kindOf = (group: string, version: string, kind: string) =>
+  defineKind({ group, version, kind, plural: `${kind.toLowerCase()}s`, namespaced: true });
+
+/** Kueue queues these, so people will put a queue's label on them. */
+export const UNSUPPORTED_KINDS: readonly Kind[] = [
+  Pod,
+  kindOf('apps', 'v1', 'Deployment'),
+  kindOf('apps', 'v1', 'StatefulSet'),
+  kindOf('ray.io', 'v1', 'RayService'),
+  kindOf('kubeflow.org', 'v2beta1', 'MPIJob'),
+  kindOf('trainer.kubeflow.org', 'v1alpha1', 'TrainJob'),
+  kindOf('leaderworkerset.x-k8s.io', 'v1', 'LeaderWorkerSet'),
+  kindOf('workload.codeflare.dev', 'v1beta2', 'AppWrapper'),
+  kindOf('sparkoperator.k8s.io', 'v1beta2', 'SparkApplication'),
+];
 
 const SUPPORTED = JOB_KINDS.map(({ kind }) => frameworkName(kind));
 const UNSUPPORTED = UNSUPPORTED_KINDS.map(frameworkName);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { describeFieldErrors } from '@headway-k8s/core';
-import { jobKindsFor, kindsNotQueued } from '../frameworks/catalogue.js';
+import { jobKindsFor, kindsNotQueued } from '../integrations/kinds.js';
 import { V1BETA1, V1BETA2 } from './file.js';
 import { readSettings } from './read-settings.js';
 import { DEFAULT_SETTINGS } from './settings.js';

@@ -1,12 +1,19 @@
 // One pass over all that waits in a tree of cohorts.
 import type { Workload } from '@headway-k8s/api';
-import type { Member } from '../cohorts/member.js';
-import { compareShares, shareOf, tournament } from '../cohorts/share.js';
-import { assign, onTerms, placed, placeLargest, type Judge, type Placement } from './assignment.js';
-import { withinNominal } from './ceiling.js';
-import { Holds } from './holds.js';
-import { Lane, type Contenders, type Entry } from './lane.js';
-import { Outlook, type Occupancy } from './outlook.js';
+import {
+  assign,
+  onTerms,
+  placed,
+  placeLargest,
+  type Judge,
+  type Placement,
+} from './flavors/assigner.js';
+import { withinNominal } from './flavors/max-quota.js';
+import { Lane, type Contenders, type Entry } from './pending/cursor.js';
+import type { Member } from './quota/cohort-node.js';
+import { compareShares, shareOf, tournament } from './quota/fair-sharing.js';
+import { Holds } from './set-aside.js';
+import { Outlook, type Occupancy } from './snapshot.js';
 
 export interface CycleInput extends Occupancy {
   /** One list for each active queue. */

@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { nameOf, storedVerdict } from '../model/workload/verdict.js';
 import { cohort, SEEDED, viewOf } from '../objects.fixture.js';
+import { conditionOf, fair, FINAL, holds, INITIAL, Site, team } from './cluster.fixture.js';
 import { Model, tenantOf, waysToRun } from './model.fixture.js';
-import { conditionOf, fair, FINAL, holds, INITIAL, Site, team } from './site.fixture.js';
-import { storedVerdict } from './verdict.js';
 
 const QUEUES = ['w', 'x', 'y', 'z'];
 const oneOf = fc.constantFrom;

@@ -1,5 +1,5 @@
 // Quota rules in plain numbers, worked out from scratch each time. It shares no code with the scheduler.
-import { holds } from './site.fixture.js';
+import { holds } from './cluster.fixture.js';
 
 export const FLAVORS = ['a', 'b'];
 export const RESOURCES = ['cpu', 'gpu'];

@@ -3,16 +3,16 @@
 import { ClusterQueue, Workload } from '@headway-k8s/api';
 import { byName, indexBy, trueCondition, type View, type Write } from '@headway-k8s/core';
 import { isAdmitted } from '@headway-k8s/jobs';
-import { Forest } from '../cohorts/forest.js';
-import type { Member } from '../cohorts/member.js';
 import type { QueueSettings } from '../config/settings.js';
-import { holdersByQueue } from '../preemption/holders.js';
-import { mayPreempt } from '../preemption/search.js';
-import { chargeOf, clusterQueueUsage } from '../quota/usage.js';
+import { orderFor } from '../model/workload/order.js';
 import { runCycle } from './cycle.js';
-import { contendersIn } from './feeds.js';
-import { orderFor } from './order.js';
-import { reservationsUnderWay, type Unsettled } from './under-way.js';
+import { reservationsUnderWay, type Unsettled } from './in-flight.js';
+import { contendersIn } from './pending/groups.js';
+import { holdersByQueue } from './preemption/candidates.js';
+import { mayPreempt } from './preemption/search.js';
+import type { Member } from './quota/cohort-node.js';
+import { Forest } from './quota/cohort-trees.js';
+import { chargeOf, clusterQueueUsage } from './quota/usage.js';
 import { writesOf } from './writes.js';
 
 /** The writes of one cycle lead to the next, so this only bounds how long a cycle takes. */

@@ -1,21 +1,21 @@
 import { describe, expect, test } from '@jest/globals';
 import { AdmissionCheck } from '@headway-k8s/api';
 import { Namespace, RuntimeClass, timestamp } from '@headway-k8s/core';
+import { DEFAULT_SETTINGS } from '../config/settings.js';
+import { clusterQueueController } from '../controllers/queues/cluster-queue.js';
 import {
   clusterQueue,
+  cohort,
   condition,
   flavor,
   localQueue,
   NOW,
   podSet,
-  cohort,
   stored,
   viewOf,
   workload,
 } from '../objects.fixture.js';
-import { DEFAULT_SETTINGS } from '../config/settings.js';
-import { clusterQueueController } from '../queues/cluster-queue.js';
-import { standingOf } from './standing.js';
+import { standingOf } from './pending/status.js';
 
 const SURROUNDINGS = [localQueue(), flavor('a'), flavor('b')];
 const cpus = (name, cpu, spec = {}) => workload(name, [podSet({ cpu })], spec);

@@ -1,15 +1,15 @@
 // What a cycle has decided, as writes to Workloads.
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import { keyOf, sameJson, type Announcement, type View, type Write } from '@headway-k8s/core';
-import { preemptionBy } from '../metrics/steps.js';
-import type { Victim } from '../preemption/search.js';
-import { checksFor } from '../queues/checks.js';
-import { explain, preempt, reserve } from '../workload/transitions.js';
-import { assignmentsOf, termsFor } from './assignment.js';
+import { preemptionBy } from '../metrics/transitions.js';
+import { checksFor } from '../model/queues/checks.js';
+import { explain, preempt, reserve } from '../model/workload/transitions.js';
+import { nameOf, promising, type Verdict } from '../model/workload/verdict.js';
 import type { Cycle, Grant } from './cycle.js';
-import type { Contenders, Entry } from './lane.js';
-import { standingInLine } from './standing.js';
-import { nameOf, promising, type Verdict } from './verdict.js';
+import { assignmentsOf, termsFor } from './flavors/assigner.js';
+import type { Contenders, Entry } from './pending/cursor.js';
+import { standingInLine } from './pending/status.js';
+import type { Victim } from './preemption/search.js';
 
 const PURPOSES: Record<Victim['reason'], string> = {
   InClusterQueue: 'which comes first in that queue',

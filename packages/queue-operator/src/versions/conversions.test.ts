@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { placed } from '../scheduler/flavors/assigner.js';
 import { CONVERSIONS } from './conversions.js';
 
 function converted(kind, direction, object) {

@@ -14,16 +14,23 @@ import {
   type LabelSelector,
 } from '@headway-k8s/core';
 import { labelField, setSuspended, type JobKind } from '@headway-k8s/jobs';
-import { keepAdmission } from '../jobs/reapplied.js';
-import { restored } from '../jobs/restore.js';
-import { ancestorsOf, isChild, jobUses, parentKinds, roleOf, type Scope } from '../jobs/role.js';
-import { ADDED_ANNOTATION } from '../jobs/start-record.js';
+import { keepAdmission } from '../integrations/pod-sets/reapplied.js';
+import { restored } from '../integrations/pod-sets/restore.js';
+import { ADDED_ANNOTATION } from '../integrations/pod-sets/start-record.js';
+import {
+  ancestorsOf,
+  isChild,
+  jobUses,
+  parentKinds,
+  roleOf,
+  type Scope,
+} from '../integrations/scope.js';
 import {
   freeJobErrors,
   jobErrors,
   jobUpdateErrors,
   labelledChildErrors,
-} from '../jobs/validation.js';
+} from '../integrations/validation.js';
 
 const DEFAULT_QUEUE = 'default';
 const IS_CREATE = "request.operation == 'CREATE'";

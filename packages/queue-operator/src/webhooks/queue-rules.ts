@@ -21,8 +21,8 @@ import {
   cohortErrors,
   flavorErrors,
   localQueueErrors,
-} from '../queues/validation.js';
-import { workloadErrors, workloadUpdateErrors } from '../workload/validation.js';
+} from '../model/queues/validation.js';
+import { workloadErrors, workloadUpdateErrors } from '../model/workload/validation.js';
 
 const IS_CREATE = "request.operation == 'CREATE'";
 const SPEC_CHANGED = 'object.metadata.generation != oldObject.metadata.generation';

@@ -1,0 +1,30 @@
+// The stall policy for queued jobs that have no Headway operator of their own.
+import { QueueLabel } from '@headway-k8s/api';
+import { Job, Pod, progressing } from '@headway-k8s/core';
+import type { JobControls, KubeObject, View } from '@headway-k8s/core';
+import { jobControls, worksThroughList } from '@headway-k8s/jobs';
+import type { DescribedJob } from '../../integrations/described-job.js';
+import { isReady } from '../../integrations/readiness.js';
+import { isChild, queueNameOf, type Scope } from '../../integrations/scope.js';
+
+export function queuedControls(
+  subject: DescribedJob,
+  scope: Scope,
+  view: View,
+): JobControls<KubeObject & { readonly status?: object }> | undefined {
+  const { jobKind, job } = subject;
+  if (queueNameOf(job) === undefined || isChild(job, scope)) return undefined;
+  const { namespace, uid } = job.metadata;
+  const { failure } = jobKind;
+  const pods = () => view.list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: uid } });
+  return {
+    ...jobControls(jobKind, job, view, pods),
+    // A Job replaces a Pod without waiting for it to go.
+    tolerates: (reason) =>
+      (['NodeLost', 'PodStuckTerminating'].includes(reason) && isReady(subject, view)) ||
+      (jobKind.kind === Job && worksThroughList(job as Job)),
+    fail:
+      failure &&
+      (({ message }) => ({ outcome: progressing, status: failure(job, message, view.now()) })),
+  };
+}

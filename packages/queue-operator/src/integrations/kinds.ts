@@ -1,0 +1,37 @@
+import { apiVersionOf, type Kind } from '@headway-k8s/core';
+import { frameworkName, JOB_KINDS, type JobKind } from '@headway-k8s/jobs';
+import { UNSUPPORTED_KINDS } from '../config/integrations.js';
+import type { QueueSettings } from '../config/settings.js';
+import { configuredKind } from './configured-kind.js';
+import { parentKinds, type Scope } from './scope.js';
+
+export function jobKindsFor({ frameworks, jobKinds }: QueueSettings): JobKind[] {
+  const configured = jobKinds.map(configuredKind);
+  const enabled = JOB_KINDS.filter(({ kind }) => frameworks?.includes(frameworkName(kind)) ?? true);
+  return [...enabled, ...configured];
+}
+
+/** The kinds on which a queue's label would do nothing, with words for that. */
+export function kindsNotQueued(scope: Scope): { kind: Kind; why: string }[] {
+  const { jobKinds, settings } = scope;
+  const queued = parentKinds(scope).map(frameworkName);
+  const external = settings.externalFrameworks.map(frameworkName);
+  const turnedOff = JOB_KINDS.filter(({ kind }) => !queued.includes(frameworkName(kind)));
+  const unsupported = UNSUPPORTED_KINDS.filter(
+    (kind) =>
+      !external.includes(frameworkName(kind)) &&
+      !jobKinds.some(
+        (it) => it.kind.kind === kind.kind && apiVersionOf(it.kind) === apiVersionOf(kind),
+      ),
+  );
+  return [
+    ...turnedOff.map(({ kind }) => ({
+      kind,
+      why: `a ${kind.kind} is not queued, as integrations.frameworks does not list ${frameworkName(kind)}`,
+    })),
+    ...unsupported.map((kind) => ({
+      kind,
+      why: `queueing a ${kind.kind} of ${apiVersionOf(kind)} is not supported`,
+    })),
+  ];
+}

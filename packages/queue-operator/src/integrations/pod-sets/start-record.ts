@@ -1,0 +1,52 @@
+// What admission changed in a job. It is kept on the job because a Workload can be deleted by
+// force, and its CRD may prune the copy of the template that it holds.
+import { QueueLabel } from '@headway-k8s/api';
+import type { KubeObject, PodTemplateSpec, Toleration } from '@headway-k8s/core';
+import Type, { type Static } from 'typebox';
+import { parseChecked } from '../../model/checked-json.js';
+
+/** By pod set. */
+export const ADDED_ANNOTATION = 'headway.dev/added-by-queue';
+
+/** These are on every started template, and so are not recorded. */
+export const WORKLOAD_ANNOTATION = 'kueue.x-k8s.io/workload';
+export const OWN_LABELS = [
+  QueueLabel.podSet,
+  QueueLabel.localQueueName,
+  QueueLabel.clusterQueueName,
+  QueueLabel.podJobUid,
+];
+
+const keys = Type.Array(Type.String());
+
+const Added = Type.Object({
+  nodeSelector: keys,
+  tolerations: Type.Array(Type.Unsafe<Toleration>(Type.Object({}))),
+  labels: Type.Optional(keys),
+  annotations: Type.Optional(keys),
+  /** The job had no template here, and was given the one that its operator would have used. */
+  template: Type.Optional(Type.Boolean()),
+  /** It was started with fewer Pods: `was` has a value for each of the jobKind's `countPaths`. */
+  size: Type.Optional(Type.Object({ granted: Type.Integer(), was: Type.Array(Type.Integer()) })),
+});
+export type Added = Static<typeof Added>;
+
+const StartRecord = Type.Record(Type.String(), Added);
+
+export function recordOf({ metadata }: KubeObject): ReadonlyMap<string, Added> {
+  const record = parseChecked(StartRecord, metadata.annotations?.[ADDED_ANNOTATION]);
+  return new Map(Object.entries(record ?? {}));
+}
+
+/** With TopologyAwareScheduling off, Kueue marks a template with its pod set alone. */
+export function wasStartedUnder(template: PodTemplateSpec | undefined, workload: KubeObject) {
+  const { labels, annotations } = template?.metadata ?? {};
+  const named = annotations?.[WORKLOAD_ANNOTATION];
+  return named ? named === workload.metadata.name : labels?.[QueueLabel.podSet] !== undefined;
+}
+
+export function sameToleration(a: Toleration, b: Toleration): boolean {
+  const spelled = ({ key = '', operator = '', value = '', effect = '' }: Toleration) =>
+    [key, operator || 'Equal', value, effect].join('\n');
+  return spelled(a) === spelled(b);
+}

@@ -1,0 +1,54 @@
+// A job may name a Workload that somebody else has made for it.
+import { QueueAnnotation, QueueLabel, Workload } from '@headway-k8s/api';
+import {
+  controllerOf,
+  controllerReference,
+  isDeleting,
+  patch,
+  progressing,
+  waiting,
+  type KubeObject,
+  type Outcome,
+  type View,
+  type Write,
+} from '@headway-k8s/core';
+import { IN_USE } from '../model/finalizer.js';
+import { asksFor, type Wanted } from './workloads.js';
+
+export function prebuiltNameOf({ metadata: { annotations, labels } }: KubeObject) {
+  const key = QueueAnnotation.prebuiltWorkload;
+  return [annotations?.[key], labels?.[key]].find(Boolean);
+}
+
+/** Its maker chose its queue, and may have set a time limit that the job does not repeat. */
+export function coversJob(prebuilt: Workload, wanted: Wanted): boolean {
+  const { queueName, maximumExecutionTimeSeconds: theirs } = prebuilt.spec ?? {};
+  const maximumExecutionTimeSeconds = wanted.maximumExecutionTimeSeconds ?? theirs;
+  return asksFor(prebuilt, { ...wanted, queueName, maximumExecutionTimeSeconds });
+}
+
+export function adopt(
+  job: KubeObject,
+  name: string,
+  view: View,
+): { readonly outcome: Outcome; readonly writes?: readonly Write[] } {
+  const { namespace, uid } = job.metadata;
+  const details = { blockers: [{ kind: Workload.kind, namespace, name }] };
+  const workload = view.get(Workload, { namespace, name });
+  if (!workload || isDeleting(workload)) {
+    const message = `Its prebuilt Workload ${name} does not exist.`;
+    return { outcome: waiting('PrebuiltWorkloadNotFound', message, details) };
+  }
+  const owner = controllerOf(workload);
+  if (owner && owner.uid !== uid) {
+    const message = `Its prebuilt Workload ${name} belongs to ${owner.kind} ${owner.name}.`;
+    return { outcome: waiting('PrebuiltWorkloadTaken', message, details) };
+  }
+  const write = patch(Workload, workload, ({ metadata }) => {
+    const others = (metadata.ownerReferences ?? []).filter((other) => other.uid !== uid);
+    metadata.ownerReferences = [...others, controllerReference(job)];
+    metadata.finalizers = [...new Set([...(metadata.finalizers ?? []), IN_USE])];
+    (metadata.labels ??= {})[QueueLabel.jobUid] = uid;
+  });
+  return { outcome: progressing, writes: [write] };
+}

@@ -1,0 +1,101 @@
+import { QueueLabel, Workload, WorkloadPriorityClass } from '@headway-k8s/api';
+import {
+  patch,
+  PriorityClass,
+  type Draft,
+  type KubeObject,
+  type Manifest,
+  type Use,
+  type View,
+  type Wait,
+  type Write,
+} from '@headway-k8s/core';
+import { heldAdmission, type PodSet, type WorkloadSpec } from '@headway-k8s/jobs';
+import type { DescribedJob } from './described-job.js';
+
+/** The class's value when it was last copied. It tells a changed class from an edited Workload. */
+const CLASS_VALUE_ANNOTATION = 'headway.dev/priority-class-value';
+
+export const PRIORITY_USES: readonly Use[] = [
+  { kind: WorkloadPriorityClass, watch: true },
+  { kind: PriorityClass, watch: true },
+];
+
+export type Priority = Pick<WorkloadSpec, 'priorityClassRef'> & { readonly priority: number };
+
+function fromClass(found: WorkloadPriorityClass | PriorityClass, isForPods: boolean): Priority {
+  const { name } = found.metadata;
+  return {
+    priority: found.value,
+    priorityClassRef: isForPods
+      ? { group: 'scheduling.k8s.io', kind: 'PriorityClass', name }
+      : { group: 'kueue.x-k8s.io', kind: 'WorkloadPriorityClass', name },
+  };
+}
+
+function missing(kind: string, name: string): Wait {
+  const message = `${kind} ${name} does not exist.`;
+  return { reason: 'PriorityClassNotFound', message, blockers: [{ kind, name }] };
+}
+
+export function classLabelOf({ metadata }: KubeObject): string | undefined {
+  const name = metadata.labels?.[QueueLabel.priorityClass];
+  return name === '' ? undefined : name;
+}
+
+function workloadClassOf({ spec }: Workload): string | undefined {
+  const ref = spec?.priorityClassRef;
+  return ref?.kind === 'WorkloadPriorityClass' ? ref.name : undefined;
+}
+
+/** From the job's label, else its own or its Pods' class, else the cluster's default class. */
+export function choosePriority(
+  { jobKind, job }: DescribedJob,
+  podSets: readonly PodSet[],
+  view: View,
+): Priority | Wait {
+  const label = classLabelOf(job);
+  if (label) {
+    const found = view.get(WorkloadPriorityClass, { name: label });
+    return found ? fromClass(found, false) : missing(WorkloadPriorityClass.kind, label);
+  }
+  const name = [
+    jobKind.priorityClass?.(job),
+    ...podSets.map(({ template }) => template.spec?.priorityClassName),
+  ].find(Boolean);
+  if (name) {
+    const found = view.get(PriorityClass, { name });
+    return found ? fromClass(found, true) : missing(PriorityClass.kind, name);
+  }
+  const [lowest] = view
+    .list(PriorityClass)
+    .filter(({ globalDefault }) => globalDefault)
+    .sort((a, b) => a.value - b.value);
+  return lowest ? fromClass(lowest, true) : { priority: 0 };
+}
+
+export function setPriority(workload: Draft<Manifest<Workload>>, wanted: Priority): void {
+  const { priority, priorityClassRef } = wanted;
+  workload.spec = { ...workload.spec, priority, priorityClassRef };
+  if (priorityClassRef?.kind !== 'WorkloadPriorityClass') return;
+  (workload.metadata.annotations ??= {})[CLASS_VALUE_ANNOTATION] = String(priority);
+}
+
+/** Follows a change of the job's label. While quota is held, only from one such class to another. */
+export function followLabel(owner: DescribedJob, workload: Workload, view: View): Write[] | Wait {
+  const wanted = classLabelOf(owner.job);
+  const current = workloadClassOf(workload);
+  if (wanted === current || (heldAdmission(workload) && !(wanted && current))) return [];
+  const priority = choosePriority(owner, workload.spec?.podSets ?? [], view);
+  if ('reason' in priority) return priority;
+  return [patch(Workload, workload, (draft) => setPriority(draft, priority))];
+}
+
+/** Follows a change of the class's value, and leaves alone a priority that was set by hand. */
+export function followClass(workload: Workload, view: View): Write[] {
+  const name = workloadClassOf(workload);
+  const found = name && view.get(WorkloadPriorityClass, { name });
+  const copied = workload.metadata.annotations?.[CLASS_VALUE_ANNOTATION] ?? workload.spec?.priority;
+  if (!found || found.value === Number(copied)) return [];
+  return [patch(Workload, workload, (draft) => setPriority(draft, fromClass(found, false)))];
+}

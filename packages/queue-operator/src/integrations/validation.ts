@@ -1,0 +1,184 @@
+import { MULTIKUEUE, QueueAnnotation, QueueLabel } from '@headway-k8s/api';
+import {
+  errorIf,
+  isDnsLabel,
+  isDnsSubdomain,
+  sameJson,
+  type FieldError,
+  type KubeObject,
+} from '@headway-k8s/core';
+import {
+  annotationField,
+  countIn,
+  fieldName,
+  gateErrors,
+  GATES_FIELD,
+  gatesOf,
+  isSuspended,
+  labelField,
+  otherManagerOf,
+  podSetNameOf,
+  templateAt,
+  valueAt,
+  type JobKind,
+} from '@headway-k8s/jobs';
+import { readPodShape } from '../model/requests/pod-shape.js';
+import { unsupported, unsupportedMetadata } from '../model/unsupported.js';
+import type { DescribedJob } from './described-job.js';
+import { prebuiltNameOf } from './prebuilt.js';
+import { queueNameOf } from './scope.js';
+
+const MAX_POD_SETS = 18;
+const INT32_MAX = 2 ** 31 - 1;
+
+function prebuiltField({ metadata }: KubeObject): string {
+  const key = QueueAnnotation.prebuiltWorkload;
+  return metadata.annotations?.[key] ? annotationField(key) : labelField(key);
+}
+
+function podSetErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
+  const sources = jobKind.podSets(job);
+  if (sources.length === 0 || sources.length > MAX_POD_SETS) {
+    const message = `a queued job has 1 to ${MAX_POD_SETS} Pod templates, not ${sources.length}`;
+    return [{ field: 'spec', message }];
+  }
+  const errors: FieldError[] = [];
+  const names = new Set<string>();
+  for (const source of sources) {
+    const field = fieldName(source.path);
+    const name = podSetNameOf(source);
+    const template = templateAt(job, source) ?? source.implied;
+    if (!isDnsLabel(name) || names.has(name)) {
+      errors.push({ field, message: `its name, ${name}, must be a unique DNS label` });
+    }
+    names.add(name);
+    if (!Number.isInteger(source.count) || source.count < 0 || source.count > INT32_MAX) {
+      errors.push({ field, message: `the number of its Pods must be from 0 to ${INT32_MAX}` });
+    }
+    if (template) readPodShape(template, field, errors);
+    else errors.push({ field, message: 'is required' });
+  }
+  const canShrink = sources.some(({ countPaths }) => countPaths);
+  for (const key of [QueueAnnotation.minParallelism, QueueAnnotation.completionsEqualParallelism]) {
+    const isAsked = job.metadata.annotations?.[key] !== undefined;
+    errors.push(...errorIf(isAsked && !canShrink, annotationField(key), 'applies only to a Job'));
+  }
+  return errors;
+}
+
+/** Why a queued job cannot have a Workload. `job` must be as it was before admission. */
+export function jobErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
+  const queue = queueNameOf(job);
+  const prebuilt = prebuiltNameOf(job);
+  const seconds = job.metadata.labels?.[QueueLabel.maxExecTime];
+  const isRemote = otherManagerOf(jobKind, job) === MULTIKUEUE;
+  return [
+    ...unsupportedMetadata(job.metadata),
+    ...(jobKind.queueingErrors?.(job) ?? []),
+    ...podSetErrors(jobKind, job),
+    ...gateErrors(job),
+    ...errorIf(
+      queue !== undefined && !isDnsSubdomain(queue),
+      labelField(QueueLabel.queueName),
+      'must be the name of a LocalQueue, in lower case',
+    ),
+    ...errorIf(
+      seconds !== undefined && !countIn(seconds),
+      labelField(QueueLabel.maxExecTime),
+      'must be a whole number of seconds, above 0',
+    ),
+    ...errorIf(
+      prebuilt && !isDnsSubdomain(prebuilt),
+      prebuiltField(job),
+      'must be the name of a Workload',
+    ),
+    ...errorIf(
+      prebuilt && gatesOf(job).length > 0,
+      GATES_FIELD,
+      'belongs on the prebuilt Workload',
+    ),
+    ...(isRemote ? [unsupported(fieldName(jobKind.managedBy?.path ?? []), 'MultiKueue')] : []),
+  ];
+}
+
+/** For a job that is not queued, and so must not seem to be. */
+export function freeJobErrors({ jobKind, job }: DescribedJob): FieldError[] {
+  const field = jobKind.borrowsPodsBy?.(job);
+  const message = `a ${job.kind} with ${field ?? ''} has no Pods of its own to queue; put the label on what it runs on`;
+  return errorIf(
+    field && queueNameOf(job) !== undefined,
+    labelField(QueueLabel.queueName),
+    message,
+  );
+}
+
+/** For the child of a job that is not queued, which would resume it as often as it was suspended. */
+export function labelledChildErrors(child: KubeObject, root: KubeObject): FieldError[] {
+  const message = `what belongs to a job is not queued alone; put the label on ${root.kind} ${root.metadata.name}`;
+  const isMisplaced = queueNameOf(child) !== undefined && queueNameOf(root) === undefined;
+  return errorIf(isMisplaced, labelField(QueueLabel.queueName), message);
+}
+
+/** The size of a job that may be started with fewer Pods, which is the queue's to set. */
+function flexibleSize(jobKind: JobKind, job: KubeObject) {
+  return jobKind
+    .podSets(job)
+    .filter(({ minCount }) => minCount !== undefined)
+    .map(({ minCount, countPaths = [] }) => [
+      minCount,
+      ...countPaths.map((path) => valueAt(job, path)),
+    ]);
+}
+
+export function jobUpdateErrors(
+  { jobKind, job }: DescribedJob,
+  old: KubeObject,
+  hasDefaultQueue: () => boolean,
+): FieldError[] {
+  const [isRunning, wasRunning] = [job, old].map((it) => !isSuspended(jobKind, it));
+  const label = (it: KubeObject, key: string) => it.metadata.labels?.[key];
+  const isChanged = (key: string) => label(job, key) !== label(old, key);
+  const { queueName, priorityClass, maxExecTime } = QueueLabel;
+  const hadClass = label(old, priorityClass);
+  const hasClass = label(job, priorityClass);
+  const isUnqueued = isChanged(queueName) && queueNameOf(job) === undefined;
+  const whileSuspended = 'can be changed only while the job is suspended';
+  return [
+    ...errorIf(isRunning && isChanged(queueName), labelField(queueName), whileSuspended),
+    ...errorIf(
+      !isRunning && isUnqueued && hasDefaultQueue(),
+      labelField(queueName),
+      'cannot be removed where a LocalQueue named default exists',
+    ),
+    ...errorIf(
+      hadClass && !hasClass && !isUnqueued,
+      labelField(priorityClass),
+      'can be changed but not removed',
+    ),
+    ...errorIf(
+      !hadClass && hasClass && isRunning,
+      labelField(priorityClass),
+      'can be added only while the job is suspended',
+    ),
+    ...errorIf(
+      (isRunning || wasRunning) && isChanged(maxExecTime),
+      labelField(maxExecTime),
+      whileSuspended,
+    ),
+    ...errorIf(
+      isRunning && prebuiltNameOf(job) !== prebuiltNameOf(old),
+      prebuiltField(job),
+      whileSuspended,
+    ),
+    ...errorIf(
+      gatesOf(job).some((gate) => !gatesOf(old).includes(gate)),
+      GATES_FIELD,
+      'a gate can be removed but not added',
+    ),
+    ...errorIf(
+      isRunning && wasRunning && !sameJson(flexibleSize(jobKind, job), flexibleSize(jobKind, old)),
+      'spec.parallelism',
+      `with ${QueueAnnotation.minParallelism}, the size ${whileSuspended}`,
+    ),
+  ];
+}

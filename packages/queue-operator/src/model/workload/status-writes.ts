@@ -1,0 +1,87 @@
+// How a change to a Workload's status reaches the API server. Each gives no write for no change.
+import { Workload } from '@headway-k8s/api';
+import {
+  applyStatus,
+  patchStatus,
+  sameJson,
+  setCondition,
+  type Condition,
+  type Write,
+} from '@headway-k8s/core';
+import { VERDICT, type WorkloadStatus } from '@headway-k8s/jobs';
+import { stepsTaken } from '../../metrics/transitions.js';
+
+/** Outside clients clear `admission` by applying under this name, so it must be the sole owner. */
+const FIELD_MANAGER = 'kueue-admission';
+const OWN_CONDITIONS = new Set([
+  'QuotaReserved',
+  'Admitted',
+  'PodsReady',
+  'Evicted',
+  'Preempted',
+  'Requeued',
+  'DeactivationTarget',
+  'Finished',
+  VERDICT,
+]);
+
+export interface Cause {
+  readonly reason: string;
+  readonly message: string;
+}
+
+export type Change = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+type Changes = readonly (Change | undefined | false)[];
+
+export function is(type: string, holds: boolean, { reason, message }: Cause): Change {
+  return { type, status: holds ? 'True' : 'False', reason, message };
+}
+
+function changed(workload: Workload, status: WorkloadStatus, changes: Changes, now: number) {
+  const observedGeneration = workload.metadata.generation;
+  const conditions = changes.reduce(
+    (all, change) => (change ? setCondition(all, { ...change, observedGeneration }, now) : all),
+    status.conditions,
+  );
+  return { ...status, conditions };
+}
+
+export function apply(
+  workload: Workload,
+  now: number,
+  changes: Changes,
+  fields: WorkloadStatus = {},
+): Write[] {
+  const conditions = workload.status?.conditions?.filter(({ type }) => OWN_CONDITIONS.has(type));
+  const before = { ...workload.status, conditions, reclaimablePods: undefined };
+  const after = changed(workload, { ...before, ...fields }, changes, now);
+  if (sameJson(before, after)) return [];
+  const announce = stepsTaken(workload, after, now);
+  return [applyStatus(Workload, workload, FIELD_MANAGER, after, { announce })];
+}
+
+/** For a change that removes what another controller may have written, which an apply would leave. */
+export function overwrite(
+  workload: Workload,
+  now: number,
+  changes: Changes,
+  fields: WorkloadStatus = {},
+): Write[] {
+  const after = changed(workload, { ...workload.status, ...fields }, changes, now);
+  if (sameJson(workload.status ?? {}, after)) return [];
+  return [patchStatus(Workload, workload, after, { announce: stepsTaken(workload, after, now) })];
+}
+
+/** `counts` has every pod set. It goes alone, so that nothing else depends on its being accepted. */
+export function reportReclaimable(
+  workload: Workload,
+  counts: readonly { readonly name: string; readonly count: number }[],
+): Write[] {
+  const stored = (name: string) =>
+    workload.status?.reclaimablePods?.find((entry) => entry.name === name)?.count;
+  if (counts.every(({ name, count }) => count === (stored(name) ?? 0))) return [];
+  const reclaimablePods = counts.filter(
+    ({ name, count }) => count > 0 || stored(name) !== undefined,
+  );
+  return [applyStatus(Workload, workload, 'kueue-reclaimable-pods', { reclaimablePods })];
+}

@@ -1,0 +1,247 @@
+// Every step of a Workload's life. Each gives no write if it would change nothing.
+import type { Workload } from '@headway-k8s/api';
+import { findCondition, timestamp, trueCondition, type Write } from '@headway-k8s/core';
+import {
+  attemptOf,
+  checksIn,
+  deactivationTargetOf,
+  evictionOf,
+  heldAdmission,
+  isDeactivated,
+  VERDICT,
+  type Admission,
+  type WorkloadStatus,
+} from '@headway-k8s/jobs';
+import type { Backoff } from '../../config/settings.js';
+import { checksNamed, checksReset, describeAnswers, retryTimeOf } from './admission-checks.js';
+import { apply, is, overwrite, type Cause, type Change } from './status-writes.js';
+
+export const OUT_OF_TIME = 'MaximumExecutionTimeExceeded';
+
+const REQUEUED_AT_ONCE = new Set(['Preempted', 'Outgrown']);
+const REQUEUED_AFTER = new Map([
+  ['ClusterQueueStopped', 'ClusterQueueRestarted'],
+  ['LocalQueueStopped', 'LocalQueueRestarted'],
+  ['FailedToStart', 'BackoffFinished'],
+  ['PodsReadyTimeout', 'BackoffFinished'],
+  ['AdmissionCheck', 'BackoffFinished'],
+]);
+
+const NOT_STARTED = { reason: 'WaitForStart', message: 'Not all Pods are ready yet.' };
+
+/** A stored time has whole seconds, and a pause must not end early. */
+const notBefore = (time: number) => timestamp(Math.ceil(time / 1000) * 1000);
+
+function backInLine(workload: Workload): Change | false {
+  const requeued = findCondition(workload.status?.conditions, 'Requeued');
+  if (requeued?.status !== 'False') return false;
+  const reason = REQUEUED_AFTER.get(requeued.reason) ?? 'Reactivated';
+  return is('Requeued', true, { reason, message: 'It is back in the queue.' });
+}
+
+/** It is turned off and not left out, as an apply cannot remove what another manager also wrote. */
+function withdrawVerdict({ status }: Workload): Change | undefined {
+  const withdrawn = { reason: 'Withdrawn', message: '' };
+  return trueCondition(status?.conditions, VERDICT) && is(VERDICT, false, withdrawn);
+}
+
+function admitted({ clusterQueue }: Admission): Change {
+  const message = `Admitted by ClusterQueue ${clusterQueue}.`;
+  return is('Admitted', true, { reason: 'Admitted', message });
+}
+
+/** Takes the quota. With no check outstanding, the same write admits it. */
+export function reserve(
+  workload: Workload,
+  admission: Admission,
+  checkNames: readonly string[],
+  now: number,
+): Write[] {
+  const message = `Quota is reserved in ClusterQueue ${admission.clusterQueue}.`;
+  const reserved = { reason: 'QuotaReserved', message };
+  const unchecked = { reason: 'UnsatisfiedChecks', message: 'Not all of its checks are Ready.' };
+  const { conditions } = workload.status ?? {};
+  const admissionChecks = checksNamed(workload, checkNames, now);
+  const changes = [
+    is('QuotaReserved', true, reserved),
+    (admissionChecks ?? []).every(({ state }) => state === 'Ready')
+      ? admitted(admission)
+      : findCondition(conditions, 'Admitted') && is('Admitted', false, unchecked),
+    trueCondition(conditions, 'Evicted') && is('Evicted', false, reserved),
+    trueCondition(conditions, 'Preempted') && is('Preempted', false, reserved),
+    backInLine(workload),
+    withdrawVerdict(workload),
+  ];
+  return apply(workload, now, changes, { admission, admissionChecks, resourceRequests: undefined });
+}
+
+export function admit(workload: Workload, admission: Admission, now: number): Write[] {
+  return apply(workload, now, [admitted(admission)]);
+}
+
+export function syncChecks(workload: Workload, names: readonly string[], now: number): Write[] {
+  const known = workload.status?.admissionChecks ?? [];
+  const isSame = known.length === names.length && known.every(({ name }) => names.includes(name));
+  if (isSame) return [];
+  return overwrite(workload, now, [], { admissionChecks: checksNamed(workload, names, now) });
+}
+
+/** Says why a Workload that holds no quota has none. */
+export function explain(
+  workload: Workload,
+  why: Cause &
+    Pick<WorkloadStatus, 'resourceRequests'> & {
+      readonly inLine: boolean;
+      readonly verdict?: Cause;
+    },
+  now: number,
+): Write[] {
+  const isReactivated =
+    !isDeactivated(workload) && evictionOf(workload)?.reason.startsWith('Deactivated');
+  const changes = [
+    is('QuotaReserved', false, why),
+    why.verdict ? is(VERDICT, true, why.verdict) : withdrawVerdict(workload),
+    (why.inLine || isReactivated) && backInLine(workload),
+  ];
+  return apply(workload, now, changes, { resourceRequests: why.resourceRequests });
+}
+
+/** What a check said Ready to was the reservation that now ends. */
+function evictionFields(workload: Workload, reason: string, underlyingCause: string, now: number) {
+  if (!heldAdmission(workload) || evictionOf(workload)) return {};
+  const all = workload.status?.schedulingStats?.evictions ?? [];
+  const same = all.find((e) => e.reason === reason && e.underlyingCause === underlyingCause);
+  const counted = { reason, underlyingCause, count: (same?.count ?? 0) + 1 };
+  return {
+    schedulingStats: { evictions: [...all.filter((entry) => entry !== same), counted] },
+    admissionChecks: checksReset(workload, ['Ready'], now),
+  };
+}
+
+/** The first half of an eviction, which tells the job to stop. The quota stays held. */
+export function evict(workload: Workload, cause: Cause, now: number): Write[] {
+  const fields = evictionFields(workload, cause.reason, '', now);
+  return apply(workload, now, [is('Evicted', true, cause)], fields);
+}
+
+/** Evicts a Workload for another's sake. `cause` is that of the `Preempted` condition. */
+export function preempt(victim: Workload, cause: Cause, now: number): Write[] {
+  if (!heldAdmission(victim) || evictionOf(victim)) return [];
+  const changes = [
+    is('Evicted', true, { reason: 'Preempted', message: cause.message }),
+    is('Preempted', true, cause),
+  ];
+  return apply(victim, now, changes, evictionFields(victim, 'Preempted', cause.reason, now));
+}
+
+/** Stores the verdict, which outlasts a crash before `spec.active` is written. */
+export function markForDeactivation(workload: Workload, cause: Cause, now: number): Write[] {
+  return apply(workload, now, [is('DeactivationTarget', true, cause)]);
+}
+
+/** Evicts, and keeps it out of line for twice as long as the last time, or past the limit for good. */
+export function evictAndPause(
+  workload: Workload,
+  cause: Cause & { readonly underlyingCause?: string },
+  { baseSeconds, maxSeconds, limitCount = Infinity }: Backoff,
+  now: number,
+): Write[] {
+  const count = attemptOf(workload);
+  if (count > limitCount) {
+    const message = `Attempt ${count} was the last that is allowed. ${cause.message}`;
+    return markForDeactivation(workload, { reason: 'RequeuingLimitExceeded', message }, now);
+  }
+  const seconds = Math.min(baseSeconds * 2 ** Math.min(count - 1, 31), maxSeconds);
+  return apply(workload, now, [is('Evicted', true, cause)], {
+    ...evictionFields(workload, cause.reason, cause.underlyingCause ?? '', now),
+    requeueState: { count, requeueAt: notBefore(now + seconds * 1000) },
+  });
+}
+
+export function endPause(workload: Workload, now: number): Write[] {
+  const count = workload.status?.requeueState?.count;
+  return overwrite(workload, now, [], { requeueState: count ? { count } : undefined });
+}
+
+/** Acts on every Retry and takes it back, whatever state the Workload is in. */
+export function retry(workload: Workload, now: number): Write[] {
+  const cause = { reason: 'AdmissionCheck', message: describeAnswers(checksIn(workload, 'Retry')) };
+  const { requeueState } = workload.status ?? {};
+  const isHolding = heldAdmission(workload) !== undefined;
+  const until = retryTimeOf(workload);
+  const pauses = until > Math.max(now, Date.parse(requeueState?.requeueAt ?? '') || 0);
+  const changes = [
+    isHolding && !evictionOf(workload) && is('Evicted', true, cause),
+    !isHolding && pauses && is('Requeued', false, cause),
+  ];
+  return overwrite(workload, now, changes, {
+    ...evictionFields(workload, cause.reason, '', now),
+    admissionChecks: checksReset(workload, isHolding ? ['Retry', 'Ready'] : ['Retry'], now),
+    requeueState: pauses ? { ...requeueState, requeueAt: notBefore(until) } : requeueState,
+  });
+}
+
+/** Evicts an inactive Workload, and clears all that would deactivate it again once it is active. */
+export function deactivate(workload: Workload, now: number): Write[] {
+  const target = deactivationTargetOf(workload);
+  const cause = target
+    ? { reason: `DeactivatedDueTo${target.reason}`, message: target.message }
+    : { reason: 'Deactivated', message: 'The Workload is deactivated.' };
+  const changes = [
+    is('Evicted', true, cause),
+    !heldAdmission(workload) && is('Requeued', false, cause),
+  ];
+  return overwrite(workload, now, changes, {
+    ...evictionFields(workload, 'Deactivated', target?.reason ?? '', now),
+    ...(target?.reason === OUT_OF_TIME && { accumulatedPastExecutionTimeSeconds: undefined }),
+    // Retention counts from this eviction, so it must not keep the time of an earlier one.
+    conditions: workload.status?.conditions?.filter(
+      ({ type }) => type !== 'DeactivationTarget' && type !== 'Evicted',
+    ),
+    admissionChecks: checksReset(workload, ['Ready', 'Retry', 'Rejected'], now),
+    requeueState: undefined,
+  });
+}
+
+export function forgetFailedChecks(workload: Workload, now: number): Write[] {
+  const admissionChecks = checksReset(workload, ['Retry', 'Rejected'], now);
+  return overwrite(workload, now, [], { admissionChecks });
+}
+
+/** The second half of an eviction, which frees the quota. Plan it only once no Pod runs. */
+export function release(workload: Workload, now: number, why?: Cause): Write[] {
+  const { conditions, accumulatedPastExecutionTimeSeconds: past = 0 } = workload.status ?? {};
+  const eviction = evictionOf(workload);
+  const admittedAt = trueCondition(conditions, 'Admitted')?.lastTransitionTime;
+  const ranFor = admittedAt ? Math.max(0, now - Date.parse(admittedAt)) : 0;
+  const unreserved = { reason: 'NoReservation', message: 'It holds no quota.' };
+  const changes = [
+    is('QuotaReserved', false, why ?? { reason: 'Pending', message: eviction?.message ?? '' }),
+    findCondition(conditions, 'Admitted') && is('Admitted', false, unreserved),
+    findCondition(conditions, 'PodsReady') && is('PodsReady', false, NOT_STARTED),
+    eviction && is('Requeued', REQUEUED_AT_ONCE.has(eviction.reason), eviction),
+  ];
+  const startsAfresh = eviction?.reason.endsWith(OUT_OF_TIME);
+  return apply(workload, now, changes, {
+    admission: undefined,
+    admissionChecks: checksReset(workload, ['Ready'], now),
+    accumulatedPastExecutionTimeSeconds: startsAfresh ? 0 : past + Math.floor(ranFor / 1000),
+  });
+}
+
+export function finish(workload: Workload, cause: Cause, now: number): Write[] {
+  return apply(workload, now, [is('Finished', true, cause)]);
+}
+
+/** The condition is first written once it holds, which spares every job a write. */
+export function reportPodsReady(workload: Workload, ready: boolean, now: number): Write[] {
+  const last = findCondition(workload.status?.conditions, 'PodsReady');
+  if (ready === (last?.status === 'True')) return [];
+  const cause = ready
+    ? {
+        reason: last?.reason === 'WaitForRecovery' ? 'Recovered' : 'Started',
+        message: 'All Pods are ready or have succeeded.',
+      }
+    : { reason: 'WaitForRecovery', message: 'Some Pods are no longer ready.' };
+  return apply(workload, now, [is('PodsReady', ready, cause)]);
+}

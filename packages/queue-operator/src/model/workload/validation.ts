@@ -1,0 +1,72 @@
+import type { Workload } from '@headway-k8s/api';
+import { sameJson, type FieldError } from '@headway-k8s/core';
+import { gateErrors, heldAdmission, isAdmitted, type PodSet } from '@headway-k8s/jobs';
+import { readShape, shapeKey, type Shape } from '../requests/shape.js';
+import { unsupported, unsupportedMetadata } from '../unsupported.js';
+
+const ONLY_DESCRIBES = new Set(['podIndexLabel', 'subGroupIndexLabel', 'subGroupCount']);
+
+function podSetErrors(
+  { count, minCount = 0, topologyRequest = {} }: PodSet,
+  index: number,
+): FieldError[] {
+  const path = `spec.podSets[${index}]`;
+  return [
+    ...(minCount > count ? [{ field: `${path}.minCount`, message: 'must not exceed count' }] : []),
+    ...Object.entries(topologyRequest)
+      .filter(([name, value]) => !ONLY_DESCRIBES.has(name) && value !== false)
+      .map(([name]) => unsupported(`${path}.topologyRequest.${name}`, 'placement by topology')),
+  ];
+}
+
+/** The shape of a Workload, and all that keeps it from ever being admitted anywhere. */
+export function inspect(workload: Workload): { shape: Shape; errors: FieldError[] } {
+  const { podSets = [], preemptionGates } = workload.spec ?? {};
+  const errors = [
+    ...unsupportedMetadata(workload.metadata),
+    ...gateErrors(workload),
+    ...podSets.flatMap(podSetErrors),
+  ];
+  if (podSets.length === 0) errors.push({ field: 'spec.podSets', message: 'is required' });
+  if (podSets.filter(({ minCount }) => minCount !== undefined).length > 1) {
+    errors.push({ field: 'spec.podSets', message: 'at most one may have a minCount' });
+  }
+  if (preemptionGates?.length)
+    errors.push(unsupported('spec.preemptionGates', 'a preemption gate'));
+  return { shape: readShape(workload, errors), errors };
+}
+
+export function workloadErrors(workload: Workload): FieldError[] {
+  const { errors } = inspect(workload);
+  const { priorityClassRef: ref, priority } = workload.spec ?? {};
+  if (ref && priority === undefined) {
+    errors.push({ field: 'spec.priority', message: 'is required with spec.priorityClassRef' });
+  }
+  if (ref && (ref.kind === 'PriorityClass') !== (ref.group === 'scheduling.k8s.io')) {
+    errors.push({ field: 'spec.priorityClassRef.kind', message: `is not in ${ref.group}` });
+  }
+  return errors;
+}
+
+/** What the reservation was made for stays as it is. A count may fall. */
+export function workloadUpdateErrors(workload: Workload, old: Workload): FieldError[] {
+  if (!heldAdmission(old)) return [];
+  const was = readShape({ spec: old.spec });
+  const is = readShape({ spec: workload.spec });
+  const lowered = was.map((set, i) => ({ ...set, count: Math.min(set.count, is[i]?.count ?? 0) }));
+  const classOf = ({ spec }: Workload) => {
+    const ref = spec?.priorityClassRef;
+    return ref?.kind === 'WorkloadPriorityClass' ? ref.kind : ref;
+  };
+  const kept = {
+    'spec.podSets': shapeKey(lowered) === shapeKey(is),
+    'spec.queueName': old.spec?.queueName === workload.spec?.queueName,
+    'spec.priorityClassRef': sameJson(classOf(old), classOf(workload)),
+    'spec.maximumExecutionTimeSeconds':
+      !isAdmitted(old) ||
+      old.spec?.maximumExecutionTimeSeconds === workload.spec?.maximumExecutionTimeSeconds,
+  };
+  return Object.entries(kept)
+    .filter(([, isKept]) => !isKept)
+    .map(([field]) => ({ field, message: 'cannot be changed while the Workload holds quota' }));
+}

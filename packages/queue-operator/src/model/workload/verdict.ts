@@ -1,0 +1,72 @@
+// What only the scheduler can know of a waiting Workload, as it takes the whole tree or its usage.
+// It is kept in a condition of its own, which rides on the writes that explain and admit the Workload.
+import type { Workload } from '@headway-k8s/api';
+import { findCondition, keyOf, trueCondition } from '@headway-k8s/core';
+import { reservationTimeOf, VERDICT } from '@headway-k8s/jobs';
+import Type, { type Static } from 'typebox';
+import { parseChecked } from '../checked-json.js';
+import { compareText } from './order.js';
+import type { Cause } from './status-writes.js';
+
+const OPENINGS = {
+  ExceedsMaxQuota: 'It could not fit even with all quota free',
+  WaitingForPreemptedWorkloads: 'Quota is held for it until the Pods of others have stopped',
+  WaitingForPodsReady: 'It is next, once the Pods of all admitted Workloads are ready',
+};
+
+const MAX_NAMED = 5;
+
+/** What a waiting Workload is to get. Without these, two promises could drift onto the same quota. */
+const Terms = Type.Object({ pods: Type.Integer(), flavors: Type.Array(Type.String()) });
+export type Terms = Static<typeof Terms>;
+
+/** As JSON, it is the message of the condition. */
+const QuotaPromise = Type.Object({
+  terms: Terms,
+  awaited: Type.Array(
+    Type.Object({ namespace: Type.String(), name: Type.String(), reservedAt: Type.String() }),
+  ),
+});
+
+export interface Verdict {
+  readonly reason: keyof typeof OPENINGS;
+  /** For a person, and never parsed. */
+  readonly message: string;
+  readonly promise?: Static<typeof QuotaPromise>;
+}
+
+const isReason = (reason: string): reason is Verdict['reason'] => Object.hasOwn(OPENINGS, reason);
+
+export const nameOf = ({ metadata }: Workload) => `Workload ${keyOf(metadata)}`;
+
+export function neverFits(why: string): Verdict {
+  return { reason: 'ExceedsMaxQuota', message: `${OPENINGS.ExceedsMaxQuota}: ${why}.` };
+}
+
+export function promising(
+  reason: Exclude<Verdict['reason'], 'ExceedsMaxQuota'>,
+  terms: Terms,
+  workloads: readonly Workload[],
+  trouble = '',
+): Verdict {
+  const named = workloads.toSorted((a, b) => compareText(nameOf(a), nameOf(b))).slice(0, MAX_NAMED);
+  const names = named.map(nameOf).join(', ') + (workloads.length > MAX_NAMED ? ' and others' : '');
+  const offered = `Pods to start: ${terms.pods}. Flavors: ${terms.flavors.join(', ')}.`;
+  const awaited = named.map((workload) => {
+    const { namespace = '', name } = workload.metadata;
+    return { namespace, name, reservedAt: reservationTimeOf(workload) };
+  });
+  const message = `${OPENINGS[reason]}: ${names}${trouble}. ${offered}`;
+  return { reason, message, promise: { terms, awaited } };
+}
+
+export function asCondition({ reason, promise }: Verdict): Cause {
+  return { reason, message: promise ? JSON.stringify(promise) : '' };
+}
+
+export function storedVerdict({ status }: Workload): Verdict | undefined {
+  const stored = trueCondition(status?.conditions, VERDICT);
+  if (!stored || !isReason(stored.reason)) return undefined;
+  const { message = '' } = findCondition(status?.conditions, 'QuotaReserved') ?? {};
+  return { reason: stored.reason, message, promise: parseChecked(QuotaPromise, stored.message) };
+}

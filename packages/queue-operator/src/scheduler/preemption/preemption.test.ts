@@ -1,0 +1,344 @@
+import { describe, expect, test } from '@jest/globals';
+import { DEFAULT_SETTINGS } from '../../config/settings.js';
+import { cohort, condition, podSet, workload } from '../../objects.fixture.js';
+import { conditionOf, fair, FINAL, INITIAL, Site, team } from '../cluster.fixture.js';
+import { contendersIn } from '../pending/groups.js';
+import { Forest } from '../quota/cohort-trees.js';
+
+const within = (withinClusterQueue) => ({ preemption: { withinClusterQueue } });
+const reclaim = (reclaimWithinCohort, more = {}) => ({
+  preemption: { reclaimWithinCohort, ...more },
+});
+const at = (priority) => ({ priority });
+
+/** Runs Workloads of `[name, cpu, priority]`, one after another. */
+function busy(objects, workloads, settings?) {
+  const site = new Site(objects, settings);
+  for (const [name, cpu, priority] of workloads) site.run(name, cpu, { priority });
+  return site;
+}
+const victimsOf = (site, ...submission) =>
+  site
+    .submit(...submission)
+    .schedule()
+    .victims();
+
+describe('within a queue', () => {
+  const full = (policy) =>
+    busy(
+      [team('x', 6, within(policy))],
+      [
+        ['x1', 1, 0],
+        ['x2', 3, 1],
+        ['x3', 1, 2],
+        ['x4', 1, 2],
+      ],
+    );
+
+  test.each([
+    ['nobody under Never', 'Never', 1, 9, []],
+    ['the lowest priority', 'LowerPriority', 1, 9, ['x1']],
+    ['not one that it can spare', 'LowerPriority', 3, 9, ['x2']],
+    ['the last admitted among equals', 'LowerPriority', 5, 9, ['x1', 'x2', 'x4']],
+    ['nobody if all that it may take is too little', 'LowerPriority', 5, 2, []],
+    ['no equal that is older', 'LowerOrNewerEqualPriority', 5, 2, []],
+  ])('it takes %s', (_, policy, cpu, priority, names) => {
+    expect(victimsOf(full(policy), 'x-new', cpu, { priority })).toEqual(
+      Object.fromEntries(names.map((name) => [name, 'InClusterQueue'])),
+    );
+  });
+
+  test.each([
+    ['LowerPriority', ['x3']],
+    ['LowerOrNewerEqualPriority', ['x2']],
+  ])('under %s, an old Workload and a newer one that passed it leave %j', (policy, running) => {
+    const site = busy(
+      [team('x', 3, within(policy))],
+      [
+        ['x1', 2],
+        ['x2', 3],
+        ['x3', 1],
+      ],
+    );
+    expect(site.finish('x1').settle().running()).toEqual(running);
+  });
+
+  test('it takes nobody while one that is stopping anyway frees enough, and names that one', () => {
+    const site = full('LowerPriority').setConditions('x3', [condition('Evicted', 'True')]);
+    expect(Object.keys(victimsOf(site, 'x-new', 1, at(1)))).toEqual(['x3']);
+    expect(site.messageOf('x-new')).toMatch(/stopped: Workload team\/x3\. Pods/);
+  });
+
+  test('it preempts for as many Pods as it can get, if it can do with fewer', () => {
+    const site = full('LowerPriority').run('x-new', 1, { priority: 2, count: 9, minCount: 2 });
+    expect(site.get('x-new').status.admission.podSetAssignments[0].count).toBe(4);
+  });
+});
+
+describe('across a cohort', () => {
+  const borrowing = (spec) =>
+    busy(
+      [team('x', 2, spec), team('y', 2), team('z', 1)],
+      [
+        ['z1', 1, 0],
+        ['y1', 2, 5],
+        ['y2', 2, 3],
+      ],
+    );
+  const toBorrow = (maxPriorityThreshold?) =>
+    reclaim('Any', { borrowWithinCohort: { policy: 'LowerPriority', maxPriorityThreshold } });
+
+  test.each([
+    ['Never takes nothing back', reclaim('Never'), 2, 9, {}],
+    ['Any takes from the borrower alone', reclaim('Any'), 2, 0, { y2: 'InCohortReclamation' }],
+    ['LowerPriority spares an equal', reclaim('LowerPriority'), 2, 3, {}],
+    ['LowerPriority takes a lower', reclaim('LowerPriority'), 2, 4, { y2: 'InCohortReclamation' }],
+    ['no queue is taken below its own quota', toBorrow(), 3, 9, {}],
+  ])('%s', (_, spec, cpu, priority, victims) => {
+    expect(victimsOf(borrowing(spec), 'x1', cpu, { priority })).toEqual(victims);
+  });
+
+  test.each([
+    [reclaim('Any'), 9, {}],
+    [toBorrow(), 9, { y1: 'InCohortReclaimWhileBorrowing' }],
+    [toBorrow(), 3, {}],
+    [toBorrow(3), 9, { y1: 'InCohortReclaimWhileBorrowing' }],
+    [toBorrow(2), 9, {}],
+  ])('to borrow, under %j at priority %d, it takes %j', (spec, priority, victims) => {
+    const site = busy([team('x', 1, spec), team('y', 0), team('z', 1)], [['y1', 2, 3]]);
+    expect(victimsOf(site, 'x1', 2, { priority })).toEqual(victims);
+  });
+
+  test('a borrower does not take one that would be within its own quota, and take it back', () => {
+    const teams = [team('x', 0, toBorrow()), team('y', 4, reclaim('Any')), team('z', 2)];
+    expect(
+      victimsOf(
+        busy(teams, [
+          ['y1', 5, 2],
+          ['y2', 1, 1],
+        ]),
+        'x1',
+        6,
+        at(3),
+      ),
+    ).toEqual({});
+  });
+
+  test('borrowers go before its own queue', () => {
+    const spec = reclaim('Any', { withinClusterQueue: 'LowerPriority' });
+    const site = busy(
+      [team('x', 2, spec), team('y', 0)],
+      [
+        ['x1', 1, 0],
+        ['y1', 1, 5],
+      ],
+    );
+    expect(victimsOf(site, 'x2', 1, at(1))).toEqual({ y1: 'InCohortReclamation' });
+  });
+
+  const inner = { cohortName: 'inner' };
+  const tree = (spec) => [
+    cohort('inner', [{ a: { cpu: 2 } }], { parentName: 'all' }),
+    team('x', 0, { ...inner, ...spec }),
+  ];
+
+  test("a queue with no quota reclaims its cohort's from outside", () => {
+    const site = busy([...tree(reclaim('Any')), team('y', 0)], [['y1', 2, 9]]);
+    expect(victimsOf(site, 'x1', 2)).toEqual({ y1: 'InCohortReclamation' });
+  });
+
+  test('a queue that borrows only within its own cohort is safe from outside', () => {
+    const teams = [...tree({}), team('y', 1, reclaim('Any')), team('z', 0)];
+    const site = busy(teams, [
+      ['x1', 2, 0],
+      ['z1', 1, 9],
+    ]);
+    expect(victimsOf(site, 'y1', 1)).toEqual({ z1: 'InCohortReclamation' });
+  });
+});
+
+describe('under fair sharing', () => {
+  const hogged = (sizes, strategies, quota = 0) =>
+    busy(
+      [cohort('all', [{ a: { cpu: 6 - quota } }]), team('x', quota, reclaim('Any')), team('y', 0)],
+      sizes.map((cpu, index) => [`y${index}`, cpu]),
+      fair(...strategies),
+    );
+
+  test.each([
+    [[FINAL], [3, 3], 3, { y1: 'InCohortFairSharing' }],
+    [[FINAL], [2, 4], 3, {}],
+    [[FINAL], [2, 4], 2, { y1: 'InCohortFairSharing' }],
+    [[FINAL], [6], 1, {}],
+    [[INITIAL], [6], 5, { y0: 'InCohortFairSharing' }],
+    [[INITIAL], [6], 6, {}],
+    [[INITIAL], [1, 5], 1, { y1: 'InCohortFairSharing' }],
+    [[FINAL, INITIAL], [5, 1], 1, { y1: 'InCohortFairSharing' }],
+    [[FINAL, INITIAL], [6], 1, { y0: 'InCohortFairSharing' }],
+  ])('%j, against %j, for %d: takes %j', (strategies, sizes, cpu, victims) => {
+    expect(victimsOf(hogged(sizes, strategies), 'x1', cpu)).toEqual(victims);
+  });
+
+  test('a queue within its own quota needs no test of shares', () => {
+    expect(victimsOf(hogged([6], [FINAL], 6), 'x1', 6)).toEqual({ y0: 'InCohortReclamation' });
+  });
+
+  test('the highest share gives first, whatever its priority', () => {
+    const teams = [team('x', 1, reclaim('Any')), team('y', 0), team('z', 0), team('w', 2)];
+    const site = busy(
+      teams,
+      [
+        ['y1', 1, 9],
+        ['y2', 1, 9],
+        ['z1', 1, 0],
+      ],
+      fair(FINAL),
+    );
+    expect(victimsOf(site, 'x1', 1)).toEqual({ y2: 'InCohortReclamation' });
+  });
+});
+
+describe('freed quota', () => {
+  /** x-new takes both of y's Workloads, and the first has stopped. */
+  function halfFreed(spec, settings?) {
+    const teams = [team('x', 2, spec), team('y', 0), team('z', 2)];
+    const site = busy(
+      teams,
+      [
+        ['y1', 2, 5],
+        ['y2', 2, 5],
+      ],
+      settings,
+    );
+    site.submit('x-new', 4, at(6)).schedule();
+    expect(site.messageOf('x-new')).toMatch(/: Workload team\/y1, Workload team\/y2\. Pods/);
+    expect(conditionOf(site.get('y1'), 'Evicted').message).toContain('Workload team/x-new');
+    return site.stop('y1').schedule();
+  }
+  const spec = reclaim('Any', { borrowWithinCohort: { policy: 'LowerPriority' } });
+
+  test('is held for the preemptor until its last victim has stopped', () => {
+    const site = halfFreed(spec).submit('x-small', 1, at(6)).submit('y3', 1, at(9)).schedule();
+    expect(site.running()).toEqual([]);
+    expect(site.messageOf('x-new')).toMatch(/: Workload team\/y2\. Pods/);
+    expect(site.stop('y2').schedule().running()).toEqual(['x-new']);
+  });
+
+  test.each([
+    ['a higher priority of its own queue', 'x-urgent', 7],
+    ['a queue that it would be borrowed from', 'z-owner', 0],
+  ])('may go to %s, and the promise is then withdrawn', (_, name, priority) => {
+    const site = halfFreed(spec).submit(name, 2, { priority }).schedule();
+    expect(site.running()).toEqual([name]);
+    expect(site.messageOf('x-new')).toContain('Waiting its turn');
+  });
+
+  test('stays promised in a strict queue whose new head cannot use it', () => {
+    const strict = { ...within('LowerPriority'), queueingStrategy: 'StrictFIFO' };
+    const site = busy(
+      [team('x', 3, strict)],
+      [
+        ['x-top', 1, 9],
+        ['x-low', 2, 0],
+      ],
+    );
+    site.submit('x-new', 2, at(1)).schedule();
+    expect(site.run('x-huge', 3, at(2)).running()).toEqual(['x-new', 'x-top']);
+  });
+
+  test('is given up for another flavor only if the preemptor can start there at once', () => {
+    const flavors = [{ a: { cpu: 1 }, b: { cpu: 1 } }];
+    const site = busy(
+      [team('x', flavors, within('LowerPriority'))],
+      [
+        ['x-high', 1, 9],
+        ['x-low', 1, 0],
+      ],
+    );
+    site.submit('x-new', 1, at(1)).schedule();
+    site.setConditions('x-high', [condition('Evicted', 'True')]).schedule();
+    expect(site.messageOf('x-new')).toMatch(/team\/x-low\. .* Flavors: b\.$/);
+    expect(site.finish('x-high').schedule().running()).toEqual(['x-new']);
+  });
+
+  test('stays held when a victim runs again before the preemptor hears that it stopped', () => {
+    const site = new Site([team('x', 2, reclaim('Any')), team('y', 1), team('z', 0)]);
+    site.run('y0', 1).run('y1', 1).run('z1', 1).submit('x-new', 2).schedule();
+    site.now += 5000;
+    for (const write of site.stop('y1').finish('y0').plan()) {
+      if (write.target.metadata.name === 'y1') site.land(write);
+    }
+    expect(site.running()).toEqual(['y1']);
+    const queue = site.get('x', 'ClusterQueue');
+    const [group] = contendersIn(
+      queue,
+      new Forest(site.view()).addTreeOf(queue).memberFor(queue),
+      site.view(),
+      DEFAULT_SETTINGS,
+    );
+    expect(group.hasRoomMade).toBe(true);
+  });
+
+  test('is free for others once the preemptor has gone', () => {
+    const site = halfFreed(spec);
+    site.remove(site.get('x-new'));
+    expect(site.schedule().running()).toEqual(['y1']);
+  });
+
+  test('does not keep others from what the preemptor will not need', () => {
+    const site = busy([team('x', 6, within('LowerPriority'))], [['x1', 4, 0]]);
+    site.submit('x-new', 4, at(1)).submit('x-small', 2).schedule();
+    expect([site.running(), Object.keys(site.victims())]).toEqual([['x-small'], ['x1']]);
+  });
+});
+
+test('a malformed neighbour that the CRDs of Kueue let in stops no other queue', () => {
+  const site = new Site([
+    team('x', 1, reclaim('Any')),
+    team('y', 1, { admissionChecksStrategy: {} }),
+  ]);
+  const status = {
+    conditions: [condition('QuotaReserved', 'True')],
+    admission: { clusterQueue: 'y' },
+  };
+  site.put(workload('y0', [podSet({ cpu: 1 })], { queueName: 'y', status }));
+  expect(site.run('x1', 1).running()).toContain('x1');
+});
+
+describe('rings', () => {
+  const preempted = (site, name, count) => {
+    const evictions = [{ reason: 'Preempted', underlyingCause: 'InClusterQueue', count }];
+    const { status, ...rest } = site.get(name);
+    site.put({ ...rest, status: { ...status, schedulingStats: { evictions } } });
+  };
+
+  test('two Workloads that may each preempt the other come to rest for good', () => {
+    // CPU keeps the two shares equal, whichever has the GPUs, and an equal share may preempt.
+    const quota = (cpu, gpu) => [{ a: { cpu, gpu } }];
+    const rivals = ['x', 'y'].map((name) => team(name, quota(0, 0), reclaim('Any')));
+    const site = new Site([...rivals, team('z', quota(8, 4))], fair(FINAL));
+    site.run('x0', 4).run('y0', 4).run('z0', { gpu: 1 });
+    site.run('y1', { gpu: 2 }).run('x1', { gpu: 2 });
+    expect(site.running()).toEqual(['x0', 'y0', 'y1', 'z0']);
+    expect(site.get('x1').status.schedulingStats.evictions).toMatchObject([{ count: 3 }]);
+    site.now += 365 * 86_400_000;
+    expect(site.plan()).toEqual([]);
+  });
+
+  test.each([
+    [9, 99, ['y1']],
+    [99, 9, ['y1']],
+    [10, 10, []],
+  ])('an owner preempted %i times takes from a senior preempted %i times: %j', (a, b, victims) => {
+    const site = busy([team('x', 2, reclaim('Any')), team('y', 0)], [['y1', 2]]).submit('x1', 2);
+    preempted(site, 'x1', a);
+    preempted(site, 'y1', b);
+    expect(Object.keys(site.schedule().victims())).toEqual(victims);
+  });
+
+  test('a higher priority preempts however often both have been preempted', () => {
+    const site = busy([team('x', 2, within('LowerPriority'))], [['x1', 2]]).submit('x2', 2, at(1));
+    for (const name of ['x1', 'x2']) preempted(site, name, 99);
+    expect(Object.keys(site.schedule().victims())).toEqual(['x1']);
+  });
+});
