@@ -12,7 +12,8 @@ const MAY_IMPORT = {
   operator: ['core', 'api', 'jobs'],
   cluster: ['core', 'api'],
   testing: ['core', 'api', 'cluster'],
-  cli: ['core', 'api', 'jobs', 'cluster', 'operator'],
+  inspect: ['core', 'api', 'jobs', 'operator'],
+  cli: ['core', 'api', 'jobs', 'cluster', 'inspect'],
   deploy: ['core', 'api', 'jobs', 'operator'],
   e2e: ['core', 'api', 'jobs', 'cluster', 'operator', 'cli', 'testing', 'deploy'],
 };

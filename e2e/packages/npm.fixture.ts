@@ -6,7 +6,6 @@ import { fileURLToPath } from 'node:url';
 import { afterAll } from '@jest/globals';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
-export const PACKAGES = readdirSync(join(root, 'packages'));
 export const OPERATORS = ['jobset', 'queue', 'ray', 'training'] as const;
 /** Enough for a cold npm cache, or a first compile, on a busy machine. */
 export const SLOW = 900_000;
@@ -16,6 +15,11 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }),
 export const emptyFolder = () => mkdtempSync(join(scratch, 'folder-'));
 
 export const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), 'utf8'));
+
+/** Those that are published. */
+export const PACKAGES = readdirSync(join(root, 'packages')).filter(
+  (name) => !readJson(root, 'packages', name, 'package.json').private,
+);
 
 /** `npm test` points these at the checkout, whose programs a user would not have. */
 const usersEnv = {

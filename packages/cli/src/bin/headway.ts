@@ -1,11 +1,12 @@
 import { fileURLToPath } from 'node:url';
 import { messageOf } from '@headway-k8s/core/internal';
 import { runOperator } from '@headway-k8s/core/runtime';
+import { isOperatorName, OPERATORS } from '@headway-k8s/inspect';
 import { CommanderError } from 'commander';
 import { commands } from '../commands.js';
-import { commandFirst } from '../inspect/options.js';
-import { Interrupted } from '../interruption.js';
-import { isOperatorName, OPERATOR_COMMAND, OPERATORS } from '../local/operators.js';
+import { commandFirst } from '../kubectl/options.js';
+import { Interrupted } from '../terminal/interruption.js';
+import { OPERATOR_COMMAND } from '../local/operator-command.js';
 import { printable } from '../terminal/text.js';
 
 const [command, name = '', ...flags] = process.argv.slice(2);

@@ -1,7 +1,7 @@
-import { withConnection, type Connection } from '../inspect/connection.js';
-import { ExitCode } from '../inspect/exit-codes.js';
-import type { ClusterOptions, OutputOptions } from '../inspect/options.js';
-import { serialise } from '../inspect/output.js';
+import { withConnection, type ClusterOptions, type Connection } from '@headway-k8s/inspect';
+import { ExitCode } from '../terminal/exit-codes.js';
+import type { OutputOptions } from '../kubectl/options.js';
+import { serialise } from '../terminal/output.js';
 import { isMapping } from '../manifests/unpack.js';
 import { painterFor } from '../terminal/paint.js';
 import { examine, type Examined } from './examine.js';

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { outputOption, withClusterOptions } from '../inspect/options.js';
-import { inTerminal } from '../inspect/terminal.js';
+import { outputOption, withClusterOptions } from '../kubectl/options.js';
+import { inTerminal } from '../terminal/terminal.js';
 import type { CheckOptions } from './check.js';
 import type { Gates } from './setting.js';
 

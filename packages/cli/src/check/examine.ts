@@ -1,5 +1,6 @@
 // Takes each object through what the cluster would: schema, webhooks, first decision and queue.
 import { supposing, type Sightings } from '@headway-k8s/core/internal';
+import { isExactly } from '@headway-k8s/inspect';
 import { firstDecisionRemarks } from './first-decision.js';
 import { slipIn } from './our-kinds.js';
 import { prepare, type Prepared } from './prepare.js';
@@ -8,7 +9,7 @@ import { asError, isError, type Remark } from './report.js';
 import type { Setting } from './setting.js';
 import type { Entry } from './sources.js';
 import { stallRemarks } from './stall-annotations.js';
-import { admit, isExactly } from './webhooks.js';
+import { admit } from './webhooks.js';
 
 export interface Examined {
   readonly entry: Entry;

@@ -1,9 +1,9 @@
 // Some faults are found by a controller and by no webhook, as all of a RayCronJob's are.
 import type { Controller, FieldError, KubeObject } from '@headway-k8s/core';
 import { rehearse, usesOf } from '@headway-k8s/core/internal';
+import { isExactly } from '@headway-k8s/inspect';
 import { asError, type Remark } from './report.js';
 import { EMPTY_CLUSTER } from './setting.js';
-import { isExactly } from './webhooks.js';
 
 const FIELD = /(?:spec|metadata)(?:[.[]\S*)?/.source;
 

@@ -4,8 +4,8 @@ import { LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
 import { Pod, PriorityClass, type Controller, type KubeObject, type Wait } from '@headway-k8s/core';
 import { elaborate, rehearse, Sightings, usesOf } from '@headway-k8s/core/internal';
 import type { Rehearsal } from '@headway-k8s/core/internal';
+import { isExactly } from '@headway-k8s/inspect';
 import type { Remark } from './report.js';
-import { isExactly } from './webhooks.js';
 
 /** These are listed only to find the others who hold quota or wait for it, and who goes first. */
 const RIVALS = [Workload, Pod, LocalQueue, PriorityClass].map(({ kind }) => kind);

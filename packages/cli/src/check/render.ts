@@ -1,5 +1,5 @@
+import { counted } from '@headway-k8s/inspect';
 import type { Paint, Style } from '../terminal/paint.js';
-import { counted } from '../terminal/text.js';
 import type { Finding, Report } from './report.js';
 
 const STYLES: Readonly<Record<Finding['level'], Style>> = {

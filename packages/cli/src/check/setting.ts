@@ -2,10 +2,14 @@
 import type { KubeObject, OperatorSettings } from '@headway-k8s/core';
 import { advertOn, definitionOf, Sightings } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
-import type { Connection } from '../inspect/connection.js';
-import { OPERATOR_NAMES, OPERATORS, type OperatorName } from '../local/operators.js';
-import { Inquiry } from '../why/inquiry.js';
-import { leaderOf } from '../why/leaders.js';
+import {
+  Inquiry,
+  leaderOf,
+  OPERATOR_NAMES,
+  OPERATORS,
+  type Connection,
+  type OperatorName,
+} from '@headway-k8s/inspect';
 
 export type Gates = OperatorSettings['featureGates'];
 

@@ -2,13 +2,11 @@
 import { apiVersionOf, matchesSelector, Namespace } from '@headway-k8s/core';
 import type { AdmissionRule, Kind, KubeObject } from '@headway-k8s/core';
 import { tryRule, type Sightings } from '@headway-k8s/core/internal';
+import { isExactly } from '@headway-k8s/inspect';
 import { holds } from './cel.js';
 import { asError, type Remark } from './report.js';
 
 export const NAME_LABEL = 'kubernetes.io/metadata.name';
-
-export const isExactly = (object: KubeObject, kind: Kind) =>
-  object.kind === kind.kind && object.apiVersion === apiVersionOf(kind);
 
 export interface Admission {
   /** As the mutations leave it. */

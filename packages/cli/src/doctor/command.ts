@@ -1,9 +1,9 @@
 import { isDnsLabel, type ObjectName } from '@headway-k8s/core';
 import { UserError } from '@headway-k8s/core/runtime';
+import { OPERATOR_NAMES, type OperatorName } from '@headway-k8s/inspect';
 import { Argument, InvalidArgumentError, type Command } from 'commander';
-import { outputOption, withClusterOptions } from '../inspect/options.js';
-import { inTerminal } from '../inspect/terminal.js';
-import { OPERATOR_NAMES, type OperatorName } from '../local/operators.js';
+import { outputOption, withClusterOptions } from '../kubectl/options.js';
+import { inTerminal } from '../terminal/terminal.js';
 import { doctor, type DoctorOptions } from './doctor.js';
 
 function serviceAccount(text: string): Required<ObjectName> {

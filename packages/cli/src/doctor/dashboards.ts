@@ -2,8 +2,7 @@
 import { RayJob, RayLabel } from '@headway-k8s/api';
 import { hasEnded, keyOf, Namespace, Pod } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
-import { resultOfAny } from '../inspect/job-state.js';
-import { refOf } from '../why/report.js';
+import { refOf, resultOfAny } from '@headway-k8s/inspect';
 import { NetworkPolicy, obstacleTo, type Traffic } from './network-policies.js';
 import type { Finding } from './report.js';
 import type { Visit } from './visit.js';

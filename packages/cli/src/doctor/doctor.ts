@@ -1,13 +1,18 @@
 import { timestamp, type ObjectName } from '@headway-k8s/core';
 import { definitionOf, instanceOf, readSettings } from '@headway-k8s/core/internal';
+import {
+  OPERATOR_NAMES,
+  OPERATORS,
+  USUAL_NAMESPACE,
+  withConnection,
+  type ClusterOptions,
+  type OperatorName,
+} from '@headway-k8s/inspect';
 import { EVERY_RULE } from '../check/setting.js';
-import { withConnection } from '../inspect/connection.js';
-import type { ClusterOptions, OutputOptions } from '../inspect/options.js';
-import { serialise } from '../inspect/output.js';
-import { remarkUnseen, type Terminal } from '../inspect/terminal.js';
-import { OPERATOR_NAMES, OPERATORS, type OperatorName } from '../local/operators.js';
+import type { OutputOptions } from '../kubectl/options.js';
+import { serialise } from '../terminal/output.js';
+import { remarkUnseen, type Terminal } from '../terminal/terminal.js';
 import { painterFor } from '../terminal/paint.js';
-import { USUAL_NAMESPACE } from '../why/leaders.js';
 import { dashboardFindings } from './dashboards.js';
 import { permissionFindings } from './permissions.js';
 import { render } from './render.js';

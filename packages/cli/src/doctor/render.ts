@@ -1,6 +1,6 @@
 import { keyOf } from '@headway-k8s/core';
+import { counted } from '@headway-k8s/inspect';
 import type { Paint } from '../terminal/paint.js';
-import { counted } from '../terminal/text.js';
 import { problemsIn, type Finding, type OperatorReport, type Report } from './report.js';
 
 const TOPICS = ['upstream', 'webhook', 'support', 'network', 'permission'] as const;

@@ -1,7 +1,6 @@
 // What `doctor` finds. `Report` is the shape of `-o json`, which docs/doctor.md promises.
-import { ExitCode } from '../inspect/exit-codes.js';
-import type { OperatorName } from '../local/operators.js';
-import type { Ref } from '../why/report.js';
+import type { OperatorName, Ref } from '@headway-k8s/inspect';
+import { ExitCode } from '../terminal/exit-codes.js';
 
 export interface Finding {
   /** A `note` is to be expected while upstream runs. A `problem` needs mending before a switch. */

@@ -3,12 +3,11 @@ import { Workload } from '@headway-k8s/api';
 import { apiVersionOf, isDeleting, metadataOf, Pod, trueCondition } from '@headway-k8s/core';
 import type { Kind, KubeObject } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
+import { isExactly, refOf, resultOfAny } from '@headway-k8s/inspect';
 import { firstDecisionRemarks } from '../check/first-decision.js';
 import { NAMESAKES } from '../check/our-kinds.js';
 import type { Remark } from '../check/report.js';
-import { admit, isExactly } from '../check/webhooks.js';
-import { resultOfAny } from '../inspect/job-state.js';
-import { refOf } from '../why/report.js';
+import { admit } from '../check/webhooks.js';
 import type { Finding } from './report.js';
 import type { Visit } from './visit.js';
 
@@ -56,7 +55,7 @@ async function remarksOn(visit: Visit, instance: Instance, object: KubeObject, i
 }
 
 async function examineKind(visit: Visit, instance: Instance, kind: Kind, isOwn: boolean) {
-  if (visit.connection.catalogue.notInstalled(kind)) return { checked: 0, findings: [] };
+  if (visit.connection.discovery.notInstalled(kind)) return { checked: 0, findings: [] };
   const rules = instance.admission.filter(
     (rule) => 'validate' in rule && isSameKind(rule.kind, kind),
   );
@@ -76,10 +75,10 @@ async function examineKind(visit: Visit, instance: Instance, kind: Kind, isOwn: 
 }
 
 async function unservedFindings(visit: Visit, instance: Instance, own: readonly Kind[]) {
-  const { catalogue } = visit.connection;
+  const { discovery } = visit.connection;
   const unserved = [...new Set(own.map(({ group }) => group))]
     .filter((group) => group !== SHARED_GROUP)
-    .flatMap((group) => catalogue.kindsIn(group))
+    .flatMap((group) => discovery.kindsIn(group))
     .filter((kind) => !own.some((one) => isSameKind(one, kind)));
   const listings = await Promise.all(
     unserved.map((kind) =>
@@ -93,9 +92,9 @@ async function unservedFindings(visit: Visit, instance: Instance, own: readonly 
     .map((object) => problem('Headway does not serve this kind.', object));
 }
 
-function versionFindings({ connection: { catalogue } }: Visit, kind: Kind): Finding[] {
-  const absence = catalogue.notInstalled(kind);
-  const served = catalogue.kindOf({ apiVersion: apiVersionOf(kind), kind: kind.kind });
+function versionFindings({ connection: { discovery } }: Visit, kind: Kind): Finding[] {
+  const absence = discovery.notInstalled(kind);
+  const served = discovery.kindOf({ apiVersion: apiVersionOf(kind), kind: kind.kind });
   if (!absence || !served || NAMESAKES.includes(`${apiVersionOf(served)} ${kind.kind}`)) return [];
   return [problem(`Upgrade upstream first: ${absence.message}.`)];
 }

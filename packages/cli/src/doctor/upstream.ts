@@ -7,10 +7,14 @@ import {
   namespacesServedBy,
 } from '@headway-k8s/core/internal';
 import type { Instance } from '@headway-k8s/core/internal';
-import { OPERATORS, type OperatorName } from '../local/operators.js';
-import { expiryOf } from '../why/leaders.js';
-import { refOf } from '../why/report.js';
-import { isReady, rightsOf } from '../why/rivals.js';
+import {
+  expiryOf,
+  isReady,
+  OPERATORS,
+  refOf,
+  rightsOf,
+  type OperatorName,
+} from '@headway-k8s/inspect';
 import type { Finding } from './report.js';
 import type { Visit } from './visit.js';
 

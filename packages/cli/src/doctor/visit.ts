@@ -1,9 +1,13 @@
 import { crds } from '@headway-k8s/api';
 import { defineKind, type Kind, type KubeObject } from '@headway-k8s/core';
 import { Snapshot } from '@headway-k8s/core/internal';
-import type { Connection } from '../inspect/connection.js';
-import { readOnce, type Listing, type Selection } from '../inspect/reader.js';
-import type { OperatorName } from '../local/operators.js';
+import {
+  readOnce,
+  type Connection,
+  type Listing,
+  type OperatorName,
+  type Selection,
+} from '@headway-k8s/inspect';
 
 /** The kinds whose CRDs come with an operator, in the versions that it reads. */
 export function ownKindsOf(operator: OperatorName): Kind[] {
@@ -26,7 +30,7 @@ export class Visit {
   private readonly listings = new Map<string, Promise<Listing<KubeObject>>>();
 
   constructor(readonly connection: Connection) {
-    this.snapshot = new Snapshot(connection.client, connection.catalogue.notInstalled);
+    this.snapshot = new Snapshot(connection.client, connection.discovery.notInstalled);
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, selection: Selection = {}): Promise<Listing<T>> {

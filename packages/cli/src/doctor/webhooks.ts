@@ -2,9 +2,7 @@
 import { CustomResourceDefinition, Service, trueCondition } from '@headway-k8s/core';
 import type { Condition, Kind, KubeObject } from '@headway-k8s/core';
 import { builtIn, CONFIGURATIONS, type ClientConfig } from '@headway-k8s/core/internal';
-import { resourceName } from '../inspect/catalogue.js';
-import { counted } from '../terminal/text.js';
-import { refOf } from '../why/report.js';
+import { counted, refOf, resourceName } from '@headway-k8s/inspect';
 import type { Finding } from './report.js';
 import type { Visit } from './visit.js';
 
@@ -92,7 +90,7 @@ async function admissionFindings(visit: Visit, kinds: readonly Kind[], others: r
 }
 
 async function conversionFindings(visit: Visit, kind: Kind): Promise<Finding[]> {
-  if (visit.connection.catalogue.notInstalled(kind)) return [];
+  if (visit.connection.discovery.notInstalled(kind)) return [];
   const fields = { 'metadata.name': resourceName(kind) };
   const [crd] = (await visit.list(CustomResourceDefinition, { fields })).found;
   const target = crd?.spec.conversion?.webhook?.clientConfig;

@@ -1,16 +1,19 @@
 import { timestamp } from '@headway-k8s/core';
-import { UserError } from '@headway-k8s/core/runtime';
-import { withConnection, type Connection } from '../inspect/connection.js';
-import { ExitCode } from '../inspect/exit-codes.js';
-import type { ListOptions } from '../inspect/options.js';
-import { serialise } from '../inspect/output.js';
-import { merged, readOnce, withWatcher, type Watcher } from '../inspect/reader.js';
-import { remark, remarkUnseen, type Terminal } from '../inspect/terminal.js';
+import {
+  listJobs,
+  merged,
+  watchJobs,
+  withConnection,
+  type Connection,
+  type JobList,
+  type JobScope,
+} from '@headway-k8s/inspect';
+import { ExitCode } from '../terminal/exit-codes.js';
+import type { ListOptions } from '../kubectl/options.js';
+import { serialise } from '../terminal/output.js';
+import { remark, remarkUnseen, type Terminal } from '../terminal/terminal.js';
 import { Table } from '../terminal/table.js';
-import { changesSince, leftWaiting } from './changes.js';
 import { headingFor, rowFor } from './rows.js';
-import type { JobSummary } from './summary.js';
-import { survey, type Scope, type Survey } from './survey.js';
 
 export interface JobsOptions extends ListOptions {
   readonly watch?: boolean;
@@ -19,13 +22,12 @@ export interface JobsOptions extends ListOptions {
 
 interface Listing {
   readonly connection: Connection;
-  readonly scope: Scope;
+  readonly scope: JobScope;
   readonly output: JobsOptions['output'];
   readonly terminal: Terminal;
 }
 
-function begin({ scope, output, terminal }: Listing, { jobs, unseen, isBlind }: Survey): void {
-  if (isBlind) throw new UserError(`cannot list any kind of job: ${merged(unseen).join('; ')}`);
+function remarkIfEmpty({ scope, output, terminal }: Listing, { jobs }: JobList): void {
   if (jobs.length > 0 || output) return;
   const where = scope.namespace ? `namespace ${scope.namespace}` : 'any namespace';
   remark(terminal, `No ${scope.stuck ? 'stuck ' : ''}jobs found in ${where}.`);
@@ -33,9 +35,9 @@ function begin({ scope, output, terminal }: Listing, { jobs, unseen, isBlind }: 
 
 async function listOnce(listing: Listing): Promise<number> {
   const { connection, scope, output, terminal } = listing;
-  const found = await survey(connection, readOnce(connection), scope);
+  const found = await listJobs(connection, scope);
   const { now, jobs, unseen } = found;
-  begin(listing, found);
+  remarkIfEmpty(listing, found);
   if (output) {
     terminal.out.write(serialise({ format: 1, time: timestamp(now), jobs, unseen }, output));
   } else if (jobs.length > 0) {
@@ -56,17 +58,14 @@ function remarkOnSight(terminal: Terminal, before: readonly string[], now: reado
 }
 
 /** As kubectl does it: the table, and then a row for each change. */
-async function keepListing(listing: Listing, watcher: Watcher): Promise<number> {
+async function keepListing(listing: Listing): Promise<number> {
   const { connection, scope, output, terminal } = listing;
   const table = Table.on(terminal.out);
   const heading = [headingFor(scope)];
-  let waiting: JobSummary[] = [];
-  for (let last: Survey | undefined; !terminal.signal.aborted;) {
-    const found = await survey(connection, watcher, scope);
-    const { now, unseen } = found;
-    if (!last) begin(listing, found);
-    const changes = changesSince(last?.jobs ?? [], found, waiting);
-    waiting = leftWaiting(waiting, changes);
+  let last: JobList | undefined;
+  for await (const found of watchJobs(connection, scope, terminal.signal)) {
+    const { now, unseen, changes } = found;
+    if (!last) remarkIfEmpty(listing, found);
     if (output) {
       for (const change of changes) {
         const document = serialise({ format: 1, time: timestamp(now), ...change }, output);
@@ -78,7 +77,6 @@ async function keepListing(listing: Listing, watcher: Watcher): Promise<number> 
     }
     remarkOnSight(terminal, last?.unseen ?? [], unseen);
     last = found;
-    await watcher.changed(terminal.signal);
   }
   return ExitCode.ok;
 }
@@ -89,7 +87,6 @@ export function jobs(options: JobsOptions, terminal: Terminal): Promise<number> 
   return withConnection(options, (connection) => {
     const scope = { namespace: allNamespaces ? undefined : connection.namespace, stuck };
     const listing = { connection, scope, output, terminal };
-    if (!watch) return listOnce(listing);
-    return withWatcher(connection, (watcher) => keepListing(listing, watcher));
+    return watch ? keepListing(listing) : listOnce(listing);
   });
 }

@@ -1,8 +1,7 @@
+import type { JobScope, JobSummary, State } from '@headway-k8s/inspect';
 import type { Style } from '../terminal/paint.js';
 import type { Cell } from '../terminal/table.js';
 import { duration } from '../terminal/text.js';
-import type { JobSummary, State } from './summary.js';
-import type { Scope } from './survey.js';
 
 type Column = readonly [title: string, cell: (job: JobSummary, now: number) => Cell | undefined];
 
@@ -38,15 +37,15 @@ const WAIT: readonly Column[] = [
   ['WAIT', ({ waits: [wait] }) => wait && `${wait.reason}: ${wait.message}`],
 ];
 
-const columnsFor = ({ namespace, stuck }: Scope) => [
+const columnsFor = ({ namespace, stuck }: JobScope) => [
   ...(namespace === undefined ? [NAMESPACE] : []),
   ...IDENTITY,
   ...(stuck ? HOLDING : []),
   ...WAIT,
 ];
 
-export const headingFor = (scope: Scope): Cell[] => columnsFor(scope).map(([title]) => title);
+export const headingFor = (scope: JobScope): Cell[] => columnsFor(scope).map(([title]) => title);
 
 /** No cell is empty, so that `awk` can count columns. */
-export const rowFor = (scope: Scope, job: JobSummary, now: number): Cell[] =>
+export const rowFor = (scope: JobScope, job: JobSummary, now: number): Cell[] =>
   columnsFor(scope).map(([, cell]) => cell(job, now) || '-');

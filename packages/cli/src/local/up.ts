@@ -2,9 +2,10 @@ import { appendFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Cluster } from '@headway-k8s/cluster';
 import { messageOf } from '@headway-k8s/core/internal';
-import { catchInterruptions, Interrupted, whenAborted } from '../interruption.js';
+import { shellWord } from '@headway-k8s/inspect';
+import { catchInterruptions, Interrupted, whenAborted } from '../terminal/interruption.js';
 import { Screen, type Say } from '../terminal/screen.js';
-import { printable, shellWord } from '../terminal/text.js';
+import { printable } from '../terminal/text.js';
 import { detach, starter } from './detach.js';
 import { withCluster, type ClusterChoice } from './with-cluster.js';
 

@@ -10,12 +10,13 @@ import {
 import { defaultBackend, followPods, serveDashboards } from '@headway-k8s/cluster/internal';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
-import { whenAborted } from '../interruption.js';
+import { OPERATORS, type OperatorName } from '@headway-k8s/inspect';
+import { whenAborted } from '../terminal/interruption.js';
 import { readCrdFolder } from '../manifests/crd-folder.js';
 import type { Say } from '../terminal/screen.js';
 import { announceSteps } from '../terminal/steps.js';
 import { keepRunning } from './keep-running.js';
-import { OPERATOR_COMMAND, OPERATORS, type OperatorName } from './operators.js';
+import { OPERATOR_COMMAND } from './operator-command.js';
 
 /** The flags that shape a cluster. */
 export interface ClusterChoice extends Partial<

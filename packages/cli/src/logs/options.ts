@@ -1,23 +1,12 @@
 // The flags of `kubectl logs`.
 import { timestamp } from '@headway-k8s/core';
 import { parseDuration } from '@headway-k8s/core/internal';
+import type { ClusterOptions, LogQuery } from '@headway-k8s/inspect';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { filled, withoutEquals, type ClusterOptions } from '../inspect/options.js';
+import { filled, withoutEquals } from '../kubectl/options.js';
 
-export interface LogsOptions extends ClusterOptions {
-  readonly follow?: boolean;
-  readonly container?: string;
-  readonly allContainers?: boolean;
-  readonly previous?: boolean;
-  /** -1 means all. */
-  readonly tail?: number;
-  /** In milliseconds. */
-  readonly since?: number;
-  readonly sinceTime?: string;
-  readonly timestamps?: boolean;
-  readonly limitBytes?: number;
+export interface LogsOptions extends ClusterOptions, LogQuery {
   readonly prefix?: boolean;
-  readonly maxLogRequests?: number;
 }
 
 const atLeast = (least: number) => (text: string) => {

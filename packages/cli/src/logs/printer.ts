@@ -1,26 +1,18 @@
 import { once } from 'node:events';
-import type { Terminal } from '../inspect/terminal.js';
-import { splitStamp } from '../run/log-cursor.js';
+import { lastDrawn, type LogLine } from '@headway-k8s/inspect';
+import type { Terminal } from '../terminal/terminal.js';
 import { painterFor } from '../terminal/paint.js';
-import { lastDrawn, printable } from '../terminal/text.js';
+import { printable } from '../terminal/text.js';
 import type { LogsOptions } from './options.js';
 
-/** Gives a promise if the reader is behind, so that a slow one does not fill this program's memory. */
-export type PrintLine = (label: string, line: string) => Promise<unknown> | undefined;
-
-/** `isStamped` says whether the lines that it will be given start with their times. */
-export function printerFor(
-  { out, signal }: Terminal,
-  { prefix = true, timestamps }: LogsOptions,
-  isStamped: boolean,
-): PrintLine {
+/** The printer gives a promise if the reader is behind, so that a slow one does not fill this program's memory. */
+export function printerFor({ out, signal }: Terminal, { prefix = true, timestamps }: LogsOptions) {
   const paint = painterFor(out);
   let draining: Promise<unknown> | undefined;
-  return (label, line) => {
-    const { stamp, text } = isStamped ? splitStamp(line) : { stamp: '', text: line };
+  return ({ label, time, text }: LogLine): Promise<unknown> | undefined => {
     const lead = prefix ? `${paint('faint', `[${label}]`)} ` : '';
-    if (out.write(`${lead}${printable((timestamps ? stamp : '') + lastDrawn(text))}\n`))
-      return undefined;
+    const stamp = timestamps && time ? `${time} ` : '';
+    if (out.write(`${lead}${printable(stamp + lastDrawn(text))}\n`)) return undefined;
     return (draining ??= once(out, 'drain', { signal }).finally(() => (draining = undefined)));
   };
 }

@@ -1,7 +1,6 @@
 import { keyOf } from '@headway-k8s/core';
+import { amountOf, type QueueNode, type Usage } from '@headway-k8s/inspect';
 import type { Cell } from '../terminal/table.js';
-import { amountOf, type Usage } from './amounts.js';
-import type { QueueNode } from './tree.js';
 
 const HEADING = [
   'NAME',

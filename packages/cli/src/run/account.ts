@@ -7,10 +7,9 @@ import {
   type Condition,
   type Pod,
 } from '@headway-k8s/core';
+import { counted, describeResult, isAnySuspended, resultOfAny } from '@headway-k8s/inspect';
 import { jobKindOf } from '@headway-k8s/jobs';
-import { describeResult, isAnySuspended, resultOfAny } from '../inspect/job-state.js';
 import type { Tone } from '../terminal/screen.js';
-import { counted } from '../terminal/text.js';
 import { borrowedResources } from './borrowing.js';
 import type { Sighting } from './observer.js';
 

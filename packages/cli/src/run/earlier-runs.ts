@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeleting, type KubeObject } from '@headway-k8s/core';
 import { stringifyJson } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
-import { resultOfAny } from '../inspect/job-state.js';
+import { resultOfAny } from '@headway-k8s/inspect';
 import { refusal, type Placed } from '../manifests/applier.js';
 import { titleOf } from '../manifests/read.js';
 import type { Say } from '../terminal/screen.js';

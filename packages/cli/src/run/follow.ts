@@ -1,12 +1,11 @@
 import type { Kind, KubeObject } from '@headway-k8s/core';
+import { resultOfAny, type PodLogs } from '@headway-k8s/inspect';
 import { jobKindOf } from '@headway-k8s/jobs';
-import { resultOfAny } from '../inspect/job-state.js';
 import { titleOf, type FileObject } from '../manifests/read.js';
 import type { Screen } from '../terminal/screen.js';
 import { summaryOf } from './account.js';
 import { Narrator } from './narrator.js';
 import type { Observer, Sighting } from './observer.js';
-import type { PodLogs } from './pod-logs.js';
 
 const TICK_MS = 50;
 const IDLE_REFRESH_MS = 1000;

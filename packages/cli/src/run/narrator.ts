@@ -1,5 +1,5 @@
 import { publishedWaits } from '@headway-k8s/core';
-import { resultOfAny } from '../inspect/job-state.js';
+import { resultOfAny } from '@headway-k8s/inspect';
 import type { Say } from '../terminal/screen.js';
 import { factsOf, mishapsOf, POD_COUNTS, type Mishap } from './account.js';
 import type { Sighting } from './observer.js';

@@ -1,14 +1,13 @@
 import type { ApiClient } from '@headway-k8s/core/runtime';
+import { counted, PodLogs, type LogSink } from '@headway-k8s/inspect';
 import { Applier, type Placed } from '../manifests/applier.js';
 import { titleOf, type FileObject } from '../manifests/read.js';
 import type { Screen } from '../terminal/screen.js';
-import { counted } from '../terminal/text.js';
 import type { Cues } from './directions.js';
 import { marked, predecessorOf, removeEarlier, type Predecessor } from './earlier-runs.js';
 import { follow, type Followed, type HeldBack } from './follow.js';
 import { isFoundation, isJob, JOB_KIND_NAMES } from './job-kinds.js';
 import { Observer } from './observer.js';
-import { PodLogs } from './pod-logs.js';
 
 /** Applies the objects, jobs last, and follows those. True if every job succeeded. */
 export async function runJobs(
@@ -51,7 +50,11 @@ export async function runJobs(
     return { kind: entry.kind, job, place: entry.place };
   };
   const observer = new Observer({ client, say });
-  const logs = hasLogs ? new PodLogs(client, screen) : undefined;
+  const sink: LogSink = {
+    line: ({ label, text }) => screen.log(label, text),
+    note: (text) => screen.say(text, 'waiting'),
+  };
+  const logs = hasLogs ? new PodLogs(client, sink) : undefined;
   try {
     await observer.watch(entries);
     const jobs: Followed[] = [];

@@ -1,5 +1,5 @@
 import { connect, UserError, type ApiClient } from '@headway-k8s/core/runtime';
-import { catchInterruptions, whenAborted } from '../interruption.js';
+import { catchInterruptions, whenAborted } from '../terminal/interruption.js';
 import { withCluster, type ClusterChoice } from '../local/with-cluster.js';
 import { readManifests } from '../manifests/read.js';
 import { Screen } from '../terminal/screen.js';

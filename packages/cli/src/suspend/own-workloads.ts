@@ -1,26 +1,30 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import { publishedWaits, type KubeObject } from '@headway-k8s/core';
 import { UserError } from '@headway-k8s/core/runtime';
+import {
+  isExactly,
+  readOnce,
+  withWatcher,
+  type Connection,
+  type Reader,
+} from '@headway-k8s/inspect';
 import { isCurrent } from '@headway-k8s/jobs';
-import type { Connection } from '../inspect/connection.js';
-import { isOfKind } from '../inspect/pods.js';
-import { readOnce, withWatcher, type Reader } from '../inspect/reader.js';
 
 /** A job that was created a moment ago has no Workload yet. */
 const PATIENCE_MS = 5000;
 
 /** Whether a queue has it, or will have once its operator gets to it. */
-export function isMeantForQueue({ catalogue }: Connection, job: KubeObject): boolean {
+export function isMeantForQueue({ discovery }: Connection, job: KubeObject): boolean {
   return (
     job.metadata.labels?.[QueueLabel.queueName] !== undefined &&
-    catalogue.notInstalled(Workload)?.reason !== 'CRDNotInstalled' &&
+    discovery.notInstalled(Workload)?.reason !== 'CRDNotInstalled' &&
     !publishedWaits(job).some(({ reason }) => reason === 'NamespaceNotManaged')
   );
 }
 
 /** The Workloads through which a queue starts and stops a job. */
 export async function ownWorkloads(connection: Connection, job: KubeObject): Promise<Workload[]> {
-  if (isOfKind(job, Workload)) return [job];
+  if (isExactly(job, Workload)) return [job];
   const { namespace, uid } = job.metadata;
   const isExpected = isMeantForQueue(connection, job);
   const read = async (reader: Reader) => {

@@ -3,17 +3,25 @@ import { Workload } from '@headway-k8s/api';
 import { controllerOf, isDeleting, type Kind, type KubeObject } from '@headway-k8s/core';
 import { hasCode, messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
+import {
+  commandOn,
+  isAnySuspended,
+  isExactly,
+  readTarget,
+  refOf,
+  resultOfAny,
+  withConnection,
+  type ClusterOptions,
+  type Connection,
+  type Ref,
+  type Target,
+} from '@headway-k8s/inspect';
 import { isDeactivated, finishOf, jobKindOf } from '@headway-k8s/jobs';
-import { commandOn, withConnection, type Connection } from '../inspect/connection.js';
-import { ExitCode } from '../inspect/exit-codes.js';
-import { isAnySuspended, resultOfAny } from '../inspect/job-state.js';
-import type { ClusterOptions, OutputOptions } from '../inspect/options.js';
-import { serialise } from '../inspect/output.js';
-import { isOfKind } from '../inspect/pods.js';
-import { readTarget, type Target } from '../inspect/target.js';
-import type { Terminal } from '../inspect/terminal.js';
+import { ExitCode } from '../terminal/exit-codes.js';
+import type { OutputOptions } from '../kubectl/options.js';
+import { serialise } from '../terminal/output.js';
+import type { Terminal } from '../terminal/terminal.js';
 import { printable } from '../terminal/text.js';
-import { refOf, type Ref } from '../why/report.js';
 import { isMeantForQueue, ownWorkloads } from './own-workloads.js';
 import { suspensionPatch, whyUnsuspendable } from './switches.js';
 
@@ -35,7 +43,7 @@ const patchSpec = ({ client }: Connection, kind: Kind, { metadata }: KubeObject,
 
 function whyNot(connection: Connection, verb: Verb, object: KubeObject): string | undefined {
   if (isDeleting(object)) return 'it is being deleted';
-  if (isOfKind(object, Workload)) return finishOf(object) ? 'it has finished' : undefined;
+  if (isExactly(object, Workload)) return finishOf(object) ? 'it has finished' : undefined;
   const owner = controllerOf(object);
   if (owner && jobKindOf(owner)) {
     const ref = { ...owner, namespace: object.metadata.namespace };

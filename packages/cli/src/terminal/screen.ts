@@ -1,6 +1,7 @@
+import { lastDrawn } from '@headway-k8s/inspect';
 import { createLogUpdate } from 'log-update';
 import { painterFor, type Paint } from './paint.js';
-import { clockTime, lastDrawn, printable } from './text.js';
+import { clockTime, printable } from './text.js';
 
 export type Tone = 'plain' | 'good' | 'waiting' | 'bad';
 export type Say = (text: string, tone?: Tone) => void;

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { lastDrawn, printable, shellWord } from './text.js';
+import { lastDrawn, shellWord } from '@headway-k8s/inspect';
+import { printable } from './text.js';
 
 test.each([
   ['\x1b[31mred\x1b[0m', 'red'],

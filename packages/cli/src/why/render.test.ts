@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { WriteStream } from 'node:tty';
 import fc from 'fast-check';
 import { parse } from 'yaml';
-import { serialise } from '../inspect/output.js';
+import { serialise } from '../terminal/output.js';
 import { painterFor, plainly } from '../terminal/paint.js';
 import { render } from './render.js';
 

@@ -1,9 +1,15 @@
 // The report as a short tree. Every piece of text goes through `paint`, which makes it printable.
 import { keyOf } from '@headway-k8s/core';
+import {
+  counted,
+  titleOf,
+  type Cause,
+  type Link,
+  type PodSummary,
+  type Report,
+} from '@headway-k8s/inspect';
 import type { Paint, Style } from '../terminal/paint.js';
-import { counted, duration } from '../terminal/text.js';
-import { titleOf, type Cause, type Link, type PodSummary, type Report } from './report.js';
-import { describeEvidence } from './stalls.js';
+import { duration } from '../terminal/text.js';
 
 type Row = readonly [label: string, text: string];
 
@@ -64,6 +70,17 @@ function phaseRows(pods: readonly PodSummary[]): Row[] {
   for (const { phase } of pods) counts.set(phase, (counts.get(phase) ?? 0) + 1);
   const text = [...counts].map(([phase, count]) => `${count} ${phase}`).join(', ');
   return text ? [['Pods', text]] : [];
+}
+
+function describeEvidence(evidence: NonNullable<Report['evidence']>): string {
+  const { pod, node, container, exitCode, reason, message, at } = evidence;
+  const details = [
+    node && `on Node ${node}`,
+    container && `container ${container}`,
+    exitCode !== undefined && `exit code ${exitCode}`,
+    reason,
+  ];
+  return `at ${at}, ${[`Pod ${pod}`, ...details.filter(Boolean)].join(', ')}${message ? `: ${message}` : ''}`;
 }
 
 function storedRows({ evidence, stallAction, causes }: Report): Row[] {

@@ -1,12 +1,15 @@
-import { withConnection } from '../inspect/connection.js';
-import { ExitCode } from '../inspect/exit-codes.js';
-import type { ClusterOptions, OutputOptions } from '../inspect/options.js';
-import { serialise } from '../inspect/output.js';
-import type { Target } from '../inspect/target.js';
+import {
+  explain,
+  withConnection,
+  type ClusterOptions,
+  type Report,
+  type Target,
+} from '@headway-k8s/inspect';
+import { ExitCode } from '../terminal/exit-codes.js';
+import type { OutputOptions } from '../kubectl/options.js';
+import { serialise } from '../terminal/output.js';
 import { painterFor } from '../terminal/paint.js';
-import { explain } from './explain.js';
 import { render } from './render.js';
-import type { Report } from './report.js';
 
 export type WhyOptions = ClusterOptions & OutputOptions;
 

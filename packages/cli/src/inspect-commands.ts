@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import { jobs, type JobsOptions } from './jobs/jobs.js';
+import { logs } from './logs/logs.js';
+import { withLogsOptions, type LogsOptions } from './logs/options.js';
+import { queues } from './queues/queues.js';
+import { setSuspension, type SuspendOptions } from './suspend/suspend.js';
+import { why, type WhyOptions } from './why/why.js';
+import { allNamespacesOption, outputOption, withClusterOptions } from './kubectl/options.js';
+import type { ListOptions } from './kubectl/options.js';
+import { parseTarget, parseTargets, withTargetArguments } from './kubectl/target-arguments.js';
+import { inTerminal } from './terminal/terminal.js';
+
+const SUSPENSIONS = [
+  ['suspend', 'stop jobs until they are resumed; a queued one gives up its quota'],
+  ['resume', 'start suspended jobs again; a queued one goes back in line'],
+] as const;
+
+/** The commands that work on the user's own cluster, with kubectl's habits. */
+export function addInspectCommands(headway: Command): void {
+  withClusterOptions(withTargetArguments(headway.command('why')))
+    .description('say what a job waits for, and what to do about it; changes nothing')
+    .addOption(outputOption())
+    .action((first: string, second: string | undefined, options: WhyOptions) =>
+      inTerminal(({ out }) => why(parseTarget(first, second), options, out)),
+    );
+
+  withClusterOptions(headway.command('jobs'))
+    .description('list jobs of every framework, with what each waits for')
+    .addOption(allNamespacesOption('list those of every namespace'))
+    .option('-w, --watch', 'go on, with a row for each change')
+    .option('--stuck', 'only those that hold Pods or quota and have stalled, by GPU-hours')
+    .addOption(outputOption())
+    .action((options: JobsOptions) => inTerminal((terminal) => jobs(options, terminal)));
+
+  withClusterOptions(headway.command('queues'))
+    .description('show the tree of cohorts and queues, with what each uses and borrows')
+    .addOption(allNamespacesOption('show the LocalQueues of every namespace'))
+    .addOption(outputOption())
+    .action((options: ListOptions) => inTerminal((terminal) => queues(options, terminal)));
+
+  withLogsOptions(withClusterOptions(withTargetArguments(headway.command('logs'))))
+    .description("print the logs of a job's Pods")
+    .action((first: string, second: string | undefined, options: LogsOptions) =>
+      inTerminal((terminal) => logs(parseTarget(first, second), options, terminal)),
+    );
+
+  for (const [verb, description] of SUSPENSIONS) {
+    withClusterOptions(headway.command(verb))
+      .description(description)
+      .argument('<kind/name...>', 'such as jobset/train, or a kind and then names')
+      .addOption(outputOption())
+      .action((words: string[], options: SuspendOptions) =>
+        inTerminal((terminal) => setSuspension(verb, parseTargets(words), options, terminal)),
+      );
+  }
+}

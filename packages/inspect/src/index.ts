@@ -1,0 +1,34 @@
+// What a cluster's jobs, queues, causes and logs are, as data. Nothing here knows of a terminal.
+export {
+  type ClusterOptions,
+  type Connection,
+  commandOn,
+  withConnection,
+} from './cluster/connection.js';
+export { resourceName } from './cluster/discovery.js';
+export {
+  type Selection,
+  type Listing,
+  type Reader,
+  merged,
+  readOnce,
+  withWatcher,
+} from './cluster/reader.js';
+export { type Ref, refOf, titleOf, isExactly } from './cluster/ref.js';
+export { type Target, readTarget } from './cluster/target.js';
+export { lastDrawn, shellWord, counted } from './cluster/text.js';
+export { type JobScope, type JobList, listJobs, watchJobs } from './jobs/list.js';
+export { type State, type JobSummary } from './jobs/summary.js';
+export { PodLogs } from './logs/pod-logs.js';
+export { readLogs } from './logs/read.js';
+export { type LogQuery, type LogLine, type LogSink } from './logs/request.js';
+export { resultOfAny, describeResult, suspendPathOf, isAnySuspended } from './objects/job-state.js';
+export { type Usage, amountOf } from './queues/amounts.js';
+export { listQueues } from './queues/list.js';
+export { treeOf, type QueueNode } from './queues/tree.js';
+export { explain } from './why/explain.js';
+export { Inquiry } from './why/inquiry.js';
+export { USUAL_NAMESPACE, expiryOf, leaderOf } from './why/leaders.js';
+export { OPERATORS, type OperatorName, OPERATOR_NAMES, isOperatorName } from './why/operators.js';
+export { type Link, type Cause, type PodSummary, type Report } from './why/report.js';
+export { isReady, rightsOf } from './why/rivals.js';

@@ -1,0 +1,52 @@
+import type { JobSummary } from './summary.js';
+
+/** As in a watch with a selector, `DELETED` also means that it has left the list. */
+export interface JobChange {
+  readonly type: 'ADDED' | 'MODIFIED' | 'DELETED';
+  readonly job: JobSummary;
+}
+
+/** The passing of time is no change. */
+const lasting = (job: JobSummary) =>
+  JSON.stringify({ ...job, holds: job.holds && { ...job.holds, gpuHours: 0 } });
+
+const byUid = (jobs: readonly JobSummary[]) => new Map(jobs.map((job) => [job.uid, job]));
+
+/**
+ * The jobs whose last row says `Waiting` though they have left the list. A job stops being stuck a
+ * moment before its wait goes, so each of these gets one more row.
+ */
+export function leftWaiting(
+  before: readonly JobSummary[],
+  changes: readonly JobChange[],
+): JobSummary[] {
+  const changed = byUid(changes.map(({ job }) => job));
+  const left = changes.filter(({ type, job }) => type === 'DELETED' && job.state === 'Waiting');
+  return [...before.filter(({ uid }) => !changed.has(uid)), ...left.map(({ job }) => job)];
+}
+
+export function changesSince(
+  shown: readonly JobSummary[],
+  { jobs, others }: Readonly<Record<'jobs' | 'others', readonly JobSummary[]>>,
+  waiting: readonly JobSummary[] = [],
+): JobChange[] {
+  const before = byUid(shown);
+  const listed = byUid(jobs);
+  const unlisted = byUid(others);
+  const left = [...shown, ...waiting.filter(({ uid }) => unlisted.get(uid)?.state !== 'Waiting')]
+    .filter(({ uid }) => !listed.has(uid))
+    .map((job): JobChange => {
+      const gone = { ...job, state: 'Deleted', waits: [], holds: undefined } as const;
+      return { type: 'DELETED', job: unlisted.get(job.uid) ?? gone };
+    });
+  const changed = jobs.flatMap((job): JobChange[] => {
+    const old = before.get(job.uid);
+    if (!old) return [{ type: 'ADDED', job }];
+    if (lasting(old) === lasting(job)) return [];
+    // With a TTL of 0, it ends and is deleted between two looks.
+    const ending = job.state === 'Deleting' && !old.result ? job.result : undefined;
+    const steps = ending ? [{ ...job, state: ending }, job] : [job];
+    return steps.map((step) => ({ type: 'MODIFIED', job: step }));
+  });
+  return [...left, ...changed];
+}

@@ -1,0 +1,107 @@
+import { Workload } from '@headway-k8s/api';
+import { hasLabel, Pod } from '@headway-k8s/core';
+import { UserError } from '@headway-k8s/core/runtime';
+import { JOB_KINDS } from '@headway-k8s/jobs';
+import type { Connection } from '../cluster/connection.js';
+import { merged, readOnce, unseenIn, Watcher, type Reader } from '../cluster/reader.js';
+import { changesSince, leftWaiting, type JobChange } from './changes.js';
+import { jobTreesOf } from './trees.js';
+import { stuckHolding, summarise, type JobSummary } from './summary.js';
+
+export interface JobScope {
+  /** Left out, it means all. */
+  readonly namespace?: string;
+  readonly stuck?: boolean;
+}
+
+export interface JobList {
+  readonly now: number;
+  /** In the table's order. */
+  readonly jobs: readonly JobSummary[];
+  /** Those that `--stuck` leaves out. */
+  readonly others: readonly JobSummary[];
+  readonly unseen: readonly string[];
+  /** Set if no kind of job could be read. */
+  readonly isBlind: boolean;
+}
+
+/** Between them, they find the Pods of every kind of job and no others. */
+const POD_LABELS = [...new Set(JOB_KINDS.flatMap(({ podLabels }) => podLabels))];
+
+const compare = (a = '', b = '') => Number(a > b) - Number(a < b);
+
+export function inTableOrder(a: JobSummary, b: JobSummary): number {
+  return (
+    (b.holds?.gpuHours ?? 0) - (a.holds?.gpuHours ?? 0) ||
+    (a.holds && b.holds ? compare(a.waits[0]?.since, b.waits[0]?.since) : 0) ||
+    compare(a.namespace, b.namespace) ||
+    compare(a.kind.toLowerCase(), b.kind.toLowerCase()) ||
+    compare(a.name, b.name)
+  );
+}
+
+async function readJobs(
+  connection: Connection,
+  reader: Reader,
+  { namespace, stuck }: JobScope,
+): Promise<JobList> {
+  const [jobs, workloads, pods] = await Promise.all([
+    Promise.all(JOB_KINDS.map(({ kind }) => reader.list(kind, { namespace }))),
+    reader.list(Workload, { namespace }),
+    Promise.all(
+      (stuck ? POD_LABELS : []).map((key) =>
+        reader.list(Pod, { namespace, labels: hasLabel(key) }),
+      ),
+    ),
+  ]);
+  const now = connection.now();
+  const all = jobTreesOf(
+    jobs.flatMap(({ found }) => found),
+    workloads.found,
+    pods.flatMap(({ found }) => found),
+  ).map((tree) => {
+    const summary = summarise(tree);
+    return stuck ? { ...summary, holds: stuckHolding(tree, summary.waits, now) } : summary;
+  });
+  return {
+    now,
+    jobs: all.filter(({ holds }) => !stuck || holds).sort(inTableOrder),
+    others: all.filter(({ holds }) => stuck && !holds),
+    unseen: unseenIn([...jobs, workloads, ...pods]),
+    isBlind: JOB_KINDS.every(
+      ({ kind }, index) => jobs[index]?.unseen ?? connection.discovery.notInstalled(kind),
+    ),
+  };
+}
+
+function unlessBlind(list: JobList): JobList {
+  if (!list.isBlind) return list;
+  throw new UserError(`cannot list any kind of job: ${merged(list.unseen).join('; ')}`);
+}
+
+/** The jobs of every kind. Throws if no kind can be read. */
+export async function listJobs(connection: Connection, scope: JobScope): Promise<JobList> {
+  return unlessBlind(await readJobs(connection, readOnce(connection), scope));
+}
+
+/** The list now and after each change, with what differs from the one before, until the signal is aborted. */
+export async function* watchJobs(
+  connection: Connection,
+  scope: JobScope,
+  signal: AbortSignal,
+): AsyncGenerator<JobList & { readonly changes: readonly JobChange[] }> {
+  const watcher = new Watcher(connection);
+  let waiting: JobSummary[] = [];
+  try {
+    for (let last: JobList | undefined; !signal.aborted;) {
+      const list = await readJobs(connection, watcher, scope);
+      const changes = changesSince(last?.jobs ?? [], last ? list : unlessBlind(list), waiting);
+      waiting = leftWaiting(waiting, changes);
+      yield { ...list, changes };
+      last = list;
+      await watcher.changed(signal);
+    }
+  } finally {
+    await watcher.stop();
+  }
+}

@@ -1,0 +1,155 @@
+// One job in a few words. `JobSummary` is the shape of `-o json`, which docs/inspecting.md promises.
+import { QueueLabel, type Workload } from '@headway-k8s/api';
+import { hasEnded, isDeleting, publishedWaits, timestamp, trueCondition } from '@headway-k8s/core';
+import type { KubeObject, Pod } from '@headway-k8s/core';
+import { stallRecordOf } from '@headway-k8s/core/internal';
+import {
+  gpusHeld,
+  heldAdmission,
+  isCurrent,
+  isDeactivated,
+  isStallReason,
+  jobKindOf,
+  reservedByWorkload,
+  waitForChecks,
+  waitForQuota,
+  type StoredWait,
+} from '@headway-k8s/jobs';
+import { isAnySuspended, resultOfAny } from '../objects/job-state.js';
+import { refOf, type Ref } from '../cluster/ref.js';
+
+/** A job with all that belongs to it. */
+export interface JobTree {
+  readonly job: KubeObject;
+  /** The jobs below it, such as a JobSet's Jobs or a RayJob's cluster. */
+  readonly children: KubeObject[];
+  readonly workloads: Workload[];
+  readonly pods: Pod[];
+}
+
+export type State =
+  | 'Queued'
+  | 'Starting'
+  | 'Running'
+  | 'Waiting'
+  | 'Suspended'
+  | 'Succeeded'
+  | 'Failed'
+  | 'Deleting'
+  | 'Deleted';
+
+export interface Holding {
+  readonly pods: number;
+  readonly quota: boolean;
+  readonly gpus: number;
+}
+
+export interface JobSummary extends Ref {
+  readonly uid: string;
+  readonly created: string;
+  readonly state: State;
+  /** It stays while the job is being deleted. */
+  readonly result?: 'Succeeded' | 'Failed';
+  readonly queue?: string;
+  /** The one that matters most comes first. */
+  readonly waits: readonly StoredWait[];
+  /** Only with `--stuck`. */
+  readonly holds?: Holding & { readonly gpuHours: number };
+}
+
+const HOUR_MS = 3_600_000;
+
+const stallsFirst = (a: StoredWait, b: StoredWait) =>
+  Number(isStallReason(b.reason)) - Number(isStallReason(a.reason)) ||
+  Date.parse(a.since) - Date.parse(b.since);
+
+function waitsOf({ job, children, workloads }: JobTree): StoredWait[] {
+  const published = publishedWaits(job);
+  const workload = workloads.find(isCurrent);
+  const isInQueue = workload && !resultOf(job) && !isDeleting(job);
+  // The queue's annotation has the truer reason, but waiting in line is never annotated.
+  const stored =
+    isInQueue && !published.some(({ operator }) => operator === 'queue')
+      ? (waitForQuota(workload) ?? waitForChecks(workload))
+      : undefined;
+  const own = [...published, ...(stored ? [stored] : [])];
+  const inherited = () =>
+    children.flatMap((child) =>
+      publishedWaits(child).map((wait) => ({
+        ...wait,
+        message: `${child.kind} ${child.metadata.name}: ${wait.message}`,
+      })),
+    );
+  return (own.length > 0 ? own.sort(stallsFirst) : inherited().sort(stallsFirst).slice(0, 1)).map(
+    ({ reason, message, since }) => ({ reason, message, since }),
+  );
+}
+
+function resultOf(job: KubeObject): JobSummary['result'] {
+  const verdict = resultOfAny(job);
+  return verdict && (verdict.succeeded ? 'Succeeded' : 'Failed');
+}
+
+function stateIn({ job, workloads }: JobTree, isWaiting: boolean): State {
+  const result = resultOf(job);
+  const workload = workloads.find(isCurrent);
+  if (isDeleting(job)) return 'Deleting';
+  if (result) return result;
+  if (workload && isDeactivated(workload)) return 'Suspended';
+  if (workload && !trueCondition(workload.status?.conditions, 'Admitted')) return 'Queued';
+  const isQueued = workload ?? job.metadata.labels?.[QueueLabel.queueName] !== undefined;
+  // A job's last wait stays on it for a moment after it is suspended.
+  if (!isQueued && isAnySuspended(job)) return 'Suspended';
+  if (isWaiting) return 'Waiting';
+  if (!isAnySuspended(job)) return jobKindOf(job)?.isRunning(job) ? 'Running' : 'Starting';
+  return !workload || trueCondition(workload.status?.conditions, 'Evicted') ? 'Queued' : 'Starting';
+}
+
+function suspensionByPolicy(job: KubeObject): StoredWait[] {
+  const { action } = stallRecordOf(job);
+  if (action?.take !== 'Suspend' || action.resumed) return [];
+  return [{ reason: 'Stalled', message: action.message, since: timestamp(action.at) }];
+}
+
+export function summarise(tree: JobTree): JobSummary {
+  const { job, workloads } = tree;
+  const waits = waitsOf(tree);
+  const state = stateIn(tree, waits.length > 0);
+  return {
+    ...refOf(job),
+    uid: job.metadata.uid,
+    created: job.metadata.creationTimestamp,
+    state,
+    result: resultOf(job),
+    queue: job.metadata.labels?.[QueueLabel.queueName] ?? workloads[0]?.spec?.queueName,
+    waits: state === 'Suspended' ? [...waits, ...suspensionByPolicy(job)].sort(stallsFirst) : waits,
+  };
+}
+
+/** The policy times each stall of a running job, but not a wait that the job works on in spite of. */
+function isExcused(job: KubeObject, { reason }: StoredWait): boolean {
+  if (stallRecordOf(job).stall || resultOf(job) || isDeleting(job) || isAnySuspended(job))
+    return false;
+  // The queue speaks for a job whose own operator may not be ours, and so may time nothing.
+  return (
+    job.kind === 'Job' ||
+    !publishedWaits(job).some((wait) => wait.operator === 'queue' && wait.reason === reason)
+  );
+}
+
+/** Undefined unless it is stuck: it has stalled, and keeps Pods or quota meanwhile. */
+export function stuckHolding(
+  { job, workloads, pods }: JobTree,
+  [wait]: JobSummary['waits'],
+  now: number,
+): JobSummary['holds'] {
+  const live = pods.filter((pod) => !hasEnded(pod));
+  const reserving = workloads.filter(heldAdmission);
+  if (!wait || !isStallReason(wait.reason) || live.length + reserving.length === 0)
+    return undefined;
+  if (isExcused(job, wait)) return undefined;
+  const gpus = gpusHeld(live, reserving.flatMap(reservedByWorkload));
+  const hours = Math.max(0, now - Date.parse(wait.since)) / HOUR_MS;
+  const gpuHours = Math.round(gpus * hours * 1000) / 1000;
+  return { pods: live.length, quota: reserving.length > 0, gpus, gpuHours };
+}

@@ -1,0 +1,165 @@
+// Asks one controller what it makes of an object.
+import { publishedWaits, timestamp } from '@headway-k8s/core';
+import type { Controller, Kind, KubeObject, Wait } from '@headway-k8s/core';
+import { describeWrite, dryRun, foresee, rehearse, usesOf } from '@headway-k8s/core/internal';
+import type { Rehearsal } from '@headway-k8s/core/internal';
+import { resultOfAny } from '../objects/job-state.js';
+import { isExactly, refOf, refTo, timeOf, titleOf } from '../cluster/ref.js';
+import { type Inquiry } from './inquiry.js';
+import { absenceOf, type Leader } from './leaders.js';
+import { type Finding, type Timer } from './report.js';
+
+export interface Opinion {
+  /** Nobody is there to act. */
+  readonly absence?: Finding;
+  readonly findings: readonly Finding[];
+  /** A step that is planned and not taken, which explains only what nothing else does. */
+  readonly pending?: Finding;
+  readonly timers: readonly Timer[];
+}
+
+export const NO_OPINION: Opinion = { findings: [], timers: [] };
+
+type Writes = Rehearsal['writes'];
+
+const TRIALS_OF_A_SORT = 2;
+/** Only the operator can meet these, so no fresh read shows that they have ended. */
+const OPERATORS_OWN = new Set([
+  ...[
+    'Forbidden',
+    'CacheNotSynced',
+    'CacheFull',
+    'ReadFailed',
+    'APIServerUnreachable',
+    'OperatorError',
+  ],
+  ...['WriteRefused', 'WriteConflict', 'ActionFailed', 'FailedToSubmit', 'FailedToStop'],
+]);
+
+const makesOrDeletes = ({ verb }: Writes[number]) => verb === 'create' || verb === 'delete';
+
+export function stageFor(inquiry: Inquiry, controllers: readonly Controller[]) {
+  return { snapshot: inquiry.snapshot, now: inquiry.now, uses: usesOf({ controllers }) };
+}
+
+export function findingOf(object: KubeObject, wait: Wait, kinds: readonly Kind[]): Finding {
+  const { reason, message, since, advice } = wait;
+  const blockers = (wait.blockers ?? []).flatMap((blocker) => {
+    const kind = kinds.find((one) => one.kind === blocker.kind);
+    return kind ? [refTo(kind, blocker)] : [];
+  });
+  return { reason, message, since, advice, blockers, object: refOf(object) };
+}
+
+/** What operators have written on an object, each with the operator's name. */
+export function publishedOn(object: KubeObject): (Finding & { operator: string })[] {
+  return publishedWaits(object).map(({ operator, reason, message, since }) => ({
+    operator,
+    reason,
+    message,
+    since: timeOf(since),
+    object: refOf(object),
+    facts: [`This is from its annotation waiting.headway.dev/${operator}.`],
+  }));
+}
+
+function wakesOn({ blockers = [] }: Finding, { reads }: Rehearsal): string {
+  const read = [...new Set(reads.map(({ kind }) => kind.kind))].filter((kind) => kind !== 'Event');
+  if (blockers.length > 0) return `a change to ${blockers.slice(0, 3).map(titleOf).join(' or ')}`;
+  return `a change to it${read.length > 0 ? `, or to what it depends on (${read.join(', ')})` : ''}`;
+}
+
+async function decideOn(
+  inquiry: Inquiry,
+  actor: string,
+  controller: Controller,
+  controllers: readonly Controller[],
+  object: KubeObject,
+) {
+  const stage = stageFor(inquiry, controllers);
+  const rehearsal = await rehearse(stage, controller, object);
+  const { outcome } = rehearsal;
+  inquiry.note(rehearsal.unseen);
+  inquiry.isPartial ||= !outcome;
+  const kinds = stage.uses.map(({ kind }) => kind);
+  const found = outcome?.state === 'waiting' ? findingOf(object, outcome, kinds) : undefined;
+  const timers = (await foresee(stage, controller, object, rehearsal)).map(({ at, effect }) => ({
+    at: timestamp(at),
+    effect: `${actor} will ${effect}`,
+  }));
+  return { rehearsal, kinds, timers, own: found && { ...found, wakes: wakesOn(found, rehearsal) } };
+}
+
+/** For a controller of Kubernetes' own, whose writes are not ours to try. */
+export async function consultBuiltIn(
+  inquiry: Inquiry,
+  controller: Controller,
+  object: KubeObject,
+): Promise<Opinion> {
+  const { own, timers } = await decideOn(inquiry, 'Kubernetes', controller, [controller], object);
+  return { findings: own ? [own] : [], timers };
+}
+
+/** The first few of each verb and kind: a thousand Pods are refused for the same reason as one. */
+function sampleOf(writes: Writes): Writes {
+  const counts = new Map<string, number>();
+  return writes.filter(({ verb, kind }) => {
+    const count = (counts.get(verb + kind.kind) ?? 0) + 1;
+    counts.set(verb + kind.kind, count);
+    return count <= TRIALS_OF_A_SORT;
+  });
+}
+
+export async function consult(
+  inquiry: Inquiry,
+  leader: Leader,
+  object: KubeObject,
+): Promise<Opinion | undefined> {
+  const { operator, controllers, is } = leader;
+  const controller = controllers.find(({ kind }) => isExactly(object, kind));
+  if (!controller) return undefined;
+  const actor = `the ${operator} operator`;
+  const decided = await decideOn(inquiry, actor, controller, controllers, object);
+  const { rehearsal, own, kinds, timers } = decided;
+  const { writes, outcome, recalled } = rehearsal;
+
+  // Another operator makes the same children as ours, but keeps its books in its own way.
+  const expected = is === 'headway' ? writes : writes.filter(makesOrDeletes);
+  const trials = await Promise.all(sampleOf(expected).map((one) => dryRun(inquiry.snapshot, one)));
+  inquiry.note([trials.find(({ unseen }) => unseen)?.unseen]);
+  const refusal = trials.find((trial) => trial.refusal)?.refusal;
+  const refused = refusal && {
+    ...findingOf(object, refusal, kinds),
+    isRoot: true,
+    wakes: 'a retry, within a minute of the cause going',
+  };
+
+  const step = writes.find(makesOrDeletes);
+  const published = publishedOn(object).find((wait) => wait.operator === operator);
+  const fresh = refused ?? own;
+  const isSame = published?.reason === fresh?.reason;
+  const knowsMore =
+    !outcome ||
+    (!refused && is !== 'lapsed' && (!!step || OPERATORS_OWN.has(published?.reason ?? '')));
+  const dated = fresh && {
+    ...fresh,
+    since: fresh.since ?? (isSame ? published?.since : undefined),
+    // The operator has heard the outside system's own words.
+    message: isSame && recalled && published ? published.message : fresh.message,
+  };
+
+  const first = step ?? ((object as { status?: object }).status ? undefined : writes[0]);
+  const undone = first && describeWrite(first);
+  const isAtRest = resultOfAny(object) !== undefined && writes.length + timers.length === 0;
+  const isElsewhere = own?.reason === 'ManagedElsewhere';
+  return {
+    absence: isAtRest || isElsewhere ? undefined : absenceOf(inquiry, leader, object, undone),
+    findings: [published && knowsMore && !isSame ? published : [], dated ?? []].flat(),
+    pending: step && {
+      reason: 'StepPending',
+      message: `The ${operator} operator has yet to ${describeWrite(step)}.`,
+      object: refOf(object),
+    },
+    timers,
+  };
+}

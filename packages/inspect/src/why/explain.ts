@@ -1,0 +1,76 @@
+import { Workload } from '@headway-k8s/api';
+import { controllerOf, hasEnded, isDeleting, timestamp } from '@headway-k8s/core';
+import type { KubeObject, Pod } from '@headway-k8s/core';
+import type { Connection } from '../cluster/connection.js';
+import { resultOfAny } from '../objects/job-state.js';
+import { podsOf } from '../objects/pods.js';
+import { isExactly, refOf } from '../cluster/ref.js';
+import { readTarget, type Target } from '../cluster/target.js';
+import { Inquiry } from './inquiry.js';
+import { summaryOf, withSilences } from './logs.js';
+import { nextStep } from './next-steps.js';
+import { type Cause, type Chain, type Report } from './report.js';
+import { stallTimers, storedOn } from './stalls.js';
+import { trace } from './trace.js';
+
+/** A Workload stands for its job, which knows more. */
+async function subjectOf(inquiry: Inquiry, object: KubeObject): Promise<KubeObject> {
+  const owner = isExactly(object, Workload) && !isDeleting(object) && controllerOf(object);
+  const job = owner && (await inquiry.find({ ...owner, namespace: object.metadata.namespace }));
+  return owner && job && job.metadata.uid === owner.uid ? job : object;
+}
+
+function causeOf(inquiry: Inquiry, chain: Chain): Cause {
+  const fromRoot = chain.toReversed();
+  const [root = chain[0], ...above] = fromRoot;
+  const since = fromRoot.find((one) => one.since !== undefined)?.since;
+  return {
+    reason: root.reason,
+    message: root.message,
+    object: root.object,
+    since: since === undefined ? undefined : timestamp(since),
+    facts: [...new Set(fromRoot.flatMap(({ facts = [] }) => facts))],
+    log: fromRoot.find(({ log }) => log)?.log ?? [],
+    holdsUp: above.map(({ reason, message, object }) => ({ reason, message, object })),
+    wakes: fromRoot.find(({ wakes }) => wakes)?.wakes,
+    next: nextStep(inquiry, root),
+  };
+}
+
+function stateFrom(
+  inquiry: Inquiry,
+  object: KubeObject,
+  chains: readonly Chain[],
+  pods: readonly Pod[],
+): Report['state'] {
+  const result = resultOfAny(object);
+  if (result && !result.succeeded && !isDeleting(object)) return 'failed';
+  if (chains.length > 0) return 'waiting';
+  if (result) return result.succeeded ? 'succeeded' : 'failed';
+  if (inquiry.isPartial) return 'unknown';
+  return pods.some((pod) => !hasEnded(pod)) ? 'running' : 'idle';
+}
+
+export async function explain(connection: Connection, target: Target): Promise<Report> {
+  const inquiry = new Inquiry(connection);
+  const object = await subjectOf(inquiry, (await readTarget(connection, target)).object);
+  const [{ chains, timers }, pods] = await Promise.all([
+    trace(inquiry, object),
+    podsOf(inquiry, object),
+  ]);
+  const summaries = chains.length > 0 ? pods.map(summaryOf) : await withSilences(inquiry, pods);
+  return {
+    format: 1,
+    time: timestamp(inquiry.now),
+    object: refOf(object),
+    state: stateFrom(inquiry, object, chains, pods),
+    causes: chains.map((chain) => causeOf(inquiry, chain)),
+    timers: [...timers, ...stallTimers(object, inquiry.now)].sort((a, b) =>
+      a.at.localeCompare(b.at),
+    ),
+    pods: summaries,
+    ...storedOn(object),
+    warnings: [...inquiry.warnings].sort(),
+    unseen: [...inquiry.unseen].sort(),
+  };
+}

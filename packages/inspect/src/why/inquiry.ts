@@ -1,0 +1,57 @@
+import type { Kind, KubeObject, ObjectName } from '@headway-k8s/core';
+import { Snapshot, type Sighting } from '@headway-k8s/core/internal';
+import { commandOn, type Connection } from '../cluster/connection.js';
+import type { PodSource } from '../objects/pods.js';
+import type { Ref } from '../cluster/ref.js';
+
+/** One run of `why`: a snapshot, and all that could not be seen or should be said on the way. */
+export class Inquiry implements PodSource {
+  readonly snapshot: Snapshot;
+  readonly now: number;
+  readonly warnings = new Set<string>();
+  readonly unseen = new Set<string>();
+  /** Set once a decision could not be made, so that finding nothing proves nothing. */
+  isPartial = false;
+
+  constructor(readonly connection: Connection) {
+    this.snapshot = new Snapshot(connection.client, connection.discovery.notInstalled);
+    this.now = connection.now();
+  }
+
+  get discovery() {
+    return this.connection.discovery;
+  }
+
+  /** Undefined if it is missing, or unseen. */
+  async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> {
+    return this.noted(await this.snapshot.get(kind, name))?.[0];
+  }
+
+  async list<T extends KubeObject>(
+    kind: Kind<T>,
+    query: Parameters<Snapshot['list']>[1],
+  ): Promise<readonly T[]> {
+    const found = this.noted(await this.snapshot.list(kind, query));
+    this.isPartial ||= !found;
+    return found ?? [];
+  }
+
+  async find(ref: Ref): Promise<KubeObject | undefined> {
+    const kind = this.discovery.kindOf(ref);
+    return kind && this.get(kind, ref);
+  }
+
+  /** What was found, or undefined if it could not be read. */
+  noted<T>({ found, unseen }: Sighting<T>): readonly T[] | undefined {
+    if (unseen) this.unseen.add(unseen);
+    return found;
+  }
+
+  note(unseen: readonly (string | undefined)[]): void {
+    for (const what of unseen) if (what) this.unseen.add(what);
+  }
+
+  command(program: 'kubectl' | 'headway', verb: string, ref: Ref, ...more: string[]): string {
+    return commandOn(this.connection, program, verb, ref, ...more);
+  }
+}

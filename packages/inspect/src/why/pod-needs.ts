@@ -1,0 +1,87 @@
+// What a Pod that cannot start names or asks for, and does not get.
+import {
+  ConfigMap,
+  formatQuantity,
+  metadataOf,
+  Node,
+  parseQuantity,
+  PersistentVolumeClaim,
+  podRequests,
+  Secret,
+} from '@headway-k8s/core';
+import type { Kind, Pod } from '@headway-k8s/core';
+import { refOf, refTo, timeOf } from '../cluster/ref.js';
+import { type Inquiry } from './inquiry.js';
+import { type Finding } from './report.js';
+
+type Reference = { readonly name?: string; readonly optional?: boolean } | undefined;
+
+function* referencesOf({ spec }: Pod): Generator<readonly [Kind, Reference]> {
+  for (const { secret, configMap, persistentVolumeClaim, projected } of spec.volumes ?? []) {
+    yield [Secret, { ...secret, name: secret?.secretName }];
+    yield [ConfigMap, configMap];
+    yield [PersistentVolumeClaim, { name: persistentVolumeClaim?.claimName }];
+    for (const source of projected?.sources ?? []) {
+      yield [Secret, source.secret];
+      yield [ConfigMap, source.configMap];
+    }
+  }
+  for (const { env = [], envFrom = [] } of [...(spec.initContainers ?? []), ...spec.containers]) {
+    for (const { valueFrom } of env) {
+      yield [Secret, valueFrom?.secretKeyRef];
+      yield [ConfigMap, valueFrom?.configMapKeyRef];
+    }
+    for (const { secretRef, configMapRef } of envFrom) {
+      yield [Secret, secretRef];
+      yield [ConfigMap, configMapRef];
+    }
+  }
+}
+
+/** Metadata is enough to show that an object exists. */
+export async function missingReference(inquiry: Inquiry, pod: Pod): Promise<Finding | undefined> {
+  const { namespace = '', creationTimestamp } = pod.metadata;
+  // The scheduler looks at claims alone.
+  const needed = [...referencesOf(pod)].flatMap(([kind, { name, optional } = {}]) =>
+    name && !optional && (pod.spec.nodeName ?? kind === PersistentVolumeClaim)
+      ? [{ kind, name, namespace }]
+      : [],
+  );
+  const found = await Promise.all(
+    needed.map(async (one) => inquiry.noted(await inquiry.snapshot.get(metadataOf(one.kind), one))),
+  );
+  const [first, ...others] = needed
+    .filter((_, index) => found[index]?.length === 0)
+    .map((one) => refTo(one.kind, one));
+  if (!first) return undefined;
+  const more = others.filter(({ kind, name }) => kind !== first.kind || name !== first.name);
+  return {
+    reason: `${first.kind as 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim'}NotFound`,
+    message: `${first.kind} ${first.name} does not exist in namespace ${namespace}.`,
+    object: first,
+    since: timeOf(creationTimestamp),
+    facts: [...new Set(more.map(({ kind, name }) => `Nor does ${kind} ${name}.`))],
+    wakes: 'its creation',
+    next: `Create ${first.kind} ${first.name}, or correct the name in the job.`,
+  };
+}
+
+/** Tells a Pod that no Node could ever hold from one that waits for room. */
+export async function oversize(inquiry: Inquiry, pod: Pod): Promise<Finding | undefined> {
+  const query = { labels: pod.spec.nodeSelector };
+  const nodes = inquiry.noted(await inquiry.snapshot.list(Node, query)) ?? [];
+  const requests = podRequests(pod.spec);
+  for (const [resource, wanted] of nodes.length > 0 ? requests : []) {
+    const most = nodes
+      .map(({ status }) => parseQuantity(status?.allocatable?.[resource]) ?? 0n)
+      .reduce((a, b) => (a > b ? a : b));
+    if (wanted <= most) continue;
+    return {
+      reason: 'NoNodeFits',
+      message: `Pod ${pod.metadata.name} needs ${formatQuantity(resource, wanted)} ${resource} on one Node, and the largest that it may use has ${formatQuantity(resource, most)}.`,
+      object: refOf(pod),
+      wakes: 'a larger Node joining',
+    };
+  }
+  return undefined;
+}

@@ -1,0 +1,84 @@
+// Upstream's Pods, for which Headway's operator stands by. Upstream may run without a Lease.
+import { keyOf, Pod } from '@headway-k8s/core';
+import {
+  claimsToServe,
+  definitionOf,
+  hasUpstreamRights,
+  reviewOf,
+  type Rivalry,
+} from '@headway-k8s/core/internal';
+import type { Connection } from '../cluster/connection.js';
+import { refOf, timeOf } from '../cluster/ref.js';
+import { OPERATORS, type OperatorName } from './operators.js';
+import type { Inquiry } from './inquiry.js';
+
+export interface Rivals {
+  readonly operator: OperatorName;
+  readonly upstream: string;
+  readonly pods: readonly [Pod, ...Pod[]];
+  /** False if the caller may not ask what their ServiceAccounts may do. */
+  readonly areProven: boolean;
+}
+
+export const isReady = ({ status }: Pod): boolean =>
+  status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false;
+
+/** Whether each Pod has upstream's rights, as the operator asks it. Undefined where the caller cannot ask. */
+export async function rightsOf({ client }: Connection, pods: readonly Pod[], rivalry: Rivalry) {
+  const verdicts = new Map<string, boolean | undefined>();
+  const rights = new Map<Pod, boolean | undefined>();
+  for (const pod of pods) {
+    const review = reviewOf(pod, rivalry);
+    const key = JSON.stringify(review);
+    if (!verdicts.has(key))
+      verdicts.set(key, await hasUpstreamRights(client, review).catch(() => undefined));
+    rights.set(pod, verdicts.get(key));
+  }
+  return rights;
+}
+
+/** Those that serve `served`, in these namespaces or upstream's usual one, as far as they can be read. */
+export async function rivalsOf(
+  { snapshot, connection }: Inquiry,
+  operator: OperatorName,
+  namespaces: readonly string[],
+  served: string | undefined,
+): Promise<Rivals | undefined> {
+  const { upstream } = definitionOf(OPERATORS[operator]);
+  if (!upstream) return undefined;
+  const sightings = await Promise.all(
+    [...new Set([...namespaces, upstream.usualNamespace])].map((namespace) =>
+      snapshot.list(Pod, { namespace, labels: upstream.podLabels }),
+    ),
+  );
+  const claimants = sightings
+    .flatMap(({ found = [] }) => found)
+    .filter((pod) => claimsToServe(pod, upstream, served));
+  // With no leader, nothing says that the operator serves fewer namespaces than all.
+  const rights = await rightsOf(connection, claimants, { upstream, namespaces, served: undefined });
+  const [first, ...others] = claimants.filter((pod) => rights.get(pod) !== false);
+  const areProven = [...rights.values()].includes(true);
+  return first && { operator, upstream: upstream.name, pods: [first, ...others], areProven };
+}
+
+export function describeRivals({ operator, upstream, pods, areProven }: Rivals): string {
+  const names = pods.map(({ metadata }) => keyOf(metadata)).join(', ');
+  const unless = areProven ? '' : ", unless they lack upstream's rights, which you may not check";
+  return `${upstream} has Pods (${names}), so Headway's ${operator} operator does not act${unless}.`;
+}
+
+/** Undefined while upstream seems to do the work. */
+export function standstillOf({ connection }: Inquiry, rivals: Rivals, undone: string | undefined) {
+  const { upstream, pods } = rivals;
+  const isUp = pods.some(isReady);
+  if (isUp && !undone) return undefined;
+  const [{ metadata }] = pods;
+  const list = connection.command('kubectl', 'get', 'pods', '-n', metadata.namespace ?? '');
+  return {
+    object: refOf(pods[0]),
+    message: describeRivals(rivals) + (isUp ? '' : ' None of them is ready.'),
+    since: timeOf(metadata.creationTimestamp),
+    wakes: `${upstream} acting, or its last Pod going`,
+    next: `Repair ${upstream}, or scale its Deployment to 0 to let Headway take over: ${list}`,
+  };
+}

@@ -1,0 +1,164 @@
+// Follows each wait of an object, across operators, to its root cause.
+import { Workload } from '@headway-k8s/api';
+import { isDeleting, Job, Pod, type KubeObject } from '@headway-k8s/core';
+import { describeResult, isAnySuspended, resultOfAny } from '../objects/job-state.js';
+import { podsOf } from '../objects/pods.js';
+import { isExactly, refOf, type Ref } from '../cluster/ref.js';
+import { OPERATOR_NAMES, type OperatorName } from './operators.js';
+import { consult, consultBuiltIn, NO_OPINION, publishedOn, type Opinion } from './decisions.js';
+import { deletionHold, suspension, withSignsOfManager } from './holds.js';
+import type { Inquiry } from './inquiry.js';
+import { jobController } from './job-controller.js';
+import { kindsOf, leaderOf } from './leaders.js';
+import { firstToFail, podChain, troubleAmong } from './pod-causes.js';
+import { queueingOf, type Queueing } from './queueing.js';
+import { type Chain, type Finding, type Timer } from './report.js';
+
+export interface Trace {
+  readonly chains: readonly Chain[];
+  readonly timers: readonly Timer[];
+}
+
+const MAX_DEPTH = 8;
+const MAX_FOLLOWED = 3;
+/** The kinds that have waits of their own to follow, beside the frameworks' jobs. */
+const FOLLOWED = [Pod, Job, Workload];
+
+function operatorOf({ apiVersion, kind }: Pick<Ref, 'apiVersion' | 'kind'>) {
+  // The queue has controllers for the others' kinds too, so it comes last.
+  const frameworks = OPERATOR_NAMES.filter((name) => name !== 'queue');
+  const serves = (name: OperatorName) =>
+    kindsOf(name).some((served) => isExactly({ apiVersion, kind }, served));
+  return frameworks.find(serves) ?? (serves('queue') ? 'queue' : undefined);
+}
+
+/** That of the controller which makes its children. Undefined for a kind that is not known. */
+async function ownOpinion(inquiry: Inquiry, object: KubeObject): Promise<Opinion | undefined> {
+  if (isExactly(object, Job)) return consultBuiltIn(inquiry, jobController, object);
+  if (isExactly(object, Workload)) return NO_OPINION;
+  const operator = operatorOf(object);
+  if (!operator) return undefined;
+  const opinion = await consult(inquiry, await leaderOf(inquiry, operator, object), object);
+  const message = `The ${operator} operator runs with ${object.kind} turned off.`;
+  const findings: Finding[] = [{ reason: 'KindNotServed', message, object: refOf(object) }];
+  return opinion ?? { ...NO_OPINION, findings };
+}
+
+async function failureOf(inquiry: Inquiry, object: KubeObject): Promise<Finding | undefined> {
+  const result = resultOfAny(object);
+  if (!result || result.succeeded) return undefined;
+  const pod = firstToFail(await podsOf(inquiry, object));
+  const message = describeResult(result) || 'It gives no reason.';
+  return { reason: 'Failed', message, object: refOf(object), blockers: pod ? [refOf(pod)] : [] };
+}
+
+/** A Job that has too few Pods because some failed. */
+async function withFailedPod(inquiry: Inquiry, finding: Finding, object: KubeObject) {
+  if (finding.reason !== 'PodsMissing' || !isExactly(object, Job)) return finding;
+  const pod = firstToFail(await podsOf(inquiry, object));
+  return pod ? { ...finding, blockers: [refOf(pod)] } : finding;
+}
+
+async function findingsOf(
+  inquiry: Inquiry,
+  object: KubeObject,
+  own: Opinion | undefined,
+  queueing: Queueing,
+): Promise<Finding[]> {
+  const said =
+    own?.findings ??
+    publishedOn(object).filter(
+      ({ operator }) => operator !== 'queue' || queueing.findings.length === 0,
+    );
+  const refined = await Promise.all(
+    said
+      .filter(({ reason }) => reason !== 'Suspended')
+      .map((finding) => withFailedPod(inquiry, withSignsOfManager(finding, object), object)),
+  );
+  // The queue says this of a job whose own controller says why.
+  const queued = queueing.findings.filter(({ reason }) => reason !== 'NoPods' || !refined[0]);
+  const isLive = !resultOfAny(object) && !isDeleting(object);
+  const isPaused =
+    isLive && isAnySuspended(object) && !queued[0] && !queueing.workload && !queueing.pending;
+  const found = [
+    ...[own?.absence, queueing.absence, await failureOf(inquiry, object)],
+    ...[...refined, ...queued, isPaused ? suspension(inquiry, object) : undefined],
+  ].filter((finding) => finding !== undefined);
+
+  // An annotation names no Pod to follow, and a decision may have stopped short of the Pods.
+  const isTraced = [...refined, ...queued].some(({ wakes }) => wakes !== undefined);
+  const pods = isTraced || isPaused ? [] : await podsOf(inquiry, object);
+  const trouble = await troubleAmong(inquiry, isLive ? pods : pods.filter(isDeleting));
+  const all = trouble
+    ? [trouble, ...found.filter(({ reason }) => reason !== trouble.reason)]
+    : found;
+  const hold = deletionHold(inquiry, object);
+  if (hold && (hold.reason === 'FinalizerPending' || all.length === 0)) all.push(hold);
+  return all.length > 0 ? all : [own?.pending ?? queueing.pending ?? []].flat();
+}
+
+/** A wait that is passed up keeps its reason, and is told once. */
+function joined(finding: Finding, [next, ...rest]: Chain): Chain {
+  if (next.reason !== finding.reason) return [finding, next, ...rest];
+  const isPod = next.object.kind === Pod.kind && finding.blockers?.[0]?.kind === Pod.kind;
+  const merged = {
+    ...next,
+    // It counts the other Pods that are in the same trouble.
+    message: isPod ? finding.message : next.message,
+    since: next.since ?? finding.since,
+    facts: [...(next.facts ?? []), ...(finding.facts ?? [])],
+  };
+  return [merged, ...rest];
+}
+
+async function follow(inquiry: Inquiry, finding: Finding, trail: readonly string[]) {
+  const leads = (finding.isRoot ? [] : (finding.blockers ?? [])).filter(
+    (ref) =>
+      FOLLOWED.some((kind) => isExactly(ref, kind)) || (operatorOf(ref) ?? 'queue') !== 'queue',
+  );
+  for (const ref of leads.slice(0, MAX_FOLLOWED)) {
+    const object = await inquiry.find(ref);
+    if (!object || trail.includes(object.metadata.uid)) continue;
+    const { chains } = await trace(inquiry, object, trail);
+    if (chains.length > 0) return chains.map((chain) => joined(finding, chain));
+  }
+  return [[finding] as const];
+}
+
+function withQuota([first, ...rest]: Chain, facts: readonly string[]): Chain {
+  if (facts.length === 0 || ![first, ...rest].some(({ reason }) => reason === 'PodUnschedulable'))
+    return [first, ...rest];
+  const note = 'So it does not lack quota: a queue counts totals, not the room on any one Node.';
+  return [{ ...first, facts: [...(first.facts ?? []), ...facts, note] }, ...rest];
+}
+
+/** `trail` has the UIDs of the objects that wait for this one. */
+export async function trace(
+  inquiry: Inquiry,
+  object: KubeObject,
+  trail: readonly string[] = [],
+): Promise<Trace> {
+  if (trail.length > MAX_DEPTH) return { chains: [], timers: [] };
+  if (isExactly(object, Pod)) {
+    const chain = await podChain(inquiry, object as Pod);
+    return { chains: chain ? [chain] : [], timers: [] };
+  }
+  const [own, queueing] = await Promise.all([
+    ownOpinion(inquiry, object),
+    queueingOf(inquiry, object),
+  ]);
+  const findings = await findingsOf(inquiry, object, own, queueing);
+  const below = [...trail, object.metadata.uid, queueing.workload?.metadata.uid ?? []].flat();
+  const chains = (await Promise.all(findings.map((one) => follow(inquiry, one, below)))).flat();
+
+  const byRoot = new Map<string, Chain>();
+  for (const chain of chains) {
+    const {
+      reason,
+      object: { kind, name },
+    } = chain.at(-1) ?? chain[0];
+    const key = [reason, kind, name].join();
+    if (!byRoot.has(key)) byRoot.set(key, withQuota(chain, queueing.facts));
+  }
+  return { chains: [...byRoot.values()], timers: [...(own?.timers ?? []), ...queueing.timers] };
+}
