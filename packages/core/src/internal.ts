@@ -34,6 +34,8 @@ export { elaborate, rehearse } from './explain/rehearse.js';
 export type { Rehearsal } from './explain/rehearse.js';
 export { Sightings, Snapshot } from './explain/snapshot.js';
 export { supposing } from './explain/supposing.js';
+export { viewOf } from './explain/view-of.js';
+export type { ViewOptions } from './explain/view-of.js';
 export { tryRule } from './explain/try-rule.js';
 export type { Sighting } from './explain/snapshot.js';
 export { advertOn, LEASE_LABEL } from './leader/advert.js';

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { viewOf } from '../explain/view-of.js';
 import { ConfigMap } from '../objects/built-in-kinds.js';
 import { stored } from '../transport/scripted-server.fixture.js';
 import { deleteAfterTtl } from './deadlines.js';
@@ -9,19 +10,14 @@ const END = Date.parse(finishedAt);
 test.each([
   ['not finished', { finishedAt: undefined, seconds: 0 }, END, [], 0],
   ['no TTL', { finishedAt, seconds: undefined }, END, [], 0],
-  ['a TTL of zero', { finishedAt, seconds: 0 }, END, [END], 1],
+  ['a TTL of zero', { finishedAt, seconds: 0 }, END, [], 1],
   ['a millisecond early', { finishedAt, seconds: 5 }, END + 4999, [END + 5000], 0],
-  ['on time', { finishedAt, seconds: 5 }, END + 5000, [END + 5000], 1],
+  ['on time', { finishedAt, seconds: 5 }, END + 5000, [], 1],
   ['finished by a clock that is ahead', { finishedAt, seconds: 0 }, END - 60_000, [END], 0],
-])('TTL: %s', (_name, ttl, now, expectedAsks, deletes) => {
-  const asked = [];
-  const writes = deleteAfterTtl(
-    { reached: (time) => (asked.push(time), time <= now) },
-    ConfigMap,
-    stored('a', 1),
-    ttl,
-  );
-  expect(asked).toEqual(expectedAsks);
+])('TTL: %s', (_name, ttl, now, timers, deletes) => {
+  const view = viewOf([], { now });
+  const writes = deleteAfterTtl(view, ConfigMap, stored('a', 1), ttl);
+  expect([...view.timers]).toEqual(timers);
   expect(writes).toEqual(
     Array(deletes).fill(expect.objectContaining({ verb: 'delete', ifUnchanged: true })),
   );

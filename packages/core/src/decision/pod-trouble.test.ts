@@ -1,17 +1,24 @@
 import { expect, test } from '@jest/globals';
+import { viewOf } from '../explain/view-of.js';
 import { podTrouble } from './pod-trouble.js';
 
 const NOW = Date.parse('2030-01-01T00:00:00Z');
 const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
-const NODES = {
-  up: { status: { conditions: [{ type: 'Ready', status: 'True' }] } },
-  down: { status: { conditions: [{ type: 'Ready', status: 'Unknown', message: 'Silent.' }] } },
-};
-const view = { get: (_, { name }) => NODES[name], list: () => [], reached: (time) => time <= NOW };
+const node = (name, ready) => ({
+  kind: 'Node',
+  metadata: { name },
+  status: { conditions: [{ type: 'Ready', ...ready }] },
+});
+const NODES = [
+  node('up', { status: 'True' }),
+  node('down', { status: 'Unknown', message: 'Silent.' }),
+];
+const viewWith = (events) => viewOf([...NODES, ...events], { now: NOW });
+const view = viewWith([]);
 
 const pod = ({ metadata, spec, ...status } = {}) => ({
   kind: 'Pod',
-  metadata: { name: 'p', ...metadata },
+  metadata: { name: 'p', uid: 'p-uid', ...metadata },
   spec: { nodeName: 'up', ...spec },
   status: { phase: 'Running', ...status },
 });
@@ -95,6 +102,9 @@ test.each([
 });
 
 const warning = (reason, message, seconds = 0) => ({
+  kind: 'Event',
+  metadata: { name: message },
+  involvedObject: { uid: 'p-uid' },
   reason,
   message,
   lastTimestamp: ago(seconds),
@@ -125,7 +135,7 @@ test.each([
       containerStatuses: held('ContainerCreating'),
       ...more,
     });
-    expect(podTrouble({ ...view, list: () => events }, [subject])).toMatchObject({
+    expect(podTrouble(viewWith(events), [subject])).toMatchObject({
       reason,
       message: expect.stringContaining(words),
     });
@@ -149,7 +159,7 @@ test.each([
     { spec: { restartPolicy: 'Never' }, containerStatuses: container({ state: killed }) },
   ],
 ])('a Running Pod that has lost its sandbox gives %s', (reason, events, more) => {
-  expect(podTrouble({ ...view, list: () => events }, [rebooted(more)])?.reason).toBe(reason);
+  expect(podTrouble(viewWith(events), [rebooted(more)])?.reason).toBe(reason);
 });
 
 test.each([

@@ -7,7 +7,7 @@ import { messageOf } from '../input/user-error.js';
 import type { KubeObject } from '../objects/object.js';
 import { planOf } from '../runtime/decide.js';
 import { Blocked } from '../runtime/fetcher.js';
-import { SnapshotView, Unseen, type Stage } from './snapshot-view.js';
+import { SnapshotView, Unseen, type RuntimeAnswers, type Stage } from './snapshot-view.js';
 
 export interface Rehearsal {
   /** Undefined if the decision needs something that could not be read. */
@@ -31,8 +31,14 @@ export async function run<Result>(
   subject: KubeObject,
   attempt: (view: SnapshotView) => Result,
 ): Promise<{ view: SnapshotView; result?: Result; error?: unknown }> {
+  const recall: RuntimeAnswers = {
+    poll(source) {
+      const result = source.recall?.(subject);
+      return result && { ...result, askedAt: Infinity };
+    },
+  };
   for (let round = 1; ; round++) {
-    const view = new SnapshotView(stage, subject);
+    const view = new SnapshotView(stage, recall);
     try {
       const result = attempt(view);
       if (view.missed.size === 0) return { view, result };
@@ -69,7 +75,7 @@ export async function rehearse(
     timers: [...view.timers].sort((a, b) => a - b),
     reads: view.reads,
     unseen: [...view.unseen],
-    recalled: view.recalled,
+    recalled: view.questions.length > 0,
   };
 }
 

@@ -2,7 +2,7 @@ import { Buckets } from '../cache/buckets.js';
 import { readId, type Read } from '../cache/live-reads.js';
 import type { Use } from '../decision/controller.js';
 import type { Reading, Source } from '../decision/outside.js';
-import type { Index, ListQuery, NotInstalled, View } from '../decision/view.js';
+import type { Index, ListQuery, NotInstalled, Refusal, View } from '../decision/view.js';
 import { Event, Node } from '../objects/built-in-kinds.js';
 import { kindId, type Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
@@ -24,6 +24,11 @@ export interface Stage {
   readonly now: number;
 }
 
+/** Answers to the reads that the API server cannot answer, as only a running operator knows them. */
+export interface RuntimeAnswers extends Partial<Pick<View, 'refusal' | 'random'>> {
+  poll(source: Source<unknown>, question: string): Reading<unknown> | undefined;
+}
+
 /**
  * The view of one try at a decision, with no cache behind it. A read that the snapshot cannot yet
  * answer finds nothing, and spoils the try; so each round of reads goes out together.
@@ -34,14 +39,16 @@ export class SnapshotView implements View {
   readonly unseen = new Set<string>();
   /** The times asked about that have not come yet. */
   readonly timers = new Set<number>();
-  /** Whether an outside system's answer was taken from the object. */
-  recalled = false;
+  /** The questions asked of outside systems, in order. */
+  readonly questions: string[] = [];
   private readonly indexes = new Map<unknown, Buckets<KubeObject, unknown>>();
   private readonly eventQueries = new Set<string>();
 
   constructor(
-    private readonly stage: Stage,
-    private readonly subject: KubeObject,
+    private readonly stage: Omit<Stage, 'snapshot'> & {
+      readonly snapshot: Pick<Sightings, 'peek' | 'notInstalled'>;
+    },
+    private readonly runtime: RuntimeAnswers,
   ) {}
 
   get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): T | undefined {
@@ -84,17 +91,16 @@ export class SnapshotView implements View {
   }
 
   random(length: number): string {
-    return randomText(systemRandom, length);
+    return this.runtime.random?.(length) ?? randomText(systemRandom, length);
   }
 
-  refusal(): undefined {
-    return undefined;
+  refusal(kind: Kind, name: ObjectName): Refusal | undefined {
+    return this.runtime.refusal?.(kind, nameFor(kind, name));
   }
 
-  poll<Answer>(source: Source<Answer>): Reading<Answer> | undefined {
-    this.recalled = true;
-    const word = source.recall?.(this.subject);
-    return word && { ...word, askedAt: Infinity };
+  poll<Answer>(source: Source<Answer>, question: string): Reading<Answer> | undefined {
+    this.questions.push(question);
+    return this.runtime.poll(source, question) as Reading<Answer> | undefined;
   }
 
   private selectionOf(kind: Kind): Selection {

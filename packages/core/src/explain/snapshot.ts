@@ -2,7 +2,8 @@ import { listLive, readId, type Read } from '../cache/live-reads.js';
 import type { ListQuery, NotInstalled } from '../decision/view.js';
 import { messageOf } from '../input/user-error.js';
 import { resourceOf, type Kind } from '../objects/kind.js';
-import type { KubeObject, ObjectName } from '../objects/object.js';
+import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
+import { isSelected } from '../objects/selectors.js';
 import { nameFor, queryFor } from '../runtime/fetcher.js';
 import type { ApiClient } from '../transport/api-client.js';
 import { hasCode } from '../transport/api-error.js';
@@ -11,6 +12,13 @@ import { hasCode } from '../transport/api-error.js';
 export type Sighting<T = KubeObject> =
   | { readonly found: readonly T[]; readonly unseen?: undefined }
   | { readonly found?: undefined; readonly unseen: string };
+
+/** Whether the API server would answer a read with this object, given that it is of the read's kind. */
+export function isAskedFor(read: Read, object: KubeObject): boolean {
+  if ('name' in read) return keyOf(nameFor(read.kind, object.metadata)) === keyOf(read.name);
+  const { labels: matchLabels, ...rest } = read.query;
+  return isSelected({ ...rest, labels: { matchLabels } }, object);
+}
 
 /** A world to decide in. Each read is made once, so all who share it agree. */
 export class Sightings {

@@ -1,9 +1,8 @@
 import type { Read } from '../cache/live-reads.js';
 import { apiVersionOf, type Kind } from '../objects/kind.js';
 import { keyOf, type KubeObject } from '../objects/object.js';
-import { isSelected } from '../objects/selectors.js';
 import { nameFor } from '../runtime/fetcher.js';
-import { Sightings, type Sighting } from './snapshot.js';
+import { isAskedFor, Sightings, type Sighting } from './snapshot.js';
 
 export interface Supposition {
   /** With a namespace even if its kind has none. */
@@ -13,12 +12,6 @@ export interface Supposition {
 }
 
 const keyIn = (kind: Kind, { metadata }: KubeObject) => keyOf(nameFor(kind, metadata));
-
-function isAskedFor(read: Read, object: KubeObject): boolean {
-  if ('name' in read) return keyIn(read.kind, object) === keyOf(read.name);
-  const { labels: matchLabels, ...rest } = read.query;
-  return isSelected({ ...rest, labels: { matchLabels } }, object);
-}
 
 /** Applying a manifest leaves the status, and the labels that others have set. */
 function applied(kind: Kind, object: KubeObject, stored: KubeObject | undefined): KubeObject {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { progressing, waiting } from '../decision/outcome.js';
 import { podTrouble } from '../decision/pod-trouble.js';
+import { viewOf } from '../explain/view-of.js';
 import { Job } from '../objects/built-in-kinds.js';
 import { timestamp } from '../objects/object.js';
 import { readStallPolicy } from './policy.js';
@@ -10,6 +11,7 @@ import { supervise } from './supervise.js';
 const START = Date.UTC(2030, 0);
 const MINUTE = 60_000;
 
+const NODES = ['n', 'one', 'two', 'gpu-7'].map((name) => ({ kind: 'Node', metadata: { name } }));
 const RUNS = { state: { running: {} }, ready: true, restartCount: 0 };
 const held = (reason, message) => ({ state: { waiting: { reason, message } }, restartCount: 0 });
 const STARTS = held('ContainerCreating');
@@ -20,14 +22,8 @@ const CRASHES = { ...held('CrashLoopBackOff'), lastState: { terminated: { exitCo
 function scene(controls = {}) {
   const policy = readStallPolicy({ flags: { 'stall-policy': ['action: Recommended'] } });
   let [job, shown, current] = [{ kind: 'Job', metadata: { name: 'j', uid: 'j' } }];
-  const view = {
-    now: () => it.now,
-    reached: (time) => time <= it.now,
-    get: ({ kind }) => (kind === 'Node' ? {} : undefined),
-    list: () => [],
-    refusal: () => undefined,
-  };
   function decide() {
+    const view = viewOf(NODES, { now: it.now });
     const own = { outcome: it.wait ?? podTrouble(view, it.pods) ?? progressing };
     const { outcome, writes } = supervise(
       Job,
