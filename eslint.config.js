@@ -89,6 +89,8 @@ export default defineConfig(
       'packages/*-operator/src/**/*.ts',
       'packages/{api,jobs}/src/**/*.ts',
       'packages/core/src/{decision,objects}/**/*.ts',
+      'packages/core/src/features/{pods,stalls}/**/*.ts',
+      'packages/core/src/input/{bounded-yaml,documents,duration,positions,user-error}.ts',
     ],
     ignores: [...TESTS, '**/src/bin/**'],
     rules: {
@@ -117,7 +119,7 @@ export default defineConfig(
   },
   {
     // A source awaits the calls that the runtime makes for it, and still has no other way out.
-    files: ['packages/*-operator/src/**/*.source.ts'],
+    files: ['packages/{core,*-operator}/src/**/*.source.ts'],
     rules: {
       'no-restricted-syntax': [
         'error',

@@ -3,9 +3,9 @@ export { defineMutation, defineValidation } from './decision/admission.js';
 export type { AdmissionRequest, AdmissionRule } from './decision/admission.js';
 export { defineController } from './decision/controller.js';
 export type { Controller, Elaboration, Gauge, Use } from './decision/controller.js';
-export type { Conversion } from './decision/conversion.js';
+export type { Conversion } from './decision/admission.js';
 export { deleteAfterTtl, elapsed } from './decision/deadlines.js';
-export type { JobControls, StallCause } from './decision/job.js';
+export type { JobControls, StallCause } from './features/pods/job-controls.js';
 export { defineOperator } from './decision/operator.js';
 export type { Operator, OperatorSettings } from './decision/operator.js';
 export { blocker, progressing, settled, waiting } from './decision/outcome.js';
@@ -13,7 +13,7 @@ export type { Blocker, Outcome, Wait } from './decision/outcome.js';
 export type { Action, OutsideCall, Reading, Source } from './decision/outside.js';
 export { act, applyStatus, create, patch, patchStatus, remove } from './decision/plan.js';
 export type { Announcement, Decision, Write, WriteOptions } from './decision/plan.js';
-export { awaitedInitContainer, podTrouble } from './decision/pod-trouble.js';
+export { podTrouble } from './features/pods/pod-trouble.js';
 export { CREATION_REFUSED, describeReason, LIFT_THE_REFUSAL } from './decision/reason.js';
 export type {
   Advice,
@@ -24,12 +24,12 @@ export type {
   StallRule,
   WaitReason,
 } from './decision/reason.js';
-export { POD_REASONS } from './decision/pod-reasons.js';
+export { POD_REASONS } from './features/pods/pod-reasons.js';
 export { OPERATOR_REASONS, WRITE_REASONS } from './decision/runtime-reasons.js';
 export { indexBy, isMalformed } from './decision/view.js';
 export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
 export { publishedWaits } from './decision/wait-annotation.js';
-export { warningEvents, warningsAbout } from './decision/warnings.js';
+export { warningEvents, warningsAbout } from './features/pods/warnings.js';
 export { parseBoundedYaml } from './input/bounded-yaml.js';
 export { parseDuration } from './input/duration.js';
 export {
@@ -74,7 +74,7 @@ export { findCondition, setCondition, trueCondition } from './objects/conditions
 export type { Condition } from './objects/conditions.js';
 export { describeFieldErrors, errorIf, newErrors } from './objects/field-errors.js';
 export type { FieldError } from './objects/field-errors.js';
-export { gpusOf, gpusOnNodes, isGpu, usesGpu } from './objects/gpus.js';
+export { gpusOf, gpusOnNodes, isGpu, usesGpu } from './features/pods/gpus.js';
 export { keepDigits, stringifyJson } from './objects/json.js';
 export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
 export type { EmbeddedType, Kind } from './objects/kind.js';
@@ -109,13 +109,13 @@ export type {
   StatusOf,
 } from './objects/object.js';
 export { ownAnnotation } from './objects/own-annotation.js';
-export { podRequests, totalRequests, withDefaultRequests } from './objects/pod-requests.js';
-export type { PodResources, Resources } from './objects/pod-requests.js';
-export { hasEnded, isPodReady } from './objects/pods.js';
+export { podRequests, totalRequests, withDefaultRequests } from './features/pods/pod-requests.js';
+export type { PodResources, Resources } from './features/pods/pod-requests.js';
+export { awaitedInitContainer, hasEnded, isPodReady } from './features/pods/pod-status.js';
 export { formatQuantity, ONE, parseQuantity, roundUp } from './objects/quantity.js';
 export { schemaErrors } from './objects/schema-errors.js';
 export { hasLabel, matchesSelector } from './objects/selectors.js';
 export type { LabelSelector } from './objects/selectors.js';
 export { widthErrors } from './objects/width.js';
-export { CORE_REASONS, STALL_REASONS } from './stalls/reasons.js';
-export { withStallPolicy } from './stalls/with-stall-policy.js';
+export { CORE_REASONS, STALL_REASONS } from './features/stalls/reasons.js';
+export { withStallPolicy } from './features/stalls/with-stall-policy.js';

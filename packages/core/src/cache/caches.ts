@@ -1,7 +1,7 @@
 import type { Use } from '../decision/controller.js';
 import { kindId, metadataOf, type Kind } from '../objects/kind.js';
 import type { KubeObject } from '../objects/object.js';
-import type { Environment } from '../runtime/environment.js';
+import type { Environment } from '../transport/environment.js';
 import { Throttle } from '../transport/throttle.js';
 import { ByteBudget } from './byte-budget.js';
 import { KindCache } from './kind-cache.js';

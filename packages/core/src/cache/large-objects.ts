@@ -1,7 +1,7 @@
 import type { KubeObject } from '../objects/object.js';
 import { ByteBudget } from './byte-budget.js';
 import { isPlaceholder, placeholderFor } from './placeholder.js';
-import type { Retention } from './retention.js';
+import type { Retention } from './store.js';
 
 /** Keeps large objects while their namespace has room, and placeholders for the rest. */
 export class LargeObjects<T extends KubeObject> implements Retention<T> {

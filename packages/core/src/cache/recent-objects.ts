@@ -1,5 +1,5 @@
 import type { KubeObject } from '../objects/object.js';
-import type { Retention } from './retention.js';
+import type { Retention } from './store.js';
 
 export const MAX_RECENT_IN_NAMESPACE = 4096;
 export const MAX_RECENT = 16_384;

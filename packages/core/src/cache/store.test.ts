@@ -4,8 +4,7 @@ import { ConfigMap } from '../objects/built-in-kinds.js';
 import { metadataOf } from '../objects/kind.js';
 import { hasLabel } from '../objects/selectors.js';
 import { stored } from '../transport/scripted-server.fixture.js';
-import { Store } from './store.js';
-import { isNewer } from './versions.js';
+import { isNewer, Store } from './store.js';
 
 function setUp(selection = {}, kind = ConfigMap) {
   const changes = [];

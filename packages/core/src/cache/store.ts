@@ -4,8 +4,25 @@ import { isSelected, type Selection } from '../objects/selectors.js';
 import type { WatchEvent } from '../transport/api-client.js';
 import { keep } from './keep.js';
 import { isPlaceholder } from './placeholder.js';
-import type { Retention } from './retention.js';
-import { isNewer } from './versions.js';
+
+/** Bounds the memory that one kind's objects take, whatever tenants write. */
+export interface Retention<T> {
+  /** Counts an object, and gives what to store: the object, or a bounded part of it. */
+  add(object: T): T;
+  /** Takes what `add` gave. */
+  remove(stored: T): void;
+  /** A stored object that must go to make room, if there is one. */
+  surplus(): T | undefined;
+  /** One under the same limits, for a list that is on its way. */
+  forList(): Retention<T>;
+  /** Gives back any room that it shares with others. */
+  release?(): void;
+}
+
+/** Versions of one kind are decimals of any length, too long for a `number`. */
+export function isNewer(version: string, than: string): boolean {
+  return version.length === than.length ? version > than : version.length > than.length;
+}
 
 export interface Change<T> {
   readonly key: string;

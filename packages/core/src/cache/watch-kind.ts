@@ -1,8 +1,8 @@
 import type { Kind } from '../objects/kind.js';
 import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
+import type { Selection } from '../objects/selectors.js';
 import { sharedAbort, systemClock, type Clock } from '../time/clock.js';
 import { systemRandom } from '../time/random.js';
-import type { Selection } from '../objects/selectors.js';
 import type { ApiClient } from '../transport/api-client.js';
 import { Reflector, type Availability } from './reflector.js';
 import { Store, type Change } from './store.js';

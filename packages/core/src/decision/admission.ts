@@ -1,5 +1,6 @@
 import type { FieldError } from '../objects/field-errors.js';
 import type { Kind } from '../objects/kind.js';
+import type { JsonObject } from '../objects/merge-patch.js';
 import type { Draft, KubeObject } from '../objects/object.js';
 import type { LabelSelector } from '../objects/selectors.js';
 import type { Use } from './controller.js';
@@ -48,4 +49,12 @@ export function defineMutation<T extends KubeObject>(rule: Mutation<T>): Admissi
 
 export function defineValidation<T extends KubeObject>(rule: Validation<T>): AdmissionRule {
   return rule;
+}
+
+/** Between a kind's stored version and one earlier version. Both edit raw JSON, and leave `metadata` alone. */
+export interface Conversion {
+  readonly kind: Kind;
+  readonly earlierVersion: string;
+  upgrade(draft: JsonObject): void;
+  downgrade(draft: JsonObject): void;
 }

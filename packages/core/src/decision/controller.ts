@@ -1,9 +1,8 @@
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject, Labels, StatusOf } from '../objects/object.js';
 import type { LabelSelector } from '../objects/selectors.js';
-import type { JobControls, Warden } from './job.js';
 import type { Wait } from './outcome.js';
-import type { Decision, Write } from './plan.js';
+import type { Decision, RateLimit, Write } from './plan.js';
 import type { View } from './view.js';
 
 /** `patchStatus` covers `applyStatus` too. */
@@ -65,8 +64,6 @@ export interface Controller<T extends KubeObject = KubeObject> {
     unsettled?: (matters: (write: Write) => boolean) => readonly Write[],
     warden?: Warden,
   ): Decision<T>;
-  /** For an operator made `withStallPolicy`. Undefined leaves this object out. */
-  job?(object: T, view: View): JobControls<T> | undefined;
   /** For `headway why` alone, so it may read what would wake a decision too often. */
   elaborate?(object: T, view: View): Elaboration;
   /**
@@ -80,4 +77,14 @@ export function defineController<T extends KubeObject>(
   controller: Controller<T> & { readonly counters?: readonly (keyof StatusOf<T>)[] },
 ): Controller {
   return controller;
+}
+
+/** What the runtime lends to the stall policy. */
+export interface Warden {
+  /** The failed write that held the job up in its last pass. */
+  readonly obstacle: Wait | undefined;
+  /** Since when this leader has looked after the job. What came before, it did not see. */
+  readonly watchingSince: number;
+  /** Takes a turn under the rate limit, once for each `id`, or else gives the time of the next. */
+  takeTurn(id: string, limit: RateLimit): number | undefined;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { viewOf } from '../explain/view-of.js';
 import { ConfigMap } from '../objects/built-in-kinds.js';
+import { viewOf } from '../offline/view-of.js';
 import { stored } from '../transport/scripted-server.fixture.js';
 import { deleteAfterTtl } from './deadlines.js';
 

@@ -1,10 +1,9 @@
 import type { FieldError } from '../objects/field-errors.js';
+import type { Kind } from '../objects/kind.js';
 import type { JsonObject } from '../objects/merge-patch.js';
-import type { AdmissionRule } from './admission.js';
-import type { Conversion } from './conversion.js';
+import type { AdmissionRule, Conversion } from './admission.js';
 import type { Controller } from './controller.js';
 import type { Reasons, WaitReason } from './reason.js';
-import type { Kind } from '../objects/kind.js';
 
 /** The part of a configuration file that is the operator's own. */
 export interface OperatorSettings {
@@ -94,4 +93,13 @@ export function defineOperator(definition: OperatorDefinition): Operator {
 
 export function definitionOf(operator: Operator): OperatorDefinition {
   return operator as unknown as OperatorDefinition;
+}
+
+export function programName(operator: string): string {
+  return `headway-${operator}-operator`;
+}
+
+/** Names an instance's ServiceAccount, roles and webhook configurations. */
+export function instanceName(operator: string, servedNamespace: string | undefined): string {
+  return servedNamespace ? `${programName(operator)}-${servedNamespace}` : programName(operator);
 }

@@ -35,6 +35,11 @@ export interface HistogramAnnouncement extends Omit<CounterAnnouncement, 'counte
 /** Something to say once a write has been stored, and not before. */
 export type Announcement = EventAnnouncement | CounterAnnouncement | HistogramAnnouncement;
 
+export interface RateLimit {
+  readonly actions: number;
+  readonly perMs: number;
+}
+
 export interface WriteOptions {
   readonly announce?: readonly Announcement[];
   /** The reason of the wait, and of a Warning Event, if the write is refused. */

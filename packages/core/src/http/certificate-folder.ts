@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../input/user-error.js';
-import type { Environment } from '../runtime/environment.js';
 import { sleep } from '../time/clock.js';
+import type { Environment } from '../transport/environment.js';
 import type { Server } from './server.js';
 
 const REREAD_MS = 10_000;

@@ -3,8 +3,18 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
 import { messageOf, UserError } from '../input/user-error.js';
-import type { Address } from '../operator/settings.js';
-import type { KeyPair } from '../webhook/x509.js';
+
+export interface Address {
+  /** Undefined for every interface. */
+  readonly host: string | undefined;
+  readonly port: number;
+}
+
+/** Both in PEM. */
+export interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
 
 export interface Reply {
   readonly code: number;

@@ -1,8 +1,5 @@
-import { createReadStream } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import { LineCounter, visit, type Document, type ScalarTag, type Tags } from 'yaml';
 import { keepDigits } from '../objects/json.js';
-import { bounded } from './bounded-stream.js';
 import { parseBoundedYaml } from './bounded-yaml.js';
 import { offsetOfField } from './positions.js';
 import { messageOf, UserError } from './user-error.js';
@@ -29,7 +26,7 @@ export interface ParsedDocument {
 }
 
 /** Several times the largest bundle of CRDs. */
-const MAX_BYTES = 16 * 2 ** 20;
+export const MAX_FILE_BYTES = 16 * 2 ** 20;
 
 /** Gives a BigInt where a number would be rounded, for `keepDigits` to find. */
 const withLongIntegers = (tag: ScalarTag): ScalarTag => ({
@@ -100,7 +97,7 @@ export function scanDocuments(text: string): ScannedDocument[] {
 
   // YAML ends a line at a CR alone too, but the library does not.
   const lines = text.replace(/\r\n?/g, '\n');
-  return parseBoundedYaml(lines, MAX_BYTES, {
+  return parseBoundedYaml(lines, MAX_FILE_BYTES, {
     ...options,
     logLevel: 'error',
     lineCounter,
@@ -125,26 +122,4 @@ export function parseDocuments(text: string, fileName: string): ParsedDocument[]
     }
     return { value: document.value, place: `${fileName}:${document.positionOf('').line}` };
   });
-}
-
-/** Throws for anything but UTF-8. */
-export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-}
-
-/** All of a file or a pipe, unless it is too large to be a manifest. */
-export function readBytes(source: AsyncIterable<string | Buffer>): Promise<Buffer> {
-  return buffer(bounded(source, MAX_BYTES, 'it'));
-}
-
-export function readText(path: string): Promise<string> {
-  return readBytes(createReadStream(path))
-    .then(decodeText)
-    .catch((error: unknown) => {
-      throw new UserError(`cannot read ${path}: ${messageOf(error)}`);
-    });
-}
-
-export async function readDocuments(path: string): Promise<ParsedDocument[]> {
-  return parseDocuments(await readText(path), path);
 }

@@ -1,9 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { readStallPolicy } from '../features/stalls/policy.js';
 import { parseAddress } from '../operator/settings.js';
-import { readStallPolicy } from '../stalls/policy.js';
-import { parseDocuments, readBytes, scanDocuments } from './documents.js';
+import { parseDocuments, scanDocuments } from './documents.js';
 import { formatDuration, parseDuration } from './duration.js';
+import { readBytes } from './streams.js';
 import { oneLine, UserError } from './user-error.js';
 
 const RUNS = { seed: 1, numRuns: Number(process.env['HEADWAY_FUZZ_RUNS'] ?? 300) };

@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, jest, test } from '@jest/globals';
-import { parseDocuments, readDocuments, scanDocuments } from './documents.js';
+import { parseDocuments, scanDocuments } from './documents.js';
 import { parseDuration } from './duration.js';
+import { readDocuments } from './streams.js';
 import { oneLine } from './user-error.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'headway-input-'));

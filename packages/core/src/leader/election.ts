@@ -2,11 +2,14 @@ import { messageOf, UserError } from '../input/user-error.js';
 import { Lease } from '../objects/built-in-kinds.js';
 import { sameJson } from '../objects/merge-patch.js';
 import { keyOf, type ObjectName } from '../objects/object.js';
-import type { Environment } from '../runtime/environment.js';
 import { sleep, type Cancel } from '../time/clock.js';
 import type { ApiClient } from '../transport/api-client.js';
 import { hasCode } from '../transport/api-error.js';
+import type { Environment } from '../transport/environment.js';
 import { AdaptiveLeaseTimes, type LeaseTimes } from './lease-times.js';
+
+/** A replica is `yielding` while it stands by for upstream's operator, and once it is stopping. */
+export type Role = 'leader' | 'standby' | 'yielding';
 
 export interface ElectionOptions extends LeaseTimes {
   readonly lease: ObjectName;

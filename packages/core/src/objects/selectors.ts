@@ -1,5 +1,5 @@
-import { isLabelKey, isLabelValue } from './names.js';
 import { isJsonObject } from './merge-patch.js';
+import { isLabelKey, isLabelValue } from './names.js';
 import type { KubeObject, Labels } from './object.js';
 
 interface Requirement {

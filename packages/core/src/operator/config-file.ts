@@ -1,14 +1,14 @@
 import { getCiphers } from 'node:tls';
 import Type, { type Static, type TProperties } from 'typebox';
 import type { OperatorDefinition } from '../decision/operator.js';
-import { readDocuments } from '../input/documents.js';
 import { parseDuration } from '../input/duration.js';
+import { readDocuments } from '../input/streams.js';
 import { UserError } from '../input/user-error.js';
 import { describeFieldErrors } from '../objects/field-errors.js';
 import { isJsonObject } from '../objects/merge-patch.js';
+import { withoutNulls } from '../objects/object.js';
 import { schemaErrors } from '../objects/schema-errors.js';
 import { parseAddress, type Settings } from './settings.js';
-import { withoutNulls } from '../objects/object.js';
 
 const block = <Properties extends TProperties>(properties: Properties) =>
   Type.Optional(Type.Partial(Type.Object(properties), { additionalProperties: false }));

@@ -1,17 +1,17 @@
-import { resourceOf } from '../objects/kind.js';
 import type { Caches } from '../cache/caches.js';
 import { followCertificateFolder } from '../http/certificate-folder.js';
 import { NOT_FOUND, serve, type Server } from '../http/server.js';
-import type { Role } from '../leader/role.js';
-import type { Environment } from '../runtime/environment.js';
-import { metricsHandler } from '../telemetry/metrics-handler.js';
+import type { Role } from '../leader/election.js';
+import { resourceOf } from '../objects/kind.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { sleep } from '../time/clock.js';
+import type { Environment } from '../transport/environment.js';
 import { CertificateKeeper } from '../webhook/certificate-keeper.js';
 import { entriesOf } from '../webhook/entries.js';
 import { webhookHandler } from '../webhook/webhook-handler.js';
 import { createAuthority, issueCertificate } from '../webhook/x509.js';
 import type { Instance } from './instance.js';
+import { metricsHandler } from './metrics-handler.js';
 
 /** Nothing vouches for the metrics certificate, so its lifetime protects nothing. */
 const METRICS_CERTIFICATE = { days: 3650, hosts: ['localhost', '127.0.0.1'] };

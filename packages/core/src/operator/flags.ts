@@ -1,9 +1,8 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { OperatorDefinition } from '../decision/operator.js';
+import { programName, type OperatorDefinition } from '../decision/operator.js';
 import { parseDuration } from '../input/duration.js';
 import { isDnsLabel } from '../objects/names.js';
 import { LOG_FORMATS, LOG_LEVELS } from '../telemetry/logger.js';
-import { programName } from './names.js';
 import { parseAddress, type Settings } from './settings.js';
 
 type Flags = Partial<Settings> & { readonly config?: string };

@@ -7,7 +7,7 @@ import { buildSync } from 'esbuild';
 const CHURN = `
   import { setImmediate } from 'node:timers/promises';
   import { getHeapSpaceStatistics } from 'node:v8';
-  import { keepHeapSmall } from './heap.ts';
+  import { keepHeapSmall } from './heap.js';
   const space = (name) => getHeapSpaceStatistics().find((one) => one.space_name === name);
   const old = () => space('old_space').space_used_size;
   const cache = Array.from({ length: 50_000 }, (_, index) => new Array(100).fill(index));

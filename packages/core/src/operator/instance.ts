@@ -1,10 +1,14 @@
 import type { Use } from '../decision/controller.js';
-import type { OperatorDefinition, OperatorParts } from '../decision/operator.js';
+import {
+  instanceName,
+  programName,
+  type OperatorDefinition,
+  type OperatorParts,
+} from '../decision/operator.js';
+import type { Rivalry } from '../features/migration/rivals.js';
 import { UserError } from '../input/user-error.js';
-import type { Rivalry } from '../leader/rivals.js';
 import { describeFieldErrors } from '../objects/field-errors.js';
 import type { ObjectName } from '../objects/object.js';
-import { instanceName, programName } from './names.js';
 import type { Settings } from './settings.js';
 import { usesOf } from './uses.js';
 

@@ -1,11 +1,10 @@
 import { hostname } from 'node:os';
-import { advertise } from '../leader/advert.js';
-import { Election } from '../leader/election.js';
-import { Rivals } from '../leader/rivals.js';
-import type { Role } from '../leader/role.js';
-import type { Environment } from '../runtime/environment.js';
+import { advertise } from '../features/migration/advert.js';
+import { Rivals } from '../features/migration/rivals.js';
+import { Election, type Role } from '../leader/election.js';
 import { Term, type TermOptions } from '../runtime/term.js';
 import { randomText } from '../time/random.js';
+import type { Environment } from '../transport/environment.js';
 import type { Instance } from './instance.js';
 
 /** Inside the 30 s that Kubernetes gives a Pod, with time left to release the Lease. */

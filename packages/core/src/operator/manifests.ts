@@ -2,9 +2,10 @@ import { definitionOf, type Operator } from '../decision/operator.js';
 import { builtIn, ServiceAccount } from '../objects/built-in-kinds.js';
 import type { Kind } from '../objects/kind.js';
 import type { ObjectName } from '../objects/object.js';
+import type { Permission } from '../transport/reviews.js';
 import { CONFIGURATIONS, entriesOf } from '../webhook/entries.js';
 import { instanceOf, type Instance } from './instance.js';
-import { permissionsOf, type Permission } from './permissions.js';
+import { permissionsOf } from './permissions.js';
 import { readSettings } from './read-settings.js';
 
 export interface Installable {

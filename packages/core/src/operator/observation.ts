@@ -1,10 +1,10 @@
 import type { Caches } from '../cache/caches.js';
-import { firstTimes } from '../observe/ledger.js';
-import { Observer } from '../observe/observer.js';
-import type { Environment } from '../runtime/environment.js';
+import { firstTimes } from '../features/migration/ledger.js';
+import { Observer } from '../features/migration/observer.js';
 import { Poller } from '../runtime/poller.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { sharedAbort } from '../time/clock.js';
+import type { Environment } from '../transport/environment.js';
 import { RefusalBoard } from '../writer/refusal-board.js';
 import type { Instance } from './instance.js';
 

@@ -1,17 +1,9 @@
 import { CustomResourceDefinition, Event, Lease, Pod, Secret } from '../objects/built-in-kinds.js';
 import { resourceOf, type Kind } from '../objects/kind.js';
 import type { ObjectName } from '../objects/object.js';
-import { ACCESS_REVIEW, TOKEN_REVIEW } from '../transport/reviews.js';
+import { ACCESS_REVIEW, TOKEN_REVIEW, type Permission } from '../transport/reviews.js';
 import { CONFIGURATIONS } from '../webhook/entries.js';
 import type { Instance } from './instance.js';
-
-export interface Permission extends Partial<ObjectName> {
-  readonly kind: Kind;
-  readonly subresource?: string;
-  readonly verbs: readonly string[];
-  /** The operator works without it, though less well or on fewer clusters. */
-  readonly optional?: boolean;
-}
 
 const WATCH = ['get', 'list', 'watch'];
 

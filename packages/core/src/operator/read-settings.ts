@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { OperatorDefinition, OwnFlag } from '../decision/operator.js';
-import { readText } from '../input/documents.js';
+import { readText } from '../input/streams.js';
 import { readConfigFile } from './config-file.js';
 import { parseFlags } from './flags.js';
 import { layer, type Settings } from './settings.js';

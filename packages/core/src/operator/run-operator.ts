@@ -1,7 +1,12 @@
 import { getHeapStatistics } from 'node:v8';
 import { CommanderError } from 'commander';
 import { collectDefaultMetrics } from 'prom-client';
-import { definitionOf, type Operator, type OperatorDefinition } from '../decision/operator.js';
+import {
+  definitionOf,
+  programName,
+  type Operator,
+  type OperatorDefinition,
+} from '../decision/operator.js';
 import { oneLine, UserError } from '../input/user-error.js';
 import { createLogger } from '../telemetry/logger.js';
 import { sleep, systemClock } from '../time/clock.js';
@@ -11,7 +16,6 @@ import { systemDial } from '../transport/outside.js';
 import { checkPermissions } from './check-permissions.js';
 import { keepHeapSmall } from './heap.js';
 import { instanceOf } from './instance.js';
-import { programName } from './names.js';
 import { readSettings } from './read-settings.js';
 import { startOperator } from './start.js';
 

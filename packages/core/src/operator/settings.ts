@@ -1,15 +1,10 @@
 import type { SecureContextOptions } from 'node:tls';
 import type { OperatorSettings } from '../decision/operator.js';
+import type { Address } from '../http/server.js';
 import { UserError } from '../input/user-error.js';
 import type { LeaseTimes } from '../leader/lease-times.js';
 import type { LoggerOptions } from '../telemetry/logger.js';
 import type { KubeconfigChoice } from '../transport/kubeconfig.js';
-
-export interface Address {
-  /** Undefined for every interface. */
-  readonly host: string | undefined;
-  readonly port: number;
-}
 
 /** Flags, then environment variables, then the configuration file, then `DEFAULTS`. */
 export interface Settings

@@ -8,7 +8,7 @@ import { messageOf } from '../input/user-error.js';
 import { resourceOf, type Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName } from '../objects/object.js';
 import { hasCode } from '../transport/api-error.js';
-import type { Environment } from './environment.js';
+import type { Environment } from '../transport/environment.js';
 
 /** Ends a pass that cannot go on until something changes. */
 export class Blocked extends Error {

@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { VirtualClock } from '../time/virtual-clock.fixture.js';
-import { Patience } from './patience.js';
-import { Traffic } from './traffic.js';
+import { Patience, Traffic } from './patience.js';
 
 /** How long after its object is first seen a write goes, asking again whenever it is told to. */
 async function sentAfter(write, options = {}) {

@@ -1,6 +1,27 @@
 import type { Controller } from '../decision/controller.js';
 import type { ApiWrite } from '../decision/plan.js';
-import type { Runtime } from './runtime.js';
+import type { Clock } from '../time/clock.js';
+
+/** An operator that sends this many writes within a second is busy. */
+const BUSY_WRITES = 25;
+
+/** How much an operator is writing. */
+export class Traffic {
+  /** When the last writes were sent, the oldest first. */
+  private readonly times: number[] = [];
+
+  constructor(private readonly clock: Clock) {}
+
+  get isBusy(): boolean {
+    const [oldest = -Infinity] = this.times.length === BUSY_WRITES ? this.times : [];
+    return this.clock.monotonic() - oldest < 1000;
+  }
+
+  add(writes: number): void {
+    for (let i = 0; i < Math.min(writes, BUSY_WRITES); i++) this.times.push(this.clock.monotonic());
+    this.times.splice(0, this.times.length - BUSY_WRITES);
+  }
+}
 
 const COUNTERS_MS = 1000;
 const BUSY_COUNTERS_MS = 5000;
@@ -16,7 +37,11 @@ export class Patience {
   statusWrittenAt: number;
 
   constructor(
-    private readonly runtime: Pick<Runtime, 'clock' | 'traffic' | 'waitDelayMs'>,
+    private readonly runtime: {
+      readonly clock: Clock;
+      readonly traffic: Traffic;
+      readonly waitDelayMs: number;
+    },
     private readonly controller: Pick<Controller, 'counters' | 'job'>,
   ) {
     this.statusWrittenAt = this.firstSeenAt = runtime.clock.monotonic();

@@ -5,8 +5,8 @@ import { messageOf } from '../input/user-error.js';
 import { sameJson } from '../objects/merge-patch.js';
 import { sleep } from '../time/clock.js';
 import { withDeadline } from '../time/deadline.js';
+import type { Environment } from '../transport/environment.js';
 import { outsideCall } from '../transport/outside.js';
-import type { Environment } from './environment.js';
 
 interface Poll {
   reading?: Reading<unknown>;

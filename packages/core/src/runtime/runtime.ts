@@ -1,8 +1,8 @@
-import type { Turns } from '../stalls/turns.js';
+import type { Turns } from '../features/stalls/turns.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { EventRecorder } from '../writer/events.js';
+import type { Traffic } from './patience.js';
 import type { ViewSources } from './tracked-view.js';
-import type { Traffic } from './traffic.js';
 
 /** What the controllers of one operator share for one term as leader. */
 export interface Runtime extends ViewSources {

@@ -1,7 +1,6 @@
 import type { KindCache } from '../cache/kind-cache.js';
 import type { Subscriber } from '../cache/topics.js';
-import type { Controller } from '../decision/controller.js';
-import type { Warden } from '../decision/job.js';
+import type { Controller, Warden } from '../decision/controller.js';
 import { withNote, type Outcome, type Wait } from '../decision/outcome.js';
 import type { ApiWrite, Oversight } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';

@@ -1,15 +1,15 @@
 import type { Caches } from '../cache/caches.js';
 import type { Controller } from '../decision/controller.js';
-import { Turns } from '../stalls/turns.js';
+import { Turns } from '../features/stalls/turns.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { sharedAbort, sleep } from '../time/clock.js';
+import type { Environment } from '../transport/environment.js';
 import { EventRecorder } from '../writer/events.js';
 import { RefusalBoard } from '../writer/refusal-board.js';
 import { ControllerLoop } from './controller-loop.js';
-import type { Environment } from './environment.js';
+import { Traffic } from './patience.js';
 import { Poller } from './poller.js';
 import type { Runtime } from './runtime.js';
-import { Traffic } from './traffic.js';
 
 export interface TermOptions extends Pick<
   Runtime,

@@ -6,8 +6,8 @@ import type { Index, ListQuery, NotInstalled, Refusal, View } from '../decision/
 import { resourceOf, type Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
 import { randomText } from '../time/random.js';
+import type { Environment } from '../transport/environment.js';
 import type { RefusalBoard } from '../writer/refusal-board.js';
-import type { Environment } from './environment.js';
 import { Blocked, nameFor, queryFor, type Fetcher } from './fetcher.js';
 import type { Poller } from './poller.js';
 

@@ -10,11 +10,45 @@ import {
 import { truncate } from '../objects/conditions.js';
 import type { Kind } from '../objects/kind.js';
 import { sameJson } from '../objects/merge-patch.js';
-import { timestamp, type KubeObject } from '../objects/object.js';
+import { keyOf, timestamp, type KubeObject } from '../objects/object.js';
 import { backoffDelay } from '../time/backoff.js';
 import { send } from '../writer/send.js';
 import type { Runtime } from './runtime.js';
-import { WaitLog } from './wait-log.js';
+
+interface LoggedWait {
+  readonly reason: string;
+  readonly message: string;
+  readonly since: number;
+  readonly quiet?: boolean;
+}
+
+/** Logs the start and the end of each of one object's waits, so that they outlive it. */
+class WaitLog {
+  current: LoggedWait | undefined;
+  private about: object = {};
+
+  constructor(private readonly runtime: Pick<Runtime, 'logger' | 'clock'>) {}
+
+  /** Gives whether it is another wait than before. */
+  enter({ kind, metadata }: KubeObject, wait: LoggedWait | undefined): boolean {
+    if (wait?.reason === this.current?.reason) return false;
+    this.end();
+    if (!wait) return false;
+    this.current = wait;
+    this.about = { kind, key: keyOf(metadata), uid: metadata.uid, reason: wait.reason };
+    this.runtime.logger[wait.quiet ? 'info' : 'warn'](`waiting: ${wait.message}`, {
+      ...this.about,
+    });
+    return true;
+  }
+
+  end(): void {
+    if (!this.current) return;
+    const seconds = Math.round((this.runtime.clock.now() - this.current.since) / 1000);
+    this.runtime.logger.info('wait ended', { ...this.about, seconds });
+    this.current = undefined;
+  }
+}
 
 const MESSAGE_BYTES = 2048;
 

@@ -1,7 +1,7 @@
 // The fields of a kubeconfig that are read, under the names that it gives them.
 import { dirname, resolve, sep } from 'node:path';
 import Type, { type Static, type TProperties } from 'typebox';
-import { readDocuments } from '../input/documents.js';
+import { readDocuments } from '../input/streams.js';
 import { UserError } from '../input/user-error.js';
 import { describeFieldErrors } from '../objects/field-errors.js';
 import { withoutNulls } from '../objects/object.js';

@@ -2,7 +2,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { bounded } from '../input/bounded-stream.js';
+import { bounded } from '../input/streams.js';
 import { messageOf } from '../input/user-error.js';
 import { agentFor, checkAuthority } from './agent.js';
 import { pemOf } from './identity.js';

@@ -1,4 +1,4 @@
-import { TooLarge } from '../input/bounded-stream.js';
+import { TooLarge } from '../input/streams.js';
 import { hasCode } from './api-error.js';
 
 interface Page {

@@ -1,4 +1,4 @@
-import { TooLarge } from '../input/bounded-stream.js';
+import { TooLarge } from '../input/streams.js';
 import { messageOf } from '../input/user-error.js';
 import { parseJson } from '../objects/json.js';
 import { sleep, systemClock, type Clock } from '../time/clock.js';

@@ -5,6 +5,9 @@ import type {
   V1TokenReview,
 } from '@kubernetes/client-node';
 import { builtIn, type Stored } from '../objects/built-in-kinds.js';
+import { resourceOf, type Kind } from '../objects/kind.js';
+import type { ObjectName } from '../objects/object.js';
+import type { ApiClient } from './api-client.js';
 
 export const TOKEN_REVIEW = builtIn<Stored<V1TokenReview>>(
   'authentication.k8s.io',
@@ -24,3 +27,49 @@ export const SELF_ACCESS_REVIEW = builtIn<Stored<V1SelfSubjectAccessReview>>(
   'selfsubjectaccessreviews',
   'Cluster',
 );
+
+export interface Permission extends Partial<ObjectName> {
+  readonly kind: Kind;
+  readonly subresource?: string;
+  readonly verbs: readonly string[];
+  /** The operator works without it, though less well or on fewer clusters. */
+  readonly optional?: boolean;
+}
+
+function identityOf({ namespace, name }: Required<ObjectName>) {
+  return {
+    user: `system:serviceaccount:${namespace}:${name}`,
+    groups: [
+      'system:authenticated',
+      'system:serviceaccounts',
+      `system:serviceaccounts:${namespace}`,
+    ],
+  };
+}
+
+/** Those that the client lacks, or else this ServiceAccount, each such as "get, list pods in a". */
+export async function missingPermissions(
+  client: ApiClient,
+  permissions: readonly Permission[],
+  account?: Required<ObjectName>,
+): Promise<string[]> {
+  const isAllowed = async (resourceAttributes: object): Promise<boolean> => {
+    const review = {
+      metadata: {},
+      spec: { resourceAttributes, ...(account && identityOf(account)) },
+    };
+    const { status } = await (account
+      ? client.create(ACCESS_REVIEW, review)
+      : client.create(SELF_ACCESS_REVIEW, review));
+    return status?.allowed ?? false;
+  };
+  const lacking = async ({ kind, subresource, namespace, name, verbs }: Permission) => {
+    const resource = { group: kind.group, resource: kind.plural, subresource, namespace, name };
+    const answers = await Promise.all(verbs.map((verb) => isAllowed({ ...resource, verb })));
+    const denied = verbs.filter((_, index) => !answers[index]);
+    const what = [resourceOf(kind), subresource].filter(Boolean).join('/');
+    const where = `${name ? ` "${name}"` : ''}${namespace ? ` in ${namespace}` : ''}`;
+    return denied.length > 0 ? [`${denied.join(', ')} ${what}${where}`] : [];
+  };
+  return [...new Set((await Promise.all(permissions.map(lacking))).flat())];
+}

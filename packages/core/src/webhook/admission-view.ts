@@ -4,9 +4,9 @@ import { isPlaceholder } from '../cache/placeholder.js';
 import type { AdmissionView } from '../decision/view.js';
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject } from '../objects/object.js';
-import type { Environment } from '../runtime/environment.js';
 import { nameFor, queryFor, type Fetcher } from '../runtime/fetcher.js';
 import { ApiError } from '../transport/api-error.js';
+import type { Environment } from '../transport/environment.js';
 
 /** A request is answered once and cannot wait, so what a cache lacks is asked of the API server. */
 export function admissionView(

@@ -1,6 +1,6 @@
 import type { EmbeddedType } from '../objects/kind.js';
-import type { Environment } from '../runtime/environment.js';
 import { withDeadline } from '../time/deadline.js';
+import type { Environment } from '../transport/environment.js';
 import type { FieldNames } from './unknown-fields.js';
 
 interface OpenApiSchema {

@@ -1,4 +1,4 @@
-import type { Conversion } from '../decision/conversion.js';
+import type { Conversion } from '../decision/admission.js';
 import { apiVersionOf } from '../objects/kind.js';
 import type { JsonObject } from '../objects/merge-patch.js';
 

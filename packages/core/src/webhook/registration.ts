@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import type { Role } from '../leader/election.js';
 import type { Kind } from '../objects/kind.js';
 import type { JsonObject } from '../objects/merge-patch.js';
-import type { Role } from '../leader/role.js';
 import type { Configuration, Entry } from './entries.js';
 
 const REGISTERED = 'headway.dev/registered-webhooks';

@@ -1,6 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
-import { createAuthority, DAY_MS, issueCertificate, type KeyPair } from './x509.js';
+import type { KeyPair } from '../http/server.js';
+import { createAuthority, DAY_MS, issueCertificate } from './x509.js';
 
 export interface Certificates {
   readonly authority: KeyPair;

@@ -1,12 +1,7 @@
 import { createPrivateKey, createPublicKey, KeyObject, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
+import type { KeyPair } from '../http/server.js';
 import type * as X509 from '@peculiar/x509';
-
-/** Both in PEM. */
-export interface KeyPair {
-  readonly cert: string;
-  readonly key: string;
-}
 
 interface Validity {
   readonly days: number;

@@ -3,10 +3,10 @@ import { messageOf } from '../input/user-error.js';
 import { Event } from '../objects/built-in-kinds.js';
 import { truncate } from '../objects/conditions.js';
 import { timestamp, type KubeObject, type ObjectName } from '../objects/object.js';
-import type { Environment } from '../runtime/environment.js';
 import { sleep } from '../time/clock.js';
 import { randomText } from '../time/random.js';
 import { hasCode, NoAnswer } from '../transport/api-error.js';
+import type { Environment } from '../transport/environment.js';
 
 /** The Events of one object, type and reason. */
 interface Series {

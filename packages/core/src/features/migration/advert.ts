@@ -1,0 +1,70 @@
+// What a leader says of itself on its Lease, so that `headway why` can decide as it does.
+import Type, { type Static } from 'typebox';
+import type { Controller } from '../../decision/controller.js';
+import type { OperatorSettings } from '../../decision/operator.js';
+import type { Lease } from '../../objects/built-in-kinds.js';
+import { schemaErrors } from '../../objects/schema-errors.js';
+
+const ANNOTATION = 'headway.dev/leader';
+/** Its value is the operator's name. It finds a Lease that was given another name. */
+export const LEASE_LABEL = 'headway.dev/operator';
+/** Far below what the API server allows, so that no setting can cost an operator its Lease. */
+const MAX_CHARACTERS = 16_384;
+
+const Advert = Type.Object({
+  format: Type.Literal(1),
+  /** Whoever takes the Lease next may leave this annotation behind. */
+  holder: Type.String(),
+  version: Type.Optional(Type.String()),
+  /** The one namespace that it serves. */
+  namespace: Type.Optional(Type.String()),
+  settings: Type.Optional(
+    Type.Object({
+      ownNamespace: Type.String(),
+      featureGates: Type.Record(Type.String(), Type.Boolean()),
+      flags: Type.Record(Type.String(), Type.Array(Type.String())),
+      fields: Type.Record(Type.String(), Type.Unknown()),
+    }),
+  ),
+});
+export type Advert = Omit<Static<typeof Advert>, 'settings'> & {
+  readonly settings?: OperatorSettings;
+};
+
+/** The Lease's metadata. Of flags and fields, it has only those that a controller `publishes`. */
+export function advertise(
+  operator: string,
+  leader: Pick<Advert, 'holder' | 'version' | 'namespace'>,
+  { ownNamespace, featureGates, flags, fields }: OperatorSettings,
+  controllers: readonly Controller[],
+): Pick<Lease['metadata'], 'labels' | 'annotations'> {
+  const names = new Set(controllers.flatMap(({ publishes = [] }) => publishes));
+  const published = (values: object) =>
+    Object.fromEntries(
+      Object.entries(values).filter(
+        ([name, value]) => names.has(name) && JSON.stringify(value) !== '[]',
+      ),
+    );
+  const settings = {
+    ownNamespace,
+    featureGates,
+    flags: published(flags),
+    fields: published(fields),
+  };
+  const whole = JSON.stringify({ format: 1, ...leader, settings });
+  const text = whole.length <= MAX_CHARACTERS ? whole : JSON.stringify({ format: 1, ...leader });
+  return { labels: { [LEASE_LABEL]: operator }, annotations: { [ANNOTATION]: text } };
+}
+
+/** That of the Lease's holder, or of the last if it has none. `unreadable` may be a later format. */
+export function advertOn({ metadata, spec }: Lease): Advert | 'unreadable' | undefined {
+  const text = metadata.annotations?.[ANNOTATION];
+  if (text === undefined) return undefined;
+  try {
+    const advert = JSON.parse(text) as Advert;
+    if (spec?.holderIdentity && advert.holder !== spec.holderIdentity) return undefined;
+    return schemaErrors(Advert, advert).length === 0 ? advert : 'unreadable';
+  } catch {
+    return 'unreadable';
+  }
+}

@@ -1,0 +1,103 @@
+import type { Outcome } from '../../decision/outcome.js';
+import type { ApiWrite, Write } from '../../decision/plan.js';
+import { truncate } from '../../objects/conditions.js';
+import { describeWrite } from '../../writer/describe-write.js';
+import { changesBy, changesByApplying, type Change } from './changes.js';
+
+/** Something that Headway would do, and that nobody has done. */
+export interface Difference {
+  /** Each is told once, whichever object's decision comes to it. It names no value, which may go on changing. */
+  readonly topic: string;
+  /** While this keeps changing, the other operator is at work and only behind. */
+  readonly state: string;
+  /** Completes "would". */
+  readonly deed: string;
+  /** One field of those that the deed changes. */
+  readonly detail?: string;
+}
+
+const VALUE_BYTES = 100;
+const MAX_PER_LINE = 10;
+
+const hasBody = (object: object): boolean =>
+  Object.keys(object).some((key) => !['apiVersion', 'kind', 'metadata'].includes(key));
+
+export function changesOf(write: ApiWrite): Change[] {
+  if (write.verb === 'applyStatus') return changesByApplying(write.status, write.target);
+  if (write.verb !== 'patch') return [];
+  const { patch = {}, target, subresource } = write;
+  // Where only metadata is cached, the whole body is sent whenever our own hash of it is missing.
+  const isBlind = !subresource && !hasBody(target);
+  return changesBy(isBlind ? { metadata: patch['metadata'] ?? {} } : patch, target);
+}
+
+/** Text outside a status may be a secret, as in a Pod template's `env`. */
+function describeChange({ path, from, to }: Change): string {
+  if (!path.startsWith('status.') && [from, to].some((value) => typeof value === 'string'))
+    return path;
+  const [was, is] = [from, to].map((value) => truncate(JSON.stringify(value ?? null), VALUE_BYTES));
+  return `${path} from ${was} to ${is}`;
+}
+
+function ofFields(write: ApiWrite, commentary: readonly string[]): Difference[] {
+  if (write.verb === 'create') return [];
+  const matters = ({ path }: Change) =>
+    !path.startsWith('status.') || !path.split('.').some((step) => commentary.includes(step));
+  return changesOf(write)
+    .filter(matters)
+    .map((change) => ({
+      topic: `${write.target.metadata.uid} ${change.path}`,
+      state: JSON.stringify([change.from, change.to]),
+      deed: describeWrite(write),
+      detail: describeChange(change),
+    }));
+}
+
+/** A thousand Pods that are not made are one difference. */
+function ofObjects(writes: readonly ApiWrite[], uid: string): Difference[] {
+  const deeds = new Map<string, string[]>();
+  for (const write of writes) {
+    const topic = `${uid} ${write.verb} ${write.kind.kind}`;
+    deeds.set(topic, [...(deeds.get(topic) ?? []), describeWrite(write)]);
+  }
+  return [...deeds].map(([topic, [first = '', ...more]]) => ({
+    topic,
+    state: [first, ...more].join(),
+    deed: more.length > 0 ? `${first} and ${more.length} more` : first,
+  }));
+}
+
+/** `uid` is that of the object for which they are planned. */
+export function differencesIn(
+  planned: readonly Write[],
+  uid: string,
+  commentary: readonly string[],
+): Difference[] {
+  const writes = planned.filter((write) => write.verb !== 'act');
+  const calls = planned.flatMap((write) => (write.verb === 'act' ? write.action.description : []));
+  return [
+    ...ofObjects(
+      writes.filter(({ verb }) => verb === 'create' || verb === 'delete'),
+      uid,
+    ),
+    ...calls.map((deed) => ({ topic: `${uid} ${deed}`, state: '', deed })),
+    ...writes.flatMap((write) => ofFields(write, commentary)),
+  ];
+}
+
+/** A wait changes nothing, so it is a difference only for one of these reasons. */
+export function ownWaitIn(outcome: Outcome, uid: string, reasons: readonly string[]): Difference[] {
+  if (outcome.state !== 'waiting' || !reasons.includes(outcome.reason)) return [];
+  const deed = `wait, as ${outcome.reason}: ${outcome.message}`;
+  return [{ topic: `${uid} ${outcome.reason}`, state: '', deed }];
+}
+
+export function describeDifferences(differences: readonly Difference[]): string {
+  const shown = differences.slice(0, MAX_PER_LINE);
+  const deeds = [...new Set(shown.map(({ deed }) => deed))].map((deed) => {
+    const details = shown.flatMap((one) => (one.deed === deed && one.detail) || []);
+    return details.length > 0 ? `${deed}: ${details.join(', ')}` : deed;
+  });
+  const left = differences.length - shown.length;
+  return [...deeds, ...(left > 0 ? [`and ${left} more`] : [])].join('; ');
+}

@@ -1,0 +1,82 @@
+import { messageOf } from '../../input/user-error.js';
+import { sleep } from '../../time/clock.js';
+import type { Environment } from '../../transport/environment.js';
+import { hasUpstreamRights, type Review } from './upstream-pods-rights.js';
+
+/** Less than upstream's operator takes to start, or to find that it has been given its rights. */
+const REVIEW_MS = 2000;
+
+interface Entry {
+  readonly review: Review;
+  /** Whether it counts as upstream's until the first answer. */
+  readonly isPresumed: boolean;
+  /** `unknown` if the API server has not said, however often it was asked. */
+  verdict?: 'upstream' | 'impostor' | 'unknown';
+}
+
+const keyOf = (review: Review) => JSON.stringify(review);
+const holds = ({ verdict }: Entry) => verdict === 'upstream' || verdict === 'unknown';
+
+/** Keeps the API server's word on whether each account has upstream's rights, which may come and go. */
+export class Reviews {
+  private entries = new Map<string, Entry>();
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly signal: AbortSignal,
+    private readonly onChange: () => void,
+  ) {}
+
+  counts(review: Review): boolean {
+    const entry = this.entries.get(keyOf(review));
+    return entry !== undefined && (entry.verdict ? holds(entry) : entry.isPresumed);
+  }
+
+  /**
+   * Takes all that are now wanted, and resolves once the new ones are answered. A new one prolongs a
+   * wait but starts none, or a stream of impostors could.
+   */
+  async follow(
+    reviews: readonly Review[],
+    { isFirstList }: { isFirstList: boolean },
+  ): Promise<void> {
+    const before = this.entries;
+    const isPresumed = isFirstList || [...before.values()].some(holds);
+    this.entries = new Map(
+      reviews.map((review) => [keyOf(review), before.get(keyOf(review)) ?? { review, isPresumed }]),
+    );
+    const added = [...this.entries].filter(([key]) => !before.has(key));
+    await Promise.all(added.map(([, entry]) => this.ask(entry)));
+  }
+
+  /** One at a time, however many there are. */
+  async keepAsking(): Promise<void> {
+    const { signal } = this;
+    while (!signal.aborted) {
+      await sleep(this.environment.clock, REVIEW_MS, signal);
+      for (const entry of this.entries.values()) if (entry.verdict) await this.ask(entry);
+    }
+  }
+
+  private async ask(entry: Entry): Promise<void> {
+    if (this.signal.aborted) return;
+    const { signal } = this;
+    const { client, logger } = this.environment;
+    const { review, verdict: was } = entry;
+    const { namespace, name } = review.account;
+    const who = `ServiceAccount ${namespace}/${name}`;
+    try {
+      const prompt = client.with({ timeoutMs: REVIEW_MS, rateLimit: undefined });
+      entry.verdict = (await hasUpstreamRights(prompt, review)) ? 'upstream' : 'impostor';
+      if (entry.verdict === 'impostor' && was !== 'impostor')
+        logger.info(`ignoring the Pods of ${who}: they have upstream's labels, but not its rights`);
+    } catch (error) {
+      if (was || signal.aborted) return;
+      entry.verdict = 'unknown';
+      logger.warn(
+        `taking ${who} for upstream's, as its rights cannot be read: ${messageOf(error)}`,
+      );
+    }
+    if (entry.verdict !== was && !signal.aborted) this.onChange();
+  }
+}

@@ -1,0 +1,116 @@
+import { Reflector } from '../../cache/reflector.js';
+import { Store } from '../../cache/store.js';
+import { Pod } from '../../objects/built-in-kinds.js';
+import { keyOf } from '../../objects/object.js';
+import { sharedAbort } from '../../time/clock.js';
+import type { Environment } from '../../transport/environment.js';
+import { Reviews } from './rivals-reviews.js';
+import { reviewOf, type Rivalry } from './upstream-pods-rights.js';
+import { claimsToServe } from './upstream-pods.js';
+
+export type { Rivalry };
+
+/**
+ * Watches the Pods of the operator that this one replaces. The Lease alone would not do: upstream
+ * may run without one, or with another, and its Configuration file does not show from outside.
+ * A Pod counts only if its ServiceAccount has upstream's rights.
+ */
+export class Rivals {
+  private readonly aborter = sharedAbort();
+  private readonly running: Promise<void>[] = [];
+  private readonly stores = new Map<string, Store<Pod>>();
+  /** Why a namespace has not been listed yet. A watch that fails later leaves what it last saw. */
+  private readonly unseen = new Map<string, string>();
+  private readonly reviews: Reviews;
+
+  constructor(
+    private readonly rivalry: Rivalry,
+    private readonly environment: Environment,
+    private readonly onChange: () => void,
+  ) {
+    this.reviews = new Reviews(environment, this.aborter.signal, onChange);
+  }
+
+  get pods(): string[] {
+    return this.claimants
+      .filter((pod) => this.reviews.counts(reviewOf(pod, this.rivalry)))
+      .map(({ metadata }) => keyOf(metadata))
+      .sort();
+  }
+
+  /** Why this process must not act, if it must not. */
+  get objection(): string | undefined {
+    const { upstream, served } = this.rivalry;
+    const { pods } = this;
+    if (pods.length > 0) {
+      const or = served && upstream.confinedBy;
+      const confine = or ? `, or keep it out of ${served} with its --${or.flag}` : '';
+      return `${upstream.name} has Pods (${pods.join(', ')}). To take over, scale its Deployment to 0${confine}`;
+    }
+    const [why] = this.unseen.values();
+    return why === undefined ? undefined : `cannot tell whether ${upstream.name} runs: ${why}`;
+  }
+
+  /** Resolves once each first list has failed, or has come in and been reviewed. */
+  async start(): Promise<void> {
+    void this.reviews.keepAsking();
+    await Promise.all(this.rivalry.namespaces.map((namespace) => this.watch(namespace)));
+  }
+
+  async stop(): Promise<void> {
+    this.aborter.abort();
+    await Promise.all(this.running);
+  }
+
+  private get claimants(): Pod[] {
+    const { upstream, served } = this.rivalry;
+    return [...this.stores]
+      .filter(([namespace]) => !this.unseen.has(namespace))
+      .flatMap(([, { objects }]) => [...objects.values()])
+      .filter((pod) => claimsToServe(pod, upstream, served));
+  }
+
+  /** Tells of the change at once, and resolves when all that is new has been reviewed. */
+  private follow(isFirstList: boolean): Promise<void> {
+    const reviews = this.claimants.map((pod) => reviewOf(pod, this.rivalry));
+    const reviewed = this.reviews.follow(reviews, { isFirstList });
+    this.onChange();
+    return reviewed;
+  }
+
+  private noteFailure(namespace: string, message: string): void {
+    if (this.unseen.has(namespace)) this.unseen.set(namespace, message);
+    else this.environment.logger.warn(`in ${namespace}: ${message}`);
+  }
+
+  private watch(namespace: string): Promise<void> {
+    const selection = { namespace, labels: { matchLabels: this.rivalry.upstream.podLabels } };
+    let isDue = false;
+    const store = new Store(Pod, selection, () => {
+      if (isDue || this.unseen.has(namespace)) return;
+      isDue = true;
+      // By then a fresh list is whole, so that one Pod in place of another is no gap.
+      queueMicrotask(() => {
+        isDue = false;
+        void this.follow(false);
+      });
+    });
+    this.stores.set(namespace, store);
+    this.unseen.set(namespace, `the Pods of ${namespace} are not listed yet`);
+    return new Promise((resolve) => {
+      const reflector = new Reflector({
+        ...this.environment,
+        kind: Pod,
+        selection,
+        store,
+        onAvailability: (availability) => {
+          if (availability.state === 'syncing') return;
+          const isFirstList = availability.state === 'ready' && this.unseen.delete(namespace);
+          if (availability.state !== 'ready') this.noteFailure(namespace, availability.message);
+          void this.follow(isFirstList).then(resolve);
+        },
+      });
+      this.running.push(reflector.run(this.aborter.signal));
+    });
+  }
+}

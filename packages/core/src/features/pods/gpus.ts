@@ -1,0 +1,33 @@
+// Which resources are GPUs, and how many a Pod has.
+import type { Amounts } from '../../objects/amounts.js';
+import type { Pod, PodSpec } from '../../objects/built-in-kinds.js';
+import { ONE } from '../../objects/quantity.js';
+import { podRequests } from './pod-requests.js';
+import { hasEnded } from './pod-status.js';
+
+const GPU = /gpu(\.shared)?$|^gpu\.intel\.com\/(i915|xe)$|^nvidia\.com\/mig-/;
+
+/** Whether one unit of a resource is a GPU, as of `nvidia.com/gpu`, `gpu.intel.com/i915` or a MIG slice. */
+export const isGpu = (resource: string): boolean => GPU.test(resource);
+
+/** Whether these amounts hold a GPU, or a share of one, such as `aliyun.com/gpu-mem`. */
+export function usesGpu(amounts: Amounts): boolean {
+  return [...amounts].some(
+    ([name, quantity]) => quantity > 0n && (isGpu(name) || name.includes('gpu')),
+  );
+}
+
+export function gpusOf(spec: PodSpec): number {
+  const total = [...podRequests(spec)].reduce(
+    (sum, [name, quantity]) => (isGpu(name) ? sum + quantity : sum),
+    0n,
+  );
+  return Number(total) / Number(ONE);
+}
+
+/** The GPUs of those Pods that have a Node and have not ended. */
+export function gpusOnNodes(pods: readonly Pod[]): number {
+  return pods
+    .filter((pod) => pod.spec.nodeName && !hasEnded(pod))
+    .reduce((sum, { spec }) => sum + gpusOf(spec), 0);
+}

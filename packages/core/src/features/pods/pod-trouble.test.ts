@@ -1,0 +1,202 @@
+import { expect, test } from '@jest/globals';
+import { viewOf } from '../../offline/view-of.js';
+import { podTrouble } from './pod-trouble.js';
+
+const NOW = Date.parse('2030-01-01T00:00:00Z');
+const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
+const node = (name, ready) => ({
+  kind: 'Node',
+  metadata: { name },
+  status: { conditions: [{ type: 'Ready', ...ready }] },
+});
+const NODES = [
+  node('up', { status: 'True' }),
+  node('down', { status: 'Unknown', message: 'Silent.' }),
+];
+const viewWith = (events) => viewOf([...NODES, ...events], { now: NOW });
+const view = viewWith([]);
+
+const pod = ({ metadata, spec, ...status } = {}) => ({
+  kind: 'Pod',
+  metadata: { name: 'p', uid: 'p-uid', ...metadata },
+  spec: { nodeName: 'up', ...spec },
+  status: { phase: 'Running', ...status },
+});
+const container = (fields) => [{ name: 'main', image: 'img', restartCount: 0, ...fields }];
+const held = (reason, message) => container({ state: { waiting: { reason, message } } });
+const killed = { terminated: { exitCode: 137, reason: 'OOMKilled' } };
+const back = (restartCount, seconds) =>
+  container({ restartCount, lastState: killed, state: { running: { startedAt: ago(seconds) } } });
+const unbound = (fields, spec) =>
+  pod({ phase: 'Pending', spec: { nodeName: undefined, ...spec }, ...fields });
+const deleted = (seconds, finalizers) => ({ deletionTimestamp: ago(seconds), finalizers });
+const crashing = container({
+  state: { waiting: { reason: 'CrashLoopBackOff' } },
+  lastState: killed,
+});
+
+test.each([
+  ['running', pod()],
+  ['failed on a Node that has since gone', pod({ phase: 'Failed', spec: { nodeName: 'gone' } })],
+  ['within its grace period', pod({ metadata: deleted(-20) })],
+  ['just past its grace period', pod({ metadata: deleted(4) })],
+  ['restarted once', pod({ containerStatuses: back(1, 1) })],
+  ['recovered from crashes', pod({ containerStatuses: back(5, 10) })],
+  ['failing for the first time', pod({ containerStatuses: container({ state: killed }) })],
+])('a Pod that is %s is no trouble', (_, subject) => {
+  expect(podTrouble(view, [subject])).toBeUndefined();
+});
+
+test.each([
+  ['NodeLost', 'Node down, which is not ready: Silent.', pod({ spec: { nodeName: 'down' } })],
+  [
+    'NodeLost',
+    'cannot finish terminating',
+    pod({ metadata: deleted(-20), spec: { nodeName: 'gone' } }),
+  ],
+  ['PodStuckTerminating', 'Node up has not reported', pod({ metadata: deleted(5) })],
+  [
+    'PodStuckTerminating',
+    'finalizer a.io/b',
+    pod({ phase: 'Failed', metadata: deleted(5, ['a.io/b']) }),
+  ],
+  [
+    'ImagePullFailed',
+    'img (ErrImagePull): denied',
+    pod({ containerStatuses: held('ErrImagePull', 'denied') }),
+  ],
+  [
+    'InvalidImageName',
+    'InvalidImageName',
+    pod({ initContainerStatuses: held('InvalidImageName') }),
+  ],
+  [
+    'ContainerConfigError',
+    'no secret',
+    pod({ containerStatuses: held('CreateContainerConfigError', 'no secret') }),
+  ],
+  ['CrashLoop', 'exit code 137 (OOMKilled)', pod({ containerStatuses: crashing })],
+  ['CrashLoop', 'exit code 137', pod({ containerStatuses: back(2, 9) })],
+  [
+    'PodUnschedulable',
+    'no GPU',
+    unbound({ conditions: [{ type: 'PodScheduled', status: 'False', message: 'no GPU' }] }),
+  ],
+  ['PodSchedulingGated', 'gate a.io/b', unbound({}, { schedulingGates: [{ name: 'a.io/b' }] })],
+  ['PodNotScheduled', 'from volcano', unbound({}, { schedulerName: 'volcano' })],
+  [
+    'PodStarting',
+    'ContainerCreating',
+    pod({ phase: 'Pending', containerStatuses: held('ContainerCreating') }),
+  ],
+  [
+    'PodStarting',
+    'init container main',
+    pod({ phase: 'Pending', initContainerStatuses: container({ state: { running: {} } }) }),
+  ],
+])('%s: %s', (reason, words, subject) => {
+  expect(podTrouble(view, [subject])).toMatchObject({
+    reason,
+    message: expect.stringContaining(words),
+  });
+});
+
+const warning = (reason, message, seconds = 0) => ({
+  kind: 'Event',
+  metadata: { name: message },
+  involvedObject: { uid: 'p-uid' },
+  reason,
+  message,
+  lastTimestamp: ago(seconds),
+});
+const noSecret = warning('FailedMount', 'secret "s" not found', 60);
+const timedOut = warning('FailedMount', 'Unable to attach or mount volumes: timed out');
+const sandboxReady = { conditions: [{ type: 'PodReadyToStartContainers', status: 'True' }] };
+
+test.each([
+  ['VolumeMountFailed', 'secret "s" not found', [noSecret]],
+  ['VolumeMountFailed', 'secret "s" not found', [timedOut, noSecret]],
+  ['VolumeMountFailed', 'timed out', [timedOut]],
+  ['VolumeMountFailed', 'Multi-Attach', [noSecret, warning('FailedAttachVolume', 'Multi-Attach')]],
+  ['PodSandboxFailed', 'no IP', [noSecret, warning('FailedCreatePodSandBox', 'no IP')]],
+  ['PodStarting', 'ContainerCreating', [warning('FailedScheduling', 'no GPU')]],
+  ['PodStarting', 'ContainerCreating', [noSecret], sandboxReady],
+  [
+    'PodStarting',
+    'init container',
+    [noSecret],
+    { initContainerStatuses: container({ state: { running: {} } }) },
+  ],
+])(
+  'a starting Pod with Warning Events gives %s: %s (case %#)',
+  (reason, words, events, ...[more]) => {
+    const subject = pod({
+      phase: 'Pending',
+      containerStatuses: held('ContainerCreating'),
+      ...more,
+    });
+    expect(podTrouble(viewWith(events), [subject])).toMatchObject({
+      reason,
+      message: expect.stringContaining(words),
+    });
+  },
+);
+
+const rebooted = (more) =>
+  pod({
+    conditions: [{ type: 'PodReadyToStartContainers', status: 'False' }],
+    initContainerStatuses: container({ state: { terminated: { exitCode: 0 } } }),
+    containerStatuses: container({ state: { terminated: { exitCode: 255 } }, restartCount: 1 }),
+    ...more,
+  });
+
+test.each([
+  ['VolumeMountFailed', [noSecret], {}],
+  ['PodStarting', [], {}],
+  [
+    undefined,
+    [noSecret],
+    { spec: { restartPolicy: 'Never' }, containerStatuses: container({ state: killed }) },
+  ],
+])('a Running Pod that has lost its sandbox gives %s', (reason, events, more) => {
+  expect(podTrouble(viewWith(events), [rebooted(more)])?.reason).toBe(reason);
+});
+
+test.each([
+  [true, 'is still starting'],
+  [false, 'waits for its init container main'],
+])('with a running sidecar whose `started` is %s, a Pod %s', (started, words) => {
+  const subject = pod({
+    phase: 'Pending',
+    spec: { initContainers: [{ name: 'main', restartPolicy: 'Always' }] },
+    initContainerStatuses: container({ state: { running: {} }, started }),
+  });
+  expect(podTrouble(view, [subject]).message).toContain(words);
+});
+
+test.each([
+  ['StartError', true],
+  ['Error', false],
+])(
+  "a crash loop quotes the runtime's message, and never the container's: %s",
+  (reason, isQuoted) => {
+    const lastState = { terminated: { exitCode: 128, reason, message: 'its words' } };
+    const subject = pod({ containerStatuses: [{ ...crashing[0], lastState }] });
+    expect(podTrouble(view, [subject]).message.includes('its words')).toBe(isQuoted);
+  },
+);
+
+test('a cause is named before its symptoms, in the same words whatever the order', () => {
+  const pulling = (name) =>
+    pod({ metadata: { name }, containerStatuses: held('ImagePullBackOff') });
+  const pods = [
+    pod({ metadata: { name: 'a' }, containerStatuses: crashing }),
+    pulling('c'),
+    pulling('b'),
+  ];
+  expect(podTrouble(view, pods)).toMatchObject({
+    message: 'Pod b (one of 2 such Pods) cannot pull img (ImagePullBackOff).',
+    blockers: [{ name: 'b' }, { name: 'c' }],
+  });
+  expect(podTrouble(view, pods.toReversed())).toEqual(podTrouble(view, pods));
+});

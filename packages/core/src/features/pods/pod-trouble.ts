@@ -1,0 +1,207 @@
+import { blocker, waiting, type Blocker, type Outcome } from '../../decision/outcome.js';
+import type { Advice } from '../../decision/reason.js';
+import type { View } from '../../decision/view.js';
+import { Node, type ContainerStatus, type Pod } from '../../objects/built-in-kinds.js';
+import { findCondition, trueCondition } from '../../objects/conditions.js';
+import { byName, isDeleting } from '../../objects/object.js';
+import { POD_REASONS } from './pod-reasons.js';
+import { awaitedInitContainer, hasEnded } from './pod-status.js';
+import { warningsAbout } from './warnings.js';
+
+type Reader = Pick<View, 'get' | 'list' | 'reached'>;
+
+type PodReason = keyof typeof POD_REASONS;
+const IN_ORDER = Object.keys(POD_REASONS) as PodReason[];
+
+interface Trouble {
+  readonly reason: PodReason;
+  /** Completes "Pod x ...". */
+  readonly account: string;
+  readonly node?: Blocker;
+  readonly advice?: Advice;
+}
+
+const AWAIT_REMOVAL: Advice = {
+  advice: 'Wait: within about a minute, Kubernetes removes the Pods of a Node that is gone.',
+};
+const CHECK_FINALIZER: Advice = {
+  advice: "See that the finalizer's controller runs.",
+  command: { verb: 'describe', about: 'Pod' },
+};
+const FORCE_DELETION: Advice = {
+  advice: 'Once you know that it has stopped.',
+  command: { verb: 'delete', about: 'Pod', flags: ['--force', '--grace-period=0'] },
+};
+
+const IMAGE_ERROR = /Image|^RegistryUnavailable$|^SignatureValidationFailed$/;
+const STARTING = ['ContainerCreating', 'PodInitializing'];
+const VOLUME_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedMapVolume'];
+const SANDBOX_FAILURES = ['FailedCreatePodSandBox', 'NetworkNotReady'];
+/** A kubelet's summary of the volumes that it lacks, which comes between the Events that say why. */
+const MOUNT_SUMMARY = 'Unable to attach or mount volumes';
+const MAX_BLOCKERS = 5;
+/** A kubelet needs a moment after the grace period to report that the containers have stopped. */
+const TEARDOWN_MS = 5000;
+/** Without this, each brief run between two crashes would end the wait. */
+const RECOVERY_MS = 10_000;
+
+const detailed = (text: string, detail?: string) => (detail ? `${text}: ${detail.trim()}` : text);
+
+function lostNode(view: Reader, { spec: { nodeName: name } }: Pod): Trouble | undefined {
+  if (!name) return undefined;
+  const node = view.get(Node, { name });
+  const ready = findCondition(node?.status?.conditions, 'Ready');
+  if (node && (!ready || ready.status === 'True')) return undefined;
+  const state = node ? detailed('is not ready', ready?.message) : 'no longer exists';
+  const account = `is on Node ${name}, which ${state}`;
+  const advice = node ? undefined : AWAIT_REMOVAL;
+  return { reason: 'NodeLost', account, advice, node: { kind: Node.kind, name } };
+}
+
+function terminationTrouble(view: Reader, pod: Pod): Trouble | undefined {
+  // A Pod's deletion timestamp is the end of its grace period.
+  const { deletionTimestamp = '', finalizers = [] } = pod.metadata;
+  const lost = lostNode(view, pod);
+  if (lost) return { ...lost, account: `cannot finish terminating, as it ${lost.account}` };
+  if (!view.reached(Date.parse(deletionTimestamp) + TEARDOWN_MS)) return undefined;
+  const isFinalizing = hasEnded(pod) && finalizers.length > 0;
+  const cause = isFinalizing
+    ? `it has the finalizer ${finalizers.join(', ')}`
+    : `Node ${pod.spec.nodeName ?? '(none)'} has not reported that it stopped`;
+  const account = `is still terminating after its grace period: ${cause}`;
+  return {
+    reason: 'PodStuckTerminating',
+    account,
+    advice: isFinalizing ? CHECK_FINALIZER : FORCE_DELETION,
+  };
+}
+
+function schedulingTrouble({ spec, status }: Pod): Trouble {
+  if (spec.schedulingGates?.length) {
+    const gates = spec.schedulingGates.map(({ name }) => name).join(', ');
+    return { reason: 'PodSchedulingGated', account: `is held by the scheduling gate ${gates}` };
+  }
+  const scheduled = findCondition(status?.conditions, 'PodScheduled');
+  if (scheduled?.status === 'False' && scheduled.reason !== 'SchedulingGated') {
+    const account = detailed('cannot be scheduled', scheduled.message);
+    return { reason: 'PodUnschedulable', account };
+  }
+  const account = `has had no answer from ${spec.schedulerName ?? 'the scheduler'}`;
+  return { reason: 'PodNotScheduled', account };
+}
+
+function isCrashing(view: Reader, { state = {}, lastState, restartCount }: ContainerStatus) {
+  if (state.waiting) return state.waiting.reason === 'CrashLoopBackOff';
+  if (state.terminated) return state.terminated.exitCode !== 0 && restartCount > 0;
+  if (restartCount < 2 || !lastState?.terminated?.exitCode) return false;
+  return !view.reached(Date.parse(state.running?.startedAt ?? '') + RECOVERY_MS || 0);
+}
+
+function containerTrouble(view: Reader, container: ContainerStatus): Trouble | undefined {
+  const { name, image, state, lastState } = container;
+  if (isCrashing(view, container)) {
+    const exit = state?.terminated ?? lastState?.terminated;
+    const how = exit ? `, last with exit code ${exit.exitCode} (${exit.reason ?? 'Error'})` : '';
+    const account = `has a container, ${name}, that keeps failing${how}`;
+    // Any other exit's message was written by the container, and is not for all to read.
+    const cause = exit?.reason === 'StartError' ? exit.message : undefined;
+    return { reason: 'CrashLoop', account: detailed(account, cause) };
+  }
+  const { reason, message } = state?.waiting ?? {};
+  if (!reason || STARTING.includes(reason)) return undefined;
+  const pull = detailed(`cannot pull ${image} (${reason})`, message);
+  if (reason === 'InvalidImageName') return { reason, account: pull };
+  return IMAGE_ERROR.test(reason)
+    ? { reason: 'ImagePullFailed', account: pull }
+    : {
+        reason: 'ContainerConfigError',
+        account: detailed(`cannot start container ${name} (${reason})`, message),
+      };
+}
+
+/** Until a Pod has its volumes and its network, its status says only `ContainerCreating`. */
+function setUpTrouble(view: Reader, pod: Pod): Trouble | undefined {
+  const { conditions, initContainerStatuses = [] } = pod.status ?? {};
+  // Events outlive their causes.
+  const sandbox = findCondition(conditions, 'PodReadyToStartContainers');
+  const isSetUp = sandbox
+    ? sandbox.status === 'True'
+    : initContainerStatuses.some(({ state }) => state?.running ?? state?.terminated);
+  if (isSetUp) return undefined;
+  const failures = warningsAbout(view, pod).filter(
+    ({ reason }) => VOLUME_FAILURES.includes(reason) || SANDBOX_FAILURES.includes(reason),
+  );
+  const failure = failures.find(({ message }) => !message.startsWith(MOUNT_SUMMARY)) ?? failures[0];
+  if (!failure) return undefined;
+  return {
+    reason: VOLUME_FAILURES.includes(failure.reason) ? 'VolumeMountFailed' : 'PodSandboxFailed',
+    account: detailed("has not started, and its Node's last warning was", failure.message),
+  };
+}
+
+/** After a reboot a Pod stays Running, and its containers `terminated`, until it is set up again. */
+function awaitsNewSandbox({ spec, status }: Pod): boolean {
+  return (
+    status?.phase === 'Running' &&
+    spec.restartPolicy !== 'Never' &&
+    findCondition(status.conditions, 'PodReadyToStartContainers')?.status === 'False' &&
+    (status.containerStatuses ?? []).some(({ state }) => state?.terminated?.exitCode)
+  );
+}
+
+function startingTrouble(pod: Pod): Trouble {
+  const { spec, status } = pod;
+  const init = awaitedInitContainer(pod);
+  const held = status?.containerStatuses?.find(({ state }) => state?.waiting)?.state?.waiting;
+  const account = init
+    ? `waits for its init container ${init.name}`
+    : detailed(`is still starting on Node ${spec.nodeName ?? ''}`, held?.message ?? held?.reason);
+  return { reason: 'PodStarting', account };
+}
+
+function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
+  if (isDeleting(pod)) return terminationTrouble(view, pod);
+  if (hasEnded(pod)) return undefined;
+  if (!pod.spec.nodeName) return schedulingTrouble(pod);
+
+  const { phase = 'Pending', conditions, ...status } = pod.status ?? {};
+  // A lost Node's Pods are marked unready, so healthy Pods need not subscribe to their Nodes.
+  const lost = trueCondition(conditions, 'Ready') ? undefined : lostNode(view, pod);
+  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+  const starting = () => setUpTrouble(view, pod) ?? startingTrouble(pod);
+  if (awaitsNewSandbox(pod)) return lost ?? starting();
+  return (
+    lost ??
+    containers.map((container) => containerTrouble(view, container)).find(Boolean) ??
+    (phase === 'Pending' ? starting() : undefined)
+  );
+}
+
+/**
+ * The wait that best explains why some of these Pods are not running or will not go, if any is so.
+ * The controller must watch Nodes, and use `warningEvents`.
+ */
+export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefined {
+  const troubled = pods.flatMap((pod) => {
+    const trouble = troubleOf(view, pod);
+    return trouble ? [{ pod, ...trouble }] : [];
+  });
+  const reason = IN_ORDER.find((candidate) => troubled.some((t) => t.reason === candidate));
+  const alike = troubled
+    .filter((trouble) => trouble.reason === reason)
+    .sort((a, b) => byName(a.pod, b.pod));
+  const [first] = alike;
+  if (!first) return undefined;
+
+  const others = alike.length > 1 ? ` (one of ${alike.length} such Pods)` : '';
+  const message = `Pod ${first.pod.metadata.name}${others} ${first.account.replace(/\.$/, '')}.`;
+  const named = alike.slice(0, MAX_BLOCKERS);
+  // Trouble that is on several Nodes must not look like the fault of one.
+  const isElsewhere = ({ pod }: typeof first) => pod.spec.nodeName !== first.pod.spec.nodeName;
+  if (!named.some(isElsewhere)) named.push(...alike.filter(isElsewhere).slice(0, 1));
+  const blockers = named.map(({ pod }) => blocker(pod));
+  return waiting(first.reason, message, {
+    blockers: [...blockers, first.node ?? []].flat(),
+    ...(first.advice && { advice: first.advice }),
+  });
+}

@@ -1,0 +1,57 @@
+import type { Use } from '../../decision/controller.js';
+import type { View } from '../../decision/view.js';
+import { Event } from '../../objects/built-in-kinds.js';
+import { truncate } from '../../objects/conditions.js';
+import type { KubeObject } from '../../objects/object.js';
+
+const MAX_MESSAGE_BYTES = 1024;
+const MAX_NAME_LENGTH = 253;
+
+const ifShort = (text = ''): string | undefined =>
+  text.length > MAX_NAME_LENGTH ? undefined : text;
+
+/** Anyone who may write Events can make any of their texts long, so only what is read is kept. */
+function readPart(event: Event): Event {
+  const { apiVersion, kind, type, lastTimestamp, eventTime, series, message = '' } = event;
+  const { name, namespace, uid, resourceVersion } = event.metadata;
+  return {
+    apiVersion,
+    kind,
+    type,
+    lastTimestamp,
+    eventTime,
+    metadata: { name: ifShort(name) ?? uid, namespace, uid, resourceVersion },
+    involvedObject: { uid: ifShort(event.involvedObject.uid) },
+    reason: ifShort(event.reason),
+    // A copy, as V8 keeps the whole of a text for as long as a slice of it lives.
+    message: Buffer.from(truncate(message, MAX_MESSAGE_BYTES)).toString(),
+    series: series && { lastObservedTime: series.lastObservedTime },
+  } as Event;
+}
+
+/** Some causes, such as a refused Pod or a failed mount, are told in an Event and nowhere else. */
+export const warningEvents: Use = {
+  kind: Event,
+  watch: true,
+  fields: { type: 'Warning' },
+  hint: (event) => readPart(event as Event),
+};
+
+export interface Warning {
+  readonly reason: string;
+  readonly message: string;
+  readonly seenAt: number;
+}
+
+/** The Warning Events about an object, the latest first. The controller must use `warningEvents`. */
+export function warningsAbout(view: Pick<View, 'list'>, { metadata }: KubeObject): Warning[] {
+  const { namespace, uid } = metadata;
+  return view
+    .list(Event, { namespace, fields: { 'involvedObject.uid': uid } })
+    .map(({ reason = '', message = '', lastTimestamp, eventTime, series }) => {
+      const times = [lastTimestamp, eventTime, series?.lastObservedTime];
+      const seenAt = Math.max(...times.map((t) => Date.parse(t ?? '') || 0));
+      return { reason, message: truncate(message, MAX_MESSAGE_BYTES), seenAt };
+    })
+    .sort((a, b) => b.seenAt - a.seenAt || (a.message < b.message ? -1 : 1));
+}

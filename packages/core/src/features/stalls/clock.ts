@@ -1,0 +1,101 @@
+// Times a job's stalls. They follow its wait annotation, so one that passes costs no write.
+import type { View } from '../../decision/view.js';
+import type { PublishedWait } from '../../decision/wait-annotation.js';
+import type { Pod } from '../../objects/built-in-kinds.js';
+import { trueCondition } from '../../objects/conditions.js';
+import { isDeleting } from '../../objects/object.js';
+import { hasEnded } from '../pods/pod-status.js';
+import { isTelling, stallEvidence } from './evidence.js';
+import type { Rule } from './policy.js';
+import { withStallEnded, type StallRecord } from './record.js';
+import type { Silence } from './silence.js';
+
+export interface Sighting {
+  /** The wait that stalls it now. */
+  readonly wait: Silence | undefined;
+  readonly shown: PublishedWait | undefined;
+  /** Its rule gives it no time, so the wait need not have been shown. */
+  readonly isUrgent: boolean;
+  /** It has a wait that would stall it, but works on in spite of that. */
+  readonly isTolerating: boolean;
+  readonly pods: readonly Pod[];
+  readonly view: View;
+}
+
+/** Creation times are cut to the second, so the Pods of two tries can look alike. */
+const SETTLING_MS = 2000;
+const MAX_CLEARING_MS = 120_000;
+/** A stall is stored as soon as its wait shows. An older wait has not been a stall all along. */
+const MAX_BACKDATING_MS = 60_000;
+/** A kubelet, too, forgets a container's crashes only once it has run this long. */
+const CRASH_MEMORY_MS = 600_000;
+
+/** After a retry, the last try's Pods show their trouble until the garbage collector gets to them. */
+export function isClearingAway(
+  { action }: StallRecord,
+  live: readonly Pod[],
+  rule: Rule | undefined,
+  view: View,
+): boolean {
+  // Pods past their grace period have a wait of their own.
+  const isDeparting = rule?.awaitsDeletion === true;
+  if (isDeparting && live.some(isDeleting)) return true;
+  if (action?.take !== 'Retry') return false;
+  const isOld = (pod: Pod) =>
+    !isDeleting(pod) && Date.parse(pod.metadata.creationTimestamp) + 1000 <= action.at;
+  return !view.reached(
+    action.at + (isDeparting || live.some(isOld) ? MAX_CLEARING_MS : SETTLING_MS),
+  );
+}
+
+/** A Pod is never `Ready` again once one of its containers has finished. */
+function isUp({ status: { conditions, containerStatuses = [] } = {} }: Pod): boolean {
+  const left = containerStatuses.filter(({ state }) => state?.terminated?.exitCode !== 0);
+  return left.length < containerStatuses.length
+    ? left.every(({ ready }) => ready)
+    : trueCondition(conditions, 'Ready') !== undefined;
+}
+
+function areReady(pods: readonly Pod[]): boolean {
+  const live = pods.filter((pod) => !hasEnded(pod) && !isDeleting(pod));
+  return live.length > 0 && live.every(isUp);
+}
+
+function recovered({ retries, avoid, action, evidence }: StallRecord): StallRecord {
+  const isOfUse = action ?? evidence?.exitCode;
+  return { retries, avoid, action, evidence: isOfUse ? evidence : undefined };
+}
+
+function begun(record: StallRecord, wait: Silence, sighting: Sighting): StallRecord {
+  const { shown, pods, view } = sighting;
+  const now = view.now();
+  const ended = withStallEnded(record, now);
+  const waited = wait.since ?? (shown?.reason === wait.reason ? Date.parse(shown.since) : now);
+  const began = wait.logs || now - waited <= MAX_BACKDATING_MS ? waited : now;
+  const evidence = stallEvidence(wait, pods, now);
+  const isBetter = evidence && (isTelling(evidence) || record.evidence?.exitCode === undefined);
+  return {
+    ...ended,
+    stall: {
+      reason: wait.reason,
+      since: Math.min(now, Math.max(began, ended.countedTo ?? 0, ended.action?.at ?? 0)),
+      logs: wait.logs,
+    },
+    evidence: isBetter ? evidence : record.evidence,
+  };
+}
+
+export function timed(record: StallRecord, sighting: Sighting): StallRecord {
+  const { wait, shown, isUrgent, isTolerating, pods, view } = sighting;
+  const { stall, spent } = record;
+  if (wait && wait.reason === stall?.reason && wait.logs === stall.logs) return record;
+  if (wait && (isUrgent || wait.reason === shown?.reason)) return begun(record, wait, sighting);
+  // The annotation outlasts a passing change, and a new leader's first look at a refused write.
+  if (stall && stall.reason === shown?.reason && !isTolerating) return record;
+  const ended = withStallEnded(record, view.now());
+  if (!(stall ?? spent) || wait || !(isTolerating || areReady(pods))) return ended;
+  const mayCrashAgain =
+    ended.spent?.['CrashLoop'] !== undefined &&
+    !view.reached((ended.countedTo ?? 0) + CRASH_MEMORY_MS);
+  return mayCrashAgain ? ended : recovered(ended);
+}

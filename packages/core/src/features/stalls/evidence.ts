@@ -1,0 +1,102 @@
+// The first Pod at fault, kept on the job because the Pod will not be.
+import type { Wait } from '../../decision/outcome.js';
+import { Pod, type ContainerStatus } from '../../objects/built-in-kinds.js';
+import { truncate } from '../../objects/conditions.js';
+import { byName, isDeleting } from '../../objects/object.js';
+import type { Evidence } from './record.js';
+
+const MESSAGE_BYTES = 1024;
+/** One rank's failure brings its peers down. What fails this much later is another matter. */
+const AFTERMATH_MS = 60_000;
+
+/** Every healthy Pod passes through these, so they explain no failure. */
+const ROUTINE = ['PodStarting', 'PodNotScheduled', 'PodNotReady'];
+
+export const isTelling = (evidence: Evidence | undefined): boolean =>
+  evidence !== undefined && !ROUTINE.includes(evidence.reason ?? '');
+
+const containersOf = ({ status }: Pod): ContainerStatus[] => [
+  ...(status?.initContainerStatuses ?? []),
+  ...(status?.containerStatuses ?? []),
+];
+
+function exitsOf(pod: Pod) {
+  const sidecars = pod.spec.initContainers?.filter((one) => one.restartPolicy === 'Always') ?? [];
+  return containersOf(pod)
+    .flatMap(({ name, state, lastState }) => {
+      // A sidecar is killed whenever its Pod ends.
+      if (state?.terminated && sidecars.some((one) => one.name === name)) return [];
+      const exit = state?.terminated ?? (state?.waiting ? lastState?.terminated : undefined);
+      return exit?.exitCode ? [{ ...exit, name, at: Date.parse(exit.finishedAt ?? '') || 0 }] : [];
+    })
+    .sort((a, b) => a.at - b.at);
+}
+
+function evidenceOf(pod: Pod, at: number): Evidence {
+  const [exit] = exitsOf(pod);
+  const held = containersOf(pod).find(({ state }) => state?.waiting?.message);
+  const { reason, message } = exit ?? held?.state?.waiting ?? pod.status ?? {};
+  return {
+    pod: pod.metadata.name,
+    podUid: pod.metadata.uid,
+    node: pod.spec.nodeName,
+    container: (exit ?? held)?.name,
+    exitCode: exit?.exitCode,
+    reason,
+    message: message ? truncate(message.trim(), MESSAGE_BYTES) : undefined,
+    at,
+  };
+}
+
+/** When it failed. One that its Node refused or evicted may have no exit to tell by. */
+function failureTime(pod: Pod): number | undefined {
+  if (isDeleting(pod)) return undefined;
+  const createdAt = Date.parse(pod.metadata.creationTimestamp);
+  return exitsOf(pod)[0]?.at ?? (pod.status?.phase === 'Failed' ? createdAt : undefined);
+}
+
+/** The first Pod to fail by `until`, unless what is known already explains it. */
+export function newFailure(
+  pods: readonly Pod[],
+  known: Evidence | undefined,
+  { now, until }: { readonly now: number; readonly until: number },
+): Evidence | undefined {
+  const failures = pods.flatMap((pod) => {
+    const at = failureTime(pod);
+    return at === undefined || at > until ? [] : [{ pod, at }];
+  });
+  if (failures.length === 0) return undefined;
+
+  const isKept = pods.some(({ metadata }) => metadata.uid === known?.podUid);
+  const isNews = ({ pod: { metadata }, at }: (typeof failures)[number]) => {
+    if (!known) return true;
+    if (metadata.uid === known.podUid) return known.exitCode === undefined && at > known.at;
+    // Exits are timed to the second.
+    if (!isTelling(known)) return at + 1000 > known.at;
+    const isOfLaterTry = !isKept && Date.parse(metadata.creationTimestamp) > known.at;
+    return isOfLaterTry || at > known.at + AFTERMATH_MS;
+  };
+  const [first] = failures.filter(isNews).sort((a, b) => a.at - b.at || byName(a.pod, b.pod));
+  // A Node's clock may be ahead, and the same failure must not be news twice.
+  return first && evidenceOf(first.pod, Math.max(now, first.at));
+}
+
+export function podsBlamedBy({ blockers = [] }: Wait, pods: readonly Pod[]): Pod[] {
+  const names = blockers.filter(({ kind }) => kind === Pod.kind).map(({ name }) => name);
+  return names.flatMap((name) => pods.find(({ metadata }) => metadata.name === name) ?? []);
+}
+
+export function stallEvidence(wait: Wait, pods: readonly Pod[], now: number): Evidence | undefined {
+  const blamed = podsBlamedBy(wait, pods);
+  const timeOf = (pod: Pod) => failureTime(pod) ?? Infinity;
+  const [first] = blamed.toSorted((a, b) => timeOf(a) - timeOf(b) || 0);
+  const evidence = first && evidenceOf(first, now);
+  const isExplained = evidence?.reason ?? evidence?.exitCode;
+  return evidence && (isExplained ? evidence : { ...evidence, reason: wait.reason });
+}
+
+/** What goes wrong alike on several Nodes is the fault of none, unless they are lost. */
+export function nodesAtFault(wait: Wait, pods: readonly Pod[]): string[] {
+  const nodes = [...new Set(podsBlamedBy(wait, pods).flatMap(({ spec }) => spec.nodeName ?? []))];
+  return nodes.length === 1 || wait.reason === 'NodeLost' ? nodes : [];
+}

@@ -1,0 +1,60 @@
+// How long one job may be stalled, and what is then done with it.
+import type { JobControls } from '../pods/job-controls.js';
+import type { Overrides } from './overrides.js';
+import type { Remedy, Rule, StallPolicy } from './policy.js';
+import type { StallRecord } from './record.js';
+
+export interface Limit {
+  readonly timeoutMs: number;
+  /** What its earlier stalls have used of that. */
+  readonly spentMs: number;
+  /** What is done, or under `Report` what is recommended. */
+  readonly remedy: Remedy;
+  readonly isEnforced: boolean;
+  /** Completes the remedy, as in "restarted (retry 1 of 3)". */
+  readonly aside: string;
+}
+
+function possible(
+  wanted: Remedy,
+  controls: JobControls,
+  { retries = 0 }: StallRecord,
+  most: number,
+): Pick<Limit, 'remedy' | 'aside'> {
+  if (wanted === 'Suspend') {
+    const { whyNoSuspend } = controls;
+    return whyNoSuspend
+      ? { remedy: 'Fail', aside: ` (it cannot be suspended, as ${whyNoSuspend})` }
+      : { remedy: wanted, aside: '' };
+  }
+  if (wanted === 'Retry' && controls.restart && retries < most)
+    return { remedy: wanted, aside: ` (retry ${retries + 1} of ${most})` };
+  const whyNoRetry = controls.restart ? 'no retry is left' : 'it cannot be restarted';
+  const reasons = [
+    ...(wanted === 'Retry' ? [whyNoRetry] : []),
+    ...(controls.fail ? [] : ['its kind has no failed state']),
+  ];
+  const aside = reasons.length > 0 ? ` (${reasons.join(', and ')})` : '';
+  return { remedy: controls.fail ? 'Fail' : 'Suspend', aside };
+}
+
+/** A rule's timeout is for its own reason. An annotation's is for all of them together. */
+export function limitOf(
+  { rule, reason }: { readonly rule: Rule; readonly reason: string },
+  policy: StallPolicy,
+  overrides: Overrides,
+  controls: JobControls,
+  record: StallRecord,
+): Limit {
+  const { timeoutMs = rule.timeoutMs, action = rule.action } = overrides;
+  const spent = Object.entries(record.spent ?? {}).filter(
+    ([earlier]) => earlier === reason || overrides.timeoutMs !== undefined,
+  );
+  const wanted = action === 'Report' || action === 'Recommended' ? rule.remedy : action;
+  return {
+    timeoutMs,
+    spentMs: spent.reduce((sum, [, ms]) => sum + ms, 0),
+    isEnforced: action !== 'Report',
+    ...possible(wanted, controls, record, policy.maxRetries),
+  };
+}

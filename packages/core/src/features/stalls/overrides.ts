@@ -1,0 +1,84 @@
+// What a job, or else its namespace, asks for in place of the admin's rules.
+import { formatDuration, parseDuration } from '../../input/duration.js';
+import type { KubeObject } from '../../objects/object.js';
+import { A_YEAR_MS, CHOICES, NOT_A_DURATION, type Choice, type StallPolicy } from './policy.js';
+
+const TIMEOUT = 'headway.dev/stall-timeout';
+const ACTION = 'headway.dev/stall-action';
+const PROGRESS = 'headway.dev/progress-timeout';
+const KEYS = [TIMEOUT, ACTION, PROGRESS];
+const MEANT_AS_OURS = /^(headway\.dev\/(stal|prog)|stall\.headway\.dev\/(?!record$))/i;
+const MAX_QUOTE_LENGTH = 40;
+
+export interface Overrides {
+  readonly timeoutMs?: number;
+  readonly action?: Choice;
+  /** Undefined if its logs are not to be watched. */
+  readonly progressMs?: number;
+  /** A sentence for each value that is not taken as written. */
+  readonly faults: readonly string[];
+}
+
+/** Without a value, the next source is asked. */
+type Verdict<Value> = { readonly value?: Value; readonly fault?: string };
+
+const MALFORMED = { fault: `${NOT_A_DURATION}, and is not used` };
+
+export function overridesOf(
+  { overrides: { maxTimeoutMs, actions }, readsLogs }: StallPolicy,
+  job: KubeObject,
+  namespace: KubeObject | undefined,
+  whyNoLogs: string | undefined,
+): Overrides {
+  const sources = namespace ? [job, namespace] : [job];
+  const faults: string[] = [];
+  function blame(source: KubeObject, key: string, text: string, fault: string) {
+    const where = source === job ? '' : ` on Namespace ${job.metadata.namespace ?? ''}`;
+    faults.push(`${key}: ${JSON.stringify(text.slice(0, MAX_QUOTE_LENGTH))}${where} ${fault}.`);
+  }
+  function read<Value>(key: string, judge: (text: string, isOwn: boolean) => Verdict<Value>) {
+    for (const source of sources) {
+      const text = source.metadata.annotations?.[key];
+      if (text === undefined) continue;
+      const { value, fault } = judge(text.trim(), source === job);
+      if (fault) blame(source, key, text, fault);
+      if (value !== undefined) return value;
+    }
+    return undefined;
+  }
+
+  const timeoutMs = read<number>(TIMEOUT, (text) => {
+    const value = parseDuration(text);
+    if (value === undefined) return MALFORMED;
+    if (value <= maxTimeoutMs) return { value };
+    const fault = `is over the cap of ${formatDuration(maxTimeoutMs)}, which is used instead`;
+    return { value: maxTimeoutMs, fault };
+  });
+  const action = read<Choice>(ACTION, (text) => {
+    const value = CHOICES.find((one) => one.toLowerCase() === text.toLowerCase());
+    if (value && actions.includes(value)) return { value };
+    const allowed = actions.length > 0 ? `one of ${actions.join(', ')}` : 'left to the admin';
+    return { fault: `must be ${allowed}, and is not used` };
+  });
+  const progressMs = read<number>(PROGRESS, (text, isOwn) => {
+    // It has no cap: to cut it short would take a healthy job's silence for a hang.
+    const value = parseDuration(text);
+    if (value === undefined) return MALFORMED;
+    if (value === 0) return { value };
+    if (value > A_YEAR_MS) return { value: 0, fault: 'is over a year, and is not used' };
+    if (!readsLogs) return { value: 0, fault: 'is not used, as the operator may not read logs' };
+    // A namespace's is for those of its jobs that it can apply to.
+    if (whyNoLogs) return { value: 0, fault: isOwn ? `is not used, as ${whyNoLogs}` : undefined };
+    return { value };
+  });
+  for (const source of sources) {
+    const { annotations = {}, labels = {} } = source.metadata;
+    for (const [key, text] of Object.entries(annotations))
+      if (MEANT_AS_OURS.test(key) && !KEYS.includes(key))
+        blame(source, key, text, `is not a known annotation; those are ${KEYS.join(', ')}`);
+    for (const [key, text] of Object.entries(labels))
+      if (MEANT_AS_OURS.test(key))
+        blame(source, key, text, 'is a label, and is used only as an annotation');
+  }
+  return { timeoutMs, action, progressMs: progressMs || undefined, faults };
+}

@@ -1,0 +1,168 @@
+import { describe, expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { create } from '../../decision/plan.js';
+import { Job, Pod } from '../../objects/built-in-kinds.js';
+import { timestamp } from '../../objects/object.js';
+import { newFailure, nodesAtFault } from './evidence.js';
+import { logSource } from './logs.source.js';
+import { awayFrom } from './placement.js';
+import { Turns } from './turns.js';
+
+test('no stretch of time has more turns than the limit, and none is refused below it', () => {
+  const limit = { actions: 3, perMs: 100 };
+  fc.assert(
+    fc.property(fc.array(fc.nat(60), { maxLength: 50 }), (pauses) => {
+      const turns = new Turns([]);
+      const taken = [];
+      let now = 0;
+      for (const [id, pause] of pauses.entries()) {
+        now += pause;
+        const recent = taken.filter((at) => at > now - limit.perMs);
+        const freeAt = turns.take(String(id), limit, now);
+        expect(freeAt).toBe(recent.length < limit.actions ? undefined : recent[0] + limit.perMs);
+        if (freeAt === undefined) taken.push(now);
+      }
+    }),
+    { seed: 1 },
+  );
+});
+
+test('an action that is decided again takes no second turn', () => {
+  const turns = new Turns([]);
+  const limit = { actions: 1, perMs: 100 };
+  expect(['a', 'a', 'b'].map((id) => turns.take(id, limit, 10))).toEqual([
+    undefined,
+    undefined,
+    110,
+  ]);
+});
+
+describe('evidence', () => {
+  const pod = (name, { created = 0, exit = undefined, node = 'n', ...more } = {}) => ({
+    metadata: { name, uid: name, creationTimestamp: timestamp(created * 1000), ...more },
+    spec: { nodeName: node, containers: [] },
+    status: {
+      containerStatuses: [
+        {
+          name: 'main',
+          state: exit
+            ? {
+                terminated: {
+                  exitCode: 137,
+                  reason: 'OOMKilled',
+                  message: 'last words\n',
+                  finishedAt: timestamp(exit * 1000),
+                },
+              }
+            : { running: {} },
+        },
+      ],
+    },
+  });
+  const known = { pod: 'a', podUid: 'a', exitCode: 1, reason: 'Error', at: 10_000 };
+  const times = { now: 200_000, until: 100_000 };
+
+  test('has the exit of the first Pod to fail', () => {
+    expect(
+      newFailure([pod('a', { exit: 9 }), pod('b', { exit: 8 }), pod('c')], undefined, times),
+    ).toEqual({
+      pod: 'b',
+      podUid: 'b',
+      node: 'n',
+      container: 'main',
+      at: 200_000,
+      exitCode: 137,
+      reason: 'OOMKilled',
+      message: 'last words',
+    });
+  });
+
+  test.each([
+    ['the same Pod', [pod('a', { exit: 90 })], undefined],
+    ['a peer that it brought down', [pod('b', { exit: 20 })], undefined],
+    ['a Pod that is being deleted', [pod('b', { exit: 90, deletionTimestamp: 'x' })], undefined],
+    ["a failure after the job's end", [pod('b', { exit: 101 })], undefined],
+    [
+      'a replacement, while it is still there',
+      [pod('a'), pod('b', { created: 11, exit: 12 })],
+      undefined,
+    ],
+    ['a later try', [pod('b', { created: 11, exit: 12 })], 'b'],
+    ['a much later failure', [pod('a'), pod('b', { exit: 90 })], 'b'],
+  ])('is replaced or not by %s', (_, pods, name) =>
+    expect(newFailure(pods, known, times)?.pod).toBe(name),
+  );
+
+  test.each([
+    ['ImagePullFailed', ['x', 'x'], ['x']],
+    ['ImagePullFailed', ['x', 'y'], []],
+    ['NodeLost', ['x', 'y'], ['x', 'y']],
+    ['PodUnschedulable', [null], []],
+  ])('%s on %j blames %j', (reason, nodes, blamed) => {
+    const pods = nodes.map((node, index) => pod(`p${index}`, { node }));
+    const blockers = pods.map(({ metadata: { name } }) => ({ kind: 'Pod', name }));
+    expect(nodesAtFault({ reason, blockers }, [...pods, pod('well', { node: 'z' })])).toEqual(
+      blamed,
+    );
+  });
+});
+
+test("a Node is kept off in each of a Pod's own alternatives, unless the Pod is pinned", () => {
+  const zone = (name) => ({ matchExpressions: [{ key: 'zone', operator: 'In', values: [name] }] });
+  const required = (nodeSelectorTerms) => ({
+    nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },
+  });
+  const spec = { containers: [], affinity: required([zone('a'), zone('b')]) };
+  const pinned = { metadata: {}, spec: { containers: [], nodeName: 'bad' } };
+  const [job, pod] = awayFrom(
+    ['bad'],
+    [create(Job, { metadata: {}, spec: { template: { spec } } }), create(Pod, pinned)],
+  );
+  const matchFields = [{ key: 'metadata.name', operator: 'NotIn', values: ['bad'] }];
+  expect(job.manifest.spec.template.spec.affinity).toEqual(
+    required([
+      { ...zone('a'), matchFields },
+      { ...zone('b'), matchFields },
+    ]),
+  );
+  expect(spec.affinity).toEqual(required([zone('a'), zone('b')]));
+  expect(pod.manifest).toEqual(pinned);
+});
+
+describe('the log source', () => {
+  const LINE = '2030-01-01T00:00:00.000000001Z step';
+  const containers = [
+    ['a', 'main', ''],
+    ['b', 'main', ''],
+  ];
+  async function ask(reply) {
+    const urls = [];
+    const request = async ({ url }) => (urls.push(url), { status: 200, text: '', ...reply(url) });
+    const question = JSON.stringify({ namespace: 'n', containers, timeoutMs: 60_000 });
+    return { ...(await logSource(60_000).ask(question, { request })), urls };
+  }
+  const old = (textOfB) => (url) => ({
+    text: url.includes('since') ? '' : url.includes('/b/') ? textOfB : LINE,
+  });
+
+  test('asks once about a job that logs steadily', async () => {
+    expect(await ask(() => ({ text: LINE }))).toEqual({
+      urls: [expect.stringContaining('sinceSeconds=12')],
+    });
+  });
+
+  test('tells a new line and a rotated log from the same line', async () => {
+    const texts = [LINE, LINE, LINE.replace('1Z', '2Z'), ''];
+    const [first, ...later] = await Promise.all(texts.map((text) => ask(old(text))));
+    expect(later.map(({ lastLines }) => lastLines === first.lastLines)).toEqual([
+      true,
+      false,
+      false,
+    ]);
+  });
+
+  test.each([
+    [{ status: 500, text: '{"message":"dial tcp: timeout"}' }, 'dial tcp: timeout'],
+    [{ text: 'unable to retrieve container logs' }, 'unable to retrieve'],
+  ])('fails on %j', (reply, words) => expect(ask(() => reply)).rejects.toThrow(words));
+});

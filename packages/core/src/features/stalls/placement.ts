@@ -1,0 +1,35 @@
+// Keeps the Pods of a job that was retried off the Nodes at fault.
+import type { Write } from '../../decision/plan.js';
+import type { PodSpec } from '../../objects/built-in-kinds.js';
+import { draftOf, type Draft } from '../../objects/object.js';
+
+function keepOff(spec: Draft<PodSpec>, nodes: readonly string[]): void {
+  // Its kubelet would refuse it.
+  if (spec.nodeName) return;
+  const affinity = ((spec.affinity ??= {}).nodeAffinity ??= {});
+  const { nodeSelectorTerms } = (affinity.requiredDuringSchedulingIgnoredDuringExecution ??= {
+    nodeSelectorTerms: [{}],
+  });
+  // Such a requirement takes one name.
+  const others = nodes.map((node) => ({ key: 'metadata.name', operator: 'NotIn', values: [node] }));
+  for (const term of nodeSelectorTerms) term.matchFields = [...(term.matchFields ?? []), ...others];
+}
+
+/** Those of a Pod, a Job or a child of any other kind. */
+function* podSpecsIn(value: unknown): Generator<Draft<PodSpec>> {
+  if (typeof value !== 'object' || value === null) return;
+  if ('containers' in value && Array.isArray(value.containers)) yield value as Draft<PodSpec>;
+  else for (const part of Object.values(value)) yield* podSpecsIn(part);
+}
+
+export function* awayFrom(nodes: readonly string[], writes: Iterable<Write>): Generator<Write> {
+  for (const write of writes) {
+    if (write.verb !== 'create') {
+      yield write;
+      continue;
+    }
+    const manifest = draftOf(write.manifest);
+    for (const spec of podSpecsIn(manifest)) keepOff(spec, nodes);
+    yield { ...write, manifest };
+  }
+}

@@ -1,0 +1,32 @@
+import type { Reasons } from '../../decision/reason.js';
+import { OPERATOR_REASONS, WRITE_REASONS } from '../../decision/runtime-reasons.js';
+import { POD_REASONS } from '../pods/pod-reasons.js';
+
+/** The waits that the stall policy gives a job itself. */
+export const STALL_REASONS = {
+  NoProgress: {
+    meaning: 'Its Pods run, but none has logged a line within its `headway.dev/progress-timeout`.',
+    advice: 'Look for a deadlock or a hung collective. If it is only quiet, raise the timeout.',
+    stall: { after: '0s', remedy: 'Retry' },
+  },
+  LogsUnreadable: {
+    meaning:
+      "It has a progress timeout, but the operator cannot read its Pods' logs, so a hang would go unseen.",
+    advice: "Mend what the message names, such as the operator's right to read logs.",
+    stall: false,
+  },
+  InvalidStallPolicy: {
+    meaning:
+      'An annotation of the [stall policy](stalls.md), on the job or its namespace, is misspelt, malformed or not allowed. The job runs on.',
+    advice: 'Correct the annotation that is named.',
+    stall: false,
+  },
+} as const satisfies Reasons;
+
+/** Every wait that this package can give. */
+export const CORE_REASONS = {
+  ...OPERATOR_REASONS,
+  ...WRITE_REASONS,
+  ...POD_REASONS,
+  ...STALL_REASONS,
+};

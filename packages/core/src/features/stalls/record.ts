@@ -1,0 +1,107 @@
+// What a job remembers of its stalls. One that has had no trouble has no record.
+import Type, { type Static } from 'typebox';
+import { patch, type Announcement, type Write } from '../../decision/plan.js';
+import type { Kind } from '../../objects/kind.js';
+import { sameJson } from '../../objects/merge-patch.js';
+import type { KubeObject } from '../../objects/object.js';
+import { ownAnnotation } from '../../objects/own-annotation.js';
+
+const ANNOTATION = 'stall.headway.dev/record';
+
+const { Optional } = Type;
+const text = Type.String();
+/** Milliseconds, since the epoch if it is a time. */
+const ms = Type.Number({ minimum: 0, maximum: 1e14 });
+
+const Evidence = Type.Object({
+  pod: text,
+  podUid: text,
+  node: Optional(text),
+  container: Optional(text),
+  exitCode: Optional(Type.Integer()),
+  reason: Optional(text),
+  message: Optional(text),
+  at: ms,
+});
+export type Evidence = Static<typeof Evidence>;
+
+const take = Type.Enum(['Fail', 'Suspend', 'Retry']);
+
+const Action = Type.Object({
+  take,
+  reason: text,
+  message: text,
+  at: ms,
+  /** Decided, and not yet carried out. */
+  pending: Optional(Type.Boolean()),
+  /** The job has run since this suspended it. */
+  resumed: Optional(Type.Boolean()),
+});
+export type Action = Static<typeof Action>;
+
+const Schema = Type.Object({
+  version: Type.Literal(1),
+  uid: text,
+  /** The stall that it is in. `logs` tells the silence from a later one. */
+  stall: Optional(
+    Type.Object({
+      reason: text,
+      since: ms,
+      /** It was seen to go on in Pods that were made at this time. */
+      seenTo: Optional(ms),
+      reported: Optional(Type.Boolean()),
+      logs: Optional(text),
+      /** For `headway why`, which cannot see the policy. */
+      due: Optional(Type.Object({ take, at: ms })),
+    }),
+  ),
+  /** By reason: the length of its earlier stalls since it was last healthy or acted on. */
+  spent: Optional(Type.Record(text, ms)),
+  /** No stall is counted from before this. */
+  countedTo: Optional(ms),
+  retries: Optional(Type.Integer({ minimum: 0 })),
+  /** The Nodes that its new Pods keep off. */
+  avoid: Optional(Type.Array(text)),
+  /** The last. */
+  action: Optional(Action),
+  evidence: Optional(Evidence),
+});
+export type StallRecord = Readonly<Omit<Static<typeof Schema>, 'version' | 'uid'>>;
+
+export function stallRecordOf(job: KubeObject): StallRecord {
+  const { version, uid, ...record } = ownAnnotation(job, ANNOTATION, Schema) ?? {};
+  return record;
+}
+
+export function storeRecord(
+  kind: Kind,
+  job: KubeObject,
+  record: StallRecord,
+  announce: readonly Announcement[] = [],
+): Write[] {
+  if (sameJson(record, stallRecordOf(job))) return [];
+  const value = JSON.stringify({ version: 1, uid: job.metadata.uid, ...record });
+  const edit = ({ metadata }: { metadata: { annotations?: Record<string, string> } }) => {
+    metadata.annotations = { ...metadata.annotations, [ANNOTATION]: value };
+    if (sameJson(record, {})) Reflect.deleteProperty(metadata.annotations, ANNOTATION);
+  };
+  return [patch(kind, job, edit, { announce })];
+}
+
+export function whileRunning(record: StallRecord): StallRecord {
+  const { action } = record;
+  return action?.take === 'Suspend' ? { ...record, action: { ...action, resumed: true } } : record;
+}
+
+/** Ends the present stall, and keeps its length. */
+export function withStallEnded(record: StallRecord, now: number): StallRecord {
+  const { stall, spent = {} } = record;
+  if (!stall) return record;
+  const length = (spent[stall.reason] ?? 0) + Math.max(0, now - stall.since);
+  return {
+    ...record,
+    stall: undefined,
+    spent: { ...spent, [stall.reason]: length },
+    countedTo: now,
+  };
+}

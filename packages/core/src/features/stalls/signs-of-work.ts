@@ -1,0 +1,75 @@
+// What shows that a job gets on, although it has a wait.
+import type { Wait } from '../../decision/outcome.js';
+import type { View } from '../../decision/view.js';
+import type { ContainerStatus, Pod } from '../../objects/built-in-kinds.js';
+import type { JobControls } from '../pods/job-controls.js';
+import { podTrouble } from '../pods/pod-trouble.js';
+import { podsBlamedBy } from './evidence.js';
+import type { StallRecord } from './record.js';
+
+const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
+/** So that a stream of successes costs few writes. */
+const MIN_STEP_MS = 5000;
+/** A Pod made this soon after a stall began is part of that stall. */
+const SAME_STALL_MS = 60_000;
+/** A new leader may make the Pod itself, in its first passes. */
+const LOOK_MS = 10_000;
+
+const isDefault = (container: string, { metadata, spec }: Pod) =>
+  container === (metadata.annotations?.[DEFAULT_CONTAINER] ?? spec.containers[0]?.name);
+
+function withoutSidecars(pod: Pod, isMain: typeof isDefault): Pod {
+  const { status = {} } = pod;
+  const mainOf = (all: readonly ContainerStatus[] = []) =>
+    all.filter(({ name }) => isMain(name, pod));
+  const containerStatuses = mainOf(status.containerStatuses);
+  if (!containerStatuses.some(({ state }) => state?.running)) return pod;
+  const initContainerStatuses = mainOf(status.initContainerStatuses);
+  return { ...pod, status: { ...status, containerStatuses, initContainerStatuses } };
+}
+
+export function isTolerated({ reason }: Wait, controls: JobControls, view: View): boolean {
+  if (controls.tolerates?.(reason)) return true;
+  if (reason !== 'CrashLoop') return false;
+  const pods = controls.pods();
+  const mains = pods.map((pod) => withoutSidecars(pod, controls.isMain ?? isDefault));
+  // The wait may be about someone else's Pods, such as those of a cluster that it borrows.
+  return podTrouble(view, pods) !== undefined && podTrouble(view, mains) === undefined;
+}
+
+function lastSuccess(pods: readonly Pod[], view: View): number {
+  return pods
+    .flatMap(({ status }) => (status?.phase === 'Succeeded' && status.containerStatuses) || [])
+    .map(({ state }) => Date.parse(state?.terminated?.finishedAt ?? '') || 0)
+    .reduce((last, at) => (at > last && view.reached(at) ? at : last), 0);
+}
+
+/** The clock starts again at each Pod's success. */
+export function sinceLastSuccess(record: StallRecord, pods: readonly Pod[], view: View) {
+  const { stall, spent, countedTo = 0 } = record;
+  if (!stall && !spent) return record;
+  const at = lastSuccess(pods, view);
+  if (stall && at >= stall.since + MIN_STEP_MS) return restarted(record, at);
+  return spent && at > countedTo ? { ...record, spent: {} } : record;
+}
+
+/** A job whose Pods in trouble were made while nobody looked may have been well until then. */
+export function sinceUnseenPods(
+  record: StallRecord,
+  wait: Wait | undefined,
+  pods: readonly Pod[],
+  watchingSince: number,
+): StallRecord {
+  const { stall } = record;
+  if (!wait || !stall) return record;
+  const made = podsBlamedBy(wait, pods).map((pod) => Date.parse(pod.metadata.creationTimestamp));
+  const first = Math.min(...made);
+  if (made.length === 0 || !(first > (stall.seenTo ?? stall.since) + SAME_STALL_MS)) return record;
+  if (first <= watchingSince + LOOK_MS) return restarted(record, first);
+  return { ...record, stall: { ...stall, seenTo: first } };
+}
+
+function restarted(record: StallRecord, since: number): StallRecord {
+  const stall = record.stall && { ...record.stall, since, reported: undefined, seenTo: undefined };
+  return { ...record, stall, spent: undefined };
+}

@@ -1,0 +1,69 @@
+// Finds a job that hangs inside running Pods, by their logs.
+import type { Wait } from '../../decision/outcome.js';
+import type { View } from '../../decision/view.js';
+import { formatDuration } from '../../input/duration.js';
+import { byName, isDeleting, timestamp } from '../../objects/object.js';
+import type { JobControls } from '../pods/job-controls.js';
+import { logSource, type LogQuestion } from './logs.source.js';
+import type { StallRecord } from './record.js';
+
+export const NO_PROGRESS = 'NoProgress';
+export const LOGS_UNREADABLE = 'LogsUnreadable';
+
+/** `logs` stands for the last lines, which tells this silence from a later one. */
+export type Silence = Wait & { readonly logs?: string };
+
+function questionAbout(controls: JobControls, timeoutMs: number): LogQuestion | undefined {
+  const { logsTo } = controls;
+  const pods = controls.pods().filter((pod) => !isDeleting(pod));
+  const containers = pods
+    .toSorted(byName)
+    .flatMap((pod) =>
+      (pod.status?.containerStatuses ?? [])
+        .filter(
+          ({ name, state }) =>
+            state?.running && (typeof logsTo !== 'function' || logsTo(name, pod)),
+        )
+        .map(
+          ({ name, state }) => [pod.metadata.name, name, state?.running?.startedAt ?? ''] as const,
+        ),
+    );
+  const namespace = pods[0]?.metadata.namespace ?? '';
+  return containers.length > 0 ? { namespace, containers, timeoutMs } : undefined;
+}
+
+/**
+ * Silence is timed by how long the last lines have stayed the same, never by their stamps. So
+ * neither a Node's clock nor a log that was just rotated can pass for it.
+ */
+export function silenceOf(
+  controls: JobControls,
+  timeoutMs: number,
+  { stall }: StallRecord,
+  view: View,
+): Silence | undefined {
+  const asked = questionAbout(controls, timeoutMs);
+  if (!asked) return undefined;
+  const source = logSource(timeoutMs);
+  const question = JSON.stringify(asked);
+  const silent = (since: number): Wait => ({
+    reason: NO_PROGRESS,
+    message: `No Pod has logged a line since ${timestamp(since - timeoutMs)}, and its progress-timeout is ${formatDuration(timeoutMs)}.`,
+    since,
+  });
+  const known = stall?.reason === NO_PROGRESS ? stall : undefined;
+
+  const reading = view.poll(source, question);
+  if (!reading) return known && { ...silent(known.since), logs: known.logs, presumed: true };
+  if (!reading.ok) {
+    const message = `Its progress is not being watched, as ${reading.error}.`;
+    return { reason: LOGS_UNREADABLE, message };
+  }
+  const { lastLines: logs } = reading.answer;
+  if (logs === undefined) return undefined;
+  if (known?.logs === logs) return { ...silent(known.since), logs };
+  const dueAt = Math.ceil((reading.sameSince ?? view.now()) + timeoutMs);
+  if (reading.askedAt >= dueAt) return { ...silent(dueAt), logs };
+  view.poll(source, question, { askedAfter: dueAt });
+  return undefined;
+}

@@ -1,0 +1,294 @@
+import { describe, expect, test } from '@jest/globals';
+import { progressing, waiting } from '../../decision/outcome.js';
+import { Job } from '../../objects/built-in-kinds.js';
+import { timestamp } from '../../objects/object.js';
+import { viewOf } from '../../offline/view-of.js';
+import { podTrouble } from '../pods/pod-trouble.js';
+import { readStallPolicy } from './policy.js';
+import { stallRecordOf } from './record.js';
+import { supervise } from './supervise.js';
+
+const START = Date.UTC(2030, 0);
+const MINUTE = 60_000;
+
+const NODES = ['n', 'one', 'two', 'gpu-7'].map((name) => ({ kind: 'Node', metadata: { name } }));
+const RUNS = { state: { running: {} }, ready: true, restartCount: 0 };
+const held = (reason, message) => ({ state: { waiting: { reason, message } }, restartCount: 0 });
+const STARTS = held('ContainerCreating');
+const CANNOT_PULL = held('ImagePullBackOff', 'no such image');
+const CRASHES = { ...held('CrashLoopBackOff'), lastState: { terminated: { exitCode: 1 } } };
+
+/** One job under the recommended rules. `pass(minutes)` plays the runtime's part for that long. */
+function scene(controls = {}) {
+  const policy = readStallPolicy({ flags: { 'stall-policy': ['action: Recommended'] } });
+  let [job, shown, current] = [{ kind: 'Job', metadata: { name: 'j', uid: 'j' } }];
+  function decide() {
+    const view = viewOf(NODES, { now: it.now });
+    const own = { outcome: it.wait ?? podTrouble(view, it.pods) ?? progressing };
+    const { outcome, writes } = supervise(
+      Job,
+      {
+        job,
+        policy,
+        shown,
+        view,
+        record: it.record(),
+        controls: {
+          phase: 'running',
+          pods: () => it.pods,
+          suspend: () => [],
+          fail: () => own,
+          restart: () => own,
+          ...controls,
+        },
+        warden: { takeTurn: () => undefined, watchingSince: it.leaderSince },
+      },
+      own,
+    );
+    for (const { patch } of writes ?? []) {
+      const annotations = Object.entries(patch.metadata.annotations ?? {}).filter(([, v]) => v);
+      job = { ...job, metadata: { ...job.metadata, annotations: Object.fromEntries(annotations) } };
+    }
+    const { reason } = outcome;
+    if (current?.reason !== reason) current = reason && { reason, since: timestamp(it.now) };
+    if (!current || it.now - Date.parse(current.since) >= 10_000) shown = current;
+    it.outcome = outcome;
+  }
+  const it = {
+    now: START,
+    leaderSince: START,
+    pods: [],
+    record: () => stallRecordOf(job),
+    action: () => it.record().action?.take,
+    pass(minutes) {
+      for (const end = it.now + minutes * MINUTE; it.now < end; it.now += 5000) decide();
+    },
+    /** Made now. `containers` has each one's status, by name. */
+    pod(name, containers, { node = 'n', ...metadata } = {}) {
+      const statuses = Object.entries(containers).map(([name, status]) => ({ name, ...status }));
+      const exit = statuses[0].state.terminated;
+      const hasBegun = statuses.every(({ state, lastState }) => !state.waiting || lastState);
+      const isReady = statuses.every(({ state }) => state.running);
+      return {
+        kind: 'Pod',
+        metadata: { name, uid: name, creationTimestamp: timestamp(it.now), ...metadata },
+        spec: { nodeName: node, containers: statuses.map(({ name }) => ({ name })) },
+        status: {
+          phase: exit ? (exit.exitCode ? 'Failed' : 'Succeeded') : hasBegun ? 'Running' : 'Pending',
+          conditions: [{ type: 'Ready', status: isReady ? 'True' : 'False' }],
+          containerStatuses: statuses,
+        },
+      };
+    },
+    ends: (exitCode) => ({ state: { terminated: { exitCode, finishedAt: timestamp(it.now) } } }),
+    /** Checks that nothing is done for just under that long, and gives what is done just after. */
+    actionAfter(minutes) {
+      it.pass(minutes - 1);
+      expect(it.action()).toBeUndefined();
+      it.pass(2);
+      return it.action();
+    },
+  };
+  return it;
+}
+
+describe('a job that can work without the Pod in trouble', () => {
+  function elastic() {
+    const state = { hasQuorum: true };
+    const it = scene({ tolerates: () => state.hasQuorum });
+    it.pods = [it.pod('a', { main: RUNS }), it.pod('b', { main: CANNOT_PULL })];
+    return [it, state];
+  }
+
+  test('is timed from when it no longer can, however old its wait', () => {
+    const [it, state] = elastic();
+    it.pass(120);
+    state.hasQuorum = false;
+    expect(it.actionAfter(5)).toBe('Retry');
+  });
+
+  test('is no longer stalled once it can again', () => {
+    const [it, state] = elastic();
+    state.hasQuorum = false;
+    it.pass(4);
+    state.hasQuorum = true;
+    it.pass(1);
+    expect(it.record()).toEqual({});
+  });
+});
+
+test('a job is not stalled while its Pods keep succeeding, though one is always starting', () => {
+  const it = scene();
+  for (let index = 0; index < 10; index++) {
+    it.pods = [
+      it.pod(`p${index}`, { main: it.ends(0) }),
+      it.pod(`p${index + 1}`, { main: STARTS }),
+    ];
+    it.pass(10);
+  }
+  expect(it.actionAfter(20)).toBe('Retry');
+});
+
+describe('after an outage of the operator', () => {
+  function afterOutage(podAfter) {
+    const it = scene();
+    it.pods = [it.pod('a', { main: STARTS })];
+    it.pass(1);
+    it.leaderSince = it.now += 120 * MINUTE;
+    it.pods = [podAfter(it)];
+    return it;
+  }
+
+  test('the same Pod has been stalled throughout', () => {
+    const it = afterOutage(({ pods }) => pods[0]);
+    it.pass(0.1);
+    expect(it.action()).toBe('Retry');
+  });
+
+  test('a newer Pod is not charged with the time in which nobody looked', () => {
+    expect(afterOutage((it) => it.pod('b', { main: STARTS })).actionAfter(30)).toBe('Retry');
+  });
+});
+
+test('Pods that replace each other in the same trouble share one clock', () => {
+  const it = scene();
+  for (const name of ['a', 'b', 'c']) {
+    it.pods = [it.pod(name, { main: CANNOT_PULL })];
+    it.pass(2);
+  }
+  expect(it.action()).toBe('Retry');
+});
+
+test('a new leader keeps the clock of a stall that the last one saw go on in a newer Pod', () => {
+  const it = scene();
+  for (const name of ['a', 'b']) {
+    it.pods = [it.pod(name, { main: CANNOT_PULL })];
+    it.pass(2);
+  }
+  it.leaderSince = it.now;
+  it.pass(0.5);
+  expect(it.record().stall.since).toBe(START);
+});
+
+describe('a crash loop', () => {
+  function crashing(minutesUp) {
+    const it = scene();
+    for (let round = 0; round < 4; round++) {
+      it.pods = [it.pod('a', { main: RUNS })];
+      it.pass(minutesUp);
+      it.pods = [it.pod('a', { main: CRASHES })];
+      it.pass(5);
+    }
+    return it.action();
+  }
+  test('adds up across the short runs between crashes', () => expect(crashing(1)).toBe('Fail'));
+  test('is forgotten after a long run', () => expect(crashing(11)).toBeUndefined());
+
+  const annotations = { 'kubectl.kubernetes.io/default-container': 'main' };
+  test.each([
+    ['a sidecar', { main: RUNS, side: CRASHES }, {}, {}, undefined],
+    ['the first container', { main: CRASHES, side: RUNS }, {}, {}, 'Fail'],
+    ['the default container', { side: RUNS, main: CRASHES }, { annotations }, {}, 'Fail'],
+    ['a needed sidecar', { main: RUNS, side: CRASHES }, {}, { isMain: () => true }, 'Fail'],
+  ])('of %s', (_, containers, metadata, controls, action) => {
+    const it = scene(controls);
+    it.pods = [it.pod('a', containers, metadata)];
+    it.pass(20);
+    expect(it.action()).toBe(action);
+  });
+
+  test("of a sidecar hides no other Pod's stall", () => {
+    const it = scene();
+    it.pods = [it.pod('a', { main: RUNS, side: CRASHES }), it.pod('b', { main: STARTS })];
+    expect(it.actionAfter(15)).toBe('Fail');
+  });
+});
+
+describe("a Pod's failure stays in evidence", () => {
+  test('when its replacement is slow to start', () => {
+    const it = scene();
+    for (const [name, main] of [
+      ['a', it.ends(137)],
+      ['b', STARTS],
+      ['b', RUNS],
+    ]) {
+      it.pods = [it.pod(name, { main })];
+      it.pass(1);
+    }
+    expect(it.record().evidence).toMatchObject({ pod: 'a', exitCode: 137 });
+  });
+
+  test('when it comes while a peer is slow to start', () => {
+    const it = scene();
+    it.pods = [it.pod('a', { main: RUNS }), it.pod('b', { main: STARTS })];
+    it.pass(0.5);
+    it.pods[0] = it.pod('a', { main: it.ends(137) });
+    it.pass(0.1);
+    expect(it.record().evidence).toMatchObject({ pod: 'a', exitCode: 137 });
+  });
+
+  test('but not in place of the Pod whose trouble caused it', () => {
+    const it = scene();
+    it.pods = [it.pod('a', { main: RUNS }), it.pod('b', { main: CANNOT_PULL })];
+    it.pass(0.5);
+    it.pods[0] = it.pod('a', { main: it.ends(1) });
+    it.pass(0.1);
+    expect(it.record().evidence).toMatchObject({ pod: 'b', reason: 'ImagePullBackOff' });
+  });
+});
+
+test('no Node is blamed for what goes wrong on two, however many Pods the first has', () => {
+  const it = scene();
+  it.pods = [...'abcdefghi'].map((name) =>
+    it.pod(name, { main: CANNOT_PULL }, { node: name < 'i' ? 'one' : 'two' }),
+  );
+  expect([it.actionAfter(5), it.record().avoid]).toEqual(['Retry', undefined]);
+});
+
+test('a job that cannot be suspended is failed instead, and says why', () => {
+  const it = scene({ whyNoSuspend: 'it borrows its cluster' });
+  it.pods = [it.pod('a', { main: held('CreateContainerConfigError') })];
+  expect(it.actionAfter(10)).toBe('Fail');
+  expect(it.record().action.message).toContain('(it cannot be suspended, as it borrows');
+});
+
+test("a long wait leaves room in its annotation for the policy's note", () => {
+  const it = scene();
+  it.pods = [it.pod('a', { main: STARTS })];
+  it.wait = waiting('PodUnschedulable', 'taint, '.repeat(400));
+  it.pass(1);
+  expect(it.outcome.message.slice(0, 2048)).toContain('it will be suspended at');
+});
+
+test('a job whose helper container has finished is healthy, so its stall time is forgotten', () => {
+  const it = scene();
+  it.pods = [it.pod('a', { main: CANNOT_PULL })];
+  it.pass(4);
+  it.pods = [it.pod('a', { main: RUNS, fetch: it.ends(0) })];
+  it.pass(60);
+  it.pods = [it.pod('b', { main: CANNOT_PULL })];
+  expect(it.actionAfter(5)).toBe('Retry');
+});
+
+test('a retry names the Node that its Pods will keep off', () => {
+  const it = scene();
+  it.pods = [it.pod('a', { main: CANNOT_PULL }, { node: 'gpu-7' })];
+  it.pass(6);
+  expect(it.record().action.message).toMatch(/ Its new Pods keep off Node gpu-7\.$/);
+});
+
+test('the record says what is coming, and that a suspension has been lifted', () => {
+  const controls = { phase: 'running' };
+  const it = scene(controls);
+  it.pods = [it.pod('a', { main: held('CreateContainerConfigError') })];
+  it.pass(1);
+  expect(it.record().stall.due).toEqual({ take: 'Suspend', at: START + 10 * MINUTE });
+  it.pass(10);
+  controls.phase = 'suspended';
+  it.pods = [];
+  it.pass(1);
+  expect(it.record().action).not.toHaveProperty('resumed');
+  controls.phase = 'running';
+  it.pass(1);
+  expect(it.record().action).toMatchObject({ take: 'Suspend', resumed: true });
+});

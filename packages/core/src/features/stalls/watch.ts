@@ -1,0 +1,167 @@
+// One look at a running job: whether it is stalled, and whether its time is up.
+import type { Warden } from '../../decision/controller.js';
+import type { Outcome, Wait } from '../../decision/outcome.js';
+import type { Announcement, Oversight } from '../../decision/plan.js';
+import type { View } from '../../decision/view.js';
+import type { PublishedWait } from '../../decision/wait-annotation.js';
+import { formatDuration } from '../../input/duration.js';
+import { Namespace, type Pod } from '../../objects/built-in-kinds.js';
+import { truncate } from '../../objects/conditions.js';
+import { metadataOf } from '../../objects/kind.js';
+import { timestamp, type KubeObject } from '../../objects/object.js';
+import { gpusOnNodes } from '../pods/gpus.js';
+import type { JobControls } from '../pods/job-controls.js';
+import { hasEnded } from '../pods/pod-status.js';
+import { isClearingAway, timed } from './clock.js';
+import { nodesAtFault, stallEvidence } from './evidence.js';
+import { limitOf, type Limit } from './limits.js';
+import { overridesOf } from './overrides.js';
+import type { Remedy, StallAction, StallPolicy } from './policy.js';
+import type { StallRecord } from './record.js';
+import { isTolerated, sinceLastSuccess, sinceUnseenPods } from './signs-of-work.js';
+import { NO_PROGRESS, silenceOf, type Silence } from './silence.js';
+
+export const NamespaceMetadata = metadataOf(Namespace);
+
+export interface Case {
+  readonly job: KubeObject;
+  readonly controls: JobControls;
+  readonly policy: StallPolicy;
+  readonly record: StallRecord;
+  readonly shown: PublishedWait | undefined;
+  readonly view: View;
+  readonly warden: Warden;
+}
+
+export interface Finding extends Oversight {
+  readonly record: StallRecord;
+  readonly announce?: readonly Announcement[];
+  /** In place of the controller's own outcome. */
+  readonly wait?: Wait;
+}
+
+const DONE: Record<Remedy, string> = { Fail: 'failed', Suspend: 'suspended', Retry: 'restarted' };
+const CAUSE_BYTES = 1024;
+
+function told(kind: string, action: StallAction, reason: string, message: string): Announcement[] {
+  const counter = 'headway_stall_actions_total';
+  const help = 'Stalled jobs whose time ran out, by what was done.';
+  return [
+    { type: 'Warning', reason: 'Stalled', message },
+    { counter, help, labels: { kind, action, reason } },
+  ];
+}
+
+function couldStall(
+  wait: Wait | undefined,
+  { controls, policy }: Case,
+  live: readonly Pod[],
+): wait is Wait {
+  const rule = wait && !wait.quiet && policy.ruleFor(wait.reason);
+  if (!rule) return false;
+  return controls.queue !== undefined || (live.length > 0 && !rule.onlyWithQuota);
+}
+
+function act(
+  { job, controls, view }: Case,
+  record: StallRecord,
+  wait: Wait,
+  limit: Limit,
+): Finding {
+  const { remedy: take, aside, timeoutMs } = limit;
+  const { reason } = wait;
+  const pods = controls.pods();
+  const now = view.now();
+  const after = timeoutMs > 0 ? `after ${formatDuration(timeoutMs)} of` : 'for';
+  // If the Pods then found no other Node, the next try may use any.
+  const earlier = reason === 'PodUnschedulable' ? [] : (record.avoid ?? []);
+  const avoid = [...new Set([...earlier, ...nodesAtFault(wait, pods)])];
+  const isRetry = take === 'Retry';
+  const away =
+    isRetry && avoid.length > 0 ? ` Its new Pods keep off Node ${avoid.join(', ')}.` : '';
+  const message = `The stall policy ${DONE[take]} it ${after} ${reason}${aside}: ${truncate(wait.message, CAUSE_BYTES)}${away}`;
+  return {
+    record: {
+      retries: isRetry ? (record.retries ?? 0) + 1 : take === 'Fail' ? record.retries : undefined,
+      avoid: away ? avoid : undefined,
+      action: { take, reason, message, at: now, pending: true },
+      evidence: stallEvidence(wait, pods, now) ?? record.evidence,
+    },
+    announce: told(job.kind, take, reason, message),
+  };
+}
+
+function judge(one: Case, known: StallRecord, wait: Wait, limit: Limit): Finding {
+  const { job, policy, view, warden } = one;
+  const { action } = known;
+  if (known.stall?.reason !== wait.reason) return { record: known };
+  const { timeoutMs, spentMs, remedy, aside, isEnforced } = limit;
+  const dueAt = known.stall.since + Math.max(0, timeoutMs - spentMs);
+  const stall = { ...known.stall, due: isEnforced ? { take: remedy, at: dueAt } : undefined };
+  const record = { ...known, stall };
+  const fate = `${DONE[remedy]}${aside}`;
+  if (!view.reached(dueAt) || wait.presumed) {
+    if (isEnforced) return { record, note: `it will be ${fate} at ${timestamp(dueAt)}.` };
+    if (!stall.reported) return { record };
+  }
+
+  const overdue = `its limit of ${formatDuration(timeoutMs)} passed at ${timestamp(dueAt)}`;
+  if (!isEnforced) {
+    const note = `${overdue}. The action is Report; under Recommended it would have been ${fate}.`;
+    const announce = told(job.kind, 'Report', wait.reason, `Stalled by ${wait.reason}: ${note}`);
+    const reported = { ...record, stall: { ...stall, reported: true } };
+    return { record: reported, note, announce: stall.reported ? [] : announce };
+  }
+  const { rateLimit } = policy;
+  const turnAt = warden.takeTurn(`${job.metadata.uid} ${action?.at ?? 0}`, rateLimit);
+  if (turnAt === undefined) return act(one, record, wait, limit);
+  view.reached(turnAt);
+  const rate = `${rateLimit.actions} in ${formatDuration(rateLimit.perMs)}`;
+  return {
+    record,
+    note: `${overdue}, and it will be ${fate} when the rate limit of ${rate} allows.`,
+  };
+}
+
+export function watch(one: Case, outcome: Outcome): Finding {
+  const { job, controls, policy, shown, view, warden } = one;
+  const { logsTo, queue } = controls;
+  const namespace = view.get(NamespaceMetadata, { name: job.metadata.namespace ?? '' });
+  const whyNoLogs = typeof logsTo === 'string' ? logsTo : undefined;
+  const overrides = overridesOf(policy, job, namespace, whyNoLogs);
+  const pods = controls.pods();
+  const live = pods.filter((pod) => !hasEnded(pod));
+
+  const own = outcome.state === 'waiting' ? outcome : undefined;
+  const isClear = !isClearingAway(one.record, live, own && policy.ruleFor(own.reason), view);
+  const troubles = isClear
+    ? [warden.obstacle, own].filter((wait) => couldStall(wait, one, live))
+    : [];
+  const trouble = troubles.find((wait) => !isTolerated(wait, controls, view));
+  const { progressMs, faults } = overrides;
+  const silence =
+    progressMs && isClear && !trouble
+      ? silenceOf(controls, progressMs, one.record, view)
+      : undefined;
+  const hang = silence?.reason === NO_PROGRESS ? silence : undefined;
+  const wait: Silence | undefined = trouble ?? hang;
+
+  const rule = wait && policy.ruleFor(wait.reason);
+  // A wait that any healthy job passes through must not end one whose annotation says 0s.
+  const isUrgent = rule?.timeoutMs === 0 && !overrides.timeoutMs;
+  const isTolerating = troubles.length > 0 && !trouble;
+  const known = sinceUnseenPods(one.record, wait, pods, warden.watchingSince);
+  const sighting = { wait, shown, isUrgent, isTolerating, pods, view };
+  const record = timed(sinceLastSuccess(known, pods, view), sighting);
+  const limit = rule && limitOf({ rule, reason: wait.reason }, policy, overrides, controls, record);
+  const finding = limit ? judge(one, record, wait, limit) : { record };
+
+  const gpus = () => controls.gpusHeld?.() ?? gpusOnNodes(pods);
+  const stall = record.stall && { ...record.stall, queue, gpus: gpus() };
+  const hasWait = (own ?? warden.obstacle) !== undefined;
+  const said = hasWait ? hang : silence;
+  if (!said && !hasWait && faults.length > 0)
+    return { ...finding, stall, wait: { reason: 'InvalidStallPolicy', message: faults.join(' ') } };
+  const note = [finding.note ?? [], faults].flat().join(' ') || undefined;
+  return { ...finding, stall, wait: said, note };
+}
