@@ -24,22 +24,22 @@ export { systemRandom } from './time/random.js';
 export type { HttpRequest, HttpResponse, Transport } from './transport/transport.js';
 export { systemDial } from './transport/outside.js';
 export { dryRun } from './offline/dry-run.js';
-export { foresee } from './offline/foresee.js';
-export { elaborate, rehearse } from './offline/rehearse.js';
-export type { Rehearsal } from './offline/rehearse.js';
-export { Sightings, Snapshot } from './offline/snapshot.js';
-export { supposing } from './offline/supposing.js';
+export { forecastTimers } from './offline/forecast.js';
+export { elaborate, decideOffline } from './offline/decide.js';
+export type { OfflineDecision } from './offline/decide.js';
+export { ReadCache, Snapshot } from './offline/snapshot.js';
+export { withApplied } from './offline/with-applied.js';
 export { viewOf } from './offline/view-of.js';
 export type { ViewOptions } from './offline/view-of.js';
 export { tryRule } from './offline/try-rule.js';
-export type { Sighting } from './offline/snapshot.js';
-export { advertOn, LEASE_LABEL } from './features/migration/advert.js';
-export type { Advert } from './features/migration/advert.js';
+export type { ReadResult } from './offline/snapshot.js';
+export { leaderMetadataOf, LEASE_LABEL } from './features/migration/leader-metadata.js';
+export type { LeaderMetadata } from './features/migration/leader-metadata.js';
 export {
   hasUpstreamRights,
   reviewOf,
-  type Rivalry,
-} from './features/migration/upstream-pods-rights.js';
+  type UpstreamScope,
+} from './features/migration/upstream-rights.js';
 export { claimsToServe, namespacesServedBy } from './features/migration/upstream-pods.js';
 export { builtIn } from './objects/built-in-kinds.js';
 export { renderJson, stringifyJson, withDigitsOf } from './objects/json.js';

@@ -1,5 +1,5 @@
 // Takes each object through what the cluster would: schema, webhooks, first decision and queue.
-import { supposing, type Sightings } from '@headway-k8s/core/internal';
+import { withApplied, type ReadCache } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
 import { firstDecisionRemarks } from './first-decision.js';
 import { slipIn } from './our-kinds.js';
@@ -29,7 +29,7 @@ function withoutRepeats(remarks: readonly Remark[], misspelt: readonly string[])
   });
 }
 
-async function judge(prepared: Prepared, world: Sightings, setting: Setting) {
+async function judge(prepared: Prepared, world: ReadCache, setting: Setting) {
   const { entry, ours, isReadable } = prepared;
   const slip = !ours && slipIn(entry.object);
   if (slip) return [asError(slip)];
@@ -71,7 +71,7 @@ export async function examine(
     object,
     flaw: isReadable ? undefined : `a valid ${object.kind} ${object.metadata.name}`,
   }));
-  const world = whenIdle(supposing(suppositions, setting.cluster));
+  const world = whenIdle(withApplied(suppositions, setting.cluster));
 
   const examined: Examined[] = [];
   for (const prepared of all) {

@@ -1,6 +1,6 @@
 // Some faults are found by a controller and by no webhook, as all of a RayCronJob's are.
 import type { Controller, FieldError, KubeObject } from '@headway-k8s/core';
-import { rehearse, usesOf } from '@headway-k8s/core/internal';
+import { decideOffline, usesOf } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
 import { asError, type Remark } from './report.js';
 import { EMPTY_CLUSTER } from './setting.js';
@@ -27,7 +27,7 @@ export async function firstDecisionRemarks(
     return [{ level: 'blocked', field: 'kind', reason: 'KindNotServed', message }];
   }
   const stage = { snapshot: EMPTY_CLUSTER, uses: usesOf({ controllers }), now };
-  const { outcome } = await rehearse(stage, controller, object);
+  const { outcome } = await decideOffline(stage, controller, object);
   const isInvalid = outcome?.state === 'waiting' && outcome.reason.startsWith('Invalid');
   return isInvalid ? fieldErrorsIn(outcome.message).map(asError) : [];
 }

@@ -2,8 +2,8 @@
 // else running or in line. So its own controllers are asked, in just that world.
 import { LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
 import { Pod, PriorityClass, type Controller, type KubeObject, type Wait } from '@headway-k8s/core';
-import { elaborate, rehearse, Sightings, usesOf } from '@headway-k8s/core/internal';
-import type { Rehearsal } from '@headway-k8s/core/internal';
+import { elaborate, decideOffline, ReadCache, usesOf } from '@headway-k8s/core/internal';
+import type { OfflineDecision } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
 import type { Remark } from './report.js';
 
@@ -13,8 +13,8 @@ const RIVALS = [Workload, Pod, LocalQueue, PriorityClass].map(({ kind }) => kind
 /** Somebody has asked for these, and means to lift them. */
 const ON_PURPOSE = ['AdmissionGated', 'Deactivated'];
 
-export function whenIdle(world: Sightings): Sightings {
-  return new Sightings(
+export function whenIdle(world: ReadCache): ReadCache {
+  return new ReadCache(
     async (read) =>
       'query' in read && RIVALS.includes(read.kind.kind) ? { found: [] } : world.fetch(read),
     world.notInstalled,
@@ -30,7 +30,7 @@ function fieldFor({ kind, metadata: { labels = {} } }: KubeObject, reason?: stri
 }
 
 /** The one that a job's first decision makes, or adopts. */
-function workloadIn({ writes }: Rehearsal, job: KubeObject): Workload | undefined {
+function workloadIn({ writes }: OfflineDecision, job: KubeObject): Workload | undefined {
   const write = writes.find(({ kind }) => kind.kind === Workload.kind);
   if (!write) return undefined;
   const { metadata, ...rest } = write.verb === 'create' ? write.manifest : write.target;
@@ -67,7 +67,7 @@ function standingAlone(
 export async function queueingRemarks(
   controllers: readonly Controller[],
   job: KubeObject,
-  idleWorld: Sightings,
+  idleWorld: ReadCache,
   now: number,
 ): Promise<Remark[]> {
   const stage = { snapshot: idleWorld, uses: usesOf({ controllers }), now };
@@ -86,7 +86,7 @@ export async function queueingRemarks(
     const controller = controllers.find(({ kind }) => kind.kind === Workload.kind);
     if (!controller) return [];
     const alone = standingAlone(workload, { isLifted });
-    const { outcome, unseen } = await rehearse(stage, controller, alone);
+    const { outcome, unseen } = await decideOffline(stage, controller, alone);
     if (outcome?.state !== 'waiting') return [unknown(unseen)];
     if (ON_PURPOSE.includes(outcome.reason) && !isLifted) {
       return [say('warning', outcome.message, outcome.reason), ...(await judge(workload, true))];
@@ -103,7 +103,7 @@ export async function queueingRemarks(
   // The queue's own kinds have controllers too, but are no jobs.
   const controller = controllers.find(({ kind }) => isExactly(job, kind));
   if (!controller || controller.kind.group === Workload.group) return [];
-  const decided = await rehearse(stage, controller, job);
+  const decided = await decideOffline(stage, controller, job);
   const { outcome } = decided;
   const workload = workloadIn(decided, job);
   if (workload) return judge(workload);

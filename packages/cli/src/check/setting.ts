@@ -1,6 +1,6 @@
 // The operators and the cluster that manifests are judged against.
 import type { KubeObject, OperatorSettings } from '@headway-k8s/core';
-import { advertOn, definitionOf, Sightings } from '@headway-k8s/core/internal';
+import { leaderMetadataOf, definitionOf, ReadCache } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import {
   Inquiry,
@@ -25,7 +25,7 @@ export const EVERY_RULE: Partial<Record<OperatorName, OperatorSettings['flags']>
   ray: { 'enable-webhooks': ['true'] },
 };
 
-export const EMPTY_CLUSTER = new Sightings(
+export const EMPTY_CLUSTER = new ReadCache(
   () => Promise.resolve({ found: [] }),
   () => undefined,
 );
@@ -67,7 +67,7 @@ export class Setting {
     this.inquiry = connection && new Inquiry(connection);
   }
 
-  get cluster(): Sightings {
+  get cluster(): ReadCache {
     return this.inquiry?.snapshot ?? EMPTY_CLUSTER;
   }
 
@@ -90,7 +90,7 @@ export class Setting {
   private async assemble(operator: OperatorName, namespace: string): Promise<Parts> {
     const anyObject = { apiVersion: '', kind: '', metadata: { namespace } } as KubeObject;
     const leader = this.inquiry && (await leaderOf(this.inquiry, operator, anyObject));
-    const advert = leader?.lease && advertOn(leader.lease);
+    const advert = leader?.lease && leaderMetadataOf(leader.lease);
     const published = typeof advert === 'object' ? advert.settings : undefined;
     const gates = this.gates.get(operator);
     const parts =

@@ -1,7 +1,7 @@
 import { Namespace, type Controller, type KubeObject } from '@headway-k8s/core';
 import type { OperatorSettings } from '@headway-k8s/core';
 import { elaborate, overridesOf, readStallPolicy, usesOf } from '@headway-k8s/core/internal';
-import type { Sightings } from '@headway-k8s/core/internal';
+import type { ReadCache } from '@headway-k8s/core/internal';
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import type { Remark } from './report.js';
 import { EMPTY_CLUSTER } from './setting.js';
@@ -43,7 +43,7 @@ export async function stallRemarks(
   settings: OperatorSettings,
   controller: Controller,
   job: KubeObject & { readonly spec?: unknown },
-  world: Sightings,
+  world: ReadCache,
   now: number,
 ): Promise<Remark[]> {
   const policy = readStallPolicy(settings, WAIT_REASONS);

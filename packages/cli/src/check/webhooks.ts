@@ -1,7 +1,7 @@
 // Plays the API server's part towards the operators' admission rules.
 import { apiVersionOf, matchesSelector, Namespace } from '@headway-k8s/core';
 import type { AdmissionRule, Kind, KubeObject } from '@headway-k8s/core';
-import { tryRule, type Sightings } from '@headway-k8s/core/internal';
+import { tryRule, type ReadCache } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
 import { holds } from './cel.js';
 import { asError, type Remark } from './report.js';
@@ -21,7 +21,7 @@ export function meetsConditions({ matchConditions = [] }: AdmissionRule, object:
   return matchConditions.map(({ expression }) => holds(expression, variables));
 }
 
-async function selectsNamespace(rule: AdmissionRule, object: KubeObject, world: Sightings) {
+async function selectsNamespace(rule: AdmissionRule, object: KubeObject, world: ReadCache) {
   const name = object.metadata.namespace;
   if (!rule.namespaceSelector || !name) return true;
   const [namespace] = (await world.get(Namespace, { name })).found ?? [];
@@ -32,7 +32,7 @@ async function selectsNamespace(rule: AdmissionRule, object: KubeObject, world: 
 export async function admit(
   rules: readonly AdmissionRule[],
   given: KubeObject,
-  world: Sightings,
+  world: ReadCache,
   now: number,
 ): Promise<Admission> {
   const own = rules.filter(

@@ -1,7 +1,7 @@
 // Whether upstream's operator runs, and whether ours would see it.
 import { Lease, Pod } from '@headway-k8s/core';
 import {
-  advertOn,
+  leaderMetadataOf,
   claimsToServe,
   definitionOf,
   namespacesServedBy,
@@ -32,7 +32,7 @@ function aimAt(namespace: string | undefined): string {
 function ofLease(lease: Lease, now: number, { lease: own }: Instance): Finding {
   const { holderIdentity = '' } = lease.spec ?? {};
   if (expiryOf(lease) < now) return note('Nobody holds it.', lease);
-  if (advertOn(lease)) return note(`Headway holds it, as ${holderIdentity}.`, lease);
+  if (leaderMetadataOf(lease)) return note(`Headway holds it, as ${holderIdentity}.`, lease);
   const { namespace, name } = lease.metadata;
   const advice = own?.name === name && own.namespace !== namespace ? aimAt(namespace) : '';
   return note(`Upstream holds it, as ${holderIdentity}.${advice}`, lease);
@@ -46,8 +46,12 @@ export async function upstreamFindings(
   const { upstream, leaseName = '' } = definitionOf(OPERATORS[operator]);
   if (!upstream) return [];
   const { connection } = visit;
-  const { rivalry } = instance;
-  const likely = [upstream.usualNamespace, connection.namespace, ...(rivalry?.namespaces ?? [])];
+  const { upstreamScope } = instance;
+  const likely = [
+    upstream.usualNamespace,
+    connection.namespace,
+    ...(upstreamScope?.namespaces ?? []),
+  ];
   const [pods, leases] = await Promise.all([
     visit.search(Pod, { labels: { matchLabels: upstream.podLabels } }, likely),
     visit.search(Lease, { fields: { 'metadata.name': leaseName } }, likely),
@@ -57,7 +61,7 @@ export async function upstreamFindings(
   const rights = await rightsOf(
     connection,
     live,
-    rivalry ?? { upstream, namespaces: [], served: undefined },
+    upstreamScope ?? { upstream, namespaces: [], served: undefined },
   );
   if ([...rights.values()].includes(undefined))
     visit.unseen.add(`the rights of ${upstream.name}'s Pods: cannot create subjectaccessreviews`);
@@ -65,13 +69,13 @@ export async function upstreamFindings(
   const ofPod = (pod: Pod): Finding => {
     const { namespace = '' } = pod.metadata;
     const served = namespacesServedBy(pod, upstream)?.join(', ') ?? 'all namespaces';
-    const contends = rivalry && claimsToServe(pod, upstream, rivalry.served);
+    const contends = upstreamScope && claimsToServe(pod, upstream, upstreamScope.served);
     if (contends && rights.get(pod) === false)
       return note(
         `Has the labels of ${upstream.name}, but not its rights. Headway ignores it.`,
         pod,
       );
-    const effect = rivalry?.namespaces.includes(namespace)
+    const effect = upstreamScope?.namespaces.includes(namespace)
       ? ' Headway stands by for it.'
       : aimAt(namespace);
     const state = isReady(pod) ? 'ready' : 'not ready';

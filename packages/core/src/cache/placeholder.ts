@@ -1,6 +1,6 @@
 // What a cache holds for a large object that it has no room for: enough to find it and to watch it.
 import type { KubeObject, Labels } from '../objects/object.js';
-import { keep } from './keep.js';
+import { intern } from './intern.js';
 
 const MAX_MAP_LENGTH = 4096;
 const MAX_NAME_LENGTH = 253;
@@ -43,7 +43,7 @@ export function placeholderFor<T extends KubeObject>({ apiVersion, kind, metadat
     labels: someOf(metadata.labels),
     annotations: someOf(metadata.annotations),
   };
-  const placeholder = keep({ apiVersion, kind, metadata: bounded } as T, undefined);
+  const placeholder = intern({ apiVersion, kind, metadata: bounded } as T, undefined);
   placeholders.add(placeholder);
   return placeholder;
 }

@@ -2,7 +2,7 @@ import type { Kind } from '../objects/kind.js';
 import { keyOf, type KubeObject } from '../objects/object.js';
 import { isSelected, type Selection } from '../objects/selectors.js';
 import type { WatchEvent } from '../transport/api-client.js';
-import { keep } from './keep.js';
+import { intern } from './intern.js';
 import { isPlaceholder } from './placeholder.js';
 
 /** Bounds the memory that one kind's objects take, whatever tenants write. */
@@ -197,6 +197,6 @@ export class Store<T extends KubeObject> {
     const { managedFields, ...metadata } = object.metadata;
     const { apiVersion, kind } = object;
     const trimmed = { ...(this.kind.metadataOnly ? { apiVersion, kind } : object), metadata };
-    return keep(trimmed as T, model);
+    return intern(trimmed as T, model);
   }
 }

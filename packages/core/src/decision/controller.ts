@@ -61,7 +61,7 @@ export interface Controller<T extends KubeObject = KubeObject> {
   decide(
     object: T,
     view: View,
-    unsettled?: (matters: (write: Write) => boolean) => readonly Write[],
+    inFlightWrites?: (matters: (write: Write) => boolean) => readonly Write[],
     warden?: Warden,
   ): Decision<T>;
   /** For `headway why` alone, so it may read what would wake a decision too often. */

@@ -25,13 +25,13 @@ export interface Source<Answer> {
   /** Gives plain JSON, so that an unchanged answer wakes nobody. */
   ask(question: string, call: OutsideCall): Promise<Answer>;
   /** The last answer, as far as the object being decided records it. `headway why` asks nobody. */
-  recall?(object: KubeObject): Word<Answer>;
+  recall?(object: KubeObject): PollResult<Answer>;
 }
 
-type Word<Answer> =
+type PollResult<Answer> =
   { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly error: string };
 
-export type Reading<Answer> = Word<Answer> & {
+export type Reading<Answer> = PollResult<Answer> & {
   readonly askedAt: number;
   /** When this answer first came, if it has not changed since. */
   readonly sameSince?: number;

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { messageOf } from '../input/user-error.js';
-import type { ByteBudget, Claim } from './byte-budget.js';
+import type { RequestBudget, Reservation } from './request-budget.js';
 import type { Handler, Reply } from './server.js';
 
 /** What a Buffer costs beside its bytes, which counts when they come one at a time. */
@@ -22,7 +22,11 @@ function countContainers(json: Buffer): number {
   return count;
 }
 
-function readBody(request: IncomingMessage, maxBytes: number, claim: Claim): Promise<Buffer> {
+function readBody(
+  request: IncomingMessage,
+  maxBytes: number,
+  reservation: Reservation,
+): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let bytes = 0;
@@ -30,7 +34,7 @@ function readBody(request: IncomingMessage, maxBytes: number, claim: Claim): Pro
       chunks.push(chunk);
       bytes += chunk.length;
       if (bytes > maxBytes) stop(new Error(`the request is larger than ${maxBytes} bytes`));
-      else claim.hold(bytes + chunks.length * CHUNK_OVERHEAD_BYTES);
+      else reservation.hold(bytes + chunks.length * CHUNK_OVERHEAD_BYTES);
     };
     // The rest is read and dropped, since the connection must outlive a refusal to carry it.
     const stop = (error: Error): void => {
@@ -38,7 +42,7 @@ function readBody(request: IncomingMessage, maxBytes: number, claim: Claim): Pro
       chunks.length = 0;
       reject(error);
     };
-    claim.signal.addEventListener('abort', () => stop(claim.signal.reason as Error));
+    reservation.signal.addEventListener('abort', () => stop(reservation.signal.reason as Error));
     request.on('data', take).on('error', stop);
     request.on('end', () => resolve(Buffer.concat(chunks.splice(0))));
   });
@@ -48,9 +52,9 @@ function readBody(request: IncomingMessage, maxBytes: number, claim: Claim): Pro
 export async function readJsonText(
   request: IncomingMessage,
   maxBytes: number,
-  claim: Claim,
+  reservation: Reservation,
 ): Promise<string> {
-  const body = await readBody(request, maxBytes, claim);
+  const body = await readBody(request, maxBytes, reservation);
   const maxContainers = maxBytes / MIN_BYTES_PER_CONTAINER;
   if (body.length > maxContainers && countContainers(body) > maxContainers)
     throw new Error(`the request has more than ${maxContainers} maps and lists`);
@@ -59,17 +63,17 @@ export async function readJsonText(
 
 /** Gives each request a claim on the budget, from its first byte until its reply has been sent. */
 export function budgeted(
-  budget: ByteBudget,
-  handle: (path: string, request: IncomingMessage, claim: Claim) => Promise<Reply>,
+  budget: RequestBudget,
+  handle: (path: string, request: IncomingMessage, reservation: Reservation) => Promise<Reply>,
 ): Handler {
   return async (path, request, response) => {
-    const claim = budget.claim();
-    const { signal } = claim;
+    const reservation = budget.reserve();
+    const { signal } = reservation;
     const closed = new Promise((resolve) => response.once('close', resolve));
     try {
-      const reply = await handle(path, request, claim);
+      const reply = await handle(path, request, reservation);
       const body = Buffer.from(reply.body);
-      claim.hold(body.length);
+      reservation.hold(body.length);
       signal.throwIfAborted();
       signal.addEventListener('abort', () => request.socket.destroy());
       return { ...reply, body };
@@ -79,7 +83,7 @@ export function budgeted(
       return { code: 429, body: messageOf(signal.reason), headers: { 'Retry-After': '1' } };
     } finally {
       // A caller that hangs up frees nothing until its request has been dealt with.
-      void closed.then(() => claim.release());
+      void closed.then(() => reservation.release());
     }
   };
 }

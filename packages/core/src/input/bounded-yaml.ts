@@ -29,7 +29,7 @@ function* tokensOf(text: string, { lineCounter }: Options): Generator<CST.Token>
   yield* parser.end();
 }
 
-function checkAliases({ contents }: Document, mostCharacters: number): void {
+function checkAliases({ contents }: Document, maxCharacters: number): void {
   /** An anchor has no extent until its node has ended. */
   const anchors = new Map<string, { extent?: Extent }>();
   let aliases = 0;
@@ -54,8 +54,8 @@ function checkAliases({ contents }: Document, mostCharacters: number): void {
     const characters = inner.reduce((sum, one) => sum + one.characters + 1, 1);
     const levels = inner.reduce((most, one) => Math.max(most, one.levels), 0) + 1;
     if (levels > MAX_LEVELS) throw faultAt(start, `it ${TOO_DEEP}`);
-    if (aliases > 0 && characters > mostCharacters) {
-      const excess = `is longer than ${mostCharacters} characters`;
+    if (aliases > 0 && characters > maxCharacters) {
+      const excess = `is longer than ${maxCharacters} characters`;
       throw faultAt(start, `with its aliases written out, it ${excess}`);
     }
     return (anchor.extent = { characters, levels });
@@ -76,16 +76,16 @@ function withFault(document: Document.Parsed, error: unknown): Document.Parsed {
  */
 export function parseBoundedYaml(
   text: string,
-  mostCharacters: number,
+  maxCharacters: number,
   options: Options,
 ): Document.Parsed[] {
   options.lineCounter?.addNewLine(0);
   try {
-    if (text.length > mostCharacters)
-      throw faultAt(0, `it is longer than ${mostCharacters} characters`);
+    if (text.length > maxCharacters)
+      throw faultAt(0, `it is longer than ${maxCharacters} characters`);
     return Array.from(new Composer(options).compose(tokensOf(text, options)), (document) => {
       try {
-        checkAliases(document, mostCharacters);
+        checkAliases(document, maxCharacters);
         return document;
       } catch (error) {
         return withFault(document, error);

@@ -39,7 +39,7 @@ function setUp(spec?: object) {
       },
     );
     const aborter = new AbortController();
-    await election.campaign();
+    await election.tryAcquireOrRenew();
     const running = election.run(aborter.signal);
     return Object.assign(election, { leave: () => (aborter.abort(), running) });
   };
@@ -96,7 +96,7 @@ test('a process that was frozen knows at once that it may not write', async () =
   expect(election.isLeading).toBe(false);
 });
 
-test('a late renewal continues the tenure, unless another has led or much time has passed', async () => {
+test('a late renewal continues the epoch, unless another has led or much time has passed', async () => {
   const { clock, join, state } = setUp();
   const a = await join('a');
   const tenureAfter = async (downMs, meanwhile = () => undefined) => {
@@ -106,7 +106,7 @@ test('a late renewal continues the tenure, unless another has led or much time h
     state.down = false;
     await clock.advance(100_000);
     expect(a.isLeading).toBe(true);
-    return a.tenure;
+    return a.epoch;
   };
   expect(await tenureAfter(30_000)).toBe(1);
   expect(await tenureAfter(30_000, () => (state.lease.spec.holderIdentity = ''))).toBe(2);

@@ -15,7 +15,7 @@ export interface ElectionOptions extends LeaseTimes {
   readonly lease: ObjectName;
   readonly identity: string;
   /** Written with each claim, in place of the last holder's. */
-  readonly marks?: Pick<Lease['metadata'], 'labels' | 'annotations'>;
+  readonly leaseMetadata?: Pick<Lease['metadata'], 'labels' | 'annotations'>;
   /** While it says no, the Lease is given up and not asked for. */
   readonly mayLead?: () => boolean;
   /** Also called when the tenure changes. */
@@ -33,15 +33,15 @@ export class Election {
    * Set while the Lease, as last seen, names this process. It stays the same over a missed deadline,
    * so a leader that renews late can tell that nobody else has led.
    */
-  tenure: number | undefined;
-  private tenures = 0;
+  epoch: number | undefined;
+  private epochs = 0;
   private readonly times: AdaptiveLeaseTimes;
   /** The Lease as last seen, and since when it has looked so. Its own times are another machine's. */
   private seen?: { readonly lease: Lease; readonly since: number };
   private renewedAt = -Infinity;
   /** That of the last renewal, as others go by the duration that it wrote. */
   private deadlineMs = 0;
-  private announced: { readonly leading: boolean; readonly tenure?: number } = { leading: false };
+  private announced: { readonly leading: boolean; readonly epoch?: number } = { leading: false };
   private cancelExpiry?: Cancel;
 
   constructor(
@@ -57,7 +57,7 @@ export class Election {
   }
 
   /** One try at taking or renewing the Lease. At start-up, a refusal of it is a `UserError`. */
-  async campaign({ atStartUp = false } = {}): Promise<void> {
+  async tryAcquireOrRenew({ atStartUp = false } = {}): Promise<void> {
     const { clock, logger } = this.environment;
     if (this.options.mayLead?.() === false) {
       await this.release();
@@ -90,7 +90,7 @@ export class Election {
     for (;;) {
       await sleep(clock, this.options.retryMs * (this.isLeading ? 1 : 1 + random() / 5), signal);
       if (signal.aborted) break;
-      await this.campaign();
+      await this.tryAcquireOrRenew();
     }
     this.cancelExpiry?.();
     await this.release();
@@ -103,30 +103,29 @@ export class Election {
 
   private renewed(at: number, deadlineMs: number): void {
     const gapMs = at - this.renewedAt;
-    if (this.tenure === undefined || gapMs > deadlineMs + MAX_LAPSE_MS)
-      this.tenure = ++this.tenures;
+    if (this.epoch === undefined || gapMs > deadlineMs + MAX_LAPSE_MS) this.epoch = ++this.epochs;
     this.times.renewed(at, this.environment.clock.monotonic() - this.renewedAt);
     this.renewedAt = at;
     this.deadlineMs = deadlineMs;
   }
 
-  private endTenure(): void {
-    this.tenure = undefined;
+  private endEpoch(): void {
+    this.epoch = undefined;
     this.renewedAt = -Infinity;
   }
 
   private announce(): void {
     const { clock } = this.environment;
     this.cancelExpiry?.();
-    const { isLeading: leading, tenure, announced } = this;
+    const { isLeading: leading, epoch, announced } = this;
     if (leading) {
       const leftMs = this.renewedAt + this.deadlineMs - clock.monotonic();
       this.cancelExpiry = clock.after(leftMs, () => this.announce());
-    } else if (announced.leading && tenure !== undefined) {
+    } else if (announced.leading && epoch !== undefined) {
       this.times.missedDeadline(clock.monotonic());
     }
-    if (leading === announced.leading && tenure === announced.tenure) return;
-    this.announced = { leading, tenure };
+    if (leading === announced.leading && epoch === announced.epoch) return;
+    this.announced = { leading, epoch };
     this.options.onChange(leading);
   }
 
@@ -140,7 +139,7 @@ export class Election {
       }
     }
     const lease = await this.client.get(Lease, name);
-    if (lease?.spec?.holderIdentity !== identity) this.endTenure();
+    if (lease?.spec?.holderIdentity !== identity) this.endEpoch();
     if (!lease) return this.write(undefined, leaseMs);
 
     const since = this.observe(lease);
@@ -152,7 +151,7 @@ export class Election {
   }
 
   private async write(current: Lease | undefined, leaseMs: number): Promise<true> {
-    const { lease: name, identity, marks } = this.options;
+    const { lease: name, identity, leaseMetadata } = this.options;
     const now = microTime(this.environment.clock.now());
     const transitions = current ? (current.spec?.leaseTransitions ?? 0) + 1 : 0;
     const spec = {
@@ -166,14 +165,14 @@ export class Election {
     this.observe(
       await (current
         ? this.patch(current, spec)
-        : this.client.create(Lease, { metadata: { ...name, ...marks }, spec })),
+        : this.client.create(Lease, { metadata: { ...name, ...leaseMetadata }, spec })),
     );
     return true;
   }
 
   private async release(): Promise<void> {
     const { isLeading } = this;
-    this.endTenure();
+    this.endEpoch();
     if (!isLeading || !this.seen) return;
     await this.patch(this.seen.lease, { holderIdentity: '', leaseDurationSeconds: 1 }).catch(
       (error: unknown) =>
@@ -183,7 +182,7 @@ export class Election {
 
   private patch({ metadata }: Lease, spec: Lease['spec']): Promise<Lease> {
     return this.client.patch(Lease, metadata, {
-      metadata: { resourceVersion: metadata.resourceVersion, ...this.options.marks },
+      metadata: { resourceVersion: metadata.resourceVersion, ...this.options.leaseMetadata },
       spec,
     });
   }

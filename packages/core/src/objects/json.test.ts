@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { keep } from '../cache/keep.js';
+import { intern } from '../cache/intern.js';
 import { parseDocuments } from '../input/documents.js';
 import { review } from '../webhook/review.js';
 import { parseJson, stringifyJson } from './json.js';
@@ -34,7 +34,7 @@ test.each([
   ['parsed', parseJson],
   ['drafted', (text) => draftOf(parseJson(text))],
   ['spread', (text) => ({ ...parseJson(text) })],
-  ['cached', (text) => keep(parseJson(text), keep(JSON.parse(text), undefined))],
+  ['cached', (text) => intern(parseJson(text), intern(JSON.parse(text), undefined))],
   ['read as YAML', (text) => parseDocuments(text, 'file')[0].value],
 ])('JSON that is %s is written as it was read', (_name, read) => {
   const property = fc.property(json, (inner) => {
@@ -62,7 +62,7 @@ test.each([
   const [from, to] = [before, after].map(parseJson);
   expect([sameJson(from, to), sameJson(to, draftOf(to))]).toEqual([false, true]);
   expect(stringifyJson(mergePatch(from, to))).toBe(after);
-  expect(stringifyJson(keep(to, keep(from, undefined)))).toBe(after);
+  expect(stringifyJson(intern(to, intern(from, undefined)))).toBe(after);
 });
 
 test("an admission patch keeps the digits of what it moves, and does not touch the others'", () => {

@@ -5,11 +5,11 @@ import { metadataOf } from '../objects/kind.js';
 import { controllerOf, type KubeObject } from '../objects/object.js';
 import { ApiError } from '../transport/api-error.js';
 import { describeWrite, nameWritten } from '../writer/describe-write.js';
+import { nameTaken, waitFor } from '../writer/failed-writes.js';
 import { request } from '../writer/send.js';
-import { nameTaken, waitFor } from '../writer/setbacks.js';
 import type { Snapshot } from './snapshot.js';
 
-export interface Trial {
+export interface DryRunResult {
   /** The wait that the operator would be in, if the write cannot go through. */
   readonly refusal?: Wait;
   /** Why it could not be tried. */
@@ -21,7 +21,7 @@ const LACKS_RIGHTS =
   /cannot \w+ resource "|attempting to grant RBAC|cannot set (blockOwner|an ownerRef)/;
 
 /** A read shows a taken name even to someone who may not create. */
-async function rivalOf(snapshot: Snapshot, write: ApiWrite): Promise<KubeObject | undefined> {
+async function nameHolderOf(snapshot: Snapshot, write: ApiWrite): Promise<KubeObject | undefined> {
   if (write.verb !== 'create' || !write.manifest.metadata.name) return undefined;
   const [holder] = (await snapshot.get(metadataOf(write.kind), nameWritten(write))).found ?? [];
   if (!holder) return undefined;
@@ -31,9 +31,9 @@ async function rivalOf(snapshot: Snapshot, write: ApiWrite): Promise<KubeObject 
 }
 
 /** What the API server would say to a planned write. It stores nothing. */
-export async function dryRun(snapshot: Snapshot, write: ApiWrite): Promise<Trial> {
-  const rival = await rivalOf(snapshot, write);
-  if (rival) return { refusal: nameTaken(write, rival) };
+export async function dryRun(snapshot: Snapshot, write: ApiWrite): Promise<DryRunResult> {
+  const holder = await nameHolderOf(snapshot, write);
+  if (holder) return { refusal: nameTaken(write, holder) };
   try {
     await request(write, undefined, { client: snapshot.client, dryRun: true });
     return {};

@@ -9,7 +9,7 @@ import type { ApiClient } from '../transport/api-client.js';
 import { hasCode } from '../transport/api-error.js';
 
 /** The objects that a read found, or why it could not be made. */
-export type Sighting<T = KubeObject> =
+export type ReadResult<T = KubeObject> =
   | { readonly found: readonly T[]; readonly unseen?: undefined }
   | { readonly found?: undefined; readonly unseen: string };
 
@@ -21,42 +21,42 @@ export function isAskedFor(read: Read, object: KubeObject): boolean {
 }
 
 /** A world to decide in. Each read is made once, so all who share it agree. */
-export class Sightings {
-  private readonly asked = new Map<string, Promise<Sighting>>();
-  private readonly answered = new Map<string, Sighting>();
+export class ReadCache {
+  private readonly asked = new Map<string, Promise<ReadResult>>();
+  private readonly answered = new Map<string, ReadResult>();
 
   constructor(
-    private readonly ask: (read: Read) => Promise<Sighting>,
+    private readonly ask: (read: Read) => Promise<ReadResult>,
     readonly notInstalled: (kind: Kind) => NotInstalled | undefined,
   ) {}
 
-  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<Sighting<T>> {
-    return this.fetch({ kind, name: nameFor(kind, name) }) as Promise<Sighting<T>>;
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<ReadResult<T>> {
+    return this.fetch({ kind, name: nameFor(kind, name) }) as Promise<ReadResult<T>>;
   }
 
-  list<T extends KubeObject>(kind: Kind<T>, query: ListQuery): Promise<Sighting<T>> {
-    return this.fetch({ kind, query: queryFor(kind, query) }) as Promise<Sighting<T>>;
+  list<T extends KubeObject>(kind: Kind<T>, query: ListQuery): Promise<ReadResult<T>> {
+    return this.fetch({ kind, query: queryFor(kind, query) }) as Promise<ReadResult<T>>;
   }
 
   /** The answer, if it is in. */
-  peek(read: Read): Sighting | undefined {
+  peek(read: Read): ReadResult | undefined {
     return this.answered.get(readId(read));
   }
 
-  fetch(read: Read): Promise<Sighting> {
+  fetch(read: Read): Promise<ReadResult> {
     const id = readId(read);
     const asking =
       this.asked.get(id) ??
-      this.ask(read).then((sighting) => {
-        this.answered.set(id, sighting);
-        return sighting;
+      this.ask(read).then((result) => {
+        this.answered.set(id, result);
+        return result;
       });
     this.asked.set(id, asking);
     return asking;
   }
 }
 
-async function askLive(client: ApiClient, read: Read): Promise<Sighting> {
+async function askLive(client: ApiClient, read: Read): Promise<ReadResult> {
   const { kind } = read;
   try {
     if ('query' in read) {
@@ -74,10 +74,10 @@ async function askLive(client: ApiClient, read: Read): Promise<Sighting> {
 }
 
 /** A cluster as it is now. */
-export class Snapshot extends Sightings {
+export class Snapshot extends ReadCache {
   constructor(
     readonly client: ApiClient,
-    notInstalled: Sightings['notInstalled'],
+    notInstalled: ReadCache['notInstalled'],
   ) {
     super(
       async (read) => (notInstalled(read.kind) ? { found: [] } : askLive(client, read)),

@@ -3,10 +3,10 @@ import type { AdmissionView } from '../decision/view.js';
 import { messageOf } from '../input/user-error.js';
 import type { FieldError } from '../objects/field-errors.js';
 import { draftOf, type KubeObject } from '../objects/object.js';
-import { run } from './rehearse.js';
-import type { Stage } from './snapshot-view.js';
+import { run } from './decide.js';
+import type { OfflineContext } from './offline-view.js';
 
-export interface RuleTrial {
+export interface RuleResult {
   /** As a mutation leaves it. */
   readonly object: KubeObject;
   readonly errors: readonly FieldError[];
@@ -16,11 +16,11 @@ export interface RuleTrial {
 
 /** What a webhook would make of a new object. It only reads, so the rule's dry runs all pass. */
 export async function tryRule(
-  stage: Stage,
+  context: OfflineContext,
   rule: AdmissionRule,
   object: KubeObject,
-): Promise<RuleTrial> {
-  const { result, error } = await run(stage, object, (reader) => {
+): Promise<RuleResult> {
+  const { result, error } = await run(context, object, (reader) => {
     const view: AdmissionView = Object.assign(reader, { dryRun: () => undefined });
     const request = { old: undefined, view };
     if ('validate' in rule) return { object, errors: rule.validate(object, request) };

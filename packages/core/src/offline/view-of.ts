@@ -5,7 +5,7 @@ import type { Reading, Source } from '../decision/outside.js';
 import type { Refusal } from '../decision/view.js';
 import { apiVersionOf, kindId, resourceOf, type Kind } from '../objects/kind.js';
 import type { KubeObject } from '../objects/object.js';
-import { SnapshotView } from './snapshot-view.js';
+import { OfflineView } from './offline-view.js';
 import { isAskedFor } from './snapshot.js';
 
 export interface ViewOptions {
@@ -55,7 +55,7 @@ const metadataOnly = ({ apiVersion, kind, metadata }: KubeObject) => ({
 export function viewOf(
   objects: readonly KubeObject[] = [],
   options: ViewOptions = {},
-): SnapshotView {
+): OfflineView {
   const { now = DEFAULT_NOW, uses, notInstalled = [], refusals = {}, poll, random } = options;
   const snapshot = {
     peek(read: Read) {
@@ -68,7 +68,7 @@ export function viewOf(
     notInstalled: (kind: Kind) =>
       notInstalled.map(resourceOf).includes(resourceOf(kind)) ? crdMissing(kind) : undefined,
   };
-  return new SnapshotView(
+  return new OfflineView(
     { snapshot, uses: uses ?? [], now },
     {
       refusal: ({ kind }, { name }) => refusals[`${kind}/${name}`],

@@ -5,7 +5,7 @@ import {
   type OperatorDefinition,
   type OperatorParts,
 } from '../decision/operator.js';
-import type { Rivalry } from '../features/migration/rivals.js';
+import type { UpstreamScope } from '../features/migration/upstream-operator-watch.js';
 import { UserError } from '../input/user-error.js';
 import { describeFieldErrors } from '../objects/field-errors.js';
 import type { ObjectName } from '../objects/object.js';
@@ -23,7 +23,7 @@ export interface Instance extends Required<OperatorParts> {
   /** Undefined without leader election. */
   readonly lease: ObjectName | undefined;
   /** Undefined if it replaces no other operator, or only observes. */
-  readonly rivalry: Rivalry | undefined;
+  readonly upstreamScope: UpstreamScope | undefined;
   /** Fields of a status in which it may differ from upstream's operator to no effect. */
   readonly commentary: readonly string[];
   /** Reasons of waits that upstream's operator may not have in its place. */
@@ -67,7 +67,7 @@ export function instanceOf(
             namespace: leaseNamespace,
           }
         : undefined,
-    rivalry: upstream && {
+    upstreamScope: upstream && {
       upstream,
       // One that serves every namespace may read Pods in any.
       namespaces: [...new Set([leaseNamespace, ...(namespace ? [] : [upstream.usualNamespace])])],

@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
-import { advertise } from '../features/migration/advert.js';
-import { Rivals } from '../features/migration/rivals.js';
+import { leaseMetadataOf } from '../features/migration/leader-metadata.js';
+import { UpstreamOperatorWatch } from '../features/migration/upstream-operator-watch.js';
 import { Election, type Role } from '../leader/election.js';
-import { Term, type TermOptions } from '../runtime/term.js';
+import { ControllerManager, type ManagerOptions } from '../runtime/controller-manager.js';
 import { randomText } from '../time/random.js';
 import type { Environment } from '../transport/environment.js';
 import type { Instance } from './instance.js';
@@ -12,38 +12,39 @@ const SHUTDOWN_GRACE_MS = 20_000;
 
 /** Runs the controllers while this process leads. One that loses the Lease, or meets a rival, stands by. */
 export class Leadership {
-  readonly rivals: Rivals | undefined;
-  private current: { readonly term: Term; readonly tenure: number | undefined } | undefined;
-  private objection: string | undefined;
+  readonly upstreamWatch: UpstreamOperatorWatch | undefined;
+  private current:
+    { readonly manager: ControllerManager; readonly epoch: number | undefined } | undefined;
+  private standbyReason: string | undefined;
   private readonly election: Election | undefined;
-  private readonly campaign = new AbortController();
-  private campaigning = Promise.resolve();
+  private readonly electionAborter = new AbortController();
+  private electing = Promise.resolve();
   private transitions = Promise.resolve();
   private phase: 'starting' | 'running' | 'stopping' = 'starting';
 
   constructor(
     private readonly instance: Instance,
     private readonly environment: Environment,
-    private readonly shared: Pick<TermOptions, 'caches' | 'metrics'>,
+    private readonly shared: Pick<ManagerOptions, 'caches' | 'metrics'>,
     private readonly onRole: (role: Role) => void,
   ) {
-    const { lease, rivalry, settings } = instance;
+    const { lease, upstreamScope, settings } = instance;
     const identity = `${hostname()}_${randomText(environment.random, 12)}`;
     const onChange = (): void => {
       if (this.phase === 'running') this.transitions = this.transitions.then(() => this.follow());
     };
-    const mayLead = (): boolean => this.objection === undefined;
-    this.rivals =
-      rivalry &&
-      new Rivals(rivalry, environment, () => {
-        const was = this.objection;
-        const is = this.rivals?.objection;
+    const mayLead = (): boolean => this.standbyReason === undefined;
+    this.upstreamWatch =
+      upstreamScope &&
+      new UpstreamOperatorWatch(upstreamScope, environment, () => {
+        const was = this.standbyReason;
+        const is = this.upstreamWatch?.standbyReason;
         if (was === is) return;
-        this.objection = is;
-        if (this.phase === 'running') this.tellObjection();
+        this.standbyReason = is;
+        if (this.phase === 'running') this.logStandbyReason();
         if (was === undefined || is === undefined) onChange();
       });
-    const marks = advertise(
+    const leaseMetadata = leaseMetadataOf(
       instance.operator,
       { holder: identity, version: instance.version, namespace: settings.namespace },
       { ...settings, ownNamespace: instance.ownNamespace },
@@ -51,21 +52,21 @@ export class Leadership {
     );
     this.election =
       lease &&
-      new Election(environment, { ...settings, lease, identity, marks, mayLead, onChange });
+      new Election(environment, { ...settings, lease, identity, leaseMetadata, mayLead, onChange });
   }
 
-  get term(): Term | undefined {
-    return this.isLeading ? this.current?.term : undefined;
+  get manager(): ControllerManager | undefined {
+    return this.isLeading ? this.current?.manager : undefined;
   }
 
   /** The first campaign comes before the first list, so that a lone operator lists only once. */
   async start(): Promise<void> {
-    await this.rivals?.start();
-    await this.election?.campaign({ atStartUp: true });
+    await this.upstreamWatch?.start();
+    await this.election?.tryAcquireOrRenew({ atStartUp: true });
     this.phase = 'running';
     this.transitions = this.isLeading ? this.follow() : this.standBy();
     await this.transitions;
-    if (this.election) this.campaigning = this.election.run(this.campaign.signal);
+    if (this.election) this.electing = this.election.run(this.electionAborter.signal);
   }
 
   /** The Lease is still renewed while the last writes drain. */
@@ -73,60 +74,62 @@ export class Leadership {
     this.phase = 'stopping';
     await this.transitions;
     this.onRole('yielding');
-    await this.current?.term.end(SHUTDOWN_GRACE_MS);
+    await this.current?.manager.end(SHUTDOWN_GRACE_MS);
     this.current = undefined;
   }
 
   async release(): Promise<void> {
-    this.campaign.abort();
-    await Promise.all([this.campaigning, this.rivals?.stop()]);
+    this.electionAborter.abort();
+    await Promise.all([this.electing, this.upstreamWatch?.stop()]);
   }
 
   private get isLeading(): boolean {
-    return this.objection === undefined && (this.election?.isLeading ?? true);
+    return this.standbyReason === undefined && (this.election?.isLeading ?? true);
   }
 
-  private tellRole(): void {
-    this.onRole(this.objection === undefined ? (this.term ? 'leader' : 'standby') : 'yielding');
+  private reportRole(): void {
+    this.onRole(
+      this.standbyReason === undefined ? (this.manager ? 'leader' : 'standby') : 'yielding',
+    );
   }
 
-  private tellObjection(): void {
+  private logStandbyReason(): void {
     const { logger } = this.environment;
-    if (this.objection) logger.warn(`standing by: ${this.objection}`);
-    else logger.info(`${this.instance.rivalry?.upstream.name ?? ''} is out of the way`);
+    if (this.standbyReason) logger.warn(`standing by: ${this.standbyReason}`);
+    else logger.info(`${this.instance.upstreamScope?.upstream.name ?? ''} is out of the way`);
   }
 
   private async standBy(): Promise<void> {
-    if (this.objection) this.tellObjection();
+    if (this.standbyReason) this.logStandbyReason();
     else this.environment.logger.info('standing by for the Lease');
-    this.tellRole();
+    this.reportRole();
     await this.shared.caches.start();
   }
 
   private async follow(): Promise<void> {
     const { current, election, isLeading } = this;
     const { logger } = this.environment;
-    const tenure = election?.tenure;
-    if (current && current.tenure === tenure && this.objection === undefined) {
+    const epoch = election?.epoch;
+    if (current && current.epoch === epoch && this.standbyReason === undefined) {
       // Nobody else has led, so nothing needs listing or deciding again.
       if (isLeading) logger.info('the Lease is renewed; leading');
       else logger.warn('the Lease was not renewed in time; pausing');
-      current.term.setPaused(!isLeading);
+      current.manager.setPaused(!isLeading);
     } else {
-      if (current && current.tenure !== tenure) logger.warn('lost the Lease; standing by');
+      if (current && current.epoch !== epoch) logger.warn('lost the Lease; standing by');
       this.current = undefined;
-      await current?.term.end(0);
-      if (isLeading) this.current = { tenure, term: await this.startTerm(tenure) };
+      await current?.manager.end(0);
+      if (isLeading) this.current = { epoch, manager: await this.startManager(epoch) };
     }
-    this.tellRole();
+    this.reportRole();
   }
 
-  private async startTerm(tenure: number | undefined): Promise<Term> {
+  private async startManager(epoch: number | undefined): Promise<ControllerManager> {
     const { environment, instance, shared } = this;
     // A standby's cache may not show the last leader's last writes yet.
     await shared.caches.start();
     environment.logger.info('leading');
-    return new Term(environment, {
+    return new ControllerManager(environment, {
       ...shared,
       name: instance.operator,
       namespace: instance.settings.namespace,
@@ -135,8 +138,8 @@ export class Leadership {
       auditMs: instance.settings.auditMs,
       waitDelayMs: instance.settings.waitDelayMs,
       checkLeader: () => {
-        if (!this.isLeading || this.election?.tenure !== tenure)
-          throw new Error(this.objection ?? 'this process no longer holds the Lease');
+        if (!this.isLeading || this.election?.epoch !== epoch)
+          throw new Error(this.standbyReason ?? 'this process no longer holds the Lease');
       },
     });
   }

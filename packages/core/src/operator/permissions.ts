@@ -33,7 +33,7 @@ export function permissionsOf({
   controllers,
   settings,
   lease,
-  rivalry,
+  upstreamScope,
   secret,
   name,
   admission,
@@ -82,14 +82,14 @@ export function permissionsOf({
   return [
     ...(settings.observeOnly ? onlyReading(declared) : [...declared, ...decided]),
     ...(lease ? ownObject(Lease, lease, ['get', 'patch']) : []),
-    ...(rivalry?.namespaces ?? []).map((namespace, index) => ({
+    ...(upstreamScope?.namespaces ?? []).map((namespace, index) => ({
       kind: Pod,
       // Upstream's usual namespace may not exist, so it can have no Role.
       namespace: index === 0 ? namespace : undefined,
       verbs: ['list', 'watch'],
     })),
     // Without it, any Pod that has upstream's labels counts as upstream's.
-    ...(rivalry ? [{ kind: ACCESS_REVIEW, verbs: ['create'], optional: true }] : []),
+    ...(upstreamScope ? [{ kind: ACCESS_REVIEW, verbs: ['create'], optional: true }] : []),
     ...(secret ? ownObject(Secret, secret, [...WATCH, 'patch']) : []),
     ...(keepsBundles ? CONFIGURATIONS : []).map((kind) => ({
       kind,

@@ -8,7 +8,7 @@ import { readOnlyDial, readOnlyTransport } from '../transport/read-only.js';
 import { Endpoints } from './endpoints.js';
 import type { Instance } from './instance.js';
 import { Leadership } from './leadership.js';
-import { observe } from './observation.js';
+import { observe } from './observe-only.js';
 import { addWaitGauges } from './wait-gauges.js';
 
 export interface RunningOperator {
@@ -17,15 +17,15 @@ export interface RunningOperator {
 }
 
 function addLeaderGauges(metrics: Metrics, leadership: Leadership): void {
-  const loops = () => leadership.term?.loops ?? [];
+  const loops = () => leadership.manager?.loops ?? [];
   metrics.gauge('headway_leader', 'Whether this process is the one that decides.', [], () => [
-    [{}, leadership.term ? 1 : 0],
+    [{}, leadership.manager ? 1 : 0],
   ]);
   metrics.gauge(
     'headway_rival_pods',
     "Pods of upstream's operator that this one stands by for.",
     [],
-    () => [[{}, leadership.rivals?.pods.length ?? 0]],
+    () => [[{}, leadership.upstreamWatch?.pods.length ?? 0]],
   );
   metrics.gauge('headway_work_queue_depth', 'Objects that wait for a free worker.', ['kind'], () =>
     loops().map(({ kind, queue }) => [{ kind }, queue.depth] as const),
@@ -61,7 +61,7 @@ function addObjectGauges(
 ): void {
   for (const gauge of gauges) {
     metrics.gauge(gauge.name, gauge.help, gauge.labels, function* () {
-      if (!leadership.term) return;
+      if (!leadership.manager) return;
       for (const object of caches.of(kind)?.store.objects.values() ?? [])
         if (!isPlaceholder(object)) yield* gauge.read(object);
     });
@@ -69,7 +69,7 @@ function addObjectGauges(
 }
 
 /** Gives the function that stops it. */
-async function campaign(
+async function runWithLeaderElection(
   instance: Instance,
   environment: Environment,
   { caches, metrics }: { readonly caches: Caches; readonly metrics: Metrics },
@@ -79,7 +79,7 @@ async function campaign(
     endpoints.become(role),
   );
   addLeaderGauges(metrics, leadership);
-  addWaitGauges(metrics, environment.clock, () => leadership.term?.loops ?? []);
+  addWaitGauges(metrics, environment.clock, () => leadership.manager?.loops ?? []);
   for (const controller of instance.controllers)
     addObjectGauges(metrics, caches, leadership, controller);
   await leadership.start();
@@ -113,7 +113,7 @@ export async function startOperator(
   await endpoints.open();
   const stopWork = await (observeOnly
     ? observe(instance, environment, { caches, metrics })
-    : campaign(instance, environment, { caches, metrics }, endpoints));
+    : runWithLeaderElection(instance, environment, { caches, metrics }, endpoints));
   return {
     metrics,
     async stop() {

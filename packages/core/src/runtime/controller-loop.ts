@@ -2,16 +2,16 @@ import type { Controller } from '../decision/controller.js';
 import { messageOf } from '../input/user-error.js';
 import { nameOf } from '../objects/object.js';
 import { WorkQueue } from '../queue/work-queue.js';
+import { InFlightWrites } from './in-flight-writes.js';
+import { ObjectReconciler, type ControllerContext } from './object-reconciler.js';
 import type { Runtime } from './runtime.js';
-import { Subject, type Workplace } from './subject.js';
-import { Unsettled } from './unsettled.js';
 
 /** Runs one controller: a pass for each of its objects whenever something wakes that object. */
 export class ControllerLoop {
   readonly kind: string;
   readonly queue: WorkQueue;
-  private readonly place: Workplace;
-  private readonly subjects = new Map<string, Subject>();
+  private readonly context: ControllerContext;
+  private readonly reconcilers = new Map<string, ObjectReconciler>();
 
   constructor(controller: Controller, runtime: Runtime) {
     const { clock, logger, caches, metrics } = runtime;
@@ -24,18 +24,18 @@ export class ControllerLoop {
       handle: (key, signal) => this.handle(key, signal),
       onError: (key, error) => logger.error(messageOf(error), { kind: this.kind, key }),
     });
-    this.place = {
+    this.context = {
       runtime,
       controller,
       cache,
       queue: this.queue,
-      unsettled: new Unsettled(caches),
+      inFlightWrites: new InFlightWrites(caches),
     };
     metrics.missedWakeups.inc({ kind: this.kind }, 0);
 
     cache.onChange = ({ key }, priority) => {
-      const subject = this.subjects.get(key);
-      if (subject) subject.wake(priority);
+      const reconciler = this.reconcilers.get(key);
+      if (reconciler) reconciler.wake(priority);
       else this.queue.add(key, priority);
     };
     this.audit();
@@ -43,44 +43,44 @@ export class ControllerLoop {
 
   /** Decides for every object again, behind whatever is fresh. */
   audit(): void {
-    for (const key of this.place.cache.store.objects.keys()) this.queue.add(key, 'backlog');
+    for (const key of this.context.cache.store.objects.keys()) this.queue.add(key, 'backlog');
   }
 
   waits(): { readonly reason: string; readonly since: number }[] {
-    return [...this.subjects.values()].flatMap(({ waits }) => waits.log.current ?? []);
+    return [...this.reconcilers.values()].flatMap(({ waits }) => waits.log.current ?? []);
   }
 
   stalls() {
-    return [...this.subjects].flatMap(([key, { stall }]) =>
+    return [...this.reconcilers].flatMap(([key, { stall }]) =>
       stall ? [{ ...nameOf(key), ...stall }] : [],
     );
   }
 
   async stop(options: { abort: boolean }): Promise<void> {
-    this.place.cache.onChange = undefined;
+    this.context.cache.onChange = undefined;
     await this.queue.stop(options);
-    for (const subject of this.subjects.values()) subject.forget();
-    this.subjects.clear();
+    for (const reconciler of this.reconcilers.values()) reconciler.forget();
+    this.reconcilers.clear();
   }
 
   private async handle(key: string, signal: AbortSignal): Promise<void> {
-    const { cache, runtime } = this.place;
+    const { cache, runtime } = this.context;
     const { uid, namespace } = cache.store.objects.get(key)?.metadata ?? {};
     // A kind that is watched in all namespaces is still decided only in the one that is served.
     if (namespace && runtime.namespace && namespace !== runtime.namespace) return;
-    let subject = this.subjects.get(key);
-    if (subject?.uid !== uid) {
-      subject?.forget();
-      subject?.waits.log.end();
-      this.subjects.delete(key);
-      subject = undefined;
+    let reconciler = this.reconcilers.get(key);
+    if (reconciler?.uid !== uid) {
+      reconciler?.forget();
+      reconciler?.waits.log.end();
+      this.reconcilers.delete(key);
+      reconciler = undefined;
     }
     if (!uid) return;
-    subject ??= new Subject(key, uid, this.place);
-    this.subjects.set(key, subject);
+    reconciler ??= new ObjectReconciler(key, uid, this.context);
+    this.reconcilers.set(key, reconciler);
 
     const startedAt = runtime.clock.monotonic();
-    const outcome = await subject.pass(signal);
+    const outcome = await reconciler.pass(signal);
     runtime.metrics.passSeconds.observe(
       { kind: this.kind, outcome },
       (runtime.clock.monotonic() - startedAt) / 1000,

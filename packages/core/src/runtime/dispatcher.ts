@@ -5,11 +5,11 @@ import type { KubeObject } from '../objects/object.js';
 import { backoffDelay } from '../time/backoff.js';
 import { ApiError } from '../transport/api-error.js';
 import { describeWrite, nameWritten, targetOf } from '../writer/describe-write.js';
+import { nameTaken, FailedWrites, waitFor } from '../writer/failed-writes.js';
 import { sendAll, type Sent } from '../writer/send-all.js';
-import { nameTaken, Setbacks, waitFor } from '../writer/setbacks.js';
 import type { Plan } from './decide.js';
+import type { InFlightWrites } from './in-flight-writes.js';
 import type { Runtime } from './runtime.js';
-import type { Unsettled } from './unsettled.js';
 
 export function announce(
   runtime: Runtime,
@@ -35,34 +35,34 @@ export interface Dispatch {
 
 /** Sends one object's planned writes, and remembers from pass to pass those that failed. */
 export class Dispatcher {
-  readonly setbacks: Setbacks;
+  readonly failedWrites: FailedWrites;
   /** Passes in a row that met with a failure. */
   failures = 0;
   /** Reads to repeat against the API server before the next decision, and whether they still need it. */
-  private readonly doubts = new Map<string, { read: Read; holds?: () => boolean }>();
+  private readonly pendingRereads = new Map<string, { read: Read; holds?: () => boolean }>();
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly unsettled: Unsettled,
+    private readonly inFlightWrites: InFlightWrites,
   ) {
-    this.setbacks = new Setbacks(runtime.refusals);
+    this.failedWrites = new FailedWrites(runtime.refusals);
   }
 
   readonly isHeld = (write: ApiWrite): boolean => {
-    const setback = this.setbacks.of(write);
+    const failure = this.failedWrites.of(write);
     return (
-      setback !== undefined && !setback.taken && setback.retryAt > this.runtime.clock.monotonic()
+      failure !== undefined && !failure.taken && failure.retryAt > this.runtime.clock.monotonic()
     );
   };
 
-  async settleDoubts(signal: AbortSignal): Promise<void> {
-    if (this.doubts.size === 0) return;
-    const open = [...this.doubts.values()].filter(({ holds }) => holds?.() ?? true);
+  async rereadPending(signal: AbortSignal): Promise<void> {
+    if (this.pendingRereads.size === 0) return;
+    const open = [...this.pendingRereads.values()].filter(({ holds }) => holds?.() ?? true);
     await this.runtime.caches.refresh(
       open.map(({ read }) => read),
       signal,
     );
-    this.doubts.clear();
+    this.pendingRereads.clear();
   }
 
   async dispatch(
@@ -73,15 +73,15 @@ export class Dispatcher {
   ): Promise<Dispatch> {
     const { runtime } = this;
     const startedAt = runtime.clock.monotonic();
-    this.setbacks.keepOnly(writes, startedAt);
+    this.failedWrites.keepOnly(writes, startedAt);
     if (writes.length === 0)
       return {
         sent: [],
         wait: undefined,
         contested: false,
-        retryAt: this.setbacks.nextRetry(startedAt),
+        retryAt: this.failedWrites.nextRetry(startedAt),
       };
-    this.unsettled.begin(writes);
+    this.inFlightWrites.begin(writes);
     const holders = await this.nameHolders(writes, signal);
     const onWarning = (message: string): void =>
       runtime.events.record(object, { type: 'Warning', reason: 'ServerWarning', message });
@@ -89,30 +89,35 @@ export class Dispatcher {
       writes.filter((write) => !holders.has(write)),
       plan.status,
     );
-    runtime.traffic.add(sendable.length);
+    runtime.writeRate.add(sendable.length);
     const sent = await sendAll(sendable, plan.status, { ...runtime, signal, onWarning });
-    this.unsettled.end(writes, sent);
+    this.inFlightWrites.end(writes, sent);
 
     if (sent.some(({ result }) => result.outcome !== 'stored')) this.failures++;
     for (const one of sent) this.note(object, plan, one);
-    const waitOf = (write: ApiWrite) => holders.get(write) ?? this.setbacks.of(write)?.wait;
+    const waitOf = (write: ApiWrite) => holders.get(write) ?? this.failedWrites.of(write)?.wait;
     // A refused create is reported first. If a refused annotation about it could take its place,
     // the two waits would alternate without end.
     const failed = writes.filter(waitOf);
     const first = failed.find(({ verb }) => verb === 'create') ?? failed[0];
     const wait = first && waitOf(first);
-    return { sent, wait, contested: holders.size > 0, retryAt: this.setbacks.nextRetry(startedAt) };
+    return {
+      sent,
+      wait,
+      contested: holders.size > 0,
+      retryAt: this.failedWrites.nextRetry(startedAt),
+    };
   }
 
   /** A held write also holds what would have come after it: its object's, or its kind's creates. */
   private sendable(writes: readonly ApiWrite[], status: ApiWrite | undefined): ApiWrite[] {
-    if (this.setbacks.isEmpty) return [...writes];
-    const heldLines = new Set<string>();
+    if (this.failedWrites.isEmpty) return [...writes];
+    const heldGroups = new Set<string>();
     return writes.filter((write) => {
       if (write === status) return !this.isHeld(write);
       const line = write.verb === 'create' ? write.kind.kind : targetOf(write);
-      if (this.isHeld(write)) heldLines.add(line);
-      return !heldLines.has(line);
+      if (this.isHeld(write)) heldGroups.add(line);
+      return !heldGroups.has(line);
     });
   }
 
@@ -120,7 +125,7 @@ export class Dispatcher {
     writes: readonly ApiWrite[],
     signal: AbortSignal,
   ): Promise<Map<ApiWrite, Wait>> {
-    const contested = writes.filter((write) => this.setbacks.of(write)?.taken);
+    const contested = writes.filter((write) => this.failedWrites.of(write)?.taken);
     const holders = await Promise.all(
       contested.map(async (write): Promise<[ApiWrite, Wait][]> => {
         const name = nameWritten(write);
@@ -141,7 +146,7 @@ export class Dispatcher {
       outcome: result.outcome,
     });
     if (result.outcome === 'stored') {
-      this.setbacks.clear(write);
+      this.failedWrites.clear(write);
       announce(runtime, object, write.announce);
       return;
     }
@@ -157,13 +162,13 @@ export class Dispatcher {
           .some(
             (cache) => cache.get(target.name).value?.metadata.resourceVersion === resourceVersion,
           );
-      this.doubts.set(readId(target), { read: target, holds });
+      this.pendingRereads.set(readId(target), { read: target, holds });
       return;
     }
 
-    const doubted =
+    const unknown =
       outcome === 'unknown' ? [target, ...plan.view.reads] : outcome === 'taken' ? [target] : [];
-    for (const read of doubted) this.doubts.set(readId(read), { read });
+    for (const read of unknown) this.pendingRereads.set(readId(read), { read });
     const answered = error instanceof ApiError;
     const wait = waitFor(
       write,
@@ -175,13 +180,13 @@ export class Dispatcher {
           : undefined,
     );
     const delay = Math.max(backoffDelay(this.failures), (answered && error.retryAfterMs) || 0);
-    const isNews = this.setbacks.of(write)?.wait.message !== wait.message;
-    this.setbacks.record(write, error, {
+    const isNew = this.failedWrites.of(write)?.wait.message !== wait.message;
+    this.failedWrites.record(write, error, {
       wait,
       taken: outcome === 'taken',
       retryAt: runtime.clock.monotonic() + delay,
     });
-    if (!isNews || outcome === 'taken') return;
+    if (!isNew || outcome === 'taken') return;
     runtime.logger.warn(wait.message, { uid: object.metadata.uid });
     if (write.refusedAs && answered)
       runtime.events.record(object, {

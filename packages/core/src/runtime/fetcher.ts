@@ -91,10 +91,10 @@ export class Fetcher {
     const [first] = missing;
     if (!first) return objects;
     const { namespace } = first.metadata;
-    const isHopeless = missing.length > MAX_LARGE_READS && !this.caches.budget.hasRoom(namespace);
+    const cannotFit = missing.length > MAX_LARGE_READS && !this.caches.budget.hasRoom(namespace);
     return objects.flatMap((object) => {
       if (!isPlaceholder(object)) return [object];
-      if (isHopeless || this.largeReads.add(object.metadata.uid).size > MAX_LARGE_READS)
+      if (cannotFit || this.largeReads.add(object.metadata.uid).size > MAX_LARGE_READS)
         throw this.cacheFull(namespace);
       const live = this.getLarge(cache.kind, object.metadata);
       if (live && this.caches.budget.hasRoom(namespace)) cache.store.restore(live);

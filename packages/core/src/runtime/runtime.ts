@@ -1,7 +1,7 @@
-import type { Turns } from '../features/stalls/turns.js';
+import type { StallActionLimiter } from '../features/stalls/stall-action-limiter.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { EventRecorder } from '../writer/events.js';
-import type { Traffic } from './patience.js';
+import type { WriteRate } from './status-debouncer.js';
 import type { ViewSources } from './tracked-view.js';
 
 /** What the controllers of one operator share for one term as leader. */
@@ -12,8 +12,8 @@ export interface Runtime extends ViewSources {
   readonly namespace?: string;
   readonly events: EventRecorder;
   readonly metrics: Metrics;
-  readonly turns: Turns;
-  readonly traffic: Traffic;
+  readonly turns: StallActionLimiter;
+  readonly writeRate: WriteRate;
   /** How long a wait lasts before it is shown. */
   readonly waitDelayMs: number;
   /** Objects of one kind handled at once, if not the work queue's default. */

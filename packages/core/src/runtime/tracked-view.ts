@@ -7,14 +7,14 @@ import { resourceOf, type Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
 import { randomText } from '../time/random.js';
 import type { Environment } from '../transport/environment.js';
-import type { RefusalBoard } from '../writer/refusal-board.js';
+import type { Refusals } from '../writer/refusals.js';
 import { Blocked, nameFor, queryFor, type Fetcher } from './fetcher.js';
 import type { Poller } from './poller.js';
 
 export interface ViewSources extends Environment {
   readonly caches: Caches;
   readonly poller: Poller;
-  readonly refusals: RefusalBoard;
+  readonly refusals: Refusals;
 }
 
 const UNAVAILABLE = {

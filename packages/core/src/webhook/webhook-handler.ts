@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Caches } from '../cache/caches.js';
 import type { OperatorParts } from '../decision/operator.js';
 import { budgeted, readJsonText } from '../http/budgeted.js';
-import { ByteBudget, type Claim } from '../http/byte-budget.js';
+import { RequestBudget, type Reservation } from '../http/request-budget.js';
 import { NOT_FOUND, type Handler } from '../http/server.js';
 import { messageOf } from '../input/user-error.js';
 import { parseJson, stringifyJson } from '../objects/json.js';
@@ -29,11 +29,14 @@ const PARSED_BYTES_PER_BYTE = 8;
 /** Inside the API server's 10 s, so that the user hears our words for what was slow. */
 const TIMEOUT_MS = 9000;
 
-async function readReview(request: IncomingMessage, claim: Claim): Promise<ReviewRequest> {
-  const text = await readJsonText(request, MAX_BODY_BYTES, claim);
+async function readReview(
+  request: IncomingMessage,
+  reservation: Reservation,
+): Promise<ReviewRequest> {
+  const text = await readJsonText(request, MAX_BODY_BYTES, reservation);
   // A review is kept, parsed, while its rule waits for the API server.
-  claim.hold(text.length * PARSED_BYTES_PER_BYTE);
-  claim.signal.throwIfAborted();
+  reservation.hold(text.length * PARSED_BYTES_PER_BYTE);
+  reservation.signal.throwIfAborted();
   const body = parseJson(text);
   const asked = isJsonObject(body) && body['request'];
   if (!isJsonObject(asked) || !isJsonObject(asked['object']))
@@ -41,8 +44,11 @@ async function readReview(request: IncomingMessage, claim: Claim): Promise<Revie
   return asked as unknown as ReviewRequest;
 }
 
-async function readConversion(request: IncomingMessage, claim: Claim): Promise<ConversionRequest> {
-  const body = parseJson(await readJsonText(request, MAX_BODY_BYTES, claim));
+async function readConversion(
+  request: IncomingMessage,
+  reservation: Reservation,
+): Promise<ConversionRequest> {
+  const body = parseJson(await readJsonText(request, MAX_BODY_BYTES, reservation));
   const asked = isJsonObject(body) && body['request'];
   const objects = isJsonObject(asked) && asked['objects'];
   if (!Array.isArray(objects) || !objects.every(isJsonObject))
@@ -68,46 +74,49 @@ export function webhookHandler(
   const { clock, logger } = environment;
   const schemas = new ClusterSchemas(environment);
 
-  return budgeted(new ByteBudget(MAX_BYTES_IN_FLIGHT, clock), async (path, request, claim) => {
-    if (path === CONVERSION_PATH && conversions.length > 0) {
-      const asked = await readConversion(request, claim).catch(messageOf);
+  return budgeted(
+    new RequestBudget(MAX_BYTES_IN_FLIGHT, clock),
+    async (path, request, reservation) => {
+      if (path === CONVERSION_PATH && conversions.length > 0) {
+        const asked = await readConversion(request, reservation).catch(messageOf);
+        if (typeof asked === 'string') return { code: 400, body: asked };
+        return answer('apiextensions.k8s.io/v1', 'ConversionReview', convert(conversions, asked));
+      }
+      const rule = routes.get(path);
+      if (!rule && !isAdmissionPath(path)) return NOT_FOUND;
+      const startedAt = clock.monotonic();
+      const asked = await readReview(request, reservation).catch(messageOf);
       if (typeof asked === 'string') return { code: 400, body: asked };
-      return answer('apiextensions.k8s.io/v1', 'ConversionReview', convert(conversions, asked));
-    }
-    const rule = routes.get(path);
-    if (!rule && !isAdmissionPath(path)) return NOT_FOUND;
-    const startedAt = clock.monotonic();
-    const asked = await readReview(request, claim).catch(messageOf);
-    if (typeof asked === 'string') return { code: 400, body: asked };
 
-    if (!rule) {
-      // While versions are mixed, a replica is asked about rules of the other. It acts as its own would.
-      const warning = `this version of the operator has no rule at ${path}`;
-      logger.warn(warning);
-      const response = { uid: asked.uid, allowed: true, warnings: [warning] };
-      return answer('admission.k8s.io/v1', 'AdmissionReview', response);
-    }
+      if (!rule) {
+        // While versions are mixed, a replica is asked about rules of the other. It acts as its own would.
+        const warning = `this version of the operator has no rule at ${path}`;
+        logger.warn(warning);
+        const response = { uid: asked.uid, allowed: true, warnings: [warning] };
+        return answer('admission.k8s.io/v1', 'AdmissionReview', response);
+      }
 
-    const fetcher = new Fetcher(environment, caches);
-    const view = admissionView(environment, caches, fetcher);
-    const verdict = await withDeadline(clock, TIMEOUT_MS, claim.signal, async (signal) => {
-      // First, as a misspelt field is often why another is missing.
-      const { refusal, warnings } =
-        'validate' in rule ? await validateFields(rule.kind, asked, schemas) : {};
-      return {
-        ...(refusal ?? (await fetcher.run(() => review(rule, asked, view), signal))),
-        warnings,
-      };
-    }).catch((error: unknown) => {
-      logger.error(`${rule.name} failed: ${messageOf(error)}`, {
-        stack: (Object(error) as Error).stack,
+      const fetcher = new Fetcher(environment, caches);
+      const view = admissionView(environment, caches, fetcher);
+      const verdict = await withDeadline(clock, TIMEOUT_MS, reservation.signal, async (signal) => {
+        // First, as a misspelt field is often why another is missing.
+        const { refusal, warnings } =
+          'validate' in rule ? await validateFields(rule.kind, asked, schemas) : {};
+        return {
+          ...(refusal ?? (await fetcher.run(() => review(rule, asked, view), signal))),
+          warnings,
+        };
+      }).catch((error: unknown) => {
+        logger.error(`${rule.name} failed: ${messageOf(error)}`, {
+          stack: (Object(error) as Error).stack,
+        });
+        throw error;
       });
-      throw error;
-    });
-    metrics.admissionSeconds.observe(
-      { webhook: rule.name, allowed: String(verdict.allowed) },
-      (clock.monotonic() - startedAt) / 1000,
-    );
-    return answer('admission.k8s.io/v1', 'AdmissionReview', { uid: asked.uid, ...verdict });
-  });
+      metrics.admissionSeconds.observe(
+        { webhook: rule.name, allowed: String(verdict.allowed) },
+        (clock.monotonic() - startedAt) / 1000,
+      );
+      return answer('admission.k8s.io/v1', 'AdmissionReview', { uid: asked.uid, ...verdict });
+    },
+  );
 }

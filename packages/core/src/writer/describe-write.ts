@@ -1,6 +1,6 @@
 import type { ApiWrite } from '../decision/plan.js';
 import { isDeleting, keyOf, type ObjectName } from '../objects/object.js';
-import { targetId } from './refusal-board.js';
+import { targetId } from './refusals.js';
 
 /** With `generateName`, the prefix stands in for the name. */
 export function nameWritten(write: ApiWrite): ObjectName {

@@ -1,8 +1,14 @@
 // Asks one controller what it makes of an object.
 import { publishedWaits, timestamp } from '@headway-k8s/core';
 import type { Controller, Kind, KubeObject, Wait } from '@headway-k8s/core';
-import { describeWrite, dryRun, foresee, rehearse, usesOf } from '@headway-k8s/core/internal';
-import type { Rehearsal } from '@headway-k8s/core/internal';
+import {
+  describeWrite,
+  dryRun,
+  forecastTimers,
+  decideOffline,
+  usesOf,
+} from '@headway-k8s/core/internal';
+import type { OfflineDecision } from '@headway-k8s/core/internal';
 import { resultOfAny } from '../objects/job-state.js';
 import { isExactly, refOf, refTo, timeOf, titleOf } from '../cluster/ref.js';
 import { type Inquiry } from './inquiry.js';
@@ -20,7 +26,7 @@ export interface Opinion {
 
 export const NO_OPINION: Opinion = { findings: [], timers: [] };
 
-type Writes = Rehearsal['writes'];
+type Writes = OfflineDecision['writes'];
 
 const TRIALS_OF_A_SORT = 2;
 /** Only the operator can meet these, so no fresh read shows that they have ended. */
@@ -63,7 +69,7 @@ export function publishedOn(object: KubeObject): (Finding & { operator: string }
   }));
 }
 
-function wakesOn({ blockers = [] }: Finding, { reads }: Rehearsal): string {
+function wakesOn({ blockers = [] }: Finding, { reads }: OfflineDecision): string {
   const read = [...new Set(reads.map(({ kind }) => kind.kind))].filter((kind) => kind !== 'Event');
   if (blockers.length > 0) return `a change to ${blockers.slice(0, 3).map(titleOf).join(' or ')}`;
   return `a change to it${read.length > 0 ? `, or to what it depends on (${read.join(', ')})` : ''}`;
@@ -77,16 +83,18 @@ async function decideOn(
   object: KubeObject,
 ) {
   const stage = stageFor(inquiry, controllers);
-  const rehearsal = await rehearse(stage, controller, object);
+  const rehearsal = await decideOffline(stage, controller, object);
   const { outcome } = rehearsal;
   inquiry.note(rehearsal.unseen);
   inquiry.isPartial ||= !outcome;
   const kinds = stage.uses.map(({ kind }) => kind);
   const found = outcome?.state === 'waiting' ? findingOf(object, outcome, kinds) : undefined;
-  const timers = (await foresee(stage, controller, object, rehearsal)).map(({ at, effect }) => ({
-    at: timestamp(at),
-    effect: `${actor} will ${effect}`,
-  }));
+  const timers = (await forecastTimers(stage, controller, object, rehearsal)).map(
+    ({ at, effect }) => ({
+      at: timestamp(at),
+      effect: `${actor} will ${effect}`,
+    }),
+  );
   return { rehearsal, kinds, timers, own: found && { ...found, wakes: wakesOn(found, rehearsal) } };
 }
 

@@ -1,5 +1,5 @@
 import type { Kind, KubeObject, ObjectName } from '@headway-k8s/core';
-import { Snapshot, type Sighting } from '@headway-k8s/core/internal';
+import { Snapshot, type ReadResult } from '@headway-k8s/core/internal';
 import { commandOn, type Connection } from '../cluster/connection.js';
 import type { PodSource } from '../objects/pods.js';
 import type { Ref } from '../cluster/ref.js';
@@ -42,7 +42,7 @@ export class Inquiry implements PodSource {
   }
 
   /** What was found, or undefined if it could not be read. */
-  noted<T>({ found, unseen }: Sighting<T>): readonly T[] | undefined {
+  noted<T>({ found, unseen }: ReadResult<T>): readonly T[] | undefined {
     if (unseen) this.unseen.add(unseen);
     return found;
   }

@@ -1,7 +1,12 @@
 // Who runs each operator's work in this cluster, and with which settings.
 import { describeFieldErrors, Lease, timestamp } from '@headway-k8s/core';
 import type { Controller, Kind, KubeObject, OperatorSettings } from '@headway-k8s/core';
-import { advertOn, definitionOf, LEASE_LABEL, type Advert } from '@headway-k8s/core/internal';
+import {
+  leaderMetadataOf,
+  definitionOf,
+  LEASE_LABEL,
+  type LeaderMetadata,
+} from '@headway-k8s/core/internal';
 import { refOf, timeOf } from '../cluster/ref.js';
 import { OPERATORS, type OperatorName } from './operators.js';
 import type { Inquiry } from './inquiry.js';
@@ -72,15 +77,19 @@ async function leasesOf(inquiry: Inquiry, operator: OperatorName, namespace: str
 }
 
 function serves(lease: Lease, namespace: string | undefined): boolean {
-  const advert = advertOn(lease);
+  const advert = leaderMetadataOf(lease);
   const served = typeof advert === 'object' ? advert.namespace : undefined;
   return !served || !namespace || served === namespace;
 }
 
 /** Undefined, with a warning, if the published settings are of no use. */
-function controllersBy(inquiry: Inquiry, operator: OperatorName, advert: Advert | 'unreadable') {
+function controllersBy(
+  inquiry: Inquiry,
+  operator: OperatorName,
+  advert: LeaderMetadata | 'unreadable',
+) {
   const definition = definitionOf(OPERATORS[operator]);
-  const { version, settings } = advert === 'unreadable' ? ({} as Partial<Advert>) : advert;
+  const { version, settings } = advert === 'unreadable' ? ({} as Partial<LeaderMetadata>) : advert;
   if (version && version !== definition.version) {
     inquiry.warnings.add(
       `The ${operator} operator is version ${version} and this command is ${definition.version ?? ''}, so they may decide differently.`,
@@ -105,7 +114,7 @@ export async function leaderOf(
   const [lease] = (leases ?? [])
     .filter((one) => serves(one, namespace))
     .sort((a, b) => expiryOf(b) - expiryOf(a));
-  const advert = lease && advertOn(lease);
+  const advert = lease && leaderMetadataOf(lease);
   const held = lease && expiryOf(lease) < inquiry.now ? 'lapsed' : advert ? 'headway' : 'other';
   const is = lease ? held : leases ? 'none' : 'unseen';
 

@@ -5,7 +5,7 @@ import {
   definitionOf,
   hasUpstreamRights,
   reviewOf,
-  type Rivalry,
+  type UpstreamScope,
 } from '@headway-k8s/core/internal';
 import type { Connection } from '../cluster/connection.js';
 import { refOf, timeOf } from '../cluster/ref.js';
@@ -24,11 +24,15 @@ export const isReady = ({ status }: Pod): boolean =>
   status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false;
 
 /** Whether each Pod has upstream's rights, as the operator asks it. Undefined where the caller cannot ask. */
-export async function rightsOf({ client }: Connection, pods: readonly Pod[], rivalry: Rivalry) {
+export async function rightsOf(
+  { client }: Connection,
+  pods: readonly Pod[],
+  upstreamScope: UpstreamScope,
+) {
   const verdicts = new Map<string, boolean | undefined>();
   const rights = new Map<Pod, boolean | undefined>();
   for (const pod of pods) {
-    const review = reviewOf(pod, rivalry);
+    const review = reviewOf(pod, upstreamScope);
     const key = JSON.stringify(review);
     if (!verdicts.has(key))
       verdicts.set(key, await hasUpstreamRights(client, review).catch(() => undefined));

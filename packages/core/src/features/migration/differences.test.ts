@@ -63,7 +63,7 @@ test('a body that was never read is not taken to differ', () => {
   expect(changes(patch(Job, jobWith(), rewrite))).toEqual([]);
 });
 
-test('a line has deeds before fields, many objects of a kind as one, and an end', () => {
+test('a line has actions before fields, many objects of a kind as one, and an end', () => {
   const lineOf = (...writes) => describeDifferences(differencesIn(writes, 'u', []));
   const pods = ['x', 'y', 'z'].map((name) => create(Pod, { metadata: { name, namespace: 'n' } }));
   const status = patchStatus(Job, jobWith(), { a: 1, b: 2 });

@@ -11,7 +11,7 @@ export interface Difference {
   /** While this keeps changing, the other operator is at work and only behind. */
   readonly state: string;
   /** Completes "would". */
-  readonly deed: string;
+  readonly action: string;
   /** One field of those that the deed changes. */
   readonly detail?: string;
 }
@@ -48,22 +48,22 @@ function ofFields(write: ApiWrite, commentary: readonly string[]): Difference[] 
     .map((change) => ({
       topic: `${write.target.metadata.uid} ${change.path}`,
       state: JSON.stringify([change.from, change.to]),
-      deed: describeWrite(write),
+      action: describeWrite(write),
       detail: describeChange(change),
     }));
 }
 
 /** A thousand Pods that are not made are one difference. */
 function ofObjects(writes: readonly ApiWrite[], uid: string): Difference[] {
-  const deeds = new Map<string, string[]>();
+  const actions = new Map<string, string[]>();
   for (const write of writes) {
     const topic = `${uid} ${write.verb} ${write.kind.kind}`;
-    deeds.set(topic, [...(deeds.get(topic) ?? []), describeWrite(write)]);
+    actions.set(topic, [...(actions.get(topic) ?? []), describeWrite(write)]);
   }
-  return [...deeds].map(([topic, [first = '', ...more]]) => ({
+  return [...actions].map(([topic, [first = '', ...more]]) => ({
     topic,
     state: [first, ...more].join(),
-    deed: more.length > 0 ? `${first} and ${more.length} more` : first,
+    action: more.length > 0 ? `${first} and ${more.length} more` : first,
   }));
 }
 
@@ -80,7 +80,7 @@ export function differencesIn(
       writes.filter(({ verb }) => verb === 'create' || verb === 'delete'),
       uid,
     ),
-    ...calls.map((deed) => ({ topic: `${uid} ${deed}`, state: '', deed })),
+    ...calls.map((action) => ({ topic: `${uid} ${action}`, state: '', action })),
     ...writes.flatMap((write) => ofFields(write, commentary)),
   ];
 }
@@ -88,16 +88,16 @@ export function differencesIn(
 /** A wait changes nothing, so it is a difference only for one of these reasons. */
 export function ownWaitIn(outcome: Outcome, uid: string, reasons: readonly string[]): Difference[] {
   if (outcome.state !== 'waiting' || !reasons.includes(outcome.reason)) return [];
-  const deed = `wait, as ${outcome.reason}: ${outcome.message}`;
-  return [{ topic: `${uid} ${outcome.reason}`, state: '', deed }];
+  const action = `wait, as ${outcome.reason}: ${outcome.message}`;
+  return [{ topic: `${uid} ${outcome.reason}`, state: '', action }];
 }
 
 export function describeDifferences(differences: readonly Difference[]): string {
   const shown = differences.slice(0, MAX_PER_LINE);
-  const deeds = [...new Set(shown.map(({ deed }) => deed))].map((deed) => {
-    const details = shown.flatMap((one) => (one.deed === deed && one.detail) || []);
-    return details.length > 0 ? `${deed}: ${details.join(', ')}` : deed;
+  const actions = [...new Set(shown.map(({ action }) => action))].map((action) => {
+    const details = shown.flatMap((one) => (one.action === action && one.detail) || []);
+    return details.length > 0 ? `${action}: ${details.join(', ')}` : action;
   });
   const left = differences.length - shown.length;
-  return [...deeds, ...(left > 0 ? [`and ${left} more`] : [])].join('; ');
+  return [...actions, ...(left > 0 ? [`and ${left} more`] : [])].join('; ');
 }

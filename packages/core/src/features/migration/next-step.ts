@@ -25,7 +25,7 @@ function patched(value: unknown, patch: unknown): unknown {
   return Object.fromEntries(fields);
 }
 
-function bookkeepingIn(write: ApiWrite, { metadata }: KubeObject): object[] {
+function ownRecordsIn(write: ApiWrite, { metadata }: KubeObject): object[] {
   const isOwn = write.verb === 'patch' && write.target.metadata.uid === metadata.uid;
   return isOwn && write.patch && changesOf(write).length === 0 ? [write.patch] : [];
 }
@@ -39,9 +39,9 @@ export function nextStep(controller: Controller, stored: KubeObject, view: View)
     const decision = controller.decide(object, view, () => []);
     const { status, writes, actions } = planOf(controller.kind, object, decision, () => false);
     const all = status ? [status, ...writes] : writes;
-    const books = all.flatMap((write) => bookkeepingIn(write, stored));
-    if (books.length === 0 || round === MAX_ROUNDS)
+    const records = all.flatMap((write) => ownRecordsIn(write, stored));
+    if (records.length === 0 || round === MAX_ROUNDS)
       return { outcome: decision.outcome, writes: [...all, ...actions] };
-    object = books.reduce(patched, object) as KubeObject;
+    object = records.reduce(patched, object) as KubeObject;
   }
 }

@@ -8,8 +8,8 @@ import { nameOf } from '../../objects/object.js';
 import { WorkQueue } from '../../queue/work-queue.js';
 import { decide } from '../../runtime/decide.js';
 import type { ViewSources } from '../../runtime/tracked-view.js';
+import { DifferenceTracker } from './difference-tracker.js';
 import { describeDifferences, differencesIn, ownWaitIn } from './differences.js';
-import { Ledger } from './ledger.js';
 import { nextStep, type NextStep } from './next-step.js';
 
 export interface ObserverOptions {
@@ -20,12 +20,12 @@ export interface ObserverOptions {
   readonly commentary: readonly string[];
   readonly ownWaits: readonly string[];
   /** Shared by all the observers of a process. */
-  readonly isNews: (topic: string) => boolean;
+  readonly isNew: (topic: string) => boolean;
 }
 
 interface Watched extends Subscriber {
   readonly uid: string;
-  readonly ledger: Ledger;
+  readonly tracker: DifferenceTracker;
 }
 
 /** A decision that cannot store the time of its question would otherwise ask without pause. */
@@ -65,7 +65,7 @@ export class Observer {
   }
 
   get objectsThatDiffer(): number {
-    return [...this.watched.values()].filter(({ ledger }) => ledger.standing > 0).length;
+    return [...this.watched.values()].filter(({ tracker }) => tracker.standing > 0).length;
   }
 
   stop(): Promise<void> {
@@ -82,7 +82,7 @@ export class Observer {
     const { namespace: served, waitDelayMs } = this.options;
     if (!uid || (namespace && served && namespace !== served)) return undefined;
     const wake = () => this.queue.addAfter(key, PAUSE_MS);
-    const watched = { uid, wake, ledger: new Ledger(waitDelayMs) };
+    const watched = { uid, wake, tracker: new DifferenceTracker(waitDelayMs) };
     this.watched.set(key, watched);
     return watched;
   }
@@ -91,7 +91,7 @@ export class Observer {
     const { controller, options, queue, sources } = this;
     const watched = this.watchedAt(key);
     if (!watched) return;
-    const { uid, ledger } = watched;
+    const { uid, tracker } = watched;
 
     let planned: NextStep = { outcome: settled, writes: [] };
     const { outcome, view, fetched } = await decide(sources, {
@@ -116,7 +116,7 @@ export class Observer {
             {
               topic: `${uid} ${outcome.reason}`,
               state: '',
-              deed: `be unable to decide: ${outcome.message}`,
+              action: `be unable to decide: ${outcome.message}`,
             },
           ]
         : [
@@ -125,10 +125,10 @@ export class Observer {
           ];
 
     const now = sources.clock.monotonic();
-    const news = ledger.enter(differences, now).filter(({ topic }) => options.isNews(topic));
+    const news = tracker.enter(differences, now).filter(({ topic }) => options.isNew(topic));
     if (news.length > 0)
       sources.logger.warn(`would ${describeDifferences(news)}`, { kind: this.kind, key, uid });
-    const waits = [view.wakeAt - sources.clock.now(), ledger.dueAt - now];
+    const waits = [view.wakeAt - sources.clock.now(), tracker.dueAt - now];
     if (fetched && differences.length > 0) waits.push(POLL_MS);
     queue.addAfter(key, Math.max(PAUSE_MS, Math.min(...waits)));
   }

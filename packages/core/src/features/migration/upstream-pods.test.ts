@@ -49,7 +49,7 @@ test.each([
   ['Running', 'b', false],
   ['Succeeded', undefined, false],
   ['Failed', 'a', false],
-])('a Pod for namespace a in phase %s, to one that serves %s: rival %s', (phase, ours, is) => {
+])('a Pod for namespace a in phase %s, to one that serves %s: counts %s', (phase, ours, is) => {
   const pod = podOf({ args: ['--namespace=a'] }, { status: { phase } });
   expect(claimsToServe(pod, upstream, ours)).toBe(is);
 });

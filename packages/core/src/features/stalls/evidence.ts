@@ -7,12 +7,12 @@ import type { Evidence } from './record.js';
 
 const MESSAGE_BYTES = 1024;
 /** One rank's failure brings its peers down. What fails this much later is another matter. */
-const AFTERMATH_MS = 60_000;
+const SAME_FAILURE_MS = 60_000;
 
 /** Every healthy Pod passes through these, so they explain no failure. */
 const ROUTINE = ['PodStarting', 'PodNotScheduled', 'PodNotReady'];
 
-export const isTelling = (evidence: Evidence | undefined): boolean =>
+export const isConclusive = (evidence: Evidence | undefined): boolean =>
   evidence !== undefined && !ROUTINE.includes(evidence.reason ?? '');
 
 const containersOf = ({ status }: Pod): ContainerStatus[] => [
@@ -68,28 +68,28 @@ export function newFailure(
   if (failures.length === 0) return undefined;
 
   const isKept = pods.some(({ metadata }) => metadata.uid === known?.podUid);
-  const isNews = ({ pod: { metadata }, at }: (typeof failures)[number]) => {
+  const isNew = ({ pod: { metadata }, at }: (typeof failures)[number]) => {
     if (!known) return true;
     if (metadata.uid === known.podUid) return known.exitCode === undefined && at > known.at;
     // Exits are timed to the second.
-    if (!isTelling(known)) return at + 1000 > known.at;
+    if (!isConclusive(known)) return at + 1000 > known.at;
     const isOfLaterTry = !isKept && Date.parse(metadata.creationTimestamp) > known.at;
-    return isOfLaterTry || at > known.at + AFTERMATH_MS;
+    return isOfLaterTry || at > known.at + SAME_FAILURE_MS;
   };
-  const [first] = failures.filter(isNews).sort((a, b) => a.at - b.at || byName(a.pod, b.pod));
+  const [first] = failures.filter(isNew).sort((a, b) => a.at - b.at || byName(a.pod, b.pod));
   // A Node's clock may be ahead, and the same failure must not be news twice.
   return first && evidenceOf(first.pod, Math.max(now, first.at));
 }
 
-export function podsBlamedBy({ blockers = [] }: Wait, pods: readonly Pod[]): Pod[] {
+export function podsNamedBy({ blockers = [] }: Wait, pods: readonly Pod[]): Pod[] {
   const names = blockers.filter(({ kind }) => kind === Pod.kind).map(({ name }) => name);
   return names.flatMap((name) => pods.find(({ metadata }) => metadata.name === name) ?? []);
 }
 
 export function stallEvidence(wait: Wait, pods: readonly Pod[], now: number): Evidence | undefined {
-  const blamed = podsBlamedBy(wait, pods);
+  const named = podsNamedBy(wait, pods);
   const timeOf = (pod: Pod) => failureTime(pod) ?? Infinity;
-  const [first] = blamed.toSorted((a, b) => timeOf(a) - timeOf(b) || 0);
+  const [first] = named.toSorted((a, b) => timeOf(a) - timeOf(b) || 0);
   const evidence = first && evidenceOf(first, now);
   const isExplained = evidence?.reason ?? evidence?.exitCode;
   return evidence && (isExplained ? evidence : { ...evidence, reason: wait.reason });
@@ -97,6 +97,6 @@ export function stallEvidence(wait: Wait, pods: readonly Pod[], now: number): Ev
 
 /** What goes wrong alike on several Nodes is the fault of none, unless they are lost. */
 export function nodesAtFault(wait: Wait, pods: readonly Pod[]): string[] {
-  const nodes = [...new Set(podsBlamedBy(wait, pods).flatMap(({ spec }) => spec.nodeName ?? []))];
+  const nodes = [...new Set(podsNamedBy(wait, pods).flatMap(({ spec }) => spec.nodeName ?? []))];
   return nodes.length === 1 || wait.reason === 'NodeLost' ? nodes : [];
 }

@@ -4,7 +4,7 @@ import type { View } from '../../decision/view.js';
 import { Node, Pod } from '../../objects/built-in-kinds.js';
 import { findCondition } from '../../objects/conditions.js';
 
-export function freeLostPods(pods: readonly Pod[], afterMs: number, view: View): Write[] {
+export function forceDeleteLostPods(pods: readonly Pod[], afterMs: number, view: View): Write[] {
   return pods.flatMap((pod) => {
     const { name, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
     const { nodeName } = pod.spec;

@@ -5,14 +5,14 @@ import { Job, Pod } from '../../objects/built-in-kinds.js';
 import { timestamp } from '../../objects/object.js';
 import { newFailure, nodesAtFault } from './evidence.js';
 import { logSource } from './logs.source.js';
-import { awayFrom } from './placement.js';
-import { Turns } from './turns.js';
+import { avoidingNodes } from './placement.js';
+import { StallActionLimiter } from './stall-action-limiter.js';
 
 test('no stretch of time has more turns than the limit, and none is refused below it', () => {
   const limit = { actions: 3, perMs: 100 };
   fc.assert(
     fc.property(fc.array(fc.nat(60), { maxLength: 50 }), (pauses) => {
-      const turns = new Turns([]);
+      const turns = new StallActionLimiter([]);
       const taken = [];
       let now = 0;
       for (const [id, pause] of pauses.entries()) {
@@ -28,7 +28,7 @@ test('no stretch of time has more turns than the limit, and none is refused belo
 });
 
 test('an action that is decided again takes no second turn', () => {
-  const turns = new Turns([]);
+  const turns = new StallActionLimiter([]);
   const limit = { actions: 1, perMs: 100 };
   expect(['a', 'a', 'b'].map((id) => turns.take(id, limit, 10))).toEqual([
     undefined,
@@ -98,11 +98,11 @@ describe('evidence', () => {
     ['ImagePullFailed', ['x', 'y'], []],
     ['NodeLost', ['x', 'y'], ['x', 'y']],
     ['PodUnschedulable', [null], []],
-  ])('%s on %j blames %j', (reason, nodes, blamed) => {
+  ])('%s on %j blames %j', (reason, nodes, named) => {
     const pods = nodes.map((node, index) => pod(`p${index}`, { node }));
     const blockers = pods.map(({ metadata: { name } }) => ({ kind: 'Pod', name }));
     expect(nodesAtFault({ reason, blockers }, [...pods, pod('well', { node: 'z' })])).toEqual(
-      blamed,
+      named,
     );
   });
 });
@@ -114,7 +114,7 @@ test("a Node is kept off in each of a Pod's own alternatives, unless the Pod is 
   });
   const spec = { containers: [], affinity: required([zone('a'), zone('b')]) };
   const pinned = { metadata: {}, spec: { containers: [], nodeName: 'bad' } };
-  const [job, pod] = awayFrom(
+  const [job, pod] = avoidingNodes(
     ['bad'],
     [create(Job, { metadata: {}, spec: { template: { spec } } }), create(Pod, pinned)],
   );

@@ -3,7 +3,7 @@ import type { Write } from '../../decision/plan.js';
 import type { PodSpec } from '../../objects/built-in-kinds.js';
 import { draftOf, type Draft } from '../../objects/object.js';
 
-function keepOff(spec: Draft<PodSpec>, nodes: readonly string[]): void {
+function avoidNodes(spec: Draft<PodSpec>, nodes: readonly string[]): void {
   // Its kubelet would refuse it.
   if (spec.nodeName) return;
   const affinity = ((spec.affinity ??= {}).nodeAffinity ??= {});
@@ -22,14 +22,17 @@ function* podSpecsIn(value: unknown): Generator<Draft<PodSpec>> {
   else for (const part of Object.values(value)) yield* podSpecsIn(part);
 }
 
-export function* awayFrom(nodes: readonly string[], writes: Iterable<Write>): Generator<Write> {
+export function* avoidingNodes(
+  nodes: readonly string[],
+  writes: Iterable<Write>,
+): Generator<Write> {
   for (const write of writes) {
     if (write.verb !== 'create') {
       yield write;
       continue;
     }
     const manifest = draftOf(write.manifest);
-    for (const spec of podSpecsIn(manifest)) keepOff(spec, nodes);
+    for (const spec of podSpecsIn(manifest)) avoidNodes(spec, nodes);
     yield { ...write, manifest };
   }
 }

@@ -4,7 +4,7 @@ import type { View } from '../../decision/view.js';
 import type { ContainerStatus, Pod } from '../../objects/built-in-kinds.js';
 import type { JobControls } from '../pods/job-controls.js';
 import { podTrouble } from '../pods/pod-trouble.js';
-import { podsBlamedBy } from './evidence.js';
+import { podsNamedBy } from './evidence.js';
 import type { StallRecord } from './record.js';
 
 const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
@@ -62,7 +62,7 @@ export function sinceUnseenPods(
 ): StallRecord {
   const { stall } = record;
   if (!wait || !stall) return record;
-  const made = podsBlamedBy(wait, pods).map((pod) => Date.parse(pod.metadata.creationTimestamp));
+  const made = podsNamedBy(wait, pods).map((pod) => Date.parse(pod.metadata.creationTimestamp));
   const first = Math.min(...made);
   if (made.length === 0 || !(first > (stall.seenTo ?? stall.since) + SAME_STALL_MS)) return record;
   if (first <= watchingSince + LOOK_MS) return restarted(record, first);

@@ -11,7 +11,7 @@ export const NO_PROGRESS = 'NoProgress';
 export const LOGS_UNREADABLE = 'LogsUnreadable';
 
 /** `logs` stands for the last lines, which tells this silence from a later one. */
-export type Silence = Wait & { readonly logs?: string };
+export type StallWait = Wait & { readonly logs?: string };
 
 function questionAbout(controls: JobControls, timeoutMs: number): LogQuestion | undefined {
   const { logsTo } = controls;
@@ -41,7 +41,7 @@ export function silenceOf(
   timeoutMs: number,
   { stall }: StallRecord,
   view: View,
-): Silence | undefined {
+): StallWait | undefined {
   const asked = questionAbout(controls, timeoutMs);
   if (!asked) return undefined;
   const source = logSource(timeoutMs);

@@ -5,9 +5,10 @@ import type { Decision, Write } from '../../decision/plan.js';
 import type { Kind } from '../../objects/kind.js';
 import { isDeleting, type KubeObject } from '../../objects/object.js';
 import type { JobControls } from '../pods/job-controls.js';
-import { isTelling, newFailure } from './evidence.js';
-import { freeLostPods } from './lost-nodes.js';
-import { awayFrom } from './placement.js';
+import { assessStall, type JobContext, type Assessment } from './assess.js';
+import { isConclusive, newFailure } from './evidence.js';
+import { forceDeleteLostPods } from './lost-nodes.js';
+import { avoidingNodes } from './placement.js';
 import {
   storeRecord,
   whileRunning,
@@ -15,11 +16,10 @@ import {
   type Action,
   type StallRecord,
 } from './record.js';
-import { watch, type Case, type Finding } from './watch.js';
 
 type Plan = Decision<KubeObject>;
 
-function* inTurn(...parts: (Iterable<Write> | undefined)[]): Generator<Write> {
+function* concatWrites(...parts: (Iterable<Write> | undefined)[]): Generator<Write> {
   for (const part of parts) yield* part ?? [];
 }
 
@@ -30,13 +30,13 @@ export function carryOut(action: Action, controls: JobControls, own: Plan): Plan
   if (action.take === 'Fail') return fail?.(action);
   if (phase === 'suspended') return undefined;
   if (action.take === 'Retry') return restart?.(action);
-  return { ...own, writes: inTurn(controls.suspend(action), own.writes) };
+  return { ...own, writes: concatWrites(controls.suspend(action), own.writes) };
 }
 
-function withEvidence({ controls, view }: Case, record: StallRecord): StallRecord {
+function withEvidence({ controls, view }: JobContext, record: StallRecord): StallRecord {
   const { phase, failedAt } = controls;
   const isExplained =
-    (record.stall && isTelling(record.evidence)) || record.action?.take === 'Fail';
+    (record.stall && isConclusive(record.evidence)) || record.action?.take === 'Fail';
   if (isExplained || (phase !== 'running' && phase !== 'failed')) return record;
   // A Node's clock may be a little ahead.
   const until = (phase === 'failed' && Date.parse(failedAt ?? '') + 5000) || Infinity;
@@ -44,8 +44,8 @@ function withEvidence({ controls, view }: Case, record: StallRecord): StallRecor
   return evidence ? { ...record, evidence } : record;
 }
 
-function decideUnderPolicy(kind: Kind, one: Case, own: Plan): Plan {
-  const { job, controls, record, view } = one;
+function decideUnderPolicy(kind: Kind, context: JobContext, own: Plan): Plan {
+  const { job, controls, record, view } = context;
   const { action } = record;
   if (action?.pending) {
     const done = { ...record, action: { ...action, pending: undefined } };
@@ -55,33 +55,39 @@ function decideUnderPolicy(kind: Kind, one: Case, own: Plan): Plan {
     const goesOn = view.refusal(kind, job.metadata) && action.take !== 'Retry';
     const writes = storeRecord(kind, job, done);
     return goesOn
-      ? { ...own, writes: inTurn(writes, own.writes) }
+      ? { ...own, writes: concatWrites(writes, own.writes) }
       : { outcome: progressing, writes };
   }
 
-  const finding: Finding =
+  const assessment: Assessment =
     controls.phase === 'running'
-      ? watch({ ...one, record: whileRunning(record) }, own.outcome)
+      ? assessStall({ ...context, record: whileRunning(record) }, own.outcome)
       : { record: withStallEnded(record, view.now()) };
-  const next = finding.record.action?.pending ? finding.record : withEvidence(one, finding.record);
-  const { wait, note, stall, announce } = finding;
+  const next = assessment.record.action?.pending
+    ? assessment.record
+    : withEvidence(context, assessment.record);
+  const { wait, note, stall, announce } = assessment;
   const said: Outcome = wait ? { state: 'waiting', ...wait } : own.outcome;
   const outcome = said.state === 'waiting' ? withNote(said, note) : said;
 
   const storing = storeRecord(kind, job, next, announce);
-  const isEvidenceNew = next !== finding.record && !view.refusal(kind, job.metadata);
+  const isEvidenceNew = next !== assessment.record && !view.refusal(kind, job.metadata);
   const released =
     controls.phase === 'failed' && action?.take === 'Fail' ? controls.release?.() : [];
-  const planned = isEvidenceNew ? [] : inTurn(released, own.writes);
-  const writes = inTurn(storing, record.avoid ? awayFrom(record.avoid, planned) : planned);
+  const planned = isEvidenceNew ? [] : concatWrites(released, own.writes);
+  const writes = concatWrites(
+    storing,
+    record.avoid ? avoidingNodes(record.avoid, planned) : planned,
+  );
   return { ...own, outcome, writes, oversight: { note, stall } };
 }
 
-export function supervise(kind: Kind, one: Case, own: Plan): Plan {
-  const { job, controls, policy, view } = one;
-  const plan = isDeleting(job) ? own : decideUnderPolicy(kind, one, own);
+export function supervise(kind: Kind, context: JobContext, own: Plan): Plan {
+  const { job, controls, policy, view } = context;
+  const plan = isDeleting(job) ? own : decideUnderPolicy(kind, context, own);
   const afterMs = policy.forceDeleteAfterMs;
-  const freeing = afterMs === undefined ? [] : freeLostPods(controls.pods(), afterMs, view);
-  if (freeing.length === 0) return plan;
-  return { ...plan, writes: inTurn(freeing, plan.writes), confirm: true };
+  const forceDeletes =
+    afterMs === undefined ? [] : forceDeleteLostPods(controls.pods(), afterMs, view);
+  if (forceDeletes.length === 0) return plan;
+  return { ...plan, writes: concatWrites(forceDeletes, plan.writes), confirm: true };
 }

@@ -5,11 +5,11 @@ import type { Decision } from '../../decision/plan.js';
 import { publishedWait, type PublishedWait } from '../../decision/wait-annotation.js';
 import { Node, Pod } from '../../objects/built-in-kinds.js';
 import type { KubeObject } from '../../objects/object.js';
+import { NamespaceMetadata } from './assess.js';
 import { readStallPolicy, STALL_FLAGS, type StallPolicy } from './policy.js';
 import { STALL_REASONS } from './reasons.js';
 import { stallRecordOf } from './record.js';
 import { carryOut, supervise } from './supervise.js';
-import { NamespaceMetadata } from './watch.js';
 
 type Plan = Decision<KubeObject>;
 
@@ -51,8 +51,8 @@ function supervised(controller: Controller, policy: StallPolicy, operator: strin
   return {
     ...controller,
     uses,
-    decide(job, view, unsettled, warden) {
-      const own = withoutEcho(controller.decide(job, view, unsettled));
+    decide(job, view, inFlightWrites, warden) {
+      const own = withoutEcho(controller.decide(job, view, inFlightWrites));
       const controls = controller.job?.(job, view);
       if (!controls) return own;
       const record = stallRecordOf(job);

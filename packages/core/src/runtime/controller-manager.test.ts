@@ -6,7 +6,7 @@ import { patch } from '../decision/plan.js';
 import { ConfigMap } from '../objects/built-in-kinds.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { openWatch, scriptedServer, stored } from '../transport/scripted-server.fixture.js';
-import { Term } from './term.js';
+import { ControllerManager } from './controller-manager.js';
 
 const uses = [{ kind: ConfigMap, watch: true, verbs: ['patch'] }];
 const fill = (object) => patch(ConfigMap, object, (draft) => (draft.data = { a: 'b' }));
@@ -26,7 +26,7 @@ test('a pause gives up the writes in flight, which are decided again after it', 
     requests.filter(({ path }) => path.endsWith('/a')).map(({ method }) => method);
   const caches = new Caches(uses, undefined, environment);
   await caches.start();
-  const term = new Term(environment, {
+  const manager = new ControllerManager(environment, {
     name: 'test',
     caches,
     metrics: new Metrics(),
@@ -38,13 +38,13 @@ test('a pause gives up the writes in flight, which are decided again after it', 
   await clock.advance(100);
   expect([methods(), stuck.destroyed]).toEqual([['PATCH'], false]);
 
-  term.setPaused(true);
+  manager.setPaused(true);
   await clock.advance(5000);
   expect([methods(), stuck.destroyed]).toEqual([['PATCH'], true]);
 
-  term.setPaused(false);
+  manager.setPaused(false);
   await clock.advance(100);
   expect(methods()).toEqual(['PATCH', 'GET', 'PATCH']);
   expect(caches.of(ConfigMap).get(stored('a', 8).metadata).value.data).toEqual({ a: 'b' });
-  await Promise.all([term.end(0), caches.stop(), clock.advance()]);
+  await Promise.all([manager.end(0), caches.stop(), clock.advance()]);
 });

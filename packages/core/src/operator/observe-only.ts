@@ -1,11 +1,11 @@
 import type { Caches } from '../cache/caches.js';
-import { firstTimes } from '../features/migration/ledger.js';
+import { firstTimes } from '../features/migration/difference-tracker.js';
 import { Observer } from '../features/migration/observer.js';
 import { Poller } from '../runtime/poller.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { sharedAbort } from '../time/clock.js';
 import type { Environment } from '../transport/environment.js';
-import { RefusalBoard } from '../writer/refusal-board.js';
+import { Refusals } from '../writer/refusals.js';
 import type { Instance } from './instance.js';
 
 /** Runs the controllers under `--observe-only`. Gives the function that stops them. */
@@ -19,12 +19,12 @@ export async function observe(
     ...environment,
     caches,
     poller: new Poller(environment, caches.topics, aborter.signal),
-    refusals: new RefusalBoard(caches.topics),
+    refusals: new Refusals(caches.topics),
     // A name that is made anew for each pass would look like lag for ever.
     random: () => 0,
   };
   await caches.start();
-  const options = { ...settings, commentary, ownWaits, isNews: firstTimes() };
+  const options = { ...settings, commentary, ownWaits, isNew: firstTimes() };
   const observers = controllers.map((controller) => new Observer(controller, sources, options));
   metrics.gauge(
     'headway_differing_objects',

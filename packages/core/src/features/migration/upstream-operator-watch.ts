@@ -4,43 +4,43 @@ import { Pod } from '../../objects/built-in-kinds.js';
 import { keyOf } from '../../objects/object.js';
 import { sharedAbort } from '../../time/clock.js';
 import type { Environment } from '../../transport/environment.js';
-import { Reviews } from './rivals-reviews.js';
-import { reviewOf, type Rivalry } from './upstream-pods-rights.js';
+import { UpstreamAccountReviews } from './upstream-account-reviews.js';
 import { claimsToServe } from './upstream-pods.js';
+import { reviewOf, type UpstreamScope } from './upstream-rights.js';
 
-export type { Rivalry };
+export type { UpstreamScope };
 
 /**
  * Watches the Pods of the operator that this one replaces. The Lease alone would not do: upstream
  * may run without one, or with another, and its Configuration file does not show from outside.
  * A Pod counts only if its ServiceAccount has upstream's rights.
  */
-export class Rivals {
+export class UpstreamOperatorWatch {
   private readonly aborter = sharedAbort();
   private readonly running: Promise<void>[] = [];
   private readonly stores = new Map<string, Store<Pod>>();
   /** Why a namespace has not been listed yet. A watch that fails later leaves what it last saw. */
   private readonly unseen = new Map<string, string>();
-  private readonly reviews: Reviews;
+  private readonly reviews: UpstreamAccountReviews;
 
   constructor(
-    private readonly rivalry: Rivalry,
+    private readonly upstreamScope: UpstreamScope,
     private readonly environment: Environment,
     private readonly onChange: () => void,
   ) {
-    this.reviews = new Reviews(environment, this.aborter.signal, onChange);
+    this.reviews = new UpstreamAccountReviews(environment, this.aborter.signal, onChange);
   }
 
   get pods(): string[] {
-    return this.claimants
-      .filter((pod) => this.reviews.counts(reviewOf(pod, this.rivalry)))
+    return this.candidates
+      .filter((pod) => this.reviews.counts(reviewOf(pod, this.upstreamScope)))
       .map(({ metadata }) => keyOf(metadata))
       .sort();
   }
 
   /** Why this process must not act, if it must not. */
-  get objection(): string | undefined {
-    const { upstream, served } = this.rivalry;
+  get standbyReason(): string | undefined {
+    const { upstream, served } = this.upstreamScope;
     const { pods } = this;
     if (pods.length > 0) {
       const or = served && upstream.confinedBy;
@@ -54,7 +54,7 @@ export class Rivals {
   /** Resolves once each first list has failed, or has come in and been reviewed. */
   async start(): Promise<void> {
     void this.reviews.keepAsking();
-    await Promise.all(this.rivalry.namespaces.map((namespace) => this.watch(namespace)));
+    await Promise.all(this.upstreamScope.namespaces.map((namespace) => this.watch(namespace)));
   }
 
   async stop(): Promise<void> {
@@ -62,8 +62,8 @@ export class Rivals {
     await Promise.all(this.running);
   }
 
-  private get claimants(): Pod[] {
-    const { upstream, served } = this.rivalry;
+  private get candidates(): Pod[] {
+    const { upstream, served } = this.upstreamScope;
     return [...this.stores]
       .filter(([namespace]) => !this.unseen.has(namespace))
       .flatMap(([, { objects }]) => [...objects.values()])
@@ -72,7 +72,7 @@ export class Rivals {
 
   /** Tells of the change at once, and resolves when all that is new has been reviewed. */
   private follow(isFirstList: boolean): Promise<void> {
-    const reviews = this.claimants.map((pod) => reviewOf(pod, this.rivalry));
+    const reviews = this.candidates.map((pod) => reviewOf(pod, this.upstreamScope));
     const reviewed = this.reviews.follow(reviews, { isFirstList });
     this.onChange();
     return reviewed;
@@ -84,7 +84,7 @@ export class Rivals {
   }
 
   private watch(namespace: string): Promise<void> {
-    const selection = { namespace, labels: { matchLabels: this.rivalry.upstream.podLabels } };
+    const selection = { namespace, labels: { matchLabels: this.upstreamScope.upstream.podLabels } };
     let isDue = false;
     const store = new Store(Pod, selection, () => {
       if (isDue || this.unseen.has(namespace)) return;

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { firstTimes, Ledger } from './ledger.js';
+import { firstTimes, DifferenceTracker } from './difference-tracker.js';
 
 /** A pass each 5 s. Each word is a topic's letter and its state, and `-` is no difference. */
 test.each([
@@ -9,26 +9,26 @@ test.each([
   ['one that changes, ends and comes back', 'a1 a1 a1 a2 a2 a2 - a1 a1 a1', [10]],
   ['another one later', 'a1 a1 a1 b1 b1 b1', [10, 25]],
 ])('%s (%s) is told at %j', (_, passes, expected) => {
-  const ledger = new Ledger(10);
-  const isNews = firstTimes();
+  const tracker = new DifferenceTracker(10);
+  const isNew = firstTimes();
   const told = passes.split(' ').flatMap(([topic, state], index) => {
-    const differences = state ? [{ topic, state, deed: '' }] : [];
-    return ledger
+    const differences = state ? [{ topic, state, action: '' }] : [];
+    return tracker
       .enter(differences, index * 5)
-      .filter((one) => isNews(one.topic))
+      .filter((one) => isNew(one.topic))
       .map(() => index * 5);
   });
   expect(told).toEqual(expected);
 });
 
 test('a difference stands from when it is due until it ends', () => {
-  const ledger = new Ledger(10);
+  const tracker = new DifferenceTracker(10);
   const after = (states, now) => {
-    ledger.enter(
-      states.map((state) => ({ topic: 'a', state, deed: '' })),
+    tracker.enter(
+      states.map((state) => ({ topic: 'a', state, action: '' })),
       now,
     );
-    return [ledger.standing, ledger.dueAt];
+    return [tracker.standing, tracker.dueAt];
   };
   expect(after(['1'], 3)).toEqual([0, 13]);
   expect(after(['1'], 13)).toEqual([1, Infinity]);

@@ -5,14 +5,14 @@ import type { Pod } from '../../objects/built-in-kinds.js';
 import { trueCondition } from '../../objects/conditions.js';
 import { isDeleting } from '../../objects/object.js';
 import { hasEnded } from '../pods/pod-status.js';
-import { isTelling, stallEvidence } from './evidence.js';
+import { isConclusive, stallEvidence } from './evidence.js';
 import type { Rule } from './policy.js';
 import { withStallEnded, type StallRecord } from './record.js';
-import type { Silence } from './silence.js';
+import type { StallWait } from './silence.js';
 
-export interface Sighting {
+export interface StallObservation {
   /** The wait that stalls it now. */
-  readonly wait: Silence | undefined;
+  readonly wait: StallWait | undefined;
   readonly shown: PublishedWait | undefined;
   /** Its rule gives it no time, so the wait need not have been shown. */
   readonly isUrgent: boolean;
@@ -31,7 +31,7 @@ const MAX_BACKDATING_MS = 60_000;
 const CRASH_MEMORY_MS = 600_000;
 
 /** After a retry, the last try's Pods show their trouble until the garbage collector gets to them. */
-export function isClearingAway(
+export function awaitsOldPods(
   { action }: StallRecord,
   live: readonly Pod[],
   rule: Rule | undefined,
@@ -66,14 +66,18 @@ function recovered({ retries, avoid, action, evidence }: StallRecord): StallReco
   return { retries, avoid, action, evidence: isOfUse ? evidence : undefined };
 }
 
-function begun(record: StallRecord, wait: Silence, sighting: Sighting): StallRecord {
-  const { shown, pods, view } = sighting;
+function withStallStarted(
+  record: StallRecord,
+  wait: StallWait,
+  observation: StallObservation,
+): StallRecord {
+  const { shown, pods, view } = observation;
   const now = view.now();
   const ended = withStallEnded(record, now);
   const waited = wait.since ?? (shown?.reason === wait.reason ? Date.parse(shown.since) : now);
   const began = wait.logs || now - waited <= MAX_BACKDATING_MS ? waited : now;
   const evidence = stallEvidence(wait, pods, now);
-  const isBetter = evidence && (isTelling(evidence) || record.evidence?.exitCode === undefined);
+  const isBetter = evidence && (isConclusive(evidence) || record.evidence?.exitCode === undefined);
   return {
     ...ended,
     stall: {
@@ -85,11 +89,12 @@ function begun(record: StallRecord, wait: Silence, sighting: Sighting): StallRec
   };
 }
 
-export function timed(record: StallRecord, sighting: Sighting): StallRecord {
-  const { wait, shown, isUrgent, isTolerating, pods, view } = sighting;
+export function withStallTimed(record: StallRecord, observation: StallObservation): StallRecord {
+  const { wait, shown, isUrgent, isTolerating, pods, view } = observation;
   const { stall, spent } = record;
   if (wait && wait.reason === stall?.reason && wait.logs === stall.logs) return record;
-  if (wait && (isUrgent || wait.reason === shown?.reason)) return begun(record, wait, sighting);
+  if (wait && (isUrgent || wait.reason === shown?.reason))
+    return withStallStarted(record, wait, observation);
   // The annotation outlasts a passing change, and a new leader's first look at a refused write.
   if (stall && stall.reason === shown?.reason && !isTolerating) return record;
   const ended = withStallEnded(record, view.now());

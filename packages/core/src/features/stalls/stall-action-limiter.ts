@@ -5,7 +5,7 @@ import { stallRecordOf } from './record.js';
 const SYNC_PAUSE_MS = 1000;
 
 /** The actions that one operator has taken lately, on jobs of any kind. */
-export class Turns {
+export class StallActionLimiter {
   private readonly taken = new Map<string, number>();
   private readonly unread: Set<KindCache>;
 

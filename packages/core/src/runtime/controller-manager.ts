@@ -1,17 +1,17 @@
 import type { Caches } from '../cache/caches.js';
 import type { Controller } from '../decision/controller.js';
-import { Turns } from '../features/stalls/turns.js';
+import { StallActionLimiter } from '../features/stalls/stall-action-limiter.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { sharedAbort, sleep } from '../time/clock.js';
 import type { Environment } from '../transport/environment.js';
 import { EventRecorder } from '../writer/events.js';
-import { RefusalBoard } from '../writer/refusal-board.js';
+import { Refusals } from '../writer/refusals.js';
 import { ControllerLoop } from './controller-loop.js';
-import { Traffic } from './patience.js';
 import { Poller } from './poller.js';
 import type { Runtime } from './runtime.js';
+import { WriteRate } from './status-debouncer.js';
 
-export interface TermOptions extends Pick<
+export interface ManagerOptions extends Pick<
   Runtime,
   'name' | 'namespace' | 'workers' | 'waitDelayMs' | 'checkLeader'
 > {
@@ -23,14 +23,14 @@ export interface TermOptions extends Pick<
 }
 
 /** An operator's controllers at work, for as long as it leads. */
-export class Term {
+export class ControllerManager {
   readonly loops: readonly ControllerLoop[];
   private readonly aborter = sharedAbort();
   private readonly events: EventRecorder;
 
   constructor(
     private readonly environment: Environment,
-    options: TermOptions,
+    options: ManagerOptions,
   ) {
     const { signal } = this.aborter;
     const { name, caches, checkLeader } = options;
@@ -46,10 +46,10 @@ export class Term {
       ...options,
       client: environment.client.with({ beforeWrite: checkLeader }),
       poller: new Poller(environment, caches.topics, signal),
-      refusals: new RefusalBoard(caches.topics),
+      refusals: new Refusals(caches.topics),
       events: this.events,
-      turns: new Turns(ofJobs.flatMap(({ kind }) => caches.of(kind) ?? [])),
-      traffic: new Traffic(environment.clock),
+      turns: new StallActionLimiter(ofJobs.flatMap(({ kind }) => caches.of(kind) ?? [])),
+      writeRate: new WriteRate(environment.clock),
       signal,
     };
     this.loops = options.controllers.map((controller) => new ControllerLoop(controller, runtime));

@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { cutNesting } from '../objects/nesting.js';
-import { keep } from './keep.js';
+import { intern } from './intern.js';
 
-const kept = (text, model = undefined) => keep(JSON.parse(text), model);
+const kept = (text, model = undefined) => intern(JSON.parse(text), model);
 const isFrozenThrough = (value) =>
   Object.isFrozen(value) &&
   (typeof value !== 'object' || Object.values(value ?? {}).every(isFrozenThrough));

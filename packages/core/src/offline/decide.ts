@@ -7,9 +7,14 @@ import { messageOf } from '../input/user-error.js';
 import type { KubeObject } from '../objects/object.js';
 import { planOf } from '../runtime/decide.js';
 import { Blocked } from '../runtime/fetcher.js';
-import { SnapshotView, Unseen, type RuntimeAnswers, type Stage } from './snapshot-view.js';
+import {
+  OfflineView,
+  Unreadable,
+  type RuntimeAnswers,
+  type OfflineContext,
+} from './offline-view.js';
 
-export interface Rehearsal {
+export interface OfflineDecision {
   /** Undefined if the decision needs something that could not be read. */
   readonly outcome: Outcome | undefined;
   /** Its status comes first. */
@@ -27,18 +32,18 @@ const MAX_ROUNDS = 100;
 
 /** Tries again until every read is answered. */
 export async function run<Result>(
-  stage: Stage,
-  subject: KubeObject,
-  attempt: (view: SnapshotView) => Result,
-): Promise<{ view: SnapshotView; result?: Result; error?: unknown }> {
+  context: OfflineContext,
+  object: KubeObject,
+  attempt: (view: OfflineView) => Result,
+): Promise<{ view: OfflineView; result?: Result; error?: unknown }> {
   const recall: RuntimeAnswers = {
     poll(source) {
-      const result = source.recall?.(subject);
+      const result = source.recall?.(object);
       return result && { ...result, askedAt: Infinity };
     },
   };
   for (let round = 1; ; round++) {
-    const view = new SnapshotView(stage, recall);
+    const view = new OfflineView(context, recall);
     try {
       const result = attempt(view);
       if (view.missed.size === 0) return { view, result };
@@ -46,22 +51,22 @@ export async function run<Result>(
       if (view.missed.size === 0) return { view, error };
     }
     if (round === MAX_ROUNDS) return { view, error: new Error('its reads do not come to an end') };
-    await Promise.all([...view.missed.values()].map((read) => stage.snapshot.fetch(read)));
+    await Promise.all([...view.missed.values()].map((read) => context.snapshot.fetch(read)));
   }
 }
 
 function outcomeOf(error: unknown): Outcome | undefined {
-  if (error instanceof Unseen) return undefined;
+  if (error instanceof Unreadable) return undefined;
   if (error instanceof Blocked) return { state: 'waiting', ...error.wait };
   return waiting('OperatorError', `the operator cannot decide what to do: ${messageOf(error)}`);
 }
 
-export async function rehearse(
-  stage: Stage,
+export async function decideOffline(
+  context: OfflineContext,
   controller: Controller,
   object: KubeObject,
-): Promise<Rehearsal> {
-  const { view, result, error } = await run(stage, object, (current) =>
+): Promise<OfflineDecision> {
+  const { view, result, error } = await run(context, object, (current) =>
     planOf(
       controller.kind,
       object,
@@ -81,14 +86,14 @@ export async function rehearse(
 
 /** `isWhole` is false if something that it needs could not be read. */
 export async function elaborate(
-  stage: Stage,
+  context: OfflineContext,
   controller: Controller,
   object: KubeObject,
 ): Promise<Elaboration & { readonly isWhole: boolean; readonly unseen: readonly string[] }> {
-  const { view, result, error } = await run(stage, object, (current) =>
+  const { view, result, error } = await run(context, object, (current) =>
     controller.elaborate?.(object, current),
   );
-  const isBug = error !== undefined && !(error instanceof Unseen || error instanceof Blocked);
+  const isBug = error !== undefined && !(error instanceof Unreadable || error instanceof Blocked);
   const facts = isBug ? [`No more can be said: ${messageOf(error)}.`] : [];
   return { facts, ...result, isWhole: error === undefined, unseen: [...view.unseen] };
 }

@@ -9,11 +9,11 @@ import type { Sent } from '../writer/send-all.js';
  * One controller's changes that may yet be stored, whichever of its objects planned them. A change
  * carries its target's version, so once the cache shows another, it has landed or never will.
  */
-export class Unsettled {
+export class InFlightWrites {
   /** Each write, with those who have counted on it. */
   private readonly readers = new Map<ApiWrite, Set<Subscriber>>();
   /** By target, the writes whose outcome is unknown. */
-  private readonly doubted = new Map<string, ApiWrite>();
+  private readonly unknown = new Map<string, ApiWrite>();
   /** Most controllers never ask, and pay nothing. */
   private isAsked = false;
 
@@ -21,8 +21,11 @@ export class Unsettled {
 
   read(reader: Subscriber, matters: (write: Write) => boolean): Write[] {
     this.isAsked = true;
-    for (const [target, write] of this.doubted) if (!this.mayLand(write)) this.endDoubt(target);
-    const found = [...this.readers.keys()].filter((write) => matters(write) && this.mayLand(write));
+    for (const [target, write] of this.unknown)
+      if (!this.mayBeStored(write)) this.forgetUnknown(target);
+    const found = [...this.readers.keys()].filter(
+      (write) => matters(write) && this.mayBeStored(write),
+    );
     for (const write of found) this.readers.get(write)?.add(reader);
     return found;
   }
@@ -37,16 +40,16 @@ export class Unsettled {
     for (const { write, result } of sent) {
       const target = targetOf(write);
       // A server that is too busy to look at a repeat may still be working on the first.
-      if (result.outcome === 'refused' && !hasCode(result.error, 429)) this.endDoubt(target);
-      const earlier = this.doubted.get(target);
-      if (result.outcome !== 'unknown' || (earlier && this.mayLand(earlier))) continue;
-      this.endDoubt(target);
-      this.doubted.set(target, write);
+      if (result.outcome === 'refused' && !hasCode(result.error, 429)) this.forgetUnknown(target);
+      const earlier = this.unknown.get(target);
+      if (result.outcome !== 'unknown' || (earlier && this.mayBeStored(earlier))) continue;
+      this.forgetUnknown(target);
+      this.unknown.set(target, write);
     }
-    for (const write of writes) if (this.doubted.get(targetOf(write)) !== write) this.drop(write);
+    for (const write of writes) if (this.unknown.get(targetOf(write)) !== write) this.drop(write);
   }
 
-  private mayLand(write: ApiWrite): boolean {
+  private mayBeStored(write: ApiWrite): boolean {
     if (write.verb === 'create') return false;
     const { metadata } = write.target;
     return this.caches
@@ -56,9 +59,9 @@ export class Unsettled {
       );
   }
 
-  private endDoubt(target: string): void {
-    const write = this.doubted.get(target);
-    this.doubted.delete(target);
+  private forgetUnknown(target: string): void {
+    const write = this.unknown.get(target);
+    this.unknown.delete(target);
     if (write) this.drop(write);
   }
 

@@ -7,7 +7,7 @@ import { cutNesting, MAX_LEVELS } from '../objects/nesting.js';
  * The same JSON, frozen and cut to the nesting limit. Each part that `model`, which is an earlier
  * result, has at the same place is taken from there. `value` itself is used up.
  */
-export function keep<T>(value: T, model: unknown, level = 1): T {
+export function intern<T>(value: T, model: unknown, level = 1): T {
   // Two strings can be equal and still be stored twice.
   if (value === model) return model as T;
   if (!isContainer(value) || Object.isFrozen(value)) return value;
@@ -15,24 +15,24 @@ export function keep<T>(value: T, model: unknown, level = 1): T {
 
   const isAlike = isContainer(model) && Array.isArray(model) === Array.isArray(value);
   const isSame = Array.isArray(value)
-    ? keepItems(value, isAlike ? (model as unknown as unknown[]) : [], level + 1)
-    : keepFields(value, isAlike ? model : {}, level + 1);
+    ? internItems(value, isAlike ? (model as unknown as unknown[]) : [], level + 1)
+    : internFields(value, isAlike ? model : {}, level + 1);
   // Equal numbers may stand for different long integers.
   return isAlike && isSame && !hasDigits(value) && !hasDigits(model)
     ? (model as T)
     : Object.freeze(value);
 }
 
-function keepItems(items: unknown[], model: readonly unknown[], level: number): boolean {
+function internItems(items: unknown[], model: readonly unknown[], level: number): boolean {
   let isSame = items.length === model.length;
   for (let index = 0; index < items.length; index++) {
     const known = model[index];
-    if ((items[index] = keep(items[index], known, level)) !== known) isSame = false;
+    if ((items[index] = intern(items[index], known, level)) !== known) isSame = false;
   }
   return isSame;
 }
 
-function keepFields(
+function internFields(
   fields: Record<string, unknown>,
   model: Readonly<Record<string, unknown>>,
   level: number,
@@ -44,7 +44,7 @@ function keepFields(
   for (const key in fields) {
     const isInPlace = order[count++] === key;
     const known = isInPlace || Object.hasOwn(model, key) ? model[key] : undefined;
-    if ((fields[key] = keep(fields[key], known, level)) !== known || !isInPlace) isSame = false;
+    if ((fields[key] = intern(fields[key], known, level)) !== known || !isInPlace) isSame = false;
   }
   return isSame && count === order.length;
 }

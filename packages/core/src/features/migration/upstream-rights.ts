@@ -6,7 +6,7 @@ import type { ApiClient } from '../../transport/api-client.js';
 import { missingPermissions, type Permission } from '../../transport/reviews.js';
 import { namespacesServedBy } from './upstream-pods.js';
 
-export interface Rivalry {
+export interface UpstreamScope {
   readonly upstream: Upstream;
   /** Where its Pods are looked for. */
   readonly namespaces: readonly string[];
@@ -21,7 +21,7 @@ export interface Review {
 }
 
 /** Pods that are alike have equal reviews. The verb is `update`, which Headway's own accounts lack. */
-export function reviewOf(pod: Pod, { upstream, served }: Rivalry): Review {
+export function reviewOf(pod: Pod, { upstream, served }: UpstreamScope): Review {
   const { namespace: home = '' } = pod.metadata;
   const verbs = ['update'];
   // A right in one namespace is also granted by a right in all.

@@ -11,7 +11,7 @@ export const LEASE_LABEL = 'headway.dev/operator';
 /** Far below what the API server allows, so that no setting can cost an operator its Lease. */
 const MAX_CHARACTERS = 16_384;
 
-const Advert = Type.Object({
+const LeaderMetadata = Type.Object({
   format: Type.Literal(1),
   /** Whoever takes the Lease next may leave this annotation behind. */
   holder: Type.String(),
@@ -27,14 +27,14 @@ const Advert = Type.Object({
     }),
   ),
 });
-export type Advert = Omit<Static<typeof Advert>, 'settings'> & {
+export type LeaderMetadata = Omit<Static<typeof LeaderMetadata>, 'settings'> & {
   readonly settings?: OperatorSettings;
 };
 
 /** The Lease's metadata. Of flags and fields, it has only those that a controller `publishes`. */
-export function advertise(
+export function leaseMetadataOf(
   operator: string,
-  leader: Pick<Advert, 'holder' | 'version' | 'namespace'>,
+  leader: Pick<LeaderMetadata, 'holder' | 'version' | 'namespace'>,
   { ownNamespace, featureGates, flags, fields }: OperatorSettings,
   controllers: readonly Controller[],
 ): Pick<Lease['metadata'], 'labels' | 'annotations'> {
@@ -57,13 +57,16 @@ export function advertise(
 }
 
 /** That of the Lease's holder, or of the last if it has none. `unreadable` may be a later format. */
-export function advertOn({ metadata, spec }: Lease): Advert | 'unreadable' | undefined {
+export function leaderMetadataOf({
+  metadata,
+  spec,
+}: Lease): LeaderMetadata | 'unreadable' | undefined {
   const text = metadata.annotations?.[ANNOTATION];
   if (text === undefined) return undefined;
   try {
-    const advert = JSON.parse(text) as Advert;
-    if (spec?.holderIdentity && advert.holder !== spec.holderIdentity) return undefined;
-    return schemaErrors(Advert, advert).length === 0 ? advert : 'unreadable';
+    const leader = JSON.parse(text) as LeaderMetadata;
+    if (spec?.holderIdentity && leader.holder !== spec.holderIdentity) return undefined;
+    return schemaErrors(LeaderMetadata, leader).length === 0 ? leader : 'unreadable';
   } catch {
     return 'unreadable';
   }

@@ -1,7 +1,7 @@
 import type { Clock } from '../time/clock.js';
 
 /** One request's share of a budget. */
-export interface Claim {
+export interface Reservation {
   /** Aborts when the share is taken away. Its holder must then let go of the bytes. */
   readonly signal: AbortSignal;
   /** Sets how many bytes are held. */
@@ -19,7 +19,7 @@ interface Holding {
  * Bounds the bytes that all requests hold together. Nobody waits for room, as senders that stall
  * would then keep others out. Room is taken from whoever has held the most for the longest.
  */
-export class ByteBudget {
+export class RequestBudget {
   private readonly holdings = new Set<Holding>();
   private total = 0;
 
@@ -28,7 +28,7 @@ export class ByteBudget {
     private readonly clock: Clock,
   ) {}
 
-  claim(): Claim {
+  reserve(): Reservation {
     const holding = { since: this.clock.monotonic(), aborter: new AbortController(), bytes: 0 };
     this.holdings.add(holding);
     return {

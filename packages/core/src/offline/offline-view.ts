@@ -9,16 +9,16 @@ import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
 import { isSelected, type Selection } from '../objects/selectors.js';
 import { Blocked, nameFor, queryFor } from '../runtime/fetcher.js';
 import { randomText, systemRandom } from '../time/random.js';
-import type { Sightings } from './snapshot.js';
+import type { ReadCache } from './snapshot.js';
 
 /** Ends a decision that needs something which the reader may not see. */
-export class Unseen extends Error {}
+export class Unreadable extends Error {}
 
 /** The server goes through a namespace's Events for each such query, so many are made as one. */
 const MAX_EVENT_QUERIES = 8;
 
-export interface Stage {
-  readonly snapshot: Sightings;
+export interface OfflineContext {
+  readonly snapshot: ReadCache;
   /** The operator's, as a watch with a selector hides the rest from it. */
   readonly uses: readonly Use[];
   readonly now: number;
@@ -33,7 +33,7 @@ export interface RuntimeAnswers extends Partial<Pick<View, 'refusal' | 'random'>
  * The view of one try at a decision, with no cache behind it. A read that the snapshot cannot yet
  * answer finds nothing, and spoils the try; so each round of reads goes out together.
  */
-export class SnapshotView implements View {
+export class OfflineView implements View {
   readonly missed = new Map<string, Read>();
   readonly reads: Read[] = [];
   readonly unseen = new Set<string>();
@@ -45,8 +45,8 @@ export class SnapshotView implements View {
   private readonly eventQueries = new Set<string>();
 
   constructor(
-    private readonly stage: Omit<Stage, 'snapshot'> & {
-      readonly snapshot: Pick<Sightings, 'peek' | 'notInstalled'>;
+    private readonly context: Omit<OfflineContext, 'snapshot'> & {
+      readonly snapshot: Pick<ReadCache, 'peek' | 'notInstalled'>;
     },
     private readonly runtime: RuntimeAnswers,
   ) {}
@@ -78,16 +78,16 @@ export class SnapshotView implements View {
   }
 
   notInstalled(kind: Kind): NotInstalled | undefined {
-    return this.stage.snapshot.notInstalled(kind);
+    return this.context.snapshot.notInstalled(kind);
   }
 
   now(): number {
-    return this.stage.now;
+    return this.context.now;
   }
 
   reached(time: number): boolean {
-    if (time > this.stage.now && Number.isFinite(time)) this.timers.add(time);
-    return time <= this.stage.now;
+    if (time > this.context.now && Number.isFinite(time)) this.timers.add(time);
+    return time <= this.context.now;
   }
 
   random(length: number): string {
@@ -105,7 +105,7 @@ export class SnapshotView implements View {
 
   private selectionOf(kind: Kind): Selection {
     const { watch, fields } =
-      this.stage.uses.find((use) => kindId(use.kind) === kindId(kind)) ?? {};
+      this.context.uses.find((use) => kindId(use.kind) === kindId(kind)) ?? {};
     return { labels: watch === true ? undefined : watch, fields };
   }
 
@@ -114,19 +114,19 @@ export class SnapshotView implements View {
     const absent = this.notInstalled(kind);
     if (absent) throw new Blocked(absent);
     this.reads.push(read);
-    const sighting = this.stage.snapshot.peek(read);
-    if (!sighting) this.missed.set(readId(read), read);
-    if (sighting?.unseen === undefined) {
+    const result = this.context.snapshot.peek(read);
+    if (!result) this.missed.set(readId(read), read);
+    if (result?.unseen === undefined) {
       const selection = this.selectionOf(kind);
-      return sighting?.found.filter((object) => isSelected(selection, object)) ?? [];
+      return result?.found.filter((object) => isSelected(selection, object)) ?? [];
     }
 
-    this.unseen.add(sighting.unseen);
+    this.unseen.add(result.unseen);
     // These two only add detail, and a user of one namespace may well lack them.
     if (kindId(kind) === kindId(Event)) return [];
     if (kindId(kind) === kindId(Node) && 'name' in read) {
       return [{ kind: Node.kind, metadata: read.name } as KubeObject];
     }
-    throw new Unseen(sighting.unseen);
+    throw new Unreadable(result.unseen);
   }
 }

@@ -4,8 +4,8 @@ import type { ApiWrite } from '../decision/plan.js';
 import type { Condition } from '../objects/conditions.js';
 import type { KubeObject } from '../objects/object.js';
 import { contentOf, describeWrite } from '../writer/describe-write.js';
-import { rehearse, type Rehearsal } from './rehearse.js';
-import type { Stage } from './snapshot-view.js';
+import { decideOffline, type OfflineDecision } from './decide.js';
+import type { OfflineContext } from './offline-view.js';
 
 export interface Forecast {
   readonly at: number;
@@ -22,7 +22,7 @@ interface Status {
 const MAX_TIMERS = 4;
 
 /** What a write of status newly says, in the operator's own words. */
-function newsIn(write: ApiWrite): string | undefined {
+function statusChangeIn(write: ApiWrite): string | undefined {
   if (write.verb === 'create' || write.verb === 'delete') return undefined;
   const next = (write.verb === 'patch' ? write.patch?.['status'] : write.status) as
     Status | undefined;
@@ -36,29 +36,29 @@ function newsIn(write: ApiWrite): string | undefined {
   return next?.reason ? `end ${name} (${next.reason})` : undefined;
 }
 
-function effectOf(before: Rehearsal, after: Rehearsal): string | undefined {
+function effectOf(before: OfflineDecision, after: OfflineDecision): string | undefined {
   const known = new Set(before.writes.map(contentOf));
   const added = after.writes.filter((write) => !known.has(contentOf(write)));
   const [was, is] = [before, after].map(({ outcome }) =>
     outcome?.state === 'waiting' ? outcome.reason : undefined,
   );
   const change = added.find(({ verb }) => verb === 'delete' || verb === 'create');
-  const deed = added.map(newsIn).find(Boolean) ?? (change && describeWrite(change));
-  if (deed) return deed;
+  const action = added.map(statusChangeIn).find(Boolean) ?? (change && describeWrite(change));
+  if (action) return action;
   if (was !== is && is) return `report ${is}`;
   if (added[0]) return was ? `end the ${was} wait` : describeWrite(added[0]);
   return was === is ? undefined : `end the ${was ?? ''} wait`;
 }
 
-export async function foresee(
-  stage: Stage,
+export async function forecastTimers(
+  context: OfflineContext,
   controller: Controller,
   object: KubeObject,
-  present: Rehearsal,
+  present: OfflineDecision,
 ): Promise<Forecast[]> {
   const times = [...new Set([...present.timers.slice(0, MAX_TIMERS), ...present.timers.slice(-1)])];
   const futures = await Promise.all(
-    times.map((now) => rehearse({ ...stage, now }, controller, object)),
+    times.map((now) => decideOffline({ ...context, now }, controller, object)),
   );
   return futures.flatMap((future, index) => {
     const effect = future.outcome && effectOf(futures[index - 1] ?? present, future);

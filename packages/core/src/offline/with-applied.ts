@@ -2,9 +2,9 @@ import type { Read } from '../cache/live-reads.js';
 import { apiVersionOf, type Kind } from '../objects/kind.js';
 import { keyOf, type KubeObject } from '../objects/object.js';
 import { nameFor } from '../runtime/fetcher.js';
-import { isAskedFor, Sightings, type Sighting } from './snapshot.js';
+import { isAskedFor, ReadCache, type ReadResult } from './snapshot.js';
 
-export interface Supposition {
+export interface AppliedManifest {
   /** With a namespace even if its kind has none. */
   readonly object: KubeObject;
   /** Why it could not be stored as it is, so that nothing can be said of it. */
@@ -22,11 +22,11 @@ function applied(kind: Kind, object: KubeObject, stored: KubeObject | undefined)
 }
 
 /** A world as it would be once these objects were applied to it, in order. */
-export function supposing(suppositions: readonly Supposition[], world: Sightings): Sightings {
-  const ask = async (read: Read): Promise<Sighting> => {
+export function withApplied(manifests: readonly AppliedManifest[], world: ReadCache): ReadCache {
+  const ask = async (read: Read): Promise<ReadResult> => {
     const { kind } = read;
     const own = new Map(
-      suppositions
+      manifests
         .filter(({ object }) => object.kind === kind.kind)
         .filter(({ object }) => object.apiVersion === apiVersionOf(kind))
         .filter(({ object }) => isAskedFor(read, object))
@@ -35,12 +35,12 @@ export function supposing(suppositions: readonly Supposition[], world: Sightings
     const flaw = [...own.values()].find((one) => one.flaw)?.flaw;
     if (flaw) return { unseen: flaw };
 
-    const sighting = await world.fetch(read);
+    const result = await world.fetch(read);
     const isAnswered = 'name' in read && own.size > 0;
-    if (!sighting.found && !isAnswered) return sighting;
-    const all = new Map(sighting.found?.map((object) => [keyIn(kind, object), object]));
+    if (!result.found && !isAnswered) return result;
+    const all = new Map(result.found?.map((object) => [keyIn(kind, object), object]));
     for (const [key, { object }] of own) all.set(key, applied(kind, object, all.get(key)));
     return { found: [...all.values()] };
   };
-  return new Sightings(ask, world.notInstalled);
+  return new ReadCache(ask, world.notInstalled);
 }

@@ -6,7 +6,7 @@ import type { Clock } from '../time/clock.js';
 const BUSY_WRITES = 25;
 
 /** How much an operator is writing. */
-export class Traffic {
+export class WriteRate {
   /** When the last writes were sent, the oldest first. */
   private readonly times: number[] = [];
 
@@ -31,7 +31,7 @@ const EXPLANATION_MS = 10_000;
 const LOOK_AGAIN_MS = 2000;
 
 /** Puts off those of one object's writes that only report, as a later one often replaces them. */
-export class Patience {
+export class StatusDebouncer {
   /** On the monotonic clock. */
   private readonly firstSeenAt: number;
   statusWrittenAt: number;
@@ -39,7 +39,7 @@ export class Patience {
   constructor(
     private readonly runtime: {
       readonly clock: Clock;
-      readonly traffic: Traffic;
+      readonly writeRate: WriteRate;
       readonly waitDelayMs: number;
     },
     private readonly controller: Pick<Controller, 'counters' | 'job'>,
@@ -59,8 +59,8 @@ export class Patience {
   }
 
   private until(usually: number, ifBusy: number): number {
-    const { clock, traffic } = this.runtime;
-    const left = (traffic.isBusy ? Math.max(usually, ifBusy) : usually) - clock.monotonic();
+    const { clock, writeRate } = this.runtime;
+    const left = (writeRate.isBusy ? Math.max(usually, ifBusy) : usually) - clock.monotonic();
     return Math.min(Math.max(left, 0), LOOK_AGAIN_MS);
   }
 

@@ -1,18 +1,21 @@
 import { expect, test } from '@jest/globals';
 import { VirtualClock } from '../time/virtual-clock.fixture.js';
-import { Patience, Traffic } from './patience.js';
+import { StatusDebouncer, WriteRate } from './status-debouncer.js';
 
 /** How long after its object is first seen a write goes, asking again whenever it is told to. */
 async function sentAfter(write, options = {}) {
   const { busyUntil = 0, writes = 25, waitDelayMs = 10_000, job, lastStatusAt = 0 } = options;
   const clock = new VirtualClock();
-  const traffic = new Traffic(clock);
-  const patience = new Patience({ clock, traffic, waitDelayMs }, { counters: ['ready'], job });
+  const writeRate = new WriteRate(clock);
+  const debouncer = new StatusDebouncer(
+    { clock, writeRate, waitDelayMs },
+    { counters: ['ready'], job },
+  );
   await clock.advance(lastStatusAt);
-  patience.statusWrittenAt = clock.monotonic();
+  debouncer.statusWrittenAt = clock.monotonic();
   for (;;) {
-    if (clock.elapsed < busyUntil) traffic.add(writes);
-    const delay = patience.delayOf(write, write.verb === 'patch');
+    if (clock.elapsed < busyUntil) writeRate.add(writes);
+    const delay = debouncer.delayOf(write, write.verb === 'patch');
     if (delay === 0) return clock.elapsed;
     await clock.advance(delay);
   }

@@ -1,7 +1,7 @@
 import { messageOf } from '../../input/user-error.js';
 import { sleep } from '../../time/clock.js';
 import type { Environment } from '../../transport/environment.js';
-import { hasUpstreamRights, type Review } from './upstream-pods-rights.js';
+import { hasUpstreamRights, type Review } from './upstream-rights.js';
 
 /** Less than upstream's operator takes to start, or to find that it has been given its rights. */
 const REVIEW_MS = 2000;
@@ -18,7 +18,7 @@ const keyOf = (review: Review) => JSON.stringify(review);
 const holds = ({ verdict }: Entry) => verdict === 'upstream' || verdict === 'unknown';
 
 /** Keeps the API server's word on whether each account has upstream's rights, which may come and go. */
-export class Reviews {
+export class UpstreamAccountReviews {
   private entries = new Map<string, Entry>();
 
   constructor(

@@ -12,18 +12,18 @@ import { timestamp, type KubeObject } from '../../objects/object.js';
 import { gpusOnNodes } from '../pods/gpus.js';
 import type { JobControls } from '../pods/job-controls.js';
 import { hasEnded } from '../pods/pod-status.js';
-import { isClearingAway, timed } from './clock.js';
 import { nodesAtFault, stallEvidence } from './evidence.js';
 import { limitOf, type Limit } from './limits.js';
 import { overridesOf } from './overrides.js';
 import type { Remedy, StallAction, StallPolicy } from './policy.js';
 import type { StallRecord } from './record.js';
 import { isTolerated, sinceLastSuccess, sinceUnseenPods } from './signs-of-work.js';
-import { NO_PROGRESS, silenceOf, type Silence } from './silence.js';
+import { NO_PROGRESS, silenceOf, type StallWait } from './silence.js';
+import { awaitsOldPods, withStallTimed } from './timing.js';
 
 export const NamespaceMetadata = metadataOf(Namespace);
 
-export interface Case {
+export interface JobContext {
   readonly job: KubeObject;
   readonly controls: JobControls;
   readonly policy: StallPolicy;
@@ -33,7 +33,7 @@ export interface Case {
   readonly warden: Warden;
 }
 
-export interface Finding extends Oversight {
+export interface Assessment extends Oversight {
   readonly record: StallRecord;
   readonly announce?: readonly Announcement[];
   /** In place of the controller's own outcome. */
@@ -43,7 +43,12 @@ export interface Finding extends Oversight {
 const DONE: Record<Remedy, string> = { Fail: 'failed', Suspend: 'suspended', Retry: 'restarted' };
 const CAUSE_BYTES = 1024;
 
-function told(kind: string, action: StallAction, reason: string, message: string): Announcement[] {
+function stallAnnouncements(
+  kind: string,
+  action: StallAction,
+  reason: string,
+  message: string,
+): Announcement[] {
   const counter = 'headway_stall_actions_total';
   const help = 'Stalled jobs whose time ran out, by what was done.';
   return [
@@ -54,7 +59,7 @@ function told(kind: string, action: StallAction, reason: string, message: string
 
 function couldStall(
   wait: Wait | undefined,
-  { controls, policy }: Case,
+  { controls, policy }: JobContext,
   live: readonly Pod[],
 ): wait is Wait {
   const rule = wait && !wait.quiet && policy.ruleFor(wait.reason);
@@ -62,12 +67,12 @@ function couldStall(
   return controls.queue !== undefined || (live.length > 0 && !rule.onlyWithQuota);
 }
 
-function act(
-  { job, controls, view }: Case,
+function takeAction(
+  { job, controls, view }: JobContext,
   record: StallRecord,
   wait: Wait,
   limit: Limit,
-): Finding {
+): Assessment {
   const { remedy: take, aside, timeoutMs } = limit;
   const { reason } = wait;
   const pods = controls.pods();
@@ -87,44 +92,49 @@ function act(
       action: { take, reason, message, at: now, pending: true },
       evidence: stallEvidence(wait, pods, now) ?? record.evidence,
     },
-    announce: told(job.kind, take, reason, message),
+    announce: stallAnnouncements(job.kind, take, reason, message),
   };
 }
 
-function judge(one: Case, known: StallRecord, wait: Wait, limit: Limit): Finding {
-  const { job, policy, view, warden } = one;
+function applyLimit(context: JobContext, known: StallRecord, wait: Wait, limit: Limit): Assessment {
+  const { job, policy, view, warden } = context;
   const { action } = known;
   if (known.stall?.reason !== wait.reason) return { record: known };
   const { timeoutMs, spentMs, remedy, aside, isEnforced } = limit;
   const dueAt = known.stall.since + Math.max(0, timeoutMs - spentMs);
   const stall = { ...known.stall, due: isEnforced ? { take: remedy, at: dueAt } : undefined };
   const record = { ...known, stall };
-  const fate = `${DONE[remedy]}${aside}`;
+  const remedyText = `${DONE[remedy]}${aside}`;
   if (!view.reached(dueAt) || wait.presumed) {
-    if (isEnforced) return { record, note: `it will be ${fate} at ${timestamp(dueAt)}.` };
+    if (isEnforced) return { record, note: `it will be ${remedyText} at ${timestamp(dueAt)}.` };
     if (!stall.reported) return { record };
   }
 
   const overdue = `its limit of ${formatDuration(timeoutMs)} passed at ${timestamp(dueAt)}`;
   if (!isEnforced) {
-    const note = `${overdue}. The action is Report; under Recommended it would have been ${fate}.`;
-    const announce = told(job.kind, 'Report', wait.reason, `Stalled by ${wait.reason}: ${note}`);
+    const note = `${overdue}. The action is Report; under Recommended it would have been ${remedyText}.`;
+    const announce = stallAnnouncements(
+      job.kind,
+      'Report',
+      wait.reason,
+      `Stalled by ${wait.reason}: ${note}`,
+    );
     const reported = { ...record, stall: { ...stall, reported: true } };
     return { record: reported, note, announce: stall.reported ? [] : announce };
   }
   const { rateLimit } = policy;
   const turnAt = warden.takeTurn(`${job.metadata.uid} ${action?.at ?? 0}`, rateLimit);
-  if (turnAt === undefined) return act(one, record, wait, limit);
+  if (turnAt === undefined) return takeAction(context, record, wait, limit);
   view.reached(turnAt);
   const rate = `${rateLimit.actions} in ${formatDuration(rateLimit.perMs)}`;
   return {
     record,
-    note: `${overdue}, and it will be ${fate} when the rate limit of ${rate} allows.`,
+    note: `${overdue}, and it will be ${remedyText} when the rate limit of ${rate} allows.`,
   };
 }
 
-export function watch(one: Case, outcome: Outcome): Finding {
-  const { job, controls, policy, shown, view, warden } = one;
+export function assessStall(context: JobContext, outcome: Outcome): Assessment {
+  const { job, controls, policy, shown, view, warden } = context;
   const { logsTo, queue } = controls;
   const namespace = view.get(NamespaceMetadata, { name: job.metadata.namespace ?? '' });
   const whyNoLogs = typeof logsTo === 'string' ? logsTo : undefined;
@@ -133,35 +143,39 @@ export function watch(one: Case, outcome: Outcome): Finding {
   const live = pods.filter((pod) => !hasEnded(pod));
 
   const own = outcome.state === 'waiting' ? outcome : undefined;
-  const isClear = !isClearingAway(one.record, live, own && policy.ruleFor(own.reason), view);
+  const isClear = !awaitsOldPods(context.record, live, own && policy.ruleFor(own.reason), view);
   const troubles = isClear
-    ? [warden.obstacle, own].filter((wait) => couldStall(wait, one, live))
+    ? [warden.obstacle, own].filter((wait) => couldStall(wait, context, live))
     : [];
   const trouble = troubles.find((wait) => !isTolerated(wait, controls, view));
   const { progressMs, faults } = overrides;
   const silence =
     progressMs && isClear && !trouble
-      ? silenceOf(controls, progressMs, one.record, view)
+      ? silenceOf(controls, progressMs, context.record, view)
       : undefined;
   const hang = silence?.reason === NO_PROGRESS ? silence : undefined;
-  const wait: Silence | undefined = trouble ?? hang;
+  const wait: StallWait | undefined = trouble ?? hang;
 
   const rule = wait && policy.ruleFor(wait.reason);
   // A wait that any healthy job passes through must not end one whose annotation says 0s.
   const isUrgent = rule?.timeoutMs === 0 && !overrides.timeoutMs;
   const isTolerating = troubles.length > 0 && !trouble;
-  const known = sinceUnseenPods(one.record, wait, pods, warden.watchingSince);
-  const sighting = { wait, shown, isUrgent, isTolerating, pods, view };
-  const record = timed(sinceLastSuccess(known, pods, view), sighting);
+  const known = sinceUnseenPods(context.record, wait, pods, warden.watchingSince);
+  const observation = { wait, shown, isUrgent, isTolerating, pods, view };
+  const record = withStallTimed(sinceLastSuccess(known, pods, view), observation);
   const limit = rule && limitOf({ rule, reason: wait.reason }, policy, overrides, controls, record);
-  const finding = limit ? judge(one, record, wait, limit) : { record };
+  const assessment = limit ? applyLimit(context, record, wait, limit) : { record };
 
   const gpus = () => controls.gpusHeld?.() ?? gpusOnNodes(pods);
   const stall = record.stall && { ...record.stall, queue, gpus: gpus() };
   const hasWait = (own ?? warden.obstacle) !== undefined;
   const said = hasWait ? hang : silence;
   if (!said && !hasWait && faults.length > 0)
-    return { ...finding, stall, wait: { reason: 'InvalidStallPolicy', message: faults.join(' ') } };
-  const note = [finding.note ?? [], faults].flat().join(' ') || undefined;
-  return { ...finding, stall, wait: said, note };
+    return {
+      ...assessment,
+      stall,
+      wait: { reason: 'InvalidStallPolicy', message: faults.join(' ') },
+    };
+  const note = [assessment.note ?? [], faults].flat().join(' ') || undefined;
+  return { ...assessment, stall, wait: said, note };
 }

@@ -6,11 +6,11 @@ import { messageOf } from '../input/user-error.js';
 import { controllerOf, type KubeObject } from '../objects/object.js';
 import { ApiError } from '../transport/api-error.js';
 import { contentOf, describeWrite, nameWritten, targetOf } from './describe-write.js';
-import type { RefusalBoard } from './refusal-board.js';
+import type { Refusals } from './refusals.js';
 
 const MAX_PREFIX_LENGTH = 58;
 
-export interface Setback {
+export interface FailedWrite {
   readonly target: string;
   readonly content: string;
   /** On the monotonic clock. */
@@ -50,10 +50,10 @@ export function nameTaken(write: ApiWrite, holder: KubeObject): Wait {
 }
 
 /** One object's failed writes, so that a wake-up for something else does not send them again. */
-export class Setbacks {
-  private readonly byWrite = new Map<string, Setback>();
+export class FailedWrites {
+  private readonly byWrite = new Map<string, FailedWrite>();
 
-  constructor(private readonly board: RefusalBoard) {}
+  constructor(private readonly refusals: Refusals) {}
 
   get isEmpty(): boolean {
     return this.byWrite.size === 0;
@@ -67,15 +67,15 @@ export class Setbacks {
   }
 
   /** A write that asks for something else is a new one, and goes at once. */
-  of(write: ApiWrite): Setback | undefined {
-    const setback = this.isEmpty ? undefined : this.byWrite.get(describeWrite(write));
-    return setback && setback.content === contentOf(write) ? setback : undefined;
+  of(write: ApiWrite): FailedWrite | undefined {
+    const failure = this.isEmpty ? undefined : this.byWrite.get(describeWrite(write));
+    return failure && failure.content === contentOf(write) ? failure : undefined;
   }
 
   record(
     write: ApiWrite,
     error: unknown,
-    details: Pick<Setback, 'retryAt' | 'wait' | 'taken'>,
+    details: Pick<FailedWrite, 'retryAt' | 'wait' | 'taken'>,
   ): void {
     const refusal = error instanceof ApiError && !details.taken ? error : undefined;
     this.set(describeWrite(write), {
@@ -101,11 +101,11 @@ export class Setbacks {
       if (!wanted.has(id) && retryAt <= now) this.set(id, undefined);
   }
 
-  private set(id: string, next: Setback | undefined): void {
+  private set(id: string, next: FailedWrite | undefined): void {
     const old = this.byWrite.get(id);
     if (next) this.byWrite.set(id, next);
     else this.byWrite.delete(id);
     const target = (next ?? old)?.target;
-    if (target) this.board.replace(target, old?.refusal, next?.refusal);
+    if (target) this.refusals.replace(target, old?.refusal, next?.refusal);
   }
 }

@@ -7,21 +7,21 @@ import { messageOf } from '../input/user-error.js';
 import { nameOf, type KubeObject } from '../objects/object.js';
 import type { Priority, WorkQueue } from '../queue/work-queue.js';
 import { backoffDelay } from '../time/backoff.js';
-import { waitFor } from '../writer/setbacks.js';
+import { waitFor } from '../writer/failed-writes.js';
 import { Actions } from './actions.js';
 import { decide, type Plan } from './decide.js';
 import { announce, Dispatcher, type Dispatch } from './dispatcher.js';
-import { Patience } from './patience.js';
+import type { InFlightWrites } from './in-flight-writes.js';
 import type { Runtime } from './runtime.js';
-import type { Unsettled } from './unsettled.js';
+import { StatusDebouncer } from './status-debouncer.js';
 import { WaitReporter } from './wait-reporter.js';
 
-export interface Workplace {
+export interface ControllerContext {
   readonly runtime: Runtime;
   readonly controller: Controller;
   readonly cache: KindCache;
   readonly queue: WorkQueue;
-  readonly unsettled: Unsettled;
+  readonly inFlightWrites: InFlightWrites;
 }
 
 /** How often a waiting object looks again at what no watch covers. */
@@ -35,14 +35,14 @@ const reasonOf = (outcome: Outcome): string =>
   outcome.state === 'waiting' ? outcome.reason : outcome.state;
 
 /** One object, by UID, from pass to pass. Nothing here is needed after a restart. */
-export class Subject implements Subscriber {
+export class ObjectReconciler implements Subscriber {
   readonly waits: WaitReporter;
   stall: Oversight['stall'];
   private obstacle?: Wait;
   private readonly watchingSince: number;
   private readonly dispatcher: Dispatcher;
   private readonly actions: Actions;
-  private readonly patience: Patience;
+  private readonly debouncer: StatusDebouncer;
   private woken = true;
   /** When its timers are due, by each clock, as the one can jump against the other. */
   private dueAt = { wall: Infinity, monotonic: Infinity };
@@ -53,30 +53,30 @@ export class Subject implements Subscriber {
   constructor(
     private readonly key: string,
     readonly uid: string,
-    private readonly place: Workplace,
+    private readonly context: ControllerContext,
   ) {
-    this.watchingSince = place.runtime.clock.now();
-    this.waits = new WaitReporter(place.controller.kind, place.runtime);
-    this.dispatcher = new Dispatcher(place.runtime, place.unsettled);
-    this.patience = new Patience(place.runtime, place.controller);
-    this.actions = new Actions(place.runtime, () => this.wake('fresh'));
+    this.watchingSince = context.runtime.clock.now();
+    this.waits = new WaitReporter(context.controller.kind, context.runtime);
+    this.dispatcher = new Dispatcher(context.runtime, context.inFlightWrites);
+    this.debouncer = new StatusDebouncer(context.runtime, context.controller);
+    this.actions = new Actions(context.runtime, () => this.wake('fresh'));
   }
 
   wake(priority: Priority): void {
     this.woken = true;
-    this.place.queue.add(this.key, priority);
+    this.context.queue.add(this.key, priority);
   }
 
   forget(): void {
-    this.place.runtime.caches.topics.subscribe(this, new Set());
-    this.dispatcher.setbacks.keepOnly([], Infinity);
-    this.place.queue.cancelTimer(this.key);
-    this.place.runtime.events.forget(this.uid);
+    this.context.runtime.caches.topics.subscribe(this, new Set());
+    this.dispatcher.failedWrites.keepOnly([], Infinity);
+    this.context.queue.cancelTimer(this.key);
+    this.context.runtime.events.forget(this.uid);
   }
 
   /** Decide, write, and say what is waited for. Gives the state that the object is left in. */
   async pass(signal: AbortSignal): Promise<Outcome['state']> {
-    const { runtime, queue, cache } = this.place;
+    const { runtime, queue, cache } = this.context;
     const wasWoken = this.woken;
     const { wall, monotonic } = this.dueAt;
     this.woken = false;
@@ -92,7 +92,7 @@ export class Subject implements Subscriber {
 
     let outcome: Outcome;
     try {
-      await this.dispatcher.settleDoubts(signal);
+      await this.dispatcher.rereadPending(signal);
       outcome = await this.decideAndWrite(signal, () => wasDue || isDue());
     } catch (error) {
       this.retryLater(++this.dispatcher.failures);
@@ -111,10 +111,10 @@ export class Subject implements Subscriber {
 
   /** `isAnnounced` is whether a wake-up or a timer has said, by now, that there would be work. */
   private async decideAndWrite(signal: AbortSignal, isAnnounced: () => boolean): Promise<Outcome> {
-    const { runtime, controller, cache, unsettled } = this.place;
+    const { runtime, controller, cache, inFlightWrites } = this.context;
     const { dispatcher, uid } = this;
-    const { isHeld, setbacks } = dispatcher;
-    const startedClean = setbacks.isEmpty;
+    const { isHeld, failedWrites } = dispatcher;
+    const startedClean = failedWrites.isEmpty;
 
     const warden: Warden = {
       obstacle: this.obstacle,
@@ -125,7 +125,7 @@ export class Subject implements Subscriber {
       controller: {
         ...controller,
         decide: (object, view) =>
-          controller.decide(object, view, (matters) => unsettled.read(this, matters), warden),
+          controller.decide(object, view, (matters) => inFlightWrites.read(this, matters), warden),
       },
       name: nameOf(this.key),
       uid,
@@ -172,19 +172,19 @@ export class Subject implements Subscriber {
     startedClean: boolean,
   ): Wait | undefined {
     const { dispatcher } = this;
-    const now = this.place.runtime.clock.monotonic();
+    const now = this.context.runtime.clock.monotonic();
     const stored = sent
       .filter(({ result }) => result.outcome === 'stored')
       .map(({ write }) => write);
     if (stored.length > 0) this.wake('fresh');
-    if (plan.status && stored.includes(plan.status)) this.patience.statusWrittenAt = now;
+    if (plan.status && stored.includes(plan.status)) this.debouncer.statusWrittenAt = now;
 
     const [conflict] = sent.flatMap(({ write, result }) =>
       result.outcome === 'stale' ? [waitFor(write, result.error, 'WriteConflict')] : [],
     );
     if ('error' in plan) dispatcher.failures++;
     if (conflict ?? 'error' in plan) this.retryLater(dispatcher.failures);
-    else if (startedClean && dispatcher.setbacks.isEmpty) dispatcher.failures = 0;
+    else if (startedClean && dispatcher.failedWrites.isEmpty) dispatcher.failures = 0;
     if (retryAt < Infinity) this.tryAgainWithin(retryAt - now);
 
     const isWaiting = plan.outcome.state === 'waiting';
@@ -195,14 +195,14 @@ export class Subject implements Subscriber {
   /** The writes that go now. A timer is set for the others. */
   private dueWrites({ status, writes }: Plan): ApiWrite[] {
     return [...(status ? [status] : []), ...writes].filter((write) => {
-      const left = this.patience.delayOf(write, write === status);
+      const left = this.debouncer.delayOf(write, write === status);
       if (left > 0) this.tryAgainWithin(left);
       return left === 0;
     });
   }
 
   private raiseAlarm({ kind, metadata }: KubeObject, { outcome }: Plan): void {
-    const { metrics, logger } = this.place.runtime;
+    const { metrics, logger } = this.context.runtime;
     metrics.missedWakeups.inc({ kind });
     logger.error('missed wake-up: the audit found work that nothing had announced', {
       kind,
@@ -225,14 +225,14 @@ export class Subject implements Subscriber {
 
   private wakeAt(time: number): void {
     this.dueAt.wall = Math.min(this.dueAt.wall, time);
-    this.place.queue.addAt(this.key, time);
+    this.context.queue.addAt(this.key, time);
   }
 
   private wakeAfter(ms: number): void {
     this.dueAt.monotonic = Math.min(
       this.dueAt.monotonic,
-      this.place.runtime.clock.monotonic() + ms,
+      this.context.runtime.clock.monotonic() + ms,
     );
-    this.place.queue.addAfter(this.key, ms);
+    this.context.queue.addAfter(this.key, ms);
   }
 }

@@ -6,8 +6,8 @@ import {
   openWatch,
   scriptedServer,
 } from '../../transport/scripted-server.fixture.js';
-import { Rivals } from './rivals.js';
-import { reviewOf } from './upstream-pods-rights.js';
+import { UpstreamOperatorWatch } from './upstream-operator-watch.js';
+import { reviewOf } from './upstream-rights.js';
 
 const upstream = {
   name: 'Upstream',
@@ -33,75 +33,79 @@ async function setUp(state: { items?: object[]; review?: (spec) => unknown }, se
     return watches.at(-1);
   });
   const heard = [];
-  const rivalry = { upstream, namespaces: ['up'], served };
-  const rivals = new Rivals(rivalry, server.environment, () => heard.push(rivals.objection));
-  await rivals.start();
-  const atStart = rivals.pods;
+  const upstreamScope = { upstream, namespaces: ['up'], served };
+  const upstreamWatch = new UpstreamOperatorWatch(upstreamScope, server.environment, () =>
+    heard.push(upstreamWatch.standbyReason),
+  );
+  await upstreamWatch.start();
+  const atStart = upstreamWatch.pods;
   await server.clock.advance(0);
-  return { ...server, rivals, heard, watches, atStart };
+  return { ...server, upstreamWatch, heard, watches, atStart };
 }
 
 test('Pods that could not be listed are not taken for none', async () => {
   const state = {};
-  const { rivals, clock } = await setUp(state);
-  expect(rivals.objection).toMatch(/^cannot tell whether Upstream runs: .*500/);
+  const { upstreamWatch, clock } = await setUp(state);
+  expect(upstreamWatch.standbyReason).toMatch(/^cannot tell whether Upstream runs: .*500/);
   state.items = [];
   await clock.advance(1000);
-  expect(rivals.objection).toBeUndefined();
-  await rivals.stop();
+  expect(upstreamWatch.standbyReason).toBeUndefined();
+  await upstreamWatch.stop();
 });
 
 test('a fresh list with one Pod in place of another leaves no gap', async () => {
   const state = { items: [pod('old')] };
-  const { rivals, clock, heard, watches } = await setUp(state);
+  const { upstreamWatch, clock, heard, watches } = await setUp(state);
   state.items = [pod('new', 'upstream', ['--namespace=team'])];
   watches[0].emit('ERROR', failure(410).json);
   await clock.advance(1000);
-  expect(rivals.pods).toEqual(['up/new']);
+  expect(upstreamWatch.pods).toEqual(['up/new']);
   expect(heard).not.toContain(undefined);
-  await rivals.stop();
+  await upstreamWatch.stop();
 });
 
 test("only a Pod with upstream's rights counts, from the start", async () => {
-  const { rivals, atStart } = await setUp({ items: [pod('real'), pod('forged', 'default')] });
+  const { upstreamWatch, atStart } = await setUp({
+    items: [pod('real'), pod('forged', 'default')],
+  });
   expect(atStart).toEqual(['up/real']);
-  await rivals.stop();
+  await upstreamWatch.stop();
 });
 
 test('impostors that come and go never halt it, even while they are reviewed', async () => {
-  const { rivals, clock, heard, watches, requests } = await setUp({ items: [] });
+  const { upstreamWatch, clock, heard, watches, requests } = await setUp({ items: [] });
   for (const name of ['a', 'b', 'c']) watches[0].emit('ADDED', pod(name, name));
   await clock.advance(5000);
   watches[0].emit('DELETED', pod('a', 'a'));
   await clock.advance(5000);
   expect(requests.some(({ body }) => body?.spec.user === 'system:serviceaccount:up:c')).toBe(true);
   expect(heard.filter(Boolean)).toEqual([]);
-  await rivals.stop();
+  await upstreamWatch.stop();
 });
 
 test('rights that are given or taken later are noticed, and a failed review changes nothing', async () => {
   const state = { items: [pod('one')], review: () => allowing(false) };
-  const { rivals, clock } = await setUp(state);
+  const { upstreamWatch, clock } = await setUp(state);
   const seen = [];
   for (const reply of [failure(403), allowing(true), failure(403), allowing(false)]) {
     state.review = () => reply;
     await clock.advance(2000);
-    seen.push(rivals.pods.length);
+    seen.push(upstreamWatch.pods.length);
   }
   expect(seen).toEqual([0, 1, 1, 0]);
-  await rivals.stop();
+  await upstreamWatch.stop();
 });
 
 test.each([
   ['is refused', () => failure(403)],
   ['gets no answer', never],
 ])('a Pod whose review %s counts', async (_, review) => {
-  const { rivals, clock, watches, logged } = await setUp({ items: [], review });
+  const { upstreamWatch, clock, watches, logged } = await setUp({ items: [], review });
   watches[0].emit('ADDED', pod('one'));
   await clock.advance(2500);
-  expect(rivals.pods).toEqual(['up/one']);
+  expect(upstreamWatch.pods).toEqual(['up/one']);
   expect(logged).toContainEqual(expect.stringContaining('its rights cannot be read'));
-  await rivals.stop();
+  await upstreamWatch.stop();
 });
 
 // prettier-ignore
@@ -112,16 +116,16 @@ test.each([
   ['jobs/ in up', [], undefined, 0],
   ['jobs/status in team', [], 'team', 1],
   ['jobs/status in up', [], 'team', 0],
-])('with a right to update %s, the flags %j and us serving %s, there are %i rivals', async (right, args, served, count) => {
+])('with a right to update %s, the flags %j and us serving %s, there are %i upstream Pods', async (right, args, served, count) => {
   const review = ({ resourceAttributes: { verb, resource, subresource = '', namespace } }) =>
     allowing(verb === 'update' && `${resource}/${subresource} in ${namespace}` === right);
-  const { rivals } = await setUp({ items: [pod('one', 'any', args)], review }, served);
-  expect(rivals.pods).toHaveLength(count);
-  await rivals.stop();
+  const { upstreamWatch } = await setUp({ items: [pod('one', 'any', args)], review }, served);
+  expect(upstreamWatch.pods).toHaveLength(count);
+  await upstreamWatch.stop();
 });
 
 test("a right to Leases counts in upstream's namespace, even if our Lease is elsewhere", () => {
-  const rivalry = { upstream, namespaces: ['ours', 'up'], served: undefined };
-  const { anyOf } = reviewOf(pod('one', 'any', ['--config=file']), rivalry);
+  const upstreamScope = { upstream, namespaces: ['ours', 'up'], served: undefined };
+  const { anyOf } = reviewOf(pod('one', 'any', ['--config=file']), upstreamScope);
   expect(anyOf).toContainEqual({ kind: Lease, namespace: 'up', verbs: ['update'] });
 });

@@ -9,7 +9,7 @@ export function targetId(kind: Kind, name: ObjectName): string {
 }
 
 /** Standing refusals by the object that was written, where any decision can read them. */
-export class RefusalBoard {
+export class Refusals {
   private readonly byTarget = new Map<string, readonly Refusal[]>();
 
   constructor(private readonly topics: Topics) {}

@@ -21,10 +21,10 @@ export function firstTimes(): (topic: string) => boolean {
 }
 
 /** One object's differences from pass to pass. It tells lag from difference. */
-export class Ledger {
+export class DifferenceTracker {
   private open = new Map<string, Entry>();
 
-  constructor(private readonly patienceMs: number) {}
+  constructor(private readonly graceMs: number) {}
 
   /** How many differences have lasted, and are still there. */
   get standing(): number {
@@ -34,7 +34,7 @@ export class Ledger {
   /** When the next one will have lasted. */
   get dueAt(): number {
     const young = [...this.open.values()].filter(({ stands }) => !stands);
-    return young.reduce((due, { since }) => Math.min(due, since + this.patienceMs), Infinity);
+    return young.reduce((due, { since }) => Math.min(due, since + this.graceMs), Infinity);
   }
 
   /** Takes all that differs now, and gives those that have just come to stand. */
@@ -44,7 +44,7 @@ export class Ledger {
       differences.map(({ topic, state }) => {
         const known = before.get(topic);
         const since = known?.state === state ? known.since : now;
-        const stands = known?.stands === true || now - since >= this.patienceMs;
+        const stands = known?.stands === true || now - since >= this.graceMs;
         return [topic, { state, since, stands }];
       }),
     );
