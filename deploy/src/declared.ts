@@ -61,9 +61,25 @@ export async function declaredTemplate(packaging: Packaging): Promise<string> {
     ...Object.entries(flagFields)
       .filter(([, flag]) => isSetByChart(flag))
       .map(([field]) => [field, 'see values.yaml'] as const),
-    ...Object.entries(packaging.flagFields ?? {}).map(
-      ([field, flag]) => [field, `use flags.${flag}`] as const,
-    ),
+    // The chart grants rights by its `flags`, so a field must not change them behind its back.
+    ...flags
+      .filter(
+        ({ name }) =>
+          packaging.features.some(({ flag }) => flag === name) ||
+          packaging.hiddenFlags?.includes(name),
+      )
+      .flatMap(({ name, field }) =>
+        field
+          ? [
+              [
+                field,
+                packaging.hiddenFlags?.includes(name)
+                  ? 'see flags in values.yaml'
+                  : `use flags.${name}`,
+              ] as const,
+            ]
+          : [],
+      ),
   ];
   const facts = {
     configVersion: configVersions[0] ?? '',

@@ -1,4 +1,8 @@
 // A feature ties a condition on a chart's values to the settings that it gives the operator.
+import { describeFieldErrors, type OperatorSettings } from '@headway-k8s/core';
+import { usesOf, type definitionOf } from '@headway-k8s/core/internal';
+
+type Definition = ReturnType<typeof definitionOf>;
 
 export interface Variant {
   readonly args?: readonly string[];
@@ -14,6 +18,10 @@ export interface Feature {
   readonly when: string;
   /** Laid over the operator's least settings. */
   readonly variant: Variant;
+  /** The flag that `when` reads, which the values file therefore sets. */
+  readonly flag?: string;
+  /** Set if the least settings have it, as they must choose one of a list. Its rights are still its own. */
+  readonly isInLeast?: boolean;
   /** Settings in `variant` whose rights another feature grants. */
   readonly over?: Variant;
   /** Makes `when` a list to repeat the rules over, with these texts replaced in them. */
@@ -27,10 +35,11 @@ export function flagIs(flag: string, value: string | true): Feature {
     words: value === true ? `\`flags.${flag}\`` : `\`flags.${flag}\` is \`${value}\``,
     when: `eq (get $.Values.flags "${flag}") ${literal(value)}`,
     variant: { args: [`--${flag}=${String(value)}`] },
+    flag,
   };
 }
 
-export function gateIsOn(gate: string, byDefault: boolean): Feature {
+function gateIsOn(gate: string, byDefault: boolean): Feature {
   return {
     words: `\`featureGates.${gate}\``,
     when: `dig "${gate}" ${literal(byDefault)} $.Values.featureGates`,
@@ -38,11 +47,12 @@ export function gateIsOn(gate: string, byDefault: boolean): Feature {
   };
 }
 
-export function scheme(kind: string): Feature {
+function flagLists(flag: string, value: string): Feature {
   return {
-    words: `\`flags.enable-scheme\` lists \`${kind}\``,
-    when: `has "${kind}" (get $.Values.flags "enable-scheme")`,
-    variant: { args: [`--enable-scheme=${kind}`] },
+    words: `\`flags.${flag}\` lists \`${value}\``,
+    when: `has "${value}" (get $.Values.flags "${flag}")`,
+    variant: { args: [`--${flag}=${value}`] },
+    flag,
   };
 }
 
@@ -78,14 +88,63 @@ export const OWN_JOB_KINDS: Feature = {
   },
 };
 
-export const STALL_FEATURES: readonly Feature[] = [
-  flagIs('read-pod-logs', true),
-  {
-    words: '`flags.force-delete-after`',
-    when: 'get $.Values.flags "force-delete-after"',
-    variant: { args: ['--force-delete-after=5m'] },
-  },
-];
+export const FORCE_DELETION: Feature = {
+  words: '`flags.force-delete-after`',
+  when: 'get $.Values.flags "force-delete-after"',
+  variant: { args: ['--force-delete-after=5m'] },
+  flag: 'force-delete-after',
+};
+
+/** What an operator reads and writes with these settings, in a form that can be compared. */
+function usesWith(definition: Definition, settings: Partial<OperatorSettings>): string {
+  const parts = definition.build({
+    fields: {},
+    flags: {},
+    featureGates: {},
+    ownNamespace: 'any',
+    ...settings,
+  });
+  if ('errors' in parts) throw new Error(describeFieldErrors(parts.errors));
+  return JSON.stringify(usesOf(parts).map(({ kind, ...use }) => [kind.group, kind.plural, use]));
+}
+
+/**
+ * The switches, choices and gates that change an operator's rights, found by trying each. `least`
+ * has as few of them as it can run with.
+ */
+export function declaredFeatures(definition: Definition, hiddenFlags: readonly string[]) {
+  const features: Feature[] = [];
+  const least = { args: [] as string[], gates: {} as Record<string, boolean> };
+  for (const { name, takes, choices = [], repeats } of definition.flags ?? []) {
+    if (hiddenFlags.includes(name)) continue;
+    const usesAt = (value: string) => usesWith(definition, { flags: { [name]: [value] } });
+    if (takes === 'true|false' && usesAt('true') !== usesAt('false')) {
+      features.push(flagIs(name, true));
+      least.args.push(`--${name}=false`);
+    } else if (repeats && choices.length > 0) {
+      // An empty list means all, so the least is the choice that uses least.
+      const [smallest] = choices.toSorted((a, b) => usesAt(a).length - usesAt(b).length);
+      features.push(
+        ...choices.map((choice) => ({
+          ...flagLists(name, choice),
+          isInLeast: choice === smallest,
+        })),
+      );
+      least.args.push(`--${name}=${smallest ?? ''}`);
+    } else {
+      features.push(
+        ...choices.filter((one) => usesAt(one) !== usesAt('')).map((one) => flagIs(name, one)),
+      );
+    }
+  }
+  for (const [gate, byDefault] of Object.entries(definition.gates?.defaults ?? {})) {
+    const usesAt = (isOn: boolean) => usesWith(definition, { featureGates: { [gate]: isOn } });
+    if (usesAt(true) === usesAt(false)) continue;
+    features.push(gateIsOn(gate, byDefault));
+    least.gates[gate] = false;
+  }
+  return { features, least };
+}
 
 const SERVED = [
   '--webhook-bind-address=:9443',

@@ -2,10 +2,13 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ARGOCD_RULES, argoCdRules } from './argocd.js';
 import { chartOf, type Files } from './chart.js';
+import { withFlagTables } from './flag-tables.js';
 import { manifestsOf } from './manifests.js';
 import { PACKAGINGS } from './operators.js';
 import { withPermissions } from './permissions-page.js';
 import { troubleshootingPage, withStallRules } from './reason-pages.js';
+
+const FLAG_PAGES = ['docs/configuration.md', 'docs/ray-cluster.md', 'docs/training.md'];
 
 function replaceFolder(folder: string, files: Files): void {
   rmSync(folder, { recursive: true, force: true });
@@ -20,6 +23,7 @@ export async function generatedPages(root: string): Promise<Files> {
   const read = (path: string) => readFileSync(join(root, path), 'utf8');
   return {
     [ARGOCD_RULES]: argoCdRules(root),
+    ...Object.fromEntries(FLAG_PAGES.map((path) => [path, withFlagTables(read(path))])),
     'docs/security.md': await withPermissions(read('docs/security.md')),
     'docs/stalls.md': withStallRules(read('docs/stalls.md')),
     'docs/troubleshooting.md': troubleshootingPage(),

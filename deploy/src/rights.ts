@@ -40,7 +40,6 @@ async function rightsOf(
   const kept = [
     '--webhook-bind-address=0',
     '--metrics-bind-address=0',
-    '--read-pod-logs=false',
     `--leader-election-namespace=${LEASE}`,
     ...(least.args ?? []),
   ].filter((arg) => !args.some((other) => flagOf(other) === flagOf(arg)));
@@ -75,9 +74,11 @@ export async function grantsOf(packaging: Packaging, observeOnly = false): Promi
   const always = least.filter((right) => each.every((rights) => has(rights, right)));
 
   const grants = features.map(async (feature, index): Promise<Grant> => {
-    // The least settings may have to choose one of a list, which is then that feature's to grant.
-    const isChosen = JSON.stringify(feature.variant) === JSON.stringify(packaging.least);
-    const given = feature.over ? await rightsWith(feature.over) : isChosen ? always : least;
+    const given = feature.over
+      ? await rightsWith(feature.over)
+      : feature.isInLeast
+        ? always
+        : least;
     return { feature, rights: (each[index] ?? []).filter((right) => !has(given, right)) };
   });
   return [{ rights: always }, ...(await Promise.all(grants))];

@@ -1,5 +1,6 @@
 // A chart's values: one schema gives both `values.schema.json` and the commented `values.yaml`.
-import { definitionOf, SHARED_FLAGS } from '@headway-k8s/core/internal';
+import type { OwnFlag } from '@headway-k8s/core';
+import { definitionOf, plainHelp, SHARED_FLAGS } from '@headway-k8s/core/internal';
 import { Document, Pair, YAMLMap } from 'yaml';
 import type { Packaging } from './operators.js';
 
@@ -9,8 +10,6 @@ interface Schema {
   readonly properties?: Readonly<Record<string, Schema>>;
   readonly [keyword: string]: unknown;
 }
-
-type Flag = NonNullable<ReturnType<typeof definitionOf>['flags']>[number];
 
 export function isSetByChart(flag: string): boolean {
   const whole =
@@ -58,7 +57,7 @@ const objects = (description?: string): Schema => ({
   default: [],
 });
 
-function flagsOffered({ operator, hiddenFlags = [] }: Packaging): Flag[] {
+function flagsOffered({ operator, hiddenFlags = [] }: Packaging): OwnFlag[] {
   const own = (definitionOf(operator).flags ?? []).filter(
     ({ name }) => !hiddenFlags.includes(name),
   );
@@ -66,12 +65,28 @@ function flagsOffered({ operator, hiddenFlags = [] }: Packaging): Flag[] {
   return [...own, ...shared.map((one) => ({ ...one, takes: 'value' }))];
 }
 
+/** For a flag that changes the operator's rights. The templates compare it, so it has one type. */
+function exactSchema({ takes, choices, repeats, default: usual }: OwnFlag): Schema {
+  if (takes === 'true|false') return { type: 'boolean', default: usual === 'true' };
+  if (!choices) return { type: 'string', ...(usual !== undefined && { default: usual }) };
+  if (repeats) return { type: 'array', minItems: 1, items: { enum: choices }, default: choices };
+  return { enum: ['', ...choices], default: usual ?? '' };
+}
+
+function looseSchema({ takes, default: usual }: OwnFlag): Schema {
+  if (takes === 'image') return { type: 'string', minLength: 1, default: usual };
+  return { type: takes === 'true|false' ? 'boolean' : ['string', 'number', 'boolean'] };
+}
+
 function flagsSchema(packaging: Packaging): Schema {
-  const properties = flagsOffered(packaging).map(({ name, help, takes, default: usual }) => {
-    const any = { type: takes === 'true|false' ? 'boolean' : ['string', 'number', 'boolean'] };
-    const shown = takes === 'image' ? { type: 'string', minLength: 1, default: usual } : any;
-    const description = takes === 'file' ? `${help}; the text of the file` : help;
-    return [name, { description, ...(packaging.flags?.[name] ?? shown) }] as const;
+  const properties = flagsOffered(packaging).map((offered) => {
+    const { name, help, takes } = offered;
+    const changesRights = packaging.features.some((feature) => feature.flag === name);
+    const description = plainHelp(help) + (takes === 'file' ? ' Give the text of the file.' : '');
+    return [
+      name,
+      { description, ...(changesRights ? exactSchema : looseSchema)(offered) },
+    ] as const;
   });
   return block(Object.fromEntries(properties), {
     description: "The operator's flags, without their dashes. values.schema.json lists them all.",

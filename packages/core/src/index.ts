@@ -7,7 +7,7 @@ export type { Conversion } from './decision/admission.js';
 export { deleteAfterTtl, elapsed } from './decision/deadlines.js';
 export type { JobControls, StallCause } from './features/pods/job-controls.js';
 export { defineOperator } from './decision/operator.js';
-export type { Operator, OperatorSettings } from './decision/operator.js';
+export type { Operator } from './decision/operator.js';
 export { blocker, progressing, settled, waiting } from './decision/outcome.js';
 export type { Blocker, Outcome, Wait } from './decision/outcome.js';
 export type { Action, OutsideCall, Reading, Source } from './decision/outside.js';
@@ -26,6 +26,14 @@ export type {
 } from './decision/reason.js';
 export { POD_REASONS } from './features/pods/pod-reasons.js';
 export { OPERATOR_REASONS, WRITE_REASONS } from './decision/runtime-reasons.js';
+export { readFlags, readGates, Takes, unknownFields } from './decision/settings.js';
+export type {
+  FeatureGates,
+  Flags,
+  FlagValues,
+  OperatorSettings,
+  OwnFlag,
+} from './decision/settings.js';
 export { indexBy, isMalformed } from './decision/view.js';
 export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
 export { publishedWaits } from './decision/wait-annotation.js';

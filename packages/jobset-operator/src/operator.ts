@@ -4,7 +4,7 @@ import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { jobSetController } from './lifecycle/controller.js';
 import { podAdmission } from './placement/admission.js';
-import { readSettings } from './settings.js';
+import { GATES, readSettings } from './settings.js';
 import { jobSetAdmission } from './spec/admission.js';
 
 export const jobSetOperator = defineOperator(
@@ -22,6 +22,7 @@ export const jobSetOperator = defineOperator(
       podLabels: { 'app.kubernetes.io/name': 'jobset' },
     },
     configVersions: ['config.jobset.x-k8s.io/v1alpha1'],
+    gates: GATES,
     build(settings) {
       const { gates, errors } = readSettings(settings);
       if (errors.length > 0) return { errors };

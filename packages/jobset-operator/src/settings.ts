@@ -1,24 +1,18 @@
-import type { FieldError, OperatorSettings } from '@headway-k8s/core';
+import {
+  readGates,
+  unknownFields,
+  type FieldError,
+  type OperatorSettings,
+} from '@headway-k8s/core';
 
-export interface Gates {
-  readonly RestartJob: boolean;
-  readonly ElasticJobSet: boolean;
-}
+export const GATES = {
+  defaults: { RestartJob: false, ElasticJobSet: false },
+  alwaysOff: ['InPlaceRestart'],
+};
 
-export function readSettings({ fields, featureGates }: OperatorSettings): {
-  gates: Gates;
-  errors: FieldError[];
-} {
-  const { RestartJob = false, ElasticJobSet = false, InPlaceRestart, ...unknown } = featureGates;
-  const errors = [
-    ...Object.keys(fields).map((field) => ({ field, message: 'is not a supported field' })),
-    ...Object.keys(unknown).map((gate) => ({
-      field: `featureGates.${gate}`,
-      message: 'is not a known feature gate',
-    })),
-  ];
-  if (InPlaceRestart) {
-    errors.push({ field: 'featureGates.InPlaceRestart', message: 'is not supported' });
-  }
-  return { gates: { RestartJob, ElasticJobSet }, errors };
+export type Gates = Readonly<typeof GATES.defaults>;
+
+export function readSettings(given: OperatorSettings): { gates: Gates; errors: FieldError[] } {
+  const errors = unknownFields(given, []);
+  return { gates: readGates(GATES, given, errors), errors };
 }

@@ -204,6 +204,9 @@ rules:
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["localqueues/finalizers"]
     verbs: ["update"]
+  - apiGroups: [""]
+    resources: ["pods/log"]
+    verbs: ["get"]
   - apiGroups: ["batch"]
     resources: ["jobs"]
     verbs: ["get", "list", "watch", "patch"]
@@ -303,9 +306,6 @@ rules:
   - apiGroups: ["kubeflow.org"]
     resources: ["mxjobs/finalizers"]
     verbs: ["update"]
-  - apiGroups: [""]
-    resources: ["pods/log"]
-    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -2,6 +2,7 @@ import { Workload } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
+import { GATES } from './config/feature-gates.js';
 import { V1BETA1, V1BETA2 } from './config/file.js';
 import { readSettings } from './config/read-settings.js';
 import { jobController } from './controllers/job/controller.js';
@@ -28,6 +29,7 @@ export const queueOperator = defineOperator(
       commentary: ['resourceRequests'],
     },
     configVersions: [V1BETA2, V1BETA1],
+    gates: GATES,
     build(given) {
       const settings = readSettings(given);
       if ('errors' in settings) return settings;

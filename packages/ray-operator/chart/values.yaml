@@ -57,15 +57,15 @@ flowSchema:
   install: true
 # The operator's flags, without their dashes. values.schema.json lists them all.
 flags:
-  # one of volcano, scheduler-plugins, yunikorn, kai-scheduler; default: none
+  # The gang scheduler: one of volcano, scheduler-plugins, yunikorn, kai-scheduler.
   batch-scheduler: ""
-  # serve authOptions with a shared token, which takes rights over Secrets
+  # Serve authOptions with a shared token. Without it, those are refused, and the operator needs no rights over Secrets.
   enable-token-auth: true
-  # serve enableInTreeAutoscaling, which takes rights over Roles
+  # Serve enableInTreeAutoscaling. Without it, that is refused, and the operator needs no rights over Roles.
   enable-autoscaler: true
-  # reach dashboards through the API server, not by their Service's DNS name
+  # Reach dashboards through the API server, which works from anywhere. Otherwise the head Service's DNS name is used, which works inside the cluster.
   use-kubernetes-proxy: false
-  # honour headway.dev/progress-timeout
+  # Honour headway.dev/progress-timeout, which takes the right to read Pods' logs.
   read-pod-logs: true
 featureGates: {}
 # Fields of upstream's Configuration file.

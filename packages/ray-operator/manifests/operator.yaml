@@ -106,6 +106,9 @@ rules:
   - apiGroups: ["rbac.authorization.k8s.io"]
     resources: ["roles", "rolebindings"]
     verbs: ["get", "list", "watch", "create"]
+  - apiGroups: [""]
+    resources: ["pods/log"]
+    verbs: ["get"]
   - apiGroups: ["ray.io"]
     resources: ["rayjobs"]
     verbs: ["create"]
@@ -118,9 +121,6 @@ rules:
   - apiGroups: ["ray.io"]
     resources: ["raycronjobs/finalizers"]
     verbs: ["update"]
-  - apiGroups: [""]
-    resources: ["pods/log"]
-    verbs: ["get"]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

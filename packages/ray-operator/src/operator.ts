@@ -1,19 +1,21 @@
 import { RayCluster } from '@headway-k8s/api';
-import { defineOperator, withStallPolicy } from '@headway-k8s/core';
+import { defineOperator, unknownFields, withStallPolicy, type OwnFlag } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { NEVER_REACHED } from './dashboard/recorded.js';
 import { rayAdmission } from './admission.js';
 import { clusterParts } from './raycluster/parts.js';
-import {
-  CLUSTER_FIELDS,
-  CLUSTER_FLAGS,
-  CLUSTER_VARIABLES,
-  clusterSettingsOf,
-} from './raycluster/settings.js';
+import { CLUSTER_FIELDS, CLUSTER_FLAGS, clusterSettingsOf, GATES } from './raycluster/settings.js';
 import { cronJobController } from './raycronjob/controller.js';
 import { jobController, jobValidation } from './rayjob/controller.js';
-import { JOB_FLAGS, JOB_VARIABLES, jobSettingsOf, PROXY_FIELD } from './rayjob/settings.js';
+import { JOB_FLAGS, jobSettingsOf } from './rayjob/settings.js';
+
+const FLAGS: readonly OwnFlag[] = Object.values({ ...CLUSTER_FLAGS, ...JOB_FLAGS });
+
+/** `--dashboard-url` and what the file adds to Pods may hold a secret, so they stay off the Lease. */
+const PUBLISHED = FLAGS.filter((flag) => flag !== JOB_FLAGS.url).flatMap(({ name, field }) =>
+  [name, field ?? []].flat(),
+);
 
 export const rayOperator = defineOperator(
   withStallPolicy({
@@ -32,8 +34,8 @@ export const rayOperator = defineOperator(
       confinedBy: { container: 'kuberay-operator', flag: 'watch-namespace' },
     },
     configVersions: ['config.ray.io/v1alpha1'],
-    flags: [...CLUSTER_FLAGS, ...JOB_FLAGS],
-    variables: { ...CLUSTER_VARIABLES, ...JOB_VARIABLES },
+    flags: FLAGS,
+    gates: GATES,
     flagFields: {
       metricsAddr: 'metrics-addr',
       probeAddr: 'health-probe-bind-address',
@@ -44,16 +46,12 @@ export const rayOperator = defineOperator(
       qps: 'qps',
       burst: 'burst',
       logStdoutEncoder: 'log-stdout-encoder',
-      deleteRayJobAfterJobFinishes: 'delete-rayjob-after-finish',
     },
     defaults: ['--metrics-bind-address=:8080', '--health-probe-bind-address=:8082'],
 
     build(given) {
-      const unread = Object.keys(given.fields).filter(
-        (field) => ![...CLUSTER_FIELDS, PROXY_FIELD].includes(field),
-      );
-      if (unread.length > 0)
-        return { errors: unread.map((field) => ({ field, message: 'is not a supported field' })) };
+      const errors = unknownFields(given, [...CLUSTER_FIELDS, ...FLAGS.map(({ field }) => field)]);
+      if (errors.length > 0) return { errors };
       const settings = clusterSettingsOf(given);
       if ('errors' in settings) return settings;
       const jobs = jobSettingsOf(given, settings);
@@ -61,7 +59,11 @@ export const rayOperator = defineOperator(
       const cluster = clusterParts(settings);
       const cron = settings.gates.RayCronJob ? [cronJobController(jobs)] : [];
       return {
-        controllers: [cluster.controller, jobController(jobs), ...cron],
+        controllers: [
+          { ...cluster.controller, publishes: PUBLISHED },
+          jobController(jobs),
+          ...cron,
+        ],
         admission: settings.webhooks ? rayAdmission([cluster.validation, jobValidation(jobs)]) : [],
       };
     },

@@ -57,7 +57,7 @@ flowSchema:
   install: true
 # The operator's flags, without their dashes. values.schema.json lists them all.
 flags:
-  # serve this kind, such as pytorchjob; repeatable; default: all
+  # A kind to serve, such as pytorchjob; repeatable. By default all are served. A kind whose CRD is absent is served once it appears.
   enable-scheme:
     - pytorchjob
     - tfjob
@@ -66,13 +66,13 @@ flags:
     - jaxjob
     - paddlejob
     - mxjob
-  # volcano, or a scheduler built with scheduler-plugins; default: no PodGroups
+  # volcano, or a scheduler built with scheduler-plugins. Without it, no PodGroups are made.
   gang-scheduler-name: ""
-  # waits for the master; needs sh, sleep, and getent or nslookup
+  # Waits for the master's name. It needs sh, sleep, and getent or nslookup.
   pytorch-init-container-image: alpine:3.10
-  # puts kubectl in an MPIJob's launcher
+  # Puts kubectl in an MPIJob's launcher.
   mpi-kubectl-delivery-image: ghcr.io/kubeflow/training-v1/kubectl-delivery:latest
-  # honour headway.dev/progress-timeout
+  # Honour headway.dev/progress-timeout, which takes the right to read Pods' logs.
   read-pod-logs: true
 featureGates: {}
 resources:

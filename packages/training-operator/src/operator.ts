@@ -3,12 +3,9 @@ import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { FRAMEWORKS } from './frameworks/all.js';
-import type { Framework } from './frameworks/framework.js';
 import { controllerOf } from './lifecycle/controller.js';
 import { FLAGS, settingsOf } from './settings.js';
 import { admissionOf } from './spec/admission.js';
-
-const schemeOf = ({ kind }: Framework) => kind.kind.toLowerCase();
 
 export const trainingOperator = defineOperator(
   withStallPolicy({
@@ -29,27 +26,15 @@ export const trainingOperator = defineOperator(
         variable: 'KUBEFLOW_NAMESPACE',
       },
     },
-    flags: FLAGS,
+    flags: Object.values(FLAGS),
     defaults: ['--metrics-bind-address=:8080'],
-    variables: { KUBEFLOW_NAMESPACE: 'namespace', CUSTOM_CLUSTER_DOMAIN: 'cluster-domain' },
+    variables: { KUBEFLOW_NAMESPACE: 'namespace' },
 
     build(given) {
       const settings = settingsOf(given);
       if ('errors' in settings) return settings;
-      const known = FRAMEWORKS.map(schemeOf);
-      const schemes = (given.flags['enable-scheme'] ?? []).flatMap((value) =>
-        value.toLowerCase().split(','),
-      );
-      const unknown = schemes.find((scheme) => !known.includes(scheme));
-      if (unknown !== undefined) {
-        return {
-          errors: [
-            { field: '--enable-scheme', message: `"${unknown}" is not one of ${known.join(', ')}` },
-          ],
-        };
-      }
-      const enabled = FRAMEWORKS.filter(
-        (framework) => schemes.length === 0 || schemes.includes(schemeOf(framework)),
+      const enabled = FRAMEWORKS.filter(({ kind }) =>
+        settings.schemes.includes(kind.kind.toLowerCase()),
       );
       return {
         controllers: enabled.map((framework) => controllerOf(framework, settings)),

@@ -1,71 +1,95 @@
-import { errorIf, isDnsSubdomain, type FieldError, type OperatorSettings } from '@headway-k8s/core';
-import { gangScheduler, type GangScheduler } from '@headway-k8s/jobs';
+import {
+  isDnsSubdomain,
+  readFlags,
+  readGates,
+  Takes,
+  type FieldError,
+  type Flags,
+  type OperatorSettings,
+} from '@headway-k8s/core';
+import { gangScheduler, JOB_KINDS, type GangScheduler } from '@headway-k8s/jobs';
 import { builtInWait, templatedWait, type WaitForMaster } from './pytorch/wait-for-master.js';
 
 export interface Settings {
+  /** The kinds to serve, in lower case. */
+  readonly schemes: readonly string[];
   readonly gang: GangScheduler | undefined;
   readonly clusterDomain: string | undefined;
   readonly waitForMaster: WaitForMaster;
   readonly kubectlDeliveryImage: string;
 }
 
-const TEMPLATE = 'pytorch-init-container-template-file';
+const SCHEMES = JOB_KINDS.flatMap(({ operator, kind }) =>
+  operator === 'training' ? kind.kind.toLowerCase() : [],
+);
 
-// prettier-ignore
-export const FLAGS = [
-  { name: 'enable-scheme', takes: 'kind', help: 'serve this kind, such as pytorchjob; repeatable; default: all' },
-  { name: 'gang-scheduler-name', takes: 'name', help: 'volcano, or a scheduler built with scheduler-plugins; default: no PodGroups' },
-  { name: 'cluster-domain', takes: 'domain', help: 'appended to the addresses in TF_CONFIG' },
-  { name: 'pytorch-init-container-image', takes: 'image', help: 'waits for the master; needs sh, sleep, and getent or nslookup', default: 'alpine:3.10' },
-  { name: 'pytorch-init-container-max-tries', takes: 'number', help: 'look-ups of the master, 2 s apart', default: '100' },
-  { name: TEMPLATE, takes: 'file', help: 'a YAML list of containers to wait with instead', defaultFile: '/etc/config/initContainer.yaml' },
-  { name: 'mpi-kubectl-delivery-image', takes: 'image', help: "puts kubectl in an MPIJob's launcher", default: 'ghcr.io/kubeflow/training-v1/kubectl-delivery:latest' },
-];
+export const FLAGS = {
+  schemes: {
+    name: 'enable-scheme',
+    ...Takes.someOf('kind', SCHEMES),
+    help: 'A kind to serve, such as `pytorchjob`; repeatable. By default all are served. A kind whose CRD is absent is served once it appears.',
+  },
+  scheduler: {
+    name: 'gang-scheduler-name',
+    ...Takes.text('name', "a scheduler's name", (text) => isDnsSubdomain(text.toLowerCase())),
+    default: '',
+    help: '`volcano`, or a scheduler built with scheduler-plugins. Without it, no PodGroups are made.',
+  },
+  clusterDomain: {
+    name: 'cluster-domain',
+    ...Takes.domain,
+    variable: 'CUSTOM_CLUSTER_DOMAIN',
+    help: 'Follows `.svc` in the addresses of `TF_CONFIG`.',
+  },
+  image: {
+    name: 'pytorch-init-container-image',
+    ...Takes.text('image'),
+    default: 'alpine:3.10',
+    help: "Waits for the master's name. It needs `sh`, `sleep`, and `getent` or `nslookup`.",
+  },
+  tries: {
+    name: 'pytorch-init-container-max-tries',
+    ...Takes.count,
+    default: '100',
+    help: "Look-ups of the master's name, 2 s apart.",
+  },
+  template: {
+    name: 'pytorch-init-container-template-file',
+    ...Takes.text('file'),
+    defaultFile: '/etc/config/initContainer.yaml',
+    help: 'A YAML list of containers to wait with instead. It may hold `{{.MasterAddr}}`, `{{.InitContainerImage}}` and `{{.MaxTries}}`.',
+  },
+  kubectlDeliveryImage: {
+    name: 'mpi-kubectl-delivery-image',
+    ...Takes.text('image'),
+    default: 'ghcr.io/kubeflow/training-v1/kubectl-delivery:latest',
+    help: "Puts kubectl in an MPIJob's launcher.",
+  },
+} satisfies Flags;
 
-export function settingsOf({
-  flags,
-  featureGates,
-}: OperatorSettings): Settings | { readonly errors: FieldError[] } {
-  const valueOf = (name: string): string =>
-    flags[name]?.findLast(Boolean) ?? FLAGS.find((flag) => flag.name === name)?.default ?? '';
-  const scheduler = valueOf('gang-scheduler-name');
-  const clusterDomain = valueOf('cluster-domain');
-  const template = valueOf(TEMPLATE);
-  const wait = {
-    image: valueOf('pytorch-init-container-image'),
-    tries: Number(valueOf('pytorch-init-container-max-tries')),
-  };
-  const errors = [
-    ...Object.keys(featureGates).map((gate) => ({
-      field: '--feature-gates',
-      message: `${gate} is not a gate of this operator`,
-    })),
-    ...errorIf(
-      !Number.isInteger(wait.tries) || wait.tries < 1,
-      '--pytorch-init-container-max-tries',
-      'must be a whole number above 0',
-    ),
-    ...errorIf(
-      scheduler && !isDnsSubdomain(scheduler.toLowerCase()),
-      '--gang-scheduler-name',
-      "is not a scheduler's name",
-    ),
-    ...errorIf(
-      clusterDomain && !isDnsSubdomain(clusterDomain.replace(/\.$/, '')),
-      '--cluster-domain',
-      'is not a domain',
-    ),
-  ];
+export function settingsOf(given: OperatorSettings): Settings | { readonly errors: FieldError[] } {
+  const errors: FieldError[] = [];
+  readGates({ defaults: {} }, given, errors);
+  const {
+    schemes = SCHEMES,
+    scheduler,
+    image,
+    tries,
+    template,
+    ...rest
+  } = readFlags(FLAGS, given, errors);
   if (errors.length > 0) return { errors };
 
   try {
     return {
+      ...rest,
+      schemes,
       gang: scheduler ? gangScheduler(scheduler) : undefined,
-      clusterDomain,
-      waitForMaster: template ? templatedWait(template, wait) : builtInWait(wait),
-      kubectlDeliveryImage: valueOf('mpi-kubectl-delivery-image'),
+      waitForMaster: template
+        ? templatedWait(template, { image, tries })
+        : builtInWait({ image, tries }),
     };
   } catch (error) {
-    return { errors: [{ field: `--${TEMPLATE}`, message: (error as Error).message }] };
+    return { errors: [{ field: `--${FLAGS.template.name}`, message: (error as Error).message }] };
   }
 }

@@ -1,20 +1,9 @@
 import type { FieldError } from '../objects/field-errors.js';
 import type { Kind } from '../objects/kind.js';
-import type { JsonObject } from '../objects/merge-patch.js';
 import type { AdmissionRule, Conversion } from './admission.js';
 import type { Controller } from './controller.js';
 import type { Reasons, WaitReason } from './reason.js';
-
-/** The part of a configuration file that is the operator's own. */
-export interface OperatorSettings {
-  /** The file's top-level fields and `metrics.<name>`s, less those that the runtime reads. */
-  readonly fields: JsonObject;
-  readonly featureGates: Readonly<Record<string, boolean>>;
-  /** The values given for each of its own flags, in order. */
-  readonly flags: Readonly<Record<string, readonly string[]>>;
-  /** Where the operator itself runs. */
-  readonly ownNamespace: string;
-}
+import type { FeatureGates, OperatorSettings, OwnFlag } from './settings.js';
 
 export interface OperatorParts {
   /** At most one per kind, as each owns its kind's wait annotation. */
@@ -22,18 +11,6 @@ export interface OperatorParts {
   readonly admission?: readonly AdmissionRule[];
   /** Served beside the admission rules, so there must be one of those too. */
   readonly conversions?: readonly Conversion[];
-}
-
-export interface OwnFlag {
-  /** Without the dashes. */
-  readonly name: string;
-  /** A word for its value. The value of a `file` is that file's text. */
-  readonly takes: string;
-  readonly help: string;
-  /** What the operator takes when it is not given, for the help and the chart. */
-  readonly default?: string;
-  /** For a `file`: one to read if it exists and the flag is not given. */
-  readonly defaultFile?: string;
 }
 
 /** The operator that this one replaces, as its own manifests and chart install it. */
@@ -69,11 +46,13 @@ export interface OperatorDefinition {
   /** Its own wait reasons. The stall policy acts only on those that have a rule here or in core. */
   readonly reasons?: Reasons;
   readonly flags?: readonly OwnFlag[];
+  /** What `build` gives to `readGates`, so that the chart knows their defaults. */
+  readonly gates?: FeatureGates;
   /** Its own defaults for the runtime's flags, such as `--metrics-secure=false`. */
   readonly defaults?: readonly string[];
-  /** Further environment variables, each with the name of the flag that it stands for. */
+  /** Further environment variables, each with the name of the runtime's flag that it stands for. */
   readonly variables?: Readonly<Record<string, string>>;
-  /** Top-level fields of the `Configuration` file, each with the name of the flag that it stands for. */
+  /** Top-level fields of the `Configuration` file, each with the name of the runtime's flag that it stands for. */
   readonly flagFields?: Readonly<Record<string, string>>;
   /** Gives an error for each field or gate that it does not honour. */
   build(settings: OperatorSettings): OperatorParts | { readonly errors: readonly FieldError[] };

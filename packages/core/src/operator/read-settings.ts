@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
-import type { OperatorDefinition, OwnFlag } from '../decision/operator.js';
+import type { OperatorDefinition } from '../decision/operator.js';
+import type { OwnFlag } from '../decision/settings.js';
 import { readText } from '../input/streams.js';
+import { UserError } from '../input/user-error.js';
 import { readConfigFile } from './config-file.js';
 import { parseFlags } from './flags.js';
-import { layer, type Settings } from './settings.js';
+import type { Settings } from './settings.js';
+import { DEFAULTS } from './shared-flags.js';
 
 async function valuesOf(
   { name, takes, defaultFile }: OwnFlag,
@@ -40,4 +43,32 @@ export async function readSettings(
     file,
     { ...given, flags: Object.fromEntries(own) },
   );
+}
+
+/** Later layers win, except where they say nothing. */
+function layer(...layers: readonly Partial<Settings>[]): Settings {
+  const said = layers
+    .flatMap((settings) => Object.entries<unknown>(settings))
+    .filter(([, value]) => value !== undefined);
+  const featureGates = Object.fromEntries(
+    layers.flatMap(({ featureGates = {} }) => Object.entries(featureGates)),
+  );
+  const { TLSOptions = true, ...operatorGates } = featureGates;
+  const settings: Settings = {
+    ...DEFAULTS,
+    ...Object.fromEntries(said),
+    featureGates: operatorGates,
+  };
+
+  const { leaseMs, renewDeadlineMs, retryMs, tls, qps, burst } = settings;
+  if (!(leaseMs > renewDeadlineMs && renewDeadlineMs > retryMs && retryMs > 0)) {
+    throw new UserError('leader election needs lease duration > renew deadline > retry period > 0');
+  }
+  if (!TLSOptions && (tls.minVersion ?? tls.ciphers))
+    throw new UserError('tls is set, but the feature gate TLSOptions is off');
+  if (burst !== undefined && qps === undefined)
+    throw new UserError('a request burst is set without a rate (qps) to go with it');
+  if (settings.registersWebhooks && !settings.webhookService)
+    throw new UserError('--register-webhooks needs --webhook-service-name');
+  return settings;
 }

@@ -1,7 +1,6 @@
 import type { SecureContextOptions } from 'node:tls';
-import type { OperatorSettings } from '../decision/operator.js';
+import type { OperatorSettings } from '../decision/settings.js';
 import type { Address } from '../http/server.js';
-import { UserError } from '../input/user-error.js';
 import type { LeaseTimes } from '../leader/lease-times.js';
 import type { LoggerOptions } from '../telemetry/logger.js';
 import type { KubeconfigChoice } from '../transport/kubeconfig.js';
@@ -36,65 +35,14 @@ export interface Settings
   readonly burst?: number;
   readonly logLevel: LoggerOptions['level'];
   readonly logFormat?: LoggerOptions['format'];
-  readonly workers?: number;
+  readonly workers: number;
   readonly auditMs: number;
   readonly waitDelayMs: number;
 }
-
-export const DEFAULTS: Settings = {
-  fields: {},
-  flags: {},
-  featureGates: {},
-  observeOnly: false,
-  leaderElect: true,
-  leaseMs: 15_000,
-  renewDeadlineMs: 10_000,
-  retryMs: 2000,
-  healthAddress: { host: undefined, port: 8081 },
-  livenessPath: '/healthz',
-  readinessPath: '/readyz',
-  metricsAddress: { host: undefined, port: 8443 },
-  metricsSecure: true,
-  webhookAddress: { host: undefined, port: 9443 },
-  registersWebhooks: false,
-  shutdownDelayMs: 0,
-  tls: {},
-  logLevel: 'info',
-  auditMs: 600_000,
-  waitDelayMs: 10_000,
-};
 
 /** `:8081`, `127.0.0.1:8081` or `[::1]:8081`; `0` turns the server off. */
 export function parseAddress(text: string): Address | 'off' | undefined {
   if (text === '0') return 'off';
   const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]+))?:(\d+)$/.exec(text) ?? [];
   return Number(port) <= 65_535 ? { host: bracketed ?? plain, port: Number(port) } : undefined;
-}
-
-/** Later layers win, except where they say nothing. */
-export function layer(...layers: readonly Partial<Settings>[]): Settings {
-  const said = layers
-    .flatMap((settings) => Object.entries<unknown>(settings))
-    .filter(([, value]) => value !== undefined);
-  const featureGates = Object.fromEntries(
-    layers.flatMap(({ featureGates = {} }) => Object.entries(featureGates)),
-  );
-  const { TLSOptions = true, ...operatorGates } = featureGates;
-  const settings: Settings = {
-    ...DEFAULTS,
-    ...Object.fromEntries(said),
-    featureGates: operatorGates,
-  };
-
-  const { leaseMs, renewDeadlineMs, retryMs, tls, qps, burst } = settings;
-  if (!(leaseMs > renewDeadlineMs && renewDeadlineMs > retryMs && retryMs > 0)) {
-    throw new UserError('leader election needs lease duration > renew deadline > retry period > 0');
-  }
-  if (!TLSOptions && (tls.minVersion ?? tls.ciphers))
-    throw new UserError('tls is set, but the feature gate TLSOptions is off');
-  if (burst !== undefined && qps === undefined)
-    throw new UserError('a request burst is set without a rate (qps) to go with it');
-  if (settings.registersWebhooks && !settings.webhookService)
-    throw new UserError('--register-webhooks needs --webhook-service-name');
-  return settings;
 }

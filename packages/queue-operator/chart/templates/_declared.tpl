@@ -284,6 +284,11 @@ fieldsSetByChart:
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["localqueues/finalizers"]
   verbs: ["update"]
+{{- if eq (get $.Values.flags "read-pod-logs") true }}
+- apiGroups: [""]
+  resources: ["pods/log"]
+  verbs: ["get"]
+{{- end }}
 {{- if has "batch/job" $.Values.config.integrations.frameworks }}
 - apiGroups: ["batch"]
   resources: ["jobs"]
@@ -415,11 +420,6 @@ fieldsSetByChart:
 - apiGroups: ["{{ dir .apiVersion }}"]
   resources: ["{{ .plural }}/finalizers"]
   verbs: ["update"]
-{{- end }}
-{{- if eq (get $.Values.flags "read-pod-logs") true }}
-- apiGroups: [""]
-  resources: ["pods/log"]
-  verbs: ["get"]
 {{- end }}
 {{- if get $.Values.flags "force-delete-after" }}
 - apiGroups: [""]

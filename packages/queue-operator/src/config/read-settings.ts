@@ -3,12 +3,13 @@ import {
   isLabelValue,
   parseDuration,
   parseQuantity,
+  readGates,
   schemaErrors,
   type FieldError,
   type LabelSelector,
   type OperatorSettings,
 } from '@headway-k8s/core';
-import { readGates } from './feature-gates.js';
+import { GATES } from './feature-gates.js';
 import { ConfigurationFile, V1BETA1 } from './file.js';
 import { readIntegrations } from './integrations.js';
 import { DEFAULT_READY_TIMEOUT_SECONDS, DEFAULT_SETTINGS, type QueueSettings } from './settings.js';
@@ -124,7 +125,7 @@ export function readSettings({
 }: OperatorSettings): QueueSettings | { readonly errors: FieldError[] } {
   const errors = schemaErrors(ConfigurationFile, fields);
   const file: ConfigurationFile = errors.length > 0 ? {} : fields;
-  const gates = readGates(featureGates, errors);
+  const gates = readGates(GATES, { featureGates }, errors);
   // `default` is the operator's own whenever it runs outside a cluster, and users' jobs are there.
   const exemptNamespaces = [...new Set(['kube-system', ownNamespace])].filter(
     (name) => name !== 'default',

@@ -20,7 +20,7 @@ fieldsSetByChart:
   leaderElectionNamespace: see values.yaml
   watchNamespace: see values.yaml
   batchScheduler: use flags.batch-scheduler
-  enableBatchScheduler: use flags.batch-scheduler
+  enableBatchScheduler: see flags in values.yaml
   useKubernetesProxy: use flags.use-kubernetes-proxy
 {{- end }}
 
@@ -137,6 +137,16 @@ fieldsSetByChart:
 - apiGroups: ["ray.io"]
   resources: ["rayclusters/finalizers", "rayjobs/finalizers"]
   verbs: ["update"]
+{{- if eq (get $.Values.flags "batch-scheduler") "volcano" }}
+- apiGroups: ["scheduling.volcano.sh"]
+  resources: ["podgroups"]
+  verbs: ["get", "list", "watch", "create", "patch", "delete"]
+{{- end }}
+{{- if eq (get $.Values.flags "batch-scheduler") "scheduler-plugins" }}
+- apiGroups: ["scheduling.x-k8s.io"]
+  resources: ["podgroups"]
+  verbs: ["get", "list", "watch", "create", "patch", "delete"]
+{{- end }}
 {{- if eq (get $.Values.flags "enable-token-auth") true }}
 - apiGroups: [""]
   resources: ["secrets"]
@@ -158,15 +168,10 @@ fieldsSetByChart:
   resources: ["services/proxy"]
   verbs: ["get", "create"]
 {{- end }}
-{{- if eq (get $.Values.flags "batch-scheduler") "volcano" }}
-- apiGroups: ["scheduling.volcano.sh"]
-  resources: ["podgroups"]
-  verbs: ["get", "list", "watch", "create", "patch", "delete"]
-{{- end }}
-{{- if eq (get $.Values.flags "batch-scheduler") "scheduler-plugins" }}
-- apiGroups: ["scheduling.x-k8s.io"]
-  resources: ["podgroups"]
-  verbs: ["get", "list", "watch", "create", "patch", "delete"]
+{{- if eq (get $.Values.flags "read-pod-logs") true }}
+- apiGroups: [""]
+  resources: ["pods/log"]
+  verbs: ["get"]
 {{- end }}
 {{- if dig "RayCronJob" true $.Values.featureGates }}
 - apiGroups: ["ray.io"]
@@ -192,11 +197,6 @@ fieldsSetByChart:
   resources: ["persistentvolumeclaims"]
   verbs: ["get", "list", "watch", "create", "patch", "delete"]
 {{- end }}
-{{- if eq (get $.Values.flags "read-pod-logs") true }}
-- apiGroups: [""]
-  resources: ["pods/log"]
-  verbs: ["get"]
-{{- end }}
 {{- end }}
 
 {{- define "headway.observerRules.served" }}
@@ -215,6 +215,16 @@ fieldsSetByChart:
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["workloads"]
   verbs: ["get", "list"]
+{{- if eq (get $.Values.flags "batch-scheduler") "volcano" }}
+- apiGroups: ["scheduling.volcano.sh"]
+  resources: ["podgroups"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if eq (get $.Values.flags "batch-scheduler") "scheduler-plugins" }}
+- apiGroups: ["scheduling.x-k8s.io"]
+  resources: ["podgroups"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
 {{- if eq (get $.Values.flags "enable-token-auth") true }}
 - apiGroups: [""]
   resources: ["secrets"]
@@ -229,16 +239,6 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["services/proxy"]
   verbs: ["get"]
-{{- end }}
-{{- if eq (get $.Values.flags "batch-scheduler") "volcano" }}
-- apiGroups: ["scheduling.volcano.sh"]
-  resources: ["podgroups"]
-  verbs: ["get", "list", "watch"]
-{{- end }}
-{{- if eq (get $.Values.flags "batch-scheduler") "scheduler-plugins" }}
-- apiGroups: ["scheduling.x-k8s.io"]
-  resources: ["podgroups"]
-  verbs: ["get", "list", "watch"]
 {{- end }}
 {{- if dig "RayCronJob" true $.Values.featureGates }}
 - apiGroups: ["ray.io"]

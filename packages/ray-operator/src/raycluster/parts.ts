@@ -5,16 +5,9 @@ import {
   type AdmissionRule,
   type Controller,
 } from '@headway-k8s/core';
-import { JOB_FLAGS } from '../rayjob/settings.js';
 import { clusterController } from './controller.js';
-import { CLUSTER_FLAGS, type ClusterSettings } from './settings.js';
+import type { ClusterSettings } from './settings.js';
 import { metadataErrors, specErrors } from './validate.js';
-
-/** Not the dashboards' address, nor what the file adds to Pods: either may hold a secret. */
-const PUBLISHED = [
-  ...[...CLUSTER_FLAGS, ...JOB_FLAGS].map(({ name }) => name),
-  ...['batchScheduler', 'enableBatchScheduler'],
-].filter((name) => name !== 'dashboard-url');
 
 /** The validation only brings forward what the controller would say. */
 export function clusterParts(settings: ClusterSettings): {
@@ -26,7 +19,7 @@ export function clusterParts(settings: ClusterSettings): {
     ...specErrors(cluster, settings),
   ];
   return {
-    controller: { ...clusterController(settings), publishes: PUBLISHED },
+    controller: clusterController(settings),
     validation: defineValidation<RayCluster>({
       name: 'vraycluster.kb.io',
       kind: RayCluster,

@@ -1,13 +1,13 @@
 import { expect, test } from '@jest/globals';
 import { describeFieldErrors } from '@headway-k8s/core';
 import { given, settingsWith } from './cluster.fixture.js';
-import { CLUSTER_VARIABLES, clusterSettingsOf } from './settings.js';
+import { CLUSTER_FLAGS, clusterSettingsOf } from './settings.js';
 
 // prettier-ignore
 test.each([
-  [{ featureGates: { Nonsense: true } }, 'Nonsense is not a gate'],
-  [{ featureGates: { RayClusterMTLS: true } }, 'RayClusterMTLS=true is not supported'],
-  [{ featureGates: { RayClusterStatusConditions: false } }, 'RayClusterStatusConditions=false is not supported'],
+  [{ featureGates: { Nonsense: true } }, 'Nonsense: is not a known feature gate'],
+  [{ featureGates: { RayClusterMTLS: true } }, 'RayClusterMTLS: is not supported'],
+  [{ featureGates: { RayClusterStatusConditions: false } }, 'RayClusterStatusConditions: cannot be turned off'],
   [{ flags: { 'enable-login-shell': 'yes' } }, '--enable-login-shell: must be true or false'],
   [{ flags: { 'cluster-domain': 'a b' } }, '--cluster-domain'],
   [{ flags: { 'batch-scheduler': 'slurm' } }, 'must be one of volcano'],
@@ -42,5 +42,6 @@ test.each([
   ['ENABLE_RANDOM_POD_DELETE', 'True', { deleteSurplus: true }],
   ['ENABLE_WEBHOOKS', 'true', { webhooks: true }],
 ])('the variable %s=%s', (name, value, expected) => {
-  expect(settingsWith({ flags: { [CLUSTER_VARIABLES[name]]: value } })).toMatchObject(expected);
+  const flag = Object.values(CLUSTER_FLAGS).find(({ variable }) => variable === name);
+  expect(settingsWith({ flags: { [flag.name]: value } })).toMatchObject(expected);
 });

@@ -1,7 +1,12 @@
-import { parseDuration, type FieldError, type OperatorSettings } from '@headway-k8s/core';
+import {
+  readFlags,
+  Takes,
+  type FieldError,
+  type Flags,
+  type OperatorSettings,
+} from '@headway-k8s/core';
 import { jobSource, type JobSource } from '../dashboard/jobs.source.js';
 import { BY_PROXY, BY_SERVICE, routeFault } from '../dashboard/route.js';
-import { flagReader } from '../flags.js';
 import type { ClusterSettings } from '../raycluster/settings.js';
 
 export interface JobSettings {
@@ -15,60 +20,81 @@ export interface JobSettings {
   readonly deletesSelf: boolean;
 }
 
-// prettier-ignore
-export const JOB_FLAGS = [
-  { name: 'use-kubernetes-proxy', takes: 'true|false', help: "reach dashboards through the API server, not by their Service's DNS name", default: 'false' },
-  { name: 'dashboard-url', takes: 'template', help: 'reach dashboards here instead, such as http://{podIP}:{port}' },
-  { name: 'dashboard-poll-interval', takes: 'duration', help: 'the pause between two questions about a job', default: '2s' },
-  { name: 'dashboard-timeout', takes: 'duration', help: 'how long to wait for one answer', default: '10s' },
-  { name: 'status-check-timeout', takes: 'duration', help: 'how long a dashboard may fail before its job does', default: '300s' },
-  { name: 'transition-grace-period', takes: 'duration', help: 'how long a submitter may outlive its job', default: '300s' },
-  { name: 'submitter-finished-timeout', takes: 'duration', help: 'how long a job may outlive a submitter Job that completed; 0 for ever', default: '30s' },
-  { name: 'delete-rayjob-after-finish', takes: 'true|false', help: 'let shutdownAfterJobFinishes delete the RayJob too' },
-];
+const DURATION = Takes.duration({ bareSeconds: true });
+const ABOVE_ZERO = Takes.duration({ bareSeconds: true, aboveZero: true });
 
-/** In the Configuration file. */
-export const PROXY_FIELD = 'useKubernetesProxy';
-
-export const JOB_VARIABLES = {
-  RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS: 'status-check-timeout',
-  RAYJOB_DEPLOYMENT_STATUS_TRANSITION_GRACE_PERIOD_SECONDS: 'transition-grace-period',
-  DELETE_RAYJOB_CR_AFTER_JOB_FINISHES: 'delete-rayjob-after-finish',
-};
+export const JOB_FLAGS = {
+  usesProxy: {
+    name: 'use-kubernetes-proxy',
+    ...Takes.boolean,
+    default: 'false',
+    field: 'useKubernetesProxy',
+    help: "Reach dashboards through the API server, which works from anywhere. Otherwise the head Service's DNS name is used, which works inside the cluster.",
+  },
+  url: {
+    name: 'dashboard-url',
+    ...Takes.text('template'),
+    help: "Reach dashboards here instead. It may hold `{podIP}`, `{port}`, `{host}`, `{service}`, `{cluster}` and `{namespace}`, so `http://{podIP}:{port}` is the Pod's address.",
+  },
+  intervalMs: {
+    name: 'dashboard-poll-interval',
+    ...ABOVE_ZERO,
+    default: '2s',
+    help: "The pause between two questions about a job. A submitter's exit is followed by one at once.",
+  },
+  timeoutMs: {
+    name: 'dashboard-timeout',
+    ...ABOVE_ZERO,
+    default: '10s',
+    help: 'How long to wait for one answer. An answer is also limited to 4 Mi characters.',
+  },
+  statusCheckMs: {
+    name: 'status-check-timeout',
+    ...ABOVE_ZERO,
+    default: '300s',
+    variable: 'RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS',
+    help: 'How long a dashboard may fail before its job does.',
+  },
+  lingeringSubmitterMs: {
+    name: 'transition-grace-period',
+    ...DURATION,
+    default: '300s',
+    variable: 'RAYJOB_DEPLOYMENT_STATUS_TRANSITION_GRACE_PERIOD_SECONDS',
+    help: 'How long a submitter may outlive its job.',
+  },
+  earlySubmitterMs: {
+    name: 'submitter-finished-timeout',
+    ...DURATION,
+    default: '30s',
+    help: 'How long a job may outlive a submitter Job that has completed. `0` follows the job to its end instead.',
+  },
+  deletesSelf: {
+    name: 'delete-rayjob-after-finish',
+    ...Takes.boolean,
+    default: 'false',
+    variable: 'DELETE_RAYJOB_CR_AFTER_JOB_FINISHES',
+    field: 'deleteRayJobAfterJobFinishes',
+    help: 'Let `shutdownAfterJobFinishes` delete the RayJob too.',
+  },
+} satisfies Flags;
 
 export function jobSettingsOf(
-  { flags, fields }: OperatorSettings,
+  given: OperatorSettings,
   cluster: ClusterSettings,
 ): JobSettings | { readonly errors: FieldError[] } {
   const errors: FieldError[] = [];
-  const refuse = (name: string, message: string) => errors.push({ field: `--${name}`, message });
-  const { valueOf, isOn } = flagReader(flags, errors);
-  // Upstream's variables are bare numbers of seconds.
-  const milliseconds = (name: string, least: 0 | 1) => {
-    const text = valueOf(name) ?? JOB_FLAGS.find((flag) => flag.name === name)?.default ?? '';
-    const value = parseDuration(text.replace(/^\d+$/, '$&s')) ?? -1;
-    if (value < least) refuse(name, `must be a duration ${least ? 'above 0 ' : ''}such as 30s`);
-    return value;
-  };
-
-  const url = valueOf('dashboard-url');
-  const inFile = fields[PROXY_FIELD] ?? false;
-  if (typeof inFile !== 'boolean')
-    errors.push({ field: PROXY_FIELD, message: 'must be true or false' });
-  const usesProxy = isOn('use-kubernetes-proxy', inFile === true);
+  const { usesProxy, url, intervalMs, timeoutMs, ...flags } = readFlags(JOB_FLAGS, given, errors);
   const fault = url && (usesProxy ? 'cannot go with --use-kubernetes-proxy' : routeFault(url));
-  if (fault) refuse('dashboard-url', fault);
-  const settings = {
+  if (fault) errors.push({ field: '--dashboard-url', message: fault });
+  if (errors.length > 0) return { errors };
+
+  return {
     cluster,
     route: url ?? (usesProxy ? BY_PROXY : BY_SERVICE),
-    source: jobSource({
-      intervalMs: milliseconds('dashboard-poll-interval', 1),
-      timeoutMs: milliseconds('dashboard-timeout', 1),
-    }),
-    statusCheckSeconds: milliseconds('status-check-timeout', 1) / 1000,
-    lingeringSubmitterSeconds: milliseconds('transition-grace-period', 0) / 1000,
-    earlySubmitterSeconds: milliseconds('submitter-finished-timeout', 0) / 1000 || undefined,
-    deletesSelf: isOn('delete-rayjob-after-finish', false),
+    source: jobSource({ intervalMs, timeoutMs }),
+    statusCheckSeconds: flags.statusCheckMs / 1000,
+    lingeringSubmitterSeconds: flags.lingeringSubmitterMs / 1000,
+    earlySubmitterSeconds: flags.earlySubmitterMs / 1000 || undefined,
+    deletesSelf: flags.deletesSelf,
   };
-  return errors.length > 0 ? { errors } : settings;
 }

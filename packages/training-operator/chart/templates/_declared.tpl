@@ -276,6 +276,11 @@ fieldsSetByChart:
   resources: ["mxjobs/finalizers"]
   verbs: ["update"]
 {{- end }}
+{{- if eq (get $.Values.flags "read-pod-logs") true }}
+- apiGroups: [""]
+  resources: ["pods/log"]
+  verbs: ["get"]
+{{- end }}
 {{- if eq (lower (get $.Values.flags "gang-scheduler-name")) "volcano" }}
 - apiGroups: ["scheduling.volcano.sh"]
   resources: ["podgroups"]
@@ -285,11 +290,6 @@ fieldsSetByChart:
 - apiGroups: ["scheduling.x-k8s.io"]
   resources: ["podgroups"]
   verbs: ["get", "list", "watch", "create", "patch", "delete"]
-{{- end }}
-{{- if eq (get $.Values.flags "read-pod-logs") true }}
-- apiGroups: [""]
-  resources: ["pods/log"]
-  verbs: ["get"]
 {{- end }}
 {{- end }}
 

@@ -100,7 +100,9 @@ export function controllerOf(framework: Framework, settings: Settings): Controll
     ],
     counters: ['replicaStatuses'],
     // Not the init container's template, which may hold anything.
-    publishes: FLAGS.filter(({ takes }) => takes !== 'file').map(({ name }) => name),
+    publishes: Object.values(FLAGS)
+      .filter(({ takes }) => takes !== 'file')
+      .map(({ name }) => name),
     decide: (object, view) => decide(framework, settings, object, view),
     job(object, view) {
       if (otherManagerOf(framework.jobKind, object)) return undefined;

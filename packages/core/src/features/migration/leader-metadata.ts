@@ -1,7 +1,7 @@
 // What a leader says of itself on its Lease, so that `headway why` can decide as it does.
 import Type, { type Static } from 'typebox';
 import type { Controller } from '../../decision/controller.js';
-import type { OperatorSettings } from '../../decision/operator.js';
+import type { OperatorSettings } from '../../decision/settings.js';
 import type { Lease } from '../../objects/built-in-kinds.js';
 import { schemaErrors } from '../../objects/schema-errors.js';
 

@@ -1,8 +1,14 @@
 // The admin's policy, from an operator's flags.
 import Type, { type Static, type TProperties } from 'typebox';
-import type { OperatorSettings, OwnFlag } from '../../decision/operator.js';
 import type { RateLimit } from '../../decision/plan.js';
 import { describeReason, type Reasons, type StallRule } from '../../decision/reason.js';
+import {
+  readFlags,
+  Takes,
+  type Flags,
+  type OperatorSettings,
+  type OwnFlag,
+} from '../../decision/settings.js';
 import { parseDocuments } from '../../input/documents.js';
 import { parseDuration } from '../../input/duration.js';
 import type { FieldError } from '../../objects/field-errors.js';
@@ -32,16 +38,27 @@ export interface StallPolicy {
   readonly forceDeleteAfterMs: number | undefined;
 }
 
-const FILE = 'stall-policy';
-const LOGS = 'read-pod-logs';
-const FORCE = 'force-delete-after';
+const FLAGS = {
+  file: {
+    name: 'stall-policy',
+    ...Takes.text('file'),
+    help: 'What to do about [stalled jobs](stalls.md). Without it, they are only reported.',
+  },
+  readsLogs: {
+    name: 'read-pod-logs',
+    ...Takes.boolean,
+    default: 'true',
+    help: "Honour `headway.dev/progress-timeout`, which takes the right to read Pods' logs.",
+  },
+  forceDeleteAfterMs: {
+    name: 'force-delete-after',
+    ...Takes.duration(),
+    help: "Force-delete a job's terminating Pods once their Node has been silent this long. Without it, that is never done.",
+  },
+} satisfies Flags;
+const FILE = FLAGS.file.name;
 
-// prettier-ignore
-export const STALL_FLAGS: readonly OwnFlag[] = [
-  { name: FILE, takes: 'file', help: 'what to do about stalled jobs', default: 'report them' },
-  { name: LOGS, takes: 'true|false', help: 'honour headway.dev/progress-timeout', default: 'true' },
-  { name: FORCE, takes: 'duration', help: "force-delete a job's terminating Pods once their Node has been silent this long", default: 'never' },
-];
+export const STALL_FLAGS: readonly OwnFlag[] = Object.values(FLAGS);
 
 const block = <Properties extends TProperties>(properties: Properties) =>
   Type.Partial(Type.Object(properties), { additionalProperties: false });
@@ -62,26 +79,26 @@ export const A_YEAR_MS = 365 * 24 * 3_600_000;
 export const NOT_A_DURATION = 'must be a duration such as 90s or 10m';
 
 export function readStallPolicy(
-  { flags }: OperatorSettings,
+  settings: OperatorSettings,
   ownReasons?: Reasons,
 ): StallPolicy | FieldError[] {
   const reasons: Reasons = { ...CORE_REASONS, ...ownReasons };
   const ruleNames = new Set(
     Object.entries(reasons).flatMap(([reason, { stall }]) => (stall ? [stall.name ?? reason] : [])),
   );
-  const given = (flag: string) => flags[flag]?.at(-1);
+  const errors: FieldError[] = [];
+  const { file: text = '', readsLogs, forceDeleteAfterMs } = readFlags(FLAGS, settings, errors);
   const inFile = (field: string) => (field ? `--${FILE}: ${field}` : `--${FILE}`);
-  const [document, another] = parseDocuments(given(FILE) ?? '', `--${FILE}`);
+  const [document, another] = parseDocuments(text, `--${FILE}`);
   if (another) return [{ field: inFile(''), message: 'must hold one document' }];
   const value = document ? withoutNulls(document.value) : {};
-  const errors = schemaErrors(PolicyFile, value).map((one) => ({
-    ...one,
-    field: inFile(one.field),
-  }));
+  for (const { field, message } of schemaErrors(PolicyFile, value))
+    errors.push({ field: inFile(field), message });
   if (errors.length > 0) return errors;
 
-  const ms = (field: string, text: unknown, least = 0): number => {
-    const parsed = typeof text === 'string' || text === 0 ? parseDuration(String(text)) : undefined;
+  const ms = (field: string, given: unknown, least = 0): number => {
+    const parsed =
+      typeof given === 'string' || given === 0 ? parseDuration(String(given)) : undefined;
     if (parsed === undefined) errors.push({ field, message: NOT_A_DURATION });
     else if (parsed < least || parsed > A_YEAR_MS)
       errors.push({ field, message: `must be between ${least / 1000}s and a year` });
@@ -95,10 +112,6 @@ export function readStallPolicy(
     const message = `is not a stall; those are ${[...ruleNames].sort().join(', ')}`;
     errors.push({ field: inFile(`rules.${name}`), message });
   }
-  const logs = given(LOGS) ?? 'true';
-  const force = given(FORCE);
-  if (logs !== 'true' && logs !== 'false')
-    errors.push({ field: `--${LOGS}`, message: 'must be true or false' });
 
   const policy: StallPolicy = {
     ruleFor(reason) {
@@ -117,8 +130,8 @@ export function readStallPolicy(
       maxTimeoutMs: ms(inFile('overrides.maxTimeout'), overrides?.maxTimeout ?? '24h'),
       actions: overrides?.actions ?? CHOICES,
     },
-    readsLogs: logs === 'true',
-    forceDeleteAfterMs: force ? ms(`--${FORCE}`, force) : undefined,
+    readsLogs,
+    forceDeleteAfterMs,
   };
   return errors.length > 0 ? errors : policy;
 }
