@@ -1,7 +1,11 @@
 import js from '@eslint/js';
+import { createProjectGraphAsync } from '@nx/devkit';
 import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
+
+// Without a graph on disk, the boundary rule checks nothing.
+await createProjectGraphAsync();
 
 const TESTS = ['**/*.test.ts', '**/*.fixture.ts'];
 
@@ -56,8 +60,8 @@ export default defineConfig(
       '@nx/enforce-module-boundaries': [
         'error',
         {
-          // Tests that run in a worker are bundled as the tools bundle theirs.
-          allow: ['../../tools/load.mjs'],
+          // Some tests run the programs in tools/, which is no Nx project.
+          allow: ['../../tools/**'],
           depConstraints: Object.entries(MAY_IMPORT).map(([sourceTag, tags]) => ({
             sourceTag,
             onlyDependOnLibsWithTags: tags,
@@ -71,7 +75,8 @@ export default defineConfig(
     ignores: TESTS,
     extends: [ts.configs.strictTypeChecked],
     languageOptions: {
-      parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
+      // One program for all packages, as a program for each would check core again and again.
+      parserOptions: { project: 'tsconfig.lint.json', tsconfigRootDir: import.meta.dirname },
     },
     rules: {
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],

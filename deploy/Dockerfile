@@ -7,8 +7,8 @@ WORKDIR /source
 COPY . .
 RUN npm ci --ignore-scripts
 ARG OPERATOR
-RUN node tools/bundle.mjs "packages/${OPERATOR:?name one with --build-arg}-operator" \
-  && node tools/image-files.mjs "$OPERATOR" /image
+RUN node tools/build/bundle.mjs "packages/${OPERATOR:?name one with --build-arg}-operator" \
+  && node tools/build/image-files.mjs "$OPERATOR" /image
 
 FROM gcr.io/distroless/nodejs${NODE_VERSION}-debian13:nonroot
 COPY --from=build /image/ /

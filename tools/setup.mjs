@@ -43,6 +43,6 @@ const newestInput = Math.max(...[installed, ...inputs].map(modified));
 for (const folder of packages.filter((folder) => existsSync(join(folder, 'src/bin')))) {
   const bundles = filesIn(join(folder, 'dist/bin')).map(modified);
   if (bundles.length === 0 || Math.max(...bundles) < newestInput) {
-    run(process.execPath, ['tools/bundle.mjs', folder]);
+    run(process.execPath, ['tools/build/bundle.mjs', folder]);
   }
 }

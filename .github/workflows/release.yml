@@ -34,7 +34,7 @@ jobs:
 
       - name: Read the tag
         id: tag
-        run: node tools/read-tag.mjs "$GITHUB_REF_NAME" "$GITHUB_REPOSITORY_OWNER" >> "$GITHUB_OUTPUT"
+        run: node tools/build/read-tag.mjs "$GITHUB_REF_NAME" "$GITHUB_REPOSITORY_OWNER" >> "$GITHUB_OUTPUT"
       - run: npm run setup
 
       - if: steps.tag.outputs.operator
@@ -47,7 +47,7 @@ jobs:
           FOLDER: ${{ steps.tag.outputs.folder }}
           REGISTRY: ${{ steps.tag.outputs.registry }}
         run: |
-          node tools/generate.mjs --registry "$REGISTRY"
+          node tools/build/generate.mjs --registry "$REGISTRY"
           helm package "$FOLDER/chart" --destination release/chart
           mkdir -p release/assets
           cp "$FOLDER"/manifests/* "$FOLDER/dist/bin/sbom.cdx.json" release/assets

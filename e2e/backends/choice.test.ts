@@ -50,7 +50,7 @@ test.concurrent.each([
   ['--backend=k3s --host-address=10.0.0.1', /--host-address cannot be used with the k3s backend/],
   ['--kubeconfig=', /--kubeconfig needs a value/],
 ])('npm test -- %s gives one line', (line, words) => {
-  const args = [join(root, 'tools/jest.mjs'), ...line.split(' ')];
+  const args = [join(root, 'tools/test/main.mjs'), ...line.split(' ')];
   return expectRefusal(start(process.execPath, args, { env: NO_DOCKER, cwd: root }), words);
 });
 

@@ -35,8 +35,6 @@ export const LOCAL_ONLY = [
   'e2e/core/beside-upstream.test.ts',
   // It reads the API server's audit log too.
   'e2e/bench/',
-  // It restarts etcd, and deletes CRDs.
-  'e2e/faults/',
 ];
 
 /** The tests that no backend may skip: in each file, at least `count` with these words in their name. */

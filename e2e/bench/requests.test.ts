@@ -3,11 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
 import { Pod } from '@headway-k8s/core';
 import { eventually } from '@headway-k8s/testing';
-import { Arena } from './arena/arena.js';
-import { tally } from './arena/audit-log.js';
-import { SIDES } from './arena/sides.js';
-import { runPod } from './jobs/below.js';
-import { OPERATORS, playOf } from './jobs/index.js';
+import { Arena } from '../../tools/bench/arena/arena.js';
+import { tally } from '../../tools/bench/arena/audit-log.js';
+import { SIDES } from '../../tools/bench/arena/sides.js';
+import { runPod } from '../../tools/bench/jobs/below.js';
+import { OPERATORS, playOf } from '../../tools/bench/jobs/index.js';
 
 /** When each change is seen alone. Changes that come together share a write. */
 const COSTS = {

@@ -7,7 +7,7 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
 /** An operator's image as a folder: the Dockerfile's files and entry command, on this machine's Node. */
 export function imageOf(name: string, root: string) {
-  execFileSync(process.execPath, [join(ROOT, 'tools/image-files.mjs'), name, root]);
+  execFileSync(process.execPath, [join(ROOT, 'tools/build/image-files.mjs'), name, root]);
   const dockerfile = readFileSync(join(ROOT, 'deploy/Dockerfile'), 'utf8');
   const entrypoint: string[] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)![1])
     // This machine's Node may be too old for the flag that sizes the heap.

@@ -4,7 +4,7 @@ import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { beforeAll, expect, test } from '@jest/globals';
-import { bundle } from '../../tools/load.mjs';
+import { bundle } from '../../tools/build/load.mjs';
 import { SCHEMAS } from './storing.js';
 
 const SEED = process.env['HEADWAY_INPUT_SEED'] ?? '1';
@@ -14,7 +14,7 @@ const A_RAYJOBS_CLUSTER = 'RayCluster of a RayJob';
 let results;
 beforeAll(async () => {
   // A process of its own has a heap that can be capped, and can be ended in the midst of a loop.
-  const script = fileURLToPath(await bundle('input/walk.ts'));
+  const script = fileURLToPath(await bundle('e2e/input/walk.ts'));
   const flags = ['--max-old-space-size=256', '--min-semi-space-size=32'];
   const run = promisify(execFile)(process.execPath, [...flags, script, SEED], {
     timeout: TIMEOUT_MS,

@@ -23,7 +23,8 @@ describe('the release workflow', () => {
     expect(scripts.filter((script) => script.includes('${{'))).toEqual([]);
   });
 
-  const readTag = (tag) => run(root, [process.execPath, 'tools/read-tag.mjs', tag, 'Some-Owner']);
+  const readTag = (tag) =>
+    run(root, [process.execPath, 'tools/build/read-tag.mjs', tag, 'Some-Owner']);
   const versionOf = (name) => readJson(root, 'packages', name, 'package.json').version;
 
   test.each([

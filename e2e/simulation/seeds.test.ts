@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { MUTATIONS } from './mutations.js';
-import { describeFailure, runSeeds } from './seeds.js';
+import { describeFailure, runSeeds } from '../../tools/simulate/seeds.js';
 
 const LONG = 900_000;
 

@@ -1,4 +1,0 @@
-import { load } from './load.mjs';
-
-const { run } = await load('bench/why.ts');
-await run();

@@ -1,0 +1,80 @@
+import { crds } from '@headway-k8s/api';
+import { installOperator } from '@headway-k8s/cluster';
+import { shippedOperator, type ShippedName } from '../../../e2e/harness/operator-under-test.js';
+import type { World } from '../../../e2e/harness/world.js';
+import { Peer, peerCrds, type PeerOptions } from '../../../e2e/peers/index.js';
+import type { Running } from './contender.js';
+
+export interface Entry {
+  /** Another build than the usual one. */
+  readonly program?: string;
+  /** For ours alone. */
+  readonly args?: readonly string[];
+  /** A folder for CPU profiles. */
+  readonly profileIn?: string;
+}
+
+export interface Side {
+  readonly isOurs: boolean;
+  crds(operators: ShippedName[]): Promise<object[]> | object[];
+  /** Gives a function that starts it. */
+  install(world: World, name: ShippedName, entry: Entry): Promise<() => Promise<Running>>;
+}
+
+async function ours(world: World, name: ShippedName, entry: Entry) {
+  const { operator, script } = shippedOperator(name);
+  const dashboard = name === 'ray' && (await world.scriptedDashboard()).url;
+  const profiling = entry.profileIn ? ['--cpu-prof', `--cpu-prof-dir=${entry.profileIn}`] : [];
+  const installed = await installOperator(world.cluster, operator, {
+    command: [process.execPath, ...profiling, entry.program ?? script],
+    args: [...(dashboard ? [`--dashboard-url=${dashboard}`] : []), ...(entry.args ?? [])],
+  });
+  return async () => {
+    const { pid, exited, kill } = await installed.start();
+    return { pid, exited, stop: () => (kill('SIGTERM'), exited) };
+  };
+}
+
+const theirs =
+  (settings: Partial<Record<ShippedName, PeerOptions>>): Side['install'] =>
+  async (world, name, { program }) => {
+    const peer = await Peer.install(world, name, { ...settings[name], program, trustsHeads: true });
+    return async () => {
+      await peer.start();
+      return { pid: peer.process.pid, exited: peer.process.exited, stop: () => peer.stop() };
+    };
+  };
+
+const QPS = 2000;
+const BURST = 4000;
+const WORKERS = 16;
+const clientConnection = { qps: QPS, burst: BURST };
+const KUEUE_KINDS = ['Job.batch', 'JobSet.jobset.x-k8s.io', 'Workload.kueue.x-k8s.io'];
+
+const RAISED = {
+  // It has no setting for its workers.
+  jobset: { configuration: { clientConnection } },
+  queue: {
+    configuration: {
+      clientConnection,
+      controller: {
+        groupKindConcurrency: Object.fromEntries(KUEUE_KINDS.map((kind) => [kind, WORKERS])),
+      },
+    },
+  },
+  ray: { args: [`--qps=${QPS}`, `--burst=${BURST}`, `--reconcile-concurrency=${WORKERS}`] },
+  training: {
+    args: [`--kube-api-qps=${QPS}`, `--kube-api-burst=${BURST}`, `--controller-threads=${WORKERS}`],
+  },
+};
+
+const upstreams = (operators: ShippedName[]) => peerCrds(...operators);
+
+export const SIDES = {
+  headway: { isOurs: true, crds, install: ours },
+  peer: { isOurs: false, crds: upstreams, install: theirs({}) },
+  'headway-upstream-crds': { isOurs: true, crds: upstreams, install: ours },
+  'peer-raised': { isOurs: false, crds: upstreams, install: theirs(RAISED) },
+} satisfies Record<string, Side>;
+
+export type SideName = keyof typeof SIDES;

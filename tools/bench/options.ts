@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { peerFile } from '../../e2e/peers/setting.js';
+import { SIDES, type SideName } from './arena/sides.js';
+import { OPERATORS } from './jobs/index.js';
+import { SCENARIOS } from './scenarios/index.js';
+
+export const USAGE = `Usage: npm run bench -- [flags]
+
+  --scenarios a,b   of ${Object.keys(SCENARIOS).join(', ')}
+  --operators a,b   of ${OPERATORS.join(', ')}
+  --sides a,b       of ${Object.keys(SIDES).join(', ')}; without HEADWAY_PEERS, only the first
+  --rounds N        trials of each side (3)
+  --scale N         multiplies each scenario's size (1)
+  --patience N      seconds after which a trial is given up (1800)
+  --results FILE    keeps each result, and runs only the trials that it lacks
+  --ours FILE       another bundle of our operator, with one operator named
+  --peer FILE       another binary of upstream's, with one operator named
+  --profile FOLDER  for CPU profiles of our operator and of the API server`;
+
+const FLAGS = [...USAGE.matchAll(/^ {2}--(\w+)/gm)].map(([, flag]) => [flag, { type: 'string' }]);
+
+export type Options = ReturnType<typeof readOptions>;
+
+export function readOptions(args: string[]) {
+  const { values } = parseArgs({ args, options: Object.fromEntries(FLAGS) });
+
+  function someOf<Name extends string>(flag: string, all: readonly Name[], usual = all) {
+    const names = values[flag]?.split(',').map((name) => name.trim()) ?? usual;
+    const unknown = names.find((name) => !all.includes(name));
+    if (unknown === undefined) return names as Name[];
+    throw new Error(`--${flag} takes ${all.join(', ')}, not "${unknown}"`);
+  }
+  function positive(flag: string, usual: number) {
+    const value = Number(values[flag] ?? usual);
+    if (value > 0 && value < Infinity) return value;
+    throw new Error(`--${flag} must be a number above 0, not "${values[flag]}"`);
+  }
+  const path = (flag: string) => values[flag] && resolve(process.env.INIT_CWD ?? '.', values[flag]);
+
+  const scenarios = someOf('scenarios', Object.keys(SCENARIOS));
+  const operators = someOf('operators', OPERATORS);
+  const special = ['ours', 'peer', 'profile'].find((flag) => values[flag]);
+  if (values.results && special)
+    throw new Error(`--results cannot go with --${special}, whose figures would mix with others`);
+  function program(flag: string) {
+    if (!values[flag]) return undefined;
+    if (operators.length > 1 || scenarios.some((name) => SCENARIOS[name].alongside))
+      throw new Error(`--${flag} needs one operator, and scenarios in which it runs alone`);
+    if (!existsSync(path(flag))) throw new Error(`--${flag}: ${path(flag)} does not exist`);
+    return path(flag);
+  }
+
+  const everySide = Object.keys(SIDES) as SideName[];
+  const hasPeers = Boolean(process.env.HEADWAY_PEERS);
+  const sides = someOf('sides', everySide, hasPeers ? everySide : ['headway']);
+  if (sides.some((side) => side !== 'headway')) peerFile('manifests');
+  const canRun = ({ operators: its, isOursAlone }) =>
+    its.some((one) => operators.includes(one)) && (!isOursAlone || sides.includes('headway'));
+  if (!scenarios.some((name) => canRun(SCENARIOS[name])))
+    throw new Error('no scenario that is named has these operators and sides');
+  const needsRunner = scenarios.includes('scheduler') && operators.includes('queue');
+  if (needsRunner && values.scenarios) peerFile('bin/queue-runner');
+  const rounds = positive('rounds', 3);
+  const scale = positive('scale', 1);
+  if (!Number.isInteger(rounds)) throw new Error('--rounds must be a whole number');
+  // Upstream's runner drives it, at the size in its own file.
+  const canSchedule = values.scenarios ?? (hasPeers && scale === 1);
+  return {
+    scenarios: scenarios.filter((name) => name !== 'scheduler' || canSchedule),
+    operators,
+    sides,
+    rounds,
+    scale,
+    patienceMs: positive('patience', 1800) * 1000,
+    results: path('results'),
+    ours: program('ours'),
+    peer: program('peer'),
+    profile: path('profile'),
+  };
+}

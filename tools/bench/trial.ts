@@ -1,0 +1,37 @@
+import type { ShippedName } from '../../e2e/harness/operator-under-test.js';
+import { Arena } from './arena/arena.js';
+import { SIDES, type Entry, type SideName } from './arena/sides.js';
+import { SCENARIOS } from './scenarios/index.js';
+import type { Measured } from './scenarios/scenario.js';
+
+export interface Trial {
+  readonly scenario: string;
+  readonly operator: ShippedName;
+  readonly side: SideName;
+  readonly scale: number;
+}
+
+export type Result = Trial & Measured;
+
+export async function runTrial(trial: Trial, entry: Entry, patienceMs: number): Promise<Result> {
+  const { operator, side, scale } = trial;
+  const scenario = SCENARIOS[trial.scenario];
+  const { controllers, nodes, alongside = [] } = scenario;
+  const operators = [operator, ...alongside];
+  const arena = new Arena({ side: SIDES[side], operators, entry, controllers, nodes });
+  const giveUp = () => arena.fail(new Error(`not done in ${patienceMs / 1000} s`));
+  let timer;
+  try {
+    await arena.open();
+    timer = setTimeout(giveUp, patienceMs);
+    const measured = await Promise.race([scenario.run(arena, operator, scale), arena.failed]);
+    // A profile is written as the process ends.
+    if (entry.profileIn) await Promise.all(arena.contenders.map((one) => one.stop()));
+    return { ...trial, ...measured };
+  } catch (error) {
+    return { ...trial, figures: {}, failure: error.message };
+  } finally {
+    clearTimeout(timer);
+    await arena.close();
+  }
+}

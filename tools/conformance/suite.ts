@@ -1,0 +1,32 @@
+import type { NodeSpec } from '@headway-k8s/cluster';
+import type { ShippedName } from '../../e2e/harness/operator-under-test.js';
+import type { World } from '../../e2e/harness/world.js';
+
+export interface Verdict {
+  readonly result: 'pass' | 'skip' | 'FAIL';
+  readonly detail: string;
+}
+
+export type WhoseCrds = 'our CRDs' | 'upstream CRDs';
+
+/** Plays one file's documents in a namespace of their own. It throws to fail. */
+export type Play = (
+  world: World,
+  documents: unknown[],
+  whose: WhoseCrds,
+  readSample: (file: string) => Promise<unknown[]>,
+) => Promise<Verdict>;
+
+/** The samples of one operator. */
+export interface Suite {
+  /** The operator, and its folder under `samples/` and `crds/`. */
+  readonly name: ShippedName;
+  /** Operators that run beside it, on CRDs from the same source. */
+  readonly beside?: readonly ShippedName[];
+  readonly flags: string[];
+  readonly nodes?: readonly NodeSpec[];
+  /** By file name. A file without an entry fails, as does an entry without a file. */
+  readonly plays: ReadonlyMap<string, Play>;
+  /** Files that reconfigure the operator. They are played one by one, after the rest. */
+  readonly alone?: readonly string[];
+}
