@@ -8,7 +8,7 @@ import {
   Workload,
 } from '@headway-k8s/api';
 import { apiVersionOf, timestamp } from '@headway-k8s/core';
-import { IN_USE } from './model/finalizer.js';
+import { IN_USE } from './model/metadata.js';
 
 export const NOW = Date.parse('2030-01-01T12:00:00Z');
 export const SEEDED = { seed: 20_300_101, numRuns: 300 };
@@ -32,7 +32,9 @@ export function stored(kind, name, { metadata = {}, ...rest } = {}) {
 
 export const flavor = (name, spec?) => stored(ResourceFlavor, name, { spec });
 
-/** Each group is `{ flavor: { resource: quota } }`, where a quota is a quantity or all its fields. */
+/**
+ * Each group is `{ flavor: { resource: quota } }`, where a quota is a quantity or all its fields.
+ */
 function resourceGroupsOf(groups) {
   return groups.map((group) => ({
     coveredResources: Object.keys(Object.values(group)[0]),
@@ -48,7 +50,7 @@ function resourceGroupsOf(groups) {
 
 export function clusterQueue(groups, spec = {}, name = 'pool') {
   return stored(ClusterQueue, name, {
-    metadata: { finalizers: [IN_USE] },
+    metadata: { finalizers: [IN_USE.name] },
     spec: { namespaceSelector: {}, resourceGroups: resourceGroupsOf(groups), ...spec },
   });
 }

@@ -6,7 +6,10 @@ import { GATES } from './config/feature-gates.js';
 import { V1BETA1, V1BETA2 } from './config/file.js';
 import { readSettings } from './config/read-settings.js';
 import { jobController } from './controllers/job/controller.js';
-import { queueControllers } from './controllers/queues/controllers.js';
+import { clusterQueueController } from './controllers/queues/cluster-queue.js';
+import { cohortController } from './controllers/queues/cohort.js';
+import { admissionCheckController, resourceFlavorController } from './controllers/queues/in-use.js';
+import { localQueueController } from './controllers/queues/local-queue.js';
 import { workloadController } from './controllers/workload/controller.js';
 import { jobKindsFor, kindsNotQueued } from './integrations/kinds.js';
 import { withGauges } from './metrics/gauges.js';
@@ -37,7 +40,11 @@ export const queueOperator = defineOperator(
       const scope = { jobKinds, settings };
       return {
         controllers: withGauges(settings, [
-          ...queueControllers(settings),
+          resourceFlavorController,
+          admissionCheckController,
+          cohortController(settings),
+          clusterQueueController(settings),
+          localQueueController(settings),
           workloadController(scope),
           ...jobKinds.map((jobKind) => jobController(jobKind, scope)),
         ]),

@@ -1,10 +1,10 @@
-// Admission gates keep a Workload out of line until whoever named them takes them off.
+// Admission gates keep a Workload out of its queue until whoever named them removes them.
 import { QueueAnnotation } from '@headway-k8s/api';
 import { isLabelKey, type FieldError, type KubeObject } from '@headway-k8s/core';
 
 export const GATES_FIELD = `metadata.annotations[${QueueAnnotation.gatedBy}]`;
 
-/** Of a job or a Workload. */
+/** The admission gates of a job or a Workload. */
 export function gatesOf({ metadata }: KubeObject): string[] {
   const text = metadata.annotations?.[QueueAnnotation.gatedBy]?.trim();
   return text ? text.split(',').map((gate) => gate.trim()) : [];

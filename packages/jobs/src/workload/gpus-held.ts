@@ -11,13 +11,13 @@ import type { JobKind } from '../kinds/job-kind.js';
 import { templateAt } from '../kinds/state.js';
 import { heldAdmission, podsNeeded } from './state.js';
 
-/** Quota for some Pods of one template. */
+/** Quota that is reserved for some Pods of one template. */
 interface Reservation {
   readonly count: number;
   readonly template: PodTemplateSpec | undefined;
 }
 
-/** What its Pods use or its quota reserves, whichever is more. */
+/** The GPUs that a job's Pods use or its quota reserves, whichever is more. */
 export function gpusHeld(pods: readonly Pod[], reserved: readonly Reservation[]): number {
   const inQuota = reserved.reduce(
     (sum, { count, template }) => sum + (template?.spec ? count * gpusOf(template.spec) : 0),
@@ -38,7 +38,10 @@ export function reservedByWorkload(workload: Workload): Reservation[] {
   });
 }
 
-/** The same for a queued job that runs, from its own spec, for operators that read no Workloads. */
+/**
+ * What a running queued job has reserved, read from its own spec, for operators that read no
+ * Workloads.
+ */
 export function reservedByJob(jobKind: JobKind, job: KubeObject): Reservation[] {
   return jobKind.podSets(job).map((podSet) => ({
     count: podSet.count - (podSet.reclaimable ?? 0) || 0,

@@ -1,4 +1,4 @@
-// What a stored Workload says about itself.
+// This folder reads a stored Workload, like the predicates of Kueue's pkg/workload.
 import type { Workload } from '@headway-k8s/api';
 import { isDeleting, keyOf, trueCondition, type Condition } from '@headway-k8s/core';
 import { gatesOf } from './gates.js';
@@ -9,7 +9,7 @@ export type PodSet = NonNullable<WorkloadSpec['podSets']>[number];
 export type Admission = NonNullable<WorkloadStatus['admission']>;
 export type CheckState = NonNullable<WorkloadStatus['admissionChecks']>[number];
 
-/** The condition in which the scheduler keeps what it has decided about one that waits. */
+/** The condition in which the scheduler stores what it has decided about a pending Workload. */
 export const VERDICT = 'headway.dev/Verdict';
 
 export function evictionOf(workload: Workload): Condition | undefined {
@@ -20,7 +20,7 @@ export function finishOf(workload: Workload): Condition | undefined {
   return trueCondition(workload.status?.conditions, 'Finished');
 }
 
-/** Whether it still stands for its job: it has not finished, and is not being deleted. */
+/** Whether a Workload still stands for its job: it has not finished, and is not being deleted. */
 export function isCurrent(workload: Workload): boolean {
   return !finishOf(workload) && !isDeleting(workload);
 }
@@ -29,7 +29,7 @@ export function isDeactivated(workload: Workload): boolean {
   return workload.spec?.active === false;
 }
 
-/** Why it is about to be deactivated. */
+/** Why a Workload is about to be deactivated. */
 export function deactivationTargetOf(workload: Workload): Condition | undefined {
   return trueCondition(workload.status?.conditions, 'DeactivationTarget');
 }
@@ -44,12 +44,15 @@ export function checksIn(workload: Workload, ...states: CheckState['state'][]): 
   return (workload.status?.admissionChecks ?? []).filter(({ state }) => states.includes(state));
 }
 
-/** Counts from 1, and goes up with each failure to start or to get ready. */
+/** A Workload's attempt counts from 1, and goes up with each failure to start or to get ready. */
 export function attemptOf(workload: Workload): number {
   return (workload.status?.requeueState?.count ?? 0) + 1;
 }
 
-/** The quota that it holds. Eviction, deactivation and deletion do not end that; release does. */
+/**
+ * The quota that a Workload holds. Eviction, deactivation and deletion do not end that; a release
+ * or its finish does.
+ */
 export function heldAdmission(workload: Workload): Admission | undefined {
   const { conditions, admission } = workload.status ?? {};
   if (!admission || !trueCondition(conditions, 'QuotaReserved') || finishOf(workload))
@@ -59,7 +62,7 @@ export function heldAdmission(workload: Workload): Admission | undefined {
   return { clusterQueue, podSetAssignments };
 }
 
-/** When it took the quota that it holds. */
+/** When a Workload reserved the quota that it holds. */
 export function reservationTimeOf(workload: Workload): string {
   return trueCondition(workload.status?.conditions, 'QuotaReserved')?.lastTransitionTime ?? '';
 }
@@ -72,8 +75,11 @@ export function mayRun(workload: Workload): boolean {
   return isAdmitted(workload) && !evictionOf(workload) && !isDeleting(workload);
 }
 
-/** Read from the present alone, so no condition of the past can keep a Workload out of line. */
-export function isInLine(workload: Workload): boolean {
+/**
+ * Whether the scheduler may consider a Workload. Only its present state counts, so no old condition
+ * can keep it out.
+ */
+export function isAdmissible(workload: Workload): boolean {
   return (
     !heldAdmission(workload) &&
     !finishOf(workload) &&

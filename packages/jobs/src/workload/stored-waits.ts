@@ -9,7 +9,7 @@ export interface StoredWait {
   readonly since: string;
 }
 
-/** Why it holds no quota. */
+/** Why a Workload holds no quota. */
 export function waitForQuota(workload: Workload): StoredWait | undefined {
   if (heldAdmission(workload) ?? finishOf(workload)) return undefined;
   const { conditions, requeueState } = workload.status ?? {};
@@ -32,7 +32,7 @@ export function waitForQuota(workload: Workload): StoredWait | undefined {
   return wait('WaitingForQuota', reserved?.message);
 }
 
-/** Why it holds quota and is not admitted. */
+/** Why a Workload that holds quota is not admitted. */
 export function waitForChecks(workload: Workload): StoredWait | undefined {
   const { conditions } = workload.status ?? {};
   const reserved = trueCondition(conditions, 'QuotaReserved');

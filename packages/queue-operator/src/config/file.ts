@@ -40,7 +40,7 @@ const transformation = Type.Object(
   CLOSED,
 );
 
-/** Both versions. Only v1beta1 has the two `enable` fields. */
+/** The schema of both versions. Only v1beta1 has the two `enable` fields. */
 export const ConfigurationFile = block({
   apiVersion: text,
   manageJobsWithoutQueueName: flag,

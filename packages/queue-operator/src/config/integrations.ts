@@ -20,7 +20,7 @@ type Integrations = Pick<
 const kindOf = (group: string, version: string, kind: string) =>
   defineKind({ group, version, kind, plural: `${kind.toLowerCase()}s`, namespaced: true });
 
-/** Kueue queues these, so people will put a queue's label on them. */
+/** Kinds that Kueue queues and this operator does not. People will put a queue's label on them. */
 export const UNSUPPORTED_KINDS: readonly Kind[] = [
   Pod,
   kindOf('apps', 'v1', 'Deployment'),
@@ -39,7 +39,8 @@ const UNSUPPORTED = UNSUPPORTED_KINDS.map(frameworkName);
 function frameworkFault(name: string, { manageJobsWithoutQueueName }: ConfigurationFile) {
   if (SUPPORTED.includes(name)) return undefined;
   if (!UNSUPPORTED.includes(name)) return `${name} is not one of ${SUPPORTED.join(', ')}`;
-  // Objects that name a queue are refused one by one, but those that name none must never be.
+  // Listing an unsupported kind is harmless if only labelled objects count, as the webhook refuses
+  // each of those.
   return manageJobsWithoutQueueName
     ? `${name} is not supported, so manageJobsWithoutQueueName cannot apply to it`
     : undefined;
@@ -57,7 +58,7 @@ export function readIntegrations(file: ConfigurationFile, errors: FieldError[]):
   const frameworks = listed.length > 0 ? listed : ['batch/job'];
 
   const taken = new Set(frameworks.filter((name) => SUPPORTED.includes(name)));
-  const claim = (field: string, kind: { readonly group: string; readonly kind: string }) => {
+  const register = (field: string, kind: { readonly group: string; readonly kind: string }) => {
     const name = frameworkName(kind);
     refuse(field, taken.has(name) && `${name} is listed twice`);
     taken.add(name);
@@ -65,14 +66,14 @@ export function readIntegrations(file: ConfigurationFile, errors: FieldError[]):
   const externalFrameworks = (file.integrations?.externalFrameworks ?? []).map((text, i) => {
     const field = `integrations.externalFrameworks[${i}]`;
     const [, kind = '', group = ''] = /^(\w+)\.\w+\.(.+)$/.exec(text) ?? [];
-    if (isDnsSubdomain(group)) claim(field, { group, kind });
+    if (isDnsSubdomain(group)) register(field, { group, kind });
     else refuse(field, 'must be Kind.version.group, such as Sweep.v1.example.com');
     return { group, kind };
   });
   const jobKinds = file.headway?.jobKinds ?? [];
   jobKinds.forEach((given, i) => {
     errors.push(...jobKindErrors(`headway.jobKinds[${i}]`, given));
-    claim(`headway.jobKinds[${i}]`, { ...given, group: given.apiVersion.replace(/\/.*/, '') });
+    register(`headway.jobKinds[${i}]`, { ...given, group: given.apiVersion.replace(/\/.*/, '') });
   });
 
   const hasFile = file.apiVersion !== undefined;

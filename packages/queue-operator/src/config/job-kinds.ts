@@ -1,4 +1,5 @@
-// The `headway` block of the Configuration file, which describes kinds of job that have no jobKind.
+// The `headway` block of the Configuration file, which describes kinds of job that are not built
+// in.
 import { isDnsLabel, isDnsSubdomain, type FieldError } from '@headway-k8s/core';
 import Type, { type Static, type TProperties } from 'typebox';
 
@@ -83,8 +84,8 @@ export function jobKindErrors(field: string, given: ConfiguredKind): FieldError[
     ['podSets', new Set(names).size === names.length, 'must each have a name of their own'],
   ] as const;
   return [
-    ...rules.flatMap(([name, holds, message]) =>
-      holds ? [] : [{ field: `${field}.${name}`, message }],
+    ...rules.flatMap(([name, isValid, message]) =>
+      isValid ? [] : [{ field: `${field}.${name}`, message }],
     ),
     ...pathErrors(`${field}.suspend`, given.suspend, 'spec'),
     ...given.podSets.flatMap((one, index) => podSetErrors(`${field}.podSets[${index}]`, one)),

@@ -1,4 +1,5 @@
-// What the operator runs with, whichever version of the Configuration file it came from.
+// This folder reads Kueue's Configuration file (apis/config). These are the settings that result,
+// whichever its version.
 import type { LabelSelector } from '@headway-k8s/core';
 import type { ConfiguredKind } from './job-kinds.js';
 
@@ -6,18 +7,21 @@ export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitia
 
 export interface ResourceTransformation {
   readonly input: string;
-  /** `Retain` unless said. */
+  /** The default is `Retain`. */
   readonly strategy?: 'Retain' | 'Replace';
   readonly multiplyBy?: string;
   /** Quantities, for each unit of the input. */
   readonly outputs?: Readonly<Record<string, string | number>>;
 }
 
-/** The pause before a Workload that failed to get going is queued again. It doubles each time. */
-export interface Backoff {
+/**
+ * The delay before a Workload that failed to start or get ready is queued again. It doubles each
+ * time.
+ */
+export interface RequeueBackoff {
   readonly baseSeconds: number;
   readonly maxSeconds: number;
-  /** After this many pauses, the next failure deactivates it. */
+  /** After this many delays, the next failure deactivates the Workload. */
   readonly limitCount?: number;
 }
 
@@ -32,17 +36,17 @@ export interface WaitForPodsReady {
 export interface QueueSettings {
   readonly fairSharing?: { readonly preemptionStrategies: readonly PreemptionStrategy[] };
   readonly waitForPodsReady?: WaitForPodsReady;
-  readonly backoff: Backoff;
+  readonly backoff: RequeueBackoff;
   readonly resources: {
     readonly excludeResourcePrefixes: readonly string[];
     readonly transformations: readonly ResourceTransformation[];
     readonly quotaCheckStrategy: 'BlockUndeclared' | 'IgnoreUndeclared';
   };
-  /** Never queued, whatever the selector says. */
+  /** The namespaces whose jobs are never queued, whatever the selector says. */
   readonly exemptNamespaces: readonly string[];
   readonly manageJobsWithoutQueueName: boolean;
   readonly managedJobsNamespaceSelector?: LabelSelector;
-  /** Undefined turns on every jobKind. */
+  /** The built-in kinds to queue. Undefined means all of them. */
   readonly frameworks?: readonly string[];
   /** Kinds of job whose Workloads another controller makes. */
   readonly externalFrameworks: readonly { readonly group: string; readonly kind: string }[];

@@ -16,7 +16,7 @@ import type { ConfiguredKind, ConfiguredTest, PodSetPaths } from '../config/job-
 
 const steps = (path: string): Path => path.split('.');
 
-/** In order of index for a list, and of key for a map. */
+/** The keys at a path: in order of index for a list, and of key for a map. */
 function keysAt(job: KubeObject, path: Path): (string | number)[] {
   const found = valueAt(job, path);
   if (Array.isArray(found)) return [...found.keys()];

@@ -4,12 +4,12 @@ import { JOB_KINDS, resultOf } from '@headway-k8s/jobs';
 import { condition, template } from '../objects.fixture.js';
 import { configuredKind } from './configured-kind.js';
 import { jobErrors } from './validation.js';
-import { wantedBy } from './workloads.js';
+import { desiredSpecOf } from './workloads.js';
 
 const kindNamed = (kind) => JOB_KINDS.find((jobKind) => jobKind.kind.kind === kind);
 const object = (spec, status?, annotations?) => ({ metadata: { annotations }, spec, status });
 const sizes = (jobKind, job) =>
-  wantedBy(jobKind, job)
+  desiredSpecOf(jobKind, job)
     .podSets.map(({ name, count }) => `${name}=${count}`)
     .join(' ');
 const pod = template({ cpu: 1 });
@@ -90,7 +90,9 @@ describe('a RayJob', () => {
       rayClusterSpec: { headGroupSpec: { template: head }, ...cluster },
     });
   const headOf = (job) =>
-    wantedBy(jobKind, job).podSets[0].template.spec.containers.map((c) => c.resources.requests);
+    desiredSpecOf(jobKind, job).podSets[0].template.spec.containers.map(
+      (c) => c.resources.requests,
+    );
   const group = (groupName, more = {}) => ({
     groupName,
     minReplicas: 1,
@@ -133,7 +135,7 @@ describe('a RayJob', () => {
       'rayClusterSpec.headGroupSpec.template: is required',
     ],
   ])('that can have no Workload says why: %#', (job, expected) => {
-    expect(wantedBy(jobKind, job).podSets).not.toEqual([]);
+    expect(desiredSpecOf(jobKind, job).podSets).not.toEqual([]);
     expect(describeFieldErrors(jobErrors(jobKind, job))).toContain(expected);
   });
 

@@ -11,7 +11,7 @@ export function jobKindsFor({ frameworks, jobKinds }: QueueSettings): JobKind[] 
   return [...enabled, ...configured];
 }
 
-/** The kinds on which a queue's label would do nothing, with words for that. */
+/** The kinds on which a queue's label would do nothing, each with the message that refuses it. */
 export function kindsNotQueued(scope: Scope): { kind: Kind; why: string }[] {
   const { jobKinds, settings } = scope;
   const queued = parentKinds(scope).map(frameworkName);

@@ -12,19 +12,22 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { IN_USE } from '../model/finalizer.js';
-import { asksFor, type Wanted } from './workloads.js';
+import { IN_USE } from '../model/metadata.js';
+import { isEquivalent, type DesiredSpec } from './workloads.js';
 
 export function prebuiltNameOf({ metadata: { annotations, labels } }: KubeObject) {
   const key = QueueAnnotation.prebuiltWorkload;
   return [annotations?.[key], labels?.[key]].find(Boolean);
 }
 
-/** Its maker chose its queue, and may have set a time limit that the job does not repeat. */
-export function coversJob(prebuilt: Workload, wanted: Wanted): boolean {
+/**
+ * Whether a prebuilt Workload matches its job. Its creator chose its queue, and may have set a time
+ * limit that the job does not repeat.
+ */
+export function coversJob(prebuilt: Workload, desired: DesiredSpec): boolean {
   const { queueName, maximumExecutionTimeSeconds: theirs } = prebuilt.spec ?? {};
-  const maximumExecutionTimeSeconds = wanted.maximumExecutionTimeSeconds ?? theirs;
-  return asksFor(prebuilt, { ...wanted, queueName, maximumExecutionTimeSeconds });
+  const maximumExecutionTimeSeconds = desired.maximumExecutionTimeSeconds ?? theirs;
+  return isEquivalent(prebuilt, { ...desired, queueName, maximumExecutionTimeSeconds });
 }
 
 export function adopt(
@@ -47,7 +50,7 @@ export function adopt(
   const write = patch(Workload, workload, ({ metadata }) => {
     const others = (metadata.ownerReferences ?? []).filter((other) => other.uid !== uid);
     metadata.ownerReferences = [...others, controllerReference(job)];
-    metadata.finalizers = [...new Set([...(metadata.finalizers ?? []), IN_USE])];
+    metadata.finalizers = [...new Set([...(metadata.finalizers ?? []), IN_USE.name])];
     (metadata.labels ??= {})[QueueLabel.jobUid] = uid;
   });
   return { outcome: progressing, writes: [write] };

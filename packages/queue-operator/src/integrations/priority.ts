@@ -11,9 +11,13 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import { heldAdmission, type PodSet, type WorkloadSpec } from '@headway-k8s/jobs';
-import type { DescribedJob } from './described-job.js';
+import { isWait } from '../model/queues/active-queue.js';
+import type { GenericJob } from './scope.js';
 
-/** The class's value when it was last copied. It tells a changed class from an edited Workload. */
+/**
+ * The class's value when it was last copied, to tell a changed class from a priority edited by
+ * hand.
+ */
 const CLASS_VALUE_ANNOTATION = 'headway.dev/priority-class-value';
 
 export const PRIORITY_USES: readonly Use[] = [
@@ -21,9 +25,14 @@ export const PRIORITY_USES: readonly Use[] = [
   { kind: PriorityClass, watch: true },
 ];
 
-export type Priority = Pick<WorkloadSpec, 'priorityClassRef'> & { readonly priority: number };
+export type WorkloadPriority = Pick<WorkloadSpec, 'priorityClassRef'> & {
+  readonly priority: number;
+};
 
-function fromClass(found: WorkloadPriorityClass | PriorityClass, isForPods: boolean): Priority {
+function fromClass(
+  found: WorkloadPriorityClass | PriorityClass,
+  isForPods: boolean,
+): WorkloadPriority {
   const { name } = found.metadata;
   return {
     priority: found.value,
@@ -48,12 +57,15 @@ function workloadClassOf({ spec }: Workload): string | undefined {
   return ref?.kind === 'WorkloadPriorityClass' ? ref.name : undefined;
 }
 
-/** From the job's label, else its own or its Pods' class, else the cluster's default class. */
+/**
+ * The priority from the job's label, else its own or its Pods' class, else the cluster's default
+ * class.
+ */
 export function choosePriority(
-  { jobKind, job }: DescribedJob,
+  { jobKind, job }: GenericJob,
   podSets: readonly PodSet[],
   view: View,
-): Priority | Wait {
+): WorkloadPriority | Wait {
   const label = classLabelOf(job);
   if (label) {
     const found = view.get(WorkloadPriorityClass, { name: label });
@@ -74,25 +86,32 @@ export function choosePriority(
   return lowest ? fromClass(lowest, true) : { priority: 0 };
 }
 
-export function setPriority(workload: Draft<Manifest<Workload>>, wanted: Priority): void {
+export function setPriority(workload: Draft<Manifest<Workload>>, wanted: WorkloadPriority): void {
   const { priority, priorityClassRef } = wanted;
   workload.spec = { ...workload.spec, priority, priorityClassRef };
   if (priorityClassRef?.kind !== 'WorkloadPriorityClass') return;
   (workload.metadata.annotations ??= {})[CLASS_VALUE_ANNOTATION] = String(priority);
 }
 
-/** Follows a change of the job's label. While quota is held, only from one such class to another. */
-export function followLabel(owner: DescribedJob, workload: Workload, view: View): Write[] | Wait {
+/**
+ * Applies a change of the job's label. While quota is held, only from one WorkloadPriorityClass to
+ * another.
+ */
+export function syncPriorityClass(
+  owner: GenericJob,
+  workload: Workload,
+  view: View,
+): Write[] | Wait {
   const wanted = classLabelOf(owner.job);
   const current = workloadClassOf(workload);
   if (wanted === current || (heldAdmission(workload) && !(wanted && current))) return [];
   const priority = choosePriority(owner, workload.spec?.podSets ?? [], view);
-  if ('reason' in priority) return priority;
+  if (isWait(priority)) return priority;
   return [patch(Workload, workload, (draft) => setPriority(draft, priority))];
 }
 
-/** Follows a change of the class's value, and leaves alone a priority that was set by hand. */
-export function followClass(workload: Workload, view: View): Write[] {
+/** Applies a change of the class's value, and leaves alone a priority that was set by hand. */
+export function syncPriorityValue(workload: Workload, view: View): Write[] {
   const name = workloadClassOf(workload);
   const found = name && view.get(WorkloadPriorityClass, { name });
   const copied = workload.metadata.annotations?.[CLASS_VALUE_ANNOTATION] ?? workload.spec?.priority;

@@ -1,3 +1,5 @@
+// This folder turns a job of any kind into a Workload, as Kueue's pkg/controller/jobframework does.
+// This file says which jobs are queued.
 import { QueueLabel } from '@headway-k8s/api';
 import {
   controllerOf,
@@ -10,11 +12,16 @@ import {
   type Use,
   type View,
 } from '@headway-k8s/core';
-import { jobKindOf, isOfKind, type JobKind } from '@headway-k8s/jobs';
+import { isOfKind, jobKindOf, type JobKind } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
-import type { DescribedJob } from './described-job.js';
 
-/** Which jobs the operator answers for. */
+/** A job with the description of its kind, like Kueue's `GenericJob`. */
+export interface GenericJob {
+  readonly jobKind: JobKind;
+  readonly job: KubeObject;
+}
+
+/** The kinds of job that are queued, and the settings that say which jobs of those kinds. */
 export interface Scope {
   readonly jobKinds: readonly JobKind[];
   readonly settings: QueueSettings;
@@ -24,11 +31,11 @@ export interface Scope {
  * - `exempt`: in a namespace that is never queued.
  * - `child`: made by another job, whose Workload covers it.
  * - `queued`: has a Workload of its own.
- * - `free`: runs without one.
+ * - `unqueued`: runs without one.
  */
-export type Role = 'exempt' | 'child' | 'queued' | 'free';
+export type JobRole = 'exempt' | 'child' | 'queued' | 'unqueued';
 
-type Reader = View | AdmissionView;
+type ScopeView = View | AdmissionView;
 
 const MAX_ANCESTORS = 10;
 const NamespaceLabels = metadataOf(Namespace);
@@ -49,7 +56,7 @@ export function parentKinds({ jobKinds, settings }: Scope): Pick<Kind, 'group' |
   return [...jobKinds.map(({ kind }) => kind), ...settings.externalFrameworks];
 }
 
-export function isExempt({ metadata }: KubeObject, { settings }: Scope, view: Reader): boolean {
+export function isExempt({ metadata }: KubeObject, { settings }: Scope, view: ScopeView): boolean {
   const name = metadata.namespace ?? '';
   const selector = settings.managedJobsNamespaceSelector;
   if (settings.exemptNamespaces.includes(name)) return true;
@@ -63,21 +70,27 @@ export function isChild(object: KubeObject, scope: Scope): boolean {
   return !!owner && parentKinds(scope).some((kind) => isOfKind(owner, kind));
 }
 
-/** The one test of the webhooks and the reconciler, so that none suspends what the other ignores. */
-export function roleOf({ jobKind, job }: DescribedJob, scope: Scope, view: Reader): Role {
+/**
+ * The webhooks and the controller both ask here, so that neither suspends a job that the other
+ * ignores.
+ */
+export function roleOf({ jobKind, job }: GenericJob, scope: Scope, view: ScopeView): JobRole {
   if (isExempt(job, scope, view)) return 'exempt';
   if (isChild(job, scope) || jobKind.isCleanup?.(job)) return 'child';
-  if (jobKind.borrowsPodsBy?.(job)) return 'free';
+  if (jobKind.borrowsPodsBy?.(job)) return 'unqueued';
   const isAsked = queueNameOf(job) !== undefined || scope.settings.manageJobsWithoutQueueName;
-  return isAsked ? 'queued' : 'free';
+  return isAsked ? 'queued' : 'unqueued';
 }
 
-/** The very job that controls an object, never a successor of its name. */
+/**
+ * The job that controls an object. The UID must match, so a later job of the same name does not
+ * count.
+ */
 export function owningJob(
   object: KubeObject,
   { jobKinds }: Scope,
-  view: Reader,
-): DescribedJob | undefined {
+  view: ScopeView,
+): GenericJob | undefined {
   const owner = controllerOf(object);
   const jobKind = jobKindOf(owner, jobKinds);
   if (!owner || !jobKind) return undefined;
@@ -87,8 +100,8 @@ export function owningJob(
 }
 
 /** An object's owners, the nearest first. Empty if one on the way is gone or cannot be read. */
-export function ancestorsOf(child: KubeObject, scope: Scope, view: Reader): DescribedJob[] {
-  const ancestors: DescribedJob[] = [];
+export function ancestorsOf(child: KubeObject, scope: Scope, view: ScopeView): GenericJob[] {
+  const ancestors: GenericJob[] = [];
   for (let last = child; isChild(last, scope);) {
     const jobKind = jobKindOf(controllerOf(last), scope.jobKinds);
     const parent = jobKind && !view.notInstalled(jobKind.kind) && owningJob(last, scope, view);

@@ -22,14 +22,13 @@ import {
   valueAt,
   type JobKind,
 } from '@headway-k8s/jobs';
+import { unsupported, unsupportedMetadata } from '../model/metadata.js';
 import { readPodShape } from '../model/requests/pod-shape.js';
-import { unsupported, unsupportedMetadata } from '../model/unsupported.js';
-import type { DescribedJob } from './described-job.js';
 import { prebuiltNameOf } from './prebuilt.js';
-import { queueNameOf } from './scope.js';
+import { queueNameOf, type GenericJob } from './scope.js';
 
 const MAX_POD_SETS = 18;
-const INT32_MAX = 2 ** 31 - 1;
+const MAX_INT32 = 2 ** 31 - 1;
 
 function prebuiltField({ metadata }: KubeObject): string {
   const key = QueueAnnotation.prebuiltWorkload;
@@ -52,8 +51,8 @@ function podSetErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
       errors.push({ field, message: `its name, ${name}, must be a unique DNS label` });
     }
     names.add(name);
-    if (!Number.isInteger(source.count) || source.count < 0 || source.count > INT32_MAX) {
-      errors.push({ field, message: `the number of its Pods must be from 0 to ${INT32_MAX}` });
+    if (!Number.isInteger(source.count) || source.count < 0 || source.count > MAX_INT32) {
+      errors.push({ field, message: `the number of its Pods must be from 0 to ${MAX_INT32}` });
     }
     if (template) readPodShape(template, field, errors);
     else errors.push({ field, message: 'is required' });
@@ -101,8 +100,8 @@ export function jobErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
   ];
 }
 
-/** For a job that is not queued, and so must not seem to be. */
-export function freeJobErrors({ jobKind, job }: DescribedJob): FieldError[] {
+/** Refuses a queue's label on a job that has no Pods of its own, as it would seem to be queued. */
+export function unqueuedJobErrors({ jobKind, job }: GenericJob): FieldError[] {
   const field = jobKind.borrowsPodsBy?.(job);
   const message = `a ${job.kind} with ${field ?? ''} has no Pods of its own to queue; put the label on what it runs on`;
   return errorIf(
@@ -112,7 +111,10 @@ export function freeJobErrors({ jobKind, job }: DescribedJob): FieldError[] {
   );
 }
 
-/** For the child of a job that is not queued, which would resume it as often as it was suspended. */
+/**
+ * Refuses a queue's label on the child of an unqueued job, which would resume it as often as it was
+ * suspended.
+ */
 export function labelledChildErrors(child: KubeObject, root: KubeObject): FieldError[] {
   const message = `what belongs to a job is not queued alone; put the label on ${root.kind} ${root.metadata.name}`;
   const isMisplaced = queueNameOf(child) !== undefined && queueNameOf(root) === undefined;
@@ -131,7 +133,7 @@ function flexibleSize(jobKind: JobKind, job: KubeObject) {
 }
 
 export function jobUpdateErrors(
-  { jobKind, job }: DescribedJob,
+  { jobKind, job }: GenericJob,
   old: KubeObject,
   hasDefaultQueue: () => boolean,
 ): FieldError[] {

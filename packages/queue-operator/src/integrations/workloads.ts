@@ -12,6 +12,7 @@ import {
   type Kind,
   type KubeObject,
   type Manifest,
+  type PodTemplateSpec,
   type View,
   type Write,
 } from '@headway-k8s/core';
@@ -21,22 +22,24 @@ import {
   podSetNameOf,
   setAt,
   templateAt,
+  valueAt,
   type JobKind,
   type PodSet,
 } from '@headway-k8s/jobs';
-import { IN_USE } from '../model/finalizer.js';
+import { IN_USE } from '../model/metadata.js';
 import { readShape, shapeKey } from '../model/requests/shape.js';
-import type { DescribedJob } from './described-job.js';
-import { setPriority, type Priority } from './priority.js';
-import { withoutRepeatedEnv } from './repeated-env.js';
-import { queueNameOf } from './scope.js';
+import { setPriority, type WorkloadPriority } from './priority.js';
+import { queueNameOf, type GenericJob } from './scope.js';
 
-/** On the Workload, where a job's author cannot take it off to be charged as Kueue would. */
+/**
+ * Marks the Workloads that this operator made. It is not on the job, whose author could remove it
+ * to be charged as Kueue would.
+ */
 const MADE_BY = 'headway.dev/made-by';
 
 export const isMadeByKueue = ({ metadata }: Workload) => !metadata.annotations?.[MADE_BY];
 
-export interface Wanted {
+export interface DesiredSpec {
   readonly queueName: string | undefined;
   readonly podSets: readonly PodSet[];
   readonly maximumExecutionTimeSeconds: number | undefined;
@@ -50,7 +53,9 @@ export function workloadName(
   return `${`${kind.toLowerCase()}-${name}`.slice(0, 247)}-${hash.slice(0, 5)}`;
 }
 
-/** Those that hold quota come first. One that lost its label is still found by its name. */
+/**
+ * A job's Workloads, those with quota first. One that lost its label is still found by its name.
+ */
 export function workloadsOf(kind: Kind, job: KubeObject, view: View): Workload[] {
   const { namespace, uid } = job.metadata;
   const name = workloadName(kind, job);
@@ -61,12 +66,35 @@ export function workloadsOf(kind: Kind, job: KubeObject, view: View): Workload[]
     .sort(byName);
   const isMine =
     named && (isControlledBy(named, job) || named.metadata.labels?.[QueueLabel.jobUid] === uid);
-  const holds = (workload: Workload) => Number(heldAdmission(workload) !== undefined);
-  return [...(isMine ? [named] : []), ...others].sort((a, b) => holds(b) - holds(a));
+  const hasQuota = (workload: Workload) => Number(heldAdmission(workload) !== undefined);
+  return [...(isMine ? [named] : []), ...others].sort((a, b) => hasQuota(b) - hasQuota(a));
 }
 
-/** `job` must be as it was before admission. */
-export function wantedBy(jobKind: JobKind, job: KubeObject, asKueueWould = false): Wanted {
+const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+/**
+ * Keeps each repeated variable in its first place, with its last value. Kueue's CRD refuses a
+ * Workload that repeats one, and Kueue stops a job whose Workload has them in any other way.
+ */
+export function withoutRepeatedEnv(template: PodTemplateSpec): PodTemplateSpec {
+  let draft: PodTemplateSpec | undefined;
+  for (const list of ['containers', 'initContainers']) {
+    for (const [index, container] of itemsOf(valueAt(template, ['spec', list])).entries()) {
+      const env = itemsOf(valueAt(container, ['env']));
+      const named = new Map(env.map((variable) => [valueAt(variable, ['name']), variable]));
+      if (named.size < env.length)
+        setAt((draft ??= draftOf(template)), ['spec', list, index, 'env'], [...named.values()]);
+    }
+  }
+  return draft ?? template;
+}
+
+/** The spec that a job's Workload should have. `job` must be as it was before admission. */
+export function desiredSpecOf(
+  jobKind: JobKind,
+  job: KubeObject,
+  asKueueWould = false,
+): DesiredSpec {
   const podSets = jobKind.podSets(job).map((ours) => {
     const source = asKueueWould ? { ...ours, ...ours.byKueue } : ours;
     const written = templateAt(job, source) ?? source.implied ?? {};
@@ -87,17 +115,17 @@ export function belongsTo(workload: Workload, job: KubeObject): boolean {
   return isControlledBy(workload, job) && !isDeleting(workload);
 }
 
-export function asksFor({ spec = {} }: Workload, wanted: Wanted): boolean {
+export function isEquivalent({ spec = {} }: Workload, desired: DesiredSpec): boolean {
   return (
-    spec.queueName === wanted.queueName &&
-    spec.maximumExecutionTimeSeconds === wanted.maximumExecutionTimeSeconds &&
-    shapeKey(readShape({ spec })) === shapeKey(readShape({ spec: wanted }))
+    spec.queueName === desired.queueName &&
+    spec.maximumExecutionTimeSeconds === desired.maximumExecutionTimeSeconds &&
+    shapeKey(readShape({ spec })) === shapeKey(readShape({ spec: desired }))
   );
 }
 
 const gatesText = (object: KubeObject) => gatesOf(object).join() || undefined;
 
-export function followGates(job: KubeObject, workload: Workload): Write[] {
+export function syncGates(job: KubeObject, workload: Workload): Write[] {
   const gates = gatesText(job);
   if (gates === gatesText(workload)) return [];
   const path = ['metadata', 'annotations', QueueAnnotation.gatedBy];
@@ -105,9 +133,9 @@ export function followGates(job: KubeObject, workload: Workload): Write[] {
 }
 
 export function createWorkload(
-  { jobKind, job }: DescribedJob,
-  wanted: Wanted,
-  priority: Priority,
+  { jobKind, job }: GenericJob,
+  desired: DesiredSpec,
+  priority: WorkloadPriority,
   labelKeysToCopy: readonly string[],
 ): Write {
   const { namespace, uid, labels = {} } = job.metadata;
@@ -120,9 +148,9 @@ export function createWorkload(
       labels: { ...Object.fromEntries(copied), [QueueLabel.jobUid]: uid },
       annotations: { [MADE_BY]: 'queue', ...(gates && { [QueueAnnotation.gatedBy]: gates }) },
       ownerReferences: [controllerReference(job)],
-      finalizers: [IN_USE],
+      finalizers: [IN_USE.name],
     },
-    spec: wanted,
+    spec: desired,
   });
   setPriority(manifest, priority);
   return create(Workload, manifest, { refusedAs: 'ErrWorkloadCompose' });

@@ -1,4 +1,5 @@
-// The gauges, read from stored objects at a scrape, so they cost a decision nothing.
+// This folder has the series of Kueue's pkg/metrics. The gauges are read from stored objects at a
+// scrape, so they cost a decision nothing.
 import { ClusterQueue, Cohort, LocalQueue, Workload } from '@headway-k8s/api';
 import { findCondition, isDeleting, ONE, parseQuantity, trueCondition } from '@headway-k8s/core';
 import type { Controller, Gauge, Kind, Labels } from '@headway-k8s/core';
@@ -25,13 +26,13 @@ function ofQueue(name: string, help: string, labels: string[], read: (q: Cluster
   });
 }
 
-/** One series for each status, all but one of them 0. */
+/** A series for each status. Only the current status has a value other than 0. */
 const byStatus = (all: string[], current: string, value: number): Samples =>
   all.map((status) => [{ status }, status === current ? value : 0]);
 
 const QUEUE_GAUGES = [
   ofQueue('pending_workloads', 'Workloads that wait for quota.', ['status'], (queue) => {
-    // Kueue sets aside a Workload that does not fit, except in an active StrictFIFO queue.
+    // Kueue calls a Workload that does not fit inadmissible, except in an active StrictFIFO queue.
     const isStrict = queue.spec?.queueingStrategy === 'StrictFIFO' && stateOf(queue) === 'active';
     const pending = queue.status?.pendingWorkloads ?? 0;
     return byStatus(['active', 'inadmissible'], isStrict ? 'active' : 'inadmissible', pending);

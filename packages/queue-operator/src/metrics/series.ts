@@ -1,7 +1,7 @@
 // Kueue's naming, and the label that it puts on every series.
 import type { Announcement, Gauge, KubeObject, Labels } from '@headway-k8s/core';
 
-/** Only the process that decides reports anything. */
+/** The role is fixed, as only the leader reports these series. */
 const ROLE = { replica_role: 'leader' };
 
 const doubling = (length: number) => [

@@ -53,7 +53,7 @@ function evictions(before: WorkloadStatus, after: WorkloadStatus, labels: Labels
   const latest = after.schedulingStats?.evictions?.find((entry) => !known.includes(entry));
   if (!latest) return [];
   const { reason, underlyingCause, count } = latest;
-  // Kueue gives the kind of preemption to the preemptor's series alone.
+  // Kueue labels only `preempted_workloads_total` with the kind of preemption.
   const all = {
     ...labels,
     reason,
@@ -62,8 +62,12 @@ function evictions(before: WorkloadStatus, after: WorkloadStatus, labels: Labels
   return [evicted(all), ...(count === 1 ? [evictedOnce(all)] : [])];
 }
 
-/** What to count once `after` is stored as the Workload's status. */
-export function stepsTaken(workload: Workload, after: WorkloadStatus, now: number): Announcement[] {
+/** The metrics to record once `after` is stored as the Workload's status. */
+export function transitionMetrics(
+  workload: Workload,
+  after: WorkloadStatus,
+  now: number,
+): Announcement[] {
   const { metadata, spec, status: before = {} } = workload;
   const cluster_queue = (after.admission ?? before.admission)?.clusterQueue;
   if (!cluster_queue) {
@@ -79,7 +83,8 @@ export function stepsTaken(workload: Workload, after: WorkloadStatus, now: numbe
     Math.max(0, now - Date.parse(time)) / 1000;
   const ageOf = (type: string) =>
     secondsSince(trueCondition(after.conditions, type)?.lastTransitionTime);
-  // `Requeued` keeps its time through a second preemption, which the awaited condition does not.
+  // `Requeued` keeps its time through a second preemption, so the wait starts at the later of that
+  // and the time when the awaited condition was lost.
   const waitFor = (type: string) => {
     const lost =
       findCondition(after.conditions, 'Requeued') && findCondition(before.conditions, type);

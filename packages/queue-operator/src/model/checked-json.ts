@@ -1,7 +1,10 @@
 import { schemaErrors } from '@headway-k8s/core';
 import type { Static, TSchema } from 'typebox';
 
-/** Reads JSON that the operator stored where others may edit it. Undefined if it is spoilt. */
+/**
+ * Reads JSON that the operator stored where others may edit it. Undefined if it no longer fits the
+ * schema.
+ */
 export function parseChecked<Schema extends TSchema>(
   schema: Schema,
   text: string | undefined,

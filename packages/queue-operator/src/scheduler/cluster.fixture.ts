@@ -18,9 +18,12 @@ export const INITIAL = 'LessThanInitialShare';
 export const fair = (...preemptionStrategies) => ({ fairSharing: { preemptionStrategies } });
 
 export const conditionOf = (w, type) => w.status?.conditions?.find((c) => c.type === type);
-export const holds = (w, type) => conditionOf(w, type)?.status === 'True';
+export const isTrue = (w, type) => conditionOf(w, type)?.status === 'True';
 
-/** A ClusterQueue in the cohort `all`, and a LocalQueue of its name. A bare quota is CPU of flavor `a`. */
+/**
+ * A ClusterQueue in the cohort `all`, and a LocalQueue of its name. A bare quota is CPU of flavor
+ * `a`.
+ */
 export function team(name, quota, spec = {}) {
   const groups = Array.isArray(quota) ? quota : [{ a: { cpu: quota } }];
   return [
@@ -29,7 +32,7 @@ export function team(name, quota, spec = {}) {
   ];
 }
 
-export class Site {
+export class TestCluster {
   now = NOW;
   /** Writes that were sent and have not arrived. */
   inFlight = [];
@@ -142,18 +145,18 @@ export class Site {
     return this.setConditions(name, [condition('Finished', 'True')]);
   }
 
-  holders() {
-    return this.all('Workload').filter((w) => w.status?.admission && !holds(w, 'Finished'));
+  reserving() {
+    return this.all('Workload').filter((w) => w.status?.admission && !isTrue(w, 'Finished'));
   }
 
   running() {
-    const staying = this.holders().filter((w) => !holds(w, 'Evicted'));
+    const staying = this.reserving().filter((w) => !isTrue(w, 'Evicted'));
     return staying.map(({ metadata }) => metadata.name).sort();
   }
 
   /** The evicted Workloads that still hold quota, with their reasons. */
   victims() {
-    const evicted = this.holders().filter((w) => holds(w, 'Evicted'));
+    const evicted = this.reserving().filter((w) => isTrue(w, 'Evicted'));
     return Object.fromEntries(
       evicted.map((w) => [w.metadata.name, conditionOf(w, 'Preempted')?.reason]),
     );

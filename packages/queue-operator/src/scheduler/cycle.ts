@@ -1,195 +1,230 @@
-// One pass over all that waits in a tree of cohorts.
+// One scheduling cycle over all pending Workloads of a cohort tree. Kueue's cycle takes one head
+// from each queue; this one goes on through each queue until nothing more fits.
 import type { Workload } from '@headway-k8s/api';
-import {
-  assign,
-  onTerms,
-  placed,
-  placeLargest,
-  type Judge,
-  type Placement,
-} from './flavors/assigner.js';
-import { withinNominal } from './flavors/max-quota.js';
-import { Lane, type Contenders, type Entry } from './pending/cursor.js';
-import type { Member } from './quota/cohort-node.js';
+import { assignLargest, onTerms, type FlavorAssignment } from './flavors/assigner.js';
+import { assignWithinNominal } from './flavors/max-quota.js';
+import { QueueCursor, type QueueEntry } from './pending/cursor.js';
+import type { PendingGroup } from './pending/groups.js';
+import type { CohortNode } from './quota/cohort-node.js';
 import { compareShares, shareOf, tournament } from './quota/fair-sharing.js';
-import { Holds } from './set-aside.js';
-import { Outlook, type Occupancy } from './snapshot.js';
+import { SetAsideQuota } from './set-aside.js';
+import { CycleSnapshot, type SnapshotInput } from './snapshot.js';
 
-export interface CycleInput extends Occupancy {
-  /** One list for each active queue. */
-  readonly contenders: readonly (readonly Contenders[])[];
-  readonly mostAdmissions: number;
-  /** Its admission has been sent, and is counted in the usage. */
-  readonly isUnderWay: (workload: Workload) => boolean;
-  /** Its admission is unlikely to be stored, so it gets only what the others leave. */
+interface CycleInput extends SnapshotInput {
+  /** The pending groups of each queue. */
+  readonly pending: readonly (readonly PendingGroup[])[];
+  readonly maxAdmissions: number;
+  /** Whether a Workload's admission has been sent, and so is already counted in the usage. */
+  readonly isInFlight: (workload: Workload) => boolean;
+  /**
+   * Whether the API server refuses writes to a Workload, which then gets only what others leave.
+   */
   readonly isRefused: (workload: Workload) => boolean;
 }
 
-export interface Grant extends Entry {
-  readonly placement: Placement;
+export interface AssignedEntry extends QueueEntry {
+  readonly assignment: FlavorAssignment;
 }
 
-export interface Cycle {
-  readonly admitted: readonly Grant[];
-  /** Those that get their quota once others have stopped. */
-  readonly promised: readonly (Grant & { readonly awaited: readonly Workload[] })[];
-  /** The one that would have been admitted next, if the cycle ended at `mostAdmissions`. */
-  readonly cutOff?: Grant;
+/** A Workload that gets its quota once the `awaited` Workloads have stopped. */
+export interface PromisedEntry extends AssignedEntry {
+  readonly awaited: readonly Workload[];
 }
 
-interface Bid extends Grant {
-  readonly member: Member;
-  readonly lane: Lane;
-  /** The state of the books that it was made on. */
+export interface CycleResult {
+  readonly admitted: readonly AssignedEntry[];
+  readonly promised: readonly PromisedEntry[];
+  /** The Workload that would have been admitted next, if the cycle ended at `maxAdmissions`. */
+  readonly cutOff?: AssignedEntry;
+}
+
+/** The Workload that one queue puts forward next. */
+interface Nomination extends AssignedEntry {
+  readonly node: CohortNode;
+  readonly cursor: QueueCursor;
+  /** The snapshot's revision when the assignment was made. A later one makes it stale. */
   readonly revision: number;
 }
 
-class Round {
-  private readonly admitted: Grant[] = [];
-  private readonly promised: Cycle['promised'][number][] = [];
-  private readonly refused: Entry[] = [];
-  private readonly outlook: Outlook;
-  private readonly holds: Holds;
+class SchedulingCycle {
+  private readonly admitted: AssignedEntry[] = [];
+  private readonly promised: PromisedEntry[] = [];
+  private readonly refused: QueueEntry[] = [];
+  private readonly snapshot: CycleSnapshot;
+  private readonly setAside: SetAsideQuota;
   private revision = 0;
 
   constructor(private readonly input: CycleInput) {
-    this.outlook = new Outlook(input);
-    this.holds = new Holds(this.outlook.future);
+    this.snapshot = new CycleSnapshot(input);
+    this.setAside = new SetAsideQuota(this.snapshot.future);
   }
 
-  run(): Cycle {
+  run(): CycleResult {
     const { input, admitted, promised } = this;
-    const isFull = () => admitted.length >= input.mostAdmissions;
-    this.renewHolds();
+    const isFull = () => admitted.length >= input.maxAdmissions;
+    this.renewPromises();
 
-    let bids = input.contenders.flatMap((groups) => this.bidOf(new Lane(groups, input.order)));
-    for (let bid = this.first(bids); bid; bid = this.first(bids)) {
-      // A bid is made again only when it wins, so a grant does not cost a try for each queue.
-      if (bid.revision === this.revision) {
-        if (bid.placement.mode === 'fit' && isFull()) return { admitted, promised, cutOff: bid };
-        this.grant(bid);
-        bid.lane.advance();
+    let nominations = input.pending.flatMap((groups) =>
+      this.nominate(new QueueCursor(groups, input.ordering)),
+    );
+    for (let next = this.first(nominations); next; next = this.first(nominations)) {
+      // A stale nomination is redone only when it comes first, so an admission does not cost a try
+      // for each queue.
+      if (next.revision === this.revision) {
+        if (next.assignment.mode === 'fit' && isFull()) return { admitted, promised, cutOff: next };
+        this.accept(next);
+        next.cursor.advance();
       }
-      bids = [...bids.filter((other) => other !== bid), ...this.bidOf(bid.lane)];
+      nominations = [
+        ...nominations.filter((other) => other !== next),
+        ...this.nominate(next.cursor),
+      ];
     }
 
     for (const entry of this.refused) {
-      const placement = isFull() ? undefined : this.place(entry, false);
-      if (placement?.mode === 'fit') this.grant({ ...entry, placement });
+      const assignment = isFull() ? undefined : this.assign(entry, false);
+      if (assignment?.mode === 'fit') this.accept({ ...entry, assignment });
     }
     return { admitted, promised };
   }
 
-  /** What earlier cycles promised is set aside before anyone else is looked at. */
-  private renewHolds(): void {
-    const { contenders, order, isUnderWay, isRefused } = this.input;
-    const promised = contenders
+  /** Sets aside the quota that earlier cycles promised, before any other Workload is tried. */
+  private renewPromises(): void {
+    const { pending, ordering, isInFlight, isRefused } = this.input;
+    const promised = pending
       .flat()
-      .filter(({ hasRoomMade }) => hasRoomMade)
+      .filter(({ isPromiseInForce }) => isPromiseInForce)
       .flatMap((group) => group.workloads.map((workload) => ({ workload, group })))
-      .filter(({ workload }) => !isUnderWay(workload) && !isRefused(workload))
-      .sort((a, b) => order.compare(a.workload, b.workload));
+      .filter(({ workload }) => !isInFlight(workload) && !isRefused(workload))
+      .sort((a, b) => ordering.compare(a.workload, b.workload));
     for (const entry of promised) {
-      const placement = this.placeAsPromised(entry);
-      if (placement) this.holds.keep(entry, placement);
+      const assignment = this.assignAsPromised(entry);
+      if (assignment) this.setAside.addPromised(entry.workload, assignment);
     }
   }
 
-  private place(entry: Entry, mayEvict: boolean, claim = entry.group.claim): Placement | undefined {
-    const judge: Judge = (charge) => this.outlook.judge(entry, charge, mayEvict);
-    const { flavorFungibility } = entry.group.offer.spec;
-    return placeLargest(claim, (sized) => placed(assign(sized, flavorFungibility, judge)));
+  private assign(
+    entry: QueueEntry,
+    mayEvict: boolean,
+    request = entry.group.request,
+  ): FlavorAssignment | undefined {
+    const { node, clusterQueue } = entry.group;
+    return assignLargest(request, {
+      node,
+      fungibility: clusterQueue.spec.flavorFungibility,
+      checkFit: (usage) => this.snapshot.checkFit(entry, usage, mayEvict),
+    });
   }
 
-  private placeAsPromised(entry: Entry): Placement | undefined {
+  private assignAsPromised(entry: QueueEntry): FlavorAssignment | undefined {
     const terms = entry.group.verdict?.promise?.terms;
-    return terms && this.place(entry, false, onTerms(entry.group.claim, terms));
+    return terms && this.assign(entry, false, onTerms(entry.group.request, terms));
   }
 
-  /** One that has had its victims keeps to what they free, unless it can start at once. */
-  private placeHeld(entry: Entry): Placement | undefined {
-    const anywhere = this.place(entry, false);
-    return anywhere?.mode === 'fit' ? anywhere : this.placeAsPromised(entry);
+  /** After preempting, use the promised flavors, unless the Workload already fits elsewhere. */
+  private assignAfterPromise(entry: QueueEntry): FlavorAssignment | undefined {
+    const anywhere = this.assign(entry, false);
+    return anywhere?.mode === 'fit' ? anywhere : this.assignAsPromised(entry);
   }
 
-  /** The first Workload of a lane that can be placed, if its queueing strategy lets it by. */
-  private bidOf(lane: Lane): Bid[] {
-    const { input, holds } = this;
-    for (let entry = lane.head; entry; entry = lane.head) {
+  /**
+   * The first Workload of a queue that can be assigned flavors, if the queueing strategy lets it
+   * by.
+   */
+  private nominate(cursor: QueueCursor): Nomination[] {
+    const { input, setAside } = this;
+    for (let entry = cursor.head; entry; entry = cursor.head) {
       const { workload, group } = entry;
-      const isUnderWay = input.isUnderWay(workload);
-      if (isUnderWay || input.isRefused(workload)) {
-        if (!isUnderWay) this.refused.push(entry);
-        lane.advance();
+      const isInFlight = input.isInFlight(workload);
+      if (isInFlight || input.isRefused(workload)) {
+        if (!isInFlight) this.refused.push(entry);
+        cursor.advance();
         continue;
       }
 
-      const placement = holds.passing(entry, () => {
-        const held = holds.has(workload) ? this.placeHeld({ workload, group }) : undefined;
-        return held ?? (lane.isBlocked ? undefined : this.place({ workload, group }, true));
+      const assignment = setAside.assignOverriding(entry, () => {
+        const promised = setAside.has(workload)
+          ? this.assignAfterPromise({ workload, group })
+          : undefined;
+        return promised ?? (cursor.isBlocked ? undefined : this.assign({ workload, group }, true));
       });
-      const { member, offer } = group;
-      if (placement) return [{ workload, group, placement, member, lane, revision: this.revision }];
+      const { node, clusterQueue } = group;
+      if (assignment)
+        return [{ workload, group, assignment, node, cursor, revision: this.revision }];
 
-      if (holds.has(workload)) this.revision++;
-      holds.drop(workload);
-      if (offer.spec.queueingStrategy === 'StrictFIFO' && !group.never) {
-        if (!lane.isBlocked) this.saveFor(entry);
-        lane.block();
-      } else lane.skipShape();
+      if (setAside.has(workload)) this.revision++;
+      setAside.release(workload);
+      if (clusterQueue.spec.queueingStrategy === 'StrictFIFO' && !group.overMaxQuota) {
+        if (!cursor.isBlocked) this.setAsideForHead(entry);
+        cursor.block();
+      } else cursor.skipGroup();
     }
     return [];
   }
 
-  /** Borrowers would starve the head of a strict queue that cannot take its quota back. */
-  private saveFor(entry: Entry): void {
-    const { member, offer, claim } = entry.group;
-    if (!member.parent || offer.spec.preemption?.reclaimWithinCohort === 'Any') return;
-    const charge = withinNominal(claim, member);
-    if (!charge) return;
-    this.holds.save(entry, charge);
+  /**
+   * Without this, borrowers would starve the head of a StrictFIFO queue that cannot reclaim its
+   * quota.
+   */
+  private setAsideForHead({ workload, group }: QueueEntry): void {
+    const { node, clusterQueue, request } = group;
+    if (!node.parent || clusterQueue.spec.preemption?.reclaimWithinCohort === 'Any') return;
+    const needed = assignWithinNominal(request, node);
+    if (!needed) return;
+    this.setAside.addForStrictHead(workload, needed);
     this.revision++;
   }
 
-  private first(bids: readonly Bid[]): Bid | undefined {
-    const { order, strategies } = this.input;
+  /**
+   * The nomination that goes next: the one that borrows least, or under fair sharing has the lowest
+   * share.
+   */
+  private first(nominations: readonly Nomination[]): Nomination | undefined {
+    const { ordering, strategies } = this.input;
     if (!strategies) {
-      const compare = (a: Bid, b: Bid) =>
-        a.placement.level - b.placement.level || order.compare(a.workload, b.workload);
-      return bids.reduce((a, b) => (a && compare(a, b) < 0 ? a : b), bids[0]);
+      const compare = (a: Nomination, b: Nomination) =>
+        a.assignment.borrowingLevel - b.assignment.borrowingLevel ||
+        ordering.compare(a.workload, b.workload);
+      return nominations.reduce((a, b) => (a && compare(a, b) < 0 ? a : b), nominations[0]);
     }
-    const books = this.outlook.future;
-    const score = ({ workload, member, placement: { charge } }: Bid, side: Member) =>
-      // A hold is on the books already.
-      books.supposing(member, this.holds.has(workload) ? new Map() : charge, 1n, () => ({
+    const { future } = this.snapshot;
+    const score = ({ workload, assignment }: Nomination, subtree: CohortNode) => {
+      const measure = () => ({
         workload,
-        borrows: Number(!!side.parent && books.borrows(side, [...charge.keys()])),
-        share: shareOf(side, books),
-      }));
+        borrows: Number(
+          !!subtree.parent && future.quota.borrows(subtree, [...assignment.quantities.keys()]),
+        ),
+        share: shareOf(subtree, future),
+      });
+      // Quota that is set aside for the Workload is counted already.
+      return this.setAside.has(workload) ? measure() : future.with(assignment, measure);
+    };
     return tournament(
-      bids,
+      nominations,
       score,
       (a, b) =>
         a.borrows - b.borrows ||
         compareShares(a.share, b.share) ||
-        order.compare(a.workload, b.workload),
+        ordering.compare(a.workload, b.workload),
     );
   }
 
-  private grant({ workload, group, placement }: Grant): void {
+  private accept({ workload, group, assignment }: AssignedEntry): void {
     this.revision++;
-    this.holds.drop(workload);
-    if (placement.mode === 'fit') {
-      this.outlook.admit(group.member, placement);
-      this.admitted.push({ workload, group, placement });
+    this.setAside.release(workload);
+    if (assignment.mode === 'fit') {
+      this.snapshot.admit(assignment);
+      this.admitted.push({ workload, group, assignment });
     } else {
-      const awaited = this.outlook.promise(group.member, placement);
-      this.promised.push({ workload, group, placement, awaited });
+      const awaited = this.snapshot.promise(assignment);
+      this.promised.push({ workload, group, assignment, awaited });
     }
   }
 }
 
-/** Costs a try for each shape and each grant, however many Workloads wait. */
-export function runCycle(input: CycleInput): Cycle {
-  return new Round(input).run();
+/**
+ * A cycle costs a try for each equivalence class and each admission, however many Workloads wait.
+ */
+export function runCycle(input: CycleInput): CycleResult {
+  return new SchedulingCycle(input).run();
 }

@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { nameOf, storedVerdict } from '../model/workload/verdict.js';
+import { storedVerdict } from '../model/workload/verdict.js';
 import { cohort, SEEDED, viewOf } from '../objects.fixture.js';
-import { conditionOf, fair, FINAL, holds, INITIAL, Site, team } from './cluster.fixture.js';
-import { Model, tenantOf, waysToRun } from './model.fixture.js';
+import { conditionOf, fair, FINAL, INITIAL, isTrue, team, TestCluster } from './cluster.fixture.js';
+import { allocationOf, Model, waysToRun } from './model.fixture.js';
 
 const QUEUES = ['w', 'x', 'y', 'z'];
 const oneOf = fc.constantFrom;
@@ -100,56 +100,60 @@ const isEviction = ({ target }) => target.status?.admission;
 const verdictOn = (w) => storedVerdict(w)?.reason;
 const isPromised = (w) => verdictOn(w) === 'WaitingForPreemptedWorkloads';
 const admittedBy = (writes) =>
-  writes.filter(isAdmission).map(({ target, status }) => tenantOf(target, status.admission));
+  writes.filter(isAdmission).map(({ target, status }) => allocationOf(target, status.admission));
 
 /** Whether a strict queue in the same tree may be keeping its own quota from borrowers. */
-function mayBeSaved(site, model, queue) {
+function mayBeSetAside(cluster, model, queue) {
   return QUEUES.some(
     (other) =>
       other !== queue &&
       model.lineage(other).at(-1) === model.lineage(queue).at(-1) &&
       model.spec(other).queueingStrategy === 'StrictFIFO' &&
-      Model.line(site.all('Workload'), other).length > 0,
+      Model.pending(cluster.all('Workload'), other).length > 0,
   );
 }
 
-function couldRun(site, model, tenants, w) {
-  const isSaved = mayBeSaved(site, model, w.spec.queueName);
-  const ways = waysToRun(w).filter((way) => model.fits(tenants, way));
-  return ways.length > 0 && !(isSaved && ways.some((way) => model.borrows([...tenants, way], way)));
+function couldRun(cluster, model, allocations, w) {
+  const isSetAside = mayBeSetAside(cluster, model, w.spec.queueName);
+  const ways = waysToRun(w).filter((way) => model.fits(allocations, way));
+  return (
+    ways.length > 0 &&
+    !(isSetAside && ways.some((way) => model.borrows([...allocations, way], way)))
+  );
 }
 
-function checkAdmissions(site, writes, seen) {
-  const model = new Model(site.all());
-  const underWay = admittedBy(site.inFlight.filter((write) => site.mayLand(write)));
-  const tenants = site.holders().map((w) => tenantOf(w));
-  for (const one of underWay) if (!tenants.some(({ name }) => name === one.name)) tenants.push(one);
-  const fresh = admittedBy(writes).filter((one) => !underWay.some(({ name }) => name === one.name));
+function checkAdmissions(cluster, writes, seen) {
+  const model = new Model(cluster.all());
+  const inFlight = admittedBy(cluster.inFlight.filter((write) => cluster.mayLand(write)));
+  const allocations = cluster.reserving().map((w) => allocationOf(w));
+  for (const one of inFlight)
+    if (!allocations.some(({ name }) => name === one.name)) allocations.push(one);
+  const fresh = admittedBy(writes).filter((one) => !inFlight.some(({ name }) => name === one.name));
 
   for (const one of fresh) {
-    const before = model.overruns(tenants, one);
-    tenants.push(one);
-    expect(model.overruns(tenants, one)).toEqual(before);
-    seen(model.borrows(tenants, one) ? 'borrowed' : 'nominal');
-    if (one.count < site.get(one.name).spec.podSets[0].count) seen('partial');
-    if (underWay.length > 0) seen('beside one in flight');
+    const before = model.overruns(allocations, one);
+    allocations.push(one);
+    expect(model.overruns(allocations, one)).toEqual(before);
+    seen(model.borrows(allocations, one) ? 'borrowed' : 'nominal');
+    if (one.count < cluster.get(one.name).spec.podSets[0].count) seen('partial');
+    if (inFlight.length > 0) seen('beside one in flight');
   }
 
   const told = writes.map(({ target, status }) => ({ ...target, status }));
   const isCalm =
-    Object.keys(site.victims()).length === 0 &&
-    ![...site.all('Workload'), ...told].some(isPromised);
+    Object.keys(cluster.victims()).length === 0 &&
+    ![...cluster.all('Workload'), ...told].some(isPromised);
   for (const one of isCalm ? fresh : []) {
-    const line = Model.line(site.all('Workload'), one.queue);
-    const passed = line
-      .slice(0, line.indexOf(site.get(one.name)))
-      .filter((w) => !tenants.some(({ name }) => name === nameOf(w)));
+    const pending = Model.pending(cluster.all('Workload'), one.queue);
+    const passed = pending
+      .slice(0, pending.indexOf(cluster.get(one.name)))
+      .filter((w) => !allocations.some(({ name }) => name === nameOf(w)));
     for (const w of passed) {
       expect(
         couldRun(
-          site,
+          cluster,
           model,
-          tenants.filter((other) => other !== one),
+          allocations.filter((other) => other !== one),
           w,
         ),
       ).toBe(false);
@@ -160,12 +164,12 @@ function checkAdmissions(site, writes, seen) {
   }
 }
 
-function checkEvictions(site, writes, seen) {
-  const model = new Model(site.all());
+function checkEvictions(cluster, writes, seen) {
+  const model = new Model(cluster.all());
   const evictions = writes.filter(isEviction);
   const preemptorOf = (write) =>
-    site.get(/team\/(\w+)/.exec(conditionOf(write, 'Preempted').message)[1]);
-  const underWay = admittedBy(site.inFlight.filter((write) => site.mayLand(write)));
+    cluster.get(/team\/(\w+)/.exec(conditionOf(write, 'Preempted').message)[1]);
+  const inFlight = admittedBy(cluster.inFlight.filter((write) => cluster.mayLand(write)));
   for (const write of evictions) {
     const victim = write.target.spec;
     const by = preemptorOf(write).spec;
@@ -182,14 +186,19 @@ function checkEvictions(site, writes, seen) {
     seen(conditionOf(write, 'Preempted').reason);
   }
 
-  // With one preemptor, and nothing else on the move, the model knows all that it has to fit beside.
-  const [preemptor, ...others] = site.all('Workload').filter(isPromised);
+  // With one preemptor, and nothing else on the move, the model knows all that it has to fit
+  // beside.
+  const [preemptor, ...others] = cluster.all('Workload').filter(isPromised);
   const hasCompany =
-    others.length + underWay.length > 0 || writes.some((write) => !isEviction(write));
-  if (evictions.length === 0 || hasCompany || mayBeSaved(site, model, preemptor.spec.queueName))
+    others.length + inFlight.length > 0 || writes.some((write) => !isEviction(write));
+  if (
+    evictions.length === 0 ||
+    hasCompany ||
+    mayBeSetAside(cluster, model, preemptor.spec.queueName)
+  )
     return;
-  const victims = evictions.map(({ target }) => tenantOf(target));
-  const staying = site.running().map((name) => tenantOf(site.get(name)));
+  const victims = evictions.map(({ target }) => allocationOf(target));
+  const staying = cluster.running().map((name) => allocationOf(cluster.get(name)));
   const rest = staying.filter(({ name }) => !victims.some((victim) => victim.name === name));
   // After a quota was lowered, a limit may be passed with or without the preemptor.
   if (waysToRun(preemptor).some((way) => model.overruns(staying, way).some(Boolean))) return;
@@ -207,70 +216,71 @@ function checkEvictions(site, writes, seen) {
   seen(victims.length > 1 ? 'several victims' : 'one victim');
 }
 
-function checkAtRest(site, seen) {
-  const model = new Model(site.all());
-  const tenants = site.holders().map((w) => tenantOf(w));
+function checkAtRest(cluster, seen) {
+  const model = new Model(cluster.all());
+  const allocations = cluster.reserving().map((w) => allocationOf(w));
   for (const queue of QUEUES) {
-    const line = Model.line(site.all('Workload'), queue);
-    const possible = line.filter((w) => waysToRun(w).some((way) => model.fits([], way)));
-    for (const w of line) {
+    const pending = Model.pending(cluster.all('Workload'), queue);
+    const possible = pending.filter((w) => waysToRun(w).some((way) => model.fits([], way)));
+    for (const w of pending) {
       expect(isPromised(w)).toBe(false);
       expect(verdictOn(w) === 'ExceedsMaxQuota').toBe(!possible.includes(w));
       seen(possible.includes(w) ? 'waiting' : 'never');
     }
     const next =
       model.spec(queue).queueingStrategy === 'StrictFIFO' ? possible.slice(0, 1) : possible;
-    for (const w of next) expect(couldRun(site, model, tenants, w)).toBe(false);
+    for (const w of next) expect(couldRun(cluster, model, allocations, w)).toBe(false);
   }
 }
 
-function cycle(site, seen) {
-  const writes = site.plan();
-  const recount = viewOf(site.all(), { now: site.now });
+function cycle(cluster, seen) {
+  const writes = cluster.plan();
+  const recount = viewOf(cluster.all(), { now: cluster.now });
   const byTarget = (all) =>
     Object.fromEntries(all.map(({ target, status }) => [nameOf(target), status]));
   // A new process would have only the stored objects.
-  expect(byTarget(site.plan(recount))).toEqual(byTarget(writes));
-  checkAdmissions(site, writes, seen);
-  checkEvictions(site, writes, seen);
+  expect(byTarget(cluster.plan(recount))).toEqual(byTarget(writes));
+  checkAdmissions(cluster, writes, seen);
+  checkEvictions(cluster, writes, seen);
   return writes;
 }
 
 /** Weeks pass between cycles, so that a rest which only some timer keeps is no rest. */
-function comeToRest(site, seen) {
+function comeToRest(cluster, seen) {
   for (let cycles = 0; ; cycles++) {
-    site.now += 30 * 86_400_000;
+    cluster.now += 30 * 86_400_000;
     expect(cycles).toBeLessThan(200);
-    const writes = cycle(site, seen);
-    const [stopping] = Object.keys(site.victims());
-    for (const write of writes) site.land(write);
-    if (writes.length === 0 && stopping) site.stop(stopping);
+    const writes = cycle(cluster, seen);
+    const [stopping] = Object.keys(cluster.victims());
+    for (const write of writes) cluster.land(write);
+    if (writes.length === 0 && stopping) cluster.stop(stopping);
     else if (writes.length === 0) break;
   }
 }
 
-function play(site, step, time, seen) {
+function play(cluster, step, time, seen) {
   const pick = (all, number) => all[number % all.length];
   if (step.submit) {
     const { submit, cpu, gpu, ...spec } = step;
-    site.submit(`${submit}${time}`, { cpu, gpu }, spec);
+    cluster.submit(`${submit}${time}`, { cpu, gpu }, spec);
   } else if (step.cycle) {
-    const writes = cycle(site, seen);
+    const writes = cycle(cluster, seen);
     const isLate = (_, index) => step.cycle !== 'lands' && (step.luck >> (index % 3)) & 1;
     const late = writes.filter(isLate);
-    for (const write of writes) if (!late.includes(write)) site.land(write);
-    site.inFlight = step.cycle === 'crashes' ? [] : [...site.inFlight, ...late];
-    if (step.cycle === 'crashes') site.indexes.clear();
+    for (const write of writes) if (!late.includes(write)) cluster.land(write);
+    cluster.inFlight = step.cycle === 'crashes' ? [] : [...cluster.inFlight, ...late];
+    if (step.cycle === 'crashes') cluster.indexes.clear();
     if (late.length > 0) seen(step.cycle);
   } else if (step.redefine) {
-    site.put(...team(step.redefine, ...step.setup));
+    cluster.put(...team(step.redefine, ...step.setup));
   } else if ('stop' in step) {
-    const name = pick(Object.keys(site.victims()), step.stop);
-    if (name) site.stop(name);
+    const name = pick(Object.keys(cluster.victims()), step.stop);
+    if (name) cluster.stop(name);
   } else {
-    const name = pick(site.running(), step.finish ?? step.reclaimPod);
-    if (name && 'finish' in step) site.finish(name);
-    else if (name) site.setConditions(name, [], { reclaimablePods: [{ name: 'main', count: 1 }] });
+    const name = pick(cluster.running(), step.finish ?? step.reclaimPod);
+    if (name && 'finish' in step) cluster.finish(name);
+    else if (name)
+      cluster.setConditions(name, [], { reclaimablePods: [{ name: 'main', count: 1 }] });
   }
 }
 
@@ -280,16 +290,16 @@ test('over random trees and histories, limits hold, order holds, and preemption 
   fc.assert(
     fc.property(history, ({ settings, cohorts, setups, steps }) => {
       const teams = setups.map((setup, index) => team(QUEUES[index], ...setup));
-      const site = new Site([cohorts, ...teams], settings);
-      steps.forEach((step, time) => play(site, step, time, seen));
+      const cluster = new TestCluster([cohorts, ...teams], settings);
+      steps.forEach((step, time) => play(cluster, step, time, seen));
 
-      comeToRest(site, seen);
-      checkAtRest(site, seen);
-      if (site.all('Workload').some((w) => holds(w, 'Admitted') && conditionOf(w, 'Preempted')))
+      comeToRest(cluster, seen);
+      checkAtRest(cluster, seen);
+      if (cluster.all('Workload').some((w) => isTrue(w, 'Admitted') && conditionOf(w, 'Preempted')))
         seen('resumed');
 
-      const recount = viewOf(site.all());
-      for (const [index, buckets] of site.indexes) {
+      const recount = viewOf(cluster.all());
+      for (const [index, buckets] of cluster.indexes) {
         for (const [key, bucket] of buckets) expect(bucket).toEqual(recount.bucket(index, key));
       }
     }),
@@ -312,50 +322,53 @@ test('in a full queue of mixed sizes, a preemptor takes no victim that it could 
   fc.assert(
     fc.property(sizes, oneOf(2, 3, 4, 5), oneOf({}, fair(FINAL)), (held, wanted, settings) => {
       const cpu = held.reduce((sum, size) => sum + size);
-      const site = new Site([team('x', [{ a: { cpu, gpu: 0 } }], { preemption })], settings);
-      held.forEach((size, priority) =>
-        site.submit(`x${priority}`, { cpu: size, gpu: 0 }, { priority }),
+      const cluster = new TestCluster(
+        [team('x', [{ a: { cpu, gpu: 0 } }], { preemption })],
+        settings,
       );
-      site.schedule().submit('x9', { cpu: wanted, gpu: 0 }, { priority: 9 });
-      comeToRest(site, (what) => (several += Number(what === 'several victims')));
+      held.forEach((size, priority) =>
+        cluster.submit(`x${priority}`, { cpu: size, gpu: 0 }, { priority }),
+      );
+      cluster.schedule().submit('x9', { cpu: wanted, gpu: 0 }, { priority: 9 });
+      comeToRest(cluster, (what) => (several += Number(what === 'several victims')));
     }),
     { ...SEEDED, numRuns: 40 },
   );
   expect(several).toBeGreaterThan(0);
 });
 
-test('among rivals that may all take from each other, preemption ends for good', () => {
+test('among queues that may all take from each other, preemption ends for good', () => {
   const preemption = {
     reclaimWithinCohort: 'Any',
     withinClusterQueue: 'LowerOrNewerEqualPriority',
   };
   const quota = (cpu, gpu) => [{ a: { cpu, gpu }, b: { cpu: 0, gpu: 0 } }];
   const job = fc.record({ queue: oneOf('w', 'x', 'y'), gpu: oneOf(1, 2, 3), priority: evenly(1) });
-  let rings = 0;
+  let loops = 0;
   fc.assert(
     fc.property(
       oneOf(fair(FINAL), fair(FINAL, INITIAL), fair(INITIAL), {}),
       fc.tuple(evenly(1), evenly(1), evenly(1)),
       fc.array(job, { minLength: 3, maxLength: 7 }),
       (settings, owned, jobs) => {
-        const rivals = owned.map((gpu, i) => team(QUEUES[i], quota(0, gpu), { preemption }));
-        const site = new Site([...rivals, team('z', quota(3, 2))], settings);
+        const teams = owned.map((gpu, i) => team(QUEUES[i], quota(0, gpu), { preemption }));
+        const cluster = new TestCluster([...teams, team('z', quota(3, 2))], settings);
         // CPU keeps their shares equal until one borrows many GPUs.
         for (const name of ['w', 'x', 'y'])
-          site.run(`${name}base`, { cpu: 1, gpu: 0 }, { priority: 9 });
+          cluster.run(`${name}base`, { cpu: 1, gpu: 0 }, { priority: 9 });
         jobs.forEach(({ queue, gpu, priority }, index) =>
-          site.submit(`${queue}${index}`, { cpu: 0, gpu }, { priority }).schedule(),
+          cluster.submit(`${queue}${index}`, { cpu: 0, gpu }, { priority }).schedule(),
         );
-        comeToRest(site, () => undefined);
-        const counts = site
+        comeToRest(cluster, () => undefined);
+        const counts = cluster
           .all('Workload')
           .flatMap((w) => w.status?.schedulingStats?.evictions ?? []);
-        rings += Number(counts.some(({ count }) => count >= 3));
+        loops += Number(counts.some(({ count }) => count >= 3));
       },
     ),
     { ...SEEDED, numRuns: 60, endOnFailure: true },
   );
-  expect(rings).toBeGreaterThan(0);
+  expect(loops).toBeGreaterThan(0);
 }, 120_000);
 
 test('a preemptor takes from other queues no victim that it could spare', () => {
@@ -369,13 +382,13 @@ test('a preemptor takes from other queues no victim that it could spare', () => 
       const cpu = borrowers.reduce((sum, [, size]) => sum + size, 0);
       const quota = (nominal) => [{ a: { cpu: nominal, gpu: 0 } }];
       const owner = team('x', quota(cpu), { preemption: { reclaimWithinCohort: 'Any' } });
-      const site = new Site([owner, team('w', quota(0)), team('y', quota(0))], settings);
+      const cluster = new TestCluster([owner, team('w', quota(0)), team('y', quota(0))], settings);
       borrowers.forEach(([queue, size], priority) =>
-        site.submit(`${queue}${priority}`, { cpu: size, gpu: 0 }, { priority }),
+        cluster.submit(`${queue}${priority}`, { cpu: size, gpu: 0 }, { priority }),
       );
-      site.schedule().submit('x9', { cpu: wanted, gpu: 0 }, { priority: 0 });
-      comeToRest(site, (what) => (several += Number(what === 'several victims')));
-      expect(site.running().includes('x9')).toBe(wanted <= cpu);
+      cluster.schedule().submit('x9', { cpu: wanted, gpu: 0 }, { priority: 0 });
+      comeToRest(cluster, (what) => (several += Number(what === 'several victims')));
+      expect(cluster.running().includes('x9')).toBe(wanted <= cpu);
     }),
     { ...SEEDED, numRuns: 40 },
   );

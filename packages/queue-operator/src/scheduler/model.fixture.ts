@@ -1,5 +1,6 @@
-// Quota rules in plain numbers, worked out from scratch each time. It shares no code with the scheduler.
-import { holds } from './cluster.fixture.js';
+// Quota rules in plain numbers, worked out from scratch each time. It shares no code with the
+// scheduler.
+import { isTrue } from './cluster.fixture.js';
 
 export const FLAVORS = ['a', 'b'];
 export const RESOURCES = ['cpu', 'gpu'];
@@ -10,7 +11,7 @@ const requestsOf = (w) => w.spec.podSets[0].template.spec.containers[0].resource
 const doneOf = (w) => w.status?.reclaimablePods?.[0].count ?? 0;
 
 /** A Workload running this many Pods on a flavor. */
-export const tenant = (w, flavor, count) => ({
+export const allocation = (w, flavor, count) => ({
   name: w.metadata.name,
   queue: w.spec.queueName,
   flavor,
@@ -18,9 +19,9 @@ export const tenant = (w, flavor, count) => ({
   each: requestsOf(w),
 });
 
-export function tenantOf(w, admission = w.status.admission) {
+export function allocationOf(w, admission = w.status.admission) {
   const [{ flavors, count }] = admission.podSetAssignments;
-  return tenant(w, flavors.cpu, Math.min(count, w.spec.podSets[0].count - doneOf(w)));
+  return allocation(w, flavors.cpu, Math.min(count, w.spec.podSets[0].count - doneOf(w)));
 }
 
 /** Every flavor and size that it could be admitted with. */
@@ -28,7 +29,7 @@ export function waysToRun(w) {
   const { count, minCount = count } = w.spec.podSets[0];
   const most = count - doneOf(w);
   const sizes = [0, 1, 2, 3, 4].filter((size) => size >= Math.min(minCount, most) && size <= most);
-  return FLAVORS.flatMap((flavor) => sizes.map((size) => tenant(w, flavor, size)));
+  return FLAVORS.flatMap((flavor) => sizes.map((size) => allocation(w, flavor, size)));
 }
 
 export class Model {
@@ -56,39 +57,39 @@ export class Model {
   }
 
   /** By how much each limit on the way to the root is passed, in what a newcomer uses. */
-  overruns(tenants, { queue, flavor, count, each }) {
+  overruns(allocations, { queue, flavor, count, each }) {
     const used = PAIRS.filter((pair) => pair.flavor === flavor && count * each[pair.resource] > 0);
     return this.lineage(queue).flatMap((name, step, all) =>
       used.map((pair) => {
-        const { quota, usage, borrowingLimit = Infinity } = this.sums(name, pair, tenants);
+        const { quota, usage, borrowingLimit = Infinity } = this.sums(name, pair, allocations);
         return Math.max(0, usage - quota - (step === all.length - 1 ? 0 : borrowingLimit));
       }),
     );
   }
 
-  fits(tenants, newcomer) {
-    return total(this.overruns([...tenants, newcomer], newcomer)) === 0;
+  fits(allocations, newcomer) {
+    return total(this.overruns([...allocations, newcomer], newcomer)) === 0;
   }
 
   /** Whether its queue is above its nominal quota in something that it uses. */
-  borrows(tenants, { queue, flavor, count, each }) {
+  borrows(allocations, { queue, flavor, count, each }) {
     return RESOURCES.some((resource) => {
-      const { quota, usage } = this.sums(queue, { flavor, resource }, tenants);
+      const { quota, usage } = this.sums(queue, { flavor, resource }, allocations);
       return count * each[resource] > 0 && usage > quota;
     });
   }
 
   /** Those that wait in a queue, in order. */
-  static line(workloads, queue) {
+  static pending(workloads, queue) {
     return workloads
-      .filter((w) => w.spec.queueName === queue && !w.status?.admission && !holds(w, 'Finished'))
+      .filter((w) => w.spec.queueName === queue && !w.status?.admission && !isTrue(w, 'Finished'))
       .sort((a, b) => b.spec.priority - a.spec.priority);
   }
 
-  private sums(name, { flavor, resource }, tenants) {
+  private sums(name, { flavor, resource }, allocations) {
     const flavors = this.spec(name).resourceGroups?.[0]?.flavors ?? [];
     const own = flavors.find((f) => f.name === flavor)?.resources.find((r) => r.name === resource);
-    const here = tenants.filter((one) => one.queue === name && one.flavor === flavor);
+    const here = allocations.filter((one) => one.queue === name && one.flavor === flavor);
     const sums = {
       ...own,
       quota: own?.nominalQuota ?? 0,
@@ -99,7 +100,7 @@ export class Model {
         quota,
         usage,
         lendingLimit = Infinity,
-      } = this.sums(child, { flavor, resource }, tenants);
+      } = this.sums(child, { flavor, resource }, allocations);
       const lent = Math.min(quota, lendingLimit);
       sums.quota += lent;
       sums.usage += Math.max(0, usage - (quota - lent));

@@ -1,93 +1,102 @@
-// The one decision of a whole tree. A cohort may have no object, so the pass of the tree's first
-// ClusterQueue makes it.
+// This folder decides which Workloads get quota, as Kueue's pkg/scheduler does. A whole cohort tree
+// is decided at once. A cohort may have no object, so the tree's first ClusterQueue runs the cycle.
 import { ClusterQueue, Workload } from '@headway-k8s/api';
 import { byName, indexBy, trueCondition, type View, type Write } from '@headway-k8s/core';
 import { isAdmitted } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
-import { orderFor } from '../model/workload/order.js';
+import { orderingFor } from '../model/workload/order.js';
 import { runCycle } from './cycle.js';
-import { reservationsUnderWay, type Unsettled } from './in-flight.js';
-import { contendersIn } from './pending/groups.js';
-import { holdersByQueue } from './preemption/candidates.js';
+import { inFlightReservations, type InFlightWrites } from './in-flight.js';
+import { pendingGroupsOf } from './pending/groups.js';
+import { reservingByQueue } from './preemption/candidates.js';
 import { mayPreempt } from './preemption/search.js';
-import type { Member } from './quota/cohort-node.js';
-import { Forest } from './quota/cohort-trees.js';
-import { chargeOf, clusterQueueUsage } from './quota/usage.js';
+import type { CohortNode } from './quota/cohort-node.js';
+import { CohortTrees } from './quota/cohort-trees.js';
+import { reservedQuantities, reservedUsage } from './quota/usage.js';
 import { writesOf } from './writes.js';
 
-/** The writes of one cycle lead to the next, so this only bounds how long a cycle takes. */
+/**
+ * Bounds how long one cycle takes. Throughput is not limited, as a cycle's writes start the next.
+ */
 const MAX_ADMISSIONS = 100;
 
 const notReady = indexBy(Workload, (workload) =>
   isAdmitted(workload) && !trueCondition(workload.status?.conditions, 'PodsReady') ? [''] : [],
 );
 
-/** The queues that are decided together. With `blockAdmission`, all take turns in one order. */
-export function forestAround(queue: ClusterQueue, view: View, settings: QueueSettings): Forest {
-  const forest = new Forest(view);
+/**
+ * The trees that are scheduled together with a queue's. With `blockAdmission` that is all of them.
+ */
+export function treesAround(queue: ClusterQueue, view: View, settings: QueueSettings): CohortTrees {
+  const trees = new CohortTrees(view);
   const together = settings.waitForPodsReady?.blockAdmission ? view.list(ClusterQueue) : [queue];
-  for (const one of together) forest.addTreeOf(one);
-  return forest;
+  for (const one of together) trees.addTreeOf(one);
+  return trees;
 }
 
-export function decidesFor(forest: Forest, queue: ClusterQueue): boolean {
+/** Whether this queue runs the cycle for these trees, which the one whose name sorts first does. */
+export function decidesFor(trees: CohortTrees, queue: ClusterQueue): boolean {
   let isInside = false;
-  for (const other of forest.queues()) {
+  for (const other of trees.queues()) {
     if (other.metadata.name < queue.metadata.name) return false;
     isInside ||= other.metadata.name === queue.metadata.name;
   }
   return isInside;
 }
 
-/** A server in trouble says nothing about the Workload, which then keeps its place. */
+/**
+ * Only a client error counts. An overloaded or failing server says nothing about the Workload,
+ * which keeps its place.
+ */
 function isRefused({ metadata }: Workload, view: View): boolean {
   const code = view.refusal(Workload, metadata)?.code ?? 0;
   return code >= 400 && code < 500 && code !== 429;
 }
 
 export function* schedule(
-  forest: Forest,
+  trees: CohortTrees,
   view: View,
-  unsettled: Unsettled,
+  inFlightWrites: InFlightWrites,
   settings: QueueSettings,
 ): Generator<Write> {
-  const members = new Map<string, Member>();
-  const contenders = [...forest.queues()].sort(byName).map((queue) => {
-    const member = forest.memberFor(queue);
-    members.set(member.name, member);
-    return contendersIn(queue, member, view, settings);
+  const nodes = new Map<string, CohortNode>();
+  const pending = [...trees.queues()].sort(byName).map((queue) => {
+    const node = trees.nodeFor(queue);
+    nodes.set(node.name, node);
+    return pendingGroupsOf(queue, node, view, settings);
   });
-  const groups = contenders.flat();
+  const groups = pending.flat();
   if (groups.length === 0) return;
 
-  const underWay = reservationsUnderWay((name) => members.has(name), view, unsettled);
-  const isUnderWay = ({ metadata }: Workload) => underWay.has(metadata.uid);
-  const all = [...members.values()];
-  const usage = all.map(
-    (m) => [m, view.bucket(clusterQueueUsage, m.name).reserved.totals] as const,
-  );
-  const sent = [...underWay.values()].map(
-    ({ workload, admission }) =>
-      [members.get(admission.clusterQueue) as Member, chargeOf(workload, admission)] as const,
-  );
-  // Sent again, it is either stored or found to be stale, and so no longer in doubt.
-  const active = new Set(groups.map(({ member }) => member.name));
-  for (const { admission, write } of underWay.values()) {
+  const inFlight = inFlightReservations((name) => nodes.has(name), view, inFlightWrites);
+  const isInFlight = ({ metadata }: Workload) => inFlight.has(metadata.uid);
+  const all = [...nodes.values()];
+  const usage = all.map((node) => reservedUsage(node, view));
+  const sent = [...inFlight.values()].map(({ workload, admission }) => ({
+    node: nodes.get(admission.clusterQueue) as CohortNode,
+    quantities: reservedQuantities(workload, admission),
+  }));
+  // Send each in-flight reservation again: it is then either stored or found stale, and no longer
+  // in doubt.
+  const active = new Set(groups.map(({ node }) => node.name));
+  for (const { admission, write } of inFlight.values()) {
     if (active.has(admission.clusterQueue)) yield { ...write };
   }
 
-  const anyPreempts = groups.some(({ offer }) => mayPreempt(offer.spec.preemption));
+  const anyPreempts = groups.some(({ clusterQueue }) => mayPreempt(clusterQueue.spec.preemption));
   const oneAtATime = settings.waitForPodsReady?.blockAdmission;
   const unready = oneAtATime ? [...view.bucket(notReady, '')] : [];
   const cycle = runCycle({
-    contenders,
+    pending,
     usage: [...usage, ...sent],
-    holders: new Map(anyPreempts ? all.map((m) => [m, view.bucket(holdersByQueue, m.name)]) : []),
-    order: orderFor(settings),
+    reserving: new Map(
+      anyPreempts ? all.map((node) => [node, view.bucket(reservingByQueue, node.name)]) : [],
+    ),
+    ordering: orderingFor(settings),
     strategies: settings.fairSharing?.preemptionStrategies,
-    mostAdmissions: oneAtATime ? Number(unready.length + underWay.size === 0) : MAX_ADMISSIONS,
-    isUnderWay,
+    maxAdmissions: oneAtATime ? Number(unready.length + inFlight.size === 0) : MAX_ADMISSIONS,
+    isInFlight,
     isRefused: (workload) => isRefused(workload, view),
   });
-  yield* writesOf(cycle, { groups, isUnderWay, unready }, view);
+  yield* writesOf(cycle, { groups, isInFlight, unready }, view);
 }

@@ -15,7 +15,7 @@ import {
   viewOf,
   workload,
 } from '../objects.fixture.js';
-import { standingOf } from './pending/status.js';
+import { pendingStatusOf } from './pending/status.js';
 
 const SURROUNDINGS = [localQueue(), flavor('a'), flavor('b')];
 const cpus = (name, cpu, spec = {}) => workload(name, [podSet({ cpu })], spec);
@@ -85,12 +85,12 @@ describe('a cycle', () => {
   ])('counts the quota of a Workload that is %s as it should', (_, status, metadata, admitted) => {
     const [first] = cycle(four(), [cpus('1', 4, { metadata: {} })]);
     const conditions = [...first.status.conditions, ...(status.conditions ?? [])];
-    const holder = {
+    const reserving = {
       ...first,
       metadata: { ...first.metadata, ...metadata },
       status: { ...first.status, ...status, conditions },
     };
-    expect(names(cycle(four(), [holder, cpus('2', 4)]))).toEqual(admitted);
+    expect(names(cycle(four(), [reserving, cpus('2', 4)]))).toEqual(admitted);
   });
 
   test('charges for Pods where the queue covers them', () => {
@@ -367,16 +367,20 @@ describe('a Workload without quota is told why', () => {
       [pool(), flavor('a', { topologyName: 'racks' })],
     ],
   ])('%s (%s): %s', (waitReason, reason, text, subject, objects) => {
-    const standing = standingOf(subject, viewOf([...objects, ...SURROUNDINGS]), DEFAULT_SETTINGS);
-    expect(standing).toMatchObject({
+    const pending = pendingStatusOf(
+      subject,
+      viewOf([...objects, ...SURROUNDINGS]),
+      DEFAULT_SETTINGS,
+    );
+    expect(pending).toMatchObject({
       reason,
       wait: { reason: waitReason, message: expect.stringContaining(text) },
     });
-    expect(standing.wait.quiet ?? false).toBe(waitReason === 'WaitingForQuota');
+    expect(pending.wait.quiet ?? false).toBe(waitReason === 'WaitingForQuota');
   });
 
   test('by the scheduler, if it can never fit, and told again when it can', () => {
-    const why = (w) => standingOf(w, viewOf([pool(), ...SURROUNDINGS]), DEFAULT_SETTINGS).wait;
+    const why = (w) => pendingStatusOf(w, viewOf([pool(), ...SURROUNDINGS]), DEFAULT_SETTINGS).wait;
     const [told] = written(pool(), [cpus('w', 5)]);
     expect(why(told).reason).toBe('ExceedsMaxQuota');
     expect(why(told).message).toContain('needs 5 cpu where flavor a has 4 cpu');
@@ -386,13 +390,13 @@ describe('a Workload without quota is told why', () => {
   });
 
   test('from what the scheduler stored, and never from the words of a message', () => {
-    const why = (w) => standingOf(w, viewOf([pool(), ...SURROUNDINGS]), DEFAULT_SETTINGS).wait;
+    const why = (w) => pendingStatusOf(w, viewOf([pool(), ...SURROUNDINGS]), DEFAULT_SETTINGS).wait;
     const [told] = written(pool(), [cpus('w', 5)]);
     const [prose] = told.status.conditions;
-    const saying = (...conditions) => why({ ...told, status: { conditions } });
-    expect(saying(prose).reason).toBe('WaitingForQuota');
+    const pendingWrites = (...conditions) => why({ ...told, status: { conditions } });
+    expect(pendingWrites(prose).reason).toBe('WaitingForQuota');
     const reworded = told.status.conditions.with(0, { ...prose, message: 'See Workload a/b.' });
-    expect(saying(...reworded)).toMatchObject({
+    expect(pendingWrites(...reworded)).toMatchObject({
       reason: 'ExceedsMaxQuota',
       blockers: [{ kind: 'ClusterQueue', name: 'pool' }],
     });
@@ -405,7 +409,7 @@ describe('a Workload without quota is told why', () => {
       if (index.kind.kind === 'Workload' || key !== 'pool') filled.push(key);
       return view.bucket(index, key);
     };
-    expect(standingOf(one, { ...view, bucket }, DEFAULT_SETTINGS).wait.reason).toBe(
+    expect(pendingStatusOf(one, { ...view, bucket }, DEFAULT_SETTINGS).wait.reason).toBe(
       'WaitingForQuota',
     );
     expect(filled).toEqual([]);

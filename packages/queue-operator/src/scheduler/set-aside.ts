@@ -1,90 +1,89 @@
+// Quota that a cycle keeps for Workloads which are still pending, like Kueue's
+// `resourcesToReserve`.
 import type { Workload } from '@headway-k8s/api';
 import { trueCondition } from '@headway-k8s/core';
 import { priorityOf } from '../model/workload/order.js';
-import type { Placement } from './flavors/assigner.js';
-import type { Entry } from './pending/cursor.js';
-import { restraintOf } from './preemption/seniority.js';
-import type { Member } from './quota/cohort-node.js';
-import type { Charge } from './quota/flavor-resource.js';
-import type { Books } from './quota/usage-tree.js';
+import type { FlavorAssignment } from './flavors/assigner.js';
+import type { QueueEntry } from './pending/cursor.js';
+import { preemptedTier } from './preemption/seniority.js';
+import type { Capacity, Usage } from './quota/capacity.js';
 
-interface Hold {
+interface SetAside extends Usage {
   readonly workload: Workload;
-  readonly member: Member;
-  readonly charge: Charge;
   readonly borrows: boolean;
-  /** Nominal quota that the head of a strict queue is saving up, and not quota freed for it. */
-  readonly isSaving: boolean;
+  /**
+   * Set for nominal quota that the head of a StrictFIFO queue waits for. The rest were promised.
+   */
+  readonly isForStrictHead: boolean;
 }
 
-/** Quota that is kept for Workloads which do not have it yet, and who may pass them. */
-export class Holds {
-  private readonly byWorkload = new Map<Workload, Hold>();
+/** Counts quota that is set aside as used, and knows which Workloads may take it all the same. */
+export class SetAsideQuota {
+  private readonly byWorkload = new Map<Workload, SetAside>();
 
-  constructor(private readonly books: Books) {}
+  constructor(private readonly capacity: Capacity) {}
 
   has(workload: Workload): boolean {
     return this.byWorkload.has(workload);
   }
 
-  keep({ workload, group: { member } }: Entry, { charge, level }: Placement): void {
-    this.add({ workload, member, charge, borrows: level > 0, isSaving: false });
+  addPromised(workload: Workload, assignment: FlavorAssignment): void {
+    const borrows = assignment.borrowingLevel > 0;
+    this.add({ ...assignment, workload, borrows, isForStrictHead: false });
   }
 
-  /** Keeps borrowers off as much of a charge as its queue has unused. */
-  save({ workload, group: { member } }: Entry, wanted: Charge): void {
-    const charge = new Map(
-      [...wanted].flatMap(([cell, quantity]) => {
-        const unused = this.books.unused(member, cell);
-        return unused > 0n ? [[cell, unused < quantity ? unused : quantity] as const] : [];
+  /** Keeps borrowers off as much of what the head needs as its queue has unused. */
+  addForStrictHead(workload: Workload, { node, quantities: needed }: Usage): void {
+    const quantities = new Map(
+      [...needed].flatMap(([fr, amount]) => {
+        const unused = this.capacity.quota.unused(node, fr);
+        return unused > 0n ? [[fr, unused < amount ? unused : amount] as const] : [];
       }),
     );
-    this.add({ workload, member, charge, borrows: false, isSaving: true });
+    this.add({ workload, node, quantities, borrows: false, isForStrictHead: true });
   }
 
-  drop(workload: Workload): void {
-    const hold = this.byWorkload.get(workload);
-    if (hold) this.books.add(hold.member, hold.charge, -1n);
+  release(workload: Workload): void {
+    const setAside = this.byWorkload.get(workload);
+    if (setAside) this.capacity.remove(setAside);
     this.byWorkload.delete(workload);
   }
 
-  /** Runs `place` without the holds that this Workload may pass. */
-  passing({ workload, group }: Entry, place: () => Placement | undefined): Placement | undefined {
+  /** Runs `assign` with the quota that this Workload may take from others counted as free. */
+  assignOverriding(
+    { workload, group }: QueueEntry,
+    assign: () => FlavorAssignment | undefined,
+  ): FlavorAssignment | undefined {
+    const { capacity } = this;
     const all = [...this.byWorkload.values()];
-    const outranks = (hold: Hold) => priorityOf(workload) > priorityOf(hold.workload);
-    const always = all.filter((hold) =>
-      hold.isSaving
+    const outranks = (other: SetAside) => priorityOf(workload) > priorityOf(other.workload);
+    const always = all.filter((other) =>
+      other.isForStrictHead
         ? this.has(workload)
-        : hold.workload === workload ||
-          (hold.member === group.member && outranks(hold) && restraintOf(workload) === 0),
+        : other.workload === workload ||
+          (other.node === group.node && outranks(other) && preemptedTier(workload) === 0),
     );
-    const savings = all.filter((hold) => hold.isSaving && !this.has(workload));
-    // A victim that came straight back would only be preempted again.
+    const ofStrictHeads = all.filter((other) => other.isForStrictHead && !this.has(workload));
+    const ofOtherQueues = all.filter(
+      (other) =>
+        !other.isForStrictHead && other.node !== group.node && (other.borrows || outranks(other)),
+    );
+    // A victim may not take another queue's promised quota, as it would only be preempted again.
     const isVictim = trueCondition(workload.status?.conditions, 'Preempted') !== undefined;
-    const foreign = all.filter(
-      (hold) => !hold.isSaving && hold.member !== group.member && (hold.borrows || outranks(hold)),
-    );
 
-    if (foreign.length > 0 && !isVictim) {
-      const placement = this.without([...always, ...savings, ...foreign], place);
-      if (placement?.level === 0 && placement.mode === 'fit') return placement;
+    if (ofOtherQueues.length > 0 && !isVictim) {
+      const assignment = capacity.without([...always, ...ofStrictHeads, ...ofOtherQueues], assign);
+      if (assignment?.borrowingLevel === 0 && assignment.mode === 'fit') return assignment;
     }
-    if (savings.length > 0) {
-      const placement = this.without([...always, ...savings], place);
-      if (!placement || placement.level === 0) return placement;
+    if (ofStrictHeads.length > 0) {
+      const assignment = capacity.without([...always, ...ofStrictHeads], assign);
+      if (!assignment || assignment.borrowingLevel === 0) return assignment;
     }
-    return this.without(always, place);
+    return capacity.without(always, assign);
   }
 
-  private add(hold: Hold): void {
-    this.byWorkload.set(hold.workload, hold);
-    this.books.add(hold.member, hold.charge);
-  }
-
-  private without<T>(holds: readonly Hold[], ask: () => T): T {
-    for (const { member, charge } of holds) this.books.add(member, charge, -1n);
-    const answer = ask();
-    for (const { member, charge } of holds) this.books.add(member, charge);
-    return answer;
+  private add(setAside: SetAside): void {
+    this.byWorkload.set(setAside.workload, setAside);
+    this.capacity.add(setAside);
   }
 }

@@ -1,118 +1,118 @@
 import type { Workload } from '@headway-k8s/api';
 import type { PreemptionStrategy } from '../config/settings.js';
-import type { Order } from '../model/workload/order.js';
-import type { Placement, Prospect } from './flavors/assigner.js';
-import type { Entry } from './pending/cursor.js';
-import type { Holders } from './preemption/candidates.js';
+import type { Ordering } from '../model/workload/order.js';
+import type { Fit, FlavorAssignment } from './flavors/assigner.js';
+import type { QueueEntry } from './pending/cursor.js';
+import type { ReservingWorkloads } from './preemption/candidates.js';
 import { classicalVictims, preemptsToBorrow } from './preemption/classical.js';
 import { fairVictims } from './preemption/fair.js';
 import {
   mayPreempt,
-  Search,
+  VictimSearch,
   type Candidate,
-  type Field,
+  type CandidatePool,
   type Victim,
 } from './preemption/search.js';
-import type { Member } from './quota/cohort-node.js';
-import { amountAt, type Cell, type Charge } from './quota/flavor-resource.js';
-import { Books } from './quota/usage-tree.js';
+import { Capacity, type Usage } from './quota/capacity.js';
+import type { CohortNode } from './quota/cohort-node.js';
+import { amountAt, type FlavorResource } from './quota/flavor-resource.js';
 
-export interface Occupancy {
-  /** For every queue of the tree, active or not. */
-  readonly usage: readonly (readonly [Member, Charge])[];
+export interface SnapshotInput {
+  /** The usage of every queue of the tree, active or not. */
+  readonly usage: readonly Usage[];
   /** Needed only if some queue may preempt. */
-  readonly holders: ReadonlyMap<Member, Holders>;
-  readonly order: Order;
+  readonly reserving: ReadonlyMap<CohortNode, ReservingWorkloads>;
+  readonly ordering: Ordering;
   /** Set under fair sharing. */
   readonly strategies: readonly PreemptionStrategy[] | undefined;
 }
 
 /**
- * Usage as it is, and as it will be. An admission must fit both: the first so that no quota is
- * given twice, and the second so that it takes nothing that is being freed for another.
+ * One cycle's copy of usage, as it is and as it will be. An admission must fit both: the first so
+ * that no quota is given twice, and the second so that it takes nothing being freed for another.
  */
-export class Outlook {
-  /** Once those who are leaving have gone, and those who wait for that have come. */
-  readonly future = new Books();
-  private readonly present = new Books();
-  private readonly leaving: Candidate[] = [];
-  private readonly field: Field & { readonly chosen: Set<Workload> };
+export class CycleSnapshot {
+  /** Usage once the stopping Workloads have gone, and those that were promised quota have it. */
+  readonly future: Capacity;
+  private readonly present: Capacity;
+  private readonly stopping: Candidate[] = [];
+  private readonly pool: CandidatePool & { readonly removed: Set<Workload> };
 
-  constructor(private readonly occupancy: Occupancy) {
-    const { usage, holders, order } = occupancy;
-    for (const [member, charge] of usage) {
-      this.present.add(member, charge);
-      this.future.add(member, charge);
-    }
-    const staying = new Map([...holders].map(([member, of]) => [member, of.staying]));
-    this.field = { staying, chosen: new Set(), order };
-    for (const [member, { leaving }] of holders) {
-      for (const holder of leaving) this.leave({ ...holder, member });
+  constructor(private readonly input: SnapshotInput) {
+    const { usage, reserving, ordering } = input;
+    this.present = new Capacity(usage);
+    this.future = new Capacity(usage);
+    const running = new Map([...reserving].map(([node, of]) => [node, of.running]));
+    this.pool = { running, removed: new Set(), ordering };
+    for (const [node, { stopping }] of reserving) {
+      for (const one of stopping) this.markStopping({ ...one, node });
     }
   }
 
-  judge(entry: Entry, charge: Charge, mayEvict: boolean): Prospect | undefined {
-    const { member, offer } = entry.group;
+  checkFit(entry: QueueEntry, usage: Usage, mayEvict: boolean): Fit | undefined {
     const { future, present } = this;
-    const cells = [...charge.keys()];
-    const level = () => future.level(member, cells);
-    const preempts = mayPreempt(offer.spec.preemption);
+    const { node, quantities } = usage;
+    const preempts = mayPreempt(entry.group.clusterQueue.spec.preemption);
 
-    if (future.lacking(member, charge).length === 0) {
-      const mode = present.lacking(member, charge).length === 0 ? 'fit' : 'await';
+    if (future.fits(usage)) {
+      const mode = present.fits(usage) ? 'fit' : 'await';
       if (mode === 'await' && !preempts) return undefined;
-      return { mode, level: future.supposing(member, charge, 1n, level), victims: [] };
+      return { mode, borrowingLevel: future.borrowingLevelWith(usage), victims: [] };
     }
     if (!preempts || !mayEvict) return undefined;
-    return future.supposing(member, charge, 1n, () => {
-      const victims = this.victimsFor(entry, charge);
+    return future.with(usage, (): Fit | undefined => {
+      const victims = this.victimsFor(entry, usage);
       if (!victims) return undefined;
-      for (const victim of victims) future.add(victim.member, victim.charge, -1n);
-      const mode = victims.some((victim) => victim.member === member) ? 'preempt' : 'reclaim';
-      const prospect = { mode, level: level(), victims } as const;
-      for (const victim of victims) future.add(victim.member, victim.charge);
-      return prospect;
+      const mode = victims.some((victim) => victim.node === node) ? 'preempt' : 'reclaim';
+      const borrowingLevel = future.without(victims, () =>
+        future.quota.borrowingLevel(node, [...quantities.keys()]),
+      );
+      return { mode, borrowingLevel, victims };
     });
   }
 
-  admit(member: Member, { charge }: Placement): void {
-    this.present.add(member, charge);
-    this.future.add(member, charge);
+  admit(assignment: FlavorAssignment): void {
+    this.present.add(assignment);
+    this.future.add(assignment);
   }
 
-  /** Promises quota that is not free yet. Gives the Workloads that have to stop first. */
-  promise(member: Member, { charge, victims }: Placement): Workload[] {
-    const lacking = this.present.lacking(member, charge);
-    const inTheWay = this.leaving.filter(
-      (other) => other.member.root === member.root && lacking.some((c) => other.charge.has(c)),
+  /** Promises quota that is not free yet. Returns the Workloads that have to stop first. */
+  promise(assignment: FlavorAssignment): Workload[] {
+    const { node, victims } = assignment;
+    const lacking = this.present.lacking(assignment);
+    const inTheWay = this.stopping.filter(
+      (other) => other.node.root === node.root && lacking.some((fr) => other.quantities.has(fr)),
     );
-    for (const victim of victims) this.leave(victim);
-    this.future.add(member, charge);
+    for (const victim of victims) this.markStopping(victim);
+    this.future.add(assignment);
     return [...inTheWay, ...victims].map(({ workload }) => workload);
   }
 
-  private leave(holder: Candidate): void {
-    this.future.add(holder.member, holder.charge, -1n);
-    this.field.chosen.add(holder.workload);
-    this.leaving.push(holder);
+  private markStopping(candidate: Candidate): void {
+    this.future.remove(candidate);
+    this.pool.removed.add(candidate.workload);
+    this.stopping.push(candidate);
   }
 
-  private victimsFor({ workload, group }: Entry, charge: Charge): Victim[] | undefined {
-    const { member, offer, never } = group;
-    const { strategies } = this.occupancy;
-    const policies = offer.spec.preemption ?? {};
-    const preemptor = { workload, member, policies };
-    const search = new Search(preemptor, [...charge.keys()], this.future, this.field);
+  private victimsFor({ workload, group }: QueueEntry, usage: Usage): Victim[] | undefined {
+    const { node, clusterQueue, overMaxQuota } = group;
+    const { strategies } = this.input;
+    const policies = clusterQueue.spec.preemption ?? {};
+    const search = new VictimSearch({ workload, policies, ...usage }, this.future, this.pool);
 
     const reclaims = (policies.reclaimWithinCohort ?? 'Never') !== 'Never';
-    const isOwed = (cell: Cell) =>
-      amountAt(charge, cell) <= amountAt(member.quota, cell) ||
-      this.future.level(member, [cell]) < member.root.height;
+    // A queue that may not preempt to borrow must fit its own quota, or that of a cohort below the
+    // root.
+    const fitsOwnSubtree = (fr: FlavorResource) =>
+      amountAt(usage.quantities, fr) <= amountAt(node.subtreeQuota, fr) ||
+      this.future.quota.borrowingLevel(node, [fr]) < node.root.height;
     const isEntitled =
-      preemptsToBorrow(policies) || (strategies && reclaims) || search.contested.every(isOwed);
-    if (never || !isEntitled) return undefined;
+      preemptsToBorrow(policies) ||
+      (strategies && reclaims) ||
+      search.needingPreemption.every(fitsOwnSubtree);
+    if (overMaxQuota || !isEntitled) return undefined;
     return search.run(() =>
-      strategies ? fairVictims(search, strategies) : classicalVictims(search, charge),
+      strategies ? fairVictims(search, strategies) : classicalVictims(search),
     );
   }
 }

@@ -2,13 +2,15 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import { keyOf, sameJson, type Announcement, type View, type Write } from '@headway-k8s/core';
 import { preemptionBy } from '../metrics/transitions.js';
-import { checksFor } from '../model/queues/checks.js';
-import { explain, preempt, reserve } from '../model/workload/transitions.js';
-import { nameOf, promising, type Verdict } from '../model/workload/verdict.js';
-import type { Cycle, Grant } from './cycle.js';
-import { assignmentsOf, termsFor } from './flavors/assigner.js';
-import type { Contenders, Entry } from './pending/cursor.js';
-import { standingInLine } from './pending/status.js';
+import { checksFor } from '../model/queues/spec.js';
+import type { Cause } from '../model/workload/status-writes.js';
+import { markPending, preempt, reserve } from '../model/workload/transitions.js';
+import { nameOf, promiseVerdict, type SchedulerVerdict } from '../model/workload/verdict.js';
+import type { AssignedEntry, CycleResult, PromisedEntry } from './cycle.js';
+import { podSetAssignmentsOf, termsFor } from './flavors/assigner.js';
+import type { QueueEntry } from './pending/cursor.js';
+import type { PendingGroup } from './pending/groups.js';
+import { statusInQueue } from './pending/status.js';
 import type { Victim } from './preemption/search.js';
 
 const PURPOSES: Record<Victim['reason'], string> = {
@@ -18,18 +20,32 @@ const PURPOSES: Record<Victim['reason'], string> = {
   InCohortFairSharing: 'which has less than its fair share',
 };
 
-function admission({ workload, group: { offer }, placement }: Grant, now: number): Write[] {
-  const granted = { clusterQueue: offer.name, podSetAssignments: assignmentsOf(placement) };
-  return reserve(workload, granted, checksFor(offer.spec, granted), now);
+function admissionWrites(
+  { workload, group: { clusterQueue }, assignment }: AssignedEntry,
+  now: number,
+): Write[] {
+  const granted = {
+    clusterQueue: clusterQueue.name,
+    podSetAssignments: podSetAssignmentsOf(assignment),
+  };
+  return reserve(workload, granted, checksFor(clusterQueue.spec, granted), now);
 }
 
-function eviction({ workload, reason }: Victim, by: Entry, now: number): Write[] {
+/**
+ * The eviction's message is the only record of the preemptor. Kueue stores its UID in the same
+ * form.
+ */
+export function preemptorUidIn({ reason, message }: Cause): string | undefined {
+  return reason === 'Preempted' ? /\(UID: ([\w-]+)/.exec(message)?.[1] : undefined;
+}
+
+function evictionWrites({ workload, reason }: Victim, by: QueueEntry, now: number): Write[] {
   const { uid, labels } = by.workload.metadata;
   const jobUid = labels?.[QueueLabel.jobUid];
   const ids = `UID: ${uid}${jobUid ? `, JobUID: ${jobUid}` : ''}`;
-  const message = `Preempted for ${nameOf(by.workload)} (${ids}) of ClusterQueue ${by.group.offer.name}, ${PURPOSES[reason]}.`;
+  const message = `Preempted for ${nameOf(by.workload)} (${ids}) of ClusterQueue ${by.group.clusterQueue.name}, ${PURPOSES[reason]}.`;
   const announce: Announcement[] = [
-    preemptionBy(by.group.offer.name, reason),
+    preemptionBy(by.group.clusterQueue.name, reason),
     { type: 'Normal', reason: 'Preempted', message, about: workload },
     {
       type: 'Normal',
@@ -44,62 +60,85 @@ function eviction({ workload, reason }: Victim, by: Entry, now: number): Write[]
   }));
 }
 
-/** With no verdict, it is told that it waits its turn. */
-function tell({ workload, group }: Entry, wanted: Verdict | undefined, now: number): Write[] {
+/** Writes a changed verdict. With none, the Workload's status says that it waits its turn. */
+function storeVerdict(
+  { workload, group }: QueueEntry,
+  wanted: SchedulerVerdict | undefined,
+  now: number,
+): Write[] {
   if (sameJson(wanted, group.verdict)) return [];
-  const { wait, ...standing } = standingInLine(group.claim, group.offer, wanted);
-  return explain(workload, { ...standing, message: wait.message }, now);
+  const { wait, ...pending } = statusInQueue(group.request, group.clusterQueue, wanted);
+  return markPending(workload, { ...pending, message: wait.message }, now);
 }
 
-/** A promise is stored before its victims are evicted, so that none can take its quota again. */
-function isNew({ group, placement }: Grant): boolean {
-  return !sameJson(group.verdict?.promise?.terms, termsFor(placement));
+/**
+ * A new promise is stored before its victims are evicted, so that no victim can take the quota
+ * back.
+ */
+function isNewPromise({ group, assignment }: AssignedEntry): boolean {
+  return !sameJson(group.verdict?.promise?.terms, termsFor(assignment));
 }
 
-function* promise(grant: Cycle['promised'][number], view: View): Generator<Write> {
-  const { placement, awaited } = grant;
-  const [trouble = ''] = placement.victims.flatMap(({ workload: { metadata } }) => {
+function* promiseWrites(entry: PromisedEntry, view: View): Generator<Write> {
+  const { assignment, awaited } = entry;
+  const [failure = ''] = assignment.victims.flatMap(({ workload: { metadata } }) => {
     const refusal = view.refusal(Workload, metadata);
     return refusal ? [`. The eviction of ${keyOf(metadata)} fails: ${refusal.message}`] : [];
   });
-  const wanted = promising('WaitingForPreemptedWorkloads', termsFor(placement), awaited, trouble);
-  yield* tell(grant, wanted, view.now());
-  if (isNew(grant)) return;
-  for (const victim of placement.victims) yield* eviction(victim, grant, view.now());
+  const wanted = promiseVerdict(
+    'WaitingForPreemptedWorkloads',
+    termsFor(assignment),
+    awaited,
+    failure,
+  );
+  yield* storeVerdict(entry, wanted, view.now());
+  if (isNewPromise(entry)) return;
+  for (const victim of assignment.victims) yield* evictionWrites(victim, entry, view.now());
 }
 
-interface Circumstances {
-  readonly groups: readonly Contenders[];
-  readonly isUnderWay: (workload: Workload) => boolean;
-  /** The admitted Workloads that hold up all admission. */
+interface CycleContext {
+  readonly groups: readonly PendingGroup[];
+  readonly isInFlight: (workload: Workload) => boolean;
+  /**
+   * The admitted Workloads whose Pods are not ready, which block all admission under
+   * `blockAdmission`.
+   */
   readonly unready: readonly Workload[];
 }
 
 export function* writesOf(
-  { admitted, promised, cutOff }: Cycle,
-  { groups, isUnderWay, unready }: Circumstances,
+  { admitted, promised, cutOff }: CycleResult,
+  { groups, isInFlight, unready }: CycleContext,
   view: View,
 ): Generator<Write> {
   const now = view.now();
-  for (const grant of admitted) yield* admission(grant, now);
-  // Later promises may count on evictions that have yet to be made, and wait for the next cycle.
-  const unbacked = promised.find((grant) => grant.placement.victims.length > 0 && isNew(grant));
-  for (const grant of promised) {
-    yield* promise(grant, view);
-    if (grant === unbacked) break;
+  for (const entry of admitted) yield* admissionWrites(entry, now);
+  // Promises after the first that still needs evictions may count on those, so they wait for the
+  // next cycle.
+  const awaitsEvictions = promised.find(
+    (entry) => entry.assignment.victims.length > 0 && isNewPromise(entry),
+  );
+  for (const entry of promised) {
+    yield* promiseWrites(entry, view);
+    if (entry === awaitsEvictions) break;
   }
   if (cutOff && unready.length > 0) {
-    yield* tell(cutOff, promising('WaitingForPodsReady', termsFor(cutOff.placement), unready), now);
+    yield* storeVerdict(
+      cutOff,
+      promiseVerdict('WaitingForPodsReady', termsFor(cutOff.assignment), unready),
+      now,
+    );
   }
 
   const answered = new Set([...admitted, ...promised, cutOff].map((entry) => entry?.workload));
   for (const group of groups) {
-    if (sameJson(group.verdict, group.never)) continue;
-    // A cycle that was cut short may not have come to it.
-    if ((cutOff ?? unbacked) && group.verdict?.reason === 'WaitingForPreemptedWorkloads') continue;
+    if (sameJson(group.verdict, group.overMaxQuota)) continue;
+    // Keep a promise that this cycle may not have reached, because it was cut short.
+    if ((cutOff ?? awaitsEvictions) && group.verdict?.reason === 'WaitingForPreemptedWorkloads')
+      continue;
     for (const workload of group.workloads) {
-      if (answered.has(workload) || isUnderWay(workload)) continue;
-      yield* tell({ workload, group }, group.never, now);
+      if (answered.has(workload) || isInFlight(workload)) continue;
+      yield* storeVerdict({ workload, group }, group.overMaxQuota, now);
     }
   }
 }

@@ -1,5 +1,4 @@
 import { expect, test } from '@jest/globals';
-import { placed } from '../scheduler/flavors/assigner.js';
 import { CONVERSIONS } from './conversions.js';
 
 function converted(kind, direction, object) {
@@ -93,7 +92,7 @@ test.each([
   expect(converted(kind, 'upgrade', { spec: earlier })).toEqual({ spec: stored });
 });
 
-test("Kueue's compact placement is spelt out", () => {
+test("Kueue's compact topologyAssignment is spelt out", () => {
   const hosts = { individual: { prefix: 'node-', suffix: '.x', roots: ['1', '2'] } };
   const slice = {
     domainCount: 2,

@@ -1,4 +1,5 @@
-// Between v1beta1 and the stored v1beta2. Whatever is not named here is the same in both.
+// This folder converts between v1beta1 and the stored v1beta2, as Kueue's conversion webhook does.
+// A field that is not named here is the same in both.
 import { ClusterQueue, LocalQueue, Workload } from '@headway-k8s/api';
 import type { Conversion } from '@headway-k8s/core';
 import { toDomains, toSlices } from './topology.js';
@@ -7,7 +8,7 @@ type Fields = Record<string, unknown>;
 
 const fieldsOf = (value: unknown): Fields => (value ?? {}) as Fields;
 
-/** Removes a field, and gives its value. */
+/** Removes a field, and returns its value. */
 function take(fields: Fields, name: string): unknown {
   const value = fields[name];
   Reflect.deleteProperty(fields, name);
@@ -32,7 +33,10 @@ const PAST_TIME = [
   'accumulatedPastExecutionTimeSeconds',
 ] as const;
 
-function convertPlacements(status: unknown, convert: (assignment: Fields) => object): void {
+function convertTopologyAssignments(
+  status: unknown,
+  convert: (assignment: Fields) => object,
+): void {
   const { podSetAssignments = [] } = fieldsOf(fieldsOf(status)['admission']);
   for (const assignment of podSetAssignments as Fields[]) {
     assignment['topologyAssignment'] &&= convert(fieldsOf(assignment['topologyAssignment']));
@@ -49,7 +53,7 @@ const workloads: Conversion = {
     const known = PRIORITY_SOURCES.find((one) => one.source === source);
     if (known && name) spec['priorityClassRef'] = { group: known.group, kind: known.kind, name };
     rename(status, PAST_TIME[0], PAST_TIME[1]);
-    convertPlacements(status, toSlices);
+    convertTopologyAssignments(status, toSlices);
   },
   downgrade({ spec, status }) {
     const { kind, name } = fieldsOf(take(fieldsOf(spec), 'priorityClassRef'));
@@ -57,7 +61,7 @@ const workloads: Conversion = {
     if (known)
       Object.assign(fieldsOf(spec), { priorityClassName: name, priorityClassSource: known.source });
     rename(status, PAST_TIME[1], PAST_TIME[0]);
-    convertPlacements(status, toDomains);
+    convertTopologyAssignments(status, toDomains);
   },
 };
 

@@ -34,7 +34,10 @@ export function toSlices({
   return { ...rest, slices: domains.length > 0 ? [slice] : [] };
 }
 
-/** Domains differ, so some level names each. A count that nothing backs could be billions. */
+/**
+ * The number of domains, which some level must list one by one. An unchecked `domainCount` could be
+ * billions.
+ */
 function countOf({ domainCount, valuesPerLevel }: Slice): number {
   const isBacked = valuesPerLevel.some(
     ({ individual }) => individual?.roots.length === domainCount,

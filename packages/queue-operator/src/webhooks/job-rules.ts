@@ -1,3 +1,4 @@
+// The webhooks that suspend and validate queued jobs, which Kueue has in its jobframework.
 import { LocalQueue, QueueLabel } from '@headway-k8s/api';
 import {
   defineMutation,
@@ -26,10 +27,10 @@ import {
   type Scope,
 } from '../integrations/scope.js';
 import {
-  freeJobErrors,
   jobErrors,
   jobUpdateErrors,
   labelledChildErrors,
+  unqueuedJobErrors,
 } from '../integrations/validation.js';
 
 const DEFAULT_QUEUE = 'default';
@@ -40,7 +41,10 @@ const wasStarted = (object: string) => `('${ADDED_ANNOTATION}' in ${annotations(
 const queueAnnotationDiffers = (a: string, b: string) =>
   `${annotations(a)}.exists(k, k.contains('kueue.x-k8s.io/') && !(k in ${annotations(b)} && ${annotations(a)}[k] == ${annotations(b)}[k]))`;
 
-/** Leaves out the patch that starts a job, and those that only touch finalizers or waits. */
+/**
+ * The updates that need validating. The patch that starts a job does not, nor those that touch only
+ * finalizers or waits.
+ */
 const WORTH_VALIDATING = [
   IS_CREATE,
   'object.metadata.?labels != oldObject.metadata.?labels',
@@ -84,7 +88,10 @@ function childErrors(child: KubeObject, scope: Scope, view: AdmissionView): Fiel
   return root && roleOf(root, scope, view) !== 'queued' ? labelledChildErrors(child, root.job) : [];
 }
 
-/** Kueue's names for its own kinds. Two groups may have a kind of the same name. */
+/**
+ * Built-in kinds get Kueue's webhook names. A configured kind adds its group, as two groups may
+ * share a kind's name.
+ */
 function webhookName({ kind, group }: Kind, isConfigured: boolean, suffix = ''): string {
   return `${kind.toLowerCase().slice(0, 48)}${suffix}.${isConfigured ? `${group}.` : ''}kb.io`;
 }
@@ -114,12 +121,13 @@ export function jobRules(jobKind: JobKind, scope: Scope): AdmissionRule[] {
       if (isQueued(job)) setSuspended(jobKind, job, true);
     },
   };
-  // An outage must not block jobs that never asked for a queue.
+  // This webhook fails open, so that an outage does not block jobs that never asked for a queue.
   const forUnlabelled = defineMutation({
     ...onCreate,
     name: `m${webhookName(kind, isConfigured, '-default-queue')}`,
     failurePolicy: 'Ignore',
-    // Only a webhook that was called is called again, so this one meets a label that a later one adds.
+    // No selector: only a webhook that was called is reinvoked, and this one must see a label that
+    // a later webhook adds.
     objectSelector: undefined,
     matchConditions: [
       ...onCreate.matchConditions,
@@ -152,7 +160,7 @@ export function jobRules(jobKind: JobKind, scope: Scope): AdmissionRule[] {
       matchConditions: [
         NOT_DELETING,
         { name: 'worth-validating', expression: WORTH_VALIDATING },
-        // With every job queued, a child's label is never out of place.
+        // When all jobs are queued a child's label is never misplaced, so children need no call.
         ...(managesAll ? onCreate.matchConditions : []),
       ],
       validate(job, { old, view }) {
@@ -160,7 +168,7 @@ export function jobRules(jobKind: JobKind, scope: Scope): AdmissionRule[] {
           const role = roleOf({ jobKind, job: it }, scope, view);
           if (role === 'queued') return jobErrors(jobKind, restored(jobKind, it, []));
           if (role === 'child') return childErrors(it, scope, view);
-          return role === 'free' ? freeJobErrors({ jobKind, job: it }) : [];
+          return role === 'unqueued' ? unqueuedJobErrors({ jobKind, job: it }) : [];
         };
         const isQueued = (it: KubeObject) => roleOf({ jobKind, job: it }, scope, view) === 'queued';
         const changes =
@@ -189,7 +197,7 @@ export function refusalRule(kind: Kind, why: string, scope: Scope): AdmissionRul
         name: 'newly-labelled',
         expression: `${label('object')}.hasValue() && (${IS_CREATE} || !${label('oldObject')}.hasValue())`,
       },
-      // The Pods of a started job never depend on the webhook.
+      // Skip the Pods of a started job, so that they never depend on the webhook.
       {
         name: 'not-admitted',
         expression: `!object.metadata.?labels[?'${QueueLabel.podSet}'].hasValue()`,

@@ -1,3 +1,5 @@
+// This folder has the admission webhooks. These validate the queue's own kinds, as Kueue's
+// pkg/webhooks does.
 import {
   AdmissionCheck,
   ClusterQueue,
@@ -27,7 +29,7 @@ import { workloadErrors, workloadUpdateErrors } from '../model/workload/validati
 const IS_CREATE = "request.operation == 'CREATE'";
 const SPEC_CHANGED = 'object.metadata.generation != oldObject.metadata.generation';
 
-// A finalizer comes off without the webhook, so an outage blocks no deletion.
+// Validates only a new spec, so that a finalizer can be removed while the webhook is down.
 function specRule<T extends KubeObject>(kind: Kind<T>, errorsOf: (object: T) => FieldError[]) {
   return defineValidation({
     name: `v${kind.kind.toLowerCase()}.kb.io`,
@@ -46,7 +48,8 @@ const workloadRule = defineValidation({
   kind: Workload,
   operations: ['CREATE', 'UPDATE'],
   refusesAs: 'Forbidden',
-  // A job is checked before its Workload is made, which spares each job a call.
+  // Skip the creation of a job's Workload, as the job was validated already. That saves a call for
+  // each job.
   matchConditions: [
     { name: 'new-spec', expression: `${IS_CREATE} ? !(${IS_OF_JOB}) : ${SPEC_CHANGED}` },
   ],

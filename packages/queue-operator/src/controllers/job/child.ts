@@ -1,4 +1,5 @@
-// A job that belongs to another is suspended while that has no admission. Only its parent resumes it.
+// A job that belongs to another is suspended while its parent is not admitted. Only the parent
+// resumes it.
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
   controllerOf,
@@ -8,8 +9,6 @@ import {
   progressing,
   settled,
   waiting,
-  type Decision,
-  type KubeObject,
   type OwnerReference,
   type View,
 } from '@headway-k8s/core';
@@ -21,14 +20,18 @@ import {
   resultOf,
   setSuspended,
 } from '@headway-k8s/jobs';
-import type { DescribedJob } from '../../integrations/described-job.js';
-import { ancestorsOf, queueNameOf, roleOf, type Scope } from '../../integrations/scope.js';
+import {
+  ancestorsOf,
+  queueNameOf,
+  roleOf,
+  type GenericJob,
+  type Scope,
+} from '../../integrations/scope.js';
 import { labelledChildErrors } from '../../integrations/validation.js';
 import { workloadsOf } from '../../integrations/workloads.js';
+import type { JobDecision } from './context.js';
 
-type Plan = Decision<KubeObject>;
-
-function suspend({ jobKind, job }: DescribedJob, kind: string, name: string): Plan {
+function suspend({ jobKind, job }: GenericJob, kind: string, name: string): JobDecision {
   const write = patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true), {
     announce: [
       { type: 'Normal', reason: 'Suspended', message: `${kind} ${name} is not admitted.` },
@@ -38,7 +41,7 @@ function suspend({ jobKind, job }: DescribedJob, kind: string, name: string): Pl
 }
 
 /** A parent that another controller queues is known only by its Workloads. */
-function decideUnderExternal(child: DescribedJob, owner: OwnerReference, view: View): Plan {
+function decideUnderExternal(child: GenericJob, owner: OwnerReference, view: View): JobDecision {
   const { namespace } = child.job.metadata;
   const workloads = view.list(Workload, { namespace, labels: { [QueueLabel.jobUid]: owner.uid } });
   if (workloads.some(isAdmitted)) return { outcome: settled };
@@ -48,7 +51,7 @@ function decideUnderExternal(child: DescribedJob, owner: OwnerReference, view: V
   return { outcome: waiting('OwnerNotQueued', message) };
 }
 
-export function decideChild(child: DescribedJob, scope: Scope, view: View): Plan {
+export function decideChild(child: GenericJob, scope: Scope, view: View): JobDecision {
   const { jobKind, job } = child;
   if (
     isSuspended(child.jobKind, child.job) ||
@@ -64,15 +67,16 @@ export function decideChild(child: DescribedJob, scope: Scope, view: View): Plan
   }
   const ancestors = ancestorsOf(job, scope, view);
   const root = ancestors.at(-1);
-  // What runs under an owner that is being deleted goes with it, or is what the deletion waits for.
+  // Leave the child of an owner that is being deleted: it goes with the owner, or the deletion
+  // waits for it.
   if (!root || ancestors.some((one) => isDeleting(one.job))) return { outcome: settled };
   if (roleOf(root, scope, view) !== 'queued') {
     const faults = describeFieldErrors(labelledChildErrors(job, root.job));
     return { outcome: faults ? waiting('InvalidJob', faults) : settled };
   }
 
-  // A parent that may not run is suspended first. Until then its controller would resume the child,
-  // which would make new Pods.
+  // Wait until the parent is suspended. Before that, its controller would resume the child and make
+  // new Pods.
   if (!isSuspended(root.jobKind, root.job) && !resultOf(root.jobKind, root.job))
     return { outcome: settled };
   const isCovered = isSuspended(root.jobKind, root.job) ? mayRun : isAdmitted;

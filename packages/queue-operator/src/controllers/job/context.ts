@@ -3,6 +3,7 @@ import {
   isDeleting,
   patch,
   remove,
+  type Decision,
   type FieldError,
   type KubeObject,
   type View,
@@ -11,72 +12,77 @@ import {
 } from '@headway-k8s/core';
 import { heldAdmission, isSuspended, podSetNameOf } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
-import type { DescribedJob } from '../../integrations/described-job.js';
 import { restored } from '../../integrations/pod-sets/restore.js';
 import { coversJob, prebuiltNameOf } from '../../integrations/prebuilt.js';
-import { classLabelOf, followLabel } from '../../integrations/priority.js';
+import { classLabelOf, syncPriorityClass } from '../../integrations/priority.js';
+import type { GenericJob } from '../../integrations/scope.js';
 import { jobErrors } from '../../integrations/validation.js';
 import {
-  asksFor,
   belongsTo,
-  followGates,
+  desiredSpecOf,
+  isEquivalent,
   isMadeByKueue,
-  wantedBy,
-  type Wanted,
+  syncGates,
+  type DesiredSpec,
 } from '../../integrations/workloads.js';
-import { unprotect } from '../../model/finalizer.js';
-import { isObstacle } from '../../model/queues/active-queue.js';
+import { IN_USE } from '../../model/metadata.js';
+import { isWait } from '../../model/queues/active-queue.js';
 import { reportReclaimable } from '../../model/workload/status-writes.js';
 
-/** An unfinished job, beside its Workloads. */
-export interface Situation extends DescribedJob {
+export type JobDecision = Omit<Decision<KubeObject>, 'writes'> & {
+  readonly writes?: readonly Write[];
+};
+
+/** An unfinished job, with its Workloads and what they should be. */
+export interface JobContext extends GenericJob {
   readonly settings: QueueSettings;
   /** The job without what admission added to it. */
   readonly original: KubeObject;
-  /** Undefined if it has left the queue. */
-  readonly wanted: Wanted | undefined;
+  /** The spec that its Workload should have. Undefined if the job is no longer queued. */
+  readonly desired: DesiredSpec | undefined;
   readonly prebuiltName: string | undefined;
   readonly errors: readonly FieldError[];
   readonly workloads: readonly Workload[];
-  /** The one that stands for the job as it is now. */
+  /** The Workload that matches the job as it is now. */
   readonly current: Workload | undefined;
 }
 
-export function situationOf(
-  { jobKind, job }: DescribedJob,
+export function jobContextOf(
+  { jobKind, job }: GenericJob,
   isQueued: boolean,
   workloads: readonly Workload[],
   settings: QueueSettings,
-): Situation {
+): JobContext {
   const original = restored(jobKind, job, workloads);
-  const wanted = isQueued ? wantedBy(jobKind, original) : undefined;
-  const prebuiltName = wanted && prebuiltNameOf(job);
-  const errors = wanted ? jobErrors(jobKind, original) : [];
+  const desired = isQueued ? desiredSpecOf(jobKind, original) : undefined;
+  const prebuiltName = desired && prebuiltNameOf(job);
+  const errors = desired ? jobErrors(jobKind, original) : [];
   const isKueues = (workload: Workload) => !isSuspended(jobKind, job) && isMadeByKueue(workload);
   const current =
-    wanted &&
+    desired &&
     workloads.find(
       (workload) =>
         belongsTo(workload, job) &&
         (prebuiltName
-          ? workload.metadata.name === prebuiltName && coversJob(workload, wanted)
-          : asksFor(workload, wanted) ||
-            (isKueues(workload) && asksFor(workload, wantedBy(jobKind, original, true)))),
+          ? workload.metadata.name === prebuiltName && coversJob(workload, desired)
+          : isEquivalent(workload, desired) ||
+            (isKueues(workload) && isEquivalent(workload, desiredSpecOf(jobKind, original, true)))),
     );
-  return { jobKind, job, settings, original, wanted, prebuiltName, errors, workloads, current };
+  return { jobKind, job, settings, original, desired, prebuiltName, errors, workloads, current };
 }
 
-/** The next step in getting rid of a Workload. Plan it only if no Pod runs on its quota. */
-export function discard(workload: Workload): Write[] {
-  return isDeleting(workload) ? unprotect(Workload, workload) : [remove(Workload, workload)];
+/** Deletes a Workload, and then removes its finalizer. Call it only if no Pod runs on its quota. */
+export function deleteWorkload(workload: Workload): Write[] {
+  return isDeleting(workload) ? IN_USE.remove(Workload, workload) : [remove(Workload, workload)];
 }
 
-function followReclaimable(
-  { jobKind, original, settings }: Situation,
+function syncReclaimablePods(
+  { jobKind, original, settings }: JobContext,
   workload: Workload,
 ): Write[] {
   const sources = settings.reclaimablePods ? jobKind.podSets(original) : [];
-  // A job that is done with all its Pods is about to finish, which frees the same quota.
+  // Skip the write for a job that is done with all its Pods: it is about to finish, which frees the
+  // same quota.
   if (sources.every(({ reclaimable, count }) => reclaimable === count)) return [];
   const counts = sources.flatMap((source) =>
     source.reclaimable === undefined
@@ -86,25 +92,25 @@ function followReclaimable(
   return reportReclaimable(workload, counts);
 }
 
-function followQueue({ wanted }: Situation, prebuilt: Workload): Write[] {
-  const queueName = wanted?.queueName;
+function syncQueueName({ desired }: JobContext, prebuilt: Workload): Write[] {
+  const queueName = desired?.queueName;
   if (!queueName || queueName === prebuilt.spec?.queueName || heldAdmission(prebuilt)) return [];
   return [patch(Workload, prebuilt, (draft) => ((draft.spec ??= {}).queueName = queueName))];
 }
 
 /** Copies to the Workload what can change without stopping the job. */
-export function followJob(
-  situation: Situation,
+export function syncFromJob(
+  context: JobContext,
   workload: Workload,
   view: View,
-): { readonly writes: Write[]; readonly obstacle: Wait | undefined } {
-  const { job, prebuiltName } = situation;
+): { readonly writes: Write[]; readonly wait: Wait | undefined } {
+  const { job, prebuiltName } = context;
   const keepsItsClass = prebuiltName && !classLabelOf(job);
-  const relabel = keepsItsClass ? [] : followLabel(situation, workload, view);
+  const relabel = keepsItsClass ? [] : syncPriorityClass(context, workload, view);
   const writes = [
-    ...(isObstacle(relabel) ? [] : relabel),
-    ...(prebuiltName ? followQueue(situation, workload) : followGates(job, workload)),
-    ...followReclaimable(situation, workload),
+    ...(isWait(relabel) ? [] : relabel),
+    ...(prebuiltName ? syncQueueName(context, workload) : syncGates(job, workload)),
+    ...syncReclaimablePods(context, workload),
   ];
-  return { writes, obstacle: isObstacle(relabel) ? relabel : undefined };
+  return { writes, wait: isWait(relabel) ? relabel : undefined };
 }

@@ -90,7 +90,7 @@ describe('a start that is refused', () => {
     expect(writes).toMatchObject([{ verb: 'patch', patch: { spec: { suspend: false } } }]);
   });
 
-  test('then gives its quota back, says why, and rejoins the queue after a pause', () => {
+  test('then gives its quota back, says why, and rejoins the queue after a backoff', () => {
     const [evicted] = decide(jobWith(), [workloadWith(admitted(120))], REFUSED).writes;
     expect(conditionIn(evicted, 'Evicted')).toMatchObject({ reason: 'FailedToStart' });
     const [released] = decide(jobWith(), [workloadWith(evicted.status)]).writes;
@@ -99,20 +99,20 @@ describe('a start that is refused', () => {
       accumulatedPastExecutionTimeSeconds: 120,
     });
 
-    const paused = workloadWith(released.status);
-    expect(decide(jobWith(), [paused]).outcome).toMatchObject({
+    const backingOff = workloadWith(released.status);
+    expect(decide(jobWith(), [backingOff]).outcome).toMatchObject({
       reason: 'RequeueBackoff',
       message: expect.stringContaining('a change freeze is on'),
     });
-    const pauseAt = (seconds) => {
-      const view = viewOf([jobWith(), paused, ...QUEUES], { now: NOW + seconds * 1000 });
-      return workloadController(scope).decide(paused, view).writes[0];
+    const statusAt = (seconds) => {
+      const view = viewOf([jobWith(), backingOff, ...QUEUES], { now: NOW + seconds * 1000 });
+      return workloadController(scope).decide(backingOff, view).writes[0];
     };
-    expect(pauseAt(59).status.requeueState).toEqual({
+    expect(statusAt(59).status.requeueState).toEqual({
       count: 1,
       requeueAt: timestamp(NOW + 60_000),
     });
-    expect(pauseAt(60).patch).toEqual({ status: { requeueState: { requeueAt: null } } });
+    expect(statusAt(60).patch).toEqual({ status: { requeueState: { requeueAt: null } } });
   });
 });
 
@@ -152,7 +152,7 @@ describe('an evicted job', () => {
 
 describe.each([
   ['Kueue started', undefined],
-  ['has a spoilt record of its start', { 'headway.dev/added-by-queue': 'null' }],
+  ['has a corrupt record of its start', { 'headway.dev/added-by-queue': 'null' }],
 ])('a job that %s', (_, annotations) => {
   const held = workloadWith(admitted());
   const started = {
@@ -371,13 +371,13 @@ describe('an admitted Workload', () => {
     // The operator was down when it got ready.
     [1800, undefined, { ready: 1 }, undefined],
   ])(
-    'not ready after %i s, with %p earlier pauses and the job at %j, pauses for %p s',
-    (age, count, jobStatus, pause) => {
+    'not ready after %i s, with %p earlier backoffs and the job at %j, backs off for %p s',
+    (age, count, jobStatus, backoff) => {
       const status = decideFor(
         workloadWith({ ...admitted(age), requeueState: { count } }),
         jobStatus,
       );
-      expect(status?.requeueState.requeueAt).toBe(pause && timestamp(NOW + pause * 1000));
+      expect(status?.requeueState.requeueAt).toBe(backoff && timestamp(NOW + backoff * 1000));
     },
   );
 

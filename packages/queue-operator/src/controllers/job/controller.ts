@@ -1,4 +1,5 @@
-// The life of a queued job, of whatever kind.
+// This folder has the controller for jobs of every kind, which is `JobReconciler` in Kueue's
+// jobframework.
 import { Workload } from '@headway-k8s/api';
 import {
   defineController,
@@ -7,8 +8,6 @@ import {
   settled,
   waiting,
   type Controller,
-  type Decision,
-  type KubeObject,
   type Outcome,
   type View,
 } from '@headway-k8s/core';
@@ -20,24 +19,27 @@ import {
   type JobKind,
   type JobResult,
 } from '@headway-k8s/jobs';
-import type { DescribedJob } from '../../integrations/described-job.js';
 import { POD_USES } from '../../integrations/pods.js';
 import { PRIORITY_USES } from '../../integrations/priority.js';
-import { jobUses, queueNameOf, roleOf, type Scope } from '../../integrations/scope.js';
-import { freeJobErrors } from '../../integrations/validation.js';
+import {
+  jobUses,
+  queueNameOf,
+  roleOf,
+  type GenericJob,
+  type Scope,
+} from '../../integrations/scope.js';
+import { unqueuedJobErrors } from '../../integrations/validation.js';
 import { workloadsOf } from '../../integrations/workloads.js';
 import { finish } from '../../model/workload/transitions.js';
-import { WAIT_USES } from '../../scheduler/pending/waits.js';
+import { WAIT_USES } from '../../scheduler/pending/status.js';
 import { ALL_WORKLOADS } from '../../scheduler/quota/usage.js';
 import { decideChild } from './child.js';
-import { situationOf } from './context.js';
+import { jobContextOf, type JobDecision } from './context.js';
 import { decideRunning } from './running.js';
 import { queuedControls } from './stalls.js';
 import { decideSuspended } from './suspended.js';
 
-type Plan = Decision<KubeObject>;
-
-function finishAll(workloads: readonly Workload[], ending: JobResult, view: View): Plan {
+function finishAll(workloads: readonly Workload[], ending: JobResult, view: View): JobDecision {
   const reason = ending.succeeded ? 'Succeeded' : 'Failed';
   const writes = workloads
     .filter((workload) => !finishOf(workload))
@@ -45,43 +47,45 @@ function finishAll(workloads: readonly Workload[], ending: JobResult, view: View
   return { outcome: settled, writes };
 }
 
-function outcomeIfExempt(subject: DescribedJob): Outcome {
-  const { job } = subject;
-  if (queueNameOf(job) === undefined || !isSuspended(subject.jobKind, subject.job)) return settled;
+function outcomeIfExempt(genericJob: GenericJob): Outcome {
+  const { job } = genericJob;
+  if (queueNameOf(job) === undefined || !isSuspended(genericJob.jobKind, genericJob.job))
+    return settled;
   const message = `Jobs in namespace ${job.metadata.namespace ?? ''} are not queued, so no queue will resume this one.`;
   return waiting('NamespaceNotManaged', message);
 }
 
-function outcomeIfFree(subject: DescribedJob): Outcome {
-  const faults = describeFieldErrors(freeJobErrors(subject));
-  return faults && !resultOf(subject.jobKind, subject.job)
+function outcomeIfUnqueued(genericJob: GenericJob): Outcome {
+  const faults = describeFieldErrors(unqueuedJobErrors(genericJob));
+  return faults && !resultOf(genericJob.jobKind, genericJob.job)
     ? waiting('InvalidJob', faults)
     : settled;
 }
 
-function decide(subject: DescribedJob, scope: Scope, view: View): Plan {
-  const { jobKind, job } = subject;
-  const role = roleOf(subject, scope, view);
+function decide(genericJob: GenericJob, scope: Scope, view: View): JobDecision {
+  const { jobKind, job } = genericJob;
+  const role = roleOf(genericJob, scope, view);
   // A job that is not queued must not wait on the queue's CRDs.
   if (role !== 'queued' && view.notInstalled(Workload)) return { outcome: settled };
   const workloads = workloadsOf(jobKind.kind, job, view);
   if (workloads.length === 0) {
-    if (role === 'child') return decideChild(subject, scope, view);
-    if (role === 'exempt') return { outcome: outcomeIfExempt(subject) };
-    if (role === 'free') return { outcome: outcomeIfFree(subject) };
+    if (role === 'child') return decideChild(genericJob, scope, view);
+    if (role === 'exempt') return { outcome: outcomeIfExempt(genericJob) };
+    if (role === 'unqueued') return { outcome: outcomeIfUnqueued(genericJob) };
   }
 
   const ending = resultOf(jobKind, job);
   if (ending) return finishAll(workloads, ending, view);
-  // Its Workloads see to themselves, as they must once it is gone.
+  // The Workload controller finishes the Workloads of a deleted job, as it must once the job is
+  // gone.
   if (isDeleting(job)) return { outcome: settled };
 
-  // A namespace that is no longer managed takes no quota back from its jobs.
+  // A job keeps the quota that it holds when its namespace stops being managed.
   const isQueued = role === 'queued' || (role === 'exempt' && workloads.some(heldAdmission));
-  const situation = situationOf(subject, isQueued, workloads, scope.settings);
-  return isSuspended(subject.jobKind, subject.job)
-    ? decideSuspended(situation, view)
-    : decideRunning(situation, view);
+  const context = jobContextOf(genericJob, isQueued, workloads, scope.settings);
+  return isSuspended(genericJob.jobKind, genericJob.job)
+    ? decideSuspended(context, view)
+    : decideRunning(context, view);
 }
 
 export function jobController(jobKind: JobKind, scope: Scope): Controller {

@@ -6,28 +6,25 @@ import {
   patch,
   progressing,
   waiting,
-  type Decision,
-  type KubeObject,
   type Outcome,
   type View,
 } from '@headway-k8s/core';
 import { attemptOf, evictionOf, mayRun, setSuspended, templateAt } from '@headway-k8s/jobs';
 import { partialCount } from '../../integrations/pod-sets/inject.js';
 import { ADDED_ANNOTATION, wasStartedUnder } from '../../integrations/pod-sets/start-record.js';
-import { isReady, waitingToRun } from '../../integrations/readiness.js';
+import { isReady, waitingToRun } from '../../integrations/pods.js';
 import { reportPodsReady } from '../../model/workload/transitions.js';
-import { discard, followJob, type Situation } from './context.js';
-
-type Plan = Decision<KubeObject>;
+import { deleteWorkload, syncFromJob, type JobContext, type JobDecision } from './context.js';
 
 function outcomeOfPods(
-  { jobKind, job }: Situation,
+  { jobKind, job }: JobContext,
   workload: Workload,
   ready: boolean,
   view: View,
 ): Outcome {
-  // Pods that succeeded count as ready, so later ones may still be stuck. Those of a job that Kueue
-  // started lack the label that finds them.
+  // A ready job's Pods are still checked, as Pods that succeeded count as ready while later ones
+  // may be stuck. The exception is a job that Kueue started, whose Pods lack the label that finds
+  // them.
   const isUnlabelled = job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
   if (jobKind.operator || (ready && isUnlabelled)) return progressing;
   const outcome = waitingToRun(job, view);
@@ -36,24 +33,25 @@ function outcomeOfPods(
   return { ...outcome, message: `Attempt ${attempt}: ${outcome.message}` };
 }
 
-function keepRunning(situation: Situation, workload: Workload, view: View): Plan {
-  const { errors, workloads, settings } = situation;
-  const ready = isReady(situation, view);
-  const { writes: following, obstacle } = followJob(situation, workload, view);
+function keepRunning(context: JobContext, workload: Workload, view: View): JobDecision {
+  const { errors, workloads, settings } = context;
+  const ready = isReady(context, view);
+  const { writes: syncWrites, wait } = syncFromJob(context, workload, view);
   const writes = [
     ...(settings.waitForPodsReady ? reportPodsReady(workload, ready, view.now()) : []),
-    ...workloads.filter((other) => other !== workload).flatMap(discard),
-    ...following,
+    ...workloads.filter((other) => other !== workload).flatMap(deleteWorkload),
+    ...syncWrites,
   ];
-  // What went wrong after admission is said, but is no reason to throw the work away.
+  // A job that became invalid after admission is reported but not stopped, which would lose its
+  // work.
   if (errors.length > 0)
     return { outcome: waiting('InvalidJob', describeFieldErrors(errors)), writes };
-  if (obstacle) return { outcome: { state: 'waiting', ...obstacle }, writes };
-  return { outcome: outcomeOfPods(situation, workload, ready, view), writes };
+  if (wait) return { outcome: { state: 'waiting', ...wait }, writes };
+  return { outcome: outcomeOfPods(context, workload, ready, view), writes };
 }
 
-/** The patch holds nothing else, so that nothing else can get it refused. */
-function stop({ jobKind, job }: Situation, message: string): Plan {
+/** Suspends the job. The patch changes nothing else, so that nothing else can get it refused. */
+function stop({ jobKind, job }: JobContext, message: string): JobDecision {
   const suspend = patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true), {
     announce: [{ type: 'Normal', reason: 'Stopped', message }],
     refusedAs: 'FailedToStop',
@@ -61,31 +59,30 @@ function stop({ jobKind, job }: Situation, message: string): Plan {
   return { outcome: progressing, writes: [suspend] };
 }
 
-/** One that someone else resumed has none of its flavors' selectors. */
-function wasStartedByQueue({ jobKind, job }: Situation, workload: Workload): boolean {
+/** A job that someone else resumed has none of its flavors' node selectors, and so must not run. */
+function wasStartedByQueue({ jobKind, job }: JobContext, workload: Workload): boolean {
   return (
     job.metadata.annotations?.[ADDED_ANNOTATION] !== undefined ||
     jobKind.podSets(job).every((source) => wasStartedUnder(templateAt(job, source), workload))
   );
 }
 
-export function decideRunning(situation: Situation, view: View): Plan {
-  const { jobKind, job, workloads, current } = situation;
+export function decideRunning(context: JobContext, view: View): JobDecision {
+  const { jobKind, job, workloads, current } = context;
   if (!current) {
     const isLost = workloads.every(isDeleting);
     return stop(
-      situation,
+      context,
       isLost ? 'Its Workload is deleted or missing.' : 'It no longer matches its Workload.',
     );
   }
   if (!mayRun(current)) {
-    return stop(situation, evictionOf(current)?.message ?? 'Its Workload is not admitted.');
+    return stop(context, evictionOf(current)?.message ?? 'Its Workload is not admitted.');
   }
-  if (!wasStartedByQueue(situation, current))
-    return stop(situation, 'Only its queue may resume it.');
+  if (!wasStartedByQueue(context, current)) return stop(context, 'Only its queue may resume it.');
   const isOversized = jobKind
     .podSets(job)
     .some((source) => source.count > (partialCount(current, source) ?? Infinity));
-  if (isOversized) return stop(situation, 'It runs more Pods than it was granted.');
-  return keepRunning(situation, current, view);
+  if (isOversized) return stop(context, 'It runs more Pods than it was granted.');
+  return keepRunning(context, current, view);
 }

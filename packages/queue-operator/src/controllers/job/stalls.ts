@@ -3,25 +3,25 @@ import { QueueLabel } from '@headway-k8s/api';
 import { Job, Pod, progressing } from '@headway-k8s/core';
 import type { JobControls, KubeObject, View } from '@headway-k8s/core';
 import { jobControls, worksThroughList } from '@headway-k8s/jobs';
-import type { DescribedJob } from '../../integrations/described-job.js';
-import { isReady } from '../../integrations/readiness.js';
-import { isChild, queueNameOf, type Scope } from '../../integrations/scope.js';
+import { isReady } from '../../integrations/pods.js';
+import { isChild, queueNameOf, type GenericJob, type Scope } from '../../integrations/scope.js';
 
 export function queuedControls(
-  subject: DescribedJob,
+  genericJob: GenericJob,
   scope: Scope,
   view: View,
 ): JobControls<KubeObject & { readonly status?: object }> | undefined {
-  const { jobKind, job } = subject;
+  const { jobKind, job } = genericJob;
   if (queueNameOf(job) === undefined || isChild(job, scope)) return undefined;
   const { namespace, uid } = job.metadata;
   const { failure } = jobKind;
   const pods = () => view.list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: uid } });
   return {
     ...jobControls(jobKind, job, view, pods),
-    // A Job replaces a Pod without waiting for it to go.
+    // A lost or stuck Pod is no stall while the job is ready, as a Job replaces a Pod without
+    // waiting for it to go.
     tolerates: (reason) =>
-      (['NodeLost', 'PodStuckTerminating'].includes(reason) && isReady(subject, view)) ||
+      (['NodeLost', 'PodStuckTerminating'].includes(reason) && isReady(genericJob, view)) ||
       (jobKind.kind === Job && worksThroughList(job as Job)),
     fail:
       failure &&

@@ -1,4 +1,5 @@
-// A suspended job comes to rest, gives back what it may not keep, and then waits or starts.
+// A suspended job: its Pods stop, its templates are restored, evicted quota is released, and it
+// then waits or starts.
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
   blocker,
@@ -11,7 +12,6 @@ import {
   progressing,
   settled,
   waiting,
-  type Decision,
   type KubeObject,
   type Outcome,
   type View,
@@ -23,12 +23,10 @@ import { livePods, waitingToStop } from '../../integrations/pods.js';
 import { adopt } from '../../integrations/prebuilt.js';
 import { choosePriority } from '../../integrations/priority.js';
 import { belongsTo, createWorkload } from '../../integrations/workloads.js';
-import { isObstacle } from '../../model/queues/active-queue.js';
-import { evictAndPause, finish, release } from '../../model/workload/transitions.js';
-import { waitingForChecks, whyNoQuota } from '../../scheduler/pending/waits.js';
-import { discard, followJob, type Situation } from './context.js';
-
-type Plan = Omit<Decision<KubeObject>, 'writes'> & { readonly writes?: readonly Write[] };
+import { isWait } from '../../model/queues/active-queue.js';
+import { evictWithBackoff, finish, release } from '../../model/workload/transitions.js';
+import { waitingForChecks, whyNoQuota } from '../../scheduler/pending/status.js';
+import { deleteWorkload, syncFromJob, type JobContext, type JobDecision } from './context.js';
 
 /** How long after admission a job whose start is refused may keep others from its quota. */
 const START_DEADLINE_SECONDS = 120;
@@ -40,7 +38,7 @@ const OUT_OF_SYNC = {
 };
 
 /** The next write that makes the job as it was before it was started. */
-function tidy({ jobKind, job, original }: Situation): Write | undefined {
+function nextRestoreWrite({ jobKind, job, original }: JobContext): Write | undefined {
   const options = { refusedAs: 'FailedToRestore' } as const;
   const unlock = jobKind.unlockTemplates?.(job);
   if (unlock)
@@ -49,36 +47,42 @@ function tidy({ jobKind, job, original }: Situation): Write | undefined {
   return patch(jobKind.kind, job, (draft) => Object.assign(draft, original), options);
 }
 
-function workloadToKeep(situation: Situation) {
-  const { jobKind, job, wanted, prebuiltName, errors, workloads, current } = situation;
+function workloadToKeep(context: JobContext) {
+  const { jobKind, job, desired, prebuiltName, errors, workloads, current } = context;
   const own = workloads.filter((workload) => belongsTo(workload, job));
   if (prebuiltName) return own.find(({ metadata }) => metadata.name === prebuiltName);
-  if (!wanted || errors.length > 0) return undefined;
+  if (!desired || errors.length > 0) return undefined;
   if (current && jobKind.restartsAfterEdit && finishOf(current)?.reason === 'Failed')
     return undefined;
   return current ?? own.find((one) => !finishOf(one) && (!heldAdmission(one) || evictionOf(one)));
 }
 
 /** Brings the job down to at most one Workload, which matches it and is not half evicted. */
-function settleWorkloads(situation: Situation, kept: Workload | undefined, view: View): Write[] {
-  const { wanted, prebuiltName, workloads, current } = situation;
+function ensureOneWorkload(context: JobContext, kept: Workload | undefined, view: View): Write[] {
+  const { desired, prebuiltName, workloads, current } = context;
   return workloads.flatMap((workload) => {
-    if (workload !== kept) return discard(workload);
+    if (workload !== kept) return deleteWorkload(workload);
     if (heldAdmission(workload) && evictionOf(workload)) return release(workload, view.now());
     if (workload === current || finishOf(workload)) return [];
     if (prebuiltName) return finish(workload, OUT_OF_SYNC, view.now());
-    // Editing it keeps its place in line, and whether it is active.
-    return [patch(Workload, workload, (draft) => Object.assign((draft.spec ??= {}), wanted))];
+    // Edit the Workload instead of replacing it, to keep its place in the queue and its
+    // `spec.active`.
+    return [patch(Workload, workload, (draft) => Object.assign((draft.spec ??= {}), desired))];
   });
 }
 
-function start(situation: Situation, workload: Workload, isTidy: boolean, view: View): Plan {
-  const { jobKind, job, settings } = situation;
-  const giveUp = (why: string): Plan => {
+function start(
+  context: JobContext,
+  workload: Workload,
+  isRestored: boolean,
+  view: View,
+): JobDecision {
+  const { jobKind, job, settings } = context;
+  const giveUp = (why: string): JobDecision => {
     const cause = { reason: 'FailedToStart', message: `The job could not be started: ${why}` };
     return {
       outcome: progressing,
-      writes: evictAndPause(workload, cause, settings.backoff, view.now()),
+      writes: evictWithBackoff(workload, cause, settings.backoff, view.now()),
     };
   };
   const refusal = view.refusal(jobKind.kind, job.metadata);
@@ -87,7 +91,7 @@ function start(situation: Situation, workload: Workload, isTidy: boolean, view: 
   if (refusal && elapsed(view, admittedAt, Math.min(START_DEADLINE_SECONDS, timeout / 2))) {
     return giveUp(refusal.message);
   }
-  if (!isTidy) return { outcome: progressing };
+  if (!isRestored) return { outcome: progressing };
 
   const started = draftOf(job);
   const fault = applyAdmission(jobKind, started, workload, view);
@@ -101,7 +105,7 @@ function start(situation: Situation, workload: Workload, isTidy: boolean, view: 
   return { outcome: progressing, writes: [resume] };
 }
 
-function outcomeInQueue({ settings }: Situation, workload: Workload, view: View): Outcome {
+function outcomeInQueue({ settings }: JobContext, workload: Workload, view: View): Outcome {
   const { name } = workload.metadata;
   const details = { blockers: [blocker(workload)] };
   const finished = finishOf(workload);
@@ -124,21 +128,22 @@ function outcomeInQueue({ settings }: Situation, workload: Workload, view: View)
     );
   }
   const eviction = evictionOf(workload);
-  // It is in line like any other, but its user last saw it running.
+  // A preempted job waits like any other, but says why, as its user last saw it running.
   return wait.quiet && eviction?.reason === 'Preempted'
     ? waiting('Preempted', `${eviction.message} ${wait.message}`, details)
     : { state: 'waiting', ...details, ...wait };
 }
 
-function decideAtRest(situation: Situation, isTidy: boolean, view: View): Plan {
-  const { job, wanted, prebuiltName, errors, workloads, settings } = situation;
-  const kept = workloadToKeep(situation);
-  const settling = settleWorkloads(situation, kept, view);
-  if (settling.length > 0) {
-    // Quota is freed because no Pod is seen, which a cache may be late to show.
-    return { outcome: progressing, writes: settling, confirm: workloads.some(heldAdmission) };
+function decideStopped(context: JobContext, isRestored: boolean, view: View): JobDecision {
+  const { job, desired, prebuiltName, errors, workloads, settings } = context;
+  const kept = workloadToKeep(context);
+  const cleanup = ensureOneWorkload(context, kept, view);
+  if (cleanup.length > 0) {
+    // Confirm with live reads, as quota is freed on seeing no Pod and the cache may be late to show
+    // one.
+    return { outcome: progressing, writes: cleanup, confirm: workloads.some(heldAdmission) };
   }
-  if (!wanted) return { outcome: settled };
+  if (!desired) return { outcome: settled };
   if (errors.length > 0) return { outcome: waiting('InvalidJob', describeFieldErrors(errors)) };
 
   if (!kept) {
@@ -149,20 +154,20 @@ function decideAtRest(situation: Situation, isTidy: boolean, view: View): Plan {
       return { outcome: waiting('WorkloadNotDeleted', message, { blockers: [blocker(leftover)] }) };
     }
     if (prebuiltName) return adopt(job, prebuiltName, view);
-    const priority = choosePriority(situation, wanted.podSets, view);
-    if (isObstacle(priority)) return { outcome: { state: 'waiting', ...priority } };
-    const write = createWorkload(situation, wanted, priority, settings.labelKeysToCopy);
+    const priority = choosePriority(context, desired.podSets, view);
+    if (isWait(priority)) return { outcome: { state: 'waiting', ...priority } };
+    const write = createWorkload(context, desired, priority, settings.labelKeysToCopy);
     return { outcome: progressing, writes: [write] };
   }
 
-  if (mayRun(kept)) return start(situation, kept, isTidy, view);
-  const { writes, obstacle } = finishOf(kept) ? {} : followJob(situation, kept, view);
-  if (obstacle) return { outcome: { state: 'waiting', ...obstacle }, writes };
-  return { outcome: outcomeInQueue(situation, kept, view), writes };
+  if (mayRun(kept)) return start(context, kept, isRestored, view);
+  const { writes, wait } = finishOf(kept) ? {} : syncFromJob(context, kept, view);
+  if (wait) return { outcome: { state: 'waiting', ...wait }, writes };
+  return { outcome: outcomeInQueue(context, kept, view), writes };
 }
 
-export function decideSuspended(situation: Situation, view: View): Plan {
-  const { jobKind, job } = situation;
+export function decideSuspended(context: JobContext, view: View): JobDecision {
+  const { jobKind, job } = context;
   const pods = livePods(job.metadata.namespace, job.metadata.uid, view);
   if (pods.length > 0) return { outcome: waitingToStop(pods, view) };
   if (jobKind.isActive(job)) {
@@ -170,10 +175,10 @@ export function decideSuspended(situation: Situation, view: View): Plan {
     return { outcome: waiting('SuspensionNotConfirmed', message) };
   }
 
-  const tidying = tidy(situation);
-  if (!tidying) return decideAtRest(situation, true, view);
-  // A refused restore is tried again, but holds up no release.
-  if (!view.refusal(jobKind.kind, job.metadata)) return { outcome: progressing, writes: [tidying] };
-  const plan = decideAtRest(situation, false, view);
-  return { ...plan, writes: [...(plan.writes ?? []), tidying] };
+  const restore = nextRestoreWrite(context);
+  if (!restore) return decideStopped(context, true, view);
+  // A refused restore is tried again, but must not delay the release of quota.
+  if (!view.refusal(jobKind.kind, job.metadata)) return { outcome: progressing, writes: [restore] };
+  const plan = decideStopped(context, false, view);
+  return { ...plan, writes: [...(plan.writes ?? []), restore] };
 }

@@ -4,7 +4,7 @@ import { QueueLabel } from '@headway-k8s/api';
 import { controllerReference } from '@headway-k8s/core';
 import { batchJobKind, rayClusterKind, rayJobKind } from '@headway-k8s/jobs';
 import { DEFAULT_SETTINGS } from '../../config/settings.js';
-import { createWorkload, wantedBy, workloadName } from '../../integrations/workloads.js';
+import { createWorkload, desiredSpecOf, workloadName } from '../../integrations/workloads.js';
 import { condition, queued, stored, template, viewOf, workload } from '../../objects.fixture.js';
 import { jobController } from './controller.js';
 
@@ -88,7 +88,7 @@ describe('a RayCluster that Kueue charged less than we would', () => {
 // Kueue stops a job unless its Workload has exactly the containers that Kueue would have written.
 describe('our Workload', () => {
   const podOf = (jobKind, spec) =>
-    wantedBy(jobKind, { metadata: {}, spec }).podSets[0].template.spec;
+    desiredSpecOf(jobKind, { metadata: {}, spec }).podSets[0].template.spec;
 
   test("has a RayJob's sidecar without an image", () => {
     const rayClusterSpec = { headGroupSpec: { template: containing({ image: 'ray' }) } };

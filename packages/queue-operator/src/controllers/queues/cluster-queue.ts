@@ -1,35 +1,49 @@
+// This folder has the controllers of the queue objects, as Kueue's pkg/controller/core does. A
+// ClusterQueue's also runs the scheduler.
 import { ClusterQueue, LocalQueue } from '@headway-k8s/api';
 import { defineController, formatQuantity, isDeleting, settled, waiting } from '@headway-k8s/core';
 import type { Controller, Decision, Outcome, View, Write } from '@headway-k8s/core';
 import type { QueueSettings } from '../../config/settings.js';
-import { protect, unprotect } from '../../model/finalizer.js';
-import { isObstacle, OFFER_USES, offerOf } from '../../model/queues/active-queue.js';
-import { CLAIM_USES } from '../../scheduler/flavors/request.js';
-import { reservationsUnderWay, type Unsettled } from '../../scheduler/in-flight.js';
-import { feedsOf } from '../../scheduler/pending/groups.js';
-import type { Member } from '../../scheduler/quota/cohort-node.js';
+import { IN_USE } from '../../model/metadata.js';
+import { ACTIVE_QUEUE_USES, activeClusterQueue, isWait } from '../../model/queues/active-queue.js';
+import { REQUEST_USES } from '../../scheduler/flavors/request.js';
+import { inFlightReservations, type InFlightWrites } from '../../scheduler/in-flight.js';
+import { pendingQueuesOf } from '../../scheduler/pending/groups.js';
+import { Capacity } from '../../scheduler/quota/capacity.js';
 import { shareOf, weightedShare } from '../../scheduler/quota/fair-sharing.js';
-import { amountAt, excess, resourceIn, type Cell } from '../../scheduler/quota/flavor-resource.js';
-import { Books } from '../../scheduler/quota/usage-tree.js';
-import { ALL_WORKLOADS, clusterQueueUsage, type Usage } from '../../scheduler/quota/usage.js';
-import { decidesFor, forestAround, schedule } from '../../scheduler/schedule.js';
+import {
+  amountAt,
+  excess,
+  resourceIn,
+  type FlavorResource,
+} from '../../scheduler/quota/flavor-resource.js';
+import {
+  ALL_WORKLOADS,
+  clusterQueueUsage,
+  reservedUsage,
+  type QueueUsage,
+} from '../../scheduler/quota/usage.js';
+import { decidesFor, schedule, treesAround } from '../../scheduler/schedule.js';
 import { COUNTERS, inactiveOutcome, usageStatus, withActive } from './status.js';
 
-function shareStatus(member: Member, { reserved }: Usage) {
-  const books = new Books();
-  books.add(member, reserved.totals);
-  return { weightedShare: weightedShare(shareOf(member, books)) };
-}
-
-function terminate(queue: ClusterQueue, usage: Usage, view: View, unsettled: Unsettled) {
-  const underWay = reservationsUnderWay((name) => name === queue.metadata.name, view, unsettled);
-  const holding = usage.reserved.workloads + underWay.size;
-  if (holding === 0) return { outcome: settled, own: unprotect(ClusterQueue, queue) };
+function terminate(
+  queue: ClusterQueue,
+  usage: QueueUsage,
+  view: View,
+  inFlightWrites: InFlightWrites,
+) {
+  const inFlight = inFlightReservations(
+    (name) => name === queue.metadata.name,
+    view,
+    inFlightWrites,
+  );
+  const holding = usage.reserved.workloads + inFlight.size;
+  if (holding === 0) return { outcome: settled, own: IN_USE.remove(ClusterQueue, queue) };
   const message = `It is deleted once no Workload holds its quota. Still holding: ${holding}.`;
   return { outcome: waiting('InUse', message), own: [] };
 }
 
-function inLine(pending: number): Outcome {
+function pendingOutcome(pending: number): Outcome {
   if (pending === 0) return settled;
   return waiting('WaitingForQuota', `Workloads that wait for quota: ${pending}.`, { quiet: true });
 }
@@ -37,36 +51,41 @@ function inLine(pending: number): Outcome {
 function decide(
   queue: ClusterQueue,
   view: View,
-  unsettled: Unsettled,
+  inFlightWrites: InFlightWrites,
   settings: QueueSettings,
 ): Decision<ClusterQueue> {
   const { metadata, spec = {} } = queue;
-  const offer = offerOf(metadata.name, spec, view);
-  const inactive = isObstacle(offer) ? offer : undefined;
-  const forest = forestAround(queue, view, settings);
-  const member = forest.memberFor(queue);
+  const clusterQueue = activeClusterQueue(metadata.name, spec, view);
+  const inactive = isWait(clusterQueue) ? clusterQueue : undefined;
+  const trees = treesAround(queue, view, settings);
+  const node = trees.nodeFor(queue);
   const usage = view.bucket(clusterQueueUsage, metadata.name);
-  const pending = feedsOf(metadata.name, view, settings).reduce((n, f) => n + f.line.length, 0);
-  const borrowed = (cell: Cell, total: bigint) => {
-    const amount = spec.cohortName ? excess(total, amountAt(member.quota, cell)) : 0n;
-    return { borrowed: formatQuantity(resourceIn(cell), amount) };
+  const pending = pendingQueuesOf(metadata.name, view, settings).reduce(
+    (sum, local) => sum + local.pending.length,
+    0,
+  );
+  const borrowed = (fr: FlavorResource, total: bigint) => {
+    const amount = spec.cohortName ? excess(total, amountAt(node.subtreeQuota, fr)) : 0n;
+    return { borrowed: formatQuantity(resourceIn(fr), amount) };
   };
   const status = {
     conditions: withActive(queue, inactive, view.now()),
     pendingWorkloads: pending,
     ...usageStatus(spec, usage, borrowed),
-    fairSharing: settings.fairSharing && shareStatus(member, usage),
+    fairSharing: settings.fairSharing && {
+      weightedShare: weightedShare(shareOf(node, new Capacity([reservedUsage(node, view)]))),
+    },
   };
 
   const { outcome, own } = isDeleting(queue)
-    ? terminate(queue, usage, view, unsettled)
+    ? terminate(queue, usage, view, inFlightWrites)
     : {
-        outcome: inactive ? inactiveOutcome(inactive) : inLine(pending),
-        own: protect(ClusterQueue, queue),
+        outcome: inactive ? inactiveOutcome(inactive) : pendingOutcome(pending),
+        own: IN_USE.add(ClusterQueue, queue),
       };
   function* writes(): Generator<Write> {
     yield* own;
-    if (decidesFor(forest, queue)) yield* schedule(forest, view, unsettled, settings);
+    if (decidesFor(trees, queue)) yield* schedule(trees, view, inFlightWrites, settings);
   }
   return { status, outcome, writes: writes() };
 }
@@ -77,10 +96,10 @@ export function clusterQueueController(settings: QueueSettings): Controller {
     uses: [
       { ...ALL_WORKLOADS, verbs: ['patchStatus'] },
       { kind: LocalQueue, watch: true },
-      ...OFFER_USES,
-      ...CLAIM_USES,
+      ...ACTIVE_QUEUE_USES,
+      ...REQUEST_USES,
     ],
     counters: [...COUNTERS, 'fairSharing'],
-    decide: (queue, view, unsettled) => decide(queue, view, unsettled, settings),
+    decide: (queue, view, inFlightWrites) => decide(queue, view, inFlightWrites, settings),
   });
 }

@@ -1,23 +1,21 @@
 import { ClusterQueue, Cohort } from '@headway-k8s/api';
 import { defineController, settled, type Controller, type View } from '@headway-k8s/core';
 import type { QueueSettings } from '../../config/settings.js';
-import { whyUnusable } from '../../model/queues/cohort-ancestry.js';
-import { Forest } from '../../scheduler/quota/cohort-trees.js';
+import { whyCohortUnusable } from '../../model/queues/cohort-ancestry.js';
+import { Capacity } from '../../scheduler/quota/capacity.js';
+import { CohortTrees } from '../../scheduler/quota/cohort-trees.js';
 import { shareOf, weightedShare } from '../../scheduler/quota/fair-sharing.js';
-import { Books } from '../../scheduler/quota/usage-tree.js';
-import { ALL_WORKLOADS, clusterQueueUsage } from '../../scheduler/quota/usage.js';
+import { ALL_WORKLOADS, reservedUsage } from '../../scheduler/quota/usage.js';
 
 function shareStatus(name: string, view: View) {
-  const forest = new Forest(view);
-  const cohort = forest.cohort(name);
+  const trees = new CohortTrees(view);
+  const cohort = trees.cohort(name);
   if (!cohort?.parent) return { weightedShare: 0 };
-  const books = new Books();
-  for (const queue of forest.queues()) {
-    const member = forest.memberFor(queue);
-    if (!member.path.includes(cohort)) continue;
-    books.add(member, view.bucket(clusterQueueUsage, member.name).reserved.totals);
-  }
-  return { weightedShare: weightedShare(shareOf(cohort, books)) };
+  const usage = [...trees.queues()]
+    .map((queue) => trees.nodeFor(queue))
+    .filter((node) => node.path.includes(cohort))
+    .map((node) => reservedUsage(node, view));
+  return { weightedShare: weightedShare(shareOf(cohort, new Capacity(usage))) };
 }
 
 export function cohortController({ fairSharing }: QueueSettings): Controller {
@@ -26,7 +24,7 @@ export function cohortController({ fairSharing }: QueueSettings): Controller {
     uses: [ALL_WORKLOADS, { kind: ClusterQueue, watch: true }],
     counters: ['fairSharing'],
     decide({ metadata: { name } }, view) {
-      const fault = whyUnusable(name, view);
+      const fault = whyCohortUnusable(name, view);
       const message = `Its queues admit nothing, as ${fault?.message ?? ''}.`;
       return {
         outcome: fault ? { state: 'waiting', ...fault, message } : settled,

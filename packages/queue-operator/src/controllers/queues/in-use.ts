@@ -3,17 +3,16 @@ import { AdmissionCheck, ClusterQueue, ResourceFlavor } from '@headway-k8s/api';
 import { blocker, defineController, describeFieldErrors, indexBy } from '@headway-k8s/core';
 import { isDeleting, settled, waiting } from '@headway-k8s/core';
 import type { Controller, FieldError, Kind, KubeObject } from '@headway-k8s/core';
-import { protect, unprotect } from '../../model/finalizer.js';
-import { checkNames, flavorNames } from '../../model/queues/active-queue.js';
-import type { ClusterQueueSpec } from '../../model/queues/spec.js';
+import { IN_USE } from '../../model/metadata.js';
+import { checkNames, flavorNames, type ClusterQueueSpec } from '../../model/queues/spec.js';
 import { admissionCheckErrors, flavorErrors } from '../../model/queues/validation.js';
 
-function keptWhileListed<T extends KubeObject>(
+function inUseController<T extends KubeObject>(
   kind: Kind<T>,
   namesIn: (spec?: ClusterQueueSpec) => string[],
   errorsOf: (object: T) => FieldError[],
 ): Controller {
-  const listers = indexBy(ClusterQueue, (queue) => namesIn(queue.spec));
+  const usersOf = indexBy(ClusterQueue, (queue) => namesIn(queue.spec));
   return defineController({
     kind,
     uses: [{ kind: ClusterQueue, watch: true }],
@@ -21,10 +20,10 @@ function keptWhileListed<T extends KubeObject>(
       if (!isDeleting(object)) {
         const faults = describeFieldErrors(errorsOf(object));
         const outcome = faults ? waiting('InvalidSpec', faults) : settled;
-        return { outcome, writes: protect(kind, object) };
+        return { outcome, writes: IN_USE.add(kind, object) };
       }
-      const blockers = [...view.bucket(listers, object.metadata.name)].map(blocker);
-      if (blockers.length === 0) return { outcome: settled, writes: unprotect(kind, object) };
+      const blockers = [...view.bucket(usersOf, object.metadata.name)].map(blocker);
+      if (blockers.length === 0) return { outcome: settled, writes: IN_USE.remove(kind, object) };
       const names = blockers.map(({ name }) => name).sort();
       const message = `It is deleted once no ClusterQueue lists it. These do: ${names.join(', ')}.`;
       return { outcome: waiting('InUse', message, { blockers }) };
@@ -32,10 +31,10 @@ function keptWhileListed<T extends KubeObject>(
   });
 }
 
-export const resourceFlavorController = keptWhileListed(ResourceFlavor, flavorNames, ({ spec }) =>
+export const resourceFlavorController = inUseController(ResourceFlavor, flavorNames, ({ spec }) =>
   flavorErrors(spec),
 );
 
-export const admissionCheckController = keptWhileListed(AdmissionCheck, checkNames, ({ spec }) =>
+export const admissionCheckController = inUseController(AdmissionCheck, checkNames, ({ spec }) =>
   admissionCheckErrors(spec),
 );

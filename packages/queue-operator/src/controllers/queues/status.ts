@@ -2,8 +2,13 @@
 import type { ClusterQueue, LocalQueue } from '@headway-k8s/api';
 import { formatQuantity, setCondition, settled, type Outcome, type Wait } from '@headway-k8s/core';
 import type { ClusterQueueSpec } from '../../model/queues/spec.js';
-import { amountAt, cellOf, type Cell, type Charge } from '../../scheduler/quota/flavor-resource.js';
-import type { Usage } from '../../scheduler/quota/usage.js';
+import {
+  amountAt,
+  flavorResourceOf,
+  type FlavorResource,
+  type FlavorResourceQuantities,
+} from '../../scheduler/quota/flavor-resource.js';
+import type { QueueUsage } from '../../scheduler/quota/usage.js';
 
 export const COUNTERS = [
   'pendingWorkloads',
@@ -15,18 +20,18 @@ export const COUNTERS = [
 
 export function usageStatus(
   { resourceGroups = [] }: ClusterQueueSpec,
-  { reserved, admitted }: Usage,
-  more: (cell: Cell, total: bigint) => { readonly borrowed?: string } = () => ({}),
+  { reserved, admitted }: QueueUsage,
+  more: (fr: FlavorResource, total: bigint) => { readonly borrowed?: string } = () => ({}),
 ) {
   // An invalid spec may list a flavor twice, which the status must not.
   const flavors = new Map(resourceGroups.flatMap((g) => g.flavors).map((f) => [f.name, f]));
-  const totals = (ledger: Charge) =>
+  const totals = (quantities: FlavorResourceQuantities) =>
     [...flavors.values()].map((flavor) => ({
       name: flavor.name,
       resources: flavor.resources.map(({ name }) => {
-        const cell = cellOf(flavor.name, name);
-        const total = amountAt(ledger, cell);
-        return { name, total: formatQuantity(name, total), ...more(cell, total) };
+        const fr = flavorResourceOf(flavor.name, name);
+        const total = amountAt(quantities, fr);
+        return { name, total: formatQuantity(name, total), ...more(fr, total) };
       }),
     }));
   return {
@@ -49,7 +54,7 @@ export function withActive(
   return setCondition(queue.status?.conditions, active, now);
 }
 
-/** A queue that was stopped on purpose waits for nothing. */
+/** A queue that was stopped on purpose is settled, and does not count as waiting. */
 export function inactiveOutcome(inactive: Wait): Outcome {
   return inactive.reason === 'Stopped' ? settled : { state: 'waiting', ...inactive };
 }

@@ -1,4 +1,5 @@
-// What happens to a Workload because of its own spec, its queues, or the loss of its job.
+// This folder has the Workload's controller, which is `WorkloadReconciler` in Kueue's
+// pkg/controller/core. It acts on the Workload's own spec, its queues, and the loss of its job.
 import { ClusterQueue, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
 import {
   controllerOf,
@@ -22,49 +23,57 @@ import {
 } from '@headway-k8s/jobs';
 import { ConfigurationFile } from '../../config/file.js';
 import type { QueueSettings } from '../../config/settings.js';
-import type { DescribedJob } from '../../integrations/described-job.js';
 import { livePods, POD_USES, waitingToStop } from '../../integrations/pods.js';
-import { followClass, PRIORITY_USES } from '../../integrations/priority.js';
-import { jobUses, owningJob, roleOf, type Scope } from '../../integrations/scope.js';
-import { unprotect } from '../../model/finalizer.js';
-import { checksFor } from '../../model/queues/checks.js';
-import { endPause, explain, finish, syncChecks } from '../../model/workload/transitions.js';
-import { WAIT_USES, whyNoQuota } from '../../scheduler/pending/waits.js';
+import { PRIORITY_USES, syncPriorityValue } from '../../integrations/priority.js';
+import {
+  jobUses,
+  owningJob,
+  roleOf,
+  type GenericJob,
+  type Scope,
+} from '../../integrations/scope.js';
+import { IN_USE } from '../../model/metadata.js';
+import { checksFor } from '../../model/queues/spec.js';
+import { endBackoff, finish, markPending, syncChecks } from '../../model/workload/transitions.js';
+import { WAIT_USES, whyNoQuota } from '../../scheduler/pending/status.js';
 import { ALL_WORKLOADS } from '../../scheduler/quota/usage.js';
-import { followVerdicts } from './deactivation.js';
+import { enforceDeactivationAndChecks } from './deactivation.js';
 import { elaborateWorkload } from './elaborate.js';
-import { decideHolding, outcomeWithJob, proceed, type Plan } from './reserved.js';
+import { decideWithQuota, outcomeWithJob, proceed, type WorkloadDecision } from './reserved.js';
 
-/** One that is admitted this soon never needs to be told that it waits. */
+/** A Workload that is admitted this soon is never marked as pending, which saves a write. */
 const QUIET_START_SECONDS = 2;
 
-/** Whether it was made for a job. Others belong to whoever created them. */
+/** Whether a Workload was made for a job. Any other is left to whoever created it. */
 function isOfJob(workload: Workload, { jobKinds }: Scope): boolean {
   const { ownerReferences = [], labels } = workload.metadata;
   if (ownerReferences.length === 0) return labels?.[QueueLabel.jobUid] !== undefined;
   return jobKindOf(controllerOf(workload), jobKinds) !== undefined;
 }
 
-/** Without this label its job's reconciler would not find it, and so never stop or finish it. */
-function labelFor({ job }: DescribedJob, workload: Workload): Write {
+/**
+ * Labels a Workload with its job's UID. Otherwise the job's controller would never find, stop or
+ * finish it.
+ */
+function labelFor({ job }: GenericJob, workload: Workload): Write {
   return patch(Workload, workload, ({ metadata }) => {
     (metadata.labels ??= {})[QueueLabel.jobUid] = job.metadata.uid;
   });
 }
 
-function abandon(workload: Workload, view: View): Plan {
+function finishOrphan(workload: Workload, view: View): WorkloadDecision {
   const { namespace, labels } = workload.metadata;
   const jobUid = controllerOf(workload)?.uid ?? labels?.[QueueLabel.jobUid];
   const pods = jobUid && heldAdmission(workload) ? livePods(namespace, jobUid, view) : [];
   if (pods.length > 0) return { outcome: waitingToStop(pods, view) };
   const gone = { reason: 'OwnerNotFound', message: 'Its job is deleted.' };
   const writes = isDeleting(workload)
-    ? unprotect(Workload, workload)
+    ? IN_USE.remove(Workload, workload)
     : finish(workload, gone, view.now());
   return { outcome: settled, writes, confirm: true };
 }
 
-function followQueueChecks(workload: Workload, view: View): Write[] {
+function syncChecksOfQueue(workload: Workload, view: View): Write[] {
   const { namespace } = workload.metadata;
   const name = workload.spec?.queueName;
   const target = name && view.spec(LocalQueue, { namespace, name })?.clusterQueue;
@@ -74,63 +83,71 @@ function followQueueChecks(workload: Workload, view: View): Write[] {
 
 function decideWaiting(
   workload: Workload,
-  owner: DescribedJob | undefined,
+  owner: GenericJob | undefined,
   settings: QueueSettings,
   view: View,
-): Plan {
+): WorkloadDecision {
   if (elapsed(view, workload.status?.requeueState?.requeueAt, 0)) {
-    return proceed(endPause(workload, view.now()));
+    return proceed(endBackoff(workload, view.now()));
   }
   const deactivatedAt = forcedDeactivationOf(workload)?.lastTransitionTime;
   if (owner && elapsed(view, deactivatedAt, settings.retention.afterDeactivatedSeconds)) {
     const writes = [remove(owner.jobKind.kind, owner.job, { propagation: 'Background' })];
-    // It may have been reactivated just now.
+    // Confirm with live reads, as the Workload may have been reactivated just now.
     return { ...proceed(writes), confirm: true };
   }
 
-  const { wait, ...standing } = whyNoQuota(workload, view, settings);
+  const { wait, ...pending } = whyNoQuota(workload, view, settings);
   // A job publishes the same wait, where its user looks.
   const outcome = { state: 'waiting', ...wait, quiet: !!owner || wait.quiet } as const;
   const isNew = wait.quiet && !findCondition(workload.status?.conditions, 'QuotaReserved');
   if (isNew && !elapsed(view, workload.metadata.creationTimestamp, QUIET_START_SECONDS))
     return { outcome };
-  const saying = explain(workload, { ...standing, message: wait.message }, view.now()).map(
-    (write) => ({ ...write, onlyExplains: isNew }),
-  );
-  return { outcome, writes: saying.length > 0 ? saying : followQueueChecks(workload, view) };
+  const pendingWrites = markPending(
+    workload,
+    { ...pending, message: wait.message },
+    view.now(),
+  ).map((write) => ({ ...write, onlyExplains: isNew }));
+  return {
+    outcome,
+    writes: pendingWrites.length > 0 ? pendingWrites : syncChecksOfQueue(workload, view),
+  };
 }
 
-function decide(workload: Workload, scope: Scope, view: View): Plan {
+function decide(workload: Workload, scope: Scope, view: View): WorkloadDecision {
   const { settings } = scope;
   const finishedAt = finishOf(workload)?.lastTransitionTime;
   if (finishedAt) {
     const isExpired = elapsed(view, finishedAt, settings.retention.afterFinishedSeconds);
     const expiry = isExpired ? [remove(Workload, workload)] : [];
-    return { outcome: settled, writes: [...unprotect(Workload, workload), ...expiry] };
+    return { outcome: settled, writes: [...IN_USE.remove(Workload, workload), ...expiry] };
   }
 
   const owner = owningJob(workload, scope, view);
   const isLabelled = workload.metadata.labels?.[QueueLabel.jobUid] === owner?.job.metadata.uid;
   const hasEnded = !!owner && resultOf(owner.jobKind, owner.job) !== undefined;
-  // A job that is not queued would be stopped for having a Workload, so it is left to end first.
+  // Labelling the Workload of an unqueued job would get that job stopped, so it waits until the job
+  // has ended.
   if (owner && !isLabelled && (hasEnded || roleOf(owner, scope, view) === 'queued')) {
     return proceed([labelFor(owner, workload)]);
   }
-  // The job's reconciler finishes it, but a deletion need not wait for that.
-  if (hasEnded) return proceed(isDeleting(workload) ? unprotect(Workload, workload) : []);
-  if (owner ? isDeleting(owner.job) : isOfJob(workload, scope)) return abandon(workload, view);
-  const keeper = isLabelled ? owner : undefined;
+  // The job's controller finishes the Workload, but a deletion need not wait for that.
+  if (hasEnded) return proceed(isDeleting(workload) ? IN_USE.remove(Workload, workload) : []);
+  if (owner ? isDeleting(owner.job) : isOfJob(workload, scope)) return finishOrphan(workload, view);
+  const labelledOwner = isLabelled ? owner : undefined;
   if (isDeleting(workload)) {
-    return keeper ? { outcome: outcomeWithJob(workload, keeper, view) } : abandon(workload, view);
+    return labelledOwner
+      ? { outcome: outcomeWithJob(workload, labelledOwner, view) }
+      : finishOrphan(workload, view);
   }
 
-  const verdict = followVerdicts(workload, view.now());
-  if (verdict.length > 0) return proceed(verdict);
+  const enforcing = enforceDeactivationAndChecks(workload, view.now());
+  if (enforcing.length > 0) return proceed(enforcing);
   const admission = heldAdmission(workload);
   const plan = admission
-    ? decideHolding(workload, admission, keeper, settings, view)
-    : decideWaiting(workload, keeper, settings, view);
-  return { ...plan, writes: [...(plan.writes ?? []), ...followClass(workload, view)] };
+    ? decideWithQuota(workload, admission, labelledOwner, settings, view)
+    : decideWaiting(workload, labelledOwner, settings, view);
+  return { ...plan, writes: [...(plan.writes ?? []), ...syncPriorityValue(workload, view)] };
 }
 
 export function workloadController(scope: Scope): Controller {

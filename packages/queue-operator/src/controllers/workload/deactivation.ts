@@ -22,7 +22,7 @@ function isEvictedForIt(workload: Workload): boolean {
   return !!evictionOf(workload)?.reason.startsWith('Deactivated') && !wasActiveSince;
 }
 
-export function followVerdicts(workload: Workload, now: number): Write[] {
+export function enforceDeactivationAndChecks(workload: Workload, now: number): Write[] {
   const target = deactivationTargetOf(workload);
   if (isDeactivated(workload)) {
     if (target || !isEvictedForIt(workload)) return deactivate(workload, now);

@@ -1,4 +1,5 @@
-// The live numbers behind a Workload's wait. Its own decision never reads usage, so as to sleep.
+// The live numbers behind a Workload's wait, worked out on request. Its controller reads no usage,
+// so that it is not woken by each admission.
 import { ClusterQueue, Workload } from '@headway-k8s/api';
 import {
   controllerOf,
@@ -7,39 +8,43 @@ import {
   type Elaboration,
   type View,
 } from '@headway-k8s/core';
-import { evictionOf, heldAdmission, isInLine, reservationTimeOf } from '@headway-k8s/jobs';
+import { evictionOf, heldAdmission, isAdmissible, reservationTimeOf } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
-import { isObstacle, routeOf } from '../../model/queues/active-queue.js';
-import type { Offer } from '../../model/queues/spec.js';
-import { orderFor } from '../../model/workload/order.js';
-import { inspect } from '../../model/workload/validation.js';
-import { assign, placed, placeLargest, type Judge } from '../../scheduler/flavors/assigner.js';
-import { whyNever } from '../../scheduler/flavors/max-quota.js';
-import { amountsOf, claimsIn, type Claim } from '../../scheduler/flavors/request.js';
-import { feedsOf } from '../../scheduler/pending/groups.js';
-import { holdersByQueue } from '../../scheduler/preemption/candidates.js';
-import type { Member } from '../../scheduler/quota/cohort-node.js';
-import { Forest } from '../../scheduler/quota/cohort-trees.js';
 import {
+  isWait,
+  resolveQueueName,
+  type ActiveClusterQueue,
+} from '../../model/queues/active-queue.js';
+import { orderingFor } from '../../model/workload/order.js';
+import { parseWorkload } from '../../model/workload/validation.js';
+import { assignLargest, freeFit } from '../../scheduler/flavors/assigner.js';
+import { whyExceedsMaxQuota } from '../../scheduler/flavors/max-quota.js';
+import { amountsOf, requestsIn, type WorkloadRequest } from '../../scheduler/flavors/request.js';
+import { pendingQueuesOf } from '../../scheduler/pending/groups.js';
+import { reservingByQueue } from '../../scheduler/preemption/candidates.js';
+import { Capacity, type Usage } from '../../scheduler/quota/capacity.js';
+import type { CohortNode } from '../../scheduler/quota/cohort-node.js';
+import { CohortTrees } from '../../scheduler/quota/cohort-trees.js';
+import {
+  addAmount,
   amountAt,
-  cellOf,
-  enter,
   excess,
+  flavorIn,
+  flavorResourceOf,
   resourceIn,
-  type Cell,
-  type Charge,
-  type Ledger,
+  type FlavorResource,
+  type FlavorResourceQuantities,
+  type MutableQuantities,
 } from '../../scheduler/quota/flavor-resource.js';
-import { Books } from '../../scheduler/quota/usage-tree.js';
-import { chargeOf, clusterQueueUsage } from '../../scheduler/quota/usage.js';
+import { reservedQuantities, reservedUsage } from '../../scheduler/quota/usage.js';
+import { preemptorUidIn } from '../../scheduler/writes.js';
 
 const MAX_NAMED = 5;
 
-const flavorIn = (cell: Cell) => cell.slice(0, cell.indexOf(' '));
-const bare = (cell: Cell, amount: bigint) => formatQuantity(resourceIn(cell), amount);
-const described = (cell: Cell, amount: bigint) => `${bare(cell, amount)} ${resourceIn(cell)}`;
+const bare = (fr: FlavorResource, amount: bigint) => formatQuantity(resourceIn(fr), amount);
+const described = (fr: FlavorResource, amount: bigint) => `${bare(fr, amount)} ${resourceIn(fr)}`;
 
-/** People know their jobs, not their Workloads. */
+/** Names a Workload by its job, which is what people know. */
 function titleOf(workload: Workload): string {
   const { kind, name } = controllerOf(workload) ?? { ...workload.metadata, kind: Workload.kind };
   return `${kind} ${keyOf({ name, namespace: workload.metadata.namespace })}`;
@@ -50,10 +55,9 @@ function firstFew(all: readonly string[]): string {
   return all.slice(0, MAX_NAMED).join(', ') + more;
 }
 
-/** Kueue's message gives the preemptor's UID and no name. */
-function preemptor(workload: Workload, view: View): string[] {
+function describePreemptor(workload: Workload, view: View): string[] {
   const eviction = evictionOf(workload);
-  const uid = eviction?.reason === 'Preempted' && /\(UID: ([\w-]+)/.exec(eviction.message)?.[1];
+  const uid = eviction && preemptorUidIn(eviction);
   if (!uid) return [];
   const other = view.list(Workload).find(({ metadata }) => metadata.uid === uid);
   const whom = other
@@ -62,97 +66,107 @@ function preemptor(workload: Workload, view: View): string[] {
   return [`It was preempted at ${eviction.lastTransitionTime} by ${whom}.`];
 }
 
-function holding(workload: Workload): string[] {
+function describeReservation(workload: Workload): string[] {
   const queue = heldAdmission(workload)?.clusterQueue;
   if (!queue) return [];
-  const held = [...chargeOf(workload)].map(
-    ([cell, amount]) => `${described(cell, amount)} of flavor ${flavorIn(cell)}`,
+  const held = [...reservedQuantities(workload)].map(
+    ([fr, amount]) => `${described(fr, amount)} of flavor ${flavorIn(fr)}`,
   );
   const what = held.join(', ') || 'its place';
   return [`It has held ${what} in ClusterQueue ${queue} since ${reservationTimeOf(workload)}.`];
 }
 
-/** What it would take of each flavor that suits it, were that flavor to serve all its Pods. */
-function demandOf(claim: Claim): Charge {
-  const demand: Ledger = new Map();
-  for (const podSet of claim) {
-    for (const need of podSet.needs) {
-      for (const [resource, amount] of amountsOf(need, podSet)) {
-        for (const { name } of need.flavors) enter(demand, cellOf(name, resource), amount);
+/** What a request would take of each eligible flavor, if that flavor served all its Pods. */
+function demandOf(request: WorkloadRequest): FlavorResourceQuantities {
+  const demand: MutableQuantities = new Map();
+  for (const podSet of request) {
+    for (const group of podSet.groups) {
+      for (const [resource, amount] of amountsOf(group, podSet)) {
+        for (const { name } of group.flavors)
+          addAmount(demand, flavorResourceOf(name, resource), amount);
       }
     }
   }
   return demand;
 }
 
-function shortage(cell: Cell, wanted: bigint, member: Member, books: Books): string {
-  const free = bare(cell, excess(books.available(member, cell), 0n));
-  const [used, quota] = [books.usage(member), member.quota].map((all) =>
-    bare(cell, amountAt(all, cell)),
-  );
-  const borrowing = member.parent ? `, counting what cohort ${member.parent.name} can lend` : '';
-  return `It needs ${described(cell, wanted)} of flavor ${flavorIn(cell)}, with ${free} free${borrowing}: ClusterQueue ${member.name} uses ${used ?? ''} of its ${quota ?? ''}.`;
+function describeShortage(
+  fr: FlavorResource,
+  wanted: bigint,
+  node: CohortNode,
+  { quota }: Capacity,
+): string {
+  const free = bare(fr, excess(quota.available(node, fr), 0n));
+  const used = bare(fr, amountAt(quota.used(node), fr));
+  const nominal = bare(fr, amountAt(node.subtreeQuota, fr));
+  const borrowing = node.parent ? `, counting what cohort ${node.parent.name} can lend` : '';
+  return `It needs ${described(fr, wanted)} of flavor ${flavorIn(fr)}, with ${free} free${borrowing}: ClusterQueue ${node.name} uses ${used} of its ${nominal}.`;
 }
 
-function holdersOf(cell: Cell, members: readonly Member[], view: View): string[] {
-  const holders = members
-    .map(({ name }) => view.bucket(holdersByQueue, name))
-    .flatMap(({ staying, leaving }) => [...staying, ...leaving])
-    .map(({ workload, charge }) => ({ title: titleOf(workload), held: amountAt(charge, cell) }))
+function describeUsers(fr: FlavorResource, nodes: readonly CohortNode[], view: View): string[] {
+  const users = nodes
+    .map(({ name }) => view.bucket(reservingByQueue, name))
+    .flatMap(({ running, stopping }) => [...running, ...stopping])
+    .map(({ workload, quantities }) => ({
+      title: titleOf(workload),
+      held: amountAt(quantities, fr),
+    }))
     .filter(({ held }) => held > 0n)
     .sort((a, b) => Number(b.held - a.held) || (a.title < b.title ? -1 : 1))
-    .map(({ title, held }) => `${title} (${bare(cell, held)})`);
-  return holders.length > 0 ? [`That ${resourceIn(cell)} is held by ${firstFew(holders)}.`] : [];
+    .map(({ title, held }) => `${title} (${bare(fr, held)})`);
+  return users.length > 0 ? [`That ${resourceIn(fr)} is held by ${firstFew(users)}.`] : [];
 }
 
-function placeInLine(workload: Workload, offer: Offer, view: View, settings: QueueSettings) {
-  const { compare } = orderFor(settings);
-  const others = feedsOf(offer.name, view, settings)
-    .flatMap(({ line }) => [...line.groups.values()].flatMap(({ workloads }) => workloads))
+function describePosition(
+  workload: Workload,
+  clusterQueue: ActiveClusterQueue,
+  view: View,
+  settings: QueueSettings,
+) {
+  const { compare } = orderingFor(settings);
+  const others = pendingQueuesOf(clusterQueue.name, view, settings)
+    .flatMap(({ pending }) => [...pending.classes.values()].flatMap(({ workloads }) => workloads))
     .filter(({ metadata }) => metadata.uid !== workload.metadata.uid);
   const ahead = others.filter((other) => compare(other, workload) < 0).sort(compare);
   const place = `It is number ${ahead.length + 1} of ${others.length + 1} in line`;
   if (ahead.length === 0) return `${place}.`;
-  const passing = offer.spec.queueingStrategy === 'StrictFIFO' ? 'may not' : 'may';
+  const passing = clusterQueue.spec.queueingStrategy === 'StrictFIFO' ? 'may not' : 'may';
   return `${place}, and ${passing} pass those ahead: ${firstFew(ahead.map(titleOf))}.`;
 }
 
-function inLine(workload: Workload, view: View, settings: QueueSettings): Elaboration {
+function elaboratePending(workload: Workload, view: View, settings: QueueSettings): Elaboration {
   const { namespace = '' } = workload.metadata;
-  const { shape, errors } = inspect(workload);
-  const offer = routeOf(namespace, workload.spec?.queueName, view);
-  if (errors.length > 0 || isObstacle(offer)) return { facts: [] };
-  const claim = claimsIn(namespace, offer, view, settings)(shape);
-  const queue = view.get(ClusterQueue, offer);
-  if (isObstacle(claim) || !queue) return { facts: [] };
+  const { shape, errors } = parseWorkload(workload);
+  const clusterQueue = resolveQueueName(namespace, workload.spec?.queueName, view);
+  if (errors.length > 0 || isWait(clusterQueue)) return { facts: [] };
+  const request = requestsIn(namespace, clusterQueue, view, settings)(shape);
+  const queue = view.get(ClusterQueue, clusterQueue);
+  if (isWait(request) || !queue) return { facts: [] };
 
-  const forest = new Forest(view).addTreeOf(queue);
-  const member = forest.memberFor(queue);
-  const never = whyNever(claim, member, offer);
-  if (never) {
-    const blockers = [{ kind: ClusterQueue.kind, name: offer.name }];
-    return { facts: [], wait: { reason: never.reason, message: never.message, blockers } };
+  const trees = new CohortTrees(view).addTreeOf(queue);
+  const node = trees.nodeFor(queue);
+  const verdict = whyExceedsMaxQuota(request, node, clusterQueue);
+  if (verdict) {
+    const blockers = [{ kind: ClusterQueue.kind, name: clusterQueue.name }];
+    return { facts: [], wait: { reason: verdict.reason, message: verdict.message, blockers } };
   }
 
-  const members = [...forest.queues()].map((one) =>
-    one.metadata.name === member.name ? member : forest.memberFor(one),
+  const nodes = [...trees.queues()].map((one) =>
+    one.metadata.name === node.name ? node : trees.nodeFor(one),
   );
-  const books = new Books();
-  for (const one of members)
-    books.add(one, view.bucket(clusterQueueUsage, one.name).reserved.totals);
-  const judge: Judge = (charge) =>
-    books.lacking(member, charge).length > 0 ? undefined : { mode: 'fit', level: 0, victims: [] };
-  const fits = placeLargest(claim, (sized) => placed(assign(sized, {}, judge)));
-  const demand = demandOf(claim);
+  const capacity = new Capacity(nodes.map((one) => reservedUsage(one, view)));
+  const checkFit = (usage: Usage) => (capacity.fits(usage) ? freeFit() : undefined);
+  const fits = assignLargest(request, { node, checkFit });
+  const demand = demandOf(request);
   const room = fits
     ? ['Enough quota is free for it now.']
-    : books
-        .lacking(member, demand)
-        .flatMap((cell) => [
-          shortage(cell, amountAt(demand, cell), member, books),
-          ...holdersOf(cell, members, view),
+    : capacity
+        .lacking({ node, quantities: demand })
+        .flatMap((fr) => [
+          describeShortage(fr, amountAt(demand, fr), node, capacity),
+          ...describeUsers(fr, nodes, view),
         ]);
-  return { facts: [...room, placeInLine(workload, offer, view, settings)] };
+  return { facts: [...room, describePosition(workload, clusterQueue, view, settings)] };
 }
 
 export function elaborateWorkload(
@@ -160,8 +174,8 @@ export function elaborateWorkload(
   view: View,
   settings: QueueSettings,
 ): Elaboration {
-  const { facts, wait } = isInLine(workload)
-    ? inLine(workload, view, settings)
-    : { facts: holding(workload), wait: undefined };
-  return { facts: [...preemptor(workload, view), ...facts], wait };
+  const { facts, wait } = isAdmissible(workload)
+    ? elaboratePending(workload, view, settings)
+    : { facts: describeReservation(workload), wait: undefined };
+  return { facts: [...describePreemptor(workload, view), ...facts], wait };
 }

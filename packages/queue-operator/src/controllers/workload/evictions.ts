@@ -1,13 +1,14 @@
-// What ends an admission before its job does: a drained queue, or a size or a time that is passed.
+// The reasons to evict a running Workload, other than preemption: a drained queue, its size, or a
+// time limit.
 import { ClusterQueue, LocalQueue, type Workload } from '@headway-k8s/api';
 import { elapsed, findCondition, type View, type Write } from '@headway-k8s/core';
 import { podsNeeded, type Admission } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
-import type { DescribedJob } from '../../integrations/described-job.js';
-import { isReady, whyNotReady } from '../../integrations/readiness.js';
+import { isReady, whyNotReady } from '../../integrations/pods.js';
+import type { GenericJob } from '../../integrations/scope.js';
 import {
   evict,
-  evictAndPause,
+  evictWithBackoff,
   markForDeactivation,
   OUT_OF_TIME,
 } from '../../model/workload/transitions.js';
@@ -30,7 +31,10 @@ export function enforceDrain(workload: Workload, admission: Admission, view: Vie
   return isDrained ? drain('ClusterQueue', cluster) : [];
 }
 
-/** One that was admitted with some Pods already done holds too little if it then starts over. */
+/**
+ * Evicts a Workload that was admitted with some Pods already done and has started over, as it holds
+ * too little.
+ */
 export function enforceSize(workload: Workload, admission: Admission, view: View): Write[] {
   const outgrown = workload.spec?.podSets?.find((podSet) => {
     const granted = admission.podSetAssignments.find(({ name }) => name === podSet.name)?.count;
@@ -52,17 +56,18 @@ export function enforceExecutionTime(workload: Workload, view: View): Write[] {
 
 export function enforceReadiness(
   workload: Workload,
-  owner: DescribedJob | undefined,
+  owner: GenericJob | undefined,
   { waitForPodsReady, backoff }: QueueSettings,
   view: View,
 ): Write[] {
   const ready = findCondition(workload.status?.conditions, 'PodsReady');
   if (!waitForPodsReady || ready?.status === 'True') return [];
   const isRecovering = ready?.reason === 'WaitForRecovery';
-  const [since, seconds] = isRecovering
-    ? [ready.lastTransitionTime, waitForPodsReady.recoveryTimeoutSeconds]
-    : [admittedAt(workload), waitForPodsReady.timeoutSeconds];
-  // After an outage of the operator, the condition is behind the job.
+  const since = isRecovering ? ready.lastTransitionTime : admittedAt(workload);
+  const seconds = isRecovering
+    ? waitForPodsReady.recoveryTimeoutSeconds
+    : waitForPodsReady.timeoutSeconds;
+  // Ask the job as well, as the condition is out of date after an outage of the operator.
   if (!elapsed(view, since, seconds) || (owner && isReady(owner, view))) return [];
 
   const late = `Its Pods were not ready${isRecovering ? ' again' : ''} within ${seconds ?? 0} s.`;
@@ -71,5 +76,5 @@ export function enforceReadiness(
     underlyingCause: isRecovering ? 'WaitForRecovery' : 'WaitForStart',
     message: owner ? `${late} ${whyNotReady(owner.job, view)}` : late,
   };
-  return evictAndPause(workload, cause, backoff, view.now());
+  return evictWithBackoff(workload, cause, backoff, view.now());
 }

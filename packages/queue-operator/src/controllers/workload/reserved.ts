@@ -1,4 +1,4 @@
-// A Workload that holds quota.
+// Decides for a Workload that holds quota, whether or not it is admitted yet.
 import { ClusterQueue, type Workload } from '@headway-k8s/api';
 import {
   blocker,
@@ -12,26 +12,32 @@ import {
 } from '@headway-k8s/core';
 import { checksIn, evictionOf, isAdmitted, type Admission } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
-import type { DescribedJob } from '../../integrations/described-job.js';
-import { isObstacle, routeOf } from '../../model/queues/active-queue.js';
-import { checksFor } from '../../model/queues/checks.js';
+import type { GenericJob } from '../../integrations/scope.js';
+import { isWait, resolveQueueName } from '../../model/queues/active-queue.js';
+import { checksFor } from '../../model/queues/spec.js';
 import { admit, release, syncChecks } from '../../model/workload/transitions.js';
-import { inspect } from '../../model/workload/validation.js';
-import { waitingForChecks } from '../../scheduler/pending/waits.js';
+import { parseWorkload } from '../../model/workload/validation.js';
+import { waitingForChecks } from '../../scheduler/pending/status.js';
 import { enforceDrain, enforceExecutionTime, enforceReadiness, enforceSize } from './evictions.js';
 
-export interface Plan {
+export interface WorkloadDecision {
   readonly outcome: Outcome;
   readonly writes?: readonly Write[];
   readonly confirm?: boolean;
 }
 
-export const proceed = (writes: readonly Write[]): Plan => ({ outcome: progressing, writes });
+export const proceed = (writes: readonly Write[]): WorkloadDecision => ({
+  outcome: progressing,
+  writes,
+});
 
-/** The job's reconciler has the next move. A write of its that is refused shows here too. */
+/**
+ * The outcome while the job's controller is the one to act. A refused write to the job is shown on
+ * the Workload too.
+ */
 export function outcomeWithJob(
   workload: Workload,
-  { jobKind, job }: DescribedJob,
+  { jobKind, job }: GenericJob,
   view: View,
 ): Outcome {
   const details = { blockers: [blocker(job)] };
@@ -44,24 +50,31 @@ export function outcomeWithJob(
   return waiting('JobStopping', `Waiting for ${subject} to stop.`, details);
 }
 
-function followChecksOfAdmission(workload: Workload, admission: Admission, view: View): Write[] {
+function syncChecksOfAdmission(workload: Workload, admission: Admission, view: View): Write[] {
   const spec = view.spec(ClusterQueue, { name: admission.clusterQueue });
   return spec ? syncChecks(workload, checksFor(spec, admission), view.now()) : [];
 }
 
-/** No Pod has been started on this reservation, so it can be dropped at once. */
+/**
+ * Decides for a Workload that has quota but is not admitted. No Pod has started, so the quota can
+ * be released at once.
+ */
 function decideReserved(
   workload: Workload,
   admission: Admission,
   hasJob: boolean,
   view: View,
-): Plan {
+): WorkloadDecision {
   if (evictionOf(workload)) return proceed(release(workload, view.now()));
-  const route = routeOf(workload.metadata.namespace ?? '', workload.spec?.queueName, view);
-  if (isObstacle(route)) {
-    return proceed(release(workload, view.now(), { ...route, reason: 'Inadmissible' }));
+  const clusterQueue = resolveQueueName(
+    workload.metadata.namespace ?? '',
+    workload.spec?.queueName,
+    view,
+  );
+  if (isWait(clusterQueue)) {
+    return proceed(release(workload, view.now(), { ...clusterQueue, reason: 'Inadmissible' }));
   }
-  const syncing = followChecksOfAdmission(workload, admission, view);
+  const syncing = syncChecksOfAdmission(workload, admission, view);
   if (syncing.length > 0) return proceed(syncing);
   if (checksIn(workload, 'Pending').length === 0) {
     return proceed(admit(workload, admission, view.now()));
@@ -70,13 +83,13 @@ function decideReserved(
   return { outcome: hasJob ? progressing : waitingForChecks(workload, view) };
 }
 
-export function decideHolding(
+export function decideWithQuota(
   workload: Workload,
   admission: Admission,
-  owner: DescribedJob | undefined,
+  owner: GenericJob | undefined,
   settings: QueueSettings,
   view: View,
-): Plan {
+): WorkloadDecision {
   if (!isAdmitted(workload)) return decideReserved(workload, admission, !!owner, view);
   if (evictionOf(workload)) {
     if (owner) return { outcome: outcomeWithJob(workload, owner, view) };
@@ -90,10 +103,10 @@ export function decideHolding(
     enforceDrain(workload, admission, view),
     owner ? enforceSize(workload, admission, view) : [],
     enforceReadiness(workload, owner, settings, view),
-    followChecksOfAdmission(workload, admission, view),
+    syncChecksOfAdmission(workload, admission, view),
   ].find((step) => step.length > 0);
   if (writes) return proceed(writes);
   if (owner) return { outcome: outcomeWithJob(workload, owner, view) };
-  const faults = describeFieldErrors(inspect(workload).errors);
+  const faults = describeFieldErrors(parseWorkload(workload).errors);
   return { outcome: faults ? waiting('InvalidWorkload', faults) : progressing };
 }

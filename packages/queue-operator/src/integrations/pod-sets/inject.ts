@@ -1,4 +1,5 @@
-// What admission adds to a job.
+// This folder applies an admission to a job's Pod templates and takes it out again, as Kueue's
+// pkg/podset does. This file applies it.
 import { QueueLabel, ResourceFlavor, type Workload } from '@headway-k8s/api';
 import {
   draftOf,
@@ -26,14 +27,14 @@ import {
   ADDED_ANNOTATION,
   sameToleration,
   WORKLOAD_ANNOTATION,
-  type Added,
+  type PodSetChanges,
 } from './start-record.js';
 
 type Template = Draft<PodTemplateSpec>;
 type Assignment = Admission['podSetAssignments'][number];
 
-interface Addition {
-  /** Who asks for it, for messages. */
+interface PodSetInfo {
+  /** The ResourceFlavor or AdmissionCheck that asks for these, for messages. */
   readonly from: string;
   readonly labels?: Labels;
   readonly annotations?: Labels;
@@ -53,7 +54,7 @@ export function assignmentOf(workload: Workload, source: PodSetSource): Assignme
   );
 }
 
-/** The number of Pods that a pod set is held to, if it was granted fewer than it needs. */
+/** The number of Pods that a pod set is limited to, if it was only partially admitted. */
 export function partialCount(workload: Workload, source: PodSetSource): number | undefined {
   const podSet = workload.spec?.podSets?.find(({ name }) => name === podSetNameOf(source));
   const granted = assignmentOf(workload, source)?.count;
@@ -61,35 +62,39 @@ export function partialCount(workload: Workload, source: PodSetSource): number |
   return granted < podsNeeded(workload, podSet) ? granted : undefined;
 }
 
-function additionsFor(workload: Workload, assignment: Assignment, view: View): Addition[] | string {
-  const additions: Addition[] = [];
+function podSetInfosFor(
+  workload: Workload,
+  assignment: Assignment,
+  view: View,
+): PodSetInfo[] | string {
+  const infos: PodSetInfo[] = [];
   for (const name of [...new Set(Object.values(assignment.flavors ?? {}))].sort()) {
     const flavor = view.get(ResourceFlavor, { name });
     if (!flavor) return `ResourceFlavor ${name} no longer exists`;
     const { nodeLabels: nodeSelector, tolerations } = flavor.spec ?? {};
-    additions.push({ from: `ResourceFlavor ${name}`, nodeSelector, tolerations });
+    infos.push({ from: `ResourceFlavor ${name}`, nodeSelector, tolerations });
   }
   const updates = (workload.status?.admissionChecks ?? []).flatMap(({ name, podSetUpdates = [] }) =>
     podSetUpdates
       .filter((update) => update.name === assignment.name)
       .map((update) => ({ ...update, from: `AdmissionCheck ${name}` })),
   );
-  return [...additions, ...updates];
+  return [...infos, ...updates];
 }
 
-function addTo(template: Template, additions: readonly Addition[]): Added | string {
-  const added: Added = { nodeSelector: [], tolerations: [] };
-  for (const addition of additions) {
+function addTo(template: Template, infos: readonly PodSetInfo[]): PodSetChanges | string {
+  const added: PodSetChanges = { nodeSelector: [], tolerations: [] };
+  for (const info of infos) {
     for (const [part, map] of MAPS) {
-      for (const [key, value] of Object.entries(addition[map] ?? {})) {
+      for (const [key, value] of Object.entries(info[map] ?? {})) {
         const own = valueAt(template, [part, map, key]);
         if (own === undefined) (added[map] ??= []).push(key);
         else if (own !== value)
-          return `${addition.from} has ${key}=${value}, which contradicts its ${map}`;
+          return `${info.from} has ${key}=${value}, which contradicts its ${map}`;
         setAt(template, [part, map, key], value);
       }
     }
-    for (const toleration of addition.tolerations ?? []) {
+    for (const toleration of info.tolerations ?? []) {
       const tolerations = template.spec?.tolerations ?? [];
       if (tolerations.some((own) => sameToleration(own, toleration))) continue;
       setAt(template, ['spec', 'tolerations'], [...tolerations, toleration]);
@@ -99,7 +104,12 @@ function addTo(template: Template, additions: readonly Addition[]): Added | stri
   return added;
 }
 
-function mark(template: Template, podSet: string, jobUid: string, workload: Workload): void {
+function addQueueMetadata(
+  template: Template,
+  podSet: string,
+  jobUid: string,
+  workload: Workload,
+): void {
   const { clusterQueue = '' } = workload.status?.admission ?? {};
   const { queueName = '' } = workload.spec ?? {};
   const metadata = (template.metadata ??= {});
@@ -113,7 +123,11 @@ function mark(template: Template, podSet: string, jobUid: string, workload: Work
   };
 }
 
-function shrink(job: Draft<KubeObject>, source: PodSetSource, workload: Workload): Added['size'] {
+function shrink(
+  job: Draft<KubeObject>,
+  source: PodSetSource,
+  workload: Workload,
+): PodSetChanges['size'] {
   const granted = partialCount(workload, source);
   const paths = source.countPaths ?? [];
   if (granted === undefined) return undefined;
@@ -122,25 +136,25 @@ function shrink(job: Draft<KubeObject>, source: PodSetSource, workload: Workload
   return { granted, was };
 }
 
-/** Ties the job to what its Workload was granted. Gives the reason if that cannot be done. */
+/** Adds a Workload's flavors and counts to its job. Returns the reason if that cannot be done. */
 export function applyAdmission(
   jobKind: JobKind,
   job: Draft<KubeObject>,
   workload: Workload,
   view: View,
 ): string | undefined {
-  const record = new Map<string, Added>();
+  const record = new Map<string, PodSetChanges>();
   for (const source of jobKind.podSets(job)) {
     const name = podSetNameOf(source);
     const assignment = assignmentOf(workload, source);
     if (!assignment) return `pod set ${name} was assigned nothing`;
     const written = templateAt(job, source);
     const template = draftOf(written ?? source.implied ?? {});
-    const additions = additionsFor(workload, assignment, view);
-    const added = typeof additions === 'string' ? additions : addTo(template, additions);
+    const infos = podSetInfosFor(workload, assignment, view);
+    const added = typeof infos === 'string' ? infos : addTo(template, infos);
     if (typeof added === 'string') return `in pod set ${name}, ${added}`;
 
-    mark(template, name, job.metadata.uid, workload);
+    addQueueMetadata(template, name, job.metadata.uid, workload);
     setAt(job, source.path, template);
     const size = shrink(job, source, workload);
     record.set(name, { ...added, size, template: written ? undefined : true });

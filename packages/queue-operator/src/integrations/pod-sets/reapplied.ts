@@ -1,4 +1,5 @@
-// A manifest that is applied again knows nothing of its job's admission, and would undo it.
+// Protects a running job from its own manifest being applied again, which would undo what admission
+// added.
 import { draftOf, type Draft, type KubeObject, type Labels } from '@headway-k8s/core';
 import {
   isSuspended,
@@ -11,15 +12,21 @@ import {
   type Path,
   type PodSetSource,
 } from '@headway-k8s/jobs';
-import { ADDED_ANNOTATION, recordOf, sameToleration, type Added } from './start-record.js';
+import { ADDED_ANNOTATION, recordOf, sameToleration, type PodSetChanges } from './start-record.js';
 
-/** By prefix, as another version of the operator may have started the job. */
+/**
+ * The queue's labels and annotations are matched by prefix, as another version may have started the
+ * job.
+ */
 const QUEUE_MARK = /^(kueue\.x-k8s\.io\/|headway\.dev\/queued-)/;
 
-/** These apply a manifest by an ordinary patch. */
+/** The field managers that apply a manifest by an ordinary patch. */
 const CLIENT_SIDE_APPLIERS = ['kubectl-client-side-apply', 'argocd-controller'];
 
-/** The API server has already given the changed field to whoever is changing it. */
+/**
+ * Whether an apply set the suspend field. By now the API server has given the field to whoever is
+ * changing it.
+ */
 function isSuspendedByManifest({ suspendPath }: JobKind, { metadata }: KubeObject): boolean {
   const field = suspendPath.map((step) => `f:${step}`);
   return (metadata.managedFields ?? []).some(
@@ -34,7 +41,12 @@ function keepIfMissing(job: Draft<KubeObject>, old: KubeObject, path: Path): voi
   if (value !== undefined && valueAt(job, path) === undefined) setAt(job, path, draftOf(value));
 }
 
-function keepAdded(job: Draft<KubeObject>, old: KubeObject, source: PodSetSource, added: Added) {
+function keepAdded(
+  job: Draft<KubeObject>,
+  old: KubeObject,
+  source: PodSetSource,
+  added: PodSetChanges,
+) {
   const { labels = [], annotations = [], nodeSelector, tolerations, size } = added;
   if (added.template) keepIfMissing(job, old, source.path);
   const template = templateAt(job, source);
@@ -60,7 +72,10 @@ function keepAdded(job: Draft<KubeObject>, old: KubeObject, source: PodSetSource
   });
 }
 
-/** Gives an update of a running job back what its admission added. A suspension by hand stands. */
+/**
+ * Puts back what admission added, if an update of a running job drops it. A suspension by hand is
+ * left alone.
+ */
 export function keepAdmission(jobKind: JobKind, job: Draft<KubeObject>, old: KubeObject): void {
   if (isSuspended(jobKind, old)) return;
   if (isSuspended(jobKind, job)) {

@@ -24,15 +24,18 @@ import {
   sameToleration,
   wasStartedUnder,
   WORKLOAD_ANNOTATION,
-  type Added,
+  type PodSetChanges,
 } from './start-record.js';
 
-/** For a job that Kueue started, or that lost its annotation: what its Workload does not have. */
+/**
+ * Infers the changes by comparing with the Workload, for a job that Kueue started or that lost its
+ * annotation.
+ */
 function inferred(
   template: PodTemplateSpec,
   source: PodSetSource,
   workloads: readonly Workload[],
-): Added | undefined {
+): PodSetChanges | undefined {
   const workload = workloads.find((one) => wasStartedUnder(template, one));
   const podSet = workload?.spec?.podSets?.find(({ name }) => name === podSetNameOf(source));
   const original = podSet?.template.spec;
@@ -52,7 +55,7 @@ function inferred(
   };
 }
 
-/** A map that this empties goes too, as admission made it. */
+/** Removes keys from a map. A map left empty is removed too, as admission created it. */
 function without(map: Record<string, string> | undefined, keys: readonly string[]) {
   const all = Object.entries(map ?? {});
   const kept = all.filter(([key]) => !keys.includes(key));
@@ -60,10 +63,10 @@ function without(map: Record<string, string> | undefined, keys: readonly string[
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-function takeFrom(template: Draft<PodTemplateSpec>, added: Added): void {
+function takeFrom(template: Draft<PodTemplateSpec>, added: PodSetChanges): void {
   const { metadata, spec } = template;
   const { labels = [], annotations = [] } = added;
-  // An edit may have left anything here.
+  // A user's edit may have left any value in `metadata` or `spec`.
   if (isContainer(metadata)) {
     metadata.labels = without(metadata.labels, [...OWN_LABELS, ...labels]);
     metadata.annotations = without(metadata.annotations, [WORKLOAD_ANNOTATION, ...annotations]);
@@ -76,8 +79,8 @@ function takeFrom(template: Draft<PodTemplateSpec>, added: Added): void {
   spec.tolerations = kept.length > 0 ? kept : undefined;
 }
 
-/** What the job's owner has edited since the start stays as they left it. */
-function undo(job: Draft<KubeObject>, source: PodSetSource, added: Added): void {
+/** Undoes one pod set's changes, but keeps what the job's owner has edited since the start. */
+function undo(job: Draft<KubeObject>, source: PodSetSource, added: PodSetChanges): void {
   const template = templateAt(job, source) as Draft<PodTemplateSpec>;
   takeFrom(template, added);
   if (added.template && sameJson(template, source.implied)) setAt(job, source.path, undefined);

@@ -5,10 +5,10 @@ import type { KubeObject, PodTemplateSpec, Toleration } from '@headway-k8s/core'
 import Type, { type Static } from 'typebox';
 import { parseChecked } from '../../model/checked-json.js';
 
-/** By pod set. */
+/** Holds the changes to each pod set as JSON, which is a stored format. */
 export const ADDED_ANNOTATION = 'headway.dev/added-by-queue';
 
-/** These are on every started template, and so are not recorded. */
+/** This annotation and these labels are on every started template, and so are not recorded. */
 export const WORKLOAD_ANNOTATION = 'kueue.x-k8s.io/workload';
 export const OWN_LABELS = [
   QueueLabel.podSet,
@@ -19,26 +19,32 @@ export const OWN_LABELS = [
 
 const keys = Type.Array(Type.String());
 
-const Added = Type.Object({
+const PodSetChanges = Type.Object({
   nodeSelector: keys,
   tolerations: Type.Array(Type.Unsafe<Toleration>(Type.Object({}))),
   labels: Type.Optional(keys),
   annotations: Type.Optional(keys),
   /** The job had no template here, and was given the one that its operator would have used. */
   template: Type.Optional(Type.Boolean()),
-  /** It was started with fewer Pods: `was` has a value for each of the jobKind's `countPaths`. */
+  /**
+   * Set after a partial admission. `was` has the original value at each of the pod set's
+   * `countPaths`.
+   */
   size: Type.Optional(Type.Object({ granted: Type.Integer(), was: Type.Array(Type.Integer()) })),
 });
-export type Added = Static<typeof Added>;
+export type PodSetChanges = Static<typeof PodSetChanges>;
 
-const StartRecord = Type.Record(Type.String(), Added);
+const StartRecord = Type.Record(Type.String(), PodSetChanges);
 
-export function recordOf({ metadata }: KubeObject): ReadonlyMap<string, Added> {
+export function recordOf({ metadata }: KubeObject): ReadonlyMap<string, PodSetChanges> {
   const record = parseChecked(StartRecord, metadata.annotations?.[ADDED_ANNOTATION]);
   return new Map(Object.entries(record ?? {}));
 }
 
-/** With TopologyAwareScheduling off, Kueue marks a template with its pod set alone. */
+/**
+ * Whether a template was started under this Workload. With TopologyAwareScheduling off, Kueue names
+ * only the pod set.
+ */
 export function wasStartedUnder(template: PodTemplateSpec | undefined, workload: KubeObject) {
   const { labels, annotations } = template?.metadata ?? {};
   const named = annotations?.[WORKLOAD_ANNOTATION];

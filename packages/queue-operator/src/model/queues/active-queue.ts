@@ -1,5 +1,6 @@
-// Whether a queue admits anything. Its own condition, the scheduler and each waiting Workload all
-// ask here, so they cannot disagree.
+// This folder reads and validates the queue objects. This file says whether a queue is active, in
+// one place for its `Active` condition, the scheduler and each waiting Workload, so they cannot
+// disagree.
 import { AdmissionCheck, ClusterQueue, Cohort, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
 import {
   describeFieldErrors,
@@ -12,9 +13,8 @@ import {
   type Wait,
   type WaitReason,
 } from '@headway-k8s/core';
-import { checksListed } from './checks.js';
-import { whyUnusable } from './cohort-ancestry.js';
-import type { ClusterQueueSpec, Flavor, Offer, ResourceGroup } from './spec.js';
+import { whyCohortUnusable } from './cohort-ancestry.js';
+import { checkNames, type ClusterQueueSpec, type FlavorSpec } from './spec.js';
 import {
   admissionCheckErrors,
   clusterQueueErrors,
@@ -22,14 +22,33 @@ import {
   localQueueErrors,
 } from './validation.js';
 
-export const OFFER_USES: readonly Use[] = [
+export interface Flavor {
+  readonly name: string;
+  readonly spec: FlavorSpec;
+}
+
+export interface ResourceGroup {
+  readonly resources: ReadonlySet<string>;
+  /** The flavors, in the order in which they are tried. */
+  readonly flavors: readonly Flavor[];
+}
+
+/** A ClusterQueue that can admit Workloads, with its ResourceFlavors looked up. */
+export interface ActiveClusterQueue {
+  readonly name: string;
+  readonly spec: ClusterQueueSpec;
+  readonly groups: readonly ResourceGroup[];
+}
+
+export const ACTIVE_QUEUE_USES: readonly Use[] = [
   { kind: ClusterQueue, watch: true },
   { kind: ResourceFlavor, watch: true },
   { kind: AdmissionCheck, watch: true },
   { kind: Cohort, watch: true },
 ];
 
-// Reading the ClusterQueue itself would wake every waiting Workload whenever its counters move.
+// An index of the queues being deleted. Reading the ClusterQueue itself would wake every waiting
+// Workload whenever its counters move.
 const terminating = indexBy(ClusterQueue, (queue) =>
   isDeleting(queue) ? [queue.metadata.name] : [],
 );
@@ -38,16 +57,11 @@ function isStopped({ stopPolicy = 'None' }: Pick<ClusterQueueSpec, 'stopPolicy'>
   return stopPolicy !== 'None';
 }
 
-export function flavorNames({ resourceGroups = [] }: ClusterQueueSpec = {}): string[] {
-  return [...new Set(resourceGroups.flatMap((group) => group.flavors.map(({ name }) => name)))];
-}
-
-export function checkNames(spec?: ClusterQueueSpec): string[] {
-  return checksListed(spec).map(({ name }) => name);
-}
-
-/** Why a queue's checks cannot all be answered. The message is a clause. */
-function whyUnchecked(spec: ClusterQueueSpec, view: View): Wait | undefined {
+/**
+ * Why a queue's AdmissionChecks cannot all be used. The message is a clause, for the caller's
+ * sentence.
+ */
+function whyChecksInactive(spec: ClusterQueueSpec, view: View): Wait | undefined {
   const fault = (reason: WaitReason, name: string, why: string): Wait => ({
     reason,
     message: `uses AdmissionCheck ${name}, which ${why}`,
@@ -68,8 +82,12 @@ function whyUnchecked(spec: ClusterQueueSpec, view: View): Wait | undefined {
   return first;
 }
 
-/** What a ClusterQueue offers, or why it is inactive. */
-export function offerOf(name: string, spec: ClusterQueueSpec, view: View): Offer | Wait {
+/** A ClusterQueue with its flavors, or why it is inactive. */
+export function activeClusterQueue(
+  name: string,
+  spec: ClusterQueueSpec,
+  view: View,
+): ActiveClusterQueue | Wait {
   const inactive = (reason: WaitReason, why: string, flavor?: string): Wait => ({
     reason,
     message: `ClusterQueue ${name} ${why}.`,
@@ -91,13 +109,13 @@ export function offerOf(name: string, spec: ClusterQueueSpec, view: View): Offer
       if (!found) return inactive('FlavorNotFound', `${uses} does not exist`, flavor);
       const faults = describeFieldErrors(flavorErrors(found.spec));
       if (faults) return inactive('InvalidFlavor', `${uses} cannot be used: ${faults}`, flavor);
-      flavors.push({ name: flavor, nodes: found.spec ?? {} });
+      flavors.push({ name: flavor, spec: found.spec ?? {} });
     }
     groups.push({ resources: new Set(group.coveredResources), flavors });
   }
-  const unchecked = whyUnchecked(spec, view);
-  if (unchecked) return { ...unchecked, message: `ClusterQueue ${name} ${unchecked.message}.` };
-  const fault = spec.cohortName && whyUnusable(spec.cohortName, view);
+  const checkFault = whyChecksInactive(spec, view);
+  if (checkFault) return { ...checkFault, message: `ClusterQueue ${name} ${checkFault.message}.` };
+  const fault = spec.cohortName && whyCohortUnusable(spec.cohortName, view);
   if (fault)
     return { ...fault, message: `ClusterQueue ${name} admits nothing, as ${fault.message}.` };
   return { name, spec, groups };
@@ -105,8 +123,8 @@ export function offerOf(name: string, spec: ClusterQueueSpec, view: View): Offer
 
 type LocalQueueSpec = NonNullable<LocalQueue['spec']>;
 
-/** Why a LocalQueue lets nothing through, whatever the state of its ClusterQueue. */
-export function whyClosed(name: string, spec: LocalQueueSpec = {}): Wait | undefined {
+/** Why a LocalQueue is inactive, whatever the state of its ClusterQueue. */
+export function whyLocalQueueInactive(name: string, spec: LocalQueueSpec = {}): Wait | undefined {
   if (isStopped(spec)) {
     return { reason: 'Stopped', message: `LocalQueue ${name} is stopped by its stopPolicy.` };
   }
@@ -119,10 +137,14 @@ const createIt = ({ kind, name }: Blocker) => ({
   advice: `Have ${kind} ${name} created, or name one that exists.`,
 });
 
-/** The offer that a LocalQueue leads to, or why it is inactive. */
-export function offerThrough(name: string, spec: LocalQueueSpec, view: View): Offer | Wait {
-  const closed = whyClosed(name, spec);
-  if (closed) return closed;
+/** The active ClusterQueue that a LocalQueue leads to, or why there is none. */
+export function resolveLocalQueue(
+  name: string,
+  spec: LocalQueueSpec,
+  view: View,
+): ActiveClusterQueue | Wait {
+  const stopped = whyLocalQueueInactive(name, spec);
+  if (stopped) return stopped;
   const target = { kind: 'ClusterQueue', name: spec.clusterQueue ?? '' };
   const targetSpec = view.spec(ClusterQueue, target);
   if (!targetSpec) {
@@ -134,20 +156,25 @@ export function offerThrough(name: string, spec: LocalQueueSpec, view: View): Of
       advice: createIt(target),
     };
   }
-  const offer = offerOf(target.name, targetSpec, view);
-  if (!isObstacle(offer)) return offer;
-  const isMissing = offer.reason === 'FlavorNotFound' || offer.reason === 'AdmissionCheckNotFound';
-  const [blocker = target] = offer.blockers ?? [];
+  const clusterQueue = activeClusterQueue(target.name, targetSpec, view);
+  if (!isWait(clusterQueue)) return clusterQueue;
+  const isMissing =
+    clusterQueue.reason === 'FlavorNotFound' || clusterQueue.reason === 'AdmissionCheckNotFound';
+  const [blocker = target] = clusterQueue.blockers ?? [];
   return {
-    ...offer,
+    ...clusterQueue,
     reason: 'ClusterQueueIsInactive',
-    blockers: offer.blockers ?? [target],
+    blockers: clusterQueue.blockers ?? [target],
     ...(isMissing && { advice: createIt(blocker) }),
   };
 }
 
-/** The offer behind a queue name, or what is in the way. */
-export function routeOf(namespace: string, name: string | undefined, view: View): Offer | Wait {
+/** The active ClusterQueue that a Workload's `queueName` leads to, or why there is none. */
+export function resolveQueueName(
+  namespace: string,
+  name: string | undefined,
+  view: View,
+): ActiveClusterQueue | Wait {
   if (!name) return { reason: 'NoQueueName', message: 'It has no spec.queueName.' };
   const blockers = [{ kind: 'LocalQueue', namespace, name }];
   const spec = view.spec(LocalQueue, { namespace, name });
@@ -155,9 +182,10 @@ export function routeOf(namespace: string, name: string | undefined, view: View)
     const message = `LocalQueue ${name} does not exist in namespace ${namespace}.`;
     return { reason: 'LocalQueueDoesNotExist', message, blockers };
   }
-  const closed = whyClosed(name, spec);
-  if (closed) return { ...closed, reason: 'LocalQueueIsInactive', blockers };
-  return offerThrough(name, spec, view);
+  const stopped = whyLocalQueueInactive(name, spec);
+  if (stopped) return { ...stopped, reason: 'LocalQueueIsInactive', blockers };
+  return resolveLocalQueue(name, spec, view);
 }
 
-export const isObstacle = (value: object): value is Wait => 'reason' in value;
+/** Tells a wait from the result that a function returns when nothing is in the way. */
+export const isWait = (value: object): value is Wait => 'reason' in value;

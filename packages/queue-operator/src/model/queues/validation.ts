@@ -7,9 +7,8 @@ import {
   sameJson,
   type FieldError,
 } from '@headway-k8s/core';
-import { unsupported } from '../unsupported.js';
-import { oncePerSpec } from './by-spec.js';
-import type { ClusterQueueSpec, FlavorSpec, QuotaSpec } from './spec.js';
+import { unsupported } from '../metadata.js';
+import { oncePerSpec, type ClusterQueueSpec, type FlavorSpec, type QuotaSpec } from './spec.js';
 
 type Errors = Generator<FieldError>;
 
@@ -22,8 +21,8 @@ const UNSUPPORTED_CHECKS = new Map([
   ['kueue.x-k8s.io/provisioning-request', 'a ProvisioningRequest'],
 ]);
 
-function* check(holds: boolean, field: string, message: string): Errors {
-  if (!holds) yield { field, message };
+function* check(isValid: boolean, field: string, message: string): Errors {
+  if (!isValid) yield { field, message };
 }
 
 function* refuse(isAsked: unknown, field: string, feature: string): Errors {
@@ -71,7 +70,7 @@ type ResourceQuota = NonNullable<
   QuotaSpec['resourceGroups']
 >[number]['flavors'][number]['resources'][number];
 
-/** The field that names the cohort above, and its value. */
+/** The field that names the parent cohort, and its value. */
 interface Parent {
   readonly field: 'cohortName' | 'parentName';
   readonly name: string | undefined;
@@ -85,7 +84,7 @@ function* amountErrors(quota: ResourceQuota, path: string, parent: Parent): Erro
     const applies = field === 'nominalQuota' || !!parent.name;
     yield* check(applies, `${path}.${field}`, `needs spec.${parent.field}`);
   }
-  // A cohort also lends what its members have.
+  // A cohort's lendingLimit may exceed its nominalQuota, as it also lends what its children have.
   if (parent.field === 'parentName') return;
   const lent = parseQuantity(quota.lendingLimit);
   const nominal = parseQuantity(quota.nominalQuota);

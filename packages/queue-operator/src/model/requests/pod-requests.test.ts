@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { LimitRange, writeAmounts } from '@headway-k8s/core';
 import fc from 'fast-check';
 import { podSet, SEEDED, stored } from '../../objects.fixture.js';
-import { chargeOfPod, limitRules } from './pod-requests.js';
+import { effectiveRequests, limitRules } from './pod-requests.js';
 import { readPodShape } from './pod-shape.js';
 import { readShape, shapeKey } from './shape.js';
 
@@ -13,7 +13,7 @@ const range = (name, ...limits) => stored(LimitRange, name, { spec: { limits } }
 
 function charge(spec, ranges = []) {
   const errors = [];
-  const result = chargeOfPod(readPodShape({ spec }, 'template', errors), limitRules(ranges));
+  const result = effectiveRequests(readPodShape({ spec }, 'template', errors), limitRules(ranges));
   expect(errors).toEqual([]);
   return { ...result, requests: writeAmounts(result.requests) };
 }
@@ -60,7 +60,7 @@ describe('a Pod is charged', () => {
       {},
     ],
   ])('%s', (_, spec, expected) => {
-    expect(charge(spec)).toEqual({ requests: expected, breaches: [] });
+    expect(charge(spec)).toEqual({ requests: expected, violations: [] });
   });
 
   test('the defaults of the first LimitRange that names each resource', () => {
@@ -86,7 +86,7 @@ describe('a Pod is charged', () => {
     ['less than that if a container asks', { containers: [asking(2)], ...limited(4) }, '2'],
   ])('%s', (_, spec, cpu) => {
     const ranges = [range('r', { type: 'Container', defaultRequest: { cpu: 1 } })];
-    expect(charge(spec, ranges)).toEqual({ requests: { cpu }, breaches: [] });
+    expect(charge(spec, ranges)).toEqual({ requests: { cpu }, violations: [] });
   });
 
   test('the most that its containers ask for at any one time', () => {
@@ -110,7 +110,7 @@ describe('a Pod is charged', () => {
             (isSidecar ? sidecar : asking)(`${cpu}m`),
           ),
         };
-        const { requests } = chargeOfPod(readPodShape({ spec }, '', []), []);
+        const { requests } = effectiveRequests(readPodShape({ spec }, '', []), []);
         expect(requests.get('cpu')).toBe(BigInt(peak) * 1_000_000n);
       }),
       SEEDED,
@@ -139,8 +139,10 @@ test.each([
     [{ type: 'Pod', max: { cpu: 2 } }],
     'the Pod has cpu above the maximum of LimitRange r',
   ],
-])('a Pod that could not be created is told why: %j %j', (container, limits, breach) => {
-  expect(charge({ containers: [container] }, [range('r', ...limits)]).breaches).toEqual([breach]);
+])('a Pod that could not be created is told why: %j %j', (container, limits, violation) => {
+  expect(charge({ containers: [container] }, [range('r', ...limits)]).violations).toEqual([
+    violation,
+  ]);
 });
 
 describe('a template that nobody checked', () => {

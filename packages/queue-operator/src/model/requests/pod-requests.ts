@@ -1,15 +1,20 @@
 import {
   byName,
+  filterAmounts,
   firstAmounts,
   maxAmounts,
+  ONE,
+  parseQuantity,
   readAmounts,
   resourcesAbove,
+  sumAmounts,
   totalRequests,
   withDefaultRequests,
   type Amounts,
   type LimitRange,
   type Resources,
 } from '@headway-k8s/core';
+import type { QueueSettings } from '../../config/settings.js';
 import type { PodShape } from './pod-shape.js';
 
 /** One entry of a LimitRange. */
@@ -40,7 +45,7 @@ function withLimitRange<R extends Resources>(own: R, rules: readonly LimitRule[]
   return { ...own, limits, requests };
 }
 
-function breaches(subject: string, { requests, limits }: Resources, rules: readonly LimitRule[]) {
+function violations(subject: string, { requests, limits }: Resources, rules: readonly LimitRule[]) {
   const say = (resources: string[], what: string) =>
     resources.map((resource) => `${subject} has ${resource} ${what}`);
   return [
@@ -56,10 +61,10 @@ function breaches(subject: string, { requests, limits }: Resources, rules: reado
 }
 
 /** What one Pod is charged, and why the API server would refuse to create it, if it would. */
-export function chargeOfPod(
+export function effectiveRequests(
   pod: PodShape,
   rules: readonly LimitRule[],
-): { readonly requests: Amounts; readonly breaches: readonly string[] } {
+): { readonly requests: Amounts; readonly violations: readonly string[] } {
   const forContainer = rules.filter(({ type }) => type === 'Container');
   const forPod = rules.filter(({ type }) => type === 'Pod');
   const own = withDefaultRequests(pod);
@@ -71,11 +76,41 @@ export function chargeOfPod(
   const requests = totalRequests(filled);
   return {
     requests,
-    breaches: [
-      ...filled.containers.flatMap((c, i) => breaches(`containers[${i}]`, c, forContainer)),
-      ...filled.initContainers.flatMap((c, i) => breaches(`initContainers[${i}]`, c, forContainer)),
-      ...(filled.podLevel ? breaches('the Pod', filled.podLevel, []) : []),
-      ...breaches('the Pod', { requests, limits: new Map() }, forPod),
+    violations: [
+      ...filled.containers.flatMap((c, i) => violations(`containers[${i}]`, c, forContainer)),
+      ...filled.initContainers.flatMap((c, i) =>
+        violations(`initContainers[${i}]`, c, forContainer),
+      ),
+      ...(filled.podLevel ? violations('the Pod', filled.podLevel, []) : []),
+      ...violations('the Pod', { requests, limits: new Map() }, forPod),
     ],
   };
+}
+
+/** What one Pod's requests count as against quota, by the `resources` settings. */
+export function transformResources(
+  requests: Amounts,
+  { excludeResourcePrefixes, transformations }: QueueSettings['resources'],
+): Amounts {
+  const inputs = filterAmounts(
+    requests,
+    (name) => !excludeResourcePrefixes.some((p) => name.startsWith(p)),
+  );
+  const applying = transformations.filter(({ input }) => inputs.has(input));
+
+  // Products stay unscaled until all are added up, so that rounding happens once.
+  const products = sumAmounts(
+    applying.map(({ input, multiplyBy = '', outputs = {} }) => {
+      const base = (inputs.get(input) ?? 0n) * (inputs.get(multiplyBy) ?? ONE);
+      const factors = Object.entries(outputs);
+      return new Map(factors.map(([name, factor]) => [name, base * (parseQuantity(factor) ?? 0n)]));
+    }),
+  );
+  const scale = ONE * ONE;
+  const generated = new Map(
+    [...products].map(([name, total]) => [name, total > 0n ? (total + scale - 1n) / scale : 0n]),
+  );
+  const isReplaced = (name: string) =>
+    applying.some(({ input, strategy }) => input === name && strategy === 'Replace');
+  return sumAmounts([filterAmounts(inputs, (name) => !isReplaced(name)), generated]);
 }

@@ -21,8 +21,8 @@ export interface TolerationShape {
 }
 
 /**
- * All of a Pod template that bears on admission, in one spelling. Defaults that a CRD adds to a
- * template, and fields that it prunes, leave the shape as it was.
+ * The parts of a Pod template that affect admission, in a normal form. Defaults that a CRD adds to
+ * a template, and fields that it prunes, leave the shape as it was.
  */
 export interface PodShape extends PodResources {
   readonly runtimeClassName: string;
@@ -32,12 +32,17 @@ export interface PodShape extends PodResources {
   readonly tolerations: readonly TolerationShape[];
 }
 
-/** As many as a ClusterQueue can cover. The scheduler, which all teams share, adds them up. */
+/**
+ * As many resources as a ClusterQueue can cover. A Pod may name no more, as all tenants share the
+ * scheduler that adds them up.
+ */
 const MAX_RESOURCES = 256;
 const TOPOLOGY_ANNOTATION = /^kueue\.x-k8s\.io\/podset-/;
 
-/** A place in a template that nobody has checked. What is malformed is noted, and reads as empty. */
-class Field {
+/**
+ * A field of an unvalidated template. A malformed value is added to the errors, and reads as empty.
+ */
+class TemplateField {
   constructor(
     readonly value: unknown,
     private readonly path: string,
@@ -59,21 +64,23 @@ class Field {
     return {};
   }
 
-  at(name: string): Field {
-    return new Field(this.properties()[name], `${this.path}.${name}`, this.errors);
+  at(name: string): TemplateField {
+    return new TemplateField(this.properties()[name], `${this.path}.${name}`, this.errors);
   }
 
-  /** In order of key. */
-  entries(): [string, Field][] {
+  /** The entries of a map, in order of key. */
+  entries(): [string, TemplateField][] {
     const properties = this.properties();
     return Object.keys(properties)
       .sort()
-      .map((key) => [key, new Field(properties[key], `${this.path}[${key}]`, this.errors)]);
+      .map((key) => [key, new TemplateField(properties[key], `${this.path}[${key}]`, this.errors)]);
   }
 
-  items(): Field[] {
+  items(): TemplateField[] {
     if (Array.isArray(this.value)) {
-      return this.value.map((item, i) => new Field(item, `${this.path}[${i}]`, this.errors));
+      return this.value.map(
+        (item, i) => new TemplateField(item, `${this.path}[${i}]`, this.errors),
+      );
     }
     if (this.isSet) this.refuse('must be a list');
     return [];
@@ -86,7 +93,7 @@ class Field {
   }
 }
 
-function amountsOf(list: Field): Amounts {
+function amountsOf(list: TemplateField): Amounts {
   const amounts = new Map<string, bigint>();
   for (const [resource, field] of list.entries()) {
     if (!field.isSet) continue;
@@ -99,7 +106,7 @@ function amountsOf(list: Field): Amounts {
   return amounts;
 }
 
-function resourcesOf(owner: Field): Resources {
+function resourcesOf(owner: TemplateField): Resources {
   const resources = owner.at('resources');
   return {
     requests: amountsOf(resources.at('requests')),
@@ -107,7 +114,7 @@ function resourcesOf(owner: Field): Resources {
   };
 }
 
-function requirementOf(expression: Field): NodeRequirement {
+function requirementOf(expression: TemplateField): NodeRequirement {
   const values = expression.at('values').items();
   return {
     key: expression.at('key').text(),
@@ -116,7 +123,7 @@ function requirementOf(expression: Field): NodeRequirement {
   };
 }
 
-function tolerationOf(toleration: Field): TolerationShape {
+function tolerationOf(toleration: TemplateField): TolerationShape {
   return {
     key: toleration.at('key').text(),
     operator: toleration.at('operator').text() || 'Equal',
@@ -131,15 +138,18 @@ function resourceNamesOf({ containers, initContainers, podLevel, overhead }: Pod
   return new Set(lists.flatMap((amounts) => [...amounts.keys()]));
 }
 
-/** Reads any JSON at all without throwing. The shape means nothing if it adds to `errors`. */
+/**
+ * Reads a template, which may be any JSON. The shape is meaningless if anything was added to
+ * `errors`.
+ */
 export function readPodShape(template: unknown, path: string, errors: FieldError[]): PodShape {
   const tooWide = widthErrors(template, path);
   errors.push(...tooWide);
-  const root = new Field(tooWide.length > 0 ? undefined : template, path, errors);
+  const root = new TemplateField(tooWide.length > 0 ? undefined : template, path, errors);
   const metadata = root.at('metadata');
   const spec = root.at('spec');
 
-  // Admission adds labels, so they must be a map.
+  // Check that the labels are a map, as admission adds to them.
   metadata.at('labels').entries();
   for (const [key, annotation] of metadata.at('annotations').entries()) {
     if (TOPOLOGY_ANNOTATION.test(key)) annotation.refuse('placement by topology is not supported');

@@ -1,3 +1,5 @@
+// This folder works out what a Workload's Pods ask for, like the requests of Kueue's
+// `workload.Info`.
 import type { Workload } from '@headway-k8s/api';
 import type { FieldError } from '@headway-k8s/core';
 import { podsNeeded } from '@headway-k8s/jobs';
@@ -6,12 +8,15 @@ import { readPodShape, type PodShape } from './pod-shape.js';
 export interface PodSetShape {
   readonly name: string;
   readonly count: number;
-  /** Set if it can start with fewer Pods. */
+  /** Set if the pod set allows partial admission. */
   readonly minCount: number | undefined;
   readonly pod: PodShape;
 }
 
-/** Workloads of one shape, in one LocalQueue, either all fit or all do not. */
+/**
+ * The parts of a Workload that affect admission. In one LocalQueue, Workloads of one shape all fit
+ * or all do not.
+ */
 export type Shape = readonly PodSetShape[];
 
 export function readShape(
@@ -26,7 +31,7 @@ export function readShape(
   }));
 }
 
-/** Equal for equal shapes, and for no others. */
+/** A key that is equal for equal shapes and for no others, like Kueue's `EquivalenceHash`. */
 export function shapeKey(shape: Shape): string {
   return JSON.stringify(shape, (_, value: unknown) => {
     if (typeof value === 'bigint') return value.toString();

@@ -1,3 +1,4 @@
+// The order of Workloads in a queue, which is `workload.Ordering` in Kueue.
 import type { Workload } from '@headway-k8s/api';
 import { evictionOf } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
@@ -6,18 +7,21 @@ export const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0
 
 export const priorityOf = (workload: Workload) => workload.spec?.priority ?? 0;
 
-/** Times have whole seconds, so within one the name decides. */
+/** Breaks ties by name, as stored times have only whole seconds. */
 export function byIdentity({ metadata: a }: Workload, { metadata: b }: Workload): number {
   return compareText(a.name, b.name) || compareText(a.uid, b.uid);
 }
 
-export interface Order {
+export interface Ordering {
   readonly queuedAt: (workload: Workload) => string;
   readonly compare: (a: Workload, b: Workload) => number;
 }
 
-/** An eviction for one of these reasons sends a Workload to the back of its priority. */
-function resetBy(...reasons: readonly string[]): Order {
+/**
+ * The ordering in which an eviction for one of these reasons sends a Workload to the back of its
+ * priority.
+ */
+function resetBy(...reasons: readonly string[]): Ordering {
   const queuedAt = (workload: Workload) => {
     const eviction = evictionOf(workload);
     return eviction && reasons.includes(eviction.reason)
@@ -29,20 +33,20 @@ function resetBy(...reasons: readonly string[]): Order {
   return { queuedAt, compare };
 }
 
-/** The order that no eviction changes. */
+/** Priority and then creation time, which no eviction changes. */
 export const SENIORITY = resetBy();
 
-const ORDERS = {
+const ORDERINGS = {
   Eviction: resetBy('AdmissionCheck', 'PodsReadyTimeout'),
   Creation: resetBy('AdmissionCheck'),
 };
 
-export function orderFor({ waitForPodsReady }: QueueSettings): Order {
-  return ORDERS[waitForPodsReady?.requeuingTimestamp ?? 'Eviction'];
+export function orderingFor({ waitForPodsReady }: QueueSettings): Ordering {
+  return ORDERINGS[waitForPodsReady?.requeuingTimestamp ?? 'Eviction'];
 }
 
-/** The index of the first item that is not before the place sought. */
-export function placeIn<T>(sorted: readonly T[], isBefore: (item: T) => boolean): number {
+/** Binary search: the index of the first item for which `isBefore` is false. */
+export function lowerBound<T>(sorted: readonly T[], isBefore: (item: T) => boolean): number {
   let low = 0;
   let high = sorted.length;
   while (low < high) {

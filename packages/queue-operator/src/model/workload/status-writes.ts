@@ -1,4 +1,5 @@
-// How a change to a Workload's status reaches the API server. Each gives no write for no change.
+// How a change to a Workload's status reaches the API server. Each function returns no write if
+// nothing changes.
 import { Workload } from '@headway-k8s/api';
 import {
   applyStatus,
@@ -9,9 +10,12 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import { VERDICT, type WorkloadStatus } from '@headway-k8s/jobs';
-import { stepsTaken } from '../../metrics/transitions.js';
+import { transitionMetrics } from '../../metrics/transitions.js';
 
-/** Outside clients clear `admission` by applying under this name, so it must be the sole owner. */
+/**
+ * Kueue's field manager. Other controllers clear `admission` by applying under this name, so it
+ * must be the sole owner.
+ */
 const FIELD_MANAGER = 'kueue-admission';
 const OWN_CONDITIONS = new Set([
   'QuotaReserved',
@@ -30,14 +34,23 @@ export interface Cause {
   readonly message: string;
 }
 
-export type Change = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
-type Changes = readonly (Change | undefined | false)[];
+export type ConditionChange = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+type ConditionChanges = readonly (ConditionChange | undefined | false)[];
 
-export function is(type: string, holds: boolean, { reason, message }: Cause): Change {
-  return { type, status: holds ? 'True' : 'False', reason, message };
+export function conditionChange(
+  type: string,
+  isTrue: boolean,
+  { reason, message }: Cause,
+): ConditionChange {
+  return { type, status: isTrue ? 'True' : 'False', reason, message };
 }
 
-function changed(workload: Workload, status: WorkloadStatus, changes: Changes, now: number) {
+function changed(
+  workload: Workload,
+  status: WorkloadStatus,
+  changes: ConditionChanges,
+  now: number,
+) {
   const observedGeneration = workload.metadata.generation;
   const conditions = changes.reduce(
     (all, change) => (change ? setCondition(all, { ...change, observedGeneration }, now) : all),
@@ -49,30 +62,38 @@ function changed(workload: Workload, status: WorkloadStatus, changes: Changes, n
 export function apply(
   workload: Workload,
   now: number,
-  changes: Changes,
+  changes: ConditionChanges,
   fields: WorkloadStatus = {},
 ): Write[] {
   const conditions = workload.status?.conditions?.filter(({ type }) => OWN_CONDITIONS.has(type));
   const before = { ...workload.status, conditions, reclaimablePods: undefined };
   const after = changed(workload, { ...before, ...fields }, changes, now);
   if (sameJson(before, after)) return [];
-  const announce = stepsTaken(workload, after, now);
+  const announce = transitionMetrics(workload, after, now);
   return [applyStatus(Workload, workload, FIELD_MANAGER, after, { announce })];
 }
 
-/** For a change that removes what another controller may have written, which an apply would leave. */
+/**
+ * Patches the status, for a change that removes what another controller may have written. An apply
+ * would leave that.
+ */
 export function overwrite(
   workload: Workload,
   now: number,
-  changes: Changes,
+  changes: ConditionChanges,
   fields: WorkloadStatus = {},
 ): Write[] {
   const after = changed(workload, { ...workload.status, ...fields }, changes, now);
   if (sameJson(workload.status ?? {}, after)) return [];
-  return [patchStatus(Workload, workload, after, { announce: stepsTaken(workload, after, now) })];
+  return [
+    patchStatus(Workload, workload, after, { announce: transitionMetrics(workload, after, now) }),
+  ];
 }
 
-/** `counts` has every pod set. It goes alone, so that nothing else depends on its being accepted. */
+/**
+ * Writes `reclaimablePods` alone, so that nothing else depends on its being accepted. `counts` has
+ * every pod set.
+ */
 export function reportReclaimable(
   workload: Workload,
   counts: readonly { readonly name: string; readonly count: number }[],

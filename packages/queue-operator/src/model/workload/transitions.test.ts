@@ -1,17 +1,16 @@
 import { expect, test } from '@jest/globals';
 import { timestamp } from '@headway-k8s/core';
 import * as step from './transitions.js';
-import { admit, finish, preempt, reserve } from './transitions.js';
 
 const admission = { clusterQueue: 'q', podSetAssignments: [] };
 const cause = { reason: 'InClusterQueue', message: '' };
 const reserve = (workload, now) => step.reserve(workload, admission, [], now);
 const reserveWithCheck = (workload, now) => step.reserve(workload, admission, ['check'], now);
 const admit = (workload, now) => step.admit(workload, admission, now);
-const ready = (holds) => (workload, now) => step.reportPodsReady(workload, holds, now);
+const ready = (isReady) => (workload, now) => step.reportPodsReady(workload, isReady, now);
 const preempt = (workload, now) => step.preempt(workload, cause, now);
 const refuse = (reason) => (workload, now) =>
-  step.explain(workload, { reason, message: '', inLine: true }, now);
+  step.markPending(workload, { reason, message: '', isInQueue: true }, now);
 const finish = (workload, now) => step.finish(workload, cause, now);
 
 /** What the last step announces. The Workload is made at 0, and a step is taken every 10 s. */

@@ -1,4 +1,5 @@
-// Every step of a Workload's life. Each gives no write if it would change nothing.
+// This folder reads and changes one Workload, as Kueue's pkg/workload does. This file has each
+// change of its status. A function returns no write if it would change nothing.
 import type { Workload } from '@headway-k8s/api';
 import { findCondition, timestamp, trueCondition, type Write } from '@headway-k8s/core';
 import {
@@ -12,9 +13,15 @@ import {
   type Admission,
   type WorkloadStatus,
 } from '@headway-k8s/jobs';
-import type { Backoff } from '../../config/settings.js';
+import type { RequeueBackoff } from '../../config/settings.js';
 import { checksNamed, checksReset, describeAnswers, retryTimeOf } from './admission-checks.js';
-import { apply, is, overwrite, type Cause, type Change } from './status-writes.js';
+import {
+  apply,
+  conditionChange,
+  overwrite,
+  type Cause,
+  type ConditionChange,
+} from './status-writes.js';
 
 export const OUT_OF_TIME = 'MaximumExecutionTimeExceeded';
 
@@ -29,28 +36,31 @@ const REQUEUED_AFTER = new Map([
 
 const NOT_STARTED = { reason: 'WaitForStart', message: 'Not all Pods are ready yet.' };
 
-/** A stored time has whole seconds, and a pause must not end early. */
+/** Rounds up, as a stored time has whole seconds and a backoff must not end early. */
 const notBefore = (time: number) => timestamp(Math.ceil(time / 1000) * 1000);
 
-function backInLine(workload: Workload): Change | false {
+function requeuedChange(workload: Workload): ConditionChange | false {
   const requeued = findCondition(workload.status?.conditions, 'Requeued');
   if (requeued?.status !== 'False') return false;
   const reason = REQUEUED_AFTER.get(requeued.reason) ?? 'Reactivated';
-  return is('Requeued', true, { reason, message: 'It is back in the queue.' });
+  return conditionChange('Requeued', true, { reason, message: 'It is back in the queue.' });
 }
 
-/** It is turned off and not left out, as an apply cannot remove what another manager also wrote. */
-function withdrawVerdict({ status }: Workload): Change | undefined {
+/**
+ * Sets the verdict to False instead of leaving it out, as an apply cannot remove what another
+ * manager also wrote.
+ */
+function withdrawVerdict({ status }: Workload): ConditionChange | undefined {
   const withdrawn = { reason: 'Withdrawn', message: '' };
-  return trueCondition(status?.conditions, VERDICT) && is(VERDICT, false, withdrawn);
+  return trueCondition(status?.conditions, VERDICT) && conditionChange(VERDICT, false, withdrawn);
 }
 
-function admitted({ clusterQueue }: Admission): Change {
+function admitted({ clusterQueue }: Admission): ConditionChange {
   const message = `Admitted by ClusterQueue ${clusterQueue}.`;
-  return is('Admitted', true, { reason: 'Admitted', message });
+  return conditionChange('Admitted', true, { reason: 'Admitted', message });
 }
 
-/** Takes the quota. With no check outstanding, the same write admits it. */
+/** Reserves the quota. With no check outstanding, the same write admits the Workload. */
 export function reserve(
   workload: Workload,
   admission: Admission,
@@ -63,13 +73,13 @@ export function reserve(
   const { conditions } = workload.status ?? {};
   const admissionChecks = checksNamed(workload, checkNames, now);
   const changes = [
-    is('QuotaReserved', true, reserved),
+    conditionChange('QuotaReserved', true, reserved),
     (admissionChecks ?? []).every(({ state }) => state === 'Ready')
       ? admitted(admission)
-      : findCondition(conditions, 'Admitted') && is('Admitted', false, unchecked),
-    trueCondition(conditions, 'Evicted') && is('Evicted', false, reserved),
-    trueCondition(conditions, 'Preempted') && is('Preempted', false, reserved),
-    backInLine(workload),
+      : findCondition(conditions, 'Admitted') && conditionChange('Admitted', false, unchecked),
+    trueCondition(conditions, 'Evicted') && conditionChange('Evicted', false, reserved),
+    trueCondition(conditions, 'Preempted') && conditionChange('Preempted', false, reserved),
+    requeuedChange(workload),
     withdrawVerdict(workload),
   ];
   return apply(workload, now, changes, { admission, admissionChecks, resourceRequests: undefined });
@@ -86,12 +96,12 @@ export function syncChecks(workload: Workload, names: readonly string[], now: nu
   return overwrite(workload, now, [], { admissionChecks: checksNamed(workload, names, now) });
 }
 
-/** Says why a Workload that holds no quota has none. */
-export function explain(
+/** Records why a Workload holds no quota. */
+export function markPending(
   workload: Workload,
   why: Cause &
     Pick<WorkloadStatus, 'resourceRequests'> & {
-      readonly inLine: boolean;
+      readonly isInQueue: boolean;
       readonly verdict?: Cause;
     },
   now: number,
@@ -99,14 +109,17 @@ export function explain(
   const isReactivated =
     !isDeactivated(workload) && evictionOf(workload)?.reason.startsWith('Deactivated');
   const changes = [
-    is('QuotaReserved', false, why),
-    why.verdict ? is(VERDICT, true, why.verdict) : withdrawVerdict(workload),
-    (why.inLine || isReactivated) && backInLine(workload),
+    conditionChange('QuotaReserved', false, why),
+    why.verdict ? conditionChange(VERDICT, true, why.verdict) : withdrawVerdict(workload),
+    (why.isInQueue || isReactivated) && requeuedChange(workload),
   ];
   return apply(workload, now, changes, { resourceRequests: why.resourceRequests });
 }
 
-/** What a check said Ready to was the reservation that now ends. */
+/**
+ * Counts an eviction, and resets the Ready checks, which approved only the reservation that now
+ * ends.
+ */
 function evictionFields(workload: Workload, reason: string, underlyingCause: string, now: number) {
   if (!heldAdmission(workload) || evictionOf(workload)) return {};
   const all = workload.status?.schedulingStats?.evictions ?? [];
@@ -121,29 +134,35 @@ function evictionFields(workload: Workload, reason: string, underlyingCause: str
 /** The first half of an eviction, which tells the job to stop. The quota stays held. */
 export function evict(workload: Workload, cause: Cause, now: number): Write[] {
   const fields = evictionFields(workload, cause.reason, '', now);
-  return apply(workload, now, [is('Evicted', true, cause)], fields);
+  return apply(workload, now, [conditionChange('Evicted', true, cause)], fields);
 }
 
 /** Evicts a Workload for another's sake. `cause` is that of the `Preempted` condition. */
 export function preempt(victim: Workload, cause: Cause, now: number): Write[] {
   if (!heldAdmission(victim) || evictionOf(victim)) return [];
   const changes = [
-    is('Evicted', true, { reason: 'Preempted', message: cause.message }),
-    is('Preempted', true, cause),
+    conditionChange('Evicted', true, { reason: 'Preempted', message: cause.message }),
+    conditionChange('Preempted', true, cause),
   ];
   return apply(victim, now, changes, evictionFields(victim, 'Preempted', cause.reason, now));
 }
 
-/** Stores the verdict, which outlasts a crash before `spec.active` is written. */
+/**
+ * Records why a Workload must be deactivated, so that the decision survives a crash before
+ * `spec.active` is written.
+ */
 export function markForDeactivation(workload: Workload, cause: Cause, now: number): Write[] {
-  return apply(workload, now, [is('DeactivationTarget', true, cause)]);
+  return apply(workload, now, [conditionChange('DeactivationTarget', true, cause)]);
 }
 
-/** Evicts, and keeps it out of line for twice as long as the last time, or past the limit for good. */
-export function evictAndPause(
+/**
+ * Evicts a Workload with a backoff twice as long as its last. Past the limit, it is deactivated
+ * instead.
+ */
+export function evictWithBackoff(
   workload: Workload,
   cause: Cause & { readonly underlyingCause?: string },
-  { baseSeconds, maxSeconds, limitCount = Infinity }: Backoff,
+  { baseSeconds, maxSeconds, limitCount = Infinity }: RequeueBackoff,
   now: number,
 ): Write[] {
   const count = attemptOf(workload);
@@ -152,32 +171,32 @@ export function evictAndPause(
     return markForDeactivation(workload, { reason: 'RequeuingLimitExceeded', message }, now);
   }
   const seconds = Math.min(baseSeconds * 2 ** Math.min(count - 1, 31), maxSeconds);
-  return apply(workload, now, [is('Evicted', true, cause)], {
+  return apply(workload, now, [conditionChange('Evicted', true, cause)], {
     ...evictionFields(workload, cause.reason, cause.underlyingCause ?? '', now),
     requeueState: { count, requeueAt: notBefore(now + seconds * 1000) },
   });
 }
 
-export function endPause(workload: Workload, now: number): Write[] {
+export function endBackoff(workload: Workload, now: number): Write[] {
   const count = workload.status?.requeueState?.count;
   return overwrite(workload, now, [], { requeueState: count ? { count } : undefined });
 }
 
-/** Acts on every Retry and takes it back, whatever state the Workload is in. */
+/** Evicts or delays a Workload for its checks in Retry, and resets those to Pending. */
 export function retry(workload: Workload, now: number): Write[] {
   const cause = { reason: 'AdmissionCheck', message: describeAnswers(checksIn(workload, 'Retry')) };
   const { requeueState } = workload.status ?? {};
-  const isHolding = heldAdmission(workload) !== undefined;
+  const hasQuota = heldAdmission(workload) !== undefined;
   const until = retryTimeOf(workload);
-  const pauses = until > Math.max(now, Date.parse(requeueState?.requeueAt ?? '') || 0);
+  const backsOff = until > Math.max(now, Date.parse(requeueState?.requeueAt ?? '') || 0);
   const changes = [
-    isHolding && !evictionOf(workload) && is('Evicted', true, cause),
-    !isHolding && pauses && is('Requeued', false, cause),
+    hasQuota && !evictionOf(workload) && conditionChange('Evicted', true, cause),
+    !hasQuota && backsOff && conditionChange('Requeued', false, cause),
   ];
   return overwrite(workload, now, changes, {
     ...evictionFields(workload, cause.reason, '', now),
-    admissionChecks: checksReset(workload, isHolding ? ['Retry', 'Ready'] : ['Retry'], now),
-    requeueState: pauses ? { ...requeueState, requeueAt: notBefore(until) } : requeueState,
+    admissionChecks: checksReset(workload, hasQuota ? ['Retry', 'Ready'] : ['Retry'], now),
+    requeueState: backsOff ? { ...requeueState, requeueAt: notBefore(until) } : requeueState,
   });
 }
 
@@ -188,8 +207,8 @@ export function deactivate(workload: Workload, now: number): Write[] {
     ? { reason: `DeactivatedDueTo${target.reason}`, message: target.message }
     : { reason: 'Deactivated', message: 'The Workload is deactivated.' };
   const changes = [
-    is('Evicted', true, cause),
-    !heldAdmission(workload) && is('Requeued', false, cause),
+    conditionChange('Evicted', true, cause),
+    !heldAdmission(workload) && conditionChange('Requeued', false, cause),
   ];
   return overwrite(workload, now, changes, {
     ...evictionFields(workload, 'Deactivated', target?.reason ?? '', now),
@@ -216,10 +235,14 @@ export function release(workload: Workload, now: number, why?: Cause): Write[] {
   const ranFor = admittedAt ? Math.max(0, now - Date.parse(admittedAt)) : 0;
   const unreserved = { reason: 'NoReservation', message: 'It holds no quota.' };
   const changes = [
-    is('QuotaReserved', false, why ?? { reason: 'Pending', message: eviction?.message ?? '' }),
-    findCondition(conditions, 'Admitted') && is('Admitted', false, unreserved),
-    findCondition(conditions, 'PodsReady') && is('PodsReady', false, NOT_STARTED),
-    eviction && is('Requeued', REQUEUED_AT_ONCE.has(eviction.reason), eviction),
+    conditionChange(
+      'QuotaReserved',
+      false,
+      why ?? { reason: 'Pending', message: eviction?.message ?? '' },
+    ),
+    findCondition(conditions, 'Admitted') && conditionChange('Admitted', false, unreserved),
+    findCondition(conditions, 'PodsReady') && conditionChange('PodsReady', false, NOT_STARTED),
+    eviction && conditionChange('Requeued', REQUEUED_AT_ONCE.has(eviction.reason), eviction),
   ];
   const startsAfresh = eviction?.reason.endsWith(OUT_OF_TIME);
   return apply(workload, now, changes, {
@@ -230,10 +253,10 @@ export function release(workload: Workload, now: number, why?: Cause): Write[] {
 }
 
 export function finish(workload: Workload, cause: Cause, now: number): Write[] {
-  return apply(workload, now, [is('Finished', true, cause)]);
+  return apply(workload, now, [conditionChange('Finished', true, cause)]);
 }
 
-/** The condition is first written once it holds, which spares every job a write. */
+/** `PodsReady` is first written when it becomes true, which saves a write for every job. */
 export function reportPodsReady(workload: Workload, ready: boolean, now: number): Write[] {
   const last = findCondition(workload.status?.conditions, 'PodsReady');
   if (ready === (last?.status === 'True')) return [];
@@ -243,5 +266,5 @@ export function reportPodsReady(workload: Workload, ready: boolean, now: number)
         message: 'All Pods are ready or have succeeded.',
       }
     : { reason: 'WaitForRecovery', message: 'Some Pods are no longer ready.' };
-  return apply(workload, now, [is('PodsReady', ready, cause)]);
+  return apply(workload, now, [conditionChange('PodsReady', ready, cause)]);
 }

@@ -1,8 +1,8 @@
 import type { Workload } from '@headway-k8s/api';
 import { sameJson, type FieldError } from '@headway-k8s/core';
 import { gateErrors, heldAdmission, isAdmitted, type PodSet } from '@headway-k8s/jobs';
+import { unsupported, unsupportedMetadata } from '../metadata.js';
 import { readShape, shapeKey, type Shape } from '../requests/shape.js';
-import { unsupported, unsupportedMetadata } from '../unsupported.js';
 
 const ONLY_DESCRIBES = new Set(['podIndexLabel', 'subGroupIndexLabel', 'subGroupCount']);
 
@@ -19,8 +19,8 @@ function podSetErrors(
   ];
 }
 
-/** The shape of a Workload, and all that keeps it from ever being admitted anywhere. */
-export function inspect(workload: Workload): { shape: Shape; errors: FieldError[] } {
+/** The shape of a Workload, and the errors that would keep it out of any queue. */
+export function parseWorkload(workload: Workload): { shape: Shape; errors: FieldError[] } {
   const { podSets = [], preemptionGates } = workload.spec ?? {};
   const errors = [
     ...unsupportedMetadata(workload.metadata),
@@ -37,7 +37,7 @@ export function inspect(workload: Workload): { shape: Shape; errors: FieldError[
 }
 
 export function workloadErrors(workload: Workload): FieldError[] {
-  const { errors } = inspect(workload);
+  const { errors } = parseWorkload(workload);
   const { priorityClassRef: ref, priority } = workload.spec ?? {};
   if (ref && priority === undefined) {
     errors.push({ field: 'spec.priority', message: 'is required with spec.priorityClassRef' });
@@ -48,7 +48,10 @@ export function workloadErrors(workload: Workload): FieldError[] {
   return errors;
 }
 
-/** What the reservation was made for stays as it is. A count may fall. */
+/**
+ * While a Workload holds quota, the fields that it was reserved for are immutable. A count may
+ * still fall.
+ */
 export function workloadUpdateErrors(workload: Workload, old: Workload): FieldError[] {
   if (!heldAdmission(old)) return [];
   const was = readShape({ spec: old.spec });

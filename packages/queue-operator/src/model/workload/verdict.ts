@@ -1,5 +1,5 @@
-// What only the scheduler can know of a waiting Workload, as it takes the whole tree or its usage.
-// It is kept in a condition of its own, which rides on the writes that explain and admit the Workload.
+// What the scheduler has decided about a pending Workload: that it can never fit, or that quota is
+// promised to it. This is stored in the condition `headway.dev/Verdict`, so it survives a restart.
 import type { Workload } from '@headway-k8s/api';
 import { findCondition, keyOf, trueCondition } from '@headway-k8s/core';
 import { reservationTimeOf, VERDICT } from '@headway-k8s/jobs';
@@ -16,11 +16,14 @@ const OPENINGS = {
 
 const MAX_NAMED = 5;
 
-/** What a waiting Workload is to get. Without these, two promises could drift onto the same quota. */
+/**
+ * The size and flavors promised to a Workload. Without them, two promises could move onto the same
+ * quota.
+ */
 const Terms = Type.Object({ pods: Type.Integer(), flavors: Type.Array(Type.String()) });
 export type Terms = Static<typeof Terms>;
 
-/** As JSON, it is the message of the condition. */
+/** A stored format: its JSON is the message of the condition. */
 const QuotaPromise = Type.Object({
   terms: Terms,
   awaited: Type.Array(
@@ -28,27 +31,28 @@ const QuotaPromise = Type.Object({
   ),
 });
 
-export interface Verdict {
+export interface SchedulerVerdict {
   readonly reason: keyof typeof OPENINGS;
-  /** For a person, and never parsed. */
+  /** The message is for people, and is never parsed. */
   readonly message: string;
   readonly promise?: Static<typeof QuotaPromise>;
 }
 
-const isReason = (reason: string): reason is Verdict['reason'] => Object.hasOwn(OPENINGS, reason);
+const isReason = (reason: string): reason is SchedulerVerdict['reason'] =>
+  Object.hasOwn(OPENINGS, reason);
 
 export const nameOf = ({ metadata }: Workload) => `Workload ${keyOf(metadata)}`;
 
-export function neverFits(why: string): Verdict {
+export function exceedsMaxQuota(why: string): SchedulerVerdict {
   return { reason: 'ExceedsMaxQuota', message: `${OPENINGS.ExceedsMaxQuota}: ${why}.` };
 }
 
-export function promising(
-  reason: Exclude<Verdict['reason'], 'ExceedsMaxQuota'>,
+export function promiseVerdict(
+  reason: Exclude<SchedulerVerdict['reason'], 'ExceedsMaxQuota'>,
   terms: Terms,
   workloads: readonly Workload[],
   trouble = '',
-): Verdict {
+): SchedulerVerdict {
   const named = workloads.toSorted((a, b) => compareText(nameOf(a), nameOf(b))).slice(0, MAX_NAMED);
   const names = named.map(nameOf).join(', ') + (workloads.length > MAX_NAMED ? ' and others' : '');
   const offered = `Pods to start: ${terms.pods}. Flavors: ${terms.flavors.join(', ')}.`;
@@ -60,11 +64,11 @@ export function promising(
   return { reason, message, promise: { terms, awaited } };
 }
 
-export function asCondition({ reason, promise }: Verdict): Cause {
+export function asCondition({ reason, promise }: SchedulerVerdict): Cause {
   return { reason, message: promise ? JSON.stringify(promise) : '' };
 }
 
-export function storedVerdict({ status }: Workload): Verdict | undefined {
+export function storedVerdict({ status }: Workload): SchedulerVerdict | undefined {
   const stored = trueCondition(status?.conditions, VERDICT);
   if (!stored || !isReason(stored.reason)) return undefined;
   const { message = '' } = findCondition(status?.conditions, 'QuotaReserved') ?? {};

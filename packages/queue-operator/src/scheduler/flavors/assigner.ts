@@ -1,83 +1,104 @@
-// Choosing flavors, and a size, for one claim.
+// This folder chooses flavors and a size for one Workload, as Kueue's pkg/scheduler/flavorassigner
+// does.
 import { writeAmounts } from '@headway-k8s/core';
 import type { Admission } from '@headway-k8s/jobs';
-import type { ClusterQueueSpec, Flavor } from '../../model/queues/spec.js';
+import type { Flavor } from '../../model/queues/active-queue.js';
+import type { ClusterQueueSpec } from '../../model/queues/spec.js';
 import type { Terms } from '../../model/workload/verdict.js';
 import type { Victim } from '../preemption/search.js';
+import type { Usage } from '../quota/capacity.js';
+import type { CohortNode } from '../quota/cohort-node.js';
 import {
+  addQuantities,
   amountAt,
-  cellOf,
-  enterAll,
-  type Cell,
-  type Charge,
-  type Ledger,
+  flavorResourceOf,
+  type FlavorResourceQuantities,
+  type MutableQuantities,
 } from '../quota/flavor-resource.js';
-import { contestedLabel } from './eligibility.js';
-import { amountsOf, totalOf, type Claim, type Need, type PodSetClaim } from './request.js';
+import { conflictingLabel } from './eligibility.js';
+import {
+  amountsOf,
+  totalOf,
+  type GroupRequest,
+  type PodSetRequest,
+  type WorkloadRequest,
+} from './request.js';
 
-/** From best to worst. `await` needs only that Workloads which are stopping anyway have gone. */
+/** From best to worst. `await` evicts nobody: it waits for Workloads that are already stopping. */
 const MODES = ['fit', 'await', 'reclaim', 'preempt'] as const;
 
 /** What it would take to give a queue some quota. */
-export interface Prospect {
+export interface Fit {
   readonly mode: (typeof MODES)[number];
-  /** How far up the tree it borrows. 0 is not at all. */
-  readonly level: number;
+  /** How far up the cohort tree the queue would borrow. 0 is not at all. */
+  readonly borrowingLevel: number;
   readonly victims: readonly Victim[];
 }
 
-/** Undefined if the charge cannot be had. */
-export type Judge = (charge: Charge) => Prospect | undefined;
-
 type Fungibility = NonNullable<ClusterQueueSpec['flavorFungibility']>;
 
-interface Choice {
-  readonly podSet: PodSetClaim;
-  /** One for each of its needs. */
+/** The ClusterQueue to assign flavors in, and how to test them. */
+export interface FlavorAssigner {
+  readonly node: CohortNode;
+  readonly fungibility?: Fungibility;
+  /** Undefined if the usage cannot be had. */
+  readonly checkFit: (usage: Usage) => Fit | undefined;
+}
+
+interface PodSetFlavors {
+  readonly podSet: PodSetRequest;
+  /** A flavor for each of the pod set's resource groups. */
   readonly flavors: readonly Flavor[];
 }
 
-export interface Placement extends Prospect {
-  readonly charge: Charge;
-  readonly choices: readonly Choice[];
+/** The flavors and sizes chosen for all pod sets of a Workload. Kueue calls it an `Assignment`. */
+export interface FlavorAssignment extends Fit, Usage {
+  readonly podSets: readonly PodSetFlavors[];
 }
 
-/** The need for which no flavor was found, and what had been chosen until then. */
-export interface Shortfall extends Choice {
-  readonly need: Need;
-  readonly charge: Charge;
+/** An assignment as far as it got: `group` is the resource group that has no flavor yet. */
+export interface IncompleteAssignment extends PodSetFlavors {
+  readonly group: GroupRequest;
+  readonly quantities: FlavorResourceQuantities;
 }
 
-export function clash(flavor: Flavor, chosen: readonly Flavor[]): Flavor | undefined {
-  return chosen.find((other) => contestedLabel(flavor.nodes, other.nodes) !== undefined);
+/** A fit with no preemption. */
+export const freeFit = (borrowingLevel = 0): Fit => ({ mode: 'fit', borrowingLevel, victims: [] });
+
+export function conflictingFlavor(flavor: Flavor, chosen: readonly Flavor[]): Flavor | undefined {
+  return chosen.find((other) => conflictingLabel(flavor.spec, other.spec) !== undefined);
 }
 
-function endsSearch({ mode, level }: Prospect, fungibility: Fungibility): boolean {
+function endsSearch({ mode, borrowingLevel }: Fit, fungibility: Fungibility): boolean {
   const { whenCanBorrow = 'MayStopSearch', whenCanPreempt = 'TryNextFlavor' } = fungibility;
   if (mode !== 'fit' && whenCanPreempt === 'TryNextFlavor') return false;
-  return level === 0 || whenCanBorrow === 'MayStopSearch';
+  return borrowingLevel === 0 || whenCanBorrow === 'MayStopSearch';
 }
 
-function isBetter(a: Prospect, b: Prospect, { preference }: Fungibility): boolean {
+function isPreferred(a: Fit, b: Fit, { preference }: Fungibility): boolean {
   const byMode = MODES.indexOf(a.mode) - MODES.indexOf(b.mode);
-  const byLevel = a.level - b.level;
+  const byLevel = a.borrowingLevel - b.borrowingLevel;
   return (preference === 'PreemptionOverBorrowing' ? byLevel || byMode : byMode || byLevel) < 0;
 }
 
 function chooseFlavor(
-  { podSet, need, flavors: chosen, charge }: Shortfall,
-  fungibility: Fungibility,
-  judge: Judge,
+  { podSet, group, flavors: chosen, quantities }: IncompleteAssignment,
+  { node, fungibility = {}, checkFit }: FlavorAssigner,
 ) {
-  const amounts = [...amountsOf(need, podSet)].filter(([, quantity]) => quantity > 0n);
-  let best: { flavor: Flavor; cells: Charge; prospect: Prospect } | undefined;
-  for (const flavor of need.flavors) {
-    if (clash(flavor, chosen)) continue;
-    const cells = new Map<Cell, bigint>(amounts.map(([name, q]) => [cellOf(flavor.name, name), q]));
-    const prospect = judge(new Map([...cells].map(([c, q]) => [c, q + amountAt(charge, c)])));
-    if (!prospect) continue;
-    if (endsSearch(prospect, fungibility)) return { flavor, cells, prospect };
-    if (!best || isBetter(prospect, best.prospect, fungibility)) best = { flavor, cells, prospect };
+  const amounts = [...amountsOf(group, podSet)].filter(([, amount]) => amount > 0n);
+  let best: { flavor: Flavor; added: FlavorResourceQuantities; fit: Fit } | undefined;
+  for (const flavor of group.flavors) {
+    if (conflictingFlavor(flavor, chosen)) continue;
+    const added = new Map(
+      amounts.map(([name, amount]) => [flavorResourceOf(flavor.name, name), amount]),
+    );
+    const totals = new Map(
+      [...added].map(([fr, amount]) => [fr, amount + amountAt(quantities, fr)]),
+    );
+    const fit = checkFit({ node, quantities: totals });
+    if (!fit) continue;
+    if (endsSearch(fit, fungibility)) return { flavor, added, fit };
+    if (!best || isPreferred(fit, best.fit, fungibility)) best = { flavor, added, fit };
   }
   return best;
 }
@@ -86,81 +107,93 @@ function chooseFlavor(
  * Gives each pod set in turn its flavors, and never goes back on a choice. Undefined if each part
  * could be had by preempting, but not the whole.
  */
-export function assign(
-  claim: Claim,
-  fungibility: Fungibility | undefined = {},
-  judge: Judge,
-): Placement | Shortfall | undefined {
-  const charge: Ledger = new Map();
-  const choices: Choice[] = [];
-  const prospects: Prospect[] = [];
-  for (const podSet of claim) {
+export function tryAssign(
+  request: WorkloadRequest,
+  assigner: FlavorAssigner,
+): FlavorAssignment | IncompleteAssignment | undefined {
+  const { node, checkFit } = assigner;
+  const quantities: MutableQuantities = new Map();
+  const podSets: PodSetFlavors[] = [];
+  const fits: Fit[] = [];
+  for (const podSet of request) {
     const flavors: Flavor[] = [];
-    for (const need of podSet.needs) {
-      const step = { podSet, need, flavors, charge };
-      const choice = chooseFlavor(step, fungibility, judge);
-      if (!choice) return step;
+    for (const group of podSet.groups) {
+      const soFar = { podSet, group, flavors, quantities };
+      const choice = chooseFlavor(soFar, assigner);
+      if (!choice) return soFar;
       flavors.push(choice.flavor);
-      prospects.push(choice.prospect);
-      enterAll(charge, choice.cells);
+      fits.push(choice.fit);
+      addQuantities(quantities, choice.added);
     }
-    choices.push({ podSet, flavors });
+    podSets.push({ podSet, flavors });
   }
-  const whole = prospects.length === 1 ? prospects[0] : judge(charge);
-  return whole && { ...whole, charge, choices };
+  const whole = fits.length === 1 ? fits[0] : checkFit({ node, quantities });
+  return whole && { ...whole, node, quantities, podSets };
 }
 
-export const placed = (result: Placement | Shortfall | undefined) =>
-  result && 'mode' in result ? result : undefined;
+export function assign(
+  request: WorkloadRequest,
+  assigner: FlavorAssigner,
+): FlavorAssignment | undefined {
+  const result = tryAssign(request, assigner);
+  return result && 'mode' in result ? result : undefined;
+}
 
-const resized = (claim: Claim, count: number): Claim =>
-  claim.map((podSet) => (podSet.minCount < podSet.count ? { ...podSet, count } : podSet));
+const resized = (request: WorkloadRequest, count: number): WorkloadRequest =>
+  request.map((podSet) => (podSet.minCount < podSet.count ? { ...podSet, count } : podSet));
 
-export const smallest = (claim: Claim): Claim =>
-  claim.map((podSet) => ({ ...podSet, count: podSet.minCount }));
+export const atMinCount = (request: WorkloadRequest): WorkloadRequest =>
+  request.map((podSet) => ({ ...podSet, count: podSet.minCount }));
 
-/** Places a claim whole, or else with as many Pods as can be placed, down to its `minCount`. */
-export function placeLargest(claim: Claim, place: (sized: Claim) => Placement | undefined) {
-  let best = place(claim);
-  const elastic = claim.find(({ minCount, count }) => minCount < count);
-  if (best || !elastic) return best;
-  for (let [low, high] = [elastic.minCount, elastic.count - 1]; low <= high;) {
+/**
+ * Assigns the whole request, or by partial admission as many Pods as fit, down to its `minCount`.
+ */
+export function assignLargest(
+  request: WorkloadRequest,
+  assigner: FlavorAssigner,
+): FlavorAssignment | undefined {
+  let best = assign(request, assigner);
+  const reducible = request.find(({ minCount, count }) => minCount < count);
+  if (best || !reducible) return best;
+  let low = reducible.minCount;
+  let high = reducible.count - 1;
+  while (low <= high) {
     const middle = Math.floor((low + high) / 2);
-    const placement = place(resized(claim, middle));
-    if (placement) {
-      best = placement;
+    const assignment = assign(resized(request, middle), assigner);
+    if (assignment) {
+      best = assignment;
       low = middle + 1;
     } else high = middle - 1;
   }
   return best;
 }
 
-const podsIn = (claim: Claim) => claim.reduce((total, { count }) => total + count, 0);
+const podsIn = (request: WorkloadRequest) => request.reduce((total, { count }) => total + count, 0);
 
-export function termsFor({ choices }: Placement): Terms {
-  const flavors = new Set(choices.flatMap((choice) => choice.flavors.map(({ name }) => name)));
-  return { pods: podsIn(choices.map(({ podSet }) => podSet)), flavors: [...flavors] };
+export function termsFor({ podSets }: FlavorAssignment): Terms {
+  const flavors = new Set(podSets.flatMap((one) => one.flavors.map(({ name }) => name)));
+  return { pods: podsIn(podSets.map(({ podSet }) => podSet)), flavors: [...flavors] };
 }
 
-/** A claim that can be met only on these terms. */
-export function onTerms(claim: Claim, { pods, flavors }: Terms): Claim {
-  const fewer = Math.max(0, podsIn(claim) - pods);
-  return claim.map((podSet) => {
+/** Narrows a request to the size and the flavors that it was promised. */
+export function onTerms(request: WorkloadRequest, { pods, flavors }: Terms): WorkloadRequest {
+  const fewer = Math.max(0, podsIn(request) - pods);
+  return request.map((podSet) => {
     const count = Math.max(podSet.minCount, podSet.count - fewer);
-    const needs = podSet.needs.map((need) => ({
-      ...need,
-      flavors: need.flavors.filter(({ name }) => flavors.includes(name)),
+    const groups = podSet.groups.map((group) => ({
+      ...group,
+      flavors: group.flavors.filter(({ name }) => flavors.includes(name)),
     }));
-    return { ...podSet, count, minCount: count, needs };
+    return { ...podSet, count, minCount: count, groups };
   });
 }
 
-export function assignmentsOf({ choices }: Placement): Admission['podSetAssignments'] {
-  return choices.map(({ podSet, flavors }) => ({
+export function podSetAssignmentsOf({ podSets }: FlavorAssignment): Admission['podSetAssignments'] {
+  return podSets.map(({ podSet, flavors }) => ({
     name: podSet.name,
     count: podSet.count,
     flavors: Object.fromEntries(
-      podSet.needs.flatMap(({ perPod }, index) =>
+      podSet.groups.flatMap(({ perPod }, index) =>
         [...perPod.keys()].map((resource) => [resource, flavors[index]?.name ?? '']),
       ),
     ),

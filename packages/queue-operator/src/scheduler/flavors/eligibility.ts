@@ -1,12 +1,13 @@
+// Whether Pods can run on a flavor's Nodes, by taints, node selector and required affinity.
 import type { Toleration } from '@headway-k8s/core';
 import type { FlavorSpec } from '../../model/queues/spec.js';
 import type { NodeRequirement, PodShape } from '../../model/requests/pod-shape.js';
 
-type Taint = NonNullable<FlavorSpec['nodeTaints']>[number];
+type FlavorTaint = NonNullable<FlavorSpec['nodeTaints']>[number];
 
 const INTEGER = /^[+-]?\d{1,19}$/;
 
-function holds({ operator, values }: Omit<NodeRequirement, 'key'>, actual: string): boolean {
+function satisfies({ operator, values }: Omit<NodeRequirement, 'key'>, actual: string): boolean {
   const [bound = ''] = values;
   switch (operator) {
     case 'Exists':
@@ -25,9 +26,12 @@ function holds({ operator, values }: Omit<NodeRequirement, 'key'>, actual: strin
   }
 }
 
-function tolerates({ key, operator = '', value = '', effect }: Toleration, taint: Taint): boolean {
+function tolerates(
+  { key, operator = '', value = '', effect }: Toleration,
+  taint: FlavorTaint,
+): boolean {
   if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
-  return holds({ operator: operator || 'Equal', values: [value] }, taint.value ?? '');
+  return satisfies({ operator: operator || 'Equal', values: [value] }, taint.value ?? '');
 }
 
 /** Why these Pods cannot run on a flavor's Nodes. Only labels that the flavor defines count. */
@@ -48,14 +52,14 @@ export function whyIneligible(pod: PodShape, flavor: FlavorSpec): string | undef
 
   const allows = (requirement: NodeRequirement) => {
     const value = labels.get(requirement.key);
-    return value === undefined || holds(requirement, value);
+    return value === undefined || satisfies(requirement, value);
   };
   const fits = pod.affinity.length === 0 || pod.affinity.some((term) => term.every(allows));
   return fits ? undefined : 'does not match the required node affinity';
 }
 
 /** A label on which two flavors differ. No Node is of both, so no Pod may be given both. */
-export function contestedLabel(a: FlavorSpec, b: FlavorSpec): string | undefined {
+export function conflictingLabel(a: FlavorSpec, b: FlavorSpec): string | undefined {
   const labels = new Map(Object.entries(b.nodeLabels ?? {}));
   return Object.entries(a.nodeLabels ?? {}).find(
     ([key, value]) => (labels.get(key) ?? value) !== value,

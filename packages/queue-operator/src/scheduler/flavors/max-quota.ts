@@ -1,32 +1,37 @@
-// What a queue could have if nothing else ran.
+// What a queue could have if nothing else ran, which Kueue calls `potentialAvailable`.
 import { describeAmounts, filterAmounts } from '@headway-k8s/core';
-import type { Flavor, Offer } from '../../model/queues/spec.js';
-import { neverFits, type Verdict } from '../../model/workload/verdict.js';
-import type { Member } from '../quota/cohort-node.js';
-import { amountAt, cellOf, excess, type Charge } from '../quota/flavor-resource.js';
-import { Books } from '../quota/usage-tree.js';
+import type { ActiveClusterQueue, Flavor } from '../../model/queues/active-queue.js';
+import { exceedsMaxQuota, type SchedulerVerdict } from '../../model/workload/verdict.js';
+import { Capacity, type Usage } from '../quota/capacity.js';
+import type { CohortNode } from '../quota/cohort-node.js';
+import { amountAt, excess, flavorResourceOf } from '../quota/flavor-resource.js';
 import {
   assign,
-  clash,
-  placed,
-  placeLargest,
-  smallest,
-  type Judge,
-  type Shortfall,
+  assignLargest,
+  atMinCount,
+  conflictingFlavor,
+  freeFit,
+  tryAssign,
+  type FlavorAssigner,
+  type FlavorAssignment,
+  type IncompleteAssignment,
 } from './assigner.js';
-import { amountsOf, type Claim } from './request.js';
+import { amountsOf, type WorkloadRequest } from './request.js';
 
-function describe({ podSet, need, flavors, charge }: Shortfall, member: Member): string {
-  const idle = new Books();
-  const amounts = amountsOf(need, podSet);
+function describe(
+  { podSet, group, flavors, quantities }: IncompleteAssignment,
+  node: CohortNode,
+): string {
+  const idle = new Capacity();
+  const amounts = amountsOf(group, podSet);
   const why = (flavor: Flavor) => {
-    const rival = clash(flavor, flavors);
-    if (rival) {
-      return `cannot have both flavor ${rival.name} and ${flavor.name}, whose node labels differ`;
+    const other = conflictingFlavor(flavor, flavors);
+    if (other) {
+      return `cannot have both flavor ${other.name} and ${flavor.name}, whose node labels differ`;
     }
     const left = (resource: string) => {
-      const cell = cellOf(flavor.name, resource);
-      return excess(idle.available(member, cell), amountAt(charge, cell));
+      const fr = flavorResourceOf(flavor.name, resource);
+      return excess(idle.quota.available(node, fr), amountAt(quantities, fr));
     };
     const wanted = filterAmounts(
       amounts,
@@ -35,29 +40,35 @@ function describe({ podSet, need, flavors, charge }: Shortfall, member: Member):
     const most = new Map([...wanted.keys()].map((resource) => [resource, left(resource)]));
     return `needs ${describeAmounts(wanted)} where flavor ${flavor.name} has ${describeAmounts(most)}`;
   };
-  return `pod set ${podSet.name} ${need.flavors.map(why).join(', and ')}`;
+  return `pod set ${podSet.name} ${group.flavors.map(why).join(', and ')}`;
 }
 
-/** Tells "never" from "not yet". */
-export function whyNever(claim: Claim, member: Member, offer: Offer): Verdict | undefined {
-  const idle = new Books();
-  const judge: Judge = (charge) => {
-    if (idle.lacking(member, charge).length > 0) return undefined;
-    const level = idle.supposing(member, charge, 1n, () => idle.level(member, [...charge.keys()]));
-    return { mode: 'fit', level, victims: [] };
+/** Set if a request would not fit even an idle cohort tree, so that waiting cannot help. */
+export function whyExceedsMaxQuota(
+  request: WorkloadRequest,
+  node: CohortNode,
+  { spec }: ActiveClusterQueue,
+): SchedulerVerdict | undefined {
+  const idle = new Capacity();
+  const assigner: FlavorAssigner = {
+    node,
+    fungibility: spec.flavorFungibility,
+    checkFit: (usage) => (idle.fits(usage) ? freeFit(idle.borrowingLevelWith(usage)) : undefined),
   };
-  const attempt = (sized: Claim) => assign(sized, offer.spec.flavorFungibility, judge);
-  if (placeLargest(claim, (sized) => placed(attempt(sized)))) return undefined;
-  const shortfall = attempt(smallest(claim)) as Shortfall;
-  const where = `in ClusterQueue ${member.name}${member.parent ? ', with all it may borrow' : ''}`;
-  return neverFits(`${where}, ${describe(shortfall, member)}`);
+  if (assignLargest(request, assigner)) return undefined;
+  const incomplete = tryAssign(atMinCount(request), assigner) as IncompleteAssignment;
+  const where = `in ClusterQueue ${node.name}${node.parent ? ', with all it may borrow' : ''}`;
+  return exceedsMaxQuota(`${where}, ${describe(incomplete, node)}`);
 }
 
-/** What a claim would take of its queue's nominal quota, if that alone can hold it. */
-export function withinNominal(claim: Claim, { quota }: Member): Charge | undefined {
-  const judge: Judge = (charge) =>
-    [...charge].every(([cell, quantity]) => quantity <= amountAt(quota, cell))
-      ? { mode: 'fit', level: 0, victims: [] }
+/** The smallest assignment of a request, if its queue's nominal quota alone could hold that. */
+export function assignWithinNominal(
+  request: WorkloadRequest,
+  node: CohortNode,
+): FlavorAssignment | undefined {
+  const checkFit = ({ quantities }: Usage) =>
+    [...quantities].every(([fr, amount]) => amount <= amountAt(node.subtreeQuota, fr))
+      ? freeFit()
       : undefined;
-  return placed(assign(smallest(claim), {}, judge))?.charge;
+  return assign(atMinCount(request), { node, checkFit });
 }

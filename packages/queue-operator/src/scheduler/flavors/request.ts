@@ -16,49 +16,57 @@ import {
   type Wait,
 } from '@headway-k8s/core';
 import type { QueueSettings } from '../../config/settings.js';
-import { isObstacle } from '../../model/queues/active-queue.js';
-import type { Flavor, Offer } from '../../model/queues/spec.js';
-import { chargeOfPod, limitRules, type LimitRule } from '../../model/requests/pod-requests.js';
+import { isWait, type ActiveClusterQueue, type Flavor } from '../../model/queues/active-queue.js';
+import {
+  effectiveRequests,
+  limitRules,
+  transformResources,
+  type LimitRule,
+} from '../../model/requests/pod-requests.js';
 import type { PodSetShape, Shape } from '../../model/requests/shape.js';
-import { transform } from '../../model/requests/transformations.js';
 import { whyIneligible } from './eligibility.js';
 
-/** What a pod set takes from one resource group, and the flavors whose Nodes would have it. */
-export interface Need {
+/** What a pod set asks of one resource group, and the flavors whose Nodes its Pods could run on. */
+export interface GroupRequest {
   readonly perPod: Amounts;
   readonly flavors: readonly Flavor[];
 }
 
-export interface PodSetClaim {
+export interface PodSetRequest {
   readonly name: string;
   readonly count: number;
-  /** Equal to `count` unless it can start with fewer Pods. */
+  /** Equal to `count` unless the pod set allows partial admission. */
   readonly minCount: number;
-  readonly needs: readonly Need[];
+  readonly groups: readonly GroupRequest[];
 }
 
-/** What a shape asks of one ClusterQueue. It does not depend on usage. */
-export type Claim = readonly PodSetClaim[];
+/** What a Workload asks of one ClusterQueue. It does not depend on usage. */
+export type WorkloadRequest = readonly PodSetRequest[];
 
 function times(amounts: Amounts, count: number): Amounts {
   return new Map([...amounts].map(([resource, each]) => [resource, each * BigInt(count)]));
 }
 
-export const amountsOf = ({ perPod }: Need, { count }: PodSetClaim) => times(perPod, count);
+export const amountsOf = ({ perPod }: GroupRequest, { count }: PodSetRequest) =>
+  times(perPod, count);
 
-export function totalOf(podSet: PodSetClaim): Amounts {
-  return sumAmounts(podSet.needs.map((need) => amountsOf(need, podSet)));
+export function totalOf(podSet: PodSetRequest): Amounts {
+  return sumAmounts(podSet.groups.map((group) => amountsOf(group, podSet)));
 }
 
 const NamespaceLabels = metadataOf(Namespace);
 
-export const CLAIM_USES: readonly Use[] = [
+export const REQUEST_USES: readonly Use[] = [
   { kind: NamespaceLabels, watch: true },
   { kind: LimitRange, watch: true },
   { kind: RuntimeClass, watch: true },
 ];
 
-function whyNotSelected({ name, spec }: Offer, namespace: string, view: View): Wait | undefined {
+function whyNotSelected(
+  { name, spec }: ActiveClusterQueue,
+  namespace: string,
+  view: View,
+): Wait | undefined {
   const refuse = (message: string): Wait => ({
     reason: 'NamespaceNotSelected',
     message,
@@ -77,7 +85,7 @@ function whyNotSelected({ name, spec }: Offer, namespace: string, view: View): W
     : refuse(`The namespaceSelector of ClusterQueue ${name} does not select ${namespace}.`);
 }
 
-function requestsOf(
+function podRequestsOf(
   { name, pod }: PodSetShape,
   rules: readonly LimitRule[],
   view: View,
@@ -94,70 +102,74 @@ function requestsOf(
     }
     overhead = readAmounts(runtime.overhead?.podFixed);
   }
-  const { requests, breaches } = chargeOfPod({ ...pod, overhead }, rules);
-  if (breaches.length > 0) {
-    return { reason: 'InvalidRequests', message: `In pod set ${name}, ${breaches.join('; ')}.` };
+  const { requests, violations } = effectiveRequests({ ...pod, overhead }, rules);
+  if (violations.length > 0) {
+    return { reason: 'InvalidRequests', message: `In pod set ${name}, ${violations.join('; ')}.` };
   }
   return requests;
 }
 
-function needsOf(
+function groupRequestsOf(
   podSet: PodSetShape,
   requests: Amounts,
-  offer: Offer,
+  clusterQueue: ActiveClusterQueue,
   { resources }: QueueSettings,
-): Need[] | Wait {
-  const counted = [...transform(requests, resources)];
+): GroupRequest[] | Wait {
+  const counted = [...transformResources(requests, resources)];
   const charged = new Map(counted.map(([key, each]) => [key, roundUp(key, each)])).set('pods', ONE);
   const totals = times(charged, podSet.count);
-  const blockers = [{ kind: 'ClusterQueue', name: offer.name }];
-  const isCovered = (resource: string) => offer.groups.some((g) => g.resources.has(resource));
+  const blockers = [{ kind: 'ClusterQueue', name: clusterQueue.name }];
+  const isCovered = (resource: string) =>
+    clusterQueue.groups.some((g) => g.resources.has(resource));
   const uncovered = filterAmounts(
     totals,
     (r) => r !== 'pods' && totals.get(r) !== 0n && !isCovered(r),
   );
   if (uncovered.size > 0 && resources.quotaCheckStrategy !== 'IgnoreUndeclared') {
-    const message = `Pod set ${podSet.name} needs ${describeAmounts(uncovered)}, which ClusterQueue ${offer.name} does not cover.`;
+    const message = `Pod set ${podSet.name} needs ${describeAmounts(uncovered)}, which ClusterQueue ${clusterQueue.name} does not cover.`;
     return { reason: 'ResourceNotCovered', message, blockers };
   }
 
-  const needs: Need[] = [];
-  for (const group of offer.groups) {
+  const groups: GroupRequest[] = [];
+  for (const group of clusterQueue.groups) {
     const perPod = filterAmounts(charged, (resource) => group.resources.has(resource));
     if (perPod.size === 0) continue;
-    const faults = group.flavors.map((flavor) => whyIneligible(podSet.pod, flavor.nodes));
+    const faults = group.flavors.map((flavor) => whyIneligible(podSet.pod, flavor.spec));
     const flavors = group.flavors.filter((_, index) => faults[index] === undefined);
     if (flavors.length === 0) {
       const why = group.flavors.map(({ name }, index) => `${name} ${faults[index] ?? ''}`);
-      const message = `No flavor of ClusterQueue ${offer.name} suits pod set ${podSet.name}: ${why.join('; ')}.`;
+      const message = `No flavor of ClusterQueue ${clusterQueue.name} suits pod set ${podSet.name}: ${why.join('; ')}.`;
       return { reason: 'NoMatchingFlavor', message, blockers };
     }
-    needs.push({ perPod, flavors });
+    groups.push({ perPod, flavors });
   }
-  return needs;
+  return groups;
 }
 
-/** Turns the shapes of one namespace into claims, or into why they can make none. */
-export function claimsIn(
+/**
+ * Returns a function from a shape in this namespace to its request, or to why the queue cannot take
+ * it.
+ */
+export function requestsIn(
   namespace: string,
-  offer: Offer,
+  clusterQueue: ActiveClusterQueue,
   view: View,
   settings: QueueSettings,
-): (shape: Shape) => Claim | Wait {
-  const notSelected = whyNotSelected(offer, namespace, view);
+): (shape: Shape) => WorkloadRequest | Wait {
+  const notSelected = whyNotSelected(clusterQueue, namespace, view);
   if (notSelected) return () => notSelected;
   const rules = limitRules(view.list(LimitRange, { namespace }));
 
   return (shape) => {
-    const claim: PodSetClaim[] = [];
+    const request: PodSetRequest[] = [];
     for (const podSet of shape) {
-      const requests = requestsOf(podSet, rules, view);
-      if (isObstacle(requests)) return requests;
-      const needs = needsOf(podSet, requests, offer, settings);
-      if (isObstacle(needs)) return needs;
+      const requests = podRequestsOf(podSet, rules, view);
+      if (isWait(requests)) return requests;
+      const groups = groupRequestsOf(podSet, requests, clusterQueue, settings);
+      if (isWait(groups)) return groups;
       const { name, count, minCount = count } = podSet;
-      claim.push({ name, count, minCount: Math.min(minCount, count), needs });
+      request.push({ name, count, minCount: Math.min(minCount, count), groups });
     }
-    return claim;
+    return request;
   };
 }

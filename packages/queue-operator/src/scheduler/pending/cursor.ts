@@ -1,69 +1,56 @@
 import type { Workload } from '@headway-k8s/api';
-import type { Offer } from '../../model/queues/spec.js';
-import { placeIn, type Order } from '../../model/workload/order.js';
-import type { Verdict } from '../../model/workload/verdict.js';
-import type { Claim } from '../flavors/request.js';
-import type { Member } from '../quota/cohort-node.js';
+import { lowerBound, type Ordering } from '../../model/workload/order.js';
+import type { PendingGroup } from './groups.js';
 
-/** Workloads that make the same claim on one active ClusterQueue, in order. */
-export interface Contenders {
-  readonly member: Member;
-  readonly offer: Offer;
-  readonly claim: Claim;
-  readonly workloads: readonly Workload[];
-  /** The one that they carry now. */
-  readonly verdict: Verdict | undefined;
-  /** Set if they could not fit even an idle tree. */
-  readonly never: Verdict | undefined;
-  /** Whether an earlier cycle has made room for them, which is now theirs to take. */
-  readonly hasRoomMade: boolean;
-}
-
-export interface Entry {
+/** One pending Workload in a cycle. */
+export interface QueueEntry {
   readonly workload: Workload;
-  readonly group: Contenders;
+  readonly group: PendingGroup;
 }
 
-/** Goes through the Workloads of one ClusterQueue in order, at a cost for each shape. */
-export class Lane {
+/** Goes through the pending Workloads of one ClusterQueue in order, by merging its groups. */
+export class QueueCursor {
   isBlocked = false;
-  /** The last is the first in order. */
-  private cursors: (Entry & { readonly index: number })[] = [];
+  /** The next Workload of each group, in reverse order so that `pop` gives the head. */
+  private heads: (QueueEntry & { readonly index: number })[] = [];
 
   constructor(
-    groups: readonly Contenders[],
-    private readonly order: Order,
+    groups: readonly PendingGroup[],
+    private readonly ordering: Ordering,
   ) {
-    for (const group of groups) this.join(group, 0);
+    for (const group of groups) this.insert(group, 0);
   }
 
-  get head(): Entry | undefined {
-    return this.cursors.at(-1);
+  get head(): QueueEntry | undefined {
+    return this.heads.at(-1);
   }
 
   advance(): void {
-    const cursor = this.cursors.pop();
-    if (cursor) this.join(cursor.group, cursor.index + 1);
+    const head = this.heads.pop();
+    if (head) this.insert(head.group, head.index + 1);
   }
 
-  /** Where the head has failed, so would its lookalikes. */
-  skipShape(): void {
-    this.cursors.pop();
+  /** Skips the head's whole group, as the rest of it would not fit either. */
+  skipGroup(): void {
+    this.heads.pop();
   }
 
-  /** Nothing may pass the head, but a promise that cost others their Pods is still kept. */
+  /**
+   * Stops at the head, for StrictFIFO. Groups with a promise stay, as victims were evicted for
+   * them.
+   */
   block(): void {
     this.isBlocked = true;
-    this.cursors = this.cursors.slice(0, -1).filter(({ group }) => group.hasRoomMade);
+    this.heads = this.heads.slice(0, -1).filter(({ group }) => group.isPromiseInForce);
   }
 
-  private join(group: Contenders, index: number): void {
+  private insert(group: PendingGroup, index: number): void {
     const workload = group.workloads[index];
     if (!workload) return;
-    const place = placeIn(
-      this.cursors,
-      (other) => this.order.compare(other.workload, workload) > 0,
+    const at = lowerBound(
+      this.heads,
+      (other) => this.ordering.compare(other.workload, workload) > 0,
     );
-    this.cursors.splice(place, 0, { workload, group, index });
+    this.heads.splice(at, 0, { workload, group, index });
   }
 }

@@ -1,41 +1,60 @@
+// The pending Workloads of one ClusterQueue, as a cycle takes them in.
 import { LocalQueue, Workload, type ClusterQueue } from '@headway-k8s/api';
 import { indexBy, keyOf, type View } from '@headway-k8s/core';
 import { heldAdmission, reservationTimeOf } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
-import { isProtected } from '../../model/finalizer.js';
-import { isObstacle, offerOf, whyClosed } from '../../model/queues/active-queue.js';
-import { orderFor } from '../../model/workload/order.js';
-import type { Verdict } from '../../model/workload/verdict.js';
-import { whyNever } from '../flavors/max-quota.js';
-import { claimsIn } from '../flavors/request.js';
-import { isLeaving } from '../preemption/candidates.js';
-import type { Member } from '../quota/cohort-node.js';
-import type { Contenders } from './cursor.js';
-import { linesIn, type Line } from './queue.js';
+import { IN_USE } from '../../model/metadata.js';
+import {
+  activeClusterQueue,
+  isWait,
+  whyLocalQueueInactive,
+  type ActiveClusterQueue,
+} from '../../model/queues/active-queue.js';
+import { orderingFor } from '../../model/workload/order.js';
+import type { SchedulerVerdict } from '../../model/workload/verdict.js';
+import { whyExceedsMaxQuota } from '../flavors/max-quota.js';
+import { requestsIn, type WorkloadRequest } from '../flavors/request.js';
+import { isStopping } from '../preemption/candidates.js';
+import type { CohortNode } from '../quota/cohort-node.js';
+import { pendingQueues, type PendingQueue } from './queue.js';
+
+/** An equivalence class, with the request that it makes of one active ClusterQueue. */
+export interface PendingGroup {
+  readonly node: CohortNode;
+  readonly clusterQueue: ActiveClusterQueue;
+  readonly request: WorkloadRequest;
+  /** In the order of admission. */
+  readonly workloads: readonly Workload[];
+  /** The verdict that is stored on the Workloads now. */
+  readonly verdict: SchedulerVerdict | undefined;
+  /** Set if the request could not fit even an idle cohort tree. */
+  readonly overMaxQuota: SchedulerVerdict | undefined;
+  /** Whether an earlier cycle promised them quota, and has evicted any victims for it. */
+  readonly isPromiseInForce: boolean;
+}
 
 const localQueues = indexBy(LocalQueue, ({ spec }) =>
   spec?.clusterQueue ? [spec.clusterQueue] : [],
 );
 
-interface Feed {
-  readonly namespace: string;
-  readonly line: Readonly<Line>;
-}
-
-/** The open LocalQueues of a ClusterQueue in which something waits. */
-export function feedsOf(clusterQueue: string, view: View, settings: QueueSettings): Feed[] {
-  const lines = linesIn(orderFor(settings));
+/** The pending queue of each active LocalQueue that leads to a ClusterQueue, unless it is empty. */
+export function pendingQueuesOf(
+  clusterQueue: string,
+  view: View,
+  settings: QueueSettings,
+): { readonly namespace: string; readonly pending: Readonly<PendingQueue> }[] {
+  const index = pendingQueues(orderingFor(settings));
   return [...view.bucket(localQueues, clusterQueue)]
-    .filter(({ metadata, spec }) => !whyClosed(metadata.name, spec))
+    .filter(({ metadata, spec }) => !whyLocalQueueInactive(metadata.name, spec))
     .map(({ metadata }) => ({
       namespace: metadata.namespace ?? '',
-      line: view.bucket(lines, keyOf(metadata)),
+      pending: view.bucket(index, keyOf(metadata)),
     }))
-    .filter(({ line }) => line.length > 0);
+    .filter(({ pending }) => pending.length > 0);
 }
 
-/** A promise is stored before its victims are evicted, and holds nothing until they are. */
-function isRoomMade(verdict: Verdict | undefined, view: View): boolean {
+/** A promise is stored before its victims are evicted, and sets no quota aside until they are. */
+function isInForce(verdict: SchedulerVerdict | undefined, view: View): boolean {
   if (verdict?.reason !== 'WaitingForPreemptedWorkloads')
     return verdict?.reason === 'WaitingForPodsReady';
   return (verdict.promise?.awaited ?? []).every(({ reservedAt, ...name }) => {
@@ -43,31 +62,33 @@ function isRoomMade(verdict: Verdict | undefined, view: View): boolean {
     return (
       !awaited ||
       !heldAdmission(awaited) ||
-      isLeaving(awaited) ||
+      isStopping(awaited) ||
       reservationTimeOf(awaited) !== reservedAt
     );
   });
 }
 
-/** Empty if the queue is inactive. */
-export function contendersIn(
+/** An inactive queue has no groups. */
+export function pendingGroupsOf(
   queue: ClusterQueue,
-  member: Member,
+  node: CohortNode,
   view: View,
   settings: QueueSettings,
-): Contenders[] {
-  // Without its finalizer it could vanish, and its usage from the tree with it.
-  const feeds = isProtected(queue) ? feedsOf(member.name, view, settings) : [];
-  const offer = feeds.length > 0 ? offerOf(member.name, queue.spec ?? {}, view) : undefined;
-  if (!offer || isObstacle(offer)) return [];
-  return feeds.flatMap(({ namespace, line }) => {
-    const claimOf = claimsIn(namespace, offer, view, settings);
-    return [...line.groups.values()].flatMap(({ shape, workloads, verdict }) => {
-      const claim = claimOf(shape);
-      if (isObstacle(claim)) return [];
-      const never = whyNever(claim, member, offer);
-      const hasRoomMade = isRoomMade(verdict, view);
-      return [{ member, offer, claim, workloads, verdict, never, hasRoomMade }];
+): PendingGroup[] {
+  // A queue without its finalizer admits nothing, as it could vanish and take its usage from the
+  // tree.
+  const queues = IN_USE.isOn(queue) ? pendingQueuesOf(node.name, view, settings) : [];
+  const clusterQueue =
+    queues.length > 0 ? activeClusterQueue(node.name, queue.spec ?? {}, view) : undefined;
+  if (!clusterQueue || isWait(clusterQueue)) return [];
+  return queues.flatMap(({ namespace, pending }) => {
+    const requestOf = requestsIn(namespace, clusterQueue, view, settings);
+    return [...pending.classes.values()].flatMap(({ shape, workloads, verdict }) => {
+      const request = requestOf(shape);
+      if (isWait(request)) return [];
+      const overMaxQuota = whyExceedsMaxQuota(request, node, clusterQueue);
+      const isPromiseInForce = isInForce(verdict, view);
+      return [{ node, clusterQueue, request, workloads, verdict, overMaxQuota, isPromiseInForce }];
     });
   });
 }

@@ -1,67 +1,70 @@
+// This folder keeps the Workloads that wait for quota in order, as Kueue's pkg/cache/queue does.
 import { Workload } from '@headway-k8s/api';
 import type { Index } from '@headway-k8s/core';
-import { isInLine, localQueueKey } from '@headway-k8s/jobs';
+import { isAdmissible, localQueueKey } from '@headway-k8s/jobs';
 import { shapeKey, type Shape } from '../../model/requests/shape.js';
-import { placeIn, type Order } from '../../model/workload/order.js';
-import { inspect } from '../../model/workload/validation.js';
-import { storedVerdict, type Verdict } from '../../model/workload/verdict.js';
-import { restraintOf } from '../preemption/seniority.js';
+import { lowerBound, type Ordering } from '../../model/workload/order.js';
+import { parseWorkload } from '../../model/workload/validation.js';
+import { storedVerdict, type SchedulerVerdict } from '../../model/workload/verdict.js';
+import { preemptedTier } from '../preemption/seniority.js';
 
-/** Workloads that the scheduler can tell apart only by their order. */
-export interface Lookalikes {
+/**
+ * Workloads that the scheduler can tell apart only by their order, so that one try answers for all.
+ */
+interface EquivalenceClass {
   readonly shape: Shape;
-  readonly verdict: Verdict | undefined;
+  readonly verdict: SchedulerVerdict | undefined;
   /** In the order of admission. */
   readonly workloads: Workload[];
 }
 
 /** The Workloads that wait in one LocalQueue. */
-export interface Line {
+export interface PendingQueue {
   length: number;
-  /** An invalid Workload counts towards the length, and is in none of these. */
-  readonly groups: Map<string, Lookalikes>;
+  /** An invalid Workload counts towards `length`, but is in no class. */
+  readonly classes: Map<string, EquivalenceClass>;
 }
 
-function defineLines({ compare }: Order): Index<Workload, Line> {
-  function editGroup(
-    line: Line,
+function defineIndex({ compare }: Ordering): Index<Workload, PendingQueue> {
+  function editClass(
+    { classes }: PendingQueue,
     workload: Workload,
-    edit: (workloads: Workload[], place: number) => void,
+    edit: (workloads: Workload[], index: number) => void,
   ): void {
-    const { shape, errors } = inspect(workload);
+    const { shape, errors } = parseWorkload(workload);
     if (errors.length > 0) return;
     const verdict = storedVerdict(workload);
-    const key = shapeKey(shape) + JSON.stringify([verdict, restraintOf(workload)]);
-    const group = line.groups.get(key) ?? { shape, verdict, workloads: [] };
-    const place = placeIn(group.workloads, (other) => compare(other, workload) < 0);
-    edit(group.workloads, place);
-    if (group.workloads.length > 0) line.groups.set(key, group);
-    else line.groups.delete(key);
+    const key = shapeKey(shape) + JSON.stringify([verdict, preemptedTier(workload)]);
+    const equivalent = classes.get(key) ?? { shape, verdict, workloads: [] };
+    const index = lowerBound(equivalent.workloads, (other) => compare(other, workload) < 0);
+    edit(equivalent.workloads, index);
+    if (equivalent.workloads.length > 0) classes.set(key, equivalent);
+    else classes.delete(key);
   }
 
   return {
     kind: Workload,
     keys(workload) {
       const queue = localQueueKey(workload);
-      return queue && isInLine(workload) ? [queue] : [];
+      return queue && isAdmissible(workload) ? [queue] : [];
     },
-    empty: () => ({ length: 0, groups: new Map() }),
-    add(line, workload) {
-      line.length++;
-      editGroup(line, workload, (workloads, place) => workloads.splice(place, 0, workload));
+    empty: () => ({ length: 0, classes: new Map() }),
+    add(queue, workload) {
+      queue.length++;
+      editClass(queue, workload, (workloads, index) => workloads.splice(index, 0, workload));
     },
-    remove(line, workload) {
-      line.length--;
-      editGroup(line, workload, (workloads, place) => workloads.splice(place, 1));
+    remove(queue, workload) {
+      queue.length--;
+      editClass(queue, workload, (workloads, index) => workloads.splice(index, 1));
     },
   };
 }
 
-const indexes = new Map<Order, Index<Workload, Line>>();
+const indexes = new Map<Ordering, Index<Workload, PendingQueue>>();
 
-/** Keyed by the LocalQueue's `namespace/name`. */
-export function linesIn(order: Order): Index<Workload, Line> {
-  const index = indexes.get(order) ?? defineLines(order);
-  indexes.set(order, index);
+/** The index of pending Workloads, keyed by their LocalQueue's `namespace/name`. */
+export function pendingQueues(ordering: Ordering): Index<Workload, PendingQueue> {
+  const index = indexes.get(ordering) ?? defineIndex(ordering);
+  indexes.set(ordering, index);
   return index;
 }

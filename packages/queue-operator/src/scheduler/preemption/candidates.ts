@@ -1,23 +1,24 @@
+// The Workloads that hold quota, kept in the order in which they would be preempted.
 import { Workload } from '@headway-k8s/api';
 import { isDeleting, type Index } from '@headway-k8s/core';
 import { evictionOf, heldAdmission, isDeactivated, reservationTimeOf } from '@headway-k8s/jobs';
-import { byIdentity, compareText, placeIn, priorityOf } from '../../model/workload/order.js';
-import type { Charge } from '../quota/flavor-resource.js';
-import { chargeOf } from '../quota/usage.js';
+import { byIdentity, compareText, lowerBound, priorityOf } from '../../model/workload/order.js';
+import type { FlavorResourceQuantities } from '../quota/flavor-resource.js';
+import { reservedQuantities } from '../quota/usage.js';
 
-export interface Holder {
+export interface ReservingWorkload {
   readonly workload: Workload;
-  readonly charge: Charge;
+  readonly quantities: FlavorResourceQuantities;
 }
 
 /** The Workloads that hold the quota of one ClusterQueue, each list in victim order. */
-export interface Holders {
-  readonly staying: Holder[];
+export interface ReservingWorkloads {
+  readonly running: ReservingWorkload[];
   /** Those already told to stop, whose quota comes free with no more preemption. */
-  readonly leaving: Holder[];
+  readonly stopping: ReservingWorkload[];
 }
 
-/** The lowest priority first, and then whichever has least work to lose. */
+/** The lowest priority goes first, and then the last admitted, which has the least work to lose. */
 export function inVictimOrder(a: Workload, b: Workload): number {
   return (
     priorityOf(a) - priorityOf(b) ||
@@ -26,28 +27,28 @@ export function inVictimOrder(a: Workload, b: Workload): number {
   );
 }
 
-export function isLeaving(workload: Workload): boolean {
+export function isStopping(workload: Workload): boolean {
   return !!evictionOf(workload) || isDeactivated(workload) || isDeleting(workload);
 }
 
-function locate({ staying, leaving }: Holders, workload: Workload): [Holder[], number] {
-  const list = isLeaving(workload) ? leaving : staying;
-  return [list, placeIn(list, (other) => inVictimOrder(other.workload, workload) < 0)];
+function locate({ running, stopping }: ReservingWorkloads, workload: Workload) {
+  const list = isStopping(workload) ? stopping : running;
+  return { list, index: lowerBound(list, (other) => inVictimOrder(other.workload, workload) < 0) };
 }
 
-export const holdersByQueue: Index<Workload, Holders> = {
+export const reservingByQueue: Index<Workload, ReservingWorkloads> = {
   kind: Workload,
   keys(workload) {
     const admission = heldAdmission(workload);
     return admission ? [admission.clusterQueue] : [];
   },
-  empty: () => ({ staying: [], leaving: [] }),
-  add(holders, workload) {
-    const [list, place] = locate(holders, workload);
-    list.splice(place, 0, { workload, charge: chargeOf(workload) });
+  empty: () => ({ running: [], stopping: [] }),
+  add(reserving, workload) {
+    const { list, index } = locate(reserving, workload);
+    list.splice(index, 0, { workload, quantities: reservedQuantities(workload) });
   },
-  remove(holders, workload) {
-    const [list, place] = locate(holders, workload);
-    list.splice(place, 1);
+  remove(reserving, workload) {
+    const { list, index } = locate(reserving, workload);
+    list.splice(index, 1);
   },
 };

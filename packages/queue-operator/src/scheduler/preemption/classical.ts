@@ -1,74 +1,78 @@
+// Preemption by priority and to reclaim quota, for when fair sharing is off.
 import { priorityOf } from '../../model/workload/order.js';
-import { sideOf } from '../quota/cohort-node.js';
-import { amountAt, type Charge } from '../quota/flavor-resource.js';
+import { belowCommonAncestor } from '../quota/cohort-node.js';
+import { amountAt } from '../quota/flavor-resource.js';
 import { inVictimOrder } from './candidates.js';
-import type { Candidate, Policies, Search, Victim } from './search.js';
+import type { Candidate, PreemptionPolicies, Victim, VictimSearch } from './search.js';
 
-export function preemptsToBorrow({ borrowWithinCohort }: Policies): boolean {
+export function preemptsToBorrow({ borrowWithinCohort }: PreemptionPolicies): boolean {
   return borrowWithinCohort?.policy === 'LowerPriority';
 }
 
-/** In the order they are taken. */
-const Ground = {
-  /** The preemptor fits the quota of its own side of the tree. */
-  PriorClaim: 0,
+/** The classes of candidate, in the order in which they are taken. */
+const Rank = {
+  /** The preemptor fits the quota of a subtree that the candidate is outside of. */
+  HierarchicalReclaim: 0,
   OtherQueue: 1,
   OwnQueue: 2,
 };
 
-interface Option extends Victim {
-  readonly ground: number;
-  /** Whether it may be taken by a preemptor that ends up borrowing. */
+interface RankedCandidate extends Victim {
+  readonly rank: number;
+  /** Whether a preemptor that ends up borrowing may evict this candidate. */
   readonly forBorrower: boolean;
 }
 
-function optionsIn(candidates: readonly Candidate[], search: Search): Option[] {
-  const { preemptor, books, cells } = search;
-  const { member = preemptor.member } = candidates[0] ?? {};
-  const hasPriorClaim = sideOf(preemptor.member, member).some((at) => !books.borrows(at, cells));
+/** `candidates` are those of one queue. */
+function classify(candidates: readonly Candidate[], search: VictimSearch): RankedCandidate[] {
+  const { preemptor, capacity, requested } = search;
+  const { node = preemptor.node } = candidates[0] ?? {};
+  const isHierarchical = belowCommonAncestor(preemptor.node, node).some(
+    (at) => !capacity.quota.borrows(at, requested),
+  );
   const { maxPriorityThreshold = Infinity } = preemptor.policies.borrowWithinCohort ?? {};
   const highest = Math.min(maxPriorityThreshold, priorityOf(preemptor.workload) - 1);
 
-  return candidates.map((candidate): Option => {
-    const option = (ground: number, reason: Victim['reason'], forBorrower = true) => ({
+  return candidates.map((candidate): RankedCandidate => {
+    const ranked = (rank: number, reason: Victim['reason'], forBorrower = true) => ({
       ...candidate,
-      ground,
+      rank,
       reason,
       forBorrower,
     });
-    if (member === preemptor.member) return option(Ground.OwnQueue, 'InClusterQueue');
-    if (hasPriorClaim) return option(Ground.PriorClaim, 'InCohortReclamation');
+    if (node === preemptor.node) return ranked(Rank.OwnQueue, 'InClusterQueue');
+    if (isHierarchical) return ranked(Rank.HierarchicalReclaim, 'InCohortReclamation');
     return preemptsToBorrow(preemptor.policies) && priorityOf(candidate.workload) <= highest
-      ? option(Ground.OtherQueue, 'InCohortReclaimWhileBorrowing')
-      : option(Ground.OtherQueue, 'InCohortReclamation', false);
+      ? ranked(Rank.OtherQueue, 'InCohortReclaimWhileBorrowing')
+      : ranked(Rank.OtherQueue, 'InCohortReclamation', false);
   });
 }
 
-/** For each try, whether the preemptor may end up borrowing. */
-function tries(options: readonly Option[], charge: Charge, search: Search): boolean[] {
-  const { preemptor, books, contested } = search;
-  if (options.every(({ ground }) => ground === Ground.OwnQueue)) return [true];
+/** For each attempt in turn, whether the preemptor may end up borrowing. */
+function attempts(candidates: readonly RankedCandidate[], search: VictimSearch): boolean[] {
+  const { preemptor, capacity, needingPreemption } = search;
+  if (candidates.every(({ rank }) => rank === Rank.OwnQueue)) return [true];
   if (preemptsToBorrow(preemptor.policies)) return [true, false];
-  const wasFull = contested.some(
-    (cell) => books.unused(preemptor.member, cell) + amountAt(charge, cell) <= 0n,
+  const wasFull = needingPreemption.some(
+    (fr) => capacity.quota.unused(preemptor.node, fr) + amountAt(preemptor.quantities, fr) <= 0n,
   );
   if (wasFull) return [true];
-  return options[0]?.ground === Ground.PriorClaim ? [true, false] : [false, true];
+  return candidates[0]?.rank === Rank.HierarchicalReclaim ? [true, false] : [false, true];
 }
 
-export function classicalVictims(search: Search, charge: Charge): Victim[] | undefined {
-  const options = search
+export function classicalVictims(search: VictimSearch): Victim[] | undefined {
+  const candidates = search
     .candidates()
-    .flatMap((candidates) => optionsIn(candidates, search))
-    .sort((a, b) => a.ground - b.ground || inVictimOrder(a.workload, b.workload));
+    .flatMap((ofQueue) => classify(ofQueue, search))
+    .sort((a, b) => a.rank - b.rank || inVictimOrder(a.workload, b.workload));
 
-  for (const mayBorrow of tries(options, charge, search)) {
-    for (const option of options) {
-      if ((mayBorrow && !option.forBorrower) || !search.isExposed(option.member)) continue;
-      search.take(option);
+  for (const mayBorrow of attempts(candidates, search)) {
+    for (const candidate of candidates) {
+      if ((mayBorrow && !candidate.forBorrower) || !search.isPreemptible(candidate.node)) continue;
+      search.take(candidate);
       if (search.fits(mayBorrow)) break;
     }
-    const victims = search.conclude(mayBorrow);
+    const victims = search.fillBack(mayBorrow);
     if (victims) return victims;
   }
   return undefined;

@@ -1,29 +1,34 @@
+// Preemption under fair sharing, where victims come from the highest share.
 import type { PreemptionStrategy } from '../../config/settings.js';
-import { sideOf, type Member } from '../quota/cohort-node.js';
+import { belowCommonAncestor, type CohortNode } from '../quota/cohort-node.js';
 import { compareShares, shareOf, tournament } from '../quota/fair-sharing.js';
 import { inVictimOrder } from './candidates.js';
-import type { Candidate, Search, Victim } from './search.js';
+import type { Candidate, Victim, VictimSearch } from './search.js';
 
 /** The candidates of one queue. */
-interface Pile {
-  readonly member: Member;
-  /** The last is the next victim. */
+interface TargetQueue {
+  readonly node: CohortNode;
+  /** In reverse order, so that `pop` gives the next victim. */
   readonly left: Candidate[];
-  readonly refused: Candidate[];
+  /** The candidates that this strategy spared, which the next one tries again. */
+  readonly spared: Candidate[];
 }
 
-function pileOf(candidates: readonly Candidate[]): Pile[] {
+function asTargetQueue(candidates: readonly Candidate[]): TargetQueue[] {
   const [first] = candidates;
-  return first ? [{ member: first.member, left: candidates.toReversed(), refused: [] }] : [];
+  return first ? [{ node: first.node, left: candidates.toReversed(), spared: [] }] : [];
 }
 
 /** The queue that is reached by going down the tree by the highest share. */
-function greediest(piles: readonly Pile[], search: Search): Pile | undefined {
-  const { books, preemptor } = search;
-  const isOwn = ({ member }: Candidate) => Number(member === preemptor.member);
+function nextTarget(
+  targets: readonly TargetQueue[],
+  search: VictimSearch,
+): TargetQueue | undefined {
+  const { capacity, preemptor } = search;
+  const isOwn = ({ node }: Candidate) => Number(node === preemptor.node);
   return tournament(
-    piles.filter(({ member, left }) => left.length > 0 && search.isExposed(member)),
-    ({ left }, side) => ({ share: shareOf(side, books), next: left.at(-1) as Candidate }),
+    targets.filter(({ node, left }) => left.length > 0 && search.isPreemptible(node)),
+    ({ left }, subtree) => ({ share: shareOf(subtree, capacity), next: left.at(-1) as Candidate }),
     (a, b) =>
       compareShares(b.share, a.share) ||
       isOwn(a.next) - isOwn(b.next) ||
@@ -31,48 +36,52 @@ function greediest(piles: readonly Pile[], search: Search): Pile | undefined {
   );
 }
 
-/** Takes the first of a pile that the strategy allows. Shares are those of the two sides. */
-function takeIfFair(pile: Pile, strategy: PreemptionStrategy, search: Search): void {
-  const { books, preemptor } = search;
-  const [mine = preemptor.member] = sideOf(preemptor.member, pile.member);
-  const [theirs = pile.member] = sideOf(pile.member, preemptor.member);
-  const myShare = shareOf(mine, books);
-  const lead = () => compareShares(shareOf(theirs, books), myShare);
-  const initialLead = lead();
-  const allows = ({ member, charge }: Candidate) =>
+/**
+ * Takes a queue's first candidate that the strategy allows. Shares are compared just below the
+ * common cohort.
+ */
+function takeIfFair(target: TargetQueue, strategy: PreemptionStrategy, search: VictimSearch): void {
+  const { capacity, preemptor } = search;
+  const [preemptorSubtree = preemptor.node] = belowCommonAncestor(preemptor.node, target.node);
+  const [targetSubtree = target.node] = belowCommonAncestor(target.node, preemptor.node);
+  const preemptorShare = shareOf(preemptorSubtree, capacity);
+  const compareToPreemptor = () => compareShares(shareOf(targetSubtree, capacity), preemptorShare);
+  const initial = compareToPreemptor();
+  const allows = (candidate: Candidate) =>
     strategy === 'LessThanInitialShare'
-      ? initialLead > 0
-      : initialLead >= 0 && books.supposing(member, charge, -1n, lead) >= 0;
+      ? initial > 0
+      : initial >= 0 && capacity.without([candidate], compareToPreemptor) >= 0;
 
-  for (let next = pile.left.pop(); next; next = pile.left.pop()) {
+  for (let next = target.left.pop(); next; next = target.left.pop()) {
     if (allows(next)) {
       search.take({ ...next, reason: 'InCohortFairSharing' });
       return;
     }
-    pile.refused.push(next);
+    target.spared.push(next);
   }
 }
 
 export function fairVictims(
-  search: Search,
+  search: VictimSearch,
   strategies: readonly PreemptionStrategy[],
 ): Victim[] | undefined {
-  const { preemptor, books, contested } = search;
-  const isWithinNominal = !books.borrows(preemptor.member, contested);
-  let piles = search.candidates().flatMap(pileOf);
+  const { preemptor, capacity, needingPreemption } = search;
+  const isWithinNominal = !capacity.quota.borrows(preemptor.node, needingPreemption);
+  let targets = search.candidates().flatMap(asTargetQueue);
 
-  for (const [round, strategy] of strategies.entries()) {
+  for (const [index, strategy] of strategies.entries()) {
     while (!search.fits()) {
-      const pile = greediest(piles, search);
-      if (!pile) break;
-      const isOwn = pile.member === preemptor.member;
+      const target = nextTarget(targets, search);
+      if (!target) break;
+      const isOwn = target.node === preemptor.node;
       const reason = isOwn ? 'InClusterQueue' : 'InCohortReclamation';
-      if (isOwn || isWithinNominal) search.take({ ...(pile.left.pop() as Candidate), reason });
-      else takeIfFair(pile, strategy, search);
-      // Each would leave its queue with less than the preemptor's has, so a queue gives only one.
-      if (round > 0) pile.left.length = 0;
+      if (isOwn || isWithinNominal) search.take({ ...(target.left.pop() as Candidate), reason });
+      else takeIfFair(target, strategy, search);
+      // The second strategy takes one victim from a queue, as that leaves its share below the
+      // preemptor's.
+      if (index > 0) target.left.length = 0;
     }
-    piles = piles.flatMap(({ refused }) => pileOf(refused));
+    targets = targets.flatMap(({ spared }) => asTargetQueue(spared));
   }
-  return search.conclude();
+  return search.fillBack();
 }

@@ -1,9 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { DEFAULT_SETTINGS } from '../../config/settings.js';
 import { cohort, condition, podSet, workload } from '../../objects.fixture.js';
-import { conditionOf, fair, FINAL, INITIAL, Site, team } from '../cluster.fixture.js';
-import { contendersIn } from '../pending/groups.js';
-import { Forest } from '../quota/cohort-trees.js';
+import { conditionOf, fair, FINAL, INITIAL, team, TestCluster } from '../cluster.fixture.js';
+import { pendingGroupsOf } from '../pending/groups.js';
+import { CohortTrees } from '../quota/cohort-trees.js';
 
 const within = (withinClusterQueue) => ({ preemption: { withinClusterQueue } });
 const reclaim = (reclaimWithinCohort, more = {}) => ({
@@ -13,12 +13,12 @@ const at = (priority) => ({ priority });
 
 /** Runs Workloads of `[name, cpu, priority]`, one after another. */
 function busy(objects, workloads, settings?) {
-  const site = new Site(objects, settings);
-  for (const [name, cpu, priority] of workloads) site.run(name, cpu, { priority });
-  return site;
+  const cluster = new TestCluster(objects, settings);
+  for (const [name, cpu, priority] of workloads) cluster.run(name, cpu, { priority });
+  return cluster;
 }
-const victimsOf = (site, ...submission) =>
-  site
+const victimsOf = (cluster, ...submission) =>
+  cluster
     .submit(...submission)
     .schedule()
     .victims();
@@ -52,7 +52,7 @@ describe('within a queue', () => {
     ['LowerPriority', ['x3']],
     ['LowerOrNewerEqualPriority', ['x2']],
   ])('under %s, an old Workload and a newer one that passed it leave %j', (policy, running) => {
-    const site = busy(
+    const cluster = busy(
       [team('x', 3, within(policy))],
       [
         ['x1', 2],
@@ -60,18 +60,18 @@ describe('within a queue', () => {
         ['x3', 1],
       ],
     );
-    expect(site.finish('x1').settle().running()).toEqual(running);
+    expect(cluster.finish('x1').settle().running()).toEqual(running);
   });
 
   test('it takes nobody while one that is stopping anyway frees enough, and names that one', () => {
-    const site = full('LowerPriority').setConditions('x3', [condition('Evicted', 'True')]);
-    expect(Object.keys(victimsOf(site, 'x-new', 1, at(1)))).toEqual(['x3']);
-    expect(site.messageOf('x-new')).toMatch(/stopped: Workload team\/x3\. Pods/);
+    const cluster = full('LowerPriority').setConditions('x3', [condition('Evicted', 'True')]);
+    expect(Object.keys(victimsOf(cluster, 'x-new', 1, at(1)))).toEqual(['x3']);
+    expect(cluster.messageOf('x-new')).toMatch(/stopped: Workload team\/x3\. Pods/);
   });
 
   test('it preempts for as many Pods as it can get, if it can do with fewer', () => {
-    const site = full('LowerPriority').run('x-new', 1, { priority: 2, count: 9, minCount: 2 });
-    expect(site.get('x-new').status.admission.podSetAssignments[0].count).toBe(4);
+    const cluster = full('LowerPriority').run('x-new', 1, { priority: 2, count: 9, minCount: 2 });
+    expect(cluster.get('x-new').status.admission.podSetAssignments[0].count).toBe(4);
   });
 });
 
@@ -105,8 +105,8 @@ describe('across a cohort', () => {
     [toBorrow(3), 9, { y1: 'InCohortReclaimWhileBorrowing' }],
     [toBorrow(2), 9, {}],
   ])('to borrow, under %j at priority %d, it takes %j', (spec, priority, victims) => {
-    const site = busy([team('x', 1, spec), team('y', 0), team('z', 1)], [['y1', 2, 3]]);
-    expect(victimsOf(site, 'x1', 2, { priority })).toEqual(victims);
+    const cluster = busy([team('x', 1, spec), team('y', 0), team('z', 1)], [['y1', 2, 3]]);
+    expect(victimsOf(cluster, 'x1', 2, { priority })).toEqual(victims);
   });
 
   test('a borrower does not take one that would be within its own quota, and take it back', () => {
@@ -126,14 +126,14 @@ describe('across a cohort', () => {
 
   test('borrowers go before its own queue', () => {
     const spec = reclaim('Any', { withinClusterQueue: 'LowerPriority' });
-    const site = busy(
+    const cluster = busy(
       [team('x', 2, spec), team('y', 0)],
       [
         ['x1', 1, 0],
         ['y1', 1, 5],
       ],
     );
-    expect(victimsOf(site, 'x2', 1, at(1))).toEqual({ y1: 'InCohortReclamation' });
+    expect(victimsOf(cluster, 'x2', 1, at(1))).toEqual({ y1: 'InCohortReclamation' });
   });
 
   const inner = { cohortName: 'inner' };
@@ -143,17 +143,17 @@ describe('across a cohort', () => {
   ];
 
   test("a queue with no quota reclaims its cohort's from outside", () => {
-    const site = busy([...tree(reclaim('Any')), team('y', 0)], [['y1', 2, 9]]);
-    expect(victimsOf(site, 'x1', 2)).toEqual({ y1: 'InCohortReclamation' });
+    const cluster = busy([...tree(reclaim('Any')), team('y', 0)], [['y1', 2, 9]]);
+    expect(victimsOf(cluster, 'x1', 2)).toEqual({ y1: 'InCohortReclamation' });
   });
 
   test('a queue that borrows only within its own cohort is safe from outside', () => {
     const teams = [...tree({}), team('y', 1, reclaim('Any')), team('z', 0)];
-    const site = busy(teams, [
+    const cluster = busy(teams, [
       ['x1', 2, 0],
       ['z1', 1, 9],
     ]);
-    expect(victimsOf(site, 'y1', 1)).toEqual({ z1: 'InCohortReclamation' });
+    expect(victimsOf(cluster, 'y1', 1)).toEqual({ z1: 'InCohortReclamation' });
   });
 });
 
@@ -185,7 +185,7 @@ describe('under fair sharing', () => {
 
   test('the highest share gives first, whatever its priority', () => {
     const teams = [team('x', 1, reclaim('Any')), team('y', 0), team('z', 0), team('w', 2)];
-    const site = busy(
+    const cluster = busy(
       teams,
       [
         ['y1', 1, 9],
@@ -194,7 +194,7 @@ describe('under fair sharing', () => {
       ],
       fair(FINAL),
     );
-    expect(victimsOf(site, 'x1', 1)).toEqual({ y2: 'InCohortReclamation' });
+    expect(victimsOf(cluster, 'x1', 1)).toEqual({ y2: 'InCohortReclamation' });
   });
 });
 
@@ -202,7 +202,7 @@ describe('freed quota', () => {
   /** x-new takes both of y's Workloads, and the first has stopped. */
   function halfFreed(spec, settings?) {
     const teams = [team('x', 2, spec), team('y', 0), team('z', 2)];
-    const site = busy(
+    const cluster = busy(
       teams,
       [
         ['y1', 2, 5],
@@ -210,90 +210,90 @@ describe('freed quota', () => {
       ],
       settings,
     );
-    site.submit('x-new', 4, at(6)).schedule();
-    expect(site.messageOf('x-new')).toMatch(/: Workload team\/y1, Workload team\/y2\. Pods/);
-    expect(conditionOf(site.get('y1'), 'Evicted').message).toContain('Workload team/x-new');
-    return site.stop('y1').schedule();
+    cluster.submit('x-new', 4, at(6)).schedule();
+    expect(cluster.messageOf('x-new')).toMatch(/: Workload team\/y1, Workload team\/y2\. Pods/);
+    expect(conditionOf(cluster.get('y1'), 'Evicted').message).toContain('Workload team/x-new');
+    return cluster.stop('y1').schedule();
   }
   const spec = reclaim('Any', { borrowWithinCohort: { policy: 'LowerPriority' } });
 
   test('is held for the preemptor until its last victim has stopped', () => {
-    const site = halfFreed(spec).submit('x-small', 1, at(6)).submit('y3', 1, at(9)).schedule();
-    expect(site.running()).toEqual([]);
-    expect(site.messageOf('x-new')).toMatch(/: Workload team\/y2\. Pods/);
-    expect(site.stop('y2').schedule().running()).toEqual(['x-new']);
+    const cluster = halfFreed(spec).submit('x-small', 1, at(6)).submit('y3', 1, at(9)).schedule();
+    expect(cluster.running()).toEqual([]);
+    expect(cluster.messageOf('x-new')).toMatch(/: Workload team\/y2\. Pods/);
+    expect(cluster.stop('y2').schedule().running()).toEqual(['x-new']);
   });
 
   test.each([
     ['a higher priority of its own queue', 'x-urgent', 7],
     ['a queue that it would be borrowed from', 'z-owner', 0],
   ])('may go to %s, and the promise is then withdrawn', (_, name, priority) => {
-    const site = halfFreed(spec).submit(name, 2, { priority }).schedule();
-    expect(site.running()).toEqual([name]);
-    expect(site.messageOf('x-new')).toContain('Waiting its turn');
+    const cluster = halfFreed(spec).submit(name, 2, { priority }).schedule();
+    expect(cluster.running()).toEqual([name]);
+    expect(cluster.messageOf('x-new')).toContain('Waiting its turn');
   });
 
   test('stays promised in a strict queue whose new head cannot use it', () => {
     const strict = { ...within('LowerPriority'), queueingStrategy: 'StrictFIFO' };
-    const site = busy(
+    const cluster = busy(
       [team('x', 3, strict)],
       [
         ['x-top', 1, 9],
         ['x-low', 2, 0],
       ],
     );
-    site.submit('x-new', 2, at(1)).schedule();
-    expect(site.run('x-huge', 3, at(2)).running()).toEqual(['x-new', 'x-top']);
+    cluster.submit('x-new', 2, at(1)).schedule();
+    expect(cluster.run('x-huge', 3, at(2)).running()).toEqual(['x-new', 'x-top']);
   });
 
   test('is given up for another flavor only if the preemptor can start there at once', () => {
     const flavors = [{ a: { cpu: 1 }, b: { cpu: 1 } }];
-    const site = busy(
+    const cluster = busy(
       [team('x', flavors, within('LowerPriority'))],
       [
         ['x-high', 1, 9],
         ['x-low', 1, 0],
       ],
     );
-    site.submit('x-new', 1, at(1)).schedule();
-    site.setConditions('x-high', [condition('Evicted', 'True')]).schedule();
-    expect(site.messageOf('x-new')).toMatch(/team\/x-low\. .* Flavors: b\.$/);
-    expect(site.finish('x-high').schedule().running()).toEqual(['x-new']);
+    cluster.submit('x-new', 1, at(1)).schedule();
+    cluster.setConditions('x-high', [condition('Evicted', 'True')]).schedule();
+    expect(cluster.messageOf('x-new')).toMatch(/team\/x-low\. .* Flavors: b\.$/);
+    expect(cluster.finish('x-high').schedule().running()).toEqual(['x-new']);
   });
 
   test('stays held when a victim runs again before the preemptor hears that it stopped', () => {
-    const site = new Site([team('x', 2, reclaim('Any')), team('y', 1), team('z', 0)]);
-    site.run('y0', 1).run('y1', 1).run('z1', 1).submit('x-new', 2).schedule();
-    site.now += 5000;
-    for (const write of site.stop('y1').finish('y0').plan()) {
-      if (write.target.metadata.name === 'y1') site.land(write);
+    const cluster = new TestCluster([team('x', 2, reclaim('Any')), team('y', 1), team('z', 0)]);
+    cluster.run('y0', 1).run('y1', 1).run('z1', 1).submit('x-new', 2).schedule();
+    cluster.now += 5000;
+    for (const write of cluster.stop('y1').finish('y0').plan()) {
+      if (write.target.metadata.name === 'y1') cluster.land(write);
     }
-    expect(site.running()).toEqual(['y1']);
-    const queue = site.get('x', 'ClusterQueue');
-    const [group] = contendersIn(
+    expect(cluster.running()).toEqual(['y1']);
+    const queue = cluster.get('x', 'ClusterQueue');
+    const [group] = pendingGroupsOf(
       queue,
-      new Forest(site.view()).addTreeOf(queue).memberFor(queue),
-      site.view(),
+      new CohortTrees(cluster.view()).addTreeOf(queue).nodeFor(queue),
+      cluster.view(),
       DEFAULT_SETTINGS,
     );
-    expect(group.hasRoomMade).toBe(true);
+    expect(group.isPromiseInForce).toBe(true);
   });
 
   test('is free for others once the preemptor has gone', () => {
-    const site = halfFreed(spec);
-    site.remove(site.get('x-new'));
-    expect(site.schedule().running()).toEqual(['y1']);
+    const cluster = halfFreed(spec);
+    cluster.remove(cluster.get('x-new'));
+    expect(cluster.schedule().running()).toEqual(['y1']);
   });
 
   test('does not keep others from what the preemptor will not need', () => {
-    const site = busy([team('x', 6, within('LowerPriority'))], [['x1', 4, 0]]);
-    site.submit('x-new', 4, at(1)).submit('x-small', 2).schedule();
-    expect([site.running(), Object.keys(site.victims())]).toEqual([['x-small'], ['x1']]);
+    const cluster = busy([team('x', 6, within('LowerPriority'))], [['x1', 4, 0]]);
+    cluster.submit('x-new', 4, at(1)).submit('x-small', 2).schedule();
+    expect([cluster.running(), Object.keys(cluster.victims())]).toEqual([['x-small'], ['x1']]);
   });
 });
 
 test('a malformed neighbour that the CRDs of Kueue let in stops no other queue', () => {
-  const site = new Site([
+  const cluster = new TestCluster([
     team('x', 1, reclaim('Any')),
     team('y', 1, { admissionChecksStrategy: {} }),
   ]);
@@ -301,28 +301,28 @@ test('a malformed neighbour that the CRDs of Kueue let in stops no other queue',
     conditions: [condition('QuotaReserved', 'True')],
     admission: { clusterQueue: 'y' },
   };
-  site.put(workload('y0', [podSet({ cpu: 1 })], { queueName: 'y', status }));
-  expect(site.run('x1', 1).running()).toContain('x1');
+  cluster.put(workload('y0', [podSet({ cpu: 1 })], { queueName: 'y', status }));
+  expect(cluster.run('x1', 1).running()).toContain('x1');
 });
 
-describe('rings', () => {
-  const preempted = (site, name, count) => {
+describe('preemption loops', () => {
+  const preempted = (cluster, name, count) => {
     const evictions = [{ reason: 'Preempted', underlyingCause: 'InClusterQueue', count }];
-    const { status, ...rest } = site.get(name);
-    site.put({ ...rest, status: { ...status, schedulingStats: { evictions } } });
+    const { status, ...rest } = cluster.get(name);
+    cluster.put({ ...rest, status: { ...status, schedulingStats: { evictions } } });
   };
 
   test('two Workloads that may each preempt the other come to rest for good', () => {
     // CPU keeps the two shares equal, whichever has the GPUs, and an equal share may preempt.
     const quota = (cpu, gpu) => [{ a: { cpu, gpu } }];
-    const rivals = ['x', 'y'].map((name) => team(name, quota(0, 0), reclaim('Any')));
-    const site = new Site([...rivals, team('z', quota(8, 4))], fair(FINAL));
-    site.run('x0', 4).run('y0', 4).run('z0', { gpu: 1 });
-    site.run('y1', { gpu: 2 }).run('x1', { gpu: 2 });
-    expect(site.running()).toEqual(['x0', 'y0', 'y1', 'z0']);
-    expect(site.get('x1').status.schedulingStats.evictions).toMatchObject([{ count: 3 }]);
-    site.now += 365 * 86_400_000;
-    expect(site.plan()).toEqual([]);
+    const teams = ['x', 'y'].map((name) => team(name, quota(0, 0), reclaim('Any')));
+    const cluster = new TestCluster([...teams, team('z', quota(8, 4))], fair(FINAL));
+    cluster.run('x0', 4).run('y0', 4).run('z0', { gpu: 1 });
+    cluster.run('y1', { gpu: 2 }).run('x1', { gpu: 2 });
+    expect(cluster.running()).toEqual(['x0', 'y0', 'y1', 'z0']);
+    expect(cluster.get('x1').status.schedulingStats.evictions).toMatchObject([{ count: 3 }]);
+    cluster.now += 365 * 86_400_000;
+    expect(cluster.plan()).toEqual([]);
   });
 
   test.each([
@@ -330,15 +330,19 @@ describe('rings', () => {
     [99, 9, ['y1']],
     [10, 10, []],
   ])('an owner preempted %i times takes from a senior preempted %i times: %j', (a, b, victims) => {
-    const site = busy([team('x', 2, reclaim('Any')), team('y', 0)], [['y1', 2]]).submit('x1', 2);
-    preempted(site, 'x1', a);
-    preempted(site, 'y1', b);
-    expect(Object.keys(site.schedule().victims())).toEqual(victims);
+    const cluster = busy([team('x', 2, reclaim('Any')), team('y', 0)], [['y1', 2]]).submit('x1', 2);
+    preempted(cluster, 'x1', a);
+    preempted(cluster, 'y1', b);
+    expect(Object.keys(cluster.schedule().victims())).toEqual(victims);
   });
 
   test('a higher priority preempts however often both have been preempted', () => {
-    const site = busy([team('x', 2, within('LowerPriority'))], [['x1', 2]]).submit('x2', 2, at(1));
-    for (const name of ['x1', 'x2']) preempted(site, name, 99);
-    expect(Object.keys(site.schedule().victims())).toEqual(['x1']);
+    const cluster = busy([team('x', 2, within('LowerPriority'))], [['x1', 2]]).submit(
+      'x2',
+      2,
+      at(1),
+    );
+    for (const name of ['x1', 'x2']) preempted(cluster, name, 99);
+    expect(Object.keys(cluster.schedule().victims())).toEqual(['x1']);
   });
 });

@@ -1,18 +1,19 @@
+// This folder chooses which Workloads to evict for another, as Kueue's pkg/scheduler/preemption
+// does. This file has what the classical and the fair-sharing algorithms have in common.
 import type { Workload } from '@headway-k8s/api';
 import type { ClusterQueueSpec } from '../../model/queues/spec.js';
-import { priorityOf, type Order } from '../../model/workload/order.js';
-import { sideOf, type Member } from '../quota/cohort-node.js';
-import type { Cell } from '../quota/flavor-resource.js';
-import type { Books } from '../quota/usage-tree.js';
-import type { Holder } from './candidates.js';
-import { isShielded } from './seniority.js';
+import { priorityOf, type Ordering } from '../../model/workload/order.js';
+import type { Capacity, Usage } from '../quota/capacity.js';
+import { belowCommonAncestor, type CohortNode } from '../quota/cohort-node.js';
+import type { FlavorResource } from '../quota/flavor-resource.js';
+import type { ReservingWorkload } from './candidates.js';
+import { isProtectedBySeniority } from './seniority.js';
 
-export type Policies = NonNullable<ClusterQueueSpec['preemption']>;
+export type PreemptionPolicies = NonNullable<ClusterQueueSpec['preemption']>;
 
-export interface Candidate extends Holder {
-  readonly member: Member;
-}
+export interface Candidate extends ReservingWorkload, Usage {}
 
+/** A candidate that is chosen for eviction. Kueue calls it a `Target`. */
 export interface Victim extends Candidate {
   readonly reason:
     | 'InClusterQueue'
@@ -21,122 +22,137 @@ export interface Victim extends Candidate {
     | 'InCohortFairSharing';
 }
 
-export interface Preemptor {
+/** A pending Workload, with the usage that it needs room for. */
+interface Preemptor extends Usage {
   readonly workload: Workload;
-  readonly member: Member;
-  readonly policies: Policies;
+  readonly policies: PreemptionPolicies;
 }
 
-/** Who could be preempted. */
-export interface Field {
-  /** By queue, in victim order. */
-  readonly staying: ReadonlyMap<Member, readonly Holder[]>;
-  /** Those already chosen for another preemptor. */
-  readonly chosen: ReadonlySet<Workload>;
-  readonly order: Order;
+/** The Workloads that could be preempted in this cycle. */
+export interface CandidatePool {
+  /** Each queue's running Workloads, in victim order. */
+  readonly running: ReadonlyMap<CohortNode, readonly ReservingWorkload[]>;
+  /** The Workloads whose quota already counts as freed. */
+  readonly removed: ReadonlySet<Workload>;
+  readonly ordering: Ordering;
 }
 
 const FOR_BORROWING: Victim['reason'][] = ['InCohortReclaimWhileBorrowing', 'InCohortFairSharing'];
 
-export function mayPreempt(policies: Policies = {}): boolean {
+export function mayPreempt(policies: PreemptionPolicies = {}): boolean {
   const { withinClusterQueue = 'Never', reclaimWithinCohort = 'Never' } = policies;
   return withinClusterQueue !== 'Never' || reclaimWithinCohort !== 'Never';
 }
 
-/** One hunt for victims, on books to which the preemptor's charge has been added. */
-export class Search {
-  /** The cells in which there is too little. */
-  readonly contested: readonly Cell[];
+/** One search for victims. The preemptor's usage must already have been added to `capacity`. */
+export class VictimSearch {
+  /** The flavors and resources that the preemptor asks for. */
+  readonly requested: readonly FlavorResource[];
+  /** Those of `requested` of which there is too little. */
+  readonly needingPreemption: readonly FlavorResource[];
   private taken: Victim[] = [];
   private readonly exempt = new Set<Workload>();
 
   constructor(
     readonly preemptor: Preemptor,
-    readonly cells: readonly Cell[],
-    readonly books: Books,
-    private readonly field: Field,
+    readonly capacity: Capacity,
+    private readonly pool: CandidatePool,
   ) {
-    this.contested = cells.filter((cell) => books.available(preemptor.member, cell) < 0n);
+    this.requested = [...preemptor.quantities.keys()];
+    this.needingPreemption = this.requested.filter(
+      (fr) => capacity.quota.available(preemptor.node, fr) < 0n,
+    );
   }
 
   /**
-   * Repeats a strategy until a preemptor that borrows takes only borrowers. A victim that would be
-   * within its own quota once the others have gone could take that straight back.
+   * Repeats an algorithm until a preemptor that borrows evicts only borrowers. A victim that would
+   * be within its nominal quota once the others have gone could reclaim that at once, so it is
+   * exempt.
    */
-  run(strategy: () => Victim[] | undefined): Victim[] | undefined {
-    for (let victims = strategy(); victims; victims = strategy()) {
-      for (const { member, charge } of victims) this.books.add(member, charge, -1n);
-      const owners = victims.filter(
-        ({ member, charge, reason }) =>
-          FOR_BORROWING.includes(reason) &&
-          !this.books.supposing(member, charge, 1n, () => this.isExposed(member)),
-      );
-      for (const { member, charge } of victims) this.books.add(member, charge);
-      const owner = owners.at(-1);
-      if (!owner) return victims;
-      this.exempt.add(owner.workload);
+  run(algorithm: () => Victim[] | undefined): Victim[] | undefined {
+    const { capacity } = this;
+    const couldReclaim = (victim: Victim) =>
+      FOR_BORROWING.includes(victim.reason) &&
+      !capacity.with(victim, () => this.isPreemptible(victim.node));
+    for (;;) {
+      const victims = algorithm();
+      const reclaimer = victims && capacity.without(victims, () => victims.findLast(couldReclaim));
+      if (!reclaimer) return victims;
+      this.exempt.add(reclaimer.workload);
     }
-    return undefined;
   }
 
-  /** For each queue that has any, those whom the policies allow, in victim order. */
+  /**
+   * The Workloads that the policies let the preemptor evict: a list for each queue, in victim
+   * order.
+   */
   candidates(): Candidate[][] {
-    const { member: own, policies } = this.preemptor;
-    return [...this.field.staying].flatMap(([member, holders]) => {
-      const policy = member === own ? policies.withinClusterQueue : policies.reclaimWithinCohort;
-      if (!policy || policy === 'Never' || !this.isExposed(member)) return [];
-      const allowed = [...this.allowed(holders, policy)].map((holder) => ({ ...holder, member }));
+    const { node: own, policies } = this.preemptor;
+    return [...this.pool.running].flatMap(([node, running]) => {
+      const policy = node === own ? policies.withinClusterQueue : policies.reclaimWithinCohort;
+      if (!policy || policy === 'Never' || !this.isPreemptible(node)) return [];
+      const allowed = [...this.allowed(running, policy)].map((one) => ({ ...one, node }));
       return allowed.length > 0 ? [allowed] : [];
     });
   }
 
-  /** Another queue is open to preemption while it, and its whole side of the tree, borrows. */
-  isExposed(queue: Member): boolean {
-    const { member: own } = this.preemptor;
-    return sideOf(queue, own).every((at) => at.parent && this.books.borrows(at, this.contested));
+  /**
+   * Another queue is open to preemption while it borrows, and so does each cohort below the common
+   * one.
+   */
+  isPreemptible(queue: CohortNode): boolean {
+    return belowCommonAncestor(queue, this.preemptor.node).every(
+      (at) => at.parent && this.capacity.quota.borrows(at, this.needingPreemption),
+    );
   }
 
   take(victim: Victim): void {
-    this.books.add(victim.member, victim.charge, -1n);
+    this.capacity.remove(victim);
     this.taken.push(victim);
   }
 
   fits(mayBorrow = true): boolean {
-    const { books, cells, preemptor } = this;
-    if (!mayBorrow && books.borrows(preemptor.member, cells)) return false;
-    return cells.every((cell) => books.available(preemptor.member, cell) >= 0n);
+    const { capacity, requested, preemptor } = this;
+    if (!mayBorrow && capacity.quota.borrows(preemptor.node, requested)) return false;
+    return capacity.fitsAsAdded(preemptor);
   }
 
-  /** Restores the books. Gives the victims that it cannot do without, or none if it does not fit. */
-  conclude(mayBorrow = true): Victim[] | undefined {
-    const { books } = this;
+  /**
+   * Adds all victims back, and returns those that the preemptor needs. Undefined if it does not
+   * fit.
+   */
+  fillBack(mayBorrow = true): Victim[] | undefined {
+    const { capacity } = this;
     const fits = this.fits(mayBorrow);
     const needed: Victim[] = [];
     for (const victim of this.taken.reverse()) {
-      books.add(victim.member, victim.charge);
+      capacity.add(victim);
       if (!fits || this.fits(mayBorrow)) continue;
-      books.add(victim.member, victim.charge, -1n);
+      capacity.remove(victim);
       needed.push(victim);
     }
-    for (const { member, charge } of needed) books.add(member, charge);
+    for (const victim of needed) capacity.add(victim);
     this.taken = [];
     return fits ? needed.reverse() : undefined;
   }
 
-  private *allowed(holders: readonly Holder[], policy: string): Generator<Holder> {
-    const { workload: own, member } = this.preemptor;
-    const wouldBorrow = this.books.borrows(member, this.cells);
-    const { chosen, order } = this.field;
-    for (const holder of holders) {
-      const { workload, charge } = holder;
-      const lead = priorityOf(own) - priorityOf(workload);
-      if (policy !== 'Any' && lead <= 0) {
-        if (lead < 0 || policy === 'LowerPriority') return;
-        if (order.queuedAt(workload) <= order.queuedAt(own)) continue;
+  private *allowed(
+    running: readonly ReservingWorkload[],
+    policy: string,
+  ): Generator<ReservingWorkload> {
+    const { workload: own, node } = this.preemptor;
+    const wouldBorrow = this.capacity.quota.borrows(node, this.requested);
+    const { removed, ordering } = this.pool;
+    for (const candidate of running) {
+      const { workload, quantities } = candidate;
+      const priorityGap = priorityOf(own) - priorityOf(workload);
+      if (policy !== 'Any' && priorityGap <= 0) {
+        if (priorityGap < 0 || policy === 'LowerPriority') return;
+        if (ordering.queuedAt(workload) <= ordering.queuedAt(own)) continue;
       }
-      if (chosen.has(workload) || this.exempt.has(workload)) continue;
-      if (isShielded(workload, own, wouldBorrow)) continue;
-      if (this.contested.some((cell) => charge.has(cell))) yield holder;
+      if (removed.has(workload) || this.exempt.has(workload)) continue;
+      if (isProtectedBySeniority(workload, own, wouldBorrow)) continue;
+      if (this.needingPreemption.some((fr) => quantities.has(fr))) yield candidate;
     }
   }
 }

@@ -1,37 +1,43 @@
 import { ClusterQueue, Cohort } from '@headway-k8s/api';
 import { indexBy, type Index, type View } from '@headway-k8s/core';
 import { rootOf } from '../../model/queues/cohort-ancestry.js';
-import { Member } from './cohort-node.js';
-import { enterAll, type Ledger } from './flavor-resource.js';
-import { limitsOf } from './limits.js';
+import { CohortNode, quotasOf } from './cohort-node.js';
+import { addQuantities, type MutableQuantities } from './flavor-resource.js';
 
-interface Queues {
+interface CohortQueues {
   readonly all: Set<ClusterQueue>;
-  /** Kept as a total, so that one queue can learn its share without reading the others. */
-  readonly lent: Ledger;
+  /**
+   * What the queues lend, kept as a total so that one queue can learn its share without reading the
+   * others.
+   */
+  readonly lent: MutableQuantities;
 }
 
-const detached = ({ metadata, spec }: ClusterQueue) => new Member(metadata.name, limitsOf(spec));
+const detached = ({ metadata, spec }: ClusterQueue) =>
+  new CohortNode(metadata.name, quotasOf(spec));
 
-export const queuesByCohort: Index<ClusterQueue, Queues> = {
+export const queuesByCohort: Index<ClusterQueue, CohortQueues> = {
   kind: ClusterQueue,
   keys: ({ spec }) => (spec?.cohortName ? [spec.cohortName] : []),
   empty: () => ({ all: new Set(), lent: new Map() }),
   add({ all, lent }, queue) {
     all.add(queue);
-    enterAll(lent, detached(queue).lent());
+    addQuantities(lent, detached(queue).lendable());
   },
   remove({ all, lent }, queue) {
     all.delete(queue);
-    enterAll(lent, detached(queue).lent(), -1n);
+    addQuantities(lent, detached(queue).lendable(), -1n);
   },
 };
 
 const cohortsByParent = indexBy(Cohort, ({ spec }) => (spec?.parentName ? [spec.parentName] : []));
 
-/** Whole trees of cohorts. A queue without a cohort is a tree of its own. */
-export class Forest {
-  private readonly cohorts = new Map<string, Member>();
+/**
+ * Whole cohort trees, read from the view as they are added. A queue without a cohort is a tree of
+ * its own.
+ */
+export class CohortTrees {
+  private readonly cohorts = new Map<string, CohortNode>();
   private readonly siblings: Iterable<ClusterQueue>[] = [];
 
   constructor(private readonly view: View) {}
@@ -42,10 +48,12 @@ export class Forest {
     return this;
   }
 
-  /** Adds its whole tree. A cohort in or under a cycle is in no tree. */
-  cohort(name: string): Member | undefined {
+  /**
+   * Adds a cohort's whole tree, and returns its node. A cohort in or under a cycle is in no tree.
+   */
+  cohort(name: string): CohortNode | undefined {
     const root = this.cohorts.has(name) ? undefined : rootOf(name, this.view);
-    if (root) this.grow(root);
+    if (root) this.addSubtree(root);
     return this.cohorts.get(name);
   }
 
@@ -53,20 +61,27 @@ export class Forest {
     for (const queues of this.siblings) yield* queues;
   }
 
-  /** A new Member each time. */
-  memberFor(queue: ClusterQueue): Member {
-    const member = detached(queue);
-    member.parent = this.cohorts.get(queue.spec?.cohortName ?? '');
-    return member;
+  /**
+   * Makes a new node on each call. Usage is keyed by node, so a caller must keep the one it got.
+   */
+  nodeFor(queue: ClusterQueue): CohortNode {
+    const node = detached(queue);
+    node.parent = this.cohorts.get(queue.spec?.cohortName ?? '');
+    return node;
   }
 
-  private grow(name: string): Member {
+  private addSubtree(name: string): CohortNode {
     const { view } = this;
-    const children = [...view.bucket(cohortsByParent, name)].map((c) => this.grow(c.metadata.name));
+    const children = [...view.bucket(cohortsByParent, name)].map((c) =>
+      this.addSubtree(c.metadata.name),
+    );
     const { all, lent } = view.bucket(queuesByCohort, name);
     const height = Math.max(Math.min(all.size, 1), ...children.map((child) => child.height + 1));
-    const limits = limitsOf(view.spec(Cohort, { name }));
-    const cohort = new Member(name, limits, height, [lent, ...children.map((c) => c.lent())]);
+    const quotas = quotasOf(view.spec(Cohort, { name }));
+    const cohort = new CohortNode(name, quotas, height, [
+      lent,
+      ...children.map((c) => c.lendable()),
+    ]);
     for (const child of children) child.parent = cohort;
     this.cohorts.set(name, cohort);
     this.siblings.push(all);

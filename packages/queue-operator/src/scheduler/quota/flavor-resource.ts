@@ -1,30 +1,42 @@
-/** One resource of one flavor, which is what a quota is set for. */
-export type Cell = string;
+// Quantities by flavor and resource, as in Kueue's pkg/resources.
 
-export const cellOf = (flavor: string, resource: string): Cell => `${flavor} ${resource}`;
-export const resourceIn = (cell: Cell): string => cell.slice(cell.indexOf(' ') + 1);
+/**
+ * One resource of one flavor, which is what a quota is set for. Variables of this type are `fr`.
+ */
+export type FlavorResource = string;
 
-/** Quantities by cell. */
-export type Charge = ReadonlyMap<Cell, bigint>;
+export const flavorResourceOf = (flavor: string, resource: string): FlavorResource =>
+  `${flavor} ${resource}`;
+export const flavorIn = (fr: FlavorResource): string => fr.slice(0, fr.indexOf(' '));
+export const resourceIn = (fr: FlavorResource): string => fr.slice(fr.indexOf(' ') + 1);
+
+export type FlavorResourceQuantities = ReadonlyMap<FlavorResource, bigint>;
 
 /** Running totals. A total of zero has no entry. */
-export type Ledger = Map<Cell, bigint>;
+export type MutableQuantities = Map<FlavorResource, bigint>;
 
 export type Sign = 1n | -1n;
 
-export const amountAt = (charge: Charge | undefined, cell: Cell): bigint => charge?.get(cell) ?? 0n;
+export const amountAt = (
+  quantities: FlavorResourceQuantities | undefined,
+  fr: FlavorResource,
+): bigint => quantities?.get(fr) ?? 0n;
 
 /** How far an amount is above a bound, or zero. */
 export const excess = (amount: bigint, bound: bigint): bigint =>
   amount > bound ? amount - bound : 0n;
 
-export function enter(ledger: Ledger, cell: Cell, quantity: bigint): void {
-  const total = amountAt(ledger, cell) + quantity;
-  if (total === 0n) ledger.delete(cell);
-  else ledger.set(cell, total);
+export function addAmount(totals: MutableQuantities, fr: FlavorResource, amount: bigint): void {
+  const total = amountAt(totals, fr) + amount;
+  if (total === 0n) totals.delete(fr);
+  else totals.set(fr, total);
 }
 
-export function enterAll(ledger: Ledger, charge: Charge, sign: Sign = 1n): Ledger {
-  for (const [cell, quantity] of charge) enter(ledger, cell, quantity * sign);
-  return ledger;
+export function addQuantities(
+  totals: MutableQuantities,
+  quantities: FlavorResourceQuantities,
+  sign: Sign = 1n,
+): MutableQuantities {
+  for (const [fr, amount] of quantities) addAmount(totals, fr, amount * sign);
+  return totals;
 }

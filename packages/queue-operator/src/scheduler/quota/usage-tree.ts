@@ -1,77 +1,70 @@
-import type { Member } from './cohort-node.js';
+import type { CohortNode } from './cohort-node.js';
 import {
+  addAmount,
   amountAt,
-  enter,
   excess,
-  type Cell,
-  type Charge,
-  type Ledger,
+  type FlavorResource,
+  type FlavorResourceQuantities,
+  type MutableQuantities,
   type Sign,
 } from './flavor-resource.js';
 
-/** The usage of every member of a tree. A cohort uses what its members use beyond what they keep. */
-export class Books {
-  private readonly ledgers = new Map<Member, Ledger>();
+/**
+ * The quota used at each node of a cohort tree. A cohort uses what its children use beyond their
+ * local quota.
+ */
+export class UsageTree {
+  private readonly totals = new Map<CohortNode, MutableQuantities>();
 
-  add(queue: Member, charge: Charge, sign: Sign = 1n): void {
-    for (const [cell, quantity] of charge) {
-      let change = quantity * sign;
-      for (let at: Member | undefined = queue; at && change !== 0n; at = at.parent) {
-        const ledger = this.ledgers.get(at) ?? new Map<Cell, bigint>();
-        const before = amountAt(ledger, cell);
-        const kept = at.kept(cell);
-        this.ledgers.set(at, ledger);
-        enter(ledger, cell, change);
-        change = excess(before + change, kept) - excess(before, kept);
+  /** Only `Capacity` calls this, so that every change of usage passes through one place. */
+  update(queue: CohortNode, quantities: FlavorResourceQuantities, sign: Sign): void {
+    for (const [fr, amount] of quantities) {
+      let change = amount * sign;
+      for (let at: CohortNode | undefined = queue; at && change !== 0n; at = at.parent) {
+        const totals = this.totals.get(at) ?? new Map<FlavorResource, bigint>();
+        const before = amountAt(totals, fr);
+        const local = at.localQuota(fr);
+        this.totals.set(at, totals);
+        addAmount(totals, fr, change);
+        change = excess(before + change, local) - excess(before, local);
       }
     }
   }
 
-  /** Answers a question as if a charge had been added, or taken away. */
-  supposing<T>(queue: Member, charge: Charge, sign: Sign, ask: () => T): T {
-    this.add(queue, charge, sign);
-    const answer = ask();
-    this.add(queue, charge, sign === 1n ? -1n : 1n);
-    return answer;
+  used(node: CohortNode): FlavorResourceQuantities {
+    return this.totals.get(node) ?? new Map();
   }
 
-  usage(member: Member): Charge {
-    return this.ledgers.get(member) ?? new Map();
-  }
-
-  /** How much more it may take, of its own and by borrowing. Negative if it is over a limit. */
-  available(member: Member, cell: Cell): bigint {
-    const own = this.unused(member, cell);
-    if (!member.parent) return own;
-    const used = amountAt(this.ledgers.get(member), cell);
-    const offered = excess(member.kept(cell), used) + this.available(member.parent, cell);
-    const limit = member.limits.borrowing.get(cell);
+  /** How much more a node may take, of its own and by borrowing. Negative if it is over a limit. */
+  available(node: CohortNode, fr: FlavorResource): bigint {
+    const own = this.unused(node, fr);
+    if (!node.parent) return own;
+    const used = amountAt(this.totals.get(node), fr);
+    const offered = excess(node.localQuota(fr), used) + this.available(node.parent, fr);
+    const limit = node.quotas.borrowing.get(fr);
     return limit !== undefined && own + limit < offered ? own + limit : offered;
   }
 
-  /** The cells in which a charge does not fit. */
-  lacking(queue: Member, charge: Charge): Cell[] {
-    return [...charge.keys()].filter(
-      (cell) => amountAt(charge, cell) > this.available(queue, cell),
-    );
+  /** What is left of a node's subtree quota. Negative if it borrows. */
+  unused(node: CohortNode, fr: FlavorResource): bigint {
+    return amountAt(node.subtreeQuota, fr) - amountAt(this.totals.get(node), fr);
   }
 
-  /** What is left of its own quota. Negative if it borrows. */
-  unused(member: Member, cell: Cell): bigint {
-    return amountAt(member.quota, cell) - amountAt(this.ledgers.get(member), cell);
+  borrows(node: CohortNode, frs: readonly FlavorResource[]): boolean {
+    return frs.some((fr) => this.unused(node, fr) < 0n);
   }
 
-  borrows(member: Member, cells: readonly Cell[]): boolean {
-    return cells.some((cell) => this.unused(member, cell) < 0n);
-  }
-
-  /** How far up the tree a queue has to go for what it uses of these cells. 0 is not borrowing. */
-  level(queue: Member, cells: readonly Cell[]): number {
-    const lender = (cell: Cell) => {
+  /**
+   * The height of the highest cohort that a queue borrows any of these from. 0 is not borrowing.
+   */
+  borrowingLevel(queue: CohortNode, frs: readonly FlavorResource[]): number {
+    const lender = (fr: FlavorResource) => {
       let at = queue;
-      while (at.parent && this.unused(at, cell) < 0n) at = at.parent;
+      while (at.parent && this.unused(at, fr) < 0n) at = at.parent;
       return at;
     };
-    return Math.max(0, ...cells.map((cell) => lender(cell).height));
+    return Math.max(0, ...frs.map((fr) => lender(fr).height));
   }
 }
+
+export type ReadonlyUsageTree = Omit<UsageTree, 'update'>;

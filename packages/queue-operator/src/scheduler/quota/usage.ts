@@ -1,22 +1,35 @@
+// The quota that Workloads hold, totalled for each queue as they change.
 import { Workload } from '@headway-k8s/api';
-import { readAmounts, roundUp, type Index, type Use } from '@headway-k8s/core';
+import { readAmounts, roundUp, type Index, type Use, type View } from '@headway-k8s/core';
 import { heldAdmission, isAdmitted, localQueueKey, podsNeeded } from '@headway-k8s/jobs';
-import { cellOf, enter, enterAll, type Charge, type Ledger, type Sign } from './flavor-resource.js';
+import type { Usage } from './capacity.js';
+import type { CohortNode } from './cohort-node.js';
+import {
+  addAmount,
+  addQuantities,
+  flavorResourceOf,
+  type FlavorResourceQuantities,
+  type MutableQuantities,
+  type Sign,
+} from './flavor-resource.js';
 
 interface Tally {
   workloads: number;
-  readonly totals: Ledger;
+  readonly totals: MutableQuantities;
 }
 
-/** What the Workloads of one queue hold. */
-export interface Usage {
+/** The quota that the Workloads of one queue hold. */
+export interface QueueUsage {
   readonly reserved: Tally;
   readonly admitted: Tally;
 }
 
-/** What an admission takes, less the share of Pods that are done. */
-export function chargeOf(workload: Workload, admission = heldAdmission(workload)): Charge {
-  const charge: Ledger = new Map();
+/** The quota that an admission takes, less the share of its reclaimable Pods. */
+export function reservedQuantities(
+  workload: Workload,
+  admission = heldAdmission(workload),
+): FlavorResourceQuantities {
+  const quantities: MutableQuantities = new Map();
   for (const assignment of admission?.podSetAssignments ?? []) {
     const podSet = workload.spec?.podSets?.find(({ name }) => name === assignment.name);
     const granted = assignment.count ?? podSet?.count ?? 0;
@@ -27,18 +40,18 @@ export function chargeOf(workload: Workload, admission = heldAdmission(workload)
     for (const [resource, flavor] of Object.entries(assignment.flavors ?? {})) {
       const whole = amounts.get(resource) ?? 0n;
       const held = needed < granted ? (whole * BigInt(needed)) / BigInt(granted) : whole;
-      enter(charge, cellOf(flavor, resource), roundUp(resource, held));
+      addAmount(quantities, flavorResourceOf(flavor, resource), roundUp(resource, held));
     }
   }
-  return charge;
+  return quantities;
 }
 
-function usageBy(queueOf: (workload: Workload) => string | undefined): Index<Workload, Usage> {
-  const change = (sign: Sign) => (usage: Usage, workload: Workload) => {
-    const charge = chargeOf(workload);
+function usageBy(queueOf: (workload: Workload) => string | undefined): Index<Workload, QueueUsage> {
+  const change = (sign: Sign) => (usage: QueueUsage, workload: Workload) => {
+    const quantities = reservedQuantities(workload);
     for (const tally of [usage.reserved, ...(isAdmitted(workload) ? [usage.admitted] : [])]) {
       tally.workloads += Number(sign);
-      enterAll(tally.totals, charge, sign);
+      addQuantities(tally.totals, quantities, sign);
     }
   };
   return {
@@ -58,6 +71,11 @@ function usageBy(queueOf: (workload: Workload) => string | undefined): Index<Wor
 
 export const clusterQueueUsage = usageBy((workload) => workload.status?.admission?.clusterQueue);
 export const localQueueUsage = usageBy(localQueueKey);
+
+/** The quota that a ClusterQueue's Workloads have reserved, as one usage. */
+export function reservedUsage(node: CohortNode, view: View): Usage {
+  return { node, quantities: view.bucket(clusterQueueUsage, node.name).reserved.totals };
+}
 
 /** A ClusterQueue's quota is held from every namespace, even if the operator serves one. */
 export const ALL_WORKLOADS: Use = { kind: Workload, watch: true, allNamespaces: true };

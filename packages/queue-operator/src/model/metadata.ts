@@ -1,4 +1,10 @@
+// This folder has the rules of single objects, and knows nothing of usage. This file has the
+// finalizer, labels and annotations that several kinds share.
 import type { FieldError, ObjectMeta } from '@headway-k8s/core';
+import { Finalizer } from '@headway-k8s/jobs';
+
+/** Keeps an object while quota depends on it. Kueue uses the same one. */
+export const IN_USE = new Finalizer('kueue.x-k8s.io/resource-in-use');
 
 export function unsupported(field: string, feature: string): FieldError {
   return { field, message: `${feature} is not supported` };

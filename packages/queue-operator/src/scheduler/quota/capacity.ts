@@ -1,0 +1,75 @@
+// This folder does the arithmetic of quota in cohort trees, as Kueue's pkg/cache/scheduler does.
+import type { CohortNode } from './cohort-node.js';
+import { amountAt, type FlavorResource, type FlavorResourceQuantities } from './flavor-resource.js';
+import { UsageTree, type ReadonlyUsageTree } from './usage-tree.js';
+
+/**
+ * All that something takes from one ClusterQueue. A flavor assignment is one, and so is a victim.
+ */
+export interface Usage {
+  readonly node: CohortNode;
+  readonly quantities: FlavorResourceQuantities;
+}
+
+/**
+ * What is in use, and whether more fits. The scheduler adds, removes and tests usage only here, and
+ * only whole, so a constraint other than quota needs a field in `Usage` and a check in this class.
+ */
+export class Capacity {
+  private readonly tree = new UsageTree();
+  /** For questions about borrowing and shares. */
+  readonly quota: ReadonlyUsageTree = this.tree;
+
+  constructor(inUse: readonly Usage[] = []) {
+    for (const usage of inUse) this.add(usage);
+  }
+
+  add({ node, quantities }: Usage): void {
+    this.tree.update(node, quantities, 1n);
+  }
+
+  remove({ node, quantities }: Usage): void {
+    this.tree.update(node, quantities, -1n);
+  }
+
+  /** Whether a usage could be added. */
+  fits(usage: Usage): boolean {
+    return this.lacking(usage).length === 0;
+  }
+
+  /** Whether a usage that has been added is within every limit. */
+  fitsAsAdded({ node, quantities }: Usage): boolean {
+    for (const fr of quantities.keys()) if (this.tree.available(node, fr) < 0n) return false;
+    return true;
+  }
+
+  /** The flavors and resources of which there is too little to add a usage. */
+  lacking({ node, quantities }: Usage): FlavorResource[] {
+    return [...quantities.keys()].filter(
+      (fr) => amountAt(quantities, fr) > this.tree.available(node, fr),
+    );
+  }
+
+  /** The borrowing level that a usage would have if it were added. */
+  borrowingLevelWith(usage: Usage): number {
+    return this.with(usage, () =>
+      this.tree.borrowingLevel(usage.node, [...usage.quantities.keys()]),
+    );
+  }
+
+  /** Answers a question as if a usage had been added. */
+  with<T>(usage: Usage, ask: () => T): T {
+    this.add(usage);
+    const answer = ask();
+    this.remove(usage);
+    return answer;
+  }
+
+  /** Answers a question as if these usages had been removed. */
+  without<T>(usages: readonly Usage[], ask: () => T): T {
+    for (const usage of usages) this.remove(usage);
+    const answer = ask();
+    for (const usage of usages) this.add(usage);
+    return answer;
+  }
+}
