@@ -1,4 +1,4 @@
-// Stored objects, and a view over them, for tests of decisions.
+// Stored objects for tests of decisions.
 import {
   ClusterQueue,
   Cohort,
@@ -8,9 +8,11 @@ import {
   Workload,
 } from '@headway-k8s/api';
 import { apiVersionOf, timestamp } from '@headway-k8s/core';
+import { viewOf } from '@headway-k8s/core/internal';
 import { IN_USE } from './model/metadata.js';
 
-export const NOW = Date.parse('2030-01-01T12:00:00Z');
+/** The time that a view has unless a test gives another. */
+export const NOW = viewOf().now();
 export const SEEDED = { seed: 20_300_101, numRuns: 300 };
 
 export function stored(kind, name, { metadata = {}, ...rest } = {}) {
@@ -88,33 +90,3 @@ export const condition = (type, status, reason = type, at = NOW - 1000) => ({
   message: '',
   lastTransitionTime: timestamp(at),
 });
-
-export function viewOf(objects, { now = NOW, refusals = {} } = {}) {
-  const all = (kind) => objects.filter((object) => object.kind === kind.kind);
-  const get = (kind, { name, namespace }) =>
-    all(kind).find(
-      ({ metadata }) =>
-        metadata.name === name && (!kind.namespaced || metadata.namespace === namespace),
-    );
-  return {
-    get,
-    spec: (kind, name) => get(kind, name) && (get(kind, name).spec ?? {}),
-    list: (kind, { namespace, labels = {} } = {}) =>
-      all(kind).filter(
-        ({ metadata }) =>
-          (!namespace || metadata.namespace === namespace) &&
-          Object.entries(labels).every(([key, value]) => metadata.labels?.[key] === value),
-      ),
-    bucket(index, key) {
-      const bucket = index.empty();
-      for (const object of all(index.kind)) {
-        if (index.keys(object).includes(key)) index.add(bucket, object);
-      }
-      return bucket;
-    },
-    notInstalled: () => undefined,
-    now: () => now,
-    reached: (time) => time <= now,
-    refusal: (kind, { name }) => refusals[`${kind.kind}/${name}`],
-  };
-}

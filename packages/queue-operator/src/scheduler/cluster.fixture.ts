@@ -1,5 +1,6 @@
 // Queues and Workloads in memory, with indexes that are kept up to date as a cache keeps them.
 import { timestamp } from '@headway-k8s/core';
+import { viewOf } from '@headway-k8s/core/internal';
 import { DEFAULT_SETTINGS } from '../config/settings.js';
 import { clusterQueueController } from '../controllers/queues/cluster-queue.js';
 import {
@@ -9,7 +10,6 @@ import {
   localQueue,
   NOW,
   podSet,
-  viewOf,
   workload,
 } from '../objects.fixture.js';
 
@@ -81,11 +81,12 @@ export class TestCluster {
 
   view() {
     const view = viewOf(this.all(), { now: this.now });
-    const bucket = (index, key) => {
+    const recount = view.bucket.bind(view);
+    view.bucket = (index, key) => {
       const buckets = this.indexes.get(index) ?? this.indexes.set(index, new Map()).get(index);
-      return buckets.get(key) ?? buckets.set(key, view.bucket(index, key)).get(key);
+      return buckets.get(key) ?? buckets.set(key, recount(index, key)).get(key);
     };
-    return { ...view, bucket };
+    return view;
   }
 
   decide(queue, view = this.view()) {

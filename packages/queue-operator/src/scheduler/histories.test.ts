@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
+import { viewOf } from '@headway-k8s/core/internal';
 import fc from 'fast-check';
 import { storedVerdict } from '../model/workload/verdict.js';
-import { cohort, SEEDED, viewOf } from '../objects.fixture.js';
+import { cohort, SEEDED } from '../objects.fixture.js';
 import { conditionOf, fair, FINAL, INITIAL, isTrue, team, TestCluster } from './cluster.fixture.js';
 import { allocationOf, Model, waysToRun } from './model.fixture.js';
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { AdmissionCheck } from '@headway-k8s/api';
 import { Namespace, RuntimeClass, timestamp } from '@headway-k8s/core';
+import { viewOf } from '@headway-k8s/core/internal';
 import { DEFAULT_SETTINGS } from '../config/settings.js';
 import { clusterQueueController } from '../controllers/queues/cluster-queue.js';
 import {
@@ -12,7 +13,6 @@ import {
   NOW,
   podSet,
   stored,
-  viewOf,
   workload,
 } from '../objects.fixture.js';
 import { pendingStatusOf } from './pending/status.js';
@@ -405,13 +405,12 @@ describe('a Workload without quota is told why', () => {
   test('without a look at usage or at other queues, which would wake it at every admission', () => {
     const view = viewOf([pool({ cohortName: 'all' }), ...SURROUNDINGS]);
     const filled = [];
-    const bucket = (index, key) => {
+    const bucket = view.bucket.bind(view);
+    view.bucket = (index, key) => {
       if (index.kind.kind === 'Workload' || key !== 'pool') filled.push(key);
-      return view.bucket(index, key);
+      return bucket(index, key);
     };
-    expect(pendingStatusOf(one, { ...view, bucket }, DEFAULT_SETTINGS).wait.reason).toBe(
-      'WaitingForQuota',
-    );
+    expect(pendingStatusOf(one, view, DEFAULT_SETTINGS).wait.reason).toBe('WaitingForQuota');
     expect(filled).toEqual([]);
   });
 });

@@ -2,6 +2,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { JobSet, QueueLabel } from '@headway-k8s/api';
 import { controllerReference, Job, PriorityClass, timestamp } from '@headway-k8s/core';
+import { viewOf } from '@headway-k8s/core/internal';
 import { batchJobKind, jobSetKind } from '@headway-k8s/jobs';
 import { DEFAULT_SETTINGS } from '../../config/settings.js';
 import { workloadName } from '../../integrations/workloads.js';
@@ -15,7 +16,6 @@ import {
   queued,
   stored,
   template,
-  viewOf,
   workload,
 } from '../../objects.fixture.js';
 import { workloadController } from '../workload/controller.js';

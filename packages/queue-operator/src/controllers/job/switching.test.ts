@@ -2,10 +2,11 @@
 import { describe, expect, test } from '@jest/globals';
 import { QueueLabel } from '@headway-k8s/api';
 import { controllerReference } from '@headway-k8s/core';
+import { viewOf } from '@headway-k8s/core/internal';
 import { batchJobKind, rayClusterKind, rayJobKind } from '@headway-k8s/jobs';
 import { DEFAULT_SETTINGS } from '../../config/settings.js';
 import { createWorkload, desiredSpecOf, workloadName } from '../../integrations/workloads.js';
-import { condition, queued, stored, template, viewOf, workload } from '../../objects.fixture.js';
+import { condition, queued, stored, template, workload } from '../../objects.fixture.js';
 import { jobController } from './controller.js';
 
 const scope = { jobKinds: [batchJobKind, rayClusterKind], settings: DEFAULT_SETTINGS };

@@ -1,16 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { draftOf, Job } from '@headway-k8s/core';
+import { viewOf } from '@headway-k8s/core/internal';
 import { batchJobKind } from '@headway-k8s/jobs';
 import fc from 'fast-check';
-import {
-  condition,
-  flavor,
-  podSet,
-  SEEDED,
-  stored,
-  viewOf,
-  workload,
-} from '../../objects.fixture.js';
+import { condition, flavor, podSet, SEEDED, stored, workload } from '../../objects.fixture.js';
 import { applyAdmission } from './inject.js';
 import { restored } from './restore.js';
 import { ADDED_ANNOTATION } from './start-record.js';
