@@ -16,7 +16,7 @@ import { HostedPod, isNewer, releaseIfDeleted } from './hosted-pod.js';
 import type { PodLife } from './pod-life.js';
 import type { PodContext, PodRuntime } from './runtime.js';
 
-type Capacity = PodContext['capacity'];
+type NodeCapacity = PodContext['capacity'];
 
 export interface KubeletOptions {
   readonly client: ApiClient;
@@ -34,7 +34,7 @@ export class Kubelet {
   readonly synced: Promise<unknown>;
   readonly events: EventRecorder;
 
-  private readonly nodes = new Map<string, Capacity>();
+  private readonly nodes = new Map<string, NodeCapacity>();
   private readonly hosted = new Map<string, HostedPod>();
   /** By ConfigMap or Secret, the keys of the Pods that have asked for it. */
   private readonly readers = new Map<string, Set<string>>();
@@ -63,7 +63,7 @@ export class Kubelet {
     return this.hosted.get(keyOf({ namespace, name }))?.life;
   }
 
-  async adoptNode(name: string, capacity: Capacity, isReturning: boolean): Promise<void> {
+  async adoptNode(name: string, capacity: NodeCapacity, isReturning: boolean): Promise<void> {
     // The watch may be behind the last status from before the power cut.
     const fields = { 'spec.nodeName': name };
     const listed = isReturning ? (await this.options.client.list(Pod, { fields })).items : [];
@@ -93,7 +93,7 @@ export class Kubelet {
     this.reports.add(key);
   }
 
-  private host(key: string, pod: Pod, capacity: Capacity): void {
+  private host(key: string, pod: Pod, capacity: NodeCapacity): void {
     const { client, runtime, hostIP } = this.options;
     const { namespace } = pod.metadata;
     const subscriptions = new Set<string>();

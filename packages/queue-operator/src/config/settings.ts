@@ -5,7 +5,7 @@ import type { ConfiguredKind } from './job-kinds.js';
 
 export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitialShare';
 
-export interface ResourceTransformation {
+interface ResourceTransformation {
   readonly input: string;
   /** The default is `Retain`. */
   readonly strategy?: 'Retain' | 'Replace';
@@ -25,7 +25,7 @@ export interface RequeueBackoff {
   readonly limitCount?: number;
 }
 
-export interface WaitForPodsReady {
+interface WaitForPodsReady {
   readonly timeoutSeconds: number;
   /** Undefined if Pods that were once ready may take for ever to be so again. */
   readonly recoveryTimeoutSeconds: number | undefined;

@@ -56,7 +56,7 @@ export function parentKinds({ jobKinds, settings }: Scope): Pick<Kind, 'group' |
   return [...jobKinds.map(({ kind }) => kind), ...settings.externalFrameworks];
 }
 
-export function isExempt({ metadata }: KubeObject, { settings }: Scope, view: ScopeView): boolean {
+function isExempt({ metadata }: KubeObject, { settings }: Scope, view: ScopeView): boolean {
   const name = metadata.namespace ?? '';
   const selector = settings.managedJobsNamespaceSelector;
   if (settings.exemptNamespaces.includes(name)) return true;

@@ -76,7 +76,7 @@ const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : [
  * Keeps each repeated variable in its first place, with its last value. Kueue's CRD refuses a
  * Workload that repeats one, and Kueue stops a job whose Workload has them in any other way.
  */
-export function withoutRepeatedEnv(template: PodTemplateSpec): PodTemplateSpec {
+function withoutRepeatedEnv(template: PodTemplateSpec): PodTemplateSpec {
   let draft: PodTemplateSpec | undefined;
   for (const list of ['containers', 'initContainers']) {
     for (const [index, container] of itemsOf(valueAt(template, ['spec', list])).entries()) {

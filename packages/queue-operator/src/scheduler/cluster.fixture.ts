@@ -65,7 +65,7 @@ export class TestCluster {
     this.replace(object, undefined);
   }
 
-  /** Its queue is named by the first letter of its name. Each is younger than the last. */
+  /** Adds a Workload, younger than the last, to the queue named by the first letter of its name. */
   submit(name, requests, { count = 1, minCount = undefined, ...spec } = {}) {
     const asked = typeof requests === 'object' ? requests : { cpu: requests };
     const metadata = { creationTimestamp: timestamp((this.now += 1000)) };
@@ -74,7 +74,7 @@ export class TestCluster {
     return this;
   }
 
-  /** Submits it and lets all settle. */
+  /** Submits a Workload and lets the cluster settle. */
   run(...submission) {
     return this.submit(...submission).settle();
   }
@@ -119,7 +119,7 @@ export class TestCluster {
     throw new Error('the scheduler does not come to rest');
   }
 
-  /** Also lets every evicted Workload stop. */
+  /** Schedules, and lets every evicted Workload stop, until nothing changes. */
   settle() {
     for (let rounds = 0; rounds < 60; rounds++) {
       const stopping = Object.keys(this.schedule().victims());

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { storedVerdict } from '../model/workload/verdict.js';
 import { cohort, SEEDED } from '../objects.fixture.js';
 import { conditionOf, fair, FINAL, INITIAL, isTrue, team, TestCluster } from './cluster.fixture.js';
-import { allocationOf, Model, waysToRun } from './model.fixture.js';
+import { allocationOf, ReferenceModel, waysToRun } from './model.fixture.js';
 
 const QUEUES = ['w', 'x', 'y', 'z'];
 const oneOf = fc.constantFrom;
@@ -110,7 +110,7 @@ function mayBeSetAside(cluster, model, queue) {
       other !== queue &&
       model.lineage(other).at(-1) === model.lineage(queue).at(-1) &&
       model.spec(other).queueingStrategy === 'StrictFIFO' &&
-      Model.pending(cluster.all('Workload'), other).length > 0,
+      ReferenceModel.pending(cluster.all('Workload'), other).length > 0,
   );
 }
 
@@ -124,7 +124,7 @@ function couldRun(cluster, model, allocations, w) {
 }
 
 function checkAdmissions(cluster, writes, seen) {
-  const model = new Model(cluster.all());
+  const model = new ReferenceModel(cluster.all());
   const inFlight = admittedBy(cluster.inFlight.filter((write) => cluster.mayLand(write)));
   const allocations = cluster.reserving().map((w) => allocationOf(w));
   for (const one of inFlight)
@@ -145,7 +145,7 @@ function checkAdmissions(cluster, writes, seen) {
     Object.keys(cluster.victims()).length === 0 &&
     ![...cluster.all('Workload'), ...told].some(isPromised);
   for (const one of isCalm ? fresh : []) {
-    const pending = Model.pending(cluster.all('Workload'), one.queue);
+    const pending = ReferenceModel.pending(cluster.all('Workload'), one.queue);
     const passed = pending
       .slice(0, pending.indexOf(cluster.get(one.name)))
       .filter((w) => !allocations.some(({ name }) => name === nameOf(w)));
@@ -166,7 +166,7 @@ function checkAdmissions(cluster, writes, seen) {
 }
 
 function checkEvictions(cluster, writes, seen) {
-  const model = new Model(cluster.all());
+  const model = new ReferenceModel(cluster.all());
   const evictions = writes.filter(isEviction);
   const preemptorOf = (write) =>
     cluster.get(/team\/(\w+)/.exec(conditionOf(write, 'Preempted').message)[1]);
@@ -218,10 +218,10 @@ function checkEvictions(cluster, writes, seen) {
 }
 
 function checkAtRest(cluster, seen) {
-  const model = new Model(cluster.all());
+  const model = new ReferenceModel(cluster.all());
   const allocations = cluster.reserving().map((w) => allocationOf(w));
   for (const queue of QUEUES) {
-    const pending = Model.pending(cluster.all('Workload'), queue);
+    const pending = ReferenceModel.pending(cluster.all('Workload'), queue);
     const possible = pending.filter((w) => waysToRun(w).some((way) => model.fits([], way)));
     for (const w of pending) {
       expect(isPromised(w)).toBe(false);
@@ -246,7 +246,7 @@ function cycle(cluster, seen) {
   return writes;
 }
 
-/** Weeks pass between cycles, so that a rest which only some timer keeps is no rest. */
+/** Weeks pass between cycles, so that a loop which a timer only delays is still found. */
 function comeToRest(cluster, seen) {
   for (let cycles = 0; ; cycles++) {
     cluster.now += 30 * 86_400_000;

@@ -2,7 +2,7 @@ import { Workload } from '@headway-k8s/api';
 import type { Controller, View, Write } from '@headway-k8s/core';
 import { heldAdmission, type Admission, type WorkloadStatus } from '@headway-k8s/jobs';
 
-export type InFlightWrites = Parameters<Controller['decide']>[2];
+export type InFlightQuery = Parameters<Controller['decide']>[2];
 
 /**
  * A reservation that was sent, and that the cache does not show yet. Kueue calls such a Workload
@@ -27,7 +27,7 @@ function reservationIn(write: Write): InFlightReservation[] {
 export function inFlightReservations(
   isOfInterest: (clusterQueue: string) => boolean,
   view: View,
-  inFlightWrites: InFlightWrites,
+  inFlightWrites: InFlightQuery,
 ): Map<string, InFlightReservation> {
   const matters = (write: Write) =>
     reservationIn(write).some(({ admission }) => isOfInterest(admission.clusterQueue));

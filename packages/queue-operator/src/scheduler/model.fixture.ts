@@ -2,8 +2,8 @@
 // scheduler.
 import { isTrue } from './cluster.fixture.js';
 
-export const FLAVORS = ['a', 'b'];
-export const RESOURCES = ['cpu', 'gpu'];
+const FLAVORS = ['a', 'b'];
+const RESOURCES = ['cpu', 'gpu'];
 const PAIRS = FLAVORS.flatMap((flavor) => RESOURCES.map((resource) => ({ flavor, resource })));
 
 const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
@@ -11,7 +11,7 @@ const requestsOf = (w) => w.spec.podSets[0].template.spec.containers[0].resource
 const doneOf = (w) => w.status?.reclaimablePods?.[0].count ?? 0;
 
 /** A Workload running this many Pods on a flavor. */
-export const allocation = (w, flavor, count) => ({
+const allocation = (w, flavor, count) => ({
   name: w.metadata.name,
   queue: w.spec.queueName,
   flavor,
@@ -24,7 +24,7 @@ export function allocationOf(w, admission = w.status.admission) {
   return allocation(w, flavors.cpu, Math.min(count, w.spec.podSets[0].count - doneOf(w)));
 }
 
-/** Every flavor and size that it could be admitted with. */
+/** Every flavor and size that a Workload could be admitted with. */
 export function waysToRun(w) {
   const { count, minCount = count } = w.spec.podSets[0];
   const most = count - doneOf(w);
@@ -32,7 +32,7 @@ export function waysToRun(w) {
   return FLAVORS.flatMap((flavor) => sizes.map((size) => allocation(w, flavor, size)));
 }
 
-export class Model {
+export class ReferenceModel {
   private readonly specs = new Map();
   private readonly children = new Map();
 
@@ -50,7 +50,7 @@ export class Model {
     return this.specs.get(name) ?? {};
   }
 
-  /** Itself, and the cohorts above it. */
+  /** A queue or cohort, and the cohorts above it. */
   lineage(name) {
     const parent = this.spec(name).cohortName ?? this.spec(name).parentName;
     return parent ? [name, ...this.lineage(parent)] : [name];
@@ -71,7 +71,7 @@ export class Model {
     return total(this.overruns([...allocations, newcomer], newcomer)) === 0;
   }
 
-  /** Whether its queue is above its nominal quota in something that it uses. */
+  /** Whether an allocation's queue is above its nominal quota in something that it uses. */
   borrows(allocations, { queue, flavor, count, each }) {
     return RESOURCES.some((resource) => {
       const { quota, usage } = this.sums(queue, { flavor, resource }, allocations);
@@ -79,7 +79,7 @@ export class Model {
     });
   }
 
-  /** Those that wait in a queue, in order. */
+  /** The Workloads that wait in a queue, in order. */
   static pending(workloads, queue) {
     return workloads
       .filter((w) => w.spec.queueName === queue && !w.status?.admission && !isTrue(w, 'Finished'))

@@ -6,7 +6,7 @@ import { isAdmitted } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
 import { orderingFor } from '../model/workload/order.js';
 import { runCycle } from './cycle.js';
-import { inFlightReservations, type InFlightWrites } from './in-flight.js';
+import { inFlightReservations, type InFlightQuery } from './in-flight.js';
 import { pendingGroupsOf } from './pending/groups.js';
 import { reservingByQueue } from './preemption/candidates.js';
 import { mayPreempt } from './preemption/search.js';
@@ -56,7 +56,7 @@ function isRefused({ metadata }: Workload, view: View): boolean {
 export function* schedule(
   trees: CohortTrees,
   view: View,
-  inFlightWrites: InFlightWrites,
+  inFlightWrites: InFlightQuery,
   settings: QueueSettings,
 ): Generator<Write> {
   const nodes = new Map<string, CohortNode>();

@@ -6,9 +6,9 @@ import { priorityOf } from '../model/workload/order.js';
 import type { FlavorAssignment } from './flavors/assigner.js';
 import type { QueueEntry } from './pending/cursor.js';
 import { preemptedTier } from './preemption/seniority.js';
-import type { Capacity, Usage } from './quota/capacity.js';
+import type { Capacity, WorkloadUsage } from './quota/capacity.js';
 
-interface SetAside extends Usage {
+interface SetAside extends WorkloadUsage {
   readonly workload: Workload;
   readonly borrows: boolean;
   /**
@@ -33,7 +33,7 @@ export class SetAsideQuota {
   }
 
   /** Keeps borrowers off as much of what the head needs as its queue has unused. */
-  addForStrictHead(workload: Workload, { node, quantities: needed }: Usage): void {
+  addForStrictHead(workload: Workload, { node, quantities: needed }: WorkloadUsage): void {
     const quantities = new Map(
       [...needed].flatMap(([fr, amount]) => {
         const unused = this.capacity.quota.unused(node, fr);

@@ -13,13 +13,13 @@ import {
   type CandidatePool,
   type Victim,
 } from './preemption/search.js';
-import { Capacity, type Usage } from './quota/capacity.js';
+import { Capacity, type WorkloadUsage } from './quota/capacity.js';
 import type { CohortNode } from './quota/cohort-node.js';
 import { amountAt, type FlavorResource } from './quota/flavor-resource.js';
 
 export interface SnapshotInput {
   /** The usage of every queue of the tree, active or not. */
-  readonly usage: readonly Usage[];
+  readonly usage: readonly WorkloadUsage[];
   /** Needed only if some queue may preempt. */
   readonly reserving: ReadonlyMap<CohortNode, ReservingWorkloads>;
   readonly ordering: Ordering;
@@ -49,7 +49,7 @@ export class CycleSnapshot {
     }
   }
 
-  checkFit(entry: QueueEntry, usage: Usage, mayEvict: boolean): Fit | undefined {
+  checkFit(entry: QueueEntry, usage: WorkloadUsage, mayEvict: boolean): Fit | undefined {
     const { future, present } = this;
     const { node, quantities } = usage;
     const preempts = mayPreempt(entry.group.clusterQueue.spec.preemption);
@@ -94,7 +94,7 @@ export class CycleSnapshot {
     this.stopping.push(candidate);
   }
 
-  private victimsFor({ workload, group }: QueueEntry, usage: Usage): Victim[] | undefined {
+  private victimsFor({ workload, group }: QueueEntry, usage: WorkloadUsage): Victim[] | undefined {
     const { node, clusterQueue, overMaxQuota } = group;
     const { strategies } = this.input;
     const policies = clusterQueue.spec.preemption ?? {};

@@ -3,7 +3,7 @@ import { QueueLabel, Workload } from '@headway-k8s/api';
 import { keyOf, sameJson, type Announcement, type View, type Write } from '@headway-k8s/core';
 import { preemptionBy } from '../metrics/transitions.js';
 import { checksFor } from '../model/queues/spec.js';
-import type { Cause } from '../model/workload/status-writes.js';
+import type { ReasonAndMessage } from '../model/workload/status-writes.js';
 import { markPending, preempt, reserve } from '../model/workload/transitions.js';
 import { nameOf, promiseVerdict, type SchedulerVerdict } from '../model/workload/verdict.js';
 import type { AssignedEntry, CycleResult, PromisedEntry } from './cycle.js';
@@ -35,7 +35,7 @@ function admissionWrites(
  * The eviction's message is the only record of the preemptor. Kueue stores its UID in the same
  * form.
  */
-export function preemptorUidIn({ reason, message }: Cause): string | undefined {
+export function preemptorUidIn({ reason, message }: ReasonAndMessage): string | undefined {
   return reason === 'Preempted' ? /\(UID: ([\w-]+)/.exec(message)?.[1] : undefined;
 }
 
@@ -115,12 +115,12 @@ export function* writesOf(
   for (const entry of admitted) yield* admissionWrites(entry, now);
   // Promises after the first that still needs evictions may count on those, so they wait for the
   // next cycle.
-  const awaitsEvictions = promised.find(
+  const firstUnevicted = promised.find(
     (entry) => entry.assignment.victims.length > 0 && isNewPromise(entry),
   );
   for (const entry of promised) {
     yield* promiseWrites(entry, view);
-    if (entry === awaitsEvictions) break;
+    if (entry === firstUnevicted) break;
   }
   if (cutOff && unready.length > 0) {
     yield* storeVerdict(
@@ -134,7 +134,7 @@ export function* writesOf(
   for (const group of groups) {
     if (sameJson(group.verdict, group.overMaxQuota)) continue;
     // Keep a promise that this cycle may not have reached, because it was cut short.
-    if ((cutOff ?? awaitsEvictions) && group.verdict?.reason === 'WaitingForPreemptedWorkloads')
+    if ((cutOff ?? firstUnevicted) && group.verdict?.reason === 'WaitingForPreemptedWorkloads')
       continue;
     for (const workload of group.workloads) {
       if (answered.has(workload) || isInFlight(workload)) continue;

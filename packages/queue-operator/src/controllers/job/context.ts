@@ -34,7 +34,7 @@ export type JobDecision = Omit<Decision<KubeObject>, 'writes'> & {
 };
 
 /** An unfinished job, with its Workloads and what they should be. */
-export interface JobContext extends GenericJob {
+export interface QueuedJobContext extends GenericJob {
   readonly settings: QueueSettings;
   /** The job without what admission added to it. */
   readonly original: KubeObject;
@@ -52,7 +52,7 @@ export function jobContextOf(
   isQueued: boolean,
   workloads: readonly Workload[],
   settings: QueueSettings,
-): JobContext {
+): QueuedJobContext {
   const original = restored(jobKind, job, workloads);
   const desired = isQueued ? desiredSpecOf(jobKind, original) : undefined;
   const prebuiltName = desired && prebuiltNameOf(job);
@@ -77,7 +77,7 @@ export function deleteWorkload(workload: Workload): Write[] {
 }
 
 function syncReclaimablePods(
-  { jobKind, original, settings }: JobContext,
+  { jobKind, original, settings }: QueuedJobContext,
   workload: Workload,
 ): Write[] {
   const sources = settings.reclaimablePods ? jobKind.podSets(original) : [];
@@ -92,7 +92,7 @@ function syncReclaimablePods(
   return reportReclaimable(workload, counts);
 }
 
-function syncQueueName({ desired }: JobContext, prebuilt: Workload): Write[] {
+function syncQueueName({ desired }: QueuedJobContext, prebuilt: Workload): Write[] {
   const queueName = desired?.queueName;
   if (!queueName || queueName === prebuilt.spec?.queueName || heldAdmission(prebuilt)) return [];
   return [patch(Workload, prebuilt, (draft) => ((draft.spec ??= {}).queueName = queueName))];
@@ -100,7 +100,7 @@ function syncQueueName({ desired }: JobContext, prebuilt: Workload): Write[] {
 
 /** Copies to the Workload what can change without stopping the job. */
 export function syncFromJob(
-  context: JobContext,
+  context: QueuedJobContext,
   workload: Workload,
   view: View,
 ): { readonly writes: Write[]; readonly wait: Wait | undefined } {

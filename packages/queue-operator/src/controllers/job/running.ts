@@ -14,10 +14,10 @@ import { partialCount } from '../../integrations/pod-sets/inject.js';
 import { ADDED_ANNOTATION, wasStartedUnder } from '../../integrations/pod-sets/start-record.js';
 import { isReady, waitingToRun } from '../../integrations/pods.js';
 import { reportPodsReady } from '../../model/workload/transitions.js';
-import { deleteWorkload, syncFromJob, type JobContext, type JobDecision } from './context.js';
+import { deleteWorkload, syncFromJob, type JobDecision, type QueuedJobContext } from './context.js';
 
 function outcomeOfPods(
-  { jobKind, job }: JobContext,
+  { jobKind, job }: QueuedJobContext,
   workload: Workload,
   ready: boolean,
   view: View,
@@ -33,7 +33,7 @@ function outcomeOfPods(
   return { ...outcome, message: `Attempt ${attempt}: ${outcome.message}` };
 }
 
-function keepRunning(context: JobContext, workload: Workload, view: View): JobDecision {
+function keepRunning(context: QueuedJobContext, workload: Workload, view: View): JobDecision {
   const { errors, workloads, settings } = context;
   const ready = isReady(context, view);
   const { writes: syncWrites, wait } = syncFromJob(context, workload, view);
@@ -51,7 +51,7 @@ function keepRunning(context: JobContext, workload: Workload, view: View): JobDe
 }
 
 /** Suspends the job. The patch changes nothing else, so that nothing else can get it refused. */
-function stop({ jobKind, job }: JobContext, message: string): JobDecision {
+function stop({ jobKind, job }: QueuedJobContext, message: string): JobDecision {
   const suspend = patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true), {
     announce: [{ type: 'Normal', reason: 'Stopped', message }],
     refusedAs: 'FailedToStop',
@@ -60,14 +60,14 @@ function stop({ jobKind, job }: JobContext, message: string): JobDecision {
 }
 
 /** A job that someone else resumed has none of its flavors' node selectors, and so must not run. */
-function wasStartedByQueue({ jobKind, job }: JobContext, workload: Workload): boolean {
+function wasStartedByQueue({ jobKind, job }: QueuedJobContext, workload: Workload): boolean {
   return (
     job.metadata.annotations?.[ADDED_ANNOTATION] !== undefined ||
     jobKind.podSets(job).every((source) => wasStartedUnder(templateAt(job, source), workload))
   );
 }
 
-export function decideRunning(context: JobContext, view: View): JobDecision {
+export function decideRunning(context: QueuedJobContext, view: View): JobDecision {
   const { jobKind, job, workloads, current } = context;
   if (!current) {
     const isLost = workloads.every(isDeleting);

@@ -26,7 +26,7 @@ import { belongsTo, createWorkload } from '../../integrations/workloads.js';
 import { isWait } from '../../model/queues/active-queue.js';
 import { evictWithBackoff, finish, release } from '../../model/workload/transitions.js';
 import { waitingForChecks, whyNoQuota } from '../../scheduler/pending/status.js';
-import { deleteWorkload, syncFromJob, type JobContext, type JobDecision } from './context.js';
+import { deleteWorkload, syncFromJob, type JobDecision, type QueuedJobContext } from './context.js';
 
 /** How long after admission a job whose start is refused may keep others from its quota. */
 const START_DEADLINE_SECONDS = 120;
@@ -38,7 +38,7 @@ const OUT_OF_SYNC = {
 };
 
 /** The next write that makes the job as it was before it was started. */
-function nextRestoreWrite({ jobKind, job, original }: JobContext): Write | undefined {
+function nextRestoreWrite({ jobKind, job, original }: QueuedJobContext): Write | undefined {
   const options = { refusedAs: 'FailedToRestore' } as const;
   const unlock = jobKind.unlockTemplates?.(job);
   if (unlock)
@@ -47,7 +47,7 @@ function nextRestoreWrite({ jobKind, job, original }: JobContext): Write | undef
   return patch(jobKind.kind, job, (draft) => Object.assign(draft, original), options);
 }
 
-function workloadToKeep(context: JobContext) {
+function workloadToKeep(context: QueuedJobContext) {
   const { jobKind, job, desired, prebuiltName, errors, workloads, current } = context;
   const own = workloads.filter((workload) => belongsTo(workload, job));
   if (prebuiltName) return own.find(({ metadata }) => metadata.name === prebuiltName);
@@ -57,8 +57,12 @@ function workloadToKeep(context: JobContext) {
   return current ?? own.find((one) => !finishOf(one) && (!heldAdmission(one) || evictionOf(one)));
 }
 
-/** Brings the job down to at most one Workload, which matches it and is not half evicted. */
-function ensureOneWorkload(context: JobContext, kept: Workload | undefined, view: View): Write[] {
+/** Brings the job down to at most one Workload, which matches it and has no eviction pending. */
+function ensureOneWorkload(
+  context: QueuedJobContext,
+  kept: Workload | undefined,
+  view: View,
+): Write[] {
   const { desired, prebuiltName, workloads, current } = context;
   return workloads.flatMap((workload) => {
     if (workload !== kept) return deleteWorkload(workload);
@@ -72,7 +76,7 @@ function ensureOneWorkload(context: JobContext, kept: Workload | undefined, view
 }
 
 function start(
-  context: JobContext,
+  context: QueuedJobContext,
   workload: Workload,
   isRestored: boolean,
   view: View,
@@ -105,7 +109,7 @@ function start(
   return { outcome: progressing, writes: [resume] };
 }
 
-function outcomeInQueue({ settings }: JobContext, workload: Workload, view: View): Outcome {
+function outcomeInQueue({ settings }: QueuedJobContext, workload: Workload, view: View): Outcome {
   const { name } = workload.metadata;
   const details = { blockers: [blocker(workload)] };
   const finished = finishOf(workload);
@@ -134,7 +138,7 @@ function outcomeInQueue({ settings }: JobContext, workload: Workload, view: View
     : { state: 'waiting', ...details, ...wait };
 }
 
-function decideStopped(context: JobContext, isRestored: boolean, view: View): JobDecision {
+function decideStopped(context: QueuedJobContext, isRestored: boolean, view: View): JobDecision {
   const { job, desired, prebuiltName, errors, workloads, settings } = context;
   const kept = workloadToKeep(context);
   const cleanup = ensureOneWorkload(context, kept, view);
@@ -166,7 +170,7 @@ function decideStopped(context: JobContext, isRestored: boolean, view: View): Jo
   return { outcome: outcomeInQueue(context, kept, view), writes };
 }
 
-export function decideSuspended(context: JobContext, view: View): JobDecision {
+export function decideSuspended(context: QueuedJobContext, view: View): JobDecision {
   const { jobKind, job } = context;
   const pods = livePods(job.metadata.namespace, job.metadata.uid, view);
   if (pods.length > 0) return { outcome: waitingToStop(pods, view) };

@@ -7,7 +7,7 @@ import type { QueueSettings } from '../../config/settings.js';
 import { IN_USE } from '../../model/metadata.js';
 import { ACTIVE_QUEUE_USES, activeClusterQueue, isWait } from '../../model/queues/active-queue.js';
 import { REQUEST_USES } from '../../scheduler/flavors/request.js';
-import { inFlightReservations, type InFlightWrites } from '../../scheduler/in-flight.js';
+import { inFlightReservations, type InFlightQuery } from '../../scheduler/in-flight.js';
 import { pendingQueuesOf } from '../../scheduler/pending/groups.js';
 import { Capacity } from '../../scheduler/quota/capacity.js';
 import { shareOf, weightedShare } from '../../scheduler/quota/fair-sharing.js';
@@ -30,7 +30,7 @@ function terminate(
   queue: ClusterQueue,
   usage: QueueUsage,
   view: View,
-  inFlightWrites: InFlightWrites,
+  inFlightWrites: InFlightQuery,
 ) {
   const inFlight = inFlightReservations(
     (name) => name === queue.metadata.name,
@@ -51,7 +51,7 @@ function pendingOutcome(pending: number): Outcome {
 function decide(
   queue: ClusterQueue,
   view: View,
-  inFlightWrites: InFlightWrites,
+  inFlightWrites: InFlightQuery,
   settings: QueueSettings,
 ): Decision<ClusterQueue> {
   const { metadata, spec = {} } = queue;

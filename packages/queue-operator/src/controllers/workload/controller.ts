@@ -98,7 +98,7 @@ function decideWaiting(
   }
 
   const { wait, ...pending } = whyNoQuota(workload, view, settings);
-  // A job publishes the same wait, where its user looks.
+  // The wait is quiet if there is a job, which publishes the same one where its user looks.
   const outcome = { state: 'waiting', ...wait, quiet: !!owner || wait.quiet } as const;
   const isNew = wait.quiet && !findCondition(workload.status?.conditions, 'QuotaReserved');
   if (isNew && !elapsed(view, workload.metadata.creationTimestamp, QUIET_START_SECONDS))

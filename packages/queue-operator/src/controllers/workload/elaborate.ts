@@ -22,7 +22,7 @@ import { whyExceedsMaxQuota } from '../../scheduler/flavors/max-quota.js';
 import { amountsOf, requestsIn, type WorkloadRequest } from '../../scheduler/flavors/request.js';
 import { pendingQueuesOf } from '../../scheduler/pending/groups.js';
 import { reservingByQueue } from '../../scheduler/preemption/candidates.js';
-import { Capacity, type Usage } from '../../scheduler/quota/capacity.js';
+import { Capacity, type WorkloadUsage } from '../../scheduler/quota/capacity.js';
 import type { CohortNode } from '../../scheduler/quota/cohort-node.js';
 import { CohortTrees } from '../../scheduler/quota/cohort-trees.js';
 import {
@@ -155,7 +155,7 @@ function elaboratePending(workload: Workload, view: View, settings: QueueSetting
     one.metadata.name === node.name ? node : trees.nodeFor(one),
   );
   const capacity = new Capacity(nodes.map((one) => reservedUsage(one, view)));
-  const checkFit = (usage: Usage) => (capacity.fits(usage) ? freeFit() : undefined);
+  const checkFit = (usage: WorkloadUsage) => (capacity.fits(usage) ? freeFit() : undefined);
   const fits = assignLargest(request, { node, checkFit });
   const demand = demandOf(request);
   const room = fits

@@ -79,7 +79,7 @@ function decideReserved(
   if (checksIn(workload, 'Pending').length === 0) {
     return proceed(admit(workload, admission, view.now()));
   }
-  // A job publishes the same wait, where its user looks.
+  // If there is a job, it publishes the wait for checks, where its user looks.
   return { outcome: hasJob ? progressing : waitingForChecks(workload, view) };
 }
 

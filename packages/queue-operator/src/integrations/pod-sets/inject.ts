@@ -30,7 +30,7 @@ import {
   type PodSetChanges,
 } from './start-record.js';
 
-type Template = Draft<PodTemplateSpec>;
+type TemplateDraft = Draft<PodTemplateSpec>;
 type Assignment = Admission['podSetAssignments'][number];
 
 interface PodSetInfo {
@@ -82,7 +82,7 @@ function podSetInfosFor(
   return [...infos, ...updates];
 }
 
-function addTo(template: Template, infos: readonly PodSetInfo[]): PodSetChanges | string {
+function addTo(template: TemplateDraft, infos: readonly PodSetInfo[]): PodSetChanges | string {
   const added: PodSetChanges = { nodeSelector: [], tolerations: [] };
   for (const info of infos) {
     for (const [part, map] of MAPS) {
@@ -105,7 +105,7 @@ function addTo(template: Template, infos: readonly PodSetInfo[]): PodSetChanges 
 }
 
 function addQueueMetadata(
-  template: Template,
+  template: TemplateDraft,
   podSet: string,
   jobUid: string,
   workload: Workload,

@@ -1,4 +1,4 @@
-// How what admission added to a job is taken out again.
+// Takes out of a stopped job what admission added to it.
 import type { Workload } from '@headway-k8s/api';
 import {
   draftOf,

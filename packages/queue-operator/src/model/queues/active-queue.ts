@@ -27,7 +27,7 @@ export interface Flavor {
   readonly spec: FlavorSpec;
 }
 
-export interface ResourceGroup {
+interface ResourceGroup {
   readonly resources: ReadonlySet<string>;
   /** The flavors, in the order in which they are tried. */
   readonly flavors: readonly Flavor[];

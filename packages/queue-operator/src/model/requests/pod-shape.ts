@@ -13,7 +13,7 @@ export interface NodeRequirement {
   readonly values: readonly string[];
 }
 
-export interface TolerationShape {
+interface TolerationShape {
   readonly key: string;
   readonly operator: string;
   readonly value: string;

@@ -29,7 +29,7 @@ const OWN_CONDITIONS = new Set([
   VERDICT,
 ]);
 
-export interface Cause {
+export interface ReasonAndMessage {
   readonly reason: string;
   readonly message: string;
 }
@@ -40,7 +40,7 @@ type ConditionChanges = readonly (ConditionChange | undefined | false)[];
 export function conditionChange(
   type: string,
   isTrue: boolean,
-  { reason, message }: Cause,
+  { reason, message }: ReasonAndMessage,
 ): ConditionChange {
   return { type, status: isTrue ? 'True' : 'False', reason, message };
 }

@@ -19,8 +19,8 @@ import {
   apply,
   conditionChange,
   overwrite,
-  type Cause,
   type ConditionChange,
+  type ReasonAndMessage,
 } from './status-writes.js';
 
 export const OUT_OF_TIME = 'MaximumExecutionTimeExceeded';
@@ -99,10 +99,10 @@ export function syncChecks(workload: Workload, names: readonly string[], now: nu
 /** Records why a Workload holds no quota. */
 export function markPending(
   workload: Workload,
-  why: Cause &
+  why: ReasonAndMessage &
     Pick<WorkloadStatus, 'resourceRequests'> & {
       readonly isInQueue: boolean;
-      readonly verdict?: Cause;
+      readonly verdict?: ReasonAndMessage;
     },
   now: number,
 ): Write[] {
@@ -132,13 +132,13 @@ function evictionFields(workload: Workload, reason: string, underlyingCause: str
 }
 
 /** The first half of an eviction, which tells the job to stop. The quota stays held. */
-export function evict(workload: Workload, cause: Cause, now: number): Write[] {
+export function evict(workload: Workload, cause: ReasonAndMessage, now: number): Write[] {
   const fields = evictionFields(workload, cause.reason, '', now);
   return apply(workload, now, [conditionChange('Evicted', true, cause)], fields);
 }
 
 /** Evicts a Workload for another's sake. `cause` is that of the `Preempted` condition. */
-export function preempt(victim: Workload, cause: Cause, now: number): Write[] {
+export function preempt(victim: Workload, cause: ReasonAndMessage, now: number): Write[] {
   if (!heldAdmission(victim) || evictionOf(victim)) return [];
   const changes = [
     conditionChange('Evicted', true, { reason: 'Preempted', message: cause.message }),
@@ -151,7 +151,11 @@ export function preempt(victim: Workload, cause: Cause, now: number): Write[] {
  * Records why a Workload must be deactivated, so that the decision survives a crash before
  * `spec.active` is written.
  */
-export function markForDeactivation(workload: Workload, cause: Cause, now: number): Write[] {
+export function markForDeactivation(
+  workload: Workload,
+  cause: ReasonAndMessage,
+  now: number,
+): Write[] {
   return apply(workload, now, [conditionChange('DeactivationTarget', true, cause)]);
 }
 
@@ -161,7 +165,7 @@ export function markForDeactivation(workload: Workload, cause: Cause, now: numbe
  */
 export function evictWithBackoff(
   workload: Workload,
-  cause: Cause & { readonly underlyingCause?: string },
+  cause: ReasonAndMessage & { readonly underlyingCause?: string },
   { baseSeconds, maxSeconds, limitCount = Infinity }: RequeueBackoff,
   now: number,
 ): Write[] {
@@ -228,7 +232,7 @@ export function forgetFailedChecks(workload: Workload, now: number): Write[] {
 }
 
 /** The second half of an eviction, which frees the quota. Plan it only once no Pod runs. */
-export function release(workload: Workload, now: number, why?: Cause): Write[] {
+export function release(workload: Workload, now: number, why?: ReasonAndMessage): Write[] {
   const { conditions, accumulatedPastExecutionTimeSeconds: past = 0 } = workload.status ?? {};
   const eviction = evictionOf(workload);
   const admittedAt = trueCondition(conditions, 'Admitted')?.lastTransitionTime;
@@ -252,7 +256,7 @@ export function release(workload: Workload, now: number, why?: Cause): Write[] {
   });
 }
 
-export function finish(workload: Workload, cause: Cause, now: number): Write[] {
+export function finish(workload: Workload, cause: ReasonAndMessage, now: number): Write[] {
   return apply(workload, now, [conditionChange('Finished', true, cause)]);
 }
 

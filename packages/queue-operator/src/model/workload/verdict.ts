@@ -6,7 +6,7 @@ import { reservationTimeOf, VERDICT } from '@headway-k8s/jobs';
 import Type, { type Static } from 'typebox';
 import { parseChecked } from '../checked-json.js';
 import { compareText } from './order.js';
-import type { Cause } from './status-writes.js';
+import type { ReasonAndMessage } from './status-writes.js';
 
 const OPENINGS = {
   ExceedsMaxQuota: 'It could not fit even with all quota free',
@@ -64,7 +64,7 @@ export function promiseVerdict(
   return { reason, message, promise: { terms, awaited } };
 }
 
-export function asCondition({ reason, promise }: SchedulerVerdict): Cause {
+export function asCondition({ reason, promise }: SchedulerVerdict): ReasonAndMessage {
   return { reason, message: promise ? JSON.stringify(promise) : '' };
 }
 

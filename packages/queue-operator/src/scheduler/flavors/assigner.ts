@@ -6,7 +6,7 @@ import type { Flavor } from '../../model/queues/active-queue.js';
 import type { ClusterQueueSpec } from '../../model/queues/spec.js';
 import type { Terms } from '../../model/workload/verdict.js';
 import type { Victim } from '../preemption/search.js';
-import type { Usage } from '../quota/capacity.js';
+import type { WorkloadUsage } from '../quota/capacity.js';
 import type { CohortNode } from '../quota/cohort-node.js';
 import {
   addQuantities,
@@ -42,7 +42,7 @@ export interface FlavorAssigner {
   readonly node: CohortNode;
   readonly fungibility?: Fungibility;
   /** Undefined if the usage cannot be had. */
-  readonly checkFit: (usage: Usage) => Fit | undefined;
+  readonly checkFit: (usage: WorkloadUsage) => Fit | undefined;
 }
 
 interface PodSetFlavors {
@@ -52,7 +52,7 @@ interface PodSetFlavors {
 }
 
 /** The flavors and sizes chosen for all pod sets of a Workload. Kueue calls it an `Assignment`. */
-export interface FlavorAssignment extends Fit, Usage {
+export interface FlavorAssignment extends Fit, WorkloadUsage {
   readonly podSets: readonly PodSetFlavors[];
 }
 

@@ -2,7 +2,7 @@
 import { describeAmounts, filterAmounts } from '@headway-k8s/core';
 import type { ActiveClusterQueue, Flavor } from '../../model/queues/active-queue.js';
 import { exceedsMaxQuota, type SchedulerVerdict } from '../../model/workload/verdict.js';
-import { Capacity, type Usage } from '../quota/capacity.js';
+import { Capacity, type WorkloadUsage } from '../quota/capacity.js';
 import type { CohortNode } from '../quota/cohort-node.js';
 import { amountAt, excess, flavorResourceOf } from '../quota/flavor-resource.js';
 import {
@@ -66,7 +66,7 @@ export function assignWithinNominal(
   request: WorkloadRequest,
   node: CohortNode,
 ): FlavorAssignment | undefined {
-  const checkFit = ({ quantities }: Usage) =>
+  const checkFit = ({ quantities }: WorkloadUsage) =>
     [...quantities].every(([fr, amount]) => amount <= amountAt(node.subtreeQuota, fr))
       ? freeFit()
       : undefined;

@@ -26,7 +26,7 @@ import {
   resolveQueueName,
   type ActiveClusterQueue,
 } from '../../model/queues/active-queue.js';
-import type { Cause } from '../../model/workload/status-writes.js';
+import type { ReasonAndMessage } from '../../model/workload/status-writes.js';
 import { parseWorkload } from '../../model/workload/validation.js';
 import { asCondition, storedVerdict, type SchedulerVerdict } from '../../model/workload/verdict.js';
 import {
@@ -46,7 +46,7 @@ export interface PendingStatus extends Pick<WorkloadStatus, 'resourceRequests'> 
   /** Whether the Workload has reached an active ClusterQueue. */
   readonly isInQueue: boolean;
   /** The scheduler's verdict, in the form of its condition. */
-  readonly verdict?: Cause;
+  readonly verdict?: ReasonAndMessage;
 }
 
 export const WAIT_USES: readonly Use[] = [

@@ -3,7 +3,7 @@
 import type { Workload } from '@headway-k8s/api';
 import type { ClusterQueueSpec } from '../../model/queues/spec.js';
 import { priorityOf, type Ordering } from '../../model/workload/order.js';
-import type { Capacity, Usage } from '../quota/capacity.js';
+import type { Capacity, WorkloadUsage } from '../quota/capacity.js';
 import { belowCommonAncestor, type CohortNode } from '../quota/cohort-node.js';
 import type { FlavorResource } from '../quota/flavor-resource.js';
 import type { ReservingWorkload } from './candidates.js';
@@ -11,7 +11,7 @@ import { isProtectedBySeniority } from './seniority.js';
 
 export type PreemptionPolicies = NonNullable<ClusterQueueSpec['preemption']>;
 
-export interface Candidate extends ReservingWorkload, Usage {}
+export interface Candidate extends ReservingWorkload, WorkloadUsage {}
 
 /** A candidate that is chosen for eviction. Kueue calls it a `Target`. */
 export interface Victim extends Candidate {
@@ -23,7 +23,7 @@ export interface Victim extends Candidate {
 }
 
 /** A pending Workload, with the usage that it needs room for. */
-interface Preemptor extends Usage {
+interface Preemptor extends WorkloadUsage {
   readonly workload: Workload;
   readonly policies: PreemptionPolicies;
 }

@@ -4,61 +4,63 @@ import { amountAt, type FlavorResource, type FlavorResourceQuantities } from './
 import { UsageTree, type ReadonlyUsageTree } from './usage-tree.js';
 
 /**
- * All that something takes from one ClusterQueue. A flavor assignment is one, and so is a victim.
+ * What Workloads take from one ClusterQueue, like Kueue's `workload.Usage`. A flavor assignment is
+ * one, and so is a victim.
  */
-export interface Usage {
+export interface WorkloadUsage {
   readonly node: CohortNode;
   readonly quantities: FlavorResourceQuantities;
 }
 
 /**
  * What is in use, and whether more fits. The scheduler adds, removes and tests usage only here, and
- * only whole, so a constraint other than quota needs a field in `Usage` and a check in this class.
+ * only whole, so a constraint other than quota needs a field in `WorkloadUsage` and a
+ * check in this class.
  */
 export class Capacity {
   private readonly tree = new UsageTree();
   /** For questions about borrowing and shares. */
   readonly quota: ReadonlyUsageTree = this.tree;
 
-  constructor(inUse: readonly Usage[] = []) {
+  constructor(inUse: readonly WorkloadUsage[] = []) {
     for (const usage of inUse) this.add(usage);
   }
 
-  add({ node, quantities }: Usage): void {
+  add({ node, quantities }: WorkloadUsage): void {
     this.tree.update(node, quantities, 1n);
   }
 
-  remove({ node, quantities }: Usage): void {
+  remove({ node, quantities }: WorkloadUsage): void {
     this.tree.update(node, quantities, -1n);
   }
 
   /** Whether a usage could be added. */
-  fits(usage: Usage): boolean {
+  fits(usage: WorkloadUsage): boolean {
     return this.lacking(usage).length === 0;
   }
 
   /** Whether a usage that has been added is within every limit. */
-  fitsAsAdded({ node, quantities }: Usage): boolean {
+  fitsAsAdded({ node, quantities }: WorkloadUsage): boolean {
     for (const fr of quantities.keys()) if (this.tree.available(node, fr) < 0n) return false;
     return true;
   }
 
   /** The flavors and resources of which there is too little to add a usage. */
-  lacking({ node, quantities }: Usage): FlavorResource[] {
+  lacking({ node, quantities }: WorkloadUsage): FlavorResource[] {
     return [...quantities.keys()].filter(
       (fr) => amountAt(quantities, fr) > this.tree.available(node, fr),
     );
   }
 
   /** The borrowing level that a usage would have if it were added. */
-  borrowingLevelWith(usage: Usage): number {
+  borrowingLevelWith(usage: WorkloadUsage): number {
     return this.with(usage, () =>
       this.tree.borrowingLevel(usage.node, [...usage.quantities.keys()]),
     );
   }
 
   /** Answers a question as if a usage had been added. */
-  with<T>(usage: Usage, ask: () => T): T {
+  with<T>(usage: WorkloadUsage, ask: () => T): T {
     this.add(usage);
     const answer = ask();
     this.remove(usage);
@@ -66,7 +68,7 @@ export class Capacity {
   }
 
   /** Answers a question as if these usages had been removed. */
-  without<T>(usages: readonly Usage[], ask: () => T): T {
+  without<T>(usages: readonly WorkloadUsage[], ask: () => T): T {
     for (const usage of usages) this.remove(usage);
     const answer = ask();
     for (const usage of usages) this.add(usage);

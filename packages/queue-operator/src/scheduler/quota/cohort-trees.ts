@@ -16,7 +16,7 @@ interface CohortQueues {
 const detached = ({ metadata, spec }: ClusterQueue) =>
   new CohortNode(metadata.name, quotasOf(spec));
 
-export const queuesByCohort: Index<ClusterQueue, CohortQueues> = {
+const queuesByCohort: Index<ClusterQueue, CohortQueues> = {
   kind: ClusterQueue,
   keys: ({ spec }) => (spec?.cohortName ? [spec.cohortName] : []),
   empty: () => ({ all: new Set(), lent: new Map() }),

@@ -2,7 +2,7 @@
 import { Workload } from '@headway-k8s/api';
 import { readAmounts, roundUp, type Index, type Use, type View } from '@headway-k8s/core';
 import { heldAdmission, isAdmitted, localQueueKey, podsNeeded } from '@headway-k8s/jobs';
-import type { Usage } from './capacity.js';
+import type { WorkloadUsage } from './capacity.js';
 import type { CohortNode } from './cohort-node.js';
 import {
   addAmount,
@@ -13,15 +13,15 @@ import {
   type Sign,
 } from './flavor-resource.js';
 
-interface Tally {
+interface WorkloadTotals {
   workloads: number;
   readonly totals: MutableQuantities;
 }
 
 /** The quota that the Workloads of one queue hold. */
 export interface QueueUsage {
-  readonly reserved: Tally;
-  readonly admitted: Tally;
+  readonly reserved: WorkloadTotals;
+  readonly admitted: WorkloadTotals;
 }
 
 /** The quota that an admission takes, less the share of its reclaimable Pods. */
@@ -73,7 +73,7 @@ export const clusterQueueUsage = usageBy((workload) => workload.status?.admissio
 export const localQueueUsage = usageBy(localQueueKey);
 
 /** The quota that a ClusterQueue's Workloads have reserved, as one usage. */
-export function reservedUsage(node: CohortNode, view: View): Usage {
+export function reservedUsage(node: CohortNode, view: View): WorkloadUsage {
   return { node, quantities: view.bucket(clusterQueueUsage, node.name).reserved.totals };
 }
 
