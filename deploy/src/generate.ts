@@ -24,7 +24,7 @@ export async function generatedPages(root: string): Promise<Files> {
   return {
     [ARGOCD_RULES]: argoCdRules(root),
     ...Object.fromEntries(FLAG_PAGES.map((path) => [path, withFlagTables(read(path))])),
-    'docs/security.md': await withPermissions(read('docs/security.md')),
+    'docs/security.md': await withPermissions(read('docs/security.md'), root),
     'docs/stalls.md': withStallRules(read('docs/stalls.md')),
     'docs/troubleshooting.md': troubleshootingPage(),
   };
