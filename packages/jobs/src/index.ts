@@ -7,7 +7,7 @@ export {
   podGroupWait,
   releasePodGroup,
 } from './gang/pod-group.js';
-export { gangResources } from './gang/resources.js';
+export { gangResources, notationsOf, totalOf } from './gang/resources.js';
 export type { Members } from './gang/resources.js';
 export { gangScheduler } from './gang/schedulers.js';
 export type { GangRequest, GangScheduler, ResourceList } from './gang/schedulers.js';

@@ -46,12 +46,13 @@ test.each([
     2,
     { cpu: '4', memory: '4Gi' },
   ],
+  ['its own unit', [members(128, { requests: { memory: '1G' } })], 128, { memory: '128G' }],
   ['nothing asked', [members(2, undefined)], 2, {}],
 ])('a gang needs %s', (_name, all, minMember, expected) => {
   expect(gangResources(all, minMember)).toEqual(expected);
 });
 
-test('a container is read once, however many resources there are', () => {
+test('a container is read for its amounts and for their units, and not again for each resource', () => {
   const limits = { cpu: 1, memory: '1Gi', 'example.com/a': 2 };
   let reads = 0;
   const container = {
@@ -65,5 +66,5 @@ test('a container is read once, however many resources there are', () => {
     members(1, { limits: { memory: '1Gi' } }),
   ];
   expect(gangResources(all)).toEqual({ cpu: '2', memory: '3Gi', 'example.com/a': '4' });
-  expect(reads).toBe(1);
+  expect(reads).toBe(2);
 });

@@ -1,7 +1,7 @@
 // How many Pods a spec asks for, and what they add up to.
 import type { RayClusterSpec, WorkerGroupSpec } from '@headway-k8s/api';
-import { formatQuantity, podRequests, scaleAmounts } from '@headway-k8s/core';
-import type { Members } from '@headway-k8s/jobs';
+import { formatQuantity } from '@headway-k8s/core';
+import { notationsOf, totalOf, type Members } from '@headway-k8s/jobs';
 import { podSpecOf } from './spec.js';
 
 /** A number of replicas of a group. */
@@ -37,16 +37,11 @@ export function desiredTotal(
   members: readonly Members[],
   counts: (resource: string) => boolean,
 ): string {
-  const present = members.filter(({ count }) => count > 0);
-  const total = present
-    .flatMap(({ spec: { containers }, count }) => [
-      ...scaleAmounts(podRequests({ containers }), count),
-    ])
-    .reduce((sum, [name, quantity]) => (counts(name) ? sum + quantity : sum), 0n);
-  const [name = '', written] =
-    present
-      .flatMap(({ spec }) => spec.containers)
-      .flatMap(({ resources }) => Object.entries({ ...resources?.limits, ...resources?.requests }))
-      .find(([resource]) => counts(resource)) ?? [];
-  return formatQuantity(name, total, written);
+  const present = members.flatMap(({ spec: { containers }, count }) =>
+    count > 0 ? { spec: { containers }, count } : [],
+  );
+  const counted = [...totalOf(present)].filter(([name]) => counts(name));
+  const [first = ''] = counted[0] ?? [];
+  const total = counted.reduce((sum, [, quantity]) => sum + quantity, 0n);
+  return formatQuantity(first, total, notationsOf(present).get(first));
 }
