@@ -10,7 +10,7 @@ export {
   type Selection,
   type Listing,
   type Reader,
-  merged,
+  mergeUnseen,
   readOnce,
   withWatcher,
 } from './cluster/reader.js';
@@ -27,8 +27,8 @@ export { type Usage, amountOf } from './queues/amounts.js';
 export { listQueues } from './queues/list.js';
 export { treeOf, type QueueNode } from './queues/tree.js';
 export { explain } from './why/explain.js';
-export { Inquiry } from './why/inquiry.js';
+export { Diagnosis } from './why/diagnosis.js';
 export { USUAL_NAMESPACE, expiryOf, leaderOf } from './why/leaders.js';
 export { OPERATORS, type OperatorName, OPERATOR_NAMES, isOperatorName } from './why/operators.js';
 export { type Link, type Cause, type PodSummary, type Report } from './why/report.js';
-export { isReady, rightsOf } from './why/rivals.js';
+export { isReady, rightsOf } from './why/upstream-pods.js';

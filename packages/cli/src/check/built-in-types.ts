@@ -40,7 +40,7 @@ const NARROWER: Readonly<Partial<Record<string, Readonly<Record<string, Schema>>
   V1Toleration: { effect: oneOf('NoSchedule', 'PreferNoSchedule', 'NoExecute') },
 };
 
-/** The models do not say. These are the ones that people leave out. */
+/** Required fields, which the models do not mark. These are the ones that people leave out. */
 const REQUIRED: Readonly<Partial<Record<string, readonly string[]>>> = {
   V1Container: ['name'],
   V1ContainerPort: ['containerPort'],

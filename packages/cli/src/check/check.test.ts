@@ -13,7 +13,7 @@ import { embeddedSchema } from './built-in-types.js';
 import { holds } from './cel.js';
 import { check } from './check.js';
 import { OUR_KINDS } from './our-kinds.js';
-import { Setting } from './setting.js';
+import { CheckContext } from './context.js';
 import { meetsConditions } from './webhooks.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'headway-check-'));
@@ -316,7 +316,7 @@ describe('nothing that the CRDs or webhooks declare is beyond it', () => {
   test.each(OPERATOR_NAMES)(
     "each of the %s webhooks' conditions can be evaluated",
     async (name) => {
-      const { admission } = await new Setting({}).partsOf(name, 'default');
+      const { admission } = await new CheckContext({}).partsOf(name, 'default');
       const onCreate = admission.filter(({ operations }) => operations.includes('CREATE'));
       const metadata = {
         ...queued,

@@ -7,7 +7,7 @@ import { painterFor } from '../terminal/paint.js';
 import { examine, type Examined } from './examine.js';
 import { render } from './render.js';
 import type { Finding, Report } from './report.js';
-import { Setting, type Gates } from './setting.js';
+import { CheckContext, type Gates } from './context.js';
 import { readSources, type Source } from './sources.js';
 
 export interface CheckOptions extends ClusterOptions, OutputOptions {
@@ -45,9 +45,9 @@ export async function reportOn(
   { featureGates = {}, strict = false, namespace }: CheckOptions,
   connection?: Connection,
 ): Promise<Report> {
-  const setting = new Setting(featureGates, connection);
+  const context = new CheckContext(featureGates, connection);
   const entries = sources.flatMap((source) => source.entries);
-  const examined = await examine(entries, setting, namespace);
+  const examined = await examine(entries, context, namespace);
 
   const places = new Map(sources.map(({ file }, index) => [file, index]));
   const placeOf = ({ file }: Finding) => places.get(file) ?? 0;
@@ -68,7 +68,7 @@ export async function reportOn(
     passedOver: Object.fromEntries(passedOver),
     otherFiles: sources.filter(({ isOther }) => isOther).map(({ file }) => file),
     findings,
-    notes: setting.notes,
+    notes: context.notes,
   };
 }
 

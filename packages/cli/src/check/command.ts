@@ -2,7 +2,7 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { outputOption, withClusterOptions } from '../kubectl/options.js';
 import { inTerminal } from '../terminal/terminal.js';
 import type { CheckOptions } from './check.js';
-import type { Gates } from './setting.js';
+import type { Gates } from './context.js';
 
 function gates(text: string, earlier: Gates | undefined): Gates {
   const pairs = text.split(',').map((pair) => {
@@ -25,7 +25,7 @@ export function addCheckCommand(headway: Command): void {
     .addOption(outputOption())
     .action((files: string[], options: CheckOptions) =>
       inTerminal(async ({ out }) => {
-        // Its schemas take time to build, which no other command should pay for.
+        // Imported here, so that no other command pays for building its schemas.
         const { check } = await import('./check.js');
         return check(files, options, out);
       }),

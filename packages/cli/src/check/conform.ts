@@ -27,7 +27,7 @@ class Walk {
   /** Counts what makes a value unsafe to read, which an unknown field does not. */
   refusals = 0;
 
-  visit(schema: Schema, value: unknown, field: string, parent?: Schema): unknown {
+  context(schema: Schema, value: unknown, field: string, parent?: Schema): unknown {
     const wrongType = typeFault(schema, value);
     if (wrongType) {
       this.refuse(field, wrongType);
@@ -36,7 +36,7 @@ class Walk {
     if (schema['x-kubernetes-preserve-unknown-fields']) {
       // It is stored as written, and the operators' rules are made to read it so.
       const { refusals } = this;
-      this.visit(embeddedSchema(schema) ?? {}, value, field, parent);
+      this.context(embeddedSchema(schema) ?? {}, value, field, parent);
       this.refusals = refusals;
       return value;
     }
@@ -58,7 +58,7 @@ class Walk {
   private contentsOf(schema: Schema, value: unknown, field: string, parent?: Schema): unknown {
     const { items, properties, additionalProperties: each } = schema;
     if (items && Array.isArray(value)) {
-      const stored = value.map((item, i) => this.visit(items, item, `${field}[${i}]`, parent));
+      const stored = value.map((item, i) => this.context(items, item, `${field}[${i}]`, parent));
       this.refuseTwins(schema, stored, field);
       return stored;
     }
@@ -68,7 +68,7 @@ class Walk {
     const entries = Object.entries(value).flatMap(([key, given]) => {
       const at = /^[\w-]+$/.test(key) ? `${field}.${key}` : `${field}[${key}]`;
       const item = given ?? each.default;
-      return item === undefined ? [] : [[key, this.visit(each, item, at)] as const];
+      return item === undefined ? [] : [[key, this.context(each, item, at)] as const];
     });
     return Object.fromEntries(entries);
   }
@@ -82,7 +82,7 @@ class Walk {
       const at = fieldIn(field, name);
       const given =
         value[name] ?? (property.default === undefined ? null : draftOf(property.default));
-      if (given !== null) stored[name] = this.visit(property, given, at, schema);
+      if (given !== null) stored[name] = this.context(property, given, at, schema);
       else if (!schema.required?.includes(name)) continue;
       else if (this.misspelt.includes(at)) this.refusals++;
       else this.refuse(at, 'is required');
@@ -134,6 +134,6 @@ class Walk {
 
 export function conform(schema: Schema, given: unknown, field = ''): Conformed {
   const walk = new Walk();
-  const value = walk.visit(schema, given, field);
+  const value = walk.context(schema, given, field);
   return { value, remarks: walk.remarks, isReadable: walk.refusals === 0, misspelt: walk.misspelt };
 }

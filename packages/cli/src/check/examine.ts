@@ -2,11 +2,11 @@
 import { withApplied, type ReadCache } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
 import { firstDecisionRemarks } from './first-decision.js';
-import { slipIn } from './our-kinds.js';
+import { typoIn } from './our-kinds.js';
 import { prepare, type Prepared } from './prepare.js';
 import { queueingRemarks, whenIdle } from './queueing.js';
 import { asError, isError, type Remark } from './report.js';
-import type { Setting } from './setting.js';
+import type { CheckContext } from './context.js';
 import type { Entry } from './sources.js';
 import { stallRemarks } from './stall-annotations.js';
 import { admit } from './webhooks.js';
@@ -17,7 +17,7 @@ export interface Examined {
   readonly remarks: readonly Remark[] | undefined;
 }
 
-/** The first to refuse a field has the most to say of it. */
+/** Keeps the first remark about each field, which is the most exact. */
 function withoutRepeats(remarks: readonly Remark[], misspelt: readonly string[]): Remark[] {
   const plain = (field: string) => field.replace(/\[([^\]]*)\]/g, '.$1');
   const refused = new Set(misspelt.map(plain));
@@ -29,17 +29,17 @@ function withoutRepeats(remarks: readonly Remark[], misspelt: readonly string[])
   });
 }
 
-async function judge(prepared: Prepared, world: ReadCache, setting: Setting) {
+async function judge(prepared: Prepared, world: ReadCache, context: CheckContext) {
   const { entry, ours, isReadable } = prepared;
-  const slip = !ours && slipIn(entry.object);
+  const slip = !ours && typoIn(entry.object);
   if (slip) return [asError(slip)];
   if (ours && !isReadable) return prepared.remarks;
 
-  const { now } = setting;
+  const { now } = context;
   const namespace = prepared.object.metadata.namespace ?? '';
   const operator = ours?.operator ?? 'queue';
-  const queue = await setting.partsOf('queue', namespace);
-  const runner = await setting.partsOf(operator, namespace);
+  const queue = await context.partsOf('queue', namespace);
+  const runner = await context.partsOf(operator, namespace);
   const rules = [...new Set([runner, queue])].flatMap(({ admission = [] }) => admission);
   const { object, isOfInterest, ...admission } = await admit(rules, prepared.object, world, now);
   if (!ours && !isOfInterest) return undefined;
@@ -52,7 +52,7 @@ async function judge(prepared: Prepared, world: ReadCache, setting: Setting) {
   const controller = runner.controllers.find(({ kind }) => isExactly(object, kind));
   if (controller?.job)
     remarks.push(...(await stallRemarks(runner.settings, controller, object, world, now)));
-  if (!setting.connection || remarks.some(isError)) return remarks;
+  if (!context.connection || remarks.some(isError)) return remarks;
 
   const absent = controller && world.notInstalled(controller.kind);
   if (absent) return [...remarks, { level: 'blocked', field: 'kind', ...absent } as const];
@@ -62,21 +62,21 @@ async function judge(prepared: Prepared, world: ReadCache, setting: Setting) {
 /** `namespace` is that of `-n`. Every object sees the others as if they had been applied. */
 export async function examine(
   entries: readonly Entry[],
-  setting: Setting,
+  context: CheckContext,
   namespace?: string,
 ): Promise<Examined[]> {
   const all: Prepared[] = [];
-  for (const entry of entries) all.push(await prepare(entry, setting, namespace));
+  for (const entry of entries) all.push(await prepare(entry, context, namespace));
   const suppositions = all.map(({ object, isReadable }) => ({
     object,
     flaw: isReadable ? undefined : `a valid ${object.kind} ${object.metadata.name}`,
   }));
-  const world = whenIdle(withApplied(suppositions, setting.cluster));
+  const world = whenIdle(withApplied(suppositions, context.cluster));
 
   const examined: Examined[] = [];
   for (const prepared of all) {
     const { entry, misspelt } = prepared;
-    const remarks = await judge(prepared, world, setting);
+    const remarks = await judge(prepared, world, context);
     examined.push({ entry, remarks: remarks && withoutRepeats(remarks, misspelt) });
   }
   return examined;

@@ -3,7 +3,7 @@ import type { Controller, FieldError, KubeObject } from '@headway-k8s/core';
 import { decideOffline, usesOf } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
 import { asError, type Remark } from './report.js';
-import { EMPTY_CLUSTER } from './setting.js';
+import { EMPTY_CLUSTER } from './context.js';
 
 const FIELD = /(?:spec|metadata)(?:[.[]\S*)?/.source;
 

@@ -49,8 +49,11 @@ export function storedKindOf(kind: OurKind): OurKind {
   return OUR_KINDS.find((one) => one.kind === kind.kind && one.isStored) ?? kind;
 }
 
-/** For an object that is not ours as written. Passing over a slip would hide every other fault. */
-export function slipIn({ apiVersion, kind }: Typed): FieldError | undefined {
+/**
+ * The typo in an `apiVersion` or `kind` that was meant to be ours. Skipping that object would hide
+ * all its other faults.
+ */
+export function typoIn({ apiVersion, kind }: Typed): FieldError | undefined {
   if (NAMESAKES.includes(`${apiVersion} ${kind}`)) return undefined;
   const group = groupOf(apiVersion);
   const named = OUR_KINDS.filter((one) => one.kind === kind);

@@ -7,7 +7,7 @@ import { conform, type Conformed } from './conform.js';
 import { nameErrors, nameOf } from './metadata.js';
 import { ourKindOf, storedKindOf, type OurKind } from './our-kinds.js';
 import { asError } from './report.js';
-import type { Setting } from './setting.js';
+import type { CheckContext } from './context.js';
 import type { Entry } from './sources.js';
 import { NAME_LABEL } from './webhooks.js';
 
@@ -38,22 +38,26 @@ function identityIn(metadata: unknown): ObjectMeta {
   return { name: text(name), generateName: text(generateName), namespace: text(namespace) };
 }
 
-async function converted(value: Fields, ours: OurKind, namespace: string, setting: Setting) {
+async function converted(value: Fields, ours: OurKind, namespace: string, context: CheckContext) {
   if (ours.isStored) return value;
   const stored = storedKindOf(ours);
-  const { conversions = [] } = await setting.partsOf(ours.operator, namespace);
+  const { conversions = [] } = await context.partsOf(ours.operator, namespace);
   const draft = draftOf({ ...value, apiVersion: stored.apiVersion });
   conversions.find(({ kind }) => kind.kind === ours.kind)?.upgrade(draft);
   return conform(stored.schema, draft).value as Fields;
 }
 
 /** `flagged` is the namespace of `-n`. */
-export async function prepare(entry: Entry, setting: Setting, flagged?: string): Promise<Prepared> {
+export async function prepare(
+  entry: Entry,
+  context: CheckContext,
+  flagged?: string,
+): Promise<Prepared> {
   const ours = ourKindOf(entry.object);
   const { value, ...verdict } = conformed(entry.object, ours);
   const { status, ...fields } = value as Fields;
   const identity = identityIn(fields.metadata);
-  const namespace = identity.namespace || (setting.connection?.namespace ?? 'default');
+  const namespace = identity.namespace || (context.connection?.namespace ?? 'default');
   const isNamespaced = ours?.namespaced ?? true;
 
   const errors = nameErrors(isNamespaced ? identity : { ...identity, namespace: undefined });
@@ -71,11 +75,11 @@ export async function prepare(entry: Entry, setting: Setting, flagged?: string):
     resourceVersion: '0',
     generation: 1,
     deletionTimestamp: undefined,
-    creationTimestamp: timestamp(setting.now),
+    creationTimestamp: timestamp(context.now),
     labels: entry.object.kind === Namespace.kind ? { ...labels, [NAME_LABEL]: name } : labels,
   };
   const isReadable = verdict.isReadable && errors.length === 0;
-  const body = ours && isReadable ? await converted(fields, ours, namespace, setting) : fields;
+  const body = ours && isReadable ? await converted(fields, ours, namespace, context) : fields;
   const apiVersion = ours ? storedKindOf(ours).apiVersion : entry.object.apiVersion;
   return {
     ...verdict,

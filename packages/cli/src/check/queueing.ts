@@ -7,16 +7,16 @@ import type { OfflineDecision } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
 import type { Remark } from './report.js';
 
-/** These are listed only to find the others who hold quota or wait for it, and who goes first. */
-const RIVALS = [Workload, Pod, LocalQueue, PriorityClass].map(({ kind }) => kind);
+/** Kinds that read as empty, so that the job is judged with no other Workload running or pending. */
+const HIDDEN_KINDS = [Workload, Pod, LocalQueue, PriorityClass].map(({ kind }) => kind);
 
-/** Somebody has asked for these, and means to lift them. */
+/** Waits that someone has set on purpose. The job is judged as if they were lifted. */
 const ON_PURPOSE = ['AdmissionGated', 'Deactivated'];
 
 export function whenIdle(world: ReadCache): ReadCache {
   return new ReadCache(
     async (read) =>
-      'query' in read && RIVALS.includes(read.kind.kind) ? { found: [] } : world.fetch(read),
+      'query' in read && HIDDEN_KINDS.includes(read.kind.kind) ? { found: [] } : world.fetch(read),
     world.notInstalled,
   );
 }
@@ -29,7 +29,7 @@ function fieldFor({ kind, metadata: { labels = {} } }: KubeObject, reason?: stri
   return key in labels ? label(key) : '';
 }
 
-/** The one that a job's first decision makes, or adopts. */
+/** The Workload that a job's first decision makes or adopts. */
 function workloadIn({ writes }: OfflineDecision, job: KubeObject): Workload | undefined {
   const write = writes.find(({ kind }) => kind.kind === Workload.kind);
   if (!write) return undefined;
@@ -43,7 +43,7 @@ function workloadIn({ writes }: OfflineDecision, job: KubeObject): Workload | un
   };
 }
 
-/** On its own, so that its decision does not go looking for a job that is not stored. */
+/** The Workload without its owner, so that its decision does not look for a job that is not stored. */
 function standingAlone(
   { metadata, spec }: Workload,
   { isLifted }: { isLifted: boolean },

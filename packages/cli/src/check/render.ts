@@ -25,7 +25,7 @@ function lineOf(finding: Finding, paint: Paint): string {
 
 function summaryOf({ files, checked, passedOver, otherFiles, findings, usedCluster }: Report) {
   const count = (level: Finding['level']) => findings.filter((one) => one.level === level).length;
-  const tallies = [
+  const totals = [
     count('error') > 0 ? counted(count('error'), 'error') : 'no errors',
     count('warning') > 0 && counted(count('warning'), 'warning'),
     count('blocked') > 0 && `${count('blocked')} blocked`,
@@ -37,7 +37,7 @@ function summaryOf({ files, checked, passedOver, otherFiles, findings, usedClust
   ];
   const where = `${counted(files, 'file')}, ${usedCluster ? 'against the cluster' : 'offline'}`;
   return [
-    `Checked ${counted(checked, 'object')} in ${where}: ${tallies.filter(Boolean).join(', ')}.`,
+    `Checked ${counted(checked, 'object')} in ${where}: ${totals.filter(Boolean).join(', ')}.`,
     ...(skipped.length > 0 ? [`Passed over: ${skipped.join(', ')}.`] : []),
   ];
 }

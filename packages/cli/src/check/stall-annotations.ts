@@ -4,7 +4,7 @@ import { elaborate, overridesOf, readStallPolicy, usesOf } from '@headway-k8s/co
 import type { ReadCache } from '@headway-k8s/core/internal';
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import type { Remark } from './report.js';
-import { EMPTY_CLUSTER } from './setting.js';
+import { EMPTY_CLUSTER } from './context.js';
 
 const POLICY_KEY = /^headway\.dev\/(stall|progress)-/;
 
@@ -38,7 +38,7 @@ async function whyNoLogs(controller: Controller, job: KubeObject, now: number) {
   return isWhole ? facts[0] : undefined;
 }
 
-/** A job runs in spite of these, but not under the policy that it asks for. */
+/** Warnings about stall annotations. The job would run, but not under the policy that it asks for. */
 export async function stallRemarks(
   settings: OperatorSettings,
   controller: Controller,

@@ -1,4 +1,4 @@
-// Plays the API server's part towards the operators' admission rules.
+// Calls the operators' admission rules as the API server would.
 import { apiVersionOf, matchesSelector, Namespace } from '@headway-k8s/core';
 import type { AdmissionRule, Kind, KubeObject } from '@headway-k8s/core';
 import { tryRule, type ReadCache } from '@headway-k8s/core/internal';

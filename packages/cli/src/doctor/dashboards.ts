@@ -5,12 +5,12 @@ import type { Instance } from '@headway-k8s/core/internal';
 import { refOf, resultOfAny } from '@headway-k8s/inspect';
 import { NetworkPolicy, obstacleTo, type Traffic } from './network-policies.js';
 import type { Finding } from './report.js';
-import type { Visit } from './visit.js';
+import type { DoctorContext } from './context.js';
 
 const DASHBOARD_PORT = 8265;
 const MESH_PROXIES = ['istio-proxy', 'linkerd-proxy'];
 
-/** Those that the chart gives them, under the release name of docs/switching.md. */
+/** The labels that the chart gives the operator's Pods, under the release name of docs/switching.md. */
 const labelsOfOurPods = ({ operator, name }: Instance) => ({
   'app.kubernetes.io/name': `headway-${operator}-operator`,
   'app.kubernetes.io/instance': name,
@@ -27,19 +27,22 @@ function portOf({ spec }: Pod): Traffic['port'] {
   return { number: port?.containerPort ?? DASHBOARD_PORT, name: port?.name };
 }
 
-export async function dashboardFindings(visit: Visit, instance: Instance): Promise<Finding[]> {
+export async function dashboardFindings(
+  context: DoctorContext,
+  instance: Instance,
+): Promise<Finding[]> {
   const { ownNamespace, settings } = instance;
   const { namespace: served } = settings;
   const labels = { matchLabels: { [RayLabel.nodeType]: 'head' } };
-  const heads = (await visit.list(Pod, { namespace: served, labels })).found.filter(
+  const heads = (await context.list(Pod, { namespace: served, labels })).found.filter(
     (pod) => !hasEnded(pod),
   );
   if (heads.length === 0) return [];
   const [jobs, namespaces, ...listings] = await Promise.all([
-    visit.list(RayJob, { namespace: served }),
-    visit.list(Namespace),
+    context.list(RayJob, { namespace: served }),
+    context.list(Namespace),
     ...(served ? [...new Set([served, ownNamespace])] : [undefined]).map((namespace) =>
-      visit.list(NetworkPolicy, { namespace }),
+      context.list(NetworkPolicy, { namespace }),
     ),
   ]);
   const policies = listings.flatMap(({ found }) => found);

@@ -8,7 +8,7 @@ import {
   type ClusterOptions,
   type OperatorName,
 } from '@headway-k8s/inspect';
-import { EVERY_RULE } from '../check/setting.js';
+import { EVERY_RULE } from '../check/context.js';
 import type { OutputOptions } from '../kubectl/options.js';
 import { serialise } from '../terminal/output.js';
 import { remarkUnseen, type Terminal } from '../terminal/terminal.js';
@@ -19,13 +19,13 @@ import { render } from './render.js';
 import { exitCodeOf, type OperatorReport, type Report } from './report.js';
 import { supportFindings } from './support.js';
 import { upstreamFindings } from './upstream.js';
-import { ownKindsOf, Visit } from './visit.js';
+import { ownKindsOf, DoctorContext } from './context.js';
 import { webhookFindings } from './webhooks.js';
 
 export interface DoctorOptions extends ClusterOptions, OutputOptions {
   /** By default all four. */
   readonly operator?: OperatorName;
-  /** Those that it will run with. */
+  /** The feature gates that the operator will run with. */
   readonly flags?: readonly string[];
   readonly serviceAccount?: Required<ObjectName>;
 }
@@ -50,17 +50,17 @@ async function plan(name: OperatorName, { flags = [], namespace, serviceAccount 
 }
 
 async function examine(
-  visit: Visit,
+  context: DoctorContext,
   { name, instance, judge }: Awaited<ReturnType<typeof plan>>,
   { serviceAccount }: DoctorOptions,
 ): Promise<OperatorReport> {
   const kinds = ownKindsOf(name);
   const [upstream, webhooks, { checked, findings }, network, permissions] = await Promise.all([
-    upstreamFindings(visit, name, instance),
-    webhookFindings(visit, kinds, name === 'queue' ? [] : ownKindsOf('queue')),
-    supportFindings(visit, judge, kinds),
-    name === 'ray' ? dashboardFindings(visit, instance) : [],
-    permissionFindings(visit, instance, serviceAccount),
+    upstreamFindings(context, name, instance),
+    webhookFindings(context, kinds, name === 'queue' ? [] : ownKindsOf('queue')),
+    supportFindings(context, judge, kinds),
+    name === 'ray' ? dashboardFindings(context, instance) : [],
+    permissionFindings(context, instance, serviceAccount),
   ]);
   return {
     name,
@@ -76,10 +76,10 @@ export async function doctor(options: DoctorOptions, terminal: Terminal): Promis
   const names = operator ? [operator] : OPERATOR_NAMES;
   const plans = await Promise.all(names.map((name) => plan(name, options)));
   return withConnection(options, async (connection) => {
-    const visit = new Visit(connection);
-    const operators = await Promise.all(plans.map((one) => examine(visit, one, options)));
+    const context = new DoctorContext(connection);
+    const operators = await Promise.all(plans.map((one) => examine(context, one, options)));
     const time = timestamp(connection.now());
-    const unseen = [...visit.unseen].sort();
+    const unseen = [...context.unseen].sort();
     const report: Report = { format: 1, time, operators, unseen };
     out.write(output ? serialise(report, output) : render(report, painterFor(out)));
     remarkUnseen(terminal, unseen);

@@ -11,7 +11,7 @@ import { builtIn, CONFIGURATIONS, hasCode, messageOf } from '@headway-k8s/core/i
 import { missingPermissions, permissionsOf } from '@headway-k8s/core/internal';
 import type { Instance, Permission } from '@headway-k8s/core/internal';
 import type { Finding } from './report.js';
-import type { Visit } from './visit.js';
+import type { DoctorContext } from './context.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const Role = builtIn(RBAC, 'Role', 'roles', 'Namespaced');
@@ -36,7 +36,7 @@ function toMakeObjects({ ownNamespace, admission, settings }: Instance): Permiss
   ];
 }
 
-async function missingToInstall({ connection: { client } }: Visit, instance: Instance) {
+async function missingToInstall({ connection: { client } }: DoctorContext, instance: Instance) {
   const granted = permissionsOf(instance);
   const places = [...new Set(granted.flatMap(({ namespace }) => namespace ?? []))];
   const verbs = ['escalate', 'bind'];
@@ -58,25 +58,29 @@ async function missingToInstall({ connection: { client } }: Visit, instance: Ins
   ];
 }
 
-async function missingToRun(visit: Visit, instance: Instance, account: Required<ObjectName>) {
+async function missingToRun(
+  context: DoctorContext,
+  instance: Instance,
+  account: Required<ObjectName>,
+) {
   const needed = permissionsOf(instance).filter(({ optional }) => !optional);
-  const missing = await missingPermissions(visit.connection.client, needed, account);
+  const missing = await missingPermissions(context.connection.client, needed, account);
   return missing.map((what) => `${account.namespace}:${account.name} may not ${what}.`);
 }
 
 export async function permissionFindings(
-  visit: Visit,
+  context: DoctorContext,
   instance: Instance,
   account: Required<ObjectName> | undefined,
 ): Promise<Finding[]> {
   try {
     const missing = await (account
-      ? missingToRun(visit, instance, account)
-      : missingToInstall(visit, instance));
+      ? missingToRun(context, instance, account)
+      : missingToInstall(context, instance));
     return missing.map((message) => ({ level: 'problem', about: 'permission', message }));
   } catch (error) {
     const why = hasCode(error, 403) ? 'forbidden to create subjectaccessreviews' : messageOf(error);
-    visit.unseen.add(`permissions: ${why}`);
+    context.unseen.add(`permissions: ${why}`);
     return [];
   }
 }

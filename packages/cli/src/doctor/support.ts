@@ -9,9 +9,9 @@ import { NAMESAKES } from '../check/our-kinds.js';
 import type { Remark } from '../check/report.js';
 import { admit } from '../check/webhooks.js';
 import type { Finding } from './report.js';
-import type { Visit } from './visit.js';
+import type { DoctorContext } from './context.js';
 
-/** Notebooks, Katib and others have kinds in it, and their own operators. */
+/** An API group that Notebooks, Katib and others share, each with an operator of its own. */
 const SHARED_GROUP = 'kubeflow.org';
 
 const problem = (message: string, object?: KubeObject, field?: string): Finding => ({
@@ -31,7 +31,10 @@ function hasEnded(object: KubeObject): boolean {
   return isDeleting(object) || Boolean(isFinished) || resultOfAny(object) !== undefined;
 }
 
-/** Once admitted, such Pods look to the webhook like any job's. */
+/**
+ * Finds plain Pods that Kueue queues by their Workload, since once admitted they look like any
+ * job's Pods.
+ */
 function plainPodRemarks(object: KubeObject): Remark[] {
   const { ownerReferences = [] } = object.metadata;
   if (!isExactly(object, Workload) || !ownerReferences.some(({ kind }) => kind === Pod.kind))
@@ -41,11 +44,16 @@ function plainPodRemarks(object: KubeObject): Remark[] {
   ];
 }
 
-async function remarksOn(visit: Visit, instance: Instance, object: KubeObject, isOwn: boolean) {
+async function remarksOn(
+  context: DoctorContext,
+  instance: Instance,
+  object: KubeObject,
+  isOwn: boolean,
+) {
   const { operator, admission, controllers } = instance;
-  const now = visit.connection.now();
+  const now = context.connection.now();
   if (admission.some((rule) => 'validate' in rule && isExactly(object, rule.kind))) {
-    const { remarks } = await admit(admission, object, visit.snapshot, now);
+    const { remarks } = await admit(admission, object, context.snapshot, now);
     if (remarks.length > 0 || !isOwn) return remarks;
     if (controllers.some(({ kind }) => isExactly(object, kind))) return plainPodRemarks(object);
   }
@@ -54,35 +62,35 @@ async function remarksOn(visit: Visit, instance: Instance, object: KubeObject, i
   return firstDecisionRemarks(operator, controllers, object, now);
 }
 
-async function examineKind(visit: Visit, instance: Instance, kind: Kind, isOwn: boolean) {
-  if (visit.connection.discovery.notInstalled(kind)) return { checked: 0, findings: [] };
+async function examineKind(context: DoctorContext, instance: Instance, kind: Kind, isOwn: boolean) {
+  if (context.connection.discovery.notInstalled(kind)) return { checked: 0, findings: [] };
   const rules = instance.admission.filter(
     (rule) => 'validate' in rule && isSameKind(rule.kind, kind),
   );
-  // So that of all the Pods in a cluster, only those with a queue's label are read.
+  // The selector keeps this from reading every Pod in the cluster.
   const labels = rules.length === 1 ? rules[0]?.objectSelector : undefined;
   const namespace = kind.namespaced ? instance.settings.namespace : undefined;
-  const { found } = await visit.list(kind, { namespace, labels });
+  const { found } = await context.list(kind, { namespace, labels });
   const objects = found.filter((object) => !hasEnded(object));
   const findings: Finding[] = [];
   for (const object of objects) {
-    for (const { level, field, message } of await remarksOn(visit, instance, object, isOwn)) {
-      if (level === 'unknown') visit.unseen.add(`${kind.kind} in full: ${message}`);
+    for (const { level, field, message } of await remarksOn(context, instance, object, isOwn)) {
+      if (level === 'unknown') context.unseen.add(`${kind.kind} in full: ${message}`);
       else findings.push(problem(message, object, field));
     }
   }
   return { checked: objects.length, findings };
 }
 
-async function unservedFindings(visit: Visit, instance: Instance, own: readonly Kind[]) {
-  const { discovery } = visit.connection;
+async function unservedFindings(context: DoctorContext, instance: Instance, own: readonly Kind[]) {
+  const { discovery } = context.connection;
   const unserved = [...new Set(own.map(({ group }) => group))]
     .filter((group) => group !== SHARED_GROUP)
     .flatMap((group) => discovery.kindsIn(group))
     .filter((kind) => !own.some((one) => isSameKind(one, kind)));
   const listings = await Promise.all(
     unserved.map((kind) =>
-      visit.list(metadataOf(kind), {
+      context.list(metadataOf(kind), {
         namespace: kind.namespaced ? instance.settings.namespace : undefined,
       }),
     ),
@@ -92,7 +100,7 @@ async function unservedFindings(visit: Visit, instance: Instance, own: readonly 
     .map((object) => problem('Headway does not serve this kind.', object));
 }
 
-function versionFindings({ connection: { discovery } }: Visit, kind: Kind): Finding[] {
+function versionFindings({ connection: { discovery } }: DoctorContext, kind: Kind): Finding[] {
   const absence = discovery.notInstalled(kind);
   const served = discovery.kindOf({ apiVersion: apiVersionOf(kind), kind: kind.kind });
   if (!absence || !served || NAMESAKES.includes(`${apiVersionOf(served)} ${kind.kind}`)) return [];
@@ -100,20 +108,24 @@ function versionFindings({ connection: { discovery } }: Visit, kind: Kind): Find
 }
 
 /** Each object that has not ended is put to the operator's own rules, as if it were new. */
-export async function supportFindings(visit: Visit, instance: Instance, own: readonly Kind[]) {
+export async function supportFindings(
+  context: DoctorContext,
+  instance: Instance,
+  own: readonly Kind[],
+) {
   const guarded = instance.admission.flatMap((rule) => ('validate' in rule ? rule.kind : []));
   const kinds = [...own, ...guarded].filter(
     (kind, index, all) =>
       index === all.findIndex((one) => isSameKind(one, kind) && one.version === kind.version),
   );
   const examined = await Promise.all(
-    kinds.map((kind) => examineKind(visit, instance, kind, own.includes(kind))),
+    kinds.map((kind) => examineKind(context, instance, kind, own.includes(kind))),
   );
   return {
     checked: examined.reduce((sum, { checked }) => sum + checked, 0),
     findings: [
-      ...own.flatMap((kind) => versionFindings(visit, kind)),
-      ...(await unservedFindings(visit, instance, own)),
+      ...own.flatMap((kind) => versionFindings(context, kind)),
+      ...(await unservedFindings(context, instance, own)),
       ...examined.flatMap(({ findings }) => findings),
     ],
   };

@@ -16,7 +16,7 @@ import {
   type OperatorName,
 } from '@headway-k8s/inspect';
 import type { Finding } from './report.js';
-import type { Visit } from './visit.js';
+import type { DoctorContext } from './context.js';
 
 const note = (message: string, object?: Pod | Lease): Finding => ({
   level: 'note',
@@ -39,13 +39,13 @@ function ofLease(lease: Lease, now: number, { lease: own }: Instance): Finding {
 }
 
 export async function upstreamFindings(
-  visit: Visit,
+  context: DoctorContext,
   operator: OperatorName,
   instance: Instance,
 ): Promise<Finding[]> {
   const { upstream, leaseName = '' } = definitionOf(OPERATORS[operator]);
   if (!upstream) return [];
-  const { connection } = visit;
+  const { connection } = context;
   const { upstreamScope } = instance;
   const likely = [
     upstream.usualNamespace,
@@ -53,8 +53,8 @@ export async function upstreamFindings(
     ...(upstreamScope?.namespaces ?? []),
   ];
   const [pods, leases] = await Promise.all([
-    visit.search(Pod, { labels: { matchLabels: upstream.podLabels } }, likely),
-    visit.search(Lease, { fields: { 'metadata.name': leaseName } }, likely),
+    context.search(Pod, { labels: { matchLabels: upstream.podLabels } }, likely),
+    context.search(Lease, { fields: { 'metadata.name': leaseName } }, likely),
   ]);
 
   const live = pods.found.filter((pod) => claimsToServe(pod, upstream, undefined));
@@ -64,7 +64,7 @@ export async function upstreamFindings(
     upstreamScope ?? { upstream, namespaces: [], served: undefined },
   );
   if ([...rights.values()].includes(undefined))
-    visit.unseen.add(`the rights of ${upstream.name}'s Pods: cannot create subjectaccessreviews`);
+    context.unseen.add(`the rights of ${upstream.name}'s Pods: cannot create subjectaccessreviews`);
 
   const ofPod = (pod: Pod): Finding => {
     const { namespace = '' } = pod.metadata;

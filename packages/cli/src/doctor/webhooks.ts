@@ -4,7 +4,7 @@ import type { Condition, Kind, KubeObject } from '@headway-k8s/core';
 import { builtIn, CONFIGURATIONS, type ClientConfig } from '@headway-k8s/core/internal';
 import { counted, refOf, resourceName } from '@headway-k8s/inspect';
 import type { Finding } from './report.js';
-import type { Visit } from './visit.js';
+import type { DoctorContext } from './context.js';
 
 interface EndpointSlice extends KubeObject {
   readonly endpoints?: readonly { readonly conditions?: { readonly ready?: boolean } }[] | null;
@@ -33,13 +33,16 @@ interface Backend {
   readonly isDown: boolean;
 }
 
-/** It is never called from here: only the API server may be able to reach it. */
-async function backendOf(visit: Visit, { service, url = '' }: ClientConfig): Promise<Backend> {
+/** The server is never called from here, as only the API server may be able to reach it. */
+async function backendOf(
+  context: DoctorContext,
+  { service, url = '' }: ClientConfig,
+): Promise<Backend> {
   if (!service) return { words: URL.parse(url)?.origin ?? url, isDown: false };
   const { namespace, name } = service;
   const [services, slices] = await Promise.all([
-    visit.list(Service, { namespace, fields: { 'metadata.name': name } }),
-    visit.list(EndpointSlice, {
+    context.list(Service, { namespace, fields: { 'metadata.name': name } }),
+    context.list(EndpointSlice, {
       namespace,
       labels: { matchLabels: { 'kubernetes.io/service-name': name } },
     }),
@@ -64,15 +67,22 @@ function finding(object: KubeObject, message: string, harm: string | false): Fin
   };
 }
 
-/** A chart may give a configuration any name, and a policy engine the same rules, but not these paths. */
+/**
+ * Webhooks are recognised by their paths, since a chart may rename a configuration and a policy
+ * engine may have the same rules.
+ */
 function isPathFor({ service, url = '' }: ClientConfig, { group, kind }: Kind): boolean {
   const path = service?.path ?? URL.parse(url)?.pathname ?? '';
   const pattern = `^/(mutate|validate)-${group.replaceAll('.', '-')}-v\\w+-${kind.toLowerCase()}$`;
   return new RegExp(pattern).test(path);
 }
 
-async function admissionFindings(visit: Visit, kinds: readonly Kind[], others: readonly Kind[]) {
-  const listings = await Promise.all(CONFIGURATIONS.map((kind) => visit.list(kind)));
+async function admissionFindings(
+  context: DoctorContext,
+  kinds: readonly Kind[],
+  others: readonly Kind[],
+) {
+  const listings = await Promise.all(CONFIGURATIONS.map((kind) => context.list(kind)));
   const findings = listings
     .flatMap(({ found }) => found)
     .map(async (configuration) => {
@@ -81,7 +91,7 @@ async function admissionFindings(visit: Visit, kinds: readonly Kind[], others: r
         webhooks.find(({ clientConfig }) => some.some((kind) => isPathFor(clientConfig, kind)));
       const entry = entryFor(kinds);
       if (!entry || entryFor(others)) return [];
-      const { words, isDown } = await backendOf(visit, entry.clientConfig);
+      const { words, isDown } = await backendOf(context, entry.clientConfig);
       const blocks = isDown && webhooks.some(({ failurePolicy }) => failurePolicy !== 'Ignore');
       const message = `${counted(webhooks.length, 'webhook')} at ${words}`;
       return [finding(configuration, message, blocks && 'What they match is refused')];
@@ -89,13 +99,13 @@ async function admissionFindings(visit: Visit, kinds: readonly Kind[], others: r
   return (await Promise.all(findings)).flat();
 }
 
-async function conversionFindings(visit: Visit, kind: Kind): Promise<Finding[]> {
-  if (visit.connection.discovery.notInstalled(kind)) return [];
+async function conversionFindings(context: DoctorContext, kind: Kind): Promise<Finding[]> {
+  if (context.connection.discovery.notInstalled(kind)) return [];
   const fields = { 'metadata.name': resourceName(kind) };
-  const [crd] = (await visit.list(CustomResourceDefinition, { fields })).found;
+  const [crd] = (await context.list(CustomResourceDefinition, { fields })).found;
   const target = crd?.spec.conversion?.webhook?.clientConfig;
   if (!crd || !target) return [];
-  const { words, isDown } = await backendOf(visit, target);
+  const { words, isDown } = await backendOf(context, target);
   return [
     finding(
       crd,
@@ -105,26 +115,32 @@ async function conversionFindings(visit: Visit, kind: Kind): Promise<Finding[]> 
   ];
 }
 
-async function apiServiceFindings(visit: Visit, kinds: readonly Kind[]): Promise<Finding[]> {
+async function apiServiceFindings(
+  context: DoctorContext,
+  kinds: readonly Kind[],
+): Promise<Finding[]> {
   const isOurs = ({ spec }: APIService) =>
     kinds.some(({ group }) => spec.group === `visibility.${group}`);
-  return (await visit.list(APIService)).found.filter(isOurs).map((one) => {
+  return (await context.list(APIService)).found.filter(isOurs).map((one) => {
     const isUp = trueCondition(one.status?.conditions, 'Available');
     const message = `${isUp ? 'Available' : 'Not available'}. Headway does not serve it, so delete it with upstream's operator`;
     return finding(one, message, !isUp && 'Until then no namespace can be deleted');
   });
 }
 
-/** A configuration that also has webhooks for `others` is their operator's: the queue's covers every kind of job. */
+/**
+ * A configuration that also has webhooks for `others` is their operator's: the queue's covers every
+ * kind of job.
+ */
 export async function webhookFindings(
-  visit: Visit,
+  context: DoctorContext,
   kinds: readonly Kind[],
   others: readonly Kind[],
 ): Promise<Finding[]> {
   const all = await Promise.all([
-    admissionFindings(visit, kinds, others),
-    ...kinds.map((kind) => conversionFindings(visit, kind)),
-    apiServiceFindings(visit, kinds),
+    admissionFindings(context, kinds, others),
+    ...kinds.map((kind) => conversionFindings(context, kind)),
+    apiServiceFindings(context, kinds),
   ]);
   return all.flat();
 }

@@ -1,7 +1,7 @@
 import { timestamp } from '@headway-k8s/core';
 import {
   listJobs,
-  merged,
+  mergeUnseen,
   watchJobs,
   withConnection,
   type Connection,
@@ -49,12 +49,16 @@ async function listOnce(listing: Listing): Promise<number> {
   return unseen.length > 0 ? ExitCode.unknown : ExitCode.ok;
 }
 
-function remarkOnSight(terminal: Terminal, before: readonly string[], now: readonly string[]) {
+function remarkOnUnseenChanges(
+  terminal: Terminal,
+  before: readonly string[],
+  now: readonly string[],
+) {
   const subjectOf = (what: string) => what.slice(0, what.indexOf(': '));
   const fresh = now.filter((what) => !before.includes(what));
   const back = before.map(subjectOf).filter((subject) => !now.map(subjectOf).includes(subject));
   remarkUnseen(terminal, fresh);
-  for (const subject of merged(back)) remark(terminal, `Can see ${subject} again.`);
+  for (const subject of mergeUnseen(back)) remark(terminal, `Can see ${subject} again.`);
 }
 
 /** As kubectl does it: the table, and then a row for each change. */
@@ -75,7 +79,7 @@ async function keepListing(listing: Listing): Promise<number> {
       const rows = changes.map(({ job }) => rowFor(scope, job, now));
       terminal.out.write(table.format([...heading.splice(0), ...rows]));
     }
-    remarkOnSight(terminal, last?.unseen ?? [], unseen);
+    remarkOnUnseenChanges(terminal, last?.unseen ?? [], unseen);
     last = found;
   }
   return ExitCode.ok;

@@ -32,10 +32,10 @@ export function detach(self: string, say: Say, signal: AbortSignal): Promise<str
   });
 }
 
-/** In the background process, the way to the command that started it. */
+/** In the background process, the channel to the command that started it. */
 export function starter(onAbandoned: () => void) {
   if (!process.env[IS_DETACHED] || !process.send) return undefined;
-  // A send fails once the starter has gone, as it soon does.
+  // Errors are ignored, since the starting command exits once the cluster is ready.
   const send = (news: News) =>
     new Promise((resolve) => process.send?.(news, undefined, undefined, resolve));
   process.on('disconnect', onAbandoned);

@@ -8,7 +8,7 @@ const FIRST_PAUSE_MS = 500;
 const MAX_PAUSE_MS = 30_000;
 const HEALTHY_AFTER_MS = 60_000;
 
-export interface Keeping {
+export interface KeepRunningOptions {
   readonly title: string;
   readonly operator: InstalledOperator;
   readonly pidFile: string;
@@ -18,7 +18,7 @@ export interface Keeping {
 }
 
 /** Resolves once the operator is ready. From then on it is restarted, as a Deployment would. */
-export async function keepRunning({ title, operator, pidFile, say, signal }: Keeping) {
+export async function keepRunning({ title, operator, pidFile, say, signal }: KeepRunningOptions) {
   async function start(): Promise<OperatorProcess> {
     const started = await operator.start();
     const pid = await started.pid;

@@ -41,7 +41,7 @@ const POD_MODES: Record<Cluster['pods'], string> = {
   simulated: 'Pods are simulated: their commands do not run.',
 };
 
-function termsOfVisit({ pods }: Cluster): string[] {
+function existingClusterNotice({ pods }: Cluster): string[] {
   const steering = 'That holds only in namespaces labelled simulate.headway.dev/pods=true.';
   const ending = 'Stopping removes the CRDs that were installed, with every object of their kinds.';
   return pods === 'simulated' ? [steering, ending] : [ending];
@@ -70,7 +70,7 @@ export async function withCluster<T>(
     await unlessEnded(startOperators(cluster, choice, { ...session, signal: ending.signal }));
     steps.end();
     say(`The cluster is ready. ${POD_MODES[cluster.pods]}`, 'good');
-    if (choice.kubeconfig) for (const text of termsOfVisit(cluster)) say(text, 'waiting');
+    if (choice.kubeconfig) for (const text of existingClusterNotice(cluster)) say(text, 'waiting');
     return await unlessEnded(work(cluster));
   } finally {
     steps.end();

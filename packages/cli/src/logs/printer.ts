@@ -5,7 +5,10 @@ import { painterFor } from '../terminal/paint.js';
 import { printable } from '../terminal/text.js';
 import type { LogsOptions } from './options.js';
 
-/** The printer gives a promise if the reader is behind, so that a slow one does not fill this program's memory. */
+/**
+ * The printer gives a promise if the reader is behind, so that a slow one does not fill this
+ * program's memory.
+ */
 export function printerFor({ out, signal }: Terminal, { prefix = true, timestamps }: LogsOptions) {
   const paint = painterFor(out);
   let draining: Promise<unknown> | undefined;

@@ -10,7 +10,7 @@ import {
 import { hasCode, messageOf } from '@headway-k8s/core/internal';
 import { UserError, type ApiClient } from '@headway-k8s/core/runtime';
 import type { Say } from '../terminal/screen.js';
-import { Discovery } from './discovery.js';
+import { KindLookup } from './kind-lookup.js';
 import { titleOf, type FileObject } from './read.js';
 
 const MANAGER = 'headway';
@@ -29,7 +29,7 @@ export function refusal({ place, object }: FileObject, cause: unknown): UserErro
 
 /** Sends the objects of files to a cluster. A refusal names the file, the line and the object. */
 export class Applier {
-  private readonly discovery: Discovery;
+  private readonly discovery: KindLookup;
   private readonly places = new Map<string, string>();
   private hasAddedKinds = false;
 
@@ -37,7 +37,7 @@ export class Applier {
     private readonly client: ApiClient,
     private readonly say: Say,
   ) {
-    this.discovery = new Discovery(client);
+    this.discovery = new KindLookup(client);
   }
 
   async place(entries: readonly FileObject[]): Promise<Placed[]> {
@@ -67,7 +67,7 @@ export class Applier {
     return placed;
   }
 
-  /** Places them, and asks the server whether it would apply each. */
+  /** Resolves each object's kind and namespace, and dry-runs it. */
   async check(entries: readonly FileObject[]): Promise<Placed[]> {
     const placed = await this.place(entries);
     for (const entry of placed) await this.send(entry, 'apply', true);
@@ -81,7 +81,7 @@ export class Applier {
     if (stored.kind === Namespace.kind) await this.awaitAccount(stored.metadata.name);
   }
 
-  /** Whether the server would take it, were its name free. */
+  /** Dry-runs a create, as if the object's name were free. */
   async checkNew(entry: Placed): Promise<void> {
     await this.send(entry, 'create', true).catch((error: unknown) => {
       if (!hasCode((error as Error).cause, 409)) throw error;
@@ -98,7 +98,7 @@ export class Applier {
     dryRun: boolean,
   ): Promise<KubeObject> {
     const { kind, object } = entry;
-    // An object saved from a cluster carries these, and the server refuses them back.
+    // An object that was saved from a cluster has these fields, and the server refuses a create with them.
     const { uid, resourceVersion, managedFields, ...metadata } = object.metadata;
     const { name } = metadata;
     const warnings: string[] = [];

@@ -15,7 +15,7 @@ const HEADING = [
 ];
 const BAR_CELLS = 10;
 
-/** Any use shows, and only a quota that is all taken looks full. */
+/** A usage bar. Any use fills at least one cell, and only a quota that is all taken fills them all. */
 export function bar(used: bigint, quota: bigint): string {
   if (used <= 0n) return '░'.repeat(BAR_CELLS);
   if (used >= quota) return '█'.repeat(BAR_CELLS) + (used > quota ? '+' : '');
@@ -44,7 +44,7 @@ function rowsBelow(
   withNamespaces: boolean,
 ): Cell[][] {
   const { kind, name, pending, admitted, trouble, members } = node;
-  // A LocalQueue lists every resource of its ClusterQueue, whose own rows have said them.
+  // A LocalQueue's unused resources are left out, as its ClusterQueue's rows already list them.
   const [first = ['', '', '', '', ''], ...rest] = node.usage
     .filter(({ used }) => kind !== 'LocalQueue' || amountOf(used) > 0n)
     .map(usageCells);

@@ -19,10 +19,10 @@ function following(fields = {}) {
     metadata: { name: 'j', uid: 'u' },
     ...fields,
   };
-  const sighting = { job, isGone: false, pods: [], warnings: [] };
+  const observed = { job, isGone: false, pods: [], warnings: [] };
   const observer = {
     takeChanges: () => false,
-    sightings: () => [sighting],
+    observedJobs: () => [observed],
     confirm: async () => undefined,
   };
   const lines = [];
@@ -35,7 +35,7 @@ function following(fields = {}) {
     screen,
     signal: new AbortController().signal,
   });
-  return { sighting, observer, lines, succeeded };
+  return { observed, observer, lines, succeeded };
 }
 
 test('a job that nobody attends to is mentioned every 15 s', async () => {
@@ -69,8 +69,8 @@ test('a long TTL is not waited for, and a short one not for ever', async () => {
 });
 
 test('the same trouble on a thousand Pods takes four lines', async () => {
-  const { sighting, lines } = following();
-  sighting.warnings = Array.from({ length: 1000 }, (_, index) => ({
+  const { observed, lines } = following();
+  observed.warnings = Array.from({ length: 1000 }, (_, index) => ({
     involvedObject: { kind: 'Pod', name: `p${index}` },
     reason: 'FailedScheduling',
     message: 'no room',

@@ -3,14 +3,14 @@ import { resultOfAny, type PodLogs } from '@headway-k8s/inspect';
 import { jobKindOf } from '@headway-k8s/jobs';
 import { titleOf, type FileObject } from '../manifests/read.js';
 import type { Screen } from '../terminal/screen.js';
-import { summaryOf } from './account.js';
-import { Narrator } from './narrator.js';
-import type { Observer, Sighting } from './observer.js';
+import { summaryOf } from './facts.js';
+import { ProgressReporter } from './progress-reporter.js';
+import type { Observer, ObservedJob } from './observer.js';
 
 const TICK_MS = 50;
 const IDLE_REFRESH_MS = 1000;
 const MAX_SILENCE_MS = 15_000;
-/** An operator that runs has said something about a new job by then. */
+/** A running operator writes something on a new job within this time. */
 const FIRST_WORD_MS = 10_000;
 const MAX_AWAITED_TTL_SECONDS = 30;
 /** Removing a job's Pods takes their grace period, which is 30 s by default. */
@@ -33,7 +33,7 @@ export interface HeldBack {
   readonly release: () => Promise<Followed | undefined>;
 }
 
-export interface Following {
+export interface FollowOptions {
   readonly jobs: readonly Followed[];
   readonly heldBack?: readonly HeldBack[];
   readonly observer: Observer;
@@ -43,7 +43,7 @@ export interface Following {
 }
 
 /** A job that ends without ever starting must not hold anything back for ever. */
-function hasStarted({ job, isGone, pods }: Sighting): boolean {
+function hasStarted({ job, isGone, pods }: ObservedJob): boolean {
   const hasRun = pods.some(({ status }) => ['Running', 'Succeeded'].includes(status?.phase ?? ''));
   return hasRun || isGone || !!resultOfAny(job);
 }
@@ -52,12 +52,12 @@ const rowOf = ({ title, cue }: HeldBack) =>
   `${title}: held back until ${titleOf(cue.object)} has started`;
 
 /** Shows jobs until each has ended and, if its TTL is short, gone. Gives how many succeeded. */
-export async function follow(following: Following): Promise<number> {
+export async function follow(following: FollowOptions): Promise<number> {
   const { observer, logs, screen, signal } = following;
   const jobs = [...following.jobs];
   const heldBack = new Set(following.heldBack);
   for (const held of heldBack) screen.say(rowOf(held));
-  const stories = jobs.map(({ job }) => new Story(titleOf(job), screen));
+  const followedJobs = jobs.map(({ job }) => new FollowedJob(titleOf(job), screen));
   let trouble: string | undefined;
   let confirmAt = Date.now() + MAX_SILENCE_MS;
   let leaveAt = Infinity;
@@ -65,18 +65,20 @@ export async function follow(following: Following): Promise<number> {
   for (let refreshAt = 0; ; await tick()) {
     signal.throwIfAborted();
     if (!observer.takeChanges() && Date.now() < refreshAt) continue;
-    const sightings = observer.sightings(jobs.map(({ job }) => job));
-    logs?.update(sightings.flatMap(({ pods }) => pods));
-    const open = sightings.flatMap((sighting, index) => stories[index]?.update(sighting) ?? []);
+    const observedJobs = observer.observedJobs(jobs.map(({ job }) => job));
+    logs?.update(observedJobs.flatMap(({ pods }) => pods));
+    const open = observedJobs.flatMap(
+      (observed, index) => followedJobs[index]?.update(observed) ?? [],
+    );
     open.push(...[...heldBack].map(rowOf));
     for (const held of heldBack) {
-      const cue = sightings[jobs.findIndex(({ place }) => place === held.cue.place)];
+      const cue = observedJobs[jobs.findIndex(({ place }) => place === held.cue.place)];
       if (!cue || !hasStarted(cue)) continue;
       heldBack.delete(held);
       const started = await held.release();
       if (!started) continue;
       jobs.push(started);
-      stories.push(new Story(titleOf(started.job), screen));
+      followedJobs.push(new FollowedJob(titleOf(started.job), screen));
     }
 
     if (observer.trouble !== trouble)
@@ -93,14 +95,14 @@ export async function follow(following: Following): Promise<number> {
     if (open.length === 0) leaveAt = Math.min(leaveAt, Date.now() + LAST_LOGS_MS);
     if (open.length === 0 && (!logs?.isBehind || Date.now() > leaveAt)) {
       if (logs?.isBehind) screen.say('Some logs were not read to their end.', 'waiting');
-      return sightings.filter(({ job }) => resultOfAny(job)?.succeeded).length;
+      return observedJobs.filter(({ job }) => resultOfAny(job)?.succeeded).length;
     }
     refreshAt = Date.now() + (open.length === 0 ? 0 : IDLE_REFRESH_MS);
   }
 }
 
-class Story {
-  private readonly narrator = new Narrator((text, tone) =>
+class FollowedJob {
+  private readonly reporter = new ProgressReporter((text, tone) =>
     this.screen.say(`${this.title}: ${text}`, tone),
   );
   private readonly overdueAt = Date.now() + FIRST_WORD_MS;
@@ -113,14 +115,14 @@ class Story {
   ) {}
 
   /** Tells what is new, and gives a status row unless there is nothing more to wait for. */
-  update(sighting: Sighting): string | undefined {
-    this.narrator.tell(sighting);
-    const { job } = sighting;
+  update(observed: ObservedJob): string | undefined {
+    this.reporter.tell(observed);
+    const { job } = observed;
     const result = resultOfAny(job);
     const ttlSeconds = jobKindOf(job)?.ttlSecondsAfterFinished?.(job) ?? Infinity;
-    this.isOver ||= sighting.isGone || (!!result && ttlSeconds > MAX_AWAITED_TTL_SECONDS);
+    this.isOver ||= observed.isGone || (!!result && ttlSeconds > MAX_AWAITED_TTL_SECONDS);
     if (this.isOver) return undefined;
-    if (!result) return `${this.title}: ${summaryOf(sighting, Date.now() > this.overdueAt)}`;
+    if (!result) return `${this.title}: ${summaryOf(observed, Date.now() > this.overdueAt)}`;
 
     this.giveUpAt ??= Date.now() + ttlSeconds * 1000 + CLEANUP_PATIENCE_MS;
     if (Date.now() < this.giveUpAt)

@@ -12,12 +12,12 @@ import type { Say } from '../terminal/screen.js';
 import { ownerKeys, possibleOwners } from './job-kinds.js';
 
 /** All that is known of one job. */
-export interface Sighting {
+export interface ObservedJob {
   /** Its last state, even once it is gone. */
   readonly job: KubeObject;
   readonly isGone: boolean;
   readonly workload?: Workload;
-  /** The one that holds quota for it. */
+  /** The ClusterQueue that holds quota for it. */
   readonly clusterQueue?: ClusterQueue;
   readonly pods: readonly Pod[];
   readonly warnings: readonly Event[];
@@ -81,7 +81,7 @@ export class Observer {
       .find(Boolean);
   }
 
-  sightings(created: readonly KubeObject[]): Sighting[] {
+  observedJobs(created: readonly KubeObject[]): ObservedJob[] {
     const pods = groupBy(this.pods, possibleOwners);
     const workloads = groupBy(this.workloads, ({ metadata }) => [
       metadata.labels?.[QueueLabel.jobUid],
@@ -103,7 +103,7 @@ export class Observer {
     });
   }
 
-  /** A job may come and go while its watch is broken, and then no event ever tells of it. */
+  /** Reads jobs that no event has shown, since one may be created and deleted while its watch is broken. */
   async confirm(kind: Kind, job: KubeObject): Promise<void> {
     const { uid } = job.metadata;
     if (this.jobs.has(uid)) return;

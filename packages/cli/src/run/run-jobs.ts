@@ -3,7 +3,7 @@ import { counted, PodLogs, type LogSink } from '@headway-k8s/inspect';
 import { Applier, type Placed } from '../manifests/applier.js';
 import { titleOf, type FileObject } from '../manifests/read.js';
 import type { Screen } from '../terminal/screen.js';
-import type { Cues } from './directions.js';
+import type { StartOrder } from './annotations.js';
 import { marked, predecessorOf, removeEarlier, type Predecessor } from './earlier-runs.js';
 import { follow, type Followed, type HeldBack } from './follow.js';
 import { isFoundation, isJob, JOB_KIND_NAMES } from './job-kinds.js';
@@ -13,14 +13,14 @@ import { Observer } from './observer.js';
 export async function runJobs(
   client: ApiClient,
   objects: readonly FileObject[],
-  cues: Cues,
+  startOrder: StartOrder,
   { screen, signal, hasLogs }: { screen: Screen; signal: AbortSignal; hasLogs: boolean },
 ): Promise<boolean> {
   const { say } = screen;
   const applier = new Applier(client, say);
   const heldBack: HeldBack[] = [];
   const onCue = async ({ object, place }: Placed, release: HeldBack['release']) => {
-    const cue = cues.get(place);
+    const cue = startOrder.get(place);
     return cue ? void heldBack.push({ title: titleOf(object), cue, release }) : release();
   };
 

@@ -3,7 +3,7 @@ import { catchInterruptions, whenAborted } from '../terminal/interruption.js';
 import { withCluster, type ClusterChoice } from '../local/with-cluster.js';
 import { readManifests } from '../manifests/read.js';
 import { Screen } from '../terminal/screen.js';
-import { cuesOf, podModeOf } from './directions.js';
+import { startOrderOf, podModeOf } from './annotations.js';
 import { neededOperators } from './needed-operators.js';
 import { runJobs } from './run-jobs.js';
 
@@ -18,7 +18,7 @@ export async function run(
   self: string,
 ): Promise<boolean> {
   const objects = await readManifests(files);
-  const cues = cuesOf(objects);
+  const startOrder = startOrderOf(objects);
   const pods = podModeOf(objects);
   const { kubeconfig, backend } = options;
   if (kubeconfig !== undefined && (backend === 'local' || backend === 'k3s')) {
@@ -29,7 +29,7 @@ export async function run(
   const { say } = screen;
   const { signal } = catchInterruptions();
   const runOn = (client: ApiClient, hasLogs = true) =>
-    runJobs(client, objects, cues, { screen, signal, hasLogs });
+    runJobs(client, objects, startOrder, { screen, signal, hasLogs });
 
   try {
     if (given) {

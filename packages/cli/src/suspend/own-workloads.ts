@@ -10,8 +10,8 @@ import {
 } from '@headway-k8s/inspect';
 import { isCurrent } from '@headway-k8s/jobs';
 
-/** A job that was created a moment ago has no Workload yet. */
-const PATIENCE_MS = 5000;
+/** How long to wait for the Workload of a job that has just been created. */
+const MAX_WORKLOAD_WAIT_MS = 5000;
 
 /** Whether a queue has it, or will have once its operator gets to it. */
 export function isMeantForQueue({ discovery }: Connection, job: KubeObject): boolean {
@@ -38,7 +38,7 @@ export async function ownWorkloads(connection: Connection, job: KubeObject): Pro
   const present = namespace ? await read(readOnce(connection)) : [];
   if (present.length > 0 || !isExpected) return present;
   return withWatcher(connection, async (watcher) => {
-    const deadline = AbortSignal.timeout(PATIENCE_MS);
+    const deadline = AbortSignal.timeout(MAX_WORKLOAD_WAIT_MS);
     for (;;) {
       const found = await read(watcher);
       if (found.length > 0 || deadline.aborted) return found;

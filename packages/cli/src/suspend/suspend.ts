@@ -23,7 +23,7 @@ import { serialise } from '../terminal/output.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { printable } from '../terminal/text.js';
 import { isMeantForQueue, ownWorkloads } from './own-workloads.js';
-import { suspensionPatch, whyUnsuspendable } from './switches.js';
+import { suspensionPatch, whyUnsuspendable } from './suspend-field.js';
 
 export type SuspendOptions = ClusterOptions & OutputOptions;
 
@@ -37,7 +37,7 @@ interface Result {
   readonly workload?: string;
 }
 
-/** With its UID, a patch cannot fall on a successor of the same name. */
+/** The patch carries the UID, so that it cannot change a newer object of the same name. */
 const patchSpec = ({ client }: Connection, kind: Kind, { metadata }: KubeObject, spec: object) =>
   client.patch(kind, metadata, { metadata: { uid: metadata.uid }, spec });
 

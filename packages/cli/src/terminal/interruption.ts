@@ -20,7 +20,7 @@ export function catchInterruptions(): AbortController {
   }
   for (const stream of [process.stdout, process.stderr]) {
     stream.on('error', (error: NodeJS.ErrnoException) =>
-      // A reader that has left needs no word, but a full disk does.
+      // A closed pipe is not reported, but any other error is, such as a full disk.
       controller.abort(READER_LEFT.includes(error.code ?? '') ? new Interrupted('SIGPIPE') : error),
     );
   }

@@ -5,7 +5,7 @@ import { printable } from './text.js';
 export type Cell = string | readonly [Style, string];
 
 const GAP = '   ';
-/** With less room than this, a line wraps and so still says something. */
+/** With less room than this for the last column, the line wraps and is not cut. */
 const NARROWEST_LAST_COLUMN = 30;
 const graphemes = new Intl.Segmenter();
 

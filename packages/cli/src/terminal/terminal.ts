@@ -1,4 +1,4 @@
-import { merged } from '@headway-k8s/inspect';
+import { mergeUnseen } from '@headway-k8s/inspect';
 import { catchInterruptions, whenAborted } from './interruption.js';
 import { painterFor } from './paint.js';
 
@@ -15,7 +15,7 @@ export function remark({ err }: Terminal, text: string): void {
 }
 
 export function remarkUnseen(terminal: Terminal, unseen: readonly string[]): void {
-  for (const what of merged(unseen)) remark(terminal, `Could not see ${what}`);
+  for (const what of mergeUnseen(unseen)) remark(terminal, `Could not see ${what}`);
 }
 
 /** Runs a command that gives an exit code, until it ends, a signal comes or its output is closed. */

@@ -57,7 +57,7 @@ async function discover(client: ApiClient, path: string) {
   return { items, skew: Math.abs(skew) >= MIN_SKEW_MS ? skew : 0 };
 }
 
-/** Runs `work` against the cluster that the flags name, and then hangs up. */
+/** Runs `work` against the cluster that the flags name, and then closes the connection. */
 export async function withConnection<T>(
   { kubeconfig, context, namespace }: ClusterOptions,
   work: (connection: Connection) => Promise<T>,

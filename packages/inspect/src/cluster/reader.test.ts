@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { Job, Pod } from '@headway-k8s/core';
-import { merged, unseenIn, Watcher } from './reader.js';
+import { mergeUnseen, unseenIn, Watcher } from './reader.js';
 
 beforeEach(() => {
   jest.useFakeTimers();
@@ -11,7 +11,12 @@ afterEach(() => {
 
 test('kinds that are unseen for one reason are named together', () => {
   expect(
-    merged(['a.io in team: forbidden', 'b: forbidden', 'c in team: forbidden', 'd.io: forbidden']),
+    mergeUnseen([
+      'a.io in team: forbidden',
+      'b: forbidden',
+      'c in team: forbidden',
+      'd.io: forbidden',
+    ]),
   ).toEqual(['a.io, c in team: forbidden', 'b, d.io: forbidden']);
 });
 

@@ -7,7 +7,7 @@ import { resourceName } from './discovery.js';
 import type { Connection } from './connection.js';
 
 export interface Selection {
-  /** Left out, it means all. */
+  /** Undefined for all namespaces. */
   readonly namespace?: string;
   readonly labels?: LabelSelector;
   readonly fields?: Readonly<Record<string, string>>;
@@ -36,7 +36,7 @@ export const unseenIn = (listings: readonly Listing<unknown>[]): string[] => [
 ];
 
 /** Kinds that are unseen in the same place and for the same reason share a sentence. */
-export function merged(unseen: readonly string[]): string[] {
+export function mergeUnseen(unseen: readonly string[]): string[] {
   const kindsBy = new Map<string, string[]>();
   for (const sentence of unseen) {
     const [kind = ''] = sentence.split(/[ :]/, 1);
@@ -85,7 +85,7 @@ export class Watcher implements Reader {
     if (feed.departed.length > 0) this.notice();
     const why = this.troubleOf(kind, feed);
     const found = [...feed.departed.splice(0), ...feed.watch.list()] as T[];
-    // Every watch fails in an outage, each in its own time, and one sentence does for all.
+    // In an outage every watch fails, so they share one message that names no kind.
     if (why?.startsWith('cannot reach')) return { found, unseen: `the cluster: ${why}` };
     return { found, unseen: why && unseenFor(kind, selection, why) };
   }

@@ -22,7 +22,7 @@ export async function readTarget(
   throw new UserError(`there is no ${kind.kind} "${target.name}"${where}`);
 }
 
-/** A Workload stands for its job. */
+/** Reads the target, or its job if it is a Workload. */
 export async function readJob(connection: Connection, target: Target) {
   const found = await readTarget(connection, target);
   const owner = isExactly(found.object, Workload) ? controllerOf(found.object) : undefined;

@@ -6,7 +6,7 @@ export interface JobChange {
   readonly job: JobSummary;
 }
 
-/** The passing of time is no change. */
+/** A job's summary without its GPU-hours, which grow all the time and are no change to report. */
 const lasting = (job: JobSummary) =>
   JSON.stringify({ ...job, holds: job.holds && { ...job.holds, gpuHours: 0 } });
 
@@ -43,7 +43,7 @@ export function changesSince(
     const old = before.get(job.uid);
     if (!old) return [{ type: 'ADDED', job }];
     if (lasting(old) === lasting(job)) return [];
-    // With a TTL of 0, it ends and is deleted between two looks.
+    // A job with a TTL of 0 ends and is deleted between two lists, so its result gets a row first.
     const ending = job.state === 'Deleting' && !old.result ? job.result : undefined;
     const steps = ending ? [{ ...job, state: ending }, job] : [job];
     return steps.map((step) => ({ type: 'MODIFIED', job: step }));

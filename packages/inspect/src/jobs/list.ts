@@ -3,13 +3,13 @@ import { hasLabel, Pod } from '@headway-k8s/core';
 import { UserError } from '@headway-k8s/core/runtime';
 import { JOB_KINDS } from '@headway-k8s/jobs';
 import type { Connection } from '../cluster/connection.js';
-import { merged, readOnce, unseenIn, Watcher, type Reader } from '../cluster/reader.js';
+import { mergeUnseen, readOnce, unseenIn, Watcher, type Reader } from '../cluster/reader.js';
 import { changesSince, leftWaiting, type JobChange } from './changes.js';
 import { jobTreesOf } from './trees.js';
 import { stuckHolding, summarise, type JobSummary } from './summary.js';
 
 export interface JobScope {
-  /** Left out, it means all. */
+  /** Undefined for all namespaces. */
   readonly namespace?: string;
   readonly stuck?: boolean;
 }
@@ -18,14 +18,14 @@ export interface JobList {
   readonly now: number;
   /** In the table's order. */
   readonly jobs: readonly JobSummary[];
-  /** Those that `--stuck` leaves out. */
+  /** The jobs that `stuck` leaves out of `jobs`. */
   readonly others: readonly JobSummary[];
   readonly unseen: readonly string[];
   /** Set if no kind of job could be read. */
   readonly isBlind: boolean;
 }
 
-/** Between them, they find the Pods of every kind of job and no others. */
+/** Label keys that together select the Pods of every kind of job, and no other Pods. */
 const POD_LABELS = [...new Set(JOB_KINDS.flatMap(({ podLabels }) => podLabels))];
 
 const compare = (a = '', b = '') => Number(a > b) - Number(a < b);
@@ -76,7 +76,7 @@ async function readJobs(
 
 function unlessBlind(list: JobList): JobList {
   if (!list.isBlind) return list;
-  throw new UserError(`cannot list any kind of job: ${merged(list.unseen).join('; ')}`);
+  throw new UserError(`cannot list any kind of job: ${mergeUnseen(list.unseen).join('; ')}`);
 }
 
 /** The jobs of every kind. Throws if no kind can be read. */
@@ -84,7 +84,10 @@ export async function listJobs(connection: Connection, scope: JobScope): Promise
   return unlessBlind(await readJobs(connection, readOnce(connection), scope));
 }
 
-/** The list now and after each change, with what differs from the one before, until the signal is aborted. */
+/**
+ * The list now and after each change, with what differs from the one before, until the signal is
+ * aborted.
+ */
 export async function* watchJobs(
   connection: Connection,
   scope: JobScope,

@@ -48,10 +48,10 @@ export interface JobSummary extends Ref {
   readonly uid: string;
   readonly created: string;
   readonly state: State;
-  /** It stays while the job is being deleted. */
+  /** The result is kept while `state` is `Deleting`. */
   readonly result?: 'Succeeded' | 'Failed';
   readonly queue?: string;
-  /** The one that matters most comes first. */
+  /** Stalls come first, and then the oldest wait. */
   readonly waits: readonly StoredWait[];
   /** Only with `--stuck`. */
   readonly holds?: Holding & { readonly gpuHours: number };
@@ -127,10 +127,10 @@ export function summarise(tree: JobTree): JobSummary {
 }
 
 /** The policy times each stall of a running job, but not a wait that the job works on in spite of. */
-function isExcused(job: KubeObject, { reason }: StoredWait): boolean {
+function isTolerated(job: KubeObject, { reason }: StoredWait): boolean {
   if (stallRecordOf(job).stall || resultOf(job) || isDeleting(job) || isAnySuspended(job))
     return false;
-  // The queue speaks for a job whose own operator may not be ours, and so may time nothing.
+  // If the queue gave this wait, the job's own operator may be upstream's, which keeps no stall record.
   return (
     job.kind === 'Job' ||
     !publishedWaits(job).some((wait) => wait.operator === 'queue' && wait.reason === reason)
@@ -147,7 +147,7 @@ export function stuckHolding(
   const reserving = workloads.filter(heldAdmission);
   if (!wait || !isStallReason(wait.reason) || live.length + reserving.length === 0)
     return undefined;
-  if (isExcused(job, wait)) return undefined;
+  if (isTolerated(job, wait)) return undefined;
   const gpus = gpusHeld(live, reserving.flatMap(reservedByWorkload));
   const hours = Math.max(0, now - Date.parse(wait.since)) / HOUR_MS;
   const gpuHours = Math.round(gpus * hours * 1000) / 1000;

@@ -5,7 +5,7 @@ import { JOB_KINDS } from '@headway-k8s/jobs';
 import { isExactly } from '../cluster/ref.js';
 import type { JobTree } from './summary.js';
 
-/** Owner references are anyone's to write, and may form a ring. */
+/** A bound on the walk up owner references, since tenants write them and they may form a cycle. */
 const MAX_OWNERS = 8;
 
 const jobUidOf = (workload: Workload) =>

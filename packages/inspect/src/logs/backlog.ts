@@ -6,7 +6,7 @@ import { LogCursor, splitStamp } from './log-cursor.js';
 import { labelOf, loggedRun } from './containers.js';
 import type { LogRequest } from './request.js';
 
-/** A Node that has just gone silent would hold up every log after its own. */
+/** A timeout for each log, since a Node that has stopped answering would hold up all the later ones. */
 const FIRST_LINE_MS = 15_000;
 
 export function sinceTimeOf({ connection, query: { since, sinceTime } }: LogRequest) {

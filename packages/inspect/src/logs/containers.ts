@@ -17,7 +17,7 @@ export function statusOf({ status }: Pod, container: string): ContainerStatus | 
   return all.find(({ name }) => name === container);
 }
 
-/** The run that its log is of. While it waits to restart, that is the last one. */
+/** The container's run that its log shows. While it waits to restart, that is its last run. */
 export function loggedRun(pod: Pod, container: string) {
   const { state, lastState } = statusOf(pod, container) ?? {};
   return state?.running ?? state?.terminated ?? lastState?.terminated;

@@ -10,12 +10,12 @@ export class LogCursor {
   /** How many lines of that very time have been passed. */
   private ties = 0;
 
-  /** Past every line of this time, which is as a log has it. */
+  /** A cursor past every line with this timestamp, given as the log writes it. */
   static after(time: string): LogCursor {
     return Object.assign(new LogCursor(), { time, ties: Infinity });
   }
 
-  /** At the start of this second, or else of the log. */
+  /** A cursor at the start of this second, or by default at the start of the log. */
   static from(second = ''): LogCursor {
     return Object.assign(new LogCursor(), { time: second.replace('Z', '.000000000Z') });
   }

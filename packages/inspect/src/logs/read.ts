@@ -22,7 +22,7 @@ interface Source {
 
 const MAX_NAMED = 3;
 
-/** So that `worker-2` comes before `worker-10`. */
+/** Sorts Pod names so that `worker-2` comes before `worker-10`. */
 const names = new Intl.Collator('en', { numeric: true });
 
 function sourcesAmong(pods: readonly Pod[], query: LogQuery, title: string): Source[] {

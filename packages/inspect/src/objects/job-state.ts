@@ -32,7 +32,10 @@ const USUAL_SUSPEND_PATHS: readonly Path[] = [
   ['spec', 'runPolicy', 'suspend'],
 ];
 
-/** For an unknown kind, only a field that it has. One that was guessed at could be stored and ignored. */
+/**
+ * The path of its suspend field. An unknown kind must have the field already, as a guessed one
+ * could be stored and ignored.
+ */
 export function suspendPathOf(object: KubeObject): Path | undefined {
   return (
     jobKindOf(object)?.suspendPath ??

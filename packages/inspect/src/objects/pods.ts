@@ -18,13 +18,13 @@ export interface PodSource {
   ): Promise<readonly T[]>;
 }
 
-/** `onUnseen` hears of what cannot be read. */
+/** `onUnseen` is called with each thing that cannot be read. */
 export function podSourceOn(
   { client, discovery }: Connection,
   reader: Reader,
   onUnseen: (what: string) => void,
 ): PodSource {
-  // Many Pods share an owner, and whose it is does not change.
+  // Owners are cached, since many Pods share one and its own owner does not change.
   const owners = new Snapshot(client, discovery.notInstalled);
   const noted = <T>({ found = [], unseen }: Partial<Listing<T>>) => {
     if (unseen) onUnseen(unseen);
@@ -47,7 +47,7 @@ export function podSourceOn(
 const MAX_OWNERS = 4;
 const MAX_TEMPLATES = 8;
 
-/** The one that `kubectl logs` would choose. */
+/** The container that `kubectl logs` would choose. */
 export function defaultContainer({ metadata, spec }: Pod): string | undefined {
   const named = metadata.annotations?.['kubectl.kubernetes.io/default-container'];
   return (spec.containers.find(({ name }) => name === named) ?? spec.containers[0])?.name;
@@ -98,7 +98,10 @@ async function descendsFrom(source: PodSource, pod: Pod, { metadata }: KubeObjec
   return false;
 }
 
-/** In order of name. Those of an unknown kind are found by its selector, its templates or its name. */
+/**
+ * A job's Pods, in order of name. For an unknown kind they are found by its selector, its templates
+ * or its name.
+ */
 export async function podsOf(source: PodSource, object: KubeObject): Promise<Pod[]> {
   if (isExactly(object, Pod)) return [object as Pod];
   const { name, namespace } = object.metadata;

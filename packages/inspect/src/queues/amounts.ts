@@ -16,7 +16,7 @@ export interface Usage {
   readonly lendingLimit?: string;
 }
 
-export interface Tally {
+export interface QuotaTotals {
   readonly flavor: string;
   readonly resource: string;
   used: bigint;
@@ -33,15 +33,15 @@ export const amountOf = (quantity: unknown) => parseQuantity(quantity) ?? 0n;
 const excess = (a: bigint, b: bigint) => (a > b ? a - b : 0n);
 
 /** Of a queue or a cohort: its own quota, what it holds itself, and its members' tallies. */
-export function tally(
+export function sumQuota(
   groups: ResourceGroups = [],
   reservation: Reservation = [],
-  members: readonly Tally[] = [],
-): Tally[] {
-  const tallies = new Map<string, Tally>();
-  const add = (flavor: string, resource: string, more: Partial<Tally>) => {
+  members: readonly QuotaTotals[] = [],
+): QuotaTotals[] {
+  const totals = new Map<string, QuotaTotals>();
+  const add = (flavor: string, resource: string, more: Partial<QuotaTotals>) => {
     const key = JSON.stringify([flavor, resource]);
-    const sums = tallies.get(key) ?? {
+    const sums = totals.get(key) ?? {
       flavor,
       resource,
       used: 0n,
@@ -50,7 +50,7 @@ export function tally(
       demand: 0n,
     };
     for (const sum of ['used', 'quota', 'pool', 'demand'] as const) sums[sum] += more[sum] ?? 0n;
-    tallies.set(key, sums);
+    totals.set(key, sums);
     return sums;
   };
   for (const flavor of groups.flatMap(({ flavors }) => flavors)) {
@@ -70,10 +70,10 @@ export function tally(
     const kept = excess(pool, lendingLimit);
     add(flavor, resource, { used, quota, pool: pool - kept, demand: excess(demand, kept) });
   }
-  return [...tallies.values()];
+  return [...totals.values()];
 }
 
-export function usageOf(sums: Tally, canBorrow: boolean): Usage {
+export function usageOf(sums: QuotaTotals, canBorrow: boolean): Usage {
   const { flavor, resource } = sums;
   const written = (amount: bigint | undefined) =>
     amount === undefined ? undefined : formatQuantity(resource, amount);

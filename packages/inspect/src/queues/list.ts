@@ -1,7 +1,7 @@
 import { ClusterQueue, Cohort, LocalQueue } from '@headway-k8s/api';
 import { UserError } from '@headway-k8s/core/runtime';
 import type { Connection } from '../cluster/connection.js';
-import { merged, readOnce, unseenIn } from '../cluster/reader.js';
+import { mergeUnseen, readOnce, unseenIn } from '../cluster/reader.js';
 import { treeOf, type QueueNode } from './tree.js';
 
 export interface QueueList {
@@ -32,7 +32,7 @@ export async function listQueues(connection: Connection, namespace?: string): Pr
   const unseen = unseenIn([cohorts, clusterQueues, localQueues]);
   const isWhole = !clusterQueues.unseen;
   if (!isWhole && localQueues.unseen)
-    throw new UserError(`cannot list any kind of queue: ${merged(unseen).join('; ')}`);
+    throw new UserError(`cannot list any kind of queue: ${mergeUnseen(unseen).join('; ')}`);
   const roots = treeOf({
     cohorts: cohorts.found,
     clusterQueues: isWhole

@@ -1,7 +1,7 @@
 // `QueueNode` is the shape of `-o json`, which docs/inspecting.md promises.
 import type { ClusterQueue, Cohort, LocalQueue } from '@headway-k8s/api';
 import { byName, findCondition, keyOf, publishedWaits } from '@headway-k8s/core';
-import { tally, usageOf, type Tally, type Usage } from './amounts.js';
+import { sumQuota, usageOf, type QuotaTotals, type Usage } from './amounts.js';
 
 export interface Trouble {
   readonly reason: string;
@@ -29,7 +29,7 @@ export interface Queues {
 
 interface Branch {
   readonly node: QueueNode;
-  readonly tallies: readonly Tally[];
+  readonly totals: readonly QuotaTotals[];
 }
 
 const NO_STATUS = { reason: 'NoStatus', message: 'No queue operator has reported on it.' };
@@ -49,7 +49,7 @@ const troubleFrom = (found: Trouble | undefined) =>
 
 function localNode(queue: LocalQueue): QueueNode {
   const { namespace, name } = queue.metadata;
-  const usage = tally([], queue.status?.flavorsReservation).map((sums) => {
+  const usage = sumQuota([], queue.status?.flavorsReservation).map((sums) => {
     const { flavor, resource, used } = usageOf(sums, false);
     return { flavor, resource, used };
   });
@@ -74,7 +74,7 @@ export function treeOf({ cohorts, clusterQueues, localQueues, isWhole }: Queues)
   const queuesIn = grouped(clusterQueues.toSorted(byName), ({ spec }) => spec?.cohortName);
   const cohortNamed = new Map(cohorts.map((cohort) => [cohort.metadata.name, cohort]));
   const parentOf = (name: string) => cohortNamed.get(name)?.spec?.parentName;
-  // A cohort needs no object: to be named is enough.
+  // A cohort exists as soon as something names it, with or without a Cohort object.
   const names = [...cohortNamed.keys()].flatMap((name) => [name, parentOf(name) ?? '']);
   const allCohorts = [...new Set([...names, ...queuesIn.keys()])].filter(Boolean).sort();
   const cohortsIn = grouped(allCohorts, parentOf);
@@ -82,11 +82,11 @@ export function treeOf({ cohorts, clusterQueues, localQueues, isWhole }: Queues)
 
   const queueBranch = (queue: ClusterQueue): Branch => {
     const { metadata, spec, status } = queue;
-    const tallies = tally(spec?.resourceGroups, status?.flavorsReservation);
-    const usage = tallies.map((sums) => usageOf(sums, !!spec?.cohortName));
+    const totals = sumQuota(spec?.resourceGroups, status?.flavorsReservation);
+    const usage = totals.map((sums) => usageOf(sums, !!spec?.cohortName));
     const name = metadata.name;
     const members = localsOf(metadata.name);
-    return { node: { kind: 'ClusterQueue', name, ...stateOf(queue), usage, members }, tallies };
+    return { node: { kind: 'ClusterQueue', name, ...stateOf(queue), usage, members }, totals };
   };
 
   const placed = new Set<string>();
@@ -100,18 +100,18 @@ export function treeOf({ cohorts, clusterQueues, localQueues, isWhole }: Queues)
     const members = below.map(({ node }) => node);
     const count = (what: 'pending' | 'admitted') =>
       isWhole ? members.reduce((sum, member) => sum + (member[what] ?? 0), 0) : undefined;
-    const theirs = below.flatMap((branch) => branch.tallies);
-    const tallies = isWhole ? tally(cohort?.spec?.resourceGroups, [], theirs) : [];
+    const theirs = below.flatMap((branch) => branch.totals);
+    const totals = isWhole ? sumQuota(cohort?.spec?.resourceGroups, [], theirs) : [];
     const node: QueueNode = {
       kind: 'Cohort',
       name,
       pending: count('pending'),
       admitted: count('admitted'),
       trouble: trouble ?? troubleFrom(cohort && publishedWaits(cohort)[0]),
-      usage: tallies.map((sums) => usageOf(sums, !!parentOf(name))),
+      usage: totals.map((sums) => usageOf(sums, !!parentOf(name))),
       members,
     };
-    return { node, tallies };
+    return { node, totals };
   };
   const isInRing = (name: string) => {
     let above = parentOf(name);

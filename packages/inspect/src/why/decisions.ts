@@ -11,26 +11,29 @@ import {
 import type { OfflineDecision } from '@headway-k8s/core/internal';
 import { resultOfAny } from '../objects/job-state.js';
 import { isExactly, refOf, refTo, timeOf, titleOf } from '../cluster/ref.js';
-import { type Inquiry } from './inquiry.js';
+import { type Diagnosis } from './diagnosis.js';
 import { absenceOf, type Leader } from './leaders.js';
 import { type Finding, type Timer } from './report.js';
 
-export interface Opinion {
-  /** Nobody is there to act. */
+export interface ControllerFindings {
+  /** Set if no operator is running to take the next step. */
   readonly absence?: Finding;
   readonly findings: readonly Finding[];
-  /** A step that is planned and not taken, which explains only what nothing else does. */
+  /** A write that is planned but not yet made. It is shown only if there is no other finding. */
   readonly pending?: Finding;
   readonly timers: readonly Timer[];
 }
 
-export const NO_OPINION: Opinion = { findings: [], timers: [] };
+export const NO_FINDINGS: ControllerFindings = { findings: [], timers: [] };
 
 type Writes = OfflineDecision['writes'];
 
-const TRIALS_OF_A_SORT = 2;
-/** Only the operator can meet these, so no fresh read shows that they have ended. */
-const OPERATORS_OWN = new Set([
+const MAX_DRY_RUNS_PER_KIND = 2;
+/**
+ * Reasons that only the running operator can meet. Deciding again here cannot show that they have
+ * ended, so its annotation is believed.
+ */
+const MET_ONLY_BY_OPERATOR = new Set([
   ...[
     'Forbidden',
     'CacheNotSynced',
@@ -44,8 +47,8 @@ const OPERATORS_OWN = new Set([
 
 const makesOrDeletes = ({ verb }: Writes[number]) => verb === 'create' || verb === 'delete';
 
-export function stageFor(inquiry: Inquiry, controllers: readonly Controller[]) {
-  return { snapshot: inquiry.snapshot, now: inquiry.now, uses: usesOf({ controllers }) };
+export function offlineContextOf(diagnosis: Diagnosis, controllers: readonly Controller[]) {
+  return { snapshot: diagnosis.snapshot, now: diagnosis.now, uses: usesOf({ controllers }) };
 }
 
 export function findingOf(object: KubeObject, wait: Wait, kinds: readonly Kind[]): Finding {
@@ -76,17 +79,17 @@ function wakesOn({ blockers = [] }: Finding, { reads }: OfflineDecision): string
 }
 
 async function decideOn(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   actor: string,
   controller: Controller,
   controllers: readonly Controller[],
   object: KubeObject,
 ) {
-  const stage = stageFor(inquiry, controllers);
+  const stage = offlineContextOf(diagnosis, controllers);
   const rehearsal = await decideOffline(stage, controller, object);
   const { outcome } = rehearsal;
-  inquiry.note(rehearsal.unseen);
-  inquiry.isPartial ||= !outcome;
+  diagnosis.note(rehearsal.unseen);
+  diagnosis.isPartial ||= !outcome;
   const kinds = stage.uses.map(({ kind }) => kind);
   const found = outcome?.state === 'waiting' ? findingOf(object, outcome, kinds) : undefined;
   const timers = (await forecastTimers(stage, controller, object, rehearsal)).map(
@@ -98,43 +101,48 @@ async function decideOn(
   return { rehearsal, kinds, timers, own: found && { ...found, wakes: wakesOn(found, rehearsal) } };
 }
 
-/** For a controller of Kubernetes' own, whose writes are not ours to try. */
-export async function consultBuiltIn(
-  inquiry: Inquiry,
+/** Asks our model of one of Kubernetes' own controllers. Its writes are not dry-run. */
+export async function askBuiltIn(
+  diagnosis: Diagnosis,
   controller: Controller,
   object: KubeObject,
-): Promise<Opinion> {
-  const { own, timers } = await decideOn(inquiry, 'Kubernetes', controller, [controller], object);
+): Promise<ControllerFindings> {
+  const { own, timers } = await decideOn(diagnosis, 'Kubernetes', controller, [controller], object);
   return { findings: own ? [own] : [], timers };
 }
 
-/** The first few of each verb and kind: a thousand Pods are refused for the same reason as one. */
+/**
+ * The first few writes of each verb and kind, since a thousand Pods are refused for the same reason
+ * as one.
+ */
 function sampleOf(writes: Writes): Writes {
   const counts = new Map<string, number>();
   return writes.filter(({ verb, kind }) => {
     const count = (counts.get(verb + kind.kind) ?? 0) + 1;
     counts.set(verb + kind.kind, count);
-    return count <= TRIALS_OF_A_SORT;
+    return count <= MAX_DRY_RUNS_PER_KIND;
   });
 }
 
-export async function consult(
-  inquiry: Inquiry,
+export async function askOperator(
+  diagnosis: Diagnosis,
   leader: Leader,
   object: KubeObject,
-): Promise<Opinion | undefined> {
+): Promise<ControllerFindings | undefined> {
   const { operator, controllers, is } = leader;
   const controller = controllers.find(({ kind }) => isExactly(object, kind));
   if (!controller) return undefined;
   const actor = `the ${operator} operator`;
-  const decided = await decideOn(inquiry, actor, controller, controllers, object);
+  const decided = await decideOn(diagnosis, actor, controller, controllers, object);
   const { rehearsal, own, kinds, timers } = decided;
   const { writes, outcome, recalled } = rehearsal;
 
-  // Another operator makes the same children as ours, but keeps its books in its own way.
+  // Upstream's operator makes the same children as ours, but writes other statuses and annotations.
   const expected = is === 'headway' ? writes : writes.filter(makesOrDeletes);
-  const trials = await Promise.all(sampleOf(expected).map((one) => dryRun(inquiry.snapshot, one)));
-  inquiry.note([trials.find(({ unseen }) => unseen)?.unseen]);
+  const trials = await Promise.all(
+    sampleOf(expected).map((one) => dryRun(diagnosis.snapshot, one)),
+  );
+  diagnosis.note([trials.find(({ unseen }) => unseen)?.unseen]);
   const refusal = trials.find((trial) => trial.refusal)?.refusal;
   const refused = refusal && {
     ...findingOf(object, refusal, kinds),
@@ -148,11 +156,11 @@ export async function consult(
   const isSame = published?.reason === fresh?.reason;
   const knowsMore =
     !outcome ||
-    (!refused && is !== 'lapsed' && (!!step || OPERATORS_OWN.has(published?.reason ?? '')));
+    (!refused && is !== 'lapsed' && (!!step || MET_ONLY_BY_OPERATOR.has(published?.reason ?? '')));
   const dated = fresh && {
     ...fresh,
     since: fresh.since ?? (isSame ? published?.since : undefined),
-    // The operator has heard the outside system's own words.
+    // The stored message quotes the outside system, which this command does not call.
     message: isSame && recalled && published ? published.message : fresh.message,
   };
 
@@ -161,7 +169,7 @@ export async function consult(
   const isAtRest = resultOfAny(object) !== undefined && writes.length + timers.length === 0;
   const isElsewhere = own?.reason === 'ManagedElsewhere';
   return {
-    absence: isAtRest || isElsewhere ? undefined : absenceOf(inquiry, leader, object, undone),
+    absence: isAtRest || isElsewhere ? undefined : absenceOf(diagnosis, leader, object, undone),
     findings: [published && knowsMore && !isSame ? published : [], dated ?? []].flat(),
     pending: step && {
       reason: 'StepPending',

@@ -6,21 +6,21 @@ import { resultOfAny } from '../objects/job-state.js';
 import { podsOf } from '../objects/pods.js';
 import { isExactly, refOf } from '../cluster/ref.js';
 import { readTarget, type Target } from '../cluster/target.js';
-import { Inquiry } from './inquiry.js';
+import { Diagnosis } from './diagnosis.js';
 import { summaryOf, withSilences } from './logs.js';
 import { nextStep } from './next-steps.js';
 import { type Cause, type Chain, type Report } from './report.js';
 import { stallTimers, storedOn } from './stalls.js';
 import { trace } from './trace.js';
 
-/** A Workload stands for its job, which knows more. */
-async function subjectOf(inquiry: Inquiry, object: KubeObject): Promise<KubeObject> {
+/** For a Workload, its job is explained instead, since the job's waits include the Workload's. */
+async function subjectOf(diagnosis: Diagnosis, object: KubeObject): Promise<KubeObject> {
   const owner = isExactly(object, Workload) && !isDeleting(object) && controllerOf(object);
-  const job = owner && (await inquiry.find({ ...owner, namespace: object.metadata.namespace }));
+  const job = owner && (await diagnosis.find({ ...owner, namespace: object.metadata.namespace }));
   return owner && job && job.metadata.uid === owner.uid ? job : object;
 }
 
-function causeOf(inquiry: Inquiry, chain: Chain): Cause {
+function causeOf(diagnosis: Diagnosis, chain: Chain): Cause {
   const fromRoot = chain.toReversed();
   const [root = chain[0], ...above] = fromRoot;
   const since = fromRoot.find((one) => one.since !== undefined)?.since;
@@ -33,12 +33,12 @@ function causeOf(inquiry: Inquiry, chain: Chain): Cause {
     log: fromRoot.find(({ log }) => log)?.log ?? [],
     holdsUp: above.map(({ reason, message, object }) => ({ reason, message, object })),
     wakes: fromRoot.find(({ wakes }) => wakes)?.wakes,
-    next: nextStep(inquiry, root),
+    next: nextStep(diagnosis, root),
   };
 }
 
 function stateFrom(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   object: KubeObject,
   chains: readonly Chain[],
   pods: readonly Pod[],
@@ -47,30 +47,30 @@ function stateFrom(
   if (result && !result.succeeded && !isDeleting(object)) return 'failed';
   if (chains.length > 0) return 'waiting';
   if (result) return result.succeeded ? 'succeeded' : 'failed';
-  if (inquiry.isPartial) return 'unknown';
+  if (diagnosis.isPartial) return 'unknown';
   return pods.some((pod) => !hasEnded(pod)) ? 'running' : 'idle';
 }
 
 export async function explain(connection: Connection, target: Target): Promise<Report> {
-  const inquiry = new Inquiry(connection);
-  const object = await subjectOf(inquiry, (await readTarget(connection, target)).object);
+  const diagnosis = new Diagnosis(connection);
+  const object = await subjectOf(diagnosis, (await readTarget(connection, target)).object);
   const [{ chains, timers }, pods] = await Promise.all([
-    trace(inquiry, object),
-    podsOf(inquiry, object),
+    trace(diagnosis, object),
+    podsOf(diagnosis, object),
   ]);
-  const summaries = chains.length > 0 ? pods.map(summaryOf) : await withSilences(inquiry, pods);
+  const summaries = chains.length > 0 ? pods.map(summaryOf) : await withSilences(diagnosis, pods);
   return {
     format: 1,
-    time: timestamp(inquiry.now),
+    time: timestamp(diagnosis.now),
     object: refOf(object),
-    state: stateFrom(inquiry, object, chains, pods),
-    causes: chains.map((chain) => causeOf(inquiry, chain)),
-    timers: [...timers, ...stallTimers(object, inquiry.now)].sort((a, b) =>
+    state: stateFrom(diagnosis, object, chains, pods),
+    causes: chains.map((chain) => causeOf(diagnosis, chain)),
+    timers: [...timers, ...stallTimers(object, diagnosis.now)].sort((a, b) =>
       a.at.localeCompare(b.at),
     ),
     pods: summaries,
     ...storedOn(object),
-    warnings: [...inquiry.warnings].sort(),
-    unseen: [...inquiry.unseen].sort(),
+    warnings: [...diagnosis.warnings].sort(),
+    unseen: [...diagnosis.unseen].sort(),
   };
 }

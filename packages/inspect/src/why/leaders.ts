@@ -9,10 +9,15 @@ import {
 } from '@headway-k8s/core/internal';
 import { refOf, timeOf } from '../cluster/ref.js';
 import { OPERATORS, type OperatorName } from './operators.js';
-import type { Inquiry } from './inquiry.js';
+import type { Diagnosis } from './diagnosis.js';
 import { gangFlagsFor } from './pod-groups.js';
 import { type Finding } from './report.js';
-import { describeRivals, rivalsOf, standstillOf, type Rivals } from './rivals.js';
+import {
+  describeUpstreamPods,
+  upstreamPodsOf,
+  standbyFindingOf,
+  type UpstreamPods,
+} from './upstream-pods.js';
 
 export interface Leader {
   readonly operator: OperatorName;
@@ -20,7 +25,7 @@ export interface Leader {
   readonly is: 'headway' | 'other' | 'lapsed' | 'none' | 'unseen';
   readonly lease?: Lease;
   /** Looked for only when nobody holds the Lease. */
-  readonly rivals?: Rivals;
+  readonly upstreamPods?: UpstreamPods;
   readonly controllers: readonly Controller[];
 }
 
@@ -54,11 +59,15 @@ export function kindsOf(operator: OperatorName): readonly Kind[] {
 }
 
 /** Undefined if they cannot be read. */
-async function leasesOf(inquiry: Inquiry, operator: OperatorName, namespace: string | undefined) {
-  const { snapshot } = inquiry;
+async function leasesOf(
+  diagnosis: Diagnosis,
+  operator: OperatorName,
+  namespace: string | undefined,
+) {
+  const { snapshot } = diagnosis;
   const name = leaseNameOf(operator);
   const labelled = await snapshot.list(Lease, { labels: { [LEASE_LABEL]: operator } });
-  const isInCharge = (lease: Lease) => serves(lease, namespace) && expiryOf(lease) >= inquiry.now;
+  const isInCharge = (lease: Lease) => serves(lease, namespace) && expiryOf(lease) >= diagnosis.now;
   if (labelled.found?.some(isInCharge)) return labelled.found;
   const named = await snapshot.list(Lease, { fields: { 'metadata.name': name } });
   if (named.found && labelled.found) return [...labelled.found, ...named.found];
@@ -70,9 +79,9 @@ async function leasesOf(inquiry: Inquiry, operator: OperatorName, namespace: str
       places.map((place) => snapshot.get(Lease, { name: one, namespace: place })),
     ),
   );
-  const found = usual.flatMap((sighting) => sighting.found ?? []);
+  const found = usual.flatMap((observed) => observed.found ?? []);
   if (found.length > 0) return found;
-  inquiry.note([named.unseen ?? labelled.unseen]);
+  diagnosis.note([named.unseen ?? labelled.unseen]);
   return undefined;
 }
 
@@ -84,38 +93,38 @@ function serves(lease: Lease, namespace: string | undefined): boolean {
 
 /** Undefined, with a warning, if the published settings are of no use. */
 function controllersBy(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   operator: OperatorName,
   advert: LeaderMetadata | 'unreadable',
 ) {
   const definition = definitionOf(OPERATORS[operator]);
   const { version, settings } = advert === 'unreadable' ? ({} as Partial<LeaderMetadata>) : advert;
   if (version && version !== definition.version) {
-    inquiry.warnings.add(
+    diagnosis.warnings.add(
       `The ${operator} operator is version ${version} and this command is ${definition.version ?? ''}, so they may decide differently.`,
     );
   }
   const parts = settings && definition.build(settings);
   if (parts && !('errors' in parts)) return parts.controllers;
   const why = parts ? ` (${describeFieldErrors(parts.errors)})` : '';
-  inquiry.warnings.add(
+  diagnosis.warnings.add(
     `This command cannot use the settings on the ${operator} operator's Lease${why}, and assumes the defaults.`,
   );
   return undefined;
 }
 
 export async function leaderOf(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   operator: OperatorName,
   object: KubeObject,
 ): Promise<Leader> {
   const { namespace } = object.metadata;
-  const leases = await leasesOf(inquiry, operator, namespace);
+  const leases = await leasesOf(diagnosis, operator, namespace);
   const [lease] = (leases ?? [])
     .filter((one) => serves(one, namespace))
     .sort((a, b) => expiryOf(b) - expiryOf(a));
   const advert = lease && leaderMetadataOf(lease);
-  const held = lease && expiryOf(lease) < inquiry.now ? 'lapsed' : advert ? 'headway' : 'other';
+  const held = lease && expiryOf(lease) < diagnosis.now ? 'lapsed' : advert ? 'headway' : 'other';
   const is = lease ? held : leases ? 'none' : 'unseen';
 
   const why = {
@@ -125,23 +134,23 @@ export async function leaderOf(
     unseen: `The ${operator} operator's Lease cannot be read`,
   };
   if (!advert && is !== 'headway')
-    inquiry.warnings.add(`${why[is]}; default settings are assumed.`);
+    diagnosis.warnings.add(`${why[is]}; default settings are assumed.`);
   const place = lease?.metadata.namespace ?? USUAL_NAMESPACE;
-  const rivals =
+  const upstreamPods =
     is === 'lapsed' || is === 'none'
-      ? await rivalsOf(inquiry, operator, [place], namespace)
+      ? await upstreamPodsOf(diagnosis, operator, [place], namespace)
       : undefined;
-  if (rivals) inquiry.warnings.add(describeRivals(rivals));
+  if (upstreamPods) diagnosis.warnings.add(describeUpstreamPods(upstreamPods));
   const controllers =
-    (advert && controllersBy(inquiry, operator, advert)) ??
-    usualControllers(operator, await gangFlagsFor(inquiry, object));
-  return { operator, is, lease, rivals, controllers };
+    (advert && controllersBy(diagnosis, operator, advert)) ??
+    usualControllers(operator, await gangFlagsFor(diagnosis, object));
+  return { operator, is, lease, upstreamPods, controllers };
 }
 
 /** `undone` is what the operator should have done by now, if anything. */
 export function absenceOf(
-  inquiry: Inquiry,
-  { operator, is, lease, rivals }: Leader,
+  diagnosis: Diagnosis,
+  { operator, is, lease, upstreamPods }: Leader,
   object: KubeObject,
   undone: string | undefined,
 ): Finding | undefined {
@@ -150,9 +159,9 @@ export function absenceOf(
     facts: undone ? [`Its next step would be to ${undone}.`] : [],
     wakes: 'an operator taking the Lease',
   };
-  if (rivals) {
-    const standstill = standstillOf(inquiry, rivals, undone);
-    return standstill && { ...common, ...standstill };
+  if (upstreamPods) {
+    const standby = standbyFindingOf(diagnosis, upstreamPods, undone);
+    return standby && { ...common, ...standby };
   }
   if (is === 'none' && undone) {
     return {
@@ -175,6 +184,6 @@ export function absenceOf(
     object: refOf(lease),
     message: `No ${operator} operator holds the Lease ${namespace}/${name}: ${how} at ${timestamp(since ?? 0)}.`,
     since,
-    next: `Find out why the operator is down: ${inquiry.connection.command('kubectl', 'get', 'pods', '-n', namespace)}`,
+    next: `Find out why the operator is down: ${diagnosis.connection.command('kubectl', 'get', 'pods', '-n', namespace)}`,
   };
 }

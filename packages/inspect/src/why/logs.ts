@@ -3,27 +3,27 @@ import { hasCode, messageOf } from '@headway-k8s/core/internal';
 import { defaultContainer } from '../objects/pods.js';
 import { timeOf } from '../cluster/ref.js';
 import { lastDrawn } from '../cluster/text.js';
-import type { Inquiry } from './inquiry.js';
+import type { Diagnosis } from './diagnosis.js';
 import { type PodSummary } from './report.js';
 
-/** A Node that has just gone silent would hold the answer for much longer. */
+/** A timeout for logs, since a Node that has stopped answering would delay the report much longer. */
 const TIMEOUT_MS = 5000;
 const LAST_LINES = 5;
 const MAX_LINE_LENGTH = 300;
 const MAX_BYTES = 2 ** 20;
-/** Each costs a request through the API server to a Node. */
+/** Each log costs a request through the API server to a Node. */
 const MAX_LOGS = 64;
 /** A connection for each log would cost more in handshakes than it saves. */
 const READERS = 8;
 
 /** Undefined if it cannot be read. */
 async function tail(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   { metadata }: Pod,
   query: Readonly<Record<string, string | number | boolean>>,
   signal = AbortSignal.timeout(TIMEOUT_MS),
 ): Promise<string[] | undefined> {
-  const { client } = inquiry.connection;
+  const { client } = diagnosis.connection;
   try {
     const lines = [];
     const bounded = { ...query, limitBytes: MAX_BYTES };
@@ -31,7 +31,7 @@ async function tail(
       lines.push(line);
     return lines;
   } catch (error) {
-    inquiry.unseen.add(
+    diagnosis.unseen.add(
       hasCode(error, 403)
         ? `pods/log in ${metadata.namespace ?? ''}: forbidden`
         : signal.aborted
@@ -43,17 +43,17 @@ async function tail(
 }
 
 export async function lastLines(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   pod: Pod,
   container: string,
   previous = false,
 ): Promise<string[]> {
-  const lines = await tail(inquiry, pod, { container, previous, tailLines: LAST_LINES });
+  const lines = await tail(diagnosis, pod, { container, previous, tailLines: LAST_LINES });
   return (lines ?? []).map((line) => lastDrawn(line).slice(0, MAX_LINE_LENGTH));
 }
 
 async function silentSince(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   pod: Pod,
   deadline: AbortSignal,
 ): Promise<string | undefined> {
@@ -61,7 +61,7 @@ async function silentSince(
   const status = pod.status?.containerStatuses?.find(({ name }) => name === container);
   const startedAt = status?.state?.running?.startedAt;
   if (!container || !startedAt) return undefined;
-  const lines = await tail(inquiry, pod, { container, tailLines: 1, timestamps: true }, deadline);
+  const lines = await tail(diagnosis, pod, { container, tailLines: 1, timestamps: true }, deadline);
   const time = lines && timeOf(lines.at(-1)?.split(' ', 1)[0] ?? startedAt);
   return time ? timestamp(time) : undefined;
 }
@@ -72,12 +72,15 @@ export function summaryOf(pod: Pod): PodSummary {
 }
 
 /** Ready Pods are asked first, as an unready one may be on a Node that does not answer. */
-export async function withSilences(inquiry: Inquiry, pods: readonly Pod[]): Promise<PodSummary[]> {
+export async function withSilences(
+  diagnosis: Diagnosis,
+  pods: readonly Pod[],
+): Promise<PodSummary[]> {
   const unready = (pod: Pod) => Number(!trueCondition(pod.status?.conditions, 'Ready'));
   const running = pods.filter((pod) => summaryOf(pod).phase === 'Running');
   const asked = new Set(running.sort((a, b) => unready(a) - unready(b)).slice(0, MAX_LOGS));
   if (running.length > MAX_LOGS) {
-    inquiry.warnings.add(
+    diagnosis.warnings.add(
       `The logs of ${MAX_LOGS} of its ${running.length} running Pods were read.`,
     );
   }
@@ -85,7 +88,7 @@ export async function withSilences(inquiry: Inquiry, pods: readonly Pod[]): Prom
   const left = asked.values();
   const deadline = AbortSignal.timeout(TIMEOUT_MS);
   const read = async () => {
-    for (const pod of left) silences.set(pod, await silentSince(inquiry, pod, deadline));
+    for (const pod of left) silences.set(pod, await silentSince(diagnosis, pod, deadline));
   };
   await Promise.all(Array.from({ length: READERS }, read));
   return pods.map((pod) => ({ ...summaryOf(pod), silentSince: silences.get(pod) }));

@@ -1,7 +1,7 @@
 // What to do about each cause: its reason's advice, with the command to run.
 import { describeReason, type Advice, type Command } from '@headway-k8s/core';
 import { WAIT_REASONS } from '@headway-k8s/jobs';
-import type { Inquiry } from './inquiry.js';
+import type { Diagnosis } from './diagnosis.js';
 import type { Finding } from './report.js';
 
 /** Kubernetes says who refuses only in its message, so these match its words. */
@@ -37,20 +37,22 @@ function adviceFor({ reason, message, advice }: Finding): Advice {
 }
 
 function commandLine(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   { object, blockers = [] }: Finding,
   command: Command,
 ): string {
   const { verb, about, all, flags = [] } = command;
   if (all)
-    return inquiry.connection.command('kubectl', verb, all, '-n', object.namespace ?? 'default');
+    return diagnosis.connection.command('kubectl', verb, all, '-n', object.namespace ?? 'default');
   const target = blockers.find(({ kind }) => about === 'blocker' || kind === about) ?? object;
-  return inquiry.command('kubectl', verb, target, ...flags);
+  return diagnosis.command('kubectl', verb, target, ...flags);
 }
 
-export function nextStep(inquiry: Inquiry, finding: Finding): string {
+export function nextStep(diagnosis: Diagnosis, finding: Finding): string {
   if (finding.next) return finding.next;
   const { advice, command } = adviceFor(finding);
   const plain = advice.replaceAll('`', '');
-  return command ? `${plain.replace(/\.$/, '')}: ${commandLine(inquiry, finding, command)}` : plain;
+  return command
+    ? `${plain.replace(/\.$/, '')}: ${commandLine(diagnosis, finding, command)}`
+    : plain;
 }

@@ -7,11 +7,11 @@ import {
   type ContainerStatus,
 } from '@headway-k8s/core';
 import { refOf, timeOf } from '../cluster/ref.js';
-import { consultBuiltIn } from './decisions.js';
-import type { Inquiry } from './inquiry.js';
+import { askBuiltIn } from './decisions.js';
+import type { Diagnosis } from './diagnosis.js';
 import { lastLines } from './logs.js';
 import { podGroupCause } from './pod-groups.js';
-import { missingReference, oversize } from './pod-needs.js';
+import { missingReference, tooLargeForNodes } from './pod-needs.js';
 import { type Chain, type Finding } from './report.js';
 
 /** The exit code of a container that was told to stop, as when a peer had failed. */
@@ -26,7 +26,7 @@ const exitOf = ({ state, lastState }: ContainerStatus) =>
   state?.terminated ?? lastState?.terminated;
 
 /** The container to blame: one that is down before one that has come back. */
-function culpritIn(pod: Pod): ContainerStatus | undefined {
+function failedContainerOf(pod: Pod): ContainerStatus | undefined {
   const rank = (one: ContainerStatus) =>
     (one.state?.running ? 2 : 0) + Number(exitOf(one)?.exitCode === TERMINATED);
   return containersOf(pod)
@@ -34,21 +34,21 @@ function culpritIn(pod: Pod): ContainerStatus | undefined {
     .sort((a, b) => rank(a) - rank(b))[0];
 }
 
-/** Of several that failed, the first, whose end may have brought on the others'. */
+/** The Pod that failed first, since its failure may have caused the others'. */
 export function firstToFail(pods: readonly Pod[]): Pod | undefined {
   const order = (pod: Pod) => {
-    const culprit = culpritIn(pod);
-    const { exitCode = TERMINATED, finishedAt = '' } = (culprit && exitOf(culprit)) ?? {};
+    const failed = failedContainerOf(pod);
+    const { exitCode = TERMINATED, finishedAt = '' } = (failed && exitOf(failed)) ?? {};
     return `${Number(exitCode === TERMINATED)}${finishedAt}`;
   };
   return pods
-    .filter((pod) => pod.status?.phase === 'Failed' || culpritIn(pod))
+    .filter((pod) => pod.status?.phase === 'Failed' || failedContainerOf(pod))
     .sort((a, b) => order(a).localeCompare(order(b)))[0];
 }
 
-/** The same account of these Pods that every operator gives. */
+/** What `podTrouble` says of these Pods, as it does in every operator. */
 export async function troubleAmong(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   pods: readonly Pod[],
 ): Promise<Finding | undefined> {
   const [first] = pods;
@@ -57,17 +57,17 @@ export async function troubleAmong(
     uses: [{ kind: Node }, warningEvents],
     decide: (_, view) => ({ outcome: podTrouble(view, pods) ?? progressing }),
   });
-  return first && (await consultBuiltIn(inquiry, controller, first)).findings[0];
+  return first && (await askBuiltIn(diagnosis, controller, first)).findings[0];
 }
 
 function failureOf(pod: Pod): Finding | undefined {
-  const culprit = culpritIn(pod);
+  const failed = failedContainerOf(pod);
   const { phase, reason, message } = pod.status ?? {};
-  const exit = culprit && exitOf(culprit);
-  if (phase !== 'Failed' && !culprit?.state?.terminated) return undefined;
+  const exit = failed && exitOf(failed);
+  if (phase !== 'Failed' && !failed?.state?.terminated) return undefined;
   const how = [
     exit &&
-      `container ${culprit.name} ended with exit code ${exit.exitCode} (${exit.reason ?? 'Error'})`,
+      `container ${failed.name} ended with exit code ${exit.exitCode} (${exit.reason ?? 'Error'})`,
     exit?.reason === 'StartError' && exit.message,
     reason,
     message,
@@ -80,26 +80,26 @@ function failureOf(pod: Pod): Finding | undefined {
   };
 }
 
-async function crashChain(inquiry: Inquiry, pod: Pod, finding: Finding): Promise<Chain> {
-  const culprit = culpritIn(pod);
-  const describe = inquiry.command('kubectl', 'describe', refOf(pod));
+async function crashChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): Promise<Chain> {
+  const failed = failedContainerOf(pod);
+  const describe = diagnosis.command('kubectl', 'describe', refOf(pod));
   const withoutLog = `It has no log, as it never started. See its Events: ${describe}`;
-  if (!culprit) return [containersOf(pod).length > 0 ? finding : { ...finding, next: withoutLog }];
-  const hasStarted = exitOf(culprit)?.reason !== 'StartError';
-  const { name, state, restartCount } = culprit;
+  if (!failed) return [containersOf(pod).length > 0 ? finding : { ...finding, next: withoutLog }];
+  const hasStarted = exitOf(failed)?.reason !== 'StartError';
+  const { name, state, restartCount } = failed;
   const isPrevious = !state?.terminated;
   const logs = ['-c', name, ...(isPrevious ? ['--previous'] : [])];
   const told = {
     ...finding,
     facts: restartCount > 0 ? [`Restarts so far: ${restartCount}.`] : [],
-    log: hasStarted ? await lastLines(inquiry, pod, name, isPrevious) : [],
+    log: hasStarted ? await lastLines(diagnosis, pod, name, isPrevious) : [],
     wakes:
       finding.reason === 'CrashLoop' ? 'the kubelet, which restarts it with backoff' : undefined,
     next: hasStarted
-      ? `Read the whole log: ${inquiry.command('kubectl', 'logs', refOf(pod), ...logs)}`
+      ? `Read the whole log: ${diagnosis.command('kubectl', 'logs', refOf(pod), ...logs)}`
       : withoutLog,
   };
-  if (exitOf(culprit)?.reason !== 'OOMKilled') return [told];
+  if (exitOf(failed)?.reason !== 'OOMKilled') return [told];
   const { resources } =
     [...(pod.spec.initContainers ?? []), ...pod.spec.containers].find((one) => one.name === name) ??
     {};
@@ -109,15 +109,15 @@ async function crashChain(inquiry: Inquiry, pod: Pod, finding: Finding): Promise
   return [told, { reason: 'OOMKilled', message, object: refOf(pod) }];
 }
 
-async function startingChain(inquiry: Inquiry, pod: Pod, finding: Finding): Promise<Chain> {
+async function startingChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): Promise<Chain> {
   const init = awaitedInitContainer(pod);
-  if (!init) return withRoot(finding, await missingReference(inquiry, pod));
-  const logs = inquiry.command('kubectl', 'logs', refOf(pod), '-c', init.name);
+  if (!init) return withRoot(finding, await missingReference(diagnosis, pod));
+  const logs = diagnosis.command('kubectl', 'logs', refOf(pod), '-c', init.name);
   return [
     {
       ...finding,
       since: timeOf(init.state?.running?.startedAt),
-      log: await lastLines(inquiry, pod, init.name),
+      log: await lastLines(diagnosis, pod, init.name),
       wakes: `the end of init container ${init.name}`,
       next: `See what it waits for: ${logs}`,
     },
@@ -134,27 +134,27 @@ function sinceOf({ metadata, spec, status }: Pod): number | undefined {
   );
 }
 
-export async function podChain(inquiry: Inquiry, pod: Pod): Promise<Chain | undefined> {
-  const found = (await troubleAmong(inquiry, [pod])) ?? failureOf(pod);
+export async function podChain(diagnosis: Diagnosis, pod: Pod): Promise<Chain | undefined> {
+  const found = (await troubleAmong(diagnosis, [pod])) ?? failureOf(pod);
   if (!found) return undefined;
   const finding = { ...found, since: found.since ?? sinceOf(pod) };
   switch (finding.reason) {
     case 'CrashLoop':
     case 'PodFailed':
-      return crashChain(inquiry, pod, finding);
+      return crashChain(diagnosis, pod, finding);
     case 'PodStarting':
-      return startingChain(inquiry, pod, finding);
+      return startingChain(diagnosis, pod, finding);
     case 'ContainerConfigError':
     case 'VolumeMountFailed':
-      return withRoot(finding, await missingReference(inquiry, pod));
+      return withRoot(finding, await missingReference(diagnosis, pod));
     case 'PodNotScheduled':
-      return withRoot(finding, await podGroupCause(inquiry, pod));
+      return withRoot(finding, await podGroupCause(diagnosis, pod));
     case 'PodUnschedulable': {
       const isShort = finding.message.includes('Insufficient ');
       const root =
-        (await missingReference(inquiry, pod)) ??
-        (isShort ? await oversize(inquiry, pod) : undefined) ??
-        (await podGroupCause(inquiry, pod));
+        (await missingReference(diagnosis, pod)) ??
+        (isShort ? await tooLargeForNodes(diagnosis, pod) : undefined) ??
+        (await podGroupCause(diagnosis, pod));
       return withRoot({ ...finding, wakes: 'room on a Node, or a new Node' }, root);
     }
     default:

@@ -2,16 +2,16 @@
 import { isControlledBy, type KubeObject, type Pod } from '@headway-k8s/core';
 import { gangScheduler, podGroupWait, jobKindOf } from '@headway-k8s/jobs';
 import { refOf, refTo, timeOf } from '../cluster/ref.js';
-import { type Inquiry } from './inquiry.js';
+import { type Diagnosis } from './diagnosis.js';
 import { type Finding } from './report.js';
 
 const SCHEDULERS = ['volcano', 'scheduler-plugins-scheduler'].map(gangScheduler);
 
-/** An operator that does not publish its gang scheduler shows it by the job's PodGroup. */
-export async function gangFlagsFor(inquiry: Inquiry, object: KubeObject) {
+/** Infers `--gang-scheduler-name` from the job's PodGroup, for an operator whose Lease has no settings. */
+export async function gangFlagsFor(diagnosis: Diagnosis, object: KubeObject) {
   if (jobKindOf(object)?.operator !== 'training') return {};
   for (const { name, kind } of SCHEDULERS) {
-    const group = await inquiry.get(kind, object.metadata);
+    const group = await diagnosis.get(kind, object.metadata);
     if (group && isControlledBy(group, object)) return { 'gang-scheduler-name': [name] };
   }
   return {};
@@ -30,18 +30,18 @@ function membershipOf({ metadata }: Pod) {
 }
 
 /** Why the group of a Pod that has no Node is not placed. */
-export async function podGroupCause(inquiry: Inquiry, pod: Pod): Promise<Finding | undefined> {
+export async function podGroupCause(diagnosis: Diagnosis, pod: Pod): Promise<Finding | undefined> {
   const member = membershipOf(pod);
   if (!member) return undefined;
   const { scheduler, name } = member;
-  const absent = inquiry.discovery.notInstalled(scheduler.kind);
+  const absent = diagnosis.discovery.notInstalled(scheduler.kind);
   if (absent) {
     const message = `Pod ${pod.metadata.name} belongs to PodGroup ${name}, but ${absent.message}.`;
     return { reason: absent.reason, message, object: refOf(pod) };
   }
 
   const object = refTo(scheduler.kind, { name, namespace: pod.metadata.namespace });
-  const found = inquiry.noted(await inquiry.snapshot.get(scheduler.kind, object));
+  const found = diagnosis.noted(await diagnosis.snapshot.get(scheduler.kind, object));
   if (!found) return undefined;
   const [group] = found;
   const wakes = `a change to PodGroup ${name}`;

@@ -11,7 +11,7 @@ import {
 } from '@headway-k8s/core';
 import type { Kind, Pod } from '@headway-k8s/core';
 import { refOf, refTo, timeOf } from '../cluster/ref.js';
-import { type Inquiry } from './inquiry.js';
+import { type Diagnosis } from './diagnosis.js';
 import { type Finding } from './report.js';
 
 type Reference = { readonly name?: string; readonly optional?: boolean } | undefined;
@@ -39,16 +39,21 @@ function* referencesOf({ spec }: Pod): Generator<readonly [Kind, Reference]> {
 }
 
 /** Metadata is enough to show that an object exists. */
-export async function missingReference(inquiry: Inquiry, pod: Pod): Promise<Finding | undefined> {
+export async function missingReference(
+  diagnosis: Diagnosis,
+  pod: Pod,
+): Promise<Finding | undefined> {
   const { namespace = '', creationTimestamp } = pod.metadata;
-  // The scheduler looks at claims alone.
+  // Before a Pod has a Node, only a missing claim can hold it up.
   const needed = [...referencesOf(pod)].flatMap(([kind, { name, optional } = {}]) =>
     name && !optional && (pod.spec.nodeName ?? kind === PersistentVolumeClaim)
       ? [{ kind, name, namespace }]
       : [],
   );
   const found = await Promise.all(
-    needed.map(async (one) => inquiry.noted(await inquiry.snapshot.get(metadataOf(one.kind), one))),
+    needed.map(async (one) =>
+      diagnosis.noted(await diagnosis.snapshot.get(metadataOf(one.kind), one)),
+    ),
   );
   const [first, ...others] = needed
     .filter((_, index) => found[index]?.length === 0)
@@ -67,9 +72,12 @@ export async function missingReference(inquiry: Inquiry, pod: Pod): Promise<Find
 }
 
 /** Tells a Pod that no Node could ever hold from one that waits for room. */
-export async function oversize(inquiry: Inquiry, pod: Pod): Promise<Finding | undefined> {
+export async function tooLargeForNodes(
+  diagnosis: Diagnosis,
+  pod: Pod,
+): Promise<Finding | undefined> {
   const query = { labels: pod.spec.nodeSelector };
-  const nodes = inquiry.noted(await inquiry.snapshot.list(Node, query)) ?? [];
+  const nodes = diagnosis.noted(await diagnosis.snapshot.list(Node, query)) ?? [];
   const requests = podRequests(pod.spec);
   for (const [resource, wanted] of nodes.length > 0 ? requests : []) {
     const most = nodes

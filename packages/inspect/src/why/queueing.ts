@@ -1,25 +1,25 @@
-// A job's life in its queue.
+// What the queue operator and a job's Workload say about the job.
 import { ClusterQueue, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
 import { trueCondition, type KubeObject, type WaitReason } from '@headway-k8s/core';
 import { elaborate } from '@headway-k8s/core/internal';
 import { WAIT_REASONS, waitForQuota } from '@headway-k8s/jobs';
 import { isAnySuspended } from '../objects/job-state.js';
 import { isExactly, refOf, timeOf } from '../cluster/ref.js';
-import { consult, findingOf, NO_OPINION, publishedOn, stageFor } from './decisions.js';
-import type { Opinion } from './decisions.js';
-import type { Inquiry } from './inquiry.js';
+import { askOperator, findingOf, NO_FINDINGS, publishedOn, offlineContextOf } from './decisions.js';
+import type { ControllerFindings } from './decisions.js';
+import type { Diagnosis } from './diagnosis.js';
 import { leaderOf, type Leader } from './leaders.js';
 import { type Finding } from './report.js';
 
-export interface Queueing extends Opinion {
-  /** Its own, which has not finished. */
+export interface Queueing extends ControllerFindings {
+  /** The job's Workload, unless that has finished. */
   readonly workload?: Workload;
   /** What it holds, if it holds quota. */
   readonly facts: readonly string[];
 }
 
 const IN_LINE = ['WaitingForQuota', 'Preempted'];
-const NOT_QUEUED: Queueing = { ...NO_OPINION, facts: [] };
+const NOT_QUEUED: Queueing = { ...NO_FINDINGS, facts: [] };
 
 /** What either operator has stored, for a reader who may not see ClusterQueues. */
 function storedWait(workload: Workload): Finding | undefined {
@@ -28,9 +28,9 @@ function storedWait(workload: Workload): Finding | undefined {
 }
 
 /** The numbers that a user of one namespace may see. */
-async function localFacts(inquiry: Inquiry, { metadata, spec }: Workload): Promise<string[]> {
+async function localFacts(diagnosis: Diagnosis, { metadata, spec }: Workload): Promise<string[]> {
   const name = spec?.queueName;
-  const queue = name && (await inquiry.get(LocalQueue, { name, namespace: metadata.namespace }));
+  const queue = name && (await diagnosis.get(LocalQueue, { name, namespace: metadata.namespace }));
   if (!queue || !queue.status) return [];
   const { pendingWorkloads = 0, reservingWorkloads = 0, flavorsReservation = [] } = queue.status;
   const held = flavorsReservation.flatMap((flavor) =>
@@ -42,56 +42,65 @@ async function localFacts(inquiry: Inquiry, { metadata, spec }: Workload): Promi
   ];
 }
 
-async function numbersOf(inquiry: Inquiry, { controllers }: Leader, workload: Workload) {
+async function numbersOf(diagnosis: Diagnosis, { controllers }: Leader, workload: Workload) {
   const controller = controllers.find(({ kind }) => isExactly(workload, kind));
   if (!controller) return { facts: [] };
-  const told = await elaborate(stageFor(inquiry, controllers), controller, workload);
-  inquiry.note(told.unseen);
-  return told.isWhole ? told : { facts: await localFacts(inquiry, workload) };
+  const told = await elaborate(offlineContextOf(diagnosis, controllers), controller, workload);
+  diagnosis.note(told.unseen);
+  return told.isWhole ? told : { facts: await localFacts(diagnosis, workload) };
 }
 
 /** A write that the scheduler is refused shows on a ClusterQueue, not on the job. */
-async function schedulerFacts(inquiry: Inquiry, { blockers = [] }: Finding): Promise<string[]> {
+async function schedulerFacts(diagnosis: Diagnosis, { blockers = [] }: Finding): Promise<string[]> {
   const name = blockers.find(({ kind }) => kind === ClusterQueue.kind);
-  const queue = name && (await inquiry.get(ClusterQueue, name));
+  const queue = name && (await diagnosis.get(ClusterQueue, name));
   return (queue ? publishedOn(queue) : []).map(
     ({ object, message }) => `ClusterQueue ${object.name} itself waits: ${message}`,
   );
 }
 
-function nextInQueue(inquiry: Inquiry, object: KubeObject, reason: WaitReason): string | undefined {
+function nextInQueue(
+  diagnosis: Diagnosis,
+  object: KubeObject,
+  reason: WaitReason,
+): string | undefined {
   const ref = refOf(object);
   if (reason === 'Deactivated')
-    return `Queue it again: ${inquiry.command('headway', 'resume', ref)}`;
+    return `Queue it again: ${diagnosis.command('headway', 'resume', ref)}`;
   if (reason !== 'WaitingForQuota' && reason !== 'Preempted') return undefined;
-  const queues = inquiry.connection.command('headway', 'queues', '-n', ref.namespace ?? 'default');
+  const queues = diagnosis.connection.command(
+    'headway',
+    'queues',
+    '-n',
+    ref.namespace ?? 'default',
+  );
   return `${WAIT_REASONS[reason]?.advice ?? ''} To see which queues have room: ${queues}`;
 }
 
-async function workloadsOf(inquiry: Inquiry, object: KubeObject) {
+async function workloadsOf(diagnosis: Diagnosis, object: KubeObject) {
   if (isExactly(object, Workload)) return [object as Workload];
   const { namespace, uid } = object.metadata;
   const labels = { [QueueLabel.jobUid]: uid };
-  return inquiry.noted(await inquiry.snapshot.list(Workload, { namespace, labels }));
+  return diagnosis.noted(await diagnosis.snapshot.list(Workload, { namespace, labels }));
 }
 
-export async function queueingOf(inquiry: Inquiry, object: KubeObject): Promise<Queueing> {
+export async function queueingOf(diagnosis: Diagnosis, object: KubeObject): Promise<Queueing> {
   const queueName = object.metadata.labels?.[QueueLabel.queueName];
   const isWorkload = isExactly(object, Workload);
   // Its queue may be one that takes every job, label or no label.
-  const mayWait = isAnySuspended(object) && !inquiry.discovery.notInstalled(Workload);
+  const mayWait = isAnySuspended(object) && !diagnosis.discovery.notInstalled(Workload);
   if (queueName === undefined && !mayWait && !isWorkload) return NOT_QUEUED;
 
-  const workloads = await workloadsOf(inquiry, object);
+  const workloads = await workloadsOf(diagnosis, object);
   if (queueName === undefined && !workloads?.length) return NOT_QUEUED;
   const workload = workloads?.find(({ status }) => !trueCondition(status?.conditions, 'Finished'));
-  const leader = await leaderOf(inquiry, 'queue', object);
-  const [ofJob = NO_OPINION, ofWorkload = NO_OPINION, numbers] = await Promise.all([
-    isWorkload ? undefined : consult(inquiry, leader, object),
-    workload && consult(inquiry, leader, workload),
-    workload && numbersOf(inquiry, leader, workload),
+  const leader = await leaderOf(diagnosis, 'queue', object);
+  const [ofJob = NO_FINDINGS, ofWorkload = NO_FINDINGS, numbers] = await Promise.all([
+    isWorkload ? undefined : askOperator(diagnosis, leader, object),
+    workload && askOperator(diagnosis, leader, workload),
+    workload && numbersOf(diagnosis, leader, workload),
   ]);
-  const opinion = {
+  const common = {
     workload,
     absence: ofJob.absence ?? ofWorkload.absence,
     pending: ofJob.pending,
@@ -109,7 +118,7 @@ export async function queueingOf(inquiry: Inquiry, object: KubeObject): Promise<
   const [found = unread ?? (workload && storedWait(workload)), ...others] =
     ofJob.findings.length > 0 ? ofJob.findings : ofWorkload.findings;
   const facts = numbers?.facts ?? [];
-  if (!found) return { ...opinion, findings: [], facts };
+  if (!found) return { ...common, findings: [], facts };
 
   const isInLine = IN_LINE.includes(found.reason);
   const truer = isInLine && numbers && 'wait' in numbers ? numbers.wait : undefined;
@@ -121,9 +130,9 @@ export async function queueingOf(inquiry: Inquiry, object: KubeObject): Promise<
     ...wait,
     since:
       found.since ?? timeOf(lastMove?.lastTransitionTime ?? workload?.metadata.creationTimestamp),
-    facts: [...facts, ...(await schedulerFacts(inquiry, wait)), ...(found.facts ?? [])],
+    facts: [...facts, ...(await schedulerFacts(diagnosis, wait)), ...(found.facts ?? [])],
     wakes: isInLine && !truer ? 'quota being freed or added' : found.wakes,
-    next: nextInQueue(inquiry, object, wait.reason) ?? wait.next,
+    next: nextInQueue(diagnosis, object, wait.reason) ?? wait.next,
   };
-  return { ...opinion, findings: [first, ...others], facts: reserved ? facts : [] };
+  return { ...common, findings: [first, ...others], facts: reserved ? facts : [] };
 }

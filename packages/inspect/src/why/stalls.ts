@@ -5,7 +5,7 @@ import type { Report, Timer } from './report.js';
 
 const VERBS = { Fail: 'fail', Suspend: 'suspend', Retry: 'restart' } as const;
 
-/** Once its time has passed, the job's wait says what holds the action back. */
+/** The stall action that is still to come. Once it is overdue, the job's wait explains it instead. */
 export function stallTimers(job: KubeObject, now: number): Timer[] {
   const { due } = stallRecordOf(job).stall ?? {};
   if (!due || due.at <= now) return [];

@@ -5,9 +5,15 @@ import { describeResult, isAnySuspended, resultOfAny } from '../objects/job-stat
 import { podsOf } from '../objects/pods.js';
 import { isExactly, refOf, type Ref } from '../cluster/ref.js';
 import { OPERATOR_NAMES, type OperatorName } from './operators.js';
-import { consult, consultBuiltIn, NO_OPINION, publishedOn, type Opinion } from './decisions.js';
-import { deletionHold, suspension, withSignsOfManager } from './holds.js';
-import type { Inquiry } from './inquiry.js';
+import {
+  askOperator,
+  askBuiltIn,
+  NO_FINDINGS,
+  publishedOn,
+  type ControllerFindings,
+} from './decisions.js';
+import { deletionHold, suspension, withSignsOfManager } from './generic-waits.js';
+import type { Diagnosis } from './diagnosis.js';
 import { jobController } from './job-controller.js';
 import { kindsOf, leaderOf } from './leaders.js';
 import { firstToFail, podChain, troubleAmong } from './pod-causes.js';
@@ -32,37 +38,40 @@ function operatorOf({ apiVersion, kind }: Pick<Ref, 'apiVersion' | 'kind'>) {
   return frameworks.find(serves) ?? (serves('queue') ? 'queue' : undefined);
 }
 
-/** That of the controller which makes its children. Undefined for a kind that is not known. */
-async function ownOpinion(inquiry: Inquiry, object: KubeObject): Promise<Opinion | undefined> {
-  if (isExactly(object, Job)) return consultBuiltIn(inquiry, jobController, object);
-  if (isExactly(object, Workload)) return NO_OPINION;
+/** The findings of the controller that makes its children. Undefined for a kind that is not known. */
+async function ownFindings(
+  diagnosis: Diagnosis,
+  object: KubeObject,
+): Promise<ControllerFindings | undefined> {
+  if (isExactly(object, Job)) return askBuiltIn(diagnosis, jobController, object);
+  if (isExactly(object, Workload)) return NO_FINDINGS;
   const operator = operatorOf(object);
   if (!operator) return undefined;
-  const opinion = await consult(inquiry, await leaderOf(inquiry, operator, object), object);
+  const answer = await askOperator(diagnosis, await leaderOf(diagnosis, operator, object), object);
   const message = `The ${operator} operator runs with ${object.kind} turned off.`;
   const findings: Finding[] = [{ reason: 'KindNotServed', message, object: refOf(object) }];
-  return opinion ?? { ...NO_OPINION, findings };
+  return answer ?? { ...NO_FINDINGS, findings };
 }
 
-async function failureOf(inquiry: Inquiry, object: KubeObject): Promise<Finding | undefined> {
+async function failureOf(diagnosis: Diagnosis, object: KubeObject): Promise<Finding | undefined> {
   const result = resultOfAny(object);
   if (!result || result.succeeded) return undefined;
-  const pod = firstToFail(await podsOf(inquiry, object));
+  const pod = firstToFail(await podsOf(diagnosis, object));
   const message = describeResult(result) || 'It gives no reason.';
   return { reason: 'Failed', message, object: refOf(object), blockers: pod ? [refOf(pod)] : [] };
 }
 
 /** A Job that has too few Pods because some failed. */
-async function withFailedPod(inquiry: Inquiry, finding: Finding, object: KubeObject) {
+async function withFailedPod(diagnosis: Diagnosis, finding: Finding, object: KubeObject) {
   if (finding.reason !== 'PodsMissing' || !isExactly(object, Job)) return finding;
-  const pod = firstToFail(await podsOf(inquiry, object));
+  const pod = firstToFail(await podsOf(diagnosis, object));
   return pod ? { ...finding, blockers: [refOf(pod)] } : finding;
 }
 
 async function findingsOf(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   object: KubeObject,
-  own: Opinion | undefined,
+  own: ControllerFindings | undefined,
   queueing: Queueing,
 ): Promise<Finding[]> {
   const said =
@@ -73,37 +82,37 @@ async function findingsOf(
   const refined = await Promise.all(
     said
       .filter(({ reason }) => reason !== 'Suspended')
-      .map((finding) => withFailedPod(inquiry, withSignsOfManager(finding, object), object)),
+      .map((finding) => withFailedPod(diagnosis, withSignsOfManager(finding, object), object)),
   );
-  // The queue says this of a job whose own controller says why.
+  // The queue's `NoPods` is dropped if the job's own controller gives the cause.
   const queued = queueing.findings.filter(({ reason }) => reason !== 'NoPods' || !refined[0]);
   const isLive = !resultOfAny(object) && !isDeleting(object);
   const isPaused =
     isLive && isAnySuspended(object) && !queued[0] && !queueing.workload && !queueing.pending;
   const found = [
-    ...[own?.absence, queueing.absence, await failureOf(inquiry, object)],
-    ...[...refined, ...queued, isPaused ? suspension(inquiry, object) : undefined],
+    ...[own?.absence, queueing.absence, await failureOf(diagnosis, object)],
+    ...[...refined, ...queued, isPaused ? suspension(diagnosis, object) : undefined],
   ].filter((finding) => finding !== undefined);
 
   // An annotation names no Pod to follow, and a decision may have stopped short of the Pods.
   const isTraced = [...refined, ...queued].some(({ wakes }) => wakes !== undefined);
-  const pods = isTraced || isPaused ? [] : await podsOf(inquiry, object);
-  const trouble = await troubleAmong(inquiry, isLive ? pods : pods.filter(isDeleting));
+  const pods = isTraced || isPaused ? [] : await podsOf(diagnosis, object);
+  const trouble = await troubleAmong(diagnosis, isLive ? pods : pods.filter(isDeleting));
   const all = trouble
     ? [trouble, ...found.filter(({ reason }) => reason !== trouble.reason)]
     : found;
-  const hold = deletionHold(inquiry, object);
+  const hold = deletionHold(diagnosis, object);
   if (hold && (hold.reason === 'FinalizerPending' || all.length === 0)) all.push(hold);
   return all.length > 0 ? all : [own?.pending ?? queueing.pending ?? []].flat();
 }
 
-/** A wait that is passed up keeps its reason, and is told once. */
+/** Joins a wait to its cause. If both have the same reason, they become one finding. */
 function joined(finding: Finding, [next, ...rest]: Chain): Chain {
   if (next.reason !== finding.reason) return [finding, next, ...rest];
   const isPod = next.object.kind === Pod.kind && finding.blockers?.[0]?.kind === Pod.kind;
   const merged = {
     ...next,
-    // It counts the other Pods that are in the same trouble.
+    // The job's message is kept, as it counts the other Pods that are in the same trouble.
     message: isPod ? finding.message : next.message,
     since: next.since ?? finding.since,
     facts: [...(next.facts ?? []), ...(finding.facts ?? [])],
@@ -111,15 +120,15 @@ function joined(finding: Finding, [next, ...rest]: Chain): Chain {
   return [merged, ...rest];
 }
 
-async function follow(inquiry: Inquiry, finding: Finding, trail: readonly string[]) {
+async function follow(diagnosis: Diagnosis, finding: Finding, trail: readonly string[]) {
   const leads = (finding.isRoot ? [] : (finding.blockers ?? [])).filter(
     (ref) =>
       FOLLOWED.some((kind) => isExactly(ref, kind)) || (operatorOf(ref) ?? 'queue') !== 'queue',
   );
   for (const ref of leads.slice(0, MAX_FOLLOWED)) {
-    const object = await inquiry.find(ref);
+    const object = await diagnosis.find(ref);
     if (!object || trail.includes(object.metadata.uid)) continue;
-    const { chains } = await trace(inquiry, object, trail);
+    const { chains } = await trace(diagnosis, object, trail);
     if (chains.length > 0) return chains.map((chain) => joined(finding, chain));
   }
   return [[finding] as const];
@@ -134,22 +143,22 @@ function withQuota([first, ...rest]: Chain, facts: readonly string[]): Chain {
 
 /** `trail` has the UIDs of the objects that wait for this one. */
 export async function trace(
-  inquiry: Inquiry,
+  diagnosis: Diagnosis,
   object: KubeObject,
   trail: readonly string[] = [],
 ): Promise<Trace> {
   if (trail.length > MAX_DEPTH) return { chains: [], timers: [] };
   if (isExactly(object, Pod)) {
-    const chain = await podChain(inquiry, object as Pod);
+    const chain = await podChain(diagnosis, object as Pod);
     return { chains: chain ? [chain] : [], timers: [] };
   }
   const [own, queueing] = await Promise.all([
-    ownOpinion(inquiry, object),
-    queueingOf(inquiry, object),
+    ownFindings(diagnosis, object),
+    queueingOf(diagnosis, object),
   ]);
-  const findings = await findingsOf(inquiry, object, own, queueing);
+  const findings = await findingsOf(diagnosis, object, own, queueing);
   const below = [...trail, object.metadata.uid, queueing.workload?.metadata.uid ?? []].flat();
-  const chains = (await Promise.all(findings.map((one) => follow(inquiry, one, below)))).flat();
+  const chains = (await Promise.all(findings.map((one) => follow(diagnosis, one, below)))).flat();
 
   const byRoot = new Map<string, Chain>();
   for (const chain of chains) {

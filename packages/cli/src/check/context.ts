@@ -3,7 +3,7 @@ import type { KubeObject, OperatorSettings } from '@headway-k8s/core';
 import { leaderMetadataOf, definitionOf, ReadCache } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import {
-  Inquiry,
+  Diagnosis,
   leaderOf,
   OPERATOR_NAMES,
   OPERATORS,
@@ -20,7 +20,7 @@ const DEFAULTS: OperatorSettings = {
   ownNamespace: 'headway-system',
 };
 
-/** Ray's webhooks may be off, and its controllers then refuse the very same things. */
+/** Turns Ray's webhooks on for the check. Without them, its controllers refuse the same things. */
 export const EVERY_RULE: Partial<Record<OperatorName, OperatorSettings['flags']>> = {
   ray: { 'enable-webhooks': ['true'] },
 };
@@ -54,8 +54,8 @@ function gatesByOperator(gates: Gates): Map<OperatorName, Gates> {
   return shares;
 }
 
-export class Setting {
-  private readonly inquiry: Inquiry | undefined;
+export class CheckContext {
+  private readonly diagnosis: Diagnosis | undefined;
   private readonly gates: ReadonlyMap<OperatorName, Gates>;
   private readonly built = new Map<string, Promise<Parts>>();
 
@@ -64,24 +64,24 @@ export class Setting {
     readonly connection?: Connection,
   ) {
     this.gates = gatesByOperator(gates);
-    this.inquiry = connection && new Inquiry(connection);
+    this.diagnosis = connection && new Diagnosis(connection);
   }
 
   get cluster(): ReadCache {
-    return this.inquiry?.snapshot ?? EMPTY_CLUSTER;
+    return this.diagnosis?.snapshot ?? EMPTY_CLUSTER;
   }
 
   get now(): number {
-    return this.inquiry?.now ?? Date.now();
+    return this.diagnosis?.now ?? Date.now();
   }
 
   get notes(): string[] {
-    return [...(this.inquiry?.warnings ?? [])];
+    return [...(this.diagnosis?.warnings ?? [])];
   }
 
   /** As it runs for this namespace, or else as it would by default. */
   partsOf(operator: OperatorName, namespace: string): Promise<Parts> {
-    const key = this.inquiry ? `${operator} ${namespace}` : operator;
+    const key = this.diagnosis ? `${operator} ${namespace}` : operator;
     const parts = this.built.get(key) ?? this.assemble(operator, namespace);
     this.built.set(key, parts);
     return parts;
@@ -89,7 +89,7 @@ export class Setting {
 
   private async assemble(operator: OperatorName, namespace: string): Promise<Parts> {
     const anyObject = { apiVersion: '', kind: '', metadata: { namespace } } as KubeObject;
-    const leader = this.inquiry && (await leaderOf(this.inquiry, operator, anyObject));
+    const leader = this.diagnosis && (await leaderOf(this.diagnosis, operator, anyObject));
     const advert = leader?.lease && leaderMetadataOf(leader.lease);
     const published = typeof advert === 'object' ? advert.settings : undefined;
     const gates = this.gates.get(operator);

@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals';
-import { Narrator } from './narrator.js';
+import { ProgressReporter } from './progress-reporter.js';
 
 const wait = { reason: 'NameTaken', message: 'Job j-0 is not ours.' };
 const eventOf = (said, uid = 'u') => ({ involvedObject: { kind: 'Pod', name: 'p', uid }, ...said });
 
-function sighting({ waits = {}, warnings = [], conditions = undefined, status = {} }) {
+function observed({ waits = {}, warnings = [], conditions = undefined, status = {} }) {
   const annotations = Object.fromEntries(
     Object.entries(waits).map(([operator, said]) => [
       `waiting.headway.dev/${operator}`,
@@ -24,9 +24,9 @@ function sighting({ waits = {}, warnings = [], conditions = undefined, status = 
 /** One step a second, and then the last again for a while. */
 function told(...steps) {
   const lines = [];
-  const narrator = new Narrator((text) => lines.push(text));
+  const reporter = new ProgressReporter((text) => lines.push(text));
   [...steps, ...Array(9).fill(steps.at(-1))].forEach((step, index) =>
-    narrator.tell(sighting(step), index * 1000),
+    reporter.tell(observed(step), index * 1000),
   );
   return lines;
 }
@@ -52,10 +52,10 @@ test('an Event still carries a wait whose annotation cannot be written', () => {
 
 test("a job's Event is not held past its end, nor a Pod's at all", () => {
   const lines = [];
-  const narrator = new Narrator((text) => lines.push(text));
-  narrator.tell(sighting({ warnings: [eventOf(wait, 'pod')] }), 0);
+  const reporter = new ProgressReporter((text) => lines.push(text));
+  reporter.tell(observed({ warnings: [eventOf(wait, 'pod')] }), 0);
   const status = { conditions: [{ type: 'Completed', status: 'True' }] };
-  narrator.tell(sighting({ ...announced, status }), 0);
+  reporter.tell(observed({ ...announced, status }), 0);
   expect(lines).toEqual([
     'Pod p: NameTaken: Job j-0 is not ours.',
     'NameTaken: Job j-0 is not ours.',

@@ -1,12 +1,12 @@
-// What holds a job of any kind, and is no operator's to end.
+// Waits that any kind of job can have and no operator can end: a suspension, a finalizer, another manager.
 import { isDeleting, type KubeObject } from '@headway-k8s/core';
 import { fieldName } from '@headway-k8s/jobs';
 import { suspendPathOf } from '../objects/job-state.js';
 import { refOf, timeOf } from '../cluster/ref.js';
-import type { Inquiry } from './inquiry.js';
+import type { Diagnosis } from './diagnosis.js';
 import { type Finding } from './report.js';
 
-/** The garbage collector's, which goes when the children have. */
+/** The garbage collector's finalizer, which it removes once the children are gone. */
 const FOREGROUND = 'foregroundDeletion';
 
 function writerOf({ metadata }: KubeObject, field: string) {
@@ -15,7 +15,7 @@ function writerOf({ metadata }: KubeObject, field: string) {
   );
 }
 
-export function suspension(inquiry: Inquiry, object: KubeObject): Finding {
+export function suspension(diagnosis: Diagnosis, object: KubeObject): Finding {
   const { manager, time } = writerOf(object, 'f:suspend') ?? {};
   const owner = object.metadata.ownerReferences?.find(({ controller }) => controller);
   const ref = refOf(object);
@@ -29,11 +29,11 @@ export function suspension(inquiry: Inquiry, object: KubeObject): Finding {
       ? [{ ...ref, apiVersion: owner.apiVersion, kind: owner.kind, name: owner.name }]
       : [],
     wakes: 'a change to that field',
-    next: `Resume it: ${inquiry.command('headway', 'resume', ref)}`,
+    next: `Resume it: ${diagnosis.command('headway', 'resume', ref)}`,
   };
 }
 
-export function deletionHold(inquiry: Inquiry, object: KubeObject): Finding | undefined {
+export function deletionHold(diagnosis: Diagnosis, object: KubeObject): Finding | undefined {
   const { finalizers = [], deletionTimestamp } = object.metadata;
   if (!isDeleting(object) || finalizers.length === 0) return undefined;
   const ref = refOf(object);
@@ -43,7 +43,7 @@ export function deletionHold(inquiry: Inquiry, object: KubeObject): Finding | un
   if (!first) {
     return { ...common, reason: 'ChildrenTerminating', message: 'It goes once its children have.' };
   }
-  // The test keeps the command from removing another, should the list change first.
+  // The `test` operation keeps the patch from removing another finalizer if the list has changed.
   const path = `/metadata/finalizers/${finalizers.indexOf(first)}`;
   const removal = JSON.stringify([
     { op: 'test', path, value: first },
@@ -58,7 +58,7 @@ export function deletionHold(inquiry: Inquiry, object: KubeObject): Finding | un
       return manager ? [`${name} was added by the client ${manager}.`] : [];
     }),
     wakes: 'the removal of that finalizer',
-    next: `Start the controller that owns ${first}. If it is gone for good, skip its cleanup: ${inquiry.command('kubectl', 'patch', ref, '--type=json', '-p', removal)}`,
+    next: `Start the controller that owns ${first}. If it is gone for good, skip its cleanup: ${diagnosis.command('kubectl', 'patch', ref, '--type=json', '-p', removal)}`,
   };
 }
 

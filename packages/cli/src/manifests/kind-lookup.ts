@@ -9,7 +9,7 @@ interface Resource {
 }
 
 /** Finds where a cluster serves each kind. Only what it has found is remembered. */
-export class Discovery {
+export class KindLookup {
   private readonly found = new Map<string, readonly Resource[]>();
 
   constructor(private readonly client: ApiClient) {}

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { cuesOf, podModeOf } from './directions.js';
+import { startOrderOf, podModeOf } from './annotations.js';
 
 const file = (...objects) => objects.map((object, line) => ({ object, place: `f:${line + 1}` }));
 const object = (apiVersion, kind) => (name, annotations) => ({
@@ -15,7 +15,7 @@ const pods = (text) => ({ 'headway.dev/run-pods': text });
 
 test.each(['Job/a', 'job/a', ' Job/a\n'])('%j names the earlier job', (text) => {
   const entries = file(job('a'), job('b'), map('c', after(text)));
-  expect([...cuesOf(entries)]).toEqual([['f:3', entries[0]]]);
+  expect([...startOrderOf(entries)]).toEqual([['f:3', entries[0]]]);
 });
 
 test.each([
@@ -27,7 +27,7 @@ test.each([
   [/f:3: .*the job at f:1 or f:2/, [job('a'), job('a'), job('b', after('Job/a'))]],
   [/f:2: .*cannot hold back this kind/, [job('a'), namespace('b', after('Job/a'))]],
 ])('run-after is refused with %s', (words, objects) => {
-  expect(() => cuesOf(file(...objects))).toThrow(words);
+  expect(() => startOrderOf(file(...objects))).toThrow(words);
 });
 
 test('the files may choose one mode for Pods', () => {

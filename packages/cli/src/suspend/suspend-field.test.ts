@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { suspensionPatch, whyUnsuspendable } from './switches.js';
+import { suspensionPatch, whyUnsuspendable } from './suspend-field.js';
 
 test.each([
   ['batch/v1', 'Job', {}, { suspend: true }],

@@ -1,4 +1,4 @@
-// The annotations by which a file tells `headway run` how to play it.
+// The annotations by which a file tells `headway run` how to run Pods, and in which order to submit jobs.
 import type { PodMode } from '@headway-k8s/cluster';
 import { refusal } from '../manifests/applier.js';
 import type { FileObject } from '../manifests/read.js';
@@ -31,11 +31,11 @@ export function podModeOf(entries: readonly FileObject[]): PodMode | undefined {
 }
 
 /** By the place of each object that is held back, the job whose start it waits for. */
-export type Cues = ReadonlyMap<string, FileObject>;
+export type StartOrder = ReadonlyMap<string, FileObject>;
 
 /** Only an earlier job can be named, so no two can wait for each other. */
-export function cuesOf(entries: readonly FileObject[]): Cues {
-  const cues = new Map<string, FileObject>();
+export function startOrderOf(entries: readonly FileObject[]): StartOrder {
+  const startOrder = new Map<string, FileObject>();
   for (const [index, entry] of entries.entries()) {
     const text = direction(entry, RUN_AFTER);
     if (text === undefined) continue;
@@ -56,7 +56,7 @@ export function cuesOf(entries: readonly FileObject[]): Cues {
     if (another) {
       throw refusal(entry, `${RUN_AFTER} could mean the job at ${job.place} or ${another.place}`);
     }
-    cues.set(entry.place, job);
+    startOrder.set(entry.place, job);
   }
-  return cues;
+  return startOrder;
 }

@@ -5,12 +5,12 @@ import type { PodSource } from '../objects/pods.js';
 import type { Ref } from '../cluster/ref.js';
 
 /** One run of `why`: a snapshot, and all that could not be seen or should be said on the way. */
-export class Inquiry implements PodSource {
+export class Diagnosis implements PodSource {
   readonly snapshot: Snapshot;
   readonly now: number;
   readonly warnings = new Set<string>();
   readonly unseen = new Set<string>();
-  /** Set once a decision could not be made, so that finding nothing proves nothing. */
+  /** Set once something needed could not be read. Finding no cause then gives the state `unknown`. */
   isPartial = false;
 
   constructor(readonly connection: Connection) {

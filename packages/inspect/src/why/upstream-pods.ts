@@ -10,9 +10,9 @@ import {
 import type { Connection } from '../cluster/connection.js';
 import { refOf, timeOf } from '../cluster/ref.js';
 import { OPERATORS, type OperatorName } from './operators.js';
-import type { Inquiry } from './inquiry.js';
+import type { Diagnosis } from './diagnosis.js';
 
-export interface Rivals {
+export interface UpstreamPods {
   readonly operator: OperatorName;
   readonly upstream: string;
   readonly pods: readonly [Pod, ...Pod[]];
@@ -23,7 +23,10 @@ export interface Rivals {
 export const isReady = ({ status }: Pod): boolean =>
   status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false;
 
-/** Whether each Pod has upstream's rights, as the operator asks it. Undefined where the caller cannot ask. */
+/**
+ * Whether each Pod has upstream's rights, as the operator asks it. Undefined where the caller
+ * cannot ask.
+ */
 export async function rightsOf(
   { client }: Connection,
   pods: readonly Pod[],
@@ -42,20 +45,20 @@ export async function rightsOf(
 }
 
 /** Those that serve `served`, in these namespaces or upstream's usual one, as far as they can be read. */
-export async function rivalsOf(
-  { snapshot, connection }: Inquiry,
+export async function upstreamPodsOf(
+  { snapshot, connection }: Diagnosis,
   operator: OperatorName,
   namespaces: readonly string[],
   served: string | undefined,
-): Promise<Rivals | undefined> {
+): Promise<UpstreamPods | undefined> {
   const { upstream } = definitionOf(OPERATORS[operator]);
   if (!upstream) return undefined;
-  const sightings = await Promise.all(
+  const observedJobs = await Promise.all(
     [...new Set([...namespaces, upstream.usualNamespace])].map((namespace) =>
       snapshot.list(Pod, { namespace, labels: upstream.podLabels }),
     ),
   );
-  const claimants = sightings
+  const claimants = observedJobs
     .flatMap(({ found = [] }) => found)
     .filter((pod) => claimsToServe(pod, upstream, served));
   // With no leader, nothing says that the operator serves fewer namespaces than all.
@@ -65,22 +68,31 @@ export async function rivalsOf(
   return first && { operator, upstream: upstream.name, pods: [first, ...others], areProven };
 }
 
-export function describeRivals({ operator, upstream, pods, areProven }: Rivals): string {
+export function describeUpstreamPods({
+  operator,
+  upstream,
+  pods,
+  areProven,
+}: UpstreamPods): string {
   const names = pods.map(({ metadata }) => keyOf(metadata)).join(', ');
   const unless = areProven ? '' : ", unless they lack upstream's rights, which you may not check";
   return `${upstream} has Pods (${names}), so Headway's ${operator} operator does not act${unless}.`;
 }
 
 /** Undefined while upstream seems to do the work. */
-export function standstillOf({ connection }: Inquiry, rivals: Rivals, undone: string | undefined) {
-  const { upstream, pods } = rivals;
+export function standbyFindingOf(
+  { connection }: Diagnosis,
+  upstreamPods: UpstreamPods,
+  undone: string | undefined,
+) {
+  const { upstream, pods } = upstreamPods;
   const isUp = pods.some(isReady);
   if (isUp && !undone) return undefined;
   const [{ metadata }] = pods;
   const list = connection.command('kubectl', 'get', 'pods', '-n', metadata.namespace ?? '');
   return {
     object: refOf(pods[0]),
-    message: describeRivals(rivals) + (isUp ? '' : ' None of them is ready.'),
+    message: describeUpstreamPods(upstreamPods) + (isUp ? '' : ' None of them is ready.'),
     since: timeOf(metadata.creationTimestamp),
     wakes: `${upstream} acting, or its last Pod going`,
     next: `Repair ${upstream}, or scale its Deployment to 0 to let Headway take over: ${list}`,

@@ -23,7 +23,7 @@ export function ownKindsOf(operator: OperatorName): Kind[] {
 }
 
 /** One run of `doctor`: each list is made once, and all that could not be read is kept. */
-export class Visit {
+export class DoctorContext {
   readonly unseen = new Set<string>();
   /** For what admission rules read. */
   readonly snapshot: Snapshot;

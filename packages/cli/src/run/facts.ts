@@ -11,7 +11,7 @@ import { counted, describeResult, isAnySuspended, resultOfAny } from '@headway-k
 import { jobKindOf } from '@headway-k8s/jobs';
 import type { Tone } from '../terminal/screen.js';
 import { borrowedResources } from './borrowing.js';
-import type { Sighting } from './observer.js';
+import type { ObservedJob } from './observer.js';
 
 /** One thing that is true of a job. It is said again only when the text under its topic changes. */
 export interface Fact {
@@ -22,8 +22,8 @@ export interface Fact {
   readonly isRepeat?: boolean;
 }
 
-/** Something that happened. Only the first few of a sort are worth a line. */
-export interface Mishap {
+/** A restart, a failed Pod or a Warning Event. Only the first few of each sort are printed. */
+export interface Occurrence {
   readonly sort: string;
   readonly text: string;
   /** The reason of an Event about the job itself, which may be that of a wait. */
@@ -42,9 +42,9 @@ function repeatsWorkload({ operator, reason, message }: PublishedWait, workload?
   return reason === 'Preempted' || message === reserved.message;
 }
 
-/** What there is to say about a job, the weightiest last. */
-export function factsOf(sighting: Sighting): Fact[] {
-  const { job, isGone, pods } = sighting;
+/** The facts about a job, with the most important last. */
+export function factsOf(observed: ObservedJob): Fact[] {
+  const { job, isGone, pods } = observed;
   const verdict = resultOfAny(job);
   const restarts = jobKindOf(job)?.restarts?.(job);
   const ttlSeconds = jobKindOf(job)?.ttlSecondsAfterFinished?.(job);
@@ -53,7 +53,7 @@ export function factsOf(sighting: Sighting): Fact[] {
     topic: `wait ${wait.operator}`,
     text: `waiting, says the ${wait.operator} operator: ${wait.reason}: ${wait.message}`,
     tone: 'waiting',
-    isRepeat: repeatsWorkload(wait, sighting.workload),
+    isRepeat: repeatsWorkload(wait, observed.workload),
   }));
 
   if (verdict) {
@@ -68,8 +68,8 @@ export function factsOf(sighting: Sighting): Fact[] {
   if (isGone) return [fact('result', 'deleted before it was seen to finish', 'bad')];
 
   const counts = pods.length > 0 ? [fact(POD_COUNTS, podCounts(pods))] : [];
-  const place = placeInLine(sighting);
-  const preemption = trueCondition(sighting.workload?.status?.conditions, 'Preempted');
+  const place = placeInLine(observed);
+  const preemption = trueCondition(observed.workload?.status?.conditions, 'Preempted');
   return [
     ...(preemption ? [fact('preemption', forReaders(preemption.message), 'waiting')] : []),
     ...(restarts ? [fact('restarts', `restarted ${counted(restarts, 'time')}`, 'waiting')] : []),
@@ -80,11 +80,11 @@ export function factsOf(sighting: Sighting): Fact[] {
 }
 
 /** The one line that best says where a job stands. */
-export function summaryOf(sighting: Sighting, isOverdue: boolean): string {
-  const last = factsOf(sighting).at(-1);
+export function summaryOf(observed: ObservedJob, isOverdue: boolean): string {
+  const last = factsOf(observed).at(-1);
   if (last) return last.text;
-  const { status = {} } = sighting.job as { status?: object };
-  if (isOverdue && isAnySuspended(sighting.job)) {
+  const { status = {} } = observed.job as { status?: object };
+  if (isOverdue && isAnySuspended(observed.job)) {
     return 'suspended, and its queue has not said why; is the queue operator running?';
   }
   const isIgnored = isOverdue && Object.keys(status).length === 0;
@@ -93,7 +93,7 @@ export function summaryOf(sighting: Sighting, isOverdue: boolean): string {
     : 'no Pods yet';
 }
 
-/** The preemptor's UIDs are there for programs. */
+/** Drops the preemptor's UIDs from a message, as they are meant for programs. */
 const forReaders = (message: string) =>
   message.replace(/^Preempted/, 'preempted').replace(/ \(UID: [^)]*\)/, '');
 
@@ -106,7 +106,7 @@ function admissionOf(workload: Workload, queue: ClusterQueue | undefined): strin
   return `${admitted}; ClusterQueue ${queue.metadata.name} borrows ${borrowed.join(', ')} from cohort ${cohort}`;
 }
 
-function placeInLine({ job, workload, clusterQueue }: Sighting): Fact | undefined {
+function placeInLine({ job, workload, clusterQueue }: ObservedJob): Fact | undefined {
   const topic = 'queue';
   const queue = job.metadata.labels?.[QueueLabel.queueName];
   if (!workload) {
@@ -146,7 +146,7 @@ function podCounts(pods: readonly Pod[]): string {
     .join(', ')}`;
 }
 
-export function mishapsOf({ job, pods, warnings }: Sighting): Mishap[] {
+export function occurrencesOf({ job, pods, warnings }: ObservedJob): Occurrence[] {
   const about = (kind = '', name = '', uid = '') =>
     uid === job.metadata.uid ? '' : `${kind} ${name}: `;
   const result = resultOfAny(job);
