@@ -1,7 +1,7 @@
 // Started by `startCluster`, which it obeys over Node's IPC channel, and ends with.
 import { createLogger, messageOf } from '@headway-k8s/core/internal';
-import { Children } from '../supervisor/children.js';
-import type { Call, Report } from '../supervisor/protocol.js';
+import { Children } from '../control-plane/children.js';
+import type { Call, Report } from '../supervisor-protocol.js';
 import { Supervisor } from '../supervisor/supervisor.js';
 
 if (!process.send) {

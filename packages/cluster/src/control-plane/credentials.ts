@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createAuthority, issueCertificate, type KeyPair } from '@headway-k8s/core/internal';
 import { ADDRESSES, CLUSTER_DOMAIN } from '../network/addresses.js';
 import { LOOPBACK } from '../network/ports.js';
-import type { Settings } from '../supervisor/protocol.js';
+import type { Settings } from '../supervisor-protocol.js';
 import { kubeconfigText } from './kubeconfig.js';
 
 const DAYS = 365;

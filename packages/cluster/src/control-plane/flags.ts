@@ -1,7 +1,7 @@
 import type { Component } from '../cluster.js';
 import { ADDRESSES, CLUSTER_DOMAIN } from '../network/addresses.js';
 import { LOOPBACK } from '../network/ports.js';
-import type { Settings } from '../supervisor/protocol.js';
+import type { Settings } from '../supervisor-protocol.js';
 
 // Sockets in the private folder, where every component runs: no other user can reach them, and
 // their paths stay short. etcd insists that their names look like addresses.

@@ -4,7 +4,7 @@ import type { ApiClient } from '@headway-k8s/core/runtime';
 import { createCrds, isDiscovered } from '../control-plane/crds.js';
 import { runProgram } from '../host.js';
 import { StateDirectory } from '../launcher/state-directory.js';
-import type { GuestSettings } from '../supervisor/protocol.js';
+import type { GuestSettings } from '../supervisor-protocol.js';
 import { accountKubeconfigs } from './account-kubeconfig.js';
 import { marking, OWN_NAMESPACE } from './marks.js';
 import { startSimulatedNodes } from './simulated-nodes.js';

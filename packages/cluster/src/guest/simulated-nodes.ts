@@ -6,7 +6,7 @@ import { Kubelet } from '../node/kubelet.js';
 import { Nodes } from '../node/nodes.js';
 import { scriptedDuration } from '../node/script.js';
 import { SimulatedPod } from '../simulated/simulated-pod.js';
-import type { GuestSettings } from '../supervisor/protocol.js';
+import type { GuestSettings } from '../supervisor-protocol.js';
 import { isSteered, reservedNode } from './steering.js';
 import { until } from './until.js';
 

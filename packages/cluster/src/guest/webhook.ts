@@ -5,7 +5,7 @@ import { ConfigMap, defineKind, Namespace } from '@headway-k8s/core';
 import { createAuthority, issueCertificate, messageOf } from '@headway-k8s/core/internal';
 import { UserError, type ApiClient } from '@headway-k8s/core/runtime';
 import { LOOPBACK } from '../network/ports.js';
-import type { GuestSettings } from '../supervisor/protocol.js';
+import type { GuestSettings } from '../supervisor-protocol.js';
 import { OWN_NAMESPACE, SIMULATE_LABEL } from './marks.js';
 import { steeringPatch } from './steering.js';
 import { until } from './until.js';

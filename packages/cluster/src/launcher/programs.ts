@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import type { Program } from '../cluster.js';
-import type { ProgramReport } from '../supervisor/protocol.js';
+import type { ProgramReport } from '../supervisor-protocol.js';
 import type { SupervisorProcess } from './supervisor-process.js';
 
 const KILLED = 137;

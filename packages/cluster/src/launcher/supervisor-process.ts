@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { UserError } from '@headway-k8s/core/runtime';
 import type { PodMode } from '../cluster.js';
 import { exitCodeOf, lastLines, signalProcess } from '../host.js';
-import type { Call, Commands, Report } from '../supervisor/protocol.js';
+import type { Call, Commands, Report } from '../supervisor-protocol.js';
 import { inNamespaces } from './namespaces.js';
 import type { StateDirectory } from './state-directory.js';
 

@@ -1,5 +1,6 @@
-import type { Duplex, Readable, Writable } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import type { ConfigMap, Container, Pod, Secret } from '@headway-k8s/core';
+import type { Exec } from '../streaming/exec.js';
 import type { ContainerLog } from './container-log.js';
 import type { RecordEvent } from './event-recorder.js';
 import type { Check, LiveScript } from './script.js';
@@ -50,25 +51,6 @@ export interface PodAccess {
   readonly execIn: (container: string) => Exec | undefined;
   /** To a port on the Pod's loopback. */
   readonly connect: (port: number) => Promise<Duplex>;
-}
-
-/** Gives the exit code, once all the output has been written. */
-export type Exec = (request: ExecRequest) => Promise<number>;
-
-export interface ExecRequest {
-  readonly argv: readonly string[];
-  readonly stdin?: Readable;
-  readonly stdout?: Writable;
-  readonly stderr?: Writable;
-  /** Asks for a TTY, and gives each size that it is to have. */
-  readonly terminal?: AsyncIterable<TerminalSize>;
-  /** Kills the command. */
-  readonly signal: AbortSignal;
-}
-
-export interface TerminalSize {
-  readonly columns: number;
-  readonly rows: number;
 }
 
 export type Role = 'init' | 'sidecar' | 'main';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Duplex, Readable, Writable } from 'node:stream';
 import { findProgram, signalProcess } from '../host.js';
-import type { ExecRequest, TerminalSize } from '../node/runtime.js';
+import type { ExecRequest, TerminalSize } from '../streaming/exec.js';
 import { execScript, quote, shellBeside } from './exec-script.js';
 import { TOOL_ENV, TOOL_PATH } from './tools.js';
 

@@ -8,7 +8,7 @@ import { API_SERVICE, ServiceProxy } from '../network/service-proxy.js';
 import { serviceVariables, watchServices } from '../network/services.js';
 import { EventRecorder, ownWarning } from '../node/event-recorder.js';
 import type { PodRuntime } from '../node/runtime.js';
-import type { Settings } from '../supervisor/protocol.js';
+import type { Settings } from '../supervisor-protocol.js';
 import { hostPath } from './pod-volumes.js';
 import { ProcessPod, type ProcessHost } from './process-pod.js';
 

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import type { Duplex, Readable } from 'node:stream';
 import { messageOf } from '@headway-k8s/core/internal';
-import type { Exec, TerminalSize } from '../node/runtime.js';
+import type { Exec, TerminalSize } from './exec.js';
 import { serveSpdy, type SpdyStream } from './spdy-session.js';
 
 export const REMOTE_COMMAND_PROTOCOL = 'v4.channel.k8s.io';

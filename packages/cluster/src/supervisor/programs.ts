@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Children } from './children.js';
-import type { ProgramReport, ProgramRequest } from './protocol.js';
+import type { Children } from '../control-plane/children.js';
+import type { ProgramReport, ProgramRequest } from '../supervisor-protocol.js';
 
 /** A process that the program left behind may hold its output open for ever. */
 const LAST_OUTPUT_MS = 500;

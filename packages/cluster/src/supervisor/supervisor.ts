@@ -21,9 +21,9 @@ import { startProcessRuntime } from '../process/process-runtime.js';
 import { scriptedDuration } from '../node/script.js';
 import { SimulatedPod } from '../simulated/simulated-pod.js';
 import { startProvisioner } from '../storage/provisioner.js';
-import type { Children } from './children.js';
+import type { Children } from '../control-plane/children.js';
 import { Programs } from './programs.js';
-import type { Commands, GuestSettings, Report, Settings } from './protocol.js';
+import type { Commands, GuestSettings, Report, Settings } from '../supervisor-protocol.js';
 
 const TOKEN_SECONDS = 365 * 86_400;
 

@@ -1,5 +1,5 @@
-import type { Binaries } from '../binaries/binaries.js';
-import type { LocalClusterOptions, NodeSpec, PodMode } from '../cluster.js';
+import type { Binaries } from './binaries/binaries.js';
+import type { LocalClusterOptions, NodeSpec, PodMode } from './cluster.js';
 
 export interface Settings extends Pick<
   LocalClusterOptions,
