@@ -4,12 +4,12 @@ export const MUTATIONS = [
     name: 'A failure that one state never looks for',
     edits: [
       {
-        file: 'ray-operator/src/rayjob/machine.ts',
+        file: 'ray-operator/src/rayjob/lifecycle/machine.ts',
         from: '[LIVE,                 endsIf(endings.submitterHasEnded)]',
         to: "[['Running'], endsIf(endings.submitterHasEnded)]",
       },
       {
-        file: 'ray-operator/src/rayjob/initializing.ts',
+        file: 'ray-operator/src/rayjob/lifecycle/initializing.ts',
         from: 'submitter?.job ?? submitter?.exit',
         to: 'submitter?.job',
       },

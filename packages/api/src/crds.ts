@@ -1,16 +1,32 @@
 import { draftOf, type CustomResourceDefinition, type Manifest } from '@headway-k8s/core';
-import { jobSetResources } from './jobset/resources.js';
-import { queueResources } from './queue/resources.js';
+import { JobSet } from './jobset/index.js';
+import {
+  AdmissionCheck,
+  ClusterQueue,
+  Cohort,
+  LocalQueue,
+  ResourceFlavor,
+  Workload,
+  WorkloadPriorityClass,
+} from './queue/index.js';
 import { withV1beta1 } from './queue/v1beta1.js';
-import { rayResources } from './ray/resources.js';
+import { RayCluster, RayCronJob, RayJob } from './ray/index.js';
 import { EMBEDS } from './schema/embedded.js';
 import { crdOf } from './schema/resource.js';
 import { TRAINING_KINDS } from './training/kinds.js';
 
 const RESOURCES = {
-  jobset: jobSetResources,
-  queue: queueResources.map(withV1beta1),
-  ray: rayResources,
+  jobset: [JobSet],
+  queue: [
+    ResourceFlavor,
+    Cohort,
+    AdmissionCheck,
+    ClusterQueue,
+    LocalQueue,
+    Workload,
+    WorkloadPriorityClass,
+  ].map(withV1beta1),
+  ray: [RayCluster, RayJob, RayCronJob],
   training: TRAINING_KINDS,
 };
 

@@ -1,5 +1,5 @@
 import { controllerReference } from '@headway-k8s/core';
-import { jobManifest } from './jobs/manifest.js';
+import { jobManifest } from './children/job-manifest.js';
 import { readSpec } from './spec/spec.js';
 
 export const T0 = Date.parse('2030-01-01T00:00:00Z');

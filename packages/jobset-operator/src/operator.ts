@@ -1,11 +1,11 @@
 import { JobSet } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
-import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
+import manifest from '#manifest' with { type: 'json' };
+import { jobSetAdmission } from './admission.js';
 import { jobSetController } from './lifecycle/controller.js';
 import { podAdmission } from './placement/admission.js';
-import { GATES, readSettings } from './settings.js';
-import { jobSetAdmission } from './spec/admission.js';
+import { GATES, readSettings } from './settings/gates.js';
 
 export const jobSetOperator = defineOperator(
   withStallPolicy({

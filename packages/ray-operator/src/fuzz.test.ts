@@ -5,8 +5,7 @@ import { checkSubmitted, readJob } from './dashboard/replies.js';
 import { BY_PROXY, BY_SERVICE, dashboardBase } from './dashboard/route.js';
 import { startParams } from './raycluster/template/start-command.js';
 import { readSchedule, ticksSince } from './raycronjob/schedule.js';
-import { runtimeEnvOf } from './rayjob/request.js';
-import { isJobId } from './rayjob/validate.js';
+import { isJobId, runtimeEnvOf } from './rayjob/spec/request.js';
 
 const RUNS = { seed: 1, numRuns: Number(process.env['HEADWAY_FUZZ_RUNS'] ?? 300) };
 const NOW = Date.parse('2030-01-01T00:00:00Z');

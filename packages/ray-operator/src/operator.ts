@@ -1,14 +1,14 @@
 import { RayCluster } from '@headway-k8s/api';
 import { defineOperator, unknownFields, withStallPolicy, type OwnFlag } from '@headway-k8s/core';
-import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
-import { NEVER_REACHED } from './dashboard/recorded.js';
+import manifest from '#manifest' with { type: 'json' };
 import { rayAdmission } from './admission.js';
-import { clusterParts } from './raycluster/parts.js';
-import { CLUSTER_FIELDS, CLUSTER_FLAGS, clusterSettingsOf, GATES } from './raycluster/settings.js';
+import { NEVER_REACHED } from './dashboard/recorded.js';
+import { clusterParts } from './raycluster/lifecycle/controller.js';
 import { cronJobController } from './raycronjob/controller.js';
-import { jobController, jobValidation } from './rayjob/controller.js';
-import { JOB_FLAGS, jobSettingsOf } from './rayjob/settings.js';
+import { jobController, jobValidation } from './rayjob/lifecycle/controller.js';
+import { CLUSTER_FIELDS, CLUSTER_FLAGS, clusterSettingsOf, GATES } from './settings/cluster.js';
+import { JOB_FLAGS, jobSettingsOf } from './settings/job.js';
 
 const FLAGS: readonly OwnFlag[] = Object.values({ ...CLUSTER_FLAGS, ...JOB_FLAGS });
 

@@ -1,5 +1,5 @@
 import { FRAMEWORKS } from './frameworks/all.js';
-import { settingsOf } from './settings.js';
+import { settingsOf } from './settings/settings.js';
 import { readJob } from './spec/read.js';
 
 export const frameworkOf = (kind: string) =>

@@ -1,11 +1,11 @@
 import { PyTorchJob } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
-import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
+import manifest from '#manifest' with { type: 'json' };
+import { admissionOf } from './admission.js';
 import { FRAMEWORKS } from './frameworks/all.js';
 import { controllerOf } from './lifecycle/controller.js';
-import { FLAGS, settingsOf } from './settings.js';
-import { admissionOf } from './spec/admission.js';
+import { FLAGS, settingsOf } from './settings/settings.js';
 
 export const trainingOperator = defineOperator(
   withStallPolicy({

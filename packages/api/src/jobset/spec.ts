@@ -1,5 +1,4 @@
 import type { JobSpec, Manifest, ObjectMeta, PersistentVolumeClaim } from '@headway-k8s/core';
-import { jobTemplate } from '../pods/template.js';
 import {
   embedded,
   flag,
@@ -13,6 +12,7 @@ import {
   rules,
   text,
 } from '../schema/fields.js';
+import { jobTemplate } from '../schema/templates.js';
 
 /** The API server does not check its content, so validate it before trusting this type. */
 export interface JobTemplate {

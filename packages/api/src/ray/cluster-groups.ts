@@ -1,5 +1,4 @@
 import type { Manifest, Service } from '@headway-k8s/core';
-import { podTemplate } from '../pods/template.js';
 import {
   embedded,
   flag,
@@ -13,6 +12,7 @@ import {
   optional,
   text,
 } from '../schema/fields.js';
+import { podTemplate } from '../schema/templates.js';
 
 const groupFields = {
   template: podTemplate("The group's Pods. Ray runs in the first container."),

@@ -1,4 +1,3 @@
-import { podTemplate } from '../pods/template.js';
 import {
   decimal,
   flag,
@@ -14,6 +13,7 @@ import {
   time,
 } from '../schema/fields.js';
 import { defineResource, WAIT_COLUMN, type ObjectOf } from '../schema/resource.js';
+import { podTemplate } from '../schema/templates.js';
 import { managedBy, rayClusterSpec, rayClusterStatus } from './cluster.js';
 
 const policy = oneOf('What to delete: the cluster, its workers, this RayJob, or nothing.', [

@@ -1,13 +1,12 @@
 // What the seven kinds have in common.
 import type { Raw } from '@headway-k8s/core';
 import type { Static } from 'typebox';
-import { podTemplate } from '../pods/template.js';
 import {
   embedded,
+  flag,
   immutable,
   int32,
   int64,
-  flag,
   listOf,
   mapOf,
   object,
@@ -17,6 +16,7 @@ import {
   text,
   time,
 } from '../schema/fields.js';
+import { podTemplate } from '../schema/templates.js';
 
 const count = (description: string) => optional(int32(description, { minimum: 0 }));
 

@@ -9,7 +9,6 @@ import {
   PersistentVolumeClaim,
   Pod,
   Service,
-  settled,
   waiting,
   warningEvents,
   type Controller,
@@ -17,17 +16,17 @@ import {
   type View,
 } from '@headway-k8s/core';
 import { JOB_CONTROLS_USE, jobSetKind, managedElsewhere } from '@headway-k8s/jobs';
-import { jobsOf } from '../jobs/roster.js';
-import { suspendJobs } from '../jobs/suspension.js';
-import { ServiceMetadata } from '../network/service.js';
-import type { Gates } from '../settings.js';
+import { ClaimMetadata } from '../children/claims.js';
+import { suspendJobs } from '../children/job-updates.js';
+import { ServiceMetadata } from '../children/service.js';
+import type { Gates } from '../settings/gates.js';
 import { readSpec } from '../spec/spec.js';
-import { specErrors } from '../spec/validate.js';
-import { ClaimMetadata } from '../volumes/claims.js';
+import { jobsOf } from '../state/replicated-jobs.js';
+import { JobSetStatusDraft, terminalCondition } from '../state/status.js';
+import { specErrors } from '../validation/validate.js';
 import { afterlife, decideFinished } from './finished.js';
 import { decideUnfinished } from './running.js';
 import { jobSetControls } from './stalls.js';
-import { JobSetStatusDraft, terminalCondition } from './status.js';
 
 export function jobSetController(gates: Gates): Controller {
   const ours = hasLabel(JobSetLabel.name);

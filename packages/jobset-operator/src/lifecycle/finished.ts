@@ -12,13 +12,13 @@ import {
   type Outcome,
   type View,
 } from '@headway-k8s/core';
-import { isLive } from '../jobs/progress.js';
-import { finalizerWait } from '../jobs/replacement.js';
-import { labelledFor, rosterOf } from '../jobs/roster.js';
-import { releaseTtl } from '../jobs/successes.js';
-import { deleteJob } from '../jobs/suspension.js';
+import { finalizerWait } from '../children/job-replacement.js';
+import { deleteJob } from '../children/job-updates.js';
+import { releaseTtl } from '../children/successes.js';
 import { readSpec } from '../spec/spec.js';
-import { JobSetStatusDraft, storedCounts } from './status.js';
+import { isLive } from '../state/job-state.js';
+import { labelledFor, rosterOf } from '../state/replicated-jobs.js';
+import { JobSetStatusDraft, storedCounts } from '../state/status.js';
 
 /** Nothing is left to do, unless a deleted Job or one of its Pods will not go. */
 export function afterlife(view: View, jobSet: JobSet, jobs: readonly Job[]): Outcome {

@@ -11,23 +11,20 @@ import {
   type Outcome,
 } from '@headway-k8s/core';
 import { combineSteps, missingPods } from '@headway-k8s/jobs';
-import { applyVerdict, judge } from '../failure/policy.js';
-import { strategyErrors } from '../failure/validate.js';
-import { createJobs } from '../jobs/creation.js';
-import { resizeJobs } from '../jobs/elastic.js';
-import { podsByJob } from '../jobs/pods.js';
-import { isLive } from '../jobs/progress.js';
-import { departureWait, retireOldJobs } from '../jobs/replacement.js';
-import { labelledFor, rosterOf, type Crew } from '../jobs/roster.js';
-import { rememberSuccesses } from '../jobs/successes.js';
-import { runJobs, suspendJobs } from '../jobs/suspension.js';
-import { ensureService } from '../network/service.js';
+import { ensureClaims } from '../children/claims.js';
+import { createJobs } from '../children/job-creation.js';
+import { departureWait, retireOldJobs } from '../children/job-replacement.js';
+import { resizeJobs, runJobs, suspendJobs } from '../children/job-updates.js';
+import { ensureService } from '../children/service.js';
+import { rememberSuccesses } from '../children/successes.js';
 import { repairPlacement } from '../placement/repair.js';
 import { isTargeted, totalReplicas, type Spec } from '../spec/spec.js';
-import { ensureClaims } from '../volumes/claims.js';
-import { type Pass } from './pass.js';
+import { isLive, podsByJob } from '../state/job-state.js';
+import { labelledFor, rosterOf, type Crew, type Pass } from '../state/replicated-jobs.js';
+import { JobSetStatusDraft, storedCounts } from '../state/status.js';
+import { strategyErrors } from '../validation/failure-policy.js';
+import { applyVerdict, judge } from './failure-policy.js';
 import { hasStarted, startupOf } from './startup.js';
-import { JobSetStatusDraft, storedCounts } from './status.js';
 
 const SUSPENDED = waiting('Suspended', 'spec.suspend is true.', { quiet: true });
 

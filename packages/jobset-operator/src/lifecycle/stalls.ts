@@ -9,9 +9,9 @@ import {
   otherManagerOf,
   worksThroughList,
 } from '@headway-k8s/jobs';
-import { isLive } from '../jobs/progress.js';
-import { jobsOf, labelledFor } from '../jobs/roster.js';
-import { JobSetStatusDraft } from './status.js';
+import { isLive } from '../state/job-state.js';
+import { jobsOf, labelledFor } from '../state/replicated-jobs.js';
+import { JobSetStatusDraft } from '../state/status.js';
 
 const REASON = 'Stalled';
 

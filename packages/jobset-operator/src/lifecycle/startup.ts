@@ -1,6 +1,6 @@
 import { blocker, waiting, type Outcome, type WaitReason } from '@headway-k8s/core';
-import type { Crew } from '../jobs/roster.js';
 import type { Spec } from '../spec/spec.js';
+import type { Crew } from '../state/replicated-jobs.js';
 
 export interface Startup {
   /** The crews whose Jobs may be created and resumed now. */

@@ -11,7 +11,11 @@ import {
   type Draft,
   type Use,
 } from '@headway-k8s/core';
-import { EXCLUSIVE_TOPOLOGY, NODE_SELECTOR_STRATEGY, topologyKeyOf } from './exclusive.js';
+import {
+  EXCLUSIVE_TOPOLOGY,
+  NODE_SELECTOR_STRATEGY,
+  topologyKeyOf,
+} from '../spec/exclusive-placement.js';
 import { COMPLETION_INDEX, isLeader, leadersDomain } from './leader.js';
 
 const PRIORITY = 'jobset.sigs.k8s.io/priority';

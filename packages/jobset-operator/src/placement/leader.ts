@@ -1,5 +1,5 @@
 import { isDeleting, Node, type AdmissionView, type Pod } from '@headway-k8s/core';
-import { isActive } from '../jobs/pods.js';
+import { isActive } from '../state/job-state.js';
 
 export const COMPLETION_INDEX = 'batch.kubernetes.io/job-completion-index';
 

@@ -7,8 +7,8 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { isActive } from '../jobs/pods.js';
-import { topologyKeyOf } from './exclusive.js';
+import { topologyKeyOf } from '../spec/exclusive-placement.js';
+import { isActive } from '../state/job-state.js';
 import { isLeader, leadersDomain } from './leader.js';
 
 const DISRUPTED = 'DisruptionTarget';

@@ -30,6 +30,12 @@ export interface Spec extends With<JobSetSpec, 'network' | 'successPolicy' | 'st
   readonly failurePolicy?: Omit<Policy, 'rules'> & { readonly rules?: readonly FailureRule[] };
 }
 
+/** The place of one Job in a JobSet. */
+export interface Slot {
+  readonly replicated: Replicated;
+  readonly index: number;
+}
+
 export type ReadSpec = { spec: Spec; errors?: undefined } | { spec?: never; errors: FieldError[] };
 
 /** The only way into a JobSet's templates, which the API server stores unchecked. */
@@ -65,4 +71,16 @@ export function isTargeted(
 
 export function totalReplicas(replicatedJobs: readonly Replicated[]): number {
   return replicatedJobs.reduce((sum, { replicas }) => sum + replicas, 0);
+}
+
+export function unknownTargets(
+  path: string,
+  { targetReplicatedJobs = [] }: { readonly targetReplicatedJobs?: readonly string[] },
+  { replicatedJobs }: Spec,
+): FieldError[] {
+  return targetReplicatedJobs.flatMap((target, index) => {
+    if (replicatedJobs.some(({ name }) => name === target)) return [];
+    const field = `${path}.targetReplicatedJobs[${index}]`;
+    return [{ field, message: `"${target}" is not a replicated job` }];
+  });
 }

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { given, settingsWith } from '../raycluster/cluster.fixture.js';
-import { jobSettingsOf } from '../rayjob/settings.js';
+import { given, settingsWith } from '../cluster.fixture.js';
+import { jobSettingsOf } from '../settings/job.js';
 import { cronJobController } from './controller.js';
 
 test("KubeRay v1.8's jobTemplate.spec is refused by name", () => {

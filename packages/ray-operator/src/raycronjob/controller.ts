@@ -15,10 +15,10 @@ import {
   type Decision,
   type View,
 } from '@headway-k8s/core';
-import { nameErrors } from '../name-errors.js';
-import { readJobSpec } from '../rayjob/request.js';
-import type { JobSettings } from '../rayjob/settings.js';
-import { jobSpecErrors } from '../rayjob/validate.js';
+import { nameErrors } from '../cluster-spec/names.js';
+import { readJobSpec } from '../rayjob/spec/request.js';
+import { jobSpecErrors } from '../rayjob/spec/validate.js';
+import type { JobSettings } from '../settings/job.js';
 import { MAX_COUNTED, readSchedule, ticksSince } from './schedule.js';
 
 type Spec = NonNullable<RayCronJob['spec']>;

@@ -1,11 +1,11 @@
 import { RayCluster } from '@headway-k8s/api';
 import { controllerReference, timestamp } from '@headway-k8s/core';
-import { clusterWith, given, settingsWith } from '../raycluster/cluster.fixture.js';
-import { headServiceOf } from '../raycluster/services.js';
-import { attemptOf } from './attempt.js';
-import { nextStep } from './machine.js';
-import { jobSettingsOf } from './settings.js';
-import { rayJobControls } from './stalls.js';
+import { clusterWith, given, settingsWith } from '../cluster.fixture.js';
+import { headServiceOf } from '../raycluster/auxiliary/services.js';
+import { jobSettingsOf } from '../settings/job.js';
+import { attemptOf } from './attempt/attempt.js';
+import { nextStep } from './lifecycle/machine.js';
+import { rayJobControls } from './lifecycle/stalls.js';
 
 const NOW = Date.UTC(2030, 0);
 export const ago = (seconds) => timestamp(NOW - seconds * 1000);

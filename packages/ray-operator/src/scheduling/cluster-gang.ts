@@ -1,15 +1,14 @@
 import type { KubeObject, Outcome, View, Write } from '@headway-k8s/core';
 import { podGroupWait, releasePodGroup, type Step } from '@headway-k8s/jobs';
-import type { ClusterSettings } from '../raycluster/settings.js';
-import type { Cluster } from '../raycluster/spec.js';
+import type { Cluster } from '../cluster-spec/spec.js';
 import { keepPodGroup } from './pod-group.js';
-import { jobOf } from './schedulers.js';
+import { jobOf, type SchedulingSettings } from './schedulers.js';
 
 /** The PodGroup of a RayJob's cluster is the job's to keep. */
 export function keepClusterGang(
   view: View,
   cluster: Cluster,
-  { scheduler }: ClusterSettings,
+  { scheduler }: SchedulingSettings,
 ): Step {
   return jobOf(cluster)
     ? {}
@@ -19,7 +18,7 @@ export function keepClusterGang(
 export function releaseClusterGang(
   view: View,
   cluster: KubeObject,
-  { scheduler }: ClusterSettings,
+  { scheduler }: SchedulingSettings,
 ): Write[] {
   const name = scheduler?.podGroupOf?.(cluster)?.name;
   return scheduler?.podGroups && name
@@ -31,7 +30,7 @@ export function releaseClusterGang(
 export function gangWait(
   view: View,
   cluster: KubeObject,
-  { scheduler }: ClusterSettings,
+  { scheduler }: SchedulingSettings,
 ): Outcome | undefined {
   const groups = scheduler?.podGroups;
   const name = scheduler?.podGroupOf?.(cluster)?.name;

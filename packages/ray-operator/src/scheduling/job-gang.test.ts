@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { clusterWith, headGroup, settingsWith } from '../raycluster/cluster.fixture.js';
+import { clusterWith, headGroup, settingsWith } from '../cluster.fixture.js';
 import { gangErrors, jobClusterAnnotations, joinJobGang, keepJobGang } from './job-gang.js';
 
 const under = (scheduler) => settingsWith({ flags: { 'batch-scheduler': scheduler } });

@@ -12,10 +12,16 @@ import {
   type View,
 } from '@headway-k8s/core';
 import { gangUse, ownPodGroup, type Step } from '@headway-k8s/jobs';
-import type { ClusterSettings } from '../raycluster/settings.js';
-import { readSpec } from '../raycluster/spec.js';
+import { readSpec } from '../cluster-spec/spec.js';
 import { keepPodGroup } from './pod-group.js';
-import { joinGang, kai, schedulerPlugins, volcano, yunikorn } from './schedulers.js';
+import {
+  joinGang,
+  kai,
+  schedulerPlugins,
+  volcano,
+  yunikorn,
+  type SchedulingSettings,
+} from './schedulers.js';
 import { SUBMITTER_GROUP, TASK_GROUPS } from './task-groups.js';
 
 interface GangJob extends KubeObject {
@@ -33,11 +39,11 @@ const hasSubmitterPod = ({ spec }: GangJob) =>
 const ownCluster = (job: GangJob) =>
   isSelecting(job) ? undefined : readSpec(job.spec?.rayClusterSpec).spec;
 
-export function gangUses({ scheduler }: ClusterSettings): Use[] {
+export function gangUses({ scheduler }: SchedulingSettings): Use[] {
   return scheduler?.podGroups ? [gangUse(scheduler.podGroups)] : [];
 }
 
-export function gangErrors(job: GangJob, { scheduler }: ClusterSettings): FieldError[] {
+export function gangErrors(job: GangJob, { scheduler }: SchedulingSettings): FieldError[] {
   return [
     ...errorIf(
       scheduler === schedulerPlugins,
@@ -67,7 +73,7 @@ export function keepJobGang(
   holding: 'cluster-and-submitter' | 'cluster' | 'nothing',
   submitter: PodSpec | undefined,
   view: View,
-  { scheduler }: ClusterSettings,
+  { scheduler }: SchedulingSettings,
 ): Step {
   const groups = scheduler?.podGroups;
   const name = scheduler?.podGroupOf?.(job)?.name;
@@ -89,7 +95,7 @@ export function keepJobGang(
 export function joinJobGang(
   job: GangJob,
   submitter: Draft<PodTemplateSpec>,
-  { scheduler }: ClusterSettings,
+  { scheduler }: SchedulingSettings,
 ): void {
   const gang = { owner: job, cluster: ownCluster(job), submitter: submitter.spec };
   joinGang(scheduler, gang, SUBMITTER_GROUP, submitter);
@@ -99,7 +105,7 @@ export function joinJobGang(
 export function jobClusterAnnotations(
   job: GangJob,
   submitter: PodSpec | undefined,
-  { scheduler }: ClusterSettings,
+  { scheduler }: SchedulingSettings,
 ): Labels {
   if (scheduler !== yunikorn || !hasSubmitterPod(job)) return {};
   const gang = { owner: job, cluster: ownCluster(job), submitter };

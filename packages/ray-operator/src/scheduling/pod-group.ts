@@ -1,8 +1,8 @@
 import type { RayClusterSpec } from '@headway-k8s/api';
 import type { View } from '@headway-k8s/core';
 import { ensurePodGroup, gangResources, type Step } from '@headway-k8s/jobs';
-import { inheritedAnnotations } from '../raycluster/companion.js';
-import { membersOf, desiredReplicas, leastReplicas, workerCount } from '../raycluster/size.js';
+import { desiredReplicas, leastReplicas, membersOf, workerCount } from '../cluster-spec/size.js';
+import { inheritedAnnotations } from '../common/children.js';
 import type { BatchScheduler, Gang } from './schedulers.js';
 
 function sizeOf(cluster: RayClusterSpec, submitter: Gang['submitter']) {

@@ -33,6 +33,11 @@ export interface BatchScheduler {
   labelErrors?(labels: Labels): FieldError[];
 }
 
+export interface SchedulingSettings {
+  /** Undefined without `--batch-scheduler`. */
+  readonly scheduler: BatchScheduler | undefined;
+}
+
 export function isGang({ metadata }: KubeObject): boolean {
   return metadata.labels?.['ray.io/gang-scheduling-enabled'] !== undefined;
 }

@@ -2,9 +2,9 @@
 import type { RayClusterSpec } from '@headway-k8s/api';
 import type { PodSpec } from '@headway-k8s/core';
 import { gangResources } from '@headway-k8s/jobs';
-import { HEAD_GROUP } from '../raycluster/names.js';
-import { leastReplicas, podCount } from '../raycluster/size.js';
-import { podSpecOf } from '../raycluster/spec.js';
+import { HEAD_GROUP } from '../cluster-spec/names.js';
+import { leastReplicas, podCount } from '../cluster-spec/size.js';
+import { podSpecOf } from '../cluster-spec/spec.js';
 
 export const TASK_GROUPS = 'yunikorn.apache.org/task-groups';
 export const SUBMITTER_GROUP = 'submittergroup';

@@ -1,8 +1,8 @@
 import { jax } from './jax.js';
-import { mpi } from './mpi.js';
+import { mpi } from './mpi/mpi.js';
 import { mxnet } from './mxnet.js';
 import { paddle } from './paddle.js';
-import { pytorch } from './pytorch.js';
+import { pytorch } from './pytorch/pytorch.js';
 import { tensorflow } from './tensorflow.js';
 import { xgboost } from './xgboost.js';
 

@@ -1,5 +1,5 @@
 import { JAXJob } from '@headway-k8s/api';
-import { defineFramework, variables } from './framework.js';
+import { defineFramework, variables } from '../spec/framework.js';
 
 export const jax = defineFramework<JAXJob>({
   kind: JAXJob,

@@ -1,6 +1,6 @@
 import { MXJob } from '@headway-k8s/api';
+import { defineFramework, variables } from '../spec/framework.js';
 import type { Group, Job, Replica } from '../spec/job.js';
-import { defineFramework, variables } from './framework.js';
 
 function configOf(job: Job, { group, index }: Replica): object {
   const byType = (valueOf: (group: Group) => unknown) =>

@@ -1,8 +1,8 @@
 import { PaddleJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
+import { defineFramework, variables } from '../spec/framework.js';
 import type { Job } from '../spec/job.js';
 import { workerBounds } from '../spec/validate.js';
-import { defineFramework, variables } from './framework.js';
 
 const OWN_ADDRESS = {
   name: 'POD_IP_DUMMY',

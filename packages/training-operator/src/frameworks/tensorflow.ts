@@ -1,8 +1,8 @@
 import { TFJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
+import { defineFramework, variables } from '../spec/framework.js';
 import type { Job, Replica } from '../spec/job.js';
 import { oneReplica } from '../spec/validate.js';
-import { defineFramework, variables } from './framework.js';
 
 const headOf = (job: Job) => ['Chief', 'Master'].find((type) => job.count(type) > 0) ?? 'Worker';
 

@@ -1,6 +1,6 @@
 import { XGBoostJob } from '@headway-k8s/api';
+import { defineFramework, variables } from '../spec/framework.js';
 import { oneReplica } from '../spec/validate.js';
-import { defineFramework, variables } from './framework.js';
 
 export const xgboost = defineFramework<XGBoostJob>({
   kind: XGBoostJob,

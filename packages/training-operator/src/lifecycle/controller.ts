@@ -13,21 +13,21 @@ import {
 } from '@headway-k8s/core';
 import type { Controller, Decision, View } from '@headway-k8s/core';
 import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf } from '@headway-k8s/jobs';
-import type { Framework } from '../frameworks/framework.js';
 import { CHILD_USES, childrenOf } from '../replicas/children.js';
+import type { Situation } from '../replicas/context.js';
 import { recordOf } from '../replicas/record.js';
-import { slotsOf } from '../replicas/slots.js';
-import { FLAGS, type Settings } from '../settings.js';
+import { slotsOf } from '../replicas/replica-state.js';
+import { FLAGS, type Settings } from '../settings/settings.js';
+import type { Framework } from '../spec/framework.js';
 import { readJob } from '../spec/read.js';
 import { jobErrors, managerOf } from '../spec/validate.js';
-import { gangUses } from './companions.js';
+import { gangUses } from './auxiliary.js';
 import { decideFinished } from './finished.js';
-import type { Situation } from './pass.js';
+import { deadline, verdictOf } from './result.js';
 import { decideRunning } from './running.js';
 import { trainingControls } from './stalls.js';
 import { endingOf, TrainingStatusDraft } from './status.js';
 import { decideSuspended, isSuspending } from './suspended.js';
-import { deadline, verdictOf } from './verdict.js';
 import { warningsOf } from './warnings.js';
 
 /** The checks that can end a job come first, whatever state it is in. */

@@ -13,9 +13,9 @@ import {
 } from '@headway-k8s/core';
 import type { Decision, Outcome, Pod } from '@headway-k8s/core';
 import { removeChildren } from '../replicas/children.js';
-import { dismissCompanions } from './companions.js';
-import { counter } from './metrics.js';
-import type { Situation } from './pass.js';
+import type { Situation } from '../replicas/context.js';
+import { counter } from '../replicas/metrics.js';
+import { dismissCompanions } from './auxiliary.js';
 import { TrainingStatusDraft } from './status.js';
 
 /** Without a policy, a Pod with nothing left to do has this long to log and end by itself. */

@@ -9,9 +9,8 @@ import {
 } from '@headway-k8s/core';
 import type { Decision, FieldError, Outcome } from '@headway-k8s/core';
 import { combineSteps } from '@headway-k8s/jobs';
-import { newsOf, nextRecord } from '../replicas/bookkeeping.js';
-import { store } from '../replicas/record.js';
-import { accountOf, isActive } from '../replicas/slots.js';
+import type { Pass } from '../replicas/context.js';
+import { newsOf, nextRecord } from '../replicas/next-record.js';
 import {
   creations,
   departureWait,
@@ -19,9 +18,10 @@ import {
   removeSurplus,
   replacementDelay,
   whyHopeless,
-} from '../replicas/upkeep.js';
-import { keepGang } from './companions.js';
-import { type Pass } from './pass.js';
+} from '../replicas/reconcile.js';
+import { store } from '../replicas/record.js';
+import { accountOf, isActive } from '../replicas/replica-state.js';
+import { keepGang } from './auxiliary.js';
 import type { TrainingStatusDraft } from './status.js';
 
 function describeProgress({ framework, job, slots }: Pass, status: TrainingStatusDraft): void {
@@ -72,7 +72,11 @@ export function decideRunning(
   if (invalid && !isStarting && isResized(pass)) return status.decided({ outcome: invalid });
 
   const gang = keepGang(pass);
-  const companions = combineSteps([gang, framework.companions?.(pass) ?? {}]);
+  const runningPods = (type: string) =>
+    slots
+      .filter(({ group, state }) => group.type === type && state.is === 'running')
+      .map(({ name }) => name);
+  const companions = combineSteps([gang, framework.companions?.({ ...pass, runningPods }) ?? {}]);
   const held = slots.some(({ state }) => state.is === 'absent') ? companions.held : undefined;
   if (held === gang.held && held?.state === 'waiting') status.heldByPodGroup();
   const delay = replacementDelay(pass);

@@ -1,12 +1,11 @@
 // How a training job fails, restarts and suspends when the stall policy says so.
-import type { PyTorchJob, TrainingJob } from '@headway-k8s/api';
-import { TrainingLabel } from '@headway-k8s/api';
+import { TrainingLabel, type PyTorchJob, type TrainingJob } from '@headway-k8s/api';
 import { hasEnded, isDeleting, isPodReady, progressing } from '@headway-k8s/core';
 import type { Decision, JobControls, Pod, StallCause } from '@headway-k8s/core';
 import { jobControls } from '@headway-k8s/jobs';
 import { removeChildren } from '../replicas/children.js';
+import type { Situation } from '../replicas/context.js';
 import { store, withoutPods } from '../replicas/record.js';
-import type { Situation } from './pass.js';
 import { TrainingStatusDraft } from './status.js';
 
 const isReady = (pod: Pod) => !isDeleting(pod) && isPodReady(pod);

@@ -1,11 +1,10 @@
 import type { TrainingJob } from '@headway-k8s/api';
-import { findCondition, timestamp, trueCondition } from '@headway-k8s/core';
-import type { Announcement } from '@headway-k8s/core';
+import { findCondition, timestamp, trueCondition, type Announcement } from '@headway-k8s/core';
 import { StatusDraft } from '@headway-k8s/jobs';
+import type { Pass, Situation } from '../replicas/context.js';
 import { groupLabels } from '../replicas/manifests.js';
-import { isActive, type Slot } from '../replicas/slots.js';
-import { counter } from './metrics.js';
-import type { Pass, Situation } from './pass.js';
+import { counter } from '../replicas/metrics.js';
+import { isActive, type Slot } from '../replicas/replica-state.js';
 
 type Type = 'Created' | 'Running' | 'Restarting' | 'Suspended' | 'Succeeded' | 'Failed';
 

@@ -1,9 +1,9 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import { isDeleting, podTrouble, progressing, waiting, type Decision } from '@headway-k8s/core';
 import { removeChildren } from '../replicas/children.js';
+import type { Situation } from '../replicas/context.js';
 import { store, withoutPods } from '../replicas/record.js';
-import { dismissCompanions } from './companions.js';
-import type { Situation } from './pass.js';
+import { dismissCompanions } from './auxiliary.js';
 import type { TrainingStatusDraft } from './status.js';
 
 /** Also while a job that was resumed at once still has Pods from before, which may be on old Nodes. */

@@ -1,6 +1,6 @@
 import type { Announcement } from '@headway-k8s/core';
-import { namesOtherScheduler } from './companions.js';
-import type { Pass } from './pass.js';
+import type { Pass } from '../replicas/context.js';
+import { namesOtherScheduler } from './auxiliary.js';
 
 const warning = (reason: string, message: string): Announcement => ({
   type: 'Warning',

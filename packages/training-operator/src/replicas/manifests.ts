@@ -1,8 +1,8 @@
 import { TrainingLabel } from '@headway-k8s/api';
 import { controllerReference, draftOf } from '@headway-k8s/core';
 import type { Container, Labels, Manifest, Pod, Service } from '@headway-k8s/core';
-import type { Pass } from '../lifecycle/pass.js';
 import type { Group, Replica } from '../spec/job.js';
+import type { Pass } from './context.js';
 
 type Maker = Pick<Pass, 'framework' | 'job' | 'settings'>;
 

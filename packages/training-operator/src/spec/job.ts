@@ -1,6 +1,6 @@
 import type { ReplicaSpec, RunPolicy, TrainingJob } from '@headway-k8s/api';
 import type { Container, PodSpec, PodTemplateSpec } from '@headway-k8s/core';
-import type { Framework } from '../frameworks/framework.js';
+import type { Framework } from './framework.js';
 
 export type RestartPolicy = Exclude<ReplicaSpec['restartPolicy'], '' | undefined>;
 

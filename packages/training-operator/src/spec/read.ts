@@ -1,7 +1,7 @@
 import type { ReplicaSpec, TrainingJob } from '@headway-k8s/api';
 import { schemaErrors, widthErrors, withoutNulls, type FieldError } from '@headway-k8s/core';
 import { sizeLimitErrors } from '@headway-k8s/jobs';
-import type { Framework } from '../frameworks/framework.js';
+import type { Framework } from './framework.js';
 import { Job, type Group } from './job.js';
 import { replicaShape } from './template-shape.js';
 

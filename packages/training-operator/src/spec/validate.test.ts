@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { errorsOf } from '../admission.js';
 import { FRAMEWORKS } from '../frameworks/all.js';
 import { frameworkOf, objectOf, settingsWith } from '../jobs.fixture.js';
 import { podManifest, serviceManifest } from '../replicas/manifests.js';
-import { errorsOf } from './admission.js';
 import { readJob } from './read.js';
 
 const fieldsOf = (object) =>

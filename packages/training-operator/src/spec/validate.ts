@@ -1,6 +1,6 @@
 import { MULTIKUEUE, TRAINING_CONTROLLER, type TrainingJob } from '@headway-k8s/api';
 import { errorIf, isDns1035Label, isDnsLabel, type FieldError } from '@headway-k8s/core';
-import type { Framework } from '../frameworks/framework.js';
+import type { Framework } from './framework.js';
 import type { Job } from './job.js';
 
 export function managerOf({ spec }: TrainingJob): string {

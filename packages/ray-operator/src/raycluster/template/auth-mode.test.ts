@@ -3,10 +3,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
+import { specHash } from '../../cluster-spec/spec-hash.js';
+import { clusterWith, settingsWith } from '../../cluster.fixture.js';
 import { runningJob } from '../../rayjob/job.fixture.js';
-import { clusterWith, settingsWith } from '../cluster.fixture.js';
-import { decideCleanup } from '../redis-cleanup.js';
-import { specHash } from '../spec-hash.js';
+import { decideCleanup } from '../lifecycle/redis-cleanup.js';
 import { headPod, workerPod } from './ray-pod.js';
 
 const clusterOf = (main, spec) =>

@@ -1,8 +1,8 @@
 // Ray 2.61 and later want a token unless they are told that auth is disabled.
 import type { Container, Draft } from '@headway-k8s/core';
-import type { NamedCluster } from '../names.js';
-import { variableOf } from '../spec.js';
-import { setVariables } from './container.js';
+import { setVariables } from '../../cluster-spec/container.js';
+import type { NamedCluster } from '../../cluster-spec/names.js';
+import { variableOf } from '../../cluster-spec/spec.js';
 
 const MODE = 'RAY_AUTH_MODE';
 /** A container that brings a token counts on Ray's default, and must not be left open. */

@@ -1,8 +1,7 @@
 import type { Labels } from '@headway-k8s/core';
-import type { NodeType } from '../names.js';
-import { PORTS } from '../services.js';
-import { isAtLeast } from '../version.js';
-import { AGENT_PORT, portParam } from './start-command.js';
+import type { NodeType } from '../../cluster-spec/names.js';
+import { AGENT_PORT, portParam, PORTS } from '../../cluster-spec/ports.js';
+import { isAtLeast } from '../../cluster-spec/version.js';
 
 const succeeds = (seconds: number, port: number, path: string) =>
   `wget --tries 1 -T ${seconds} -q -O- http://localhost:${port}/api/${path} | grep success`;

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from '@jest/globals';
-import { clusterWith, settingsWith } from '../cluster.fixture.js';
+import { clusterWith, settingsWith } from '../../cluster.fixture.js';
 import { headPod, workerPod } from './ray-pod.js';
 
 const HOST = 'c-head-svc.ns.svc.cluster.local';

@@ -2,29 +2,6 @@
 import { RayAnnotation, RayLabel, type WorkerGroupSpec } from '@headway-k8s/api';
 import { draftOf } from '@headway-k8s/core';
 import type { Container, Draft, Labels, ObjectMeta, PodSpec } from '@headway-k8s/core';
-import { authEnvironment } from '../auth.js';
-import { AUTOSCALER_V2_VARIABLE, autoscalerAccount, autoscalerContainer } from '../autoscaler.js';
-import { isEmbedded, mountStorage } from '../embedded-storage.js';
-import {
-  HEAD_GROUP,
-  headHost,
-  headServiceName,
-  identityLabels,
-  podName,
-  type NodeType,
-} from '../names.js';
-import {
-  isFaultTolerant,
-  redisParams,
-  redisVariables,
-  storageNamespaceOf,
-  usesRedis,
-} from '../redis.js';
-import { PORTS } from '../services.js';
-import type { ClusterSettings } from '../settings.js';
-import { isTrue, originKindOf, podSpecOf, type Cluster, type Group } from '../spec.js';
-import { KUBERAY_VERSION } from '../version.js';
-import { defaultAuthMode } from './auth-mode.js';
 import {
   bash,
   CLUSTER_IDENTITY,
@@ -32,7 +9,41 @@ import {
   fieldVariable,
   mount,
   setVariables,
-} from './container.js';
+} from '../../cluster-spec/container.js';
+import {
+  isEmbedded,
+  isFaultTolerant,
+  redisParams,
+  redisVariables,
+  storageNamespaceOf,
+  usesRedis,
+} from '../../cluster-spec/fault-tolerance.js';
+import {
+  HEAD_GROUP,
+  headHost,
+  headServiceName,
+  identityLabels,
+  podName,
+  type NodeType,
+} from '../../cluster-spec/names.js';
+import { PORTS } from '../../cluster-spec/ports.js';
+import {
+  isTrue,
+  originKindOf,
+  podSpecOf,
+  type Cluster,
+  type Group,
+} from '../../cluster-spec/spec.js';
+import { KUBERAY_VERSION } from '../../cluster-spec/version.js';
+import type { ClusterSettings } from '../../settings/cluster.js';
+import { authEnvironment } from '../auxiliary/auth.js';
+import {
+  AUTOSCALER_V2_VARIABLE,
+  autoscalerAccount,
+  autoscalerContainer,
+} from '../auxiliary/autoscaler.js';
+import { mountStorage } from '../auxiliary/embedded-storage.js';
+import { defaultAuthMode } from './auth-mode.js';
 import { probesOf } from './probes.js';
 import { startCommand, startParams, startScript } from './start-command.js';
 import { waitForHead } from './wait-for-head.js';

@@ -1,7 +1,8 @@
 // The `ray start` line. The values of `rayStartParams` are shell text, and go in as they are.
 import { isGpu, ONE, parseQuantity, type Container, type Labels } from '@headway-k8s/core';
-import type { NodeType } from '../names.js';
-import { rayContainerOf, type Group } from '../spec.js';
+import type { NodeType } from '../../cluster-spec/names.js';
+import { AGENT_PORT } from '../../cluster-spec/ports.js';
+import { rayContainerOf, type Group } from '../../cluster-spec/spec.js';
 
 /** The other flags that take `true` or `false` are switches. */
 const TAKES_BOOLEAN = ['log-color', 'include-dashboard', 'include-log-monitor'];
@@ -9,12 +10,6 @@ const ACCELERATORS = new Map([
   ['aws.amazon.com/neuroncore', 'neuron_cores'],
   ['google.com/tpu', 'TPU'],
 ]);
-
-export const AGENT_PORT = 52365;
-
-export function portParam(params: Labels, flag: string, otherwise: number): number {
-  return /^\d+$/.test(params[flag] ?? '') ? Number(params[flag]) : otherwise;
-}
 
 function sorted<Value>(record: Readonly<Record<string, Value>> = {}): [string, Value][] {
   return Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1));

@@ -1,6 +1,6 @@
 import type { Container } from '@headway-k8s/core';
-import type { ClusterSettings } from '../settings.js';
-import { bash, fixedResources } from './container.js';
+import { bash, fixedResources } from '../../cluster-spec/container.js';
+import type { ClusterSettings } from '../../settings/cluster.js';
 
 /** A head takes a while to come up, so its errors are noise at first. */
 const QUIET_SECONDS = 120;

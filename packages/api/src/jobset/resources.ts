@@ -1,3 +1,0 @@
-import { JobSet } from './jobset.js';
-
-export const jobSetResources = [JobSet];

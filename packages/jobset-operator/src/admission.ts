@@ -1,0 +1,101 @@
+import { JobSet } from '@headway-k8s/api';
+import {
+  defineMutation,
+  defineValidation,
+  draftOf,
+  isMalformed,
+  Job,
+  PersistentVolumeClaim,
+  sameJson,
+  type AdmissionRule,
+  type AdmissionView,
+  type FieldError,
+} from '@headway-k8s/core';
+import { jobManifest } from './children/job-manifest.js';
+import type { Gates } from './settings/gates.js';
+import { applyDefaults } from './spec/defaults.js';
+import { readSpec, type Spec } from './spec/spec.js';
+import { terminalCondition } from './state/status.js';
+import { changeErrors } from './validation/changes.js';
+import { specErrors } from './validation/validate.js';
+import { existingClaimErrors } from './validation/volumes.js';
+
+/** A manifest that is applied again replaces whole lists. The queue's own edits cost no call. */
+const MAY_LACK_DEFAULTS = [
+  "request.operation == 'CREATE'",
+  ...['failurePolicy', 'volumeClaimPolicies', 'successPolicy', 'startupPolicy'].map(
+    (field) => `object.?spec.?${field} != oldObject.?spec.?${field}`,
+  ),
+  'object.?spec.?replicatedJobs.orValue([]).exists(r, !r.?template.?spec.?completionMode.hasValue())',
+].join(' || ');
+
+function hasDefaults(jobSet: JobSet): boolean {
+  if (!jobSet.spec || readSpec(jobSet).errors) return false;
+  const spec = draftOf(jobSet.spec);
+  applyDefaults(spec);
+  return sameJson(spec, jobSet.spec);
+}
+
+export function jobSetAdmission(gates: Gates): AdmissionRule[] {
+  return [
+    defineMutation<JobSet>({
+      name: 'mjobset.kb.io',
+      kind: JobSet,
+      operations: ['CREATE', 'UPDATE'],
+      matchConditions: [{ name: 'may-lack-defaults', expression: MAY_LACK_DEFAULTS }],
+      mutate(draft, { old }) {
+        // Giving defaults to one that was stored without them would be a forbidden edit.
+        if (old && !hasDefaults(old)) return;
+        if (draft.spec && !readSpec(draft).errors) applyDefaults(draft.spec);
+      },
+    }),
+    defineValidation<JobSet>({
+      name: 'vjobset.kb.io',
+      kind: JobSet,
+      operations: ['CREATE', 'UPDATE'],
+      uses: [{ kind: PersistentVolumeClaim }, { kind: Job, verbs: ['create'] }],
+      validate: (jobSet, { old, view }) =>
+        old ? updateErrors(old, jobSet, gates) : creationErrors(jobSet, view, gates),
+    }),
+  ];
+}
+
+function creationErrors(jobSet: JobSet, view: AdmissionView, gates: Gates): FieldError[] {
+  const { spec, errors } = readSpec(jobSet);
+  if (errors) return errors;
+  const invalid = specErrors(jobSet.metadata, spec, gates);
+  if (invalid.length > 0) return invalid;
+  return [
+    ...existingClaimErrors(jobSet.metadata, spec, view),
+    ...lateTemplateErrors(jobSet, spec, view, gates),
+  ];
+}
+
+/** Other templates reach the API server within moments anyway, so they cost no request here. */
+function lateTemplateErrors(jobSet: JobSet, spec: Spec, view: AdmissionView, gates: Gates) {
+  const inOrder = spec.startupPolicy.startupPolicyOrder === 'InOrder';
+  return spec.replicatedJobs.flatMap((replicated, position): FieldError[] => {
+    const startsLate = inOrder ? position > 0 : Boolean(replicated.dependsOn?.length);
+    if (!startsLate) return [];
+    const manifest = jobManifest({ jobSet, spec, gates }, { replicated, index: 0 });
+    // The owner does not exist yet.
+    const metadata = { ...manifest.metadata, ownerReferences: [] };
+    const refusal = view.dryRun(Job, { ...manifest, metadata });
+    if (!refusal || !isMalformed(refusal)) return [];
+    const path = `spec.replicatedJobs[${position}].template`;
+    if (refusal.causes.length === 0) return [{ field: path, message: refusal.message }];
+    return refusal.causes.map(({ field, message }) => ({ field: `${path}.${field}`, message }));
+  });
+}
+
+/** Only what this update breaks, so that a JobSet that got in invalid can still be handled. */
+export function updateErrors(old: JobSet, jobSet: JobSet, gates: Gates): FieldError[] {
+  const was = readSpec(old).spec;
+  if (!was) return [];
+  const { spec, errors } = readSpec(jobSet);
+  if (errors) return errors;
+  const changes = changeErrors(was, spec, { gates, finished: Boolean(terminalCondition(old)) });
+  if (changes.length > 0) return changes;
+  const known = new Set(specErrors(old.metadata, was, gates).map(({ field }) => field));
+  return specErrors(jobSet.metadata, spec, gates).filter(({ field }) => !known.has(field));
+}

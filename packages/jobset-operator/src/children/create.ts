@@ -1,0 +1,49 @@
+import {
+  create,
+  isMalformed,
+  type Kind,
+  type KubeObject,
+  type Manifest,
+  type ObjectMeta,
+  type View,
+  type WaitReason,
+} from '@headway-k8s/core';
+import type { Step } from '@headway-k8s/jobs';
+
+/** Creates a child. Any refusal is a wait under `reason`, except one that can never lift. */
+export function createChild<T extends KubeObject>(
+  view: View,
+  kind: Kind<T>,
+  manifest: Manifest<T>,
+  { reason, source }: { readonly reason: WaitReason; readonly source: string },
+): Step {
+  const { name = '', namespace } = manifest.metadata;
+  const refusal = view.refusal(kind, { name, namespace });
+  if (refusal && isMalformed(refusal)) {
+    return { fatal: { reason, message: `${source}: ${refusal.message}` } };
+  }
+  return { writes: [create(kind, manifest, { refusedAs: reason })] };
+}
+
+const OWN_TO_EACH_OBJECT = new Set([
+  'name',
+  'generateName',
+  'namespace',
+  'uid',
+  'selfLink',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+  'ownerReferences',
+  'finalizers',
+  'managedFields',
+]);
+
+/** Labels and annotations, and any unknown field, so that the API server warns of a misspelling. */
+export function inheritedMetadata(template: ObjectMeta = {}): ObjectMeta {
+  return Object.fromEntries(
+    Object.entries(template).filter(([key]) => !OWN_TO_EACH_OBJECT.has(key)),
+  );
+}

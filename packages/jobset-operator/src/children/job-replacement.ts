@@ -1,0 +1,80 @@
+import { blocker, isDeleting, timestamp, waiting, type Job, type Outcome } from '@headway-k8s/core';
+import type { Step } from '@headway-k8s/jobs';
+import { isUnlimited, restartsOneJob, ruleFor } from '../spec/failure-rules.js';
+import { stateOf } from '../state/job-state.js';
+import type { Child, Crew, Pass } from '../state/replicated-jobs.js';
+import { deleteJob } from './job-updates.js';
+
+const MAX_BACKOFF_MS = 60_000;
+
+export interface Backoff {
+  /** Whether no Job at all may start, as opposed to this one's successor. */
+  readonly holdsAll: boolean;
+  readonly outcome: Outcome;
+}
+
+/**
+ * Restarts that have no limit are spaced out: attempts begin at least 1, 2, 4... seconds apart, so
+ * one that ran for a minute restarts at once. The failed Job is the stored clock, so it is kept
+ * until then.
+ */
+export function backoffOf({ jobSet, spec, view }: Pass, old: Child): Backoff | undefined {
+  const { job, replicated, index, state } = old;
+  if (state !== 'failed' || isDeleting(job)) return undefined;
+  const action = ruleFor(spec, replicated, job)?.action;
+  if (!action || !isUnlimited(action)) return undefined;
+
+  const { restarts = 0, restartsCountTowardsMax = 0, replicatedJobsStatus } = jobSet.status ?? {};
+  const own = replicatedJobsStatus?.find(({ name }) => name === replicated.name);
+  const holdsAll = !restartsOneJob(action);
+  const uncounted = holdsAll
+    ? restarts - restartsCountTowardsMax
+    : (own?.jobRestarts?.[index] ?? 0) - (own?.jobRestartsCountTowardsMax?.[index] ?? 0);
+  const spacing = Math.min(1000 * 2 ** (uncounted - 1), MAX_BACKOFF_MS);
+  const due = Date.parse(job.metadata.creationTimestamp) + spacing;
+  if (uncounted < 1 || view.reached(due)) return undefined;
+
+  const message = `Job ${job.metadata.name} failed soon after it started, so restart ${uncounted} under ${action} waits until ${timestamp(due)}.`;
+  return { holdsAll, outcome: waiting('RestartBackoff', message, { blockers: [blocker(job)] }) };
+}
+
+/** Clears away the Jobs that a restart has left behind. */
+export function retireOldJobs(pass: Pass, roster: readonly Crew[]): Step & { holdsAll: boolean } {
+  const old = roster
+    .flatMap((crew) => crew.old)
+    .map((child) => ({ job: child.job, backoff: backoffOf(pass, child) }));
+  const isBlocking = pass.spec.failurePolicy?.restartStrategy === 'BlockingRecreate';
+  return {
+    writes: old.flatMap(({ job, backoff }) => (backoff || isDeleting(job) ? [] : [deleteJob(job)])),
+    held: old.find(({ backoff }) => backoff)?.backoff?.outcome,
+    holdsAll: old.some(({ backoff }) => isBlocking || backoff?.holdsAll),
+  };
+}
+
+/** The wait for deleted Jobs whose names are needed again. */
+export function departureWait(roster: readonly Crew[]): Outcome | undefined {
+  const leaving: Job[] = roster
+    .flatMap(({ old, current }) => [
+      ...old,
+      ...current.filter(({ job }) => stateOf(job) === 'unfinished'),
+    ])
+    .map(({ job }) => job)
+    .filter(isDeleting);
+  return leaving[0] && deletionWait(leaving[0], 'is being replaced');
+}
+
+const foreignFinalizers = ({ metadata: { finalizers = [] } }: Job) =>
+  finalizers.filter((finalizer) => finalizer !== 'foregroundDeletion');
+
+/** The wait for a deleted Job that another controller will not let go. */
+export function finalizerWait(leaving: readonly Job[]): Outcome | undefined {
+  const held = leaving.find((job) => foreignFinalizers(job).length > 0);
+  return held && deletionWait(held, 'is no longer needed');
+}
+
+function deletionWait(job: Job, why: string): Outcome {
+  const foreign = foreignFinalizers(job);
+  const cause = foreign.length > 0 ? `the finalizer ${foreign.join(', ')}` : 'its Pods to stop';
+  const message = `Job ${job.metadata.name} ${why}, and its deletion waits for ${cause}.`;
+  return waiting('JobTerminating', message, { blockers: [blocker(job)] });
+}

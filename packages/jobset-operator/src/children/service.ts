@@ -1,0 +1,61 @@
+import { JobSetLabel } from '@headway-k8s/api';
+import {
+  blocker,
+  controllerOf,
+  controllerReference,
+  isControlledBy,
+  matchesSelector,
+  metadataOf,
+  Service,
+  waiting,
+} from '@headway-k8s/core';
+import type { Step } from '@headway-k8s/jobs';
+import { subdomainOf } from '../spec/names.js';
+import type { Pass } from '../state/replicated-jobs.js';
+import { createChild } from './create.js';
+import { jobManifest } from './job-manifest.js';
+
+/** A JobSet's Service has no labels to select it by, so all are watched, without their specs. */
+export const ServiceMetadata = metadataOf(Service);
+
+export function ensureService(pass: Pass): Step {
+  const { jobSet, spec, view } = pass;
+  if (!spec.network.enableDNSHostnames) return {};
+  const name = { name: subdomainOf(jobSet.metadata, spec), namespace: jobSet.metadata.namespace };
+  const existing = view.get(ServiceMetadata, name);
+  if (existing && isControlledBy(existing, jobSet)) return {};
+
+  const foreign = existing && view.get(Service, name);
+  if (foreign) {
+    const fault = whyUnusable(pass, foreign);
+    if (!fault) return {};
+    const owner = controllerOf(foreign);
+    const whose = owner ? ` belongs to ${owner.kind} ${owner.name} and` : '';
+    const message = `Service ${name.name}${whose} ${fault}, so their hostnames would not resolve. Delete it, or use another spec.network.subdomain.`;
+    return { held: waiting('SubdomainTaken', message, { blockers: [blocker(foreign)] }) };
+  }
+
+  const manifest = {
+    metadata: { ...name, ownerReferences: [controllerReference(jobSet)] },
+    spec: {
+      clusterIP: 'None',
+      selector: { [JobSetLabel.name]: jobSet.metadata.name },
+      publishNotReadyAddresses: spec.network.publishNotReadyAddresses,
+    },
+  };
+  const blame = { reason: 'HeadlessServiceCreationFailed' as const, source: 'spec.network' };
+  return createChild(view, Service, manifest, blame);
+}
+
+/** A Service that someone made for these Pods, or to share among JobSets, serves as well as ours. */
+function whyUnusable(pass: Pass, { spec }: Service): string | undefined {
+  if (spec?.clusterIP !== 'None') return "is not a headless Service for this JobSet's Pods";
+  const selector = { matchLabels: spec.selector ?? {} };
+  if (Object.keys(selector.matchLabels).length === 0)
+    return "has no selector for this JobSet's Pods";
+  const selectsOurs = pass.spec.replicatedJobs.some((replicated) => {
+    const { template } = jobManifest(pass, { replicated, index: 0 }).spec;
+    return matchesSelector(selector, template.metadata?.labels);
+  });
+  return selectsOurs ? undefined : "does not select this JobSet's Pods";
+}

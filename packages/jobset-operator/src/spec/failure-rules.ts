@@ -1,0 +1,42 @@
+import { trueCondition, type Job } from '@headway-k8s/core';
+import { RE2JS, RE2JSException } from 're2js';
+import { isTargeted, type FailureRule, type Replicated, type Spec } from './spec.js';
+
+type Action = FailureRule['action'];
+
+export const restartsOneJob = (action: Action) =>
+  action === 'RestartJob' || action === 'RestartJobAndIgnoreMaxRestarts';
+
+export const isUnlimited = (action: Action) => action.endsWith('AndIgnoreMaxRestarts');
+
+/** RE2 matches in linear time, so no pattern can hold up the operator. */
+export function compilePattern(pattern: string): RE2JS | RE2JSException {
+  try {
+    return RE2JS.compile(pattern);
+  } catch (error) {
+    if (error instanceof RE2JSException) return error;
+    throw error;
+  }
+}
+
+/** A pass may try a rule on thousands of Jobs, and compiling costs more than matching. */
+const compiledFor = new WeakMap<readonly string[], readonly (RE2JS | RE2JSException)[]>();
+
+function matchesAny(patterns: readonly string[], message: string): boolean {
+  const compiled = compiledFor.get(patterns) ?? patterns.map(compilePattern);
+  compiledFor.set(patterns, compiled);
+  return compiled.some((one) => one instanceof RE2JS && one.matcher(message).find());
+}
+
+/** The first rule that fits a failed Job. */
+export function ruleFor(spec: Spec, replicated: Replicated, job: Job): FailureRule | undefined {
+  const { reason = '', message = '' } = trueCondition(job.status?.conditions, 'Failed') ?? {};
+  return spec.failurePolicy?.rules?.find((rule) => {
+    const { onJobFailureReasons: reasons = [], onJobFailureMessagePatterns: patterns = [] } = rule;
+    return (
+      isTargeted(rule, replicated.name) &&
+      (reasons.length === 0 || reasons.includes(reason)) &&
+      (patterns.length === 0 || matchesAny(patterns, message))
+    );
+  });
+}

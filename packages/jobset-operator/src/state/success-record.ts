@@ -1,0 +1,39 @@
+// A succeeded Job must not run again when its object is deleted, so its index is kept in an
+// annotation from the pass that sees it succeed.
+import { JobSet } from '@headway-k8s/api';
+import { ownAnnotation } from '@headway-k8s/core';
+import Type, { type Static } from 'typebox';
+import type { Replicated } from '../spec/spec.js';
+import type { Counts } from './status.js';
+
+export const SUCCESSES_ANNOTATION = 'jobset.headway.dev/succeeded';
+
+const RecordSchema = Type.Object({
+  version: Type.Literal(1),
+  uid: Type.String(),
+  restarts: Type.Integer(),
+  jobs: Type.Array(Type.Object({ name: Type.String(), indexes: Type.Array(Type.Integer()) })),
+});
+export type SuccessRecord = Static<typeof RecordSchema>;
+
+export function recordedSuccesses(jobSet: JobSet, replicated: Replicated): number[] {
+  const record = ownAnnotation(jobSet, SUCCESSES_ANNOTATION, RecordSchema);
+  if (record?.restarts !== (jobSet.status?.restarts ?? 0)) return [];
+  const { indexes = [] } = record.jobs.find(({ name }) => name === replicated.name) ?? {};
+  return indexes.filter((index) => index >= 0 && index < replicated.replicas);
+}
+
+/**
+ * For a record that was lost, as `kubectl replace` loses it: if as many Jobs are missing as
+ * successes are, they are the same ones.
+ */
+export function vanishedSuccesses(
+  stored: Counts,
+  { replicas }: Replicated,
+  present: ReadonlySet<number>,
+  succeeded: ReadonlySet<number>,
+): number[] {
+  const known = new Set([...present, ...succeeded]);
+  if (stored.succeeded - succeeded.size !== replicas - known.size) return [];
+  return [...Array(replicas).keys()].filter((index) => !known.has(index));
+}

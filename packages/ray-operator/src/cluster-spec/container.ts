@@ -1,0 +1,49 @@
+import { RayLabel } from '@headway-k8s/api';
+import type { Container, Draft, PodSpec } from '@headway-k8s/core';
+import { variableOf, type Variable } from './spec.js';
+
+export function bash({ loginShell }: { readonly loginShell: boolean }): string[] {
+  return ['/bin/bash', loginShell ? '-cl' : '-c', '--'];
+}
+
+export function fixedResources(cpu: string, memory: string) {
+  return { requests: { cpu, memory }, limits: { cpu, memory } };
+}
+
+export function fieldVariable(name: string, fieldPath: string): Variable {
+  return { name, valueFrom: { fieldRef: { fieldPath } } };
+}
+
+export const CLUSTER_IDENTITY = [
+  fieldVariable('RAY_CLUSTER_NAME', `metadata.labels['${RayLabel.cluster}']`),
+  fieldVariable('RAY_CLUSTER_NAMESPACE', 'metadata.namespace'),
+];
+
+/** Of two variables with one name, the later counts. */
+export function setVariables(container: Draft<Container>, variables: readonly Variable[]): void {
+  container.env = [...(container.env ?? []), ...variables];
+}
+
+export function defaultVariables(
+  container: Draft<Container>,
+  variables: readonly Variable[],
+): void {
+  setVariables(
+    container,
+    variables.filter(({ name }) => !variableOf(container, name)),
+  );
+}
+
+type Volume = Draft<NonNullable<PodSpec['volumes']>[number]>;
+
+/** Leaves alone a path that is mounted already, and a volume of that name. */
+export function mount(
+  pod: Draft<PodSpec>,
+  container: Draft<Container>,
+  volume: Volume,
+  at: { readonly mountPath: string; readonly readOnly?: boolean },
+): void {
+  if (container.volumeMounts?.some(({ mountPath }) => mountPath === at.mountPath)) return;
+  (container.volumeMounts ??= []).push({ name: volume.name, ...at });
+  if (!pod.volumes?.some(({ name }) => name === volume.name)) (pod.volumes ??= []).push(volume);
+}

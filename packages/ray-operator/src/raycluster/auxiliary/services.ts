@@ -1,0 +1,129 @@
+import { RayAnnotation, RayLabel } from '@headway-k8s/api';
+import {
+  blocker,
+  controllerOf,
+  isDeleting,
+  progressing,
+  Service,
+  waiting,
+} from '@headway-k8s/core';
+import type { Manifest, Use, View } from '@headway-k8s/core';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
+import {
+  headServiceName,
+  identityLabels,
+  shortLabel,
+  type NamedCluster,
+} from '../../cluster-spec/names.js';
+import { headPortsOf, servePortsOf } from '../../cluster-spec/ports.js';
+import { isTrue, type Cluster } from '../../cluster-spec/spec.js';
+import { createChild } from '../../common/children.js';
+import type { ClusterSettings } from '../../settings/cluster.js';
+
+/** All of them, as a cluster's Services have no label in common. */
+export const SERVICE_USE: Use = { kind: Service, watch: true, verbs: ['create'] };
+
+/** Without an owner. The cluster's spec must be valid. */
+export function headServiceOf(cluster: NamedCluster, settings: ClusterSettings): Manifest<Service> {
+  const head = cluster.spec?.headGroupSpec;
+  const given = head?.headService;
+  const onPod = { ...head?.template.metadata?.labels, ...head?.labels };
+  const standard = { ...identityLabels(cluster, 'head'), [RayLabel.nodeType]: 'head' };
+  const overridable = [RayLabel.application, RayLabel.createdBy, RayLabel.identifier] as string[];
+  const selector = {
+    ...standard,
+    ...Object.fromEntries(Object.entries(onPod).filter(([key]) => overridable.includes(key))),
+  };
+
+  const own = given?.spec?.ports ?? [];
+  const generated = headPortsOf(cluster.spec)
+    .filter(({ name, port }) => !own.some((other) => other.name === name || other.port === port))
+    .filter(({ port }, at, all) => all.findIndex((other) => other.port === port) === at)
+    .map((port) => ({ ...port, appProtocol: 'tcp' }));
+  const type = given?.spec?.type || head?.serviceType || undefined;
+  const isHeadless = !given && !settings.headClusterIp && (type ?? 'ClusterIP') === 'ClusterIP';
+  return {
+    metadata: {
+      name: headServiceName(cluster),
+      namespace: cluster.metadata.namespace,
+      labels: { ...given?.metadata?.labels, ...selector },
+      annotations: { ...given?.metadata?.annotations, ...cluster.spec?.headServiceAnnotations },
+      finalizers: given?.metadata?.finalizers,
+    },
+    spec: {
+      ...given?.spec,
+      ...(isHeadless && { clusterIP: 'None', publishNotReadyAddresses: true }),
+      type,
+      selector,
+      ports: [...own, ...generated],
+    },
+  };
+}
+
+function workersService({ metadata: { name } }: Cluster): Manifest<Service> {
+  return {
+    metadata: { name: `${name}-headless`, labels: { 'ray.io/headless-worker-svc': name } },
+    spec: {
+      type: 'ClusterIP',
+      clusterIP: 'None',
+      publishNotReadyAddresses: true,
+      selector: { [RayLabel.cluster]: name, [RayLabel.nodeType]: 'worker' },
+    },
+  };
+}
+
+function serveService({ metadata: { name }, spec }: Cluster): Manifest<Service> {
+  const labels = {
+    [RayLabel.originName]: name,
+    [RayLabel.originKind]: 'RayCluster',
+    'ray.io/serve': shortLabel(`${name}-serve`),
+  };
+  return {
+    metadata: { name: `${name}-serve-svc`, labels },
+    spec: {
+      type: spec.headGroupSpec.serviceType,
+      selector: { [RayLabel.cluster]: name },
+      ports: servePortsOf(spec),
+    },
+  };
+}
+
+/** A Service that a person made for this cluster is as good as ours. */
+function serves(service: Service, { metadata }: Cluster): boolean {
+  const owner = controllerOf(service);
+  return owner
+    ? owner.uid === metadata.uid
+    : service.spec?.selector?.[RayLabel.cluster] === metadata.name;
+}
+
+export function findHeadService(view: View, cluster: Cluster): Service | undefined {
+  const service = view.get(Service, { ...cluster.metadata, name: headServiceName(cluster) });
+  return service && serves(service, cluster) ? service : undefined;
+}
+
+function keepService(view: View, cluster: Cluster, manifest: Manifest<Service>): Step {
+  const { name = '' } = manifest.metadata;
+  const service = view.get(Service, { ...cluster.metadata, name });
+  if (!service) return { writes: [createChild(cluster, Service, manifest)], held: progressing };
+  if (serves(service, cluster) && !isDeleting(service)) return {};
+  const owner = controllerOf(service);
+  const state = isDeleting(service)
+    ? 'is still being deleted'
+    : owner
+      ? `belongs to another ${owner.kind}, ${owner.name}`
+      : "exists, and does not select this cluster's Pods";
+  const held = waiting('NameTaken', `Service ${name} ${state}.`, { blockers: [blocker(service)] });
+  return { held };
+}
+
+/** Services are made when they are missing, and never changed. */
+export function keepServices(view: View, cluster: Cluster, settings: ClusterSettings): Step {
+  const hasSlices = cluster.spec.workerGroupSpecs?.some(({ numOfHosts = 1 }) => numOfHosts > 1);
+  const isServing = isTrue(cluster.metadata.annotations?.[RayAnnotation.serveService]);
+  const manifests = [
+    headServiceOf(cluster, settings),
+    ...(hasSlices ? [workersService(cluster)] : []),
+    ...(isServing ? [serveService(cluster)] : []),
+  ];
+  return combineSteps(manifests.map((manifest) => keepService(view, cluster, manifest)));
+}

@@ -1,0 +1,119 @@
+import { RayCluster } from '@headway-k8s/api';
+import {
+  defineController,
+  defineValidation,
+  describeFieldErrors,
+  isDeleting,
+  newErrors,
+  Pod,
+  settled,
+  waiting,
+  type AdmissionRule,
+  type Controller,
+  type Decision,
+  type View,
+  type Wait,
+} from '@headway-k8s/core';
+import { JOB_CONTROLS_USE, managedElsewhere, rayClusterKind } from '@headway-k8s/jobs';
+import { readSpec } from '../../cluster-spec/spec.js';
+import { CLUSTER_GAUGES } from '../../common/metrics.js';
+import { gangUses } from '../../scheduling/job-gang.js';
+import type { ClusterSettings } from '../../settings/cluster.js';
+import { authUses } from '../auxiliary/auth.js';
+import { autoscalerUses } from '../auxiliary/autoscaler.js';
+import { storageUses } from '../auxiliary/embedded-storage.js';
+import { INGRESS_USE } from '../auxiliary/ingress.js';
+import { policyUses } from '../auxiliary/network-policy.js';
+import { findHeadService, SERVICE_USE } from '../auxiliary/services.js';
+import { belongsTo, podsOf, RAY_POD_USES } from '../pods/pod-state.js';
+import { departureWait, refusalOf } from '../pods/waits.js';
+import { metadataErrors, specErrors } from '../validation/validate.js';
+import { CLEANUP_FINALIZER, decideCleanup, JOB_USE } from './redis-cleanup.js';
+import { decideRunning, keepCompanions } from './running.js';
+import { clusterControls } from './stalls.js';
+import { ClusterStatusDraft } from './status.js';
+import { isSuspending, resume, suspend } from './suspension.js';
+
+function invalidityOf(cluster: RayCluster, settings: ClusterSettings): Wait | undefined {
+  const inMetadata = metadataErrors(cluster, settings);
+  const errors = [...inMetadata, ...specErrors(cluster, settings)];
+  const reason = inMetadata.length > 0 ? 'InvalidRayClusterMetadata' : 'InvalidRayClusterSpec';
+  return errors.length > 0 ? { reason, message: describeFieldErrors(errors) } : undefined;
+}
+
+/** Deletion and suspension come before validity, so that no bad edit can keep Pods running. */
+function decide(stored: RayCluster, view: View, settings: ClusterSettings): Decision<RayCluster> {
+  const elsewhere = managedElsewhere(rayClusterKind, stored);
+  if (elsewhere) return { outcome: elsewhere };
+  const labelled = podsOf(view, stored.metadata);
+  const pods = labelled.filter((pod) => belongsTo(stored, pod));
+  if (isDeleting(stored))
+    return CLEANUP_FINALIZER.isOn(stored)
+      ? decideCleanup(view, stored, pods, settings)
+      : { outcome: departureWait(view, pods) ?? settled };
+
+  const { spec } = readSpec(stored.spec);
+  const cluster = spec && { ...stored, spec };
+  const invalid = invalidityOf(stored, settings);
+  const pass = cluster && !invalid ? { view, settings, cluster, pods } : undefined;
+  const status = new ClusterStatusDraft(stored, view);
+  if (spec) status.size(spec);
+  status.observe(pods, cluster && findHeadService(view, cluster));
+  const stopped = invalid && waiting(invalid.reason, invalid.message);
+
+  if (isSuspending(stored, status)) {
+    const { outcome, writes: removals } = suspend(view, stored, pods, status, settings);
+    const writes = [...removals, ...((pass && keepCompanions(pass).writes) ?? [])];
+    const refusal = refusalOf(view, writes);
+    status.fail(refusal ?? invalid, { warn: !refusal });
+    return status.decided({ outcome: pods.length > 0 ? outcome : (stopped ?? outcome), writes });
+  }
+  resume(status);
+  if (pass)
+    return decideRunning(
+      pass,
+      labelled.filter((pod) => !belongsTo(stored, pod)),
+      status,
+    );
+  // Its Pods are left as they are, so taking the edit back loses nothing.
+  status.fail(invalid);
+  return status.decided({ outcome: stopped ?? settled });
+}
+
+export function clusterController(settings: ClusterSettings): Controller {
+  return defineController<RayCluster>({
+    kind: RayCluster,
+    uses: [
+      { kind: Pod, verbs: ['create', 'patch', 'delete'] },
+      ...[SERVICE_USE, JOB_USE, INGRESS_USE, JOB_CONTROLS_USE],
+      ...RAY_POD_USES,
+      ...[authUses, autoscalerUses, gangUses, storageUses, policyUses].flatMap((usesOf) =>
+        usesOf(settings),
+      ),
+    ],
+    counters: ['availableWorkerReplicas', 'readyWorkerReplicas', 'lastUpdateTime'],
+    gauges: settings.metrics ? CLUSTER_GAUGES : [],
+    decide: (cluster, view) => decide(cluster, view, settings),
+    job: clusterControls,
+  });
+}
+
+/** The validation only brings forward what the controller would say. */
+export function clusterParts(settings: ClusterSettings): {
+  controller: Controller;
+  validation: AdmissionRule;
+} {
+  const errorsOf = (cluster: RayCluster) => [
+    ...metadataErrors(cluster, settings),
+    ...specErrors(cluster, settings),
+  ];
+  return {
+    controller: clusterController(settings),
+    validation: defineValidation<RayCluster>({
+      name: 'vraycluster.kb.io',
+      kind: RayCluster,
+      operations: ['CREATE', 'UPDATE'],
+      validate: (cluster, { old }) => newErrors(errorsOf, cluster, old),
+    }),
+  };
+}

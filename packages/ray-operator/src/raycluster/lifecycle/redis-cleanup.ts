@@ -1,0 +1,174 @@
+// A deleted cluster's keys are removed from Redis by a Job, which a finalizer waits for, up to a deadline.
+import { RayAnnotation, RayCluster, RayLabel } from '@headway-k8s/api';
+import {
+  blocker,
+  elapsed,
+  isControlledBy,
+  isDeleting,
+  Job,
+  Pod,
+  podTrouble,
+  progressing,
+  trueCondition,
+  waiting,
+  warningsAbout,
+} from '@headway-k8s/core';
+import type { Decision, Manifest, Use, View, Write } from '@headway-k8s/core';
+import { Finalizer, type Step } from '@headway-k8s/jobs';
+import { bash, fixedResources } from '../../cluster-spec/container.js';
+import { storageNamespaceOf, usesRedis } from '../../cluster-spec/fault-tolerance.js';
+import { CREATOR, shortLabel } from '../../cluster-spec/names.js';
+import { readSpec, type Cluster } from '../../cluster-spec/spec.js';
+import { createChild } from '../../common/children.js';
+import type { ClusterSettings } from '../../settings/cluster.js';
+import { removePods } from '../pods/plan.js';
+import { isHead } from '../pods/pod-state.js';
+import { departureWait } from '../pods/waits.js';
+import { defaultAuthMode } from '../template/auth-mode.js';
+import { headPod } from '../template/ray-pod.js';
+
+export const CLEANUP_FINALIZER = new Finalizer('ray.io/gcs-ft-redis-cleanup-finalizer');
+const DEADLINE_SECONDS = 300;
+
+export const JOB_USE: Use = {
+  kind: Job,
+  watch: { matchLabels: { [RayLabel.createdBy]: CREATOR } },
+  verbs: ['create'],
+};
+
+/** Every value reaches it through the environment. Older versions of Ray take no user name. */
+const SCRIPT = `python -c '
+import os, sys
+from urllib.parse import urlsplit
+from ray._private.gcs_utils import cleanup_redis_storage
+
+env = os.environ
+first = env.get("RAY_REDIS_ADDRESS", "").split(",")[0]
+url = urlsplit(first if "://" in first else "//" + first)
+login = {"password": env.get("REDIS_PASSWORD", url.password or "")}
+if env.get("REDIS_USERNAME", url.username):
+    login["username"] = env.get("REDIS_USERNAME", url.username)
+keys = env["RAY_external_storage_namespace"]
+if not cleanup_redis_storage(
+    host=url.hostname, port=url.port, use_ssl=url.scheme == "rediss", storage_namespace=keys, **login
+):
+    sys.exit("Could not remove the storage namespace " + keys + " from Redis.")
+'`;
+
+const jobName = ({ metadata }: RayCluster) => shortLabel(`${metadata.name}-redis-cleanup`);
+
+const needsCleanup = ({ spec, metadata }: Cluster, settings: ClusterSettings) =>
+  settings.redisCleanup && usesRedis(spec, metadata.annotations);
+
+/** No head writes to Redis before the finalizer is stored. */
+export function keepFinalizer(cluster: Cluster, settings: ClusterSettings): Step {
+  const writes = needsCleanup(cluster, settings) ? CLEANUP_FINALIZER.add(RayCluster, cluster) : [];
+  return writes.length > 0 ? { writes, held: progressing } : {};
+}
+
+function cleanupJob(cluster: Cluster, settings: ClusterSettings): Manifest<Job> {
+  // A foreground deletion has already taken the autoscaler's ServiceAccount and the token's Secret.
+  const mode = cluster.spec.authOptions && ({ mode: 'disabled' } as const);
+  const plain = { ...cluster.spec, enableInTreeAutoscaling: false, authOptions: mode };
+  const { metadata, spec } = headPod({ ...cluster, spec: plain }, settings);
+  const { readinessProbe, livenessProbe, startupProbe, lifecycle, ...ray } = spec.containers[0] ?? {
+    name: '',
+  };
+  const env = [
+    ...(ray.env ?? []),
+    { name: 'RAY_redis_db_connect_retries', value: '120' },
+    { name: 'RAY_redis_db_connect_wait_milliseconds', value: '500' },
+  ];
+  const resources = fixedResources('200m', '256Mi');
+  const cleaner = { ...ray, command: bash(settings), args: [SCRIPT], env, resources };
+  defaultAuthMode(cluster, cleaner);
+  const labels = {
+    ...metadata.labels,
+    [RayLabel.nodeType]: 'redis-cleanup',
+    [RayLabel.createdBy]: CREATOR,
+  };
+  const marks = { labels, annotations: metadata.annotations };
+  return {
+    metadata: { name: jobName(cluster), ...marks },
+    spec: {
+      backoffLimit: 0,
+      activeDeadlineSeconds: DEADLINE_SECONDS,
+      template: {
+        metadata: marks,
+        spec: { ...spec, containers: [cleaner], restartPolicy: 'Never' },
+      },
+    },
+  };
+}
+
+function release(
+  cluster: RayCluster,
+  ...warnings: { reason: string; message: string }[]
+): Decision<RayCluster> {
+  const announce = warnings.map((warning) => ({ type: 'Warning' as const, ...warning }));
+  return {
+    outcome: progressing,
+    writes: CLEANUP_FINALIZER.remove(RayCluster, cluster, { announce }),
+  };
+}
+
+function jobWait(view: View, job: Job): Decision<RayCluster> {
+  const { name, namespace } = job.metadata;
+  const pods = view.list(Pod, { namespace, labels: { 'batch.kubernetes.io/job-name': name } });
+  const [refused] = pods.length > 0 ? [] : warningsAbout(view, job);
+  const message = `Job ${name} has yet to remove the cluster's keys from Redis${refused ? `: ${refused.message}` : '.'}`;
+  return {
+    outcome:
+      podTrouble(view, pods) ??
+      waiting('RedisCleanupRunning', message, { blockers: [blocker(job)] }),
+  };
+}
+
+/** For a cluster that is being deleted and has the finalizer, whatever its spec has become. */
+export function decideCleanup(
+  view: View,
+  stored: RayCluster,
+  pods: readonly Pod[],
+  settings: ClusterSettings,
+): Decision<RayCluster> {
+  const { deletionTimestamp, annotations, finalizers, namespace } = stored.metadata;
+  const { spec } = readSpec(stored.spec);
+  const cluster = spec && { ...stored, spec };
+  if (!cluster || !needsCleanup(cluster, settings)) {
+    const message =
+      'Any keys in Redis remain: cleanup is turned off, or the spec no longer says how to reach them.';
+    return release(stored, { reason: 'RedisCleanupSkipped', message });
+  }
+  const giveUp = (reason: string, why: string) =>
+    release(stored, {
+      reason,
+      message: `${why} The storage namespace ${storageNamespaceOf(cluster)} may remain in Redis.`,
+    });
+
+  const name = { name: jobName(cluster), namespace };
+  const found = view.get(Job, name);
+  const job = found && isControlledBy(found, cluster) ? found : undefined;
+  const has = (type: string) => trueCondition(job?.status?.conditions, type);
+  if (has('Complete')) return release(stored);
+  if (has('Failed') ?? has('FailureTarget'))
+    return giveUp('RedisCleanupFailed', `Job ${name.name} failed.`);
+  const asked = Number(annotations?.[RayAnnotation.deletionTimeout]);
+  const seconds = asked > 0 ? asked : DEADLINE_SECONDS;
+  if (elapsed(view, deletionTimestamp, seconds))
+    return giveUp('ForceDeletedStuckCluster', `The cleanup did not finish within ${seconds} s.`);
+  if (job) return jobWait(view, job);
+
+  const writes: Write[] = removePods(
+    pods.filter((pod) => !isDeleting(pod)),
+    'The cluster is being deleted.',
+  );
+  // A head could still write to Redis, and the garbage collector would take a Job made too early.
+  if (pods.some(isHead) || finalizers?.includes('foregroundDeletion')) {
+    const heads = pods.filter(isHead);
+    return { outcome: departureWait(view, heads.length > 0 ? heads : pods) ?? progressing, writes };
+  }
+  if (view.refusal(Job, name)?.message.includes('because it is being terminated'))
+    return giveUp('RedisCleanupFailed', 'No Job can be made in a namespace that is being deleted.');
+  writes.push(createChild(cluster, Job, cleanupJob(cluster, settings), 'RedisCleanupJob'));
+  return { outcome: progressing, writes };
+}

@@ -1,0 +1,93 @@
+import type { RayCluster } from '@headway-k8s/api';
+import { blocker, controllerOf, progressing, settled, waiting } from '@headway-k8s/core';
+import type { Decision, Pod } from '@headway-k8s/core';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
+import { gangWait, keepClusterGang } from '../../scheduling/cluster-gang.js';
+import { keepAuthSecret } from '../auxiliary/auth.js';
+import { keepAutoscalerRights } from '../auxiliary/autoscaler.js';
+import { keepStorage } from '../auxiliary/embedded-storage.js';
+import { keepIngress } from '../auxiliary/ingress.js';
+import { keepPolicies } from '../auxiliary/network-policy.js';
+import { keepServices } from '../auxiliary/services.js';
+import type { Pass } from '../pods/plan.js';
+import { isHead, isReadyNow } from '../pods/pod-state.js';
+import { keepPods } from '../pods/reconcile.js';
+import { asWait, isRoutine, podWait, refusalOf } from '../pods/waits.js';
+import { keepFinalizer } from './redis-cleanup.js';
+import type { ClusterStatusDraft } from './status.js';
+
+/** What a valid cluster has even while it is suspended. */
+export function keepCompanions({ view, cluster, settings }: Pass): Step {
+  return combineSteps([
+    keepFinalizer(cluster, settings),
+    keepAutoscalerRights(view, cluster),
+    keepAuthSecret(view, cluster),
+    keepServices(view, cluster, settings),
+    keepStorage(view, cluster),
+    keepPolicies(view, cluster, settings),
+    { writes: keepIngress(view, cluster) },
+  ]);
+}
+
+/** The head Service selects by name, so new workers would join an earlier cluster's head. */
+function rivalHead(others: readonly Pod[]): Step {
+  const head = others.find(isHead);
+  if (!head) return {};
+  const message = `Pod ${head.metadata.name} is labelled as this cluster's head, but belongs to another ${controllerOf(head)?.kind ?? ''}.`;
+  return { held: waiting('NameTaken', message, { blockers: [blocker(head)] }) };
+}
+
+/** A cluster that is valid and not suspended. `others` have its labels and another owner. */
+export function decideRunning(
+  pass: Pass,
+  others: readonly Pod[],
+  status: ClusterStatusDraft,
+): Decision<RayCluster> {
+  const { view, cluster, settings, pods } = pass;
+  const companions = combineSteps([
+    keepCompanions(pass),
+    rivalHead(others),
+    keepClusterGang(view, cluster, settings),
+  ]);
+  const upkeep = keepPods(pass, companions.held !== undefined);
+  const writes = [...companions.writes, ...upkeep.writes];
+
+  const refusal = refusalOf(view, upkeep.writes) ?? refusalOf(view, companions.writes);
+  const failure = asWait(companions.held) ?? asWait(upkeep.failure);
+  // The runtime has an Event of its own for a refusal.
+  status.fail(refusal ?? failure, { warn: !refusal });
+  const gang = pods.some(({ spec }) => !spec.nodeName)
+    ? gangWait(view, cluster, settings)
+    : undefined;
+  const trouble = asWait(gang ?? podWait(view, pods));
+  const severe = trouble && !isRoutine(trouble) ? trouble : undefined;
+  // Pods that died earlier do not explain why their replacements cannot start.
+  const wait =
+    failure?.reason === 'PodsKeepFailing' && severe?.reason !== 'PodFailed'
+      ? (severe ?? failure)
+      : (failure ?? trouble);
+
+  const isReady = isReadyNow(cluster, pods);
+  if (isReady) status.enter('ready');
+  if (isReady || status.was('RayClusterProvisioned'))
+    status.set(
+      'RayClusterProvisioned',
+      true,
+      'AllPodRunningAndReadyFirstTime',
+      'All Pods have been ready.',
+    );
+  else
+    status.set(
+      'RayClusterProvisioned',
+      false,
+      'RayClusterPodsProvisioning',
+      severe?.message ?? 'Not all Pods are ready yet.',
+    );
+
+  const outcome = wait
+    ? waiting(wait.reason, wait.message, wait)
+    : (companions.notice ?? (isReady ? settled : progressing));
+  // A first status that says only "starting" is not worth a write that the next pass would repeat.
+  const isPreparing = !cluster.status?.conditions && !refusal && !failure && pods.length === 0;
+  return isPreparing ? { outcome, writes } : status.decided({ outcome, writes });
+}

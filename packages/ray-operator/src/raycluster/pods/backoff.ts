@@ -1,0 +1,74 @@
+// Pods that die as they start are replaced ever more slowly. The dead Pod stays meanwhile, for its logs.
+import { elapsed, isDeleting, trueCondition, waiting } from '@headway-k8s/core';
+import type { Outcome, Pod, View } from '@headway-k8s/core';
+import { deathOf, isDead, isReady, rayStatusOf } from './pod-state.js';
+import type { Failures } from './record.js';
+
+/** A Ray node that lasts this long has started well. */
+const STEADY_SECONDS = 60;
+const MAX_DELAY_SECONDS = 300;
+
+const delayAfter = (count: number) =>
+  count < 2 ? 0 : Math.min(5 * 2 ** (count - 2), MAX_DELAY_SECONDS);
+const createdAt = ({ metadata }: Pod) => Date.parse(metadata.creationTimestamp);
+
+function diedYoung(pod: Pod): boolean {
+  if (isDeleting(pod) || !isDead(pod)) return false;
+  const ray = rayStatusOf(pod);
+  if (!ray || (ray.state?.waiting && ray.restartCount === 0)) return true;
+  const { startedAt = '', finishedAt = '' } = ray.state?.terminated ?? {};
+  const started = Date.parse(startedAt);
+  // A container that could not be started at all is dated to the epoch.
+  return started === 0 || Date.parse(finishedAt) - started < STEADY_SECONDS * 1000;
+}
+
+export interface Backoff {
+  /** To store. */
+  readonly failures: Failures | undefined;
+  /** Dead Pods that must stay for now. */
+  readonly kept: ReadonlySet<Pod>;
+  readonly wait: Outcome | undefined;
+}
+
+/** `pods` are those of one group. */
+export function backoffOf(
+  view: View,
+  pods: readonly Pod[],
+  stored: Failures | undefined,
+  specHash: () => string,
+): Backoff {
+  const known = stored && stored.specHash === specHash() ? stored : undefined;
+  const dead = pods.filter(diedYoung);
+  const fresh = dead.find((pod) => createdAt(pod) > (stored?.upTo ?? 0));
+  const isSteady = (pod: Pod) =>
+    isReady(pod) &&
+    elapsed(
+      view,
+      trueCondition(pod.status?.conditions, 'Ready')?.lastTransitionTime,
+      STEADY_SECONDS,
+    );
+  const failures = fresh
+    ? {
+        count: (known?.count ?? 0) + 1,
+        countedAt: view.now(),
+        upTo: pods.reduce((latest, pod) => Math.max(latest, createdAt(pod)), 0),
+        account: deathOf(fresh),
+        specHash: specHash(),
+      }
+    : known && !(pods.length > 0 && pods.every(isSteady))
+      ? known
+      : undefined;
+  if (!failures) return { failures, kept: new Set(), wait: undefined };
+
+  const { count, countedAt, account } = failures;
+  const delay = delayAfter(count);
+  // The count is stored before its evidence is deleted.
+  const isDue = !fresh && view.reached(countedAt + delay * 1000);
+  const message = `${account} That is ${count} failed starts in a row, so the next comes after ${delay} s.`;
+  const isFailing = count > 1 && (pods.length === 0 || !pods.every(isReady));
+  return {
+    failures,
+    kept: new Set(isDue ? [] : dead),
+    wait: isFailing ? waiting('PodsKeepFailing', message) : undefined,
+  };
+}

@@ -1,0 +1,41 @@
+import type { RayCluster } from '@headway-k8s/api';
+import { isDeleting, type Pod } from '@headway-k8s/core';
+import { specHash } from '../../cluster-spec/spec-hash.js';
+import { backoffOf } from './backoff.js';
+import { removePods, type GroupPlan, type Pass } from './plan.js';
+import { deathOf, isDead, isHead, isReady, isRunning } from './pod-state.js';
+import type { GroupRecord } from './record.js';
+
+const rankOf = (pod: Pod) =>
+  isDeleting(pod) ? 4 : isDead(pod) ? 3 : isReady(pod) ? 0 : isRunning(pod) ? 1 : 2;
+
+/** The one to keep comes first: the healthiest, then the oldest, which workers have joined. */
+export function headsOf(pods: readonly Pod[], { status }: RayCluster): Pod[] {
+  const age = (a: Pod, b: Pod) =>
+    Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp);
+  // A Pod's age is in whole seconds.
+  const known = ({ metadata }: Pod) => Number(metadata.name === status?.head?.podName);
+  return pods
+    .filter(isHead)
+    .sort((a, b) => rankOf(a) - rankOf(b) || age(a, b) || known(b) - known(a));
+}
+
+/** A head is replaced only once it is gone, however long that takes: two would split the cluster. */
+export function planHead({ view, cluster, pods }: Pass, stored: GroupRecord): GroupPlan {
+  const [head, ...surplus] = headsOf(pods, cluster);
+  const { failures, kept, wait } = backoffOf(view, head ? [head] : [], stored.failures, () =>
+    specHash(cluster.spec),
+  );
+  return {
+    removals: [
+      ...(head && isDead(head) && !kept.has(head) ? removePods([head], deathOf(head)) : []),
+      ...removePods(
+        surplus.filter((pod) => !isDeleting(pod)),
+        'A cluster has one head.',
+      ),
+    ],
+    births: head ? [] : [{}],
+    record: { failures },
+    failing: wait,
+  };
+}

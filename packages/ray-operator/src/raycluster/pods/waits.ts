@@ -1,0 +1,70 @@
+import {
+  blocker,
+  isDeleting,
+  podTrouble,
+  waiting,
+  type Outcome,
+  type Pod,
+  type View,
+  type Wait,
+  type WaitReason,
+  type Write,
+} from '@headway-k8s/core';
+import { deathOf, isDead, isHead, isReady } from './pod-state.js';
+
+export function asWait(outcome: Outcome | undefined): Wait | undefined {
+  return outcome?.state === 'waiting' ? outcome : undefined;
+}
+
+/** Every healthy Pod passes through these. */
+export function isRoutine({ reason }: Wait): boolean {
+  return ['PodStarting', 'PodNotScheduled', 'PodNotReady', 'PodTerminating'].includes(reason);
+}
+
+/** The API server's standing refusal of one of these writes, under the reason that `ReplicaFailure` gives it. */
+export function refusalOf(view: View, writes: readonly Write[]): Wait | undefined {
+  for (const write of writes) {
+    if (write.verb === 'act' || !write.refusedAs) continue;
+    const {
+      name,
+      namespace,
+      generateName = '',
+    } = write.verb === 'create' ? write.manifest.metadata : write.target.metadata;
+    const refusal = view.refusal(write.kind, { name: name ?? generateName, namespace });
+    if (!refusal) continue;
+    // Each try draws another name, which would otherwise rewrite the status.
+    const message = name
+      ? refusal.message
+      : refusal.message.replace(/(?<=-(head|worker)-)[a-z0-9]{5}(?=")/, '');
+    return { reason: write.refusedAs.replace('FailedTo', 'Failed') as WaitReason, message };
+  }
+  return undefined;
+}
+
+export function departureWait(view: View, pods: readonly Pod[]): Outcome | undefined {
+  const leaving = pods.filter(isDeleting);
+  const [first] = leaving;
+  if (!first) return undefined;
+  const message = `Pod ${first.metadata.name} is still terminating.`;
+  return (
+    podTrouble(view, leaving) ?? waiting('PodTerminating', message, { blockers: [blocker(first)] })
+  );
+}
+
+function unreadyWait(pods: readonly Pod[]): Outcome | undefined {
+  const pod = pods.find((one) => !isDeleting(one) && !isReady(one));
+  if (!pod) return undefined;
+  const details = { blockers: [blocker(pod)] };
+  if (isDead(pod)) return waiting('PodFailed', deathOf(pod), details);
+  const container = pod.status?.containerStatuses?.find(({ ready }) => !ready);
+  const what = container ? `its container ${container.name} is` : 'it is';
+  return waiting('PodNotReady', `Pod ${pod.metadata.name} runs, but ${what} not ready.`, details);
+}
+
+/** Why not all of these Pods are ready. Workers wait for the head, so its troubles come first. */
+export function podWait(view: View, pods: readonly Pod[]): Outcome | undefined {
+  const waitOf = (some: readonly Pod[]) =>
+    podTrouble(view, some) ?? unreadyWait(some) ?? departureWait(view, some);
+  const waits = [waitOf(pods.filter(isHead)), waitOf(pods.filter((pod) => !isHead(pod)))];
+  return waits.find((wait) => wait?.state === 'waiting' && !isRoutine(wait)) ?? waits.find(Boolean);
+}

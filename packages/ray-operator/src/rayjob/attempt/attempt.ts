@@ -1,0 +1,94 @@
+// All that a decision knows of a RayJob's current attempt, but for what Ray says.
+import {
+  RayCluster,
+  RayLabel,
+  type RayJob,
+  type RayJobSpec,
+  type RayJobStatus,
+} from '@headway-k8s/api';
+import { isControlledBy } from '@headway-k8s/core';
+import type { Decision, FieldError, Pod, View } from '@headway-k8s/core';
+import { podsOf } from '../../raycluster/pods/pod-state.js';
+import type { JobSettings } from '../../settings/job.js';
+import { modeOf, readJobSpec, selectedCluster, type Mode } from '../spec/request.js';
+import { jobErrors } from '../spec/validate.js';
+import { headOf, NO_HEAD, type Head } from './head.js';
+import { jobSubmitter, sidecarSubmitter, type Submitter } from './submitter.js';
+
+export type State =
+  | 'New'
+  | 'Initializing'
+  | 'Waiting'
+  | 'Running'
+  | 'Retrying'
+  | 'Suspending'
+  | 'Suspended'
+  | 'Complete'
+  | 'Failed'
+  | 'ValidationFailed';
+
+export type Step = Decision<RayJob>;
+
+export interface Attempt {
+  readonly job: RayJob;
+  readonly spec: RayJobSpec;
+  readonly status: RayJobStatus;
+  readonly state: State;
+  readonly errors: readonly FieldError[];
+  readonly mode: Mode;
+  /** Both are empty until they are chosen. */
+  readonly jobId: string;
+  readonly clusterName: string;
+  readonly ownsCluster: boolean;
+  readonly cluster: RayCluster | undefined;
+  readonly pods: readonly Pod[];
+  readonly head: Head;
+  readonly submitter: Submitter | undefined;
+  /** Whether Ray has ever reported the job. */
+  readonly wasSeen: boolean;
+  readonly view: View;
+  readonly settings: JobSettings;
+}
+
+/** Of the random part of a job id and of a cluster's name. */
+export const SUFFIX_LENGTH = 5;
+
+function stateOf({ status }: RayJob): State {
+  return (status?.jobDeploymentStatus || 'New') as State;
+}
+
+/** An edit does not reach an attempt under way, so its cluster is believed before the spec. */
+export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attempt {
+  const spec = readJobSpec(job.spec);
+  const status = job.status ?? {};
+  const { jobId = '', rayClusterName: clusterName = '' } = status;
+  const where = { name: clusterName, namespace: job.metadata.namespace };
+  const found = clusterName ? view.get(RayCluster, where) : undefined;
+  const isOwn = found !== undefined && isControlledBy(found, job);
+  const isGenerated = clusterName.slice(0, -SUFFIX_LENGTH) === `${job.metadata.name}-`;
+  const ownsCluster = isOwn || (isGenerated && selectedCluster(spec) === undefined);
+  const cluster = isOwn || !ownsCluster ? found : undefined;
+  const began = isOwn ? found.metadata.labels?.[RayLabel.submissionMode] : undefined;
+  // A mode that is misspelt submits nothing, like this one.
+  const mode = modeOf(began ?? spec.submissionMode) ?? 'InteractiveMode';
+  const pods = clusterName ? podsOf(view, where) : [];
+  const head = cluster ? headOf(view, cluster, pods, settings) : NO_HEAD;
+  return {
+    job,
+    spec,
+    status,
+    state: stateOf(job),
+    errors: jobErrors(job, spec, settings),
+    mode,
+    jobId,
+    clusterName,
+    ownsCluster,
+    cluster,
+    pods,
+    head,
+    submitter: mode === 'SidecarMode' ? sidecarSubmitter(head.pod) : jobSubmitter(view, job),
+    wasSeen: Boolean(status.jobStatus),
+    view,
+    settings,
+  };
+}

@@ -1,0 +1,87 @@
+// The head of a RayJob's cluster: where its dashboard is, and which run of Ray it holds.
+import { RayAnnotation, RayLabel, type RayCluster } from '@headway-k8s/api';
+import { isDeleting, Service, type Manifest, type Pod, type View } from '@headway-k8s/core';
+import { headHost, headServiceName, type NamedCluster } from '../../cluster-spec/names.js';
+import { dashboardPortOf } from '../../cluster-spec/ports.js';
+import { isTrue, readSpec } from '../../cluster-spec/spec.js';
+import { dashboardBase } from '../../dashboard/route.js';
+import { headServiceOf } from '../../raycluster/auxiliary/services.js';
+import { belongsTo, isDead, isHead, rayStatusOf } from '../../raycluster/pods/pod-state.js';
+import type { JobSettings } from '../../settings/job.js';
+
+export interface Head {
+  /** The one that runs, or else one that did or will. */
+  readonly pod?: Pod;
+  /** Set while Ray runs in it. Another start of Ray has another id. */
+  readonly run?: { readonly id: string; readonly startedAt: string };
+  /** Whether a new head knows the jobs of the last. */
+  readonly remembers: boolean;
+  /** The head Service as the spec has it. */
+  readonly service?: Manifest<Service>;
+  /** Why there is no way to the dashboard, if there is none. */
+  readonly fault?: string;
+  /** The dashboard's host and port, for a Pod. */
+  readonly dashboard?: string;
+  /** The dashboard, for this operator. */
+  readonly base?: string;
+}
+
+export const NO_HEAD: Head = { remembers: false };
+
+/** Only the stored Service is believed, so that no spec can point the operator's calls elsewhere. */
+function findDashboard(view: View, cluster: NamedCluster) {
+  const name = headServiceName(cluster);
+  const service = view.get(Service, { name, namespace: cluster.metadata.namespace });
+  const { type, selector } = service?.spec ?? {};
+  if (!service) return `the head Service ${name} does not exist`;
+  if (type === 'ExternalName' || selector?.[RayLabel.cluster] !== cluster.metadata.name)
+    return `the head Service ${name} does not lead to the cluster's Pods`;
+  return dashboardPortOf(service) ?? `the head Service ${name} has no port named dashboard`;
+}
+
+const isAlive = (pod: Pod) => !isDead(pod) && !isDeleting(pod);
+
+function runOf(pod: Pod | undefined): Head['run'] {
+  const { state, restartCount = 0 } = (pod && isAlive(pod) ? rayStatusOf(pod) : undefined) ?? {};
+  const startedAt = state?.running?.startedAt;
+  return pod && startedAt ? { id: `${pod.metadata.uid}/${restartCount}`, startedAt } : undefined;
+}
+
+export function headOf(
+  view: View,
+  cluster: RayCluster,
+  pods: readonly Pod[],
+  settings: JobSettings,
+): Head {
+  const { metadata } = cluster;
+  const heads = pods.filter((pod) => isHead(pod) && belongsTo(cluster, pod));
+  const pod = heads.find(runOf) ?? heads.find(isAlive) ?? heads[0];
+  const { spec } = readSpec(cluster.spec);
+  const remembers =
+    spec?.gcsFaultToleranceOptions !== undefined ||
+    isTrue(metadata.annotations?.[RayAnnotation.faultTolerance]);
+  const head = { pod, run: runOf(pod), remembers };
+  const named = { metadata, spec };
+  const dashboard = findDashboard(view, named);
+  if (typeof dashboard === 'string') return { ...head, fault: dashboard };
+
+  const { port, targetPort } = dashboard;
+  const host = headHost(named, settings.cluster);
+  const isDirect = settings.route.includes('{podIP}') && typeof targetPort === 'number';
+  const base = dashboardBase(settings.route, {
+    namespace: metadata.namespace ?? '',
+    cluster: metadata.name,
+    service: headServiceName(named),
+    host,
+    port: isDirect ? targetPort : port,
+    // An ended Pod's address may be another's by now.
+    podIP: pod && !isDead(pod) ? pod.status?.podIP : undefined,
+  });
+  return {
+    ...head,
+    service: spec && headServiceOf(named, settings.cluster),
+    dashboard: `${host}:${port}`,
+    base,
+    fault: base ? undefined : 'no head Pod has an address',
+  };
+}

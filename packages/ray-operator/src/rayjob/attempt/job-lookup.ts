@@ -1,0 +1,70 @@
+// What Ray says of an attempt's job.
+import { isDnsSubdomain, Secret, type Reading } from '@headway-k8s/core';
+import { questionOf, type JobAddress } from '../../dashboard/jobs.source.js';
+import { isFinal, type JobReport, type RayAnswer } from '../../dashboard/replies.js';
+import { AUTH_TOKEN_KEY, authSecretName } from '../../raycluster/auxiliary/auth.js';
+import { isJobId } from '../spec/request.js';
+import type { Attempt } from './attempt.js';
+
+export type Word =
+  /** No answer has come yet. One will, within the dashboard's timeout. */
+  | { readonly says: 'nothing'; readonly job?: undefined }
+  /** Without `address`, no question could be sent. */
+  | {
+      readonly says: 'error';
+      readonly job?: undefined;
+      readonly error: string;
+      readonly address?: JobAddress;
+    }
+  | { readonly says: 'unknown'; readonly job?: undefined; readonly address: JobAddress }
+  | { readonly says: 'running' | 'ended'; readonly job: JobReport; readonly address: JobAddress };
+
+const NOTHING: Word = { says: 'nothing' };
+const cannotAsk = (error: string): Word => ({ says: 'error', error });
+
+/** Without the token Ray is asked all the same, so that its refusal is what wakes the job. */
+function tokenOf({ cluster, view, settings }: Attempt): { token?: string; lack?: string } {
+  const name = cluster && authSecretName(cluster);
+  if (!name) return {};
+  if (!settings.cluster.tokenAuth)
+    return { lack: ', and the operator runs without --enable-token-auth' };
+  // A read that the API server refuses would hold up every deadline, and the finalizer.
+  const secret = isDnsSubdomain(name) ? view.get(Secret, { ...cluster.metadata, name }) : undefined;
+  const stored = secret?.data?.[AUTH_TOKEN_KEY];
+  if (stored) return { token: Buffer.from(stored, 'base64').toString().trim() };
+  return { lack: `, and there is no Secret ${name} with the key ${AUTH_TOKEN_KEY}` };
+}
+
+function wordOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): Word {
+  if (!reading.ok) return { says: 'error', error: `${reading.error}${lack}`, address };
+  const { job } = reading.answer;
+  if (!job) return { says: 'unknown', address };
+  return { says: isFinal(job.status) ? 'ended' : 'running', job, address };
+}
+
+/**
+ * The answer is to a question asked after all that the attempt shows of its head and its submitter,
+ * and after the time `after`, if one is given.
+ */
+export function askRay(attempt: Attempt, after?: number): Word {
+  const { head, cluster, jobId: id, submitter, view, settings } = attempt;
+  if (!head.base) return cannotAsk(head.fault ?? 'there is no cluster');
+  if (!isJobId(id)) return cannotAsk(`${JSON.stringify(id)} is not a job id`);
+  const { token, lack } = tokenOf(attempt);
+  const since = [head.run?.id, submitter?.job?.metadata.uid, submitter?.exit !== undefined];
+  const address = { base: head.base, cluster: cluster?.metadata.uid ?? '', id, token, since };
+  const reading = view.poll(settings.source, questionOf(address), { askedAfter: after });
+  if (!reading || reading.askedAt < (after ?? 0)) return NOTHING;
+  return wordOf(reading, address, lack);
+}
+
+/** Whether Ray may have the job by now. */
+export function isUnderWay({ state, submitter, wasSeen }: Attempt): boolean {
+  return state === 'Running' || wasSeen || Boolean(submitter?.hasStarted);
+}
+
+/** As `askRay`, but Ray is left alone before the job can be there, and once its end is stored. */
+export function rayWord(attempt: Attempt, after?: number): Word | undefined {
+  const isOpen = attempt.cluster && isUnderWay(attempt) && !isFinal(attempt.status.jobStatus);
+  return isOpen ? askRay(attempt, after) : undefined;
+}

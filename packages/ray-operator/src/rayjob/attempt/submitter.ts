@@ -1,0 +1,100 @@
+// How a submitter is doing, whether it is a Job or a container of the head.
+import type { RayJob } from '@headway-k8s/api';
+import {
+  blocker,
+  controllerOf,
+  hasEnded,
+  isControlledBy,
+  isDeleting,
+  Job,
+  Pod,
+  podTrouble,
+  trueCondition,
+  waiting,
+  warningsAbout,
+  type Outcome,
+  type View,
+} from '@headway-k8s/core';
+import { originOf } from '../spec/metadata.js';
+
+export const SUBMITTER = 'ray-job-submitter';
+export const SUBMITTER_RETRIES = 2;
+
+export interface SubmitterExit {
+  readonly failed: boolean;
+  readonly at: string | undefined;
+  /** Completes "The submitter ...". */
+  readonly account: string;
+}
+
+export interface Submitter {
+  /** In K8sJobMode. */
+  readonly job?: Job;
+  /** Whether it may have reached Ray by now. */
+  readonly hasStarted: boolean;
+  readonly exit?: SubmitterExit;
+}
+
+/** Those of earlier submitters too. */
+export function submitterPods(view: View, owner: RayJob): Pod[] {
+  return view
+    .list(Pod, { namespace: owner.metadata.namespace, labels: originOf(owner) })
+    .filter((pod) => controllerOf(pod)?.kind === Job.kind);
+}
+
+const podsOfJob = (view: View, owner: RayJob, job: Job) =>
+  submitterPods(view, owner).filter((pod) => isControlledBy(pod, job));
+
+function lastExit(pods: readonly Pod[]): string {
+  const [last] = pods
+    .flatMap(({ status }) => status?.containerStatuses ?? [])
+    .flatMap(({ state }) => (state?.terminated?.exitCode ? [state.terminated] : []))
+    .sort((a, b) => (b.finishedAt ?? '').localeCompare(a.finishedAt ?? ''));
+  return last ? `, last with exit code ${last.exitCode}` : '';
+}
+
+export function jobSubmitter(view: View, owner: RayJob): Submitter | undefined {
+  const job = view.get(Job, owner.metadata);
+  if (!job || !isControlledBy(job, owner)) return undefined;
+  const { conditions } = job.status ?? {};
+  const failure = trueCondition(conditions, 'Failed');
+  const end = failure ?? trueCondition(conditions, 'Complete');
+  const account = failure
+    ? `failed${lastExit(podsOfJob(view, owner, job))} (${failure.reason ?? ''}: ${failure.message ?? ''})`
+    : 'completed';
+  const exit = end && { failed: Boolean(failure), at: end.lastTransitionTime, account };
+  return { job, hasStarted: true, exit };
+}
+
+export function sidecarSubmitter(head: Pod | undefined): Submitter | undefined {
+  if (!head) return undefined;
+  const isSubmitter = ({ name }: { name: string }) => name === SUBMITTER;
+  const {
+    state,
+    lastState,
+    restartCount = 0,
+  } = head.status?.containerStatuses?.find(isSubmitter) ?? {};
+  const hasStarted = Boolean(state?.running ?? state?.terminated ?? lastState?.terminated);
+  const restarts = head.spec.containers.find(isSubmitter)?.restartPolicy === 'OnFailure';
+  const isSpent = !restarts || restartCount >= SUBMITTER_RETRIES;
+  const end = state?.terminated ?? (restarts ? lastState?.terminated : undefined);
+  if (!end || (end.exitCode !== 0 && !isSpent)) return { hasStarted };
+  const reason = end.exitCode !== 0 && end.reason ? ` (${end.reason})` : '';
+  const after = restarts && end.exitCode !== 0 ? `, after ${restartCount} restarts` : '';
+  const account = `in Pod ${head.metadata.name} ended with exit code ${end.exitCode}${reason}${after}`;
+  return { hasStarted, exit: { failed: end.exitCode !== 0, at: end.finishedAt, account } };
+}
+
+/** Why a submitter Job has no Pod that runs. */
+export function submitterTrouble(view: View, owner: RayJob, job: Job): Outcome | undefined {
+  const pods = podsOfJob(view, owner, job);
+  if (pods.some((pod) => !hasEnded(pod) && !isDeleting(pod))) return podTrouble(view, pods);
+  const refusal = warningsAbout(view, job).find(({ reason }) => reason === 'FailedCreate');
+  const cause = job.spec.suspend
+    ? 'it is suspended.'
+    : (job.status?.failed ?? 0) > 0
+      ? `it has failed${lastExit(pods)}, and backs off before it tries again.`
+      : (refusal?.message ?? 'the Job controller has made none.');
+  const message = `The submitter, Job ${job.metadata.name}, has no Pod running: ${cause}`;
+  return waiting('SubmitterNotRunning', message, { blockers: [blocker(job)] });
+}

@@ -1,0 +1,79 @@
+// The shell script of a submitter. The kubelet reads it first, and expands `$(NAME)` and `$$`.
+import { stringifyJson } from '@headway-k8s/core';
+import type { JobRequest } from '../spec/request.js';
+
+export interface Submission {
+  /** The dashboard's host and port. */
+  readonly dashboard: string;
+  readonly id: string;
+  /** Left out to follow a job that Ray already has, and never submit it again. */
+  readonly request?: JobRequest;
+  /** Whether it may be run again, and must then pick up the job that it submitted before. */
+  readonly mayRestart: boolean;
+}
+
+export const pastKubelet = (text: string): string => text.replaceAll('$', '$$$$');
+
+function word(text: string): string {
+  return /^[\w.:/=@-]+$/.test(text) ? text : pastKubelet(`'${text.replaceAll("'", "'\\''")}'`);
+}
+
+function option(name: string, value: object | number | string | undefined): string[] {
+  if (value === undefined) return [];
+  if (typeof value === 'number') return [name, value.toFixed(6)];
+  return [name, word(typeof value === 'string' ? value : stringifyJson(value))];
+}
+
+/** In a row. The submitter then fails, and the operator follows the job without it. */
+const MAX_STATUS_FAILURES = 5;
+
+const IS_HEALTHY =
+  'import sys, urllib.request; sys.exit(b"success" not in urllib.request.urlopen(sys.argv[1], timeout=10).read())';
+
+export function submitterScript({ dashboard, id, request, mayRestart }: Submission): string {
+  const url = `http://${dashboard}`;
+  const ray = (verb: string, ...rest: string[]) =>
+    ['ray job', verb, '--address', word(url), ...rest].join(' ');
+  const awaitHead = [
+    `until python -c '${IS_HEALTHY}' ${word(`${url}/api/gcs_healthz`)} >/dev/null 2>&1; do`,
+    `  echo Waiting for the Ray dashboard at ${word(url)}; sleep 2`,
+    'done',
+  ];
+  // The entrypoint is shell text, and ends its line so that a comment in it hides nothing.
+  const submit = (job: JobRequest, ...more: string[]) =>
+    ray(
+      'submit',
+      ...more,
+      ...option('--runtime-env-json', job.runtime_env),
+      ...option('--metadata-json', job.metadata),
+      ...option('--submission-id', id),
+      ...option('--entrypoint-num-cpus', job.entrypoint_num_cpus),
+      ...option('--entrypoint-num-gpus', job.entrypoint_num_gpus),
+      ...option('--entrypoint-resources', job.entrypoint_resources),
+      '--',
+      job.entrypoint.trim(),
+    );
+  if (request && !mayRestart) return [...awaitHead, submit(request)].join('\n');
+
+  const status = ray('status', word(id));
+  const logs = ray('logs', '--follow', word(id));
+  return [
+    ...awaitHead,
+    ...(request
+      ? [`if ! ${status} >/dev/null 2>&1; then`, submit(request, '--no-wait'), 'fi']
+      : []),
+    logs,
+    // A broken log stream ends that command with 0, so only Ray's word that the job is over counts.
+    `job_status() { ${status} 2>&1; }`,
+    'failures=0',
+    'while true; do',
+    '  if answer=`job_status`; then',
+    `    echo "$answer" | grep -Eq 'Status for job .*(PENDING|RUNNING)' || break`,
+    `    failures=0; sleep 2; ${logs}`,
+    '  else',
+    `    (( ++failures < ${MAX_STATUS_FAILURES} )) || { echo "$answer"; exit 1; }`,
+    '    sleep 2',
+    '  fi',
+    'done',
+  ].join('\n');
+}

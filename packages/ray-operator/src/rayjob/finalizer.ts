@@ -1,4 +1,0 @@
-import { Finalizer } from '@headway-k8s/jobs';
-
-/** It stays for as long as Ray may still be running the job. */
-export const JOB_FINALIZER = new Finalizer('ray.io/rayjob-finalizer');

@@ -1,0 +1,63 @@
+import { RayCluster, RayJob } from '@headway-k8s/api';
+import {
+  defineController,
+  defineValidation,
+  newErrors,
+  Secret,
+  type AdmissionRule,
+  type Controller,
+  type Use,
+} from '@headway-k8s/core';
+import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf, rayJobKind } from '@headway-k8s/jobs';
+import { JOB_GAUGES } from '../../common/metrics.js';
+import { BY_PROXY } from '../../dashboard/route.js';
+import { SERVICE_USE } from '../../raycluster/auxiliary/services.js';
+import { JOB_USE } from '../../raycluster/lifecycle/redis-cleanup.js';
+import { RAY_POD_USES } from '../../raycluster/pods/pod-state.js';
+import { gangUses } from '../../scheduling/job-gang.js';
+import type { JobSettings } from '../../settings/job.js';
+import { attemptOf } from '../attempt/attempt.js';
+import { readJobSpec } from '../spec/request.js';
+import { jobErrors } from '../spec/validate.js';
+import { nextStep } from './machine.js';
+import { rayJobControls } from './stalls.js';
+
+const PROXY: Use['grants'] = [{ subresource: 'proxy', verbs: ['get', 'create'] }];
+
+export function jobController(settings: JobSettings): Controller {
+  return defineController({
+    kind: RayJob,
+    uses: [
+      { kind: RayJob, verbs: ['delete'] },
+      { kind: RayCluster, watch: true, verbs: ['create', 'patch', 'delete'] },
+      { ...JOB_USE, verbs: ['create', 'patch', 'delete'] },
+      {
+        ...SERVICE_USE,
+        verbs: ['create', 'patch'],
+        grants: settings.route === BY_PROXY ? PROXY : [],
+      },
+      ...(settings.cluster.tokenAuth ? [{ kind: Secret }] : []),
+      ...RAY_POD_USES,
+      JOB_CONTROLS_USE,
+      ...gangUses(settings.cluster),
+    ],
+    counters: ['rayClusterStatus'],
+    gauges: settings.cluster.metrics ? JOB_GAUGES : [],
+    decide(job, view) {
+      const elsewhere = managedElsewhere(rayJobKind, job);
+      return elsewhere ? { outcome: elsewhere } : nextStep(attemptOf(job, view, settings));
+    },
+    job: (job, view) =>
+      otherManagerOf(rayJobKind, job) ? undefined : rayJobControls(attemptOf(job, view, settings)),
+  });
+}
+
+export function jobValidation(settings: JobSettings): AdmissionRule {
+  const errorsOf = (job: RayJob) => jobErrors(job, readJobSpec(job.spec), settings);
+  return defineValidation({
+    name: 'vrayjob.kb.io',
+    kind: RayJob,
+    operations: ['CREATE', 'UPDATE'],
+    validate: (job, { old }) => newErrors(errorsOf, job, old),
+  });
+}

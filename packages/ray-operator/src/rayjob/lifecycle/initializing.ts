@@ -1,0 +1,106 @@
+// From a name for the cluster to one that is ready for the job.
+import { RayCluster, RayManager } from '@headway-k8s/api';
+import {
+  blocker,
+  isDeleting,
+  isMalformed,
+  Job,
+  progressing,
+  trueCondition,
+  waiting,
+  type Outcome,
+  type WaitReason,
+} from '@headway-k8s/core';
+import { isReadyNow } from '../../raycluster/pods/pod-state.js';
+import type { Attempt, Step } from '../attempt/attempt.js';
+import { clusterTrouble } from '../attempt/waits.js';
+import { createCluster } from '../children/cluster.js';
+import { keepGang } from '../children/gang.js';
+import { createSubmitter } from '../children/submitter.js';
+import { JOB_FINALIZER } from '../spec/metadata.js';
+import { waitForPods } from './teardown.js';
+import { enter, refuse } from './transitions.js';
+
+const REFUSED_POD = /Pod "[^"]*" is invalid|cannot be handled as a Pod/;
+
+/** What the API server refuses for good. No edit reaches the cluster, so to wait would be to hang. */
+export function refuseMalformed(attempt: Attempt): Step | undefined {
+  const { job, cluster, clusterName: name, ownsCluster, view } = attempt;
+  const failure = ownsCluster
+    ? trueCondition(cluster?.status?.conditions, 'ReplicaFailure')
+    : undefined;
+  const ofCluster = view.refusal(RayCluster, { ...job.metadata, name });
+  const ofSubmitter = view.refusal(Job, job.metadata);
+  const [fault] = [
+    ...(failure && REFUSED_POD.test(failure.message) ? [`rayClusterSpec: ${failure.message}`] : []),
+    ...(ofCluster && isMalformed(ofCluster) ? [`rayClusterSpec: ${ofCluster.message}`] : []),
+    ...(ofSubmitter && isMalformed(ofSubmitter)
+      ? [`submitterPodTemplate: ${ofSubmitter.message}`]
+      : []),
+  ];
+  return fault ? refuse(attempt, `spec.${fault}`, job.metadata.generation) : undefined;
+}
+
+function noDashboard({ head, clusterName }: Attempt): Outcome | undefined {
+  if (head.dashboard) return undefined;
+  return waiting('NoDashboardPort', `RayCluster ${clusterName}: ${head.fault ?? ''}.`);
+}
+
+function whyNotReady(attempt: Attempt, cluster: RayCluster): Outcome | undefined {
+  const says = (reason: WaitReason, state: string) =>
+    waiting(reason, `RayCluster ${cluster.metadata.name} ${state}.`, {
+      blockers: [blocker(cluster)],
+    });
+  if (isDeleting(cluster)) return says('RayClusterTerminating', 'is being deleted');
+  if (cluster.spec?.suspend) return says('RayClusterSuspended', 'is suspended');
+  if (cluster.spec?.managedBy === RayManager.multiKueue)
+    return says('RayClusterNotReady', `is left to ${RayManager.multiKueue} by its spec.managedBy`);
+  if (cluster.spec?.authOptions?.enableK8sTokenAuth)
+    return says(
+      'AuthNotSupported',
+      'has authOptions.enableK8sTokenAuth, with which no RayJob can run',
+    );
+  if (cluster.status?.state !== 'ready' || !isReadyNow(cluster, attempt.pods))
+    return clusterTrouble(attempt) ?? says('RayClusterNotReady', 'has Pods that are not ready yet');
+  return noDashboard(attempt);
+}
+
+function provide(attempt: Attempt): Step {
+  const { job, spec, clusterName, ownsCluster, pods } = attempt;
+  if (!ownsCluster || !spec.rayClusterSpec) {
+    const blockers = [
+      { kind: RayCluster.kind, name: clusterName, namespace: job.metadata.namespace },
+    ];
+    return {
+      outcome: waiting('RayClusterNotFound', `RayCluster ${clusterName} does not exist.`, {
+        blockers,
+      }),
+    };
+  }
+  const earlier = waitForPods(attempt, pods);
+  return {
+    outcome: earlier ?? progressing,
+    writes: earlier ? [] : [createCluster(attempt, spec.rayClusterSpec)],
+  };
+}
+
+function handOver(attempt: Attempt, cluster: RayCluster): Step {
+  const { job, mode, head, submitter } = attempt;
+  const dashboardURL = head.dashboard;
+  // A sidecar that has ended keeps its head unready for good.
+  const isPastWaiting = submitter?.job ?? submitter?.exit;
+  const notReady = isPastWaiting ? noDashboard(attempt) : whyNotReady(attempt, cluster);
+  if (notReady || !dashboardURL || !JOB_FINALIZER.isOn(job))
+    return { outcome: notReady ?? progressing };
+  if (mode === 'K8sJobMode' && !submitter)
+    return { outcome: progressing, writes: [createSubmitter(attempt, cluster, dashboardURL)] };
+  return enter(mode === 'InteractiveMode' ? 'Waiting' : 'Running', { dashboardURL });
+}
+
+export function initialize(attempt: Attempt): Step {
+  const { cluster } = attempt;
+  const gang = keepGang(attempt);
+  if (gang.held) return { outcome: gang.held, writes: gang.writes };
+  const step = cluster ? handOver(attempt, cluster) : provide(attempt);
+  return { ...step, writes: [...(gang.writes ?? []), ...(step.writes ?? [])] };
+}

@@ -1,0 +1,48 @@
+// How a RayJob fails, restarts and suspends when the stall policy says so.
+import type { RayJob } from '@headway-k8s/api';
+import { controllerOf, Job, type JobControls } from '@headway-k8s/core';
+import { jobControls, rayJobKind } from '@headway-k8s/jobs';
+import { isUsable } from '../../raycluster/lifecycle/stalls.js';
+import { isHead } from '../../raycluster/pods/pod-state.js';
+import type { Attempt, State } from '../attempt/attempt.js';
+import { SUBMITTER, submitterPods } from '../attempt/submitter.js';
+import { deleteCluster } from '../children/cluster.js';
+import { end, enter } from './transitions.js';
+
+const REASON = 'Stalled';
+const UNDER_WAY: readonly State[] = ['Initializing', 'Waiting', 'Running', 'Retrying'];
+
+/** Only a submitter copies the job's output into a Pod's log. */
+function logsOf({ mode }: Attempt): JobControls['logsTo'] {
+  if (mode === 'K8sJobMode') return (_, pod) => controllerOf(pod)?.kind === Job.kind;
+  if (mode === 'SidecarMode') return (container, pod) => isHead(pod) && container === SUBMITTER;
+  return `in ${mode} the job's output goes to no Pod's log`;
+}
+
+export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
+  const { job, status, state, mode, cluster, pods, ownsCluster, wasSeen, view } = attempt;
+  const mayRestart = ownsCluster && mode !== 'InteractiveMode';
+  const ownPods = () => [...(ownsCluster ? pods : []), ...submitterPods(view, job)];
+  const controls = jobControls(rayJobKind, job, view, ownPods);
+  return {
+    ...controls,
+    // A job that is new or resumed holds nothing until its attempt starts.
+    phase:
+      controls.phase === 'running' && !UNDER_WAY.includes(state) ? 'suspended' : controls.phase,
+    tolerates: () =>
+      state === 'Running' && status.jobStatus === 'RUNNING' && !!cluster && isUsable(cluster, pods),
+    // It starts only once whole Pods are ready.
+    isMain: status.jobStatus === 'RUNNING' ? undefined : () => true,
+    logsTo: logsOf(attempt),
+    fail({ message }) {
+      const jobStatus = wasSeen ? 'FAILED' : undefined;
+      return end(attempt, { state: 'Failed', reason: REASON, message, jobStatus, isLast: true });
+    },
+    // Whatever shutdownAfterJobFinishes says.
+    release: () => deleteCluster(attempt),
+    restart: mayRestart
+      ? ({ message }) =>
+          state === 'Retrying' ? undefined : enter('Retrying', { reason: REASON, message })
+      : undefined,
+  };
+}

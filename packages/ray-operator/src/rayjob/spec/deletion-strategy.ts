@@ -1,0 +1,85 @@
+import type { RayJobSpec } from '@headway-k8s/api';
+import { errorIf, type FieldError } from '@headway-k8s/core';
+import type { JobSettings } from '../../settings/job.js';
+
+export type Rule = NonNullable<
+  NonNullable<RayJobSpec['deletionStrategy']>['deletionRules']
+>[number];
+
+/** Each deletes all that the one before it does. */
+export const POLICIES = ['DeleteNone', 'DeleteWorkers', 'DeleteCluster', 'DeleteSelf'] as const;
+
+const conditionOf = ({ condition }: Rule) => condition.jobStatus ?? condition.jobDeploymentStatus;
+const ttlOf = ({ condition }: Rule) => condition.ttlSeconds ?? 0;
+const reachOf = ({ policy }: Rule) => POLICIES.indexOf(policy);
+
+function orderErrors(rule: Rule, index: number, rules: readonly Rule[]): FieldError[] {
+  const field = `deletionStrategy.deletionRules[${index}]`;
+  const isPeer = (other: Rule) => conditionOf(other) === conditionOf(rule);
+  const later = rules.find(
+    (other) =>
+      isPeer(other) &&
+      reachOf(other) > 0 &&
+      reachOf(other) < reachOf(rule) &&
+      ttlOf(other) > ttlOf(rule),
+  );
+  const isRepeat = rules
+    .slice(0, index)
+    .some((other) => isPeer(other) && other.policy === rule.policy);
+  return [
+    ...errorIf(isRepeat, field, `repeats ${rule.policy} for the same condition`),
+    ...errorIf(
+      later,
+      `${field}.condition.ttlSeconds`,
+      `cannot be below that of ${later?.policy ?? ''}`,
+    ),
+  ];
+}
+
+export function deletionErrors(
+  spec: RayJobSpec,
+  isOnSelectedCluster: boolean,
+  settings: JobSettings,
+): FieldError[] {
+  const { deletionStrategy, shutdownAfterJobFinishes: shutsDown, rayClusterSpec } = spec;
+  const { ttlSecondsAfterFinished: ttl = 0 } = spec;
+  const ttlErrors = [
+    ...errorIf(ttl < 0, 'ttlSecondsAfterFinished', 'cannot be negative'),
+    ...errorIf(ttl > 0 && !shutsDown, 'ttlSecondsAfterFinished', 'needs shutdownAfterJobFinishes'),
+  ];
+  if (!deletionStrategy) return ttlErrors;
+  if (!settings.cluster.gates.RayJobDeletionPolicy)
+    return [{ field: 'deletionStrategy', message: 'needs the feature gate RayJobDeletionPolicy' }];
+
+  const { deletionRules, onSuccess, onFailure } = deletionStrategy;
+  const named = deletionRules
+    ? deletionRules.map(({ policy }, index) => [`deletionRules[${index}]`, policy] as const)
+    : ([
+        ['onSuccess', onSuccess?.policy],
+        ['onFailure', onFailure?.policy],
+      ] as const);
+  const faultOf = (policy: Rule['policy'] | undefined) => {
+    if (!policy) return 'is required';
+    if (policy === 'DeleteSelf') return undefined;
+    if (policy === 'DeleteNone')
+      return shutsDown && !deletionRules
+        ? `cannot be ${policy} with shutdownAfterJobFinishes`
+        : undefined;
+    if (isOnSelectedCluster) return `cannot be ${policy} with clusterSelector`;
+    const wouldReturn = policy === 'DeleteWorkers' && rayClusterSpec?.enableInTreeAutoscaling;
+    return wouldReturn ? `cannot be ${policy} with autoscaling` : undefined;
+  };
+  return [
+    ...ttlErrors,
+    ...errorIf(
+      deletionRules && shutsDown,
+      'deletionStrategy.deletionRules',
+      'cannot be used with shutdownAfterJobFinishes',
+    ),
+    ...named.flatMap(([place, policy]) => {
+      const message = faultOf(policy);
+      return message ? [{ field: `deletionStrategy.${place}.policy`, message }] : [];
+    }),
+    ...(deletionRules ?? []).flatMap(orderErrors),
+  ];
+}

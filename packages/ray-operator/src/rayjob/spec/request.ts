@@ -1,0 +1,96 @@
+// What Ray is asked to run, the same whoever submits it.
+import { RayLabel, type RayJobSpec } from '@headway-k8s/api';
+import { keepDigits, parseBoundedYaml, withoutNulls } from '@headway-k8s/core';
+import { LineCounter } from 'yaml';
+
+export type Mode = (typeof MODES)[number];
+export const MODES = ['K8sJobMode', 'HTTPMode', 'SidecarMode', 'InteractiveMode'] as const;
+
+/** It is parsed in every pass, and a submitter takes it as one argument. */
+const MAX_RUNTIME_ENV_LENGTH = 65_536;
+
+export function modeOf(name: string | undefined): Mode | undefined {
+  return name ? MODES.find((mode) => mode === name) : 'K8sJobMode';
+}
+
+/** The API server keeps a null inside a Pod template, where it means the same as leaving it out. */
+export const readJobSpec = (spec: RayJobSpec = {}) => withoutNulls(spec) as RayJobSpec;
+
+export function selectedCluster({ clusterSelector = {} }: RayJobSpec): string | undefined {
+  return Object.keys(clusterSelector).length > 0
+    ? (clusterSelector[RayLabel.cluster] ?? '')
+    : undefined;
+}
+
+/** It goes into a URL's path and a command line, in which Ray's own client escapes nothing. */
+export function isJobId(id: string): boolean {
+  return /^[^\s/?#%{}-][^\s/?#%{}]*$/.test(id) && !/^\.\.?$/.test(id);
+}
+
+export interface JobRequest {
+  readonly entrypoint: string;
+  readonly runtime_env?: object;
+  readonly metadata?: object;
+  readonly entrypoint_num_cpus?: number;
+  readonly entrypoint_num_gpus?: number;
+  readonly entrypoint_resources?: object;
+}
+
+function mapping(value: unknown): object | undefined {
+  if (value === null || value === undefined) return undefined;
+  if (typeof value !== 'object' || Array.isArray(value)) throw new Error('it is not a map');
+  return value;
+}
+
+/** Ray is sent JSON, in which these would turn into null. */
+function refuseInfinite(_key: string, value: unknown): unknown {
+  if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`JSON has no ${value}`);
+  return value;
+}
+
+/**
+ * YAML 1.1 without its timestamps and base-60 numbers, as Kubernetes reads it. Throws if it is not
+ * a map that JSON can hold. Only `stringifyJson` writes every digit of its long integers.
+ */
+export function runtimeEnvOf({ runtimeEnvYAML = '' }: RayJobSpec): object | undefined {
+  const lineCounter = new LineCounter();
+  const [document, another] = parseBoundedYaml(runtimeEnvYAML, MAX_RUNTIME_ENV_LENGTH, {
+    version: '1.1',
+    logLevel: 'error',
+    uniqueKeys: false,
+    intAsBigInt: true,
+    lineCounter,
+    customTags: (tags) =>
+      tags.filter(
+        (tag) =>
+          typeof tag === 'string' || !(tag.tag.endsWith('timestamp') || tag.format === 'TIME'),
+      ),
+  });
+  const [fault] = document?.errors ?? [];
+  if (fault) throw new Error(`line ${lineCounter.linePos(fault.pos[0]).line}: ${fault.message}`);
+  if (another) throw new Error('it has more than one document');
+  const parsed: unknown = document?.toJS({ maxAliasCount: -1, reviver: keepDigits }) ?? null;
+  const plain = mapping(JSON.parse(JSON.stringify(parsed, refuseInfinite)));
+  // The plain copy has lost the digits, so it stands in only for a tagged value such as a set.
+  return plain && Object.getPrototypeOf(parsed) === Object.prototype ? mapping(parsed) : plain;
+}
+
+export function entrypointResourcesOf({ entrypointResources }: RayJobSpec): object | undefined {
+  const resources = entrypointResources ? mapping(JSON.parse(entrypointResources)) : undefined;
+  if (Object.values(resources ?? {}).some((amount) => typeof amount !== 'number'))
+    throw new Error('an amount is not a number');
+  return resources;
+}
+
+/** The spec must be valid. */
+export function requestOf(spec: RayJobSpec): JobRequest {
+  const { entrypoint = '', metadata = {}, entrypointNumCpus = 0, entrypointNumGpus = 0 } = spec;
+  return {
+    entrypoint,
+    runtime_env: runtimeEnvOf(spec),
+    metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+    entrypoint_num_cpus: entrypointNumCpus > 0 ? entrypointNumCpus : undefined,
+    entrypoint_num_gpus: entrypointNumGpus > 0 ? entrypointNumGpus : undefined,
+    entrypoint_resources: entrypointResourcesOf(spec),
+  };
+}

@@ -1,0 +1,33 @@
+import type { TrainingJob } from '@headway-k8s/api';
+import {
+  defineValidation,
+  errorIf,
+  newErrors,
+  type AdmissionRule,
+  type FieldError,
+} from '@headway-k8s/core';
+import type { Framework } from './spec/framework.js';
+import { readJob } from './spec/read.js';
+import { jobErrors, managerOf } from './spec/validate.js';
+
+export function errorsOf(framework: Framework, object: TrainingJob): FieldError[] {
+  const { job, errors } = readJob(framework, object);
+  return errors ?? jobErrors(framework, job);
+}
+
+export function admissionOf(framework: Framework): AdmissionRule {
+  return defineValidation<TrainingJob>({
+    name: `validator.${framework.kind.kind.toLowerCase()}.training-operator.kubeflow.org`,
+    kind: framework.kind,
+    operations: ['CREATE', 'UPDATE'],
+    refusesAs: 'Forbidden',
+    validate: (object, { old }) => [
+      ...newErrors((job) => errorsOf(framework, job), object, old),
+      ...errorIf(
+        old && managerOf(old) !== managerOf(object),
+        'spec.runPolicy.managedBy',
+        'cannot be changed',
+      ),
+    ],
+  });
+}

@@ -1,0 +1,107 @@
+// What a launcher needs to start processes in its workers: files, an identity, and the right to exec.
+import { createHash } from 'node:crypto';
+import type { MPIJob } from '@headway-k8s/api';
+import {
+  ConfigMap,
+  controllerReference,
+  create,
+  defineKind,
+  hasLabel,
+  isControlledBy,
+  metadataOf,
+  patch,
+  Pod,
+  progressing,
+  ServiceAccount,
+} from '@headway-k8s/core';
+import type { Kind, Use, Write } from '@headway-k8s/core';
+import { combineSteps, type Step } from '@headway-k8s/jobs';
+import type { FrameworkContext } from '../../spec/framework.js';
+import { launchFiles } from './config-files.js';
+import { configName, launcherAccount } from './pods.js';
+
+const RBAC = 'rbac.authorization.k8s.io';
+const rbacKind = (kind: string) =>
+  defineKind({
+    group: RBAC,
+    version: 'v1',
+    kind,
+    plural: `${kind.toLowerCase()}s`,
+    namespaced: true,
+  });
+const Role = rbacKind('Role');
+const RoleBinding = rbacKind('RoleBinding');
+
+/** Only metadata is cached, since many objects that are not ours have the label `app`. */
+const CONTENT_HASH = 'training.headway.dev/content-hash';
+
+export const LAUNCH_KIT_USES: readonly Use[] = [
+  ...[ConfigMap, Role, RoleBinding].map((kind): Use => ({
+    kind: metadataOf(kind),
+    watch: hasLabel('app'),
+    verbs: ['create', 'patch'],
+  })),
+  { kind: metadataOf(ServiceAccount), watch: true, verbs: ['create'] },
+  { kind: Pod, grants: [{ subresource: 'exec', verbs: ['create'] }] },
+];
+
+function metadataFor({ object }: FrameworkContext, name: string) {
+  const { namespace, name: app } = object.metadata;
+  return { name, namespace, labels: { app }, ownerReferences: [controllerReference(object)] };
+}
+
+const missing = (write: Write): Step => ({ writes: [write], held: progressing });
+
+function keep(pass: FrameworkContext, kind: Kind, name: string, content: object): Step {
+  const metadata = metadataFor(pass, name);
+  const hash = createHash('sha256').update(JSON.stringify(content)).digest('base64url');
+  const current = pass.view.get(metadataOf(kind), metadata);
+  if (!current || !isControlledBy(current, pass.object)) {
+    return missing(
+      create(kind, {
+        metadata: { ...metadata, annotations: { [CONTENT_HASH]: hash } },
+        ...content,
+      }),
+    );
+  }
+  if (current.metadata.annotations?.[CONTENT_HASH] === hash) return {};
+  const update = patch(kind, current, (draft) => {
+    draft.metadata.annotations = { ...draft.metadata.annotations, [CONTENT_HASH]: hash };
+    Object.assign(draft, content);
+  });
+  return { writes: [update] };
+}
+
+function rulesFor(workers: readonly string[]): object[] {
+  const watchPods = { apiGroups: [''], resources: ['pods'], verbs: ['get', 'list', 'watch'] };
+  const exec = {
+    apiGroups: [''],
+    resources: ['pods/exec'],
+    verbs: ['create'],
+    resourceNames: workers,
+  };
+  // An empty list of names would allow every Pod in the namespace.
+  return workers.length > 0 ? [watchPods, exec] : [watchPods];
+}
+
+export function keepLaunchKit(pass: FrameworkContext<MPIJob>): Step {
+  const { job, view, runningPods } = pass;
+  const name = job.nameOf('Launcher');
+  const account = metadataFor(pass, launcherAccount(job));
+  const subjects = [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }];
+  const role = keep(pass, Role, name, { rules: rulesFor(job.namesOf('Worker')) });
+  return combineSteps([
+    keep(pass, ConfigMap, configName(job), { data: launchFiles(job, runningPods('Worker')) }),
+    view.get(metadataOf(ServiceAccount), account)
+      ? {}
+      : missing(create(ServiceAccount, { metadata: account })),
+    role,
+    // The API server allows a binding only to a Role that it can find.
+    role.held
+      ? {}
+      : keep(pass, RoleBinding, name, {
+          subjects,
+          roleRef: { apiGroup: RBAC, kind: 'Role', name },
+        }),
+  ]);
+}

@@ -1,0 +1,43 @@
+import { MPIJob } from '@headway-k8s/api';
+import { errorIf } from '@headway-k8s/core';
+import { defineFramework } from '../../spec/framework.js';
+import { oneReplica } from '../../spec/validate.js';
+import { keepLaunchKit, LAUNCH_KIT_USES } from './launcher-objects.js';
+import { finishLauncher, finishWorker, launcherEnv } from './pods.js';
+
+export const mpi = defineFramework<MPIJob>({
+  kind: MPIJob,
+  name: 'mpi',
+  replicasField: 'mpiReplicaSpecs',
+  types: ['Worker', 'Launcher'],
+  anyCase: true,
+  restartPolicy: 'Never',
+  defaultReplicas: { Worker: 0 },
+  unindexed: ['Launcher'],
+  servers: ['Worker'],
+  replacesOnlyOnExitCode: true,
+  announcesRunning: true,
+  envForMainOnly: true,
+
+  env: (_job, { group }) => (group.type === 'Launcher' ? launcherEnv(group) : []),
+  isMaster: (_job, { group }) => group.type === 'Launcher',
+  success: () => ({ type: 'Launcher', needs: 'all' }),
+
+  errors(job) {
+    const { mainContainer } = job.spec;
+    const containers = job.group('Worker')?.template.spec.containers;
+    const isUnknown = mainContainer && containers?.every(({ name }) => name !== mainContainer);
+    return [
+      ...oneReplica(job, 'Launcher'),
+      ...errorIf(isUnknown, 'spec.mainContainer', "is not one of the workers' containers"),
+    ];
+  },
+
+  finishPod(pod, job, { group }, { kubectlDeliveryImage }) {
+    if (group.type === 'Launcher') finishLauncher(pod, job, kubectlDeliveryImage);
+    else finishWorker(pod, job);
+  },
+
+  uses: LAUNCH_KIT_USES,
+  companions: keepLaunchKit,
+});

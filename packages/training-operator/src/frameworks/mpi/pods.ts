@@ -1,0 +1,75 @@
+import { draftOf, podRequests, usesGpu, type Draft, type PodSpec } from '@headway-k8s/core';
+import { confinementOf } from '@headway-k8s/jobs';
+import { variables, type EnvVar } from '../../spec/framework.js';
+import type { Group, Job } from '../../spec/job.js';
+
+export const CONFIG_DIR = '/etc/mpi';
+export const KUBECTL_DIR = '/opt/kube';
+export const REMOTE_SHELL = 'kubexec.sh';
+
+const CONFIG_MOUNT = { name: 'mpi-job-config', mountPath: CONFIG_DIR };
+const KUBECTL_MOUNT = { name: 'mpi-job-kubectl', mountPath: KUBECTL_DIR };
+const DELIVERY_RESOURCES = { cpu: '100m', memory: '512Mi', 'ephemeral-storage': '5Gi' };
+
+export const configName = (job: Job) => `${job.name}-config`;
+
+export function launcherAccount(job: Job): string {
+  const written = job.group('Launcher')?.template.spec.serviceAccountName ?? '';
+  return written === '' ? job.nameOf('Launcher') : written;
+}
+
+/** A launcher with a GPU works too. */
+export function hasGpu({ template }: Group): boolean {
+  return usesGpu(podRequests(template.spec));
+}
+
+export function launcherEnv(launcher: Group): EnvVar[] {
+  const shell = `${CONFIG_DIR}/${REMOTE_SHELL}`;
+  const intel = variables({ I_MPI_HYDRA_BOOTSTRAP: 'rsh', I_MPI_HYDRA_BOOTSTRAP_EXEC: shell });
+  return [
+    ...variables({
+      OMPI_MCA_plm_rsh_agent: shell,
+      OMPI_MCA_orte_default_hostfile: `${CONFIG_DIR}/hostfile`,
+    }),
+    // Otherwise NVIDIA's runtime would hand it every GPU on the Node.
+    ...(hasGpu(launcher)
+      ? []
+      : variables({ NVIDIA_VISIBLE_DEVICES: '', NVIDIA_DRIVER_CAPABILITIES: '' })),
+    ...intel.filter(({ name }) => !launcher.main?.env?.some((own) => own.name === name)),
+  ];
+}
+
+function configVolume(job: Job, files: readonly string[]) {
+  const items = files.map((key) => ({ key, path: key, mode: key.endsWith('.sh') ? 0o555 : 0o444 }));
+  return { name: CONFIG_MOUNT.name, configMap: { name: configName(job), items } };
+}
+
+export function finishWorker(pod: Draft<PodSpec>, job: Job): void {
+  const [main] = pod.containers;
+  if (!main) return;
+  if (!main.command?.length) Object.assign(main, { command: ['sleep'], args: ['365d'] });
+  main.volumeMounts = [...(main.volumeMounts ?? []), CONFIG_MOUNT];
+  pod.volumes = [...(pod.volumes ?? []), configVolume(job, [REMOTE_SHELL])];
+}
+
+export function finishLauncher(pod: Draft<PodSpec>, job: Job, deliveryImage: string): void {
+  const [main] = pod.containers;
+  if (!main) return;
+  const delivery = {
+    name: 'kubectl-delivery',
+    image: deliveryImage,
+    securityContext: confinementOf(main),
+    imagePullPolicy: 'IfNotPresent',
+    env: variables({ TARGET_DIR: KUBECTL_DIR, NAMESPACE: job.object.metadata.namespace }),
+    volumeMounts: [KUBECTL_MOUNT, CONFIG_MOUNT],
+    resources: { requests: DELIVERY_RESOURCES, limits: DELIVERY_RESOURCES },
+  };
+  pod.serviceAccountName = launcherAccount(job);
+  pod.initContainers = [...(pod.initContainers ?? []), draftOf(delivery)];
+  main.volumeMounts = [...(main.volumeMounts ?? []), KUBECTL_MOUNT, CONFIG_MOUNT];
+  pod.volumes = [
+    ...(pod.volumes ?? []),
+    { name: KUBECTL_MOUNT.name, emptyDir: {} },
+    configVolume(job, [REMOTE_SHELL, 'hostfile', 'discover_hosts.sh']),
+  ];
+}

@@ -1,0 +1,63 @@
+import { PriorityClass, type Use, type Write } from '@headway-k8s/core';
+import {
+  ensurePodGroup,
+  gangResources,
+  gangUse,
+  releasePodGroup,
+  type Step,
+} from '@headway-k8s/jobs';
+import type { Pass, Situation } from '../replicas/context.js';
+import { RECORD_ANNOTATION } from '../replicas/record.js';
+import type { Settings } from '../settings/settings.js';
+import type { Group } from '../spec/job.js';
+
+export function gangUses({ gang }: Settings): Use[] {
+  return gang ? [gangUse(gang), { kind: PriorityClass, watch: true }] : [];
+}
+
+export const namesOtherScheduler = ({ template }: Group, scheduler: string) =>
+  Boolean(template.spec.schedulerName) && template.spec.schedulerName !== scheduler;
+
+export function keepGang({ settings: { gang }, object, job, view }: Pass): Step {
+  if (!gang) return {};
+  const needsIt = job.groups.some((group) => !namesOtherScheduler(group, gang.name));
+  if (!needsIt && view.notInstalled(gang.kind)) return {};
+
+  const {
+    minAvailable = job.size,
+    minResources,
+    priorityClass,
+    queue = 'default',
+    ...policy
+  } = job.runPolicy.schedulingPolicy ?? {};
+  // An autoscaler may have left fewer Pods than were asked for.
+  const minMember = Math.min(minAvailable, job.size);
+  const priorityOf = ({ template: { spec } }: Group) =>
+    (minMember < job.size &&
+      spec.priorityClassName &&
+      view.get(PriorityClass, { name: spec.priorityClassName })?.value) ||
+    0;
+  const members = job.groups
+    .toSorted((a, b) => priorityOf(b) - priorityOf(a))
+    .map(({ template, replicas }) => ({ spec: template.spec, count: replicas }));
+  const { [RECORD_ANNOTATION]: _record, ...annotations } = object.metadata.annotations ?? {};
+
+  return ensurePodGroup(view, gang, object, {
+    ...policy,
+    name: job.name,
+    annotations,
+    minMember,
+    queue,
+    priorityClassName: priorityClass,
+    minResources: minResources ?? gangResources(members, minMember),
+  });
+}
+
+/** Lets go of all but the replicas, when a job ends or is suspended. */
+export function dismissCompanions(situation: Situation): Write[] {
+  const { settings, framework, object, view } = situation;
+  return [
+    ...(settings.gang ? releasePodGroup(view, settings.gang, object, object.metadata.name) : []),
+    ...(framework.dismissCompanions?.(situation).writes ?? []),
+  ];
+}

@@ -1,0 +1,69 @@
+import { elapsed, trueCondition } from '@headway-k8s/core';
+import type { Pass, Situation } from '../replicas/context.js';
+import { nextRecord } from '../replicas/next-record.js';
+import { accountOf, type Slot } from '../replicas/replica-state.js';
+
+export interface Verdict {
+  /** Undefined for a success. */
+  readonly failure?: string;
+  /** When it came about. The earliest stands, so a late look gives the same result as a prompt one. */
+  readonly at: number;
+}
+
+const timeOf = ({ state }: Slot, otherwise: number) => ('at' in state ? state.at : otherwise);
+
+function success({ framework, job, slots }: Pass): Verdict | undefined {
+  const deciders = slots.filter(({ decides }) => decides);
+  const times = deciders
+    .flatMap(({ state }) => (state.is === 'succeeded' ? [state.at] : []))
+    .sort((a, b) => a - b);
+  const at = framework.success(job).needs === 'any' ? times[0] : times[deciders.length - 1];
+  return at === undefined ? undefined : { at };
+}
+
+function podFailure({ framework, job, slots }: Pass): Verdict | undefined {
+  const final = slots.filter(({ failure }) => failure === 'final');
+  const isOver = (slot: Slot) => slot.failure === 'final' || slot.state.is === 'succeeded';
+  // A job goes on without a failed replica, if it may, only while its peers have work to finish.
+  const isFatal = ({ group, decides }: Slot) =>
+    !framework.tolerates?.(job, group) ||
+    (decides && slots.filter((slot) => slot.group === group).every(isOver));
+  const [first] = final.filter(isFatal).sort((a, b) => timeOf(a, 0) - timeOf(b, 0));
+  if (!first) return undefined;
+  return {
+    failure: `${accountOf(first)}, and its restart policy is ${first.group.restartPolicy}`,
+    at: timeOf(first, 0),
+  };
+}
+
+function backoffLimit(pass: Pass): Verdict | undefined {
+  const { backoffLimit: limit } = pass.job.runPolicy;
+  if (limit === undefined) return undefined;
+  const { failures, restarts } = nextRecord(pass);
+  if (failures + restarts < Math.max(limit, 1)) return undefined;
+  const last = pass.slots.find(({ failure }) => failure === 'new');
+  const cause = last ? accountOf(last) : 'Its containers keep restarting';
+  // Just after now, so that a success seen in the same pass stands.
+  return {
+    failure: `it has reached its backoff limit of ${limit}. ${cause}`,
+    at: pass.view.now() + 1,
+  };
+}
+
+export function deadline({ object: { spec, status }, view }: Situation): Verdict | undefined {
+  const seconds = spec?.runPolicy?.activeDeadlineSeconds ?? 0;
+  const startTime = status?.startTime ?? '';
+  if (trueCondition(status?.conditions, 'Suspended')) return undefined;
+  if (!elapsed(view, status?.startTime, spec?.runPolicy?.activeDeadlineSeconds)) return undefined;
+  return {
+    failure: `it was active longer than its deadline of ${seconds} s`,
+    at: Date.parse(startTime) + seconds * 1000,
+  };
+}
+
+/** In a tie, a failure stands. */
+export function verdictOf(pass: Pass): Verdict | undefined {
+  return [podFailure, backoffLimit, deadline, success]
+    .flatMap((check) => check(pass) ?? [])
+    .sort((a, b) => a.at - b.at)[0];
+}

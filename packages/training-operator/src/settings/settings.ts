@@ -1,0 +1,95 @@
+import {
+  isDnsSubdomain,
+  readFlags,
+  readGates,
+  Takes,
+  type FieldError,
+  type Flags,
+  type OperatorSettings,
+} from '@headway-k8s/core';
+import { gangScheduler, JOB_KINDS, type GangScheduler } from '@headway-k8s/jobs';
+import { builtInWait, templatedWait, type WaitForMaster } from './pytorch-init-container.js';
+
+export interface Settings {
+  /** The kinds to serve, in lower case. */
+  readonly schemes: readonly string[];
+  readonly gang: GangScheduler | undefined;
+  readonly clusterDomain: string | undefined;
+  readonly waitForMaster: WaitForMaster;
+  readonly kubectlDeliveryImage: string;
+}
+
+const SCHEMES = JOB_KINDS.flatMap(({ operator, kind }) =>
+  operator === 'training' ? kind.kind.toLowerCase() : [],
+);
+
+export const FLAGS = {
+  schemes: {
+    name: 'enable-scheme',
+    ...Takes.someOf('kind', SCHEMES),
+    help: 'A kind to serve, such as `pytorchjob`; repeatable. By default all are served. A kind whose CRD is absent is served once it appears.',
+  },
+  scheduler: {
+    name: 'gang-scheduler-name',
+    ...Takes.text('name', "a scheduler's name", (text) => isDnsSubdomain(text.toLowerCase())),
+    default: '',
+    help: '`volcano`, or a scheduler built with scheduler-plugins. Without it, no PodGroups are made.',
+  },
+  clusterDomain: {
+    name: 'cluster-domain',
+    ...Takes.domain,
+    variable: 'CUSTOM_CLUSTER_DOMAIN',
+    help: 'Follows `.svc` in the addresses of `TF_CONFIG`.',
+  },
+  image: {
+    name: 'pytorch-init-container-image',
+    ...Takes.text('image'),
+    default: 'alpine:3.10',
+    help: "Waits for the master's name. It needs `sh`, `sleep`, and `getent` or `nslookup`.",
+  },
+  tries: {
+    name: 'pytorch-init-container-max-tries',
+    ...Takes.count,
+    default: '100',
+    help: "Look-ups of the master's name, 2 s apart.",
+  },
+  template: {
+    name: 'pytorch-init-container-template-file',
+    ...Takes.text('file'),
+    defaultFile: '/etc/config/initContainer.yaml',
+    help: 'A YAML list of containers to wait with instead. It may hold `{{.MasterAddr}}`, `{{.InitContainerImage}}` and `{{.MaxTries}}`.',
+  },
+  kubectlDeliveryImage: {
+    name: 'mpi-kubectl-delivery-image',
+    ...Takes.text('image'),
+    default: 'ghcr.io/kubeflow/training-v1/kubectl-delivery:latest',
+    help: "Puts kubectl in an MPIJob's launcher.",
+  },
+} satisfies Flags;
+
+export function settingsOf(given: OperatorSettings): Settings | { readonly errors: FieldError[] } {
+  const errors: FieldError[] = [];
+  readGates({ defaults: {} }, given, errors);
+  const {
+    schemes = SCHEMES,
+    scheduler,
+    image,
+    tries,
+    template,
+    ...rest
+  } = readFlags(FLAGS, given, errors);
+  if (errors.length > 0) return { errors };
+
+  try {
+    return {
+      ...rest,
+      schemes,
+      gang: scheduler ? gangScheduler(scheduler) : undefined,
+      waitForMaster: template
+        ? templatedWait(template, { image, tries })
+        : builtInWait({ image, tries }),
+    };
+  } catch (error) {
+    return { errors: [{ field: `--${FLAGS.template.name}`, message: (error as Error).message }] };
+  }
+}

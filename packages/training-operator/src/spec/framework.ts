@@ -1,0 +1,99 @@
+import type { TrainingJob } from '@headway-k8s/api';
+import type { Container, Draft, FieldError, Kind, PodSpec, Use, View } from '@headway-k8s/core';
+import { JOB_KINDS, type JobKind, type Step } from '@headway-k8s/jobs';
+import type { TSchema } from 'typebox';
+import type { Settings } from '../settings/settings.js';
+import type { Group, Job, Replica, RestartPolicy } from './job.js';
+
+export type EnvVar = NonNullable<Container['env']>[number];
+
+/** The job succeeds when these replicas have. */
+export interface SuccessRule {
+  readonly type: string;
+  /** All of that type, any one of them, or the one with index 0. */
+  readonly needs: 'all' | 'any' | 'first';
+}
+
+/** What a framework reads to reconcile its auxiliary objects. */
+export interface FrameworkContext<T extends TrainingJob = TrainingJob> {
+  readonly view: View;
+  readonly object: T;
+  readonly job: Job<T>;
+  /** The names of a replica type's running Pods. */
+  readonly runningPods: (type: string) => string[];
+}
+
+/** All that is particular to one kind of training job. The engine does the rest. */
+export interface Framework<T extends TrainingJob = TrainingJob> {
+  readonly kind: Kind<T> & { readonly schema: TSchema };
+  readonly jobKind: JobKind;
+  /** The `framework` label of the metrics. */
+  readonly name: string;
+  /** The field of the spec that holds the replicas. */
+  readonly replicasField: string;
+  /** In the order in which their Pods are made. */
+  readonly types: readonly string[];
+  /** Whether a type may be written in any case. */
+  readonly anyCase?: boolean;
+  /** The container that does the work. Without a name it is the first. */
+  readonly container?: string;
+  /** Without a port, replicas get no Service. */
+  readonly port?: { readonly name: string; readonly number: number };
+  readonly restartPolicy: RestartPolicy;
+  /** By type, where it is not 1. */
+  readonly defaultReplicas?: Readonly<Record<string, number>>;
+  /** Types whose one Pod has no index in its name or labels. */
+  readonly unindexed?: readonly string[];
+  /** Types that only serve the others, and so never end by themselves. */
+  readonly servers?: readonly string[];
+  /** Whether a failed Pod fails the job even under `OnFailure` and `Always`. */
+  readonly replacesOnlyOnExitCode?: boolean;
+  /** Types whose names resolve before their Pods are ready. */
+  readonly resolvesEarly?: readonly string[];
+  /** Whether its status has a selector for each type. */
+  readonly scales?: boolean;
+  /** Whether it has an Event when it starts to run. */
+  readonly announcesRunning?: boolean;
+  /** Whether only the main container gets `env`. */
+  readonly envForMainOnly?: boolean;
+
+  env(
+    job: Job<T>,
+    replica: Replica,
+    network: { readonly clusterDomain?: string },
+  ): readonly EnvVar[];
+  /** Whether it carries the label `job-role: master`. */
+  isMaster(job: Job<T>, replica: Replica): boolean;
+  success(job: Job<T>): SuccessRule;
+  /** Whether the job goes on without a replica of this group that has failed for good. */
+  tolerates?(job: Job<T>, group: Group): boolean;
+  errors?(job: Job<T>): readonly FieldError[];
+  /** The deprecated fields that it sets. */
+  deprecations?(job: Job<T>): readonly FieldError[];
+  /** The most replicas that a group can be scaled to, if more than it has. */
+  mostReplicas?(job: Job<T>, group: Group): number | undefined;
+  finishPod?(pod: Draft<PodSpec>, job: Job<T>, replica: Replica, settings: Settings): void;
+
+  /** The kinds of its companions, which are children that are not replicas. */
+  readonly uses?: readonly Use[];
+  companions?(context: FrameworkContext<T>): Step;
+  /** Removes the companions that must not outlast the Pods. */
+  dismissCompanions?(context: Pick<FrameworkContext<T>, 'object' | 'view'>): Step;
+}
+
+export function defineFramework<T extends TrainingJob>(
+  framework: Omit<Framework<T>, 'jobKind'>,
+): Framework {
+  const jobKind = JOB_KINDS.find(({ kind }) => kind === framework.kind);
+  if (!jobKind) throw new Error(`JOB_KINDS lacks ${framework.kind.kind}`);
+  return { ...framework, jobKind };
+}
+
+/** Leaves out the variables that have no value. */
+export function variables(
+  values: Readonly<Record<string, string | number | false | undefined>>,
+): EnvVar[] {
+  return Object.entries(values).flatMap(([name, value]) =>
+    value === undefined || value === false ? [] : [{ name, value: String(value) }],
+  );
+}
