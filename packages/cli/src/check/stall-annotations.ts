@@ -51,10 +51,8 @@ export async function stallRemarks(
   const [namespace] =
     (await world.get(Namespace, { name: job.metadata.namespace ?? '' })).found ?? [];
   const { faults } = overridesOf(policy, job, namespace, await whyNoLogs(controller, job, now));
-  const ofMetadata = faults.map((message) => {
-    const [key = ''] = message.split(':');
-    const home = job.metadata.labels?.[key] === undefined ? 'annotations' : 'labels';
-    return warning(`metadata.${home}[${key}]`, message);
-  });
+  const ofMetadata = faults.map(({ key, writtenAs, message }) =>
+    warning(`metadata.${writtenAs}[${key}]`, message),
+  );
   return [...ofMetadata, ...onTemplates(job.spec, 'spec')];
 }

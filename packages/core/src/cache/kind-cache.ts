@@ -70,7 +70,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
         environment.logger[level](
           'message' in availability ? availability.message : `watching ${resourceOf(kind)}`,
         );
-        topics.publish(this.id, 'backlog');
+        topics.publish(this.id, { reason: 'dependency changed', priority: 'backlog' });
       },
     });
   }
@@ -156,7 +156,8 @@ export class KindCache<T extends KubeObject = KubeObject> {
   private changed(change: Change<T>): void {
     const { key, before, after } = change;
     const priority = this.availability.state === 'ready' ? 'fresh' : 'backlog';
-    const publish = (topic: string): void => this.topics.publish(`${this.id} ${topic}`, priority);
+    const wakeUp = { reason: 'dependency changed', priority, changed: after ?? before } as const;
+    const publish = (topic: string): void => this.topics.publish(`${this.id} ${topic}`, wakeUp);
 
     publish(`object ${key}`);
     if (!sameSpec(before, after)) publish(`spec ${key}`);
@@ -166,7 +167,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
       } catch {
         // Its readers will build it again, and the error will then show on them as a wait.
         this.indexes.delete(index);
-        this.topics.publish(this.id, priority);
+        this.topics.publish(this.id, wakeUp);
       }
     }
     this.onChange?.(change, priority);

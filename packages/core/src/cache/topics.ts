@@ -1,7 +1,33 @@
+import type { KubeObject } from '../objects/object.js';
 import type { Priority } from '../queue/work-queue.js';
 
+/** Why a pass runs. */
+export type WakeReason =
+  | 'first seen'
+  | 'object changed'
+  | 'dependency changed'
+  | 'own write'
+  | 'in-flight write ended'
+  | 'action ended'
+  | 'outside answer'
+  | 'timer'
+  | 'clock set back'
+  | 'retry'
+  | 'delayed write'
+  | 'poll'
+  | 'wait report'
+  | 'audit';
+
+export interface WakeUp {
+  readonly reason: WakeReason;
+  /** `fresh` by default. */
+  readonly priority?: Priority;
+  /** The object that changed, if one did. */
+  readonly changed?: KubeObject;
+}
+
 export interface Subscriber {
-  wake(priority: Priority): void;
+  wake(wakeUp: WakeUp): void;
 }
 
 /** Who read what. A topic is one key, index value or question, so a change costs what it affects. */
@@ -40,7 +66,7 @@ export class Topics {
     return this.readers.has(topic);
   }
 
-  publish(topic: string, priority: Priority = 'fresh'): void {
-    for (const subscriber of this.readers.get(topic) ?? []) subscriber.wake(priority);
+  publish(topic: string, wakeUp: WakeUp = { reason: 'dependency changed' }): void {
+    for (const subscriber of this.readers.get(topic) ?? []) subscriber.wake(wakeUp);
   }
 }

@@ -2,7 +2,7 @@ import type { Kind } from '../objects/kind.js';
 import type { KubeObject, Labels, StatusOf } from '../objects/object.js';
 import type { LabelSelector } from '../objects/selectors.js';
 import type { Wait } from './outcome.js';
-import type { Decision, RateLimit, Write } from './plan.js';
+import type { Decision, Write } from './plan.js';
 import type { View } from './view.js';
 
 /** `patchStatus` covers `applyStatus` too. */
@@ -30,11 +30,14 @@ export interface Use {
   readonly grants?: readonly { readonly subresource: string; readonly verbs: readonly string[] }[];
 }
 
-/** A metric that the leader reads from a controller's objects at each scrape. Equal labels add up. */
-export interface Gauge<T extends KubeObject = KubeObject> {
+export interface GaugeDescription {
   readonly name: string;
   readonly help: string;
   readonly labels: readonly string[];
+}
+
+/** A metric that the leader reads from a controller's objects at each scrape. Equal labels add up. */
+export interface Gauge<T extends KubeObject = KubeObject> extends GaugeDescription {
   read(object: T): Iterable<readonly [labels: Labels, value: number]>;
 }
 
@@ -52,17 +55,20 @@ export interface Controller<T extends KubeObject = KubeObject> {
   readonly uses?: readonly Use[];
   /** Status fields that only count things. A change to these alone is written once a second at most. */
   readonly counters?: readonly string[];
+  /** Set if others act on the counters. A busy operator then delays them only while the object is new. */
+  readonly countersAreUrgent?: boolean;
   readonly gauges?: readonly Gauge<T>[];
+  /** The gauges that its decisions give `samples` of. Several controllers may share one. */
+  readonly sampledGauges?: readonly GaugeDescription[];
   /**
-   * Pure and synchronous. It is not called for an object that is gone. `unsettled` is for handing
+   * Pure and synchronous. It is not called for an object that is gone. `inFlightWrites` is for handing
    * out something scarce: it gives this controller's changes to watched objects, planned for any
-   * of its objects, that are in flight or of unknown outcome. `warden` is the stall policy's.
+   * of its objects, that are in flight or of unknown outcome.
    */
   decide(
     object: T,
     view: View,
     inFlightWrites?: (matters: (write: Write) => boolean) => readonly Write[],
-    warden?: Warden,
   ): Decision<T>;
   /** For `headway why` alone, so it may read what would wake a decision too often. */
   elaborate?(object: T, view: View): Elaboration;
@@ -77,14 +83,4 @@ export function defineController<T extends KubeObject>(
   controller: Controller<T> & { readonly counters?: readonly (keyof StatusOf<T>)[] },
 ): Controller {
   return controller;
-}
-
-/** What the runtime lends to the stall policy. */
-export interface Warden {
-  /** The failed write that held the job up in its last pass. */
-  readonly obstacle: Wait | undefined;
-  /** Since when this leader has looked after the job. What came before, it did not see. */
-  readonly watchingSince: number;
-  /** Takes a turn under the rate limit, once for each `id`, or else gives the time of the next. */
-  takeTurn(id: string, limit: RateLimit): number | undefined;
 }

@@ -1,4 +1,3 @@
-import { truncate } from '../objects/conditions.js';
 import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
 import type { Advice, WaitReason } from './reason.js';
 
@@ -44,16 +43,4 @@ export function blocker({ kind, metadata: { name, namespace } }: KubeObject): Bl
 
 export function describeBlocker(target: Blocker): string {
   return `${target.kind} ${keyOf(target)}`;
-}
-
-const NOTE = ' Stall policy: ';
-/** Leaves room for the note in a wait's annotation, which is cut at its end. */
-const BEFORE_NOTE_BYTES = 1400;
-
-export const noteIn = (message: string): string | undefined => message.split(NOTE)[1];
-
-/** Puts what the stall policy has to say in place of what it said before. */
-export function withNote<T extends Wait>(wait: T, note: string | undefined): T {
-  const [message = ''] = wait.message.split(NOTE);
-  return { ...wait, message: note ? truncate(message, BEFORE_NOTE_BYTES) + NOTE + note : message };
 }

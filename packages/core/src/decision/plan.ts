@@ -4,6 +4,7 @@ import {
   draftOf,
   type Draft,
   type KubeObject,
+  type Labels,
   type Manifest,
   type ObjectMeta,
   type StatusOf,
@@ -40,12 +41,28 @@ export interface RateLimit {
   readonly perMs: number;
 }
 
+/** A limit that all of an operator's objects share. Limits with the same name are one. */
+export interface SharedRateLimit extends RateLimit {
+  readonly name: string;
+  /** The watched kinds whose objects record their last action, for a new leader to count. */
+  readonly recordedOn: readonly Kind[];
+  lastActionAt(object: KubeObject): number | undefined;
+}
+
+/** One action under a limit. It counts once, however often its write is planned or tried. */
+export interface RateLimitedAction {
+  readonly limit: SharedRateLimit;
+  readonly id: string;
+}
+
 export interface WriteOptions {
   readonly announce?: readonly Announcement[];
   /** The reason of the wait, and of a Warning Event, if the write is refused. */
   readonly refusedAs?: WaitReason;
   /** It only tells of a wait, so a busy operator puts it off while the object is new. */
   readonly onlyExplains?: boolean;
+  /** The write, and those after it to the same object, wait until the limit has room. */
+  readonly rateLimit?: RateLimitedAction;
 }
 
 interface DeleteOptions extends WriteOptions {
@@ -69,17 +86,12 @@ export type ApiWrite =
 
 export type Write = Readonly<ApiWrite | (WriteOptions & { verb: 'act'; action: Action })>;
 
-/** What the stall policy tells the runtime. */
-export interface Oversight {
-  /** For the message of whatever wait is shown. */
-  readonly note?: string;
-  readonly stall?: {
-    readonly reason: string;
-    readonly since: number;
-    readonly queue: string | undefined;
-    readonly gpus: number;
-  };
-}
+/** One series of a gauge in `Controller.sampledGauges`, which stands until the object's next decision. */
+export type GaugeSample = { readonly gauge: string; readonly labels: Labels } & (
+  | { readonly value: number }
+  /** The value is the seconds from this time to the scrape. */
+  | { readonly since: number }
+);
 
 export interface Decision<T extends KubeObject> {
   readonly outcome: Outcome;
@@ -97,8 +109,9 @@ export interface Decision<T extends KubeObject> {
   readonly writes?: Iterable<Write>;
   /** For an irreversible step taken because something is missing: re-read it all, live, first. */
   readonly confirm?: boolean;
-  /** Set by the stall policy alone. */
-  readonly oversight?: Oversight;
+  /** Appended to the message of the wait that is shown, be it this outcome or a failed write. */
+  readonly note?: string;
+  readonly samples?: readonly GaugeSample[];
 }
 
 export function create<T extends KubeObject>(
@@ -154,6 +167,9 @@ export function remove<T extends KubeObject>(
   return { verb: 'delete', kind, target, ...options };
 }
 
-export function act<Answer>(action: Action<Answer>, options: WriteOptions = {}): Write {
+export function act<Answer>(
+  action: Action<Answer>,
+  options: Pick<WriteOptions, 'announce' | 'refusedAs'> = {},
+): Write {
   return { verb: 'act', action, ...options };
 }

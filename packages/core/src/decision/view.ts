@@ -1,7 +1,9 @@
 import type { FieldError } from '../objects/field-errors.js';
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject, Labels, Manifest, ObjectName, SpecOf } from '../objects/object.js';
+import type { Wait } from './outcome.js';
 import type { Reading, Source } from './outside.js';
+import type { RateLimitedAction } from './plan.js';
 
 export interface ListQuery {
   readonly namespace?: string;
@@ -90,6 +92,15 @@ export interface View extends Reader {
   random(length: number): string;
   /** The standing refusal of a write that this operator planned for that object. */
   refusal(kind: Kind, name: ObjectName): Refusal | undefined;
+  /** The wait that a failed write or action gave this object in its last pass. A new reason wakes it. */
+  failedWrite(): Wait | undefined;
+  /**
+   * When this leader first saw the object. Undefined if the decision will not be carried out, as in
+   * `headway why` and under `--observe-only`.
+   */
+  watchedSince(): number | undefined;
+  /** When a write with this `rateLimit` could go, or undefined if it can now. That time sets the timer. */
+  rateLimitedUntil(action: RateLimitedAction): number | undefined;
   /**
    * The last answer of an outside system, which is polled for as long as a decision asks. With
    * `askedAfter`, an older answer is still returned, and a newer one is fetched at once.

@@ -1,3 +1,4 @@
+import { truncate } from '../objects/conditions.js';
 import { isJsonObject } from '../objects/merge-patch.js';
 import type { KubeObject } from '../objects/object.js';
 import type { WaitReason } from './reason.js';
@@ -14,6 +15,27 @@ export interface PublishedWait {
   readonly since: string;
   /** Of the object that waits, so that a copy on another object is not believed. */
   readonly uid: string;
+  /** The end of `message`, if that is a decision's `note` and not part of the cause. */
+  readonly note?: string;
+}
+
+export const MAX_MESSAGE_BYTES = 2048;
+/** Leaves room for the note, since a message that is too long is cut at its end. */
+const MAX_BYTES_BEFORE_NOTE = 1400;
+
+export function withoutNote(message: string, note: string | undefined): string {
+  return note && message.endsWith(` ${note}`) ? message.slice(0, -note.length - 1) : message;
+}
+
+/** Appends a note to a wait's message, and sets `note` to as much of it as fits. */
+export function withNote<T extends { readonly message: string }>(
+  wait: T,
+  note: string | undefined,
+): T & Pick<PublishedWait, 'note'> {
+  if (!note) return wait;
+  const cause = truncate(withoutNote(wait.message, note), MAX_BYTES_BEFORE_NOTE);
+  const message = truncate(`${cause} ${note}`, MAX_MESSAGE_BYTES);
+  return { ...wait, message, note: message.slice(cause.length + 1) };
 }
 
 function parse(text: string): unknown {
@@ -28,24 +50,37 @@ export function publishedWait(object: KubeObject, operator: string): PublishedWa
   const text = object.metadata.annotations?.[WAIT_ANNOTATION_PREFIX + operator];
   const value = text && parse(text);
   if (!isJsonObject(value)) return undefined;
-  const { reason, message, since, uid } = value;
+  const { reason, message, since, uid, note } = value;
   const isWhole =
     typeof reason === 'string' &&
     typeof message === 'string' &&
     typeof since === 'string' &&
     !Number.isNaN(Date.parse(since));
   return isWhole && uid === object.metadata.uid
-    ? { reason: reason as WaitReason, message, since, uid }
+    ? {
+        reason: reason as WaitReason,
+        message,
+        since,
+        uid,
+        note: typeof note === 'string' ? note : undefined,
+      }
     : undefined;
 }
 
-/** What every operator says that this object waits for. */
-export function publishedWaits(object: KubeObject): (PublishedWait & { operator: string })[] {
+/** What each operator says that this object waits for. Leave `notes` out to quote a wait in another. */
+export function publishedWaits(
+  object: KubeObject,
+  { notes = true } = {},
+): (Omit<PublishedWait, 'note'> & { operator: string })[] {
   return Object.keys(object.metadata.annotations ?? {})
     .filter((key) => key.startsWith(WAIT_ANNOTATION_PREFIX))
     .flatMap((key) => {
       const operator = key.slice(WAIT_ANNOTATION_PREFIX.length);
-      const wait = publishedWait(object, operator);
-      return wait ? [{ operator, ...wait }] : [];
+      const published = publishedWait(object, operator);
+      if (!published) return [];
+      const { note, ...wait } = published;
+      return [
+        { operator, ...wait, message: notes ? wait.message : withoutNote(wait.message, note) },
+      ];
     });
 }

@@ -3,6 +3,7 @@ import type { Read } from '../cache/live-reads.js';
 import type { Controller, Elaboration } from '../decision/controller.js';
 import { waiting, type Outcome } from '../decision/outcome.js';
 import type { ApiWrite } from '../decision/plan.js';
+import { withNote } from '../decision/wait-annotation.js';
 import { messageOf } from '../input/user-error.js';
 import type { KubeObject } from '../objects/object.js';
 import { planOf } from '../runtime/decide.js';
@@ -74,8 +75,9 @@ export async function decideOffline(
       () => false,
     ),
   );
+  const outcome = result?.outcome ?? outcomeOf(error);
   return {
-    outcome: result?.outcome ?? outcomeOf(error),
+    outcome: outcome?.state === 'waiting' ? withNote(outcome, result?.note) : outcome,
     writes: [result?.status ?? [], result?.writes ?? []].flat(),
     timers: [...view.timers].sort((a, b) => a - b),
     reads: view.reads,

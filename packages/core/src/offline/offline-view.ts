@@ -1,6 +1,7 @@
 import { Buckets } from '../cache/buckets.js';
 import { readId, type Read } from '../cache/live-reads.js';
 import type { Use } from '../decision/controller.js';
+import type { Wait } from '../decision/outcome.js';
 import type { Reading, Source } from '../decision/outside.js';
 import type { Index, ListQuery, NotInstalled, Refusal, View } from '../decision/view.js';
 import { Event, Node } from '../objects/built-in-kinds.js';
@@ -26,6 +27,9 @@ export interface OfflineContext {
 
 /** Answers to the reads that the API server cannot answer, as only a running operator knows them. */
 export interface RuntimeAnswers extends Partial<Pick<View, 'refusal' | 'random'>> {
+  readonly failedWrite?: Wait;
+  readonly watchedSince?: number;
+  readonly rateLimitedUntil?: number;
   poll(source: Source<unknown>, question: string): Reading<unknown> | undefined;
 }
 
@@ -96,6 +100,19 @@ export class OfflineView implements View {
 
   refusal(kind: Kind, name: ObjectName): Refusal | undefined {
     return this.runtime.refusal?.(kind, nameFor(kind, name));
+  }
+
+  failedWrite(): Wait | undefined {
+    return this.runtime.failedWrite;
+  }
+
+  watchedSince(): number | undefined {
+    return this.runtime.watchedSince;
+  }
+
+  rateLimitedUntil(): number | undefined {
+    const { rateLimitedUntil: until } = this.runtime;
+    return until === undefined || this.reached(until) ? undefined : until;
   }
 
   poll<Answer>(source: Source<Answer>, question: string): Reading<Answer> | undefined {

@@ -5,10 +5,13 @@ import type { Reading, Source } from '../decision/outside.js';
 import type { Refusal } from '../decision/view.js';
 import { apiVersionOf, kindId, resourceOf, type Kind } from '../objects/kind.js';
 import type { KubeObject } from '../objects/object.js';
-import { OfflineView } from './offline-view.js';
+import { OfflineView, type RuntimeAnswers } from './offline-view.js';
 import { isAskedFor } from './snapshot.js';
 
-export interface ViewOptions {
+export interface ViewOptions extends Pick<
+  RuntimeAnswers,
+  'failedWrite' | 'watchedSince' | 'rateLimitedUntil'
+> {
   /** Milliseconds since the epoch. By default, the start of 2030. */
   readonly now?: number;
   /**
@@ -71,6 +74,7 @@ export function viewOf(
   return new OfflineView(
     { snapshot, uses: uses ?? [], now },
     {
+      ...options,
       refusal: ({ kind }, { name }) => refusals[`${kind}/${name}`],
       random: random ?? ((length) => 'z'.repeat(length)),
       poll(source, question) {

@@ -1,71 +1,16 @@
 import { Caches } from '../cache/caches.js';
-import { isPlaceholder } from '../cache/placeholder.js';
-import type { Controller } from '../decision/controller.js';
-import { resourceOf } from '../objects/kind.js';
 import { Metrics } from '../telemetry/metrics.js';
 import type { Environment } from '../transport/environment.js';
 import { readOnlyDial, readOnlyTransport } from '../transport/read-only.js';
 import { Endpoints } from './endpoints.js';
+import { addCacheGauges, addLeaderGauges } from './gauges.js';
 import type { Instance } from './instance.js';
 import { Leadership } from './leadership.js';
 import { observe } from './observe-only.js';
-import { addWaitGauges } from './wait-gauges.js';
 
 export interface RunningOperator {
   readonly metrics: Metrics;
   stop(): Promise<void>;
-}
-
-function addLeaderGauges(metrics: Metrics, leadership: Leadership): void {
-  const loops = () => leadership.manager?.loops ?? [];
-  metrics.gauge('headway_leader', 'Whether this process is the one that decides.', [], () => [
-    [{}, leadership.manager ? 1 : 0],
-  ]);
-  metrics.gauge(
-    'headway_rival_pods',
-    "Pods of upstream's operator that this one stands by for.",
-    [],
-    () => [[{}, leadership.upstreamWatch?.pods.length ?? 0]],
-  );
-  metrics.gauge('headway_work_queue_depth', 'Objects that wait for a free worker.', ['kind'], () =>
-    loops().map(({ kind, queue }) => [{ kind }, queue.depth] as const),
-  );
-}
-
-function addCacheGauges(metrics: Metrics, caches: Caches): void {
-  metrics.gauge(
-    'headway_cache_placeholders',
-    'Large objects that the caches have no room for.',
-    [],
-    () => [[{}, caches.all.reduce((sum, { placeholders }) => sum + placeholders, 0)]],
-  );
-  metrics.gauge(
-    'headway_cache_age_seconds',
-    'Time since the API server last showed a cache to be current.',
-    ['resource'],
-    () =>
-      new Map(
-        caches.all.map(({ kind, ageMs }) => [
-          resourceOf(kind),
-          [{ resource: resourceOf(kind) }, ageMs / 1000] as const,
-        ]),
-      ).values(),
-  );
-}
-
-function addObjectGauges(
-  metrics: Metrics,
-  caches: Caches,
-  leadership: Leadership,
-  { kind, gauges = [] }: Controller,
-): void {
-  for (const gauge of gauges) {
-    metrics.gauge(gauge.name, gauge.help, gauge.labels, function* () {
-      if (!leadership.manager) return;
-      for (const object of caches.of(kind)?.store.objects.values() ?? [])
-        if (!isPlaceholder(object)) yield* gauge.read(object);
-    });
-  }
 }
 
 /** Gives the function that stops it. */
@@ -78,10 +23,7 @@ async function runWithLeaderElection(
   const leadership = new Leadership(instance, environment, { caches, metrics }, (role) =>
     endpoints.become(role),
   );
-  addLeaderGauges(metrics, leadership);
-  addWaitGauges(metrics, environment.clock, () => leadership.manager?.loops ?? []);
-  for (const controller of instance.controllers)
-    addObjectGauges(metrics, caches, leadership, controller);
+  addLeaderGauges({ metrics, caches }, environment.clock, instance.controllers, leadership);
   await leadership.start();
   return async () => {
     await leadership.stopDeciding();

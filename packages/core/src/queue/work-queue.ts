@@ -57,13 +57,14 @@ export class WorkQueue {
     }
   }
 
-  addAfter(key: string, ms: number): void {
-    this.arm(key, ms, (fire) => this.clock.after(ms, fire));
+  /** A key has one timer, the earliest. `onDue` is called only if this is the one that fires. */
+  addAfter(key: string, ms: number, onDue?: () => void): void {
+    this.arm(key, ms, (fire) => this.clock.after(ms, fire), onDue);
   }
 
   /** At a time in milliseconds since the epoch, and never before it. */
-  addAt(key: string, time: number): void {
-    this.arm(key, time - this.clock.now(), (fire) => at(this.clock, time, fire));
+  addAt(key: string, time: number, onDue?: () => void): void {
+    this.arm(key, time - this.clock.now(), (fire) => at(this.clock, time, fire), onDue);
   }
 
   /** Drops the key's delayed add, if it has one. */
@@ -94,12 +95,18 @@ export class WorkQueue {
     await Promise.all([...this.running.values()].map(({ done }) => done));
   }
 
-  private arm(key: string, ms: number, start: (fire: () => void) => Cancel): void {
+  private arm(
+    key: string,
+    ms: number,
+    start: (fire: () => void) => Cancel,
+    onDue?: () => void,
+  ): void {
     const due = this.clock.monotonic() + ms;
     if (this.stopped || !(due < (this.timers.get(key)?.due ?? Infinity))) return;
     this.cancelTimer(key);
     const cancel = start(() => {
       this.timers.delete(key);
+      onDue?.();
       this.add(key);
     });
     this.timers.set(key, { due, cancel });

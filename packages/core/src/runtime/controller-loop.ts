@@ -1,6 +1,7 @@
+import type { WakeUp } from '../cache/topics.js';
 import type { Controller } from '../decision/controller.js';
+import type { GaugeSample } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
-import { nameOf } from '../objects/object.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { InFlightWrites } from './in-flight-writes.js';
 import { ObjectReconciler, type ControllerContext } from './object-reconciler.js';
@@ -33,27 +34,22 @@ export class ControllerLoop {
     };
     metrics.missedWakeups.inc({ kind: this.kind }, 0);
 
-    cache.onChange = ({ key }, priority) => {
-      const reconciler = this.reconcilers.get(key);
-      if (reconciler) reconciler.wake(priority);
-      else this.queue.add(key, priority);
-    };
+    cache.onChange = ({ key }, priority) => this.wake(key, { reason: 'object changed', priority });
     this.audit();
   }
 
   /** Decides for every object again, behind whatever is fresh. */
   audit(): void {
-    for (const key of this.context.cache.store.objects.keys()) this.queue.add(key, 'backlog');
+    for (const key of this.context.cache.store.objects.keys())
+      this.wake(key, { reason: 'audit', priority: 'backlog' });
   }
 
   waits(): { readonly reason: string; readonly since: number }[] {
     return [...this.reconcilers.values()].flatMap(({ waits }) => waits.log.current ?? []);
   }
 
-  stalls() {
-    return [...this.reconcilers].flatMap(([key, { stall }]) =>
-      stall ? [{ ...nameOf(key), ...stall }] : [],
-    );
+  samples(): GaugeSample[] {
+    return [...this.reconcilers.values()].flatMap(({ samples = [] }) => samples);
   }
 
   async stop(options: { abort: boolean }): Promise<void> {
@@ -61,6 +57,12 @@ export class ControllerLoop {
     await this.queue.stop(options);
     for (const reconciler of this.reconcilers.values()) reconciler.forget();
     this.reconcilers.clear();
+  }
+
+  private wake(key: string, wakeUp: WakeUp): void {
+    const reconciler = this.reconcilers.get(key);
+    if (reconciler) reconciler.wake(wakeUp);
+    else this.queue.add(key, wakeUp.priority);
   }
 
   private async handle(key: string, signal: AbortSignal): Promise<void> {

@@ -1,6 +1,5 @@
 import type { Caches } from '../cache/caches.js';
 import type { Controller } from '../decision/controller.js';
-import { StallActionLimiter } from '../features/stalls/stall-action-limiter.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { sharedAbort, sleep } from '../time/clock.js';
 import type { Environment } from '../transport/environment.js';
@@ -8,6 +7,7 @@ import { EventRecorder } from '../writer/events.js';
 import { Refusals } from '../writer/refusals.js';
 import { ControllerLoop } from './controller-loop.js';
 import { Poller } from './poller.js';
+import { RateLimiter } from './rate-limiter.js';
 import type { Runtime } from './runtime.js';
 import { WriteRate } from './status-debouncer.js';
 
@@ -40,7 +40,6 @@ export class ControllerManager {
       { ...environment, client: environment.client.with({}) },
       signal,
     );
-    const ofJobs = options.controllers.filter((controller) => controller.job !== undefined);
     const runtime: Runtime = {
       ...environment,
       ...options,
@@ -48,7 +47,7 @@ export class ControllerManager {
       poller: new Poller(environment, caches.topics, signal),
       refusals: new Refusals(caches.topics),
       events: this.events,
-      turns: new StallActionLimiter(ofJobs.flatMap(({ kind }) => caches.of(kind) ?? [])),
+      rateLimiter: new RateLimiter(caches),
       writeRate: new WriteRate(environment.clock),
       signal,
     };

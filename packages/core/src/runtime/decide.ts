@@ -4,14 +4,14 @@ import type { Subscriber } from '../cache/topics.js';
 import type { Controller } from '../decision/controller.js';
 import { settled, waiting, type Outcome } from '../decision/outcome.js';
 import { patchStatus } from '../decision/plan.js';
-import type { ApiWrite, Decision, Oversight, Write } from '../decision/plan.js';
+import type { ApiWrite, Decision, GaugeSample, Write } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName } from '../objects/object.js';
 import { changesNothing, describeWrite, nameWritten } from '../writer/describe-write.js';
 import type { ActWrite } from './actions.js';
 import { Blocked, Fetcher } from './fetcher.js';
-import { TrackedView, type ViewSources } from './tracked-view.js';
+import { TrackedView, type ObjectHistory, type ViewSources } from './tracked-view.js';
 
 /** A decision, with its writes built and all that it read. */
 export interface Plan {
@@ -19,7 +19,8 @@ export interface Plan {
   readonly status?: ApiWrite;
   readonly writes: readonly ApiWrite[];
   readonly actions: readonly ActWrite[];
-  readonly oversight?: Oversight;
+  readonly note?: string;
+  readonly samples?: readonly GaugeSample[];
   readonly view: TrackedView;
   /** It read something that no watch covers. */
   readonly fetched: boolean;
@@ -34,7 +35,8 @@ function takeWrites(
   planned: Iterable<Write>,
   isHeld: (write: ApiWrite) => boolean,
 ): Pick<Plan, 'writes' | 'actions'> {
-  const [writes, actions]: [ApiWrite[], ActWrite[]] = [[], []];
+  const writes: ApiWrite[] = [];
+  const actions: ActWrite[] = [];
   let room = MAX_WRITES;
   for (const write of planned) {
     if (write.verb === 'act') actions.push(write);
@@ -63,7 +65,7 @@ function overfills(write: ApiWrite, caches: Caches): boolean {
   );
 }
 
-type Built = Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions' | 'oversight'> & {
+type Built = Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions' | 'note' | 'samples'> & {
   confirm?: boolean;
 };
 
@@ -76,7 +78,8 @@ export function planOf(
     announce,
     writes = [],
     confirm,
-    oversight,
+    note,
+    samples,
   }: Decision<KubeObject & { status?: object }>,
   isHeld: (write: ApiWrite) => boolean,
 ): Built {
@@ -88,7 +91,8 @@ export function planOf(
   return {
     outcome,
     confirm,
-    oversight,
+    note,
+    samples,
     status: changesNothing(statusWrite) ? undefined : statusWrite,
     ...taken,
   };
@@ -99,20 +103,21 @@ interface Request {
   readonly name: ObjectName;
   readonly uid: string;
   readonly subscriber: Subscriber;
+  readonly history?: ObjectHistory;
   readonly isHeld: (write: ApiWrite) => boolean;
   readonly signal: AbortSignal;
 }
 
 /** Decides for one object, and subscribes it to what was read. It writes nothing and never throws. */
 export async function decide(sources: ViewSources, request: Request): Promise<Plan> {
-  const { controller, name, uid, subscriber, isHeld, signal } = request;
+  const { controller, name, uid, subscriber, history, isHeld, signal } = request;
   const { caches } = sources;
   const fetcher = new Fetcher(sources, caches);
   const nothing = { writes: [], actions: [] };
-  let view = new TrackedView(sources, fetcher);
+  let view = new TrackedView(sources, fetcher, history);
 
   const attempt = (): Built => {
-    view = new TrackedView(sources, fetcher);
+    view = new TrackedView(sources, fetcher, history);
     try {
       const object = view.get(controller.kind, name);
       if (object?.metadata.uid !== uid) return { outcome: settled, ...nothing };

@@ -66,7 +66,8 @@ export class InFlightWrites {
   }
 
   private drop(write: ApiWrite): void {
-    for (const reader of this.readers.get(write) ?? []) reader.wake('fresh');
+    for (const reader of this.readers.get(write) ?? [])
+      reader.wake({ reason: 'in-flight write ended' });
     this.readers.delete(write);
   }
 }

@@ -72,9 +72,11 @@ export class Poller {
       const awaited = askedAt >= (poll.wanted ?? Infinity);
       const { sameSince, ...last } = poll.reading ?? {};
       const changed = !sameJson({ ...last, askedAt }, reading);
+      // A decision compares `askedAt` with its own times, so it must hear if the clock went back.
+      const isEarlier = askedAt < (poll.reading?.askedAt ?? -Infinity);
       poll.reading = { ...reading, sameSince: changed ? clock.now() : sameSince };
       if (awaited) poll.wanted = undefined;
-      if (awaited || changed) this.topics.publish(topic);
+      if (awaited || changed || isEarlier) this.topics.publish(topic, { reason: 'outside answer' });
 
       await this.rest(poll, source.intervalMs);
     } while (!signal.aborted && this.topics.isRead(topic));

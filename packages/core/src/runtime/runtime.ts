@@ -1,6 +1,6 @@
-import type { StallActionLimiter } from '../features/stalls/stall-action-limiter.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { EventRecorder } from '../writer/events.js';
+import type { RateLimiter } from './rate-limiter.js';
 import type { WriteRate } from './status-debouncer.js';
 import type { ViewSources } from './tracked-view.js';
 
@@ -12,7 +12,7 @@ export interface Runtime extends ViewSources {
   readonly namespace?: string;
   readonly events: EventRecorder;
   readonly metrics: Metrics;
-  readonly turns: StallActionLimiter;
+  readonly rateLimiter: RateLimiter;
   readonly writeRate: WriteRate;
   /** How long a wait lasts before it is shown. */
   readonly waitDelayMs: number;

@@ -9,7 +9,7 @@ async function sentAfter(write, options = {}) {
   const writeRate = new WriteRate(clock);
   const debouncer = new StatusDebouncer(
     { clock, writeRate, waitDelayMs },
-    { counters: ['ready'], job },
+    { counters: ['ready'], countersAreUrgent: job !== undefined },
   );
   await clock.advance(lastStatusAt);
   debouncer.statusWrittenAt = clock.monotonic();

@@ -42,7 +42,7 @@ export class StatusDebouncer {
       readonly writeRate: WriteRate;
       readonly waitDelayMs: number;
     },
-    private readonly controller: Pick<Controller, 'counters' | 'job'>,
+    private readonly controller: Pick<Controller, 'counters' | 'countersAreUrgent'>,
   ) {
     this.statusWrittenAt = this.firstSeenAt = runtime.clock.monotonic();
   }
@@ -50,8 +50,7 @@ export class StatusDebouncer {
   /** In how many ms to ask again, or 0 if the write is due. */
   delayOf(write: ApiWrite, isOwnStatus: boolean): number {
     if (isOwnStatus && this.onlyCounts(write)) {
-      // A queue acts on a job's counts, so they give way only while the job is new.
-      const since = this.controller.job ? this.firstSeenAt : this.statusWrittenAt;
+      const since = this.controller.countersAreUrgent ? this.firstSeenAt : this.statusWrittenAt;
       return this.until(this.statusWrittenAt + COUNTERS_MS, since + BUSY_COUNTERS_MS);
     }
     const longest = Math.min(EXPLANATION_MS, this.runtime.waitDelayMs);

@@ -1,7 +1,9 @@
 import type { Caches } from '../cache/caches.js';
 import type { Answer, KindCache } from '../cache/kind-cache.js';
 import { readId, type Read } from '../cache/live-reads.js';
+import type { Wait } from '../decision/outcome.js';
 import type { Reading, Source } from '../decision/outside.js';
+import type { RateLimitedAction } from '../decision/plan.js';
 import type { Index, ListQuery, NotInstalled, Refusal, View } from '../decision/view.js';
 import { resourceOf, type Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
@@ -10,11 +12,20 @@ import type { Environment } from '../transport/environment.js';
 import type { Refusals } from '../writer/refusals.js';
 import { Blocked, nameFor, queryFor, type Fetcher } from './fetcher.js';
 import type { Poller } from './poller.js';
+import type { RateLimiter } from './rate-limiter.js';
 
 export interface ViewSources extends Environment {
   readonly caches: Caches;
   readonly poller: Poller;
   readonly refusals: Refusals;
+  /** Only a leader has one, as only a leader writes. */
+  readonly rateLimiter?: RateLimiter;
+}
+
+/** What a leader remembers of one object from its earlier passes. */
+export interface ObjectHistory {
+  readonly watchedSince: number;
+  readonly failedWrite: Wait | undefined;
 }
 
 const UNAVAILABLE = {
@@ -35,11 +46,15 @@ export class TrackedView implements View {
   readonly indexed = new Set<Kind>();
   /** The first time asked about that has not come yet. */
   wakeAt = Infinity;
+  /** How soon a read that could not be answered is worth repeating, although nothing has changed. */
+  recheckInMs = Infinity;
+  hasReadFailedWrite = false;
   private readonly time: number;
 
   constructor(
     private readonly sources: ViewSources,
     private readonly fetcher: Fetcher,
+    private readonly history?: ObjectHistory,
   ) {
     this.time = sources.clock.now();
   }
@@ -106,6 +121,22 @@ export class TrackedView implements View {
     return this.take(this.sources.refusals.read(kind, nameFor(kind, name)));
   }
 
+  failedWrite(): Wait | undefined {
+    this.hasReadFailedWrite = true;
+    return this.history?.failedWrite;
+  }
+
+  watchedSince(): number | undefined {
+    return this.history?.watchedSince;
+  }
+
+  rateLimitedUntil(action: RateLimitedAction): number | undefined {
+    const answer = this.sources.rateLimiter?.read(action, this.time);
+    const until = answer && this.take(answer);
+    if (until !== undefined) this.reached(until);
+    return until;
+  }
+
   poll<Value>(
     source: Source<Value>,
     question: string,
@@ -144,7 +175,8 @@ export class TrackedView implements View {
     if (availability.state === 'ready') return cache;
     if (cache.isHint) {
       const leftMs = availability.state === 'syncing' ? FIRST_HINTS_MS - cache.ageMs : 0;
-      if (this.reached(this.time + leftMs)) return cache;
+      if (leftMs <= 0) return cache;
+      this.recheckInMs = leftMs;
     }
     const reason =
       availability.state === 'notInstalled' ? availability.reason : UNAVAILABLE[availability.state];

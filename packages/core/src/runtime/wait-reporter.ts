@@ -1,6 +1,7 @@
 import type { Wait } from '../decision/outcome.js';
 import type { ApiWrite } from '../decision/plan.js';
 import {
+  MAX_MESSAGE_BYTES,
   publishedWait,
   publishedWaits,
   WAIT_ANNOTATION_PREFIX,
@@ -50,7 +51,7 @@ class WaitLog {
   }
 }
 
-const MESSAGE_BYTES = 2048;
+export type NotedWait = Wait & Pick<PublishedWait, 'note'>;
 
 /** Keeps one object's wait annotation true, with an Event and a log line when a wait is first shown. */
 export class WaitReporter {
@@ -70,7 +71,11 @@ export class WaitReporter {
   }
 
   /** Gives the time at which it wants to be called again. */
-  async report(object: KubeObject, wait: Wait | undefined, signal: AbortSignal): Promise<number> {
+  async report(
+    object: KubeObject,
+    wait: NotedWait | undefined,
+    signal: AbortSignal,
+  ): Promise<number> {
     const { clock, name, waitDelayMs } = this.runtime;
     const now = clock.now();
     const stored = publishedWait(object, name);
@@ -112,7 +117,7 @@ export class WaitReporter {
 
   private describe(
     object: KubeObject,
-    wait: Wait | undefined,
+    wait: NotedWait | undefined,
     stored: PublishedWait | undefined,
     now: number,
   ): PublishedWait | undefined {
@@ -120,12 +125,18 @@ export class WaitReporter {
       this.current = undefined;
       return undefined;
     }
-    const { reason, message } = wait;
+    const { reason, message, note } = wait;
     if (this.current?.reason !== reason) this.current = { reason, since: now };
     // The stored time is what carries a wait across a restart.
     const since =
       stored?.reason === reason ? stored.since : timestamp(wait.since ?? this.current.since);
-    return { reason, message: truncate(message, MESSAGE_BYTES), since, uid: object.metadata.uid };
+    return {
+      reason,
+      message: truncate(message, MAX_MESSAGE_BYTES),
+      since,
+      uid: object.metadata.uid,
+      note,
+    };
   }
 
   private show(object: KubeObject, wait: PublishedWait, stored: PublishedWait | undefined): void {

@@ -27,7 +27,7 @@ const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 
 /** What a write asks for, less the stamps that differ from one pass to the next. */
 export function contentOf(write: ApiWrite): string {
-  const { target, kind, announce, ...content } = { target: undefined, ...write };
+  const { target, kind, announce, rateLimit, ...content } = { target: undefined, ...write };
   return JSON.stringify([target?.metadata.uid, content]).replace(TIMESTAMP, '');
 }
 

@@ -128,7 +128,7 @@ export class Observer {
     const news = tracker.enter(differences, now).filter(({ topic }) => options.isNew(topic));
     if (news.length > 0)
       sources.logger.warn(`would ${describeDifferences(news)}`, { kind: this.kind, key, uid });
-    const waits = [view.wakeAt - sources.clock.now(), tracker.dueAt - now];
+    const waits = [view.wakeAt - sources.clock.now(), view.recheckInMs, tracker.dueAt - now];
     if (fetched && differences.length > 0) waits.push(POLL_MS);
     queue.addAfter(key, Math.max(PAUSE_MS, Math.min(...waits)));
   }

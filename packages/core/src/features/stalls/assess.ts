@@ -1,7 +1,11 @@
 // One look at a running job: whether it is stalled, and whether its time is up.
-import type { Warden } from '../../decision/controller.js';
 import type { Outcome, Wait } from '../../decision/outcome.js';
-import type { Announcement, Oversight } from '../../decision/plan.js';
+import type {
+  Announcement,
+  GaugeSample,
+  RateLimitedAction,
+  SharedRateLimit,
+} from '../../decision/plan.js';
 import type { View } from '../../decision/view.js';
 import type { PublishedWait } from '../../decision/wait-annotation.js';
 import { formatDuration } from '../../input/duration.js';
@@ -9,13 +13,13 @@ import { Namespace, type Pod } from '../../objects/built-in-kinds.js';
 import { truncate } from '../../objects/conditions.js';
 import { metadataOf } from '../../objects/kind.js';
 import { timestamp, type KubeObject } from '../../objects/object.js';
-import { gpusOnNodes } from '../pods/gpus.js';
 import type { JobControls } from '../pods/job-controls.js';
 import { hasEnded } from '../pods/pod-status.js';
 import { nodesAtFault, stallEvidence } from './evidence.js';
 import { limitOf, type Limit } from './limits.js';
+import { stallAnnouncements, stallSamples } from './metrics.js';
 import { overridesOf } from './overrides.js';
-import type { Remedy, StallAction, StallPolicy } from './policy.js';
+import type { Remedy, StallPolicy } from './policy.js';
 import type { StallRecord } from './record.js';
 import { isTolerated, sinceLastSuccess, sinceUnseenPods } from './signs-of-work.js';
 import { NO_PROGRESS, silenceOf, type StallWait } from './silence.js';
@@ -30,32 +34,22 @@ export interface JobContext {
   readonly record: StallRecord;
   readonly shown: PublishedWait | undefined;
   readonly view: View;
-  readonly warden: Warden;
+  readonly rateLimit: SharedRateLimit;
 }
 
-export interface Assessment extends Oversight {
+export interface Assessment {
   readonly record: StallRecord;
+  /** These two are options of the write that stores the record. */
   readonly announce?: readonly Announcement[];
+  readonly rateLimit?: RateLimitedAction;
+  readonly note?: string;
+  readonly samples?: readonly GaugeSample[];
   /** In place of the controller's own outcome. */
   readonly wait?: Wait;
 }
 
 const DONE: Record<Remedy, string> = { Fail: 'failed', Suspend: 'suspended', Retry: 'restarted' };
 const CAUSE_BYTES = 1024;
-
-function stallAnnouncements(
-  kind: string,
-  action: StallAction,
-  reason: string,
-  message: string,
-): Announcement[] {
-  const counter = 'headway_stall_actions_total';
-  const help = 'Stalled jobs whose time ran out, by what was done.';
-  return [
-    { type: 'Warning', reason: 'Stalled', message },
-    { counter, help, labels: { kind, action, reason } },
-  ];
-}
 
 function couldStall(
   wait: Wait | undefined,
@@ -97,7 +91,7 @@ function takeAction(
 }
 
 function applyLimit(context: JobContext, known: StallRecord, wait: Wait, limit: Limit): Assessment {
-  const { job, policy, view, warden } = context;
+  const { job, rateLimit, view } = context;
   const { action } = known;
   if (known.stall?.reason !== wait.reason) return { record: known };
   const { timeoutMs, spentMs, remedy, aside, isEnforced } = limit;
@@ -122,10 +116,9 @@ function applyLimit(context: JobContext, known: StallRecord, wait: Wait, limit: 
     const reported = { ...record, stall: { ...stall, reported: true } };
     return { record: reported, note, announce: stall.reported ? [] : announce };
   }
-  const { rateLimit } = policy;
-  const turnAt = warden.takeTurn(`${job.metadata.uid} ${action?.at ?? 0}`, rateLimit);
-  if (turnAt === undefined) return takeAction(context, record, wait, limit);
-  view.reached(turnAt);
+  const limited = { limit: rateLimit, id: `${job.metadata.uid} ${action?.at ?? 0}` };
+  if (view.rateLimitedUntil(limited) === undefined)
+    return { ...takeAction(context, record, wait, limit), rateLimit: limited };
   const rate = `${rateLimit.actions} in ${formatDuration(rateLimit.perMs)}`;
   return {
     record,
@@ -133,9 +126,13 @@ function applyLimit(context: JobContext, known: StallRecord, wait: Wait, limit: 
   };
 }
 
-export function assessStall(context: JobContext, outcome: Outcome): Assessment {
-  const { job, controls, policy, shown, view, warden } = context;
-  const { logsTo, queue } = controls;
+export function assessStall(
+  context: JobContext,
+  outcome: Outcome,
+  watchedSince: number,
+): Assessment {
+  const { job, controls, policy, shown, view } = context;
+  const { logsTo } = controls;
   const namespace = view.get(NamespaceMetadata, { name: job.metadata.namespace ?? '' });
   const whyNoLogs = typeof logsTo === 'string' ? logsTo : undefined;
   const overrides = overridesOf(policy, job, namespace, whyNoLogs);
@@ -143,12 +140,14 @@ export function assessStall(context: JobContext, outcome: Outcome): Assessment {
   const live = pods.filter((pod) => !hasEnded(pod));
 
   const own = outcome.state === 'waiting' ? outcome : undefined;
+  const failedWrite = view.failedWrite();
   const isClear = !awaitsOldPods(context.record, live, own && policy.ruleFor(own.reason), view);
   const troubles = isClear
-    ? [warden.obstacle, own].filter((wait) => couldStall(wait, context, live))
+    ? [failedWrite, own].filter((wait) => couldStall(wait, context, live))
     : [];
   const trouble = troubles.find((wait) => !isTolerated(wait, controls, view));
-  const { progressMs, faults } = overrides;
+  const { progressMs } = overrides;
+  const faults = overrides.faults.map(({ message }) => message);
   const silence =
     progressMs && isClear && !trouble
       ? silenceOf(controls, progressMs, context.record, view)
@@ -160,22 +159,22 @@ export function assessStall(context: JobContext, outcome: Outcome): Assessment {
   // A wait that any healthy job passes through must not end one whose annotation says 0s.
   const isUrgent = rule?.timeoutMs === 0 && !overrides.timeoutMs;
   const isTolerating = troubles.length > 0 && !trouble;
-  const known = sinceUnseenPods(context.record, wait, pods, warden.watchingSince);
+  const known = sinceUnseenPods(context.record, wait, pods, watchedSince);
   const observation = { wait, shown, isUrgent, isTolerating, pods, view };
   const record = withStallTimed(sinceLastSuccess(known, pods, view), observation);
   const limit = rule && limitOf({ rule, reason: wait.reason }, policy, overrides, controls, record);
   const assessment = limit ? applyLimit(context, record, wait, limit) : { record };
 
-  const gpus = () => controls.gpusHeld?.() ?? gpusOnNodes(pods);
-  const stall = record.stall && { ...record.stall, queue, gpus: gpus() };
-  const hasWait = (own ?? warden.obstacle) !== undefined;
+  const samples = record.stall && stallSamples(job, controls, pods, record.stall);
+  const hasWait = (own ?? failedWrite) !== undefined;
   const said = hasWait ? hang : silence;
   if (!said && !hasWait && faults.length > 0)
     return {
       ...assessment,
-      stall,
+      samples,
       wait: { reason: 'InvalidStallPolicy', message: faults.join(' ') },
     };
-  const note = [assessment.note ?? [], faults].flat().join(' ') || undefined;
-  return { ...assessment, stall, wait: said, note };
+  const notes = [assessment.note ?? [], faults].flat();
+  const note = notes.length > 0 ? `Stall policy: ${notes.join(' ')}` : undefined;
+  return { ...assessment, samples, wait: said, note };
 }

@@ -10,17 +10,24 @@ const KEYS = [TIMEOUT, ACTION, PROGRESS];
 const MEANT_AS_OURS = /^(headway\.dev\/(stal|prog)|stall\.headway\.dev\/(?!record$))/i;
 const MAX_QUOTE_LENGTH = 40;
 
+/** A value that is not taken as written. */
+export interface OverrideFault {
+  readonly key: string;
+  readonly writtenAs: 'annotations' | 'labels';
+  /** A whole sentence, which starts with the key. */
+  readonly message: string;
+}
+
 export interface Overrides {
   readonly timeoutMs?: number;
   readonly action?: Choice;
   /** Undefined if its logs are not to be watched. */
   readonly progressMs?: number;
-  /** A sentence for each value that is not taken as written. */
-  readonly faults: readonly string[];
+  readonly faults: readonly OverrideFault[];
 }
 
 /** Without a value, the next source is asked. */
-type Verdict<Value> = { readonly value?: Value; readonly fault?: string };
+type Parsed<Value> = { readonly value?: Value; readonly fault?: string };
 
 const MALFORMED = { fault: `${NOT_A_DURATION}, and is not used` };
 
@@ -31,17 +38,24 @@ export function overridesOf(
   whyNoLogs: string | undefined,
 ): Overrides {
   const sources = namespace ? [job, namespace] : [job];
-  const faults: string[] = [];
-  function blame(source: KubeObject, key: string, text: string, fault: string) {
+  const faults: OverrideFault[] = [];
+  function addFault(
+    source: KubeObject,
+    key: string,
+    text: string,
+    fault: string,
+    writtenAs: OverrideFault['writtenAs'] = 'annotations',
+  ) {
     const where = source === job ? '' : ` on Namespace ${job.metadata.namespace ?? ''}`;
-    faults.push(`${key}: ${JSON.stringify(text.slice(0, MAX_QUOTE_LENGTH))}${where} ${fault}.`);
+    const message = `${key}: ${JSON.stringify(text.slice(0, MAX_QUOTE_LENGTH))}${where} ${fault}.`;
+    faults.push({ key, writtenAs, message });
   }
-  function read<Value>(key: string, judge: (text: string, isOwn: boolean) => Verdict<Value>) {
+  function read<Value>(key: string, parse: (text: string, isOwn: boolean) => Parsed<Value>) {
     for (const source of sources) {
       const text = source.metadata.annotations?.[key];
       if (text === undefined) continue;
-      const { value, fault } = judge(text.trim(), source === job);
-      if (fault) blame(source, key, text, fault);
+      const { value, fault } = parse(text.trim(), source === job);
+      if (fault) addFault(source, key, text, fault);
       if (value !== undefined) return value;
     }
     return undefined;
@@ -75,10 +89,10 @@ export function overridesOf(
     const { annotations = {}, labels = {} } = source.metadata;
     for (const [key, text] of Object.entries(annotations))
       if (MEANT_AS_OURS.test(key) && !KEYS.includes(key))
-        blame(source, key, text, `is not a known annotation; those are ${KEYS.join(', ')}`);
+        addFault(source, key, text, `is not a known annotation; those are ${KEYS.join(', ')}`);
     for (const [key, text] of Object.entries(labels))
       if (MEANT_AS_OURS.test(key))
-        blame(source, key, text, 'is a label, and is used only as an annotation');
+        addFault(source, key, text, 'is a label, and is used only as an annotation', 'labels');
   }
   return { timeoutMs, action, progressMs: progressMs || undefined, faults };
 }

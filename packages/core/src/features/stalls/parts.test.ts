@@ -1,41 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
-import fc from 'fast-check';
 import { create } from '../../decision/plan.js';
 import { Job, Pod } from '../../objects/built-in-kinds.js';
 import { timestamp } from '../../objects/object.js';
 import { newFailure, nodesAtFault } from './evidence.js';
 import { logSource } from './logs.source.js';
 import { avoidingNodes } from './placement.js';
-import { StallActionLimiter } from './stall-action-limiter.js';
-
-test('no stretch of time has more turns than the limit, and none is refused below it', () => {
-  const limit = { actions: 3, perMs: 100 };
-  fc.assert(
-    fc.property(fc.array(fc.nat(60), { maxLength: 50 }), (pauses) => {
-      const turns = new StallActionLimiter([]);
-      const taken = [];
-      let now = 0;
-      for (const [id, pause] of pauses.entries()) {
-        now += pause;
-        const recent = taken.filter((at) => at > now - limit.perMs);
-        const freeAt = turns.take(String(id), limit, now);
-        expect(freeAt).toBe(recent.length < limit.actions ? undefined : recent[0] + limit.perMs);
-        if (freeAt === undefined) taken.push(now);
-      }
-    }),
-    { seed: 1 },
-  );
-});
-
-test('an action that is decided again takes no second turn', () => {
-  const turns = new StallActionLimiter([]);
-  const limit = { actions: 1, perMs: 100 };
-  expect(['a', 'a', 'b'].map((id) => turns.take(id, limit, 10))).toEqual([
-    undefined,
-    undefined,
-    110,
-  ]);
-});
 
 describe('evidence', () => {
   const pod = (name, { created = 0, exit = undefined, node = 'n', ...more } = {}) => ({

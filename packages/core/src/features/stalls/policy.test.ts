@@ -68,7 +68,7 @@ test.each([
 ])('the job asks %j, and its namespace %j', (job, namespace, expected, faults) => {
   expect(overridesOf(read(CAPPED), annotated(job), annotated(namespace), undefined)).toEqual({
     ...expected,
-    faults: faults.map((words) => expect.stringContaining(words)),
+    faults: faults.map((words) => expect.objectContaining({ message: expect.stringContaining(words) })),
   });
 });
 
@@ -76,7 +76,13 @@ test('a label in place of an annotation is named, and the record is no slip', ()
   const job = { metadata: { namespace: 'team', annotations: { 'stall.headway.dev/record': '' } } };
   const namespace = { metadata: { labels: { 'headway.dev/stall-action': 'Fail' } } };
   expect(overridesOf(read(''), job, namespace, undefined)).toEqual({
-    faults: [expect.stringContaining('"Fail" on Namespace team is a label')],
+    faults: [
+      {
+        key: 'headway.dev/stall-action',
+        writtenAs: 'labels',
+        message: expect.stringContaining('"Fail" on Namespace team is a label'),
+      },
+    ],
   });
 });
 
@@ -86,7 +92,7 @@ test('a progress-timeout that cannot be honoured says why', () => {
   const faultsOf = (policy, ...rest) => {
     const { progressMs, faults } = overridesOf(policy, ...rest);
     expect(progressMs).toBeUndefined();
-    return faults.join();
+    return faults.map(({ message }) => message).join();
   };
   expect(faultsOf(read('', { 'read-pod-logs': ['false'] }), asks, silent)).toContain(
     'may not read',

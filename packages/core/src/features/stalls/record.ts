@@ -1,6 +1,6 @@
 // What a job remembers of its stalls. One that has had no trouble has no record.
 import Type, { type Static } from 'typebox';
-import { patch, type Announcement, type Write } from '../../decision/plan.js';
+import { patch, type Write, type WriteOptions } from '../../decision/plan.js';
 import type { Kind } from '../../objects/kind.js';
 import { sameJson } from '../../objects/merge-patch.js';
 import type { KubeObject } from '../../objects/object.js';
@@ -77,7 +77,7 @@ export function storeRecord(
   kind: Kind,
   job: KubeObject,
   record: StallRecord,
-  announce: readonly Announcement[] = [],
+  options: WriteOptions = {},
 ): Write[] {
   if (sameJson(record, stallRecordOf(job))) return [];
   const value = JSON.stringify({ version: 1, uid: job.metadata.uid, ...record });
@@ -85,7 +85,7 @@ export function storeRecord(
     metadata.annotations = { ...metadata.annotations, [ANNOTATION]: value };
     if (sameJson(record, {})) Reflect.deleteProperty(metadata.annotations, ANNOTATION);
   };
-  return [patch(kind, job, edit, { announce })];
+  return [patch(kind, job, edit, options)];
 }
 
 export function whileRunning(record: StallRecord): StallRecord {

@@ -58,14 +58,14 @@ export function sinceUnseenPods(
   record: StallRecord,
   wait: Wait | undefined,
   pods: readonly Pod[],
-  watchingSince: number,
+  watchedSince: number,
 ): StallRecord {
   const { stall } = record;
   if (!wait || !stall) return record;
   const made = podsNamedBy(wait, pods).map((pod) => Date.parse(pod.metadata.creationTimestamp));
   const first = Math.min(...made);
   if (made.length === 0 || !(first > (stall.seenTo ?? stall.since) + SAME_STALL_MS)) return record;
-  if (first <= watchingSince + LOOK_MS) return restarted(record, first);
+  if (first <= watchedSince + LOOK_MS) return restarted(record, first);
   return { ...record, stall: { ...stall, seenTo: first } };
 }
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { progressing, waiting } from '../../decision/outcome.js';
+import { withNote } from '../../decision/wait-annotation.js';
 import { Job } from '../../objects/built-in-kinds.js';
 import { timestamp } from '../../objects/object.js';
 import { viewOf } from '../../offline/view-of.js';
@@ -23,9 +24,9 @@ function scene(controls = {}) {
   const policy = readStallPolicy({ flags: { 'stall-policy': ['action: Recommended'] } });
   let [job, shown, current] = [{ kind: 'Job', metadata: { name: 'j', uid: 'j' } }];
   function decide() {
-    const view = viewOf(NODES, { now: it.now });
+    const view = viewOf(NODES, { now: it.now, watchedSince: it.leaderSince, ...it.viewOptions });
     const own = { outcome: it.wait ?? podTrouble(view, it.pods) ?? progressing };
-    const { outcome, writes } = supervise(
+    const decision = supervise(
       Job,
       {
         job,
@@ -41,18 +42,20 @@ function scene(controls = {}) {
           restart: () => own,
           ...controls,
         },
-        warden: { takeTurn: () => undefined, watchingSince: it.leaderSince },
+        rateLimit: policy.rateLimit,
       },
       own,
     );
-    for (const { patch } of writes ?? []) {
+    const { outcome } = decision;
+    it.decision = { ...decision, writes: [...(decision.writes ?? [])], timers: [...view.timers] };
+    for (const { patch } of it.decision.writes) {
       const annotations = Object.entries(patch.metadata.annotations ?? {}).filter(([, v]) => v);
       job = { ...job, metadata: { ...job.metadata, annotations: Object.fromEntries(annotations) } };
     }
     const { reason } = outcome;
     if (current?.reason !== reason) current = reason && { reason, since: timestamp(it.now) };
     if (!current || it.now - Date.parse(current.since) >= 10_000) shown = current;
-    it.outcome = outcome;
+    it.outcome = withNote(outcome, decision.note);
   }
   const it = {
     now: START,
@@ -291,4 +294,16 @@ test('the record says what is coming, and that a suspension has been lifted', ()
   controls.phase = 'running';
   it.pass(1);
   expect(it.record().action).toMatchObject({ take: 'Suspend', resumed: true });
+});
+
+test('an action waits for the rate limit, and its write then counts against it', () => {
+  const it = scene();
+  it.viewOptions = { rateLimitedUntil: START + 20 * MINUTE };
+  it.pods = [it.pod('a', { main: CANNOT_PULL })];
+  it.pass(20);
+  expect(it.action()).toBeUndefined();
+  expect(it.outcome.message).toContain('when the rate limit of 10 in 10m allows.');
+  expect(it.decision.timers).toContain(START + 20 * MINUTE);
+  it.pass(0.01);
+  expect([it.action(), it.decision.writes[0].rateLimit.id]).toEqual(['Retry', 'j 0']);
 });

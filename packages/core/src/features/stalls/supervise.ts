@@ -1,7 +1,8 @@
 // Lays the stall policy over a controller's decision. What is to be done is stored in one pass,
 // with the evidence, and done in the next.
-import { progressing, withNote, type Outcome } from '../../decision/outcome.js';
+import { progressing, type Outcome } from '../../decision/outcome.js';
 import type { Decision, Write } from '../../decision/plan.js';
+import { withoutNote, type PublishedWait } from '../../decision/wait-annotation.js';
 import type { Kind } from '../../objects/kind.js';
 import { isDeleting, type KubeObject } from '../../objects/object.js';
 import type { JobControls } from '../pods/job-controls.js';
@@ -9,6 +10,7 @@ import { assessStall, type JobContext, type Assessment } from './assess.js';
 import { isConclusive, newFailure } from './evidence.js';
 import { forceDeleteLostPods } from './lost-nodes.js';
 import { avoidingNodes } from './placement.js';
+import { STALL_REASONS } from './reasons.js';
 import {
   storeRecord,
   whileRunning,
@@ -24,7 +26,7 @@ function* concatWrites(...parts: (Iterable<Write> | undefined)[]): Generator<Wri
 }
 
 /** Undefined once it is done, or has been overtaken by the job's end. */
-export function carryOut(action: Action, controls: JobControls, own: Plan): Plan | undefined {
+function carryOut(action: Action, controls: JobControls, own: Plan): Plan | undefined {
   const { phase, fail, restart } = controls;
   if (phase === 'failed' || phase === 'other') return undefined;
   if (action.take === 'Fail') return fail?.(action);
@@ -44,6 +46,46 @@ function withEvidence({ controls, view }: JobContext, record: StallRecord): Stal
   return evidence ? { ...record, evidence } : record;
 }
 
+const isOwnReason = (reason: string): boolean => Object.hasOwn(STALL_REASONS, reason);
+
+/** A controller may repeat the wait that is shown. This takes out what the policy had put in it. */
+export function withoutEcho(own: Plan, shown: PublishedWait | undefined): Plan {
+  const { outcome } = own;
+  if (outcome.state !== 'waiting') return own;
+  if (isOwnReason(outcome.reason)) return { ...own, outcome: progressing };
+  return { ...own, outcome: { ...outcome, message: withoutNote(outcome.message, shown?.note) } };
+}
+
+/** Repeats the leader's last assessment, from the wait that it published. */
+function lastAssessment({ record, shown }: JobContext, outcome: Outcome): Assessment {
+  if (!shown) return { record };
+  const { reason, message, since } = shown;
+  if (isOwnReason(reason)) return { record, wait: { reason, message, since: Date.parse(since) } };
+  if (outcome.state !== 'waiting' || outcome.reason !== reason) return { record };
+  // An annotation from release 0.1.0 has its note only in its message, after the cause.
+  const cause = `${outcome.message} `;
+  const rest = message.startsWith(cause) ? message.slice(cause.length) : undefined;
+  return { record, note: shown.note ?? rest };
+}
+
+/**
+ * Only a leader times stalls, since that takes the policy file, the right to read logs and a record
+ * that gets stored. Anyone else leaves the record as it is.
+ */
+function assess(context: JobContext, outcome: Outcome): Assessment & { hasNewEvidence?: boolean } {
+  const { controls, record, view } = context;
+  const isRunning = controls.phase === 'running';
+  const watchedSince = view.watchedSince();
+  if (watchedSince === undefined) return isRunning ? lastAssessment(context, outcome) : { record };
+
+  const assessment = isRunning
+    ? assessStall({ ...context, record: whileRunning(record) }, outcome, watchedSince)
+    : { record: withStallEnded(record, view.now()) };
+  if (assessment.record.action?.pending) return assessment;
+  const next = withEvidence(context, assessment.record);
+  return { ...assessment, record: next, hasNewEvidence: next !== assessment.record };
+}
+
 function decideUnderPolicy(kind: Kind, context: JobContext, own: Plan): Plan {
   const { job, controls, record, view } = context;
   const { action } = record;
@@ -51,35 +93,31 @@ function decideUnderPolicy(kind: Kind, context: JobContext, own: Plan): Plan {
     const done = { ...record, action: { ...action, pending: undefined } };
     const step = carryOut(action, controls, own);
     if (step) return step;
-    // A write that is refused is tried again, and must not hold the job up meanwhile.
-    const goesOn = view.refusal(kind, job.metadata) && action.take !== 'Retry';
+    // If the record cannot be stored, the job's own writes must not wait for it.
+    const goesOn =
+      view.watchedSince() === undefined ||
+      (view.refusal(kind, job.metadata) && action.take !== 'Retry');
     const writes = storeRecord(kind, job, done);
     return goesOn
       ? { ...own, writes: concatWrites(writes, own.writes) }
       : { outcome: progressing, writes };
   }
 
-  const assessment: Assessment =
-    controls.phase === 'running'
-      ? assessStall({ ...context, record: whileRunning(record) }, own.outcome)
-      : { record: withStallEnded(record, view.now()) };
-  const next = assessment.record.action?.pending
-    ? assessment.record
-    : withEvidence(context, assessment.record);
-  const { wait, note, stall, announce } = assessment;
-  const said: Outcome = wait ? { state: 'waiting', ...wait } : own.outcome;
-  const outcome = said.state === 'waiting' ? withNote(said, note) : said;
-
-  const storing = storeRecord(kind, job, next, announce);
-  const isEvidenceNew = next !== assessment.record && !view.refusal(kind, job.metadata);
+  const assessment = assess(context, own.outcome);
+  const { wait, note = own.note, samples = [], announce, rateLimit, hasNewEvidence } = assessment;
+  const storing = storeRecord(kind, job, assessment.record, { announce, rateLimit });
+  // New evidence is stored first, because the job's own writes may delete the Pod that gave it.
+  const awaitsRecord = hasNewEvidence && !view.refusal(kind, job.metadata);
   const released =
     controls.phase === 'failed' && action?.take === 'Fail' ? controls.release?.() : [];
-  const planned = isEvidenceNew ? [] : concatWrites(released, own.writes);
-  const writes = concatWrites(
-    storing,
-    record.avoid ? avoidingNodes(record.avoid, planned) : planned,
-  );
-  return { ...own, outcome, writes, oversight: { note, stall } };
+  const planned = awaitsRecord ? [] : concatWrites(released, own.writes);
+  return {
+    ...own,
+    outcome: wait ? { state: 'waiting', ...wait } : own.outcome,
+    writes: concatWrites(storing, record.avoid ? avoidingNodes(record.avoid, planned) : planned),
+    note,
+    samples: [...(own.samples ?? []), ...samples],
+  };
 }
 
 export function supervise(kind: Kind, context: JobContext, own: Plan): Plan {

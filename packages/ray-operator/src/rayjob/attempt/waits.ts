@@ -35,7 +35,7 @@ export function clusterTrouble({ cluster, pods, view, settings }: Attempt): Outc
   if (failure) return passUp(failure);
   const isUnplaced = pods.some(({ spec }) => !spec.nodeName);
   const gang = isUnplaced ? gangWait(view, cluster, settings.cluster) : undefined;
-  const [own] = publishedWaits(cluster);
+  const [own] = publishedWaits(cluster, { notes: false });
   return gang ?? podTrouble(view, pods) ?? (own && passUp(own));
 }
 
