@@ -13,7 +13,7 @@ export type { Blocker, Outcome, Wait } from './decision/outcome.js';
 export type { Action, OutsideCall, Reading, Source } from './decision/outside.js';
 export { act, applyStatus, create, patch, patchStatus, remove } from './decision/plan.js';
 export type { Announcement, Decision, Write, WriteOptions } from './decision/plan.js';
-export { podTrouble } from './features/pods/pod-trouble.js';
+export { nodeReadiness, podTrouble } from './features/pods/pod-trouble.js';
 export { CREATION_REFUSED, describeReason, LIFT_THE_REFUSAL } from './decision/reason.js';
 export type {
   Advice,

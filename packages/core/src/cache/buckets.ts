@@ -21,9 +21,22 @@ export class Buckets<T extends KubeObject, Bucket> {
 
   /** Gives the keys of the buckets that changed. */
   move(before: T | undefined, after: T | undefined): string[] {
-    const left = before ? this.update(before, 'remove') : [];
-    const joined = after ? this.update(after, 'add') : [];
-    return [...new Set([...left, ...joined])];
+    const left = before ? this.update(before, 'remove') : new Set<string>();
+    const joined = after ? this.update(after, 'add') : new Set<string>();
+    const keys = [...new Set([...left, ...joined])];
+    const stays = (key: string) => left.has(key) && joined.has(key);
+    const isSame = before && after && keys.some(stays) && this.addsTheSame(before, after);
+    return isSame ? keys.filter((key) => !stays(key)) : keys;
+  }
+
+  private addsTheSame(before: T, after: T): boolean {
+    const { index } = this;
+    const bucketOf = (object: T): Bucket => {
+      const bucket = index.empty();
+      index.add(bucket, object);
+      return bucket;
+    };
+    return index.equals?.(bucketOf(before), bucketOf(after)) ?? false;
   }
 
   private update(object: T, operation: 'add' | 'remove'): Set<string> {

@@ -28,6 +28,17 @@ function bytesOf(container: object, inner: (part: object) => number): number {
 
 const wholeBytesOf = (container: object): number => bytesOf(container, wholeBytesOf);
 
+/** The sizes of top-level fields, so that a list's item, or a spec that has not changed, is walked once. */
+const knownBytes = new WeakMap<object, number>();
+
+function partBytesOf(part: object): number {
+  const known = knownBytes.get(part);
+  if (known !== undefined) return known;
+  const bytes = wholeBytesOf(part);
+  if (Object.isFrozen(part)) knownBytes.set(part, bytes);
+  return bytes;
+}
+
 interface Account {
   bytes: number;
   /** How many parents each counted part has. Siblings share most parts, and pay for them once. */
@@ -48,7 +59,9 @@ export class ByteBudget {
 
   /** Only a namespaced object can be a tenant's. */
   static counts(object: { readonly metadata: { readonly namespace?: string } }): boolean {
-    return object.metadata.namespace !== undefined && wholeBytesOf(object) > MAX_SMALL_BYTES;
+    return (
+      object.metadata.namespace !== undefined && bytesOf(object, partBytesOf) > MAX_SMALL_BYTES
+    );
   }
 
   isExceeded(namespace: string | undefined): boolean {

@@ -32,14 +32,17 @@ export class Caches {
       total: heapBytes * MAX_SHARE.total,
     });
     this.largeReads = new Throttle(environment.clock, MAX_LARGE_READS_AT_ONCE);
-    for (const { kind, watch, fields, allNamespaces, hint } of uses) {
+    for (const { kind, watch, fields, allNamespaces, hint, project } of uses) {
       if (!watch) continue;
       const selection = {
         namespace: kind.namespaced && !allNamespaces ? namespace : undefined,
         labels: watch === true ? undefined : watch,
         fields,
       };
-      this.byKind.set(kindId(kind), new KindCache(kind, selection, hint, this, environment));
+      this.byKind.set(
+        kindId(kind),
+        new KindCache(kind, selection, { hint, project }, this, environment),
+      );
     }
   }
 

@@ -24,7 +24,7 @@ async function setUp(list) {
     request.query.watch ? watches[watches.push(openWatch()) - 1] : list(request),
   );
   const shared = { topics: new Topics(), budget: new ByteBudget(LIMITS) };
-  cache = new KindCache(ConfigMap, {}, undefined, shared, environment);
+  cache = new KindCache(ConfigMap, {}, {}, shared, environment);
   await cache.start();
   await clock.advance();
   return { clock, watches };

@@ -2,6 +2,12 @@ import type { Use } from '../decision/controller.js';
 import type { Index, ListQuery } from '../decision/view.js';
 import { kindId, resourceOf, type Kind } from '../objects/kind.js';
 import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
+import {
+  checkFieldsAreKept,
+  projector,
+  sameButForVersion,
+  type Projection,
+} from '../objects/projection.js';
 import { isSelected, type Selection } from '../objects/selectors.js';
 import type { Priority } from '../queue/work-queue.js';
 import { sharedAbort } from '../time/clock.js';
@@ -10,6 +16,7 @@ import { Buckets, narrowing } from './buckets.js';
 import type { ByteBudget } from './byte-budget.js';
 import { LargeObjects } from './large-objects.js';
 import { listLive, type Read } from './live-reads.js';
+import { isPlaceholder } from './placeholder.js';
 import { RecentObjects } from './recent-objects.js';
 import { Reflector, type Availability } from './reflector.js';
 import { Store, type Change } from './store.js';
@@ -34,6 +41,8 @@ export class KindCache<T extends KubeObject = KubeObject> {
   readonly id: string;
   /** Whether decisions go on without it. */
   readonly isHint: boolean;
+  /** Set if only some fields of each object are kept. */
+  readonly projection: Projection | undefined;
   /** For the controller of this kind. */
   onChange?: (change: Change<T>, priority: Priority) => void;
   private readonly topics: Topics;
@@ -48,16 +57,17 @@ export class KindCache<T extends KubeObject = KubeObject> {
   constructor(
     readonly kind: Kind<T>,
     readonly selection: Selection,
-    hint: Use['hint'],
+    { hint, project }: Pick<Use, 'hint' | 'project'>,
     { topics, budget }: { readonly topics: Topics; readonly budget: ByteBudget },
     private readonly environment: Environment,
   ) {
     this.id = kindId(kind);
     this.topics = topics;
     this.isHint = hint !== undefined;
+    this.projection = hint ? undefined : project;
     this.large = new LargeObjects(budget);
     this.store = new Store(kind, selection, (change) => this.changed(change), {
-      project: hint as ((object: T) => T) | undefined,
+      project: (hint as ((object: T) => T) | undefined) ?? (project && projector(project)),
       retention: hint ? new RecentObjects() : this.large,
     });
     this.reflector = new Reflector({
@@ -115,6 +125,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
   }
 
   list(query: ListQuery): Answer<T[]> {
+    if (this.projection) checkFieldsAreKept(this.projection, query.fields);
     const narrowed = narrowing(this.kind, query);
     const index = this.queryIndexes.get(narrowed.name) ?? narrowed.define();
     this.queryIndexes.set(narrowed.name, index);
@@ -153,11 +164,20 @@ export class KindCache<T extends KubeObject = KubeObject> {
     );
   }
 
+  private isEqualProjection({ before, after }: Change<T>): boolean {
+    if (!this.projection || !before || !after) return false;
+    return !isPlaceholder(before) && !isPlaceholder(after) && sameButForVersion(before, after);
+  }
+
   private changed(change: Change<T>): void {
     const { key, before, after } = change;
     const priority = this.availability.state === 'ready' ? 'fresh' : 'backlog';
     const wakeUp = { reason: 'dependency changed', priority, changed: after ?? before } as const;
-    const publish = (topic: string): void => this.topics.publish(`${this.id} ${topic}`, wakeUp);
+    // An equal projection still replaces the old one in each index, as it has the newer version.
+    const isEqual = this.isEqualProjection(change);
+    const publish = (topic: string): void => {
+      if (!isEqual) this.topics.publish(`${this.id} ${topic}`, wakeUp);
+    };
 
     publish(`object ${key}`);
     if (!sameSpec(before, after)) publish(`spec ${key}`);

@@ -68,15 +68,11 @@ export class Reflector<T extends KubeObject> {
 
   private async list(signal: AbortSignal): Promise<Step> {
     const { client, kind, selection, store } = this.options;
-    store.beginList();
+    const { trim, release } = store.beginList();
     const call = { ...selection, signal };
-    try {
-      const { items, resourceVersion } = await client.list(kind, call, store.trimmer());
-      signal.throwIfAborted();
-      store.replace(items, resourceVersion);
-    } finally {
-      store.endList();
-    }
+    const { items, resourceVersion } = await client.list(kind, call, trim).finally(release);
+    signal.throwIfAborted();
+    store.replace(items, resourceVersion);
     this.heard();
     this.become({ state: 'ready' });
     return 'watch';

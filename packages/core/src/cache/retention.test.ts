@@ -14,7 +14,12 @@ let version = 0;
 function setUp(retention) {
   const store = new Store(ConfigMap, {}, () => undefined, { retention });
   const put = (object) => store.apply({ type: 'ADDED', object });
-  const list = (objects) => store.replace(objects.map(store.trimmer()), String(++version));
+  const list = (objects) => {
+    const { trim, release } = store.beginList();
+    const items = objects.map(trim);
+    release();
+    store.replace(items, String(++version));
+  };
   const wholeIn = (namespace) =>
     [...store.objects.values()].filter(
       (object) => object.metadata.namespace === namespace && !isPlaceholder(object),
@@ -100,15 +105,15 @@ test('when all namespaces together have too many, the fullest makes room', () =>
 
 test('lists that are on their way together share the room, and a failed one gives it back', () => {
   const budget = new ByteBudget(LIMITS);
-  const [first, second] = [0, 1].map(() => setUp(new LargeObjects(budget)).store);
-  const wholeOf = (store, names) =>
+  const [first, second] = [0, 1].map(() => setUp(new LargeObjects(budget)).store.beginList());
+  const wholeOf = (listing, names) =>
     [...names]
       .map((name) => large('noisy', name))
-      .map(store.trimmer())
+      .map(listing.trim)
       .filter((item) => !isPlaceholder(item));
   expect(wholeOf(first, 'ab')).toHaveLength(2);
   expect(wholeOf(second, 'cde')).toHaveLength(1);
-  first.endList();
-  second.endList();
+  first.release();
+  second.release();
   expect(wholeOf(second, 'cde')).toHaveLength(3);
 });

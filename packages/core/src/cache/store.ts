@@ -31,6 +31,14 @@ export interface Change<T> {
   readonly after: T | undefined;
 }
 
+/** A list that is on its way. */
+interface Listing<T> {
+  /** Gives an item its stored form at once, so that a long list is never held whole. */
+  readonly trim: (item: T) => T;
+  /** Frees the memory budget that the items took. Call it before `replace`, or when the list fails. */
+  readonly release: () => void;
+}
+
 export interface StoreOptions<T> {
   /** Gives the part of an object that is stored. */
   readonly project?: (object: T) => T;
@@ -55,7 +63,6 @@ export class Store<T extends KubeObject> {
   /** The object that was stored last, and the last of each owner: what a new one will be most like. */
   private latest?: T;
   private readonly latestOf = new Map<string, T>();
-  private listing?: Retention<T>;
 
   constructor(
     private readonly kind: Kind<T>,
@@ -72,36 +79,28 @@ export class Store<T extends KubeObject> {
     return this.watched;
   }
 
-  /** A list that starts now will show all that has been learnt so far. */
-  beginList(): void {
+  /** Call it before a list is sent. That list will show all that has been learnt so far. */
+  beginList(): Listing<T> {
     this.ahead.clear();
     this.erased.clear();
-  }
-
-  /** Gives a list's items their stored form while the rest is still on its way. */
-  trimmer(): (item: T) => T {
-    const retention = (this.listing = this.options.retention?.forList());
+    const retention = this.options.retention?.forList();
     let previous: T | undefined;
-    return (listed) => {
-      const item = this.project(listed);
-      const trimmed = this.trim(item, this.byKey.get(keyOf(item.metadata)) ?? previous);
-      const stored = retention?.add(trimmed) ?? trimmed;
-      // An item that there is no room for gives way to a repeat, which `replace` drops.
-      if (previous && retention?.surplus()) retention.remove(stored);
-      else previous = stored;
-      return previous;
+    return {
+      trim: (listed) => {
+        const item = this.project(listed);
+        const trimmed = this.trim(item, this.byKey.get(keyOf(item.metadata)) ?? previous);
+        const stored = retention?.add(trimmed) ?? trimmed;
+        // An item that does not fit is replaced by a repeat of the last, which `replace` drops.
+        if (previous && retention?.surplus()) retention.remove(stored);
+        else previous = stored;
+        return previous;
+      },
+      release: () => retention?.release?.(),
     };
-  }
-
-  /** Frees the room that the trimmer's items took, whether or not their list came whole. */
-  endList(): void {
-    this.listing?.release?.();
-    this.listing = undefined;
   }
 
   /** Takes a whole list in one synchronous step, so no reader sees half of it. */
   replace(items: readonly T[], version: string): void {
-    this.endList();
     this.advance(version);
     const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));
     for (const key of new Set([...this.byKey.keys(), ...listed.keys()])) {
@@ -149,7 +148,7 @@ export class Store<T extends KubeObject> {
   restore(object: T): void {
     const key = keyOf(object.metadata);
     const { resourceVersion } = this.byKey.get(key)?.metadata ?? {};
-    if (resourceVersion === object.metadata.resourceVersion) this.set(key, object);
+    if (resourceVersion === object.metadata.resourceVersion) this.set(key, this.project(object));
   }
 
   learnGone({ metadata }: KubeObject): void {
@@ -193,7 +192,8 @@ export class Store<T extends KubeObject> {
   }
 
   private trim(object: T, model: T | undefined): T {
-    if (isPlaceholder(object)) return object;
+    // Only what is in its stored form already is frozen: a placeholder, or a list's item.
+    if (Object.isFrozen(object)) return object;
     const { managedFields, ...metadata } = object.metadata;
     const { apiVersion, kind } = object;
     const trimmed = { ...(this.kind.metadataOnly ? { apiVersion, kind } : object), metadata };

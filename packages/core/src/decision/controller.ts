@@ -1,6 +1,7 @@
 import type { Kind } from '../objects/kind.js';
 import type { KubeObject, Labels, StatusOf } from '../objects/object.js';
-import type { LabelSelector } from '../objects/selectors.js';
+import type { Projection } from '../objects/projection.js';
+import { matchesSelector, type LabelSelector } from '../objects/selectors.js';
 import type { Wait } from './outcome.js';
 import type { Decision, Write } from './plan.js';
 import type { View } from './view.js';
@@ -23,6 +24,15 @@ export interface Use {
    * latest objects are kept, and nothing waits for a kind that cannot be listed.
    */
   readonly hint?: (object: KubeObject) => KubeObject;
+  /**
+   * Cache only these fields, besides an object's identity, labels and owners. A change to any other
+   * field wakes nobody. The cache keeps what any use of the kind names, and keeps objects whole if
+   * one use has no `project` or may patch them.
+   *
+   * @example
+   * { kind: Pod, watch: true, project: ['spec.nodeName', 'spec.containers.resources'] }
+   */
+  readonly project?: Projection;
   /** Watch every namespace, even when the operator serves one. */
   readonly allNamespaces?: boolean;
   readonly verbs?: readonly Verb[];
@@ -52,6 +62,11 @@ export interface Elaboration {
 export interface Controller<T extends KubeObject = KubeObject> {
   /** Watched, with the right to patch it and its status. List it in `uses` to add to that. */
   readonly kind: Kind<T>;
+  /**
+   * Watch, and decide for, only the objects that match. One that stops matching is left as it is,
+   * with any finalizer or wait that it has.
+   */
+  readonly selector?: LabelSelector;
   readonly uses?: readonly Use[];
   /** Status fields that only count things. A change to these alone is written once a second at most. */
   readonly counters?: readonly string[];
@@ -83,4 +98,14 @@ export function defineController<T extends KubeObject>(
   controller: Controller<T> & { readonly counters?: readonly (keyof StatusOf<T>)[] },
 ): Controller {
   return controller;
+}
+
+/** A cache may hold more than its controller decides for, when another use of the kind is wider. */
+export function isDecidedBy(
+  { selector }: Controller,
+  { metadata: { namespace, labels } }: KubeObject,
+  servedNamespace?: string,
+): boolean {
+  if (namespace && servedNamespace && namespace !== servedNamespace) return false;
+  return !selector || matchesSelector(selector, labels);
 }

@@ -49,6 +49,11 @@ export interface Index<T extends KubeObject, Bucket> {
   add(bucket: Bucket, object: T): void;
   /** Gets the very object that `add` got. */
   remove(bucket: Bucket, object: T): void;
+  /**
+   * With this, a change wakes no reader if the object adds the same to its bucket as before. It is
+   * given two buckets that each hold one version of the object. `isDeepStrictEqual` suits most totals.
+   */
+  equals?(a: Bucket, b: Bucket): boolean;
 }
 
 /** The plainest index: the objects that share a key. */

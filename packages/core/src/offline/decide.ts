@@ -1,7 +1,7 @@
 // Runs a controller's decision on a snapshot. Nothing here writes.
 import type { Read } from '../cache/live-reads.js';
-import type { Controller, Elaboration } from '../decision/controller.js';
-import { waiting, type Outcome } from '../decision/outcome.js';
+import { isDecidedBy, type Controller, type Elaboration } from '../decision/controller.js';
+import { settled, waiting, type Outcome } from '../decision/outcome.js';
 import type { ApiWrite } from '../decision/plan.js';
 import { withNote } from '../decision/wait-annotation.js';
 import { messageOf } from '../input/user-error.js';
@@ -71,7 +71,9 @@ export async function decideOffline(
     planOf(
       controller.kind,
       object,
-      controller.decide(object, current, () => []),
+      isDecidedBy(controller, object)
+        ? controller.decide(object, current, () => [])
+        : { outcome: settled },
       () => false,
     ),
   );

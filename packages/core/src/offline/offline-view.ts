@@ -7,6 +7,7 @@ import type { Index, ListQuery, NotInstalled, Refusal, View } from '../decision/
 import { Event, Node } from '../objects/built-in-kinds.js';
 import { kindId, type Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
+import { checkFieldsAreKept, projector } from '../objects/projection.js';
 import { isSelected, type Selection } from '../objects/selectors.js';
 import { Blocked, nameFor, queryFor } from '../runtime/fetcher.js';
 import { randomText, systemRandom } from '../time/random.js';
@@ -120,9 +121,12 @@ export class OfflineView implements View {
     return this.runtime.poll(source, question) as Reading<Answer> | undefined;
   }
 
+  private useOf(kind: Kind): Partial<Use> {
+    return this.context.uses.find((use) => kindId(use.kind) === kindId(kind)) ?? {};
+  }
+
   private selectionOf(kind: Kind): Selection {
-    const { watch, fields } =
-      this.context.uses.find((use) => kindId(use.kind) === kindId(kind)) ?? {};
+    const { watch, fields } = this.useOf(kind);
     return { labels: watch === true ? undefined : watch, fields };
   }
 
@@ -135,7 +139,11 @@ export class OfflineView implements View {
     if (!result) this.missed.set(readId(read), read);
     if (result?.unseen === undefined) {
       const selection = this.selectionOf(kind);
-      return result?.found.filter((object) => isSelected(selection, object)) ?? [];
+      const found = result?.found.filter((object) => isSelected(selection, object)) ?? [];
+      const { watch, project } = this.useOf(kind);
+      if (!watch || !project) return found;
+      if ('query' in read) checkFieldsAreKept(project, read.query.fields);
+      return found.map(projector(project));
     }
 
     this.unseen.add(result.unseen);

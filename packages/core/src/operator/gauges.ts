@@ -1,7 +1,7 @@
 // The gauges of an operator. Each is worked out when it is scraped.
 import type { Caches } from '../cache/caches.js';
 import { isPlaceholder } from '../cache/placeholder.js';
-import type { Controller } from '../decision/controller.js';
+import { isDecidedBy, type Controller } from '../decision/controller.js';
 import { resourceOf } from '../objects/kind.js';
 import type { ControllerLoop } from '../runtime/controller-loop.js';
 import type { Metrics } from '../telemetry/metrics.js';
@@ -84,13 +84,14 @@ function addObjectGauges(
   metrics: Metrics,
   caches: Caches,
   leadership: Leadership,
-  { kind, gauges = [] }: Controller,
+  controller: Controller,
 ): void {
+  const { kind, gauges = [] } = controller;
   for (const gauge of gauges) {
     metrics.gauge(gauge.name, gauge.help, gauge.labels, function* () {
       if (!leadership.manager) return;
       for (const object of caches.of(kind)?.store.objects.values() ?? [])
-        if (!isPlaceholder(object)) yield* gauge.read(object);
+        if (!isPlaceholder(object) && isDecidedBy(controller, object)) yield* gauge.read(object);
     });
   }
 }

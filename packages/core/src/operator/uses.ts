@@ -14,12 +14,19 @@ function merge(a: Use, b: Use): Use {
   return {
     ...(widest ?? a),
     hint: [a, b].every((use) => use.hint ?? !use.watch) ? (a.hint ?? b.hint) : undefined,
+    project: a.project && b.project && [...new Set([...a.project, ...b.project])],
     allNamespaces: [a, b].some((use) => use.allNamespaces),
     grants: [...(a.grants ?? []), ...(b.grants ?? [])].filter(
       (grant, index, all) => all.findIndex((other) => sameJson(other, grant)) === index,
     ),
     verbs: [...new Set([...(a.verbs ?? []), ...(b.verbs ?? [])])],
   };
+}
+
+/** A merge patch replaces a list whole, so one made from a projection would drop what it left out. */
+function wholeIfPatched(use: Use): Use {
+  const isPatched = use.verbs?.some((verb) => verb === 'patch' || verb === 'patchStatus');
+  return use.project && isPatched ? { ...use, project: undefined } : use;
 }
 
 /** All that an operator reads and writes, with one entry for each kind. */
@@ -30,14 +37,14 @@ export function usesOf({ controllers, admission = [] }: OperatorParts): Use[] {
     throw new Error(`${twice} has two controllers, which would fight over its wait annotation`);
 
   const byKind = new Map<string, Use>();
-  const own = controllers.map(({ kind }): Use => ({
+  const own = controllers.map(({ kind, selector }): Use => ({
     kind,
-    watch: true,
+    watch: selector ?? true,
     verbs: ['patch', 'patchStatus'],
   }));
   for (const use of [...own, ...[...controllers, ...admission].flatMap(({ uses = [] }) => uses)]) {
     const known = byKind.get(kindId(use.kind));
     byKind.set(kindId(use.kind), known ? merge(known, use) : use);
   }
-  return [...byKind.values()];
+  return [...byKind.values()].map(wholeIfPatched);
 }

@@ -1,5 +1,5 @@
 import type { WakeUp } from '../cache/topics.js';
-import type { Controller } from '../decision/controller.js';
+import { isDecidedBy, type Controller } from '../decision/controller.js';
 import type { GaugeSample } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
 import { WorkQueue } from '../queue/work-queue.js';
@@ -66,10 +66,12 @@ export class ControllerLoop {
   }
 
   private async handle(key: string, signal: AbortSignal): Promise<void> {
-    const { cache, runtime } = this.context;
-    const { uid, namespace } = cache.store.objects.get(key)?.metadata ?? {};
-    // A kind that is watched in all namespaces is still decided only in the one that is served.
-    if (namespace && runtime.namespace && namespace !== runtime.namespace) return;
+    const { cache, controller, runtime } = this.context;
+    const object = cache.store.objects.get(key);
+    const uid =
+      object && isDecidedBy(controller, object, runtime.namespace)
+        ? object.metadata.uid
+        : undefined;
     let reconciler = this.reconcilers.get(key);
     if (reconciler?.uid !== uid) {
       reconciler?.forget();

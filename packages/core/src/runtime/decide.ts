@@ -6,7 +6,7 @@ import { settled, waiting, type Outcome } from '../decision/outcome.js';
 import { patchStatus } from '../decision/plan.js';
 import type { ApiWrite, Decision, GaugeSample, Write } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
-import type { Kind } from '../objects/kind.js';
+import { kindId, type Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName } from '../objects/object.js';
 import { changesNothing, describeWrite, nameWritten } from '../writer/describe-write.js';
 import type { ActWrite } from './actions.js';
@@ -24,6 +24,8 @@ export interface Plan {
   readonly view: TrackedView;
   /** It read something that no watch covers. */
   readonly fetched: boolean;
+  /** The CPU time that deciding took, over all its tries. */
+  readonly cpuMs: number;
   /** Set if the decision threw. */
   readonly error?: unknown;
 }
@@ -53,6 +55,21 @@ function takeWrites(
 function keepInNamespace(write: ApiWrite, { metadata: { namespace } }: KubeObject): void {
   if (namespace && write.kind.namespaced && nameWritten(write).namespace !== namespace)
     throw new Error(`an object in namespace ${namespace} may not ${describeWrite(write)}`);
+}
+
+/** `usesOf` keeps a kind whole if it may be patched, so this only stops a patch that is not declared. */
+function refuseProjectedBase(write: ApiWrite, caches: Caches): void {
+  if (write.verb === 'create' || write.verb === 'delete') return;
+  const { kind, target } = write;
+  const isProjected = caches
+    .holding(kind)
+    .some(
+      (cache) =>
+        cache.projection &&
+        (cache.id === kindId(kind) || cache.get(target.metadata).value === target),
+    );
+  if (isProjected)
+    throw new Error(`cannot ${describeWrite(write)} from a projection; declare the verb in "uses"`);
 }
 
 /** A large object that the operator would have to cache, and has no room for. */
@@ -111,17 +128,20 @@ interface Request {
 /** Decides for one object, and subscribes it to what was read. It writes nothing and never throws. */
 export async function decide(sources: ViewSources, request: Request): Promise<Plan> {
   const { controller, name, uid, subscriber, history, isHeld, signal } = request;
-  const { caches } = sources;
+  const { caches, clock } = sources;
   const fetcher = new Fetcher(sources, caches);
   const nothing = { writes: [], actions: [] };
   let view = new TrackedView(sources, fetcher, history);
+  let cpuMs = 0;
 
   const attempt = (): Built => {
+    const cpuBefore = clock.cpuTime?.() ?? 0;
     view = new TrackedView(sources, fetcher, history);
     try {
       const object = view.get(controller.kind, name);
       if (object?.metadata.uid !== uid) return { outcome: settled, ...nothing };
       const plan = planOf(controller.kind, object, controller.decide(object, view), isHeld);
+      for (const write of plan.writes) refuseProjectedBase(write, caches);
       if (plan.writes.some((write) => overfills(write, caches)))
         throw fetcher.cacheFull(name.namespace);
       return plan;
@@ -129,6 +149,7 @@ export async function decide(sources: ViewSources, request: Request): Promise<Pl
       // In the same turn as the reads, so that no change can fall in between. A try that stops to
       // fetch something has not read all that it will, so the earlier topics stay until the end.
       caches.topics.widen(subscriber, view.topics);
+      cpuMs += (clock.cpuTime?.() ?? 0) - cpuBefore;
     }
   };
 
@@ -139,7 +160,7 @@ export async function decide(sources: ViewSources, request: Request): Promise<Pl
         plan.status ?? plan.actions[0] ?? plan.writes.find((write) => !isHeld(write));
       const unconfirmed =
         confirm && doesSomething ? [...view.allReads()].filter(([id]) => !confirmed.has(id)) : [];
-      if (unconfirmed.length === 0) return { ...plan, view, fetched: fetcher.hasFetched };
+      if (unconfirmed.length === 0) return { ...plan, view, cpuMs, fetched: fetcher.hasFetched };
       await caches
         .refresh(
           unconfirmed.map(([, read]) => read),
@@ -155,7 +176,7 @@ export async function decide(sources: ViewSources, request: Request): Promise<Pl
       for (const [id] of unconfirmed) confirmed.add(id);
     }
   } catch (error) {
-    const ended = { ...nothing, view, fetched: fetcher.hasFetched };
+    const ended = { ...nothing, view, cpuMs, fetched: fetcher.hasFetched };
     if (error instanceof Blocked) return { ...ended, outcome: { state: 'waiting', ...error.wait } };
     return {
       ...ended,

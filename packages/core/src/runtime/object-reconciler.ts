@@ -5,7 +5,7 @@ import type { Outcome, Wait } from '../decision/outcome.js';
 import type { ApiWrite, GaugeSample } from '../decision/plan.js';
 import { withNote } from '../decision/wait-annotation.js';
 import { messageOf } from '../input/user-error.js';
-import { nameOf, type KubeObject } from '../objects/object.js';
+import { controllerOf, nameOf, type KubeObject, type ObjectName } from '../objects/object.js';
 import type { WorkQueue } from '../queue/work-queue.js';
 import { backoffDelay } from '../time/backoff.js';
 import { targetOf } from '../writer/describe-write.js';
@@ -37,6 +37,7 @@ const reasonOf = (outcome: Outcome): string =>
 export class ObjectReconciler implements Subscriber {
   readonly waits: WaitReporter;
   samples: readonly GaugeSample[] | undefined;
+  private readonly name: ObjectName;
   private readonly watchedSince: number;
   private readonly wakeUps: WakeUps;
   private readonly dispatcher: Dispatcher;
@@ -51,8 +52,9 @@ export class ObjectReconciler implements Subscriber {
     readonly uid: string,
     private readonly context: ControllerContext,
   ) {
+    this.name = nameOf(key);
     this.watchedSince = context.runtime.clock.now();
-    this.wakeUps = new WakeUps(key, context.queue);
+    this.wakeUps = new WakeUps(key, context.queue, context.runtime.clock);
     this.waits = new WaitReporter(context.controller.kind, context.runtime);
     this.dispatcher = new Dispatcher(context.runtime, context.inFlightWrites);
     this.debouncer = new StatusDebouncer(context.runtime, context.controller);
@@ -60,9 +62,12 @@ export class ObjectReconciler implements Subscriber {
   }
 
   wake(wakeUp: WakeUp): void {
+    const { changed } = wakeUp;
     // The object's own change comes through its subscription too, as every decision reads it.
-    const isOwn = wakeUp.changed?.metadata.uid === this.uid;
-    this.wakeUps.now(isOwn ? { ...wakeUp, reason: 'object changed' } : wakeUp);
+    if (changed?.metadata.uid === this.uid)
+      this.wakeUps.now({ ...wakeUp, reason: 'object changed' });
+    else if (changed && this.mayBeChild(changed)) this.wakeUps.batched(wakeUp);
+    else this.wakeUps.now(wakeUp);
   }
 
   forget(): void {
@@ -95,6 +100,11 @@ export class ObjectReconciler implements Subscriber {
     return outcome.state;
   }
 
+  /** Any controlled object of the same namespace counts, since a JobSet's Pods belong to its Jobs. */
+  private mayBeChild(other: KubeObject): boolean {
+    return other.metadata.namespace === this.name.namespace && controllerOf(other) !== undefined;
+  }
+
   private async decideAndWrite(reasons: Set<WakeReason>, signal: AbortSignal): Promise<Outcome> {
     const { runtime, controller, cache, inFlightWrites } = this.context;
     const { dispatcher, key, uid, watchedSince, failedWrite } = this;
@@ -107,7 +117,7 @@ export class ObjectReconciler implements Subscriber {
         decide: (object, view) =>
           controller.decide(object, view, (matters) => inFlightWrites.read(this, matters)),
       },
-      name: nameOf(key),
+      name: this.name,
       uid,
       subscriber: this,
       history: { watchedSince, failedWrite },
@@ -116,7 +126,7 @@ export class ObjectReconciler implements Subscriber {
     });
     const object = cache.store.objects.get(key);
     if (object?.metadata.uid !== uid) return plan.outcome;
-    this.wakeUps.decided(reasons, plan.view.now(), plan.view.wakeAt);
+    this.wakeUps.decided(reasons, plan);
     const decided = reasonOf(plan.outcome);
     runtime.logger.debug('pass', { kind: object.kind, key, uid, wokenBy: [...reasons], decided });
 

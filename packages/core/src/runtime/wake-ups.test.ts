@@ -105,3 +105,56 @@ test('a rate-limited write goes when its limit has room', async () => {
   const sentAt = it.requests.filter(({ method }) => method === 'PATCH').map(({ at }) => at);
   expect([sentAt, it.alarms]).toEqual([[0, 5000], []]);
 });
+
+const child = (metadata) =>
+  stored('s', 0, { ownerReferences: [{ controller: true }], ...metadata });
+
+test.each([
+  ['a child', 9, 'secrets', child(), [100, 110, 120]],
+  ['a child', 30, 'secrets', child(), [300]],
+  ['a child', 500, 'secrets', child(), [1000]],
+  [
+    'the object itself',
+    500,
+    'configmaps',
+    { ...A, metadata: child(A.metadata).metadata },
+    [100, 110, 120],
+  ],
+  ['an object with no owner', 500, 'secrets', stored('s', 0), [100, 110, 120]],
+  ['a child in another namespace', 500, 'secrets', child({ namespace: 'other' }), [100, 110, 120]],
+])('three changes to %s, after decisions of %i ms', async (_, cpuMs, resource, object, times) => {
+  let cpuTime = 0;
+  const it = await run((_, view) => {
+    view.list(Secret);
+    cpuTime += cpuMs;
+    return { outcome: settled };
+  });
+  it.clock.cpuTime = () => cpuTime;
+  await it.audit();
+  await it.audit();
+  it.wokenBy();
+  for (const pauseMs of [100, 10, 10]) {
+    await it.clock.advance(pauseMs);
+    await it.change(resource, object);
+  }
+  await it.clock.advance(5000);
+  expect(it.passes.map(({ at }) => at)).toEqual(times);
+});
+
+test('one slow decision starts no batch, and an audit that overtakes a batch is no alarm', async () => {
+  let cpuTime = 0;
+  const it = await run(settlesIf((view) => view.list(Secret).length > 1));
+  it.clock.cpuTime = () => (cpuTime += 500);
+  for (const name of ['s', 't']) {
+    await it.audit();
+    await it.change('secrets', child({ name }));
+  }
+  await it.audit();
+  expect(it.wokenBy().slice(1)).toEqual([
+    'audit',
+    'dependency changed',
+    'audit',
+    'dependency changed + audit',
+  ]);
+  expect(it.alarms).toEqual([]);
+});

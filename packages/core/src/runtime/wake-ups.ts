@@ -1,5 +1,14 @@
 import type { WakeReason, WakeUp } from '../cache/topics.js';
 import type { WorkQueue } from '../queue/work-queue.js';
+import type { Clock } from '../time/clock.js';
+import type { Plan } from './decide.js';
+
+/** A decision that takes less is not worth any delay. That covers jobs of a few hundred Pods. */
+const MIN_BATCHED_CPU_MS = 10;
+/** The pause after a decision, as a multiple of its CPU time. */
+const BATCH_FACTOR = 10;
+/** As in Kubernetes' Job controller. */
+const MAX_BATCH_MS = 1000;
 
 /**
  * Queues one object's passes, and records the reasons for each. A pass whose only reason is the audit
@@ -13,15 +22,28 @@ export class WakeUps {
   /** The times at which the last decision would have had the same answers from `reached`. */
   private validFrom = -Infinity;
   private validUntil = Infinity;
+  /** On the monotonic clock. */
+  private batchesUntil = -Infinity;
+  private lastCpuMs = 0;
 
   constructor(
     private readonly key: string,
     private readonly queue: WorkQueue,
+    private readonly clock: Clock,
   ) {}
 
   now({ reason, priority }: WakeUp): void {
     this.reasons.add(reason);
     this.queue.add(this.key, priority);
+  }
+
+  /** Waits out the pause after a costly decision, so that one pass takes many changes together. */
+  batched(wakeUp: WakeUp): void {
+    const leftMs = this.batchesUntil - this.clock.monotonic();
+    if (leftMs > 0) {
+      this.reasons.add(wakeUp.reason);
+      this.queue.addAfter(this.key, leftMs);
+    } else this.now(wakeUp);
   }
 
   at(time: number, reason: WakeReason): void {
@@ -49,13 +71,19 @@ export class WakeUps {
    * Sets the decision's timer, and adds to `reasons` what else the decision has seen: changes that
    * came while it fetched, and a time that has come although its timer has not fired yet.
    */
-  decided(reasons: Set<WakeReason>, decidedAt: number, wakeAt: number): void {
+  decided(reasons: Set<WakeReason>, { view, cpuMs }: Pick<Plan, 'view' | 'cpuMs'>): void {
+    const decidedAt = view.now();
     for (const reason of this.reasons) reasons.add(reason);
     if (decidedAt >= this.validUntil) reasons.add('timer');
     if (decidedAt < this.validFrom) reasons.add('clock set back');
     this.validFrom = decidedAt;
-    this.validUntil = wakeAt;
-    this.at(wakeAt, 'timer');
+    this.validUntil = view.wakeAt;
+    this.at(view.wakeAt, 'timer');
+    // One decision can be slow by chance, as when the garbage collector runs in it.
+    const costMs = Math.min(cpuMs, this.lastCpuMs);
+    this.lastCpuMs = cpuMs;
+    const pauseMs = costMs < MIN_BATCHED_CPU_MS ? 0 : Math.min(costMs * BATCH_FACTOR, MAX_BATCH_MS);
+    this.batchesUntil = this.clock.monotonic() + pauseMs;
   }
 }
 

@@ -8,6 +8,8 @@ export interface Clock {
   now(): number;
   /** Milliseconds that only ever advance, for durations. */
   monotonic(): number;
+  /** Milliseconds of CPU that the process has used. A virtual clock leaves it out, to stay deterministic. */
+  cpuTime?(): number;
   /** A delay of 0 still lets pending I/O run first. */
   after(ms: number, callback: () => void): Cancel;
 }
@@ -18,6 +20,10 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 export const systemClock: Clock = {
   now: () => Date.now(),
   monotonic: () => performance.now(),
+  cpuTime() {
+    const { user, system } = process.cpuUsage();
+    return (user + system) / 1000;
+  },
   after(ms, callback) {
     if (ms <= 0) {
       const immediate = setImmediate(callback);

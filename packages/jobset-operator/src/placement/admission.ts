@@ -23,7 +23,8 @@ const PRIORITY = 'jobset.sigs.k8s.io/priority';
 const objectSelector = hasLabel(JobSetLabel.name);
 const uses: Use[] = [
   { kind: Pod, watch: objectSelector },
-  { kind: Node, watch: true },
+  // Only a Node's labels are read, and every projection keeps those.
+  { kind: Node, watch: true, project: [] },
 ];
 
 const annotated = (key: string) =>

@@ -6,7 +6,7 @@ import {
   hasEnded,
   hasLabel,
   isDeleting,
-  Node,
+  nodeReadiness,
   Pod,
   podTrouble,
   progressing,
@@ -25,7 +25,7 @@ import type { GenericJob } from './scope.js';
 
 export const POD_USES: readonly Use[] = [
   { kind: Pod, watch: hasLabel(QueueLabel.podJobUid) },
-  { kind: Node, watch: true },
+  nodeReadiness,
   warningEvents,
 ];
 

@@ -4,7 +4,7 @@ import {
   defineController,
   describeFieldErrors,
   isDeleting,
-  Node,
+  nodeReadiness,
   podTrouble,
   progressing,
   settled,
@@ -91,7 +91,7 @@ export function controllerOf(framework: Framework, settings: Settings): Controll
     kind,
     uses: [
       { kind, verbs: ['delete'] },
-      { kind: Node, watch: true },
+      nodeReadiness,
       warningEvents,
       JOB_CONTROLS_USE,
       ...CHILD_USES,

@@ -1,7 +1,7 @@
 import type { Caches } from '../../cache/caches.js';
 import type { KindCache } from '../../cache/kind-cache.js';
 import type { Subscriber } from '../../cache/topics.js';
-import type { Controller } from '../../decision/controller.js';
+import { isDecidedBy, type Controller } from '../../decision/controller.js';
 import { settled } from '../../decision/outcome.js';
 import { messageOf } from '../../input/user-error.js';
 import { nameOf } from '../../objects/object.js';
@@ -74,13 +74,15 @@ export class Observer {
   }
 
   private watchedAt(key: string): Watched | undefined {
-    const { uid, namespace } = this.cache.store.objects.get(key)?.metadata ?? {};
+    const { namespace, waitDelayMs } = this.options;
+    const object = this.cache.store.objects.get(key);
+    const uid =
+      object && isDecidedBy(this.controller, object, namespace) ? object.metadata.uid : undefined;
     const known = this.watched.get(key);
     if (known && known.uid === uid) return known;
     if (known) this.sources.caches.topics.subscribe(known, new Set());
     this.watched.delete(key);
-    const { namespace: served, waitDelayMs } = this.options;
-    if (!uid || (namespace && served && namespace !== served)) return undefined;
+    if (!uid) return undefined;
     const wake = () => this.queue.addAfter(key, PAUSE_MS);
     const watched = { uid, wake, tracker: new DifferenceTracker(waitDelayMs) };
     this.watched.set(key, watched);

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { viewOf } from '../../offline/view-of.js';
-import { podTrouble } from './pod-trouble.js';
+import { nodeReadiness, podTrouble } from './pod-trouble.js';
+import { warningEvents } from './warnings.js';
 
 const NOW = Date.parse('2030-01-01T00:00:00Z');
 const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
@@ -13,7 +14,8 @@ const NODES = [
   node('up', { status: 'True' }),
   node('down', { status: 'Unknown', message: 'Silent.' }),
 ];
-const viewWith = (events) => viewOf([...NODES, ...events], { now: NOW });
+const viewWith = (events) =>
+  viewOf([...NODES, ...events], { now: NOW, uses: [nodeReadiness, warningEvents] });
 const view = viewWith([]);
 
 const pod = ({ metadata, spec, ...status } = {}) => ({
@@ -103,6 +105,7 @@ test.each([
 
 const warning = (reason, message, seconds = 0) => ({
   kind: 'Event',
+  type: 'Warning',
   metadata: { name: message },
   involvedObject: { uid: 'p-uid' },
   reason,

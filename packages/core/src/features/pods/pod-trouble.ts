@@ -1,3 +1,4 @@
+import type { Use } from '../../decision/controller.js';
 import { blocker, waiting, type Blocker, type Outcome } from '../../decision/outcome.js';
 import type { Advice } from '../../decision/reason.js';
 import type { View } from '../../decision/view.js';
@@ -9,6 +10,18 @@ import { awaitedInitContainer, hasEnded } from './pod-status.js';
 import { warningsAbout } from './warnings.js';
 
 type Reader = Pick<View, 'get' | 'list' | 'reached'>;
+
+/** What `podTrouble` reads of Nodes. It leaves out their images and heartbeats, which are most of their size and changes. */
+export const nodeReadiness: Use = {
+  kind: Node,
+  watch: true,
+  project: [
+    'status.conditions.type',
+    'status.conditions.status',
+    'status.conditions.message',
+    'status.conditions.lastTransitionTime',
+  ],
+};
 
 type PodReason = keyof typeof POD_REASONS;
 const IN_ORDER = Object.keys(POD_REASONS) as PodReason[];
@@ -179,7 +192,7 @@ function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
 
 /**
  * The wait that best explains why some of these Pods are not running or will not go, if any is so.
- * The controller must watch Nodes, and use `warningEvents`.
+ * The controller must use `nodeReadiness` and `warningEvents`.
  */
 export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefined {
   const troubled = pods.flatMap((pod) => {

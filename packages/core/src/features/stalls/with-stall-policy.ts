@@ -2,7 +2,8 @@ import type { Controller, Use } from '../../decision/controller.js';
 import type { OperatorDefinition } from '../../decision/operator.js';
 import type { SharedRateLimit } from '../../decision/plan.js';
 import { publishedWait } from '../../decision/wait-annotation.js';
-import { Node, Pod } from '../../objects/built-in-kinds.js';
+import { Pod } from '../../objects/built-in-kinds.js';
+import { nodeReadiness } from '../pods/pod-trouble.js';
 import { NamespaceMetadata, type JobContext } from './assess.js';
 import { STALL_GAUGES } from './metrics.js';
 import { readStallPolicy, STALL_FLAGS, type StallPolicy } from './policy.js';
@@ -12,7 +13,7 @@ import { supervise, withoutEcho } from './supervise.js';
 function usesOf({ readsLogs, forceDeleteAfterMs }: StallPolicy): Use[] {
   return [
     { kind: NamespaceMetadata, watch: true },
-    { kind: Node, watch: true },
+    nodeReadiness,
     {
       kind: Pod,
       verbs: forceDeleteAfterMs === undefined ? [] : ['delete'],

@@ -5,7 +5,7 @@ import {
   hasEnded,
   hasLabel,
   isDeleting,
-  Node,
+  nodeReadiness,
   Pod,
   trueCondition,
   warningEvents,
@@ -16,7 +16,7 @@ import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
 /** Enough for `podTrouble`. The label is on heads, workers, submitters and cleanup Pods alike. */
 export const RAY_POD_USES: readonly Use[] = [
   { kind: Pod, watch: hasLabel(RayLabel.createdBy) },
-  { kind: Node, watch: true },
+  nodeReadiness,
   warningEvents,
 ];
 
