@@ -1,4 +1,5 @@
-// Holds this package to its own reasons. Nothing imports this file, so other people's stay free.
+// Makes an undeclared wait reason a type error in this package. Nothing imports this file, so other
+// people's operators may use any reason.
 import type { ReasonIn } from './decision/reason.js';
 import type { CORE_REASONS } from './features/stalls/reasons.js';
 

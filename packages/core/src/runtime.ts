@@ -1,4 +1,4 @@
-// What does I/O: the way to start an operator, and the parts that are useful without one.
+// The parts that do I/O: `runOperator`, and the client, watch and work queue for use on their own.
 export type { Availability } from './cache/reflector.js';
 export { watchKind } from './cache/watch-kind.js';
 export type { KindWatch } from './cache/watch-kind.js';

@@ -19,7 +19,10 @@ export class Buckets<T extends KubeObject, Bucket> {
     return this.byKey.get(key)?.bucket ?? this.index.empty();
   }
 
-  /** Gives the keys of the buckets that changed. */
+  /**
+   * Moves an object from its old buckets to its new ones, and returns the keys of those that
+   * changed.
+   */
   move(before: T | undefined, after: T | undefined): string[] {
     const left = before ? this.update(before, 'remove') : new Set<string>();
     const joined = after ? this.update(after, 'add') : new Set<string>();
@@ -52,7 +55,7 @@ export class Buckets<T extends KubeObject, Bucket> {
   }
 }
 
-/** The index that narrows a query most: by its namespace, and its first label or field. */
+/** Chooses the index that answers a list query: by its namespace, and its first label or field. */
 export function narrowing<T extends KubeObject>(
   kind: Kind<T>,
   { namespace, labels = {}, fields = {} }: ListQuery,

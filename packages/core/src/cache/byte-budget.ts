@@ -7,7 +7,9 @@ const ENTRY_BYTES = 16;
 /** Objects up to this size are not counted. An ordinary Pod has about a quarter of it. */
 const MAX_SMALL_BYTES = 64 * 1024;
 
-/** One character past Latin-1 makes V8 store a whole string at two bytes each. */
+/**
+ * Counts two bytes a character, since V8 stores a whole string so if one character is past Latin-1.
+ */
 const scalarBytes = (value: unknown): number => (typeof value === 'string' ? 2 * value.length : 0);
 
 /** A container's own bytes, and what `inner` gives for each container in it. */
@@ -28,7 +30,10 @@ function bytesOf(container: object, inner: (part: object) => number): number {
 
 const wholeBytesOf = (container: object): number => bytesOf(container, wholeBytesOf);
 
-/** The sizes of top-level fields, so that a list's item, or a spec that has not changed, is walked once. */
+/**
+ * The sizes of top-level fields, so that a list's item, or a spec that has not changed, is walked
+ * once.
+ */
 const knownBytes = new WeakMap<object, number>();
 
 function partBytesOf(part: object): number {
@@ -41,7 +46,9 @@ function partBytesOf(part: object): number {
 
 interface Account {
   bytes: number;
-  /** How many parents each counted part has. Siblings share most parts, and pay for them once. */
+  /**
+   * How many parents refer to each counted part. A part that sibling objects share is counted once.
+   */
   readonly parents: Map<object, number>;
 }
 
@@ -57,7 +64,10 @@ export class ByteBudget {
 
   constructor(private readonly limits: ByteLimits) {}
 
-  /** Only a namespaced object can be a tenant's. */
+  /**
+   * Whether an object is large enough to count. Cluster-wide objects never do, as tenants cannot
+   * write them.
+   */
   static counts(object: { readonly metadata: { readonly namespace?: string } }): boolean {
     return (
       object.metadata.namespace !== undefined && bytesOf(object, partBytesOf) > MAX_SMALL_BYTES

@@ -10,14 +10,14 @@ import { Topics } from './topics.js';
 
 /** The shares of the heap that large objects may take. */
 const MAX_SHARE = { namespace: 1 / 5, total: 2 / 5 };
-/** Each takes several times its object's size until it is parsed. */
+/** A live read takes several times its object's size until it is parsed, so few run at once. */
 const MAX_LARGE_READS_AT_ONCE = 2;
 
 /** The caches of one operator, shared by its controllers and admission rules. */
 export class Caches {
   readonly topics = new Topics();
   readonly budget: ByteBudget;
-  /** For reading the objects that have placeholders. */
+  /** Limits the live reads of objects that have placeholders. */
   readonly largeReads: Throttle;
   private hasStarted = false;
   private readonly byKind = new Map<string, KindCache>();
@@ -50,7 +50,7 @@ export class Caches {
     return [...this.byKind.values()];
   }
 
-  /** Undefined for a kind that is read live. */
+  /** The cache of a declared kind, or undefined if the kind is not watched and so is read live. */
   of<T extends KubeObject>(kind: Kind<T>): KindCache<T> | undefined {
     const id = kindId(kind);
     if (!this.declared.has(id)) throw new Error(`${id} is read but is not declared in "uses"`);
@@ -72,7 +72,7 @@ export class Caches {
     await Promise.all(refreshes);
   }
 
-  /** Lists afresh. A hint need not be current, so it is listed only the first time. */
+  /** Lists every kind afresh. A hint need not be current, so it is listed only the first time. */
   async start(): Promise<void> {
     const due = this.all.filter(({ isHint }) => !(isHint && this.hasStarted));
     this.hasStarted = true;

@@ -9,7 +9,7 @@ export function crdMissing(kind: Kind): NotInstalled {
   return { reason: 'CRDNotInstalled', message: `the CRD ${resourceOf(kind)} is not installed` };
 }
 
-/** Why a kind answers 404, according to its CRD, and the version to watch that CRD from. */
+/** Finds out from a kind's CRD why the kind answers 404, and the version to watch that CRD from. */
 export async function inspectCrd(
   client: ApiClient,
   kind: Kind,

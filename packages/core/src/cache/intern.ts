@@ -1,14 +1,15 @@
-// Objects are mostly like their last version, or like their siblings, so a cache holds each part once.
+// Saves memory by sharing the parts that an object has in common with its last version or a
+// sibling.
 import { hasDigits } from '../objects/json.js';
 import { isContainer } from '../objects/merge-patch.js';
 import { cutNesting, MAX_LEVELS } from '../objects/nesting.js';
 
 /**
- * The same JSON, frozen and cut to the nesting limit. Each part that `model`, which is an earlier
- * result, has at the same place is taken from there. `value` itself is used up.
+ * Returns the same JSON, frozen and cut to the nesting limit. Where `model`, an earlier result, has
+ * an equal part at the same place, that part is reused. `value` is changed in place.
  */
 export function intern<T>(value: T, model: unknown, level = 1): T {
-  // Two strings can be equal and still be stored twice.
+  // Return the model's string, since two equal strings can still be stored twice.
   if (value === model) return model as T;
   if (!isContainer(value) || Object.isFrozen(value)) return value;
   if (level >= MAX_LEVELS) cutNesting(value, level);
@@ -17,7 +18,7 @@ export function intern<T>(value: T, model: unknown, level = 1): T {
   const isSame = Array.isArray(value)
     ? internItems(value, isAlike ? (model as unknown as unknown[]) : [], level + 1)
     : internFields(value, isAlike ? model : {}, level + 1);
-  // Equal numbers may stand for different long integers.
+  // Do not share parts that hold long integers, since different ones can round to the same number.
   return isAlike && isSame && !hasDigits(value) && !hasDigits(model)
     ? (model as T)
     : Object.freeze(value);
@@ -37,7 +38,7 @@ function internFields(
   model: Readonly<Record<string, unknown>>,
   level: number,
 ): boolean {
-  // The order counts, as it shows in a hash of the JSON.
+  // Key order must match too, because it changes a hash of the JSON.
   const order = Object.keys(model);
   let count = 0;
   let isSame = true;

@@ -37,13 +37,13 @@ function sameSpec(before: KubeObject | undefined, after: KubeObject | undefined)
 /** One watched kind: its objects and indexes, and the topics that their changes wake. */
 export class KindCache<T extends KubeObject = KubeObject> {
   readonly store: Store<T>;
-  /** Also the topic of a change in availability. */
+  /** The kind's ID, which is also the topic for changes in its availability. */
   readonly id: string;
-  /** Whether decisions go on without it. */
+  /** Whether decisions go on when this kind cannot be listed. */
   readonly isHint: boolean;
   /** Set if only some fields of each object are kept. */
   readonly projection: Projection | undefined;
-  /** For the controller of this kind. */
+  /** Set by the controller of this kind, to hear of every object. */
   onChange?: (change: Change<T>, priority: Priority) => void;
   private readonly topics: Topics;
   private readonly reflector: Reflector<T>;
@@ -105,7 +105,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
     await stopped;
   }
 
-  /** From now on, no object gets a placeholder. Any that have one are listed again. */
+  /** Stops making placeholders for this kind, and lists it again if any were made. */
   keepAll(): void {
     if (this.large.keepAll()) void this.start();
   }
@@ -143,7 +143,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
     return { value: buckets.get(key) as Bucket, topic: `${this.id} ${buckets.id} ${key}` };
   }
 
-  /** Brings what a read would answer up to the present, without waiting for the watch. */
+  /** Repeats a read against the API server and stores the result, without waiting for the watch. */
   async refresh(read: Read, signal: AbortSignal): Promise<void> {
     const { client } = this.environment;
     if ('name' in read) {
@@ -156,7 +156,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
     const cached = this.list(read.query).value;
     const live = await listLive(client, this.kind, read.query, this.selection, { signal });
     for (const object of live) this.store.learn(object);
-    // Missing from a list may mean relabelled, not deleted.
+    // An object missing from the list may have been relabelled, not deleted, so get it by name.
     const listed = new Set(live.map(({ metadata }) => keyOf(metadata)));
     const missing = cached.filter(({ metadata }) => !listed.has(keyOf(metadata)));
     await Promise.all(
@@ -185,7 +185,8 @@ export class KindCache<T extends KubeObject = KubeObject> {
       try {
         for (const bucketKey of buckets.move(before, after)) publish(`${buckets.id} ${bucketKey}`);
       } catch {
-        // Its readers will build it again, and the error will then show on them as a wait.
+        // Drop an index that throws. Its readers will rebuild it, and then show the error as a
+        // wait.
         this.indexes.delete(index);
         this.topics.publish(this.id, wakeUp);
       }

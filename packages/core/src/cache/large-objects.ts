@@ -10,13 +10,13 @@ export class LargeObjects<T extends KubeObject> implements Retention<T> {
 
   constructor(
     private readonly budget: ByteBudget,
-    /** Shared with each list that is on its way, whose placeholders will reach the store. */
+    /** Shared with each list in progress, because that list's placeholders will reach the store. */
     private readonly policy = { keepsAll: false, hasMadePlaceholder: false },
   ) {}
 
   /**
-   * For a kind that an index adds up, which a placeholder would make wrong. Gives whether it must
-   * be listed again.
+   * Stops making placeholders, which would make an index's totals wrong. Returns whether the kind
+   * must be listed again.
    */
   keepAll(): boolean {
     const { keepsAll, hasMadePlaceholder } = this.policy;

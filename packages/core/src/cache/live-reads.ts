@@ -22,7 +22,7 @@ export async function listLive<T extends KubeObject>(
   within: Selection,
   call: { readonly signal?: AbortSignal; readonly cached?: boolean },
 ): Promise<T[]> {
-  // No object has such a label, and it could not be written in a selector.
+  // No object can have an invalid label value, and a selector could not express one.
   if (!Object.values(query.labels ?? {}).every(isLabelValue)) return [];
   const { items } = await client.list(kind, {
     namespace: query.namespace ?? within.namespace,

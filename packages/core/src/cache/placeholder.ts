@@ -11,7 +11,7 @@ export const isPlaceholder = (object: KubeObject): boolean => placeholders.has(o
 
 const isOurs = (key: string): number => Number(key.includes('headway.dev/'));
 
-/** The entries that fit, ours first. */
+/** The labels or annotations that fit in a placeholder, Headway's own first. */
 function someOf(map: Labels = {}): Labels {
   let room = MAX_MAP_LENGTH;
   const fitting = Object.entries(map)

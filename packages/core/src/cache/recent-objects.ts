@@ -4,7 +4,10 @@ import type { Retention } from './store.js';
 export const MAX_RECENT_IN_NAMESPACE = 4096;
 export const MAX_RECENT = 16_384;
 
-/** Keeps the objects that changed last. The namespace that has most makes room first. */
+/**
+ * Keeps the most recently changed objects of a hint. When full, it evicts from the largest
+ * namespace.
+ */
 export class RecentObjects<T extends KubeObject> implements Retention<T> {
   private readonly byNamespace = new Map<string, Set<T>>();
   private count = 0;

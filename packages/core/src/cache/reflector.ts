@@ -14,7 +14,10 @@ import { ApiError, hasCode, NoAnswer } from '../transport/api-error.js';
 import { crdMissing, crdSelection, inspectCrd } from './installation.js';
 import type { Store } from './store.js';
 
-/** Whether a kind's cache can be believed. Only `ready` means that empty is empty. */
+/**
+ * Whether a kind's cache can be trusted. Only in `ready` does an empty cache mean that there are no
+ * objects.
+ */
 export type Availability =
   | { readonly state: 'ready' }
   | ({ readonly state: 'notInstalled' } & NotInstalled)
@@ -33,11 +36,16 @@ export interface ReflectorOptions<T extends KubeObject> {
 type Step = 'list' | 'watch' | 'awaitCrd';
 
 const RECONNECT: Backoff = { firstMs: 200, longestMs: 10_000 };
-/** Bookmarks usually come each minute. Without them, the cost of this is one cheap reconnect. */
+/**
+ * A watch that is silent this long is reopened. Bookmarks usually come each minute, and a needless
+ * reconnect is cheap.
+ */
 const SILENCE_MS = 75_000;
 /** A watch that ends sooner with nothing to show counts as a failure, so the loop cannot spin. */
 const MIN_WATCH_MS = 1000;
-/** How long a synced cache is still believed while its watch fails, as it does in a restart. */
+/**
+ * How long a synced cache is still trusted while its watch fails, as when the API server restarts.
+ */
 const GRACE_MS = 10_000;
 const CRD_POLL_MS = 10_000;
 
@@ -101,7 +109,7 @@ export class Reflector<T extends KubeObject> {
       await this.crdChange(resourceVersion, signal);
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
-      // Someone confined to a namespace may not watch CRDs, and has to keep asking.
+      // An operator confined to a namespace may lack the right to watch CRDs, so poll instead.
       absent(crdMissing(kind));
       await sleep(clock, CRD_POLL_MS, signal);
     }
@@ -178,7 +186,7 @@ export class Reflector<T extends KubeObject> {
     const delay = backoffDelay(++this.failures, RECONNECT) * (1 - random() / 2);
     await sleep(clock, Math.max(delay, retryAfter), signal);
 
-    // 410 is a version too old to resume from, and 504 one that the server has not reached.
+    // List again after a 410 (the version is too old) or a 504 (the server has not reached it).
     return step === 'watch' && !hasCode(error, 410, 504) ? 'watch' : 'list';
   }
 

@@ -7,19 +7,21 @@ import { isPlaceholder } from './placeholder.js';
 
 /** Bounds the memory that one kind's objects take, whatever tenants write. */
 export interface Retention<T> {
-  /** Counts an object, and gives what to store: the object, or a bounded part of it. */
+  /** Counts an object, and returns what to store: the object, or a bounded part of it. */
   add(object: T): T;
-  /** Takes what `add` gave. */
+  /** Stops counting an object that `add` returned. */
   remove(stored: T): void;
   /** A stored object that must go to make room, if there is one. */
   surplus(): T | undefined;
-  /** One under the same limits, for a list that is on its way. */
+  /** A second retention under the same limits, for a list in progress. */
   forList(): Retention<T>;
-  /** Gives back any room that it shares with others. */
+  /** Returns what it holds of a shared budget. */
   release?(): void;
 }
 
-/** Versions of one kind are decimals of any length, too long for a `number`. */
+/**
+ * Compares resource versions as text, since they are decimals that may be too long for a `number`.
+ */
 export function isNewer(version: string, than: string): boolean {
   return version.length === than.length ? version > than : version.length > than.length;
 }
@@ -31,16 +33,18 @@ export interface Change<T> {
   readonly after: T | undefined;
 }
 
-/** A list that is on its way. */
+/** A list request in progress. */
 interface Listing<T> {
   /** Gives an item its stored form at once, so that a long list is never held whole. */
   readonly trim: (item: T) => T;
-  /** Frees the memory budget that the items took. Call it before `replace`, or when the list fails. */
+  /**
+   * Frees the memory budget that the items took. Call it before `replace`, or when the list fails.
+   */
   readonly release: () => void;
 }
 
 export interface StoreOptions<T> {
-  /** Gives the part of an object that is stored. */
+  /** Returns the part of an object to store. */
   readonly project?: (object: T) => T;
   readonly retention?: Retention<T>;
 }
@@ -58,9 +62,12 @@ export class Store<T extends KubeObject> {
   private readonly ahead = new Map<string, string>();
   /** UIDs known to be gone, which the watch has yet to report. */
   private readonly erased = new Set<string>();
-  /** How far the list and watch have come. */
+  /** The resource version that the list and watch have reached. */
   private watched = '';
-  /** The object that was stored last, and the last of each owner: what a new one will be most like. */
+  /**
+   * The last object stored, overall and by owner. A new object most likely shares its parts with
+   * these.
+   */
   private latest?: T;
   private readonly latestOf = new Map<string, T>();
 
@@ -107,7 +114,8 @@ export class Store<T extends KubeObject> {
       if (this.ahead.has(key)) continue;
       const item = listed.get(key);
       this.set(key, item);
-      // A list that outlived its continue token has items that are newer than its version.
+      // A list that outlived its continue token has items that are newer than the list's own
+      // version.
       const itemVersion = item?.metadata.resourceVersion ?? '';
       if (isNewer(itemVersion, version)) this.ahead.set(key, itemVersion);
     }
@@ -128,7 +136,7 @@ export class Store<T extends KubeObject> {
     this.set(key, type === 'DELETED' ? undefined : object);
   }
 
-  /** Takes an object from a reply, unless something newer is known. */
+  /** Stores an object from the reply to a request, unless a newer version is known. */
   learn(whole: T): void {
     const object = this.project(whole);
     const { resourceVersion } = object.metadata;
@@ -144,7 +152,10 @@ export class Store<T extends KubeObject> {
     this.set(key, selected ? object : undefined);
   }
 
-  /** Offers the whole of an object that has a placeholder. */
+  /**
+   * Replaces a placeholder with the whole object, if that is the same version and there is now
+   * room.
+   */
   restore(object: T): void {
     const key = keyOf(object.metadata);
     const { resourceVersion } = this.byKey.get(key)?.metadata ?? {};
@@ -173,7 +184,7 @@ export class Store<T extends KubeObject> {
       next && this.trim(next, before ?? this.latestOf.get(ownerOf(next)) ?? this.latest);
     if (before) retention?.remove(before);
     const after = trimmed && (retention?.add(trimmed) ?? trimmed);
-    // Indexes know a placeholder by its identity, so one that has not changed must stay.
+    // Keep the existing placeholder, because indexes hold it by identity.
     if (isSameVersion && after && isPlaceholder(after)) return;
     if (before && this.latestOf.get(ownerOf(before)) === before)
       this.latestOf.delete(ownerOf(before));

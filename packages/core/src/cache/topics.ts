@@ -30,7 +30,10 @@ export interface Subscriber {
   wake(wakeUp: WakeUp): void;
 }
 
-/** Who read what. A topic is one key, index value or question, so a change costs what it affects. */
+/**
+ * Records which subscribers read which topics. A topic is one object, index bucket or outside
+ * question, so a change wakes only its own readers.
+ */
 export class Topics {
   private readonly readers = new Map<string, Set<Subscriber>>();
   private readonly read = new Map<Subscriber, Set<string>>();
@@ -39,7 +42,7 @@ export class Topics {
   subscribe(subscriber: Subscriber, topics: ReadonlySet<string>): void {
     this.widen(subscriber, topics);
     const held = this.read.get(subscriber);
-    // It holds all of them now, so the same number means no other.
+    // `held` now includes every new topic, so an equal size means that there are none to drop.
     if (!held || held.size === topics.size) return;
     for (const topic of held) {
       if (topics.has(topic)) continue;

@@ -24,7 +24,13 @@ export interface KindWatch<T> {
   stop(): Promise<void>;
 }
 
-/** A cache of one kind that never gives up. The kind's CRD may come and go at any time. */
+/**
+ * Caches one kind, and retries for as long as it runs. The kind's CRD may come and go at any time.
+ *
+ * @example
+ * const notes = watchKind(client, Note, { onChange: ({ key }) => queue.add(key) });
+ * await notes.synced;
+ */
 export function watchKind<T extends KubeObject>(
   client: ApiClient,
   kind: Kind<T>,
@@ -32,7 +38,8 @@ export function watchKind<T extends KubeObject>(
 ): KindWatch<T> {
   const { onChange, onAvailability, clock = systemClock, namespace, labels, fields } = options;
   const selection = { namespace, labels, fields };
-  // Outside the watch loop, a callback sees whole lists, and its exceptions are not swallowed.
+  // Run callbacks outside the watch loop, so that they see whole lists and their exceptions
+  // surface.
   const store = new Store(kind, selection, (change) => queueMicrotask(() => onChange?.(change)));
 
   let markSynced: () => void;

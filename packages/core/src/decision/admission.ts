@@ -7,7 +7,7 @@ import type { Use } from './controller.js';
 import type { AdmissionView } from './view.js';
 
 export interface AdmissionRequest<T> {
-  /** Undefined on create. */
+  /** The object before the update, or undefined on create. */
   readonly old: T | undefined;
   readonly view: AdmissionView;
 }
@@ -18,7 +18,7 @@ interface Registration<T extends KubeObject> {
   readonly kind: Kind<T>;
   readonly operations: readonly ('CREATE' | 'UPDATE')[];
   readonly uses?: readonly Use[];
-  /** `Fail` unless said. */
+  /** `Fail` by default. */
   readonly failurePolicy?: 'Fail' | 'Ignore';
   readonly objectSelector?: LabelSelector;
   readonly namespaceSelector?: LabelSelector;
@@ -26,7 +26,9 @@ interface Registration<T extends KubeObject> {
   readonly matchConditions?: readonly { readonly name: string; readonly expression: string }[];
 }
 
-/** On create, an object has no UID yet, and with `generateName` it has no name either. */
+/**
+ * A mutating webhook. On create, an object has no UID yet, and with `generateName` no name either.
+ */
 export interface Mutation<T extends KubeObject = KubeObject> extends Registration<T> {
   /** `IfNeeded` calls it again after a later webhook has changed the object. */
   readonly reinvocationPolicy?: 'IfNeeded';
@@ -35,23 +37,55 @@ export interface Mutation<T extends KubeObject = KubeObject> extends Registratio
 }
 
 export interface Validation<T extends KubeObject = KubeObject> extends Registration<T> {
-  /** The status of a refusal, which clients act on: `Invalid` (422) unless said, or `Forbidden` (403). */
+  /**
+   * The status of a refusal, which clients act on: `Invalid` (422) by default, or `Forbidden`
+   * (403).
+   */
   readonly refusesAs?: 'Invalid' | 'Forbidden';
-  /** Any error refuses the object. It is not called for an update that only adds or removes a wait. */
+  /**
+   * Any error refuses the object. It is not called for an update that only adds or removes a wait.
+   */
   validate(object: T, request: AdmissionRequest<T>): readonly FieldError[];
 }
 
 export type AdmissionRule = Mutation | Validation;
 
+/**
+ * Declares a mutating admission webhook.
+ *
+ * @example
+ * defineMutation({
+ *   name: 'mtask.example.com',
+ *   kind: Task,
+ *   operations: ['CREATE'],
+ *   mutate(draft) {
+ *     draft.spec.ttlSeconds ??= 3600;
+ *   },
+ * });
+ */
 export function defineMutation<T extends KubeObject>(rule: Mutation<T>): AdmissionRule {
   return rule;
 }
 
+/**
+ * Declares a validating admission webhook.
+ *
+ * @example
+ * defineValidation({
+ *   name: 'vtask.example.com',
+ *   kind: Task,
+ *   operations: ['CREATE', 'UPDATE'],
+ *   validate: ({ spec }) => errorIf(!spec.input, 'spec.input', 'is required'),
+ * });
+ */
 export function defineValidation<T extends KubeObject>(rule: Validation<T>): AdmissionRule {
   return rule;
 }
 
-/** Between a kind's stored version and one earlier version. Both edit raw JSON, and leave `metadata` alone. */
+/**
+ * Converts between a kind's stored version and one earlier version. Both functions edit raw JSON,
+ * and leave `metadata` alone.
+ */
 export interface Conversion {
   readonly kind: Kind;
   readonly earlierVersion: string;

@@ -20,8 +20,8 @@ export interface Use {
   /** Narrows the watch by fields that the API server can select on, such as an Event's `reason`. */
   readonly fields?: Labels;
   /**
-   * Makes a watched kind a hint, and gives the bounded part of an object that is cached. Only the
-   * latest objects are kept, and nothing waits for a kind that cannot be listed.
+   * Marks a watched kind as optional detail, and returns the bounded part of an object to cache.
+   * Only the latest objects are kept, and no decision waits if the kind cannot be listed.
    */
   readonly hint?: (object: KubeObject) => KubeObject;
   /**
@@ -46,21 +46,26 @@ export interface GaugeDescription {
   readonly labels: readonly string[];
 }
 
-/** A metric that the leader reads from a controller's objects at each scrape. Equal labels add up. */
+/**
+ * A metric that the leader reads from a controller's objects at each scrape. Equal labels add up.
+ */
 export interface Gauge<T extends KubeObject = KubeObject> extends GaugeDescription {
   read(object: T): Iterable<readonly [labels: Labels, value: number]>;
 }
 
-/** What a person who asks about an object is told, beyond its decision. */
+/** Extra detail that `headway why` shows about an object. */
 export interface Elaboration {
-  /** Sentences. */
+  /** Whole sentences. */
   readonly facts: readonly string[];
-  /** A truer wait than the decision's. */
+  /** A more exact wait, to show in place of the decision's. */
   readonly wait?: Wait;
 }
 
 export interface Controller<T extends KubeObject = KubeObject> {
-  /** Watched, with the right to patch it and its status. List it in `uses` to add to that. */
+  /**
+   * The kind to decide for. It is watched, and may be patched with its status. List it in `uses`
+   * for more verbs.
+   */
   readonly kind: Kind<T>;
   /**
    * Watch, and decide for, only the objects that match. One that stops matching is left as it is,
@@ -68,9 +73,14 @@ export interface Controller<T extends KubeObject = KubeObject> {
    */
   readonly selector?: LabelSelector;
   readonly uses?: readonly Use[];
-  /** Status fields that only count things. A change to these alone is written once a second at most. */
+  /**
+   * Status fields that only count things. A change to these alone is written once a second at most.
+   */
   readonly counters?: readonly string[];
-  /** Set if others act on the counters. A busy operator then delays them only while the object is new. */
+  /**
+   * Set if others act on the counters. A busy operator then delays them only while the object is
+   * new.
+   */
   readonly countersAreUrgent?: boolean;
   readonly gauges?: readonly Gauge<T>[];
   /** The gauges that its decisions give `samples` of. Several controllers may share one. */
@@ -85,7 +95,7 @@ export interface Controller<T extends KubeObject = KubeObject> {
     view: View,
     inFlightWrites?: (matters: (write: Write) => boolean) => readonly Write[],
   ): Decision<T>;
-  /** For `headway why` alone, so it may read what would wake a decision too often. */
+  /** Called only by `headway why`, so it may read things that would wake a decision too often. */
   elaborate?(object: T, view: View): Elaboration;
   /**
    * The flags and configuration fields that `decide` depends on. A leader writes their values on
@@ -94,6 +104,19 @@ export interface Controller<T extends KubeObject = KubeObject> {
   readonly publishes?: readonly string[];
 }
 
+/**
+ * Declares a controller: a pure decision for each object of one kind, and the kinds that it uses.
+ *
+ * @example
+ * const tasks = defineController({
+ *   kind: Task,
+ *   uses: [{ kind: Pod, watch: hasLabel('example.com/task'), verbs: ['create'] }],
+ *   decide: (task, view) =>
+ *     view.get(Pod, task.metadata)
+ *       ? { outcome: progressing }
+ *       : { outcome: progressing, writes: [create(Pod, podFor(task))] },
+ * });
+ */
 export function defineController<T extends KubeObject>(
   controller: Controller<T> & { readonly counters?: readonly (keyof StatusOf<T>)[] },
 ): Controller {

@@ -5,7 +5,13 @@ import type { View } from './view.js';
 
 type Timer = Pick<View, 'reached'>;
 
-/** Whether `seconds` have passed since a stored timestamp. Without either, or if negative, they never do. */
+/**
+ * Whether `seconds` have passed since a stored timestamp. If not, it sets the timer. It is false
+ * for ever if either is missing or `seconds` is negative.
+ *
+ * @example
+ * if (elapsed(view, job.status?.startTime, job.spec.activeDeadlineSeconds)) return fail(job);
+ */
 export function elapsed(
   timer: Timer,
   since: string | undefined,
@@ -15,7 +21,13 @@ export function elapsed(
   return timer.reached(Date.parse(since) + seconds * 1000);
 }
 
-/** The write that deletes a finished object once its time to live is over; until then, none. */
+/**
+ * Returns the write that deletes a finished object once its time to live is over, and no write
+ * before.
+ *
+ * @example
+ * const writes = deleteAfterTtl(view, Task, task, { finishedAt, seconds: task.spec.ttlSeconds });
+ */
 export function deleteAfterTtl<T extends KubeObject>(
   timer: Timer,
   kind: Kind<T>,
@@ -23,6 +35,6 @@ export function deleteAfterTtl<T extends KubeObject>(
   ttl: { readonly finishedAt: string | undefined; readonly seconds: number | undefined },
 ): Write[] {
   if (!elapsed(timer, ttl.finishedAt, ttl.seconds)) return [];
-  // The TTL may have been extended since it was read.
+  // Require the version that was read, since the TTL may have been extended meanwhile.
   return [remove(kind, object, { propagation: 'Foreground', ifUnchanged: true })];
 }

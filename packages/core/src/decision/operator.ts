@@ -6,10 +6,10 @@ import type { Reasons, WaitReason } from './reason.js';
 import type { FeatureGates, OperatorSettings, OwnFlag } from './settings.js';
 
 export interface OperatorParts {
-  /** At most one per kind, as each owns its kind's wait annotation. */
+  /** At most one for each kind, as each owns its kind's wait annotation. */
   readonly controllers: readonly Controller[];
   readonly admission?: readonly AdmissionRule[];
-  /** Served beside the admission rules, so there must be one of those too. */
+  /** Conversions use the admission webhooks' server, so they need at least one admission rule. */
   readonly conversions?: readonly Conversion[];
 }
 
@@ -18,13 +18,22 @@ export interface Upstream {
   readonly name: string;
   readonly usualNamespace: string;
   readonly podLabels: Readonly<Record<string, string>>;
-  /** A kind whose status it may update, and tenants may not. That right tells its Pods from impostors. */
+  /**
+   * A kind whose status upstream may update and tenants may not. That right tells upstream's Pods
+   * from impostors.
+   */
   readonly kind: Kind;
-  /** Fields of a status that only inform, and that it fills in at other moments than we do. */
+  /**
+   * Status fields that only inform, and that upstream fills in at other times. `--observe-only`
+   * ignores them.
+   */
   readonly commentary?: readonly string[];
-  /** Reasons of waits that may be ours alone, as when a network lets only upstream through. An observer reports them. */
+  /**
+   * Wait reasons that `--observe-only` reports, since upstream may not share them, as when a
+   * network policy admits only upstream.
+   */
   readonly ownWaits?: readonly WaitReason[];
-  /** What keeps it to some namespaces, if anything can. */
+  /** The flag or variable that confines upstream to some namespaces, if it has one. */
   readonly confinedBy?: {
     readonly container: string;
     readonly flag: string;
@@ -39,7 +48,7 @@ export interface OperatorDefinition {
   readonly version?: string;
   /** By default `headway-<name>-operator`. */
   readonly leaseName?: string;
-  /** While it has Pods, this one stands by. */
+  /** The operator that this one replaces. While that has Pods, this one stands by. */
   readonly upstream?: Upstream;
   /** The `apiVersion`s of the `Configuration` file that `--config` takes. */
   readonly configVersions?: readonly string[];
@@ -52,7 +61,10 @@ export interface OperatorDefinition {
   readonly defaults?: readonly string[];
   /** Further environment variables, each with the name of the runtime's flag that it stands for. */
   readonly variables?: Readonly<Record<string, string>>;
-  /** Top-level fields of the `Configuration` file, each with the name of the runtime's flag that it stands for. */
+  /**
+   * Top-level fields of the `Configuration` file, each with the name of the runtime's flag that it
+   * stands for.
+   */
   readonly flagFields?: Readonly<Record<string, string>>;
   /** Gives an error for each field or gate that it does not honour. */
   build(settings: OperatorSettings): OperatorParts | { readonly errors: readonly FieldError[] };
@@ -66,6 +78,16 @@ export interface Operator {
   readonly [opaque]: true;
 }
 
+/**
+ * Declares an operator, for `runOperator` to run.
+ *
+ * @example
+ * export const taskOperator = defineOperator({
+ *   name: 'task',
+ *   description: 'Runs Tasks.',
+ *   build: () => ({ controllers: [tasks] }),
+ * });
+ */
 export function defineOperator(definition: OperatorDefinition): Operator {
   return definition as unknown as Operator;
 }

@@ -11,13 +11,19 @@ export interface Wait {
   readonly message: string;
   /** The objects in the way. */
   readonly blockers?: readonly Blocker[];
-  /** In place of the reason's own advice, where this case calls for something more exact. */
+  /** Replaces the reason's general advice with something specific to this case. */
   readonly advice?: Advice;
-  /** When it began, if a stored timestamp says so. */
+  /** When the wait began, if a stored timestamp says so. */
   readonly since?: number;
-  /** For waiting in line, which a condition already shows: no annotation and no Event. */
+  /**
+   * Writes no annotation and no Event. Set it for waiting in a queue, which a condition already
+   * shows.
+   */
   readonly quiet?: boolean;
-  /** Repeated from an earlier pass while an answer is awaited, so no stall policy acts on it. */
+  /**
+   * Set if the wait is only repeated while a fresh answer is awaited. The stall policy does not act
+   * on it.
+   */
   readonly presumed?: boolean;
 }
 
@@ -29,6 +35,13 @@ export type Outcome =
 export const progressing: Outcome = { state: 'progressing' };
 export const settled: Outcome = { state: 'settled' };
 
+/**
+ * The outcome for an object that cannot go on. A wait that lasts is shown in an annotation and an
+ * Event.
+ *
+ * @example
+ * return { outcome: waiting('InputMissing', `ConfigMap ${name} does not exist`) };
+ */
 export function waiting(
   reason: WaitReason,
   message: string,

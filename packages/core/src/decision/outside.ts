@@ -1,19 +1,21 @@
 import type { KubeObject } from '../objects/object.js';
 
 export interface OutsideRequest {
-  /** A whole URL, or a path on the API server such as a Service's proxy. Redirects are not followed. */
+  /**
+   * A whole URL, or a path on the API server such as a Service's proxy. Redirects are not followed.
+   */
   readonly url: string;
   readonly method?: 'GET' | 'POST';
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: string;
-  /** In characters. A longer reply is an error. */
+  /** The most characters to accept. A longer reply is an error. */
   readonly longestReply: number;
 }
 
 export interface OutsideCall {
   /** Aborted at the timeout. */
   readonly signal: AbortSignal;
-  /** Any status is a reply; only silence or a broken connection rejects. */
+  /** Resolves for any HTTP status. It rejects only on a timeout or a broken connection. */
   request(request: OutsideRequest): Promise<{ readonly status: number; readonly text: string }>;
 }
 
@@ -22,9 +24,11 @@ export interface Source<Answer> {
   readonly name: string;
   readonly intervalMs: number;
   readonly timeoutMs: number;
-  /** Gives plain JSON, so that an unchanged answer wakes nobody. */
+  /** Must return plain JSON, so that an unchanged answer can be recognised and wakes nobody. */
   ask(question: string, call: OutsideCall): Promise<Answer>;
-  /** The last answer, as far as the object being decided records it. `headway why` asks nobody. */
+  /**
+   * Rebuilds the last answer from what the object records, for `headway why`, which polls nothing.
+   */
   recall?(object: KubeObject): PollResult<Answer>;
 }
 
@@ -41,7 +45,10 @@ export type Reading<Answer> = PollResult<Answer> & {
 export interface Action<Answer = unknown> {
   /** Such as "submit job x". It names the action in waits, and tells one action from another. */
   readonly description: string;
-  /** Where its effect shows. That is asked again before the next decision. */
+  /**
+   * The source and question that show the action's effect. They are polled again as soon as it
+   * ends.
+   */
   readonly source: Source<Answer>;
   readonly question: string;
   run(call: OutsideCall): Promise<void>;

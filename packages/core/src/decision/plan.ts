@@ -17,7 +17,7 @@ export interface EventAnnouncement {
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
   readonly message: string;
-  /** By default, the object being decided. */
+  /** The object that the Event is about. By default, the one being decided. */
   readonly about?: KubeObject;
 }
 
@@ -33,7 +33,7 @@ export interface HistogramAnnouncement extends Omit<CounterAnnouncement, 'counte
   readonly value: number;
 }
 
-/** Something to say once a write has been stored, and not before. */
+/** An Event or a metric to record once a write has been stored, and not before. */
 export type Announcement = EventAnnouncement | CounterAnnouncement | HistogramAnnouncement;
 
 export interface RateLimit {
@@ -59,7 +59,9 @@ export interface WriteOptions {
   readonly announce?: readonly Announcement[];
   /** The reason of the wait, and of a Warning Event, if the write is refused. */
   readonly refusedAs?: WaitReason;
-  /** It only tells of a wait, so a busy operator puts it off while the object is new. */
+  /**
+   * Set if the write only reports a wait. A busy operator then delays it while the object is new.
+   */
   readonly onlyExplains?: boolean;
   /** The write, and those after it to the same object, wait until the limit has room. */
   readonly rateLimit?: RateLimitedAction;
@@ -67,9 +69,9 @@ export interface WriteOptions {
 
 interface DeleteOptions extends WriteOptions {
   readonly propagation?: 'Foreground' | 'Background';
-  /** Also require the version that was read, when an edit could have called the delete off. */
+  /** Also require the version that was read. Set it if an edit could have called the delete off. */
   readonly ifUnchanged?: boolean;
-  /** With no grace period, even if it is being deleted already. */
+  /** Delete with no grace period, even if the object is already being deleted. */
   readonly force?: boolean;
 }
 
@@ -86,7 +88,10 @@ export type ApiWrite =
 
 export type Write = Readonly<ApiWrite | (WriteOptions & { verb: 'act'; action: Action })>;
 
-/** One series of a gauge in `Controller.sampledGauges`, which stands until the object's next decision. */
+/**
+ * One series of a gauge in `Controller.sampledGauges`, which stands until the object's next
+ * decision.
+ */
 export type GaugeSample = { readonly gauge: string; readonly labels: Labels } & (
   | { readonly value: number }
   /** The value is the seconds from this time to the scrape. */
@@ -100,20 +105,30 @@ export interface Decision<T extends KubeObject> {
    * It is written before any other write to this object, and only if it changed.
    */
   readonly status?: Partial<StatusOf<T>>;
-  /** Said when this status is stored. */
+  /** Recorded once this status is stored. */
   readonly announce?: readonly Announcement[];
   /**
    * Writes to one object go in order, and the rest in any order. A pass takes a bounded number,
    * so give a generator when there may be thousands. Any stored write leads to another pass.
    */
   readonly writes?: Iterable<Write>;
-  /** For an irreversible step taken because something is missing: re-read it all, live, first. */
+  /**
+   * Repeat all the decision's reads against the API server before writing. Set it for an
+   * irreversible step that is taken because something is missing.
+   */
   readonly confirm?: boolean;
   /** Appended to the message of the wait that is shown, be it this outcome or a failed write. */
   readonly note?: string;
   readonly samples?: readonly GaugeSample[];
 }
 
+/**
+ * Plans to create an object. If that is refused or the name is taken, the object being decided
+ * waits.
+ *
+ * @example
+ * create(Pod, { metadata: { name, namespace, ownerReferences: [controllerReference(task)] }, spec });
+ */
 export function create<T extends KubeObject>(
   kind: Kind<T>,
   manifest: Manifest<T>,
@@ -122,7 +137,15 @@ export function create<T extends KubeObject>(
   return { verb: 'create', kind, manifest, ...options };
 }
 
-/** Patches what `edit` changes in a copy, so unknown fields survive. No change, no request. */
+/**
+ * Plans a merge patch of what `edit` changes in a copy, so unknown fields survive. If nothing
+ * changes, no request is sent.
+ *
+ * @example
+ * patch(Job, job, (draft) => {
+ *   draft.spec.suspend = true;
+ * });
+ */
 export function patch<T extends KubeObject>(
   kind: Kind<T>,
   target: T,
@@ -158,7 +181,13 @@ export function applyStatus<T extends KubeObject>(
   return { verb: 'applyStatus', kind, target, manager, status, ...options };
 }
 
-/** Deletes this very object, never a successor of its name. One being deleted costs no request. */
+/**
+ * Plans to delete this object by its UID, so never a successor of the same name. No request is sent
+ * if it is already being deleted.
+ *
+ * @example
+ * remove(Pod, pod, { propagation: 'Background' });
+ */
 export function remove<T extends KubeObject>(
   kind: Kind<T>,
   target: T,
@@ -167,6 +196,13 @@ export function remove<T extends KubeObject>(
   return { verb: 'delete', kind, target, ...options };
 }
 
+/**
+ * Plans a call to an outside system. It runs beside the passes, and is repeated while it is
+ * planned.
+ *
+ * @example
+ * act({ description: `submit job ${id}`, source, question, run: (call) => submit(call, id) });
+ */
 export function act<Answer>(
   action: Action<Answer>,
   options: Pick<WriteOptions, 'announce' | 'refusedAs'> = {},

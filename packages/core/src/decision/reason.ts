@@ -14,7 +14,7 @@
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type
 export interface Register {}
 
-/** One CamelCase word. It labels a metric, so it holds no names. */
+/** One CamelCase word. It is a metric's label, so it must not hold an object's name. */
 export type WaitReason = Register extends { waitReason: infer Reason extends string }
   ? Reason
   : string;
@@ -40,31 +40,44 @@ export interface StallRule {
   readonly name?: string;
   /** A duration such as `10m`. */
   readonly after: string;
-  /** `Retry` where another Node or another try may help, and `Suspend` where a person can mend it in place. */
+  /**
+   * The recommended action: `Retry` if another Node or another try may help, and `Suspend` if a
+   * person can fix the job in place.
+   */
   readonly remedy: 'Fail' | 'Suspend' | 'Retry';
-  /** Set if a job that holds no quota is only waiting in line, whatever Pods it has. */
+  /**
+   * Set if the wait is a stall only while the job holds quota. Otherwise the job is just queued.
+   */
   readonly onlyWithQuota?: boolean;
-  /** Set for a wait for an old child to go, which is no stall while its Pods are in their grace period. */
+  /**
+   * Set if the wait is for an old child to be deleted. That is no stall while its Pods are in their
+   * grace period.
+   */
   readonly awaitsDeletion?: boolean;
 }
 
 export interface ReasonDescription extends Advice {
   /** In Markdown. */
   readonly meaning: string;
-  /** Set if the message may quote a refusal by the API server, from which `why` tells who refuses. */
+  /**
+   * Set if the message may quote a refusal by the API server, from which `why` tells who refuses.
+   */
   readonly quotesRefusal?: boolean;
   /** The recommended rule, if this wait stalls a job that holds Pods or quota. */
   readonly stall: StallRule | false;
 }
 
-/** A table by reason. A key that ends in `…` stands for all the reasons that start so. */
+/** Descriptions by reason. A key that ends in `…` stands for every reason with that prefix. */
 export type Reasons = Readonly<Record<string, ReasonDescription>>;
 
 type Expanded<Key> = Key extends `${infer Start}…` ? `${Start}${string}` : Key;
 
 export type ReasonIn<Table extends Reasons> = Expanded<keyof Table>;
 
-/** Undefined for a reason that the table lacks, as one from a later release or another operator. */
+/**
+ * Looks a reason up. Returns undefined for an unknown one, as from a later release or another
+ * operator.
+ */
 export function describeReason(reasons: Reasons, reason: string): ReasonDescription | undefined {
   if (Object.hasOwn(reasons, reason)) return reasons[reason];
   const family = Object.keys(reasons).find(
@@ -73,7 +86,10 @@ export function describeReason(reasons: Reasons, reason: string): ReasonDescript
   return family === undefined ? undefined : reasons[family];
 }
 
-/** One rule for every refused child, as each operator keeps upstream's own reason for that. */
+/**
+ * The stall rule that all refused creates share. Their reasons differ, as each operator keeps
+ * upstream's.
+ */
 export const CREATION_REFUSED: StallRule = {
   name: 'CreationRefused',
   after: '15m',

@@ -5,7 +5,9 @@ import type { FieldError } from '../objects/field-errors.js';
 import type { JsonObject } from '../objects/merge-patch.js';
 import { isDnsSubdomain } from '../objects/names.js';
 
-/** The flags and the part of a Configuration file that are the operator's own, as they were given. */
+/**
+ * The flags and the part of a Configuration file that are the operator's own, as they were given.
+ */
 export interface OperatorSettings {
   /** The file's top-level fields and `metrics.<name>`s, less those that the runtime reads. */
   readonly fields: JsonObject;
@@ -165,7 +167,10 @@ export interface FeatureGates<Name extends string = string> {
   readonly defaults: Readonly<Record<Name, boolean>>;
   /** Upstream's gates for what this operator always does, which may be named as on. */
   readonly alwaysOn?: readonly string[];
-  /** Those for what it never does, which may be named as off. One that ends in `…` stands for all that start so. */
+  /**
+   * Those for what it never does, which may be named as off. One that ends in `…` stands for all
+   * that start so.
+   */
   readonly alwaysOff?: readonly string[];
 }
 

@@ -7,7 +7,10 @@ import type { RateLimitedAction } from './plan.js';
 
 export interface ListQuery {
   readonly namespace?: string;
-  /** Put the most selective first: any change among the objects that have it wakes the reader. */
+  /**
+   * Put the most selective label first: a change to any object that has that label wakes the
+   * reader.
+   */
   readonly labels?: Labels;
   /** Fields that the API server can select on, such as an Event's `involvedObject.uid`. */
   readonly fields?: Labels;
@@ -28,8 +31,8 @@ export interface Refusal {
 }
 
 /**
- * Whether the API server itself found an object wrong, so that no retry can succeed. Webhooks and
- * admission policies answer with the same codes, but can change their minds.
+ * Whether the API server itself found an object invalid, so that no retry can succeed. Webhooks and
+ * admission policies use the same codes, but their refusals may end.
  */
 export function isMalformed({ code, message }: Refusal): boolean {
   if (code === 422) return /^\S+ "[^"]*" is invalid/.test(message);
@@ -56,7 +59,13 @@ export interface Index<T extends KubeObject, Bucket> {
   equals?(a: Bucket, b: Bucket): boolean;
 }
 
-/** The plainest index: the objects that share a key. */
+/**
+ * An index whose buckets are the sets of objects that share a key.
+ *
+ * @example
+ * const podsByNode = indexBy(Pod, ({ spec }) => (spec.nodeName ? [spec.nodeName] : []));
+ * const pods = view.bucket(podsByNode, 'node-1');
+ */
 export function indexBy<T extends KubeObject>(
   kind: Kind<T>,
   keys: (object: T) => readonly string[],
@@ -77,9 +86,11 @@ export function indexBy<T extends KubeObject>(
 interface Reader {
   /** A watched kind is answered from its cache, which holds only what its selector matches. */
   get<T extends KubeObject>(kind: Kind<T>, name: ObjectName): T | undefined;
-  /** In no particular order. */
+  /** The matching objects, in no particular order. */
   list<T extends KubeObject>(kind: Kind<T>, query?: ListQuery): readonly T[];
-  /** Why a watched kind cannot be read, or undefined if it can. */
+  /**
+   * Says whether a watched kind's CRD or version is missing. Returns undefined if it is installed.
+   */
   notInstalled(kind: Kind): NotInstalled | undefined;
   /** Milliseconds since the epoch, for stamps and arithmetic. To wait for a time, use `reached`. */
   now(): number;
@@ -91,20 +102,29 @@ export interface View extends Reader {
   spec<T extends KubeObject>(kind: Kind<T>, name: ObjectName): SpecOf<T> | undefined;
   /** One bucket of an index over a watched kind. */
   bucket<T extends KubeObject, Bucket>(index: Index<T, Bucket>, key: string): Readonly<Bucket>;
-  /** Whether the time has come. "Not yet" sets the timer. */
+  /** Whether the time has come. If not, the object is woken at that time. */
   reached(time: number): boolean;
   /** Lower-case letters and digits, for values that are made once and stored. */
   random(length: number): string;
-  /** The standing refusal of a write that this operator planned for that object. */
+  /**
+   * The API server's refusal of a write that this operator planned for that object, while it still
+   * applies.
+   */
   refusal(kind: Kind, name: ObjectName): Refusal | undefined;
-  /** The wait that a failed write or action gave this object in its last pass. A new reason wakes it. */
+  /**
+   * The wait that a failed write or action gave this object in its last pass. A new reason wakes
+   * it.
+   */
   failedWrite(): Wait | undefined;
   /**
    * When this leader first saw the object. Undefined if the decision will not be carried out, as in
    * `headway why` and under `--observe-only`.
    */
   watchedSince(): number | undefined;
-  /** When a write with this `rateLimit` could go, or undefined if it can now. That time sets the timer. */
+  /**
+   * When a write with this `rateLimit` could go, or undefined if it can now. That time sets the
+   * timer.
+   */
   rateLimitedUntil(action: RateLimitedAction): number | undefined;
   /**
    * The last answer of an outside system, which is polled for as long as a decision asks. With

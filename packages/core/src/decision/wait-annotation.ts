@@ -4,16 +4,20 @@ import type { KubeObject } from '../objects/object.js';
 import type { WaitReason } from './reason.js';
 
 export const WAIT_ANNOTATION_PREFIX = 'waiting.headway.dev/';
-/** The reasons alone, of every operator's wait, which is all that a printer column can show. */
+/**
+ * Lists the reasons of all operators' waits, since a printer column can show only one annotation.
+ */
 export const WAIT_SUMMARY = `${WAIT_ANNOTATION_PREFIX}for`;
 
 /** The value of `waiting.headway.dev/<operator>`, as JSON. */
 export interface PublishedWait {
-  /** A later release may have written one that this one does not know. */
+  /** May be a reason that this release does not know, written by a later one. */
   readonly reason: WaitReason;
   readonly message: string;
   readonly since: string;
-  /** Of the object that waits, so that a copy on another object is not believed. */
+  /**
+   * The UID of the object that waits, so that an annotation copied to another object is ignored.
+   */
   readonly uid: string;
   /** The end of `message`, if that is a decision's `note` and not part of the cause. */
   readonly note?: string;
@@ -67,7 +71,9 @@ export function publishedWait(object: KubeObject, operator: string): PublishedWa
     : undefined;
 }
 
-/** What each operator says that this object waits for. Leave `notes` out to quote a wait in another. */
+/**
+ * What each operator says that this object waits for. Leave `notes` out to quote a wait in another.
+ */
 export function publishedWaits(
   object: KubeObject,
   { notes = true } = {},

@@ -3,9 +3,12 @@ import { messageOf } from '../input/user-error.js';
 import type { RequestBudget, Reservation } from './request-budget.js';
 import type { Handler, Reply } from './server.js';
 
-/** What a Buffer costs beside its bytes, which counts when they come one at a time. */
+/** The overhead of one Buffer, which adds up when a body arrives a byte at a time. */
 const CHUNK_OVERHEAD_BYTES = 512;
-/** A map can be 2 bytes of JSON, and takes 64 to 250 of heap. */
+/**
+ * Limits the maps and lists in a body, since each can be 2 bytes of JSON and 64 to 250 bytes of
+ * heap.
+ */
 const MIN_BYTES_PER_CONTAINER = 32;
 
 const [QUOTE, BACKSLASH, BRACE, BRACKET] = Buffer.from('"\\{[');
@@ -36,7 +39,8 @@ function readBody(
       if (bytes > maxBytes) stop(new Error(`the request is larger than ${maxBytes} bytes`));
       else reservation.hold(bytes + chunks.length * CHUNK_OVERHEAD_BYTES);
     };
-    // The rest is read and dropped, since the connection must outlive a refusal to carry it.
+    // Let the rest of the body be read and dropped, since the connection must stay open to carry
+    // the refusal.
     const stop = (error: Error): void => {
       request.off('data', take);
       chunks.length = 0;
@@ -61,7 +65,10 @@ export async function readJsonText(
   return body.toString();
 }
 
-/** Gives each request a claim on the budget, from its first byte until its reply has been sent. */
+/**
+ * Gives each request a reservation in the budget, from its first byte until its reply has been
+ * sent.
+ */
 export function budgeted(
   budget: RequestBudget,
   handle: (path: string, request: IncomingMessage, reservation: Reservation) => Promise<Reply>,
@@ -79,10 +86,11 @@ export function budgeted(
       return { ...reply, body };
     } catch (error) {
       if (!signal.aborted) throw error;
-      // The API server sends a call again if it is told when.
+      // With `Retry-After`, the API server repeats the call.
       return { code: 429, body: messageOf(signal.reason), headers: { 'Retry-After': '1' } };
     } finally {
-      // A caller that hangs up frees nothing until its request has been dealt with.
+      // Release only after handling ends, since the bytes are still held if the caller hangs up
+      // first.
       void closed.then(() => reservation.release());
     }
   };

@@ -16,8 +16,9 @@ interface Holding {
 }
 
 /**
- * Bounds the bytes that all requests hold together. Nobody waits for room, as senders that stall
- * would then keep others out. Room is taken from whoever has held the most for the longest.
+ * Bounds the bytes that all requests hold together. No request waits for room, since stalled
+ * senders would then block the rest. Instead, the one that has held the most for the longest is
+ * aborted.
  */
 export class RequestBudget {
   private readonly holdings = new Set<Holding>();

@@ -10,7 +10,7 @@ export interface Address {
   readonly port: number;
 }
 
-/** Both in PEM. */
+/** A certificate and its private key, both in PEM. */
 export interface KeyPair {
   readonly cert: string;
   readonly key: string;
@@ -30,7 +30,9 @@ export type Handler = (
 ) => Reply | Promise<Reply>;
 
 export interface Server {
-  /** For connections from now on. An HTTPS server fails every handshake until it has one. */
+  /**
+   * Applies to new connections. An HTTPS server fails every handshake until it has a certificate.
+   */
   useCertificate(pair: KeyPair): void;
   /** Goes on serving, but ends each connection with its reply, so that callers move elsewhere. */
   drain(): void;
@@ -40,15 +42,22 @@ export interface Server {
 
 export const NOT_FOUND: Reply = { code: 404, body: 'not found\n' };
 
-/** Above the API server's 90 s, so that we never close a connection as it picks it up. */
+/** Longer than the API server's 90 s, so that we never close a connection just as it is reused. */
 const IDLE_CONNECTION_MS = 120_000;
 const CLOSE_GRACE_MS = 5000;
-/** Above what three API servers have in flight by default. Each costs memory, whatever it sends. */
+/**
+ * More than three API servers have in flight by default. Each connection costs memory, even if
+ * idle.
+ */
 const MAX_CONNECTIONS = 2048;
 
-/** Closes the connection that has gone longest without a request: refusing new ones would keep callers out. */
+/**
+ * Closes the connection that has gone longest without a request: refusing new ones would keep
+ * callers out.
+ */
 function limitConnections(server: http.Server): void {
-  // By address, since under TLS a request's socket is not the one that was accepted.
+  // Keyed by the peer's address, since under TLS a request's socket is not the one that was
+  // accepted.
   const byLastUse = new Map<string, Socket>();
   const peerOf = ({ remoteAddress, remotePort }: Socket): string =>
     [remoteAddress, remotePort].join();

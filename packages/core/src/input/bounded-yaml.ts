@@ -1,17 +1,18 @@
-// The library recurses, and its own guard against aliases misses those that end in an empty list.
+// Bounds the depth and the aliases of YAML. The library recurses, and its own guard misses aliases
+// that end in an empty list.
 import { Composer, isAlias, isCollection, isNode, isPair, Lexer, parseDocument } from 'yaml';
 import { Parser, YAMLParseError } from 'yaml';
 import type { CST, Document, DocumentOptions, Node, ParseOptions, SchemaOptions } from 'yaml';
 import { MAX_LEVELS, TOO_DEEP } from '../objects/nesting.js';
 
-/** In one document. The library looks through them all for each. */
+/** For each document. Resolving aliases takes the library quadratic time. */
 const MAX_ALIASES = 10_000;
 /** The parser's stack also holds the document, and the scalar that it is reading. */
 const MAX_STACKED = MAX_LEVELS + 2;
 
 type Options = ParseOptions & DocumentOptions & SchemaOptions;
 
-/** Of a node with its aliases written out. */
+/** The size of a node once its aliases are expanded. */
 interface Extent {
   readonly characters: number;
   readonly levels: number;
@@ -71,8 +72,8 @@ function withFault(document: Document.Parsed, error: unknown): Document.Parsed {
 }
 
 /**
- * The documents of a text, where whatever passes a limit is among the `errors`. One that has none is
- * safe to convert with `maxAliasCount: -1`.
+ * Parses a text's documents, and reports any exceeded limit among their `errors`. A document with
+ * no errors is safe to convert with `maxAliasCount: -1`.
  */
 export function parseBoundedYaml(
   text: string,

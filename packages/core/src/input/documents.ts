@@ -4,7 +4,7 @@ import { parseBoundedYaml } from './bounded-yaml.js';
 import { offsetOfField } from './positions.js';
 import { messageOf, UserError } from './user-error.js';
 
-/** Both count from 1. */
+/** Line and column both count from 1. */
 export interface Position {
   readonly line: number;
   readonly column: number;
@@ -15,7 +15,7 @@ export type ScannedDocument =
   | {
       readonly fault?: undefined;
       readonly value: unknown;
-      /** Of a field such as `spec.a[0].b`, or else of the nearest one above it that is written. */
+      /** Where a field such as `spec.a[0].b` is written, or else its nearest parent that is. */
       readonly positionOf: (field: string) => Position;
     };
 
@@ -25,7 +25,7 @@ export interface ParsedDocument {
   readonly place: string;
 }
 
-/** Several times the largest bundle of CRDs. */
+/** Several times the size of the largest bundle of CRDs. */
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
 
 /** Gives a BigInt where a number would be rounded, for `keepDigits` to find. */
@@ -44,13 +44,16 @@ const asKubectlReads = (tags: Tags): Tags =>
     if (typeof tag === 'string' || !('test' in tag) || !tag.test) return [tag];
     if (tag.tag.endsWith(':timestamp') || tag.format === 'TIME') return [];
     if (tag.tag.endsWith(':int')) return [withLongIntegers(tag)];
-    // The library would take `.` and `e1` for numbers.
+    // Require a digit, or the library would read `.` and `e1` as numbers.
     const needsDigit = new RegExp(`(?=^[-+]?\\.?\\d)${tag.test.source}`);
     return [tag.tag.endsWith(':float') ? { ...tag, test: needsDigit } : tag];
   });
 
 const ODD_SPACE = /[^\S \t\n]|\u200B/;
-/** Where a space would have been syntax: in an indentation, after a dash or a key, or at an end. */
+/**
+ * Matches an unusual space where YAML needs a real one: in an indentation, after a dash or a key,
+ * or at the end.
+ */
 const MISPLACED_SPACE = new RegExp(`^(-|[^\\s:]+:)?(${ODD_SPACE.source})|(${ODD_SPACE.source})$`);
 
 interface Fault {
@@ -58,7 +61,10 @@ interface Fault {
   readonly message: string;
 }
 
-/** Text pasted from a web page has spaces that YAML takes for letters, with or without an error. */
+/**
+ * Finds unusual spaces, as in text pasted from a web page. YAML reads them as letters, often with
+ * no error.
+ */
 function oddSpacesIn(document: Document): Fault[] {
   const faults: Fault[] = [];
   visit(document, {
@@ -74,7 +80,7 @@ function oddSpacesIn(document: Document): Fault[] {
   return faults;
 }
 
-/** Only the first, as the rest mostly follow from it. */
+/** A document's first fault, since the rest mostly follow from it. */
 function faultIn(document: Document.Parsed, text: string): Fault | undefined {
   const said = [...document.errors, ...document.warnings].map(({ pos: [offset], message }) => ({
     offset,
@@ -86,7 +92,10 @@ function faultIn(document: Document.Parsed, text: string): Fault | undefined {
   return oddSpacesIn(document)[0] ?? said[0];
 }
 
-/** The documents of a YAML or JSON text, less the empty ones. A fault in one spoils no other. */
+/**
+ * Parses the documents of a YAML or JSON text, skipping empty ones. A fault in one does not affect
+ * the others.
+ */
 export function scanDocuments(text: string): ScannedDocument[] {
   const lineCounter = new LineCounter();
   const at = (offset: number): Position => {
@@ -95,7 +104,7 @@ export function scanDocuments(text: string): ScannedDocument[] {
   };
   const options = { version: '1.1', customTags: asKubectlReads, prettyErrors: false } as const;
 
-  // YAML ends a line at a CR alone too, but the library does not.
+  // Normalise line ends, since YAML allows a lone CR and the library does not.
   const lines = text.replace(/\r\n?/g, '\n');
   return parseBoundedYaml(lines, MAX_FILE_BYTES, {
     ...options,
@@ -114,7 +123,7 @@ export function scanDocuments(text: string): ScannedDocument[] {
   });
 }
 
-/** Refuses the whole text for a fault in any document. */
+/** Like `scanDocuments`, but throws a `UserError` for a fault in any document. */
 export function parseDocuments(text: string, fileName: string): ParsedDocument[] {
   return scanDocuments(text).map((document) => {
     if (document.fault) {

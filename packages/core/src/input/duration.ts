@@ -13,7 +13,7 @@ export function parseDuration(text: string): number | undefined {
   return read > 0 && read === text.length && Number.isFinite(total) ? total : undefined;
 }
 
-/** In the largest unit that is exact, as `parseDuration` reads it. */
+/** Formats milliseconds in the largest unit that is exact, for `parseDuration` to read back. */
 export function formatDuration(ms: number): string {
   const [unit = 's', size = 1000] =
     Object.entries(UNIT_MS).findLast(([, size]) => ms >= size && ms % size === 0) ?? [];

@@ -1,4 +1,4 @@
-// Where a field is written, given its name as a `FieldError` has it.
+// Finds where a `FieldError`'s field is written in a YAML document.
 import { isAlias, isMap, isNode, isScalar, isSeq, type Document } from 'yaml';
 
 interface Child {

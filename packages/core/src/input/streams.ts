@@ -6,7 +6,10 @@ import { messageOf, UserError } from './user-error.js';
 
 export class TooLarge extends Error {}
 
-/** The same chunks, until they pass `mostBytes`. `what` names the stream in the error. */
+/**
+ * Passes chunks through, and throws once they exceed `maxBytes`. `what` names the stream in the
+ * error.
+ */
 export async function* bounded<Chunk extends string | Buffer>(
   chunks: AsyncIterable<Chunk>,
   maxBytes: number,

@@ -8,7 +8,7 @@ export function messageOf(error: unknown): string {
   return typeof message === 'string' ? message : String(error);
 }
 
-/** Also makes text from elsewhere safe for a terminal. */
+/** Joins text into one line and removes control characters, so that it is safe for a terminal. */
 export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, (gap) => (/\p{Cc}/u.test(gap) ? ' ' : gap)).trim();
 }

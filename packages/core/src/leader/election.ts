@@ -14,32 +14,44 @@ export type Role = 'leader' | 'standby' | 'yielding';
 export interface ElectionOptions extends LeaseTimes {
   readonly lease: ObjectName;
   readonly identity: string;
-  /** Written with each claim, in place of the last holder's. */
+  /** Written each time the Lease is taken or renewed, in place of the last holder's. */
   readonly leaseMetadata?: Pick<Lease['metadata'], 'labels' | 'annotations'>;
-  /** While it says no, the Lease is given up and not asked for. */
+  /** While this returns false, the Lease is released and not sought. */
   readonly mayLead?: () => boolean;
-  /** Also called when the tenure changes. */
+  /** Called when this process starts or stops leading, and when the epoch changes. */
   readonly onChange: (leading: boolean) => void;
 }
 
-/** After a longer lapse, what the leader knew is no better than a standby's cache. */
+/**
+ * After a longer gap between renewals a new epoch begins, since the leader's cache is then no
+ * better than a standby's.
+ */
 const MAX_LAPSE_MS = 120_000;
 
 const microTime = (time: number): string => new Date(time).toISOString().replace('Z', '000Z');
 
-/** Campaigns for a Lease, the way client-go does, so that it can contend with a Go operator. */
+/**
+ * Leader election on a Lease. It follows client-go's protocol, so it can contend with a Go
+ * operator.
+ */
 export class Election {
   /**
-   * Set while the Lease, as last seen, names this process. It stays the same over a missed deadline,
-   * so a leader that renews late can tell that nobody else has led.
+   * Numbers each unbroken hold on the Lease, and is undefined while another holds it. It survives a
+   * missed deadline, so a leader that renews late can tell that nobody else has led.
    */
   epoch: number | undefined;
   private epochs = 0;
   private readonly times: AdaptiveLeaseTimes;
-  /** The Lease as last seen, and since when it has looked so. Its own times are another machine's. */
+  /**
+   * The Lease as last seen, and since when by our clock. Its own timestamps are from another
+   * machine's clock.
+   */
   private seen?: { readonly lease: Lease; readonly since: number };
   private renewedAt = -Infinity;
-  /** That of the last renewal, as others go by the duration that it wrote. */
+  /**
+   * The renew deadline that applied at the last renewal, since other replicas go by the duration
+   * written then.
+   */
   private deadlineMs = 0;
   private announced: { readonly leading: boolean; readonly epoch?: number } = { leading: false };
   private cancelExpiry?: Cancel;
@@ -51,7 +63,7 @@ export class Election {
     this.times = new AdaptiveLeaseTimes(options);
   }
 
-  /** Worked out on each call, so that it is right in a process that has just been unfrozen. */
+  /** Computed on each call, so that it is right in a process that has just been unfrozen. */
   get isLeading(): boolean {
     return this.environment.clock.monotonic() - this.renewedAt < this.deadlineMs;
   }
@@ -65,17 +77,18 @@ export class Election {
       return;
     }
     const startedAt = clock.monotonic();
-    // A missed deadline counts before the next claim, which then asks for longer.
+    // Count a missed deadline first, so that this try asks for a longer Lease.
     this.announce();
     const { leaseMs, renewDeadlineMs } = this.times;
-    // A claim that shortens the Lease may land even if no answer comes.
+    // Use the shorter deadline, since a write that shortens the Lease may be stored even if no
+    // answer comes.
     this.deadlineMs = Math.min(this.deadlineMs, renewDeadlineMs);
     try {
       const holds = await this.claim(leaseMs);
       this.announce();
       if (holds) this.renewed(startedAt, renewDeadlineMs);
     } catch (error) {
-      // Standing by for a Lease that nobody can hold would leave every job unattended, in silence.
+      // Exit if nobody can take the Lease. Standing by would silently leave every job unattended.
       if (atStartUp && hasCode(error, 400, 403, 404, 422)) {
         throw new UserError(`cannot take the Lease ${keyOf(this.options.lease)}: ${error.message}`);
       }
@@ -84,7 +97,7 @@ export class Election {
     this.announce();
   }
 
-  /** Keeps campaigning, as leader or standby, and gives the Lease up when aborted. */
+  /** Keeps trying to take or renew the Lease, and releases it when aborted. */
   async run(signal: AbortSignal): Promise<void> {
     const { clock, random } = this.environment;
     for (;;) {

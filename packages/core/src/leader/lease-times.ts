@@ -11,8 +11,8 @@ const MAX_FACTOR = 8;
 const STEADY_MS = 5 * 60_000;
 
 /**
- * Lengthens the Lease of a leader that is too slow for it. Otherwise starved replicas would take it
- * from each other without end, each spending its term on listing.
+ * Lengthens the Lease of a leader that is too slow to renew it. Otherwise starved replicas would
+ * keep taking it from each other, each spending its time on the first list.
  */
 export class AdaptiveLeaseTimes {
   private factor = 1;

@@ -3,7 +3,9 @@ import { formatQuantity, parseQuantity } from './quantity.js';
 /** Quantities by resource name. */
 export type Amounts = ReadonlyMap<string, bigint>;
 
-/** Reads what the API server has checked, or the operator wrote. The malformed is left out. */
+/**
+ * Parses a resource list that is already validated. A malformed or negative quantity is skipped.
+ */
 export function readAmounts(list: Readonly<Record<string, unknown>> | undefined): Amounts {
   const amounts = new Map<string, bigint>();
   for (const [resource, value] of Object.entries(list ?? {})) {
@@ -19,7 +21,7 @@ export function writeAmounts(amounts: Amounts): Record<string, string> {
   );
 }
 
-/** Such as `2 cpu, 1Gi memory`. */
+/** Formats amounts for a message, such as `2 cpu, 1Gi memory`. */
 export function describeAmounts(amounts: Amounts): string {
   return [...amounts]
     .map(([resource, quantity]) => `${formatQuantity(resource, quantity)} ${resource}`)
@@ -39,7 +41,7 @@ function combine(all: readonly Amounts[], merge: (a: bigint, b: bigint) => bigin
 
 export const sumAmounts = (all: readonly Amounts[]) => combine(all, (a, b) => a + b);
 export const maxAmounts = (all: readonly Amounts[]) => combine(all, (a, b) => (a > b ? a : b));
-/** For each resource, the first of these that names it. */
+/** For each resource, takes the amount from the first of these that has it. */
 export const firstAmounts = (all: readonly Amounts[]) => combine(all, (a) => a);
 
 export function scaleAmounts(amounts: Amounts, count: number): Amounts {
@@ -50,7 +52,7 @@ export function filterAmounts(amounts: Amounts, keep: (resource: string) => bool
   return new Map([...amounts].filter(([resource]) => keep(resource)));
 }
 
-/** The resources whose amount is above their ceiling. One without a ceiling never is. */
+/** The resources whose amount is above their ceiling. A resource with no ceiling is skipped. */
 export function resourcesAbove(amounts: Amounts, ceilings: Amounts): string[] {
   return [...amounts]
     .filter(([resource, quantity]) => quantity > (ceilings.get(resource) ?? quantity))

@@ -39,7 +39,17 @@ export function trueCondition<C extends AnyCondition>(
   return condition?.status === 'True' ? condition : undefined;
 }
 
-/** Adds or updates one condition in place of its type. Its time moves only with its status. */
+/**
+ * Adds or replaces the condition of one type. Its `lastTransitionTime` changes only with its
+ * status.
+ *
+ * @example
+ * const conditions = setCondition(
+ *   job.status?.conditions,
+ *   { type: 'Ready', status: 'True', reason: 'PodsReady', message: '' },
+ *   view.now(),
+ * );
+ */
 export function setCondition(
   conditions: readonly Condition[] | undefined = [],
   wanted: Omit<Condition, 'lastTransitionTime'>,

@@ -19,8 +19,8 @@ export function describeFieldErrors(errors: readonly FieldError[]): string {
 }
 
 /**
- * What an update adds to an object's faults. One that got in faulty can still be mended, stopped
- * and rid of its finalizers.
+ * The errors that an update introduces. An object that is already invalid can then still be fixed,
+ * stopped and rid of its finalizers.
  */
 export function newErrors<T>(
   errorsOf: (object: T) => readonly FieldError[],

@@ -9,7 +9,9 @@ interface Holder {
   [DIGITS]?: Readonly<Record<string, string>>;
 }
 
-/** Spelt out, since V8 then skips ahead, and the search costs a twentieth of a parse. */
+/**
+ * The digits are spelt out because V8 then skips ahead, so the search costs a twentieth of a parse.
+ */
 const MAY_HAVE_LONG_INTEGER = /\d\d\d\d\d\d\d\d\d{8,11}[,\]}\s]/;
 const LONG_INTEGER = /(?<=[:,[\s])-?\d{16,19}(?=[,\]}\s])/g;
 /** How `JSON.stringify` writes a number of 22 digits or more. */
@@ -38,13 +40,13 @@ export function sameDigits(a: object, b: object, key: string | number): boolean 
   return ours === theirs || ours === undefined || theirs === undefined;
 }
 
-/** For a map that was rebuilt from another's entries, which leaves the digits behind. */
+/** Copies the kept digits to a map that was rebuilt from another's entries, which loses them. */
 export function withDigitsOf<T extends object>(source: object, copy: T): T {
   const digits = (source as Holder)[DIGITS];
   return digits ? Object.assign(copy, { [DIGITS]: digits }) : copy;
 }
 
-/** Only for a holder that is still being parsed, as copies share its digits. */
+/** Call it only while the holder is being parsed, since later copies share its digits. */
 function noteDigits(holder: object, key: string, digits: string): void {
   Object.assign(((holder as Holder)[DIGITS] ??= {}), { [key]: digits });
 }
@@ -56,13 +58,14 @@ export function keepDigits(this: object, key: unknown, value: unknown): unknown 
   return Number(value);
 }
 
-/** `JSON.parse`, but for the digits that it keeps. */
+/** `JSON.parse`, which also keeps the digits of long integers. */
 export function parseJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
   if (!MAY_HAVE_LONG_INTEGER.test(text)) return value;
 
-  // Node 20 does not show a reviver the source. So each long integer is replaced by its place in a
-  // list, and the two parses are laid side by side. What that does to strings is never looked at.
+  // Node 20 does not show a reviver the source text. So parse a second copy in which each long
+  // integer is replaced by its index in a list, and walk both together. Strings in that copy are
+  // never read.
   const literals: string[] = [];
   const numbered = text.replace(LONG_INTEGER, (digits) => String(literals.push(digits) - 1));
   if (literals.length === 0) return value;
@@ -83,14 +86,17 @@ export function parseJson(text: string): unknown {
 
 type Replacer = (key: string, value: unknown) => unknown;
 
-/** The JSON with each rounded integer as a marked string, and what turns those into bare digits. */
+/**
+ * Returns the JSON with each rounded integer as a marked string, and a function that turns the
+ * marks into bare digits.
+ */
 function marked(value: unknown, plain: string, replacer?: Replacer, indent?: number) {
   let mark = 'int64_';
   while (plain.includes(mark)) mark += mark;
   function withMarks(this: object, key: string, given: unknown): unknown {
     const item = replacer ? replacer(key, given) : given;
     if (!isRounded(item)) return item;
-    // Without its digits, the largest int64 would be written as a number that is no int64.
+    // Clamp to the int64 range, since the largest int64 rounds to a number outside it.
     const nearest = Math.abs(item) === 2 ** 63 && (item > 0 ? 2n ** 63n - 1n : -(2n ** 63n));
     const digits = digitsAt(this, key) ?? nearest;
     return digits ? `${mark}${digits}` : item;
@@ -100,7 +106,7 @@ function marked(value: unknown, plain: string, replacer?: Replacer, indent?: num
   return { text: JSON.stringify(value, withMarks, indent), unmark };
 }
 
-/** `JSON.stringify`, but that it writes an integer with the digits that it was read with. */
+/** `JSON.stringify`, which writes each long integer with the digits that it was read with. */
 export function stringifyJson(value: unknown, replacer?: Replacer, indent?: number): string {
   const plain = JSON.stringify(value, replacer, indent);
   if (!MAY_HAVE_LONG_INTEGER.test(plain) && !EXPONENT.test(plain)) return plain;
@@ -108,7 +114,10 @@ export function stringifyJson(value: unknown, replacer?: Replacer, indent?: numb
   return unmark(text);
 }
 
-/** The same through a library. `render` gets a copy, and must put each string in double quotes. */
+/**
+ * Like `stringifyJson`, through another serialiser. `render` gets a copy, and must put each string
+ * in double quotes.
+ */
 export function renderJson<T>(value: T, render: (copy: T) => string): string {
   const plain = JSON.stringify(value);
   if (!MAY_HAVE_LONG_INTEGER.test(plain)) return render(JSON.parse(plain) as T);

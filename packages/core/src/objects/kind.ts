@@ -6,9 +6,9 @@ declare const objectType: unique symbol;
 export interface EmbeddedType {
   /** Field names from the object's root. `*` is each value of a map, and a list needs no step. */
   readonly path: readonly string[];
-  /** Whose OpenAPI document describes it, such as `batch/v1`. */
+  /** The API version whose OpenAPI document describes the type, such as `batch/v1`. */
   readonly apiVersion: string;
-  /** As that document names it, such as `io.k8s.api.core.v1.PodTemplateSpec`. */
+  /** The type's name in that document, such as `io.k8s.api.core.v1.PodTemplateSpec`. */
   readonly name: string;
 }
 
@@ -26,6 +26,13 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly [objectType]?: T;
 }
 
+/**
+ * Names a kind, and ties it to the type of its objects.
+ *
+ * @example
+ * const names = { group: 'example.com', version: 'v1', kind: 'Task', plural: 'tasks' };
+ * const Task = defineKind<Task>({ ...names, namespaced: true });
+ */
 export function defineKind<T extends KubeObject>(kind: Kind): Kind<T> {
   return kind as Kind<T>;
 }

@@ -1,12 +1,15 @@
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
 const LABEL_VALUE = /^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$/;
 
-/** RFC 1123, as for a namespace or a container. */
+/** Whether text is an RFC 1123 label, as the name of a namespace or a container must be. */
 export function isDnsLabel(text: string): boolean {
   return text.length <= 63 && DNS_LABEL.test(text);
 }
 
-/** RFC 1035, as for a Service: a DNS label that starts with a letter. */
+/**
+ * Whether text is an RFC 1035 label, as a Service's name must be: a DNS label that starts with a
+ * letter.
+ */
 export function isDns1035Label(text: string): boolean {
   return isDnsLabel(text) && /^[a-z]/.test(text);
 }

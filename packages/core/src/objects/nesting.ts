@@ -1,4 +1,5 @@
-// The API server stores JSON 10,000 levels deep, which overflows the stack of `JSON.stringify`.
+// Limits nesting. The API server stores JSON 10,000 levels deep, which overflows the stack of
+// `JSON.stringify`.
 import type { FieldError } from './field-errors.js';
 import { isContainer } from './merge-patch.js';
 
@@ -8,7 +9,10 @@ export const TOO_DEEP = `is nested more than ${MAX_LEVELS} levels deep`;
 const CUT = `(cut off, as it ${TOO_DEEP})`;
 const MAX_STEPS_NAMED = 12;
 
-/** Puts a mark in place of whatever lies too deep, so that any code can recurse through the rest. */
+/**
+ * Replaces anything nested too deep with a marker, so that other code can safely recurse through
+ * the rest.
+ */
 export function cutNesting(value: unknown, level = 1): void {
   if (!isContainer(value)) return;
   if (level < MAX_LEVELS) for (const item of Object.values(value)) cutNesting(item, level + 1);

@@ -20,7 +20,7 @@ export type Labels = Readonly<Record<string, string>>;
 export type ObjectMeta = Raw<V1ObjectMeta>;
 export type OwnerReference = Raw<V1OwnerReference>;
 
-/** Any object's `metadata` is one. */
+/** Identifies an object of a known kind. Any object's `metadata` will do. */
 export interface ObjectName {
   readonly name: string;
   readonly namespace?: string;
@@ -51,12 +51,14 @@ export function draftOf<T>(value: T): Draft<T> {
   return parseJson(stringifyJson(value)) as Draft<T>;
 }
 
-/** A copy in which a field that was null, as YAML makes an empty one, is absent. */
+/** A copy without null fields, which is what YAML makes of empty ones. */
 export function withoutNulls(value: unknown): unknown {
   return parseJson(stringifyJson(value, (_key, item) => item ?? undefined));
 }
 
-/** For sorting, so that a message about the first of several stays the same from pass to pass. */
+/**
+ * Sorts by name, so that a message about the first of several objects is the same in every pass.
+ */
 export function byName(a: KubeObject, b: KubeObject): number {
   return a.metadata.name < b.metadata.name ? -1 : 1;
 }
@@ -88,7 +90,7 @@ export function isDeleting(object: { metadata: ObjectMeta }): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }
 
-/** Milliseconds since the epoch, in the API's whole seconds. */
+/** Formats milliseconds since the epoch as the API writes a time, in whole seconds. */
 export function timestamp(time: number): string {
   return `${new Date(time).toISOString().slice(0, 19)}Z`;
 }

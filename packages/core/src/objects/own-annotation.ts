@@ -2,7 +2,10 @@ import type { Static, TSchema } from 'typebox';
 import type { KubeObject } from './object.js';
 import { schemaErrors } from './schema-errors.js';
 
-/** A JSON annotation, unless it is damaged or its `uid` shows it was copied from another object. */
+/**
+ * Reads a JSON annotation. Returns undefined if it is malformed, or if its `uid` shows that it was
+ * copied from another object.
+ */
 export function ownAnnotation<Schema extends TSchema>(
   { metadata }: KubeObject,
   key: string,

@@ -4,7 +4,7 @@ const MILLI = ONE / 1000n;
 
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
-// Digits are bounded, so that no text can ask for a number that takes long to make.
+// The number of digits is bounded, so that no text can make parsing slow.
 const QUANTITY =
   /^([+-]?)(?=\.?\d)(\d{0,64})(?:\.(\d{0,64}))?(?:([KMGTPE]i)|[eE]([+-]?\d{1,2})|([numkMGTPE]?))$/;
 
@@ -12,7 +12,10 @@ function divideUp(dividend: bigint, divisor: bigint): bigint {
   return (dividend + divisor - 1n) / divisor;
 }
 
-/** Undefined for anything that is not a quantity. Finer than a billionth rounds away from zero. */
+/**
+ * Returns undefined for anything that is not a quantity. A fraction finer than a billionth rounds
+ * away from zero.
+ */
 export function parseQuantity(value: unknown): bigint | undefined {
   if (typeof value !== 'string' && typeof value !== 'number') return undefined;
   const match = QUANTITY.exec(String(value).trim());
@@ -38,7 +41,10 @@ function withSuffix(quantity: bigint, base: bigint, suffixes: readonly string[])
   return `${rest.toString()}${suffixes[step] ?? ''}`;
 }
 
-/** Exact. Bytes take a binary suffix where one fits, unless they are to look `like` a quantity that has none. */
+/**
+ * Formats a quantity exactly. Bytes take a binary suffix where one fits, unless `like` is a
+ * quantity that has none.
+ */
 export function formatQuantity(resource: string, quantity: bigint, like?: string | number): string {
   if (quantity === 0n) return '0';
   const isBytes = /^(memory$|ephemeral-storage$|hugepages-)/.test(resource);

@@ -37,7 +37,10 @@ export function requirementsOf({
   return [...equalities, ...matchExpressions];
 }
 
-/** Safe for keys such as `constructor`, which a plain lookup would find on any object. */
+/**
+ * Reads a label safely, even for a key such as `constructor`, which a plain lookup would find on
+ * any object.
+ */
 export function labelOf(labels: Labels | undefined, key: string): string | undefined {
   return labels && Object.hasOwn(labels, key) ? labels[key] : undefined;
 }
@@ -78,7 +81,10 @@ export function isSelected(
   );
 }
 
-/** The query-string form. Text that is not a label is refused, so it cannot become syntax. */
+/**
+ * Formats a selector for a query string. It throws for an invalid label, which could otherwise
+ * inject syntax.
+ */
 export function selectorText(selector: LabelSelector): string {
   return requirementsOf(selector)
     .map(({ key, operator, values = [] }) => {

@@ -3,7 +3,9 @@ import { isContainer } from './merge-patch.js';
 
 /** Far above real use, and few enough for a check that compares each entry with every other. */
 const MAX_ENTRIES = 2000;
-/** A list of plain values, such as of Nodes or of Pods to delete, may be as long as a job is large. */
+/**
+ * A list of plain values, such as of Nodes or of Pods to delete, may be as long as a job is large.
+ */
 const MAX_NAMES = 20_000;
 
 function tooWideIn(value: object): FieldError | undefined {
@@ -20,7 +22,7 @@ function tooWideIn(value: object): FieldError | undefined {
   return undefined;
 }
 
-/** The first map or list that is too long. Ask before anything else reads `value`. */
+/** Finds the first map or list that is too long. Call it before anything else reads `value`. */
 export function widthErrors(value: unknown, path: string): FieldError[] {
   const found = isContainer(value) && tooWideIn(value);
   return found ? [{ ...found, field: path + found.field }] : [];

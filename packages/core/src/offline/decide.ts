@@ -18,20 +18,22 @@ import {
 export interface OfflineDecision {
   /** Undefined if the decision needs something that could not be read. */
   readonly outcome: Outcome | undefined;
-  /** Its status comes first. */
+  /** The planned writes, with the object's own status first. */
   readonly writes: readonly ApiWrite[];
-  /** In order. */
+  /** The future times that the decision asked about, earliest first. */
   readonly timers: readonly number[];
   readonly reads: readonly Read[];
   readonly unseen: readonly string[];
-  /** Whether it rests on what the object says of an outside system. */
+  /** Whether the decision used an outside system's answer, as recalled from the object. */
   readonly recalled: boolean;
 }
 
-/** A read whose question changes with each try would otherwise never end. */
+/** Stops a decision whose reads differ on every try, which would otherwise never end. */
 const MAX_ROUNDS = 100;
 
-/** Tries again until every read is answered. */
+/**
+ * Runs `attempt` again and again, fetching what it read in between, until every read is answered.
+ */
 export async function run<Result>(
   context: OfflineContext,
   object: KubeObject,
@@ -88,7 +90,9 @@ export async function decideOffline(
   };
 }
 
-/** `isWhole` is false if something that it needs could not be read. */
+/**
+ * Runs a controller's `elaborate`. `isWhole` is false if something that it needs could not be read.
+ */
 export async function elaborate(
   context: OfflineContext,
   controller: Controller,

@@ -12,20 +12,26 @@ import type { Snapshot } from './snapshot.js';
 export interface DryRunResult {
   /** The wait that the operator would be in, if the write cannot go through. */
   readonly refusal?: Wait;
-  /** Why it could not be tried. */
+  /** Why the dry run could not be made. */
   readonly unseen?: string;
 }
 
-/** These are about who asks, and the operator is someone else. */
+/**
+ * Refusals for the caller's lack of rights. They say nothing about the operator, whose rights
+ * differ.
+ */
 const LACKS_RIGHTS =
   /cannot \w+ resource "|attempting to grant RBAC|cannot set (blockOwner|an ownerRef)/;
 
-/** A read shows a taken name even to someone who may not create. */
+/**
+ * Finds an object that already has a create's name. A read works even for a user who may not
+ * create.
+ */
 async function nameHolderOf(snapshot: Snapshot, write: ApiWrite): Promise<KubeObject | undefined> {
   if (write.verb !== 'create' || !write.manifest.metadata.name) return undefined;
   const [holder] = (await snapshot.get(metadataOf(write.kind), nameWritten(write))).found ?? [];
   if (!holder) return undefined;
-  // The operator may have made this very child since the decision read.
+  // The holder may be this same child, which the operator created after the decision's reads.
   const isOwn = controllerOf(holder)?.uid === (controllerOf(write.manifest)?.uid ?? '');
   return isOwn && !holder.metadata.deletionTimestamp ? undefined : holder;
 }

@@ -1,4 +1,4 @@
-// What a decision's timers are for, found by deciding again as if each had come.
+// Finds out what each of a decision's timers will do, by deciding again as if its time had come.
 import type { Controller } from '../decision/controller.js';
 import type { ApiWrite } from '../decision/plan.js';
 import type { Condition } from '../objects/conditions.js';
@@ -21,7 +21,7 @@ interface Status {
 
 const MAX_TIMERS = 4;
 
-/** What a write of status newly says, in the operator's own words. */
+/** Describes the condition or reason that a status write would set. */
 function statusChangeIn(write: ApiWrite): string | undefined {
   if (write.verb === 'create' || write.verb === 'delete') return undefined;
   const next = (write.verb === 'patch' ? write.patch?.['status'] : write.status) as

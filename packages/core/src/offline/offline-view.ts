@@ -13,20 +13,25 @@ import { Blocked, nameFor, queryFor } from '../runtime/fetcher.js';
 import { randomText, systemRandom } from '../time/random.js';
 import type { ReadCache } from './snapshot.js';
 
-/** Ends a decision that needs something which the reader may not see. */
+/** Ends a decision that needs something which the user may not read. */
 export class Unreadable extends Error {}
 
-/** The server goes through a namespace's Events for each such query, so many are made as one. */
+/**
+ * Past this many queries, a namespace's Events are listed once, since the server scans them all for
+ * each query.
+ */
 const MAX_EVENT_QUERIES = 8;
 
 export interface OfflineContext {
   readonly snapshot: ReadCache;
-  /** The operator's, as a watch with a selector hides the rest from it. */
+  /** The operator's uses, so that the view hides what its selectors and projections would. */
   readonly uses: readonly Use[];
   readonly now: number;
 }
 
-/** Answers to the reads that the API server cannot answer, as only a running operator knows them. */
+/**
+ * Answers to the reads that the API server cannot answer, as only a running operator knows them.
+ */
 export interface RuntimeAnswers extends Partial<Pick<View, 'refusal' | 'random'>> {
   readonly failedWrite?: Wait;
   readonly watchedSince?: number;
@@ -35,8 +40,8 @@ export interface RuntimeAnswers extends Partial<Pick<View, 'refusal' | 'random'>
 }
 
 /**
- * The view of one try at a decision, with no cache behind it. A read that the snapshot cannot yet
- * answer finds nothing, and spoils the try; so each round of reads goes out together.
+ * The view for one try at a decision, with no watch behind it. A read that the snapshot lacks
+ * returns nothing and is recorded in `missed`. The caller fetches those together, and tries again.
  */
 export class OfflineView implements View {
   readonly missed = new Map<string, Read>();
@@ -147,7 +152,8 @@ export class OfflineView implements View {
     }
 
     this.unseen.add(result.unseen);
-    // These two only add detail, and a user of one namespace may well lack them.
+    // Go on without Events and Nodes. They only add detail, and a user of one namespace often
+    // cannot read them.
     if (kindId(kind) === kindId(Event)) return [];
     if (kindId(kind) === kindId(Node) && 'name' in read) {
       return [{ kind: Node.kind, metadata: read.name } as KubeObject];

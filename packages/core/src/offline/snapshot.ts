@@ -13,14 +13,19 @@ export type ReadResult<T = KubeObject> =
   | { readonly found: readonly T[]; readonly unseen?: undefined }
   | { readonly found?: undefined; readonly unseen: string };
 
-/** Whether the API server would answer a read with this object, given that it is of the read's kind. */
+/**
+ * Whether the API server would answer a read with this object, given that it is of the read's kind.
+ */
 export function isAskedFor(read: Read, object: KubeObject): boolean {
   if ('name' in read) return keyOf(nameFor(read.kind, object.metadata)) === keyOf(read.name);
   const { labels: matchLabels, ...rest } = read.query;
   return isSelected({ ...rest, labels: { matchLabels } }, object);
 }
 
-/** A world to decide in. Each read is made once, so all who share it agree. */
+/**
+ * Makes each read once and remembers the result, so that all decisions which share it see the same
+ * objects.
+ */
 export class ReadCache {
   private readonly asked = new Map<string, Promise<ReadResult>>();
   private readonly answered = new Map<string, ReadResult>();
@@ -38,7 +43,7 @@ export class ReadCache {
     return this.fetch({ kind, query: queryFor(kind, query) }) as Promise<ReadResult<T>>;
   }
 
-  /** The answer, if it is in. */
+  /** The result of a read, if it has arrived. */
   peek(read: Read): ReadResult | undefined {
     return this.answered.get(readId(read));
   }
@@ -60,7 +65,8 @@ async function askLive(client: ApiClient, read: Read): Promise<ReadResult> {
   const { kind } = read;
   try {
     if ('query' in read) {
-      // Otherwise the server may decode a whole namespace from etcd to match one label.
+      // Use the watch cache, or the server may decode a whole namespace from etcd to match one
+      // label.
       return { found: await listLive(client, kind, read.query, {}, { cached: true }) };
     }
     const object = await client.get(kind, read.name);
@@ -73,7 +79,7 @@ async function askLive(client: ApiClient, read: Read): Promise<ReadResult> {
   }
 }
 
-/** A cluster as it is now. */
+/** Reads from a live cluster. */
 export class Snapshot extends ReadCache {
   constructor(
     readonly client: ApiClient,

@@ -7,14 +7,14 @@ import { run } from './decide.js';
 import type { OfflineContext } from './offline-view.js';
 
 export interface RuleResult {
-  /** As a mutation leaves it. */
+  /** The object after any mutation. */
   readonly object: KubeObject;
   readonly errors: readonly FieldError[];
   /** Why the rule came to no answer. */
   readonly failure?: string;
 }
 
-/** What a webhook would make of a new object. It only reads, so the rule's dry runs all pass. */
+/** Runs an admission rule on a new object. Nothing is sent, so the rule's own dry runs all pass. */
 export async function tryRule(
   context: OfflineContext,
   rule: AdmissionRule,

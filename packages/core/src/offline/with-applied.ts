@@ -5,15 +5,15 @@ import { nameFor } from '../runtime/fetcher.js';
 import { isAskedFor, ReadCache, type ReadResult } from './snapshot.js';
 
 export interface AppliedManifest {
-  /** With a namespace even if its kind has none. */
+  /** It has a namespace even if its kind is cluster-wide. */
   readonly object: KubeObject;
-  /** Why it could not be stored as it is, so that nothing can be said of it. */
+  /** Why the manifest is invalid, if it is. Any read that would find it then fails with this. */
   readonly flaw?: string;
 }
 
 const keyIn = (kind: Kind, { metadata }: KubeObject) => keyOf(nameFor(kind, metadata));
 
-/** Applying a manifest leaves the status, and the labels that others have set. */
+/** As `kubectl apply` does, this keeps the stored status and the labels that others have set. */
 function applied(kind: Kind, object: KubeObject, stored: KubeObject | undefined): KubeObject {
   const labels = { ...stored?.metadata.labels, ...object.metadata.labels };
   const namespace = kind.namespaced ? object.metadata.namespace : undefined;
@@ -21,7 +21,7 @@ function applied(kind: Kind, object: KubeObject, stored: KubeObject | undefined)
   return { ...object, metadata: { ...object.metadata, namespace, labels }, status } as KubeObject;
 }
 
-/** A world as it would be once these objects were applied to it, in order. */
+/** The reads of a cluster as it would be after these manifests were applied, in order. */
 export function withApplied(manifests: readonly AppliedManifest[], world: ReadCache): ReadCache {
   const ask = async (read: Read): Promise<ReadResult> => {
     const { kind } = read;

@@ -6,7 +6,9 @@ import { permissionsOf } from './permissions.js';
 
 const MAX_NAMED = 4;
 
-/** Fails at start-up, in one line, what would otherwise fail job by job. */
+/**
+ * Reports missing rights at start-up, in one line. Otherwise each job would fail on them in turn.
+ */
 export async function checkPermissions(client: ApiClient, instance: Instance): Promise<void> {
   const needed = permissionsOf(instance).filter(({ optional }) => !optional);
   const missing = await missingPermissions(client, needed).catch((error: unknown) => {

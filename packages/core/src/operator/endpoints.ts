@@ -13,7 +13,7 @@ import { createAuthority, issueCertificate } from '../webhook/x509.js';
 import type { Instance } from './instance.js';
 import { metricsHandler } from './metrics-handler.js';
 
-/** Nothing vouches for the metrics certificate, so its lifetime protects nothing. */
+/** The metrics certificate is self-signed, so a short lifetime would protect nothing. */
 const METRICS_CERTIFICATE = { days: 3650, hosts: ['localhost', '127.0.0.1'] };
 
 /** The webhook, metrics and health servers, which run on every replica, leader or not. */
@@ -124,7 +124,10 @@ export class Endpoints {
     this.servers.push(server);
   }
 
-  /** A cache that fails later does not count: that would take every replica's webhooks away at once. */
+  /**
+   * Readiness needs only the first sync. Counting a later failure would take every replica's
+   * webhooks away at once.
+   */
   private notReady(): string[] {
     const late = this.caches.all.flatMap(({ availability, isHint, kind }) =>
       isHint || availability.state === 'ready' || availability.state === 'notInstalled'

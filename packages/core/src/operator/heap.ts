@@ -1,10 +1,10 @@
-// V8's defaults trade memory for speed. Node's flags cannot be given to a script that someone else
-// starts, so these are the settings that V8 still reads once it runs.
+// Tunes V8 for memory over speed. We cannot give Node flags when someone else starts the script, so
+// this uses only the settings that V8 still reads at run time.
 import { PerformanceObserver } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-/** Both halves together, as on Node 20. Node 24 goes on to 128 MiB. */
+/** The limit for both semi-spaces together, as on Node 20. Node 24 would grow them to 128 MiB. */
 const MAX_YOUNG_BYTES = 32 * 2 ** 20;
 
 function isSetByUser(flag: string): boolean {
@@ -12,7 +12,9 @@ function isSetByUser(flag: string): boolean {
   return given.replaceAll('_', '-').includes(flag);
 }
 
-/** Its largest size is fixed at the start, but the factor by which it grows is not. */
+/**
+ * Caps the young generation through its growth factor, since its maximum size is fixed at start-up.
+ */
 function capYoungGeneration(): void {
   let factor = 2;
   new PerformanceObserver(() => {
@@ -22,14 +24,17 @@ function capYoungGeneration(): void {
   }).observe({ type: 'gc' });
 }
 
-/** Node 24 would keep the pages that loading the program filled for as long as the process is idle. */
+/**
+ * Collects start-up garbage once. Node 24 would keep those pages for as long as the process is
+ * idle.
+ */
 function releaseGarbage(): void {
   setFlagsFromString('--expose-gc');
   const collect = runInNewContext('gc') as (options: object) => void;
   collect({ type: 'major', execution: 'sync', flavor: 'last-resort' });
 }
 
-/** For a process that has started, and will now run for long. */
+/** Call it once start-up is over, in a process that will run for long. */
 export function keepHeapSmall(): void {
   // By default the heap may grow to four times what is live before it is collected.
   if (!isSetByUser('--heap-growing-percent')) setFlagsFromString('--heap-growing-percent=100');

@@ -20,15 +20,17 @@ export interface Instance extends Required<OperatorParts> {
   readonly settings: Settings;
   readonly ownNamespace: string;
   readonly uses: readonly Use[];
-  /** Undefined without leader election. */
+  /** The Lease to hold, or undefined without leader election. */
   readonly lease: ObjectName | undefined;
-  /** Undefined if it replaces no other operator, or only observes. */
+  /**
+   * Where to look for upstream's operator. Undefined if this one replaces none, or only observes.
+   */
   readonly upstreamScope: UpstreamScope | undefined;
-  /** Fields of a status in which it may differ from upstream's operator to no effect. */
+  /** From `Upstream.commentary`. */
   readonly commentary: readonly string[];
-  /** Reasons of waits that upstream's operator may not have in its place. */
+  /** From `Upstream.ownWaits`. */
   readonly ownWaits: readonly string[];
-  /** Undefined unless it makes its own webhook certificates. */
+  /** The Secret for webhook certificates, if the operator makes its own. */
   readonly secret: ObjectName | undefined;
 }
 
@@ -69,7 +71,7 @@ export function instanceOf(
         : undefined,
     upstreamScope: upstream && {
       upstream,
-      // One that serves every namespace may read Pods in any.
+      // Only an instance that serves every namespace has the right to read Pods in upstream's.
       namespaces: [...new Set([leaseNamespace, ...(namespace ? [] : [upstream.usualNamespace])])],
       served: hasShare ? namespace : undefined,
     },

@@ -7,10 +7,13 @@ import { randomText } from '../time/random.js';
 import type { Environment } from '../transport/environment.js';
 import type { Instance } from './instance.js';
 
-/** Inside the 30 s that Kubernetes gives a Pod, with time left to release the Lease. */
+/** Less than the 30 s that Kubernetes gives a Pod, to leave time to release the Lease. */
 const SHUTDOWN_GRACE_MS = 20_000;
 
-/** Runs the controllers while this process leads. One that loses the Lease, or meets a rival, stands by. */
+/**
+ * Runs the controllers while this process leads. It stands by if it loses the Lease, or if
+ * upstream's operator runs.
+ */
 export class Leadership {
   readonly upstreamWatch: UpstreamOperatorWatch | undefined;
   private current:
@@ -59,7 +62,7 @@ export class Leadership {
     return this.isLeading ? this.current?.manager : undefined;
   }
 
-  /** The first campaign comes before the first list, so that a lone operator lists only once. */
+  /** Tries for the Lease before the first list, so that a lone operator lists only once. */
   async start(): Promise<void> {
     await this.upstreamWatch?.start();
     await this.election?.tryAcquireOrRenew({ atStartUp: true });
@@ -69,7 +72,7 @@ export class Leadership {
     if (this.election) this.electing = this.election.run(this.electionAborter.signal);
   }
 
-  /** The Lease is still renewed while the last writes drain. */
+  /** Stops the controllers. The Lease is still renewed while their last writes finish. */
   async stopDeciding(): Promise<void> {
     this.phase = 'stopping';
     await this.transitions;
@@ -126,7 +129,7 @@ export class Leadership {
 
   private async startManager(epoch: number | undefined): Promise<ControllerManager> {
     const { environment, instance, shared } = this;
-    // A standby's cache may not show the last leader's last writes yet.
+    // List again, since a standby's cache may not show the previous leader's last writes yet.
     await shared.caches.start();
     environment.logger.info('leading');
     return new ControllerManager(environment, {

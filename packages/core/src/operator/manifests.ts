@@ -56,7 +56,10 @@ function accessOf(instance: Instance, account: Required<ObjectName>): Installabl
   return [{ kind: ServiceAccount, manifest: { metadata: account } }, ...roles];
 }
 
-/** What a cluster needs for an operator that is started with these arguments and reached at this URL. */
+/**
+ * What a cluster needs for an operator that is started with these arguments and reached at this
+ * URL.
+ */
 export async function installationOf(
   operator: Operator,
   argv: readonly string[],

@@ -23,7 +23,9 @@ async function refusalOf(
     : { code: 403, body: `${user ?? 'this user'} may not get ${PATH}\n` };
 }
 
-/** With a client, the API server is asked who each caller is, and whether they may get `/metrics`. */
+/**
+ * With a client, the API server is asked who each caller is, and whether they may get `/metrics`.
+ */
 export function metricsHandler({ registry }: Metrics, reviewer: ApiClient | undefined): Handler {
   return async (path, request) => {
     if (path !== PATH) return NOT_FOUND;

@@ -8,7 +8,7 @@ import type { Environment } from '../transport/environment.js';
 import { Refusals } from '../writer/refusals.js';
 import type { Instance } from './instance.js';
 
-/** Runs the controllers under `--observe-only`. Gives the function that stops them. */
+/** Runs the controllers under `--observe-only`. Returns the function that stops them. */
 export async function observe(
   { controllers, settings, commentary, ownWaits }: Instance,
   environment: Environment,
@@ -20,7 +20,8 @@ export async function observe(
     caches,
     poller: new Poller(environment, caches.topics, aborter.signal),
     refusals: new Refusals(caches.topics),
-    // A name that is made anew for each pass would look like lag for ever.
+    // Keep random names fixed. One that changed on each pass would look like upstream being behind,
+    // for ever.
     random: () => 0,
   };
   await caches.start();

@@ -7,7 +7,7 @@ import type { Instance } from './instance.js';
 
 const WATCH = ['get', 'list', 'watch'];
 
-/** A create cannot be limited to one name. */
+/** The rights over one named object. RBAC cannot limit a create to one name. */
 function ownObject(kind: Kind, name: ObjectName, verbs: readonly string[]): Permission[] {
   return [
     { kind, namespace: name.namespace, verbs: ['create'] },
@@ -19,7 +19,10 @@ function isCustom({ group }: Kind): boolean {
   return group.includes('.') && !/^[a-z.]+\.k8s\.io$/.test(group);
 }
 
-/** An observer reads no logs. It does ask Ray's dashboard, perhaps through a Service's proxy. */
+/**
+ * An observer's rights. It reads no logs, but it does poll outside systems, perhaps through a
+ * Service's proxy.
+ */
 function onlyReading(permissions: readonly Permission[]): Permission[] {
   return permissions
     .filter(({ subresource }) => subresource === undefined || subresource === 'proxy')
@@ -27,7 +30,7 @@ function onlyReading(permissions: readonly Permission[]): Permission[] {
     .filter(({ verbs }) => verbs.length > 0);
 }
 
-/** Everything that an instance asks of the API server. Without a namespace, it is cluster-wide. */
+/** All the rights that an instance needs. A permission with no namespace is cluster-wide. */
 export function permissionsOf({
   uses,
   controllers,
@@ -84,11 +87,12 @@ export function permissionsOf({
     ...(lease ? ownObject(Lease, lease, ['get', 'patch']) : []),
     ...(upstreamScope?.namespaces ?? []).map((namespace, index) => ({
       kind: Pod,
-      // Upstream's usual namespace may not exist, so it can have no Role.
+      // Ask cluster-wide for upstream's usual namespace, which may not exist and so can have no
+      // Role.
       namespace: index === 0 ? namespace : undefined,
       verbs: ['list', 'watch'],
     })),
-    // Without it, any Pod that has upstream's labels counts as upstream's.
+    // Without this right, any Pod that has upstream's labels counts as upstream's.
     ...(upstreamScope ? [{ kind: ACCESS_REVIEW, verbs: ['create'], optional: true }] : []),
     ...(secret ? ownObject(Secret, secret, [...WATCH, 'patch']) : []),
     ...(keepsBundles ? CONFIGURATIONS : []).map((kind) => ({

@@ -19,7 +19,7 @@ import { instanceOf } from './instance.js';
 import { readSettings } from './read-settings.js';
 import { startOperator } from './start.js';
 
-/** A second signal means that the sender will not wait. */
+/** Resolves at the first SIGTERM or SIGINT. A second one ends the process at once. */
 function untilSignalled(): Promise<NodeJS.Signals> {
   return new Promise((resolve) => {
     let count = 0;
@@ -31,7 +31,7 @@ function untilSignalled(): Promise<NodeJS.Signals> {
 
 async function prepare(definition: OperatorDefinition, argv: readonly string[]) {
   const settings = await readSettings(definition, argv);
-  // A mistake in the settings is told before, and whether or not, there is a cluster to reach.
+  // Check the settings before connecting, so that a mistake is reported even with no cluster.
   instanceOf(definition, settings, 'default');
   const client = await connect({ ...settings, userAgent: programName(definition.name) });
   const instance = instanceOf(definition, settings, client.defaultNamespace);
@@ -40,7 +40,7 @@ async function prepare(definition: OperatorDefinition, argv: readonly string[]) 
 }
 
 async function run(definition: OperatorDefinition, argv: readonly string[]): Promise<void> {
-  // Process 1 of a container ignores a signal that has no handler.
+  // Install the handlers first, since process 1 of a container ignores a signal that has none.
   const signalled = untilSignalled();
   const prepared = await Promise.race([prepare(definition, argv), signalled]);
   if (typeof prepared === 'string') return;
@@ -72,7 +72,12 @@ function exitCodeOf(error: unknown, program: string): number {
   return 1;
 }
 
-/** The whole of an operator's `main`. It ends the process: 0 after a signal, 1 if it cannot start. */
+/**
+ * The whole of an operator's `main`. It exits with 0 after a signal, and with 1 if it cannot start.
+ *
+ * @example
+ * await runOperator(taskOperator);
+ */
 export async function runOperator(
   operator: Operator,
   argv: readonly string[] = process.argv.slice(2),
@@ -81,7 +86,7 @@ export async function runOperator(
     () => 0,
     (error: unknown) => exitCodeOf(error, programName(operator.name)),
   );
-  // The logger's last lines pass through a stream.
+  // Let the logger's stream flush its last lines.
   await sleep(systemClock, 0);
   process.exit(code);
 }

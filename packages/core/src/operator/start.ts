@@ -13,7 +13,7 @@ export interface RunningOperator {
   stop(): Promise<void>;
 }
 
-/** Gives the function that stops it. */
+/** Returns the function that stops the controllers and releases the Lease. */
 async function runWithLeaderElection(
   instance: Instance,
   environment: Environment,

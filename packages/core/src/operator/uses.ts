@@ -23,7 +23,9 @@ function merge(a: Use, b: Use): Use {
   };
 }
 
-/** A merge patch replaces a list whole, so one made from a projection would drop what it left out. */
+/**
+ * A merge patch replaces a list whole, so one made from a projection would drop what it left out.
+ */
 function wholeIfPatched(use: Use): Use {
   const isPatched = use.verbs?.some((verb) => verb === 'patch' || verb === 'patchStatus');
   return use.project && isPatched ? { ...use, project: undefined } : use;

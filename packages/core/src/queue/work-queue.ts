@@ -21,8 +21,12 @@ export interface WorkQueueOptions {
 const BACKLOG_TURN = 8;
 
 /**
- * Keys to handle. Adding a key that is already waiting changes nothing but its priority or time:
- * the higher and the earlier win. A key added while it is handled is handled once more afterwards.
+ * A queue of keys to handle. Adding a key that is already waiting only raises its priority or
+ * brings its time forward. A key that is added while it is handled is handled once more afterwards.
+ *
+ * @example
+ * const queue = new WorkQueue({ handle: (key) => reconcile(key), onError: console.error });
+ * queue.add('default/a');
  */
 export class WorkQueue {
   private readonly ready = { fresh: new Set<string>(), backlog: new Set<string>() };
@@ -62,7 +66,7 @@ export class WorkQueue {
     this.arm(key, ms, (fire) => this.clock.after(ms, fire), onDue);
   }
 
-  /** At a time in milliseconds since the epoch, and never before it. */
+  /** Adds the key at a time in milliseconds since the epoch, and never before it. */
   addAt(key: string, time: number, onDue?: () => void): void {
     this.arm(key, time - this.clock.now(), (fire) => at(this.clock, time, fire), onDue);
   }
@@ -117,7 +121,10 @@ export class WorkQueue {
     return !this.stopped && !this.paused && this.depth > 0 && hasRoom;
   }
 
-  /** One key for each turn of the event loop, so that renewals and webhooks wait for no more. */
+  /**
+   * Starts one key in each turn of the event loop, so that Lease renewals and webhooks wait for one
+   * at most.
+   */
   private scheduleDispatch(): void {
     if (!this.hasWork) return;
     this.cancelDispatch ??= this.clock.after(0, () => {

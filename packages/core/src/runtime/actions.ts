@@ -13,7 +13,9 @@ interface Run {
   wait?: Wait;
 }
 
-/** One object's calls to outside systems. They run beside its passes, so a slow one holds no worker. */
+/**
+ * One object's calls to outside systems. They run beside its passes, so a slow one holds no worker.
+ */
 export class Actions {
   private readonly runs = new Map<string, Run>();
 
@@ -22,7 +24,10 @@ export class Actions {
     private readonly wake: () => void,
   ) {}
 
-  /** Those of the planned actions that are neither running nor resting. It forgets all others. */
+  /**
+   * Returns the planned actions that are neither running nor backing off, and forgets those no
+   * longer planned.
+   */
   due(planned: readonly ActWrite[]): ActWrite[] {
     for (const [description, { busy }] of this.runs) {
       if (!busy && !planned.some(({ action }) => action.description === description))
@@ -52,7 +57,7 @@ export class Actions {
     if (signal.aborted) return;
     poller.read(source, question, clock.now());
     this.wake();
-    // An action may take effect later. Until a poll could have shown that, it is not repeated.
+    // An action may take effect late, so do not repeat it until a poll could have shown its effect.
     await sleep(
       clock,
       Math.max(source.intervalMs, run.failures && backoffDelay(run.failures)),

@@ -38,7 +38,7 @@ export class ControllerLoop {
     this.audit();
   }
 
-  /** Decides for every object again, behind whatever is fresh. */
+  /** Queues a pass for every object, at a lower priority than changes. */
   audit(): void {
     for (const key of this.context.cache.store.objects.keys())
       this.wake(key, { reason: 'audit', priority: 'backlog' });

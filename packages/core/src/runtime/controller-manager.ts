@@ -22,7 +22,7 @@ export interface ManagerOptions extends Pick<
   readonly auditMs: number;
 }
 
-/** An operator's controllers at work, for as long as it leads. */
+/** Runs an operator's controllers for as long as this process leads. */
 export class ControllerManager {
   readonly loops: readonly ControllerLoop[];
   private readonly aborter = sharedAbort();
@@ -58,7 +58,8 @@ export class ControllerManager {
   setPaused(paused: boolean): void {
     for (const { queue } of this.loops) {
       queue.setPaused(paused);
-      // A write that still waits for a connection could otherwise leave in another leader's term.
+      // Abort running passes, or a write that waits for a connection could be sent after another
+      // replica takes over.
       if (paused) queue.abortRunning(new Error('the Lease was not renewed in time'));
     }
   }

@@ -22,7 +22,7 @@ export interface Plan {
   readonly note?: string;
   readonly samples?: readonly GaugeSample[];
   readonly view: TrackedView;
-  /** It read something that no watch covers. */
+  /** Set if the decision read something that no watch covers. */
   readonly fetched: boolean;
   /** The CPU time that deciding took, over all its tries. */
   readonly cpuMs: number;
@@ -30,7 +30,10 @@ export interface Plan {
   readonly error?: unknown;
 }
 
-/** So that a huge job's deadline or suspend is not kept waiting behind its own children. */
+/**
+ * The most writes in one pass, so that a huge job's deadline or suspend does not wait behind its
+ * creates.
+ */
 const MAX_WRITES = 250;
 
 function takeWrites(
@@ -44,20 +47,27 @@ function takeWrites(
     if (write.verb === 'act') actions.push(write);
     else if (changesNothing(write)) continue;
     else writes.push(write);
-    // Refused changes take no room, or enough of them would starve the rest. Creates can be endless.
+    // Changes in backoff do not count, or enough of them would starve the rest. Creates do, as
+    // there may be no end to them.
     const isFree = write.verb !== 'act' && write.verb !== 'create' && isHeld(write);
     if (!isFree && --room === 0) break;
   }
   return { writes, actions };
 }
 
-/** An operator's rights span namespaces, and those of the person who wrote the object may not. */
+/**
+ * Refuses a write outside the object's namespace, where the operator has rights that the object's
+ * author may lack.
+ */
 function keepInNamespace(write: ApiWrite, { metadata: { namespace } }: KubeObject): void {
   if (namespace && write.kind.namespaced && nameWritten(write).namespace !== namespace)
     throw new Error(`an object in namespace ${namespace} may not ${describeWrite(write)}`);
 }
 
-/** `usesOf` keeps a kind whole if it may be patched, so this only stops a patch that is not declared. */
+/**
+ * `usesOf` keeps a kind whole if it may be patched, so this only stops a patch that is not
+ * declared.
+ */
 function refuseProjectedBase(write: ApiWrite, caches: Caches): void {
   if (write.verb === 'create' || write.verb === 'delete') return;
   const { kind, target } = write;
@@ -72,7 +82,7 @@ function refuseProjectedBase(write: ApiWrite, caches: Caches): void {
     throw new Error(`cannot ${describeWrite(write)} from a projection; declare the verb in "uses"`);
 }
 
-/** A large object that the operator would have to cache, and has no room for. */
+/** Whether a write would create a large object that the cache has no room for. */
 function overfills(write: ApiWrite, caches: Caches): boolean {
   return (
     write.verb === 'create' &&
@@ -125,7 +135,9 @@ interface Request {
   readonly signal: AbortSignal;
 }
 
-/** Decides for one object, and subscribes it to what was read. It writes nothing and never throws. */
+/**
+ * Decides for one object, and subscribes it to what was read. It writes nothing and never throws.
+ */
 export async function decide(sources: ViewSources, request: Request): Promise<Plan> {
   const { controller, name, uid, subscriber, history, isHeld, signal } = request;
   const { caches, clock } = sources;
@@ -146,8 +158,8 @@ export async function decide(sources: ViewSources, request: Request): Promise<Pl
         throw fetcher.cacheFull(name.namespace);
       return plan;
     } finally {
-      // In the same turn as the reads, so that no change can fall in between. A try that stops to
-      // fetch something has not read all that it will, so the earlier topics stay until the end.
+      // Subscribe in the same turn as the reads, so that no change is missed. Keep the earlier
+      // topics for now, since a try that stops to fetch has not made all its reads.
       caches.topics.widen(subscriber, view.topics);
       cpuMs += (clock.cpuTime?.() ?? 0) - cpuBefore;
     }

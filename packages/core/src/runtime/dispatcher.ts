@@ -25,20 +25,25 @@ export function announce(
 
 export interface Dispatch {
   readonly sent: readonly Sent[];
-  /** A write that did not go through, if one stands in the way. */
+  /** The wait that a failed write causes, if there is one. */
   readonly wait: Wait | undefined;
-  /** A child's name is held by something that no watch may cover. */
+  /**
+   * Set if another object has a child's name. No watch may cover that object, so it must be polled.
+   */
   readonly contested: boolean;
-  /** When the first held write may go again, on the monotonic clock. */
+  /** When the first failed write may be retried, on the monotonic clock. */
   readonly retryAt: number;
 }
 
 /** Sends one object's planned writes, and remembers from pass to pass those that failed. */
 export class Dispatcher {
   readonly failedWrites: FailedWrites;
-  /** Passes in a row that met with a failure. */
+  /** How many passes in a row have had a failure. It sets the backoff. */
   failures = 0;
-  /** Reads to repeat against the API server before the next decision, and whether they still need it. */
+  /**
+   * Reads to repeat against the API server before the next decision. One is skipped if its `holds`
+   * is false by then.
+   */
   private readonly pendingRereads = new Map<string, { read: Read; holds?: () => boolean }>();
 
   constructor(
@@ -96,8 +101,8 @@ export class Dispatcher {
     if (sent.some(({ result }) => result.outcome !== 'stored')) this.failures++;
     for (const one of sent) this.note(object, plan, one);
     const waitOf = (write: ApiWrite) => holders.get(write) ?? this.failedWrites.of(write)?.wait;
-    // A refused create is reported first. If a refused annotation about it could take its place,
-    // the two waits would alternate without end.
+    // Report a refused create first. If a refused write of its wait could take its place, the two
+    // waits would alternate for ever.
     const failed = writes.filter(waitOf);
     const first = failed.find(({ verb }) => verb === 'create') ?? failed[0];
     const wait = first && waitOf(first);
@@ -109,7 +114,10 @@ export class Dispatcher {
     };
   }
 
-  /** A held write also holds what would have come after it: its object's, or its kind's creates. */
+  /**
+   * Drops the writes in backoff, and those behind them: later writes to the same object, or creates
+   * of the same kind.
+   */
   private sendable(writes: readonly ApiWrite[], status: ApiWrite | undefined): ApiWrite[] {
     if (this.failedWrites.isEmpty) return [...writes];
     const heldGroups = new Set<string>();
@@ -129,7 +137,7 @@ export class Dispatcher {
     const holders = await Promise.all(
       contested.map(async (write): Promise<[ApiWrite, Wait][]> => {
         const name = nameWritten(write);
-        // If this read fails, the create itself asks the same question.
+        // If this read fails, send the create, which will show whether the name is free.
         const holder = await this.runtime.client
           .get(write.kind, name, { signal })
           .catch(() => undefined);
@@ -154,7 +162,8 @@ export class Dispatcher {
     const { outcome, error } = result;
     const target = { kind: write.kind, name: nameWritten(write) };
     if (outcome === 'stale' && write.verb !== 'create') {
-      // Usually the watch brings the newer version first, and no request is needed.
+      // Reread only if the cache still has the stale version by the next pass. Usually the watch is
+      // faster.
       const { resourceVersion } = write.target.metadata;
       const holds = (): boolean =>
         runtime.caches

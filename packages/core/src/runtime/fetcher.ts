@@ -17,20 +17,20 @@ export class Blocked extends Error {
   }
 }
 
-/** Ends one try at a pass, which goes on when the answer has been fetched. */
+/** Ends one try at a decision, which is repeated once the answer has been fetched. */
 class NeedsFetch extends Error {
   constructor(readonly fetch: (signal: AbortSignal) => Promise<void>) {
     super('a read was caught before the runtime could answer it');
   }
 }
 
-/** A read whose question changes with each try would otherwise never end. */
+/** Stops a decision whose reads differ on every try, which would otherwise never end. */
 const MAX_FETCHES = 1000;
 
-/** Objects that the cache has no room for, and that one pass may hold all the same. */
+/** How many objects one pass may read live because the cache has no room for them. */
 const MAX_LARGE_READS = 16;
 
-/** A cluster-wide object has no namespace, whatever the caller passed along. */
+/** Drops the namespace from a name if the kind is cluster-wide. */
 export function nameFor(kind: Kind, { name, namespace }: ObjectName): ObjectName {
   return kind.namespaced ? { name, namespace } : { name };
 }
@@ -39,7 +39,7 @@ export function queryFor(kind: Kind, query: ListQuery = {}): ListQuery {
   return kind.namespaced ? query : { ...query, namespace: undefined };
 }
 
-/** Lets synchronous code read what no cache holds: it is run again with each answer fetched. */
+/** Lets a synchronous decision read what no cache holds, by running it again after each fetch. */
 export class Fetcher {
   hasFetched = false;
   private readonly largeReads = new Set<string>();
@@ -85,7 +85,7 @@ export class Fetcher {
     );
   }
 
-  /** Objects from a cache, with each placeholder read live. */
+  /** Replaces each placeholder among these cached objects with a live read. */
   whole<T extends KubeObject>(cache: KindCache<T>, objects: readonly T[]): readonly T[] {
     const missing = cache.placeholders > 0 ? objects.filter(isPlaceholder) : [];
     const [first] = missing;
@@ -102,7 +102,7 @@ export class Fetcher {
     });
   }
 
-  /** No watch tells of room in the cache, so this wait polls. */
+  /** The wait for room in the cache. It polls, because no watch reports room. */
   cacheFull(namespace = ''): Blocked {
     this.hasFetched = true;
     const message = `the operator has no room in its memory for more large objects of namespace ${namespace}`;

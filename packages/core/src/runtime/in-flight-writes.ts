@@ -6,15 +6,16 @@ import { targetOf } from '../writer/describe-write.js';
 import type { Sent } from '../writer/send-all.js';
 
 /**
- * One controller's changes that may yet be stored, whichever of its objects planned them. A change
- * carries its target's version, so once the cache shows another, it has landed or never will.
+ * One controller's patches and deletes that may still be stored, whichever object planned them.
+ * Each carries its target's version, so once the cache shows another version it is no longer in
+ * flight.
  */
 export class InFlightWrites {
-  /** Each write, with those who have counted on it. */
+  /** Each write, with the decisions that have read it and must wake when it ends. */
   private readonly readers = new Map<ApiWrite, Set<Subscriber>>();
   /** By target, the writes whose outcome is unknown. */
   private readonly unknown = new Map<string, ApiWrite>();
-  /** Most controllers never ask, and pay nothing. */
+  /** Writes are tracked only once a decision has asked for them, as most controllers never do. */
   private isAsked = false;
 
   constructor(private readonly caches: Caches) {}
@@ -30,7 +31,9 @@ export class InFlightWrites {
     return found;
   }
 
-  /** Call it before any I/O follows the decision, so that no other decision can miss these. */
+  /**
+   * Call it before any I/O follows the decision, so that no other decision can miss these writes.
+   */
   begin(writes: readonly ApiWrite[]): void {
     if (this.isAsked) for (const write of writes) this.readers.set(write, new Set());
   }
@@ -39,7 +42,7 @@ export class InFlightWrites {
     if (!this.isAsked) return;
     for (const { write, result } of sent) {
       const target = targetOf(write);
-      // A server that is too busy to look at a repeat may still be working on the first.
+      // A 429 for the retry proves nothing, since the server may still be working on the first try.
       if (result.outcome === 'refused' && !hasCode(result.error, 429)) this.forgetUnknown(target);
       const earlier = this.unknown.get(target);
       if (result.outcome !== 'unknown' || (earlier && this.mayBeStored(earlier))) continue;

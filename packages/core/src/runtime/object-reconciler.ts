@@ -27,7 +27,7 @@ export interface ControllerContext {
   readonly inFlightWrites: InFlightWrites;
 }
 
-/** How often a waiting object looks again at what no watch covers. */
+/** How often a waiting object repeats the reads that no watch covers. */
 const POLL_MS = 3000;
 
 const reasonOf = (outcome: Outcome): string =>
@@ -100,7 +100,9 @@ export class ObjectReconciler implements Subscriber {
     return outcome.state;
   }
 
-  /** Any controlled object of the same namespace counts, since a JobSet's Pods belong to its Jobs. */
+  /**
+   * Any controlled object of the same namespace counts, since a JobSet's Pods belong to its Jobs.
+   */
   private mayBeChild(other: KubeObject): boolean {
     return other.metadata.namespace === this.name.namespace && controllerOf(other) !== undefined;
   }
@@ -154,7 +156,10 @@ export class ObjectReconciler implements Subscriber {
     return outcome.state === 'waiting' ? withNote(outcome, plan.note) : outcome;
   }
 
-  /** Sets the timers that this pass calls for, and gives the wait that outranks the decision's own. */
+  /**
+   * Sets the timers for retries and polls. Returns the wait of a failed write, which replaces the
+   * decision's own.
+   */
   private followUp(
     plan: Plan,
     { sent, wait, contested, retryAt }: Dispatch,
@@ -182,7 +187,7 @@ export class ObjectReconciler implements Subscriber {
     return wait ?? this.actions.waitOf(plan.actions) ?? (isWaiting ? undefined : conflict);
   }
 
-  /** The writes that go now. A timer is set for the others. */
+  /** Returns the writes to send now, and sets a timer for those that are delayed. */
   private dueWrites({ status, writes }: Plan): ApiWrite[] {
     const { clock, rateLimiter } = this.context.runtime;
     const limitedTargets = new Set<string>();

@@ -16,7 +16,10 @@ interface Poll {
   pause: AbortController;
 }
 
-/** Asks outside systems on the decisions' behalf. Each question has its own loop, so none waits. */
+/**
+ * Polls outside systems for decisions. Each question has its own loop, so a slow one delays no
+ * other.
+ */
 export class Poller {
   private readonly polls = new Map<string, Poll>();
 
@@ -83,7 +86,10 @@ export class Poller {
     this.polls.delete(topic);
   }
 
-  /** Until the next question is due, or the time that a decision has asked for, if that is sooner. */
+  /**
+   * Sleeps until the next poll is due, or until the time that a decision asked for if that is
+   * sooner.
+   */
   private async rest(poll: Poll, intervalMs: number): Promise<void> {
     const { clock } = this.environment;
     const signal = this.signal;

@@ -4,11 +4,11 @@ import type { RateLimiter } from './rate-limiter.js';
 import type { WriteRate } from './status-debouncer.js';
 import type { ViewSources } from './tracked-view.js';
 
-/** What the controllers of one operator share for one term as leader. */
+/** What the controllers of one operator share while it leads. */
 export interface Runtime extends ViewSources {
-  /** The operator's. */
+  /** The operator's name. */
   readonly name: string;
-  /** The one namespace that it serves, if it does not serve all. */
+  /** The one namespace that the operator serves, if it does not serve all. */
   readonly namespace?: string;
   readonly events: EventRecorder;
   readonly metrics: Metrics;
@@ -18,8 +18,8 @@ export interface Runtime extends ViewSources {
   readonly waitDelayMs: number;
   /** Objects of one kind handled at once, if not the work queue's default. */
   readonly workers?: number;
-  /** Throws if the Lease may have passed to another. */
+  /** Throws if another replica may now hold the Lease. */
   readonly checkLeader: () => void;
-  /** Aborts when the term ends. */
+  /** Aborts when this process stops leading. */
   readonly signal: AbortSignal;
 }

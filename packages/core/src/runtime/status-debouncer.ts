@@ -5,7 +5,7 @@ import type { Clock } from '../time/clock.js';
 /** An operator that sends this many writes within a second is busy. */
 const BUSY_WRITES = 25;
 
-/** How much an operator is writing. */
+/** Tells whether an operator is busy, from the times of its latest writes. */
 export class WriteRate {
   /** When the last writes were sent, the oldest first. */
   private readonly times: number[] = [];
@@ -25,12 +25,12 @@ export class WriteRate {
 
 const COUNTERS_MS = 1000;
 const BUSY_COUNTERS_MS = 5000;
-/** The longest that a write that only explains is put off, unless waits are to show sooner. */
+/** The longest delay for an `onlyExplains` write, unless `--wait-report-delay` is shorter. */
 const EXPLANATION_MS = 10_000;
-/** By then the operator may be less busy. */
+/** A delay is checked again this often, since the operator may no longer be busy. */
 const LOOK_AGAIN_MS = 2000;
 
-/** Puts off those of one object's writes that only report, as a later one often replaces them. */
+/** Delays one object's writes that only report, since a later write often replaces them. */
 export class StatusDebouncer {
   /** On the monotonic clock. */
   private readonly firstSeenAt: number;
@@ -47,7 +47,7 @@ export class StatusDebouncer {
     this.statusWrittenAt = this.firstSeenAt = runtime.clock.monotonic();
   }
 
-  /** In how many ms to ask again, or 0 if the write is due. */
+  /** The milliseconds until the write should be considered again, or 0 if it is due. */
   delayOf(write: ApiWrite, isOwnStatus: boolean): number {
     if (isOwnStatus && this.onlyCounts(write)) {
       const since = this.controller.countersAreUrgent ? this.firstSeenAt : this.statusWrittenAt;
@@ -63,7 +63,9 @@ export class StatusDebouncer {
     return Math.min(Math.max(left, 0), LOOK_AGAIN_MS);
   }
 
-  /** A zero where there was nothing is no news either. */
+  /**
+   * Whether a status write changes only counters. A field that goes from absent to 0 counts as one.
+   */
   private onlyCounts(status: ApiWrite): boolean {
     if (status.verb !== 'patch' || status.announce?.length) return false;
     const { counters = [] } = this.controller;

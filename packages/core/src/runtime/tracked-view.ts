@@ -34,19 +34,24 @@ const UNAVAILABLE = {
   forbidden: 'Forbidden',
 } as const;
 
-/** Without this, each restart would change the reason of a wait that rests on a hint, and back. */
+/**
+ * How long decisions wait for a hint's first list. Otherwise each restart would briefly change the
+ * reason of a wait that rests on a hint.
+ */
 const FIRST_HINTS_MS = 5000;
 
-/** The view of one try at a decision. It records all that is asked of it. */
+/** The view for one try at a decision. It records every read and time, to set the wake-ups from. */
 export class TrackedView implements View {
   readonly topics = new Set<string>();
-  /** The reads that a cache answered, should they have to be checked against the API server. */
+  /** The reads that a cache answered, in case they must be repeated against the API server. */
   readonly reads: Read[] = [];
-  /** Kinds read through an index, which only a whole list could check. */
+  /** The kinds that were read through an index. Confirming one takes a list of the whole kind. */
   readonly indexed = new Set<Kind>();
-  /** The first time asked about that has not come yet. */
+  /** The earliest future time that the decision asked about. */
   wakeAt = Infinity;
-  /** How soon a read that could not be answered is worth repeating, although nothing has changed. */
+  /**
+   * How soon a read that could not be answered is worth repeating, although nothing has changed.
+   */
   recheckInMs = Infinity;
   hasReadFailedWrite = false;
   private readonly time: number;
@@ -69,7 +74,7 @@ export class TrackedView implements View {
       nameFor(kind, name),
       'spec',
     );
-    // A ResourceFlavor, for one, may exist and have no spec.
+    // An object such as a ResourceFlavor may exist and have no spec.
     return object && (object.spec ?? ({} as SpecOf<T>));
   }
 

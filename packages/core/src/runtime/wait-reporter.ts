@@ -23,14 +23,17 @@ interface LoggedWait {
   readonly quiet?: boolean;
 }
 
-/** Logs the start and the end of each of one object's waits, so that they outlive it. */
+/**
+ * Logs the start and the end of each of one object's waits, so that a record remains after it is
+ * deleted.
+ */
 class WaitLog {
   current: LoggedWait | undefined;
   private about: object = {};
 
   constructor(private readonly runtime: Pick<Runtime, 'logger' | 'clock'>) {}
 
-  /** Gives whether it is another wait than before. */
+  /** Returns whether a new wait has begun. */
   enter({ kind, metadata }: KubeObject, wait: LoggedWait | undefined): boolean {
     if (wait?.reason === this.current?.reason) return false;
     this.end();
@@ -53,12 +56,18 @@ class WaitLog {
 
 export type NotedWait = Wait & Pick<PublishedWait, 'note'>;
 
-/** Keeps one object's wait annotation true, with an Event and a log line when a wait is first shown. */
+/**
+ * Keeps one object's wait annotation up to date, and records an Event and a log line when a wait
+ * first shows.
+ */
 export class WaitReporter {
-  /** Has a wait in line, or one that has lasted long enough to show, even if it cannot be written. */
+  /**
+   * Holds the current wait once it is quiet or old enough to show, even if its annotation cannot be
+   * written.
+   */
   readonly log: WaitLog;
   private current?: { readonly reason: string; readonly since: number };
-  /** Since when the annotation has not said what is so. */
+  /** Since when the annotation has differed from the current wait. */
   private outdatedSince?: number;
   private failures = 0;
   private retryAt = -Infinity;
@@ -70,7 +79,7 @@ export class WaitReporter {
     this.log = new WaitLog(runtime);
   }
 
-  /** Gives the time at which it wants to be called again. */
+  /** Updates the annotation if that is due. Returns the time at which to call it again. */
   async report(
     object: KubeObject,
     wait: NotedWait | undefined,
@@ -94,8 +103,8 @@ export class WaitReporter {
       return Infinity;
     }
 
-    // The delay runs on while the reason changes, so a wait that flaps is still shown. Rewording
-    // is delayed too, so that it costs few writes and a passing reason replaces no lasting one.
+    // A change of reason does not restart the delay, so a wait that flaps still shows. Updates are
+    // delayed too, so that they cost few writes and a brief reason does not replace a lasting one.
     this.outdatedSince ??= stored ? now : Math.min(now, wait?.since ?? now);
     const dueAt = wanted ? this.outdatedSince + (stored ? waitDelayMs / 2 : waitDelayMs) : now;
     if (dueAt > now) return dueAt;
@@ -127,7 +136,7 @@ export class WaitReporter {
     }
     const { reason, message, note } = wait;
     if (this.current?.reason !== reason) this.current = { reason, since: now };
-    // The stored time is what carries a wait across a restart.
+    // Keep the stored start time, so that a wait's age survives a restart.
     const since =
       stored?.reason === reason ? stored.since : timestamp(wait.since ?? this.current.since);
     return {
@@ -142,7 +151,7 @@ export class WaitReporter {
   private show(object: KubeObject, wait: PublishedWait, stored: PublishedWait | undefined): void {
     const { reason, message, since } = wait;
     const isNew = this.log.enter(object, { reason, message, since: Date.parse(since) });
-    // An earlier leader has told of the one that is stored.
+    // Skip the Event if this wait is already stored, since an earlier leader recorded it.
     if (isNew && reason !== stored?.reason)
       this.runtime.events.record(object, { type: 'Warning', reason, message });
   }

@@ -43,7 +43,7 @@ export function createLogger(options: LoggerOptions = {}): Logger {
     // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- winston types its transports as interfaces
     transports: [new winston.transports.Stream({ stream })],
   });
-  // Winston formats a line before it looks at the level, which a busy controller would pay for.
+  // Check the level here, because Winston formats a line before it does so.
   const at = (name: keyof Logger): Logger['info'] =>
     logger.isLevelEnabled(name)
       ? (message, fields) => logger.log({ ...fields, level: name, message })

@@ -2,19 +2,22 @@ import { setMaxListeners } from 'node:events';
 
 export type Cancel = () => void;
 
-/** All that the runtime knows of time. */
+/** The runtime's only source of time, so that a simulation can replace it. */
 export interface Clock {
   /** Milliseconds since the epoch. It can jump. */
   now(): number;
   /** Milliseconds that only ever advance, for durations. */
   monotonic(): number;
-  /** Milliseconds of CPU that the process has used. A virtual clock leaves it out, to stay deterministic. */
+  /**
+   * Milliseconds of CPU that the process has used. A virtual clock leaves it out, to stay
+   * deterministic.
+   */
   cpuTime?(): number;
   /** A delay of 0 still lets pending I/O run first. */
   after(ms: number, callback: () => void): Cancel;
 }
 
-/** Node runs a longer timer at once. */
+/** Node fires a timer at once if its delay is longer than this. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
@@ -70,7 +73,7 @@ export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<v
   });
 }
 
-/** For a signal that any number of requests and sleeps may listen to. */
+/** An AbortController whose signal may have any number of listeners without a warning. */
 export function sharedAbort(): AbortController {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);

@@ -6,7 +6,10 @@ export class Timeout extends Error {
   }
 }
 
-/** A signal that aborts after a time, or with its parent. `end` it, or it holds both. */
+/**
+ * A signal that aborts after a time, or with its parent. Call `end`, or its timer and listener
+ * leak.
+ */
 export class Deadline {
   private readonly controller = sharedAbort();
   readonly signal: AbortSignal = this.controller.signal;

@@ -10,20 +10,26 @@ export type Certificates = Pick<tls.SecureContextOptions, 'cert' | 'key'> & {
   readonly ca?: Buffer;
 };
 
-/** Under the API server's 90 s, so that it never closes a connection as we pick it up. */
+/** Shorter than the API server's 90 s, so that it never closes a connection just as we reuse it. */
 const IDLE_CONNECTION_MS = 60_000;
 
 export function dropIdleConnections(agent: http.Agent): void {
   for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
 }
 
-/** Go trusts the system's authorities, and Node only its own list. Node 20 cannot read the system's. */
+/**
+ * Trusts the system's authorities as kubectl does, where Node can read them. Node 20 has only its
+ * own list.
+ */
 function defaultAuthorities(): string[] | undefined {
   const { getCACertificates } = tls as { getCACertificates?: (type: string) => string[] };
   return getCACertificates && [...getCACertificates('default'), ...getCACertificates('system')];
 }
 
-/** Node would pass over it in silence, and then blame the server's certificate. */
+/**
+ * Rejects a malformed authority, which Node would silently skip and then blame the server's
+ * certificate.
+ */
 export function checkAuthority(ca: Buffer, field: string): void {
   try {
     new X509Certificate(ca);
@@ -32,7 +38,7 @@ export function checkAuthority(ca: Buffer, field: string): void {
   }
 }
 
-/** The libraries are loaded on first use, as few clusters are behind a proxy. */
+/** Loads the proxy libraries on first use, since few clusters are behind a proxy. */
 async function proxyAgent(
   proxy: URL,
   server: URL,
@@ -40,7 +46,7 @@ async function proxyAgent(
 ): Promise<http.Agent> {
   if (proxy.protocol.startsWith('socks')) {
     const { SocksProxyAgent } = await import('socks-proxy-agent');
-    // With the `h`, the proxy looks up the server's name, as it does for kubectl.
+    // With `socks5h`, the proxy resolves the server's name, as it does for kubectl.
     return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), { keepAlive: true });
   }
   const options = { ...trust, keepAlive: true };
@@ -50,7 +56,7 @@ async function proxyAgent(
   }
   const { HttpsProxyAgent } = await import('https-proxy-agent');
   const agent = new HttpsProxyAgent(proxy, { ...options, timeout: IDLE_CONNECTION_MS });
-  // The library would pass the proxy's refusal off as the API server's.
+  // Report the proxy's refusal as such. The library would pass it off as the API server's reply.
   agent.on(
     'proxyConnect',
     ({ statusCode }: { statusCode: number }, request: http.ClientRequest) => {
@@ -68,7 +74,7 @@ export async function agentFor(
 ): Promise<http.Agent> {
   if (ca) checkAuthority(ca, "the cluster's certificate-authority");
   const server = new URL(cluster.server);
-  // Go trusts any certificate that it is given, and OpenSSL by default only a root.
+  // Trust an intermediate certificate too, as Go does. By default OpenSSL trusts only a root.
   const authorities = { ca: ca ?? defaultAuthorities(), allowPartialTrustChain: true };
   const verification = cluster['insecure-skip-tls-verify'] ? { rejectUnauthorized: false } : {};
   const proxy = proxyFor(server, cluster['proxy-url'], process.env);
@@ -79,11 +85,13 @@ export async function agentFor(
   const name = cluster['tls-server-name'] || hostOf(server);
   Object.assign((agent as unknown as { options: object }).options, {
     timeout: IDLE_CONNECTION_MS,
-    // Given as text, Node would parse them for each connection, and spell them out for each request.
+    // Build the context once. Given PEM text, Node would parse it for each connection and serialise
+    // it for each request.
     secureContext: tls.createSecureContext({ ...authorities, cert, key }),
     ...verification,
     servername: isIP(name) ? '' : name,
-    // Through a proxy, Node would check a certificate for an address against `localhost`.
+    // Name the host ourselves, since through a proxy Node would check an IP address's certificate
+    // against `localhost`.
     checkServerIdentity: (_host, certificate) => tls.checkServerIdentity(name, certificate),
   } satisfies https.AgentOptions);
   return agent;

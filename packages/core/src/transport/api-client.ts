@@ -37,7 +37,7 @@ interface DeleteCall extends Omit<WriteCall, 'subresource'> {
   readonly gracePeriodSeconds?: number;
 }
 
-/** Any version will do. At version 0, which says the same, the server ignores the limit. */
+/** Asks for any version. Plain version 0 means the same, but makes the server ignore the limit. */
 const FROM_WATCH_CACHE = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 const JSON_TYPE = 'application/json';
 
@@ -57,12 +57,15 @@ function typeOf(kind: Kind): Pick<KubeObject, 'apiVersion' | 'kind'> {
   return { apiVersion: apiVersionOf(kind), kind: kind.kind };
 }
 
-/** List items and metadata-only replies do not name their own kind. */
+/** Adds `apiVersion` and `kind`, which list items and metadata-only replies lack. */
 function typed<T extends KubeObject>(kind: Kind<T>, object: unknown): T {
   return Object.assign(object as T, typeOf(kind));
 }
 
-/** Raw JSON in and out, so no field is ever dropped. There is no full update, on purpose. */
+/**
+ * A client that sends and returns raw JSON, so no field is dropped. It has no PUT, which could
+ * overwrite unknown fields.
+ */
 export class ApiClient {
   private readonly requester: Requester;
 
@@ -80,7 +83,7 @@ export class ApiClient {
     return new ApiClient(this.transport, this.defaultNamespace, { ...this.options, ...options });
   }
 
-  /** A client on the same connections, with something between it and them. */
+  /** A client on the same connections, whose requests pass through `intercept`. */
   through(intercept: (transport: Transport) => Transport): ApiClient {
     return new ApiClient(intercept(this.transport), this.defaultNamespace, this.options);
   }
@@ -103,7 +106,7 @@ export class ApiClient {
     }
   }
 
-  /** Reads in pages. A watch from the version that it gives misses no change to any item. */
+  /** Lists in pages. A watch from the returned version misses no change to any item. */
   async list<T extends KubeObject>(
     kind: Kind<T>,
     call: ListCall = {},
@@ -127,7 +130,7 @@ export class ApiClient {
     return { items, resourceVersion };
   }
 
-  /** One watch request. `watchKind` is the one that resumes and relists. */
+  /** Makes one watch request. Use `watchKind` for a watch that resumes and relists. */
   async *watch<T extends KubeObject>(
     kind: Kind<T>,
     call: WatchCall,
@@ -198,14 +201,14 @@ export class ApiClient {
     );
   }
 
-  /** Gives the object if it lingers, and undefined if it is gone or never was. */
+  /** Returns the object if it still exists, as with finalizers, and otherwise undefined. */
   async delete<T extends KubeObject>(
     kind: Kind<T>,
     name: ObjectName,
     call: DeleteCall = {},
   ): Promise<T | undefined> {
     const { preconditions, gracePeriodSeconds, propagation = 'Background' } = call;
-    // When a delete has a body, the API server ignores its query, `dryRun` included.
+    // Put `dryRun` in the body, since the API server ignores the query of a delete that has one.
     const dryRun = call.dryRun ? ['All'] : undefined;
     const body = { preconditions, gracePeriodSeconds, propagationPolicy: propagation, dryRun };
     try {
@@ -229,7 +232,9 @@ export class ApiClient {
     });
   }
 
-  /** One request as it is, with no limit, retry or timeout: for what the API server only proxies. */
+  /**
+   * Sends a request with no limit, retry or timeout, for paths that the API server only proxies.
+   */
   send(request: HttpRequest): Promise<HttpResponse> {
     return this.transport.send(request);
   }

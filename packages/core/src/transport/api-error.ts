@@ -12,7 +12,7 @@ export interface Status {
   };
 }
 
-/** The API server answered, and said no. */
+/** An error response from the API server. */
 export class ApiError extends Error implements Refusal {
   readonly reason: string;
   readonly causes: readonly FieldError[];
@@ -43,7 +43,7 @@ export class ApiError extends Error implements Refusal {
     }
   }
 
-  /** With a 410 for a page of a list: the token that gives the rest, at the latest version. */
+  /** After a 410 for one page of a list, the token that gives the rest at the latest version. */
   get continueToken(): string | undefined {
     return this.status.metadata?.continue;
   }

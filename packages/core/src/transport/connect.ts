@@ -8,13 +8,13 @@ import { loadKubeconfig, type KubeconfigChoice } from './kubeconfig.js';
 import type { Transport } from './transport.js';
 
 export interface ConnectOptions extends KubeconfigChoice {
-  /** Also names the manager of the fields that this client writes. */
+  /** The API server also uses it as the field manager of this client's writes. */
   readonly userAgent?: string;
 }
 
 /**
- * A client that has its credentials and has sent nothing yet, so the time that a person takes to
- * log in counts against no request. `intercept` puts something between it and the server.
+ * Makes a client and obtains its credentials, so that a slow login counts against no request's
+ * timeout. It sends nothing. `intercept` wraps its transport.
  */
 export async function clientFor(
   options: ConnectOptions = {},
@@ -22,7 +22,7 @@ export async function clientFor(
 ): Promise<ApiClient> {
   const config = await loadKubeconfig(options);
   const { context, cluster, namespace } = config;
-  // The context is pinned: its user may switch to another cluster while we run.
+  // Reload the same context, since the user may switch to another cluster while we run.
   const reload = async () => (context ? loadKubeconfig({ ...options, context }) : config);
   const credentials = new Credentials(config, reload, systemClock);
   await credentials.get().catch((error: unknown) => {
@@ -37,7 +37,12 @@ export async function clientFor(
 
 const FIRST_ANSWER_MS = 10_000;
 
-/** A client whose server has answered and accepted its credentials; otherwise a `UserError`. */
+/**
+ * Makes a client, and checks that the server accepts its credentials. Throws a `UserError` if not.
+ *
+ * @example
+ * const client = await connect({ context: 'staging' });
+ */
 export async function connect(options: ConnectOptions = {}): Promise<ApiClient> {
   const client = await clientFor(options);
   try {

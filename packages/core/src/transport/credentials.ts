@@ -54,7 +54,7 @@ export class Credentials {
     return this.current.credential;
   }
 
-  /** After a 401. */
+  /** Discards a credential that got a 401. */
   reject(rejected: Promise<Credential>): void {
     if (this.current?.credential !== rejected) return;
     const previous = this.config;

@@ -4,7 +4,7 @@ import type { Random } from '../time/random.js';
 import type { ApiClient } from './api-client.js';
 import type { Dial } from './outside.js';
 
-/** The runtime reaches the world through these alone, so a simulation can replace them. */
+/** The runtime's only ways to reach the outside, so that a simulation can replace them. */
 export interface Environment {
   readonly client: ApiClient;
   readonly dial: Dial;

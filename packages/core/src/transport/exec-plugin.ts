@@ -21,7 +21,10 @@ const Status = Type.Partial(
 export type ExecStatus = Static<typeof Status>;
 
 const CLUSTER_EXTENSION = 'client.authentication.k8s.io/exec';
-/** As long as a device code lasts. An operator must get over a plugin that hangs. */
+/**
+ * Long enough for a device-code login, and finite so that an operator recovers from a plugin that
+ * hangs.
+ */
 const TIMEOUT_MS = 15 * 60_000;
 
 function clusterInfo(cluster: Cluster, authority: Buffer | undefined): object {
@@ -42,7 +45,7 @@ function statusIn(output: string): ExecStatus | undefined {
     const isUsable = status.token || (status.clientCertificateData && status.clientKeyData);
     return isUsable && schemaErrors(Status, status).length === 0 ? status : undefined;
   } catch {
-    // The parser's message would quote the output, which may hold a secret.
+    // Drop the parser's error, which would quote output that may hold a secret.
     return undefined;
   }
 }

@@ -19,7 +19,7 @@ export class HttpTransport implements Transport {
   constructor(
     readonly server: string,
     private readonly credentials: Credentials,
-    /** They outrank a request's own. */
+    /** These override a request's own headers. */
     private readonly headers: HttpRequest['headers'],
   ) {}
 
@@ -42,10 +42,10 @@ export class HttpTransport implements Transport {
   private sendAs(credential: Credential, request: HttpRequest): Promise<http.IncomingMessage> {
     const { agent } = credential;
     const { method, signal } = request;
-    // With a body of text, Node would encode the headers' bytes as UTF-8 a second time.
+    // Send bytes, since with a string body Node would encode the headers as UTF-8 a second time.
     const body = request.body === undefined ? undefined : Buffer.from(request.body);
     const headers = {
-      // Node frames a DELETE's body only when told its length.
+      // Node sends a DELETE's body correctly only if it is given the length.
       ...(body === undefined ? {} : { 'Content-Length': body.length }),
       ...credential.headers,
       ...request.headers,
@@ -58,9 +58,9 @@ export class HttpTransport implements Transport {
       const outgoing = open(this.server + request.path, { method, agent, headers }, resolve);
       const abort = (): void => {
         outgoing.destroy(signal.reason as Error);
-        // A request that still waits for a proxy reports nothing.
+        // Reject here, since a request that is still waiting for a proxy emits no error.
         reject(signal.reason as Error);
-        // Whatever silenced this connection has probably silenced the idle ones.
+        // After a timeout, drop the idle connections too, since they are probably just as dead.
         if (signal.reason instanceof Timeout) dropIdleConnections(agent);
       };
       signal.addEventListener('abort', abort);

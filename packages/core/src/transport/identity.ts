@@ -1,4 +1,4 @@
-// What a kubeconfig's user shows to the API server.
+// The credentials and impersonation headers of a kubeconfig's user.
 import { readFile } from 'node:fs/promises';
 import type { ExecStatus } from './exec-plugin.js';
 import type { OidcConfig, User } from './kubeconfig-file.js';
@@ -38,7 +38,7 @@ async function tokenOf(
   );
 }
 
-// A token file usually ends in a newline.
+// Trims the token, since a token file usually ends in a newline.
 const bearer = (token?: string): string | undefined => token && `Bearer ${token.trim()}`;
 
 /** As with kubectl, `askPlugin` is called only for a user that has no other credential. */
@@ -58,7 +58,9 @@ export async function identityOf(
   return { authorization: bearer(token), cert: clientCertificateData, key: clientKeyData };
 }
 
-/** Node writes each character of a header as one byte, and the API server reads UTF-8. */
+/**
+ * Encodes a header as UTF-8, which the API server expects. Node writes each character as one byte.
+ */
 const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
 
 function escapeHeaderName(name: string): string {

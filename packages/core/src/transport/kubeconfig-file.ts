@@ -80,7 +80,7 @@ export interface UserEntry {
   readonly name: string;
 }
 
-/** One file, with the paths in it made absolute: they are relative to the file. */
+/** Reads one file, and resolves the paths in it, which are relative to the file. */
 export async function readKubeconfigFile(path: string): Promise<KubeconfigFile> {
   const [document] = await readDocuments(path);
   const value = withoutNulls(document?.value ?? {});

@@ -1,4 +1,4 @@
-// Changes a kubeconfig's text, and keeps its mode, its owner and the links to it.
+// Rewrites a kubeconfig, and keeps its mode, its owner and any links to it.
 import { randomUUID } from 'node:crypto';
 import { constants, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
@@ -6,12 +6,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const LOCK_ATTEMPTS = 20;
 const LOCK_RETRY_MS = 50;
-/** A file may be writable though its folder is not, it is another's, or it is a mount point. */
+/**
+ * Errors after which a file may still be written in place: a read-only folder, another owner or a
+ * mount point.
+ */
 const CANNOT_REPLACE = ['EACCES', 'EPERM', 'EROFS', 'EBUSY'];
 
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? '';
 
-/** kubectl holds its lock for a moment, so one that stays was left by a crash and is passed over. */
+/**
+ * Takes kubectl's lock file. kubectl holds it only briefly, so one that stays is from a crash and
+ * is ignored.
+ */
 async function takeLock(lock: string): Promise<boolean> {
   for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
     const failure = await fs.writeFile(lock, '', { flag: 'wx' }).catch(codeOf);
@@ -21,7 +27,7 @@ async function takeLock(lock: string): Promise<boolean> {
   return false;
 }
 
-/** In one step, so that neither a reader nor a full disk finds half a file. */
+/** Replaces the file atomically, so that neither a reader nor a full disk finds half of it. */
 async function replace(path: string, text: string, { mode, uid, gid }: Stats): Promise<boolean> {
   const draft = `${path}.${randomUUID()}`;
   try {
@@ -49,7 +55,8 @@ export async function rewriteKubeconfig(
   const isLocked = await takeLock(lock);
   try {
     const text = change(await fs.readFile(real, 'utf8'));
-    // A new file would leave the other hard links with the old text.
+    // Write in place if there are hard links, since replacing the file would leave them with the
+    // old text.
     if (stats.nlink > 1 || !(await replace(real, text, stats))) await fs.writeFile(real, text);
   } finally {
     if (isLocked) await fs.rm(lock, { force: true });

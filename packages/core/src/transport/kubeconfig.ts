@@ -43,7 +43,9 @@ function defaultPaths(): string[] {
   return listed.length > 0 ? listed : [join(HOME || USERPROFILE || '', '.kube', 'config')];
 }
 
-/** Without a slash at its end. One with no scheme is plain HTTP, as it is to kubectl. */
+/**
+ * The server's URL with no trailing slash. With no scheme it is plain HTTP, as it is for kubectl.
+ */
 function serverOf({ server = '' }: Cluster): string | undefined {
   const url = server.includes('://') ? server : `http://${server}`;
   return /^https?:\/\//.test(url) && URL.canParse(url) ? url.replace(/\/+$/, '') : undefined;
@@ -53,7 +55,8 @@ export async function loadKubeconfig(choice: KubeconfigChoice): Promise<Kubeconf
   const pod = inCluster();
   const paths = choice.kubeconfig ? [choice.kubeconfig] : defaultPaths();
   const present = choice.kubeconfig ? paths : paths.filter((path) => existsSync(path));
-  // With none there and no Pod to fall back on, reading them says what is missing.
+  // If no file exists and we are not in a Pod, read them anyway, so that the error names what is
+  // missing.
   const files = await Promise.all(
     (present.length > 0 || pod ? present : paths).map(readKubeconfigFile),
   );

@@ -1,4 +1,4 @@
-// What an OpenID Connect issuer is asked: its token endpoint, and then for new tokens.
+// Finds an OpenID Connect issuer's token endpoint, and asks it for new tokens.
 import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
@@ -22,7 +22,7 @@ interface Reply {
 
 const MAX_BYTES = 2 ** 20;
 const MAX_REDIRECTS = 10;
-/** Those of RFC 6749. Nothing else of a reply is shown, as it may repeat a token. */
+/** The error codes of RFC 6749. Nothing else in a reply is shown, since it may repeat a token. */
 const ERROR_CODE =
   /^(invalid_(request|client|grant|scope)|unauthorized_client|unsupported_grant_type)$/;
 
@@ -93,7 +93,7 @@ async function tokenEndpoint(route: Route, issuer = ''): Promise<URL> {
 const formEncoded = (value: string): string =>
   new URLSearchParams({ '': value }).toString().slice(1);
 
-/** The refresh-token grant. It gives only the tokens that the issuer sent. */
+/** Makes the refresh-token grant, and returns only the tokens that the issuer sent. */
 export async function refresh(config: OidcConfig, signal: AbortSignal): Promise<OidcTokens> {
   const { 'client-id': id, 'client-secret': secret = '', 'refresh-token': spent } = config;
   if (!spent) throw new Error('its auth-provider has no refresh-token; log in again');
@@ -106,7 +106,8 @@ export async function refresh(config: OidcConfig, signal: AbortSignal): Promise<
   const route = { ca, signal };
   const endpoint = await tokenEndpoint(route, config['idp-issuer-url']);
 
-  // Issuers differ on where the client's name goes, so client-go tries a header and then the form.
+  // Issuers differ on where they expect the client's credentials. As client-go does, try a header
+  // and then the form.
   const grant = { grant_type: 'refresh_token', refresh_token: spent };
   let reply = await send(route, endpoint, grant, [id, secret].map(formEncoded).join(':'));
   if (!isAccepted(reply)) {

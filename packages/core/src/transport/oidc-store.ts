@@ -1,4 +1,5 @@
-// A user's oidc tokens in its kubeconfig. They are changed in the text, so all else stays as written.
+// Reads and stores a user's OIDC tokens in a kubeconfig. It edits the text, so that all else stays
+// as written.
 import { stat } from 'node:fs/promises';
 import { isAlias, isNode, isScalar, parseDocument, visit, type YAMLMap } from 'yaml';
 import { parseDocuments } from '../input/documents.js';
@@ -9,7 +10,9 @@ import { rewriteKubeconfig } from './kubeconfig-rewrite.js';
 const configIn = ({ users }: KubeconfigFile, name: string): OidcConfig | undefined =>
   users?.find((user) => user.name === name)?.user?.['auth-provider']?.config;
 
-/** Undefined if the file cannot be read again, as a pipe cannot. */
+/**
+ * Reads the user's config again. Returns undefined if the file cannot be reread, as with a pipe.
+ */
 export async function storedConfig({ path, name }: UserEntry): Promise<OidcConfig | undefined> {
   try {
     return (await stat(path)).isFile() ? configIn(await readKubeconfigFile(path), name) : undefined;
@@ -25,7 +28,9 @@ function spanOf(map: YAMLMap, field: string): [number, number, number] | undefin
   return [key.range[0], key.range[1], value.range[1]];
 }
 
-/** A field that the map lacks goes before its refresh-token. */
+/**
+ * Writes the tokens into the text. A field that the map lacks is inserted before `refresh-token`.
+ */
 function withTokens(text: string, map: YAMLMap, tokens: OidcTokens): string {
   const [first = 0] = spanOf(map, 'refresh-token') ?? [];
   const indent = text.slice(text.lastIndexOf('\n', first) + 1, first);
@@ -35,7 +40,7 @@ function withTokens(text: string, map: YAMLMap, tokens: OidcTokens): string {
     const [, from, to] = spanOf(map, field) ?? [];
     if (from === undefined)
       return { from: first, to: first, put: `"${field}"${value}${separator}` };
-    // The span of a folded or an empty value takes in the space after it.
+    // Trim the span, which for a folded or empty value includes the space after it.
     return { from, to: from + text.slice(from, to).trimEnd().length, put: value };
   });
   return edits
@@ -54,7 +59,10 @@ function holds(text: string, { path, name }: UserEntry, tokens: OidcTokens): boo
   }
 }
 
-/** Only while the user still has the refresh token `spent`, so that a newer login is not undone. */
+/**
+ * Stores tokens only if the file still has the refresh token `spent`, so that a newer login is not
+ * undone.
+ */
 export function storeTokens(
   entry: UserEntry,
   spent: string | undefined,
@@ -63,7 +71,7 @@ export function storeTokens(
   return rewriteKubeconfig(entry.path, (text) => {
     if (holds(text, entry, tokens)) return text;
     if (!holds(text, entry, { 'refresh-token': spent })) throw new Error('it has changed');
-    // Through an alias or a merge key, the user's map may be anywhere in the file.
+    // Search the whole file, since an alias or a merge key can put the user's map anywhere.
     const edited: string[] = [];
     visit(parseDocument(text, { version: '1.1' }), {
       Map(_, map) {

@@ -1,4 +1,4 @@
-// The `oidc` auth-provider: which id-token to show, and when to renew it.
+// The `oidc` auth-provider: which id-token to send, and when to renew it.
 import { messageOf } from '../input/user-error.js';
 import type { Clock } from '../time/clock.js';
 import { withDeadline } from '../time/deadline.js';
@@ -15,12 +15,12 @@ export interface IdToken {
 interface Login {
   /** What the kubeconfig held when last seen. */
   stored: OidcConfig;
-  /** Newer tokens, which the kubeconfig could not take. */
+  /** Newer tokens that could not be written to the kubeconfig. */
   unstored?: OidcTokens;
   turn: Promise<unknown>;
 }
 
-/** client-go's allowance for clocks that differ. */
+/** client-go's allowance for clock skew. */
 const EXPIRY_DELTA_MS = 10_000;
 const TIMEOUT_MS = 30_000;
 
@@ -36,7 +36,7 @@ function parseIdToken(token: string): IdToken {
     const renewAt = Number(exp) * 1000 - EXPIRY_DELTA_MS;
     if (rest.length === 1 && !Number.isNaN(renewAt)) return { token, renewAt };
   } catch {
-    // The parser's message would quote the token.
+    // Drop the parser's error, which would quote the token.
   }
   throw new Error('it is not a valid JWT');
 }
@@ -58,7 +58,8 @@ async function keep(login: Login, entry: UserEntry, tokens: OidcTokens): Promise
 }
 
 async function currentToken(login: Login, entry: UserEntry, clock: Clock): Promise<IdToken> {
-  // kubectl may have spent the refresh token, or the user may have logged in again.
+  // Reread the file, since kubectl may have used the refresh token, or the user may have logged in
+  // again.
   const stored = (await storedConfig(entry)) ?? login.stored;
   if (stored['refresh-token'] !== login.stored['refresh-token']) login.unstored = undefined;
   login.stored = stored;

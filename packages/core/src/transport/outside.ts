@@ -17,12 +17,16 @@ export const systemDial: Dial = (origin, { method, path, headers, body, signal }
       .end(body);
   });
 
-/** These calls share no limit with each other or with the controllers' requests, so a hung one holds up nothing. */
+/**
+ * Makes the HTTP calls of a source. They share no limit with any other request, so a hung one
+ * blocks nothing.
+ */
 export function outsideCall(
   { dial, apiServer }: { readonly dial: Dial; readonly apiServer: Pick<Transport, 'send'> },
   deadline: AbortSignal,
 ): OutsideCall {
-  // Without the timeout as its reason, or a silent proxy would pass for a silent API server.
+  // Abort without the timeout as the reason, or a silent proxy target would look like a silent API
+  // server.
   const aborter = new AbortController();
   deadline.addEventListener('abort', () => aborter.abort());
   const { signal } = aborter;

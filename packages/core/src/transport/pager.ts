@@ -13,18 +13,24 @@ export interface PageRequest {
 }
 
 const MAX_PAGE_ITEMS = 500;
-/** One object may be 1 MB or more, so a count alone does not bound a page. Parsing takes six times this. */
+/**
+ * Bounds a page in bytes, since one object may be 1 MB or more. Parsing takes six times this much
+ * memory.
+ */
 const MAX_PAGE_BYTES = 4 * 1024 * 1024;
 
-/** Aims at half of the bound, and grows slowly, as the server builds even an abandoned page whole. */
+/**
+ * Sizes the next page at half the bound. It grows slowly, since the server builds even an abandoned
+ * page whole.
+ */
 function nextLimit(limit: number, bytes: number): number {
   const fitting = Math.floor((limit * MAX_PAGE_BYTES) / 2 / bytes);
   return Math.min(MAX_PAGE_ITEMS, 2 * limit, Math.max(limit, fitting));
 }
 
 /**
- * Gives each item of a list to `take`. Resolves to the first page's version: pages after an expired
- * token are newer, and only a watch from the oldest version misses nothing.
+ * Passes each item of a list to `take`. Resolves to the first page's version, since pages after an
+ * expired token are newer and a watch must start from the oldest.
  */
 export async function eachListItem(
   fetchPage: (request: PageRequest) => Promise<{ value: unknown; bytes: number }>,
@@ -36,7 +42,7 @@ export async function eachListItem(
   let isTokenRenewed = false;
   for (;;) {
     try {
-      // The API server bounds a single object.
+      // A page of one object needs no bound of ours, as the API server limits its size.
       const maxBytes = limit === 1 ? Infinity : MAX_PAGE_BYTES;
       const { value, bytes } = await fetchPage({ limit, continue: token, maxBytes });
       const { items, metadata } = value as Page;
@@ -48,7 +54,8 @@ export async function eachListItem(
       isTokenRenewed = false;
     } catch (error) {
       if (error instanceof TooLarge) limit = Math.ceil(limit / 8);
-      // A list that began again would expire again, and an unpaged one has no bound.
+      // Continue with the new token. Starting over would expire again, and an unpaged list has no
+      // bound.
       else if (hasCode(error, 410) && error.continueToken && !isTokenRenewed) {
         token = error.continueToken;
         isTokenRenewed = true;

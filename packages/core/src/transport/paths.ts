@@ -8,7 +8,10 @@ interface Address {
   readonly subresource?: string;
 }
 
-/** No object has any other name, and a URL would read some of the others as a different path. */
+/**
+ * Whether a name is safe in a URL's path. No object has any other name, and some would change the
+ * path.
+ */
 export function isPathSegment(text: string): boolean {
   return !['', '.', '..'].includes(text) && !/[/%]/.test(text);
 }

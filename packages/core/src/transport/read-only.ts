@@ -3,7 +3,7 @@ import { pathOf } from './paths.js';
 import { ACCESS_REVIEW, SELF_ACCESS_REVIEW, TOKEN_REVIEW } from './reviews.js';
 import type { HttpRequest, Transport } from './transport.js';
 
-/** Questions that are posted, and of which the API server stores nothing. */
+/** Reviews are POSTs, but the API server stores nothing for them, so they are allowed. */
 const REVIEWS = [TOKEN_REVIEW, ACCESS_REVIEW, SELF_ACCESS_REVIEW].map((kind) => pathOf(kind, {}));
 
 const refuse = ({ method, path }: HttpRequest): Promise<never> =>

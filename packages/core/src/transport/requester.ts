@@ -9,7 +9,7 @@ import type { HttpRequest, HttpResponse, Transport } from './transport.js';
 
 export interface RequesterOptions {
   readonly clock?: Clock;
-  /** How long a request may go without a word from the server. */
+  /** How long a request may go without receiving anything from the server. */
   readonly timeoutMs?: number;
   readonly rateLimit?: RateLimit;
   /** Runs just before a write leaves, and stops it by throwing. */
@@ -53,7 +53,7 @@ async function textOf(
   return { value, bytes };
 }
 
-/** Only what cannot have been applied is sent again. */
+/** The delay before a retry, if any. A request is repeated only if it cannot have been applied. */
 function retryDelay(error: unknown, { method }: Call, attempt: number): number | undefined {
   if (attempt >= MAX_ATTEMPTS) return undefined;
   if (error instanceof NoAnswer) {
@@ -99,7 +99,10 @@ export class Requester {
     }
   }
 
-  /** The lines of a long response. It fails with a `Timeout` as its cause if silent too long. */
+  /**
+   * The lines of a streamed response. If it is silent too long, it fails with a `Timeout` as the
+   * cause.
+   */
   async *lines(call: Call & { silenceMs: number; onOpen?: () => void }): AsyncGenerator<string> {
     const deadline = new Deadline(this.clock, call.silenceMs, call.signal);
     try {
@@ -128,7 +131,7 @@ export class Requester {
       const headers = { ...call.headers, 'Accept-Encoding': 'gzip' };
       return await withDeadline(this.clock, timeoutMs, call.signal, async (signal, restart) => {
         const response = await this.open({ ...call, headers }, signal);
-        // On a slow link, a long reply may take any time while it keeps coming.
+        // Restart a read's timeout on each chunk, so that a long reply on a slow link can finish.
         const onChunk = call.method === 'GET' ? restart : undefined;
         const { value, bytes } = await textOf(response, call.maxBytes, onChunk);
         return { value: parseJson(value), bytes };

@@ -1,4 +1,4 @@
-// The questions about identity and access that the API server answers on a create.
+// Token and access reviews, which ask the API server who a caller is and what an account may do.
 import type {
   V1SelfSubjectAccessReview,
   V1SubjectAccessReview,
@@ -32,7 +32,7 @@ export interface Permission extends Partial<ObjectName> {
   readonly kind: Kind;
   readonly subresource?: string;
   readonly verbs: readonly string[];
-  /** The operator works without it, though less well or on fewer clusters. */
+  /** Set if the operator works without this right, though less well or on fewer clusters. */
   readonly optional?: boolean;
 }
 
@@ -47,7 +47,10 @@ function identityOf({ namespace, name }: Required<ObjectName>) {
   };
 }
 
-/** Those that the client lacks, or else this ServiceAccount, each such as "get, list pods in a". */
+/**
+ * The permissions that `account`, or else the client itself, lacks. Each reads like "get, list pods
+ * in a".
+ */
 export async function missingPermissions(
   client: ApiClient,
   permissions: readonly Permission[],

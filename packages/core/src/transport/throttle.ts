@@ -5,10 +5,13 @@ export interface RateLimit {
   readonly burst: number;
 }
 
-/** Bounds the requests in flight, and so the connections; and their rate, if a limit is given. */
+/**
+ * Bounds the requests in flight, and so the connections. It also bounds their rate, if a limit is
+ * given.
+ */
 export class Throttle {
   private readonly waiting = new Set<() => void>();
-  /** When the burst will be whole again. */
+  /** When the burst allowance will be full again. */
   private refilledAt = -Infinity;
 
   constructor(

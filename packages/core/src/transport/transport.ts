@@ -1,10 +1,10 @@
 export interface HttpRequest {
   readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
-  /** With its query, already encoded. */
+  /** The path and its query, already encoded. */
   readonly path: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: string;
-  /** Also ends the response's body. */
+  /** Aborting also ends the response's body. */
   readonly signal: AbortSignal;
 }
 

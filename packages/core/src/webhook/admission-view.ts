@@ -8,7 +8,9 @@ import { nameFor, queryFor, type Fetcher } from '../runtime/fetcher.js';
 import { ApiError } from '../transport/api-error.js';
 import type { Environment } from '../transport/environment.js';
 
-/** A request is answered once and cannot wait, so what a cache lacks is asked of the API server. */
+/**
+ * The view for an admission rule. A review cannot wait for a watch, so a cache miss is read live.
+ */
 export function admissionView(
   { client, clock }: Environment,
   caches: Caches,

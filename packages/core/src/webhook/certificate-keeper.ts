@@ -14,11 +14,11 @@ import { configurationPatch, entriesToWrite, type Registration } from './registr
 import { nextRenewal, renew, type Certificates } from './renewal.js';
 
 export interface KeeperOptions {
-  /** Of both webhook configurations. */
+  /** The name of both webhook configurations. */
   readonly name: string;
   /** Undefined if the certificates come from elsewhere: then `trust` gives their authority. */
   readonly secret: ObjectName | undefined;
-  /** A Service to serve under, besides those that the configurations name. */
+  /** A Service to name in the certificate, besides those that the configurations name. */
   readonly service: ClientConfig['service'];
   /** Set if the operator writes its own entries. */
   readonly registration?: Registration;
@@ -136,7 +136,7 @@ export class CertificateKeeper {
         ...targets.slice(0, 1).map((target) => this.keepConversions(target, caBundle)),
       ]);
     }
-    // A replica that has been ready stays so, or every replica would leave the Service at once.
+    // Once ready, stay ready. Otherwise every replica would leave the Service at once.
     const isRegistered = role !== undefined && installed.length === this.configurations.size;
     this.notReady &&=
       registration && !isRegistered

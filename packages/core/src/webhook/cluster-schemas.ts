@@ -13,9 +13,9 @@ interface OpenApiSchema {
 
 type Types = ReadonlyMap<string, FieldNames>;
 
-/** Leaves the rule itself time to answer. */
+/** Short enough to leave the admission rule time to answer. */
 const TIMEOUT_MS = 5000;
-/** A document is read no more often, whether it failed or is in doubt. */
+/** The least time between two reads of a document, whether the first failed or may be outdated. */
 const REUSE_MS = 10_000;
 const ANYTHING: FieldNames = {};
 
@@ -43,7 +43,10 @@ function typesIn(document: unknown): Types {
   return types;
 }
 
-/** The field names of the cluster's built-in types, from its OpenAPI documents, each read on first use. */
+/**
+ * The field names of the cluster's built-in types, from its OpenAPI documents, each read on first
+ * use.
+ */
 export class ClusterSchemas {
   private readonly documents = new Map<
     string,
@@ -52,12 +55,15 @@ export class ClusterSchemas {
 
   constructor(private readonly environment: Pick<Environment, 'client' | 'clock'>) {}
 
-  /** As last read, however long ago. */
+  /** A type's field names as last read, however long ago. */
   known(type: EmbeddedType): Promise<FieldNames> {
     return this.namesOf(type, Infinity);
   }
 
-  /** As it is now: an upgrade of the cluster adds fields. */
+  /**
+   * A type's field names, read again unless they are recent, since an upgrade of the cluster adds
+   * fields.
+   */
   current(type: EmbeddedType): Promise<FieldNames> {
     return this.namesOf(type, REUSE_MS);
   }

@@ -20,8 +20,8 @@ export function atPath({ service, url }: ClientConfig, path: string): ClientConf
 }
 
 /**
- * The `spec.conversion` that reaches this operator as its admission webhooks do. Undefined while
- * another server converts the kind and is trusted to, as two keepers would overwrite each other.
+ * The `spec.conversion` that points at this operator. Undefined while another server with a
+ * `caBundle` converts the kind, since the two would overwrite each other.
  */
 export function conversionFor(
   { spec }: CustomResourceDefinition,

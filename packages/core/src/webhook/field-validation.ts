@@ -1,4 +1,4 @@
-// A request's `fieldValidation`, for the parts of an object that its CRD does not check.
+// Applies a request's `fieldValidation` to the parts of an object that its CRD does not check.
 import { messageOf } from '../input/user-error.js';
 import type { EmbeddedType, Kind } from '../objects/kind.js';
 import type { ClusterSchemas } from './cluster-schemas.js';
@@ -24,7 +24,10 @@ async function unknownFieldsIn(
   return newUnknownFields(object, old, type, await schemas.current(type));
 }
 
-/** It answers in the API server's own words, which clients look for. Without a schema it only warns. */
+/**
+ * Refuses unknown fields in the API server's own words, which clients look for. With no schema it
+ * only warns.
+ */
 export async function validateFields(
   { embedded = [] }: Kind,
   request: ReviewRequest,
@@ -36,7 +39,7 @@ export async function validateFields(
   const found = await Promise.all(
     embedded.map((type) =>
       unknownFieldsIn(request, type, schemas).catch((error: unknown) => {
-        // Only a caller that counts on the check is told, since an operator makes an Event of a warning.
+        // Warn only under `Strict`, since an operator turns every warning into an Event.
         if (mode === 'Strict')
           warnings.add(
             `misspelt fields were not looked for, as the cluster's schema for ${type.apiVersion} cannot be read: ${messageOf(error)}`,

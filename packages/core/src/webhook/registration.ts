@@ -8,7 +8,7 @@ const REGISTERED = 'headway.dev/registered-webhooks';
 
 export interface Registration {
   readonly entriesOf: (configuration: Kind<Configuration>) => readonly Entry[];
-  /** Undefined until the first campaign has ended. */
+  /** Undefined until the first try for the Lease has ended. */
   readonly role: () => Role | undefined;
 }
 
@@ -29,7 +29,8 @@ const namesOf = (entries: readonly Entry[]): string => entries.map(({ name }) =>
 
 /**
  * The patch that gives a configuration this `caBundle`, and the `wanted` entries if there are any.
- * Those are compared by a stored hash: some clouds edit entries, and must not be fought.
+ * Entries are compared by a stored hash, because some clouds edit them and would undo each of our
+ * writes.
  */
 export function configurationPatch(
   { metadata, webhooks: stored = [] }: Configuration,

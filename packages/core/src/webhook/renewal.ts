@@ -12,7 +12,9 @@ const AUTHORITY_DAYS = 3650;
 const LEAF_DAYS = 365;
 const EARLY_MS = 90 * DAY_MS;
 
-/** Undefined for a pair that is empty, damaged or mismatched, which is then replaced. */
+/**
+ * Parses a pair. Returns undefined if it is empty, damaged or mismatched, so that it gets replaced.
+ */
 function parse({ cert, key }: KeyPair): X509Certificate | undefined {
   try {
     const certificate = new X509Certificate(cert);
@@ -29,14 +31,17 @@ export function nextRenewal({ authority, leaf }: Certificates): number {
   return Math.min(renewalTime(parse(authority)), renewalTime(parse(leaf)));
 }
 
-/** Keeps what is still good. A renewed authority keeps its key, so replicas need not switch together. */
+/**
+ * Renews whichever certificate needs it. A renewed authority keeps its key, so replicas need not
+ * switch together.
+ */
 export async function renew(
   current: Certificates,
   hosts: readonly string[],
   now: number,
 ): Promise<Certificates> {
   const stored = parse(current.authority);
-  // We sign with one curve. Another tool's authority, found under our Secret's name, may not use it.
+  // We sign only with P-256, so replace another tool's authority that uses any other key.
   const known =
     stored?.publicKey.asymmetricKeyDetails?.namedCurve === 'prime256v1' ? stored : undefined;
   const authority =

@@ -67,7 +67,8 @@ export function review(
       patch: Buffer.from(operations).toString('base64'),
     };
   }
-  // An invalid object that got in must still be able to say so.
+  // Allow an update that changes only waits, so that an invalid object can still report its
+  // problem.
   if (old && sameJson(withoutWaits(old), withoutWaits(object))) return { allowed: true };
   const tooDeep = newErrors((one) => nestingErrors(withoutWaits(one)), object, old);
   const errors = tooDeep.length > 0 ? tooDeep : rule.validate(object, { old, view });

@@ -14,7 +14,10 @@ export function isAdmissionPath(path: string): boolean {
   return /^\/(mutate|validate)-/.test(path);
 }
 
-/** The first rule for a kind has the path that upstream's has. Further ones add their name. */
+/**
+ * The first rule for a kind is served at upstream's path. Each further rule adds its name to that
+ * path.
+ */
 export function routesOf(rules: readonly AdmissionRule[]): Route[] {
   const paths = rules.map(conventionalPath);
   return rules.map((rule, index) => {

@@ -31,7 +31,7 @@ function fieldsOf(parent: Located): (Located & { readonly key: string })[] {
   );
 }
 
-/** Each value of that type that an object has. */
+/** Finds each value of an embedded type in an object. */
 export function valuesOf(object: object, { path }: EmbeddedType): Located[] {
   return path.reduce<Located[]>(
     (found, step) => found.flatMap(fieldsOf).filter(({ key }) => step === '*' || key === step),
@@ -54,7 +54,10 @@ function unknownFields(object: object, type: EmbeddedType, names: FieldNames): s
   return unknown;
 }
 
-/** The paths of the unknown fields that `old` did not have. One that only moves in a list is not new. */
+/**
+ * The paths of the unknown fields that `old` did not have. One that only moves in a list is not
+ * new.
+ */
 export function newUnknownFields(
   object: object,
   old: object | undefined,

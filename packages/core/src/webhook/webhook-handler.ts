@@ -19,14 +19,14 @@ import { review, type ReviewRequest } from './review.js';
 import { isAdmissionPath, routesOf } from './routes.js';
 
 /**
- * An object and its predecessor, at the API server's 3 MiB each, with room to spare. That serves
- * conversions too, as the API server converts the items of a list one by one.
+ * Fits an object and its old version, at the API server's 3 MiB each. That also fits a conversion,
+ * since the API server converts a list's items one by one.
  */
 const MAX_BODY_BYTES = 8 * 1024 * 1024;
 const MAX_BYTES_IN_FLIGHT = 64 * 1024 * 1024;
 /** About the most heap that a byte of JSON takes once parsed. */
 const PARSED_BYTES_PER_BYTE = 8;
-/** Inside the API server's 10 s, so that the user hears our words for what was slow. */
+/** Less than the API server's 10 s, so that the user gets our message about what was slow. */
 const TIMEOUT_MS = 9000;
 
 async function readReview(
@@ -34,7 +34,8 @@ async function readReview(
   reservation: Reservation,
 ): Promise<ReviewRequest> {
   const text = await readJsonText(request, MAX_BODY_BYTES, reservation);
-  // A review is kept, parsed, while its rule waits for the API server.
+  // Reserve the parsed size, since the review stays in memory while its rule waits for the API
+  // server.
   reservation.hold(text.length * PARSED_BYTES_PER_BYTE);
   reservation.signal.throwIfAborted();
   const body = parseJson(text);
@@ -61,7 +62,10 @@ function answer(apiVersion: string, kind: string, response: object) {
   return { code: 200, body, contentType: 'application/json' };
 }
 
-/** A rule that throws is a 500, not a refusal, so that the webhook's failure policy applies. */
+/**
+ * Serves admission and conversion. A rule that throws gives a 500, not a refusal, so that the
+ * failure policy applies.
+ */
 export function webhookHandler(
   { admission, conversions }: Required<OperatorParts>,
   caches: Caches,
@@ -69,7 +73,8 @@ export function webhookHandler(
   shared: Environment,
 ): Handler {
   const routes = new Map(routesOf(admission).map(({ path, rule }) => [path, rule]));
-  // Its reads must not queue behind the very writes that are waiting for its answer.
+  // Use a separate client, so that a rule's reads do not queue behind the writes that await its
+  // answer.
   const environment = { ...shared, client: shared.client.with({ rateLimit: undefined }) };
   const { clock, logger } = environment;
   const schemas = new ClusterSchemas(environment);
@@ -89,7 +94,8 @@ export function webhookHandler(
       if (typeof asked === 'string') return { code: 400, body: asked };
 
       if (!rule) {
-        // While versions are mixed, a replica is asked about rules of the other. It acts as its own would.
+        // During an upgrade, a replica may be asked about the other version's rule. Allow it, as
+        // this version would.
         const warning = `this version of the operator has no rule at ${path}`;
         logger.warn(warning);
         const response = { uid: asked.uid, allowed: true, warnings: [warning] };
@@ -99,7 +105,7 @@ export function webhookHandler(
       const fetcher = new Fetcher(environment, caches);
       const view = admissionView(environment, caches, fetcher);
       const verdict = await withDeadline(clock, TIMEOUT_MS, reservation.signal, async (signal) => {
-        // First, as a misspelt field is often why another is missing.
+        // Check for unknown fields first, since a misspelt field is often why another is missing.
         const { refusal, warnings } =
           'validate' in rule ? await validateFields(rule.kind, asked, schemas) : {};
         return {

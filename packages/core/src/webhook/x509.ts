@@ -24,7 +24,7 @@ const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
 let loaded: Promise<typeof X509> | undefined;
 
-/** Slow to load, and a process that finds its certificates made never needs it. */
+/** Imports the library on first use. It is slow to load, and unneeded if the certificates exist. */
 function library(): Promise<typeof X509> {
   return (loaded ??= import('reflect-metadata').then(() => import('@peculiar/x509')));
 }
@@ -47,7 +47,10 @@ function period({ days, now = Date.now() }: Validity): { notBefore: Date; notAft
   return { notBefore: new Date(now - BACKDATE_MS), notAfter: new Date(now + days * DAY_MS) };
 }
 
-/** Given an earlier authority's key, the old and the new certificate vouch for the same leaves. */
+/**
+ * Creates a certificate authority. Given an earlier one's key, both certificates verify the same
+ * leaves.
+ */
 export async function createAuthority(
   request: Validity & { readonly commonName: string; readonly key?: string },
 ): Promise<KeyPair> {

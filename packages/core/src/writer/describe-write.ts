@@ -2,7 +2,7 @@ import type { ApiWrite } from '../decision/plan.js';
 import { isDeleting, keyOf, type ObjectName } from '../objects/object.js';
 import { targetId } from './refusals.js';
 
-/** With `generateName`, the prefix stands in for the name. */
+/** The name of the object that a write is for. With `generateName`, the prefix stands in for it. */
 export function nameWritten(write: ApiWrite): ObjectName {
   const { name, generateName, namespace } =
     write.verb === 'create' ? write.manifest.metadata : write.target.metadata;
@@ -16,7 +16,10 @@ export function targetOf(write: ApiWrite): string {
   return targetId(write.kind, nameWritten(write));
 }
 
-/** Such as "update the status of Job default/a". It is the same for each try at one write. */
+/**
+ * Describes a write, as in "update the status of Job default/a". The text is the same for each
+ * retry.
+ */
 export function describeWrite(write: ApiWrite): string {
   const ofStatus = write.verb === 'applyStatus' || (write.verb === 'patch' && write.subresource);
   const verb = ofStatus ? 'update the status of' : write.verb === 'patch' ? 'update' : write.verb;
@@ -25,7 +28,7 @@ export function describeWrite(write: ApiWrite): string {
 
 const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 
-/** What a write asks for, less the stamps that differ from one pass to the next. */
+/** A write's content without its timestamps, for recognising the same write in a later pass. */
 export function contentOf(write: ApiWrite): string {
   const { target, kind, announce, rateLimit, ...content } = { target: undefined, ...write };
   return JSON.stringify([target?.metadata.uid, content]).replace(TIMESTAMP, '');

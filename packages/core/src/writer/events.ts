@@ -10,21 +10,23 @@ import type { Environment } from '../transport/environment.js';
 
 /** The Events of one object, type and reason. */
 interface Series {
-  /** When its burst will be whole again, on the monotonic clock. */
+  /** When the series' burst allowance will be full again, on the monotonic clock. */
   refilledAt: number;
   last?: { readonly name: ObjectName; readonly message: string; count: number; sentAt: number };
 }
 
 const BURST = 25;
 const REFILL_MS = 300_000;
-/** An Event that repeats is counted on the first one, and that count is sent this often at most. */
+/** A repeated Event only raises the first one's count, which is sent this often at most. */
 const REPEAT_MS = 60_000;
 const MAX_OBJECTS = 4096;
 const MAX_PENDING = 1000;
 const MESSAGE_BYTES = 1024;
 const RETRY_MS = [1000, 5000, 15_000];
 
-/** Sends Events off the decision path. They are lossy; the truth is in conditions and waits. */
+/**
+ * Sends Events in the background. They may be dropped, so conditions and waits hold what matters.
+ */
 export class EventRecorder {
   /** By the object's UID, the least recent first. */
   private readonly series = new Map<string, Map<string, Series>>();
@@ -91,14 +93,14 @@ export class EventRecorder {
       );
     const count = (): Promise<unknown> =>
       client.patch(Event, last.name, tally, { signal }).catch((error: unknown) => {
-        // The API server drops an Event after an hour.
+        // Create the Event again, since the API server drops it after an hour.
         if (hasCode(error, 404)) return create();
         throw error;
       });
     this.dispatch(repeated ? count : create);
   }
 
-  /** For an object that is gone. */
+  /** Forgets the Events of an object that is gone. */
   forget(uid: string): void {
     this.series.delete(uid);
   }

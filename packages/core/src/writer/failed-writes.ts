@@ -17,11 +17,14 @@ export interface FailedWrite {
   readonly retryAt: number;
   readonly wait: Wait;
   readonly refusal: Refusal | undefined;
-  /** A create found its name in use. The holder is looked at before the create is tried again. */
+  /** Set if a create found its name in use. The name is then read before the create is retried. */
   readonly taken: boolean;
 }
 
-/** The server makes up another name at each try, which would make each refusal look new. */
+/**
+ * Masks a generated name in a refusal. It differs on each try, which would make each refusal look
+ * new.
+ */
 function withoutGeneratedName(write: ApiWrite, message: string): string {
   const prefix = write.verb === 'create' && write.manifest.metadata.generateName;
   if (!prefix) return message;
@@ -59,14 +62,17 @@ export class FailedWrites {
     return this.byWrite.size === 0;
   }
 
-  /** The first retry that is still to come. */
+  /** The time of the earliest retry that is still to come. */
   nextRetry(now: number): number {
     return Math.min(
       ...[...this.byWrite.values()].map(({ retryAt }) => retryAt).filter((at) => at > now),
     );
   }
 
-  /** A write that asks for something else is a new one, and goes at once. */
+  /**
+   * The failure of this same write, if any. A write with other content is a new one, and goes at
+   * once.
+   */
   of(write: ApiWrite): FailedWrite | undefined {
     const failure = this.isEmpty ? undefined : this.byWrite.get(describeWrite(write));
     return failure && failure.content === contentOf(write) ? failure : undefined;
@@ -91,8 +97,8 @@ export class FailedWrites {
   }
 
   /**
-   * Forgets writes that are no longer planned, once their backoff is over. Any sooner, and a
-   * decision that holds back a write because it was refused would plan it again at once.
+   * Forgets failed writes that are no longer planned, but only after their backoff. Otherwise a
+   * decision that drops a refused write would see no refusal, and plan it again at once.
    */
   keepOnly(planned: readonly ApiWrite[], now: number): void {
     if (this.isEmpty) return;

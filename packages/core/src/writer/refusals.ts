@@ -8,7 +8,7 @@ export function targetId(kind: Kind, name: ObjectName): string {
   return `${resourceOf(kind)} ${keyOf(name)}`;
 }
 
-/** Standing refusals by the object that was written, where any decision can read them. */
+/** The current refusals, by the object that was written, for `view.refusal`. */
 export class Refusals {
   private readonly byTarget = new Map<string, readonly Refusal[]>();
 

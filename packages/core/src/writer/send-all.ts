@@ -39,7 +39,7 @@ async function inBatches<T>(
   return sent;
 }
 
-/** Writes to one object, each on the version that the last returned. */
+/** Sends the writes to one object in turn, each on the version that the last returned. */
 async function inOrder(
   writes: readonly ApiWrite[],
   status: ApiWrite | undefined,
@@ -52,7 +52,8 @@ async function inOrder(
     sent.push({ write, result });
     if (result.outcome === 'stored' && result.object)
       version = result.object.metadata.resourceVersion;
-    // A refused status holds nothing up. Any other write may be what the next one relies on.
+    // Go on after a refused status, but stop after any other failure, as the next write may rely on
+    // it.
     else if (write !== status || result.outcome !== 'refused') break;
   }
   return sent;

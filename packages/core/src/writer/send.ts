@@ -89,13 +89,16 @@ function classify(write: ApiWrite, error: unknown): Result {
   return { outcome: taken ? 'taken' : 'refused', error };
 }
 
-/** Sends one write, on top of `version` if an earlier write moved the object, and tells the caches. */
+/**
+ * Sends one write, and stores the reply in the caches. `version` is from an earlier write to the
+ * same object.
+ */
 export async function send(
   write: ApiWrite,
   version: string | undefined,
   context: SendContext,
 ): Promise<Result> {
-  // The cache holds such a field only in part, so to send it would lose the rest.
+  // Refuse a field that the cache cut for its depth, since sending it would lose the rest.
   const tooDeep = nestingErrors(bodyOf(write));
   if (tooDeep.length > 0)
     return { outcome: 'refused', error: new Error(describeFieldErrors(tooDeep)) };
@@ -118,7 +121,8 @@ export async function send(
     write.verb !== 'delete' &&
     object?.metadata.resourceVersion === target.metadata.resourceVersion
   ) {
-    // Calling this a success would have the next pass plan it again at once, for ever.
+    // Treat an unchanged version as a refusal, or every pass would plan the same write again at
+    // once.
     const message =
       'the API server accepted the change but did not store it; a schema or a webhook drops it';
     return { outcome: 'refused', error: new Error(message) };

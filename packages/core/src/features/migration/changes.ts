@@ -1,4 +1,4 @@
-// What a patch would change that matters, less the ways in which two operators say the same thing.
+// Lists what a patch would change, ignoring differences in how two operators write the same thing.
 import { isContainer, isJsonObject, type JsonObject } from '../../objects/merge-patch.js';
 
 export interface Change {
@@ -9,17 +9,23 @@ export interface Change {
 
 const OWN_KEY = /^([a-z0-9.-]+\.)?headway\.dev\//;
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
-/** In a status, these describe what its other fields say. */
+/** Status fields that only describe other fields, and so are ignored. */
 const COMMENTARY = /^status\.(.+\.)?(message|observedGeneration)$/;
-/** A name goes into a path, and so into the log. Other text may be a secret, as in a container's `args`. */
+/**
+ * Lists whose strings are safe to log as part of a path. Other strings may be secrets, as in a
+ * container's `args`.
+ */
 const LISTS_OF_NAMES = /^(status\.|metadata\.finalizers$)/;
 
 const isTime = (value: unknown) => typeof value === 'string' && TIMESTAMP.test(value);
-/** One side may leave out what the other writes, a quantity's `"0"` included. */
+/**
+ * Treats a zero as absent, since one operator may omit what the other writes. That includes the
+ * quantity `"0"`.
+ */
 const isZero = (value: unknown) => !value || value === '0';
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
-/** A condition that is absent counts as one that does not hold. */
+/** Whether each condition is `True`, by type. An absent condition counts as false. */
 function truthsOf(conditions: unknown): JsonObject {
   return Object.fromEntries(
     listOf(conditions)
@@ -28,7 +34,7 @@ function truthsOf(conditions: unknown): JsonObject {
   );
 }
 
-/** By name where items have one, so that their order does not count. */
+/** Keys a list's items by name where they have one, so that their order does not matter. */
 function itemsOf(path: string, list: unknown): JsonObject {
   const items = listOf(list);
   const textIsName = LISTS_OF_NAMES.test(path);
@@ -48,7 +54,10 @@ function fieldsOf(path: string, value: unknown): JsonObject {
   return isJsonObject(value) ? value : itemsOf(path, value);
 }
 
-/** `to` is a patch if `merges`: what it leaves out stays. Otherwise it is the whole value. */
+/**
+ * If `merges`, `to` is a merge patch and fields that it omits stay. Otherwise it is the whole new
+ * value.
+ */
 function* compare(path: string, from: unknown, to: unknown, merges: boolean): Generator<Change> {
   if (COMMENTARY.test(path) || isTime(from) || isTime(to)) return;
   if (!isContainer(from) && !isContainer(to)) {
@@ -68,7 +77,7 @@ export function changesBy(mergePatch: JsonObject, stored: object): Change[] {
   return [...compare('', stored, mergePatch, true)];
 }
 
-/** An apply leaves other managers' conditions as they are. */
+/** The changes of a server-side apply, which leaves other managers' conditions as they are. */
 export function changesByApplying(status: unknown, stored: object): Change[] {
   const [before = {}, after = {}] = [(stored as JsonObject)['status'], status].map((one) =>
     fieldsOf('', one),

@@ -3,13 +3,16 @@ import type { Difference } from './differences.js';
 interface Entry {
   readonly state: string;
   readonly since: number;
-  /** It has lasted, and has not ended since. */
+  /** Set once the difference has outlasted the grace period, until it ends. */
   readonly stands: boolean;
 }
 
 const MAX_REMEMBERED = 50_000;
 
-/** Gives true the first time that it meets a topic. Objects come and go, so it forgets the oldest. */
+/**
+ * Makes a function that returns true the first time that it sees a topic. It forgets the oldest, to
+ * bound its memory.
+ */
 export function firstTimes(): (topic: string) => boolean {
   const met = new Set<string>();
   return (topic) => {
@@ -20,24 +23,27 @@ export function firstTimes(): (topic: string) => boolean {
   };
 }
 
-/** One object's differences from pass to pass. It tells lag from difference. */
+/**
+ * Tracks one object's differences between passes, to tell a real one from upstream being a little
+ * behind.
+ */
 export class DifferenceTracker {
   private open = new Map<string, Entry>();
 
   constructor(private readonly graceMs: number) {}
 
-  /** How many differences have lasted, and are still there. */
+  /** How many current differences have outlasted the grace period. */
   get standing(): number {
     return [...this.open.values()].filter(({ stands }) => stands).length;
   }
 
-  /** When the next one will have lasted. */
+  /** When the next difference will outlast the grace period. */
   get dueAt(): number {
     const young = [...this.open.values()].filter(({ stands }) => !stands);
     return young.reduce((due, { since }) => Math.min(due, since + this.graceMs), Infinity);
   }
 
-  /** Takes all that differs now, and gives those that have just come to stand. */
+  /** Takes all current differences, and returns those that have just outlasted the grace period. */
   enter(differences: readonly Difference[], now: number): Difference[] {
     const before = this.open;
     this.open = new Map(

@@ -6,13 +6,16 @@ import { changesBy, changesByApplying, type Change } from './changes.js';
 
 /** Something that Headway would do, and that nobody has done. */
 export interface Difference {
-  /** Each is told once, whichever object's decision comes to it. It names no value, which may go on changing. */
+  /**
+   * Identifies the difference, so that it is logged once. It holds no value, since values may keep
+   * changing.
+   */
   readonly topic: string;
-  /** While this keeps changing, the other operator is at work and only behind. */
+  /** The values involved. While they keep changing, upstream is at work and only behind. */
   readonly state: string;
-  /** Completes "would". */
+  /** What Headway would do, as the words after "would". */
   readonly action: string;
-  /** One field of those that the deed changes. */
+  /** One of the fields that the action changes. */
   readonly detail?: string;
 }
 
@@ -26,12 +29,13 @@ export function changesOf(write: ApiWrite): Change[] {
   if (write.verb === 'applyStatus') return changesByApplying(write.status, write.target);
   if (write.verb !== 'patch') return [];
   const { patch = {}, target, subresource } = write;
-  // Where only metadata is cached, the whole body is sent whenever our own hash of it is missing.
+  // Compare only metadata if that is all that is cached: the whole body is sent whenever our hash
+  // of it is missing.
   const isBlind = !subresource && !hasBody(target);
   return changesBy(isBlind ? { metadata: patch['metadata'] ?? {} } : patch, target);
 }
 
-/** Text outside a status may be a secret, as in a Pod template's `env`. */
+/** Omits strings outside the status, which may be secrets, as in a Pod template's `env`. */
 function describeChange({ path, from, to }: Change): string {
   if (!path.startsWith('status.') && [from, to].some((value) => typeof value === 'string'))
     return path;
@@ -53,7 +57,7 @@ function ofFields(write: ApiWrite, commentary: readonly string[]): Difference[] 
     }));
 }
 
-/** A thousand Pods that are not made are one difference. */
+/** Groups creates and deletes by kind, so that a thousand missing Pods are one difference. */
 function ofObjects(writes: readonly ApiWrite[], uid: string): Difference[] {
   const actions = new Map<string, string[]>();
   for (const write of writes) {
@@ -67,7 +71,7 @@ function ofObjects(writes: readonly ApiWrite[], uid: string): Difference[] {
   }));
 }
 
-/** `uid` is that of the object for which they are planned. */
+/** The differences that these writes stand for. `uid` is that of the object being decided. */
 export function differencesIn(
   planned: readonly Write[],
   uid: string,
@@ -85,7 +89,7 @@ export function differencesIn(
   ];
 }
 
-/** A wait changes nothing, so it is a difference only for one of these reasons. */
+/** A wait writes nothing, so it counts as a difference only if it has one of these reasons. */
 export function ownWaitIn(outcome: Outcome, uid: string, reasons: readonly string[]): Difference[] {
   if (outcome.state !== 'waiting' || !reasons.includes(outcome.reason)) return [];
   const action = `wait, as ${outcome.reason}: ${outcome.message}`;

@@ -1,4 +1,4 @@
-// What a leader says of itself on its Lease, so that `headway why` can decide as it does.
+// What a leader publishes on its Lease, so that `headway why` can decide with the same settings.
 import Type, { type Static } from 'typebox';
 import type { Controller } from '../../decision/controller.js';
 import type { OperatorSettings } from '../../decision/settings.js';
@@ -6,17 +6,20 @@ import type { Lease } from '../../objects/built-in-kinds.js';
 import { schemaErrors } from '../../objects/schema-errors.js';
 
 const ANNOTATION = 'headway.dev/leader';
-/** Its value is the operator's name. It finds a Lease that was given another name. */
+/** Holds the operator's name, so that a Lease with a custom name can still be found. */
 export const LEASE_LABEL = 'headway.dev/operator';
-/** Far below what the API server allows, so that no setting can cost an operator its Lease. */
+/** Far below the API server's limit, so that no setting can make the Lease impossible to write. */
 const MAX_CHARACTERS = 16_384;
 
 const LeaderMetadata = Type.Object({
   format: Type.Literal(1),
-  /** Whoever takes the Lease next may leave this annotation behind. */
+  /**
+   * The holder that wrote this. A later holder, such as upstream, may leave the annotation in
+   * place.
+   */
   holder: Type.String(),
   version: Type.Optional(Type.String()),
-  /** The one namespace that it serves. */
+  /** The one namespace that the leader serves, if it does not serve all. */
   namespace: Type.Optional(Type.String()),
   settings: Type.Optional(
     Type.Object({
@@ -31,7 +34,10 @@ export type LeaderMetadata = Omit<Static<typeof LeaderMetadata>, 'settings'> & {
   readonly settings?: OperatorSettings;
 };
 
-/** The Lease's metadata. Of flags and fields, it has only those that a controller `publishes`. */
+/**
+ * The labels and annotations for the Lease. They include only the settings that a controller
+ * `publishes`.
+ */
 export function leaseMetadataOf(
   operator: string,
   leader: Pick<LeaderMetadata, 'holder' | 'version' | 'namespace'>,
@@ -56,7 +62,10 @@ export function leaseMetadataOf(
   return { labels: { [LEASE_LABEL]: operator }, annotations: { [ANNOTATION]: text } };
 }
 
-/** That of the Lease's holder, or of the last if it has none. `unreadable` may be a later format. */
+/**
+ * What the Lease's holder published, or the last holder if it is free. `unreadable` may mean a
+ * later format.
+ */
 export function leaderMetadataOf({
   metadata,
   spec,

@@ -12,7 +12,7 @@ export interface NextStep {
   readonly writes: readonly Write[];
 }
 
-/** More than any controller takes to put its books in order. */
+/** More rounds than any controller needs to store its own records. */
 const MAX_ROUNDS = 4;
 
 function patched(value: unknown, patch: unknown): unknown {
@@ -31,8 +31,8 @@ function ownRecordsIn(write: ApiWrite, { metadata }: KubeObject): object[] {
 }
 
 /**
- * What a controller would do if it took over now. It may store a record before it acts, and nobody
- * else will store that, so it decides again as if it had.
+ * What a controller would do if it took over now. A controller may store a record before it acts.
+ * An observer stores nothing, so it applies the record to a copy and decides again.
  */
 export function nextStep(controller: Controller, stored: KubeObject, view: View): NextStep {
   for (let object = stored, round = 1; ; round++) {

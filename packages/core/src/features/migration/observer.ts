@@ -19,7 +19,7 @@ export interface ObserverOptions {
   readonly waitDelayMs: number;
   readonly commentary: readonly string[];
   readonly ownWaits: readonly string[];
-  /** Shared by all the observers of a process. */
+  /** Whether a difference has not been logged yet. All the observers of a process share it. */
   readonly isNew: (topic: string) => boolean;
 }
 
@@ -28,9 +28,12 @@ interface Watched extends Subscriber {
   readonly tracker: DifferenceTracker;
 }
 
-/** A decision that cannot store the time of its question would otherwise ask without pause. */
+/**
+ * The least time between passes. An observer cannot store when it last polled, so it would
+ * otherwise poll without pause.
+ */
 const PAUSE_MS = 500;
-/** How often what no watch covers is read again, while something differs. */
+/** How often unwatched kinds are read again while something differs. */
 const POLL_MS = 10_000;
 
 function cacheOf(caches: Caches, { kind }: Controller): KindCache {
@@ -39,7 +42,9 @@ function cacheOf(caches: Caches, { kind }: Controller): KindCache {
   return cache;
 }
 
-/** Decides for one controller's objects while another operator acts, and logs what that one leaves undone. */
+/**
+ * Decides for one controller's objects while upstream acts, and logs what upstream leaves undone.
+ */
 export class Observer {
   readonly kind: string;
   private readonly cache: KindCache;
@@ -111,7 +116,8 @@ export class Observer {
       signal,
     });
     if (signal.aborted) return;
-    // Only a decision that could not be made waits here. Silence about it would pass for agreement.
+    // A wait here means that the decision could not be made. Report it, or it would pass for
+    // agreement.
     const differences =
       outcome.state === 'waiting'
         ? [

@@ -3,21 +3,25 @@ import { sleep } from '../../time/clock.js';
 import type { Environment } from '../../transport/environment.js';
 import { hasUpstreamRights, type Review } from './upstream-rights.js';
 
-/** Less than upstream's operator takes to start, or to find that it has been given its rights. */
+/**
+ * Shorter than upstream's operator takes to start, or to notice that it has been given its rights.
+ */
 const REVIEW_MS = 2000;
 
 interface Entry {
   readonly review: Review;
-  /** Whether it counts as upstream's until the first answer. */
+  /** Whether the account counts as upstream's until the first review is answered. */
   readonly isPresumed: boolean;
-  /** `unknown` if the API server has not said, however often it was asked. */
+  /** `unknown` if no review has been answered so far. */
   verdict?: 'upstream' | 'impostor' | 'unknown';
 }
 
 const keyOf = (review: Review) => JSON.stringify(review);
 const holds = ({ verdict }: Entry) => verdict === 'upstream' || verdict === 'unknown';
 
-/** Keeps the API server's word on whether each account has upstream's rights, which may come and go. */
+/**
+ * Keeps asking the API server whether each ServiceAccount has upstream's rights, which may change.
+ */
 export class UpstreamAccountReviews {
   private entries = new Map<string, Entry>();
 
@@ -33,8 +37,9 @@ export class UpstreamAccountReviews {
   }
 
   /**
-   * Takes all that are now wanted, and resolves once the new ones are answered. A new one prolongs a
-   * wait but starts none, or a stream of impostors could.
+   * Sets the reviews to keep, and resolves once the new ones are answered. Until its answer, a new
+   * account counts only if we already stand by. Otherwise a stream of impostors could stop the
+   * operator.
    */
   async follow(
     reviews: readonly Review[],
@@ -49,7 +54,7 @@ export class UpstreamAccountReviews {
     await Promise.all(added.map(([, entry]) => this.ask(entry)));
   }
 
-  /** One at a time, however many there are. */
+  /** Repeats the reviews one at a time, so that many accounts cause no burst of requests. */
   async keepAsking(): Promise<void> {
     const { signal } = this;
     while (!signal.aborted) {

@@ -19,7 +19,10 @@ export class UpstreamOperatorWatch {
   private readonly aborter = sharedAbort();
   private readonly running: Promise<void>[] = [];
   private readonly stores = new Map<string, Store<Pod>>();
-  /** Why a namespace has not been listed yet. A watch that fails later leaves what it last saw. */
+  /**
+   * By namespace, why its Pods have not been listed yet. A watch that fails later keeps what it
+   * last saw.
+   */
   private readonly unseen = new Map<string, string>();
   private readonly reviews: UpstreamAccountReviews;
 
@@ -38,7 +41,7 @@ export class UpstreamOperatorWatch {
       .sort();
   }
 
-  /** Why this process must not act, if it must not. */
+  /** Why this process must stand by, or undefined if it may act. */
   get standbyReason(): string | undefined {
     const { upstream, served } = this.upstreamScope;
     const { pods } = this;
@@ -70,7 +73,7 @@ export class UpstreamOperatorWatch {
       .filter((pod) => claimsToServe(pod, upstream, served));
   }
 
-  /** Tells of the change at once, and resolves when all that is new has been reviewed. */
+  /** Calls `onChange` at once, and resolves when all new accounts have been reviewed. */
   private follow(isFirstList: boolean): Promise<void> {
     const reviews = this.candidates.map((pod) => reviewOf(pod, this.upstreamScope));
     const reviewed = this.reviews.follow(reviews, { isFirstList });
@@ -89,7 +92,7 @@ export class UpstreamOperatorWatch {
     const store = new Store(Pod, selection, () => {
       if (isDue || this.unseen.has(namespace)) return;
       isDue = true;
-      // By then a fresh list is whole, so that one Pod in place of another is no gap.
+      // Wait until a relist is fully stored, so that a replaced Pod does not look like no Pod.
       queueMicrotask(() => {
         isDue = false;
         void this.follow(false);

@@ -1,17 +1,20 @@
-// Which namespaces a Pod of upstream's operator serves. Whatever cannot be told counts as all of them.
+// Works out which namespaces a Pod of upstream's operator serves. When in doubt, it serves all.
 import type { Upstream } from '../../decision/operator.js';
 import type { Container, Pod } from '../../objects/built-in-kinds.js';
 import { isDnsLabel } from '../../objects/names.js';
 import { hasEnded } from '../pods/pod-status.js';
 
-/** As Go reads flags: one dash or two, the last wins, and a word that is no flag ends them. */
+/**
+ * Parses flags as Go does: one dash or two, the last value wins, and the first other word ends
+ * them.
+ */
 function goFlags({ command = [], args = [] }: Container): Map<string, string> {
   const words = [...command.slice(1), ...args];
   const flags = new Map<string, string>();
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const [, name, value] = /^--?([^-=][^=]*)(?:=(.*))?$/s.exec(word) ?? [];
     if (name === undefined) break;
-    // A switch takes no next word, so `true` after one is not its value.
+    // A boolean flag takes no next word, so a `true` after it is not its value.
     const takesNext = value === undefined && !/^(-|true$|false$)/.test(words[0] ?? '-');
     flags.set(name, value ?? (takesNext ? words.shift() : undefined) ?? '');
   }
@@ -24,7 +27,7 @@ function variableOf({ metadata }: Pod, { env = [] }: Container, name: string | u
   return isOwnNamespace ? metadata.namespace : variable?.value;
 }
 
-/** Undefined for every namespace. */
+/** The namespaces that the Pod is confined to, or undefined if it serves all. */
 export function namespacesServedBy(pod: Pod, { confinedBy }: Upstream): string[] | undefined {
   const { containers } = pod.spec;
   const container =
@@ -44,7 +47,10 @@ export function namespacesServedBy(pod: Pod, { confinedBy }: Upstream): string[]
   return namespaces?.every(isDnsLabel) ? namespaces : undefined;
 }
 
-/** Whether, by its own account, it may act in the one namespace that we serve, or else in any. One that is starting or being deleted may. */
+/**
+ * Whether the Pod's flags let it act in our one namespace, or in any if we serve all. A Pod that is
+ * starting or terminating counts.
+ */
 export function claimsToServe(pod: Pod, upstream: Upstream, served: string | undefined): boolean {
   return (
     !hasEnded(pod) && (!served || (namespacesServedBy(pod, upstream)?.includes(served) ?? true))

@@ -1,4 +1,5 @@
-// Whoever makes a Pod writes its labels and its owners. What its ServiceAccount may do, they cannot.
+// Recognises upstream's Pods by their ServiceAccount's rights, since anyone can forge labels and
+// owners.
 import type { Upstream } from '../../decision/operator.js';
 import { Lease, type Pod } from '../../objects/built-in-kinds.js';
 import type { ObjectName } from '../../objects/object.js';
@@ -8,23 +9,25 @@ import { namespacesServedBy } from './upstream-pods.js';
 
 export interface UpstreamScope {
   readonly upstream: Upstream;
-  /** Where its Pods are looked for. */
+  /** The namespaces in which to look for upstream's Pods. */
   readonly namespaces: readonly string[];
-  /** The one namespace whose objects we would both act on. */
+  /** The one namespace that we serve, or undefined for all. */
   readonly served: string | undefined;
 }
 
-/** An account, and rights of which any one shows that it is upstream's. */
+/** A ServiceAccount, and the rights of which any one marks it as upstream's. */
 export interface Review {
   readonly account: Required<ObjectName>;
   readonly anyOf: readonly Permission[];
 }
 
-/** Pods that are alike have equal reviews. The verb is `update`, which Headway's own accounts lack. */
+/**
+ * The review for a Pod's account. It asks about `update`, a verb that Headway's own accounts lack.
+ */
 export function reviewOf(pod: Pod, { upstream, served }: UpstreamScope): Review {
   const { namespace: home = '' } = pod.metadata;
   const verbs = ['update'];
-  // A right in one namespace is also granted by a right in all.
+  // Asking about one namespace also finds a cluster-wide right.
   const places = served
     ? [served]
     : [...new Set([home, namespacesServedBy(pod, upstream)?.[0] ?? home])];
@@ -37,13 +40,14 @@ export function reviewOf(pod: Pod, { upstream, served }: UpstreamScope): Review 
         namespace,
         verbs,
       })),
-      // Its Configuration file may confine it to namespaces that do not show here.
+      // Also ask about Leases, since upstream's Configuration file may confine it to namespaces
+      // that we cannot see.
       ...(served ? [] : [{ kind: Lease, namespace: home, verbs }]),
     ],
   };
 }
 
-/** Throws if the API server does not say. */
+/** Throws if a review gets no answer. */
 export async function hasUpstreamRights(
   client: ApiClient,
   { account, anyOf }: Review,

@@ -7,7 +7,10 @@ import { hasEnded } from './pod-status.js';
 
 const GPU = /gpu(\.shared)?$|^gpu\.intel\.com\/(i915|xe)$|^nvidia\.com\/mig-/;
 
-/** Whether one unit of a resource is a GPU, as of `nvidia.com/gpu`, `gpu.intel.com/i915` or a MIG slice. */
+/**
+ * Whether one unit of a resource is a GPU, as of `nvidia.com/gpu`, `gpu.intel.com/i915` or a MIG
+ * slice.
+ */
 export const isGpu = (resource: string): boolean => GPU.test(resource);
 
 /** Whether these amounts hold a GPU, or a share of one, such as `aliyun.com/gpu-mem`. */

@@ -7,43 +7,54 @@ import type { KubeObject } from '../../objects/object.js';
 
 /** Why the policy acts. */
 export interface StallCause {
-  /** It differs from one action on a job to the next. */
+  /** Unique to each action on a job, so it can tell one action from the next. */
   readonly message: string;
   readonly at: number;
 }
 
-/** Each step is asked for again in every pass, until it has been taken. */
+/**
+ * How to read and stop one job. The policy asks for a step again in every pass, until it has taken
+ * effect.
+ */
 export interface JobControls<T extends KubeObject = KubeObject> {
-  /** `other` covers one that has succeeded, is part of another job, or is managed elsewhere. */
+  /** `other` is for a job that has succeeded, is part of another job, or is managed elsewhere. */
   readonly phase: 'running' | 'suspended' | 'failed' | 'other';
   readonly failedAt?: string;
-  /** The queue whose quota it holds while it runs. */
+  /** The queue whose quota the job holds while it runs. */
   readonly queue?: string;
   pods(): readonly Pod[];
-  /** Whether its work goes on in spite of its own wait, as an elastic job's may. */
+  /** Whether the job keeps working despite a wait with this reason, as an elastic job may. */
   tolerates?(reason: WaitReason): boolean;
-  /** The GPUs that it holds. By default, those of its Pods that have a Node. */
+  /** The GPUs that the job holds. By default, those of its Pods that have a Node. */
   gpusHeld?(): number;
   /** Whether the job cannot work without this container. By default, a Pod's default container. */
   readonly isMain?: (container: string, pod: Pod) => boolean;
-  /** Whether the job's output goes to this container's log. A text says why it goes to none. */
+  /** Whether the job's output goes to this container's log. A string says why it goes to no log. */
   readonly logsTo?: string | ((container: string, pod: Pod) => boolean);
-  /** Until its phase is `failed`. Without it, the job is suspended instead. */
+  /**
+   * Fails the job, and is called until its phase is `failed`. Without it, the job is suspended
+   * instead.
+   */
   readonly fail?: (cause: StallCause) => Decision<T>;
-  /** Deletes what a job that has failed would keep. */
+  /** Deletes the children that a failed job would otherwise keep. */
   readonly release?: () => readonly Write[];
-  /** Undefined once the controller's own decision can take over. Without it, the job fails instead. */
+  /**
+   * Restarts the job, and returns undefined once the controller can take over. Without it, the job
+   * fails instead.
+   */
   readonly restart?: (cause: StallCause) => Decision<T> | undefined;
-  /** Until its phase is `suspended`. */
+  /** Suspends the job, and is called until its phase is `suspended`. */
   suspend(cause: StallCause): readonly Write[];
-  /** Set if this one cannot be suspended, and must fail instead. */
+  /** Why this job cannot be suspended, if it cannot. It is then failed instead. */
   readonly whyNoSuspend?: string;
 }
 
 // Declared here, because the runtime itself knows nothing of jobs.
 declare module '../../decision/controller.js' {
   interface Controller<T extends KubeObject = KubeObject> {
-    /** Describes the object as a job, for `withStallPolicy`. Undefined exempts it from the policy. */
+    /**
+     * Describes the object as a job, for `withStallPolicy`. Undefined exempts it from the policy.
+     */
     job?(object: T, view: View): JobControls<T> | undefined;
   }
 }

@@ -1,6 +1,8 @@
 import { type Reasons } from '../../decision/reason.js';
 
-/** Why a Pod does not run. `podTrouble` takes them in this order, which has causes before symptoms. */
+/**
+ * Why a Pod does not run. `podTrouble` takes them in this order, which has causes before symptoms.
+ */
 export const POD_REASONS = {
   NodeLost: {
     meaning: "A Pod's Node has stopped reporting, or is gone.",

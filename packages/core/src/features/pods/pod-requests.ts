@@ -71,7 +71,9 @@ export function totalRequests({
   return sumAmounts([whole, overhead]);
 }
 
-/** What the scheduler sets aside for a Pod: its containers, sidecars, init containers and overhead. */
+/**
+ * What the scheduler sets aside for a Pod: its containers, sidecars, init containers and overhead.
+ */
 export function podRequests(spec: PodSpec): Amounts {
   return totalRequests(
     withDefaultRequests({

@@ -9,7 +9,7 @@ export function isPodReady({ status }: Pod): boolean {
   return trueCondition(status?.conditions, 'Ready') !== undefined;
 }
 
-/** The init container that a Pod waits for. A sidecar that has started holds up nothing. */
+/** The init container that a Pod is waiting for. A sidecar that has started does not count. */
 export function awaitedInitContainer({ spec, status }: Pod): ContainerStatus | undefined {
   const isSidecar = (name: string) =>
     spec.initContainers?.some((one) => one.name === name && one.restartPolicy === 'Always');

@@ -11,7 +11,10 @@ import { warningsAbout } from './warnings.js';
 
 type Reader = Pick<View, 'get' | 'list' | 'reached'>;
 
-/** What `podTrouble` reads of Nodes. It leaves out their images and heartbeats, which are most of their size and changes. */
+/**
+ * What `podTrouble` reads of Nodes. It leaves out their images and heartbeats, which are most of
+ * their size and changes.
+ */
 export const nodeReadiness: Use = {
   kind: Node,
   watch: true,
@@ -28,7 +31,7 @@ const IN_ORDER = Object.keys(POD_REASONS) as PodReason[];
 
 interface Trouble {
   readonly reason: PodReason;
-  /** Completes "Pod x ...". */
+  /** The words that follow "Pod x". */
   readonly account: string;
   readonly node?: Blocker;
   readonly advice?: Advice;
@@ -50,12 +53,15 @@ const IMAGE_ERROR = /Image|^RegistryUnavailable$|^SignatureValidationFailed$/;
 const STARTING = ['ContainerCreating', 'PodInitializing'];
 const VOLUME_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedMapVolume'];
 const SANDBOX_FAILURES = ['FailedCreatePodSandBox', 'NetworkNotReady'];
-/** A kubelet's summary of the volumes that it lacks, which comes between the Events that say why. */
+/** The start of a kubelet's summary Event, which names missing volumes but not the cause. */
 const MOUNT_SUMMARY = 'Unable to attach or mount volumes';
 const MAX_BLOCKERS = 5;
 /** A kubelet needs a moment after the grace period to report that the containers have stopped. */
 const TEARDOWN_MS = 5000;
-/** Without this, each brief run between two crashes would end the wait. */
+/**
+ * How long a restarted container must run before its crash loop is over. Otherwise each brief run
+ * would end the wait.
+ */
 const RECOVERY_MS = 10_000;
 
 const detailed = (text: string, detail?: string) => (detail ? `${text}: ${detail.trim()}` : text);
@@ -116,7 +122,7 @@ function containerTrouble(view: Reader, container: ContainerStatus): Trouble | u
     const exit = state?.terminated ?? lastState?.terminated;
     const how = exit ? `, last with exit code ${exit.exitCode} (${exit.reason ?? 'Error'})` : '';
     const account = `has a container, ${name}, that keeps failing${how}`;
-    // Any other exit's message was written by the container, and is not for all to read.
+    // Quote only the runtime's message. Any other was written by the container, and may be private.
     const cause = exit?.reason === 'StartError' ? exit.message : undefined;
     return { reason: 'CrashLoop', account: detailed(account, cause) };
   }
@@ -132,10 +138,12 @@ function containerTrouble(view: Reader, container: ContainerStatus): Trouble | u
       };
 }
 
-/** Until a Pod has its volumes and its network, its status says only `ContainerCreating`. */
+/**
+ * Finds mount and sandbox failures in Events, since the Pod's status says only `ContainerCreating`.
+ */
 function setUpTrouble(view: Reader, pod: Pod): Trouble | undefined {
   const { conditions, initContainerStatuses = [] } = pod.status ?? {};
-  // Events outlive their causes.
+  // Ignore Events once the Pod is set up, because they outlive their causes.
   const sandbox = findCondition(conditions, 'PodReadyToStartContainers');
   const isSetUp = sandbox
     ? sandbox.status === 'True'
@@ -152,7 +160,10 @@ function setUpTrouble(view: Reader, pod: Pod): Trouble | undefined {
   };
 }
 
-/** After a reboot a Pod stays Running, and its containers `terminated`, until it is set up again. */
+/**
+ * Whether a Pod is being set up again after a reboot. It stays Running meanwhile, with its
+ * containers `terminated`.
+ */
 function awaitsNewSandbox({ spec, status }: Pod): boolean {
   return (
     status?.phase === 'Running' &&
@@ -178,7 +189,7 @@ function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
   if (!pod.spec.nodeName) return schedulingTrouble(pod);
 
   const { phase = 'Pending', conditions, ...status } = pod.status ?? {};
-  // A lost Node's Pods are marked unready, so healthy Pods need not subscribe to their Nodes.
+  // Skip the Node of a ready Pod. Kubernetes marks a lost Node's Pods unready, and that wakes us.
   const lost = trueCondition(conditions, 'Ready') ? undefined : lostNode(view, pod);
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
   const starting = () => setUpTrouble(view, pod) ?? startingTrouble(pod);
@@ -191,8 +202,11 @@ function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
 }
 
 /**
- * The wait that best explains why some of these Pods are not running or will not go, if any is so.
- * The controller must use `nodeReadiness` and `warningEvents`.
+ * The wait that best explains why some of these Pods do not run or do not terminate, or undefined
+ * if all is well. The controller must use `nodeReadiness` and `warningEvents`.
+ *
+ * @example
+ * const outcome = podTrouble(view, view.list(Pod, { namespace, labels })) ?? progressing;
  */
 export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefined {
   const troubled = pods.flatMap((pod) => {
@@ -209,7 +223,7 @@ export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefi
   const others = alike.length > 1 ? ` (one of ${alike.length} such Pods)` : '';
   const message = `Pod ${first.pod.metadata.name}${others} ${first.account.replace(/\.$/, '')}.`;
   const named = alike.slice(0, MAX_BLOCKERS);
-  // Trouble that is on several Nodes must not look like the fault of one.
+  // Name a Pod on a second Node if there is one, so that the stall policy does not blame the first.
   const isElsewhere = ({ pod }: typeof first) => pod.spec.nodeName !== first.pod.spec.nodeName;
   if (!named.some(isElsewhere)) named.push(...alike.filter(isElsewhere).slice(0, 1));
   const blockers = named.map(({ pod }) => blocker(pod));

@@ -10,7 +10,9 @@ const MAX_NAME_LENGTH = 253;
 const ifShort = (text = ''): string | undefined =>
   text.length > MAX_NAME_LENGTH ? undefined : text;
 
-/** Anyone who may write Events can make any of their texts long, so only what is read is kept. */
+/**
+ * Keeps only the fields that are read, each bounded, since tenants can write Events of any size.
+ */
 function readPart(event: Event): Event {
   const { apiVersion, kind, type, lastTimestamp, eventTime, series, message = '' } = event;
   const { name, namespace, uid, resourceVersion } = event.metadata;
@@ -23,13 +25,16 @@ function readPart(event: Event): Event {
     metadata: { name: ifShort(name) ?? uid, namespace, uid, resourceVersion },
     involvedObject: { uid: ifShort(event.involvedObject.uid) },
     reason: ifShort(event.reason),
-    // A copy, as V8 keeps the whole of a text for as long as a slice of it lives.
+    // Copy the text, because V8 keeps a whole string alive for as long as a slice of it lives.
     message: Buffer.from(truncate(message, MAX_MESSAGE_BYTES)).toString(),
     series: series && { lastObservedTime: series.lastObservedTime },
   } as Event;
 }
 
-/** Some causes, such as a refused Pod or a failed mount, are told in an Event and nowhere else. */
+/**
+ * Watches Warning Events, which are the only record of causes such as a refused Pod or a failed
+ * mount.
+ */
 export const warningEvents: Use = {
   kind: Event,
   watch: true,
@@ -43,7 +48,9 @@ export interface Warning {
   readonly seenAt: number;
 }
 
-/** The Warning Events about an object, the latest first. The controller must use `warningEvents`. */
+/**
+ * The Warning Events about an object, the latest first. The controller must use `warningEvents`.
+ */
 export function warningsAbout(view: Pick<View, 'list'>, { metadata }: KubeObject): Warning[] {
   const { namespace, uid } = metadata;
   return view

@@ -1,4 +1,4 @@
-// One look at a running job: whether it is stalled, and whether its time is up.
+// Works out whether a running job is stalled, and whether its time is up.
 import type { Outcome, Wait } from '../../decision/outcome.js';
 import type {
   Announcement,
@@ -39,12 +39,12 @@ export interface JobContext {
 
 export interface Assessment {
   readonly record: StallRecord;
-  /** These two are options of the write that stores the record. */
+  /** `announce` and `rateLimit` are options of the write that stores the record. */
   readonly announce?: readonly Announcement[];
   readonly rateLimit?: RateLimitedAction;
   readonly note?: string;
   readonly samples?: readonly GaugeSample[];
-  /** In place of the controller's own outcome. */
+  /** Replaces the controller's own outcome. */
   readonly wait?: Wait;
 }
 
@@ -72,7 +72,7 @@ function takeAction(
   const pods = controls.pods();
   const now = view.now();
   const after = timeoutMs > 0 ? `after ${formatDuration(timeoutMs)} of` : 'for';
-  // If the Pods then found no other Node, the next try may use any.
+  // If avoiding Nodes left the Pods unschedulable, let the next try use any Node.
   const earlier = reason === 'PodUnschedulable' ? [] : (record.avoid ?? []);
   const avoid = [...new Set([...earlier, ...nodesAtFault(wait, pods)])];
   const isRetry = take === 'Retry';
@@ -156,7 +156,8 @@ export function assessStall(
   const wait: StallWait | undefined = trouble ?? hang;
 
   const rule = wait && policy.ruleFor(wait.reason);
-  // A wait that any healthy job passes through must not end one whose annotation says 0s.
+  // Act at once only if the rule itself says 0s. An annotation's 0s must not end a job over a wait
+  // that healthy jobs pass through.
   const isUrgent = rule?.timeoutMs === 0 && !overrides.timeoutMs;
   const isTolerating = troubles.length > 0 && !trouble;
   const known = sinceUnseenPods(context.record, wait, pods, watchedSince);

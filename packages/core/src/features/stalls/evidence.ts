@@ -1,4 +1,4 @@
-// The first Pod at fault, kept on the job because the Pod will not be.
+// Finds the first Pod at fault. It is recorded on the job, because the Pod will be deleted.
 import type { Wait } from '../../decision/outcome.js';
 import { Pod, type ContainerStatus } from '../../objects/built-in-kinds.js';
 import { truncate } from '../../objects/conditions.js';
@@ -6,10 +6,12 @@ import { byName, isDeleting } from '../../objects/object.js';
 import type { Evidence } from './record.js';
 
 const MESSAGE_BYTES = 1024;
-/** One rank's failure brings its peers down. What fails this much later is another matter. */
+/**
+ * One rank's failure brings its peers down, so only a failure this much later counts as a new one.
+ */
 const SAME_FAILURE_MS = 60_000;
 
-/** Every healthy Pod passes through these, so they explain no failure. */
+/** Every healthy Pod passes through these reasons, so they explain no failure. */
 const ROUTINE = ['PodStarting', 'PodNotScheduled', 'PodNotReady'];
 
 export const isConclusive = (evidence: Evidence | undefined): boolean =>
@@ -24,7 +26,7 @@ function exitsOf(pod: Pod) {
   const sidecars = pod.spec.initContainers?.filter((one) => one.restartPolicy === 'Always') ?? [];
   return containersOf(pod)
     .flatMap(({ name, state, lastState }) => {
-      // A sidecar is killed whenever its Pod ends.
+      // Ignore a sidecar's exit, since it is killed whenever its Pod ends.
       if (state?.terminated && sidecars.some((one) => one.name === name)) return [];
       const exit = state?.terminated ?? (state?.waiting ? lastState?.terminated : undefined);
       return exit?.exitCode ? [{ ...exit, name, at: Date.parse(exit.finishedAt ?? '') || 0 }] : [];
@@ -48,14 +50,20 @@ function evidenceOf(pod: Pod, at: number): Evidence {
   };
 }
 
-/** When it failed. One that its Node refused or evicted may have no exit to tell by. */
+/**
+ * When a Pod failed. One that its Node refused or evicted may have no exit, so its creation time
+ * stands in.
+ */
 function failureTime(pod: Pod): number | undefined {
   if (isDeleting(pod)) return undefined;
   const createdAt = Date.parse(pod.metadata.creationTimestamp);
   return exitsOf(pod)[0]?.at ?? (pod.status?.phase === 'Failed' ? createdAt : undefined);
 }
 
-/** The first Pod to fail by `until`, unless what is known already explains it. */
+/**
+ * Evidence from the first Pod to fail by `until`, unless the `known` evidence already explains that
+ * failure.
+ */
 export function newFailure(
   pods: readonly Pod[],
   known: Evidence | undefined,
@@ -71,13 +79,14 @@ export function newFailure(
   const isNew = ({ pod: { metadata }, at }: (typeof failures)[number]) => {
     if (!known) return true;
     if (metadata.uid === known.podUid) return known.exitCode === undefined && at > known.at;
-    // Exits are timed to the second.
+    // Allow a second, since exit times are rounded down to seconds.
     if (!isConclusive(known)) return at + 1000 > known.at;
     const isOfLaterTry = !isKept && Date.parse(metadata.creationTimestamp) > known.at;
     return isOfLaterTry || at > known.at + SAME_FAILURE_MS;
   };
   const [first] = failures.filter(isNew).sort((a, b) => a.at - b.at || byName(a.pod, b.pod));
-  // A Node's clock may be ahead, and the same failure must not be news twice.
+  // Record the later time. If the Node's clock is ahead, the same failure would otherwise count as
+  // new again.
   return first && evidenceOf(first.pod, Math.max(now, first.at));
 }
 
@@ -95,7 +104,10 @@ export function stallEvidence(wait: Wait, pods: readonly Pod[], now: number): Ev
   return evidence && (isExplained ? evidence : { ...evidence, reason: wait.reason });
 }
 
-/** What goes wrong alike on several Nodes is the fault of none, unless they are lost. */
+/**
+ * The Nodes to avoid on a retry. The same trouble on several Nodes is not their fault, unless they
+ * are lost.
+ */
 export function nodesAtFault(wait: Wait, pods: readonly Pod[]): string[] {
   const nodes = [...new Set(podsNamedBy(wait, pods).flatMap(({ spec }) => spec.nodeName ?? []))];
   return nodes.length === 1 || wait.reason === 'NodeLost' ? nodes : [];

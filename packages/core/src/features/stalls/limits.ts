@@ -6,12 +6,12 @@ import type { StallRecord } from './record.js';
 
 export interface Limit {
   readonly timeoutMs: number;
-  /** What its earlier stalls have used of that. */
+  /** How much of the timeout the job's earlier stalls have used. */
   readonly spentMs: number;
-  /** What is done, or under `Report` what is recommended. */
+  /** The action to take, or under `Report` the one to recommend. */
   readonly remedy: Remedy;
   readonly isEnforced: boolean;
-  /** Completes the remedy, as in "restarted (retry 1 of 3)". */
+  /** Text to follow the remedy, such as " (retry 1 of 3)". */
   readonly aside: string;
 }
 
@@ -38,7 +38,10 @@ function possible(
   return { remedy: controls.fail ? 'Fail' : 'Suspend', aside };
 }
 
-/** A rule's timeout is for its own reason. An annotation's is for all of them together. */
+/**
+ * A rule's timeout counts only stalls of its own reason, while an annotation's counts all stalls
+ * together.
+ */
 export function limitOf(
   { rule, reason }: { readonly rule: Rule; readonly reason: string },
   policy: StallPolicy,

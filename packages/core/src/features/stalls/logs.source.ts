@@ -4,18 +4,23 @@ import type { OutsideCall, Source } from '../../decision/outside.js';
 
 export interface LogQuestion {
   readonly namespace: string;
-  /** With the time of its start, so that a restart is another question. */
+  /**
+   * Each includes its start time, so that a restart makes a new question and resets the silence.
+   */
   readonly containers: readonly (readonly [pod: string, container: string, startedAt: string])[];
   readonly timeoutMs: number;
 }
 
 export interface LogAnswer {
-  /** A digest of each container's last line's time. Left out if the first has logged lately. */
+  /**
+   * A digest of the time of each container's last line. It is absent if the first container logged
+   * recently.
+   */
   readonly lastLines?: string;
 }
 
 const AT_ONCE = 16;
-/** Room for a line's stamp. */
+/** Enough bytes for a line's timestamp. */
 const LINE_BYTES = 40;
 const MAX_ERROR_LENGTH = 4096;
 
@@ -48,14 +53,16 @@ async function lastStamp(
     longestReply: MAX_ERROR_LENGTH,
   });
   const [stamp = ''] = text.split(' ');
-  // A kubelet that has begun to answer sends its errors as if they were the log.
+  // Require a timestamp, since a kubelet that has begun its reply sends errors as if they were the
+  // log.
   if (status === 200 && (text === '' || /^\d{4}-\d\d-\d\dT/.test(stamp))) return stamp;
   throw new Error(`the log of Pod ${pod} cannot be read: ${refusalIn(text)}`);
 }
 
 async function ask(question: string, call: OutsideCall): Promise<LogAnswer> {
   const { namespace, containers, timeoutMs } = JSON.parse(question) as LogQuestion;
-  // So a job that logs steadily costs one request, however large it is.
+  // Try one container first, so that a job that logs steadily costs one request, however large it
+  // is.
   const sinceSeconds = String(Math.ceil(intervalFor(timeoutMs) / 1000));
   const [first] = containers;
   if (first && (await lastStamp(call, namespace, first, { sinceSeconds }))) return {};

@@ -1,4 +1,5 @@
-// Only its kubelet can end a terminating Pod, so one on a lost Node stays until it is forced.
+// Force-deletes terminating Pods on lost Nodes, which would otherwise wait for their kubelet for
+// ever.
 import { remove, type Write } from '../../decision/plan.js';
 import type { View } from '../../decision/view.js';
 import { Node, Pod } from '../../objects/built-in-kinds.js';
@@ -11,7 +12,8 @@ export function forceDeleteLostPods(pods: readonly Pod[], afterMs: number, view:
     if (!deletionTimestamp || !deletionGracePeriodSeconds || !nodeName) return [];
     const node = view.get(Node, { name: nodeName });
     const ready = findCondition(node?.status?.conditions, 'Ready');
-    // A Node that says it is not ready still has a kubelet, and may well still run the Pod.
+    // Require `Unknown`. A Node that reports `False` still has a kubelet, and may still run the
+    // Pod.
     if (node && ready?.status !== 'Unknown') return [];
     const lostAt = node ? Date.parse(ready?.lastTransitionTime ?? '') + afterMs : 0;
     if (Number.isNaN(lostAt) || !view.reached(Math.max(lostAt, Date.parse(deletionTimestamp))))

@@ -1,4 +1,4 @@
-// What a job, or else its namespace, asks for in place of the admin's rules.
+// Reads the annotations with which a job, or else its namespace, overrides the admin's stall rules.
 import { formatDuration, parseDuration } from '../../input/duration.js';
 import type { KubeObject } from '../../objects/object.js';
 import { A_YEAR_MS, CHOICES, NOT_A_DURATION, type Choice, type StallPolicy } from './policy.js';
@@ -10,7 +10,7 @@ const KEYS = [TIMEOUT, ACTION, PROGRESS];
 const MEANT_AS_OURS = /^(headway\.dev\/(stal|prog)|stall\.headway\.dev\/(?!record$))/i;
 const MAX_QUOTE_LENGTH = 40;
 
-/** A value that is not taken as written. */
+/** A label or annotation that is ignored or capped. */
 export interface OverrideFault {
   readonly key: string;
   readonly writtenAs: 'annotations' | 'labels';
@@ -21,12 +21,12 @@ export interface OverrideFault {
 export interface Overrides {
   readonly timeoutMs?: number;
   readonly action?: Choice;
-  /** Undefined if its logs are not to be watched. */
+  /** Undefined if the job's logs are not to be watched. */
   readonly progressMs?: number;
   readonly faults: readonly OverrideFault[];
 }
 
-/** Without a value, the next source is asked. */
+/** If there is no `value`, the namespace's annotation is tried next. */
 type Parsed<Value> = { readonly value?: Value; readonly fault?: string };
 
 const MALFORMED = { fault: `${NOT_A_DURATION}, and is not used` };
@@ -75,13 +75,14 @@ export function overridesOf(
     return { fault: `must be ${allowed}, and is not used` };
   });
   const progressMs = read<number>(PROGRESS, (text, isOwn) => {
-    // It has no cap: to cut it short would take a healthy job's silence for a hang.
+    // The progress timeout has no cap, since a shorter one would mistake a quiet job for a hung
+    // one.
     const value = parseDuration(text);
     if (value === undefined) return MALFORMED;
     if (value === 0) return { value };
     if (value > A_YEAR_MS) return { value: 0, fault: 'is over a year, and is not used' };
     if (!readsLogs) return { value: 0, fault: 'is not used, as the operator may not read logs' };
-    // A namespace's is for those of its jobs that it can apply to.
+    // A namespace's timeout is no fault on a job that it cannot apply to.
     if (whyNoLogs) return { value: 0, fault: isOwn ? `is not used, as ${whyNoLogs}` : undefined };
     return { value };
   });

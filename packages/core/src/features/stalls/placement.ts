@@ -4,18 +4,18 @@ import type { PodSpec } from '../../objects/built-in-kinds.js';
 import { draftOf, type Draft } from '../../objects/object.js';
 
 function avoidNodes(spec: Draft<PodSpec>, nodes: readonly string[]): void {
-  // Its kubelet would refuse it.
+  // Leave a pinned Pod alone, since its kubelet would refuse an affinity that excludes it.
   if (spec.nodeName) return;
   const affinity = ((spec.affinity ??= {}).nodeAffinity ??= {});
   const { nodeSelectorTerms } = (affinity.requiredDuringSchedulingIgnoredDuringExecution ??= {
     nodeSelectorTerms: [{}],
   });
-  // Such a requirement takes one name.
+  // A `matchFields` requirement takes only one name, so each Node gets its own.
   const others = nodes.map((node) => ({ key: 'metadata.name', operator: 'NotIn', values: [node] }));
   for (const term of nodeSelectorTerms) term.matchFields = [...(term.matchFields ?? []), ...others];
 }
 
-/** Those of a Pod, a Job or a child of any other kind. */
+/** Finds the Pod specs in a manifest of any kind. */
 function* podSpecsIn(value: unknown): Generator<Draft<PodSpec>> {
   if (typeof value !== 'object' || value === null) return;
   if ('containers' in value && Array.isArray(value.containers)) yield value as Draft<PodSpec>;

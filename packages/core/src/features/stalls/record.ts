@@ -1,4 +1,4 @@
-// What a job remembers of its stalls. One that has had no trouble has no record.
+// The annotation in which a job's stalls are recorded. A job that has had no trouble has none.
 import Type, { type Static } from 'typebox';
 import { patch, type Write, type WriteOptions } from '../../decision/plan.js';
 import type { Kind } from '../../objects/kind.js';
@@ -32,9 +32,9 @@ const Action = Type.Object({
   reason: text,
   message: text,
   at: ms,
-  /** Decided, and not yet carried out. */
+  /** Set while the action is decided but not yet carried out. */
   pending: Optional(Type.Boolean()),
-  /** The job has run since this suspended it. */
+  /** Set if the job has run again since this action suspended it. */
   resumed: Optional(Type.Boolean()),
 });
 export type Action = Static<typeof Action>;
@@ -42,27 +42,27 @@ export type Action = Static<typeof Action>;
 const Schema = Type.Object({
   version: Type.Literal(1),
   uid: text,
-  /** The stall that it is in. `logs` tells the silence from a later one. */
+  /** The current stall. For `NoProgress`, `logs` tells this silence from a later one. */
   stall: Optional(
     Type.Object({
       reason: text,
       since: ms,
-      /** It was seen to go on in Pods that were made at this time. */
+      /** The creation time of the newest Pods in which a leader saw the stall continue. */
       seenTo: Optional(ms),
       reported: Optional(Type.Boolean()),
       logs: Optional(text),
-      /** For `headway why`, which cannot see the policy. */
+      /** The coming action, for `headway why`, which cannot see the policy. */
       due: Optional(Type.Object({ take, at: ms })),
     }),
   ),
-  /** By reason: the length of its earlier stalls since it was last healthy or acted on. */
+  /** By reason, the length of the job's earlier stalls since it was last healthy or acted on. */
   spent: Optional(Type.Record(text, ms)),
-  /** No stall is counted from before this. */
+  /** When the last stall ended. No later stall is counted from before this. */
   countedTo: Optional(ms),
   retries: Optional(Type.Integer({ minimum: 0 })),
-  /** The Nodes that its new Pods keep off. */
+  /** The Nodes that the job's new Pods must avoid. */
   avoid: Optional(Type.Array(text)),
-  /** The last. */
+  /** The last action taken. */
   action: Optional(Action),
   evidence: Optional(Evidence),
 });
@@ -93,7 +93,7 @@ export function whileRunning(record: StallRecord): StallRecord {
   return action?.take === 'Suspend' ? { ...record, action: { ...action, resumed: true } } : record;
 }
 
-/** Ends the present stall, and keeps its length. */
+/** Ends the current stall, and adds its length to `spent`. */
 export function withStallEnded(record: StallRecord, now: number): StallRecord {
   const { stall, spent = {} } = record;
   if (!stall) return record;

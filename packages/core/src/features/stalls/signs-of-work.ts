@@ -1,4 +1,4 @@
-// What shows that a job gets on, although it has a wait.
+// Recognises a job that is making progress although it has a wait.
 import type { Wait } from '../../decision/outcome.js';
 import type { View } from '../../decision/view.js';
 import type { ContainerStatus, Pod } from '../../objects/built-in-kinds.js';
@@ -8,11 +8,13 @@ import { podsNamedBy } from './evidence.js';
 import type { StallRecord } from './record.js';
 
 const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
-/** So that a stream of successes costs few writes. */
+/**
+ * The least step by which a stall's start moves, so that a stream of successes costs few writes.
+ */
 const MIN_STEP_MS = 5000;
 /** A Pod made this soon after a stall began is part of that stall. */
 const SAME_STALL_MS = 60_000;
-/** A new leader may make the Pod itself, in its first passes. */
+/** A Pod that a new leader creates this soon still counts as made while no leader watched. */
 const LOOK_MS = 10_000;
 
 const isDefault = (container: string, { metadata, spec }: Pod) =>
@@ -33,7 +35,8 @@ export function isTolerated({ reason }: Wait, controls: JobControls, view: View)
   if (reason !== 'CrashLoop') return false;
   const pods = controls.pods();
   const mains = pods.map((pod) => withoutSidecars(pod, controls.isMain ?? isDefault));
-  // The wait may be about someone else's Pods, such as those of a cluster that it borrows.
+  // Require trouble among the job's own Pods, since the wait may be about a cluster that it
+  // borrows.
   return podTrouble(view, pods) !== undefined && podTrouble(view, mains) === undefined;
 }
 
@@ -44,7 +47,7 @@ function lastSuccess(pods: readonly Pod[], view: View): number {
     .reduce((last, at) => (at > last && view.reached(at) ? at : last), 0);
 }
 
-/** The clock starts again at each Pod's success. */
+/** Restarts the stall's clock whenever a Pod succeeds. */
 export function sinceLastSuccess(record: StallRecord, pods: readonly Pod[], view: View) {
   const { stall, spent, countedTo = 0 } = record;
   if (!stall && !spent) return record;
@@ -53,7 +56,10 @@ export function sinceLastSuccess(record: StallRecord, pods: readonly Pod[], view
   return spent && at > countedTo ? { ...record, spent: {} } : record;
 }
 
-/** A job whose Pods in trouble were made while nobody looked may have been well until then. */
+/**
+ * Restarts the stall's clock if its Pods were made while no leader watched, since the job may have
+ * been healthy until then.
+ */
 export function sinceUnseenPods(
   record: StallRecord,
   wait: Wait | undefined,

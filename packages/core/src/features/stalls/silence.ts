@@ -1,4 +1,4 @@
-// Finds a job that hangs inside running Pods, by their logs.
+// Detects a job that hangs inside running Pods, from the silence of their logs.
 import type { Wait } from '../../decision/outcome.js';
 import type { View } from '../../decision/view.js';
 import { formatDuration } from '../../input/duration.js';
@@ -10,7 +10,7 @@ import type { StallRecord } from './record.js';
 export const NO_PROGRESS = 'NoProgress';
 export const LOGS_UNREADABLE = 'LogsUnreadable';
 
-/** `logs` stands for the last lines, which tells this silence from a later one. */
+/** `logs` is a digest of the last lines, which tells this silence from a later one. */
 export type StallWait = Wait & { readonly logs?: string };
 
 function questionAbout(controls: JobControls, timeoutMs: number): LogQuestion | undefined {
@@ -33,8 +33,8 @@ function questionAbout(controls: JobControls, timeoutMs: number): LogQuestion | 
 }
 
 /**
- * Silence is timed by how long the last lines have stayed the same, never by their stamps. So
- * neither a Node's clock nor a log that was just rotated can pass for it.
+ * Times silence by how long the last lines have stayed the same, not by their timestamps. So
+ * neither a Node's wrong clock nor a rotated log looks like a hang.
  */
 export function silenceOf(
   controls: JobControls,

@@ -1,5 +1,5 @@
-// Lays the stall policy over a controller's decision. What is to be done is stored in one pass,
-// with the evidence, and done in the next.
+// Applies the stall policy to a controller's decision. An action is stored with its evidence in one
+// pass, and carried out in the next.
 import { progressing, type Outcome } from '../../decision/outcome.js';
 import type { Decision, Write } from '../../decision/plan.js';
 import { withoutNote, type PublishedWait } from '../../decision/wait-annotation.js';
@@ -25,7 +25,7 @@ function* concatWrites(...parts: (Iterable<Write> | undefined)[]): Generator<Wri
   for (const part of parts) yield* part ?? [];
 }
 
-/** Undefined once it is done, or has been overtaken by the job's end. */
+/** The next step of an action, or undefined once it is done or the job has ended. */
 function carryOut(action: Action, controls: JobControls, own: Plan): Plan | undefined {
   const { phase, fail, restart } = controls;
   if (phase === 'failed' || phase === 'other') return undefined;
@@ -40,7 +40,7 @@ function withEvidence({ controls, view }: JobContext, record: StallRecord): Stal
   const isExplained =
     (record.stall && isConclusive(record.evidence)) || record.action?.take === 'Fail';
   if (isExplained || (phase !== 'running' && phase !== 'failed')) return record;
-  // A Node's clock may be a little ahead.
+  // Allow five seconds past the job's failure, since a Node's clock may be ahead.
   const until = (phase === 'failed' && Date.parse(failedAt ?? '') + 5000) || Infinity;
   const evidence = newFailure(controls.pods(), record.evidence, { now: view.now(), until });
   return evidence ? { ...record, evidence } : record;

@@ -1,4 +1,5 @@
-// Times a job's stalls. They follow its wait annotation, so one that passes costs no write.
+// Times a job's stalls. A stall is recorded only once its wait is published, so a brief wait costs
+// no write.
 import type { View } from '../../decision/view.js';
 import type { PublishedWait } from '../../decision/wait-annotation.js';
 import type { Pod } from '../../objects/built-in-kinds.js';
@@ -11,33 +12,42 @@ import { withStallEnded, type StallRecord } from './record.js';
 import type { StallWait } from './silence.js';
 
 export interface StallObservation {
-  /** The wait that stalls it now. */
+  /** The wait that stalls the job now. */
   readonly wait: StallWait | undefined;
   readonly shown: PublishedWait | undefined;
-  /** Its rule gives it no time, so the wait need not have been shown. */
+  /** Set if the rule's timeout is 0, so the stall begins before its wait is published. */
   readonly isUrgent: boolean;
-  /** It has a wait that would stall it, but works on in spite of that. */
+  /** Set if the job has a wait that could stall it, but keeps working. */
   readonly isTolerating: boolean;
   readonly pods: readonly Pod[];
   readonly view: View;
 }
 
-/** Creation times are cut to the second, so the Pods of two tries can look alike. */
+/**
+ * How long to ignore trouble after a retry. Creation times are whole seconds, so old and new Pods
+ * can look alike.
+ */
 const SETTLING_MS = 2000;
 const MAX_CLEARING_MS = 120_000;
-/** A stall is stored as soon as its wait shows. An older wait has not been a stall all along. */
+/**
+ * How far a stall's start may be backdated. A stall is recorded as soon as its wait shows, so an
+ * older wait was not a stall all along.
+ */
 const MAX_BACKDATING_MS = 60_000;
-/** A kubelet, too, forgets a container's crashes only once it has run this long. */
+/** How long a job must run before its crash loops are forgotten. A kubelet uses the same time. */
 const CRASH_MEMORY_MS = 600_000;
 
-/** After a retry, the last try's Pods show their trouble until the garbage collector gets to them. */
+/**
+ * Whether to ignore trouble for now, as it comes from old Pods that are still being deleted, as
+ * after a retry.
+ */
 export function awaitsOldPods(
   { action }: StallRecord,
   live: readonly Pod[],
   rule: Rule | undefined,
   view: View,
 ): boolean {
-  // Pods past their grace period have a wait of their own.
+  // Terminating Pods are no stall. Past their grace period they get a wait of their own.
   const isDeparting = rule?.awaitsDeletion === true;
   if (isDeparting && live.some(isDeleting)) return true;
   if (action?.take !== 'Retry') return false;
@@ -48,7 +58,10 @@ export function awaitsOldPods(
   );
 }
 
-/** A Pod is never `Ready` again once one of its containers has finished. */
+/**
+ * Whether a Pod's unfinished containers are ready. The Pod itself is never `Ready` once one has
+ * finished.
+ */
 function isUp({ status: { conditions, containerStatuses = [] } = {} }: Pod): boolean {
   const left = containerStatuses.filter(({ state }) => state?.terminated?.exitCode !== 0);
   return left.length < containerStatuses.length
@@ -95,7 +108,8 @@ export function withStallTimed(record: StallRecord, observation: StallObservatio
   if (wait && wait.reason === stall?.reason && wait.logs === stall.logs) return record;
   if (wait && (isUrgent || wait.reason === shown?.reason))
     return withStallStarted(record, wait, observation);
-  // The annotation outlasts a passing change, and a new leader's first look at a refused write.
+  // Keep the stall while its annotation still shows, so that a brief change of reason or a failover
+  // does not reset the clock.
   if (stall && stall.reason === shown?.reason && !isTolerating) return record;
   const ended = withStallEnded(record, view.now());
   if (!(stall ?? spent) || wait || !(isTolerating || areReady(pods))) return ended;

@@ -56,7 +56,13 @@ function supervised(
   };
 }
 
-/** Gives an operator the policy's flags, and puts each of its controllers that has a `job` under it. */
+/**
+ * Adds the stall policy's flags to an operator, and applies the policy to each controller that has
+ * a `job`.
+ *
+ * @example
+ * export const operator = defineOperator(withStallPolicy({ name, description, build }));
+ */
 export function withStallPolicy(definition: OperatorDefinition): OperatorDefinition {
   return {
     ...definition,
