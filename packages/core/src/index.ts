@@ -27,13 +27,7 @@ export type {
 export { POD_REASONS } from './features/pods/pod-reasons.js';
 export { OPERATOR_REASONS, WRITE_REASONS } from './decision/runtime-reasons.js';
 export { readFlags, readGates, Takes, unknownFields } from './decision/settings.js';
-export type {
-  FeatureGates,
-  Flags,
-  FlagValues,
-  OperatorSettings,
-  OwnFlag,
-} from './decision/settings.js';
+export type { Flags, FlagValues, OperatorSettings, OwnFlag } from './decision/settings.js';
 export { indexBy, isMalformed } from './decision/view.js';
 export type { AdmissionView, Index, NotInstalled, Refusal, View } from './decision/view.js';
 export { publishedWaits } from './decision/wait-annotation.js';
@@ -75,7 +69,6 @@ export type {
   JobSpec,
   PodSpec,
   PodTemplateSpec,
-  Taint,
   Toleration,
 } from './objects/built-in-kinds.js';
 export { findCondition, setCondition, trueCondition } from './objects/conditions.js';

@@ -4,7 +4,6 @@ export { watchKind } from './cache/watch-kind.js';
 export type { KindWatch } from './cache/watch-kind.js';
 export { UserError } from './input/user-error.js';
 export { WorkQueue } from './queue/work-queue.js';
-export type { Clock } from './time/clock.js';
 export type { ApiClient } from './transport/api-client.js';
 export { ApiError } from './transport/api-error.js';
 export { connect } from './transport/connect.js';

@@ -52,7 +52,7 @@ interface Account {
   readonly parents: Map<object, number>;
 }
 
-export interface ByteLimits {
+interface ByteLimits {
   readonly namespace: number;
   readonly total: number;
 }

@@ -23,7 +23,7 @@ export type Availability =
   | ({ readonly state: 'notInstalled' } & NotInstalled)
   | { readonly state: 'syncing' | 'forbidden' | 'failing'; readonly message: string };
 
-export interface ReflectorOptions<T extends KubeObject> {
+interface ReflectorOptions<T extends KubeObject> {
   readonly client: ApiClient;
   readonly clock: Clock;
   readonly random: Random;

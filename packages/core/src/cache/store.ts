@@ -43,7 +43,7 @@ interface Listing<T> {
   readonly release: () => void;
 }
 
-export interface StoreOptions<T> {
+interface StoreOptions<T> {
   /** Returns the part of an object to store. */
   readonly project?: (object: T) => T;
   readonly retention?: Retention<T>;

@@ -7,7 +7,7 @@ import type { ApiClient } from '../transport/api-client.js';
 import { Reflector, type Availability } from './reflector.js';
 import { Store, type Change } from './store.js';
 
-export interface WatchOptions<T> extends Selection {
+interface WatchOptions<T> extends Selection {
   /** Called for the first list too, once all of it is stored. Hand the key to a `WorkQueue`. */
   readonly onChange?: (change: Change<T>) => void;
   readonly onAvailability?: (availability: Availability) => void;

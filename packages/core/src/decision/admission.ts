@@ -29,7 +29,7 @@ interface Registration<T extends KubeObject> {
 /**
  * A mutating webhook. On create, an object has no UID yet, and with `generateName` no name either.
  */
-export interface Mutation<T extends KubeObject = KubeObject> extends Registration<T> {
+interface Mutation<T extends KubeObject = KubeObject> extends Registration<T> {
   /** `IfNeeded` calls it again after a later webhook has changed the object. */
   readonly reinvocationPolicy?: 'IfNeeded';
   /** Edits raw JSON. The reply patches only what changed. */

@@ -7,7 +7,7 @@ import type { Decision, Write } from './plan.js';
 import type { View } from './view.js';
 
 /** `patchStatus` covers `applyStatus` too. */
-export type Verb = 'create' | 'patch' | 'patchStatus' | 'delete';
+type Verb = 'create' | 'patch' | 'patchStatus' | 'delete';
 
 /** A kind that is read or written. Caches and RBAC rules both come from these. */
 export interface Use {

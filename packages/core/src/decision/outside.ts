@@ -1,6 +1,6 @@
 import type { KubeObject } from '../objects/object.js';
 
-export interface OutsideRequest {
+interface OutsideRequest {
   /**
    * A whole URL, or a path on the API server such as a Service's proxy. Redirects are not followed.
    */

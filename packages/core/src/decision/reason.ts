@@ -56,7 +56,7 @@ export interface StallRule {
   readonly awaitsDeletion?: boolean;
 }
 
-export interface ReasonDescription extends Advice {
+interface ReasonDescription extends Advice {
   /** In Markdown. */
   readonly meaning: string;
   /**

@@ -10,7 +10,7 @@ export interface Position {
   readonly column: number;
 }
 
-export type ScannedDocument =
+type ScannedDocument =
   | { readonly fault: Position & { readonly message: string } }
   | {
       readonly fault?: undefined;

@@ -11,7 +11,7 @@ import { AdaptiveLeaseTimes, type LeaseTimes } from './lease-times.js';
 /** A replica is `yielding` while it stands by for upstream's operator, and once it is stopping. */
 export type Role = 'leader' | 'standby' | 'yielding';
 
-export interface ElectionOptions extends LeaseTimes {
+interface ElectionOptions extends LeaseTimes {
   readonly lease: ObjectName;
   readonly identity: string;
   /** Written each time the Lease is taken or renewed, in place of the last holder's. */

@@ -107,5 +107,4 @@ export type ContainerStatus = Raw<models.V1ContainerStatus>;
 export type JobSpec = Raw<models.V1JobSpec>;
 export type PodSpec = Raw<models.V1PodSpec>;
 export type PodTemplateSpec = Raw<models.V1PodTemplateSpec>;
-export type Taint = Raw<models.V1Taint>;
 export type Toleration = Raw<models.V1Toleration>;

@@ -25,10 +25,7 @@ export function hasLabel(key: string): LabelSelector {
   return { matchExpressions: [{ key, operator: 'Exists' }] };
 }
 
-export function requirementsOf({
-  matchLabels = {},
-  matchExpressions = [],
-}: LabelSelector): Requirement[] {
+function requirementsOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): Requirement[] {
   const equalities = Object.entries(matchLabels).map(([key, value]) => ({
     key,
     operator: 'In',

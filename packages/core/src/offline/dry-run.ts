@@ -9,7 +9,7 @@ import { nameTaken, waitFor } from '../writer/failed-writes.js';
 import { request } from '../writer/send.js';
 import type { Snapshot } from './snapshot.js';
 
-export interface DryRunResult {
+interface DryRunResult {
   /** The wait that the operator would be in, if the write cannot go through. */
   readonly refusal?: Wait;
   /** Why the dry run could not be made. */

@@ -7,7 +7,7 @@ import { contentOf, describeWrite } from '../writer/describe-write.js';
 import { decideOffline, type OfflineDecision } from './decide.js';
 import type { OfflineContext } from './offline-view.js';
 
-export interface Forecast {
+interface Forecast {
   readonly at: number;
   /** What the operator does then, if nothing else changes first. */
   readonly effect: string;

@@ -6,7 +6,7 @@ import { draftOf, type KubeObject } from '../objects/object.js';
 import { run } from './decide.js';
 import type { OfflineContext } from './offline-view.js';
 
-export interface RuleResult {
+interface RuleResult {
   /** The object after any mutation. */
   readonly object: KubeObject;
   readonly errors: readonly FieldError[];

@@ -8,7 +8,7 @@ import type { KubeObject } from '../objects/object.js';
 import { OfflineView, type RuntimeAnswers } from './offline-view.js';
 import { isAskedFor } from './snapshot.js';
 
-export interface ViewOptions extends Pick<
+interface ViewOptions extends Pick<
   RuntimeAnswers,
   'failedWrite' | 'watchedSince' | 'rateLimitedUntil'
 > {

@@ -4,7 +4,7 @@ import { keyOf, type KubeObject } from '../objects/object.js';
 import { nameFor } from '../runtime/fetcher.js';
 import { isAskedFor, ReadCache, type ReadResult } from './snapshot.js';
 
-export interface AppliedManifest {
+interface AppliedManifest {
   /** It has a namespace even if its kind is cluster-wide. */
   readonly object: KubeObject;
   /** Why the manifest is invalid, if it is. Any read that would find it then fails with this. */

@@ -8,12 +8,12 @@ import { instanceOf, type Instance } from './instance.js';
 import { permissionsOf } from './permissions.js';
 import { readSettings } from './read-settings.js';
 
-export interface Installable {
+interface Installable {
   readonly kind: Kind;
   readonly manifest: { readonly metadata: ObjectName } & Record<string, unknown>;
 }
 
-export interface Installation {
+interface Installation {
   readonly serviceAccount: Required<ObjectName>;
   /** The ServiceAccount, and roles that grant just what the operator declares. */
   readonly access: readonly Installable[];

@@ -8,7 +8,7 @@ import type { Instance } from './instance.js';
 import { Leadership } from './leadership.js';
 import { observe } from './observe-only.js';
 
-export interface RunningOperator {
+interface RunningOperator {
   readonly metrics: Metrics;
   stop(): Promise<void>;
 }

@@ -4,7 +4,7 @@ import { Deadline } from '../time/deadline.js';
 
 export type Priority = 'fresh' | 'backlog';
 
-export interface WorkQueueOptions {
+interface WorkQueueOptions {
   /** Never runs twice at once for one key. If it throws, the key comes back after a backoff. */
   readonly handle: (key: string, signal: AbortSignal) => Promise<void> | void;
   readonly onError: (key: string, error: unknown) => void;

@@ -54,7 +54,7 @@ class WaitLog {
   }
 }
 
-export type NotedWait = Wait & Pick<PublishedWait, 'note'>;
+type NotedWait = Wait & Pick<PublishedWait, 'note'>;
 
 /**
  * Keeps one object's wait annotation up to date, and records an Event and a log line when a wait

@@ -7,7 +7,7 @@ import { HttpTransport } from './http-transport.js';
 import { loadKubeconfig, type KubeconfigChoice } from './kubeconfig.js';
 import type { Transport } from './transport.js';
 
-export interface ConnectOptions extends KubeconfigChoice {
+interface ConnectOptions extends KubeconfigChoice {
   /** The API server also uses it as the field manager of this client's writes. */
   readonly userAgent?: string;
 }

@@ -5,7 +5,7 @@ import type { OidcConfig, User } from './kubeconfig-file.js';
 
 export type Headers = Readonly<Record<string, string | string[]>>;
 
-export interface Identity {
+interface Identity {
   readonly authorization?: string;
   /** When `authorization` is due for renewal, in milliseconds since the epoch. */
   readonly renewAt?: number;

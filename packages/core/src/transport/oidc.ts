@@ -6,7 +6,7 @@ import type { OidcConfig, OidcTokens, UserEntry } from './kubeconfig-file.js';
 import { refresh } from './oidc-issuer.js';
 import { storedConfig, storeTokens } from './oidc-store.js';
 
-export interface IdToken {
+interface IdToken {
   readonly token: string;
   /** Milliseconds since the epoch. */
   readonly renewAt: number;

@@ -13,7 +13,7 @@ import { CONFIGURATIONS, type Configuration } from './entries.js';
 import { configurationPatch, entriesToWrite, type Registration } from './registration.js';
 import { nextRenewal, renew, type Certificates } from './renewal.js';
 
-export interface KeeperOptions {
+interface KeeperOptions {
   /** The name of both webhook configurations. */
   readonly name: string;
   /** Undefined if the certificates come from elsewhere: then `trust` gives their authority. */

@@ -7,7 +7,7 @@ import { newUnknownFields, valuesOf } from './unknown-fields.js';
 
 const MAX_FIELDS_NAMED = 20;
 
-export interface FieldVerdict {
+interface FieldVerdict {
   readonly refusal?: Verdict;
   readonly warnings?: readonly string[];
 }

@@ -8,7 +8,7 @@ export interface FieldNames {
   values?: FieldNames;
 }
 
-export interface Located {
+interface Located {
   readonly path: string;
   readonly value: unknown;
 }

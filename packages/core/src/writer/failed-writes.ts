@@ -10,7 +10,7 @@ import type { Refusals } from './refusals.js';
 
 const MAX_PREFIX_LENGTH = 58;
 
-export interface FailedWrite {
+interface FailedWrite {
   readonly target: string;
   readonly content: string;
   /** On the monotonic clock. */

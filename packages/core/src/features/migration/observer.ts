@@ -12,7 +12,7 @@ import { DifferenceTracker } from './difference-tracker.js';
 import { describeDifferences, differencesIn, ownWaitIn } from './differences.js';
 import { nextStep, type NextStep } from './next-step.js';
 
-export interface ObserverOptions {
+interface ObserverOptions {
   readonly namespace?: string;
   readonly workers?: number;
   /** How long a difference lasts before it counts. */

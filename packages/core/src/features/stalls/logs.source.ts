@@ -11,7 +11,7 @@ export interface LogQuestion {
   readonly timeoutMs: number;
 }
 
-export interface LogAnswer {
+interface LogAnswer {
   /**
    * A digest of the time of each container's last line. It is absent if the first container logged
    * recently.

@@ -11,7 +11,7 @@ const MEANT_AS_OURS = /^(headway\.dev\/(stal|prog)|stall\.headway\.dev\/(?!recor
 const MAX_QUOTE_LENGTH = 40;
 
 /** A label or annotation that is ignored or capped. */
-export interface OverrideFault {
+interface OverrideFault {
   readonly key: string;
   readonly writtenAs: 'annotations' | 'labels';
   /** A whole sentence, which starts with the key. */

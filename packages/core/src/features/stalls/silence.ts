@@ -8,7 +8,7 @@ import { logSource, type LogQuestion } from './logs.source.js';
 import type { StallRecord } from './record.js';
 
 export const NO_PROGRESS = 'NoProgress';
-export const LOGS_UNREADABLE = 'LogsUnreadable';
+const LOGS_UNREADABLE = 'LogsUnreadable';
 
 /** `logs` is a digest of the last lines, which tells this silence from a later one. */
 export type StallWait = Wait & { readonly logs?: string };

@@ -11,7 +11,7 @@ import type { Rule } from './policy.js';
 import { withStallEnded, type StallRecord } from './record.js';
 import type { StallWait } from './silence.js';
 
-export interface StallObservation {
+interface StallObservation {
   /** The wait that stalls the job now. */
   readonly wait: StallWait | undefined;
   readonly shown: PublishedWait | undefined;
