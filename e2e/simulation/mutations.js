@@ -5,8 +5,8 @@ export const MUTATIONS = [
     edits: [
       {
         file: 'ray-operator/src/rayjob/lifecycle/machine.ts',
-        from: '[LIVE,                 endsIf(endings.submitterHasEnded)]',
-        to: "[['Running'], endsIf(endings.submitterHasEnded)]",
+        from: '[LIVE,                 endsIf(results.submitterHasEnded)]',
+        to: "[['Running'], endsIf(results.submitterHasEnded)]",
       },
       {
         file: 'ray-operator/src/rayjob/lifecycle/initializing.ts',

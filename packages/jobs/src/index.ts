@@ -1,5 +1,5 @@
 export { missingPods } from './batch/missing-pods.js';
-export { isJobReady, podsWanted, worksThroughList } from './batch/progress.js';
+export { isJobReady, podsWanted, runsInBatches } from './batch/progress.js';
 export {
   ensurePodGroup,
   gangUse,
@@ -8,7 +8,7 @@ export {
   releasePodGroup,
 } from './gang/pod-group.js';
 export { gangResources, notationsOf, totalOf } from './gang/resources.js';
-export type { Members } from './gang/resources.js';
+export type { GangMembers } from './gang/resources.js';
 export { gangScheduler } from './gang/schedulers.js';
 export type { GangRequest, GangScheduler, ResourceList } from './gang/schedulers.js';
 export { defineJobKind } from './kinds/job-kind.js';
@@ -29,7 +29,7 @@ export { rayClusterKind } from './kinds/ray-cluster.js';
 export { rayJobKind } from './kinds/ray-job.js';
 export { frameworkName, isOfKind, JOB_KINDS, jobKindOf } from './kinds/registry.js';
 export * from './kinds/state.js';
-export { confinementOf } from './operator/confinement.js';
+export { restrictedSecurityContext } from './operator/containers.js';
 export { JOB_CONTROLS_USE, jobControls } from './operator/controls.js';
 export { Finalizer } from './operator/finalizer.js';
 export { managedElsewhere } from './operator/managed-by.js';

@@ -12,9 +12,9 @@ import {
   type FieldError,
 } from '@headway-k8s/core';
 import { jobManifest } from './children/job-manifest.js';
-import type { Gates } from './settings/gates.js';
+import type { JobSetGates } from './settings/gates.js';
 import { applyDefaults } from './spec/defaults.js';
-import { readSpec, type Spec } from './spec/spec.js';
+import { readSpec, type DefaultedSpec } from './spec/spec.js';
 import { terminalCondition } from './state/status.js';
 import { changeErrors } from './validation/changes.js';
 import { specErrors } from './validation/validate.js';
@@ -36,7 +36,7 @@ function hasDefaults(jobSet: JobSet): boolean {
   return sameJson(spec, jobSet.spec);
 }
 
-export function jobSetAdmission(gates: Gates): AdmissionRule[] {
+export function jobSetAdmission(gates: JobSetGates): AdmissionRule[] {
   return [
     defineMutation<JobSet>({
       name: 'mjobset.kb.io',
@@ -60,7 +60,7 @@ export function jobSetAdmission(gates: Gates): AdmissionRule[] {
   ];
 }
 
-function creationErrors(jobSet: JobSet, view: AdmissionView, gates: Gates): FieldError[] {
+function creationErrors(jobSet: JobSet, view: AdmissionView, gates: JobSetGates): FieldError[] {
   const { spec, errors } = readSpec(jobSet);
   if (errors) return errors;
   const invalid = specErrors(jobSet.metadata, spec, gates);
@@ -72,7 +72,12 @@ function creationErrors(jobSet: JobSet, view: AdmissionView, gates: Gates): Fiel
 }
 
 /** Other templates reach the API server within moments anyway, so they cost no request here. */
-function lateTemplateErrors(jobSet: JobSet, spec: Spec, view: AdmissionView, gates: Gates) {
+function lateTemplateErrors(
+  jobSet: JobSet,
+  spec: DefaultedSpec,
+  view: AdmissionView,
+  gates: JobSetGates,
+) {
   const inOrder = spec.startupPolicy.startupPolicyOrder === 'InOrder';
   return spec.replicatedJobs.flatMap((replicated, position): FieldError[] => {
     const startsLate = inOrder ? position > 0 : Boolean(replicated.dependsOn?.length);
@@ -89,7 +94,7 @@ function lateTemplateErrors(jobSet: JobSet, spec: Spec, view: AdmissionView, gat
 }
 
 /** Only what this update breaks, so that a JobSet that got in invalid can still be handled. */
-export function updateErrors(old: JobSet, jobSet: JobSet, gates: Gates): FieldError[] {
+export function updateErrors(old: JobSet, jobSet: JobSet, gates: JobSetGates): FieldError[] {
   const was = readSpec(old).spec;
   if (!was) return [];
   const { spec, errors } = readSpec(jobSet);

@@ -29,8 +29,8 @@ export function jobSetOf(spec = {}, { metadata, status } = {}) {
 /** The Job that this JobSet would create now. */
 export function jobOf(jobSet, name, index, { status, metadata } = {}) {
   const { spec } = readSpec(jobSet);
-  const slot = { replicated: spec.replicatedJobs.find((item) => item.name === name), index };
-  const job = jobManifest({ jobSet, spec, gates: ALL_GATES }, slot);
+  const position = { replicated: spec.replicatedJobs.find((item) => item.name === name), index };
+  const job = jobManifest({ jobSet, spec, gates: ALL_GATES }, position);
   const stored = { uid: `${job.metadata.name}-uid`, creationTimestamp: at(0), ...metadata };
   return { ...job, kind: 'Job', metadata: { ...job.metadata, ...stored }, status };
 }

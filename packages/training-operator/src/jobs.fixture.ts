@@ -36,7 +36,7 @@ export function objectOf(kind: string, types: object, spec = {}) {
   };
 }
 
-export function makerOf(kind: string, types: object, spec = {}, flags = {}) {
+export function manifestContextOf(kind: string, types: object, spec = {}, flags = {}) {
   const framework = frameworkOf(kind);
   const { job, errors } = readJob(framework, objectOf(kind, types, spec));
   if (errors) throw new Error(JSON.stringify(errors));

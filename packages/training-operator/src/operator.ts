@@ -4,7 +4,7 @@ import { WAIT_REASONS } from '@headway-k8s/jobs';
 import manifest from '#manifest' with { type: 'json' };
 import { admissionOf } from './admission.js';
 import { FRAMEWORKS } from './frameworks/all.js';
-import { controllerOf } from './lifecycle/controller.js';
+import { trainingController } from './lifecycle/controller.js';
 import { FLAGS, settingsOf } from './settings/settings.js';
 
 export const trainingOperator = defineOperator(
@@ -37,7 +37,7 @@ export const trainingOperator = defineOperator(
         settings.schemes.includes(kind.kind.toLowerCase()),
       );
       return {
-        controllers: enabled.map((framework) => controllerOf(framework, settings)),
+        controllers: enabled.map((framework) => trainingController(framework, settings)),
         admission: enabled.map(admissionOf),
       };
     },

@@ -30,15 +30,20 @@ export type BuiltInType = keyof typeof BUILT_IN_TYPES;
 /** The keyword that names the type in a schema. No CRD has it. */
 export const EMBEDS = 'x-headway-embeds';
 
-interface Node {
+interface SchemaNode {
   readonly [EMBEDS]?: BuiltInType;
-  readonly properties?: Readonly<Record<string, Node>>;
-  readonly additionalProperties?: Node;
-  readonly items?: Node;
+  readonly properties?: Readonly<Record<string, SchemaNode>>;
+  readonly additionalProperties?: SchemaNode;
+  readonly items?: SchemaNode;
 }
 
 export function embeddedTypesIn(schema: object, path: readonly string[] = []): EmbeddedType[] {
-  const { [EMBEDS]: type, properties = {}, additionalProperties: values, items } = schema as Node;
+  const {
+    [EMBEDS]: type,
+    properties = {},
+    additionalProperties: values,
+    items,
+  } = schema as SchemaNode;
   if (type) {
     const { apiVersion, goPackage } = BUILT_IN_TYPES[type];
     return [{ path, apiVersion, name: `io.k8s.api.${goPackage}.${type.replace(/^V\d+/, '')}` }];

@@ -6,7 +6,7 @@ import { EMBEDS, type BuiltInType } from './embedded.js';
 /** Further OpenAPI keywords, such as `default`, `maxLength` or `x-kubernetes-validations`. */
 type Keywords = Readonly<Record<string, unknown>>;
 
-const INT32_MAX = 2 ** 31 - 1;
+const MAX_INT32 = 2 ** 31 - 1;
 
 export const optional = Type.Optional;
 
@@ -19,7 +19,7 @@ export function flag(description: string, more: Keywords = {}) {
 }
 
 export function int32(description: string, more: Keywords = {}) {
-  const bounds = { minimum: -INT32_MAX - 1, maximum: INT32_MAX };
+  const bounds = { minimum: -MAX_INT32 - 1, maximum: MAX_INT32 };
   return Type.Integer({ description, format: 'int32', ...bounds, ...more });
 }
 

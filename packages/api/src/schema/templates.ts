@@ -4,29 +4,31 @@ import type { PodTemplateSpec } from '@headway-k8s/core';
 import { embedded } from './fields.js';
 
 /** With no type, so that the API server still stores whatever it is given here. */
-const anything = (more: object) => ({
+const untyped = (more: object) => ({
   description: 'As in Kubernetes.',
   'x-kubernetes-preserve-unknown-fields': true,
   ...more,
 });
-const holding = (properties: object) => anything({ properties });
-const listing = (properties: object) => anything({ items: holding(properties) });
-const usually = (value: unknown) => anything({ default: value });
+const objectWith = (properties: object) => untyped({ properties });
+const listWith = (properties: object) => untyped({ items: objectWith(properties) });
+const withDefault = (value: unknown) => untyped({ default: value });
 
-const probe = holding({ grpc: holding({ service: usually('') }) });
-const containers = listing({
-  ports: listing({ protocol: usually('TCP') }),
-  env: listing({ valueFrom: holding({ fileKeyRef: holding({ optional: usually(false) }) }) }),
+const probe = objectWith({ grpc: objectWith({ service: withDefault('') }) });
+const containers = listWith({
+  ports: listWith({ protocol: withDefault('TCP') }),
+  env: listWith({
+    valueFrom: objectWith({ fileKeyRef: objectWith({ optional: withDefault(false) }) }),
+  }),
   livenessProbe: probe,
   readinessProbe: probe,
   startupProbe: probe,
 });
-const pod = { spec: holding({ containers, initContainers: containers }) };
+const pod = { spec: objectWith({ containers, initContainers: containers }) };
 
 export const podTemplate = (description: string) =>
   embedded<PodTemplateSpec>('V1PodTemplateSpec', description, { properties: pod });
 
 export const jobTemplate = <T>(description: string) =>
   embedded<T>('V1JobTemplateSpec', description, {
-    properties: { spec: holding({ template: holding(pod) }) },
+    properties: { spec: objectWith({ template: objectWith(pod) }) },
   });

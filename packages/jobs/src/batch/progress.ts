@@ -46,7 +46,7 @@ export function isJobReady(job: Job): boolean {
 }
 
 /** Whether it never runs all its Pods at once, so that those which are ready need no others. */
-export function worksThroughList({
+export function runsInBatches({
   spec: { parallelism = 1, completions = 0 },
   status,
 }: Job): boolean {

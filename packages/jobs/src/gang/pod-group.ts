@@ -36,11 +36,11 @@ export function podGroupWait(scheduler: GangScheduler, group: PodGroup): Outcome
   if (isDeleting(group))
     return waiting('PodGroupTerminating', `PodGroup ${name} is still being deleted.`, details);
   if (scheduler.admits(group)) return undefined;
-  const said = group.status?.conditions?.findLast(
+  const unschedulable = group.status?.conditions?.findLast(
     ({ type, status }) => type === 'Unschedulable' && status === 'True',
   );
   const state = group.status?.phase ? 'has not admitted' : 'has not yet looked at';
-  const cause = said?.message ? `: ${said.message}` : '.';
+  const cause = unschedulable?.message ? `: ${unschedulable.message}` : '.';
   return waiting(
     'PodGroupPending',
     `The scheduler ${scheduler.name} ${state} PodGroup ${name}${cause}`,

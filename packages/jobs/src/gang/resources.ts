@@ -8,13 +8,13 @@ import {
 } from '@headway-k8s/core';
 import type { ResourceList } from './schedulers.js';
 
-export interface Members {
+export interface GangMembers {
   readonly spec: PodSpec;
   readonly count: number;
 }
 
 /** How each resource is first written, so that a total can keep the user's own unit. */
-export function notationsOf(members: readonly Members[]): Map<string, string | number> {
+export function notationsOf(members: readonly GangMembers[]): Map<string, string | number> {
   const written = members
     .flatMap(({ spec }) => spec.containers)
     .flatMap(({ resources }) => Object.entries({ ...resources?.limits, ...resources?.requests }));
@@ -22,12 +22,12 @@ export function notationsOf(members: readonly Members[]): Map<string, string | n
 }
 
 /** What these Pods request together. */
-export function totalOf(members: readonly Members[]): Amounts {
+export function totalOf(members: readonly GangMembers[]): Amounts {
   return sumAmounts(members.map(({ spec, count }) => scaleAmounts(podRequests(spec), count)));
 }
 
 /** What the first `minMember` of these Pods request. By default, all of them. */
-export function gangResources(members: readonly Members[], minMember = Infinity): ResourceList {
+export function gangResources(members: readonly GangMembers[], minMember = Infinity): ResourceList {
   let left = minMember;
   const present = members.flatMap(({ spec, count }) => {
     const taken = Math.min(count, left);

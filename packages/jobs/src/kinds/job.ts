@@ -16,7 +16,8 @@ export const JOB_NAME_LABEL = 'batch.kubernetes.io/job-name';
 export const jobSelector = ({ spec, metadata }: Job): Labels =>
   spec.selector?.matchLabels ?? { 'batch.kubernetes.io/controller-uid': metadata.uid };
 
-const { minParallelism: FLOOR, completionsEqualParallelism: IN_STEP } = QueueAnnotation;
+const { minParallelism: MIN_PARALLELISM, completionsEqualParallelism: COMPLETIONS_EQUAL } =
+  QueueAnnotation;
 
 /** The most Pods that it can still run at once. */
 function podsLeft(job: Job): number {
@@ -24,7 +25,8 @@ function podsLeft(job: Job): number {
   return Math.max(0, Math.min(atOnce, (job.spec.completions ?? atOnce) - completionsDone(job)));
 }
 
-const isInStep = ({ metadata }: Job) => /^(true|t|1)$/i.test(metadata.annotations?.[IN_STEP] ?? '');
+const completionsEqualParallelism = ({ metadata }: Job) =>
+  /^(true|t|1)$/i.test(metadata.annotations?.[COMPLETIONS_EQUAL] ?? '');
 
 export const batchJobKind = defineJobKind({
   kind: Job,
@@ -42,30 +44,34 @@ export const batchJobKind = defineJobKind({
       path: ['spec', 'template'],
       count: podsAtOnce(job.spec),
       reclaimable: podsAtOnce(job.spec) - podsLeft(job),
-      minCount: countIn(job.metadata.annotations?.[FLOOR]),
-      countPaths: [['spec', 'parallelism'], ...(isInStep(job) ? [['spec', 'completions']] : [])],
+      minCount: countIn(job.metadata.annotations?.[MIN_PARALLELISM]),
+      countPaths: [
+        ['spec', 'parallelism'],
+        ...(completionsEqualParallelism(job) ? [['spec', 'completions']] : []),
+      ],
     },
   ],
   identityLabels: ['job-name', 'controller-uid', 'batch.kubernetes.io/controller-uid'],
 
   queueingErrors(job) {
     const { spec } = job;
-    const { [FLOOR]: floor, [IN_STEP]: inStep } = job.metadata.annotations ?? {};
+    const { [MIN_PARALLELISM]: minParallelism, [COMPLETIONS_EQUAL]: completionsEqual } =
+      job.metadata.annotations ?? {};
     return [
       ...errorIf(
-        floor !== undefined && (countIn(floor) ?? Infinity) >= podsAtOnce(spec),
-        annotationField(FLOOR),
+        minParallelism !== undefined && (countIn(minParallelism) ?? Infinity) >= podsAtOnce(spec),
+        annotationField(MIN_PARALLELISM),
         `must be a whole number above 0, and below the ${podsAtOnce(spec)} Pods that the Job runs at once`,
       ),
       ...errorIf(
-        inStep !== undefined && !/^(true|t|1|false|f|0)$/i.test(inStep),
-        annotationField(IN_STEP),
+        completionsEqual !== undefined && !/^(true|t|1|false|f|0)$/i.test(completionsEqual),
+        annotationField(COMPLETIONS_EQUAL),
         'must be true or false',
       ),
       ...errorIf(
-        isInStep(job) &&
+        completionsEqualParallelism(job) &&
           (spec.completionMode !== 'Indexed' || spec.completions !== spec.parallelism),
-        annotationField(IN_STEP),
+        annotationField(COMPLETIONS_EQUAL),
         'needs an Indexed Job whose completions equal its parallelism',
       ),
     ];

@@ -5,12 +5,12 @@ import { defineJobKind, endingsByCondition } from './job-kind.js';
 import { JOB_NAME_LABEL } from './job.js';
 
 /** The replicated jobs that are not held back until another completes. */
-function due(all: readonly ReplicatedJob[], isComplete: (name: string) => boolean) {
+function unblockedJobs(all: readonly ReplicatedJob[], isComplete: (name: string) => boolean) {
   return all.reduce<readonly ReplicatedJob[]>((earlier, job) => {
-    const isDue = (job.dependsOn ?? []).every(({ name, status }) =>
+    const isUnblocked = (job.dependsOn ?? []).every(({ name, status }) =>
       status === 'Complete' ? isComplete(name) : earlier.some((other) => other.name === name),
     );
-    return isDue ? [...earlier, job] : earlier;
+    return isUnblocked ? [...earlier, job] : earlier;
   }, []);
 }
 
@@ -49,7 +49,7 @@ export const jobSetKind = defineJobKind({
     const all = jobSet.spec?.replicatedJobs ?? [];
     const isComplete = (name: string) =>
       countsOf(jobSet, name).succeeded >= (all.find((job) => job.name === name)?.replicas ?? 1);
-    return due(all, isComplete).every(({ name, replicas = 1 }) => {
+    return unblockedJobs(all, isComplete).every(({ name, replicas = 1 }) => {
       const { ready, succeeded } = countsOf(jobSet, name);
       return ready + succeeded >= replicas;
     });

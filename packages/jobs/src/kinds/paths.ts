@@ -2,9 +2,9 @@
 
 export type Path = readonly (string | number)[];
 
-type Container = Record<string | number, unknown>;
+type JsonContainer = Record<string | number, unknown>;
 
-export function isContainer(value: unknown): value is Container {
+export function isContainer(value: unknown): value is JsonContainer {
   return typeof value === 'object' && value !== null;
 }
 
@@ -21,7 +21,7 @@ export function setAt(draft: object, [key, ...rest]: Path, value: unknown): void
   const found = valueAt(draft, [key]);
   const inner = isContainer(found) ? found : {};
   setAt(inner, rest, value);
-  (draft as Container)[key] = rest.length > 0 ? inner : value;
+  (draft as JsonContainer)[key] = rest.length > 0 ? inner : value;
 }
 
 /** As errors name it, such as `spec.replicatedJobs[0].template`. */

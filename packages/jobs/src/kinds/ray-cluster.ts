@@ -25,14 +25,15 @@ const RAY_RESOURCES = ['spec', 'containers', 0, 'resources'];
 /** The Pod that clears Redis takes the head's place, so the head is charged at least as much. */
 function withRoomForCleanup(head: PodTemplateSpec, heedsLimits = true): PodTemplateSpec {
   const draft = draftOf(head);
-  for (const [resource, least] of Object.entries(REDIS_CLEANUP_REQUESTS)) {
+  for (const [resource, minimum] of Object.entries(REDIS_CLEANUP_REQUESTS)) {
     const at = (part: string) => [...RAY_RESOURCES, part, resource];
     const [request, limit] = ['requests', 'limits'].map((part) =>
       parseQuantity(valueAt(head, at(part))),
     );
-    const floor = parseQuantity(least) ?? 0n;
-    if ((request ?? (heedsLimits ? limit : 0n) ?? 0n) < floor) setAt(draft, at('requests'), least);
-    if (limit !== undefined && limit < floor) setAt(draft, at('limits'), least);
+    const floor = parseQuantity(minimum) ?? 0n;
+    if ((request ?? (heedsLimits ? limit : 0n) ?? 0n) < floor)
+      setAt(draft, at('requests'), minimum);
+    if (limit !== undefined && limit < floor) setAt(draft, at('limits'), minimum);
   }
   return draft;
 }

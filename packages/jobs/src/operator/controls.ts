@@ -7,11 +7,11 @@ import { isSuspended, resultOf, setSuspended } from '../kinds/state.js';
 import { gpusHeld, reservedByJob } from '../workload/gpus-held.js';
 
 /** Kueue and Headway both put this on each Pod template of a job that they start. */
-const STARTED_UNDER = 'kueue.x-k8s.io/workload';
+const WORKLOAD_ANNOTATION = 'kueue.x-k8s.io/workload';
 /** How long the queue gets to suspend the job itself. After that, it is taken not to be running. */
 const QUEUE_GRACE_MS = 10_000;
 
-type Job = KubeObject & { readonly spec?: unknown };
+type JobObject = KubeObject & { readonly spec?: unknown };
 
 /** What a controller that has `jobControls` must list among its `uses`. */
 export const JOB_CONTROLS_USE: Use = { kind: Workload, verbs: ['patch'] };
@@ -19,14 +19,20 @@ export const JOB_CONTROLS_USE: Use = { kind: Workload, verbs: ['patch'] };
 function workloadNameIn(value: unknown): string | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
   for (const [key, part] of Object.entries(value)) {
-    const name = key === STARTED_UNDER && typeof part === 'string' ? part : workloadNameIn(part);
+    const name =
+      key === WORKLOAD_ANNOTATION && typeof part === 'string' ? part : workloadNameIn(part);
     if (name) return name;
   }
   return undefined;
 }
 
 /** A queue would resume a job whose Workload is still active, so that is deactivated first. */
-function suspendViaWorkload(jobKind: JobKind, job: Job, { at }: StallCause, view: View): Write[] {
+function suspendViaWorkload(
+  jobKind: JobKind,
+  job: JobObject,
+  { at }: StallCause,
+  view: View,
+): Write[] {
   const suspend = () => [patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true))];
   const name = workloadNameIn(job.spec);
   const workload = name

@@ -9,13 +9,13 @@ import {
 } from '@headway-k8s/core';
 import { combineSteps, type Step } from '@headway-k8s/jobs';
 import { claimsOf } from '../spec/claim-templates.js';
-import type { Pass } from '../state/replicated-jobs.js';
-import { createChild, inheritedMetadata } from './create.js';
+import type { JobSetContext } from '../state/replicated-jobs.js';
+import { createOrFail, inheritedMetadata } from './create.js';
 
 /** A claim that someone else made is used as it is, and may have no labels. */
 export const ClaimMetadata = metadataOf(PersistentVolumeClaim);
 
-export function ensureClaims({ jobSet, spec, view }: Pass): Step {
+export function ensureClaims({ jobSet, spec, view }: JobSetContext): Step {
   const steps = claimsOf(jobSet.metadata, spec).map(({ template, name, retained, path }): Step => {
     const existing = view.get(ClaimMetadata, name);
     if (existing && isDeleting(existing)) {
@@ -29,8 +29,8 @@ export function ensureClaims({ jobSet, spec, view }: Pass): Step {
       labels: { ...template.metadata?.labels, [JobSetLabel.name]: jobSet.metadata.name },
       ownerReferences: retained ? undefined : [controllerReference(jobSet)],
     };
-    const blame = { reason: 'PVCCreationFailed' as const, source: path };
-    return createChild(view, PersistentVolumeClaim, { ...template, metadata }, blame);
+    const origin = { reason: 'PVCCreationFailed' as const, source: path };
+    return createOrFail(view, PersistentVolumeClaim, { ...template, metadata }, origin);
   });
   return combineSteps(steps);
 }

@@ -11,7 +11,7 @@ import {
 import type { Step } from '@headway-k8s/jobs';
 
 /** Creates a child. Any refusal is a wait under `reason`, except one that can never lift. */
-export function createChild<T extends KubeObject>(
+export function createOrFail<T extends KubeObject>(
   view: View,
   kind: Kind<T>,
   manifest: Manifest<T>,

@@ -1,46 +1,46 @@
 import { blocker, controllerOf, Job, waiting } from '@headway-k8s/core';
 import { combineSteps, type Step } from '@headway-k8s/jobs';
 import { jobName } from '../spec/names.js';
-import type { Slot } from '../spec/spec.js';
-import type { Crew, Pass } from '../state/replicated-jobs.js';
+import type { JobPosition } from '../spec/spec.js';
+import type { JobSetContext, ReplicatedJobState } from '../state/replicated-jobs.js';
 import { storedCounts } from '../state/status.js';
-import { createChild } from './create.js';
+import { createOrFail } from './create.js';
 import { jobManifest } from './job-manifest.js';
 
 /** Keeps a pass short, however many replicas there are. The next pass goes on. */
 const MAX_PER_PASS = 250;
 
-function vacancies(crews: readonly Crew[]): Slot[] {
-  const slots: Slot[] = [];
-  for (const { replicated, taken } of crews) {
-    for (let index = 0; index < replicated.replicas && slots.length < MAX_PER_PASS; index++) {
-      if (!taken.has(index)) slots.push({ replicated, index });
+function missingJobs(states: readonly ReplicatedJobState[]): JobPosition[] {
+  const positions: JobPosition[] = [];
+  for (const { replicated, taken } of states) {
+    for (let index = 0; index < replicated.replicas && positions.length < MAX_PER_PASS; index++) {
+      if (!taken.has(index)) positions.push({ replicated, index });
     }
   }
-  return slots;
+  return positions;
 }
 
-export function createJobs(pass: Pass, crews: readonly Crew[]): Step {
+export function createJobs(context: JobSetContext, states: readonly ReplicatedJobState[]): Step {
   // A stored count of successes that no Job accounts for is lowered first. Otherwise the last
   // vacancy left would be taken for a Job that had succeeded.
-  const accounted = crews.filter(
-    ({ counts }) => storedCounts(pass.jobSet, counts.name).succeeded <= counts.succeeded,
+  const accounted = states.filter(
+    ({ counts }) => storedCounts(context.jobSet, counts.name).succeeded <= counts.succeeded,
   );
-  return combineSteps(vacancies(accounted).map((slot) => createJob(pass, slot)));
+  return combineSteps(missingJobs(accounted).map((position) => createJob(context, position)));
 }
 
-function createJob(pass: Pass, slot: Slot): Step {
-  const { jobSet, spec, view } = pass;
-  const name = jobName(jobSet.metadata, slot.replicated.name, slot.index);
-  const holder = view.get(Job, { name, namespace: jobSet.metadata.namespace });
-  if (holder) {
-    const owner = controllerOf(holder);
+function createJob(context: JobSetContext, position: JobPosition): Step {
+  const { jobSet, spec, view } = context;
+  const name = jobName(jobSet.metadata, position.replicated.name, position.index);
+  const existing = view.get(Job, { name, namespace: jobSet.metadata.namespace });
+  if (existing) {
+    const owner = controllerOf(existing);
     const whose = owner ? `belongs to ${owner.kind} ${owner.name} (${owner.uid})` : 'has no owner';
     const message = `A Job named ${name} already exists, and ${whose}. This JobSet needs that name.`;
-    return { held: waiting('NameTaken', message, { blockers: [blocker(holder)] }) };
+    return { held: waiting('NameTaken', message, { blockers: [blocker(existing)] }) };
   }
-  return createChild(view, Job, jobManifest(pass, slot), {
+  return createOrFail(view, Job, jobManifest(context, position), {
     reason: 'JobCreationFailed',
-    source: `spec.replicatedJobs[${spec.replicatedJobs.indexOf(slot.replicated)}].template`,
+    source: `spec.replicatedJobs[${spec.replicatedJobs.indexOf(position.replicated)}].template`,
   });
 }

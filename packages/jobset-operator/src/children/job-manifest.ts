@@ -12,19 +12,22 @@ import { claimVolumes } from '../spec/claim-templates.js';
 import { pinToLabelledNodes, placementAnnotations } from '../spec/exclusive-placement.js';
 import { restartsOneJob } from '../spec/failure-rules.js';
 import { coordinatorAddress, jobName, subdomainOf } from '../spec/names.js';
-import { totalReplicas, type Replicated, type Slot } from '../spec/spec.js';
-import type { Pass } from '../state/replicated-jobs.js';
+import { totalReplicas, type DefaultedReplicatedJob, type JobPosition } from '../spec/spec.js';
+import type { JobSetContext } from '../state/replicated-jobs.js';
 import { storedCounts } from '../state/status.js';
 import { inheritedMetadata } from './create.js';
 import { podSettingsAnnotation } from './pod-settings.js';
 
-type Source = Omit<Pass, 'view'>;
+type JobManifestContext = Omit<JobSetContext, 'view'>;
 
-function identity({ jobSet, spec, gates }: Source, { replicated, index }: Slot): Labels {
+function identity(
+  { jobSet, spec, gates }: JobManifestContext,
+  { replicated, index }: JobPosition,
+): Labels {
   const { metadata, status } = jobSet;
   const all = spec.replicatedJobs;
   const earlier = all.slice(0, all.indexOf(replicated));
-  const inGroup = ({ groupName }: Replicated) => groupName === replicated.groupName;
+  const inGroup = ({ groupName }: DefaultedReplicatedJob) => groupName === replicated.groupName;
   const key = `${metadata.namespace ?? ''}/${jobName(metadata, replicated.name, index)}`;
   // A JobSet that began with the gate on goes on restarting single Jobs without it.
   const restartsAlone =
@@ -53,12 +56,12 @@ function identity({ jobSet, spec, gates }: Source, { replicated, index }: Slot):
   );
 }
 
-export function jobManifest(source: Source, slot: Slot): Manifest<Job> {
-  const { jobSet, spec } = source;
-  const { replicated, index } = slot;
-  const labels = identity(source, slot);
+export function jobManifest(context: JobManifestContext, position: JobPosition): Manifest<Job> {
+  const { jobSet, spec } = context;
+  const { replicated, index } = position;
+  const labels = identity(context, position);
   const annotations = { ...labels, ...placementAnnotations(jobSet.metadata, replicated) };
-  const stamped = (metadata: ObjectMeta = {}) => ({
+  const withIdentity = (metadata: ObjectMeta = {}) => ({
     labels: { ...metadata.labels, ...labels },
     annotations: { ...metadata.annotations, ...annotations },
   });
@@ -67,13 +70,13 @@ export function jobManifest(source: Source, slot: Slot): Manifest<Job> {
   const pod = jobSpec.template;
   const metadata = {
     ...inheritedMetadata(own),
-    ...stamped(own),
+    ...withIdentity(own),
     name: jobName(jobSet.metadata, replicated.name, index),
     namespace: jobSet.metadata.namespace,
     ownerReferences: [controllerReference(jobSet)],
   };
   Object.assign(metadata.annotations, podSettingsAnnotation(replicated));
-  pod.metadata = { ...pod.metadata, ...stamped(pod.metadata) };
+  pod.metadata = { ...pod.metadata, ...withIdentity(pod.metadata) };
   jobSpec.suspend = spec.suspend === true;
   // It is given back once the Job's result is stored on the JobSet.
   delete jobSpec.ttlSecondsAfterFinished;

@@ -2,14 +2,14 @@ import { blocker, isDeleting, timestamp, waiting, type Job, type Outcome } from 
 import type { Step } from '@headway-k8s/jobs';
 import { isUnlimited, restartsOneJob, ruleFor } from '../spec/failure-rules.js';
 import { stateOf } from '../state/job-state.js';
-import type { Child, Crew, Pass } from '../state/replicated-jobs.js';
+import type { ChildJob, JobSetContext, ReplicatedJobState } from '../state/replicated-jobs.js';
 import { deleteJob } from './job-updates.js';
 
 const MAX_BACKOFF_MS = 60_000;
 
-export interface Backoff {
+export interface RestartBackoff {
   /** Whether no Job at all may start, as opposed to this one's successor. */
-  readonly holdsAll: boolean;
+  readonly blocksAllJobs: boolean;
   readonly outcome: Outcome;
 }
 
@@ -18,7 +18,10 @@ export interface Backoff {
  * one that ran for a minute restarts at once. The failed Job is the stored clock, so it is kept
  * until then.
  */
-export function backoffOf({ jobSet, spec, view }: Pass, old: Child): Backoff | undefined {
+export function backoffOf(
+  { jobSet, spec, view }: JobSetContext,
+  old: ChildJob,
+): RestartBackoff | undefined {
   const { job, replicated, index, state } = old;
   if (state !== 'failed' || isDeleting(job)) return undefined;
   const action = ruleFor(spec, replicated, job)?.action;
@@ -26,8 +29,8 @@ export function backoffOf({ jobSet, spec, view }: Pass, old: Child): Backoff | u
 
   const { restarts = 0, restartsCountTowardsMax = 0, replicatedJobsStatus } = jobSet.status ?? {};
   const own = replicatedJobsStatus?.find(({ name }) => name === replicated.name);
-  const holdsAll = !restartsOneJob(action);
-  const uncounted = holdsAll
+  const blocksAllJobs = !restartsOneJob(action);
+  const uncounted = blocksAllJobs
     ? restarts - restartsCountTowardsMax
     : (own?.jobRestarts?.[index] ?? 0) - (own?.jobRestartsCountTowardsMax?.[index] ?? 0);
   const spacing = Math.min(1000 * 2 ** (uncounted - 1), MAX_BACKOFF_MS);
@@ -35,40 +38,46 @@ export function backoffOf({ jobSet, spec, view }: Pass, old: Child): Backoff | u
   if (uncounted < 1 || view.reached(due)) return undefined;
 
   const message = `Job ${job.metadata.name} failed soon after it started, so restart ${uncounted} under ${action} waits until ${timestamp(due)}.`;
-  return { holdsAll, outcome: waiting('RestartBackoff', message, { blockers: [blocker(job)] }) };
+  return {
+    blocksAllJobs,
+    outcome: waiting('RestartBackoff', message, { blockers: [blocker(job)] }),
+  };
 }
 
 /** Clears away the Jobs that a restart has left behind. */
-export function retireOldJobs(pass: Pass, roster: readonly Crew[]): Step & { holdsAll: boolean } {
-  const old = roster
-    .flatMap((crew) => crew.old)
-    .map((child) => ({ job: child.job, backoff: backoffOf(pass, child) }));
-  const isBlocking = pass.spec.failurePolicy?.restartStrategy === 'BlockingRecreate';
+export function deleteOldJobs(
+  context: JobSetContext,
+  states: readonly ReplicatedJobState[],
+): Step & { blocksAllJobs: boolean } {
+  const old = states
+    .flatMap((state) => state.old)
+    .map((child) => ({ job: child.job, backoff: backoffOf(context, child) }));
+  const isBlocking = context.spec.failurePolicy?.restartStrategy === 'BlockingRecreate';
   return {
     writes: old.flatMap(({ job, backoff }) => (backoff || isDeleting(job) ? [] : [deleteJob(job)])),
     held: old.find(({ backoff }) => backoff)?.backoff?.outcome,
-    holdsAll: old.some(({ backoff }) => isBlocking || backoff?.holdsAll),
+    blocksAllJobs: old.some(({ backoff }) => isBlocking || backoff?.blocksAllJobs),
   };
 }
 
 /** The wait for deleted Jobs whose names are needed again. */
-export function departureWait(roster: readonly Crew[]): Outcome | undefined {
-  const leaving: Job[] = roster
+export function replacementWait(states: readonly ReplicatedJobState[]): Outcome | undefined {
+  const terminating: Job[] = states
     .flatMap(({ old, current }) => [
       ...old,
       ...current.filter(({ job }) => stateOf(job) === 'unfinished'),
     ])
     .map(({ job }) => job)
     .filter(isDeleting);
-  return leaving[0] && deletionWait(leaving[0], 'is being replaced');
+  return terminating[0] && deletionWait(terminating[0], 'is being replaced');
 }
 
 const foreignFinalizers = ({ metadata: { finalizers = [] } }: Job) =>
   finalizers.filter((finalizer) => finalizer !== 'foregroundDeletion');
 
 /** The wait for a deleted Job that another controller will not let go. */
-export function finalizerWait(leaving: readonly Job[]): Outcome | undefined {
-  const held = leaving.find((job) => foreignFinalizers(job).length > 0);
+export function finalizerWait(terminating: readonly Job[]): Outcome | undefined {
+  const held = terminating.find((job) => foreignFinalizers(job).length > 0);
   return held && deletionWait(held, 'is no longer needed');
 }
 

@@ -10,9 +10,9 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import { combineSteps, type Step } from '@headway-k8s/jobs';
-import { isIndexed, type Replicated } from '../spec/spec.js';
+import { isIndexed, type DefaultedReplicatedJob } from '../spec/spec.js';
 import { hasLostRanks, isLive } from '../state/job-state.js';
-import type { Crew } from '../state/replicated-jobs.js';
+import type { ReplicatedJobState } from '../state/replicated-jobs.js';
 import { hasOtherSettings, podSettingsAnnotation, replacePodSettings } from './pod-settings.js';
 
 /** In the foreground, so that its name is free only once its Pods are gone. */
@@ -25,7 +25,7 @@ export function suspendJobs(jobs: readonly Job[]): Write[] {
 }
 
 /** Brings a crew's Jobs to running, with the Pod settings that the JobSet has now. */
-export function runJobs({ replicated, current }: Crew): Step {
+export function runJobs({ replicated, current }: ReplicatedJobState): Step {
   const wanted = podSettingsAnnotation(replicated);
   const steps = current.map(({ job }): Step => {
     if (!isLive(job)) return {};
@@ -37,13 +37,13 @@ export function runJobs({ replicated, current }: Crew): Step {
   return combineSteps(steps);
 }
 
-function needsNewTemplate(job: Job, replicated: Replicated): boolean {
+function needsNewTemplate(job: Job, replicated: DefaultedReplicatedJob): boolean {
   const draft = draftOf(job);
   replacePodSettings(draft, replicated);
   return !sameJson(draft.spec.template, job.spec.template);
 }
 
-function resume(job: Job, replicated: Replicated): Step {
+function resume(job: Job, replicated: DefaultedReplicatedJob): Step {
   if (job.status?.active) {
     const message = `Job ${job.metadata.name} resumes once the Job controller has stopped its Pods.`;
     return { held: waiting('JobStopping', message, { blockers: [blocker(job)] }) };
@@ -60,7 +60,7 @@ function resume(job: Job, replicated: Replicated): Step {
   return { writes: [write] };
 }
 
-export function resizeJobs({ replicated, current }: Crew): Write[] {
+export function resizeJobs({ replicated, current }: ReplicatedJobState): Write[] {
   const { parallelism, completions } = replicated.template.spec;
   if (!isIndexed(replicated) || parallelism === undefined || parallelism !== completions) return [];
   return current

@@ -4,21 +4,21 @@
 import { createHash } from 'node:crypto';
 import { JobSetLabel } from '@headway-k8s/api';
 import type { Draft, Job, Labels, PodTemplateSpec, Toleration } from '@headway-k8s/core';
-import type { Replicated } from '../spec/spec.js';
+import type { DefaultedReplicatedJob } from '../spec/spec.js';
 
 const ANNOTATION = 'jobset.headway.dev/pod-settings';
 const VERSION = 'v1:';
-const STAMPED = new Set<string>(Object.values(JobSetLabel));
+const JOBSET_LABELS = new Set<string>(Object.values(JobSetLabel));
 const SYSTEM_KEY =
   /^((alpha\.)?jobset\.sigs\.k8s\.io\/|batch\.kubernetes\.io\/|(controller-uid|job-name)$)/;
 
-interface Entry<Value = unknown> {
+interface PodSetting<Value = unknown> {
   readonly key: string;
   readonly value: Value;
   readonly fingerprint: string;
 }
 
-function entry<Value>(key: string, value: Value, ...identity: unknown[]): Entry<Value> {
+function entry<Value>(key: string, value: Value, ...identity: unknown[]): PodSetting<Value> {
   const hash = createHash('sha1').update(JSON.stringify([key, ...identity]));
   return { key, value, fingerprint: hash.digest('base64url').slice(0, 10) };
 }
@@ -42,10 +42,11 @@ function settingsOf({ metadata, spec }: PodTemplateSpec, skipped = new Set<strin
   };
 }
 
-const wantedBy = ({ template }: Replicated) => settingsOf(template.spec.template, STAMPED);
+const wantedBy = ({ template }: DefaultedReplicatedJob) =>
+  settingsOf(template.spec.template, JOBSET_LABELS);
 
-export function podSettingsAnnotation(replicated: Replicated): Labels {
-  const entries = Object.values<Entry[]>(wantedBy(replicated)).flat();
+export function podSettingsAnnotation(replicated: DefaultedReplicatedJob): Labels {
+  const entries = Object.values<PodSetting[]>(wantedBy(replicated)).flat();
   const fingerprints = entries.map(({ fingerprint }) => fingerprint);
   return { [ANNOTATION]: VERSION + fingerprints.sort().join() };
 }
@@ -56,7 +57,7 @@ export function hasOtherSettings(job: Job, wanted: Labels): boolean {
   return given?.startsWith(VERSION) === true && given !== wanted[ANNOTATION];
 }
 
-function cameFromJobSet(job: Job): (entry: Entry) => boolean {
+function cameFromJobSet(job: Job): (entry: PodSetting) => boolean {
   const given = job.metadata.annotations?.[ANNOTATION];
   if (given?.startsWith(VERSION)) {
     const fingerprints = new Set(given.slice(VERSION.length).split(','));
@@ -66,13 +67,13 @@ function cameFromJobSet(job: Job): (entry: Entry) => boolean {
   return ({ key }) => !SYSTEM_KEY.test(key) && !Object.hasOwn(selected, key);
 }
 
-export function replacePodSettings(job: Draft<Job>, replicated: Replicated): void {
+export function replacePodSettings(job: Draft<Job>, replicated: DefaultedReplicatedJob): void {
   const isOurs = cameFromJobSet(job);
   const { template } = job.spec;
   const has = settingsOf(template);
   const wanted = wantedBy(replicated);
 
-  function replaced<Value>(before: Entry<Value>[], after: Entry<Value>[]) {
+  function replaced<Value>(before: PodSetting<Value>[], after: PodSetting<Value>[]) {
     const [had, wants] = [before, after].map((list) => new Set(list.map((e) => e.fingerprint)));
     const entries = [
       ...before.filter((old) => !isOurs(old) || wants?.has(old.fingerprint)),
@@ -80,8 +81,8 @@ export function replacePodSettings(job: Draft<Job>, replicated: Replicated): voi
     ];
     return entries.length > 0 ? entries : undefined;
   }
-  const list = <Value>(entries?: Entry<Value>[]) => entries?.map(({ value }) => value);
-  const map = (entries?: Entry<string>[]) =>
+  const list = <Value>(entries?: PodSetting<Value>[]) => entries?.map(({ value }) => value);
+  const map = (entries?: PodSetting<string>[]) =>
     entries && Object.fromEntries(entries.map(({ key, value }) => [key, value]));
 
   job.metadata.annotations = { ...job.metadata.annotations, ...podSettingsAnnotation(replicated) };

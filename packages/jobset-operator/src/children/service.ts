@@ -11,15 +11,15 @@ import {
 } from '@headway-k8s/core';
 import type { Step } from '@headway-k8s/jobs';
 import { subdomainOf } from '../spec/names.js';
-import type { Pass } from '../state/replicated-jobs.js';
-import { createChild } from './create.js';
+import type { JobSetContext } from '../state/replicated-jobs.js';
+import { createOrFail } from './create.js';
 import { jobManifest } from './job-manifest.js';
 
 /** A JobSet's Service has no labels to select it by, so all are watched, without their specs. */
 export const ServiceMetadata = metadataOf(Service);
 
-export function ensureService(pass: Pass): Step {
-  const { jobSet, spec, view } = pass;
+export function ensureService(context: JobSetContext): Step {
+  const { jobSet, spec, view } = context;
   if (!spec.network.enableDNSHostnames) return {};
   const name = { name: subdomainOf(jobSet.metadata, spec), namespace: jobSet.metadata.namespace };
   const existing = view.get(ServiceMetadata, name);
@@ -27,7 +27,7 @@ export function ensureService(pass: Pass): Step {
 
   const foreign = existing && view.get(Service, name);
   if (foreign) {
-    const fault = whyUnusable(pass, foreign);
+    const fault = whyUnusable(context, foreign);
     if (!fault) return {};
     const owner = controllerOf(foreign);
     const whose = owner ? ` belongs to ${owner.kind} ${owner.name} and` : '';
@@ -43,18 +43,18 @@ export function ensureService(pass: Pass): Step {
       publishNotReadyAddresses: spec.network.publishNotReadyAddresses,
     },
   };
-  const blame = { reason: 'HeadlessServiceCreationFailed' as const, source: 'spec.network' };
-  return createChild(view, Service, manifest, blame);
+  const origin = { reason: 'HeadlessServiceCreationFailed' as const, source: 'spec.network' };
+  return createOrFail(view, Service, manifest, origin);
 }
 
 /** A Service that someone made for these Pods, or to share among JobSets, serves as well as ours. */
-function whyUnusable(pass: Pass, { spec }: Service): string | undefined {
+function whyUnusable(context: JobSetContext, { spec }: Service): string | undefined {
   if (spec?.clusterIP !== 'None') return "is not a headless Service for this JobSet's Pods";
   const selector = { matchLabels: spec.selector ?? {} };
   if (Object.keys(selector.matchLabels).length === 0)
     return "has no selector for this JobSet's Pods";
-  const selectsOurs = pass.spec.replicatedJobs.some((replicated) => {
-    const { template } = jobManifest(pass, { replicated, index: 0 }).spec;
+  const selectsOurs = context.spec.replicatedJobs.some((replicated) => {
+    const { template } = jobManifest(context, { replicated, index: 0 }).spec;
     return matchesSelector(selector, template.metadata?.labels);
   });
   return selectsOurs ? undefined : "does not select this JobSet's Pods";

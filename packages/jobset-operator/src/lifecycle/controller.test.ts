@@ -73,14 +73,14 @@ describe('failure rules', () => {
       'FailJobSetFailurePolicyAction',
       'js-a-0',
     ],
-  ])('%s', (_, failurePolicy, reason, blamed) => {
+  ])('%s', (_, failurePolicy, reason, failedJob) => {
     const jobSet = policy(failurePolicy);
     const { failure } = decide(jobSet, [
       jobOf(jobSet, 'a', 0, failed('PodFailurePolicy', 9, 'exit code 42 matched')),
       jobOf(jobSet, 'b', 0, failed('BackoffLimitExceeded', 5)),
     ]);
     expect(failure.reason).toBe(reason);
-    expect(failure.message).toContain(`(first failed job: ${blamed})`);
+    expect(failure.message).toContain(`(first failed job: ${failedJob})`);
   });
 
   test('a restart is stored, with its counts reset, before any Job is deleted', () => {

@@ -19,16 +19,16 @@ import { JOB_CONTROLS_USE, jobSetKind, managedElsewhere } from '@headway-k8s/job
 import { ClaimMetadata } from '../children/claims.js';
 import { suspendJobs } from '../children/job-updates.js';
 import { ServiceMetadata } from '../children/service.js';
-import type { Gates } from '../settings/gates.js';
+import type { JobSetGates } from '../settings/gates.js';
 import { readSpec } from '../spec/spec.js';
 import { jobsOf } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft, terminalCondition } from '../state/status.js';
 import { specErrors } from '../validation/validate.js';
-import { afterlife, decideFinished } from './finished.js';
+import { decideFinished, terminationOutcome } from './finished.js';
 import { decideUnfinished } from './running.js';
 import { jobSetControls } from './stalls.js';
 
-export function jobSetController(gates: Gates): Controller {
+export function jobSetController(gates: JobSetGates): Controller {
   const ours = hasLabel(JobSetLabel.name);
   return defineController<JobSet>({
     kind: JobSet,
@@ -50,14 +50,14 @@ export function jobSetController(gates: Gates): Controller {
   });
 }
 
-function decide(jobSet: JobSet, view: View, gates: Gates): Decision<JobSet> {
+function decide(jobSet: JobSet, view: View, gates: JobSetGates): Decision<JobSet> {
   const elsewhere = managedElsewhere(jobSetKind, jobSet);
   if (elsewhere) return { outcome: elsewhere };
 
   const terminal = terminalCondition(jobSet);
   const { suspend } = jobSet.spec ?? {};
   const jobs = jobsOf(view, jobSet);
-  if (isDeleting(jobSet)) return { outcome: afterlife(view, jobSet, jobs) };
+  if (isDeleting(jobSet)) return { outcome: terminationOutcome(view, jobSet, jobs) };
   if (terminal) return decideFinished(view, jobSet, jobs, terminal);
 
   // Work in progress is never failed by a check: gates and releases change under it.

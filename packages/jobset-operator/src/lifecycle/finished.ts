@@ -17,15 +17,15 @@ import { deleteJob } from '../children/job-updates.js';
 import { releaseTtl } from '../children/successes.js';
 import { readSpec } from '../spec/spec.js';
 import { isLive } from '../state/job-state.js';
-import { labelledFor, rosterOf } from '../state/replicated-jobs.js';
+import { labelledFor, replicatedJobStates } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft, storedCounts } from '../state/status.js';
 
 /** Nothing is left to do, unless a deleted Job or one of its Pods will not go. */
-export function afterlife(view: View, jobSet: JobSet, jobs: readonly Job[]): Outcome {
-  const leaving = new Set(jobs.filter(isDeleting).map(({ metadata }) => metadata.uid));
-  if (leaving.size === 0) return settled;
+export function terminationOutcome(view: View, jobSet: JobSet, jobs: readonly Job[]): Outcome {
+  const terminating = new Set(jobs.filter(isDeleting).map(({ metadata }) => metadata.uid));
+  if (terminating.size === 0) return settled;
   const pods = labelledFor(view, Pod, jobSet).filter(
-    (pod) => isDeleting(pod) && leaving.has(controllerOf(pod)?.uid ?? ''),
+    (pod) => isDeleting(pod) && terminating.has(controllerOf(pod)?.uid ?? ''),
   );
   return podTrouble(view, pods) ?? finalizerWait(jobs.filter(isDeleting)) ?? settled;
 }
@@ -42,21 +42,21 @@ export function decideFinished(
   if (expiry.length > 0) return { outcome: settled, writes: expiry };
 
   const { spec } = readSpec(jobSet);
-  const roster = spec ? rosterOf(jobSet, spec, jobs) : [];
+  const states = spec ? replicatedJobStates(jobSet, spec, jobs) : [];
   const status = new JobSetStatusDraft(jobSet, view.now());
   status.count(
-    roster.map(({ counts }) => {
+    states.map(({ counts }) => {
       // The result stands when the Jobs that show it are deleted.
       const stored = storedCounts(jobSet, counts.name);
       const succeeded = Math.max(stored.succeeded, counts.succeeded);
       return { ...counts, succeeded, failed: Math.max(stored.failed, counts.failed) };
     }),
   );
-  const finished = roster
+  const finished = states
     .flatMap(({ current, old }) => [...current, ...old])
     .filter(({ state }) => state !== 'unfinished');
   return {
-    outcome: afterlife(view, jobSet, jobs),
+    outcome: terminationOutcome(view, jobSet, jobs),
     status: status.fields,
     writes: [...jobs.filter(isLive).map(deleteJob), ...finished.flatMap(releaseTtl)],
   };

@@ -7,7 +7,7 @@ import {
   jobControls,
   jobSetKind,
   otherManagerOf,
-  worksThroughList,
+  runsInBatches,
 } from '@headway-k8s/jobs';
 import { isLive } from '../state/job-state.js';
 import { jobsOf, labelledFor } from '../state/replicated-jobs.js';
@@ -16,12 +16,12 @@ import { JobSetStatusDraft } from '../state/status.js';
 const REASON = 'Stalled';
 
 /** The Job controller replaces a Pod without waiting for it to go. */
-const isWhole = (job: Job) => !isDeleting(job) && (!isLive(job) || isJobReady(job));
+const isHealthy = (job: Job) => !isDeleting(job) && (!isLive(job) || isJobReady(job));
 
 function tolerates(jobs: readonly Job[], reason: string): boolean {
-  const rest = jobs.filter((job) => isDeleting(job) || !worksThroughList(job));
+  const rest = jobs.filter((job) => isDeleting(job) || !runsInBatches(job));
   const isOfOldPods = ['NodeLost', 'PodStuckTerminating'].includes(reason);
-  return (isOfOldPods || rest.length < jobs.length) && rest.every(isWhole);
+  return (isOfOldPods || rest.length < jobs.length) && rest.every(isHealthy);
 }
 
 export function jobSetControls(jobSet: JobSet, view: View): JobControls<JobSet> | undefined {

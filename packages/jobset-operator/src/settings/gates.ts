@@ -10,9 +10,12 @@ export const GATES = {
   alwaysOff: ['InPlaceRestart'],
 };
 
-export type Gates = Readonly<typeof GATES.defaults>;
+export type JobSetGates = Readonly<typeof GATES.defaults>;
 
-export function readSettings(given: OperatorSettings): { gates: Gates; errors: FieldError[] } {
+export function readSettings(given: OperatorSettings): {
+  gates: JobSetGates;
+  errors: FieldError[];
+} {
   const errors = unknownFields(given, []);
   return { gates: readGates(GATES, given, errors), errors };
 }

@@ -1,7 +1,7 @@
 import type { ObjectName } from '@headway-k8s/core';
-import { podSpecOf, type Replicated, type Spec } from './spec.js';
+import { podSpecOf, type DefaultedReplicatedJob, type DefaultedSpec } from './spec.js';
 
-export function claimsOf(jobSet: ObjectName, { volumeClaimPolicies = [] }: Spec) {
+export function claimsOf(jobSet: ObjectName, { volumeClaimPolicies = [] }: DefaultedSpec) {
   return volumeClaimPolicies.flatMap(({ templates = [], retentionPolicy }, position) =>
     templates.map((template, index) => {
       const volume = template.metadata?.name ?? '';
@@ -18,14 +18,18 @@ export function claimsOf(jobSet: ObjectName, { volumeClaimPolicies = [] }: Spec)
   );
 }
 
-export function mounts(replicated: Replicated, volume: string): boolean {
+export function mounts(replicated: DefaultedReplicatedJob, volume: string): boolean {
   const { containers, initContainers = [] } = podSpecOf(replicated);
   return [...containers, ...initContainers].some(({ volumeMounts = [] }) =>
     volumeMounts.some(({ name }) => name === volume),
   );
 }
 
-export function claimVolumes(jobSet: ObjectName, spec: Spec, replicated: Replicated) {
+export function claimVolumes(
+  jobSet: ObjectName,
+  spec: DefaultedSpec,
+  replicated: DefaultedReplicatedJob,
+) {
   return claimsOf(jobSet, spec)
     .filter(({ volume }) => mounts(replicated, volume))
     .map(({ volume, name }) => ({ name: volume, persistentVolumeClaim: { claimName: name.name } }));

@@ -7,7 +7,7 @@ import {
   type ObjectName,
   type PodSpec,
 } from '@headway-k8s/core';
-import { isIndexed, type Replicated, type Spec } from './spec.js';
+import { isIndexed, type DefaultedReplicatedJob, type DefaultedSpec } from './spec.js';
 
 export const EXCLUSIVE_TOPOLOGY = 'alpha.jobset.sigs.k8s.io/exclusive-topology';
 export const NODE_SELECTOR_STRATEGY = 'alpha.jobset.sigs.k8s.io/node-selector';
@@ -21,7 +21,10 @@ function ownPlacement({ annotations = {} }: ObjectMeta = {}): Labels {
   };
 }
 
-export function placementAnnotations(jobSet: ObjectMeta, { template }: Replicated): Labels {
+export function placementAnnotations(
+  jobSet: ObjectMeta,
+  { template }: DefaultedReplicatedJob,
+): Labels {
   return { ...ownPlacement(jobSet), ...ownPlacement(template.metadata) };
 }
 
@@ -44,7 +47,7 @@ export function pinToLabelledNodes(job: ObjectName & ObjectMeta, pod: Draft<PodS
   ];
 }
 
-export function* placementErrors(jobSet: ObjectMeta, spec: Spec): Generator<FieldError> {
+export function* placementErrors(jobSet: ObjectMeta, spec: DefaultedSpec): Generator<FieldError> {
   for (const [position, replicated] of spec.replicatedJobs.entries()) {
     const key = topologyKeyOf({ annotations: placementAnnotations(jobSet, replicated) });
     if (key === undefined) continue;

@@ -1,13 +1,18 @@
 import { trueCondition, type Job } from '@headway-k8s/core';
 import { RE2JS, RE2JSException } from 're2js';
-import { isTargeted, type FailureRule, type Replicated, type Spec } from './spec.js';
+import {
+  isTargeted,
+  type DefaultedReplicatedJob,
+  type DefaultedSpec,
+  type FailureRule,
+} from './spec.js';
 
-type Action = FailureRule['action'];
+type FailureAction = FailureRule['action'];
 
-export const restartsOneJob = (action: Action) =>
+export const restartsOneJob = (action: FailureAction) =>
   action === 'RestartJob' || action === 'RestartJobAndIgnoreMaxRestarts';
 
-export const isUnlimited = (action: Action) => action.endsWith('AndIgnoreMaxRestarts');
+export const isUnlimited = (action: FailureAction) => action.endsWith('AndIgnoreMaxRestarts');
 
 /** RE2 matches in linear time, so no pattern can hold up the operator. */
 export function compilePattern(pattern: string): RE2JS | RE2JSException {
@@ -29,7 +34,11 @@ function matchesAny(patterns: readonly string[], message: string): boolean {
 }
 
 /** The first rule that fits a failed Job. */
-export function ruleFor(spec: Spec, replicated: Replicated, job: Job): FailureRule | undefined {
+export function ruleFor(
+  spec: DefaultedSpec,
+  replicated: DefaultedReplicatedJob,
+  job: Job,
+): FailureRule | undefined {
   const { reason = '', message = '' } = trueCondition(job.status?.conditions, 'Failed') ?? {};
   return spec.failurePolicy?.rules?.find((rule) => {
     const { onJobFailureReasons: reasons = [], onJobFailureMessagePatterns: patterns = [] } = rule;

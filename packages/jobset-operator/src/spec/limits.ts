@@ -1,6 +1,6 @@
 import { errorIf, type FieldError } from '@headway-k8s/core';
 import { sizeLimitErrors } from '@headway-k8s/jobs';
-import type { Spec } from './spec.js';
+import type { DefaultedSpec } from './spec.js';
 
 /** As many as Kubernetes supports in a whole cluster. */
 const MAX_PODS = 150_000;
@@ -10,7 +10,7 @@ const MAX_REPEATS = 1000;
 /** To ignore case, RE2 visits each character of a range, and one past ASCII can have 100,000. */
 const FOLDED_RANGE_CHARACTERS = 1000;
 
-function childErrors({ replicatedJobs }: Spec): FieldError[] {
+function childErrors({ replicatedJobs }: DefaultedSpec): FieldError[] {
   const field = 'spec.replicatedJobs';
   const jobs = replicatedJobs.map(({ replicas, template }) => ({
     count: replicas,
@@ -36,17 +36,15 @@ function foldedRangesIn(pattern: string): number {
 function writtenOutLength(pattern: string): number {
   let length = pattern.length;
   let copies = 1;
-  for (const [, endsGroup, least, most = ''] of pattern.matchAll(
-    /(\)|\\E)?\{(\d+)(?:,(\d*))?\}/g,
-  )) {
-    const count = Math.min(Math.max(Number(least), Number(most), 1), MAX_REPEATS);
+  for (const [, endsGroup, min, max = ''] of pattern.matchAll(/(\)|\\E)?\{(\d+)(?:,(\d*))?\}/g)) {
+    const count = Math.min(Math.max(Number(min), Number(max), 1), MAX_REPEATS);
     if (endsGroup) copies = Math.min(copies * count, MAX_REPEATS);
     else length += count;
   }
   return length * copies + foldedRangesIn(pattern) * FOLDED_RANGE_CHARACTERS;
 }
 
-function patternErrors({ failurePolicy: { rules = [] } = {} }: Spec): FieldError[] {
+function patternErrors({ failurePolicy: { rules = [] } = {} }: DefaultedSpec): FieldError[] {
   const patterns = rules.flatMap((rule) => rule.onJobFailureMessagePatterns ?? []);
   const length = patterns.reduce((sum, pattern) => sum + writtenOutLength(pattern) + 1, 0);
   return errorIf(
@@ -57,6 +55,6 @@ function patternErrors({ failurePolicy: { rules = [] } = {} }: Spec): FieldError
 }
 
 /** Unlike the other checks, these hold for a JobSet that has begun too. */
-export function limitErrors(spec: Spec): FieldError[] {
+export function limitErrors(spec: DefaultedSpec): FieldError[] {
   return [...childErrors(spec), ...patternErrors(spec)];
 }

@@ -13,33 +13,39 @@ import { limitErrors } from './limits.js';
 import { templateShapes } from './template-shapes.js';
 
 type With<T, Key extends keyof T> = T & { readonly [K in Key]-?: NonNullable<T[K]> };
-type Policy = NonNullable<JobSetSpec['failurePolicy']>;
+type FailurePolicy = NonNullable<JobSetSpec['failurePolicy']>;
 
-export type FailureRule = With<NonNullable<Policy['rules']>[number], 'name'>;
+export type FailureRule = With<NonNullable<FailurePolicy['rules']>[number], 'name'>;
 
 /** A replicated job, with its defaults and a template that is safe to read. */
-export interface Replicated extends With<ReplicatedJob, 'replicas' | 'groupName'> {
+export interface DefaultedReplicatedJob extends With<ReplicatedJob, 'replicas' | 'groupName'> {
   readonly template: ReplicatedJob['template'] & {
     readonly spec: JobSpec & { readonly template: { readonly spec: PodSpec } };
   };
 }
 
 /** A spec, with its defaults and templates that are safe to read. It may still be invalid. */
-export interface Spec extends With<JobSetSpec, 'network' | 'successPolicy' | 'startupPolicy'> {
-  readonly replicatedJobs: readonly Replicated[];
-  readonly failurePolicy?: Omit<Policy, 'rules'> & { readonly rules?: readonly FailureRule[] };
+export interface DefaultedSpec extends With<
+  JobSetSpec,
+  'network' | 'successPolicy' | 'startupPolicy'
+> {
+  readonly replicatedJobs: readonly DefaultedReplicatedJob[];
+  readonly failurePolicy?: Omit<FailurePolicy, 'rules'> & {
+    readonly rules?: readonly FailureRule[];
+  };
 }
 
 /** The place of one Job in a JobSet. */
-export interface Slot {
-  readonly replicated: Replicated;
+export interface JobPosition {
+  readonly replicated: DefaultedReplicatedJob;
   readonly index: number;
 }
 
-export type ReadSpec = { spec: Spec; errors?: undefined } | { spec?: never; errors: FieldError[] };
+export type ReadSpecResult =
+  { spec: DefaultedSpec; errors?: undefined } | { spec?: never; errors: FieldError[] };
 
 /** The only way into a JobSet's templates, which the API server stores unchecked. */
-export function readSpec(jobSet: Pick<JobSet, 'spec'>): ReadSpec {
+export function readSpec(jobSet: Pick<JobSet, 'spec'>): ReadSpecResult {
   const tooWide = widthErrors(jobSet.spec, 'spec');
   if (tooWide.length > 0) return { errors: tooWide };
   const spec = withoutNulls(jobSet.spec ?? {}) as Draft<JobSetSpec>;
@@ -48,16 +54,16 @@ export function readSpec(jobSet: Pick<JobSet, 'spec'>): ReadSpec {
     if (errors.length > 0) return { errors };
   }
   applyDefaults(spec);
-  const read = { replicatedJobs: [], ...spec } as Spec;
+  const read = { replicatedJobs: [], ...spec } as DefaultedSpec;
   const errors = limitErrors(read);
   return errors.length > 0 ? { errors } : { spec: read };
 }
 
-export function podSpecOf({ template }: Replicated): PodSpec {
+export function podSpecOf({ template }: DefaultedReplicatedJob): PodSpec {
   return template.spec.template.spec;
 }
 
-export function isIndexed({ template }: Replicated): boolean {
+export function isIndexed({ template }: DefaultedReplicatedJob): boolean {
   return template.spec.completionMode === 'Indexed';
 }
 
@@ -69,14 +75,14 @@ export function isTargeted(
   return targetReplicatedJobs.length === 0 || targetReplicatedJobs.includes(name);
 }
 
-export function totalReplicas(replicatedJobs: readonly Replicated[]): number {
+export function totalReplicas(replicatedJobs: readonly DefaultedReplicatedJob[]): number {
   return replicatedJobs.reduce((sum, { replicas }) => sum + replicas, 0);
 }
 
 export function unknownTargets(
   path: string,
   { targetReplicatedJobs = [] }: { readonly targetReplicatedJobs?: readonly string[] },
-  { replicatedJobs }: Spec,
+  { replicatedJobs }: DefaultedSpec,
 ): FieldError[] {
   return targetReplicatedJobs.flatMap((target, index) => {
     if (replicatedJobs.some(({ name }) => name === target)) return [];

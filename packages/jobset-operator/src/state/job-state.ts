@@ -9,9 +9,9 @@ import {
 } from '@headway-k8s/core';
 import { podsWanted } from '@headway-k8s/jobs';
 
-export type JobState = 'unfinished' | 'succeeded' | 'failed';
+export type ChildJobState = 'unfinished' | 'succeeded' | 'failed';
 
-export function stateOf({ metadata, status }: Job): JobState {
+export function stateOf({ metadata, status }: Job): ChildJobState {
   if (trueCondition(status?.conditions, 'Complete')) return 'succeeded';
   const failure = trueCondition(status?.conditions, 'Failed');
   if (!failure) return 'unfinished';

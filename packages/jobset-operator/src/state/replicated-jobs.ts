@@ -9,37 +9,37 @@ import {
   type View,
 } from '@headway-k8s/core';
 import { isJobReady } from '@headway-k8s/jobs';
-import type { Gates } from '../settings/gates.js';
-import type { Replicated, Slot, Spec } from '../spec/spec.js';
-import { stateOf, type JobState } from './job-state.js';
-import { storedCounts, type Counts } from './status.js';
-import { recordedSuccesses, vanishedSuccesses } from './success-record.js';
+import type { JobSetGates } from '../settings/gates.js';
+import type { DefaultedReplicatedJob, DefaultedSpec, JobPosition } from '../spec/spec.js';
+import { stateOf, type ChildJobState } from './job-state.js';
+import { storedCounts, type ReplicatedJobStatus } from './status.js';
+import { inferredSuccesses, recordedSuccesses } from './success-record.js';
 
 /** What every step of one decision works from. */
-export interface Pass {
+export interface JobSetContext {
   readonly jobSet: JobSet;
-  readonly spec: Spec;
-  readonly gates: Gates;
+  readonly spec: DefaultedSpec;
+  readonly gates: JobSetGates;
   readonly view: View;
 }
 
-export interface Child extends Slot {
+export interface ChildJob extends JobPosition {
   readonly job: Job;
-  readonly state: JobState;
+  readonly state: ChildJobState;
 }
 
 /** One replicated job, as it stands. */
-export interface Crew {
-  readonly replicated: Replicated;
+export interface ReplicatedJobState {
+  readonly replicated: DefaultedReplicatedJob;
   /** Jobs of the current attempt. */
-  readonly current: readonly Child[];
+  readonly current: readonly ChildJob[];
   /** Jobs that a restart has left behind. */
-  readonly old: readonly Child[];
+  readonly old: readonly ChildJob[];
   /** Indexes that have succeeded in this attempt, whether or not their Jobs still exist. */
   readonly succeeded: ReadonlySet<number>;
   /** Indexes that need no new Job, or whose name is not free yet. */
   readonly taken: ReadonlySet<number>;
-  readonly counts: Counts;
+  readonly counts: ReplicatedJobStatus;
 }
 
 export function labelledFor<T extends KubeObject>(view: View, kind: Kind<T>, jobSet: JobSet) {
@@ -61,20 +61,24 @@ function attemptOf({ metadata, spec }: Job, key: string): number | undefined {
   return text === undefined ? undefined : Number(text);
 }
 
-function crewOf(jobSet: JobSet, replicated: Replicated, children: readonly Child[]): Crew {
+function replicatedJobState(
+  jobSet: JobSet,
+  replicated: DefaultedReplicatedJob,
+  children: readonly ChildJob[],
+): ReplicatedJobState {
   const stored = storedCounts(jobSet, replicated.name);
-  const isOld = ({ job, index }: Child) =>
+  const isOld = ({ job, index }: ChildJob) =>
     (attemptOf(job, JobSetLabel.restartAttempt) ?? -1) < (jobSet.status?.restarts ?? 0) ||
     (attemptOf(job, JobSetLabel.jobRestartAttempt) ?? 0) < (stored.jobRestarts?.[index] ?? 0);
   const current = children.filter((child) => !isOld(child));
-  const inState = (wanted: JobState) => current.filter(({ state }) => state === wanted);
+  const inState = (wanted: ChildJobState) => current.filter(({ state }) => state === wanted);
 
   const present = new Set(children.map(({ index }) => index));
   const succeeded = new Set([
     ...inState('succeeded').map(({ index }) => index),
     ...recordedSuccesses(jobSet, replicated).filter((index) => !present.has(index)),
   ]);
-  for (const index of vanishedSuccesses(stored, replicated, present, succeeded)) {
+  for (const index of inferredSuccesses(stored, replicated, present, succeeded)) {
     succeeded.add(index);
   }
 
@@ -92,21 +96,25 @@ function crewOf(jobSet: JobSet, replicated: Replicated, children: readonly Child
 }
 
 /** Sorts Jobs by their names, which unlike labels cannot be edited. The cost is per existing Job. */
-export function rosterOf(jobSet: JobSet, spec: Spec, jobs: readonly Job[]): Crew[] {
-  const crews = new Map(
+export function replicatedJobStates(
+  jobSet: JobSet,
+  spec: DefaultedSpec,
+  jobs: readonly Job[],
+): ReplicatedJobState[] {
+  const byNamePrefix = new Map(
     spec.replicatedJobs.map((replicated) => [
       `${jobSet.metadata.name}-${replicated.name}`,
-      { replicated, children: [] as Child[] },
+      { replicated, children: [] as ChildJob[] },
     ]),
   );
   for (const job of jobs) {
     const [, prefix = '', digits] = /^(.*)-(0|[1-9]\d*)$/.exec(job.metadata.name) ?? [];
-    const crew = crews.get(prefix);
+    const found = byNamePrefix.get(prefix);
     const index = Number(digits);
-    if (!crew || index >= crew.replicated.replicas) continue;
-    crew.children.push({ job, index, replicated: crew.replicated, state: stateOf(job) });
+    if (!found || index >= found.replicated.replicas) continue;
+    found.children.push({ job, index, replicated: found.replicated, state: stateOf(job) });
   }
-  return [...crews.values()].map(({ replicated, children }) =>
-    crewOf(jobSet, replicated, children),
+  return [...byNamePrefix.values()].map(({ replicated, children }) =>
+    replicatedJobState(jobSet, replicated, children),
   );
 }

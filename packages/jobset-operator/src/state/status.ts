@@ -7,9 +7,9 @@ import {
   type Condition,
 } from '@headway-k8s/core';
 import { StatusDraft } from '@headway-k8s/jobs';
-import type { Slot } from '../spec/spec.js';
+import type { JobPosition } from '../spec/spec.js';
 
-export type Counts = NonNullable<JobSetStatus['replicatedJobsStatus']>[number];
+export type ReplicatedJobStatus = NonNullable<JobSetStatus['replicatedJobsStatus']>[number];
 
 const RESTARTING = 'RestartingJobSet';
 const STARTING = 'StartupPolicyInProgress';
@@ -23,7 +23,7 @@ export function terminalCondition({ status }: JobSet): Condition | undefined {
   );
 }
 
-export function storedCounts({ status }: JobSet, name: string): Counts {
+export function storedCounts({ status }: JobSet, name: string): ReplicatedJobStatus {
   return status?.replicatedJobsStatus?.find((item) => item.name === name) ?? { name, ...NO_JOBS };
 }
 
@@ -33,7 +33,7 @@ export class JobSetStatusDraft extends StatusDraft<JobSet> {
     this.fields.restarts ??= 0;
   }
 
-  count(counts: readonly Counts[]): void {
+  count(counts: readonly ReplicatedJobStatus[]): void {
     if (counts.length === 0) return;
     this.fields.replicatedJobsStatus = draftOf(counts).sort((a, b) => (a.name < b.name ? 1 : -1));
   }
@@ -59,7 +59,7 @@ export class JobSetStatusDraft extends StatusDraft<JobSet> {
     this.set(RESTARTING, 'True', reason, message, 'Warning');
   }
 
-  restartJob({ replicated, index }: Slot, { counted }: { counted: boolean }): void {
+  restartJob({ replicated, index }: JobPosition, { counted }: { counted: boolean }): void {
     const counts = this.fields.replicatedJobsStatus?.find(({ name }) => name === replicated.name);
     if (!counts) return;
     const raised = (before: readonly number[] = []) =>
@@ -85,13 +85,13 @@ export class JobSetStatusDraft extends StatusDraft<JobSet> {
   startingInOrder(): void {
     const message = 'in order startup policy is in progress';
     this.set(STARTING, 'True', 'InOrderStartupPolicyInProgress', message);
-    this.lapse(STARTED);
+    this.markFalse(STARTED);
   }
 
   startedInOrder(): void {
     const message = 'in order startup policy has completed';
     this.set(STARTED, 'True', 'InOrderStartupPolicyCompleted', message);
-    this.lapse(STARTING);
+    this.markFalse(STARTING);
   }
 
   private finish(state: string, counter: string, help: string): void {
@@ -117,7 +117,7 @@ export class JobSetStatusDraft extends StatusDraft<JobSet> {
     this.event(severity, reason, message);
   }
 
-  private lapse(type: string): void {
+  private markFalse(type: string): void {
     const current = trueCondition(this.fields.conditions, type);
     if (current) this.store({ ...current, status: 'False' });
   }

@@ -3,8 +3,8 @@
 import { JobSet } from '@headway-k8s/api';
 import { ownAnnotation } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
-import type { Replicated } from '../spec/spec.js';
-import type { Counts } from './status.js';
+import type { DefaultedReplicatedJob } from '../spec/spec.js';
+import type { ReplicatedJobStatus } from './status.js';
 
 export const SUCCESSES_ANNOTATION = 'jobset.headway.dev/succeeded';
 
@@ -16,7 +16,7 @@ const RecordSchema = Type.Object({
 });
 export type SuccessRecord = Static<typeof RecordSchema>;
 
-export function recordedSuccesses(jobSet: JobSet, replicated: Replicated): number[] {
+export function recordedSuccesses(jobSet: JobSet, replicated: DefaultedReplicatedJob): number[] {
   const record = ownAnnotation(jobSet, SUCCESSES_ANNOTATION, RecordSchema);
   if (record?.restarts !== (jobSet.status?.restarts ?? 0)) return [];
   const { indexes = [] } = record.jobs.find(({ name }) => name === replicated.name) ?? {};
@@ -27,9 +27,9 @@ export function recordedSuccesses(jobSet: JobSet, replicated: Replicated): numbe
  * For a record that was lost, as `kubectl replace` loses it: if as many Jobs are missing as
  * successes are, they are the same ones.
  */
-export function vanishedSuccesses(
-  stored: Counts,
-  { replicas }: Replicated,
+export function inferredSuccesses(
+  stored: ReplicatedJobStatus,
+  { replicas }: DefaultedReplicatedJob,
   present: ReadonlySet<number>,
   succeeded: ReadonlySet<number>,
 ): number[] {

@@ -1,6 +1,6 @@
 import { draftOf, type FieldError } from '@headway-k8s/core';
-import type { Gates } from '../settings/gates.js';
-import { isIndexed, type Replicated, type Spec } from '../spec/spec.js';
+import type { JobSetGates } from '../settings/gates.js';
+import { isIndexed, type DefaultedReplicatedJob, type DefaultedSpec } from '../spec/spec.js';
 import { firstDifference } from './difference.js';
 
 const FIXED = [
@@ -14,13 +14,17 @@ const FIXED = [
 
 const UNCHANGEABLE = 'cannot be changed';
 
-interface Circumstances {
-  readonly gates: Gates;
+interface UpdateContext {
+  readonly gates: JobSetGates;
   readonly finished: boolean;
 }
 
 /** The edits that an update may not make. Defaults are applied, so removing a field is an edit. */
-export function changeErrors(old: Spec, spec: Spec, circumstances: Circumstances): FieldError[] {
+export function changeErrors(
+  old: DefaultedSpec,
+  spec: DefaultedSpec,
+  context: UpdateContext,
+): FieldError[] {
   const fixed = FIXED.flatMap((key) => {
     // An empty failure policy differs from none, which fails the JobSet for another reason.
     const cameOrWent = key === 'failurePolicy' && !old[key] !== !spec[key];
@@ -35,16 +39,16 @@ export function changeErrors(old: Spec, spec: Spec, circumstances: Circumstances
   const replicatedJobs = spec.replicatedJobs.flatMap((is, index) => {
     const was = old.replicatedJobs[index] ?? is;
     const path = `spec.replicatedJobs[${index}]`;
-    return [...sizeErrors(path, was, is, circumstances), ...editErrors(path, was, is, suspended)];
+    return [...sizeErrors(path, was, is, context), ...editErrors(path, was, is, suspended)];
   });
   return [...fixed, ...replicatedJobs];
 }
 
 function sizeErrors(
   path: string,
-  was: Replicated,
-  is: Replicated,
-  { gates, finished }: Circumstances,
+  was: DefaultedReplicatedJob,
+  is: DefaultedReplicatedJob,
+  { gates, finished }: UpdateContext,
 ): FieldError[] {
   const changed = (['parallelism', 'completions'] as const).find(
     (key) => was.template.spec[key] !== is.template.spec[key],
@@ -61,7 +65,12 @@ function sizeErrors(
   return [];
 }
 
-function editErrors(path: string, was: Replicated, is: Replicated, suspended: boolean) {
+function editErrors(
+  path: string,
+  was: DefaultedReplicatedJob,
+  is: DefaultedReplicatedJob,
+  suspended: boolean,
+) {
   const before = split(was);
   const after = split(is);
   const fixed = firstDifference(path, before.fixed, after.fixed);
@@ -71,7 +80,7 @@ function editErrors(path: string, was: Replicated, is: Replicated, suspended: bo
   return field && !suspended ? [{ field, message }] : [];
 }
 
-function split(replicated: Replicated) {
+function split(replicated: DefaultedReplicatedJob) {
   const { template, ...outer } = draftOf(replicated);
   const { parallelism, completions, template: pod, ...job } = template.spec;
   const { labels, annotations, ...metadata } = pod.metadata ?? {};

@@ -1,7 +1,7 @@
 import type { FieldError } from '@headway-k8s/core';
-import type { Gates } from '../settings/gates.js';
+import type { JobSetGates } from '../settings/gates.js';
 import { compilePattern, restartsOneJob } from '../spec/failure-rules.js';
-import { unknownTargets, type FailureRule, type Spec } from '../spec/spec.js';
+import { unknownTargets, type DefaultedSpec, type FailureRule } from '../spec/spec.js';
 
 const RULE_NAME = /^[A-Za-z]([A-Za-z0-9_,:]{0,126}[A-Za-z0-9_])?$/;
 /** The status keeps a count for each Job, in lists of at most this length. */
@@ -14,13 +14,16 @@ const JOB_FAILURE_REASONS = [
   'PodFailurePolicy',
 ];
 
-export function strategyErrors({ failurePolicy }: Spec): FieldError[] {
+export function strategyErrors({ failurePolicy }: DefaultedSpec): FieldError[] {
   if (failurePolicy?.restartStrategy !== 'InPlaceRestart') return [];
   const message = 'InPlaceRestart is not supported; use Recreate or BlockingRecreate';
   return [{ field: 'spec.failurePolicy.restartStrategy', message }];
 }
 
-export function* failurePolicyErrors(spec: Spec, gates: Gates): Generator<FieldError> {
+export function* failurePolicyErrors(
+  spec: DefaultedSpec,
+  gates: JobSetGates,
+): Generator<FieldError> {
   yield* strategyErrors(spec);
   const names = new Set<string>();
   for (const [index, rule] of spec.failurePolicy?.rules?.entries() ?? []) {
@@ -38,7 +41,12 @@ export function* failurePolicyErrors(spec: Spec, gates: Gates): Generator<FieldE
   }
 }
 
-function* actionErrors(field: string, { action }: FailureRule, spec: Spec, gates: Gates) {
+function* actionErrors(
+  field: string,
+  { action }: FailureRule,
+  spec: DefaultedSpec,
+  gates: JobSetGates,
+) {
   if (!restartsOneJob(action)) return;
   if (!gates.RestartJob) {
     yield { field, message: `${action} needs the RestartJob feature gate` };

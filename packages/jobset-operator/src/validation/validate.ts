@@ -5,7 +5,7 @@ import {
   type FieldError,
   type KubeObject,
 } from '@headway-k8s/core';
-import type { Gates } from '../settings/gates.js';
+import type { JobSetGates } from '../settings/gates.js';
 import { placementErrors } from '../spec/exclusive-placement.js';
 import { coordinatorAddress, jobName } from '../spec/names.js';
 import {
@@ -13,21 +13,25 @@ import {
   isTargeted,
   totalReplicas,
   unknownTargets,
-  type Replicated,
-  type Spec,
+  type DefaultedReplicatedJob,
+  type DefaultedSpec,
 } from '../spec/spec.js';
 import { failurePolicyErrors } from './failure-policy.js';
 import { claimTemplateErrors } from './volumes.js';
 
-type Metadata = KubeObject['metadata'];
-type Errors = Generator<FieldError>;
+type JobSetMetadata = KubeObject['metadata'];
+type FieldErrors = Generator<FieldError>;
 
 const DNS_1035 =
   'at most 63 lower-case letters, digits and dashes, from a letter to a letter or digit';
 const URL_PATH = /^[A-Za-z0-9/\-._~%!$&'()*+,;=:]+$/;
 
 /** Everything that is wrong with a JobSet in itself, whatever the cluster holds. */
-export function specErrors(metadata: Metadata, spec: Spec, gates: Gates): FieldError[] {
+export function specErrors(
+  metadata: JobSetMetadata,
+  spec: DefaultedSpec,
+  gates: JobSetGates,
+): FieldError[] {
   return [
     ...spec.replicatedJobs.flatMap((replicated, index) => {
       const path = `spec.replicatedJobs[${index}]`;
@@ -47,7 +51,7 @@ export function specErrors(metadata: Metadata, spec: Spec, gates: Gates): FieldE
   ];
 }
 
-function* sizeErrors(path: string, replicated: Replicated): Errors {
+function* sizeErrors(path: string, replicated: DefaultedReplicatedJob): FieldErrors {
   const { parallelism, completions } = replicated.template.spec;
   if (replicated.replicas < 0) yield { field: `${path}.replicas`, message: 'must not be negative' };
   if (isIndexed(replicated) && parallelism !== undefined && completions === undefined) {
@@ -58,7 +62,11 @@ function* sizeErrors(path: string, replicated: Replicated): Errors {
   }
 }
 
-function* nameErrors(path: string, metadata: Metadata, replicated: Replicated): Errors {
+function* nameErrors(
+  path: string,
+  metadata: JobSetMetadata,
+  replicated: DefaultedReplicatedJob,
+): FieldErrors {
   if (!isDns1035Label(replicated.groupName)) {
     yield { field: `${path}.groupName`, message: `must be ${DNS_1035}` };
   }
@@ -75,7 +83,11 @@ function* nameErrors(path: string, metadata: Metadata, replicated: Replicated): 
   }
 }
 
-function* dependencyErrors(path: string, { replicatedJobs }: Spec, position: number): Errors {
+function* dependencyErrors(
+  path: string,
+  { replicatedJobs }: DefaultedSpec,
+  position: number,
+): FieldErrors {
   for (const [index, { name }] of replicatedJobs[position]?.dependsOn?.entries() ?? []) {
     const found = replicatedJobs.findIndex((replicated) => replicated.name === name);
     if (found >= 0 && found < position) continue;
@@ -86,7 +98,7 @@ function* dependencyErrors(path: string, { replicatedJobs }: Spec, position: num
   }
 }
 
-function* successErrors(spec: Spec): Errors {
+function* successErrors(spec: DefaultedSpec): FieldErrors {
   const { replicatedJobs, successPolicy } = spec;
   const unknown = unknownTargets('spec.successPolicy', successPolicy, spec);
   const targets = replicatedJobs.filter(({ name }) => isTargeted(successPolicy, name));
@@ -99,13 +111,13 @@ function* successErrors(spec: Spec): Errors {
   }
 }
 
-function* networkErrors({ network: { subdomain } }: Spec): Errors {
+function* networkErrors({ network: { subdomain } }: DefaultedSpec): FieldErrors {
   if (subdomain && !isDns1035Label(subdomain)) {
     yield { field: 'spec.network.subdomain', message: `must be ${DNS_1035}` };
   }
 }
 
-function* coordinatorErrors(metadata: Metadata, spec: Spec): Errors {
+function* coordinatorErrors(metadata: JobSetMetadata, spec: DefaultedSpec): FieldErrors {
   if (!spec.coordinator) return;
   const { replicatedJob, jobIndex = 0, podIndex = 0 } = spec.coordinator;
   const at = (field: string, message: string) => ({ field: `spec.coordinator${field}`, message });
@@ -129,7 +141,7 @@ function* coordinatorErrors(metadata: Metadata, spec: Spec): Errors {
   }
 }
 
-function* managerErrors({ managedBy }: Spec): Errors {
+function* managerErrors({ managedBy }: DefaultedSpec): FieldErrors {
   if (managedBy === undefined) return;
   const [domain = '', ...path] = managedBy.split('/');
   if (managedBy.length > 63 || !isDnsSubdomain(domain) || !URL_PATH.test(path.join('/'))) {

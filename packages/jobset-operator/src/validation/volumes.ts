@@ -6,10 +6,13 @@ import {
   type ObjectName,
 } from '@headway-k8s/core';
 import { claimsOf, mounts } from '../spec/claim-templates.js';
-import { podSpecOf, type Spec } from '../spec/spec.js';
+import { podSpecOf, type DefaultedSpec } from '../spec/spec.js';
 import { firstDifference } from './difference.js';
 
-export function* claimTemplateErrors(jobSet: ObjectName, spec: Spec): Generator<FieldError> {
+export function* claimTemplateErrors(
+  jobSet: ObjectName,
+  spec: DefaultedSpec,
+): Generator<FieldError> {
   const volumes = new Set<string>();
   for (const { template, volume, name, path } of claimsOf(jobSet, spec)) {
     const field = `${path}.metadata.name`;
@@ -42,7 +45,7 @@ export function* claimTemplateErrors(jobSet: ObjectName, spec: Spec): Generator<
 /** For admission alone: once the JobSet runs, its own claims exist. */
 export function* existingClaimErrors(
   jobSet: ObjectName,
-  spec: Spec,
+  spec: DefaultedSpec,
   view: AdmissionView,
 ): Generator<FieldError> {
   for (const { template, name, retained, path, policyPath } of claimsOf(jobSet, spec)) {

@@ -1,6 +1,6 @@
 import { RayLabel } from '@headway-k8s/api';
 import type { Container, Draft, PodSpec } from '@headway-k8s/core';
-import { variableOf, type Variable } from './spec.js';
+import { variableOf, type EnvVar } from './spec.js';
 
 export function bash({ loginShell }: { readonly loginShell: boolean }): string[] {
   return ['/bin/bash', loginShell ? '-cl' : '-c', '--'];
@@ -10,7 +10,7 @@ export function fixedResources(cpu: string, memory: string) {
   return { requests: { cpu, memory }, limits: { cpu, memory } };
 }
 
-export function fieldVariable(name: string, fieldPath: string): Variable {
+export function fieldVariable(name: string, fieldPath: string): EnvVar {
   return { name, valueFrom: { fieldRef: { fieldPath } } };
 }
 
@@ -20,14 +20,11 @@ export const CLUSTER_IDENTITY = [
 ];
 
 /** Of two variables with one name, the later counts. */
-export function setVariables(container: Draft<Container>, variables: readonly Variable[]): void {
+export function setVariables(container: Draft<Container>, variables: readonly EnvVar[]): void {
   container.env = [...(container.env ?? []), ...variables];
 }
 
-export function defaultVariables(
-  container: Draft<Container>,
-  variables: readonly Variable[],
-): void {
+export function defaultVariables(container: Draft<Container>, variables: readonly EnvVar[]): void {
   setVariables(
     container,
     variables.filter(({ name }) => !variableOf(container, name)),

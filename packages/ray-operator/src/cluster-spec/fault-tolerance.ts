@@ -1,7 +1,7 @@
 // With fault tolerance, the head by default keeps the cluster's state in Redis.
 import { RayAnnotation, type RayClusterSpec } from '@headway-k8s/api';
 import type { Labels } from '@headway-k8s/core';
-import { isTrue, type Cluster, type Variable } from './spec.js';
+import { isTrue, type CheckedCluster, type EnvVar } from './spec.js';
 
 export const isEmbedded = (spec: RayClusterSpec) =>
   spec.gcsFaultToleranceOptions?.backend === 'rocksdb';
@@ -17,14 +17,14 @@ export function usesRedis(spec: RayClusterSpec, annotations: Labels | undefined)
   return isFaultTolerant(spec, annotations) && !isEmbedded(spec);
 }
 
-export function storageNamespaceOf({ spec, metadata }: Cluster): string {
+export function storageNamespaceOf({ spec, metadata }: CheckedCluster): string {
   return (
     spec.gcsFaultToleranceOptions?.externalStorageNamespace ||
     (metadata.annotations?.[RayAnnotation.storageNamespace] ?? metadata.uid)
   );
 }
 
-export function redisVariables(cluster: Cluster): Variable[] {
+export function redisVariables(cluster: CheckedCluster): EnvVar[] {
   const { gcsFaultToleranceOptions: options, headGroupSpec } = cluster.spec;
   const param = headGroupSpec.rayStartParams?.['redis-password'];
   const password = options?.redisPassword ?? (param === undefined ? undefined : { value: param });

@@ -50,13 +50,16 @@ export function identityLabels(cluster: NamedCluster, type: NodeType): Labels {
   return { ...childLabels(cluster), [RayLabel.identifier]: identifier };
 }
 
-/** Services are named after each of these kinds, with `longest` leaving room for the suffixes. */
-export function nameErrors({ name, generateName = '' }: ObjectMeta, longest: number): FieldError[] {
+/** Services are named after each of these kinds, with `maxLength` leaving room for the suffixes. */
+export function nameErrors(
+  { name, generateName = '' }: ObjectMeta,
+  maxLength: number,
+): FieldError[] {
   // In a webhook, the API server may be yet to add five characters to a prefix.
   const whole = name || `${generateName}xxxxx`;
   return errorIf(
-    !isDns1035Label(whole) || whole.length > longest,
+    !isDns1035Label(whole) || whole.length > maxLength,
     'metadata.name',
-    `must be at most ${longest} lower-case letters, digits and inner dashes, and start with a letter`,
+    `must be at most ${maxLength} lower-case letters, digits and inner dashes, and start with a letter`,
   );
 }

@@ -1,40 +1,44 @@
 // How many Pods a spec asks for, and what they add up to.
 import type { RayClusterSpec, WorkerGroupSpec } from '@headway-k8s/api';
 import { formatQuantity } from '@headway-k8s/core';
-import { notationsOf, totalOf, type Members } from '@headway-k8s/jobs';
+import { notationsOf, totalOf, type GangMembers } from '@headway-k8s/jobs';
 import { podSpecOf } from './spec.js';
 
 /** A number of replicas of a group. */
-export type Measure = (group: WorkerGroupSpec) => number;
+export type ReplicaCount = (group: WorkerGroupSpec) => number;
 
-export const desiredReplicas: Measure = ({ suspend, replicas = 0, minReplicas, maxReplicas }) =>
-  suspend ? 0 : Math.min(Math.max(replicas, minReplicas), maxReplicas);
+export const desiredReplicas: ReplicaCount = ({
+  suspend,
+  replicas = 0,
+  minReplicas,
+  maxReplicas,
+}) => (suspend ? 0 : Math.min(Math.max(replicas, minReplicas), maxReplicas));
 
-export const leastReplicas: Measure = ({ minReplicas }) => minReplicas;
+export const minReplicasOf: ReplicaCount = ({ minReplicas }) => minReplicas;
 
-export function podCount(group: WorkerGroupSpec, measure: Measure): number {
-  return group.suspend ? 0 : Math.max(measure(group), 0) * Math.max(group.numOfHosts ?? 1, 0);
+export function podCount(group: WorkerGroupSpec, countReplicas: ReplicaCount): number {
+  return group.suspend ? 0 : Math.max(countReplicas(group), 0) * Math.max(group.numOfHosts ?? 1, 0);
 }
 
-export function workerCount(spec: RayClusterSpec, measure: Measure): number {
-  const counts = (spec.workerGroupSpecs ?? []).map((group) => podCount(group, measure));
+export function workerCount(spec: RayClusterSpec, countReplicas: ReplicaCount): number {
+  const counts = (spec.workerGroupSpecs ?? []).map((group) => podCount(group, countReplicas));
   return Math.min(
     counts.reduce((sum, count) => sum + count, 0),
     2 ** 31 - 1,
   );
 }
 
-export function membersOf(spec: RayClusterSpec, measure: Measure): Members[] {
+export function membersOf(spec: RayClusterSpec, countReplicas: ReplicaCount): GangMembers[] {
   const workers = (spec.workerGroupSpecs ?? []).map((group) => ({
     spec: podSpecOf(group),
-    count: podCount(group, measure),
+    count: podCount(group, countReplicas),
   }));
   return [{ spec: podSpecOf(spec.headGroupSpec), count: 1 }, ...workers];
 }
 
 /** A total for the status. As in KubeRay, it leaves out init containers, and has the first amount's notation. */
 export function desiredTotal(
-  members: readonly Members[],
+  members: readonly GangMembers[],
   counts: (resource: string) => boolean,
 ): string {
   const present = members.flatMap(({ spec: { containers }, count }) =>

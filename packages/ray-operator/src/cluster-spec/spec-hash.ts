@@ -2,13 +2,13 @@
 import { createHash } from 'node:crypto';
 import type { RayClusterSpec } from '@headway-k8s/api';
 import { parseQuantity, type Labels, type Pod } from '@headway-k8s/core';
-import type { Group } from './spec.js';
+import type { GroupSpec } from './spec.js';
 import { KUBERAY_VERSION } from './version.js';
 
 const HASH = 'ray.io/upgrade-strategy-recreate-hash';
-const STAMPER = 'ray.io/kuberay-version';
+const VERSION = 'ray.io/kuberay-version';
 /** KubeRay, too, trusts a hash only under its own version. Change this whenever the hash changes. */
-const OUR_STAMPER = `${KUBERAY_VERSION}+headway`;
+const OUR_VERSION = `${KUBERAY_VERSION}+headway`;
 
 /** Leaves out what a CRD's defaults, or a trip through a Go client, may add or respell. */
 function canonical(value: unknown, key: string, parent: string): unknown {
@@ -23,7 +23,7 @@ function canonical(value: unknown, key: string, parent: string): unknown {
 }
 
 /** Autoscalers and queues edit the rest while a cluster runs. */
-function lasting(group: Group): object {
+function withoutMutableFields(group: GroupSpec): object {
   const spec = { ...group.template.spec, tolerations: undefined, schedulingGates: undefined };
   const scale = ['replicas', 'minReplicas', 'maxReplicas', 'scaleStrategy', 'suspend'];
   const fields = Object.entries(group).filter(([field]) => !scale.includes(field));
@@ -37,16 +37,16 @@ export function specHash({
   workerGroupSpecs = [],
   ...rest
 }: RayClusterSpec): string {
-  const groups = [headGroupSpec, ...workerGroupSpecs].map(lasting);
+  const groups = [headGroupSpec, ...workerGroupSpecs].map(withoutMutableFields);
   const text = JSON.stringify(canonical({ ...rest, groups }, '', ''));
   return createHash('sha256').update(text).digest('hex').slice(0, 32);
 }
 
-export function stampOf(spec: RayClusterSpec): Labels {
-  return { [HASH]: specHash(spec), [STAMPER]: OUR_STAMPER };
+export function hashAnnotations(spec: RayClusterSpec): Labels {
+  return { [HASH]: specHash(spec), [VERSION]: OUR_VERSION };
 }
 
 /** Undefined unless this operator stamped it: another's hash of the same spec would differ. */
-export function stampedHash({ metadata: { annotations = {} } }: Pod): string | undefined {
-  return annotations[STAMPER] === OUR_STAMPER ? annotations[HASH] : undefined;
+export function annotatedHash({ metadata: { annotations = {} } }: Pod): string | undefined {
+  return annotations[VERSION] === OUR_VERSION ? annotations[HASH] : undefined;
 }

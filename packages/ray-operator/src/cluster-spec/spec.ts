@@ -10,10 +10,10 @@ import { schemaErrors, widthErrors, withoutNulls } from '@headway-k8s/core';
 import type { Container, FieldError, KubeObject, PodSpec } from '@headway-k8s/core';
 import Type, { type TProperties } from 'typebox';
 
-export type Variable = NonNullable<Container['env']>[number];
-export type Group = HeadGroupSpec | WorkerGroupSpec;
+export type EnvVar = NonNullable<Container['env']>[number];
+export type GroupSpec = HeadGroupSpec | WorkerGroupSpec;
 /** A RayCluster whose spec `readSpec` gave. */
-export type Cluster = RayCluster & { readonly spec: RayClusterSpec };
+export type CheckedCluster = RayCluster & { readonly spec: RayClusterSpec };
 
 // Only what this operator reads or adds to. The API server judges the rest when it is created.
 const some = <Properties extends TProperties>(properties: Properties) =>
@@ -68,15 +68,15 @@ export function readSpec(
   return errors.length > 0 ? { errors } : { spec };
 }
 
-export function podSpecOf({ template }: Group): PodSpec {
+export function podSpecOf({ template }: GroupSpec): PodSpec {
   return template.spec ?? { containers: [] };
 }
 
-export function rayContainerOf(group: Group): Container {
+export function rayContainerOf(group: GroupSpec): Container {
   return podSpecOf(group).containers[0] ?? { name: '' };
 }
 
-export function variableOf({ env }: Pick<Container, 'env'>, name: string): Variable | undefined {
+export function variableOf({ env }: Pick<Container, 'env'>, name: string): EnvVar | undefined {
   return env?.find((variable) => variable.name === name);
 }
 

@@ -6,9 +6,9 @@ function numbersOf(version: string): number[] | undefined {
 }
 
 /** A suffix such as `-py311` is ignored. A missing version, or `nightly`, is not at least any. */
-export function isAtLeast(version: string | undefined, least: string): boolean {
+export function isAtLeast(version: string | undefined, minVersion: string): boolean {
   const given = numbersOf(version ?? '');
   if (!given) return false;
-  const differences = (numbersOf(least) ?? []).map((part, at) => (given[at] ?? 0) - part);
+  const differences = (numbersOf(minVersion) ?? []).map((part, at) => (given[at] ?? 0) - part);
   return (differences.find((difference) => difference !== 0) ?? 0) >= 0;
 }

@@ -3,12 +3,12 @@ import { controllerReference, create } from '@headway-k8s/core';
 import type { Kind, KubeObject, Labels, Manifest, Write } from '@headway-k8s/core';
 
 /** The options that give a write the Events `Created<noun>` and `FailedToCreate<noun>`, or the like. */
-export function told(verb: 'Create' | 'Update' | 'Delete', noun: string, message: string) {
+export function eventOptions(verb: 'Create' | 'Update' | 'Delete', noun: string, message: string) {
   const announce = [{ type: 'Normal', reason: `${verb}d${noun}`, message }] as const;
   return { announce, refusedAs: `FailedTo${verb}${noun}` as const };
 }
 
-export function createChild<T extends KubeObject>(
+export function createOwned<T extends KubeObject>(
   owner: KubeObject,
   kind: Kind<T>,
   manifest: Manifest<T>,
@@ -20,7 +20,7 @@ export function createChild<T extends KubeObject>(
     ownerReferences: [controllerReference(owner)],
   };
   const message = `Created ${kind.kind} ${metadata.name ?? ''}.`;
-  return create(kind, { ...manifest, metadata }, told('Create', noun, message));
+  return create(kind, { ...manifest, metadata }, eventOptions('Create', noun, message));
 }
 
 /** An owner's annotations, less those in which kubectl and Headway keep notes about the owner. */

@@ -2,7 +2,7 @@
 import { schemaErrors, timestamp } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
 
-export interface Reply {
+export interface DashboardReply {
   readonly status: number;
   readonly text: string;
 }
@@ -46,7 +46,7 @@ function parse(text: string): unknown {
 }
 
 /** A traceback ends with its cause, and the API server's `Status` has it in `message`. */
-export function failureOf({ status, text }: Reply): Error {
+export function failureOf({ status, text }: DashboardReply): Error {
   const { message } = Object(parse(text)) as { message?: unknown };
   const words =
     typeof message === 'string'
@@ -56,11 +56,11 @@ export function failureOf({ status, text }: Reply): Error {
 }
 
 /** A proxy says 404 too, of a Service or a path that it lacks. */
-export function isUnknownJob({ status, text }: Reply): boolean {
+export function isUnknownJob({ status, text }: DashboardReply): boolean {
   return status === 404 && /^Job .* does not exist/s.test(text);
 }
 
-export function readJob(reply: Reply): RayAnswer {
+export function readJob(reply: DashboardReply): RayAnswer {
   if (isUnknownJob(reply)) return {};
   if (reply.status !== 200) throw failureOf(reply);
   const body = parse(reply.text);
@@ -79,7 +79,7 @@ export function readJob(reply: Reply): RayAnswer {
 }
 
 /** An id in use means that an earlier try went through, and Ray says so with a 500. */
-export function checkSubmitted(reply: Reply): void {
+export function checkSubmitted(reply: DashboardReply): void {
   const isRepeat = reply.status >= 400 && /submission_id \S* already exists/.test(reply.text);
   if (reply.status !== 200 && !isRepeat) throw failureOf(reply);
 }

@@ -36,9 +36,9 @@ export function dashboardBase(route: string, head: HeadAddress): string | undefi
 
 export function routeFault(route: string): string | undefined {
   const known = Object.keys(EXAMPLE);
-  const [stranger] =
+  const [unknownPlaceholder] =
     [...route.matchAll(PLACEHOLDER)].find(([, name = '']) => !known.includes(name)) ?? [];
-  if (stranger) return `${stranger} is not one of {${known.join('}, {')}}`;
+  if (unknownPlaceholder) return `${unknownPlaceholder} is not one of {${known.join('}, {')}}`;
   const url = URL.parse(dashboardBase(route, EXAMPLE) ?? '');
   const isPlain =
     url && /^https?:$/.test(url.protocol) && !(url.search || url.hash || url.username);

@@ -21,13 +21,18 @@ import { jobSpecErrors } from '../rayjob/spec/validate.js';
 import type { JobSettings } from '../settings/job.js';
 import { MAX_COUNTED, readSchedule, ticksSince } from './schedule.js';
 
-type Spec = NonNullable<RayCronJob['spec']>;
-type Step = Decision<RayCronJob>;
+type RayCronJobSpec = NonNullable<RayCronJob['spec']>;
 
 const MAX_NAME_LENGTH = 36;
 
 /** The RayJob is made before its tick is stored, and its name keeps a crash from making two. */
-function runTick(cron: RayCronJob, spec: Spec, tick: number, skipped: number, view: View): Step {
+function runTick(
+  cron: RayCronJob,
+  spec: RayCronJobSpec,
+  tick: number,
+  skipped: number,
+  view: View,
+): Decision<RayCronJob> {
   const { name: owner, namespace } = cron.metadata;
   const name = `${owner}-${Math.floor(tick / 60_000)}`;
   const time = timestamp(tick);
@@ -56,7 +61,7 @@ function runTick(cron: RayCronJob, spec: Spec, tick: number, skipped: number, vi
   };
 }
 
-function decide(cron: RayCronJob, view: View, settings: JobSettings): Step {
+function decide(cron: RayCronJob, view: View, settings: JobSettings): Decision<RayCronJob> {
   const { metadata, spec, status } = cron;
   if (isDeleting(cron)) return { outcome: settled };
   if (!spec) return { outcome: waiting('InvalidRayCronJobSpec', 'spec: is required') };

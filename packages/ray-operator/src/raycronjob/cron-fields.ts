@@ -1,6 +1,6 @@
 // The five fields of a schedule, read as robfig/cron reads them for KubeRay and Kubernetes.
 
-interface Bounds {
+interface CronBounds {
   readonly min: number;
   readonly max: number;
   /** Of the values, from `min` on. */
@@ -9,7 +9,7 @@ interface Bounds {
   readonly wraps?: boolean;
 }
 
-const FIELDS: readonly Bounds[] = [
+const FIELDS: readonly CronBounds[] = [
   { min: 0, max: 59 },
   { min: 0, max: 23 },
   { min: 1, max: 31 },
@@ -19,7 +19,7 @@ const FIELDS: readonly Bounds[] = [
 
 const RANGE = /^(?:([*?])(?:-[^/]*)?|(\+?\w+)(?:-(\+?\w+))?)(?:\/(\+?\d+))?$/;
 
-function valueOf(word: string, { min, max, names = [], wraps }: Bounds): number {
+function valueOf(word: string, { min, max, names = [], wraps }: CronBounds): number {
   const named = names.indexOf(word.toLowerCase());
   const value = named >= 0 ? min + named : /^\+?\d+$/.test(word) ? Number(word) : NaN;
   if (value >= min && value <= max + (wraps ? 1 : 0)) return value;
@@ -27,7 +27,7 @@ function valueOf(word: string, { min, max, names = [], wraps }: Bounds): number 
 }
 
 /** `*` for a range that restricts nothing, which differs from one that lists every value. */
-function valuesOf(range: string, bounds: Bounds): (number | '*')[] {
+function valuesOf(range: string, bounds: CronBounds): (number | '*')[] {
   const { min, max } = bounds;
   const [isRange, star, low = '', high, stride] = RANGE.exec(range) ?? [];
   const step = Number(stride ?? 1);

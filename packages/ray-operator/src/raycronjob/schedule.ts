@@ -3,7 +3,7 @@ import { parseDuration, type FieldError } from '@headway-k8s/core';
 import { CronExpressionParser } from 'cron-parser';
 import { plainExpression } from './cron-fields.js';
 
-export interface Schedule {
+export interface CronSchedule {
   /** The first tick after this time. */
   after(time: number): number;
 }
@@ -18,19 +18,19 @@ const DESCRIPTORS = new Map([
   ['@hourly', '0 * * * *'],
 ]);
 const MINUTE_MS = 60_000;
-const A_CENTURY_MS = 100 * 365 * 24 * 60 * MINUTE_MS;
+const MAX_PERIOD_MS = 100 * 365 * 24 * 60 * MINUTE_MS;
 /** Ticks that are counted one by one. A longer gap is jumped. */
 export const MAX_COUNTED = 100;
 
-function every(text: string): Schedule {
+function every(text: string): CronSchedule {
   const period = parseDuration(text) ?? 0;
   // A RayJob is named after its minute.
   if (period < MINUTE_MS) throw new Error('@every needs a duration of at least 1m');
-  if (period > A_CENTURY_MS) throw new Error('@every needs a duration of at most 100 years');
+  if (period > MAX_PERIOD_MS) throw new Error('@every needs a duration of at most 100 years');
   return { after: (time) => time + Math.floor(period / 1000) * 1000 };
 }
 
-function parse(text: string, tz: string | undefined): Schedule {
+function parse(text: string, tz: string | undefined): CronSchedule {
   if (text.includes('TZ')) throw new Error('put the time zone in spec.timeZone');
   if (text.startsWith('@every ')) return every(text.slice('@every '.length).trim());
   const expression = plainExpression(DESCRIPTORS.get(text) ?? text);
@@ -44,7 +44,7 @@ export function readSchedule(
   text: string,
   timeZone: string | undefined,
   now: number,
-): Schedule | FieldError {
+): CronSchedule | FieldError {
   try {
     new Intl.DateTimeFormat('en', { timeZone });
   } catch {
@@ -66,7 +66,7 @@ export function readSchedule(
 }
 
 /** The last tick since `last` that has come, how many came before it, and the next. */
-export function ticksSince(schedule: Schedule, last: number, now: number) {
+export function ticksSince(schedule: CronSchedule, last: number, now: number) {
   let due = undefined as number | undefined;
   let count = 0;
   let next = schedule.after(last);

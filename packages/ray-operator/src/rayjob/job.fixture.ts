@@ -4,7 +4,7 @@ import { clusterWith, given, settingsWith } from '../cluster.fixture.js';
 import { headServiceOf } from '../raycluster/auxiliary/services.js';
 import { jobSettingsOf } from '../settings/job.js';
 import { attemptOf } from './attempt/attempt.js';
-import { nextStep } from './lifecycle/machine.js';
+import { nextDecision } from './lifecycle/machine.js';
 import { rayJobControls } from './lifecycle/stalls.js';
 
 const NOW = Date.UTC(2030, 0);
@@ -57,7 +57,7 @@ export function runningJob(flags = {}) {
     },
   };
 
-  const scene = {
+  const fixture = {
     job,
     cluster,
     service,
@@ -68,7 +68,7 @@ export function runningJob(flags = {}) {
     /** The questions that Ray was asked, and the objects that were read. */
     asked: [],
     read: [],
-    remove: (...gone) => (scene.objects = scene.objects.filter((one) => !gone.includes(one))),
+    remove: (...gone) => (fixture.objects = fixture.objects.filter((one) => !gone.includes(one))),
     select(name = CLUSTER) {
       delete cluster.metadata.ownerReferences;
       delete job.spec.rayClusterSpec;
@@ -76,15 +76,15 @@ export function runningJob(flags = {}) {
     },
     enter(jobDeploymentStatus) {
       Object.assign(job.status, { jobDeploymentStatus, jobStatus: undefined });
-      scene.reading = { ok: true, answer: {} };
+      fixture.reading = { ok: true, answer: {} };
     },
     controls: () => rayJobControls(attemptOf(job, view, settings)),
-    decide: () => nextStep(attemptOf(job, view, settings)),
+    decide: () => nextDecision(attemptOf(job, view, settings)),
   };
-  const all = ({ kind }) => scene.objects.filter((one) => one.kind === kind);
+  const all = ({ kind }) => fixture.objects.filter((one) => one.kind === kind);
   const view = {
     get(kind, { name }) {
-      scene.read.push(`${kind.kind} ${name}`);
+      fixture.read.push(`${kind.kind} ${name}`);
       return all(kind).find(({ metadata }) => metadata.name === name);
     },
     spec: (_, name) => view.get(RayCluster, name)?.spec,
@@ -93,8 +93,8 @@ export function runningJob(flags = {}) {
         Object.entries(labels).every(([key, value]) => metadata.labels?.[key] === value),
       ),
     poll(_, question) {
-      scene.asked.push(question);
-      return { askedAt: NOW, ...scene.reading };
+      fixture.asked.push(question);
+      return { askedAt: NOW, ...fixture.reading };
     },
     notInstalled: () => undefined,
     refusal: () => undefined,
@@ -102,5 +102,5 @@ export function runningJob(flags = {}) {
     reached: (time) => time <= NOW,
     random: (length) => 'z'.repeat(length),
   };
-  return scene;
+  return fixture;
 }

@@ -1,18 +1,18 @@
 import type { KubeObject, Outcome, View, Write } from '@headway-k8s/core';
 import { podGroupWait, releasePodGroup, type Step } from '@headway-k8s/jobs';
-import type { Cluster } from '../cluster-spec/spec.js';
-import { keepPodGroup } from './pod-group.js';
+import type { CheckedCluster } from '../cluster-spec/spec.js';
+import { reconcilePodGroup } from './pod-group.js';
 import { jobOf, type SchedulingSettings } from './schedulers.js';
 
 /** The PodGroup of a RayJob's cluster is the job's to keep. */
-export function keepClusterGang(
+export function reconcileClusterGang(
   view: View,
-  cluster: Cluster,
+  cluster: CheckedCluster,
   { scheduler }: SchedulingSettings,
 ): Step {
   return jobOf(cluster)
     ? {}
-    : keepPodGroup(view, scheduler, { owner: cluster, cluster: cluster.spec });
+    : reconcilePodGroup(view, scheduler, { owner: cluster, cluster: cluster.spec });
 }
 
 export function releaseClusterGang(

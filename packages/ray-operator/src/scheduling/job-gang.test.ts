@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { clusterWith, headGroup, settingsWith } from '../cluster.fixture.js';
-import { gangErrors, jobClusterAnnotations, joinJobGang, keepJobGang } from './job-gang.js';
+import { gangErrors, jobClusterAnnotations, joinJobGang, reconcileJobGang } from './job-gang.js';
 
 const under = (scheduler) => settingsWith({ flags: { 'batch-scheduler': scheduler } });
 const asking = (cpu) => ({ main: { resources: { requests: { cpu } } } });
@@ -41,7 +41,7 @@ test.each([
   ['nothing', {}, undefined, undefined],
 ])('the Volcano PodGroup of a job that holds %s (%#)', (holding, spec, group, written) => {
   const view = { notInstalled: () => undefined, get: () => group, spec: () => clusterSpec({}, { suspend: true }) };
-  const [write] = keepJobGang(jobWith(spec), holding, submitter().spec, view, under('volcano')).writes ?? [];
+  const [write] = reconcileJobGang(jobWith(spec), holding, submitter().spec, view, under('volcano')).writes ?? [];
   expect((write?.manifest ?? write?.patch)?.spec).toEqual(written);
 });
 

@@ -13,7 +13,7 @@ import {
 } from '@headway-k8s/core';
 import { gangUse, ownPodGroup, type Step } from '@headway-k8s/jobs';
 import { readSpec } from '../cluster-spec/spec.js';
-import { keepPodGroup } from './pod-group.js';
+import { reconcilePodGroup } from './pod-group.js';
 import {
   joinGang,
   kai,
@@ -68,7 +68,7 @@ export function gangErrors(job: GangJob, { scheduler }: SchedulingSettings): Fie
  * Sizes the job's PodGroup for what the job holds. Only `cluster-and-submitter` makes one, or gives
  * `held`. `submitter` has the submitting container, be it a Pod's or a sidecar, if there is one.
  */
-export function keepJobGang(
+export function reconcileJobGang(
   job: GangJob,
   holding: 'cluster-and-submitter' | 'cluster' | 'nothing',
   submitter: PodSpec | undefined,
@@ -80,7 +80,7 @@ export function keepJobGang(
   if (scheduler !== volcano || !groups || !name) return {};
   if (holding === 'cluster-and-submitter') {
     const cluster = ownCluster(job);
-    return cluster ? keepPodGroup(view, scheduler, { owner: job, cluster, submitter }) : {};
+    return cluster ? reconcilePodGroup(view, scheduler, { owner: job, cluster, submitter }) : {};
   }
   if (view.notInstalled(groups.kind) || !ownPodGroup(view, groups, job, name)) return {};
   // The cluster's own spec shows the groups that have been suspended since.
@@ -89,7 +89,7 @@ export function keepJobGang(
     ? view.spec(RayCluster, { ...job.metadata, name: clusterName })
     : undefined;
   const cluster = live?.suspend ? undefined : readSpec(live).spec;
-  return { writes: keepPodGroup(view, scheduler, { owner: job, cluster }).writes };
+  return { writes: reconcilePodGroup(view, scheduler, { owner: job, cluster }).writes };
 }
 
 export function joinJobGang(
@@ -109,6 +109,6 @@ export function jobClusterAnnotations(
 ): Labels {
   if (scheduler !== yunikorn || !hasSubmitterPod(job)) return {};
   const gang = { owner: job, cluster: ownCluster(job), submitter };
-  const taskGroups = yunikorn.marks(gang, SUBMITTER_GROUP).annotations?.[TASK_GROUPS];
+  const taskGroups = yunikorn.podMetadata(gang, SUBMITTER_GROUP).annotations?.[TASK_GROUPS];
   return taskGroups ? { [TASK_GROUPS]: taskGroups } : {};
 }

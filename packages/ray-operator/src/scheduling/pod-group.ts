@@ -1,22 +1,22 @@
 import type { RayClusterSpec } from '@headway-k8s/api';
 import type { View } from '@headway-k8s/core';
 import { ensurePodGroup, gangResources, type Step } from '@headway-k8s/jobs';
-import { desiredReplicas, leastReplicas, membersOf, workerCount } from '../cluster-spec/size.js';
+import { desiredReplicas, membersOf, minReplicasOf, workerCount } from '../cluster-spec/size.js';
 import { inheritedAnnotations } from '../common/children.js';
 import type { BatchScheduler, Gang } from './schedulers.js';
 
 function sizeOf(cluster: RayClusterSpec, submitter: Gang['submitter']) {
-  const measure = cluster.enableInTreeAutoscaling ? leastReplicas : desiredReplicas;
-  const members = membersOf(cluster, measure);
+  const countReplicas = cluster.enableInTreeAutoscaling ? minReplicasOf : desiredReplicas;
+  const members = membersOf(cluster, countReplicas);
   return {
     // A submitter is made only when the rest are ready, so a gang that counted it would never start.
-    minMember: 1 + workerCount(cluster, measure),
+    minMember: 1 + workerCount(cluster, countReplicas),
     minResources: gangResources(submitter ? [...members, { spec: submitter, count: 1 }] : members),
   };
 }
 
 /** Without a cluster, the group holds nothing. Pods wait for it to exist, but not for its admission. */
-export function keepPodGroup(
+export function reconcilePodGroup(
   view: View,
   scheduler: BatchScheduler | undefined,
   { owner, cluster, submitter }: Gang,

@@ -20,7 +20,7 @@ export interface Gang {
   readonly submitter?: PodSpec;
 }
 
-type Marks = Partial<Record<'labels' | 'annotations', Labels>>;
+type PodMetadata = Partial<Record<'labels' | 'annotations', Labels>>;
 
 export interface BatchScheduler {
   /** For the Pods' `schedulerName`. */
@@ -29,7 +29,7 @@ export interface BatchScheduler {
   /** The owner's PodGroup, but for its size. Undefined if it has none. */
   podGroupOf?(owner: KubeObject): GangRequest | undefined;
   /** The metadata of a Pod that is one of the gang's `task`. */
-  marks(gang: Gang, task: string): Marks;
+  podMetadata(gang: Gang, task: string): PodMetadata;
   labelErrors?(labels: Labels): FieldError[];
 }
 
@@ -82,7 +82,7 @@ export const volcano: BatchScheduler = {
       : undefined;
     return { name: volcanoGroupName(owner), queue, priorityClassName, networkTopology };
   },
-  marks: ({ owner }, task) => ({
+  podMetadata: ({ owner }, task) => ({
     ...volcanoGroups.membership(volcanoGroupName(owner), task),
     labels: copied(owner, [QUEUE], [PRIORITY]),
   }),
@@ -96,13 +96,13 @@ export const schedulerPlugins: BatchScheduler = {
   name: pluginGroups.name,
   podGroups: { ...pluginGroups, honours: ['minMember', 'minResources'] },
   podGroupOf: (owner) => (isGang(owner) ? { name: owner.metadata.name } : undefined),
-  marks: ({ owner }, task) =>
+  podMetadata: ({ owner }, task) =>
     isGang(owner) ? pluginGroups.membership(owner.metadata.name, task) : {},
 };
 
 export const yunikorn: BatchScheduler = {
   name: 'yunikorn',
-  marks: ({ owner, cluster, submitter }, task) => ({
+  podMetadata: ({ owner, cluster, submitter }, task) => ({
     labels: copied(
       owner,
       ['yunikorn.apache.org/app-id', 'applicationId'],
@@ -121,7 +121,7 @@ export const yunikorn: BatchScheduler = {
 
 export const kai: BatchScheduler = {
   name: 'kai-scheduler',
-  marks: ({ owner }) => ({ labels: copied(owner, ['kai.scheduler/queue']) }),
+  podMetadata: ({ owner }) => ({ labels: copied(owner, ['kai.scheduler/queue']) }),
 };
 
 /** By the value of `--batch-scheduler`. */
@@ -140,7 +140,7 @@ export function joinGang(
   pod: Draft<PodTemplateSpec>,
 ): void {
   if (!scheduler) return;
-  const { labels, annotations } = scheduler.marks(gang, task);
+  const { labels, annotations } = scheduler.podMetadata(gang, task);
   const metadata = (pod.metadata ??= {});
   metadata.labels = { ...metadata.labels, ...labels };
   metadata.annotations = { ...metadata.annotations, ...annotations };

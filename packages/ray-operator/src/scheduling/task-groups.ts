@@ -3,7 +3,7 @@ import type { RayClusterSpec } from '@headway-k8s/api';
 import type { PodSpec } from '@headway-k8s/core';
 import { gangResources } from '@headway-k8s/jobs';
 import { HEAD_GROUP } from '../cluster-spec/names.js';
-import { leastReplicas, podCount } from '../cluster-spec/size.js';
+import { minReplicasOf, podCount } from '../cluster-spec/size.js';
 import { podSpecOf } from '../cluster-spec/spec.js';
 
 export const TASK_GROUPS = 'yunikorn.apache.org/task-groups';
@@ -25,7 +25,7 @@ export function taskGroupsOf(cluster: RayClusterSpec, submitter: PodSpec | undef
   return JSON.stringify([
     taskGroup(HEAD_GROUP, 1, podSpecOf(cluster.headGroupSpec)),
     ...(cluster.workerGroupSpecs ?? []).map((group) =>
-      taskGroup(group.groupName, podCount(group, leastReplicas), podSpecOf(group)),
+      taskGroup(group.groupName, podCount(group, minReplicasOf), podSpecOf(group)),
     ),
     ...(submitter ? [taskGroup(SUBMITTER_GROUP, 1, submitter)] : []),
   ]);

@@ -8,7 +8,7 @@ import type {
   OperatorSettings,
 } from '@headway-k8s/core';
 import Type from 'typebox';
-import type { Variable } from '../cluster-spec/spec.js';
+import type { EnvVar } from '../cluster-spec/spec.js';
 import { BATCH_SCHEDULERS, type SchedulingSettings } from '../scheduling/schedulers.js';
 
 export const GATES = {
@@ -121,7 +121,7 @@ export interface ClusterSettings
     Omit<FlagValues<typeof CLUSTER_FLAGS>, 'schedulerName' | 'usesVolcano'> {
   readonly gates: Readonly<typeof GATES.defaults>;
   readonly sidecars: Readonly<Record<'head' | 'worker', readonly Container[]>>;
-  readonly defaultVariables: readonly Variable[];
+  readonly defaultVariables: readonly EnvVar[];
   readonly defaultLabels: Labels;
   readonly defaultAnnotations: Labels;
 }

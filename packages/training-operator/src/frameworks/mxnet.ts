@@ -1,9 +1,9 @@
 import { MXJob } from '@headway-k8s/api';
 import { defineFramework, variables } from '../spec/framework.js';
-import type { Group, Job, Replica } from '../spec/job.js';
+import type { DefaultedJob, Replica, ReplicaGroup } from '../spec/job.js';
 
-function configOf(job: Job, { group, index }: Replica): object {
-  const byType = (valueOf: (group: Group) => unknown) =>
+function configOf(job: DefaultedJob, { group, index }: Replica): object {
+  const byType = (valueOf: (group: ReplicaGroup) => unknown) =>
     Object.fromEntries(
       job.groups
         .toSorted((a, b) => (a.type < b.type ? -1 : 1))
@@ -43,7 +43,7 @@ export const mxnet = defineFramework<MXJob>({
   },
   isMaster: (_job, { group }) => group.type === 'Server',
   success(job) {
-    const doer = job.spec.jobMode === 'MXTune' ? 'Tuner' : 'Worker';
-    return { type: job.count('Scheduler') > 0 ? 'Scheduler' : doer, needs: 'all' };
+    const workerType = job.spec.jobMode === 'MXTune' ? 'Tuner' : 'Worker';
+    return { type: job.count('Scheduler') > 0 ? 'Scheduler' : workerType, needs: 'all' };
   },
 });

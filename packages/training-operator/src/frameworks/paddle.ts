@@ -1,7 +1,7 @@
 import { PaddleJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
 import { defineFramework, variables } from '../spec/framework.js';
-import type { Job } from '../spec/job.js';
+import type { DefaultedJob } from '../spec/job.js';
 import { workerBounds } from '../spec/validate.js';
 
 const OWN_ADDRESS = {
@@ -9,7 +9,7 @@ const OWN_ADDRESS = {
   valueFrom: { fieldRef: { fieldPath: 'status.podIP' } },
 };
 
-const headOf = (job: Job) => (job.count('Master') > 0 ? 'Master' : 'Worker');
+const headOf = (job: DefaultedJob) => (job.count('Master') > 0 ? 'Master' : 'Worker');
 
 export const paddle = defineFramework<PaddleJob>({
   kind: PaddleJob,

@@ -1,13 +1,14 @@
 import { TFJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
 import { defineFramework, variables } from '../spec/framework.js';
-import type { Job, Replica } from '../spec/job.js';
+import type { DefaultedJob, Replica } from '../spec/job.js';
 import { oneReplica } from '../spec/validate.js';
 
-const headOf = (job: Job) => ['Chief', 'Master'].find((type) => job.count(type) > 0) ?? 'Worker';
+const headOf = (job: DefaultedJob) =>
+  ['Chief', 'Master'].find((type) => job.count(type) > 0) ?? 'Worker';
 
 function configOf(
-  job: Job<TFJob>,
+  job: DefaultedJob<TFJob>,
   { group: { type }, index }: Replica,
   clusterDomain: string | undefined,
 ): object {

@@ -24,5 +24,5 @@ export const xgboost = defineFramework<XGBoostJob>({
     }),
   isMaster: (_job, { group }) => group.type === 'Master',
   success: () => ({ type: 'Master', needs: 'all' }),
-  errors: (job) => oneReplica(job, 'Master', { mustSaySo: true }),
+  errors: (job) => oneReplica(job, 'Master', { explicit: true }),
 });

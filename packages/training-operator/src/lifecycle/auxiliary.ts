@@ -6,19 +6,19 @@ import {
   releasePodGroup,
   type Step,
 } from '@headway-k8s/jobs';
-import type { Pass, Situation } from '../replicas/context.js';
+import type { ReplicaContext, TrainingJobContext } from '../replicas/context.js';
 import { RECORD_ANNOTATION } from '../replicas/record.js';
-import type { Settings } from '../settings/settings.js';
-import type { Group } from '../spec/job.js';
+import type { TrainingSettings } from '../settings/settings.js';
+import type { ReplicaGroup } from '../spec/job.js';
 
-export function gangUses({ gang }: Settings): Use[] {
+export function gangUses({ gang }: TrainingSettings): Use[] {
   return gang ? [gangUse(gang), { kind: PriorityClass, watch: true }] : [];
 }
 
-export const namesOtherScheduler = ({ template }: Group, scheduler: string) =>
+export const namesOtherScheduler = ({ template }: ReplicaGroup, scheduler: string) =>
   Boolean(template.spec.schedulerName) && template.spec.schedulerName !== scheduler;
 
-export function keepGang({ settings: { gang }, object, job, view }: Pass): Step {
+export function reconcilePodGroup({ settings: { gang }, object, job, view }: ReplicaContext): Step {
   if (!gang) return {};
   const needsIt = job.groups.some((group) => !namesOtherScheduler(group, gang.name));
   if (!needsIt && view.notInstalled(gang.kind)) return {};
@@ -32,7 +32,7 @@ export function keepGang({ settings: { gang }, object, job, view }: Pass): Step 
   } = job.runPolicy.schedulingPolicy ?? {};
   // An autoscaler may have left fewer Pods than were asked for.
   const minMember = Math.min(minAvailable, job.size);
-  const priorityOf = ({ template: { spec } }: Group) =>
+  const priorityOf = ({ template: { spec } }: ReplicaGroup) =>
     (minMember < job.size &&
       spec.priorityClassName &&
       view.get(PriorityClass, { name: spec.priorityClassName })?.value) ||
@@ -54,10 +54,10 @@ export function keepGang({ settings: { gang }, object, job, view }: Pass): Step 
 }
 
 /** Lets go of all but the replicas, when a job ends or is suspended. */
-export function dismissCompanions(situation: Situation): Write[] {
-  const { settings, framework, object, view } = situation;
+export function deleteAuxiliary(context: TrainingJobContext): Write[] {
+  const { settings, framework, object, view } = context;
   return [
     ...(settings.gang ? releasePodGroup(view, settings.gang, object, object.metadata.name) : []),
-    ...(framework.dismissCompanions?.(situation).writes ?? []),
+    ...(framework.deleteAuxiliary?.(context).writes ?? []),
   ];
 }

@@ -136,7 +136,7 @@ test('whatever writes are lost, and whenever Pods fail or go, no failure is coun
     const harmed = new Set();
     let made = 0;
     let seconds = 0;
-    const pass = (lands = []) => {
+    const context = (lands = []) => {
       const { writes, status } = decide(object, [...pods.values()], (seconds += 61));
       object = { ...object, status };
       for (const [index, write] of writes.filter(({ kind }) => kind.kind !== 'Service').entries()) {
@@ -148,7 +148,7 @@ test('whatever writes are lost, and whenever Pods fail or go, no failure is coun
         if (write.verb === 'create') pods.set(suffix, pod(object, suffix, { uid: String(++made) }));
       }
     };
-    const settle = () => Array.from({ length: 5 }, () => pass());
+    const settle = () => Array.from({ length: 5 }, () => context());
     settle();
     for (const { does, index, lands } of steps) {
       const suffix = `worker-${index}`;
@@ -156,7 +156,7 @@ test('whatever writes are lost, and whenever Pods fail or go, no failure is coun
       // A successor that comes and goes between two looks is the one loss that cannot be seen.
       const isUnseen =
         uid && recordOf(object).replacing[`j-${suffix}`] !== undefined && !harmed.has(uid);
-      if (does === 'decide') pass(lands);
+      if (does === 'decide') context(lands);
       else if (uid && !isUnseen) {
         harmed.add(uid);
         if (does === 'vanish') pods.delete(suffix);

@@ -14,16 +14,16 @@ import {
 import type { Controller, Decision, View } from '@headway-k8s/core';
 import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf } from '@headway-k8s/jobs';
 import { CHILD_USES, childrenOf } from '../replicas/children.js';
-import type { Situation } from '../replicas/context.js';
+import type { TrainingJobContext } from '../replicas/context.js';
 import { recordOf } from '../replicas/record.js';
-import { slotsOf } from '../replicas/replica-state.js';
-import { FLAGS, type Settings } from '../settings/settings.js';
+import { replicaStates } from '../replicas/replica-state.js';
+import { FLAGS, type TrainingSettings } from '../settings/settings.js';
 import type { Framework } from '../spec/framework.js';
 import { readJob } from '../spec/read.js';
 import { jobErrors, managerOf } from '../spec/validate.js';
 import { gangUses } from './auxiliary.js';
 import { decideFinished } from './finished.js';
-import { deadline, verdictOf } from './result.js';
+import { deadline, terminationOf } from './result.js';
 import { decideRunning } from './running.js';
 import { trainingControls } from './stalls.js';
 import { endingOf, TrainingStatusDraft } from './status.js';
@@ -31,42 +31,43 @@ import { decideSuspended, isSuspending } from './suspended.js';
 import { warningsOf } from './warnings.js';
 
 /** The checks that can end a job come first, whatever state it is in. */
-function decideUnfinished(situation: Situation): Decision<TrainingJob> {
-  const { framework, object, children, record, view } = situation;
-  const status = new TrainingStatusDraft(situation);
+function decideUnfinished(context: TrainingJobContext): Decision<TrainingJob> {
+  const { framework, object, children, record, view } = context;
+  const status = new TrainingStatusDraft(context);
   const { job, errors: unreadable } = readJob(framework, object);
   // Work in progress is not failed for an edit that its owner can still take back.
   const hasBegun = object.status?.startTime !== undefined || children.pods.size > 0;
   const errors = unreadable ?? jobErrors(framework, job, { hasBegun });
-  const pass = job && {
-    ...situation,
+  const replicaContext = job && {
+    ...context,
     job,
-    slots: slotsOf(view, framework, job, children.pods, record),
+    replicas: replicaStates(view, framework, job, children.pods, record),
   };
-  status.created(pass ? warningsOf(pass) : []);
-  if (pass) status.count(pass);
+  status.created(replicaContext ? warningsOf(replicaContext) : []);
+  if (replicaContext) status.count(replicaContext);
 
   const invalid =
     errors.length > 0 && !hasBegun
       ? { failure: `it is invalid: ${describeFieldErrors(errors)}` }
       : undefined;
   // The Pods of a job that is marked suspended are being stopped, so how they end means nothing.
-  const verdict =
-    invalid ?? (pass && !status.is('Suspended') ? verdictOf(pass) : deadline(situation));
-  if (verdict) {
-    if (verdict.failure) status.failed(verdict.failure);
+  const termination =
+    invalid ??
+    (replicaContext && !status.is('Suspended') ? terminationOf(replicaContext) : deadline(context));
+  if (termination) {
+    if (termination.failure) status.failed(termination.failure);
     else status.succeeded();
     return status.decided({ outcome: progressing });
   }
 
-  if (isSuspending(situation, status)) return decideSuspended(situation, status);
-  if (pass) return decideRunning(pass, status, errors);
+  if (isSuspending(context, status)) return decideSuspended(context, status);
+  if (replicaContext) return decideRunning(replicaContext, status, errors);
   return status.decided({ outcome: waiting('InvalidSpec', describeFieldErrors(errors)) });
 }
 
 function decide(
   framework: Framework,
-  settings: Settings,
+  settings: TrainingSettings,
   object: TrainingJob,
   view: View,
 ): Decision<TrainingJob> {
@@ -79,13 +80,11 @@ function decide(
   if (isDeleting(object))
     return { outcome: podTrouble(view, [...children.pods.values()].filter(isDeleting)) ?? settled };
 
-  const situation = { framework, settings, view, object, children, record: recordOf(object) };
-  return ending
-    ? decideFinished(situation, ending.lastTransitionTime)
-    : decideUnfinished(situation);
+  const context = { framework, settings, view, object, children, record: recordOf(object) };
+  return ending ? decideFinished(context, ending.lastTransitionTime) : decideUnfinished(context);
 }
 
-export function controllerOf(framework: Framework, settings: Settings): Controller {
+export function trainingController(framework: Framework, settings: TrainingSettings): Controller {
   const { kind, uses = [] } = framework;
   return defineController<TrainingJob>({
     kind,

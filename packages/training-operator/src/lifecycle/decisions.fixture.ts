@@ -1,6 +1,6 @@
 import { frameworkOf, settingsWith } from '../jobs.fixture.js';
 import { RECORD_ANNOTATION, recordOf } from '../replicas/record.js';
-import { controllerOf } from './controller.js';
+import { trainingController } from './controller.js';
 
 const START = Date.parse('2030-01-01T00:00:00Z');
 export const at = (seconds) => new Date(START + seconds * 1000).toISOString();
@@ -42,7 +42,10 @@ export function decide(object, pods, seconds = 100, flags = {}) {
     get: (kind) => (kind.kind === 'Node' ? {} : undefined),
     list: (kind) => (kind.kind === 'Pod' ? pods : []),
   };
-  const decision = controllerOf(frameworkOf(object.kind), settingsWith(flags)).decide(object, view);
+  const decision = trainingController(frameworkOf(object.kind), settingsWith(flags)).decide(
+    object,
+    view,
+  );
   return {
     ...decision,
     writes: [...(decision.writes ?? [])],

@@ -13,13 +13,13 @@ import {
 } from '@headway-k8s/core';
 import type { Decision, Outcome, Pod } from '@headway-k8s/core';
 import { removeChildren } from '../replicas/children.js';
-import type { Situation } from '../replicas/context.js';
+import type { TrainingJobContext } from '../replicas/context.js';
 import { counter } from '../replicas/metrics.js';
-import { dismissCompanions } from './auxiliary.js';
+import { deleteAuxiliary } from './auxiliary.js';
 import { TrainingStatusDraft } from './status.js';
 
 /** Without a policy, a Pod with nothing left to do has this long to log and end by itself. */
-const LINGER_SECONDS = 30;
+const IDLE_POD_GRACE_SECONDS = 30;
 
 function policyOf({ spec }: TrainingJob): RunPolicy['cleanPodPolicy'] {
   // An MPIJob has a second field for it.
@@ -31,7 +31,7 @@ function policyOf({ spec }: TrainingJob): RunPolicy['cleanPodPolicy'] {
 }
 
 /** After a success, a Pod may still be at work, as an evaluator often is. */
-function isAtWork({ framework }: Situation, { metadata, spec, status }: Pod): boolean {
+function isWorking({ framework }: TrainingJobContext, { metadata, spec, status }: Pod): boolean {
   const isServer = framework.servers?.some(
     (type) => type.toLowerCase() === metadata.labels?.[TrainingLabel.type],
   );
@@ -51,11 +51,11 @@ function stillRunning(pods: readonly Pod[], why: string): Outcome {
 }
 
 export function decideFinished(
-  situation: Situation,
+  context: TrainingJobContext,
   endedAt: string | undefined,
 ): Decision<TrainingJob> {
-  const { framework, object, children, view } = situation;
-  const status = new TrainingStatusDraft(situation);
+  const { framework, object, children, view } = context;
+  const status = new TrainingStatusDraft(context);
   const finishedAt = (status.fields.completionTime ??= endedAt ?? timestamp(view.now()));
   const expiry = deleteAfterTtl(view, framework.kind, object, {
     finishedAt,
@@ -74,22 +74,22 @@ export function decideFinished(
   const policy = policyOf(object);
   const pods = [...children.pods.values()];
   const live = pods.filter((pod) => !hasEnded(pod) && !isDeleting(pod));
-  const idle = live.filter((pod) => status.is('Failed') || !isAtWork(situation, pod));
+  const idle = live.filter((pod) => status.is('Failed') || !isWorking(context, pod));
   const isDue =
-    policy === undefined && idle.length > 0 && elapsed(view, finishedAt, LINGER_SECONDS);
-  const doomed = new Set(
+    policy === undefined && idle.length > 0 && elapsed(view, finishedAt, IDLE_POD_GRACE_SECONDS);
+  const toDelete = new Set(
     (policy === 'Running' ? live : isDue ? idle : []).map(({ metadata }) => metadata.name),
   );
   // A Service whose Pod has gone goes too, as the two deletes may not both have been made.
   const isChosen = (name: string) =>
-    policy === 'All' || doomed.has(name) || (policy !== 'None' && !children.pods.has(name));
+    policy === 'All' || toDelete.has(name) || (policy !== 'None' && !children.pods.has(name));
 
   if (live.length === 0) status.noneActive();
   const why = policy
     ? `cleanPodPolicy is ${policy}`
-    : `without a cleanPodPolicy, only those with nothing to do are deleted, after ${LINGER_SECONDS} s`;
+    : `without a cleanPodPolicy, only those with nothing to do are deleted, after ${IDLE_POD_GRACE_SECONDS} s`;
   return status.decided({
     outcome: podTrouble(view, pods.filter(isDeleting)) ?? stillRunning(live, why),
-    writes: [...removeChildren(children, isChosen), ...dismissCompanions(situation)],
+    writes: [...removeChildren(children, isChosen), ...deleteAuxiliary(context)],
   });
 }

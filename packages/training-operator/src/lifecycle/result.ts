@@ -1,19 +1,20 @@
 import { elapsed, trueCondition } from '@headway-k8s/core';
-import type { Pass, Situation } from '../replicas/context.js';
+import type { ReplicaContext, TrainingJobContext } from '../replicas/context.js';
 import { nextRecord } from '../replicas/next-record.js';
-import { accountOf, type Slot } from '../replicas/replica-state.js';
+import { describeReplica, type ReplicaState } from '../replicas/replica-state.js';
 
-export interface Verdict {
+export interface Termination {
   /** Undefined for a success. */
   readonly failure?: string;
   /** When it came about. The earliest stands, so a late look gives the same result as a prompt one. */
   readonly at: number;
 }
 
-const timeOf = ({ state }: Slot, otherwise: number) => ('at' in state ? state.at : otherwise);
+const timeOf = ({ state }: ReplicaState, otherwise: number) =>
+  'at' in state ? state.at : otherwise;
 
-function success({ framework, job, slots }: Pass): Verdict | undefined {
-  const deciders = slots.filter(({ decides }) => decides);
+function success({ framework, job, replicas }: ReplicaContext): Termination | undefined {
+  const deciders = replicas.filter(({ decidesSuccess }) => decidesSuccess);
   const times = deciders
     .flatMap(({ state }) => (state.is === 'succeeded' ? [state.at] : []))
     .sort((a, b) => a - b);
@@ -21,36 +22,40 @@ function success({ framework, job, slots }: Pass): Verdict | undefined {
   return at === undefined ? undefined : { at };
 }
 
-function podFailure({ framework, job, slots }: Pass): Verdict | undefined {
-  const final = slots.filter(({ failure }) => failure === 'final');
-  const isOver = (slot: Slot) => slot.failure === 'final' || slot.state.is === 'succeeded';
+function podFailure({ framework, job, replicas }: ReplicaContext): Termination | undefined {
+  const final = replicas.filter(({ failure }) => failure === 'final');
+  const isOver = (replica: ReplicaState) =>
+    replica.failure === 'final' || replica.state.is === 'succeeded';
   // A job goes on without a failed replica, if it may, only while its peers have work to finish.
-  const isFatal = ({ group, decides }: Slot) =>
+  const isFatal = ({ group, decidesSuccess }: ReplicaState) =>
     !framework.tolerates?.(job, group) ||
-    (decides && slots.filter((slot) => slot.group === group).every(isOver));
+    (decidesSuccess && replicas.filter((replica) => replica.group === group).every(isOver));
   const [first] = final.filter(isFatal).sort((a, b) => timeOf(a, 0) - timeOf(b, 0));
   if (!first) return undefined;
   return {
-    failure: `${accountOf(first)}, and its restart policy is ${first.group.restartPolicy}`,
+    failure: `${describeReplica(first)}, and its restart policy is ${first.group.restartPolicy}`,
     at: timeOf(first, 0),
   };
 }
 
-function backoffLimit(pass: Pass): Verdict | undefined {
-  const { backoffLimit: limit } = pass.job.runPolicy;
+function backoffLimit(context: ReplicaContext): Termination | undefined {
+  const { backoffLimit: limit } = context.job.runPolicy;
   if (limit === undefined) return undefined;
-  const { failures, restarts } = nextRecord(pass);
+  const { failures, restarts } = nextRecord(context);
   if (failures + restarts < Math.max(limit, 1)) return undefined;
-  const last = pass.slots.find(({ failure }) => failure === 'new');
-  const cause = last ? accountOf(last) : 'Its containers keep restarting';
+  const last = context.replicas.find(({ failure }) => failure === 'new');
+  const cause = last ? describeReplica(last) : 'Its containers keep restarting';
   // Just after now, so that a success seen in the same pass stands.
   return {
     failure: `it has reached its backoff limit of ${limit}. ${cause}`,
-    at: pass.view.now() + 1,
+    at: context.view.now() + 1,
   };
 }
 
-export function deadline({ object: { spec, status }, view }: Situation): Verdict | undefined {
+export function deadline({
+  object: { spec, status },
+  view,
+}: TrainingJobContext): Termination | undefined {
   const seconds = spec?.runPolicy?.activeDeadlineSeconds ?? 0;
   const startTime = status?.startTime ?? '';
   if (trueCondition(status?.conditions, 'Suspended')) return undefined;
@@ -62,8 +67,8 @@ export function deadline({ object: { spec, status }, view }: Situation): Verdict
 }
 
 /** In a tie, a failure stands. */
-export function verdictOf(pass: Pass): Verdict | undefined {
+export function terminationOf(context: ReplicaContext): Termination | undefined {
   return [podFailure, backoffLimit, deadline, success]
-    .flatMap((check) => check(pass) ?? [])
+    .flatMap((check) => check(context) ?? [])
     .sort((a, b) => a.at - b.at)[0];
 }

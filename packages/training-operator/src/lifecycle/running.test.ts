@@ -96,7 +96,7 @@ describe('container restarts', () => {
     [1, 2, 3].reduce((job) => stored(job, decide(job, pods)), object);
   const fresh = running('PyTorchJob', { Worker: 2 });
   const pods = workers(fresh, 2, { 1: { restartCount: 2 } });
-  const leaving = workers(fresh, 2, [{ deleting: 200 }, { restartCount: 2, deleting: 200 }]);
+  const terminating = workers(fresh, 2, [{ deleting: 200 }, { restartCount: 2, deleting: 200 }]);
   const object = settle(fresh, pods);
 
   test('still count when their Pod vanishes', () => {
@@ -107,7 +107,7 @@ describe('container restarts', () => {
     const smaller = { ...object, spec: objectOf('PyTorchJob', { Worker: 1 }).spec };
     const scaled = settle(smaller, pods);
     const back = (job, second) => total(settle({ ...job, spec: object.spec }, [pods[0], second]));
-    expect([total(scaled), back(scaled, pods[1]), back(scaled, leaving[1])]).toEqual([2, 2, 2]);
+    expect([total(scaled), back(scaled, pods[1]), back(scaled, terminating[1])]).toEqual([2, 2, 2]);
   });
 
   test('count once across a suspension', () => {
@@ -115,7 +115,7 @@ describe('container restarts', () => {
       { ...object, spec: { ...object.spec, runPolicy: { suspend: true } } },
       pods,
     );
-    const resumed = settle({ ...suspended, spec: object.spec }, leaving);
+    const resumed = settle({ ...suspended, spec: object.spec }, terminating);
     expect([suspended, resumed, settle(resumed, [])].map(total)).toEqual([2, 2, 2]);
   });
 

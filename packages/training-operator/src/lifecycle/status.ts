@@ -1,12 +1,13 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import { findCondition, timestamp, trueCondition, type Announcement } from '@headway-k8s/core';
 import { StatusDraft } from '@headway-k8s/jobs';
-import type { Pass, Situation } from '../replicas/context.js';
+import type { ReplicaContext, TrainingJobContext } from '../replicas/context.js';
 import { groupLabels } from '../replicas/manifests.js';
 import { counter } from '../replicas/metrics.js';
-import { isActive, type Slot } from '../replicas/replica-state.js';
+import { isActive, type ReplicaState } from '../replicas/replica-state.js';
 
-type Type = 'Created' | 'Running' | 'Restarting' | 'Suspended' | 'Succeeded' | 'Failed';
+type TrainingConditionType =
+  'Created' | 'Running' | 'Restarting' | 'Suspended' | 'Succeeded' | 'Failed';
 
 const MAX_MESSAGE_LENGTH = 4096;
 
@@ -20,8 +21,8 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
   private readonly subject: string;
   private readonly stamp: string;
 
-  constructor(private readonly situation: Situation) {
-    const { object, view } = situation;
+  constructor(private readonly context: TrainingJobContext) {
+    const { object, view } = context;
     super(object, view.now());
     this.subject = `${object.kind} ${object.metadata.name}`;
     this.stamp = timestamp(this.now);
@@ -31,7 +32,7 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
   created(warnings: readonly Announcement[]): void {
     if (findCondition(this.fields.conditions, 'Created')) return;
     this.set('Created', 'True', 'Created', 'is created');
-    this.announce.push(counter('created', this.situation.framework, this.object), ...warnings);
+    this.announce.push(counter('created', this.context.framework, this.object), ...warnings);
   }
 
   /** The deadline runs from here, whatever then keeps the Pods from starting. */
@@ -49,7 +50,7 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
 
   running(): void {
     this.dropCondition('Restarting');
-    const event = this.situation.framework.announcesRunning ? 'Normal' : undefined;
+    const event = this.context.framework.announcesRunning ? 'Normal' : undefined;
     this.set('Running', 'True', 'Running', 'is running', event);
   }
 
@@ -81,26 +82,27 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
       counts.active = undefined;
   }
 
-  count(pass: Pass): void {
-    const entries = pass.job.groups.map((group) => {
-      const those = (test: (slot: Slot) => boolean) =>
-        pass.slots.filter((slot) => slot.group === group && test(slot)).length || undefined;
-      const selector = Object.entries(groupLabels(pass, group))
+  count(context: ReplicaContext): void {
+    const entries = context.job.groups.map((group) => {
+      const those = (test: (replica: ReplicaState) => boolean) =>
+        context.replicas.filter((replica) => replica.group === group && test(replica)).length ||
+        undefined;
+      const selector = Object.entries(groupLabels(context, group))
         .map((label) => label.join('='))
         .join();
       const counts = {
         active: those(isActive),
         succeeded: those(({ state }) => state.is === 'succeeded'),
         failed: those(({ state }) => state.is === 'failed'),
-        selector: pass.framework.scales ? selector : undefined,
+        selector: context.framework.scales ? selector : undefined,
       };
       return [group.type, counts] as const;
     });
     this.fields.replicaStatuses = Object.fromEntries(entries);
   }
 
-  private end(type: 'Succeeded' | 'Failed', words: string): void {
-    const { framework, object } = this.situation;
+  private end(type: 'Succeeded' | 'Failed', text: string): void {
+    const { framework, object } = this.context;
     this.dropCondition('Restarting');
     const running = trueCondition(this.fields.conditions, 'Running');
     if (running)
@@ -109,23 +111,23 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
         lastUpdateTime: this.stamp,
         lastTransitionTime: this.stamp,
       });
-    this.set(type, 'True', type, words, type === 'Failed' ? 'Warning' : 'Normal');
+    this.set(type, 'True', type, text, type === 'Failed' ? 'Warning' : 'Normal');
     this.fields.completionTime = this.stamp;
     this.announce.push(counter(type === 'Failed' ? 'failed' : 'successful', framework, object));
   }
 
   /** A changed condition goes last, where `kubectl get` and the SDK look for the state. */
   private set(
-    type: Type,
+    type: TrainingConditionType,
     status: 'True' | 'False',
     cause: string,
-    words: string,
+    text: string,
     event?: 'Normal' | 'Warning',
   ): void {
     const reason = this.object.kind + cause;
     const current = findCondition(this.fields.conditions, type);
     if (current?.status === status && current.reason === reason) return;
-    const message = `${this.subject} ${words.slice(0, MAX_MESSAGE_LENGTH).replace(/\.$/, '')}.`;
+    const message = `${this.subject} ${text.slice(0, MAX_MESSAGE_LENGTH).replace(/\.$/, '')}.`;
     const lastTransitionTime = current?.status === status ? current.lastTransitionTime : this.stamp;
     this.dropCondition(type);
     (this.fields.conditions ??= []).push({

@@ -1,14 +1,14 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import { isDeleting, podTrouble, progressing, waiting, type Decision } from '@headway-k8s/core';
 import { removeChildren } from '../replicas/children.js';
-import type { Situation } from '../replicas/context.js';
-import { store, withoutPods } from '../replicas/record.js';
-import { dismissCompanions } from './auxiliary.js';
+import type { TrainingJobContext } from '../replicas/context.js';
+import { storeRecord, withoutPods } from '../replicas/record.js';
+import { deleteAuxiliary } from './auxiliary.js';
 import type { TrainingStatusDraft } from './status.js';
 
 /** Also while a job that was resumed at once still has Pods from before, which may be on old Nodes. */
 export function isSuspending(
-  { object, children }: Situation,
+  { object, children }: TrainingJobContext,
   status: TrainingStatusDraft,
 ): boolean {
   const hasOldPods =
@@ -17,24 +17,24 @@ export function isSuspending(
 }
 
 export function decideSuspended(
-  situation: Situation,
+  context: TrainingJobContext,
   status: TrainingStatusDraft,
 ): Decision<TrainingJob> {
-  const { framework, object, record, children, view } = situation;
+  const { framework, object, record, children, view } = context;
   const isStored = status.is('Suspended');
   status.suspended();
   // A queue waits for this, and a spec that cannot be read is not recounted.
   if (children.pods.size === 0) status.noneActive();
   // The job forgets its Pods before it deletes them, or they would count as lost.
-  const forget = store(framework.kind, object, withoutPods(record));
-  if (!isStored || forget.length > 0)
-    return status.decided({ outcome: progressing, writes: forget });
+  const resetRecord = storeRecord(framework.kind, object, withoutPods(record));
+  if (!isStored || resetRecord.length > 0)
+    return status.decided({ outcome: progressing, writes: resetRecord });
 
-  const leaving = [...children.pods.values()].filter(isDeleting);
+  const terminating = [...children.pods.values()].filter(isDeleting);
   return status.decided({
     outcome:
-      podTrouble(view, leaving) ??
+      podTrouble(view, terminating) ??
       waiting('Suspended', 'spec.runPolicy.suspend is true.', { quiet: true }),
-    writes: [...removeChildren(children, () => true), ...dismissCompanions(situation)],
+    writes: [...removeChildren(children, () => true), ...deleteAuxiliary(context)],
   });
 }

@@ -1,5 +1,5 @@
 import type { Announcement } from '@headway-k8s/core';
-import type { Pass } from '../replicas/context.js';
+import type { ReplicaContext } from '../replicas/context.js';
 import { namesOtherScheduler } from './auxiliary.js';
 
 const warning = (reason: string, message: string): Announcement => ({
@@ -8,7 +8,7 @@ const warning = (reason: string, message: string): Announcement => ({
   message,
 });
 
-function unusedSchedulingFields({ job, settings: { gang } }: Pass): string[] {
+function unusedSchedulingFields({ job, settings: { gang } }: ReplicaContext): string[] {
   // A queue reads `priorityClass`, with or without a gang scheduler.
   const { priorityClass, ...policy } = job.runPolicy.schedulingPolicy ?? {};
   const honoured: readonly string[] = gang ? ['minAvailable', ...gang.honours] : [];
@@ -16,9 +16,9 @@ function unusedSchedulingFields({ job, settings: { gang } }: Pass): string[] {
 }
 
 /** Parts of a valid job that will not act as written, or not for ever. */
-export function warningsOf(pass: Pass): Announcement[] {
-  const { gang } = pass.settings;
-  const warnings = pass.job.groups.flatMap((group) => {
+export function warningsOf(context: ReplicaContext): Announcement[] {
+  const { gang } = context.settings;
+  const warnings = context.job.groups.flatMap((group) => {
     const { restartPolicy, schedulerName = '' } = group.template.spec;
     const path = `${group.path}.template.spec`;
     return [
@@ -40,9 +40,9 @@ export function warningsOf(pass: Pass): Announcement[] {
         : []),
     ];
   });
-  for (const { field, message } of pass.framework.deprecations?.(pass.job) ?? [])
+  for (const { field, message } of context.framework.deprecations?.(context.job) ?? [])
     warnings.push(warning('DeprecatedField', `${field} ${message}.`));
-  const unused = unusedSchedulingFields(pass);
+  const unused = unusedSchedulingFields(context);
   const why = gang
     ? `${gang.name} has no such setting`
     : 'the operator runs without --gang-scheduler-name';

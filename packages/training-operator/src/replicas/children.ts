@@ -11,12 +11,12 @@ export const CHILD_USES: readonly Use[] = [
 ];
 
 /** By name, which unlike a label cannot be edited. */
-export interface Children {
+export interface PodsAndServices {
   readonly pods: ReadonlyMap<string, Pod>;
   readonly services: ReadonlyMap<string, KubeObject>;
 }
 
-export function childrenOf(view: View, object: TrainingJob): Children {
+export function childrenOf(view: View, object: TrainingJob): PodsAndServices {
   const { name, namespace } = object.metadata;
   const owned = <T extends KubeObject>(kind: Kind<T>) =>
     new Map(
@@ -30,7 +30,7 @@ export function childrenOf(view: View, object: TrainingJob): Children {
 
 /** Deletes the Pods, and the Services, whose names are chosen. */
 export function removeChildren(
-  { pods, services }: Children,
+  { pods, services }: PodsAndServices,
   isChosen: (name: string) => boolean,
 ): Write[] {
   const chosen = <T extends KubeObject>(all: ReadonlyMap<string, T>) =>

@@ -1,24 +1,24 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import type { View } from '@headway-k8s/core';
-import type { Settings } from '../settings/settings.js';
+import type { TrainingSettings } from '../settings/settings.js';
 import type { Framework } from '../spec/framework.js';
-import type { Job } from '../spec/job.js';
-import type { Children } from './children.js';
+import type { DefaultedJob } from '../spec/job.js';
+import type { PodsAndServices } from './children.js';
 import type { JobRecord } from './record.js';
-import type { Slot } from './replica-state.js';
+import type { ReplicaState } from './replica-state.js';
 
 /** What is known of any job, even one whose spec cannot be read. */
-export interface Situation<T extends TrainingJob = TrainingJob> {
+export interface TrainingJobContext<T extends TrainingJob = TrainingJob> {
   readonly framework: Framework;
-  readonly settings: Settings;
+  readonly settings: TrainingSettings;
   readonly view: View;
   readonly object: T;
-  readonly children: Children;
+  readonly children: PodsAndServices;
   readonly record: JobRecord;
 }
 
 /** What every step of one decision works from. */
-export interface Pass<T extends TrainingJob = TrainingJob> extends Situation<T> {
-  readonly job: Job<T>;
-  readonly slots: readonly Slot[];
+export interface ReplicaContext<T extends TrainingJob = TrainingJob> extends TrainingJobContext<T> {
+  readonly job: DefaultedJob<T>;
+  readonly replicas: readonly ReplicaState[];
 }

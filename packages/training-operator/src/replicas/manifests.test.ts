@@ -1,14 +1,14 @@
 import { describe, expect, test } from '@jest/globals';
-import { makerOf } from '../jobs.fixture.js';
+import { manifestContextOf } from '../jobs.fixture.js';
 import { podManifest, serviceManifest } from './manifests.js';
 
 const replicaOf = ({ job }, at) => ({
   group: job.group(at.split('/')[0]),
   index: Number(at.split('/')[1]),
 });
-const podOf = (maker, at) => podManifest(maker, replicaOf(maker, at));
-const envOf = (maker, at, container = 0) =>
-  (podOf(maker, at).spec.containers[container].env ?? [])
+const podOf = (context, at) => podManifest(context, replicaOf(context, at));
+const envOf = (context, at, container = 0) =>
+  (podOf(context, at).spec.containers[container].env ?? [])
     .map(({ name, value }) => `${name}=${value}`)
     .join(' ');
 
@@ -59,18 +59,21 @@ describe('the environment, in order', () => {
     ['MPIJob', { Launcher: { env: [{ name: 'I_MPI_HYDRA_BOOTSTRAP', value: 'own' }] } }, {}, 'Launcher/0',
       'I_MPI_HYDRA_BOOTSTRAP=own OMPI_MCA_plm_rsh_agent=/etc/mpi/kubexec.sh OMPI_MCA_orte_default_hostfile=/etc/mpi/hostfile NVIDIA_VISIBLE_DEVICES= NVIDIA_DRIVER_CAPABILITIES= I_MPI_HYDRA_BOOTSTRAP_EXEC=/etc/mpi/kubexec.sh'],
   ])('%s %j %j, in %s', (kind, types, spec, at, expected) => {
-    expect(envOf(makerOf(kind, types, spec), at)).toBe(expected);
+    expect(envOf(manifestContextOf(kind, types, spec), at)).toBe(expected);
   });
 
   test("a sidecar gets PyTorch's variables, but not TensorFlow's", () => {
     const types = { Worker: { replicas: 2, more: [{ name: 'sidecar', image: 'i' }] } };
-    expect(envOf(makerOf('PyTorchJob', types), 'Worker/0', 1)).toContain('RANK=0');
-    expect(envOf(makerOf('TFJob', types), 'Worker/0', 1)).toBe('');
+    expect(envOf(manifestContextOf('PyTorchJob', types), 'Worker/0', 1)).toContain('RANK=0');
+    expect(envOf(manifestContextOf('TFJob', types), 'Worker/0', 1)).toBe('');
   });
 
   test('a cluster domain follows .svc', () => {
     expect(
-      envOf(makerOf('TFJob', { Worker: 2 }, {}, { 'cluster-domain': ['corp.local'] }), 'Worker/0'),
+      envOf(
+        manifestContextOf('TFJob', { Worker: 2 }, {}, { 'cluster-domain': ['corp.local'] }),
+        'Worker/0',
+      ),
     ).toContain('j-worker-1.ns.svc.corp.local:2222');
   });
 });
@@ -84,29 +87,29 @@ test.each([
   ['MXJob', { Scheduler: 1, Server: 2 }, ['Server/0', 'Server/1']],
   ['MPIJob', { Launcher: 1, Worker: 1 }, ['Launcher/0']],
 ])('of a %s %j, the master role is on %j', (kind, types, expected) => {
-  const maker = makerOf(kind, types, kind === 'MXJob' ? TRAIN : {});
+  const context = manifestContextOf(kind, types, kind === 'MXJob' ? TRAIN : {});
   const all = Object.entries(types).flatMap(([type, count]) =>
     Array.from({ length: count }, (_, index) => `${type}/${index}`),
   );
   expect(
     all.filter(
-      (at) => podOf(maker, at).metadata.labels['training.kubeflow.org/job-role'] === 'master',
+      (at) => podOf(context, at).metadata.labels['training.kubeflow.org/job-role'] === 'master',
     ),
   ).toEqual(expected);
 });
 
 test('a field of a template that we have never heard of reaches the Pod', () => {
   expect(
-    podOf(makerOf('JAXJob', { Worker: { future: { deep: [1] } } }), 'Worker/0').spec.containers[0]
-      .future,
+    podOf(manifestContextOf('JAXJob', { Worker: { future: { deep: [1] } } }), 'Worker/0').spec
+      .containers[0].future,
   ).toEqual({ deep: [1] });
 });
 
 test('a Service lists each port once, and names them all', () => {
-  const maker = makerOf('JAXJob', {
+  const context = manifestContextOf('JAXJob', {
     Worker: { ports: [{ containerPort: 6666 }, { containerPort: 53, protocol: 'UDP' }] },
   });
-  expect(serviceManifest(maker, replicaOf(maker, 'Worker/0')).spec.ports).toEqual([
+  expect(serviceManifest(context, replicaOf(context, 'Worker/0')).spec.ports).toEqual([
     { name: 'jaxjob-port', port: 6666 },
     { name: 'udp-53', port: 53, protocol: 'UDP' },
   ]);

@@ -1,40 +1,50 @@
 import { hasEnded, isDeleting, type Announcement } from '@headway-k8s/core';
-import type { Pass } from './context.js';
+import type { ReplicaContext } from './context.js';
 import { counter } from './metrics.js';
 import { restartsOf } from './pod-state.js';
 import { toRanges, type JobRecord } from './record.js';
-import { accountOf, type Slot } from './replica-state.js';
+import { describeReplica, type ReplicaState } from './replica-state.js';
 
 /** A job that has run this long since its last replacement is not in a failure loop. */
-const CALM_MS = 600_000;
+const BACKOFF_RESET_MS = 600_000;
 const MAX_DELAY_MS = 60_000;
 /** An object's annotations are limited to 256 KiB, so further failures wait their turn. */
 const MAX_REPLACING = 500;
 
 const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
-const restartsIn = (slots: readonly Slot[]) =>
-  sum(slots.map(({ pod }) => (pod ? restartsOf(pod) : 0)));
+const restartsIn = (replicas: readonly ReplicaState[]) =>
+  sum(replicas.map(({ pod }) => (pod ? restartsOf(pod) : 0)));
 
-function replacements(slots: readonly Slot[]): { counted: Slot[]; fresh: Slot[] } {
-  const counted = slots.filter(({ failure }) => failure === 'counted');
-  const fresh = slots.filter(({ failure }) => failure === 'new');
+function replacements(replicas: readonly ReplicaState[]): {
+  counted: ReplicaState[];
+  fresh: ReplicaState[];
+} {
+  const counted = replicas.filter(({ failure }) => failure === 'counted');
+  const fresh = replicas.filter(({ failure }) => failure === 'new');
   return { counted, fresh: fresh.slice(0, Math.max(MAX_REPLACING - counted.length, 0)) };
 }
 
 /** Of the Pods that are still at work. Those of any other have moved to the record's `failures`. */
-function presentRestarts({ slots, children }: Pass, replacing: ReadonlySet<Slot>): number {
-  const isOver = (slot: Slot) =>
-    replacing.has(slot) || (!slot.failure && ['succeeded', 'lost'].includes(slot.state.is));
-  const names = new Set(slots.map(({ name }) => name));
+function presentRestarts(
+  { replicas, children }: ReplicaContext,
+  replacing: ReadonlySet<ReplicaState>,
+): number {
+  const isOver = (replica: ReplicaState) =>
+    replacing.has(replica) ||
+    (!replica.failure && ['succeeded', 'lost'].includes(replica.state.is));
+  const names = new Set(replicas.map(({ name }) => name));
   const surplus = [...children.pods.values()].filter(
     (pod) => !names.has(pod.metadata.name) && !isDeleting(pod) && !hasEnded(pod),
   );
-  return restartsIn(slots.filter((slot) => !isOver(slot))) + sum(surplus.map(restartsOf));
+  return restartsIn(replicas.filter((replica) => !isOver(replica))) + sum(surplus.map(restartsOf));
 }
 
 /** Pods that fail together share a round. A successor's failure starts the next, even if one of them is stuck. */
-function startsRound(fresh: readonly Slot[], { replacing, lastRoundAt }: JobRecord): boolean {
-  const isSuccessor = ({ pod }: Slot) =>
+function startsRound(
+  fresh: readonly ReplicaState[],
+  { replacing, lastRoundAt }: JobRecord,
+): boolean {
+  const isSuccessor = ({ pod }: ReplicaState) =>
     Date.parse(pod?.metadata.creationTimestamp ?? '') > lastRoundAt;
   return Object.keys(replacing).length === 0 ? fresh.length > 0 : fresh.some(isSuccessor);
 }
@@ -45,15 +55,15 @@ export function replacementTime({ rounds, lastRoundAt }: JobRecord): number {
 }
 
 /** The record as it should be, given the Pods now. Once it is stored, this gives it back unchanged. */
-export function nextRecord(pass: Pass): JobRecord {
-  const { job, slots, record, view } = pass;
-  const { counted, fresh } = replacements(slots);
+export function nextRecord(context: ReplicaContext): JobRecord {
+  const { job, replicas, record, view } = context;
+  const { counted, fresh } = replacements(replicas);
   const replacing = new Set([...counted, ...fresh]);
-  const byType = <Value>(valueOf: (ofType: Slot[], type: string) => Value | undefined) =>
+  const byType = <Value>(valueOf: (ofType: ReplicaState[], type: string) => Value | undefined) =>
     Object.fromEntries(
       job.groups.flatMap(({ type }) => {
         const value = valueOf(
-          slots.filter(({ group }) => group.type === type),
+          replicas.filter(({ group }) => group.type === type),
           type,
         );
         return value === undefined ? [] : [[type, value]];
@@ -61,16 +71,16 @@ export function nextRecord(pass: Pass): JobRecord {
     );
 
   // Raised only once every Pod exists, so that a job costs one write and not one for each Pod.
-  const isWhole = slots.every(
+  const hasAllPods = replicas.every(
     ({ state, failure }) => failure ?? !['absent', 'lost'].includes(state.is),
   );
-  const restarts = presentRestarts(pass, replacing);
-  const isCalm = view.now() - record.lastRoundAt > CALM_MS;
+  const restarts = presentRestarts(context, replacing);
+  const resetsBackoff = view.now() - record.lastRoundAt > BACKOFF_RESET_MS;
   return {
     ...record,
     launched: byType(
       ({ length }, type) =>
-        (isWhole ? length : Math.min(length, record.launched[type] ?? 0)) || undefined,
+        (hasAllPods ? length : Math.min(length, record.launched[type] ?? 0)) || undefined,
     ),
     succeeded: byType((ofType) => {
       const indexes = ofType
@@ -89,35 +99,41 @@ export function nextRecord(pass: Pass): JobRecord {
       record.failures + fresh.length + Math.max(restartsIn(fresh), record.restarts - restarts),
     restarts,
     ...(startsRound(fresh, record)
-      ? { rounds: isCalm ? 1 : record.rounds + 1, lastRoundAt: view.now() }
+      ? { rounds: resetsBackoff ? 1 : record.rounds + 1, lastRoundAt: view.now() }
       : {}),
   };
 }
 
 /** What to say once the next record is stored. */
-export function newsOf(
-  { framework, object, slots, record }: Pass,
+export function announcementsOf(
+  { framework, object, replicas, record }: ReplicaContext,
   next: JobRecord,
 ): Announcement[] {
-  const news: Announcement[] = [];
+  const announcements: Announcement[] = [];
   const launched = sum(Object.values(next.launched)) - sum(Object.values(record.launched));
   if (launched > 0)
-    news.push({
+    announcements.push({
       type: 'Normal',
       reason: 'SuccessfulCreatePod',
       message: `Created ${launched} Pod(s).`,
     });
 
-  for (const slot of replacements(slots).fresh) {
-    const reason = slot.state.is === 'failed' && slot.state.exitCode ? 'ExitedWithCode' : 'PodLost';
-    news.push({ type: 'Warning', reason, message: `${accountOf(slot)}, and will be replaced.` });
+  for (const replica of replacements(replicas).fresh) {
+    const reason =
+      replica.state.is === 'failed' && replica.state.exitCode ? 'ExitedWithCode' : 'PodLost';
+    announcements.push({
+      type: 'Warning',
+      reason,
+      message: `${describeReplica(replica)}, and will be replaced.`,
+    });
   }
-  if (next.lastRoundAt !== record.lastRoundAt) news.push(counter('restarted', framework, object));
+  if (next.lastRoundAt !== record.lastRoundAt)
+    announcements.push(counter('restarted', framework, object));
 
   if (next.restarts > record.restarts) {
-    const names = slots.filter(({ pod }) => pod && restartsOf(pod) > 0).map(({ name }) => name);
+    const names = replicas.filter(({ pod }) => pod && restartsOf(pod) > 0).map(({ name }) => name);
     const message = `A container restarted in place in ${names.slice(0, 3).join(', ')} (${next.restarts} so far). The other replicas were not restarted with it.`;
-    news.push({ type: 'Warning', reason: 'ContainerRestarted', message });
+    announcements.push({ type: 'Warning', reason: 'ContainerRestarted', message });
   }
-  return news;
+  return announcements;
 }

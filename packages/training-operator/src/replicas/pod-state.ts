@@ -5,7 +5,7 @@ import {
   type Pod,
   type View,
 } from '@headway-k8s/core';
-import type { Group } from '../spec/job.js';
+import type { ReplicaGroup } from '../spec/job.js';
 
 /** `at` is when it happened, in milliseconds since the epoch. */
 export type PodState =
@@ -13,17 +13,17 @@ export type PodState =
   /** Its main container has ended, and its others have a while to follow. */
   | { readonly is: 'draining' }
   | { readonly is: 'succeeded'; readonly at: number }
-  /** `account` completes "Pod x ...". */
+  /** `description` completes "Pod x ...". */
   | {
       readonly is: 'failed';
       readonly at: number;
-      readonly account: string;
+      readonly description: string;
       readonly exitCode?: number;
     }
   /** Something outside ended it, which says nothing of the work. */
-  | { readonly is: 'lost'; readonly account: string };
+  | { readonly is: 'lost'; readonly description: string };
 
-type Exit = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>;
+type ContainerExit = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>;
 
 const DEFAULT_GRACE_SECONDS = 30;
 
@@ -37,20 +37,20 @@ export function restartsOf(pod: Pod): number {
   return statusesOf(pod).reduce((sum, { restartCount }) => sum + restartCount, 0);
 }
 
-function failure(pod: Pod, exit: Exit | undefined, now: number): PodState {
+function failure(pod: Pod, exit: ContainerExit | undefined, now: number): PodState {
   const { reason, message } = pod.status ?? {};
-  const culprit = statusesOf(pod).find(({ state }) => state?.terminated?.exitCode);
-  const shown = exit?.exitCode ? exit : culprit?.state?.terminated;
-  const where = shown === exit ? '' : ` in container ${culprit?.name ?? ''}`;
+  const failedContainer = statusesOf(pod).find(({ state }) => state?.terminated?.exitCode);
+  const shown = exit?.exitCode ? exit : failedContainer?.state?.terminated;
+  const where = shown === exit ? '' : ` in container ${failedContainer?.name ?? ''}`;
   const how =
     shown &&
     `exited with code ${shown.exitCode}${where}${shown.reason && shown.reason !== 'Error' ? ` (${shown.reason})` : ''}`;
-  const account = reason
+  const description = reason
     ? `failed (${[reason, message].filter(Boolean).join(': ')})`
     : (how ?? 'failed');
   // A kubelet that evicts a Pod kills it, so that exit code is not the program's.
   const exitCode = reason ? undefined : exit?.exitCode;
-  return { is: 'failed', at: timeOf(shown?.finishedAt) ?? now, account, exitCode };
+  return { is: 'failed', at: timeOf(shown?.finishedAt) ?? now, description, exitCode };
 }
 
 /** Whatever its phase: a deletion kills a Pod, and leaves no sure sign of which came first. */
@@ -59,7 +59,7 @@ function lossOf(pod: Pod): PodState | undefined {
   if (!isDeleting(pod) && disruption?.reason !== 'DeletionByPodGC') return undefined;
   return {
     is: 'lost',
-    account: disruption
+    description: disruption
       ? `was removed (${disruption.message ?? disruption.reason ?? ''})`
       : 'was deleted',
   };
@@ -72,16 +72,16 @@ function interruption(pod: Pod, at: number): PodState | undefined {
   return {
     is: 'failed',
     at,
-    account: `was stopped by its Node (${disruption.message ?? disruption.reason})`,
+    description: `was stopped by its Node (${disruption.message ?? disruption.reason})`,
   };
 }
 
-/** `decides` is whether the job's success depends on this replica. */
+/** `decidesSuccess` is whether the job's success depends on this replica. */
 export function podState(
   view: Pick<View, 'now' | 'reached'>,
   pod: Pod,
-  group: Group,
-  decides: boolean,
+  group: ReplicaGroup,
+  decidesSuccess: boolean,
 ): PodState {
   const main = pod.status?.containerStatuses?.find(({ name }) => name === group.main?.name);
   const exit = main?.state?.terminated;
@@ -89,7 +89,7 @@ export function podState(
   if (lost) return lost;
 
   const { phase } = pod.status ?? {};
-  const succeeded = (last: Exit | undefined): PodState => ({
+  const succeeded = (last: ContainerExit | undefined): PodState => ({
     is: 'succeeded',
     at: timeOf(last?.finishedAt) ?? view.now(),
   });
@@ -106,7 +106,7 @@ export function podState(
   if (restartPolicy === 'Always') {
     // Such a Pod never succeeds, so a job that needs it to goes by its container.
     const clean = [exit, main?.lastState?.terminated].find((one) => one?.exitCode === 0);
-    return decides && clean ? succeeded(clean) : { is: 'running' };
+    return decidesSuccess && clean ? succeeded(clean) : { is: 'running' };
   }
   const isFinal =
     exit && containers.length > 1 && (exit.exitCode === 0 || restartPolicy === 'Never');

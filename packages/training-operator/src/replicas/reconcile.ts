@@ -12,27 +12,27 @@ import {
 } from '@headway-k8s/core';
 import type { Outcome, Write } from '@headway-k8s/core';
 import { removeChildren } from './children.js';
-import type { Pass } from './context.js';
+import type { ReplicaContext } from './context.js';
 import { podManifest, serviceManifest } from './manifests.js';
 import { replacementTime } from './next-record.js';
-import { accountOf, type Slot } from './replica-state.js';
+import { describeReplica, type ReplicaState } from './replica-state.js';
 
-const lacksPod = ({ state, failure }: Slot) => state.is === 'absent' && failure !== 'new';
-const lacksService = ({ framework, children }: Pass, { name, state }: Slot) =>
+const lacksPod = ({ state, failure }: ReplicaState) => state.is === 'absent' && failure !== 'new';
+const lacksService = ({ framework, children }: ReplicaContext, { name, state }: ReplicaState) =>
   framework.port !== undefined && !children.services.has(name) && state.is !== 'succeeded';
 
 /** Set while replacements are held back. The failed Pod is kept meanwhile, for its logs. */
-export function replacementDelay({ slots, record, view }: Pass): Outcome | undefined {
-  const first = slots.find(({ failure }) => failure === 'counted');
+export function replacementDelay({ replicas, record, view }: ReplicaContext): Outcome | undefined {
+  const first = replicas.find(({ failure }) => failure === 'counted');
   const due = replacementTime(record);
   if (!first || view.reached(due)) return undefined;
-  const message = `${accountOf(first)}. After ${record.rounds} replacements in a row, the next waits until ${timestamp(due)}.`;
+  const message = `${describeReplica(first)}. After ${record.rounds} replacements in a row, the next waits until ${timestamp(due)}.`;
   return waiting('RestartBackoff', message, { blockers: first.pod ? [blocker(first.pod)] : [] });
 }
 
 /** Deletes the failed Pods that the record has counted. */
-export function removeSpent({ slots }: Pass): Write[] {
-  return slots.flatMap(({ pod, failure, name }) => {
+export function removeFailedPods({ replicas }: ReplicaContext): Write[] {
+  return replicas.flatMap(({ pod, failure, name }) => {
     const announce = [
       { type: 'Normal', reason: 'SuccessfulDeletePod', message: `Deleted Pod ${name}.` },
     ] as const;
@@ -42,34 +42,39 @@ export function removeSpent({ slots }: Pass): Write[] {
   });
 }
 
-export function removeSurplus({ slots, children }: Pass): Write[] {
-  const wanted = new Set(slots.map(({ name }) => name));
+export function removeSurplus({ replicas, children }: ReplicaContext): Write[] {
+  const wanted = new Set(replicas.map(({ name }) => name));
   return removeChildren(children, (name) => !wanted.has(name));
 }
 
 /** Lazily, as a pass sends only so many. */
-export function* creations(pass: Pass, { delayed }: { delayed: boolean }): Generator<Write> {
-  for (const slot of pass.slots) {
-    if (lacksService(pass, slot))
-      yield create(Service, serviceManifest(pass, slot), { refusedAs: 'FailedCreateService' });
-    if (lacksPod(slot) && !(delayed && slot.failure))
-      yield create(Pod, podManifest(pass, slot), { refusedAs: 'FailedCreatePod' });
+export function* creations(
+  context: ReplicaContext,
+  { delayed }: { delayed: boolean },
+): Generator<Write> {
+  for (const replica of context.replicas) {
+    if (lacksService(context, replica))
+      yield create(Service, serviceManifest(context, replica), {
+        refusedAs: 'FailedCreateService',
+      });
+    if (lacksPod(replica) && !(delayed && replica.failure))
+      yield create(Pod, podManifest(context, replica), { refusedAs: 'FailedCreatePod' });
   }
 }
 
 /** Why some type's Pods or Services can never be created, in the API server's words. */
-export function whyHopeless(pass: Pass): string | undefined {
-  const { job, slots, view } = pass;
+export function permanentCreateError(context: ReplicaContext): string | undefined {
+  const { job, replicas, view } = context;
   const { namespace } = job.object.metadata;
   for (const group of job.groups) {
-    const ofGroup = slots.filter((slot) => slot.group === group);
+    const ofGroup = replicas.filter((replica) => replica.group === group);
     // Creates stop at the first refusal, so only the first that is missing can have one.
     const firsts = [
       [Pod, ofGroup.find(lacksPod)],
-      [Service, ofGroup.find((slot) => lacksService(pass, slot))],
+      [Service, ofGroup.find((replica) => lacksService(context, replica))],
     ] as const;
-    for (const [kind, slot] of firsts) {
-      const refusal = slot && view.refusal(kind, { namespace, name: slot.name });
+    for (const [kind, replica] of firsts) {
+      const refusal = replica && view.refusal(kind, { namespace, name: replica.name });
       if (refusal && isMalformed(refusal)) return `${group.path}.template: ${refusal.message}`;
     }
   }
@@ -77,7 +82,7 @@ export function whyHopeless(pass: Pass): string | undefined {
 }
 
 /** A replica's name is fixed, so its next Pod waits for the last one to go. */
-export function departureWait(pods: Iterable<Pod>): Outcome | undefined {
+export function terminationWait(pods: Iterable<Pod>): Outcome | undefined {
   const [pod] = [...pods].filter(isDeleting).sort(byName);
   if (!pod) return undefined;
   const message = `Pod ${pod.metadata.name} is still stopping, and has until ${pod.metadata.deletionTimestamp ?? ''}.`;

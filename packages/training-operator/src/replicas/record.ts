@@ -46,7 +46,7 @@ export function withoutPods(
   return { ...record, failures, launched: {}, succeeded: {}, replacing: {}, restarts: 0 };
 }
 
-export function store(
+export function storeRecord(
   kind: Kind<TrainingJob>,
   object: TrainingJob,
   record: JobRecord,

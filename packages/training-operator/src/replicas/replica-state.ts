@@ -1,16 +1,16 @@
 import type { Pod, View } from '@headway-k8s/core';
 import type { Framework } from '../spec/framework.js';
-import type { Group, Job, Replica } from '../spec/job.js';
+import type { DefaultedJob, Replica, ReplicaGroup } from '../spec/job.js';
 import { podState, type PodState } from './pod-state.js';
 import type { JobRecord } from './record.js';
 
 /** One replica, as it stands. */
-export interface Slot extends Replica {
+export interface ReplicaState extends Replica {
   readonly name: string;
   readonly pod: Pod | undefined;
   readonly state: PodState;
   /** Whether the job's success depends on it. */
-  readonly decides: boolean;
+  readonly decidesSuccess: boolean;
   /**
    * - `counted`: its Pod has failed or gone, that is in the record, and it is to be replaced.
    * - `new`: the same, but not in the record yet.
@@ -24,44 +24,44 @@ const SIGNALLED = 128;
 
 function isReplaced(
   { replacesOnlyOnExitCode }: Framework,
-  { restartPolicy }: Group,
+  { restartPolicy }: ReplicaGroup,
   exitCode: number | undefined,
 ): boolean {
   if (restartPolicy === 'ExitCode') return exitCode === undefined || exitCode >= SIGNALLED;
   return restartPolicy !== 'Never' && !replacesOnlyOnExitCode;
 }
 
-export function slotsOf(
+export function replicaStates(
   view: View,
   framework: Framework,
-  job: Job,
+  job: DefaultedJob,
   pods: ReadonlyMap<string, Pod>,
   record: JobRecord,
-): Slot[] {
+): ReplicaState[] {
   const rule = framework.success(job);
 
-  const slotOf = (group: Group, index: number): Slot => {
+  const stateOf = (group: ReplicaGroup, index: number): ReplicaState => {
     const name = job.nameOf(group.type, index);
     const pod = pods.get(name);
-    const decides = group.type === rule.type && (rule.needs !== 'first' || index === 0);
-    const slot = { group, index, name, pod, decides };
-    const seen: PodState = pod ? podState(view, pod, group, decides) : { is: 'absent' };
+    const decidesSuccess = group.type === rule.type && (rule.needs !== 'first' || index === 0);
+    const replica = { group, index, name, pod, decidesSuccess };
+    const seen: PodState = pod ? podState(view, pod, group, decidesSuccess) : { is: 'absent' };
     if (record.succeeded[group.type]?.some(([first, last]) => first <= index && index <= last)) {
-      return { ...slot, state: seen.is === 'succeeded' ? seen : { is: 'succeeded', at: 0 } };
+      return { ...replica, state: seen.is === 'succeeded' ? seen : { is: 'succeeded', at: 0 } };
     }
 
     const counted = record.replacing[name];
     if (counted !== undefined && counted === (pod?.metadata.uid ?? counted)) {
       // A Pod that is told to stop may exit 0, which is no success.
       return {
-        ...slot,
-        state: seen.is === 'succeeded' ? { is: 'lost', account: 'was deleted' } : seen,
+        ...replica,
+        state: seen.is === 'succeeded' ? { is: 'lost', description: 'was deleted' } : seen,
         failure: 'counted',
       };
     }
     if (seen.is === 'failed') {
       return {
-        ...slot,
+        ...replica,
         state: seen,
         failure: isReplaced(framework, group, seen.exitCode) ? 'new' : 'final',
       };
@@ -69,17 +69,18 @@ export function slotsOf(
     // A Pod from before a suspension or a scale-down was deleted by the operator itself.
     const isMissed =
       (seen.is === 'lost' || seen.is === 'absent') && index < (record.launched[group.type] ?? 0);
-    return { ...slot, state: seen, failure: isMissed ? 'new' : undefined };
+    return { ...replica, state: seen, failure: isMissed ? 'new' : undefined };
   };
 
   return job.groups.flatMap((group) =>
-    Array.from({ length: group.replicas }, (_, index) => slotOf(group, index)),
+    Array.from({ length: group.replicas }, (_, index) => stateOf(group, index)),
   );
 }
 
-export const isActive = ({ state }: Slot) => state.is === 'running' || state.is === 'draining';
+export const isActive = ({ state }: ReplicaState) =>
+  state.is === 'running' || state.is === 'draining';
 
 /** Such as "Pod x exited with code 1". */
-export function accountOf({ name, state }: Slot): string {
-  return `Pod ${name} ${'account' in state ? state.account : 'was deleted'}`;
+export function describeReplica({ name, state }: ReplicaState): string {
+  return `Pod ${name} ${'description' in state ? state.description : 'was deleted'}`;
 }

@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 /** The init containers that hold a worker back until this name resolves. */
 export type WaitForMaster = (address: string) => Draft<Container>[];
 
-export interface WaitOptions {
+export interface InitContainerOptions {
   readonly image: string;
   readonly tries: number;
 }
@@ -25,7 +25,7 @@ const SCRIPT = [
   'done',
 ].join('\n');
 
-export function builtInWait({ image, tries }: WaitOptions): WaitForMaster {
+export function builtInWait({ image, tries }: InitContainerOptions): WaitForMaster {
   return (address) => [
     {
       name: 'init-pytorch',
@@ -44,7 +44,10 @@ const ADDRESS = 'headway-master-address';
 const containerList = Type.Array(Type.Object({ name: Type.String() }));
 
 /** From an administrator's YAML list of containers. It throws if that cannot be used. */
-export function templatedWait(template: string, { image, tries }: WaitOptions): WaitForMaster {
+export function templatedWait(
+  template: string,
+  { image, tries }: InitContainerOptions,
+): WaitForMaster {
   const values = new Map([
     ['.MasterAddr', ADDRESS],
     ['.InitContainerImage', image],

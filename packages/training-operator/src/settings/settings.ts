@@ -10,7 +10,7 @@ import {
 import { gangScheduler, JOB_KINDS, type GangScheduler } from '@headway-k8s/jobs';
 import { builtInWait, templatedWait, type WaitForMaster } from './pytorch-init-container.js';
 
-export interface Settings {
+export interface TrainingSettings {
   /** The kinds to serve, in lower case. */
   readonly schemes: readonly string[];
   readonly gang: GangScheduler | undefined;
@@ -67,7 +67,9 @@ export const FLAGS = {
   },
 } satisfies Flags;
 
-export function settingsOf(given: OperatorSettings): Settings | { readonly errors: FieldError[] } {
+export function settingsOf(
+  given: OperatorSettings,
+): TrainingSettings | { readonly errors: FieldError[] } {
   const errors: FieldError[] = [];
   readGates({ defaults: {} }, given, errors);
   const {

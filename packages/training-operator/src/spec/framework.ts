@@ -2,8 +2,8 @@ import type { TrainingJob } from '@headway-k8s/api';
 import type { Container, Draft, FieldError, Kind, PodSpec, Use, View } from '@headway-k8s/core';
 import { JOB_KINDS, type JobKind, type Step } from '@headway-k8s/jobs';
 import type { TSchema } from 'typebox';
-import type { Settings } from '../settings/settings.js';
-import type { Group, Job, Replica, RestartPolicy } from './job.js';
+import type { TrainingSettings } from '../settings/settings.js';
+import type { DefaultedJob, Replica, ReplicaGroup, RestartPolicy } from './job.js';
 
 export type EnvVar = NonNullable<Container['env']>[number];
 
@@ -18,7 +18,7 @@ export interface SuccessRule {
 export interface FrameworkContext<T extends TrainingJob = TrainingJob> {
   readonly view: View;
   readonly object: T;
-  readonly job: Job<T>;
+  readonly job: DefaultedJob<T>;
   /** The names of a replica type's running Pods. */
   readonly runningPods: (type: string) => string[];
 }
@@ -58,27 +58,32 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
   readonly envForMainOnly?: boolean;
 
   env(
-    job: Job<T>,
+    job: DefaultedJob<T>,
     replica: Replica,
     network: { readonly clusterDomain?: string },
   ): readonly EnvVar[];
   /** Whether it carries the label `job-role: master`. */
-  isMaster(job: Job<T>, replica: Replica): boolean;
-  success(job: Job<T>): SuccessRule;
+  isMaster(job: DefaultedJob<T>, replica: Replica): boolean;
+  success(job: DefaultedJob<T>): SuccessRule;
   /** Whether the job goes on without a replica of this group that has failed for good. */
-  tolerates?(job: Job<T>, group: Group): boolean;
-  errors?(job: Job<T>): readonly FieldError[];
+  tolerates?(job: DefaultedJob<T>, group: ReplicaGroup): boolean;
+  errors?(job: DefaultedJob<T>): readonly FieldError[];
   /** The deprecated fields that it sets. */
-  deprecations?(job: Job<T>): readonly FieldError[];
+  deprecations?(job: DefaultedJob<T>): readonly FieldError[];
   /** The most replicas that a group can be scaled to, if more than it has. */
-  mostReplicas?(job: Job<T>, group: Group): number | undefined;
-  finishPod?(pod: Draft<PodSpec>, job: Job<T>, replica: Replica, settings: Settings): void;
+  maxReplicas?(job: DefaultedJob<T>, group: ReplicaGroup): number | undefined;
+  finishPod?(
+    pod: Draft<PodSpec>,
+    job: DefaultedJob<T>,
+    replica: Replica,
+    settings: TrainingSettings,
+  ): void;
 
   /** The kinds of its companions, which are children that are not replicas. */
   readonly uses?: readonly Use[];
-  companions?(context: FrameworkContext<T>): Step;
+  reconcileAuxiliary?(context: FrameworkContext<T>): Step;
   /** Removes the companions that must not outlast the Pods. */
-  dismissCompanions?(context: Pick<FrameworkContext<T>, 'object' | 'view'>): Step;
+  deleteAuxiliary?(context: Pick<FrameworkContext<T>, 'object' | 'view'>): Step;
 }
 
 export function defineFramework<T extends TrainingJob>(

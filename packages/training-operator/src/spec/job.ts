@@ -5,7 +5,7 @@ import type { Framework } from './framework.js';
 export type RestartPolicy = Exclude<ReplicaSpec['restartPolicy'], '' | undefined>;
 
 /** The replicas of one type, with their defaults and a template that is safe to read. */
-export interface Group {
+export interface ReplicaGroup {
   readonly type: string;
   /** Its path in the job, for messages. */
   readonly path: string;
@@ -19,12 +19,12 @@ export interface Group {
 }
 
 export interface Replica {
-  readonly group: Group;
+  readonly group: ReplicaGroup;
   readonly index: number;
 }
 
 /** A training job as the engine reads it. It may still break its framework's rules. */
-export class Job<T extends TrainingJob = TrainingJob> {
+export class DefaultedJob<T extends TrainingJob = TrainingJob> {
   readonly name: string;
   readonly spec: Partial<NonNullable<T['spec']>>;
   readonly runPolicy: RunPolicy;
@@ -34,7 +34,7 @@ export class Job<T extends TrainingJob = TrainingJob> {
   constructor(
     readonly framework: Pick<Framework, 'replicasField' | 'unindexed'>,
     readonly object: T,
-    readonly groups: readonly Group[],
+    readonly groups: readonly ReplicaGroup[],
   ) {
     this.name = object.metadata.name;
     this.spec = object.spec ?? {};
@@ -42,7 +42,7 @@ export class Job<T extends TrainingJob = TrainingJob> {
     this.size = groups.reduce((sum, { replicas }) => sum + replicas, 0);
   }
 
-  group(type: string): Group | undefined {
+  group(type: string): ReplicaGroup | undefined {
     return this.groups.find((group) => group.type === type);
   }
 

@@ -2,15 +2,20 @@ import type { ReplicaSpec, TrainingJob } from '@headway-k8s/api';
 import { schemaErrors, widthErrors, withoutNulls, type FieldError } from '@headway-k8s/core';
 import { sizeLimitErrors } from '@headway-k8s/jobs';
 import type { Framework } from './framework.js';
-import { Job, type Group } from './job.js';
+import { DefaultedJob, type ReplicaGroup } from './job.js';
 import { replicaShape } from './template-shape.js';
 
-export type Reading =
-  | { readonly job: Job; readonly errors?: undefined }
+export type ReadJobResult =
+  | { readonly job: DefaultedJob; readonly errors?: undefined }
   | { readonly job?: undefined; readonly errors: FieldError[] };
 
-function groupOf(framework: Framework, type: string, path: string, written: ReplicaSpec): Group {
-  const template = written.template as Group['template'];
+function groupOf(
+  framework: Framework,
+  type: string,
+  path: string,
+  written: ReplicaSpec,
+): ReplicaGroup {
+  const template = written.template as ReplicaGroup['template'];
   const main = template.spec.containers.find(({ name }) => name === (framework.container ?? name));
   const port = main?.ports?.find(({ name }) => name === framework.port?.name)?.containerPort;
   const { replicas = framework.defaultReplicas?.[type] ?? 1, restartPolicy = '' } = written;
@@ -27,7 +32,7 @@ function groupOf(framework: Framework, type: string, path: string, written: Repl
 }
 
 /** The only way into a job's replicas, whose templates the API server may store unchecked. */
-export function readJob(framework: Framework, stored: TrainingJob): Reading {
+export function readJob(framework: Framework, stored: TrainingJob): ReadJobResult {
   const { kind, types, replicasField, anyCase } = framework;
   const tooWide = widthErrors(stored.spec, 'spec');
   if (tooWide.length > 0) return { errors: tooWide };
@@ -35,7 +40,7 @@ export function readJob(framework: Framework, stored: TrainingJob): Reading {
   const errors = schemaErrors(kind.schema, { spec });
   if (errors.length > 0) return { errors };
 
-  const groups = new Map<string, Group>();
+  const groups = new Map<string, ReplicaGroup>();
   for (const [key, written] of Object.entries(spec[replicasField] as Record<string, ReplicaSpec>)) {
     const field = `spec.${replicasField}.${key}`;
     const type = types.find(
@@ -51,7 +56,7 @@ export function readJob(framework: Framework, stored: TrainingJob): Reading {
     else groups.set(type, groupOf(framework, type, field, written));
   }
 
-  const job = new Job(
+  const job = new DefaultedJob(
     framework,
     { ...stored, spec },
     types.flatMap((type) => groups.get(type) ?? []),

@@ -1,7 +1,7 @@
 import { MULTIKUEUE, TRAINING_CONTROLLER, type TrainingJob } from '@headway-k8s/api';
 import { errorIf, isDns1035Label, isDnsLabel, type FieldError } from '@headway-k8s/core';
 import type { Framework } from './framework.js';
-import type { Job } from './job.js';
+import type { DefaultedJob } from './job.js';
 
 export function managerOf({ spec }: TrainingJob): string {
   const managedBy = spec?.runPolicy?.managedBy ?? '';
@@ -9,15 +9,19 @@ export function managerOf({ spec }: TrainingJob): string {
 }
 
 /** For a type that has one replica, if it is there at all. */
-export function oneReplica(job: Job, type: string, { mustSaySo = false } = {}): FieldError[] {
+export function oneReplica(
+  job: DefaultedJob,
+  type: string,
+  { explicit = false } = {},
+): FieldError[] {
   const group = job.group(type);
-  const replicas = mustSaySo ? group?.written.replicas : group?.replicas;
+  const replicas = explicit ? group?.written.replicas : group?.replicas;
   return errorIf(group && replicas !== 1, `${job.pathOf(type)}.replicas`, 'must be 1');
 }
 
 /** For an elastic policy. One bound alone is also the other. */
 export function workerBounds(
-  job: Job,
+  job: DefaultedJob,
   policy: { minReplicas?: number; maxReplicas?: number },
 ): { min: number; max: number } {
   const { minReplicas, maxReplicas } = policy;
@@ -25,13 +29,13 @@ export function workerBounds(
   return { min: minReplicas ?? maxReplicas ?? workers, max: maxReplicas ?? minReplicas ?? workers };
 }
 
-function nameErrors(framework: Framework, job: Job): FieldError[] {
+function nameErrors(framework: Framework, job: DefaultedJob): FieldError[] {
   const names = job.groups
     .map((group) => ({
       group,
-      most: Math.max(group.replicas, framework.mostReplicas?.(job, group) ?? 0),
+      maxCount: Math.max(group.replicas, framework.maxReplicas?.(job, group) ?? 0),
     }))
-    .flatMap(({ group, most }) => (most > 0 ? [job.nameOf(group.type, most - 1)] : []));
+    .flatMap(({ group, maxCount }) => (maxCount > 0 ? [job.nameOf(group.type, maxCount - 1)] : []));
   const [isValid, owner, start] = framework.port
     ? [isDns1035Label, 'Service', ', starting with a letter']
     : [isDnsLabel, 'Pod', ''];
@@ -45,7 +49,11 @@ function nameErrors(framework: Framework, job: Job): FieldError[] {
 }
 
 /** A job that has begun may be scaled below its `minAvailable`, and its gang shrinks with it. */
-export function jobErrors(framework: Framework, job: Job, { hasBegun = false } = {}): FieldError[] {
+export function jobErrors(
+  framework: Framework,
+  job: DefaultedJob,
+  { hasBegun = false } = {},
+): FieldError[] {
   const { type: deciding } = framework.success(job);
   const { minAvailable = 0 } = job.runPolicy.schedulingPolicy ?? {};
   const own = framework.errors?.(job) ?? [];

@@ -2,7 +2,7 @@
 import { QueueLabel } from '@headway-k8s/api';
 import { Job, Pod, progressing } from '@headway-k8s/core';
 import type { JobControls, KubeObject, View } from '@headway-k8s/core';
-import { jobControls, worksThroughList } from '@headway-k8s/jobs';
+import { jobControls, runsInBatches } from '@headway-k8s/jobs';
 import { isReady } from '../../integrations/pods.js';
 import { isChild, queueNameOf, type GenericJob, type Scope } from '../../integrations/scope.js';
 
@@ -22,7 +22,7 @@ export function queuedControls(
     // waiting for it to go.
     tolerates: (reason) =>
       (['NodeLost', 'PodStuckTerminating'].includes(reason) && isReady(genericJob, view)) ||
-      (jobKind.kind === Job && worksThroughList(job as Job)),
+      (jobKind.kind === Job && runsInBatches(job as Job)),
     fail:
       failure &&
       (({ message }) => ({ outcome: progressing, status: failure(job, message, view.now()) })),

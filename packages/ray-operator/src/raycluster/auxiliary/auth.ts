@@ -12,8 +12,8 @@ import {
 import type { Use, View } from '@headway-k8s/core';
 import type { Step } from '@headway-k8s/jobs';
 import { shortName, type NamedCluster } from '../../cluster-spec/names.js';
-import type { Cluster, Variable } from '../../cluster-spec/spec.js';
-import { createChild } from '../../common/children.js';
+import type { CheckedCluster, EnvVar } from '../../cluster-spec/spec.js';
+import { createOwned } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
 export const AUTH_TOKEN_KEY = 'auth_token';
@@ -38,7 +38,7 @@ export function authSecretName({ metadata, spec }: NamedCluster): string | undef
 }
 
 /** For a container that talks to Ray. Its own variables of these names win. */
-export function authEnvironment(cluster: NamedCluster): Variable[] {
+export function authEnvironment(cluster: NamedCluster): EnvVar[] {
   if (cluster.spec?.authOptions?.mode !== 'token') return [];
   const name = authSecretName(cluster);
   return [
@@ -49,7 +49,7 @@ export function authEnvironment(cluster: NamedCluster): Variable[] {
   ];
 }
 
-export function keepAuthSecret(view: View, cluster: Cluster): Step {
+export function reconcileAuthSecret(view: View, cluster: CheckedCluster): Step {
   const name = authSecretName(cluster);
   if (!name || cluster.spec.authOptions?.secretName) return {};
   const where = { name, namespace: cluster.metadata.namespace };
@@ -65,5 +65,5 @@ export function keepAuthSecret(view: View, cluster: Cluster): Step {
   const token = createHash('sha256').update(view.random(64)).digest('base64');
   const metadata = { name, labels: { [RayLabel.cluster]: cluster.metadata.name } };
   const manifest = { metadata, stringData: { [AUTH_TOKEN_KEY]: token } };
-  return { writes: [createChild(cluster, Secret, manifest)], held: progressing };
+  return { writes: [createOwned(cluster, Secret, manifest)], held: progressing };
 }

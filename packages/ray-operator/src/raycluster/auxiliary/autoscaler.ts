@@ -14,7 +14,7 @@ import {
   type View,
   type WaitReason,
 } from '@headway-k8s/core';
-import { combineSteps, confinementOf, type Step } from '@headway-k8s/jobs';
+import { combineSteps, restrictedSecurityContext, type Step } from '@headway-k8s/jobs';
 import {
   bash,
   CLUSTER_IDENTITY,
@@ -22,8 +22,8 @@ import {
   fixedResources,
 } from '../../cluster-spec/container.js';
 import { childLabels, shortName } from '../../cluster-spec/names.js';
-import { podSpecOf, rayContainerOf, type Cluster } from '../../cluster-spec/spec.js';
-import { createChild } from '../../common/children.js';
+import { podSpecOf, rayContainerOf, type CheckedCluster } from '../../cluster-spec/spec.js';
+import { createOwned } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
 export const AUTOSCALER_COMMAND_VARIABLE = 'KUBERAY_GEN_AUTOSCALER_START_CMD';
@@ -51,11 +51,14 @@ const RULES = [
   { apiGroups: [RayCluster.group], resources: [RayCluster.plural], verbs: ['get', 'patch'] },
 ];
 
-export function autoscalerAccount({ metadata, spec }: Cluster): string {
+export function autoscalerAccount({ metadata, spec }: CheckedCluster): string {
   return podSpecOf(spec.headGroupSpec).serviceAccountName || shortName(metadata.name);
 }
 
-export function autoscalerContainer({ spec }: Cluster, settings: ClusterSettings): Container {
+export function autoscalerContainer(
+  { spec }: CheckedCluster,
+  settings: ClusterSettings,
+): Container {
   const options = spec.autoscalerOptions ?? {};
   const start =
     'ray kuberay-autoscaler --cluster-name $(RAY_CLUSTER_NAME) --cluster-namespace $(RAY_CLUSTER_NAMESPACE)';
@@ -66,7 +69,8 @@ export function autoscalerContainer({ spec }: Cluster, settings: ClusterSettings
     command: options.command?.length ? options.command : bash(settings),
     args: options.args?.length ? options.args : [start],
     resources: options.resources ?? fixedResources('500m', '512Mi'),
-    securityContext: options.securityContext ?? confinementOf(rayContainerOf(spec.headGroupSpec)),
+    securityContext:
+      options.securityContext ?? restrictedSecurityContext(rayContainerOf(spec.headGroupSpec)),
     envFrom: options.envFrom,
     volumeMounts: options.volumeMounts,
     env: [
@@ -82,7 +86,7 @@ export function autoscalerContainer({ spec }: Cluster, settings: ClusterSettings
 /** The wait for a ServiceAccount that a template names, if it does not exist. */
 export function missingAccount(
   view: View,
-  { metadata: { namespace } }: Cluster,
+  { metadata: { namespace } }: CheckedCluster,
   name: string | undefined,
   reason: WaitReason = 'ServiceAccountNotFound',
 ): Outcome | undefined {
@@ -92,27 +96,27 @@ export function missingAccount(
   });
 }
 
-export function keepAutoscalerRights(view: View, cluster: Cluster): Step {
+export function reconcileAutoscalerRbac(view: View, cluster: CheckedCluster): Step {
   if (!cluster.spec.enableInTreeAutoscaling) return {};
   const named = podSpecOf(cluster.spec.headGroupSpec).serviceAccountName;
   const missing = missingAccount(view, cluster, named, 'AutoscalerServiceAccountNotFound');
   if (missing) return { held: missing };
 
   const { namespace } = cluster.metadata;
-  const keep = (kind: Kind, name: string, content = {}): Step => {
+  const createIfMissing = (kind: Kind, name: string, content = {}): Step => {
     if (view.get(kind, { name, namespace })) return {};
     const manifest = { metadata: { name, labels: childLabels(cluster) }, ...content };
-    return { writes: [createChild(cluster, kind, manifest)], held: progressing };
+    return { writes: [createOwned(cluster, kind, manifest)], held: progressing };
   };
   const name = shortName(cluster.metadata.name);
   const account = autoscalerAccount(cluster);
-  const role = keep(Role, name, { rules: RULES });
+  const role = createIfMissing(Role, name, { rules: RULES });
   // The API server refuses a binding to a Role that it cannot find.
   const binding = role.held
     ? {}
-    : keep(RoleBinding, name, {
+    : createIfMissing(RoleBinding, name, {
         roleRef: { apiGroup: RBAC, kind: Role.kind, name },
         subjects: [{ kind: Account.kind, name: account, namespace }],
       });
-  return combineSteps([keep(Account, account), role, binding]);
+  return combineSteps([createIfMissing(Account, account), role, binding]);
 }

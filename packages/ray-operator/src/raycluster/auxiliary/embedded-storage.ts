@@ -18,8 +18,13 @@ import type { Container, Draft, FieldError, Outcome, PodSpec, Use, View } from '
 import type { Step } from '@headway-k8s/jobs';
 import { setVariables } from '../../cluster-spec/container.js';
 import { isEmbedded } from '../../cluster-spec/fault-tolerance.js';
-import { podSpecOf, rayContainerOf, variableOf, type Cluster } from '../../cluster-spec/spec.js';
-import { told } from '../../common/children.js';
+import {
+  podSpecOf,
+  rayContainerOf,
+  variableOf,
+  type CheckedCluster,
+} from '../../cluster-spec/spec.js';
+import { eventOptions } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
 const VOLUME = 'gcs-storage';
@@ -29,7 +34,7 @@ const VARIABLES = [
   { name: 'RAY_gcs_storage_path', value: PATH },
 ];
 const storageOf = (spec: RayClusterSpec) => spec.gcsFaultToleranceOptions?.storage ?? {};
-const claimNameOf = ({ spec, metadata }: Cluster) =>
+const claimNameOf = ({ spec, metadata }: CheckedCluster) =>
   storageOf(spec).claimName || `${metadata.name}-gcs-pvc`;
 
 export function storageUses({ gates }: ClusterSettings): Use[] {
@@ -80,7 +85,11 @@ export function storageErrors(
   ];
 }
 
-export function mountStorage(cluster: Cluster, pod: Draft<PodSpec>, ray: Draft<Container>): void {
+export function mountStorage(
+  cluster: CheckedCluster,
+  pod: Draft<PodSpec>,
+  ray: Draft<Container>,
+): void {
   setVariables(ray, VARIABLES);
   (pod.volumes ??= []).push({
     name: VOLUME,
@@ -114,7 +123,7 @@ function drift(claim: PersistentVolumeClaim, spec: RayClusterSpec): Outcome | un
   return waiting('StorageDiffers', message, { blockers: [blocker(claim)] });
 }
 
-export function keepStorage(view: View, cluster: Cluster): Step {
+export function reconcileStorage(view: View, cluster: CheckedCluster): Step {
   const {
     claimName,
     size = '1Gi',
@@ -139,7 +148,7 @@ export function keepStorage(view: View, cluster: Cluster): Step {
         resources: { requests: { storage: String(size) } },
       },
     };
-    const options = told('Create', 'PVC', `Created PersistentVolumeClaim ${where.name}.`);
+    const options = eventOptions('Create', 'PVC', `Created PersistentVolumeClaim ${where.name}.`);
     return { writes: [create(PersistentVolumeClaim, manifest, options)], held: progressing };
   }
 

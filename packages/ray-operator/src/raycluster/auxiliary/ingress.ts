@@ -3,8 +3,8 @@ import { defineKind, hasLabel, isControlledBy, patch, remove } from '@headway-k8
 import type { KubeObject, Use, View, Write } from '@headway-k8s/core';
 import { headServiceName, identityLabels, shortName } from '../../cluster-spec/names.js';
 import { headPortsOf, PORTS } from '../../cluster-spec/ports.js';
-import type { Cluster } from '../../cluster-spec/spec.js';
-import { createChild, inheritedAnnotations, told } from '../../common/children.js';
+import type { CheckedCluster } from '../../cluster-spec/spec.js';
+import { createOwned, eventOptions, inheritedAnnotations } from '../../common/children.js';
 
 interface Ingress extends KubeObject {
   readonly spec?: {
@@ -28,7 +28,7 @@ export const INGRESS_USE: Use = {
   verbs: ['create', 'patch', 'delete'],
 };
 
-function ingressOf(cluster: Cluster, name: string) {
+function ingressOf(cluster: CheckedCluster, name: string) {
   const {
     host,
     path = '/',
@@ -59,15 +59,17 @@ function ingressOf(cluster: Cluster, name: string) {
 }
 
 /** No Pod waits for it. */
-export function keepIngress(view: View, cluster: Cluster): Write[] {
+export function reconcileIngress(view: View, cluster: CheckedCluster): Write[] {
   const name = shortName(`${cluster.metadata.name}-head-ingress`);
   const found = view.get(Ingress, { ...cluster.metadata, name });
   const own = found && isControlledBy(found, cluster) ? found : undefined;
   if (!cluster.spec.headGroupSpec.enableIngress)
-    return own ? [remove(Ingress, own, told('Delete', 'Ingress', `Deleted Ingress ${name}.`))] : [];
+    return own
+      ? [remove(Ingress, own, eventOptions('Delete', 'Ingress', `Deleted Ingress ${name}.`))]
+      : [];
 
   const { metadata, spec } = ingressOf(cluster, name);
-  if (!own) return [createChild(cluster, Ingress, { metadata, spec })];
+  if (!own) return [createOwned(cluster, Ingress, { metadata, spec })];
   // The cluster's default class, and the notes of an ingress controller, are not ours to remove.
   const ingressClassName = spec.ingressClassName ?? own.spec?.ingressClassName;
   return [
@@ -79,7 +81,7 @@ export function keepIngress(view: View, cluster: Cluster): Write[] {
         for (const [key, value] of Object.entries(metadata.annotations))
           (draft.metadata.annotations ??= {})[key] = value;
       },
-      told('Update', 'Ingress', `Updated Ingress ${name}.`),
+      eventOptions('Update', 'Ingress', `Updated Ingress ${name}.`),
     ),
   ];
 }

@@ -17,12 +17,12 @@ import { combineSteps, type Step } from '@headway-k8s/jobs';
 import Type, { type TProperties } from 'typebox';
 import { childLabels, HEAD_GROUP } from '../../cluster-spec/names.js';
 import { portParam, PORTS } from '../../cluster-spec/ports.js';
-import type { Cluster } from '../../cluster-spec/spec.js';
-import { createChild, told } from '../../common/children.js';
+import type { CheckedCluster } from '../../cluster-spec/spec.js';
+import { createOwned, eventOptions } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
-type Options = NonNullable<RayClusterSpec['networkPolicy']>;
-type Rules = NonNullable<Options['head']>;
+type NetworkPolicyOptions = NonNullable<RayClusterSpec['networkPolicy']>;
+type NetworkPolicyRules = NonNullable<NetworkPolicyOptions['head']>;
 
 const NetworkPolicy = defineKind<KubeObject & { readonly spec?: object }>({
   group: 'networking.k8s.io',
@@ -69,7 +69,7 @@ export function policyErrors(
   if (!options) return [];
   const { mode, head = {}, worker = {}, workerGroups = [] } = options;
   const at = `${path}.networkPolicy`;
-  const rulesErrors = (rules: Rules, of: string) => [
+  const rulesErrors = (rules: NetworkPolicyRules, of: string) => [
     ...schemaErrors(rulesShape, rules).map(({ field, message }) => ({
       field: `${of}.${field}`,
       message,
@@ -122,7 +122,7 @@ function asStored(spec: object): object {
   }) as object;
 }
 
-function submitterRules(cluster: Cluster): object[] {
+function submitterRules(cluster: CheckedCluster): object[] {
   const owner = controllerOf(cluster);
   if (
     owner?.kind !== 'RayJob' ||
@@ -138,16 +138,19 @@ function submitterRules(cluster: Cluster): object[] {
   return [{ from: [{ podSelector: { matchLabels } }], ports: [{ port }] }];
 }
 
-function policiesOf(cluster: Cluster, { mode, head = {}, worker = {}, workerGroups }: Options) {
+function policiesOf(
+  cluster: CheckedCluster,
+  { mode, head = {}, worker = {}, workerGroups }: NetworkPolicyOptions,
+) {
   const mine = { [RayLabel.cluster]: cluster.metadata.name };
-  const fellows = [{ podSelector: { matchLabels: mine } }];
+  const clusterPeers = [{ podSelector: { matchLabels: mine } }];
   const deniesIn = mode !== 'DenyAllEgress';
   const deniesOut = mode !== 'DenyAllIngress';
   const policy = (
     suffix: string,
     group: string,
     selected: Labels,
-    { ingressRules = [], egressRules = [] }: Rules,
+    { ingressRules = [], egressRules = [] }: NetworkPolicyRules,
   ) => ({
     metadata: {
       name: `${cluster.metadata.name}-${suffix}`,
@@ -156,8 +159,8 @@ function policiesOf(cluster: Cluster, { mode, head = {}, worker = {}, workerGrou
     spec: asStored({
       podSelector: { matchLabels: { ...mine, ...selected } },
       policyTypes: [...(deniesIn ? ['Ingress'] : []), ...(deniesOut ? ['Egress'] : [])],
-      ingress: deniesIn ? [{ from: fellows }, ...ingressRules] : [],
-      egress: deniesOut ? [{ to: fellows }, ...egressRules] : [],
+      ingress: deniesIn ? [{ from: clusterPeers }, ...ingressRules] : [],
+      egress: deniesOut ? [{ to: clusterPeers }, ...egressRules] : [],
     }),
   });
   const ingressRules = [...submitterRules(cluster), ...(head.ingressRules ?? [])];
@@ -176,7 +179,11 @@ function policiesOf(cluster: Cluster, { mode, head = {}, worker = {}, workerGrou
 }
 
 /** No Pod is created before its policy. */
-export function keepPolicies(view: View, cluster: Cluster, { gates }: ClusterSettings): Step {
+export function reconcileNetworkPolicies(
+  view: View,
+  cluster: CheckedCluster,
+  { gates }: ClusterSettings,
+): Step {
   if (!gates.RayClusterNetworkPolicy) return {};
   const { networkPolicy: options } = cluster.spec;
   const wanted = options ? policiesOf(cluster, options) : [];
@@ -186,24 +193,24 @@ export function keepPolicies(view: View, cluster: Cluster, { gates }: ClusterSet
       labels: { [RayLabel.cluster]: cluster.metadata.name },
     })
     .filter((policy) => isControlledBy(policy, cluster));
-  const telling = (verb: 'Update' | 'Delete', { metadata }: KubeObject) =>
-    told(verb, NetworkPolicy.kind, `${verb}d NetworkPolicy ${metadata.name}.`);
+  const eventsFor = (verb: 'Update' | 'Delete', { metadata }: KubeObject) =>
+    eventOptions(verb, NetworkPolicy.kind, `${verb}d NetworkPolicy ${metadata.name}.`);
   const stale = owned.filter(
     ({ metadata }) => !wanted.some((one) => one.metadata.name === metadata.name),
   );
   return combineSteps([
-    { writes: stale.map((policy) => remove(NetworkPolicy, policy, telling('Delete', policy))) },
+    { writes: stale.map((policy) => remove(NetworkPolicy, policy, eventsFor('Delete', policy))) },
     ...wanted.map((manifest): Step => {
       const policy = owned.find(({ metadata }) => metadata.name === manifest.metadata.name);
       if (!policy)
-        return { writes: [createChild(cluster, NetworkPolicy, manifest)], held: progressing };
+        return { writes: [createOwned(cluster, NetworkPolicy, manifest)], held: progressing };
       return {
         writes: [
           patch(
             NetworkPolicy,
             policy,
             (draft) => (draft.spec = manifest.spec),
-            telling('Update', policy),
+            eventsFor('Update', policy),
           ),
         ],
       };

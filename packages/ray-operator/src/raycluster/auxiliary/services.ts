@@ -16,8 +16,8 @@ import {
   type NamedCluster,
 } from '../../cluster-spec/names.js';
 import { headPortsOf, servePortsOf } from '../../cluster-spec/ports.js';
-import { isTrue, type Cluster } from '../../cluster-spec/spec.js';
-import { createChild } from '../../common/children.js';
+import { isTrue, type CheckedCluster } from '../../cluster-spec/spec.js';
+import { createOwned } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
 /** All of them, as a cluster's Services have no label in common. */
@@ -60,7 +60,7 @@ export function headServiceOf(cluster: NamedCluster, settings: ClusterSettings):
   };
 }
 
-function workersService({ metadata: { name } }: Cluster): Manifest<Service> {
+function workersService({ metadata: { name } }: CheckedCluster): Manifest<Service> {
   return {
     metadata: { name: `${name}-headless`, labels: { 'ray.io/headless-worker-svc': name } },
     spec: {
@@ -72,7 +72,7 @@ function workersService({ metadata: { name } }: Cluster): Manifest<Service> {
   };
 }
 
-function serveService({ metadata: { name }, spec }: Cluster): Manifest<Service> {
+function serveService({ metadata: { name }, spec }: CheckedCluster): Manifest<Service> {
   const labels = {
     [RayLabel.originName]: name,
     [RayLabel.originKind]: 'RayCluster',
@@ -89,22 +89,22 @@ function serveService({ metadata: { name }, spec }: Cluster): Manifest<Service> 
 }
 
 /** A Service that a person made for this cluster is as good as ours. */
-function serves(service: Service, { metadata }: Cluster): boolean {
+function serves(service: Service, { metadata }: CheckedCluster): boolean {
   const owner = controllerOf(service);
   return owner
     ? owner.uid === metadata.uid
     : service.spec?.selector?.[RayLabel.cluster] === metadata.name;
 }
 
-export function findHeadService(view: View, cluster: Cluster): Service | undefined {
+export function findHeadService(view: View, cluster: CheckedCluster): Service | undefined {
   const service = view.get(Service, { ...cluster.metadata, name: headServiceName(cluster) });
   return service && serves(service, cluster) ? service : undefined;
 }
 
-function keepService(view: View, cluster: Cluster, manifest: Manifest<Service>): Step {
+function reconcileService(view: View, cluster: CheckedCluster, manifest: Manifest<Service>): Step {
   const { name = '' } = manifest.metadata;
   const service = view.get(Service, { ...cluster.metadata, name });
-  if (!service) return { writes: [createChild(cluster, Service, manifest)], held: progressing };
+  if (!service) return { writes: [createOwned(cluster, Service, manifest)], held: progressing };
   if (serves(service, cluster) && !isDeleting(service)) return {};
   const owner = controllerOf(service);
   const state = isDeleting(service)
@@ -117,7 +117,11 @@ function keepService(view: View, cluster: Cluster, manifest: Manifest<Service>):
 }
 
 /** Services are made when they are missing, and never changed. */
-export function keepServices(view: View, cluster: Cluster, settings: ClusterSettings): Step {
+export function reconcileServices(
+  view: View,
+  cluster: CheckedCluster,
+  settings: ClusterSettings,
+): Step {
   const hasSlices = cluster.spec.workerGroupSpecs?.some(({ numOfHosts = 1 }) => numOfHosts > 1);
   const isServing = isTrue(cluster.metadata.annotations?.[RayAnnotation.serveService]);
   const manifests = [
@@ -125,5 +129,5 @@ export function keepServices(view: View, cluster: Cluster, settings: ClusterSett
     ...(hasSlices ? [workersService(cluster)] : []),
     ...(isServing ? [serveService(cluster)] : []),
   ];
-  return combineSteps(manifests.map((manifest) => keepService(view, cluster, manifest)));
+  return combineSteps(manifests.map((manifest) => reconcileService(view, cluster, manifest)));
 }

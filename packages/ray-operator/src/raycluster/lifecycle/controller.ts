@@ -26,10 +26,10 @@ import { INGRESS_USE } from '../auxiliary/ingress.js';
 import { policyUses } from '../auxiliary/network-policy.js';
 import { findHeadService, SERVICE_USE } from '../auxiliary/services.js';
 import { belongsTo, podsOf, RAY_POD_USES } from '../pods/pod-state.js';
-import { departureWait, refusalOf } from '../pods/waits.js';
+import { refusalOf, terminationWait } from '../pods/waits.js';
 import { metadataErrors, specErrors } from '../validation/validate.js';
 import { CLEANUP_FINALIZER, decideCleanup, JOB_USE } from './redis-cleanup.js';
-import { decideRunning, keepCompanions } from './running.js';
+import { decideRunning, reconcileAuxiliary } from './running.js';
 import { clusterControls } from './stalls.js';
 import { ClusterStatusDraft } from './status.js';
 import { isSuspending, resume, suspend } from './suspension.js';
@@ -50,12 +50,12 @@ function decide(stored: RayCluster, view: View, settings: ClusterSettings): Deci
   if (isDeleting(stored))
     return CLEANUP_FINALIZER.isOn(stored)
       ? decideCleanup(view, stored, pods, settings)
-      : { outcome: departureWait(view, pods) ?? settled };
+      : { outcome: terminationWait(view, pods) ?? settled };
 
   const { spec } = readSpec(stored.spec);
   const cluster = spec && { ...stored, spec };
   const invalid = invalidityOf(stored, settings);
-  const pass = cluster && !invalid ? { view, settings, cluster, pods } : undefined;
+  const context = cluster && !invalid ? { view, settings, cluster, pods } : undefined;
   const status = new ClusterStatusDraft(stored, view);
   if (spec) status.size(spec);
   status.observe(pods, cluster && findHeadService(view, cluster));
@@ -63,15 +63,15 @@ function decide(stored: RayCluster, view: View, settings: ClusterSettings): Deci
 
   if (isSuspending(stored, status)) {
     const { outcome, writes: removals } = suspend(view, stored, pods, status, settings);
-    const writes = [...removals, ...((pass && keepCompanions(pass).writes) ?? [])];
+    const writes = [...removals, ...((context && reconcileAuxiliary(context).writes) ?? [])];
     const refusal = refusalOf(view, writes);
     status.fail(refusal ?? invalid, { warn: !refusal });
     return status.decided({ outcome: pods.length > 0 ? outcome : (stopped ?? outcome), writes });
   }
   resume(status);
-  if (pass)
+  if (context)
     return decideRunning(
-      pass,
+      context,
       labelled.filter((pod) => !belongsTo(stored, pod)),
       status,
     );

@@ -18,12 +18,12 @@ import { Finalizer, type Step } from '@headway-k8s/jobs';
 import { bash, fixedResources } from '../../cluster-spec/container.js';
 import { storageNamespaceOf, usesRedis } from '../../cluster-spec/fault-tolerance.js';
 import { CREATOR, shortLabel } from '../../cluster-spec/names.js';
-import { readSpec, type Cluster } from '../../cluster-spec/spec.js';
-import { createChild } from '../../common/children.js';
+import { readSpec, type CheckedCluster } from '../../cluster-spec/spec.js';
+import { createOwned } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 import { removePods } from '../pods/plan.js';
 import { isHead } from '../pods/pod-state.js';
-import { departureWait } from '../pods/waits.js';
+import { terminationWait } from '../pods/waits.js';
 import { defaultAuthMode } from '../template/auth-mode.js';
 import { headPod } from '../template/ray-pod.js';
 
@@ -57,16 +57,16 @@ if not cleanup_redis_storage(
 
 const jobName = ({ metadata }: RayCluster) => shortLabel(`${metadata.name}-redis-cleanup`);
 
-const needsCleanup = ({ spec, metadata }: Cluster, settings: ClusterSettings) =>
+const needsCleanup = ({ spec, metadata }: CheckedCluster, settings: ClusterSettings) =>
   settings.redisCleanup && usesRedis(spec, metadata.annotations);
 
 /** No head writes to Redis before the finalizer is stored. */
-export function keepFinalizer(cluster: Cluster, settings: ClusterSettings): Step {
+export function reconcileFinalizer(cluster: CheckedCluster, settings: ClusterSettings): Step {
   const writes = needsCleanup(cluster, settings) ? CLEANUP_FINALIZER.add(RayCluster, cluster) : [];
   return writes.length > 0 ? { writes, held: progressing } : {};
 }
 
-function cleanupJob(cluster: Cluster, settings: ClusterSettings): Manifest<Job> {
+function cleanupJob(cluster: CheckedCluster, settings: ClusterSettings): Manifest<Job> {
   // A foreground deletion has already taken the autoscaler's ServiceAccount and the token's Secret.
   const mode = cluster.spec.authOptions && ({ mode: 'disabled' } as const);
   const plain = { ...cluster.spec, enableInTreeAutoscaling: false, authOptions: mode };
@@ -87,14 +87,14 @@ function cleanupJob(cluster: Cluster, settings: ClusterSettings): Manifest<Job> 
     [RayLabel.nodeType]: 'redis-cleanup',
     [RayLabel.createdBy]: CREATOR,
   };
-  const marks = { labels, annotations: metadata.annotations };
+  const podMetadata = { labels, annotations: metadata.annotations };
   return {
-    metadata: { name: jobName(cluster), ...marks },
+    metadata: { name: jobName(cluster), ...podMetadata },
     spec: {
       backoffLimit: 0,
       activeDeadlineSeconds: DEADLINE_SECONDS,
       template: {
-        metadata: marks,
+        metadata: podMetadata,
         spec: { ...spec, containers: [cleaner], restartPolicy: 'Never' },
       },
     },
@@ -165,10 +165,13 @@ export function decideCleanup(
   // A head could still write to Redis, and the garbage collector would take a Job made too early.
   if (pods.some(isHead) || finalizers?.includes('foregroundDeletion')) {
     const heads = pods.filter(isHead);
-    return { outcome: departureWait(view, heads.length > 0 ? heads : pods) ?? progressing, writes };
+    return {
+      outcome: terminationWait(view, heads.length > 0 ? heads : pods) ?? progressing,
+      writes,
+    };
   }
   if (view.refusal(Job, name)?.message.includes('because it is being terminated'))
     return giveUp('RedisCleanupFailed', 'No Job can be made in a namespace that is being deleted.');
-  writes.push(createChild(cluster, Job, cleanupJob(cluster, settings), 'RedisCleanupJob'));
+  writes.push(createOwned(cluster, Job, cleanupJob(cluster, settings), 'RedisCleanupJob'));
   return { outcome: progressing, writes };
 }

@@ -2,35 +2,35 @@ import type { RayCluster } from '@headway-k8s/api';
 import { blocker, controllerOf, progressing, settled, waiting } from '@headway-k8s/core';
 import type { Decision, Pod } from '@headway-k8s/core';
 import { combineSteps, type Step } from '@headway-k8s/jobs';
-import { gangWait, keepClusterGang } from '../../scheduling/cluster-gang.js';
-import { keepAuthSecret } from '../auxiliary/auth.js';
-import { keepAutoscalerRights } from '../auxiliary/autoscaler.js';
-import { keepStorage } from '../auxiliary/embedded-storage.js';
-import { keepIngress } from '../auxiliary/ingress.js';
-import { keepPolicies } from '../auxiliary/network-policy.js';
-import { keepServices } from '../auxiliary/services.js';
-import type { Pass } from '../pods/plan.js';
+import { gangWait, reconcileClusterGang } from '../../scheduling/cluster-gang.js';
+import { reconcileAuthSecret } from '../auxiliary/auth.js';
+import { reconcileAutoscalerRbac } from '../auxiliary/autoscaler.js';
+import { reconcileStorage } from '../auxiliary/embedded-storage.js';
+import { reconcileIngress } from '../auxiliary/ingress.js';
+import { reconcileNetworkPolicies } from '../auxiliary/network-policy.js';
+import { reconcileServices } from '../auxiliary/services.js';
+import type { RayClusterContext } from '../pods/plan.js';
 import { isHead, isReadyNow } from '../pods/pod-state.js';
-import { keepPods } from '../pods/reconcile.js';
+import { reconcilePods } from '../pods/reconcile.js';
 import { asWait, isRoutine, podWait, refusalOf } from '../pods/waits.js';
-import { keepFinalizer } from './redis-cleanup.js';
+import { reconcileFinalizer } from './redis-cleanup.js';
 import type { ClusterStatusDraft } from './status.js';
 
 /** What a valid cluster has even while it is suspended. */
-export function keepCompanions({ view, cluster, settings }: Pass): Step {
+export function reconcileAuxiliary({ view, cluster, settings }: RayClusterContext): Step {
   return combineSteps([
-    keepFinalizer(cluster, settings),
-    keepAutoscalerRights(view, cluster),
-    keepAuthSecret(view, cluster),
-    keepServices(view, cluster, settings),
-    keepStorage(view, cluster),
-    keepPolicies(view, cluster, settings),
-    { writes: keepIngress(view, cluster) },
+    reconcileFinalizer(cluster, settings),
+    reconcileAutoscalerRbac(view, cluster),
+    reconcileAuthSecret(view, cluster),
+    reconcileServices(view, cluster, settings),
+    reconcileStorage(view, cluster),
+    reconcileNetworkPolicies(view, cluster, settings),
+    { writes: reconcileIngress(view, cluster) },
   ]);
 }
 
 /** The head Service selects by name, so new workers would join an earlier cluster's head. */
-function rivalHead(others: readonly Pod[]): Step {
+function foreignHead(others: readonly Pod[]): Step {
   const head = others.find(isHead);
   if (!head) return {};
   const message = `Pod ${head.metadata.name} is labelled as this cluster's head, but belongs to another ${controllerOf(head)?.kind ?? ''}.`;
@@ -39,21 +39,21 @@ function rivalHead(others: readonly Pod[]): Step {
 
 /** A cluster that is valid and not suspended. `others` have its labels and another owner. */
 export function decideRunning(
-  pass: Pass,
+  context: RayClusterContext,
   others: readonly Pod[],
   status: ClusterStatusDraft,
 ): Decision<RayCluster> {
-  const { view, cluster, settings, pods } = pass;
-  const companions = combineSteps([
-    keepCompanions(pass),
-    rivalHead(others),
-    keepClusterGang(view, cluster, settings),
+  const { view, cluster, settings, pods } = context;
+  const auxiliary = combineSteps([
+    reconcileAuxiliary(context),
+    foreignHead(others),
+    reconcileClusterGang(view, cluster, settings),
   ]);
-  const upkeep = keepPods(pass, companions.held !== undefined);
-  const writes = [...companions.writes, ...upkeep.writes];
+  const podChanges = reconcilePods(context, auxiliary.held !== undefined);
+  const writes = [...auxiliary.writes, ...podChanges.writes];
 
-  const refusal = refusalOf(view, upkeep.writes) ?? refusalOf(view, companions.writes);
-  const failure = asWait(companions.held) ?? asWait(upkeep.failure);
+  const refusal = refusalOf(view, podChanges.writes) ?? refusalOf(view, auxiliary.writes);
+  const failure = asWait(auxiliary.held) ?? asWait(podChanges.failure);
   // The runtime has an Event of its own for a refusal.
   status.fail(refusal ?? failure, { warn: !refusal });
   const gang = pods.some(({ spec }) => !spec.nodeName)
@@ -86,7 +86,7 @@ export function decideRunning(
 
   const outcome = wait
     ? waiting(wait.reason, wait.message, wait)
-    : (companions.notice ?? (isReady ? settled : progressing));
+    : (auxiliary.notice ?? (isReady ? settled : progressing));
   // A first status that says only "starting" is not worth a write that the next pass would repeat.
   const isPreparing = !cluster.status?.conditions && !refusal && !failure && pods.length === 0;
   return isPreparing ? { outcome, writes } : status.decided({ outcome, writes });

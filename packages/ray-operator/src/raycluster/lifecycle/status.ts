@@ -13,8 +13,8 @@ import { StatusDraft } from '@headway-k8s/jobs';
 import {
   desiredReplicas,
   desiredTotal,
-  leastReplicas,
   membersOf,
+  minReplicasOf,
   workerCount,
 } from '../../cluster-spec/size.js';
 import { headsOf } from '../pods/head.js';
@@ -39,7 +39,7 @@ function sizesOf(spec: RayClusterSpec): RayClusterStatus {
   const total = (resource: string) => desiredTotal(members, (name) => name === resource);
   return {
     desiredWorkerReplicas: unlessZero(workerCount(spec, desiredReplicas)),
-    minWorkerReplicas: unlessZero(workerCount(spec, leastReplicas)),
+    minWorkerReplicas: unlessZero(workerCount(spec, minReplicasOf)),
     maxWorkerReplicas: unlessZero(workerCount(spec, ({ maxReplicas }) => maxReplicas)),
     desiredCPU: total('cpu'),
     desiredMemory: total('memory'),
@@ -56,11 +56,11 @@ function headReadiness(head: Pod | undefined): Pick<Condition, 'status' | 'reaso
     ?.map(({ state }) => state?.waiting ?? state?.terminated)
     .find(Boolean);
   const detail = reason === 'ContainersNotReady' ? stopped : undefined;
-  const word = detail?.reason || reason;
+  const cause = detail?.reason || reason;
   return {
     status: 'False',
     // The API server refuses a reason that is not one word.
-    reason: /^[A-Za-z]\w*$/.test(word) ? word : 'Unknown',
+    reason: /^[A-Za-z]\w*$/.test(cause) ? cause : 'Unknown',
     message: [message, detail?.message].filter(Boolean).join('; '),
   };
 }

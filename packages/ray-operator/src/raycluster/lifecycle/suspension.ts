@@ -4,7 +4,7 @@ import type { Outcome, Pod, View, Write } from '@headway-k8s/core';
 import { releaseClusterGang } from '../../scheduling/cluster-gang.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 import { removePods } from '../pods/plan.js';
-import { departureWait } from '../pods/waits.js';
+import { terminationWait } from '../pods/waits.js';
 import type { ClusterStatusDraft } from './status.js';
 
 /** Once begun, a suspension runs to its end, so that no cluster is half old and half new. */
@@ -34,7 +34,7 @@ export function suspend(
   }
   const left = status.was('RayClusterSuspending') ? pods.filter((pod) => !isDeleting(pod)) : [];
   const writes = removePods(left, 'The cluster is suspended.');
-  return { outcome: departureWait(view, pods) ?? progressing, writes };
+  return { outcome: terminationWait(view, pods) ?? progressing, writes };
 }
 
 export function resume(status: ClusterStatusDraft): void {

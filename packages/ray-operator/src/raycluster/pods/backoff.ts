@@ -1,8 +1,8 @@
 // Pods that die as they start are replaced ever more slowly. The dead Pod stays meanwhile, for its logs.
 import { elapsed, isDeleting, trueCondition, waiting } from '@headway-k8s/core';
 import type { Outcome, Pod, View } from '@headway-k8s/core';
-import { deathOf, isDead, isReady, rayStatusOf } from './pod-state.js';
-import type { Failures } from './record.js';
+import { describeTermination, hasTerminated, isReady, rayStatusOf } from './pod-state.js';
+import type { StartFailures } from './record.js';
 
 /** A Ray node that lasts this long has started well. */
 const STEADY_SECONDS = 60;
@@ -12,8 +12,8 @@ const delayAfter = (count: number) =>
   count < 2 ? 0 : Math.min(5 * 2 ** (count - 2), MAX_DELAY_SECONDS);
 const createdAt = ({ metadata }: Pod) => Date.parse(metadata.creationTimestamp);
 
-function diedYoung(pod: Pod): boolean {
-  if (isDeleting(pod) || !isDead(pod)) return false;
+function failedAtStart(pod: Pod): boolean {
+  if (isDeleting(pod) || !hasTerminated(pod)) return false;
   const ray = rayStatusOf(pod);
   if (!ray || (ray.state?.waiting && ray.restartCount === 0)) return true;
   const { startedAt = '', finishedAt = '' } = ray.state?.terminated ?? {};
@@ -22,9 +22,9 @@ function diedYoung(pod: Pod): boolean {
   return started === 0 || Date.parse(finishedAt) - started < STEADY_SECONDS * 1000;
 }
 
-export interface Backoff {
+export interface GroupBackoff {
   /** To store. */
-  readonly failures: Failures | undefined;
+  readonly failures: StartFailures | undefined;
   /** Dead Pods that must stay for now. */
   readonly kept: ReadonlySet<Pod>;
   readonly wait: Outcome | undefined;
@@ -34,12 +34,12 @@ export interface Backoff {
 export function backoffOf(
   view: View,
   pods: readonly Pod[],
-  stored: Failures | undefined,
+  stored: StartFailures | undefined,
   specHash: () => string,
-): Backoff {
+): GroupBackoff {
   const known = stored && stored.specHash === specHash() ? stored : undefined;
-  const dead = pods.filter(diedYoung);
-  const fresh = dead.find((pod) => createdAt(pod) > (stored?.upTo ?? 0));
+  const terminated = pods.filter(failedAtStart);
+  const fresh = terminated.find((pod) => createdAt(pod) > (stored?.upTo ?? 0));
   const isSteady = (pod: Pod) =>
     isReady(pod) &&
     elapsed(
@@ -52,7 +52,7 @@ export function backoffOf(
         count: (known?.count ?? 0) + 1,
         countedAt: view.now(),
         upTo: pods.reduce((latest, pod) => Math.max(latest, createdAt(pod)), 0),
-        account: deathOf(fresh),
+        account: describeTermination(fresh),
         specHash: specHash(),
       }
     : known && !(pods.length > 0 && pods.every(isSteady))
@@ -68,7 +68,7 @@ export function backoffOf(
   const isFailing = count > 1 && (pods.length === 0 || !pods.every(isReady));
   return {
     failures,
-    kept: new Set(isDue ? [] : dead),
+    kept: new Set(isDue ? [] : terminated),
     wait: isFailing ? waiting('PodsKeepFailing', message) : undefined,
   };
 }

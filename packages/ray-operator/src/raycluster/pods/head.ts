@@ -2,12 +2,12 @@ import type { RayCluster } from '@headway-k8s/api';
 import { isDeleting, type Pod } from '@headway-k8s/core';
 import { specHash } from '../../cluster-spec/spec-hash.js';
 import { backoffOf } from './backoff.js';
-import { removePods, type GroupPlan, type Pass } from './plan.js';
-import { deathOf, isDead, isHead, isReady, isRunning } from './pod-state.js';
+import { removePods, type GroupPlan, type RayClusterContext } from './plan.js';
+import { describeTermination, hasTerminated, isHead, isReady, isRunning } from './pod-state.js';
 import type { GroupRecord } from './record.js';
 
 const rankOf = (pod: Pod) =>
-  isDeleting(pod) ? 4 : isDead(pod) ? 3 : isReady(pod) ? 0 : isRunning(pod) ? 1 : 2;
+  isDeleting(pod) ? 4 : hasTerminated(pod) ? 3 : isReady(pod) ? 0 : isRunning(pod) ? 1 : 2;
 
 /** The one to keep comes first: the healthiest, then the oldest, which workers have joined. */
 export function headsOf(pods: readonly Pod[], { status }: RayCluster): Pod[] {
@@ -21,20 +21,25 @@ export function headsOf(pods: readonly Pod[], { status }: RayCluster): Pod[] {
 }
 
 /** A head is replaced only once it is gone, however long that takes: two would split the cluster. */
-export function planHead({ view, cluster, pods }: Pass, stored: GroupRecord): GroupPlan {
+export function planHead(
+  { view, cluster, pods }: RayClusterContext,
+  stored: GroupRecord,
+): GroupPlan {
   const [head, ...surplus] = headsOf(pods, cluster);
   const { failures, kept, wait } = backoffOf(view, head ? [head] : [], stored.failures, () =>
     specHash(cluster.spec),
   );
   return {
     removals: [
-      ...(head && isDead(head) && !kept.has(head) ? removePods([head], deathOf(head)) : []),
+      ...(head && hasTerminated(head) && !kept.has(head)
+        ? removePods([head], describeTermination(head))
+        : []),
       ...removePods(
         surplus.filter((pod) => !isDeleting(pod)),
         'A cluster has one head.',
       ),
     ],
-    births: head ? [] : [{}],
+    creations: head ? [] : [{}],
     record: { failures },
     failing: wait,
   };

@@ -1,17 +1,17 @@
 import { controllerReference, create, Pod, remove } from '@headway-k8s/core';
 import type { Labels, Outcome, View, Write } from '@headway-k8s/core';
-import type { Cluster } from '../../cluster-spec/spec.js';
-import { told } from '../../common/children.js';
+import type { CheckedCluster } from '../../cluster-spec/spec.js';
+import { eventOptions } from '../../common/children.js';
 import { joinGang } from '../../scheduling/schedulers.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 import type { RayPod } from '../template/ray-pod.js';
 import { isHead } from './pod-state.js';
 import type { GroupRecord } from './record.js';
 
-export interface Pass {
+export interface RayClusterContext {
   readonly view: View;
   readonly settings: ClusterSettings;
-  readonly cluster: Cluster;
+  readonly cluster: CheckedCluster;
   /** The cluster's own. */
   readonly pods: readonly Pod[];
 }
@@ -20,7 +20,7 @@ export interface Pass {
 export interface GroupPlan {
   readonly removals: readonly Write[];
   /** The further labels of each Pod to create. */
-  readonly births: readonly Labels[];
+  readonly creations: readonly Labels[];
   readonly record: GroupRecord;
   /** Set while its Pods keep dying. */
   readonly failing?: Outcome;
@@ -32,7 +32,7 @@ const nounOf = (head: boolean) => (head ? 'HeadPod' : 'WorkerPod');
 export function removePods(pods: readonly Pod[], why: string): Write[] {
   const count = pods.length === 1 ? `Pod ${pods[0]?.metadata.name ?? ''}` : `${pods.length} Pods`;
   return pods.map((pod, index) => {
-    const { announce, refusedAs } = told(
+    const { announce, refusedAs } = eventOptions(
       'Delete',
       nounOf(isHead(pod)),
       `Deleting ${count}. ${why}`,
@@ -42,19 +42,19 @@ export function removePods(pods: readonly Pod[], why: string): Write[] {
 }
 
 export function createPods(
-  { cluster, settings }: Pass,
+  { cluster, settings }: RayClusterContext,
   task: string,
   pod: RayPod,
-  births: readonly Labels[],
+  creations: readonly Labels[],
 ): Write[] {
   joinGang(settings.scheduler, { owner: cluster, cluster: cluster.spec }, task, pod);
-  const { announce, refusedAs } = told(
+  const { announce, refusedAs } = eventOptions(
     'Create',
     nounOf(isHead(pod)),
     `Creating the missing Pods of group ${task}.`,
   );
   const ownerReferences = [controllerReference(cluster)];
-  return births.map((labels, index) => {
+  return creations.map((labels, index) => {
     const metadata = {
       ...pod.metadata,
       ownerReferences,

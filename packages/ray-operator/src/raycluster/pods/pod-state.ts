@@ -48,7 +48,7 @@ export function rayStatusOf({ spec, status }: Pod): ContainerStatus | undefined 
 }
 
 /** Ray has ended in it and will not be restarted, though a sidecar may run on. */
-export function isDead(pod: Pod): boolean {
+export function hasTerminated(pod: Pod): boolean {
   const hasStopped = rayStatusOf(pod)?.state?.terminated !== undefined;
   return hasEnded(pod) || (hasStopped && pod.spec.restartPolicy === 'Never');
 }
@@ -74,7 +74,7 @@ export function isReadyNow(cluster: RayCluster, pods: readonly Pod[]): boolean {
   );
 }
 
-export function deathOf(pod: Pod): string {
+export function describeTermination(pod: Pod): string {
   const { reason, message, initContainerStatuses = [], phase } = pod.status ?? {};
   const init = initContainerStatuses.find(({ state }) => state?.terminated?.exitCode);
   const container = init ?? rayStatusOf(pod);

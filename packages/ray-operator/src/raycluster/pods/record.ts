@@ -28,16 +28,16 @@ const schema = Type.Object({
   groups: Type.Record(Type.String(), groupRecord),
 });
 
-export type Failures = Static<typeof failures>;
+export type StartFailures = Static<typeof failures>;
 export type GroupRecord = Static<typeof groupRecord>;
 /** By `head`, or `worker/<group>`. */
-export type Records = Readonly<Record<string, GroupRecord>>;
+export type GroupRecords = Readonly<Record<string, GroupRecord>>;
 
-export function recordsOf(cluster: RayCluster): Records {
+export function recordsOf(cluster: RayCluster): GroupRecords {
   return ownAnnotation(cluster, ANNOTATION, schema)?.groups ?? {};
 }
 
-export function storeRecords(cluster: RayCluster, records: Records): Write {
+export function storeRecords(cluster: RayCluster, records: GroupRecords): Write {
   const groups = Object.entries(records).filter(([, { failures, forming }]) => failures ?? forming);
   const value = { uid: cluster.metadata.uid, version: 1, groups: Object.fromEntries(groups) };
   return patch(RayCluster, cluster, ({ metadata }) => {

@@ -3,7 +3,7 @@ import { isDeleting, type Labels, type Pod } from '@headway-k8s/core';
 import type { GroupRecord } from './record.js';
 
 /** Pods that come and go together. With one host, that is one Pod. */
-export interface Replica {
+export interface WorkerReplica {
   readonly name: string;
   readonly index: number;
   readonly pods: Pod[];
@@ -17,8 +17,8 @@ export function replicasOf(
   pods: readonly Pod[],
   hosts: number,
   { forming = [] }: GroupRecord,
-): Replica[] {
-  const replicas = new Map<string, Replica>(
+): WorkerReplica[] {
+  const replicas = new Map<string, WorkerReplica>(
     hosts > 1
       ? forming.map(({ name, index }) => [name, { name, index, pods: [], isForming: true }])
       : [],
@@ -37,18 +37,18 @@ const hostsOf = (pods: readonly Pod[]) =>
   new Set(pods.map((pod) => Number(labelOf(pod, RayLabel.hostIndex))));
 
 /** It has each host once, or is on its way to that. */
-export function isWhole({ pods, isForming }: Replica, hosts: number): boolean {
+export function isComplete({ pods, isForming }: WorkerReplica, hosts: number): boolean {
   const distinct = hosts === 1 ? 1 : [...hostsOf(pods)].filter((host) => host < hosts).length;
   return distinct === pods.length && (isForming || distinct === hosts) && !pods.some(isDeleting);
 }
 
 /** The labels of each Pod that a multi-host replica lacks. */
 export function missingHosts(
-  { name, index, pods }: Replica,
+  { name, index, pods }: WorkerReplica,
   hosts: number,
-  most: number,
+  max: number,
 ): Labels[] {
-  return lowestFree(hostsOf(pods), Math.min(hosts - pods.length, most)).map((host) => ({
+  return lowestFree(hostsOf(pods), Math.min(hosts - pods.length, max)).map((host) => ({
     [RayLabel.replicaName]: name,
     [RayLabel.replicaIndex]: String(index),
     [RayLabel.hostIndex]: String(host),

@@ -10,7 +10,7 @@ import {
   type WaitReason,
   type Write,
 } from '@headway-k8s/core';
-import { deathOf, isDead, isHead, isReady } from './pod-state.js';
+import { describeTermination, hasTerminated, isHead, isReady } from './pod-state.js';
 
 export function asWait(outcome: Outcome | undefined): Wait | undefined {
   return outcome?.state === 'waiting' ? outcome : undefined;
@@ -41,13 +41,14 @@ export function refusalOf(view: View, writes: readonly Write[]): Wait | undefine
   return undefined;
 }
 
-export function departureWait(view: View, pods: readonly Pod[]): Outcome | undefined {
-  const leaving = pods.filter(isDeleting);
-  const [first] = leaving;
+export function terminationWait(view: View, pods: readonly Pod[]): Outcome | undefined {
+  const terminating = pods.filter(isDeleting);
+  const [first] = terminating;
   if (!first) return undefined;
   const message = `Pod ${first.metadata.name} is still terminating.`;
   return (
-    podTrouble(view, leaving) ?? waiting('PodTerminating', message, { blockers: [blocker(first)] })
+    podTrouble(view, terminating) ??
+    waiting('PodTerminating', message, { blockers: [blocker(first)] })
   );
 }
 
@@ -55,7 +56,7 @@ function unreadyWait(pods: readonly Pod[]): Outcome | undefined {
   const pod = pods.find((one) => !isDeleting(one) && !isReady(one));
   if (!pod) return undefined;
   const details = { blockers: [blocker(pod)] };
-  if (isDead(pod)) return waiting('PodFailed', deathOf(pod), details);
+  if (hasTerminated(pod)) return waiting('PodFailed', describeTermination(pod), details);
   const container = pod.status?.containerStatuses?.find(({ ready }) => !ready);
   const what = container ? `its container ${container.name} is` : 'it is';
   return waiting('PodNotReady', `Pod ${pod.metadata.name} runs, but ${what} not ready.`, details);
@@ -64,7 +65,7 @@ function unreadyWait(pods: readonly Pod[]): Outcome | undefined {
 /** Why not all of these Pods are ready. Workers wait for the head, so its troubles come first. */
 export function podWait(view: View, pods: readonly Pod[]): Outcome | undefined {
   const waitOf = (some: readonly Pod[]) =>
-    podTrouble(view, some) ?? unreadyWait(some) ?? departureWait(view, some);
+    podTrouble(view, some) ?? unreadyWait(some) ?? terminationWait(view, some);
   const waits = [waitOf(pods.filter(isHead)), waitOf(pods.filter((pod) => !isHead(pod)))];
   return waits.find((wait) => wait?.state === 'waiting' && !isRoutine(wait)) ?? waits.find(Boolean);
 }

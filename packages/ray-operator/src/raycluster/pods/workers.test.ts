@@ -25,8 +25,8 @@ const STATES = {
   },
   pending: { status: { phase: 'Pending' } },
   dead: { status: ended(3600) },
-  stillborn: { status: ended(1) },
-  leaving: { deletionTimestamp: ago(-30), status: { phase: 'Running' } },
+  crashed: { status: ended(1) },
+  terminating: { deletionTimestamp: ago(-30), status: { phase: 'Running' } },
   stuck: { deletionTimestamp: ago(30), status: { phase: 'Running' } },
 };
 
@@ -58,9 +58,9 @@ const podsOf = (text) =>
 
 function plan(pods, { stored = {}, settings, now = NOW, ...options }) {
   const cluster = clusterWith(options);
-  const pass = { view: viewAt(now), settings: settingsWith(settings), cluster, pods };
-  const { removals, births, record, failing } = planWorkers(
-    pass,
+  const context = { view: viewAt(now), settings: settingsWith(settings), cluster, pods };
+  const { removals, creations, record, failing } = planWorkers(
+    context,
     cluster.spec.workerGroupSpecs[0],
     stored,
   );
@@ -70,7 +70,7 @@ function plan(pods, { stored = {}, settings, now = NOW, ...options }) {
       .join('.');
   const steps = [
     ...removals.map(({ target }) => `-${target.metadata.name}`).sort(),
-    ...births.map((labels) => `+${placeOf(labels)}`),
+    ...creations.map((labels) => `+${placeOf(labels)}`),
     ...(record.forming ?? []).map(({ name, index }) => `${name}@${index}`),
   ];
   return { steps: steps.join(' '), record, failing };
@@ -92,8 +92,8 @@ test.each([
   ['leaves a surplus to the autoscaler', '0:ready 1:pending', { ...size(1), ...auto }, ''],
   ['unless the operator may choose', '0:ready 1:pending', { ...size(1), ...auto, settings: { flags: { 'enable-random-pod-delete': 'true' } } }, '-1'],
   ['deletes a dead Pod before it replaces it', '0:dead', size(1), '-0'],
-  ['waits out a grace period', '0:leaving', size(1), ''],
-  ['does not count a leaving Pod as surplus', '0:leaving 1:ready', size(1), ''],
+  ['waits out a grace period', '0:terminating', size(1), ''],
+  ['does not count a terminating Pod as surplus', '0:terminating 1:ready', size(1), ''],
   ['replaces a Pod that outstays it', '0:stuck', size(1), '+0'],
   ['stores a multi-host replica first', '', pairs(1), 'g-fresh@0'],
   ['then makes its missing hosts', '0.1:ready', { ...pairs(1), ...forming }, '+0.0 g-0@0'],
@@ -120,7 +120,7 @@ test('a failed start is stored before its Pods are deleted, and each one doubles
   let stored = {};
   let now = NOW;
   for (const [round, pause] of [0, 5, 10, 20, 40, 80, 160, 300, 300].entries()) {
-    const pods = ['0:stillborn', '1:stillborn'].map((text) => pod(text, { made: 100 - round }));
+    const pods = ['0:crashed', '1:crashed'].map((text) => pod(text, { made: 100 - round }));
     const first = plan(pods, { ...size(2), stored, now });
     stored = first.record;
     expect([first.steps, stored.failures.count, first.failing?.reason]).toEqual([
@@ -141,7 +141,7 @@ test('a failed start is stored before its Pods are deleted, and each one doubles
 test.each([
   ['ready', '0:ready', true],
   ['ready', '0:ready 1:pending', true],
-  ['ready', '0:leaving', false],
+  ['ready', '0:terminating', false],
   ['ready', '', false],
   ['dead', '0:ready', false],
 ])(
@@ -155,7 +155,7 @@ test.each([
 );
 
 test('whichever of its writes are lost, a group ends with exactly its replicas, each whole', () => {
-  const state = fc.constantFrom('ready', 'pending', 'dead', 'leaving', 'stuck');
+  const state = fc.constantFrom('ready', 'pending', 'dead', 'terminating', 'stuck');
   const count = (max) => fc.integer({ min: 0, max });
   const lost = fc.array(fc.boolean(), { maxLength: 30 });
   const converges = (replicas, numOfHosts, found, losses) => {
@@ -170,12 +170,12 @@ test('whichever of its writes are lost, a group ends with exactly its replicas, 
     const view = { ...viewAt(NOW), random: () => `new${serial++}` };
     const step = () =>
       planWorkers({ view, settings, cluster, pods }, cluster.spec.workerGroupSpecs[0], stored);
-    for (let pass = 0; pass < 40; pass++) {
-      const { removals, births, record } = step();
+    for (let context = 0; context < 40; context++) {
+      const { removals, creations, record } = step();
       const gone = removals.filter(isStored).map(({ target }) => target);
       if (isStored()) stored = record;
       pods = pods.filter((one) => !gone.includes(one) && !one.metadata.deletionTimestamp);
-      for (const labels of births.filter(isStored)) {
+      for (const labels of creations.filter(isStored)) {
         const born = pod('0:ready');
         Object.assign(born.metadata, { name: `new-${serial++}` });
         Object.assign(born.metadata.labels, labels);
@@ -190,7 +190,7 @@ test('whichever of its writes are lost, a group ends with exactly its replicas, 
       replicas * numOfHosts,
       replicas * numOfHosts,
     ]);
-    expect(step()).toEqual({ removals: [], births: [], record: {} });
+    expect(step()).toEqual({ removals: [], creations: [], record: {} });
   };
   const settings = settingsWith();
   const found = fc.array(fc.tuple(count(3), count(2), state), { maxLength: 8 });

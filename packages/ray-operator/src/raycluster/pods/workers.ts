@@ -4,20 +4,26 @@ import { shortLabel } from '../../cluster-spec/names.js';
 import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
 import { specHash } from '../../cluster-spec/spec-hash.js';
 import { backoffOf } from './backoff.js';
-import { removePods, type GroupPlan, type Pass } from './plan.js';
-import { deathOf, isDead, isReady, isRunning, workersOf } from './pod-state.js';
+import { removePods, type GroupPlan, type RayClusterContext } from './plan.js';
+import { describeTermination, hasTerminated, isReady, isRunning, workersOf } from './pod-state.js';
 import type { GroupRecord } from './record.js';
-import { isWhole, lowestFree, missingHosts, replicasOf, type Replica } from './replicas.js';
+import {
+  isComplete,
+  lowestFree,
+  missingHosts,
+  replicasOf,
+  type WorkerReplica,
+} from './replicas.js';
 
 /** A pass sends no more writes than this. */
-const MAX_BIRTHS = 250;
+const MAX_CREATIONS = 250;
 /** Bounds the record. */
 const MAX_FORMING = 32;
 /** A Pod that outlives its grace period by this much gives up its place. */
 const TEARDOWN_SECONDS = 5;
 
-function whyDoomed(
-  replica: Replica,
+function deletionReason(
+  replica: WorkerReplica,
   hosts: number,
   named: ReadonlySet<string>,
   kept: ReadonlySet<Pod>,
@@ -25,19 +31,19 @@ function whyDoomed(
   const { pods } = replica;
   if (pods.some(({ metadata }) => named.has(metadata.name)))
     return 'The group asks for it in workersToDelete.';
-  const dead = pods.find((pod) => isDead(pod) && !isDeleting(pod));
-  if (dead && !pods.some((pod) => kept.has(pod))) return deathOf(dead);
-  return isWhole(replica, hosts) ? undefined : `Replica ${replica.name} is no longer whole.`;
+  const terminated = pods.find((pod) => hasTerminated(pod) && !isDeleting(pod));
+  if (terminated && !pods.some((pod) => kept.has(pod))) return describeTermination(terminated);
+  return isComplete(replica, hosts) ? undefined : `Replica ${replica.name} is no longer whole.`;
 }
 
 /** The lowest goes first when a group shrinks. */
-function worthOf({ pods }: Replica, hosts: number): number {
-  if (pods.length < hosts || pods.some(isDead)) return 0;
+function healthRank({ pods }: WorkerReplica, hosts: number): number {
+  if (pods.length < hosts || pods.some(hasTerminated)) return 0;
   return pods.every(isReady) ? 3 : pods.every(isRunning) ? 2 : 1;
 }
 
 export function planWorkers(
-  { view, settings, cluster, pods: all }: Pass,
+  { view, settings, cluster, pods: all }: RayClusterContext,
   group: WorkerGroupSpec,
   stored: GroupRecord,
 ): GroupPlan {
@@ -50,36 +56,39 @@ export function planWorkers(
   );
 
   const named = new Set(group.scaleStrategy?.workersToDelete);
-  const doomed = new Map<Replica, string>();
+  const toDelete = new Map<WorkerReplica, string>();
   const replicas = replicasOf(pods, hosts, stored);
   for (const replica of replicas) {
-    const why = whyDoomed(replica, hosts, named, backoff.kept);
-    if (why) doomed.set(replica, why);
+    const why = deletionReason(replica, hosts, named, backoff.kept);
+    if (why) toDelete.set(replica, why);
   }
-  const standing = replicas.filter((replica) => !doomed.has(replica));
+  const remaining = replicas.filter((replica) => !toDelete.has(replica));
   // Only the autoscaler knows which workers are idle.
   const mayChoose = !cluster.spec.enableInTreeAutoscaling || settings.deleteSurplus;
   // A create that lands after it was given up on leaves two replicas with one index.
-  const holders = new Map(standing.map((replica) => [replica.index, replica]));
-  const isTwin = (replica: Replica) => Number(holders.get(replica.index) !== replica);
-  const surplus = standing
-    .filter((replica) => mayChoose || worthOf(replica, hosts) === 0)
+  const holders = new Map(remaining.map((replica) => [replica.index, replica]));
+  const isDuplicate = (replica: WorkerReplica) => Number(holders.get(replica.index) !== replica);
+  const surplus = remaining
+    .filter((replica) => mayChoose || healthRank(replica, hosts) === 0)
     .sort(
-      (a, b) => worthOf(a, hosts) - worthOf(b, hosts) || isTwin(b) - isTwin(a) || b.index - a.index,
+      (a, b) =>
+        healthRank(a, hosts) - healthRank(b, hosts) ||
+        isDuplicate(b) - isDuplicate(a) ||
+        b.index - a.index,
     )
-    .slice(0, Math.max(standing.length - desired, 0));
+    .slice(0, Math.max(remaining.length - desired, 0));
   for (const replica of surplus)
-    doomed.set(replica, `Group ${group.groupName} has more than it needs.`);
+    toDelete.set(replica, `Group ${group.groupName} has more than it needs.`);
 
   const isOverdue = ({ metadata }: Pod) =>
     elapsed(view, metadata.deletionTimestamp, TEARDOWN_SECONDS);
   const placed = replicas.filter(
-    (replica) => !doomed.has(replica) || !replica.pods.every(isOverdue),
+    (replica) => !toDelete.has(replica) || !replica.pods.every(isOverdue),
   );
   const forming = replicas.filter(
-    (one) => one.isForming && !doomed.has(one) && one.pods.length < hosts,
+    (one) => one.isForming && !toDelete.has(one) && one.pods.length < hosts,
   );
-  const room = hosts > 1 ? MAX_FORMING - forming.length : MAX_BIRTHS;
+  const room = hosts > 1 ? MAX_FORMING - forming.length : MAX_CREATIONS;
   const indexes = lowestFree(
     new Set(placed.map(({ index }) => index)),
     Math.min(desired - placed.length, room),
@@ -95,18 +104,18 @@ export function planWorkers(
   const toForm = [...forming.map(({ name, index }) => ({ name, index })), ...begun];
 
   const byCause = new Map<string, Pod[]>();
-  for (const [{ pods }, why] of doomed) {
+  for (const [{ pods }, why] of toDelete) {
     const alike = byCause.get(why) ?? [];
     alike.push(...pods.filter((pod) => !isDeleting(pod)));
     byCause.set(why, alike);
   }
   return {
     removals: [...byCause].flatMap(([why, pods]) => removePods(pods, why)),
-    births:
+    creations:
       hosts > 1
         ? forming
-            .flatMap((replica) => missingHosts(replica, hosts, MAX_BIRTHS))
-            .slice(0, MAX_BIRTHS)
+            .flatMap((replica) => missingHosts(replica, hosts, MAX_CREATIONS))
+            .slice(0, MAX_CREATIONS)
         : indexes.map((index): Record<string, string> =>
             isIndexed ? { [RayLabel.replicaIndex]: String(index) } : {},
           ),

@@ -25,20 +25,20 @@ function cleanup(main, spec) {
   return job.manifest.spec.template.spec.containers[0];
 }
 
-function createdBy(scene, kind) {
-  return scene.decide().writes.find((one) => one.verb === 'create' && one.kind.kind === kind)
+function createdBy(fixture, kind) {
+  return fixture.decide().writes.find((one) => one.verb === 'create' && one.kind.kind === kind)
     .manifest;
 }
 
 function submitter(main, spec) {
-  const scene = runningJob();
+  const fixture = runningJob();
   const containers = [{ name: 'submit', image: 'ray', ...main }];
-  Object.assign(scene.job.spec, {
+  Object.assign(fixture.job.spec, {
     submissionMode: 'K8sJobMode',
     submitterPodTemplate: { spec: { restartPolicy: 'Never', containers } },
   });
-  Object.assign(scene.cluster.spec, spec);
-  return createdBy(scene, 'Job').spec.template.spec.containers[0];
+  Object.assign(fixture.cluster.spec, spec);
+  return createdBy(fixture, 'Job').spec.template.spec.containers[0];
 }
 
 const CONTAINERS = {
@@ -105,11 +105,11 @@ describe.each(Object.entries(CONTAINERS))('the auth mode of the %s container', (
 });
 
 test('a sidecar submitter has auth disabled', () => {
-  const scene = runningJob();
-  scene.job.spec.submissionMode = 'SidecarMode';
-  scene.enter('Initializing');
-  scene.remove(scene.cluster, scene.service, scene.head);
-  const { containers } = createdBy(scene, 'RayCluster').spec.headGroupSpec.template.spec;
+  const fixture = runningJob();
+  fixture.job.spec.submissionMode = 'SidecarMode';
+  fixture.enter('Initializing');
+  fixture.remove(fixture.cluster, fixture.service, fixture.head);
+  const { containers } = createdBy(fixture, 'RayCluster').spec.headGroupSpec.template.spec;
   expect(modeIn(containers[1])).toBe('disabled');
 });
 

@@ -31,8 +31,8 @@ import {
   isTrue,
   originKindOf,
   podSpecOf,
-  type Cluster,
-  type Group,
+  type CheckedCluster,
+  type GroupSpec,
 } from '../../cluster-spec/spec.js';
 import { KUBERAY_VERSION } from '../../cluster-spec/version.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
@@ -53,18 +53,18 @@ export interface RayPod {
   spec: Draft<PodSpec>;
 }
 
-interface Build {
-  readonly cluster: Cluster;
+interface PodBuild {
+  readonly cluster: CheckedCluster;
   readonly settings: ClusterSettings;
   readonly type: NodeType;
   readonly pod: RayPod;
   readonly ray: Draft<Container>;
 }
 
-const gcsPortOf = ({ spec }: Cluster) =>
+const gcsPortOf = ({ spec }: CheckedCluster) =>
   spec.headGroupSpec.rayStartParams?.['port'] ?? String(PORTS['gcs-server']);
 
-function begin(cluster: Cluster, settings: ClusterSettings, group: Group): Build {
+function begin(cluster: CheckedCluster, settings: ClusterSettings, group: GroupSpec): PodBuild {
   const [type, groupName] =
     'groupName' in group ? (['worker', group.groupName] as const) : (['head', HEAD_GROUP] as const);
   const { labels, annotations, finalizers } = draftOf(group.template.metadata ?? {});
@@ -101,7 +101,7 @@ function begin(cluster: Cluster, settings: ClusterSettings, group: Group): Build
   };
 }
 
-function authenticate({ cluster, pod }: Build, container: Draft<Container>): void {
+function authenticate({ cluster, pod }: PodBuild, container: Draft<Container>): void {
   defaultVariables(container, authEnvironment(cluster));
   const isMounted = container.volumeMounts?.some(({ name }) => name === 'ray-token');
   if (!cluster.spec.authOptions?.enableK8sTokenAuth || isMounted) return;
@@ -110,7 +110,7 @@ function authenticate({ cluster, pod }: Build, container: Draft<Container>): voi
   mount(pod.spec, container, { name: 'ray-token', projected }, at);
 }
 
-function describeNode({ cluster, settings, type, pod, ray }: Build, start: string): void {
+function describeNode({ cluster, settings, type, pod, ray }: PodBuild, start: string): void {
   const host = headHost(cluster, settings);
   const port = gcsPortOf(cluster);
   const head = [
@@ -136,7 +136,7 @@ function describeNode({ cluster, settings, type, pod, ray }: Build, start: strin
   defaultVariables(ray, [{ name: 'RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE', value: '1' }]);
 }
 
-function finish(build: Build, params: Labels): RayPod {
+function finish(build: PodBuild, params: Labels): RayPod {
   const { cluster, settings, type, pod, ray } = build;
   authenticate(build, ray);
   if (!ray.ports?.some(({ name }) => name === 'metrics'))
@@ -162,7 +162,7 @@ function finish(build: Build, params: Labels): RayPod {
   return pod;
 }
 
-function addAutoscaler(build: Build): Draft<Container> {
+function addAutoscaler(build: PodBuild): Draft<Container> {
   const { cluster, settings, pod, ray } = build;
   const autoscaler = draftOf(autoscalerContainer(cluster, settings));
   authenticate(build, autoscaler);
@@ -175,7 +175,7 @@ function addAutoscaler(build: Build): Draft<Container> {
   return autoscaler;
 }
 
-export function headPod(cluster: Cluster, settings: ClusterSettings): RayPod {
+export function headPod(cluster: CheckedCluster, settings: ClusterSettings): RayPod {
   const { spec, metadata } = cluster;
   const build = begin(cluster, settings, spec.headGroupSpec);
   const { pod, ray } = build;
@@ -204,7 +204,7 @@ export function headPod(cluster: Cluster, settings: ClusterSettings): RayPod {
 }
 
 export function workerPod(
-  cluster: Cluster,
+  cluster: CheckedCluster,
   settings: ClusterSettings,
   group: WorkerGroupSpec,
 ): RayPod {

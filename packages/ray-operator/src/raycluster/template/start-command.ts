@@ -2,7 +2,7 @@
 import { isGpu, ONE, parseQuantity, type Container, type Labels } from '@headway-k8s/core';
 import type { NodeType } from '../../cluster-spec/names.js';
 import { AGENT_PORT } from '../../cluster-spec/ports.js';
-import { rayContainerOf, type Group } from '../../cluster-spec/spec.js';
+import { rayContainerOf, type GroupSpec } from '../../cluster-spec/spec.js';
 
 /** The other flags that take `true` or `false` are switches. */
 const TAKES_BOOLEAN = ['log-color', 'include-dashboard', 'include-log-monitor'];
@@ -31,7 +31,7 @@ function flagFor(resource: string): string | undefined {
   return name === 'cpu' ? 'num-cpus' : name === 'memory' ? 'memory' : undefined;
 }
 
-function groupParams({ resources, labels }: Group): Labels {
+function groupParams({ resources, labels }: GroupSpec): Labels {
   const params: Record<string, string> = {};
   const custom: [string, number][] = [];
   for (const [name, quantity] of sorted(resources)) {
@@ -80,7 +80,7 @@ function acceleratorParam({ resources }: Container, param = '{}'): Labels {
 }
 
 /** `defaults` give way to the group's own flags, and `forced` do not. */
-export function startParams(group: Group, defaults: Labels, forced: Labels): Labels {
+export function startParams(group: GroupSpec, defaults: Labels, forced: Labels): Labels {
   const container = rayContainerOf(group);
   const params: Labels = {
     'metrics-export-port': '8080',

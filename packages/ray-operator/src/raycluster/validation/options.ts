@@ -2,7 +2,7 @@
 import { RayAnnotation, type RayClusterSpec } from '@headway-k8s/api';
 import { errorIf, isDnsSubdomain, type FieldError, type Labels } from '@headway-k8s/core';
 import { isFaultTolerant } from '../../cluster-spec/fault-tolerance.js';
-import { podSpecOf, rayContainerOf, variableOf, type Group } from '../../cluster-spec/spec.js';
+import { podSpecOf, rayContainerOf, variableOf, type GroupSpec } from '../../cluster-spec/spec.js';
 import { isAtLeast } from '../../cluster-spec/version.js';
 import { AUTOSCALER_COMMAND_VARIABLE, AUTOSCALER_V2_VARIABLE } from '../auxiliary/autoscaler.js';
 
@@ -31,7 +31,7 @@ export function autoscalerErrors(spec: RayClusterSpec, path: string): FieldError
   const asksForV2 = variable?.value === '1' || variable?.value === 'true';
   const isV2 = options.version === 'v2' || asksForV2;
   const needsV2 = 'needs autoscalerOptions.version v2';
-  const restartErrors = (group: Group, at: string) =>
+  const restartErrors = (group: GroupSpec, at: string) =>
     errorIf(
       isOn && options.version === 'v2' && (podSpecOf(group).restartPolicy || 'Never') !== 'Never',
       `${at}.template.spec.restartPolicy`,

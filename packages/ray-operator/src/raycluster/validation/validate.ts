@@ -18,7 +18,7 @@ import { sizeLimitErrors } from '@headway-k8s/jobs';
 import { nameErrors } from '../../cluster-spec/names.js';
 import { servePortsOf } from '../../cluster-spec/ports.js';
 import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
-import { isTrue, originKindOf, readSpec, type Group } from '../../cluster-spec/spec.js';
+import { isTrue, originKindOf, readSpec, type GroupSpec } from '../../cluster-spec/spec.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 import { sharesToken } from '../auxiliary/auth.js';
 import { storageErrors } from '../auxiliary/embedded-storage.js';
@@ -45,7 +45,7 @@ const MAX_NAME_LENGTH = 53;
 const RESOURCE_PARAMS = ['num-cpus', 'num-gpus', 'memory', 'resources'];
 
 function groupErrors(
-  { rayStartParams = {}, resources = {}, labels = {} }: Group,
+  { rayStartParams = {}, resources = {}, labels = {} }: GroupSpec,
   path: string,
 ): FieldError[] {
   const hasResources = Object.keys(resources).length > 0;

@@ -10,12 +10,12 @@ import { isControlledBy } from '@headway-k8s/core';
 import type { Decision, FieldError, Pod, View } from '@headway-k8s/core';
 import { podsOf } from '../../raycluster/pods/pod-state.js';
 import type { JobSettings } from '../../settings/job.js';
-import { modeOf, readJobSpec, selectedCluster, type Mode } from '../spec/request.js';
+import { modeOf, readJobSpec, selectedCluster, type SubmissionMode } from '../spec/request.js';
 import { jobErrors } from '../spec/validate.js';
-import { headOf, NO_HEAD, type Head } from './head.js';
+import { headOf, NO_HEAD, type ClusterHead } from './head.js';
 import { jobSubmitter, sidecarSubmitter, type Submitter } from './submitter.js';
 
-export type State =
+export type JobDeploymentStatus =
   | 'New'
   | 'Initializing'
   | 'Waiting'
@@ -27,25 +27,25 @@ export type State =
   | 'Failed'
   | 'ValidationFailed';
 
-export type Step = Decision<RayJob>;
+export type RayJobDecision = Decision<RayJob>;
 
 export interface Attempt {
   readonly job: RayJob;
   readonly spec: RayJobSpec;
   readonly status: RayJobStatus;
-  readonly state: State;
+  readonly state: JobDeploymentStatus;
   readonly errors: readonly FieldError[];
-  readonly mode: Mode;
+  readonly mode: SubmissionMode;
   /** Both are empty until they are chosen. */
   readonly jobId: string;
   readonly clusterName: string;
   readonly ownsCluster: boolean;
   readonly cluster: RayCluster | undefined;
   readonly pods: readonly Pod[];
-  readonly head: Head;
+  readonly head: ClusterHead;
   readonly submitter: Submitter | undefined;
   /** Whether Ray has ever reported the job. */
-  readonly wasSeen: boolean;
+  readonly wasReported: boolean;
   readonly view: View;
   readonly settings: JobSettings;
 }
@@ -53,8 +53,8 @@ export interface Attempt {
 /** Of the random part of a job id and of a cluster's name. */
 export const SUFFIX_LENGTH = 5;
 
-function stateOf({ status }: RayJob): State {
-  return (status?.jobDeploymentStatus || 'New') as State;
+function stateOf({ status }: RayJob): JobDeploymentStatus {
+  return (status?.jobDeploymentStatus || 'New') as JobDeploymentStatus;
 }
 
 /** An edit does not reach an attempt under way, so its cluster is believed before the spec. */
@@ -87,7 +87,7 @@ export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attem
     pods,
     head,
     submitter: mode === 'SidecarMode' ? sidecarSubmitter(head.pod) : jobSubmitter(view, job),
-    wasSeen: Boolean(status.jobStatus),
+    wasReported: Boolean(status.jobStatus),
     view,
     settings,
   };

@@ -6,16 +6,16 @@ import { dashboardPortOf } from '../../cluster-spec/ports.js';
 import { isTrue, readSpec } from '../../cluster-spec/spec.js';
 import { dashboardBase } from '../../dashboard/route.js';
 import { headServiceOf } from '../../raycluster/auxiliary/services.js';
-import { belongsTo, isDead, isHead, rayStatusOf } from '../../raycluster/pods/pod-state.js';
+import { belongsTo, hasTerminated, isHead, rayStatusOf } from '../../raycluster/pods/pod-state.js';
 import type { JobSettings } from '../../settings/job.js';
 
-export interface Head {
+export interface ClusterHead {
   /** The one that runs, or else one that did or will. */
   readonly pod?: Pod;
   /** Set while Ray runs in it. Another start of Ray has another id. */
   readonly run?: { readonly id: string; readonly startedAt: string };
   /** Whether a new head knows the jobs of the last. */
-  readonly remembers: boolean;
+  readonly faultTolerant: boolean;
   /** The head Service as the spec has it. */
   readonly service?: Manifest<Service>;
   /** Why there is no way to the dashboard, if there is none. */
@@ -26,7 +26,7 @@ export interface Head {
   readonly base?: string;
 }
 
-export const NO_HEAD: Head = { remembers: false };
+export const NO_HEAD: ClusterHead = { faultTolerant: false };
 
 /** Only the stored Service is believed, so that no spec can point the operator's calls elsewhere. */
 function findDashboard(view: View, cluster: NamedCluster) {
@@ -39,9 +39,9 @@ function findDashboard(view: View, cluster: NamedCluster) {
   return dashboardPortOf(service) ?? `the head Service ${name} has no port named dashboard`;
 }
 
-const isAlive = (pod: Pod) => !isDead(pod) && !isDeleting(pod);
+const isAlive = (pod: Pod) => !hasTerminated(pod) && !isDeleting(pod);
 
-function runOf(pod: Pod | undefined): Head['run'] {
+function runOf(pod: Pod | undefined): ClusterHead['run'] {
   const { state, restartCount = 0 } = (pod && isAlive(pod) ? rayStatusOf(pod) : undefined) ?? {};
   const startedAt = state?.running?.startedAt;
   return pod && startedAt ? { id: `${pod.metadata.uid}/${restartCount}`, startedAt } : undefined;
@@ -52,15 +52,15 @@ export function headOf(
   cluster: RayCluster,
   pods: readonly Pod[],
   settings: JobSettings,
-): Head {
+): ClusterHead {
   const { metadata } = cluster;
   const heads = pods.filter((pod) => isHead(pod) && belongsTo(cluster, pod));
   const pod = heads.find(runOf) ?? heads.find(isAlive) ?? heads[0];
   const { spec } = readSpec(cluster.spec);
-  const remembers =
+  const faultTolerant =
     spec?.gcsFaultToleranceOptions !== undefined ||
     isTrue(metadata.annotations?.[RayAnnotation.faultTolerance]);
-  const head = { pod, run: runOf(pod), remembers };
+  const head = { pod, run: runOf(pod), faultTolerant };
   const named = { metadata, spec };
   const dashboard = findDashboard(view, named);
   if (typeof dashboard === 'string') return { ...head, fault: dashboard };
@@ -75,7 +75,7 @@ export function headOf(
     host,
     port: isDirect ? targetPort : port,
     // An ended Pod's address may be another's by now.
-    podIP: pod && !isDead(pod) ? pod.status?.podIP : undefined,
+    podIP: pod && !hasTerminated(pod) ? pod.status?.podIP : undefined,
   });
   return {
     ...head,

@@ -6,21 +6,21 @@ import { AUTH_TOKEN_KEY, authSecretName } from '../../raycluster/auxiliary/auth.
 import { isJobId } from '../spec/request.js';
 import type { Attempt } from './attempt.js';
 
-export type Word =
+export type JobLookup =
   /** No answer has come yet. One will, within the dashboard's timeout. */
-  | { readonly says: 'nothing'; readonly job?: undefined }
+  | { readonly state: 'unanswered'; readonly job?: undefined }
   /** Without `address`, no question could be sent. */
   | {
-      readonly says: 'error';
+      readonly state: 'error';
       readonly job?: undefined;
       readonly error: string;
       readonly address?: JobAddress;
     }
-  | { readonly says: 'unknown'; readonly job?: undefined; readonly address: JobAddress }
-  | { readonly says: 'running' | 'ended'; readonly job: JobReport; readonly address: JobAddress };
+  | { readonly state: 'notFound'; readonly job?: undefined; readonly address: JobAddress }
+  | { readonly state: 'running' | 'ended'; readonly job: JobReport; readonly address: JobAddress };
 
-const NOTHING: Word = { says: 'nothing' };
-const cannotAsk = (error: string): Word => ({ says: 'error', error });
+const UNANSWERED: JobLookup = { state: 'unanswered' };
+const cannotAsk = (error: string): JobLookup => ({ state: 'error', error });
 
 /** Without the token Ray is asked all the same, so that its refusal is what wakes the job. */
 function tokenOf({ cluster, view, settings }: Attempt): { token?: string; lack?: string } {
@@ -35,18 +35,18 @@ function tokenOf({ cluster, view, settings }: Attempt): { token?: string; lack?:
   return { lack: `, and there is no Secret ${name} with the key ${AUTH_TOKEN_KEY}` };
 }
 
-function wordOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): Word {
-  if (!reading.ok) return { says: 'error', error: `${reading.error}${lack}`, address };
+function lookupOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): JobLookup {
+  if (!reading.ok) return { state: 'error', error: `${reading.error}${lack}`, address };
   const { job } = reading.answer;
-  if (!job) return { says: 'unknown', address };
-  return { says: isFinal(job.status) ? 'ended' : 'running', job, address };
+  if (!job) return { state: 'notFound', address };
+  return { state: isFinal(job.status) ? 'ended' : 'running', job, address };
 }
 
 /**
  * The answer is to a question asked after all that the attempt shows of its head and its submitter,
  * and after the time `after`, if one is given.
  */
-export function askRay(attempt: Attempt, after?: number): Word {
+export function lookUpJob(attempt: Attempt, after?: number): JobLookup {
   const { head, cluster, jobId: id, submitter, view, settings } = attempt;
   if (!head.base) return cannotAsk(head.fault ?? 'there is no cluster');
   if (!isJobId(id)) return cannotAsk(`${JSON.stringify(id)} is not a job id`);
@@ -54,17 +54,17 @@ export function askRay(attempt: Attempt, after?: number): Word {
   const since = [head.run?.id, submitter?.job?.metadata.uid, submitter?.exit !== undefined];
   const address = { base: head.base, cluster: cluster?.metadata.uid ?? '', id, token, since };
   const reading = view.poll(settings.source, questionOf(address), { askedAfter: after });
-  if (!reading || reading.askedAt < (after ?? 0)) return NOTHING;
-  return wordOf(reading, address, lack);
+  if (!reading || reading.askedAt < (after ?? 0)) return UNANSWERED;
+  return lookupOf(reading, address, lack);
 }
 
 /** Whether Ray may have the job by now. */
-export function isUnderWay({ state, submitter, wasSeen }: Attempt): boolean {
-  return state === 'Running' || wasSeen || Boolean(submitter?.hasStarted);
+export function mayBeSubmitted({ state, submitter, wasReported }: Attempt): boolean {
+  return state === 'Running' || wasReported || Boolean(submitter?.hasStarted);
 }
 
-/** As `askRay`, but Ray is left alone before the job can be there, and once its end is stored. */
-export function rayWord(attempt: Attempt, after?: number): Word | undefined {
-  const isOpen = attempt.cluster && isUnderWay(attempt) && !isFinal(attempt.status.jobStatus);
-  return isOpen ? askRay(attempt, after) : undefined;
+/** As `lookUpJob`, but Ray is left alone before the job can be there, and once its end is stored. */
+export function lookUpIfActive(attempt: Attempt, after?: number): JobLookup | undefined {
+  const isOpen = attempt.cluster && mayBeSubmitted(attempt) && !isFinal(attempt.status.jobStatus);
+  return isOpen ? lookUpJob(attempt, after) : undefined;
 }

@@ -24,7 +24,7 @@ export interface SubmitterExit {
   readonly failed: boolean;
   readonly at: string | undefined;
   /** Completes "The submitter ...". */
-  readonly account: string;
+  readonly description: string;
 }
 
 export interface Submitter {
@@ -59,10 +59,10 @@ export function jobSubmitter(view: View, owner: RayJob): Submitter | undefined {
   const { conditions } = job.status ?? {};
   const failure = trueCondition(conditions, 'Failed');
   const end = failure ?? trueCondition(conditions, 'Complete');
-  const account = failure
+  const description = failure
     ? `failed${lastExit(podsOfJob(view, owner, job))} (${failure.reason ?? ''}: ${failure.message ?? ''})`
     : 'completed';
-  const exit = end && { failed: Boolean(failure), at: end.lastTransitionTime, account };
+  const exit = end && { failed: Boolean(failure), at: end.lastTransitionTime, description };
   return { job, hasStarted: true, exit };
 }
 
@@ -76,13 +76,13 @@ export function sidecarSubmitter(head: Pod | undefined): Submitter | undefined {
   } = head.status?.containerStatuses?.find(isSubmitter) ?? {};
   const hasStarted = Boolean(state?.running ?? state?.terminated ?? lastState?.terminated);
   const restarts = head.spec.containers.find(isSubmitter)?.restartPolicy === 'OnFailure';
-  const isSpent = !restarts || restartCount >= SUBMITTER_RETRIES;
+  const isOutOfRetries = !restarts || restartCount >= SUBMITTER_RETRIES;
   const end = state?.terminated ?? (restarts ? lastState?.terminated : undefined);
-  if (!end || (end.exitCode !== 0 && !isSpent)) return { hasStarted };
+  if (!end || (end.exitCode !== 0 && !isOutOfRetries)) return { hasStarted };
   const reason = end.exitCode !== 0 && end.reason ? ` (${end.reason})` : '';
   const after = restarts && end.exitCode !== 0 ? `, after ${restartCount} restarts` : '';
-  const account = `in Pod ${head.metadata.name} ended with exit code ${end.exitCode}${reason}${after}`;
-  return { hasStarted, exit: { failed: end.exitCode !== 0, at: end.finishedAt, account } };
+  const description = `in Pod ${head.metadata.name} ended with exit code ${end.exitCode}${reason}${after}`;
+  return { hasStarted, exit: { failed: end.exitCode !== 0, at: end.finishedAt, description } };
 }
 
 /** Why a submitter Job has no Pod that runs. */

@@ -7,40 +7,40 @@ const ANNOTATION = 'ray.headway.dev/dashboard-outage';
 
 /** Its dashboard is silent, and the status says that it has been for too long. */
 function overdue(flags = {}) {
-  const scene = runningJob(flags);
-  scene.reading = { ok: false, error: 'no answer' };
-  scene.job.status.jobStatusCheckFailureStartTime = ago(301);
-  scene.objects.push({ kind: 'Node', metadata: { name: 'node' } });
-  return scene;
+  const fixture = runningJob(flags);
+  fixture.reading = { ok: false, error: 'no answer' };
+  fixture.job.status.jobStatusCheckFailureStartTime = ago(301);
+  fixture.objects.push({ kind: 'Node', metadata: { name: 'node' } });
+  return fixture;
 }
 
 /** Has the scene's operator ask its question, and get this reply. */
-async function ask(scene, status, text) {
-  scene.decide();
+async function ask(fixture, status, text) {
+  fixture.decide();
   const call = { request: async () => ({ status, text }) };
-  await scene.settings.source.ask(scene.asked[0], call).catch(() => undefined);
+  await fixture.settings.source.ask(fixture.asked[0], call).catch(() => undefined);
 }
-const reach = (scene) => ask(scene, 200, '{"status":"RUNNING"}');
+const reach = (fixture) => ask(fixture, 200, '{"status":"RUNNING"}');
 
 function unready({ head: { status } }, ready) {
   status.conditions = [{ type: 'Ready', status: 'False' }];
   status.containerStatuses[0].ready = ready;
 }
 
-const recording = (seconds) => (scene) =>
-  (scene.job.metadata.annotations = {
+const recording = (seconds) => (fixture) =>
+  (fixture.job.metadata.annotations = {
     [ANNOTATION]: JSON.stringify({ uid: 'job-uid', version: 1, since: ago(seconds) }),
   });
 
 test.each([
   ['another operator left the time', () => undefined],
-  ['only a mesh has answered', (scene) => ask(scene, 403, 'RBAC: access denied')],
+  ['only a mesh has answered', (fixture) => ask(fixture, 403, 'RBAC: access denied')],
   ['the record is of an earlier outage', recording(900)],
-  ["only the head's sidecar is not ready", (scene) => unready(scene, true)],
+  ["only the head's sidecar is not ready", (fixture) => unready(fixture, true)],
 ])('a job waits for a dashboard that was never reached, if %s', async (_, prepare) => {
-  const scene = overdue();
-  await prepare(scene);
-  const { outcome, status } = scene.decide();
+  const fixture = overdue();
+  await prepare(fixture);
+  const { outcome, status } = fixture.decide();
   expect(outcome).toMatchObject({
     reason: 'DashboardNeverReached',
     message: expect.stringMatching(/no answer.*NetworkPolicies.*mesh.*--use-kubernetes-proxy/),
@@ -50,56 +50,61 @@ test.each([
 });
 
 test('so does one whose head Service cannot be used', () => {
-  const scene = overdue();
-  scene.service.spec.type = 'ExternalName';
-  expect(scene.decide().outcome.reason).toBe('DashboardUnreachable');
+  const fixture = overdue();
+  fixture.service.spec.type = 'ExternalName';
+  expect(fixture.decide().outcome.reason).toBe('DashboardUnreachable');
 });
 
 test.each([
   ['this operator has reached it', reach],
   ['the last leader had reached it', recording(301)],
-  ["Ray's container is not ready", (scene) => unready(scene, false)],
+  ["Ray's container is not ready", (fixture) => unready(fixture, false)],
   [
     "the head's Node is gone",
-    (scene) => {
-      unready(scene, true);
-      scene.objects.pop();
+    (fixture) => {
+      unready(fixture, true);
+      fixture.objects.pop();
     },
   ],
   [
     'a head with fault tolerance is not replaced',
-    (scene) => {
-      scene.cluster.spec.gcsFaultToleranceOptions = { redisAddress: 'r:1' };
-      scene.remove(scene.head);
+    (fixture) => {
+      fixture.cluster.spec.gcsFaultToleranceOptions = { redisAddress: 'r:1' };
+      fixture.remove(fixture.head);
     },
   ],
 ])('a job fails for a silent dashboard, if %s', async (_, prepare) => {
-  const scene = overdue();
-  await prepare(scene);
-  expect(scene.decide().status).toMatchObject({ jobDeploymentStatus: 'Failed', reason: TIMED_OUT });
+  const fixture = overdue();
+  await prepare(fixture);
+  expect(fixture.decide().status).toMatchObject({
+    jobDeploymentStatus: 'Failed',
+    reason: TIMED_OUT,
+  });
 });
 
 test('an outage is recorded only by an operator that has reached the dashboard', async () => {
-  const scene = overdue();
-  scene.job.status.jobStatusCheckFailureStartTime = ago(10);
-  unready(scene, false);
+  const fixture = overdue();
+  fixture.job.status.jobStatusCheckFailureStartTime = ago(10);
+  unready(fixture, false);
   const records = () =>
-    scene.decide().writes.flatMap(({ patch }) => patch?.metadata?.annotations?.[ANNOTATION] ?? []);
+    fixture
+      .decide()
+      .writes.flatMap(({ patch }) => patch?.metadata?.annotations?.[ANNOTATION] ?? []);
   expect(records()).toEqual([]);
-  await reach(scene);
-  expect(records()).toEqual([recording(10)(scene)[ANNOTATION]]);
+  await reach(fixture);
+  expect(records()).toEqual([recording(10)(fixture)[ANNOTATION]]);
   expect(records()).toEqual([]);
 });
 
 test('from what a job records, `headway why` comes to the same wait', () => {
-  const scene = overdue();
+  const fixture = overdue();
   const reasonRecalled = () => {
-    scene.reading = recordedAnswer(scene.job);
-    return scene.decide().outcome.reason;
+    fixture.reading = recordedAnswer(fixture.job);
+    return fixture.decide().outcome.reason;
   };
-  scene.job.status.jobStatusCheckFailureStartTime = ago(10);
+  fixture.job.status.jobStatusCheckFailureStartTime = ago(10);
   expect(reasonRecalled()).toBe('DashboardUnreachable');
-  delete scene.job.status.jobStatusCheckFailureStartTime;
-  scene.job.metadata.annotations = shown('DashboardNeverReached', 'The operator has not');
+  delete fixture.job.status.jobStatusCheckFailureStartTime;
+  fixture.job.metadata.annotations = shown('DashboardNeverReached', 'The operator has not');
   expect(reasonRecalled()).toBe('DashboardNeverReached');
 });

@@ -15,11 +15,11 @@ import Type from 'typebox';
 import { NEVER_REACHED, TIMED_FAILURE } from '../../dashboard/recorded.js';
 import { BY_PROXY } from '../../dashboard/route.js';
 import { rayStatusOf } from '../../raycluster/pods/pod-state.js';
-import type { Attempt, Step } from './attempt.js';
-import type { Word } from './job-lookup.js';
-import { aboutHead } from './waits.js';
+import type { Attempt, RayJobDecision } from './attempt.js';
+import type { JobLookup } from './job-lookup.js';
+import { headTroubleText } from './waits.js';
 
-type Failure = Word & { says: 'error' };
+type FailedLookup = JobLookup & { state: 'error' };
 
 /** Tells the next leader that the dashboard had answered before this outage. */
 const ANNOTATION = 'ray.headway.dev/dashboard-outage';
@@ -31,7 +31,7 @@ function isRecorded({ job, status }: Attempt): boolean {
   return since !== undefined && since === status.jobStatusCheckFailureStartTime;
 }
 
-const hasAnswered = ({ settings }: Attempt, { address }: Failure) =>
+const hasAnswered = ({ settings }: Attempt, { address }: FailedLookup) =>
   address !== undefined && settings.source.hasAnswered(address);
 
 /** The Pod is not ready either when only another container is not, such as a sidecar submitter. */
@@ -44,7 +44,7 @@ function headIsDown({ head: { pod, run }, view }: Attempt): boolean {
 }
 
 /** Whether the failure counts towards `--status-check-timeout`. */
-export function isTimed(attempt: Attempt, failure: Failure): boolean {
+export function isTimed(attempt: Attempt, failure: FailedLookup): boolean {
   return (
     hasAnswered(attempt, failure) ||
     isRecorded(attempt) ||
@@ -53,7 +53,7 @@ export function isTimed(attempt: Attempt, failure: Failure): boolean {
   );
 }
 
-function recordOutage(attempt: Attempt, failure: Failure): Write[] {
+function recordOutage(attempt: Attempt, failure: FailedLookup): Write[] {
   const { job, status } = attempt;
   const since = status.jobStatusCheckFailureStartTime;
   if (!since || isRecorded(attempt) || !hasAnswered(attempt, failure)) return [];
@@ -67,7 +67,7 @@ function recordOutage(attempt: Attempt, failure: Failure): Write[] {
   return [write];
 }
 
-function neverReached({ clusterName, settings }: Attempt, { error }: Failure): string {
+function neverReached({ clusterName, settings }: Attempt, { error }: FailedLookup): string {
   const check =
     settings.route === BY_PROXY
       ? 'the API server reach the head, or turn --use-kubernetes-proxy off'
@@ -75,10 +75,10 @@ function neverReached({ clusterName, settings }: Attempt, { error }: Failure): s
   return `The operator has not once reached the dashboard of RayCluster ${clusterName}, though Ray is ready there: ${error}. The job is left to run, and its end cannot be seen. Check that NetworkPolicies and any service mesh let ${check}.`;
 }
 
-export function unreachable(attempt: Attempt, failure: Failure): Step {
+export function unreachable(attempt: Attempt, failure: FailedLookup): RayJobDecision {
   const { status, clusterName, head, view, settings } = attempt;
   const blockers = head.pod ? [blocker(head.pod)] : [];
-  const cause = `The dashboard of RayCluster ${clusterName} cannot be asked about the job: ${failure.error}.${aboutHead(attempt)}`;
+  const cause = `The dashboard of RayCluster ${clusterName} cannot be asked about the job: ${failure.error}.${headTroubleText(attempt)}`;
   if (!isTimed(attempt, failure)) {
     return {
       outcome: failure.address

@@ -10,39 +10,39 @@ import {
   type Wait,
   type WaitReason,
 } from '@headway-k8s/core';
-import { deathOf, isDead } from '../../raycluster/pods/pod-state.js';
+import { describeTermination, hasTerminated } from '../../raycluster/pods/pod-state.js';
 import { gangWait } from '../../scheduling/cluster-gang.js';
 import type { Attempt } from './attempt.js';
 
 /** The wait that has lasted long enough to be published, be it a decision's or a refused write's. */
-export const shownWait = ({ job }: Attempt): Pick<Wait, 'reason' | 'message'> | undefined =>
+export const publishedWait = ({ job }: Attempt): Pick<Wait, 'reason' | 'message'> | undefined =>
   publishedWaits(job).find(({ operator }) => operator === 'ray');
 
 /** A question that is on its way changes nothing, so what was said before it stands. */
-export function whileAsking(attempt: Attempt): Outcome {
-  const wait = shownWait(attempt);
+export function whileUnanswered(attempt: Attempt): Outcome {
+  const wait = publishedWait(attempt);
   return wait ? waiting(wait.reason, wait.message, { presumed: true }) : progressing;
 }
 
 /** What is wrong with the cluster or its Pods, if anything is known to be. */
 export function clusterTrouble({ cluster, pods, view, settings }: Attempt): Outcome | undefined {
   if (!cluster) return undefined;
-  const passUp = ({ reason = 'ReplicaFailure', message = '' }) =>
+  const propagate = ({ reason = 'ReplicaFailure', message = '' }) =>
     waiting(reason as WaitReason, `RayCluster ${cluster.metadata.name}: ${message}`, {
       blockers: [blocker(cluster)],
     });
   const failure = trueCondition(cluster.status?.conditions, 'ReplicaFailure');
-  if (failure) return passUp(failure);
+  if (failure) return propagate(failure);
   const isUnplaced = pods.some(({ spec }) => !spec.nodeName);
   const gang = isUnplaced ? gangWait(view, cluster, settings.cluster) : undefined;
   const [own] = publishedWaits(cluster, { notes: false });
-  return gang ?? podTrouble(view, pods) ?? (own && passUp(own));
+  return gang ?? podTrouble(view, pods) ?? (own && propagate(own));
 }
 
 /** A sentence to append, if the head is in trouble. On a lost Node it still seems to run. */
-export function aboutHead(attempt: Attempt): string {
+export function headTroubleText(attempt: Attempt): string {
   const { head, view } = attempt;
-  if (head.pod && isDead(head.pod)) return ` ${deathOf(head.pod)}`;
+  if (head.pod && hasTerminated(head.pod)) return ` ${describeTermination(head.pod)}`;
   const trouble = head.pod && head.run ? podTrouble(view, [head.pod]) : clusterTrouble(attempt);
   return trouble?.state === 'waiting' ? ` ${trouble.message}` : '';
 }

@@ -16,7 +16,7 @@ import {
   Service,
   type Write,
 } from '@headway-k8s/core';
-import { inheritedAnnotations, told } from '../../common/children.js';
+import { eventOptions, inheritedAnnotations } from '../../common/children.js';
 import { jobClusterAnnotations } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { originOf } from '../spec/metadata.js';
@@ -46,14 +46,14 @@ export function createCluster(attempt: Attempt, template: RayClusterSpec): Write
   return create(
     RayCluster,
     { metadata, spec },
-    told('Create', 'RayCluster', `Created RayCluster ${name}.`),
+    eventOptions('Create', 'RayCluster', `Created RayCluster ${name}.`),
   );
 }
 
 export function deleteCluster({ cluster, ownsCluster }: Attempt): Write[] {
   if (!cluster || !ownsCluster) return [];
   const message = `Deleted RayCluster ${cluster.metadata.name}.`;
-  return [remove(RayCluster, cluster, told('Delete', 'RayCluster', message))];
+  return [remove(RayCluster, cluster, eventOptions('Delete', 'RayCluster', message))];
 }
 
 export function suspendWorkers({ cluster, ownsCluster }: Attempt): Write[] {
@@ -62,7 +62,7 @@ export function suspendWorkers({ cluster, ownsCluster }: Attempt): Write[] {
     RayCluster,
     cluster,
     ({ spec }) => spec?.workerGroupSpecs?.forEach((group) => (group.suspend = true)),
-    told('Update', 'RayCluster', `Suspended the workers of ${cluster.metadata.name}.`),
+    eventOptions('Update', 'RayCluster', `Suspended the workers of ${cluster.metadata.name}.`),
   );
   return [suspend];
 }
@@ -70,7 +70,7 @@ export function suspendWorkers({ cluster, ownsCluster }: Attempt): Write[] {
 const serviceName = ({ metadata }: RayJob) => `${metadata.name}-head-svc`;
 
 /** One name for the head, whichever attempt it belongs to. */
-export function keepJobService({ job, cluster, ownsCluster, head, view }: Attempt): Write[] {
+export function reconcileJobService({ job, cluster, ownsCluster, head, view }: Attempt): Write[] {
   if (!cluster || !ownsCluster || !head.service) return [];
   const model = head.service;
   const name = { name: serviceName(job), namespace: job.metadata.namespace };

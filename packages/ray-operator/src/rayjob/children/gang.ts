@@ -1,21 +1,21 @@
 // What a batch scheduler sets aside for an attempt.
 import { isDeleting, type Write } from '@headway-k8s/core';
 import type { Step } from '@headway-k8s/jobs';
-import { keepJobGang } from '../../scheduling/job-gang.js';
+import { reconcileJobGang } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { submitterSpecOf } from './submitter.js';
 
 /** Once there is a cluster it sizes the gang, since edits to the job no longer reach it. */
-export function keepGang(attempt: Attempt): Step {
+export function reconcileGang(attempt: Attempt): Step {
   const { job, cluster, mode, errors, view, settings } = attempt;
   if (errors.length > 0) return {};
   const sized = cluster ? { ...job, spec: { ...job.spec, rayClusterSpec: cluster.spec } } : job;
   const submitter = cluster && mode === 'SidecarMode' ? undefined : submitterSpecOf(attempt);
-  return keepJobGang(sized, 'cluster-and-submitter', submitter, view, settings.cluster);
+  return reconcileJobGang(sized, 'cluster-and-submitter', submitter, view, settings.cluster);
 }
 
 /** Gives the scheduler back what the job no longer holds. */
 export function shrinkGang({ job, cluster, view, settings }: Attempt): readonly Write[] {
   const holding = cluster && !isDeleting(cluster) ? 'cluster' : 'nothing';
-  return keepJobGang(job, holding, undefined, view, settings.cluster).writes ?? [];
+  return reconcileJobGang(job, holding, undefined, view, settings.cluster).writes ?? [];
 }

@@ -2,7 +2,7 @@
 import { stringifyJson } from '@headway-k8s/core';
 import type { JobRequest } from '../spec/request.js';
 
-export interface Submission {
+export interface SubmitterOptions {
   /** The dashboard's host and port. */
   readonly dashboard: string;
   readonly id: string;
@@ -12,16 +12,16 @@ export interface Submission {
   readonly mayRestart: boolean;
 }
 
-export const pastKubelet = (text: string): string => text.replaceAll('$', '$$$$');
+export const escapeForKubelet = (text: string): string => text.replaceAll('$', '$$$$');
 
-function word(text: string): string {
-  return /^[\w.:/=@-]+$/.test(text) ? text : pastKubelet(`'${text.replaceAll("'", "'\\''")}'`);
+function shellWord(text: string): string {
+  return /^[\w.:/=@-]+$/.test(text) ? text : escapeForKubelet(`'${text.replaceAll("'", "'\\''")}'`);
 }
 
 function option(name: string, value: object | number | string | undefined): string[] {
   if (value === undefined) return [];
   if (typeof value === 'number') return [name, value.toFixed(6)];
-  return [name, word(typeof value === 'string' ? value : stringifyJson(value))];
+  return [name, shellWord(typeof value === 'string' ? value : stringifyJson(value))];
 }
 
 /** In a row. The submitter then fails, and the operator follows the job without it. */
@@ -30,13 +30,13 @@ const MAX_STATUS_FAILURES = 5;
 const IS_HEALTHY =
   'import sys, urllib.request; sys.exit(b"success" not in urllib.request.urlopen(sys.argv[1], timeout=10).read())';
 
-export function submitterScript({ dashboard, id, request, mayRestart }: Submission): string {
+export function submitterScript({ dashboard, id, request, mayRestart }: SubmitterOptions): string {
   const url = `http://${dashboard}`;
   const ray = (verb: string, ...rest: string[]) =>
-    ['ray job', verb, '--address', word(url), ...rest].join(' ');
+    ['ray job', verb, '--address', shellWord(url), ...rest].join(' ');
   const awaitHead = [
-    `until python -c '${IS_HEALTHY}' ${word(`${url}/api/gcs_healthz`)} >/dev/null 2>&1; do`,
-    `  echo Waiting for the Ray dashboard at ${word(url)}; sleep 2`,
+    `until python -c '${IS_HEALTHY}' ${shellWord(`${url}/api/gcs_healthz`)} >/dev/null 2>&1; do`,
+    `  echo Waiting for the Ray dashboard at ${shellWord(url)}; sleep 2`,
     'done',
   ];
   // The entrypoint is shell text, and ends its line so that a comment in it hides nothing.
@@ -55,8 +55,8 @@ export function submitterScript({ dashboard, id, request, mayRestart }: Submissi
     );
   if (request && !mayRestart) return [...awaitHead, submit(request)].join('\n');
 
-  const status = ray('status', word(id));
-  const logs = ray('logs', '--follow', word(id));
+  const status = ray('status', shellWord(id));
+  const logs = ray('logs', '--follow', shellWord(id));
   return [
     ...awaitHead,
     ...(request

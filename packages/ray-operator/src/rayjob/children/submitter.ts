@@ -1,11 +1,11 @@
 import { RayLabel, type RayCluster, type RayClusterSpec, type RayJobSpec } from '@headway-k8s/api';
 import { controllerReference, create, draftOf, Job } from '@headway-k8s/core';
 import type { Container, PodSpec, PodTemplateSpec, Write } from '@headway-k8s/core';
-import { confinementOf } from '@headway-k8s/jobs';
+import { restrictedSecurityContext } from '@headway-k8s/jobs';
 import { CREATOR, type NamedCluster } from '../../cluster-spec/names.js';
 import { PORTS } from '../../cluster-spec/ports.js';
 import { podSpecOf, rayContainerOf, readSpec } from '../../cluster-spec/spec.js';
-import { told } from '../../common/children.js';
+import { eventOptions } from '../../common/children.js';
 import { authEnvironment } from '../../raycluster/auxiliary/auth.js';
 import { defaultAuthMode } from '../../raycluster/template/auth-mode.js';
 import { joinJobGang } from '../../scheduling/job-gang.js';
@@ -13,7 +13,7 @@ import type { Attempt } from '../attempt/attempt.js';
 import { SUBMITTER, SUBMITTER_RETRIES } from '../attempt/submitter.js';
 import { originOf } from '../spec/metadata.js';
 import { requestOf } from '../spec/request.js';
-import { pastKubelet, submitterScript, type Submission } from './submitter-script.js';
+import { escapeForKubelet, submitterScript, type SubmitterOptions } from './submitter-script.js';
 
 /** Beside a selector the job's own cluster spec is unchecked, and a selected cluster's may be too. */
 function headContainerOf(cluster: RayClusterSpec | undefined): Container | undefined {
@@ -25,7 +25,7 @@ function defaultContainer(cluster: RayClusterSpec | undefined): Container {
   return {
     name: SUBMITTER,
     image: headContainerOf(cluster)?.image,
-    securityContext: confinementOf(headContainerOf(cluster)),
+    securityContext: restrictedSecurityContext(headContainerOf(cluster)),
     resources: { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } },
   };
 }
@@ -36,7 +36,7 @@ function submitterTemplate(
 ): PodTemplateSpec {
   if (submitterPodTemplate) return submitterPodTemplate;
   const head = readSpec(cluster).spec?.headGroupSpec;
-  const securityContext = confinementOf(head && podSpecOf(head));
+  const securityContext = restrictedSecurityContext(head && podSpecOf(head));
   const containers = [defaultContainer(cluster)];
   return { spec: { restartPolicy: 'Never', securityContext, containers } };
 }
@@ -55,7 +55,7 @@ function configure(
   container: Container,
   { settings }: Attempt,
   cluster: NamedCluster,
-  submission: Submission,
+  submission: SubmitterOptions,
   address: string,
 ): Container {
   const { env = [], command = [] } = container;
@@ -68,7 +68,7 @@ function configure(
       ...env,
       { name: 'PYTHONUNBUFFERED', value: '1' },
       { name: 'RAY_DASHBOARD_ADDRESS', value: address },
-      { name: 'RAY_JOB_SUBMISSION_ID', value: pastKubelet(submission.id) },
+      { name: 'RAY_JOB_SUBMISSION_ID', value: escapeForKubelet(submission.id) },
       ...auth,
     ],
   });
@@ -92,10 +92,10 @@ export function sidecarOf(attempt: Attempt, cluster: NamedCluster): Container {
 }
 
 export function createSubmitter(attempt: Attempt, cluster: RayCluster, dashboard: string): Write {
-  const { job, spec, jobId: id, settings, wasSeen } = attempt;
+  const { job, spec, jobId: id, settings, wasReported } = attempt;
   const { name, namespace } = job.metadata;
   const labels = { ...originOf(job), [RayLabel.createdBy]: CREATOR };
-  const request = wasSeen ? undefined : requestOf(spec);
+  const request = wasReported ? undefined : requestOf(spec);
   const submission = { dashboard, id, request, mayRestart: true };
 
   const template = draftOf(submitterTemplate(spec, cluster.spec));
@@ -110,6 +110,6 @@ export function createSubmitter(attempt: Attempt, cluster: RayCluster, dashboard
       metadata: { name, namespace, labels, ownerReferences: [controllerReference(job)] },
       spec: { backoffLimit: spec.submitterConfig?.backoffLimit ?? SUBMITTER_RETRIES, template },
     },
-    told('Create', 'RayJobSubmitter', `Created the submitter, Job ${name}.`),
+    eventOptions('Create', 'RayJobSubmitter', `Created the submitter, Job ${name}.`),
   );
 }

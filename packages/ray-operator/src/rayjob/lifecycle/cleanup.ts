@@ -1,14 +1,19 @@
 // What is deleted once a RayJob has ended, and when.
 import { RayJob } from '@headway-k8s/api';
 import { elapsed, remove, settled, type Write } from '@headway-k8s/core';
-import type { Attempt, Step } from '../attempt/attempt.js';
+import type { Attempt, RayJobDecision } from '../attempt/attempt.js';
 import { deleteCluster, suspendWorkers } from '../children/cluster.js';
 import { shrinkGang } from '../children/gang.js';
-import { POLICIES, type Rule } from '../spec/deletion-strategy.js';
+import { DELETION_POLICIES, type DeletionRule } from '../spec/deletion-strategy.js';
 import { stopAbandoned } from './stop.js';
-type Policy = Rule['policy'];
+type DeletionPolicy = DeletionRule['policy'];
 
-function planned({ spec, status, ownsCluster, settings }: Attempt): [Policy | undefined, number][] {
+function planned({
+  spec,
+  status,
+  ownsCluster,
+  settings,
+}: Attempt): [DeletionPolicy | undefined, number][] {
   const { deletionStrategy, shutdownAfterJobFinishes, ttlSecondsAfterFinished: ttl = 0 } = spec;
   const { jobStatus, jobDeploymentStatus } = status;
   if (deletionStrategy && settings.cluster.gates.RayJobDeletionPolicy) {
@@ -26,15 +31,15 @@ function planned({ spec, status, ownsCluster, settings }: Attempt): [Policy | un
   return [[settings.deletesSelf ? 'DeleteSelf' : 'DeleteCluster', ttl]];
 }
 
-export function duePolicy(attempt: Attempt): Policy {
+export function duePolicy(attempt: Attempt): DeletionPolicy {
   const due = planned(attempt)
     // A TTL edited to below zero must not keep a cluster for ever.
     .filter(([, seconds]) => elapsed(attempt.view, attempt.status.endTime, Math.max(0, seconds)))
     .map(([policy]) => policy);
-  return POLICIES.findLast((policy) => due.includes(policy)) ?? 'DeleteNone';
+  return DELETION_POLICIES.findLast((policy) => due.includes(policy)) ?? 'DeleteNone';
 }
 
-export function carryOut(attempt: Attempt, policy: Policy): Write[] {
+export function applyDeletionPolicy(attempt: Attempt, policy: DeletionPolicy): Write[] {
   switch (policy) {
     case 'DeleteNone':
       return [];
@@ -48,9 +53,9 @@ export function carryOut(attempt: Attempt, policy: Policy): Write[] {
 }
 
 /** No cleanup waits for Ray: a job that cannot be stopped goes with its cluster. */
-export function cleanUp(attempt: Attempt): Step {
+export function cleanUp(attempt: Attempt): RayJobDecision {
   const policy = duePolicy(attempt);
-  const deletions = carryOut(attempt, policy);
+  const deletions = applyDeletionPolicy(attempt, policy);
   if (policy === 'DeleteSelf') return { outcome: settled, writes: deletions };
   const { outcome, writes = [] } = stopAbandoned(attempt);
   return { outcome, writes: [...deletions, ...writes, ...shrinkGang(attempt)] };

@@ -19,7 +19,7 @@ import type { JobSettings } from '../../settings/job.js';
 import { attemptOf } from '../attempt/attempt.js';
 import { readJobSpec } from '../spec/request.js';
 import { jobErrors } from '../spec/validate.js';
-import { nextStep } from './machine.js';
+import { nextDecision } from './machine.js';
 import { rayJobControls } from './stalls.js';
 
 const PROXY: Use['grants'] = [{ subresource: 'proxy', verbs: ['get', 'create'] }];
@@ -45,7 +45,7 @@ export function jobController(settings: JobSettings): Controller {
     gauges: settings.cluster.metrics ? JOB_GAUGES : [],
     decide(job, view) {
       const elsewhere = managedElsewhere(rayJobKind, job);
-      return elsewhere ? { outcome: elsewhere } : nextStep(attemptOf(job, view, settings));
+      return elsewhere ? { outcome: elsewhere } : nextDecision(attemptOf(job, view, settings));
     },
     job: (job, view) =>
       otherManagerOf(rayJobKind, job) ? undefined : rayJobControls(attemptOf(job, view, settings)),

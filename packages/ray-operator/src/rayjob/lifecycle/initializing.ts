@@ -12,10 +12,10 @@ import {
   type WaitReason,
 } from '@headway-k8s/core';
 import { isReadyNow } from '../../raycluster/pods/pod-state.js';
-import type { Attempt, Step } from '../attempt/attempt.js';
+import type { Attempt, RayJobDecision } from '../attempt/attempt.js';
 import { clusterTrouble } from '../attempt/waits.js';
 import { createCluster } from '../children/cluster.js';
-import { keepGang } from '../children/gang.js';
+import { reconcileGang } from '../children/gang.js';
 import { createSubmitter } from '../children/submitter.js';
 import { JOB_FINALIZER } from '../spec/metadata.js';
 import { waitForPods } from './teardown.js';
@@ -24,7 +24,7 @@ import { enter, refuse } from './transitions.js';
 const REFUSED_POD = /Pod "[^"]*" is invalid|cannot be handled as a Pod/;
 
 /** What the API server refuses for good. No edit reaches the cluster, so to wait would be to hang. */
-export function refuseMalformed(attempt: Attempt): Step | undefined {
+export function refuseMalformed(attempt: Attempt): RayJobDecision | undefined {
   const { job, cluster, clusterName: name, ownsCluster, view } = attempt;
   const failure = ownsCluster
     ? trueCondition(cluster?.status?.conditions, 'ReplicaFailure')
@@ -47,25 +47,30 @@ function noDashboard({ head, clusterName }: Attempt): Outcome | undefined {
 }
 
 function whyNotReady(attempt: Attempt, cluster: RayCluster): Outcome | undefined {
-  const says = (reason: WaitReason, state: string) =>
+  const waitFor = (reason: WaitReason, state: string) =>
     waiting(reason, `RayCluster ${cluster.metadata.name} ${state}.`, {
       blockers: [blocker(cluster)],
     });
-  if (isDeleting(cluster)) return says('RayClusterTerminating', 'is being deleted');
-  if (cluster.spec?.suspend) return says('RayClusterSuspended', 'is suspended');
+  if (isDeleting(cluster)) return waitFor('RayClusterTerminating', 'is being deleted');
+  if (cluster.spec?.suspend) return waitFor('RayClusterSuspended', 'is suspended');
   if (cluster.spec?.managedBy === RayManager.multiKueue)
-    return says('RayClusterNotReady', `is left to ${RayManager.multiKueue} by its spec.managedBy`);
+    return waitFor(
+      'RayClusterNotReady',
+      `is left to ${RayManager.multiKueue} by its spec.managedBy`,
+    );
   if (cluster.spec?.authOptions?.enableK8sTokenAuth)
-    return says(
+    return waitFor(
       'AuthNotSupported',
       'has authOptions.enableK8sTokenAuth, with which no RayJob can run',
     );
   if (cluster.status?.state !== 'ready' || !isReadyNow(cluster, attempt.pods))
-    return clusterTrouble(attempt) ?? says('RayClusterNotReady', 'has Pods that are not ready yet');
+    return (
+      clusterTrouble(attempt) ?? waitFor('RayClusterNotReady', 'has Pods that are not ready yet')
+    );
   return noDashboard(attempt);
 }
 
-function provide(attempt: Attempt): Step {
+function provisionCluster(attempt: Attempt): RayJobDecision {
   const { job, spec, clusterName, ownsCluster, pods } = attempt;
   if (!ownsCluster || !spec.rayClusterSpec) {
     const blockers = [
@@ -84,7 +89,7 @@ function provide(attempt: Attempt): Step {
   };
 }
 
-function handOver(attempt: Attempt, cluster: RayCluster): Step {
+function startSubmission(attempt: Attempt, cluster: RayCluster): RayJobDecision {
   const { job, mode, head, submitter } = attempt;
   const dashboardURL = head.dashboard;
   // A sidecar that has ended keeps its head unready for good.
@@ -97,10 +102,10 @@ function handOver(attempt: Attempt, cluster: RayCluster): Step {
   return enter(mode === 'InteractiveMode' ? 'Waiting' : 'Running', { dashboardURL });
 }
 
-export function initialize(attempt: Attempt): Step {
+export function initialize(attempt: Attempt): RayJobDecision {
   const { cluster } = attempt;
-  const gang = keepGang(attempt);
+  const gang = reconcileGang(attempt);
   if (gang.held) return { outcome: gang.held, writes: gang.writes };
-  const step = cluster ? handOver(attempt, cluster) : provide(attempt);
-  return { ...step, writes: [...(gang.writes ?? []), ...(step.writes ?? [])] };
+  const decision = cluster ? startSubmission(attempt, cluster) : provisionCluster(attempt);
+  return { ...decision, writes: [...(gang.writes ?? []), ...(decision.writes ?? [])] };
 }

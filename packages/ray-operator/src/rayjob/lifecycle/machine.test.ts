@@ -3,57 +3,57 @@ import { controllerReference } from '@headway-k8s/core';
 import { workerGroup } from '../../cluster.fixture.js';
 import { ago, CLUSTER, runningJob, shown } from '../job.fixture.js';
 
-const SILENT = { ok: false, error: 'no answer' };
-const stateAfter = (scene) =>
-  scene.decide().status?.jobDeploymentStatus ?? scene.job.status.jobDeploymentStatus;
-const says = (reason, words) => ({ reason, message: expect.stringMatching(words) });
+const NO_ANSWER = { ok: false, error: 'no answer' };
+const stateAfter = (fixture) =>
+  fixture.decide().status?.jobDeploymentStatus ?? fixture.job.status.jobDeploymentStatus;
+const withReason = (reason, words) => ({ reason, message: expect.stringMatching(words) });
 
 /** The job has been sent once, that long ago, and Ray does not have it. */
-function sent(scene, seconds) {
-  scene.enter('Running');
-  const { startTime } = scene.job.status;
+function sent(fixture, seconds) {
+  fixture.enter('Running');
+  const { startTime } = fixture.job.status;
   const record = { uid: 'job-uid', version: 1, cluster: CLUSTER, startTime, head: 'undefined/0' };
-  scene.job.metadata.annotations = {
+  fixture.job.metadata.annotations = {
     'ray.headway.dev/submission': JSON.stringify({ ...record, at: ago(seconds) }),
   };
 }
 
 describe('a healthy job is not failed', () => {
   test('when its cluster is deleted after Ray has said that it succeeded', () => {
-    const scene = runningJob();
-    const { job, cluster, objects } = scene;
+    const fixture = runningJob();
+    const { job, cluster, objects } = fixture;
     job.spec.submissionMode = 'K8sJobMode';
     Object.assign(job.status, { jobStatus: 'SUCCEEDED', rayJobInfo: { endTime: ago(1) } });
     const metadata = { name: 'train', ownerReferences: [controllerReference(job)] };
     objects.push({ kind: 'Job', metadata, spec: {} });
-    expect(stateAfter(scene)).toBe('Running');
+    expect(stateAfter(fixture)).toBe('Running');
     cluster.metadata.deletionTimestamp = ago(0);
-    expect(scene.decide().status).toMatchObject({ jobStatus: 'SUCCEEDED', succeeded: 1 });
+    expect(fixture.decide().status).toMatchObject({ jobStatus: 'SUCCEEDED', succeeded: 1 });
   });
 
   test("while Ray still runs it in its head's grace period", () => {
-    const scene = runningJob();
-    scene.head.metadata.deletionTimestamp = ago(-30);
-    expect(stateAfter(scene)).toBe('Running');
-    scene.reading = SILENT;
-    expect(stateAfter(scene)).toBe('Failed');
+    const fixture = runningJob();
+    fixture.head.metadata.deletionTimestamp = ago(-30);
+    expect(stateAfter(fixture)).toBe('Running');
+    fixture.reading = NO_ANSWER;
+    expect(stateAfter(fixture)).toBe('Failed');
   });
 
   test('when the operator went down just before it was to submit it', () => {
-    const scene = runningJob();
-    sent(scene, 600);
-    expect(stateAfter(scene)).toBe('Running');
-    expect(scene.decide().writes).toContainEqual(expect.objectContaining({ verb: 'act' }));
-    Object.assign(scene.job.metadata.annotations, shown('FailedToSubmit', 'no such pip'));
-    expect(scene.decide().status).toMatchObject(says('SubmissionFailed', 'no such pip'));
+    const fixture = runningJob();
+    sent(fixture, 600);
+    expect(stateAfter(fixture)).toBe('Running');
+    expect(fixture.decide().writes).toContainEqual(expect.objectContaining({ verb: 'act' }));
+    Object.assign(fixture.job.metadata.annotations, shown('FailedToSubmit', 'no such pip'));
+    expect(fixture.decide().status).toMatchObject(withReason('SubmissionFailed', 'no such pip'));
   });
 
   test('when an edit to its cluster renumbers a port that the Service keeps', () => {
-    const scene = runningJob();
-    const [ray] = scene.cluster.spec.headGroupSpec.template.spec.containers;
+    const fixture = runningJob();
+    const [ray] = fixture.cluster.spec.headGroupSpec.template.spec.containers;
     ray.ports = [{ name: 'dashboard', containerPort: 9000 }];
-    scene.decide();
-    expect(scene.asked[0]).toContain(`http://${CLUSTER}-head-svc.ns.svc.cluster.local:8265`);
+    fixture.decide();
+    expect(fixture.asked[0]).toContain(`http://${CLUSTER}-head-svc.ns.svc.cluster.local:8265`);
   });
 });
 
@@ -65,83 +65,85 @@ test.each([
     ({ cluster }) => (cluster.spec.headGroupSpec.headService = { metadata: { name: 'a.test' } }),
   ],
 ])('nothing is sent to a head Service that %s', (_, edit) => {
-  const scene = runningJob();
-  edit(scene);
-  expect(scene.decide().outcome).toMatchObject(says('DashboardUnreachable', 'head Service'));
-  expect(scene.asked).toEqual([]);
+  const fixture = runningJob();
+  edit(fixture);
+  expect(fixture.decide().outcome).toMatchObject(
+    withReason('DashboardUnreachable', 'head Service'),
+  );
+  expect(fixture.asked).toEqual([]);
 });
 
 test("storing Ray's answer does not discard it, so a dashboard that then hangs delays no deadline", () => {
-  const scene = runningJob();
-  scene.decide();
-  delete scene.job.status.jobStatus;
-  scene.decide();
-  expect(new Set(scene.asked).size).toBe(1);
+  const fixture = runningJob();
+  fixture.decide();
+  delete fixture.job.status.jobStatus;
+  fixture.decide();
+  expect(new Set(fixture.asked).size).toBe(1);
 });
 
 test('a name that no Secret can have is not looked up, as a failed read would hold the finalizer', () => {
-  const scene = runningJob();
-  scene.cluster.spec.authOptions = { mode: 'token', secretName: 'a/b' };
-  scene.job.metadata.deletionTimestamp = ago(60);
-  scene.decide();
-  expect(scene.read).not.toContain('Secret a/b');
+  const fixture = runningJob();
+  fixture.cluster.spec.authOptions = { mode: 'token', secretName: 'a/b' };
+  fixture.job.metadata.deletionTimestamp = ago(60);
+  fixture.decide();
+  expect(fixture.read).not.toContain('Secret a/b');
 });
 
 test('deletion waits for a submission that may be on its way to a selected cluster', () => {
-  const scene = runningJob();
-  scene.select();
-  sent(scene, 1);
-  scene.job.metadata.deletionTimestamp = ago(0);
-  expect(scene.decide().writes.length).toBe(0);
-  scene.job.metadata.deletionTimestamp = ago(10);
-  expect(scene.decide().writes).toMatchObject([{ patch: { metadata: { finalizers: [] } } }]);
+  const fixture = runningJob();
+  fixture.select();
+  sent(fixture, 1);
+  fixture.job.metadata.deletionTimestamp = ago(0);
+  expect(fixture.decide().writes.length).toBe(0);
+  fixture.job.metadata.deletionTimestamp = ago(10);
+  expect(fixture.decide().writes).toMatchObject([{ patch: { metadata: { finalizers: [] } } }]);
 });
 
 describe('an edit before anything is made takes effect', () => {
   test('from a selector that looks like a generated name', () => {
-    const scene = runningJob();
-    scene.enter('Initializing');
-    scene.select('shared');
-    expect(scene.decide().status.rayClusterName).toBe('shared');
+    const fixture = runningJob();
+    fixture.enter('Initializing');
+    fixture.select('shared');
+    expect(fixture.decide().status.rayClusterName).toBe('shared');
   });
 
   test('from InteractiveMode, which has chosen no id', () => {
-    const scene = runningJob();
-    scene.enter('Initializing');
-    scene.select();
-    delete scene.job.status.jobId;
-    expect(scene.decide().status.jobId).toBe('train-zzzzz');
+    const fixture = runningJob();
+    fixture.enter('Initializing');
+    fixture.select();
+    delete fixture.job.status.jobId;
+    expect(fixture.decide().status.jobId).toBe('train-zzzzz');
   });
 });
 
 describe('a malformed part that the job does not use stops nothing', () => {
   test('a submitter template in HTTPMode', () => {
-    const scene = runningJob();
-    scene.job.spec.submitterPodTemplate = { spec: {} };
-    expect(scene.decide().outcome.state).toBe('progressing');
+    const fixture = runningJob();
+    fixture.job.spec.submitterPodTemplate = { spec: {} };
+    expect(fixture.decide().outcome.state).toBe('progressing');
   });
 
   test('a cluster spec beside a selector', () => {
-    const scene = runningJob();
-    scene.enter('Initializing');
-    scene.select();
-    scene.job.spec.submissionMode = 'K8sJobMode';
-    scene.job.spec.rayClusterSpec = { headGroupSpec: { template: { spec: {} } } };
-    expect(scene.decide().writes).toMatchObject([{ verb: 'create', kind: { kind: 'Job' } }]);
+    const fixture = runningJob();
+    fixture.enter('Initializing');
+    fixture.select();
+    fixture.job.spec.submissionMode = 'K8sJobMode';
+    fixture.job.spec.rayClusterSpec = { headGroupSpec: { template: { spec: {} } } };
+    expect(fixture.decide().writes).toMatchObject([{ verb: 'create', kind: { kind: 'Job' } }]);
   });
 });
 
 test('one that KubeRay found invalid only after its end is not run again', () => {
-  const scene = runningJob();
-  Object.assign(scene.job.status, {
+  const fixture = runningJob();
+  Object.assign(fixture.job.status, {
     jobDeploymentStatus: 'ValidationFailed',
     jobStatus: 'SUCCEEDED',
     endTime: ago(5),
     rayJobInfo: { endTime: ago(5) },
   });
-  expect(scene.decide().writes).toEqual([]);
-  scene.remove(...scene.objects);
-  expect(stateAfter(scene)).toBe('ValidationFailed');
+  expect(fixture.decide().writes).toEqual([]);
+  fixture.remove(...fixture.objects);
+  expect(stateAfter(fixture)).toBe('ValidationFailed');
 });
 
 describe('the cause is named', () => {
@@ -150,103 +152,109 @@ describe('the cause is named', () => {
   }
 
   test("when the head's Node is lost under a running job", () => {
-    const scene = runningJob();
-    loseNode(scene);
-    scene.reading = SILENT;
-    expect(scene.decide().outcome).toMatchObject(says('DashboardUnreachable', 'Node node'));
-    scene.job.status.jobStatusCheckFailureStartTime = ago(301);
-    expect(scene.decide().status).toMatchObject(says('JobStatusCheckTimeoutExceeded', 'Node node'));
+    const fixture = runningJob();
+    loseNode(fixture);
+    fixture.reading = NO_ANSWER;
+    expect(fixture.decide().outcome).toMatchObject(withReason('DashboardUnreachable', 'Node node'));
+    fixture.job.status.jobStatusCheckFailureStartTime = ago(301);
+    expect(fixture.decide().status).toMatchObject(
+      withReason('JobStatusCheckTimeoutExceeded', 'Node node'),
+    );
   });
 
   test('when Ray has died in the head', () => {
-    const scene = runningJob();
+    const fixture = runningJob();
     const state = { terminated: { exitCode: 137, reason: 'OOMKilled' } };
-    scene.head.status = { phase: 'Failed', containerStatuses: [{ name: 'ray', state }] };
-    scene.reading = SILENT;
-    expect(scene.decide().status).toMatchObject(says('AppFailed', 'exit code 137 .OOMKilled'));
+    fixture.head.status = { phase: 'Failed', containerStatuses: [{ name: 'ray', state }] };
+    fixture.reading = NO_ANSWER;
+    expect(fixture.decide().status).toMatchObject(
+      withReason('AppFailed', 'exit code 137 .OOMKilled'),
+    );
   });
 
   test('when a sidecar was only killed with a head in which Ray had died', () => {
-    const scene = runningJob();
-    scene.enter('Initializing');
-    scene.job.spec.submissionMode = 'SidecarMode';
+    const fixture = runningJob();
+    fixture.enter('Initializing');
+    fixture.job.spec.submissionMode = 'SidecarMode';
     const containerStatuses = [
       { name: 'ray', state: { terminated: { exitCode: 2 } } },
       { name: 'ray-job-submitter', state: { terminated: { exitCode: 143 } } },
     ];
-    scene.head.status = { phase: 'Failed', containerStatuses };
-    scene.reading = SILENT;
-    expect(scene.decide().status).toMatchObject(
-      says('SubmissionFailed', 'ray end with exit code 2'),
+    fixture.head.status = { phase: 'Failed', containerStatuses };
+    fixture.reading = NO_ANSWER;
+    expect(fixture.decide().status).toMatchObject(
+      withReason('SubmissionFailed', 'ray end with exit code 2'),
     );
   });
 
   test('when its cluster is left to another controller', () => {
-    const scene = runningJob();
-    scene.enter('Initializing');
-    scene.cluster.spec.managedBy = 'kueue.x-k8s.io/multikueue';
-    scene.remove(scene.head);
-    expect(scene.decide().outcome).toMatchObject(says('RayClusterNotReady', 'multikueue'));
+    const fixture = runningJob();
+    fixture.enter('Initializing');
+    fixture.cluster.spec.managedBy = 'kueue.x-k8s.io/multikueue';
+    fixture.remove(fixture.head);
+    expect(fixture.decide().outcome).toMatchObject(withReason('RayClusterNotReady', 'multikueue'));
   });
 
   test('when there is no head to submit an interactive job to', () => {
-    const scene = runningJob();
-    scene.enter('Waiting');
-    scene.job.spec.submissionMode = 'InteractiveMode';
-    loseNode(scene);
-    expect(scene.decide().outcome).toMatchObject(says('WaitingForJobId', 'Node node'));
+    const fixture = runningJob();
+    fixture.enter('Waiting');
+    fixture.job.spec.submissionMode = 'InteractiveMode';
+    loseNode(fixture);
+    expect(fixture.decide().outcome).toMatchObject(withReason('WaitingForJobId', 'Node node'));
   });
 
   test('in the status, when it is a refused write', () => {
-    const scene = runningJob();
-    scene.enter('Initializing');
-    scene.remove(...scene.objects);
-    scene.job.metadata.annotations = shown('FailedToCreateRayCluster', 'exceeded quota');
-    expect(scene.decide().status.message).toBe('exceeded quota');
+    const fixture = runningJob();
+    fixture.enter('Initializing');
+    fixture.remove(...fixture.objects);
+    fixture.job.metadata.annotations = shown('FailedToCreateRayCluster', 'exceeded quota');
+    expect(fixture.decide().status.message).toBe('exceeded quota');
   });
 
   test.each(['Suspending', 'Retrying'])('in the status, while it is %s', (state) => {
-    const scene = runningJob();
-    scene.enter(state);
-    scene.job.metadata.annotations = shown('PodsTerminating', 'head has not stopped');
-    expect(scene.decide().status?.message).toBe('head has not stopped');
+    const fixture = runningJob();
+    fixture.enter(state);
+    fixture.job.metadata.annotations = shown('PodsTerminating', 'head has not stopped');
+    expect(fixture.decide().status?.message).toBe('head has not stopped');
   });
 });
 
 describe('under Volcano', () => {
   function unadmitted() {
-    const scene = runningJob({ 'batch-scheduler': 'volcano' });
-    scene.enter('Initializing');
-    scene.cluster.metadata.labels = {
+    const fixture = runningJob({ 'batch-scheduler': 'volcano' });
+    fixture.enter('Initializing');
+    fixture.cluster.metadata.labels = {
       'ray.io/originated-from-crd': 'RayJob',
       'ray.io/originated-from-cr-name': 'train',
     };
-    Object.assign(scene.head, { spec: { containers: [] }, status: {} });
+    Object.assign(fixture.head, { spec: { containers: [] }, status: {} });
     const conditions = [{ type: 'Unschedulable', status: 'True', message: 'the queue is full' }];
     const group = {
       kind: 'PodGroup',
-      metadata: { name: 'ray-train-pg', ownerReferences: [controllerReference(scene.job)] },
+      metadata: { name: 'ray-train-pg', ownerReferences: [controllerReference(fixture.job)] },
       spec: { minMember: 1, minResources: {} },
       status: { phase: 'Pending', conditions },
     };
-    scene.objects.push(group);
-    return { ...scene, group };
+    fixture.objects.push(group);
+    return { ...fixture, group };
   }
-  const groupWrites = (scene) =>
-    scene.decide().writes.filter(({ kind }) => kind?.kind === 'PodGroup');
+  const groupWrites = (fixture) =>
+    fixture.decide().writes.filter(({ kind }) => kind?.kind === 'PodGroup');
 
   test("the scheduler's words are passed up", () => {
-    expect(unadmitted().decide().outcome).toMatchObject(says('PodGroupPending', 'queue is full'));
+    expect(unadmitted().decide().outcome).toMatchObject(
+      withReason('PodGroupPending', 'queue is full'),
+    );
   });
 
   test('the gang does not grow by an edit that never reaches the cluster', () => {
-    const scene = unadmitted();
-    scene.job.spec.rayClusterSpec.workerGroupSpecs = [workerGroup({ replicas: 5 })];
-    expect(groupWrites(scene).map(({ patch }) => patch?.spec?.minMember)).toEqual([undefined]);
+    const fixture = unadmitted();
+    fixture.job.spec.rayClusterSpec.workerGroupSpecs = [workerGroup({ replicas: 5 })];
+    expect(groupWrites(fixture).map(({ patch }) => patch?.spec?.minMember)).toEqual([undefined]);
   });
 
   test('a PodGroup that is deleted under a running job is made again, for its later Pods', () => {
-    const scene = runningJob({ 'batch-scheduler': 'volcano' });
-    expect(groupWrites(scene)).toMatchObject([{ verb: 'create' }]);
+    const fixture = runningJob({ 'batch-scheduler': 'volcano' });
+    expect(groupWrites(fixture)).toMatchObject([{ verb: 'create' }]);
   });
 });

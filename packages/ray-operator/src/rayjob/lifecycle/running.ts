@@ -6,12 +6,12 @@ import {
   waiting,
   type Outcome,
 } from '@headway-k8s/core';
-import type { Attempt, Step } from '../attempt/attempt.js';
-import { rayWord, type Word } from '../attempt/job-lookup.js';
+import type { Attempt, RayJobDecision } from '../attempt/attempt.js';
+import { lookUpIfActive, type JobLookup } from '../attempt/job-lookup.js';
 import { submit } from '../attempt/submission.js';
 import { submitterTrouble } from '../attempt/submitter.js';
 import { unreachable } from '../attempt/unreachable.js';
-import { aboutHead, clusterTrouble, whileAsking } from '../attempt/waits.js';
+import { clusterTrouble, headTroubleText, whileUnanswered } from '../attempt/waits.js';
 import { createSubmitter, hasOwnCommand } from '../children/submitter.js';
 import { enter } from './transitions.js';
 
@@ -21,14 +21,14 @@ function invalidEdit({ errors }: Attempt): Outcome | undefined {
   return waiting('InvalidRayJobSpec', message);
 }
 
-export function awaitJobId(attempt: Attempt): Step {
+export function awaitJobId(attempt: Attempt): RayJobDecision {
   const { spec, head, errors } = attempt;
   if (spec.jobId && errors.length === 0) return enter('Running', { jobId: spec.jobId });
-  const message = `Submit the job to ${head.dashboard ?? 'the cluster'}, then put its id in spec.jobId.${aboutHead(attempt)}`;
+  const message = `Submit the job to ${head.dashboard ?? 'the cluster'}, then put its id in spec.jobId.${headTroubleText(attempt)}`;
   return { outcome: invalidEdit(attempt) ?? waiting('WaitingForJobId', message) };
 }
 
-function getSubmitted(attempt: Attempt, word: Word & { says: 'unknown' }): Step {
+function getSubmitted(attempt: Attempt, lookup: JobLookup & { state: 'notFound' }): RayJobDecision {
   const { job, spec, mode, head, submitter, jobId, view } = attempt;
   const invalid = invalidEdit(attempt);
   if (invalid) return { outcome: invalid };
@@ -44,19 +44,19 @@ function getSubmitted(attempt: Attempt, word: Word & { says: 'unknown' }): Step 
   }
   const notYet = waiting('JobNotSubmitted', `Job ${jobId} has not been submitted to Ray yet.`);
   if (mode === 'HTTPMode' && head.run)
-    return { outcome: notYet, writes: [submit(attempt, word.address, head.run.id)] };
+    return { outcome: notYet, writes: [submit(attempt, lookup.address, head.run.id)] };
   const trouble = submitter?.job
     ? submitterTrouble(view, job, submitter.job)
     : clusterTrouble(attempt);
   return { outcome: trouble ?? notYet };
 }
 
-function whileRunning(attempt: Attempt, { job }: Word): Outcome {
+function whileRunning(attempt: Attempt, { job }: JobLookup): Outcome {
   const { exit, job: submitter } = attempt.submitter ?? {};
   if (job?.status === 'PENDING')
     return waiting('RayJobPending', `Ray has not started the job: ${job.message ?? ''}`);
   if (exit) {
-    const message = `The submitter ${exit.account}, but Ray still runs the job.`;
+    const message = `The submitter ${exit.description}, but Ray still runs the job.`;
     return waiting('SubmitterEnded', message, {
       blockers: submitter ? [blocker(submitter)] : [],
       since: Date.parse(exit.at ?? '') || undefined,
@@ -65,38 +65,45 @@ function whileRunning(attempt: Attempt, { job }: Word): Outcome {
   return invalidEdit(attempt) ?? clusterTrouble(attempt) ?? progressing;
 }
 
-function followWord(attempt: Attempt, word: Word | undefined): Step {
-  if (!word || word.says === 'ended') {
+function followLookup(attempt: Attempt, lookup: JobLookup | undefined): RayJobDecision {
+  if (!lookup || lookup.state === 'ended') {
     const message = 'The job has ended in Ray, and its submitter has yet to.';
     return { outcome: waiting('SubmitterStillRunning', message) };
   }
-  switch (word.says) {
-    case 'nothing':
-      return { outcome: whileAsking(attempt) };
+  switch (lookup.state) {
+    case 'unanswered':
+      return { outcome: whileUnanswered(attempt) };
     case 'error':
-      return unreachable(attempt, word);
+      return unreachable(attempt, lookup);
     case 'running':
-      return { outcome: whileRunning(attempt, word) };
-    case 'unknown': {
-      const step = getSubmitted(attempt, word);
-      return { ...step, status: { ...step.status, jobStatusCheckFailureStartTime: undefined } };
+      return { outcome: whileRunning(attempt, lookup) };
+    case 'notFound': {
+      const decision = getSubmitted(attempt, lookup);
+      return {
+        ...decision,
+        status: { ...decision.status, jobStatusCheckFailureStartTime: undefined },
+      };
     }
   }
 }
 
 /** A new submitter picks up the job if Ray has it. One with the user's own command might not. */
-function replaceSubmitter(attempt: Attempt, word: Word | undefined) {
-  const { mode, submitter, cluster, head, errors, spec, wasSeen } = attempt;
+function replaceSubmitter(attempt: Attempt, lookup: JobLookup | undefined) {
+  const { mode, submitter, cluster, head, errors, spec, wasReported } = attempt;
   if (mode !== 'K8sJobMode' || submitter || errors.length > 0) return [];
   const isOfUse =
-    word?.says === 'unknown' || (word?.says === 'running' && wasSeen && !hasOwnCommand(spec));
+    lookup?.state === 'notFound' ||
+    (lookup?.state === 'running' && wasReported && !hasOwnCommand(spec));
   return isOfUse && cluster && head.dashboard
     ? [createSubmitter(attempt, cluster, head.dashboard)]
     : [];
 }
 
-export function follow(attempt: Attempt): Step {
-  const word = rayWord(attempt);
-  const step = followWord(attempt, word);
-  return { ...step, writes: [...(step.writes ?? []), ...replaceSubmitter(attempt, word)] };
+export function follow(attempt: Attempt): RayJobDecision {
+  const lookup = lookUpIfActive(attempt);
+  const decision = followLookup(attempt, lookup);
+  return {
+    ...decision,
+    writes: [...(decision.writes ?? []), ...replaceSubmitter(attempt, lookup)],
+  };
 }

@@ -6,11 +6,11 @@ test.each([
   ['shuts its cluster down', { shutdownAfterJobFinishes: true }, false],
   ['borrows its cluster', { shutdownAfterJobFinishes: true }, true],
 ])('the policy suspends a RayJob that %s only if that would stop it', (_, spec, borrows) => {
-  const scene = runningJob();
-  Object.assign(scene.job.spec, spec);
-  if (borrows) scene.select();
-  const { whyNoSuspend } = scene.controls();
-  scene.job.spec.suspend = true;
-  const stops = scene.decide().status?.jobDeploymentStatus === 'Suspending';
+  const fixture = runningJob();
+  Object.assign(fixture.job.spec, spec);
+  if (borrows) fixture.select();
+  const { whyNoSuspend } = fixture.controls();
+  fixture.job.spec.suspend = true;
+  const stops = fixture.decide().status?.jobDeploymentStatus === 'Suspending';
   expect(whyNoSuspend === undefined).toBe(stops);
 });

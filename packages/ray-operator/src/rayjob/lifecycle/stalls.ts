@@ -4,13 +4,18 @@ import { controllerOf, Job, type JobControls } from '@headway-k8s/core';
 import { jobControls, rayJobKind } from '@headway-k8s/jobs';
 import { isUsable } from '../../raycluster/lifecycle/stalls.js';
 import { isHead } from '../../raycluster/pods/pod-state.js';
-import type { Attempt, State } from '../attempt/attempt.js';
+import type { Attempt, JobDeploymentStatus } from '../attempt/attempt.js';
 import { SUBMITTER, submitterPods } from '../attempt/submitter.js';
 import { deleteCluster } from '../children/cluster.js';
 import { end, enter } from './transitions.js';
 
 const REASON = 'Stalled';
-const UNDER_WAY: readonly State[] = ['Initializing', 'Waiting', 'Running', 'Retrying'];
+const UNDER_WAY: readonly JobDeploymentStatus[] = [
+  'Initializing',
+  'Waiting',
+  'Running',
+  'Retrying',
+];
 
 /** Only a submitter copies the job's output into a Pod's log. */
 function logsOf({ mode }: Attempt): JobControls['logsTo'] {
@@ -20,7 +25,7 @@ function logsOf({ mode }: Attempt): JobControls['logsTo'] {
 }
 
 export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
-  const { job, status, state, mode, cluster, pods, ownsCluster, wasSeen, view } = attempt;
+  const { job, status, state, mode, cluster, pods, ownsCluster, wasReported, view } = attempt;
   const mayRestart = ownsCluster && mode !== 'InteractiveMode';
   const ownPods = () => [...(ownsCluster ? pods : []), ...submitterPods(view, job)];
   const controls = jobControls(rayJobKind, job, view, ownPods);
@@ -35,7 +40,7 @@ export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
     isMain: status.jobStatus === 'RUNNING' ? undefined : () => true,
     logsTo: logsOf(attempt),
     fail({ message }) {
-      const jobStatus = wasSeen ? 'FAILED' : undefined;
+      const jobStatus = wasReported ? 'FAILED' : undefined;
       return end(attempt, { state: 'Failed', reason: REASON, message, jobStatus, isLast: true });
     },
     // Whatever shutdownAfterJobFinishes says.

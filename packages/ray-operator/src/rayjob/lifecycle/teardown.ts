@@ -11,10 +11,10 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Outcome, Pod } from '@headway-k8s/core';
-import { told } from '../../common/children.js';
-import type { Attempt, Step } from '../attempt/attempt.js';
+import { eventOptions } from '../../common/children.js';
+import type { Attempt, RayJobDecision } from '../attempt/attempt.js';
 import { submitterPods } from '../attempt/submitter.js';
-import { shownWait } from '../attempt/waits.js';
+import { publishedWait } from '../attempt/waits.js';
 import { deleteCluster } from '../children/cluster.js';
 
 export function waitForPods({ view }: Attempt, pods: readonly Pod[]): Outcome | undefined {
@@ -28,7 +28,7 @@ export function waitForPods({ view }: Attempt, pods: readonly Pod[]): Outcome | 
   );
 }
 
-function whatLingers(attempt: Attempt): Outcome | undefined {
+function teardownWait(attempt: Attempt): Outcome | undefined {
   const { job, cluster, ownsCluster, pods, submitter, view } = attempt;
   const stopping = waitForPods(attempt, [
     ...(ownsCluster ? pods : []),
@@ -50,17 +50,17 @@ function whatLingers(attempt: Attempt): Outcome | undefined {
 }
 
 /** Deletes the cluster and the submitter. Undefined once they, and their Pods, are gone. */
-export function tearDown(attempt: Attempt): Step | undefined {
+export function tearDown(attempt: Attempt): RayJobDecision | undefined {
   const { submitter: { job } = {} } = attempt;
-  const outcome = whatLingers(attempt);
+  const outcome = teardownWait(attempt);
   if (!outcome) return undefined;
-  const options = told(
+  const options = eventOptions(
     'Delete',
     'RayJobSubmitter',
     `Deleted the submitter, Job ${attempt.job.metadata.name}.`,
   );
   // An Event keeps the cause of a retry, but only the status says what makes a spec invalid.
-  const wait = attempt.state === 'ValidationFailed' ? undefined : shownWait(attempt);
+  const wait = attempt.state === 'ValidationFailed' ? undefined : publishedWait(attempt);
   return {
     outcome,
     status: wait && { message: wait.message },

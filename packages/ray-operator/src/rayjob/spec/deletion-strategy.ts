@@ -2,25 +2,35 @@ import type { RayJobSpec } from '@headway-k8s/api';
 import { errorIf, type FieldError } from '@headway-k8s/core';
 import type { JobSettings } from '../../settings/job.js';
 
-export type Rule = NonNullable<
+export type DeletionRule = NonNullable<
   NonNullable<RayJobSpec['deletionStrategy']>['deletionRules']
 >[number];
 
 /** Each deletes all that the one before it does. */
-export const POLICIES = ['DeleteNone', 'DeleteWorkers', 'DeleteCluster', 'DeleteSelf'] as const;
+export const DELETION_POLICIES = [
+  'DeleteNone',
+  'DeleteWorkers',
+  'DeleteCluster',
+  'DeleteSelf',
+] as const;
 
-const conditionOf = ({ condition }: Rule) => condition.jobStatus ?? condition.jobDeploymentStatus;
-const ttlOf = ({ condition }: Rule) => condition.ttlSeconds ?? 0;
-const reachOf = ({ policy }: Rule) => POLICIES.indexOf(policy);
+const conditionOf = ({ condition }: DeletionRule) =>
+  condition.jobStatus ?? condition.jobDeploymentStatus;
+const ttlOf = ({ condition }: DeletionRule) => condition.ttlSeconds ?? 0;
+const scopeOf = ({ policy }: DeletionRule) => DELETION_POLICIES.indexOf(policy);
 
-function orderErrors(rule: Rule, index: number, rules: readonly Rule[]): FieldError[] {
+function orderErrors(
+  rule: DeletionRule,
+  index: number,
+  rules: readonly DeletionRule[],
+): FieldError[] {
   const field = `deletionStrategy.deletionRules[${index}]`;
-  const isPeer = (other: Rule) => conditionOf(other) === conditionOf(rule);
+  const isPeer = (other: DeletionRule) => conditionOf(other) === conditionOf(rule);
   const later = rules.find(
     (other) =>
       isPeer(other) &&
-      reachOf(other) > 0 &&
-      reachOf(other) < reachOf(rule) &&
+      scopeOf(other) > 0 &&
+      scopeOf(other) < scopeOf(rule) &&
       ttlOf(other) > ttlOf(rule),
   );
   const isRepeat = rules
@@ -58,7 +68,7 @@ export function deletionErrors(
         ['onSuccess', onSuccess?.policy],
         ['onFailure', onFailure?.policy],
       ] as const);
-  const faultOf = (policy: Rule['policy'] | undefined) => {
+  const faultOf = (policy: DeletionRule['policy'] | undefined) => {
     if (!policy) return 'is required';
     if (policy === 'DeleteSelf') return undefined;
     if (policy === 'DeleteNone')

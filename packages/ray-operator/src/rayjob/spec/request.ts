@@ -3,13 +3,13 @@ import { RayLabel, type RayJobSpec } from '@headway-k8s/api';
 import { keepDigits, parseBoundedYaml, withoutNulls } from '@headway-k8s/core';
 import { LineCounter } from 'yaml';
 
-export type Mode = (typeof MODES)[number];
+export type SubmissionMode = (typeof MODES)[number];
 export const MODES = ['K8sJobMode', 'HTTPMode', 'SidecarMode', 'InteractiveMode'] as const;
 
 /** It is parsed in every pass, and a submitter takes it as one argument. */
 const MAX_RUNTIME_ENV_LENGTH = 65_536;
 
-export function modeOf(name: string | undefined): Mode | undefined {
+export function modeOf(name: string | undefined): SubmissionMode | undefined {
   return name ? MODES.find((mode) => mode === name) : 'K8sJobMode';
 }
 

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
-import { makerOf } from '../../jobs.fixture.js';
-import { launchFiles } from './config-files.js';
+import { manifestContextOf } from '../../jobs.fixture.js';
+import { configFiles } from './config-files.js';
 
 const filesOf = (types, spec, running = []) =>
-  launchFiles(makerOf('MPIJob', types, spec).job, running);
+  configFiles(manifestContextOf('MPIJob', types, spec).job, running);
 const sh = (script, ...args) =>
   execFileSync('/bin/sh', ['-c', script, 'script', ...args], { encoding: 'utf8' });
 

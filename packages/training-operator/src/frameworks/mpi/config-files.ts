@@ -1,12 +1,15 @@
 import type { MPIJob } from '@headway-k8s/api';
-import type { Job } from '../../spec/job.js';
+import type { DefaultedJob } from '../../spec/job.js';
 import { hasGpu, KUBECTL_DIR, REMOTE_SHELL } from './pods.js';
 
 const quoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 const lines = (all: readonly string[]) => all.map((line) => `${line}\n`).join('');
 
 /** What `mpirun` and Horovod read. `running` names the workers that can take processes now. */
-export function launchFiles(job: Job<MPIJob>, running: readonly string[]): Record<string, string> {
+export function configFiles(
+  job: DefaultedJob<MPIJob>,
+  running: readonly string[],
+): Record<string, string> {
   const { slotsPerWorker: slots = 1, mainContainer } = job.spec;
   const launcher = job.group('Launcher');
   const working = launcher && hasGpu(launcher) ? [job.nameOf('Launcher')] : [];

@@ -17,7 +17,7 @@ import {
 import type { Kind, Use, Write } from '@headway-k8s/core';
 import { combineSteps, type Step } from '@headway-k8s/jobs';
 import type { FrameworkContext } from '../../spec/framework.js';
-import { launchFiles } from './config-files.js';
+import { configFiles } from './config-files.js';
 import { configName, launcherAccount } from './pods.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -35,7 +35,7 @@ const RoleBinding = rbacKind('RoleBinding');
 /** Only metadata is cached, since many objects that are not ours have the label `app`. */
 const CONTENT_HASH = 'training.headway.dev/content-hash';
 
-export const LAUNCH_KIT_USES: readonly Use[] = [
+export const LAUNCHER_USES: readonly Use[] = [
   ...[ConfigMap, Role, RoleBinding].map((kind): Use => ({
     kind: metadataOf(kind),
     watch: hasLabel('app'),
@@ -52,11 +52,16 @@ function metadataFor({ object }: FrameworkContext, name: string) {
 
 const missing = (write: Write): Step => ({ writes: [write], held: progressing });
 
-function keep(pass: FrameworkContext, kind: Kind, name: string, content: object): Step {
-  const metadata = metadataFor(pass, name);
+function reconcileObject(
+  context: FrameworkContext,
+  kind: Kind,
+  name: string,
+  content: object,
+): Step {
+  const metadata = metadataFor(context, name);
   const hash = createHash('sha256').update(JSON.stringify(content)).digest('base64url');
-  const current = pass.view.get(metadataOf(kind), metadata);
-  if (!current || !isControlledBy(current, pass.object)) {
+  const current = context.view.get(metadataOf(kind), metadata);
+  if (!current || !isControlledBy(current, context.object)) {
     return missing(
       create(kind, {
         metadata: { ...metadata, annotations: { [CONTENT_HASH]: hash } },
@@ -84,14 +89,16 @@ function rulesFor(workers: readonly string[]): object[] {
   return workers.length > 0 ? [watchPods, exec] : [watchPods];
 }
 
-export function keepLaunchKit(pass: FrameworkContext<MPIJob>): Step {
-  const { job, view, runningPods } = pass;
+export function reconcileLauncherObjects(context: FrameworkContext<MPIJob>): Step {
+  const { job, view, runningPods } = context;
   const name = job.nameOf('Launcher');
-  const account = metadataFor(pass, launcherAccount(job));
+  const account = metadataFor(context, launcherAccount(job));
   const subjects = [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }];
-  const role = keep(pass, Role, name, { rules: rulesFor(job.namesOf('Worker')) });
+  const role = reconcileObject(context, Role, name, { rules: rulesFor(job.namesOf('Worker')) });
   return combineSteps([
-    keep(pass, ConfigMap, configName(job), { data: launchFiles(job, runningPods('Worker')) }),
+    reconcileObject(context, ConfigMap, configName(job), {
+      data: configFiles(job, runningPods('Worker')),
+    }),
     view.get(metadataOf(ServiceAccount), account)
       ? {}
       : missing(create(ServiceAccount, { metadata: account })),
@@ -99,7 +106,7 @@ export function keepLaunchKit(pass: FrameworkContext<MPIJob>): Step {
     // The API server allows a binding only to a Role that it can find.
     role.held
       ? {}
-      : keep(pass, RoleBinding, name, {
+      : reconcileObject(context, RoleBinding, name, {
           subjects,
           roleRef: { apiGroup: RBAC, kind: 'Role', name },
         }),

@@ -2,7 +2,7 @@ import { MPIJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
 import { defineFramework } from '../../spec/framework.js';
 import { oneReplica } from '../../spec/validate.js';
-import { keepLaunchKit, LAUNCH_KIT_USES } from './launcher-objects.js';
+import { LAUNCHER_USES, reconcileLauncherObjects } from './launcher-objects.js';
 import { finishLauncher, finishWorker, launcherEnv } from './pods.js';
 
 export const mpi = defineFramework<MPIJob>({
@@ -38,6 +38,6 @@ export const mpi = defineFramework<MPIJob>({
     else finishWorker(pod, job);
   },
 
-  uses: LAUNCH_KIT_USES,
-  companions: keepLaunchKit,
+  uses: LAUNCHER_USES,
+  reconcileAuxiliary: reconcileLauncherObjects,
 });

@@ -1,7 +1,7 @@
 import { draftOf, podRequests, usesGpu, type Draft, type PodSpec } from '@headway-k8s/core';
-import { confinementOf } from '@headway-k8s/jobs';
+import { restrictedSecurityContext } from '@headway-k8s/jobs';
 import { variables, type EnvVar } from '../../spec/framework.js';
-import type { Group, Job } from '../../spec/job.js';
+import type { DefaultedJob, ReplicaGroup } from '../../spec/job.js';
 
 export const CONFIG_DIR = '/etc/mpi';
 export const KUBECTL_DIR = '/opt/kube';
@@ -11,19 +11,19 @@ const CONFIG_MOUNT = { name: 'mpi-job-config', mountPath: CONFIG_DIR };
 const KUBECTL_MOUNT = { name: 'mpi-job-kubectl', mountPath: KUBECTL_DIR };
 const DELIVERY_RESOURCES = { cpu: '100m', memory: '512Mi', 'ephemeral-storage': '5Gi' };
 
-export const configName = (job: Job) => `${job.name}-config`;
+export const configName = (job: DefaultedJob) => `${job.name}-config`;
 
-export function launcherAccount(job: Job): string {
+export function launcherAccount(job: DefaultedJob): string {
   const written = job.group('Launcher')?.template.spec.serviceAccountName ?? '';
   return written === '' ? job.nameOf('Launcher') : written;
 }
 
 /** A launcher with a GPU works too. */
-export function hasGpu({ template }: Group): boolean {
+export function hasGpu({ template }: ReplicaGroup): boolean {
   return usesGpu(podRequests(template.spec));
 }
 
-export function launcherEnv(launcher: Group): EnvVar[] {
+export function launcherEnv(launcher: ReplicaGroup): EnvVar[] {
   const shell = `${CONFIG_DIR}/${REMOTE_SHELL}`;
   const intel = variables({ I_MPI_HYDRA_BOOTSTRAP: 'rsh', I_MPI_HYDRA_BOOTSTRAP_EXEC: shell });
   return [
@@ -39,12 +39,12 @@ export function launcherEnv(launcher: Group): EnvVar[] {
   ];
 }
 
-function configVolume(job: Job, files: readonly string[]) {
+function configVolume(job: DefaultedJob, files: readonly string[]) {
   const items = files.map((key) => ({ key, path: key, mode: key.endsWith('.sh') ? 0o555 : 0o444 }));
   return { name: CONFIG_MOUNT.name, configMap: { name: configName(job), items } };
 }
 
-export function finishWorker(pod: Draft<PodSpec>, job: Job): void {
+export function finishWorker(pod: Draft<PodSpec>, job: DefaultedJob): void {
   const [main] = pod.containers;
   if (!main) return;
   if (!main.command?.length) Object.assign(main, { command: ['sleep'], args: ['365d'] });
@@ -52,13 +52,17 @@ export function finishWorker(pod: Draft<PodSpec>, job: Job): void {
   pod.volumes = [...(pod.volumes ?? []), configVolume(job, [REMOTE_SHELL])];
 }
 
-export function finishLauncher(pod: Draft<PodSpec>, job: Job, deliveryImage: string): void {
+export function finishLauncher(
+  pod: Draft<PodSpec>,
+  job: DefaultedJob,
+  deliveryImage: string,
+): void {
   const [main] = pod.containers;
   if (!main) return;
   const delivery = {
     name: 'kubectl-delivery',
     image: deliveryImage,
-    securityContext: confinementOf(main),
+    securityContext: restrictedSecurityContext(main),
     imagePullPolicy: 'IfNotPresent',
     env: variables({ TARGET_DIR: KUBECTL_DIR, NAMESPACE: job.object.metadata.namespace }),
     volumeMounts: [KUBECTL_MOUNT, CONFIG_MOUNT],

@@ -47,21 +47,21 @@ function withExactAmounts(spec: object): unknown {
   return JSON.parse(JSON.stringify(spec, exact));
 }
 
-export function dismissAutoscaler(pass: Pick<FrameworkContext, 'object' | 'view'>): Step {
-  const own = ownAutoscaler(pass);
+export function deleteAutoscaler(context: Pick<FrameworkContext, 'object' | 'view'>): Step {
+  const own = ownAutoscaler(context);
   return { writes: own ? [remove(Autoscaler, own)] : [] };
 }
 
-export function keepAutoscaler(pass: FrameworkContext<PyTorchJob>): Step {
-  const { object, job } = pass;
+export function reconcileAutoscaler(context: FrameworkContext<PyTorchJob>): Step {
+  const { object, job } = context;
   const policy = job.spec.elasticPolicy;
-  if (!policy?.metrics?.length) return dismissAutoscaler(pass);
+  if (!policy?.metrics?.length) return deleteAutoscaler(context);
 
   const { name, namespace } = object.metadata;
   const { min: minReplicas, max: maxReplicas } = workerBounds(job, policy);
   const scaleTargetRef = { apiVersion: object.apiVersion, kind: object.kind, name };
   const spec = { scaleTargetRef, minReplicas, maxReplicas, metrics: policy.metrics };
-  const own = ownAutoscaler(pass);
+  const own = ownAutoscaler(context);
   if (!own) {
     const metadata = { name, namespace, ownerReferences: [controllerReference(object)] };
     return { writes: [create(Autoscaler, { metadata, spec })] };

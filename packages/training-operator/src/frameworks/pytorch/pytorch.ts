@@ -1,18 +1,18 @@
 import { PyTorchJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
-import { confinementOf } from '@headway-k8s/jobs';
+import { restrictedSecurityContext } from '@headway-k8s/jobs';
 import { defineFramework, variables, type EnvVar } from '../../spec/framework.js';
-import type { Job, Replica } from '../../spec/job.js';
+import type { DefaultedJob, Replica } from '../../spec/job.js';
 import { oneReplica, workerBounds } from '../../spec/validate.js';
-import { autoscalerUse, dismissAutoscaler, keepAutoscaler } from './autoscaler.js';
+import { autoscalerUse, deleteAutoscaler, reconcileAutoscaler } from './autoscaler.js';
 
-const headOf = (job: Job) => (job.group('Master') ? 'Master' : 'Worker');
+const headOf = (job: DefaultedJob) => (job.group('Master') ? 'Master' : 'Worker');
 
-function processesPerPod({ spec }: Job<PyTorchJob>): string | undefined {
+function processesPerPod({ spec }: DefaultedJob<PyTorchJob>): string | undefined {
   return spec.nprocPerNode ?? (spec.elasticPolicy?.nProcPerNode === undefined ? 'auto' : undefined);
 }
 
-function fixedRendezvous(job: Job<PyTorchJob>, { group, index }: Replica): EnvVar[] {
+function fixedRendezvous(job: DefaultedJob<PyTorchJob>, { group, index }: Replica): EnvVar[] {
   const head = headOf(job);
   if (head === 'Worker' && job.spec.elasticPolicy) return [];
   const port = job.group(head)?.port;
@@ -34,7 +34,7 @@ function fixedRendezvous(job: Job<PyTorchJob>, { group, index }: Replica): EnvVa
   return hasOwn ? [] : all;
 }
 
-function elasticRendezvous(job: Job<PyTorchJob>): EnvVar[] {
+function elasticRendezvous(job: DefaultedJob<PyTorchJob>): EnvVar[] {
   const policy = job.spec.elasticPolicy;
   if (!policy) return variables({ PET_NNODES: job.size });
   const {
@@ -76,14 +76,14 @@ export const pytorch = defineFramework<PyTorchJob>({
   ],
   isMaster: (job, { group, index }) => group.type === headOf(job) && index === 0,
   success: (job) => ({ type: headOf(job), needs: job.spec.elasticPolicy ? 'any' : 'all' }),
-  mostReplicas: ({ spec }, { type }) =>
+  maxReplicas: ({ spec }, { type }) =>
     type === 'Worker' ? spec.elasticPolicy?.maxReplicas : undefined,
 
   errors(job) {
     const { elasticPolicy: policy, nprocPerNode } = job.spec;
     const { min, max } = workerBounds(job, policy ?? {});
     return [
-      ...oneReplica(job, 'Master', { mustSaySo: true }),
+      ...oneReplica(job, 'Master', { explicit: true }),
       ...errorIf(
         job.group('Worker')?.replicas === 0,
         `${job.pathOf('Worker')}.replicas`,
@@ -108,7 +108,7 @@ export const pytorch = defineFramework<PyTorchJob>({
 
   finishPod(pod, job, { group }, { waitForMaster }) {
     if (group.type === headOf(job)) return;
-    const securityContext = confinementOf(pod.containers[0]);
+    const securityContext = restrictedSecurityContext(pod.containers[0]);
     const waits = waitForMaster(job.nameOf('Master'));
     pod.initContainers = [
       ...(pod.initContainers ?? []),
@@ -117,6 +117,6 @@ export const pytorch = defineFramework<PyTorchJob>({
   },
 
   uses: [autoscalerUse],
-  companions: keepAutoscaler,
-  dismissCompanions: dismissAutoscaler,
+  reconcileAuxiliary: reconcileAutoscaler,
+  deleteAuxiliary: deleteAutoscaler,
 });

@@ -4,7 +4,7 @@ import { draftOf, type Container, type Draft } from '@headway-k8s/core';
  * The limits that a container or a Pod puts on itself, without its privileges. What we add
  * beside it takes them, so that it passes whichever Pod Security level the job's own does.
  */
-export function confinementOf(
+export function restrictedSecurityContext(
   source: Pick<Container, 'securityContext'> | undefined,
 ): Draft<Container>['securityContext'] {
   const { allowPrivilegeEscalation, capabilities, runAsNonRoot, ...rest } =
