@@ -42,3 +42,18 @@ export * from './workload/gates.js';
 export * from './workload/gpus-held.js';
 export * from './workload/state.js';
 export * from './workload/stored-waits.js';
+
+export { isPodActive } from './batch/missing-pods.js';
+export { JOB_NAME_LABEL } from './kinds/job.js';
+export { jobSetSelector, NO_JOBS, storedCounts, type ReplicatedJobStatus } from './kinds/jobset.js';
+export { kubeflowKinds, trainingJobSelector, type KubeflowKind } from './kinds/kubeflow.js';
+export {
+  boundedReplicas,
+  rayClusterSelector,
+  REDIS_CLEANUP_REQUESTS,
+  usesRedis,
+} from './kinds/ray-cluster.js';
+export { borrowsCluster, DEFAULT_SUBMITTER } from './kinds/ray-job.js';
+export { permanentRefusal, Role, RoleBinding, roleBindingContent } from './operator/children.js';
+export type { EnvVar } from './operator/containers.js';
+export { Shape, shapeErrors } from './operator/shapes.js';

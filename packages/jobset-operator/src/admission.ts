@@ -11,11 +11,11 @@ import {
   type AdmissionView,
   type FieldError,
 } from '@headway-k8s/core';
+import { jobSetKind, resultOf } from '@headway-k8s/jobs';
 import { jobManifest } from './children/job-manifest.js';
 import type { JobSetGates } from './settings/gates.js';
 import { applyDefaults } from './spec/defaults.js';
 import { readSpec, type DefaultedSpec } from './spec/spec.js';
-import { terminalCondition } from './state/status.js';
 import { changeErrors } from './validation/changes.js';
 import { specErrors } from './validation/validate.js';
 import { existingClaimErrors } from './validation/volumes.js';
@@ -99,7 +99,7 @@ export function updateErrors(old: JobSet, jobSet: JobSet, gates: JobSetGates): F
   if (!was) return [];
   const { spec, errors } = readSpec(jobSet);
   if (errors) return errors;
-  const changes = changeErrors(was, spec, { gates, finished: Boolean(terminalCondition(old)) });
+  const changes = changeErrors(was, spec, { gates, finished: Boolean(resultOf(jobSetKind, old)) });
   if (changes.length > 0) return changes;
   const known = new Set(specErrors(old.metadata, was, gates).map(({ field }) => field));
   return specErrors(jobSet.metadata, spec, gates).filter(({ field }) => !known.has(field));

@@ -1,10 +1,16 @@
-import { RayCluster } from '@headway-k8s/api';
-import { defineOperator, unknownFields, withStallPolicy, type OwnFlag } from '@headway-k8s/core';
+import { RayCluster, RayCronJob } from '@headway-k8s/api';
+import {
+  defineOperator,
+  defineValidation,
+  unknownFields,
+  withStallPolicy,
+  type AdmissionRule,
+  type OwnFlag,
+} from '@headway-k8s/core';
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import manifest from '#manifest' with { type: 'json' };
-import { rayAdmission } from './admission.js';
 import { NEVER_REACHED } from './dashboard/recorded.js';
-import { clusterParts } from './raycluster/lifecycle/controller.js';
+import { clusterController, clusterValidation } from './raycluster/lifecycle/controller.js';
 import { cronJobController } from './raycronjob/controller.js';
 import { jobController, jobValidation } from './rayjob/lifecycle/controller.js';
 import { CLUSTER_FIELDS, CLUSTER_FLAGS, clusterSettingsOf, GATES } from './settings/cluster.js';
@@ -16,6 +22,22 @@ const FLAGS: readonly OwnFlag[] = Object.values({ ...CLUSTER_FLAGS, ...JOB_FLAGS
 const PUBLISHED = FLAGS.filter((flag) => flag !== JOB_FLAGS.url).flatMap(({ name, field }) =>
   [name, field ?? []].flat(),
 );
+
+/** The runtime looks for misspelt fields in its templates. Its controller reports any other fault. */
+const cronJobValidation = defineValidation({
+  name: 'vraycronjob.kb.io',
+  kind: RayCronJob,
+  operations: ['CREATE', 'UPDATE'],
+  validate: () => [],
+});
+
+/**
+ * While the operator is down, autoscalers and queues must still be able to edit a cluster. The
+ * controllers validate each object again.
+ */
+export function rayAdmission(rules: readonly AdmissionRule[]): AdmissionRule[] {
+  return [...rules, cronJobValidation].map((rule) => ({ ...rule, failurePolicy: 'Ignore' }));
+}
 
 export const rayOperator = defineOperator(
   withStallPolicy({
@@ -56,15 +78,16 @@ export const rayOperator = defineOperator(
       if ('errors' in settings) return settings;
       const jobs = jobSettingsOf(given, settings);
       if ('errors' in jobs) return jobs;
-      const cluster = clusterParts(settings);
       const cron = settings.gates.RayCronJob ? [cronJobController(jobs)] : [];
       return {
         controllers: [
-          { ...cluster.controller, publishes: PUBLISHED },
+          { ...clusterController(settings), publishes: PUBLISHED },
           jobController(jobs),
           ...cron,
         ],
-        admission: settings.webhooks ? rayAdmission([cluster.validation, jobValidation(jobs)]) : [],
+        admission: settings.webhooks
+          ? rayAdmission([clusterValidation(settings), jobValidation(jobs)])
+          : [],
       };
     },
   }),

@@ -6,9 +6,10 @@ import {
   type AdmissionRule,
   type FieldError,
 } from '@headway-k8s/core';
+import { otherManagerOf } from '@headway-k8s/jobs';
 import type { Framework } from './spec/framework.js';
 import { readJob } from './spec/read.js';
-import { jobErrors, managerOf } from './spec/validate.js';
+import { jobErrors } from './spec/validate.js';
 
 export function errorsOf(framework: Framework, object: TrainingJob): FieldError[] {
   const { job, errors } = readJob(framework, object);
@@ -24,7 +25,7 @@ export function admissionOf(framework: Framework): AdmissionRule {
     validate: (object, { old }) => [
       ...newErrors((job) => errorsOf(framework, job), object, old),
       ...errorIf(
-        old && managerOf(old) !== managerOf(object),
+        old && otherManagerOf(framework.jobKind, old) !== otherManagerOf(framework.jobKind, object),
         'spec.runPolicy.managedBy',
         'cannot be changed',
       ),

@@ -10,7 +10,7 @@ export const settingsWith = (flags = {}) =>
 
 /** A count stands for a plain replica spec, and an object is merged into its main container. */
 export function objectOf(kind: string, types: object, spec = {}) {
-  const { replicasField, container = 'main' } = frameworkOf(kind);
+  const { jobKind, container = 'main' } = frameworkOf(kind);
   const replicas = Object.entries(types).map(([type, value]) => {
     const {
       replicas = 1,
@@ -32,7 +32,7 @@ export function objectOf(kind: string, types: object, spec = {}) {
     apiVersion: 'kubeflow.org/v1',
     kind,
     metadata,
-    spec: { [replicasField]: Object.fromEntries(replicas), ...spec },
+    spec: { [jobKind.replicasField]: Object.fromEntries(replicas), ...spec },
   };
 }
 

@@ -14,6 +14,9 @@ import { podsWanted } from './progress.js';
 /** The Job controller counts a Pod's success a moment after the Pod shows it. */
 const COUNTING_MS = 30_000;
 
+/** Whether a Pod runs or is yet to, as Kubernetes' controllers count it. */
+export const isPodActive = (pod: Pod) => !isDeleting(pod) && !hasEnded(pod);
+
 const latest = (times: readonly (string | undefined)[]) =>
   times.reduce((last, time) => Math.max(last, Date.parse(time ?? '') || 0), 0);
 
@@ -34,7 +37,7 @@ export function missingPods(view: View, job: Job, pods: readonly Pod[]): Outcome
   if (job.spec.parallelism === 0 && job.spec.completions !== 0) {
     return waiting('PodsMissing', `Job ${name} runs no Pods while its parallelism is 0.`, details);
   }
-  const active = pods.filter((pod) => !isDeleting(pod) && !hasEnded(pod)).length;
+  const active = pods.filter(isPodActive).length;
   const wanted = podsWanted(job);
   if (active >= wanted || isBeingCounted(view, job, pods)) return undefined;
 

@@ -1,5 +1,11 @@
-import { JobSet, JOBSET_CONTROLLER, JobSetLabel, type ReplicatedJob } from '@headway-k8s/api';
-import { findCondition } from '@headway-k8s/core';
+import {
+  JobSet,
+  JOBSET_CONTROLLER,
+  JobSetLabel,
+  type JobSetStatus,
+  type ReplicatedJob,
+} from '@headway-k8s/api';
+import { findCondition, type Labels, type ObjectName } from '@headway-k8s/core';
 import { podsAtOnce } from '../batch/progress.js';
 import { defineJobKind, endingsByCondition } from './job-kind.js';
 import { JOB_NAME_LABEL } from './job.js';
@@ -14,11 +20,17 @@ function unblockedJobs(all: readonly ReplicatedJob[], isComplete: (name: string)
   }, []);
 }
 
-function countsOf({ status }: JobSet, name: string) {
-  return (
-    status?.replicatedJobsStatus?.find((job) => job.name === name) ?? { ready: 0, succeeded: 0 }
-  );
+export type ReplicatedJobStatus = NonNullable<JobSetStatus['replicatedJobsStatus']>[number];
+
+export const NO_JOBS = { ready: 0, succeeded: 0, failed: 0, active: 0, suspended: 0 };
+
+/** A replicated job's counts, as the JobSet's status has them. */
+export function storedCounts({ status }: JobSet, name: string): ReplicatedJobStatus {
+  return status?.replicatedJobsStatus?.find((item) => item.name === name) ?? { name, ...NO_JOBS };
 }
+
+/** Selects a JobSet's Jobs and their Pods. */
+export const jobSetSelector = ({ name }: ObjectName): Labels => ({ [JobSetLabel.name]: name });
 
 export const jobSetKind = defineJobKind({
   kind: JobSet,
@@ -30,7 +42,7 @@ export const jobSetKind = defineJobKind({
   ttlSecondsAfterFinished: ({ spec }) => spec?.ttlSecondsAfterFinished,
   suspendPath: ['spec', 'suspend'],
 
-  podSelectors: ({ metadata }) => [{ [JobSetLabel.name]: metadata.name }],
+  podSelectors: ({ metadata }) => [jobSetSelector(metadata)],
   podLabels: [JOB_NAME_LABEL],
   jobOf: ({ metadata }) => ({ uid: metadata.labels?.[JobSetLabel.uid] }),
   podSets: (jobSet) =>
@@ -38,7 +50,8 @@ export const jobSetKind = defineJobKind({
       name,
       path: ['spec', 'replicatedJobs', index, 'template', 'spec', 'template'],
       count: replicas * podsAtOnce(template.spec),
-      reclaimable: Math.min(replicas, countsOf(jobSet, name).succeeded) * podsAtOnce(template.spec),
+      reclaimable:
+        Math.min(replicas, storedCounts(jobSet, name).succeeded) * podsAtOnce(template.spec),
     })),
 
   isActive: ({ status }) =>
@@ -48,9 +61,9 @@ export const jobSetKind = defineJobKind({
   podsReady(jobSet) {
     const all = jobSet.spec?.replicatedJobs ?? [];
     const isComplete = (name: string) =>
-      countsOf(jobSet, name).succeeded >= (all.find((job) => job.name === name)?.replicas ?? 1);
+      storedCounts(jobSet, name).succeeded >= (all.find((job) => job.name === name)?.replicas ?? 1);
     return unblockedJobs(all, isComplete).every(({ name, replicas = 1 }) => {
-      const { ready, succeeded } = countsOf(jobSet, name);
+      const { ready, succeeded } = storedCounts(jobSet, name);
       return ready + succeeded >= replicas;
     });
   },

@@ -11,23 +11,50 @@ import {
   type ReplicaSpec,
   type TrainingJob,
 } from '@headway-k8s/api';
-import { errorIf, findCondition, trueCondition, type Kind } from '@headway-k8s/core';
-import { defineJobKind, endingsByCondition } from './job-kind.js';
+import {
+  errorIf,
+  findCondition,
+  trueCondition,
+  type Kind,
+  type Labels,
+  type ObjectName,
+} from '@headway-k8s/core';
+import { defineJobKind, endingsByCondition, type JobKind } from './job-kind.js';
 import { valueAt } from './paths.js';
 
-/** `order` is that of the pod sets, which take their flavors in turn. Types may be in any case. */
-function kubeflowKind(kind: Kind<TrainingJob>, field: string, order: string[], workers = 1) {
+export interface KubeflowKind extends JobKind {
+  /** The field of the spec that holds the replicas. */
+  readonly replicasField: string;
+  /** The order of the pod sets, which take their flavors in turn. Other types follow by name. */
+  readonly replicaTypes: readonly string[];
+  defaultReplicas(type: string): number;
+}
+
+/** Selects a training job's Pods and Services. */
+export const trainingJobSelector = ({ name }: ObjectName): Labels => ({
+  [TrainingLabel.job]: name,
+});
+
+function kubeflowKind(
+  kind: Kind<TrainingJob>,
+  replicasField: string,
+  replicaTypes: readonly string[],
+  { defaultWorkers = 1 } = {},
+): KubeflowKind {
+  // A manifest may write a type in any case.
+  const order = replicaTypes.map((type) => type.toLowerCase());
   const rank = (type: string) => order.indexOf(type.toLowerCase()) + 1 || order.length + 1;
+  const defaultReplicas = (type: string) => (type.toLowerCase() === 'worker' ? defaultWorkers : 1);
   const podSets = (job: TrainingJob) =>
-    Object.entries((valueAt(job, ['spec', field]) ?? {}) as Record<string, ReplicaSpec>)
+    Object.entries((valueAt(job, ['spec', replicasField]) ?? {}) as Record<string, ReplicaSpec>)
       .sort(([a], [b]) => rank(a) - rank(b) || (a < b ? -1 : 1))
       .map(([name, { replicas }]) => ({
         name,
-        path: ['spec', field, name, 'template'],
-        count: replicas ?? (name.toLowerCase() === 'worker' ? workers : 1),
+        path: ['spec', replicasField, name, 'template'],
+        count: replicas ?? defaultReplicas(name),
       }));
 
-  return defineJobKind({
+  const jobKind = defineJobKind({
     kind,
     // The MPIJob of v2beta1 has this group and kind, and another schema and operator.
     onlyThisVersion: true,
@@ -39,7 +66,7 @@ function kubeflowKind(kind: Kind<TrainingJob>, field: string, order: string[], w
     suspendPath: ['spec', 'runPolicy', 'suspend'],
 
     podSets,
-    podSelectors: ({ metadata }) => [{ [TrainingLabel.job]: metadata.name }],
+    podSelectors: ({ metadata }) => [trainingJobSelector(metadata)],
     podLabels: [TrainingLabel.job],
 
     priorityClass: ({ spec }) => spec?.runPolicy?.schedulingPolicy?.priorityClass,
@@ -66,14 +93,15 @@ function kubeflowKind(kind: Kind<TrainingJob>, field: string, order: string[], w
       return !!trueCondition(job.status?.conditions, 'Running') && started >= wanted;
     },
   });
+  return { ...jobKind, replicasField, replicaTypes, defaultReplicas };
 }
 
 export const kubeflowKinds = [
-  kubeflowKind(PyTorchJob, 'pytorchReplicaSpecs', ['master', 'worker']),
-  kubeflowKind(TFJob, 'tfReplicaSpecs', ['chief', 'master', 'ps', 'worker', 'evaluator']),
-  kubeflowKind(MPIJob, 'mpiReplicaSpecs', ['launcher', 'worker'], 0),
-  kubeflowKind(XGBoostJob, 'xgbReplicaSpecs', ['master', 'worker']),
-  kubeflowKind(JAXJob, 'jaxReplicaSpecs', ['worker']),
-  kubeflowKind(PaddleJob, 'paddleReplicaSpecs', ['master', 'worker']),
-  kubeflowKind(MXJob, 'mxReplicaSpecs', ['scheduler', 'server', 'worker']),
+  kubeflowKind(PyTorchJob, 'pytorchReplicaSpecs', ['Master', 'Worker']),
+  kubeflowKind(TFJob, 'tfReplicaSpecs', ['Chief', 'Master', 'PS', 'Worker', 'Evaluator']),
+  kubeflowKind(MPIJob, 'mpiReplicaSpecs', ['Launcher', 'Worker'], { defaultWorkers: 0 }),
+  kubeflowKind(XGBoostJob, 'xgbReplicaSpecs', ['Master', 'Worker']),
+  kubeflowKind(JAXJob, 'jaxReplicaSpecs', ['Worker']),
+  kubeflowKind(PaddleJob, 'paddleReplicaSpecs', ['Master', 'Worker']),
+  kubeflowKind(MXJob, 'mxReplicaSpecs', ['Scheduler', 'Server', 'Worker']),
 ];

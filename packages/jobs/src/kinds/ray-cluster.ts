@@ -4,6 +4,7 @@ import {
   RayLabel,
   RayManager,
   type RayClusterSpec,
+  type WorkerGroupSpec,
 } from '@headway-k8s/api';
 import {
   draftOf,
@@ -13,13 +14,14 @@ import {
   trueCondition,
   type FieldError,
   type KubeObject,
+  type Labels,
   type PodTemplateSpec,
 } from '@headway-k8s/core';
 import { defineJobKind, type PodSetSource } from './job-kind.js';
 import { fieldName, setAt, valueAt, type Path } from './paths.js';
 import { passes } from './state.js';
 
-const REDIS_CLEANUP_REQUESTS = { cpu: '200m', memory: '256Mi' };
+export const REDIS_CLEANUP_REQUESTS = { cpu: '200m', memory: '256Mi' };
 const RAY_RESOURCES = ['spec', 'containers', 0, 'resources'];
 
 /** The Pod that clears Redis takes the head's place, so the head is charged at least as much. */
@@ -38,11 +40,27 @@ function withRoomForCleanup(head: PodTemplateSpec, heedsLimits = true): PodTempl
   return draft;
 }
 
-function usesRedis({ metadata }: KubeObject, spec: RayClusterSpec | undefined) {
+/** Whether the head keeps the cluster's state in Redis. */
+export function usesRedis(
+  spec: RayClusterSpec | undefined,
+  annotations: Labels | undefined,
+): boolean {
   const options = spec?.gcsFaultToleranceOptions;
   if (options) return options.backend !== 'rocksdb';
-  return metadata.annotations?.[RayAnnotation.faultTolerance]?.toLowerCase() === 'true';
+  return annotations?.[RayAnnotation.faultTolerance]?.toLowerCase() === 'true';
 }
+
+/** A worker group's `replicas`, held between its `minReplicas` and `maxReplicas`. */
+export function boundedReplicas({
+  replicas = 0,
+  minReplicas,
+  maxReplicas,
+}: WorkerGroupSpec): number {
+  return Math.min(Math.max(replicas, minReplicas), maxReplicas);
+}
+
+/** Selects a cluster's Pods. */
+export const rayClusterSelector = (name: string): Labels => ({ [RayLabel.cluster]: name });
 
 /** The head, then each group of workers. `base` is where `spec` is in `job`. */
 export function clusterPodSets(
@@ -54,7 +72,7 @@ export function clusterPodSets(
     name: 'head',
     path: [...base, 'headGroupSpec', 'template'],
     count: 1,
-    ...(usesRedis(job, spec) && {
+    ...(usesRedis(spec, job.metadata.annotations) && {
       asRun: withRoomForCleanup,
       byKueue: { asRun: (template: PodTemplateSpec) => withRoomForCleanup(template, false) },
     }),
@@ -62,9 +80,7 @@ export function clusterPodSets(
   const workers = (spec?.workerGroupSpecs ?? []).map((group, index) => ({
     name: group.groupName,
     path: [...base, 'workerGroupSpecs', index, 'template'],
-    count:
-      Math.min(Math.max(group.replicas ?? 0, group.minReplicas), group.maxReplicas) *
-      (group.numOfHosts ?? 1),
+    count: boundedReplicas(group) * (group.numOfHosts ?? 1),
     byKueue: { count: (group.replicas ?? 1) * (group.numOfHosts ?? 1) },
   }));
   return [head, ...workers];
@@ -87,7 +103,7 @@ export const rayClusterKind = defineJobKind({
   isRunning: (cluster) => passes(cluster, READY),
   suspendPath: ['spec', 'suspend'],
 
-  podSelectors: ({ metadata }) => [{ [RayLabel.cluster]: metadata.name }],
+  podSelectors: ({ metadata }) => [rayClusterSelector(metadata.name)],
   podLabels: [RayLabel.cluster],
   podSets: (cluster) => clusterPodSets(cluster, cluster.spec, ['spec']),
 

@@ -3,18 +3,19 @@ import { errorIf, type Container, type PodTemplateSpec } from '@headway-k8s/core
 import { defineJobKind, type PodSetSource } from './job-kind.js';
 import { JOB_NAME_LABEL } from './job.js';
 import { valueAt } from './paths.js';
-import { clusterErrors, clusterPodSets } from './ray-cluster.js';
+import { clusterErrors, clusterPodSets, rayClusterSelector } from './ray-cluster.js';
 
 const CLUSTER = ['spec', 'rayClusterSpec'];
 
-/** The submitter that the Ray operator makes when the job describes none. */
+/** The submitter's container, without its image, for a job that describes none. */
+export const DEFAULT_SUBMITTER = {
+  name: 'ray-job-submitter',
+  resources: { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } },
+};
+
 function defaultSubmitter({ rayClusterSpec }: RayJobSpec): Container {
   const image = valueAt(rayClusterSpec?.headGroupSpec.template, ['spec', 'containers', 0, 'image']);
-  return {
-    name: 'ray-job-submitter',
-    image: image as string | undefined,
-    resources: { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } },
-  };
+  return { ...DEFAULT_SUBMITTER, image: image as string | undefined };
 }
 
 /** The sidecar's image is left out, so that the Workload still matches Kueue's after a switch back. */
@@ -44,7 +45,10 @@ function podSets(job: RayJob): PodSetSource[] {
   ];
 }
 
-const borrowsCluster = ({ spec }: RayJob) => Object.keys(spec?.clusterSelector ?? {}).length > 0;
+/** Whether a RayJob runs on an existing cluster, in place of one of its own. */
+export function borrowsCluster(spec: Pick<RayJobSpec, 'clusterSelector'> | undefined): boolean {
+  return Object.keys(spec?.clusterSelector ?? {}).length > 0;
+}
 
 const inState = (...values: string[]) => ({ path: ['status', 'jobDeploymentStatus'], values });
 const SUCCEEDED_IN_RAY = { path: ['status', 'jobStatus'], values: ['SUCCEEDED'] };
@@ -72,7 +76,7 @@ export const rayJobKind = defineJobKind({
 
   suspendPath: ['spec', 'suspend'],
   whyNotSuspendable(job) {
-    if (borrowsCluster(job))
+    if (borrowsCluster(job.spec))
       return 'it runs on a cluster that is not its own (spec.clusterSelector)';
     return job.spec?.shutdownAfterJobFinishes
       ? undefined
@@ -83,7 +87,7 @@ export const rayJobKind = defineJobKind({
   podSelectors({ metadata, status }) {
     const submitter = { [JOB_NAME_LABEL]: metadata.name };
     return status?.rayClusterName
-      ? [{ [RayLabel.cluster]: status.rayClusterName }, submitter]
+      ? [rayClusterSelector(status.rayClusterName), submitter]
       : [submitter];
   },
   podLabels: [RayLabel.cluster, JOB_NAME_LABEL],
@@ -92,7 +96,7 @@ export const rayJobKind = defineJobKind({
     name: labels[RayLabel.originName] ?? labels[RayLabel.cluster]?.replace(/-\w{5}$/, ''),
   }),
 
-  borrowsPodsBy: (job) => (borrowsCluster(job) ? 'spec.clusterSelector' : undefined),
+  borrowsPodsBy: (job) => (borrowsCluster(job.spec) ? 'spec.clusterSelector' : undefined),
   queueingErrors: ({ spec }) => [
     ...clusterErrors(spec?.rayClusterSpec, CLUSTER),
     ...errorIf(

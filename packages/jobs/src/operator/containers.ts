@@ -1,5 +1,7 @@
 import { draftOf, type Container, type Draft } from '@headway-k8s/core';
 
+export type EnvVar = NonNullable<Container['env']>[number];
+
 /**
  * The limits that a container or a Pod puts on itself, without its privileges. What we add
  * beside it takes them, so that it passes whichever Pod Security level the job's own does.

@@ -1,8 +1,9 @@
 // Admission gates keep a Workload out of its queue until whoever named them removes them.
 import { QueueAnnotation } from '@headway-k8s/api';
 import { isLabelKey, type FieldError, type KubeObject } from '@headway-k8s/core';
+import { annotationField } from '../kinds/paths.js';
 
-export const GATES_FIELD = `metadata.annotations[${QueueAnnotation.gatedBy}]`;
+export const GATES_FIELD = annotationField(QueueAnnotation.gatedBy);
 
 /** The admission gates of a job or a Workload. */
 export function gatesOf({ metadata }: KubeObject): string[] {

@@ -1,6 +1,5 @@
 import {
   create,
-  isMalformed,
   type Kind,
   type KubeObject,
   type Manifest,
@@ -8,7 +7,7 @@ import {
   type View,
   type WaitReason,
 } from '@headway-k8s/core';
-import type { Step } from '@headway-k8s/jobs';
+import { permanentRefusal, type Step } from '@headway-k8s/jobs';
 
 /** Creates a child. Any refusal is a wait under `reason`, except one that can never lift. */
 export function createOrFail<T extends KubeObject>(
@@ -18,8 +17,8 @@ export function createOrFail<T extends KubeObject>(
   { reason, source }: { readonly reason: WaitReason; readonly source: string },
 ): Step {
   const { name = '', namespace } = manifest.metadata;
-  const refusal = view.refusal(kind, { name, namespace });
-  if (refusal && isMalformed(refusal)) {
+  const refusal = permanentRefusal(view, kind, { name, namespace });
+  if (refusal) {
     return { fatal: { reason, message: `${source}: ${refusal.message}` } };
   }
   return { writes: [create(kind, manifest, { refusedAs: reason })] };

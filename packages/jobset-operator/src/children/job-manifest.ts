@@ -8,13 +8,13 @@ import {
   type Manifest,
   type ObjectMeta,
 } from '@headway-k8s/core';
+import { storedCounts } from '@headway-k8s/jobs';
 import { claimVolumes } from '../spec/claim-templates.js';
 import { pinToLabelledNodes, placementAnnotations } from '../spec/exclusive-placement.js';
 import { restartsOneJob } from '../spec/failure-rules.js';
 import { coordinatorAddress, jobName, subdomainOf } from '../spec/names.js';
 import { totalReplicas, type DefaultedReplicatedJob, type JobPosition } from '../spec/spec.js';
 import type { JobSetContext } from '../state/replicated-jobs.js';
-import { storedCounts } from '../state/status.js';
 import { inheritedMetadata } from './create.js';
 import { podSettingsAnnotation } from './pod-settings.js';
 

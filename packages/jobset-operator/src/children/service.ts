@@ -1,4 +1,3 @@
-import { JobSetLabel } from '@headway-k8s/api';
 import {
   blocker,
   controllerOf,
@@ -9,7 +8,7 @@ import {
   Service,
   waiting,
 } from '@headway-k8s/core';
-import type { Step } from '@headway-k8s/jobs';
+import { jobSetSelector, type Step } from '@headway-k8s/jobs';
 import { subdomainOf } from '../spec/names.js';
 import type { JobSetContext } from '../state/replicated-jobs.js';
 import { createOrFail } from './create.js';
@@ -39,7 +38,7 @@ export function ensureService(context: JobSetContext): Step {
     metadata: { ...name, ownerReferences: [controllerReference(jobSet)] },
     spec: {
       clusterIP: 'None',
-      selector: { [JobSetLabel.name]: jobSet.metadata.name },
+      selector: jobSetSelector(jobSet.metadata),
       publishNotReadyAddresses: spec.network.publishNotReadyAddresses,
     },
   };

@@ -15,14 +15,20 @@ import {
   type Decision,
   type View,
 } from '@headway-k8s/core';
-import { JOB_CONTROLS_USE, jobSetKind, managedElsewhere } from '@headway-k8s/jobs';
+import {
+  isSuspended,
+  JOB_CONTROLS_USE,
+  jobSetKind,
+  managedElsewhere,
+  resultOf,
+} from '@headway-k8s/jobs';
 import { ClaimMetadata } from '../children/claims.js';
 import { suspendJobs } from '../children/job-updates.js';
 import { ServiceMetadata } from '../children/service.js';
 import type { JobSetGates } from '../settings/gates.js';
 import { readSpec } from '../spec/spec.js';
 import { jobsOf } from '../state/replicated-jobs.js';
-import { JobSetStatusDraft, terminalCondition } from '../state/status.js';
+import { JobSetStatusDraft } from '../state/status.js';
 import { specErrors } from '../validation/validate.js';
 import { decideFinished, terminationOutcome } from './finished.js';
 import { decideUnfinished } from './running.js';
@@ -54,11 +60,10 @@ function decide(jobSet: JobSet, view: View, gates: JobSetGates): Decision<JobSet
   const elsewhere = managedElsewhere(jobSetKind, jobSet);
   if (elsewhere) return { outcome: elsewhere };
 
-  const terminal = terminalCondition(jobSet);
-  const { suspend } = jobSet.spec ?? {};
+  const result = resultOf(jobSetKind, jobSet);
   const jobs = jobsOf(view, jobSet);
   if (isDeleting(jobSet)) return { outcome: terminationOutcome(view, jobSet, jobs) };
-  if (terminal) return decideFinished(view, jobSet, jobs, terminal);
+  if (result) return decideFinished(view, jobSet, jobs, result.at);
 
   // Work in progress is never failed by a check: gates and releases change under it.
   const begun = hasBegun(jobSet, jobs);
@@ -68,7 +73,8 @@ function decide(jobSet: JobSet, view: View, gates: JobSetGates): Decision<JobSet
 
   const message = describeFieldErrors(errors);
   if (begun) {
-    return { outcome: waiting('InvalidSpec', message), writes: suspend ? suspendJobs(jobs) : [] };
+    const writes = isSuspended(jobSetKind, jobSet) ? suspendJobs(jobs) : [];
+    return { outcome: waiting('InvalidSpec', message), writes };
   }
   const status = new JobSetStatusDraft(jobSet, view.now());
   status.fail('InvalidSpec', message);

@@ -6,19 +6,19 @@ import {
   Pod,
   podTrouble,
   settled,
-  type Condition,
   type Decision,
   type Job,
   type Outcome,
   type View,
 } from '@headway-k8s/core';
+import { storedCounts } from '@headway-k8s/jobs';
 import { finalizerWait } from '../children/job-replacement.js';
 import { deleteJob } from '../children/job-updates.js';
 import { releaseTtl } from '../children/successes.js';
 import { readSpec } from '../spec/spec.js';
 import { isLive } from '../state/job-state.js';
 import { labelledFor, replicatedJobStates } from '../state/replicated-jobs.js';
-import { JobSetStatusDraft, storedCounts } from '../state/status.js';
+import { JobSetStatusDraft } from '../state/status.js';
 
 /** Nothing is left to do, unless a deleted Job or one of its Pods will not go. */
 export function terminationOutcome(view: View, jobSet: JobSet, jobs: readonly Job[]): Outcome {
@@ -35,9 +35,9 @@ export function decideFinished(
   view: View,
   jobSet: JobSet,
   jobs: readonly Job[],
-  { lastTransitionTime }: Condition,
+  finishedAt: string | undefined,
 ): Decision<JobSet> {
-  const ttl = { finishedAt: lastTransitionTime, seconds: jobSet.spec?.ttlSecondsAfterFinished };
+  const ttl = { finishedAt, seconds: jobSet.spec?.ttlSecondsAfterFinished };
   const expiry = deleteAfterTtl<JobSet>(view, JobSet, jobSet, ttl);
   if (expiry.length > 0) return { outcome: settled, writes: expiry };
 

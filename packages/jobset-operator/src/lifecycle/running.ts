@@ -10,7 +10,7 @@ import {
   type Job,
   type Outcome,
 } from '@headway-k8s/core';
-import { combineSteps, missingPods } from '@headway-k8s/jobs';
+import { combineSteps, missingPods, storedCounts } from '@headway-k8s/jobs';
 import { ensureClaims } from '../children/claims.js';
 import { createJobs } from '../children/job-creation.js';
 import { deleteOldJobs, replacementWait } from '../children/job-replacement.js';
@@ -26,7 +26,7 @@ import {
   type JobSetContext,
   type ReplicatedJobState,
 } from '../state/replicated-jobs.js';
-import { JobSetStatusDraft, storedCounts } from '../state/status.js';
+import { JobSetStatusDraft } from '../state/status.js';
 import { strategyErrors } from '../validation/failure-policy.js';
 import { applyFailurePolicy, matchFailureRule } from './failure-policy.js';
 import { hasStarted, startupOf } from './startup.js';

@@ -1,5 +1,5 @@
 import { isDeleting, Node, type AdmissionView, type Pod } from '@headway-k8s/core';
-import { isActive } from '../state/job-state.js';
+import { isPodActive } from '@headway-k8s/jobs';
 
 export const COMPLETION_INDEX = 'batch.kubernetes.io/job-completion-index';
 
@@ -12,7 +12,7 @@ export function leadersDomain(
   topologyKey: string,
 ): { value: string; problem?: undefined } | { value?: undefined; problem: string } {
   const leaders = podsOfJob.filter((pod) => isLeader(pod) && !isDeleting(pod));
-  const active = leaders.filter(isActive);
+  const active = leaders.filter(isPodActive);
   // A leader that has done its work is never replaced, so later followers still go where it was.
   const leader = active[0] ?? leaders.find(({ status }) => status?.phase === 'Succeeded');
   if (!leader) return { problem: 'its Job has no leader Pod (index 0) to follow yet' };

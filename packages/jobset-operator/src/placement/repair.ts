@@ -7,21 +7,21 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
+import { isPodActive } from '@headway-k8s/jobs';
 import { topologyKeyOf } from '../spec/exclusive-placement.js';
-import { isActive } from '../state/job-state.js';
 import { isLeader, leadersDomain } from './leader.js';
 
 const DISRUPTED = 'DisruptionTarget';
 
 /** Deletes a Job's followers that are held to another domain than their leader's. */
 export function repairPlacement(view: View, podsOfJob: readonly Pod[]): Write[] {
-  const leader = podsOfJob.find((pod) => isLeader(pod) && isActive(pod));
+  const leader = podsOfJob.find((pod) => isLeader(pod) && isPodActive(pod));
   const key = leader && topologyKeyOf(leader.metadata);
   if (key === undefined) return [];
   const { value } = leadersDomain(view, podsOfJob, key);
   if (value === undefined) return [];
   return podsOfJob
-    .filter((pod) => isActive(pod) && !isLeader(pod) && pod.spec.nodeSelector?.[key] !== value)
+    .filter((pod) => isPodActive(pod) && !isLeader(pod) && pod.spec.nodeSelector?.[key] !== value)
     .map((pod) =>
       // Marked first, so that a podFailurePolicy can excuse it.
       trueCondition(pod.status?.conditions, DISRUPTED) ? remove(Pod, pod) : mark(view, pod),

@@ -1,16 +1,14 @@
 // The parts of the opaque templates that this operator reads or adds to. The API server judges
 // the rest when the child is created.
-import Type, { type TSchema } from 'typebox';
-
-const some = (properties: Record<string, TSchema>) => Type.Partial(Type.Object(properties));
-const text = Type.String();
+import { Shape } from '@headway-k8s/jobs';
+import Type from 'typebox';
+const { partial, text, namedList } = Shape;
 const count = Type.Integer({ minimum: 0, maximum: 2 ** 31 - 1 });
-const texts = Type.Unsafe({ type: 'object', additionalProperties: text });
-const metadata = some({ name: text, namespace: text, labels: texts, annotations: texts });
-const named = Type.Array(Type.Object({ name: text }));
-const container = some({ volumeMounts: named });
+const textMap = Type.Unsafe({ type: 'object', additionalProperties: text });
+const metadata = partial({ name: text, namespace: text, labels: textMap, annotations: textMap });
+const container = partial({ volumeMounts: namedList });
 
-const toleration = some({
+const toleration = partial({
   key: text,
   operator: text,
   value: text,
@@ -20,19 +18,19 @@ const toleration = some({
 
 const podSpec = Type.Object({
   containers: Type.Array(container, { minItems: 1 }),
-  ...some({
+  ...partial({
     initContainers: Type.Array(container),
     restartPolicy: Type.Enum(['OnFailure', 'Never', '']),
-    volumes: named,
-    nodeSelector: texts,
+    volumes: namedList,
+    nodeSelector: textMap,
     tolerations: Type.Array(toleration),
-    schedulingGates: named,
+    schedulingGates: namedList,
   }).properties,
 });
 
 const jobSpec = Type.Object({
   template: Type.Object({ metadata: Type.Optional(metadata), spec: podSpec }),
-  ...some({
+  ...partial({
     parallelism: count,
     completions: count,
     ttlSecondsAfterFinished: count,
@@ -40,14 +38,14 @@ const jobSpec = Type.Object({
   }).properties,
 });
 
-const replicatedJob = some({
+const replicatedJob = partial({
   template: Type.Object({ metadata: Type.Optional(metadata), spec: jobSpec }),
 });
 
-const claimPolicy = some({ templates: Type.Array(some({ metadata, spec: some({}) })) });
+const claimPolicy = partial({ templates: Type.Array(partial({ metadata, spec: partial({}) })) });
 
-export const templateShapes = some({
-  spec: some({
+export const templateShapes = partial({
+  spec: partial({
     replicatedJobs: Type.Array(replicatedJob),
     volumeClaimPolicies: Type.Array(claimPolicy),
   }),

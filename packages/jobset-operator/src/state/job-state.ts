@@ -1,12 +1,5 @@
 // How far one Job has come, by its own spec and status.
-import {
-  controllerOf,
-  hasEnded,
-  isDeleting,
-  trueCondition,
-  type Job,
-  type Pod,
-} from '@headway-k8s/core';
+import { controllerOf, isDeleting, trueCondition, type Job, type Pod } from '@headway-k8s/core';
 import { podsWanted } from '@headway-k8s/jobs';
 
 export type ChildJobState = 'unfinished' | 'succeeded' | 'failed';
@@ -41,5 +34,3 @@ export function podsByJob(pods: readonly Pod[]): Map<string | undefined, Pod[]> 
   }
   return groups;
 }
-
-export const isActive = (pod: Pod) => !isDeleting(pod) && !hasEnded(pod);

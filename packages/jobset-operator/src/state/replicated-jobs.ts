@@ -8,11 +8,11 @@ import {
   type KubeObject,
   type View,
 } from '@headway-k8s/core';
-import { isJobReady } from '@headway-k8s/jobs';
+import { isJobReady, jobSetSelector, storedCounts } from '@headway-k8s/jobs';
+import type { ReplicatedJobStatus } from '@headway-k8s/jobs';
 import type { JobSetGates } from '../settings/gates.js';
 import type { DefaultedReplicatedJob, DefaultedSpec, JobPosition } from '../spec/spec.js';
 import { stateOf, type ChildJobState } from './job-state.js';
-import { storedCounts, type ReplicatedJobStatus } from './status.js';
 import { inferredSuccesses, recordedSuccesses } from './success-record.js';
 
 /** What every step of one decision works from. */
@@ -43,8 +43,8 @@ export interface ReplicatedJobState {
 }
 
 export function labelledFor<T extends KubeObject>(view: View, kind: Kind<T>, jobSet: JobSet) {
-  const { name, namespace } = jobSet.metadata;
-  return view.list(kind, { namespace, labels: { [JobSetLabel.name]: name } });
+  const { metadata } = jobSet;
+  return view.list(kind, { namespace: metadata.namespace, labels: jobSetSelector(metadata) });
 }
 
 /** In order of name, so that a message about one of them stays the same from pass to pass. */

@@ -1,4 +1,4 @@
-import type { JobSet, JobSetStatus } from '@headway-k8s/api';
+import type { JobSet } from '@headway-k8s/api';
 import {
   draftOf,
   findCondition,
@@ -6,26 +6,13 @@ import {
   trueCondition,
   type Condition,
 } from '@headway-k8s/core';
-import { StatusDraft } from '@headway-k8s/jobs';
+import { NO_JOBS, StatusDraft, type ReplicatedJobStatus } from '@headway-k8s/jobs';
 import type { JobPosition } from '../spec/spec.js';
-
-export type ReplicatedJobStatus = NonNullable<JobSetStatus['replicatedJobsStatus']>[number];
 
 const RESTARTING = 'RestartingJobSet';
 const STARTING = 'StartupPolicyInProgress';
 const STARTED = 'StartupPolicyCompleted';
 const COMPLETED = 'jobset completed successfully';
-const NO_JOBS = { ready: 0, succeeded: 0, failed: 0, active: 0, suspended: 0 };
-
-export function terminalCondition({ status }: JobSet): Condition | undefined {
-  return (
-    trueCondition(status?.conditions, 'Completed') ?? trueCondition(status?.conditions, 'Failed')
-  );
-}
-
-export function storedCounts({ status }: JobSet, name: string): ReplicatedJobStatus {
-  return status?.replicatedJobsStatus?.find((item) => item.name === name) ?? { name, ...NO_JOBS };
-}
 
 export class JobSetStatusDraft extends StatusDraft<JobSet> {
   constructor(jobSet: JobSet, now: number) {

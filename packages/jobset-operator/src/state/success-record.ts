@@ -2,9 +2,9 @@
 // annotation from the pass that sees it succeed.
 import { JobSet } from '@headway-k8s/api';
 import { ownAnnotation } from '@headway-k8s/core';
+import type { ReplicatedJobStatus } from '@headway-k8s/jobs';
 import Type, { type Static } from 'typebox';
 import type { DefaultedReplicatedJob } from '../spec/spec.js';
-import type { ReplicatedJobStatus } from './status.js';
 
 export const SUCCESSES_ANNOTATION = 'jobset.headway.dev/succeeded';
 

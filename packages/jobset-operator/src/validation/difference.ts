@@ -1,12 +1,10 @@
 // A client built on Go types sends a template back reworded: empty objects come and go, zero
 // values go, and quantities are rewritten. None of that is an edit.
 import { parseQuantity } from '@headway-k8s/core';
+import { isContainer } from '@headway-k8s/jobs';
 
 const QUANTITY_PATH = /\.(requests|limits|overhead)\.|\.(sizeLimit|divisor)$/;
 const JOB_SPEC_FIELD = /^spec\.replicatedJobs\[\d+\]\.template\.spec\.\w+$/;
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null;
 
 function sameScalar(path: string, was: unknown, is: unknown): boolean {
   if ((was ?? '') === (is ?? '')) return true;
@@ -18,10 +16,10 @@ function sameScalar(path: string, was: unknown, is: unknown): boolean {
 
 /** The path of the first place where two values differ in meaning. */
 export function firstDifference(path: string, was: unknown, is: unknown): string | undefined {
-  if (!isObject(was) && !isObject(is)) return sameScalar(path, was, is) ? undefined : path;
+  if (!isContainer(was) && !isContainer(is)) return sameScalar(path, was, is) ? undefined : path;
   const before = was ?? {};
   const after = is ?? {};
-  if (!isObject(before) || !isObject(after)) return path;
+  if (!isContainer(before) || !isContainer(after)) return path;
   const isList = Array.isArray(before) || Array.isArray(after);
   const from = new Map(Object.entries(before));
   const to = new Map(Object.entries(after));

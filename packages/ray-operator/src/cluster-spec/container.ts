@@ -1,6 +1,7 @@
 import { RayLabel } from '@headway-k8s/api';
 import type { Container, Draft, PodSpec } from '@headway-k8s/core';
-import { variableOf, type EnvVar } from './spec.js';
+import type { EnvVar } from '@headway-k8s/jobs';
+import { variableOf } from './spec.js';
 
 export function bash({ loginShell }: { readonly loginShell: boolean }): string[] {
   return ['/bin/bash', loginShell ? '-cl' : '-c', '--'];

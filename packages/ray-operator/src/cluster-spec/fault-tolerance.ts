@@ -1,20 +1,17 @@
 // With fault tolerance, the head by default keeps the cluster's state in Redis.
 import { RayAnnotation, type RayClusterSpec } from '@headway-k8s/api';
 import type { Labels } from '@headway-k8s/core';
-import { isTrue, type CheckedCluster, type EnvVar } from './spec.js';
+import { usesRedis, type EnvVar } from '@headway-k8s/jobs';
+import type { CheckedCluster } from './spec.js';
 
 export const isEmbedded = (spec: RayClusterSpec) =>
   spec.gcsFaultToleranceOptions?.backend === 'rocksdb';
 
-export function isFaultTolerant(spec: RayClusterSpec, annotations: Labels | undefined): boolean {
-  return (
-    spec.gcsFaultToleranceOptions !== undefined ||
-    isTrue(annotations?.[RayAnnotation.faultTolerance])
-  );
-}
-
-export function usesRedis(spec: RayClusterSpec, annotations: Labels | undefined): boolean {
-  return isFaultTolerant(spec, annotations) && !isEmbedded(spec);
+export function isFaultTolerant(
+  spec: RayClusterSpec | undefined,
+  annotations: Labels | undefined,
+): boolean {
+  return spec?.gcsFaultToleranceOptions !== undefined || usesRedis(spec, annotations);
 }
 
 export function storageNamespaceOf({ spec, metadata }: CheckedCluster): string {

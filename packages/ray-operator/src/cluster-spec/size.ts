@@ -1,18 +1,14 @@
 // How many Pods a spec asks for, and what they add up to.
 import type { RayClusterSpec, WorkerGroupSpec } from '@headway-k8s/api';
 import { formatQuantity } from '@headway-k8s/core';
-import { notationsOf, totalOf, type GangMembers } from '@headway-k8s/jobs';
+import { boundedReplicas, notationsOf, totalOf, type GangMembers } from '@headway-k8s/jobs';
 import { podSpecOf } from './spec.js';
 
 /** A number of replicas of a group. */
 export type ReplicaCount = (group: WorkerGroupSpec) => number;
 
-export const desiredReplicas: ReplicaCount = ({
-  suspend,
-  replicas = 0,
-  minReplicas,
-  maxReplicas,
-}) => (suspend ? 0 : Math.min(Math.max(replicas, minReplicas), maxReplicas));
+export const desiredReplicas: ReplicaCount = (group) =>
+  group.suspend ? 0 : boundedReplicas(group);
 
 export const minReplicasOf: ReplicaCount = ({ minReplicas }) => minReplicas;
 

@@ -6,50 +6,50 @@ import {
   type RayClusterSpec,
   type WorkerGroupSpec,
 } from '@headway-k8s/api';
-import { schemaErrors, widthErrors, withoutNulls } from '@headway-k8s/core';
+import { widthErrors, withoutNulls } from '@headway-k8s/core';
 import type { Container, FieldError, KubeObject, PodSpec } from '@headway-k8s/core';
-import Type, { type TProperties } from 'typebox';
-
-export type EnvVar = NonNullable<Container['env']>[number];
+import { Shape, shapeErrors, type EnvVar } from '@headway-k8s/jobs';
+import Type from 'typebox';
 export type GroupSpec = HeadGroupSpec | WorkerGroupSpec;
 /** A RayCluster whose spec `readSpec` gave. */
 export type CheckedCluster = RayCluster & { readonly spec: RayClusterSpec };
 
-// Only what this operator reads or adds to. The API server judges the rest when it is created.
-const some = <Properties extends TProperties>(properties: Properties) =>
-  Type.Partial(Type.Object(properties));
-const text = Type.String();
-const texts = Type.Record(text, text);
-const amounts = Type.Record(text, Type.Unknown());
-const named = Type.Array(Type.Object({ name: text }));
-const sources = Type.Array(some({ prefix: text }));
-const metadata = some({ name: text, labels: texts, annotations: texts });
+// Only the parts that this operator reads or adds to. The API server checks the rest in the Pod.
+const { partial, text, textMap, namedList } = Shape;
+const sources = Type.Array(partial({ prefix: text }));
+const metadata = partial({ name: text, labels: textMap, annotations: textMap });
 const container = Type.Object({
   name: text,
-  ...some({
+  ...partial({
     command: Type.Array(text),
     args: Type.Array(text),
-    env: named,
+    env: namedList,
     envFrom: sources,
-    volumeMounts: named,
+    volumeMounts: namedList,
     ports: Type.Array(Type.Object({ containerPort: Type.Integer(), name: Type.Optional(text) })),
-    resources: some({ requests: amounts, limits: amounts }),
+    resources: Shape.resources,
   }).properties,
 });
 const template = Type.Object({
   metadata: Type.Optional(metadata),
   spec: Type.Object({
     containers: Type.Array(container, { minItems: 1 }),
-    ...some({ initContainers: Type.Array(container), volumes: named, serviceAccountName: text })
-      .properties,
+    ...partial({
+      initContainers: Type.Array(container),
+      volumes: namedList,
+      serviceAccountName: text,
+    }).properties,
   }),
 });
-const service = some({ metadata, spec: some({ ports: Type.Array(some({ name: text })) }) });
+const service = partial({
+  metadata,
+  spec: partial({ ports: Type.Array(partial({ name: text })) }),
+});
 const shape = Type.Object({
   headGroupSpec: Type.Object({ template, headService: Type.Optional(service) }),
-  ...some({
+  ...partial({
     workerGroupSpecs: Type.Array(Type.Object({ template })),
-    autoscalerOptions: some({ env: named, envFrom: sources, volumeMounts: named }),
+    autoscalerOptions: partial({ env: namedList, envFrom: sources, volumeMounts: namedList }),
   }).properties,
 });
 
@@ -61,10 +61,7 @@ export function readSpec(
   const tooWide = widthErrors(written, path);
   if (tooWide.length > 0) return { errors: tooWide };
   const spec = withoutNulls(written ?? {}) as RayClusterSpec;
-  const errors = schemaErrors(shape, spec).map(({ field, message }) => ({
-    field: `${path}.${field}`,
-    message,
-  }));
+  const errors = shapeErrors(shape, spec, path);
   return errors.length > 0 ? { errors } : { spec };
 }
 

@@ -28,6 +28,8 @@ export interface JobReport {
 /** Without `job`, Ray has said that it has none of that id. */
 export interface RayAnswer {
   readonly job?: JobReport;
+  /** Only in an answer recalled from the status: the operator is timing an outage, so Ray said nothing. */
+  readonly outage?: true;
 }
 
 const MAX_MESSAGE_LENGTH = 32_768;

@@ -11,7 +11,7 @@ import {
   type Use,
   type View,
 } from '@headway-k8s/core';
-import { gangUse, ownPodGroup, type Step } from '@headway-k8s/jobs';
+import { borrowsCluster, gangUse, ownPodGroup, type Step } from '@headway-k8s/jobs';
 import { readSpec } from '../cluster-spec/spec.js';
 import { reconcilePodGroup } from './pod-group.js';
 import {
@@ -33,11 +33,10 @@ interface GangJob extends KubeObject {
   readonly status?: { readonly rayClusterName?: string };
 }
 
-const isSelecting = ({ spec }: GangJob) => Object.keys(spec?.clusterSelector ?? {}).length > 0;
 const hasSubmitterPod = ({ spec }: GangJob) =>
   (spec?.submissionMode || 'K8sJobMode') === 'K8sJobMode';
 const ownCluster = (job: GangJob) =>
-  isSelecting(job) ? undefined : readSpec(job.spec?.rayClusterSpec).spec;
+  borrowsCluster(job.spec) ? undefined : readSpec(job.spec?.rayClusterSpec).spec;
 
 export function gangUses({ scheduler }: SchedulingSettings): Use[] {
   return scheduler?.podGroups ? [gangUse(scheduler.podGroups)] : [];
@@ -51,7 +50,7 @@ export function gangErrors(job: GangJob, { scheduler }: SchedulingSettings): Fie
       'a RayJob cannot run under the batch scheduler scheduler-plugins',
     ),
     ...errorIf(
-      scheduler === volcano && isSelecting(job),
+      scheduler === volcano && borrowsCluster(job.spec),
       'spec.clusterSelector',
       'cannot be used under the batch scheduler volcano',
     ),

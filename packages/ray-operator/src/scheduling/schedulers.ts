@@ -9,8 +9,8 @@ import {
   type PodSpec,
   type PodTemplateSpec,
 } from '@headway-k8s/core';
-import { gangScheduler, type GangRequest, type GangScheduler } from '@headway-k8s/jobs';
-import { taskGroupsOf, TASK_GROUPS } from './task-groups.js';
+import { gangScheduler, labelField, type GangRequest, type GangScheduler } from '@headway-k8s/jobs';
+import { TASK_GROUPS, taskGroupsOf } from './task-groups.js';
 
 export interface Gang {
   /** The cluster or the job, whose labels say how to schedule. */
@@ -87,7 +87,7 @@ export const volcano: BatchScheduler = {
     labels: copied(owner, [QUEUE], [PRIORITY]),
   }),
   labelErrors: ({ [TIER]: tier = '0' }) =>
-    errorIf(!/^\d{1,9}$/.test(tier), `metadata.labels[${TIER}]`, 'must be a whole number'),
+    errorIf(!/^\d{1,9}$/.test(tier), labelField(TIER), 'must be a whole number'),
 };
 
 const pluginGroups = gangScheduler('scheduler-plugins-scheduler');

@@ -7,8 +7,8 @@ import type {
   Labels,
   OperatorSettings,
 } from '@headway-k8s/core';
+import { Shape, type EnvVar } from '@headway-k8s/jobs';
 import Type from 'typebox';
-import type { EnvVar } from '../cluster-spec/spec.js';
 import { BATCH_SCHEDULERS, type SchedulingSettings } from '../scheduling/schedulers.js';
 
 export const GATES = {
@@ -126,15 +126,13 @@ export interface ClusterSettings
   readonly defaultAnnotations: Labels;
 }
 
-const named = Type.Array(Type.Object({ name: Type.String() }));
-const texts = Type.Record(Type.String(), Type.String());
 const fileShape = Type.Partial(
   Type.Object({
-    headSidecarContainers: named,
-    workerSidecarContainers: named,
-    defaultContainerEnvs: named,
-    defaultPodLabels: texts,
-    defaultPodAnnotations: texts,
+    headSidecarContainers: Shape.namedList,
+    workerSidecarContainers: Shape.namedList,
+    defaultContainerEnvs: Shape.namedList,
+    defaultPodLabels: Shape.textMap,
+    defaultPodAnnotations: Shape.textMap,
   }),
 );
 

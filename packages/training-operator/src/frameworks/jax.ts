@@ -4,8 +4,6 @@ import { defineFramework, variables } from '../spec/framework.js';
 export const jax = defineFramework<JAXJob>({
   kind: JAXJob,
   name: 'jax',
-  replicasField: 'jaxReplicaSpecs',
-  types: ['Worker'],
   container: 'jax',
   port: { name: 'jaxjob-port', number: 6666 },
   restartPolicy: 'Never',

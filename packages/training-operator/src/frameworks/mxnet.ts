@@ -19,7 +19,6 @@ function configOf(job: DefaultedJob, { group, index }: Replica): object {
 export const mxnet = defineFramework<MXJob>({
   kind: MXJob,
   name: 'mxnet',
-  replicasField: 'mxReplicaSpecs',
   types: ['Scheduler', 'Server', 'Worker', 'TunerTracker', 'TunerServer', 'Tuner'],
   anyCase: true,
   container: 'mxnet',

@@ -14,8 +14,6 @@ const headOf = (job: DefaultedJob) => (job.count('Master') > 0 ? 'Master' : 'Wor
 export const paddle = defineFramework<PaddleJob>({
   kind: PaddleJob,
   name: 'paddle',
-  replicasField: 'paddleReplicaSpecs',
-  types: ['Master', 'Worker'],
   container: 'paddle',
   port: { name: 'master', number: 36543 },
   restartPolicy: 'OnFailure',

@@ -33,8 +33,6 @@ function configOf(
 export const tensorflow = defineFramework<TFJob>({
   kind: TFJob,
   name: 'tensorflow',
-  replicasField: 'tfReplicaSpecs',
-  types: ['Chief', 'Master', 'PS', 'Worker', 'Evaluator'],
   anyCase: true,
   container: 'tensorflow',
   port: { name: 'tfjob-port', number: 2222 },

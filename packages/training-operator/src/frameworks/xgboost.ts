@@ -5,8 +5,6 @@ import { oneReplica } from '../spec/validate.js';
 export const xgboost = defineFramework<XGBoostJob>({
   kind: XGBoostJob,
   name: 'xgboost',
-  replicasField: 'xgbReplicaSpecs',
-  types: ['Master', 'Worker'],
   container: 'xgboost',
   port: { name: 'xgboostjob-port', number: 9999 },
   restartPolicy: 'Never',

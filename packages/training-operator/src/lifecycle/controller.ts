@@ -12,7 +12,7 @@ import {
   warningEvents,
 } from '@headway-k8s/core';
 import type { Controller, Decision, View } from '@headway-k8s/core';
-import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf } from '@headway-k8s/jobs';
+import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf, resultOf } from '@headway-k8s/jobs';
 import { CHILD_USES, childrenOf } from '../replicas/children.js';
 import type { TrainingJobContext } from '../replicas/context.js';
 import { recordOf } from '../replicas/record.js';
@@ -20,13 +20,13 @@ import { replicaStates } from '../replicas/replica-state.js';
 import { FLAGS, type TrainingSettings } from '../settings/settings.js';
 import type { Framework } from '../spec/framework.js';
 import { readJob } from '../spec/read.js';
-import { jobErrors, managerOf } from '../spec/validate.js';
+import { jobErrors } from '../spec/validate.js';
 import { gangUses } from './auxiliary.js';
 import { decideFinished } from './finished.js';
 import { deadline, terminationOf } from './result.js';
 import { decideRunning } from './running.js';
 import { trainingControls } from './stalls.js';
-import { endingOf, TrainingStatusDraft } from './status.js';
+import { TrainingStatusDraft } from './status.js';
 import { decideSuspended, isSuspending } from './suspended.js';
 import { warningsOf } from './warnings.js';
 
@@ -72,16 +72,16 @@ function decide(
   view: View,
 ): Decision<TrainingJob> {
   // The webhook refuses any other manager, so a job that has one is told in an annotation.
-  const quiet = managerOf(object) === MULTIKUEUE;
+  const quiet = otherManagerOf(framework.jobKind, object) === MULTIKUEUE;
   const elsewhere = managedElsewhere(framework.jobKind, object, { quiet });
   if (elsewhere) return { outcome: elsewhere };
-  const ending = endingOf(object);
+  const result = resultOf(framework.jobKind, object);
   const children = childrenOf(view, object);
   if (isDeleting(object))
     return { outcome: podTrouble(view, [...children.pods.values()].filter(isDeleting)) ?? settled };
 
   const context = { framework, settings, view, object, children, record: recordOf(object) };
-  return ending ? decideFinished(context, ending.lastTransitionTime) : decideUnfinished(context);
+  return result ? decideFinished(context, result.at) : decideUnfinished(context);
 }
 
 export function trainingController(framework: Framework, settings: TrainingSettings): Controller {

@@ -4,7 +4,6 @@ import {
   byName,
   deleteAfterTtl,
   elapsed,
-  hasEnded,
   isDeleting,
   podTrouble,
   settled,
@@ -12,6 +11,7 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Decision, Outcome, Pod } from '@headway-k8s/core';
+import { isPodActive } from '@headway-k8s/jobs';
 import { removeChildren } from '../replicas/children.js';
 import type { TrainingJobContext } from '../replicas/context.js';
 import { counter } from '../replicas/metrics.js';
@@ -73,7 +73,7 @@ export function decideFinished(
 
   const policy = policyOf(object);
   const pods = [...children.pods.values()];
-  const live = pods.filter((pod) => !hasEnded(pod) && !isDeleting(pod));
+  const live = pods.filter(isPodActive);
   const idle = live.filter((pod) => status.is('Failed') || !isWorking(context, pod));
   const isDue =
     policy === undefined && idle.length > 0 && elapsed(view, finishedAt, IDLE_POD_GRACE_SECONDS);

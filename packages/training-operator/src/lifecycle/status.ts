@@ -11,12 +11,6 @@ type TrainingConditionType =
 
 const MAX_MESSAGE_LENGTH = 4096;
 
-export function endingOf({ status }: TrainingJob) {
-  return (
-    trueCondition(status?.conditions, 'Succeeded') ?? trueCondition(status?.conditions, 'Failed')
-  );
-}
-
 export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
   private readonly subject: string;
   private readonly stamp: string;

@@ -1,5 +1,6 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import { isDeleting, podTrouble, progressing, waiting, type Decision } from '@headway-k8s/core';
+import { isSuspended } from '@headway-k8s/jobs';
 import { removeChildren } from '../replicas/children.js';
 import type { TrainingJobContext } from '../replicas/context.js';
 import { storeRecord, withoutPods } from '../replicas/record.js';
@@ -8,12 +9,12 @@ import type { TrainingStatusDraft } from './status.js';
 
 /** Also while a job that was resumed at once still has Pods from before, which may be on old Nodes. */
 export function isSuspending(
-  { object, children }: TrainingJobContext,
+  { framework, object, children }: TrainingJobContext,
   status: TrainingStatusDraft,
 ): boolean {
   const hasOldPods =
     status.is('Suspended') && [...children.pods.values()].some((pod) => !isDeleting(pod));
-  return object.spec?.runPolicy?.suspend === true || hasOldPods;
+  return isSuspended(framework.jobKind, object) || hasOldPods;
 }
 
 export function decideSuspended(

@@ -1,6 +1,7 @@
 import { TrainingLabel, type TrainingJob } from '@headway-k8s/api';
 import { hasLabel, isControlledBy, metadataOf, Pod, remove, Service } from '@headway-k8s/core';
 import type { Kind, KubeObject, Use, View, Write } from '@headway-k8s/core';
+import { trainingJobSelector } from '@headway-k8s/jobs';
 
 const ServiceMetadata = metadataOf(Service);
 const ours = hasLabel(TrainingLabel.operator);
@@ -17,11 +18,11 @@ export interface PodsAndServices {
 }
 
 export function childrenOf(view: View, object: TrainingJob): PodsAndServices {
-  const { name, namespace } = object.metadata;
+  const { namespace } = object.metadata;
   const owned = <T extends KubeObject>(kind: Kind<T>) =>
     new Map(
       view
-        .list(kind, { namespace, labels: { [TrainingLabel.job]: name } })
+        .list(kind, { namespace, labels: trainingJobSelector(object.metadata) })
         .filter((child) => isControlledBy(child, object))
         .map((child) => [child.metadata.name, child]),
     );

@@ -1,4 +1,5 @@
-import { hasEnded, isDeleting, type Announcement } from '@headway-k8s/core';
+import type { Announcement } from '@headway-k8s/core';
+import { isPodActive } from '@headway-k8s/jobs';
 import type { ReplicaContext } from './context.js';
 import { counter } from './metrics.js';
 import { restartsOf } from './pod-state.js';
@@ -34,7 +35,7 @@ function presentRestarts(
     (!replica.failure && ['succeeded', 'lost'].includes(replica.state.is));
   const names = new Set(replicas.map(({ name }) => name));
   const surplus = [...children.pods.values()].filter(
-    (pod) => !names.has(pod.metadata.name) && !isDeleting(pod) && !hasEnded(pod),
+    (pod) => !names.has(pod.metadata.name) && isPodActive(pod),
   );
   return restartsIn(replicas.filter((replica) => !isOver(replica))) + sum(surplus.map(restartsOf));
 }

@@ -3,7 +3,6 @@ import {
   byName,
   create,
   isDeleting,
-  isMalformed,
   Pod,
   remove,
   Service,
@@ -11,6 +10,7 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Outcome, Write } from '@headway-k8s/core';
+import { permanentRefusal } from '@headway-k8s/jobs';
 import { removeChildren } from './children.js';
 import type { ReplicaContext } from './context.js';
 import { podManifest, serviceManifest } from './manifests.js';
@@ -74,8 +74,8 @@ export function permanentCreateError(context: ReplicaContext): string | undefine
       [Service, ofGroup.find((replica) => lacksService(context, replica))],
     ] as const;
     for (const [kind, replica] of firsts) {
-      const refusal = replica && view.refusal(kind, { namespace, name: replica.name });
-      if (refusal && isMalformed(refusal)) return `${group.path}.template: ${refusal.message}`;
+      const refusal = replica && permanentRefusal(view, kind, { namespace, name: replica.name });
+      if (refusal) return `${group.path}.template: ${refusal.message}`;
     }
   }
   return undefined;

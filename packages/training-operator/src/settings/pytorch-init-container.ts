@@ -1,5 +1,5 @@
 import { describeFieldErrors, schemaErrors, type Container, type Draft } from '@headway-k8s/core';
-import Type from 'typebox';
+import { Shape } from '@headway-k8s/jobs';
 import { parse } from 'yaml';
 
 /** The init containers that hold a worker back until this name resolves. */
@@ -41,7 +41,6 @@ export function builtInWait({ image, tries }: InitContainerOptions): WaitForMast
 }
 
 const ADDRESS = 'headway-master-address';
-const containerList = Type.Array(Type.Object({ name: Type.String() }));
 
 /** From an administrator's YAML list of containers. It throws if that cannot be used. */
 export function templatedWait(
@@ -62,7 +61,7 @@ export function templatedWait(
     return value;
   });
   const containers: unknown = parse(filled, { prettyErrors: false });
-  const errors = schemaErrors(containerList, containers);
+  const errors = schemaErrors(Shape.namedList, containers);
   if (errors.length > 0)
     throw new Error(`expected a list of containers: ${describeFieldErrors(errors)}`);
   const text = JSON.stringify(containers);

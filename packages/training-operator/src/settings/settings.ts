@@ -7,7 +7,7 @@ import {
   type Flags,
   type OperatorSettings,
 } from '@headway-k8s/core';
-import { gangScheduler, JOB_KINDS, type GangScheduler } from '@headway-k8s/jobs';
+import { gangScheduler, kubeflowKinds, type GangScheduler } from '@headway-k8s/jobs';
 import { builtInWait, templatedWait, type WaitForMaster } from './pytorch-init-container.js';
 
 export interface TrainingSettings {
@@ -19,9 +19,7 @@ export interface TrainingSettings {
   readonly kubectlDeliveryImage: string;
 }
 
-const SCHEMES = JOB_KINDS.flatMap(({ operator, kind }) =>
-  operator === 'training' ? kind.kind.toLowerCase() : [],
-);
+const SCHEMES = kubeflowKinds.map(({ kind }) => kind.kind.toLowerCase());
 
 export const FLAGS = {
   schemes: {

@@ -1,11 +1,9 @@
 import type { TrainingJob } from '@headway-k8s/api';
-import type { Container, Draft, FieldError, Kind, PodSpec, Use, View } from '@headway-k8s/core';
-import { JOB_KINDS, type JobKind, type Step } from '@headway-k8s/jobs';
+import type { Draft, FieldError, Kind, PodSpec, Use, View } from '@headway-k8s/core';
+import { kubeflowKinds, type EnvVar, type KubeflowKind, type Step } from '@headway-k8s/jobs';
 import type { TSchema } from 'typebox';
 import type { TrainingSettings } from '../settings/settings.js';
 import type { DefaultedJob, Replica, ReplicaGroup, RestartPolicy } from './job.js';
-
-export type EnvVar = NonNullable<Container['env']>[number];
 
 /** The job succeeds when these replicas have. */
 export interface SuccessRule {
@@ -26,12 +24,10 @@ export interface FrameworkContext<T extends TrainingJob = TrainingJob> {
 /** All that is particular to one kind of training job. The engine does the rest. */
 export interface Framework<T extends TrainingJob = TrainingJob> {
   readonly kind: Kind<T> & { readonly schema: TSchema };
-  readonly jobKind: JobKind;
+  readonly jobKind: KubeflowKind;
   /** The `framework` label of the metrics. */
   readonly name: string;
-  /** The field of the spec that holds the replicas. */
-  readonly replicasField: string;
-  /** In the order in which their Pods are made. */
+  /** The replica types, in the order in which their Pods are created. By default, the kind's. */
   readonly types: readonly string[];
   /** Whether a type may be written in any case. */
   readonly anyCase?: boolean;
@@ -40,8 +36,6 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
   /** Without a port, replicas get no Service. */
   readonly port?: { readonly name: string; readonly number: number };
   readonly restartPolicy: RestartPolicy;
-  /** By type, where it is not 1. */
-  readonly defaultReplicas?: Readonly<Record<string, number>>;
   /** Types whose one Pod has no index in its name or labels. */
   readonly unindexed?: readonly string[];
   /** Types that only serve the others, and so never end by themselves. */
@@ -87,11 +81,11 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
 }
 
 export function defineFramework<T extends TrainingJob>(
-  framework: Omit<Framework<T>, 'jobKind'>,
+  framework: Omit<Framework<T>, 'jobKind' | 'types'> & Partial<Pick<Framework<T>, 'types'>>,
 ): Framework {
-  const jobKind = JOB_KINDS.find(({ kind }) => kind === framework.kind);
+  const jobKind = kubeflowKinds.find(({ kind }) => kind === framework.kind);
   if (!jobKind) throw new Error(`JOB_KINDS lacks ${framework.kind.kind}`);
-  return { ...framework, jobKind };
+  return { types: jobKind.replicaTypes, ...framework, jobKind };
 }
 
 /** Leaves out the variables that have no value. */

@@ -32,7 +32,7 @@ export class DefaultedJob<T extends TrainingJob = TrainingJob> {
   readonly size: number;
 
   constructor(
-    readonly framework: Pick<Framework, 'replicasField' | 'unindexed'>,
+    readonly framework: Pick<Framework, 'jobKind' | 'unindexed'>,
     readonly object: T,
     readonly groups: readonly ReplicaGroup[],
   ) {
@@ -61,6 +61,6 @@ export class DefaultedJob<T extends TrainingJob = TrainingJob> {
   }
 
   pathOf(type: string): string {
-    return this.group(type)?.path ?? `spec.${this.framework.replicasField}.${type}`;
+    return this.group(type)?.path ?? `spec.${this.framework.jobKind.replicasField}.${type}`;
   }
 }

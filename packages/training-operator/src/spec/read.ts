@@ -1,6 +1,6 @@
 import type { ReplicaSpec, TrainingJob } from '@headway-k8s/api';
 import { schemaErrors, widthErrors, withoutNulls, type FieldError } from '@headway-k8s/core';
-import { sizeLimitErrors } from '@headway-k8s/jobs';
+import { shapeErrors, sizeLimitErrors } from '@headway-k8s/jobs';
 import type { Framework } from './framework.js';
 import { DefaultedJob, type ReplicaGroup } from './job.js';
 import { replicaShape } from './template-shape.js';
@@ -18,7 +18,7 @@ function groupOf(
   const template = written.template as ReplicaGroup['template'];
   const main = template.spec.containers.find(({ name }) => name === (framework.container ?? name));
   const port = main?.ports?.find(({ name }) => name === framework.port?.name)?.containerPort;
-  const { replicas = framework.defaultReplicas?.[type] ?? 1, restartPolicy = '' } = written;
+  const { replicas = framework.jobKind.defaultReplicas(type), restartPolicy = '' } = written;
   return {
     type,
     path,
@@ -33,7 +33,8 @@ function groupOf(
 
 /** The only way into a job's replicas, whose templates the API server may store unchecked. */
 export function readJob(framework: Framework, stored: TrainingJob): ReadJobResult {
-  const { kind, types, replicasField, anyCase } = framework;
+  const { kind, types, anyCase } = framework;
+  const { replicasField } = framework.jobKind;
   const tooWide = widthErrors(stored.spec, 'spec');
   if (tooWide.length > 0) return { errors: tooWide };
   const spec = withoutNulls(stored.spec ?? {}) as Record<string, unknown>;
@@ -46,10 +47,7 @@ export function readJob(framework: Framework, stored: TrainingJob): ReadJobResul
     const type = types.find(
       (known) => known === key || (anyCase && known.toLowerCase() === key.toLowerCase()),
     );
-    const faults = schemaErrors(replicaShape, written).map((error) => ({
-      ...error,
-      field: `${field}.${error.field}`,
-    }));
+    const faults = shapeErrors(replicaShape, written, field);
     if (!type) errors.push({ field, message: `is not a replica type; use ${types.join(', ')}` });
     else if (groups.has(type)) errors.push({ field, message: `is a second ${type}` });
     else if (faults.length > 0) errors.push(...faults);

@@ -1,36 +1,32 @@
 // The parts of a Pod template that this operator reads or adds to. The API server judges the rest
 // when the Pod is created.
-import Type, { type TProperties } from 'typebox';
+import { Shape } from '@headway-k8s/jobs';
+import Type from 'typebox';
 
-const some = <Properties extends TProperties>(properties: Properties) =>
-  Type.Partial(Type.Object(properties));
-const text = Type.String();
-const texts = Type.Record(text, text);
-const amounts = Type.Record(text, Type.Unknown());
-const named = Type.Array(Type.Object({ name: text }));
+const { partial, text, textMap, namedList } = Shape;
 
 const container = Type.Object({
   name: text,
   image: Type.String({ minLength: 1 }),
-  ...some({
+  ...partial({
     command: Type.Array(text),
-    env: named,
-    volumeMounts: named,
+    env: namedList,
+    volumeMounts: namedList,
     ports: Type.Array(
       Type.Object({
         containerPort: Type.Integer(),
-        ...some({ name: text, protocol: text }).properties,
+        ...partial({ name: text, protocol: text }).properties,
       }),
     ),
-    resources: some({ requests: amounts, limits: amounts }),
+    resources: Shape.resources,
   }).properties,
 });
 
 const podSpec = Type.Object({
   containers: Type.Array(container, { minItems: 1 }),
-  ...some({
-    initContainers: named,
-    volumes: named,
+  ...partial({
+    initContainers: namedList,
+    volumes: namedList,
     schedulerName: text,
     serviceAccountName: text,
     priorityClassName: text,
@@ -41,7 +37,7 @@ const podSpec = Type.Object({
 export const replicaShape = Type.Object({
   template: Type.Object({
     metadata: Type.Optional(
-      some({ labels: texts, annotations: texts, finalizers: Type.Array(text) }),
+      partial({ labels: textMap, annotations: textMap, finalizers: Type.Array(text) }),
     ),
     spec: podSpec,
   }),

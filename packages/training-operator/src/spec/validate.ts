@@ -1,12 +1,8 @@
-import { MULTIKUEUE, TRAINING_CONTROLLER, type TrainingJob } from '@headway-k8s/api';
+import { MULTIKUEUE, TRAINING_CONTROLLER } from '@headway-k8s/api';
 import { errorIf, isDns1035Label, isDnsLabel, type FieldError } from '@headway-k8s/core';
+import { otherManagerOf } from '@headway-k8s/jobs';
 import type { Framework } from './framework.js';
 import type { DefaultedJob } from './job.js';
-
-export function managerOf({ spec }: TrainingJob): string {
-  const managedBy = spec?.runPolicy?.managedBy ?? '';
-  return managedBy === '' ? TRAINING_CONTROLLER : managedBy;
-}
 
 /** For a type that has one replica, if it is there at all. */
 export function oneReplica(
@@ -56,6 +52,7 @@ export function jobErrors(
 ): FieldError[] {
   const { type: deciding } = framework.success(job);
   const { minAvailable = 0 } = job.runPolicy.schedulingPolicy ?? {};
+  const manager = otherManagerOf(framework.jobKind, job.object);
   const own = framework.errors?.(job) ?? [];
   return [
     ...nameErrors(framework, job),
@@ -78,7 +75,7 @@ export function jobErrors(
       `is more than the job's ${job.size} Pods`,
     ),
     ...errorIf(
-      ![TRAINING_CONTROLLER, MULTIKUEUE].includes(managerOf(job.object)),
+      manager !== undefined && manager !== MULTIKUEUE,
       'spec.runPolicy.managedBy',
       `must be ${TRAINING_CONTROLLER} or ${MULTIKUEUE}`,
     ),

@@ -10,9 +10,9 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Use, View } from '@headway-k8s/core';
-import type { Step } from '@headway-k8s/jobs';
+import type { EnvVar, Step } from '@headway-k8s/jobs';
 import { shortName, type NamedCluster } from '../../cluster-spec/names.js';
-import type { CheckedCluster, EnvVar } from '../../cluster-spec/spec.js';
+import type { CheckedCluster } from '../../cluster-spec/spec.js';
 import { createOwned } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 

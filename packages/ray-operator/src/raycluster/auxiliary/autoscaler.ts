@@ -1,7 +1,6 @@
 // Ray's autoscaler runs beside the head, and scales the cluster by patching its spec.
 import { RayCluster } from '@headway-k8s/api';
 import {
-  defineKind,
   metadataOf,
   Pod,
   progressing,
@@ -14,7 +13,14 @@ import {
   type View,
   type WaitReason,
 } from '@headway-k8s/core';
-import { combineSteps, restrictedSecurityContext, type Step } from '@headway-k8s/jobs';
+import {
+  combineSteps,
+  restrictedSecurityContext,
+  Role,
+  RoleBinding,
+  roleBindingContent,
+  type Step,
+} from '@headway-k8s/jobs';
 import {
   bash,
   CLUSTER_IDENTITY,
@@ -29,18 +35,19 @@ import type { ClusterSettings } from '../../settings/cluster.js';
 export const AUTOSCALER_COMMAND_VARIABLE = 'KUBERAY_GEN_AUTOSCALER_START_CMD';
 export const AUTOSCALER_V2_VARIABLE = 'RAY_enable_autoscaler_v2';
 
-const RBAC = 'rbac.authorization.k8s.io';
-const rbacKind = (kind: string, plural: string) =>
-  metadataOf(defineKind({ group: RBAC, version: 'v1', kind, plural, namespaced: true }));
-const Role = rbacKind('Role', 'roles');
-const RoleBinding = rbacKind('RoleBinding', 'rolebindings');
+const RoleMetadata = metadataOf(Role);
+const RoleBindingMetadata = metadataOf(RoleBinding);
 const Account = metadataOf(ServiceAccount);
 
 /** People may supply any of the three, without our labels. */
 export function autoscalerUses({ autoscaler }: ClusterSettings): Use[] {
   if (!autoscaler) return [{ kind: Account, watch: true }];
   return [
-    ...[Account, Role, RoleBinding].map((kind): Use => ({ kind, watch: true, verbs: ['create'] })),
+    ...[Account, RoleMetadata, RoleBindingMetadata].map((kind): Use => ({
+      kind,
+      watch: true,
+      verbs: ['create'],
+    })),
     { kind: Pod, verbs: ['patch'], grants: [{ subresource: 'resize', verbs: ['patch'] }] },
   ];
 }
@@ -110,13 +117,14 @@ export function reconcileAutoscalerRbac(view: View, cluster: CheckedCluster): St
   };
   const name = shortName(cluster.metadata.name);
   const account = autoscalerAccount(cluster);
-  const role = createIfMissing(Role, name, { rules: RULES });
+  const role = createIfMissing(RoleMetadata, name, { rules: RULES });
   // The API server refuses a binding to a Role that it cannot find.
   const binding = role.held
     ? {}
-    : createIfMissing(RoleBinding, name, {
-        roleRef: { apiGroup: RBAC, kind: Role.kind, name },
-        subjects: [{ kind: Account.kind, name: account, namespace }],
-      });
+    : createIfMissing(
+        RoleBindingMetadata,
+        name,
+        roleBindingContent(name, { name: account, namespace }),
+      );
   return combineSteps([createIfMissing(Account, account), role, binding]);
 }

@@ -10,10 +10,9 @@ import {
   patch,
   progressing,
   remove,
-  schemaErrors,
 } from '@headway-k8s/core';
 import type { FieldError, KubeObject, Labels, Use, View } from '@headway-k8s/core';
-import { combineSteps, type Step } from '@headway-k8s/jobs';
+import { combineSteps, rayClusterSelector, shapeErrors, type Step } from '@headway-k8s/jobs';
 import Type, { type TProperties } from 'typebox';
 import { childLabels, HEAD_GROUP } from '../../cluster-spec/names.js';
 import { portParam, PORTS } from '../../cluster-spec/ports.js';
@@ -70,10 +69,7 @@ export function policyErrors(
   const { mode, head = {}, worker = {}, workerGroups = [] } = options;
   const at = `${path}.networkPolicy`;
   const rulesErrors = (rules: NetworkPolicyRules, of: string) => [
-    ...schemaErrors(rulesShape, rules).map(({ field, message }) => ({
-      field: `${of}.${field}`,
-      message,
-    })),
+    ...shapeErrors(rulesShape, rules, of),
     ...errorIf(
       mode === 'DenyAllEgress' && rules.ingressRules?.length,
       `${of}.ingressRules`,
@@ -142,7 +138,7 @@ function policiesOf(
   cluster: CheckedCluster,
   { mode, head = {}, worker = {}, workerGroups }: NetworkPolicyOptions,
 ) {
-  const mine = { [RayLabel.cluster]: cluster.metadata.name };
+  const mine = rayClusterSelector(cluster.metadata.name);
   const clusterPeers = [{ podSelector: { matchLabels: mine } }];
   const deniesIn = mode !== 'DenyAllEgress';
   const deniesOut = mode !== 'DenyAllIngress';

@@ -8,7 +8,7 @@ import {
   waiting,
 } from '@headway-k8s/core';
 import type { Manifest, Use, View } from '@headway-k8s/core';
-import { combineSteps, type Step } from '@headway-k8s/jobs';
+import { combineSteps, rayClusterSelector, type Step } from '@headway-k8s/jobs';
 import {
   headServiceName,
   identityLabels,
@@ -82,7 +82,7 @@ function serveService({ metadata: { name }, spec }: CheckedCluster): Manifest<Se
     metadata: { name: `${name}-serve-svc`, labels },
     spec: {
       type: spec.headGroupSpec.serviceType,
-      selector: { [RayLabel.cluster]: name },
+      selector: rayClusterSelector(name),
       ports: servePortsOf(spec),
     },
   };

@@ -85,11 +85,16 @@ export function clusterController(settings: ClusterSettings): Controller {
     kind: RayCluster,
     uses: [
       { kind: Pod, verbs: ['create', 'patch', 'delete'] },
-      ...[SERVICE_USE, JOB_USE, INGRESS_USE, JOB_CONTROLS_USE],
+      SERVICE_USE,
+      JOB_USE,
+      INGRESS_USE,
+      JOB_CONTROLS_USE,
       ...RAY_POD_USES,
-      ...[authUses, autoscalerUses, gangUses, storageUses, policyUses].flatMap((usesOf) =>
-        usesOf(settings),
-      ),
+      ...authUses(settings),
+      ...autoscalerUses(settings),
+      ...gangUses(settings),
+      ...storageUses(settings),
+      ...policyUses(settings),
     ],
     counters: ['availableWorkerReplicas', 'readyWorkerReplicas', 'lastUpdateTime'],
     gauges: settings.metrics ? CLUSTER_GAUGES : [],
@@ -99,21 +104,15 @@ export function clusterController(settings: ClusterSettings): Controller {
 }
 
 /** The validation only brings forward what the controller would say. */
-export function clusterParts(settings: ClusterSettings): {
-  controller: Controller;
-  validation: AdmissionRule;
-} {
+export function clusterValidation(settings: ClusterSettings): AdmissionRule {
   const errorsOf = (cluster: RayCluster) => [
     ...metadataErrors(cluster, settings),
     ...specErrors(cluster, settings),
   ];
-  return {
-    controller: clusterController(settings),
-    validation: defineValidation<RayCluster>({
-      name: 'vraycluster.kb.io',
-      kind: RayCluster,
-      operations: ['CREATE', 'UPDATE'],
-      validate: (cluster, { old }) => newErrors(errorsOf, cluster, old),
-    }),
-  };
+  return defineValidation<RayCluster>({
+    name: 'vraycluster.kb.io',
+    kind: RayCluster,
+    operations: ['CREATE', 'UPDATE'],
+    validate: (cluster, { old }) => newErrors(errorsOf, cluster, old),
+  });
 }

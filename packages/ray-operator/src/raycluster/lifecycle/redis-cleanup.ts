@@ -14,9 +14,15 @@ import {
   warningsAbout,
 } from '@headway-k8s/core';
 import type { Decision, Manifest, Use, View, Write } from '@headway-k8s/core';
-import { Finalizer, type Step } from '@headway-k8s/jobs';
+import {
+  Finalizer,
+  JOB_NAME_LABEL,
+  REDIS_CLEANUP_REQUESTS,
+  usesRedis,
+  type Step,
+} from '@headway-k8s/jobs';
 import { bash, fixedResources } from '../../cluster-spec/container.js';
-import { storageNamespaceOf, usesRedis } from '../../cluster-spec/fault-tolerance.js';
+import { storageNamespaceOf } from '../../cluster-spec/fault-tolerance.js';
 import { CREATOR, shortLabel } from '../../cluster-spec/names.js';
 import { readSpec, type CheckedCluster } from '../../cluster-spec/spec.js';
 import { createOwned } from '../../common/children.js';
@@ -79,7 +85,7 @@ function cleanupJob(cluster: CheckedCluster, settings: ClusterSettings): Manifes
     { name: 'RAY_redis_db_connect_retries', value: '120' },
     { name: 'RAY_redis_db_connect_wait_milliseconds', value: '500' },
   ];
-  const resources = fixedResources('200m', '256Mi');
+  const resources = fixedResources(REDIS_CLEANUP_REQUESTS.cpu, REDIS_CLEANUP_REQUESTS.memory);
   const cleaner = { ...ray, command: bash(settings), args: [SCRIPT], env, resources };
   defaultAuthMode(cluster, cleaner);
   const labels = {
@@ -114,7 +120,7 @@ function release(
 
 function jobWait(view: View, job: Job): Decision<RayCluster> {
   const { name, namespace } = job.metadata;
-  const pods = view.list(Pod, { namespace, labels: { 'batch.kubernetes.io/job-name': name } });
+  const pods = view.list(Pod, { namespace, labels: { [JOB_NAME_LABEL]: name } });
   const [refused] = pods.length > 0 ? [] : warningsAbout(view, job);
   const message = `Job ${name} has yet to remove the cluster's keys from Redis${refused ? `: ${refused.message}` : '.'}`;
   return {

@@ -1,6 +1,7 @@
 import type { RayCluster } from '@headway-k8s/api';
 import { isDeleting, progressing, settled } from '@headway-k8s/core';
 import type { Outcome, Pod, View, Write } from '@headway-k8s/core';
+import { isSuspended, rayClusterKind } from '@headway-k8s/jobs';
 import { releaseClusterGang } from '../../scheduling/cluster-gang.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 import { removePods } from '../pods/plan.js';
@@ -8,8 +9,8 @@ import { terminationWait } from '../pods/waits.js';
 import type { ClusterStatusDraft } from './status.js';
 
 /** Once begun, a suspension runs to its end, so that no cluster is half old and half new. */
-export function isSuspending({ spec }: RayCluster, status: ClusterStatusDraft): boolean {
-  return spec?.suspend === true || status.was('RayClusterSuspending');
+export function isSuspending(cluster: RayCluster, status: ClusterStatusDraft): boolean {
+  return isSuspended(rayClusterKind, cluster) || status.was('RayClusterSuspending');
 }
 
 export function suspend(

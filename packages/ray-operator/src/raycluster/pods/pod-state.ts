@@ -5,12 +5,13 @@ import {
   hasEnded,
   hasLabel,
   isDeleting,
+  isPodReady,
   nodeReadiness,
   Pod,
-  trueCondition,
   warningEvents,
 } from '@headway-k8s/core';
 import type { ContainerStatus, ObjectMeta, ObjectName, Use, View } from '@headway-k8s/core';
+import { rayClusterSelector } from '@headway-k8s/jobs';
 import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
 
 /** Enough for `podTrouble`. The label is on heads, workers, submitters and cleanup Pods alike. */
@@ -29,7 +30,7 @@ export const groupNameOf = (pod: Pod) => pod.metadata.labels?.[RayLabel.group] ?
 /** The heads and workers of whichever cluster has or had this name, sorted by name. */
 export function podsOf(view: Pick<View, 'list'>, { name, namespace }: ObjectName): Pod[] {
   return view
-    .list(Pod, { namespace, labels: { [RayLabel.cluster]: name } })
+    .list(Pod, { namespace, labels: rayClusterSelector(name) })
     .filter((pod) => isHead(pod) || typeOf(pod) === 'worker')
     .sort(byName);
 }
@@ -58,7 +59,7 @@ export function isRunning(pod: Pod): boolean {
 }
 
 export function isReady(pod: Pod): boolean {
-  return isRunning(pod) && trueCondition(pod.status?.conditions, 'Ready') !== undefined;
+  return isRunning(pod) && isPodReady(pod);
 }
 
 /** Whether the head and all desired workers are ready. `status.state` says only that they once were. */

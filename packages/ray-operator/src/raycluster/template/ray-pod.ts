@@ -2,6 +2,7 @@
 import { RayAnnotation, RayLabel, type WorkerGroupSpec } from '@headway-k8s/api';
 import { draftOf } from '@headway-k8s/core';
 import type { Container, Draft, Labels, ObjectMeta, PodSpec } from '@headway-k8s/core';
+import { usesRedis } from '@headway-k8s/jobs';
 import {
   bash,
   CLUSTER_IDENTITY,
@@ -16,7 +17,6 @@ import {
   redisParams,
   redisVariables,
   storageNamespaceOf,
-  usesRedis,
 } from '../../cluster-spec/fault-tolerance.js';
 import {
   HEAD_GROUP,

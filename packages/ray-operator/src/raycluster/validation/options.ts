@@ -1,12 +1,12 @@
 // The rules of a cluster's optional features.
 import { RayAnnotation, type RayClusterSpec } from '@headway-k8s/api';
 import { errorIf, isDnsSubdomain, type FieldError, type Labels } from '@headway-k8s/core';
+import { annotationField } from '@headway-k8s/jobs';
 import { isFaultTolerant } from '../../cluster-spec/fault-tolerance.js';
 import { podSpecOf, rayContainerOf, variableOf, type GroupSpec } from '../../cluster-spec/spec.js';
 import { isAtLeast } from '../../cluster-spec/version.js';
 import { AUTOSCALER_COMMAND_VARIABLE, AUTOSCALER_V2_VARIABLE } from '../auxiliary/autoscaler.js';
 
-export const annotationPath = (key: string) => `metadata.annotations[${key}]`;
 const headVariablePath = (path: string, name: string) =>
   `${path}.headGroupSpec.template.spec.containers[0].env[${name}]`;
 
@@ -84,7 +84,7 @@ export function redisErrors(spec: RayClusterSpec, path: string, annotations: Lab
       message,
     );
   const annotation = (key: string, message: string) =>
-    errorIf(key in annotations, annotationPath(key), message);
+    errorIf(key in annotations, annotationField(key), message);
   const use = (field: string) => `cannot be set; use gcsFaultToleranceOptions.${field}`;
   const timeout = annotations[RayAnnotation.deletionTimeout] ?? '1';
 
@@ -106,7 +106,7 @@ export function redisErrors(spec: RayClusterSpec, path: string, annotations: Lab
     ...(withOptions ?? []),
     ...errorIf(
       !/^[1-9]\d{0,8}$/.test(timeout),
-      annotationPath(RayAnnotation.deletionTimeout),
+      annotationField(RayAnnotation.deletionTimeout),
       'must be a whole number of seconds above 0',
     ),
   ];

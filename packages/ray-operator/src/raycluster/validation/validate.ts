@@ -14,7 +14,7 @@ import {
   type FieldError,
   type Labels,
 } from '@headway-k8s/core';
-import { sizeLimitErrors } from '@headway-k8s/jobs';
+import { annotationField, sizeLimitErrors } from '@headway-k8s/jobs';
 import { nameErrors } from '../../cluster-spec/names.js';
 import { servePortsOf } from '../../cluster-spec/ports.js';
 import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
@@ -23,13 +23,7 @@ import type { ClusterSettings } from '../../settings/cluster.js';
 import { sharesToken } from '../auxiliary/auth.js';
 import { storageErrors } from '../auxiliary/embedded-storage.js';
 import { policyErrors } from '../auxiliary/network-policy.js';
-import {
-  annotationPath,
-  authErrors,
-  autoscalerErrors,
-  redisErrors,
-  unsupportedErrors,
-} from './options.js';
+import { authErrors, autoscalerErrors, redisErrors, unsupportedErrors } from './options.js';
 
 export interface SpecContext {
   /** Of the spec in its object, such as `spec.rayClusterSpec`. */
@@ -179,7 +173,7 @@ export function clusterSpecErrors(
     ),
     ...errorIf(
       isTrue(annotations[RayAnnotation.serveService]) && servePortsOf(spec).length === 0,
-      annotationPath(RayAnnotation.serveService),
+      annotationField(RayAnnotation.serveService),
       "needs a port named serve, or serve-<something>, in the head's Ray container",
     ),
   ];

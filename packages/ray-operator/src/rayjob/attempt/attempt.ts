@@ -8,9 +8,10 @@ import {
 } from '@headway-k8s/api';
 import { isControlledBy } from '@headway-k8s/core';
 import type { Decision, FieldError, Pod, View } from '@headway-k8s/core';
+import { borrowsCluster } from '@headway-k8s/jobs';
 import { podsOf } from '../../raycluster/pods/pod-state.js';
 import type { JobSettings } from '../../settings/job.js';
-import { modeOf, readJobSpec, selectedCluster, type SubmissionMode } from '../spec/request.js';
+import { modeOf, readJobSpec, type SubmissionMode } from '../spec/request.js';
 import { jobErrors } from '../spec/validate.js';
 import { headOf, NO_HEAD, type ClusterHead } from './head.js';
 import { jobSubmitter, sidecarSubmitter, type Submitter } from './submitter.js';
@@ -66,7 +67,7 @@ export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attem
   const found = clusterName ? view.get(RayCluster, where) : undefined;
   const isOwn = found !== undefined && isControlledBy(found, job);
   const isGenerated = clusterName.slice(0, -SUFFIX_LENGTH) === `${job.metadata.name}-`;
-  const ownsCluster = isOwn || (isGenerated && selectedCluster(spec) === undefined);
+  const ownsCluster = isOwn || (isGenerated && !borrowsCluster(spec));
   const cluster = isOwn || !ownsCluster ? found : undefined;
   const began = isOwn ? found.metadata.labels?.[RayLabel.submissionMode] : undefined;
   // A mode that is misspelt submits nothing, like this one.

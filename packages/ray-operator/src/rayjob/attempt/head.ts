@@ -1,9 +1,10 @@
 // The head of a RayJob's cluster: where its dashboard is, and which run of Ray it holds.
-import { RayAnnotation, RayLabel, type RayCluster } from '@headway-k8s/api';
+import { RayLabel, type RayCluster } from '@headway-k8s/api';
 import { isDeleting, Service, type Manifest, type Pod, type View } from '@headway-k8s/core';
+import { isFaultTolerant } from '../../cluster-spec/fault-tolerance.js';
 import { headHost, headServiceName, type NamedCluster } from '../../cluster-spec/names.js';
 import { dashboardPortOf } from '../../cluster-spec/ports.js';
-import { isTrue, readSpec } from '../../cluster-spec/spec.js';
+import { readSpec } from '../../cluster-spec/spec.js';
 import { dashboardBase } from '../../dashboard/route.js';
 import { headServiceOf } from '../../raycluster/auxiliary/services.js';
 import { belongsTo, hasTerminated, isHead, rayStatusOf } from '../../raycluster/pods/pod-state.js';
@@ -57,9 +58,7 @@ export function headOf(
   const heads = pods.filter((pod) => isHead(pod) && belongsTo(cluster, pod));
   const pod = heads.find(runOf) ?? heads.find(isAlive) ?? heads[0];
   const { spec } = readSpec(cluster.spec);
-  const faultTolerant =
-    spec?.gcsFaultToleranceOptions !== undefined ||
-    isTrue(metadata.annotations?.[RayAnnotation.faultTolerance]);
+  const faultTolerant = isFaultTolerant(spec, metadata.annotations);
   const head = { pod, run: runOf(pod), faultTolerant };
   const named = { metadata, spec };
   const dashboard = findDashboard(view, named);

@@ -15,6 +15,8 @@ export type JobLookup =
       readonly job?: undefined;
       readonly error: string;
       readonly address?: JobAddress;
+      /** Set for `headway why`, which knows of the outage only from the RayJob's status. */
+      readonly isRecalledOutage?: true;
     }
   | { readonly state: 'notFound'; readonly job?: undefined; readonly address: JobAddress }
   | { readonly state: 'running' | 'ended'; readonly job: JobReport; readonly address: JobAddress };
@@ -37,7 +39,11 @@ function tokenOf({ cluster, view, settings }: Attempt): { token?: string; lack?:
 
 function lookupOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): JobLookup {
   if (!reading.ok) return { state: 'error', error: `${reading.error}${lack}`, address };
-  const { job } = reading.answer;
+  const { job, outage } = reading.answer;
+  if (outage) {
+    const error = `the operator's last question about it failed${lack}`;
+    return { state: 'error', error, address, isRecalledOutage: true };
+  }
   if (!job) return { state: 'notFound', address };
   return { state: isFinal(job.status) ? 'ended' : 'running', job, address };
 }

@@ -3,9 +3,7 @@ import type { RayJob } from '@headway-k8s/api';
 import {
   blocker,
   controllerOf,
-  hasEnded,
   isControlledBy,
-  isDeleting,
   Job,
   Pod,
   podTrouble,
@@ -15,9 +13,10 @@ import {
   type Outcome,
   type View,
 } from '@headway-k8s/core';
+import { DEFAULT_SUBMITTER, isPodActive } from '@headway-k8s/jobs';
 import { originOf } from '../spec/metadata.js';
 
-export const SUBMITTER = 'ray-job-submitter';
+export const SUBMITTER = DEFAULT_SUBMITTER.name;
 export const SUBMITTER_RETRIES = 2;
 
 export interface SubmitterExit {
@@ -88,7 +87,7 @@ export function sidecarSubmitter(head: Pod | undefined): Submitter | undefined {
 /** Why a submitter Job has no Pod that runs. */
 export function submitterTrouble(view: View, owner: RayJob, job: Job): Outcome | undefined {
   const pods = podsOfJob(view, owner, job);
-  if (pods.some((pod) => !hasEnded(pod) && !isDeleting(pod))) return podTrouble(view, pods);
+  if (pods.some(isPodActive)) return podTrouble(view, pods);
   const refusal = warningsAbout(view, job).find(({ reason }) => reason === 'FailedCreate');
   const cause = job.spec.suspend
     ? 'it is suspended.'

@@ -3,7 +3,7 @@
 import { RayJob } from '@headway-k8s/api';
 import {
   blocker,
-  findCondition,
+  isPodReady,
   ownAnnotation,
   patch,
   podTrouble,
@@ -12,7 +12,7 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import Type from 'typebox';
-import { NEVER_REACHED, TIMED_FAILURE } from '../../dashboard/recorded.js';
+import { NEVER_REACHED } from '../../dashboard/recorded.js';
 import { BY_PROXY } from '../../dashboard/route.js';
 import { rayStatusOf } from '../../raycluster/pods/pod-state.js';
 import type { Attempt, RayJobDecision } from './attempt.js';
@@ -37,7 +37,7 @@ const hasAnswered = ({ settings }: Attempt, { address }: FailedLookup) =>
 /** The Pod is not ready either when only another container is not, such as a sidecar submitter. */
 function headIsDown({ head: { pod, run }, view }: Attempt): boolean {
   if (!pod || !run) return true;
-  if (findCondition(pod.status?.conditions, 'Ready')?.status === 'True') return false;
+  if (isPodReady(pod)) return false;
   const trouble = podTrouble(view, [pod]);
   const isLost = trouble?.state === 'waiting' && trouble.reason === 'NodeLost';
   return isLost || !rayStatusOf(pod)?.ready;
@@ -49,7 +49,7 @@ export function isTimed(attempt: Attempt, failure: FailedLookup): boolean {
     hasAnswered(attempt, failure) ||
     isRecorded(attempt) ||
     headIsDown(attempt) ||
-    failure.error.startsWith(TIMED_FAILURE)
+    failure.isRecalledOutage === true
   );
 }
 

@@ -16,7 +16,7 @@ import {
   Service,
   type Write,
 } from '@headway-k8s/core';
-import { eventOptions, inheritedAnnotations } from '../../common/children.js';
+import { createOwned, eventOptions, inheritedAnnotations } from '../../common/children.js';
 import { jobClusterAnnotations } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { originOf } from '../spec/metadata.js';
@@ -35,7 +35,6 @@ export function createCluster(attempt: Attempt, template: RayClusterSpec): Write
       ...jobClusterAnnotations(job, submitterSpecOf(attempt), attempt.settings.cluster),
       ...(isSidecar ? { [RayAnnotation.noHeadRestart]: 'true' } : {}),
     },
-    ownerReferences: [controllerReference(job)],
   };
   const spec = draftOf(template);
   const head = spec.headGroupSpec.template.spec;
@@ -43,11 +42,7 @@ export function createCluster(attempt: Attempt, template: RayClusterSpec): Write
     head.containers.push(draftOf(sidecarOf(attempt, { metadata, spec: template })));
     head.restartPolicy = 'Never';
   }
-  return create(
-    RayCluster,
-    { metadata, spec },
-    eventOptions('Create', 'RayCluster', `Created RayCluster ${name}.`),
-  );
+  return createOwned(job, RayCluster, { metadata, spec });
 }
 
 export function deleteCluster({ cluster, ownsCluster }: Attempt): Write[] {

@@ -1,7 +1,7 @@
 import { RayLabel, type RayCluster, type RayClusterSpec, type RayJobSpec } from '@headway-k8s/api';
 import { controllerReference, create, draftOf, Job } from '@headway-k8s/core';
 import type { Container, PodSpec, PodTemplateSpec, Write } from '@headway-k8s/core';
-import { restrictedSecurityContext } from '@headway-k8s/jobs';
+import { DEFAULT_SUBMITTER, restrictedSecurityContext } from '@headway-k8s/jobs';
 import { CREATOR, type NamedCluster } from '../../cluster-spec/names.js';
 import { PORTS } from '../../cluster-spec/ports.js';
 import { podSpecOf, rayContainerOf, readSpec } from '../../cluster-spec/spec.js';
@@ -10,7 +10,7 @@ import { authEnvironment } from '../../raycluster/auxiliary/auth.js';
 import { defaultAuthMode } from '../../raycluster/template/auth-mode.js';
 import { joinJobGang } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt/attempt.js';
-import { SUBMITTER, SUBMITTER_RETRIES } from '../attempt/submitter.js';
+import { SUBMITTER_RETRIES } from '../attempt/submitter.js';
 import { originOf } from '../spec/metadata.js';
 import { requestOf } from '../spec/request.js';
 import { escapeForKubelet, submitterScript, type SubmitterOptions } from './submitter-script.js';
@@ -23,10 +23,9 @@ function headContainerOf(cluster: RayClusterSpec | undefined): Container | undef
 
 function defaultContainer(cluster: RayClusterSpec | undefined): Container {
   return {
-    name: SUBMITTER,
+    ...DEFAULT_SUBMITTER,
     image: headContainerOf(cluster)?.image,
     securityContext: restrictedSecurityContext(headContainerOf(cluster)),
-    resources: { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } },
   };
 }
 

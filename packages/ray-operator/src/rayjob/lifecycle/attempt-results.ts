@@ -1,5 +1,6 @@
 // The ways in which an attempt ends. Each is looked for in every live state.
-import { elapsed, isDeleting, isMalformed, Job, trueCondition } from '@headway-k8s/core';
+import { elapsed, isDeleting, Job, trueCondition } from '@headway-k8s/core';
+import { permanentRefusal } from '@headway-k8s/jobs';
 import { isFinal } from '../../dashboard/replies.js';
 import { hasTerminated } from '../../raycluster/pods/pod-state.js';
 import type { Attempt } from '../attempt/attempt.js';
@@ -193,8 +194,8 @@ export function dashboardTimedOut(attempt: Attempt): AttemptResult | undefined {
 
 export function submissionIsRefused(attempt: Attempt): AttemptResult | undefined {
   const { job, view, wasReported, settings } = attempt;
-  const refusal = wasReported ? undefined : view.refusal(Job, job.metadata);
-  if (refusal && isMalformed(refusal) && attempt.state === 'Running')
+  const refusal = wasReported ? undefined : permanentRefusal(view, Job, job.metadata);
+  if (refusal && attempt.state === 'Running')
     return failed('SubmissionFailed', `The submitter cannot be created: ${refusal.message}`);
   const { at } = submissionOf(attempt) ?? {};
   const seconds = settings.statusCheckSeconds;

@@ -3,7 +3,6 @@ import { RayCluster, RayManager } from '@headway-k8s/api';
 import {
   blocker,
   isDeleting,
-  isMalformed,
   Job,
   progressing,
   trueCondition,
@@ -11,6 +10,7 @@ import {
   type Outcome,
   type WaitReason,
 } from '@headway-k8s/core';
+import { permanentRefusal } from '@headway-k8s/jobs';
 import { isReadyNow } from '../../raycluster/pods/pod-state.js';
 import type { Attempt, RayJobDecision } from '../attempt/attempt.js';
 import { clusterTrouble } from '../attempt/waits.js';
@@ -29,15 +29,13 @@ export function refuseMalformed(attempt: Attempt): RayJobDecision | undefined {
   const failure = ownsCluster
     ? trueCondition(cluster?.status?.conditions, 'ReplicaFailure')
     : undefined;
-  const ofCluster = view.refusal(RayCluster, { ...job.metadata, name });
-  const ofSubmitter = view.refusal(Job, job.metadata);
-  const [fault] = [
-    ...(failure && REFUSED_POD.test(failure.message) ? [`rayClusterSpec: ${failure.message}`] : []),
-    ...(ofCluster && isMalformed(ofCluster) ? [`rayClusterSpec: ${ofCluster.message}`] : []),
-    ...(ofSubmitter && isMalformed(ofSubmitter)
-      ? [`submitterPodTemplate: ${ofSubmitter.message}`]
-      : []),
-  ];
+  const ofCluster = permanentRefusal(view, RayCluster, { ...job.metadata, name });
+  const ofSubmitter = permanentRefusal(view, Job, job.metadata);
+  const ofPod = failure && REFUSED_POD.test(failure.message) ? failure : undefined;
+  const inCluster = ofPod ?? ofCluster;
+  const fault = inCluster
+    ? `rayClusterSpec: ${inCluster.message}`
+    : ofSubmitter && `submitterPodTemplate: ${ofSubmitter.message}`;
   return fault ? refuse(attempt, `spec.${fault}`, job.metadata.generation) : undefined;
 }
 

@@ -1,6 +1,7 @@
 // The RayJob's state machine. The first row that applies, from the top, takes the step.
 import { RayJob } from '@headway-k8s/api';
 import { isDeleting, settled, waiting } from '@headway-k8s/core';
+import { isSuspended, rayJobKind } from '@headway-k8s/jobs';
 import { isFinal } from '../../dashboard/replies.js';
 import type { Attempt, JobDeploymentStatus, RayJobDecision } from '../attempt/attempt.js';
 import { lookUpIfActive, mayBeSubmitted } from '../attempt/job-lookup.js';
@@ -37,8 +38,8 @@ const endsIf =
   };
 
 const isInvalid = ({ errors }: Attempt) => errors.length > 0;
-const isSuspended = ({ spec, errors }: Attempt) =>
-  spec.suspend === true && !errors.some(({ field }) => field === 'spec.suspend');
+const mustSuspend = ({ job, errors }: Attempt) =>
+  isSuspended(rayJobKind, job) && !errors.some(({ field }) => field === 'spec.suspend');
 /** An invalid edit costs an attempt that has submitted nothing, and no other. */
 const isInvalidBeforeSubmission = (attempt: Attempt) =>
   isInvalid(attempt) && !mayBeSubmitted(attempt);
@@ -93,7 +94,7 @@ const whileIdle =
 // prettier-ignore
 const TABLE: readonly (readonly [from: readonly JobDeploymentStatus[], transition: Transition])[] = [
   [LIVE,                 endsIf(results.rayHasEnded)],
-  [LIVE,                 when(isSuspended, () => enter('Suspending'))],
+  [LIVE,                 when(mustSuspend, () => enter('Suspending'))],
   [LIVE,                 endsIf(results.clusterIsGone)],
   [LIVE,                 endsIf(results.jobIsLost)],
   [LIVE,                 endsIf(results.sidecarHeadIsGone)],

@@ -1,6 +1,7 @@
 // What Ray is asked to run, the same whoever submits it.
 import { RayLabel, type RayJobSpec } from '@headway-k8s/api';
 import { keepDigits, parseBoundedYaml, withoutNulls } from '@headway-k8s/core';
+import { borrowsCluster } from '@headway-k8s/jobs';
 import { LineCounter } from 'yaml';
 
 export type SubmissionMode = (typeof MODES)[number];
@@ -16,10 +17,9 @@ export function modeOf(name: string | undefined): SubmissionMode | undefined {
 /** The API server keeps a null inside a Pod template, where it means the same as leaving it out. */
 export const readJobSpec = (spec: RayJobSpec = {}) => withoutNulls(spec) as RayJobSpec;
 
-export function selectedCluster({ clusterSelector = {} }: RayJobSpec): string | undefined {
-  return Object.keys(clusterSelector).length > 0
-    ? (clusterSelector[RayLabel.cluster] ?? '')
-    : undefined;
+/** The cluster that `clusterSelector` names. Empty if there is a selector that names none. */
+export function selectedCluster(spec: RayJobSpec): string | undefined {
+  return borrowsCluster(spec) ? (spec.clusterSelector?.[RayLabel.cluster] ?? '') : undefined;
 }
 
 /** It goes into a URL's path and a command line, in which Ray's own client escapes nothing. */

@@ -1,11 +1,6 @@
 import { RayLabel, type RayJob, type RayJobSpec } from '@headway-k8s/api';
-import {
-  errorIf,
-  schemaErrors,
-  widthErrors,
-  type FieldError,
-  type Labels,
-} from '@headway-k8s/core';
+import { errorIf, widthErrors, type FieldError, type Labels } from '@headway-k8s/core';
+import { borrowsCluster, shapeErrors } from '@headway-k8s/jobs';
 import Type from 'typebox';
 import { nameErrors } from '../../cluster-spec/names.js';
 import { dashboardPortOf } from '../../cluster-spec/ports.js';
@@ -104,7 +99,7 @@ function modeErrors(spec: RayJobSpec): FieldError[] {
   if (mode === 'SidecarMode') {
     const restartPolicy = rayClusterSpec?.headGroupSpec.template.spec?.restartPolicy;
     return [
-      ...errorIf(selectedCluster(spec) !== undefined, 'clusterSelector', refused),
+      ...errorIf(borrowsCluster(spec), 'clusterSelector', refused),
       ...errorIf(submitterPodTemplate, 'submitterPodTemplate', refused),
       ...errorIf(submitterConfig, 'submitterConfig', refused),
       ...errorIf(
@@ -115,10 +110,7 @@ function modeErrors(spec: RayJobSpec): FieldError[] {
     ];
   }
   if (mode === 'HTTPMode' || !submitterPodTemplate) return [];
-  return schemaErrors(templateShape, submitterPodTemplate).map(({ field, message }) => ({
-    field: `submitterPodTemplate.${field}`,
-    message,
-  }));
+  return shapeErrors(templateShape, submitterPodTemplate, 'submitterPodTemplate');
 }
 
 function clusterErrors(spec: RayJobSpec, annotations: Labels, settings: JobSettings): FieldError[] {
@@ -159,7 +151,7 @@ export function jobSpecErrors(
     ...modeErrors(spec),
     ...requestErrors(spec),
     ...lifetimeErrors(spec),
-    ...deletionErrors(spec, selectedCluster(spec) !== undefined, settings),
+    ...deletionErrors(spec, borrowsCluster(spec), settings),
   ].map(({ field, message }) => ({
     field: field.startsWith('metadata.') ? field : `${path}.${field}`,
     message,

@@ -5,7 +5,6 @@ import {
   ConfigMap,
   controllerReference,
   create,
-  defineKind,
   hasLabel,
   isControlledBy,
   metadataOf,
@@ -15,22 +14,10 @@ import {
   ServiceAccount,
 } from '@headway-k8s/core';
 import type { Kind, Use, Write } from '@headway-k8s/core';
-import { combineSteps, type Step } from '@headway-k8s/jobs';
+import { combineSteps, Role, RoleBinding, roleBindingContent, type Step } from '@headway-k8s/jobs';
 import type { FrameworkContext } from '../../spec/framework.js';
 import { configFiles } from './config-files.js';
 import { configName, launcherAccount } from './pods.js';
-
-const RBAC = 'rbac.authorization.k8s.io';
-const rbacKind = (kind: string) =>
-  defineKind({
-    group: RBAC,
-    version: 'v1',
-    kind,
-    plural: `${kind.toLowerCase()}s`,
-    namespaced: true,
-  });
-const Role = rbacKind('Role');
-const RoleBinding = rbacKind('RoleBinding');
 
 /** Only metadata is cached, since many objects that are not ours have the label `app`. */
 const CONTENT_HASH = 'training.headway.dev/content-hash';
@@ -93,7 +80,6 @@ export function reconcileLauncherObjects(context: FrameworkContext<MPIJob>): Ste
   const { job, view, runningPods } = context;
   const name = job.nameOf('Launcher');
   const account = metadataFor(context, launcherAccount(job));
-  const subjects = [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }];
   const role = reconcileObject(context, Role, name, { rules: rulesFor(job.namesOf('Worker')) });
   return combineSteps([
     reconcileObject(context, ConfigMap, configName(job), {
@@ -104,11 +90,6 @@ export function reconcileLauncherObjects(context: FrameworkContext<MPIJob>): Ste
       : missing(create(ServiceAccount, { metadata: account })),
     role,
     // The API server allows a binding only to a Role that it can find.
-    role.held
-      ? {}
-      : reconcileObject(context, RoleBinding, name, {
-          subjects,
-          roleRef: { apiGroup: RBAC, kind: 'Role', name },
-        }),
+    role.held ? {} : reconcileObject(context, RoleBinding, name, roleBindingContent(name, account)),
   ]);
 }

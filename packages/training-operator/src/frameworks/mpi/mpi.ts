@@ -8,11 +8,9 @@ import { finishLauncher, finishWorker, launcherEnv } from './pods.js';
 export const mpi = defineFramework<MPIJob>({
   kind: MPIJob,
   name: 'mpi',
-  replicasField: 'mpiReplicaSpecs',
   types: ['Worker', 'Launcher'],
   anyCase: true,
   restartPolicy: 'Never',
-  defaultReplicas: { Worker: 0 },
   unindexed: ['Launcher'],
   servers: ['Worker'],
   replacesOnlyOnExitCode: true,

@@ -1,6 +1,6 @@
 import { draftOf, podRequests, usesGpu, type Draft, type PodSpec } from '@headway-k8s/core';
-import { restrictedSecurityContext } from '@headway-k8s/jobs';
-import { variables, type EnvVar } from '../../spec/framework.js';
+import { restrictedSecurityContext, type EnvVar } from '@headway-k8s/jobs';
+import { variables } from '../../spec/framework.js';
 import type { DefaultedJob, ReplicaGroup } from '../../spec/job.js';
 
 export const CONFIG_DIR = '/etc/mpi';

@@ -1,7 +1,7 @@
 import { PyTorchJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
-import { restrictedSecurityContext } from '@headway-k8s/jobs';
-import { defineFramework, variables, type EnvVar } from '../../spec/framework.js';
+import { restrictedSecurityContext, type EnvVar } from '@headway-k8s/jobs';
+import { defineFramework, variables } from '../../spec/framework.js';
 import type { DefaultedJob, Replica } from '../../spec/job.js';
 import { oneReplica, workerBounds } from '../../spec/validate.js';
 import { autoscalerUse, deleteAutoscaler, reconcileAutoscaler } from './autoscaler.js';
@@ -59,8 +59,6 @@ function elasticRendezvous(job: DefaultedJob<PyTorchJob>): EnvVar[] {
 export const pytorch = defineFramework<PyTorchJob>({
   kind: PyTorchJob,
   name: 'pytorch',
-  replicasField: 'pytorchReplicaSpecs',
-  types: ['Master', 'Worker'],
   container: 'pytorch',
   port: { name: 'pytorchjob-port', number: 23456 },
   restartPolicy: 'OnFailure',
