@@ -59,17 +59,9 @@ export const counts = (name, some = {}) => ({
 
 export const serviceOf = (jobSet) => ({
   kind: 'Service',
-  metadata: { name: jobSet.metadata.name, ownerReferences: [controllerReference(jobSet)] },
+  metadata: {
+    name: jobSet.metadata.name,
+    namespace: jobSet.metadata.namespace,
+    ownerReferences: [controllerReference(jobSet)],
+  },
 });
-
-/** A view of these objects, `seconds` after T0. It does not filter lists. */
-export function viewOf(objects = [], seconds = 0, refusal) {
-  const list = ({ kind }) => objects.filter((object) => object.kind === kind);
-  return {
-    list,
-    get: (kind, { name }) => list(kind).find(({ metadata }) => metadata.name === name),
-    now: () => T0 + seconds * 1000,
-    reached: (time) => time <= T0 + seconds * 1000,
-    refusal: () => refusal,
-  };
-}

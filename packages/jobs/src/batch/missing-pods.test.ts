@@ -1,10 +1,13 @@
 import { expect, test } from '@jest/globals';
+import { viewOf } from '@headway-k8s/core/internal';
 import { missingPods } from './missing-pods.js';
 
 const at = (seconds) => new Date(seconds * 1000).toISOString();
 const pod = (phase = 'Running') => ({ metadata: { creationTimestamp: at(10) }, status: { phase } });
 const event = (seconds, message, reason = 'FailedCreate') => ({
   kind: 'Event',
+  metadata: { name: `j.${seconds}`, namespace: 'ns' },
+  involvedObject: { uid: 'job-uid' },
   reason,
   lastTimestamp: at(seconds),
   message,
@@ -38,11 +41,11 @@ test.each([
   ['no parallelism', { parallelism: 0 }, {}, [], [], 'parallelism is 0'],
 ])('%s', (_, spec, status, pods, events, expected) => {
   const job = {
-    metadata: { name: 'j' },
+    metadata: { name: 'j', namespace: 'ns', uid: 'job-uid' },
     spec: { parallelism: 2, completions: 2, ...spec },
     status,
   };
-  const message = missingPods({ list: () => events }, job, pods)?.message;
+  const message = missingPods(viewOf(events), job, pods)?.message;
   expect(message).toEqual(expected && expect.stringContaining(expected));
 });
 
@@ -50,9 +53,13 @@ test.each([
   [21, undefined],
   [60, 'PodsMissing'],
 ])('a Pod that succeeded at 20 s and is not counted at %i s gives %s', (now, reason) => {
-  const job = { metadata: { name: 'j' }, spec: { parallelism: 1, completions: 1 }, status: {} };
+  const job = {
+    metadata: { name: 'j', namespace: 'ns', uid: 'job-uid' },
+    spec: { parallelism: 1, completions: 1 },
+    status: {},
+  };
   const done = pod('Succeeded');
   done.status.containerStatuses = [{ state: { terminated: { finishedAt: at(20) } } }];
-  const view = { list: () => [], reached: (time) => time <= now * 1000 };
+  const view = viewOf([], { now: now * 1000 });
   expect(missingPods(view, job, [done])?.reason).toBe(reason);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { viewOf } from '@headway-k8s/core/internal';
 import fc from 'fast-check';
 import {
   at,
@@ -10,16 +11,16 @@ import {
   replicated,
   serviceOf,
   succeeded,
-  viewOf,
+  T0,
 } from '../jobset.fixture.js';
 import { jobSetController } from './controller.js';
 
 const controller = jobSetController(NO_GATES);
 
-function decide(jobSet, objects = [], seconds = 0, refusal) {
+function decide(jobSet, objects = [], seconds = 0, refusals) {
   const decision = controller.decide(
     jobSet,
-    viewOf([serviceOf(jobSet), ...objects], seconds, refusal),
+    viewOf([serviceOf(jobSet), ...objects], { now: T0 + seconds * 1000, refusals }),
   );
   const writes = [...(decision.writes ?? [])];
   return {
@@ -239,7 +240,9 @@ test.each([
   [422, 'admission webhook "w" denied the request: Job.batch "js-a-0" is invalid', undefined],
   [403, 'jobs.batch "js-a-0" is forbidden: exceeded quota', undefined],
 ])('the refusal %d %s fails the JobSet with %s', (code, message, reason) => {
-  expect(decide(jobSetOf(), [], 0, { code, message }).failure?.reason).toBe(reason);
+  expect(decide(jobSetOf(), [], 0, { 'Job/js-a-0': { code, message } }).failure?.reason).toBe(
+    reason,
+  );
 });
 
 test.each([
@@ -315,7 +318,7 @@ test('junk anywhere in a template gives a Job for the server to judge, or a fail
     ...places(spec.replicatedJobs[0].template),
     ...places(spec.volumeClaimPolicies[0].templates[0]),
   ];
-  const claim = { kind: 'PersistentVolumeClaim', metadata: { name: 'data-js' } };
+  const claim = { kind: 'PersistentVolumeClaim', metadata: { name: 'data-js', namespace: 'ns' } };
 
   const place = fc.nat(placesIn(sample()).length - 1);
   const property = fc.property(place, fc.jsonValue({ maxDepth: 2 }), (position, junk) => {

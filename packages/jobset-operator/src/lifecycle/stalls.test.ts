@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { jobOf, jobSetOf, replicated, viewOf } from '../jobset.fixture.js';
+import { viewOf } from '@headway-k8s/core/internal';
+import { jobOf, jobSetOf, replicated } from '../jobset.fixture.js';
 import { jobSetControls } from './stalls.js';
 
 test.each([

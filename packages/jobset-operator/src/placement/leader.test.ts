@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { at, viewOf } from '../jobset.fixture.js';
+import { viewOf } from '@headway-k8s/core/internal';
+import { at } from '../jobset.fixture.js';
 import { leadersDomain } from './leader.js';
 
 const node = (name, labels) => ({ kind: 'Node', metadata: { name, labels } });

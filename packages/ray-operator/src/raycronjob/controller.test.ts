@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { viewOf } from '@headway-k8s/core/internal';
 import { given, settingsWith } from '../cluster.fixture.js';
 import { jobSettingsOf } from '../settings/job.js';
 import { cronJobController } from './controller.js';
@@ -9,7 +10,7 @@ test("KubeRay v1.8's jobTemplate.spec is refused by name", () => {
     metadata: { name: 'a' },
     spec: { schedule: '@daily', jobTemplate: { spec: {} } },
   };
-  expect(decide(cron, { now: () => 0 }).outcome.message).toContain(
+  expect(decide(cron, viewOf()).outcome.message).toContain(
     'spec.jobTemplate.spec: is not supported',
   );
 });

@@ -1,5 +1,5 @@
-import { RayCluster } from '@headway-k8s/api';
 import { controllerReference, timestamp } from '@headway-k8s/core';
+import { viewOf } from '@headway-k8s/core/internal';
 import { clusterWith, given, settingsWith } from '../cluster.fixture.js';
 import { headServiceOf } from '../raycluster/auxiliary/services.js';
 import { jobSettingsOf } from '../settings/job.js';
@@ -48,7 +48,11 @@ export function runningJob(flags = {}) {
   service.metadata.ownerReferences = [controllerReference(cluster)];
   const head = {
     kind: 'Pod',
-    metadata: { name: 'head', labels: { 'ray.io/cluster': CLUSTER, 'ray.io/node-type': 'head' } },
+    metadata: {
+      name: 'head',
+      namespace: 'ns',
+      labels: { 'ray.io/cluster': CLUSTER, 'ray.io/node-type': 'head' },
+    },
     spec: { nodeName: 'node', containers: [{ name: 'ray' }] },
     status: {
       phase: 'Running',
@@ -78,29 +82,17 @@ export function runningJob(flags = {}) {
       Object.assign(job.status, { jobDeploymentStatus, jobStatus: undefined });
       fixture.reading = { ok: true, answer: {} };
     },
-    controls: () => rayJobControls(attemptOf(job, view, settings)),
-    decide: () => nextDecision(attemptOf(job, view, settings)),
+    controls: () => observe(rayJobControls),
+    decide: () => observe(nextDecision),
   };
-  const all = ({ kind }) => fixture.objects.filter((one) => one.kind === kind);
-  const view = {
-    get(kind, { name }) {
-      fixture.read.push(`${kind.kind} ${name}`);
-      return all(kind).find(({ metadata }) => metadata.name === name);
-    },
-    spec: (_, name) => view.get(RayCluster, name)?.spec,
-    list: (kind, { labels = {} } = {}) =>
-      all(kind).filter(({ metadata }) =>
-        Object.entries(labels).every(([key, value]) => metadata.labels?.[key] === value),
-      ),
-    poll(_, question) {
-      fixture.asked.push(question);
-      return { askedAt: NOW, ...fixture.reading };
-    },
-    notInstalled: () => undefined,
-    refusal: () => undefined,
-    now: () => NOW,
-    reached: (time) => time <= NOW,
-    random: (length) => 'z'.repeat(length),
-  };
+  function observe(use) {
+    const view = viewOf(fixture.objects, { now: NOW, poll: () => fixture.reading });
+    const result = use(attemptOf(job, view, settings));
+    fixture.asked.push(...view.questions);
+    fixture.read.push(
+      ...view.reads.flatMap(({ kind, name }) => (name ? `${kind.kind} ${name.name}` : [])),
+    );
+    return result;
+  }
   return fixture;
 }

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { viewOf } from '@headway-k8s/core/internal';
 import { clusterWith, headGroup, settingsWith } from '../cluster.fixture.js';
 import { gangErrors, jobClusterAnnotations, joinJobGang, reconcileJobGang } from './job-gang.js';
 
@@ -28,8 +29,10 @@ test.each([
   expect(gangErrors(jobWith(spec), under(scheduler)).map(({ field }) => field)).toEqual(fields);
 });
 
+const cluster = clusterWith({ metadata: { name: 'j-1' }, ...clusterSpec({}, { suspend: true }) });
 const existing = {
-  metadata: { ownerReferences: [{ uid: 'job-uid' }] },
+  kind: 'PodGroup',
+  metadata: { name: 'ray-j-pg', namespace: 'ns', ownerReferences: [{ uid: 'job-uid' }] },
   spec: { minMember: 9, minResources: { cpu: '9' } },
 };
 // prettier-ignore
@@ -40,7 +43,7 @@ test.each([
   ['nothing', {}, existing, { minMember: 0, minResources: { cpu: null } }],
   ['nothing', {}, undefined, undefined],
 ])('the Volcano PodGroup of a job that holds %s (%#)', (holding, spec, group, written) => {
-  const view = { notInstalled: () => undefined, get: () => group, spec: () => clusterSpec({}, { suspend: true }) };
+  const view = viewOf(group ? [cluster, group] : [cluster]);
   const [write] = reconcileJobGang(jobWith(spec), holding, submitter().spec, view, under('volcano')).writes ?? [];
   expect((write?.manifest ?? write?.patch)?.spec).toEqual(written);
 });

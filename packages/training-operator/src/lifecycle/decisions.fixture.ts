@@ -1,8 +1,10 @@
+import { viewOf } from '@headway-k8s/core/internal';
 import { frameworkOf, settingsWith } from '../jobs.fixture.js';
 import { RECORD_ANNOTATION, recordOf } from '../replicas/record.js';
 import { trainingController } from './controller.js';
 
 const START = Date.parse('2030-01-01T00:00:00Z');
+const NODE = { kind: 'Node', metadata: { name: 'n' } };
 export const at = (seconds) => new Date(START + seconds * 1000).toISOString();
 
 /** `ends` is an exit code and the second at which it came. */
@@ -22,6 +24,7 @@ export function pod(
     metadata: {
       name: `j-${suffix}`,
       namespace: 'ns',
+      labels: { 'training.kubeflow.org/job-name': 'j' },
       uid,
       ownerReferences,
       creationTimestamp: at(made),
@@ -33,15 +36,7 @@ export function pod(
 }
 
 export function decide(object, pods, seconds = 100, flags = {}) {
-  const now = START + seconds * 1000;
-  const view = {
-    now: () => now,
-    reached: (time) => time <= now,
-    notInstalled: () => undefined,
-    refusal: () => undefined,
-    get: (kind) => (kind.kind === 'Node' ? {} : undefined),
-    list: (kind) => (kind.kind === 'Pod' ? pods : []),
-  };
+  const view = viewOf([NODE, ...pods], { now: START + seconds * 1000 });
   const decision = trainingController(frameworkOf(object.kind), settingsWith(flags)).decide(
     object,
     view,

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { viewOf } from '@headway-k8s/core/internal';
 import fc from 'fast-check';
 import { clusterWith, settingsWith } from '../../cluster.fixture.js';
 import { isReadyNow } from './pod-state.js';
@@ -6,7 +7,6 @@ import { planWorkers } from './workers.js';
 
 const NOW = Date.parse('2030-01-01T00:00:00Z');
 const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
-const viewAt = (now) => ({ now: () => now, reached: (time) => time <= now, random: () => 'fresh' });
 const ended = (ranFor) => ({
   phase: 'Failed',
   containerStatuses: [
@@ -58,7 +58,12 @@ const podsOf = (text) =>
 
 function plan(pods, { stored = {}, settings, now = NOW, ...options }) {
   const cluster = clusterWith(options);
-  const context = { view: viewAt(now), settings: settingsWith(settings), cluster, pods };
+  const context = {
+    view: viewOf([], { now, random: () => 'fresh' }),
+    settings: settingsWith(settings),
+    cluster,
+    pods,
+  };
   const { removals, creations, record, failing } = planWorkers(
     context,
     cluster.spec.workerGroupSpecs[0],
@@ -167,7 +172,7 @@ test('whichever of its writes are lost, a group ends with exactly its replicas, 
     let stored = {};
     let serial = 0;
     const isStored = () => !losses[serial++];
-    const view = { ...viewAt(NOW), random: () => `new${serial++}` };
+    const view = viewOf([], { now: NOW, random: () => `new${serial++}` });
     const step = () =>
       planWorkers({ view, settings, cluster, pods }, cluster.spec.workerGroupSpecs[0], stored);
     for (let context = 0; context < 40; context++) {

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
+import { viewOf } from '@headway-k8s/core/internal';
 import { specHash } from '../../cluster-spec/spec-hash.js';
 import { clusterWith, settingsWith } from '../../cluster.fixture.js';
 import { runningJob } from '../../rayjob/job.fixture.js';
@@ -19,9 +20,8 @@ const head = (main, spec, fields) => headPod(clusterOf(main, spec), settingsWith
 
 function cleanup(main, spec) {
   const gcsFaultToleranceOptions = { redisAddress: 'r:1' };
-  const view = { get() {}, refusal() {}, reached: () => false };
   const cluster = clusterOf(main, { ...spec, gcsFaultToleranceOptions });
-  const [job] = decideCleanup(view, cluster, [], settingsWith()).writes;
+  const [job] = decideCleanup(viewOf(), cluster, [], settingsWith()).writes;
   return job.manifest.spec.template.spec.containers[0];
 }
 

@@ -24,7 +24,11 @@ describe('a healthy job is not failed', () => {
     const { job, cluster, objects } = fixture;
     job.spec.submissionMode = 'K8sJobMode';
     Object.assign(job.status, { jobStatus: 'SUCCEEDED', rayJobInfo: { endTime: ago(1) } });
-    const metadata = { name: 'train', ownerReferences: [controllerReference(job)] };
+    const metadata = {
+      name: 'train',
+      namespace: 'ns',
+      ownerReferences: [controllerReference(job)],
+    };
     objects.push({ kind: 'Job', metadata, spec: {} });
     expect(stateAfter(fixture)).toBe('Running');
     cluster.metadata.deletionTimestamp = ago(0);
@@ -86,6 +90,7 @@ test('a name that no Secret can have is not looked up, as a failed read would ho
   fixture.cluster.spec.authOptions = { mode: 'token', secretName: 'a/b' };
   fixture.job.metadata.deletionTimestamp = ago(60);
   fixture.decide();
+  expect(fixture.read).toContain(`RayCluster ${CLUSTER}`);
   expect(fixture.read).not.toContain('Secret a/b');
 });
 
@@ -231,7 +236,11 @@ describe('under Volcano', () => {
     const conditions = [{ type: 'Unschedulable', status: 'True', message: 'the queue is full' }];
     const group = {
       kind: 'PodGroup',
-      metadata: { name: 'ray-train-pg', ownerReferences: [controllerReference(fixture.job)] },
+      metadata: {
+        name: 'ray-train-pg',
+        namespace: 'ns',
+        ownerReferences: [controllerReference(fixture.job)],
+      },
       spec: { minMember: 1, minResources: {} },
       status: { phase: 'Pending', conditions },
     };
