@@ -34,7 +34,10 @@ export type OperatorName = keyof typeof RESOURCES;
 
 type Crds = Manifest<CustomResourceDefinition>[];
 
-/** With the keyword that names each embedded type, which the API server would not take. */
+/**
+ * The CRDs, with the keyword that names each embedded type. The API server would refuse that
+ * keyword.
+ */
 export function crdsWithEmbeddedTypes(operators: readonly OperatorName[]): Crds {
   return draftOf<unknown>(operators.flatMap((name) => RESOURCES[name].map(crdOf))) as Crds;
 }

@@ -20,7 +20,10 @@ import { changeErrors } from './validation/changes.js';
 import { specErrors } from './validation/validate.js';
 import { existingClaimErrors } from './validation/volumes.js';
 
-/** A manifest that is applied again replaces whole lists. The queue's own edits cost no call. */
+/**
+ * When to call the defaulting webhook. Applying a manifest again replaces whole lists, and drops
+ * their defaults. The queue's own edits do not match, and so cost no call.
+ */
 const MAY_LACK_DEFAULTS = [
   "request.operation == 'CREATE'",
   ...['failurePolicy', 'volumeClaimPolicies', 'successPolicy', 'startupPolicy'].map(
@@ -44,7 +47,7 @@ export function jobSetAdmission(gates: JobSetGates): AdmissionRule[] {
       operations: ['CREATE', 'UPDATE'],
       matchConditions: [{ name: 'may-lack-defaults', expression: MAY_LACK_DEFAULTS }],
       mutate(draft, { old }) {
-        // Giving defaults to one that was stored without them would be a forbidden edit.
+        // Defaulting a JobSet that was stored without defaults would be a forbidden edit.
         if (old && !hasDefaults(old)) return;
         if (draft.spec && !readSpec(draft).errors) applyDefaults(draft.spec);
       },
@@ -71,7 +74,10 @@ function creationErrors(jobSet: JobSet, view: AdmissionView, gates: JobSetGates)
   ];
 }
 
-/** Other templates reach the API server within moments anyway, so they cost no request here. */
+/**
+ * Dry-runs the templates of Jobs that start late. The others are created within moments, which
+ * checks them.
+ */
 function lateTemplateErrors(
   jobSet: JobSet,
   spec: DefaultedSpec,
@@ -93,7 +99,10 @@ function lateTemplateErrors(
   });
 }
 
-/** Only what this update breaks, so that a JobSet that got in invalid can still be handled. */
+/**
+ * The errors that an update adds. Older ones are ignored, so that an invalid JobSet can still be
+ * suspended.
+ */
 export function updateErrors(old: JobSet, jobSet: JobSet, gates: JobSetGates): FieldError[] {
   const was = readSpec(old).spec;
   if (!was) return [];

@@ -23,7 +23,10 @@ const PUBLISHED = FLAGS.filter((flag) => flag !== JOB_FLAGS.url).flatMap(({ name
   [name, field ?? []].flat(),
 );
 
-/** The runtime looks for misspelt fields in its templates. Its controller reports any other fault. */
+/**
+ * This webhook exists so that the runtime checks a RayCronJob's templates for misspelt fields. The
+ * controller reports any other fault.
+ */
 const cronJobValidation = defineValidation({
   name: 'vraycronjob.kb.io',
   kind: RayCronJob,
@@ -32,8 +35,8 @@ const cronJobValidation = defineValidation({
 });
 
 /**
- * While the operator is down, autoscalers and queues must still be able to edit a cluster. The
- * controllers validate each object again.
+ * Every webhook may fail, so that autoscalers and queues can edit a cluster while the operator is
+ * down. The controllers validate each object again.
  */
 export function rayAdmission(rules: readonly AdmissionRule[]): AdmissionRule[] {
   return [...rules, cronJobValidation].map((rule) => ({ ...rule, failurePolicy: 'Ignore' }));
@@ -48,7 +51,8 @@ export const rayOperator = defineOperator(
     leaseName: 'ray-operator-leader',
     upstream: {
       name: 'KubeRay',
-      // Its manifests choose `default`, where too many may make a Pod.
+      // KubeRay's manifests choose `default`, which is not trusted, as too many users may create a
+      // Pod there.
       usualNamespace: 'ray-system',
       kind: RayCluster,
       podLabels: { 'app.kubernetes.io/component': 'kuberay-operator' },

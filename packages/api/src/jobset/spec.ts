@@ -14,7 +14,10 @@ import {
 } from '../schema/fields.js';
 import { jobTemplate } from '../schema/templates.js';
 
-/** The API server does not check its content, so validate it before trusting this type. */
+/**
+ * The API server does not check a replicated job's template, so validate it before trusting this
+ * type.
+ */
 export interface JobTemplate {
   readonly metadata?: ObjectMeta;
   readonly spec?: JobSpec;

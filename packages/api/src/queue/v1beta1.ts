@@ -1,4 +1,4 @@
-// The earlier version of the queue's kinds, told as its differences from the stored one.
+// The earlier version of the queue's kinds, defined by its differences from the stored one.
 import type { TObject, TSchema } from 'typebox';
 import { int32, listOf, oneOf, rules, text } from '../schema/fields.js';
 import type { EarlierVersion, ResourceDefinition } from '../schema/resource.js';

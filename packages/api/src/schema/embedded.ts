@@ -2,7 +2,9 @@
 // newer than Headway survives, and the webhooks and `headway check` look for misspelt ones.
 import type { EmbeddedType } from '@headway-k8s/core';
 
-/** Of the documents that describe a Pod, this is a quarter the size of the core group's. */
+/**
+ * Pod types are read from the batch/v1 OpenAPI document, which is a quarter the size of core/v1's.
+ */
 const WITH_PODS = { apiVersion: 'batch/v1', goPackage: 'core.v1' };
 const CORE = { apiVersion: 'v1', goPackage: 'core.v1' };
 const NETWORKING = { apiVersion: 'networking.k8s.io/v1', goPackage: 'networking.v1' };

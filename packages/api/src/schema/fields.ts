@@ -1,4 +1,4 @@
-// The words of a schema. Each gives a static type, a check, and OpenAPI that a CRD accepts.
+// Schema builders. Each gives a static type, a check, and OpenAPI that a CRD accepts.
 import type { Condition } from '@headway-k8s/core';
 import Type, { type Static, type TProperties, type TSchema } from 'typebox';
 import { EMBEDS, type BuiltInType } from './embedded.js';

@@ -86,7 +86,10 @@ function versionOf(
   };
 }
 
-/** Until its operator has put in its own address, no object is read or written unconverted. */
+/**
+ * A placeholder webhook. Until the operator sets its own address, conversions fail, so no object is
+ * read or written unconverted.
+ */
 function conversionBy(name: string) {
   const service = { name, namespace: 'headway-system', path: '/convert' };
   return {

@@ -3,7 +3,7 @@
 import type { PodTemplateSpec } from '@headway-k8s/core';
 import { embedded } from './fields.js';
 
-/** With no type, so that the API server still stores whatever it is given here. */
+/** A schema with no type, so that the API server still stores whatever it is given here. */
 const untyped = (more: object) => ({
   description: 'As in Kubernetes.',
   'x-kubernetes-preserve-unknown-fields': true,

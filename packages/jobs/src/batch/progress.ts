@@ -1,7 +1,7 @@
 // How far a Kubernetes Job has come, by its own spec and status.
 import { trueCondition, type Job, type JobSpec } from '@headway-k8s/core';
 
-/** NaN for a JobSet's template that holds something other than numbers. */
+/** How many Pods a Job runs at once. NaN for a JobSet's template whose counts are not numbers. */
 export function podsAtOnce(spec: JobSpec | undefined): number {
   const counts = [spec?.parallelism ?? 1, spec?.completions ?? Infinity];
   return counts.every((count) => typeof count === 'number') ? Math.min(...counts) : NaN;
@@ -15,13 +15,13 @@ function countIndexes(list = ''): number {
   );
 }
 
-/** Its Pods that have succeeded, and its indexes that have failed for good. */
+/** Counts a Job's succeeded Pods, and its indexes that have failed for good. */
 export function completionsDone({ status }: Job): number {
   const succeeded = Math.max(status?.succeeded ?? 0, countIndexes(status?.completedIndexes));
   return succeeded + countIndexes(status?.failedIndexes);
 }
 
-/** Whether its result is decided, and only its Pods have yet to stop. */
+/** Whether a Job's result is decided, and only its Pods have yet to stop. */
 export function isEnding({ status }: Job): boolean {
   return ['SuccessCriteriaMet', 'FailureTarget'].some((type) =>
     trueCondition(status?.conditions, type),
@@ -36,7 +36,7 @@ export function podsWanted(job: Job): number {
   return Math.min(parallelism, completions - completionsDone(job));
 }
 
-/** Whether all the Pods that it starts with are ready, or are done. */
+/** Whether all the Pods that a Job starts with are ready, or are done. */
 export function isJobReady(job: Job): boolean {
   const { spec, status } = job;
   const done = completionsDone(job) + (status?.uncountedTerminatedPods?.succeeded?.length ?? 0);
@@ -45,7 +45,10 @@ export function isJobReady(job: Job): boolean {
   return (status?.ready ?? 0) + done >= podsAtOnce(spec);
 }
 
-/** Whether it never runs all its Pods at once, so that those which are ready need no others. */
+/**
+ * Whether a Job has more completions than parallelism and a ready Pod, so it progresses even if
+ * other Pods cannot start.
+ */
 export function runsInBatches({
   spec: { parallelism = 1, completions = 0 },
   status,

@@ -12,7 +12,7 @@ import type { KubeObject, Outcome, Use, View, Write } from '@headway-k8s/core';
 import type { Step } from '../operator/step.js';
 import type { GangRequest, GangScheduler, PodGroup } from './schedulers.js';
 
-/** The watch is optional: the CRD may come and go. */
+/** The use of a scheduler's PodGroups. Their CRD may be installed or removed at any time. */
 export function gangUse({ kind }: GangScheduler): Use {
   return { kind, watch: true, verbs: ['create', 'patch', 'delete'] };
 }
@@ -84,7 +84,7 @@ export function ensurePodGroup(
   return { writes: [refresh], held: podGroupWait(scheduler, group) };
 }
 
-/** Gives the scheduler back what it has set aside for the job. */
+/** Deletes a job's PodGroup, so that the scheduler frees what it has reserved. */
 export function releasePodGroup(
   view: View,
   scheduler: GangScheduler,

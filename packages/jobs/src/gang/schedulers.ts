@@ -19,7 +19,7 @@ export interface PodGroup extends KubeObject {
   };
 }
 
-/** What a job asks of a gang scheduler. Each takes the part that it has words for. */
+/** What a job asks of a gang scheduler. Each scheduler takes only the fields that it supports. */
 export interface GangRequest extends PodGroupSpec {
   readonly name: string;
   readonly annotations?: Labels;

@@ -11,7 +11,9 @@ import type {
 } from '@headway-k8s/core';
 import type { Path } from './paths.js';
 
-/** Data and not code, so that Argo CD's health checks can be written from it too. */
+/**
+ * A test of a job's status. It is data, so that Argo CD's health checks can be generated from it.
+ */
 export type StatusTest =
   { readonly condition: string } | { readonly path: Path; readonly values: readonly unknown[] };
 
@@ -47,7 +49,7 @@ export interface PodSetSource {
   readonly countPaths?: readonly Path[];
 }
 
-/** A description answers questions about a job, and decides nothing. */
+/** The description of a job kind. It only reads a job, and makes no writes. */
 export interface JobKind<T extends KubeObject = KubeObject & { readonly status?: object }> {
   readonly kind: Kind<T>;
   /** Set if another version of this group and kind is a different kind of job. */
@@ -58,7 +60,7 @@ export interface JobKind<T extends KubeObject = KubeObject & { readonly status?:
   readonly managedBy?: { readonly path: Path; readonly usual: string };
 
   // Its state.
-  /** The first that holds counts. A kind that never ends has none. */
+  /** The ways in which it ends, of which the first that matches applies. Empty if it never ends. */
   readonly endings: readonly Ending[];
   /** For a kind that never ends: what shows that it is in service. */
   readonly readyWhen?: StatusTest;
@@ -90,7 +92,7 @@ export interface JobKind<T extends KubeObject = KubeObject & { readonly status?:
   queueingErrors?(job: T): readonly FieldError[];
   /** The field by which it runs on another's Pods, and so has nothing to be queued for. */
   borrowsPodsBy?(job: T): string | undefined;
-  /** Whether it clears up after its owner, whose deletion waits for it. */
+  /** Whether it cleans up after its owner, whose deletion waits for it. */
   isCleanup?(job: T): boolean;
   /** Whether its controller reports Pods, or has yet to confirm a suspension and so may make more. */
   isActive(job: T): boolean;

@@ -19,7 +19,7 @@ export const jobSelector = ({ spec, metadata }: Job): Labels =>
 const { minParallelism: MIN_PARALLELISM, completionsEqualParallelism: COMPLETIONS_EQUAL } =
   QueueAnnotation;
 
-/** The most Pods that it can still run at once. */
+/** The most Pods that a Job can still run at once. */
 function podsLeft(job: Job): number {
   const atOnce = podsAtOnce(job.spec);
   return Math.max(0, Math.min(atOnce, (job.spec.completions ?? atOnce) - completionsDone(job)));

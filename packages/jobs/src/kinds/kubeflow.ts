@@ -83,7 +83,8 @@ function kubeflowKind(
       return hasPods || (suspended ? suspended === 'False' : status.startTime !== undefined);
     },
 
-    // The condition may hold once the master alone runs. A failed Pod that is not replaced is a tolerated one.
+    // The Running condition may hold once the master alone runs, so the Pods are counted too. A
+    // failed Pod that is not replaced is a tolerated one, and counts.
     podsReady(job) {
       const started = Object.values(job.status?.replicaStatuses ?? {}).reduce(
         (sum, { active = 0, succeeded = 0, failed = 0 }) => sum + active + succeeded + failed,

@@ -1,4 +1,4 @@
-// Places in raw JSON that nobody has checked.
+// Paths into raw JSON, which no schema has checked.
 
 export type Path = readonly (string | number)[];
 
@@ -15,7 +15,7 @@ export function valueAt(root: unknown, path: Path): unknown {
   return path.reduce(step, root) ?? undefined;
 }
 
-/** Makes the objects on the way that are missing. */
+/** Sets the value at a path, and creates any missing objects along it. */
 export function setAt(draft: object, [key, ...rest]: Path, value: unknown): void {
   if (key === undefined) return;
   const found = valueAt(draft, [key]);
@@ -24,7 +24,7 @@ export function setAt(draft: object, [key, ...rest]: Path, value: unknown): void
   (draft as JsonContainer)[key] = rest.length > 0 ? inner : value;
 }
 
-/** As errors name it, such as `spec.replicatedJobs[0].template`. */
+/** A path as field errors write it, such as `spec.replicatedJobs[0].template`. */
 export function fieldName(path: Path): string {
   return path
     .map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`))

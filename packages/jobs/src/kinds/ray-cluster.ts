@@ -29,9 +29,8 @@ function withRoomForCleanup(head: PodTemplateSpec, heedsLimits = true): PodTempl
   const draft = draftOf(head);
   for (const [resource, minimum] of Object.entries(REDIS_CLEANUP_REQUESTS)) {
     const at = (part: string) => [...RAY_RESOURCES, part, resource];
-    const [request, limit] = ['requests', 'limits'].map((part) =>
-      parseQuantity(valueAt(head, at(part))),
-    );
+    const request = parseQuantity(valueAt(head, at('requests')));
+    const limit = parseQuantity(valueAt(head, at('limits')));
     const floor = parseQuantity(minimum) ?? 0n;
     if ((request ?? (heedsLimits ? limit : 0n) ?? 0n) < floor)
       setAt(draft, at('requests'), minimum);
@@ -114,7 +113,7 @@ export const rayClusterKind = defineJobKind({
     return suspended ? suspended.status === 'False' : status.state === 'ready';
   },
 
-  // The state stays ready whatever happens to the Pods afterwards.
+  // `status.state` stays ready whatever happens to the Pods, so the head's condition is read too.
   podsReady: ({ status = {} }) =>
     status.state === 'ready' &&
     (!status.conditions?.length || !!trueCondition(status.conditions, 'HeadPodReady')),

@@ -91,7 +91,7 @@ export const rayJobKind = defineJobKind({
       : [submitter];
   },
   podLabels: [RayLabel.cluster, JOB_NAME_LABEL],
-  // Its own cluster has its name and a random suffix.
+  // A RayJob's own cluster is named after the job, with a random suffix.
   jobOf: ({ metadata: { labels = {} } }) => ({
     name: labels[RayLabel.originName] ?? labels[RayLabel.cluster]?.replace(/-\w{5}$/, ''),
   }),

@@ -45,7 +45,7 @@ function resultBy(
   return { succeeded, reason: read('reason'), message: message || defaultMessage, at: read('at') };
 }
 
-/** Undefined until it has ended. */
+/** How a job ended. Undefined until it has. */
 export function resultOf(
   { endings }: Pick<JobKind, 'endings'>,
   job: KubeObject,
@@ -73,7 +73,7 @@ export function phaseOf(jobKind: JobKind, job: KubeObject): Phase {
   return jobKind.isRunning(job) ? 'running' : 'pending';
 }
 
-/** The controller that its `managedBy` leaves it to, unless that is the usual one. */
+/** The controller that a job's `managedBy` names, unless that is the usual one. */
 export function otherManagerOf({ managedBy }: JobKind, job: KubeObject): string | undefined {
   const manager = textAt(job, managedBy?.path);
   return manager && manager !== managedBy?.usual ? manager : undefined;

@@ -3,8 +3,8 @@ import { draftOf, type Container, type Draft } from '@headway-k8s/core';
 export type EnvVar = NonNullable<Container['env']>[number];
 
 /**
- * The limits that a container or a Pod puts on itself, without its privileges. What we add
- * beside it takes them, so that it passes whichever Pod Security level the job's own does.
+ * The restrictions in a container's or Pod's security context, without its privileges. A container
+ * that an operator adds copies them, so that it passes the same Pod Security level.
  */
 export function restrictedSecurityContext(
   source: Pick<Container, 'securityContext'> | undefined,

@@ -1,12 +1,15 @@
 import { errorIf, type FieldError } from '@headway-k8s/core';
 
-/** Far above real use. An operator holds every child in memory, and looks at each in every pass. */
+/**
+ * These limits are far above real use. An operator caches every child, and reads each in every
+ * pass.
+ */
 const MAX_CHILDREN = 20_000;
 const MAX_MEBIBYTES = 256;
 
 interface ChildGroup {
   readonly count: number;
-  /** What each of them carries. It is not asked for if they are too many. */
+  /** What each child holds. It is not called if the children are too many. */
   readonly content: () => unknown;
 }
 

@@ -5,13 +5,16 @@ export interface Step {
   readonly writes?: readonly Write[];
   /** Set while no Pod may be created. */
   readonly held?: Outcome;
-  /** A wait that holds nothing up. */
+  /** A wait to report, which blocks no Pod. */
   readonly notice?: Outcome;
   /** Why a child can never be created, which fails the job. */
   readonly fatal?: { readonly reason: string; readonly message: string };
 }
 
-/** All their writes, and the first of everything else. A hold that has a reason comes before one that has none. */
+/**
+ * Merges steps: all their writes, and the first of each other field. A `held` that has a reason
+ * comes before one that has none.
+ */
 export function combineSteps(steps: readonly Step[]): Step & { readonly writes: readonly Write[] } {
   const holds = steps.flatMap(({ held }) => held ?? []);
   return {

@@ -140,7 +140,7 @@ export const QUOTA_REASONS = {
   },
 } as const satisfies Reasons;
 
-/** Why a job and its Workload are not in step. */
+/** Why a job and its Workload disagree. */
 export const WORKLOAD_REASONS = {
   NoPods: {
     meaning: 'An admitted Job, or one of a configured kind, has no Pod.',

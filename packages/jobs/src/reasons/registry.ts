@@ -34,7 +34,9 @@ type Tables = typeof REASON_TABLES;
 
 export type Reason = { [Title in keyof Tables]: ReasonIn<Tables[Title]> }[keyof Tables];
 
-/** Each operator is given all of them, so that one stall policy file suits all four. */
+/**
+ * All the reasons. Each operator is given them all, so that one stall policy file suits all four.
+ */
 export const WAIT_REASONS: Reasons = Object.fromEntries(
   Object.values<Reasons>(REASON_TABLES).flatMap((table) => Object.entries(table)),
 );

@@ -12,7 +12,7 @@ import { claimsOf } from '../spec/claim-templates.js';
 import type { JobSetContext } from '../state/replicated-jobs.js';
 import { createOrFail, inheritedMetadata } from './create.js';
 
-/** A claim that someone else made is used as it is, and may have no labels. */
+/** All claims are watched, as one that a user made is used as it is, and may have no labels. */
 export const ClaimMetadata = metadataOf(PersistentVolumeClaim);
 
 export function ensureClaims({ jobSet, spec, view }: JobSetContext): Step {

@@ -9,7 +9,10 @@ import {
 } from '@headway-k8s/core';
 import { permanentRefusal, type Step } from '@headway-k8s/jobs';
 
-/** Creates a child. Any refusal is a wait under `reason`, except one that can never lift. */
+/**
+ * Creates a child. A refusal is a wait under `reason`, unless it is permanent, which fails the
+ * JobSet.
+ */
 export function createOrFail<T extends KubeObject>(
   view: View,
   kind: Kind<T>,
@@ -40,7 +43,10 @@ const OWN_TO_EACH_OBJECT = new Set([
   'managedFields',
 ]);
 
-/** Labels and annotations, and any unknown field, so that the API server warns of a misspelling. */
+/**
+ * The metadata that a child takes from its template. Unknown fields are kept, so that the API
+ * server warns of a misspelling.
+ */
 export function inheritedMetadata(template: ObjectMeta = {}): ObjectMeta {
   return Object.fromEntries(
     Object.entries(template).filter(([key]) => !OWN_TO_EACH_OBJECT.has(key)),

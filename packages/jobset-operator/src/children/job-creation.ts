@@ -6,7 +6,7 @@ import type { JobSetContext, ReplicatedJobState } from '../state/replicated-jobs
 import { createOrFail } from './create.js';
 import { jobManifest } from './job-manifest.js';
 
-/** Keeps a pass short, however many replicas there are. The next pass goes on. */
+/** The most Jobs that one pass creates, to keep it short. The next pass goes on. */
 const MAX_PER_PASS = 250;
 
 function missingJobs(states: readonly ReplicatedJobState[]): JobPosition[] {
@@ -20,8 +20,8 @@ function missingJobs(states: readonly ReplicatedJobState[]): JobPosition[] {
 }
 
 export function createJobs(context: JobSetContext, states: readonly ReplicatedJobState[]): Step {
-  // A stored count of successes that no Job accounts for is lowered first. Otherwise the last
-  // vacancy left would be taken for a Job that had succeeded.
+  // No Job is created while the status counts more successes than are known. Otherwise the last
+  // missing Job would be inferred to have succeeded.
   const accounted = states.filter(
     ({ counts }) => storedCounts(context.jobSet, counts.name).succeeded <= counts.succeeded,
   );

@@ -78,7 +78,7 @@ export function jobManifest(context: JobManifestContext, position: JobPosition):
   Object.assign(metadata.annotations, podSettingsAnnotation(replicated));
   pod.metadata = { ...pod.metadata, ...withIdentity(pod.metadata) };
   jobSpec.suspend = spec.suspend === true;
-  // It is given back once the Job's result is stored on the JobSet.
+  // The TTL is set later, by `releaseTtl`, once the Job's result is stored on the JobSet.
   delete jobSpec.ttlSecondsAfterFinished;
 
   if (spec.network.enableDNSHostnames) pod.spec.subdomain = subdomainOf(jobSet.metadata, spec);

@@ -8,15 +8,15 @@ import { deleteJob } from './job-updates.js';
 const MAX_BACKOFF_MS = 60_000;
 
 export interface RestartBackoff {
-  /** Whether no Job at all may start, as opposed to this one's successor. */
+  /** Whether it blocks the creation of every Job, and not only of this one's replacement. */
   readonly blocksAllJobs: boolean;
   readonly outcome: Outcome;
 }
 
 /**
- * Restarts that have no limit are spaced out: attempts begin at least 1, 2, 4... seconds apart, so
- * one that ran for a minute restarts at once. The failed Job is the stored clock, so it is kept
- * until then.
+ * The backoff of restarts that have no limit: attempts begin at least 1, 2, 4... seconds apart, so
+ * one that ran for a minute restarts at once. The delay runs from the failed Job's creation, so
+ * that Job is kept until it ends.
  */
 export function backoffOf(
   { jobSet, spec, view }: JobSetContext,
@@ -44,7 +44,7 @@ export function backoffOf(
   };
 }
 
-/** Clears away the Jobs that a restart has left behind. */
+/** Deletes the Jobs of earlier attempts. */
 export function deleteOldJobs(
   context: JobSetContext,
   states: readonly ReplicatedJobState[],
@@ -75,7 +75,7 @@ export function replacementWait(states: readonly ReplicatedJobState[]): Outcome 
 const foreignFinalizers = ({ metadata: { finalizers = [] } }: Job) =>
   finalizers.filter((finalizer) => finalizer !== 'foregroundDeletion');
 
-/** The wait for a deleted Job that another controller will not let go. */
+/** The wait for a deleted Job that has another controller's finalizer. */
 export function finalizerWait(terminating: readonly Job[]): Outcome | undefined {
   const held = terminating.find((job) => foreignFinalizers(job).length > 0);
   return held && deletionWait(held, 'is no longer needed');

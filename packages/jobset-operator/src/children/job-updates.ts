@@ -15,7 +15,7 @@ import { hasLostRanks, isLive } from '../state/job-state.js';
 import type { ReplicatedJobState } from '../state/replicated-jobs.js';
 import { hasOtherSettings, podSettingsAnnotation, replacePodSettings } from './pod-settings.js';
 
-/** In the foreground, so that its name is free only once its Pods are gone. */
+/** Deletes a Job in the foreground, so that its name is free only once its Pods are gone. */
 export const deleteJob = (job: Job) => remove(Job, job, { propagation: 'Foreground' });
 
 export function suspendJobs(jobs: readonly Job[]): Write[] {
@@ -24,7 +24,7 @@ export function suspendJobs(jobs: readonly Job[]): Write[] {
     .map((job) => patch(Job, job, ({ spec }) => void (spec.suspend = true)));
 }
 
-/** Brings a crew's Jobs to running, with the Pod settings that the JobSet has now. */
+/** Resumes a replicated job's Jobs, with the Pod settings that the JobSet has now. */
 export function runJobs({ replicated, current }: ReplicatedJobState): Step {
   const wanted = podSettingsAnnotation(replicated);
   const steps = current.map(({ job }): Step => {

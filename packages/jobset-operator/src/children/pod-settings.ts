@@ -51,7 +51,10 @@ export function podSettingsAnnotation(replicated: DefaultedReplicatedJob): Label
   return { [ANNOTATION]: VERSION + fingerprints.sort().join() };
 }
 
-/** Whether a Job was given other settings than these. Another controller's Job is left to run. */
+/**
+ * Whether a Job was created with other Pod settings than these. False for another controller's Job,
+ * which has no fingerprints.
+ */
 export function hasOtherSettings(job: Job, wanted: Labels): boolean {
   const given = job.metadata.annotations?.[ANNOTATION];
   return given?.startsWith(VERSION) === true && given !== wanted[ANNOTATION];
@@ -74,10 +77,11 @@ export function replacePodSettings(job: Draft<Job>, replicated: DefaultedReplica
   const wanted = wantedBy(replicated);
 
   function replaced<Value>(before: PodSetting<Value>[], after: PodSetting<Value>[]) {
-    const [had, wants] = [before, after].map((list) => new Set(list.map((e) => e.fingerprint)));
+    const had = new Set(before.map(({ fingerprint }) => fingerprint));
+    const wants = new Set(after.map(({ fingerprint }) => fingerprint));
     const entries = [
-      ...before.filter((old) => !isOurs(old) || wants?.has(old.fingerprint)),
-      ...after.filter(({ fingerprint }) => !had?.has(fingerprint)),
+      ...before.filter((old) => !isOurs(old) || wants.has(old.fingerprint)),
+      ...after.filter(({ fingerprint }) => !had.has(fingerprint)),
     ];
     return entries.length > 0 ? entries : undefined;
   }

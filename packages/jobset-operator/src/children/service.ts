@@ -46,7 +46,10 @@ export function ensureService(context: JobSetContext): Step {
   return createOrFail(view, Service, manifest, origin);
 }
 
-/** A Service that someone made for these Pods, or to share among JobSets, serves as well as ours. */
+/**
+ * Why an existing Service would give the Pods no DNS. One that a user made, or that JobSets share,
+ * may serve.
+ */
 function whyUnusable(context: JobSetContext, { spec }: Service): string | undefined {
   if (spec?.clusterIP !== 'None') return "is not a headless Service for this JobSet's Pods";
   const selector = { matchLabels: spec.selector ?? {} };

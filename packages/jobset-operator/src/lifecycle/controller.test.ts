@@ -108,7 +108,7 @@ describe('failure rules', () => {
     );
   });
 
-  test('a failure that deleting a Job caused is not judged', () => {
+  test('a failure that deleting a Job caused is not counted', () => {
     const jobSet = policy(undefined);
     const job = jobOf(jobSet, 'a', 0, {
       ...failed(undefined, 6),
@@ -155,13 +155,13 @@ describe('a succeeded Job that is gone', () => {
       ...fields,
     });
 
-  test('is told by the count when no other Job is missing, and is then recorded', () => {
+  test('is inferred from the count when no other Job is missing, and is then recorded', () => {
     const { writes, plan } = decide(stored, [jobOf(three, 'a', 0), jobOf(three, 'a', 2)]);
     expect(plan).toEqual(['patch js']);
     expect(writes[0].patch.metadata.annotations).toEqual(annotated(record()).metadata.annotations);
   });
 
-  test('is told by its record when a second Job is missing', () => {
+  test('is known from its record when a second Job is missing', () => {
     const decision = decide(annotated(record()), [jobOf(three, 'a', 0)]);
     expect(decision).toMatchObject({ plan: ['create js-a-2'], confirm: true });
   });
@@ -284,7 +284,7 @@ test('a pass plans a bounded number of 20,000 Jobs', () => {
   expect(plan).toHaveLength(250);
 });
 
-test('junk anywhere in a template gives a Job for the server to judge, or a failure with a path', () => {
+test('junk anywhere in a template gives a Job for the server to check, or a failure with a path', () => {
   const sample = () =>
     jobSetOf({
       replicatedJobs: [

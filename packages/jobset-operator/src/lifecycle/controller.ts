@@ -65,7 +65,8 @@ function decide(jobSet: JobSet, view: View, gates: JobSetGates): Decision<JobSet
   if (isDeleting(jobSet)) return { outcome: terminationOutcome(view, jobSet, jobs) };
   if (result) return decideFinished(view, jobSet, jobs, result.at);
 
-  // Work in progress is never failed by a check: gates and releases change under it.
+  // A JobSet that has begun is not validated again, as feature gates and releases change while it
+  // runs.
   const begun = hasBegun(jobSet, jobs);
   const { spec, errors = [] } = readSpec(jobSet);
   if (spec && !begun) errors.push(...specErrors(jobSet.metadata, spec, gates));

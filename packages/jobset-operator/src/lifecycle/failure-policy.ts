@@ -14,7 +14,7 @@ function failedAt({ job }: ChildJob): number {
   return Date.parse(trueCondition(job.status?.conditions, 'Failed')?.lastTransitionTime ?? '') || 0;
 }
 
-/** The first rule that fits any of the failed Jobs, and the earliest failure that it fits. */
+/** The first rule that matches any failed Job, and the earliest failure that it matches. */
 export function matchFailureRule(
   spec: DefaultedSpec,
   failed: readonly ChildJob[],
@@ -37,7 +37,10 @@ function restartsUsed({ restartsCountTowardsMax = 0, replicatedJobsStatus = [] }
     .reduce((sum, count) => sum + count, restartsCountTowardsMax);
 }
 
-/** Changes only the status. Jobs are deleted by a later pass, which sees it stored. */
+/**
+ * Applies the failure policy to the status alone. A later pass deletes the Jobs, once that is
+ * stored.
+ */
 export function applyFailurePolicy(
   status: JobSetStatusDraft,
   spec: DefaultedSpec,

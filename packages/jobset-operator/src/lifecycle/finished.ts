@@ -20,7 +20,9 @@ import { isLive } from '../state/job-state.js';
 import { labelledFor, replicatedJobStates } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft } from '../state/status.js';
 
-/** Nothing is left to do, unless a deleted Job or one of its Pods will not go. */
+/**
+ * The outcome for a finished or deleted JobSet: settled, unless a Job or Pod is stuck terminating.
+ */
 export function terminationOutcome(view: View, jobSet: JobSet, jobs: readonly Job[]): Outcome {
   const terminating = new Set(jobs.filter(isDeleting).map(({ metadata }) => metadata.uid));
   if (terminating.size === 0) return settled;
@@ -30,7 +32,10 @@ export function terminationOutcome(view: View, jobSet: JobSet, jobs: readonly Jo
   return podTrouble(view, pods) ?? finalizerWait(jobs.filter(isDeleting)) ?? settled;
 }
 
-/** Unfinished Jobs go at once. Finished ones stay, for their logs, until a TTL ends. */
+/**
+ * Decides for a finished JobSet. Unfinished Jobs are deleted at once, and finished ones stay for
+ * their logs until a TTL ends.
+ */
 export function decideFinished(
   view: View,
   jobSet: JobSet,
@@ -46,7 +51,7 @@ export function decideFinished(
   const status = new JobSetStatusDraft(jobSet, view.now());
   status.count(
     states.map(({ counts }) => {
-      // The result stands when the Jobs that show it are deleted.
+      // The final counts do not fall when finished Jobs are deleted.
       const stored = storedCounts(jobSet, counts.name);
       const succeeded = Math.max(stored.succeeded, counts.succeeded);
       return { ...counts, succeeded, failed: Math.max(stored.failed, counts.failed) };

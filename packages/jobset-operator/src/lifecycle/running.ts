@@ -33,7 +33,10 @@ import { hasStarted, startupOf } from './startup.js';
 
 const SUSPENDED = waiting('Suspended', 'spec.suspend is true.', { quiet: true });
 
-/** A JobSet that has not finished. Verdicts come first, suspended or not. */
+/**
+ * Decides for an unfinished JobSet. The failure and success policies apply first, even if it is
+ * suspended.
+ */
 export function decideUnfinished(context: JobSetContext, jobs: readonly Job[]): Decision<JobSet> {
   const { jobSet, spec, view } = context;
   const states = replicatedJobStates(jobSet, spec, jobs);
@@ -105,7 +108,7 @@ function planWork(
   const podsOf = (job: Job) => pods.get(job.metadata.uid) ?? [];
   const live = jobs.filter(isLive);
   const all = combineSteps([
-    // First, as a pass takes only so many writes.
+    // Successes are recorded first, as a pass sends a limited number of writes.
     { writes: recordSuccesses(jobSet, states) },
     spec.suspend ? { writes: suspendJobs(jobs) } : combineSteps(allowed.map(runJobs)),
     { writes: gates.ElasticJobSet ? states.flatMap(resizeJobs) : [] },
@@ -115,7 +118,7 @@ function planWork(
     creating,
   ]);
 
-  // The nearer a wait is to the root cause, the earlier it comes.
+  // Waits are tried in order, from the one nearest the root cause.
   const outcome = spec.suspend
     ? (podTrouble(view, jobs.flatMap(podsOf).filter(isDeleting)) ?? SUSPENDED)
     : (unsupported(spec) ??
@@ -126,7 +129,8 @@ function planWork(
       startup.wait ??
       progressing);
 
-  // Children also vanish when the JobSet is deleted, which its cache may not show yet.
+  // Children also vanish when the JobSet is deleted, which the cache may not show yet. So the
+  // JobSet is read again before they are recreated.
   const confirm =
     (prerequisites.writes.length > 0 && jobs.length > 0) ||
     (Boolean(prerequisites.writes.length || creating.writes?.length) &&
@@ -141,7 +145,9 @@ function hasLostJobs(jobSet: JobSet, states: readonly ReplicatedJobState[]): boo
   });
 }
 
-/** What keeps a JobSet that another controller started from ever finishing under this one. */
+/**
+ * The wait of a JobSet that another controller started, with a spec that this one cannot finish.
+ */
 function unsupported(spec: DefaultedSpec): Outcome | undefined {
   const errors =
     spec.replicatedJobs.length > 0

@@ -15,7 +15,10 @@ import { JobSetStatusDraft } from '../state/status.js';
 
 const REASON = 'Stalled';
 
-/** The Job controller replaces a Pod without waiting for it to go. */
+/**
+ * Whether a Job is ready or finished. It can be ready while an old Pod terminates, as the Job
+ * controller replaces a Pod without waiting for it to go.
+ */
 const isHealthy = (job: Job) => !isDeleting(job) && (!isLive(job) || isJobReady(job));
 
 function tolerates(jobs: readonly Job[], reason: string): boolean {

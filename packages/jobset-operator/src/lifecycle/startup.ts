@@ -3,7 +3,7 @@ import type { DefaultedSpec } from '../spec/spec.js';
 import type { ReplicatedJobState } from '../state/replicated-jobs.js';
 
 export interface Startup {
-  /** The crews whose Jobs may be created and resumed now. */
+  /** The replicated jobs whose Jobs may be created and resumed now. */
   readonly allowed: readonly ReplicatedJobState[];
   /** Why the first of the others may not. */
   readonly wait?: Outcome | undefined;
@@ -51,7 +51,10 @@ function unmetDependency(
   return undefined;
 }
 
-/** Judged afresh in each pass. It holds Jobs back, and never stops one. */
+/**
+ * Applies the startup policy and `dependsOn`, anew in each pass. They hold Jobs back, and never
+ * stop one.
+ */
 export function startupOf(
   { startupPolicy, suspend }: DefaultedSpec,
   states: readonly ReplicatedJobState[],

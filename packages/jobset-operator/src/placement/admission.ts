@@ -44,7 +44,9 @@ function labelPriority({ metadata, spec }: Draft<Pod>): void {
   metadata.labels = { ...metadata.labels, [PRIORITY]: value };
 }
 
-/** Draws a leader to its own Job's Pods, and keeps other Jobs of its priority out of the domain. */
+/**
+ * Gives a leader affinity to its own Job's Pods, and anti-affinity to other Jobs of its priority.
+ */
 function claimDomain({ metadata: { labels = {} }, spec }: Draft<Pod>, topologyKey: string): void {
   const key = JobSetLabel.jobKey;
   const values = [labels[key] ?? ''];
@@ -74,7 +76,10 @@ function domainToFollow(view: AdmissionView, pod: Pod, topologyKey: string) {
   return leadersDomain(view, siblings, topologyKey);
 }
 
-/** A follower that cannot follow yet is left as it is, for the validation to refuse. */
+/**
+ * Selects the leader's domain for a follower. If there is none yet, the validating webhook refuses
+ * the Pod.
+ */
 function follow(view: AdmissionView, pod: Draft<Pod>, key: string): void {
   const { value } = domainToFollow(view, pod, key);
   if (value !== undefined) pod.spec.nodeSelector = { ...pod.spec.nodeSelector, [key]: value };
@@ -96,7 +101,7 @@ export const podAdmission: readonly AdmissionRule[] = [
       else follow(view, pod, key);
     },
   }),
-  // Ordinary Pods must not depend on the operator being up.
+  // This webhook may fail, so that Pods without exclusive placement do not depend on the operator.
   defineMutation({
     name: 'mpodpriority.jobset.headway.dev',
     kind: Pod,

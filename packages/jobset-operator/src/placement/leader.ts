@@ -13,7 +13,7 @@ export function leadersDomain(
 ): { value: string; problem?: undefined } | { value?: undefined; problem: string } {
   const leaders = podsOfJob.filter((pod) => isLeader(pod) && !isDeleting(pod));
   const active = leaders.filter(isPodActive);
-  // A leader that has done its work is never replaced, so later followers still go where it was.
+  // A succeeded leader is never replaced, so later followers still go to its domain.
   const leader = active[0] ?? leaders.find(({ status }) => status?.phase === 'Succeeded');
   if (!leader) return { problem: 'its Job has no leader Pod (index 0) to follow yet' };
   if (active.length > 1) return { problem: `its Job has ${active.length} leader Pods` };

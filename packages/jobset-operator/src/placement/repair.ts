@@ -23,7 +23,8 @@ export function repairPlacement(view: View, podsOfJob: readonly Pod[]): Write[] 
   return podsOfJob
     .filter((pod) => isPodActive(pod) && !isLeader(pod) && pod.spec.nodeSelector?.[key] !== value)
     .map((pod) =>
-      // Marked first, so that a podFailurePolicy can excuse it.
+      // The Pod gets DisruptionTarget before it is deleted, so that a podFailurePolicy can ignore
+      // it.
       trueCondition(pod.status?.conditions, DISRUPTED) ? remove(Pod, pod) : mark(view, pod),
     );
 }

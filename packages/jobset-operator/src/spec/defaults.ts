@@ -1,7 +1,7 @@
 import type { JobSetSpec } from '@headway-k8s/api';
 import type { Draft } from '@headway-k8s/core';
 
-/** Fills in, in place, a spec whose templates have the right shape. */
+/** Sets the defaults, in place, on a spec whose templates have the right shape. */
 export function applyDefaults(spec: Draft<JobSetSpec>): void {
   spec.successPolicy ??= { operator: 'All' };
   spec.startupPolicy ??= { startupPolicyOrder: 'AnyOrder' };

@@ -33,7 +33,10 @@ export function topologyKeyOf({ annotations = {} }: ObjectMeta): string | undefi
   return NODE_SELECTOR_STRATEGY in annotations ? undefined : annotations[EXCLUSIVE_TOPOLOGY];
 }
 
-/** The strategy in which the user has labelled and tainted Nodes for each Job. */
+/**
+ * Applies the node-selector strategy, in which the user has labelled and tainted Nodes for each
+ * Job.
+ */
 export function pinToLabelledNodes(job: ObjectName & ObjectMeta, pod: Draft<PodSpec>): void {
   const { name, namespace = '', annotations = {} } = job;
   if (!(EXCLUSIVE_TOPOLOGY in annotations && NODE_SELECTOR_STRATEGY in annotations)) return;

@@ -24,7 +24,7 @@ export function compilePattern(pattern: string): RE2JS | RE2JSException {
   }
 }
 
-/** A pass may try a rule on thousands of Jobs, and compiling costs more than matching. */
+/** Compiled patterns are cached, as a pass may try a rule on thousands of Jobs. */
 const compiledFor = new WeakMap<readonly string[], readonly (RE2JS | RE2JSException)[]>();
 
 function matchesAny(patterns: readonly string[], message: string): boolean {
@@ -33,7 +33,7 @@ function matchesAny(patterns: readonly string[], message: string): boolean {
   return compiled.some((one) => one instanceof RE2JS && one.matcher(message).find());
 }
 
-/** The first rule that fits a failed Job. */
+/** The first rule that matches a failed Job. */
 export function ruleFor(
   spec: DefaultedSpec,
   replicated: DefaultedReplicatedJob,

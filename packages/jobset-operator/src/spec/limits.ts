@@ -32,7 +32,10 @@ function foldedRangesIn(pattern: string): number {
   return ignoresCase ? (pattern.match(/-(\\x\{|\P{ASCII})/gu)?.length ?? 0) : 0;
 }
 
-/** At least the size of its program, found without compiling it, which is what takes long. */
+/**
+ * An upper bound on a pattern's compiled size. It is found without compiling, which is the slow
+ * part.
+ */
 function writtenOutLength(pattern: string): number {
   let length = pattern.length;
   let copies = 1;
@@ -54,7 +57,7 @@ function patternErrors({ failurePolicy: { rules = [] } = {} }: DefaultedSpec): F
   );
 }
 
-/** Unlike the other checks, these hold for a JobSet that has begun too. */
+/** The size limits. Unlike the other checks, they also apply to a JobSet that has begun. */
 export function limitErrors(spec: DefaultedSpec): FieldError[] {
   return [...childErrors(spec), ...patternErrors(spec)];
 }

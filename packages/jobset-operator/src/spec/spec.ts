@@ -44,7 +44,10 @@ export interface JobPosition {
 export type ReadSpecResult =
   { spec: DefaultedSpec; errors?: undefined } | { spec?: never; errors: FieldError[] };
 
-/** The only way into a JobSet's templates, which the API server stores unchecked. */
+/**
+ * Checks and defaults a JobSet's spec. Read its templates only through this, as the API server
+ * stores them unchecked.
+ */
 export function readSpec(jobSet: Pick<JobSet, 'spec'>): ReadSpecResult {
   const tooWide = widthErrors(jobSet.spec, 'spec');
   if (tooWide.length > 0) return { errors: tooWide };

@@ -1,5 +1,5 @@
-// The parts of the opaque templates that this operator reads or adds to. The API server judges
-// the rest when the child is created.
+// The parts of the opaque templates that this operator reads or adds to. The API server checks the
+// rest when the child is created.
 import { Shape } from '@headway-k8s/jobs';
 import Type from 'typebox';
 const { partial, text, namedList } = Shape;

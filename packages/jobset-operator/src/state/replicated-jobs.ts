@@ -28,12 +28,12 @@ export interface ChildJob extends JobPosition {
   readonly state: ChildJobState;
 }
 
-/** One replicated job, as it stands. */
+/** The observed state of one replicated job. */
 export interface ReplicatedJobState {
   readonly replicated: DefaultedReplicatedJob;
   /** Jobs of the current attempt. */
   readonly current: readonly ChildJob[];
-  /** Jobs that a restart has left behind. */
+  /** Jobs of earlier attempts. */
   readonly old: readonly ChildJob[];
   /** Indexes that have succeeded in this attempt, whether or not their Jobs still exist. */
   readonly succeeded: ReadonlySet<number>;
@@ -47,14 +47,17 @@ export function labelledFor<T extends KubeObject>(view: View, kind: Kind<T>, job
   return view.list(kind, { namespace: metadata.namespace, labels: jobSetSelector(metadata) });
 }
 
-/** In order of name, so that a message about one of them stays the same from pass to pass. */
+/** A JobSet's Jobs, sorted by name so that a message about one stays the same from pass to pass. */
 export function jobsOf(view: View, jobSet: JobSet): Job[] {
   return labelledFor(view, Job, jobSet)
     .filter((job) => isControlledBy(job, jobSet))
     .sort(byName);
 }
 
-/** The number is in three places, so one edited label does not cost a running Job. */
+/**
+ * A Job's restart attempt. It is read from three places, so that one edited label does not get a
+ * running Job replaced.
+ */
 function attemptOf({ metadata, spec }: Job, key: string): number | undefined {
   const copies = [metadata.labels, metadata.annotations, spec.template.metadata?.labels];
   const text = copies.map((copy) => copy?.[key]).find((value) => /^\d+$/.test(value ?? ''));
@@ -95,7 +98,7 @@ function replicatedJobState(
   return { replicated, current, old: children.filter(isOld), succeeded, taken, counts };
 }
 
-/** Sorts Jobs by their names, which unlike labels cannot be edited. The cost is per existing Job. */
+/** Groups Jobs by replicated job. It goes by their names, which unlike labels cannot be edited. */
 export function replicatedJobStates(
   jobSet: JobSet,
   spec: DefaultedSpec,

@@ -41,7 +41,8 @@ export class JobSetStatusDraft extends StatusDraft<JobSet> {
     const { fields } = this;
     fields.restarts = (fields.restarts ?? 0) + 1;
     if (counted) fields.restartsCountTowardsMax = (fields.restartsCountTowardsMax ?? 0) + 1;
-    // In the same write, as a stored count of successes stands in for Jobs that are gone.
+    // The counts are reset in the same write, or the old successes would be credited to the new
+    // attempt.
     for (const counts of fields.replicatedJobsStatus ?? []) Object.assign(counts, NO_JOBS);
     this.set(RESTARTING, 'True', reason, message, 'Warning');
   }
@@ -87,7 +88,10 @@ export class JobSetStatusDraft extends StatusDraft<JobSet> {
     this.announce.push({ counter, help, labels: { jobset_name: name, namespace } });
   }
 
-  /** A condition first appears as true, and each change is an Event. */
+  /**
+   * Sets a condition, with an Event for each change. A condition is first added only when it is
+   * true.
+   */
   private set(
     type: string,
     status: 'True' | 'False',

@@ -24,8 +24,8 @@ export function recordedSuccesses(jobSet: JobSet, replicated: DefaultedReplicate
 }
 
 /**
- * For a record that was lost, as `kubectl replace` loses it: if as many Jobs are missing as
- * successes are, they are the same ones.
+ * Infers the succeeded indexes when their record is lost, as after `kubectl replace`: if as many
+ * Jobs are missing as successes are, they are the same ones.
  */
 export function inferredSuccesses(
   stored: ReplicatedJobStatus,

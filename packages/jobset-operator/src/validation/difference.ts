@@ -1,4 +1,4 @@
-// A client built on Go types sends a template back reworded: empty objects come and go, zero
+// A client built on Go types sends a template back in another form: empty objects come and go, zero
 // values go, and quantities are rewritten. None of that is an edit.
 import { parseQuantity } from '@headway-k8s/core';
 import { isContainer } from '@headway-k8s/jobs';

@@ -42,7 +42,10 @@ export function* claimTemplateErrors(
   }
 }
 
-/** For admission alone: once the JobSet runs, its own claims exist. */
+/**
+ * Conflicts with existing claims. Only the webhook checks this, as a running JobSet's own claims
+ * exist.
+ */
 export function* existingClaimErrors(
   jobSet: ObjectName,
   spec: DefaultedSpec,

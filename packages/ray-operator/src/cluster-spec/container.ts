@@ -20,7 +20,9 @@ export const CLUSTER_IDENTITY = [
   fieldVariable('RAY_CLUSTER_NAMESPACE', 'metadata.namespace'),
 ];
 
-/** Of two variables with one name, the later counts. */
+/**
+ * Appends variables. They override the container's own, as the later of two with one name counts.
+ */
 export function setVariables(container: Draft<Container>, variables: readonly EnvVar[]): void {
   container.env = [...(container.env ?? []), ...variables];
 }
@@ -34,7 +36,7 @@ export function defaultVariables(container: Draft<Container>, variables: readonl
 
 type Volume = Draft<NonNullable<PodSpec['volumes']>[number]>;
 
-/** Leaves alone a path that is mounted already, and a volume of that name. */
+/** Mounts a volume, unless the path is mounted already. An existing volume of that name is kept. */
 export function mount(
   pod: Draft<PodSpec>,
   container: Draft<Container>,

@@ -7,7 +7,9 @@ import { KUBERAY_VERSION } from './version.js';
 
 const HASH = 'ray.io/upgrade-strategy-recreate-hash';
 const VERSION = 'ray.io/kuberay-version';
-/** KubeRay, too, trusts a hash only under its own version. Change this whenever the hash changes. */
+/**
+ * A hash is trusted only under this version, as in KubeRay. Change it whenever the hash changes.
+ */
 const OUR_VERSION = `${KUBERAY_VERSION}+headway`;
 
 /** Leaves out what a CRD's defaults, or a trip through a Go client, may add or respell. */
@@ -22,7 +24,7 @@ function canonical(value: unknown, key: string, parent: string): unknown {
   return entries.length > 0 ? entries : undefined;
 }
 
-/** Autoscalers and queues edit the rest while a cluster runs. */
+/** A group without the fields that autoscalers and queues edit while a cluster runs. */
 function withoutMutableFields(group: GroupSpec): object {
   const spec = { ...group.template.spec, tolerations: undefined, schedulingGates: undefined };
   const scale = ['replicas', 'minReplicas', 'maxReplicas', 'scaleStrategy', 'suspend'];
@@ -46,7 +48,10 @@ export function hashAnnotations(spec: RayClusterSpec): Labels {
   return { [HASH]: specHash(spec), [VERSION]: OUR_VERSION };
 }
 
-/** Undefined unless this operator stamped it: another's hash of the same spec would differ. */
+/**
+ * A head's spec hash, if this operator wrote it. Another operator's hash of the same spec would
+ * differ.
+ */
 export function annotatedHash({ metadata: { annotations = {} } }: Pod): string | undefined {
   return annotations[VERSION] === OUR_VERSION ? annotations[HASH] : undefined;
 }

@@ -1,4 +1,4 @@
-// The way into a cluster's spec, whose templates the API server may store unchecked.
+// Reading a cluster's spec, whose templates the API server may store unchecked.
 import {
   RayLabel,
   type HeadGroupSpec,

@@ -5,7 +5,9 @@ function numbersOf(version: string): number[] | undefined {
   return /^\s*v?(\d+(?:\.\d+)+)/.exec(version)?.[1]?.split('.').map(Number);
 }
 
-/** A suffix such as `-py311` is ignored. A missing version, or `nightly`, is not at least any. */
+/**
+ * Compares versions, ignoring a suffix such as `-py311`. False for a missing version, or `nightly`.
+ */
 export function isAtLeast(version: string | undefined, minVersion: string): boolean {
   const given = numbersOf(version ?? '');
   if (!given) return false;

@@ -1,4 +1,4 @@
-// What a cluster has besides Pods.
+// Creating the children of a RayCluster or a RayJob, with KubeRay's Events.
 import { controllerReference, create } from '@headway-k8s/core';
 import type { Kind, KubeObject, Labels, Manifest, Write } from '@headway-k8s/core';
 

@@ -11,7 +11,10 @@ export interface JobAddress {
   readonly cluster: string;
   readonly id: string;
   readonly token?: string;
-  /** What is known so far. When it changes Ray is asked anew, so no answer predates it. */
+  /**
+   * The state of the head and the submitter. A change makes a new question, so no answer is older
+   * than it.
+   */
   readonly since: unknown;
 }
 
@@ -25,11 +28,11 @@ export interface JobSource extends Source<RayAnswer> {
   hasAnswered(address: JobAddress): boolean;
 }
 
-/** Jobs come and go, so the one that Ray answered about the longest ago is forgotten. */
+/** How many answered jobs are remembered. The one answered longest ago is dropped first. */
 const MAX_ANSWERED = 50_000;
 /** A failed job's message alone holds 20,000 characters of its log. */
 const MAX_REPLY_LENGTH = 4 * 1024 * 1024;
-/** A shorter token could be part of the reply's own syntax. */
+/** A shorter token is not redacted, as it could match the reply's own syntax. */
 const MIN_HIDDEN_LENGTH = 8;
 
 export const questionOf = (address: JobAddress): string => JSON.stringify(address);

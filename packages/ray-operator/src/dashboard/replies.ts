@@ -1,4 +1,4 @@
-// What the dashboard's replies mean. Anything may answer in its place, such as a proxy.
+// Parses the dashboard's replies. They are untrusted, as a proxy may answer in its place.
 import { schemaErrors, timestamp } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
 
@@ -47,7 +47,9 @@ function parse(text: string): unknown {
   }
 }
 
-/** A traceback ends with its cause, and the API server's `Status` has it in `message`. */
+/**
+ * The error in a reply: the `message` of an API server's `Status`, or the last line of a traceback.
+ */
 export function failureOf({ status, text }: DashboardReply): Error {
   const { message } = Object(parse(text)) as { message?: unknown };
   const words =
@@ -57,7 +59,10 @@ export function failureOf({ status, text }: DashboardReply): Error {
   return new Error(`it answers ${status}${words && ': '}${words.slice(0, MAX_EXCERPT_LENGTH)}`);
 }
 
-/** A proxy says 404 too, of a Service or a path that it lacks. */
+/**
+ * Whether Ray has no such job. The text is checked, as a proxy also gives 404 for a missing Service
+ * or path.
+ */
 export function isUnknownJob({ status, text }: DashboardReply): boolean {
   return status === 404 && /^Job .* does not exist/s.test(text);
 }
@@ -80,7 +85,9 @@ export function readJob(reply: DashboardReply): RayAnswer {
   };
 }
 
-/** An id in use means that an earlier try went through, and Ray says so with a 500. */
+/**
+ * Throws unless Ray has the job. Ray's 500 for an id in use means that an earlier try went through.
+ */
 export function checkSubmitted(reply: DashboardReply): void {
   const isRepeat = reply.status >= 400 && /submission_id \S* already exists/.test(reply.text);
   if (reply.status !== 200 && !isRepeat) throw failureOf(reply);

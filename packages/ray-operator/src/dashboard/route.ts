@@ -1,4 +1,4 @@
-// The ways to a head's dashboard, as templates.
+// The URL templates by which the operator reaches a head's dashboard.
 
 export interface HeadAddress {
   readonly namespace: string;

@@ -4,7 +4,7 @@ import type { CheckedCluster } from '../cluster-spec/spec.js';
 import { reconcilePodGroup } from './pod-group.js';
 import { jobOf, type SchedulingSettings } from './schedulers.js';
 
-/** The PodGroup of a RayJob's cluster is the job's to keep. */
+/** Reconciles a cluster's PodGroup, unless a RayJob made the cluster, and so owns the PodGroup. */
 export function reconcileClusterGang(
   view: View,
   cluster: CheckedCluster,

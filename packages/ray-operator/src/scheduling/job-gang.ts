@@ -100,7 +100,10 @@ export function joinJobGang(
   joinGang(scheduler, gang, SUBMITTER_GROUP, submitter);
 }
 
-/** To add to the job's cluster, so that its Pods ask YuniKorn to keep room for the submitter's. */
+/**
+ * The annotations of a job's cluster, by which its Pods ask YuniKorn to keep room for the
+ * submitter's.
+ */
 export function jobClusterAnnotations(
   job: GangJob,
   submitter: PodSpec | undefined,

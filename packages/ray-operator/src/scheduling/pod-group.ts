@@ -15,7 +15,10 @@ function sizeOf(cluster: RayClusterSpec, submitter: Gang['submitter']) {
   };
 }
 
-/** Without a cluster, the group holds nothing. Pods wait for it to exist, but not for its admission. */
+/**
+ * Reconciles a PodGroup, which is empty without a cluster. Pods wait for it to exist, but not for
+ * its admission.
+ */
 export function reconcilePodGroup(
   view: View,
   scheduler: BatchScheduler | undefined,

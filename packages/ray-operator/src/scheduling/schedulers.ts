@@ -1,4 +1,4 @@
-// What each batch scheduler wants to be told about a Ray cluster or job.
+// What each batch scheduler needs to know about a Ray cluster or job.
 import { RayLabel, type RayClusterSpec } from '@headway-k8s/api';
 import {
   errorIf,
@@ -132,7 +132,7 @@ export const BATCH_SCHEDULERS: ReadonlyMap<string, BatchScheduler> = new Map([
   ['kai-scheduler', kai],
 ]);
 
-/** Hands a Pod to the operator's batch scheduler, if it has one. */
+/** Assigns a Pod to the operator's batch scheduler, if it has one. */
 export function joinGang(
   scheduler: BatchScheduler | undefined,
   gang: Gang,

@@ -53,7 +53,7 @@ export function reconcilePodGroup({ settings: { gang }, object, job, view }: Rep
   });
 }
 
-/** Lets go of all but the replicas, when a job ends or is suspended. */
+/** Deletes the PodGroup and the framework's auxiliary objects, when a job ends or is suspended. */
 export function deleteAuxiliary(context: TrainingJobContext): Write[] {
   const { settings, framework, object, view } = context;
   return [

@@ -46,7 +46,7 @@ test.each([
       },
     },
   ],
-])('a Pod that %s gives no verdict', (_name, options) => {
+])('a Pod that %s does not end the job', (_name, options) => {
   const object = started(objectOf('JAXJob', { Worker: 1 }));
   expect(['Succeeded', 'Failed']).not.toContain(
     decide(object, [pod(object, 'worker-0', options)]).state.type,

@@ -1,4 +1,4 @@
-// The one engine that runs every kind of training job.
+// The one controller that runs every kind of training job.
 import { MULTIKUEUE, type TrainingJob } from '@headway-k8s/api';
 import {
   defineController,
@@ -35,7 +35,7 @@ function decideUnfinished(context: TrainingJobContext): Decision<TrainingJob> {
   const { framework, object, children, record, view } = context;
   const status = new TrainingStatusDraft(context);
   const { job, errors: unreadable } = readJob(framework, object);
-  // Work in progress is not failed for an edit that its owner can still take back.
+  // A job that has begun is not failed for an invalid edit, which its owner can still revert.
   const hasBegun = object.status?.startTime !== undefined || children.pods.size > 0;
   const errors = unreadable ?? jobErrors(framework, job, { hasBegun });
   const replicaContext = job && {
@@ -71,7 +71,8 @@ function decide(
   object: TrainingJob,
   view: View,
 ): Decision<TrainingJob> {
-  // The webhook refuses any other manager, so a job that has one is told in an annotation.
+  // The webhook refuses any manager but MultiKueue, so any other is reported in the wait
+  // annotation.
   const quiet = otherManagerOf(framework.jobKind, object) === MULTIKUEUE;
   const elsewhere = managedElsewhere(framework.jobKind, object, { quiet });
   if (elsewhere) return { outcome: elsewhere };
@@ -98,7 +99,7 @@ export function trainingController(framework: Framework, settings: TrainingSetti
       ...uses,
     ],
     counters: ['replicaStatuses'],
-    // Not the init container's template, which may hold anything.
+    // The init container's template is not published, as it may hold a secret.
     publishes: Object.values(FLAGS)
       .filter(({ takes }) => takes !== 'file')
       .map(({ name }) => name),

@@ -18,11 +18,11 @@ import { counter } from '../replicas/metrics.js';
 import { deleteAuxiliary } from './auxiliary.js';
 import { TrainingStatusDraft } from './status.js';
 
-/** Without a policy, a Pod with nothing left to do has this long to log and end by itself. */
+/** Without a `cleanPodPolicy`, an idle Pod has this long to log and end by itself. */
 const IDLE_POD_GRACE_SECONDS = 30;
 
 function policyOf({ spec }: TrainingJob): RunPolicy['cleanPodPolicy'] {
-  // An MPIJob has a second field for it.
+  // An MPIJob also has `spec.cleanPodPolicy`.
   const {
     runPolicy,
     cleanPodPolicy,

@@ -6,7 +6,9 @@ import { describeReplica, type ReplicaState } from '../replicas/replica-state.js
 export interface Termination {
   /** Undefined for a success. */
   readonly failure?: string;
-  /** When it came about. The earliest stands, so a late look gives the same result as a prompt one. */
+  /**
+   * When it happened. The earliest applies, so a late pass gives the same result as a prompt one.
+   */
   readonly at: number;
 }
 
@@ -45,7 +47,7 @@ function backoffLimit(context: ReplicaContext): Termination | undefined {
   if (failures + restarts < Math.max(limit, 1)) return undefined;
   const last = context.replicas.find(({ failure }) => failure === 'new');
   const cause = last ? describeReplica(last) : 'Its containers keep restarting';
-  // Just after now, so that a success seen in the same pass stands.
+  // It is dated just after now, so that a success seen in the same pass takes precedence.
   return {
     failure: `it has reached its backoff limit of ${limit}. ${cause}`,
     at: context.view.now() + 1,
@@ -66,7 +68,7 @@ export function deadline({
   };
 }
 
-/** In a tie, a failure stands. */
+/** How the job ends, if it does. In a tie, a failure takes precedence. */
 export function terminationOf(context: ReplicaContext): Termination | undefined {
   return [podFailure, backoffLimit, deadline, success]
     .flatMap((check) => check(context) ?? [])

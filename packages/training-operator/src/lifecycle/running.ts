@@ -50,7 +50,10 @@ function sidecarWait({ replicas }: ReplicaContext): Outcome | undefined {
   return waiting('SidecarRunning', message, { blockers: [blocker(pod)] });
 }
 
-/** A job that has not ended and is not suspended. `errors` crept into its spec after it began. */
+/**
+ * Decides for a job that has not ended and is not suspended. `errors` come from edits made after it
+ * began.
+ */
 export function decideRunning(
   context: ReplicaContext,
   status: TrainingStatusDraft,
@@ -58,7 +61,8 @@ export function decideRunning(
 ): Decision<TrainingJob> {
   const { framework, object, replicas, view } = context;
   const isStarting = Object.keys(context.record.launched).length === 0;
-  // Once a job has all its Pods, a bad edit of a template is not worth the work done so far.
+  // A refused template fails a job only at its start, so that a later edit does not lose the work
+  // done.
   const createError = isStarting && permanentCreateError(context);
   if (createError) {
     status.failed(createError);
@@ -72,7 +76,7 @@ export function decideRunning(
 
   const invalid =
     errors.length > 0 ? waiting('InvalidSpec', describeFieldErrors(errors)) : undefined;
-  // Taking the edit back would not bring back the Pods that it had cost.
+  // An invalid resize is not applied, as reverting it would not bring back the deleted Pods.
   if (invalid && !isStarting && isResized(context)) return status.decided({ outcome: invalid });
 
   const gang = reconcilePodGroup(context);
@@ -88,19 +92,20 @@ export function decideRunning(
   if (held === gang.held && held?.state === 'waiting') status.heldByPodGroup();
   const delay = replacementDelay(context);
   const record = nextRecord(context);
-  // After a resume, a new rank could otherwise meet one that is about to stop.
+  // After a resume, new Pods wait for the old ones to go, or a new rank could join one that is
+  // stopping.
   const hasOldPods = isStarting && replicas.some(({ state }) => state.is === 'lost');
 
   function* writes() {
     yield* storeRecord(framework.kind, object, record, announcementsOf(context, record));
     yield* auxiliary.writes;
     if (!delay) yield* removeFailedPods(context);
-    // The job forgets a Pod before it deletes it, or a scale-up would count it as lost.
+    // A Pod leaves the record before it is deleted, or a scale-up would count it as lost.
     if (sameJson(record.launched, context.record.launched)) yield* removeSurplus(context);
     if (!held && !hasOldPods) yield* creations(context, { delayed: Boolean(delay) });
   }
 
-  // The nearer a wait is to the root cause, the earlier it comes.
+  // Waits are tried in order, from the one nearest the root cause.
   const needed = replicas.flatMap(({ pod, state }) =>
     pod && state.is !== 'succeeded' ? [pod] : [],
   );

@@ -11,7 +11,7 @@ import { TrainingStatusDraft } from './status.js';
 const isReady = (pod: Pod) => !isDeleting(pod) && isPodReady(pod);
 const isWorker = ({ metadata }: Pod) => metadata.labels?.[TrainingLabel.type] === 'worker';
 
-/** An elastic PyTorchJob trains on with its fewest workers. */
+/** Whether an elastic PyTorchJob has `minReplicas` ready workers, with which it can train on. */
 function hasQuorum({ object, children }: TrainingJobContext): boolean {
   const minReplicas = (object as PyTorchJob).spec?.elasticPolicy?.minReplicas;
   const pods = [...children.pods.values()];
@@ -19,7 +19,10 @@ function hasQuorum({ object, children }: TrainingJobContext): boolean {
   return pods.filter((pod) => isWorker(pod) && isReady(pod)).length >= minReplicas;
 }
 
-/** As across a suspension, the job forgets its Pods before it deletes them, or they would count as lost. */
+/**
+ * Restarts every replica. The Pods leave the record before they are deleted, or they would count as
+ * lost.
+ */
 function restart(
   context: TrainingJobContext,
   { message }: StallCause,
@@ -52,7 +55,7 @@ export function trainingControls(context: TrainingJobContext): JobControls<Train
       status.failed(message);
       return status.decided();
     },
-    // Whatever its cleanPodPolicy says.
+    // Live Pods are deleted whatever `cleanPodPolicy` says.
     release: () => removeChildren(children, isLive),
     restart: (cause) => restart(context, cause),
   };

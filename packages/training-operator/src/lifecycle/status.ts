@@ -22,14 +22,14 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
     this.stamp = timestamp(this.now);
   }
 
-  /** `warnings` are said once, with the job's first status. */
+  /** Adds the Created condition. `warnings` are announced once, with the job's first status. */
   created(warnings: readonly Announcement[]): void {
     if (findCondition(this.fields.conditions, 'Created')) return;
     this.set('Created', 'True', 'Created', 'is created');
     this.announce.push(counter('created', this.context.framework, this.object), ...warnings);
   }
 
-  /** The deadline runs from here, whatever then keeps the Pods from starting. */
+  /** Sets the start time, from which the deadline runs even if no Pod can start. */
   started(): void {
     if (this.is('Suspended')) {
       this.set('Suspended', 'False', 'Resumed', 'is resumed', 'Normal');

@@ -7,7 +7,10 @@ import { storeRecord, withoutPods } from '../replicas/record.js';
 import { deleteAuxiliary } from './auxiliary.js';
 import type { TrainingStatusDraft } from './status.js';
 
-/** Also while a job that was resumed at once still has Pods from before, which may be on old Nodes. */
+/**
+ * Whether a job is suspended, or was resumed but still has Pods from before, which may be on the
+ * wrong Nodes.
+ */
 export function isSuspending(
   { framework, object, children }: TrainingJobContext,
   status: TrainingStatusDraft,
@@ -24,9 +27,10 @@ export function decideSuspended(
   const { framework, object, record, children, view } = context;
   const isStored = status.is('Suspended');
   status.suspended();
-  // A queue waits for this, and a spec that cannot be read is not recounted.
+  // A queue waits for the active counts to clear. They are cleared here, as an unreadable spec is
+  // not recounted.
   if (children.pods.size === 0) status.noneActive();
-  // The job forgets its Pods before it deletes them, or they would count as lost.
+  // The Pods leave the record before they are deleted, or they would count as lost.
   const resetRecord = storeRecord(framework.kind, object, withoutPods(record));
   if (!isStored || resetRecord.length > 0)
     return status.decided({ outcome: progressing, writes: resetRecord });

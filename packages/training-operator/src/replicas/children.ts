@@ -11,7 +11,7 @@ export const CHILD_USES: readonly Use[] = [
   { kind: ServiceMetadata, watch: ours, verbs: ['create', 'delete'] },
 ];
 
-/** By name, which unlike a label cannot be edited. */
+/** A job's Pods and Services, by name, which unlike a label cannot be edited. */
 export interface PodsAndServices {
   readonly pods: ReadonlyMap<string, Pod>;
   readonly services: ReadonlyMap<string, KubeObject>;

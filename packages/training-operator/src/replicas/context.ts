@@ -17,7 +17,7 @@ export interface TrainingJobContext<T extends TrainingJob = TrainingJob> {
   readonly record: JobRecord;
 }
 
-/** What every step of one decision works from. */
+/** The context of a job whose spec can be read, with the state of each replica. */
 export interface ReplicaContext<T extends TrainingJob = TrainingJob> extends TrainingJobContext<T> {
   readonly job: DefaultedJob<T>;
   readonly replicas: readonly ReplicaState[];

@@ -25,7 +25,9 @@ function replacements(replicas: readonly ReplicaState[]): {
   return { counted, fresh: fresh.slice(0, Math.max(MAX_REPLACING - counted.length, 0)) };
 }
 
-/** Of the Pods that are still at work. Those of any other have moved to the record's `failures`. */
+/**
+ * The container restarts of live Pods. Those of any other have moved to the record's `failures`.
+ */
 function presentRestarts(
   { replicas, children }: ReplicaContext,
   replacing: ReadonlySet<ReplicaState>,
@@ -40,7 +42,10 @@ function presentRestarts(
   return restartsIn(replicas.filter((replica) => !isOver(replica))) + sum(surplus.map(restartsOf));
 }
 
-/** Pods that fail together share a round. A successor's failure starts the next, even if one of them is stuck. */
+/**
+ * Whether a new round of replacements begins. Pods that fail together share one, and a
+ * replacement's failure starts the next, even if one of them is stuck.
+ */
 function startsRound(
   fresh: readonly ReplicaState[],
   { replacing, lastRoundAt }: JobRecord,
@@ -71,7 +76,8 @@ export function nextRecord(context: ReplicaContext): JobRecord {
       }),
     );
 
-  // Raised only once every Pod exists, so that a job costs one write and not one for each Pod.
+  // `launched` is raised only once every Pod exists, so that a job costs one write and not one for
+  // each Pod.
   const hasAllPods = replicas.every(
     ({ state, failure }) => failure ?? !['absent', 'lost'].includes(state.is),
   );
@@ -95,7 +101,7 @@ export function nextRecord(context: ReplicaContext): JobRecord {
         pod?.metadata.uid ?? record.replacing[name] ?? '',
       ]),
     ),
-    // A Pod that has vanished took its restarts along, but the record had them.
+    // A vanished Pod's restarts are known only from the record.
     failures:
       record.failures + fresh.length + Math.max(restartsIn(fresh), record.restarts - restarts),
     restarts,
@@ -105,7 +111,7 @@ export function nextRecord(context: ReplicaContext): JobRecord {
   };
 }
 
-/** What to say once the next record is stored. */
+/** The Events and counters to announce once the next record is stored. */
 export function announcementsOf(
   { framework, object, replicas, record }: ReplicaContext,
   next: JobRecord,

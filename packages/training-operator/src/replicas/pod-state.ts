@@ -20,7 +20,7 @@ export type PodState =
       readonly description: string;
       readonly exitCode?: number;
     }
-  /** Something outside ended it, which says nothing of the work. */
+  /** It was deleted or its Node was lost, which is no failure of the program. */
   | { readonly is: 'lost'; readonly description: string };
 
 type ContainerExit = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>;
@@ -53,7 +53,10 @@ function failure(pod: Pod, exit: ContainerExit | undefined, now: number): PodSta
   return { is: 'failed', at: timeOf(shown?.finishedAt) ?? now, description, exitCode };
 }
 
-/** Whatever its phase: a deletion kills a Pod, and leaves no sure sign of which came first. */
+/**
+ * A deleted Pod counts as lost in any phase, as its status does not show whether it ended before
+ * the deletion.
+ */
 function lossOf(pod: Pod): PodState | undefined {
   const disruption = trueCondition(pod.status?.conditions, 'DisruptionTarget');
   if (!isDeleting(pod) && disruption?.reason !== 'DeletionByPodGC') return undefined;
@@ -104,7 +107,7 @@ export function podState(
     containers,
   } = pod.spec;
   if (restartPolicy === 'Always') {
-    // Such a Pod never succeeds, so a job that needs it to goes by its container.
+    // A Pod that always restarts never succeeds, so its main container's exit code is used.
     const clean = [exit, main?.lastState?.terminated].find((one) => one?.exitCode === 0);
     return decidesSuccess && clean ? succeeded(clean) : { is: 'running' };
   }

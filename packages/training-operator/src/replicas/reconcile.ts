@@ -47,7 +47,9 @@ export function removeSurplus({ replicas, children }: ReplicaContext): Write[] {
   return removeChildren(children, (name) => !wanted.has(name));
 }
 
-/** Lazily, as a pass sends only so many. */
+/**
+ * Creates the missing Pods and Services. It is lazy, as a pass sends a limited number of writes.
+ */
 export function* creations(
   context: ReplicaContext,
   { delayed }: { delayed: boolean },

@@ -12,7 +12,7 @@ const byName = <Value extends Type.TSchema>(value: Value) => Type.Record(Type.St
 
 const RecordSchema = Type.Object({
   version: Type.Literal(1),
-  /** The job's, so that a copy on another job is not believed. */
+  /** The job's UID, so that a copy on another job is ignored. */
   uid: Type.String(),
   /** By type: each index below this has had a Pod since the job last started. */
   launched: byName(count),
@@ -38,7 +38,7 @@ export function recordOf(object: TrainingJob): JobRecord {
   );
 }
 
-/** After a suspension every replica runs again, but the failures stand. */
+/** The record after a suspension: every replica runs again, but the failures still count. */
 export function withoutPods(
   record: Omit<JobRecord, 'launched' | 'succeeded' | 'replacing'>,
 ): JobRecord {
@@ -62,7 +62,7 @@ export function storeRecord(
   ];
 }
 
-/** From ascending indexes. */
+/** Compresses ascending indexes into inclusive ranges. */
 export function toRanges(indexes: readonly number[]): [number, number][] {
   const ranges: [number, number][] = [];
   for (const index of indexes) {

@@ -4,7 +4,7 @@ import type { DefaultedJob, Replica, ReplicaGroup } from '../spec/job.js';
 import { podState, type PodState } from './pod-state.js';
 import type { JobRecord } from './record.js';
 
-/** One replica, as it stands. */
+/** The observed state of one replica. */
 export interface ReplicaState extends Replica {
   readonly name: string;
   readonly pod: Pod | undefined;

@@ -42,7 +42,7 @@ export function builtInWait({ image, tries }: InitContainerOptions): WaitForMast
 
 const ADDRESS = 'headway-master-address';
 
-/** From an administrator's YAML list of containers. It throws if that cannot be used. */
+/** The init containers from an administrator's YAML template. Throws if that cannot be used. */
 export function templatedWait(
   template: string,
   { image, tries }: InitContainerOptions,

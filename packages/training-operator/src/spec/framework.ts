@@ -21,7 +21,7 @@ export interface FrameworkContext<T extends TrainingJob = TrainingJob> {
   readonly runningPods: (type: string) => string[];
 }
 
-/** All that is particular to one kind of training job. The engine does the rest. */
+/** All that is particular to one kind of training job. The shared controller does the rest. */
 export interface Framework<T extends TrainingJob = TrainingJob> {
   readonly kind: Kind<T> & { readonly schema: TSchema };
   readonly jobKind: KubeflowKind;
@@ -73,10 +73,13 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
     settings: TrainingSettings,
   ): void;
 
-  /** The kinds of its companions, which are children that are not replicas. */
+  /**
+   * The kinds of its auxiliary objects, which are children other than the replicas' Pods and
+   * Services.
+   */
   readonly uses?: readonly Use[];
   reconcileAuxiliary?(context: FrameworkContext<T>): Step;
-  /** Removes the companions that must not outlast the Pods. */
+  /** Deletes the auxiliary objects that must not outlast the Pods. */
   deleteAuxiliary?(context: Pick<FrameworkContext<T>, 'object' | 'view'>): Step;
 }
 

@@ -23,12 +23,12 @@ export interface Replica {
   readonly index: number;
 }
 
-/** A training job as the engine reads it. It may still break its framework's rules. */
+/** A training job with its defaults. It may still break its framework's rules. */
 export class DefaultedJob<T extends TrainingJob = TrainingJob> {
   readonly name: string;
   readonly spec: Partial<NonNullable<T['spec']>>;
   readonly runPolicy: RunPolicy;
-  /** Of all types together. */
+  /** The number of replicas of all types together. */
   readonly size: number;
 
   constructor(
@@ -50,7 +50,7 @@ export class DefaultedJob<T extends TrainingJob = TrainingJob> {
     return this.group(type)?.replicas ?? 0;
   }
 
-  /** Of a replica's Pod and its Service. */
+  /** The name of a replica's Pod and of its Service. */
   nameOf(type: string, index = 0): string {
     const suffix = this.framework.unindexed?.includes(type) ? '' : `-${index}`;
     return `${this.name}-${type.toLowerCase()}${suffix}`;

@@ -31,7 +31,10 @@ function groupOf(
   };
 }
 
-/** The only way into a job's replicas, whose templates the API server may store unchecked. */
+/**
+ * Checks and defaults a job. Read its replicas only through this, as the API server may store their
+ * templates unchecked.
+ */
 export function readJob(framework: Framework, stored: TrainingJob): ReadJobResult {
   const { kind, types, anyCase } = framework;
   const { replicasField } = framework.jobKind;

@@ -1,4 +1,4 @@
-// The parts of a Pod template that this operator reads or adds to. The API server judges the rest
+// The parts of a Pod template that this operator reads or adds to. The API server checks the rest
 // when the Pod is created.
 import { Shape } from '@headway-k8s/jobs';
 import Type from 'typebox';

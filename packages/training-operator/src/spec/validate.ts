@@ -4,7 +4,7 @@ import { otherManagerOf } from '@headway-k8s/jobs';
 import type { Framework } from './framework.js';
 import type { DefaultedJob } from './job.js';
 
-/** For a type that has one replica, if it is there at all. */
+/** Requires a type to have one replica, if it is there at all. */
 export function oneReplica(
   job: DefaultedJob,
   type: string,
@@ -15,7 +15,7 @@ export function oneReplica(
   return errorIf(group && replicas !== 1, `${job.pathOf(type)}.replicas`, 'must be 1');
 }
 
-/** For an elastic policy. One bound alone is also the other. */
+/** The workers that an elastic policy allows. A bound that is given alone serves as both. */
 export function workerBounds(
   job: DefaultedJob,
   policy: { minReplicas?: number; maxReplicas?: number },

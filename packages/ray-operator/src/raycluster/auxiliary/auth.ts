@@ -28,7 +28,10 @@ export function authUses({ tokenAuth }: ClusterSettings): Use[] {
   ];
 }
 
-/** Not where Kubernetes' own tokens stand in for a shared one. */
+/**
+ * Whether a cluster has one shared token. With `enableK8sTokenAuth`, Kubernetes' tokens are used
+ * instead.
+ */
 export function sharesToken(spec: NamedCluster['spec']): boolean {
   return spec?.authOptions?.mode === 'token' && !spec.authOptions.enableK8sTokenAuth;
 }
@@ -37,7 +40,10 @@ export function authSecretName({ metadata, spec }: NamedCluster): string | undef
   return sharesToken(spec) ? spec?.authOptions?.secretName || shortName(metadata.name) : undefined;
 }
 
-/** For a container that talks to Ray. Its own variables of these names win. */
+/**
+ * The auth variables of a container that talks to Ray. Its own variables of these names take
+ * precedence.
+ */
 export function authEnvironment(cluster: NamedCluster): EnvVar[] {
   if (cluster.spec?.authOptions?.mode !== 'token') return [];
   const name = authSecretName(cluster);
@@ -53,12 +59,13 @@ export function reconcileAuthSecret(view: View, cluster: CheckedCluster): Step {
   const name = authSecretName(cluster);
   if (!name || cluster.spec.authOptions?.secretName) return {};
   const where = { name, namespace: cluster.metadata.namespace };
-  // One that a person made has no label, so only the API server knows of it.
+  // A Secret that a user made has no label and so is not cached. It is read from the API server.
   const secret = view.get(SecretMetadata, where) ?? view.get(Secret, where);
   if (secret) {
     const owner = controllerOf(secret);
     if (owner?.kind !== cluster.kind || owner.uid === cluster.metadata.uid) return {};
-    // It is about to go with a predecessor, and Pods that had read it would hold a lost token.
+    // The Secret will be deleted with an earlier cluster of this name, so new Pods must not read
+    // its token.
     const message = `Secret ${name} belongs to another RayCluster, ${owner.name}.`;
     return { held: waiting('NameTaken', message, { blockers: [blocker(secret)] }) };
   }

@@ -39,7 +39,10 @@ const RoleMetadata = metadataOf(Role);
 const RoleBindingMetadata = metadataOf(RoleBinding);
 const Account = metadataOf(ServiceAccount);
 
-/** People may supply any of the three, without our labels. */
+/**
+ * ServiceAccounts, Roles and RoleBindings are all watched, as a user may supply one without our
+ * labels.
+ */
 export function autoscalerUses({ autoscaler }: ClusterSettings): Use[] {
   if (!autoscaler) return [{ kind: Account, watch: true }];
   return [

@@ -38,7 +38,8 @@ const claimNameOf = ({ spec, metadata }: CheckedCluster) =>
   storageOf(spec).claimName || `${metadata.name}-gcs-pvc`;
 
 export function storageUses({ gates }: ClusterSettings): Use[] {
-  // It deletes no claim, but some clusters let only one who may do so change a claim's owner.
+  // The operator deletes no claim, but OwnerReferencesPermissionEnforcement needs `delete` to
+  // change an owner.
   const verbs = ['create', 'patch', 'delete'] as const;
   const use: Use = { kind: PersistentVolumeClaim, watch: true, verbs };
   return gates.GCSFaultToleranceEmbeddedStorage ? [use] : [];
@@ -102,7 +103,10 @@ export function mountStorage(
   });
 }
 
-/** A claim holds the cluster's state, so it is never remade to match. */
+/**
+ * Reports a claim that differs from the spec. It holds the cluster's state, so it is never
+ * recreated.
+ */
 function drift(claim: PersistentVolumeClaim, spec: RayClusterSpec): Outcome | undefined {
   const { size, storageClassName, accessModes } = storageOf(spec);
   const has = claim.spec ?? {};

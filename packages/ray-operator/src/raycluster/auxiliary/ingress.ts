@@ -58,7 +58,7 @@ function ingressOf(cluster: CheckedCluster, name: string) {
   };
 }
 
-/** No Pod waits for it. */
+/** Creates, updates or deletes the head's Ingress. No Pod waits for it. */
 export function reconcileIngress(view: View, cluster: CheckedCluster): Write[] {
   const name = shortName(`${cluster.metadata.name}-head-ingress`);
   const found = view.get(Ingress, { ...cluster.metadata, name });
@@ -70,7 +70,7 @@ export function reconcileIngress(view: View, cluster: CheckedCluster): Write[] {
 
   const { metadata, spec } = ingressOf(cluster, name);
   if (!own) return [createOwned(cluster, Ingress, { metadata, spec })];
-  // The cluster's default class, and the notes of an ingress controller, are not ours to remove.
+  // A defaulted class, and the annotations of an ingress controller, are kept.
   const ingressClassName = spec.ingressClassName ?? own.spec?.ingressClassName;
   return [
     patch(

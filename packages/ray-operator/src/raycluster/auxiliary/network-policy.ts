@@ -107,7 +107,7 @@ export function policyErrors(
   ];
 }
 
-/** As the API server stores it, so that the two can be compared. */
+/** A policy's spec as the API server stores it, so that an unchanged one needs no patch. */
 function asStored(spec: object): object {
   return JSON.parse(JSON.stringify(spec), (key, value: unknown) => {
     const mayBeEmpty = Array.isArray(value) || key === 'matchLabels';
@@ -174,7 +174,7 @@ function policiesOf(
   ];
 }
 
-/** No Pod is created before its policy. */
+/** Reconciles the NetworkPolicies. No Pod is created before its policy. */
 export function reconcileNetworkPolicies(
   view: View,
   cluster: CheckedCluster,

@@ -20,10 +20,10 @@ import { isTrue, type CheckedCluster } from '../../cluster-spec/spec.js';
 import { createOwned } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
-/** All of them, as a cluster's Services have no label in common. */
+/** All Services are watched, as a cluster's have no label in common. */
 export const SERVICE_USE: Use = { kind: Service, watch: true, verbs: ['create'] };
 
-/** Without an owner. The cluster's spec must be valid. */
+/** The head Service's manifest, without an owner. The cluster's spec must be valid. */
 export function headServiceOf(cluster: NamedCluster, settings: ClusterSettings): Manifest<Service> {
   const head = cluster.spec?.headGroupSpec;
   const given = head?.headService;
@@ -88,7 +88,10 @@ function serveService({ metadata: { name }, spec }: CheckedCluster): Manifest<Se
   };
 }
 
-/** A Service that a person made for this cluster is as good as ours. */
+/**
+ * Whether a Service is this cluster's. One that a user made counts, if it selects the cluster's
+ * Pods.
+ */
 function serves(service: Service, { metadata }: CheckedCluster): boolean {
   const owner = controllerOf(service);
   return owner

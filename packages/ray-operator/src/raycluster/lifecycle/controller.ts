@@ -41,7 +41,10 @@ function invalidityOf(cluster: RayCluster, settings: ClusterSettings): Wait | un
   return errors.length > 0 ? { reason, message: describeFieldErrors(errors) } : undefined;
 }
 
-/** Deletion and suspension come before validity, so that no bad edit can keep Pods running. */
+/**
+ * Deletion and suspension are handled before validation, so that no invalid edit can keep Pods
+ * running.
+ */
 function decide(stored: RayCluster, view: View, settings: ClusterSettings): Decision<RayCluster> {
   const elsewhere = managedElsewhere(rayClusterKind, stored);
   if (elsewhere) return { outcome: elsewhere };
@@ -75,7 +78,7 @@ function decide(stored: RayCluster, view: View, settings: ClusterSettings): Deci
       labelled.filter((pod) => !belongsTo(stored, pod)),
       status,
     );
-  // Its Pods are left as they are, so taking the edit back loses nothing.
+  // An invalid cluster's Pods are left as they are, so reverting the edit loses nothing.
   status.fail(invalid);
   return status.decided({ outcome: stopped ?? settled });
 }

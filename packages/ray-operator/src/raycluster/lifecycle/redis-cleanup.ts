@@ -42,7 +42,10 @@ export const JOB_USE: Use = {
   verbs: ['create'],
 };
 
-/** Every value reaches it through the environment. Older versions of Ray take no user name. */
+/**
+ * The cleanup script. It takes every value from the environment. Older versions of Ray take no user
+ * name.
+ */
 const SCRIPT = `python -c '
 import os, sys
 from urllib.parse import urlsplit
@@ -66,7 +69,10 @@ const jobName = ({ metadata }: RayCluster) => shortLabel(`${metadata.name}-redis
 const needsCleanup = ({ spec, metadata }: CheckedCluster, settings: ClusterSettings) =>
   settings.redisCleanup && usesRedis(spec, metadata.annotations);
 
-/** No head writes to Redis before the finalizer is stored. */
+/**
+ * Adds the cleanup finalizer. Pods wait for it, so that no head writes to Redis before it is
+ * stored.
+ */
 export function reconcileFinalizer(cluster: CheckedCluster, settings: ClusterSettings): Step {
   const writes = needsCleanup(cluster, settings) ? CLEANUP_FINALIZER.add(RayCluster, cluster) : [];
   return writes.length > 0 ? { writes, held: progressing } : {};
@@ -130,7 +136,7 @@ function jobWait(view: View, job: Job): Decision<RayCluster> {
   };
 }
 
-/** For a cluster that is being deleted and has the finalizer, whatever its spec has become. */
+/** Decides for a deleted cluster that has the finalizer, even if its spec has become invalid. */
 export function decideCleanup(
   view: View,
   stored: RayCluster,

@@ -16,7 +16,9 @@ import { asWait, isRoutine, podWait, refusalOf } from '../pods/waits.js';
 import { reconcileFinalizer } from './redis-cleanup.js';
 import type { ClusterStatusDraft } from './status.js';
 
-/** What a valid cluster has even while it is suspended. */
+/**
+ * Reconciles a valid cluster's children other than Pods, which it has even while it is suspended.
+ */
 export function reconcileAuxiliary({ view, cluster, settings }: RayClusterContext): Step {
   return combineSteps([
     reconcileFinalizer(cluster, settings),
@@ -29,7 +31,10 @@ export function reconcileAuxiliary({ view, cluster, settings }: RayClusterContex
   ]);
 }
 
-/** The head Service selects by name, so new workers would join an earlier cluster's head. */
+/**
+ * Blocks new Pods while an earlier cluster's head exists. The head Service selects by name, so
+ * workers would join it.
+ */
 function foreignHead(others: readonly Pod[]): Step {
   const head = others.find(isHead);
   if (!head) return {};
@@ -37,7 +42,10 @@ function foreignHead(others: readonly Pod[]): Step {
   return { held: waiting('NameTaken', message, { blockers: [blocker(head)] }) };
 }
 
-/** A cluster that is valid and not suspended. `others` have its labels and another owner. */
+/**
+ * Decides for a cluster that is valid and not suspended. `others` are Pods with its labels and
+ * another owner.
+ */
 export function decideRunning(
   context: RayClusterContext,
   others: readonly Pod[],
@@ -61,7 +69,7 @@ export function decideRunning(
     : undefined;
   const trouble = asWait(gang ?? podWait(view, pods));
   const severe = trouble && !isRoutine(trouble) ? trouble : undefined;
-  // Pods that died earlier do not explain why their replacements cannot start.
+  // Earlier failed starts do not explain why the replacements cannot start.
   const wait =
     failure?.reason === 'PodsKeepFailing' && severe?.reason !== 'PodFailed'
       ? (severe ?? failure)
@@ -87,7 +95,7 @@ export function decideRunning(
   const outcome = wait
     ? waiting(wait.reason, wait.message, wait)
     : (auxiliary.notice ?? (isReady ? settled : progressing));
-  // A first status that says only "starting" is not worth a write that the next pass would repeat.
+  // The first status is not written until there are Pods, as the next pass would write it again.
   const isPreparing = !cluster.status?.conditions && !refusal && !failure && pods.length === 0;
   return isPreparing ? { outcome, writes } : status.decided({ outcome, writes });
 }

@@ -6,7 +6,10 @@ import { jobControls, otherManagerOf, rayClusterKind } from '@headway-k8s/jobs';
 import { belongsTo, isHead, isReady, isReadyNow, podsOf } from '../pods/pod-state.js';
 import { ClusterStatusDraft } from './status.js';
 
-/** It has all that it needs, or it scales itself and so works with whatever workers it gets. */
+/**
+ * Whether a cluster can do work: it is ready, or it autoscales and so works with whatever workers
+ * it gets.
+ */
 export function isUsable(cluster: RayCluster, pods: readonly Pod[]): boolean {
   if (isReadyNow(cluster, pods)) return true;
   const wasReady = trueCondition(cluster.status?.conditions, 'RayClusterProvisioned');
@@ -26,7 +29,7 @@ export function clusterControls(
     ...controls,
     phase: isPartOfJob ? 'other' : controls.phase,
     tolerates: () => isUsable(cluster, pods()),
-    // It waits for whole Pods to be ready.
+    // Every container counts, as a cluster waits for its Pods to be ready.
     isMain: () => true,
     logsTo: "Ray's output goes to files, and not to its Pods' logs",
     // A suspension runs to its end, and then the cluster starts again, as its spec says.

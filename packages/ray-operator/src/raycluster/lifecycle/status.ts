@@ -89,7 +89,10 @@ export class ClusterStatusDraft extends StatusDraft<RayCluster> {
     this.merge({ state, stateTransitionTimes });
   }
 
-  /** These follow from the spec alone, so they are worked out once a generation. */
+  /**
+   * Sets the desired sizes. They follow from the spec alone, so they are worked out once a
+   * generation.
+   */
   size(spec: RayClusterSpec): void {
     if (this.object.status?.observedGeneration !== this.fields.observedGeneration)
       this.merge(sizesOf(spec));

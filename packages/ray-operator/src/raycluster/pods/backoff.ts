@@ -1,4 +1,5 @@
-// Pods that die as they start are replaced ever more slowly. The dead Pod stays meanwhile, for its logs.
+// Pods that fail at their start are replaced with a backoff. The failed Pod stays meanwhile, for
+// its logs.
 import { elapsed, isDeleting, trueCondition, waiting } from '@headway-k8s/core';
 import type { Outcome, Pod, View } from '@headway-k8s/core';
 import { describeTermination, hasTerminated, isReady, rayStatusOf } from './pod-state.js';
@@ -23,14 +24,14 @@ function failedAtStart(pod: Pod): boolean {
 }
 
 export interface GroupBackoff {
-  /** To store. */
+  /** The count to store in the cluster's record. */
   readonly failures: StartFailures | undefined;
-  /** Dead Pods that must stay for now. */
+  /** Failed Pods that must not be deleted yet. */
   readonly kept: ReadonlySet<Pod>;
   readonly wait: Outcome | undefined;
 }
 
-/** `pods` are those of one group. */
+/** The backoff of one group, whose Pods these are. */
 export function backoffOf(
   view: View,
   pods: readonly Pod[],
@@ -62,7 +63,7 @@ export function backoffOf(
 
   const { count, countedAt, account } = failures;
   const delay = delayAfter(count);
-  // The count is stored before its evidence is deleted.
+  // A failed Pod is deleted only after its failure is stored in the count.
   const isDue = !fresh && view.reached(countedAt + delay * 1000);
   const message = `${account} That is ${count} failed starts in a row, so the next comes after ${delay} s.`;
   const isFailing = count > 1 && (pods.length === 0 || !pods.every(isReady));

@@ -9,11 +9,14 @@ import type { GroupRecord } from './record.js';
 const rankOf = (pod: Pod) =>
   isDeleting(pod) ? 4 : hasTerminated(pod) ? 3 : isReady(pod) ? 0 : isRunning(pod) ? 1 : 2;
 
-/** The one to keep comes first: the healthiest, then the oldest, which workers have joined. */
+/**
+ * The head Pods, with the one to keep first: the healthiest, then the oldest, which workers have
+ * joined.
+ */
 export function headsOf(pods: readonly Pod[], { status }: RayCluster): Pod[] {
   const age = (a: Pod, b: Pod) =>
     Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp);
-  // A Pod's age is in whole seconds.
+  // Creation times are in whole seconds, so a tie goes to the head that the status names.
   const known = ({ metadata }: Pod) => Number(metadata.name === status?.head?.podName);
   return pods
     .filter(isHead)

@@ -12,7 +12,7 @@ export interface RayClusterContext {
   readonly view: View;
   readonly settings: ClusterSettings;
   readonly cluster: CheckedCluster;
-  /** The cluster's own. */
+  /** The Pods that belong to the cluster. */
   readonly pods: readonly Pod[];
 }
 
@@ -22,13 +22,13 @@ export interface GroupPlan {
   /** The further labels of each Pod to create. */
   readonly creations: readonly Labels[];
   readonly record: GroupRecord;
-  /** Set while its Pods keep dying. */
+  /** Set while its Pods keep failing at their start. */
   readonly failing?: Outcome;
 }
 
 const nounOf = (head: boolean) => (head ? 'HeadPod' : 'WorkerPod');
 
-/** One Event tells of them all. */
+/** Deletes Pods, with one Event for them all. */
 export function removePods(pods: readonly Pod[], why: string): Write[] {
   const count = pods.length === 1 ? `Pod ${pods[0]?.metadata.name ?? ''}` : `${pods.length} Pods`;
   return pods.map((pod, index) => {

@@ -14,7 +14,10 @@ import type { ContainerStatus, ObjectMeta, ObjectName, Use, View } from '@headwa
 import { rayClusterSelector } from '@headway-k8s/jobs';
 import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
 
-/** Enough for `podTrouble`. The label is on heads, workers, submitters and cleanup Pods alike. */
+/**
+ * The watches that `podTrouble` needs. The label is on heads, workers, submitters and cleanup Pods
+ * alike.
+ */
 export const RAY_POD_USES: readonly Use[] = [
   { kind: Pod, watch: hasLabel(RayLabel.createdBy) },
   nodeReadiness,
@@ -35,7 +38,9 @@ export function podsOf(view: Pick<View, 'list'>, { name, namespace }: ObjectName
     .sort(byName);
 }
 
-/** A Pod without an owner counts, as after a restore from a backup. */
+/**
+ * Whether a Pod is this cluster's. One without an owner counts, as after a restore from a backup.
+ */
 export function belongsTo({ metadata: { uid } }: RayCluster, pod: Pod): boolean {
   return (controllerOf(pod)?.uid ?? uid) === uid;
 }
@@ -48,7 +53,7 @@ export function rayStatusOf({ spec, status }: Pod): ContainerStatus | undefined 
   return status?.containerStatuses?.find(({ name }) => name === spec.containers[0]?.name);
 }
 
-/** Ray has ended in it and will not be restarted, though a sidecar may run on. */
+/** Whether Ray has ended in a Pod and will not be restarted, though a sidecar may run on. */
 export function hasTerminated(pod: Pod): boolean {
   const hasStopped = rayStatusOf(pod)?.state?.terminated !== undefined;
   return hasEnded(pod) || (hasStopped && pod.spec.restartPolicy === 'Never');

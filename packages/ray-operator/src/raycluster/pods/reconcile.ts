@@ -19,7 +19,10 @@ export interface PodChanges {
   readonly failure?: Outcome;
 }
 
-/** Undefined unless the cluster is being restarted. The head is the evidence, so it goes last. */
+/**
+ * The deletions of a Recreate upgrade, if one is due. The head carries the old spec's hash, so it
+ * goes last.
+ */
 function restart({ cluster, pods }: RayClusterContext, head: Pod): Write[] | undefined {
   if ((annotatedHash(head) ?? specHash(cluster.spec)) === specHash(cluster.spec)) return undefined;
   const left = pods.filter((pod) => !isDeleting(pod));
@@ -62,7 +65,7 @@ function createGroupPods(
   return createPods(context, HEAD_GROUP, pod, creations);
 }
 
-/** While `isBlocked`, Pods go but none come. */
+/** Creates and deletes the cluster's Pods. While `isBlocked`, it only deletes. */
 export function reconcilePods(context: RayClusterContext, isBlocked: boolean): PodChanges {
   const { view, cluster, pods } = context;
   const { headGroupSpec, workerGroupSpecs = [], upgradeStrategy } = cluster.spec;
@@ -87,7 +90,7 @@ export function reconcilePods(context: RayClusterContext, isBlocked: boolean): P
       ...one,
       missing: missingAccount(view, cluster, podSpecOf(one.group).serviceAccountName),
     }));
-  // Workers would hold their Nodes for a head that cannot come.
+  // No worker is created while the head cannot be, as it would hold a Node for nothing.
   const isHeadBlocked = growing.some(({ key, missing }) => key === 'head' && missing);
   const known = new Set(workerGroupSpecs.map(({ groupName }) => groupName));
   const ofRemovedGroups = pods.filter(

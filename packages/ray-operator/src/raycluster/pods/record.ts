@@ -1,4 +1,4 @@
-// What the Pods alone cannot tell, kept on the cluster. A healthy cluster has no record.
+// An annotation with the state that the Pods do not show. A healthy cluster has none.
 import { RayCluster } from '@headway-k8s/api';
 import { ownAnnotation, patch, type Write } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
@@ -6,13 +6,14 @@ import Type, { type Static } from 'typebox';
 const ANNOTATION = 'ray.headway.dev/record';
 
 const failures = Type.Object({
-  /** Tries in a row whose Pods died young. */
+  /** Tries in a row whose Pods failed at their start. */
   count: Type.Integer(),
   countedAt: Type.Number(),
   /** The creation of the group's newest Pod at that time. Pods up to it are of the same try. */
   upTo: Type.Number(),
+  /** How the last Pod failed, as a sentence. */
   account: Type.String(),
-  /** An edit may be the cure, so it ends the count. */
+  /** The spec that failed. An edit may fix the cause, so it resets the count. */
   specHash: Type.String(),
 });
 

@@ -36,7 +36,7 @@ export function replicasOf(
 const hostsOf = (pods: readonly Pod[]) =>
   new Set(pods.map((pod) => Number(labelOf(pod, RayLabel.hostIndex))));
 
-/** It has each host once, or is on its way to that. */
+/** Whether a replica has exactly one Pod for each host, or is still being created. */
 export function isComplete({ pods, isForming }: WorkerReplica, hosts: number): boolean {
   const distinct = hosts === 1 ? 1 : [...hostsOf(pods)].filter((host) => host < hosts).length;
   return distinct === pods.length && (isForming || distinct === hosts) && !pods.some(isDeleting);

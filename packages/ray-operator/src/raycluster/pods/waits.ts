@@ -16,7 +16,7 @@ export function asWait(outcome: Outcome | undefined): Wait | undefined {
   return outcome?.state === 'waiting' ? outcome : undefined;
 }
 
-/** Every healthy Pod passes through these. */
+/** Whether a wait is one that every healthy Pod goes through. */
 export function isRoutine({ reason }: Wait): boolean {
   return ['PodStarting', 'PodNotScheduled', 'PodNotReady', 'PodTerminating'].includes(reason);
 }
@@ -32,7 +32,8 @@ export function refusalOf(view: View, writes: readonly Write[]): Wait | undefine
     } = write.verb === 'create' ? write.manifest.metadata : write.target.metadata;
     const refusal = view.refusal(write.kind, { name: name ?? generateName, namespace });
     if (!refusal) continue;
-    // Each try draws another name, which would otherwise rewrite the status.
+    // Each try generates another name. It is cut from the message, or each would rewrite the
+    // status.
     const message = name
       ? refusal.message
       : refusal.message.replace(/(?<=-(head|worker)-)[a-z0-9]{5}(?=")/, '');

@@ -15,11 +15,11 @@ import {
   type WorkerReplica,
 } from './replicas.js';
 
-/** A pass sends no more writes than this. */
+/** The most Pods to create for a group at once, as a pass sends no more writes than this. */
 const MAX_CREATIONS = 250;
-/** Bounds the record. */
+/** The most multi-host replicas to create at once, which bounds the record's size. */
 const MAX_FORMING = 32;
-/** A Pod that outlives its grace period by this much gives up its place. */
+/** A Pod that outlives its grace period by this much is replaced without waiting for it. */
 const TEARDOWN_SECONDS = 5;
 
 function deletionReason(
@@ -36,7 +36,7 @@ function deletionReason(
   return isComplete(replica, hosts) ? undefined : `Replica ${replica.name} is no longer whole.`;
 }
 
-/** The lowest goes first when a group shrinks. */
+/** How healthy a replica is. The lowest is deleted first when a group shrinks. */
 function healthRank({ pods }: WorkerReplica, hosts: number): number {
   if (pods.length < hosts || pods.some(hasTerminated)) return 0;
   return pods.every(isReady) ? 3 : pods.every(isRunning) ? 2 : 1;
@@ -65,7 +65,7 @@ export function planWorkers(
   const remaining = replicas.filter((replica) => !toDelete.has(replica));
   // Only the autoscaler knows which workers are idle.
   const mayChoose = !cluster.spec.enableInTreeAutoscaling || settings.deleteSurplus;
-  // A create that lands after it was given up on leaves two replicas with one index.
+  // A create that succeeds after it timed out leaves two replicas with one index.
   const holders = new Map(remaining.map((replica) => [replica.index, replica]));
   const isDuplicate = (replica: WorkerReplica) => Number(holders.get(replica.index) !== replica);
   const surplus = remaining

@@ -1,4 +1,4 @@
-// Ray 2.61 and later want a token unless they are told that auth is disabled.
+// Ray 2.61 and later require a token unless auth is explicitly disabled.
 import type { Container, Draft } from '@headway-k8s/core';
 import { setVariables } from '../../cluster-spec/container.js';
 import type { NamedCluster } from '../../cluster-spec/names.js';
@@ -28,7 +28,10 @@ function prependToScript(container: Draft<Container>, line: string): void {
   list[index] = `${line}\n${words[at] ?? ''}`;
 }
 
-/** For a container that talks to Ray, once its command and variables are otherwise complete. */
+/**
+ * Disables auth in a container that sets no mode or token. Call it once the command and variables
+ * are complete.
+ */
 export function defaultAuthMode({ spec }: NamedCluster, container: Draft<Container>): void {
   const heedsTokens = spec?.authOptions?.mode !== 'disabled';
   const choices = heedsTokens ? [MODE, ...TOKENS] : [MODE];

@@ -90,7 +90,7 @@ function begin(cluster: CheckedCluster, settings: ClusterSettings, group: GroupS
   };
   const spec = draftOf(podSpecOf(group));
   const { enableInTreeAutoscaling, autoscalerOptions } = cluster.spec;
-  // Version 2 takes a Pod for one Ray node, which a restart would replace.
+  // Autoscaler v2 maps each Pod to one Ray node, and a container's restart would start another.
   if (enableInTreeAutoscaling && autoscalerOptions?.version === 'v2') spec.restartPolicy = 'Never';
   return {
     cluster,
@@ -218,7 +218,7 @@ export function workerPod(
     defaultAuthMode(cluster, wait);
     (pod.spec.initContainers ??= []).push(wait);
   }
-  // Long enough for a head to be replaced.
+  // Workers wait for the GCS long enough for a head to be replaced.
   if (isFaultTolerant(cluster.spec, cluster.metadata.annotations))
     defaultVariables(ray, [{ name: 'RAY_gcs_rpc_server_reconnect_timeout_s', value: '600' }]);
   return finish(build, startParams(group, { address }, {}));

@@ -69,7 +69,10 @@ function parseResources(param: string): object | undefined {
   }
 }
 
-/** Shell text that is not plain JSON is left as it is. */
+/**
+ * Adds the container's accelerators to `--resources`. A value that is not plain JSON is left as it
+ * is.
+ */
 function acceleratorParam({ resources }: Container, param = '{}'): Labels {
   const limits = resources?.limits ?? {};
   const [resource, name] = [...ACCELERATORS].find(([key]) => amountOf(limits[key]) > 0n) ?? [];

@@ -128,7 +128,7 @@ export function authErrors(
     ...errorIf(ownerKind, k8sPath, `cannot be set for the cluster of a ${ownerKind ?? ''}`),
   ];
   return [
-    // Otherwise the cluster would look protected, and be open.
+    // Without a mode, the cluster would look protected and be open.
     ...errorIf(!mode, modePath, 'is required: token or disabled'),
     ...errorIf(
       mode === 'token' && !isAtLeast(rayVersion, '2.52.0'),

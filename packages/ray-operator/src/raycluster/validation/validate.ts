@@ -26,9 +26,9 @@ import { policyErrors } from '../auxiliary/network-policy.js';
 import { authErrors, autoscalerErrors, redisErrors, unsupportedErrors } from './options.js';
 
 export interface SpecContext {
-  /** Of the spec in its object, such as `spec.rayClusterSpec`. */
+  /** The path of the spec in its object, such as `spec.rayClusterSpec`. */
   readonly path: string;
-  /** Those that the cluster has, or will have. */
+  /** The annotations that the cluster has, or will have. */
   readonly annotations: Labels | undefined;
   /** The kind that makes the cluster, unless a person does. */
   readonly ownerKind?: 'RayJob' | 'RayService';
@@ -73,7 +73,10 @@ function groupErrors(
   ];
 }
 
-/** Its name goes into command lines and URLs, and those must lead to the head and nowhere else. */
+/**
+ * The head Service's name goes into command lines and URLs, which must lead to the head and nowhere
+ * else.
+ */
 function serviceErrors({ headService, serviceType }: HeadGroupSpec, path: string): FieldError[] {
   const name = headService?.metadata?.name;
   const type = headService?.spec?.type;

@@ -1,4 +1,4 @@
-// All that a decision knows of a RayJob's current attempt, but for what Ray says.
+// The observed state of a RayJob's current attempt. Ray's own answer is in job-lookup.ts.
 import {
   RayCluster,
   RayLabel,
@@ -51,14 +51,17 @@ export interface Attempt {
   readonly settings: JobSettings;
 }
 
-/** Of the random part of a job id and of a cluster's name. */
+/** The length of the random part of a job id and of a cluster's name. */
 export const SUFFIX_LENGTH = 5;
 
 function stateOf({ status }: RayJob): JobDeploymentStatus {
   return (status?.jobDeploymentStatus || 'New') as JobDeploymentStatus;
 }
 
-/** An edit does not reach an attempt under way, so its cluster is believed before the spec. */
+/**
+ * Reads the current attempt. An edit does not apply to one under way, so its cluster takes
+ * precedence over the spec.
+ */
 export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attempt {
   const spec = readJobSpec(job.spec);
   const status = job.status ?? {};
@@ -70,7 +73,7 @@ export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attem
   const ownsCluster = isOwn || (isGenerated && !borrowsCluster(spec));
   const cluster = isOwn || !ownsCluster ? found : undefined;
   const began = isOwn ? found.metadata.labels?.[RayLabel.submissionMode] : undefined;
-  // A mode that is misspelt submits nothing, like this one.
+  // A misspelt mode is treated as InteractiveMode, which submits nothing.
   const mode = modeOf(began ?? spec.submissionMode) ?? 'InteractiveMode';
   const pods = clusterName ? podsOf(view, where) : [];
   const head = cluster ? headOf(view, cluster, pods, settings) : NO_HEAD;

@@ -11,7 +11,7 @@ import { belongsTo, hasTerminated, isHead, rayStatusOf } from '../../raycluster/
 import type { JobSettings } from '../../settings/job.js';
 
 export interface ClusterHead {
-  /** The one that runs, or else one that did or will. */
+  /** The head Pod that runs, or else one that did or will. */
   readonly pod?: Pod;
   /** Set while Ray runs in it. Another start of Ray has another id. */
   readonly run?: { readonly id: string; readonly startedAt: string };
@@ -29,7 +29,10 @@ export interface ClusterHead {
 
 export const NO_HEAD: ClusterHead = { faultTolerant: false };
 
-/** Only the stored Service is believed, so that no spec can point the operator's calls elsewhere. */
+/**
+ * Finds the dashboard's port in the stored Service alone, so that no spec can point the operator's
+ * calls elsewhere.
+ */
 function findDashboard(view: View, cluster: NamedCluster) {
   const name = headServiceName(cluster);
   const service = view.get(Service, { name, namespace: cluster.metadata.namespace });

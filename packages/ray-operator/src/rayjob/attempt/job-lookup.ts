@@ -1,4 +1,4 @@
-// What Ray says of an attempt's job.
+// Looks up an attempt's job in Ray's dashboard.
 import { isDnsSubdomain, Secret, type Reading } from '@headway-k8s/core';
 import { questionOf, type JobAddress } from '../../dashboard/jobs.source.js';
 import { isFinal, type JobReport, type RayAnswer } from '../../dashboard/replies.js';
@@ -24,7 +24,10 @@ export type JobLookup =
 const UNANSWERED: JobLookup = { state: 'unanswered' };
 const cannotAsk = (error: string): JobLookup => ({ state: 'error', error });
 
-/** Without the token Ray is asked all the same, so that its refusal is what wakes the job. */
+/**
+ * The cluster's auth token. Ray is asked even without it, so that polling goes on and notices when
+ * it appears.
+ */
 function tokenOf({ cluster, view, settings }: Attempt): { token?: string; lack?: string } {
   const name = cluster && authSecretName(cluster);
   if (!name) return {};
@@ -49,8 +52,8 @@ function lookupOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): 
 }
 
 /**
- * The answer is to a question asked after all that the attempt shows of its head and its submitter,
- * and after the time `after`, if one is given.
+ * Polls Ray for the job. The answer is newer than the last change of the head or the submitter, and
+ * than `after`.
  */
 export function lookUpJob(attempt: Attempt, after?: number): JobLookup {
   const { head, cluster, jobId: id, submitter, view, settings } = attempt;
@@ -69,7 +72,7 @@ export function mayBeSubmitted({ state, submitter, wasReported }: Attempt): bool
   return state === 'Running' || wasReported || Boolean(submitter?.hasStarted);
 }
 
-/** As `lookUpJob`, but Ray is left alone before the job can be there, and once its end is stored. */
+/** As `lookUpJob`, but Ray is not asked before the job can be there, or once its end is stored. */
 export function lookUpIfActive(attempt: Attempt, after?: number): JobLookup | undefined {
   const isOpen = attempt.cluster && mayBeSubmitted(attempt) && !isFinal(attempt.status.jobStatus);
   return isOpen ? lookUpJob(attempt, after) : undefined;

@@ -28,8 +28,8 @@ export function submissionOf({ job, clusterName, status }: Attempt) {
 }
 
 /**
- * Ray takes an id only once, so one head may be sent the job any number of times. Which head that is
- * is stored first, so that after any crash its successor is not sent the job too.
+ * Submits the job. Ray takes an id only once, so sending it to one head again is safe. The head is
+ * recorded first, so that after a crash its replacement is not sent the job too.
  */
 export function submit(attempt: Attempt, address: JobAddress, head: string): Write {
   const { job, spec, status, clusterName: cluster, view, settings } = attempt;

@@ -34,7 +34,7 @@ export interface Submitter {
   readonly exit?: SubmitterExit;
 }
 
-/** Those of earlier submitters too. */
+/** The Pods of a RayJob's submitters, those of earlier attempts too. */
 export function submitterPods(view: View, owner: RayJob): Pod[] {
   return view
     .list(Pod, { namespace: owner.metadata.namespace, labels: originOf(owner) })

@@ -5,7 +5,7 @@ import { ago, runningJob, shown } from '../job.fixture.js';
 const TIMED_OUT = 'JobStatusCheckTimeoutExceeded';
 const ANNOTATION = 'ray.headway.dev/dashboard-outage';
 
-/** Its dashboard is silent, and the status says that it has been for too long. */
+/** A job whose dashboard does not answer, with a status that says that this has lasted too long. */
 function overdue(flags = {}) {
   const fixture = runningJob(flags);
   fixture.reading = { ok: false, error: 'no answer' };
@@ -14,7 +14,7 @@ function overdue(flags = {}) {
   return fixture;
 }
 
-/** Has the scene's operator ask its question, and get this reply. */
+/** Has the fixture's operator ask its question, and get this reply. */
 async function ask(fixture, status, text) {
   fixture.decide();
   const call = { request: async () => ({ status, text }) };
@@ -73,7 +73,7 @@ test.each([
       fixture.remove(fixture.head);
     },
   ],
-])('a job fails for a silent dashboard, if %s', async (_, prepare) => {
+])('a job fails for a dashboard that does not answer, if %s', async (_, prepare) => {
   const fixture = overdue();
   await prepare(fixture);
   expect(fixture.decide().status).toMatchObject({

@@ -25,7 +25,7 @@ type FailedLookup = JobLookup & { state: 'error' };
 const ANNOTATION = 'ray.headway.dev/dashboard-outage';
 const outage = Type.Object({ uid: Type.String(), version: Type.Literal(1), since: Type.String() });
 
-/** A time in the status proves nothing alone, as another operator may have left it. */
+/** Whether the annotation confirms the outage. The time in the status may be another operator's. */
 function isRecorded({ job, status }: Attempt): boolean {
   const since = ownAnnotation(job, ANNOTATION, outage)?.since;
   return since !== undefined && since === status.jobStatusCheckFailureStartTime;
@@ -34,7 +34,10 @@ function isRecorded({ job, status }: Attempt): boolean {
 const hasAnswered = ({ settings }: Attempt, { address }: FailedLookup) =>
   address !== undefined && settings.source.hasAnswered(address);
 
-/** The Pod is not ready either when only another container is not, such as a sidecar submitter. */
+/**
+ * Whether Ray is down in the head. The Pod's readiness is not enough, as a sidecar submitter also
+ * affects it.
+ */
 function headIsDown({ head: { pod, run }, view }: Attempt): boolean {
   if (!pod || !run) return true;
   if (isPodReady(pod)) return false;

@@ -14,11 +14,11 @@ import { describeTermination, hasTerminated } from '../../raycluster/pods/pod-st
 import { gangWait } from '../../scheduling/cluster-gang.js';
 import type { Attempt } from './attempt.js';
 
-/** The wait that has lasted long enough to be published, be it a decision's or a refused write's. */
+/** The RayJob's published wait, from a decision or from a refused write. */
 export const publishedWait = ({ job }: Attempt): Pick<Wait, 'reason' | 'message'> | undefined =>
   publishedWaits(job).find(({ operator }) => operator === 'ray');
 
-/** A question that is on its way changes nothing, so what was said before it stands. */
+/** The outcome while a lookup is in flight: the published wait stands. */
 export function whileUnanswered(attempt: Attempt): Outcome {
   const wait = publishedWait(attempt);
   return wait ? waiting(wait.reason, wait.message, { presumed: true }) : progressing;

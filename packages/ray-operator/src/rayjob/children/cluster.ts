@@ -64,14 +64,14 @@ export function suspendWorkers({ cluster, ownsCluster }: Attempt): Write[] {
 
 const serviceName = ({ metadata }: RayJob) => `${metadata.name}-head-svc`;
 
-/** One name for the head, whichever attempt it belongs to. */
+/** Reconciles the RayJob's own head Service, whose name stays the same across attempts. */
 export function reconcileJobService({ job, cluster, ownsCluster, head, view }: Attempt): Write[] {
   if (!cluster || !ownsCluster || !head.service) return [];
   const model = head.service;
   const name = { name: serviceName(job), namespace: job.metadata.namespace };
   if (model.metadata.name === name.name) return [];
 
-  // An address or a node port that the head Service names is taken by it.
+  // Addresses and node ports are not copied, as the cluster's head Service already holds them.
   const { clusterIP, clusterIPs, loadBalancerIP, healthCheckNodePort, ...shared } =
     model.spec ?? {};
   const ports = shared.ports?.map(({ nodePort, ...port }) => port);

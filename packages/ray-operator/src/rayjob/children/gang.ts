@@ -5,7 +5,10 @@ import { reconcileJobGang } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { submitterSpecOf } from './submitter.js';
 
-/** Once there is a cluster it sizes the gang, since edits to the job no longer reach it. */
+/**
+ * Reconciles the PodGroup. Once a cluster exists, its spec gives the size, as edits to the job no
+ * longer reach it.
+ */
 export function reconcileGang(attempt: Attempt): Step {
   const { job, cluster, mode, errors, view, settings } = attempt;
   if (errors.length > 0) return {};
@@ -14,7 +17,7 @@ export function reconcileGang(attempt: Attempt): Step {
   return reconcileJobGang(sized, 'cluster-and-submitter', submitter, view, settings.cluster);
 }
 
-/** Gives the scheduler back what the job no longer holds. */
+/** Shrinks the PodGroup to what the job still holds. */
 export function shrinkGang({ job, cluster, view, settings }: Attempt): readonly Write[] {
   const holding = cluster && !isDeleting(cluster) ? 'cluster' : 'nothing';
   return reconcileJobGang(job, holding, undefined, view, settings.cluster).writes ?? [];

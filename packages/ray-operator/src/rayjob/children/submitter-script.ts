@@ -24,7 +24,10 @@ function option(name: string, value: object | number | string | undefined): stri
   return [name, shellWord(typeof value === 'string' ? value : stringifyJson(value))];
 }
 
-/** In a row. The submitter then fails, and the operator follows the job without it. */
+/**
+ * After this many failed status checks in a row the submitter fails, and the operator follows the
+ * job without it.
+ */
 const MAX_STATUS_FAILURES = 5;
 
 const IS_HEALTHY =
@@ -63,7 +66,8 @@ export function submitterScript({ dashboard, id, request, mayRestart }: Submitte
       ? [`if ! ${status} >/dev/null 2>&1; then`, submit(request, '--no-wait'), 'fi']
       : []),
     logs,
-    // A broken log stream ends that command with 0, so only Ray's word that the job is over counts.
+    // `ray job logs` exits 0 on a broken stream too, so only the job's status shows that it is
+    // over.
     `job_status() { ${status} 2>&1; }`,
     'failures=0',
     'while true; do',

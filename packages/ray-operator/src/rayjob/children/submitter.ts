@@ -15,7 +15,10 @@ import { originOf } from '../spec/metadata.js';
 import { requestOf } from '../spec/request.js';
 import { escapeForKubelet, submitterScript, type SubmitterOptions } from './submitter-script.js';
 
-/** Beside a selector the job's own cluster spec is unchecked, and a selected cluster's may be too. */
+/**
+ * The head's Ray container, if the spec is readable. Neither a spec beside `clusterSelector` nor a
+ * selected cluster's has been validated.
+ */
 function headContainerOf(cluster: RayClusterSpec | undefined): Container | undefined {
   const { spec } = readSpec(cluster);
   return spec && rayContainerOf(spec.headGroupSpec);

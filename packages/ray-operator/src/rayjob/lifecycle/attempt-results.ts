@@ -17,12 +17,15 @@ export interface AttemptResult {
   readonly jobStatus?: 'FAILED';
   /** No further attempt follows, whatever `backoffLimit` allows. */
   readonly isLast?: boolean;
-  /** It rests on something that is missing. */
+  /** Set if it follows from a missing object, so the RayJob is read again before it is stored. */
   readonly confirm?: boolean;
 }
 
 const GRACE_EXCEEDED = 'JobDeploymentStatusTransitionGracePeriodExceeded';
-/** A deadline is kept to the second, so a slow dashboard gets less than that for a last word. */
+/**
+ * How long a due deadline waits for Ray's last answer. It is under a second, as deadlines are kept
+ * to the second.
+ */
 const FINAL_LOOKUP_MS = 750;
 
 const failed = (
@@ -56,7 +59,10 @@ function isOverdue(
   return !hasEnded && (hasAnswered || view.reached(due + FINAL_LOOKUP_MS));
 }
 
-/** The verdict is Ray's. A submitter that still runs gets some time to copy the last of the log. */
+/**
+ * Ends the attempt with Ray's result. A submitter that still runs gets some time to copy the last
+ * of the log.
+ */
 export function rayHasEnded(attempt: Attempt): AttemptResult | undefined {
   const { status, spec, submitter, head, view, settings } = attempt;
   const { jobStatus, message: stored, rayJobInfo } = status;
@@ -100,7 +106,7 @@ function howLost(attempt: Attempt): string | undefined {
   if (lookup.job?.startTime && startTime && lookup.job.startTime !== startTime)
     return 'Ray forgot the job when its head restarted, and it was submitted again';
   if (lookup.state === 'ended') return undefined;
-  // A head that is terminating may yet see the job out.
+  // The job may still finish while its head terminates.
   if (lookup.state === 'running' && head.pod && !hasTerminated(head.pod)) return undefined;
 
   const name = head.pod ? `the head Pod ${head.pod.metadata.name}` : 'the head Pod';
@@ -132,7 +138,7 @@ export function jobIsLost(attempt: Attempt): AttemptResult | undefined {
     : undefined;
 }
 
-/** A sidecar's head never gets ready after this, and once it is gone it is never made again. */
+/** Fails a SidecarMode attempt whose head is gone, as that head is never created again. */
 export function sidecarHeadIsGone(attempt: Attempt): AttemptResult | undefined {
   const { mode, head } = attempt;
   if (mode !== 'SidecarMode' || head.pod || !wasProvisioned(attempt) || mayBeSubmitted(attempt))

@@ -52,7 +52,10 @@ export function applyDeletionPolicy(attempt: Attempt, policy: DeletionPolicy): W
   }
 }
 
-/** No cleanup waits for Ray: a job that cannot be stopped goes with its cluster. */
+/**
+ * Cleans up after an ended RayJob. No deletion waits for Ray: a job that cannot be stopped goes
+ * with its cluster.
+ */
 export function cleanUp(attempt: Attempt): RayJobDecision {
   const policy = duePolicy(attempt);
   const deletions = applyDeletionPolicy(attempt, policy);

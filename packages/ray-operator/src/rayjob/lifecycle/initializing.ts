@@ -1,4 +1,4 @@
-// From a name for the cluster to one that is ready for the job.
+// The Initializing state: creates the cluster, and waits until it is ready for the job.
 import { RayCluster, RayManager } from '@headway-k8s/api';
 import {
   blocker,
@@ -23,7 +23,10 @@ import { enter, refuse } from './transitions.js';
 
 const REFUSED_POD = /Pod "[^"]*" is invalid|cannot be handled as a Pod/;
 
-/** What the API server refuses for good. No edit reaches the cluster, so to wait would be to hang. */
+/**
+ * Fails validation if the API server permanently refuses a child. No edit reaches the cluster, so a
+ * wait would never end.
+ */
 export function refuseMalformed(attempt: Attempt): RayJobDecision | undefined {
   const { job, cluster, clusterName: name, ownsCluster, view } = attempt;
   const failure = ownsCluster

@@ -250,7 +250,7 @@ describe('under Volcano', () => {
   const groupWrites = (fixture) =>
     fixture.decide().writes.filter(({ kind }) => kind?.kind === 'PodGroup');
 
-  test("the scheduler's words are passed up", () => {
+  test("the scheduler's message is the job's wait", () => {
     expect(unadmitted().decide().outcome).toMatchObject(
       withReason('PodGroupPending', 'queue is full'),
     );

@@ -1,4 +1,4 @@
-// The RayJob's state machine. The first row that applies, from the top, takes the step.
+// The RayJob's state machine. The first row that applies, from the top, makes the decision.
 import { RayJob } from '@headway-k8s/api';
 import { isDeleting, settled, waiting } from '@headway-k8s/core';
 import { isSuspended, rayJobKind } from '@headway-k8s/jobs';
@@ -40,10 +40,13 @@ const endsIf =
 const isInvalid = ({ errors }: Attempt) => errors.length > 0;
 const mustSuspend = ({ job, errors }: Attempt) =>
   isSuspended(rayJobKind, job) && !errors.some(({ field }) => field === 'spec.suspend');
-/** An invalid edit costs an attempt that has submitted nothing, and no other. */
+/** An invalid edit ends an attempt only if nothing has been submitted yet. */
 const isInvalidBeforeSubmission = (attempt: Attempt) =>
   isInvalid(attempt) && !mayBeSubmitted(attempt);
-/** An edit has made the names that were chosen for it useless, and nothing has been made under them. */
+/**
+ * Whether an edit has outdated the stored job id or cluster name, before anything was created under
+ * them.
+ */
 function hasStaleNames(attempt: Attempt): boolean {
   const { spec, mode, jobId, clusterName, ownsCluster, cluster } = attempt;
   if (mayBeSubmitted(attempt) || (ownsCluster && cluster)) return false;
@@ -55,7 +58,7 @@ const hadEnded = ({ status }: Attempt) => Boolean(status.endTime);
 const isSpecUnchanged = ({ job, status }: Attempt) =>
   status.observedGeneration === job.metadata.generation;
 
-/** Adds to a step the upkeep that every live state has. */
+/** Adds to a transition the writes and the status that every live state has. */
 export function whileLive(transition: (attempt: Attempt) => RayJobDecision) {
   return (attempt: Attempt): RayJobDecision => {
     const { job, state, status } = attempt;
@@ -66,7 +69,8 @@ export function whileLive(transition: (attempt: Attempt) => RayJobDecision) {
         : [...reconcileJobService(attempt), ...(reconcileGang(attempt).writes ?? [])];
     const writes = [...JOB_FINALIZER.add(RayJob, job), ...(decision.writes ?? []), ...childWrites];
 
-    // Only a wait that has lasted is copied, so passing ones cost no write. Any write may be one.
+    // Only a published wait is copied to the status, so a brief one costs no write. Any write may
+    // be refused, and so may become a wait.
     const mayWait = decision.outcome.state === 'waiting' || writes.length > 0;
     const wait =
       mayWait && !decision.status?.jobDeploymentStatus ? publishedWait(attempt) : undefined;
@@ -79,7 +83,9 @@ export function whileLive(transition: (attempt: Attempt) => RayJobDecision) {
   };
 }
 
-/** A state in which the job holds nothing. */
+/**
+ * Adds to a transition the shrinking of the PodGroup, for states in which the job holds nothing.
+ */
 const whileIdle =
   (transition: (attempt: Attempt) => RayJobDecision): Transition =>
   (attempt) => {

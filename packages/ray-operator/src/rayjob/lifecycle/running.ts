@@ -1,4 +1,4 @@
-// Getting the job to Ray, and following it there.
+// The Waiting and Running states: submits the job to Ray, and follows it there.
 import {
   blocker,
   describeFieldErrors,
@@ -87,7 +87,10 @@ function followLookup(attempt: Attempt, lookup: JobLookup | undefined): RayJobDe
   }
 }
 
-/** A new submitter picks up the job if Ray has it. One with the user's own command might not. */
+/**
+ * Recreates a missing submitter, which follows the job if Ray has it. One with the user's own
+ * command might submit it again.
+ */
 function replaceSubmitter(attempt: Attempt, lookup: JobLookup | undefined) {
   const { mode, submitter, cluster, head, errors, spec, wasReported } = attempt;
   if (mode !== 'K8sJobMode' || submitter || errors.length > 0) return [];

@@ -36,14 +36,14 @@ export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
       controls.phase === 'running' && !UNDER_WAY.includes(state) ? 'suspended' : controls.phase,
     tolerates: () =>
       state === 'Running' && status.jobStatus === 'RUNNING' && !!cluster && isUsable(cluster, pods),
-    // It starts only once whole Pods are ready.
+    // Until the job runs, every container counts, as it is submitted only once the Pods are ready.
     isMain: status.jobStatus === 'RUNNING' ? undefined : () => true,
     logsTo: logsOf(attempt),
     fail({ message }) {
       const jobStatus = wasReported ? 'FAILED' : undefined;
       return end(attempt, { state: 'Failed', reason: REASON, message, jobStatus, isLast: true });
     },
-    // Whatever shutdownAfterJobFinishes says.
+    // The cluster is deleted whatever `shutdownAfterJobFinishes` says.
     release: () => deleteCluster(attempt),
     restart: mayRestart
       ? ({ message }) =>

@@ -1,4 +1,4 @@
-// A job that its RayJob has given up on must not run on in Ray.
+// Stops the job in Ray when its RayJob has ended or is deleted.
 import { RayJob } from '@headway-k8s/api';
 import {
   act,
@@ -36,7 +36,9 @@ function stop({ settings }: Attempt, lookup: JobLookup | undefined): Write[] {
   return [act(stopAction(settings.source, lookup.address), { refusedAs: 'FailedToStop' })];
 }
 
-/** A deadline ends the Job and its running Pod, and keeps the Pods that have ended, with their logs. */
+/**
+ * Stops the submitter by a deadline. Unlike a deletion, that keeps its ended Pods, with their logs.
+ */
 function endSubmitter({ submitter }: Attempt): Write[] {
   if (!submitter?.job || submitter.exit) return [];
   return [patch(Job, submitter.job, ({ spec }) => (spec.activeDeadlineSeconds = 1))];
@@ -50,7 +52,10 @@ function notStopped({ jobId }: Attempt, lookup: JobLookup) {
   return waiting('RayJobNotStopped', `Job ${jobId} may still run, and Ray ${cause}.`);
 }
 
-/** After the end. The finalizer comes off once Ray is known to be done, which ends the asking. */
+/**
+ * Stops an ended RayJob's job in Ray. The finalizer is removed once Ray is known to be done, which
+ * ends the polling.
+ */
 export function stopAbandoned(attempt: Attempt): RayJobDecision {
   const { job, status, cluster, wasReported, view, settings } = attempt;
   const lookup = mayBeInRay(attempt) ? lookUpJob(attempt) : undefined;
@@ -77,14 +82,17 @@ export function stopAbandoned(attempt: Attempt): RayJobDecision {
   };
 }
 
-/** Ray is asked once, and then gets a few seconds. Nothing that it says or fails to say holds longer. */
+/**
+ * Finalizes a deleted RayJob. Ray is asked once, and then gets a few seconds to stop the job,
+ * whatever it answers.
+ */
 export function finalize(attempt: Attempt): RayJobDecision {
   const { job, ownsCluster, wasReported, view } = attempt;
   if (!JOB_FINALIZER.isOn(job)) return { outcome: settled };
   const lookup = mayBeInRay(attempt) ? lookUpJob(attempt) : undefined;
   if (lookup?.state === 'unanswered') return { outcome: progressing };
   const mayArrive = maySubmit(attempt) || (!wasReported && submissionOf(attempt) !== undefined);
-  // Its own cluster is about to go, and takes with it whatever could not be stopped.
+  // A RayJob's own cluster is deleted next, which ends a job that could not be stopped.
   const isOpen =
     lookup?.state === 'running' ||
     (!ownsCluster && (lookup?.state === 'error' || (lookup?.state === 'notFound' && mayArrive)));

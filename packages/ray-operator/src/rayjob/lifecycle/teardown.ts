@@ -1,4 +1,4 @@
-// Clearing an attempt away, so that nothing of it overlaps the next.
+// Deletes an attempt's children, so that none of them overlaps the next attempt.
 import {
   blocker,
   hasEnded,

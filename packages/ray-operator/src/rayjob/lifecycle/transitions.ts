@@ -30,7 +30,10 @@ export function enter(state: JobDeploymentStatus, status: RayJobStatus = {}): Ra
   return { outcome: progressing, status: { ...status, jobDeploymentStatus: state } };
 }
 
-/** The names are stored before anything is made, so a crash cannot make two of it. */
+/**
+ * Starts an attempt. Its names are stored before any child is created, so a crash cannot lead to
+ * two of one.
+ */
 export function begin({ job, spec, view }: Attempt): RayJobDecision {
   if (spec.suspend) return suspended();
   const fresh = () => `${job.metadata.name}-${view.random(SUFFIX_LENGTH)}`;
@@ -48,7 +51,10 @@ export const suspended = (): RayJobDecision => ({
   outcome: settled,
 });
 
-/** With a generation, it is the API server's verdict, which stands until the spec changes. */
+/**
+ * Enters ValidationFailed. `observedGeneration` is given for the API server's refusal, which stands
+ * until the spec changes.
+ */
 export function refuse(
   attempt: Attempt,
   message: string,

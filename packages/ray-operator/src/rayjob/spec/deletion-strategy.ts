@@ -6,7 +6,7 @@ export type DeletionRule = NonNullable<
   NonNullable<RayJobSpec['deletionStrategy']>['deletionRules']
 >[number];
 
-/** Each deletes all that the one before it does. */
+/** In order of scope: each policy deletes all that the one before it does. */
 export const DELETION_POLICIES = [
   'DeleteNone',
   'DeleteWorkers',

@@ -7,7 +7,10 @@ import { LineCounter } from 'yaml';
 export type SubmissionMode = (typeof MODES)[number];
 export const MODES = ['K8sJobMode', 'HTTPMode', 'SidecarMode', 'InteractiveMode'] as const;
 
-/** It is parsed in every pass, and a submitter takes it as one argument. */
+/**
+ * The runtime environment is bounded, as each pass parses it and a submitter takes it as one
+ * argument.
+ */
 const MAX_RUNTIME_ENV_LENGTH = 65_536;
 
 export function modeOf(name: string | undefined): SubmissionMode | undefined {
@@ -22,7 +25,9 @@ export function selectedCluster(spec: RayJobSpec): string | undefined {
   return borrowsCluster(spec) ? (spec.clusterSelector?.[RayLabel.cluster] ?? '') : undefined;
 }
 
-/** It goes into a URL's path and a command line, in which Ray's own client escapes nothing. */
+/**
+ * A job id goes into a URL's path and a command line, in which Ray's own client escapes nothing.
+ */
 export function isJobId(id: string): boolean {
   return /^[^\s/?#%{}-][^\s/?#%{}]*$/.test(id) && !/^\.\.?$/.test(id);
 }
@@ -42,7 +47,7 @@ function mapping(value: unknown): object | undefined {
   return value;
 }
 
-/** Ray is sent JSON, in which these would turn into null. */
+/** Refuses NaN and infinities, which would become null in the JSON that Ray is sent. */
 function refuseInfinite(_key: string, value: unknown): unknown {
   if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`JSON has no ${value}`);
   return value;
@@ -82,7 +87,7 @@ export function entrypointResourcesOf({ entrypointResources }: RayJobSpec): obje
   return resources;
 }
 
-/** The spec must be valid. */
+/** The request to submit. The spec must be valid. */
 export function requestOf(spec: RayJobSpec): JobRequest {
   const { entrypoint = '', metadata = {}, entrypointNumCpus = 0, entrypointNumGpus = 0 } = spec;
   return {

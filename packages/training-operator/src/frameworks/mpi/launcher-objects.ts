@@ -19,7 +19,10 @@ import type { FrameworkContext } from '../../spec/framework.js';
 import { configFiles } from './config-files.js';
 import { configName, launcherAccount } from './pods.js';
 
-/** Only metadata is cached, since many objects that are not ours have the label `app`. */
+/**
+ * A hash of the content shows a change. Only metadata is cached, as many other objects have the
+ * label `app`.
+ */
 const CONTENT_HASH = 'training.headway.dev/content-hash';
 
 export const LAUNCHER_USES: readonly Use[] = [

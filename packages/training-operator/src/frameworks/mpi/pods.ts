@@ -18,7 +18,7 @@ export function launcherAccount(job: DefaultedJob): string {
   return written === '' ? job.nameOf('Launcher') : written;
 }
 
-/** A launcher with a GPU works too. */
+/** Whether a group has a GPU. A launcher that has one also runs MPI processes. */
 export function hasGpu({ template }: ReplicaGroup): boolean {
   return usesGpu(podRequests(template.spec));
 }
@@ -31,7 +31,8 @@ export function launcherEnv(launcher: ReplicaGroup): EnvVar[] {
       OMPI_MCA_plm_rsh_agent: shell,
       OMPI_MCA_orte_default_hostfile: `${CONFIG_DIR}/hostfile`,
     }),
-    // Otherwise NVIDIA's runtime would hand it every GPU on the Node.
+    // Without these, NVIDIA's runtime would give a launcher that requests no GPU every GPU on the
+    // Node.
     ...(hasGpu(launcher)
       ? []
       : variables({ NVIDIA_VISIBLE_DEVICES: '', NVIDIA_DRIVER_CAPABILITIES: '' })),
