@@ -38,7 +38,7 @@ const cronJobValidation = defineValidation({
  * Every webhook may fail, so that autoscalers and queues can edit a cluster while the operator is
  * down. The controllers validate each object again.
  */
-export function rayAdmission(rules: readonly AdmissionRule[]): AdmissionRule[] {
+function rayAdmission(rules: readonly AdmissionRule[]): AdmissionRule[] {
   return [...rules, cronJobValidation].map((rule) => ({ ...rule, failurePolicy: 'Ignore' }));
 }
 

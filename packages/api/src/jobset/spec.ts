@@ -15,8 +15,8 @@ import {
 import { jobTemplate } from '../schema/templates.js';
 
 /**
- * The API server does not check a replicated job's template, so validate it before trusting this
- * type.
+ * The API server does not check this template, so validate it before trusting the type. It is
+ * exported so that the emitted declarations can name it.
  */
 export interface JobTemplate {
   readonly metadata?: ObjectMeta;

@@ -77,7 +77,10 @@ export const workloadCounts = {
   admittedWorkloads: optional(int32('Unfinished Workloads that are admitted.')),
 };
 
-export function flavorTotals<Resource extends TSchema>(description: string, resource: Resource) {
+export function flavorTotals<CustomResource extends TSchema>(
+  description: string,
+  resource: CustomResource,
+) {
   const flavor = object('The totals of one flavor.', {
     name: objectName('The name of the ResourceFlavor.'),
     resources: keyedList('A total for each resource.', 'name', resource, { maxItems: 64 }),

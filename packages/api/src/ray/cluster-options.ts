@@ -14,17 +14,22 @@ import {
   text,
 } from '../schema/fields.js';
 
-type Part<Field extends keyof Container> = NonNullable<Container[Field]>;
-type Variable = Part<'env'>[number];
+type EmbeddedPart<Field extends keyof Container> = NonNullable<Container[Field]>;
+type ContainerEnvVar = EmbeddedPart<'env'>[number];
 
 const variables = (description: string) =>
-  optional(listOf(description, embedded<Variable>('V1EnvVar', 'A variable, as in a container.')));
+  optional(
+    listOf(description, embedded<ContainerEnvVar>('V1EnvVar', 'A variable, as in a container.')),
+  );
 
 const sidecarFields = {
   image: optional(text("The sidecar's image.")),
   imagePullPolicy: optional(text('When to pull it.')),
   resources: optional(
-    embedded<Part<'resources'>>('V1ResourceRequirements', "The sidecar's requests and limits."),
+    embedded<EmbeddedPart<'resources'>>(
+      'V1ResourceRequirements',
+      "The sidecar's requests and limits.",
+    ),
   ),
   env: variables('Further variables.'),
 };
@@ -36,20 +41,23 @@ export const autoscalerOptions = object("Changes to the head's autoscaler sideca
   envFrom: optional(
     listOf(
       'Further sources of variables.',
-      embedded<Part<'envFrom'>[number]>('V1EnvFromSource', 'A source.'),
+      embedded<EmbeddedPart<'envFrom'>[number]>('V1EnvFromSource', 'A source.'),
     ),
   ),
   volumeMounts: optional(
     listOf(
       'Further mounts.',
-      embedded<Part<'volumeMounts'>[number]>(
+      embedded<EmbeddedPart<'volumeMounts'>[number]>(
         'V1VolumeMount',
         "A mount of one of the head's volumes.",
       ),
     ),
   ),
   securityContext: optional(
-    embedded<Part<'securityContext'>>('V1SecurityContext', "The sidecar's security context."),
+    embedded<EmbeddedPart<'securityContext'>>(
+      'V1SecurityContext',
+      "The sidecar's security context.",
+    ),
   ),
   version: optional(
     oneOf("Which of Ray's autoscalers runs. By default, Ray chooses.", ['v1', 'v2']),
@@ -71,7 +79,7 @@ const credential = (description: string) =>
     object(description, {
       value: optional(text('The text itself.')),
       valueFrom: optional(
-        embedded<NonNullable<Variable['valueFrom']>>(
+        embedded<NonNullable<ContainerEnvVar['valueFrom']>>(
           'V1EnvVarSource',
           'Where to read it, as for a variable.',
         ),

@@ -2,7 +2,7 @@ import type { Kind, KubeObject, Raw } from '@headway-k8s/core';
 import type { Static, TObject } from 'typebox';
 import { embeddedTypesIn } from './embedded.js';
 
-interface Column {
+interface PrinterColumn {
   readonly name: string;
   readonly type: 'string' | 'integer' | 'boolean' | 'date';
   readonly jsonPath: string;
@@ -12,7 +12,7 @@ interface Column {
 }
 
 /** The reasons of an object's waits. */
-export const WAIT_COLUMN: Column = {
+export const WAIT_COLUMN: PrinterColumn = {
   name: 'Waiting',
   type: 'string',
   jsonPath: String.raw`.metadata.annotations.waiting\.headway\.dev/for`,
@@ -22,7 +22,7 @@ export const WAIT_COLUMN: Column = {
 export interface EarlierVersion {
   readonly version: string;
   readonly schema: TObject;
-  readonly columns?: readonly Column[];
+  readonly columns?: readonly PrinterColumn[];
   /** The Service of the operator that converts it, if its fields differ. */
   readonly convertedBy?: string;
 }
@@ -34,7 +34,7 @@ export interface ResourceDefinition<Schema extends TObject = TObject> extends Ki
   /** Everything but `apiVersion`, `kind` and `metadata`. A `status` becomes a subresource. */
   readonly schema: Schema;
   /** Age is added as the last, unless it is among them. */
-  readonly columns?: readonly Column[];
+  readonly columns?: readonly PrinterColumn[];
   /** The paths that `kubectl scale` and autoscalers use. */
   readonly scale?: Readonly<
     Record<'specReplicasPath' | 'statusReplicasPath' | 'labelSelectorPath', string>
@@ -46,15 +46,18 @@ export interface ResourceDefinition<Schema extends TObject = TObject> extends Ki
 /** The type of a stored object with this schema. */
 export type ObjectOf<Schema extends TObject> = KubeObject & Raw<Static<Schema>>;
 
-/** A kind that we serve, and the one source of its type, its validation and its CRD. */
-export type Resource<Schema extends TObject = TObject> = ResourceDefinition<Schema> &
+/**
+ * A kind that we serve, and the one source of its type, its validation and its CRD. It is exported
+ * so that the emitted declarations can name it.
+ */
+export type CustomResource<Schema extends TObject = TObject> = ResourceDefinition<Schema> &
   Kind<ObjectOf<Schema>>;
 
 export function defineResource<Schema extends TObject>(
   definition: ResourceDefinition<Schema>,
-): Resource<Schema> {
+): CustomResource<Schema> {
   const embedded = embeddedTypesIn(definition.schema.properties['spec'] ?? {}, ['spec']);
-  return { ...definition, embedded } as Resource<Schema>;
+  return { ...definition, embedded } as CustomResource<Schema>;
 }
 
 function versionOf(
@@ -66,7 +69,7 @@ function versionOf(
     selectableFields,
   }: EarlierVersion & Pick<ResourceDefinition, 'selectableFields'>,
 ) {
-  const age: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+  const age: PrinterColumn = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
   const properties = {
     apiVersion: { type: 'string', description: 'The API group and version of this object.' },
     kind: { type: 'string', description: 'The kind of this object.' },

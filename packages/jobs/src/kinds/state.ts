@@ -11,7 +11,7 @@ export interface JobResult {
   readonly at?: string;
 }
 
-export type Phase = 'pending' | 'suspended' | 'running' | 'succeeded' | 'failed';
+type Phase = 'pending' | 'suspended' | 'running' | 'succeeded' | 'failed';
 
 /** The status of a configured kind has had no schema check, so any value may be anywhere. */
 function textAt(root: unknown, path: Path | undefined): string | undefined {

@@ -12,13 +12,13 @@ import { templateAt } from '../kinds/state.js';
 import { heldAdmission, podsNeeded } from './state.js';
 
 /** Quota that is reserved for some Pods of one template. */
-interface Reservation {
+interface QuotaReservation {
   readonly count: number;
   readonly template: PodTemplateSpec | undefined;
 }
 
 /** The GPUs that a job's Pods use or its quota reserves, whichever is more. */
-export function gpusHeld(pods: readonly Pod[], reserved: readonly Reservation[]): number {
+export function gpusHeld(pods: readonly Pod[], reserved: readonly QuotaReservation[]): number {
   const inQuota = reserved.reduce(
     (sum, { count, template }) => sum + (template?.spec ? count * gpusOf(template.spec) : 0),
     0,
@@ -26,7 +26,7 @@ export function gpusHeld(pods: readonly Pod[], reserved: readonly Reservation[])
   return Math.max(gpusOnNodes(pods), inQuota);
 }
 
-export function reservedByWorkload(workload: Workload): Reservation[] {
+export function reservedByWorkload(workload: Workload): QuotaReservation[] {
   const admission = heldAdmission(workload);
   if (!admission) return [];
   return (workload.spec?.podSets ?? []).map((podSet) => {
@@ -42,7 +42,7 @@ export function reservedByWorkload(workload: Workload): Reservation[] {
  * What a running queued job has reserved, read from its own spec, for operators that read no
  * Workloads.
  */
-export function reservedByJob(jobKind: JobKind, job: KubeObject): Reservation[] {
+export function reservedByJob(jobKind: JobKind, job: KubeObject): QuotaReservation[] {
   return jobKind.podSets(job).map((podSet) => ({
     count: podSet.count - (podSet.reclaimable ?? 0) || 0,
     template: templateAt(job, podSet) ?? podSet.implied,

@@ -7,7 +7,7 @@ import { deleteJob } from './job-updates.js';
 
 const MAX_BACKOFF_MS = 60_000;
 
-export interface RestartBackoff {
+interface RestartBackoff {
   /** Whether it blocks the creation of every Job, and not only of this one's replacement. */
   readonly blocksAllJobs: boolean;
   readonly outcome: Outcome;
@@ -18,7 +18,7 @@ export interface RestartBackoff {
  * one that ran for a minute restarts at once. The delay runs from the failed Job's creation, so
  * that Job is kept until it ends.
  */
-export function backoffOf(
+function backoffOf(
   { jobSet, spec, view }: JobSetContext,
   old: ChildJob,
 ): RestartBackoff | undefined {

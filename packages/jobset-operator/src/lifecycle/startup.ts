@@ -2,7 +2,7 @@ import { blocker, waiting, type Outcome, type WaitReason } from '@headway-k8s/co
 import type { DefaultedSpec } from '../spec/spec.js';
 import type { ReplicatedJobState } from '../state/replicated-jobs.js';
 
-export interface Startup {
+interface Startup {
   /** The replicated jobs whose Jobs may be created and resumed now. */
   readonly allowed: readonly ReplicatedJobState[];
   /** Why the first of the others may not. */

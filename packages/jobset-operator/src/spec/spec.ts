@@ -41,7 +41,7 @@ export interface JobPosition {
   readonly index: number;
 }
 
-export type ReadSpecResult =
+type ReadSpecResult =
   { spec: DefaultedSpec; errors?: undefined } | { spec?: never; errors: FieldError[] };
 
 /**

@@ -34,13 +34,13 @@ export function defaultVariables(container: Draft<Container>, variables: readonl
   );
 }
 
-type Volume = Draft<NonNullable<PodSpec['volumes']>[number]>;
+type PodVolume = Draft<NonNullable<PodSpec['volumes']>[number]>;
 
 /** Mounts a volume, unless the path is mounted already. An existing volume of that name is kept. */
 export function mount(
   pod: Draft<PodSpec>,
   container: Draft<Container>,
-  volume: Volume,
+  volume: PodVolume,
   at: { readonly mountPath: string; readonly readOnly?: boolean },
 ): void {
   if (container.volumeMounts?.some(({ mountPath }) => mountPath === at.mountPath)) return;

@@ -5,7 +5,7 @@ import { boundedReplicas, notationsOf, totalOf, type GangMembers } from '@headwa
 import { podSpecOf } from './spec.js';
 
 /** A number of replicas of a group. */
-export type ReplicaCount = (group: WorkerGroupSpec) => number;
+type ReplicaCount = (group: WorkerGroupSpec) => number;
 
 export const desiredReplicas: ReplicaCount = (group) =>
   group.suspend ? 0 : boundedReplicas(group);

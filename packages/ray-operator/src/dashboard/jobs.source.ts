@@ -18,7 +18,7 @@ export interface JobAddress {
   readonly since: unknown;
 }
 
-export interface DashboardTiming {
+interface DashboardTiming {
   readonly intervalMs: number;
   readonly timeoutMs: number;
 }

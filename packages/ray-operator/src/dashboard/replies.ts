@@ -2,7 +2,7 @@
 import { schemaErrors, timestamp } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
 
-export interface DashboardReply {
+interface DashboardReply {
   readonly status: number;
   readonly text: string;
 }

@@ -1,6 +1,6 @@
 // The URL templates by which the operator reaches a head's dashboard.
 
-export interface HeadAddress {
+interface HeadAddress {
   readonly namespace: string;
   readonly cluster: string;
   readonly service: string;

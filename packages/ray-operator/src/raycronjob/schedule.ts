@@ -3,7 +3,7 @@ import { parseDuration, type FieldError } from '@headway-k8s/core';
 import { CronExpressionParser } from 'cron-parser';
 import { plainExpression } from './cron-fields.js';
 
-export interface CronSchedule {
+interface CronSchedule {
   /** The first tick after this time. */
   after(time: number): number;
 }

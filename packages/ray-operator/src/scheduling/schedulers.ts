@@ -38,7 +38,7 @@ export interface SchedulingSettings {
   readonly scheduler: BatchScheduler | undefined;
 }
 
-export function isGang({ metadata }: KubeObject): boolean {
+function isGang({ metadata }: KubeObject): boolean {
   return metadata.labels?.['ray.io/gang-scheduling-enabled'] !== undefined;
 }
 

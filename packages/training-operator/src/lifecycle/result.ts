@@ -3,7 +3,7 @@ import type { ReplicaContext, TrainingJobContext } from '../replicas/context.js'
 import { nextRecord } from '../replicas/next-record.js';
 import { describeReplica, type ReplicaState } from '../replicas/replica-state.js';
 
-export interface Termination {
+interface Termination {
   /** Undefined for a success. */
   readonly failure?: string;
   /**

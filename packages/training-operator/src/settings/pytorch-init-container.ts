@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 /** The init containers that hold a worker back until this name resolves. */
 export type WaitForMaster = (address: string) => Draft<Container>[];
 
-export interface InitContainerOptions {
+interface InitContainerOptions {
   readonly image: string;
   readonly tries: number;
 }

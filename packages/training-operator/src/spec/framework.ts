@@ -6,7 +6,7 @@ import type { TrainingSettings } from '../settings/settings.js';
 import type { DefaultedJob, Replica, ReplicaGroup, RestartPolicy } from './job.js';
 
 /** The job succeeds when these replicas have. */
-export interface SuccessRule {
+interface SuccessRule {
   readonly type: string;
   /** All of that type, any one of them, or the one with index 0. */
   readonly needs: 'all' | 'any' | 'first';

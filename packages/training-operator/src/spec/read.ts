@@ -5,7 +5,7 @@ import type { Framework } from './framework.js';
 import { DefaultedJob, type ReplicaGroup } from './job.js';
 import { replicaShape } from './template-shape.js';
 
-export type ReadJobResult =
+type ReadJobResult =
   | { readonly job: DefaultedJob; readonly errors?: undefined }
   | { readonly job?: undefined; readonly errors: FieldError[] };
 

@@ -23,7 +23,7 @@ function failedAtStart(pod: Pod): boolean {
   return started === 0 || Date.parse(finishedAt) - started < STEADY_SECONDS * 1000;
 }
 
-export interface GroupBackoff {
+interface GroupBackoff {
   /** The count to store in the cluster's record. */
   readonly failures: StartFailures | undefined;
   /** Failed Pods that must not be deleted yet. */

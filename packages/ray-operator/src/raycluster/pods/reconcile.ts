@@ -13,7 +13,7 @@ import { groupNameOf, isHead } from './pod-state.js';
 import { recordsOf, storeRecords } from './record.js';
 import { planWorkers } from './workers.js';
 
-export interface PodChanges {
+interface PodChanges {
   readonly writes: readonly Write[];
   /** Why Pods that should exist do not. */
   readonly failure?: Outcome;

@@ -32,7 +32,7 @@ const schema = Type.Object({
 export type StartFailures = Static<typeof failures>;
 export type GroupRecord = Static<typeof groupRecord>;
 /** By `head`, or `worker/<group>`. */
-export type GroupRecords = Readonly<Record<string, GroupRecord>>;
+type GroupRecords = Readonly<Record<string, GroupRecord>>;
 
 export function recordsOf(cluster: RayCluster): GroupRecords {
   return ownAnnotation(cluster, ANNOTATION, schema)?.groups ?? {};

@@ -25,7 +25,7 @@ import { storageErrors } from '../auxiliary/embedded-storage.js';
 import { policyErrors } from '../auxiliary/network-policy.js';
 import { authErrors, autoscalerErrors, redisErrors, unsupportedErrors } from './options.js';
 
-export interface SpecContext {
+interface SpecContext {
   /** The path of the spec in its object, such as `spec.rayClusterSpec`. */
   readonly path: string;
   /** The annotations that the cluster has, or will have. */

@@ -19,7 +19,7 @@ import { originOf } from '../spec/metadata.js';
 export const SUBMITTER = DEFAULT_SUBMITTER.name;
 export const SUBMITTER_RETRIES = 2;
 
-export interface SubmitterExit {
+interface SubmitterExit {
   readonly failed: boolean;
   readonly at: string | undefined;
   /** Completes "The submitter ...". */

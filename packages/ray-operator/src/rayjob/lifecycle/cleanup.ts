@@ -31,7 +31,7 @@ function planned({
   return [[settings.deletesSelf ? 'DeleteSelf' : 'DeleteCluster', ttl]];
 }
 
-export function duePolicy(attempt: Attempt): DeletionPolicy {
+function duePolicy(attempt: Attempt): DeletionPolicy {
   const due = planned(attempt)
     // A TTL edited to below zero must not keep a cluster for ever.
     .filter(([, seconds]) => elapsed(attempt.view, attempt.status.endTime, Math.max(0, seconds)))
@@ -39,7 +39,7 @@ export function duePolicy(attempt: Attempt): DeletionPolicy {
   return DELETION_POLICIES.findLast((policy) => due.includes(policy)) ?? 'DeleteNone';
 }
 
-export function applyDeletionPolicy(attempt: Attempt, policy: DeletionPolicy): Write[] {
+function applyDeletionPolicy(attempt: Attempt, policy: DeletionPolicy): Write[] {
   switch (policy) {
     case 'DeleteNone':
       return [];

@@ -59,7 +59,7 @@ const isSpecUnchanged = ({ job, status }: Attempt) =>
   status.observedGeneration === job.metadata.generation;
 
 /** Adds to a transition the writes and the status that every live state has. */
-export function whileLive(transition: (attempt: Attempt) => RayJobDecision) {
+function whileLive(transition: (attempt: Attempt) => RayJobDecision) {
   return (attempt: Attempt): RayJobDecision => {
     const { job, state, status } = attempt;
     const decision = transition(attempt);

@@ -3,7 +3,7 @@ import { restrictedSecurityContext, type EnvVar } from '@headway-k8s/jobs';
 import { variables } from '../../spec/framework.js';
 import type { DefaultedJob, ReplicaGroup } from '../../spec/job.js';
 
-export const CONFIG_DIR = '/etc/mpi';
+const CONFIG_DIR = '/etc/mpi';
 export const KUBECTL_DIR = '/opt/kube';
 export const REMOTE_SHELL = 'kubexec.sh';
 
