@@ -9,7 +9,7 @@ import {
 } from '@headway-k8s/core';
 import { combineSteps, type Step } from '@headway-k8s/jobs';
 import { claimsOf } from '../spec/claim-templates.js';
-import type { JobSetContext } from '../state/replicated-jobs.js';
+import type { JobSetContext } from '../state/context.js';
 import { createOrFail, inheritedMetadata } from './create.js';
 
 /** All claims are watched, as one that a user made is used as it is, and may have no labels. */

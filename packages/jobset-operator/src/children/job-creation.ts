@@ -2,7 +2,8 @@ import { blocker, controllerOf, Job, waiting } from '@headway-k8s/core';
 import { combineSteps, storedCounts, type Step } from '@headway-k8s/jobs';
 import { jobName } from '../spec/names.js';
 import type { JobPosition } from '../spec/spec.js';
-import type { JobSetContext, ReplicatedJobState } from '../state/replicated-jobs.js';
+import type { JobSetContext } from '../state/context.js';
+import type { ReplicatedJobState } from '../state/replicated-jobs.js';
 import { createOrFail } from './create.js';
 import { jobManifest } from './job-manifest.js';
 

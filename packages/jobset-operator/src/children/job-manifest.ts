@@ -14,7 +14,7 @@ import { pinToLabelledNodes, placementAnnotations } from '../spec/exclusive-plac
 import { restartsOneJob } from '../spec/failure-rules.js';
 import { coordinatorAddress, jobName, subdomainOf } from '../spec/names.js';
 import { totalReplicas, type DefaultedReplicatedJob, type JobPosition } from '../spec/spec.js';
-import type { JobSetContext } from '../state/replicated-jobs.js';
+import type { JobSetContext } from '../state/context.js';
 import { inheritedMetadata } from './create.js';
 import { podSettingsAnnotation } from './pod-settings.js';
 

@@ -1,8 +1,9 @@
 import { blocker, isDeleting, timestamp, waiting, type Job, type Outcome } from '@headway-k8s/core';
 import type { Step } from '@headway-k8s/jobs';
 import { isUnlimited, restartsOneJob, ruleFor } from '../spec/failure-rules.js';
-import { stateOf } from '../state/job-state.js';
-import type { ChildJob, JobSetContext, ReplicatedJobState } from '../state/replicated-jobs.js';
+import type { JobSetContext } from '../state/context.js';
+import { phaseOf } from '../state/job-state.js';
+import type { ChildJob, ReplicatedJobState } from '../state/replicated-jobs.js';
 import { deleteJob } from './job-updates.js';
 
 const MAX_BACKOFF_MS = 60_000;
@@ -22,8 +23,8 @@ function backoffOf(
   { jobSet, spec, view }: JobSetContext,
   old: ChildJob,
 ): RestartBackoff | undefined {
-  const { job, replicated, index, state } = old;
-  if (state !== 'failed' || isDeleting(job)) return undefined;
+  const { job, replicated, index, phase } = old;
+  if (phase !== 'failed' || isDeleting(job)) return undefined;
   const action = ruleFor(spec, replicated, job)?.action;
   if (!action || !isUnlimited(action)) return undefined;
 
@@ -65,7 +66,7 @@ export function replacementWait(states: readonly ReplicatedJobState[]): Outcome 
   const terminating: Job[] = states
     .flatMap(({ old, current }) => [
       ...old,
-      ...current.filter(({ job }) => stateOf(job) === 'unfinished'),
+      ...current.filter(({ job }) => phaseOf(job) === 'unfinished'),
     ])
     .map(({ job }) => job)
     .filter(isDeleting);

@@ -10,7 +10,7 @@ import {
 } from '@headway-k8s/core';
 import { jobSetSelector, type Step } from '@headway-k8s/jobs';
 import { subdomainOf } from '../spec/names.js';
-import type { JobSetContext } from '../state/replicated-jobs.js';
+import type { JobSetContext } from '../state/context.js';
 import { createOrFail } from './create.js';
 import { jobManifest } from './job-manifest.js';
 

@@ -59,7 +59,7 @@ export function decideFinished(
   );
   const finished = states
     .flatMap(({ current, old }) => [...current, ...old])
-    .filter(({ state }) => state !== 'unfinished');
+    .filter(({ phase }) => phase !== 'unfinished');
   return {
     outcome: terminationOutcome(view, jobSet, jobs),
     status: status.fields,

@@ -19,11 +19,11 @@ import { ensureService } from '../children/service.js';
 import { recordSuccesses } from '../children/successes.js';
 import { repairPlacement } from '../placement/repair.js';
 import { isTargeted, totalReplicas, type DefaultedSpec } from '../spec/spec.js';
+import type { JobSetContext } from '../state/context.js';
 import { isLive, podsByJob } from '../state/job-state.js';
 import {
   labelledFor,
   replicatedJobStates,
-  type JobSetContext,
   type ReplicatedJobState,
 } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft } from '../state/status.js';
@@ -43,7 +43,7 @@ export function decideUnfinished(context: JobSetContext, jobs: readonly Job[]): 
   const status = new JobSetStatusDraft(jobSet, view.now());
   status.count(states.map(({ counts }) => counts));
 
-  const failed = states.flatMap(({ current }) => current.filter(({ state }) => state === 'failed'));
+  const failed = states.flatMap(({ current }) => current.filter(({ phase }) => phase === 'failed'));
   const match = matchFailureRule(spec, failed);
   if (match) {
     applyFailurePolicy(status, spec, match);

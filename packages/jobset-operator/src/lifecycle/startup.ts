@@ -28,7 +28,7 @@ function waitFor(
   const progress = `${countInStatus(awaited, status)} of its ${replicas} Jobs are`;
   const message = `Replicated job ${waiter.replicated.name} starts once ${name} is ${status}; ${progress}.`;
   const blockers = awaited.current
-    .filter(({ state }) => state === 'unfinished')
+    .filter(({ phase }) => phase === 'unfinished')
     .slice(0, 5)
     .map(({ job }) => blocker(job));
   return waiting(reason, message, { blockers });

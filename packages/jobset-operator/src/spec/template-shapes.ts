@@ -2,6 +2,7 @@
 // rest when the child is created.
 import { Shape } from '@headway-k8s/jobs';
 import Type from 'typebox';
+
 const { partial, text, namedList } = Shape;
 const count = Type.Integer({ minimum: 0, maximum: 2 ** 31 - 1 });
 const textMap = Type.Unsafe({ type: 'object', additionalProperties: text });

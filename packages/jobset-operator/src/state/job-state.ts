@@ -2,9 +2,9 @@
 import { controllerOf, isDeleting, trueCondition, type Job, type Pod } from '@headway-k8s/core';
 import { podsWanted } from '@headway-k8s/jobs';
 
-export type ChildJobState = 'unfinished' | 'succeeded' | 'failed';
+export type JobPhase = 'unfinished' | 'succeeded' | 'failed';
 
-export function stateOf({ metadata, status }: Job): ChildJobState {
+export function phaseOf({ metadata, status }: Job): JobPhase {
   if (trueCondition(status?.conditions, 'Complete')) return 'succeeded';
   const failure = trueCondition(status?.conditions, 'Failed');
   if (!failure) return 'unfinished';
@@ -14,7 +14,7 @@ export function stateOf({ metadata, status }: Job): ChildJobState {
   return killed ? 'unfinished' : 'failed';
 }
 
-export const isLive = (job: Job) => stateOf(job) === 'unfinished' && !isDeleting(job);
+export const isLive = (job: Job) => phaseOf(job) === 'unfinished' && !isDeleting(job);
 
 /** A Job that runs all its indexes at once would resume without those that have ended. */
 export function hasLostRanks(job: Job): boolean {

@@ -10,22 +10,13 @@ import {
 } from '@headway-k8s/core';
 import { isJobReady, jobSetSelector, storedCounts } from '@headway-k8s/jobs';
 import type { ReplicatedJobStatus } from '@headway-k8s/jobs';
-import type { JobSetGates } from '../settings/gates.js';
 import type { DefaultedReplicatedJob, DefaultedSpec, JobPosition } from '../spec/spec.js';
-import { stateOf, type ChildJobState } from './job-state.js';
+import { phaseOf, type JobPhase } from './job-state.js';
 import { inferredSuccesses, recordedSuccesses } from './success-record.js';
-
-/** What every step of one decision works from. */
-export interface JobSetContext {
-  readonly jobSet: JobSet;
-  readonly spec: DefaultedSpec;
-  readonly gates: JobSetGates;
-  readonly view: View;
-}
 
 export interface ChildJob extends JobPosition {
   readonly job: Job;
-  readonly state: ChildJobState;
+  readonly phase: JobPhase;
 }
 
 /** The observed state of one replicated job. */
@@ -74,23 +65,23 @@ function replicatedJobState(
     (attemptOf(job, JobSetLabel.restartAttempt) ?? -1) < (jobSet.status?.restarts ?? 0) ||
     (attemptOf(job, JobSetLabel.jobRestartAttempt) ?? 0) < (stored.jobRestarts?.[index] ?? 0);
   const current = children.filter((child) => !isOld(child));
-  const inState = (wanted: ChildJobState) => current.filter(({ state }) => state === wanted);
+  const inPhase = (wanted: JobPhase) => current.filter(({ phase }) => phase === wanted);
 
   const present = new Set(children.map(({ index }) => index));
   const succeeded = new Set([
-    ...inState('succeeded').map(({ index }) => index),
+    ...inPhase('succeeded').map(({ index }) => index),
     ...recordedSuccesses(jobSet, replicated).filter((index) => !present.has(index)),
   ]);
   for (const index of inferredSuccesses(stored, replicated, present, succeeded)) {
     succeeded.add(index);
   }
 
-  const unfinished = inState('unfinished').map(({ job }) => job);
+  const unfinished = inPhase('unfinished').map(({ job }) => job);
   const counts = {
     ...stored,
     ready: unfinished.filter((job) => isJobReady(job) && !isDeleting(job)).length,
     succeeded: succeeded.size,
-    failed: inState('failed').length,
+    failed: inPhase('failed').length,
     active: unfinished.filter(({ status }) => status?.active).length,
     suspended: unfinished.filter(({ spec }) => spec.suspend).length,
   };
@@ -115,7 +106,7 @@ export function replicatedJobStates(
     const found = byNamePrefix.get(prefix);
     const index = Number(digits);
     if (!found || index >= found.replicated.replicas) continue;
-    found.children.push({ job, index, replicated: found.replicated, state: stateOf(job) });
+    found.children.push({ job, index, replicated: found.replicated, phase: phaseOf(job) });
   }
   return [...byNamePrefix.values()].map(({ replicated, children }) =>
     replicatedJobState(jobSet, replicated, children),

@@ -1,5 +1,6 @@
+// Ray's ports: the defaults, and those that a spec gives.
 import type { RayClusterSpec } from '@headway-k8s/api';
-import { Service, type Labels, type Manifest } from '@headway-k8s/core';
+import type { Labels, Manifest, Service } from '@headway-k8s/core';
 import { rayContainerOf } from './spec.js';
 
 export const PORTS = {

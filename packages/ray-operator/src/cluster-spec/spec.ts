@@ -10,6 +10,7 @@ import { widthErrors, withoutNulls } from '@headway-k8s/core';
 import type { Container, FieldError, KubeObject, PodSpec } from '@headway-k8s/core';
 import { Shape, shapeErrors, type EnvVar } from '@headway-k8s/jobs';
 import Type from 'typebox';
+
 export type GroupSpec = HeadGroupSpec | WorkerGroupSpec;
 /** A RayCluster whose spec `readSpec` gave. */
 export type CheckedCluster = RayCluster & { readonly spec: RayClusterSpec };

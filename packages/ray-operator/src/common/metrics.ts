@@ -1,3 +1,4 @@
+// KubeRay's gauges for RayClusters and RayJobs.
 import { RayLabel, type RayCluster, type RayJob } from '@headway-k8s/api';
 import { trueCondition, type Gauge, type KubeObject } from '@headway-k8s/core';
 

@@ -6,6 +6,7 @@ import { deleteCluster, suspendWorkers } from '../children/cluster.js';
 import { shrinkGang } from '../children/gang.js';
 import { DELETION_POLICIES, type DeletionRule } from '../spec/deletion-strategy.js';
 import { stopAbandoned } from './stop.js';
+
 type DeletionPolicy = DeletionRule['policy'];
 
 function planned({

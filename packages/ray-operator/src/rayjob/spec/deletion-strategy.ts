@@ -1,3 +1,4 @@
+// A RayJob's deletion policies, and their validation.
 import type { RayJobSpec } from '@headway-k8s/api';
 import { errorIf, type FieldError } from '@headway-k8s/core';
 import type { JobSettings } from '../../settings/job.js';
