@@ -19,7 +19,7 @@ const MAY_IMPORT = {
   inspect: ['core', 'api', 'jobs', 'operator'],
   cli: ['core', 'api', 'jobs', 'cluster', 'inspect'],
   deploy: ['core', 'api', 'jobs', 'operator'],
-  e2e: ['core', 'api', 'jobs', 'cluster', 'operator', 'cli', 'testing', 'deploy'],
+  e2e: ['core', 'api', 'jobs', 'cluster', 'operator', 'inspect', 'cli', 'testing', 'deploy'],
 };
 
 const USE_THE_VIEW = 'A decision sees the world only through its view.';

@@ -4,6 +4,9 @@ import { SWC_OPTIONS } from './tools/test/swc-options.js';
 const isLocal = backend === 'local';
 const suite = process.env.HEADWAY_TEST_SUITE || 'default';
 
+// The files' control planes already fill the cores, so more threads in each would only spin.
+if (suite === 'default' && isLocal) process.env.GOMAXPROCS ??= '1';
+
 const project = (displayName, patterns, more = {}) => ({
   displayName,
   testMatch: patterns.map((pattern) => `<rootDir>/${pattern}.test.ts`),
@@ -45,7 +48,7 @@ const testRunner = '<rootDir>/tools/test/runner.js';
 const SUITES = {
   default: {
     // End-to-end tests mostly wait. On other backends they take turns, as they may share a cluster.
-    maxWorkers: isLocal ? 2 : 1,
+    maxWorkers: isLocal ? 4 : 1,
     maxConcurrency: 6,
     testTimeout: 120_000,
     testSequencer: '<rootDir>/tools/test/sequencer.js',

@@ -55,9 +55,17 @@ export const INCIDENTS = {
     { file: 'e2e/queue/frameworks.test.ts', words: "says in the server's words", count: 11 },
   ],
   'a timer nobody set': [
-    { file: 'e2e/training/wake-ups.test.ts', words: 'meets its deadline and its TTL', count: 2 },
+    {
+      file: 'e2e/training/wake-ups.test.ts',
+      words: 'each of every kind meets its deadline and its TTL',
+      count: 2,
+    },
   ],
   'a dependency nobody watched': [
-    { file: 'e2e/training/wake-ups.test.ts', words: 'every kind waits for the CRD', count: 2 },
+    {
+      file: 'e2e/training/wake-ups.test.ts',
+      words: 'each of every kind waits for the CRD',
+      count: 2,
+    },
   ],
 };

@@ -113,7 +113,7 @@ test.concurrent.each(OPERATORS)(
 );
 
 test("a call to Ray's dashboard adds nothing to the API server's load", async () => {
-  const dashboard = await arena.world.scriptedDashboard();
+  const dashboard = arena.world.dashboard;
   dashboard.head('nowhere', 'head').set('job', 'RUNNING');
   const url = dashboard.url.replace('{namespace}', 'nowhere').replace('{cluster}', 'head');
   const list = jest.spyOn(arena.client, 'list');

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
+import { kubeconfigText } from '../harness/kubeconfig.js';
 import {
   cleanUp,
   expectRefusal,
@@ -14,15 +15,7 @@ afterAll(cleanUp);
 write('good.yaml', 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: good}\n');
 write('broken.yaml', 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: [oops}\n');
 write('not-crds/good.yaml', 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: good}\n');
-write(
-  'unreachable',
-  JSON.stringify({
-    'current-context': 'c',
-    contexts: [{ name: 'c', context: { cluster: 'c', user: 'u' } }],
-    clusters: [{ name: 'c', cluster: { server: 'https://127.0.0.1:1' } }],
-    users: [{ name: 'u', user: { token: 't' } }],
-  }),
-);
+write('unreachable', kubeconfigText({ server: 'https://127.0.0.1:1' }, { token: 't' }));
 
 test.concurrent.each([
   ['up --node 2', /unknown option '--node'.*--nodes/],

@@ -1,6 +1,4 @@
 // What `headway check` foretells is held against what the API server and the operators then do.
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { ClusterQueue, crds, JobSet, LocalQueue, QueueLabel } from '@headway-k8s/api';
@@ -8,16 +6,15 @@ import { ResourceFlavor, Workload } from '@headway-k8s/api';
 import { apiVersionOf, draftOf, Job, trueCondition } from '@headway-k8s/core';
 import fc from 'fast-check';
 import { stringify } from 'yaml';
+import { fromCli } from '../harness/cli-source.js';
 import { eventually, isLocal, useWorld } from '../harness/index.js';
-import { FRAMEWORKS } from '../queue/frameworks.fixture.js';
-import { job, jobSet, KINDS } from '../queue/jobs.fixture.js';
+import { FRAMEWORKS } from '../harness/frameworks.js';
+import { job, jobSet, KINDS } from '../harness/manifests.js';
 import { addQueue, quotaOf } from '../why/queue.scenarios.js';
-import { containing, READ_ALL, Scene } from '../why/why.fixture.js';
+import { containing, READ_ALL, WhyDriver } from '../why/why.fixture.js';
 import { cleanUp, expectRefusal, headway, write } from './headway.fixture.js';
 
-// The CLI's package is a program and exports nothing. Starting it for each case would cost a second.
-const cli = dirname(createRequire(import.meta.url).resolve('@headway-k8s/cli/package.json'));
-const { check: runCheck } = await import(join(cli, 'src/check/check.ts'));
+const { check: runCheck } = await fromCli('check/check.ts');
 
 const ALL_KINDS = { ...KINDS, ClusterQueue, LocalQueue, ResourceFlavor, Workload };
 const typed = (one) => ({ apiVersion: apiVersionOf(ALL_KINDS[one.kind]), ...one });
@@ -141,12 +138,12 @@ const configuration = write(
     ['NoMatchingFlavor', { spec: { nodeSelector: { zone: 'b' } } }, edit(ResourceFlavor, { nodeLabels: { zone: 'a' } })],
     ['PriorityClassNotFound', { labels: { [QueueLabel.priorityClass]: 'none' } }, undefined],
   ])('every kind: %s, in the words that the operator then uses', async (reason, options, prepare) => {
-    const scene = await Scene.in(world);
-    await addQueue(scene, 4);
-    await prepare?.(scene);
+    const driver = await WhyDriver.in(world);
+    await addQueue(driver, 4);
+    await prepare?.(driver);
     const jobs = QUEUED.map(({ make }) => make('a', options));
     const findings = await eventually(async () => {
-      const report = await check(jobs, on(scene));
+      const report = await check(jobs, on(driver));
       expect(report).toMatchObject({
         code: 2, state: 'blocked',
         findings: jobs.map(({ kind }) => ({ level: 'blocked', reason, object: { kind } })),
@@ -154,7 +151,7 @@ const configuration = write(
       return report.findings;
     });
 
-    const { metadata } = await scene.create(jobs[0]);
+    const { metadata } = await driver.submit(jobs[0]);
     const { message } = findings[0];
     await eventually(async () =>
       expect(await world.waitOf(Job, metadata, 'queue')).toMatchObject({ reason, message }),
@@ -162,22 +159,22 @@ const configuration = write(
   });
 
   test.concurrent('a full queue is no obstacle, nor is a gate; and a cohort counts', async () => {
-    const scene = await Scene.in(world);
-    const { client, namespace } = scene;
-    await addQueue(scene, 4, { cohortName: namespace });
-    const holder = await scene.create(job('holder', { cpu: '4' }));
-    await eventually(async () => expect(await isAdmitted(scene, holder)).toBe(true));
+    const driver = await WhyDriver.in(world);
+    const { client, namespace } = driver;
+    await addQueue(driver, 4, { cohortName: namespace });
+    const holder = await driver.submit(job('holder', { cpu: '4' }));
+    await eventually(async () => expect(await isAdmitted(driver, holder)).toBe(true));
     const ok = { level: 'ok', message: `ClusterQueue ${namespace} could admit it.` };
     const everyKind = await check(
       QUEUED.map(({ make }) => make('a', {})),
-      on(scene),
+      on(driver),
     );
     expect(everyKind).toMatchObject({ code: 0, findings: QUEUED.map(() => ok) });
 
     const annotations = { 'kueue.x-k8s.io/admission-gated-by': 'example.com/a' };
     const large = job('large', { cpu: '6' });
     expect(
-      (await check([job('gated', { cpu: '6', annotations })], on(scene))).findings,
+      (await check([job('gated', { cpu: '6', annotations })], on(driver))).findings,
     ).toMatchObject([
       { level: 'warning', reason: 'AdmissionGated' },
       { level: 'blocked', reason: 'ExceedsMaxQuota' },
@@ -185,15 +182,15 @@ const configuration = write(
 
     const spec = { cohortName: namespace, resourceGroups: quotaOf(namespace, 8) };
     const lender = { kind: 'ClusterQueue', metadata: { name: `${namespace}-lender` }, spec };
-    expect((await check([large, lender], on(scene))).findings).toMatchObject([ok]);
+    expect((await check([large, lender], on(driver))).findings).toMatchObject([ok]);
     await client.create(ClusterQueue, lender);
-    const created = await scene.create(large);
-    await eventually(async () => expect(await isAdmitted(scene, created)).toBe(true));
+    const created = await driver.submit(large);
+    await eventually(async () => expect(await isAdmitted(driver, created)).toBe(true));
   });
 
   test.concurrent('the files count as applied, and nothing is stored', async () => {
-    const scene = await Scene.in(world);
-    const { client, namespace: name } = scene;
+    const driver = await WhyDriver.in(world);
+    const { client, namespace: name } = driver;
     const spec = { namespaceSelector: {}, resourceGroups: quotaOf(name, 2) };
     const queues = (more = {}) => [
       { kind: 'ResourceFlavor', metadata: { name } },
@@ -207,14 +204,14 @@ const configuration = write(
     ];
     // With a LocalQueue named default, a job needs no label.
     const jobs = [jobSet('fits', { queue: null }), job('large', { queue: null, pods: 3 })];
-    expect(await check([...jobs, ...queues()], on(scene))).toMatchObject({
+    expect(await check([...jobs, ...queues()], on(driver))).toMatchObject({
       code: 2,
       checked: 5,
       usedCluster: true,
       findings: [{ level: 'ok' }, { reason: 'ExceedsMaxQuota', object: { name: 'large' } }],
     });
     expect(
-      (await check([jobs[0], ...queues({ stopPolicy: 1 })], on(scene))).findings,
+      (await check([jobs[0], ...queues({ stopPolicy: 1 })], on(driver))).findings,
     ).toMatchObject([
       { level: 'unknown', message: containing(`a valid ClusterQueue ${name}`) },
       { level: 'error', field: 'spec.stopPolicy' },
@@ -226,8 +223,8 @@ const configuration = write(
   });
 
   test.concurrent('a Workload is judged alone, or as the job that names it', async () => {
-    const scene = await Scene.in(world);
-    await addQueue(scene, 4);
+    const driver = await WhyDriver.in(world);
+    await addQueue(driver, 4);
     const labels = { 'kueue.x-k8s.io/prebuilt-workload-name': 'made' };
     const named = job('a', { labels, pods: 5 });
     const podSets = [{ name: 'main', count: 5, template: named.spec.template }];
@@ -237,14 +234,14 @@ const configuration = write(
       spec: { queueName: 'main', podSets },
     };
     const reasons = async (objects) =>
-      (await check(objects, on(scene))).findings.map(({ reason }) => reason);
+      (await check(objects, on(driver))).findings.map(({ reason }) => reason);
     expect(await reasons([named])).toEqual(['PrebuiltWorkloadNotFound']);
     expect(await reasons([named, made])).toEqual(['ExceedsMaxQuota', 'ExceedsMaxQuota']);
   });
 
   test.concurrent("it goes by the running operator's settings", async () => {
-    const scene = await Scene.in(world);
-    await addQueue(scene, 4);
+    const driver = await WhyDriver.in(world);
+    await addQueue(driver, 4);
     const [plain, mxJob] = ['Job', 'MXJob'].map((kind) =>
       FRAMEWORKS.find((one) => one.kind === kind),
     );
@@ -252,17 +249,17 @@ const configuration = write(
     const free = plain.make('a', { container: { resources: { limits: amounts } } });
     const files = [free, mxJob.make('a', {})];
     expect((await check(files)).findings).toEqual([]);
-    expect((await check(files, on(scene))).findings).toMatchObject([
+    expect((await check(files, on(driver))).findings).toMatchObject([
       { level: 'ok' },
       { level: 'error', message: containing('integrations.frameworks does not list') },
     ]);
-    await expect(scene.create(files[1])).rejects.toThrow('integrations.frameworks does not list');
+    await expect(driver.submit(files[1])).rejects.toThrow('integrations.frameworks does not list');
   });
 
   test.concurrent('a user of one namespace is told what cannot be known', async () => {
-    const scene = await Scene.in(world);
-    await addQueue(scene, 4);
-    const asUser = on(scene, await scene.user('reader', READ_ALL));
+    const driver = await WhyDriver.in(world);
+    await addQueue(driver, 4);
+    const asUser = on(driver, await driver.user('reader', READ_ALL));
     await eventually(async () => {
       expect(await check([job('a')], asUser)).toMatchObject({
         code: 4,

@@ -2,14 +2,15 @@
 import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@jest/globals';
+import { fromCli } from '../harness/cli-source.js';
 import { eventually } from '../harness/index.js';
-import { fromCli, Scene } from '../why/why.fixture.js';
+import { WhyDriver } from '../why/why.fixture.js';
 
 const { jobs } = await fromCli('jobs/jobs.ts');
 const { queues } = await fromCli('queues/queues.ts');
 const { logs } = await fromCli('logs/logs.ts');
 const { setSuspension } = await fromCli('suspend/suspend.ts');
-const { parseTarget, parseTargets } = await fromCli('inspect/target.ts');
+const { parseTarget, parseTargets } = await fromCli('kubectl/target-arguments.ts');
 
 export const titleOf = ({ kind, metadata }) => `${kind.toLowerCase()}/${metadata.name}`;
 
@@ -37,10 +38,10 @@ function start(command) {
 
 /** A namespace of its own, and the commands aimed at it. */
 export async function deskIn(world) {
-  const scene = await Scene.in(world);
+  const driver = await WhyDriver.in(world);
   const aimed = (options) => ({
     kubeconfig: world.cluster.kubeconfig,
-    namespace: scene.namespace,
+    namespace: driver.namespace,
     ...options,
   });
   const switching = (verb) => (words, options) =>
@@ -55,7 +56,7 @@ export async function deskIn(world) {
     suspend: switching('suspend'),
     resume: switching('resume'),
   };
-  return { scene, headway };
+  return { driver, headway };
 }
 
 /** Asks until `check` passes, at a gentler pace than `eventually` has. */

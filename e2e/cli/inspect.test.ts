@@ -7,10 +7,11 @@ import { ClusterQueue, Cohort, crds, JobSet, LocalQueue, Workload } from '@headw
 import { controllerReference, CustomResourceDefinition, hasEnded } from '@headway-k8s/core';
 import { Job, Pod, Secret } from '@headway-k8s/core';
 import { parse, parseAllDocuments, stringify } from 'yaml';
+import { CLI_BUNDLE } from '../harness/cli-source.js';
 import { eventually, useWorld } from '../harness/index.js';
-import { KINDS, podTemplate } from '../queue/jobs.fixture.js';
+import { KINDS, podTemplate } from '../harness/manifests.js';
 import { addQueue, quotaOf } from '../why/queue.scenarios.js';
-import { BUNDLE, containing, EVERY_KIND, only, READ_ALL } from '../why/why.fixture.js';
+import { containing, EVERY_KIND, only, READ_ALL } from '../why/why.fixture.js';
 import { cleanUp, headway as program, scratch, start, write } from './headway.fixture.js';
 import { deskIn, linesOf, titleOf, until } from './inspect.fixture.js';
 
@@ -57,9 +58,9 @@ const needsSecret = { envFrom: [{ secretRef: { name: 'late' } }] };
 const stateOf = ({ state, waits }) => [state, waits[0]?.reason].filter(Boolean).join(' ');
 const jobsIn = ({ stdout }) => JSON.parse(stdout).jobs;
 
-/** Resolves once there is a row for each of the scene's jobs and no other, all in this state. */
-function allAre({ scene, headway }, state, options = {}) {
-  const expected = scene.jobs.map((job) => [titleOf(job), expect.stringMatching(`^${state}$`)]);
+/** Resolves once there is a row for each of the driver's jobs and no other, all in this state. */
+function allAre({ driver, headway }, state, options = {}) {
+  const expected = driver.jobs.map((job) => [titleOf(job), expect.stringMatching(`^${state}$`)]);
   return until(
     () => headway.jobs({ output: 'json', ...options }),
     (result) => {
@@ -69,9 +70,9 @@ function allAre({ scene, headway }, state, options = {}) {
   );
 }
 
-const podsLive = (scene, count) =>
+const podsLive = (driver, count) =>
   until(
-    () => scene.pods(),
+    () => driver.pods(),
     (pods) => expect(pods.filter((pod) => !hasEnded(pod))).toHaveLength(count),
   );
 
@@ -79,12 +80,12 @@ const holder = (cpu) => ({
   metadata: { name: 'holder' },
   spec: { queueName: 'main', podSets: [{ count: 1, template: podTemplate({ cpu }) }] },
 });
-async function hold(scene, cpu) {
-  const { metadata } = await scene.create(holder(cpu), Workload);
+async function hold(driver, cpu) {
+  const { metadata } = await driver.submit(holder(cpu), Workload);
   await eventually(async () =>
     expect((await world.read(Workload, metadata)).status.admission).toBeDefined(),
   );
-  return () => scene.client.delete(Workload, metadata);
+  return () => driver.client.delete(Workload, metadata);
 }
 
 /** The first test needs it absent at first, and any other may be run without that one. */
@@ -93,14 +94,14 @@ const installLateCrd = () =>
   (lateCrd ??= world.client.create(CustomResourceDefinition, crds().find(isLate)));
 
 test('a kind whose CRD is absent is skipped, and a watch finds it once it is there', async () => {
-  const { scene, headway } = await deskIn(world);
-  const stderr = `No jobs found in namespace ${scene.namespace}.\n`;
+  const { driver, headway } = await deskIn(world);
+  const stderr = `No jobs found in namespace ${driver.namespace}.\n`;
   expect(await headway.jobs()).toEqual({ code: 0, stdout: '', stderr });
 
   const watching = headway.jobs({ watch: true, output: 'yaml' });
   await installLateCrd();
   const paused = { job: { runPolicy: { suspend: true } } };
-  const [job] = await eventually(() => scene.submit(only('MXJob'), paused));
+  const [job] = await eventually(() => driver.submitEach(only('MXJob'), paused));
   await watching.says('Suspended');
   await world.client.delete(KINDS.MXJob, job.metadata);
   await watching.says('DELETED');
@@ -116,10 +117,10 @@ test.concurrent('every kind in a queue: in line, stuck, and suspended', async ()
   await installLateCrd();
   await eventually(() => world.client.list(KINDS.MXJob));
   const desk = await deskIn(world);
-  const { scene, headway } = desk;
-  await addQueue(scene, 20);
-  const release = await hold(scene, '20');
-  const titles = (await scene.submit(EVERY_KIND, { queue: 'main', ...NO_NODE })).map(titleOf);
+  const { driver, headway } = desk;
+  await addQueue(driver, 20);
+  const release = await hold(driver, '20');
+  const titles = (await driver.submitEach(EVERY_KIND, { queue: 'main', ...NO_NODE })).map(titleOf);
   await allAre(desk, 'Queued WaitingForQuota');
   expect((await headway.jobs({ stuck: true })).code).toBe(0);
 
@@ -127,7 +128,7 @@ test.concurrent('every kind in a queue: in line, stuck, and suspended', async ()
   const [, workload] = /^jobset\/jobset suspended: Workload (\S+) is deactivated\n$/.exec(stdout);
   await expect(headway.logs(`workload/${workload}`)).rejects.toThrow('JobSet jobset has no Pods');
   await release();
-  await podsLive(scene, titles.length - 1);
+  await podsLive(driver, titles.length - 1);
   expect(linesOf((await headway.jobs()).stdout)).toContainEqual(
     containing('jobset/jobset Suspended main T T Deactivated: '),
   );
@@ -141,7 +142,7 @@ test.concurrent('every kind in a queue: in line, stuck, and suspended', async ()
     expect(job).toMatchObject({ queue: 'main', holds: { pods: 1, quota: true, gpus: 0 } });
 
   expect(await headway.suspend(titles)).toMatchObject({ code: 0, stderr: '' });
-  await podsLive(scene, 0);
+  await podsLive(driver, 0);
   await until(headway.queues, ({ stdout }) =>
     expect(linesOf(stdout)).toContain('└─ LocalQueue main 0 0'),
   );
@@ -150,10 +151,10 @@ test.concurrent('every kind in a queue: in line, stuck, and suspended', async ()
 test.concurrent(
   "each operator's kinds, in no queue, are suspended by their own field",
   async () => {
-    const { scene, headway } = await deskIn(world);
+    const { driver, headway } = await deskIn(world);
     const kinds = only('Job', 'JobSet', 'TFJob', 'RayJob', 'RayCluster');
-    const titles = (await scene.submit(kinds, NO_NODE)).map(titleOf);
-    await podsLive(scene, titles.length);
+    const titles = (await driver.submitEach(kinds, NO_NODE)).map(titleOf);
+    await podsLive(driver, titles.length);
     for (const title of titles) {
       const pod = `pod/${title.split('/')[1]}-\\S+`;
       await expect(headway.logs(title)).rejects.toThrow(
@@ -174,7 +175,7 @@ test.concurrent(
       ),
       containing('cannot suspend job/no: there is no Job "no"'),
     ]);
-    await podsLive(scene, 0);
+    await podsLive(driver, 0);
     await expect(headway.logs('tfjob/tfjob')).rejects.toThrow('TFJob tfjob has no Pods');
     const again = await headway.suspend(['tfjob', 'tfjob'], { output: 'yaml' });
     expect(parse(again.stdout).results).toMatchObject([
@@ -182,44 +183,44 @@ test.concurrent(
     ]);
 
     expect(await headway.resume(titles)).toMatchObject({ code: 0, stderr: '' });
-    await podsLive(scene, titles.length);
+    await podsLive(driver, titles.length);
   },
 );
 
 test.concurrent('what cannot be suspended or resumed is refused, and left as it was', async () => {
-  const { scene, headway } = await deskIn(world);
+  const { driver, headway } = await deskIn(world);
   const refusal = async (running) => {
     const { code, stdout, stderr } = await running;
     expect([code, stdout]).toEqual([1, '']);
     return stderr;
   };
-  await addQueue(scene, 1);
+  await addQueue(driver, 1);
   const lasting = { queue: null, ...NO_NODE, job: { shutdownAfterJobFinishes: false } };
-  const ray = await scene.create(rayJob.make('lasting', lasting));
+  const ray = await driver.submit(rayJob.make('lasting', lasting));
   expect(await refusal(headway.suspend('rayjob/lasting'))).toMatch('shutdownAfterJobFinishes');
   expect((await world.read(KINDS.RayJob, ray.metadata)).spec.suspend).toBeFalsy();
   expect(await refusal(headway.suspend('lq/main'))).toMatch('no spec.suspend');
 
   // At once, before the operator has made its Workload.
-  await scene.create(plainJob.make('quick', { cpu: '2' }));
+  await driver.submit(plainJob.make('quick', { cpu: '2' }));
   expect((await headway.suspend('job/quick')).stdout).toMatch('is deactivated');
   const patchJobs = { apiGroups: ['batch'], resources: ['jobs'], verbs: ['get', 'patch'] };
-  const member = await scene.user('member', [...READ_ALL, patchJobs]);
+  const member = await driver.user('member', [...READ_ALL, patchJobs]);
   expect(await refusal(headway.resume('job/quick', { kubeconfig: member }))).toMatch(
     /takes a patch of its Workload: .* is forbidden/,
   );
-  const blind = await scene.user('blind', [patchJobs]);
+  const blind = await driver.user('blind', [patchJobs]);
   expect(await refusal(headway.resume('job/quick', { kubeconfig: blind }))).toMatch(
     'its Workload cannot be read',
   );
 
   const labels = { 'kueue.x-k8s.io/prebuilt-workload-name': 'absent' };
-  const early = await scene.create(plainJob.make('early', { labels }));
+  const early = await driver.submit(plainJob.make('early', { labels }));
   expect(await refusal(headway.resume('job/early'))).toMatch('only its queue may start it');
   expect((await world.read(Job, early.metadata)).metadata.generation).toBe(1);
 
   // No queue takes jobs here, and until the operator says so, this one looks like any other.
-  const metadata = { name: scene.namespace, namespace: 'kube-system' };
+  const metadata = { name: driver.namespace, namespace: 'kube-system' };
   const exempt = plainJob.make(metadata.name, { metadata, ...NO_NODE, job: { suspend: true } });
   await world.client.create(Job, exempt);
   await eventually(async () => expect(await world.waitOf(Job, metadata, 'queue')).toBeDefined());
@@ -228,10 +229,10 @@ test.concurrent('what cannot be suspended or resumed is refused, and left as it 
 });
 
 test.concurrent('a kind that is not ours is suspended and read by its short name', async () => {
-  const { scene, headway } = await deskIn(world);
+  const { driver, headway } = await deskIn(world);
   const CronJob = { ...Job, kind: 'CronJob', plural: 'cronjobs' };
   const { spec } = plainJob.make('nightly', { container: shell('echo saved') });
-  const cron = await scene.create(
+  const cron = await driver.submit(
     { metadata: { name: 'nightly' }, spec: { schedule: '0 0 31 2 *', jobTemplate: { spec } } },
     CronJob,
   );
@@ -241,21 +242,21 @@ test.concurrent('a kind that is not ours is suspended and read by its short name
   const following = headway.logs('cj/nightly', { follow: true });
   await following.says('Waiting for a Pod of CronJob nightly to start');
   const metadata = { name: 'tonight', ownerReferences: [controllerReference(cron)] };
-  await scene.create({ metadata, spec }, Job);
+  await driver.submit({ metadata, spec }, Job);
   await following.says('saved');
   expect((await following.stop()).stdout).toMatch(/^\[pod\/tonight-\w+\/main\] saved\n$/);
 });
 
 test.concurrent('--watch follows a job from its queue to its removal, on one list', async () => {
-  const { scene, headway } = await deskIn(world);
-  await addQueue(scene, 1);
-  const release = await hold(scene, '1');
+  const { driver, headway } = await deskIn(world);
+  await addQueue(driver, 1);
+  const release = await hold(driver, '1');
   const verbs = ['get', 'list', 'watch'];
-  const kubeconfig = await scene.user('watcher', [{ ...READ_ALL[0], verbs }]);
+  const kubeconfig = await driver.user('watcher', [{ ...READ_ALL[0], verbs }]);
   const watching = headway.jobs({ watch: true, kubeconfig });
   await watching.says('No jobs found');
   const brief = { container: shell('sleep 3'), job: { ttlSecondsAfterFinished: 0 } };
-  await scene.create(jobSet.make('brief', brief));
+  await driver.submit(jobSet.make('brief', brief));
   await watching.says('Waiting its turn');
   await release();
   await watching.says('Deleted');
@@ -267,21 +268,21 @@ test.concurrent('--watch follows a job from its queue to its removal, on one lis
   expect(lines).toContain('jobset/brief Succeeded main T - -');
   expect(lines.at(-1)).toBe('jobset/brief Deleted main T - -');
   const lists = readFileSync(auditLog, 'utf8').split('\n');
-  expect(lists.filter((line) => line.includes(`${scene.namespace}:watcher`))).toHaveLength(1);
+  expect(lists.filter((line) => line.includes(`${driver.namespace}:watcher`))).toHaveLength(1);
 });
 
 test.concurrent('--stuck sorts by GPU-hours, and kinds that are forbidden are named', async () => {
   const desk = await deskIn(world);
-  const { scene, headway } = desk;
+  const { driver, headway } = desk;
   const withGpus = (count) => ({
     queue: null,
     container: { ...needsSecret, resources: { limits: { 'nvidia.com/gpu': count } } },
   });
-  scene.jobs = [
-    await scene.create(jobSet.make('small', withGpus(1))),
-    await scene.create(torch.make('big', withGpus(8))),
+  driver.jobs = [
+    await driver.submit(jobSet.make('small', withGpus(1))),
+    await driver.submit(torch.make('big', withGpus(8))),
   ];
-  await scene.create(plainJob.make('backup', { queue: null, ...NO_NODE }));
+  await driver.submit(plainJob.make('backup', { queue: null, ...NO_NODE }));
   await allAre(desk, 'Waiting ContainerConfigError');
   await until(
     () => headway.jobs({ stuck: true, allNamespaces: true, namespace: undefined }),
@@ -289,14 +290,14 @@ test.concurrent('--stuck sorts by GPU-hours, and kinds that are forbidden are na
       expect(linesOf(stdout).slice(0, 3)).toEqual([
         'NAMESPACE NAME STATE QUEUE AGE PODS GPUS GPU-HOURS WAITED WAIT',
         expect.stringMatching(
-          `^${scene.namespace} pytorchjob/big Waiting - T 1 8 0.\\d T Container`,
+          `^${driver.namespace} pytorchjob/big Waiting - T 1 8 0.\\d T Container`,
         ),
-        expect.stringMatching(`^${scene.namespace} jobset/small Waiting - T 1 1 0.0 T .*"late"`),
+        expect.stringMatching(`^${driver.namespace} jobset/small Waiting - T 1 1 0.0 T .*"late"`),
       ]),
   );
 
   const rules = [{ apiGroups: [JobSet.group], resources: ['jobsets'], verbs: ['list'] }];
-  const kubeconfig = await scene.user('narrow', rules);
+  const kubeconfig = await driver.user('narrow', rules);
   const { code, stdout, stderr } = await headway.jobs({ kubeconfig });
   expect([code, ...linesOf(stdout).slice(1)]).toEqual([4, containing('jobset/small Waiting')]);
   expect(stderr).toMatch(/^Could not see jobs.batch, .*pytorchjobs.* in test-\w+: forbidden\n$/);
@@ -312,15 +313,15 @@ test.concurrent('--stuck sorts by GPU-hours, and kinds that are forbidden are na
 });
 
 test.concurrent("queues shows who borrows, and a namespace's user their own", async () => {
-  const [lender, { scene, headway }] = await Promise.all([deskIn(world), deskIn(world)]);
-  const flavor = lender.scene.namespace;
-  const name = scene.namespace;
-  await addQueue(lender.scene, 6, { cohortName: 'lab' });
-  await addQueue(scene, 0, { cohortName: 'lab', resourceGroups: quotaOf(flavor, 2) });
+  const [lender, { driver, headway }] = await Promise.all([deskIn(world), deskIn(world)]);
+  const flavor = lender.driver.namespace;
+  const name = driver.namespace;
+  await addQueue(lender.driver, 6, { cohortName: 'lab' });
+  await addQueue(driver, 0, { cohortName: 'lab', resourceGroups: quotaOf(flavor, 2) });
   await world.client.create(Cohort, { metadata: { name: 'lab' }, spec: { parentName: 'org' } });
-  await hold(scene, '4');
-  await scene.create({ ...holder('6'), metadata: { name: 'next' } }, Workload);
-  await scene.create({ metadata: { name: 'lost' }, spec: { clusterQueue: 'gone' } }, LocalQueue);
+  await hold(driver, '4');
+  await driver.submit({ ...holder('6'), metadata: { name: 'next' } }, Workload);
+  await driver.submit({ metadata: { name: 'lost' }, spec: { clusterQueue: 'gone' } }, LocalQueue);
 
   const own = `└─ LocalQueue main 1 1 ${flavor} cpu 4`;
   const { stdout, code } = await until(headway.queues, (result) =>
@@ -341,7 +342,7 @@ test.concurrent("queues shows who borrows, and a namespace's user their own", as
   const borrower = queues[0].members[0].members.find((member) => member.name === name);
   expect(borrower.usage[0].borrowed).toBe(status.flavorsReservation[0].resources[0].borrowed);
 
-  const limited = await headway.queues({ kubeconfig: await scene.user('member', READ_ALL) });
+  const limited = await headway.queues({ kubeconfig: await driver.user('member', READ_ALL) });
   expect(linesOf(limited.stdout).slice(-2)).toEqual([containing(`${name} - - NotVisible`), own]);
   expect(limited).toMatchObject({
     code: 4,
@@ -350,13 +351,13 @@ test.concurrent("queues shows who borrows, and a namespace's user their own", as
 });
 
 test.concurrent("logs takes kubectl's flags", async () => {
-  const { scene, headway } = await deskIn(world);
+  const { driver, headway } = await deskIn(world);
   const script = String.raw`echo one; printf '\033]0;title\007two\n'; printf '1%%\r99%%\n'`;
   const init = { name: 'fetch', image: 'busybox', ...shell('echo fetched') };
   const options = { queue: null, container: shell(script), spec: { initContainers: [init] } };
   const manifest = jobSet.make('talk', options);
   manifest.spec.replicatedJobs[0].replicas = 2;
-  await scene.create(manifest);
+  await driver.submit(manifest);
   const read = async (flags) =>
     linesOf((await headway.logs('jobset/talk', flags)).stdout.replace(/-0-\w{5}\//g, '/'));
   const ofBoth = (...lines) =>
@@ -380,7 +381,7 @@ test.concurrent("logs takes kubectl's flags", async () => {
   await expect(read({ container: 'nope' })).rejects.toThrow('choose from fetch, main');
   await expect(read({ previous: true })).rejects.toThrow('none has a previous log');
   const rules = [{ ...READ_ALL[0], resources: ['jobsets', 'pods'] }];
-  await expect(read({ kubeconfig: await scene.user('no-logs', rules) })).rejects.toThrow(
+  await expect(read({ kubeconfig: await driver.user('no-logs', rules) })).rejects.toThrow(
     'cannot get resource "pods/log"',
   );
   expect((await headway.suspend('jobset/talk')).stderr).toMatch('it has already succeeded');
@@ -389,7 +390,7 @@ test.concurrent("logs takes kubectl's flags", async () => {
 test.concurrent(
   'logs -f goes on through a restart and to a new Pod, repeating nothing',
   async () => {
-    const { scene, headway } = await deskIn(world);
+    const { driver, headway } = await deskIn(world);
     const folder = mkdtempSync(join(scratch, 'cue-'));
     const script = `echo >> /state/runs; run=$(wc -l < /state/runs); echo "old $run"; echo "last $run"
     [ $run = 1 ] || exec sleep 600; until [ -e /cue/go ]; do sleep 0.3; done; echo crash; exit 1`;
@@ -398,7 +399,7 @@ test.concurrent(
       { name: 'cue', hostPath: { path: folder } },
     ];
     const volumeMounts = volumes.map(({ name }) => ({ name, mountPath: `/${name}` }));
-    const job = await scene.create(
+    const job = await driver.submit(
       plainJob.make('flaky', {
         queue: null,
         container: { ...shell(script), volumeMounts },
@@ -420,7 +421,7 @@ test.concurrent(
 
     const late = follow();
     await late.says('last 2');
-    await world.client.delete(Pod, (await scene.pods())[0].metadata);
+    await world.client.delete(Pod, (await driver.pods())[0].metadata);
     await late.says('crash');
     await world.client.delete(Job, job.metadata);
     const { code, stdout } = await late;
@@ -437,11 +438,13 @@ test.concurrent(
 );
 
 test.concurrent('the program: leading flags, Ctrl-C, a closed pipe and a full disk', async () => {
-  const { scene, headway } = await deskIn(world);
+  const { driver, headway } = await deskIn(world);
   const env = { KUBECONFIG: world.cluster.kubeconfig };
   const inShell = (rest) =>
-    start('bash', ['-c', `set -o pipefail; "$@" ${rest}`, '-', process.execPath, BUNDLE], { env });
-  await scene.create(
+    start('bash', ['-c', `set -o pipefail; "$@" ${rest}`, '-', process.execPath, CLI_BUNDLE], {
+      env,
+    });
+  await driver.submit(
     jobSet.make('loud', { queue: null, container: shell('seq 20000; sleep 600') }),
   );
   await until(
@@ -449,14 +452,15 @@ test.concurrent('the program: leading flags, Ctrl-C, a closed pipe and a full di
     ({ stdout }) => expect(stdout).toMatch('20000'),
   );
 
-  const piped = inShell(`logs -f jobset loud --no-prefix -n=${scene.namespace} | head -2`);
+  const piped = inShell(`logs -f jobset loud --no-prefix -n=${driver.namespace} | head -2`);
   expect(await piped.ended).toEqual({ code: 141, stdout: '1\n2\n', stderr: '' });
-  const full = await inShell(`jobs -n ${scene.namespace} > /dev/full`).ended;
+  const full = await inShell(`jobs -n ${driver.namespace} > /dev/full`).ended;
   expect(full).toMatchObject({ code: 1, stderr: expect.stringMatching(/^headway: ENOSPC.*\n$/) });
 
-  const watching = program(['-n', scene.namespace, 'jobs', '-w'], { env });
+  const watching = program(['-n', driver.namespace, 'jobs', '-w'], { env });
   await watching.says(/jobset\/loud +Running/);
-  const suspended = await program(['suspend', 'jobset/loud', '-n', scene.namespace], { env }).ended;
+  const suspended = await program(['suspend', 'jobset/loud', '-n', driver.namespace], { env })
+    .ended;
   expect(suspended).toEqual({ code: 0, stdout: 'jobset/loud suspended\n', stderr: '' });
   await watching.says(/jobset\/loud +Suspended/);
   watching.child.kill('SIGINT');
@@ -464,8 +468,8 @@ test.concurrent('the program: leading flags, Ctrl-C, a closed pipe and a full di
 });
 
 test.concurrent('run tells a wait once, though it has an annotation and an Event', async () => {
-  const { scene } = await deskIn(world);
-  const metadata = { namespace: scene.namespace };
+  const { driver } = await deskIn(world);
+  const metadata = { namespace: driver.namespace };
   const container = { ...shell('true'), ...needsSecret };
   const manifest = jobSet.make('needy', { queue: null, metadata, container });
   const file = write(
@@ -480,7 +484,7 @@ test.concurrent('run tells a wait once, though it has an annotation and an Event
       'ContainerConfigError',
     ),
   );
-  await scene.create({ metadata: { name: 'late' } }, Secret);
+  await driver.submit({ metadata: { name: 'late' } }, Secret);
   const { code, stdout } = await running.ended;
   expect([code, stdout.match(/ ContainerConfigError: /g).length]).toEqual([0, 1]);
 });

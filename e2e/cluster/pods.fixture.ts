@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { expect } from '@jest/globals';
 import { Event, Pod } from '@headway-k8s/core';
 import { eventually } from '@headway-k8s/testing';
+import { run } from '../harness/run.js';
 
 export const namespace = 'default';
 
@@ -34,8 +33,7 @@ export function podsOn(cluster) {
       return items.map(({ reason, message }) => `${reason}: ${message}`);
     },
     kubectlFlags,
-    kubectl: async (...args) =>
-      (await promisify(execFile)(cluster().kubectl, [...kubectlFlags(), ...args])).stdout,
+    kubectl: (...args) => run(cluster().kubectl, [...kubectlFlags(), ...args]),
   };
 }
 

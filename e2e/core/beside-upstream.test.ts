@@ -5,7 +5,8 @@ import { defineKind, Lease, Namespace, Pod, Service, ServiceAccount } from '@hea
 import { useAudit } from '../harness/audit.js';
 import { consistently, eventually, shippedOperator, useWorld } from '../harness/index.js';
 import { manifest } from '../training/scene.js';
-import { fromCli, hangUp, Scene } from '../why/why.fixture.js';
+import { fromCli } from '../harness/cli-source.js';
+import { hangUp, WhyDriver } from '../why/why.fixture.js';
 
 const { doctor } = await fromCli('doctor/doctor.ts');
 
@@ -89,15 +90,15 @@ describe("upstream's Pods", () => {
     eventually(async () => expect(await operator.metric('headway_leader')).toBe(is));
 
   test('keep the operator from acting, until they go and when they come back', async () => {
-    const scene = await Scene.in(world);
+    const driver = await WhyDriver.in(world);
     const first = await startUpstreamPod();
-    const { namespace } = scene;
+    const { namespace } = driver;
     const job = await submit(namespace);
     const operator = await install();
     await operator.start();
     expect(operator.log()).toContain(`has Pods (${UPSTREAM}/${first.metadata.name})`);
     expect(await operator.metric('headway_rival_pods')).toBe(1);
-    const { report: why } = await scene.why(job);
+    const { report: why } = await driver.why(job);
     expect(why.causes[0]).toMatchObject({ reason: 'NoOperator', object: { kind: 'Pod' } });
     expect(why.causes[0].message).toContain(first.metadata.name);
     expect([await podsIn(namespace), await world.client.get(Lease, LEASE)]).toEqual([
@@ -121,10 +122,10 @@ describe("upstream's Pods", () => {
   });
 
   test("count only while their account has upstream's rights, for why and doctor too", async () => {
-    const scene = await Scene.in(world);
-    const job = await submit(scene.namespace);
+    const driver = await WhyDriver.in(world);
+    const job = await submit(driver.namespace);
     const forged = await startUpstreamPod([], UPSTREAM, 'default');
-    const { report: why } = await scene.why(job);
+    const { report: why } = await driver.why(job);
     expect(why.causes[0].reason).toBe('NoOperator');
     expect(JSON.stringify(why)).not.toContain(forged.metadata.name);
     expect((await ask()).stdout).toMatch(
@@ -324,10 +325,10 @@ describe('headway doctor', () => {
   });
 
   test('says which rights are missing, and what it could not see', async () => {
-    const scene = await Scene.in(world);
-    const { namespace } = scene;
+    const driver = await WhyDriver.in(world);
+    const { namespace } = driver;
     const reads = { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] };
-    const kubeconfig = await scene.user('reader', [reads]);
+    const kubeconfig = await driver.user('reader', [reads]);
     const serviceAccount = { namespace, name: 'reader' };
 
     const toRun = await ask({ namespace, serviceAccount });

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Lease, Namespace, Pod } from '@headway-k8s/core';
 import { installationOf } from '@headway-k8s/core/internal';
 import { eventually, shippedOperator } from '../harness/index.js';
+import { kubeconfigText } from '../harness/kubeconfig.js';
 
 /** For a cluster whose Pods are processes. */
 export function operatorInPod(cluster) {
@@ -47,11 +48,7 @@ export function operatorInPod(cluster) {
 
   test.concurrent('prefers a ~/.kube/config to its ServiceAccount, as kubectl does', async () => {
     const { client } = cluster();
-    const config = JSON.stringify({
-      'current-context': 'a',
-      contexts: [{ name: 'a', context: { cluster: 'a' } }],
-      clusters: [{ name: 'a', cluster: { server: 'https://127.0.0.1:1' } }],
-    });
+    const config = kubeconfigText({ server: 'https://127.0.0.1:1' });
     const write = 'mkdir -p ~/.kube && printf %s "$0" > ~/.kube/config && exec "$@"';
     const pod = await start('notebook', [], {
       command: ['sh', '-c', write, config, process.execPath, script, ...flags],

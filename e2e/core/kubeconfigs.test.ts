@@ -1,12 +1,11 @@
 // Each kubeconfig goes to kubectl and to Headway, and a mock server must hear the same from both.
-import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { promisify } from 'node:util';
 import { afterAll, afterEach, expect, test } from '@jest/globals';
 import { connect } from '@headway-k8s/core/runtime';
 import { parse } from 'yaml';
 import { shippedOperator, useWorld } from '../harness/index.js';
+import { run } from '../harness/run.js';
 import { REMOTE, startMocks } from './kubeconfigs.fixture.js';
 import { kubeconfigWith, runToEnd } from './programs.js';
 
@@ -64,7 +63,7 @@ function homeWith({ cluster = {}, user = { token: 'secret' }, env = () => ({}) }
 const CLIENTS = {
   async kubectl(env) {
     const args = ['get', '--raw', '/api'];
-    return JSON.parse((await promisify(execFile)(world.cluster.kubectl, args, { env })).stdout);
+    return JSON.parse(await run(world.cluster.kubectl, args, { env }));
   },
   async headway(env) {
     process.env = env;

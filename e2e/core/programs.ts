@@ -1,10 +1,11 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { parse } from 'yaml';
 import type { World } from '../harness/index.js';
+import { tryRun } from '../harness/run.js';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
 
@@ -37,14 +38,7 @@ export function bundleListing(world: World, index: number) {
 const isolated = (env) => ({ PATH: process.env.PATH, HOME: '/nonexistent', ...env });
 
 export function runToEnd(script: string, args: string[], env = {}) {
-  return new Promise((resolve) => {
-    execFile(
-      process.execPath,
-      [script, ...args],
-      { env: isolated(env), timeout: 60_000 },
-      (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
-    );
-  });
+  return tryRun(process.execPath, [script, ...args], { env: isolated(env), timeout: 60_000 });
 }
 
 export async function whileRunning(script: string, env, scenario) {

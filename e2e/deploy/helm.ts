@@ -1,22 +1,15 @@
-import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
+import { run as runProgram } from '../harness/run.js';
 import { ROOT } from './image.js';
 
 export const NAMESPACE = 'operators';
 export const releaseOf = (name: string) => `headway-${name}-operator`;
 export const chartPath = (name: string) => join(ROOT, `packages/${name}-operator/chart`);
 
-/** Gives the program's output, or throws its complaint. */
+/** `env` is added to this process's own. */
 export function run(program: string, args: string[], { input = '', env = {} } = {}) {
-  const options = { env: { ...process.env, ...env }, maxBuffer: 64 * 1024 * 1024 };
-  return new Promise<string>((resolve, reject) => {
-    execFile(program, args, options, (error, stdout, stderr) =>
-      error ? reject(new Error(stderr || error.message)) : resolve(stdout),
-    )
-      .stdin!.on('error', () => undefined)
-      .end(input);
-  });
+  return runProgram(program, args, { input, env: { ...process.env, ...env } });
 }
 
 export function template(helm: string, name: string, values = {}) {

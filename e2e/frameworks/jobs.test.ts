@@ -1,12 +1,11 @@
-import { execFile } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
 import { JAXJob, PyTorchJob, XGBoostJob } from '@headway-k8s/api';
 import { Pod, Service } from '@headway-k8s/core';
 import { eventually, useWorld } from '../harness/index.js';
+import { run } from '../harness/run.js';
 import { machinePidOf, POD_MARK } from './pod-process.fixture.js';
 import { PATIENCE_MS, programUrl, stage } from './python-job.fixture.js';
 
@@ -113,7 +112,7 @@ test('a JAXJob fits one model from the gradients of two processes', async () => 
 test("Kubeflow's Python SDK creates a job, waits for it, reads its logs and deletes it", async () => {
   const namespace = await world.namespace();
   const program = fileURLToPath(programUrl('sdk_user.py'));
-  const { stdout } = await promisify(execFile)('python', [
+  const stdout = await run('python', [
     program,
     world.cluster.kubeconfig,
     namespace,

@@ -14,6 +14,14 @@ export const localTest = isLocal ? test : test.skip;
 /** The same for `test.concurrent`. */
 export const localConcurrentTest = isLocal ? test.concurrent : test.concurrent.skip;
 
+/** No test needs these two, which cost CPU on every request and in every idle minute. */
+const LEAN = ['--enable-priority-and-fairness=false', '--etcd-count-metric-poll-period=0'];
+
+function withLeanApiServer({ flags, ...options }: WorldOptions) {
+  const own = flags?.['kube-apiserver'] ?? [];
+  return { ...options, flags: { ...flags, 'kube-apiserver': [...LEAN, ...own] } };
+}
+
 /**
  * One cluster for the enclosing file or `describe`, which fails on any missed wake-up.
  * Set HEADWAY_TEST_LOGS to a folder to keep the logs of the operators and the control plane.
@@ -21,7 +29,7 @@ export const localConcurrentTest = isLocal ? test.concurrent : test.concurrent.s
 export function useWorld(options: WorldOptions = {}) {
   const world = new World();
   // The first start on a machine downloads the control plane.
-  beforeAll(() => world.start(options), 600_000);
+  beforeAll(() => world.start(isLocal ? withLeanApiServer(options) : options), 600_000);
   afterAll(() => world.stop(), 600_000);
   return world;
 }

@@ -1,9 +1,7 @@
-import { execFile } from 'node:child_process';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { promisify } from 'node:util';
 import { JobSet, ResourceFlavor, TFJob } from '@headway-k8s/api';
 import type { Cluster } from '@headway-k8s/cluster';
 import { defineKind, Lease, Namespace, Pod } from '@headway-k8s/core';
@@ -11,6 +9,7 @@ import { connect } from '@headway-k8s/core/runtime';
 import { eventually } from '@headway-k8s/testing';
 import { chartValues } from './chart-values.js';
 import { sumOfSeries, TEST_FLAGS, type ShippedName } from './operator-under-test.js';
+import { run } from './run.js';
 
 const namespace = 'headway-system';
 const VISIT_LABEL = 'headway.dev/visit';
@@ -136,7 +135,7 @@ export class OperatorFromChart {
     // Helm would otherwise find its count of replicas changed by someone else.
     const flags = ['--install', '--force-conflicts', '--wait', '--timeout=2m', `--values=${file}`];
     const target = [`--kubeconfig=${cluster.kubeconfig}`, `--namespace=${namespace}`];
-    await promisify(execFile)('helm', ['upgrade', release, chart, ...flags, ...target]);
+    await run('helm', ['upgrade', release, chart, ...flags, ...target]);
   }
 
   /** So that they go with the rest, however the run ends. */

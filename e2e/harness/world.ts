@@ -1,8 +1,6 @@
-import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { promisify } from 'node:util';
 import { crds as ourCrds } from '@headway-k8s/api';
 import { startCluster, type ClusterOptions, type LocalCluster } from '@headway-k8s/cluster';
 import { Event, Namespace, publishedWaits, ServiceAccount } from '@headway-k8s/core';
@@ -17,11 +15,14 @@ import {
   type OperatorProgram,
   type ShippedName,
 } from './operator-under-test.js';
+import { run } from './run.js';
 
 export interface WorldOptions extends Partial<ClusterOptions> {
   operators?: (ShippedName | OperatorProgram)[];
   /** More flags, by operator name. */
-  args?: Record<string, string[]>;
+  args?: Record<string, string[]> | ((world: World) => Record<string, string[]>);
+  /** Starts something that runs as long as the world does, and gives the way to stop it. */
+  beside?: (world: World) => () => unknown;
   /** Keeps the operators on this machine even with `--images`, for tests that reach into them. */
   onHost?: boolean;
   /** Whether the Ray dashboard follows simulated submitters, which costs a list of Pods for each call. */
@@ -33,8 +34,9 @@ export class World {
   /** Only a `localTest` may use what a `LocalCluster` adds to a `Cluster`. */
   cluster!: LocalCluster;
   /** Unless a test brings its own, the Ray operator asks this one. */
-  private dashboard?: ScriptedDashboard;
-  private followsSubmitters = true;
+  dashboard!: ScriptedDashboard;
+  readonly isVirtual: boolean = false;
+  private stopBeside?: () => unknown;
   private readonly operators = new Map<string, OperatorUnderTest | OperatorFromChart>();
 
   get client() {
@@ -43,19 +45,22 @@ export class World {
 
   async start({
     operators = [],
-    args = {},
+    args: given = {},
+    beside,
     onHost = false,
     followsSubmitters = true,
     ...cluster
   }: WorldOptions) {
-    this.followsSubmitters = followsSubmitters;
-    this.cluster = (await startCluster({
-      ...chosenCluster,
+    const follow = followsSubmitters ? () => this.client : undefined;
+    this.dashboard = await startScriptedDashboard({ follow });
+    this.operators.clear();
+    this.cluster = (await this.startCluster({
       pods: 'simulated',
       simulatedRunFor: 'forever',
       crds: ourCrds(operators.filter((one) => typeof one === 'string')),
       ...cluster,
     })) as LocalCluster;
+    const args = typeof given === 'function' ? given(this) : given;
     const installed = [];
     for (const one of operators) {
       if (typeof one !== 'string') installed.push(await this.install(one, args[one.operator.name]));
@@ -66,47 +71,52 @@ export class World {
       ...installed.map((operator) => operator.start()),
       isLocal || untilCollectorKnowsCrds(this.client),
     ]);
+    this.stopBeside = beside?.(this);
   }
 
   async install(program: OperatorProgram, args: string[] = [], name = program.operator.name) {
-    args = [...(await this.dashboardFlags(program.operator.name)), ...args];
-    const operator = await OperatorUnderTest.install(this.cluster, program, args);
+    args = [...this.dashboardFlags(program.operator.name), ...args];
+    const operator = await this.installProgram(program, args);
     this.operators.set(name, operator);
     return operator;
   }
 
+  protected startCluster(options: ClusterOptions) {
+    return startCluster({ ...chosenCluster, ...options });
+  }
+
+  protected installProgram(program: OperatorProgram, args: string[]) {
+    return OperatorUnderTest.install(this.cluster, program, args);
+  }
+
   private async installChart(name: ShippedName, args: string[] = []) {
-    args = [...(await this.dashboardFlags(name)), ...args];
+    args = [...this.dashboardFlags(name), ...args];
     const operator = new OperatorFromChart(this.cluster, name, imageTag, args);
     this.operators.set(name, operator);
     return operator;
   }
 
   /** A simulated Pod's address must never be dialled. */
-  private async dashboardFlags(operator: string) {
+  private dashboardFlags(operator: string) {
     if (operator !== 'ray' || this.cluster.pods !== 'simulated') return [];
-    return [`--dashboard-url=${(await this.scriptedDashboard()).url}`];
-  }
-
-  async scriptedDashboard() {
-    const follow = this.followsSubmitters ? () => this.client : undefined;
-    return (this.dashboard ??= await startScriptedDashboard({ follow }));
+    return [`--dashboard-url=${this.dashboard.url}`];
   }
 
   /** Throws if any operator's audit found work that no wake-up had announced. */
   async stop() {
-    if (!this.cluster) return;
+    if (!this.cluster) return this.dashboard?.close();
+    await this.stopBeside?.();
     const charts = [...this.operators.values()].filter((one) => one instanceof OperatorFromChart);
     const ends = await Promise.allSettled(charts.map((operator) => operator.kill()));
     const lines = [...this.operators.values()].flatMap((operator) => operator.log().split('\n'));
     const keepIn = process.env['HEADWAY_TEST_LOGS'];
-    if (keepIn) {
+    if (keepIn && !this.isVirtual) {
       const { stateDirectory } = this.cluster;
       cpSync(join(stateDirectory, 'logs'), join(keepIn, basename(stateDirectory)), {
         recursive: true,
       });
     }
-    await this.cluster.stop().finally(() => this.dashboard?.close());
+    await this.cluster.stop().finally(() => this.dashboard.close());
     for (const end of ends) if (end.status === 'rejected') throw end.reason;
     const missed = lines.filter((line) => line.includes('missed wake-up'));
     if (missed.length > 0) throw new Error(`missed wake-ups:\n${missed.join('\n')}`);
@@ -127,10 +137,10 @@ export class World {
   }
 
   /** What kubectl prints. */
-  async kubectl(...args: string[]) {
+  kubectl(...args: string[]) {
     const { kubectl, kubeconfig, stateDirectory } = this.cluster;
     const flags = ['--kubeconfig', kubeconfig, '--cache-dir', join(stateDirectory, 'cache')];
-    return (await promisify(execFile)(kubectl, [...flags, ...args])).stdout;
+    return run(kubectl, [...flags, ...args]);
   }
 
   /** Throws if it does not exist. */
@@ -143,6 +153,25 @@ export class World {
   /** The wait that an operator has published on an object, if any. */
   async waitOf(kind: Kind, name: ObjectName, operator: string) {
     return publishedWaits(await this.read(kind, name)).find((wait) => wait.operator === operator);
+  }
+
+  /** Waits until an operator publishes this reason, with these words in its message. Gives the wait. */
+  untilWaiting(
+    kind: Kind,
+    name: ObjectName,
+    operator: string,
+    reason: string,
+    words: string | RegExp = '',
+  ) {
+    return eventually(async () => {
+      const wait = await this.waitOf(kind, name, operator);
+      const hasWords =
+        typeof words === 'string' ? wait?.message.includes(words) : words.test(wait?.message);
+      if (wait?.reason === reason && hasWords) return wait;
+      throw new Error(
+        `${kind.kind} ${name.name} should wait as ${reason} (${words}), not ${JSON.stringify(wait)}`,
+      );
+    });
   }
 
   async eventsOf({ metadata: { uid, namespace = 'default' } }: KubeObject) {

@@ -5,12 +5,11 @@ import { expect, test } from '@jest/globals';
 import { JobSet, PyTorchJob, RayCluster, RayJob } from '@headway-k8s/api';
 import { controllerReference, Job, Pod, Service } from '@headway-k8s/core';
 import { eventually } from '../harness/index.js';
-import { startJob, type Stage } from '../ray/job.fixture.js';
+import { startJob } from '../ray/job.fixture.js';
 
 const KINDS = [RayJob, RayCluster, JobSet, PyTorchJob, Job, Pod, Service];
 
-export function confinement(stage: Stage) {
-  const { world } = stage;
+export function confinement(world) {
   const objectsIn = async (namespace) =>
     (await Promise.all(KINDS.map((kind) => world.client.list(kind, { namespace })))).flatMap(
       ({ items }) => items,
@@ -30,7 +29,7 @@ export function confinement(stage: Stage) {
   test.concurrent(
     "jobs that name another team's objects come and go without touching them",
     async () => {
-      const theirs = await startJob(stage, { submissionMode: 'HTTPMode' });
+      const theirs = await startJob(world, { submissionMode: 'HTTPMode' });
       const ray = await theirs.run();
       const before = await contentsOf(theirs.namespace);
       const namespace = await world.namespace();
@@ -59,7 +58,7 @@ export function confinement(stage: Stage) {
         'ray.io/cluster': `../../${theirs.namespace}/rayclusters/${ray.cluster.name}`,
       };
       const ours = await startJob(
-        stage,
+        world,
         { submissionMode: 'HTTPMode', clusterSelector, jobId: ray.id },
         { namespace },
       );
@@ -83,7 +82,7 @@ export function confinement(stage: Stage) {
       let calls = 0;
       const elsewhere = createServer((_request, response) => response.end(String(++calls)));
       await once(elsewhere.listen(0, '127.0.0.1').unref(), 'listening');
-      const job = await startJob(stage, { submissionMode: 'HTTPMode' });
+      const job = await startJob(world, { submissionMode: 'HTTPMode' });
       const ray = await job.run();
 
       const status = { dashboardURL: `127.0.0.1:${elsewhere.address().port}` };

@@ -1,10 +1,9 @@
 // Spoils each field of each kind in turn, and runs every admission rule, index and decision on it.
 // It needs no cluster. HEADWAY_INPUT_SEED picks the fields and the values: see walk.ts.
-import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { beforeAll, expect, test } from '@jest/globals';
 import { bundle } from '../../tools/build/load.mjs';
+import { run } from '../harness/run.js';
 import { SCHEMAS } from './storing.js';
 
 const SEED = process.env['HEADWAY_INPUT_SEED'] ?? '1';
@@ -16,10 +15,10 @@ beforeAll(async () => {
   // A process of its own has a heap that can be capped, and can be ended in the midst of a loop.
   const script = fileURLToPath(await bundle('e2e/input/walk.ts'));
   const flags = ['--max-old-space-size=256', '--min-semi-space-size=32'];
-  const run = promisify(execFile)(process.execPath, [...flags, script, SEED], {
+  const output = await run(process.execPath, [...flags, script, SEED], {
     timeout: TIMEOUT_MS,
   });
-  const lines = (await run).stdout.trim().split('\n');
+  const lines = output.trim().split('\n');
   results = new Map(lines.map((line) => JSON.parse(line)).map((one) => [one.kind, one]));
   if (!Number(SEED)) console.log(lines.join('\n'));
 }, TIMEOUT_MS);

@@ -4,11 +4,10 @@ import { writeFileSync } from 'node:fs';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { beforeAll, describe, expect, test } from '@jest/globals';
 import { ClusterQueue, crds, JobSet, LocalQueue, PyTorchJob, TFJob } from '@headway-k8s/api';
 import { QueueLabel, RayCluster, RayJob, ResourceFlavor, Workload } from '@headway-k8s/api';
 import { defineKind, Event, Job, publishedWaits } from '@headway-k8s/core';
-import { startScriptedDashboard } from '@headway-k8s/testing';
 import { eventually, podScript, shippedOperator, useWorld } from '../harness/index.js';
 import { startJob } from '../ray/job.fixture.js';
 import { confinement } from './confinement.scenarios.js';
@@ -24,22 +23,17 @@ const Webhooks = defineKind({
   plural: 'validatingwebhookconfigurations',
 });
 
-const dashboard = await startScriptedDashboard();
 const world = useWorld({
   crds: crds(),
+  followsSubmitters: false,
   operators: NAMES.map((name) => ({
     ...shippedOperator(name),
     nodeFlags: ['--max-old-space-size=128'],
   })),
   args: {
-    ray: [
-      '--enable-webhooks=true',
-      `--dashboard-url=${dashboard.url}`,
-      '--dashboard-poll-interval=300ms',
-    ],
+    ray: ['--enable-webhooks=true', '--dashboard-poll-interval=300ms'],
   },
 });
-afterAll(() => dashboard.close());
 
 const template = ({ script = {}, ...more } = {}) => ({
   metadata: { annotations: podScript(script) },
@@ -176,7 +170,7 @@ describe('with webhooks', () => {
 });
 
 describe('without validating webhooks', () => {
-  confinement({ world, dashboard });
+  confinement(world);
 
   beforeAll(async () => {
     for (const name of NAMES)
@@ -220,7 +214,7 @@ describe('without validating webhooks', () => {
   });
 
   test.concurrent('an oversized reply from a dashboard is a wait, which ends with it', async () => {
-    const job = await startJob({ world, dashboard }, { submissionMode: 'HTTPMode' });
+    const job = await startJob(world, { submissionMode: 'HTTPMode' });
     const head = await job.run();
     const body = 'a'.repeat(5 * 2 ** 20);
     head.intercept(async () => ({ status: 200, body }));

@@ -1,13 +1,13 @@
 // Misspelt fields in what the CRDs store unchecked, as kubectl meets them.
-import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { JobSet, PyTorchJob, RayCluster, RayCronJob, RayJob, Workload } from '@headway-k8s/api';
 import { apiVersionOf } from '@headway-k8s/core';
-import { TRAINING_KINDS } from '@headway-k8s/jobs';
+import { kubeflowKinds } from '@headway-k8s/jobs';
 import { parse } from 'yaml';
 import { scratchFile } from '../core/programs.js';
 import { eventually } from '../harness/index.js';
+import { tryRun } from '../harness/run.js';
 
 const TYPO = { resource: { limits: { 'nvidia.com/gpu': 8 } } };
 const pod = (more) => ({
@@ -52,9 +52,7 @@ export function typos(world) {
       file,
       ...flags,
     ];
-    return new Promise((resolve) =>
-      execFile(kubectl, args, (error, _stdout, stderr) => resolve({ isApplied: !error, stderr })),
-    );
+    return tryRun(kubectl, args).then(({ code, stderr }) => ({ isApplied: code === 0, stderr }));
   }
   const refused = (words) => ({ isApplied: false, stderr: expect.stringContaining(words) });
   const SILENT = { isApplied: true, stderr: '' };
@@ -101,7 +99,7 @@ export function typos(world) {
   );
 
   test("each built-in type that a kind holds is in the cluster's schema", async () => {
-    const kinds = [...TEMPLATES.map(({ kind }) => kind), ...TRAINING_KINDS];
+    const kinds = [...TEMPLATES.map(({ kind }) => kind), ...kubeflowKinds.map(({ kind }) => kind)];
     expect(kinds.filter(({ embedded }) => embedded.length === 0)).toEqual([]);
     const types = kinds.flatMap(({ embedded }) => embedded);
     for (const apiVersion of new Set(types.map((type) => type.apiVersion))) {

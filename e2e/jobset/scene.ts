@@ -67,12 +67,12 @@ export async function sceneIn(world, name = 'js', within) {
         return condition;
       }),
 
-    waitsFor: (reason, words) =>
-      eventually(async () => {
-        const waits = publishedWaits(await scene.get());
-        expect(waits).toMatchObject([{ operator: 'jobset', reason }]);
-        expect(waits[0].message).toMatch(words);
-      }),
+    async waitsFor(reason, words) {
+      await world.untilWaiting(JobSet, self, 'jobset', reason, words);
+      expect(
+        publishedWaits(await scene.get()).filter(({ operator }) => operator !== 'jobset'),
+      ).toEqual([]);
+    },
 
     stopsWaiting: () =>
       eventually(async () => expect(publishedWaits(await scene.get())).toEqual([])),

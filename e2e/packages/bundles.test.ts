@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import { kubeconfigText } from '../harness/kubeconfig.js';
 import { emptyFolder, OPERATORS, root } from './npm.fixture.js';
 
 const bundleOf = (name) =>
@@ -31,15 +32,7 @@ test("a bundle loads its SOCKS client when a kubeconfig's proxy needs it", async
   const address = `127.0.0.1:${proxy.address().port}`;
   const kubeconfig = join(emptyFolder(), 'config');
   const cluster = { server: `https://${address}`, 'proxy-url': `socks5://${address}` };
-  writeFileSync(
-    kubeconfig,
-    JSON.stringify({
-      'current-context': 'a',
-      contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
-      clusters: [{ name: 'a', cluster }],
-      users: [{ name: 'a', user: { token: 'a' } }],
-    }),
-  );
+  writeFileSync(kubeconfig, kubeconfigText(cluster, { token: 'a' }));
   const operator = spawn(process.execPath, [bundleOf('training'), `--kubeconfig=${kubeconfig}`]);
   try {
     const greeting = once(proxy, 'connection').then(([socket]) => once(socket, 'data'));

@@ -1,9 +1,9 @@
-import { execFile } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll } from '@jest/globals';
+import { run as runProgram } from '../harness/run.js';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const OPERATORS = ['jobset', 'queue', 'ray', 'training'] as const;
@@ -35,14 +35,9 @@ const usersEnv = {
   npm_config_audit: 'false',
 };
 
-/** Gives standard output, or throws with all that the program said. */
+/** Runs a program as a user would, outside the checkout's environment. */
 export function run(cwd: string, [command, ...args]: string[], env = {}) {
-  const options = { cwd, env: { ...usersEnv, ...env }, timeout: SLOW, maxBuffer: Infinity };
-  return new Promise<string>((resolve, reject) => {
-    execFile(command, args, options, (error, stdout) =>
-      error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve(stdout),
-    );
-  });
+  return runProgram(command, args, { cwd, env: { ...usersEnv, ...env }, timeout: SLOW });
 }
 
 /** The tarballs, by folder name. Setup has made the bundles, which other tests are running. */

@@ -7,9 +7,9 @@ import { cleanUp, headway } from '../cli/headway.fixture.js';
 import { useAudit } from '../harness/audit.js';
 import { eventually, shippedOperator } from '../harness/index.js';
 import { World } from '../harness/world.js';
-import { FRAMEWORKS, teamIn } from '../queue/frameworks.fixture.js';
-import { job, jobSet, replicatedJob } from '../queue/jobs.fixture.js';
-import { NODES } from '../queue/team.fixture.js';
+import { FRAMEWORKS } from '../harness/frameworks.js';
+import { job, jobSet, replicatedJob } from '../harness/manifests.js';
+import { NODES, Team } from '../harness/team.js';
 import { manifest } from '../training/scene.js';
 import { Peer, peerCrds } from './index.js';
 
@@ -90,7 +90,7 @@ const kinds = FRAMEWORKS.filter(({ kind }) => !UNKNOWN_UPSTREAM.includes(kind));
 let team, started;
 
 test('observers are silent while jobs of every kind run, and others wait in line', async () => {
-  team = await teamIn(world, { reserved: 30 });
+  team = await Team.create(world, { reserved: 30 });
   const [cpus] = team.resourceGroups({ reserved: 30 });
   // A RayJob's submitter asks for it.
   cpus.coveredResources.push('memory');

@@ -64,7 +64,7 @@ test("KubeRay submits to the world's dashboard", async () => {
     expect(status?.jobDeploymentStatus).toBe('Complete');
     return status;
   });
-  const { jobs } = (await world.scriptedDashboard()).head(metadata.namespace, rayClusterName);
+  const { jobs } = world.dashboard.head(metadata.namespace, rayClusterName);
   expect(jobs.get(jobId).submitted).toMatchObject({ entrypoint: 'true' });
   await peer.uninstall();
 });

@@ -191,7 +191,7 @@ export class Peer {
   /** Where Pods are processes, the cluster has its own network and DNS, and no route out. */
   private async dashboardProxy() {
     if (this.name !== 'ray' || this.world.cluster.pods !== 'simulated') return undefined;
-    const { url } = await this.world.scriptedDashboard();
+    const { url } = this.world.dashboard;
     return startDashboardProxy(this.options.trustsHeads ? undefined : this.world.client, url);
   }
 }

@@ -1,10 +1,12 @@
 // What is particular to one kind of job.
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { RayCluster, RayJob } from '@headway-k8s/api';
 import { defineKind, Job, Pod, PriorityClass } from '@headway-k8s/core';
+import { test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, scriptPods } from '../harness/index.js';
-import { jobs, pyTorchJobs, rayClusters, rayJobs, ROOM, teamIn } from './frameworks.fixture.js';
-import { podTemplate, QUEUE_LABEL, RELEASED } from './jobs.fixture.js';
+import { jobs, pyTorchJobs, rayClusters, rayJobs, ROOM } from '../harness/frameworks.js';
+import { podTemplate, QUEUE_LABEL, RELEASED } from '../harness/manifests.js';
+import { Team } from '../harness/team.js';
 
 const appsKind = (kind) =>
   defineKind({
@@ -21,7 +23,7 @@ export function frameworkScenarios(world) {
   test.concurrent(
     'a RayJob is charged for its head, its workers and its submitter, which all run on its flavor',
     async () => {
-      const team = await teamIn(world, { spot: 9 });
+      const team = await Team.create(world, { spot: 9 });
       const manifest = rayJobs.make('whole');
       manifest.spec.rayClusterSpec.workerGroupSpecs = [
         {
@@ -51,10 +53,10 @@ export function frameworkScenarios(world) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a RayJob that its operator finds invalid takes no quota, and is queued again once mended',
     async () => {
-      const team = await teamIn(world, { reserved: 0 });
+      const team = await Team.create(world, { reserved: 0 });
       const invalid = await team.submit(rayJobs.make('invalid'));
       await team.workloadOf(invalid);
       await team.edit(invalid, { spec: { runtimeEnvYAML: '[not, a, map]' } });
@@ -75,7 +77,7 @@ export function frameworkScenarios(world) {
   test.concurrent(
     'a RayJob on an existing cluster is never suspended: its label is refused, and it gets no default',
     async () => {
-      const team = await teamIn(world, { reserved: 0 });
+      const team = await Team.create(world, { reserved: 0 });
       await team.addLocalQueue('default');
       const spec = { entrypoint: 'true', clusterSelector: { 'ray.io/cluster': 'shared' } };
       await expect(team.submit({ ...rayJobs.make('labelled'), spec })).rejects.toThrow(
@@ -87,10 +89,10 @@ export function frameworkScenarios(world) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'the Job that clears Redis runs though its RayJob has lost its admission',
     async () => {
-      const team = await teamIn(world, { reserved: ROOM });
+      const team = await Team.create(world, { reserved: ROOM });
       const manifest = rayJobs.make('tolerant');
       manifest.spec.rayClusterSpec.gcsFaultToleranceOptions = { redisAddress: 'redis:6379' };
       const created = await team.submit(manifest);
@@ -115,10 +117,10 @@ export function frameworkScenarios(world) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a Kubeflow job takes the priority of its schedulingPolicy, and waits for that class',
     async () => {
-      const team = await teamIn(world, { reserved: 1 });
+      const team = await Team.create(world, { reserved: 1 });
       const runPolicy = { schedulingPolicy: { priorityClass: team.namespace } };
       const created = await team.submit(pyTorchJobs.make('urgent', { job: { runPolicy } }));
       expect(await team.waits(created, 'PriorityClassNotFound')).toContain(team.namespace);
@@ -157,13 +159,13 @@ export function frameworkScenarios(world) {
     ['job-min-parallelism', pyTorchJobs.make('j', annotated('job-min-parallelism', '1'))],
     ['elastic-job', rayJobs.make('j', annotated('elastic-job', 'true'))],
   ])('a queued job is refused for its %s', async (field, manifest) => {
-    await expect((await teamIn(world, undefined)).submit(manifest)).rejects.toThrow(field);
+    await expect((await Team.create(world, undefined)).submit(manifest)).rejects.toThrow(field);
   });
 
   test.concurrent(
     "a queue's label is refused on a Pod, a Deployment and a StatefulSet, but not on a queued job's Pods",
     async () => {
-      const team = await teamIn(world, { reserved: 1 });
+      const team = await Team.create(world, { reserved: 1 });
       const labels = { [QUEUE_LABEL]: 'main' };
       const pod = podTemplate({ spec: { restartPolicy: 'Always' } });
       const serving = {
@@ -194,7 +196,7 @@ export function frameworkScenarios(world) {
   );
 
   test("while the Ray operator is down, an evicted RayJob's cluster that is resumed by hand is suspended again", async () => {
-    const team = await teamIn(world, { reserved: ROOM });
+    const team = await Team.create(world, { reserved: ROOM });
     const created = await team.submit(rayJobs.make('parent'));
     await team.workloadOf(created, { PodsReady: 'True/Started' });
     const [cluster] = await all(RayCluster, team);

@@ -1,36 +1,30 @@
 // What must hold for every adapter, with each kind's own operator running.
 import { fileURLToPath } from 'node:url';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { describe, expect } from '@jest/globals';
 import { Workload } from '@headway-k8s/api';
 import { controllerReference, Pod } from '@headway-k8s/core';
-import { startScriptedDashboard } from '@headway-k8s/testing';
+import { onBothClocks, test, virtualTest } from '../harness/both-clocks.js';
 import { restrictedScenarios } from '../deploy/restricted.scenarios.js';
-import { eventually, useWorld } from '../harness/index.js';
+import { eventually } from '../harness/index.js';
 import { ENFORCING_OWNER_PERMISSIONS } from '../harness/owner-permissions.js';
 import { extendedFrameworkCrds, queueCrds, sweepCrd } from './crds.fixture.js';
 import { frameworkScenarios } from './frameworks.scenarios.js';
-import { FRAMEWORKS, jobs, ROOM, runSweeps, teamIn } from './frameworks.fixture.js';
+import { FRAMEWORKS, jobs, ROOM } from '../harness/frameworks.js';
 import { integerScenarios } from './integers.scenarios.js';
 import { forbid } from './jobs-policy.fixture.js';
-import { KINDS, PENDING, RELEASED, SLOW_TO_STOP } from './jobs.fixture.js';
+import { KINDS, PENDING, RELEASED, SLOW_TO_STOP } from '../harness/manifests.js';
 import { reapplyScenarios } from './reapply.scenarios.js';
-import { NODES, SPOT_TOLERATION } from './team.fixture.js';
+import { NODES, SPOT_TOLERATION, Team } from '../harness/team.js';
+import { runSweeps } from './sweeps.fixture.js';
 
-const dashboard = await startScriptedDashboard({ follow: () => world.client });
-let stopSweeps;
-afterAll(() => Promise.all([stopSweeps?.(), dashboard.close()]));
-
-const world = useWorld({
+const WORLD = {
   operators: ['queue', 'jobset', 'training', 'ray'],
-  args: {
-    queue: [`--config=${fileURLToPath(new URL('frameworks.yaml', import.meta.url))}`],
-    ray: [`--dashboard-url=${dashboard.url}`],
-  },
+  args: { queue: [`--config=${fileURLToPath(new URL('frameworks.yaml', import.meta.url))}`] },
   crds: [...queueCrds(), ...(await extendedFrameworkCrds()), sweepCrd()],
   nodes: NODES,
+  beside: runSweeps,
   ...ENFORCING_OWNER_PERMISSIONS,
-});
-beforeAll(() => void (stopSweeps = runSweeps(world)));
+};
 
 const OWN = { key: 'own', operator: 'Exists' };
 const KNOWN_FIELDS = {
@@ -46,178 +40,178 @@ const UNKNOWN_FIELDS = {
   },
 };
 
-describe.each(FRAMEWORKS)(
-  'a $kind',
-  ({ kind, make, isSuspended, suspension, suspendField, end }) => {
-    test.concurrent(
-      'is restored exactly when evicted, unknown fields and all, and can be admitted to another flavor',
-      async () => {
-        const team = await teamIn(world, { spot: ROOM, reserved: 0 });
-        // The API server knows every field of a Job.
-        const manifest = make('moved', kind === 'Job' ? KNOWN_FIELDS : UNKNOWN_FIELDS);
-        const created = await team.submit(manifest);
-        expect(created.spec).toMatchObject(manifest.spec);
-        expect(isSuspended(created)).toBe(true);
-        const [first] = await team.runs(created, 'spot');
-        expect(first.spec.nodeSelector).toEqual({ 'kubernetes.io/os': 'linux', pool: 'spot' });
-        expect(first.spec.tolerations).toEqual(expect.arrayContaining([OWN, SPOT_TOLERATION]));
-        await team.workloadOf(created, { PodsReady: 'True/Started' });
+function adapterScenarios(world, { kind, make, isSuspended, suspension, suspendField, end }) {
+  const realFor = (sample) => (kind === sample ? test : virtualTest);
 
-        await team.setActive(created, false);
-        const { status } = await team.workloadOf(created, {
-          ...RELEASED,
-          Requeued: 'False/Deactivated',
-        });
-        expect(status.admission).toBeUndefined();
-        expect(status.schedulingStats.evictions).toEqual([
-          { reason: 'Deactivated', underlyingCause: '', count: 1 },
-        ]);
-        expect((await team.read(created)).spec).toEqual(created.spec);
-        expect(await team.waits(created, 'Deactivated')).toContain('spec.active');
+  test.concurrent(
+    'is restored exactly when evicted, unknown fields and all, and can be admitted to another flavor',
+    async () => {
+      const team = await Team.create(world, { spot: ROOM, reserved: 0 });
+      // The API server knows every field of a Job.
+      const manifest = make('moved', kind === 'Job' ? KNOWN_FIELDS : UNKNOWN_FIELDS);
+      const created = await team.submit(manifest);
+      expect(created.spec).toMatchObject(manifest.spec);
+      expect(isSuspended(created)).toBe(true);
+      const [first] = await team.runs(created, 'spot');
+      expect(first.spec.nodeSelector).toEqual({ 'kubernetes.io/os': 'linux', pool: 'spot' });
+      expect(first.spec.tolerations).toEqual(expect.arrayContaining([OWN, SPOT_TOLERATION]));
+      await team.workloadOf(created, { PodsReady: 'True/Started' });
 
-        await team.setQuota({ spot: 0, reserved: ROOM });
-        await team.setActive(created, true);
-        const [second] = await team.runs(created, 'reserved');
-        expect(second.spec.tolerations).not.toContainEqual(SPOT_TOLERATION);
-        await team.workloadOf(created, {
-          Evicted: 'False/QuotaReserved',
-          Requeued: 'True/Reactivated',
-        });
-        expect((await team.read(created)).spec).toMatchObject(manifest.spec);
-        expect(await team.workloads()).toHaveLength(1);
-        await eventually(async () => {
-          const reasons = (await world.eventsOf(created)).map(({ reason }) => reason);
-          expect(reasons).toEqual(expect.arrayContaining(['Started', 'Stopped']));
-        });
-      },
-    );
+      await team.setActive(created, false);
+      const { status } = await team.workloadOf(created, {
+        ...RELEASED,
+        Requeued: 'False/Deactivated',
+      });
+      expect(status.admission).toBeUndefined();
+      expect(status.schedulingStats.evictions).toEqual([
+        { reason: 'Deactivated', underlyingCause: '', count: 1 },
+      ]);
+      expect((await team.read(created)).spec).toEqual(created.spec);
+      expect(await team.waits(created, 'Deactivated')).toContain('spec.active');
 
-    test.concurrent.each(['deleted', 'deleted by force'])(
-      'whose Workload is %s stops before another is admitted, and leaves the old Nodes',
-      async (how) => {
-        const team = await teamIn(world, { spot: ROOM, reserved: 0 });
-        const created = await team.submit(make('moved', SLOW_TO_STOP));
-        const [old] = await team.runs(created, 'spot');
-        const { metadata } = await team.workloadOf(created);
-        await team.setQuota({ spot: 0, reserved: ROOM });
-        const pods = await team.record(Pod);
+      await team.setQuota({ spot: 0, reserved: ROOM });
+      await team.setActive(created, true);
+      const [second] = await team.runs(created, 'reserved');
+      expect(second.spec.tolerations).not.toContainEqual(SPOT_TOLERATION);
+      await team.workloadOf(created, {
+        Evicted: 'False/QuotaReserved',
+        Requeued: 'True/Reactivated',
+      });
+      expect((await team.read(created)).spec).toMatchObject(manifest.spec);
+      expect(await team.workloads()).toHaveLength(1);
+      await eventually(async () => {
+        const reasons = (await world.eventsOf(created)).map(({ reason }) => reason);
+        expect(reasons).toEqual(expect.arrayContaining(['Started', 'Stopped']));
+      });
+    },
+  );
 
-        if (how === 'deleted by force') {
-          await world.client.patch(Workload, metadata, { metadata: { finalizers: null } });
-        }
-        await world.client.delete(Workload, metadata);
-        expect(await team.waits(created, 'PodsNotStopped')).toContain(old.metadata.name);
-        expect(isSuspended(await team.read(created))).toBe(true);
-        expect((await team.workloads()).filter((w) => w.metadata.uid !== metadata.uid)).toEqual([]);
+  realFor('JobSet').concurrent.each(['deleted', 'deleted by force'])(
+    'whose Workload is %s stops before another is admitted, and leaves the old Nodes',
+    async (how) => {
+      const team = await Team.create(world, { spot: ROOM, reserved: 0 });
+      const created = await team.submit(make('moved', SLOW_TO_STOP));
+      const [old] = await team.runs(created, 'spot');
+      const { metadata } = await team.workloadOf(created);
+      await team.setQuota({ spot: 0, reserved: ROOM });
+      const pods = await team.record(Pod);
 
-        const seen = new Set(
-          [old, ...pods.changes.map(({ object }) => object)].map((pod) => pod.metadata.uid),
-        );
-        await team.script(created, { stopAfter: '0s' });
-        await team.runs(created, 'reserved');
-        expect((await team.workloadOf(created)).metadata.uid).not.toBe(metadata.uid);
-        const later = (await pods.stop()).filter(({ object }) => !seen.has(object.metadata.uid));
-        expect(new Set(later.map(({ object }) => object.spec.nodeSelector.pool))).toEqual(
-          new Set(['reserved']),
-        );
-      },
-    );
-
-    test.concurrent.each(['deactivated', 'deleted'])(
-      'that is %s before it is ready keeps its quota until its Pods have stopped',
-      async (how) => {
-        const team = await teamIn(world, { reserved: ROOM });
-        const script = { ...SLOW_TO_STOP.script, readyAfter: '10m' };
-        const leaving = await team.submit(make('leaving', { ...SLOW_TO_STOP, script }));
-        const [pod] = await team.runs(leaving);
-        const workload = await team.workloadOf(leaving);
-        const next = await team.submit(jobs.make('next', { cpu: String(ROOM) }));
-
-        if (how === 'deactivated') await team.setActive(leaving, false);
-        else
-          await world.client.delete(KINDS[kind], leaving.metadata, { propagation: 'Background' });
-        const [subject, subjectKind] =
-          how === 'deactivated' ? [leaving, KINDS[kind]] : [workload, Workload];
-        expect(await team.waits(subject, 'PodsNotStopped', subjectKind)).toContain(
-          pod.metadata.name,
-        );
-        await team.workloadOf(next, PENDING);
-
-        await team.script(leaving, { stopAfter: '0s' });
-        await team.runs(next);
-        if (how === 'deactivated') return;
-        await eventually(async () =>
-          expect(await world.client.get(Workload, workload.metadata)).toBeUndefined(),
-        );
-      },
-    );
-
-    test.concurrent(
-      "stays suspended until it is admitted, and says in the server's words if it then cannot start",
-      async () => {
-        const team = await teamIn(world, { reserved: 0 });
-        const created = await team.submit(make('frozen'));
-        await team.workloadOf(created, PENDING);
-        await team.edit(created, suspension(false));
-        await eventually(async () => expect(isSuspended(await team.read(created))).toBe(true));
-
-        const probe = () =>
-          world.client.patch(KINDS[kind], created.metadata, suspension(false), { dryRun: true });
-        const lift = await forbid(
-          team,
-          KINDS[kind],
-          `${suspendField} == true`,
-          'a change freeze is on',
-          probe,
-        );
-        await team.setQuota({ reserved: ROOM });
-        expect(await team.waits(created, 'FailedToStart')).toContain('a change freeze is on');
-        expect(
-          await team.waits(await team.workloadOf(created), 'JobWriteRefused', Workload),
-        ).toContain('a change freeze is on');
-        await lift();
-        await team.workloadOf(created, { PodsReady: 'True/Started' });
-
-        await team.edit(created, suspension(true));
-        await eventually(async () => expect(isSuspended(await team.read(created))).toBe(false));
-        await team.runs(created);
-      },
-    );
-
-    test.concurrent(
-      'that belongs to a waiting job is suspended, and gets no Workload',
-      async () => {
-        const team = await teamIn(world, { reserved: 0 });
-        const parent = await team.submit(jobs.make('parent'));
-        const child = await team.submit(
-          make('child', { metadata: { ownerReferences: [controllerReference(parent)] } }),
-        );
-        await eventually(async () => expect(isSuspended(await team.read(child))).toBe(true));
-        await team.setQuota({ reserved: 1 });
-        await team.runs(parent);
-        await team.edit(child, suspension(false));
-        await team.runs(child);
-        expect(await team.workloads()).toHaveLength(1);
-      },
-    );
-
-    if (!end) return;
-    test.concurrent('finishes its Workload as it ends, which frees its quota', async () => {
-      const team = await teamIn(world, { reserved: kind === 'RayJob' ? ROOM : 1 });
-      for (const [exitCode, Finished] of [
-        [1, 'True/Failed'],
-        [0, 'True/Succeeded'],
-      ]) {
-        const created = await team.submit(make(`exit-${exitCode}`));
-        await team.runs(created);
-        await end(team, created, exitCode);
-        await team.workloadOf(created, { Finished });
+      if (how === 'deleted by force') {
+        await world.client.patch(Workload, metadata, { metadata: { finalizers: null } });
       }
-    });
-  },
-);
+      await world.client.delete(Workload, metadata);
+      expect(await team.waits(created, 'PodsNotStopped')).toContain(old.metadata.name);
+      expect(isSuspended(await team.read(created))).toBe(true);
+      expect((await team.workloads()).filter((w) => w.metadata.uid !== metadata.uid)).toEqual([]);
 
-frameworkScenarios(world);
-integerScenarios(world);
-reapplyScenarios(world);
-restrictedScenarios(world);
+      const seen = new Set(
+        [old, ...pods.changes.map(({ object }) => object)].map((pod) => pod.metadata.uid),
+      );
+      await team.script(created, { stopAfter: '0s' });
+      await team.runs(created, 'reserved');
+      expect((await team.workloadOf(created)).metadata.uid).not.toBe(metadata.uid);
+      const later = (await pods.stop()).filter(({ object }) => !seen.has(object.metadata.uid));
+      expect(new Set(later.map(({ object }) => object.spec.nodeSelector.pool))).toEqual(
+        new Set(['reserved']),
+      );
+    },
+  );
+
+  realFor('RayJob').concurrent.each(['deactivated', 'deleted'])(
+    'that is %s before it is ready keeps its quota until its Pods have stopped',
+    async (how) => {
+      const team = await Team.create(world, { reserved: ROOM });
+      const script = { ...SLOW_TO_STOP.script, readyAfter: '10m' };
+      const leaving = await team.submit(make('leaving', { ...SLOW_TO_STOP, script }));
+      const [pod] = await team.runs(leaving);
+      const workload = await team.workloadOf(leaving);
+      const next = await team.submit(jobs.make('next', { cpu: String(ROOM) }));
+
+      if (how === 'deactivated') await team.setActive(leaving, false);
+      else await world.client.delete(KINDS[kind], leaving.metadata, { propagation: 'Background' });
+      const [subject, subjectKind] =
+        how === 'deactivated' ? [leaving, KINDS[kind]] : [workload, Workload];
+      expect(await team.waits(subject, 'PodsNotStopped', subjectKind)).toContain(pod.metadata.name);
+      await team.workloadOf(next, PENDING);
+
+      await team.script(leaving, { stopAfter: '0s' });
+      await team.runs(next);
+      if (how === 'deactivated') return;
+      await eventually(async () =>
+        expect(await world.client.get(Workload, workload.metadata)).toBeUndefined(),
+      );
+    },
+  );
+
+  realFor('TFJob').concurrent(
+    "stays suspended until it is admitted, and says in the server's words if it then cannot start",
+    async () => {
+      const team = await Team.create(world, { reserved: 0 });
+      const created = await team.submit(make('frozen'));
+      await team.workloadOf(created, PENDING);
+      await team.edit(created, suspension(false));
+      await eventually(async () => expect(isSuspended(await team.read(created))).toBe(true));
+
+      const probe = () =>
+        world.client.patch(KINDS[kind], created.metadata, suspension(false), { dryRun: true });
+      const lift = await forbid(
+        team,
+        KINDS[kind],
+        `${suspendField} == true`,
+        'a change freeze is on',
+        probe,
+      );
+      await team.setQuota({ reserved: ROOM });
+      expect(await team.waits(created, 'FailedToStart')).toContain('a change freeze is on');
+      expect(
+        await team.waits(await team.workloadOf(created), 'JobWriteRefused', Workload),
+      ).toContain('a change freeze is on');
+      await lift();
+      await team.workloadOf(created, { PodsReady: 'True/Started' });
+
+      await team.edit(created, suspension(true));
+      await eventually(async () => expect(isSuspended(await team.read(created))).toBe(false));
+      await team.runs(created);
+    },
+  );
+
+  realFor('RayCluster').concurrent(
+    'that belongs to a waiting job is suspended, and gets no Workload',
+    async () => {
+      const team = await Team.create(world, { reserved: 0 });
+      const parent = await team.submit(jobs.make('parent'));
+      const child = await team.submit(
+        make('child', { metadata: { ownerReferences: [controllerReference(parent)] } }),
+      );
+      await eventually(async () => expect(isSuspended(await team.read(child))).toBe(true));
+      await team.setQuota({ reserved: 1 });
+      await team.runs(parent);
+      await team.edit(child, suspension(false));
+      await team.runs(child);
+      expect(await team.workloads()).toHaveLength(1);
+    },
+  );
+
+  if (!end) return;
+  realFor('Job').concurrent('finishes its Workload as it ends, which frees its quota', async () => {
+    const team = await Team.create(world, { reserved: kind === 'RayJob' ? ROOM : 1 });
+    for (const [exitCode, Finished] of [
+      [1, 'True/Failed'],
+      [0, 'True/Succeeded'],
+    ]) {
+      const created = await team.submit(make(`exit-${exitCode}`));
+      await team.runs(created);
+      await end(team, created, exitCode);
+      await team.workloadOf(created, { Finished });
+    }
+  });
+}
+
+onBothClocks(WORLD, (world) => {
+  describe.each(FRAMEWORKS)('a $kind', (framework) => adapterScenarios(world, framework));
+  frameworkScenarios(world);
+  if (world.isVirtual) return;
+  integerScenarios(world);
+  reapplyScenarios(world);
+  restrictedScenarios(world);
+});

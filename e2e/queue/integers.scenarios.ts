@@ -2,8 +2,9 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { scratchFile } from '../core/programs.js';
-import { FRAMEWORKS, ROOM, teamIn } from './frameworks.fixture.js';
-import { KINDS } from './jobs.fixture.js';
+import { FRAMEWORKS, ROOM } from '../harness/frameworks.js';
+import { KINDS } from '../harness/manifests.js';
+import { Team } from '../harness/team.js';
 
 const GRACE = '9007199254740993';
 const TOLERATED = '9223372036854775806';
@@ -13,7 +14,7 @@ export function integerScenarios(world) {
   test.concurrent.each(FRAMEWORKS.filter(({ kind }) => kinds.includes(kind)))(
     "the long integers of a queued $kind reach its Pod and its Workload's versions unchanged",
     async ({ kind, make }) => {
-      const team = await teamIn(world, { spot: ROOM, reserved: 0 });
+      const team = await Team.create(world, { spot: ROOM, reserved: 0 });
       const toleration = { key: 'own', operator: 'Exists', effect: 'NoExecute' };
       const tolerations = [{ ...toleration, tolerationSeconds: 'TOLERATED' }];
       const manifest = make('long', {

@@ -1,9 +1,10 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { AdmissionCheck, LocalQueue, Workload } from '@headway-k8s/api';
 import { timestamp } from '@headway-k8s/core';
+import { matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { eventually } from '../harness/index.js';
-import { job, SLOW_TO_STOP } from './jobs.fixture.js';
-import { conditionsOf, Team } from './team.fixture.js';
+import { job, SLOW_TO_STOP } from '../harness/manifests.js';
+import { conditionsOf, Team } from '../harness/team.js';
 
 const RESERVED = { QuotaReserved: 'True/QuotaReserved' };
 
@@ -97,35 +98,38 @@ export function admissionCheckScenarios(world) {
     },
   );
 
-  test.concurrent('Retry gives the quota back, for no less than requeueAfterSeconds', async () => {
-    const { team, answer, checkOf } = await checkedTeam();
-    const created = await team.submit(job('retried'));
-    await team.workloadOf(created, RESERVED);
-    const versions = await team.record(Workload);
-    const check = await answer(created, 'Retry', { requeueAfterSeconds: 8, message: 'no funds' });
-    await checkOf(created, { state: 'Pending', retryCount: 1 });
-    const { status } = await team.workloadOf(created, {
-      ...RESERVED,
-      Requeued: 'True/BackoffFinished',
-    });
-    const reservedAt = status.conditions.find(
-      ({ type }) => type === 'QuotaReserved',
-    ).lastTransitionTime;
-    expect(Date.parse(reservedAt) - Date.parse(check.lastTransitionTime)).toBeGreaterThanOrEqual(
-      8000,
-    );
-    expect(
-      (await versions.stop()).flatMap(({ object }) => object.status.conditions),
-    ).toContainEqual(
-      expect.objectContaining({
-        type: 'Evicted',
-        reason: 'AdmissionCheck',
-        message: expect.stringContaining('no funds'),
-      }),
-    );
-  });
+  virtualTest.concurrent(
+    'Retry gives the quota back, for no less than requeueAfterSeconds',
+    async () => {
+      const { team, answer, checkOf } = await checkedTeam();
+      const created = await team.submit(job('retried'));
+      await team.workloadOf(created, RESERVED);
+      const versions = await team.record(Workload);
+      const check = await answer(created, 'Retry', { requeueAfterSeconds: 8, message: 'no funds' });
+      await checkOf(created, { state: 'Pending', retryCount: 1 });
+      const { status } = await team.workloadOf(created, {
+        ...RESERVED,
+        Requeued: 'True/BackoffFinished',
+      });
+      const reservedAt = status.conditions.find(
+        ({ type }) => type === 'QuotaReserved',
+      ).lastTransitionTime;
+      expect(Date.parse(reservedAt) - Date.parse(check.lastTransitionTime)).toBeGreaterThanOrEqual(
+        8000,
+      );
+      expect(
+        (await versions.stop()).flatMap(({ object }) => object.status.conditions),
+      ).toContainEqual(
+        expect.objectContaining({
+          type: 'Evicted',
+          reason: 'AdmissionCheck',
+          message: expect.stringContaining('no funds'),
+        }),
+      );
+    },
+  );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a Retry that comes while the Workload is already evicted is reset too',
     async () => {
       const { team, answer, checkOf } = await checkedTeam();
@@ -143,7 +147,7 @@ export function admissionCheckScenarios(world) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'Rejected deactivates, the job says why, and reactivating it asks again',
     async () => {
       const { team, answer, checkOf } = await checkedTeam();
@@ -165,7 +169,7 @@ export function admissionCheckScenarios(world) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'additions that contradict the job end its start, and the job says so',
     async () => {
       const { team, answer } = await checkedTeam();
@@ -184,7 +188,7 @@ export function admissionCheckScenarios(world) {
     },
   );
 
-  test.concurrent('a check that its queue drops is no longer waited for', async () => {
+  virtualTest.concurrent('a check that its queue drops is no longer waited for', async () => {
     const { team, answer } = await checkedTeam();
     const created = await team.submit(job('freed'));
     await team.workloadOf(created, RESERVED);
@@ -194,7 +198,7 @@ export function admissionCheckScenarios(world) {
     expect((await team.workloadOf(created)).status.admissionChecks).toBeUndefined();
   });
 
-  test.concurrent.each(['ClusterQueue', 'LocalQueue'])(
+  matrixTest.concurrent.each(['ClusterQueue', 'LocalQueue'])(
     'Hold on a %s drops a reservation and lets an admitted job run, and HoldAndDrain stops that too',
     async (kind) => {
       const { team, answer } = await checkedTeam({ reserved: 2 });

@@ -1,11 +1,12 @@
 // What a job can ask of its queue by a label or an annotation, and what it gives back as it goes.
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { Workload, WorkloadPriorityClass } from '@headway-k8s/api';
 import { Job } from '@headway-k8s/core';
+import { test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, scriptPods } from '../harness/index.js';
 import { forbid } from './jobs-policy.fixture.js';
-import { job, jobSet, PENDING, podTemplate, RELEASED } from './jobs.fixture.js';
-import { conditionsOf, Team } from './team.fixture.js';
+import { job, jobSet, PENDING, podTemplate, RELEASED } from '../harness/manifests.js';
+import { conditionsOf, Team } from '../harness/team.js';
 
 const key = (name) => `kueue.x-k8s.io/${name}`;
 const withSpec = (manifest, spec) => ({ ...manifest, spec: { ...manifest.spec, ...spec } });
@@ -47,7 +48,7 @@ export function jobRequestScenarios(world) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a job that outruns its maximum execution time is stopped, says so, and has it all again if reactivated',
     async () => {
       const team = await Team.create(world, { reserved: 1 });
@@ -172,7 +173,7 @@ export function jobRequestScenarios(world) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a JobSet that restarts with more Pods than it was granted is queued again',
     async () => {
       const team = await Team.create(world, { reserved: 2 });
@@ -226,7 +227,7 @@ export function jobRequestScenarios(world) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a job that asks for more than its prebuilt Workload never runs, and says so',
     async () => {
       const team = await Team.create(world, { reserved: 2 });
@@ -266,7 +267,7 @@ export function jobRequestScenarios(world) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a job that is made again under the same name gets its own Workload, and the old one lets go',
     async () => {
       const team = await Team.create(world, { reserved: 1 });

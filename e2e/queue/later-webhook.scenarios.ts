@@ -5,7 +5,7 @@ import { expect } from '@jest/globals';
 import { Job } from '@headway-k8s/core';
 import { CONFIGURATIONS, createAuthority, issueCertificate } from '@headway-k8s/core/internal';
 import { eventually, localConcurrentTest, type World } from '../harness/index.js';
-import { job, QUEUE_LABEL } from './jobs.fixture.js';
+import { job, QUEUE_LABEL } from '../harness/manifests.js';
 
 const [MutatingWebhooks] = CONFIGURATIONS;
 const base64 = (text) => Buffer.from(text).toString('base64');

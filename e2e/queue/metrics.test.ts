@@ -3,8 +3,8 @@ import { expect, test } from '@jest/globals';
 import { Cohort } from '@headway-k8s/api';
 import { eventually, useWorld } from '../harness/index.js';
 import { queueCrds } from './crds.fixture.js';
-import { job } from './jobs.fixture.js';
-import { NODES, Team } from './team.fixture.js';
+import { job } from '../harness/manifests.js';
+import { NODES, Team } from '../harness/team.js';
 
 const world = useWorld({
   operators: ['queue'],

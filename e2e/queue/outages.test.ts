@@ -3,8 +3,8 @@ import { ClusterQueue, JobSet, Workload } from '@headway-k8s/api';
 import { CustomResourceDefinition, defineKind, Job, Pod } from '@headway-k8s/core';
 import { consistently, eventually, localTest, useWorld } from '../harness/index.js';
 import { jobSetCrd, queueCrds } from './crds.fixture.js';
-import { job, jobSet } from './jobs.fixture.js';
-import { conditionsOf, NODES, Team } from './team.fixture.js';
+import { job, jobSet } from '../harness/manifests.js';
+import { conditionsOf, NODES, Team } from '../harness/team.js';
 
 // With the audit off, only a watch can wake a job.
 const world = useWorld({

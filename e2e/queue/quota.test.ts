@@ -11,8 +11,8 @@ import {
 import { Job, LimitRange, Namespace, Pod, PriorityClass } from '@headway-k8s/core';
 import { consistently, eventually, imposeQuota, useWorld } from '../harness/index.js';
 import { queueCrds } from './crds.fixture.js';
-import { job, podTemplate, QUEUE_LABEL } from './jobs.fixture.js';
-import { conditionsOf, NODES, Team } from './team.fixture.js';
+import { job, podTemplate, QUEUE_LABEL } from '../harness/manifests.js';
+import { conditionsOf, NODES, Team } from '../harness/team.js';
 
 const world = useWorld({ operators: ['queue'], crds: queueCrds(), nodes: NODES });
 

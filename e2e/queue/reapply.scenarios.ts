@@ -1,9 +1,10 @@
-import { execFile } from 'node:child_process';
 import { describe, expect, test } from '@jest/globals';
 import { apiVersionOf } from '@headway-k8s/core';
 import { consistently } from '../harness/index.js';
-import { FRAMEWORKS, ROOM, teamIn } from './frameworks.fixture.js';
-import { KINDS } from './jobs.fixture.js';
+import { FRAMEWORKS, ROOM } from '../harness/frameworks.js';
+import { KINDS } from '../harness/manifests.js';
+import { run } from '../harness/run.js';
+import { Team } from '../harness/team.js';
 
 const WAYS = [
   ['apply', '--validate=false'],
@@ -13,19 +14,18 @@ const WAYS = [
 const COVERED = ['Job', 'JobSet', 'PyTorchJob', 'RayCluster', 'RayJob'];
 
 export function reapplyScenarios(world) {
-  const kubectl = (args, manifest) =>
-    new Promise((resolve, reject) => {
-      const { kubectl = 'kubectl', kubeconfig } = world.cluster;
-      execFile(kubectl, [`--kubeconfig=${kubeconfig}`, ...args, '-f', '-'], (error) =>
-        error ? reject(error) : resolve(undefined),
-      ).stdin.end(JSON.stringify(manifest));
+  const kubectl = (args, manifest) => {
+    const { kubectl = 'kubectl', kubeconfig } = world.cluster;
+    return run(kubectl, [`--kubeconfig=${kubeconfig}`, ...args, '-f', '-'], {
+      input: JSON.stringify(manifest),
     });
+  };
 
   describe.each(FRAMEWORKS.filter(({ kind }) => COVERED.includes(kind)))(
     'a running $kind',
     ({ kind, make, suspension, isSuspended }) => {
       test.concurrent('is not restarted when its manifest is applied again', async () => {
-        const team = await teamIn(world, { spot: ROOM });
+        const team = await Team.create(world, { spot: ROOM });
         const written = make('applied', {
           spec: { tolerations: [{ key: 'own', operator: 'Exists' }] },
         });

@@ -12,7 +12,7 @@ import { queueOperator } from '@headway-k8s/queue-operator';
 import { answerWith, FaultyTransport } from '@headway-k8s/testing';
 import { consistently, eventually, useWorld } from '../harness/index.js';
 import { queueCrds } from './crds.fixture.js';
-import { conditionsOf, Team } from './team.fixture.js';
+import { conditionsOf, Team } from '../harness/team.js';
 
 const world = useWorld({ crds: queueCrds(), nodes: 0 });
 const folder = mkdtempSync(join(tmpdir(), 'headway-scheduler-'));

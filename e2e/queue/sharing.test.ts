@@ -9,8 +9,8 @@ import {
 } from '@headway-k8s/api';
 import { consistently, eventually, useWorld } from '../harness/index.js';
 import { queueCrds } from './crds.fixture.js';
-import { job } from './jobs.fixture.js';
-import { conditionsOf, NODES, Team } from './team.fixture.js';
+import { job } from '../harness/manifests.js';
+import { conditionsOf, NODES, Team } from '../harness/team.js';
 
 const world = useWorld({ operators: ['queue'], crds: queueCrds(), nodes: NODES });
 

@@ -1,6 +1,7 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { RayCluster } from '@headway-k8s/api';
 import { Job, Namespace, Pod, Secret, Service } from '@headway-k8s/core';
+import { matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, type World } from '../harness/index.js';
 import { envOf, group, kindOf, startCluster, template } from './cluster.fixture.js';
 
@@ -209,7 +210,7 @@ export function features(world: World) {
     return { cluster, head };
   };
 
-  test.concurrent.each([
+  matrixTest.concurrent.each([
     ['succeeds', 0, 'Background', 'CreatedRedisCleanupJob'],
     ['fails', 1, 'Background', 'RedisCleanupFailed'],
     ['succeeds after a foreground deletion', 0, 'Foreground', 'CreatedRedisCleanupJob'],
@@ -241,7 +242,7 @@ export function features(world: World) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'is deleted at the deadline though its head is stuck and its spec invalid',
     async () => {
       const { cluster, head } = await withRedis({

@@ -337,7 +337,7 @@ test("under Volcano a RayJob's PodGroup holds only what the job does", async () 
     shutdownAfterJobFinishes: true,
     ttlSecondsAfterFinished: 3600,
   };
-  const job = await startJob({ world }, spec, { namespace });
+  const job = await startJob(world, spec, { namespace });
   const name = { namespace, name: 'ray-train-pg' };
   const holds = (members, cpu) =>
     eventually(async () => {

@@ -1,6 +1,7 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { isDeleting, Pod, Service, ServiceAccount } from '@headway-k8s/core';
 import { connect } from '@headway-k8s/core/runtime';
+import { matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, imposeQuota, type World } from '../harness/index.js';
 import { envOf, group, labelOf, namesOf, startCluster, template } from './cluster.fixture.js';
 
@@ -45,7 +46,7 @@ export function scaling(world: World) {
       expect(isDeleting(await world.read(Pod, metadata))).toBe(false);
   });
 
-  test.concurrent(
+  virtualTest.concurrent(
     'with Pods held by a finalizer, going from 2 to 1 deletes exactly one',
     async () => {
       const held = template({ metadata: { finalizers: [HOLD] } });
@@ -62,19 +63,22 @@ export function scaling(world: World) {
     },
   );
 
-  test.concurrent('replaces a worker that is stuck terminating, and goes on scaling', async () => {
-    const cluster = await startCluster(world);
-    const [stuck] = await cluster.hasWorkers(1);
-    await world.client.patch(Pod, stuck.metadata, { metadata: { finalizers: [HOLD] } });
-    await cluster.editGroup({ scaleStrategy: { workersToDelete: namesOf([stuck]) } });
-    const states = async () => (await cluster.workers()).map(isDeleting).sort();
-    await eventually(async () => expect(await states()).toEqual([false, true]));
-    await cluster.editGroup({ replicas: 2 });
-    await cluster.hasStatus({ readyWorkerReplicas: 2 });
-    expect(await states()).toEqual([false, false, true]);
-  });
+  virtualTest.concurrent(
+    'replaces a worker that is stuck terminating, and goes on scaling',
+    async () => {
+      const cluster = await startCluster(world);
+      const [stuck] = await cluster.hasWorkers(1);
+      await world.client.patch(Pod, stuck.metadata, { metadata: { finalizers: [HOLD] } });
+      await cluster.editGroup({ scaleStrategy: { workersToDelete: namesOf([stuck]) } });
+      const states = async () => (await cluster.workers()).map(isDeleting).sort();
+      await eventually(async () => expect(await states()).toEqual([false, true]));
+      await cluster.editGroup({ replicas: 2 });
+      await cluster.hasStatus({ readyWorkerReplicas: 2 });
+      expect(await states()).toEqual([false, false, true]);
+    },
+  );
 
-  test.concurrent('deletes the Pods of a group that is renamed or suspended', async () => {
+  virtualTest.concurrent('deletes the Pods of a group that is renamed or suspended', async () => {
     const cluster = await startCluster(world);
     await cluster.hasWorkers(1);
     await cluster.editGroup({ groupName: 'renamed' });
@@ -202,7 +206,7 @@ export function scaling(world: World) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'finishes a suspension once begun, and resumes when suspend is removed',
     async () => {
       const cluster = await startCluster(world);
@@ -232,7 +236,7 @@ export function scaling(world: World) {
     },
   );
 
-  test.concurrent.each([
+  matrixTest.concurrent.each([
     ['Recreate', 'replaces every Pod', 0],
     ['None', 'leaves the Pods', 3],
   ])(

@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
 import { crds } from '@headway-k8s/api';
 import { CustomResourceDefinition } from '@headway-k8s/core';
 import { eventually, type World } from '../harness/index.js';
+import { run } from '../harness/run.js';
 import { group, kindOf, template } from './cluster.fixture.js';
 
 const groupsIn = (crd) =>
@@ -26,12 +25,11 @@ export function schema(world: World) {
 
   async function apply(manager: string, manifest: object) {
     const { kubectl, kubeconfig, stateDirectory } = world.cluster;
-    const applying = promisify(execFile)(kubectl, [
+    const args = [
       ...[`--kubeconfig=${kubeconfig}`, `--cache-dir=${stateDirectory}/kubectl`],
       ...['apply', '--server-side', `--field-manager=${manager}`, '--filename=-', '--output=json'],
-    ]);
-    applying.child.stdin.end(JSON.stringify(manifest));
-    return JSON.parse((await applying).stdout);
+    ];
+    return JSON.parse(await run(kubectl, args, { input: JSON.stringify(manifest) }));
   }
 
   test.concurrent("merges groups by name, and stores KubeRay v1.8's fields", async () => {

@@ -1,6 +1,7 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { RayCluster } from '@headway-k8s/api';
 import { Pod, Service, ServiceAccount } from '@headway-k8s/core';
+import { matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, imposeQuota, type World } from '../harness/index.js';
 import { group, namesOf, startCluster, template } from './cluster.fixture.js';
 
@@ -71,13 +72,13 @@ export function waits(world: World) {
     },
   );
 
-  test.concurrent.each([
-    ['ImagePullFailed', 'ImagePullBackOff', { script: { stuck: 'ImagePullBackOff' } }],
+  matrixTest.concurrent.each([
     [
       'PodUnschedulable',
       'Insufficient cpu',
       { main: { resources: { requests: { cpu: '5000' } } } },
     ],
+    ['ImagePullFailed', 'ImagePullBackOff', { script: { stuck: 'ImagePullBackOff' } }],
     ['CrashLoop', 'exit code 7', { script: { runFor: '100ms', exitCode: 7 } }],
   ])('names the worker and the cause: %s', async (reason, words, shape) => {
     const cluster = await startCluster(world, {
@@ -92,7 +93,7 @@ export function waits(world: World) {
       await cluster.has('RayClusterProvisioned', 'False', 'RayClusterPodsProvisioning', name);
   });
 
-  test.concurrent.each([
+  matrixTest.concurrent.each([
     ['ImagePullFailed', 'ImagePullBackOff', { stuck: 'ImagePullBackOff' }],
     ['PodNotReady', 'ContainersNotReady', { readyAfter: 'forever' }],
   ])('says why its head is not ready: %s', async (wait, reason, script) => {
@@ -123,7 +124,7 @@ export function waits(world: World) {
     await cluster.recovers();
   });
 
-  test.concurrent(
+  virtualTest.concurrent(
     'says what blocks a head that is stuck terminating, and makes no second one',
     async () => {
       const cluster = await startCluster(world);
@@ -143,7 +144,7 @@ export function waits(world: World) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'replaces a head whose Ray has ended beside a live sidecar, unless told not to',
     async () => {
       const containers = ['ray', 'logs'].map((name) => ({ name, image: name }));
@@ -169,7 +170,7 @@ export function waits(world: World) {
     },
   );
 
-  test.concurrent.each([
+  matrixTest.concurrent.each([
     [
       'InvalidRayClusterSpec',
       'spec.authOptions.mode: is required',
@@ -194,7 +195,7 @@ export function waits(world: World) {
     expect(await cluster.pods()).toEqual([]);
   });
 
-  test.concurrent(
+  virtualTest.concurrent(
     'keeps its Pods through a bad edit, and can be suspended during one',
     async () => {
       const cluster = await startCluster(world);

@@ -94,13 +94,7 @@ export async function startCluster(world: World, options = {}) {
       await cluster.hasStatus({ state: 'ready' });
     },
     wait: () => world.waitOf(RayCluster, name, 'ray'),
-    waitsFor: (reason, words = '') =>
-      eventually(async () =>
-        expect(await cluster.wait()).toMatchObject({
-          reason,
-          message: expect.stringContaining(words),
-        }),
-      ),
+    waitsFor: (reason, words) => world.untilWaiting(RayCluster, name, 'ray', reason, words),
     /** Until neither a wait nor a condition tells of a problem. */
     recovers: () =>
       eventually(async () =>

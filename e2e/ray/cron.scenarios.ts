@@ -1,12 +1,13 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { RayCronJob, RayJob } from '@headway-k8s/api';
 import { timestamp } from '@headway-k8s/core';
+import { test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually } from '../harness/index.js';
-import { clusterSpec, type Stage } from './job.fixture.js';
+import { clusterSpec } from './job.fixture.js';
 
 const HOUR_MS = 3_600_000;
 
-export function cron({ world }: Stage) {
+export function cron(world) {
   /** Suspended, as if its last RayJob had been made at `last`. */
   async function startCron(spec, last: number) {
     const name = { namespace: await world.namespace(), name: 'nightly' };
@@ -36,7 +37,7 @@ export function cron({ world }: Stage) {
     };
   }
 
-  test.concurrent('a RayJob is made when its time comes, and not before', async () => {
+  virtualTest.concurrent('a RayJob is made when its time comes, and not before', async () => {
     const tick = Math.ceil(Date.now() / 1000) * 1000 + 8000;
     const schedule = await startCron({ schedule: '@every 1h' }, tick - HOUR_MS);
     await schedule.edit({ suspend: false });
@@ -78,16 +79,17 @@ export function cron({ world }: Stage) {
     );
   });
 
-  test.concurrent(
+  virtualTest.concurrent(
     'an invalid one says which fields are wrong, and runs once they are mended',
     async () => {
       const schedule = await startCron({ schedule: 'every day' }, Date.now() - 2 * HOUR_MS);
       await schedule.edit({ suspend: false, jobTemplate: { backoffLimit: -1 } });
-      await eventually(async () =>
-        expect(await world.waitOf(RayCronJob, schedule.name, 'ray')).toMatchObject({
-          reason: 'InvalidRayCronJobSpec',
-          message: expect.stringMatching('spec.schedule: .*spec.jobTemplate.backoffLimit: '),
-        }),
+      await world.untilWaiting(
+        RayCronJob,
+        schedule.name,
+        'ray',
+        'InvalidRayCronJobSpec',
+        /spec.schedule: .*spec.jobTemplate.backoffLimit: /,
       );
       await schedule.edit({ schedule: '@hourly', jobTemplate: { backoffLimit: 0 } });
       await eventually(async () => expect(await schedule.jobs()).not.toEqual([]));

@@ -1,28 +1,21 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { RayCluster } from '@headway-k8s/api';
 import { Job, Pod } from '@headway-k8s/core';
 import { hang } from '@headway-k8s/testing';
+import { matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, imposeQuota } from '../harness/index.js';
 import { kindOf } from './cluster.fixture.js';
-import {
-  clusterSpec,
-  sharedCluster,
-  startJob,
-  submitterTemplate,
-  type Stage,
-} from './job.fixture.js';
+import { clusterSpec, sharedCluster, startJob, submitterTemplate } from './job.fixture.js';
 
 const HTTP = { submissionMode: 'HTTPMode' };
 const stays = (job, state, forMs?) =>
   consistently(async () => expect((await job.status()).jobDeploymentStatus).toBe(state), forMs);
 
-export function beforeRunning(stage: Stage) {
-  const { world } = stage;
-
+export function beforeRunning(world) {
   test.concurrent(
     'a Pod that cannot start is named with its cause, until the pre-running deadline',
     async () => {
-      const job = await startJob(stage, {
+      const job = await startJob(world, {
         rayClusterSpec: clusterSpec({ worker: { stuck: 'ImagePullBackOff' } }),
       });
       await job.waitsFor('ImagePullFailed', 'Pod train-.*-small-worker-.*ImagePullBackOff');
@@ -37,7 +30,7 @@ export function beforeRunning(stage: Stage) {
     async () => {
       const namespace = await world.namespace();
       const liftFirst = await imposeQuota(world.client, namespace, { pods: '0' });
-      const job = await startJob(stage, {}, { namespace });
+      const job = await startJob(world, {}, { namespace });
       await job.waitsFor('FailedCreateHeadPod', 'exceeded quota');
       await world.client.patch(
         kindOf('', 'ResourceQuota', 'resourcequotas'),
@@ -50,29 +43,29 @@ export function beforeRunning(stage: Stage) {
     },
   );
 
-  test.concurrent('a submitter that never starts is named', async () => {
-    const job = await startJob(stage, {
+  virtualTest.concurrent('a submitter that never starts is named', async () => {
+    const job = await startJob(world, {
       submitterPodTemplate: submitterTemplate({ stuck: 'ErrImagePull' }),
     });
     await job.waitsFor('ImagePullFailed', 'Pod train-.*ErrImagePull');
   });
 
-  test.concurrent("someone else's Job of its name is named, and left alone", async () => {
+  virtualTest.concurrent("someone else's Job of its name is named, and left alone", async () => {
     const name = { namespace: await world.namespace(), name: 'train' };
     await world.client.create(Job, {
       metadata: name,
       spec: { suspend: true, template: submitterTemplate() },
     });
-    const job = await startJob(stage, {}, name);
+    const job = await startJob(world, {}, name);
     await job.waitsFor('NameTaken', 'Job .*train already exists');
     await world.client.delete(Job, name);
     await job.run();
   });
 
-  test.concurrent("its cluster's missing ServiceAccount is passed up", async () => {
+  virtualTest.concurrent("its cluster's missing ServiceAccount is passed up", async () => {
     const rayClusterSpec = clusterSpec({ enableInTreeAutoscaling: true });
     rayClusterSpec.headGroupSpec.template.spec.serviceAccountName = 'nobody';
-    const job = await startJob(stage, { rayClusterSpec });
+    const job = await startJob(world, { rayClusterSpec });
     await job.has({ message: expect.stringMatching('RayCluster train-.*ServiceAccount nobody') });
   });
 
@@ -82,7 +75,21 @@ export function beforeRunning(stage: Stage) {
     return { rayClusterSpec };
   };
 
-  test.concurrent.each([
+  const MENDED = 'a bad %s ends in ValidationFailed, holds nothing, and runs once it is mended';
+  async function isMended(field, spec) {
+    const job = await startJob(world, spec);
+    await job.becomes('ValidationFailed', {
+      reason: 'ValidationFailed',
+      message: expect.stringContaining(field),
+    });
+    await job.losesCluster();
+    await stays(job, 'ValidationFailed', 600);
+    const unset = Object.fromEntries(Object.keys(spec).map((key) => [key, null]));
+    await job.edit({ ...unset, rayClusterSpec: { ...clusterSpec(), upgradeStrategy: null } });
+    await job.becomes('Running');
+  }
+
+  matrixTest.concurrent.each([
     ['spec.submissionMode', { submissionMode: 'HttpMode' }],
     ['spec.runtimeEnvYAML', { runtimeEnvYAML: 'pip: [' }],
     [
@@ -97,35 +104,23 @@ export function beforeRunning(stage: Stage) {
       'spec.rayClusterSpec.headGroupSpec.template.spec.containers[0].ports',
       withHead({ ports: [{ name: 'gcs', containerPort: 6379 }] }),
     ],
+  ])(MENDED, isMended);
+
+  // Only the API server finds these.
+  test.concurrent.each([
     ['spec.containers[0].imagePullPolicy', withHead({ imagePullPolicy: 'Sometimes' })],
     [
       'spec.template.spec.containers[0].name',
       { submitterPodTemplate: submitterTemplate({}, { name: 'No_Good' }) },
     ],
-  ])(
-    'a bad %s ends in ValidationFailed, holds nothing, and runs once it is mended',
-    async (field, spec) => {
-      const job = await startJob(stage, spec);
-      await job.becomes('ValidationFailed', {
-        reason: 'ValidationFailed',
-        message: expect.stringContaining(field),
-      });
-      await job.losesCluster();
-      await stays(job, 'ValidationFailed', 600);
-      const unset = Object.fromEntries(Object.keys(spec).map((key) => [key, null]));
-      await job.edit({ ...unset, rayClusterSpec: { ...clusterSpec(), upgradeStrategy: null } });
-      await job.becomes('Running');
-    },
-  );
+  ])(MENDED, isMended);
 }
 
-export function whileRunning(stage: Stage) {
-  const { world } = stage;
-
-  test.concurrent(
+export function whileRunning(world) {
+  virtualTest.concurrent(
     'an invalid edit costs a running attempt nothing, and its cluster is still removed',
     async () => {
-      const job = await startJob(stage, { ...HTTP, shutdownAfterJobFinishes: true });
+      const job = await startJob(world, { ...HTTP, shutdownAfterJobFinishes: true });
       const ray = await job.run();
       await job.edit({ ttlSecondsAfterFinished: -1, submissionMode: 'Other' });
       await job.waitsFor('InvalidRayJobSpec', 'spec.ttlSecondsAfterFinished');
@@ -135,22 +130,25 @@ export function whileRunning(stage: Stage) {
     },
   );
 
-  test.concurrent('a deleted submitter is replaced by one that only follows the job', async () => {
-    const job = await startJob(stage);
-    const ray = await job.run();
-    const scriptOf = async () => (await job.submitter()).spec.template.spec.containers[0].args[0];
-    expect(await scriptOf()).toContain('ray job submit');
-    await world.client.delete(Job, job.name);
-    await eventually(async () => expect(await scriptOf()).not.toContain('ray job submit'));
-    ray.says('SUCCEEDED');
-    await job.becomes('Complete', {
-      reason: 'JobDeploymentStatusTransitionGracePeriodExceeded',
-      succeeded: 1,
-    });
-  });
+  virtualTest.concurrent(
+    'a deleted submitter is replaced by one that only follows the job',
+    async () => {
+      const job = await startJob(world);
+      const ray = await job.run();
+      const scriptOf = async () => (await job.submitter()).spec.template.spec.containers[0].args[0];
+      expect(await scriptOf()).toContain('ray job submit');
+      await world.client.delete(Job, job.name);
+      await eventually(async () => expect(await scriptOf()).not.toContain('ray job submit'));
+      ray.says('SUCCEEDED');
+      await job.becomes('Complete', {
+        reason: 'JobDeploymentStatusTransitionGracePeriodExceeded',
+        succeeded: 1,
+      });
+    },
+  );
 
-  test.concurrent('a submitter that dies under a running job is no failure', async () => {
-    const job = await startJob(stage, { submitterConfig: { backoffLimit: 0 } });
+  virtualTest.concurrent('a submitter that dies under a running job is no failure', async () => {
+    const job = await startJob(world, { submitterConfig: { backoffLimit: 0 } });
     const ray = await job.run();
     await job.exitSubmitter(1);
     await job.waitsFor('SubmitterEnded', 'exit code 1.*still runs');
@@ -159,21 +157,24 @@ export function whileRunning(stage: Stage) {
     await job.becomes('Complete', { failed: 0 });
   });
 
-  test.concurrent('a job that outlives a completed submitter is failed, and stopped', async () => {
-    const job = await startJob(stage);
-    const ray = await job.run();
-    await job.exitSubmitter(0);
-    await job.failsWith(
-      'JobDeploymentStatusTransitionGracePeriodExceeded',
-      'submitter finished at .* but the ray job did not reach terminal state within 5s',
-    );
-    await ray.hasStopped();
-  });
+  virtualTest.concurrent(
+    'a job that outlives a completed submitter is failed, and stopped',
+    async () => {
+      const job = await startJob(world);
+      const ray = await job.run();
+      await job.exitSubmitter(0);
+      await job.failsWith(
+        'JobDeploymentStatusTransitionGracePeriodExceeded',
+        'submitter finished at .* but the ray job did not reach terminal state within 5s',
+      );
+      await ray.hasStopped();
+    },
+  );
 
-  test.concurrent.each(['HTTPMode', 'K8sJobMode'])(
+  matrixTest.concurrent.each(['HTTPMode', 'K8sJobMode'])(
     'in %s a job that Ray forgets is lost, and not submitted again',
     async (submissionMode) => {
-      const job = await startJob(stage, { submissionMode });
+      const job = await startJob(world, { submissionMode });
       const ray = await job.run();
       const sent = ray.submissions().length;
       ray.forgets();
@@ -188,7 +189,7 @@ export function whileRunning(stage: Stage) {
   test.concurrent(
     'a dead head leads to a retry, without waiting for the dashboard to time out',
     async () => {
-      const job = await startJob(stage, { ...HTTP, backoffLimit: 1 });
+      const job = await startJob(world, { ...HTTP, backoffLimit: 1 });
       const ray = await job.run();
       ray.intercept(async () => ({ status: 503, body: 'no endpoints' }));
       await job.scriptHead({ runFor: '0s', exitCode: 137 });
@@ -199,11 +200,11 @@ export function whileRunning(stage: Stage) {
     },
   );
 
-  test.concurrent('with fault tolerance, the job outlasts its head', async () => {
+  virtualTest.concurrent('with fault tolerance, the job outlasts its head', async () => {
     const rayClusterSpec = clusterSpec({
       gcsFaultToleranceOptions: { redisAddress: 'redis:6379' },
     });
-    const job = await startJob(stage, { ...HTTP, rayClusterSpec });
+    const job = await startJob(world, { ...HTTP, rayClusterSpec });
     const ray = await job.run();
     const { metadata } = await job.headPod();
     await world.client.delete(Pod, metadata);
@@ -212,14 +213,17 @@ export function whileRunning(stage: Stage) {
     await job.becomes('Complete', { failed: 0 });
   });
 
-  test.concurrent('the deletion of its cluster, its own or a selected one, fails it', async () => {
-    for (const job of [await startJob(stage), await (await sharedCluster(stage)).start()]) {
-      const ray = await job.run();
-      await world.client.delete(RayCluster, ray.cluster);
-      await job.failsWith('AppFailed', `RayCluster ${ray.cluster.name} was deleted`);
-      expect(await job.clusters()).toEqual([]);
-    }
-  });
+  virtualTest.concurrent(
+    'the deletion of its cluster, its own or a selected one, fails it',
+    async () => {
+      for (const job of [await startJob(world), await (await sharedCluster(world)).start()]) {
+        const ray = await job.run();
+        await world.client.delete(RayCluster, ray.cluster);
+        await job.failsWith('AppFailed', `RayCluster ${ray.cluster.name} was deleted`);
+        expect(await job.clusters()).toEqual([]);
+      }
+    },
+  );
 
   test.concurrent.each([
     [
@@ -233,7 +237,7 @@ export function whileRunning(stage: Stage) {
     ['a 200 that is no job', { status: 200, body: { status: 'Failure' } }, 'not a Ray job'],
     ['an endless reply', { status: 200, body: ' '.repeat(5_000_000) }, 'longer than'],
   ])('%s says nothing of the job, and the wait ends with it', async (_, reply, cause) => {
-    const job = await startJob(stage, HTTP);
+    const job = await startJob(world, HTTP);
     const ray = await job.run();
     ray.intercept(async () => reply);
     await job.has({
@@ -247,10 +251,10 @@ export function whileRunning(stage: Stage) {
     expect(ray.submissions()).toHaveLength(1);
   });
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a dashboard that stops answering fails its job in the end, with no retry',
     async () => {
-      const job = await startJob(stage, { ...HTTP, backoffLimit: 1 });
+      const job = await startJob(world, { ...HTTP, backoffLimit: 1 });
       const ray = await job.run();
       ray.intercept(hang);
       await job.failsWith('JobStatusCheckTimeoutExceeded', 'no answer within 4 s');
@@ -260,11 +264,11 @@ export function whileRunning(stage: Stage) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a submission whose reply is lost runs once, and one that Ray refuses fails in its words',
     async () => {
-      const shared = await sharedCluster(stage);
-      const head = stage.dashboard.head(shared.name.namespace, shared.name.name);
+      const shared = await sharedCluster(world);
+      const head = world.dashboard.head(shared.name.namespace, shared.name.name);
       head.intercept(async ({ verb, id, jobs }) => {
         const sent = head.requests.filter(
           (request) => request.verb === 'submit' && request.id === id,
@@ -281,7 +285,7 @@ export function whileRunning(stage: Stage) {
       });
       const job = await shared.start(HTTP);
       const bad = await startJob(
-        stage,
+        world,
         { ...HTTP, jobId: 'bad', clusterSelector: { 'ray.io/cluster': 'shared' } },
         { namespace: job.namespace, name: 'bad' },
       );
@@ -291,10 +295,10 @@ export function whileRunning(stage: Stage) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'at its deadline the job is stopped in Ray, and its status stays as it was',
     async () => {
-      const job = await (await sharedCluster(stage)).start();
+      const job = await (await sharedCluster(world)).start();
       const ray = await job.run();
       await job.edit({ activeDeadlineSeconds: 1 });
       await job.failsWith('DeadlineExceeded', 'activeDeadlineSeconds');
@@ -312,7 +316,7 @@ export function whileRunning(stage: Stage) {
       async ({ verb }) => (verb === 'stop' ? { status: 200, body: { stopped: true } } : undefined),
     ],
   ])('deletion ends when the dashboard %s', async (_, fault) => {
-    const job = await (await sharedCluster(stage)).start(HTTP);
+    const job = await (await sharedCluster(world)).start(HTTP);
     const ray = await job.run();
     ray.intercept(fault);
     await job.delete();

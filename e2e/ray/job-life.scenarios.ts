@@ -1,23 +1,16 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { RayCluster, RayJob } from '@headway-k8s/api';
 import { Pod, Secret, Service } from '@headway-k8s/core';
+import { test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually } from '../harness/index.js';
-import {
-  clusterSpec,
-  sharedCluster,
-  startJob,
-  submitterTemplate,
-  type Stage,
-} from './job.fixture.js';
+import { clusterSpec, sharedCluster, startJob, submitterTemplate } from './job.fixture.js';
 
 const HTTP = { submissionMode: 'HTTPMode' };
 
-export function life(stage: Stage) {
-  const { world } = stage;
-
+export function life(world) {
   test.concurrent('in K8sJobMode it ends once Ray and the submitter both have', async () => {
     const metadata = { labels: { team: 'vision' }, annotations: { note: 'kept' } };
-    const job = await startJob(stage, { shutdownAfterJobFinishes: true }, metadata);
+    const job = await startJob(world, { shutdownAfterJobFinishes: true }, metadata);
     const ray = await job.run();
     const dashboardURL = `${ray.cluster.name}-head-svc.${job.namespace}.svc.cluster.local:8265`;
     await job.has({ dashboardURL, rayClusterStatus: { state: 'ready' } });
@@ -54,10 +47,10 @@ export function life(stage: Stage) {
     ).toBe(1);
   });
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a failed job is AppFailed though its submitter exits 0, and each retry has a new cluster',
     async () => {
-      const job = await startJob(stage, { backoffLimit: 2 });
+      const job = await startJob(world, { backoffLimit: 2 });
       const clusters = new Set();
       for (const failed of [1, 2, 3]) {
         const ray = await job.run();
@@ -77,7 +70,7 @@ export function life(stage: Stage) {
 
   test.concurrent('in HTTPMode what the spec says reaches Ray intact, once', async () => {
     const awkward = 'it\'s "$HOME" `id`\nnext';
-    const job = await startJob(stage, {
+    const job = await startJob(world, {
       ...HTTP,
       jobId: 'mine',
       runtimeEnvYAML: `env_vars:\r\n  A: ${JSON.stringify(awkward)}\r\n  DAY: 2030-01-01\r\n`,
@@ -104,7 +97,7 @@ export function life(stage: Stage) {
   test.concurrent(
     'in InteractiveMode it says what it waits for, and a wrong id can be corrected',
     async () => {
-      const job = await startJob(stage, { submissionMode: 'InteractiveMode' });
+      const job = await startJob(world, { submissionMode: 'InteractiveMode' });
       await job.waitsFor('WaitingForJobId', 'spec.jobId');
       const ray = await job.ray();
       ray.set('right', 'PENDING');
@@ -118,10 +111,10 @@ export function life(stage: Stage) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'while it waits for an id, it can be suspended and its deadline holds',
     async () => {
-      const job = await startJob(stage, {
+      const job = await startJob(world, {
         submissionMode: 'InteractiveMode',
         shutdownAfterJobFinishes: true,
       });
@@ -139,7 +132,7 @@ export function life(stage: Stage) {
     'one created suspended makes nothing, and a resume waits for the old Pods',
     async () => {
       const rayClusterSpec = clusterSpec({ worker: { stopAfter: 'forever' } });
-      const job = await startJob(stage, {
+      const job = await startJob(world, {
         suspend: true,
         shutdownAfterJobFinishes: true,
         rayClusterSpec,
@@ -160,10 +153,10 @@ export function life(stage: Stage) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'it waits for a selected cluster, by its live Pods, and never deletes it',
     async () => {
-      const shared = await sharedCluster(stage, { worker: {} });
+      const shared = await sharedCluster(world, { worker: {} });
       const spec = {
         ...HTTP,
         shutdownAfterJobFinishes: true,
@@ -193,7 +186,7 @@ export function life(stage: Stage) {
   test.concurrent(
     'with token auth, Ray and the submitter get the token, and a lost Secret is named',
     async () => {
-      const job = await startJob(stage, {
+      const job = await startJob(world, {
         rayClusterSpec: clusterSpec({ authOptions: { mode: 'token' } }),
       });
       const ray = await job.run();
@@ -219,8 +212,8 @@ export function life(stage: Stage) {
     },
   );
 
-  test.concurrent("an edit to its cluster's status reaches its own", async () => {
-    const job = await startJob(stage, HTTP);
+  virtualTest.concurrent("an edit to its cluster's status reaches its own", async () => {
+    const job = await startJob(world, HTTP);
     const ray = await job.run();
     await world.client.patch(
       RayCluster,
@@ -231,8 +224,8 @@ export function life(stage: Stage) {
     await job.has({ rayClusterStatus: { reason: 'noted' } });
   });
 
-  test.concurrent('one that another controller manages is left alone', async () => {
-    const job = await startJob(stage, { managedBy: 'kueue.x-k8s.io/multikueue' });
+  virtualTest.concurrent('one that another controller manages is left alone', async () => {
+    const job = await startJob(world, { managedBy: 'kueue.x-k8s.io/multikueue' });
     const { metadata } = await job.read();
     await consistently(async () => expect((await job.read()).metadata).toEqual(metadata));
   });
@@ -251,7 +244,7 @@ export function life(stage: Stage) {
         rule('DeleteSelf', 7200),
         rule('DeleteSelf', 0, { jobStatus: 'FAILED' }),
       ];
-      const job = await startJob(stage, {
+      const job = await startJob(world, {
         ...HTTP,
         rayClusterSpec: clusterSpec({ worker: {} }),
         deletionStrategy: { deletionRules },
@@ -275,25 +268,28 @@ export function life(stage: Stage) {
     },
   );
 
-  test.concurrent('onFailure covers a stopped job, and a failure that Ray never saw', async () => {
-    const deletionStrategy = {
-      onSuccess: { policy: 'DeleteNone' },
-      onFailure: { policy: 'DeleteCluster' },
-    };
-    const stopped = await startJob(stage, { ...HTTP, deletionStrategy });
-    const unsubmitted = await startJob(stage, {
-      deletionStrategy,
-      submitterConfig: { backoffLimit: 0 },
-      submitterPodTemplate: submitterTemplate({ runFor: '0s', exitCode: 137 }),
-    });
-    (await stopped.run()).says('STOPPED');
-    await stopped.becomes('Complete');
-    await unsubmitted.failsWith('SubmissionFailed', 'exit code 137.*Ray has no job');
-    await Promise.all([stopped.losesCluster(), unsubmitted.losesCluster()]);
-  });
+  virtualTest.concurrent(
+    'onFailure covers a stopped job, and a failure that Ray never saw',
+    async () => {
+      const deletionStrategy = {
+        onSuccess: { policy: 'DeleteNone' },
+        onFailure: { policy: 'DeleteCluster' },
+      };
+      const stopped = await startJob(world, { ...HTTP, deletionStrategy });
+      const unsubmitted = await startJob(world, {
+        deletionStrategy,
+        submitterConfig: { backoffLimit: 0 },
+        submitterPodTemplate: submitterTemplate({ runFor: '0s', exitCode: 137 }),
+      });
+      (await stopped.run()).says('STOPPED');
+      await stopped.becomes('Complete');
+      await unsubmitted.failsWith('SubmissionFailed', 'exit code 137.*Ray has no job');
+      await Promise.all([stopped.losesCluster(), unsubmitted.losesCluster()]);
+    },
+  );
 
-  test.concurrent('DeleteSelf works on a selected cluster', async () => {
-    const shared = await sharedCluster(stage);
+  virtualTest.concurrent('DeleteSelf works on a selected cluster', async () => {
+    const shared = await sharedCluster(world);
     const job = await shared.start({
       ...HTTP,
       deletionStrategy: { deletionRules: [rule('DeleteSelf', 0)] },

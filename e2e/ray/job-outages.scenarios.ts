@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { RayJob } from '@headway-k8s/api';
 import { Job, Pod, timestamp } from '@headway-k8s/core';
 import { hang } from '@headway-k8s/testing';
-import { consistently, eventually, isLocal, localTest, shippedOperator } from '../harness/index.js';
+import { localTest, test, virtualTest } from '../harness/both-clocks.js';
+import { consistently, eventually, isLocal, shippedOperator } from '../harness/index.js';
 import { initializing } from './job-sidecar.scenarios.js';
-import { startJob, type Stage } from './job.fixture.js';
+import { startJob } from './job.fixture.js';
 
 /** Kubernetes 1.35 keeps a container's own `restartPolicy`. Without its gate 1.34 drops it, and earlier ones refuse it. */
-async function fateOfRestartPolicy({ world }: Stage) {
+async function fateOfRestartPolicy(world) {
   const metadata = { name: 'probe', namespace: await world.namespace() };
   const containers = [{ name: 'main', image: 'image', restartPolicy: 'OnFailure' }];
   return world.client.create(Pod, { metadata, spec: { containers } }, { dryRun: true }).then(
@@ -17,20 +18,18 @@ async function fateOfRestartPolicy({ world }: Stage) {
   );
 }
 
-export function outages(stage: Stage) {
-  const { world } = stage;
-
+export function outages(world) {
   test('after kill -9, Ray is asked before any timer is believed, and nothing is submitted twice', async () => {
     const operator = world.operator('ray');
     const [finishing, late, interrupted, unwanted] = await Promise.all([
-      startJob(stage),
-      startJob(stage, { submissionMode: 'HTTPMode' }),
-      startJob(stage, {
+      startJob(world),
+      startJob(world, { submissionMode: 'HTTPMode' }),
+      startJob(world, {
         submissionMode: 'HTTPMode',
         suspend: true,
         shutdownAfterJobFinishes: true,
       }),
-      startJob(stage, { submissionMode: 'HTTPMode' }),
+      startJob(world, { submissionMode: 'HTTPMode' }),
     ]);
     const rays = await Promise.all([finishing, late, unwanted].map((job) => job.run()));
 
@@ -82,7 +81,7 @@ export function outages(stage: Stage) {
     async () => {
       const operator = world.operator('ray');
       const [shutOut, broken] = await Promise.all(
-        [1, 2].map(() => startJob(stage, { submissionMode: 'HTTPMode' })),
+        [1, 2].map(() => startJob(world, { submissionMode: 'HTTPMode' })),
       );
       const [ray, brokenRay] = await Promise.all([shutOut.run(), broken.run()]);
       const refuse = async () => ({ status: 403, body: 'RBAC: access denied' });
@@ -98,7 +97,7 @@ export function outages(stage: Stage) {
       await world.client.patch(RayJob, shutOut.name, { status }, { subresource: 'status' });
 
       const flags = ['--observe-only', `--namespace=${shutOut.namespace}`];
-      const url = `--dashboard-url=${stage.dashboard.url}`;
+      const url = `--dashboard-url=${world.dashboard.url}`;
       const observer = await world.install(shippedOperator('ray'), [...flags, url], 'observer');
       await observer.start();
       await eventually(async () => {
@@ -117,38 +116,41 @@ export function outages(stage: Stage) {
     },
   );
 
-  test('with one worker and no audit, hanging dashboards hold up no other job and no deadline', async () => {
-    await world
-      .operator('ray')
-      .restart([
-        '--reconcile-concurrency=1',
-        '--audit-interval=0',
-        '--dashboard-timeout=10m',
-        '--delete-rayjob-after-finish',
-      ]);
-    const stuck = await Promise.all(
-      [1, 2, 3].map(() => startJob(stage, { submissionMode: 'HTTPMode' })),
-    );
-    for (const job of stuck) (await job.run()).intercept(hang);
-    const job = await startJob(stage, {
-      submissionMode: 'HTTPMode',
-      shutdownAfterJobFinishes: true,
-    });
-    (await job.run()).says('SUCCEEDED');
-    await job.isGone();
+  virtualTest(
+    'with one worker and no audit, hanging dashboards hold up no other job and no deadline',
+    async () => {
+      await world
+        .operator('ray')
+        .restart([
+          '--reconcile-concurrency=1',
+          '--audit-interval=0',
+          '--dashboard-timeout=10m',
+          '--delete-rayjob-after-finish',
+        ]);
+      const stuck = await Promise.all(
+        [1, 2, 3].map(() => startJob(world, { submissionMode: 'HTTPMode' })),
+      );
+      for (const job of stuck) (await job.run()).intercept(hang);
+      const job = await startJob(world, {
+        submissionMode: 'HTTPMode',
+        shutdownAfterJobFinishes: true,
+      });
+      (await job.run()).says('SUCCEEDED');
+      await job.isGone();
 
-    const { startTime } = await stuck[0].status();
-    const seconds = Math.ceil((Date.now() - Date.parse(startTime)) / 1000) + 2;
-    await stuck[0].edit({ activeDeadlineSeconds: seconds });
-    const { endTime } = await stuck[0].failsWith('DeadlineExceeded', 'activeDeadlineSeconds');
-    expect(Date.parse(endTime)).toBeGreaterThanOrEqual(Date.parse(startTime) + seconds * 1000);
-  });
+      const { startTime } = await stuck[0].status();
+      const seconds = Math.ceil((Date.now() - Date.parse(startTime)) / 1000) + 2;
+      await stuck[0].edit({ activeDeadlineSeconds: seconds });
+      const { endTime } = await stuck[0].failsWith('DeadlineExceeded', 'activeDeadlineSeconds');
+      expect(Date.parse(endTime)).toBeGreaterThanOrEqual(Date.parse(startTime) + seconds * 1000);
+    },
+  );
 
   test('with SidecarSubmitterRestart, a sidecar has failed only at its restart limit', async () => {
     await world.operator('ray').restart(['--feature-gates=SidecarSubmitterRestart=true']);
-    const fate = isLocal ? 'kept' : await fateOfRestartPolicy(stage);
+    const fate = isLocal ? 'kept' : await fateOfRestartPolicy(world);
     if (fate === 'refused') {
-      const refused = await startJob(stage, { submissionMode: 'SidecarMode' });
+      const refused = await startJob(world, { submissionMode: 'SidecarMode' });
       return eventually(async () =>
         expect(await refused.status()).toMatchObject({
           jobDeploymentStatus: 'ValidationFailed',
@@ -156,7 +158,7 @@ export function outages(stage: Stage) {
         }),
       );
     }
-    const { job } = await initializing(stage);
+    const { job } = await initializing(world);
     if (fate === 'dropped') {
       await job.exitSidecar(3);
       await job.failsWith('SubmissionFailed', 'exit code 3');

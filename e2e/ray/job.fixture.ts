@@ -1,13 +1,7 @@
 import { expect } from '@jest/globals';
 import { RayCluster, RayJob } from '@headway-k8s/api';
 import { Job, Pod } from '@headway-k8s/core';
-import type { ScriptedDashboard } from '@headway-k8s/testing';
-import { eventually, podScript, scriptPods, type World } from '../harness/index.js';
-
-export interface Stage {
-  world: World;
-  dashboard: ScriptedDashboard;
-}
+import { eventually, podScript, scriptPods } from '../harness/index.js';
 
 /** Upstream's minutes, as seconds: enough of them for a test to act in between on a busy machine. */
 export const QUICK = [
@@ -38,7 +32,7 @@ export const submitterTemplate = (script = {}, container = {}) => ({
   spec: { restartPolicy: 'Never', containers: [{ name: 'submit', image: 'ray', ...container }] },
 });
 
-export async function startJob({ world, dashboard }: Stage, spec = {}, metadata = {}) {
+export async function startJob(world, spec = {}, metadata = {}) {
   const { client } = world;
   const namespace = metadata.namespace ?? (await world.namespace());
   const name = { namespace, name: metadata.name ?? 'train' };
@@ -101,8 +95,8 @@ export async function startJob({ world, dashboard }: Stage, spec = {}, metadata 
     /** The wait shows in the annotation, in an Event and, while the job is live, in its status. */
     async waitsFor(reason, message, { inStatus = true } = {}) {
       const words = expect.stringMatching(message);
+      await world.untilWaiting(RayJob, name, 'ray', reason, new RegExp(message));
       await eventually(async () => {
-        expect(await world.waitOf(RayJob, name, 'ray')).toMatchObject({ reason, message: words });
         expect(await job.events()).toContainEqual(expect.stringMatching(`^${reason}: `));
         if (inStatus) expect(await status()).toMatchObject({ message: words });
       });
@@ -111,7 +105,7 @@ export async function startJob({ world, dashboard }: Stage, spec = {}, metadata 
     /** The current attempt's job in Ray. */
     async ray() {
       const { rayClusterName, jobId } = await has({ rayClusterName: expect.any(String) });
-      const head = dashboard.head(namespace, rayClusterName);
+      const head = world.dashboard.head(namespace, rayClusterName);
       return {
         ...head,
         id: jobId,
@@ -139,8 +133,7 @@ export async function startJob({ world, dashboard }: Stage, spec = {}, metadata 
 }
 
 /** A ready cluster, and the start of a job that selects it. */
-export async function sharedCluster(stage: Stage, spec = {}) {
-  const { world } = stage;
+export async function sharedCluster(world, spec = {}) {
   const name = { namespace: await world.namespace(), name: 'shared' };
   await world.client.create(RayCluster, { metadata: name, spec: clusterSpec(spec) });
   await eventually(async () =>
@@ -150,6 +143,6 @@ export async function sharedCluster(stage: Stage, spec = {}) {
   return {
     name,
     start: (more = {}) =>
-      startJob(stage, { clusterSelector, ...more }, { namespace: name.namespace }),
+      startJob(world, { clusterSelector, ...more }, { namespace: name.namespace }),
   };
 }

@@ -1,7 +1,7 @@
-import { afterAll, describe } from '@jest/globals';
+import { describe } from '@jest/globals';
 import { crds } from '@headway-k8s/api';
-import { startScriptedDashboard } from '@headway-k8s/testing';
-import { isLocal, upstreamCrds, useWorld } from '../harness/index.js';
+import { onBothClocks } from '../harness/both-clocks.js';
+import { isLocal, upstreamCrds } from '../harness/index.js';
 import { cron } from './cron.scenarios.js';
 import { beforeRunning, whileRunning } from './job-failures.scenarios.js';
 import { life } from './job-life.scenarios.js';
@@ -9,20 +9,20 @@ import { outages } from './job-outages.scenarios.js';
 import { sidecar } from './job-sidecar.scenarios.js';
 import { QUICK } from './job.fixture.js';
 
-const dashboard = await startScriptedDashboard();
-const world = useWorld({
+const WORLD = {
   operators: ['ray'],
   crds: (await upstreamCrds('ray')) ?? crds(['ray']),
-  args: { ray: [`--dashboard-url=${dashboard.url}`, ...QUICK] },
+  args: { ray: QUICK },
+  followsSubmitters: false,
   // On by default from Kubernetes 1.35.
   flags: isLocal ? { 'kube-apiserver': ['--feature-gates=ContainerRestartRules=true'] } : undefined,
-});
-afterAll(() => dashboard.close());
-const stage = { world, dashboard };
+};
 
-describe('the life of a RayJob', () => life(stage));
-describe('a sidecar submitter before the cluster is ready', () => sidecar(stage));
-describe('trouble before the job runs', () => beforeRunning(stage));
-describe('trouble while it runs', () => whileRunning(stage));
-describe('a RayCronJob', () => cron(stage));
-describe('outages', () => outages(stage));
+onBothClocks(WORLD, (world) => {
+  describe('the life of a RayJob', () => life(world));
+  describe('a sidecar submitter before the cluster is ready', () => sidecar(world));
+  describe('trouble before the job runs', () => beforeRunning(world));
+  describe('trouble while it runs', () => whileRunning(world));
+  describe('a RayCronJob', () => cron(world));
+  describe('outages', () => outages(world));
+});

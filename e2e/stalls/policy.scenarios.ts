@@ -1,11 +1,12 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { RayJob } from '@headway-k8s/api';
 import { Node, Pod, timestamp } from '@headway-k8s/core';
+import { test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually } from '../harness/index.js';
 import { patiently } from '../harness/patiently.js';
-import { job, SLOW_TO_STOP } from '../queue/jobs.fixture.js';
-import { containing, except, only, Scene } from '../why/why.fixture.js';
-import { asking, failureOf, LONG, siteIn, STUCK } from './stalls.fixture.js';
+import { job, SLOW_TO_STOP } from '../harness/manifests.js';
+import { containing, except, only, WhyDriver } from '../why/why.fixture.js';
+import { asking, failureOf, LONG, StallDriver, STUCK } from './stalls.fixture.js';
 
 const ONE_OF_EACH = only('JobSet', 'TFJob', 'RayJob', 'RayCluster');
 const [jobSets] = only('JobSet');
@@ -14,21 +15,21 @@ const onStatus = { subresource: 'status' };
 const hasFailed = (words) => (seen) => expect(failureOf(seen)).toContain(words);
 
 export function policyScenarios(world) {
-  const sceneOf = async ({ namespace }) => Object.assign(await Scene.in(world), { namespace });
+  const whyIn = ({ namespace }) => new WhyDriver(world, namespace);
 
   test.concurrent(
     'Report only says what would have happened, with a series and a column',
     async () => {
-      const site = await siteIn(world, { 'stall-timeout': '2s' });
+      const team = await StallDriver.under(world, { 'stall-timeout': '2s' });
       const container = { resources: { limits: { 'nvidia.com/gpu': '2' } } };
-      const stuck = await site.run(jobSets, { ...STUCK, container });
+      const stuck = await team.run(jobSets, { ...STUCK, container });
       const message = containing('under Recommended it would have been restarted (retry 1 of 1).');
-      const { metadata } = await site.until(stuck, {
+      const { metadata } = await team.until(stuck, {
         wait: { reason: 'ImagePullFailed', message },
       });
-      const pod = await site.podOf(stuck);
+      const pod = await team.podOf(stuck);
 
-      const series = { namespace: site.namespace, name: 'jobset', reason: 'ImagePullFailed' };
+      const series = { namespace: team.namespace, name: 'jobset', reason: 'ImagePullFailed' };
       const operator = world.operator('jobset');
       expect(await operator.metric('headway_stalled_job_gpus', series)).toBe(2);
       // An earlier spell of the same wait counts towards the limit, but not in this series.
@@ -36,15 +37,15 @@ export function policyScenarios(world) {
         expect(await operator.metric('headway_stalled_job_seconds', series)).toBeGreaterThan(2),
       );
       expect(await operator.metric('headway_stall_actions_total', { action: 'Report' })).toBe(1);
-      const table = await world.kubectl('get', 'jobset', 'jobset', '--namespace', site.namespace);
+      const table = await world.kubectl('get', 'jobset', 'jobset', '--namespace', team.namespace);
       expect(table).toMatch(/WAITING.*\n.*ImagePullFailed/);
-      await (
-        await sceneOf(site)
-      ).until(stuck, ({ causes }) => expect(JSON.stringify(causes)).toEqual(message));
+      await whyIn(team).until(stuck, ({ causes }) =>
+        expect(JSON.stringify(causes)).toEqual(message),
+      );
 
-      await site.script(stuck, { stuck: null });
-      await site.until(stuck, (seen) => expect(seen.metadata.annotations ?? {}).toEqual({}));
-      expect((await site.podOf(stuck)).metadata.uid).toBe(pod.metadata.uid);
+      await team.script(stuck, { stuck: null });
+      await team.until(stuck, (seen) => expect(seen.metadata.annotations ?? {}).toEqual({}));
+      expect((await team.podOf(stuck)).metadata.uid).toBe(pod.metadata.uid);
       expect(await operator.metric('headway_stalled_job_gpus', series)).toBe(0);
       const lines = operator
         .log()
@@ -58,18 +59,18 @@ export function policyScenarios(world) {
     LONG,
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'under the recommended rules an invalid image name ends a job, and a slow pull does not',
     async () => {
-      const site = await siteIn(world, { 'stall-action': 'Recommended' });
-      const slow = await site.run(tfJobs, STUCK, 'slow');
+      const team = await StallDriver.under(world, { 'stall-action': 'Recommended' });
+      const slow = await team.run(tfJobs, STUCK, 'slow');
       const jobs = await Promise.all(
         only('JobSet', 'TFJob', 'RayJob').map((one) =>
-          site.run(one, { script: { stuck: 'InvalidImageName' } }),
+          team.run(one, { script: { stuck: 'InvalidImageName' } }),
         ),
       );
-      for (const one of jobs) await site.until(one, hasFailed('failed it for InvalidImageName'));
-      const { record, wait } = await site.until(slow, {
+      for (const one of jobs) await team.until(one, hasFailed('failed it for InvalidImageName'));
+      const { record, wait } = await team.until(slow, {
         wait: { message: containing('it will be') },
       });
       expect(wait.message).toContain(
@@ -79,25 +80,28 @@ export function policyScenarios(world) {
     LONG,
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a job that is retried goes on to succeed, and keeps what went wrong',
     async () => {
-      const site = await siteIn(world, { 'stall-action': 'Retry', 'stall-timeout': '15s' });
+      const team = await StallDriver.under(world, {
+        'stall-action': 'Retry',
+        'stall-timeout': '15s',
+      });
       await Promise.all(
         ONE_OF_EACH.map(async (framework) => {
-          const one = await site.run(framework, STUCK);
-          const first = await site.podOf(one, ({ spec }) => spec.nodeName);
-          await site.until(one, { record: { retries: 1 } });
-          const second = await site.podOf(
+          const one = await team.run(framework, STUCK);
+          const first = await team.podOf(one, ({ spec }) => spec.nodeName);
+          await team.until(one, { record: { retries: 1 } });
+          const second = await team.podOf(
             one,
             ({ metadata, spec }) => spec.nodeName && metadata.uid !== first.metadata.uid,
           );
           expect(JSON.stringify(second.spec.affinity)).toContain(
             `"NotIn","values":["${first.spec.nodeName}"]`,
           );
-          await site.script(one, { stuck: null });
-          await site.podOf(one, ({ status }) => status.phase === 'Running');
-          const { record } = await site.until(one, (seen) =>
+          await team.script(one, { stuck: null });
+          await team.podOf(one, ({ status }) => status.phase === 'Running');
+          const { record } = await team.until(one, (seen) =>
             expect(seen.record.stall).toBeUndefined(),
           );
           expect(record).toMatchObject({
@@ -106,8 +110,8 @@ export function policyScenarios(world) {
             evidence: { pod: expect.any(String) },
           });
           if (!framework.end) return;
-          await framework.end(site, one, 0);
-          await site.until(one, ({ status }) =>
+          await framework.end(team, one, 0);
+          await team.until(one, ({ status }) =>
             expect(JSON.stringify(status)).toMatch(/"(Completed|Succeeded|SUCCEEDED)"/),
           );
         }),
@@ -116,18 +120,22 @@ export function policyScenarios(world) {
     LONG,
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'waiting in line and being suspended are not stalls',
     async () => {
-      const site = await siteIn(world, { 'stall-action': 'Fail', 'stall-timeout': '0s' }, 1);
-      await site.workloadOf(
-        await site.submit(job('holder', { annotations: asking({ 'stall-action': 'Report' }) })),
+      const team = await StallDriver.under(
+        world,
+        { 'stall-action': 'Fail', 'stall-timeout': '0s' },
+        1,
+      );
+      await team.workloadOf(
+        await team.submit(job('holder', { annotations: asking({ 'stall-action': 'Report' }) })),
         { Admitted: 'True/Admitted' },
       );
       const jobs = await Promise.all([
-        ...ONE_OF_EACH.map((one) => site.run(one)),
+        ...ONE_OF_EACH.map((one) => team.run(one)),
         ...ONE_OF_EACH.map((one) =>
-          site.run(
+          team.run(
             one,
             { queue: null, job: one.suspension(true).spec },
             `held-${one.kind.toLowerCase()}`,
@@ -135,9 +143,9 @@ export function policyScenarios(world) {
         ),
       ]);
       for (const one of jobs.slice(0, ONE_OF_EACH.length))
-        await site.workloadOf(one, { QuotaReserved: 'False/Pending' });
+        await team.workloadOf(one, { QuotaReserved: 'False/Pending' });
       await consistently(async () => {
-        for (const one of jobs) expect((await site.look(one)).record).toEqual({});
+        for (const one of jobs) expect((await team.look(one)).record).toEqual({});
       }, 4000);
       expect(
         await world
@@ -148,79 +156,79 @@ export function policyScenarios(world) {
     LONG,
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a value that cannot be used is shown on the job, and one over the cap is cut to it',
     async () => {
-      const site = await siteIn(world, { 'stall-action': 'Explode' });
-      const healthy = await site.run(tfJobs, {
+      const team = await StallDriver.under(world, { 'stall-action': 'Explode' });
+      const healthy = await team.run(tfJobs, {
         annotations: asking({ 'stall-timeout': '10 minutes' }),
       });
-      const stuck = await site.run(jobSets, {
+      const stuck = await team.run(jobSets, {
         ...STUCK,
         annotations: asking({ 'stall-timeout': '100h', 'stall-action': 'Fail' }),
       });
-      const cluster = await site.run(only('RayCluster')[0], {
+      const cluster = await team.run(only('RayCluster')[0], {
         annotations: asking({ 'progress-timeout': '1m' }),
       });
 
       const invalid = (words) => ({
         wait: { reason: 'InvalidStallPolicy', message: containing(words) },
       });
-      await site.until(
+      await team.until(
         healthy,
         invalid('headway.dev/stall-timeout: "10 minutes" must be a duration'),
       );
-      await site.until(healthy, invalid(`"Explode" on Namespace ${site.namespace} must be one of`));
-      await site.until(cluster, invalid('headway.dev/progress-timeout: "1m" is not used, as Ray'));
-      await site.until(stuck, ({ wait, record }) => {
+      await team.until(healthy, invalid(`"Explode" on Namespace ${team.namespace} must be one of`));
+      await team.until(cluster, invalid('headway.dev/progress-timeout: "1m" is not used, as Ray'));
+      await team.until(stuck, ({ wait, record }) => {
         expect(wait.message).toContain(`failed at ${timestamp(record.stall.since + 7_200_000)}.`);
         expect(wait.message).toContain('"100h" is over the cap of 2h');
       });
-      const { since } = (await site.look(stuck)).record.stall;
+      const { since } = (await team.look(stuck)).record.stall;
       const timer = { at: timestamp(since + 7_200_000), effect: 'the stall policy will fail it' };
-      await (await sceneOf(site)).until(stuck, ({ timers }) => expect(timers).toEqual([timer]));
+      await whyIn(team).until(stuck, ({ timers }) => expect(timers).toEqual([timer]));
 
-      await site.annotate({ 'stall-action': 'Report' });
-      await site.edit(healthy, { metadata: { annotations: asking({ 'stall-timeout': '10m' }) } });
-      await site.until(healthy, { wait: undefined });
+      await team.annotate({ 'stall-action': 'Report' });
+      await team.edit(healthy, { metadata: { annotations: asking({ 'stall-timeout': '10m' }) } });
+      await team.until(healthy, { wait: undefined });
     },
     LONG,
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a job whose Pods are all silent is stalled, and only if it asks',
     async () => {
-      const site = await siteIn(world, { 'stall-action': 'Fail' }, 10);
+      const team = await StallDriver.under(world, { 'stall-action': 'Fail' }, 10);
       const annotations = asking({ 'progress-timeout': '3s' });
       const [quiet, ...jobs] = await Promise.all([
-        site.run(tfJobs, {}, 'unasked'),
-        ...only('Job', 'JobSet', 'TFJob', 'RayJob').map((one) => site.run(one, { annotations })),
+        team.run(tfJobs, {}, 'unasked'),
+        ...only('Job', 'JobSet', 'TFJob', 'RayJob').map((one) => team.run(one, { annotations })),
       ]);
       for (const one of jobs)
-        await site.until(one, hasFailed('for NoProgress: No Pod has logged a line since'));
-      expect(await site.look(quiet)).toMatchObject({ record: {}, wait: undefined });
-      expect((await site.read(jobs.find(({ kind }) => kind === RayJob.kind))).status.reason).toBe(
+        await team.until(one, hasFailed('for NoProgress: No Pod has logged a line since'));
+      expect(await team.look(quiet)).toMatchObject({ record: {}, wait: undefined });
+      expect((await team.read(jobs.find(({ kind }) => kind === RayJob.kind))).status.reason).toBe(
         'Stalled',
       );
     },
     LONG,
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'the first Pod to fail is kept as evidence, for every kind that can fail',
     async () => {
-      const site = await siteIn(world, {}, 20);
-      const scene = await sceneOf(site);
+      const team = await StallDriver.under(world, {}, 20);
+      const driver = whyIn(team);
       await Promise.all(
         except('RayCluster').map(async (framework) => {
           const cleans = framework.suspendField.includes('runPolicy')
             ? { runPolicy: { cleanPodPolicy: 'All' } }
             : {};
-          const one = await site.run(framework, { job: cleans });
-          const pod = await site.podOf(one, ({ status }) => status.phase === 'Running');
-          await framework.end(site, one, 7);
-          await site.until(one, (seen) => expect(failureOf(seen)).toBeDefined());
-          await scene.until(one, ({ evidence }) =>
+          const one = await team.run(framework, { job: cleans });
+          const pod = await team.podOf(one, ({ status }) => status.phase === 'Running');
+          await framework.end(team, one, 7);
+          await team.until(one, (seen) => expect(failureOf(seen)).toBeDefined());
+          await driver.until(one, ({ evidence }) =>
             expect(evidence).toMatchObject({
               pod: one.kind === 'RayJob' ? containing('rayjob-') : pod.metadata.name,
               node: containing('reserved'),
@@ -236,8 +244,8 @@ export function policyScenarios(world) {
   test.concurrent(
     'Pods that are stuck terminating on a lost Node are forced, and their quota is freed',
     async () => {
-      const site = await siteIn(world, {}, 4);
-      const name = site.namespace;
+      const team = await StallDriver.under(world, {}, 4);
+      const name = team.namespace;
       const taint = { key: 'own', value: name, effect: 'NoSchedule' };
       await world.cluster.addNode({ name, labels: { pool: 'reserved' }, taints: [taint] });
       const spec = {
@@ -247,17 +255,17 @@ export function policyScenarios(world) {
       };
       const jobs = await Promise.all(
         only('Job', 'JobSet', 'TFJob', 'RayCluster').map((one) =>
-          site.run(one, { script: SLOW_TO_STOP.script, spec }),
+          team.run(one, { script: SLOW_TO_STOP.script, spec }),
         ),
       );
-      for (const one of jobs) await site.podOf(one, ({ status }) => status.phase === 'Running');
-      const next = await site.submit(job('next', { cpu: '4' }));
+      for (const one of jobs) await team.podOf(one, ({ status }) => status.phase === 'Running');
+      const next = await team.submit(job('next', { cpu: '4' }));
 
       await world.cluster.loseNode(name);
-      for (const one of jobs) await site.setActive(one, false);
+      for (const one of jobs) await team.setActive(one, false);
       const terminating = async () =>
         expect(
-          (await site.livePods()).filter(({ metadata }) => metadata.deletionTimestamp),
+          (await team.livePods()).filter(({ metadata }) => metadata.deletionTimestamp),
         ).toHaveLength(4);
       await patiently(terminating);
       // While its Node still counts as ready, a Pod may be running.
@@ -267,7 +275,7 @@ export function policyScenarios(world) {
         { type: 'Ready', status: 'Unknown', lastTransitionTime: timestamp(Date.now()) },
       ];
       await world.client.patch(Node, { name }, { status: { conditions } }, onStatus);
-      await patiently(() => site.workloadOf(next, { Admitted: 'True/Admitted' }));
+      await patiently(() => team.workloadOf(next, { Admitted: 'True/Admitted' }));
       const { items } = await world.client.list(Pod, { namespace: name });
       expect(items.filter((pod) => pod.spec.nodeName === name)).toEqual([]);
       expect((await world.eventsOf(jobs[1])).map(({ reason }) => reason)).toContain(

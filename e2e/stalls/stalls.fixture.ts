@@ -2,12 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@jest/globals';
 import { crds } from '@headway-k8s/api';
-import { isDeleting, Namespace, Pod, publishedWaits } from '@headway-k8s/core';
+import { Namespace, publishedWaits } from '@headway-k8s/core';
 import { stallRecordOf } from '@headway-k8s/core/internal';
 import type { World } from '../harness/index.js';
 import { patiently } from '../harness/patiently.js';
-import { teamIn } from '../queue/frameworks.fixture.js';
-import { KINDS } from '../queue/jobs.fixture.js';
+import { Team } from '../harness/team.js';
 
 export const LONG = 300_000;
 export const STUCK = { script: { stuck: 'ImagePullBackOff' } };
@@ -28,53 +27,47 @@ export function failureOf({ status }) {
   return status?.conditions?.find((one) => one.type === 'Failed' && one.status === 'True')?.message;
 }
 
-/** A namespace with these annotations, and a queue if `cpus` is given. */
-export async function siteIn(world: World, annotations = {}, cpus = undefined) {
-  const team = await teamIn(world, cpus && { reserved: cpus });
-  const { namespace } = team;
-  const annotate = (values) =>
-    world.client.patch(
-      Namespace,
-      { name: namespace },
-      { metadata: { annotations: asking(values) } },
-    );
-  await annotate(annotations);
+/** Runs jobs under the stall policy, and follows their stall records. */
+export class StallDriver extends Team {
+  private queue: string | null = null;
 
-  const look = async (job) => {
-    const now = await team.read(job);
+  /** A namespace with these annotations, and a queue if `cpus` is given. */
+  static async under(world: World, annotations = {}, cpus = undefined) {
+    const team = await this.create(world, cpus && { reserved: cpus });
+    if (cpus) team.queue = 'main';
+    await team.annotate(annotations);
+    return team;
+  }
+
+  annotate(values) {
+    const metadata = { annotations: asking(values) };
+    return this.client.patch(Namespace, { name: this.namespace }, { metadata });
+  }
+
+  run(framework, options = {}, name = framework.kind.toLowerCase()) {
+    return this.submit(framework.make(name, { queue: this.queue, ...options }));
+  }
+
+  async look(job) {
+    const now = await this.read(job);
     return { ...now, record: stallRecordOf(now), wait: publishedWaits(now)[0] };
-  };
-  return Object.assign(team, {
-    annotate,
-    look,
-    run: (framework, options = {}, name = framework.kind.toLowerCase()) =>
-      team.submit(framework.make(name, { queue: cpus ? 'main' : null, ...options })),
-    /** Waits until the job, with its `record` and `wait`, passes a check or matches a pattern. */
-    until: (job, expected) =>
-      patiently(async () => {
-        const seen = await look(job);
-        try {
-          if (typeof expected === 'function') await expected(seen);
-          else expect(seen).toMatchObject(expected);
-        } catch (error) {
-          const { record, wait, status } = seen;
-          const about = JSON.stringify({ record, wait, status });
-          throw new Error(`${job.kind}: ${about}\n${error.message}`, { cause: error });
-        }
-        return seen;
-      }),
-    async livePods() {
-      const { items } = await world.client.list(Pod, { namespace });
-      return items.filter(({ status }) => !['Succeeded', 'Failed'].includes(status.phase));
-    },
-    podOf: (job, test = (pod) => pod) =>
-      patiently(async () => {
-        const pods = (await team.podsOf(job)).filter((pod) => !isDeleting(pod) && test(pod));
-        expect(pods).toHaveLength(1);
-        return pods[0];
-      }),
-    remove: (job) => world.client.delete(KINDS[job.kind], job.metadata),
-  });
+  }
+
+  /** Waits until the job, with its `record` and `wait`, passes a check or matches a pattern. */
+  until(job, expected) {
+    return patiently(async () => {
+      const seen = await this.look(job);
+      try {
+        if (typeof expected === 'function') await expected(seen);
+        else expect(seen).toMatchObject(expected);
+      } catch (error) {
+        const { record, wait, status } = seen;
+        const about = JSON.stringify({ record, wait, status });
+        throw new Error(`${job.kind}: ${about}\n${error.message}`, { cause: error });
+      }
+      return seen;
+    });
+  }
 }
 
 export function queueConfig(world: World, timeout: string) {

@@ -1,6 +1,5 @@
-import { afterAll, beforeAll, describe } from '@jest/globals';
-import { crds } from '@headway-k8s/api';
-import { shippedOperator, useWorld } from '../harness/index.js';
+import { afterAll, describe } from '@jest/globals';
+import { onBothClocks } from '../harness/both-clocks.js';
 import { hangUp } from '../why/why.fixture.js';
 import { actionScenarios } from './actions.scenarios.js';
 import { outageScenarios } from './outages.scenarios.js';
@@ -14,24 +13,26 @@ const nodes = ['reserved', 'reserved-too'].map((name) => ({
   capacity,
 }));
 
-describe('the stall policy', () => {
-  const world = useWorld({ crds: crds(), nodes });
-  beforeAll(async () => {
-    const policy = { maxRetries: 1, rateLimit: { actions: 1000 }, overrides: { maxTimeout: '2h' } };
-    const args = [
-      fileFlag(world, 'stall-policy', 'policy.yaml', policy),
-      '--force-delete-after=1s',
-      '--audit-interval=15s',
-    ];
-    const own = { queue: [queueConfig(world, '2h')] };
-    for (const name of ['jobset', 'training', 'ray', 'queue'])
-      await world.install(shippedOperator(name), [...args, ...(own[name] ?? [])]);
-    await Promise.all(
-      ['jobset', 'training', 'ray', 'queue'].map((name) => world.operator(name).start()),
-    );
-  });
-  afterAll(hangUp);
+const operators = ['jobset', 'training', 'ray', 'queue'];
+const POLICY = { maxRetries: 1, rateLimit: { actions: 1000 }, overrides: { maxTimeout: '2h' } };
 
+function args(world) {
+  const shared = [
+    fileFlag(world, 'stall-policy', 'policy.yaml', POLICY),
+    '--force-delete-after=1s',
+    '--audit-interval=15s',
+  ];
+  return {
+    jobset: shared,
+    training: shared,
+    ray: shared,
+    queue: [...shared, queueConfig(world, '2h')],
+  };
+}
+
+afterAll(hangUp);
+
+onBothClocks({ operators, args, nodes }, (world) => {
   describe('actions', () => actionScenarios(world));
   describe('rules', () => policyScenarios(world));
   describe('outages', () => outageScenarios(world));

@@ -1,5 +1,6 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { Node, Pod, Secret } from '@headway-k8s/core';
+import { matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, imposeQuota, type World } from '../harness/index.js';
 import { startJob } from './scene.js';
 
@@ -27,7 +28,7 @@ export function failures(world: World) {
       world.client.delete(Pod, job.child(job.peer), { gracePeriodSeconds: 0 }),
   };
 
-  test.concurrent.each([
+  matrixTest.concurrent.each([
     ['TFJob', 'Never', 'exit 137', 'exited with code 137'],
     ['PyTorchJob', 'ExitCode', 'exit 1', 'exited with code 1'],
     ['MPIJob', 'ExitCode', 'exit 1', 'exited with code 1'],
@@ -48,12 +49,12 @@ export function failures(world: World) {
     },
   );
 
-  test.concurrent.each([
+  matrixTest.concurrent.each([
+    ['TFJob', 'Never', 'a drain'],
     ['MPIJob', 'ExitCode', 'exit 137'],
     ['MXJob', 'ExitCode', 'an eviction by the kubelet'],
     ['PyTorchJob', 'OnFailure', 'an eviction by the kubelet'],
     ['PaddleJob', 'Always', 'a deletion by hand'],
-    ['TFJob', 'Never', 'a drain'],
     ['JAXJob', 'Never', 'a forced deletion'],
   ])(
     '%s under %s replaces its Pod after %s, and that counts towards backoffLimit',
@@ -82,7 +83,7 @@ export function failures(world: World) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a Pod that keeps failing is replaced ever more slowly, and the job says so',
     async () => {
       const job = await startJob(world, 'JAXJob', {
@@ -98,15 +99,18 @@ export function failures(world: World) {
     },
   );
 
-  test.concurrent('restarts in place are announced, and count towards backoffLimit', async () => {
-    const job = await startJob(world, 'PyTorchJob', { runPolicy: { backoffLimit: 2 } });
-    await job.isRunning();
-    await job.script('worker-0', { runFor: '2s', exitCode: 1 });
-    await job.becomes('Failed', 'keep restarting');
-    await eventually(async () => expect(await job.reasons()).toContain('ContainerRestarted'));
-  });
+  virtualTest.concurrent(
+    'restarts in place are announced, and count towards backoffLimit',
+    async () => {
+      const job = await startJob(world, 'PyTorchJob', { runPolicy: { backoffLimit: 2 } });
+      await job.isRunning();
+      await job.script('worker-0', { runFor: '2s', exitCode: 1 });
+      await job.becomes('Failed', 'keep restarting');
+      await eventually(async () => expect(await job.reasons()).toContain('ContainerRestarted'));
+    },
+  );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'the restarts of an init container count too, though its Pod stays Pending',
     async () => {
       const job = await startJob(world, 'PyTorchJob', {
@@ -132,22 +136,25 @@ export function failures(world: World) {
     },
   );
 
-  test.concurrent('a TFJob with dynamic workers outlives one of them, but not all', async () => {
-    const job = await startJob(world, 'TFJob', {
-      types: { Worker: 2 },
-      spec: { enableDynamicWorker: true },
-    });
-    await job.isRunning();
-    await job.exit('worker-0', 1);
-    await eventually(async () =>
-      expect((await job.becomes('Running')).replicaStatuses.Worker).toEqual({
-        active: 1,
-        failed: 1,
-      }),
-    );
-    await job.exit('worker-1', 1);
-    await job.becomes('Failed');
-  });
+  virtualTest.concurrent(
+    'a TFJob with dynamic workers outlives one of them, but not all',
+    async () => {
+      const job = await startJob(world, 'TFJob', {
+        types: { Worker: 2 },
+        spec: { enableDynamicWorker: true },
+      });
+      await job.isRunning();
+      await job.exit('worker-0', 1);
+      await eventually(async () =>
+        expect((await job.becomes('Running')).replicaStatuses.Worker).toEqual({
+          active: 1,
+          failed: 1,
+        }),
+      );
+      await job.exit('worker-1', 1);
+      await job.becomes('Failed');
+    },
+  );
 
   test.concurrent('a Pod that will not go is named, and is replaced when it does', async () => {
     const job = await startJob(world, 'XGBoostJob', { pod: { terminationGracePeriodSeconds: 1 } });
@@ -242,19 +249,22 @@ export function failures(world: World) {
     await job.waitsFor(reason, words);
   });
 
-  test.concurrent('a missing Secret is named, and the job goes on when it comes', async () => {
-    const job = await startJob(world, 'TFJob', {
-      main: { envFrom: [{ secretRef: { name: 'credentials' } }] },
-    });
-    await job.waitsFor('ContainerConfigError', 'credentials');
-    await world.client.create(Secret, {
-      metadata: { namespace: job.namespace, name: 'credentials' },
-    });
-    await job.isRunning();
-    await job.stopsWaiting();
-  });
+  virtualTest.concurrent(
+    'a missing Secret is named, and the job goes on when it comes',
+    async () => {
+      const job = await startJob(world, 'TFJob', {
+        main: { envFrom: [{ secretRef: { name: 'credentials' } }] },
+      });
+      await job.waitsFor('ContainerConfigError', 'credentials');
+      await world.client.create(Secret, {
+        metadata: { namespace: job.namespace, name: 'credentials' },
+      });
+      await job.isRunning();
+      await job.stopsWaiting();
+    },
+  );
 
-  test.concurrent(
+  virtualTest.concurrent(
     "another kind's Pod under the same name is waited for, and left alone",
     async () => {
       const first = await startJob(world, 'JAXJob');

@@ -1,5 +1,6 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { ConfigMap, defineKind, Node, Pod, Service, ServiceAccount } from '@headway-k8s/core';
+import { matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, type World } from '../harness/index.js';
 import { envOf, KIND_NAMES, LABEL, startJob } from './scene.js';
 
@@ -42,7 +43,7 @@ export function lifecycle(world: World) {
     );
   });
 
-  test.concurrent.each([
+  matrixTest.concurrent.each([
     ['All', []],
     ['Running', ['master-0']],
   ])('cleanPodPolicy %s leaves %j, and their Services', async (cleanPodPolicy, left) => {
@@ -54,7 +55,7 @@ export function lifecycle(world: World) {
     await job.becomes('Succeeded');
   });
 
-  test.concurrent(
+  virtualTest.concurrent(
     'without a policy, Pods left with nothing to do give their GPUs back, and those at work say so',
     async () => {
       const [failed, mpi, evaluating, kept] = await Promise.all([
@@ -131,7 +132,7 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a resume before the old Pods are gone waits for them, and fails nothing',
     async () => {
       const job = await startJob(world, 'XGBoostJob', { runPolicy: { backoffLimit: 0 } });
@@ -149,7 +150,7 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a job created suspended has no Pods, and one managed elsewhere is not touched',
     async () => {
       const held = await startJob(world, 'TFJob', {
@@ -170,7 +171,7 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'a succeeded replica that is deleted is not run again, and still counts',
     async () => {
       const job = await startJob(world, 'JAXJob');
@@ -187,7 +188,7 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'success is reached under restartPolicy Always, and by a tuner without a scheduler',
     async () => {
       const always = await startJob(world, 'PyTorchJob', { restartPolicy: 'Always' });
@@ -201,7 +202,7 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent.each([
+  virtualTest.concurrent.each([
     [0, 'Succeeded'],
     [3, 'Failed'],
   ])(
@@ -274,7 +275,7 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent(
+  virtualTest.concurrent(
     'workers without a master meet at the first, and an empty rdzvConf does no harm',
     async () => {
       const plain = await startJob(world, 'PyTorchJob', { types: { Worker: 2 } });
@@ -410,7 +411,7 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent('what will not act as written is said, by name', async () => {
+  virtualTest.concurrent('what will not act as written is said, by name', async () => {
     const job = await startJob(world, 'TFJob', {
       pod: { restartPolicy: 'Always' },
       runPolicy: { schedulingPolicy: { minAvailable: 1 } },

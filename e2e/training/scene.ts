@@ -185,10 +185,7 @@ export async function startJob(world: World, kindName: string, options = {}) {
         expect(launched).toBeGreaterThan(0);
       });
     },
-    waitsFor: (reason, words = '') =>
-      eventually(async () =>
-        expect(await job.wait()).toMatchObject({ reason, message: expect.stringContaining(words) }),
-      ),
+    waitsFor: (reason, words) => world.untilWaiting(kind, name, 'training', reason, words),
     stopsWaiting: () => eventually(async () => expect(await job.wait()).toBeUndefined()),
     hasPods: (suffixes) => eventually(async () => expect(await job.suffixes()).toEqual(suffixes)),
   };

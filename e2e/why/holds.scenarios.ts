@@ -3,13 +3,15 @@ import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { dirname } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { defineKind, Job, Pod, Service } from '@headway-k8s/core';
 import { createAuthority, issueCertificate } from '@headway-k8s/core/internal';
+import { test } from '../harness/both-clocks.js';
+import { CLI_BUNDLE } from '../harness/cli-source.js';
 import { eventually, imposeQuota } from '../harness/index.js';
-import { job as plainJob, KINDS, podTemplate, replicatedJob } from '../queue/jobs.fixture.js';
-import { BUNDLE, containing, EVERY_KIND, except, including } from './why.fixture.js';
-import { only, READ_ALL, Scene } from './why.fixture.js';
+import { job as plainJob, KINDS, podTemplate, replicatedJob } from '../harness/manifests.js';
+import { containing, EVERY_KIND, except, including } from './why.fixture.js';
+import { only, READ_ALL, WhyDriver } from './why.fixture.js';
 
 const LONG = 300_000;
 const Webhooks = defineKind({
@@ -58,39 +60,41 @@ function paste({ cluster }, { next }) {
   };
   const installed = 'node=$1 bundle=$2; headway() { "$node" "$bundle" "$@"; }';
   const command = next.slice(next.search(/(kubectl|headway) /));
-  execFileSync('sh', ['-c', `${installed}; ${command}`, 'sh', process.execPath, BUNDLE], { env });
+  execFileSync('sh', ['-c', `${installed}; ${command}`, 'sh', process.execPath, CLI_BUNDLE], {
+    env,
+  });
 }
 
 export function holdScenarios(world) {
   test.concurrent(
     'every kind: a child that a ResourceQuota refuses, and then a webhook',
     async () => {
-      const scene = await Scene.in(world);
-      await imposeQuota(scene.client, scene.namespace, { pods: '0' });
-      await scene.submit(EVERY_KIND);
+      const driver = await WhyDriver.in(world);
+      await imposeQuota(driver.client, driver.namespace, { pods: '0' });
+      await driver.submitEach(EVERY_KIND);
       const cause = {
         message: containing('exceeded quota: limit'),
         next: containing('describe resourcequota'),
       };
-      for (const { causes } of await scene.waitFor(cause))
+      for (const { causes } of await driver.waitFor(cause))
         expect(causes[0].facts).not.toEqual(including('annotation'));
 
       // Someone who may not try the write is told what the operator published.
-      const kubeconfig = await scene.user('reader', READ_ALL);
-      const jobs = scene.jobs.filter(({ kind }) => kind === 'TFJob');
-      const [{ unseen }] = await scene.waitFor(
+      const kubeconfig = await driver.user('reader', READ_ALL);
+      const jobs = driver.jobs.filter(({ kind }) => kind === 'TFJob');
+      const [{ unseen }] = await driver.waitFor(
         { ...cause, facts: including('annotation') },
         { jobs, kubeconfig },
       );
       expect(unseen).toEqual(including('a dry run to create Pod'));
 
       // A webhook is asked before the quota is. A Job's controller learns of it at its next try.
-      const close = await refusePods(scene, 'no cost centre');
+      const close = await refusePods(driver, 'no cost centre');
       const denied = {
         message: containing('denied the request: no cost centre'),
         next: containing('webhook'),
       };
-      await scene.waitFor(denied).finally(close);
+      await driver.waitFor(denied).finally(close);
     },
     LONG,
   );
@@ -98,7 +102,7 @@ export function holdScenarios(world) {
   test.concurrent(
     "every kind that names its children: someone else's object has the name",
     async () => {
-      const scene = await Scene.in(world);
+      const driver = await WhyDriver.in(world);
       const pods = [
         'pytorchjob-master-0',
         'tfjob-worker-0',
@@ -110,17 +114,17 @@ export function holdScenarios(world) {
       ];
       const held = { schedulingGates: [{ name: 'example.com/never' }] };
       for (const name of pods)
-        await scene.create({ metadata: { name }, ...podTemplate({ spec: held }) }, Pod);
+        await driver.submit({ metadata: { name }, ...podTemplate({ spec: held }) }, Pod);
       for (const name of ['jobset-main-0', 'rayjob']) {
         const { spec, ...rest } = plainJob(name, { queue: null });
-        await scene.create({ ...rest, spec: { ...spec, suspend: true } }, Job);
+        await driver.submit({ ...rest, spec: { ...spec, suspend: true } }, Job);
       }
-      await scene.create(
+      await driver.submit(
         { metadata: { name: 'raycluster-head-svc' }, spec: { clusterIP: 'None' } },
         Service,
       );
-      await scene.submit(except('Job'));
-      await scene.waitFor(({ metadata }) => ({
+      await driver.submitEach(except('Job'));
+      await driver.waitFor(({ metadata }) => ({
         reason: 'NameTaken',
         message: expect.stringMatching(`(Pod|Job|Service) \\S*${metadata.name}`),
         next: expect.stringMatching(`describe (pod|job|service)/${metadata.name}`),
@@ -130,15 +134,15 @@ export function holdScenarios(world) {
   );
 
   test.concurrent('a JobSet whose dependsOn is not met', async () => {
-    const scene = await Scene.in(world);
+    const driver = await WhyDriver.in(world);
     const train = {
       ...replicatedJob('train'),
       dependsOn: [{ name: 'prepare', status: 'Complete' }],
     };
-    await scene.submit(only('JobSet'), {
+    await driver.submitEach(only('JobSet'), {
       job: { replicatedJobs: [replicatedJob('prepare'), train] },
     });
-    await scene.waitFor({
+    await driver.waitFor({
       reason: 'DependencyNotMet',
       message: containing('train starts once prepare is Complete'),
       wakes: 'a change to Job jobset-prepare-0',
@@ -148,39 +152,39 @@ export function holdScenarios(world) {
   test.concurrent(
     'every kind: suspended by a person, then kept by a finalizer; and the next steps work',
     async () => {
-      const scene = await Scene.in(world);
+      const driver = await WhyDriver.in(world);
       const metadata = { finalizers: ['example.com/archive'] };
-      await scene.submit(EVERY_KIND, ({ suspension }) => ({
+      await driver.submitEach(EVERY_KIND, ({ suspension }) => ({
         job: suspension(true).spec,
         metadata,
       }));
-      const suspended = await scene.waitFor({
+      const suspended = await driver.waitFor({
         reason: 'Suspended',
         since: expect.any(String),
         facts: including('It was set by the client'),
       });
       paste(world, suspended[2].causes[0]);
-      await scene.until(scene.jobs[2], ({ state }) => expect(state).toBe('running'));
+      await driver.until(driver.jobs[2], ({ state }) => expect(state).toBe('running'));
 
-      for (const job of scene.jobs) await scene.client.delete(KINDS[job.kind], job.metadata);
-      const [kept] = await scene.waitFor({
+      for (const job of driver.jobs) await driver.client.delete(KINDS[job.kind], job.metadata);
+      const [kept] = await driver.waitFor({
         reason: 'FinalizerPending',
         message: containing('example.com/archive'),
         facts: including('example.com/archive was added by'),
       });
       paste(world, kept.causes[0]);
-      await expect(scene.why(scene.jobs[0])).rejects.toThrow('there is no Job "job"');
+      await expect(driver.why(driver.jobs[0])).rejects.toThrow('there is no Job "job"');
     },
     LONG,
   );
 
   test.concurrent('every kind: managedBy a controller that is not there', async () => {
-    const scene = await Scene.in(world);
+    const driver = await WhyDriver.in(world);
     const managedBy = 'kueue.x-k8s.io/multikueue';
-    await scene.submit(EVERY_KIND, ({ suspendField }) => ({
+    await driver.submitEach(EVERY_KIND, ({ suspendField }) => ({
       job: suspendField.includes('runPolicy') ? { runPolicy: { managedBy } } : { managedBy },
     }));
-    await scene.waitFor({
+    await driver.waitFor({
       reason: 'ManagedElsewhere',
       message: containing(managedBy),
       facts: including('Nothing has ever written its status'),

@@ -1,8 +1,9 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { ConfigMap, Node, PersistentVolumeClaim, Pod, Secret, timestamp } from '@headway-k8s/core';
+import { matrixTest, test } from '../harness/both-clocks.js';
 import { eventually } from '../harness/index.js';
-import { KINDS } from '../queue/jobs.fixture.js';
-import { containing, EVERY_KIND, except, READ_ALL, Scene } from './why.fixture.js';
+import { KINDS } from '../harness/manifests.js';
+import { containing, EVERY_KIND, READ_ALL, sampledBy, WhyDriver } from './why.fixture.js';
 
 const LONG = 300_000;
 const onStatus = { subresource: 'status' };
@@ -13,11 +14,11 @@ export function podScenarios(world) {
   test.concurrent(
     'every kind: a missing claim, ConfigMap and Secret, an image, a run, and a lost Node',
     async () => {
-      const scene = await Scene.in(world);
-      const { client, namespace } = scene;
+      const driver = await WhyDriver.in(world);
+      const { client, namespace } = driver;
       const taint = { key: 'reserved', value: namespace, effect: 'NoSchedule' };
       await world.cluster.addNode({ name: namespace, taints: [taint] });
-      await scene.submit(EVERY_KIND, {
+      await driver.submitEach(EVERY_KIND, {
         container: {
           envFrom: [
             { secretRef: { name: 'keys' } },
@@ -34,7 +35,7 @@ export function podScenarios(world) {
         },
       });
       const lacks = (kind, name, symptom) =>
-        scene.waitFor({
+        driver.waitFor({
           reason: `${kind}NotFound`,
           object: { kind, name, namespace },
           holdsUp: [{ reason: symptom, object: { kind: 'Pod' } }],
@@ -42,39 +43,39 @@ export function podScenarios(world) {
 
       await lacks('PersistentVolumeClaim', 'data', 'PodUnschedulable');
       const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
-      await scene.create({ metadata: { name: 'data' }, spec }, PersistentVolumeClaim);
+      await driver.submit({ metadata: { name: 'data' }, spec }, PersistentVolumeClaim);
       await lacks('ConfigMap', 'settings', 'VolumeMountFailed');
-      await scene.create({ metadata: { name: 'settings' } }, ConfigMap);
+      await driver.submit({ metadata: { name: 'settings' } }, ConfigMap);
       await lacks('Secret', 'keys', 'ContainerConfigError');
-      await scene.script({ stuck: 'ImagePullBackOff' });
-      await scene.create({ metadata: { name: 'keys' } }, Secret);
+      await driver.scriptPods({ stuck: 'ImagePullBackOff' });
+      await driver.submit({ metadata: { name: 'keys' } }, Secret);
       const pulling = { reason: 'ImagePullFailed', message: containing('cannot pull busybox') };
-      await scene.waitFor({ ...pulling, since: expect.any(String), object: { kind: 'Pod' } });
+      await driver.waitFor({ ...pulling, since: expect.any(String), object: { kind: 'Pod' } });
       // Its Node cannot be read, which must not pass for a Node that is gone.
-      const kubeconfig = await scene.user('member', READ_ALL);
-      for (const { unseen } of await scene.waitFor(pulling, {
+      const kubeconfig = await driver.user('member', READ_ALL);
+      for (const { unseen } of await driver.waitFor(pulling, {
         kubeconfig,
-        jobs: scene.oneOfEachOperator,
+        jobs: driver.oneOfEachOperator,
       }))
         expect(unseen).toContain('nodes: forbidden');
 
-      await scene.script({ stuck: null });
-      await scene.each((report, { kind }) => {
+      await driver.scriptPods({ stuck: null });
+      await driver.each((report, { kind }) => {
         const pod = { phase: 'Running', silentSince: expect.any(String) };
         expect(report).toMatchObject({ state: 'running', causes: [], unseen: [], warnings: [] });
         expect(report.pods).toMatchObject(kind === 'RayJob' ? [pod, pod] : [pod]);
       });
-      expect((await scene.why(scene.jobs[0])).code).toBe(0);
+      expect((await driver.why(driver.jobs[0])).code).toBe(0);
 
       await world.cluster.loseNode(namespace);
       // The node controller would do both, most of a minute later.
       const conditions = [{ type: 'Ready', status: 'Unknown', message: 'No heartbeat' }];
       await client.patch(Node, { name: namespace }, { status: { conditions } }, onStatus);
-      for (const { metadata } of (await scene.pods()).filter(isOwn)) {
+      for (const { metadata } of (await driver.pods()).filter(isOwn)) {
         const unready = [{ type: 'Ready', status: 'False' }];
         await client.patch(Pod, metadata, { status: { conditions: unready } }, onStatus);
       }
-      await scene.waitFor({
+      await driver.waitFor({
         reason: 'NodeLost',
         message: containing('No heartbeat'),
         next: containing(`kubectl delete node/${namespace} --kubeconfig=`),
@@ -83,12 +84,12 @@ export function podScenarios(world) {
     LONG,
   );
 
-  test.concurrent(
-    'every kind: an init container, a crash loop, an OOM kill, and a Pod that will not stop',
-    async () => {
-      const scene = await Scene.in(world);
-      const { client } = scene;
-      await scene.submit(EVERY_KIND, {
+  matrixTest.concurrent.each(sampledBy('TFJob'))(
+    '%s: an init container, a crash loop, an OOM kill, and a Pod that will not stop',
+    async (_, frameworks) => {
+      const driver = await WhyDriver.in(world);
+      const { client } = driver;
+      await driver.submitEach(frameworks, {
         script: { stopAfter: '10m' },
         container: { resources: { limits: { memory: '64Mi' } } },
         spec: {
@@ -96,7 +97,7 @@ export function podScenarios(world) {
           initContainers: [{ name: 'fetch', image: 'busybox', command: ['sleep', '3600'] }],
         },
       });
-      await scene.waitFor({
+      await driver.waitFor({
         reason: 'PodStarting',
         message: containing('waits for its init container fetch'),
         next: containing('-c fetch'),
@@ -104,7 +105,7 @@ export function podScenarios(world) {
 
       // Simulated Pods use no memory, so this is written as a kubelet would write it.
       const crash = async (exitCode, reason) => {
-        for (const { metadata, status } of await scene.pods()) {
+        for (const { metadata, status } of await driver.pods()) {
           const finishedAt = timestamp(Date.now());
           const containerStatuses = status.containerStatuses.map((container) => ({
             ...container,
@@ -116,24 +117,24 @@ export function podScenarios(world) {
         }
       };
       await crash(3, 'Error');
-      await scene.waitFor({
+      await driver.waitFor({
         reason: 'CrashLoop',
         message: containing('exit code 3'),
         facts: ['Restarts so far: 3.'],
         next: containing('--previous'),
       });
       await crash(137, 'OOMKilled');
-      await scene.waitFor({
+      await driver.waitFor({
         reason: 'OOMKilled',
         message: containing('at its limit of 64Mi'),
         holdsUp: [{ reason: 'CrashLoop', message: containing('exit code 137') }],
       });
 
-      for (const job of scene.jobs) {
-        const { suspension } = EVERY_KIND.find(({ kind }) => kind === job.kind);
+      for (const job of driver.jobs) {
+        const { suspension } = frameworks.find(({ kind }) => kind === job.kind);
         await client.patch(KINDS[job.kind], job.metadata, suspension(true));
       }
-      await scene.each(({ causes }) =>
+      await driver.each(({ causes }) =>
         expect(causes[0]).toMatchObject({
           reason: 'PodStuckTerminating',
           next: containing('--force'),
@@ -143,28 +144,28 @@ export function podScenarios(world) {
     LONG,
   );
 
-  test.concurrent(
-    'every kind that ends: a failure has its exit code, and a success the time of its cleanup',
-    async () => {
-      const [good, bad] = await Promise.all([Scene.in(world), Scene.in(world)]);
-      const frameworks = except('RayCluster');
+  matrixTest.concurrent.each(sampledBy('Job', 'RayJob'))(
+    '%s: a failure has its exit code, and a success the time of its cleanup',
+    async (_, sampled) => {
+      const [good, bad] = await Promise.all([WhyDriver.in(world), WhyDriver.in(world)]);
+      const frameworks = sampled.filter(({ kind }) => kind !== 'RayCluster');
       const ttl = { ttlSecondsAfterFinished: 7200 };
       const options = ({ suspendField }) => ({
         job: suspendField.includes('runPolicy') ? { runPolicy: ttl } : ttl,
       });
-      await Promise.all([good.submit(frameworks, options), bad.submit(frameworks)]);
-      for (const [scene, exitCode] of [
+      await Promise.all([good.submitEach(frameworks, options), bad.submitEach(frameworks)]);
+      for (const [driver, exitCode] of [
         [good, 0],
         [bad, 7],
       ]) {
         await eventually(async () =>
-          expect(await scene.pods()).toHaveLength(frameworks.length + 1),
+          expect(await driver.pods()).toHaveLength(frameworks.length + 1),
         );
-        await scene.until(scene.jobs.at(-1), ({ state }) => expect(state).toBe('running'));
-        for (const { metadata } of await scene.pods()) {
+        await driver.until(driver.jobs.at(-1), ({ state }) => expect(state).toBe('running'));
+        for (const { metadata } of await driver.pods()) {
           const labels = metadata.labels;
           if (labels['ray.io/node-type'] !== 'head')
-            await scene.script({ runFor: '0s', exitCode }, labels);
+            await driver.scriptPods({ runFor: '0s', exitCode }, labels);
         }
       }
 
@@ -185,7 +186,8 @@ export function podScenarios(world) {
         };
         expect(report).toMatchObject({ state: 'failed', causes: [cause] });
       });
-      expect((await bad.why(bad.jobs[0])).code).toBe(3);
+      // A virtual cluster has no kubeconfig to give the command.
+      if (!world.isVirtual) expect((await bad.why(bad.jobs[0])).code).toBe(3);
     },
     LONG,
   );

@@ -1,9 +1,18 @@
-import { expect, test } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { AdmissionCheck, ClusterQueue, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
 import { Workload, WorkloadPriorityClass } from '@headway-k8s/api';
 import { timestamp } from '@headway-k8s/core';
-import { job as plainJob } from '../queue/jobs.fixture.js';
-import { containing, EVERY_KIND, including, only, READ_ALL, Scene } from './why.fixture.js';
+import { matrixTest, test } from '../harness/both-clocks.js';
+import { job as plainJob } from '../harness/manifests.js';
+import {
+  containing,
+  EVERY_KIND,
+  including,
+  only,
+  READ_ALL,
+  sampledBy,
+  WhyDriver,
+} from './why.fixture.js';
 
 const LONG = 300_000;
 
@@ -33,21 +42,21 @@ export async function addQueue({ client, namespace: name }, cpu, spec = {}) {
 }
 
 export function queueScenarios(world) {
-  test.concurrent(
-    'every kind: a queue, flavor or check that is missing or stopped, then a check that says Retry',
-    async () => {
-      const scene = await Scene.in(world);
-      const { client, namespace: name } = scene;
+  matrixTest.concurrent.each(sampledBy('JobSet'))(
+    '%s: a queue, flavor or check that is missing or stopped, then a check that says Retry',
+    async (_, frameworks) => {
+      const driver = await WhyDriver.in(world);
+      const { client, namespace: name } = driver;
       const local = { name: 'main', namespace: name };
       const edit = (spec) => client.patch(ClusterQueue, { name }, { spec });
       const inactive = (words) => ({
         reason: 'ClusterQueueIsInactive',
         message: containing(words),
       });
-      await scene.submit(EVERY_KIND, { queue: 'main' });
+      await driver.submitEach(frameworks, { queue: 'main' });
       // Every kind meets a missing queue and a stopped one. These meet both levels of each.
-      const few = { jobs: scene.oneOfEachOperator };
-      await scene.waitFor({
+      const few = { jobs: driver.oneOfEachOperator };
+      await driver.waitFor({
         reason: 'LocalQueueDoesNotExist',
         since: expect.any(String),
         wakes: 'a change to LocalQueue main',
@@ -57,12 +66,12 @@ export function queueScenarios(world) {
         metadata: local,
         spec: { clusterQueue: name, stopPolicy: 'Hold' },
       });
-      await scene.waitFor(
+      await driver.waitFor(
         { reason: 'LocalQueueIsInactive', next: containing('localqueue/main') },
         few,
       );
       await client.patch(LocalQueue, local, { spec: { stopPolicy: 'None' } });
-      await scene.waitFor({ reason: 'ClusterQueueDoesNotExist' }, few);
+      await driver.waitFor({ reason: 'ClusterQueueDoesNotExist' }, few);
 
       await client.create(ClusterQueue, {
         metadata: { name },
@@ -73,17 +82,17 @@ export function queueScenarios(world) {
           admissionChecksStrategy: { admissionChecks: [{ name }] },
         },
       });
-      await scene.waitFor(inactive('is stopped'));
+      await driver.waitFor(inactive('is stopped'));
       await edit({ stopPolicy: 'None' });
-      await scene.waitFor({
+      await driver.waitFor({
         ...inactive(`ResourceFlavor ${name}, which does not exist`),
         next: containing(`ResourceFlavor ${name} created`),
       });
       await client.create(ResourceFlavor, { metadata: { name } });
-      await scene.waitFor(inactive(`AdmissionCheck ${name}, which does not exist`));
+      await driver.waitFor(inactive(`AdmissionCheck ${name}, which does not exist`));
       const spec = { controllerName: 'example.com/budget' };
       await client.create(AdmissionCheck, { metadata: { name }, spec });
-      await scene.waitFor(inactive('example.com/budget has not marked Active'));
+      await driver.waitFor(inactive('example.com/budget has not marked Active'));
 
       const lastTransitionTime = timestamp(Date.now());
       const active = {
@@ -95,7 +104,7 @@ export function queueScenarios(world) {
       };
       const onStatus = { subresource: 'status' };
       await client.patch(AdmissionCheck, { name }, { status: { conditions: [active] } }, onStatus);
-      await scene.waitFor({ reason: 'AdmissionChecksPending', facts: including('It has held') });
+      await driver.waitFor({ reason: 'AdmissionChecksPending', facts: including('It has held') });
 
       const retry = {
         name,
@@ -106,7 +115,7 @@ export function queueScenarios(world) {
       };
       for (const { metadata } of (await client.list(Workload, { namespace: name })).items)
         await client.patch(Workload, metadata, { status: { admissionChecks: [retry] } }, onStatus);
-      const reports = await scene.waitFor({
+      const reports = await driver.waitFor({
         reason: 'RequeueBackoff',
         message: containing('no funds'),
       });
@@ -120,24 +129,24 @@ export function queueScenarios(world) {
   test.concurrent(
     'every kind: never fits, waits in line, has quota but no Node, is preempted, and is deactivated',
     async () => {
-      const scene = await Scene.in(world);
-      const { client, namespace: name } = scene;
+      const driver = await WhyDriver.in(world);
+      const { client, namespace: name } = driver;
       const setQuota = (cpu) =>
         client.patch(ClusterQueue, { name }, { spec: { resourceGroups: quotaOf(name, cpu) } });
-      await addQueue(scene, 3, { preemption: { withinClusterQueue: 'LowerPriority' } });
-      const holder = await scene.create(
+      await addQueue(driver, 3, { preemption: { withinClusterQueue: 'LowerPriority' } });
+      const holder = await driver.submit(
         plainJob('holder', { cpu: '3', spec: { terminationGracePeriodSeconds: 1 } }),
       );
-      await scene.until(holder, ({ state }) => expect(state).toBe('running'));
+      await driver.until(holder, ({ state }) => expect(state).toBe('running'));
 
-      await scene.submit(EVERY_KIND, { queue: 'main', cpu: '300' });
-      await scene.waitFor({
+      await driver.submitEach(EVERY_KIND, { queue: 'main', cpu: '300' });
+      await driver.waitFor({
         reason: 'ExceedsMaxQuota',
         message: containing(`needs 300 cpu where flavor ${name} has 3 cpu`),
       });
 
       await setQuota(301);
-      const inLine = await scene.waitFor(({ kind }) => ({
+      const inLine = await driver.waitFor(({ kind }) => ({
         reason: 'WaitingForQuota',
         since: expect.any(String),
         facts: [
@@ -150,8 +159,8 @@ export function queueScenarios(world) {
       const places = inLine.map(({ causes }) => Number(/number (\d+)/.exec(causes[0].facts[2])[1]));
       expect(places.sort((a, b) => a - b)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
 
-      const kubeconfig = await scene.user('member', READ_ALL);
-      await scene.each(
+      const kubeconfig = await driver.user('member', READ_ALL);
+      await driver.each(
         (report) =>
           expect(report).toMatchObject({
             causes: [
@@ -166,11 +175,11 @@ export function queueScenarios(world) {
             unseen: including('clusterqueues.kueue.x-k8s.io: forbidden', 'leases'),
             warnings: including('Lease cannot be read'),
           }),
-        { kubeconfig, jobs: scene.oneOfEachOperator },
+        { kubeconfig, jobs: driver.oneOfEachOperator },
       );
 
       await setQuota(5000);
-      const admitted = await scene.waitFor({
+      const admitted = await driver.waitFor({
         reason: 'NoNodeFits',
         message: containing('needs 300 cpu on one Node, and the largest that it may use has 256'),
         facts: including('It has held 300', 'does not lack quota'),
@@ -187,14 +196,14 @@ export function queueScenarios(world) {
 
       await client.create(WorkloadPriorityClass, { metadata: { name }, value: 100 });
       const labels = { 'kueue.x-k8s.io/priority-class': name };
-      await scene.script({ stopAfter: '10m' }, { 'batch.kubernetes.io/job-name': 'holder' });
-      const urgent = await scene.create(plainJob('urgent', { cpu: '5000', labels }));
-      await scene.waitFor({
+      await driver.scriptPods({ stopAfter: '10m' }, { 'batch.kubernetes.io/job-name': 'holder' });
+      const urgent = await driver.submit(plainJob('urgent', { cpu: '5000', labels }));
+      await driver.waitFor({
         reason: 'Preempted',
         facts: including(`by Job ${name}/urgent, of priority 100 to its 0`),
       });
       // Across three objects and two controllers, to the Pod that will not go.
-      await scene.until(urgent, ({ causes }) =>
+      await driver.until(urgent, ({ causes }) =>
         expect(causes).toMatchObject([
           {
             reason: 'PodStuckTerminating',
@@ -209,28 +218,28 @@ export function queueScenarios(world) {
       const { items } = await client.list(Workload, { namespace: name });
       const owned = (job) =>
         items.find(({ metadata }) => metadata.ownerReferences[0].uid === job.metadata.uid);
-      for (const job of scene.jobs)
+      for (const job of driver.jobs)
         await client.patch(Workload, owned(job).metadata, { spec: { active: false } });
-      await scene.waitFor((job) => ({
+      await driver.waitFor((job) => ({
         reason: 'Deactivated',
         next: containing(
           `headway resume ${job.kind.toLowerCase()}/${job.metadata.name} -n ${name}`,
         ),
       }));
-      const [first] = scene.jobs;
-      expect((await scene.why(owned(first))).report.object.name).toBe(first.metadata.name);
+      const [first] = driver.jobs;
+      expect((await driver.why(owned(first))).report.object.name).toBe(first.metadata.name);
     },
     LONG,
   );
 
   test.concurrent('quota that a cohort has lent is traced to the borrower', async () => {
-    const [owner, borrower] = await Promise.all([Scene.in(world), Scene.in(world)]);
+    const [owner, borrower] = await Promise.all([WhyDriver.in(world), WhyDriver.in(world)]);
     const cohortName = owner.namespace;
     await addQueue(owner, 4, { cohortName });
     await addQueue(borrower, 0, { cohortName, resourceGroups: quotaOf(cohortName, 1) });
-    const [guest] = await borrower.submit(only('Job'), { queue: 'main', cpu: '4' });
+    const [guest] = await borrower.submitEach(only('Job'), { queue: 'main', cpu: '4' });
     await borrower.until(guest, ({ state }) => expect(state).toBe('running'));
-    await owner.submit(only('Job'), { queue: 'main', cpu: '2' });
+    await owner.submitEach(only('Job'), { queue: 'main', cpu: '2' });
     await owner.waitFor({
       facts: including(
         `with 1 free, counting what cohort ${cohortName} can lend: ClusterQueue ${cohortName} uses 0 of its 4`,

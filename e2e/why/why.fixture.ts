@@ -1,20 +1,14 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@jest/globals';
-import { defineKind, Pod, ServiceAccount } from '@headway-k8s/core';
-import { eventually, scriptPods, type World } from '../harness/index.js';
-import { FRAMEWORKS } from '../queue/frameworks.fixture.js';
-import { KINDS } from '../queue/jobs.fixture.js';
+import { explain, withConnection } from '@headway-k8s/inspect';
+import { fromCli } from '../harness/cli-source.js';
+import { Driver } from '../harness/driver.js';
+import { eventually, type World } from '../harness/index.js';
+import { FRAMEWORKS } from '../harness/frameworks.js';
 
-// The CLI's package is a program and exports nothing. Starting it for each case would cost a second.
-const cli = dirname(createRequire(import.meta.url).resolve('@headway-k8s/cli/package.json'));
-export const BUNDLE = join(cli, 'dist/bin/headway.js');
-export const fromCli = (file) => import(join(cli, 'src', file));
 const { why: runWhy } = await fromCli('why/why.ts');
-const { explain } = await fromCli('why/explain.ts');
-const { withConnection } = await fromCli('inspect/connection.ts');
+const { render } = await fromCli('why/render.ts');
+const { painterFor } = await fromCli('terminal/paint.ts');
 
 /** Kept open, by kubeconfig: handshakes and discovery would cost more than the questions. */
 const connections = new Map();
@@ -37,11 +31,12 @@ export function hangUp() {
 }
 
 /** Resolves once the connection that the tests share knows a new kind. */
-export function untilServed({ cluster }: World, kind) {
+export async function untilServed({ cluster, isVirtual }: World, kind) {
+  if (isVirtual) return;
   return eventually(async () => {
     hangUp();
-    const { catalogue } = await connectionFor(cluster.kubeconfig);
-    expect(catalogue.notInstalled(kind)).toBeUndefined();
+    const { discovery } = await connectionFor(cluster.kubeconfig);
+    expect(discovery.notInstalled(kind)).toBeUndefined();
   });
 }
 
@@ -49,52 +44,31 @@ export const EVERY_KIND = FRAMEWORKS.filter(({ kind }) => kind !== 'Sweep');
 export const except = (...kinds) => EVERY_KIND.filter(({ kind }) => !kinds.includes(kind));
 export const only = (...kinds) => EVERY_KIND.filter(({ kind }) => kinds.includes(kind));
 
+/** The table of a `matrixTest`: some kinds for the real API server, and all for the virtual clock. */
+export const sampledBy = (...kinds) => [
+  [kinds.join(' and '), only(...kinds)],
+  ['every kind', EVERY_KIND],
+];
+
 export const containing = (words) => expect.stringContaining(words);
 export const including = (...words) => expect.arrayContaining(words.map(containing));
 
-const rbac = (kind, namespaced) =>
-  defineKind({
-    group: 'rbac.authorization.k8s.io',
-    version: 'v1',
-    kind,
-    namespaced,
-    plural: `${kind.toLowerCase()}s`,
-  });
-
-/** A namespace of its own, with a job of each of some kinds. */
-export class Scene {
+/** Asks `headway why` about a job of each of some kinds. */
+export class WhyDriver extends Driver {
   jobs = [];
-
-  private constructor(
-    readonly world: World,
-    readonly namespace: string,
-  ) {}
-
-  static async in(world: World) {
-    return new Scene(world, await world.namespace());
-  }
-
-  get client() {
-    return this.world.client;
-  }
 
   get oneOfEachOperator() {
     return this.jobs.filter(({ kind }) => ['Job', 'JobSet', 'TFJob', 'RayJob'].includes(kind));
   }
 
   /** Each is named for its kind, and is in no queue unless `options` says. */
-  async submit(frameworks, options = {}) {
+  async submitEach(frameworks, options = {}) {
     const made = frameworks.map((framework) => {
       const own = typeof options === 'function' ? options(framework) : options;
-      return this.create(framework.make(framework.kind.toLowerCase(), { queue: null, ...own }));
+      return this.submit(framework.make(framework.kind.toLowerCase(), { queue: null, ...own }));
     });
     this.jobs = await Promise.all(made);
     return this.jobs;
-  }
-
-  create(manifest, kind = KINDS[manifest.kind]) {
-    const metadata = { ...manifest.metadata, namespace: this.namespace };
-    return this.client.create(kind, { ...manifest, metadata });
   }
 
   /** The whole command, but for its process. */
@@ -109,10 +83,19 @@ export class Scene {
     return { code, text, report: text.startsWith('{') ? JSON.parse(text) : undefined };
   }
 
+  /** What `headway why` prints. A virtual cluster has no kubeconfig to give the command. */
+  async rendered(job) {
+    if (!this.world.isVirtual) return (await this.why(job, { output: undefined })).text;
+    return render(await this.until(job, () => undefined), painterFor({}));
+  }
+
   /** Asks until `check` passes, at a gentler pace than `eventually` has. */
   until(job, check, { kubeconfig = this.world.cluster.kubeconfig } = {}) {
     return eventually(async () => {
-      const connection = { ...(await connectionFor(kubeconfig)), namespace: this.namespace };
+      const connection = {
+        ...(this.world.isVirtual ? this.world.cluster.inspect() : await connectionFor(kubeconfig)),
+        namespace: this.namespace,
+      };
       const report = await explain(connection, { kind: job.kind, name: job.metadata.name });
       try {
         check(report, job);
@@ -139,30 +122,6 @@ export class Scene {
       const causes = [typeof cause === 'function' ? cause(job) : cause];
       expect(report).toMatchObject({ state: 'waiting', causes });
     }, options);
-  }
-
-  async pods() {
-    return (await this.client.list(Pod, { namespace: this.namespace })).items;
-  }
-
-  script(script, labels = undefined) {
-    return scriptPods(this.client, { namespace: this.namespace, labels }, script);
-  }
-
-  /** The kubeconfig of someone who has these rules in this namespace, and nothing elsewhere. */
-  async user(name, rules) {
-    const metadata = { name, namespace: this.namespace };
-    await this.client.create(ServiceAccount, { metadata });
-    await this.client.create(rbac('Role', true), { metadata, rules });
-    await this.client.create(rbac('RoleBinding', true), {
-      metadata,
-      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name },
-      subjects: [{ kind: 'ServiceAccount', ...metadata }],
-    });
-    const { cluster } = this.world;
-    const path = join(cluster.privateDirectory, `${this.namespace}-${name}`);
-    writeFileSync(path, readFileSync(await cluster.kubeconfigFor(metadata)));
-    return path;
   }
 }
 

@@ -9,7 +9,7 @@ import { cleanUp, expectRefusal, headway, scratch, write } from '../cli/headway.
 import { eventually, imposeQuota, isLocal, upstreamCrds, useWorld } from '../harness/index.js';
 import { installPodGroups, VOLCANO } from '../harness/pod-groups.js';
 import { sweepCrd } from '../queue/crds.fixture.js';
-import { job as plainJob, KINDS, podTemplate } from '../queue/jobs.fixture.js';
+import { job as plainJob, KINDS, podTemplate } from '../harness/manifests.js';
 import { addQueue } from './queue.scenarios.js';
 import {
   containing,
@@ -18,7 +18,7 @@ import {
   including,
   only,
   READ_ALL,
-  Scene,
+  WhyDriver,
   untilServed,
 } from './why.fixture.js';
 
@@ -66,16 +66,16 @@ const condition = (type, status, reason, message = '') => ({
     headway(['why', ...args], { env: { KUBECONFIG: world.cluster.kubeconfig, ...env } });
 
   test('every kind: nobody holds the Lease; and asking changes nothing', async () => {
-    const scene = await Scene.in(world);
-    const { client, namespace } = scene;
-    const kubeconfig = await scene.user('asker', [
+    const driver = await WhyDriver.in(world);
+    const { client, namespace } = driver;
+    const kubeconfig = await driver.user('asker', [
       { apiGroups: ['*'], resources: ['*'], verbs: ['*'] },
     ]);
-    await scene.submit(except('Job'));
-    await scene.waitFor({ reason: 'NoOperator', facts: including('Its next step would be to') });
+    await driver.submitEach(except('Job'));
+    await driver.waitFor({ reason: 'NoOperator', facts: including('Its next step would be to') });
 
     const [{ make }] = only('JobSet');
-    const expired = await scene.create(
+    const expired = await driver.submit(
       make('expired', { queue: null, job: { ttlSecondsAfterFinished: 1 } }),
     );
     const status = {
@@ -90,8 +90,8 @@ const condition = (type, status, reason, message = '') => ({
       return lists.flatMap(({ items }) => items);
     };
     const before = await everything();
-    for (const job of scene.jobs) await scene.why(job, { kubeconfig });
-    const { report } = await scene.why(expired, { kubeconfig });
+    for (const job of driver.jobs) await driver.why(job, { kubeconfig });
+    const { report } = await driver.why(expired, { kubeconfig });
     expect(report.causes).toMatchObject([{ message: containing('has yet to delete JobSet') }]);
     expect(await everything()).toEqual(before);
 
@@ -130,13 +130,13 @@ const condition = (type, status, reason, message = '') => ({
         'headway.dev/leader': '{"format":1,"holder":"earlier","version":"0.0.1"}',
       };
       await lease('c1f6bfd2.kueue.x-k8s.io', 'kueue-1', { annotations });
-      const scene = await Scene.in(world);
-      const { client, namespace } = scene;
-      await addQueue(scene, 4);
+      const driver = await WhyDriver.in(world);
+      const { client, namespace } = driver;
+      await addQueue(driver, 4);
       const queued = async (name, cpu, status) => {
         const { spec, ...rest } = plainJob(name, { cpu });
-        const job = await scene.create({ ...rest, spec: { ...spec, suspend: true } });
-        const { metadata } = await scene.create(
+        const job = await driver.submit({ ...rest, spec: { ...spec, suspend: true } });
+        const { metadata } = await driver.submit(
           {
             metadata: {
               name,
@@ -180,13 +180,13 @@ const condition = (type, status, reason, message = '') => ({
       const { job: huge } = await queued('huge', '9', { conditions: [pending] });
       const { job: victim } = await queued('victim', '2', { conditions: [pending, evicted] });
 
-      const [{ warnings }] = await scene.waitFor({ reason: 'ExceedsMaxQuota' }, { jobs: [huge] });
+      const [{ warnings }] = await driver.waitFor({ reason: 'ExceedsMaxQuota' }, { jobs: [huge] });
       expect(warnings).toEqual([containing('held by kueue-1, which is not Headway')]);
       const facts = including(`by Job ${namespace}/holder`, 'with 1 free', 'number 2 of 2');
       const next = containing(`headway queues -n ${namespace} --kubeconfig=`);
-      await scene.waitFor({ reason: 'Preempted', facts, next }, { jobs: [victim] });
+      await driver.waitFor({ reason: 'Preempted', facts, next }, { jobs: [victim] });
 
-      const member = await scene.user('member', READ_ALL);
+      const member = await driver.user('member', READ_ALL);
       await client.patch(
         LocalQueue,
         { namespace, name: 'main' },
@@ -197,39 +197,39 @@ const condition = (type, status, reason, message = '') => ({
         message: 'too little unused quota for cpu',
         facts: including('has 2 waiting'),
       };
-      await scene.waitFor(stored, { jobs: [huge], kubeconfig: member });
-      const stranger = await scene.user('stranger', [
+      await driver.waitFor(stored, { jobs: [huge], kubeconfig: member });
+      const stranger = await driver.user('stranger', [
         { apiGroups: ['batch'], resources: ['jobs'], verbs: ['get'] },
       ]);
-      await scene.waitFor({ reason: 'Queued' }, { jobs: [huge], kubeconfig: stranger });
+      await driver.waitFor({ reason: 'Queued' }, { jobs: [huge], kubeconfig: stranger });
     });
 
     test.concurrent(
       'a refusal is found by a dry run, and a gang scheduler by its PodGroup',
       async () => {
         await lease('1ca428e5.training-operator.kubeflow.org', 'training-1');
-        const scene = await Scene.in(world);
-        await imposeQuota(scene.client, scene.namespace, { pods: '0' });
-        const [job] = await scene.submit(only('TFJob'));
-        await scene.waitFor({ reason: 'FailedCreatePod', message: containing('exceeded quota') });
+        const driver = await WhyDriver.in(world);
+        await imposeQuota(driver.client, driver.namespace, { pods: '0' });
+        const [job] = await driver.submitEach(only('TFJob'));
+        await driver.waitFor({ reason: 'FailedCreatePod', message: containing('exceeded quota') });
         const metadata = { name: 'tfjob', ownerReferences: [controllerReference(job)] };
-        await eventually(() => scene.create({ metadata, spec: { minMember: 1 } }, VOLCANO));
-        await scene.waitFor({ reason: 'PodGroupPending' });
+        await eventually(() => driver.submit({ metadata, spec: { minMember: 1 } }, VOLCANO));
+        await driver.waitFor({ reason: 'PodGroupPending' });
       },
     );
 
     test.concurrent("a silent dashboard is known from the RayJob's status", async () => {
       await lease('ray-operator-leader', 'kuberay-1');
-      const scene = await Scene.in(world);
-      const [job] = await scene.submit(only('RayJob'));
+      const driver = await WhyDriver.in(world);
+      const [job] = await driver.submitEach(only('RayJob'));
       const rayClusterName = 'rayjob-abcde';
       const metadata = { name: rayClusterName, ownerReferences: [controllerReference(job)] };
-      await scene.create({ kind: 'RayCluster', metadata, spec: job.spec.rayClusterSpec });
+      await driver.submit({ kind: 'RayCluster', metadata, spec: job.spec.rayClusterSpec });
       const spec = {
         selector: { 'ray.io/cluster': rayClusterName },
         ports: [{ name: 'dashboard', port: 8265 }],
       };
-      await scene.create({ metadata: { name: `${rayClusterName}-head-svc` }, spec }, Service);
+      await driver.submit({ metadata: { name: `${rayClusterName}-head-svc` }, spec }, Service);
       const since = timestamp(Date.now() - 60_000);
       const status = {
         jobDeploymentStatus: 'Running',
@@ -237,9 +237,9 @@ const condition = (type, status, reason, message = '') => ({
         rayClusterName,
         jobStatusCheckFailureStartTime: since,
       };
-      await scene.client.patch(KINDS.RayJob, job.metadata, { status }, onStatus);
+      await driver.client.patch(KINDS.RayJob, job.metadata, { status }, onStatus);
       const cause = { reason: 'DashboardUnreachable', message: containing('last question'), since };
-      await scene.until(job, ({ causes }) =>
+      await driver.until(job, ({ causes }) =>
         expect(causes).toContainEqual(expect.objectContaining(cause)),
       );
     });
@@ -257,9 +257,9 @@ const condition = (type, status, reason, message = '') => ({
         annotations: { 'headway.dev/leader': advert },
       };
       await lease('renamed', 'new', marks);
-      const scene = await Scene.in(world);
-      const [jobSet] = await scene.submit(only('JobSet'));
-      expect((await scene.why(jobSet)).report.warnings).toEqual(
+      const driver = await WhyDriver.in(world);
+      const [jobSet] = await driver.submitEach(only('JobSet'));
+      expect((await driver.why(jobSet)).report.warnings).toEqual(
         including('is version 99.0.0', 'later: is not a supported field'),
       );
     });
@@ -269,20 +269,20 @@ const condition = (type, status, reason, message = '') => ({
     test.concurrent(
       'a crash loop has its exit code and last lines, and no escape reaches a terminal',
       async () => {
-        const scene = await Scene.in(world);
+        const driver = await WhyDriver.in(world);
         const script = String.raw`seq 8; printf '\033]0;title\007\033[2Jout \302\233of luck\n'; exit 3`;
         const { spec } = podTemplate({ spec: { restartPolicy: 'OnFailure' } });
         Object.assign(spec.containers[0], running(script).container);
-        const pod = await scene.create({ metadata: { name: 'crash' }, spec }, Pod);
+        const pod = await driver.submit({ metadata: { name: 'crash' }, spec }, Pod);
         const log = ['5', '6', '7', '8', '\x1b]0;title\x07\x1b[2Jout \x9bof luck'];
-        await scene.waitFor(
+        await driver.waitFor(
           { reason: 'CrashLoop', message: containing('exit code 3'), log },
           { jobs: [pod] },
         );
 
         const [text, json, yaml] = await Promise.all(
           [[], ['-o', 'json'], ['-o=yaml']].map(
-            (flags) => bin(['po', 'crash', '-n', scene.namespace, ...flags]).ended,
+            (flags) => bin(['po', 'crash', '-n', driver.namespace, ...flags]).ended,
           ),
         );
         expect(text.stdout).toMatch(/^Pod \S+\/crash is waiting\.\n\nCrashLoop: [^]*luck\n/);
@@ -300,56 +300,56 @@ const condition = (type, status, reason, message = '') => ({
     test.concurrent(
       'a running Job has the time of its last line, and a waiting init container its lines',
       async () => {
-        const scene = await Scene.in(world);
+        const driver = await WhyDriver.in(world);
         const [{ make }] = only('Job');
-        const job = await scene.create(
+        const job = await driver.submit(
           make('quiet', {
             queue: null,
             job: { activeDeadlineSeconds: 900 },
             ...running('sleep 3; echo step; sleep 600'),
           }),
         );
-        await scene.until(job, ({ state }) => expect(state).toBe('running'));
-        const [{ status }] = await scene.pods();
+        await driver.until(job, ({ state }) => expect(state).toBe('running'));
+        const [{ status }] = await driver.pods();
         const startedAt = Date.parse(status.startTime);
-        const { timers } = await scene.until(job, ({ pods }) =>
+        const { timers } = await driver.until(job, ({ pods }) =>
           expect(Date.parse(pods[0].silentSince) - startedAt).toBeGreaterThanOrEqual(3000),
         );
         expect(timers).toMatchObject([
           { effect: 'Kubernetes will mark Job quiet Failed (DeadlineExceeded)' },
         ]);
 
-        const blind = await scene.user('blind', [
+        const blind = await driver.user('blind', [
           { apiGroups: ['batch'], resources: ['jobs'], verbs: ['get'] },
         ]);
-        const unseen = [`pods in ${scene.namespace}: forbidden`];
-        await scene.until(
+        const unseen = [`pods in ${driver.namespace}: forbidden`];
+        await driver.until(
           job,
           (report) => expect(report).toMatchObject({ state: 'unknown', unseen }),
           { kubeconfig: blind },
         );
-        expect((await scene.why(job, { kubeconfig: blind })).code).toBe(4);
+        expect((await driver.why(job, { kubeconfig: blind })).code).toBe(4);
 
         const initContainers = [
           { name: 'wait', image: 'busybox', ...running('echo no master yet; sleep 600').container },
         ];
-        await scene.submit(only('Job'), { spec: { initContainers } });
-        await scene.waitFor({ reason: 'PodStarting', log: ['no master yet'] });
+        await driver.submitEach(only('Job'), { spec: { initContainers } });
+        await driver.waitFor({ reason: 'PodStarting', log: ['no master yet'] });
       },
     );
 
     test.concurrent('the Events of many Pods are read together', async () => {
-      const scene = await Scene.in(world);
+      const driver = await WhyDriver.in(world);
       const volumes = [{ name: 'settings', configMap: { name: 'settings' } }];
-      await scene.submit(only('Job'), { job: { parallelism: 12 }, spec: { volumes } });
-      await scene.waitFor({ holdsUp: [{ message: containing('(one of 12 such Pods)') }] });
+      await driver.submitEach(only('Job'), { job: { parallelism: 12 }, spec: { volumes } });
+      await driver.waitFor({ holdsUp: [{ message: containing('(one of 12 such Pods)') }] });
     });
 
     test.concurrent('a kind that is not known shows its annotations and its Pods', async () => {
-      const scene = await Scene.in(world);
+      const driver = await WhyDriver.in(world);
       const { spec } = podTemplate({ spec: { nodeSelector: { no: 'such' } } });
       const labels = { sweep: 'lr' };
-      const sweep = await scene.create({
+      const sweep = await driver.submit({
         kind: 'Sweep',
         metadata: { name: 'lr' },
         spec: { pod: { metadata: { labels }, spec } },
@@ -365,17 +365,17 @@ const condition = (type, status, reason, message = '') => ({
         'waiting.headway.dev/sweep': wait(sweep.metadata.uid),
         'waiting.headway.dev/copy': wait('other'),
       };
-      await scene.client.patch(KINDS.Sweep, sweep.metadata, { metadata: { annotations } });
+      await driver.client.patch(KINDS.Sweep, sweep.metadata, { metadata: { annotations } });
       const template = { metadata: { labels }, spec };
-      await scene.create(
+      await driver.submit(
         {
           metadata: { name: 'trial', ownerReferences: [controllerReference(sweep)] },
           spec: { template },
         },
         Job,
       );
-      await scene.create({ ...template, metadata: { labels, name: 'lookalike' } }, Pod);
-      await scene.until(sweep, (report) =>
+      await driver.submit({ ...template, metadata: { labels, name: 'lookalike' } }, Pod);
+      await driver.until(sweep, (report) =>
         expect(report).toMatchObject({
           causes: [
             { reason: 'PodUnschedulable' },
@@ -388,12 +388,12 @@ const condition = (type, status, reason, message = '') => ({
   });
 
   test("kubectl's habits, and mistakes", async () => {
-    const scene = await Scene.in(world);
-    await scene.create({ metadata: { name: 'main' }, spec: { clusterQueue: 'gone' } }, LocalQueue);
+    const driver = await WhyDriver.in(world);
+    await driver.submit({ metadata: { name: 'main' }, spec: { clusterQueue: 'gone' } }, LocalQueue);
     const config = parse(readFileSync(world.cluster.kubeconfig, 'utf8'));
     config.contexts.push({
       name: "it's mine",
-      context: { ...config.contexts[0].context, namespace: scene.namespace },
+      context: { ...config.contexts[0].context, namespace: driver.namespace },
     });
     const kubeconfig = write('two contexts', stringify(config));
     const { stdout, code } = await bin(
@@ -404,11 +404,11 @@ const condition = (type, status, reason, message = '') => ({
 
     await expectRefusal(bin(['jobset/absent']), 'there is no JobSet "absent" in namespace default');
     await expectRefusal(bin(['jobset/a', '-o', 'wide']), 'Choose json or yaml');
-    const ask = (kind, name, options) => scene.why({ kind, metadata: { name } }, options);
+    const ask = (kind, name, options) => driver.why({ kind, metadata: { name } }, options);
     await expect(ask('nothing', 'a')).rejects.toThrow('the cluster has no kind "nothing"');
     await expect(ask('job', '..')).rejects.toThrow('there is no Job ".."');
     await expect(ask('job', 'a', { context: 'other' })).rejects.toThrow('no context named "other"');
-    await expect(ask('job', 'a', { kubeconfig: await scene.user('nobody', []) })).rejects.toThrow(
+    await expect(ask('job', 'a', { kubeconfig: await driver.user('nobody', []) })).rejects.toThrow(
       'is forbidden',
     );
   });

@@ -5,6 +5,7 @@ import { startLocalCluster, type LocalCluster } from '@headway-k8s/cluster';
 import { createAuthority, issueCertificate, type KeyPair } from '@headway-k8s/core/internal';
 import { parse } from 'yaml';
 import { readFileSync } from 'node:fs';
+import { kubeconfigText } from '../../e2e/harness/kubeconfig.js';
 import { API_SERVICE_ADDRESS, HOST_ADDRESS, NODE_ADDRESS } from './addresses.js';
 import { NODE_NAME, SERVICE_RANGE } from './addresses.js';
 import { writeFiles } from './host.js';
@@ -21,14 +22,7 @@ export interface NodeCredentials {
 
 function kubeconfig(port: string, token: string): string {
   const server = `https://${HOST_ADDRESS}:${port}`;
-  return JSON.stringify({
-    apiVersion: 'v1',
-    kind: 'Config',
-    'current-context': 'own',
-    contexts: [{ name: 'own', context: { cluster: 'own', user: 'own' } }],
-    clusters: [{ name: 'own', cluster: { server, 'certificate-authority': 'ca.crt' } }],
-    users: [{ name: 'own', user: { token } }],
-  });
+  return kubeconfigText({ server, 'certificate-authority': 'ca.crt' }, { token });
 }
 
 export async function startControlPlane(

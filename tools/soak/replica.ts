@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { InstalledOperator, LocalCluster, OperatorProcess } from '@headway-k8s/cluster';
 import { Secret, type ObjectName } from '@headway-k8s/core';
 import type { FaultProxy } from '@headway-k8s/testing/internal';
+import { kubeconfigText } from '../../e2e/harness/kubeconfig.js';
 import { sumOfSeries } from '../../e2e/harness/operator-under-test.js';
 import { persist } from './patience.js';
 
@@ -119,13 +120,8 @@ export class Replica {
       server: post.proxy.urlFor(name),
       'certificate-authority-data': Buffer.from(post.proxy.authority).toString('base64'),
     };
-    const kubeconfig = {
-      'current-context': name,
-      contexts: [{ name, context: { cluster: name, user: name } }],
-      clusters: [{ name, cluster }],
-      users: [{ name, user: { tokenFile: this.file('token') } }],
-    };
-    writeFileSync(this.file('kubeconfig'), JSON.stringify(kubeconfig));
+    const kubeconfig = kubeconfigText(cluster, { tokenFile: this.file('token') });
+    writeFileSync(this.file('kubeconfig'), kubeconfig);
     return this.file('kubeconfig');
   }
 }

@@ -7,3 +7,7 @@ export type { DashboardRequest, Dashboards, Director } from './simulated/ray/das
 export { followPods } from './simulated/ray/follow-pods.js';
 export type { Reply, SimulatedJob } from './simulated/ray/replies.js';
 export { locateBinaries } from './binaries/locate.js';
+export { nodesOf } from './launcher/pod-options.js';
+export { Kubelet } from './node/kubelet.js';
+export { CAPACITY } from './node/nodes.js';
+export { SimulatedPod } from './simulated/simulated-pod.js';

@@ -1,5 +1,7 @@
 import { appendFileSync, createWriteStream } from 'node:fs';
+import { get } from 'node:http';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Namespace, type Operator } from '@headway-k8s/core';
 import { installationOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
@@ -31,16 +33,41 @@ export interface InstalledOperator {
 }
 
 const READY_WITHIN_MS = 60_000;
+const POLL_MS = 50;
 /** Enough for a crash's error, above its stack. */
 const TAIL_LENGTH = 20_000;
 
 /** Runs on the cluster's network, which in process mode this process cannot reach. */
 const AWAIT_READY = `
   const poll = () => require('node:http')
-    .get(process.argv[1], (reply) => reply.statusCode === 200 ? process.exit(0) : (reply.resume(), setTimeout(poll, 50)))
-    .on('error', () => setTimeout(poll, 50));
+    .get(process.argv[1], (reply) => reply.statusCode === 200 ? process.exit(0) : (reply.resume(), setTimeout(poll, ${POLL_MS})))
+    .on('error', () => setTimeout(poll, ${POLL_MS}));
   poll();
   setTimeout(() => process.exit(1), ${READY_WITHIN_MS});`;
+
+/** Spares the start of a process, where the cluster's network is this machine's. */
+async function isReadyInTime(url: string, signal: AbortSignal): Promise<boolean> {
+  const end = Date.now() + READY_WITHIN_MS;
+  while (Date.now() < end && !signal.aborted) {
+    const status = await new Promise((resolve) => {
+      get(url, { agent: false, signal, timeout: READY_WITHIN_MS }, (reply) =>
+        resolve(reply.resume().statusCode),
+      )
+        .on('error', resolve)
+        .on('timeout', resolve);
+    });
+    if (status === 200) return true;
+    await sleep(POLL_MS);
+  }
+  return false;
+}
+
+function probe(cluster: Cluster, url: string, signal: AbortSignal): Promise<boolean> {
+  if (cluster.pods !== 'process') return isReadyInTime(url, signal);
+  const program = cluster.spawn(process.execPath, ['-e', AWAIT_READY, url]);
+  signal.addEventListener('abort', () => program.kill('SIGKILL'));
+  return program.exited.then((code) => code === 0);
+}
 
 /** Why the program did not become ready, in which case it is killed. */
 export async function whyNotReady(
@@ -48,13 +75,18 @@ export async function whyNotReady(
   program: Program,
   healthUrl: string,
 ): Promise<string | undefined> {
-  const probe = cluster.spawn(process.execPath, ['-e', AWAIT_READY, `${healthUrl}/readyz`]);
+  const aborter = new AbortController();
   const late = `was not ready within ${READY_WITHIN_MS / 1000} s`;
   const failure = await Promise.race([
     program.exited.then((code) => `ended with exit code ${code} before it was ready`),
-    probe.exited.then((code) => (code === 0 ? undefined : late)),
+    probe(cluster, `${healthUrl}/readyz`, aborter.signal).then((isReady) =>
+      isReady ? undefined : late,
+    ),
   ]);
-  if (failure) for (const started of [probe, program]) started.kill('SIGKILL');
+  if (failure) {
+    aborter.abort();
+    program.kill('SIGKILL');
+  }
   return failure;
 }
 

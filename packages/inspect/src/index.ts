@@ -5,7 +5,7 @@ export {
   commandOn,
   withConnection,
 } from './cluster/connection.js';
-export { resourceName } from './cluster/discovery.js';
+export { Discovery, resourceName } from './cluster/discovery.js';
 export {
   type Selection,
   type Listing,

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const POLL_MS = 100;
+const FIRST_PAUSE_MS = 50;
+const MAX_PAUSE_MS = 400;
+const CONSISTENT_PAUSE_MS = 200;
 
 /** Repeats a check until it stops throwing. At the timeout, its last error is the test's. */
 export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 45_000): Promise<T> {
   const deadline = performance.now() + timeoutMs;
-  for (let pause = POLL_MS / 4; ; pause = Math.min(pause * 2, POLL_MS * 2)) {
+  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, MAX_PAUSE_MS)) {
     try {
       return await check();
     } catch (error) {
@@ -21,6 +23,6 @@ export async function consistently(check: () => unknown, forMs = 2000): Promise<
   for (;;) {
     await check();
     if (performance.now() > deadline) return;
-    await sleep(POLL_MS * 2);
+    await sleep(CONSISTENT_PAUSE_MS);
   }
 }

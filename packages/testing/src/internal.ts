@@ -8,3 +8,8 @@ export { Dice } from './simulator/dice.js';
 export { instanceFor, Process } from './simulator/process.js';
 export { createQueues } from './simulator/scenario/queues.js';
 export { NAMESPACE, World } from './simulator/world.js';
+export { runCollector } from './simulator/cluster/collector.js';
+export { runJobController } from './simulator/cluster/job-controller.js';
+export { Refusal } from './simulator/model/store.js';
+export { Stream } from './simulator/model/stream.js';
+export { Network } from './simulator/network.js';

@@ -1,5 +1,10 @@
 import { followPods, serveDashboards } from '@headway-k8s/cluster/internal';
-import type { DashboardRequest, Director, SimulatedJob } from '@headway-k8s/cluster/internal';
+import type {
+  DashboardRequest,
+  Dashboards,
+  Director,
+  SimulatedJob,
+} from '@headway-k8s/cluster/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 
 /** One simulated Ray cluster's dashboard. */
@@ -12,7 +17,7 @@ export interface ScriptedHead {
   intercept(director?: Director): void;
 }
 
-export interface ScriptedDashboard {
+export interface ScriptedDashboard extends Pick<Dashboards, 'respond'> {
   /** The value of the Ray operator's `--dashboard-url`. */
   readonly url: string;
   head(namespace: string, cluster: string): ScriptedHead;
@@ -43,6 +48,7 @@ export async function startScriptedDashboard(
 
   return {
     url: dashboards.url,
+    respond: dashboards.respond,
     close: () => dashboards.close(),
     head(namespace, cluster) {
       const script = scriptOf(namespace, cluster);

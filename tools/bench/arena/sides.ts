@@ -23,7 +23,7 @@ export interface Side {
 
 async function ours(world: World, name: ShippedName, entry: Entry) {
   const { operator, script } = shippedOperator(name);
-  const dashboard = name === 'ray' && (await world.scriptedDashboard()).url;
+  const dashboard = name === 'ray' && world.dashboard.url;
   const profiling = entry.profileIn ? ['--cpu-prof', `--cpu-prof-dir=${entry.profileIn}`] : [];
   const installed = await installOperator(world.cluster, operator, {
     command: [process.execPath, ...profiling, entry.program ?? script],

@@ -25,7 +25,7 @@ export class RayPlay extends Play {
 
   protected async follow() {
     const { arena } = this;
-    const dashboard = await arena.world.scriptedDashboard();
+    const dashboard = arena.world.dashboard;
     await arena.watch(Pod, async (pod) => {
       const cluster = pod.metadata.labels?.['ray.io/cluster'];
       if (!cluster || pod.status.phase !== 'Pending') return;

@@ -112,7 +112,7 @@ export class ControlPlane {
       cwd: settings.privateDirectory,
       stdio: ['ignore', log, log],
       // The user's proxy settings and ETCD_* variables are not meant for this cluster.
-      env: { PATH: process.env.PATH, GOGC },
+      env: { PATH: process.env.PATH, GOMAXPROCS: process.env.GOMAXPROCS, GOGC },
     });
     closeSync(log);
     this.running.set(component, started);

@@ -47,10 +47,10 @@ function etcdFlags(version: string): string[] {
     '--log-level=warn',
     // The data ends with the cluster, and a lone member has no one to wait for in an election.
     '--unsafe-no-fsync',
-    '--heartbeat-interval=20',
-    '--election-timeout=100',
+    '--heartbeat-interval=50',
+    '--election-timeout=250',
     // Without it, the API server's cache of a quiet kind falls behind an old etcd.
-    `--${experimental}watch-progress-notify-interval=1s`,
+    `--${experimental}watch-progress-notify-interval=2s`,
   ];
 }
 

@@ -16,7 +16,7 @@ const MANAGER = 'headway-local-node';
 const HEARTBEAT_MS = 10_000;
 const LEASE_SECONDS = 40;
 const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
-const CAPACITY = {
+export const CAPACITY = {
   cpu: '256',
   memory: '1Ti',
   'ephemeral-storage': '10Ti',

@@ -8,7 +8,6 @@ export const NAMESPACE = 'team';
 
 /** What all the parts of one run share. */
 export class World {
-  readonly time = new Timeline();
   readonly dice: Dice;
   readonly store: Store;
   readonly server: Server;
@@ -21,7 +20,10 @@ export class World {
   hasLatePod = false;
   private readonly notes: (readonly [at: number, words: string | (() => string)])[] = [];
 
-  constructor(seed: number) {
+  constructor(
+    seed: number,
+    readonly time = new Timeline(),
+  ) {
     this.dice = new Dice(seed);
     this.store = new Store(this.time, this.dice);
     this.server = new Server(this.store);

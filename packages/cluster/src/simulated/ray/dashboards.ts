@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
+import { createServer, type IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '@headway-k8s/core/internal';
@@ -17,10 +17,19 @@ export interface DashboardRequest {
   readonly jobs: Map<string, SimulatedJob>;
 }
 
+interface Call {
+  readonly method?: string;
+  readonly path?: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly body?: string;
+}
+
 export interface Dashboards {
   /** For the Ray operator's `--dashboard-url`. */
   readonly url: string;
   jobsOf(namespace: string, cluster: string): Map<string, SimulatedJob>;
+  /** Answers as the server would, for a caller in this process. */
+  readonly respond: (call: Call) => Promise<Reply>;
   close(): Promise<void>;
 }
 
@@ -57,11 +66,11 @@ export async function serveDashboards(direct: Director): Promise<Dashboards> {
     return jobs;
   };
 
-  async function replyTo(incoming: IncomingMessage): Promise<Reply> {
-    const [, namespace, cluster = '', named = '', stop] = ROUTE.exec(incoming.url ?? '') ?? [];
+  async function respond(incoming: Call): Promise<Reply> {
+    const [, namespace, cluster = '', named = '', stop] = ROUTE.exec(incoming.path ?? '') ?? [];
     if (!namespace) return replies.noRoute;
     const verb = incoming.method === 'GET' ? 'get' : stop ? 'stop' : 'submit';
-    const body = JSON.parse((await text(incoming)) || '{}') as Record<string, unknown>;
+    const body = JSON.parse(incoming.body || '{}') as Record<string, unknown>;
     const id = verb === 'submit' ? String(body['submission_id']) : decodeURIComponent(named);
     const jobs = jobsOf(namespace, cluster);
     const request = {
@@ -77,7 +86,9 @@ export async function serveDashboards(direct: Director): Promise<Dashboards> {
   }
 
   const server = createServer((incoming, outgoing) => {
-    void replyTo(incoming)
+    const { method, url: path, headers } = incoming;
+    void text(incoming)
+      .then((body) => respond({ method, path, headers, body }))
       .catch((error: unknown): Reply => ({ status: 500, body: messageOf(error) }))
       .then(({ status, body }) => {
         const isText = typeof body === 'string';
@@ -90,6 +101,7 @@ export async function serveDashboards(direct: Director): Promise<Dashboards> {
   return {
     url: `http://${LOOPBACK}:${port}/{namespace}/{cluster}`,
     jobsOf,
+    respond,
     async close() {
       const closed = once(server.close(), 'close');
       server.closeAllConnections();

@@ -35,7 +35,9 @@ export function runJobController(world: World): void {
     const { name, namespace } = job.metadata;
     const { metadata, spec } = job.spec?.template ?? {};
     const annotations = { ...metadata?.annotations, [INDEX]: String(index) };
-    const own = { generateName: `${name}-${index}-`, namespace, ownerReferences: ownedBy(job) };
+    const generateName =
+      job.spec?.['completionMode'] === 'Indexed' ? `${name}-${index}-` : `${name}-`;
+    const own = { generateName, namespace, ownerReferences: ownedBy(job) };
     store.create('Pod', { metadata: { labels: metadata?.labels, annotations, ...own }, spec }, BY);
   }
 

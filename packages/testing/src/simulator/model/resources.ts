@@ -21,6 +21,7 @@ export interface Resource {
 // prettier-ignore
 const BUILT_IN: Readonly<Record<string, readonly string[]>> = {
   v1: ['ConfigMap', 'Event', 'LimitRange', 'Namespace', 'Node', 'PersistentVolumeClaim', 'Pod', 'Secret', 'Service', 'ServiceAccount'],
+  'admissionregistration.k8s.io/v1': ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding'],
   'apiextensions.k8s.io/v1': ['CustomResourceDefinition'],
   'autoscaling/v2': ['HorizontalPodAutoscaler'],
   'batch/v1': ['Job'],

@@ -35,6 +35,8 @@ export const refused = (refusal: Refusal): Answer => ({
 
 export const EXPIRED = `${JSON.stringify({ type: 'ERROR', object: statusOf(new Refusal(410, 'Expired', 'too old resource version')) })}\n`;
 
+const byName = (a: Stored, b: Stored) => (a.metadata.name < b.metadata.name ? -1 : 1);
+
 const shown = ({ isMetadataOnly }: Route, object: Stored) =>
   isMetadataOnly ? { metadata: object.metadata } : object;
 
@@ -75,7 +77,10 @@ export class Server {
     const route = this.route(request);
     if (!route) return { status: 404, text: '404 page not found' };
     try {
-      const text = JSON.stringify(this.carryOut(request, route, by));
+      const carryOut = () => this.carryOut(request, route, by);
+      const text = JSON.stringify(
+        route.query.has('dryRun') ? this.store.dryRun(carryOut) : carryOut(),
+      );
       return { status: request.method === 'POST' ? 201 : 200, text };
     } catch (error) {
       if (error instanceof Refusal) return refused(error);
@@ -111,11 +116,10 @@ export class Server {
     const { kind, namespace, name = '', subresource, query } = route;
     const address = { kind, metadata: { namespace, name } };
     const sent = JSON.parse(body) as Draft & DeleteOptions;
-    if (query.has('dryRun')) throw new Error('the model makes no dry runs');
     switch (method) {
       case 'GET': {
         if (!name) {
-          const items = store.list(kind).filter(selectorOf(query, namespace));
+          const items = store.list(kind).filter(selectorOf(query, namespace)).sort(byName);
           const metadata = { resourceVersion: String(store.version) };
           return { metadata, items: items.map((one) => shown(route, one)) };
         }

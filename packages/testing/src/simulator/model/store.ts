@@ -43,6 +43,9 @@ const keyOf = ({ namespace = '', name }: Address['metadata']) => `${namespace}/$
 export class Store {
   version = 1;
   readonly listeners = new Set<(change: Change) => void>();
+  /** Sees each create and update before it is stored. It may edit the object, or refuse it. */
+  admit?: (object: Stored, old: Stored | undefined) => void;
+  private isDryRun = false;
   private readonly served = new Map(builtInResources().map((one) => [one.kind, one]));
   private readonly objects = new Map<string, Map<string, Stored>>();
   private readonly statusOwners = new Map<string, Ownership>();
@@ -56,6 +59,10 @@ export class Store {
     for (const one of this.served.values())
       if (one.plural === plural && one.apiVersion === apiVersion) return one;
     return undefined;
+  }
+
+  get resources(): Resource[] {
+    return [...this.served.values()];
   }
 
   serves(kind: string): boolean {
@@ -103,8 +110,13 @@ export class Store {
     };
     fillDefaults(resource, object, true);
     mutate?.(object);
+    this.admit?.(object, undefined);
     if (kind === CRD) this.served.set(resourceOf(object).kind, resourceOf(object));
-    return this.commit(undefined, mutate ? copyOf(object) : object, by);
+    return this.commit(
+      undefined,
+      kind !== CRD && (mutate ?? this.admit) ? copyOf(object) : object,
+      by,
+    );
   }
 
   patch(address: Address, patch: object, by: string, { ofStatus = false } = {}): Stored {
@@ -119,6 +131,7 @@ export class Store {
       if (Object.keys(after.metadata[field] ?? {}).length === 0)
         Reflect.deleteProperty(after.metadata, field);
     fillDefaults(resource, after, false);
+    this.admit?.(after, before);
     refuseIllegal(before, after);
     if (!isDeepStrictEqual(before.spec, after.spec))
       after.metadata.generation = (before.metadata.generation ?? 0) + 1;
@@ -131,6 +144,16 @@ export class Store {
     const owners = this.statusOwners.get(before.metadata.uid) ?? new Map();
     const status = applied(before.status, sent.status, schema, owners, manager) as Stored['status'];
     return this.setStatus(before, status, by, { manager, sent: sent.status });
+  }
+
+  /** Runs a request, and stores nothing of it. */
+  dryRun<Result>(request: () => Result): Result {
+    this.isDryRun = true;
+    try {
+      return request();
+    } finally {
+      this.isDryRun = false;
+    }
   }
 
   /** Gives the object's last state. */
@@ -191,6 +214,7 @@ export class Store {
   }
 
   private commit(before: Stored | undefined, next: Stored, by: string, isForced = false): Stored {
+    if (this.isDryRun) return next;
     const { finalizers, deletionGracePeriodSeconds: grace } = next.metadata;
     const isGone = isForced || (grace === 0 && !finalizers?.length);
     if (before && !isGone && isDeepStrictEqual(before, next)) return before;

@@ -1,9 +1,8 @@
 import { expect } from '@jest/globals';
 import { ClusterQueue, LocalQueue, ResourceFlavor, Workload } from '@headway-k8s/api';
-import { Pod } from '@headway-k8s/core';
-import { eventually, scriptPods, type World } from '../harness/index.js';
-import { record } from '../harness/record.js';
-import { KINDS } from './jobs.fixture.js';
+import { Driver } from './driver.js';
+import { eventually, type World } from './index.js';
+import { KINDS } from './manifests.js';
 
 const capacity = { cpu: '1000', memory: '1000Gi', pods: '500' };
 
@@ -36,16 +35,18 @@ export function conditionsOf({ status }) {
 }
 
 /** A namespace with a ClusterQueue of the same name, its own flavors, and the LocalQueue `main`. */
-export class Team {
-  private constructor(
-    private readonly world: World,
-    readonly namespace: string,
+export class Team extends Driver {
+  constructor(
+    world: World,
+    namespace: string,
     private readonly flavorOwner = namespace,
-  ) {}
+  ) {
+    super(world, namespace);
+  }
 
   /** `cpus` is the quota of each flavor. Without it, no queue is made. */
   static async create(world: World, cpus?: Record<string, number>, spec = {}) {
-    const team = new Team(world, await world.namespace());
+    const team = await this.in(world);
     if (!cpus) return team;
     await Promise.all([
       ...Object.keys(cpus).map((pool) => team.addFlavor(pool)),
@@ -143,19 +144,6 @@ export class Team {
     });
   }
 
-  submit(manifest) {
-    const metadata = { ...manifest.metadata, namespace: this.namespace };
-    return this.world.client.create(KINDS[manifest.kind], { ...manifest, metadata });
-  }
-
-  read(job) {
-    return this.world.read(KINDS[job.kind], job.metadata);
-  }
-
-  edit(job, patch: object) {
-    return this.world.client.patch(KINDS[job.kind], job.metadata, patch);
-  }
-
   async workloads() {
     return (await this.world.client.list(Workload, { namespace: this.namespace })).items;
   }
@@ -178,25 +166,6 @@ export class Team {
     });
   }
 
-  private podsQuery({ kind, metadata }) {
-    const key = kind === 'Job' ? 'batch.kubernetes.io/job-name' : 'jobset.sigs.k8s.io/jobset-name';
-    return { namespace: this.namespace, labels: { [key]: metadata.name } };
-  }
-
-  /** Those that have not ended, terminating or not. */
-  async podsOf(job) {
-    const { namespace, labels } = this.podsQuery(job);
-    const { items } = await this.world.client.list(Pod, {
-      namespace,
-      labels: { matchLabels: labels },
-    });
-    return items.filter(({ status }) => !['Succeeded', 'Failed'].includes(status.phase));
-  }
-
-  script(job, script) {
-    return scriptPods(this.world.client, this.podsQuery(job), script);
-  }
-
   /** Waits until the job has just these Pods, running on that Node. */
   runs(job, node = 'reserved', count = 1) {
     return eventually(async () => {
@@ -212,16 +181,7 @@ export class Team {
   }
 
   /** Waits until the queue operator publishes this wait on the job, and gives its message. */
-  waits(job, reason: string, kind = KINDS[job.kind]) {
-    return eventually(async () => {
-      const wait = await this.world.waitOf(kind, job.metadata, 'queue');
-      expect(wait).toMatchObject({ reason });
-      return wait.message;
-    });
-  }
-
-  /** Every version of every object of a kind from now on, in order, until `stop`. */
-  record(kind) {
-    return record(this.world.client, kind, this.namespace);
+  async waits(job, reason: string, kind = KINDS[job.kind]) {
+    return (await this.world.untilWaiting(kind, job.metadata, 'queue', reason)).message;
   }
 }

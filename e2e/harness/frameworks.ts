@@ -1,23 +1,10 @@
 // One job of each kind, with one Pod that a test can find and script.
-import { setTimeout as sleep } from 'node:timers/promises';
-import { controllerReference, isDeleting, Job, Pod } from '@headway-k8s/core';
-import { eventually, scriptPods } from '../harness/index.js';
-import { KINDS, metadataFor, podTemplate } from './jobs.fixture.js';
-import { Team } from './team.fixture.js';
-
-const JOB_LABEL = 'example.com/job';
+import { Job } from '@headway-k8s/core';
+import { eventually, scriptPods } from './index.js';
+import { metadataFor, podTemplate, JOB_LABEL } from './manifests.js';
 
 /** Enough for any one of these jobs, with a RayJob's submitter, but not for a Job of this size too. */
 export const ROOM = 2;
-
-export async function teamIn(world, cpus) {
-  const team = await Team.create(world, cpus);
-  const podsQuery = ({ metadata: { name, namespace } }) => ({
-    namespace,
-    labels: { [JOB_LABEL]: name },
-  });
-  return Object.assign(team, { podsQuery });
-}
 
 function framework(kind, specOf, { container = 'main', suspend = 'suspend', ...more } = {}) {
   const steps = suspend.split('.');
@@ -100,35 +87,3 @@ export const FRAMEWORKS = [
     suspend: 'control.paused',
   }),
 ];
-
-async function stepSweep({ client }, sweep) {
-  const { name, namespace } = sweep.metadata;
-  const pod = await client.get(Pod, { name, namespace });
-  const status = {
-    Succeeded: { conditions: [{ type: 'Done', status: 'True' }] },
-    Failed: { phase: 'Broken' },
-  }[pod?.status.phase];
-  if (sweep.spec.control?.paused) {
-    if (pod && !isDeleting(pod)) await client.delete(Pod, pod.metadata);
-  } else if (!pod) {
-    const { metadata, spec } = sweep.spec.stages[0].pod;
-    const ownerReferences = [controllerReference(sweep)];
-    await client.create(Pod, { metadata: { ...metadata, name, namespace, ownerReferences }, spec });
-  } else if (status && !isDeleting(pod)) {
-    await client.patch(KINDS.Sweep, sweep.metadata, { status }, { subresource: 'status' });
-  }
-}
-
-/** Somebody else's controller, which knows nothing of queues. Gives the way to stop it. */
-export function runSweeps(world) {
-  let isStopped = false;
-  const running = (async () => {
-    while (!isStopped) {
-      const { items } = await world.client.list(KINDS.Sweep);
-      const live = items.filter((sweep) => !sweep.status && !isDeleting(sweep));
-      await Promise.allSettled(live.map((sweep) => stepSweep(world, sweep)));
-      await sleep(300);
-    }
-  })();
-  return () => ((isStopped = true), running);
-}

@@ -11,9 +11,11 @@ import {
   XGBoostJob,
 } from '@headway-k8s/api';
 import { defineKind, Job } from '@headway-k8s/core';
-import { podScript } from '../harness/index.js';
+import { podScript } from './index.js';
 
 export const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
+/** On the Pods of the jobs that frameworks.ts makes, with the job's name. */
+export const JOB_LABEL = 'example.com/job';
 
 export function podTemplate({ cpu = '1', script = undefined, spec = {} } = {}) {
   const container = {

@@ -1,0 +1,42 @@
+// Binds a Pod to the first Node that its selector, affinity and tolerations allow. It counts no resources.
+import { matchesSelector } from '@headway-k8s/core';
+
+const tolerates = ({ tolerations = [] }, taint) =>
+  tolerations.some(
+    ({ key = taint.key, operator, value }) =>
+      key === taint.key && (operator === 'Exists' || value === taint.value),
+  );
+
+function fits(spec, { metadata: { name, labels }, spec: { taints = [], unschedulable } }) {
+  const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  return (
+    !unschedulable &&
+    matchesSelector({ matchLabels: spec.nodeSelector }, labels) &&
+    taints.every((taint) => tolerates(spec, taint)) &&
+    (required?.nodeSelectorTerms ?? [{}]).some(
+      ({ matchExpressions, matchFields }) =>
+        matchesSelector({ matchExpressions }, labels) &&
+        matchesSelector({ matchExpressions: matchFields }, { 'metadata.name': name }),
+    )
+  );
+}
+
+export function runScheduler(model) {
+  const { store, time } = model;
+  const schedule = model.batching(5, 50, (pod) => {
+    const { nodeName, schedulerName = 'default-scheduler', schedulingGates = [] } = pod.spec;
+    if (nodeName || schedulerName !== 'default-scheduler' || schedulingGates.length > 0) return;
+    const node = store.list('Node').find((one) => fits(pod.spec, one));
+    if (!node && pod.status.conditions) return;
+    if (node) store.patch(pod, { spec: { nodeName: node.metadata.name } }, 'scheduler');
+    const verdict = node
+      ? { status: 'True' }
+      : { status: 'False', reason: 'Unschedulable', message: 'no Node is available' };
+    const conditions = [{ type: 'PodScheduled', ...verdict, lastTransitionTime: time.stamp() }];
+    store.patch(pod, { status: { conditions } }, 'scheduler', { ofStatus: true });
+  });
+  store.listeners.add(({ after }) => {
+    const pods = { Pod: () => [after], Node: () => store.list('Pod') }[after.kind]?.() ?? [];
+    for (const pod of pods) if (!pod.spec.nodeName) schedule(pod);
+  });
+}
