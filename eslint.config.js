@@ -42,6 +42,19 @@ const IMPURE_SYNTAX = [
   'ImportExpression',
 ];
 
+const ONE_AT_A_TIME = {
+  selector:
+    'VariableDeclarator[id.type="ArrayPattern"] > ArrayExpression.init:not(:has(> SpreadElement))',
+  message: 'Declare one variable at a time.',
+};
+
+/** A later block replaces this rule's list, so each block repeats `ONE_AT_A_TIME`. */
+const restricted = (impure) => [
+  'error',
+  ONE_AT_A_TIME,
+  ...impure.map((selector) => ({ selector, message: USE_THE_VIEW })),
+];
+
 export default defineConfig(
   { ignores: ['**/dist/', '.nx/'] },
   js.configs.recommended,
@@ -51,6 +64,7 @@ export default defineConfig(
     languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly' } },
     rules: {
       eqeqeq: 'error',
+      'no-restricted-syntax': restricted([]),
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
@@ -103,10 +117,7 @@ export default defineConfig(
         'error',
         ...IMPURE_GLOBALS.map((name) => ({ name, message: USE_THE_VIEW })),
       ],
-      'no-restricted-syntax': [
-        'error',
-        ...IMPURE_SYNTAX.map((selector) => ({ selector, message: USE_THE_VIEW })),
-      ],
+      'no-restricted-syntax': restricted(IMPURE_SYNTAX),
       'no-restricted-imports': [
         'error',
         {
@@ -126,13 +137,9 @@ export default defineConfig(
     // A source awaits the calls that the runtime makes for it, and still has no other way out.
     files: ['packages/{core,*-operator}/src/**/*.source.ts'],
     rules: {
-      'no-restricted-syntax': [
-        'error',
-        ...IMPURE_SYNTAX.filter((selector) => !selector.includes('async')).map((selector) => ({
-          selector,
-          message: USE_THE_VIEW,
-        })),
-      ],
+      'no-restricted-syntax': restricted(
+        IMPURE_SYNTAX.filter((selector) => !selector.includes('async')),
+      ),
     },
   },
 );

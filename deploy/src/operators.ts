@@ -1,4 +1,5 @@
 // What differs between the operators' charts. The rest follows from what each operator declares.
+import type { OperatorName } from '@headway-k8s/api';
 import type { Operator } from '@headway-k8s/core';
 import { definitionOf } from '@headway-k8s/core/internal';
 import { frameworkName, JOB_KINDS } from '@headway-k8s/jobs';
@@ -9,8 +10,12 @@ import { trainingOperator } from '@headway-k8s/training-operator';
 import { declaredFeatures, flagIs, FORCE_DELETION, framework, OWN_JOB_KINDS } from './features.js';
 import type { Feature, Variant } from './features.js';
 
-export const OPERATOR_NAMES = ['jobset', 'training', 'ray', 'queue'] as const;
-export type OperatorName = (typeof OPERATOR_NAMES)[number];
+export const OPERATOR_NAMES = [
+  'jobset',
+  'training',
+  'ray',
+  'queue',
+] as const satisfies OperatorName[];
 
 export interface Packaging {
   readonly name: OperatorName;

@@ -1,5 +1,4 @@
-import { crds } from '@headway-k8s/api';
-import type { OperatorName } from './operators.js';
+import { crds, type OperatorName } from '@headway-k8s/api';
 import { rulesOf, type Grant, type Rule } from './rights.js';
 
 const READ = ['get', 'list', 'watch'];

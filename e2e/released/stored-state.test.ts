@@ -2,14 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from '@jest/globals';
-import { keyOf, publishedWaits } from '@headway-k8s/core';
+import { keyOf, patchStatus, publishedWaits } from '@headway-k8s/core';
 import {
-  decideOffline,
   definitionOf,
   instanceOf,
   leaderMetadataOf,
   LEASE_LABEL,
-  ReadCache,
   readSettings,
   stallRecordOf,
   viewOf,
@@ -48,20 +46,15 @@ beforeAll(async () => {
   }
 });
 
-function decide(operator, object, now = STORED_AT) {
+/** The decision of a leader that has just started, with only the writes that would change something. */
+function decide(operator, object, { now = STORED_AT, objects = STORED } = {}) {
   const { controllers, uses } = instances[operator];
-  const all = viewOf(STORED);
-  const snapshot = new ReadCache(
-    async ({ kind, name, query }) => ({
-      found: name ? [all.get(kind, name) ?? []].flat() : all.list(kind, query),
-    }),
-    () => undefined,
-  );
-  return decideOffline(
-    { snapshot, uses, now },
-    controllers.find(({ kind }) => kind.kind === object.kind),
-    object,
-  );
+  const poll = (_question, source) => source.recall(object);
+  const view = viewOf(objects, { uses, now, poll, watchedSince: STORED_AT });
+  const controller = controllers.find(({ kind }) => kind.kind === object.kind);
+  const { outcome, status = {}, writes = [] } = controller.decide(object, view, () => []);
+  const all = [patchStatus(controller.kind, object, status), ...writes];
+  return { outcome, writes: all.filter(({ verb, patch }) => verb !== 'patch' || patch) };
 }
 
 const KINDS = {
@@ -91,8 +84,8 @@ const CASES = Object.entries(KINDS).flatMap(([operator, kinds]) =>
 
 test.each(CASES)(
   'the %s operator has nothing to change in the stored %s %s',
-  async (operator, _kind, _key, object) => {
-    const { outcome, writes } = await decide(operator, object);
+  (operator, _kind, _key, object) => {
+    const { outcome, writes } = decide(operator, object);
     expect(writes).toEqual([]);
     const stored = publishedWaits(object).find((wait) => wait.operator === operator);
     const shown = outcome.state === 'waiting' && !outcome.quiet ? outcome.reason : undefined;
@@ -100,15 +93,25 @@ test.each(CASES)(
   },
 );
 
-test("a stall's clock runs on from the stored record, and its action is taken on time", async () => {
+test("a stall's clock runs on from the stored record, and its action is taken on time", () => {
   const job = named('JobSet', 'stalled');
   const { due } = stallRecordOf(job).stall;
-  expect((await decide('jobset', job, due.at - 1000)).writes).toEqual([]);
-  const [{ patch }] = (await decide('jobset', job, due.at)).writes;
+  expect(decide('jobset', job, { now: due.at - 1000 }).writes).toEqual([]);
+  const [{ patch }] = decide('jobset', job, { now: due.at }).writes;
   expect(JSON.parse(patch.metadata.annotations['stall.headway.dev/record'])).toMatchObject({
     retries: 1,
     action: { take: 'Retry', reason: 'ImagePullFailed' },
   });
+});
+
+test('a job that is stopped loses just what its stored record says that the queue added', () => {
+  const { spec, ...job } = named('Job', 'running');
+  const stopped = { ...job, spec: { ...spec, suspend: true }, status: {} };
+  const objects = STORED.filter(({ kind }) => kind !== 'Pod').map((one) =>
+    one.kind === 'Workload' ? { ...one, status: {} } : one,
+  );
+  const [{ patch }] = decide('queue', stopped, { objects }).writes;
+  expect(patch.spec.template.spec).toEqual({ nodeSelector: null, tolerations: null });
 });
 
 test('a job that the policy suspended keeps its cause', () => {

@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { OperatorName } from '@headway-k8s/api';
 import { stopLocalCluster } from '@headway-k8s/cluster';
 import { BACKENDS } from '@headway-k8s/cluster/internal';
-import { isOperatorName, OPERATOR_NAMES, type OperatorName } from '@headway-k8s/inspect';
+import { isOperatorName, OPERATOR_NAMES } from '@headway-k8s/inspect';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { addCheckCommand } from './check/command.js';
 import { addDoctorCommand } from './doctor/command.js';

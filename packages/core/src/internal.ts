@@ -6,7 +6,7 @@ export { parseDuration } from './input/duration.js';
 export { messageOf } from './input/user-error.js';
 export { createLogger } from './telemetry/logger.js';
 export type { Logger } from './telemetry/logger.js';
-export { hasCode } from './transport/api-error.js';
+export { hasCode, NoAnswer } from './transport/api-error.js';
 export { clientFor } from './transport/connect.js';
 export { createAuthority, issueCertificate } from './webhook/x509.js';
 export type { KeyPair } from './http/server.js';

@@ -29,6 +29,6 @@ export { treeOf, type QueueNode } from './queues/tree.js';
 export { explain } from './why/explain.js';
 export { Diagnosis } from './why/diagnosis.js';
 export { USUAL_NAMESPACE, expiryOf, leaderOf } from './why/leaders.js';
-export { OPERATORS, type OperatorName, OPERATOR_NAMES, isOperatorName } from './why/operators.js';
+export { OPERATORS, OPERATOR_NAMES, isOperatorName } from './why/operators.js';
 export { type Link, type Cause, type PodSummary, type Report } from './why/report.js';
 export { isReady, rightsOf } from './why/upstream-pods.js';

@@ -35,7 +35,12 @@ export {
   REDIS_CLEANUP_REQUESTS,
   usesRedis,
 } from './kinds/ray-cluster.js';
-export { borrowsCluster, DEFAULT_SUBMITTER, rayJobKind } from './kinds/ray-job.js';
+export {
+  borrowsCluster,
+  DEFAULT_SUBMITTER,
+  rayJobKind,
+  submissionModeOf,
+} from './kinds/ray-job.js';
 export { frameworkName, isOfKind, JOB_KINDS, jobKindOf } from './kinds/registry.js';
 export {
   isSuspended,
@@ -52,6 +57,7 @@ export { restrictedSecurityContext } from './operator/containers.js';
 export type { EnvVar } from './operator/containers.js';
 export { JOB_CONTROLS_USE, jobControls } from './operator/controls.js';
 export { Finalizer } from './operator/finalizer.js';
+export { waitingForFix } from './operator/invalid.js';
 export { managedElsewhere } from './operator/managed-by.js';
 export { Shape, shapeErrors } from './operator/shapes.js';
 export { sizeLimitErrors } from './operator/size-limits.js';

@@ -40,7 +40,7 @@ function stateOf(findings: readonly Finding[], strict: boolean): Report['state']
   return has('blocked') ? 'blocked' : has('unknown') ? 'unknown' : 'ok';
 }
 
-export async function reportOn(
+async function reportOn(
   sources: readonly Source[],
   { featureGates = {}, strict = false, namespace }: CheckOptions,
   connection?: Connection,

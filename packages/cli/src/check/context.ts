@@ -1,4 +1,5 @@
 // The operators and the cluster that manifests are judged against.
+import type { OperatorName } from '@headway-k8s/api';
 import type { KubeObject, OperatorSettings } from '@headway-k8s/core';
 import { leaderMetadataOf, definitionOf, ReadCache } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
@@ -8,7 +9,6 @@ import {
   OPERATOR_NAMES,
   OPERATORS,
   type Connection,
-  type OperatorName,
 } from '@headway-k8s/inspect';
 
 export type Gates = OperatorSettings['featureGates'];

@@ -1,7 +1,7 @@
 // Which objects are Headway's, and which were meant to be.
-import { crdsWithEmbeddedTypes } from '@headway-k8s/api';
+import { crdsWithEmbeddedTypes, type OperatorName } from '@headway-k8s/api';
 import type { FieldError } from '@headway-k8s/core';
-import { OPERATOR_NAMES, type OperatorName } from '@headway-k8s/inspect';
+import { OPERATOR_NAMES } from '@headway-k8s/inspect';
 import type { Typed } from '../manifests/unpack.js';
 import { builtInSchema } from './built-in-types.js';
 import type { Schema } from './schema.js';

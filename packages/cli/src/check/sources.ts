@@ -34,7 +34,7 @@ const STANDARD_INPUT = '-';
 const claimsToBeObject = (value: unknown) =>
   isMapping(value) && ('kind' in value || ('apiVersion' in value && 'metadata' in value));
 
-export function sourceOf(file: string, bytes: Uint8Array, { isInFolder = false } = {}): Source {
+function sourceOf(file: string, bytes: Uint8Array, { isInFolder = false } = {}): Source {
   const finding = (position: Position, field: string, message: string): Finding => ({
     file,
     ...position,

@@ -1,6 +1,7 @@
+import type { OperatorName } from '@headway-k8s/api';
 import { isDnsLabel, type ObjectName } from '@headway-k8s/core';
 import { UserError } from '@headway-k8s/core/runtime';
-import { OPERATOR_NAMES, type OperatorName } from '@headway-k8s/inspect';
+import { OPERATOR_NAMES } from '@headway-k8s/inspect';
 import { Argument, InvalidArgumentError, type Command } from 'commander';
 import { outputOption, withClusterOptions } from '../kubectl/options.js';
 import { inTerminal } from '../terminal/terminal.js';

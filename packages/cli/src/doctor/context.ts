@@ -1,13 +1,7 @@
-import { crds } from '@headway-k8s/api';
+import { crds, type OperatorName } from '@headway-k8s/api';
 import { defineKind, type Kind, type KubeObject } from '@headway-k8s/core';
 import { Snapshot } from '@headway-k8s/core/internal';
-import {
-  readOnce,
-  type Connection,
-  type Listing,
-  type OperatorName,
-  type Selection,
-} from '@headway-k8s/inspect';
+import { readOnce, type Connection, type Listing, type Selection } from '@headway-k8s/inspect';
 
 /** The kinds whose CRDs come with an operator, in the versions that it reads. */
 export function ownKindsOf(operator: OperatorName): Kind[] {

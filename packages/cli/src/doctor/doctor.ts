@@ -1,3 +1,4 @@
+import type { OperatorName } from '@headway-k8s/api';
 import { timestamp, type ObjectName } from '@headway-k8s/core';
 import { definitionOf, instanceOf, readSettings } from '@headway-k8s/core/internal';
 import {
@@ -6,7 +7,6 @@ import {
   USUAL_NAMESPACE,
   withConnection,
   type ClusterOptions,
-  type OperatorName,
 } from '@headway-k8s/inspect';
 import { EVERY_RULE } from '../check/context.js';
 import type { OutputOptions } from '../kubectl/options.js';

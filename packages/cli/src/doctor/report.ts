@@ -1,5 +1,6 @@
 // What `doctor` finds. `Report` is the shape of `-o json`, which docs/doctor.md promises.
-import type { OperatorName, Ref } from '@headway-k8s/inspect';
+import type { OperatorName } from '@headway-k8s/api';
+import type { Ref } from '@headway-k8s/inspect';
 import { ExitCode } from '../terminal/exit-codes.js';
 
 export interface Finding {

@@ -1,4 +1,5 @@
 // Whether upstream's operator runs, and whether ours would see it.
+import type { OperatorName } from '@headway-k8s/api';
 import { Lease, Pod } from '@headway-k8s/core';
 import {
   leaderMetadataOf,
@@ -7,14 +8,7 @@ import {
   namespacesServedBy,
 } from '@headway-k8s/core/internal';
 import type { Instance } from '@headway-k8s/core/internal';
-import {
-  expiryOf,
-  isReady,
-  OPERATORS,
-  refOf,
-  rightsOf,
-  type OperatorName,
-} from '@headway-k8s/inspect';
+import { expiryOf, isReady, OPERATORS, refOf, rightsOf } from '@headway-k8s/inspect';
 import type { Finding } from './report.js';
 import type { DoctorContext } from './context.js';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { crds } from '@headway-k8s/api';
+import { crds, type OperatorName } from '@headway-k8s/api';
 import {
   installOperator,
   NamespacesRefused,
@@ -10,7 +10,7 @@ import {
 import { defaultBackend, followPods, serveDashboards } from '@headway-k8s/cluster/internal';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
-import { OPERATORS, type OperatorName } from '@headway-k8s/inspect';
+import { OPERATORS } from '@headway-k8s/inspect';
 import { whenAborted } from '../terminal/interruption.js';
 import { readCrdFolder } from '../manifests/crd-folder.js';
 import type { Say } from '../terminal/screen.js';

@@ -1,5 +1,5 @@
-import { crds, QueueLabel } from '@headway-k8s/api';
-import { OPERATOR_NAMES, type OperatorName } from '@headway-k8s/inspect';
+import { crds, QueueLabel, type OperatorName } from '@headway-k8s/api';
+import { OPERATOR_NAMES } from '@headway-k8s/inspect';
 import type { FileObject } from '../manifests/read.js';
 
 /** The operators that serve the API groups of these objects, and the queue if one asks for it. */

@@ -21,7 +21,11 @@ import type { Store } from './store.js';
 export type Availability =
   | { readonly state: 'ready' }
   | ({ readonly state: 'notInstalled' } & NotInstalled)
-  | { readonly state: 'syncing' | 'forbidden' | 'failing'; readonly message: string };
+  | {
+      readonly state: 'syncing' | 'forbidden' | 'failing';
+      readonly message: string;
+      readonly cause?: unknown;
+    };
 
 interface ReflectorOptions<T extends KubeObject> {
   readonly client: ApiClient;
@@ -180,7 +184,11 @@ export class Reflector<T extends KubeObject> {
     const isKnown = ['ready', 'notInstalled'].includes(this.availability.state);
     if (!isKnown || clock.monotonic() - this.failingSince >= GRACE_MS) {
       const state = hasCode(error, 403) ? 'forbidden' : 'failing';
-      this.become({ state, message: `cannot watch ${resourceOf(kind)}: ${messageOf(error)}` });
+      this.become({
+        state,
+        message: `cannot watch ${resourceOf(kind)}: ${messageOf(error)}`,
+        cause: error,
+      });
     }
     const retryAfter = error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0;
     const delay = backoffDelay(++this.failures, RECONNECT) * (1 - random() / 2);

@@ -1,3 +1,4 @@
+import type { FieldError } from '../objects/field-errors.js';
 import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
 import type { Advice, WaitReason } from './reason.js';
 
@@ -11,6 +12,8 @@ export interface Wait {
   readonly message: string;
   /** The objects in the way. */
   readonly blockers?: readonly Blocker[];
+  /** What is wrong with the object's own fields, if that is the cause. */
+  readonly fieldErrors?: readonly FieldError[];
   /** Replaces the reason's general advice with something specific to this case. */
   readonly advice?: Advice;
   /** When the wait began, if a stored timestamp says so. */

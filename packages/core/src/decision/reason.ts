@@ -63,6 +63,8 @@ interface ReasonDescription extends Advice {
    * Set if the message may quote a refusal by the API server, from which `why` tells who refuses.
    */
   readonly quotesRefusal?: boolean;
+  /** Set if only the running operator can meet it, so that `why` believes its annotation. */
+  readonly onlyInOperator?: boolean;
   /** The recommended rule, if this wait stalls a job that holds Pods or quota. */
   readonly stall: StallRule | false;
 }

@@ -15,37 +15,44 @@ export const OPERATOR_REASONS = {
   Forbidden: {
     meaning: 'The operator may not read a kind.',
     advice: "Restore the operator's rights, as by upgrading its chart.",
+    onlyInOperator: true,
     stall: false,
   },
   CacheNotSynced: {
     meaning: 'The operator cannot yet list a kind.',
     advice: "Wait. If this lasts, read the operator's log.",
+    onlyInOperator: true,
     stall: false,
   },
   CacheFull: {
     meaning: "The namespace's large objects fill their share of the operator's memory.",
     advice:
       "Delete large jobs, Pods or Services that are not needed, or raise the operator's memory limit.",
+    onlyInOperator: true,
     stall: false,
   },
   APIServerUnreachable: {
     meaning: 'A write got no answer from the API server, or a server error.',
     advice: 'See that the API server is healthy, and that the operator can reach it.',
+    onlyInOperator: true,
     stall: false,
   },
   ReadFailed: {
     meaning: 'A read got no answer from the API server, or an error.',
     advice: 'See that the API server is healthy, and that the operator can reach it.',
+    onlyInOperator: true,
     stall: false,
   },
   ActionFailed: {
     meaning: 'A call to an outside system failed.',
     advice: "Read the operator's log.",
+    onlyInOperator: true,
     stall: false,
   },
   OperatorError: {
     meaning: 'The decision threw. That is a bug in Headway.',
     advice: "Report it, with the stack from the operator's log.",
+    onlyInOperator: true,
     stall: false,
   },
 } as const satisfies Reasons;
@@ -86,6 +93,7 @@ export const WRITE_REASONS = {
   WriteRefused: {
     meaning: 'The API server or a webhook refused some other write. The message has its words.',
     ...LIFT_THE_REFUSAL,
+    onlyInOperator: true,
     stall: false,
   },
   NameTaken: {
@@ -103,6 +111,7 @@ export const WRITE_REASONS = {
   WriteConflict: {
     meaning: 'Another writer keeps changing the object first.',
     advice: 'Find that writer in `managedFields`, and stop it.',
+    onlyInOperator: true,
     stall: false,
   },
 } as const satisfies Reasons;

@@ -1,7 +1,7 @@
 // Two ways to list, so that a command and its `--watch` or `--follow` are the same code.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kind, KubeObject, LabelSelector } from '@headway-k8s/core';
-import { hasCode, messageOf } from '@headway-k8s/core/internal';
+import { hasCode, messageOf, NoAnswer } from '@headway-k8s/core/internal';
 import { watchKind, type KindWatch } from '@headway-k8s/core/runtime';
 import { resourceName } from './discovery.js';
 import type { Connection } from './connection.js';
@@ -86,7 +86,9 @@ export class Watcher implements Reader {
     const why = this.troubleOf(kind, feed);
     const found = [...feed.departed.splice(0), ...feed.watch.list()] as T[];
     // In an outage every watch fails, so they share one message that names no kind.
-    if (why?.startsWith('cannot reach')) return { found, unseen: `the cluster: ${why}` };
+    const { availability } = feed.watch;
+    if (availability.state === 'failing' && availability.cause instanceof NoAnswer)
+      return { found, unseen: `the cluster: ${availability.cause.message}` };
     return { found, unseen: why && unseenFor(kind, selection, why) };
   }
 
@@ -115,7 +117,9 @@ export class Watcher implements Reader {
   private troubleOf(kind: Kind, { watch: { availability } }: Feed): string | undefined {
     if (availability.state === 'ready') return undefined;
     if (availability.state !== 'forbidden' && availability.state !== 'notInstalled')
-      return availability.message.replace(/^cannot watch \S+ /, '');
+      return availability.cause === undefined
+        ? availability.message
+        : messageOf(availability.cause);
     // The server checks rights before it looks for the kind, and not everyone may read CRDs.
     const absence = this.connection.discovery.notInstalled(kind);
     if (absence) return absence.reason === 'CRDNotInstalled' ? undefined : absence.message;

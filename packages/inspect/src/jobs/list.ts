@@ -30,7 +30,7 @@ const POD_LABELS = [...new Set(JOB_KINDS.flatMap(({ podLabels }) => podLabels))]
 
 const compare = (a = '', b = '') => Number(a > b) - Number(a < b);
 
-export function inTableOrder(a: JobSummary, b: JobSummary): number {
+function inTableOrder(a: JobSummary, b: JobSummary): number {
   return (
     (b.holds?.gpuHours ?? 0) - (a.holds?.gpuHours ?? 0) ||
     (a.holds && b.holds ? compare(a.waits[0]?.since, b.waits[0]?.since) : 0) ||

@@ -1,5 +1,5 @@
 // Asks one controller what it makes of an object.
-import { publishedWaits, timestamp } from '@headway-k8s/core';
+import { describeReason, publishedWaits, timestamp } from '@headway-k8s/core';
 import type { Controller, Kind, KubeObject, Wait } from '@headway-k8s/core';
 import {
   describeWrite,
@@ -9,6 +9,7 @@ import {
   usesOf,
 } from '@headway-k8s/core/internal';
 import type { OfflineDecision } from '@headway-k8s/core/internal';
+import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { resultOfAny } from '../objects/job-state.js';
 import { isExactly, refOf, refTo, timeOf, titleOf } from '../cluster/ref.js';
 import { type Diagnosis } from './diagnosis.js';
@@ -29,21 +30,6 @@ export const NO_FINDINGS: ControllerFindings = { findings: [], timers: [] };
 type Writes = OfflineDecision['writes'];
 
 const MAX_DRY_RUNS_PER_KIND = 2;
-/**
- * Reasons that only the running operator can meet. Deciding again here cannot show that they have
- * ended, so its annotation is believed.
- */
-const MET_ONLY_BY_OPERATOR = new Set([
-  ...[
-    'Forbidden',
-    'CacheNotSynced',
-    'CacheFull',
-    'ReadFailed',
-    'APIServerUnreachable',
-    'OperatorError',
-  ],
-  ...['WriteRefused', 'WriteConflict', 'ActionFailed', 'FailedToSubmit', 'FailedToStop'],
-]);
 
 const makesOrDeletes = ({ verb }: Writes[number]) => verb === 'create' || verb === 'delete';
 
@@ -156,7 +142,9 @@ export async function askOperator(
   const isSame = published?.reason === fresh?.reason;
   const knowsMore =
     !outcome ||
-    (!refused && is !== 'lapsed' && (!!step || MET_ONLY_BY_OPERATOR.has(published?.reason ?? '')));
+    (!refused &&
+      is !== 'lapsed' &&
+      (!!step || describeReason(WAIT_REASONS, published?.reason ?? '')?.onlyInOperator));
   const dated = fresh && {
     ...fresh,
     since: fresh.since ?? (isSame ? published?.since : undefined),

@@ -1,4 +1,5 @@
 // Who runs each operator's work in this cluster, and with which settings.
+import type { OperatorName } from '@headway-k8s/api';
 import { describeFieldErrors, Lease, timestamp } from '@headway-k8s/core';
 import type { Controller, Kind, KubeObject, OperatorSettings } from '@headway-k8s/core';
 import {
@@ -8,7 +9,7 @@ import {
   type LeaderMetadata,
 } from '@headway-k8s/core/internal';
 import { refOf, timeOf } from '../cluster/ref.js';
-import { OPERATORS, type OperatorName } from './operators.js';
+import { OPERATORS } from './operators.js';
 import type { Diagnosis } from './diagnosis.js';
 import { gangFlagsFor } from './pod-groups.js';
 import { type Finding } from './report.js';

@@ -1,3 +1,5 @@
+import type { OperatorName } from '@headway-k8s/api';
+import type { Operator } from '@headway-k8s/core';
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
 import { rayOperator } from '@headway-k8s/ray-operator';
@@ -8,9 +10,8 @@ export const OPERATORS = {
   queue: queueOperator,
   ray: rayOperator,
   training: trainingOperator,
-};
+} satisfies Record<OperatorName, Operator>;
 
-export type OperatorName = keyof typeof OPERATORS;
 export const OPERATOR_NAMES = Object.keys(OPERATORS) as readonly OperatorName[];
 
 export function isOperatorName(name: string): name is OperatorName {

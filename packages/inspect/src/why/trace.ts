@@ -1,10 +1,10 @@
 // Follows each wait of an object, across operators, to its root cause.
-import { Workload } from '@headway-k8s/api';
+import { Workload, type OperatorName } from '@headway-k8s/api';
 import { isDeleting, Job, Pod, type KubeObject } from '@headway-k8s/core';
 import { describeResult, isAnySuspended, resultOfAny } from '../objects/job-state.js';
 import { podsOf } from '../objects/pods.js';
 import { isExactly, refOf, type Ref } from '../cluster/ref.js';
-import { OPERATOR_NAMES, type OperatorName } from './operators.js';
+import { OPERATOR_NAMES } from './operators.js';
 import {
   askOperator,
   askBuiltIn,

@@ -1,4 +1,5 @@
 // Upstream's Pods, for which Headway's operator stands by. Upstream may run without a Lease.
+import type { OperatorName } from '@headway-k8s/api';
 import { keyOf, Pod } from '@headway-k8s/core';
 import {
   claimsToServe,
@@ -9,7 +10,7 @@ import {
 } from '@headway-k8s/core/internal';
 import type { Connection } from '../cluster/connection.js';
 import { refOf, timeOf } from '../cluster/ref.js';
-import { OPERATORS, type OperatorName } from './operators.js';
+import { OPERATORS } from './operators.js';
 import type { Diagnosis } from './diagnosis.js';
 
 export interface UpstreamPods {

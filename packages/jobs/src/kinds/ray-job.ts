@@ -28,10 +28,14 @@ function withSidecar(head: PodSetSource, { name, resources }: Container): PodSet
   return { ...head, asRun: after(head.asRun), byKueue: { asRun: after(head.byKueue?.asRun) } };
 }
 
+/** The CRD's default does not replace an empty text, which means the same. */
+export const submissionModeOf = (spec: RayJobSpec | undefined) =>
+  spec?.submissionMode || 'K8sJobMode';
+
 function podSets(job: RayJob): PodSetSource[] {
   const { spec = {} } = job;
   const [head, ...workers] = clusterPodSets(job, spec.rayClusterSpec, CLUSTER);
-  const mode = spec.submissionMode ?? 'K8sJobMode';
+  const mode = submissionModeOf(spec);
   const submitter = {
     name: 'submitter',
     path: ['spec', 'submitterPodTemplate'],

@@ -3,7 +3,7 @@ import { QueueLabel, Workload } from '@headway-k8s/api';
 import { isControlledBy, patch } from '@headway-k8s/core';
 import type { JobControls, KubeObject, Pod, StallCause, Use, View, Write } from '@headway-k8s/core';
 import type { JobKind } from '../kinds/job-kind.js';
-import { isSuspended, resultOf, setSuspended } from '../kinds/state.js';
+import { phaseOf, resultOf, setSuspended } from '../kinds/state.js';
 import { gpusHeld, reservedByJob } from '../workload/gpus-held.js';
 
 /** Kueue and Headway both put this on each Pod template of a job that they start. */
@@ -44,18 +44,25 @@ function suspendViaWorkload(
   return view.reached(at + QUEUE_GRACE_MS) ? suspend() : [];
 }
 
+/** A job that is still starting can stall too, so to the policy it is running. */
+const PHASES = {
+  pending: 'running',
+  running: 'running',
+  suspended: 'suspended',
+  failed: 'failed',
+  succeeded: 'other',
+} as const;
+
 export function jobControls<T extends KubeObject>(
   jobKind: JobKind,
   job: T,
   view: View,
   pods: () => readonly Pod[],
 ): JobControls<T> {
-  const result = resultOf(jobKind, job);
-  const ended = result && (result.succeeded ? 'other' : 'failed');
   const queue = job.metadata.labels?.[QueueLabel.queueName];
   return {
-    phase: ended ?? (isSuspended(jobKind, job) ? 'suspended' : 'running'),
-    failedAt: result?.at,
+    phase: PHASES[phaseOf(jobKind, job)],
+    failedAt: resultOf(jobKind, job)?.at,
     queue,
     pods,
     gpusHeld: () => gpusHeld(pods(), queue === undefined ? [] : reservedByJob(jobKind, job)),

@@ -136,6 +136,7 @@ export const RAY_REASONS = {
   FailedToSubmit: {
     meaning: "The operator's call to submit the job failed. The message has Ray's words.",
     advice: "Mend what Ray objects to, or read the head's log.",
+    onlyInOperator: true,
     stall: { after: '30m', remedy: 'Retry' },
   },
   RayJobPending: {

@@ -69,6 +69,7 @@ export const JOB_REASONS = {
       'The API server refuses to suspend a queued job; or the call to stop a job in Ray failed.',
     advice: 'Mend what the message objects to.',
     quotesRefusal: true,
+    onlyInOperator: true,
     stall: false,
   },
   PodGroupPending: {

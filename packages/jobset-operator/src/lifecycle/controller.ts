@@ -9,7 +9,6 @@ import {
   PersistentVolumeClaim,
   Pod,
   Service,
-  waiting,
   warningEvents,
   type Controller,
   type Decision,
@@ -21,6 +20,7 @@ import {
   jobSetKind,
   managedElsewhere,
   resultOf,
+  waitingForFix,
 } from '@headway-k8s/jobs';
 import { ClaimMetadata } from '../children/claims.js';
 import { suspendJobs } from '../children/job-updates.js';
@@ -72,13 +72,12 @@ function decide(jobSet: JobSet, view: View, gates: JobSetGates): Decision<JobSet
   if (spec && !begun) errors.push(...specErrors(jobSet.metadata, spec, gates));
   if (spec && errors.length === 0) return decideUnfinished({ jobSet, spec, gates, view }, jobs);
 
-  const message = describeFieldErrors(errors);
   if (begun) {
     const writes = isSuspended(jobSetKind, jobSet) ? suspendJobs(jobs) : [];
-    return { outcome: waiting('InvalidSpec', message), writes };
+    return { outcome: waitingForFix('InvalidSpec', errors), writes };
   }
   const status = new JobSetStatusDraft(jobSet, view.now());
-  status.fail('InvalidSpec', message);
+  status.fail('InvalidSpec', describeFieldErrors(errors));
   return status.decided();
 }
 

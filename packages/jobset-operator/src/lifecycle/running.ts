@@ -1,6 +1,5 @@
 import type { JobSet } from '@headway-k8s/api';
 import {
-  describeFieldErrors,
   isDeleting,
   Pod,
   podTrouble,
@@ -10,7 +9,7 @@ import {
   type Job,
   type Outcome,
 } from '@headway-k8s/core';
-import { combineSteps, missingPods, storedCounts } from '@headway-k8s/jobs';
+import { combineSteps, missingPods, storedCounts, waitingForFix } from '@headway-k8s/jobs';
 import { ensureClaims } from '../children/claims.js';
 import { createJobs } from '../children/job-creation.js';
 import { deleteOldJobs, replacementWait } from '../children/job-replacement.js';
@@ -153,7 +152,7 @@ function unsupported(spec: DefaultedSpec): Outcome | undefined {
     spec.replicatedJobs.length > 0
       ? strategyErrors(spec)
       : [{ field: 'spec.replicatedJobs', message: 'is empty' }];
-  return errors.length > 0 ? waiting('InvalidSpec', describeFieldErrors(errors)) : undefined;
+  return errors.length > 0 ? waitingForFix('InvalidSpec', errors) : undefined;
 }
 
 function firstOf<T>(items: readonly T[], find: (item: T) => Outcome | undefined) {

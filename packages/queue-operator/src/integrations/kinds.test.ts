@@ -103,14 +103,18 @@ describe('a RayJob', () => {
 
   test.each([
     ['K8sJobMode', 'head=1 few=1 many=6 submitter=1'],
+    ['', 'head=1 few=1 many=6 submitter=1'],
     ['HTTPMode', 'head=1 few=1 many=6'],
-  ])('in %s is charged for the workers that its operator will make', (submissionMode, expected) => {
-    const workerGroupSpecs = [
-      group('few', { replicas: 0 }),
-      group('many', { replicas: 9, numOfHosts: 2 }),
-    ];
-    expect(sizes(jobKind, rayJob({ submissionMode }, { workerGroupSpecs }))).toBe(expected);
-  });
+  ])(
+    'in the mode %j is charged for the workers that its operator will make',
+    (submissionMode, expected) => {
+      const workerGroupSpecs = [
+        group('few', { replicas: 0 }),
+        group('many', { replicas: 9, numOfHosts: 2 }),
+      ];
+      expect(sizes(jobKind, rayJob({ submissionMode }, { workerGroupSpecs }))).toBe(expected);
+    },
+  );
 
   test('in SidecarMode is charged for the submitter in its head', () => {
     expect(headOf(rayJob({ submissionMode: 'SidecarMode' }))).toEqual([

@@ -3,18 +3,17 @@ import {
   controllerReference,
   create,
   defineController,
-  describeFieldErrors,
   errorIf,
   isControlledBy,
   isDeleting,
   progressing,
   settled,
   timestamp,
-  waiting,
   type Controller,
   type Decision,
   type View,
 } from '@headway-k8s/core';
+import { waitingForFix } from '@headway-k8s/jobs';
 import { nameErrors } from '../cluster-spec/names.js';
 import { readJobSpec } from '../rayjob/spec/request.js';
 import { jobSpecErrors } from '../rayjob/spec/validate.js';
@@ -64,7 +63,10 @@ function runTick(
 function decide(cron: RayCronJob, view: View, settings: JobSettings): Decision<RayCronJob> {
   const { metadata, spec, status } = cron;
   if (isDeleting(cron)) return { outcome: settled };
-  if (!spec) return { outcome: waiting('InvalidRayCronJobSpec', 'spec: is required') };
+  if (!spec)
+    return {
+      outcome: waitingForFix('InvalidRayCronJobSpec', [{ field: 'spec', message: 'is required' }]),
+    };
   const schedule = readSchedule(spec.schedule, spec.timeZone, view.now());
   const errors = [
     ...nameErrors(metadata, MAX_NAME_LENGTH),
@@ -77,7 +79,7 @@ function decide(cron: RayCronJob, view: View, settings: JobSettings): Decision<R
     ...jobSpecErrors(readJobSpec(spec.jobTemplate), 'spec.jobTemplate', {}, settings),
   ];
   if (errors.length > 0 || 'field' in schedule)
-    return { outcome: waiting('InvalidRayCronJobSpec', describeFieldErrors(errors)) };
+    return { outcome: waitingForFix('InvalidRayCronJobSpec', errors) };
   if (spec.suspend) return { outcome: settled };
 
   const last = Date.parse(status?.lastScheduleTime ?? metadata.creationTimestamp);

@@ -11,7 +11,13 @@ import {
   type Use,
   type View,
 } from '@headway-k8s/core';
-import { borrowsCluster, gangUse, ownPodGroup, type Step } from '@headway-k8s/jobs';
+import {
+  borrowsCluster,
+  gangUse,
+  ownPodGroup,
+  submissionModeOf,
+  type Step,
+} from '@headway-k8s/jobs';
 import { readSpec } from '../cluster-spec/spec.js';
 import { reconcilePodGroup } from './pod-group.js';
 import {
@@ -33,8 +39,7 @@ interface GangJob extends KubeObject {
   readonly status?: { readonly rayClusterName?: string };
 }
 
-const hasSubmitterPod = ({ spec }: GangJob) =>
-  (spec?.submissionMode || 'K8sJobMode') === 'K8sJobMode';
+const hasSubmitterPod = ({ spec }: GangJob) => submissionModeOf(spec) === 'K8sJobMode';
 const ownCluster = (job: GangJob) =>
   borrowsCluster(job.spec) ? undefined : readSpec(job.spec?.rayClusterSpec).spec;
 

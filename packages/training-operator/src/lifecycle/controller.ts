@@ -8,11 +8,16 @@ import {
   podTrouble,
   progressing,
   settled,
-  waiting,
   warningEvents,
 } from '@headway-k8s/core';
 import type { Controller, Decision, View } from '@headway-k8s/core';
-import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf, resultOf } from '@headway-k8s/jobs';
+import {
+  JOB_CONTROLS_USE,
+  managedElsewhere,
+  otherManagerOf,
+  resultOf,
+  waitingForFix,
+} from '@headway-k8s/jobs';
 import { CHILD_USES, childrenOf } from '../replicas/children.js';
 import type { TrainingJobContext } from '../replicas/context.js';
 import { recordOf } from '../replicas/record.js';
@@ -62,7 +67,7 @@ function decideUnfinished(context: TrainingJobContext): Decision<TrainingJob> {
 
   if (isSuspending(context, status)) return decideSuspended(context, status);
   if (replicaContext) return decideRunning(replicaContext, status, errors);
-  return status.decided({ outcome: waiting('InvalidSpec', describeFieldErrors(errors)) });
+  return status.decided({ outcome: waitingForFix('InvalidSpec', errors) });
 }
 
 function decide(

@@ -1,14 +1,7 @@
 import type { TrainingJob } from '@headway-k8s/api';
-import {
-  blocker,
-  describeFieldErrors,
-  podTrouble,
-  progressing,
-  sameJson,
-  waiting,
-} from '@headway-k8s/core';
+import { blocker, podTrouble, progressing, sameJson, waiting } from '@headway-k8s/core';
 import type { Decision, FieldError, Outcome } from '@headway-k8s/core';
-import { combineSteps } from '@headway-k8s/jobs';
+import { combineSteps, waitingForFix } from '@headway-k8s/jobs';
 import type { ReplicaContext } from '../replicas/context.js';
 import { announcementsOf, nextRecord } from '../replicas/next-record.js';
 import {
@@ -74,8 +67,7 @@ export function decideRunning(
   if (isResuming) return status.decided({ outcome: progressing });
   describeProgress(context, status);
 
-  const invalid =
-    errors.length > 0 ? waiting('InvalidSpec', describeFieldErrors(errors)) : undefined;
+  const invalid = errors.length > 0 ? waitingForFix('InvalidSpec', errors) : undefined;
   // An invalid resize is not applied, as reverting it would not bring back the deleted Pods.
   if (invalid && !isStarting && isResized(context)) return status.decided({ outcome: invalid });
 

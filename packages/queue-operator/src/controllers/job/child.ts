@@ -3,7 +3,6 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
   controllerOf,
-  describeFieldErrors,
   isDeleting,
   patch,
   progressing,
@@ -19,6 +18,7 @@ import {
   mayRun,
   resultOf,
   setSuspended,
+  waitingForFix,
 } from '@headway-k8s/jobs';
 import {
   ancestorsOf,
@@ -71,8 +71,8 @@ export function decideChild(child: GenericJob, scope: Scope, view: View): JobDec
   // waits for it.
   if (!root || ancestors.some((one) => isDeleting(one.job))) return { outcome: settled };
   if (roleOf(root, scope, view) !== 'queued') {
-    const faults = describeFieldErrors(labelledChildErrors(job, root.job));
-    return { outcome: faults ? waiting('InvalidJob', faults) : settled };
+    const errors = labelledChildErrors(job, root.job);
+    return { outcome: errors.length > 0 ? waitingForFix('InvalidJob', errors) : settled };
   }
 
   // Wait until the parent is suspended. Before that, its controller would resume the child and make

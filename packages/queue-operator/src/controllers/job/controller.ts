@@ -3,7 +3,6 @@
 import { Workload } from '@headway-k8s/api';
 import {
   defineController,
-  describeFieldErrors,
   isDeleting,
   settled,
   waiting,
@@ -16,6 +15,7 @@ import {
   heldAdmission,
   isSuspended,
   resultOf,
+  waitingForFix,
   type JobKind,
   type JobResult,
 } from '@headway-k8s/jobs';
@@ -56,9 +56,9 @@ function outcomeIfExempt(genericJob: GenericJob): Outcome {
 }
 
 function outcomeIfUnqueued(genericJob: GenericJob): Outcome {
-  const faults = describeFieldErrors(unqueuedJobErrors(genericJob));
-  return faults && !resultOf(genericJob.jobKind, genericJob.job)
-    ? waiting('InvalidJob', faults)
+  const errors = unqueuedJobErrors(genericJob);
+  return errors.length > 0 && !resultOf(genericJob.jobKind, genericJob.job)
+    ? waitingForFix('InvalidJob', errors)
     : settled;
 }
 

@@ -1,15 +1,14 @@
 // A job that is not suspended runs on, or is stopped.
 import type { Workload } from '@headway-k8s/api';
+import { isDeleting, patch, progressing, type Outcome, type View } from '@headway-k8s/core';
 import {
-  describeFieldErrors,
-  isDeleting,
-  patch,
-  progressing,
-  waiting,
-  type Outcome,
-  type View,
-} from '@headway-k8s/core';
-import { attemptOf, evictionOf, mayRun, setSuspended, templateAt } from '@headway-k8s/jobs';
+  attemptOf,
+  evictionOf,
+  mayRun,
+  setSuspended,
+  templateAt,
+  waitingForFix,
+} from '@headway-k8s/jobs';
 import { partialCount } from '../../integrations/pod-sets/inject.js';
 import { ADDED_ANNOTATION, wasStartedUnder } from '../../integrations/pod-sets/start-record.js';
 import { isReady, waitingToRun } from '../../integrations/pods.js';
@@ -44,8 +43,7 @@ function keepRunning(context: QueuedJobContext, workload: Workload, view: View):
   ];
   // A job that became invalid after admission is reported but not stopped, which would lose its
   // work.
-  if (errors.length > 0)
-    return { outcome: waiting('InvalidJob', describeFieldErrors(errors)), writes };
+  if (errors.length > 0) return { outcome: waitingForFix('InvalidJob', errors), writes };
   if (wait) return { outcome: { state: 'waiting', ...wait }, writes };
   return { outcome: outcomeOfPods(context, workload, ready, view), writes };
 }

@@ -3,7 +3,6 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
   blocker,
-  describeFieldErrors,
   draftOf,
   elapsed,
   findCondition,
@@ -17,7 +16,14 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { evictionOf, finishOf, heldAdmission, mayRun, setSuspended } from '@headway-k8s/jobs';
+import {
+  evictionOf,
+  finishOf,
+  heldAdmission,
+  mayRun,
+  setSuspended,
+  waitingForFix,
+} from '@headway-k8s/jobs';
 import { applyAdmission } from '../../integrations/pod-sets/inject.js';
 import { livePods, waitingToStop } from '../../integrations/pods.js';
 import { adopt } from '../../integrations/prebuilt.js';
@@ -148,7 +154,7 @@ function decideStopped(context: QueuedJobContext, isRestored: boolean, view: Vie
     return { outcome: progressing, writes: cleanup, confirm: workloads.some(heldAdmission) };
   }
   if (!desired) return { outcome: settled };
-  if (errors.length > 0) return { outcome: waiting('InvalidJob', describeFieldErrors(errors)) };
+  if (errors.length > 0) return { outcome: waitingForFix('InvalidJob', errors) };
 
   if (!kept) {
     const [leftover] = workloads;

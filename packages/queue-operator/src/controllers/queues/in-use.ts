@@ -1,8 +1,9 @@
 // ResourceFlavors and AdmissionChecks, which stay for as long as a ClusterQueue lists them.
 import { AdmissionCheck, ClusterQueue, ResourceFlavor } from '@headway-k8s/api';
-import { blocker, defineController, describeFieldErrors, indexBy } from '@headway-k8s/core';
+import { blocker, defineController, indexBy } from '@headway-k8s/core';
 import { isDeleting, settled, waiting } from '@headway-k8s/core';
 import type { Controller, FieldError, Kind, KubeObject } from '@headway-k8s/core';
+import { waitingForFix } from '@headway-k8s/jobs';
 import { IN_USE } from '../../model/metadata.js';
 import { checkNames, flavorNames, type ClusterQueueSpec } from '../../model/queues/spec.js';
 import { admissionCheckErrors, flavorErrors } from '../../model/queues/validation.js';
@@ -18,8 +19,8 @@ function inUseController<T extends KubeObject>(
     uses: [{ kind: ClusterQueue, watch: true }],
     decide(object, view) {
       if (!isDeleting(object)) {
-        const faults = describeFieldErrors(errorsOf(object));
-        const outcome = faults ? waiting('InvalidSpec', faults) : settled;
+        const errors = errorsOf(object);
+        const outcome = errors.length > 0 ? waitingForFix('InvalidSpec', errors) : settled;
         return { outcome, writes: IN_USE.add(kind, object) };
       }
       const blockers = [...view.bucket(usersOf, object.metadata.name)].map(blocker);

@@ -2,7 +2,6 @@
 import { ClusterQueue, type Workload } from '@headway-k8s/api';
 import {
   blocker,
-  describeFieldErrors,
   isDeleting,
   progressing,
   waiting,
@@ -10,7 +9,7 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { checksIn, evictionOf, isAdmitted, type Admission } from '@headway-k8s/jobs';
+import { checksIn, evictionOf, isAdmitted, waitingForFix, type Admission } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
 import type { GenericJob } from '../../integrations/scope.js';
 import { isWait, resolveQueueName } from '../../model/queues/active-queue.js';
@@ -107,6 +106,6 @@ export function decideWithQuota(
   ].find((step) => step.length > 0);
   if (writes) return proceed(writes);
   if (owner) return { outcome: outcomeWithJob(workload, owner, view) };
-  const faults = describeFieldErrors(parseWorkload(workload).errors);
-  return { outcome: faults ? waiting('InvalidWorkload', faults) : progressing };
+  const errors = parseWorkload(workload).errors;
+  return { outcome: errors.length > 0 ? waitingForFix('InvalidWorkload', errors) : progressing };
 }

@@ -31,7 +31,7 @@ export function checkNames(spec?: ClusterQueueSpec): string[] {
 type Strategy = NonNullable<ClusterQueueSpec['admissionChecksStrategy']>;
 
 /** The list may be missing, as Kueue's v1beta1 CRD lets in a strategy without one. */
-export function checksListed({ admissionChecksStrategy }: ClusterQueueSpec = {}) {
+function checksListed({ admissionChecksStrategy }: ClusterQueueSpec = {}) {
   const { admissionChecks = [] }: Partial<Strategy> = admissionChecksStrategy ?? {};
   return admissionChecks;
 }

@@ -38,7 +38,9 @@ function invalidityOf(cluster: RayCluster, settings: ClusterSettings): Wait | un
   const inMetadata = metadataErrors(cluster, settings);
   const errors = [...inMetadata, ...specErrors(cluster, settings)];
   const reason = inMetadata.length > 0 ? 'InvalidRayClusterMetadata' : 'InvalidRayClusterSpec';
-  return errors.length > 0 ? { reason, message: describeFieldErrors(errors) } : undefined;
+  return errors.length > 0
+    ? { reason, message: describeFieldErrors(errors), fieldErrors: errors }
+    : undefined;
 }
 
 /**
@@ -62,7 +64,7 @@ function decide(stored: RayCluster, view: View, settings: ClusterSettings): Deci
   const status = new ClusterStatusDraft(stored, view);
   if (spec) status.size(spec);
   status.observe(pods, cluster && findHeadService(view, cluster));
-  const stopped = invalid && waiting(invalid.reason, invalid.message);
+  const stopped = invalid && waiting(invalid.reason, invalid.message, invalid);
 
   if (isSuspending(stored, status)) {
     const { outcome, writes: removals } = suspend(view, stored, pods, status, settings);
