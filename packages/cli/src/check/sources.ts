@@ -58,7 +58,8 @@ function sourceOf(file: string, bytes: Uint8Array, { isInFolder = false } = {}):
   }
   if (documents.length === 0) return refused('the file holds no Kubernetes object');
 
-  const [entries, findings]: [Entry[], Finding[]] = [[], []];
+  const entries: Entry[] = [];
+  const findings: Finding[] = [];
   for (const document of documents) {
     if (document.fault) {
       const { message, ...position } = document.fault;

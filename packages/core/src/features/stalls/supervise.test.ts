@@ -22,7 +22,9 @@ const CRASHES = { ...held('CrashLoopBackOff'), lastState: { terminated: { exitCo
 /** One job under the recommended rules. `pass(minutes)` plays the runtime's part for that long. */
 function scene(controls = {}) {
   const policy = readStallPolicy({ flags: { 'stall-policy': ['action: Recommended'] } });
-  let [job, shown, current] = [{ kind: 'Job', metadata: { name: 'j', uid: 'j' } }];
+  let job = { kind: 'Job', metadata: { name: 'j', uid: 'j' } };
+  let shown;
+  let current;
   function decide() {
     const view = viewOf(NODES, { now: it.now, watchedSince: it.leaderSince, ...it.viewOptions });
     const own = { outcome: it.wait ?? podTrouble(view, it.pods) ?? progressing };
