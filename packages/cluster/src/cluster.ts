@@ -10,7 +10,7 @@ export interface NodeSpec {
   readonly name: string;
   readonly labels?: Readonly<Record<string, string>>;
   readonly taints?: readonly { key: string; value?: string; effect: string }[];
-  /** Quantities by resource name. They are pretended: nothing enforces them. */
+  /** Quantities by resource name. The Node advertises them, but nothing enforces them. */
   readonly capacity?: Readonly<Record<string, string>>;
 }
 
@@ -18,7 +18,9 @@ export type Component = 'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 
 
 /** Stands in for an image that the local node cannot pull. */
 export interface LocalImage {
-  /** A folder laid out as the image's root. Its entries are mounted, read-only, over the machine's. */
+  /**
+   * A folder laid out as the image's root. Its entries are mounted, read-only, over the machine's.
+   */
   readonly root: string;
   readonly entrypoint: readonly string[];
 }
@@ -27,30 +29,30 @@ export interface LocalClusterOptions {
   readonly pods: PodMode;
   /** A count gives `node-1`, `node-2` and so on. The default is one. */
   readonly nodes?: number | readonly NodeSpec[];
-  /** By default a temporary folder, which goes with the cluster. */
+  /** Where the cluster keeps its files. By default a temporary folder that is removed with it. */
   readonly stateDirectory?: string;
-  /** Installed before the garbage collector starts, which finds later ones only after 30 s. */
+  /** CRDs to install before the garbage collector starts. It takes 30 s to discover later ones. */
   readonly crds?: readonly object[];
-  /** How long a simulated Pod runs when nothing on it says: `2s`, say, or `forever`. */
+  /** How long a simulated Pod runs unless it specifies a time: for example `2s` or `forever`. */
   readonly simulatedRunFor?: string;
-  /** For Pods that are processes, by the name that a container gives as its `image`. */
+  /** Stand-ins for images in process mode, keyed by a container's `image`. */
   readonly images?: Readonly<Record<string, LocalImage>>;
-  /** A folder with the control plane's programs, ahead of `HEADWAY_BINARIES`. */
+  /** A folder with the control plane's binaries. It takes precedence over `HEADWAY_BINARIES`. */
   readonly binaries?: string;
-  /** More flags, which come after ours. */
+  /** Extra flags for each component. They come last, so they override the defaults. */
   readonly flags?: Readonly<Partial<Record<Component, readonly string[]>>>;
-  /** Told of each step of the start, in a few words. */
+  /** Called with a short description of each step of the start. */
   readonly onProgress?: (step: string) => void;
-  /** Gives up the start, and leaves nothing running. */
+  /** Aborts the start, and leaves nothing running. */
   readonly signal?: AbortSignal;
 }
 
 export interface ClusterOptions extends Omit<LocalClusterOptions, 'pods'> {
   /** By default `local` on Linux, and `k3s` elsewhere. */
   readonly backend?: Backend;
-  /** `container` leaves Pods to the cluster's own Nodes. Only `local` has `process` in its place. */
+  /** `container` runs Pods on the cluster's real Nodes. The local backend has `process` instead. */
   readonly pods: PodMode | 'container';
-  /** The cluster for `existing`, or a running one for `kind`. */
+  /** The kubeconfig of the cluster for `existing`, or of an already running cluster for `kind`. */
   readonly kubeconfig?: string;
   /** For `existing`: this machine's IP address as the API server reaches it. Default: loopback. */
   readonly hostAddress?: string;
@@ -76,30 +78,37 @@ export interface Cluster {
   readonly kubeconfig: string;
   /** An administrator's client. */
   readonly client: ApiClient;
-  /** Private to the user. Holds `logs/`, and the `kubeconfig` of a cluster that was started here. */
+  /**
+   * Private to the user. Holds `logs/`, and the `kubeconfig` of a cluster that was started here.
+   */
   readonly stateDirectory: string;
-  /** Inside `stateDirectory`, for files that must go with the cluster. */
+  /** A folder inside `stateDirectory`, for files that must be removed with the cluster. */
   readonly privateDirectory: string;
   /** Path of a kubectl that matches the control plane, if the backend brings one. */
   readonly kubectl?: string;
-  /** Settles with the cause if what was started ends without `stop`. */
+  /** Resolves with the cause if the cluster ends without a call to `stop`. */
   readonly crashed: Promise<Error>;
 
   /** Starts a program that reaches the API server, and ends with the cluster. */
   spawn(command: string, args: readonly string[], options?: Pick<SpawnOptions, 'env'>): Program;
   /** A loopback port that a spawned program may listen on. */
   freePort(): Promise<number>;
-  /** Lets the API server reach such a port, and gives the `host:port` at which it does. */
+  /** Makes a loopback port reachable by the API server, and returns the `host:port` to use. */
   expose(port: number): Promise<string>;
   /** Writes a kubeconfig with which a spawned program acts as an existing ServiceAccount. */
   kubeconfigFor(serviceAccount: { name: string; namespace: string }): Promise<string>;
 
   /** Resolves once the Node can take Pods. */
   addNode(node: NodeSpec): Promise<void>;
-  /** The Node falls silent, as in a power cut: its Pods die and their status stays as it was. */
+  /**
+   * Simulates a power cut: the Node's heartbeats stop, its Pods die, and their status is not
+   * updated.
+   */
   loseNode(name: string): Promise<void>;
 
-  /** Ends all that was started. From a cluster that was already there, removes what was added. */
+  /**
+   * Stops everything that was started. On an existing cluster, deletes the objects that were added.
+   */
   stop(): Promise<void>;
 }
 
@@ -107,8 +116,14 @@ export interface LocalCluster extends Cluster {
   readonly backend: 'local';
   readonly pods: PodMode;
   readonly kubectl: string;
-  /** Kills the API server, with the controllers, and resolves once a new one is ready at the same address. */
+  /**
+   * Kills the API server, with the controllers, and resolves once a new one is ready at the same
+   * address.
+   */
   restartApiServer(options?: { downForMs?: number }): Promise<void>;
-  /** Kills etcd, starts it on the same data and compacts that. Resolves once the API server is ready. */
+  /**
+   * Kills etcd, starts it on the same data and compacts that. Resolves once the API server is
+   * ready.
+   */
   restartEtcd(options?: { downForMs?: number }): Promise<void>;
 }

@@ -20,7 +20,7 @@ export function findProgram(name: string, searchPath: string | undefined): strin
     .find(isExecutable);
 }
 
-/** Runs a program to its end and gives its output. A failure is one line, in the program's words. */
+/** Runs a program and returns its output. On failure, the error is the end of its stderr. */
 export function runProgram(
   command: string,
   args: readonly string[],
@@ -46,12 +46,14 @@ export function lastLines(text: string, count: number): string {
   return lines.filter(Boolean).slice(-count).join(' ');
 }
 
-/** An exit as a shell reports it. */
+/**
+ * The exit code as a shell reports it: 128 plus the signal's number, if a signal ended the process.
+ */
 export function exitCodeOf(code: number | null, signal: NodeJS.Signals | null): number {
   return code ?? 128 + (signal ? os.signals[signal] : 0);
 }
 
-/** Signals a process, or a group if `pid` is negative. False if it is gone or someone else's. */
+/** Signals a process, or a group if `pid` is negative. False if it is gone or is another user's. */
 export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);
@@ -62,4 +64,23 @@ export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean 
 
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+const THROWN = /^(\w*Error\b|FATAL ERROR: )/;
+
+/** The line of a Node program's output that best says why it ended or is stuck. */
+export function errorLineOf(output: string): string {
+  const lines = output.split('\n').filter((line) => line.trim() !== '');
+  const last = lines.at(-1) ?? 'it wrote nothing';
+  // After a crash, the error is followed by its stack, its fields and Node's version.
+  return logged(last) ?? lines.findLast((line) => THROWN.test(line)) ?? last;
+}
+
+function logged(line: string): string | undefined {
+  try {
+    const { message } = JSON.parse(line) as { message?: string };
+    return message;
+  } catch {
+    return undefined;
+  }
 }

@@ -11,6 +11,6 @@ export type {
 export { startCluster } from './backends/start.js';
 export { NamespacesRefused } from './launcher/namespaces.js';
 export { startLocalCluster } from './launcher/start.js';
-export { stopLocalCluster } from './launcher/stop-elsewhere.js';
+export { stopLocalCluster } from './launcher/stop.js';
 export { installOperator } from './operator-process.js';
 export type { InstalledOperator, OperatorProcess } from './operator-process.js';

@@ -6,26 +6,26 @@ import { Namespace, type Operator } from '@headway-k8s/core';
 import { installationOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import type { Cluster, Program } from './cluster.js';
-import { OWN_NAMESPACE } from './guest/marks.js';
-import { lastWords } from './last-words.js';
+import { OWN_NAMESPACE } from './external/labelling-client.js';
+import { errorLineOf } from './host.js';
 
 export interface OperatorOptions {
   /** The program that hands this operator and its arguments to `runOperator`. */
   readonly command: readonly [string, ...string[]];
-  /** Its flags. The kubeconfig, its own namespace and its addresses are chosen here. */
+  /** The operator's flags. `installOperator` sets its kubeconfig, namespace and addresses. */
   readonly args?: readonly string[];
 }
 
 export interface OperatorProcess extends Pick<Program, 'pid' | 'exited' | 'kill'> {
-  /** Both on the cluster's network. */
+  /** Both URLs are on the cluster's network. */
   readonly healthUrl: string;
   readonly metricsUrl: string;
 }
 
 export interface InstalledOperator {
-  /** Every process of this operator appends to it. */
+  /** The log file that every process of this operator appends to. */
   readonly logFile: string;
-  /** Resolves once the process is ready. The webhooks go to the one that is not a `spare`. */
+  /** Resolves once the process is ready. A `spare` process receives no webhook calls. */
   start(options?: {
     readonly args?: readonly string[];
     readonly spare?: boolean;
@@ -34,10 +34,13 @@ export interface InstalledOperator {
 
 const READY_WITHIN_MS = 60_000;
 const POLL_MS = 50;
-/** Enough for a crash's error, above its stack. */
-const TAIL_LENGTH = 20_000;
+/** Enough output to include a crash's error above its stack trace. */
+const MAX_TAIL_LENGTH = 20_000;
 
-/** Runs on the cluster's network, which in process mode this process cannot reach. */
+/**
+ * A script that polls readiness from the cluster's network, which in process mode this process
+ * cannot reach.
+ */
 const AWAIT_READY = `
   const poll = () => require('node:http')
     .get(process.argv[1], (reply) => reply.statusCode === 200 ? process.exit(0) : (reply.resume(), setTimeout(poll, ${POLL_MS})))
@@ -45,7 +48,7 @@ const AWAIT_READY = `
   poll();
   setTimeout(() => process.exit(1), ${READY_WITHIN_MS});`;
 
-/** Spares the start of a process, where the cluster's network is this machine's. */
+/** Polls from this process, which saves a spawn when the cluster uses the host's network. */
 async function isReadyInTime(url: string, signal: AbortSignal): Promise<boolean> {
   const end = Date.now() + READY_WITHIN_MS;
   while (Date.now() < end && !signal.aborted) {
@@ -69,7 +72,7 @@ function probe(cluster: Cluster, url: string, signal: AbortSignal): Promise<bool
   return program.exited.then((code) => code === 0);
 }
 
-/** Why the program did not become ready, in which case it is killed. */
+/** Waits for the program to be ready. If it does not become ready, kills it and returns why. */
 export async function whyNotReady(
   cluster: Cluster,
   program: Program,
@@ -90,7 +93,7 @@ export async function whyNotReady(
   return failure;
 }
 
-/** Gives an operator the ServiceAccount, roles and webhook configurations that it declares. */
+/** Returns an operator the ServiceAccount, roles and webhook configurations that it declares. */
 export async function installOperator(
   cluster: Cluster,
   operator: Operator,
@@ -138,7 +141,7 @@ export async function installOperator(
       for (const output of [program.stdout, program.stderr]) {
         output?.on('data', (chunk: Buffer) => {
           log.write(chunk);
-          tail = (tail + chunk.toString()).slice(-TAIL_LENGTH);
+          tail = (tail + chunk.toString()).slice(-MAX_TAIL_LENGTH);
         });
       }
       program.stderr?.on('close', () => log.end());
@@ -147,7 +150,7 @@ export async function installOperator(
       const failure = await whyNotReady(cluster, program, healthUrl);
       if (failure) {
         throw new UserError(
-          `the ${operator.name} operator ${failure}: ${lastWords(tail)} (log: ${logFile})`,
+          `the ${operator.name} operator ${failure}: ${errorLineOf(tail)} (log: ${logFile})`,
         );
       }
       const { pid, exited } = program;

@@ -1,4 +1,4 @@
-import type { Binaries } from './binaries/binaries.js';
+import type { Binaries } from './binaries/sources.js';
 import type { LocalClusterOptions, NodeSpec, PodMode } from './cluster.js';
 
 export interface Settings extends Pick<
@@ -9,23 +9,31 @@ export interface Settings extends Pick<
   readonly nodes: readonly NodeSpec[];
   readonly crds: readonly object[];
   readonly binaries: Binaries;
-  /** For credentials and data. Only the user may enter it. */
+  /** The folder for credentials and data. Only the user may enter it. */
   readonly privateDirectory: string;
   readonly logDirectory: string;
-  /** The same inside the cluster's network as outside it, so one kubeconfig serves both. */
+  /**
+   * The API server's port. It is the same inside and outside the cluster's network, so one
+   * kubeconfig serves both.
+   */
   readonly apiPort: number;
 }
 
-/** For a cluster whose control plane is not ours. */
-export interface GuestSettings extends Pick<Settings, 'crds' | 'simulatedRunFor'> {
+/** The settings for a k3s, kind or existing cluster. */
+export interface ExternalSettings extends Pick<Settings, 'crds' | 'simulatedRunFor'> {
   readonly kubeconfig: string;
   /** Absent when Pods are left to the cluster's own Nodes. */
   readonly nodes?: readonly NodeSpec[];
-  /** Set if the cluster was there before us. It marks what we add, which goes when we leave. */
-  readonly visit?: string;
-  /** Otherwise, a command that deletes the whole cluster. */
-  readonly deletion?: readonly [string, ...string[]];
-  /** The loopback port of our own webhook, and the `host:port` at which the API server reaches it. */
+  /**
+   * Set for an existing cluster. It labels the objects that this run adds, so that they can be
+   * deleted.
+   */
+  readonly runId?: string;
+  /** For a cluster that this run created, a command that deletes it. */
+  readonly deleteCommand?: readonly [string, ...string[]];
+  /**
+   * The loopback port of our own webhook, and the `host:port` at which the API server reaches it.
+   */
   readonly webhook: { readonly port: number; readonly address: string };
   readonly state: { readonly path: string; readonly isTemporary: boolean };
 }
@@ -39,13 +47,13 @@ export interface ProgramRequest {
 
 /** What the launcher asks of the supervisor. */
 export interface Commands {
-  /** Gives the path of the administrator's kubeconfig. */
+  /** Returns the path of the administrator's kubeconfig. */
   start(settings: Settings): Promise<string>;
-  /** In place of `start`. */
-  join(settings: GuestSettings): Promise<void>;
-  /** Ends the programs, and undoes `join`. */
-  leave(nothing: null): Promise<void>;
-  /** Gives the process id as the supervisor sees it. */
+  /** Used in place of `start` for a k3s, kind or existing cluster. */
+  attach(settings: ExternalSettings): Promise<void>;
+  /** Stops the spawned programs, and undoes `attach`. */
+  detach(nothing: null): Promise<void>;
+  /** Returns the process id as the supervisor sees it. */
   spawn(request: ProgramRequest): Promise<number | undefined>;
   signal(request: { id: number; signal: NodeJS.Signals }): Promise<void>;
   freePort(nothing: null): Promise<number>;

@@ -15,43 +15,45 @@ export interface Reply {
   readonly body: Buffer | string;
 }
 
-/** A request that has reached the proxy, and goes no further until it is told to. */
+/** A request that the proxy holds until an interceptor forwards or answers it. */
 export interface Exchange {
   readonly client: string;
   readonly verb: 'get' | 'list' | 'post' | 'patch' | 'delete';
-  /** Its plural. Empty for a path such as `/version`. */
+  /** The resource's plural name. Empty for a path such as `/version`. */
   readonly resource: string;
   readonly path: string;
-  /** Gives the server's reply, if there is one. The client has not seen it. */
+  /**
+   * Sends the request to the API server, and returns any reply without passing it to the client.
+   */
   forward(): Promise<Reply | undefined>;
-  /** With nothing, cuts the connection. */
+  /** Sends a reply to the client. Undefined cuts the connection. */
   answer(reply: Reply | undefined): void;
 }
 
-/** Says whether it takes the exchange, which it must then answer. */
+/** Returns true to take the exchange, which the interceptor must then answer. */
 export type Interceptor = (exchange: Exchange) => boolean;
 
 export interface FaultProxy {
-  /** The PEM of the authority that vouches for the proxy. */
+  /** The PEM of the CA that signed the proxy's certificate. */
   readonly authority: string;
-  /** The server's address for a kubeconfig. Whatever is sent there counts as this client's. */
+  /** The server URL for a client's kubeconfig. Requests to it are attributed to that client. */
   urlFor(client: string): string;
-  /** Sees every request but watches. Gives the function that lifts it. */
+  /** Adds an interceptor for every request except watches. Returns a function that removes it. */
   intercept(interceptor: Interceptor): () => void;
   watches(): ProxiedWatch[];
-  /** The client's connections stay open and carry nothing more. Gives how many there were. */
+  /** Keeps the client's connections open but drops their traffic. Returns how many there were. */
   blackHole(client: string): number;
   close(): void;
 }
 
-/** A failure as the API server words one. */
+/** An error response in the API server's Status format. */
 export function refusal(status: number, reason: string, headers: Reply['headers'] = {}): Reply {
   const message = `the fault proxy says ${reason}`;
   const body = JSON.stringify({ kind: 'Status', status: 'Failure', code: status, reason, message });
   return { status, headers: { 'content-type': 'application/json', ...headers }, body };
 }
 
-/** An API server on loopback, as seen through faults. Clients keep their own bearer tokens. */
+/** Starts a fault-injecting proxy for an API server on loopback. Clients keep their own tokens. */
 export async function startFaultProxy(server: {
   readonly port: number;
   readonly authority: string;

@@ -10,7 +10,7 @@ export interface RequestMatch {
   readonly body?: string;
 }
 
-/** What happens to a request in place of being passed on. `pass` passes it on after all. */
+/** Handles a request in place of the API server. Calling `pass` forwards the request. */
 export type Fault = (pass: () => Promise<HttpResponse>) => Promise<HttpResponse>;
 
 function matches(
@@ -32,13 +32,13 @@ export function answerWith(
   return () => Promise.resolve({ status: code, headers, body: Readable.from([status]) });
 }
 
-/** The server gets the request, and the client never hears of it. */
+/** The API server handles the request, but the client gets a connection error. */
 export const loseReply: Fault = async (pass) => {
   await Readable.from((await pass()).body).toArray();
   throw new Error('socket hang up');
 };
 
-/** Stands between a runtime and a real API server, records what passes, and breaks it on cue. */
+/** A transport to a real API server that records requests and injects faults. */
 export class FaultyTransport implements Transport {
   readonly server: string;
   private readonly log: HttpRequest[] = [];
@@ -53,14 +53,14 @@ export class FaultyTransport implements Transport {
     return this.log.filter((request) => matches(request, match));
   }
 
-  /** Gives the function that lifts the fault. */
+  /** Applies a fault to matching requests. Returns a function that removes it. */
   inject(match: RequestMatch, fault: Fault, times = Infinity): () => void {
     const entry = { match, fault, left: times };
     this.faults.add(entry);
     return () => this.faults.delete(entry);
   }
 
-  /** Holds back the events of watches on a path. Gives the function that lets them through. */
+  /** Delays the events of watches on a path. Returns a function that delivers them. */
   lagWatch(path: string): () => void {
     let open: () => void;
     const gate = { path, opened: new Promise<void>((resolve) => (open = resolve)) };

@@ -30,7 +30,7 @@ export class ProxiedWatch {
     }).then(() => this.silence());
   }
 
-  /** Holds its events back. Gives the function that sends them on, and says how many they were. */
+  /** Delays the watch's events. Returns a function that delivers them and returns their number. */
   lag(): () => number {
     const held = (this.held ??= []);
     return () => {
@@ -43,12 +43,12 @@ export class ProxiedWatch {
     if (!this.isSilent) this.toClient.destroy();
   }
 
-  /** Ends it as the server does one whose version has been compacted away. */
+  /** Ends the watch with 410 Gone, as the API server does after a compaction. */
   expire(): void {
     if (this.isOpen) this.toClient.end(`${EXPIRED}\n`);
   }
 
-  /** The client hears nothing more, not even of its end. */
+  /** Sends the client nothing more, and does not close its connection. */
   silence(): void {
     this.isSilent = true;
     this.fromServer.destroy();

@@ -2,7 +2,7 @@ import { Pod, type Labels } from '@headway-k8s/core';
 import { hasCode } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 
-/** What a Pod on the local node does. On a live Pod, null takes an instruction back. */
+/** What a Pod on the local node does. On a live Pod, null removes an instruction. */
 export interface PodScript {
   readonly container?: string | null;
   readonly runFor?: string | null;
@@ -33,7 +33,7 @@ export function podScript(script: PodScript): Record<string, string | null> {
   );
 }
 
-/** Scripts the Pods that exist now, and gives their names. */
+/** Applies a script to the Pods that exist now, and returns their names. */
 export async function scriptPods(
   client: ApiClient,
   { namespace, labels }: { readonly namespace: string; readonly labels?: Labels },

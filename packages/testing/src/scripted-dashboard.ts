@@ -11,9 +11,9 @@ import type { ApiClient } from '@headway-k8s/core/runtime';
 export interface ScriptedHead {
   readonly jobs: Map<string, SimulatedJob>;
   readonly requests: readonly DashboardRequest[];
-  /** Gives a job this status, as if it had been submitted if it was not. */
+  /** Sets a job's status, and creates the job if it was never submitted. */
   set(id: string, status: SimulatedJob['status']): void;
-  /** Runs before each reply, until called with nothing. */
+  /** Sets a hook that runs before each reply. Call with no argument to remove it. */
   intercept(director?: Director): void;
 }
 
@@ -28,8 +28,9 @@ export interface ScriptedDashboard extends Pick<Dashboards, 'respond'> {
 export const hang: Director = () => new Promise(() => undefined);
 
 /**
- * Stands in for Ray on loopback. Jobs do only what a test says, unless `follow` gives a client:
- * then each runs while its simulated submitter does, and ends as that does.
+ * Stands in for Ray's dashboards on loopback. Jobs change only when a test sets them. With
+ * `follow`, each job instead runs as long as its simulated submitter, and ends with the same
+ * result.
  */
 export async function startScriptedDashboard(
   options: { readonly follow?: () => ApiClient } = {},

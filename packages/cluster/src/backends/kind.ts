@@ -4,11 +4,13 @@ import { join, resolve } from 'node:path';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import { runProgram } from '../host.js';
-import { requireDocker } from './docker.js';
-import type { Provider, Route } from './provider.js';
+import { requireDocker, type Provider, type Route } from './provider.js';
 import { routeByAddress, routeByName } from './routes.js';
 
-/** An engine in a virtual machine has a name for the host. Otherwise the host is the gateway. */
+/**
+ * Docker in a virtual machine has a DNS name for the host. Native Docker reaches the host at the
+ * network's gateway.
+ */
 async function routeFromNodes(engineSystem: string): Promise<Route> {
   if (process.platform !== 'linux' || engineSystem === 'Docker Desktop') {
     return routeByName('host.docker.internal');
@@ -20,12 +22,12 @@ async function routeFromNodes(engineSystem: string): Promise<Route> {
   return routeByAddress(gateway);
 }
 
-/** A new cluster from the `kind` on PATH, or the running one whose kubeconfig is named. */
+/** Creates a cluster with the `kind` on PATH, or uses the running one whose kubeconfig is given. */
 export const kind: Provider = async ({ kubeconfig: given, onProgress, signal }, folder) => {
   const engineSystem = await requireDocker('kind', signal);
   if (given) return { kubeconfig: resolve(given), route: await routeFromNodes(engineSystem) };
 
-  // Without --kubeconfig, kind edits the user's own.
+  // Without --kubeconfig, kind would edit the user's own kubeconfig.
   const kubeconfig = join(folder, 'admin.kubeconfig');
   const name = `headway-${randomBytes(4).toString('hex')}`;
   const cluster = ['cluster', `--name=${name}`, `--kubeconfig=${kubeconfig}`];
@@ -34,7 +36,7 @@ export const kind: Provider = async ({ kubeconfig: given, onProgress, signal }, 
   try {
     await runProgram('kind', ['create', ...cluster, '--wait=3m'], { signal });
     const route = await routeFromNodes(engineSystem);
-    return { kubeconfig, route, destroy, deletion: ['kind', 'delete', ...cluster] };
+    return { kubeconfig, route, destroy, deleteCommand: ['kind', 'delete', ...cluster] };
   } catch (error) {
     await destroy().catch(() => undefined);
     throw new UserError(`Cannot create a kind cluster: ${messageOf(error)}`);

@@ -11,7 +11,10 @@ const HONOURED_BY: Partial<Record<keyof ClusterOptions, readonly Backend[]>> = {
   hostAddress: ['existing'],
 };
 
-/** Kubernetes publishes a control plane for Linux alone. */
+/**
+ * The local backend is the default on Linux only, because Kubernetes publishes no control plane for
+ * other systems.
+ */
 export function defaultBackend(platform = process.platform): Backend {
   return platform === 'linux' ? 'local' : 'k3s';
 }

@@ -1,21 +1,41 @@
-import type { ClusterOptions } from '../cluster.js';
+import { messageOf } from '@headway-k8s/core/internal';
+import { UserError } from '@headway-k8s/core/runtime';
+import type { Backend, ClusterOptions } from '../cluster.js';
+import { runProgram } from '../host.js';
 
-/** The way from a cluster to this machine's loopback ports. */
+/** How a cluster reaches this machine's loopback ports. */
 export interface Route {
-  /** Gives the `host:port` at which the cluster reaches that port. */
+  /** Returns the `host:port` at which the cluster reaches the given loopback port. */
   expose(port: number): Promise<string>;
   close?(): void;
 }
 
-/** A control plane that is not ours. */
-export interface Provided {
+/** A cluster whose control plane comes from k3s, kind or the user. */
+export interface ProvidedCluster {
   readonly kubeconfig: string;
   readonly route: Route;
-  /** Ends a cluster that was started for us. It may be called on one that has already gone. */
+  /** Deletes a cluster that the provider created. Safe to call when the cluster is already gone. */
   readonly destroy?: () => Promise<unknown>;
-  /** The same as a command, for a cluster that nothing else would end if this process were killed. */
-  readonly deletion?: readonly [string, ...string[]];
+  /** `destroy` as a command line, which the supervisor runs if this process is killed. */
+  readonly deleteCommand?: readonly [string, ...string[]];
 }
 
-/** Leaves nothing running if it fails. `folder` is private, and goes with the cluster. */
-export type Provider = (options: ClusterOptions, folder: string) => Promise<Provided>;
+/**
+ * Starts or finds a cluster, and leaves nothing running on failure. `folder` is private, and is
+ * removed with the cluster.
+ */
+export type Provider = (options: ClusterOptions, folder: string) => Promise<ProvidedCluster>;
+
+/** Throws unless Docker runs. Returns the operating system that the Docker engine runs on. */
+export async function requireDocker(backend: Backend, signal?: AbortSignal): Promise<string> {
+  const ask = (...args: string[]) => runProgram('docker', args, { signal });
+  try {
+    // With a format, `docker info` may exit 0 though no engine answers.
+    await ask('version');
+    return (await ask('info', '--format', '{{.OperatingSystem}}')).trim();
+  } catch (error) {
+    throw new UserError(
+      `The ${backend} backend needs Docker, which is missing or not running: ${messageOf(error)}`,
+    );
+  }
+}

@@ -2,16 +2,15 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
-import { LOOPBACK, portOf } from '../network/ports.js';
-import { relay } from '../network/relay.js';
+import { LOOPBACK, portOf, relay } from '../network/ports.js';
 import type { Route } from './provider.js';
 
-/** For a cluster in which this name leads to our loopback. */
+/** The route for a cluster in which `host` resolves to this machine's loopback. */
 export function routeByName(host: string): Route {
   return { expose: (port) => Promise.resolve(`${host}:${port}`) };
 }
 
-/** Listens on that one address, and only for the ports that are asked for. */
+/** Relays from `address` to loopback, for the exposed ports only. */
 export function routeByAddress(address: string): Route {
   if (address === LOOPBACK) return routeByName(address);
   const servers: Server[] = [];

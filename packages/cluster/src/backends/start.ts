@@ -1,32 +1,36 @@
 import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
 import { connect, type ApiClient } from '@headway-k8s/core/runtime';
 import type { Backend, Cluster, ClusterOptions, LocalClusterOptions } from '../cluster.js';
-import { marking } from '../guest/marks.js';
-import { sweep } from '../guest/sweep.js';
+import { deleteRunObjects } from '../external/cleanup.js';
+import { labellingClient } from '../external/labelling-client.js';
 import { nodesOf } from '../launcher/pod-options.js';
 import { RemotePrograms } from '../launcher/programs.js';
 import { startLocalCluster } from '../launcher/start.js';
 import { StateDirectory } from '../launcher/state-directory.js';
 import { SupervisorProcess } from '../launcher/supervisor-process.js';
-import { freePort } from '../network/ports.js';
-import { existing } from './existing.js';
+import { freePort, LOOPBACK } from '../network/ports.js';
 import { k3s } from './k3s.js';
 import { kind } from './kind.js';
 import { checkOptions, defaultBackend } from './options.js';
-import type { Provided } from './provider.js';
+import type { ProvidedCluster, Provider } from './provider.js';
+import { routeByAddress } from './routes.js';
+
+const existing: Provider = ({ kubeconfig = '', hostAddress = LOOPBACK }) =>
+  Promise.resolve({ kubeconfig: resolve(kubeconfig), route: routeByAddress(hostAddress) });
 
 const PROVIDERS = { k3s, kind, existing };
 
-/** Starts a cluster, or joins one, and resolves once Pods can be scheduled. */
+/** Starts a cluster or attaches to an existing one, and resolves once Pods can be scheduled. */
 export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   const { backend = defaultBackend() } = options;
   checkOptions(backend, options);
   return backend === 'local'
     ? startLocalCluster(options as LocalClusterOptions)
-    : startAsGuest(backend, options);
+    : startExternalCluster(backend, options);
 }
 
-async function startAsGuest(
+async function startExternalCluster(
   backend: Exclude<Backend, 'local'>,
   options: ClusterOptions,
 ): Promise<Cluster> {
@@ -34,16 +38,16 @@ async function startAsGuest(
   const nodes = pods === 'simulated' ? nodesOf(options) : undefined;
   const state = await StateDirectory.claim(options.stateDirectory);
   const programs = new RemotePrograms();
-  let provided: Provided | undefined;
+  let provided: ProvidedCluster | undefined;
   let connected: ApiClient | undefined;
   let started: SupervisorProcess | undefined;
-  let visit: string | undefined;
+  let runId: string | undefined;
   let hasCrashed = false;
 
   async function release(): Promise<void> {
     try {
-      if (!hasCrashed) await started?.call('leave', null);
-      else if (visit && connected) await sweep(connected, visit);
+      if (!hasCrashed) await started?.call('detach', null);
+      else if (runId && connected) await deleteRunObjects(connected, runId);
     } finally {
       await started?.stop();
       connected?.close();
@@ -56,7 +60,7 @@ async function startAsGuest(
 
   try {
     provided = await PROVIDERS[backend](options, state.privateDirectory);
-    const { route, deletion, destroy } = provided;
+    const { route, deleteCommand, destroy } = provided;
     if (destroy) await state.publish(provided.kubeconfig);
     const kubeconfig = destroy ? state.kubeconfig : provided.kubeconfig;
     connected = await connect({ kubeconfig });
@@ -65,7 +69,7 @@ async function startAsGuest(
     signal?.throwIfAborted();
 
     onProgress?.('Preparing the cluster');
-    const supervisor = new SupervisorProcess('guest', state, (report) => {
+    const supervisor = new SupervisorProcess('external', state, (report) => {
       if (report.type === 'output' || report.type === 'exit') programs.receive(report);
     });
     started = supervisor;
@@ -73,10 +77,10 @@ async function startAsGuest(
       hasCrashed = true;
       programs.endAll();
     });
-    visit = destroy ? undefined : randomBytes(4).toString('hex');
+    runId = destroy ? undefined : randomBytes(4).toString('hex');
     const { path, isTemporary, privateDirectory } = state;
-    const settings = { kubeconfig, crds, nodes, simulatedRunFor, visit, deletion, webhook };
-    await supervisor.call('join', { ...settings, state: { path, isTemporary } });
+    const settings = { kubeconfig, crds, nodes, simulatedRunFor, runId, deleteCommand, webhook };
+    await supervisor.call('attach', { ...settings, state: { path, isTemporary } });
     signal?.throwIfAborted();
 
     return {
@@ -84,7 +88,7 @@ async function startAsGuest(
       pods,
       kubeconfig,
       stop,
-      client: visit ? marking(connected, visit) : connected,
+      client: runId ? labellingClient(connected, runId) : connected,
       stateDirectory: path,
       privateDirectory,
       crashed: new Promise((resolve) => {

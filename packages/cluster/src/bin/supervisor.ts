@@ -1,6 +1,7 @@
-// Started by `startCluster`, which it obeys over Node's IPC channel, and ends with.
+// The supervisor process. `startCluster` starts it and sends it commands over Node's IPC channel.
+// It exits when that channel closes.
 import { createLogger, messageOf } from '@headway-k8s/core/internal';
-import { Children } from '../control-plane/children.js';
+import { ChildProcesses } from '../control-plane/child-processes.js';
 import type { Call, Report } from '../supervisor-protocol.js';
 import { Supervisor } from '../supervisor/supervisor.js';
 
@@ -10,7 +11,7 @@ if (!process.send) {
 }
 
 const log = createLogger();
-const children = new Children();
+const children = new ChildProcesses();
 let isEnding = false;
 
 const send = (report: Report) =>

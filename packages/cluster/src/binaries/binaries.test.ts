@@ -6,10 +6,9 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { BINARY_NAMES } from './binaries.js';
 import { cachedFolder } from './cache.js';
 import { locateBinaries } from './locate.js';
-import { releases } from './releases.js';
+import { BINARY_NAMES, releases } from './sources.js';
 
 let scratch;
 beforeEach(() => {
@@ -82,7 +81,7 @@ function program(path, script = '') {
     expect(fs.readdirSync(await fetchAll()).sort()).toEqual([...BINARY_NAMES].sort());
   });
 
-  test('mend a cache that has lost a program', async () => {
+  test('repair a cache that has lost a program', async () => {
     fs.rmSync(join(await fetchAll(), 'kubectl'));
     expect(fs.readFileSync(join(await fetchAll(), 'kubectl'), 'utf8')).toBe('kubectl');
   });

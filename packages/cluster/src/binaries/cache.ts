@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import { isExecutable } from '../host.js';
-import { BINARY_NAMES, type BinarySource } from './binaries.js';
+import { BINARY_NAMES, type BinarySource } from './sources.js';
 
 const PARTIAL = 'partial-';
 const ABANDONED_AFTER_MS = 6 * 3600_000;
@@ -17,8 +17,8 @@ export interface CacheRequest {
 }
 
 /**
- * Gives a folder that holds every program. It appears by one rename, so an interrupted download
- * leaves nothing that looks finished, and two starts at once need no lock.
+ * Returns a folder that holds every binary. The folder is created by one rename, so an interrupted
+ * download never looks finished, and concurrent starts need no lock.
  */
 export async function cachedFolder(request: CacheRequest): Promise<string> {
   const { cache, version, source, onProgress, signal } = request;

@@ -3,10 +3,8 @@ import { join, resolve } from 'node:path';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import { isExecutable, runProgram } from '../host.js';
-import { BINARY_NAMES, type Binaries } from './binaries.js';
 import { cachedFolder, type CacheRequest } from './cache.js';
-import { condaForge } from './conda.js';
-import { releases } from './releases.js';
+import { BINARY_NAMES, condaForge, releases, type Binaries } from './sources.js';
 
 const KUBERNETES_VERSION = '1.34.3';
 
@@ -14,7 +12,7 @@ interface Search extends Pick<CacheRequest, 'onProgress' | 'signal'> {
   readonly binaries?: string;
 }
 
-/** Takes each program from the folder that the user named, and what that lacks from the cache. */
+/** Takes each binary from the folder that the user named, and any missing ones from the cache. */
 export async function locateBinaries(search: Search, env = process.env): Promise<Binaries> {
   const named = [search.binaries, env.HEADWAY_BINARIES, env.KUBEBUILDER_ASSETS].find(Boolean);
   const own = named && resolve(named);
@@ -29,7 +27,8 @@ export async function locateBinaries(search: Search, env = process.env): Promise
     ? ''
     : await cachedFolder({
         cache: join(resolve(env.XDG_CACHE_HOME || join(homedir(), '.cache')), 'headway'),
-        // An envtest folder has no scheduler, and one newer than its API server never starts work.
+        // An envtest folder has no scheduler. Fetch the API server's version, because a newer
+        // scheduler never becomes ready.
         version: own ? await versionOf(join(own, 'kube-apiserver')) : KUBERNETES_VERSION,
         source: condaForge(env.PATH) ?? releases(),
         onProgress: search.onProgress,

@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { closeSync, existsSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { get } from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConfigMap, ServiceAccount } from '@headway-k8s/core';
@@ -7,22 +8,25 @@ import { messageOf } from '@headway-k8s/core/internal';
 import { UserError, type ApiClient } from '@headway-k8s/core/runtime';
 import type { Component } from '../cluster.js';
 import { lastLines, runProgram } from '../host.js';
-import type { Children } from './children.js';
+import { LOOPBACK } from '../network/ports.js';
 import type { Settings } from '../supervisor-protocol.js';
+import type { ChildProcesses } from './child-processes.js';
 import { createCrds, isDiscovered } from './crds.js';
 import { compact } from './etcd.js';
 import { ETCD_PEER_SOCKET, ETCD_SOCKET, flagsOf } from './flags.js';
 
-/** Their heaps are small here, so Go's default of 100 has them collect garbage very often. */
+/**
+ * The components' heaps are small here, so Go's default of 100 would collect garbage very often.
+ */
 const GOGC = '300';
 const POLL_MS = 50;
-const PATIENCE_MS = 90_000;
+const READY_TIMEOUT_MS = 90_000;
 const CONTROLLERS = ['kube-controller-manager', 'kube-scheduler'] as const;
 
 export interface ControlPlaneHost {
   readonly settings: Settings;
   readonly client: ApiClient;
-  readonly children: Children;
+  readonly children: ChildProcesses;
   readonly isApiReady: () => Promise<boolean>;
   readonly onProgress: (step: string) => void;
   readonly onCrash: (cause: string) => void;
@@ -65,7 +69,9 @@ export class ControlPlane {
     );
   }
 
-  /** The controllers restart too, or each outage would double their pause, up to a minute. */
+  /**
+   * The controllers restart too. Otherwise each outage would double their backoff, up to a minute.
+   */
   restartApiServer(downForMs: number): Promise<void> {
     return this.restart([...CONTROLLERS, 'kube-apiserver'], downForMs, async () => {
       await this.startApiServer();
@@ -77,7 +83,8 @@ export class ControlPlane {
     const { privateDirectory } = this.host.settings;
     const socket = join(privateDirectory, ETCD_SOCKET);
     return this.restart(['etcd'], downForMs, async () => {
-      // A killed etcd leaves its sockets behind, and the next will not listen on them.
+      // A killed etcd leaves its sockets behind, and a new etcd cannot listen until they are
+      // removed.
       for (const left of [socket, join(privateDirectory, ETCD_PEER_SOCKET)]) rmSync(left);
       this.launch('etcd');
       await this.waitFor('etcd', () => compact(socket).then(() => true));
@@ -118,13 +125,13 @@ export class ControlPlane {
     this.running.set(component, started);
     void started.exited.then((code) => {
       if (this.running.get(component) !== started) return;
-      onCrash(`${component} ended with exit code ${code}. ${this.lastWords(component)}`);
+      onCrash(`${component} ended with exit code ${code}. ${this.logTail(component)}`);
     });
   }
 
   private async waitFor(component: Component, isDone: () => unknown): Promise<void> {
     let failure = '';
-    for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(POLL_MS, true)) {
+    for (const end = Date.now() + READY_TIMEOUT_MS; Date.now() < end; await sleep(POLL_MS, true)) {
       try {
         if (await isDone()) return;
       } catch (error) {
@@ -132,13 +139,13 @@ export class ControlPlane {
         failure = ` (${messageOf(error)})`;
       }
     }
-    const late = `${component} was not ready in ${PATIENCE_MS / 1000} s${failure}.`;
-    throw new UserError(`${late} ${this.lastWords(component)}`);
+    const late = `${component} was not ready in ${READY_TIMEOUT_MS / 1000} s${failure}.`;
+    throw new UserError(`${late} ${this.logTail(component)}`);
   }
 
-  private lastWords(component: Component): string {
+  private logTail(component: Component): string {
     const log = readFileSync(this.logOf(component), 'utf8');
-    // A bad flag is followed by pages of usage.
+    // After a bad flag the log ends in pages of usage text, so look for the error above them.
     const refusal = log.match(/^(Error: |flag provided but not defined).*/gm)?.at(-1);
     return `Its log ends: ${(refusal ?? lastLines(log, 1)).slice(0, 500)}`;
   }
@@ -146,4 +153,17 @@ export class ControlPlane {
   private logOf(component: Component): string {
     return join(this.host.settings.logDirectory, `${component}.log`);
   }
+}
+
+const READYZ_TIMEOUT_MS = 5000;
+
+/** Asks `/readyz`, which answers in plain text and needs no credentials. */
+export function isApiReady(port: number, authority: string): Promise<boolean> {
+  const request = { host: LOOPBACK, port, path: '/readyz', ca: authority };
+  return new Promise((resolve, reject) => {
+    get({ ...request, signal: AbortSignal.timeout(READYZ_TIMEOUT_MS) }, (response) => {
+      response.on('error', reject).resume();
+      resolve(response.statusCode === 200);
+    }).on('error', reject);
+  });
 }

@@ -2,7 +2,9 @@ import { CustomResourceDefinition, findCondition, type Manifest } from '@headway
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError, type ApiClient } from '@headway-k8s/core/runtime';
 
-/** Creates them, since a large CRD does not fit in the annotation that a client-side apply adds. */
+/**
+ * Uses create, because a large CRD does not fit in the annotation that a client-side apply adds.
+ */
 export async function createCrds(client: ApiClient, crds: readonly object[]) {
   const manifests = crds as readonly Manifest<CustomResourceDefinition>[];
   return Promise.all(
@@ -14,7 +16,7 @@ export async function createCrds(client: ApiClient, crds: readonly object[]) {
   );
 }
 
-/** Whether discovery lists it, which is where the garbage collector looks. */
+/** Whether discovery lists the CRD. The garbage collector finds kinds through discovery. */
 export async function isDiscovered(client: ApiClient, crd: CustomResourceDefinition) {
   const { group, names, versions } = crd.spec;
   const { status } = (await client.get(CustomResourceDefinition, crd.metadata)) ?? {};

@@ -1,7 +1,9 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { ObjectName } from '@headway-k8s/core';
 import { createAuthority, issueCertificate, type KeyPair } from '@headway-k8s/core/internal';
+import type { ApiClient } from '@headway-k8s/core/runtime';
 import { ADDRESSES, CLUSTER_DOMAIN } from '../network/addresses.js';
 import { LOOPBACK } from '../network/ports.js';
 import type { Settings } from '../supervisor-protocol.js';
@@ -12,7 +14,7 @@ export const API_SERVER_NAME = 'kube-apiserver';
 
 export interface Credentials {
   readonly authority: string;
-  /** What the node serves the kubelet's API with. */
+  /** The serving certificate of the kubelet API. */
   readonly node: KeyPair;
 }
 
@@ -37,7 +39,7 @@ export async function writeCredentials(settings: Settings): Promise<Credentials>
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   await write('tokens.key', privateKey.export({ type: 'sec1', format: 'pem' }).toString());
 
-  // Each has a name of its own, so that an audit log tells them apart.
+  // Each client has its own user name, so that an audit log tells them apart.
   const users = {
     admin: 'headway-admin',
     node: 'headway-local-node',
@@ -49,4 +51,18 @@ export async function writeCredentials(settings: Settings): Promise<Credentials>
     await write(`${file}.kubeconfig`, kubeconfigText(settings.apiPort, authority.cert, login));
   }
   return { authority: authority.cert, node: await issue('headway-local-node', { hosts: [node] }) };
+}
+
+interface TokenSpec {
+  readonly expirationSeconds?: number;
+  readonly audiences?: readonly string[];
+  readonly boundObjectRef?: object;
+}
+
+export async function requestToken(client: ApiClient, account: ObjectName, spec: TokenSpec) {
+  const [namespace, name] = [account.namespace ?? '', account.name].map(encodeURIComponent);
+  const path = `/api/v1/namespaces/${namespace ?? ''}/serviceaccounts/${name ?? ''}/token`;
+  const request = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec };
+  const reply = (await client.request(path, request)) as { status: { token: string } };
+  return reply.status.token;
 }

@@ -20,7 +20,7 @@ function call(socketPath: string, path: string, body: object): Promise<string> {
 
 /** Discards all history, so that no watch can resume from before now. */
 export async function compact(socketPath: string): Promise<void> {
-  // A write of our own puts the revision past all that any watcher has seen.
+  // Write a key first, so that the compacted revision is newer than any that a watcher has seen.
   const key = Buffer.from('/headway/compaction').toString('base64');
   const reply = await call(socketPath, '/v3/kv/put', { key });
   const { revision } = (JSON.parse(reply) as { header: { revision: string } }).header;

@@ -3,8 +3,9 @@ import { ADDRESSES, CLUSTER_DOMAIN } from '../network/addresses.js';
 import { LOOPBACK } from '../network/ports.js';
 import type { Settings } from '../supervisor-protocol.js';
 
-// Sockets in the private folder, where every component runs: no other user can reach them, and
-// their paths stay short. etcd insists that their names look like addresses.
+// etcd listens on Unix sockets in the private folder, which is every component's working directory.
+// No other user can reach them, and their paths stay short. etcd requires names that look like
+// addresses.
 export const ETCD_SOCKET = 'etcd:2379';
 export const ETCD_PEER_SOCKET = 'etcd:2380';
 const ETCD_CLIENT = `unix://${ETCD_SOCKET}`;
@@ -26,7 +27,7 @@ export function flagsOf(component: Component, settings: Settings, etcdVersion: s
       ...CLIENT_FLAGS,
       '--root-ca-file=ca.crt',
       '--service-account-private-key-file=tokens.key',
-      // By default it makes this folder under /usr.
+      // By default the controller manager creates this folder under /usr.
       '--flex-volume-plugin-dir=volume-plugins',
     ],
     'kube-scheduler': ['--kubeconfig=kube-scheduler.kubeconfig', ...CLIENT_FLAGS],
@@ -45,11 +46,12 @@ function etcdFlags(version: string): string[] {
     `--initial-cluster=default=${ETCD_PEER}`,
     '--logger=zap',
     '--log-level=warn',
-    // The data ends with the cluster, and a lone member has no one to wait for in an election.
+    // The data is discarded with the cluster, and a single member needs no long election timeout.
     '--unsafe-no-fsync',
     '--heartbeat-interval=50',
     '--election-timeout=250',
-    // Without it, the API server's cache of a quiet kind falls behind an old etcd.
+    // Without progress notifications, the API server's watch cache of a rarely changed kind falls
+    // behind an old etcd.
     `--${experimental}watch-progress-notify-interval=2s`,
   ];
 }
@@ -75,9 +77,9 @@ function apiServerFlags({ pods, apiPort }: Settings): string[] {
     '--kubelet-client-certificate=server.crt',
     '--kubelet-client-key=server.key',
     '--allow-privileged',
-    // Our Nodes are ready when they are made, and need not wait for a taint to be lifted.
+    // Our Nodes are Ready when they are created, so they need no not-ready taint.
     '--disable-admission-plugins=TaintNodesByCondition',
-    // This dials Pods' addresses, which are made up in simulated mode.
+    // Aggregator routing dials Pod IPs, which are not real in simulated mode.
     `--enable-aggregator-routing=${String(pods === 'process')}`,
   ];
 }

@@ -7,7 +7,7 @@ import { missingTool, TOOL_ENV, TOOL_PATH } from '../process/tools.js';
 /** Process mode cannot run on this system. Nothing has been started. */
 export class NamespacesRefused extends UserError {
   constructor(
-    /** What the system said or lacks. */
+    /** The system's error, or the missing program. */
     readonly reason: string,
   ) {
     super(
@@ -17,7 +17,7 @@ export class NamespacesRefused extends UserError {
   }
 }
 
-/** The command line that runs a program in new namespaces with no way out. */
+/** The command line that runs a program in new Linux namespaces, with no route to the outside. */
 export function inNamespaces(program: readonly string[]): [string, ...string[]] {
   return [
     findProgram('unshare', TOOL_PATH) ?? 'unshare',
@@ -28,7 +28,7 @@ export function inNamespaces(program: readonly string[]): [string, ...string[]] 
   ];
 }
 
-/** Finds out by trying: systems refuse in too many ways to predict. */
+/** Tests by creating namespaces, because systems refuse them in too many ways to predict. */
 export async function requireNamespaces(): Promise<void> {
   if (process.platform !== 'linux') throw new NamespacesRefused('that needs Linux');
   const missing = missingTool();
@@ -37,17 +37,17 @@ export async function requireNamespaces(): Promise<void> {
   const trial = 'ip link add trial0 type bridge && ip link add trial1 type veth peer name trial2';
   const [command, ...args] = inNamespaces(['/bin/sh', '-c', trial]);
   await runProgram(command, args, { env: TOOL_ENV }).catch((error: unknown) => {
-    // These are the kernel's words for a limit on namespaces.
-    const words = messageOf(error).replace(
+    // The kernel reports the limit on namespaces as ENOSPC.
+    const detail = messageOf(error).replace(
       'No space left on device',
       'over user.max_user_namespaces',
     );
-    throw new NamespacesRefused(`the system refuses namespaces (${words})`);
+    throw new NamespacesRefused(`the system refuses namespaces (${detail})`);
   });
 }
 
-/** The id on this machine of a process in the namespaces that `group` leads. */
-export function outerPid(group: number, innerPid: number): number | undefined {
+/** Translates a PID inside the namespaces of process group `group` to the host's PID. */
+export function hostPid(group: number, innerPid: number): number | undefined {
   for (const entry of readdirSync('/proc').filter((name) => /^\d+$/.test(name))) {
     try {
       const status = readFileSync(`/proc/${entry}/status`, 'utf8');
@@ -55,7 +55,7 @@ export function outerPid(group: number, innerPid: number): number | undefined {
         new RegExp(`^${field}:\\s(.*)$`, 'm').exec(status)?.[1]?.split(/\s/).map(Number) ?? [];
       if (ids('NSpgid')[0] === group && ids('NSpid')[1] === innerPid) return Number(entry);
     } catch {
-      // It ended since the listing.
+      // The process exited after /proc was listed.
     }
   }
   return undefined;

@@ -5,27 +5,30 @@ import type { SupervisorProcess } from './supervisor-process.js';
 
 const KILLED = 137;
 
-interface Ends {
+interface ProgramStreams {
   readonly stdout: PassThrough;
   readonly stderr: PassThrough;
   readonly exit: (code: number) => void;
 }
 
-/** Programs that the supervisor runs for us, so that they share its network and its fate. */
+/**
+ * Programs that the supervisor runs for the launcher, so that they share its network and end with
+ * it.
+ */
 export class RemotePrograms {
-  private readonly running = new Map<number, Ends>();
+  private readonly running = new Map<number, ProgramStreams>();
   private count = 0;
 
   spawn(
     supervisor: SupervisorProcess,
     request: { command: string; args: readonly string[]; env: NodeJS.ProcessEnv },
-    pidHere: (pid: number) => number | undefined,
+    toHostPid: (pid: number) => number | undefined,
   ): Program {
     const id = ++this.count;
     const streams = { stdout: new PassThrough(), stderr: new PassThrough() };
     const exited = new Promise<number>((exit) => this.running.set(id, { ...streams, exit }));
     const pid = supervisor.call('spawn', { id, ...request }).then(
-      (pid) => pid && pidHere(pid),
+      (pid) => pid && toHostPid(pid),
       () => {
         this.receive({ type: 'exit', id, code: KILLED });
         return undefined;
@@ -37,17 +40,17 @@ export class RemotePrograms {
   }
 
   receive(report: ProgramReport): void {
-    const ends = this.running.get(report.id);
-    if (!ends) return;
+    const program = this.running.get(report.id);
+    if (!program) return;
     if (report.type === 'output') {
-      ends[report.stream].write(Buffer.from(report.base64, 'base64'));
+      program[report.stream].write(Buffer.from(report.base64, 'base64'));
       return;
     }
     this.running.delete(report.id);
-    ends.stdout.end();
-    ends.stderr.end();
-    // After the last of its output has reached those who listen.
-    setImmediate(() => ends.exit(report.code));
+    program.stdout.end();
+    program.stderr.end();
+    // Report the exit only after listeners have received the last output.
+    setImmediate(() => program.exit(report.code));
   }
 
   endAll(): void {

@@ -2,7 +2,7 @@ import { connect, UserError } from '@headway-k8s/core/runtime';
 import { locateBinaries } from '../binaries/locate.js';
 import type { LocalCluster, LocalClusterOptions } from '../cluster.js';
 import { freePort, listenOnFreePort, LOOPBACK, portOf } from '../network/ports.js';
-import { outerPid, requireNamespaces } from './namespaces.js';
+import { hostPid, requireNamespaces } from './namespaces.js';
 import { checkPodOptions, nodesOf } from './pod-options.js';
 import { RemotePrograms } from './programs.js';
 import { StateDirectory } from './state-directory.js';
@@ -32,8 +32,8 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       await started?.stop();
       await state.clear();
     })());
-  const giveUp = () => void started?.stop();
-  signal?.addEventListener('abort', giveUp);
+  const cancel = () => void started?.stop();
+  signal?.addEventListener('abort', cancel);
 
   try {
     const binaries = await locateBinaries(options);
@@ -45,21 +45,22 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     started = supervisor;
     void supervisor.ended.then(() => programs.endAll());
 
-    // A socket keeps its network when it is handed over, which makes it the way in.
-    const wayIn = pods === 'process' ? await listenOnFreePort() : undefined;
-    const apiPort = wayIn ? portOf(wayIn) : await freePort();
+    // A socket stays in its network namespace when it is passed to another process. The supervisor
+    // accepts on this one, so that the host can reach the API server.
+    const apiListener = pods === 'process' ? await listenOnFreePort() : undefined;
+    const apiPort = apiListener ? portOf(apiListener) : await freePort();
     const { privateDirectory, logs: logDirectory } = state;
     const { images } = options;
     const settings = { pods, nodes, crds, flags, simulatedRunFor, images, binaries, apiPort };
     const kubeconfig = await supervisor
-      .call('start', { ...settings, privateDirectory, logDirectory }, wayIn)
-      .finally(() => wayIn?.close());
+      .call('start', { ...settings, privateDirectory, logDirectory }, apiListener)
+      .finally(() => apiListener?.close());
     await state.publish(kubeconfig, binaries.kubectl);
     const client = await connect({ kubeconfig: state.kubeconfig });
     void supervisor.ended.then(() => client.close());
     signal?.throwIfAborted();
 
-    const pidHere = (pid: number) => (wayIn ? outerPid(supervisor.pid ?? 0, pid) : pid);
+    const toHostPid = (pid: number) => (apiListener ? hostPid(supervisor.pid ?? 0, pid) : pid);
     return {
       backend: 'local',
       pods,
@@ -73,7 +74,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
         void supervisor.ended.then((cause) => stopping ?? resolve(cause));
       }),
       spawn: (command, args, { env = process.env } = {}) =>
-        programs.spawn(supervisor, { command, args, env: { ...env } }, pidHere),
+        programs.spawn(supervisor, { command, args, env: { ...env } }, toHostPid),
       freePort: () => supervisor.call('freePort', null),
       expose: (port) => Promise.resolve(`${LOOPBACK}:${port}`),
       kubeconfigFor: ({ name, namespace }) => supervisor.call('kubeconfigFor', { name, namespace }),
@@ -87,6 +88,6 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     signal?.throwIfAborted();
     throw error;
   } finally {
-    signal?.removeEventListener('abort', giveUp);
+    signal?.removeEventListener('abort', cancel);
   }
 }

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { kubeconfigText } from '../control-plane/kubeconfig.js';
 import { StateDirectory } from './state-directory.js';
-import { stopLocalCluster } from './stop-elsewhere.js';
+import { stopLocalCluster } from './stop.js';
 
 let folder;
 beforeEach(() => {
@@ -51,7 +51,7 @@ test('keeps a kubeconfig that the user has put in the place of ours', async () =
   expect(fs.readFileSync(state.kubeconfig, 'utf8')).toBe('mine');
 });
 
-test('goes to one of two starts', async () => {
+test('only one of two concurrent starts gets the folder', async () => {
   const claims = await Promise.allSettled([1, 2].map(() => StateDirectory.claim(folder)));
   expect(claims.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
   await expect(StateDirectory.claim(folder)).rejects.toThrow(

@@ -7,14 +7,14 @@ import { CLUSTER_NAME } from '../control-plane/kubeconfig.js';
 import { codeOf, runProgram, signalProcess } from '../host.js';
 
 const PRIVATE = '.headway-cluster';
-/** Marks a kubeconfig as ours, whatever its backend calls the cluster. */
+/** Identifies a kubeconfig as written by Headway, whatever its backend names the cluster. */
 const SIGNATURE = `# ${CLUSTER_NAME}: this file goes when the cluster stops.\n`;
 const KUBECTL_LINK = `../${PRIVATE}/kubectl`;
 
 /**
- * A cluster's folder, which may also hold the user's own files. Ours are `.headway-cluster/`, and
- * `kubeconfig` and `bin/kubectl`, which are checked to be ours before they are removed. Logs are
- * only ever appended to.
+ * A cluster's folder, which may also hold the user's files. Headway owns `.headway-cluster/`,
+ * `kubeconfig` and `bin/kubectl`, and checks that it wrote the last two before it removes them.
+ * Logs are only appended to.
  */
 export class StateDirectory {
   readonly privateDirectory: string;
@@ -47,9 +47,9 @@ export class StateDirectory {
     }
   }
 
-  /** The process that started the cluster here, if it still lives. */
+  /** The PID of the process that started the cluster in this folder, if it is still running. */
   async launcher(): Promise<number | undefined> {
-    return livingPid(await this.owner());
+    return runningPid(await this.owner());
   }
 
   async publish(kubeconfig: string, kubectl?: string): Promise<void> {
@@ -79,7 +79,7 @@ export class StateDirectory {
   private async take(): Promise<void> {
     const inUse = `A cluster is already running in ${this.path}`;
     const owner = await this.owner();
-    const launcher = await livingPid(owner);
+    const launcher = await runningPid(owner);
     if (launcher) throw new UserError(`${inUse} (process ${launcher}).`);
     if (owner !== undefined) await this.clear();
 
@@ -92,7 +92,7 @@ export class StateDirectory {
       await fs.mkdir(folder, { recursive: true, mode: 0o700 });
     }
 
-    // A rename onto a folder with an owner in it fails, so only one of two starts wins.
+    // A rename onto a folder that is not empty fails, so only one of two concurrent starts wins.
     const staged = await fs.mkdtemp(`${this.privateDirectory}-`);
     await fs.writeFile(join(staged, 'owner'), (await identityOf(process.pid)) ?? '');
     await fs.rename(staged, this.privateDirectory).catch(async (error: unknown) => {
@@ -102,12 +102,12 @@ export class StateDirectory {
   }
 }
 
-async function livingPid(identity = ''): Promise<number | undefined> {
+async function runningPid(identity = ''): Promise<number | undefined> {
   const pid = Number.parseInt(identity);
   return pid > 0 && identity === (await identityOf(pid)) ? pid : undefined;
 }
 
-/** A process id with its start time, as ids alone are reused. */
+/** A PID with the process's start time, because PIDs are reused. */
 async function identityOf(pid: number): Promise<string | undefined> {
   try {
     if (process.platform === 'win32') return signalProcess(pid, 0) ? String(pid) : undefined;

@@ -11,28 +11,29 @@ import type { Call, Commands, Report } from '../supervisor-protocol.js';
 import { inNamespaces } from './namespaces.js';
 import type { StateDirectory } from './state-directory.js';
 
-const STOP_PATIENCE_MS = 5000;
+const STOP_TIMEOUT_MS = 5000;
 
-// Its input closes when the launcher dies, however that happens. This works even if the
-// supervisor is frozen or was killed in the same moment.
-const GUARD = 'read -r _; kill -s KILL -- "-$1"; [ -z "$2" ] || { sleep 1; rm -rf -- "$2"; }';
+// The watchdog kills the supervisor's process group when its stdin closes, which happens however
+// the launcher dies. That works even if the supervisor is frozen, or was killed at the same moment.
+const WATCHDOG_SCRIPT =
+  'read -r _; kill -s KILL -- "-$1"; [ -z "$2" ] || { sleep 1; rm -rf -- "$2"; }';
 
-function postGuard({ pid }: ChildProcess, state: StateDirectory): () => Promise<unknown> {
+function startWatchdog({ pid }: ChildProcess, state: StateDirectory): () => Promise<unknown> {
   const args = ['headway-guard', String(pid), state.isTemporary ? state.path : ''];
-  const guard = spawn('/bin/sh', ['-c', GUARD, ...args], {
+  const watchdog = spawn('/bin/sh', ['-c', WATCHDOG_SCRIPT, ...args], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  const gone = new Promise((resolve) => guard.on('close', resolve).on('error', resolve));
+  const gone = new Promise((resolve) => watchdog.on('close', resolve).on('error', resolve));
   return () => {
-    guard.kill('SIGKILL');
+    watchdog.kill('SIGKILL');
     return gone;
   };
 }
 
 type Result<Name extends keyof Commands> = Awaited<ReturnType<Commands[Name]>>;
 
-/** The launcher's end of the supervisor, which leads a process group with all that it starts. */
+/** The launcher's handle on the supervisor, which leads the process group of all that it starts. */
 export class SupervisorProcess {
   /** Resolves with the cause once every process of the cluster has been ended. */
   readonly ended: Promise<UserError>;
@@ -43,8 +44,12 @@ export class SupervisorProcess {
   private calls = 0;
   private cause?: string;
 
-  /** A `guest` has no guard: it outlives the launcher by as long as it takes to tidy its cluster. */
-  constructor(role: PodMode | 'guest', state: StateDirectory, onReport: (report: Report) => void) {
+  /** An `external` supervisor has no watchdog, because it must outlive the launcher to clean up. */
+  constructor(
+    role: PodMode | 'external',
+    state: StateDirectory,
+    onReport: (report: Report) => void,
+  ) {
     const bundle = createRequire(import.meta.url).resolve('@headway-k8s/cluster/supervisor');
     const node = [process.execPath, bundle] as const;
     const [command, ...args] = role === 'process' ? inNamespaces(node) : node;
@@ -58,7 +63,7 @@ export class SupervisorProcess {
     this.child = child;
     closeSync(log);
 
-    const dismissGuard = role === 'guest' ? undefined : postGuard(child, state);
+    const stopWatchdog = role === 'external' ? undefined : startWatchdog(child, state);
 
     this.listening = new Promise((resolve) => {
       child.on('message', (report: Report) => {
@@ -74,10 +79,10 @@ export class SupervisorProcess {
       child.on('exit', (code, signal) => resolve(`exit code ${exitCodeOf(code, signal)}`));
     }).then(async (how) => {
       this.kill();
-      await dismissGuard?.();
+      await stopWatchdog?.();
       if (this.cause) return new UserError(this.cause);
-      const words = lastLines(await readFile(logPath, 'utf8').catch(() => ''), 3);
-      return new UserError(`The cluster's supervisor ended (${how}). ${words}`);
+      const detail = lastLines(await readFile(logPath, 'utf8').catch(() => ''), 3);
+      return new UserError(`The cluster's supervisor ended (${how}). ${detail}`);
     });
   }
 
@@ -108,11 +113,11 @@ export class SupervisorProcess {
 
   async stop(): Promise<void> {
     this.cause ??= 'The cluster was stopped.';
-    // Left to do it, the supervisor also waits for its children, so none outlives this call.
+    // On a disconnect the supervisor waits for its children, so none of them outlives this call.
     if (this.child.connected) this.child.disconnect();
-    const impatience = setTimeout(() => this.kill(), STOP_PATIENCE_MS);
+    const killTimer = setTimeout(() => this.kill(), STOP_TIMEOUT_MS);
     await this.ended;
-    clearTimeout(impatience);
+    clearTimeout(killTimer);
   }
 
   private kill(): void {

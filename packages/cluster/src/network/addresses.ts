@@ -13,24 +13,24 @@ export interface Addresses {
 
 export const ADDRESSES: Readonly<Record<PodMode, Addresses>> = {
   process: { node: BRIDGE_ADDRESS, serviceRange: '10.96.0.0/16', apiService: '10.96.0.1' },
-  // On the host's network, whatever dials a cluster IP must stay on this machine.
+  // Simulated mode uses the host's network, so cluster IPs are loopback: no traffic may leave.
   simulated: { node: LOOPBACK, serviceRange: '127.96.0.0/16', apiService: '127.96.0.1' },
 };
 
 const FIRST_HOST = 2;
 const HOSTS = 2 ** 16 - 1 - FIRST_HOST;
 
-/** Hands out a /16 in turn, so that a freed address rests as long as it can. */
+/** Allocates a /16 round-robin, so that a freed address is reused as late as possible. */
 export class PodAddresses {
   private readonly taken = new Set<string>();
-  private turn = 0;
+  private next = 0;
 
   constructor(private readonly network = '10.244') {}
 
   take(): string {
     if (this.taken.size === HOSTS) throw new Error('every Pod address is in use');
     for (;;) {
-      const host = FIRST_HOST + (this.turn++ % HOSTS);
+      const host = FIRST_HOST + (this.next++ % HOSTS);
       const address = `${this.network}.${host >> 8}.${host & 255}`;
       if (this.taken.has(address)) continue;
       this.taken.add(address);

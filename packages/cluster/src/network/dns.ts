@@ -11,7 +11,7 @@ const MAX_DATAGRAM_BYTES = 512;
 const MAX_ALIAS_CHAIN = 8;
 const dashed = (address: string) => address.replaceAll('.', '-');
 
-/** The records of a name; nothing if there is no such name. They are never to be cached. */
+/** The records of a name, or undefined if it does not exist. A TTL of 0 prevents caching. */
 export function lookUp(name: string, services: Services, depth = 0): Answer[] | undefined {
   const suffix = `.${CLUSTER_DOMAIN}`;
   const lower = name.toLowerCase().replace(/\.$/, '');
@@ -57,7 +57,7 @@ function reply({ id, questions = [] }: Packet, services: Services): Packet & { f
   };
 }
 
-/** Answers Pods from the current Services, over UDP and, for long answers, TCP. */
+/** Serves cluster DNS from the current Services, over UDP and, for long answers, TCP. */
 export async function serveDns(services: Services): Promise<void> {
   const udp = createSocket('udp4', (message, { port, address }) => {
     try {
@@ -66,7 +66,7 @@ export async function serveDns(services: Services): Promise<void> {
       const cut = { ...answer, answers: [], flags: answer.flags | dns.TRUNCATED_RESPONSE };
       udp.send(dns.encode(fits ? answer : cut), port, address, () => undefined);
     } catch {
-      // What is not a DNS query gets no answer.
+      // Ignore a datagram that is not a DNS query.
     }
   }).bind(PORT, BRIDGE_ADDRESS);
 

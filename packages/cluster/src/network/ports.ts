@@ -1,12 +1,12 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type AddressInfo, type Server } from 'node:net';
+import { connect, createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import { codeOf } from '../host.js';
 
 export const LOOPBACK = '127.0.0.1';
 
-// Below the ports that systems give to outgoing connections, one of which could otherwise take
-// ours before its server has started, or while it restarts. Above 10080, which `fetch` refuses.
+// The range is below the ephemeral ports, because an outgoing connection could take one of those
+// before our server has started or while it restarts. It is above 10080, which `fetch` refuses.
 const FIRST_PORT = 10_081;
 const LAST_PORT = 30_000;
 const handedOut = new Set<number>();
@@ -40,4 +40,13 @@ export function reservePort(port: number): void {
 
 export function portOf(server: Server): number {
   return (server.address() as AddressInfo).port;
+}
+
+/** Pipes an accepted connection to and from a new connection to `host:port`. */
+export function relay(incoming: Socket, host: string, port: number): void {
+  const outgoing = connect({ host, port, noDelay: true, allowHalfOpen: true });
+  incoming.allowHalfOpen = true;
+  incoming.setNoDelay();
+  incoming.on('error', () => outgoing.destroy()).pipe(outgoing);
+  outgoing.on('error', () => incoming.destroy()).pipe(incoming);
 }

@@ -1,8 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { createServer, type Server } from 'node:net';
 import type { Service } from '@headway-k8s/core';
-import { LOOPBACK } from './ports.js';
-import { relay } from './relay.js';
+import { LOOPBACK, relay } from './ports.js';
 import { clusterIpOf, type Services } from './services.js';
 
 export const API_SERVICE = 'default/kubernetes';

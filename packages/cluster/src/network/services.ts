@@ -8,7 +8,7 @@ export interface Endpoint {
   readonly ports: NonNullable<EndpointSlice['ports']>;
 }
 
-/** The cluster's Services, and what is ready behind each. */
+/** The cluster's Services and their ready endpoints. */
 export interface Services {
   get(name: ObjectName): Service | undefined;
   list(): Service[];

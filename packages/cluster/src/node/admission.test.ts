@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { shortage } from './admission.js';
+import { admissionFailure } from './admission.js';
 
 const CAPACITY = { pods: '3', cpu: '2', memory: '1Gi', 'nvidia.com/gpu': '1' };
 const asking = (requests, more = {}) => ({ resources: { requests }, ...more });
@@ -45,16 +45,16 @@ test.each([
     [],
     'cpu, requested: 2001, used: 0, capacity: 2000',
   ],
-])('%s', (_, candidate, others, lack) => {
-  expect(shortage(candidate, CAPACITY, () => others)).toEqual(
-    lack && {
-      reason: `OutOf${lack.split(',')[0]}`,
-      message: `Node didn't have enough resource: ${lack}`,
+])('%s', (_, candidate, others, rejection) => {
+  expect(admissionFailure(candidate, CAPACITY, () => others)).toEqual(
+    rejection && {
+      reason: `OutOf${rejection.split(',')[0]}`,
+      message: `Node didn't have enough resource: ${rejection}`,
     },
   );
 });
 
-test('a Pod that the scheduler placed is let in', () => {
+test('a Pod that the scheduler placed is admitted', () => {
   const status = { conditions: [{ type: 'PodScheduled', status: 'True' }] };
-  expect(shortage({ ...pod({ cpu: '3' }), status }, CAPACITY, () => [])).toBeUndefined();
+  expect(admissionFailure({ ...pod({ cpu: '3' }), status }, CAPACITY, () => [])).toBeUndefined();
 });

@@ -1,21 +1,24 @@
 import { ONE, parseQuantity, podRequests, trueCondition, type Pod } from '@headway-k8s/core';
-import type { PodContext, Verdict } from './runtime.js';
+import type { PodContext, PodFailure } from './runtime.js';
 
-const FIRST = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
+const CHECKED_FIRST = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
 
 function requestOf({ spec }: Pod, resource: string): bigint {
   return resource === 'pods' ? ONE : (podRequests(spec).get(resource) ?? 0n);
 }
 
-/** Why a Node has no room for a Pod that names it. The scheduler has counted for those it placed. */
-export function shortage(
+/**
+ * The kubelet's resource check for a Pod that sets `nodeName`. Scheduled Pods skip it, because the
+ * scheduler has already checked.
+ */
+export function admissionFailure(
   pod: Pod,
   capacity: PodContext['capacity'],
-  neighbours: () => readonly Pod[],
-): Verdict | undefined {
+  podsOnNode: () => readonly Pod[],
+): PodFailure | undefined {
   if (trueCondition(pod.status?.conditions, 'PodScheduled')) return undefined;
-  const others = neighbours();
-  for (const resource of new Set([...FIRST, ...Object.keys(capacity)])) {
+  const others = podsOnNode();
+  for (const resource of new Set([...CHECKED_FIRST, ...Object.keys(capacity)])) {
     const requested = requestOf(pod, resource);
     if (requested === 0n) continue;
     const used = others.reduce((sum, other) => sum + requestOf(other, resource), 0n);

@@ -31,7 +31,7 @@ export class ContainerStates {
     const reason = spec.initContainers?.length ? 'PodInitializing' : 'ContainerCreating';
     this.state = { waiting: { reason } };
 
-    // A Node that was lost and has come back finds what it reported before.
+    // After a Node reboots, continue from the status that it reported before.
     const earlier = [
       ...(status?.initContainerStatuses ?? []),
       ...(status?.containerStatuses ?? []),
@@ -79,14 +79,14 @@ export class ContainerStates {
   }
 
   /** A kubelet removes an evicted container before it has read its exit, and counts a restart. */
-  endUnseen(): void {
+  endWithUnknownStatus(): void {
     this.runs++;
     this.state = { terminated: NEVER_SEEN_TO_END };
     this.lastState = { terminated: USED_TO_RUN };
   }
 
-  /** In a Pod that has ended, no container waits. */
-  conclude(): void {
+  /** Marks the container terminated, because no container is `waiting` in a Pod that has ended. */
+  markTerminated(): void {
     if (this.state.terminated) return;
     this.state = { terminated: this.lastState.terminated ?? NEVER_SEEN_TO_END };
     this.lastState = {};

@@ -1,9 +1,9 @@
 import { ONE, parseQuantity, type Container, type Labels } from '@headway-k8s/core';
 import { configError, type PodContext } from './runtime.js';
 
-type Facts = Pick<PodContext, 'pod' | 'podIP' | 'hostIP' | 'capacity'>;
+type DownwardApiContext = Pick<PodContext, 'pod' | 'podIP' | 'hostIP' | 'capacity'>;
 
-export function fieldValue(path: string, { pod, podIP, hostIP }: Facts): string {
+export function fieldValue(path: string, { pod, podIP, hostIP }: DownwardApiContext): string {
   const { metadata, spec } = pod;
   const [, map, key] = /^metadata\.(labels|annotations)(?:\['(.+)'\])?$/.exec(path) ?? [];
   if (map) {
@@ -32,7 +32,7 @@ function asLines(entries: Labels): string {
 
 export function resourceValue(
   { resource, containerName, divisor }: Record<'resource', string> & ResourceOptions,
-  { pod, capacity }: Facts,
+  { pod, capacity }: DownwardApiContext,
   own?: Container,
 ): string {
   const containers = [...pod.spec.containers, ...(pod.spec.initContainers ?? [])];

@@ -12,7 +12,7 @@ export function expand(text: string, env: ReadonlyMap<string, string>): string {
   );
 }
 
-/** The keys of a ConfigMap or Secret, or nothing if it is missing. */
+/** The data of a ConfigMap or Secret, or undefined if the object is missing. */
 export async function storedData(
   store: Store,
   name: string,

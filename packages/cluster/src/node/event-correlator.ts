@@ -12,7 +12,7 @@ export interface Occurrence {
   readonly fieldPath?: string;
 }
 
-/** The occurrences that share one Event. It stays the same object as it grows. */
+/** The occurrences that share one Event. It is updated in place, so it can be a map key. */
 export interface Series {
   latest: Occurrence;
   count: number;
@@ -26,10 +26,10 @@ export class EventCorrelator {
   private readonly similar = new Map<string, { messages: Set<string>; lastAt: number }>();
   private readonly tokens = new Map<string, { left: number; at: number }>();
 
-  /** Gives nothing if the spam filter holds it back. It is counted all the same. */
+  /** Counts an occurrence, and returns its series unless the spam filter drops it. */
   observe(occurrence: Occurrence, now: number): Series | undefined {
     const { type, reason, message, fieldPath } = occurrence;
-    const isCombined = this.isOneOfMany(occurrence, now);
+    const isCombined = this.shouldCombine(occurrence, now);
     const key = JSON.stringify(isCombined ? [type, reason] : [type, reason, message, fieldPath]);
     const latest = isCombined ? { type, reason, message: COMBINED + message } : occurrence;
     const series = this.series.get(key) ?? { latest, count: 0, firstAt: now, lastAt: now };
@@ -37,7 +37,7 @@ export class EventCorrelator {
     return this.takeToken(type, now) ? series : undefined;
   }
 
-  private isOneOfMany({ type, reason, message }: Occurrence, now: number): boolean {
+  private shouldCombine({ type, reason, message }: Occurrence, now: number): boolean {
     const key = `${type}/${reason}`;
     const known = this.similar.get(key);
     const isRecent = known && now - known.lastAt <= SIMILAR_WITHIN_MS;

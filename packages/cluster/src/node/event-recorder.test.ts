@@ -10,7 +10,7 @@ afterEach(() => {
 });
 const pass = (seconds) => jest.advanceTimersByTimeAsync(seconds * 1000);
 
-/** The server answers with each of `codes` in turn, and then with success. */
+/** A recorder whose API server answers with each of `codes` in turn, and then with success. */
 function start(...codes) {
   const requests = [];
   const send = async ({ method, body }) => {
@@ -55,8 +55,8 @@ test('a repeat updates its Event, which is made again if it has expired', async 
 });
 
 test.each([
-  ['an outage is waited out', [503, 404], ['POST', 'PATCH', 'POST']],
-  ['a refusal is final', [403], ['POST']],
+  ['an Event is retried through an outage', [503, 404], ['POST', 'PATCH', 'POST']],
+  ['a forbidden Event is not retried', [403], ['POST']],
 ])('%s', async (_, codes, methods) => {
   const { requests, on } = start(...codes);
   on('pod')(warning('Failed', 'no'));

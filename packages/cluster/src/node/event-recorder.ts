@@ -5,14 +5,14 @@ import { ApiError, WorkQueue, type ApiClient } from '@headway-k8s/core/runtime';
 import { EventCorrelator, type Occurrence, type Series } from './event-correlator.js';
 
 const MAX_MESSAGE_LENGTH = 1000;
-/** For all Nodes together, so that thousands of Pods cost the API server no more than a few. */
+/** One rate limit for all Nodes, so that thousands of Pods do not overload the API server. */
 const ROUTINE_RATE = { perSecond: 10, burst: 100 };
 export const MAX_ROUTINE_WAITING = 300;
 
 export interface NodeEvent extends Occurrence {
-  /** Every healthy Pod has it, so it may be late or lost. */
+  /** Set on Events that every healthy Pod has. They may be delayed or dropped. */
   readonly isRoutine?: boolean;
-  /** No kubelet would say it, so it goes under the local node's own name. */
+  /** Set on Events that no kubelet emits. Their source is `headway-local-node`. */
   readonly isOwn?: boolean;
 }
 
@@ -45,10 +45,10 @@ interface Entry {
   isStored: boolean;
 }
 
-/** Writes Events. Routine ones, and the counts of repeated ones, are dropped when it is behind. */
+/** Writes Events. When it falls behind, it drops routine Events and updates of counts. */
 export class EventRecorder {
   private readonly waiting = new Map<string, Entry>();
-  private readonly prompt: WorkQueue;
+  private readonly urgent: WorkQueue;
   private readonly routine: WorkQueue;
 
   constructor(client: ApiClient) {
@@ -56,27 +56,27 @@ export class EventRecorder {
       new WorkQueue({
         concurrency,
         handle: (name) => this.send(name, through),
-        // The queue tries again, and the node's other writes already log an outage.
+        // The work queue retries, and the node's other writes already log an outage.
         onError: () => undefined,
         backoff: { firstMs: 500, longestMs: 5000 },
       });
-    this.prompt = queue(client.with({}), 8);
+    this.urgent = queue(client.with({}), 8);
     this.routine = queue(client.with({ rateLimit: ROUTINE_RATE }), 2);
   }
 
-  /** Gives a function that records Events on one object, as the kubelet of `host`. */
+  /** Returns a function that records Events on one object, as the kubelet of `host`. */
   on({ apiVersion, kind, metadata }: KubeObject, host?: string): RecordEvent {
     const { name, namespace, uid } = metadata;
     const correlator = new EventCorrelator();
     const entries = new Map<Series, Entry>();
-    let isTroubled = false;
+    let hasWarned = false;
 
     return ({ isRoutine, isOwn, ...occurrence }) => {
-      isTroubled ||= occurrence.type === 'Warning';
+      hasWarned ||= occurrence.type === 'Warning';
       const series = correlator.observe(occurrence, Date.now());
       if (!series) return;
       const known = entries.get(series);
-      const canWait = known !== undefined || (isRoutine && !isTroubled);
+      const canWait = known !== undefined || (isRoutine && !hasWarned);
       if (canWait && this.waiting.size >= MAX_ROUTINE_WAITING) return;
 
       const { fieldPath } = series.latest;
@@ -90,7 +90,7 @@ export class EventRecorder {
       entries.set(series, entry);
       if (this.waiting.has(entry.name)) return;
       this.waiting.set(entry.name, entry);
-      (canWait ? this.routine : this.prompt).add(entry.name);
+      (canWait ? this.routine : this.urgent).add(entry.name);
     };
   }
 
@@ -101,7 +101,7 @@ export class EventRecorder {
     try {
       await write(entry, client);
     } catch (error) {
-      // A refusal, as in a namespace that is being deleted, would only be repeated.
+      // Do not retry a 4xx, such as in a terminating namespace: it would fail again.
       if (!(error instanceof ApiError) || error.code >= 500 || error.code === 429) throw error;
     }
     if (entry.series.count === count) this.waiting.delete(name);
@@ -126,7 +126,7 @@ async function write(entry: Entry, client: ApiClient): Promise<void> {
       if (!hasCode(error, 404)) throw error;
     }
   }
-  // Set first, as a create whose reply is lost may have been stored.
+  // Set before the request, because a create whose reply is lost may still have been stored.
   entry.isStored = true;
   await client.create(Event, {
     ...latest,

@@ -1,14 +1,15 @@
 import type { Container } from '@headway-k8s/core';
-import { backoffSeconds } from './backoff.js';
 import { normal, routine, warning, type RecordEvent } from './event-recorder.js';
-import { imageNameError } from './image-name.js';
 import { CannotStart } from './runtime.js';
 import type { LiveScript } from './script.js';
-import type { Wakeups } from './timers.js';
+import { backoffSeconds, type Wakeups } from './timers.js';
 
 const cannotPull = (reason: string, message: string) => new CannotStart(reason, message, reason);
 
-/** Reports on one Pod's images. Nothing is fetched: an image is there unless a script says not. */
+/**
+ * Simulates one Pod's image pulls. Nothing is fetched: an image is present unless a script says
+ * not.
+ */
 export class ImagePuller {
   private readonly pulled = new Set<string>();
   private readonly failed = new Map<string, { failures: number; retryAt: number }>();
@@ -18,8 +19,12 @@ export class ImagePuller {
     private readonly wakeups: Wakeups,
   ) {}
 
-  /** Resolves once the image is there, or the pull has been given up. */
-  async ensure(container: Container, record: RecordEvent, isGivenUp: () => boolean): Promise<void> {
+  /** Resolves once the image is present, or the pull is cancelled. */
+  async ensure(
+    container: Container,
+    record: RecordEvent,
+    isCancelled: () => boolean,
+  ): Promise<void> {
     const { image = '', imagePullPolicy } = container;
     const name = JSON.stringify(image);
     const invalid = imageNameError(image);
@@ -52,9 +57,9 @@ export class ImagePuller {
     const event = isScripted ? normal : routine;
     const startedAt = Date.now();
     record(event('Pulling', `Pulling image ${name}`));
-    const takes = () => (isPresent || isGivenUp() ? 0 : (this.script.of(container).pullFor ?? 0));
+    const takes = () => (isPresent || isCancelled() ? 0 : (this.script.of(container).pullFor ?? 0));
     await this.wakeups.until(() => startedAt + takes());
-    if (isGivenUp()) return;
+    if (isCancelled()) return;
 
     const error = this.script.of(container).pullError;
     if (error) {
@@ -67,4 +72,23 @@ export class ImagePuller {
     const seconds = Math.round((Date.now() - startedAt) / 1000);
     record(event('Pulled', `Successfully pulled image ${name} in ${seconds}s`));
   }
+}
+
+const LABEL = '[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?';
+const HOST = new RegExp(`^(?:${LABEL}(?:\\.${LABEL})*|\\[[a-fA-F0-9:]+\\])(?::\\d+)?$`);
+const COMPONENT = /^[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*$/;
+const PARTS = /^(.*?)(?::\w[\w.-]{0,127})?(?:@sha(?:256:[a-f0-9]{64}|512:[a-f0-9]{128}))?$/s;
+const MAX_PATH_LENGTH = 255;
+
+/** The kubelet's error for a malformed image name, or undefined for a valid name. */
+export function imageNameError(image: string): string | undefined {
+  const [first = '', ...rest] = (PARTS.exec(image)?.[1] ?? '').split('/');
+  const hasHost = rest.length > 0 && HOST.test(first);
+  const components = hasHost ? rest : [first, ...rest];
+  const path = components.join('/');
+  if (path !== path.toLowerCase()) {
+    return `invalid reference format: repository name (${path}) must be lowercase`;
+  }
+  const isValid = path.length <= MAX_PATH_LENGTH && components.every((one) => COMPONENT.test(one));
+  return isValid ? undefined : 'invalid reference format';
 }

@@ -8,15 +8,14 @@ import { API_SERVER_NAME, type Credentials } from '../control-plane/credentials.
 import { portOf } from '../network/ports.js';
 import { PORT_FORWARD_PROTOCOL, servePortForward } from '../streaming/port-forward.js';
 import { REMOTE_COMMAND_PROTOCOL, serveRemoteCommand } from '../streaming/remote-command.js';
-import type { PodLife } from './pod-life.js';
-import { Refusal } from './refusal.js';
-import { serveLog } from './serve-log.js';
+import type { PodWorker } from './pod-worker.js';
+import { HttpError, serveLog } from './serve-log.js';
 
-type FindPod = (namespace: string, name: string) => PodLife | undefined;
+type FindPod = (namespace: string, name: string) => PodWorker | undefined;
 
 const SPDY = 'SPDY/3.1';
 
-/** Serves `logs`, `exec` and `port-forward` to the API server alone, and gives the port. */
+/** Serves `logs`, `exec` and `port-forward` to the API server only. Returns the port. */
 export async function serveKubeletApi(address: string, credentials: Credentials, find: FindPod) {
   const tls = { ...credentials.node, ca: credentials.authority, requestCert: true };
   const server = createServer(tls, (request, response) => {
@@ -34,7 +33,7 @@ export async function serveKubeletApi(address: string, credentials: Credentials,
     try {
       upgrade(request, socket, find);
     } catch (error) {
-      socket.resume().end(refusalOfUpgrade(error));
+      socket.resume().end(upgradeErrorResponse(error));
     }
   });
   await once(server.listen(0, address), 'listening');
@@ -43,7 +42,7 @@ export async function serveKubeletApi(address: string, credentials: Credentials,
 
 function targetOf({ socket, url = '' }: IncomingMessage, find: FindPod) {
   const client = socket instanceof TLSSocket && socket.getPeerCertificate().subject.CN;
-  if (client !== API_SERVER_NAME) throw new Refusal(403, 'only the API server may ask');
+  if (client !== API_SERVER_NAME) throw new HttpError(403, 'only the API server may ask');
   const { pathname, searchParams: query } = new URL(url, 'https://node');
   const [, route = '', namespace = '', podName = '', container = ''] = pathname.split('/');
   return { route, pod: find(namespace, podName), podName, container, query };
@@ -52,11 +51,11 @@ function targetOf({ socket, url = '' }: IncomingMessage, find: FindPod) {
 function upgrade(request: IncomingMessage, socket: Duplex, find: FindPod): void {
   const { route, pod, podName, container, query } = targetOf(request, find);
   if (route !== 'exec' && route !== 'portForward') throw unserved(route);
-  if (!pod || pod.isOver) throw new Refusal(404, `pod "${podName}" is not running`);
+  if (!pod || pod.isTerminated) throw new HttpError(404, `pod "${podName}" is not running`);
   const { access } = pod.sandbox;
   if (!access) {
     const verb = route === 'exec' ? route : 'port-forward';
-    throw new Refusal(
+    throw new HttpError(
       400,
       `${verb} needs Pods that are processes: nothing runs in a simulated Pod`,
     );
@@ -68,7 +67,8 @@ function upgrade(request: IncomingMessage, socket: Duplex, find: FindPod): void 
     return;
   }
   const exec = access.execIn(container);
-  if (!exec) throw new Refusal(400, `container "${container}" in pod "${podName}" is not running`);
+  if (!exec)
+    throw new HttpError(400, `container "${container}" in pod "${podName}" is not running`);
   switchProtocols(request, socket, REMOTE_COMMAND_PROTOCOL);
   void serveRemoteCommand(socket, query, exec);
 }
@@ -78,7 +78,7 @@ function switchProtocols({ headers }: IncomingMessage, socket: Duplex, protocol:
   const offered = String(headers['x-stream-protocol-version']).split(/\s*,\s*/);
   if (headers.upgrade?.toUpperCase() !== SPDY || !offered.includes(protocol)) {
     const asked = headers['sec-websocket-protocol'] ?? offered.join(', ');
-    throw new Refusal(
+    throw new HttpError(
       400,
       `the local node speaks ${protocol} over ${SPDY}, not ${asked} over ${headers.upgrade ?? ''}`,
     );
@@ -89,15 +89,15 @@ function switchProtocols({ headers }: IncomingMessage, socket: Duplex, protocol:
 }
 
 const unserved = (route: string) =>
-  new Refusal(
+  new HttpError(
     501,
     `the local node serves logs, exec and port-forward, but not this request for /${route}`,
   );
 
-const codeOf = (error: unknown) => (error instanceof Refusal ? error.code : 500);
+const codeOf = (error: unknown) => (error instanceof HttpError ? error.code : 500);
 
 /** A client reads the body as a Status, so plain text that parses as YAML would come out empty. */
-function refusalOfUpgrade(error: unknown): string {
+function upgradeErrorResponse(error: unknown): string {
   const code = codeOf(error);
   const message = messageOf(error);
   const body = JSON.stringify({

@@ -10,10 +10,10 @@ import {
 import { messageOf, type Logger } from '@headway-k8s/core/internal';
 import { watchKind, WorkQueue, type ApiClient, type KindWatch } from '@headway-k8s/core/runtime';
 import { PodAddresses } from '../network/addresses.js';
-import { shortage } from './admission.js';
+import { admissionFailure } from './admission.js';
 import { EventRecorder } from './event-recorder.js';
-import { HostedPod, isNewer, releaseIfDeleted } from './hosted-pod.js';
-import type { PodLife } from './pod-life.js';
+import { finishDeletion, HostedPod, isNewer } from './hosted-pod.js';
+import type { PodWorker } from './pod-worker.js';
 import type { PodContext, PodRuntime } from './runtime.js';
 
 type NodeCapacity = PodContext['capacity'];
@@ -22,9 +22,9 @@ export interface KubeletOptions {
   readonly client: ApiClient;
   readonly runtime: PodRuntime;
   readonly hostIP: string;
-  /** The first half of every Pod's address. */
+  /** The first two octets of every Pod IP. */
   readonly podNetwork?: string;
-  /** By default, every Pod on our Nodes is run. */
+  /** Selects the Pods to run. By default, every Pod that is bound to our Nodes. */
   readonly runs?: (pod: Pod) => boolean;
   readonly log: Logger;
 }
@@ -36,7 +36,7 @@ export class Kubelet {
 
   private readonly nodes = new Map<string, NodeCapacity>();
   private readonly hosted = new Map<string, HostedPod>();
-  /** By ConfigMap or Secret, the keys of the Pods that have asked for it. */
+  /** For each ConfigMap or Secret, the keys of the Pods that have read it. */
   private readonly readers = new Map<string, Set<string>>();
   private readonly addresses: PodAddresses;
   private readonly pods: KindWatch<Pod>;
@@ -59,12 +59,12 @@ export class Kubelet {
     this.synced = Promise.all([this.pods.synced, this.configMaps.synced, this.secrets.synced]);
   }
 
-  pod(namespace: string, name: string): PodLife | undefined {
-    return this.hosted.get(keyOf({ namespace, name }))?.life;
+  pod(namespace: string, name: string): PodWorker | undefined {
+    return this.hosted.get(keyOf({ namespace, name }))?.worker;
   }
 
   async adoptNode(name: string, capacity: NodeCapacity, isReturning: boolean): Promise<void> {
-    // The watch may be behind the last status from before the power cut.
+    // List the Pods of a rebooted Node, because the watch may lack their last status.
     const fields = { 'spec.nodeName': name };
     const listed = isReturning ? (await this.options.client.list(Pod, { fields })).items : [];
     const byUid = new Map(listed.map((pod) => [pod.metadata.uid, pod]));
@@ -75,7 +75,7 @@ export class Kubelet {
     }
   }
 
-  /** Kills the Node's Pods, and says nothing more about them. */
+  /** Kills the Node's Pods without updating their status. */
   async dropNode(name: string): Promise<void> {
     this.nodes.delete(name);
     const lost = [...this.hosted].filter(([, { pod }]) => pod.spec.nodeName === name);
@@ -88,7 +88,7 @@ export class Kubelet {
     if (!pod || !capacity) return;
 
     const hosted = this.hosted.get(key);
-    if (hosted) hosted.see(pod);
+    if (hosted) hosted.update(pod);
     else if (!hasEnded(pod) && (this.options.runs?.(pod) ?? true)) this.host(key, pod, capacity);
     this.reports.add(key);
   }
@@ -103,9 +103,11 @@ export class Kubelet {
         const subject = `${kind.kind}/${keyOf({ namespace, name })}`;
         subscriptions.add(subject);
         this.readers.set(subject, (this.readers.get(subject) ?? new Set()).add(key));
-        // A kubelet that has rebooted remembers nothing.
+        // A rebooted kubelet has an empty cache, so a Pod that ran before reads from the API
+        // server.
         const cached = pod.status?.startTime ? undefined : cache.get({ namespace, name });
-        // A miss is checked live, as the Pod may have overtaken it on the way here.
+        // Confirm a cache miss with the API server, because the Pod's watch may be ahead of this
+        // one.
         return cached ?? (await client.get(kind, { namespace, name }));
       };
 
@@ -118,12 +120,12 @@ export class Kubelet {
       secret: reader(Secret, this.secrets),
       record: this.events.on(pod, pod.spec.nodeName),
     };
-    const lack = shortage(pod, capacity, () => this.activeOn(pod.spec.nodeName));
-    const hosted = new HostedPod(context, runtime, () => this.reports.add(key), lack);
+    const rejection = admissionFailure(pod, capacity, () => this.activeOn(pod.spec.nodeName));
+    const hosted = new HostedPod(context, runtime, () => this.reports.add(key), rejection);
     this.hosted.set(key, hosted);
-    void hosted.life.ended.then(() => {
+    void hosted.worker.ended.then(() => {
       this.addresses.free(context.podIP);
-      // A new Pod of the same name may already rely on these.
+      // Keep the subscriptions if a new Pod of the same name now uses them.
       if ((this.hosted.get(key) ?? hosted) !== hosted) return;
       for (const subject of subscriptions) {
         const keys = this.readers.get(subject);
@@ -134,7 +136,7 @@ export class Kubelet {
 
   private activeOn(node: string | undefined): Pod[] {
     return [...this.hosted.values()]
-      .filter(({ pod, life }) => pod.spec.nodeName === node && !life.isOver)
+      .filter(({ pod, worker }) => pod.spec.nodeName === node && !worker.isTerminated)
       .map(({ pod }) => pod);
   }
 
@@ -149,17 +151,17 @@ export class Kubelet {
     const hosted = this.hosted.get(key);
     if (hosted) return hosted.report(client);
 
-    // It had ended before its Node came back, or is not one that we run.
+    // This Pod has no worker: it ended before its Node came back, or `runs` excludes it.
     const [namespace, name = ''] = key.split('/');
     const pod = this.pods.get({ namespace, name });
-    if (pod && this.nodes.has(pod.spec.nodeName ?? '')) await releaseIfDeleted(client, pod);
+    if (pod && this.nodes.has(pod.spec.nodeName ?? '')) await finishDeletion(client, pod);
   }
 
   private watchForReaders<T extends KubeObject>(kind: Kind<T>): KindWatch<T> {
     return watchKind(this.options.client, kind, {
       onChange: ({ key }) => {
         for (const reader of this.readers.get(`${kind.kind}/${key}`) ?? []) {
-          this.hosted.get(reader)?.life.refresh();
+          this.hosted.get(reader)?.worker.refresh();
         }
       },
     });

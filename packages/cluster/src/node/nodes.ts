@@ -37,7 +37,7 @@ interface Boot {
   readonly capacity: Record<string, string>;
 }
 
-/** Registers our Nodes and keeps them alive in the control plane's eyes. */
+/** Registers our Nodes and sends their heartbeats. */
 export class Nodes {
   private readonly alive = new Map<string, Boot & { uid: string }>();
   private readonly lost = new Set<string>();
@@ -47,7 +47,7 @@ export class Nodes {
   constructor(private readonly options: NodesOptions) {
     const { client, kubelet, log } = options;
     this.heartbeats = new WorkQueue({
-      handle: (name) => this.beat(name),
+      handle: (name) => this.heartbeat(name),
       onError: (node, error) => log.warn('heartbeat failed', { node, cause: messageOf(error) }),
       backoff: { firstMs: 500, longestMs: 5000 },
     });
@@ -60,7 +60,7 @@ export class Nodes {
     });
   }
 
-  /** Under the name of a lost Node, brings that one back. */
+  /** Adds a Node. Adding one with the name of a lost Node simulates its reboot. */
   async add({ name, labels, taints, capacity: own }: NodeSpec): Promise<void> {
     const { client, kubelet } = this.options;
     const capacity = { ...CAPACITY, ...own };
@@ -84,12 +84,12 @@ export class Nodes {
       this.alive.set(name, { ...boot, uid: node.metadata.uid });
       if (returning) {
         const message = `Node ${name} has been rebooted, boot id: ${boot.bootID}`;
-        // A kubelet gives its Node's name where the uid belongs.
+        // In Node Events, a kubelet puts the Node's name in the uid field.
         const subject = { ...node, metadata: { ...node.metadata, uid: name } };
         kubelet.events.on(subject, name)(warning('Rebooted', message));
       }
       await kubelet.adoptNode(name, capacity, Boolean(returning));
-      await this.beat(name, Boolean(returning));
+      await this.heartbeat(name, Boolean(returning));
     } catch (error) {
       throw new UserError(`Cannot add the Node "${name}": ${messageOf(error)}`);
     }
@@ -101,7 +101,7 @@ export class Nodes {
     await this.options.kubelet.dropNode(name);
   }
 
-  private async beat(name: string, withStatus = false): Promise<void> {
+  private async heartbeat(name: string, withStatus = false): Promise<void> {
     const { client } = this.options;
     const node = this.alive.get(name);
     if (!node) return;
@@ -118,7 +118,7 @@ export class Nodes {
     };
     await client.apply(Lease, lease, { manager: MANAGER });
 
-    // Missed heartbeats, as when a laptop sleeps, leave the Node marked as unknown.
+    // Missed heartbeats, as when a laptop sleeps, leave the Node's Ready condition Unknown.
     const stored = this.stored.get({ name });
     if (withStatus || (stored && !trueCondition(stored.status?.conditions, 'Ready'))) {
       const status = this.status(name, node);

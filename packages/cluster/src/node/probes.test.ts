@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { runProbes } from './probes.js';
 
-/** Plays results (`+` passes) to one probe, and gives what was reported after each. */
+/** Feeds results (`+` passes) to one probe, and returns what was reported after each. */
 async function reportsOf(kind, probe, results) {
   const ended = new AbortController();
   const reports = [];

@@ -1,7 +1,7 @@
 import type { Container } from '@headway-k8s/core';
 import { messageOf } from '@headway-k8s/core/internal';
 import { warning } from './event-recorder.js';
-import type { Launch } from './runtime.js';
+import type { ContainerLaunch } from './runtime.js';
 import { sleepUntil } from './timers.js';
 
 export type Probe = NonNullable<Container['readinessProbe']>;
@@ -9,7 +9,10 @@ export type Probe = NonNullable<Container['readinessProbe']>;
 const NAMES = { startupProbe: 'Startup', readinessProbe: 'Readiness', livenessProbe: 'Liveness' };
 type ProbeKind = keyof typeof NAMES;
 
-export interface Probing extends Pick<Launch, 'container' | 'record' | 'onHealth' | 'onFailed'> {
+export interface ProbeOptions extends Pick<
+  ContainerLaunch,
+  'container' | 'record' | 'onHealth' | 'onFailed'
+> {
   readonly startedAt: number;
   /** Set if the container already counts as started and ready. */
   readonly isUp?: boolean;
@@ -19,10 +22,10 @@ export interface Probing extends Pick<Launch, 'container' | 'record' | 'onHealth
 }
 
 /** Runs a container's startup probe, and then its readiness and liveness probes. */
-export async function runProbes(probing: Probing): Promise<void> {
-  const { container, isUp, onHealth, onFailed } = probing;
+export async function runProbes(options: ProbeOptions): Promise<void> {
+  const { container, isUp, onHealth, onFailed } = options;
   if (container.startupProbe && !isUp) {
-    const { done, value: passed } = await verdicts('startupProbe', probing).next();
+    const { done, value: passed } = await probeResults('startupProbe', options).next();
     if (done) return;
     if (!passed) {
       onFailed('startupProbe');
@@ -32,12 +35,12 @@ export async function runProbes(probing: Probing): Promise<void> {
   if (!isUp) onHealth({ started: true, ready: !container.readinessProbe });
 
   const watchReadiness = async () => {
-    for await (const ready of verdicts('readinessProbe', probing)) {
+    for await (const ready of probeResults('readinessProbe', options)) {
       onHealth({ started: true, ready });
     }
   };
   const watchLiveness = async () => {
-    for await (const alive of verdicts('livenessProbe', probing)) {
+    for await (const alive of probeResults('livenessProbe', options)) {
       if (!alive) {
         onFailed('livenessProbe');
         return;
@@ -47,9 +50,9 @@ export async function runProbes(probing: Probing): Promise<void> {
   await Promise.all([watchReadiness(), watchLiveness()]);
 }
 
-/** Yields each time that a run of like results reaches its threshold. */
-async function* verdicts(kind: ProbeKind, probing: Probing) {
-  const { container, startedAt, attempt, record, ended } = probing;
+/** Yields a result each time that consecutive equal results reach their threshold. */
+async function* probeResults(kind: ProbeKind, options: ProbeOptions) {
+  const { container, startedAt, attempt, record, ended } = options;
   const probe = container[kind];
   if (!probe) return;
   const { initialDelaySeconds = 0, periodSeconds = 10, timeoutSeconds = 1 } = probe;

@@ -1,11 +1,11 @@
 import type { Duplex } from 'node:stream';
 import type { ConfigMap, Container, Pod, Secret } from '@headway-k8s/core';
-import type { Exec } from '../streaming/exec.js';
+import type { Exec } from '../streaming/remote-command.js';
 import type { ContainerLog } from './container-log.js';
 import type { RecordEvent } from './event-recorder.js';
 import type { Check, LiveScript } from './script.js';
 
-/** What the two modes differ in: how a Pod's containers come to run. */
+/** Runs a Pod's containers. Process mode and simulated mode each implement it. */
 export type PodRuntime = (context: PodContext, script: LiveScript) => Sandbox;
 
 export interface PodContext {
@@ -13,52 +13,52 @@ export interface PodContext {
   readonly pod: Pod;
   readonly podIP: string;
   readonly hostIP: string;
-  /** What the Pod's Node offers, by resource name. */
+  /** The capacity of the Pod's Node, by resource name. */
   readonly capacity: Readonly<Record<string, string>>;
-  /** These two read from the Pod's namespace. */
+  /** `configMap` and `secret` read from the Pod's namespace. */
   configMap(name: string): Promise<ConfigMap | undefined>;
   secret(name: string): Promise<Secret | undefined>;
   readonly record: RecordEvent;
 }
 
-/** One Pod's place on the node. */
+/** One Pod's volumes, network and containers on the node. */
 export interface Sandbox {
-  /** Called again until it stops throwing, as is `create` after it. */
+  /** Retried until it succeeds. `create` follows, and is retried too. */
   mountVolumes(): Promise<void>;
   /** Sets up the Pod's network. */
   create?(): Promise<void>;
   /** Variables that every container has unless it sets them itself. */
   serviceVariables?(): ReadonlyMap<string, string>;
-  /** What keeps every container waiting, before its image is looked at. */
-  readonly obstacle?: CannotStart;
-  /** Throws a `StartError` if the command cannot be run. After any other error it is called again. */
-  start(launch: Launch): Promise<RunningContainer>;
-  /** The Pod, or a ConfigMap or Secret that it read, has changed. */
+  /** An error that keeps every container waiting. It is checked before the image. */
+  readonly blocker?: CannotStart;
+  /** Throws a `StartError` if the command cannot be run. Any other error is retried. */
+  start(launch: ContainerLaunch): Promise<RunningContainer>;
+  /** Called when the Pod, or a ConfigMap or Secret that it read, has changed. */
   refresh(): void;
-  /** What is wrong with the Pod that stops no container. It becomes `status.message`. */
+  /** A problem with the Pod that stops no container. It becomes `status.message`. */
   readonly notice?: string;
-  /** Absent where nothing really runs. */
+  /** Absent for simulated Pods, in which nothing runs. */
   readonly access?: PodAccess;
-  /** Frees everything, once no container runs. The Pod does not end before this has. */
+  /** Frees the sandbox once no container runs. The Pod ends only after this resolves. */
   release(): Promise<void>;
-  /** Makes `release` wait for nothing more: the Pod or its Node is gone. */
+  /** Makes `release` resolve at once, because the Pod or its Node is gone. */
   abandon?(): void;
 }
 
-/** The ways into a Pod that `kubectl exec` and `port-forward` take. */
+/** What `kubectl exec` and `kubectl port-forward` need from a Pod. */
 export interface PodAccess {
-  /** Nothing if the container is not running. */
+  /** Returns undefined if the container is not running. */
   readonly execIn: (container: string) => Exec | undefined;
-  /** To a port on the Pod's loopback. */
+  /** Connects to a port on the Pod's loopback. */
   readonly connect: (port: number) => Promise<Duplex>;
 }
 
 export type Role = 'init' | 'sidecar' | 'main';
 
-export interface Launch {
+export interface ContainerLaunch {
   readonly container: Container;
   readonly role: Role;
-  /** The Pod's variables alone, with references expanded. */
+  /** The variables from the Pod's spec and Services only, with references expanded. */
   readonly env: ReadonlyMap<string, string>;
   readonly log: ContainerLog;
   /** Records an Event about this container. */
@@ -83,12 +83,14 @@ export interface Exit {
 
 export interface RunningContainer {
   readonly exited: Promise<Exit>;
-  /** Asks it to end, and kills it after the grace period. A later call may shorten that. */
+  /**
+   * Stops the container, and kills it after the grace period. A later call may shorten the period.
+   */
   stop(gracePeriodSeconds: number): void;
 }
 
-/** Why the node has failed a Pod, as its status says. */
-export interface Verdict {
+/** Why the node has failed a Pod: its `status.reason` and `status.message`. */
+export interface PodFailure {
   readonly reason: string;
   readonly message: string;
 }
@@ -98,14 +100,14 @@ export class CannotStart extends Error {
   constructor(
     readonly reason: string,
     message: string,
-    /** What the Event says, if not the message. */
+    /** The text of the Event, if it differs from the message. */
     readonly summary = message,
   ) {
     super(message);
   }
 }
 
-/** The container was made, and its command could not be run. That counts as one of its runs. */
+/** The container was created, but its command could not be run. This counts as one of its runs. */
 export class StartError extends Error {}
 
 export const configError = (message: string) =>

@@ -39,7 +39,7 @@ export function scriptedDuration(text: string): number | undefined {
 const exitCode = (text: string) =>
   /^\d{1,3}$/.test(text) && Number(text) <= 255 ? Number(text) : undefined;
 const reason = (text: string) => (/^[A-Za-z][\w./-]*$/.test(text) ? text : undefined);
-const words = (text: string) => text || undefined;
+const nonEmpty = (text: string) => text || undefined;
 const flag = (text: string) => (['true', 'false'].includes(text) ? text === 'true' : undefined);
 function checks(text: string) {
   const names = text.split(/\s*,\s*/);
@@ -47,7 +47,7 @@ function checks(text: string) {
 }
 
 const ANNOTATIONS = new Map<string, [keyof Script, (text: string) => unknown, string]>([
-  ['container', ['container', words, "a container's name"]],
+  ['container', ['container', nonEmpty, "a container's name"]],
   ['run-for', ['runFor', scriptedDuration, DURATION_FORMS]],
   ['exit-code', ['exitCode', exitCode, 'a whole number from 0 to 255']],
   ['ready-after', ['readyAfter', scriptedDuration, DURATION_FORMS]],
@@ -55,11 +55,11 @@ const ANNOTATIONS = new Map<string, [keyof Script, (text: string) => unknown, st
   ['stuck', ['stuck', reason, 'a waiting reason such as ImagePullBackOff']],
   ['failing', ['failing', checks, `one or more of ${CHECKS.join(', ')}`]],
   ['rejected', ['rejected', reason, 'a reason such as UnexpectedAdmissionError']],
-  ['sandbox-error', ['sandboxError', words, 'a message']],
+  ['sandbox-error', ['sandboxError', nonEmpty, 'a message']],
   ['pull-for', ['pullFor', scriptedDuration, DURATION_FORMS]],
-  ['pull-error', ['pullError', words, 'a message']],
-  ['image-user', ['imageUser', words, "a user's number or name"]],
-  ['start-error', ['startError', words, 'a message']],
+  ['pull-error', ['pullError', nonEmpty, 'a message']],
+  ['image-user', ['imageUser', nonEmpty, "a user's number or name"]],
+  ['start-error', ['startError', nonEmpty, 'a message']],
   ['oom-after', ['oomAfter', scriptedDuration, DURATION_FORMS]],
   ['evict-after', ['evictAfter', scriptedDuration, DURATION_FORMS]],
   ['process-1', ['isProcess1', flag, '"true" or "false"']],
@@ -97,7 +97,7 @@ function absentCheck(script: Script, { spec }: Pod): string | undefined {
 
 /** A Pod's script, which may change while the Pod lives. */
 export class LiveScript {
-  /** The last one that made sense, to which containers that already run keep. */
+  /** The last valid script. Running containers keep following it after an invalid edit. */
   current = UNSCRIPTED;
   problem?: string;
 

@@ -1,29 +1,38 @@
 import type { ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import type { ContainerLife } from './container-life.js';
 import type { LogQuery } from './container-log.js';
-import { Refusal } from './refusal.js';
+import type { ContainerWorker } from './container-worker.js';
 
-/** Answers `kubectl logs`. `which` names the container in a refusal. */
+/** An error response of the kubelet API. */
+export class HttpError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Serves `kubectl logs`. `which` names the container in an error. */
 export function serveLog(
-  container: ContainerLife | undefined,
+  container: ContainerWorker | undefined,
   which: string,
   query: URLSearchParams,
   response: ServerResponse,
 ): void {
-  if (!container) throw new Refusal(400, `${which} is not available`);
+  if (!container) throw new HttpError(400, `${which} is not available`);
   const isPrevious = query.get('previous') === 'true';
   const log = isPrevious ? container.previousLog : container.log;
   if (!log) {
-    if (isPrevious) throw new Refusal(400, `previous terminated ${which} not found`);
+    if (isPrevious) throw new HttpError(400, `previous terminated ${which} not found`);
     const { waiting } = container.status().state ?? {};
     const state = waiting ? `is waiting to start: ${waiting.reason ?? ''}` : 'never ran';
-    throw new Refusal(400, `${which} ${state}`);
+    throw new HttpError(400, `${which} ${state}`);
   }
 
   response.writeHead(200, { 'Content-Type': 'text/plain' }).flushHeaders();
   const limit = Number(query.get('limitBytes') ?? Infinity);
-  // It fails only when the reader hangs up.
+  // The pipeline fails only when the client disconnects.
   pipeline(firstBytes(log.read(queryOf(query)), limit), response).catch(() => undefined);
 }
 

@@ -1,6 +1,6 @@
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
-/** Calls back at a time, however distant, and never before it. Gives a function that cancels. */
+/** Calls back at `time`, however distant, and never earlier. Returns a function that cancels. */
 export function at(time: number, callback: () => void): () => void {
   let timer: NodeJS.Timeout | undefined;
   const arm = () => {
@@ -42,7 +42,7 @@ export class Wakeups {
     });
   }
 
-  /** Resolves once the time that `deadline` gives, asked again at each `wake`, has come. */
+  /** Resolves once `deadline()` has passed. The deadline is read again after each `wake`. */
   async until(deadline: () => number): Promise<void> {
     while (Date.now() < deadline()) await this.next(deadline());
   }
@@ -50,4 +50,14 @@ export class Wakeups {
   wake(): void {
     for (const wake of [...this.sleepers]) wake();
   }
+}
+
+const INITIAL_BACKOFF_SECONDS = 10;
+const MAX_BACKOFF_SECONDS = 300;
+
+/** A kubelet waits 10 s after one failure, 20 s after two, and so on. */
+export function backoffSeconds(failures: number): number {
+  return failures === 0
+    ? 0
+    : Math.min(INITIAL_BACKOFF_SECONDS * 2 ** (failures - 1), MAX_BACKOFF_SECONDS);
 }

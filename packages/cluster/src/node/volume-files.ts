@@ -18,7 +18,9 @@ export function mountFailure({ name }: Volume, cause: unknown): Error {
   return new Error(`MountVolume.SetUp failed for volume "${name}" : ${messageOf(cause)}`);
 }
 
-/** The files of a volume that is made from API objects; nothing for any other sort. */
+/**
+ * The files of a ConfigMap, Secret, downward API or projected volume. Undefined for other types.
+ */
 export async function volumeFiles(
   { configMap, secret, downwardAPI, projected }: Volume,
   context: PodContext,

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Duplex, Readable, Writable } from 'node:stream';
 import { findProgram, signalProcess } from '../host.js';
-import type { ExecRequest, TerminalSize } from '../streaming/exec.js';
+import type { ExecRequest, TerminalSize } from '../streaming/remote-command.js';
 import { execScript, quote, shellBeside } from './exec-script.js';
 import { TOOL_ENV, TOOL_PATH } from './tools.js';
 
@@ -21,7 +21,7 @@ cat <&4 | {
 } 6>&1 | cat`;
 
 export interface ExecTarget {
-  /** The container's command. */
+  /** The PID of the container's command. */
   readonly pid: number;
   readonly env: ReadonlyMap<string, string>;
   /** Sets the size of a terminal, given by its path in the container. */
@@ -40,7 +40,8 @@ function scriptFor({ argv, terminal }: ExecRequest, env: ExecTarget['env']): str
     before: 'echo "tty $(tty)" >&3',
     redirections: '',
   });
-  // In a variable, as other users can read a command line and it holds the Pod's Secrets.
+  // Pass the command in a variable: it holds the Pod's Secrets, and other users can read a command
+  // line.
   return `export SHELL=/bin/sh COMMAND=${quote(inTerminal)}
 exec ${quote(script)} -qefc 'eval "$COMMAND"' /dev/null <&4 4<&-
 `;
@@ -84,7 +85,7 @@ export async function attachedExec(request: ExecRequest, target: ExecTarget): Pr
     for (const stream of child.stdio) stream?.destroy();
   };
   signal.addEventListener('abort', kill);
-  // What a command that ends by itself has left in the background runs on.
+  // If the command exits by itself, its background processes keep running.
   await once(child, 'close').finally(() => signal.removeEventListener('abort', kill));
   return exitCode;
 }

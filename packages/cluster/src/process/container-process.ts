@@ -6,7 +6,7 @@ import type { Readable } from 'node:stream';
 import { exitCodeOf, signalProcess } from '../host.js';
 import type { ContainerLog } from '../node/container-log.js';
 import { StartError, type Exit } from '../node/runtime.js';
-import type { Exec } from '../streaming/exec.js';
+import type { Exec } from '../streaming/remote-command.js';
 import { attachedExec, type ExecTarget } from './attached-exec.js';
 import { execScript, shellBeside } from './exec-script.js';
 import { TOOL_ENV } from './tools.js';
@@ -14,7 +14,7 @@ import { TOOL_ENV } from './tools.js';
 const KILLED = 137;
 const STTY = '/bin/stty';
 const RESIZE_MS = 10_000;
-const KEPT_OUTPUT = 10_240;
+const MAX_OUTPUT_LENGTH = 10_240;
 
 // Node's pipes are sockets, on which opening /dev/stdout fails; `cat` puts a true pipe between.
 const ENTER = `
@@ -33,7 +33,10 @@ exec 2>/dev/null
 )
 echo "exit $?" >&3`;
 
-/** A signal that is blocked waits for the process to ask for it, so that counts too. */
+/**
+ * Whether the process catches or blocks a signal. A blocked signal stays pending, so it is not
+ * lost.
+ */
 function handles(pid: number, signal: NodeJS.Signals): boolean {
   try {
     const masks = readFileSync(`/proc/${pid}/status`, 'utf8').matchAll(/^Sig(?:Cgt|Blk):\s(\w+)/gm);
@@ -48,11 +51,11 @@ export interface Command {
   readonly argv: readonly string[];
   readonly env: ReadonlyMap<string, string>;
   readonly workingDir: string;
-  /** A process in the Pod's namespaces. */
-  readonly holder: number;
+  /** The PID of the process that holds the Pod's namespaces. */
+  readonly pausePid: number;
   readonly root: string;
   readonly fstab: string;
-  /** Whether to keep from it the signals that it has no handler for, as Linux does for process 1. */
+  /** Whether to withhold signals that the command has no handler for, as Linux does for PID 1. */
   readonly isProcess1: () => boolean;
 }
 
@@ -67,8 +70,8 @@ export class ContainerProcess {
     private readonly command: Command,
     log: ContainerLog,
   ) {
-    const { argv, env, holder, fstab, root, workingDir } = command;
-    const args = ['-c', ENTER, 'enter', String(holder), INIT, fstab, root, workingDir];
+    const { argv, env, pausePid, fstab, root, workingDir } = command;
+    const args = ['-c', ENTER, 'enter', String(pausePid), INIT, fstab, root, workingDir];
     const child = spawn('/bin/sh', args, {
       env: TOOL_ENV,
       cwd: '/',
@@ -79,22 +82,22 @@ export class ContainerProcess {
       .end(execScript(argv, env, { before: 'echo started >&3' }));
     child.stdout?.on('data', (chunk: Buffer) => log.write(chunk));
 
-    const complaints: string[] = [];
+    const errorLines: string[] = [];
     let exitCode = KILLED;
     this.exited = new Promise<void>((resolve) => {
       child.on('close', () => resolve());
       child.on('error', (error) => {
-        complaints.push(error.message);
+        errorLines.push(error.message);
         resolve();
       });
     }).then(() => {
       this.pid = undefined;
-      // Now, as a termination message may be taken from an unfinished last line.
+      // End the log now, because the termination message may come from an unfinished last line.
       log.end();
       return { exitCode };
     });
     this.started = new Promise((resolve, reject) => {
-      void this.exited.then(() => reject(new StartError(complaints.join('\n'))));
+      void this.exited.then(() => reject(new StartError(errorLines.join('\n'))));
       createInterface(child.stdio[3] as Readable).on('line', (line) => {
         const [, word, number] = /^(pid|exit) (\d+)$/.exec(line) ?? [];
         if (word === 'pid') this.pid = Number(number);
@@ -102,7 +105,7 @@ export class ContainerProcess {
           this.pid = undefined;
           exitCode = Number(number);
         } else if (line === 'started') resolve();
-        else complaints.push(line);
+        else errorLines.push(line);
       });
     });
   }
@@ -141,18 +144,18 @@ export class ContainerProcess {
       let output = '';
       for (const stream of [child.stdout, child.stderr]) {
         stream.setEncoding('utf8').on('data', (text: string) => {
-          output = (output + text).slice(0, KEPT_OUTPUT);
+          output = (output + text).slice(0, MAX_OUTPUT_LENGTH);
         });
       }
-      const giveUp = () => {
+      const cancel = () => {
         if (child.pid) signalProcess(-child.pid, 'SIGKILL');
         reject(new Error(`command ${JSON.stringify(argv.join(' '))} timed out`));
       };
-      signal.addEventListener('abort', giveUp);
+      signal.addEventListener('abort', cancel);
       child.stdin.on('error', () => undefined).end(execScript(argv, this.command.env));
       child.on('error', reject).on('exit', (code, by) => {
-        signal.removeEventListener('abort', giveUp);
-        // What it left in the background may hold its output open for ever.
+        signal.removeEventListener('abort', cancel);
+        // The command's background processes may keep its output open for ever.
         const answer = () => resolve({ code: exitCodeOf(code, by), output });
         child.on('close', answer);
         setTimeout(answer, 50);

@@ -1,6 +1,6 @@
 export const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
-/** A script that becomes `argv`, with exactly this environment. */
+/** A shell script that execs `argv` with exactly this environment. */
 export function execScript(
   argv: readonly string[],
   env: ReadonlyMap<string, string>,
@@ -19,7 +19,9 @@ exec env -i -- ${words.join(' ')} ${redirections} 3>&-
 `;
 }
 
-/** The arguments of `nsenter` for a shell beside a container's process, which reads its script. */
+/**
+ * The `nsenter` arguments for a shell in a container's namespaces. It reads its script from stdin.
+ */
 export const shellBeside = (pid: number) => [
   ...['-t', String(pid), '-n', '-u', '-i', '-m', '-p', '-r', '-w'],
   ...['/bin/sh', '-s'],

@@ -42,7 +42,7 @@ export function nameFiles(pod: Pod, address: string): Record<string, string> {
       ...servers.map((server) => `nameserver ${server}`),
       `options ${[...options].map(([name, value]) => (value ? `${name}:${value}` : name)).join(' ')}`,
     ),
-    // The host's may send lookups to a resolver behind a Unix socket, which knows no Pod.
+    // The host's nsswitch.conf may use a resolver behind a Unix socket, which knows no Pod.
     'nsswitch.conf': lines('passwd: files', 'group: files', 'hosts: files dns'),
   };
 }

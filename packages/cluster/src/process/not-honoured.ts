@@ -1,7 +1,7 @@
 import type { Container, PodSpec } from '@headway-k8s/core';
 
-/** Values that ask for no more than a process here has anyway. */
-const AS_IT_IS: Record<string, unknown> = {
+/** securityContext values that a process on the local node already satisfies. */
+const ALREADY_SATISFIED: Record<string, unknown> = {
   runAsUser: 0,
   runAsGroup: 0,
   fsGroup: 0,
@@ -22,7 +22,7 @@ const POD_FIELDS = [
   'hostnameOverride',
 ] as const;
 
-/** The paths of fields that process mode runs a Pod without. */
+/** The paths of the Pod's fields that process mode ignores. */
 export function notHonoured(spec: PodSpec): string[] {
   const ofContainers = (field: 'initContainers' | 'containers') =>
     (spec[field] ?? []).flatMap((container, index) =>
@@ -56,6 +56,6 @@ function ofContainer(container: Container): string[] {
 
 function ofSecurityContext(context: object = {}): string[] {
   return Object.entries(context)
-    .filter(([field, value]) => AS_IT_IS[field] !== value)
+    .filter(([field, value]) => ALREADY_SATISFIED[field] !== value)
     .map(([field]) => `securityContext.${field}`);
 }

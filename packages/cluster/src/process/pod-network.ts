@@ -7,20 +7,23 @@ import { TOOL_ENV } from './tools.js';
 const BRIDGE = 'pods';
 const { serviceRange } = ADDRESSES.process;
 
-/** Runs `ip` commands, in the network of a process or else in ours. */
+/** Runs `ip` commands in the network namespace of `pid`, or else in ours. */
 async function ip(commands: readonly string[], pid?: number): Promise<void> {
   const options = { env: TOOL_ENV, input: `${commands.join('\n')}\n` };
   if (pid === undefined) await runProgram('ip', ['-batch', '-'], options);
   else await runProgram('nsenter', ['-t', String(pid), '-n', 'ip', '-batch', '-'], options);
 }
 
-/** Fixed by the address, so that no neighbour's ARP entry goes stale. */
+/** Derives the MAC from the IP, so that no ARP entry goes stale when an IP is reused. */
 function macOf(address: string): string {
   const bytes = address.split('.').map((part) => Number(part).toString(16).padStart(2, '0'));
   return ['02', '00', ...bytes].join(':');
 }
 
-/** There is no default route, here or in any Pod. Cluster IPs are addresses of this namespace. */
+/**
+ * Creates the bridge. Neither it nor any Pod has a default route. Cluster IPs are local addresses
+ * of this network namespace.
+ */
 export function createClusterNetwork(): Promise<void> {
   return ip([
     'link set lo up',
@@ -32,8 +35,8 @@ export function createClusterNetwork(): Promise<void> {
 }
 
 export interface PodNetwork {
-  /** A process that holds the Pod's network, hostname and IPC namespaces. */
-  readonly holder: number;
+  /** The PID that holds the Pod's network, UTS and IPC namespaces, as a pause container does. */
+  readonly pausePid: number;
   remove(): Promise<void>;
 }
 
@@ -41,32 +44,32 @@ let links = 0;
 
 export async function createPodNetwork(address: string, hostname: string): Promise<PodNetwork> {
   const hold = 'hostname "$1" && echo ready && exec cat >/dev/null';
-  const holder = spawn(
+  const pause = spawn(
     'unshare',
     ['--net', '--uts', '--ipc', '/bin/sh', '-c', hold, 'pod', hostname],
     {
       env: TOOL_ENV,
     },
   );
-  const gone = new Promise((resolve) => holder.on('close', resolve).on('error', resolve));
+  const gone = new Promise((resolve) => pause.on('close', resolve).on('error', resolve));
   const remove = async () => {
-    holder.kill('SIGKILL');
+    pause.kill('SIGKILL');
     await gone;
   };
 
   try {
-    const complaint = text(holder.stderr);
+    const stderr = text(pause.stderr);
     const isReady = await Promise.race([
-      new Promise((resolve) => holder.stdout.once('data', () => resolve(true))),
+      new Promise((resolve) => pause.stdout.once('data', () => resolve(true))),
       gone.then(() => false),
     ]);
-    if (!isReady || !holder.pid) {
-      throw new Error(`cannot make the Pod's namespaces: ${lastLines(await complaint, 2)}`);
+    if (!isReady || !pause.pid) {
+      throw new Error(`cannot make the Pod's namespaces: ${lastLines(await stderr, 2)}`);
     }
 
     const link = `pod${++links}`;
     await ip([
-      `link add ${link} type veth peer name eth0 address ${macOf(address)} netns ${holder.pid}`,
+      `link add ${link} type veth peer name eth0 address ${macOf(address)} netns ${pause.pid}`,
       `link set ${link} master ${BRIDGE} up`,
     ]);
     await ip(
@@ -76,9 +79,9 @@ export async function createPodNetwork(address: string, hostname: string): Promi
         'link set eth0 up',
         `route add ${serviceRange} via ${BRIDGE_ADDRESS}`,
       ],
-      holder.pid,
+      pause.pid,
     );
-    return { holder: holder.pid, remove };
+    return { pausePid: pause.pid, remove };
   } catch (error) {
     await remove();
     throw error;

@@ -33,7 +33,7 @@ export class PodVolumes {
     private readonly sources: VolumeSources,
   ) {}
 
-  /** Sets up what is not yet, and brings files made from API objects up to date. */
+  /** Sets up any missing volumes, and updates the files that come from API objects. */
   async sync(): Promise<void> {
     for (const volume of this.context.pod.spec.volumes ?? []) {
       await this.syncVolume(volume).catch((error: unknown) => {
@@ -92,8 +92,8 @@ export class PodVolumes {
     const held = this.tokens.get(key);
     if (held && Date.now() < held.renewAt) return held.token;
     const token = await this.sources.token(this.context, projection);
-    const life = (projection.expirationSeconds ?? DEFAULT_TOKEN_SECONDS) * 1000;
-    this.tokens.set(key, { token, renewAt: Date.now() + 0.8 * life });
+    const lifetimeMs = (projection.expirationSeconds ?? DEFAULT_TOKEN_SECONDS) * 1000;
+    this.tokens.set(key, { token, renewAt: Date.now() + 0.8 * lifetimeMs });
     return token;
   }
 }

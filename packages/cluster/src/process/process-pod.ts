@@ -8,8 +8,8 @@ import { expand } from '../node/environment.js';
 import { ownWarning, warning } from '../node/event-recorder.js';
 import {
   CannotStart,
+  type ContainerLaunch,
   type Exit,
-  type Launch,
   type PodAccess,
   type PodContext,
   type RunningContainer,
@@ -23,12 +23,12 @@ import { connectInPod } from './pod-loopback.js';
 import { createPodNetwork, type PodNetwork } from './pod-network.js';
 import { PodVolumes, type VolumeSources } from './pod-volumes.js';
 import { layOutRoot, programFolders, type Mount } from './root-filesystem.js';
-import { attend } from './running-container.js';
+import { superviseProcess } from './running-container.js';
 
 const SEARCH_PATH = process.env.PATH ?? '';
 const NO_NETWORK = 'the Pod has no network';
 const TOKEN_CHECK_MS = 60_000;
-const MESSAGE_BYTES = 4096;
+const MAX_MESSAGE_BYTES = 4096;
 const LOG_FALLBACK = { lines: 80, bytes: 2048 };
 
 export interface ProcessHost extends VolumeSources {
@@ -45,13 +45,13 @@ export class ProcessPod implements Sandbox {
     execIn: (container) => this.processes.get(container)?.attachedExec,
     connect: (port) =>
       this.network
-        ? connectInPod(this.network.holder, port)
+        ? connectInPod(this.network.pausePid, port)
         : Promise.reject(new Error(NO_NETWORK)),
   };
 
   private readonly directory: string;
   private readonly volumes: PodVolumes;
-  /** By container, the latest that has started. */
+  /** The latest process of each container. */
   private readonly processes = new Map<string, ContainerProcess>();
   private network?: PodNetwork;
   private updating = Promise.resolve();
@@ -97,7 +97,7 @@ export class ProcessPod implements Sandbox {
     return this.host.serviceVariables(this.context);
   }
 
-  async start(launch: Launch): Promise<RunningContainer> {
+  async start(launch: ContainerLaunch): Promise<RunningContainer> {
     const { container, env, log } = launch;
     const { name, args = [], image = '' } = container;
     const local = this.host.images.get(image);
@@ -133,7 +133,7 @@ export class ProcessPod implements Sandbox {
       {
         argv: [...command, ...args].map((word) => expand(word, env)),
         env: new Map([...Object.entries(usual), ...env]),
-        holder: this.network.holder,
+        pausePid: this.network.pausePid,
         isProcess1: () => this.script.of(container).isProcess1 ?? false,
         workingDir,
         root,
@@ -143,7 +143,7 @@ export class ProcessPod implements Sandbox {
     );
     await running.started;
     this.processes.set(name, running);
-    return attend(running, launch, this.context.podIP, (exit) =>
+    return superviseProcess(running, launch, this.context.podIP, (exit) =>
       withMessage(exit, launch, messageFile),
     );
   }
@@ -157,7 +157,10 @@ export class ProcessPod implements Sandbox {
     await fs.rm(this.directory, { recursive: true, force: true });
   }
 
-  private async mountsOf({ container, env }: Launch, messageFile: string): Promise<Mount[]> {
+  private async mountsOf(
+    { container, env }: ContainerLaunch,
+    messageFile: string,
+  ): Promise<Mount[]> {
     const etc = join(this.directory, 'etc');
     const usual = [
       ...(await fs.readdir(etc)).map((name) => ({
@@ -184,8 +187,14 @@ async function filesOf(image: LocalImage | undefined): Promise<Mount[]> {
   }));
 }
 
-async function withMessage(exit: Exit, { container, log }: Launch, file: string): Promise<Exit> {
-  const written = await text(createReadStream(file, { end: MESSAGE_BYTES - 1 })).catch(() => '');
+async function withMessage(
+  exit: Exit,
+  { container, log }: ContainerLaunch,
+  file: string,
+): Promise<Exit> {
+  const written = await text(createReadStream(file, { end: MAX_MESSAGE_BYTES - 1 })).catch(
+    () => '',
+  );
   const usesLog =
     exit.exitCode !== 0 && container.terminationMessagePolicy === 'FallbackToLogsOnError';
   const fallback = usesLog ? log.tail(LOG_FALLBACK.lines, LOG_FALLBACK.bytes) : '';

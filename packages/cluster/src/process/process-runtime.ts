@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { keyOf, PersistentVolumeClaim } from '@headway-k8s/core';
 import type { ApiClient } from '@headway-k8s/core/runtime';
-import { requestToken } from '../control-plane/tokens.js';
+import { requestToken } from '../control-plane/credentials.js';
 import { PersistentVolume } from '../kinds.js';
 import { serveDns } from '../network/dns.js';
 import { API_SERVICE, ServiceProxy } from '../network/service-proxy.js';

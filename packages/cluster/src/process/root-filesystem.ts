@@ -17,16 +17,16 @@ const DEVICE_LINKS = {
   stderr: '/proc/self/fd/2',
   ptmx: 'pts/ptmx',
 };
-/** A container has these to itself, and sees nothing of the host's. */
+/** Each container has its own copy of these folders, without the host's contents. */
 const OWN_FOLDERS = ['/dev', '/proc', '/tmp', '/run/nscd', '/run/secrets'];
 
 const isWithin = (path: string, folder: string) =>
   path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
 
 /**
- * Lays out a container's root in the empty folder `root`, and gives the fstab that completes it.
- * The host's folders are bound in. Nothing is ever made in them: where a mount point is missing,
- * its parents become folders of the container's own, with the host's entries bound beside it.
+ * Lays out a container's root in the empty folder `root`, and returns the fstab that completes it.
+ * The host's folders are bind-mounted, and are never written to. If a mount point is missing, its
+ * parents are created inside `root`, and the host's other entries are bind-mounted beside it.
  */
 export function layOutRoot(root: string, mounts: readonly Mount[], workingDir: string): string {
   const wanted = mounts
@@ -82,7 +82,7 @@ function bindHost(root: string, folder: string, own: readonly string[]): string[
       return [];
     }
     makeMountPoint(join(root, path), item.isDirectory());
-    // It may be gone by the time it is mounted.
+    // `nofail`, because the host's entry may be gone by the time it is mounted.
     return [entry(path, join(root, path), 'none', 'rbind,nofail')];
   });
 }
@@ -117,7 +117,7 @@ function entriesOf(folder: string): fs.Dirent[] {
   try {
     return fs.readdirSync(folder, { withFileTypes: true });
   } catch {
-    // Another user's folder, such as /root: the container's is empty.
+    // The folder is another user's, such as /root, so the container sees it empty.
     return [];
   }
 }

@@ -1,17 +1,17 @@
 import { warning } from '../node/event-recorder.js';
 import { runProbes } from '../node/probes.js';
-import type { Exit, Launch, RunningContainer } from '../node/runtime.js';
+import type { ContainerLaunch, Exit, RunningContainer } from '../node/runtime.js';
 import { at } from '../node/timers.js';
-import { perform, type Target } from './actions.js';
 import type { ContainerProcess } from './container-process.js';
+import { runHandler, type Target } from './handlers.js';
 
 /** A kubelet leaves this long between SIGTERM and SIGKILL, even after a hook that overran. */
 const MIN_GRACE_MS = 2000;
 
-/** Attends a started process: its hooks, its probes and its stop. */
-export function attend(
+/** Runs the lifecycle hooks and probes of a started process, and handles its graceful stop. */
+export function superviseProcess(
   process: ContainerProcess,
-  launch: Launch,
+  launch: ContainerLaunch,
   podIP: string,
   describe: (exit: Exit) => Promise<Exit>,
 ): RunningContainer {
@@ -31,11 +31,11 @@ export function attend(
     return describe(exit);
   });
 
-  /** A hook that the container's end cut short has not failed. */
+  /** Runs a hook. One that is interrupted because the container exited does not count as failed. */
   async function hookFails(name: 'postStart' | 'preStop'): Promise<boolean> {
     const action = container.lifecycle?.[name];
     if (!action) return false;
-    return perform(action, target, outOfTime.signal).then(
+    return runHandler(action, target, outOfTime.signal).then(
       () => false,
       () => !ended.signal.aborted,
     );
@@ -49,7 +49,7 @@ export function attend(
     await runProbes({
       ...launch,
       startedAt,
-      attempt: (kind, timeout) => perform(container[kind] ?? {}, target, timeout),
+      attempt: (kind, timeout) => runHandler(container[kind] ?? {}, target, timeout),
       ended: ended.signal,
     });
   });

@@ -20,5 +20,5 @@ export function missingTool(): string | undefined {
   return missing && `"${missing[0]}" (package ${missing[1]}) is not installed`;
 }
 
-/** The environment for these programs: none of the user's. */
+/** The environment for these programs. It has none of the user's variables but PATH. */
 export const TOOL_ENV = { PATH: TOOL_PATH };

@@ -1,10 +1,10 @@
-import { isDeleting } from '@headway-k8s/core';
+import { isDeleting, type Container } from '@headway-k8s/core';
 import { runProbes } from '../node/probes.js';
 import {
   CannotStart,
+  type ContainerLaunch,
   type Exit,
   type Health,
-  type Launch,
   type PodContext,
   type RunningContainer,
   type Sandbox,
@@ -12,7 +12,6 @@ import {
 import { SCRIPT_PREFIX, type Check, type LiveScript } from '../node/script.js';
 import { Wakeups } from '../node/timers.js';
 import { mountFailure, volumeFiles } from '../node/volume-files.js';
-import { runTimeOf } from './run-time.js';
 
 const TERMINATED = 143;
 const KILLED = 137;
@@ -30,7 +29,7 @@ export class SimulatedPod implements Sandbox {
     private readonly defaultRunFor: number | undefined,
   ) {}
 
-  get obstacle(): CannotStart | undefined {
+  get blocker(): CannotStart | undefined {
     const { stuck } = this.script.current;
     return stuck ? new CannotStart(stuck, `held by ${SCRIPT_PREFIX}stuck`) : undefined;
   }
@@ -48,10 +47,10 @@ export class SimulatedPod implements Sandbox {
     }
   }
 
-  start(launch: Launch): Promise<RunningContainer> {
+  start(launch: ContainerLaunch): Promise<RunningContainer> {
     const run: Run = { startedAt: Date.now(), probed: { started: true, ready: true } };
     return Promise.resolve({
-      exited: this.play(launch, run).finally(() => run.checks?.abort()),
+      exited: this.runContainer(launch, run).finally(() => run.checks?.abort()),
       stop: (gracePeriodSeconds) => {
         run.killAt = Math.min(run.killAt ?? Infinity, Date.now() + gracePeriodSeconds * 1000);
         this.changes.wake();
@@ -68,7 +67,7 @@ export class SimulatedPod implements Sandbox {
     this.changes.wake();
   }
 
-  private async play(launch: Launch, run: Run): Promise<Exit> {
+  private async runContainer(launch: ContainerLaunch, run: Run): Promise<Exit> {
     const isMain = launch.role === 'main';
     let was: Health | undefined;
     for (;;) {
@@ -91,7 +90,7 @@ export class SimulatedPod implements Sandbox {
   }
 
   /** Probes and hooks cost timers, so they run only once the script makes one of them fail. */
-  private check(launch: Launch, run: Run, isUp: boolean): void {
+  private check(launch: ContainerLaunch, run: Run, isUp: boolean): void {
     const { container } = launch;
     const fails = (check: Check) => this.script.of(container).failing?.includes(check);
     run.checks = new AbortController();
@@ -116,7 +115,7 @@ export class SimulatedPod implements Sandbox {
     });
   }
 
-  private runFor({ container, role }: Launch): number {
+  private runFor({ container, role }: ContainerLaunch): number {
     if (role === 'sidecar') return Infinity;
     if (role === 'init') return runTimeOf(container) ?? 0;
     const isService = this.context.pod.spec.restartPolicy === 'Always';
@@ -124,7 +123,10 @@ export class SimulatedPod implements Sandbox {
     return this.script.of(container).runFor ?? runTimeOf(container) ?? usual;
   }
 
-  /** It may outlast the grace period, which is how a test gets a Pod that will not go. */
+  /**
+   * When the Pod stops. This may be after the grace period, so a test can have a Pod stuck
+   * terminating.
+   */
   private stopsAt(): number {
     const waits = this.deletedAt !== undefined && !this.isAbandoned;
     return waits ? (this.deletedAt ?? 0) + this.script.current.stopAfter : 0;
@@ -133,9 +135,27 @@ export class SimulatedPod implements Sandbox {
 
 interface Run {
   readonly startedAt: number;
-  /** What its probes say. */
+  /** The result of the container's probes. */
   probed: Health;
   checks?: AbortController;
-  /** Set once the container is told to stop: when its grace period ends. */
+  /** When the grace period ends. Set once the container is told to stop. */
   killAt?: number;
+}
+
+const SLEEP =
+  /^(?:(?:\S*\/)?(?:ba)?sh -c\s+)?(?:\S*\/)?sleep\s+(?:(\d*\.?\d+)([smhd])?|inf(?:inity)?)$/;
+const RAY_NODE = /\bray (?:start\b.*--block|kuberay-autoscaler)\b/s;
+const SLEEP_UNITS: Partial<Record<string, number>> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5 };
+
+/**
+ * The run time that a command implies: for ever for a Ray node, and N for `sleep N`, also in a
+ * shell.
+ */
+export function runTimeOf({ command = [], args = [] }: Container): number | undefined {
+  const line = [...command, ...args].join(' ').trim();
+  if (RAY_NODE.test(line)) return Infinity;
+  const match = SLEEP.exec(line);
+  if (!match) return undefined;
+  const [, count = Infinity, unit = 's'] = match;
+  return Number(count) * (SLEEP_UNITS[unit] ?? 0);
 }

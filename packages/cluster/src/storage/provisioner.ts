@@ -70,7 +70,7 @@ export async function startProvisioner(client: ApiClient, directory: string, log
     if (volume?.metadata.annotations?.[MADE_BY] !== PROVISIONER) return;
     const { status, spec, metadata } = volume;
     if (status?.phase !== 'Released' || spec.persistentVolumeReclaimPolicy !== 'Delete') return;
-    // By name, never by the object's path, which anyone may have written.
+    // Build the path from the name, because anyone may have written the object's `hostPath`.
     await rm(join(directory, name), { recursive: true, force: true });
     await client.delete(PersistentVolume, metadata, { preconditions: { uid: metadata.uid } });
   }

@@ -7,7 +7,9 @@ export const PORT_FORWARD_PROTOCOL = 'portforward.k8s.io';
 
 type Connect = (port: number) => Promise<Duplex>;
 
-/** Serves one `kubectl port-forward`. Each connection is a pair of streams: its data and its error. */
+/**
+ * Serves one `kubectl port-forward`. Each connection is a pair of streams: its data and its error.
+ */
 export function servePortForward(socket: Duplex, connect: Connect): Promise<void> {
   const unpaired = new Map<string, SpdyStream>();
   return serveSpdy(socket, (stream) => {
@@ -36,7 +38,7 @@ async function forward(data: SpdyStream, errors: SpdyStream, connect: Connect): 
   }
 }
 
-/** A connection that breaks has only ended: at any error, kubectl would give up all the others. */
+/** Treats a broken connection as closed, because on any error kubectl would drop all the others. */
 async function relay(data: SpdyStream, pod: Duplex): Promise<void> {
   if (data.destroyed) pod.destroy();
   // The client may reset the stream as soon as it has sent the last of its data.

@@ -1,12 +1,32 @@
 import { createInterface } from 'node:readline';
-import type { Duplex, Readable } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 import { messageOf } from '@headway-k8s/core/internal';
-import type { Exec, TerminalSize } from './exec.js';
 import { serveSpdy, type SpdyStream } from './spdy-session.js';
 
 export const REMOTE_COMMAND_PROTOCOL = 'v4.channel.k8s.io';
 
-/** Runs the command of one `kubectl exec`, once the client has opened each stream that it asked for. */
+/** Runs a command, and returns its exit code once all the output has been written. */
+export type Exec = (request: ExecRequest) => Promise<number>;
+
+export interface ExecRequest {
+  readonly argv: readonly string[];
+  readonly stdin?: Readable;
+  readonly stdout?: Writable;
+  readonly stderr?: Writable;
+  /** If set, the command gets a TTY, which is resized to each size in turn. */
+  readonly terminal?: AsyncIterable<TerminalSize>;
+  /** Kills the command. */
+  readonly signal: AbortSignal;
+}
+
+export interface TerminalSize {
+  readonly columns: number;
+  readonly rows: number;
+}
+
+/**
+ * Runs the command of one `kubectl exec`, once the client has opened each stream that it asked for.
+ */
 export async function serveRemoteCommand(socket: Duplex, query: URLSearchParams, exec: Exec) {
   const asks = (parameter: string) => query.get(parameter) === '1';
   const wanted = Object.entries({
@@ -31,7 +51,7 @@ export async function serveRemoteCommand(socket: Duplex, query: URLSearchParams,
       terminal,
       signal: hungUp.signal,
     }).then(statusOf, (cause: unknown) => ({ status: 'Failure', message: messageOf(cause) }));
-    // Input that nobody reads would hold up the client's hang-up.
+    // Drain stdin, because unread input would block the client's disconnect.
     stdin?.resume();
     error?.write(JSON.stringify(status));
     for (const stream of streams.values()) if (!stream.writableEnded) stream.end();
@@ -60,7 +80,7 @@ function statusOf(exitCode: number): object {
 }
 
 function sizesIn(resize: Readable): AsyncIterable<TerminalSize> {
-  // Taken now, so that no line passes before the terminal exists.
+  // Start reading now, so that no size is missed before the terminal exists.
   const lines = createInterface(resize)[Symbol.asyncIterator]();
   return (async function* () {
     for await (const line of lines) {

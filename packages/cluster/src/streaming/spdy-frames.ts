@@ -36,7 +36,9 @@ export async function* readFrames(chunks: AsyncIterable<Buffer>): AsyncGenerator
   }
 }
 
-/** Reads a block of headers that has been inflated: a count, and then each text after its length. */
+/**
+ * Reads a block of headers that has been inflated: a count, and then each text after its length.
+ */
 export function decodeHeaders(block: Buffer): Map<string, string> {
   let position = 4;
   const next = () => {

@@ -8,7 +8,9 @@ import { readFrames, type Frame } from './spdy-frames.js';
 
 const NO_HEADERS = Buffer.alloc(4);
 const NOTHING = Buffer.alloc(0);
-/** Where the headers start: after the stream's id, and in a SYN_STREAM a second id and a priority. */
+/**
+ * Where the headers start: after the stream's id, and in a SYN_STREAM a second id and a priority.
+ */
 const HEADERS_AT = { synStream: 10, headers: 4 };
 
 type Send = (frame: Frame, done?: () => void) => void;
@@ -18,16 +20,20 @@ export class SpdyStream extends Duplex {
 
   constructor(
     private readonly id: number,
-    /** Their names are in lower case. */
+    /** Header names are in lower case. */
     readonly headers: ReadonlyMap<string, string>,
     private readonly send: Send,
   ) {
     super();
-    // Its users see the end in `close`, and a stream that nobody took up must not crash the node.
+    // Ignore errors: users of the stream listen for `close`, and an unused stream must not crash
+    // the node.
     this.on('error', () => undefined);
   }
 
-  /** Resolves once there is room for more. With no flow control, that holds up every stream. */
+  /**
+   * Resolves once the reader has room for more. There is no flow control, so this blocks every
+   * stream.
+   */
   async receive({ payload, flags }: Frame): Promise<void> {
     const hasRoom = payload.length === 0 || this.push(payload);
     if (flags & FIN) this.push(null);
@@ -54,7 +60,7 @@ export class SpdyStream extends Duplex {
   }
 }
 
-/** All the header blocks that go one way are parts of one zlib stream. */
+/** Passes one header block through zlib. All the blocks in one direction share one zlib stream. */
 function through(zlib: Deflate | Inflate, block: Buffer): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -67,7 +73,9 @@ function through(zlib: Deflate | Inflate, block: Buffer): Promise<Buffer> {
   });
 }
 
-/** Accepts each stream that the client opens. Resolves once the connection has ended, however. */
+/**
+ * Accepts each stream that the client opens. Resolves once the connection has ended for any reason.
+ */
 export async function serveSpdy(socket: Duplex, onStream: (stream: SpdyStream) => void) {
   const streams = new Map<number, SpdyStream>();
   const inflate = createInflate({ dictionary: DICTIONARY });

@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Children } from '../control-plane/children.js';
+import type { ChildProcesses } from '../control-plane/child-processes.js';
 import type { ProgramReport, ProgramRequest } from '../supervisor-protocol.js';
 
 /** A process that the program left behind may hold its output open for ever. */
@@ -11,7 +11,7 @@ export class Programs {
   private readonly running = new Map<number, ChildProcess>();
 
   constructor(
-    private readonly children: Children,
+    private readonly children: ChildProcesses,
     private readonly report: (report: ProgramReport) => void,
   ) {}
 

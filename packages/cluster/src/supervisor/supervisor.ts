@@ -3,27 +3,24 @@ import type { Server } from 'node:net';
 import { join } from 'node:path';
 import { clientFor, type Logger } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
-import { ControlPlane } from '../control-plane/control-plane.js';
-import { writeCredentials } from '../control-plane/credentials.js';
+import type { ChildProcesses } from '../control-plane/child-processes.js';
+import { ControlPlane, isApiReady } from '../control-plane/control-plane.js';
+import { requestToken, writeCredentials } from '../control-plane/credentials.js';
 import { kubeconfigText } from '../control-plane/kubeconfig.js';
-import { isApiReady } from '../control-plane/readiness.js';
-import { requestToken } from '../control-plane/tokens.js';
-import { Guest } from '../guest/guest.js';
+import { ExternalCluster } from '../external/external-cluster.js';
 import { ADDRESSES } from '../network/addresses.js';
-import { freePort, LOOPBACK, reservePort } from '../network/ports.js';
-import { relay } from '../network/relay.js';
-import { Kubelet } from '../node/kubelet.js';
+import { freePort, LOOPBACK, relay, reservePort } from '../network/ports.js';
 import { serveKubeletApi } from '../node/kubelet-server.js';
+import { Kubelet } from '../node/kubelet.js';
 import { Nodes } from '../node/nodes.js';
 import type { PodRuntime } from '../node/runtime.js';
+import { scriptedDuration } from '../node/script.js';
 import { createClusterNetwork } from '../process/pod-network.js';
 import { startProcessRuntime } from '../process/process-runtime.js';
-import { scriptedDuration } from '../node/script.js';
 import { SimulatedPod } from '../simulated/simulated-pod.js';
 import { startProvisioner } from '../storage/provisioner.js';
-import type { Children } from '../control-plane/children.js';
+import type { Commands, ExternalSettings, Report, Settings } from '../supervisor-protocol.js';
 import { Programs } from './programs.js';
-import type { Commands, GuestSettings, Report, Settings } from '../supervisor-protocol.js';
 
 const TOKEN_SECONDS = 365 * 86_400;
 
@@ -36,29 +33,29 @@ interface Started {
 }
 
 export interface SupervisorHost {
-  readonly children: Children;
+  readonly children: ChildProcesses;
   readonly log: Logger;
   readonly report: (report: Report) => void;
   readonly onCrash: (cause: string) => void;
 }
 
-/** Runs a whole cluster, in the network that the launcher put it in, or our part of another's. */
+/** Runs a whole local cluster, or Headway's part of an external one, for the launcher. */
 export class Supervisor implements Commands {
   private readonly programs: Programs;
   private started?: Started;
-  private guest?: Guest;
+  private external?: ExternalCluster;
   private kubeconfigs = 0;
 
   constructor(private readonly host: SupervisorHost) {
     this.programs = new Programs(host.children, host.report);
   }
 
-  async start(settings: Settings, wayIn?: Server): Promise<string> {
+  async start(settings: Settings, apiListener?: Server): Promise<string> {
     const { pods, apiPort, privateDirectory } = settings;
     const { log, report } = this.host;
     reservePort(apiPort);
     if (pods === 'process') await createClusterNetwork();
-    wayIn?.on('connection', (socket) => relay(socket, LOOPBACK, apiPort));
+    apiListener?.on('connection', (socket) => relay(socket, LOOPBACK, apiPort));
 
     const credentials = await writeCredentials(settings);
     const { authority } = credentials;
@@ -90,21 +87,21 @@ export class Supervisor implements Commands {
     return join(privateDirectory, 'admin.kubeconfig');
   }
 
-  async join(settings: GuestSettings): Promise<void> {
+  async attach(settings: ExternalSettings): Promise<void> {
     reservePort(settings.webhook.port);
-    this.guest = new Guest(settings, this.host.log);
-    this.started = await this.guest.arrived;
+    this.external = new ExternalCluster(settings, this.host.log);
+    this.started = await this.external.attached;
   }
 
-  async leave(): Promise<void> {
+  async detach(): Promise<void> {
     await this.host.children.killAll();
-    await this.guest?.leave();
+    await this.external?.detach();
   }
 
-  /** If the launcher has not asked us to leave, also does what it would have. */
+  /** Stops everything, and cleans up an external cluster if the launcher did not send `detach`. */
   async end(): Promise<void> {
     await this.host.children.killAll();
-    await this.guest?.abandon();
+    await this.external?.detachAfterLauncherExit();
   }
 
   spawn: Commands['spawn'] = (request) => Promise.resolve(this.programs.spawn(request));

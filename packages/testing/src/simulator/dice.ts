@@ -1,8 +1,8 @@
-/** Every choice of a run, from its seed. */
+/** A seeded random number generator. It makes every choice of a run, so a seed replays exactly. */
 export class Dice {
   constructor(private state: number) {}
 
-  /** From 0 up to 1, by SplitMix32. */
+  /** A number in [0, 1), from SplitMix32. */
   readonly next = (): number => {
     this.state = (this.state + 0x9e3779b9) | 0;
     let mixed = Math.imul(this.state ^ (this.state >>> 16), 0x21f0aaad);
@@ -10,13 +10,13 @@ export class Dice {
     return ((mixed ^ (mixed >>> 15)) >>> 0) / 2 ** 32;
   };
 
-  chance(odds: number): boolean {
-    return this.next() < odds;
+  chance(probability: number): boolean {
+    return this.next() < probability;
   }
 
   /** A whole number, both ends included. */
-  between(least: number, most: number): number {
-    return least + Math.floor(this.next() * (most - least + 1));
+  between(min: number, max: number): number {
+    return min + Math.floor(this.next() * (max - min + 1));
   }
 
   pick<Item>(items: readonly [Item, ...Item[]]): Item;

@@ -1,23 +1,23 @@
-// The faults that strike at a time, as against those that strike a request.
+// Faults that are injected at a random time. Faults of single requests are in network.ts.
 import type { Kubelet } from './cluster/kubelet.js';
 import { NODES, type Nodes } from './cluster/nodes.js';
 import type { Ray } from './cluster/ray.js';
-import type { Fleet } from './fleet.js';
 import { hasStopped, isDeleting } from './model/objects.js';
 import { resourceOf } from './model/resources.js';
+import type { OperatorDeployments } from './process.js';
 import type { World } from './world.js';
 
-export interface Stage {
+export interface FaultTargets {
   readonly world: World;
-  readonly fleet: Fleet;
+  readonly deployments: OperatorDeployments;
   readonly kubelet: Kubelet;
   readonly nodes: Nodes;
   readonly ray: Ray;
   readonly refusedKinds: Set<string>;
 }
 
-/** Gives what it struck, or undefined if there was nothing to strike. */
-type Fault = (stage: Stage) => string | undefined;
+/** Injects a fault. Returns what it affected, or undefined if there was no target. */
+type Fault = (targets: FaultTargets) => string | undefined;
 
 const BUSY_KINDS = [
   'Pod',
@@ -31,46 +31,46 @@ const BUSY_KINDS = [
 ] as const;
 export const MAX_FAULT_MS = 70_000;
 
-const watchesOf = ({ world, fleet }: Stage) => [
-  ...(world.dice.pick(fleet.processes)?.network.watches ?? []),
+const watchesOf = ({ world, deployments }: FaultTargets) => [
+  ...(world.dice.pick(deployments.processes)?.network.watches ?? []),
 ];
 
 export const TIMED_FAULTS: Readonly<Record<string, Fault>> = {
-  'watch lag'(stage) {
-    const { dice, time } = stage.world;
-    const watches = watchesOf(stage).filter(
+  'watch lag'(targets) {
+    const { dice, time } = targets.world;
+    const watches = watchesOf(targets).filter(
       ({ kind }) => BUSY_KINDS.some((one) => one === kind) && dice.chance(0.4),
     );
     for (const watch of watches) watch.lagUntil = time.elapsed + dice.between(500, 25_000);
     return watches.map(({ kind }) => kind).join() || undefined;
   },
-  'watch drop'(stage) {
-    const watches = watchesOf(stage).filter(() => stage.world.dice.chance(0.3));
+  'watch drop'(targets) {
+    const watches = watchesOf(targets).filter(() => targets.world.dice.chance(0.3));
     for (const watch of watches) watch.drop();
     return watches.map(({ kind }) => kind).join() || undefined;
   },
-  'watch expiry'(stage) {
-    const watches = watchesOf(stage).filter(() => stage.world.dice.chance(0.5));
-    stage.world.server.compact();
+  'watch expiry'(targets) {
+    const watches = watchesOf(targets).filter(() => targets.world.dice.chance(0.5));
+    targets.world.server.compact();
     for (const watch of watches) watch.drop();
     return watches.map(({ kind }) => kind).join() || undefined;
   },
-  'leader change'({ world, fleet }) {
-    const process = world.dice.pick(fleet.processes);
+  'leader change'({ world, deployments }) {
+    const process = world.dice.pick(deployments.processes);
     if (!process) return undefined;
-    fleet.start(process.instance);
+    deployments.start(process.instance);
     const isFrozen = world.dice.chance(0.5);
     if (isFrozen) process.freeze(world.dice.between(15_000, 60_000));
     else world.soon(100, 2000, () => process.stop());
     return `${process.instance.operator} is ${isFrozen ? 'frozen' : 'stopped'}`;
   },
-  'CRD removed'({ world, fleet }) {
+  'CRD removed'({ world, deployments }) {
     const { store, dice } = world;
     const kind = dice.pick(['PodGroup', 'PodGroup', 'TFJob', 'JobSet']);
     const crd = store.list('CustomResourceDefinition').find((one) => resourceOf(one).kind === kind);
     if (!crd) return undefined;
     store.delete(crd, {}, 'user');
-    for (const { network } of fleet.processes)
+    for (const { network } of deployments.processes)
       for (const watch of network.watches) if (watch.kind === kind) watch.drop();
     const { name } = crd.metadata;
     if (dice.chance(0.8))

@@ -1,4 +1,4 @@
-// Carries one process's requests to the model, and is where most faults strike.
+// Carries one process's requests to the model API server, and injects faults into them.
 import type { HttpRequest, HttpResponse, Transport } from '@headway-k8s/core/internal';
 import type { Ray } from './cluster/ray.js';
 import type { Stored } from './model/objects.js';
@@ -13,10 +13,10 @@ interface Host {
   crash(): void;
 }
 
-export interface Surroundings {
+export interface NetworkOptions {
   readonly ray: Ray;
   logOf(pod: Stored | undefined): Answer;
-  /** Of each fault, for one request. */
+  /** The probability of each fault, for one request. */
   readonly faultOdds: number;
   /** The kinds that a webhook refuses to have created. */
   readonly refusedKinds: ReadonlySet<string>;
@@ -53,7 +53,7 @@ export class Network implements Transport {
     private readonly world: World,
     private readonly operator: string,
     private readonly host: Host,
-    private readonly surroundings: Surroundings,
+    private readonly options: NetworkOptions,
   ) {}
 
   send(request: HttpRequest): Promise<HttpResponse> {
@@ -61,10 +61,10 @@ export class Network implements Transport {
   }
 
   dial(request: HttpRequest): Promise<HttpResponse> {
-    const { ray } = this.surroundings;
+    const { ray } = this.options;
     return this.exchange(request, (reply) => {
       const hangs = this.world.time.elapsed < ray.hangsUntil;
-      // It may have done what it was asked all the same.
+      // A dashboard that hangs may or may not have carried out the request.
       if (hangs && this.world.dice.chance(0.5)) return;
       const answer = ray.answer(request.path, request.body) ?? new Error('connect ECONNREFUSED');
       if (!hangs) reply(answer);
@@ -130,11 +130,11 @@ export class Network implements Transport {
   }
 
   private withoutFault(request: HttpRequest, route: Route | undefined): Answer | Stream {
-    const { world, surroundings } = this;
+    const { world, options } = this;
     if (route?.query.has('watch')) return this.watch(request, route);
     if (route?.subresource === 'log')
-      return surroundings.logOf(world.store.get('Pod', { ...route, name: route.name ?? '' }));
-    if (route && request.method === 'POST' && surroundings.refusedKinds.has(route.kind))
+      return options.logOf(world.store.get('Pod', { ...route, name: route.name ?? '' }));
+    if (route && request.method === 'POST' && options.refusedKinds.has(route.kind))
       return refused(new Refusal(403, 'Forbidden', 'admission webhook denied the request'));
     return world.server.answer(request, this.operator);
   }
@@ -142,7 +142,7 @@ export class Network implements Transport {
   private faultFor({ method }: HttpRequest, route: Route | undefined) {
     const { dice, isStormy } = this.world;
     const faults = method === 'GET' ? READ_FAULTS : WRITE_FAULTS;
-    if (!isStormy || !dice.chance(this.surroundings.faultOdds * faults.length)) return undefined;
+    if (!isStormy || !dice.chance(this.options.faultOdds * faults.length)) return undefined;
     const fault = dice.pick(faults);
     const isList = route?.name === undefined && !route?.query.has('watch');
     return fault === 'stale list' && !isList ? undefined : fault;

@@ -1,8 +1,8 @@
-// One process of an operator: the real runtime, on a clock and a network that can be taken away.
+// Operator processes: the real runtime, on a simulated clock and network that can crash or freeze.
 import type { Operator } from '@headway-k8s/core';
 import { ApiClient, definitionOf, instanceOf, startOperator } from '@headway-k8s/core/internal';
 import type { Instance, Settings } from '@headway-k8s/core/internal';
-import { Network, type Surroundings } from './network.js';
+import { Network, type NetworkOptions } from './network.js';
 import type { World } from './world.js';
 
 export const instanceFor = (operator: Operator, settings: Settings): Instance =>
@@ -11,18 +11,18 @@ export const instanceFor = (operator: Operator, settings: Settings): Instance =>
 export class Process {
   readonly network: Network;
   isDead = false;
-  /** What fell due while it was frozen. */
+  /** The callbacks that fell due while the process was frozen. */
   private backlog: (() => void)[] | undefined;
   private readonly running;
 
   constructor(
     private readonly world: World,
     readonly instance: Instance,
-    surroundings: Surroundings,
+    options: NetworkOptions,
   ) {
     const { time, dice } = world;
     const name = instance.operator;
-    this.network = new Network(world, name, this, surroundings);
+    this.network = new Network(world, name, this, options);
     const clock = { now: () => time.now, monotonic: () => time.elapsed, after: this.after };
     const say = (message: string) => world.note(`${name} logs: ${message}`);
     const error = (message: string, fields?: object) => {
@@ -35,11 +35,14 @@ export class Process {
       random: dice.next,
       logger: { error, warn: say, info: say, debug: () => undefined },
     });
-    // As when it may not create its Lease. Kubernetes starts it again.
+    // A failed start, such as a refused Lease, is a crash. Kubernetes then restarts the process.
     this.running.catch(() => this.crash());
   }
 
-  /** Everything that reaches the process comes through here. */
+  /**
+   * Schedules a callback. All timers and replies use it, so that a freeze or a crash stops them
+   * all.
+   */
   readonly after = (ms: number, callback: () => void): (() => void) => {
     let isWanted = true;
     const run = (): void => {
@@ -58,7 +61,7 @@ export class Process {
     this.network.close();
   }
 
-  /** As on SIGTERM. */
+  /** Shuts down gracefully, as on SIGTERM. */
   stop(): void {
     const end = () => this.crash();
     this.running.then((operator) => operator.stop()).then(end, end);
@@ -71,5 +74,35 @@ export class Process {
       this.backlog = undefined;
       for (const run of backlog) this.world.time.after(0, run);
     });
+  }
+}
+
+const RESTART_CHECK_MS = 3000;
+
+/** Keeps each operator running, as a Deployment would. */
+export class OperatorDeployments {
+  private all: Process[] = [];
+
+  constructor(
+    private readonly world: World,
+    readonly instances: readonly Instance[],
+    private readonly options: NetworkOptions,
+  ) {
+    this.keepRunning();
+  }
+
+  get processes(): Process[] {
+    this.all = this.all.filter(({ isDead }) => !isDead);
+    return this.all;
+  }
+
+  start(instance: Instance): void {
+    this.all.push(new Process(this.world, instance, this.options));
+  }
+
+  private keepRunning(): void {
+    for (const instance of this.instances)
+      if (!this.processes.some((process) => process.instance === instance)) this.start(instance);
+    this.world.time.after(RESTART_CHECK_MS, () => this.keepRunning());
   }
 }

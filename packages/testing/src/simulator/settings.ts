@@ -11,9 +11,9 @@ const FRAMEWORKS = [
   'kubeflow.org/tfjob',
 ];
 
-type Own = (dice: Dice) => Partial<Pick<Settings, 'flags' | 'fields'>>;
+type OperatorSettings = (dice: Dice) => Partial<Pick<Settings, 'flags' | 'fields'>>;
 
-const OWN: Readonly<Record<string, Own>> = {
+const SETTINGS_BY_OPERATOR: Readonly<Record<string, OperatorSettings>> = {
   training: (dice) => ({
     flags: {
       'enable-scheme': ['pytorchjob,tfjob'],
@@ -42,7 +42,7 @@ const OWN: Readonly<Record<string, Own>> = {
 };
 
 export function settingsFor(operator: string, dice: Dice): Settings {
-  const { flags, fields = {} } = OWN[operator]?.(dice) ?? {};
+  const { flags, fields = {} } = SETTINGS_BY_OPERATOR[operator]?.(dice) ?? {};
   return {
     ...DEFAULT_SETTINGS,
     leaseMs: 30_000,

@@ -1,29 +1,28 @@
-// One run: a storm of jobs, edits and faults, then a calm in which everything must come to rest.
+// One run: a period of random jobs, edits and faults, after which everything must settle.
 import { inspect } from 'node:util';
 import type { Operator } from '@headway-k8s/core';
-import { checkAlways } from './checks/always.js';
+import { OUTCOMES, recordChanges } from './checks/counters.js';
+import { checkInvariants } from './checks/invariants.js';
 import { checkSettled } from './checks/settled.js';
-import { HAPPENINGS, keepTally } from './checks/tally.js';
-import { runCollector } from './cluster/collector.js';
+import { runCollector } from './cluster/garbage-collector.js';
 import { runJobController } from './cluster/job-controller.js';
 import { Kubelet } from './cluster/kubelet.js';
 import { Nodes } from './cluster/nodes.js';
 import { Ray } from './cluster/ray.js';
 import { scriptOf } from './cluster/script.js';
-import { MAX_FAULT_MS, TIMED_FAULTS, type Stage } from './faults.js';
-import { Fleet } from './fleet.js';
+import { MAX_FAULT_MS, TIMED_FAULTS, type FaultTargets } from './faults.js';
 import { valueAt, type Draft, type Stored } from './model/objects.js';
 import { REQUEST_FAULTS } from './network.js';
-import { instanceFor } from './process.js';
+import { instanceFor, OperatorDeployments } from './process.js';
 import { KINDS_OF } from './scenario/jobs.js';
 import { createQueues } from './scenario/queues.js';
 import { EDITS, User } from './scenario/user.js';
 import { settingsFor } from './settings.js';
 import { NAMESPACE, World } from './world.js';
 
-export interface Subjects {
+export interface SystemUnderTest {
   readonly operators: Readonly<Record<keyof typeof KINDS_OF, Operator>>;
-  /** Theirs, and that of Volcano's PodGroup. */
+  /** The operators' CRDs, and that of Volcano's PodGroup. */
   readonly crds: readonly object[];
 }
 
@@ -34,25 +33,27 @@ export interface Run {
   readonly trace: () => string[];
 }
 
-/** All that a run counts. */
+/** The names of all the counters of a run. */
 export const COUNTED = [
   ...REQUEST_FAULTS,
   ...Object.keys(TIMED_FAULTS),
   ...Object.keys(EDITS),
-  ...HAPPENINGS,
+  ...OUTCOMES,
 ];
 
-const STORM_MS = 80_000;
-/** Longer than any backoff, TTL or timeout of the run. */
+const FAULT_PERIOD_MS = 80_000;
+/**
+ * A run has settled after this long without a change. It exceeds every backoff, TTL and timeout.
+ */
 const QUIET_MS = 100_000;
-const MAX_CALM_MS = 3_600_000;
+const MAX_SETTLE_MS = 3_600_000;
 
-function setUp(world: World, { operators, crds }: Subjects) {
+function setUp(world: World, { operators, crds }: SystemUnderTest) {
   const { store, dice, time } = world;
   for (const crd of crds) store.create('CustomResourceDefinition', crd as Draft, 'user');
   const annotations = { 'headway.dev/stall-timeout': '80s' };
   store.create('Namespace', { metadata: { name: NAMESPACE, annotations } }, 'user');
-  keepTally(world);
+  recordChanges(world);
   runCollector(world);
   runJobController(world);
   const ray = new Ray(world);
@@ -60,7 +61,7 @@ function setUp(world: World, { operators, crds }: Subjects) {
   const nodes = new Nodes(world, kubelet);
   createQueues(world);
 
-  // Fewer operators make for shorter runs, in which their jobs meet more often.
+  // A random subset of operators makes runs shorter, and makes their jobs compete more often.
   const names = [
     'queue',
     ...(['jobset', 'training', 'ray'] as const).filter(() => dice.chance(0.5)),
@@ -74,33 +75,38 @@ function setUp(world: World, { operators, crds }: Subjects) {
     return { status: 200, text: isSilent ? '' : `${time.stamp()} step` };
   };
   const faultOdds = dice.pick([0, 0.001, 0.004, 0.012]);
-  const fleet = new Fleet(world, instances, { ray, logOf, faultOdds, refusedKinds });
-  checkAlways(world, new Set(names));
-  const stage: Stage = { world, fleet, kubelet, nodes, ray, refusedKinds };
-  return { stage, user: new User(world, served), names };
+  const deployments = new OperatorDeployments(world, instances, {
+    ray,
+    logOf,
+    faultOdds,
+    refusedKinds,
+  });
+  checkInvariants(world, new Set(names));
+  const targets: FaultTargets = { world, deployments, kubelet, nodes, ray, refusedKinds };
+  return { targets, user: new User(world, served), names };
 }
 
-function planStorm({ stage, user, names }: ReturnType<typeof setUp>): void {
-  const { world } = stage;
+function scheduleJobsAndFaults({ targets, user, names }: ReturnType<typeof setUp>): void {
+  const { world } = targets;
   const { dice } = world;
   const repeat = (times: number, untilMs: number, step: (index: number) => void) => {
     for (let index = 0; index < times; index++) world.soon(0, untilMs, () => step(index));
   };
   const [, ...frameworks] = names;
-  repeat(dice.between(3, 6), STORM_MS / 2, (index) =>
+  repeat(dice.between(3, 6), FAULT_PERIOD_MS / 2, (index) =>
     user.submit(dice.pick(KINDS_OF[dice.pick([...names, ...frameworks])]), `job-${index}`),
   );
-  repeat(dice.between(0, 8), STORM_MS, () => user.edit());
+  repeat(dice.between(0, 8), FAULT_PERIOD_MS, () => user.edit());
   const faults = Object.keys(TIMED_FAULTS);
-  repeat(dice.between(0, 10), STORM_MS, () => {
+  repeat(dice.between(0, 10), FAULT_PERIOD_MS, () => {
     const name = (dice.chance(0.25) ? undefined : dice.pick(faults)) ?? 'watch lag';
-    const struck = TIMED_FAULTS[name]?.(stage);
-    if (struck !== undefined) world.count(name, struck);
+    const affected = TIMED_FAULTS[name]?.(targets);
+    if (affected !== undefined) world.count(name, affected);
   });
 }
 
-async function play(setting: ReturnType<typeof setUp>): Promise<void> {
-  const { world, fleet } = setting.stage;
+async function runScenario(scenario: ReturnType<typeof setUp>): Promise<void> {
+  const { world, deployments } = scenario.targets;
   const { time, store, violations } = world;
   let last: { readonly at: number; readonly object: Stored } | undefined;
   store.listeners.add(({ after: object }) => {
@@ -108,13 +114,13 @@ async function play(setting: ReturnType<typeof setUp>): Promise<void> {
   });
   const hasFailed = () => violations.length > 0;
 
-  planStorm(setting);
-  await time.run(STORM_MS, hasFailed);
+  scheduleJobsAndFaults(scenario);
+  await time.run(FAULT_PERIOD_MS, hasFailed);
   world.isStormy = false;
   world.note('the faults stop');
-  const calmAt = time.elapsed + MAX_FAULT_MS;
-  const isQuiet = () => time.elapsed > Math.max(last?.at ?? 0, calmAt) + QUIET_MS;
-  await time.run(MAX_CALM_MS, () => hasFailed() || isQuiet());
+  const faultsEndAt = time.elapsed + MAX_FAULT_MS;
+  const isQuiet = () => time.elapsed > Math.max(last?.at ?? 0, faultsEndAt) + QUIET_MS;
+  await time.run(MAX_SETTLE_MS, () => hasFailed() || isQuiet());
   if (last && !hasFailed() && !isQuiet())
     world.violate('everything comes to rest', last.object, 'still changes');
   if (!hasFailed()) checkSettled(world);
@@ -124,7 +130,7 @@ async function play(setting: ReturnType<typeof setUp>): Promise<void> {
     const settled = last;
     const holderOf = (lease: Stored) => valueAt(lease.spec, ['holderIdentity']);
     const former = store.list('Lease').map(holderOf);
-    for (const process of fleet.processes) process.stop();
+    for (const process of deployments.processes) process.stop();
     await time.run(20_000, hasFailed);
     if (last && last !== settled) world.violate('deciding again yields no write', last.object);
     for (const lease of store.list('Lease'))
@@ -133,11 +139,11 @@ async function play(setting: ReturnType<typeof setUp>): Promise<void> {
   }
 }
 
-export async function simulate(seed: number, subjects: Subjects): Promise<Run> {
+export async function simulate(seed: number, system: SystemUnderTest): Promise<Run> {
   const world = new World(seed);
   const { violations, counts } = world;
-  const setting = setUp(world, subjects);
-  await play(setting).catch((error: unknown) => violations.push(inspect(error)));
-  for (const process of setting.stage.fleet.processes) process.crash();
+  const scenario = setUp(world, system);
+  await runScenario(scenario).catch((error: unknown) => violations.push(inspect(error)));
+  for (const process of scenario.targets.deployments.processes) process.crash();
   return { violations, counts, trace: () => world.trace() };
 }

@@ -1,8 +1,8 @@
 import { Dice } from './dice.js';
-import { titleOf, type Stored } from './model/objects.js';
+import { kindAndName, type Stored } from './model/objects.js';
 import { Server } from './model/server.js';
 import { Refusal, Store } from './model/store.js';
-import { Timeline } from './timeline.js';
+import { VirtualClock } from './virtual-clock.js';
 
 export const NAMESPACE = 'team';
 
@@ -11,27 +11,27 @@ export class World {
   readonly dice: Dice;
   readonly store: Store;
   readonly server: Server;
-  /** How often each thing of note happened. */
+  /** How often each fault, edit and outcome occurred. */
   readonly counts: Record<string, number> = {};
   readonly violations: string[] = [];
   /** Whether faults are still being injected. */
   isStormy = true;
-  /** Whether a Pod's create has landed after it was given up for lost. */
+  /** Whether a Pod was stored after its create had already failed for the client. */
   hasLatePod = false;
-  private readonly notes: (readonly [at: number, words: string | (() => string)])[] = [];
+  private readonly notes: (readonly [at: number, text: string | (() => string)])[] = [];
 
   constructor(
     seed: number,
-    readonly time = new Timeline(),
+    readonly time = new VirtualClock(),
   ) {
     this.dice = new Dice(seed);
     this.store = new Store(this.time, this.dice);
     this.server = new Server(this.store);
   }
 
-  /** A function is called only if the trace is read. */
-  note(words: string | (() => string)): void {
-    this.notes.push([this.time.elapsed, words]);
+  /** Adds a line to the trace. Pass a function to defer the formatting until the trace is read. */
+  note(text: string | (() => string)): void {
+    this.notes.push([this.time.elapsed, text]);
   }
 
   count(what: string, detail = ''): void {
@@ -40,21 +40,23 @@ export class World {
   }
 
   violate(rule: string, about: Stored, detail = ''): void {
-    const words = `${rule}: ${titleOf(about)} ${detail}`.trim();
-    this.violations.push(words);
-    this.note(`! ${words}`);
+    const text = `${rule}: ${kindAndName(about)} ${detail}`.trim();
+    this.violations.push(text);
+    this.note(`! ${text}`);
   }
 
   trace(): string[] {
     return this.notes.map(
-      ([at, words]) =>
-        `${(at / 1000).toFixed(3).padStart(9)} ${typeof words === 'string' ? words : words()}`,
+      ([at, text]) =>
+        `${(at / 1000).toFixed(3).padStart(9)} ${typeof text === 'string' ? text : text()}`,
     );
   }
 
-  /** A step of Kubernetes or of a user, which a refusal simply ends. */
-  soon(least: number, most: number, step: () => void): void {
-    this.time.after(this.dice.between(least, most), () => {
+  /**
+   * Runs a step of a controller or a user after a random delay. An API error just ends the step.
+   */
+  soon(minMs: number, maxMs: number, step: () => void): void {
+    this.time.after(this.dice.between(minMs, maxMs), () => {
       try {
         step();
       } catch (error) {
@@ -63,14 +65,16 @@ export class World {
     });
   }
 
-  /** Gives the way to ask for one more run of `step` on an object, however often it is asked. */
-  batching(least: number, most: number, step: (object: Stored) => void): (object: Stored) => void {
+  /**
+   * Returns a function that enqueues an object for `step`. As in a work queue, repeats are merged.
+   */
+  batching(minMs: number, maxMs: number, step: (object: Stored) => void): (object: Stored) => void {
     const due = new Set<string>();
     return (object) => {
       const { uid } = object.metadata;
       if (due.has(uid)) return;
       due.add(uid);
-      this.soon(least, most, () => {
+      this.soon(minMs, maxMs, () => {
         due.delete(uid);
         const current = this.store.current(object);
         if (current) step(current);
@@ -78,7 +82,7 @@ export class World {
     };
   }
 
-  /** Those that name it as an owner. */
+  /** The objects that have an owner reference to this object. */
   dependents({ metadata: { uid } }: Stored, kind?: string): Stored[] {
     const candidates = kind ? this.store.list(kind) : this.store.all();
     return candidates.filter(({ metadata }) =>
@@ -91,7 +95,7 @@ export class World {
     return found?.metadata.uid === owner?.uid ? found : undefined;
   }
 
-  /** The job that it belongs to, or itself. */
+  /** The object's topmost owner, or the object itself if it has none. */
   rootOf(object: Stored): Stored {
     const owner = this.ownerOf(object);
     return owner ? this.rootOf(owner) : object;

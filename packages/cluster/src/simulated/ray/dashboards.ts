@@ -33,7 +33,9 @@ export interface Dashboards {
   close(): Promise<void>;
 }
 
-/** Runs before each reply. It may change the jobs, delay, or give the reply itself. */
+/**
+ * A hook that runs before each reply. It may change the jobs, delay, or return the reply itself.
+ */
 export type Director = (request: DashboardRequest) => Promise<Reply | undefined>;
 
 const ROUTE = /^\/([^/]+)\/([^/]+)\/api\/jobs\/([^/]*)(\/stop)?$/;
@@ -57,7 +59,7 @@ function answer({ verb, id, body, jobs }: DashboardRequest): Reply {
 }
 
 /** One server on loopback that stands in for the dashboard of every simulated Ray cluster. */
-export async function serveDashboards(direct: Director): Promise<Dashboards> {
+export async function serveDashboards(beforeReply: Director): Promise<Dashboards> {
   const clusters = new Map<string, Map<string, SimulatedJob>>();
   const jobsOf = (namespace: string, cluster: string) => {
     const key = `${namespace}/${cluster}`;
@@ -82,7 +84,7 @@ export async function serveDashboards(direct: Director): Promise<Dashboards> {
       jobs,
       headers: incoming.headers,
     } as const;
-    return (await direct(request)) ?? answer(request);
+    return (await beforeReply(request)) ?? answer(request);
   }
 
   const server = createServer((incoming, outgoing) => {

@@ -18,7 +18,10 @@ async function submittersOf(
   });
 }
 
-/** A job runs while its simulated submitter does, and ends as that does. One without runs a second. */
+/**
+ * Makes each Ray job follow its simulated submitter: it runs as long, and ends with the same
+ * result. A job that is submitted over HTTP runs for a second.
+ */
 export function followPods(client: ApiClient): Director {
   return async (request) => {
     const { verb, id, jobs } = request;

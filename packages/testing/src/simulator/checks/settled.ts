@@ -1,54 +1,58 @@
-// What must hold once the faults have stopped and nothing moves any more.
+// Checks that must hold once the faults have stopped and no object changes any more.
 import { scriptOf } from '../cluster/script.js';
 import { conditionOf, isDeleting, type Stored } from '../model/objects.js';
 import { isJob, QUEUE_LABEL } from '../scenario/jobs.js';
-import { BYSTANDER } from '../scenario/user.js';
+import { UNRELATED } from '../scenario/user.js';
 import type { World } from '../world.js';
 import {
   cpusOf,
-  endingOf,
   holdsQuota,
   isQueued,
   isSuspended,
   limitsOf,
   livePodsOf,
+  terminalStateOf,
   usageOf,
   waitsOf,
-} from './facts.js';
+} from './object-state.js';
 
-type Truth = (world: World, job: Stored, message: string) => boolean;
+type WaitCheck = (world: World, job: Stored, message: string) => boolean;
 
 function queueOf({ store }: World, { metadata }: Stored): Stored | undefined {
   return store.get('ClusterQueue', { name: metadata.labels?.[QUEUE_LABEL] ?? '' });
 }
 
-/** The most that its queue could take, with what others hold counted or not. */
-function roomFor(world: World, job: Stored, { ifEmpty = false } = {}): number {
+/** The CPUs that the job's queue could still admit. With `ifEmpty`, current usage is ignored. */
+function availableCpus(world: World, job: Stored, { ifEmpty = false } = {}): number {
   const queue = queueOf(world, job);
   if (!queue) return 0;
   const total = world.store
     .list('ClusterQueue')
     .reduce((sum, one) => sum + limitsOf(one).nominal, 0);
   const [own, all] = ifEmpty ? [0, 0] : [usageOf(world, queue.metadata.name), usageOf(world)];
-  return Math.min(limitsOf(queue).most - own, total - all);
+  return Math.min(limitsOf(queue).withBorrowing - own, total - all);
 }
 
 const workloadsOf = (world: World, job: Stored) => world.dependents(job, 'Workload');
-const isInLine = (world: World, job: Stored) =>
+const waitsForQuota = (world: World, job: Stored) =>
   workloadsOf(world, job).some(
-    (one) => !holdsQuota(one) && one.spec?.active !== false && cpusOf(one) > roomFor(world, job),
+    (one) =>
+      !holdsQuota(one) && one.spec?.active !== false && cpusOf(one) > availableCpus(world, job),
   );
 
-/** Every wait that may outlast the faults, and what makes it true. Any other is a job that hangs. */
-const TRUTHS: Readonly<Record<string, Truth>> = {
+/**
+ * The wait reasons that may remain after the faults, each with a check that it is true. Any other
+ * reason means that the job hangs.
+ */
+const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
   ImagePullFailed: (world, job) =>
     livePodsOf(world, job).some(({ status }) =>
       status?.containerStatuses?.some(({ state }) => state.waiting),
     ),
   NoProgress: (world, job) => scriptOf(job).flaw === 'hangs' && livePodsOf(world, job).length > 0,
-  // A submitter that hangs on to a head that has gone never tells the new one of its job.
+  // A submitter that hangs on a deleted head never submits its job to the new head.
   JobNotSubmitted(world, job) {
-    // A UID ends in the version at which its object was made.
+    // A simulated UID ends in the resourceVersion at which the object was created.
     const madeAt = (role: string) =>
       livePodsOf(world, job)
         .filter(({ metadata }) => (metadata.labels?.['ray.io/node-type'] ?? 'submitter') === role)
@@ -62,24 +66,26 @@ const TRUTHS: Readonly<Record<string, Truth>> = {
       .all()
       .some(
         ({ metadata }) =>
-          metadata.annotations?.[BYSTANDER] !== undefined && message.includes(metadata.name),
+          metadata.annotations?.[UNRELATED] !== undefined && message.includes(metadata.name),
       ),
   CRDNotInstalled: ({ store }) => !store.serves('PodGroup'),
   LocalQueueDoesNotExist: (world, job) => !queueOf(world, job),
   ExceedsMaxQuota: (world, job) =>
-    workloadsOf(world, job).some((one) => cpusOf(one) > roomFor(world, job, { ifEmpty: true })),
+    workloadsOf(world, job).some(
+      (one) => cpusOf(one) > availableCpus(world, job, { ifEmpty: true }),
+    ),
   Deactivated: (world, job) => workloadsOf(world, job).some(({ spec }) => spec?.active === false),
-  Preempted: isInLine,
+  Preempted: waitsForQuota,
   PodsStillRunning: (world, job) =>
-    endingOf(job) !== undefined && livePodsOf(world, job).length > 0,
+    terminalStateOf(job) !== undefined && livePodsOf(world, job).length > 0,
 };
 
 function needsNoWait(world: World, job: Stored): boolean {
-  if (endingOf(job)) return true;
+  if (terminalStateOf(job)) return true;
   if (isSuspended(job) && !isQueued(job)) return true;
   if (isSuspended(job))
     return (
-      isInLine(world, job) &&
+      waitsForQuota(world, job) &&
       workloadsOf(world, job).every(({ status }) =>
         status?.conditions?.some(({ message }) => message),
       )
@@ -96,7 +102,7 @@ function needsNoWait(world: World, job: Stored): boolean {
 function checkJob(world: World, job: Stored): void {
   const waits = waitsOf(job);
   for (const { reason, message } of waits)
-    if (!TRUTHS[reason]?.(world, job, message))
+    if (!WAIT_CHECKS[reason]?.(world, job, message))
       world.violate('each wait is true', job, `${reason}: ${message}`);
   if (waits.length === 0 && !needsNoWait(world, job)) world.violate('no job hangs in silence', job);
 
@@ -104,17 +110,18 @@ function checkJob(world: World, job: Stored): void {
     (one) => holdsQuota(one) && !conditionOf(one, 'Evicted'),
   );
   const mustHaveStopped = isSuspended(job) || (isQueued(job) && !isAdmitted);
-  if (!endingOf(job) && mustHaveStopped && livePodsOf(world, job).length > 0)
+  if (!terminalStateOf(job) && mustHaveStopped && livePodsOf(world, job).length > 0)
     world.violate('a job that is suspended or not admitted has stopped', job);
-  if ((endingOf(job) ?? isSuspended(job)) && workloadsOf(world, job).some(holdsQuota))
+  if ((terminalStateOf(job) ?? isSuspended(job)) && workloadsOf(world, job).some(holdsQuota))
     world.violate('nothing is leaked', job, 'holds quota');
 
   const { ttlSecondsAfterFinished: ttl } = job.spec?.runPolicy ?? job.spec ?? {};
-  const outstays =
+  const outlivesTtl =
     job.kind === 'RayJob'
       ? job.spec?.['shutdownAfterJobFinishes'] && world.dependents(job, 'RayCluster').length > 0
       : ttl !== undefined;
-  if (endingOf(job) && outstays) world.violate('nothing is leaked', job, 'outlives its TTL');
+  if (terminalStateOf(job) && outlivesTtl)
+    world.violate('nothing is leaked', job, 'outlives its TTL');
 }
 
 export function checkSettled(world: World): void {

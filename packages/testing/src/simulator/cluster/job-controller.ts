@@ -7,8 +7,8 @@ const BY = 'job-controller';
 const INDEX = 'batch.kubernetes.io/job-completion-index';
 const BACKOFF_MS = 4000;
 
-/** What the real one keeps in finalizers and the status. */
-interface Tally {
+/** What the real Job controller tracks in Pod finalizers and the Job's status. */
+interface JobProgress {
   readonly counted: Set<string>;
   readonly done: Set<number>;
   failed: number;
@@ -19,16 +19,16 @@ const indexOf = ({ metadata }: Stored) => Number(metadata.annotations?.[INDEX]);
 
 export function runJobController(world: World): void {
   const { store, time } = world;
-  const tallies = new Map<string, Tally>();
-  const tallyOf = ({ metadata: { uid } }: Stored): Tally => {
-    const tally = tallies.get(uid) ?? {
+  const progressByUid = new Map<string, JobProgress>();
+  const progressOf = ({ metadata: { uid } }: Stored): JobProgress => {
+    const progress = progressByUid.get(uid) ?? {
       counted: new Set(),
       done: new Set(),
       failed: 0,
       pausedUntil: 0,
     };
-    tallies.set(uid, tally);
-    return tally;
+    progressByUid.set(uid, progress);
+    return progress;
   };
 
   function createPod(job: Stored, index: number): void {
@@ -43,7 +43,7 @@ export function runJobController(world: World): void {
 
   function failureOf(
     job: Stored,
-    { failed }: Tally,
+    { failed }: JobProgress,
   ): Omit<Condition, 'type' | 'status'> | undefined {
     const { backoffLimit = 0, activeDeadlineSeconds: seconds, suspend } = job.spec ?? {};
     const age = time.now - Date.parse(job.status?.startTime ?? '');
@@ -57,19 +57,19 @@ export function runJobController(world: World): void {
   const sync = world.batching(5, 400, (job) => {
     if (conditionOf(job, 'Complete') ?? conditionOf(job, 'Failed')) return;
     const { suspend, parallelism = 1, completions = parallelism, completionMode } = job.spec ?? {};
-    const tally = tallyOf(job);
-    const failure = failureOf(job, tally);
+    const progress = progressOf(job);
+    const failure = failureOf(job, progress);
     const live = () => world.dependents(job, 'Pod').filter((pod) => !hasStopped(pod));
     const active = () => live().filter((pod) => !isDeleting(pod));
 
     if (failure ?? suspend) {
       for (const pod of active()) {
-        tally.counted.add(pod.metadata.uid);
+        progress.counted.add(pod.metadata.uid);
         store.delete(pod, {}, BY);
       }
-    } else if (time.elapsed >= tally.pausedUntil && !isDeleting(job)) {
+    } else if (time.elapsed >= progress.pausedUntil && !isDeleting(job)) {
       for (let index = 0; index < completions && active().length < parallelism; index++)
-        if (!tally.done.has(index) && !active().some((pod) => indexOf(pod) === index))
+        if (!progress.done.has(index) && !active().some((pod) => indexOf(pod) === index))
           createPod(job, index);
     }
 
@@ -89,7 +89,7 @@ export function runJobController(world: World): void {
     const isStarting = !suspend && (!job.status?.startTime || conditionOf(job, 'Suspended'));
     if (failure) set('FailureTarget', 'True', failure);
     else set('Suspended', suspend ? 'True' : 'False');
-    if (live().length === 0 && (failure ?? tally.done.size >= completions))
+    if (live().length === 0 && (failure ?? progress.done.size >= completions))
       set(failure ? 'Failed' : 'Complete', 'True', failure);
     const status = {
       conditions: conditions.length > 0 ? conditions : null,
@@ -97,9 +97,9 @@ export function runJobController(world: World): void {
       active: active().length || null,
       ready: active().filter((pod) => conditionOf(pod, 'Ready')).length,
       terminating: live().length - active().length,
-      succeeded: tally.done.size || null,
-      failed: tally.failed || null,
-      completedIndexes: (completionMode === 'Indexed' && [...tally.done].sort().join()) || null,
+      succeeded: progress.done.size || null,
+      failed: progress.failed || null,
+      completedIndexes: (completionMode === 'Indexed' && [...progress.done].sort().join()) || null,
     };
     store.patch(job, { status }, BY, { ofStatus: true });
   });
@@ -108,14 +108,14 @@ export function runJobController(world: World): void {
     if (after.kind === 'Job' && by !== BY) sync(after);
     const job = after.kind === 'Pod' ? world.ownerOf(after) : undefined;
     if (job?.kind !== 'Job') return;
-    const tally = tallyOf(job);
-    if ((hasStopped(after) || isDeleting(after)) && !tally.counted.has(after.metadata.uid)) {
-      tally.counted.add(after.metadata.uid);
+    const progress = progressOf(job);
+    if ((hasStopped(after) || isDeleting(after)) && !progress.counted.has(after.metadata.uid)) {
+      progress.counted.add(after.metadata.uid);
       if (after.status?.phase === 'Succeeded') {
-        tally.done.add(indexOf(after));
+        progress.done.add(indexOf(after));
       } else {
-        tally.failed++;
-        tally.pausedUntil = time.elapsed + BACKOFF_MS;
+        progress.failed++;
+        progress.pausedUntil = time.elapsed + BACKOFF_MS;
         world.soon(BACKOFF_MS, BACKOFF_MS, () => sync(job));
       }
     }

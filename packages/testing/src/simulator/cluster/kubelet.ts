@@ -6,18 +6,18 @@ import { BAD_NODE, scriptOf } from './script.js';
 
 const BY = 'kubelet';
 const SUBMITTER = 'ray-job-submitter';
-const SUBMITTER_PATIENCE = 5;
+const MAX_SUBMITTER_MISSES = 5;
 
-interface Life {
+interface PodState {
   startedAt?: string;
   isReady: boolean;
-  /** By container. */
+  /** The exit of each container, by name. */
   readonly exits: Map<string, { readonly exitCode: number; readonly finishedAt: string }>;
 }
 
 export class Kubelet {
   readonly lostNodes = new Set<string>();
-  private readonly lives = new Map<string, Life>();
+  private readonly podStates = new Map<string, PodState>();
 
   constructor(
     private readonly world: World,
@@ -37,7 +37,7 @@ export class Kubelet {
     this.report(pod);
   }
 
-  /** A Node that comes back has lost all that ran on it. */
+  /** Reboots a lost Node, which kills every Pod that ran on it. */
   recover(node: string): void {
     this.lostNodes.delete(node);
     for (const pod of this.world.store.list('Pod').filter(({ spec }) => spec?.nodeName === node)) {
@@ -50,8 +50,8 @@ export class Kubelet {
     return !this.lostNodes.has(spec?.nodeName ?? '');
   }
 
-  private later(pod: Stored, least: number, most: number, step: (pod: Stored) => void): void {
-    this.world.soon(least, most, () => {
+  private later(pod: Stored, minMs: number, maxMs: number, step: (pod: Stored) => void): void {
+    this.world.soon(minMs, maxMs, () => {
       const current = this.world.store.current(pod);
       if (current && !hasStopped(current) && !isDeleting(current) && this.isReachable(current))
         step(current);
@@ -64,13 +64,13 @@ export class Kubelet {
     const { runMs, failOdds, flaw } = scriptOf(job);
     const isStuck =
       flaw === 'image' || (flaw === 'image on one Node' && pod.spec?.nodeName === BAD_NODE);
-    const life = this.lifeOf(pod);
-    if (!isStuck) life.startedAt = world.time.stamp();
+    const podState = this.stateOf(pod);
+    if (!isStuck) podState.startedAt = world.time.stamp();
     this.report(pod);
     if (isStuck) return;
 
     this.later(pod, 500, 3000, (now) => {
-      life.isReady = true;
+      podState.isReady = true;
       this.report(now);
     });
     if (pod.spec?.containers?.some(({ name }) => name === SUBMITTER)) this.submit(pod, job, 0);
@@ -80,14 +80,17 @@ export class Kubelet {
       );
   }
 
-  /** `job` is as it was when the Pod started, which is what its arguments say. */
+  /**
+   * Simulates a Ray submitter. `job` is the version from when the Pod started, as its arguments
+   * would be.
+   */
   private submit(pod: Stored, job: Stored, misses: number): void {
     this.later(pod, 200, misses > 0 ? 3000 : 2000, (now) => {
       const { rayClusterName, jobId = '' } = job.status ?? {};
       const head = this.ray.headOf(rayClusterName);
-      const dies = scriptOf(job).flaw === 'submitter dies' || misses >= SUBMITTER_PATIENCE;
+      const dies = scriptOf(job).flaw === 'submitter dies' || misses >= MAX_SUBMITTER_MISSES;
       const state = dies ? 'FAILED' : head && this.ray.ensure(head, jobId).status;
-      // It would ask for ever, and never hear anything else.
+      // The job never ends, so stop polling to let the run settle.
       if (state === 'RUNNING' && scriptOf(job).flaw === 'hangs') return;
       if (!state || state === 'RUNNING') {
         this.submit(now, job, state ? 0 : misses + 1);
@@ -105,19 +108,19 @@ export class Kubelet {
   }
 
   private exit(pod: Stored, container: string, exitCode: number): void {
-    const { exits } = this.lifeOf(pod);
+    const { exits } = this.stateOf(pod);
     if (!exits.has(container))
       exits.set(container, { exitCode, finishedAt: this.world.time.stamp() });
   }
 
-  private lifeOf({ metadata: { uid } }: Stored): Life {
-    const life = this.lives.get(uid) ?? { isReady: false, exits: new Map() };
-    this.lives.set(uid, life);
-    return life;
+  private stateOf({ metadata: { uid } }: Stored): PodState {
+    const podState = this.podStates.get(uid) ?? { isReady: false, exits: new Map() };
+    this.podStates.set(uid, podState);
+    return podState;
   }
 
   private report(pod: Stored): void {
-    const { startedAt, isReady, exits } = this.lifeOf(pod);
+    const { startedAt, isReady, exits } = this.stateOf(pod);
     const containerStatuses = (pod.spec?.containers ?? []).map(({ name, image }) => {
       const exit = exits.get(name);
       const state = exit

@@ -18,11 +18,11 @@ export class Nodes {
     const { store } = world;
     for (const name of NODES) this.join(name);
     const place = world.batching(5, 300, (pod) => {
-      const keptOff = JSON.stringify(pod.spec?.['affinity'] ?? '');
+      const affinity = JSON.stringify(pod.spec?.['affinity'] ?? '');
       const free = store
         .list('Node')
         .filter(
-          (node) => conditionOf(node, 'Ready') && !keptOff.includes(`"${node.metadata.name}"`),
+          (node) => conditionOf(node, 'Ready') && !affinity.includes(`"${node.metadata.name}"`),
         );
       const nodeName = world.dice.pick(free)?.metadata.name;
       if (nodeName) store.patch(pod, { spec: { nodeName } }, BY);
@@ -37,7 +37,10 @@ export class Nodes {
     });
   }
 
-  /** It comes back after a while, either as it was or as a new Node of its name. */
+  /**
+   * Loses a Node for `forMs`. It then comes back, either rebooted or as a new Node of the same
+   * name.
+   */
   lose(name: string, forMs: number): void {
     const { world, kubelet } = this;
     const { store } = world;

@@ -4,16 +4,16 @@ import type { Answer } from '../model/server.js';
 import type { World } from '../world.js';
 import { scriptOf } from './script.js';
 
-interface RayJob {
+interface RayJobInfo {
   status: 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'STOPPED';
   readonly start_time: number;
   end_time?: number;
 }
 
 export class Ray {
-  /** Until then, no dashboard answers the operator. */
+  /** No dashboard answers the operator until this time. */
   hangsUntil = 0;
-  private readonly jobs = new Map<string, RayJob>();
+  private readonly jobs = new Map<string, RayJobInfo>();
   private readonly submittedByOperator = new Set<string>();
 
   constructor(private readonly world: World) {}
@@ -28,12 +28,12 @@ export class Ray {
   }
 
   /** Submits the job unless the head has it. */
-  ensure(head: Stored, id: string): RayJob {
+  ensure(head: Stored, id: string): RayJobInfo {
     const { world } = this;
     const key = `${head.metadata.uid} ${id}`;
     const known = this.jobs.get(key);
     if (known) return known;
-    const job: RayJob = { status: 'RUNNING', start_time: world.time.now };
+    const job: RayJobInfo = { status: 'RUNNING', start_time: world.time.now };
     this.jobs.set(key, job);
     const { runMs, failOdds, flaw } = scriptOf(world.rootOf(head));
     if (flaw !== 'hangs')
@@ -44,7 +44,10 @@ export class Ray {
     return job;
   }
 
-  /** `path` begins with the cluster's name. Undefined if nothing listens. */
+  /**
+   * Answers a dashboard request, whose `path` starts with the cluster's name. Undefined if no head
+   * runs.
+   */
   answer(path: string, body: string | undefined): Answer | undefined {
     const [, cluster, , , asked, verb] = path.split('/');
     const head = this.headOf(cluster);
@@ -65,7 +68,7 @@ export class Ray {
     return { status: 200, text: '{}' };
   }
 
-  private end(job: RayJob, status: RayJob['status']): void {
+  private end(job: RayJobInfo, status: RayJobInfo['status']): void {
     if (job.status === 'RUNNING') Object.assign(job, { status, end_time: this.world.time.now });
   }
 }

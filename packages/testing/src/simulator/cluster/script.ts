@@ -3,7 +3,7 @@ import type { Stored } from '../model/objects.js';
 export const SCRIPT = 'example.com/script';
 export const BAD_NODE = 'node-bad';
 
-/** How a job's Pods behave. It is on the job, so that each kind's Pods find it alike. */
+/** How a job's Pods behave. It is an annotation on the job, so it works the same for every kind. */
 export interface Script {
   readonly runMs: number;
   readonly failOdds: number;

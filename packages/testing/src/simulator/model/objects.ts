@@ -81,7 +81,7 @@ export interface Stored {
 
 export type Draft = Omit<Stored, 'metadata' | 'apiVersion' | 'kind'> & {
   metadata: Partial<Meta>;
-  /** A priority class has it beside its metadata. */
+  /** A priority class has `value` at its top level. */
   value?: number;
 };
 
@@ -104,7 +104,7 @@ export const isDeleting = ({ metadata }: Stored) => metadata.deletionTimestamp !
 export const hasStopped = ({ status }: Stored) =>
   status?.phase === 'Succeeded' || status?.phase === 'Failed';
 
-export const titleOf = ({ kind, metadata }: Stored) => `${kind} ${metadata.name}`;
+export const kindAndName = ({ kind, metadata }: Stored) => `${kind} ${metadata.name}`;
 
 export function ownedBy({ apiVersion, kind, metadata: { name, uid } }: Stored): Owner[] {
   return [{ apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true }];

@@ -13,12 +13,14 @@ export function merged(base: unknown, patch: unknown): unknown {
   return result;
 }
 
-/** By manager, the paths that it owns. An item of a keyed list has its key as a step. */
+/**
+ * The paths that each field manager owns. In a path, an item of a keyed list is named by its key.
+ */
 export type Ownership = ReadonlyMap<string, ReadonlySet<string>>;
 
 type Part = readonly [step: string, value: unknown, schema: Schema | undefined];
 
-/** Undefined for a value that is owned whole. */
+/** Splits a map or a keyed list into separately owned parts. Undefined for an atomic value. */
 function partsOf(value: unknown, schema: Schema | undefined): Part[] | undefined {
   const [key] = schema?.['x-kubernetes-list-map-keys'] ?? [];
   if (Array.isArray(value) && key)
@@ -52,7 +54,9 @@ function combined(
   return Array.isArray(sent ?? stored) ? kept.map(([, item]) => item) : Object.fromEntries(kept);
 }
 
-/** Whoever changes a value takes it from all others. `sent` is what an apply owns besides. */
+/**
+ * A manager that changes a value becomes its only owner. An apply also owns every field in `sent`.
+ */
 export function ownershipAfter(
   owners: Ownership,
   manager: string,
@@ -69,7 +73,9 @@ export function ownershipAfter(
   return new Map([...kept.set(manager, own)].map(([name, paths]) => [name, new Set(paths)]));
 }
 
-/** What the manager owned alone, and no longer sends, is removed. */
+/**
+ * Applies `sent`, and removes the fields that only this manager owned and that it no longer sends.
+ */
 export function applied(
   stored: unknown,
   sent: unknown,

@@ -96,7 +96,10 @@ function fillJob({ metadata, spec = {} }: Stored): void {
   metadata.labels ??= ofTemplate.labels;
 }
 
-/** Edits `object`. A field that the schema lacks is kept, as if the CRD were newer than the operator. */
+/**
+ * Edits `object`. A field that the schema lacks is kept, as if the CRD were newer than the
+ * operator.
+ */
 export function fillDefaults({ kind, schema }: Resource, object: Stored, isNew: boolean): void {
   if (schema) fillFrom(schema, object);
   if (!isNew) return;

@@ -1,7 +1,6 @@
-// The store behind the API server's routes.
+// Serves the store through the API server's REST routes.
 import type { HttpRequest } from '@headway-k8s/core/internal';
-import type { Draft, Stored } from './objects.js';
-import { selectorOf } from './selectors.js';
+import { valueAt, type Draft, type Stored } from './objects.js';
 import { Refusal, type Change, type DeleteOptions, type Store } from './store.js';
 
 export interface Route {
@@ -40,8 +39,33 @@ const byName = (a: Stored, b: Stored) => (a.metadata.name < b.metadata.name ? -1
 const shown = ({ isMetadataOnly }: Route, object: Stored) =>
   isMetadataOnly ? { metadata: object.metadata } : object;
 
+const REQUIREMENT = /(!?)([^\s,=!()]+)(?:(=|!=)([^,]*)| (in|notin) \(([^)]*)\))?/g;
+
+/** Whether an object is one that a list's or a watch's query asks for. */
+function selectorOf(query: URLSearchParams, namespace: string | undefined) {
+  const labels = [...(query.get('labelSelector') ?? '').matchAll(REQUIREMENT)].map(
+    ([, not, key = '', sign, value, word, values]) => {
+      const among = sign ? [value] : values?.split(',');
+      const isNegated = not === '!' || sign === '!=' || word === 'notin';
+      return ({ metadata }: Stored) => {
+        const found = metadata.labels?.[key];
+        return (found !== undefined && (among?.includes(found) ?? true)) !== isNegated;
+      };
+    },
+  );
+  const fields = [...(query.get('fieldSelector') ?? '').matchAll(REQUIREMENT)].map(
+    ([, , path = '', , value]) =>
+      (object: Stored) =>
+        valueAt(object, path.split('.')) === value,
+  );
+  const tests = [...labels, ...fields];
+  return (object: Stored) =>
+    (namespace === undefined || object.metadata.namespace === namespace) &&
+    tests.every((test) => test(object));
+}
+
 export class Server {
-  /** By kind, for a watch that starts in the past. */
+  /** The changes of each kind, for a watch that starts from an old resourceVersion. */
   private readonly history = new Map<string, Change[]>();
   private readonly watchers = new Map<string, Set<(change: Change) => void>>();
   private compactedTo = 0;
@@ -72,14 +96,14 @@ export class Server {
     return kind ? { kind, namespace, name, subresource, query, isMetadataOnly } : undefined;
   }
 
-  /** Anything but a watch. */
+  /** Answers any request except a watch. */
   answer(request: HttpRequest, by: string): Answer {
     const route = this.route(request);
     if (!route) return { status: 404, text: '404 page not found' };
     try {
-      const carryOut = () => this.carryOut(request, route, by);
+      const execute = () => this.execute(request, route, by);
       const text = JSON.stringify(
-        route.query.has('dryRun') ? this.store.dryRun(carryOut) : carryOut(),
+        route.query.has('dryRun') ? this.store.dryRun(execute) : execute(),
       );
       return { status: request.method === 'POST' ? 201 : 200, text };
     } catch (error) {
@@ -88,7 +112,10 @@ export class Server {
     }
   }
 
-  /** Sends each event as a line. Gives the way to stop, or undefined if the version has expired. */
+  /**
+   * Sends each event as a line. Returns a function that stops the watch, or undefined if the
+   * version has expired.
+   */
   watch(route: Route, send: (line: string) => void): (() => void) | undefined {
     const { kind, query, namespace } = route;
     const since = Number(query.get('resourceVersion'));
@@ -111,7 +138,7 @@ export class Server {
     return () => void watchers.delete(watcher);
   }
 
-  private carryOut({ method, body = '{}' }: HttpRequest, route: Route, by: string): object {
+  private execute({ method, body = '{}' }: HttpRequest, route: Route, by: string): object {
     const { store } = this;
     const { kind, namespace, name = '', subresource, query } = route;
     const address = { kind, metadata: { namespace, name } };

@@ -1,7 +1,7 @@
 // The API server's storage rules: versions, status, finalizers and graceful deletion.
 import { isDeepStrictEqual } from 'node:util';
 import type { Dice } from '../dice.js';
-import type { Timeline } from '../timeline.js';
+import type { VirtualClock } from '../virtual-clock.js';
 import { copyOf, hasStopped, isDeleting, type Draft, type Meta, type Stored } from './objects.js';
 import { applied, merged, ownershipAfter, type Ownership } from './patches.js';
 import { builtInResources, fillDefaults, resourceOf, type Resource } from './resources.js';
@@ -18,10 +18,10 @@ export class Refusal extends Error {
 
 export interface Change {
   readonly before: Stored | undefined;
-  /** The last state, if it is gone. */
+  /** The new state, or the last state of a removed object. */
   readonly after: Stored;
   readonly isGone: boolean;
-  /** An operator's name, `user`, or a part of Kubernetes. */
+  /** Who made the change: an operator's name, `user`, or a Kubernetes component. */
   readonly by: string;
 }
 
@@ -43,7 +43,7 @@ const keyOf = ({ namespace = '', name }: Address['metadata']) => `${namespace}/$
 export class Store {
   version = 1;
   readonly listeners = new Set<(change: Change) => void>();
-  /** Sees each create and update before it is stored. It may edit the object, or refuse it. */
+  /** An admission hook for each create and update. It may edit the object, or refuse it. */
   admit?: (object: Stored, old: Stored | undefined) => void;
   private isDryRun = false;
   private readonly served = new Map(builtInResources().map((one) => [one.kind, one]));
@@ -51,7 +51,7 @@ export class Store {
   private readonly statusOwners = new Map<string, Ownership>();
 
   constructor(
-    private readonly time: Timeline,
+    private readonly time: VirtualClock,
     private readonly dice: Dice,
   ) {}
 
@@ -81,7 +81,7 @@ export class Store {
     return this.objects.get(kind)?.get(keyOf(name));
   }
 
-  /** The present state of this very object. */
+  /** The current state of the object with this UID, or undefined if it is gone. */
   current({ kind, metadata }: Stored): Stored | undefined {
     const found = this.get(kind, metadata);
     return found?.metadata.uid === metadata.uid ? found : undefined;
@@ -92,7 +92,7 @@ export class Store {
     const { generateName = '', name = generateName + this.suffix(), namespace } = draft.metadata;
     if (this.get(kind, { name, namespace }))
       throw new Refusal(409, 'AlreadyExists', `${resource.plural} "${name}" already exists`);
-    // A schema is large, and nothing edits it.
+    // A CRD is not copied, because its schema is large and nothing edits it.
     const { status, ...rest } = kind === CRD ? draft : copyOf(draft);
     const object: Stored = {
       ...rest,
@@ -156,7 +156,7 @@ export class Store {
     }
   }
 
-  /** Gives the object's last state. */
+  /** Deletes an object, gracefully if it is a running Pod, and returns its last state. */
   delete(address: Address, options: DeleteOptions, by: string): Stored {
     const before = this.expect(address, options.preconditions);
     const { kind, spec, metadata } = before;
@@ -177,14 +177,14 @@ export class Store {
         ? others
         : metadata.finalizers;
     const isSooner = grace < (metadata.deletionGracePeriodSeconds ?? Infinity);
-    const marks = isSooner && {
+    const deletionFields = isSooner && {
       deletionTimestamp: this.time.stamp(grace * 1000),
       deletionGracePeriodSeconds: grace,
     };
     const generation = (metadata.generation ?? 0) + Number(!isDeleting(before));
     const after = {
       ...metadata,
-      ...marks,
+      ...deletionFields,
       generation,
       finalizers: finalizers?.length ? finalizers : undefined,
     };
@@ -200,7 +200,8 @@ export class Store {
     const resource = this.resource(before.kind);
     const after = copyOf({ ...before, status });
     fillDefaults(resource, after, false);
-    // Nothing else is applied to, and keeping track is slow.
+    // Track field ownership only for Workloads: it is slow, and no other kind gets server-side
+    // applies.
     if (before.kind === 'Workload') {
       const { uid } = before.metadata;
       const change = { before: before.status, after: after.status, sent };

@@ -14,9 +14,9 @@ export const KINDS_OF = {
   training: ['PyTorchJob', 'TFJob'],
   ray: ['RayJob', 'RayJob', 'RayCluster'],
 } as const;
-export type JobKind = (typeof KINDS_OF)[keyof typeof KINDS_OF][number];
+export type SubmittedKind = (typeof KINDS_OF)[keyof typeof KINDS_OF][number];
 
-/** One that a user submitted. */
+/** Whether the object is a job that a user submitted, and not a child of one. */
 export const isJob = ({ metadata }: Stored) =>
   metadata.annotations?.[SCRIPT] !== undefined && !metadata.ownerReferences;
 
@@ -50,8 +50,8 @@ function clusterSpec(dice: Dice): Spec {
   };
 }
 
-const maybe = <Value>(dice: Dice, odds: number, value: Value) =>
-  dice.chance(odds) ? value : undefined;
+const maybe = <Value>(dice: Dice, probability: number, value: Value) =>
+  dice.chance(probability) ? value : undefined;
 const ttl = (dice: Dice) => maybe(dice, 0.4, dice.between(0, 40));
 
 function trainingSpec(dice: Dice, field: string, container: string, lead: string): Spec {
@@ -68,7 +68,7 @@ function trainingSpec(dice: Dice, field: string, container: string, lead: string
   };
 }
 
-const SPECS: Record<JobKind, (dice: Dice, isQueued: boolean) => Spec> = {
+const SPECS: Record<SubmittedKind, (dice: Dice, isQueued: boolean) => Spec> = {
   Job: jobSpec,
   JobSet: (dice) => ({
     ttlSecondsAfterFinished: ttl(dice),
@@ -106,7 +106,7 @@ function stallAnnotations(dice: Dice, { flaw }: Script): Strings {
   };
 }
 
-export function makeJob(dice: Dice, kind: JobKind, name: string): Draft {
+export function makeJob(dice: Dice, kind: SubmittedKind, name: string): Draft {
   const isQueued = kind === 'Job' || dice.chance(0.65);
   const spec = { ...SPECS[kind](dice, isQueued), [UNKNOWN]: 0 } as Spec;
   const hasSubmitter = kind === 'RayJob' && spec['submissionMode'] !== 'HTTPMode';

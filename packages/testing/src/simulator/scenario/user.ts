@@ -1,15 +1,15 @@
-// What people do to their jobs and queues.
+// Simulates users, who submit and edit jobs and queues.
 import { matchesSelector, type AdmissionView } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
 import { copyOf, isDeleting, valueAt, type Draft, type Stored } from '../model/objects.js';
 import { NAMESPACE, type World } from '../world.js';
-import { isJob, makeJob, QUEUE_LABEL, UNKNOWN, type JobKind } from './jobs.js';
+import { isJob, makeJob, QUEUE_LABEL, UNKNOWN, type SubmittedKind } from './jobs.js';
 import { QUEUES, quotaSpec } from './queues.js';
 
-export const BYSTANDER = 'example.com/bystander';
+export const UNRELATED = 'example.com/bystander';
 const BY = 'user';
 
-/** Gives false if it does not apply to this job. */
+/** One edit by a user. Returns false if it does not apply to this job. */
 type Edit = (user: User, job: Stored) => unknown;
 
 const suspension = ({ spec }: Stored, suspend: boolean) => ({
@@ -53,7 +53,7 @@ export const EDITS: Readonly<Record<string, Edit>> = {
       BY,
     ),
   're-create'(user, job) {
-    user.world.soon(0, 1500, () => user.submit(job.kind as JobKind, job.metadata.name));
+    user.world.soon(0, 1500, () => user.submit(job.kind as SubmittedKind, job.metadata.name));
     return user.world.store.delete(job, { propagationPolicy: 'Background' }, BY);
   },
   'delete a Workload'({ world }, job) {
@@ -74,10 +74,10 @@ export class User {
     private readonly instances: readonly Instance[],
   ) {}
 
-  submit(kind: JobKind, name: string): void {
+  submit(kind: SubmittedKind, name: string): void {
     const { store, dice } = this.world;
     const job = copyOf(makeJob(dice, kind, name));
-    if (dice.chance(0.12)) this.plantBystander(kind, job);
+    if (dice.chance(0.12)) this.createUnrelatedObject(kind, job);
     store.create(kind, job, BY, (draft) => this.mutate(kind, draft));
   }
 
@@ -88,7 +88,7 @@ export class User {
     if (job && name && edit?.(this, job)) this.world.count(name, job.metadata.name);
   }
 
-  /** The operators' mutating rules, as a replica that is always up would serve them. */
+  /** Applies the operators' mutating webhooks, as a replica that is always up would. */
   private mutate(kind: string, draft: Stored): void {
     const { store, time } = this.world;
     const view = {
@@ -105,17 +105,20 @@ export class User {
     }
   }
 
-  /** Someone else's object, under the name or the labels of one of the job's children. */
-  private plantBystander(kind: JobKind, { metadata: { name = '' }, spec }: Draft): void {
+  /** Creates an unrelated object with the name or the labels of one of the job's children. */
+  private createUnrelatedObject(
+    kind: SubmittedKind,
+    { metadata: { name = '' }, spec }: Draft,
+  ): void {
     const { world } = this;
-    const lookalike = {
+    const childLabels = {
       'training.kubeflow.org/job-name': name,
       'training.kubeflow.org/operator-name': 'other',
       'training.kubeflow.org/replica-type': 'worker',
     };
     const pod = { containers: [{ name: 'main', image: 'other' }] };
     const [ofKind, draft] = spec?.runPolicy
-      ? ['Pod', { metadata: { name: `${name}-worker-0`, labels: lookalike }, spec: pod }]
+      ? ['Pod', { metadata: { name: `${name}-worker-0`, labels: childLabels }, spec: pod }]
       : [
           'Job',
           {
@@ -128,12 +131,12 @@ export class User {
         ];
     if (kind === 'Job' || world.store.get(ofKind, { ...draft.metadata, namespace: NAMESPACE }))
       return;
-    // Every other one has a controller. Any object that is no job will do for that.
+    // Half of these objects get a controller. Any object that is not a job can be that owner.
     const owners = /[02468]$/.test(name) ? world.store.list('LocalQueue').slice(0, 1) : [];
     const metadata = {
       ...draft.metadata,
       namespace: NAMESPACE,
-      annotations: { [BYSTANDER]: '' },
+      annotations: { [UNRELATED]: '' },
       ...(owners.length > 0 && {
         ownerReferences: owners.map(({ apiVersion, kind, metadata: { name, uid } }) => ({
           apiVersion,
@@ -144,12 +147,12 @@ export class User {
         })),
       }),
     };
-    const planted = world.store.create(ofKind, { ...draft, metadata }, BY);
+    const created = world.store.create(ofKind, { ...draft, metadata }, BY);
     if (world.dice.chance(0.6))
       world.soon(
         1000,
         40_000,
-        () => world.store.current(planted) && world.store.delete(planted, {}, BY),
+        () => world.store.current(created) && world.store.delete(created, {}, BY),
       );
   }
 }
