@@ -13,3 +13,13 @@ test.each([
   Object.assign(job.spec, sizes);
   expect(jobSetControls(jobSet, viewOf([job])).tolerates('PodUnschedulable')).toBe(tolerates);
 });
+
+test.each([
+  ['has replaced them', 4, true],
+  ['has no Pod ready, though earlier ones succeeded', 0, false],
+])('a JobSet with Pods on a lost Node, whose Job %s', (_, ready, tolerates) => {
+  const jobSet = jobSetOf({ replicatedJobs: [replicated('a')] });
+  const job = jobOf(jobSet, 'a', 0, { status: { ready, succeeded: 10 } });
+  Object.assign(job.spec, { parallelism: 4, completions: 100 });
+  expect(jobSetControls(jobSet, viewOf([job])).tolerates('NodeLost')).toBe(tolerates);
+});

@@ -3,10 +3,10 @@ import { JobSetLabel, type JobSet } from '@headway-k8s/api';
 import { isDeleting, Pod, trueCondition } from '@headway-k8s/core';
 import type { Job, JobControls, View } from '@headway-k8s/core';
 import {
-  isJobReady,
   jobControls,
   jobSetKind,
   otherManagerOf,
+  podsWanted,
   runsInBatches,
 } from '@headway-k8s/jobs';
 import { isLive } from '../state/job-state.js';
@@ -16,10 +16,12 @@ import { JobSetStatusDraft } from '../state/status.js';
 const REASON = 'Stalled';
 
 /**
- * Whether a Job is ready or finished. It can be ready while an old Pod terminates, as the Job
- * controller replaces a Pod without waiting for it to go.
+ * Whether a Job has finished, or every Pod that it should be running now is ready. That can hold while
+ * an old Pod terminates, as the Job controller replaces a Pod without waiting for it to go.
+ * `isJobReady` would not do, as it counts earlier successes in place of ready Pods.
  */
-const isHealthy = (job: Job) => !isDeleting(job) && (!isLive(job) || isJobReady(job));
+const isHealthy = (job: Job) =>
+  !isDeleting(job) && (!isLive(job) || (job.status?.ready ?? 0) >= podsWanted(job));
 
 function tolerates(jobs: readonly Job[], reason: string): boolean {
   const rest = jobs.filter((job) => isDeleting(job) || !runsInBatches(job));
