@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { batchJobKind } from '../kinds/job.js';
+import { rayJobKind } from '../kinds/ray-job.js';
 import { jobControls } from '../operator/controls.js';
 import { gpusHeld, reservedByWorkload } from './gpus-held.js';
 
@@ -27,4 +28,15 @@ test.each([
 test('a job outside any queue holds only what its live Pods have on Nodes', () => {
   const pods = [onNode, { spec }, { ...onNode, status: { phase: 'Failed' } }];
   expect(jobControls(batchJobKind, job(), undefined, () => pods).gpusHeld()).toBe(2);
+});
+
+test("a job that runs on another's Pods has no quota, whatever its labels and templates say", () => {
+  const rayJob = {
+    metadata: { labels: { 'kueue.x-k8s.io/queue-name': 'q' } },
+    spec: {
+      clusterSelector: { 'ray.io/cluster': 'shared' },
+      rayClusterSpec: { headGroupSpec: { template: { spec } } },
+    },
+  };
+  expect(jobControls(rayJobKind, rayJob, undefined, () => []).gpusHeld()).toBe(0);
 });

@@ -43,6 +43,7 @@ export function reservedByWorkload(workload: Workload): QuotaReservation[] {
  * Workloads.
  */
 export function reservedByJob(jobKind: JobKind, job: KubeObject): QuotaReservation[] {
+  if (jobKind.borrowsPodsBy?.(job)) return [];
   return jobKind.podSets(job).map((podSet) => ({
     count: podSet.count - (podSet.reclaimable ?? 0) || 0,
     template: templateAt(job, podSet) ?? podSet.implied,

@@ -43,3 +43,13 @@ test.each([
   ],
   [{ containers: [{}] }, 0],
 ])('%j holds %i GPUs', (spec, count) => expect(gpusOf(spec)).toBe(count));
+
+const oneGpu = asking({ 'nvidia.com/gpu': 1 });
+
+test.each([
+  [{}, 0],
+  [{ containers: null, initContainers: 'none', resources: null }, 0],
+  [{ containers: [null, 'main', oneGpu] }, 1],
+  [{ containers: [oneGpu], initContainers: { name: 'not in a list' } }, 1],
+  [{ containers: [oneGpu], initContainers: [null] }, 1],
+])('the unchecked template %j holds %i GPUs', (spec, count) => expect(gpusOf(spec)).toBe(count));

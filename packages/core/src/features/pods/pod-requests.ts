@@ -8,6 +8,7 @@ import {
   type Amounts,
 } from '../../objects/amounts.js';
 import type { Container, PodSpec } from '../../objects/built-in-kinds.js';
+import { isJsonObject } from '../../objects/merge-patch.js';
 
 export interface Resources {
   readonly requests: Amounts;
@@ -71,14 +72,19 @@ export function totalRequests({
   return sumAmounts([whole, overhead]);
 }
 
+/** The API server stores a job's Pod templates unchecked, so any value may stand for a list. */
+function containersIn(list: unknown): Container[] {
+  return Array.isArray(list) ? (list as Container[]).filter((item) => isJsonObject(item)) : [];
+}
+
 /**
  * What the scheduler sets aside for a Pod: its containers, sidecars, init containers and overhead.
  */
 export function podRequests(spec: PodSpec): Amounts {
   return totalRequests(
     withDefaultRequests({
-      containers: spec.containers.map(resourcesOf),
-      initContainers: (spec.initContainers ?? []).map((container) => ({
+      containers: containersIn(spec.containers).map(resourcesOf),
+      initContainers: containersIn(spec.initContainers).map((container) => ({
         ...resourcesOf(container),
         sidecar: container.restartPolicy === 'Always',
       })),
