@@ -48,12 +48,16 @@ function withEvidence({ controls, view }: JobContext, record: StallRecord): Stal
 
 const isOwnReason = (reason: string): boolean => Object.hasOwn(STALL_REASONS, reason);
 
+/** An annotation from release 0.1.0 has its note only at the end of its message. */
+const noteOf = (shown: PublishedWait | undefined): string | undefined =>
+  shown && (shown.note ?? /(?<= )Stall policy: .*/s.exec(shown.message)?.[0]);
+
 /** A controller may repeat the wait that is shown. This takes out what the policy had put in it. */
 export function withoutEcho(own: Plan, shown: PublishedWait | undefined): Plan {
   const { outcome } = own;
   if (outcome.state !== 'waiting') return own;
   if (isOwnReason(outcome.reason)) return { ...own, outcome: progressing };
-  return { ...own, outcome: { ...outcome, message: withoutNote(outcome.message, shown?.note) } };
+  return { ...own, outcome: { ...outcome, message: withoutNote(outcome.message, noteOf(shown)) } };
 }
 
 /** Repeats the leader's last assessment, from the wait that it published. */
@@ -62,10 +66,7 @@ function lastAssessment({ record, shown }: JobContext, outcome: Outcome): Assess
   const { reason, message, since } = shown;
   if (isOwnReason(reason)) return { record, wait: { reason, message, since: Date.parse(since) } };
   if (outcome.state !== 'waiting' || outcome.reason !== reason) return { record };
-  // An annotation from release 0.1.0 has its note only in its message, after the cause.
-  const cause = `${outcome.message} `;
-  const rest = message.startsWith(cause) ? message.slice(cause.length) : undefined;
-  return { record, note: shown.note ?? rest };
+  return { record, note: noteOf(shown) };
 }
 
 /**

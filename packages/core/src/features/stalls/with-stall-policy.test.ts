@@ -45,10 +45,27 @@ test.each([
     echo,
     LEADER,
   ],
+  [
+    'the leader, repeating an outdated note of release 0.1.0',
+    { ...RELEASED, message: `${CAUSE} Stall policy: it will be failed.` },
+    echo,
+    LEADER,
+  ],
+  [
+    'anyone else, from an annotation of release 0.1.0 with an earlier cause',
+    { ...RELEASED, message: `No Node is free. ${NOTE}` },
+    unschedulable,
+    {},
+  ],
   ['anyone else', CURRENT, unschedulable, {}],
   ['anyone else, from an annotation of release 0.1.0', RELEASED, unschedulable, {}],
 ])('the note shows once for %s', (_, shown, own, options) => {
   expect(decide({ shown }, own, options).shown).toBe(`${CAUSE} ${NOTE}`);
+});
+
+test('the end of an earlier cause is not taken for a note', () => {
+  const shown = { reason: 'PodUnschedulable', message: `${CAUSE} So do 3 other Pods.` };
+  expect(decide({ shown }, unschedulable, {}).shown).toBe(CAUSE);
 });
 
 test('a failed write is a stall, and shows in the gauges', () => {
