@@ -40,11 +40,13 @@ function commandLine(
   diagnosis: Diagnosis,
   { object, blockers = [] }: Finding,
   command: Command,
-): string {
+): string | undefined {
   const { verb, about, all, flags = [] } = command;
   if (all)
     return diagnosis.connection.command('kubectl', verb, all, '-n', object.namespace ?? 'default');
   const target = blockers.find(({ kind }) => about === 'blocker' || kind === about) ?? object;
+  // A wait that is read from an annotation has no blockers, and the job must not be deleted instead.
+  if (verb === 'delete' && about && target === object && object.kind !== about) return undefined;
   return diagnosis.command('kubectl', verb, target, ...flags);
 }
 
@@ -52,7 +54,6 @@ export function nextStep(diagnosis: Diagnosis, finding: Finding): string {
   if (finding.next) return finding.next;
   const { advice, command } = adviceFor(finding);
   const plain = advice.replaceAll('`', '');
-  return command
-    ? `${plain.replace(/\.$/, '')}: ${commandLine(diagnosis, finding, command)}`
-    : plain;
+  const line = command && commandLine(diagnosis, finding, command);
+  return line ? `${plain.replace(/\.$/, '')}: ${line}` : plain;
 }
