@@ -22,7 +22,13 @@ export { type State, type JobSummary } from './jobs/summary.js';
 export { PodLogs } from './logs/pod-logs.js';
 export { readLogs } from './logs/read.js';
 export { type LogQuery, type LogLine, type LogSink } from './logs/request.js';
-export { resultOfAny, describeResult, suspendPathOf, isAnySuspended } from './objects/job-state.js';
+export {
+  endingsOf,
+  resultOfAny,
+  describeResult,
+  suspendPathOf,
+  isAnySuspended,
+} from './objects/job-state.js';
 export { type Usage, amountOf } from './queues/amounts.js';
 export { listQueues } from './queues/list.js';
 export { treeOf, type QueueNode } from './queues/tree.js';

@@ -7,7 +7,8 @@ import {
   Pod,
   type KubeObject,
 } from '@headway-k8s/core';
-import { isOfKind, JOB_KINDS, jobKindOf } from '@headway-k8s/jobs';
+import { endingsOf } from '@headway-k8s/inspect';
+import { JOB_KINDS } from '@headway-k8s/jobs';
 import type { FileObject } from '../manifests/read.js';
 
 export const JOB_KIND_NAMES = [
@@ -17,7 +18,7 @@ export const JOB_KIND_NAMES = [
 
 /** Whether it has an end to wait for. */
 export function isJob({ object }: FileObject): boolean {
-  return isOfKind(object, Pod) || Boolean(jobKindOf(object)?.endings.length);
+  return endingsOf(object).length > 0;
 }
 
 /** What other objects need before the server will even check them. */

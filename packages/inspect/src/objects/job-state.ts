@@ -3,6 +3,7 @@ import { Pod, type KubeObject } from '@headway-k8s/core';
 import {
   isOfKind,
   isSuspended,
+  JOB_KINDS,
   jobKindOf,
   resultOf,
   valueAt,
@@ -17,10 +18,18 @@ const POD_ENDINGS = ['Succeeded', 'Failed'].map((phase): Ending => ({
   details: { reason: ['status', 'reason'], message: ['status', 'message'] },
 }));
 
+/**
+ * Empty for an object that never ends. Any version of a kind matches, as the MPIJob of `v2beta1`
+ * ends with the same conditions as that of `v1`.
+ */
+export function endingsOf(object: Pick<KubeObject, 'apiVersion' | 'kind'>): readonly Ending[] {
+  if (isOfKind(object, Pod)) return POD_ENDINGS;
+  return JOB_KINDS.find(({ kind }) => isOfKind(object, kind))?.endings ?? [];
+}
+
 /** Undefined until a job or a Pod has ended, and for any other object. */
 export function resultOfAny(object: KubeObject): JobResult | undefined {
-  const endings = isOfKind(object, Pod) ? POD_ENDINGS : (jobKindOf(object)?.endings ?? []);
-  return resultOf({ endings }, object);
+  return resultOf({ endings: endingsOf(object) }, object);
 }
 
 export function describeResult({ reason, message }: JobResult): string {
