@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { Job, Pod } from '@headway-k8s/core';
+import { NoAnswer } from '@headway-k8s/core/internal';
 import { mergeUnseen, unseenIn, Watcher } from './reader.js';
 
 beforeEach(() => {
@@ -28,7 +29,7 @@ test('in an outage a watcher keeps what it had, and says so once for all kinds',
       resourceVersion: '1',
     }),
     watch() {
-      throw new Error(lost);
+      throw new NoAnswer(lost);
     },
   };
   const watcher = new Watcher({ client });
