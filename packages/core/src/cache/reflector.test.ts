@@ -145,6 +145,7 @@ test('a forbidden list is not an empty one', async () => {
   expect(cache.availability).toEqual({
     state: 'forbidden',
     message: 'cannot watch configmaps: no access',
+    cause: expect.objectContaining({ code: 403 }),
   });
 });
 
