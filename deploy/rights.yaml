@@ -1,9 +1,9 @@
 # Why any operator has each of these rights, unless its own rights.yaml says otherwise.
-kinds/status: Reports their state
-kinds/finalizers: Some clusters ask for it before a child may block its owner's deletion
+kinds/status: Writes the status of these objects
+kinds/finalizers: Some clusters require it to set `blockOwnerDeletion` on a child
 customresourcedefinitions: Notices a CRD that is installed or removed later
 events: Writes Events, and reads the Warnings that say why a job's Pods are stuck
-nodes: Tells that a Pod's Node is lost
+nodes: Detects that a Pod's Node is lost
 namespaces: Reads a namespace's stall annotations
 pods/log: Reads the time of the last line, for jobs with a `progress-timeout`
 workloads: Deactivates the Workload of a queued job that the stall policy suspends

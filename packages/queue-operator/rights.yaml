@@ -2,8 +2,8 @@
 # `kinds` stands for those that it decides on.
 kinds: Suspends and starts jobs, keeps a Workload for each, and writes waits and finalizers
 kinds/status: Records admissions and the queues' usage, resets a stopped job's start time, and fails a stalled Job
-customresourcedefinitions: Notices a CRD that is installed or removed later, and points the conversion of three of its own at itself
-pods: Frees an evicted job's quota only once its Pods have stopped, and forces those on a lost Node
+customresourcedefinitions: Notices a CRD that is installed or removed later, and sets the conversion webhook of the Workload, ClusterQueue and LocalQueue CRDs
+pods: Frees an evicted job's quota only once its Pods have stopped, and force-deletes Pods on a lost Node
 namespaces: Matches a ClusterQueue's `namespaceSelector`, and reads stall annotations
 limitranges: Counts a Pod's default requests
 runtimeclasses: Counts a Pod's overhead

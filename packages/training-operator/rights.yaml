@@ -1,6 +1,6 @@
 # Why this operator has each of its own rights, by resource, for docs/security.md.
 # `kinds` stands for those that it decides on.
-kinds: Runs them, writes their waits, and deletes them after their TTL
+kinds: Runs these jobs, writes their waits, and deletes them after their TTL
 pods: A job's replicas
 services: Each replica's headless Service
 horizontalpodautoscalers: Scales an elastic PyTorchJob that has metrics
@@ -8,5 +8,5 @@ configmaps: An MPI launcher's hostfile and scripts
 serviceaccounts: An MPI launcher's identity
 roles: Lets an MPI launcher exec into its own job's workers
 rolebindings: Lets an MPI launcher exec into its own job's workers
-pods/exec: Never used. Kubernetes lets it grant only what it holds
+pods/exec: Never used by the operator. An MPI launcher's Role has it, and RBAC lets the operator grant only rights that it holds
 priorityclasses: Orders a PodGroup's replicas

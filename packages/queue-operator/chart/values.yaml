@@ -57,7 +57,7 @@ flowSchema:
   install: true
 # The operator's flags, without their dashes. values.schema.json lists them all.
 flags:
-  # Honour headway.dev/progress-timeout, which takes the right to read Pods' logs.
+  # Honour headway.dev/progress-timeout, which needs the right to read Pods' logs.
   read-pod-logs: true
 featureGates: {}
 # Fields of upstream's Configuration file.

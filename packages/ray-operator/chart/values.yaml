@@ -59,13 +59,13 @@ flowSchema:
 flags:
   # The gang scheduler: one of volcano, scheduler-plugins, yunikorn, kai-scheduler.
   batch-scheduler: ""
-  # Serve authOptions with a shared token. Without it, those are refused, and the operator needs no rights over Secrets.
+  # Serve authOptions with a shared token. If this is off, those options are refused, and the operator needs no rights over Secrets.
   enable-token-auth: true
-  # Serve enableInTreeAutoscaling. Without it, that is refused, and the operator needs no rights over Roles.
+  # Serve enableInTreeAutoscaling. If this is off, that field is refused, and the operator needs no rights over Roles.
   enable-autoscaler: true
   # Reach dashboards through the API server, which works from anywhere. Otherwise the head Service's DNS name is used, which works inside the cluster.
   use-kubernetes-proxy: false
-  # Honour headway.dev/progress-timeout, which takes the right to read Pods' logs.
+  # Honour headway.dev/progress-timeout, which needs the right to read Pods' logs.
   read-pod-logs: true
 featureGates: {}
 # Fields of upstream's Configuration file.

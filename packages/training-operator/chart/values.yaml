@@ -68,11 +68,11 @@ flags:
     - mxjob
   # volcano, or a scheduler built with scheduler-plugins. Without it, no PodGroups are made.
   gang-scheduler-name: ""
-  # Waits for the master's name. It needs sh, sleep, and getent or nslookup.
+  # The image of the init container that waits for the master's DNS name. It needs sh, sleep, and getent or nslookup.
   pytorch-init-container-image: alpine:3.10
   # Puts kubectl in an MPIJob's launcher.
   mpi-kubectl-delivery-image: ghcr.io/kubeflow/training-v1/kubectl-delivery:latest
-  # Honour headway.dev/progress-timeout, which takes the right to read Pods' logs.
+  # Honour headway.dev/progress-timeout, which needs the right to read Pods' logs.
   read-pod-logs: true
 featureGates: {}
 resources:

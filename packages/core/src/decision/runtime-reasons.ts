@@ -8,7 +8,7 @@ export const OPERATOR_REASONS = {
     stall: { after: '15m', remedy: 'Suspend' },
   },
   VersionNotServed: {
-    meaning: 'That CRD is there, without the version that Headway uses.',
+    meaning: 'A CRD that the job needs is installed, but lacks the version that Headway uses.',
     advice: 'Have that CRD upgraded. The job goes on by itself.',
     stall: { after: '15m', remedy: 'Suspend' },
   },
@@ -50,7 +50,7 @@ export const OPERATOR_REASONS = {
     stall: false,
   },
   OperatorError: {
-    meaning: 'The decision threw. That is a bug in Headway.',
+    meaning: "The operator's decision threw an exception. That is a bug in Headway.",
     advice: "Report it, with the stack from the operator's log.",
     onlyInOperator: true,
     stall: false,

@@ -140,7 +140,7 @@ export const SHARED_FLAGS: readonly SharedFlag[] = [
     takes: 'name',
     setting: 'leaseNamespace',
     parse: namespace,
-    help: "Where the Lease lives, and [upstream's Pods are looked for](operators.md#beside-upstreams-operator). By default `--own-namespace`.",
+    help: "The namespace of the Lease, where the operator also [looks for upstream's Pods](operators.md#beside-upstreams-operator). By default `--own-namespace`.",
   },
   {
     name: 'leader-elect-lease-duration',
@@ -148,7 +148,7 @@ export const SHARED_FLAGS: readonly SharedFlag[] = [
     setting: 'leaseMs',
     parse: duration,
     default: '15s',
-    help: 'How long a standby waits for a silent leader.',
+    help: 'How long a standby waits after the last renewal before it takes the Lease.',
   },
   {
     name: 'leader-elect-renew-deadline',
@@ -205,7 +205,7 @@ export const SHARED_FLAGS: readonly SharedFlag[] = [
     takes: 'folder',
     setting: 'webhookCertDir',
     parse: text,
-    help: 'Serve `tls.crt` and `tls.key` from something else, such as cert-manager. They are read again every 10 s. By default the operator makes its own.',
+    help: 'Serve `tls.crt` and `tls.key` from this folder, which cert-manager or a similar tool fills. They are read again every 10 s. By default the operator makes its own.',
   },
   {
     name: 'webhook-service-name',
@@ -227,7 +227,7 @@ export const SHARED_FLAGS: readonly SharedFlag[] = [
     setting: 'registersWebhooks',
     parse: boolean,
     default: 'false',
-    help: 'Write the [entries of its webhook configurations](operators.md#webhooks), leading to `--webhook-service-name`.',
+    help: 'Write the [entries of its webhook configurations](operators.md#webhooks), and point them at `--webhook-service-name`.',
   },
   {
     name: 'shutdown-delay',
@@ -259,7 +259,7 @@ export const SHARED_FLAGS: readonly SharedFlag[] = [
     takes: 'number',
     setting: 'burst',
     parse: positive,
-    help: 'Requests that are allowed at once above that rate.',
+    help: 'The burst of requests that is allowed above `--kube-api-qps`.',
     aliases: [{ name: 'burst' }],
   },
   {
@@ -276,7 +276,7 @@ export const SHARED_FLAGS: readonly SharedFlag[] = [
     setting: 'waitDelayMs',
     parse: duration,
     default: '10s',
-    help: 'How long a wait lasts before it shows on the job, or a difference before `--observe-only` logs it.',
+    help: 'How long a wait lasts before it shows on the job, and how long a difference lasts before `--observe-only` logs it.',
   },
   {
     name: 'log-level',

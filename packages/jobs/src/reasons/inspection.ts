@@ -3,13 +3,14 @@ import { type Reasons } from '@headway-k8s/core';
 /** The causes that `headway why` and `headway jobs` find, and no operator writes. */
 export const INSPECTION_REASONS = {
   Inadmissible: {
-    meaning: 'Its Workload says that its queue is missing or inactive, and you may not read which.',
+    meaning:
+      "The job's Workload says that its queue is missing or inactive, and you lack the rights to see which.",
     advice: 'Have the queue mended, or name another.',
     command: { verb: 'describe', all: 'localqueues' },
     stall: false,
   },
   Queued: {
-    meaning: 'It is suspended for a queue, and you may not read its Workload.',
+    meaning: 'The job is suspended for a queue, and you may not read its Workload.',
     advice: 'Ask for the right to read Workloads and LocalQueues in this namespace.',
     stall: false,
   },
@@ -51,23 +52,23 @@ export const INSPECTION_REASONS = {
     stall: false,
   },
   ChildrenTerminating: {
-    meaning: 'It is deleted, and goes once its children have.',
+    meaning: 'The object is being deleted, and waits for its children to be deleted first.',
     advice: 'Wait for its Pods to stop.',
     stall: false,
   },
   FinalizerPending: {
-    meaning: 'It is deleted, and a finalizer keeps it.',
+    meaning: 'The object is being deleted, and a finalizer keeps it.',
     advice:
       'Start the controller that owns the finalizer. If that is gone for good, remove the finalizer.',
     stall: false,
   },
   Stalled: {
-    meaning: 'The [stall policy](stalls.md) suspended it, for the cause in the message.',
+    meaning: 'The [stall policy](stalls.md) suspended the job, for the cause in the message.',
     advice: 'Mend the cause, and resume it.',
     stall: false,
   },
   Failed: {
-    meaning: 'It has failed, and waits for nothing.',
+    meaning: 'The job has failed, and waits for nothing.',
     advice: 'Mend the cause, and submit the job again.',
     stall: false,
   },
@@ -82,7 +83,7 @@ export const INSPECTION_REASONS = {
     stall: false,
   },
   StepPending: {
-    meaning: 'The operator has a step to take, and has not taken it yet.',
+    meaning: 'The operator has a write to make, and has not made it yet.',
     advice: "Ask again in a moment. If this lasts, read the operator's log.",
     stall: false,
   },

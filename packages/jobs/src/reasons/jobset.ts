@@ -28,13 +28,14 @@ export const JOBSET_REASONS = {
     stall: CREATION_REFUSED,
   },
   SubdomainTaken: {
-    meaning: "A Service has the JobSet's subdomain, and would give its Pods no DNS.",
+    meaning:
+      "Another Service has the name of the JobSet's subdomain, and would give its Pods no DNS records.",
     advice: 'Choose another `network.subdomain`, or delete that Service.',
     command: { verb: 'describe', about: 'blocker' },
     stall: { after: '15m', remedy: 'Suspend' },
   },
   ClaimTerminating: {
-    meaning: 'An old PersistentVolumeClaim that it needs gone is still being deleted.',
+    meaning: 'An old PersistentVolumeClaim must be gone first, and is still being deleted.',
     advice: 'Wait. If this lasts, ask why that object has not gone.',
     stall: { after: '1h', remedy: 'Suspend' },
   },

@@ -4,51 +4,55 @@ import { LIFT_THE_REFUSAL, type Reasons } from '@headway-k8s/core';
 export const QUOTA_REASONS = {
   WaitingForQuota: {
     meaning:
-      "It waits its turn, and the message says what it needs. This is in its Workload's `QuotaReserved` condition, and in no annotation.",
+      "The job waits its turn, and the message says what it needs. This reason is in its Workload's `QuotaReserved` condition, not in an annotation.",
     advice:
       'Wait for a job that holds quota to end, or ask for less, for a higher priority or for more quota.',
     stall: false,
   },
   Preempted: {
-    meaning: 'It is back in line. The message names the Workload that it made room for.',
+    meaning:
+      'The job was preempted and is queued again. The message names the Workload that preempted it.',
     advice:
       'Wait for a job that holds quota to end, or ask for less, for a higher priority or for more quota.',
     stall: false,
   },
   WaitingForPreemptedWorkloads: {
-    meaning: 'Quota is held for it until the Pods of the Workloads named have stopped.',
+    meaning: 'Quota is held for the job until the Pods of the named Workloads have stopped.',
     advice: 'Wait. If this lasts, ask why those Workloads have not stopped.',
     stall: false,
   },
   WaitingForPodsReady: {
-    meaning: 'It is next, and `blockAdmission` waits for the Pods of the Workloads named.',
+    meaning:
+      'The job is next, but `blockAdmission` waits for the Pods of the named Workloads to be ready.',
     advice: 'Wait. If this lasts, ask why those Workloads are not ready.',
     stall: false,
   },
   ExceedsMaxQuota: {
-    meaning: 'It would not fit even if its whole tree of cohorts were idle.',
+    meaning: 'The job would not fit even if its whole cohort tree were idle.',
     advice: 'Ask for less, or have the quota raised.',
     command: { verb: 'describe', about: 'ClusterQueue' },
     stall: false,
   },
   ResourceNotCovered: {
-    meaning: 'Its ClusterQueue has no quota for a resource that it requests.',
+    meaning: 'The ClusterQueue has no quota for a resource that the job requests.',
     advice: 'Drop that request, or use a queue that covers the resource.',
     stall: false,
   },
   NoMatchingFlavor: {
-    meaning: "No flavor of its ClusterQueue suits its Pods' selector, affinity and tolerations.",
+    meaning:
+      "No flavor of the ClusterQueue matches the selector, affinity and tolerations of the job's Pods.",
     advice: "Change the job's node selector or tolerations, or use another queue.",
     stall: false,
   },
   NamespaceNotSelected: {
-    meaning: "The ClusterQueue's `namespaceSelector` leaves its namespace out, or is absent.",
+    meaning:
+      "The ClusterQueue's `namespaceSelector` is absent, or does not select the job's namespace.",
     advice: "Use another queue, or have this one's `namespaceSelector` widened.",
     command: { verb: 'describe', about: 'blocker' },
     stall: false,
   },
   InvalidRequests: {
-    meaning: 'Its Pods break a LimitRange, or request more than their limit.',
+    meaning: "The job's Pods violate a LimitRange, or request more than their limit.",
     advice: 'Correct the requests or limits that are named.',
     stall: false,
   },
@@ -67,74 +71,76 @@ export const QUOTA_REASONS = {
     stall: false,
   },
   NoQueueName: {
-    meaning: 'Every job here is queued, and this one names no queue.',
+    meaning: 'Every job in this namespace must be queued, and this one names no queue.',
     advice: 'Name a LocalQueue in the label `kueue.x-k8s.io/queue-name`.',
     stall: false,
   },
   LocalQueueDoesNotExist: {
-    meaning: 'Its namespace has no LocalQueue of that name.',
+    meaning: 'The LocalQueue that the job names does not exist in its namespace.',
     advice: 'Name a queue that exists, or have this one created.',
     command: { verb: 'get', all: 'localqueues' },
     stall: false,
   },
   ClusterQueueDoesNotExist: {
-    meaning: 'Its LocalQueue leads to a ClusterQueue that is missing.',
+    meaning: "The job's LocalQueue points to a ClusterQueue that does not exist.",
     advice: 'Have that ClusterQueue created, or use another queue.',
     stall: false,
   },
   LocalQueueIsInactive: {
     meaning:
-      "Its LocalQueue's `Active` condition is false. The message gives [the queue's own reason](#queues-that-admit-nothing).",
+      "The LocalQueue's `Active` condition is false. The message gives [the queue's own reason](#queues-that-admit-nothing).",
     advice: 'Have its owner look at it.',
     command: { verb: 'describe', about: 'blocker' },
     stall: false,
   },
   ClusterQueueIsInactive: {
     meaning:
-      "Its ClusterQueue's `Active` condition is false. The message gives [the queue's own reason](#queues-that-admit-nothing).",
+      "The ClusterQueue's `Active` condition is false. The message gives [the queue's own reason](#queues-that-admit-nothing).",
     advice: 'Have its owner look at it.',
     command: { verb: 'describe', about: 'blocker' },
     stall: false,
   },
   PriorityClassNotFound: {
-    meaning: 'The PriorityClass or WorkloadPriorityClass that it names is missing.',
+    meaning: 'The PriorityClass or WorkloadPriorityClass that the job names is missing.',
     advice: 'Have that class created, or name one that exists.',
     stall: false,
   },
   RuntimeClassNotFound: {
-    meaning: 'The RuntimeClass that its Pods name is missing.',
+    meaning: "The RuntimeClass that the job's Pods name is missing.",
     advice: 'Have that class created, or name one that exists.',
     stall: false,
   },
   AdmissionGated: {
-    meaning: 'It is kept out of line by `kueue.x-k8s.io/admission-gated-by`.',
+    meaning: 'The annotation `kueue.x-k8s.io/admission-gated-by` keeps the job out of the queue.',
     advice: 'See that the controller which owns the gate is running, or remove the gate.',
     stall: false,
   },
   AdmissionChecksPending: {
-    meaning: 'It holds quota, and a check has not let it through.',
+    meaning: 'The job holds quota, but an admission check is not `Ready` yet.',
     advice: "See that the check's controller runs.",
     command: { verb: 'describe', about: 'AdmissionCheck' },
     stall: false,
   },
   RequeueBackoff: {
-    meaning: "It pauses after a check's `Retry`, a failed start, or Pods that were not ready.",
+    meaning:
+      "The job backs off after an admission check's `Retry`, a failed start, or Pods that were not ready.",
     advice: 'Mend what ended the last attempt, or the next will end the same way.',
     stall: false,
   },
   Deactivated: {
     meaning:
-      'Its Workload is inactive. The message has the limit or the check that caused it, if one did.',
+      "The job's Workload is inactive. If a limit or an admission check caused that, the message names it.",
     advice: 'Queue it again.',
     stall: false,
   },
   NamespaceNotManaged: {
-    meaning: 'It is suspended and names a queue, in a namespace whose jobs are never queued.',
+    meaning: 'The job is suspended and names a queue, but jobs in its namespace are never queued.',
     advice: 'Submit it in another namespace, or resume it yourself.',
     stall: false,
   },
   OwnerNotQueued: {
-    meaning: 'It names a queue, but runs outside it, as it belongs to a job that has no Workload.',
+    meaning:
+      'The job names a queue but runs unqueued, because its owner is a job that has no Workload.',
     advice: "Put the queue's label on its owner.",
     stall: false,
   },
@@ -143,18 +149,19 @@ export const QUOTA_REASONS = {
 /** Why a job and its Workload disagree. */
 export const WORKLOAD_REASONS = {
   NoPods: {
-    meaning: 'An admitted Job, or one of a configured kind, has no Pod.',
+    meaning: 'An admitted Job, or an admitted job of a configured kind, has no Pod.',
     advice: "Read the refusal in the message, or see that the kind's controller runs.",
     quotesRefusal: true,
     stall: { after: '30m', remedy: 'Suspend' },
   },
   PodsNotStopped: {
-    meaning: 'It is suspended or deleted, but a Pod lives on, so its quota is not free yet.',
+    meaning:
+      'The job is suspended or deleted, but a Pod has not stopped, so its quota is not free yet.',
     advice: 'Wait for the Pods to stop. If this lasts, find out what keeps them.',
     stall: false,
   },
   SuspensionNotConfirmed: {
-    meaning: 'It is suspended, but its controller has not reported it stopped.',
+    meaning: 'The job is suspended, but its controller has not reported that it has stopped.',
     advice: "See that the kind's controller runs.",
     stall: false,
   },
@@ -164,23 +171,23 @@ export const WORKLOAD_REASONS = {
     stall: false,
   },
   PrebuiltWorkloadNotFound: {
-    meaning: 'The Workload that it names is missing.',
+    meaning: 'The prebuilt Workload that the job names is missing.',
     advice: 'Create that Workload, or take its name off the job.',
     stall: false,
   },
   PrebuiltWorkloadTaken: {
-    meaning: "The Workload that it names is another job's.",
+    meaning: 'The prebuilt Workload that the job names belongs to another job.',
     advice: 'Give the job a Workload of its own.',
     stall: false,
   },
   WorkloadFinished: {
-    meaning: 'Its Workload ended before it did.',
+    meaning: "The job's Workload is finished, but the job is not.",
     advice: 'Delete the Workload, to queue the job again.',
     command: { verb: 'delete', about: 'Workload' },
     stall: false,
   },
   WorkloadNotDeleted: {
-    meaning: 'Its old Workload is kept by a finalizer.',
+    meaning: "A finalizer keeps the job's old Workload from being deleted.",
     advice: "See that the finalizer's controller runs.",
     stall: false,
   },
@@ -226,7 +233,7 @@ export const INACTIVE_QUEUE_REASONS = {
   },
   InUse: {
     meaning:
-      'A deleted ClusterQueue still lends quota, or a deleted flavor or check is still listed by a queue.',
+      'A Workload still holds quota in a deleted ClusterQueue, or a queue still lists a deleted flavor or check.',
     advice: 'Wait for the jobs to end, or take it out of the queues that list it.',
     stall: false,
   },
@@ -246,7 +253,7 @@ export const INACTIVE_QUEUE_REASONS = {
     stall: false,
   },
   CohortCycle: {
-    meaning: 'The `parentName`s above it go round in a cycle.',
+    meaning: 'The `parentName`s of the cohorts above the ClusterQueue form a cycle.',
     advice: 'Remove one `parentName` of the cycle.',
     stall: false,
   },

@@ -3,30 +3,30 @@ import { type Reasons } from '@headway-k8s/core';
 export const RAY_REASONS = {
   InvalidRayClusterSpec: {
     meaning:
-      "Its spec is invalid, and the message has each field's path. Pods stay as they are; suspension and deletion still work.",
+      "The RayCluster's spec is invalid, and the message has each field's path. Pods stay as they are; suspension and deletion still work.",
     advice: 'Correct the field that is named.',
     command: { verb: 'edit' },
     stall: false,
   },
   InvalidRayClusterMetadata: {
     meaning:
-      'Its name or one of its annotations is invalid. Pods stay as they are; suspension and deletion still work.',
+      "The RayCluster's name or one of its annotations is invalid. Pods stay as they are; suspension and deletion still work.",
     advice: 'Correct the field that is named.',
     stall: false,
   },
   InvalidRayJobSpec: {
-    meaning: 'Its spec was edited in a way that the running attempt cannot use.',
+    meaning: "The RayJob's spec was edited in a way that the running attempt cannot use.",
     advice: 'Take the edit back.',
     command: { verb: 'edit' },
     stall: false,
   },
   InvalidRayJobStatus: {
-    meaning: 'Its status was edited in a way that the running attempt cannot use.',
+    meaning: "The RayJob's status was edited in a way that the running attempt cannot use.",
     advice: 'Take the edit back.',
     stall: false,
   },
   InvalidRayCronJobSpec: {
-    meaning: 'Its schedule, name or template is invalid, so it makes no RayJob.',
+    meaning: "The RayCronJob's schedule, name or template is invalid, so it creates no RayJob.",
     advice: 'Correct the field that is named.',
     command: { verb: 'edit' },
     stall: false,
@@ -68,22 +68,22 @@ export const RAY_REASONS = {
     stall: false,
   },
   RayClusterNotReady: {
-    meaning: 'Its RayCluster is not ready, by its live Pods.',
+    meaning: "The RayJob's cluster is not ready, judging by its current Pods.",
     advice: 'Wait. If this lasts, ask why the RayCluster is not ready.',
     stall: { after: '30m', remedy: 'Retry' },
   },
   RayClusterSuspended: {
-    meaning: 'Its RayCluster is suspended.',
+    meaning: "The RayJob's cluster is suspended.",
     advice: 'Resume the RayCluster.',
     stall: false,
   },
   RayClusterTerminating: {
-    meaning: 'An old RayCluster that it needs gone is still being deleted.',
+    meaning: 'An old RayCluster must be gone first, and is still being deleted.',
     advice: 'Wait. If this lasts, ask why that object has not gone.',
     stall: { after: '1h', remedy: 'Suspend', awaitsDeletion: true },
   },
   ReplicaFailure: {
-    meaning: 'Its RayCluster has this condition, and gives no reason for it.',
+    meaning: "The RayJob's cluster has this condition, and gives no reason for it.",
     advice: "Read the RayCluster's conditions and Events.",
     quotesRefusal: true,
     stall: false,
@@ -100,7 +100,7 @@ export const RAY_REASONS = {
   },
   DashboardUnreachable: {
     meaning:
-      'The dashboard gives no answer, an error, or an answer that is no job. The message says when the job will fail.',
+      'The dashboard gives no answer, an error, or an answer that does not describe a job. The message says when the job will fail.',
     advice: "Read the head's log, and check that no NetworkPolicy keeps the operator out.",
     command: { verb: 'logs', about: 'Pod' },
     stall: { after: '30m', remedy: 'Retry' },
@@ -140,7 +140,7 @@ export const RAY_REASONS = {
     stall: { after: '30m', remedy: 'Retry' },
   },
   RayJobPending: {
-    meaning: 'Ray has the job and has not started it. The message has its words.',
+    meaning: 'Ray has the job but has not started it. The message quotes Ray.',
     advice: "Check the runtime environment, and that the cluster has the entrypoint's resources.",
     stall: { after: '1h', remedy: 'Retry' },
   },

@@ -4,25 +4,26 @@ import { CREATION_REFUSED, LIFT_THE_REFUSAL, type Reasons } from '@headway-k8s/c
 export const JOB_REASONS = {
   InvalidSpec: {
     meaning:
-      'It has a field that is malformed or not supported. For a JobSet or a training job this is an edit after its start, to be taken back; one that was invalid from the start fails instead.',
+      'The object has a field that is malformed or not supported. For a JobSet or a training job, this means an edit after its start, which you should revert. One that was invalid from the start fails instead.',
     advice: 'Correct the field that is named.',
     command: { verb: 'edit' },
     stall: false,
   },
   Suspended: {
-    meaning: 'It is suspended, and no queue will resume it. This is in no annotation.',
+    meaning:
+      'The job is suspended, and no queue will resume it. This reason is not written to an annotation.',
     advice: 'Resume it.',
     stall: false,
   },
   ManagedElsewhere: {
     meaning:
-      '`managedBy` leaves it to another controller. This is in no annotation, unless a training job names a controller other than the two known.',
+      '`managedBy` leaves the job to another controller. This reason is written to an annotation only for a training job that names neither the Training operator nor MultiKueue.',
     advice:
       'Start that controller, or submit the job again without `managedBy`, which cannot be edited.',
     stall: false,
   },
   RestartBackoff: {
-    meaning: 'It pauses before the next attempt, or before a Pod is replaced.',
+    meaning: 'The job backs off before its next attempt, or before a Pod is replaced.',
     advice: 'Mend what ended the last attempt, or the next will end the same way.',
     stall: false,
   },
@@ -33,7 +34,7 @@ export const JOB_REASONS = {
   },
   PodsMissing: {
     meaning:
-      'A Job lacks Pods. Its controller backs off after a failed one, or its parallelism is 0.',
+      'A Job lacks Pods, because the Job controller backs off after a failed Pod or its parallelism is 0.',
     advice:
       "Read the last failed Pod's log. If none has failed, see that kube-controller-manager runs.",
     stall: false,
@@ -55,12 +56,12 @@ export const JOB_REASONS = {
   },
   JobStopping: {
     meaning:
-      'A Workload waits for its job to stop; or a JobSet, for one of its Jobs to stop before it resumes.',
+      'A Workload waits for its job to stop, or a JobSet waits for one of its Jobs to stop before it resumes.',
     advice: 'Wait. If this lasts, ask why that job has not stopped.',
     stall: false,
   },
   JobTerminating: {
-    meaning: 'An old Job that it needs gone is still being deleted.',
+    meaning: 'An old Job must be gone first, and is still being deleted.',
     advice: 'Wait. If this lasts, ask why that object has not gone.',
     stall: { after: '1h', remedy: 'Suspend', awaitsDeletion: true },
   },
@@ -73,13 +74,13 @@ export const JOB_REASONS = {
     stall: false,
   },
   PodGroupPending: {
-    meaning: 'The gang scheduler has not admitted its PodGroup.',
+    meaning: "The gang scheduler has not admitted the job's PodGroup.",
     advice: 'See that the gang scheduler runs and that its queue has room.',
     command: { verb: 'describe', about: 'PodGroup' },
     stall: { after: '30m', remedy: 'Suspend', onlyWithQuota: true },
   },
   PodGroupTerminating: {
-    meaning: 'An old PodGroup of its name is still being deleted.',
+    meaning: 'An old PodGroup of the same name is still being deleted.',
     advice: "Wait. If this lasts, see that its finalizer's controller runs.",
     stall: { after: '1h', remedy: 'Suspend' },
   },

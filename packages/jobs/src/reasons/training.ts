@@ -2,7 +2,8 @@ import { type Reasons } from '@headway-k8s/core';
 
 export const TRAINING_REASONS = {
   SidecarRunning: {
-    meaning: "A Pod's main container has ended, and its others have the grace period to follow.",
+    meaning:
+      "A Pod's main container has ended, and its other containers have the grace period to end too.",
     advice: 'Wait, or have the sidecar end with the main container.',
     stall: false,
   },

@@ -49,7 +49,7 @@ export const CLUSTER_FLAGS = {
     ...Takes.domain,
     default: 'cluster.local',
     variable: 'CLUSTER_DOMAIN',
-    help: "Ends the head's address.",
+    help: "The cluster's DNS domain, which ends the head's address.",
   },
   schedulerName: {
     name: 'batch-scheduler',
@@ -93,12 +93,12 @@ export const CLUSTER_FLAGS = {
   tokenAuth: toggle(
     'enable-token-auth',
     true,
-    'Serve `authOptions` with a shared token. Without it, those are refused, and the operator needs no rights over Secrets.',
+    'Serve `authOptions` with a shared token. If this is off, those options are refused, and the operator needs no rights over Secrets.',
   ),
   autoscaler: toggle(
     'enable-autoscaler',
     true,
-    'Serve `enableInTreeAutoscaling`. Without it, that is refused, and the operator needs no rights over Roles.',
+    'Serve `enableInTreeAutoscaling`. If this is off, that field is refused, and the operator needs no rights over Roles.',
   ),
   webhooks: toggle(
     'enable-webhooks',

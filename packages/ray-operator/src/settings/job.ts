@@ -40,7 +40,7 @@ export const JOB_FLAGS = {
     name: 'dashboard-poll-interval',
     ...ABOVE_ZERO,
     default: '2s',
-    help: "The pause between two questions about a job. A submitter's exit is followed by one at once.",
+    help: "The time between polls of a job's status. A job is also polled at once when its submitter exits.",
   },
   timeoutMs: {
     name: 'dashboard-timeout',

@@ -28,7 +28,8 @@ export const POD_REASONS = {
     stall: { after: '5m', remedy: 'Retry' },
   },
   ContainerConfigError: {
-    meaning: 'A container cannot be made, as for a missing Secret, ConfigMap or key.',
+    meaning:
+      'A container cannot be created, for example because a Secret, ConfigMap or key is missing.',
     advice: 'Create what is missing, or correct the setting that is named.',
     stall: { after: '10m', remedy: 'Suspend' },
   },
@@ -58,7 +59,7 @@ export const POD_REASONS = {
     stall: { after: '1h', remedy: 'Suspend' },
   },
   PodNotScheduled: {
-    meaning: 'No scheduler has answered for a Pod.',
+    meaning: 'No scheduler has tried to schedule a Pod.',
     advice: 'See that the scheduler which the Pod names is running.',
     stall: { after: '30m', remedy: 'Suspend' },
   },

@@ -48,7 +48,7 @@ const FLAGS = {
     name: 'read-pod-logs',
     ...Takes.boolean,
     default: 'true',
-    help: "Honour `headway.dev/progress-timeout`, which takes the right to read Pods' logs.",
+    help: "Honour `headway.dev/progress-timeout`, which needs the right to read Pods' logs.",
   },
   forceDeleteAfterMs: {
     name: 'force-delete-after',

@@ -5,13 +5,14 @@ import { POD_REASONS } from '../pods/pod-reasons.js';
 /** The waits that the stall policy gives a job itself. */
 export const STALL_REASONS = {
   NoProgress: {
-    meaning: 'Its Pods run, but none has logged a line within its `headway.dev/progress-timeout`.',
+    meaning:
+      "The job's Pods run, but none has logged a line within its `headway.dev/progress-timeout`.",
     advice: 'Look for a deadlock or a hung collective. If it is only quiet, raise the timeout.',
     stall: { after: '0s', remedy: 'Retry' },
   },
   LogsUnreadable: {
     meaning:
-      "It has a progress timeout, but the operator cannot read its Pods' logs, so a hang would go unseen.",
+      "The job has a progress timeout, but the operator cannot read its Pods' logs, so it would not see a hang.",
     advice: "Mend what the message names, such as the operator's right to read logs.",
     stall: false,
   },
