@@ -91,8 +91,12 @@ export class Driver {
     return record(this.client, kind, this.namespace);
   }
 
-  /** The kubeconfig of someone who has these rules in this namespace, and nothing elsewhere. */
+  /**
+   * The kubeconfig of someone who has these rules in this namespace, and nothing elsewhere.
+   * On the virtual clock, what `VirtualCluster.inspect` takes in its place.
+   */
   async user(name, rules) {
+    if (this.world.isVirtual) return { namespace: this.namespace, rules };
     const metadata = { name, namespace: this.namespace };
     await this.client.create(ServiceAccount, { metadata });
     await this.client.create(rbac('Role'), { metadata, rules });

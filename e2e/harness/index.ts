@@ -28,6 +28,8 @@ function withLeanApiServer({ flags, ...options }: WorldOptions) {
  */
 export function useWorld(options: WorldOptions = {}) {
   const world = new World();
+  // An operator here ends before optimised code has repaid its compiling.
+  world.nodeFlags = ['--no-opt', '--single-threaded'];
   // The first start on a machine downloads the control plane.
   beforeAll(() => world.start(isLocal ? withLeanApiServer(options) : options), 600_000);
   afterAll(() => world.stop(), 600_000);

@@ -35,6 +35,8 @@ export class World {
   cluster!: LocalCluster;
   /** Unless a test brings its own, the Ray operator asks this one. */
   dashboard!: ScriptedDashboard;
+  /** For operators that bring none of their own. */
+  nodeFlags: string[] = [];
   readonly isVirtual: boolean = false;
   private stopBeside?: () => unknown;
   private readonly operators = new Map<string, OperatorUnderTest | OperatorFromChart>();
@@ -86,7 +88,7 @@ export class World {
   }
 
   protected installProgram(program: OperatorProgram, args: string[]) {
-    return OperatorUnderTest.install(this.cluster, program, args);
+    return OperatorUnderTest.install(this.cluster, { nodeFlags: this.nodeFlags, ...program }, args);
   }
 
   private async installChart(name: ShippedName, args: string[] = []) {

@@ -6,12 +6,12 @@ import { json } from 'node:stream/consumers';
 import { expect } from '@jest/globals';
 import { defineKind, Job, Pod, Service } from '@headway-k8s/core';
 import { createAuthority, issueCertificate } from '@headway-k8s/core/internal';
-import { test } from '../harness/both-clocks.js';
+import { matrixTest, test } from '../harness/both-clocks.js';
 import { CLI_BUNDLE } from '../harness/cli-source.js';
 import { eventually, imposeQuota } from '../harness/index.js';
 import { job as plainJob, KINDS, podTemplate, replicatedJob } from '../harness/manifests.js';
-import { containing, EVERY_KIND, except, including } from './why.fixture.js';
-import { only, READ_ALL, WhyDriver } from './why.fixture.js';
+import { containing, EVERY_KIND, including } from './why.fixture.js';
+import { only, READ_ALL, sampledBy, WhyDriver } from './why.fixture.js';
 
 const LONG = 300_000;
 const Webhooks = defineKind({
@@ -99,9 +99,9 @@ export function holdScenarios(world) {
     LONG,
   );
 
-  test.concurrent(
-    "every kind that names its children: someone else's object has the name",
-    async () => {
+  matrixTest.concurrent.each(sampledBy('TFJob', 'RayCluster'))(
+    "%s: someone else's object has the name of a child",
+    async (_, frameworks) => {
       const driver = await WhyDriver.in(world);
       const pods = [
         'pytorchjob-master-0',
@@ -123,7 +123,7 @@ export function holdScenarios(world) {
         { metadata: { name: 'raycluster-head-svc' }, spec: { clusterIP: 'None' } },
         Service,
       );
-      await driver.submitEach(except('Job'));
+      await driver.submitEach(frameworks.filter(({ kind }) => kind !== 'Job'));
       await driver.waitFor(({ metadata }) => ({
         reason: 'NameTaken',
         message: expect.stringMatching(`(Pod|Job|Service) \\S*${metadata.name}`),

@@ -126,9 +126,9 @@ export function queueScenarios(world) {
     LONG,
   );
 
-  test.concurrent(
-    'every kind: never fits, waits in line, has quota but no Node, is preempted, and is deactivated',
-    async () => {
+  matrixTest.concurrent.each(sampledBy('JobSet', 'RayJob'))(
+    '%s: never fits, waits in line, has quota but no Node, is preempted, and is deactivated',
+    async (_, frameworks) => {
       const driver = await WhyDriver.in(world);
       const { client, namespace: name } = driver;
       const setQuota = (cpu) =>
@@ -139,7 +139,7 @@ export function queueScenarios(world) {
       );
       await driver.until(holder, ({ state }) => expect(state).toBe('running'));
 
-      await driver.submitEach(EVERY_KIND, { queue: 'main', cpu: '300' });
+      await driver.submitEach(frameworks, { queue: 'main', cpu: '300' });
       await driver.waitFor({
         reason: 'ExceedsMaxQuota',
         message: containing(`needs 300 cpu where flavor ${name} has 3 cpu`),
@@ -153,11 +153,11 @@ export function queueScenarios(world) {
           // A RayJob's submitter counts too.
           `It needs ${kind === 'RayJob' ? '300500m' : 300} cpu of flavor ${name}, with 298 free: ClusterQueue ${name} uses 3 of its 301.`,
           `That cpu is held by Job ${name}/holder (3).`,
-          containing('of 11 in line'),
+          containing(`of ${frameworks.length} in line`),
         ],
       }));
       const places = inLine.map(({ causes }) => Number(/number (\d+)/.exec(causes[0].facts[2])[1]));
-      expect(places.sort((a, b) => a - b)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
+      expect(places.sort((a, b) => a - b)).toEqual(frameworks.map((_, index) => index + 1));
 
       const kubeconfig = await driver.user('member', READ_ALL);
       await driver.each(
@@ -168,7 +168,7 @@ export function queueScenarios(world) {
                 reason: 'WaitingForQuota',
                 message: containing(`needs 300 cpu of flavor ${name}`),
                 facts: including(
-                  'LocalQueue main has 11 waiting and 1 with quota, which hold 3 cpu',
+                  `LocalQueue main has ${frameworks.length} waiting and 1 with quota, which hold 3 cpu`,
                 ),
               },
             ],
@@ -227,7 +227,9 @@ export function queueScenarios(world) {
         ),
       }));
       const [first] = driver.jobs;
-      expect((await driver.why(owned(first))).report.object.name).toBe(first.metadata.name);
+      await driver.until(owned(first), ({ object }) =>
+        expect(object.name).toBe(first.metadata.name),
+      );
     },
     LONG,
   );

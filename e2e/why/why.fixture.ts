@@ -93,7 +93,9 @@ export class WhyDriver extends Driver {
   until(job, check, { kubeconfig = this.world.cluster.kubeconfig } = {}) {
     return eventually(async () => {
       const connection = {
-        ...(this.world.isVirtual ? this.world.cluster.inspect() : await connectionFor(kubeconfig)),
+        ...(this.world.isVirtual
+          ? this.world.cluster.inspect(kubeconfig)
+          : await connectionFor(kubeconfig)),
         namespace: this.namespace,
       };
       const report = await explain(connection, { kind: job.kind, name: job.metadata.name });

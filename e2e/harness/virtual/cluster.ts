@@ -8,6 +8,7 @@ import { Network, runCollector, runJobController } from '@headway-k8s/testing/in
 import { World as Model } from '@headway-k8s/testing/internal';
 import { admit } from './admission.js';
 import { VirtualClock } from './clock.js';
+import { underRbac } from './rbac.js';
 import { runScheduler } from './scheduler.js';
 
 const BY = 'test';
@@ -71,8 +72,11 @@ export class VirtualCluster {
     return network;
   }
 
-  /** What `inspect` would make of a connection. */
-  inspect() {
+  /** What `inspect` would make of a connection. Of a `user`'s rules, only the verbs count. */
+  inspect(user = undefined) {
+    const allows = (verb, { namespace }) =>
+      !user ||
+      (namespace === user.namespace && user.rules.some(({ verbs }) => verbs.includes(verb)));
     const groups = this.model.store.resources.map(({ apiVersion, kind, plural }) => {
       const [version, name] = apiVersion.split('/').reverse();
       const crd = this.model.store.get('CustomResourceDefinition', { name: `${plural}.${name}` });
@@ -81,7 +85,7 @@ export class VirtualCluster {
       return { metadata: { name }, versions: [{ version, resources }] };
     });
     return {
-      client: this.client,
+      client: this.client.through((network) => underRbac(network, this.model.server, allows)),
       discovery: new Discovery(groups),
       now: () => Date.now(),
       command: (...words) => words.join(' '),

@@ -1,39 +1,21 @@
 import { apiVersionOf } from '@headway-k8s/core';
 import { ApiClient, definitionOf, permissionsOf } from '@headway-k8s/core/internal';
 import { readSettings, startOperator } from '@headway-k8s/core/internal';
-import { instanceFor, Stream } from '@headway-k8s/testing/internal';
+import { instanceFor } from '@headway-k8s/testing/internal';
 import { sumOfSeries, TEST_FLAGS } from '../operator-under-test.js';
 import type { VirtualCluster } from './cluster.js';
+import { reply, underRbac } from './rbac.js';
 
 const FLAGS = [...TEST_FLAGS, '--leader-elect=false'];
-const VERBS = { POST: 'create', PATCH: 'patch', DELETE: 'delete' };
 
-const reply = (status: number, body: unknown) => ({
-  status,
-  headers: {},
-  body: Stream.of(typeof body === 'string' ? body : JSON.stringify(body)),
-});
-
-/** Refuses what the operator's RBAC rules would not allow. */
-function underRbac(network, { server }, permissions) {
-  function send(request) {
-    const route = server.route(request);
-    if (!route) return network.send(request);
-    const verb =
-      VERBS[request.method] ?? (route.query.has('watch') ? 'watch' : route.name ? 'get' : 'list');
-    const isAllowed = permissions.some(
-      ({ kind, subresource, verbs, namespace = route.namespace }) =>
-        server.store.resourceAt(apiVersionOf(kind), kind.plural)?.kind === route.kind &&
-        subresource === route.subresource &&
-        namespace === route.namespace &&
-        verbs.includes(verb),
-    );
-    if (isAllowed) return network.send(request);
-    const message = `${verb} ${request.path} is forbidden`;
-    return Promise.resolve(reply(403, { kind: 'Status', code: 403, reason: 'Forbidden', message }));
-  }
-  return { server: network.server, close: () => network.close(), send };
-}
+const allowedBy = (store, permissions) => (verb, route) =>
+  permissions.some(
+    ({ kind, subresource, verbs, namespace = route.namespace }) =>
+      verbs.includes(verb) &&
+      subresource === route.subresource &&
+      namespace === route.namespace &&
+      store.resourceAt(apiVersionOf(kind), kind.plural)?.kind === route.kind,
+  );
 
 /** An operator's real runtime in this process, on a virtual cluster. */
 export class VirtualOperator {
@@ -50,6 +32,7 @@ export class VirtualOperator {
   /** `args` come after those that it was installed with. */
   async start(args: string[] = []) {
     const { cluster, operator } = this;
+    const { server } = cluster.model;
     const settings = await cluster.clock.pausedFor(() =>
       readSettings(definitionOf(operator), [...FLAGS, ...this.args, ...args]),
     );
@@ -69,7 +52,9 @@ export class VirtualOperator {
     const running = await startOperator(
       { ...served, admission: [], conversions: [] },
       {
-        client: new ApiClient(underRbac(network, cluster.model, permissionsOf(served))),
+        client: new ApiClient(
+          underRbac(network, server, allowedBy(server.store, permissionsOf(served))),
+        ),
         dial: (_, request) => this.dial(host, request),
         clock: { now: () => Date.now(), monotonic: () => performance.now(), after: host.after },
         random: cluster.model.dice.next,

@@ -1,4 +1,5 @@
-// Binds a Pod to the first Node that its selector, affinity and tolerations allow. It counts no resources.
+// Binds a Pod to the first Node that its selector, affinity and tolerations allow. It checks only that
+// the Node is large enough for the first container's CPU.
 import { matchesSelector } from '@headway-k8s/core';
 
 const tolerates = ({ tolerations = [] }, taint) =>
@@ -6,6 +7,8 @@ const tolerates = ({ tolerations = [] }, taint) =>
     ({ key = taint.key, operator, value }) =>
       key === taint.key && (operator === 'Exists' || value === taint.value),
   );
+
+const coresOf = (cpu = 0) => parseFloat(cpu) / (String(cpu).endsWith('m') ? 1000 : 1);
 
 function fits(spec, { metadata: { name, labels }, spec: { taints = [], unschedulable } }) {
   const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
@@ -26,12 +29,15 @@ export function runScheduler(model) {
   const schedule = model.batching(5, 50, (pod) => {
     const { nodeName, schedulerName = 'default-scheduler', schedulingGates = [] } = pod.spec;
     if (nodeName || schedulerName !== 'default-scheduler' || schedulingGates.length > 0) return;
-    const node = store.list('Node').find((one) => fits(pod.spec, one));
+    const allowed = store.list('Node').filter((one) => fits(pod.spec, one));
+    const cpu = coresOf(pod.spec.containers[0].resources?.requests?.cpu);
+    const node = allowed.find(({ status }) => cpu <= coresOf(status.allocatable.cpu));
+    const message = allowed.length > 0 ? 'Insufficient cpu' : 'no Node is available';
     if (!node && pod.status.conditions) return;
     if (node) store.patch(pod, { spec: { nodeName: node.metadata.name } }, 'scheduler');
     const verdict = node
       ? { status: 'True' }
-      : { status: 'False', reason: 'Unschedulable', message: 'no Node is available' };
+      : { status: 'False', reason: 'Unschedulable', message };
     const conditions = [{ type: 'PodScheduled', ...verdict, lastTransitionTime: time.stamp() }];
     store.patch(pod, { status: { conditions } }, 'scheduler', { ofStatus: true });
   });
