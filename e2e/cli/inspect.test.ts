@@ -106,7 +106,8 @@ test('a kind whose CRD is absent is skipped, and a watch finds it once it is the
   await world.client.delete(KINDS.MXJob, job.metadata);
   await watching.says('DELETED');
   const ended = await watching.stop();
-  expect(ended.stderr).toBe('');
+  // The watch may look in the moment between the CRD being stored and being served.
+  expect(ended.stderr).toMatch(/^(.*its CRD is not being served yet\nCan see mxjobs.* again.\n)?$/);
   expect(parseAllDocuments(ended.stdout).map((one) => one.toJS())).toMatchObject([
     { format: 1, type: 'ADDED', job: { kind: 'MXJob', uid: job.metadata.uid } },
     { format: 1, type: 'DELETED', job: { state: 'Deleted' } },

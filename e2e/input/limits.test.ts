@@ -31,8 +31,6 @@ const world = useWorld({
     nodeFlags: ['--max-old-space-size=128'],
   })),
   args: {
-    // Each audit reads every large Job again.
-    queue: ['--audit-interval=15s'],
     ray: ['--enable-webhooks=true', '--dashboard-poll-interval=300ms'],
   },
 });

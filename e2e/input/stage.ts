@@ -36,7 +36,6 @@ const forKind = (list, { kind: name, apiVersion }) =>
 const CONTROLLERS = PARTS.flatMap(({ controllers }) => controllers);
 const RULES = PARTS.flatMap(({ admission }) => admission);
 const CONVERSIONS = PARTS.flatMap(({ conversions = [] }) => conversions);
-const WARDEN = { obstacle: undefined, takeTurn: () => undefined };
 
 function merged(target, patch) {
   if (!isMap(patch)) return patch;
@@ -151,7 +150,7 @@ export class Stage {
   private decide(controller, object) {
     const { view, trace } = this.viewFor(object);
     const { kind } = controller;
-    const { outcome, status = {}, writes = [] } = controller.decide(object, view, () => [], WARDEN);
+    const { outcome, status = {}, writes = [] } = controller.decide(object, view, () => []);
     trace.outcome = outcome;
     for (const gauge of controller.gauges ?? []) Array.from(gauge.read(object));
     // A list has been built whole, however little of it is taken.
@@ -216,6 +215,9 @@ export class Stage {
         return isRay ? { ok: true, answer, askedAt: this.now } : undefined;
       },
       now: () => this.now,
+      watchedSince: () => NOW,
+      failedWrite: () => undefined,
+      rateLimitedUntil: () => undefined,
       reached: (time) => time <= this.now,
       random: (length) => String(++this.made).padStart(length, 'x').slice(-length),
       notInstalled: () => undefined,

@@ -1,11 +1,12 @@
 import { JobSet } from '@headway-k8s/api';
 import { ConfigMap, Job, Node, Pod, Service } from '@headway-k8s/core';
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { eventually, imposeQuota, useWorld } from '../harness/index.js';
 import { AdmissionPolicy, AdmissionPolicyBinding } from './gatekeepers.js';
 import { P, plainJob, replicated, SUCCEEDS } from './manifests.js';
 import { record } from '../harness/record.js';
 import { sceneIn, uidOf } from './scene.js';
+import { placementScenarios } from './placement.scenarios.js';
 
 const world = useWorld({ operators: ['jobset'] });
 
@@ -220,3 +221,5 @@ test.concurrent('a lost Node is named as holding up a restart', async () => {
   await ownNode(scene);
   await scene.running(2, { [`${P}restart-attempt`]: '1' });
 });
+
+describe('exclusive placement', () => placementScenarios(world));

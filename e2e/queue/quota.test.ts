@@ -13,6 +13,7 @@ import { consistently, eventually, imposeQuota, useWorld } from '../harness/inde
 import { queueCrds } from './crds.fixture.js';
 import { job, podTemplate, QUEUE_LABEL } from '../harness/manifests.js';
 import { conditionsOf, NODES, Team } from '../harness/team.js';
+import { sharingScenarios } from './sharing.scenarios.js';
 
 const world = useWorld({ operators: ['queue'], crds: queueCrds(), nodes: NODES });
 
@@ -491,3 +492,5 @@ describe('what is invalid or not supported is refused by name', () => {
     );
   });
 });
+
+describe('shared quota', () => sharingScenarios(world));

@@ -60,7 +60,7 @@ export function actionScenarios(world) {
     expect(seen.record.action.message).toContain('its kind has no failed state');
   }
 
-  matrixTest.concurrent.each(PLACES)(
+  matrixTest.concurrent.each(alsoFor('Job', 'JobSet', 'TFJob', 'RayCluster', 'RayJob'))(
     'Fail ends %s with its cause, and frees its Pods and quota',
     async (_, frameworks, cpus) => {
       const { team, jobs, pods, areFreed } = await stall(frameworks, cpus, 'Fail');

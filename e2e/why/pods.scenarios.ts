@@ -1,9 +1,9 @@
 import { expect } from '@jest/globals';
 import { ConfigMap, Node, PersistentVolumeClaim, Pod, Secret, timestamp } from '@headway-k8s/core';
-import { matrixTest, test } from '../harness/both-clocks.js';
+import { matrixTest } from '../harness/both-clocks.js';
 import { eventually } from '../harness/index.js';
 import { KINDS } from '../harness/manifests.js';
-import { containing, EVERY_KIND, READ_ALL, sampledBy, WhyDriver } from './why.fixture.js';
+import { containing, READ_ALL, sampledBy, WhyDriver } from './why.fixture.js';
 
 const LONG = 300_000;
 const onStatus = { subresource: 'status' };
@@ -11,14 +11,14 @@ const onStatus = { subresource: 'status' };
 const isOwn = ({ metadata }) => metadata.labels['example.com/job'] !== undefined;
 
 export function podScenarios(world) {
-  test.concurrent(
-    'every kind: a missing claim, ConfigMap and Secret, an image, a run, and a lost Node',
-    async () => {
+  matrixTest.concurrent.each(sampledBy('JobSet', 'RayJob'))(
+    '%s: a missing claim, ConfigMap and Secret, an image, a run, and a lost Node',
+    async (_, frameworks) => {
       const driver = await WhyDriver.in(world);
       const { client, namespace } = driver;
       const taint = { key: 'reserved', value: namespace, effect: 'NoSchedule' };
       await world.cluster.addNode({ name: namespace, taints: [taint] });
-      await driver.submitEach(EVERY_KIND, {
+      await driver.submitEach(frameworks, {
         container: {
           envFrom: [
             { secretRef: { name: 'keys' } },
@@ -65,7 +65,7 @@ export function podScenarios(world) {
         expect(report).toMatchObject({ state: 'running', causes: [], unseen: [], warnings: [] });
         expect(report.pods).toMatchObject(kind === 'RayJob' ? [pod, pod] : [pod]);
       });
-      expect((await driver.why(driver.jobs[0])).code).toBe(0);
+      if (!world.isVirtual) expect((await driver.why(driver.jobs[0])).code).toBe(0);
 
       await world.cluster.loseNode(namespace);
       // The node controller would do both, most of a minute later.

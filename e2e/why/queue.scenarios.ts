@@ -4,15 +4,7 @@ import { Workload, WorkloadPriorityClass } from '@headway-k8s/api';
 import { timestamp } from '@headway-k8s/core';
 import { matrixTest, test } from '../harness/both-clocks.js';
 import { job as plainJob } from '../harness/manifests.js';
-import {
-  containing,
-  EVERY_KIND,
-  including,
-  only,
-  READ_ALL,
-  sampledBy,
-  WhyDriver,
-} from './why.fixture.js';
+import { containing, including, only, READ_ALL, sampledBy, WhyDriver } from './why.fixture.js';
 
 const LONG = 300_000;
 

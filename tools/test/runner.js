@@ -52,7 +52,7 @@ export default async function run(globalConfig, config, environment, sandbox, pa
   }
   // Jest's formatter knows only the source maps of its sandbox.
   Error.prepareStackTrace = prepareStackTrace;
-  Error.stackTraceLimit = 20;
+  Error.stackTraceLimit = 10;
   resetCircus();
 
   const jest = jestObject(config);

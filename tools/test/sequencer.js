@@ -22,10 +22,20 @@ const SLOW = [
   'input/limits',
   'ray/cluster',
   'bench/requests',
-  'jobset/placement',
+  'jobset/waits',
+  'queue/quota',
+  'input/fields',
   'cli/inspect',
   'cli/shared-cohort',
   'cli/start',
+  'cli/lifetime',
+  'kubelet/troubles',
+  'core/beside-upstream',
+  'cluster/process',
+  'backends/guest',
+  'deploy/monitoring',
+  'stalls/rate-limit',
+  'queue/versions',
 ].map((name) => `e2e/${name}.test.ts`);
 
 const nameOf = ({ path, context }) => relative(context.config.rootDir, path).replaceAll(sep, '/');

@@ -39,6 +39,8 @@ export class VirtualCluster {
     model.isStormy = false;
     store.admit = (object, old) => admit(store, [...this.webhooks.values()].flat(), object, old);
     store.listeners.add(({ before, after: { kind, metadata } }) => {
+      if (!before && kind === 'PersistentVolumeClaim')
+        store.patch({ kind, metadata }, { status: { phase: 'Bound' } }, BY);
       if (before || kind !== 'Namespace') return;
       const { name } = metadata;
       const labels = { 'kubernetes.io/metadata.name': name };
@@ -88,7 +90,7 @@ export class VirtualCluster {
       client: this.client.through((network) => underRbac(network, this.model.server, allows)),
       discovery: new Discovery(groups),
       now: () => Date.now(),
-      command: (...words) => words.join(' '),
+      command: (...words) => [...words, '--kubeconfig=none'].join(' '),
     };
   }
 

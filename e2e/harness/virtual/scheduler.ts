@@ -1,5 +1,5 @@
-// Binds a Pod to the first Node that its selector, affinity and tolerations allow. It checks only that
-// the Node is large enough for the first container's CPU.
+// Binds a Pod to the first Node that its selector, affinity and tolerations allow. It also checks that
+// the Pod's claims exist, and that the Node is large enough for the first container's CPU.
 import { matchesSelector } from '@headway-k8s/core';
 
 const tolerates = ({ tolerations = [] }, taint) =>
@@ -24,6 +24,11 @@ function fits(spec, { metadata: { name, labels }, spec: { taints = [], unschedul
   );
 }
 
+const missingClaimOf = (store, { metadata: { namespace }, spec: { volumes = [] } }) =>
+  volumes
+    .map((volume) => volume.persistentVolumeClaim?.claimName)
+    .find((name) => name && !store.get('PersistentVolumeClaim', { namespace, name }));
+
 export function runScheduler(model) {
   const { store, time } = model;
   const schedule = model.batching(5, 50, (pod) => {
@@ -31,8 +36,10 @@ export function runScheduler(model) {
     if (nodeName || schedulerName !== 'default-scheduler' || schedulingGates.length > 0) return;
     const allowed = store.list('Node').filter((one) => fits(pod.spec, one));
     const cpu = coresOf(pod.spec.containers[0].resources?.requests?.cpu);
-    const node = allowed.find(({ status }) => cpu <= coresOf(status.allocatable.cpu));
-    const message = allowed.length > 0 ? 'Insufficient cpu' : 'no Node is available';
+    const claim = missingClaimOf(store, pod);
+    const node = !claim && allowed.find(({ status }) => cpu <= coresOf(status.allocatable.cpu));
+    const lack = allowed.length > 0 ? 'Insufficient cpu' : 'no Node is available';
+    const message = claim ? `persistentvolumeclaim "${claim}" not found` : lack;
     if (!node && pod.status.conditions) return;
     if (node) store.patch(pod, { spec: { nodeName: node.metadata.name } }, 'scheduler');
     const verdict = node
@@ -42,7 +49,8 @@ export function runScheduler(model) {
     store.patch(pod, { status: { conditions } }, 'scheduler', { ofStatus: true });
   });
   store.listeners.add(({ after }) => {
-    const pods = { Pod: () => [after], Node: () => store.list('Pod') }[after.kind]?.() ?? [];
-    for (const pod of pods) if (!pod.spec.nodeName) schedule(pod);
+    if (after.kind === 'Pod' && !after.spec.nodeName) schedule(after);
+    if (!['Node', 'PersistentVolumeClaim'].includes(after.kind)) return;
+    for (const pod of store.list('Pod')) if (!pod.spec.nodeName) schedule(pod);
   });
 }

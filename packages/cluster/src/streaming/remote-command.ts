@@ -1,9 +1,13 @@
 import { createInterface } from 'node:readline';
 import type { Duplex, Readable, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@headway-k8s/core/internal';
 import { serveSpdy, type SpdyStream } from './spdy-session.js';
 
 export const REMOTE_COMMAND_PROTOCOL = 'v4.channel.k8s.io';
+const MAX_DRAIN_MS = 5000;
+const QUIET_MS = 500;
+const POLL_MS = 20;
 
 /** Runs a command, and returns its exit code once all the output has been written. */
 export type Exec = (request: ExecRequest) => Promise<number>;
@@ -51,8 +55,7 @@ export async function serveRemoteCommand(socket: Duplex, query: URLSearchParams,
       terminal,
       signal: hungUp.signal,
     }).then(statusOf, (cause: unknown) => ({ status: 'Failure', message: messageOf(cause) }));
-    // Drain stdin, because unread input would block the client's disconnect.
-    stdin?.resume();
+    if (stdin) await drain(stdin, terminal ? 0 : MAX_DRAIN_MS);
     error?.write(JSON.stringify(status));
     for (const stream of streams.values()) if (!stream.writableEnded) stream.end();
   }
@@ -67,6 +70,17 @@ export async function serveRemoteCommand(socket: Duplex, query: URLSearchParams,
     if (streams.size === wanted.length) void run();
   });
   hungUp.abort();
+}
+
+/**
+ * Discards unread input, which would block the client's disconnect, and waits while more arrives.
+ * If the API server closes a WebSocket that the client still writes to, the exit code can be lost.
+ */
+async function drain(stdin: Readable, maxMs: number): Promise<void> {
+  let lastDataAt = Date.now();
+  const end = lastDataAt + maxMs;
+  stdin.on('data', () => (lastDataAt = Date.now())).resume();
+  while (stdin.readable && Date.now() < Math.min(end, lastDataAt + QUIET_MS)) await sleep(POLL_MS);
 }
 
 function statusOf(exitCode: number): object {
