@@ -9,9 +9,9 @@ import type { World, WorldOptions } from './world.js';
 const IS_ALL_REAL = !isLocal || process.env['HEADWAY_TEST_CLOCK'] === 'real';
 let isDeclaringVirtual = false;
 
-/** Like Jest's `test`. `isVirtual` is asked for each row of a table. */
-function declarer(isVirtual: (row: number) => boolean) {
-  const isDue = (row) => (isVirtual(row) && !IS_ALL_REAL) === isDeclaringVirtual;
+/** Like Jest's `test`. `isVirtual` is asked for each row of a table, from `firstRow` on. */
+function declarer(isVirtual: (row: number) => boolean, firstRow = 0) {
+  const isDue = (row) => row >= firstRow && (isVirtual(row) && !IS_ALL_REAL) === isDeclaringVirtual;
   const variant = (real) => {
     // The clock is the whole process's, so virtual tests run in turn.
     const declare = () => (isDeclaringVirtual ? jestTest : real);
@@ -33,6 +33,8 @@ export const localTest = (...args) =>
 export const virtualTest = declarer(() => true);
 /** The first row of its table runs on the real API server, and the others on the virtual clock. */
 export const matrixTest = declarer((row) => row > 0);
+/** The same, where the first row is a sample of the others. It is left out when they too are real. */
+export const sampledTest = declarer((row) => row > 0, IS_ALL_REAL ? 1 : 0);
 
 /** Calls `declareTests` once for each clock. It must declare them with this module's functions. */
 export function onBothClocks(options: WorldOptions, declareTests: (world: World) => void) {

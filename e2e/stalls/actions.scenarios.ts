@@ -1,7 +1,7 @@
 // Each action, for every kind, in a queue and outside one.
 import { expect } from '@jest/globals';
 import { Workload } from '@headway-k8s/api';
-import { matrixTest } from '../harness/both-clocks.js';
+import { sampledTest } from '../harness/both-clocks.js';
 import { consistently } from '../harness/index.js';
 import { patiently } from '../harness/patiently.js';
 import { job } from '../harness/manifests.js';
@@ -60,7 +60,7 @@ export function actionScenarios(world) {
     expect(seen.record.action.message).toContain('its kind has no failed state');
   }
 
-  matrixTest.concurrent.each(alsoFor('Job', 'JobSet', 'TFJob', 'RayCluster', 'RayJob'))(
+  sampledTest.concurrent.each(alsoFor('Job', 'JobSet', 'TFJob', 'RayCluster', 'RayJob'))(
     'Fail ends %s with its cause, and frees its Pods and quota',
     async (_, frameworks, cpus) => {
       const { team, jobs, pods, areFreed } = await stall(frameworks, cpus, 'Fail');
@@ -82,7 +82,7 @@ export function actionScenarios(world) {
     LONG,
   );
 
-  matrixTest.concurrent.each(alsoFor('TFJob', 'RayJob'))(
+  sampledTest.concurrent.each(alsoFor('TFJob', 'RayJob'))(
     'Suspend parks %s until a person resumes it',
     async (_, frameworks, cpus) => {
       const { team, jobs, next, areFreed } = await stall(frameworks, cpus, 'Suspend');
@@ -120,7 +120,7 @@ export function actionScenarios(world) {
     LONG,
   );
 
-  matrixTest.concurrent.each(alsoFor('JobSet', 'TFJob', 'RayJob'))(
+  sampledTest.concurrent.each(alsoFor('JobSet', 'TFJob', 'RayJob'))(
     'Retry restarts %s away from the Node at fault, and then fails it',
     async (_, frameworks, cpus) => {
       const { team, jobs, pods, areFreed } = await stall(frameworks, cpus, 'Retry', '6s');

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from '@jest/globals';
 import { CustomResourceDefinition, Pod } from '@headway-k8s/core';
-import { matrixTest, onBothClocks, test } from '../harness/both-clocks.js';
+import { sampledTest, onBothClocks, test } from '../harness/both-clocks.js';
 import { eventually, shippedOperator } from '../harness/index.js';
 import { installPodGroups, PLUGINS, VOLCANO } from '../harness/pod-groups.js';
 import { envOf, KIND_NAMES, KINDS, startJob, trainingCrds } from './scene.js';
@@ -122,7 +122,7 @@ onBothClocks(WORLD, (world) => {
       ['across a restart of the operator', (operator) => operator.restart()],
     ];
     for (const [when, disturb] of disturbances)
-      matrixTest.concurrent.each(KIND_SETS)(
+      sampledTest.concurrent.each(KIND_SETS)(
         `each of %s meets its deadline and its TTL ${when}`,
         async (_, kindNames) => {
           const { namespace, operator } = await ownOperator();
@@ -178,7 +178,7 @@ onBothClocks(WORLD, (world) => {
   const main = { resources: { requests: { cpu: '250m', memory: '1Gi' } } };
 
   describe('gang scheduling', () => {
-    matrixTest.concurrent.each(KIND_SETS)(
+    sampledTest.concurrent.each(KIND_SETS)(
       'under Volcano each of %s waits for the CRD, then for its PodGroup, and each wakes it',
       async (_, kindNames) => {
         const { namespace, operator } = await ownOperator('--gang-scheduler-name=volcano');
@@ -254,7 +254,7 @@ onBothClocks(WORLD, (world) => {
       240_000,
     );
 
-    matrixTest.concurrent.each(KIND_SETS)(
+    sampledTest.concurrent.each(KIND_SETS)(
       'under scheduler-plugins each of %s waits for the CRD, and then gets its Pods at once',
       async (_, kindNames) => {
         const { namespace, operator } = await ownOperator(

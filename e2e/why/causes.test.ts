@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, beforeEach, describe, expect } from '@jest/globals';
 import { crds, RayJob } from '@headway-k8s/api';
 import { Lease } from '@headway-k8s/core';
-import { matrixTest, onBothClocks, test } from '../harness/both-clocks.js';
+import { sampledTest, onBothClocks, test } from '../harness/both-clocks.js';
 import { shippedOperator } from '../harness/index.js';
 import { installPodGroups, VOLCANO } from '../harness/pod-groups.js';
 import { KINDS } from '../harness/manifests.js';
@@ -42,7 +42,7 @@ onBothClocks(WORLD, (world) => {
 
   const stop = (...names) => Promise.all(names.map((name) => world.operator(name).kill('SIGTERM')));
 
-  matrixTest.each(sampledBy('Job', 'JobSet', 'TFJob', 'RayJob'))(
+  sampledTest.each(sampledBy('Job', 'JobSet', 'TFJob', 'RayJob'))(
     '%s: a PodGroup whose CRD is missing, and one that is not schedulable',
     async (_, frameworks) => {
       const driver = await WhyDriver.in(world);

@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { expect } from '@jest/globals';
 import { defineKind, Job, Pod, Service } from '@headway-k8s/core';
 import { createAuthority, issueCertificate } from '@headway-k8s/core/internal';
-import { matrixTest, test } from '../harness/both-clocks.js';
+import { sampledTest, test } from '../harness/both-clocks.js';
 import { CLI_BUNDLE } from '../harness/cli-source.js';
 import { eventually, imposeQuota } from '../harness/index.js';
 import { job as plainJob, KINDS, podTemplate, replicatedJob } from '../harness/manifests.js';
@@ -99,7 +99,7 @@ export function holdScenarios(world) {
     LONG,
   );
 
-  matrixTest.concurrent.each(sampledBy('TFJob', 'RayCluster'))(
+  sampledTest.concurrent.each(sampledBy('TFJob', 'RayCluster'))(
     "%s: someone else's object has the name of a child",
     async (_, frameworks) => {
       const driver = await WhyDriver.in(world);

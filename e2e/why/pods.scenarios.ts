@@ -1,6 +1,6 @@
 import { expect } from '@jest/globals';
 import { ConfigMap, Node, PersistentVolumeClaim, Pod, Secret, timestamp } from '@headway-k8s/core';
-import { matrixTest } from '../harness/both-clocks.js';
+import { sampledTest } from '../harness/both-clocks.js';
 import { eventually } from '../harness/index.js';
 import { KINDS } from '../harness/manifests.js';
 import { containing, READ_ALL, sampledBy, WhyDriver } from './why.fixture.js';
@@ -11,7 +11,7 @@ const onStatus = { subresource: 'status' };
 const isOwn = ({ metadata }) => metadata.labels['example.com/job'] !== undefined;
 
 export function podScenarios(world) {
-  matrixTest.concurrent.each(sampledBy('JobSet', 'RayJob'))(
+  sampledTest.concurrent.each(sampledBy('JobSet', 'RayJob'))(
     '%s: a missing claim, ConfigMap and Secret, an image, a run, and a lost Node',
     async (_, frameworks) => {
       const driver = await WhyDriver.in(world);
@@ -84,7 +84,7 @@ export function podScenarios(world) {
     LONG,
   );
 
-  matrixTest.concurrent.each(sampledBy('TFJob'))(
+  sampledTest.concurrent.each(sampledBy('TFJob'))(
     '%s: an init container, a crash loop, an OOM kill, and a Pod that will not stop',
     async (_, frameworks) => {
       const driver = await WhyDriver.in(world);
@@ -144,7 +144,7 @@ export function podScenarios(world) {
     LONG,
   );
 
-  matrixTest.concurrent.each(sampledBy('Job', 'RayJob'))(
+  sampledTest.concurrent.each(sampledBy('Job', 'RayJob'))(
     '%s: a failure has its exit code, and a success the time of its cleanup',
     async (_, sampled) => {
       const [good, bad] = await Promise.all([WhyDriver.in(world), WhyDriver.in(world)]);

@@ -2,7 +2,7 @@ import { expect } from '@jest/globals';
 import { AdmissionCheck, ClusterQueue, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
 import { Workload, WorkloadPriorityClass } from '@headway-k8s/api';
 import { timestamp } from '@headway-k8s/core';
-import { matrixTest, test } from '../harness/both-clocks.js';
+import { sampledTest, test } from '../harness/both-clocks.js';
 import { job as plainJob } from '../harness/manifests.js';
 import { containing, including, only, READ_ALL, sampledBy, WhyDriver } from './why.fixture.js';
 
@@ -34,7 +34,7 @@ export async function addQueue({ client, namespace: name }, cpu, spec = {}) {
 }
 
 export function queueScenarios(world) {
-  matrixTest.concurrent.each(sampledBy('JobSet'))(
+  sampledTest.concurrent.each(sampledBy('JobSet'))(
     '%s: a queue, flavor or check that is missing or stopped, then a check that says Retry',
     async (_, frameworks) => {
       const driver = await WhyDriver.in(world);
@@ -118,7 +118,7 @@ export function queueScenarios(world) {
     LONG,
   );
 
-  matrixTest.concurrent.each(sampledBy('JobSet', 'RayJob'))(
+  sampledTest.concurrent.each(sampledBy('JobSet', 'RayJob'))(
     '%s: never fits, waits in line, has quota but no Node, is preempted, and is deactivated',
     async (_, frameworks) => {
       const driver = await WhyDriver.in(world);

@@ -44,7 +44,7 @@ export const EVERY_KIND = FRAMEWORKS.filter(({ kind }) => kind !== 'Sweep');
 export const except = (...kinds) => EVERY_KIND.filter(({ kind }) => !kinds.includes(kind));
 export const only = (...kinds) => EVERY_KIND.filter(({ kind }) => kinds.includes(kind));
 
-/** The table of a `matrixTest`: some kinds for the real API server, and all for the virtual clock. */
+/** The table of a `sampledTest`: some kinds for the real API server, and all for the virtual clock. */
 export const sampledBy = (...kinds) => [
   [kinds.join(' and '), only(...kinds)],
   ['every kind', EVERY_KIND],

@@ -1,9 +1,11 @@
 import { renameSync } from 'node:fs';
-import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /** Bundles a TypeScript module, named from the root, and gives the bundle's URL. */
-export async function bundle(module, { name = basename(module, '.ts'), plugins = [] } = {}) {
+export async function bundle(
+  module,
+  { name = module.replace(/\.ts$/, '').replaceAll('/', '-'), plugins = [] } = {},
+) {
   const { build } = await import('esbuild');
   const output = new URL(`../dist/${name}.js`, import.meta.url);
   // Another run may be reading the last one.
