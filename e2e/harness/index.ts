@@ -14,12 +14,28 @@ export const localTest = isLocal ? test : test.skip;
 /** The same for `test.concurrent`. */
 export const localConcurrentTest = isLocal ? test.concurrent : test.concurrent.skip;
 
+/** The slow suites run other people's programs, which may need the whole control plane. */
+const IS_LEAN = isLocal && !process.env['HEADWAY_TEST_SUITE'];
 /** No test needs these two, which cost CPU on every request and in every idle minute. */
-const LEAN = ['--enable-priority-and-fairness=false', '--etcd-count-metric-poll-period=0'];
+const LEAN_API_SERVER = [
+  '--enable-priority-and-fairness=false',
+  '--etcd-count-metric-poll-period=0',
+];
+/** Nothing dials a simulated Pod, so its Service needs no Endpoints beside its EndpointSlices. */
+const LEAN_CONTROLLERS = [
+  '--controllers=*,-endpoints-controller,-endpointslice-mirroring-controller',
+];
 
-function withLeanApiServer({ flags, ...options }: WorldOptions) {
-  const own = flags?.['kube-apiserver'] ?? [];
-  return { ...options, flags: { ...flags, 'kube-apiserver': [...LEAN, ...own] } };
+function withLeanControlPlane({ flags = {}, ...options }: WorldOptions) {
+  const lean = {
+    'kube-apiserver': LEAN_API_SERVER,
+    'kube-controller-manager': options.pods === 'process' ? [] : LEAN_CONTROLLERS,
+  };
+  const merged = Object.entries(lean).map(([name, own]) => [
+    name,
+    [...own, ...(flags[name] ?? [])],
+  ]);
+  return { ...options, flags: { ...flags, ...Object.fromEntries(merged) } };
 }
 
 /**
@@ -31,7 +47,7 @@ export function useWorld(options: WorldOptions = {}) {
   // An operator here ends before optimised code has repaid its compiling.
   world.nodeFlags = ['--no-opt', '--single-threaded'];
   // The first start on a machine downloads the control plane.
-  beforeAll(() => world.start(isLocal ? withLeanApiServer(options) : options), 600_000);
+  beforeAll(() => world.start(IS_LEAN ? withLeanControlPlane(options) : options), 600_000);
   afterAll(() => world.stop(), 600_000);
   return world;
 }

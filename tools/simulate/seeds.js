@@ -6,6 +6,9 @@ import { bundle } from '../build/load.mjs';
 
 const PACKAGES = fileURLToPath(new URL('../../packages/', import.meta.url));
 
+const WORKER = 'tools/simulate/worker.ts';
+let unmutated;
+
 /** Changes the source as it is bundled, and never on disk. */
 const mutating = ({ edits }) => ({
   name: 'mutation',
@@ -30,10 +33,9 @@ export async function runSeeds({
   isTraced,
   onRun,
 }) {
-  const script = await bundle('tools/simulate/worker.ts', {
-    name: mutation ? 'mutated-simulation' : 'simulation',
-    plugins: mutation ? [mutating(mutation)] : [],
-  });
+  const script = await (mutation
+    ? bundle(WORKER, { name: 'mutated-simulation', plugins: [mutating(mutation)] })
+    : (unmutated ??= bundle(WORKER)));
   const result = { ran: 0, counts: {}, failures: [], traces: [] };
   let next = first;
   async function work() {
