@@ -107,13 +107,15 @@ export function queueScenarios(world) {
       };
       for (const { metadata } of (await client.list(Workload, { namespace: name })).items)
         await client.patch(Workload, metadata, { status: { admissionChecks: [retry] } }, onStatus);
-      const reports = await driver.waitFor({
-        reason: 'RequeueBackoff',
-        message: containing('no funds'),
-      });
+      // The timer shows a moment after the reason, once the Workload has given up its quota.
       const at = timestamp(Date.parse(lastTransitionTime) + 3_600_000);
-      for (const { timers } of reports)
-        expect(timers).toEqual([{ at, effect: containing('RequeueBackoff') }]);
+      await driver.each((report) =>
+        expect(report).toMatchObject({
+          state: 'waiting',
+          causes: [{ reason: 'RequeueBackoff', message: containing('no funds') }],
+          timers: [{ at, effect: containing('RequeueBackoff') }],
+        }),
+      );
     },
     LONG,
   );
