@@ -1,6 +1,6 @@
 // Calls the operators' admission rules as the API server would.
-import { apiVersionOf, matchesSelector, Namespace } from '@headway-k8s/core';
-import type { AdmissionRule, Kind, KubeObject } from '@headway-k8s/core';
+import { matchesSelector, Namespace } from '@headway-k8s/core';
+import type { AdmissionRule, KubeObject } from '@headway-k8s/core';
 import { tryRule, type ReadCache } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
 import { holds } from './cel.js';

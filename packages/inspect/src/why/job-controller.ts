@@ -1,7 +1,7 @@
 // Kubernetes' own Job controller, as far as `why` needs to know it. Nothing ever runs this.
 import { defineController, deleteAfterTtl, elapsed, isDeleting, Job, Pod } from '@headway-k8s/core';
 import { podTrouble, progressing, settled, trueCondition } from '@headway-k8s/core';
-import { waiting, warningEvents } from '@headway-k8s/core';
+import { warningEvents } from '@headway-k8s/core';
 import { batchJobKind, jobSelector, managedElsewhere, missingPods } from '@headway-k8s/jobs';
 
 export const jobController = defineController<Job>({
