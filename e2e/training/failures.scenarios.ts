@@ -33,7 +33,7 @@ export function failures(world: World) {
     ['PyTorchJob', 'ExitCode', 'exit 1', 'exited with code 1'],
     ['MPIJob', 'ExitCode', 'exit 1', 'exited with code 1'],
     ['JAXJob', 'Never', 'an eviction by the kubelet', 'low on memory'],
-    ['XGBoostJob', 'OnFailure', 'an eviction by the kubelet', 'Evicted'],
+    ['XGBoostJob', 'Never', 'an eviction by the kubelet', 'Evicted'],
   ])(
     '%s under %s fails on %s, with its cause and a completion time',
     async (kindName, restartPolicy, fault, words) => {

@@ -25,7 +25,6 @@ export const mxnet = defineFramework<MXJob>({
   port: { name: 'mxjob-port', number: 9091 },
   restartPolicy: 'Never',
   servers: ['Server', 'TunerTracker', 'TunerServer'],
-  replacesOnlyOnExitCode: true,
 
   env(job, replica) {
     const scheduler = job.count('Scheduler') > 0 ? job.group('Scheduler') : undefined;

@@ -8,7 +8,6 @@ export const xgboost = defineFramework<XGBoostJob>({
   container: 'xgboost',
   port: { name: 'xgboostjob-port', number: 9999 },
   restartPolicy: 'Never',
-  replacesOnlyOnExitCode: true,
 
   env: (job, { group, index }) =>
     variables({

@@ -22,13 +22,9 @@ export interface ReplicaState extends Replica {
 /** The lowest exit code that means a signal. */
 const SIGNALLED = 128;
 
-function isReplaced(
-  { replacesOnlyOnExitCode }: Framework,
-  { restartPolicy }: ReplicaGroup,
-  exitCode: number | undefined,
-): boolean {
+function isReplaced({ restartPolicy }: ReplicaGroup, exitCode: number | undefined): boolean {
   if (restartPolicy === 'ExitCode') return exitCode === undefined || exitCode >= SIGNALLED;
-  return restartPolicy !== 'Never' && !replacesOnlyOnExitCode;
+  return restartPolicy !== 'Never';
 }
 
 export function replicaStates(
@@ -63,7 +59,7 @@ export function replicaStates(
       return {
         ...replica,
         state: seen,
-        failure: isReplaced(framework, group, seen.exitCode) ? 'new' : 'final',
+        failure: isReplaced(group, seen.exitCode) ? 'new' : 'final',
       };
     }
     // A Pod from before a suspension or a scale-down was deleted by the operator itself.

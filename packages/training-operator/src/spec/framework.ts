@@ -40,8 +40,6 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
   readonly unindexed?: readonly string[];
   /** Types that only serve the others, and so never end by themselves. */
   readonly servers?: readonly string[];
-  /** Whether a failed Pod fails the job even under `OnFailure` and `Always`. */
-  readonly replacesOnlyOnExitCode?: boolean;
   /** Types whose names resolve before their Pods are ready. */
   readonly resolvesEarly?: readonly string[];
   /** Whether its status has a selector for each type. */

@@ -13,7 +13,6 @@ export const mpi = defineFramework<MPIJob>({
   restartPolicy: 'Never',
   unindexed: ['Launcher'],
   servers: ['Worker'],
-  replacesOnlyOnExitCode: true,
   announcesRunning: true,
   envForMainOnly: true,
 
