@@ -16,7 +16,20 @@ const EMPTY = "Defaults and empty values in a job's spec";
 const RESPELT = 'A quantity that is written as a number';
 const TEMPLATES = 'Templates in our CRDs';
 const VERSION = "The head's `ray.io/kuberay-version`, and its hash";
+const DEFAULT_CONTAINER = "A Pod's `kubectl.kubernetes.io/default-container`";
 const SCRIPTS = 'The scripts of `init-pytorch`, `kubexec.sh` and `discover_hosts.sh`';
+
+const defaultContainer = [
+  added(
+    DEFAULT_CONTAINER,
+    '{Job,Pod} *metadata.annotations.kubectl.kubernetes.io/default-container',
+  ),
+  added(
+    DEFAULT_CONTAINER,
+    '{Job,Pod} *metadata.annotations',
+    /^\{"kubectl\.kubernetes\.io\/default-container":"[^"]+"\}$/,
+  ),
+];
 
 const waitOn = (kinds: string, operator: string, row: string, reason: RegExp) =>
   added(row, `${kinds} metadata.annotations.waiting.headway.dev/{for,${operator}}`, reason);
@@ -53,6 +66,7 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
   ],
 
   ray: [
+    ...defaultContainer,
     lacking(EMPTY, 'RayCluster spec.*.headService.spec.ports[*].protocol', /^TCP$/),
     changed(
       VERSION,

@@ -53,7 +53,7 @@ export {
 } from './kinds/state.js';
 export type { JobResult } from './kinds/state.js';
 export { permanentRefusal, Role, RoleBinding, roleBindingContent } from './operator/children.js';
-export { restrictedSecurityContext } from './operator/containers.js';
+export { DEFAULT_CONTAINER, restrictedSecurityContext } from './operator/containers.js';
 export type { EnvVar } from './operator/containers.js';
 export { JOB_CONTROLS_USE, jobControls } from './operator/controls.js';
 export { Finalizer } from './operator/finalizer.js';

@@ -21,3 +21,6 @@ export function restrictedSecurityContext(
   };
   return Object.values(limits).some((limit) => limit !== undefined) ? draftOf(limits) : undefined;
 }
+
+/** Names the container that kubectl and `headway logs` use if they are told of none. */
+export const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';

@@ -3,6 +3,9 @@ import type { Container, Draft, PodSpec } from '@headway-k8s/core';
 import type { EnvVar } from '@headway-k8s/jobs';
 import { variableOf } from './spec.js';
 
+/** KubeRay and this operator both set this in a Pod's Ray container, and in no other. */
+export const START_COMMAND_VARIABLE = 'KUBERAY_GEN_RAY_START_CMD';
+
 export function bash({ loginShell }: { readonly loginShell: boolean }): string[] {
   return ['/bin/bash', loginShell ? '-cl' : '-c', '--'];
 }

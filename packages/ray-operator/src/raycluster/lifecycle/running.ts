@@ -67,7 +67,7 @@ export function decideRunning(
   const gang = pods.some(({ spec }) => !spec.nodeName)
     ? gangWait(view, cluster, settings)
     : undefined;
-  const trouble = asWait(gang ?? podWait(view, pods));
+  const trouble = asWait(gang ?? podWait(view, cluster, pods));
   const severe = trouble && !isRoutine(trouble) ? trouble : undefined;
   // Earlier failed starts do not explain why the replacements cannot start.
   const wait =

@@ -1,7 +1,10 @@
 // Pods that fail at their start are replaced with a backoff. The failed Pod stays meanwhile, for
 // its logs.
+import type { RayCluster } from '@headway-k8s/api';
 import { elapsed, isDeleting, trueCondition, waiting } from '@headway-k8s/core';
-import type { Outcome, Pod, View } from '@headway-k8s/core';
+import type { Outcome, Pod } from '@headway-k8s/core';
+import { specHash } from '../../cluster-spec/spec-hash.js';
+import type { RayClusterContext } from './plan.js';
 import { describeTermination, hasTerminated, isReady, rayStatusOf } from './pod-state.js';
 import type { StartFailures } from './record.js';
 
@@ -13,9 +16,9 @@ const delayAfter = (count: number) =>
   count < 2 ? 0 : Math.min(5 * 2 ** (count - 2), MAX_DELAY_SECONDS);
 const createdAt = ({ metadata }: Pod) => Date.parse(metadata.creationTimestamp);
 
-function failedAtStart(pod: Pod): boolean {
-  if (isDeleting(pod) || !hasTerminated(pod)) return false;
-  const ray = rayStatusOf(pod);
+function failedAtStart(pod: Pod, cluster: RayCluster): boolean {
+  if (isDeleting(pod) || !hasTerminated(pod, cluster)) return false;
+  const ray = rayStatusOf(pod, cluster);
   if (!ray || (ray.state?.waiting && ray.restartCount === 0)) return true;
   const { startedAt = '', finishedAt = '' } = ray.state?.terminated ?? {};
   const started = Date.parse(startedAt);
@@ -33,13 +36,12 @@ interface GroupBackoff {
 
 /** The backoff of one group, whose Pods these are. */
 export function backoffOf(
-  view: View,
+  { view, cluster }: RayClusterContext,
   pods: readonly Pod[],
   stored: StartFailures | undefined,
-  specHash: () => string,
 ): GroupBackoff {
-  const known = stored && stored.specHash === specHash() ? stored : undefined;
-  const terminated = pods.filter(failedAtStart);
+  const known = stored && stored.specHash === specHash(cluster.spec) ? stored : undefined;
+  const terminated = pods.filter((pod) => failedAtStart(pod, cluster));
   const fresh = terminated.find((pod) => createdAt(pod) > (stored?.upTo ?? 0));
   const isSteady = (pod: Pod) =>
     isReady(pod) &&
@@ -53,8 +55,8 @@ export function backoffOf(
         count: (known?.count ?? 0) + 1,
         countedAt: view.now(),
         upTo: pods.reduce((latest, pod) => Math.max(latest, createdAt(pod)), 0),
-        account: describeTermination(fresh),
-        specHash: specHash(),
+        account: describeTermination(fresh, cluster),
+        specHash: specHash(cluster.spec),
       }
     : known && !(pods.length > 0 && pods.every(isSteady))
       ? known

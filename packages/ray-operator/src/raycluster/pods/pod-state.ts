@@ -11,8 +11,10 @@ import {
   warningEvents,
 } from '@headway-k8s/core';
 import type { ContainerStatus, ObjectMeta, ObjectName, Use, View } from '@headway-k8s/core';
-import { rayClusterSelector } from '@headway-k8s/jobs';
+import { rayClusterSelector, valueAt } from '@headway-k8s/jobs';
+import { START_COMMAND_VARIABLE } from '../../cluster-spec/container.js';
 import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
+import { variableOf } from '../../cluster-spec/spec.js';
 
 /**
  * The watches that `podTrouble` needs. The label is on heads, workers, submitters and cleanup Pods
@@ -49,13 +51,40 @@ export function workersOf(pods: readonly Pod[], groupName: string): Pod[] {
   return pods.filter((pod) => !isHead(pod) && groupNameOf(pod) === groupName);
 }
 
-export function rayStatusOf({ spec, status }: Pod): ContainerStatus | undefined {
-  return status?.containerStatuses?.find(({ name }) => name === spec.containers[0]?.name);
+function nameInTemplate(pod: Pod, cluster: RayCluster | undefined): string | undefined {
+  const { headGroupSpec, workerGroupSpecs } = cluster?.spec ?? {};
+  const group = isHead(pod)
+    ? headGroupSpec
+    : workerGroupSpecs?.find(({ groupName }) => groupName === groupNameOf(pod));
+  // The spec may be invalid.
+  const name = valueAt(group, ['template', 'spec', 'containers', 0, 'name']);
+  return pod.spec.containers.find((container) => container.name === name)?.name;
+}
+
+/**
+ * The name of a Pod's Ray container, before which a webhook may have put others. The template is
+ * asked second, as it may have been edited since the Pod was made.
+ */
+export function rayContainerName(pod: Pod, cluster: RayCluster | undefined): string | undefined {
+  const { containers } = pod.spec;
+  if (containers.length === 1) return containers[0]?.name;
+  const marked = containers.filter((container) => variableOf(container, START_COMMAND_VARIABLE));
+  // An injected container may have a copy of Ray's variables.
+  if (marked.length === 1) return marked[0]?.name;
+  return nameInTemplate(pod, cluster) ?? (marked[0] ?? containers[0])?.name;
+}
+
+export function rayStatusOf(
+  pod: Pod,
+  cluster: RayCluster | undefined,
+): ContainerStatus | undefined {
+  const ray = rayContainerName(pod, cluster);
+  return pod.status?.containerStatuses?.find(({ name }) => name === ray);
 }
 
 /** Whether Ray has ended in a Pod and will not be restarted, though a sidecar may run on. */
-export function hasTerminated(pod: Pod): boolean {
-  const hasStopped = rayStatusOf(pod)?.state?.terminated !== undefined;
+export function hasTerminated(pod: Pod, cluster: RayCluster | undefined): boolean {
+  const hasStopped = rayStatusOf(pod, cluster)?.state?.terminated !== undefined;
   return hasEnded(pod) || (hasStopped && pod.spec.restartPolicy === 'Never');
 }
 
@@ -80,10 +109,10 @@ export function isReadyNow(cluster: RayCluster, pods: readonly Pod[]): boolean {
   );
 }
 
-export function describeTermination(pod: Pod): string {
+export function describeTermination(pod: Pod, cluster: RayCluster | undefined): string {
   const { reason, message, initContainerStatuses = [], phase } = pod.status ?? {};
   const init = initContainerStatuses.find(({ state }) => state?.terminated?.exitCode);
-  const container = init ?? rayStatusOf(pod);
+  const container = init ?? rayStatusOf(pod, cluster);
   const end = container?.state?.terminated;
   const cause =
     reason || !end

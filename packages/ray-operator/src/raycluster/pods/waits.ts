@@ -1,3 +1,4 @@
+import type { RayCluster } from '@headway-k8s/api';
 import {
   blocker,
   isDeleting,
@@ -53,20 +54,25 @@ export function terminationWait(view: View, pods: readonly Pod[]): Outcome | und
   );
 }
 
-function unreadyWait(pods: readonly Pod[]): Outcome | undefined {
+function unreadyWait(cluster: RayCluster, pods: readonly Pod[]): Outcome | undefined {
   const pod = pods.find((one) => !isDeleting(one) && !isReady(one));
   if (!pod) return undefined;
   const details = { blockers: [blocker(pod)] };
-  if (hasTerminated(pod)) return waiting('PodFailed', describeTermination(pod), details);
+  if (hasTerminated(pod, cluster))
+    return waiting('PodFailed', describeTermination(pod, cluster), details);
   const container = pod.status?.containerStatuses?.find(({ ready }) => !ready);
   const what = container ? `its container ${container.name} is` : 'it is';
   return waiting('PodNotReady', `Pod ${pod.metadata.name} runs, but ${what} not ready.`, details);
 }
 
 /** Why not all of these Pods are ready. Workers wait for the head, so its troubles come first. */
-export function podWait(view: View, pods: readonly Pod[]): Outcome | undefined {
+export function podWait(
+  view: View,
+  cluster: RayCluster,
+  pods: readonly Pod[],
+): Outcome | undefined {
   const waitOf = (some: readonly Pod[]) =>
-    podTrouble(view, some) ?? unreadyWait(some) ?? terminationWait(view, some);
+    podTrouble(view, some) ?? unreadyWait(cluster, some) ?? terminationWait(view, some);
   const waits = [waitOf(pods.filter(isHead)), waitOf(pods.filter((pod) => !isHead(pod)))];
   return waits.find((wait) => wait?.state === 'waiting' && !isRoutine(wait)) ?? waits.find(Boolean);
 }

@@ -1,8 +1,7 @@
-import { RayLabel, type WorkerGroupSpec } from '@headway-k8s/api';
+import { RayLabel, type RayCluster, type WorkerGroupSpec } from '@headway-k8s/api';
 import { elapsed, isDeleting, type Pod } from '@headway-k8s/core';
 import { shortLabel } from '../../cluster-spec/names.js';
 import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
-import { specHash } from '../../cluster-spec/spec-hash.js';
 import { backoffOf } from './backoff.js';
 import { removePods, type GroupPlan, type RayClusterContext } from './plan.js';
 import { describeTermination, hasTerminated, isReady, isRunning, workersOf } from './pod-state.js';
@@ -23,6 +22,7 @@ const MAX_FORMING = 32;
 const TEARDOWN_SECONDS = 5;
 
 function deletionReason(
+  cluster: RayCluster,
   replica: WorkerReplica,
   hosts: number,
   named: ReadonlySet<string>,
@@ -31,35 +31,35 @@ function deletionReason(
   const { pods } = replica;
   if (pods.some(({ metadata }) => named.has(metadata.name)))
     return 'The group asks for it in workersToDelete.';
-  const terminated = pods.find((pod) => hasTerminated(pod) && !isDeleting(pod));
-  if (terminated && !pods.some((pod) => kept.has(pod))) return describeTermination(terminated);
+  const terminated = pods.find((pod) => hasTerminated(pod, cluster) && !isDeleting(pod));
+  if (terminated && !pods.some((pod) => kept.has(pod)))
+    return describeTermination(terminated, cluster);
   return isComplete(replica, hosts) ? undefined : `Replica ${replica.name} is no longer whole.`;
 }
 
 /** How healthy a replica is. The lowest is deleted first when a group shrinks. */
-function healthRank({ pods }: WorkerReplica, hosts: number): number {
-  if (pods.length < hosts || pods.some(hasTerminated)) return 0;
+function healthRank(cluster: RayCluster, { pods }: WorkerReplica, hosts: number): number {
+  if (pods.length < hosts || pods.some((pod) => hasTerminated(pod, cluster))) return 0;
   return pods.every(isReady) ? 3 : pods.every(isRunning) ? 2 : 1;
 }
 
 export function planWorkers(
-  { view, settings, cluster, pods: all }: RayClusterContext,
+  context: RayClusterContext,
   group: WorkerGroupSpec,
   stored: GroupRecord,
 ): GroupPlan {
+  const { view, settings, cluster, pods: all } = context;
   const isIndexed = settings.gates.RayMultiHostIndexing;
   const hosts = isIndexed ? Math.max(group.numOfHosts ?? 1, 1) : 1;
   const desired = podCount(group, desiredReplicas) / hosts;
   const pods = workersOf(all, group.groupName);
-  const backoff = backoffOf(view, pods, desired > 0 ? stored.failures : undefined, () =>
-    specHash(cluster.spec),
-  );
+  const backoff = backoffOf(context, pods, desired > 0 ? stored.failures : undefined);
 
   const named = new Set(group.scaleStrategy?.workersToDelete);
   const toDelete = new Map<WorkerReplica, string>();
   const replicas = replicasOf(pods, hosts, stored);
   for (const replica of replicas) {
-    const why = deletionReason(replica, hosts, named, backoff.kept);
+    const why = deletionReason(cluster, replica, hosts, named, backoff.kept);
     if (why) toDelete.set(replica, why);
   }
   const remaining = replicas.filter((replica) => !toDelete.has(replica));
@@ -69,10 +69,10 @@ export function planWorkers(
   const holders = new Map(remaining.map((replica) => [replica.index, replica]));
   const isDuplicate = (replica: WorkerReplica) => Number(holders.get(replica.index) !== replica);
   const surplus = remaining
-    .filter((replica) => mayChoose || healthRank(replica, hosts) === 0)
+    .filter((replica) => mayChoose || healthRank(cluster, replica, hosts) === 0)
     .sort(
       (a, b) =>
-        healthRank(a, hosts) - healthRank(b, hosts) ||
+        healthRank(cluster, a, hosts) - healthRank(cluster, b, hosts) ||
         isDuplicate(b) - isDuplicate(a) ||
         b.index - a.index,
     )

@@ -2,7 +2,7 @@
 import { RayAnnotation, RayLabel, type WorkerGroupSpec } from '@headway-k8s/api';
 import { draftOf } from '@headway-k8s/core';
 import type { Container, Draft, Labels, ObjectMeta, PodSpec } from '@headway-k8s/core';
-import { usesRedis } from '@headway-k8s/jobs';
+import { DEFAULT_CONTAINER, usesRedis } from '@headway-k8s/jobs';
 import {
   bash,
   CLUSTER_IDENTITY,
@@ -10,6 +10,7 @@ import {
   fieldVariable,
   mount,
   setVariables,
+  START_COMMAND_VARIABLE,
 } from '../../cluster-spec/container.js';
 import {
   isEmbedded,
@@ -31,6 +32,7 @@ import {
   isTrue,
   originKindOf,
   podSpecOf,
+  rayContainerOf,
   type CheckedCluster,
   type GroupSpec,
 } from '../../cluster-spec/spec.js';
@@ -83,6 +85,7 @@ function begin(cluster: CheckedCluster, settings: ClusterSettings, group: GroupS
       [RayLabel.group]: groupName,
     },
     annotations: {
+      [DEFAULT_CONTAINER]: rayContainerOf(group).name,
       ...settings.defaultAnnotations,
       ...annotations,
       ...(keepsCommand && { [RayAnnotation.overwriteCommand]: 'true' }),
@@ -124,7 +127,7 @@ function describeNode({ cluster, settings, type, pod, ray }: PodBuild, start: st
     ...CLUSTER_IDENTITY,
     fieldVariable('RAY_CLOUD_INSTANCE_ID', 'metadata.name'),
     fieldVariable('RAY_NODE_TYPE_NAME', `metadata.labels['${RayLabel.group}']`),
-    { name: 'KUBERAY_GEN_RAY_START_CMD', value: start },
+    { name: START_COMMAND_VARIABLE, value: start },
   ]);
   defaultVariables(ray, [
     { name: 'RAY_PORT', value: port },

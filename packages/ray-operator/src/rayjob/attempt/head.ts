@@ -43,10 +43,11 @@ function findDashboard(view: View, cluster: NamedCluster) {
   return dashboardPortOf(service) ?? `the head Service ${name} has no port named dashboard`;
 }
 
-const isAlive = (pod: Pod) => !hasTerminated(pod) && !isDeleting(pod);
+const isAlive = (pod: Pod, cluster: RayCluster) => !hasTerminated(pod, cluster) && !isDeleting(pod);
 
-function runOf(pod: Pod | undefined): ClusterHead['run'] {
-  const { state, restartCount = 0 } = (pod && isAlive(pod) ? rayStatusOf(pod) : undefined) ?? {};
+function runOf(pod: Pod | undefined, cluster: RayCluster): ClusterHead['run'] {
+  const { state, restartCount = 0 } =
+    (pod && isAlive(pod, cluster) ? rayStatusOf(pod, cluster) : undefined) ?? {};
   const startedAt = state?.running?.startedAt;
   return pod && startedAt ? { id: `${pod.metadata.uid}/${restartCount}`, startedAt } : undefined;
 }
@@ -59,10 +60,13 @@ export function headOf(
 ): ClusterHead {
   const { metadata } = cluster;
   const heads = pods.filter((pod) => isHead(pod) && belongsTo(cluster, pod));
-  const pod = heads.find(runOf) ?? heads.find(isAlive) ?? heads[0];
+  const pod =
+    heads.find((one) => runOf(one, cluster)) ??
+    heads.find((one) => isAlive(one, cluster)) ??
+    heads[0];
   const { spec } = readSpec(cluster.spec);
   const faultTolerant = isFaultTolerant(spec, metadata.annotations);
-  const head = { pod, run: runOf(pod), faultTolerant };
+  const head = { pod, run: runOf(pod, cluster), faultTolerant };
   const named = { metadata, spec };
   const dashboard = findDashboard(view, named);
   if (typeof dashboard === 'string') return { ...head, fault: dashboard };
@@ -77,7 +81,7 @@ export function headOf(
     host,
     port: isDirect ? targetPort : port,
     // An ended Pod's address may be another's by now.
-    podIP: pod && !hasTerminated(pod) ? pod.status?.podIP : undefined,
+    podIP: pod && !hasTerminated(pod, cluster) ? pod.status?.podIP : undefined,
   });
   return {
     ...head,

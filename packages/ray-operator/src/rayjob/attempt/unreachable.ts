@@ -38,12 +38,12 @@ const hasAnswered = ({ settings }: Attempt, { address }: FailedLookup) =>
  * Whether Ray is down in the head. The Pod's readiness is not enough, as a sidecar submitter also
  * affects it.
  */
-function headIsDown({ head: { pod, run }, view }: Attempt): boolean {
+function headIsDown({ head: { pod, run }, cluster, view }: Attempt): boolean {
   if (!pod || !run) return true;
   if (isPodReady(pod)) return false;
   const trouble = podTrouble(view, [pod]);
   const isLost = trouble?.state === 'waiting' && trouble.reason === 'NodeLost';
-  return isLost || !rayStatusOf(pod)?.ready;
+  return isLost || !rayStatusOf(pod, cluster)?.ready;
 }
 
 /** Whether the failure counts towards `--status-check-timeout`. */

@@ -41,8 +41,9 @@ export function clusterTrouble({ cluster, pods, view, settings }: Attempt): Outc
 
 /** A sentence to append, if the head is in trouble. On a lost Node it still seems to run. */
 export function headTroubleText(attempt: Attempt): string {
-  const { head, view } = attempt;
-  if (head.pod && hasTerminated(head.pod)) return ` ${describeTermination(head.pod)}`;
+  const { head, cluster, view } = attempt;
+  if (head.pod && hasTerminated(head.pod, cluster))
+    return ` ${describeTermination(head.pod, cluster)}`;
   const trouble = head.pod && head.run ? podTrouble(view, [head.pod]) : clusterTrouble(attempt);
   return trouble?.state === 'waiting' ? ` ${trouble.message}` : '';
 }

@@ -107,7 +107,8 @@ function howLost(attempt: Attempt): string | undefined {
     return 'Ray forgot the job when its head restarted, and it was submitted again';
   if (lookup.state === 'ended') return undefined;
   // The job may still finish while its head terminates.
-  if (lookup.state === 'running' && head.pod && !hasTerminated(head.pod)) return undefined;
+  if (lookup.state === 'running' && head.pod && !hasTerminated(head.pod, attempt.cluster))
+    return undefined;
 
   const name = head.pod ? `the head Pod ${head.pod.metadata.name}` : 'the head Pod';
   // A head with a sidecar is not replaced, or the job would be submitted again.
