@@ -5,6 +5,7 @@ import {
   controllerOf,
   isControlledBy,
   Job,
+  patch,
   Pod,
   podTrouble,
   trueCondition,
@@ -12,12 +13,17 @@ import {
   warningsAbout,
   type Outcome,
   type View,
+  type Write,
 } from '@headway-k8s/core';
 import { DEFAULT_SUBMITTER, isPodActive } from '@headway-k8s/jobs';
+import { variableOf } from '../../cluster-spec/spec.js';
+import { exitBesideSidecars, exitOf, stopSidecars } from '../../common/job-pods.js';
 import { originOf } from '../spec/metadata.js';
 
 export const SUBMITTER = DEFAULT_SUBMITTER.name;
 export const SUBMITTER_RETRIES = 2;
+/** KubeRay and this operator both set this in the container that submits. */
+export const SUBMISSION_ID_VARIABLE = 'RAY_JOB_SUBMISSION_ID';
 
 interface SubmitterExit {
   readonly failed: boolean;
@@ -44,12 +50,34 @@ export function submitterPods(view: View, owner: RayJob): Pod[] {
 const podsOfJob = (view: View, owner: RayJob, job: Job) =>
   submitterPods(view, owner).filter((pod) => isControlledBy(pod, job));
 
+/** The name of the container that submits, before which a webhook may have put others. */
+export function submitterContainerName({ spec: { containers } }: Pod): string | undefined {
+  return (containers.find((one) => variableOf(one, SUBMISSION_ID_VARIABLE)) ?? containers[0])?.name;
+}
+
+const hiddenExit = (pod: Pod) => exitBesideSidecars(pod, submitterContainerName(pod));
+
 function lastExit(pods: readonly Pod[]): string {
   const [last] = pods
-    .flatMap(({ status }) => status?.containerStatuses ?? [])
-    .flatMap(({ state }) => (state?.terminated?.exitCode ? [state.terminated] : []))
+    .flatMap((pod) => exitOf(pod, submitterContainerName(pod)) ?? [])
+    .filter(({ exitCode }) => exitCode !== 0)
     .sort((a, b) => (b.finishedAt ?? '').localeCompare(a.finishedAt ?? ''));
   return last ? `, last with exit code ${last.exitCode}` : '';
+}
+
+/** How a Job has ended, if a sidecar keeps that from the Job controller. */
+function exitInPods(
+  { spec: { backoffLimit = 0 } }: Job,
+  pods: readonly Pod[],
+): SubmitterExit | undefined {
+  const pod = pods.find(hiddenExit);
+  const exit = pod && hiddenExit(pod);
+  if (!pod || !exit) return undefined;
+  const failed = exit.exitCode !== 0;
+  const failures = pods.filter(({ status }) => status?.phase === 'Failed').length;
+  if (failed && failures < backoffLimit) return undefined;
+  const description = `in Pod ${pod.metadata.name} ended with exit code ${exit.exitCode}`;
+  return { failed, at: exit.finishedAt, description };
 }
 
 export function jobSubmitter(view: View, owner: RayJob): Submitter | undefined {
@@ -62,7 +90,25 @@ export function jobSubmitter(view: View, owner: RayJob): Submitter | undefined {
     ? `failed${lastExit(podsOfJob(view, owner, job))} (${failure.reason ?? ''}: ${failure.message ?? ''})`
     : 'completed';
   const exit = end && { failed: Boolean(failure), at: end.lastTransitionTime, description };
-  return { job, hasStarted: true, exit };
+  return { job, hasStarted: true, exit: exit ?? exitInPods(job, podsOfJob(view, owner, job)) };
+}
+
+/** Stops the sidecars of failed submitters, so that their Job tries again or fails. */
+export function stopFailedSubmitters(view: View, owner: RayJob, job: Job): Write[] {
+  return podsOfJob(view, owner, job)
+    .filter((pod) => hiddenExit(pod)?.exitCode)
+    .flatMap((pod) => stopSidecars(view, pod, submitterContainerName(pod)));
+}
+
+/** Stops the sidecars of any ended submitter. The Job first loses its retries, or it would run another. */
+export function stopEndedSubmitters(view: View, owner: RayJob, job: Job): Write[] {
+  const stops = podsOfJob(view, owner, job).flatMap((pod) =>
+    stopSidecars(view, pod, submitterContainerName(pod)),
+  );
+  // With a limit below its failures, the Job would fail at once, and delete the Pod with its logs.
+  const failures = job.status?.failed ?? 0;
+  if (stops.length === 0 || (job.spec.backoffLimit ?? 0) <= failures) return stops;
+  return [patch(Job, job, ({ spec }) => (spec.backoffLimit = failures))];
 }
 
 export function sidecarSubmitter(head: Pod | undefined): Submitter | undefined {
@@ -87,11 +133,11 @@ export function sidecarSubmitter(head: Pod | undefined): Submitter | undefined {
 /** Why a submitter Job has no Pod that runs. */
 export function submitterTrouble(view: View, owner: RayJob, job: Job): Outcome | undefined {
   const pods = podsOfJob(view, owner, job);
-  if (pods.some(isPodActive)) return podTrouble(view, pods);
+  if (pods.some((pod) => isPodActive(pod) && !hiddenExit(pod))) return podTrouble(view, pods);
   const refusal = warningsAbout(view, job).find(({ reason }) => reason === 'FailedCreate');
   const cause = job.spec.suspend
     ? 'it is suspended.'
-    : (job.status?.failed ?? 0) > 0
+    : (job.status?.failed ?? 0) > 0 || pods.some((pod) => hiddenExit(pod)?.exitCode)
       ? `it has failed${lastExit(pods)}, and backs off before it tries again.`
       : (refusal?.message ?? 'the Job controller has made none.');
   const message = `The submitter, Job ${job.metadata.name}, has no Pod running: ${cause}`;

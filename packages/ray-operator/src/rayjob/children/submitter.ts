@@ -1,7 +1,7 @@
 import { RayLabel, type RayCluster, type RayClusterSpec, type RayJobSpec } from '@headway-k8s/api';
 import { controllerReference, create, draftOf, Job } from '@headway-k8s/core';
 import type { Container, PodSpec, PodTemplateSpec, Write } from '@headway-k8s/core';
-import { DEFAULT_SUBMITTER, restrictedSecurityContext } from '@headway-k8s/jobs';
+import { DEFAULT_CONTAINER, DEFAULT_SUBMITTER, restrictedSecurityContext } from '@headway-k8s/jobs';
 import { CREATOR, type NamedCluster } from '../../cluster-spec/names.js';
 import { PORTS } from '../../cluster-spec/ports.js';
 import { podSpecOf, rayContainerOf, readSpec } from '../../cluster-spec/spec.js';
@@ -10,7 +10,7 @@ import { authEnvironment } from '../../raycluster/auxiliary/auth.js';
 import { defaultAuthMode } from '../../raycluster/template/auth-mode.js';
 import { joinJobGang } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt/attempt.js';
-import { SUBMITTER_RETRIES } from '../attempt/submitter.js';
+import { SUBMISSION_ID_VARIABLE, SUBMITTER_RETRIES } from '../attempt/submitter.js';
 import { originOf } from '../spec/metadata.js';
 import { requestOf } from '../spec/request.js';
 import { escapeForKubelet, submitterScript, type SubmitterOptions } from './submitter-script.js';
@@ -70,7 +70,7 @@ function configure(
       ...env,
       { name: 'PYTHONUNBUFFERED', value: '1' },
       { name: 'RAY_DASHBOARD_ADDRESS', value: address },
-      { name: 'RAY_JOB_SUBMISSION_ID', value: escapeForKubelet(submission.id) },
+      { name: SUBMISSION_ID_VARIABLE, value: escapeForKubelet(submission.id) },
       ...auth,
     ],
   });
@@ -103,7 +103,13 @@ export function createSubmitter(attempt: Attempt, cluster: RayCluster, dashboard
   const template = draftOf(submitterTemplate(spec, cluster.spec));
   template.metadata = { ...template.metadata, labels: { ...template.metadata?.labels, ...labels } };
   const [first] = template.spec?.containers ?? [];
-  if (first) Object.assign(first, configure(first, attempt, cluster, submission, dashboard));
+  if (first) {
+    Object.assign(first, configure(first, attempt, cluster, submission, dashboard));
+    template.metadata.annotations = {
+      [DEFAULT_CONTAINER]: first.name,
+      ...template.metadata.annotations,
+    };
+  }
   joinJobGang(job, template, settings.cluster);
 
   return create(

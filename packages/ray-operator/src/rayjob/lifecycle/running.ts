@@ -9,7 +9,7 @@ import {
 import type { Attempt, RayJobDecision } from '../attempt/attempt.js';
 import { lookUpIfActive, type JobLookup } from '../attempt/job-lookup.js';
 import { submit } from '../attempt/submission.js';
-import { submitterTrouble } from '../attempt/submitter.js';
+import { stopFailedSubmitters, submitterTrouble } from '../attempt/submitter.js';
 import { unreachable } from '../attempt/unreachable.js';
 import { clusterTrouble, headTroubleText, whileUnanswered } from '../attempt/waits.js';
 import { createSubmitter, hasOwnCommand } from '../children/submitter.js';
@@ -103,10 +103,12 @@ function replaceSubmitter(attempt: Attempt, lookup: JobLookup | undefined) {
 }
 
 export function follow(attempt: Attempt): RayJobDecision {
+  const { job, submitter, view } = attempt;
   const lookup = lookUpIfActive(attempt);
   const decision = followLookup(attempt, lookup);
+  const stops = submitter?.job ? stopFailedSubmitters(view, job, submitter.job) : [];
   return {
     ...decision,
-    writes: [...(decision.writes ?? []), ...replaceSubmitter(attempt, lookup)],
+    writes: [...(decision.writes ?? []), ...replaceSubmitter(attempt, lookup), ...stops],
   };
 }

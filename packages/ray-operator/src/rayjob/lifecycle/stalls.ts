@@ -1,11 +1,11 @@
 // How a RayJob fails, restarts and suspends when the stall policy says so.
 import type { RayJob } from '@headway-k8s/api';
-import { controllerOf, Job, type JobControls } from '@headway-k8s/core';
+import { controllerOf, Job, type JobControls, type Pod } from '@headway-k8s/core';
 import { jobControls, rayJobKind } from '@headway-k8s/jobs';
 import { isUsable } from '../../raycluster/lifecycle/stalls.js';
-import { isHead } from '../../raycluster/pods/pod-state.js';
+import { isHead, rayContainerName } from '../../raycluster/pods/pod-state.js';
 import type { Attempt, JobDeploymentStatus } from '../attempt/attempt.js';
-import { SUBMITTER, submitterPods } from '../attempt/submitter.js';
+import { SUBMITTER, submitterContainerName, submitterPods } from '../attempt/submitter.js';
 import { deleteCluster } from '../children/cluster.js';
 import { end, enter } from './transitions.js';
 
@@ -17,9 +17,12 @@ const UNDER_WAY: readonly JobDeploymentStatus[] = [
   'Retrying',
 ];
 
+const isSubmitterPod = (pod: Pod) => controllerOf(pod)?.kind === Job.kind;
+
 /** Only a submitter copies the job's output into a Pod's log. */
 function logsOf({ mode }: Attempt): JobControls['logsTo'] {
-  if (mode === 'K8sJobMode') return (_, pod) => controllerOf(pod)?.kind === Job.kind;
+  if (mode === 'K8sJobMode')
+    return (container, pod) => isSubmitterPod(pod) && container === submitterContainerName(pod);
   if (mode === 'SidecarMode') return (container, pod) => isHead(pod) && container === SUBMITTER;
   return `in ${mode} the job's output goes to no Pod's log`;
 }
@@ -28,6 +31,8 @@ export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
   const { job, status, state, mode, cluster, pods, ownsCluster, wasReported, view } = attempt;
   const mayRestart = ownsCluster && mode !== 'InteractiveMode';
   const ownPods = () => [...(ownsCluster ? pods : []), ...submitterPods(view, job)];
+  const mainOf = (pod: Pod) =>
+    isSubmitterPod(pod) ? submitterContainerName(pod) : rayContainerName(pod, cluster);
   const controls = jobControls(rayJobKind, job, view, ownPods);
   return {
     ...controls,
@@ -37,7 +42,7 @@ export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
     tolerates: () =>
       state === 'Running' && status.jobStatus === 'RUNNING' && !!cluster && isUsable(cluster, pods),
     // Until the job runs, every container counts, as it is submitted only once the Pods are ready.
-    isMain: status.jobStatus === 'RUNNING' ? undefined : () => true,
+    isMain: (container, pod) => status.jobStatus !== 'RUNNING' || container === mainOf(pod),
     logsTo: logsOf(attempt),
     fail({ message }) {
       const jobStatus = wasReported ? 'FAILED' : undefined;

@@ -15,6 +15,7 @@ import { stopAction } from '../../dashboard/jobs.source.js';
 import type { Attempt, RayJobDecision } from '../attempt/attempt.js';
 import { lookUpJob, type JobLookup } from '../attempt/job-lookup.js';
 import { submissionOf } from '../attempt/submission.js';
+import { stopEndedSubmitters } from '../attempt/submitter.js';
 import { whileUnanswered } from '../attempt/waits.js';
 import { JOB_FINALIZER } from '../spec/metadata.js';
 
@@ -39,8 +40,9 @@ function stop({ settings }: Attempt, lookup: JobLookup | undefined): Write[] {
 /**
  * Stops the submitter by a deadline. Unlike a deletion, that keeps its ended Pods, with their logs.
  */
-function endSubmitter({ submitter }: Attempt): Write[] {
-  if (!submitter?.job || submitter.exit) return [];
+function endSubmitter({ job, submitter, view }: Attempt): Write[] {
+  if (!submitter?.job) return [];
+  if (submitter.exit) return stopEndedSubmitters(view, job, submitter.job);
   return [patch(Job, submitter.job, ({ spec }) => (spec.activeDeadlineSeconds = 1))];
 }
 
