@@ -26,9 +26,10 @@ import { storageNamespaceOf } from '../../cluster-spec/fault-tolerance.js';
 import { CREATOR, shortLabel } from '../../cluster-spec/names.js';
 import { readSpec, type CheckedCluster } from '../../cluster-spec/spec.js';
 import { createOwned } from '../../common/children.js';
+import { exitBesideSidecars } from '../../common/job-pods.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 import { removePods } from '../pods/plan.js';
-import { isHead } from '../pods/pod-state.js';
+import { isHead, rayContainerName } from '../pods/pod-state.js';
 import { terminationWait } from '../pods/waits.js';
 import { defaultAuthMode } from '../template/auth-mode.js';
 import { headPod } from '../template/ray-pod.js';
@@ -124,9 +125,15 @@ function release(
   };
 }
 
-function jobWait(view: View, job: Job): Decision<RayCluster> {
+function podsOfJob(view: View, job: Job): Pod[] {
   const { name, namespace } = job.metadata;
-  const pods = view.list(Pod, { namespace, labels: { [JOB_NAME_LABEL]: name } });
+  return view
+    .list(Pod, { namespace, labels: { [JOB_NAME_LABEL]: name } })
+    .filter((pod) => isControlledBy(pod, job));
+}
+
+function jobWait(view: View, job: Job, pods: readonly Pod[]): Decision<RayCluster> {
+  const { name } = job.metadata;
   const [refused] = pods.length > 0 ? [] : warningsAbout(view, job);
   const message = `Job ${name} has yet to remove the cluster's keys from Redis${refused ? `: ${refused.message}` : '.'}`;
   return {
@@ -161,14 +168,18 @@ export function decideCleanup(
   const found = view.get(Job, name);
   const job = found && isControlledBy(found, cluster) ? found : undefined;
   const has = (type: string) => trueCondition(job?.status?.conditions, type);
-  if (has('Complete')) return release(stored);
-  if (has('Failed') ?? has('FailureTarget'))
+  const cleaners = job ? podsOfJob(view, job) : [];
+  const [exit] = cleaners.flatMap(
+    (pod) => exitBesideSidecars(pod, rayContainerName(pod, cluster)) ?? [],
+  );
+  if (has('Complete') || exit?.exitCode === 0) return release(stored);
+  if (has('Failed') ?? has('FailureTarget') ?? exit)
     return giveUp('RedisCleanupFailed', `Job ${name.name} failed.`);
   const asked = Number(annotations?.[RayAnnotation.deletionTimeout]);
   const seconds = asked > 0 ? asked : DEADLINE_SECONDS;
   if (elapsed(view, deletionTimestamp, seconds))
     return giveUp('ForceDeletedStuckCluster', `The cleanup did not finish within ${seconds} s.`);
-  if (job) return jobWait(view, job);
+  if (job) return jobWait(view, job, cleaners);
 
   const writes: Write[] = removePods(
     pods.filter((pod) => !isDeleting(pod)),
