@@ -48,6 +48,7 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
   ],
 
   training: [
+    ...defaultContainer,
     added(RECORDS, '*Job metadata.annotations.training.headway.dev/record'),
     added(
       RECORDS,

@@ -54,7 +54,10 @@ function checkPod(job, replica, { metadata, spec }) {
     ...labelsOf(job, replica),
     ...(leads(job, replica) && { [`${P}job-role`]: 'master' }),
   });
-  const annotations = template.metadata?.annotations ?? {};
+  const annotations = {
+    'kubectl.kubernetes.io/default-container': template.spec.containers[0].name,
+    ...template.metadata?.annotations,
+  };
   same(`annotations of ${what}`, without(metadata.annotations, OURS), annotations);
   const policy = restartPolicy === 'ExitCode' ? 'Never' : restartPolicy;
   same(`restartPolicy of ${what}`, spec.restartPolicy, policy);

@@ -14,6 +14,7 @@ import type { Decision, Outcome, Pod } from '@headway-k8s/core';
 import { isPodActive } from '@headway-k8s/jobs';
 import { removeChildren } from '../replicas/children.js';
 import type { TrainingJobContext } from '../replicas/context.js';
+import { mainContainerNames } from '../replicas/main-container.js';
 import { counter } from '../replicas/metrics.js';
 import { deleteAuxiliary } from './auxiliary.js';
 import { TrainingStatusDraft } from './status.js';
@@ -31,13 +32,15 @@ function policyOf({ spec }: TrainingJob): RunPolicy['cleanPodPolicy'] {
 }
 
 /** After a success, a Pod may still be at work, as an evaluator often is. */
-function isWorking({ framework }: TrainingJobContext, { metadata, spec, status }: Pod): boolean {
+function isWorking(
+  { framework }: TrainingJobContext,
+  { metadata, spec, status }: Pod,
+  container: string | undefined,
+): boolean {
   const isServer = framework.servers?.some(
     (type) => type.toLowerCase() === metadata.labels?.[TrainingLabel.type],
   );
-  const main = status?.containerStatuses?.find(
-    ({ name }) => name === (framework.container ?? spec.containers[0]?.name),
-  );
+  const main = status?.containerStatuses?.find(({ name }) => name === container);
   return !isServer && spec.restartPolicy !== 'Always' && main?.state?.running !== undefined;
 }
 
@@ -74,7 +77,8 @@ export function decideFinished(
   const policy = policyOf(object);
   const pods = [...children.pods.values()];
   const live = pods.filter(isPodActive);
-  const idle = live.filter((pod) => status.is('Failed') || !isWorking(context, pod));
+  const mainOf = mainContainerNames(context);
+  const idle = live.filter((pod) => status.is('Failed') || !isWorking(context, pod, mainOf(pod)));
   const isDue =
     policy === undefined && idle.length > 0 && elapsed(view, finishedAt, IDLE_POD_GRACE_SECONDS);
   const toDelete = new Set(

@@ -5,6 +5,7 @@ import type { Decision, JobControls, Pod, StallCause } from '@headway-k8s/core';
 import { jobControls } from '@headway-k8s/jobs';
 import { removeChildren } from '../replicas/children.js';
 import type { TrainingJobContext } from '../replicas/context.js';
+import { mainContainerNames } from '../replicas/main-container.js';
 import { storeRecord, withoutPods } from '../replicas/record.js';
 import { TrainingStatusDraft } from './status.js';
 
@@ -42,6 +43,7 @@ function restart(
 
 export function trainingControls(context: TrainingJobContext): JobControls<TrainingJob> {
   const { framework, object, children, view } = context;
+  const mainOf = mainContainerNames(context);
   const isLive = (name: string) => {
     const pod = children.pods.get(name);
     return pod !== undefined && !hasEnded(pod);
@@ -49,7 +51,7 @@ export function trainingControls(context: TrainingJobContext): JobControls<Train
   return {
     ...jobControls(framework.jobKind, object, view, () => [...children.pods.values()]),
     tolerates: () => hasQuorum(context),
-    isMain: (name, { spec }) => name === (framework.container ?? spec.containers[0]?.name),
+    isMain: (name, pod) => name === mainOf(pod),
     fail({ message }) {
       const status = new TrainingStatusDraft(context);
       status.failed(message);

@@ -1,6 +1,7 @@
 import { TrainingLabel } from '@headway-k8s/api';
 import { controllerReference, draftOf } from '@headway-k8s/core';
 import type { Container, Labels, Manifest, Pod, Service } from '@headway-k8s/core';
+import { DEFAULT_CONTAINER } from '@headway-k8s/jobs';
 import type { Replica, ReplicaGroup } from '../spec/job.js';
 import type { ReplicaContext } from './context.js';
 
@@ -62,7 +63,11 @@ export function podManifest(context: PodManifestContext, replica: Replica): Mani
   const metadata = {
     ...own,
     labels: { ...labels, ...gang?.labels, ...own.labels, ...role },
-    annotations: { ...annotations, ...gang?.annotations },
+    annotations: {
+      ...(main && { [DEFAULT_CONTAINER]: main.name }),
+      ...annotations,
+      ...gang?.annotations,
+    },
     finalizers,
   };
   return { metadata, spec };

@@ -1,5 +1,13 @@
 import type { TrainingJob } from '@headway-k8s/api';
-import type { Draft, FieldError, Kind, PodSpec, Use, View } from '@headway-k8s/core';
+import type {
+  Draft,
+  FieldError,
+  Kind,
+  PodSpec,
+  PodTemplateSpec,
+  Use,
+  View,
+} from '@headway-k8s/core';
 import { kubeflowKinds, type EnvVar, type KubeflowKind, type Step } from '@headway-k8s/jobs';
 import type { TSchema } from 'typebox';
 import type { TrainingSettings } from '../settings/settings.js';
@@ -31,7 +39,7 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
   readonly types: readonly string[];
   /** Whether a type may be written in any case. */
   readonly anyCase?: boolean;
-  /** The container that does the work. Without a name it is the first. */
+  /** The container that does the work. Without a name it is the template's first. */
   readonly container?: string;
   /** Without a port, replicas get no Service. */
   readonly port?: { readonly name: string; readonly number: number };
@@ -54,6 +62,8 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
     replica: Replica,
     network: { readonly clusterDomain?: string },
   ): readonly EnvVar[];
+  /** The name of a type's main container, if the job chooses one. */
+  chosenContainer?(spec: T['spec'], type: string, template: PodTemplateSpec): string | undefined;
   /** Whether it carries the label `job-role: master`. */
   isMaster(job: DefaultedJob<T>, replica: Replica): boolean;
   success(job: DefaultedJob<T>): SuccessRule;

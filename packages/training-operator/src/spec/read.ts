@@ -11,12 +11,17 @@ type ReadJobResult =
 
 function groupOf(
   framework: Framework,
+  spec: TrainingJob['spec'],
   type: string,
   path: string,
   written: ReplicaSpec,
 ): ReplicaGroup {
   const template = written.template as ReplicaGroup['template'];
-  const main = template.spec.containers.find(({ name }) => name === (framework.container ?? name));
+  const { containers } = template.spec;
+  const wanted = framework.container ?? framework.chosenContainer?.(spec, type, template);
+  const main =
+    containers.find(({ name }) => name === wanted) ??
+    (framework.container ? undefined : containers[0]);
   const port = main?.ports?.find(({ name }) => name === framework.port?.name)?.containerPort;
   const { replicas = framework.jobKind.defaultReplicas(type), restartPolicy = '' } = written;
   return {
@@ -54,7 +59,7 @@ export function readJob(framework: Framework, stored: TrainingJob): ReadJobResul
     if (!type) errors.push({ field, message: `is not a replica type; use ${types.join(', ')}` });
     else if (groups.has(type)) errors.push({ field, message: `is a second ${type}` });
     else if (faults.length > 0) errors.push(...faults);
-    else groups.set(type, groupOf(framework, type, field, written));
+    else groups.set(type, groupOf(framework, spec, type, field, written));
   }
 
   const job = new DefaultedJob(

@@ -10,7 +10,8 @@ export function configFiles(
   job: DefaultedJob<MPIJob>,
   running: readonly string[],
 ): Record<string, string> {
-  const { slotsPerWorker: slots = 1, mainContainer } = job.spec;
+  const { slotsPerWorker: slots = 1 } = job.spec;
+  const mainContainer = job.spec.mainContainer || job.group('Worker')?.main?.name;
   const launcher = job.group('Launcher');
   const working = launcher && hasGpu(launcher) ? [job.nameOf('Launcher')] : [];
   const container = mainContainer ? ` --container ${quoted(mainContainer)}` : '';

@@ -1,5 +1,6 @@
 import { MPIJob } from '@headway-k8s/api';
 import { errorIf } from '@headway-k8s/core';
+import { DEFAULT_CONTAINER } from '@headway-k8s/jobs';
 import { defineFramework } from '../../spec/framework.js';
 import { oneReplica } from '../../spec/validate.js';
 import { LAUNCHER_USES, reconcileLauncherObjects } from './launcher-objects.js';
@@ -17,6 +18,10 @@ export const mpi = defineFramework<MPIJob>({
   envForMainOnly: true,
 
   env: (_job, { group }) => (group.type === 'Launcher' ? launcherEnv(group) : []),
+  chosenContainer: (spec, type, { metadata }) =>
+    type === 'Worker'
+      ? spec?.mainContainer || metadata?.annotations?.[DEFAULT_CONTAINER]
+      : undefined,
   isMaster: (_job, { group }) => group.type === 'Launcher',
   success: () => ({ type: 'Launcher', needs: 'all' }),
 

@@ -46,7 +46,7 @@ function configVolume(job: DefaultedJob, files: readonly string[]) {
 }
 
 export function finishWorker(pod: Draft<PodSpec>, job: DefaultedJob): void {
-  const [main] = pod.containers;
+  const main = pod.containers.find(({ name }) => name === job.group('Worker')?.main?.name);
   if (!main) return;
   if (!main.command?.length) Object.assign(main, { command: ['sleep'], args: ['365d'] });
   main.volumeMounts = [...(main.volumeMounts ?? []), CONFIG_MOUNT];

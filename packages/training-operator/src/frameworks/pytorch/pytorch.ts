@@ -106,7 +106,7 @@ export const pytorch = defineFramework<PyTorchJob>({
 
   finishPod(pod, job, { group }, { waitForMaster }) {
     if (group.type === headOf(job)) return;
-    const securityContext = restrictedSecurityContext(pod.containers[0]);
+    const securityContext = restrictedSecurityContext(group.main);
     const waits = waitForMaster(job.nameOf('Master'));
     pod.initContainers = [
       ...(pod.initContainers ?? []),
