@@ -13,7 +13,7 @@ import {
 import type { ContainerStatus, ObjectMeta, ObjectName, Use, View } from '@headway-k8s/core';
 import { rayClusterSelector, valueAt } from '@headway-k8s/jobs';
 import { START_COMMAND_VARIABLE } from '../../cluster-spec/container.js';
-import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
+import { desiredReplicas, minReplicasOf, podCount } from '../../cluster-spec/size.js';
 import { variableOf } from '../../cluster-spec/spec.js';
 
 /**
@@ -97,16 +97,25 @@ export function isReady(pod: Pod): boolean {
 }
 
 /** Whether the head and all desired workers are ready. `status.state` says only that they once were. */
-export function isReadyNow(cluster: RayCluster, pods: readonly Pod[]): boolean {
+export function isReadyNow(
+  cluster: RayCluster,
+  pods: readonly Pod[],
+  countReplicas = desiredReplicas,
+): boolean {
   const { spec } = cluster;
   if (!spec || spec.suspend || isDeleting(cluster)) return false;
   const ready = pods.filter((pod) => isReady(pod) && belongsTo(cluster, pod));
   return (
     ready.some(isHead) &&
     (spec.workerGroupSpecs ?? []).every(
-      (group) => workersOf(ready, group.groupName).length >= podCount(group, desiredReplicas),
+      (group) => workersOf(ready, group.groupName).length >= podCount(group, countReplicas),
     )
   );
+}
+
+/** Whether a cluster autoscales and has its `minReplicas`. Its `replicas` may never find room. */
+export function hasAutoscalingMinimum(cluster: RayCluster, pods: readonly Pod[]): boolean {
+  return Boolean(cluster.spec?.enableInTreeAutoscaling) && isReadyNow(cluster, pods, minReplicasOf);
 }
 
 export function describeTermination(pod: Pod, cluster: RayCluster | undefined): string {

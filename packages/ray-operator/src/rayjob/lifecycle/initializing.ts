@@ -11,7 +11,7 @@ import {
   type WaitReason,
 } from '@headway-k8s/core';
 import { permanentRefusal } from '@headway-k8s/jobs';
-import { isReadyNow } from '../../raycluster/pods/pod-state.js';
+import { hasAutoscalingMinimum, isReadyNow } from '../../raycluster/pods/pod-state.js';
 import type { Attempt, RayJobDecision } from '../attempt/attempt.js';
 import { clusterTrouble } from '../attempt/waits.js';
 import { createCluster } from '../children/cluster.js';
@@ -64,7 +64,8 @@ function whyNotReady(attempt: Attempt, cluster: RayCluster): Outcome | undefined
       'AuthNotSupported',
       'has authOptions.enableK8sTokenAuth, with which no RayJob can run',
     );
-  if (cluster.status?.state !== 'ready' || !isReadyNow(cluster, attempt.pods))
+  const isReady = cluster.status?.state === 'ready' && isReadyNow(cluster, attempt.pods);
+  if (!isReady && !hasAutoscalingMinimum(cluster, attempt.pods))
     return (
       clusterTrouble(attempt) ?? waitFor('RayClusterNotReady', 'has Pods that are not ready yet')
     );
