@@ -185,6 +185,9 @@ export function startIsOverdue(attempt: Attempt): AttemptResult | undefined {
   const { startTime } = attempt.status;
   const { preRunningDeadlineSeconds: seconds } = attempt.spec;
   if (attempt.state === 'Running' || !isOverdue(attempt, startTime, seconds)) return undefined;
+  // A sidecar submits before the workers are ready, so Ray may run a job that is still Initializing.
+  const inRay = lookUpIfActive(attempt)?.job?.status ?? attempt.status.jobStatus;
+  if (inRay === 'RUNNING') return undefined;
   const message = `The RayJob has passed the preRunningDeadlineSeconds. StartTime: ${startTime ?? ''}. PreRunningDeadlineSeconds: ${seconds ?? 0}`;
   return failed('PreRunningDeadlineExceeded', message);
 }

@@ -32,3 +32,14 @@ test('the worker that an autoscaling job runs without is no stall', () => {
   Object.assign(fixture.job.status, { jobDeploymentStatus: 'Running', jobStatus: 'RUNNING' });
   expect(fixture.controls().tolerates()).toBe(true);
 });
+
+test.each([
+  ['RUNNING', 'Initializing'],
+  ['PENDING', 'Failed'],
+])('past its pre-running deadline, a job that is %s in Ray is %s', (status, state) => {
+  const fixture = initializing('SidecarMode', { enableInTreeAutoscaling: false });
+  fixture.job.spec.preRunningDeadlineSeconds = 25;
+  fixture.job.status.jobStatus = 'PENDING';
+  fixture.reading = { ok: true, answer: { job: { status } } };
+  expect(stateAfter(fixture)).toBe(state);
+});
