@@ -4,6 +4,7 @@ export {
   ensurePodGroup,
   gangUse,
   ownPodGroup,
+  partlyScheduled,
   podGroupWait,
   releasePodGroup,
 } from './gang/pod-group.js';

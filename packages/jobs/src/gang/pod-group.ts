@@ -8,7 +8,8 @@ import {
   remove,
   waiting,
 } from '@headway-k8s/core';
-import type { KubeObject, Outcome, Use, View, Write } from '@headway-k8s/core';
+import type { KubeObject, Outcome, Pod, Use, View, Write } from '@headway-k8s/core';
+import { isPodActive } from '../batch/missing-pods.js';
 import type { Step } from '../operator/step.js';
 import type { GangRequest, GangScheduler, PodGroup } from './schedulers.js';
 
@@ -46,6 +47,20 @@ export function podGroupWait(scheduler: GangScheduler, group: PodGroup): Outcome
     `The scheduler ${scheduler.name} ${state} PodGroup ${name}${cause}`,
     details,
   );
+}
+
+/**
+ * The wait in place of `PodGroupPending`, for a job whose Pods hold Nodes. Volcano puts a group that
+ * has lost a Pod back to Pending, and may never admit it beside the Pods that are left.
+ */
+export function partlyScheduled(
+  wait: Outcome | undefined,
+  pods: readonly Pod[],
+): Outcome | undefined {
+  if (wait?.state !== 'waiting' || wait.reason !== 'PodGroupPending') return undefined;
+  if (!pods.some((pod) => isPodActive(pod) && pod.spec.nodeName)) return undefined;
+  const message = `Only some of the Pods have Nodes. ${wait.message}`;
+  return waiting('PodGroupPartlyScheduled', message, { blockers: wait.blockers });
 }
 
 /** Keeps a job's PodGroup as requested, and says whether its Pods must wait for it. */

@@ -79,6 +79,13 @@ export const JOB_REASONS = {
     command: { verb: 'describe', about: 'PodGroup' },
     stall: { after: '30m', remedy: 'Suspend', onlyWithQuota: true },
   },
+  PodGroupPartlyScheduled: {
+    meaning: 'Some of its Pods hold Nodes, and the gang scheduler does not admit the rest.',
+    advice:
+      "Make room in the scheduler's queue, or suspend and resume the job, so that its Pods are placed together.",
+    command: { verb: 'describe', about: 'PodGroup' },
+    stall: { after: '15m', remedy: 'Retry' },
+  },
   PodGroupTerminating: {
     meaning: 'An old PodGroup of the same name is still being deleted.',
     advice: "Wait. If this lasts, see that its finalizer's controller runs.",

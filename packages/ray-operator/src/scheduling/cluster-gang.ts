@@ -1,5 +1,5 @@
-import type { KubeObject, Outcome, View, Write } from '@headway-k8s/core';
-import { podGroupWait, releasePodGroup, type Step } from '@headway-k8s/jobs';
+import type { KubeObject, Outcome, Pod, View, Write } from '@headway-k8s/core';
+import { partlyScheduled, podGroupWait, releasePodGroup, type Step } from '@headway-k8s/jobs';
 import type { CheckedCluster } from '../cluster-spec/spec.js';
 import { reconcilePodGroup } from './pod-group.js';
 import { jobOf, type SchedulingSettings } from './schedulers.js';
@@ -26,15 +26,18 @@ export function releaseClusterGang(
     : [];
 }
 
-/** What the scheduler says of the cluster's PodGroup, if it has not admitted it. */
+/** What the scheduler says of the cluster's PodGroup, if it has not admitted it and a Pod has no Node. */
 export function gangWait(
   view: View,
   cluster: KubeObject,
+  pods: readonly Pod[],
   { scheduler }: SchedulingSettings,
 ): Outcome | undefined {
+  if (pods.every(({ spec }) => spec.nodeName)) return undefined;
   const groups = scheduler?.podGroups;
   const name = scheduler?.podGroupOf?.(cluster)?.name;
   if (!groups || !name || view.notInstalled(groups.kind)) return undefined;
   const group = view.get(groups.kind, { name, namespace: cluster.metadata.namespace });
-  return group && podGroupWait(groups, group);
+  const wait = group && podGroupWait(groups, group);
+  return partlyScheduled(wait, pods) ?? wait;
 }

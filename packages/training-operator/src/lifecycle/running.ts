@@ -1,7 +1,7 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import { blocker, podTrouble, progressing, sameJson, waiting } from '@headway-k8s/core';
 import type { Decision, FieldError, Outcome } from '@headway-k8s/core';
-import { combineSteps, waitingForFix } from '@headway-k8s/jobs';
+import { combineSteps, partlyScheduled, waitingForFix } from '@headway-k8s/jobs';
 import type { ReplicaContext } from '../replicas/context.js';
 import { announcementsOf, nextRecord } from '../replicas/next-record.js';
 import {
@@ -71,7 +71,10 @@ export function decideRunning(
   // An invalid resize is not applied, as reverting it would not bring back the deleted Pods.
   if (invalid && !isStarting && isResized(context)) return status.decided({ outcome: invalid });
 
-  const gang = reconcilePodGroup(context);
+  const podGroup = reconcilePodGroup(context);
+  const partial = partlyScheduled(podGroup.held, [...context.children.pods.values()]);
+  // Volcano needs the replacement of a lost Pod before it can take the group out of Pending.
+  const gang = partial ? { writes: podGroup.writes } : podGroup;
   const runningPods = (type: string) =>
     replicas
       .filter(({ group, state }) => group.type === type && state.is === 'running')
@@ -103,7 +106,7 @@ export function decideRunning(
   );
   const outcome =
     invalid ??
-    [held, gang.held].find(
+    [held, partial ?? gang.held].find(
       (one) =>
         one?.state === 'waiting' && (one === held || needed.some(({ spec }) => !spec.nodeName)),
     ) ??

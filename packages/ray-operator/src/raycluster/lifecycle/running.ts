@@ -64,9 +64,7 @@ export function decideRunning(
   const failure = asWait(auxiliary.held) ?? asWait(podChanges.failure);
   // The runtime has an Event of its own for a refusal.
   status.fail(refusal ?? failure, { warn: !refusal });
-  const gang = pods.some(({ spec }) => !spec.nodeName)
-    ? gangWait(view, cluster, settings)
-    : undefined;
+  const gang = gangWait(view, cluster, pods, settings);
   const trouble = asWait(gang ?? podWait(view, cluster, pods));
   const severe = trouble && !isRoutine(trouble) ? trouble : undefined;
   // Earlier failed starts do not explain why the replacements cannot start.

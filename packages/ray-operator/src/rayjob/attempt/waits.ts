@@ -33,8 +33,7 @@ export function clusterTrouble({ cluster, pods, view, settings }: Attempt): Outc
     });
   const failure = trueCondition(cluster.status?.conditions, 'ReplicaFailure');
   if (failure) return propagate(failure);
-  const isUnplaced = pods.some(({ spec }) => !spec.nodeName);
-  const gang = isUnplaced ? gangWait(view, cluster, settings.cluster) : undefined;
+  const gang = gangWait(view, cluster, pods, settings.cluster);
   const [own] = publishedWaits(cluster, { notes: false });
   return gang ?? podTrouble(view, pods) ?? (own && propagate(own));
 }
