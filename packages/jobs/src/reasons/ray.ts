@@ -51,6 +51,12 @@ export const RAY_REASONS = {
     advice: 'Delete the cluster, or remove the annotation to get a new head.',
     stall: { after: '15m', remedy: 'Fail' },
   },
+  HeadNotSelected: {
+    meaning:
+      'The head Service selects a label that the head Pod does not have, so nothing can reach Ray through it.',
+    advice: "Correct the Service's selector, or delete the Service so that it is made again.",
+    stall: { after: '15m', remedy: 'Suspend' },
+  },
   StorageDiffers: {
     meaning: "The claim for the head's embedded storage differs from the spec.",
     advice: 'Edit the claim or the spec, or delete the claim and lose its data.',

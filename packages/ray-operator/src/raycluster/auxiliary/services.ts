@@ -2,12 +2,14 @@ import { RayAnnotation, RayLabel } from '@headway-k8s/api';
 import {
   blocker,
   controllerOf,
+  isControlledBy,
   isDeleting,
+  patch,
   progressing,
   Service,
   waiting,
 } from '@headway-k8s/core';
-import type { Manifest, Use, View } from '@headway-k8s/core';
+import type { Manifest, Outcome, Pod, Use, View, Write } from '@headway-k8s/core';
 import { combineSteps, rayClusterSelector, type Step } from '@headway-k8s/jobs';
 import {
   headServiceName,
@@ -21,7 +23,14 @@ import { createOwned } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
 /** All Services are watched, as a cluster's have no label in common. */
-export const SERVICE_USE: Use = { kind: Service, watch: true, verbs: ['create'] };
+export const SERVICE_USE: Use = { kind: Service, watch: true, verbs: ['create', 'patch'] };
+
+/** The labels in the head Service's selector that a head's template may override. */
+const OVERRIDABLE: readonly string[] = [
+  RayLabel.application,
+  RayLabel.createdBy,
+  RayLabel.identifier,
+];
 
 /** The head Service's manifest, without an owner. The cluster's spec must be valid. */
 export function headServiceOf(cluster: NamedCluster, settings: ClusterSettings): Manifest<Service> {
@@ -29,10 +38,9 @@ export function headServiceOf(cluster: NamedCluster, settings: ClusterSettings):
   const given = head?.headService;
   const onPod = { ...head?.template.metadata?.labels, ...head?.labels };
   const standard = { ...identityLabels(cluster, 'head'), [RayLabel.nodeType]: 'head' };
-  const overridable = [RayLabel.application, RayLabel.createdBy, RayLabel.identifier] as string[];
   const selector = {
     ...standard,
-    ...Object.fromEntries(Object.entries(onPod).filter(([key]) => overridable.includes(key))),
+    ...Object.fromEntries(Object.entries(onPod).filter(([key]) => OVERRIDABLE.includes(key))),
   };
 
   const own = given?.spec?.ports ?? [];
@@ -104,6 +112,42 @@ export function findHeadService(view: View, cluster: CheckedCluster): Service | 
   return service && serves(service, cluster) ? service : undefined;
 }
 
+/** Keeps a selector in step with the head's labels. They are the spec's only once it is replaced. */
+export function followHead(service: Service, head: Pod | undefined): Write[] {
+  const changes = OVERRIDABLE.flatMap((key) => {
+    const selected = service.spec?.selector?.[key];
+    const label = head?.metadata.labels?.[key];
+    return selected !== undefined && label !== undefined && selected !== label
+      ? [[key, label] as const]
+      : [];
+  });
+  if (changes.length === 0) return [];
+  const follow = patch(
+    Service,
+    service,
+    ({ spec }) => Object.assign(spec?.selector ?? {}, Object.fromEntries(changes)),
+    { refusedAs: 'FailedToUpdateService' },
+  );
+  return [follow];
+}
+
+/** Makes the cluster's own head Service select the head, or reports one that does not. */
+export function reconcileHeadSelector(
+  view: View,
+  cluster: CheckedCluster,
+  head: Pod | undefined,
+): { readonly writes: readonly Write[]; readonly wait?: Outcome } {
+  const service = findHeadService(view, cluster);
+  if (!service || !head || isDeleting(head)) return { writes: [] };
+  const writes = isControlledBy(service, cluster) ? followHead(service, head) : [];
+  const missed = Object.entries(service.spec?.selector ?? {}).find(
+    ([key, value]) => head.metadata.labels?.[key] !== value,
+  );
+  if (!missed || writes.length > 0) return { writes };
+  const message = `Service ${service.metadata.name} selects ${missed.join('=')}, which the head Pod ${head.metadata.name} does not have.`;
+  return { writes, wait: waiting('HeadNotSelected', message, { blockers: [blocker(service)] }) };
+}
+
 function reconcileService(view: View, cluster: CheckedCluster, manifest: Manifest<Service>): Step {
   const { name = '' } = manifest.metadata;
   const service = view.get(Service, { ...cluster.metadata, name });
@@ -119,7 +163,7 @@ function reconcileService(view: View, cluster: CheckedCluster, manifest: Manifes
   return { held };
 }
 
-/** Services are made when they are missing, and never changed. */
+/** Creates the Services that are missing. */
 export function reconcileServices(
   view: View,
   cluster: CheckedCluster,

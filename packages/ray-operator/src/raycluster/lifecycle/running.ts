@@ -8,7 +8,8 @@ import { reconcileAutoscalerRbac } from '../auxiliary/autoscaler.js';
 import { reconcileStorage } from '../auxiliary/embedded-storage.js';
 import { reconcileIngress } from '../auxiliary/ingress.js';
 import { reconcileNetworkPolicies } from '../auxiliary/network-policy.js';
-import { reconcileServices } from '../auxiliary/services.js';
+import { reconcileHeadSelector, reconcileServices } from '../auxiliary/services.js';
+import { headsOf } from '../pods/head.js';
 import type { RayClusterContext } from '../pods/plan.js';
 import { isHead, isReadyNow } from '../pods/pod-state.js';
 import { reconcilePods } from '../pods/reconcile.js';
@@ -52,7 +53,9 @@ export function decideRunning(
   status: ClusterStatusDraft,
 ): Decision<RayCluster> {
   const { view, cluster, settings, pods } = context;
+  const selector = reconcileHeadSelector(view, cluster, headsOf(pods, cluster)[0]);
   const auxiliary = combineSteps([
+    selector,
     reconcileAuxiliary(context),
     foreignHead(others),
     reconcileClusterGang(view, cluster, settings),
@@ -65,7 +68,7 @@ export function decideRunning(
   // The runtime has an Event of its own for a refusal.
   status.fail(refusal ?? failure, { warn: !refusal });
   const gang = gangWait(view, cluster, pods, settings);
-  const trouble = asWait(gang ?? podWait(view, cluster, pods));
+  const trouble = asWait(selector.wait ?? gang ?? podWait(view, cluster, pods));
   const severe = trouble && !isRoutine(trouble) ? trouble : undefined;
   // Earlier failed starts do not explain why the replacements cannot start.
   const wait =

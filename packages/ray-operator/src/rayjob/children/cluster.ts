@@ -17,6 +17,7 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import { createOwned, eventOptions, inheritedAnnotations } from '../../common/children.js';
+import { followHead } from '../../raycluster/auxiliary/services.js';
 import { jobClusterAnnotations } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { originOf } from '../spec/metadata.js';
@@ -87,7 +88,8 @@ export function reconcileJobService({ job, cluster, ownsCluster, head, view }: A
     const spec = { ...shared, ports, clusterIP: clusterIP === 'None' ? clusterIP : undefined };
     return [create(Service, { metadata, spec }, { refusedAs: 'FailedToCreateService' })];
   }
-  if (existing.spec?.selector?.[RayLabel.cluster] === cluster.metadata.name) return [];
+  if (existing.spec?.selector?.[RayLabel.cluster] === cluster.metadata.name)
+    return followHead(existing, head.pod);
   const repoint = (draft: { spec?: object }) =>
     Object.assign((draft.spec ??= {}), { selector: shared.selector, ports });
   return [patch(Service, existing, repoint, { refusedAs: 'FailedToUpdateService' })];

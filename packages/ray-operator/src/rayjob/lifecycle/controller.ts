@@ -34,7 +34,6 @@ export function jobController(settings: JobSettings): Controller {
       { ...JOB_USE, verbs: ['create', 'patch', 'delete'] },
       {
         ...SERVICE_USE,
-        verbs: ['create', 'patch'],
         grants: settings.route === BY_PROXY ? PROXY : [],
       },
       ...(settings.cluster.tokenAuth ? [{ kind: Secret }] : []),
