@@ -7,11 +7,13 @@ import {
   type ObjectMeta,
   type ObjectName,
 } from '@headway-k8s/core';
+import type { ChildNames } from './spec.js';
 
 /** A cluster that need not exist yet. */
 export interface NamedCluster {
   readonly metadata: ObjectName;
   readonly spec?: RayClusterSpec;
+  readonly childNames?: ChildNames;
 }
 
 export type NodeType = 'head' | 'worker';

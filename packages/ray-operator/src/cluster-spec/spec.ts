@@ -12,8 +12,16 @@ import { Shape, shapeErrors, type EnvVar } from '@headway-k8s/jobs';
 import Type from 'typebox';
 
 export type GroupSpec = HeadGroupSpec | WorkerGroupSpec;
+/** The names by which a cluster's Pods refer to its other children. By default, KubeRay's. */
+export interface ChildNames {
+  readonly secret?: string;
+  readonly account?: string;
+}
 /** A RayCluster whose spec `readSpec` gave. */
-export type CheckedCluster = RayCluster & { readonly spec: RayClusterSpec };
+export type CheckedCluster = RayCluster & {
+  readonly spec: RayClusterSpec;
+  readonly childNames?: ChildNames;
+};
 
 // Only the parts that this operator reads or adds to. The API server checks the rest in the Pod.
 const { partial, text, textMap, namedList } = Shape;

@@ -9,14 +9,16 @@ import {
   Secret,
   waiting,
 } from '@headway-k8s/core';
-import type { Use, View } from '@headway-k8s/core';
+import type { Pod, Use, View } from '@headway-k8s/core';
 import type { EnvVar, Step } from '@headway-k8s/jobs';
+import { childName } from '../../cluster-spec/child-name.js';
 import { shortName, type NamedCluster } from '../../cluster-spec/names.js';
-import type { CheckedCluster } from '../../cluster-spec/spec.js';
+import { variableOf, type CheckedCluster } from '../../cluster-spec/spec.js';
 import { createOwned } from '../../common/children.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
 export const AUTH_TOKEN_KEY = 'auth_token';
+const TOKEN_VARIABLE = 'RAY_AUTH_TOKEN';
 
 const SecretMetadata = metadataOf(Secret);
 
@@ -36,8 +38,29 @@ export function sharesToken(spec: NamedCluster['spec']): boolean {
   return spec?.authOptions?.mode === 'token' && !spec.authOptions.enableK8sTokenAuth;
 }
 
-export function authSecretName({ metadata, spec }: NamedCluster): string | undefined {
-  return sharesToken(spec) ? spec?.authOptions?.secretName || shortName(metadata.name) : undefined;
+export function authSecretName({ metadata, spec, childNames }: NamedCluster): string | undefined {
+  if (!sharesToken(spec)) return undefined;
+  return spec?.authOptions?.secretName || (childNames?.secret ?? shortName(metadata.name));
+}
+
+/**
+ * The name of the Secret that the operator makes for a cluster with these Pods. KubeRay lets two
+ * clusters share one, and a Ray that runs keeps its token.
+ */
+export function ownSecretName(
+  view: View,
+  cluster: NamedCluster,
+  pods: readonly Pod[],
+  { tokenAuth }: ClusterSettings,
+): string | undefined {
+  if (!tokenAuth || !sharesToken(cluster.spec)) return undefined;
+  const usual = shortName(cluster.metadata.name);
+  const name = childName(view, SecretMetadata, cluster, usual);
+  const readsUsual = ({ spec }: Pod) =>
+    spec.containers.some(
+      (one) => variableOf(one, TOKEN_VARIABLE)?.valueFrom?.secretKeyRef?.name === usual,
+    );
+  return name !== usual && pods.some(readsUsual) ? usual : name;
 }
 
 /**
@@ -50,7 +73,7 @@ export function authEnvironment(cluster: NamedCluster): EnvVar[] {
   return [
     { name: 'RAY_AUTH_MODE', value: 'token' },
     name
-      ? { name: 'RAY_AUTH_TOKEN', valueFrom: { secretKeyRef: { name, key: AUTH_TOKEN_KEY } } }
+      ? { name: TOKEN_VARIABLE, valueFrom: { secretKeyRef: { name, key: AUTH_TOKEN_KEY } } }
       : { name: 'RAY_ENABLE_K8S_TOKEN_AUTH', value: 'true' },
   ];
 }

@@ -1,6 +1,8 @@
 // Ray's autoscaler runs beside the head, and scales the cluster by patching its spec.
 import { RayCluster } from '@headway-k8s/api';
 import {
+  blocker,
+  controllerOf,
   metadataOf,
   Pod,
   progressing,
@@ -21,6 +23,7 @@ import {
   roleBindingContent,
   type Step,
 } from '@headway-k8s/jobs';
+import { childName, distinctName } from '../../cluster-spec/child-name.js';
 import {
   bash,
   CLUSTER_IDENTITY,
@@ -61,8 +64,29 @@ const RULES = [
   { apiGroups: [RayCluster.group], resources: [RayCluster.plural], verbs: ['get', 'patch'] },
 ];
 
-export function autoscalerAccount({ metadata, spec }: CheckedCluster): string {
-  return podSpecOf(spec.headGroupSpec).serviceAccountName || shortName(metadata.name);
+export function autoscalerAccount({ metadata, spec, childNames }: CheckedCluster): string {
+  const named = podSpecOf(spec.headGroupSpec).serviceAccountName;
+  return named || (childNames?.account ?? shortName(metadata.name));
+}
+
+/** The name of the ServiceAccount that the operator makes for a cluster. */
+export function ownAccountName(view: View, cluster: CheckedCluster): string | undefined {
+  if (!cluster.spec.enableInTreeAutoscaling) return undefined;
+  return childName(view, Account, cluster, shortName(cluster.metadata.name));
+}
+
+/** An earlier cluster's ServiceAccount is deleted with it, which would void a new head's token. */
+function earlierAccountWait(
+  view: View,
+  cluster: CheckedCluster,
+  name: string,
+): Outcome | undefined {
+  const account = view.get(Account, { name, namespace: cluster.metadata.namespace });
+  const owner = account && controllerOf(account);
+  if (!account || owner?.kind !== cluster.kind || owner.uid === cluster.metadata.uid)
+    return undefined;
+  const message = `ServiceAccount ${name} belongs to another RayCluster, ${owner.name}.`;
+  return waiting('NameTaken', message, { blockers: [blocker(account)] });
 }
 
 export function autoscalerContainer(
@@ -118,16 +142,25 @@ export function reconcileAutoscalerRbac(view: View, cluster: CheckedCluster): St
     const manifest = { metadata: { name, labels: childLabels(cluster) }, ...content };
     return { writes: [createOwned(cluster, kind, manifest)], held: progressing };
   };
-  const name = shortName(cluster.metadata.name);
+  const usual = shortName(cluster.metadata.name);
   const account = autoscalerAccount(cluster);
-  const role = createIfMissing(RoleMetadata, name, { rules: RULES });
-  // The API server refuses a binding to a Role that it cannot find.
-  const binding = role.held
-    ? {}
-    : createIfMissing(
-        RoleBindingMetadata,
-        name,
-        roleBindingContent(name, { name: account, namespace }),
-      );
-  return combineSteps([createIfMissing(Account, account), role, binding]);
+  const taken = named ? undefined : earlierAccountWait(view, cluster, account);
+  if (taken) return { held: taken };
+  const role = childName(view, RoleMetadata, cluster, usual);
+  const parties = combineSteps([
+    createIfMissing(Account, account),
+    createIfMissing(RoleMetadata, role, { rules: RULES }),
+  ]);
+  // The binding comes last, as another cluster may yet take either name.
+  if (parties.held) return parties;
+  // A binding is never updated, so one of the usual name may be for another account or Role.
+  const distinct = distinctName(cluster, usual);
+  const binding = [account, role].includes(distinct)
+    ? distinct
+    : childName(view, RoleBindingMetadata, cluster, usual);
+  return createIfMissing(
+    RoleBindingMetadata,
+    binding,
+    roleBindingContent(role, { name: account, namespace }),
+  );
 }

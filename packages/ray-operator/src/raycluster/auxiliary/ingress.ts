@@ -1,6 +1,7 @@
 import { RayLabel } from '@headway-k8s/api';
 import { defineKind, hasLabel, isControlledBy, patch, remove } from '@headway-k8s/core';
 import type { KubeObject, Use, View, Write } from '@headway-k8s/core';
+import { childName } from '../../cluster-spec/child-name.js';
 import { headServiceName, identityLabels, shortName } from '../../cluster-spec/names.js';
 import { headPortsOf, PORTS } from '../../cluster-spec/ports.js';
 import type { CheckedCluster } from '../../cluster-spec/spec.js';
@@ -60,7 +61,12 @@ function ingressOf(cluster: CheckedCluster, name: string) {
 
 /** Creates, updates or deletes the head's Ingress. No Pod waits for it. */
 export function reconcileIngress(view: View, cluster: CheckedCluster): Write[] {
-  const name = shortName(`${cluster.metadata.name}-head-ingress`);
+  const name = childName(
+    view,
+    Ingress,
+    cluster,
+    shortName(`${cluster.metadata.name}-head-ingress`),
+  );
   const found = view.get(Ingress, { ...cluster.metadata, name });
   const own = found && isControlledBy(found, cluster) ? found : undefined;
   if (!cluster.spec.headGroupSpec.enableIngress)

@@ -15,16 +15,17 @@ import {
   type Wait,
 } from '@headway-k8s/core';
 import { JOB_CONTROLS_USE, managedElsewhere, rayClusterKind } from '@headway-k8s/jobs';
-import { readSpec } from '../../cluster-spec/spec.js';
+import { readSpec, type CheckedCluster } from '../../cluster-spec/spec.js';
 import { CLUSTER_GAUGES } from '../../common/metrics.js';
 import { gangUses } from '../../scheduling/job-gang.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
-import { authUses } from '../auxiliary/auth.js';
-import { autoscalerUses } from '../auxiliary/autoscaler.js';
+import { authUses, ownSecretName } from '../auxiliary/auth.js';
+import { autoscalerUses, ownAccountName } from '../auxiliary/autoscaler.js';
 import { storageUses } from '../auxiliary/embedded-storage.js';
 import { INGRESS_USE } from '../auxiliary/ingress.js';
 import { policyUses } from '../auxiliary/network-policy.js';
 import { findHeadService, SERVICE_USE } from '../auxiliary/services.js';
+import type { RayClusterContext } from '../pods/plan.js';
 import { belongsTo, podsOf, RAY_POD_USES } from '../pods/pod-state.js';
 import { refusalOf, terminationWait } from '../pods/waits.js';
 import { metadataErrors, specErrors } from '../validation/validate.js';
@@ -41,6 +42,19 @@ function invalidityOf(cluster: RayCluster, settings: ClusterSettings): Wait | un
   return errors.length > 0
     ? { reason, message: describeFieldErrors(errors), fieldErrors: errors }
     : undefined;
+}
+
+function contextOf(
+  view: View,
+  cluster: CheckedCluster,
+  pods: readonly Pod[],
+  settings: ClusterSettings,
+): RayClusterContext {
+  const childNames = {
+    secret: ownSecretName(view, cluster, pods, settings),
+    account: ownAccountName(view, cluster),
+  };
+  return { view, settings, cluster: { ...cluster, childNames }, pods };
 }
 
 /**
@@ -60,7 +74,7 @@ function decide(stored: RayCluster, view: View, settings: ClusterSettings): Deci
   const { spec } = readSpec(stored.spec);
   const cluster = spec && { ...stored, spec };
   const invalid = invalidityOf(stored, settings);
-  const context = cluster && !invalid ? { view, settings, cluster, pods } : undefined;
+  const context = cluster && !invalid ? contextOf(view, cluster, pods, settings) : undefined;
   const status = new ClusterStatusDraft(stored, view);
   if (spec) status.size(spec);
   status.observe(pods, cluster && findHeadService(view, cluster));

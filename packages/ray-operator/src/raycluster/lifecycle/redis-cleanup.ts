@@ -21,6 +21,7 @@ import {
   usesRedis,
   type Step,
 } from '@headway-k8s/jobs';
+import { childName } from '../../cluster-spec/child-name.js';
 import { bash, fixedResources } from '../../cluster-spec/container.js';
 import { storageNamespaceOf } from '../../cluster-spec/fault-tolerance.js';
 import { CREATOR, shortLabel } from '../../cluster-spec/names.js';
@@ -79,7 +80,11 @@ export function reconcileFinalizer(cluster: CheckedCluster, settings: ClusterSet
   return writes.length > 0 ? { writes, held: progressing } : {};
 }
 
-function cleanupJob(cluster: CheckedCluster, settings: ClusterSettings): Manifest<Job> {
+function cleanupJob(
+  cluster: CheckedCluster,
+  name: string,
+  settings: ClusterSettings,
+): Manifest<Job> {
   // A foreground deletion has already taken the autoscaler's ServiceAccount and the token's Secret.
   const mode = cluster.spec.authOptions && ({ mode: 'disabled' } as const);
   const plain = { ...cluster.spec, enableInTreeAutoscaling: false, authOptions: mode };
@@ -102,7 +107,7 @@ function cleanupJob(cluster: CheckedCluster, settings: ClusterSettings): Manifes
   };
   const podMetadata = { labels, annotations: metadata.annotations };
   return {
-    metadata: { name: jobName(cluster), ...podMetadata },
+    metadata: { name, ...podMetadata },
     spec: {
       backoffLimit: 0,
       activeDeadlineSeconds: DEADLINE_SECONDS,
@@ -164,7 +169,7 @@ export function decideCleanup(
       message: `${why} The storage namespace ${storageNamespaceOf(cluster)} may remain in Redis.`,
     });
 
-  const name = { name: jobName(cluster), namespace };
+  const name = { name: childName(view, Job, cluster, jobName(cluster)), namespace };
   const found = view.get(Job, name);
   const job = found && isControlledBy(found, cluster) ? found : undefined;
   const has = (type: string) => trueCondition(job?.status?.conditions, type);
@@ -195,6 +200,8 @@ export function decideCleanup(
   }
   if (view.refusal(Job, name)?.message.includes('because it is being terminated'))
     return giveUp('RedisCleanupFailed', 'No Job can be made in a namespace that is being deleted.');
-  writes.push(createOwned(cluster, Job, cleanupJob(cluster, settings), 'RedisCleanupJob'));
+  writes.push(
+    createOwned(cluster, Job, cleanupJob(cluster, name.name, settings), 'RedisCleanupJob'),
+  );
   return { outcome: progressing, writes };
 }

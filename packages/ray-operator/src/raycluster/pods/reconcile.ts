@@ -2,6 +2,7 @@
 import { RayAnnotation } from '@headway-k8s/api';
 import { isDeleting, patch, Pod, trueCondition, waiting } from '@headway-k8s/core';
 import type { Outcome, Write } from '@headway-k8s/core';
+import { childName } from '../../cluster-spec/child-name.js';
 import { HEAD_GROUP } from '../../cluster-spec/names.js';
 import { annotatedHash, hashAnnotations, specHash } from '../../cluster-spec/spec-hash.js';
 import { isTrue, podSpecOf, type GroupSpec } from '../../cluster-spec/spec.js';
@@ -57,10 +58,12 @@ function createGroupPods(
   group: GroupSpec,
   { creations }: GroupPlan,
 ): Write[] {
-  const { cluster, settings } = context;
+  const { view, cluster, settings } = context;
   if ('groupName' in group)
     return createPods(context, group.groupName, workerPod(cluster, settings, group), creations);
   const pod = headPod(cluster, settings);
+  if (settings.fixedHeadName && pod.metadata.name)
+    pod.metadata.name = childName(view, Pod, cluster, pod.metadata.name);
   Object.assign(pod.metadata.annotations, hashAnnotations(cluster.spec));
   return createPods(context, HEAD_GROUP, pod, creations);
 }

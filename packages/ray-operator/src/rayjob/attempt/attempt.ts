@@ -9,6 +9,8 @@ import {
 import { isControlledBy } from '@headway-k8s/core';
 import type { Decision, FieldError, Pod, View } from '@headway-k8s/core';
 import { borrowsCluster } from '@headway-k8s/jobs';
+import type { ChildNames } from '../../cluster-spec/spec.js';
+import { ownSecretName } from '../../raycluster/auxiliary/auth.js';
 import { podsOf } from '../../raycluster/pods/pod-state.js';
 import type { JobSettings } from '../../settings/job.js';
 import { modeOf, readJobSpec, type SubmissionMode } from '../spec/request.js';
@@ -42,6 +44,7 @@ export interface Attempt {
   readonly clusterName: string;
   readonly ownsCluster: boolean;
   readonly cluster: RayCluster | undefined;
+  readonly childNames: ChildNames;
   readonly pods: readonly Pod[];
   readonly head: ClusterHead;
   readonly submitter: Submitter | undefined;
@@ -76,6 +79,7 @@ export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attem
   // A misspelt mode is treated as InteractiveMode, which submits nothing.
   const mode = modeOf(began ?? spec.submissionMode) ?? 'InteractiveMode';
   const pods = clusterName ? podsOf(view, where) : [];
+  const secret = cluster && ownSecretName(view, cluster, pods, settings.cluster);
   const head = cluster ? headOf(view, cluster, pods, settings) : NO_HEAD;
   return {
     job,
@@ -88,6 +92,7 @@ export function attemptOf(job: RayJob, view: View, settings: JobSettings): Attem
     clusterName,
     ownsCluster,
     cluster,
+    childNames: { secret },
     pods,
     head,
     submitter: mode === 'SidecarMode' ? sidecarSubmitter(head.pod) : jobSubmitter(view, job),

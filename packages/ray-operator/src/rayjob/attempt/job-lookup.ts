@@ -28,8 +28,11 @@ const cannotAsk = (error: string): JobLookup => ({ state: 'error', error });
  * The cluster's auth token. Ray is asked even without it, so that polling goes on and notices when
  * it appears.
  */
-function tokenOf({ cluster, view, settings }: Attempt): { token?: string; lack?: string } {
-  const name = cluster && authSecretName(cluster);
+function tokenOf({ cluster, childNames, view, settings }: Attempt): {
+  token?: string;
+  lack?: string;
+} {
+  const name = cluster && authSecretName({ ...cluster, childNames });
   if (!name) return {};
   if (!settings.cluster.tokenAuth)
     return { lack: ', and the operator runs without --enable-token-auth' };

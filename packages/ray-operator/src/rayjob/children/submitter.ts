@@ -55,13 +55,15 @@ export function hasOwnCommand({ submitterPodTemplate }: RayJobSpec): boolean {
 
 function configure(
   container: Container,
-  { settings }: Attempt,
+  { settings, childNames }: Attempt,
   cluster: NamedCluster,
   submission: SubmitterOptions,
   address: string,
 ): Container {
   const { env = [], command = [] } = container;
-  const auth = authEnvironment(cluster).filter(({ name }) => !env.some((own) => own.name === name));
+  const auth = authEnvironment({ ...cluster, childNames }).filter(
+    ({ name }) => !env.some((own) => own.name === name),
+  );
   const shell = ['/bin/bash', settings.cluster.loginShell ? '-cel' : '-ce', '--'];
   const configured = draftOf<Container>({
     ...container,

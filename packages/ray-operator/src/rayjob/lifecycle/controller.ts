@@ -4,7 +4,6 @@ import {
   defineValidation,
   newErrors,
   Pod,
-  Secret,
   type AdmissionRule,
   type Controller,
   type Use,
@@ -12,6 +11,7 @@ import {
 import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf, rayJobKind } from '@headway-k8s/jobs';
 import { JOB_GAUGES } from '../../common/metrics.js';
 import { BY_PROXY } from '../../dashboard/route.js';
+import { authUses } from '../../raycluster/auxiliary/auth.js';
 import { SERVICE_USE } from '../../raycluster/auxiliary/services.js';
 import { JOB_USE } from '../../raycluster/lifecycle/redis-cleanup.js';
 import { RAY_POD_USES } from '../../raycluster/pods/pod-state.js';
@@ -36,7 +36,7 @@ export function jobController(settings: JobSettings): Controller {
         ...SERVICE_USE,
         grants: settings.route === BY_PROXY ? PROXY : [],
       },
-      ...(settings.cluster.tokenAuth ? [{ kind: Secret }] : []),
+      ...authUses(settings.cluster),
       { kind: Pod, verbs: ['patch'] },
       ...RAY_POD_USES,
       JOB_CONTROLS_USE,
