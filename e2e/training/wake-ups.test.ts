@@ -209,9 +209,11 @@ onBothClocks(WORLD, (world) => {
 
         await each(jobs, async (job) => {
           const { metadata, spec } = await groupOf(VOLCANO, job);
+          const isMpi = metadata.ownerReferences[0].kind === 'MPIJob';
+          const delivery = isMpi ? { 'ephemeral-storage': '5Gi' } : {};
           expect(spec).toEqual({
             minMember: 2,
-            minResources: { cpu: '500m', memory: '2Gi' },
+            minResources: { cpu: '500m', memory: '2Gi', ...delivery },
             queue: 'research',
             priorityClassName: 'high',
           });

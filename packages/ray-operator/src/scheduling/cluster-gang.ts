@@ -8,11 +8,11 @@ import { jobOf, type SchedulingSettings } from './schedulers.js';
 export function reconcileClusterGang(
   view: View,
   cluster: CheckedCluster,
-  { scheduler }: SchedulingSettings,
+  settings: SchedulingSettings,
 ): Step {
   return jobOf(cluster)
     ? {}
-    : reconcilePodGroup(view, scheduler, { owner: cluster, cluster: cluster.spec });
+    : reconcilePodGroup(view, settings, { owner: cluster, cluster: cluster.spec });
 }
 
 export function releaseClusterGang(

@@ -38,7 +38,7 @@ const existing = {
 // prettier-ignore
 test.each([
   ['cluster-and-submitter', {}, undefined, { minMember: 4, minResources: { cpu: '7500m' } }],
-  ['cluster-and-submitter', { rayClusterSpec: clusterSpec({ enableInTreeAutoscaling: true }) }, existing, { minMember: 2, minResources: { cpu: '3500m' } }],
+  ['cluster-and-submitter', { rayClusterSpec: clusterSpec({ enableInTreeAutoscaling: true }) }, existing, { minMember: 2, minResources: { cpu: '4', memory: '512Mi' } }],
   ['cluster', {}, existing, { minMember: 1, minResources: { cpu: '1' } }],
   ['nothing', {}, existing, { minMember: 0, minResources: { cpu: null } }],
   ['nothing', {}, undefined, undefined],

@@ -19,6 +19,7 @@ import {
   type Step,
 } from '@headway-k8s/jobs';
 import { readSpec } from '../cluster-spec/spec.js';
+import { withAddedContainers } from './added-containers.js';
 import { reconcilePodGroup } from './pod-group.js';
 import {
   joinGang,
@@ -77,14 +78,15 @@ export function reconcileJobGang(
   holding: 'cluster-and-submitter' | 'cluster' | 'nothing',
   submitter: PodSpec | undefined,
   view: View,
-  { scheduler }: SchedulingSettings,
+  settings: SchedulingSettings,
 ): Step {
+  const { scheduler } = settings;
   const groups = scheduler?.podGroups;
   const name = scheduler?.podGroupOf?.(job)?.name;
   if (scheduler !== volcano || !groups || !name) return {};
   if (holding === 'cluster-and-submitter') {
     const cluster = ownCluster(job);
-    return cluster ? reconcilePodGroup(view, scheduler, { owner: job, cluster, submitter }) : {};
+    return cluster ? reconcilePodGroup(view, settings, { owner: job, cluster, submitter }) : {};
   }
   if (view.notInstalled(groups.kind) || !ownPodGroup(view, groups, job, name)) return {};
   // The cluster's own spec shows the groups that have been suspended since.
@@ -93,16 +95,16 @@ export function reconcileJobGang(
     ? view.spec(RayCluster, { ...job.metadata, name: clusterName })
     : undefined;
   const cluster = live?.suspend ? undefined : readSpec(live).spec;
-  return { writes: reconcilePodGroup(view, scheduler, { owner: job, cluster }).writes };
+  return { writes: reconcilePodGroup(view, settings, { owner: job, cluster }).writes };
 }
 
 export function joinJobGang(
   job: GangJob,
   submitter: Draft<PodTemplateSpec>,
-  { scheduler }: SchedulingSettings,
+  settings: SchedulingSettings,
 ): void {
   const gang = { owner: job, cluster: ownCluster(job), submitter: submitter.spec };
-  joinGang(scheduler, gang, SUBMITTER_GROUP, submitter);
+  joinGang(settings, gang, SUBMITTER_GROUP, submitter);
 }
 
 /**
@@ -112,10 +114,11 @@ export function joinJobGang(
 export function jobClusterAnnotations(
   job: GangJob,
   submitter: PodSpec | undefined,
-  { scheduler }: SchedulingSettings,
+  { scheduler, sidecars }: SchedulingSettings,
 ): Labels {
   if (scheduler !== yunikorn || !hasSubmitterPod(job)) return {};
-  const gang = { owner: job, cluster: ownCluster(job), submitter };
+  const own = ownCluster(job);
+  const gang = { owner: job, cluster: own && withAddedContainers(own, sidecars), submitter };
   const taskGroups = yunikorn.podMetadata(gang, SUBMITTER_GROUP).annotations?.[TASK_GROUPS];
   return taskGroups ? { [TASK_GROUPS]: taskGroups } : {};
 }

@@ -3,7 +3,8 @@ import type { View } from '@headway-k8s/core';
 import { ensurePodGroup, gangResources, type Step } from '@headway-k8s/jobs';
 import { desiredReplicas, membersOf, minReplicasOf, workerCount } from '../cluster-spec/size.js';
 import { inheritedAnnotations } from '../common/children.js';
-import type { BatchScheduler, Gang } from './schedulers.js';
+import { withAddedContainers } from './added-containers.js';
+import type { Gang, SchedulingSettings } from './schedulers.js';
 
 function sizeOf(cluster: RayClusterSpec, submitter: Gang['submitter']) {
   const countReplicas = cluster.enableInTreeAutoscaling ? minReplicasOf : desiredReplicas;
@@ -21,14 +22,16 @@ function sizeOf(cluster: RayClusterSpec, submitter: Gang['submitter']) {
  */
 export function reconcilePodGroup(
   view: View,
-  scheduler: BatchScheduler | undefined,
+  { scheduler, sidecars }: SchedulingSettings,
   { owner, cluster, submitter }: Gang,
 ): Step {
   const request = scheduler?.podGroupOf?.(owner);
   if (!scheduler?.podGroups || !request) return {};
   return ensurePodGroup(view, { ...scheduler.podGroups, admits: () => true }, owner, {
     ...request,
-    ...(cluster ? sizeOf(cluster, submitter) : { minMember: 0, minResources: {} }),
+    ...(cluster
+      ? sizeOf(withAddedContainers(cluster, sidecars), submitter)
+      : { minMember: 0, minResources: {} }),
     annotations: inheritedAnnotations(owner),
   });
 }

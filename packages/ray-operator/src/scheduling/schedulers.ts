@@ -10,6 +10,7 @@ import {
   type PodTemplateSpec,
 } from '@headway-k8s/core';
 import { gangScheduler, labelField, type GangRequest, type GangScheduler } from '@headway-k8s/jobs';
+import { withAddedContainers, type Sidecars } from './added-containers.js';
 import { TASK_GROUPS, taskGroupsOf } from './task-groups.js';
 
 export interface Gang {
@@ -36,6 +37,7 @@ export interface BatchScheduler {
 export interface SchedulingSettings {
   /** Undefined without `--batch-scheduler`. */
   readonly scheduler: BatchScheduler | undefined;
+  readonly sidecars: Sidecars;
 }
 
 function isGang({ metadata }: KubeObject): boolean {
@@ -134,13 +136,14 @@ export const BATCH_SCHEDULERS: ReadonlyMap<string, BatchScheduler> = new Map([
 
 /** Assigns a Pod to the operator's batch scheduler, if it has one. */
 export function joinGang(
-  scheduler: BatchScheduler | undefined,
+  { scheduler, sidecars }: SchedulingSettings,
   gang: Gang,
   task: string,
   pod: Draft<PodTemplateSpec>,
 ): void {
   if (!scheduler) return;
-  const { labels, annotations } = scheduler.podMetadata(gang, task);
+  const cluster = gang.cluster && withAddedContainers(gang.cluster, sidecars);
+  const { labels, annotations } = scheduler.podMetadata({ ...gang, cluster }, task);
   const metadata = (pod.metadata ??= {});
   metadata.labels = { ...metadata.labels, ...labels };
   metadata.annotations = { ...metadata.annotations, ...annotations };

@@ -1,12 +1,5 @@
 import { errorIf, readFlags, readGates, schemaErrors, Takes } from '@headway-k8s/core';
-import type {
-  Container,
-  FieldError,
-  Flags,
-  FlagValues,
-  Labels,
-  OperatorSettings,
-} from '@headway-k8s/core';
+import type { FieldError, Flags, FlagValues, Labels, OperatorSettings } from '@headway-k8s/core';
 import { Shape, type EnvVar } from '@headway-k8s/jobs';
 import Type from 'typebox';
 import { BATCH_SCHEDULERS, type SchedulingSettings } from '../scheduling/schedulers.js';
@@ -120,7 +113,6 @@ export interface ClusterSettings
     SchedulingSettings,
     Omit<FlagValues<typeof CLUSTER_FLAGS>, 'schedulerName' | 'usesVolcano'> {
   readonly gates: Readonly<typeof GATES.defaults>;
-  readonly sidecars: Readonly<Record<'head' | 'worker', readonly Container[]>>;
   readonly defaultVariables: readonly EnvVar[];
   readonly defaultLabels: Labels;
   readonly defaultAnnotations: Labels;

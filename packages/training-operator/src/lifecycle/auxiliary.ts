@@ -7,6 +7,7 @@ import {
   type Step,
 } from '@headway-k8s/jobs';
 import type { ReplicaContext, TrainingJobContext } from '../replicas/context.js';
+import { podManifest } from '../replicas/manifests.js';
 import { RECORD_ANNOTATION } from '../replicas/record.js';
 import type { TrainingSettings } from '../settings/settings.js';
 import type { ReplicaGroup } from '../spec/job.js';
@@ -18,7 +19,9 @@ export function gangUses({ gang }: TrainingSettings): Use[] {
 export const namesOtherScheduler = ({ template }: ReplicaGroup, scheduler: string) =>
   Boolean(template.spec.schedulerName) && template.spec.schedulerName !== scheduler;
 
-export function reconcilePodGroup({ settings: { gang }, object, job, view }: ReplicaContext): Step {
+export function reconcilePodGroup(context: ReplicaContext): Step {
+  const { settings, object, job, view } = context;
+  const { gang } = settings;
   if (!gang) return {};
   const needsIt = job.groups.some((group) => !namesOtherScheduler(group, gang.name));
   if (!needsIt && view.notInstalled(gang.kind)) return {};
@@ -39,7 +42,10 @@ export function reconcilePodGroup({ settings: { gang }, object, job, view }: Rep
     0;
   const members = job.groups
     .toSorted((a, b) => priorityOf(b) - priorityOf(a))
-    .map(({ template, replicas }) => ({ spec: template.spec, count: replicas }));
+    .map((group) => ({
+      spec: podManifest(context, { group, index: 0 }).spec,
+      count: group.replicas,
+    }));
   const { [RECORD_ANNOTATION]: _record, ...annotations } = object.metadata.annotations ?? {};
 
   return ensurePodGroup(view, gang, object, {

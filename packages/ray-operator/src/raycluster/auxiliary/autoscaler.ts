@@ -25,10 +25,10 @@ import {
 } from '@headway-k8s/jobs';
 import { childName, distinctName } from '../../cluster-spec/child-name.js';
 import {
+  autoscalerResources,
   bash,
   CLUSTER_IDENTITY,
   fieldVariable,
-  fixedResources,
 } from '../../cluster-spec/container.js';
 import { childLabels, shortName } from '../../cluster-spec/names.js';
 import { podSpecOf, rayContainerOf, type CheckedCluster } from '../../cluster-spec/spec.js';
@@ -102,7 +102,7 @@ export function autoscalerContainer(
     imagePullPolicy: options.imagePullPolicy ?? 'IfNotPresent',
     command: options.command?.length ? options.command : bash(settings),
     args: options.args?.length ? options.args : [start],
-    resources: options.resources ?? fixedResources('500m', '512Mi'),
+    resources: autoscalerResources(spec),
     securityContext:
       options.securityContext ?? restrictedSecurityContext(rayContainerOf(spec.headGroupSpec)),
     envFrom: options.envFrom,

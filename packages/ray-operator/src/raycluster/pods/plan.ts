@@ -47,7 +47,7 @@ export function createPods(
   pod: RayPod,
   creations: readonly Labels[],
 ): Write[] {
-  joinGang(settings.scheduler, { owner: cluster, cluster: cluster.spec }, task, pod);
+  joinGang(settings, { owner: cluster, cluster: cluster.spec }, task, pod);
   const { announce, refusedAs } = eventOptions(
     'Create',
     nounOf(isHead(pod)),
