@@ -102,6 +102,12 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
     ),
     added(EMPTY, 'RayJob spec.shutdownAfterJobFinishes', /^false$/),
     changed(
+      'The resources of `wait-gcs-ready`',
+      'Pod spec.initContainers[wait-gcs-ready].resources.*',
+      /200m|256Mi/,
+      /./,
+    ),
+    changed(
       'The script of `wait-gcs-ready`',
       'Pod spec.initContainers[wait-gcs-ready].args[0]',
       /ray health-check/,

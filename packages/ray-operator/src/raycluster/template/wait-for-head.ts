@@ -1,9 +1,23 @@
 import type { Container } from '@headway-k8s/core';
-import { bash, fixedResources } from '../../cluster-spec/container.js';
+import { bash } from '../../cluster-spec/container.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
 /** A head takes a while to come up, so its errors are noise at first. */
 const QUIET_SECONDS = 120;
+
+type ResourceList = NonNullable<Container['resources']>['limits'];
+
+function cpuAndMemory(amounts: ResourceList): ResourceList {
+  const kept = Object.entries(amounts ?? {}).filter(
+    ([name]) => name === 'cpu' || name === 'memory',
+  );
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** Ray's CLI needs much memory. The Pod holds Ray's share anyway, so this adds nothing to its size. */
+function resourcesFor({ resources }: Container): Container['resources'] {
+  return { requests: cpuAndMemory(resources?.requests), limits: cpuAndMemory(resources?.limits) };
+}
 
 export function waitForHead(ray: Container, address: string, settings: ClusterSettings): Container {
   const script = `until report=\`ray health-check --address ${address} 2>&1\`; do
@@ -24,6 +38,6 @@ echo "The head answers."
     volumeMounts,
     command: bash(settings),
     args: [script],
-    resources: fixedResources('200m', '256Mi'),
+    resources: resourcesFor(ray),
   };
 }
