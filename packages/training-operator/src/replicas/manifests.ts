@@ -5,6 +5,9 @@ import { DEFAULT_CONTAINER } from '@headway-k8s/jobs';
 import type { Replica, ReplicaGroup } from '../spec/job.js';
 import type { ReplicaContext } from './context.js';
 
+/** This variable is only a default. The others describe the job, and override a container's own. */
+const UNBUFFERED = 'PYTHONUNBUFFERED';
+
 type PodManifestContext = Pick<ReplicaContext, 'framework' | 'job' | 'settings'>;
 
 export function groupLabels(
@@ -49,8 +52,11 @@ export function podManifest(context: PodManifestContext, replica: Replica): Mani
   for (const container of spec.containers) {
     const isMain = container.name === main?.name;
     if (isMain && framework.port) container.ports = draftOf(portsOf(context, replica.group));
-    if (env.length > 0 && (isMain || !framework.envForMainOnly))
-      container.env = [...(container.env ?? []), ...draftOf(env)];
+    const added = env.filter(
+      ({ name }) => name !== UNBUFFERED || !container.env?.some((own) => own.name === name),
+    );
+    if (added.length > 0 && (isMain || !framework.envForMainOnly))
+      container.env = [...(container.env ?? []), ...draftOf(added)];
   }
   spec.restartPolicy = restartPolicy === 'ExitCode' ? 'Never' : restartPolicy;
   if (settings.gang && !spec.schedulerName) spec.schedulerName = settings.gang.name;

@@ -1,7 +1,12 @@
 import { RayLabel, type RayCluster, type RayClusterSpec, type RayJobSpec } from '@headway-k8s/api';
 import { controllerReference, create, draftOf, Job } from '@headway-k8s/core';
 import type { Container, PodSpec, PodTemplateSpec, Write } from '@headway-k8s/core';
-import { DEFAULT_CONTAINER, DEFAULT_SUBMITTER, restrictedSecurityContext } from '@headway-k8s/jobs';
+import {
+  DEFAULT_CONTAINER,
+  DEFAULT_SUBMITTER,
+  restrictedSecurityContext,
+  type EnvVar,
+} from '@headway-k8s/jobs';
 import { CREATOR, type NamedCluster } from '../../cluster-spec/names.js';
 import { PORTS } from '../../cluster-spec/ports.js';
 import { podSpecOf, rayContainerOf, readSpec } from '../../cluster-spec/spec.js';
@@ -61,16 +66,15 @@ function configure(
   address: string,
 ): Container {
   const { env = [], command = [] } = container;
-  const auth = authEnvironment({ ...cluster, childNames }).filter(
-    ({ name }) => !env.some((own) => own.name === name),
-  );
+  const isUnset = ({ name }: EnvVar) => !env.some((own) => own.name === name);
+  const auth = authEnvironment({ ...cluster, childNames }).filter(isUnset);
   const shell = ['/bin/bash', settings.cluster.loginShell ? '-cel' : '-ce', '--'];
   const configured = draftOf<Container>({
     ...container,
     ...(command.length > 0 ? {} : { command: shell, args: [submitterScript(submission)] }),
     env: [
       ...env,
-      { name: 'PYTHONUNBUFFERED', value: '1' },
+      ...[{ name: 'PYTHONUNBUFFERED', value: '1' }].filter(isUnset),
       { name: 'RAY_DASHBOARD_ADDRESS', value: address },
       { name: SUBMISSION_ID_VARIABLE, value: escapeForKubelet(submission.id) },
       ...auth,

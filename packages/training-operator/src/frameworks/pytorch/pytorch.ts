@@ -12,6 +12,13 @@ function processesPerPod({ spec }: DefaultedJob<PyTorchJob>): string | undefined
   return spec.nprocPerNode ?? (spec.elasticPolicy?.nProcPerNode === undefined ? 'auto' : undefined);
 }
 
+/** The default, `auto`, gives way to the template's own value. */
+function processesVariable(job: DefaultedJob<PyTorchJob>, { group }: Replica): EnvVar[] {
+  const processes = processesPerPod(job);
+  const hasOwn = group.main?.env?.some(({ name }) => name === 'PET_NPROC_PER_NODE');
+  return variables({ PET_NPROC_PER_NODE: !(hasOwn && processes === 'auto') && processes });
+}
+
 function fixedRendezvous(job: DefaultedJob<PyTorchJob>, { group, index }: Replica): EnvVar[] {
   const head = headOf(job);
   if (head === 'Worker' && job.spec.elasticPolicy) return [];
@@ -69,7 +76,7 @@ export const pytorch = defineFramework<PyTorchJob>({
   env: (job, replica) => [
     ...variables({ PYTHONUNBUFFERED: 1 }),
     ...fixedRendezvous(job, replica),
-    ...variables({ PET_NPROC_PER_NODE: processesPerPod(job) }),
+    ...processesVariable(job, replica),
     ...elasticRendezvous(job),
   ],
   isMaster: (job, { group, index }) => group.type === headOf(job) && index === 0,
