@@ -117,6 +117,16 @@ export function autoscalerContainer(
   };
 }
 
+/** A warning if workers may restart under autoscaler v1, which never reclaims one that has. */
+export function restartPolicyWarning({ spec }: CheckedCluster): string | undefined {
+  if (!spec.enableInTreeAutoscaling || spec.autoscalerOptions?.version !== 'v1') return undefined;
+  const group = spec.workerGroupSpecs?.find((one) => podSpecOf(one).restartPolicy !== 'Never');
+  return (
+    group &&
+    `Set the restartPolicy of group ${group.groupName} to Never, as autoscaler v1 never reclaims a worker that has restarted.`
+  );
+}
+
 /** The wait for a ServiceAccount that a template names, if it does not exist. */
 export function missingAccount(
   view: View,

@@ -4,7 +4,7 @@ import type { Decision, Pod } from '@headway-k8s/core';
 import { combineSteps, type Step } from '@headway-k8s/jobs';
 import { gangWait, reconcileClusterGang } from '../../scheduling/cluster-gang.js';
 import { reconcileAuthSecret } from '../auxiliary/auth.js';
-import { reconcileAutoscalerRbac } from '../auxiliary/autoscaler.js';
+import { reconcileAutoscalerRbac, restartPolicyWarning } from '../auxiliary/autoscaler.js';
 import { reconcileStorage } from '../auxiliary/embedded-storage.js';
 import { reconcileIngress } from '../auxiliary/ingress.js';
 import { reconcileNetworkPolicies } from '../auxiliary/network-policy.js';
@@ -75,6 +75,10 @@ export function decideRunning(
     failure?.reason === 'PodsKeepFailing' && severe?.reason !== 'PodFailed'
       ? (severe ?? failure)
       : (failure ?? trouble);
+
+  const isNewSpec = cluster.status?.observedGeneration !== cluster.metadata.generation;
+  const warning = isNewSpec && restartPolicyWarning(cluster);
+  if (warning) status.event('Warning', 'WorkerRestartPolicy', warning);
 
   const isReady = isReadyNow(cluster, pods);
   if (isReady) status.enter('ready');
