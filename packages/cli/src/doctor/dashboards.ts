@@ -23,7 +23,9 @@ function usesProxy({ settings: { flags, fields } }: Instance): boolean {
 }
 
 function portOf({ spec }: Pod): Traffic['port'] {
-  const port = spec.containers[0]?.ports?.find(({ name }) => name === 'dashboard');
+  const port = spec.containers
+    .flatMap(({ ports = [] }) => ports)
+    .find(({ name }) => name === 'dashboard');
   return { number: port?.containerPort ?? DASHBOARD_PORT, name: port?.name };
 }
 
