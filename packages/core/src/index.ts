@@ -112,7 +112,13 @@ export type {
 export { ownAnnotation } from './objects/own-annotation.js';
 export { podRequests, totalRequests, withDefaultRequests } from './features/pods/pod-requests.js';
 export type { PodResources, Resources } from './features/pods/pod-requests.js';
-export { awaitedInitContainer, hasEnded, isPodReady } from './features/pods/pod-status.js';
+export { describeExit } from './features/pods/exit-cause.js';
+export {
+  awaitedInitContainer,
+  containerStatusesOf,
+  hasEnded,
+  isPodReady,
+} from './features/pods/pod-status.js';
 export { formatQuantity, ONE, parseQuantity, roundUp } from './objects/quantity.js';
 export { schemaErrors } from './objects/schema-errors.js';
 export { hasLabel, matchesSelector } from './objects/selectors.js';

@@ -24,8 +24,8 @@ export interface Wait {
    */
   readonly quiet?: boolean;
   /**
-   * Set if the wait is only repeated while a fresh answer is awaited. The stall policy does not act
-   * on it.
+   * Set if the wait is only repeated until it is known to be over. The stall policy does not act on
+   * it.
    */
   readonly presumed?: boolean;
 }

@@ -1,5 +1,16 @@
 // From a Pod in trouble to its root cause.
-import { defineController, findCondition, Node, Pod, podTrouble } from '@headway-k8s/core';
+import {
+  containerStatusesOf,
+  defineController,
+  describeExit,
+  findCondition,
+  Node,
+  Pod,
+  podTrouble,
+  waiting,
+  type Outcome,
+  type View,
+} from '@headway-k8s/core';
 import {
   awaitedInitContainer,
   progressing,
@@ -17,11 +28,6 @@ import { type Chain, type Finding } from './report.js';
 /** The exit code of a container that was told to stop, as when a peer had failed. */
 const TERMINATED = 143;
 
-const containersOf = ({ status }: Pod) => [
-  ...(status?.initContainerStatuses ?? []),
-  ...(status?.containerStatuses ?? []),
-];
-
 const exitOf = ({ state, lastState }: ContainerStatus) =>
   state?.terminated ?? lastState?.terminated;
 
@@ -29,7 +35,7 @@ const exitOf = ({ state, lastState }: ContainerStatus) =>
 function failedContainerOf(pod: Pod): ContainerStatus | undefined {
   const rank = (one: ContainerStatus) =>
     (one.state?.running ? 2 : 0) + Number(exitOf(one)?.exitCode === TERMINATED);
-  return containersOf(pod)
+  return containerStatusesOf(pod)
     .filter((one) => exitOf(one)?.exitCode)
     .sort((a, b) => rank(a) - rank(b))[0];
 }
@@ -46,52 +52,65 @@ export function firstToFail(pods: readonly Pod[]): Pod | undefined {
     .sort((a, b) => order(a).localeCompare(order(b)))[0];
 }
 
+async function askAbout(
+  diagnosis: Diagnosis,
+  pod: Pod,
+  decide: (view: View) => Outcome | undefined,
+): Promise<Finding | undefined> {
+  const controller = defineController<Pod>({
+    kind: Pod,
+    uses: [{ kind: Node }, warningEvents],
+    decide: (_, view) => ({ outcome: decide(view) ?? progressing }),
+  });
+  return (await askBuiltIn(diagnosis, controller, pod)).findings[0];
+}
+
 /** What `podTrouble` says of these Pods, as it does in every operator. */
 export async function troubleAmong(
   diagnosis: Diagnosis,
   pods: readonly Pod[],
 ): Promise<Finding | undefined> {
   const [first] = pods;
-  const controller = defineController<Pod>({
-    kind: Pod,
-    uses: [{ kind: Node }, warningEvents],
-    decide: (_, view) => ({ outcome: podTrouble(view, pods) ?? progressing }),
-  });
-  return first && (await askBuiltIn(diagnosis, controller, first)).findings[0];
+  return first && (await askAbout(diagnosis, first, (view) => podTrouble(view, pods)));
 }
 
-function failureOf(pod: Pod): Finding | undefined {
+function failureOf(view: View, pod: Pod): Outcome | undefined {
   const failed = failedContainerOf(pod);
   const { phase, reason, message } = pod.status ?? {};
   const exit = failed && exitOf(failed);
   if (phase !== 'Failed' && !failed?.state?.terminated) return undefined;
-  const how = [
-    exit &&
-      `container ${failed.name} ended with exit code ${exit.exitCode} (${exit.reason ?? 'Error'})`,
-    exit?.reason === 'StartError' && exit.message,
-    reason,
-    message,
-  ].filter(Boolean);
-  return {
-    reason: 'PodFailed',
-    message: `Pod ${pod.metadata.name} failed: ${how.join('; ').replace(/\.$/, '') || 'it gives no reason'}.`,
-    object: refOf(pod),
-    since: timeOf(exit?.finishedAt),
-  };
+  const how = exit
+    ? `container ${failed.name} ended with ${describeExit(view, pod, failed.name, exit)}`
+    : [reason, message?.trim()].filter(Boolean).join('; ');
+  return waiting(
+    'PodFailed',
+    `Pod ${pod.metadata.name} failed: ${how.replace(/\.$/, '') || 'it gives no reason'}.`,
+    { since: timeOf(exit?.finishedAt) },
+  );
+}
+
+/** What a container left as its termination message. Operators never copy it, so it is read here. */
+function lastWordsOf(container: ContainerStatus): string[] {
+  const { reason, message } = exitOf(container) ?? {};
+  const isItsOwn = reason === 'Error' || reason === 'OOMKilled';
+  return isItsOwn && message?.trim() ? [`Its termination message: ${message.trim()}`] : [];
 }
 
 async function crashChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): Promise<Chain> {
   const failed = failedContainerOf(pod);
   const describe = diagnosis.command('kubectl', 'describe', refOf(pod));
   const withoutLog = `It has no log, as it never started. See its Events: ${describe}`;
-  if (!failed) return [containersOf(pod).length > 0 ? finding : { ...finding, next: withoutLog }];
+  if (!failed)
+    return [containerStatusesOf(pod).length > 0 ? finding : { ...finding, next: withoutLog }];
   const hasStarted = exitOf(failed)?.reason !== 'StartError';
   const { name, state, restartCount } = failed;
+  // A kubelet counts a restart for a container that it loses track of, even if none can follow.
+  const hasRestarted = restartCount > 0 && pod.spec.restartPolicy !== 'Never';
   const isPrevious = !state?.terminated;
   const logs = ['-c', name, ...(isPrevious ? ['--previous'] : [])];
   const told = {
     ...finding,
-    facts: restartCount > 0 ? [`Restarts so far: ${restartCount}.`] : [],
+    facts: [...(hasRestarted ? [`Restarts so far: ${restartCount}.`] : []), ...lastWordsOf(failed)],
     log: hasStarted ? await lastLines(diagnosis, pod, name, isPrevious) : [],
     wakes:
       finding.reason === 'CrashLoop' ? 'the kubelet, which restarts it with backoff' : undefined,
@@ -135,13 +154,23 @@ function sinceOf({ metadata, spec, status }: Pod): number | undefined {
 }
 
 export async function podChain(diagnosis: Diagnosis, pod: Pod): Promise<Chain | undefined> {
-  const found = (await troubleAmong(diagnosis, [pod])) ?? failureOf(pod);
+  const found = await askAbout(
+    diagnosis,
+    pod,
+    (view) => podTrouble(view, [pod]) ?? failureOf(view, pod),
+  );
   if (!found) return undefined;
-  const finding = { ...found, since: found.since ?? sinceOf(pod) };
+  // Nothing wakes a Pod that has failed.
+  const wakes = found.reason === 'PodFailed' ? undefined : found.wakes;
+  const finding = { ...found, wakes, since: found.since ?? sinceOf(pod) };
   switch (finding.reason) {
     case 'CrashLoop':
     case 'PodFailed':
       return crashChain(diagnosis, pod, finding);
+    case 'PodNotReady':
+      return failedContainerOf(pod)?.state?.terminated
+        ? crashChain(diagnosis, pod, finding)
+        : [finding];
     case 'PodStarting':
       return startingChain(diagnosis, pod, finding);
     case 'ContainerConfigError':

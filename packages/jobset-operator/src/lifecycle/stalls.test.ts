@@ -23,3 +23,10 @@ test.each([
   Object.assign(job.spec, { parallelism: 4, completions: 100 });
   expect(jobSetControls(jobSet, viewOf([job])).tolerates('NodeLost')).toBe(tolerates);
 });
+
+test('a JobSet is stalled by a lost Node that is failing its Job', () => {
+  const jobSet = jobSetOf({ replicatedJobs: [replicated('a')] });
+  const conditions = [{ type: 'FailureTarget', status: 'True' }];
+  const job = jobOf(jobSet, 'a', 0, { status: { ready: 0, conditions } });
+  expect(jobSetControls(jobSet, viewOf([job])).tolerates('NodeLost')).toBe(false);
+});

@@ -20,8 +20,13 @@ const REASON = 'Stalled';
  * an old Pod terminates, as the Job controller replaces a Pod without waiting for it to go.
  * `isJobReady` would not do, as it counts earlier successes in place of ready Pods.
  */
-const isHealthy = (job: Job) =>
-  !isDeleting(job) && (!isLive(job) || (job.status?.ready ?? 0) >= podsWanted(job));
+function isHealthy(job: Job): boolean {
+  if (isDeleting(job)) return false;
+  if (!isLive(job)) return true;
+  // A Job that is about to fail wants no Pods.
+  const isFailing = trueCondition(job.status?.conditions, 'FailureTarget') !== undefined;
+  return !isFailing && (job.status?.ready ?? 0) >= podsWanted(job);
+}
 
 function tolerates(jobs: readonly Job[], reason: string): boolean {
   const rest = jobs.filter((job) => isDeleting(job) || !runsInBatches(job));

@@ -17,3 +17,7 @@ export function awaitedInitContainer({ spec, status }: Pod): ContainerStatus | u
     ({ name, state, started }) => state?.running && !(started && isSidecar(name)),
   );
 }
+
+export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
 import { viewOf } from '../../offline/view-of.js';
 import { nodeReadiness, podTrouble } from './pod-trouble.js';
 import { warningEvents } from './warnings.js';
@@ -21,16 +22,21 @@ const view = viewWith([]);
 const pod = ({ metadata, spec, ...status } = {}) => ({
   kind: 'Pod',
   metadata: { name: 'p', uid: 'p-uid', ...metadata },
-  spec: { nodeName: 'up', ...spec },
+  spec: { nodeName: 'up', containers: [], ...spec },
   status: { phase: 'Running', ...status },
 });
-const container = (fields) => [{ name: 'main', image: 'img', restartCount: 0, ...fields }];
+const container = (fields) => [
+  { name: 'main', image: 'img', restartCount: 0, ready: true, ...fields },
+];
 const held = (reason, message) => container({ state: { waiting: { reason, message } } });
 const killed = { terminated: { exitCode: 137, reason: 'OOMKilled' } };
 const back = (restartCount, seconds) =>
   container({ restartCount, lastState: killed, state: { running: { startedAt: ago(seconds) } } });
 const unbound = (fields, spec) =>
   pod({ phase: 'Pending', spec: { nodeName: undefined, ...spec }, ...fields });
+const young = { creationTimestamp: ago(5) };
+const unready = (seconds) =>
+  container({ ready: false, state: { running: { startedAt: ago(seconds) } } });
 const deleted = (seconds, finalizers) => ({ deletionTimestamp: ago(seconds), finalizers });
 const crashing = container({
   state: { waiting: { reason: 'CrashLoopBackOff' } },
@@ -44,7 +50,11 @@ test.each([
   ['just past its grace period', pod({ metadata: deleted(4) })],
   ['restarted once', pod({ containerStatuses: back(1, 1) })],
   ['recovered from crashes', pod({ containerStatuses: back(5, 10) })],
-  ['failing for the first time', pod({ containerStatuses: container({ state: killed }) })],
+  [
+    'failing for the first time',
+    pod({ metadata: young, containerStatuses: container({ state: killed }) }),
+  ],
+  ['not ready yet', pod({ containerStatuses: unready(59) })],
 ])('a Pod that is %s is no trouble', (_, subject) => {
   expect(podTrouble(view, [subject])).toBeUndefined();
 });
@@ -84,6 +94,13 @@ test.each([
     'no GPU',
     unbound({ conditions: [{ type: 'PodScheduled', status: 'False', message: 'no GPU' }] }),
   ],
+  ['PodNotReady', 'its container main is not ready', pod({ containerStatuses: unready(60) })],
+  [
+    'PodNotReady',
+    'main has ended with exit code 137 (OOMKilled)',
+    pod({ containerStatuses: container({ state: killed }) }),
+  ],
+  ['PodNotReady', 'main does not run', pod({ phase: 'Unknown', containerStatuses: container({}) })],
   ['PodSchedulingGated', 'gate a.io/b', unbound({}, { schedulingGates: [{ name: 'a.io/b' }] })],
   ['PodNotScheduled', 'from volcano', unbound({}, { schedulerName: 'volcano' })],
   [
@@ -159,7 +176,11 @@ test.each([
   [
     undefined,
     [noSecret],
-    { spec: { restartPolicy: 'Never' }, containerStatuses: container({ state: killed }) },
+    {
+      metadata: young,
+      spec: { restartPolicy: 'Never' },
+      containerStatuses: container({ state: killed }),
+    },
   ],
 ])('a Running Pod that has lost its sandbox gives %s', (reason, events, more) => {
   expect(podTrouble(viewWith(events), [rebooted(more)])?.reason).toBe(reason);
@@ -202,4 +223,58 @@ test('a cause is named before its symptoms, in the same words whatever the order
     blockers: [{ name: 'b' }, { name: 'c' }],
   });
   expect(podTrouble(view, pods.toReversed())).toEqual(podTrouble(view, pods));
+});
+
+test('a Pod whose container has been dead or unready for a minute is never called healthy', () => {
+  const time = fc.option(fc.integer({ min: 60, max: 7200 }).map(ago), { nil: undefined });
+  const word = fc.constantFrom(
+    undefined,
+    'Error',
+    'Unknown',
+    'ContainerCreating',
+    'CrashLoopBackOff',
+    'NeverSeen',
+  );
+  const exit = fc.record({
+    exitCode: fc.integer({ min: 1, max: 255 }),
+    reason: word,
+    startedAt: time,
+    finishedAt: time,
+  });
+  const broken = fc.oneof(
+    fc.record({ ready: fc.boolean(), state: fc.record({ terminated: exit }) }),
+    fc.record({ ready: fc.boolean(), state: fc.record({ waiting: fc.record({ reason: word }) }) }),
+    fc.record({ ready: fc.boolean(), state: fc.constantFrom(undefined, {}) }),
+    fc.record({
+      ready: fc.constant(false),
+      state: fc.record({ running: fc.record({ startedAt: time }) }),
+    }),
+  );
+  const condition = (type) =>
+    fc.record({
+      type: fc.constant(type),
+      status: fc.constantFrom('True', 'False', 'Unknown'),
+      lastTransitionTime: time,
+    });
+  const drawn = fc.record({
+    main: broken,
+    history: fc.record({
+      restartCount: fc.nat(9),
+      lastState: fc.record({ terminated: exit }, { requiredKeys: [] }),
+    }),
+    phase: fc.constantFrom(undefined, 'Pending', 'Running', 'Unknown'),
+    conditions: fc.tuple(condition('Ready'), condition('PodReadyToStartContainers')),
+    spec: fc.record({
+      nodeName: fc.constantFrom('up', 'down', 'gone'),
+      restartPolicy: fc.constantFrom('Never', 'OnFailure', 'Always'),
+    }),
+  });
+  const [sidecar] = container({ name: 'side', state: { running: {} } });
+  fc.assert(
+    fc.property(drawn, ({ main, history, ...rest }) => {
+      const containerStatuses = [sidecar, ...container({ ...main, ...history })];
+      expect(podTrouble(view, [pod({ ...rest, containerStatuses })])?.state).toBe('waiting');
+    }),
+    { seed: 1, numRuns: 500 },
+  );
 });

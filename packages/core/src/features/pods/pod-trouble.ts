@@ -1,15 +1,14 @@
 import type { Use } from '../../decision/controller.js';
-import { blocker, waiting, type Blocker, type Outcome } from '../../decision/outcome.js';
+import { blocker, waiting, type Outcome } from '../../decision/outcome.js';
 import type { Advice } from '../../decision/reason.js';
-import type { View } from '../../decision/view.js';
-import { Node, type ContainerStatus, type Pod } from '../../objects/built-in-kinds.js';
+import { Node, type Pod } from '../../objects/built-in-kinds.js';
 import { findCondition, trueCondition } from '../../objects/conditions.js';
 import { byName, isDeleting } from '../../objects/object.js';
+import { containerTrouble, unreadyTrouble } from './container-trouble.js';
 import { POD_REASONS } from './pod-reasons.js';
-import { awaitedInitContainer, hasEnded } from './pod-status.js';
+import { awaitedInitContainer, containerStatusesOf, hasEnded } from './pod-status.js';
+import { detailed, type PodReason, type Reader, type Trouble } from './trouble.js';
 import { warningsAbout } from './warnings.js';
-
-type Reader = Pick<View, 'get' | 'list' | 'reached'>;
 
 /**
  * What `podTrouble` reads of Nodes. It leaves out their images and heartbeats, which are most of
@@ -26,16 +25,7 @@ export const nodeReadiness: Use = {
   ],
 };
 
-type PodReason = keyof typeof POD_REASONS;
 const IN_ORDER = Object.keys(POD_REASONS) as PodReason[];
-
-interface Trouble {
-  readonly reason: PodReason;
-  /** The words that follow "Pod x". */
-  readonly account: string;
-  readonly node?: Blocker;
-  readonly advice?: Advice;
-}
 
 const AWAIT_REMOVAL: Advice = {
   advice: 'Wait: within about a minute, Kubernetes removes the Pods of a Node that is gone.',
@@ -49,8 +39,6 @@ const FORCE_DELETION: Advice = {
   command: { verb: 'delete', about: 'Pod', flags: ['--force', '--grace-period=0'] },
 };
 
-const IMAGE_ERROR = /Image|^RegistryUnavailable$|^SignatureValidationFailed$/;
-const STARTING = ['ContainerCreating', 'PodInitializing'];
 const VOLUME_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedMapVolume'];
 const SANDBOX_FAILURES = ['FailedCreatePodSandBox', 'NetworkNotReady'];
 /** The start of a kubelet's summary Event, which names missing volumes but not the cause. */
@@ -58,14 +46,6 @@ const MOUNT_SUMMARY = 'Unable to attach or mount volumes';
 const MAX_BLOCKERS = 5;
 /** A kubelet needs a moment after the grace period to report that the containers have stopped. */
 const TEARDOWN_MS = 5000;
-/**
- * How long a restarted container must run before its crash loop is over. Otherwise each brief run
- * would end the wait.
- */
-const RECOVERY_MS = 10_000;
-
-const detailed = (text: string, detail?: string) => (detail ? `${text}: ${detail.trim()}` : text);
-
 function lostNode(view: Reader, { spec: { nodeName: name } }: Pod): Trouble | undefined {
   if (!name) return undefined;
   const node = view.get(Node, { name });
@@ -107,35 +87,6 @@ function schedulingTrouble({ spec, status }: Pod): Trouble {
   }
   const account = `has had no answer from ${spec.schedulerName ?? 'the scheduler'}`;
   return { reason: 'PodNotScheduled', account };
-}
-
-function isCrashing(view: Reader, { state = {}, lastState, restartCount }: ContainerStatus) {
-  if (state.waiting) return state.waiting.reason === 'CrashLoopBackOff';
-  if (state.terminated) return state.terminated.exitCode !== 0 && restartCount > 0;
-  if (restartCount < 2 || !lastState?.terminated?.exitCode) return false;
-  return !view.reached(Date.parse(state.running?.startedAt ?? '') + RECOVERY_MS || 0);
-}
-
-function containerTrouble(view: Reader, container: ContainerStatus): Trouble | undefined {
-  const { name, image, state, lastState } = container;
-  if (isCrashing(view, container)) {
-    const exit = state?.terminated ?? lastState?.terminated;
-    const how = exit ? `, last with exit code ${exit.exitCode} (${exit.reason ?? 'Error'})` : '';
-    const account = `has a container, ${name}, that keeps failing${how}`;
-    // Quote only the runtime's message. Any other was written by the container, and may be private.
-    const cause = exit?.reason === 'StartError' ? exit.message : undefined;
-    return { reason: 'CrashLoop', account: detailed(account, cause) };
-  }
-  const { reason, message } = state?.waiting ?? {};
-  if (!reason || STARTING.includes(reason)) return undefined;
-  const pull = detailed(`cannot pull ${image} (${reason})`, message);
-  if (reason === 'InvalidImageName') return { reason, account: pull };
-  return IMAGE_ERROR.test(reason)
-    ? { reason: 'ImagePullFailed', account: pull }
-    : {
-        reason: 'ContainerConfigError',
-        account: detailed(`cannot start container ${name} (${reason})`, message),
-      };
 }
 
 /**
@@ -188,16 +139,17 @@ function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
   if (hasEnded(pod)) return undefined;
   if (!pod.spec.nodeName) return schedulingTrouble(pod);
 
-  const { phase = 'Pending', conditions, ...status } = pod.status ?? {};
+  const { phase = 'Pending', conditions } = pod.status ?? {};
   // Skip the Node of a ready Pod. Kubernetes marks a lost Node's Pods unready, and that wakes us.
   const lost = trueCondition(conditions, 'Ready') ? undefined : lostNode(view, pod);
-  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
   const starting = () => setUpTrouble(view, pod) ?? startingTrouble(pod);
   if (awaitsNewSandbox(pod)) return lost ?? starting();
   return (
     lost ??
-    containers.map((container) => containerTrouble(view, container)).find(Boolean) ??
-    (phase === 'Pending' ? starting() : undefined)
+    containerStatusesOf(pod)
+      .map((container) => containerTrouble(view, pod, container))
+      .find(Boolean) ??
+    (phase === 'Pending' ? starting() : unreadyTrouble(view, pod))
   );
 }
 
@@ -230,5 +182,6 @@ export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefi
   return waiting(first.reason, message, {
     blockers: [...blockers, first.node ?? []].flat(),
     ...(first.advice && { advice: first.advice }),
+    ...(alike.every(({ mayBeOver }) => mayBeOver) && { presumed: true }),
   });
 }

@@ -16,6 +16,7 @@ const ifShort = (text = ''): string | undefined =>
 function readPart(event: Event): Event {
   const { apiVersion, kind, type, lastTimestamp, eventTime, series, message = '' } = event;
   const { name, namespace, uid, resourceVersion } = event.metadata;
+  const about = event.involvedObject;
   return {
     apiVersion,
     kind,
@@ -23,7 +24,7 @@ function readPart(event: Event): Event {
     lastTimestamp,
     eventTime,
     metadata: { name: ifShort(name) ?? uid, namespace, uid, resourceVersion },
-    involvedObject: { uid: ifShort(event.involvedObject.uid) },
+    involvedObject: { uid: ifShort(about.uid), fieldPath: ifShort(about.fieldPath) },
     reason: ifShort(event.reason),
     // Copy the text, because V8 keeps a whole string alive for as long as a slice of it lives.
     message: Buffer.from(truncate(message, MAX_MESSAGE_BYTES)).toString(),
@@ -46,6 +47,8 @@ export interface Warning {
   readonly reason: string;
   readonly message: string;
   readonly seenAt: number;
+  /** Set if the Event is about one container of a Pod. */
+  readonly container?: string;
 }
 
 /**
@@ -55,10 +58,11 @@ export function warningsAbout(view: Pick<View, 'list'>, { metadata }: KubeObject
   const { namespace, uid } = metadata;
   return view
     .list(Event, { namespace, fields: { 'involvedObject.uid': uid } })
-    .map(({ reason = '', message = '', lastTimestamp, eventTime, series }) => {
+    .map(({ reason = '', message = '', lastTimestamp, eventTime, series, involvedObject }) => {
       const times = [lastTimestamp, eventTime, series?.lastObservedTime];
       const seenAt = Math.max(...times.map((t) => Date.parse(t ?? '') || 0));
-      return { reason, message: truncate(message, MAX_MESSAGE_BYTES), seenAt };
+      const container = /\{(.+)\}$/.exec(involvedObject.fieldPath ?? '')?.[1];
+      return { reason, message: truncate(message, MAX_MESSAGE_BYTES), seenAt, container };
     })
     .sort((a, b) => b.seenAt - a.seenAt || (a.message < b.message ? -1 : 1));
 }

@@ -15,7 +15,7 @@ import { metadataOf } from '../../objects/kind.js';
 import { timestamp, type KubeObject } from '../../objects/object.js';
 import type { JobControls } from '../pods/job-controls.js';
 import { hasEnded } from '../pods/pod-status.js';
-import { nodesAtFault, stallEvidence } from './evidence.js';
+import { followsFromRetry, nodesAtFault, stallEvidence } from './evidence.js';
 import { limitOf, type Limit } from './limits.js';
 import { stallAnnouncements, stallSamples } from './metrics.js';
 import { overridesOf } from './overrides.js';
@@ -73,18 +73,23 @@ function takeAction(
   const now = view.now();
   const after = timeoutMs > 0 ? `after ${formatDuration(timeoutMs)} of` : 'for';
   // If avoiding Nodes left the Pods unschedulable, let the next try use any Node.
-  const earlier = reason === 'PodUnschedulable' ? [] : (record.avoid ?? []);
+  const isConsequence = followsFromRetry(wait, record);
+  const avoided = record.avoid ?? [];
+  const earlier = isConsequence ? [] : avoided;
+  const first = isConsequence
+    ? ` A retry had kept its Pods off Node ${avoided.join(', ')}, because of ${record.action?.reason ?? 'a stall'}.`
+    : '';
   const avoid = [...new Set([...earlier, ...nodesAtFault(wait, pods)])];
   const isRetry = take === 'Retry';
   const away =
     isRetry && avoid.length > 0 ? ` Its new Pods keep off Node ${avoid.join(', ')}.` : '';
-  const message = `The stall policy ${DONE[take]} it ${after} ${reason}${aside}: ${truncate(wait.message, CAUSE_BYTES)}${away}`;
+  const message = `The stall policy ${DONE[take]} it ${after} ${reason}${aside}: ${truncate(wait.message, CAUSE_BYTES)}${first}${away}`;
   return {
     record: {
       retries: isRetry ? (record.retries ?? 0) + 1 : take === 'Fail' ? record.retries : undefined,
       avoid: away ? avoid : undefined,
       action: { take, reason, message, at: now, pending: true },
-      evidence: stallEvidence(wait, pods, now) ?? record.evidence,
+      evidence: (isConsequence ? undefined : stallEvidence(view, wait, pods)) ?? record.evidence,
     },
     announce: stallAnnouncements(job.kind, take, reason, message),
   };

@@ -1,9 +1,14 @@
 // Finds the first Pod at fault. It is recorded on the job, because the Pod will be deleted.
 import type { Wait } from '../../decision/outcome.js';
-import { Pod, type ContainerStatus } from '../../objects/built-in-kinds.js';
+import type { View } from '../../decision/view.js';
+import { Pod } from '../../objects/built-in-kinds.js';
 import { truncate } from '../../objects/conditions.js';
 import { byName, isDeleting } from '../../objects/object.js';
-import type { Evidence } from './record.js';
+import { exitCause } from '../pods/exit-cause.js';
+import { containerStatusesOf } from '../pods/pod-status.js';
+import type { Evidence, StallRecord } from './record.js';
+
+type Reader = Pick<View, 'list' | 'now'>;
 
 const MESSAGE_BYTES = 1024;
 /**
@@ -17,14 +22,9 @@ const ROUTINE = ['PodStarting', 'PodNotScheduled', 'PodNotReady'];
 export const isConclusive = (evidence: Evidence | undefined): boolean =>
   evidence !== undefined && !ROUTINE.includes(evidence.reason ?? '');
 
-const containersOf = ({ status }: Pod): ContainerStatus[] => [
-  ...(status?.initContainerStatuses ?? []),
-  ...(status?.containerStatuses ?? []),
-];
-
 function exitsOf(pod: Pod) {
   const sidecars = pod.spec.initContainers?.filter((one) => one.restartPolicy === 'Always') ?? [];
-  return containersOf(pod)
+  return containerStatusesOf(pod)
     .flatMap(({ name, state, lastState }) => {
       // Ignore a sidecar's exit, since it is killed whenever its Pod ends.
       if (state?.terminated && sidecars.some((one) => one.name === name)) return [];
@@ -34,10 +34,11 @@ function exitsOf(pod: Pod) {
     .sort((a, b) => a.at - b.at);
 }
 
-function evidenceOf(pod: Pod, at: number): Evidence {
+function evidenceOf(view: Reader, pod: Pod, at: number): Evidence {
   const [exit] = exitsOf(pod);
-  const held = containersOf(pod).find(({ state }) => state?.waiting?.message);
-  const { reason, message } = exit ?? held?.state?.waiting ?? pod.status ?? {};
+  const held = containerStatusesOf(pod).find(({ state }) => state?.waiting?.message);
+  const cause = exit && exitCause(view, pod, exit.name, exit);
+  const { reason, message } = cause ?? held?.state?.waiting ?? pod.status ?? {};
   return {
     pod: pod.metadata.name,
     podUid: pod.metadata.uid,
@@ -65,9 +66,10 @@ function failureTime(pod: Pod): number | undefined {
  * failure.
  */
 export function newFailure(
+  view: Reader,
   pods: readonly Pod[],
   known: Evidence | undefined,
-  { now, until }: { readonly now: number; readonly until: number },
+  until: number,
 ): Evidence | undefined {
   const failures = pods.flatMap((pod) => {
     const at = failureTime(pod);
@@ -87,7 +89,7 @@ export function newFailure(
   const [first] = failures.filter(isNew).sort((a, b) => a.at - b.at || byName(a.pod, b.pod));
   // Record the later time. If the Node's clock is ahead, the same failure would otherwise count as
   // new again.
-  return first && evidenceOf(first.pod, Math.max(now, first.at));
+  return first && evidenceOf(view, first.pod, Math.max(view.now(), first.at));
 }
 
 export function podsNamedBy({ blockers = [] }: Wait, pods: readonly Pod[]): Pod[] {
@@ -95,14 +97,35 @@ export function podsNamedBy({ blockers = [] }: Wait, pods: readonly Pod[]): Pod[
   return names.flatMap((name) => pods.find(({ metadata }) => metadata.name === name) ?? []);
 }
 
-export function stallEvidence(wait: Wait, pods: readonly Pod[], now: number): Evidence | undefined {
+/** Whether a wait may be due only to the Nodes that a retry avoids. The first cause is then kept. */
+export const followsFromRetry = ({ reason }: Wait, { avoid }: StallRecord): boolean =>
+  reason === 'PodUnschedulable' && avoid !== undefined;
+
+export function stallEvidence(
+  view: Reader,
+  wait: Wait,
+  pods: readonly Pod[],
+): Evidence | undefined {
   const named = podsNamedBy(wait, pods);
   const timeOf = (pod: Pod) => failureTime(pod) ?? Infinity;
   const [first] = named.toSorted((a, b) => timeOf(a) - timeOf(b) || 0);
-  const evidence = first && evidenceOf(first, now);
+  const evidence = first && evidenceOf(view, first, view.now());
   const isExplained = evidence?.reason ?? evidence?.exitCode;
   return evidence && (isExplained ? evidence : { ...evidence, reason: wait.reason });
 }
+
+/** The troubles of a Pod that another Node may not have. */
+const NODE_TROUBLES: readonly string[] = [
+  'ImagePullFailed',
+  'VolumeMountFailed',
+  'PodSandboxFailed',
+  'PodStarting',
+  'PodNotReady',
+  'CrashLoop',
+  'PodStuckTerminating',
+];
+/** How a registry or a kubelet says that an image, Secret or ConfigMap is missing on every Node. */
+const MISSING_EVERYWHERE = /not found|manifest unknown|repository does not exist/;
 
 /**
  * The Nodes to avoid on a retry. The same trouble on several Nodes is not their fault, unless they
@@ -110,5 +133,9 @@ export function stallEvidence(wait: Wait, pods: readonly Pod[], now: number): Ev
  */
 export function nodesAtFault(wait: Wait, pods: readonly Pod[]): string[] {
   const nodes = [...new Set(podsNamedBy(wait, pods).flatMap(({ spec }) => spec.nodeName ?? []))];
-  return nodes.length === 1 || wait.reason === 'NodeLost' ? nodes : [];
+  if (wait.reason === 'NodeLost') return nodes;
+  const isMissing =
+    ['ImagePullFailed', 'VolumeMountFailed'].includes(wait.reason) &&
+    MISSING_EVERYWHERE.test(wait.message);
+  return nodes.length === 1 && NODE_TROUBLES.includes(wait.reason) && !isMissing ? nodes : [];
 }

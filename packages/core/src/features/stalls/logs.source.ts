@@ -22,6 +22,7 @@ interface LogAnswer {
 const AT_ONCE = 16;
 /** Enough bytes for a line's timestamp. */
 const LINE_BYTES = 40;
+const STAMP = /^\d{4}-\d\d-\d\dT/;
 const MAX_ERROR_LENGTH = 4096;
 
 const intervalFor = (timeoutMs: number) => Math.min(Math.max(timeoutMs / 5, 1000), 60_000);
@@ -34,7 +35,7 @@ function refusalIn(text: string): string {
   }
 }
 
-async function lastStamp(
+async function lastLine(
   call: OutsideCall,
   namespace: string,
   [pod, container]: LogQuestion['containers'][number],
@@ -52,11 +53,15 @@ async function lastStamp(
     url: `${path}/log?${query.toString()}`,
     longestReply: MAX_ERROR_LENGTH,
   });
-  const [stamp = ''] = text.split(' ');
-  // Require a timestamp, since a kubelet that has begun its reply sends errors as if they were the
-  // log.
-  if (status === 200 && (text === '' || /^\d{4}-\d\d-\d\dT/.test(stamp))) return stamp;
+  if (status === 200) return text;
   throw new Error(`the log of Pod ${pod} cannot be read: ${refusalIn(text)}`);
+}
+
+/** A kubelet that has begun its reply sends an error as if it were the log, with no timestamp. */
+function stampOf(line: string, pod: string): string {
+  if (line === '' || STAMP.test(line)) return line.split(' ')[0] ?? '';
+  // The reply is not quoted, in case it is the container's own text.
+  throw new Error(`the log of Pod ${pod} cannot be read: its kubelet's reply is not a log`);
 }
 
 async function ask(question: string, call: OutsideCall): Promise<LogAnswer> {
@@ -65,12 +70,19 @@ async function ask(question: string, call: OutsideCall): Promise<LogAnswer> {
   // is.
   const sinceSeconds = String(Math.ceil(intervalFor(timeoutMs) / 1000));
   const [first] = containers;
-  if (first && (await lastStamp(call, namespace, first, { sinceSeconds }))) return {};
+  const lastStamp = async (one: LogQuestion['containers'][number]) =>
+    stampOf(await lastLine(call, namespace, one), one[0]);
+  const recent = first && (await lastLine(call, namespace, first, { sinceSeconds }));
+  if (first && recent) {
+    // The end of a long line, such as a progress bar, has no timestamp. Its start tells it from an error.
+    if (!STAMP.test(recent)) await lastStamp(first);
+    return {};
+  }
 
   const digest = createHash('sha256');
   for (let start = 0; start < containers.length; start += AT_ONCE) {
     const batch = containers.slice(start, start + AT_ONCE);
-    const stamps = await Promise.all(batch.map((one) => lastStamp(call, namespace, one)));
+    const stamps = await Promise.all(batch.map(lastStamp));
     digest.update(JSON.stringify([batch, stamps]));
   }
   return { lastLines: digest.digest('base64url').slice(0, 12) };

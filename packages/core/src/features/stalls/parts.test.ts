@@ -2,6 +2,8 @@ import { describe, expect, test } from '@jest/globals';
 import { create } from '../../decision/plan.js';
 import { Job, Pod } from '../../objects/built-in-kinds.js';
 import { timestamp } from '../../objects/object.js';
+import { viewOf } from '../../offline/view-of.js';
+import { warningEvents } from '../pods/warnings.js';
 import { newFailure, nodesAtFault } from './evidence.js';
 import { logSource } from './logs.source.js';
 import { avoidingNodes } from './placement.js';
@@ -29,11 +31,12 @@ describe('evidence', () => {
     },
   });
   const known = { pod: 'a', podUid: 'a', exitCode: 1, reason: 'Error', at: 10_000 };
-  const times = { now: 200_000, until: 100_000 };
+  const view = viewOf([], { now: 200_000, uses: [warningEvents] });
+  const UNTIL = 100_000;
 
-  test('has the exit of the first Pod to fail', () => {
+  test('has the exit of the first Pod to fail, and none of its text', () => {
     expect(
-      newFailure([pod('a', { exit: 9 }), pod('b', { exit: 8 }), pod('c')], undefined, times),
+      newFailure(view, [pod('a', { exit: 9 }), pod('b', { exit: 8 }), pod('c')], undefined, UNTIL),
     ).toEqual({
       pod: 'b',
       podUid: 'b',
@@ -42,7 +45,6 @@ describe('evidence', () => {
       at: 200_000,
       exitCode: 137,
       reason: 'OOMKilled',
-      message: 'last words',
     });
   });
 
@@ -59,20 +61,25 @@ describe('evidence', () => {
     ['a later try', [pod('b', { created: 11, exit: 12 })], 'b'],
     ['a much later failure', [pod('a'), pod('b', { exit: 90 })], 'b'],
   ])('is replaced or not by %s', (_, pods, name) =>
-    expect(newFailure(pods, known, times)?.pod).toBe(name),
+    expect(newFailure(view, pods, known, UNTIL)?.pod).toBe(name),
   );
 
   test.each([
-    ['ImagePullFailed', ['x', 'x'], ['x']],
-    ['ImagePullFailed', ['x', 'y'], []],
-    ['NodeLost', ['x', 'y'], ['x', 'y']],
-    ['PodUnschedulable', [null], []],
-  ])('%s on %j blames %j', (reason, nodes, named) => {
+    ['ImagePullFailed', 'i/o timeout', ['x', 'x'], ['x']],
+    ['ImagePullFailed', 'i/o timeout', ['x', 'y'], []],
+    ['ImagePullFailed', 'trainer:v2: not found', ['x'], []],
+    ['VolumeMountFailed', 'secret "s" not found', ['x'], []],
+    ['PodSandboxFailed', 'plugin "bridge" not found', ['x'], ['x']],
+    ['ContainerConfigError', '', ['x'], []],
+    ['InvalidImageName', '', ['x'], []],
+    ['NodeLost', '', ['x', 'y'], ['x', 'y']],
+    ['PodUnschedulable', '', [null], []],
+  ])('%s (%s) on %j blames %j', (reason, message, nodes, named) => {
     const pods = nodes.map((node, index) => pod(`p${index}`, { node }));
     const blockers = pods.map(({ metadata: { name } }) => ({ kind: 'Pod', name }));
-    expect(nodesAtFault({ reason, blockers }, [...pods, pod('well', { node: 'z' })])).toEqual(
-      named,
-    );
+    expect(
+      nodesAtFault({ reason, message, blockers }, [...pods, pod('well', { node: 'z' })]),
+    ).toEqual(named);
   });
 });
 
@@ -120,6 +127,11 @@ describe('the log source', () => {
     });
   });
 
+  test('takes a progress bar that is still drawn for progress', async () => {
+    const bar = (url) => ({ text: url.includes('since') ? '\rstep 80\rstep 81' : LINE });
+    expect(await ask(bar)).not.toHaveProperty('lastLines');
+  });
+
   test('tells a new line and a rotated log from the same line', async () => {
     const texts = [LINE, LINE, LINE.replace('1Z', '2Z'), ''];
     const [first, ...later] = await Promise.all(texts.map((text) => ask(old(text))));
@@ -132,6 +144,6 @@ describe('the log source', () => {
 
   test.each([
     [{ status: 500, text: '{"message":"dial tcp: timeout"}' }, 'dial tcp: timeout'],
-    [{ text: 'unable to retrieve container logs' }, 'unable to retrieve'],
+    [{ text: 'unable to retrieve container logs' }, /its kubelet's reply is not a log$/],
   ])('fails on %j', (reply, words) => expect(ask(() => reply)).rejects.toThrow(words));
 });

@@ -32,7 +32,7 @@ function withoutSidecars(pod: Pod, isMain: typeof isDefault): Pod {
 
 export function isTolerated({ reason }: Wait, controls: JobControls, view: View): boolean {
   if (controls.tolerates?.(reason)) return true;
-  if (reason !== 'CrashLoop') return false;
+  if (reason !== 'CrashLoop' && reason !== 'PodNotReady') return false;
   const pods = controls.pods();
   const mains = pods.map((pod) => withoutSidecars(pod, controls.isMain ?? isDefault));
   // Require trouble among the job's own Pods, since the wait may be about a cluster that it

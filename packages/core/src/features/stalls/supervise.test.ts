@@ -14,6 +14,7 @@ const MINUTE = 60_000;
 
 const NODES = ['n', 'one', 'two', 'gpu-7'].map((name) => ({ kind: 'Node', metadata: { name } }));
 const RUNS = { state: { running: {} }, ready: true, restartCount: 0 };
+const UNREADY = { ...RUNS, ready: false };
 const held = (reason, message) => ({ state: { waiting: { reason, message } }, restartCount: 0 });
 const STARTS = held('ContainerCreating');
 const CANNOT_PULL = held('ImagePullBackOff', 'no such image');
@@ -280,6 +281,46 @@ test('a retry names the Node that its Pods will keep off', () => {
   it.pods = [it.pod('a', { main: CANNOT_PULL }, { node: 'gpu-7' })];
   it.pass(6);
   expect(it.record().action.message).toMatch(/ Its new Pods keep off Node gpu-7\.$/);
+});
+
+test('a retry that leaves its Pods unschedulable keeps the first cause', () => {
+  const it = scene({ restart: () => undefined });
+  it.pods = [it.pod('a', { main: CANNOT_PULL }, { node: 'gpu-7' })];
+  it.pass(6);
+  const conditions = [{ type: 'PodScheduled', status: 'False' }];
+  it.pods = [{ ...it.pod('b', { main: STARTS }, { node: null }), status: { conditions } }];
+  it.pass(31);
+  expect(it.record()).toMatchObject({
+    action: {
+      take: 'Suspend',
+      message: expect.stringContaining('off Node gpu-7, because of ImagePullFailed'),
+    },
+    evidence: { pod: 'a', reason: 'ImagePullBackOff' },
+  });
+});
+
+test.each([
+  ['main container', { main: UNREADY, side: RUNS }, 'Retry'],
+  ['sidecar', { main: RUNS, side: UNREADY }, undefined],
+])('a Pod whose %s never turns ready', (_, containers, action) => {
+  const it = scene();
+  it.pods = [it.pod('a', containers)];
+  expect(it.actionAfter(31)).toBe(action);
+});
+
+test('a container that has stopped crashing is not acted on while it proves that', () => {
+  const it = scene();
+  const terminated = {
+    exitCode: 1,
+    startedAt: timestamp(START - 9 * MINUTE),
+    finishedAt: timestamp(START),
+  };
+  const state = { running: { startedAt: timestamp(START) } };
+  it.pods = [it.pod('a', { main: { ...RUNS, restartCount: 2, state, lastState: { terminated } } })];
+  it.pass(17);
+  expect([it.outcome.reason, it.action()]).toEqual(['CrashLoop', undefined]);
+  it.pass(2);
+  expect([it.outcome.state, it.action()]).toEqual(['progressing', undefined]);
 });
 
 test('the record says what is coming, and that a suspension has been lifted', () => {

@@ -42,7 +42,7 @@ function withEvidence({ controls, view }: JobContext, record: StallRecord): Stal
   if (isExplained || (phase !== 'running' && phase !== 'failed')) return record;
   // Allow five seconds past the job's failure, since a Node's clock may be ahead.
   const until = (phase === 'failed' && Date.parse(failedAt ?? '') + 5000) || Infinity;
-  const evidence = newFailure(controls.pods(), record.evidence, { now: view.now(), until });
+  const evidence = newFailure(view, controls.pods(), record.evidence, until);
   return evidence ? { ...record, evidence } : record;
 }
 

@@ -4,6 +4,7 @@ import type { SharedRateLimit } from '../../decision/plan.js';
 import { publishedWait } from '../../decision/wait-annotation.js';
 import { Pod } from '../../objects/built-in-kinds.js';
 import { nodeReadiness } from '../pods/pod-trouble.js';
+import { warningEvents } from '../pods/warnings.js';
 import { NamespaceMetadata, type JobContext } from './assess.js';
 import { STALL_GAUGES } from './metrics.js';
 import { readStallPolicy, STALL_FLAGS, type StallPolicy } from './policy.js';
@@ -14,6 +15,7 @@ function usesOf({ readsLogs, forceDeleteAfterMs }: StallPolicy): Use[] {
   return [
     { kind: NamespaceMetadata, watch: true },
     nodeReadiness,
+    warningEvents,
     {
       kind: Pod,
       verbs: forceDeleteAfterMs === undefined ? [] : ['delete'],

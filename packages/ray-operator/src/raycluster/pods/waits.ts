@@ -71,8 +71,13 @@ export function podWait(
   cluster: RayCluster,
   pods: readonly Pod[],
 ): Outcome | undefined {
-  const waitOf = (some: readonly Pod[]) =>
-    podTrouble(view, some) ?? unreadyWait(cluster, some) ?? terminationWait(view, some);
+  const waitOf = (some: readonly Pod[]) => {
+    const trouble = podTrouble(view, some);
+    // A Ray container that has ended is worse than one that is not ready.
+    const ended =
+      asWait(trouble)?.reason === 'PodNotReady' ? some.filter((pod) => hasTerminated(cluster, pod)) : [];
+    return unreadyWait(cluster, ended) ?? trouble ?? unreadyWait(cluster, some) ?? terminationWait(view, some);
+  };
   const waits = [waitOf(pods.filter(isHead)), waitOf(pods.filter((pod) => !isHead(pod)))];
   return waits.find((wait) => wait?.state === 'waiting' && !isRoutine(wait)) ?? waits.find(Boolean);
 }
