@@ -20,6 +20,13 @@ export function usesGpu(amounts: Amounts): boolean {
   );
 }
 
+/** Faster than `gpusOf`, as it adds nothing up. A GPU is always given as a limit. */
+export function asksForGpu({ containers }: PodSpec): boolean {
+  return containers.some(({ resources }) =>
+    Object.entries(resources?.limits ?? {}).some(([name, amount]) => isGpu(name) && amount !== '0'),
+  );
+}
+
 export function gpusOf(spec: PodSpec): number {
   const total = [...podRequests(spec)].reduce(
     (sum, [name, quantity]) => (isGpu(name) ? sum + quantity : sum),

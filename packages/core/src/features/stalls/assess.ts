@@ -15,14 +15,15 @@ import { metadataOf } from '../../objects/kind.js';
 import { timestamp, type KubeObject } from '../../objects/object.js';
 import type { JobControls } from '../pods/job-controls.js';
 import { hasEnded } from '../pods/pod-status.js';
-import { followsFromRetry, nodesAtFault, stallEvidence } from './evidence.js';
+import { followsFromRetry, isRoutine, nodesAtFault, stallEvidence } from './evidence.js';
 import { limitOf, type Limit } from './limits.js';
 import { stallAnnouncements, stallSamples } from './metrics.js';
-import { overridesOf } from './overrides.js';
+import { overridesOf, type Overrides } from './overrides.js';
 import type { Remedy, StallPolicy } from './policy.js';
 import type { StallRecord } from './record.js';
+import { restartLoop } from './restart-loop.js';
 import { isTolerated, sinceLastSuccess, sinceUnseenPods } from './signs-of-work.js';
-import { NO_PROGRESS, silenceOf, type StallWait } from './silence.js';
+import { defaultSilenceOf, NO_PROGRESS, silenceOf, type StallWait } from './silence.js';
 import { awaitsOldPods, withStallTimed } from './timing.js';
 
 export const NamespaceMetadata = metadataOf(Namespace);
@@ -105,13 +106,16 @@ function applyLimit(context: JobContext, known: StallRecord, wait: Wait, limit: 
   const record = { ...known, stall };
   const remedyText = `${DONE[remedy]}${aside}`;
   if (!view.reached(dueAt) || wait.presumed) {
-    if (isEnforced) return { record, note: `it will be ${remedyText} at ${timestamp(dueAt)}.` };
+    const when = view.reached(dueAt) ? 'if this is seen again' : `at ${timestamp(dueAt)}`;
+    if (isEnforced) return { record, note: `it will be ${remedyText} ${when}.` };
     if (!stall.reported) return { record };
   }
 
   const overdue = `its limit of ${formatDuration(timeoutMs)} passed at ${timestamp(dueAt)}`;
   if (!isEnforced) {
-    const note = `${overdue}. The action is Report; under Recommended it would have been ${remedyText}.`;
+    const note = limit.isOnlyReported
+      ? 'this is only reported, as the job has no headway.dev/progress-timeout.'
+      : `${overdue}. The action is Report; under Recommended it would have been ${remedyText}.`;
     const announce = stallAnnouncements(
       job.kind,
       'Report',
@@ -129,6 +133,16 @@ function applyLimit(context: JobContext, known: StallRecord, wait: Wait, limit: 
     record,
     note: `${overdue}, and it will be ${remedyText} when the rate limit of ${rate} allows.`,
   };
+}
+
+function silenceIn(
+  { controls, policy, record, view }: JobContext,
+  { progressMs }: Overrides,
+): StallWait | undefined {
+  if (progressMs) return silenceOf(controls, progressMs, record, view);
+  const isWatched =
+    progressMs === undefined && policy.readsLogs && typeof controls.logsTo !== 'string';
+  return isWatched ? defaultSilenceOf(controls, record, view) : undefined;
 }
 
 export function assessStall(
@@ -150,13 +164,16 @@ export function assessStall(
   const troubles = isClear
     ? [failedWrite, own].filter((wait) => couldStall(wait, context, live))
     : [];
-  const trouble = troubles.find((wait) => !isTolerated(wait, controls, view));
-  const { progressMs } = overrides;
+  const stalling = troubles.find((wait) => !isTolerated(wait, controls, view));
+  const looping = restartLoop(context.record, pods, view);
+  // A loop stands in for the waits that each of its restarts passes through.
+  const isOfRestart =
+    !stalling || isRoutine(stalling.reason) || policy.ruleFor(stalling.reason)?.awaitsDeletion;
+  const loop =
+    looping && isOfRestart && !isTolerated(looping, controls, view) ? looping : undefined;
+  const trouble = loop ?? stalling;
   const faults = overrides.faults.map(({ message }) => message);
-  const silence =
-    progressMs && isClear && !trouble
-      ? silenceOf(controls, progressMs, context.record, view)
-      : undefined;
+  const silence = isClear && !trouble ? silenceIn(context, overrides) : undefined;
   const hang = silence?.reason === NO_PROGRESS ? silence : undefined;
   const wait: StallWait | undefined = trouble ?? hang;
 
@@ -173,7 +190,7 @@ export function assessStall(
 
   const samples = record.stall && stallSamples(job, controls, pods, record.stall);
   const hasWait = (own ?? failedWrite) !== undefined;
-  const said = hasWait ? hang : silence;
+  const said = loop ?? (hasWait ? hang : silence);
   if (!said && !hasWait && faults.length > 0)
     return {
       ...assessment,

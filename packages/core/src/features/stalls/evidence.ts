@@ -19,8 +19,10 @@ const SAME_FAILURE_MS = 60_000;
 /** Every healthy Pod passes through these reasons, so they explain no failure. */
 const ROUTINE = ['PodStarting', 'PodNotScheduled', 'PodNotReady'];
 
+export const isRoutine = (reason: string | undefined): boolean => ROUTINE.includes(reason ?? '');
+
 export const isConclusive = (evidence: Evidence | undefined): boolean =>
-  evidence !== undefined && !ROUTINE.includes(evidence.reason ?? '');
+  evidence !== undefined && !isRoutine(evidence.reason);
 
 function exitsOf(pod: Pod) {
   const sidecars = pod.spec.initContainers?.filter((one) => one.restartPolicy === 'Always') ?? [];
@@ -81,9 +83,9 @@ export function newFailure(
   const isNew = ({ pod: { metadata }, at }: (typeof failures)[number]) => {
     if (!known) return true;
     if (metadata.uid === known.podUid) return known.exitCode === undefined && at > known.at;
-    // Allow a second, since exit times are rounded down to seconds.
+    // Allow a second, since exit and creation times are rounded down to seconds.
     if (!isConclusive(known)) return at + 1000 > known.at;
-    const isOfLaterTry = !isKept && Date.parse(metadata.creationTimestamp) > known.at;
+    const isOfLaterTry = !isKept && Date.parse(metadata.creationTimestamp) + 1000 > known.at;
     return isOfLaterTry || at > known.at + SAME_FAILURE_MS;
   };
   const [first] = failures.filter(isNew).sort((a, b) => a.at - b.at || byName(a.pod, b.pod));

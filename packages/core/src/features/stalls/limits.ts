@@ -3,6 +3,7 @@ import type { JobControls } from '../pods/job-controls.js';
 import type { Overrides } from './overrides.js';
 import type { Remedy, Rule, StallPolicy } from './policy.js';
 import type { StallRecord } from './record.js';
+import { NO_PROGRESS } from './silence.js';
 
 export interface Limit {
   readonly timeoutMs: number;
@@ -11,6 +12,8 @@ export interface Limit {
   /** The action to take, or under `Report` the one to recommend. */
   readonly remedy: Remedy;
   readonly isEnforced: boolean;
+  /** Set if no policy would act on this stall. */
+  readonly isOnlyReported: boolean;
   /** Text to follow the remedy, such as " (retry 1 of 3)". */
   readonly aside: string;
 }
@@ -54,10 +57,13 @@ export function limitOf(
     ([earlier]) => earlier === reason || overrides.timeoutMs !== undefined,
   );
   const wanted = action === 'Report' || action === 'Recommended' ? rule.remedy : action;
+  // Many healthy jobs are quiet, so silence is acted on only under a timeout that someone chose.
+  const isOnlyReported = reason === NO_PROGRESS && !overrides.progressMs;
   return {
     timeoutMs,
     spentMs: spent.reduce((sum, [, ms]) => sum + ms, 0),
-    isEnforced: action !== 'Report',
+    isEnforced: action !== 'Report' && !isOnlyReported,
+    isOnlyReported,
     ...possible(wanted, controls, record, policy.maxRetries),
   };
 }

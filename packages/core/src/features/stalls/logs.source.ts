@@ -8,7 +8,8 @@ export interface LogQuestion {
    * Each includes its start time, so that a restart makes a new question and resets the silence.
    */
   readonly containers: readonly (readonly [pod: string, container: string, startedAt: string])[];
-  readonly timeoutMs: number;
+  /** How often the question is asked. */
+  readonly intervalMs: number;
 }
 
 interface LogAnswer {
@@ -24,8 +25,6 @@ const AT_ONCE = 16;
 const LINE_BYTES = 40;
 const STAMP = /^\d{4}-\d\d-\d\dT/;
 const MAX_ERROR_LENGTH = 4096;
-
-const intervalFor = (timeoutMs: number) => Math.min(Math.max(timeoutMs / 5, 1000), 60_000);
 
 function refusalIn(text: string): string {
   try {
@@ -65,10 +64,10 @@ function stampOf(line: string, pod: string): string {
 }
 
 async function ask(question: string, call: OutsideCall): Promise<LogAnswer> {
-  const { namespace, containers, timeoutMs } = JSON.parse(question) as LogQuestion;
+  const { namespace, containers, intervalMs } = JSON.parse(question) as LogQuestion;
   // Try one container first, so that a job that logs steadily costs one request, however large it
   // is.
-  const sinceSeconds = String(Math.ceil(intervalFor(timeoutMs) / 1000));
+  const sinceSeconds = String(Math.ceil(intervalMs / 1000));
   const [first] = containers;
   const lastStamp = async (one: LogQuestion['containers'][number]) =>
     stampOf(await lastLine(call, namespace, one), one[0]);
@@ -88,6 +87,6 @@ async function ask(question: string, call: OutsideCall): Promise<LogAnswer> {
   return { lastLines: digest.digest('base64url').slice(0, 12) };
 }
 
-export function logSource(timeoutMs: number): Source<LogAnswer> {
-  return { name: 'Pod logs', intervalMs: intervalFor(timeoutMs), timeoutMs: 60_000, ask };
+export function logSource(intervalMs: number): Source<LogAnswer> {
+  return { name: 'Pod logs', intervalMs, timeoutMs: 60_000, ask };
 }

@@ -21,7 +21,7 @@ interface OverrideFault {
 export interface Overrides {
   readonly timeoutMs?: number;
   readonly action?: Choice;
-  /** Undefined if the job's logs are not to be watched. */
+  /** 0 if the job's logs are not to be watched, even by default. */
   readonly progressMs?: number;
   readonly faults: readonly OverrideFault[];
 }
@@ -95,5 +95,5 @@ export function overridesOf(
       if (MEANT_AS_OURS.test(key))
         addFault(source, key, text, 'is a label, and is used only as an annotation', 'labels');
   }
-  return { timeoutMs, action, progressMs: progressMs || undefined, faults };
+  return { timeoutMs, action, progressMs, faults };
 }

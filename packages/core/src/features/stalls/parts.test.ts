@@ -114,8 +114,8 @@ describe('the log source', () => {
   async function ask(reply) {
     const urls = [];
     const request = async ({ url }) => (urls.push(url), { status: 200, text: '', ...reply(url) });
-    const question = JSON.stringify({ namespace: 'n', containers, timeoutMs: 60_000 });
-    return { ...(await logSource(60_000).ask(question, { request })), urls };
+    const question = JSON.stringify({ namespace: 'n', containers, intervalMs: 12_000 });
+    return { ...(await logSource(12_000).ask(question, { request })), urls };
   }
   const old = (textOfB) => (url) => ({
     text: url.includes('since') ? '' : url.includes('/b/') ? textOfB : LINE,

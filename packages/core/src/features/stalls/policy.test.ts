@@ -59,10 +59,10 @@ test.each([
   [{ 'stall-timeout': '' }, {}, {}, ['"" must be a duration']],
   [{}, { 'stall-timeout': '2h' }, { timeoutMs: 3_600_000 }, ['on Namespace team is over the cap of 1h']],
   [{ 'stall-action': 'Report' }, {}, {}, ['must be one of Fail, Retry']],
-  [{ 'progress-timeout': '0' }, { 'progress-timeout': '5m' }, {}, []],
+  [{ 'progress-timeout': '0' }, { 'progress-timeout': '5m' }, { progressMs: 0 }, []],
   [{}, { 'progress-timeout': '5m' }, { progressMs: 300_000 }, []],
   [{ 'progress-timeout': '2h' }, {}, { progressMs: 7_200_000 }, []],
-  [{ 'progress-timeout': '99999h' }, { 'progress-timeout': '5m' }, {}, ['is over a year, and is not used']],
+  [{ 'progress-timeout': '99999h' }, { 'progress-timeout': '5m' }, { progressMs: 0 }, ['is over a year, and is not used']],
   [{ 'stall-acton': 'Fail' }, { progress_timeout: '5m' }, {}, ['stall-acton: "Fail" is not a known annotation', 'progress_timeout: "5m" on Namespace team is not a known']],
   [{ run: 'x', 'run-after': 'y' }, {}, {}, []],
 ])('the job asks %j, and its namespace %j', (job, namespace, expected, faults) => {
@@ -91,7 +91,7 @@ test('a progress-timeout that cannot be honoured says why', () => {
   const silent = annotated({});
   const faultsOf = (policy, ...rest) => {
     const { progressMs, faults } = overridesOf(policy, ...rest);
-    expect(progressMs).toBeUndefined();
+    expect(progressMs).toBe(0);
     return faults.map(({ message }) => message).join();
   };
   expect(faultsOf(read('', { 'read-pod-logs': ['false'] }), asks, silent)).toContain(

@@ -10,6 +10,12 @@ export const STALL_REASONS = {
     advice: 'Look for a deadlock or a hung collective. If it is only quiet, raise the timeout.',
     stall: { after: '0s', remedy: 'Retry' },
   },
+  RestartLoop: {
+    meaning:
+      'Its Pods keep failing and being replaced. The message has the count, the rate and the last cause.',
+    advice: 'Read the log of a Pod as it fails, and fix the cause.',
+    stall: { after: '15m', remedy: 'Fail' },
+  },
   LogsUnreadable: {
     meaning:
       "The job has a progress timeout, but the operator cannot read its Pods' logs, so it would not see a hang.",

@@ -65,6 +65,10 @@ const Schema = Type.Object({
   /** The last action taken. */
   action: Optional(Action),
   evidence: Optional(Evidence),
+  /** The latest run of failures in quick succession. `gapMs` is the time between the last two. */
+  failures: Optional(
+    Type.Object({ count: Type.Integer({ minimum: 1 }), first: ms, last: ms, gapMs: ms }),
+  ),
 });
 export type StallRecord = Readonly<Omit<Static<typeof Schema>, 'version' | 'uid'>>;
 

@@ -40,7 +40,7 @@ export function isTolerated({ reason }: Wait, controls: JobControls, view: View)
   return podTrouble(view, pods) !== undefined && podTrouble(view, mains) === undefined;
 }
 
-function lastSuccess(pods: readonly Pod[], view: View): number {
+export function lastSuccess(pods: readonly Pod[], view: View): number {
   return pods
     .flatMap(({ status }) => (status?.phase === 'Succeeded' && status.containerStatuses) || [])
     .map(({ state }) => Date.parse(state?.terminated?.finishedAt ?? '') || 0)

@@ -3,17 +3,20 @@ import type { Wait } from '../../decision/outcome.js';
 import type { View } from '../../decision/view.js';
 import { formatDuration } from '../../input/duration.js';
 import { byName, isDeleting, timestamp } from '../../objects/object.js';
+import { asksForGpu } from '../pods/gpus.js';
 import type { JobControls } from '../pods/job-controls.js';
 import { logSource, type LogQuestion } from './logs.source.js';
 import type { StallRecord } from './record.js';
 
 export const NO_PROGRESS = 'NoProgress';
 const LOGS_UNREADABLE = 'LogsUnreadable';
+const DEFAULT_TIMEOUT_MS = 3_600_000;
+const DEFAULT_INTERVAL_MS = DEFAULT_TIMEOUT_MS / 5;
 
 /** `logs` is a digest of the last lines, which tells this silence from a later one. */
 export type StallWait = Wait & { readonly logs?: string };
 
-function questionAbout(controls: JobControls, timeoutMs: number): LogQuestion | undefined {
+function questionAbout(controls: JobControls, intervalMs: number): LogQuestion | undefined {
   const { logsTo } = controls;
   const pods = controls.pods().filter((pod) => !isDeleting(pod));
   const containers = pods
@@ -29,7 +32,7 @@ function questionAbout(controls: JobControls, timeoutMs: number): LogQuestion | 
         ),
     );
   const namespace = pods[0]?.metadata.namespace ?? '';
-  return containers.length > 0 ? { namespace, containers, timeoutMs } : undefined;
+  return containers.length > 0 ? { namespace, containers, intervalMs } : undefined;
 }
 
 /**
@@ -41,10 +44,11 @@ export function silenceOf(
   timeoutMs: number,
   { stall }: StallRecord,
   view: View,
+  intervalMs = Math.min(Math.max(timeoutMs / 5, 1000), 60_000),
 ): StallWait | undefined {
-  const asked = questionAbout(controls, timeoutMs);
+  const asked = questionAbout(controls, intervalMs);
   if (!asked) return undefined;
-  const source = logSource(timeoutMs);
+  const source = logSource(intervalMs);
   const question = JSON.stringify(asked);
   const silent = (since: number): Wait => ({
     reason: NO_PROGRESS,
@@ -66,4 +70,17 @@ export function silenceOf(
   if (reading.askedAt >= dueAt) return { ...silent(dueAt), logs };
   view.poll(source, question, { askedAfter: dueAt });
   return undefined;
+}
+
+/** Watches a job with GPUs that has no timeout of its own. A short job costs no request. */
+export function defaultSilenceOf(
+  controls: JobControls,
+  record: StallRecord,
+  view: View,
+): StallWait | undefined {
+  const withGpus = controls.pods().find(({ spec }) => asksForGpu(spec));
+  if (!withGpus) return undefined;
+  if (!view.reached(Date.parse(withGpus.metadata.creationTimestamp) + DEFAULT_INTERVAL_MS))
+    return undefined;
+  return silenceOf(controls, DEFAULT_TIMEOUT_MS, record, view, DEFAULT_INTERVAL_MS);
 }

@@ -21,9 +21,9 @@ const CANNOT_PULL = held('ImagePullBackOff', 'no such image');
 const CRASHES = { ...held('CrashLoopBackOff'), lastState: { terminated: { exitCode: 1 } } };
 
 /** One job under the recommended rules. `pass(minutes)` plays the runtime's part for that long. */
-function scene(controls = {}) {
+function scene(controls = {}, annotations = {}) {
   const policy = readStallPolicy({ flags: { 'stall-policy': ['action: Recommended'] } });
-  let job = { kind: 'Job', metadata: { name: 'j', uid: 'j' } };
+  let job = { kind: 'Job', metadata: { name: 'j', uid: 'j', annotations } };
   let shown;
   let current;
   function decide() {
@@ -52,8 +52,10 @@ function scene(controls = {}) {
     const { outcome } = decision;
     it.decision = { ...decision, writes: [...(decision.writes ?? [])], timers: [...view.timers] };
     for (const { patch } of it.decision.writes) {
-      const annotations = Object.entries(patch.metadata.annotations ?? {}).filter(([, v]) => v);
-      job = { ...job, metadata: { ...job.metadata, annotations: Object.fromEntries(annotations) } };
+      const kept = Object.entries({ ...annotations, ...patch.metadata.annotations }).filter(
+        ([, v]) => v,
+      );
+      job = { ...job, metadata: { ...job.metadata, annotations: Object.fromEntries(kept) } };
     }
     const { reason } = outcome;
     if (current?.reason !== reason) current = reason && { reason, since: timestamp(it.now) };
@@ -208,6 +210,86 @@ describe('a crash loop', () => {
     it.pods = [it.pod('a', { main: RUNS, side: CRASHES }), it.pod('b', { main: STARTS })];
     expect(it.actionAfter(15)).toBe('Fail');
   });
+});
+
+describe('a job whose Pods are replaced after each failure', () => {
+  function failing(it, times, minutesUp) {
+    for (let round = 0; round < times && !it.action(); round++) {
+      const name = `p${round}`;
+      const { metadata } = it.pod(name, { main: STARTS });
+      for (const [main, minutes] of [
+        [STARTS, 0.25],
+        [RUNS, minutesUp],
+      ]) {
+        it.pods = [it.pod(name, { main }, metadata)];
+        it.pass(minutes);
+      }
+      it.pods = [it.pod(name, { main: it.ends(137) }, metadata)];
+      it.pass(0.25);
+    }
+    return it;
+  }
+
+  test('waits with the count, the rate and the last cause', () => {
+    expect(failing(scene(), 2, 0.5).outcome.state).toBe('progressing');
+    expect(failing(scene(), 5, 0.5).outcome).toMatchObject({
+      reason: 'RestartLoop',
+      message: expect.stringContaining(
+        '5 times in a row, about every 1m. The last to fail was Pod p4 with exit code 137',
+      ),
+    });
+  });
+
+  test.each([
+    [0.5, 'Fail'],
+    [8, 'Fail'],
+    [20, undefined],
+  ])('with tries of %d minutes gets the action %s', (minutesUp, action) =>
+    expect(failing(scene(), 20, minutesUp).action()).toBe(action),
+  );
+
+  test('is left alone, and then cleared, once a try lasts', () => {
+    const it = failing(scene(), 4, 10);
+    it.pods = [it.pod('last', { main: RUNS })];
+    it.pass(20);
+    expect(it.outcome.message).toContain('it will be failed if this is seen again');
+    it.pass(2);
+    expect([it.outcome.state, it.action(), it.record().stall]).toEqual([
+      'progressing',
+      undefined,
+      undefined,
+    ]);
+  });
+});
+
+describe('a job that logs nothing', () => {
+  function silent(limits, annotations) {
+    const it = scene({}, annotations);
+    const pod = it.pod('a', { main: RUNS });
+    pod.spec.containers[0].resources = { limits };
+    it.pods = [pod];
+    const answer = { ok: true, answer: { lastLines: 'same' } };
+    const asked = [];
+    const poll = (_, { intervalMs }) => {
+      asked.push({ at: it.now, intervalMs });
+      return { ...answer, sameSince: asked[0].at };
+    };
+    it.viewOptions = { poll };
+    it.pass(80);
+    return { reason: it.outcome.reason, action: it.action(), first: asked[0] };
+  }
+  const GPU = { 'nvidia.com/gpu': '1' };
+  const timeout = (value) => ({ 'headway.dev/progress-timeout': value });
+
+  test('is reported if it has GPUs, for five requests an hour, and is not acted on', () =>
+    expect(silent(GPU)).toEqual({
+      reason: 'NoProgress',
+      first: { at: START + 12 * MINUTE, intervalMs: 12 * MINUTE },
+    }));
+  test('is acted on under a timeout of its own', () =>
+    expect(silent(GPU, timeout('1h')).action).toBe('Retry'));
+  test('is not watched without GPUs', () => expect(silent({ cpu: '1' })).toEqual({}));
+  test('is not watched with a timeout of 0', () => expect(silent(GPU, timeout('0'))).toEqual({}));
 });
 
 describe("a Pod's failure stays in evidence", () => {

@@ -18,6 +18,7 @@ import {
   type Action,
   type StallRecord,
 } from './record.js';
+import { RESTART_LOOP, withFailure } from './restart-loop.js';
 
 type Plan = Decision<KubeObject>;
 
@@ -37,13 +38,15 @@ function carryOut(action: Action, controls: JobControls, own: Plan): Plan | unde
 
 function withEvidence({ controls, view }: JobContext, record: StallRecord): StallRecord {
   const { phase, failedAt } = controls;
+  const isStalled = record.stall && record.stall.reason !== RESTART_LOOP;
   const isExplained =
-    (record.stall && isConclusive(record.evidence)) || record.action?.take === 'Fail';
+    (isStalled && isConclusive(record.evidence)) || record.action?.take === 'Fail';
   if (isExplained || (phase !== 'running' && phase !== 'failed')) return record;
   // Allow five seconds past the job's failure, since a Node's clock may be ahead.
   const until = (phase === 'failed' && Date.parse(failedAt ?? '') + 5000) || Infinity;
   const evidence = newFailure(view, controls.pods(), record.evidence, until);
-  return evidence ? { ...record, evidence } : record;
+  if (!evidence) return record;
+  return phase === 'running' ? withFailure(record, evidence) : { ...record, evidence };
 }
 
 const isOwnReason = (reason: string): boolean => Object.hasOwn(STALL_REASONS, reason);

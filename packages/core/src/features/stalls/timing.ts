@@ -74,9 +74,9 @@ function areReady(pods: readonly Pod[]): boolean {
   return live.length > 0 && live.every(isUp);
 }
 
-function recovered({ retries, avoid, action, evidence }: StallRecord): StallRecord {
+function recovered({ retries, avoid, action, evidence, failures }: StallRecord): StallRecord {
   const isOfUse = action ?? evidence?.exitCode;
-  return { retries, avoid, action, evidence: isOfUse ? evidence : undefined };
+  return { retries, avoid, action, evidence: isOfUse ? evidence : undefined, failures };
 }
 
 function withStallStarted(
