@@ -104,8 +104,8 @@ async function crashChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): Pro
     return [containerStatusesOf(pod).length > 0 ? finding : { ...finding, next: withoutLog }];
   const hasStarted = exitOf(failed)?.reason !== 'StartError';
   const { name, state, restartCount } = failed;
-  // A kubelet counts a restart for a container that it loses track of, even if none can follow.
-  const hasRestarted = restartCount > 0 && pod.spec.restartPolicy !== 'Never';
+  // A kubelet counts a restart for a container that it loses track of, as in an eviction.
+  const hasRestarted = restartCount > 0 && exitOf(failed)?.reason !== 'ContainerStatusUnknown';
   const isPrevious = !state?.terminated;
   const logs = ['-c', name, ...(isPrevious ? ['--previous'] : [])];
   const told = {

@@ -6,7 +6,7 @@ import { POD_REASONS } from '../pods/pod-reasons.js';
 export const STALL_REASONS = {
   NoProgress: {
     meaning:
-      "The job's Pods run, but none has logged a line within its `headway.dev/progress-timeout`.",
+      "The job's Pods run, but none has logged a line within its `headway.dev/progress-timeout`, which is an hour for a job with GPUs.",
     advice: 'Look for a deadlock or a hung collective. If it is only quiet, raise the timeout.',
     stall: { after: '0s', remedy: 'Retry' },
   },
