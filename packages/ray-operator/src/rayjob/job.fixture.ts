@@ -57,7 +57,9 @@ export function runningJob(flags = {}) {
     status: {
       phase: 'Running',
       conditions: [{ type: 'Ready', status: 'True' }],
-      containerStatuses: [{ name: 'ray', state: { running: { startedAt: ago(900) } } }],
+      containerStatuses: [
+        { name: 'ray', ready: true, state: { running: { startedAt: ago(900) } } },
+      ],
     },
   };
 

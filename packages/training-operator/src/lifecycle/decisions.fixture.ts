@@ -31,7 +31,7 @@ export function pod(
       ...(deleting && { deletionTimestamp: at(deleting), deletionGracePeriodSeconds: 0 }),
     },
     spec: { nodeName: 'n', restartPolicy: 'Never', containers: [{ name }] },
-    status: { phase, containerStatuses: [{ name, state, restartCount }], ...status },
+    status: { phase, containerStatuses: [{ name, state, restartCount, ready: !ends }], ...status },
   };
 }
 

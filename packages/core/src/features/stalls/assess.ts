@@ -180,7 +180,8 @@ export function assessStall(
   const rule = wait && policy.ruleFor(wait.reason);
   // Act at once only if the rule itself says 0s. An annotation's 0s must not end a job over a wait
   // that healthy jobs pass through.
-  const isUrgent = rule?.timeoutMs === 0 && !overrides.timeoutMs;
+  // A loop is timed from its third failure, since a backoff may be published in its place.
+  const isUrgent = loop !== undefined || (rule?.timeoutMs === 0 && !overrides.timeoutMs);
   const isTolerating = troubles.length > 0 && !trouble;
   const known = sinceUnseenPods(context.record, wait, pods, watchedSince);
   const observation = { wait, shown, isUrgent, isTolerating, pods, view };
@@ -190,14 +191,17 @@ export function assessStall(
 
   const samples = record.stall && stallSamples(job, controls, pods, record.stall);
   const hasWait = (own ?? failedWrite) !== undefined;
-  const said = loop ?? (hasWait ? hang : silence);
+  // A wait that is no stall, such as a restart's backoff, stays, and the loop is told in its note.
+  const isBesideLoop = loop && own && !own.quiet && !policy.ruleFor(own.reason);
+  const said = isBesideLoop ? undefined : (loop ?? (hasWait ? hang : silence));
   if (!said && !hasWait && faults.length > 0)
     return {
       ...assessment,
       samples,
       wait: { reason: 'InvalidStallPolicy', message: faults.join(' ') },
     };
-  const notes = [assessment.note ?? [], faults].flat();
+  const looped = isBesideLoop ? loop.message : [];
+  const notes = [assessment.note ?? [], looped, faults].flat();
   const note = notes.length > 0 ? `Stall policy: ${notes.join(' ')}` : undefined;
   return { ...assessment, samples, wait: said, note };
 }

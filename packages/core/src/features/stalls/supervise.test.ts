@@ -248,6 +248,17 @@ describe('a job whose Pods are replaced after each failure', () => {
     expect(failing(scene(), 20, minutesUp).action()).toBe(action),
   );
 
+  test('shows its backoff as such, with the loop in the note', () => {
+    const it = failing(scene(), 3, 0.5);
+    it.wait = waiting('RestartBackoff', 'It restarts in a minute.');
+    it.pass(1);
+    expect(it.outcome).toMatchObject({
+      reason: 'RestartBackoff',
+      message: expect.stringContaining('3 times in a row'),
+    });
+    expect(it.record().stall.reason).toBe('RestartLoop');
+  });
+
   test('is left alone, and then cleared, once a try lasts', () => {
     const it = failing(scene(), 4, 10);
     it.pods = [it.pod('last', { main: RUNS })];

@@ -15,7 +15,7 @@ interface StallObservation {
   /** The wait that stalls the job now. */
   readonly wait: StallWait | undefined;
   readonly shown: PublishedWait | undefined;
-  /** Set if the rule's timeout is 0, so the stall begins before its wait is published. */
+  /** Set if the stall begins before its wait is published. */
   readonly isUrgent: boolean;
   /** Set if the job has a wait that could stall it, but keeps working. */
   readonly isTolerating: boolean;

@@ -75,8 +75,15 @@ export function podWait(
     const trouble = podTrouble(view, some);
     // A Ray container that has ended is worse than one that is not ready.
     const ended =
-      asWait(trouble)?.reason === 'PodNotReady' ? some.filter((pod) => hasTerminated(cluster, pod)) : [];
-    return unreadyWait(cluster, ended) ?? trouble ?? unreadyWait(cluster, some) ?? terminationWait(view, some);
+      asWait(trouble)?.reason === 'PodNotReady'
+        ? some.filter((pod) => hasTerminated(pod, cluster))
+        : [];
+    return (
+      unreadyWait(cluster, ended) ??
+      trouble ??
+      unreadyWait(cluster, some) ??
+      terminationWait(view, some)
+    );
   };
   const waits = [waitOf(pods.filter(isHead)), waitOf(pods.filter((pod) => !isHead(pod)))];
   return waits.find((wait) => wait?.state === 'waiting' && !isRoutine(wait)) ?? waits.find(Boolean);
