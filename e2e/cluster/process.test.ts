@@ -287,7 +287,9 @@ whereNamespacesWork('Pods as processes', () => {
         metadata: { namespace, name: 'front' },
         spec: { selector: labels, ports },
       });
-      const ask = `const ask = (url) => fetch(url).then((r) => r.text(), () => timers.promises.setTimeout(200).then(() => ask(url)));
+      // Node's fetch may never settle if its first connection is closed at once, as by a Service with no endpoint.
+      const ask = `const get = (url) => events.once(http.get(url), "response").then(([r]) => r.toArray());
+        const ask = (url) => get(url).then((parts) => parts.join(""), () => timers.promises.setTimeout(200).then(() => ask(url)));
         Promise.all(["http://leader.team:8080", "http://front.default.svc.cluster.local"].map(ask)).then((all) => console.log(all.join()))`;
       const answers = outputOf('asker', { containers: [node('main', ask)] });
       const server = node(

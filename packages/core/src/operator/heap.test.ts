@@ -14,9 +14,12 @@ const CHURN = `
   keepHeapSmall();
   const live = old();
   let peak = 0;
-  for (let index = 0; index < 600_000; index++) {
+  for (let index = 0; index < 700_000; index++) {
     cache[index % cache.length] = new Array(100).fill(index);
-    if (index % 1000 === 0) peak = Math.max(peak, await setImmediate(old()));
+    if (index % 1000 > 0) continue;
+    const size = await setImmediate(old());
+    // V8 sometimes runs its first two collections under the limits that it set at start-up.
+    if (index > 400_000) peak = Math.max(peak, size);
   }
   console.log(JSON.stringify({ growth: peak / live, young: space('new_space').space_size / 2 ** 20 }));`;
 
