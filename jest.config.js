@@ -48,7 +48,7 @@ const testRunner = '<rootDir>/tools/test/runner.js';
 const SUITES = {
   default: {
     // End-to-end tests mostly wait. On other backends they take turns, as they may share a cluster.
-    maxWorkers: isLocal ? 6 : 1,
+    maxWorkers: isLocal ? 4 : 1,
     maxConcurrency: 6,
     testTimeout: 120_000,
     testSequencer: '<rootDir>/tools/test/sequencer.js',

@@ -40,8 +40,7 @@ test.concurrent('asking for processes where namespaces are refused names the alt
   expectRefusal(
     headway(['up', '--pods=process', '--state-dir=refused'], { env: withNamespacesRefused() }),
     /cannot run as processes here: .*simulated Pods.*k3s/,
-  ),
-);
+  ));
 
 test.concurrent("a state folder that holds the user's kubeconfig is refused", async () => {
   const own = write('.kube/kubeconfig', 'mine');

@@ -149,44 +149,41 @@ test.concurrent('every kind in a queue: in line, stuck, and suspended', async ()
   );
 });
 
-test.concurrent(
-  "each operator's kinds, in no queue, are suspended by their own field",
-  async () => {
-    const { driver, headway } = await deskIn(world);
-    const kinds = only('Job', 'JobSet', 'TFJob', 'RayJob', 'RayCluster');
-    const titles = (await driver.submitEach(kinds, NO_NODE)).map(titleOf);
-    await podsLive(driver, titles.length);
-    for (const title of titles) {
-      const pod = `pod/${title.split('/')[1]}-\\S+`;
-      await expect(headway.logs(title)).rejects.toThrow(
-        new RegExp(`^cannot read ${pod}: it is on no Node. See: headway why ${title} `),
-      );
-    }
+test.concurrent("each operator's kinds, in no queue, are suspended by their own field", async () => {
+  const { driver, headway } = await deskIn(world);
+  const kinds = only('Job', 'JobSet', 'TFJob', 'RayJob', 'RayCluster');
+  const titles = (await driver.submitEach(kinds, NO_NODE)).map(titleOf);
+  await podsLive(driver, titles.length);
+  for (const title of titles) {
+    const pod = `pod/${title.split('/')[1]}-\\S+`;
+    await expect(headway.logs(title)).rejects.toThrow(
+      new RegExp(`^cannot read ${pod}: it is on no Node. See: headway why ${title} `),
+    );
+  }
 
-    const { stdout, stderr, code } = await headway.suspend([
-      'job/jobset-main-0',
-      'job/no',
-      ...titles,
-    ]);
-    expect(linesOf(stdout)).toEqual(titles.map((title) => `${title} suspended`));
-    expect([code, ...linesOf(stderr)]).toEqual([
-      1,
-      containing(
-        'it belongs to JobSet jobset, which decides that. Try: headway suspend jobset/jobset',
-      ),
-      containing('cannot suspend job/no: there is no Job "no"'),
-    ]);
-    await podsLive(driver, 0);
-    await expect(headway.logs('tfjob/tfjob')).rejects.toThrow('TFJob tfjob has no Pods');
-    const again = await headway.suspend(['tfjob', 'tfjob'], { output: 'yaml' });
-    expect(parse(again.stdout).results).toMatchObject([
-      { object: { kind: 'TFJob' }, changed: false },
-    ]);
+  const { stdout, stderr, code } = await headway.suspend([
+    'job/jobset-main-0',
+    'job/no',
+    ...titles,
+  ]);
+  expect(linesOf(stdout)).toEqual(titles.map((title) => `${title} suspended`));
+  expect([code, ...linesOf(stderr)]).toEqual([
+    1,
+    containing(
+      'it belongs to JobSet jobset, which decides that. Try: headway suspend jobset/jobset',
+    ),
+    containing('cannot suspend job/no: there is no Job "no"'),
+  ]);
+  await podsLive(driver, 0);
+  await expect(headway.logs('tfjob/tfjob')).rejects.toThrow('TFJob tfjob has no Pods');
+  const again = await headway.suspend(['tfjob', 'tfjob'], { output: 'yaml' });
+  expect(parse(again.stdout).results).toMatchObject([
+    { object: { kind: 'TFJob' }, changed: false },
+  ]);
 
-    expect(await headway.resume(titles)).toMatchObject({ code: 0, stderr: '' });
-    await podsLive(driver, titles.length);
-  },
-);
+  expect(await headway.resume(titles)).toMatchObject({ code: 0, stderr: '' });
+  await podsLive(driver, titles.length);
+});
 
 test.concurrent('what cannot be suspended or resumed is refused, and left as it was', async () => {
   const { driver, headway } = await deskIn(world);
@@ -388,55 +385,52 @@ test.concurrent("logs takes kubectl's flags", async () => {
   expect((await headway.suspend('jobset/talk')).stderr).toMatch('it has already succeeded');
 });
 
-test.concurrent(
-  'logs -f goes on through a restart and to a new Pod, repeating nothing',
-  async () => {
-    const { driver, headway } = await deskIn(world);
-    const folder = mkdtempSync(join(scratch, 'cue-'));
-    const script = `echo >> /state/runs; run=$(wc -l < /state/runs); echo "old $run"; echo "last $run"
+test.concurrent('logs -f goes on through a restart and to a new Pod, repeating nothing', async () => {
+  const { driver, headway } = await deskIn(world);
+  const folder = mkdtempSync(join(scratch, 'cue-'));
+  const script = `echo >> /state/runs; run=$(wc -l < /state/runs); echo "old $run"; echo "last $run"
     [ $run = 1 ] || exec sleep 600; until [ -e /cue/go ]; do sleep 0.3; done; echo crash; exit 1`;
-    const volumes = [
-      { name: 'state', emptyDir: {} },
-      { name: 'cue', hostPath: { path: folder } },
-    ];
-    const volumeMounts = volumes.map(({ name }) => ({ name, mountPath: `/${name}` }));
-    const job = await driver.submit(
-      plainJob.make('flaky', {
-        queue: null,
-        container: { ...shell(script), volumeMounts },
-        job: { backoffLimit: 9 },
-        spec: { volumes, restartPolicy: 'OnFailure', terminationGracePeriodSeconds: 1 },
-      }),
-    );
-    const follow = (flags) => headway.logs('job/flaky', { follow: true, prefix: false, ...flags });
-    const whole = follow();
-    await whole.says('last 1');
-    const tail = follow({ tail: 1 });
-    await tail.says('last 1');
-    write(join(folder, 'go').slice(scratch.length), '');
-    await Promise.all([whole.says('last 2'), tail.says('last 2')]);
-    expect((await tail.stop()).stdout).toBe('last 1\ncrash\nold 2\nlast 2\n');
-    expect((await headway.logs('job/flaky', { previous: true, tail: 1 })).stdout).toMatch(
-      /] crash\n$/,
-    );
+  const volumes = [
+    { name: 'state', emptyDir: {} },
+    { name: 'cue', hostPath: { path: folder } },
+  ];
+  const volumeMounts = volumes.map(({ name }) => ({ name, mountPath: `/${name}` }));
+  const job = await driver.submit(
+    plainJob.make('flaky', {
+      queue: null,
+      container: { ...shell(script), volumeMounts },
+      job: { backoffLimit: 9 },
+      spec: { volumes, restartPolicy: 'OnFailure', terminationGracePeriodSeconds: 1 },
+    }),
+  );
+  const follow = (flags) => headway.logs('job/flaky', { follow: true, prefix: false, ...flags });
+  const whole = follow();
+  await whole.says('last 1');
+  const tail = follow({ tail: 1 });
+  await tail.says('last 1');
+  write(join(folder, 'go').slice(scratch.length), '');
+  await Promise.all([whole.says('last 2'), tail.says('last 2')]);
+  expect((await tail.stop()).stdout).toBe('last 1\ncrash\nold 2\nlast 2\n');
+  expect((await headway.logs('job/flaky', { previous: true, tail: 1 })).stdout).toMatch(
+    /] crash\n$/,
+  );
 
-    const late = follow();
-    await late.says('last 2');
-    await world.client.delete(Pod, (await driver.pods())[0].metadata);
-    await late.says('crash');
-    await world.client.delete(Job, job.metadata);
-    const { code, stdout } = await late;
-    expect([code, ...linesOf(stdout).slice(0, 5)]).toEqual([
-      0,
-      'old 2',
-      'last 2',
-      'old 1',
-      'last 1',
-      'crash',
-    ]);
-    expect(linesOf((await whole).stdout).slice(0, 3)).toEqual(['old 1', 'last 1', 'crash']);
-  },
-);
+  const late = follow();
+  await late.says('last 2');
+  await world.client.delete(Pod, (await driver.pods())[0].metadata);
+  await late.says('crash');
+  await world.client.delete(Job, job.metadata);
+  const { code, stdout } = await late;
+  expect([code, ...linesOf(stdout).slice(0, 5)]).toEqual([
+    0,
+    'old 2',
+    'last 2',
+    'old 1',
+    'last 1',
+    'crash',
+  ]);
+  expect(linesOf((await whole).stdout).slice(0, 3)).toEqual(['old 1', 'last 1', 'crash']);
+});
 
 test.concurrent('the program: leading flags, Ctrl-C, a closed pipe and a full disk', async () => {
   const { driver, headway } = await deskIn(world);

@@ -79,21 +79,18 @@ afterAll(async () => {
 });
 
 describe('headway run, given a kubeconfig', () => {
-  test.concurrent(
-    'reports a wait in the words of the operator, and goes on when it ends',
-    async () => {
-      const needy = jobSet(
-        { name: 'needy' },
-        'true',
-        {},
-        { envFrom: [{ secretRef: { name: 'late' } }] },
-      );
-      const running = run(fileOf(needy));
-      await running.says(/waiting, says the jobset operator: .*secret "late" not found/);
-      await kubectl('create', 'secret', 'generic', 'late');
-      await succeeds(running);
-    },
-  );
+  test.concurrent('reports a wait in the words of the operator, and goes on when it ends', async () => {
+    const needy = jobSet(
+      { name: 'needy' },
+      'true',
+      {},
+      { envFrom: [{ secretRef: { name: 'late' } }] },
+    );
+    const running = run(fileOf(needy));
+    await running.says(/waiting, says the jobset operator: .*secret "late" not found/);
+    await kubectl('create', 'secret', 'generic', 'late');
+    await succeeds(running);
+  });
 
   test.concurrent('hears of a missing mount from the queue and training operators', async () => {
     const { template } = jobSpec('true', { name: 'pytorch' });
@@ -127,43 +124,37 @@ describe('headway run, given a kubeconfig', () => {
     expect(await running.ended).toMatchObject({ code: 0 });
   });
 
-  test.concurrent(
-    'sees the result of a job with a generated name and a TTL of 0, in a new namespace',
-    async () => {
-      const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'fresh' } };
-      const brief = jobSet({ generateName: 'brief-', namespace: 'fresh' }, 'true', {
-        ttlSecondsAfterFinished: 0,
-      });
-      expect(await succeeds(run(fileOf(brief, namespace)))).toMatch(
-        /JobSet brief-\w+: completed[^]*cleaned up/,
-      );
-    },
-  );
+  test.concurrent('sees the result of a job with a generated name and a TTL of 0, in a new namespace', async () => {
+    const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'fresh' } };
+    const brief = jobSet({ generateName: 'brief-', namespace: 'fresh' }, 'true', {
+      ttlSecondsAfterFinished: 0,
+    });
+    expect(await succeeds(run(fileOf(brief, namespace)))).toMatch(
+      /JobSet brief-\w+: completed[^]*cleaned up/,
+    );
+  });
 
-  test.concurrent(
-    'follows its own running job, replaces its finished one, and touches no other',
-    async () => {
-      const file = fileOf(job({ name: 'again' }, 'true', { suspend: true }));
-      const first = run(file);
-      await first.says('suspended until');
-      first.child.kill('SIGINT');
-      expect(await first.ended).toMatchObject({
-        code: 130,
-        stdout: expect.stringContaining('stay on the cluster'),
-      });
+  test.concurrent('follows its own running job, replaces its finished one, and touches no other', async () => {
+    const file = fileOf(job({ name: 'again' }, 'true', { suspend: true }));
+    const first = run(file);
+    await first.says('suspended until');
+    first.child.kill('SIGINT');
+    expect(await first.ended).toMatchObject({
+      code: 130,
+      stdout: expect.stringContaining('stay on the cluster'),
+    });
 
-      const changed = fileOf(job({ name: 'again' }, 'echo'));
-      await expectRefusal(run(changed), /Job again: one of that name is still running/);
-      const second = run(file);
-      await second.says('following the one from an earlier run');
-      await kubectl('patch', 'job', 'again', '-p', '{"spec":{"suspend":false}}');
-      await succeeds(second);
-      expect(await succeeds(run(changed))).toContain('replacing the one from an earlier run');
+    const changed = fileOf(job({ name: 'again' }, 'echo'));
+    await expectRefusal(run(changed), /Job again: one of that name is still running/);
+    const second = run(file);
+    await second.says('following the one from an earlier run');
+    await kubectl('patch', 'job', 'again', '-p', '{"spec":{"suspend":false}}');
+    await succeeds(second);
+    expect(await succeeds(run(changed))).toContain('replacing the one from an earlier run');
 
-      await kubectl('annotate', 'job', 'again', 'headway.dev/run-');
-      await expectRefusal(run(changed), /was not made by headway run/);
-    },
-  );
+    await kubectl('annotate', 'job', 'again', 'headway.dev/run-');
+    await expectRefusal(run(changed), /was not made by headway run/);
+  });
 
   withProcesses('exits 1 for a failed job, and shows its log with no terminal escape', async () => {
     const script = String.raw`printf '\033]0;title\007\033[2Jplain \302\233text\n10%%\r100%%\n'; printf '\033[2Jbye' >/dev/termination-log; exit 3`;

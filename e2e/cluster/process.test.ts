@@ -70,49 +70,46 @@ whereNamespacesWork('Pods as processes', () => {
       expect(env).not.toHaveProperty('JEST_WORKER_ID');
     });
 
-    test.concurrent(
-      'sees its volumes where the host has no such folders, and leaves none there',
-      async () => {
-        const data = { 'run.sh': 'echo from a script', note: 'a note\n' };
-        await cluster.client.create(ConfigMap, { metadata: { namespace, name: 'files' }, data });
-        const script = `pwd; "/usr/headway test/run.sh"; cat /etc/headway-note /shared/made /shared/info/name; echo
+    test.concurrent('sees its volumes where the host has no such folders, and leaves none there', async () => {
+      const data = { 'run.sh': 'echo from a script', note: 'a note\n' };
+      await cluster.client.create(ConfigMap, { metadata: { namespace, name: 'files' }, data });
+      const script = `pwd; "/usr/headway test/run.sh"; cat /etc/headway-note /shared/made /shared/info/name; echo
         touch "/usr/headway test/new" 2>/dev/null || echo read-only; ls /tmp/private 2>/dev/null; echo to stderr >/dev/stderr`;
-        const output = await outputOf('volumes', {
-          volumes: [
-            { name: 'files', configMap: { name: 'files', defaultMode: 0o755 } },
-            { name: 'shared', emptyDir: {} },
-            {
-              name: 'info',
-              downwardAPI: { items: [{ path: 'name', fieldRef: { fieldPath: 'metadata.name' } }] },
-            },
-          ],
-          initContainers: [
-            shell('first', 'echo by init >/x/made; touch /tmp/private', {
-              volumeMounts: [{ name: 'shared', mountPath: '/x' }],
-            }),
-          ],
-          containers: [
-            shell('main', script, {
-              workingDir: '/opt/headway-work',
-              volumeMounts: [
-                { name: 'files', mountPath: '/usr/headway test' },
-                { name: 'files', mountPath: '/etc/headway-note', subPath: 'note' },
-                { name: 'info', mountPath: '/shared/info' },
-                { name: 'shared', mountPath: '/shared' },
-              ],
-            }),
-          ],
-        });
-        expect(output).toBe(
-          '/opt/headway-work\nfrom a script\na note\nby init\nvolumes\nread-only\nto stderr\n',
-        );
-        expect(
-          ['/usr/headway test', '/etc/headway-note', '/opt/headway-work'].filter((path) =>
-            existsSync(path),
-          ),
-        ).toEqual([]);
-      },
-    );
+      const output = await outputOf('volumes', {
+        volumes: [
+          { name: 'files', configMap: { name: 'files', defaultMode: 0o755 } },
+          { name: 'shared', emptyDir: {} },
+          {
+            name: 'info',
+            downwardAPI: { items: [{ path: 'name', fieldRef: { fieldPath: 'metadata.name' } }] },
+          },
+        ],
+        initContainers: [
+          shell('first', 'echo by init >/x/made; touch /tmp/private', {
+            volumeMounts: [{ name: 'shared', mountPath: '/x' }],
+          }),
+        ],
+        containers: [
+          shell('main', script, {
+            workingDir: '/opt/headway-work',
+            volumeMounts: [
+              { name: 'files', mountPath: '/usr/headway test' },
+              { name: 'files', mountPath: '/etc/headway-note', subPath: 'note' },
+              { name: 'info', mountPath: '/shared/info' },
+              { name: 'shared', mountPath: '/shared' },
+            ],
+          }),
+        ],
+      });
+      expect(output).toBe(
+        '/opt/headway-work\nfrom a script\na note\nby init\nvolumes\nread-only\nto stderr\n',
+      );
+      expect(
+        ['/usr/headway test', '/etc/headway-note', '/opt/headway-work'].filter((path) =>
+          existsSync(path),
+        ),
+      ).toEqual([]);
+    });
 
     test.concurrent('sees a ConfigMap change under it', async () => {
       const { metadata } = await cluster.client.create(ConfigMap, {

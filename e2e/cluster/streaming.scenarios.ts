@@ -62,66 +62,54 @@ export function streamingScenarios(cluster) {
       }
     }
 
-    test.concurrent(
-      'exec runs in the container, with its output apart and its exit code',
-      async () => {
-        const script = 'hostname; pwd; cat /dev/stdin; printf %s "$1" >/dev/stderr; exit 7';
-        const word = `a 'b' "$(c)" & d=%20\n`;
-        const { stdout, stderr, code } = await exec(['-i'], ['sh', '-c', script, 'sh', word], 'in');
-        expect({ stdout, stderr, code }).toEqual({
-          stdout: 'target\n/tmp\nin',
-          stderr: `${word}command terminated with exit code 7\n`,
-          code: 7,
-        });
-        // Its log says which protocol it took, and would otherwise fall back in silence.
-        const verbose = await exec(['-v=7'], ['printenv', 'a.b']);
-        expect(verbose).toMatchObject({ stdout: "it's $HOME\n", code: 0 });
-        expect(/Sec-Websocket-Protocol/i.test(verbose.stderr)).toBe(protocol === 'WebSockets');
-        expect(/X-Stream-Protocol-Version/i.test(verbose.stderr)).toBe(protocol === 'SPDY');
-      },
-    );
+    test.concurrent('exec runs in the container, with its output apart and its exit code', async () => {
+      const script = 'hostname; pwd; cat /dev/stdin; printf %s "$1" >/dev/stderr; exit 7';
+      const word = `a 'b' "$(c)" & d=%20\n`;
+      const { stdout, stderr, code } = await exec(['-i'], ['sh', '-c', script, 'sh', word], 'in');
+      expect({ stdout, stderr, code }).toEqual({
+        stdout: 'target\n/tmp\nin',
+        stderr: `${word}command terminated with exit code 7\n`,
+        code: 7,
+      });
+      // Its log says which protocol it took, and would otherwise fall back in silence.
+      const verbose = await exec(['-v=7'], ['printenv', 'a.b']);
+      expect(verbose).toMatchObject({ stdout: "it's $HOME\n", code: 0 });
+      expect(/Sec-Websocket-Protocol/i.test(verbose.stderr)).toBe(protocol === 'WebSockets');
+      expect(/X-Stream-Protocol-Version/i.test(verbose.stderr)).toBe(protocol === 'SPDY');
+    });
 
-    test.concurrent(
-      'exec carries megabytes both ways, and ends though its input is unread',
-      async () => {
-        const { bytes, code } = await exec(['-i'], ['cat'], BULK);
-        expect([digest(bytes), code]).toEqual([digest(BULK), 0]);
-        expect(await exec(['-i'], ['sh', '-c', 'kill -9 $$'], BULK)).toMatchObject({ code: 137 });
-      },
-    );
+    test.concurrent('exec carries megabytes both ways, and ends though its input is unread', async () => {
+      const { bytes, code } = await exec(['-i'], ['cat'], BULK);
+      expect([digest(bytes), code]).toEqual([digest(BULK), 0]);
+      expect(await exec(['-i'], ['sh', '-c', 'kill -9 $$'], BULK)).toMatchObject({ code: 137 });
+    });
 
-    test.concurrent(
-      'exec names a missing program, a container that has ended, and attach',
-      async () => {
-        expect(await exec([], ['no-such-program'])).toMatchObject({
-          code: 127,
-          stderr: expect.stringContaining('"no-such-program": executable file not found'),
-        });
-        expect((await exec(['-c', 'done'], ['true'])).stderr).toContain(
-          'container "done" in pod "target" is not running',
-        );
-        expect(await text((await start('attach', 'target')).stderr)).toContain(
-          'not this request for /attach',
-        );
-      },
-    );
+    test.concurrent('exec names a missing program, a container that has ended, and attach', async () => {
+      expect(await exec([], ['no-such-program'])).toMatchObject({
+        code: 127,
+        stderr: expect.stringContaining('"no-such-program": executable file not found'),
+      });
+      expect((await exec(['-c', 'done'], ['true'])).stderr).toContain(
+        'container "done" in pod "target" is not running',
+      );
+      expect(await text((await start('attach', 'target')).stderr)).toContain(
+        'not this request for /attach',
+      );
+    });
 
-    test.concurrent(
-      'exec kills its command when the client goes, but not what it left behind',
-      async () => {
-        const isAlive = async (pid) => (await exec([], ['sh', '-c', `kill -0 ${pid}`])).code === 0;
-        const left = await exec([], ['sh', '-c', 'sleep 600 >/dev/null 2>&1 & echo $!']);
-        const child = await start('exec', 'target', '--', 'sh', '-c', 'echo $$; exec sleep 600');
-        const pid = Number((await once(child.stdout, 'data'))[0]);
-        expect(await isAlive(pid)).toBe(true);
-        child.kill('SIGKILL');
-        // The container's process 1 may not have reaped it yet.
-        await eventually(async () =>
-          expect((await exec([], ['cat', `/proc/${pid}/cmdline`])).stdout).toBe(''),
-        );
-        expect(await isAlive(Number(left.stdout))).toBe(true);
-      },
-    );
+    test.concurrent('exec kills its command when the client goes, but not what it left behind', async () => {
+      const isAlive = async (pid) => (await exec([], ['sh', '-c', `kill -0 ${pid}`])).code === 0;
+      const left = await exec([], ['sh', '-c', 'sleep 600 >/dev/null 2>&1 & echo $!']);
+      const child = await start('exec', 'target', '--', 'sh', '-c', 'echo $$; exec sleep 600');
+      const pid = Number((await once(child.stdout, 'data'))[0]);
+      expect(await isAlive(pid)).toBe(true);
+      child.kill('SIGKILL');
+      // The container's process 1 may not have reaped it yet.
+      await eventually(async () =>
+        expect((await exec([], ['cat', `/proc/${pid}/cmdline`])).stdout).toBe(''),
+      );
+      expect(await isAlive(Number(left.stdout))).toBe(true);
+    });
 
     test.concurrent("exec gives a TTY of the size of the client's", async () => {
       await target();
@@ -161,8 +149,7 @@ export function streamingScenarios(cluster) {
         expect(received.map(digest)).toEqual(
           sent.map((bytes) => digest(Buffer.concat([Buffer.from('hello '), bytes]))),
         );
-      }),
-    );
+      }));
 
     test.concurrent('port-forward says that nothing listens', () =>
       forward(7001, async (dial, child) => {
@@ -171,7 +158,6 @@ export function streamingScenarios(cluster) {
           /error forwarding port 7001: connect ECONNREFUSED/,
         );
         socket.destroy();
-      }),
-    );
+      }));
   });
 }

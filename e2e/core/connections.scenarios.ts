@@ -31,39 +31,35 @@ export function connections(world: World) {
       for (let index = 0; index < 20; index++)
         await client.get(ConfigMap, { namespace: 'default', name: 'absent' });
       expect(proxy.accepted).toBe(1);
-    }),
-  );
+    }));
 
-  test.concurrent(
-    'a watch on a connection that has silently died is replaced, and misses nothing',
-    () =>
-      throughProxy(async (client, proxy) => {
-        const namespace = await world.namespace();
-        const add = (name) => world.client.create(ConfigMap, { metadata: { namespace, name } });
-        const clock = {
-          ...systemClock,
-          after: (ms, callback) => systemClock.after(ms / 15, callback),
-        };
-        await Promise.all(Array.from({ length: 8 }, () => client.request('/version')));
-        const cache = watchKind(client.with({ clock }), ConfigMap, { namespace, clock });
-        try {
-          await cache.synced;
-          await add('before');
-          await eventually(() => expect(cache.get({ namespace, name: 'before' })).toBeDefined());
-          const accepted = proxy.accepted;
-          proxy.blackHole();
-          await add('after');
-          // Trying each of the dead idle connections in turn would take longer than this.
-          await eventually(
-            () => expect(cache.get({ namespace, name: 'after' })).toBeDefined(),
-            30_000,
-          );
-          expect(proxy.accepted).toBeGreaterThan(accepted);
-        } finally {
-          await cache.stop();
-        }
-      }),
-  );
+  test.concurrent('a watch on a connection that has silently died is replaced, and misses nothing', () =>
+    throughProxy(async (client, proxy) => {
+      const namespace = await world.namespace();
+      const add = (name) => world.client.create(ConfigMap, { metadata: { namespace, name } });
+      const clock = {
+        ...systemClock,
+        after: (ms, callback) => systemClock.after(ms / 15, callback),
+      };
+      await Promise.all(Array.from({ length: 8 }, () => client.request('/version')));
+      const cache = watchKind(client.with({ clock }), ConfigMap, { namespace, clock });
+      try {
+        await cache.synced;
+        await add('before');
+        await eventually(() => expect(cache.get({ namespace, name: 'before' })).toBeDefined());
+        const accepted = proxy.accepted;
+        proxy.blackHole();
+        await add('after');
+        // Trying each of the dead idle connections in turn would take longer than this.
+        await eventually(
+          () => expect(cache.get({ namespace, name: 'after' })).toBeDefined(),
+          30_000,
+        );
+        expect(proxy.accepted).toBeGreaterThan(accepted);
+      } finally {
+        await cache.stop();
+      }
+    }));
 
   test.concurrent('a list of large objects comes compressed, in pages of fewer', async () => {
     const namespace = await world.namespace();
@@ -125,33 +121,30 @@ export function connections(world: World) {
     client.close();
   });
 
-  test.concurrent(
-    'an exec plugin runs once for many requests, is told its context, and runs again after a 401',
-    async () => {
-      const plugin = scratchFile(world, 'plugin.cjs');
-      const runs = scratchFile(world, 'runs');
-      const tokens = ['revoked', await tokenFor(world, 'default')];
-      writeFileSync(runs, '');
-      writeFileSync(
-        plugin,
-        `const fs = require('fs'), { apiVersion } = JSON.parse(process.env.KUBERNETES_EXEC_INFO);
+  test.concurrent('an exec plugin runs once for many requests, is told its context, and runs again after a 401', async () => {
+    const plugin = scratchFile(world, 'plugin.cjs');
+    const runs = scratchFile(world, 'runs');
+    const tokens = ['revoked', await tokenFor(world, 'default')];
+    writeFileSync(runs, '');
+    writeFileSync(
+      plugin,
+      `const fs = require('fs'), { apiVersion } = JSON.parse(process.env.KUBERNETES_EXEC_INFO);
        fs.appendFileSync(process.env.RUNS, '.');
        const token = process.argv[1 + fs.readFileSync(process.env.RUNS).length];
        console.log(JSON.stringify({ apiVersion, status: { token, expirationTimestamp: '2099-01-01T00:00:00Z' } }));`,
-      );
-      const exec = {
-        apiVersion: 'client.authentication.k8s.io/v1',
-        command: process.execPath,
-        args: [plugin, ...tokens],
-        env: [{ name: 'RUNS', value: runs }],
-      };
-      const client = await connect({ kubeconfig: kubeconfigWith(world, { user: { exec } }) });
-      const names = await Promise.all(Array.from({ length: 5 }, () => whoAmI(client)));
-      expect([new Set(names), readFileSync(runs, 'utf8')]).toEqual([
-        new Set(['system:serviceaccount:default:default']),
-        '..',
-      ]);
-      client.close();
-    },
-  );
+    );
+    const exec = {
+      apiVersion: 'client.authentication.k8s.io/v1',
+      command: process.execPath,
+      args: [plugin, ...tokens],
+      env: [{ name: 'RUNS', value: runs }],
+    };
+    const client = await connect({ kubeconfig: kubeconfigWith(world, { user: { exec } }) });
+    const names = await Promise.all(Array.from({ length: 5 }, () => whoAmI(client)));
+    expect([new Set(names), readFileSync(runs, 'utf8')]).toEqual([
+      new Set(['system:serviceaccount:default:default']),
+      '..',
+    ]);
+    client.close();
+  });
 }

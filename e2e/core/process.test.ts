@@ -96,80 +96,71 @@ function httpsRequest(url, options = {}, body = undefined) {
 }
 
 describe('replicas', () => {
-  test.concurrent(
-    'a standby serves webhooks, takes over from a frozen leader, and the thawed one stands by',
-    async () => {
-      const { namespace, operator } = await ownOperator(QUICK_LEASE);
-      const first = await operator.installed.start({ spare: true });
-      const second = await operator.installed.start();
-      await Promise.all([leads(first), leads(second, 0)]);
-      expect((await addJobSet(namespace, 'before')).spec.successPolicy).toMatchObject({
-        operator: 'All',
-      });
-      await isServed(namespace, 'before');
+  test.concurrent('a standby serves webhooks, takes over from a frozen leader, and the thawed one stands by', async () => {
+    const { namespace, operator } = await ownOperator(QUICK_LEASE);
+    const first = await operator.installed.start({ spare: true });
+    const second = await operator.installed.start();
+    await Promise.all([leads(first), leads(second, 0)]);
+    expect((await addJobSet(namespace, 'before')).spec.successPolicy).toMatchObject({
+      operator: 'All',
+    });
+    await isServed(namespace, 'before');
 
-      const created = () =>
-        readMetric(first, 'headway_api_requests_total', { method: 'POST', code: '409' });
-      const conflicts = await created();
-      first.kill('SIGSTOP');
-      await addJobSet(namespace, 'during');
-      await Promise.all([leads(second), isServed(namespace, 'during')]);
-      first.kill('SIGCONT');
-      await leads(first, 0);
-      await consistently(async () => expect(await created()).toBe(conflicts), 1000);
+    const created = () =>
+      readMetric(first, 'headway_api_requests_total', { method: 'POST', code: '409' });
+    const conflicts = await created();
+    first.kill('SIGSTOP');
+    await addJobSet(namespace, 'during');
+    await Promise.all([leads(second), isServed(namespace, 'during')]);
+    first.kill('SIGCONT');
+    await leads(first, 0);
+    await consistently(async () => expect(await created()).toBe(conflicts), 1000);
 
-      second.kill('SIGKILL');
-      await leads(first);
-      await world.client.delete(Job, { namespace, name: 'during-w-0' });
-      await isServed(namespace, 'during');
-      first.kill('SIGKILL');
-    },
-  );
+    second.kill('SIGKILL');
+    await leads(first);
+    await world.client.delete(Job, { namespace, name: 'during-w-0' });
+    await isServed(namespace, 'during');
+    first.kill('SIGKILL');
+  });
 
-  test.concurrent(
-    'on SIGTERM a leader releases the Lease named for its namespace and exits 0, having served no other',
-    async () => {
-      const { namespace, operator } = await ownOperator(['--leader-elect=true']);
-      const elsewhere = await world.namespace();
-      await operator.start();
-      await addJobSet(elsewhere, 'theirs');
-      await addJobSet(namespace, 'ours');
-      await isServed(namespace, 'ours');
-      expect((await fetch(`${operator.process.healthUrl}/healthz`)).status).toBe(200);
+  test.concurrent('on SIGTERM a leader releases the Lease named for its namespace and exits 0, having served no other', async () => {
+    const { namespace, operator } = await ownOperator(['--leader-elect=true']);
+    const elsewhere = await world.namespace();
+    await operator.start();
+    await addJobSet(elsewhere, 'theirs');
+    await addJobSet(namespace, 'ours');
+    await isServed(namespace, 'ours');
+    expect((await fetch(`${operator.process.healthUrl}/healthz`)).status).toBe(200);
 
-      const holder = async () =>
-        (await world.read(Lease, { namespace: OWN, name: `${namespace}.6d4f6a47.jobset.x-k8s.io` }))
-          .spec.holderIdentity;
-      expect(await holder()).toBeTruthy();
-      expect(await operator.kill('SIGTERM')).toBe(0);
-      expect(await holder()).toBeFalsy();
-      expect((await world.client.list(Job, { namespace: elsewhere })).items).toEqual([]);
-      expect(JSON.parse(operator.log().trim().split('\n').at(-1))).toMatchObject({
-        level: 'info',
-        message: 'stopped',
-      });
-    },
-  );
+    const holder = async () =>
+      (await world.read(Lease, { namespace: OWN, name: `${namespace}.6d4f6a47.jobset.x-k8s.io` }))
+        .spec.holderIdentity;
+    expect(await holder()).toBeTruthy();
+    expect(await operator.kill('SIGTERM')).toBe(0);
+    expect(await holder()).toBeFalsy();
+    expect((await world.client.list(Job, { namespace: elsewhere })).items).toEqual([]);
+    expect(JSON.parse(operator.log().trim().split('\n').at(-1))).toMatchObject({
+      level: 'info',
+      message: 'stopped',
+    });
+  });
 });
 
 describe('endpoints', () => {
-  test.concurrent(
-    'a new install is ready only with its webhook entries, though a dead holder has the Lease',
-    async () => {
-      const { namespace, operator } = await ownOperator(['--leader-elect=true']);
-      const name = { name: `headway-jobset-operator-${namespace}` };
-      for (const kind of CONFIGURATIONS) await world.client.patch(kind, name, { webhooks: null });
-      await world.client.create(Lease, {
-        metadata: { namespace: OWN, name: `${namespace}.6d4f6a47.jobset.x-k8s.io` },
-        spec: { holderIdentity: 'dead', leaseDurationSeconds: 3600 },
-      });
-      await operator.start(['--register-webhooks', `--webhook-service-name=${namespace}`]);
-      for (const kind of CONFIGURATIONS)
-        expect((await world.read(kind, name)).webhooks?.length).toBeGreaterThan(0);
-      await leads(operator.process, 0);
-      await operator.kill();
-    },
-  );
+  test.concurrent('a new install is ready only with its webhook entries, though a dead holder has the Lease', async () => {
+    const { namespace, operator } = await ownOperator(['--leader-elect=true']);
+    const name = { name: `headway-jobset-operator-${namespace}` };
+    for (const kind of CONFIGURATIONS) await world.client.patch(kind, name, { webhooks: null });
+    await world.client.create(Lease, {
+      metadata: { namespace: OWN, name: `${namespace}.6d4f6a47.jobset.x-k8s.io` },
+      spec: { holderIdentity: 'dead', leaseDurationSeconds: 3600 },
+    });
+    await operator.start(['--register-webhooks', `--webhook-service-name=${namespace}`]);
+    for (const kind of CONFIGURATIONS)
+      expect((await world.read(kind, name)).webhooks?.length).toBeGreaterThan(0);
+    await leads(operator.process, 0);
+    await operator.kill();
+  });
 
   test.concurrent('an operator that may not list Events is ready, and runs jobs', async () => {
     const { namespace, operator } = await ownOperator();
@@ -193,102 +184,93 @@ describe('endpoints', () => {
     await operator.kill();
   });
 
-  test.concurrent(
-    'a deleted webhook Secret is made again, and the API server trusts the new one',
-    async () => {
-      const { namespace, operator } = await ownOperator();
-      await operator.start();
-      const name = { namespace: OWN, name: `headway-jobset-operator-${namespace}-webhook-cert` };
-      const old = await world.read(Secret, name);
-      await world.client.delete(Secret, name);
-      await eventually(async () =>
-        expect((await world.read(Secret, name)).data['ca.key']).not.toBe(old.data['ca.key']),
+  test.concurrent('a deleted webhook Secret is made again, and the API server trusts the new one', async () => {
+    const { namespace, operator } = await ownOperator();
+    await operator.start();
+    const name = { namespace: OWN, name: `headway-jobset-operator-${namespace}-webhook-cert` };
+    const old = await world.read(Secret, name);
+    await world.client.delete(Secret, name);
+    await eventually(async () =>
+      expect((await world.read(Secret, name)).data['ca.key']).not.toBe(old.data['ca.key']),
+    );
+    await eventually(() =>
+      expect(addJobSet(namespace, 'bad', { managedBy: 'no domain' })).rejects.toThrow(
+        'spec.managedBy',
+      ),
+    );
+    await operator.kill();
+  });
+
+  test.concurrent("a folder's certificate is served and replaced live, and bad requests do no harm", async () => {
+    const folder = dirname(scratchFile(world, 'tls.crt'));
+    const authority = await createAuthority({ commonName: 'ca', days: 1 });
+    const issue = async () => {
+      const { cert, key } = await issueCertificate(authority, {
+        commonName: 'leaf',
+        days: 1,
+        hosts: ['127.0.0.1'],
+      });
+      writeFileSync(join(folder, 'tls.crt'), cert);
+      writeFileSync(join(folder, 'tls.key'), key);
+      return new X509Certificate(cert).fingerprint;
+    };
+    const first = await issue();
+    const address = `127.0.0.1:${await world.cluster.freePort()}`;
+    const { operator } = await ownOperator([`--webhook-cert-dir=${folder}`]);
+    await operator.start([`--webhook-bind-address=${address}`]);
+
+    const post = (body) =>
+      httpsRequest(
+        `https://${address}/validate-jobset-x-k8s-io-v1alpha2-jobset`,
+        { method: 'POST' },
+        body,
       );
-      await eventually(() =>
-        expect(addJobSet(namespace, 'bad', { managedBy: 'no domain' })).rejects.toThrow(
-          'spec.managedBy',
-        ),
-      );
-      await operator.kill();
-    },
-  );
+    expect(await post('{')).toMatchObject({ code: 400, certificate: { fingerprint: first } });
+    expect(await post('{"request":{}}')).toMatchObject({
+      code: 400,
+      text: expect.stringContaining('AdmissionReview'),
+    });
+    expect(await post(' '.repeat(8 * 1024 * 1024 + 1))).toMatchObject({
+      code: 400,
+      text: expect.stringContaining('larger than'),
+    });
+    const second = await issue();
+    await eventually(async () => expect((await post('{')).certificate.fingerprint).toBe(second));
+    await operator.kill();
+  });
 
-  test.concurrent(
-    "a folder's certificate is served and replaced live, and bad requests do no harm",
-    async () => {
-      const folder = dirname(scratchFile(world, 'tls.crt'));
-      const authority = await createAuthority({ commonName: 'ca', days: 1 });
-      const issue = async () => {
-        const { cert, key } = await issueCertificate(authority, {
-          commonName: 'leaf',
-          days: 1,
-          hosts: ['127.0.0.1'],
-        });
-        writeFileSync(join(folder, 'tls.crt'), cert);
-        writeFileSync(join(folder, 'tls.key'), key);
-        return new X509Certificate(cert).fingerprint;
-      };
-      const first = await issue();
-      const address = `127.0.0.1:${await world.cluster.freePort()}`;
-      const { operator } = await ownOperator([`--webhook-cert-dir=${folder}`]);
-      await operator.start([`--webhook-bind-address=${address}`]);
+  test.concurrent('secure metrics are only for callers whom the API server authorises', async () => {
+    const { namespace, operator } = await ownOperator(['--metrics-secure=true']);
+    await operator.start();
+    const token = await tokenFor(world, namespace);
+    const scrape = (bearer) =>
+      httpsRequest(operator.process.metricsUrl.replace('http:', 'https:'), {
+        headers: bearer ? { Authorization: `Bearer ${bearer}` } : {},
+      });
+    expect(
+      (await Promise.all([undefined, 'wrong', token].map(scrape))).map(({ code }) => code),
+    ).toEqual([401, 401, 403]);
 
-      const post = (body) =>
-        httpsRequest(
-          `https://${address}/validate-jobset-x-k8s-io-v1alpha2-jobset`,
-          { method: 'POST' },
-          body,
-        );
-      expect(await post('{')).toMatchObject({ code: 400, certificate: { fingerprint: first } });
-      expect(await post('{"request":{}}')).toMatchObject({
-        code: 400,
-        text: expect.stringContaining('AdmissionReview'),
-      });
-      expect(await post(' '.repeat(8 * 1024 * 1024 + 1))).toMatchObject({
-        code: 400,
-        text: expect.stringContaining('larger than'),
-      });
-      const second = await issue();
-      await eventually(async () => expect((await post('{')).certificate.fingerprint).toBe(second));
-      await operator.kill();
-    },
-  );
-
-  test.concurrent(
-    'secure metrics are only for callers whom the API server authorises',
-    async () => {
-      const { namespace, operator } = await ownOperator(['--metrics-secure=true']);
-      await operator.start();
-      const token = await tokenFor(world, namespace);
-      const scrape = (bearer) =>
-        httpsRequest(operator.process.metricsUrl.replace('http:', 'https:'), {
-          headers: bearer ? { Authorization: `Bearer ${bearer}` } : {},
-        });
-      expect(
-        (await Promise.all([undefined, 'wrong', token].map(scrape))).map(({ code }) => code),
-      ).toEqual([401, 401, 403]);
-
-      const apiGroup = 'rbac.authorization.k8s.io';
-      const metadata = { name: namespace };
-      await world.client.request(`/apis/${apiGroup}/v1/clusterroles`, {
-        metadata,
-        rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }],
-      });
-      const subjects = [{ kind: 'ServiceAccount', namespace, name: 'default' }];
-      await world.client.request(`/apis/${apiGroup}/v1/clusterrolebindings`, {
-        metadata,
-        subjects,
-        roleRef: { apiGroup, kind: 'ClusterRole', ...metadata },
-      });
-      await eventually(async () =>
-        expect(await scrape(token)).toMatchObject({
-          code: 200,
-          text: expect.stringContaining('headway_leader 1'),
-        }),
-      );
-      await operator.kill();
-    },
-  );
+    const apiGroup = 'rbac.authorization.k8s.io';
+    const metadata = { name: namespace };
+    await world.client.request(`/apis/${apiGroup}/v1/clusterroles`, {
+      metadata,
+      rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }],
+    });
+    const subjects = [{ kind: 'ServiceAccount', namespace, name: 'default' }];
+    await world.client.request(`/apis/${apiGroup}/v1/clusterrolebindings`, {
+      metadata,
+      subjects,
+      roleRef: { apiGroup, kind: 'ClusterRole', ...metadata },
+    });
+    await eventually(async () =>
+      expect(await scrape(token)).toMatchObject({
+        code: 200,
+        text: expect.stringContaining('headway_leader 1'),
+      }),
+    );
+    await operator.kill();
+  });
 });
 
 describe('the listings in the architecture page', () => {
@@ -340,6 +322,5 @@ describe('the listings in the architecture page', () => {
         );
         expect(Date.now()).toBeGreaterThanOrEqual(Date.parse(metadata.creationTimestamp) + 2000);
       },
-    ),
-  );
+    ));
 });

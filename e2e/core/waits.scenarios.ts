@@ -76,28 +76,25 @@ export function waits(world: World) {
     },
   );
 
-  test.concurrent(
-    'a wait keeps its start across a restart, with no write and no second Event',
-    async () => {
-      const first = await runController(world, waiter);
-      const widget = await first.add('a', { reason: 'Stuck' });
-      const wait = await shown(first, 'a', { reason: 'Stuck' });
-      await first.stop();
-      await withController(world, waiter, { namespace: first.namespace }, async (run) => {
-        await eventually(async () =>
-          expect(await run.metric('headway_waiting_objects')).toHaveLength(1),
-        );
-        await consistently(
-          () =>
-            expect(
-              ['POST', 'PATCH'].flatMap((method) => run.faults.requests({ method, path: '' })),
-            ).toEqual([]),
-          1500,
-        );
-        expect([await run.waitOf('a'), (await world.eventsOf(widget)).length]).toEqual([wait, 1]);
-      });
-    },
-  );
+  test.concurrent('a wait keeps its start across a restart, with no write and no second Event', async () => {
+    const first = await runController(world, waiter);
+    const widget = await first.add('a', { reason: 'Stuck' });
+    const wait = await shown(first, 'a', { reason: 'Stuck' });
+    await first.stop();
+    await withController(world, waiter, { namespace: first.namespace }, async (run) => {
+      await eventually(async () =>
+        expect(await run.metric('headway_waiting_objects')).toHaveLength(1),
+      );
+      await consistently(
+        () =>
+          expect(
+            ['POST', 'PATCH'].flatMap((method) => run.faults.requests({ method, path: '' })),
+          ).toEqual([]),
+        1500,
+      );
+      expect([await run.waitOf('a'), (await world.eventsOf(widget)).length]).toEqual([wait, 1]);
+    });
+  });
 
   scenario('a wait copied from another object is removed', waiter, async (run) => {
     const copy = JSON.stringify({

@@ -150,30 +150,27 @@ export function wakeUps(world: World) {
     },
   );
 
-  test.concurrent(
-    'a TTL fires on a silent cluster, never early, though the operator restarted',
-    async () => {
-      const decided = [];
-      const decide = (w, view) => {
-        const writes = deleteAfterTtl(view, Widget, w, w.spec);
-        if (writes.length > 0) decided.push(view.now());
-        return { outcome: settled, writes };
-      };
-      const first = await runController(world, { decide });
-      const finishedAt = timestamp(Date.now());
-      await first.add('a', { finishedAt, seconds: 8 });
-      await first.add('distant', { finishedAt, seconds: 2 ** 31 - 1 });
-      await eventually(() => expect(first.passesOf('a')).toBeGreaterThan(0));
-      await first.stop();
-      await withController(world, { decide }, { namespace: first.namespace }, async (run) => {
-        await eventually(async () =>
-          expect(await world.client.get(Widget, run.nameOf('a'))).toBeUndefined(),
-        );
-        expect(decided[0]).toBeGreaterThanOrEqual(Date.parse(finishedAt) + 8000);
-        expect(run.passesOf('distant')).toBeLessThanOrEqual(2);
-      });
-    },
-  );
+  test.concurrent('a TTL fires on a silent cluster, never early, though the operator restarted', async () => {
+    const decided = [];
+    const decide = (w, view) => {
+      const writes = deleteAfterTtl(view, Widget, w, w.spec);
+      if (writes.length > 0) decided.push(view.now());
+      return { outcome: settled, writes };
+    };
+    const first = await runController(world, { decide });
+    const finishedAt = timestamp(Date.now());
+    await first.add('a', { finishedAt, seconds: 8 });
+    await first.add('distant', { finishedAt, seconds: 2 ** 31 - 1 });
+    await eventually(() => expect(first.passesOf('a')).toBeGreaterThan(0));
+    await first.stop();
+    await withController(world, { decide }, { namespace: first.namespace }, async (run) => {
+      await eventually(async () =>
+        expect(await world.client.get(Widget, run.nameOf('a'))).toBeUndefined(),
+      );
+      expect(decided[0]).toBeGreaterThanOrEqual(Date.parse(finishedAt) + 8000);
+      expect(run.passesOf('distant')).toBeLessThanOrEqual(2);
+    });
+  });
 
   const Gadget = testKind('Gadget');
   scenario(
@@ -255,129 +252,117 @@ export function wakeUps(world: World) {
     );
   }
 
-  test.concurrent(
-    'an outside system is polled off the decision path, and one that hangs delays no other',
-    async () => {
-      const answers = { fine: 'one' };
-      const asked = [];
-      const ask = (question) => (
-        asked.push(question),
-        question === 'fine' ? Promise.resolve(answers.fine) : new Promise(() => undefined)
+  test.concurrent('an outside system is polled off the decision path, and one that hangs delays no other', async () => {
+    const answers = { fine: 'one' };
+    const asked = [];
+    const ask = (question) => (
+      asked.push(question),
+      question === 'fine' ? Promise.resolve(answers.fine) : new Promise(() => undefined)
+    );
+    const source = { name: 'dashboard', intervalMs: 100, timeoutMs: 4000, ask };
+    const decide = (w, view) => {
+      if (w.spec.done) return phase('done');
+      const reading = view.poll(source, w.metadata.name);
+      return reading
+        ? phase(reading.ok ? reading.answer : reading.error)
+        : { outcome: progressing };
+    };
+    await withController(world, { decide }, {}, async (run) => {
+      // More of them than there are workers.
+      await Promise.all(Array.from({ length: 70 }, (_, index) => run.add(`hangs-${index}`)));
+      await run.add('fine');
+      await reaches(run, 'fine', 'one');
+      const count = () => asked.filter((question) => question === 'fine').length;
+      const passes = run.passesOf('fine');
+      const polls = count();
+      await eventually(() => expect(count()).toBeGreaterThan(polls + 5));
+      expect(run.passesOf('fine')).toBeLessThanOrEqual(passes + 1);
+      answers.fine = 'two';
+      await reaches(run, 'fine', 'two');
+      await reaches(run, 'hangs-0', 'no answer within 4 s');
+
+      await run.edit('fine', { done: true });
+      await reaches(run, 'fine', 'done');
+      const last = count();
+      await consistently(() => expect(count()).toBe(last), 500);
+    });
+  });
+
+  test.concurrent('a decision can have an answer newer than a given time, without waiting for the interval', async () => {
+    const source = {
+      name: 'dashboard',
+      intervalMs: 3_600_000,
+      timeoutMs: 1000,
+      ask: async () => 'same',
+    };
+    const decide = (w, view) => {
+      const { askedAfter = 0 } = w.spec;
+      return view.poll(source, 'q', { askedAfter })?.askedAt >= askedAfter
+        ? phase(askedAfter)
+        : { outcome: progressing };
+    };
+    await withController(world, { decide }, {}, async (run) => {
+      await run.add('a');
+      await reaches(run, 'a', '0');
+      for (const ahead of [0, 1500]) {
+        const askedAfter = Date.now() + ahead;
+        await run.edit('a', { askedAfter });
+        await reaches(run, 'a', String(askedAfter));
+      }
+    });
+  });
+
+  test.concurrent('an action that fails is a wait, is retried, and is not repeated once it shows', async () => {
+    const outside = { accepts: false, submissions: 0 };
+    const source = {
+      name: 'dashboard',
+      intervalMs: 200,
+      timeoutMs: 1000,
+      ask: async () => outside.submissions,
+    };
+    const submit = async () => {
+      if (!outside.accepts) throw new Error('connection refused');
+      outside.submissions++;
+    };
+    const decide = (_w, view) =>
+      view.poll(source, 'q')?.answer
+        ? phase('submitted')
+        : {
+            outcome: progressing,
+            writes: [act({ description: 'submit the job', source, question: 'q', run: submit })],
+          };
+    await withController(world, { decide }, {}, async (run) => {
+      await run.add('a');
+      await eventually(async () =>
+        expect(await run.waitOf('a')).toMatchObject({
+          reason: 'ActionFailed',
+          message: 'cannot submit the job: connection refused',
+        }),
       );
-      const source = { name: 'dashboard', intervalMs: 100, timeoutMs: 4000, ask };
-      const decide = (w, view) => {
-        if (w.spec.done) return phase('done');
-        const reading = view.poll(source, w.metadata.name);
-        return reading
-          ? phase(reading.ok ? reading.answer : reading.error)
-          : { outcome: progressing };
-      };
-      await withController(world, { decide }, {}, async (run) => {
-        // More of them than there are workers.
-        await Promise.all(Array.from({ length: 70 }, (_, index) => run.add(`hangs-${index}`)));
-        await run.add('fine');
-        await reaches(run, 'fine', 'one');
-        const count = () => asked.filter((question) => question === 'fine').length;
-        const passes = run.passesOf('fine');
-        const polls = count();
-        await eventually(() => expect(count()).toBeGreaterThan(polls + 5));
-        expect(run.passesOf('fine')).toBeLessThanOrEqual(passes + 1);
-        answers.fine = 'two';
-        await reaches(run, 'fine', 'two');
-        await reaches(run, 'hangs-0', 'no answer within 4 s');
+      outside.accepts = true;
+      await reaches(run, 'a', 'submitted');
+      await consistently(async () => expect(outside.submissions).toBe(1), 1000);
+      expect(await run.waitOf('a')).toBeUndefined();
+    });
+  });
 
-        await run.edit('fine', { done: true });
-        await reaches(run, 'fine', 'done');
-        const last = count();
-        await consistently(() => expect(count()).toBe(last), 500);
-      });
-    },
-  );
-
-  test.concurrent(
-    'a decision can have an answer newer than a given time, without waiting for the interval',
-    async () => {
-      const source = {
-        name: 'dashboard',
-        intervalMs: 3_600_000,
-        timeoutMs: 1000,
-        ask: async () => 'same',
-      };
-      const decide = (w, view) => {
-        const { askedAfter = 0 } = w.spec;
-        return view.poll(source, 'q', { askedAfter })?.askedAt >= askedAfter
-          ? phase(askedAfter)
-          : { outcome: progressing };
-      };
-      await withController(world, { decide }, {}, async (run) => {
+  test.concurrent('the audit does, and counts, work that no wake-up announced, and nothing else', async () => {
+    let unwatched = 'before';
+    await withController(
+      world,
+      { decide: () => phase(unwatched) },
+      { flags: ['--audit-interval=200ms'] },
+      async (run) => {
+        const missed = async () => (await run.metric('headway_missed_wakeups_total'))[0].value;
         await run.add('a');
-        await reaches(run, 'a', '0');
-        for (const ahead of [0, 1500]) {
-          const askedAfter = Date.now() + ahead;
-          await run.edit('a', { askedAfter });
-          await reaches(run, 'a', String(askedAfter));
-        }
-      });
-    },
-  );
-
-  test.concurrent(
-    'an action that fails is a wait, is retried, and is not repeated once it shows',
-    async () => {
-      const outside = { accepts: false, submissions: 0 };
-      const source = {
-        name: 'dashboard',
-        intervalMs: 200,
-        timeoutMs: 1000,
-        ask: async () => outside.submissions,
-      };
-      const submit = async () => {
-        if (!outside.accepts) throw new Error('connection refused');
-        outside.submissions++;
-      };
-      const decide = (_w, view) =>
-        view.poll(source, 'q')?.answer
-          ? phase('submitted')
-          : {
-              outcome: progressing,
-              writes: [act({ description: 'submit the job', source, question: 'q', run: submit })],
-            };
-      await withController(world, { decide }, {}, async (run) => {
-        await run.add('a');
-        await eventually(async () =>
-          expect(await run.waitOf('a')).toMatchObject({
-            reason: 'ActionFailed',
-            message: 'cannot submit the job: connection refused',
-          }),
-        );
-        outside.accepts = true;
-        await reaches(run, 'a', 'submitted');
-        await consistently(async () => expect(outside.submissions).toBe(1), 1000);
-        expect(await run.waitOf('a')).toBeUndefined();
-      });
-    },
-  );
-
-  test.concurrent(
-    'the audit does, and counts, work that no wake-up announced, and nothing else',
-    async () => {
-      let unwatched = 'before';
-      await withController(
-        world,
-        { decide: () => phase(unwatched) },
-        { flags: ['--audit-interval=200ms'] },
-        async (run) => {
-          const missed = async () => (await run.metric('headway_missed_wakeups_total'))[0].value;
-          await run.add('a');
-          await eventually(() => expect(run.passesOf('a')).toBeGreaterThan(6));
-          expect(await missed()).toBe(0);
-          unwatched = 'after';
-          await reaches(run, 'a', 'after');
-          await eventually(async () => expect(await missed()).toBe(1));
-        },
-      );
-    },
-  );
+        await eventually(() => expect(run.passesOf('a')).toBeGreaterThan(6));
+        expect(await missed()).toBe(0);
+        unwatched = 'after';
+        await reaches(run, 'a', 'after');
+        await eventually(async () => expect(await missed()).toBe(1));
+      },
+    );
+  });
 
   scenario(
     'a change that comes while the audit fetches something raises no alarm',

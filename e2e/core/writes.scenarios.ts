@@ -154,36 +154,33 @@ export function writes(world: World) {
     );
   }
 
-  test.concurrent(
-    'a leader that was frozen past its Lease sends nothing that it had planned, and goes on with no new list if nobody else has led',
-    () => {
-      let frozenMs = 0;
-      let freeze;
-      // Time passes and no timer fires, as in a process that is stopped in the middle of a decision.
-      const clock = { ...systemClock, monotonic: () => systemClock.monotonic() + frozenMs };
-      const decide = (w, view) => (freeze(), parent.decide(w, view));
-      const options = { clock, flags: ['--leader-elect=true'] };
-      return withController(world, { ...parent, decide }, options, async (run) => {
-        let heal;
-        freeze = () => {
-          frozenMs = 60_000;
-          heal ??= run.faults.inject({ path: '/leases' }, answerWith(503, 'unavailable'));
-        };
-        await synced(run);
-        await run.add('a', { count: 1 });
-        await eventually(() =>
-          expect(run.logs).toContainEqual({
-            message: 'the Lease was not renewed in time; pausing',
-          }),
-        );
-        expect(run.faults.requests(POSTS)).toHaveLength(0);
-        expect(run.faults.requests({ method: 'PATCH', path: '/widgets' })).toHaveLength(0);
-        heal();
-        await reaches(run, 'a', 'settled');
-        expect(run.faults.requests({ method: 'GET', path: '/widgets?limit' })).toHaveLength(1);
-      });
-    },
-  );
+  test.concurrent('a leader that was frozen past its Lease sends nothing that it had planned, and goes on with no new list if nobody else has led', () => {
+    let frozenMs = 0;
+    let freeze;
+    // Time passes and no timer fires, as in a process that is stopped in the middle of a decision.
+    const clock = { ...systemClock, monotonic: () => systemClock.monotonic() + frozenMs };
+    const decide = (w, view) => (freeze(), parent.decide(w, view));
+    const options = { clock, flags: ['--leader-elect=true'] };
+    return withController(world, { ...parent, decide }, options, async (run) => {
+      let heal;
+      freeze = () => {
+        frozenMs = 60_000;
+        heal ??= run.faults.inject({ path: '/leases' }, answerWith(503, 'unavailable'));
+      };
+      await synced(run);
+      await run.add('a', { count: 1 });
+      await eventually(() =>
+        expect(run.logs).toContainEqual({
+          message: 'the Lease was not renewed in time; pausing',
+        }),
+      );
+      expect(run.faults.requests(POSTS)).toHaveLength(0);
+      expect(run.faults.requests({ method: 'PATCH', path: '/widgets' })).toHaveLength(0);
+      heal();
+      await reaches(run, 'a', 'settled');
+      expect(run.faults.requests({ method: 'GET', path: '/widgets?limit' })).toHaveLength(1);
+    });
+  });
 
   scenario(
     'a delete spares a new object under the old name',

@@ -219,7 +219,10 @@ export class Stage {
       failedWrite: () => undefined,
       rateLimitedUntil: () => undefined,
       reached: (time) => time <= this.now,
-      random: (length) => String(++this.made).padStart(length, 'x').slice(-length),
+      random: (length) =>
+        String(++this.made)
+          .padStart(length, 'x')
+          .slice(-length),
       notInstalled: () => undefined,
       refusal: () => undefined,
       dryRun: () => undefined,

@@ -111,25 +111,22 @@ describe('with the webhooks', () => {
     await scene.stopsWaiting();
   });
 
-  test.concurrent(
-    'an update may change little, and applying the same manifest is no change',
-    async () => {
-      const scene = await sceneIn(world);
-      await scene.create(one());
-      await scene.edit(one());
-      for (const [spec, words] of [
-        [one({ pod: { nodeSelector: { a: 'b' } } }), 'only while the JobSet is suspended'],
-        [
-          { ...one({ container: { image: 'other' } }), suspend: true },
-          'containers[0].image: cannot be changed',
-        ],
-        [one({ pods: 2 }), 'ElasticJobSet'],
-        [{ managedBy: 'a.io/b' }, 'spec.managedBy'],
-      ]) {
-        await expect(scene.edit(spec)).rejects.toThrow(words);
-      }
-    },
-  );
+  test.concurrent('an update may change little, and applying the same manifest is no change', async () => {
+    const scene = await sceneIn(world);
+    await scene.create(one());
+    await scene.edit(one());
+    for (const [spec, words] of [
+      [one({ pod: { nodeSelector: { a: 'b' } } }), 'only while the JobSet is suspended'],
+      [
+        { ...one({ container: { image: 'other' } }), suspend: true },
+        'containers[0].image: cannot be changed',
+      ],
+      [one({ pods: 2 }), 'ElasticJobSet'],
+      [{ managedBy: 'a.io/b' }, 'spec.managedBy'],
+    ]) {
+      await expect(scene.edit(spec)).rejects.toThrow(words);
+    }
+  });
 });
 
 describe('without the webhooks', () => {
@@ -166,17 +163,14 @@ describe('without the webhooks', () => {
     }
   });
 
-  test.concurrent(
-    'junk edited into a running JobSet is reported, and costs it nothing',
-    async () => {
-      const scene = await sceneIn(world);
-      await scene.create(one());
-      const [pod] = await scene.running(1);
-      await scene.edit(one({ pod: { tolerations: 7 } }));
-      await scene.waitsFor('InvalidSpec', 'tolerations');
-      await scene.edit(one());
-      await scene.exit(pod);
-      await scene.condition('Completed');
-    },
-  );
+  test.concurrent('junk edited into a running JobSet is reported, and costs it nothing', async () => {
+    const scene = await sceneIn(world);
+    await scene.create(one());
+    const [pod] = await scene.running(1);
+    await scene.edit(one({ pod: { tolerations: 7 } }));
+    await scene.waitsFor('InvalidSpec', 'tolerations');
+    await scene.edit(one());
+    await scene.exit(pod);
+    await scene.condition('Completed');
+  });
 });

@@ -177,24 +177,21 @@ describe('children', () => {
     expect((await scene.jobs()).map(uidOf)).toEqual([uidOf(job)]);
   });
 
-  test.concurrent(
-    'no child is made again while the JobSet is deleted in the foreground',
-    async () => {
-      const scene = await sceneIn(world);
-      const slow = replicated('slow', { script: { stopAfter: '2s' } });
-      await scene.create({ replicatedJobs: [slow, replicated('quick', { replicas: 3 })] });
-      await scene.counts('quick', { ready: 3 });
-      await scene.counts('slow', { ready: 1 });
-      const logs = await Promise.all(
-        [Job, Service].map((kind) => record(scene.client, kind, scene.namespace)),
-      );
-      await scene.client.delete(JobSet, scene.self, { propagation: 'Foreground' });
-      await scene.gone(JobSet, 'js');
-      await Promise.all(logs.map((log) => log.stop()));
-      expect(logs[0].changes.map(({ type }) => type)).toContain('DELETED');
-      expect(logs.flatMap((log) => log.added())).toEqual([]);
-    },
-  );
+  test.concurrent('no child is made again while the JobSet is deleted in the foreground', async () => {
+    const scene = await sceneIn(world);
+    const slow = replicated('slow', { script: { stopAfter: '2s' } });
+    await scene.create({ replicatedJobs: [slow, replicated('quick', { replicas: 3 })] });
+    await scene.counts('quick', { ready: 3 });
+    await scene.counts('slow', { ready: 1 });
+    const logs = await Promise.all(
+      [Job, Service].map((kind) => record(scene.client, kind, scene.namespace)),
+    );
+    await scene.client.delete(JobSet, scene.self, { propagation: 'Foreground' });
+    await scene.gone(JobSet, 'js');
+    await Promise.all(logs.map((log) => log.stop()));
+    expect(logs[0].changes.map(({ type }) => type)).toContain('DELETED');
+    expect(logs.flatMap((log) => log.added())).toEqual([]);
+  });
 });
 
 describe('success', () => {
@@ -374,28 +371,25 @@ describe('failure', () => {
 describe('order', () => {
   const UNREADY = { readyAfter: 'forever' };
 
-  test.concurrent(
-    'a dependency holds a replicated job back, by name, and no later one',
-    async () => {
-      const scene = await sceneIn(world);
-      await scene.create({
-        replicatedJobs: [
-          replicated('server', { script: UNREADY }),
-          replicated('report', after('server', 'Complete')),
-          replicated('client', after('server', 'Ready')),
-        ],
-      });
-      const [server] = await scene.running(1);
-      await scene.waitsFor('DependencyNotMet', 'report starts once server is Complete');
-      expect(await scene.jobNames()).toEqual(['js-server-0']);
-      await scene.script(server, { readyAfter: '0' });
-      await scene.running(2);
-      expect(await scene.jobNames()).toEqual(['js-client-0', 'js-server-0']);
-      await scene.exit(server);
-      await scene.counts('report', { ready: 1 });
-      await scene.stopsWaiting();
-    },
-  );
+  test.concurrent('a dependency holds a replicated job back, by name, and no later one', async () => {
+    const scene = await sceneIn(world);
+    await scene.create({
+      replicatedJobs: [
+        replicated('server', { script: UNREADY }),
+        replicated('report', after('server', 'Complete')),
+        replicated('client', after('server', 'Ready')),
+      ],
+    });
+    const [server] = await scene.running(1);
+    await scene.waitsFor('DependencyNotMet', 'report starts once server is Complete');
+    expect(await scene.jobNames()).toEqual(['js-server-0']);
+    await scene.script(server, { readyAfter: '0' });
+    await scene.running(2);
+    expect(await scene.jobNames()).toEqual(['js-client-0', 'js-server-0']);
+    await scene.exit(server);
+    await scene.counts('report', { ready: 1 });
+    await scene.stopsWaiting();
+  });
 
   test.concurrent.each([false, true])(
     'InOrder starts each replicated job once the last is ready (created suspended: %s)',
@@ -441,35 +435,32 @@ describe('suspension', () => {
     await scene.events('Normal SuspendedJobs', 'Normal ResumeJobs');
   });
 
-  test.concurrent(
-    'a resume replaces the old selectors, tolerations, gates and labels',
-    async () => {
-      const scene = await sceneIn(world);
-      const placed = (key, value, more) => {
-        const job = replicated('a', {
-          pod: { nodeSelector: { [key]: value }, tolerations: [{ key, value }], ...more },
-        });
-        job.template.spec.template.metadata.labels = { [value]: 'yes' };
-        return [job];
-      };
-      await scene.create({ suspend: true, replicatedJobs: [replicated('a')] });
-      await scene.counts('a', { suspended: 1 });
-      const job = await scene.job('js-a-0');
+  test.concurrent('a resume replaces the old selectors, tolerations, gates and labels', async () => {
+    const scene = await sceneIn(world);
+    const placed = (key, value, more) => {
+      const job = replicated('a', {
+        pod: { nodeSelector: { [key]: value }, tolerations: [{ key, value }], ...more },
+      });
+      job.template.spec.template.metadata.labels = { [value]: 'yes' };
+      return [job];
+    };
+    await scene.create({ suspend: true, replicatedJobs: [replicated('a')] });
+    await scene.counts('a', { suspended: 1 });
+    const job = await scene.job('js-a-0');
 
-      const gated = { schedulingGates: [{ name: 'a.io/gate' }] };
-      await scene.edit({ suspend: false, replicatedJobs: placed('flavor', 'spot', gated) });
-      await scene.waitsFor('PodSchedulingGated', 'a.io/gate');
-      // One write suspends and restores, as a queue does when it evicts.
-      await scene.edit({ suspend: true, replicatedJobs: [replicated('a')] });
-      await scene.edit({ suspend: false, replicatedJobs: placed('kubernetes.io/os', 'linux') });
+    const gated = { schedulingGates: [{ name: 'a.io/gate' }] };
+    await scene.edit({ suspend: false, replicatedJobs: placed('flavor', 'spot', gated) });
+    await scene.waitsFor('PodSchedulingGated', 'a.io/gate');
+    // One write suspends and restores, as a queue does when it evicts.
+    await scene.edit({ suspend: true, replicatedJobs: [replicated('a')] });
+    await scene.edit({ suspend: false, replicatedJobs: placed('kubernetes.io/os', 'linux') });
 
-      const [pod] = await scene.running(1);
-      expect(pod.spec.nodeSelector).toEqual({ 'kubernetes.io/os': 'linux' });
-      expect(pod.spec.tolerations.map(({ key }) => key)).not.toContain('flavor');
-      expect([pod.metadata.labels.spot, pod.metadata.labels.linux]).toEqual([undefined, 'yes']);
-      expect(uidOf(await scene.job('js-a-0'))).toBe(uidOf(job));
-    },
-  );
+    const [pod] = await scene.running(1);
+    expect(pod.spec.nodeSelector).toEqual({ 'kubernetes.io/os': 'linux' });
+    expect(pod.spec.tolerations.map(({ key }) => key)).not.toContain('flavor');
+    expect([pod.metadata.labels.spot, pod.metadata.labels.linux]).toEqual([undefined, 'yes']);
+    expect(uidOf(await scene.job('js-a-0'))).toBe(uidOf(job));
+  });
 
   test.concurrent.each([
     ['a gang resumes with all its ranks', 3, ['0', '1', '2']],

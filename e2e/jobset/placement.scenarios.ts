@@ -58,43 +58,37 @@ export function placementScenarios(world) {
     ]);
   });
 
-  test.concurrent(
-    'a failed leader that remains beside its replacement blocks no follower',
-    async () => {
-      const scene = await sceneWithRacks('a');
-      await scene.run({ pods: 2, job: { backoffLimit: 5 } });
-      const old = await scene.running(2);
-      await Promise.all(old.map((pod) => scene.exit(pod, 1)));
-      await eventually(async () => {
-        const phases = (await scene.pods()).map(({ status }) => status.phase);
-        expect(phases.sort()).toEqual(['Failed', 'Failed', 'Running', 'Running']);
-      });
-    },
-  );
+  test.concurrent('a failed leader that remains beside its replacement blocks no follower', async () => {
+    const scene = await sceneWithRacks('a');
+    await scene.run({ pods: 2, job: { backoffLimit: 5 } });
+    const old = await scene.running(2);
+    await Promise.all(old.map((pod) => scene.exit(pod, 1)));
+    await eventually(async () => {
+      const phases = (await scene.pods()).map(({ status }) => status.phase);
+      expect(phases.sort()).toEqual(['Failed', 'Failed', 'Running', 'Running']);
+    });
+  });
 
-  test.concurrent(
-    'a follower in another domain than its leader is marked and replaced',
-    async () => {
-      const scene = await sceneWithRacks('a');
-      const ignored = {
-        action: 'Ignore',
-        onPodConditions: [{ type: 'DisruptionTarget', status: 'True' }],
-      };
-      await scene.run({ pods: 2, job: { podFailurePolicy: { rules: [ignored] } } });
-      const [leader, follower] = await scene.running(2);
-      const log = await record(scene.client, Pod, scene.namespace);
-      const labels = { [scene.key]: 'moved' };
-      await scene.client.patch(Node, { name: leader.spec.nodeName }, { metadata: { labels } });
+  test.concurrent('a follower in another domain than its leader is marked and replaced', async () => {
+    const scene = await sceneWithRacks('a');
+    const ignored = {
+      action: 'Ignore',
+      onPodConditions: [{ type: 'DisruptionTarget', status: 'True' }],
+    };
+    await scene.run({ pods: 2, job: { podFailurePolicy: { rules: [ignored] } } });
+    const [leader, follower] = await scene.running(2);
+    const log = await record(scene.client, Pod, scene.namespace);
+    const labels = { [scene.key]: 'moved' };
+    await scene.client.patch(Node, { name: leader.spec.nodeName }, { metadata: { labels } });
 
-      await eventually(async () => {
-        const pods = await scene.running(2);
-        expect([uidOf(pods[0]), pods[1].spec.nodeSelector]).toEqual([uidOf(leader), labels]);
-      });
-      await log.stop();
-      const { object } = log.changes.findLast((change) => uidOf(change.object) === uidOf(follower));
-      expect(conditionOf(object, 'DisruptionTarget').reason).toBe('ExclusivePlacementViolation');
-    },
-  );
+    await eventually(async () => {
+      const pods = await scene.running(2);
+      expect([uidOf(pods[0]), pods[1].spec.nodeSelector]).toEqual([uidOf(leader), labels]);
+    });
+    await log.stop();
+    const { object } = log.changes.findLast((change) => uidOf(change.object) === uidOf(follower));
+    expect(conditionOf(object, 'DisruptionTarget').reason).toBe('ExclusivePlacementViolation');
+  });
 
   test.concurrent.each([
     [
@@ -125,25 +119,22 @@ export function placementScenarios(world) {
     await eventually(() => expect(create()).rejects.toThrow(words));
   });
 
-  test.concurrent(
-    'with the node-selector strategy, Pods go to the Nodes labelled for their Job',
-    async () => {
-      const scene = await sceneWithRacks();
-      const name = `own-${scene.namespace}`;
-      await world.cluster.addNode({
+  test.concurrent('with the node-selector strategy, Pods go to the Nodes labelled for their Job', async () => {
+    const scene = await sceneWithRacks();
+    const name = `own-${scene.namespace}`;
+    await world.cluster.addNode({
+      name,
+      labels: { 'alpha.jobset.sigs.k8s.io/namespaced-job': `${scene.namespace}_js-a-0` },
+      taints: [{ key: 'alpha.jobset.sigs.k8s.io/no-schedule', effect: 'NoSchedule' }],
+    });
+    scene.annotations['alpha.jobset.sigs.k8s.io/node-selector'] = 'true';
+    await scene.run({ pods: 2 });
+    for (const { spec, metadata } of await scene.running(2)) {
+      expect([spec.nodeName, spec.affinity, metadata.labels[`${P}priority`]]).toEqual([
         name,
-        labels: { 'alpha.jobset.sigs.k8s.io/namespaced-job': `${scene.namespace}_js-a-0` },
-        taints: [{ key: 'alpha.jobset.sigs.k8s.io/no-schedule', effect: 'NoSchedule' }],
-      });
-      scene.annotations['alpha.jobset.sigs.k8s.io/node-selector'] = 'true';
-      await scene.run({ pods: 2 });
-      for (const { spec, metadata } of await scene.running(2)) {
-        expect([spec.nodeName, spec.affinity, metadata.labels[`${P}priority`]]).toEqual([
-          name,
-          undefined,
-          undefined,
-        ]);
-      }
-    },
-  );
+        undefined,
+        undefined,
+      ]);
+    }
+  });
 }

@@ -36,26 +36,23 @@ test.concurrent.each([
   await scene.stopsWaiting();
 });
 
-test.concurrent(
-  'of two Jobs deleted just after one succeeded, only the other runs again',
-  async () => {
-    const scene = await sceneIn(world);
-    await scene.create(one({ replicas: 2 }));
-    const [first] = await scene.running(2);
-    // So that both Jobs are missing at once.
-    const lift = await limit(scene, { 'count/jobs.batch': '0' });
-    const log = await record(scene.client, Job, scene.namespace);
-    await scene.exit(first);
-    await scene.counts('a', { succeeded: 1 });
-    for (const name of ['js-a-1', 'js-a-0']) await scene.client.delete(Job, scene.named(name));
-    await scene.waitsFor('JobCreationFailed', 'js-a-1');
-    await lift();
-    await eventually(() => expect(log.added()).toContain('js-a-1'));
-    await scene.counts('a', { succeeded: 1, active: 1 });
-    await log.stop();
-    expect(log.added()).toEqual(['js-a-1']);
-  },
-);
+test.concurrent('of two Jobs deleted just after one succeeded, only the other runs again', async () => {
+  const scene = await sceneIn(world);
+  await scene.create(one({ replicas: 2 }));
+  const [first] = await scene.running(2);
+  // So that both Jobs are missing at once.
+  const lift = await limit(scene, { 'count/jobs.batch': '0' });
+  const log = await record(scene.client, Job, scene.namespace);
+  await scene.exit(first);
+  await scene.counts('a', { succeeded: 1 });
+  for (const name of ['js-a-1', 'js-a-0']) await scene.client.delete(Job, scene.named(name));
+  await scene.waitsFor('JobCreationFailed', 'js-a-1');
+  await lift();
+  await eventually(() => expect(log.added()).toContain('js-a-1'));
+  await scene.counts('a', { succeeded: 1, active: 1 });
+  await log.stop();
+  expect(log.added()).toEqual(['js-a-1']);
+});
 
 test.concurrent('an admission policy is waited for, though it calls the Job invalid', async () => {
   const scene = await sceneIn(world);
@@ -163,18 +160,15 @@ test.concurrent("a container's missing ConfigMap is waited for", async () => {
   await scene.stopsWaiting();
 });
 
-test.concurrent(
-  "a volume's missing ConfigMap is waited for, in the words of the Node",
-  async () => {
-    const scene = await sceneIn(world);
-    const volumes = [{ name: 'data', configMap: { name: 'settings' } }];
-    await scene.create(one({ pod: { volumes } }));
-    await scene.waitsFor('VolumeMountFailed', 'volume "data" : configmap "settings" not found');
-    await scene.client.create(ConfigMap, { metadata: scene.named('settings') });
-    await scene.running(1);
-    await scene.stopsWaiting();
-  },
-);
+test.concurrent("a volume's missing ConfigMap is waited for, in the words of the Node", async () => {
+  const scene = await sceneIn(world);
+  const volumes = [{ name: 'data', configMap: { name: 'settings' } }];
+  await scene.create(one({ pod: { volumes } }));
+  await scene.waitsFor('VolumeMountFailed', 'volume "data" : configmap "settings" not found');
+  await scene.client.create(ConfigMap, { metadata: scene.named('settings') });
+  await scene.running(1);
+  await scene.stopsWaiting();
+});
 
 test.concurrent('a rank that keeps crashing alone is named', async () => {
   const scene = await sceneIn(world);
@@ -186,23 +180,20 @@ test.concurrent('a rank that keeps crashing alone is named', async () => {
   await scene.waitsFor('CrashLoop', new RegExp(`${rank.metadata.name} .* exit code 3`));
 });
 
-test.concurrent(
-  'a Pod that outstays its grace period is named as holding up a restart',
-  async () => {
-    const scene = await sceneIn(world);
-    await scene.create({
-      ...one({ pods: 2, pod: { terminationGracePeriodSeconds: 1 } }),
-      failurePolicy: { maxRestarts: 1 },
-    });
-    const [stuck] = await scene.running(2);
-    await scene.script(stuck, { stopAfter: 'forever' });
-    await scene.client.delete(Job, scene.named('js-a-0'), { propagation: 'Foreground' });
-    await scene.waitsFor('PodStuckTerminating', stuck.metadata.name);
-    await scene.client.delete(Pod, stuck.metadata, { gracePeriodSeconds: 0 });
-    await scene.running(2);
-    await scene.stopsWaiting();
-  },
-);
+test.concurrent('a Pod that outstays its grace period is named as holding up a restart', async () => {
+  const scene = await sceneIn(world);
+  await scene.create({
+    ...one({ pods: 2, pod: { terminationGracePeriodSeconds: 1 } }),
+    failurePolicy: { maxRestarts: 1 },
+  });
+  const [stuck] = await scene.running(2);
+  await scene.script(stuck, { stopAfter: 'forever' });
+  await scene.client.delete(Job, scene.named('js-a-0'), { propagation: 'Foreground' });
+  await scene.waitsFor('PodStuckTerminating', stuck.metadata.name);
+  await scene.client.delete(Pod, stuck.metadata, { gracePeriodSeconds: 0 });
+  await scene.running(2);
+  await scene.stopsWaiting();
+});
 
 test.concurrent('a lost Node is named as holding up a restart', async () => {
   const scene = await sceneIn(world);

@@ -142,24 +142,21 @@ onBothClocks(WORLD, (world) => {
     },
   );
 
-  test.concurrent(
-    'a finished Workload is deleted after its time and not made again, and has the labels to copy',
-    async () => {
-      const team = await Team.create(world, { reserved: 1 });
-      const created = await team.submit(
-        job('brief', { labels: { 'cost-center': 'ml', other: 'x' }, script: { runFor: '0s' } }),
-      );
-      const finished = await team.workloadOf(created, { Finished: 'True/Succeeded' });
-      expect(finished.metadata.labels).toEqual({
-        'cost-center': 'ml',
-        'kueue.x-k8s.io/job-uid': created.metadata.uid,
-      });
-      await isGone(Workload, finished);
-      expect(Date.now() - timeOf(finished, 'Finished')).toBeGreaterThanOrEqual(5000);
-      await consistently(async () => expect(await team.workloads()).toEqual([]), 1000);
-      await team.read(created);
-    },
-  );
+  test.concurrent('a finished Workload is deleted after its time and not made again, and has the labels to copy', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const created = await team.submit(
+      job('brief', { labels: { 'cost-center': 'ml', other: 'x' }, script: { runFor: '0s' } }),
+    );
+    const finished = await team.workloadOf(created, { Finished: 'True/Succeeded' });
+    expect(finished.metadata.labels).toEqual({
+      'cost-center': 'ml',
+      'kueue.x-k8s.io/job-uid': created.metadata.uid,
+    });
+    await isGone(Workload, finished);
+    expect(Date.now() - timeOf(finished, 'Finished')).toBeGreaterThanOrEqual(5000);
+    await consistently(async () => expect(await team.workloads()).toEqual([]), 1000);
+    await team.read(created);
+  });
 
   test.concurrent('kube-system is never queued, though the selector takes it in', async () => {
     const { metadata, spec } = job('system', { queue: null });
@@ -214,44 +211,38 @@ onBothClocks(WORLD, (world) => {
     },
   );
 
-  test.concurrent(
-    'a kind that the file leaves out is refused if it names a queue, and left alone if not',
-    async () => {
-      const team = await Team.create(world, { reserved: 1 });
-      await expect(team.submit(pyTorchJobs.make('queued'))).rejects.toThrow(
-        'integrations.frameworks does not list kubeflow.org/pytorchjob',
-      );
-      expect(
-        (await team.submit(pyTorchJobs.make('free', { queue: null }))).spec.runPolicy?.suspend,
-      ).toBeFalsy();
-    },
-  );
+  test.concurrent('a kind that the file leaves out is refused if it names a queue, and left alone if not', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    await expect(team.submit(pyTorchJobs.make('queued'))).rejects.toThrow(
+      'integrations.frameworks does not list kubeflow.org/pytorchjob',
+    );
+    expect(
+      (await team.submit(pyTorchJobs.make('free', { queue: null }))).spec.runPolicy?.suspend,
+    ).toBeFalsy();
+  });
 
-  test.concurrent(
-    "the Job of an external framework follows its owner's Workload, and gets none of its own",
-    async () => {
-      const team = await Team.create(world, { reserved: 0 });
-      const { namespace } = team;
-      const owner = await world.client.create(KINDS.Sweep, {
-        metadata: { name: 'theirs', namespace, labels: { [QUEUE_LABEL]: 'main' } },
-      });
-      const ownerReferences = [controllerReference(owner)];
-      await world.client.create(Workload, {
-        metadata: {
-          name: 'theirs',
-          namespace,
-          ownerReferences,
-          labels: { 'kueue.x-k8s.io/job-uid': owner.metadata.uid },
-        },
-        spec: { queueName: 'main', podSets: [{ name: 'main', count: 1, template: podTemplate() }] },
-      });
-      const child = await team.submit(job('child', { metadata: { ownerReferences } }));
-      await eventually(async () => expect((await team.read(child)).spec.suspend).toBe(true));
-      await team.setQuota({ reserved: 1 });
-      await team.workloadOf(owner, { Admitted: 'True/Admitted' });
-      await team.edit(child, { spec: { suspend: false } });
-      await team.runs(child);
-      expect(await team.workloads()).toHaveLength(1);
-    },
-  );
+  test.concurrent("the Job of an external framework follows its owner's Workload, and gets none of its own", async () => {
+    const team = await Team.create(world, { reserved: 0 });
+    const { namespace } = team;
+    const owner = await world.client.create(KINDS.Sweep, {
+      metadata: { name: 'theirs', namespace, labels: { [QUEUE_LABEL]: 'main' } },
+    });
+    const ownerReferences = [controllerReference(owner)];
+    await world.client.create(Workload, {
+      metadata: {
+        name: 'theirs',
+        namespace,
+        ownerReferences,
+        labels: { 'kueue.x-k8s.io/job-uid': owner.metadata.uid },
+      },
+      spec: { queueName: 'main', podSets: [{ name: 'main', count: 1, template: podTemplate() }] },
+    });
+    const child = await team.submit(job('child', { metadata: { ownerReferences } }));
+    await eventually(async () => expect((await team.read(child)).spec.suspend).toBe(true));
+    await team.setQuota({ reserved: 1 });
+    await team.workloadOf(owner, { Admitted: 'True/Admitted' });
+    await team.edit(child, { spec: { suspend: false } });
+    await team.runs(child);
+    expect(await team.workloads()).toHaveLength(1);
+  });
 });

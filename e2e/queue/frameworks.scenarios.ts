@@ -20,38 +20,35 @@ const appsKind = (kind) =>
 export function frameworkScenarios(world) {
   const all = async (kind, { namespace }) => (await world.client.list(kind, { namespace })).items;
 
-  test.concurrent(
-    'a RayJob is charged for its head, its workers and its submitter, which all run on its flavor',
-    async () => {
-      const team = await Team.create(world, { spot: 9 });
-      const manifest = rayJobs.make('whole');
-      manifest.spec.rayClusterSpec.workerGroupSpecs = [
-        {
-          groupName: 'gpu',
-          replicas: 0,
-          minReplicas: 1,
-          maxReplicas: 4,
-          numOfHosts: 2,
-          rayStartParams: {},
-          template: podTemplate(),
-        },
-      ];
-      const { status } = await team.workloadOf(await team.submit(manifest), {
-        PodsReady: 'True/Started',
-      });
-      expect(status.admission.podSetAssignments).toMatchObject([
-        { name: 'head', resourceUsage: { cpu: '1' } },
-        { name: 'gpu', resourceUsage: { cpu: '2' } },
-        { name: 'submitter', resourceUsage: { cpu: '500m' } },
-      ]);
-      await eventually(async () =>
-        expect((await all(Pod, team)).map(({ spec }) => spec.nodeName)).toEqual(
-          Array(4).fill('spot'),
-        ),
-      );
-      expect(await team.workloads()).toHaveLength(1);
-    },
-  );
+  test.concurrent('a RayJob is charged for its head, its workers and its submitter, which all run on its flavor', async () => {
+    const team = await Team.create(world, { spot: 9 });
+    const manifest = rayJobs.make('whole');
+    manifest.spec.rayClusterSpec.workerGroupSpecs = [
+      {
+        groupName: 'gpu',
+        replicas: 0,
+        minReplicas: 1,
+        maxReplicas: 4,
+        numOfHosts: 2,
+        rayStartParams: {},
+        template: podTemplate(),
+      },
+    ];
+    const { status } = await team.workloadOf(await team.submit(manifest), {
+      PodsReady: 'True/Started',
+    });
+    expect(status.admission.podSetAssignments).toMatchObject([
+      { name: 'head', resourceUsage: { cpu: '1' } },
+      { name: 'gpu', resourceUsage: { cpu: '2' } },
+      { name: 'submitter', resourceUsage: { cpu: '500m' } },
+    ]);
+    await eventually(async () =>
+      expect((await all(Pod, team)).map(({ spec }) => spec.nodeName)).toEqual(
+        Array(4).fill('spot'),
+      ),
+    );
+    expect(await team.workloads()).toHaveLength(1);
+  });
 
   virtualTest.concurrent(
     'a RayJob that its operator finds invalid takes no quota, and is queued again once mended',
@@ -74,20 +71,17 @@ export function frameworkScenarios(world) {
     },
   );
 
-  test.concurrent(
-    'a RayJob on an existing cluster is never suspended: its label is refused, and it gets no default',
-    async () => {
-      const team = await Team.create(world, { reserved: 0 });
-      await team.addLocalQueue('default');
-      const spec = { entrypoint: 'true', clusterSelector: { 'ray.io/cluster': 'shared' } };
-      await expect(team.submit({ ...rayJobs.make('labelled'), spec })).rejects.toThrow(
-        'spec.clusterSelector',
-      );
-      const free = await team.submit({ ...rayJobs.make('free', { queue: null }), spec });
-      expect(free.metadata.labels).toBeUndefined();
-      expect(free.spec.suspend).toBeFalsy();
-    },
-  );
+  test.concurrent('a RayJob on an existing cluster is never suspended: its label is refused, and it gets no default', async () => {
+    const team = await Team.create(world, { reserved: 0 });
+    await team.addLocalQueue('default');
+    const spec = { entrypoint: 'true', clusterSelector: { 'ray.io/cluster': 'shared' } };
+    await expect(team.submit({ ...rayJobs.make('labelled'), spec })).rejects.toThrow(
+      'spec.clusterSelector',
+    );
+    const free = await team.submit({ ...rayJobs.make('free', { queue: null }), spec });
+    expect(free.metadata.labels).toBeUndefined();
+    expect(free.spec.suspend).toBeFalsy();
+  });
 
   virtualTest.concurrent(
     'the Job that clears Redis runs though its RayJob has lost its admission',
@@ -162,38 +156,35 @@ export function frameworkScenarios(world) {
     await expect((await Team.create(world, undefined)).submit(manifest)).rejects.toThrow(field);
   });
 
-  test.concurrent(
-    "a queue's label is refused on a Pod, a Deployment and a StatefulSet, but not on a queued job's Pods",
-    async () => {
-      const team = await Team.create(world, { reserved: 1 });
-      const labels = { [QUEUE_LABEL]: 'main' };
-      const pod = podTemplate({ spec: { restartPolicy: 'Always' } });
-      const serving = {
-        replicas: 0,
-        selector: { matchLabels: { app: 'web' } },
-        template: { ...pod, metadata: { labels: { app: 'web' } } },
-      };
-      for (const [kind, spec] of [
-        [Pod, pod.spec],
-        [appsKind('Deployment'), serving],
-        [appsKind('StatefulSet'), serving],
-      ]) {
-        const metadata = { name: 'web', namespace: team.namespace };
-        const refusal = `${QUEUE_LABEL}]: queueing a ${kind.kind}`;
-        await expect(
-          world.client.create(kind, { metadata: { ...metadata, labels }, spec }),
-        ).rejects.toThrow(refusal);
-        await world.client.create(kind, { metadata, spec });
-        await expect(world.client.patch(kind, metadata, { metadata: { labels } })).rejects.toThrow(
-          refusal,
-        );
-      }
+  test.concurrent("a queue's label is refused on a Pod, a Deployment and a StatefulSet, but not on a queued job's Pods", async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const labels = { [QUEUE_LABEL]: 'main' };
+    const pod = podTemplate({ spec: { restartPolicy: 'Always' } });
+    const serving = {
+      replicas: 0,
+      selector: { matchLabels: { app: 'web' } },
+      template: { ...pod, metadata: { labels: { app: 'web' } } },
+    };
+    for (const [kind, spec] of [
+      [Pod, pod.spec],
+      [appsKind('Deployment'), serving],
+      [appsKind('StatefulSet'), serving],
+    ]) {
+      const metadata = { name: 'web', namespace: team.namespace };
+      const refusal = `${QUEUE_LABEL}]: queueing a ${kind.kind}`;
+      await expect(
+        world.client.create(kind, { metadata: { ...metadata, labels }, spec }),
+      ).rejects.toThrow(refusal);
+      await world.client.create(kind, { metadata, spec });
+      await expect(world.client.patch(kind, metadata, { metadata: { labels } })).rejects.toThrow(
+        refusal,
+      );
+    }
 
-      const manifest = jobs.make('labelled-twice');
-      Object.assign(manifest.spec.template.metadata.labels, labels);
-      await team.runs(await team.submit(manifest));
-    },
-  );
+    const manifest = jobs.make('labelled-twice');
+    Object.assign(manifest.spec.template.metadata.labels, labels);
+    await team.runs(await team.submit(manifest));
+  });
 
   test("while the Ray operator is down, an evicted RayJob's cluster that is resumed by hand is suspended again", async () => {
     const team = await Team.create(world, { reserved: ROOM });

@@ -43,48 +43,45 @@ const UNKNOWN_FIELDS = {
 function adapterScenarios(world, { kind, make, isSuspended, suspension, suspendField, end }) {
   const realFor = (sample) => (kind === sample ? test : virtualTest);
 
-  test.concurrent(
-    'is restored exactly when evicted, unknown fields and all, and can be admitted to another flavor',
-    async () => {
-      const team = await Team.create(world, { spot: ROOM, reserved: 0 });
-      // The API server knows every field of a Job.
-      const manifest = make('moved', kind === 'Job' ? KNOWN_FIELDS : UNKNOWN_FIELDS);
-      const created = await team.submit(manifest);
-      expect(created.spec).toMatchObject(manifest.spec);
-      expect(isSuspended(created)).toBe(true);
-      const [first] = await team.runs(created, 'spot');
-      expect(first.spec.nodeSelector).toEqual({ 'kubernetes.io/os': 'linux', pool: 'spot' });
-      expect(first.spec.tolerations).toEqual(expect.arrayContaining([OWN, SPOT_TOLERATION]));
-      await team.workloadOf(created, { PodsReady: 'True/Started' });
+  test.concurrent('is restored exactly when evicted, unknown fields and all, and can be admitted to another flavor', async () => {
+    const team = await Team.create(world, { spot: ROOM, reserved: 0 });
+    // The API server knows every field of a Job.
+    const manifest = make('moved', kind === 'Job' ? KNOWN_FIELDS : UNKNOWN_FIELDS);
+    const created = await team.submit(manifest);
+    expect(created.spec).toMatchObject(manifest.spec);
+    expect(isSuspended(created)).toBe(true);
+    const [first] = await team.runs(created, 'spot');
+    expect(first.spec.nodeSelector).toEqual({ 'kubernetes.io/os': 'linux', pool: 'spot' });
+    expect(first.spec.tolerations).toEqual(expect.arrayContaining([OWN, SPOT_TOLERATION]));
+    await team.workloadOf(created, { PodsReady: 'True/Started' });
 
-      await team.setActive(created, false);
-      const { status } = await team.workloadOf(created, {
-        ...RELEASED,
-        Requeued: 'False/Deactivated',
-      });
-      expect(status.admission).toBeUndefined();
-      expect(status.schedulingStats.evictions).toEqual([
-        { reason: 'Deactivated', underlyingCause: '', count: 1 },
-      ]);
-      expect((await team.read(created)).spec).toEqual(created.spec);
-      expect(await team.waits(created, 'Deactivated')).toContain('spec.active');
+    await team.setActive(created, false);
+    const { status } = await team.workloadOf(created, {
+      ...RELEASED,
+      Requeued: 'False/Deactivated',
+    });
+    expect(status.admission).toBeUndefined();
+    expect(status.schedulingStats.evictions).toEqual([
+      { reason: 'Deactivated', underlyingCause: '', count: 1 },
+    ]);
+    expect((await team.read(created)).spec).toEqual(created.spec);
+    expect(await team.waits(created, 'Deactivated')).toContain('spec.active');
 
-      await team.setQuota({ spot: 0, reserved: ROOM });
-      await team.setActive(created, true);
-      const [second] = await team.runs(created, 'reserved');
-      expect(second.spec.tolerations).not.toContainEqual(SPOT_TOLERATION);
-      await team.workloadOf(created, {
-        Evicted: 'False/QuotaReserved',
-        Requeued: 'True/Reactivated',
-      });
-      expect((await team.read(created)).spec).toMatchObject(manifest.spec);
-      expect(await team.workloads()).toHaveLength(1);
-      await eventually(async () => {
-        const reasons = (await world.eventsOf(created)).map(({ reason }) => reason);
-        expect(reasons).toEqual(expect.arrayContaining(['Started', 'Stopped']));
-      });
-    },
-  );
+    await team.setQuota({ spot: 0, reserved: ROOM });
+    await team.setActive(created, true);
+    const [second] = await team.runs(created, 'reserved');
+    expect(second.spec.tolerations).not.toContainEqual(SPOT_TOLERATION);
+    await team.workloadOf(created, {
+      Evicted: 'False/QuotaReserved',
+      Requeued: 'True/Reactivated',
+    });
+    expect((await team.read(created)).spec).toMatchObject(manifest.spec);
+    expect(await team.workloads()).toHaveLength(1);
+    await eventually(async () => {
+      const reasons = (await world.eventsOf(created)).map(({ reason }) => reason);
+      expect(reasons).toEqual(expect.arrayContaining(['Started', 'Stopped']));
+    });
+  });
 
   realFor('JobSet').concurrent.each(['deleted', 'deleted by force'])(
     'whose Workload is %s stops before another is admitted, and leaves the old Nodes',

@@ -61,42 +61,39 @@ export function admissionCheckScenarios(world) {
     return { team, answer, checkOf };
   }
 
-  test.concurrent(
-    'a Pending check holds quota in plain sight, and Ready starts the job with its additions',
-    async () => {
-      const { team, answer, checkOf } = await checkedTeam();
-      const created = await team.submit(job('checked'));
-      const { status } = await team.workloadOf(created, RESERVED);
-      expect(conditionsOf({ status }).Admitted).toBeUndefined();
-      expect(await team.waits(created, 'AdmissionChecksPending')).toContain(
-        `example.com/budget has left Pending since ${status.admissionChecks[0].lastTransitionTime}`,
-      );
+  test.concurrent('a Pending check holds quota in plain sight, and Ready starts the job with its additions', async () => {
+    const { team, answer, checkOf } = await checkedTeam();
+    const created = await team.submit(job('checked'));
+    const { status } = await team.workloadOf(created, RESERVED);
+    expect(conditionsOf({ status }).Admitted).toBeUndefined();
+    expect(await team.waits(created, 'AdmissionChecksPending')).toContain(
+      `example.com/budget has left Pending since ${status.admissionChecks[0].lastTransitionTime}`,
+    );
 
-      const update = {
-        name: 'main',
-        labels: { account: 'a1' },
-        annotations: { ticket: '7' },
-        nodeSelector: { 'kubernetes.io/os': 'linux' },
-        tolerations: [{ key: 'paid', operator: 'Exists' }],
-      };
-      await answer(created, 'Ready', { podSetUpdates: [update] });
-      const [pod] = await team.runs(created);
-      expect(pod.metadata).toMatchObject({
-        labels: update.labels,
-        annotations: update.annotations,
-      });
-      expect(pod.spec.nodeSelector).toEqual({ ...update.nodeSelector, pool: 'reserved' });
-      expect(pod.spec.tolerations).toContainEqual(update.tolerations[0]);
+    const update = {
+      name: 'main',
+      labels: { account: 'a1' },
+      annotations: { ticket: '7' },
+      nodeSelector: { 'kubernetes.io/os': 'linux' },
+      tolerations: [{ key: 'paid', operator: 'Exists' }],
+    };
+    await answer(created, 'Ready', { podSetUpdates: [update] });
+    const [pod] = await team.runs(created);
+    expect(pod.metadata).toMatchObject({
+      labels: update.labels,
+      annotations: update.annotations,
+    });
+    expect(pod.spec.nodeSelector).toEqual({ ...update.nodeSelector, pool: 'reserved' });
+    expect(pod.spec.tolerations).toContainEqual(update.tolerations[0]);
 
-      await answer(created, 'Retry');
-      expect(
-        (await checkOf(created, { state: 'Pending', retryCount: 1 })).admissionChecks[0]
-          .podSetUpdates ?? [],
-      ).toEqual([]);
-      await team.workloadOf(created, { ...RESERVED, Admitted: 'False/UnsatisfiedChecks' });
-      expect((await team.read(created)).spec).toEqual(created.spec);
-    },
-  );
+    await answer(created, 'Retry');
+    expect(
+      (await checkOf(created, { state: 'Pending', retryCount: 1 })).admissionChecks[0]
+        .podSetUpdates ?? [],
+    ).toEqual([]);
+    await team.workloadOf(created, { ...RESERVED, Admitted: 'False/UnsatisfiedChecks' });
+    expect((await team.read(created)).spec).toEqual(created.spec);
+  });
 
   virtualTest.concurrent(
     'Retry gives the quota back, for no less than requeueAfterSeconds',

@@ -21,32 +21,25 @@ export function jobRequestScenarios(world) {
   const endPods = ({ namespace }, labels, exitCode = 0) =>
     scriptPods(world.client, { namespace, labels }, { runFor: '0s', exitCode });
 
-  test.concurrent(
-    'a gated job waits until its last gate is removed, and no gate can be added',
-    async () => {
-      const team = await Team.create(world, { reserved: 1 });
-      const gated = (gates) => ({ annotations: { [key('admission-gated-by')]: gates } });
-      await expect(team.submit(job('bad', gated('no-domain')))).rejects.toThrow(
-        '"no-domain" is not a name',
-      );
-      const created = await team.submit(
-        job('gated', gated('example.com/data, example.com/budget')),
-      );
-      await team.workloadOf(created, { QuotaReserved: 'False/AdmissionGated' });
-      await expect(team.edit(created, { metadata: gated('example.com/other') })).rejects.toThrow(
-        'removed but not added',
-      );
+  test.concurrent('a gated job waits until its last gate is removed, and no gate can be added', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const gated = (gates) => ({ annotations: { [key('admission-gated-by')]: gates } });
+    await expect(team.submit(job('bad', gated('no-domain')))).rejects.toThrow(
+      '"no-domain" is not a name',
+    );
+    const created = await team.submit(job('gated', gated('example.com/data, example.com/budget')));
+    await team.workloadOf(created, { QuotaReserved: 'False/AdmissionGated' });
+    await expect(team.edit(created, { metadata: gated('example.com/other') })).rejects.toThrow(
+      'removed but not added',
+    );
 
-      await team.edit(created, { metadata: gated('example.com/budget') });
-      await eventually(async () =>
-        expect(await team.waits(created, 'AdmissionGated')).toContain(
-          'until example.com/budget is',
-        ),
-      );
-      await team.edit(created, { metadata: gated(null) });
-      await team.runs(created);
-    },
-  );
+    await team.edit(created, { metadata: gated('example.com/budget') });
+    await eventually(async () =>
+      expect(await team.waits(created, 'AdmissionGated')).toContain('until example.com/budget is'),
+    );
+    await team.edit(created, { metadata: gated(null) });
+    await team.runs(created);
+  });
 
   virtualTest.concurrent(
     'a job that outruns its maximum execution time is stopped, says so, and has it all again if reactivated',
@@ -134,44 +127,41 @@ export function jobRequestScenarios(world) {
     );
   });
 
-  test.concurrent(
-    'a JobSet that restarts takes its reclaimed quota back, and is released even if that write is refused',
-    async () => {
-      const team = await Team.create(world, { reserved: 2 });
-      const manifest = withSpec(jobSet('again', { replicas: 2 }), {
-        failurePolicy: { maxRestarts: 5 },
-      });
-      manifest.spec.replicatedJobs[0].template.spec.backoffLimit = 0;
-      const created = await team.submit(manifest);
-      const endJob = (index, exitCode) =>
-        endPods(team, { 'jobset.sigs.k8s.io/job-index': index }, exitCode);
-      const succeedOne = async () => {
-        await team.runs(created, 'reserved', 2);
-        await endJob('0', 0);
-        await reclaimable(team, created, 1);
-      };
-      await succeedOne();
-      await endJob('1', 1);
-      await reclaimable(team, created, 0);
+  test.concurrent('a JobSet that restarts takes its reclaimed quota back, and is released even if that write is refused', async () => {
+    const team = await Team.create(world, { reserved: 2 });
+    const manifest = withSpec(jobSet('again', { replicas: 2 }), {
+      failurePolicy: { maxRestarts: 5 },
+    });
+    manifest.spec.replicatedJobs[0].template.spec.backoffLimit = 0;
+    const created = await team.submit(manifest);
+    const endJob = (index, exitCode) =>
+      endPods(team, { 'jobset.sigs.k8s.io/job-index': index }, exitCode);
+    const succeedOne = async () => {
+      await team.runs(created, 'reserved', 2);
+      await endJob('0', 0);
+      await reclaimable(team, created, 1);
+    };
+    await succeedOne();
+    await endJob('1', 1);
+    await reclaimable(team, created, 0);
 
-      await succeedOne();
-      const { metadata } = await team.workloadOf(created);
-      const lowered = { status: { reclaimablePods: [{ name: 'main', count: 0 }] } };
-      const probe = () =>
-        world.client.patch(Workload, metadata, lowered, { subresource: 'status', dryRun: true });
-      await forbid(
-        team,
-        Workload,
-        'object.status.reclaimablePods[0].count > 0',
-        'it cannot fall',
-        probe,
-      );
-      await endJob('1', 1);
-      expect(await team.waits(created, 'WriteRefused')).toContain('it cannot fall');
-      await team.setActive(created, false);
-      await team.workloadOf(created, RELEASED);
-    },
-  );
+    await succeedOne();
+    const { metadata } = await team.workloadOf(created);
+    const lowered = { status: { reclaimablePods: [{ name: 'main', count: 0 }] } };
+    const probe = () =>
+      world.client.patch(Workload, metadata, lowered, { subresource: 'status', dryRun: true });
+    await forbid(
+      team,
+      Workload,
+      'object.status.reclaimablePods[0].count > 0',
+      'it cannot fall',
+      probe,
+    );
+    await endJob('1', 1);
+    expect(await team.waits(created, 'WriteRefused')).toContain('it cannot fall');
+    await team.setActive(created, false);
+    await team.workloadOf(created, RELEASED);
+  });
 
   virtualTest.concurrent(
     'a JobSet that restarts with more Pods than it was granted is queued again',
@@ -210,22 +200,19 @@ export function jobRequestScenarios(world) {
     });
   const NAMES_PREBUILT = { labels: { [key('prebuilt-workload-name')]: 'ready-made' } };
 
-  test.concurrent(
-    'a job waits for its prebuilt Workload, runs on it, and shares it with no other',
-    async () => {
-      const team = await Team.create(world, { reserved: 2 });
-      const created = await team.submit(job('taker', NAMES_PREBUILT));
-      expect(await team.waits(created, 'PrebuiltWorkloadNotFound')).toContain('ready-made');
-      const { metadata } = await prebuilt(team, '1');
-      await team.runs(created);
-      expect(
-        await team.waits(await team.submit(job('second', NAMES_PREBUILT)), 'PrebuiltWorkloadTaken'),
-      ).toContain('Job taker');
-      await team.script(created, { runFor: '0s' });
-      await team.workloadOf(created, { Finished: 'True/Succeeded' });
-      expect((await team.workloads()).map((one) => one.metadata.uid)).toEqual([metadata.uid]);
-    },
-  );
+  test.concurrent('a job waits for its prebuilt Workload, runs on it, and shares it with no other', async () => {
+    const team = await Team.create(world, { reserved: 2 });
+    const created = await team.submit(job('taker', NAMES_PREBUILT));
+    expect(await team.waits(created, 'PrebuiltWorkloadNotFound')).toContain('ready-made');
+    const { metadata } = await prebuilt(team, '1');
+    await team.runs(created);
+    expect(
+      await team.waits(await team.submit(job('second', NAMES_PREBUILT)), 'PrebuiltWorkloadTaken'),
+    ).toContain('Job taker');
+    await team.script(created, { runFor: '0s' });
+    await team.workloadOf(created, { Finished: 'True/Succeeded' });
+    expect((await team.workloads()).map((one) => one.metadata.uid)).toEqual([metadata.uid]);
+  });
 
   virtualTest.concurrent(
     'a job that asks for more than its prebuilt Workload never runs, and says so',
@@ -239,33 +226,30 @@ export function jobRequestScenarios(world) {
     },
   );
 
-  test.concurrent(
-    'a job says that its priority class is missing, and a job that it then preempts says by whom',
-    async () => {
-      const team = await Team.create(
-        world,
-        { reserved: 1 },
-        { preemption: { withinClusterQueue: 'LowerPriority' } },
-      );
-      const victim = await team.submit(job('victim'));
-      await team.runs(victim);
-      const urgent = await team.submit(
-        job('urgent', { labels: { [key('priority-class')]: team.namespace } }),
-      );
-      expect(await team.waits(urgent, 'PriorityClassNotFound')).toContain(team.namespace);
-      await world.client.create(WorkloadPriorityClass, {
-        metadata: { name: team.namespace },
-        value: 10,
-      });
-      await team.runs(urgent);
-      expect(await team.waits(victim, 'Preempted')).toContain(
-        (await team.workloadOf(urgent)).metadata.name,
-      );
-      await team.workloadOf(victim, { Evicted: 'True/Preempted', Requeued: 'True/Preempted' });
-      await team.script(urgent, { runFor: '0s' });
-      await team.runs(victim);
-    },
-  );
+  test.concurrent('a job says that its priority class is missing, and a job that it then preempts says by whom', async () => {
+    const team = await Team.create(
+      world,
+      { reserved: 1 },
+      { preemption: { withinClusterQueue: 'LowerPriority' } },
+    );
+    const victim = await team.submit(job('victim'));
+    await team.runs(victim);
+    const urgent = await team.submit(
+      job('urgent', { labels: { [key('priority-class')]: team.namespace } }),
+    );
+    expect(await team.waits(urgent, 'PriorityClassNotFound')).toContain(team.namespace);
+    await world.client.create(WorkloadPriorityClass, {
+      metadata: { name: team.namespace },
+      value: 10,
+    });
+    await team.runs(urgent);
+    expect(await team.waits(victim, 'Preempted')).toContain(
+      (await team.workloadOf(urgent)).metadata.name,
+    );
+    await team.workloadOf(victim, { Evicted: 'True/Preempted', Requeued: 'True/Preempted' });
+    await team.script(urgent, { runFor: '0s' });
+    await team.runs(victim);
+  });
 
   virtualTest.concurrent(
     'a job that is made again under the same name gets its own Workload, and the old one lets go',

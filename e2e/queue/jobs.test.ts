@@ -72,19 +72,16 @@ onBothClocks(WORLD, (world) => {
       },
     );
 
-    test.concurrent(
-      'can move to another queue while it waits, and keeps its Workload',
-      async () => {
-        const team = await Team.create(world, { reserved: 1 });
-        const created = await team.submit(make('misspelt', { queue: 'mian' }));
-        const { metadata } = await team.workloadOf(created, {
-          QuotaReserved: 'False/Inadmissible',
-        });
-        await team.edit(created, { metadata: { labels: { [QUEUE_LABEL]: 'main' } } });
-        await team.runs(created);
-        expect((await team.workloadOf(created)).metadata.uid).toBe(metadata.uid);
-      },
-    );
+    test.concurrent('can move to another queue while it waits, and keeps its Workload', async () => {
+      const team = await Team.create(world, { reserved: 1 });
+      const created = await team.submit(make('misspelt', { queue: 'mian' }));
+      const { metadata } = await team.workloadOf(created, {
+        QuotaReserved: 'False/Inadmissible',
+      });
+      await team.edit(created, { metadata: { labels: { [QUEUE_LABEL]: 'main' } } });
+      await team.runs(created);
+      expect((await team.workloadOf(created)).metadata.uid).toBe(metadata.uid);
+    });
   });
 
   test.concurrent('a running Job that grows is stopped and queued at its new size', async () => {
@@ -126,69 +123,63 @@ onBothClocks(WORLD, (world) => {
     await team.runs(banned);
   });
 
-  test.concurrent(
-    'fields that no operator knows survive creation, admission, eviction and re-admission',
-    async () => {
-      const team = await Team.create(world, { spot: 9, reserved: 0 });
-      const novel = {
-        tolerations: [{ key: 'own', operator: 'Exists', novelWeight: 3 }],
-        novelIsolation: { level: [1, { deep: true }] },
-      };
-      const manifest = jobSet('future');
-      manifest.spec = {
-        network: { mesh: { zone: 'east' } },
-        replicatedJobs: [
-          {
-            ...replicatedJob('workers', { replicas: 2, pods: 4, spec: novel }),
-            hints: [{ near: { rack: 7 } }],
-          },
-          replicatedJob('driver'),
-        ],
-      };
-      manifest.spec.replicatedJobs[0].template.spec.template.spec.containers[0].novelProbe = {
-        every: '1s',
-      };
-      const created = await team.submit(manifest);
-      expect(created.spec).toMatchObject({ ...manifest.spec, suspend: true });
-      const dropped = team.edit(created, { spec: { network: { mesh: null } } });
-      await expect(dropped).rejects.toThrow('spec.network');
+  test.concurrent('fields that no operator knows survive creation, admission, eviction and re-admission', async () => {
+    const team = await Team.create(world, { spot: 9, reserved: 0 });
+    const novel = {
+      tolerations: [{ key: 'own', operator: 'Exists', novelWeight: 3 }],
+      novelIsolation: { level: [1, { deep: true }] },
+    };
+    const manifest = jobSet('future');
+    manifest.spec = {
+      network: { mesh: { zone: 'east' } },
+      replicatedJobs: [
+        {
+          ...replicatedJob('workers', { replicas: 2, pods: 4, spec: novel }),
+          hints: [{ near: { rack: 7 } }],
+        },
+        replicatedJob('driver'),
+      ],
+    };
+    manifest.spec.replicatedJobs[0].template.spec.template.spec.containers[0].novelProbe = {
+      every: '1s',
+    };
+    const created = await team.submit(manifest);
+    expect(created.spec).toMatchObject({ ...manifest.spec, suspend: true });
+    const dropped = team.edit(created, { spec: { network: { mesh: null } } });
+    await expect(dropped).rejects.toThrow('spec.network');
 
-      await team.runs(created, 'spot', 9);
-      const started = structuredClone(manifest.spec);
-      started.replicatedJobs[0].template.spec.template.spec.tolerations.push(SPOT_TOLERATION);
-      expect((await team.read(created)).spec).toMatchObject(started);
-      const { spec } = await team.workloadOf(created, { PodsReady: 'True/Started' });
-      expect(spec.podSets).toMatchObject([
-        { name: 'workers', count: 8 },
-        { name: 'driver', count: 1 },
-      ]);
+    await team.runs(created, 'spot', 9);
+    const started = structuredClone(manifest.spec);
+    started.replicatedJobs[0].template.spec.template.spec.tolerations.push(SPOT_TOLERATION);
+    expect((await team.read(created)).spec).toMatchObject(started);
+    const { spec } = await team.workloadOf(created, { PodsReady: 'True/Started' });
+    expect(spec.podSets).toMatchObject([
+      { name: 'workers', count: 8 },
+      { name: 'driver', count: 1 },
+    ]);
 
-      await team.setActive(created, false);
-      await team.workloadOf(created, RELEASED);
-      expect((await team.read(created)).spec).toEqual(created.spec);
+    await team.setActive(created, false);
+    await team.workloadOf(created, RELEASED);
+    expect((await team.read(created)).spec).toEqual(created.spec);
 
-      await team.setQuota({ spot: 0, reserved: 9 });
-      await team.setActive(created, true);
-      await team.runs(created, 'reserved', 9);
-      expect((await team.read(created)).spec).toMatchObject(manifest.spec);
-      expect(await team.workloads()).toHaveLength(1);
-    },
-  );
+    await team.setQuota({ spot: 0, reserved: 9 });
+    await team.setActive(created, true);
+    await team.runs(created, 'reserved', 9);
+    expect((await team.read(created)).spec).toMatchObject(manifest.spec);
+    expect(await team.workloads()).toHaveLength(1);
+  });
 
-  test.concurrent(
-    "a queue label on a JobSet's Jobs alone is refused, where the JobSet shows it",
-    async () => {
-      const team = await Team.create(world, { reserved: 1 });
-      const manifest = jobSet('inside-out', { queue: null });
-      manifest.spec.replicatedJobs[0].template.metadata = { labels: { [QUEUE_LABEL]: 'main' } };
-      const { metadata } = await team.submit(manifest);
-      await eventually(async () => {
-        expect((await world.waitOf(JobSet, metadata, 'jobset')).message).toContain(
-          'put the label on JobSet inside-out',
-        );
-      });
-    },
-  );
+  test.concurrent("a queue label on a JobSet's Jobs alone is refused, where the JobSet shows it", async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const manifest = jobSet('inside-out', { queue: null });
+    manifest.spec.replicatedJobs[0].template.metadata = { labels: { [QUEUE_LABEL]: 'main' } };
+    const { metadata } = await team.submit(manifest);
+    await eventually(async () => {
+      expect((await world.waitOf(JobSet, metadata, 'jobset')).message).toContain(
+        'put the label on JobSet inside-out',
+      );
+    });
+  });
 
   admissionCheckScenarios(world);
   jobRequestScenarios(world);

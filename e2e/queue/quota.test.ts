@@ -138,59 +138,53 @@ describe('admission', () => {
     await history.stop();
   });
 
-  test.concurrent(
-    'StrictFIFO holds small jobs behind one that waits, and BestEffortFIFO lets them by',
-    async () => {
-      const team = await Team.create(world, { reserved: 3 }, { queueingStrategy: 'StrictFIFO' });
-      await team.waits(await team.submit(job('a-hopeless', { cpu: '4' })), 'ExceedsMaxQuota');
-      await team.runs(await team.submit(job('b-running', { cpu: '2' })));
-      await team.workloadOf(await team.submit(job('c-large', { cpu: '2' })));
-      const small = await team.submit(job('d-small'));
-      await team.workloadOf(small, PENDING);
-      await team.editClusterQueue({ queueingStrategy: 'BestEffortFIFO' });
-      await team.runs(small);
-    },
-  );
+  test.concurrent('StrictFIFO holds small jobs behind one that waits, and BestEffortFIFO lets them by', async () => {
+    const team = await Team.create(world, { reserved: 3 }, { queueingStrategy: 'StrictFIFO' });
+    await team.waits(await team.submit(job('a-hopeless', { cpu: '4' })), 'ExceedsMaxQuota');
+    await team.runs(await team.submit(job('b-running', { cpu: '2' })));
+    await team.workloadOf(await team.submit(job('c-large', { cpu: '2' })));
+    const small = await team.submit(job('d-small'));
+    await team.workloadOf(small, PENDING);
+    await team.editClusterQueue({ queueingStrategy: 'BestEffortFIFO' });
+    await team.runs(small);
+  });
 
-  test.concurrent(
-    'a job names each thing that it lacks, and moves on when that comes',
-    async () => {
-      const team = await Team.create(world);
-      const { namespace } = team;
-      const waiter = await team.submit(
-        job('waiter', { cpu: '2', labels: { [PRIORITY_LABEL]: namespace } }),
-      );
-      const localQueue = { namespace, name: 'main' };
+  test.concurrent('a job names each thing that it lacks, and moves on when that comes', async () => {
+    const team = await Team.create(world);
+    const { namespace } = team;
+    const waiter = await team.submit(
+      job('waiter', { cpu: '2', labels: { [PRIORITY_LABEL]: namespace } }),
+    );
+    const localQueue = { namespace, name: 'main' };
 
-      expect(await team.waits(waiter, 'PriorityClassNotFound')).toContain(namespace);
-      await world.client.create(WorkloadPriorityClass, { metadata: { name: namespace }, value: 1 });
-      await team.waits(waiter, 'LocalQueueDoesNotExist');
-      await team.workloadOf(waiter, { QuotaReserved: 'False/Inadmissible' });
-      await team.addLocalQueue();
-      await team.waits(waiter, 'ClusterQueueDoesNotExist');
-      await isActive(LocalQueue, localQueue, 'False/ClusterQueueDoesNotExist');
-      await team.addClusterQueue(
-        { reserved: 1 },
-        { namespaceSelector: { matchLabels: { tier: 'paid' } } },
-      );
-      expect(await team.waits(waiter, 'ClusterQueueIsInactive')).toContain(team.flavor('reserved'));
-      await isActive(ClusterQueue, team.clusterQueue, 'False/FlavorNotFound');
-      await team.addFlavor('reserved');
-      await team.waits(waiter, 'NamespaceNotSelected');
-      await isActive(LocalQueue, localQueue, 'True/Ready');
-      await world.client.patch(
-        Namespace,
-        { name: namespace },
-        { metadata: { labels: { tier: 'paid' } } },
-      );
-      expect(await team.waits(waiter, 'ExceedsMaxQuota')).toMatch(/needs 2 cpu where .* has 1 cpu/);
-      await team.setQuota({ reserved: 2 });
-      await team.runs(waiter);
-      await eventually(async () =>
-        expect(await world.waitOf(Job, waiter.metadata, 'queue')).toBeUndefined(),
-      );
-    },
-  );
+    expect(await team.waits(waiter, 'PriorityClassNotFound')).toContain(namespace);
+    await world.client.create(WorkloadPriorityClass, { metadata: { name: namespace }, value: 1 });
+    await team.waits(waiter, 'LocalQueueDoesNotExist');
+    await team.workloadOf(waiter, { QuotaReserved: 'False/Inadmissible' });
+    await team.addLocalQueue();
+    await team.waits(waiter, 'ClusterQueueDoesNotExist');
+    await isActive(LocalQueue, localQueue, 'False/ClusterQueueDoesNotExist');
+    await team.addClusterQueue(
+      { reserved: 1 },
+      { namespaceSelector: { matchLabels: { tier: 'paid' } } },
+    );
+    expect(await team.waits(waiter, 'ClusterQueueIsInactive')).toContain(team.flavor('reserved'));
+    await isActive(ClusterQueue, team.clusterQueue, 'False/FlavorNotFound');
+    await team.addFlavor('reserved');
+    await team.waits(waiter, 'NamespaceNotSelected');
+    await isActive(LocalQueue, localQueue, 'True/Ready');
+    await world.client.patch(
+      Namespace,
+      { name: namespace },
+      { metadata: { labels: { tier: 'paid' } } },
+    );
+    expect(await team.waits(waiter, 'ExceedsMaxQuota')).toMatch(/needs 2 cpu where .* has 1 cpu/);
+    await team.setQuota({ reserved: 2 });
+    await team.runs(waiter);
+    await eventually(async () =>
+      expect(await world.waitOf(Job, waiter.metadata, 'queue')).toBeUndefined(),
+    );
+  });
 
   test.concurrent('a LimitRange holds back a job whose Pods it would refuse', async () => {
     const team = await Team.create(world);
@@ -274,48 +268,40 @@ describe('admission', () => {
     expect(await team.waits(stuck, 'ImagePullFailed')).toContain('busybox');
   });
 
-  test.concurrent(
-    'a job without a queue is left alone, unless a LocalQueue is named default',
-    async () => {
-      const team = await Team.create(world, { spot: 1 });
-      const free = await team.submit(job('free', { queue: null }));
-      await team.runs(free, 'reserved');
-      await team.addLocalQueue('default');
-      const queued = await team.submit(job('queued', { queue: null }));
-      expect(queued.metadata.labels[QUEUE_LABEL]).toBe('default');
-      await team.runs(queued, 'spot');
-      expect(await team.workloads()).toHaveLength(1);
-    },
-  );
+  test.concurrent('a job without a queue is left alone, unless a LocalQueue is named default', async () => {
+    const team = await Team.create(world, { spot: 1 });
+    const free = await team.submit(job('free', { queue: null }));
+    await team.runs(free, 'reserved');
+    await team.addLocalQueue('default');
+    const queued = await team.submit(job('queued', { queue: null }));
+    expect(queued.metadata.labels[QUEUE_LABEL]).toBe('default');
+    await team.runs(queued, 'spot');
+    expect(await team.workloads()).toHaveLength(1);
+  });
 
-  test.concurrent(
-    'a Workload without a job is admitted, and its creator ends its eviction',
-    async () => {
-      const team = await Team.create(world, { reserved: 1 });
-      const mine = await world.client.create(Workload, bareWorkload(team, 'mine'));
-      const has = (conditions) =>
-        eventually(async () =>
-          expect(conditionsOf(await world.read(Workload, mine.metadata))).toMatchObject(conditions),
-        );
-      await has({ Admitted: 'True/Admitted' });
-      const next = await team.submit(job('next'));
-      await world.client.patch(Workload, mine.metadata, { spec: { active: false } });
-      await team.waits(mine, 'EvictionNotCompleted', Workload);
-      await team.workloadOf(next, PENDING);
+  test.concurrent('a Workload without a job is admitted, and its creator ends its eviction', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const mine = await world.client.create(Workload, bareWorkload(team, 'mine'));
+    const has = (conditions) =>
+      eventually(async () =>
+        expect(conditionsOf(await world.read(Workload, mine.metadata))).toMatchObject(conditions),
+      );
+    await has({ Admitted: 'True/Admitted' });
+    const next = await team.submit(job('next'));
+    await world.client.patch(Workload, mine.metadata, { spec: { active: false } });
+    await team.waits(mine, 'EvictionNotCompleted', Workload);
+    await team.workloadOf(next, PENDING);
 
-      const { conditions } = (await world.read(Workload, mine.metadata)).status;
-      const released = conditions.map((c) =>
-        c.type === 'Evicted' ? c : { ...c, status: 'False' },
-      );
-      await world.client.apply(
-        Workload,
-        { metadata: { name: 'mine', namespace: team.namespace }, status: { conditions: released } },
-        { manager: 'kueue-admission', subresource: 'status' },
-      );
-      await team.runs(next);
-      expect((await world.read(Workload, mine.metadata)).status.admission).toBeUndefined();
-    },
-  );
+    const { conditions } = (await world.read(Workload, mine.metadata)).status;
+    const released = conditions.map((c) => (c.type === 'Evicted' ? c : { ...c, status: 'False' }));
+    await world.client.apply(
+      Workload,
+      { metadata: { name: 'mine', namespace: team.namespace }, status: { conditions: released } },
+      { manager: 'kueue-admission', subresource: 'status' },
+    );
+    await team.runs(next);
+    expect((await world.read(Workload, mine.metadata)).status.admission).toBeUndefined();
+  });
 });
 
 describe('queues', () => {
@@ -353,26 +339,23 @@ describe('queues', () => {
     await Promise.all([team.runs(running), team.runs(held)]);
   });
 
-  test.concurrent(
-    'a deleted ClusterQueue and its flavor stay until their last job ends',
-    async () => {
-      const team = await Team.create(world, { reserved: 2 });
-      const last = await team.submit(job('last'));
-      await team.runs(last);
-      const flavor = await world.client.delete(ResourceFlavor, { name: team.flavor('reserved') });
-      expect(await team.waits(flavor, 'InUse', ResourceFlavor)).toContain(team.namespace);
-      const queue = await world.client.delete(ClusterQueue, team.clusterQueue);
-      await team.waits(queue, 'InUse', ClusterQueue);
-      await isActive(ClusterQueue, team.clusterQueue, 'False/Terminating');
-      expect(await team.waits(await team.submit(job('late')), 'ClusterQueueIsInactive')).toContain(
-        'being deleted',
-      );
+  test.concurrent('a deleted ClusterQueue and its flavor stay until their last job ends', async () => {
+    const team = await Team.create(world, { reserved: 2 });
+    const last = await team.submit(job('last'));
+    await team.runs(last);
+    const flavor = await world.client.delete(ResourceFlavor, { name: team.flavor('reserved') });
+    expect(await team.waits(flavor, 'InUse', ResourceFlavor)).toContain(team.namespace);
+    const queue = await world.client.delete(ClusterQueue, team.clusterQueue);
+    await team.waits(queue, 'InUse', ClusterQueue);
+    await isActive(ClusterQueue, team.clusterQueue, 'False/Terminating');
+    expect(await team.waits(await team.submit(job('late')), 'ClusterQueueIsInactive')).toContain(
+      'being deleted',
+    );
 
-      await team.script(last, { runFor: '0s' });
-      await isGone(ClusterQueue, team.clusterQueue);
-      await isGone(ResourceFlavor, flavor.metadata);
-    },
-  );
+    await team.script(last, { runFor: '0s' });
+    await isGone(ClusterQueue, team.clusterQueue);
+    await isGone(ResourceFlavor, flavor.metadata);
+  });
 });
 
 describe('what is invalid or not supported is refused by name', () => {

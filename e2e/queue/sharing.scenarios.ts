@@ -38,72 +38,66 @@ export function sharingScenarios(world) {
   }
 
   describe('cohorts', () => {
-    test.concurrent(
-      'a queue borrows up to the limits, and raising one wakes a job that could never fit',
-      async () => {
-        const [lender, borrower] = await Team.cohort(
-          world,
-          [{ reserved: { nominalQuota: 4, lendingLimit: 2 } }],
-          [{ reserved: { nominalQuota: 1, borrowingLimit: 1 } }],
+    test.concurrent('a queue borrows up to the limits, and raising one wakes a job that could never fit', async () => {
+      const [lender, borrower] = await Team.cohort(
+        world,
+        [{ reserved: { nominalQuota: 4, lendingLimit: 2 } }],
+        [{ reserved: { nominalQuota: 1, borrowingLimit: 1 } }],
+      );
+      const twins = [
+        await borrower.submit(job('a', { cpu: '4' })),
+        await borrower.submit(job('b', { cpu: '4' })),
+      ];
+      const saysMost = (cpus) =>
+        eventually(async () => {
+          for (const twin of twins)
+            expect(await borrower.waits(twin, 'ExceedsMaxQuota')).toContain(`has ${cpus} cpu`);
+        });
+      await saysMost(2);
+      await borrower.setQuota({ reserved: 1 });
+      await saysMost(3);
+      await lender.setQuota({ reserved: 4 });
+
+      await borrower.runs(twins[0]);
+      await eventually(async () => {
+        expect(messageOf(await borrower.workloadOf(twins[1]), 'QuotaReserved')).toContain(
+          'Waiting its turn',
         );
-        const twins = [
-          await borrower.submit(job('a', { cpu: '4' })),
-          await borrower.submit(job('b', { cpu: '4' })),
-        ];
-        const saysMost = (cpus) =>
-          eventually(async () => {
-            for (const twin of twins)
-              expect(await borrower.waits(twin, 'ExceedsMaxQuota')).toContain(`has ${cpus} cpu`);
-          });
-        await saysMost(2);
-        await borrower.setQuota({ reserved: 1 });
-        await saysMost(3);
-        await lender.setQuota({ reserved: 4 });
+        const { status } = await world.read(ClusterQueue, borrower.clusterQueue);
+        expect(status.flavorsUsage[0].resources).toEqual([
+          { name: 'cpu', total: '4', borrowed: '3' },
+        ]);
+      });
+      await lender.workloadOf(await lender.submit(job('owner', { cpu: '2' })), PENDING);
+    });
 
-        await borrower.runs(twins[0]);
-        await eventually(async () => {
-          expect(messageOf(await borrower.workloadOf(twins[1]), 'QuotaReserved')).toContain(
-            'Waiting its turn',
-          );
-          const { status } = await world.read(ClusterQueue, borrower.clusterQueue);
-          expect(status.flavorsUsage[0].resources).toEqual([
-            { name: 'cpu', total: '4', borrowed: '3' },
-          ]);
-        });
-        await lender.workloadOf(await lender.submit(job('owner', { cpu: '2' })), PENDING);
-      },
-    );
+    test.concurrent('a queue draws on the Cohorts above it, unless their parents form a cycle', async () => {
+      const [team] = await Team.cohort(world, [{ reserved: 0 }]);
+      const name = team.namespace;
+      const top = `${team.namespace}-top`;
+      const waiter = await team.submit(job('waiter'));
+      await team.waits(waiter, 'ExceedsMaxQuota');
+      const resourceGroups = team.resourceGroups({ reserved: 1 });
+      await world.client.create(Cohort, {
+        metadata: { name: top },
+        spec: { parentName: name, resourceGroups },
+      });
+      await team.runs(waiter);
 
-    test.concurrent(
-      'a queue draws on the Cohorts above it, unless their parents form a cycle',
-      async () => {
-        const [team] = await Team.cohort(world, [{ reserved: 0 }]);
-        const name = team.namespace;
-        const top = `${team.namespace}-top`;
-        const waiter = await team.submit(job('waiter'));
-        await team.waits(waiter, 'ExceedsMaxQuota');
-        const resourceGroups = team.resourceGroups({ reserved: 1 });
-        await world.client.create(Cohort, {
-          metadata: { name: top },
-          spec: { parentName: name, resourceGroups },
-        });
-        await team.runs(waiter);
-
-        const looped = await world.client.create(Cohort, {
-          metadata: { name },
-          spec: { parentName: top },
-        });
-        await team.isActive('False/CohortCycle');
-        expect(await team.waits(looped, 'CohortCycle', Cohort)).toContain(
-          `${name} -> ${top} -> ${name}`,
-        );
-        const next = await team.submit(job('next'));
-        expect(await team.waits(next, 'ClusterQueueIsInactive')).toContain('cycle');
-        await team.script(waiter, { runFor: '0s' });
-        await world.client.patch(Cohort, { name: top }, { spec: { parentName: null } });
-        await team.runs(next);
-      },
-    );
+      const looped = await world.client.create(Cohort, {
+        metadata: { name },
+        spec: { parentName: top },
+      });
+      await team.isActive('False/CohortCycle');
+      expect(await team.waits(looped, 'CohortCycle', Cohort)).toContain(
+        `${name} -> ${top} -> ${name}`,
+      );
+      const next = await team.submit(job('next'));
+      expect(await team.waits(next, 'ClusterQueueIsInactive')).toContain('cycle');
+      await team.script(waiter, { runFor: '0s' });
+      await world.client.patch(Cohort, { name: top }, { spec: { parentName: null } });
+      await team.runs(next);
+    });
 
     test.concurrent.each([
       ['borrows the first flavor', {}, 'reserved'],
@@ -119,55 +113,49 @@ export function sharingScenarios(world) {
   });
 
   describe('preemption', () => {
-    test.concurrent(
-      'an owner takes back what it lent, and the borrower resumes afterwards',
-      async () => {
-        const [owner, borrower] = await Team.cohort(
-          world,
-          [{ reserved: 1 }, { preemption: { reclaimWithinCohort: 'Any' } }],
-          [{ reserved: 1 }],
-        );
-        const own = await start(borrower, 'own', await ranked(borrower, 5));
-        const extra = await start(borrower, 'extra');
-        const returning = await start(owner, 'returning');
+    test.concurrent('an owner takes back what it lent, and the borrower resumes afterwards', async () => {
+      const [owner, borrower] = await Team.cohort(
+        world,
+        [{ reserved: 1 }, { preemption: { reclaimWithinCohort: 'Any' } }],
+        [{ reserved: 1 }],
+      );
+      const own = await start(borrower, 'own', await ranked(borrower, 5));
+      const extra = await start(borrower, 'extra');
+      const returning = await start(owner, 'returning');
 
-        const victim = await borrower.workloadOf(extra, preempted('InCohortReclamation'));
-        const preemptor = await owner.workloadOf(returning);
-        expect(messageOf(victim, 'Evicted')).toContain(
-          `${owner.namespace}/${preemptor.metadata.name}`,
+      const victim = await borrower.workloadOf(extra, preempted('InCohortReclamation'));
+      const preemptor = await owner.workloadOf(returning);
+      expect(messageOf(victim, 'Evicted')).toContain(
+        `${owner.namespace}/${preemptor.metadata.name}`,
+      );
+      expect(await borrower.podsOf(extra)).toEqual([]);
+      expect(conditionsOf(await borrower.workloadOf(own)).Evicted).toBeUndefined();
+      await eventually(async () => {
+        const events = [...(await world.eventsOf(victim)), ...(await world.eventsOf(preemptor))];
+        expect(events.map(({ reason }) => reason)).toEqual(
+          expect.arrayContaining(['Preempted', 'PreemptedWorkload']),
         );
-        expect(await borrower.podsOf(extra)).toEqual([]);
-        expect(conditionsOf(await borrower.workloadOf(own)).Evicted).toBeUndefined();
-        await eventually(async () => {
-          const events = [...(await world.eventsOf(victim)), ...(await world.eventsOf(preemptor))];
-          expect(events.map(({ reason }) => reason)).toEqual(
-            expect.arrayContaining(['Preempted', 'PreemptedWorkload']),
-          );
-        });
+      });
 
-        await owner.script(returning, { runFor: '0s' });
-        await borrower.runs(extra);
-      },
-    );
+      await owner.script(returning, { runFor: '0s' });
+      await borrower.runs(extra);
+    });
 
-    test.concurrent(
-      'with borrowWithinCohort, a borrower displaces one of lower priority',
-      async () => {
-        const preemption = {
-          reclaimWithinCohort: 'LowerPriority',
-          borrowWithinCohort: { policy: 'LowerPriority', maxPriorityThreshold: 0 },
-        };
-        const [, first, second] = await Team.cohort(
-          world,
-          [{ reserved: 1 }],
-          [{ reserved: 0 }],
-          [{ reserved: 0 }, { preemption }],
-        );
-        const low = await start(first, 'low');
-        await start(second, 'high', await ranked(second, 1));
-        await first.workloadOf(low, preempted('InCohortReclaimWhileBorrowing'));
-      },
-    );
+    test.concurrent('with borrowWithinCohort, a borrower displaces one of lower priority', async () => {
+      const preemption = {
+        reclaimWithinCohort: 'LowerPriority',
+        borrowWithinCohort: { policy: 'LowerPriority', maxPriorityThreshold: 0 },
+      };
+      const [, first, second] = await Team.cohort(
+        world,
+        [{ reserved: 1 }],
+        [{ reserved: 0 }],
+        [{ reserved: 0 }, { preemption }],
+      );
+      const low = await start(first, 'low');
+      await start(second, 'high', await ranked(second, 1));
+      await first.workloadOf(low, preempted('InCohortReclaimWhileBorrowing'));
+    });
 
     /** `large` preempts two jobs, of which `slow` does not stop. */
     async function halfFreed() {
@@ -181,27 +169,24 @@ export function sharingScenarios(world) {
       return { team, quick, slow, large };
     }
 
-    test.concurrent(
-      'a preemptor says whose Pods it waits for, and what is freed is held for it',
-      async () => {
-        const { team, quick, slow, large } = await halfFreed();
-        const { name } = (await team.workloadOf(slow)).metadata;
-        await eventually(async () =>
-          expect(await team.waits(large, 'WaitingForPreemptedWorkloads')).toMatch(
-            new RegExp(`stopped: Workload ${team.namespace}/${name}\\. Pods`),
-          ),
-        );
-        await consistently(
-          async () => expect((await team.read(quick)).spec.suspend).toBe(true),
-          1000,
-        );
+    test.concurrent('a preemptor says whose Pods it waits for, and what is freed is held for it', async () => {
+      const { team, quick, slow, large } = await halfFreed();
+      const { name } = (await team.workloadOf(slow)).metadata;
+      await eventually(async () =>
+        expect(await team.waits(large, 'WaitingForPreemptedWorkloads')).toMatch(
+          new RegExp(`stopped: Workload ${team.namespace}/${name}\\. Pods`),
+        ),
+      );
+      await consistently(
+        async () => expect((await team.read(quick)).spec.suspend).toBe(true),
+        1000,
+      );
 
-        await team.script(slow, { stopAfter: '0s' });
-        await team.runs(large);
-        const { status } = await team.workloadOf(quick, PENDING);
-        expect(status.schedulingStats.evictions).toMatchObject([{ reason: 'Preempted', count: 1 }]);
-      },
-    );
+      await team.script(slow, { stopAfter: '0s' });
+      await team.runs(large);
+      const { status } = await team.workloadOf(quick, PENDING);
+      expect(status.schedulingStats.evictions).toMatchObject([{ reason: 'Preempted', count: 1 }]);
+    });
 
     test.concurrent('a higher priority passes a preemptor that still waits', async () => {
       const { team, large } = await halfFreed();
@@ -232,27 +217,24 @@ export function sharingScenarios(world) {
     });
   });
 
-  test.concurrent(
-    'a Workload that Kueue left with Requeued false is not kept out of line',
-    async () => {
-      const team = await Team.create(world);
-      const left = await team.addWorkload('left');
-      const { status } = await team.shows(left, { QuotaReserved: 'False/Inadmissible' });
-      const conditions = [...status.conditions, { ...status.conditions[0], type: 'Requeued' }];
-      await world.client.patch(
-        Workload,
-        left.metadata,
-        { status: { conditions } },
-        { subresource: 'status' },
-      );
-      await Promise.all([
-        team.addFlavor('reserved'),
-        team.addClusterQueue({ reserved: 1 }),
-        team.addLocalQueue(),
-      ]);
-      await team.shows(left, { ...ADMITTED, Requeued: 'True/Reactivated' });
-    },
-  );
+  test.concurrent('a Workload that Kueue left with Requeued false is not kept out of line', async () => {
+    const team = await Team.create(world);
+    const left = await team.addWorkload('left');
+    const { status } = await team.shows(left, { QuotaReserved: 'False/Inadmissible' });
+    const conditions = [...status.conditions, { ...status.conditions[0], type: 'Requeued' }];
+    await world.client.patch(
+      Workload,
+      left.metadata,
+      { status: { conditions } },
+      { subresource: 'status' },
+    );
+    await Promise.all([
+      team.addFlavor('reserved'),
+      team.addClusterQueue({ reserved: 1 }),
+      team.addLocalQueue(),
+    ]);
+    await team.shows(left, { ...ADMITTED, Requeued: 'True/Reactivated' });
+  });
 
   describe('sizes', () => {
     test.concurrent('a Job that can do with fewer Pods starts with as many as fit', async () => {
@@ -278,44 +260,41 @@ export function sharingScenarios(world) {
     });
   });
 
-  test.concurrent(
-    'a queue admits only while its checks are active, and keeps them from deletion',
-    async () => {
-      const team = await Team.create(world, { reserved: 1 });
-      const name = team.namespace;
-      await team.editClusterQueue({ admissionChecksStrategy: { admissionChecks: [{ name }] } });
-      await team.isActive('False/AdmissionCheckNotFound');
-      const check = await world.client.create(AdmissionCheck, {
-        metadata: { name },
-        spec: { controllerName: 'example.com/audit' },
-      });
-      await team.isActive('False/AdmissionCheckInactive');
-      const checked = await team.submit(job('checked'));
-      expect(await team.waits(checked, 'ClusterQueueIsInactive')).toContain('example.com/audit');
+  test.concurrent('a queue admits only while its checks are active, and keeps them from deletion', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const name = team.namespace;
+    await team.editClusterQueue({ admissionChecksStrategy: { admissionChecks: [{ name }] } });
+    await team.isActive('False/AdmissionCheckNotFound');
+    const check = await world.client.create(AdmissionCheck, {
+      metadata: { name },
+      spec: { controllerName: 'example.com/audit' },
+    });
+    await team.isActive('False/AdmissionCheckInactive');
+    const checked = await team.submit(job('checked'));
+    expect(await team.waits(checked, 'ClusterQueueIsInactive')).toContain('example.com/audit');
 
-      const active = {
-        type: 'Active',
-        status: 'True',
-        reason: 'Ready',
-        message: '',
-        lastTransitionTime: check.metadata.creationTimestamp,
-      };
-      await world.client.patch(
-        AdmissionCheck,
-        { name },
-        { status: { conditions: [active] } },
-        { subresource: 'status' },
-      );
-      const reserved = await team.workloadOf(checked, { QuotaReserved: 'True/QuotaReserved' });
-      expect(reserved.status.admissionChecks).toMatchObject([{ name, state: 'Pending' }]);
-      expect(conditionsOf(reserved)).not.toMatchObject(ADMITTED);
+    const active = {
+      type: 'Active',
+      status: 'True',
+      reason: 'Ready',
+      message: '',
+      lastTransitionTime: check.metadata.creationTimestamp,
+    };
+    await world.client.patch(
+      AdmissionCheck,
+      { name },
+      { status: { conditions: [active] } },
+      { subresource: 'status' },
+    );
+    const reserved = await team.workloadOf(checked, { QuotaReserved: 'True/QuotaReserved' });
+    expect(reserved.status.admissionChecks).toMatchObject([{ name, state: 'Pending' }]);
+    expect(conditionsOf(reserved)).not.toMatchObject(ADMITTED);
 
-      await world.client.delete(AdmissionCheck, { name });
-      await team.waits(check, 'InUse', AdmissionCheck);
-      await team.editClusterQueue({ admissionChecksStrategy: null });
-      await eventually(async () =>
-        expect(await world.client.get(AdmissionCheck, { name })).toBeUndefined(),
-      );
-    },
-  );
+    await world.client.delete(AdmissionCheck, { name });
+    await team.waits(check, 'InUse', AdmissionCheck);
+    await team.editClusterQueue({ admissionChecksStrategy: null });
+    await eventually(async () =>
+      expect(await world.client.get(AdmissionCheck, { name })).toBeUndefined(),
+    );
+  });
 }

@@ -9,160 +9,151 @@ const Ingress = kindOf('networking.k8s.io', 'Ingress', 'ingresses');
 const gcsFaultToleranceOptions = { redisAddress: 'redis:6379', redisPassword: { value: 'secret' } };
 
 export function features(world: World) {
-  test.concurrent(
-    'runs a head and workers, reports on them, and takes them along when deleted',
-    async () => {
-      const main = { resources: { limits: { cpu: '100m', memory: '64Mi' } } };
-      const cluster = await startCluster(world, {
-        head: { template: template({ main }) },
-        groups: [group('small', 2, { template: template({ main }), maxReplicas: 4 })],
-      });
-      await cluster.isReady();
-      const head = await cluster.hasHead();
-      const [worker] = await cluster.hasWorkers(2);
-      const { podIP } = head.status;
-      await cluster.hasStatus({
-        desiredWorkerReplicas: 2,
-        readyWorkerReplicas: 2,
-        availableWorkerReplicas: 2,
-        maxWorkerReplicas: 4,
-        desiredCPU: '300m',
-        desiredMemory: '192Mi',
-        desiredGPU: '0',
-        observedGeneration: 1,
-        head: { podName: head.metadata.name, podIP, serviceName: 'ray-head-svc', serviceIP: podIP },
-        endpoints: {
-          client: '10001',
-          dashboard: '8265',
-          'gcs-server': '6379',
-          metrics: '8080',
-          serve: '8000',
-        },
-        stateTransitionTimes: { ready: expect.any(String) },
-      });
-      await cluster.has('HeadPodReady', 'True', 'HeadPodRunningAndReady');
-      const service = await cluster.child(Service, 'ray-head-svc');
-      expect(service.spec).toMatchObject({ clusterIP: 'None', publishNotReadyAddresses: true });
-      expect(head.metadata.labels).toMatchObject(service.spec.selector);
-      expect(worker.spec.containers[0].args[0]).toContain(
-        `--address=ray-head-svc.${cluster.namespace}.svc.cluster.local:6379`,
-      );
-      await cluster.tells('CreatedService', 'CreatedHeadPod', 'CreatedWorkerPod');
+  test.concurrent('runs a head and workers, reports on them, and takes them along when deleted', async () => {
+    const main = { resources: { limits: { cpu: '100m', memory: '64Mi' } } };
+    const cluster = await startCluster(world, {
+      head: { template: template({ main }) },
+      groups: [group('small', 2, { template: template({ main }), maxReplicas: 4 })],
+    });
+    await cluster.isReady();
+    const head = await cluster.hasHead();
+    const [worker] = await cluster.hasWorkers(2);
+    const { podIP } = head.status;
+    await cluster.hasStatus({
+      desiredWorkerReplicas: 2,
+      readyWorkerReplicas: 2,
+      availableWorkerReplicas: 2,
+      maxWorkerReplicas: 4,
+      desiredCPU: '300m',
+      desiredMemory: '192Mi',
+      desiredGPU: '0',
+      observedGeneration: 1,
+      head: { podName: head.metadata.name, podIP, serviceName: 'ray-head-svc', serviceIP: podIP },
+      endpoints: {
+        client: '10001',
+        dashboard: '8265',
+        'gcs-server': '6379',
+        metrics: '8080',
+        serve: '8000',
+      },
+      stateTransitionTimes: { ready: expect.any(String) },
+    });
+    await cluster.has('HeadPodReady', 'True', 'HeadPodRunningAndReady');
+    const service = await cluster.child(Service, 'ray-head-svc');
+    expect(service.spec).toMatchObject({ clusterIP: 'None', publishNotReadyAddresses: true });
+    expect(head.metadata.labels).toMatchObject(service.spec.selector);
+    expect(worker.spec.containers[0].args[0]).toContain(
+      `--address=ray-head-svc.${cluster.namespace}.svc.cluster.local:6379`,
+    );
+    await cluster.tells('CreatedService', 'CreatedHeadPod', 'CreatedWorkerPod');
 
-      const labels = { namespace: cluster.namespace, name: 'ray' };
-      const metric = (name, more) =>
-        world.operator('ray').metric(`kuberay_cluster_${name}`, { ...labels, ...more });
-      expect(await metric('info', { owner_kind: 'None' })).toBe(1);
-      expect(await metric('condition_provisioned', { condition: 'true' })).toBe(1);
-      const took =
-        Date.parse((await cluster.condition('RayClusterProvisioned')).lastTransitionTime) -
-        Date.parse(cluster.created.metadata.creationTimestamp);
-      expect(await metric('provisioned_duration_seconds')).toBe(took / 1000);
+    const labels = { namespace: cluster.namespace, name: 'ray' };
+    const metric = (name, more) =>
+      world.operator('ray').metric(`kuberay_cluster_${name}`, { ...labels, ...more });
+    expect(await metric('info', { owner_kind: 'None' })).toBe(1);
+    expect(await metric('condition_provisioned', { condition: 'true' })).toBe(1);
+    const took =
+      Date.parse((await cluster.condition('RayClusterProvisioned')).lastTransitionTime) -
+      Date.parse(cluster.created.metadata.creationTimestamp);
+    expect(await metric('provisioned_duration_seconds')).toBe(took / 1000);
 
-      // A RayJob copies this status, and must get to see an edit to it.
-      await cluster.recovers();
-      const edited = await world.client.patch(
-        RayCluster,
-        cluster.name,
-        { status: { maxWorkerReplicas: 6 } },
-        { subresource: 'status' },
-      );
-      await consistently(async () => expect(await cluster.read()).toEqual(edited), 1000);
+    // A RayJob copies this status, and must get to see an edit to it.
+    await cluster.recovers();
+    const edited = await world.client.patch(
+      RayCluster,
+      cluster.name,
+      { status: { maxWorkerReplicas: 6 } },
+      { subresource: 'status' },
+    );
+    await consistently(async () => expect(await cluster.read()).toEqual(edited), 1000);
 
-      await world.client.delete(Service, service.metadata);
-      await cluster.child(Service, 'ray-head-svc');
-      await world.client.delete(RayCluster, cluster.name);
-      await eventually(async () => expect(await cluster.pods()).toEqual([]));
-    },
-  );
+    await world.client.delete(Service, service.metadata);
+    await cluster.child(Service, 'ray-head-svc');
+    await world.client.delete(RayCluster, cluster.name);
+    await eventually(async () => expect(await cluster.pods()).toEqual([]));
+  });
 
-  test.concurrent(
-    'makes its Services from the template, and keeps its Ingress in step',
-    async () => {
-      const ports = [
-        { name: 'dashboard', containerPort: 8266 },
-        { name: 'serve', containerPort: 8000 },
-      ];
-      const annotations = {
-        'ray.io/enable-serve-service': 'true',
-        'kubernetes.io/ingress.class': 'nginx',
-      };
-      const cluster = await startCluster(world, {
-        metadata: { annotations },
-        head: {
-          template: template({ main: { ports } }),
-          headService: { metadata: { name: 'front' }, spec: { type: 'NodePort' } },
-          enableIngress: true,
-        },
-      });
-      await cluster.isReady();
-      const { spec } = await cluster.child(Service, 'front');
-      await cluster.hasStatus({
-        head: { serviceName: 'front', serviceIP: spec.clusterIP },
-        endpoints: { dashboard: String(spec.ports[0].nodePort) },
-      });
-      expect((await cluster.child(Service, 'ray-serve-svc')).spec.ports).toMatchObject([
-        { name: 'serve', port: 8000 },
-      ]);
+  test.concurrent('makes its Services from the template, and keeps its Ingress in step', async () => {
+    const ports = [
+      { name: 'dashboard', containerPort: 8266 },
+      { name: 'serve', containerPort: 8000 },
+    ];
+    const annotations = {
+      'ray.io/enable-serve-service': 'true',
+      'kubernetes.io/ingress.class': 'nginx',
+    };
+    const cluster = await startCluster(world, {
+      metadata: { annotations },
+      head: {
+        template: template({ main: { ports } }),
+        headService: { metadata: { name: 'front' }, spec: { type: 'NodePort' } },
+        enableIngress: true,
+      },
+    });
+    await cluster.isReady();
+    const { spec } = await cluster.child(Service, 'front');
+    await cluster.hasStatus({
+      head: { serviceName: 'front', serviceIP: spec.clusterIP },
+      endpoints: { dashboard: String(spec.ports[0].nodePort) },
+    });
+    expect((await cluster.child(Service, 'ray-serve-svc')).spec.ports).toMatchObject([
+      { name: 'serve', port: 8000 },
+    ]);
 
-      const backend = { service: { name: 'front', port: { number: 8266 } } };
-      const ingress = () => cluster.child(Ingress, 'ray-head-ingress');
-      expect((await ingress()).metadata.annotations).toEqual({
-        'ray.io/enable-serve-service': 'true',
-      });
-      expect((await ingress()).spec).toEqual({
-        ingressClassName: 'nginx',
-        rules: [{ http: { paths: [{ path: '/', pathType: 'Prefix', backend }] } }],
-      });
-      await cluster.edit({
-        headGroupSpec: { ingressOptions: { host: 'ray.example.test', path: '/ray' } },
-      });
-      await eventually(async () =>
-        expect((await ingress()).spec.rules).toMatchObject([
-          { host: 'ray.example.test', http: { paths: [{ path: '/ray' }] } },
-        ]),
-      );
-      await cluster.edit({ headGroupSpec: { enableIngress: false } });
-      await eventually(async () =>
-        expect((await world.client.list(Ingress, { namespace: cluster.namespace })).items).toEqual(
-          [],
-        ),
-      );
-    },
-  );
+    const backend = { service: { name: 'front', port: { number: 8266 } } };
+    const ingress = () => cluster.child(Ingress, 'ray-head-ingress');
+    expect((await ingress()).metadata.annotations).toEqual({
+      'ray.io/enable-serve-service': 'true',
+    });
+    expect((await ingress()).spec).toEqual({
+      ingressClassName: 'nginx',
+      rules: [{ http: { paths: [{ path: '/', pathType: 'Prefix', backend }] } }],
+    });
+    await cluster.edit({
+      headGroupSpec: { ingressOptions: { host: 'ray.example.test', path: '/ray' } },
+    });
+    await eventually(async () =>
+      expect((await ingress()).spec.rules).toMatchObject([
+        { host: 'ray.example.test', http: { paths: [{ path: '/ray' }] } },
+      ]),
+    );
+    await cluster.edit({ headGroupSpec: { enableIngress: false } });
+    await eventually(async () =>
+      expect((await world.client.list(Ingress, { namespace: cluster.namespace })).items).toEqual(
+        [],
+      ),
+    );
+  });
 
-  test.concurrent(
-    'makes a token once, and gives it to every container that talks to Ray',
-    async () => {
-      const spec = { authOptions: { mode: 'token' }, enableInTreeAutoscaling: true };
-      const cluster = await startCluster(world, { spec });
-      const { data } = await cluster.child(Secret, 'ray');
-      expect(Buffer.from(atob(data.auth_token), 'base64')).toHaveLength(32);
-      const head = await cluster.hasHead();
-      const [worker] = await cluster.hasWorkers(1);
-      const containers = [
-        ...head.spec.containers,
-        ...worker.spec.initContainers,
-        ...worker.spec.containers,
-      ];
-      const env = {
-        RAY_AUTH_MODE: 'token',
-        RAY_AUTH_TOKEN: { secretKeyRef: { name: 'ray', key: 'auth_token' } },
-      };
-      expect(containers.map(envOf)).toMatchObject(Array(4).fill(env));
-      await cluster.editGroup({ replicas: 2 });
-      await cluster.hasWorkers(2);
-      expect((await cluster.child(Secret, 'ray')).data).toEqual(data);
+  test.concurrent('makes a token once, and gives it to every container that talks to Ray', async () => {
+    const spec = { authOptions: { mode: 'token' }, enableInTreeAutoscaling: true };
+    const cluster = await startCluster(world, { spec });
+    const { data } = await cluster.child(Secret, 'ray');
+    expect(Buffer.from(atob(data.auth_token), 'base64')).toHaveLength(32);
+    const head = await cluster.hasHead();
+    const [worker] = await cluster.hasWorkers(1);
+    const containers = [
+      ...head.spec.containers,
+      ...worker.spec.initContainers,
+      ...worker.spec.containers,
+    ];
+    const env = {
+      RAY_AUTH_MODE: 'token',
+      RAY_AUTH_TOKEN: { secretKeyRef: { name: 'ray', key: 'auth_token' } },
+    };
+    expect(containers.map(envOf)).toMatchObject(Array(4).fill(env));
+    await cluster.editGroup({ replicas: 2 });
+    await cluster.hasWorkers(2);
+    expect((await cluster.child(Secret, 'ray')).data).toEqual(data);
 
-      const other = await startCluster(world, {
-        namespace: cluster.namespace,
-        name: 'other',
-        spec,
-        groups: [],
-      });
-      expect((await other.child(Secret, 'other')).data).not.toEqual(data);
-    },
-  );
+    const other = await startCluster(world, {
+      namespace: cluster.namespace,
+      name: 'other',
+      spec,
+      groups: [],
+    });
+    expect((await other.child(Secret, 'other')).data).not.toEqual(data);
+  });
 
   test.concurrent("waits for the token's Secret that it names", async () => {
     const cluster = await startCluster(world, {
@@ -267,12 +258,9 @@ export function features(world: World) {
     await cluster.tells('RedisCleanupSkipped');
   });
 
-  test.concurrent(
-    'does not keep a namespace that is being deleted waiting for a cleanup Job',
-    async () => {
-      const { cluster } = await withRedis();
-      await world.client.delete(Namespace, { name: cluster.namespace });
-      await cluster.isGone();
-    },
-  );
+  test.concurrent('does not keep a namespace that is being deleted waiting for a cleanup Job', async () => {
+    const { cluster } = await withRedis();
+    await world.client.delete(Namespace, { name: cluster.namespace });
+    await cluster.isGone();
+  });
 }

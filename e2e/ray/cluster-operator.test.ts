@@ -51,187 +51,170 @@ const hasPods = (cluster, count) =>
     return pods;
   });
 
-test.concurrent(
-  'under Volcano a cluster waits for the CRD, keeps its PodGroup in step, and releases it',
-  async () => {
-    const { namespace, operator } = await ownOperator('--batch-scheduler=volcano');
-    const labels = {
-      'volcano.sh/queue-name': 'research',
-      'volcano.sh/network-topology-mode': 'hard',
-    };
-    const cluster = await startCluster(world, {
-      namespace,
-      ...gang,
-      metadata: { labels, annotations: { team: 'red' } },
-    });
-    const hasGroup = (spec) =>
-      eventually(async () =>
-        expect((await cluster.child(VOLCANO, 'ray-ray-pg')).spec).toMatchObject(spec),
-      );
-    await cluster.has(
-      'ReplicaFailure',
-      'True',
-      'CRDNotInstalled',
-      'podgroups.scheduling.volcano.sh',
+test.concurrent('under Volcano a cluster waits for the CRD, keeps its PodGroup in step, and releases it', async () => {
+  const { namespace, operator } = await ownOperator('--batch-scheduler=volcano');
+  const labels = {
+    'volcano.sh/queue-name': 'research',
+    'volcano.sh/network-topology-mode': 'hard',
+  };
+  const cluster = await startCluster(world, {
+    namespace,
+    ...gang,
+    metadata: { labels, annotations: { team: 'red' } },
+  });
+  const hasGroup = (spec) =>
+    eventually(async () =>
+      expect((await cluster.child(VOLCANO, 'ray-ray-pg')).spec).toMatchObject(spec),
     );
-    expect(await cluster.pods()).toEqual([]);
+  await cluster.has('ReplicaFailure', 'True', 'CRDNotInstalled', 'podgroups.scheduling.volcano.sh');
+  expect(await cluster.pods()).toEqual([]);
 
-    await install(VOLCANO);
-    await hasGroup({
-      minMember: 3,
-      minResources: { cpu: '750m', memory: '3Gi' },
-      queue: 'research',
-      networkTopology: { mode: 'hard' },
+  await install(VOLCANO);
+  await hasGroup({
+    minMember: 3,
+    minResources: { cpu: '750m', memory: '3Gi' },
+    queue: 'research',
+    networkTopology: { mode: 'hard' },
+  });
+  expect((await cluster.child(VOLCANO, 'ray-ray-pg')).metadata.annotations).toEqual({
+    team: 'red',
+  });
+  for (const pod of await hasPods(cluster, 3)) {
+    expect(pod.spec.schedulerName).toBe('volcano');
+    expect(pod.metadata.labels['volcano.sh/queue-name']).toBe('research');
+    expect(pod.metadata.annotations).toMatchObject({
+      'scheduling.k8s.io/group-name': 'ray-ray-pg',
+      'volcano.sh/task-spec': labelOf(pod, 'group'),
     });
-    expect((await cluster.child(VOLCANO, 'ray-ray-pg')).metadata.annotations).toEqual({
-      team: 'red',
-    });
-    for (const pod of await hasPods(cluster, 3)) {
-      expect(pod.spec.schedulerName).toBe('volcano');
-      expect(pod.metadata.labels['volcano.sh/queue-name']).toBe('research');
-      expect(pod.metadata.annotations).toMatchObject({
-        'scheduling.k8s.io/group-name': 'ray-ray-pg',
-        'volcano.sh/task-spec': labelOf(pod, 'group'),
-      });
-    }
-    const conditions = [{ type: 'Unschedulable', status: 'True', message: 'the queue is full' }];
-    await world.client.patch(
-      VOLCANO,
-      { namespace, name: 'ray-ray-pg' },
-      { status: { phase: 'Pending', conditions } },
+  }
+  const conditions = [{ type: 'Unschedulable', status: 'True', message: 'the queue is full' }];
+  await world.client.patch(
+    VOLCANO,
+    { namespace, name: 'ray-ray-pg' },
+    { status: { phase: 'Pending', conditions } },
+  );
+  await cluster.waitsFor('PodGroupPending', 'the queue is full');
+
+  await world.client.delete(CustomResourceDefinition, { name: `podgroups.${VOLCANO.group}` });
+  await cluster.waitsFor('CRDNotInstalled');
+  await install(VOLCANO);
+  await cluster.editGroup({ replicas: 1 });
+  await hasGroup({ minMember: 2, minResources: { cpu: '500m' } });
+
+  await cluster.edit({ suspend: true });
+  await eventually(async () =>
+    expect((await world.client.list(VOLCANO, { namespace })).items).toEqual([]),
+  );
+  expect(await cluster.pods()).toEqual([]);
+  await cluster.edit({ suspend: false });
+  await hasGroup({ minMember: 2 });
+  await operator.kill();
+});
+
+test.concurrent('under scheduler-plugins only a cluster with the gang label needs a PodGroup', async () => {
+  const { namespace, operator } = await ownOperator('--batch-scheduler=scheduler-plugins');
+  const labels = { 'ray.io/gang-scheduling-enabled': 'true' };
+  const cluster = await startCluster(world, { namespace, ...gang, metadata: { labels } });
+  const loose = await startCluster(world, { namespace, name: 'loose' });
+  await loose.waitsFor('PodNotScheduled', 'scheduler-plugins-scheduler');
+  await cluster.waitsFor('CRDNotInstalled', 'podgroups.scheduling.x-k8s.io');
+  await install(PLUGINS);
+  expect((await cluster.child(PLUGINS, 'ray')).spec).toEqual({
+    minMember: 3,
+    minResources: { cpu: '750m', memory: '3Gi' },
+  });
+  const groupsOf = (pods) =>
+    pods.map(({ metadata }) => metadata.labels['scheduling.x-k8s.io/pod-group']);
+  expect(groupsOf(await hasPods(cluster, 3))).toEqual(['ray', 'ray', 'ray']);
+  expect(groupsOf(await loose.pods())).toEqual([undefined, undefined]);
+  await operator.kill();
+});
+
+test.concurrent("upstream's flags and Configuration file shape the Pods, and turn on the webhook", async () => {
+  const file = join(world.cluster.stateDirectory, 'ray-configuration.yaml');
+  const configuration = {
+    apiVersion: 'config.ray.io/v1alpha1',
+    kind: 'Configuration',
+    batchScheduler: 'yunikorn',
+    headSidecarContainers: [{ name: 'logs', image: 'logs' }],
+    defaultContainerEnvs: [{ name: 'SITE', value: 'north' }],
+    defaultPodLabels: { site: 'north' },
+  };
+  writeFileSync(file, JSON.stringify(configuration));
+  const { namespace, operator } = await ownOperator(
+    `--config=${file}`,
+    ...[
+      '--enable-webhooks',
+      '--enable-deterministic-head-pod-name',
+      '--enable-ray-head-cluster-ip-service=true',
+    ],
+    ...['--cluster-domain=example.test', '--qps=100', '--burst=200', '--reconcile-concurrency=1'],
+  );
+  const invalid = { namespace, groups: [group('small', 1), group('two words', 1)] };
+  await eventually(() =>
+    expect(startCluster(world, invalid)).rejects.toThrow('workerGroupSpecs[1].groupName'),
+  );
+
+  const labels = {
+    'yunikorn.apache.org/app-id': 'app',
+    'ray.io/gang-scheduling-enabled': 'true',
+  };
+  const cluster = await startCluster(world, { namespace, metadata: { labels } });
+  const { metadata, spec } = await cluster.child(Pod, 'ray-head');
+  expect(metadata.labels).toMatchObject({ site: 'north', applicationId: 'app' });
+  expect(metadata.annotations['yunikorn.apache.org/task-group-name']).toBe('headgroup');
+  expect(spec).toMatchObject({
+    schedulerName: 'yunikorn',
+    containers: [{ name: 'ray' }, { name: 'logs' }],
+  });
+  await hasPods(cluster, 2);
+  const [worker] = await cluster.workers();
+  expect(envOf(worker.spec.containers[0])).toMatchObject({
+    SITE: 'north',
+    FQ_RAY_IP: `ray-head-svc.${namespace}.svc.example.test`,
+  });
+  expect((await cluster.child(Service, 'ray-head-svc')).spec.clusterIP).toMatch(/^\d/);
+  await operator.kill();
+});
+
+test.concurrent('kill -9 while Pods are made, and while they are replaced, leaves exactly the Pods asked for', async () => {
+  const { namespace, operator } = await ownOperator();
+  const groups = [group('small', 12), group('slices', 2, { numOfHosts: 3 })];
+  const cluster = await startCluster(world, {
+    namespace,
+    groups,
+    spec: { upgradeStrategy: { type: 'Recreate' } },
+  });
+  const somePod = (check) =>
+    eventually(async () => expect((await cluster.pods()).some(check)).toBe(true));
+  const settles = async (gone) => {
+    const pods = [
+      await cluster.hasHead(...gone),
+      ...(await cluster.hasWorkers(12, { gone })),
+      ...(await cluster.hasWorkers(6, { of: 'slices', gone })),
+    ];
+    const places = pods.map((pod) =>
+      ['group', 'worker-group-replica-index', 'replica-host-index']
+        .map((key) => labelOf(pod, key))
+        .join(),
     );
-    await cluster.waitsFor('PodGroupPending', 'the queue is full');
+    expect(new Set(places).size).toBe(19);
+    return pods;
+  };
+  await somePod(({ metadata }) => metadata.name.includes('worker'));
+  await operator.restart();
+  const old = await settles([]);
 
-    await world.client.delete(CustomResourceDefinition, { name: `podgroups.${VOLCANO.group}` });
-    await cluster.waitsFor('CRDNotInstalled');
-    await install(VOLCANO);
-    await cluster.editGroup({ replicas: 1 });
-    await hasGroup({ minMember: 2, minResources: { cpu: '500m' } });
-
-    await cluster.edit({ suspend: true });
-    await eventually(async () =>
-      expect((await world.client.list(VOLCANO, { namespace })).items).toEqual([]),
-    );
-    expect(await cluster.pods()).toEqual([]);
-    await cluster.edit({ suspend: false });
-    await hasGroup({ minMember: 2 });
-    await operator.kill();
-  },
-);
-
-test.concurrent(
-  'under scheduler-plugins only a cluster with the gang label needs a PodGroup',
-  async () => {
-    const { namespace, operator } = await ownOperator('--batch-scheduler=scheduler-plugins');
-    const labels = { 'ray.io/gang-scheduling-enabled': 'true' };
-    const cluster = await startCluster(world, { namespace, ...gang, metadata: { labels } });
-    const loose = await startCluster(world, { namespace, name: 'loose' });
-    await loose.waitsFor('PodNotScheduled', 'scheduler-plugins-scheduler');
-    await cluster.waitsFor('CRDNotInstalled', 'podgroups.scheduling.x-k8s.io');
-    await install(PLUGINS);
-    expect((await cluster.child(PLUGINS, 'ray')).spec).toEqual({
-      minMember: 3,
-      minResources: { cpu: '750m', memory: '3Gi' },
-    });
-    const groupsOf = (pods) =>
-      pods.map(({ metadata }) => metadata.labels['scheduling.x-k8s.io/pod-group']);
-    expect(groupsOf(await hasPods(cluster, 3))).toEqual(['ray', 'ray', 'ray']);
-    expect(groupsOf(await loose.pods())).toEqual([undefined, undefined]);
-    await operator.kill();
-  },
-);
-
-test.concurrent(
-  "upstream's flags and Configuration file shape the Pods, and turn on the webhook",
-  async () => {
-    const file = join(world.cluster.stateDirectory, 'ray-configuration.yaml');
-    const configuration = {
-      apiVersion: 'config.ray.io/v1alpha1',
-      kind: 'Configuration',
-      batchScheduler: 'yunikorn',
-      headSidecarContainers: [{ name: 'logs', image: 'logs' }],
-      defaultContainerEnvs: [{ name: 'SITE', value: 'north' }],
-      defaultPodLabels: { site: 'north' },
-    };
-    writeFileSync(file, JSON.stringify(configuration));
-    const { namespace, operator } = await ownOperator(
-      `--config=${file}`,
-      ...[
-        '--enable-webhooks',
-        '--enable-deterministic-head-pod-name',
-        '--enable-ray-head-cluster-ip-service=true',
-      ],
-      ...['--cluster-domain=example.test', '--qps=100', '--burst=200', '--reconcile-concurrency=1'],
-    );
-    const invalid = { namespace, groups: [group('small', 1), group('two words', 1)] };
-    await eventually(() =>
-      expect(startCluster(world, invalid)).rejects.toThrow('workerGroupSpecs[1].groupName'),
-    );
-
-    const labels = {
-      'yunikorn.apache.org/app-id': 'app',
-      'ray.io/gang-scheduling-enabled': 'true',
-    };
-    const cluster = await startCluster(world, { namespace, metadata: { labels } });
-    const { metadata, spec } = await cluster.child(Pod, 'ray-head');
-    expect(metadata.labels).toMatchObject({ site: 'north', applicationId: 'app' });
-    expect(metadata.annotations['yunikorn.apache.org/task-group-name']).toBe('headgroup');
-    expect(spec).toMatchObject({
-      schedulerName: 'yunikorn',
-      containers: [{ name: 'ray' }, { name: 'logs' }],
-    });
-    await hasPods(cluster, 2);
-    const [worker] = await cluster.workers();
-    expect(envOf(worker.spec.containers[0])).toMatchObject({
-      SITE: 'north',
-      FQ_RAY_IP: `ray-head-svc.${namespace}.svc.example.test`,
-    });
-    expect((await cluster.child(Service, 'ray-head-svc')).spec.clusterIP).toMatch(/^\d/);
-    await operator.kill();
-  },
-);
-
-test.concurrent(
-  'kill -9 while Pods are made, and while they are replaced, leaves exactly the Pods asked for',
-  async () => {
-    const { namespace, operator } = await ownOperator();
-    const groups = [group('small', 12), group('slices', 2, { numOfHosts: 3 })];
-    const cluster = await startCluster(world, {
-      namespace,
-      groups,
-      spec: { upgradeStrategy: { type: 'Recreate' } },
-    });
-    const somePod = (check) =>
-      eventually(async () => expect((await cluster.pods()).some(check)).toBe(true));
-    const settles = async (gone) => {
-      const pods = [
-        await cluster.hasHead(...gone),
-        ...(await cluster.hasWorkers(12, { gone })),
-        ...(await cluster.hasWorkers(6, { of: 'slices', gone })),
-      ];
-      const places = pods.map((pod) =>
-        ['group', 'worker-group-replica-index', 'replica-host-index']
-          .map((key) => labelOf(pod, key))
-          .join(),
-      );
-      expect(new Set(places).size).toBe(19);
-      return pods;
-    };
-    await somePod(({ metadata }) => metadata.name.includes('worker'));
-    await operator.restart();
-    const old = await settles([]);
-
-    // Held, so that the restart is sure to be half done when the operator dies.
-    await cluster.script(old[0], { stopAfter: 'forever' });
-    await cluster.edit({ rayVersion: '2.57.0' });
-    await somePod(isDeleting);
-    await operator.restart();
-    await eventually(async () => expect(namesOf(await cluster.pods())).toEqual(namesOf([old[0]])));
-    await cluster.script(old[0], { stopAfter: '0s' });
-    await settles(old);
-    await operator.kill();
-  },
-);
+  // Held, so that the restart is sure to be half done when the operator dies.
+  await cluster.script(old[0], { stopAfter: 'forever' });
+  await cluster.edit({ rayVersion: '2.57.0' });
+  await somePod(isDeleting);
+  await operator.restart();
+  await eventually(async () => expect(namesOf(await cluster.pods())).toEqual(namesOf([old[0]])));
+  await cluster.script(old[0], { stopAfter: '0s' });
+  await settles(old);
+  await operator.kill();
+});
 
 // A real cluster's provisioner may need a real Node to bind a claim.
 localConcurrentTest(

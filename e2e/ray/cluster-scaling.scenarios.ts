@@ -103,57 +103,54 @@ export function scaling(world: World) {
     expect((await cluster.hasHead(second)).metadata.uid).toBe(head.metadata.uid);
   });
 
-  test.concurrent(
-    "follows the autoscaler's patches, made with its own ServiceAccount",
-    async () => {
-      const cluster = await startCluster(world, {
-        spec: { enableInTreeAutoscaling: true, autoscalerOptions: { version: 'v2' } },
-        groups: [group('small', 0, { maxReplicas: 5 })],
-      });
-      const { namespace } = cluster;
-      const { spec } = await cluster.hasHead();
-      expect([spec.serviceAccountName, spec.restartPolicy]).toEqual(['ray', 'Never']);
-      expect(spec.containers.map(({ name }) => name)).toEqual(['ray', 'autoscaler']);
-      expect(envOf(spec.containers[0]).RAY_enable_autoscaler_v2).toBe('true');
-      await cluster.child(ServiceAccount, 'ray');
+  test.concurrent("follows the autoscaler's patches, made with its own ServiceAccount", async () => {
+    const cluster = await startCluster(world, {
+      spec: { enableInTreeAutoscaling: true, autoscalerOptions: { version: 'v2' } },
+      groups: [group('small', 0, { maxReplicas: 5 })],
+    });
+    const { namespace } = cluster;
+    const { spec } = await cluster.hasHead();
+    expect([spec.serviceAccountName, spec.restartPolicy]).toEqual(['ray', 'Never']);
+    expect(spec.containers.map(({ name }) => name)).toEqual(['ray', 'autoscaler']);
+    expect(envOf(spec.containers[0]).RAY_enable_autoscaler_v2).toBe('true');
+    await cluster.child(ServiceAccount, 'ray');
 
-      const autoscaler = await connect({
-        kubeconfig: await world.cluster.kubeconfigFor({ namespace, name: 'ray' }),
+    const autoscaler = await connect({
+      kubeconfig: await world.cluster.kubeconfigFor({ namespace, name: 'ray' }),
+    });
+    const scale = async (fields) => {
+      const operations = Object.entries(fields).map(([field, value]) => ({
+        op: 'replace',
+        path: `/spec/workerGroupSpecs/0/${field}`,
+        value,
+      }));
+      const reply = await autoscaler.send({
+        method: 'PATCH',
+        path: `/apis/ray.io/v1/namespaces/${namespace}/rayclusters/ray`,
+        headers: { 'Content-Type': 'application/json-patch+json' },
+        body: JSON.stringify(operations),
+        signal: AbortSignal.timeout(20_000),
       });
-      const scale = async (fields) => {
-        const operations = Object.entries(fields).map(([field, value]) => ({
-          op: 'replace',
-          path: `/spec/workerGroupSpecs/0/${field}`,
-          value,
-        }));
-        const reply = await autoscaler.send({
-          method: 'PATCH',
-          path: `/apis/ray.io/v1/namespaces/${namespace}/rayclusters/ray`,
-          headers: { 'Content-Type': 'application/json-patch+json' },
-          body: JSON.stringify(operations),
-          signal: AbortSignal.timeout(20_000),
-        });
-        let text = '';
-        for await (const chunk of reply.body) text += chunk;
-        expect([reply.status, text]).toEqual([200, expect.any(String)]);
-      };
-      await scale({ replicas: 3 });
-      const [idle] = await cluster.hasWorkers(3);
-      expect((await autoscaler.list(Pod, { namespace })).items).toHaveLength(4);
-      await expect(autoscaler.delete(Pod, idle.metadata)).rejects.toThrow('forbidden');
+      let text = '';
+      for await (const chunk of reply.body) text += chunk;
+      expect([reply.status, text]).toEqual([200, expect.any(String)]);
+    };
+    await scale({ replicas: 3 });
+    const [idle] = await cluster.hasWorkers(3);
+    expect((await autoscaler.list(Pod, { namespace })).items).toHaveLength(4);
+    await expect(autoscaler.delete(Pod, idle.metadata)).rejects.toThrow('forbidden');
 
-      // Of the two that are too many, only the named one is known to be idle.
-      const scaleStrategy = { workersToDelete: namesOf([idle]) };
-      await scale({ replicas: 1, scaleStrategy });
-      await cluster.hasWorkers(2, { gone: [idle] });
-      await consistently(async () => expect(await cluster.workers()).toHaveLength(2), 1000);
-      expect((await cluster.read()).spec.workerGroupSpecs[0]).toMatchObject({
-        replicas: 1,
-        scaleStrategy,
-      });
-      autoscaler.close();
-    },
-  );
+    // Of the two that are too many, only the named one is known to be idle.
+    const scaleStrategy = { workersToDelete: namesOf([idle]) };
+    await scale({ replicas: 1, scaleStrategy });
+    await cluster.hasWorkers(2, { gone: [idle] });
+    await consistently(async () => expect(await cluster.workers()).toHaveLength(2), 1000);
+    expect((await cluster.read()).spec.workerGroupSpecs[0]).toMatchObject({
+      replicas: 1,
+      scaleStrategy,
+    });
+    autoscaler.close();
+  });
 
   test.concurrent('makes and replaces a multi-host replica whole', async () => {
     const cluster = await startCluster(world, { groups: [group('small', 2, { numOfHosts: 2 })] });
@@ -190,21 +187,18 @@ export function scaling(world: World) {
     await cluster.hasWorkers(2, { gone: second });
   });
 
-  test.concurrent(
-    'finishes a multi-host replica that a quota cut short, without starting over',
-    async () => {
-      let lift;
-      const cluster = await startCluster(world, {
-        groups: [group('small', 1, { numOfHosts: 3 })],
-        before: async (namespace) =>
-          (lift = await imposeQuota(world.client, namespace, { pods: '3' })),
-      });
-      await cluster.has('ReplicaFailure', 'True', 'FailedCreateWorkerPod', 'exceeded quota');
-      const begun = await cluster.hasWorkers(2);
-      await lift();
-      expect(namesOf(await cluster.hasWorkers(3))).toEqual(expect.arrayContaining(namesOf(begun)));
-    },
-  );
+  test.concurrent('finishes a multi-host replica that a quota cut short, without starting over', async () => {
+    let lift;
+    const cluster = await startCluster(world, {
+      groups: [group('small', 1, { numOfHosts: 3 })],
+      before: async (namespace) =>
+        (lift = await imposeQuota(world.client, namespace, { pods: '3' })),
+    });
+    await cluster.has('ReplicaFailure', 'True', 'FailedCreateWorkerPod', 'exceeded quota');
+    const begun = await cluster.hasWorkers(2);
+    await lift();
+    expect(namesOf(await cluster.hasWorkers(3))).toEqual(expect.arrayContaining(namesOf(begun)));
+  });
 
   virtualTest.concurrent(
     'finishes a suspension once begun, and resumes when suspend is removed',

@@ -6,71 +6,68 @@ import { consistently, eventually, imposeQuota, type World } from '../harness/in
 import { group, namesOf, startCluster, template } from './cluster.fixture.js';
 
 export function waits(world: World) {
-  test.concurrent(
-    'replaces Pods whose init container fails ever more slowly, and says so',
-    async () => {
-      // No Node takes these Pods, so the test reports on them as a kubelet would.
-      const pod = {
-        restartPolicy: 'Never',
-        schedulerName: 'nobody',
-        initContainers: [{ name: 'fetch', image: 'fetch' }],
-      };
-      const cluster = await startCluster(world, {
-        groups: [group('small', 1, { template: template({ pod }) })],
+  test.concurrent('replaces Pods whose init container fails ever more slowly, and says so', async () => {
+    // No Node takes these Pods, so the test reports on them as a kubelet would.
+    const pod = {
+      restartPolicy: 'Never',
+      schedulerName: 'nobody',
+      initContainers: [{ name: 'fetch', image: 'fetch' }],
+    };
+    const cluster = await startCluster(world, {
+      groups: [group('small', 1, { template: template({ pod }) })],
+    });
+    const failed = [];
+    const failNext = async () => {
+      const { metadata } = await eventually(async () => {
+        const next = (await cluster.workers()).find(
+          ({ metadata }) => !failed.includes(metadata.name),
+        );
+        expect(next).toBeDefined();
+        return next;
       });
-      const failed = [];
-      const failNext = async () => {
-        const { metadata } = await eventually(async () => {
-          const next = (await cluster.workers()).find(
-            ({ metadata }) => !failed.includes(metadata.name),
-          );
-          expect(next).toBeDefined();
-          return next;
-        });
-        // Tries are told apart by their Pods' creation, which is in whole seconds.
-        await eventually(() =>
-          expect(Date.now()).toBeGreaterThan(Date.parse(metadata.creationTimestamp) + 1000),
-        );
-        const state = { terminated: { exitCode: 3, reason: 'Error' } };
-        const initContainerStatuses = [
-          { name: 'fetch', image: 'fetch', imageID: '', ready: false, restartCount: 0, state },
-        ];
-        const at = Date.now();
-        await world.client.patch(
-          Pod,
-          metadata,
-          { status: { phase: 'Failed', initContainerStatuses } },
-          { subresource: 'status' },
-        );
-        failed.push(metadata.name);
-        return at;
-      };
-      await failNext();
-      const secondAt = await failNext();
-      await cluster.has(
-        'ReplicaFailure',
-        'True',
-        'PodsKeepFailing',
-        'init container fetch end with exit code 3',
+      // Tries are told apart by their Pods' creation, which is in whole seconds.
+      await eventually(() =>
+        expect(Date.now()).toBeGreaterThan(Date.parse(metadata.creationTimestamp) + 1000),
       );
-      expect(await failNext()).toBeGreaterThan(secondAt + 5000);
-      await cluster.waitsFor(
-        'PodsKeepFailing',
-        '3 failed starts in a row, so the next comes after 10 s',
+      const state = { terminated: { exitCode: 3, reason: 'Error' } };
+      const initContainerStatuses = [
+        { name: 'fetch', image: 'fetch', imageID: '', ready: false, restartCount: 0, state },
+      ];
+      const at = Date.now();
+      await world.client.patch(
+        Pod,
+        metadata,
+        { status: { phase: 'Failed', initContainerStatuses } },
+        { subresource: 'status' },
       );
-      await cluster.tells('PodsKeepFailing');
+      failed.push(metadata.name);
+      return at;
+    };
+    await failNext();
+    const secondAt = await failNext();
+    await cluster.has(
+      'ReplicaFailure',
+      'True',
+      'PodsKeepFailing',
+      'init container fetch end with exit code 3',
+    );
+    expect(await failNext()).toBeGreaterThan(secondAt + 5000);
+    await cluster.waitsFor(
+      'PodsKeepFailing',
+      '3 failed starts in a row, so the next comes after 10 s',
+    );
+    await cluster.tells('PodsKeepFailing');
 
-      await cluster.editGroup({ template: template() });
-      await cluster.isReady();
-      await cluster.recovers();
-      await eventually(async () =>
-        // The failed Pod stays on record as evidence.
-        expect(Object.keys((await cluster.read()).metadata.annotations)).toEqual([
-          'stall.headway.dev/record',
-        ]),
-      );
-    },
-  );
+    await cluster.editGroup({ template: template() });
+    await cluster.isReady();
+    await cluster.recovers();
+    await eventually(async () =>
+      // The failed Pod stays on record as evidence.
+      expect(Object.keys((await cluster.read()).metadata.annotations)).toEqual([
+        'stall.headway.dev/record',
+      ]),
+    );
+  });
 
   matrixTest.concurrent.each([
     [

@@ -12,36 +12,30 @@ const stays = (job, state, forMs?) =>
   consistently(async () => expect((await job.status()).jobDeploymentStatus).toBe(state), forMs);
 
 export function beforeRunning(world) {
-  test.concurrent(
-    'a Pod that cannot start is named with its cause, until the pre-running deadline',
-    async () => {
-      const job = await startJob(world, {
-        rayClusterSpec: clusterSpec({ worker: { stuck: 'ImagePullBackOff' } }),
-      });
-      await job.waitsFor('ImagePullFailed', 'Pod train-.*-small-worker-.*ImagePullBackOff');
-      await job.becomes('Initializing');
-      await job.edit({ preRunningDeadlineSeconds: 1 });
-      await job.failsWith('PreRunningDeadlineExceeded', 'preRunningDeadlineSeconds');
-    },
-  );
+  test.concurrent('a Pod that cannot start is named with its cause, until the pre-running deadline', async () => {
+    const job = await startJob(world, {
+      rayClusterSpec: clusterSpec({ worker: { stuck: 'ImagePullBackOff' } }),
+    });
+    await job.waitsFor('ImagePullFailed', 'Pod train-.*-small-worker-.*ImagePullBackOff');
+    await job.becomes('Initializing');
+    await job.edit({ preRunningDeadlineSeconds: 1 });
+    await job.failsWith('PreRunningDeadlineExceeded', 'preRunningDeadlineSeconds');
+  });
 
-  test.concurrent(
-    "a quota's refusal of the head, and of the submitter, shows until it is lifted",
-    async () => {
-      const namespace = await world.namespace();
-      const liftFirst = await imposeQuota(world.client, namespace, { pods: '0' });
-      const job = await startJob(world, {}, { namespace });
-      await job.waitsFor('FailedCreateHeadPod', 'exceeded quota');
-      await world.client.patch(
-        kindOf('', 'ResourceQuota', 'resourcequotas'),
-        { namespace, name: 'limit' },
-        { spec: { hard: { pods: '1' } } },
-      );
-      await job.waitsFor('SubmitterNotRunning', 'exceeded quota');
-      await liftFirst();
-      await job.run();
-    },
-  );
+  test.concurrent("a quota's refusal of the head, and of the submitter, shows until it is lifted", async () => {
+    const namespace = await world.namespace();
+    const liftFirst = await imposeQuota(world.client, namespace, { pods: '0' });
+    const job = await startJob(world, {}, { namespace });
+    await job.waitsFor('FailedCreateHeadPod', 'exceeded quota');
+    await world.client.patch(
+      kindOf('', 'ResourceQuota', 'resourcequotas'),
+      { namespace, name: 'limit' },
+      { spec: { hard: { pods: '1' } } },
+    );
+    await job.waitsFor('SubmitterNotRunning', 'exceeded quota');
+    await liftFirst();
+    await job.run();
+  });
 
   virtualTest.concurrent('a submitter that never starts is named', async () => {
     const job = await startJob(world, {
@@ -186,19 +180,16 @@ export function whileRunning(world) {
     },
   );
 
-  test.concurrent(
-    'a dead head leads to a retry, without waiting for the dashboard to time out',
-    async () => {
-      const job = await startJob(world, { ...HTTP, backoffLimit: 1 });
-      const ray = await job.run();
-      ray.intercept(async () => ({ status: 503, body: 'no endpoints' }));
-      await job.scriptHead({ runFor: '0s', exitCode: 137 });
-      await job.has({ failed: 1, jobStatus: 'RUNNING', jobId: expect.not.stringMatching(ray.id) });
-      expect(await job.events()).toContainEqual(
-        expect.stringMatching('AppFailed: .*no fault tolerance'),
-      );
-    },
-  );
+  test.concurrent('a dead head leads to a retry, without waiting for the dashboard to time out', async () => {
+    const job = await startJob(world, { ...HTTP, backoffLimit: 1 });
+    const ray = await job.run();
+    ray.intercept(async () => ({ status: 503, body: 'no endpoints' }));
+    await job.scriptHead({ runFor: '0s', exitCode: 137 });
+    await job.has({ failed: 1, jobStatus: 'RUNNING', jobId: expect.not.stringMatching(ray.id) });
+    expect(await job.events()).toContainEqual(
+      expect.stringMatching('AppFailed: .*no fault tolerance'),
+    );
+  });
 
   virtualTest.concurrent('with fault tolerance, the job outlasts its head', async () => {
     const rayClusterSpec = clusterSpec({

@@ -94,22 +94,19 @@ export function life(world) {
     expect(await job.submitter()).toBeUndefined();
   });
 
-  test.concurrent(
-    'in InteractiveMode it says what it waits for, and a wrong id can be corrected',
-    async () => {
-      const job = await startJob(world, { submissionMode: 'InteractiveMode' });
-      await job.waitsFor('WaitingForJobId', 'spec.jobId');
-      const ray = await job.ray();
-      ray.set('right', 'PENDING');
-      await job.edit({ jobId: 'wrong' });
-      await job.waitsFor('RayJobNotFound', 'no job wrong');
-      await job.edit({ jobId: 'right' });
-      await job.waitsFor('RayJobPending', 'has not started');
-      ray.set('right', 'STOPPED');
-      await job.becomes('Complete', { jobId: 'right', jobStatus: 'STOPPED', succeeded: 0 });
-      expect(ray.submissions()).toEqual([]);
-    },
-  );
+  test.concurrent('in InteractiveMode it says what it waits for, and a wrong id can be corrected', async () => {
+    const job = await startJob(world, { submissionMode: 'InteractiveMode' });
+    await job.waitsFor('WaitingForJobId', 'spec.jobId');
+    const ray = await job.ray();
+    ray.set('right', 'PENDING');
+    await job.edit({ jobId: 'wrong' });
+    await job.waitsFor('RayJobNotFound', 'no job wrong');
+    await job.edit({ jobId: 'right' });
+    await job.waitsFor('RayJobPending', 'has not started');
+    ray.set('right', 'STOPPED');
+    await job.becomes('Complete', { jobId: 'right', jobStatus: 'STOPPED', succeeded: 0 });
+    expect(ray.submissions()).toEqual([]);
+  });
 
   virtualTest.concurrent(
     'while it waits for an id, it can be suspended and its deadline holds',
@@ -128,30 +125,27 @@ export function life(world) {
     },
   );
 
-  test.concurrent(
-    'one created suspended makes nothing, and a resume waits for the old Pods',
-    async () => {
-      const rayClusterSpec = clusterSpec({ worker: { stopAfter: 'forever' } });
-      const job = await startJob(world, {
-        suspend: true,
-        shutdownAfterJobFinishes: true,
-        rayClusterSpec,
-      });
-      await job.becomes('Suspended');
-      expect(await job.clusters()).toEqual([]);
-      await job.edit({ suspend: false });
-      const first = await job.run();
+  test.concurrent('one created suspended makes nothing, and a resume waits for the old Pods', async () => {
+    const rayClusterSpec = clusterSpec({ worker: { stopAfter: 'forever' } });
+    const job = await startJob(world, {
+      suspend: true,
+      shutdownAfterJobFinishes: true,
+      rayClusterSpec,
+    });
+    await job.becomes('Suspended');
+    expect(await job.clusters()).toEqual([]);
+    await job.edit({ suspend: false });
+    const first = await job.run();
 
-      await job.edit({ suspend: true });
-      await job.becomes('Suspending');
-      await job.edit({ suspend: false });
-      await job.waitsFor('PodsTerminating', `${first.cluster.name}-small-worker`);
-      expect([await job.clusters(), await job.submitter()]).toEqual([[], undefined]);
-      await job.scriptWorkers({ stopAfter: '0s' });
-      await job.becomes('Running', { jobId: expect.not.stringMatching(first.id), failed: 0 });
-      expect(await job.status()).not.toHaveProperty('jobStatus');
-    },
-  );
+    await job.edit({ suspend: true });
+    await job.becomes('Suspending');
+    await job.edit({ suspend: false });
+    await job.waitsFor('PodsTerminating', `${first.cluster.name}-small-worker`);
+    expect([await job.clusters(), await job.submitter()]).toEqual([[], undefined]);
+    await job.scriptWorkers({ stopAfter: '0s' });
+    await job.becomes('Running', { jobId: expect.not.stringMatching(first.id), failed: 0 });
+    expect(await job.status()).not.toHaveProperty('jobStatus');
+  });
 
   virtualTest.concurrent(
     'it waits for a selected cluster, by its live Pods, and never deletes it',
@@ -183,34 +177,31 @@ export function life(world) {
     },
   );
 
-  test.concurrent(
-    'with token auth, Ray and the submitter get the token, and a lost Secret is named',
-    async () => {
-      const job = await startJob(world, {
-        rayClusterSpec: clusterSpec({ authOptions: { mode: 'token' } }),
-      });
-      const ray = await job.run();
-      const { data } = await world.read(Secret, ray.cluster);
-      const expected = `Bearer ${atob(data.auth_token)}`;
-      expect(ray.requests.at(-1).headers['x-ray-authorization']).toBe(expected);
-      expect((await job.submitterPod()).spec.containers[0].env).toContainEqual({
-        name: 'RAY_AUTH_TOKEN',
-        valueFrom: { secretKeyRef: { name: ray.cluster.name, key: 'auth_token' } },
-      });
+  test.concurrent('with token auth, Ray and the submitter get the token, and a lost Secret is named', async () => {
+    const job = await startJob(world, {
+      rayClusterSpec: clusterSpec({ authOptions: { mode: 'token' } }),
+    });
+    const ray = await job.run();
+    const { data } = await world.read(Secret, ray.cluster);
+    const expected = `Bearer ${atob(data.auth_token)}`;
+    expect(ray.requests.at(-1).headers['x-ray-authorization']).toBe(expected);
+    expect((await job.submitterPod()).spec.containers[0].env).toContainEqual({
+      name: 'RAY_AUTH_TOKEN',
+      valueFrom: { secretKeyRef: { name: ray.cluster.name, key: 'auth_token' } },
+    });
 
-      const authOptions = { secretName: 'gone' };
-      ray.intercept(async ({ headers }) =>
-        headers['x-ray-authorization'] === expected
-          ? undefined
-          : { status: 401, body: 'Unauthorized' },
-      );
-      await world.client.patch(RayCluster, ray.cluster, { spec: { authOptions } });
-      await job.waitsFor('DashboardUnreachable', '401.*no Secret gone');
-      await job.delete();
-      await job.isGone();
-      expect(world.operator('ray').log()).not.toContain(atob(data.auth_token));
-    },
-  );
+    const authOptions = { secretName: 'gone' };
+    ray.intercept(async ({ headers }) =>
+      headers['x-ray-authorization'] === expected
+        ? undefined
+        : { status: 401, body: 'Unauthorized' },
+    );
+    await world.client.patch(RayCluster, ray.cluster, { spec: { authOptions } });
+    await job.waitsFor('DashboardUnreachable', '401.*no Secret gone');
+    await job.delete();
+    await job.isGone();
+    expect(world.operator('ray').log()).not.toContain(atob(data.auth_token));
+  });
 
   virtualTest.concurrent("an edit to its cluster's status reaches its own", async () => {
     const job = await startJob(world, HTTP);
@@ -235,38 +226,35 @@ export function life(world) {
     condition: { ...condition, ttlSeconds },
   });
 
-  test.concurrent(
-    'deletion rules take the workers, then the cluster, then the RayJob',
-    async () => {
-      const deletionRules = [
-        rule('DeleteWorkers', 0),
-        rule('DeleteCluster', 3600),
-        rule('DeleteSelf', 7200),
-        rule('DeleteSelf', 0, { jobStatus: 'FAILED' }),
-      ];
-      const job = await startJob(world, {
-        ...HTTP,
-        rayClusterSpec: clusterSpec({ worker: {} }),
-        deletionStrategy: { deletionRules },
-      });
-      (await job.run()).says('SUCCEEDED');
-      await eventually(async () =>
-        expect(await job.pods({ 'ray.io/node-type': 'worker' })).toEqual([]),
-      );
-      await job.headPod();
-      const { endTime } = await job.status();
-      const soon = Math.ceil((Date.now() - Date.parse(endTime)) / 1000) + 1;
-      await job.edit({
-        deletionStrategy: {
-          deletionRules: [rule('DeleteCluster', soon), rule('DeleteSelf', soon + 3)],
-        },
-      });
-      await job.losesCluster();
-      expect(Date.now()).toBeGreaterThanOrEqual(Date.parse(endTime) + soon * 1000);
-      await job.isGone();
-      expect(Date.now()).toBeGreaterThanOrEqual(Date.parse(endTime) + (soon + 3) * 1000);
-    },
-  );
+  test.concurrent('deletion rules take the workers, then the cluster, then the RayJob', async () => {
+    const deletionRules = [
+      rule('DeleteWorkers', 0),
+      rule('DeleteCluster', 3600),
+      rule('DeleteSelf', 7200),
+      rule('DeleteSelf', 0, { jobStatus: 'FAILED' }),
+    ];
+    const job = await startJob(world, {
+      ...HTTP,
+      rayClusterSpec: clusterSpec({ worker: {} }),
+      deletionStrategy: { deletionRules },
+    });
+    (await job.run()).says('SUCCEEDED');
+    await eventually(async () =>
+      expect(await job.pods({ 'ray.io/node-type': 'worker' })).toEqual([]),
+    );
+    await job.headPod();
+    const { endTime } = await job.status();
+    const soon = Math.ceil((Date.now() - Date.parse(endTime)) / 1000) + 1;
+    await job.edit({
+      deletionStrategy: {
+        deletionRules: [rule('DeleteCluster', soon), rule('DeleteSelf', soon + 3)],
+      },
+    });
+    await job.losesCluster();
+    expect(Date.now()).toBeGreaterThanOrEqual(Date.parse(endTime) + soon * 1000);
+    await job.isGone();
+    expect(Date.now()).toBeGreaterThanOrEqual(Date.parse(endTime) + (soon + 3) * 1000);
+  });
 
   virtualTest.concurrent(
     'onFailure covers a stopped job, and a failure that Ray never saw',

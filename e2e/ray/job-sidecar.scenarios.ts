@@ -59,16 +59,13 @@ export function sidecar(world) {
     expect(await held.pods({})).toEqual([]);
   });
 
-  test.concurrent(
-    'one that exits 0 completes the job, once Ray says that it succeeded',
-    async () => {
-      const { job, ray } = await initializing(world, { shutdownAfterJobFinishes: true });
-      tellOnlyAfterExit(world, job, ray, 'SUCCEEDED');
-      await job.exitSidecar(0);
-      await job.becomes('Complete', { jobStatus: 'SUCCEEDED', succeeded: 1, failed: 0 });
-      await job.losesCluster();
-    },
-  );
+  test.concurrent('one that exits 0 completes the job, once Ray says that it succeeded', async () => {
+    const { job, ray } = await initializing(world, { shutdownAfterJobFinishes: true });
+    tellOnlyAfterExit(world, job, ray, 'SUCCEEDED');
+    await job.exitSidecar(0);
+    await job.becomes('Complete', { jobStatus: 'SUCCEEDED', succeeded: 1, failed: 0 });
+    await job.losesCluster();
+  });
 
   virtualTest.concurrent(
     'one that exits 0 while the dashboard is silent does not hang the job',

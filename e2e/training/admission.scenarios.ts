@@ -82,40 +82,37 @@ export function admission(world: World) {
     ).rejects.toThrow('cannot be changed');
   });
 
-  test.concurrent(
-    'without the webhooks, an invalid job fails visibly, and a bad edit costs a running job nothing',
-    async () => {
-      const { metadata, webhooks } = await world.read(Webhooks, {
-        name: 'headway-training-operator',
-      });
-      const namespaceSelector = {
-        matchExpressions: [{ key: 'unchecked', operator: 'DoesNotExist' }],
-      };
-      await world.client.patch(Webhooks, metadata, {
-        webhooks: webhooks.map((webhook) => ({ ...webhook, namespaceSelector })),
-      });
-      const namespace = await world.namespace({ unchecked: 'true' });
+  test.concurrent('without the webhooks, an invalid job fails visibly, and a bad edit costs a running job nothing', async () => {
+    const { metadata, webhooks } = await world.read(Webhooks, {
+      name: 'headway-training-operator',
+    });
+    const namespaceSelector = {
+      matchExpressions: [{ key: 'unchecked', operator: 'DoesNotExist' }],
+    };
+    await world.client.patch(Webhooks, metadata, {
+      webhooks: webhooks.map((webhook) => ({ ...webhook, namespaceSelector })),
+    });
+    const namespace = await world.namespace({ unchecked: 'true' });
 
-      await Promise.all(
-        INVALID.map(async ([kindName, , options, path], index) => {
-          const job = await eventually(() =>
-            startJob(world, kindName, { name: `job-${index}`, ...options, namespace }),
-          );
-          const { completionTime } = await job.becomes('Failed', `${path}: `);
-          expect([completionTime, await job.pods()]).toEqual([expect.any(String), []]);
-        }),
-      );
+    await Promise.all(
+      INVALID.map(async ([kindName, , options, path], index) => {
+        const job = await eventually(() =>
+          startJob(world, kindName, { name: `job-${index}`, ...options, namespace }),
+        );
+        const { completionTime } = await job.becomes('Failed', `${path}: `);
+        expect([completionTime, await job.pods()]).toEqual([expect.any(String), []]);
+      }),
+    );
 
-      const job = await startJob(world, 'JAXJob', { namespace });
-      await job.isRunning();
-      const pods = await job.pods();
-      await job.edit({ jaxReplicaSpecs: { Helper: { replicas: 1 } } });
-      await job.waitsFor('InvalidSpec', 'spec.jaxReplicaSpecs.Helper');
-      await job.edit({ jaxReplicaSpecs: { Helper: null } });
-      await job.stopsWaiting();
-      expect((await job.pods()).map(({ metadata }) => metadata.uid)).toEqual(
-        pods.map(({ metadata }) => metadata.uid),
-      );
-    },
-  );
+    const job = await startJob(world, 'JAXJob', { namespace });
+    await job.isRunning();
+    const pods = await job.pods();
+    await job.edit({ jaxReplicaSpecs: { Helper: { replicas: 1 } } });
+    await job.waitsFor('InvalidSpec', 'spec.jaxReplicaSpecs.Helper');
+    await job.edit({ jaxReplicaSpecs: { Helper: null } });
+    await job.stopsWaiting();
+    expect((await job.pods()).map(({ metadata }) => metadata.uid)).toEqual(
+      pods.map(({ metadata }) => metadata.uid),
+    );
+  });
 }

@@ -169,67 +169,58 @@ export function failures(world: World) {
     expect((await job.record()).failures).toBe(1);
   });
 
-  test.concurrent(
-    'a Pod on a lost Node is named, and is replaced elsewhere once it is let go',
-    async () => {
-      await world.cluster.addNode({
-        name: 'doomed',
-        labels: { pool: 'doomed' },
-        taints: [{ key: 'doomed', effect: 'NoSchedule' }],
+  test.concurrent('a Pod on a lost Node is named, and is replaced elsewhere once it is let go', async () => {
+    await world.cluster.addNode({
+      name: 'doomed',
+      labels: { pool: 'doomed' },
+      taints: [{ key: 'doomed', effect: 'NoSchedule' }],
+    });
+    const edit = ({ Worker: { template } }) =>
+      Object.assign(template.spec, {
+        nodeSelector: { pool: 'doomed' },
+        tolerations: [{ key: 'doomed', operator: 'Exists' }],
       });
-      const edit = ({ Worker: { template } }) =>
-        Object.assign(template.spec, {
-          nodeSelector: { pool: 'doomed' },
-          tolerations: [{ key: 'doomed', operator: 'Exists' }],
-        });
-      const job = await startJob(world, 'XGBoostJob', { edit });
-      await job.isRunning();
-      await job.edit({
-        xgbReplicaSpecs: {
-          Worker: { template: { spec: { nodeSelector: null, tolerations: null } } },
-        },
-      });
-      const old = await world.read(Pod, job.child('worker-0'));
+    const job = await startJob(world, 'XGBoostJob', { edit });
+    await job.isRunning();
+    await job.edit({
+      xgbReplicaSpecs: {
+        Worker: { template: { spec: { nodeSelector: null, tolerations: null } } },
+      },
+    });
+    const old = await world.read(Pod, job.child('worker-0'));
 
-      await world.cluster.loseNode('doomed');
-      await world.client.patch(
-        Node,
-        { name: 'doomed' },
-        { status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } },
-        { subresource: 'status' },
-      );
-      await drain(job, 'worker-0');
-      await job.waitsFor('NodeLost', 'Node doomed');
-      await world.client.delete(Pod, old.metadata, { gracePeriodSeconds: 0 });
-      expect((await job.replacement('worker-0', old)).spec.nodeName).toBe('node-1');
-      await job.isRunning();
-    },
-  );
+    await world.cluster.loseNode('doomed');
+    await world.client.patch(
+      Node,
+      { name: 'doomed' },
+      { status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } },
+      { subresource: 'status' },
+    );
+    await drain(job, 'worker-0');
+    await job.waitsFor('NodeLost', 'Node doomed');
+    await world.client.delete(Pod, old.metadata, { gracePeriodSeconds: 0 });
+    expect((await job.replacement('worker-0', old)).spec.nodeName).toBe('node-1');
+    await job.isRunning();
+  });
 
-  test.concurrent(
-    "a Pod that a quota refuses shows on the job, in the server's words, and the deadline still runs",
-    async () => {
-      const before = (namespace) => imposeQuota(world.client, namespace, { pods: '1' });
-      const job = await startJob(world, 'PyTorchJob', { before });
-      await job.waitsFor('FailedCreatePod', 'exceeded quota');
-      expect((await job.read()).status.conditions[0].type).toBe('Created');
-      await job.edit({ runPolicy: { activeDeadlineSeconds: 3 } });
-      await job.becomes('Failed', 'deadline');
-    },
-  );
+  test.concurrent("a Pod that a quota refuses shows on the job, in the server's words, and the deadline still runs", async () => {
+    const before = (namespace) => imposeQuota(world.client, namespace, { pods: '1' });
+    const job = await startJob(world, 'PyTorchJob', { before });
+    await job.waitsFor('FailedCreatePod', 'exceeded quota');
+    expect((await job.read()).status.conditions[0].type).toBe('Created');
+    await job.edit({ runPolicy: { activeDeadlineSeconds: 3 } });
+    await job.becomes('Failed', 'deadline');
+  });
 
-  test.concurrent(
-    'a template that the API server calls invalid fails the job, in its words',
-    async () => {
-      const edit = ({ Worker: { template } }) =>
-        (template.spec.containers[0].volumeMounts = [{ name: 'nowhere', mountPath: '/data' }]);
-      const job = await startJob(world, 'PyTorchJob', { edit });
-      expect(
-        (await job.becomes('Failed', 'spec.pytorchReplicaSpecs.Worker.template')).conditions.at(-1)
-          .message,
-      ).toContain('nowhere');
-    },
-  );
+  test.concurrent('a template that the API server calls invalid fails the job, in its words', async () => {
+    const edit = ({ Worker: { template } }) =>
+      (template.spec.containers[0].volumeMounts = [{ name: 'nowhere', mountPath: '/data' }]);
+    const job = await startJob(world, 'PyTorchJob', { edit });
+    expect(
+      (await job.becomes('Failed', 'spec.pytorchReplicaSpecs.Worker.template')).conditions.at(-1)
+        .message,
+    ).toContain('nowhere');
+  });
 
   test.concurrent.each([
     [

@@ -94,43 +94,40 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent(
-    'a suspension deletes all, whatever the policies, and a resume uses the new template and clock',
-    async () => {
-      const runPolicy = { cleanPodPolicy: 'None', ttlSecondsAfterFinished: 0, backoffLimit: 0 };
-      const job = await startJob(world, 'JAXJob', { runPolicy });
-      await job.isRunning();
-      await job.exit('worker-1');
-      await eventually(async () =>
-        expect((await job.record()).succeeded).toEqual({ Worker: [[1, 1]] }),
-      );
-      const { startTime } = (await job.read()).status;
+  test.concurrent('a suspension deletes all, whatever the policies, and a resume uses the new template and clock', async () => {
+    const runPolicy = { cleanPodPolicy: 'None', ttlSecondsAfterFinished: 0, backoffLimit: 0 };
+    const job = await startJob(world, 'JAXJob', { runPolicy });
+    await job.isRunning();
+    await job.exit('worker-1');
+    await eventually(async () =>
+      expect((await job.record()).succeeded).toEqual({ Worker: [[1, 1]] }),
+    );
+    const { startTime } = (await job.read()).status;
 
-      await job.edit({ runPolicy: { suspend: true } });
-      await job.hasPods([]);
-      await eventually(async () =>
-        expect([
-          await job.services(),
-          (await job.becomes('Suspended')).replicaStatuses.Worker.active,
-        ]).toEqual([[], undefined]),
-      );
-      await eventually(() => expect(Date.now()).toBeGreaterThan(Date.parse(startTime) + 1000));
-      await job.edit({
-        runPolicy: { suspend: false },
-        jaxReplicaSpecs: { Worker: { template: { metadata: { labels: { flavor: 'new' } } } } },
-      });
-      await job.isRunning();
-      expect((await job.pods()).map(({ metadata }) => metadata.labels.flavor)).toEqual([
-        'new',
-        'new',
-      ]);
-      const { status } = await job.read();
-      expect(status.startTime > startTime).toBe(true);
-      expect(status.conditions).toContainEqual(
-        expect.objectContaining({ type: 'Suspended', status: 'False', reason: 'JAXJobResumed' }),
-      );
-    },
-  );
+    await job.edit({ runPolicy: { suspend: true } });
+    await job.hasPods([]);
+    await eventually(async () =>
+      expect([
+        await job.services(),
+        (await job.becomes('Suspended')).replicaStatuses.Worker.active,
+      ]).toEqual([[], undefined]),
+    );
+    await eventually(() => expect(Date.now()).toBeGreaterThan(Date.parse(startTime) + 1000));
+    await job.edit({
+      runPolicy: { suspend: false },
+      jaxReplicaSpecs: { Worker: { template: { metadata: { labels: { flavor: 'new' } } } } },
+    });
+    await job.isRunning();
+    expect((await job.pods()).map(({ metadata }) => metadata.labels.flavor)).toEqual([
+      'new',
+      'new',
+    ]);
+    const { status } = await job.read();
+    expect(status.startTime > startTime).toBe(true);
+    expect(status.conditions).toContainEqual(
+      expect.objectContaining({ type: 'Suspended', status: 'False', reason: 'JAXJobResumed' }),
+    );
+  });
 
   virtualTest.concurrent(
     'a resume before the old Pods are gone waits for them, and fails nothing',
@@ -247,33 +244,28 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent(
-    "a master's name resolves before it is ready, and workers wait for it",
-    async () => {
-      const job = await startJob(world, 'PyTorchJob', { script: { readyAfter: 'forever' } });
-      await job.isRunning();
-      const slices = () =>
-        world.client.request(
-          `/apis/discovery.k8s.io/v1/namespaces/${job.namespace}/endpointslices`,
-        );
-      const resolves = async (name) =>
-        (await slices()).items.find(
-          ({ metadata }) => metadata.labels['kubernetes.io/service-name'] === name,
-        ).endpoints[0].conditions.ready;
-      await eventually(async () =>
-        expect([await resolves('job-master-0'), await resolves('job-worker-0')]).toEqual([
-          true,
-          false,
-        ]),
-      );
-      const initOf = async (suffix) =>
-        (await world.read(Pod, job.child(suffix))).spec.initContainers?.map(({ name }) => name);
-      expect([await initOf('master-0'), await initOf('worker-0')]).toEqual([
-        undefined,
-        ['init-pytorch'],
-      ]);
-    },
-  );
+  test.concurrent("a master's name resolves before it is ready, and workers wait for it", async () => {
+    const job = await startJob(world, 'PyTorchJob', { script: { readyAfter: 'forever' } });
+    await job.isRunning();
+    const slices = () =>
+      world.client.request(`/apis/discovery.k8s.io/v1/namespaces/${job.namespace}/endpointslices`);
+    const resolves = async (name) =>
+      (await slices()).items.find(
+        ({ metadata }) => metadata.labels['kubernetes.io/service-name'] === name,
+      ).endpoints[0].conditions.ready;
+    await eventually(async () =>
+      expect([await resolves('job-master-0'), await resolves('job-worker-0')]).toEqual([
+        true,
+        false,
+      ]),
+    );
+    const initOf = async (suffix) =>
+      (await world.read(Pod, job.child(suffix))).spec.initContainers?.map(({ name }) => name);
+    expect([await initOf('master-0'), await initOf('worker-0')]).toEqual([
+      undefined,
+      ['init-pytorch'],
+    ]);
+  });
 
   virtualTest.concurrent(
     'workers without a master meet at the first, and an empty rdzvConf does no harm',
@@ -296,120 +288,111 @@ export function lifecycle(world: World) {
     },
   );
 
-  test.concurrent(
-    'an elastic job scales, and its autoscaler is kept true and goes when it ends',
-    async () => {
-      const metrics = [
-        {
-          type: 'Pods',
-          pods: { metric: { name: 'load' }, target: { type: 'AverageValue', averageValue: '0.5' } },
-        },
-      ];
-      const elasticPolicy = { minReplicas: 1, maxReplicas: 3, metrics };
-      const job = await startJob(world, 'PyTorchJob', {
-        types: { Worker: 2 },
-        spec: { elasticPolicy },
-        runPolicy: { backoffLimit: 0 },
-      });
-      await job.isRunning();
-      const hasBounds = () =>
-        eventually(async () =>
-          expect((await world.read(Autoscaler, job.name)).spec).toMatchObject({
-            minReplicas: 1,
-            maxReplicas: 3,
-            scaleTargetRef: { kind: 'PyTorchJob', name: 'job' },
-          }),
-        );
-      await hasBounds();
-      await world.client.patch(Autoscaler, job.name, { spec: { maxReplicas: 9 } });
-      await hasBounds();
-
-      for (const [replicas, left] of [
-        [3, ['worker-0', 'worker-1', 'worker-2']],
-        [1, ['worker-0']],
-        [2, ['worker-0', 'worker-1']],
-      ]) {
-        const scale = await world.client.patch(
-          job.kind,
-          job.name,
-          { spec: { replicas } },
-          { subresource: 'scale' },
-        );
-        expect(scale.status.selector).toContain(`${LABEL}replica-type=worker`);
-        await job.hasPods(left);
-        await eventually(async () => expect(await job.suffixes(Service)).toEqual(left));
-      }
-      await job.isRunning();
-      await consistently(async () => expect(await job.wait()).toBeUndefined());
-      await job.exit('worker-0');
-      await job.becomes('Succeeded');
-      await eventually(async () =>
-        expect(await world.client.get(Autoscaler, job.name)).toBeUndefined(),
+  test.concurrent('an elastic job scales, and its autoscaler is kept true and goes when it ends', async () => {
+    const metrics = [
+      {
+        type: 'Pods',
+        pods: { metric: { name: 'load' }, target: { type: 'AverageValue', averageValue: '0.5' } },
+      },
+    ];
+    const elasticPolicy = { minReplicas: 1, maxReplicas: 3, metrics };
+    const job = await startJob(world, 'PyTorchJob', {
+      types: { Worker: 2 },
+      spec: { elasticPolicy },
+      runPolicy: { backoffLimit: 0 },
+    });
+    await job.isRunning();
+    const hasBounds = () =>
+      eventually(async () =>
+        expect((await world.read(Autoscaler, job.name)).spec).toMatchObject({
+          minReplicas: 1,
+          maxReplicas: 3,
+          scaleTargetRef: { kind: 'PyTorchJob', name: 'job' },
+        }),
       );
-    },
-  );
+    await hasBounds();
+    await world.client.patch(Autoscaler, job.name, { spec: { maxReplicas: 9 } });
+    await hasBounds();
 
-  test.concurrent(
-    'an MPI launcher may exec in its own workers alone, and its files follow them',
-    async () => {
-      const job = await startJob(world, 'MPIJob', {
-        types: { Launcher: 1, Worker: 2 },
-        spec: { slotsPerWorker: 4, cleanPodPolicy: 'All' },
+    for (const [replicas, left] of [
+      [3, ['worker-0', 'worker-1', 'worker-2']],
+      [1, ['worker-0']],
+      [2, ['worker-0', 'worker-1']],
+    ]) {
+      const scale = await world.client.patch(
+        job.kind,
+        job.name,
+        { spec: { replicas } },
+        { subresource: 'scale' },
+      );
+      expect(scale.status.selector).toContain(`${LABEL}replica-type=worker`);
+      await job.hasPods(left);
+      await eventually(async () => expect(await job.suffixes(Service)).toEqual(left));
+    }
+    await job.isRunning();
+    await consistently(async () => expect(await job.wait()).toBeUndefined());
+    await job.exit('worker-0');
+    await job.becomes('Succeeded');
+    await eventually(async () =>
+      expect(await world.client.get(Autoscaler, job.name)).toBeUndefined(),
+    );
+  });
+
+  test.concurrent('an MPI launcher may exec in its own workers alone, and its files follow them', async () => {
+    const job = await startJob(world, 'MPIJob', {
+      types: { Launcher: 1, Worker: 2 },
+      spec: { slotsPerWorker: 4, cleanPodPolicy: 'All' },
+    });
+    await job.isRunning();
+    const mayExec = async (name) => {
+      const resourceAttributes = {
+        namespace: job.namespace,
+        verb: 'create',
+        resource: 'pods',
+        subresource: 'exec',
+        name,
+      };
+      const spec = {
+        user: `system:serviceaccount:${job.namespace}:job-launcher`,
+        resourceAttributes,
+      };
+      return (
+        await world.client.request('/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec })
+      ).status.allowed;
+    };
+    const serves = (workers, allowed) =>
+      eventually(async () => {
+        const { data } = await world.read(ConfigMap, job.child('config'));
+        expect(data.hostfile).toBe(workers.map((name) => `${name} slots=4\n`).join(''));
+        expect(data['discover_hosts.sh'].match(/job-\S+/g) ?? []).toEqual(
+          workers.map((name) => `${name}:4`),
+        );
+        expect(await Promise.all(['job-worker-0', 'job-worker-1', 'another'].map(mayExec))).toEqual(
+          allowed,
+        );
       });
-      await job.isRunning();
-      const mayExec = async (name) => {
-        const resourceAttributes = {
-          namespace: job.namespace,
-          verb: 'create',
-          resource: 'pods',
-          subresource: 'exec',
-          name,
-        };
-        const spec = {
-          user: `system:serviceaccount:${job.namespace}:job-launcher`,
-          resourceAttributes,
-        };
-        return (
-          await world.client.request('/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec })
-        ).status.allowed;
-      };
-      const serves = (workers, allowed) =>
-        eventually(async () => {
-          const { data } = await world.read(ConfigMap, job.child('config'));
-          expect(data.hostfile).toBe(workers.map((name) => `${name} slots=4\n`).join(''));
-          expect(data['discover_hosts.sh'].match(/job-\S+/g) ?? []).toEqual(
-            workers.map((name) => `${name}:4`),
-          );
-          expect(
-            await Promise.all(['job-worker-0', 'job-worker-1', 'another'].map(mayExec)),
-          ).toEqual(allowed);
-        });
-      await serves(['job-worker-0', 'job-worker-1'], [true, true, false]);
-      await job.edit({ mpiReplicaSpecs: { Worker: { replicas: 0 } } });
-      await serves([], [false, false, false]);
-      await job.exit('launcher');
-      await job.hasPods([]);
-    },
-  );
+    await serves(['job-worker-0', 'job-worker-1'], [true, true, false]);
+    await job.edit({ mpiReplicaSpecs: { Worker: { replicas: 0 } } });
+    await serves([], [false, false, false]);
+    await job.exit('launcher');
+    await job.hasPods([]);
+  });
 
-  test.concurrent(
-    "an MPIJob uses a ServiceAccount that exists, and waits for a name that is another's",
-    async () => {
-      const before = async (namespace) => {
-        await world.client.create(ServiceAccount, { metadata: { namespace, name: 'mine' } });
-        await world.client.create(ConfigMap, { metadata: { namespace, name: 'job-config' } });
-      };
-      const job = await startJob(world, 'MPIJob', { before, pod: { serviceAccountName: 'mine' } });
-      await job.waitsFor('NameTaken', 'job-config');
-      expect(await job.pods()).toEqual([]);
-      await world.client.delete(ConfigMap, job.child('config'));
-      await job.isRunning();
-      expect(await job.owned(ServiceAccount)).toEqual([]);
-      expect(
-        (await job.owned(kindIn('rbac.authorization.k8s.io', 'v1', 'RoleBinding')))[0].subjects,
-      ).toMatchObject([{ name: 'mine' }]);
-    },
-  );
+  test.concurrent("an MPIJob uses a ServiceAccount that exists, and waits for a name that is another's", async () => {
+    const before = async (namespace) => {
+      await world.client.create(ServiceAccount, { metadata: { namespace, name: 'mine' } });
+      await world.client.create(ConfigMap, { metadata: { namespace, name: 'job-config' } });
+    };
+    const job = await startJob(world, 'MPIJob', { before, pod: { serviceAccountName: 'mine' } });
+    await job.waitsFor('NameTaken', 'job-config');
+    expect(await job.pods()).toEqual([]);
+    await world.client.delete(ConfigMap, job.child('config'));
+    await job.isRunning();
+    expect(await job.owned(ServiceAccount)).toEqual([]);
+    expect(
+      (await job.owned(kindIn('rbac.authorization.k8s.io', 'v1', 'RoleBinding')))[0].subjects,
+    ).toMatchObject([{ name: 'mine' }]);
+  });
 
   virtualTest.concurrent('what will not act as written is said, by name', async () => {
     const job = await startJob(world, 'TFJob', {

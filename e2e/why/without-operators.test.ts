@@ -204,19 +204,16 @@ const condition = (type, status, reason, message = '') => ({
       await driver.waitFor({ reason: 'Queued' }, { jobs: [huge], kubeconfig: stranger });
     });
 
-    test.concurrent(
-      'a refusal is found by a dry run, and a gang scheduler by its PodGroup',
-      async () => {
-        await lease('1ca428e5.training-operator.kubeflow.org', 'training-1');
-        const driver = await WhyDriver.in(world);
-        await imposeQuota(driver.client, driver.namespace, { pods: '0' });
-        const [job] = await driver.submitEach(only('TFJob'));
-        await driver.waitFor({ reason: 'FailedCreatePod', message: containing('exceeded quota') });
-        const metadata = { name: 'tfjob', ownerReferences: [controllerReference(job)] };
-        await eventually(() => driver.submit({ metadata, spec: { minMember: 1 } }, VOLCANO));
-        await driver.waitFor({ reason: 'PodGroupPending' });
-      },
-    );
+    test.concurrent('a refusal is found by a dry run, and a gang scheduler by its PodGroup', async () => {
+      await lease('1ca428e5.training-operator.kubeflow.org', 'training-1');
+      const driver = await WhyDriver.in(world);
+      await imposeQuota(driver.client, driver.namespace, { pods: '0' });
+      const [job] = await driver.submitEach(only('TFJob'));
+      await driver.waitFor({ reason: 'FailedCreatePod', message: containing('exceeded quota') });
+      const metadata = { name: 'tfjob', ownerReferences: [controllerReference(job)] };
+      await eventually(() => driver.submit({ metadata, spec: { minMember: 1 } }, VOLCANO));
+      await driver.waitFor({ reason: 'PodGroupPending' });
+    });
 
     test.concurrent("a silent dashboard is known from the RayJob's status", async () => {
       await lease('ray-operator-leader', 'kuberay-1');
@@ -266,77 +263,71 @@ const condition = (type, status, reason, message = '') => ({
   });
 
   describe('Pods', () => {
-    test.concurrent(
-      'a crash loop has its exit code and last lines, and no escape reaches a terminal',
-      async () => {
-        const driver = await WhyDriver.in(world);
-        const script = String.raw`seq 8; printf '\033]0;title\007\033[2Jout \302\233of luck\n'; exit 3`;
-        const { spec } = podTemplate({ spec: { restartPolicy: 'OnFailure' } });
-        Object.assign(spec.containers[0], running(script).container);
-        const pod = await driver.submit({ metadata: { name: 'crash' }, spec }, Pod);
-        const log = ['5', '6', '7', '8', '\x1b]0;title\x07\x1b[2Jout \x9bof luck'];
-        await driver.waitFor(
-          { reason: 'CrashLoop', message: containing('exit code 3'), log },
-          { jobs: [pod] },
-        );
+    test.concurrent('a crash loop has its exit code and last lines, and no escape reaches a terminal', async () => {
+      const driver = await WhyDriver.in(world);
+      const script = String.raw`seq 8; printf '\033]0;title\007\033[2Jout \302\233of luck\n'; exit 3`;
+      const { spec } = podTemplate({ spec: { restartPolicy: 'OnFailure' } });
+      Object.assign(spec.containers[0], running(script).container);
+      const pod = await driver.submit({ metadata: { name: 'crash' }, spec }, Pod);
+      const log = ['5', '6', '7', '8', '\x1b]0;title\x07\x1b[2Jout \x9bof luck'];
+      await driver.waitFor(
+        { reason: 'CrashLoop', message: containing('exit code 3'), log },
+        { jobs: [pod] },
+      );
 
-        const [text, json, yaml] = await Promise.all(
-          [[], ['-o', 'json'], ['-o=yaml']].map(
-            (flags) => bin(['po', 'crash', '-n', driver.namespace, ...flags]).ended,
-          ),
-        );
-        expect(text.stdout).toMatch(/^Pod \S+\/crash is waiting\.\n\nCrashLoop: [^]*luck\n/);
-        for (const { stdout, code } of [text, json, yaml]) {
-          expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
-          expect(code).toBe(2);
-        }
-        expect([JSON.parse(json.stdout), parse(yaml.stdout)]).toMatchObject([
-          { causes: [{ log }] },
-          { causes: [{ log }] },
-        ]);
-      },
-    );
+      const [text, json, yaml] = await Promise.all(
+        [[], ['-o', 'json'], ['-o=yaml']].map(
+          (flags) => bin(['po', 'crash', '-n', driver.namespace, ...flags]).ended,
+        ),
+      );
+      expect(text.stdout).toMatch(/^Pod \S+\/crash is waiting\.\n\nCrashLoop: [^]*luck\n/);
+      for (const { stdout, code } of [text, json, yaml]) {
+        expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
+        expect(code).toBe(2);
+      }
+      expect([JSON.parse(json.stdout), parse(yaml.stdout)]).toMatchObject([
+        { causes: [{ log }] },
+        { causes: [{ log }] },
+      ]);
+    });
 
-    test.concurrent(
-      'a running Job has the time of its last line, and a waiting init container its lines',
-      async () => {
-        const driver = await WhyDriver.in(world);
-        const [{ make }] = only('Job');
-        const job = await driver.submit(
-          make('quiet', {
-            queue: null,
-            job: { activeDeadlineSeconds: 900 },
-            ...running('sleep 3; echo step; sleep 600'),
-          }),
-        );
-        await driver.until(job, ({ state }) => expect(state).toBe('running'));
-        const [{ status }] = await driver.pods();
-        const startedAt = Date.parse(status.startTime);
-        const { timers } = await driver.until(job, ({ pods }) =>
-          expect(Date.parse(pods[0].silentSince) - startedAt).toBeGreaterThanOrEqual(3000),
-        );
-        expect(timers).toMatchObject([
-          { effect: 'Kubernetes will mark Job quiet Failed (DeadlineExceeded)' },
-        ]);
+    test.concurrent('a running Job has the time of its last line, and a waiting init container its lines', async () => {
+      const driver = await WhyDriver.in(world);
+      const [{ make }] = only('Job');
+      const job = await driver.submit(
+        make('quiet', {
+          queue: null,
+          job: { activeDeadlineSeconds: 900 },
+          ...running('sleep 3; echo step; sleep 600'),
+        }),
+      );
+      await driver.until(job, ({ state }) => expect(state).toBe('running'));
+      const [{ status }] = await driver.pods();
+      const startedAt = Date.parse(status.startTime);
+      const { timers } = await driver.until(job, ({ pods }) =>
+        expect(Date.parse(pods[0].silentSince) - startedAt).toBeGreaterThanOrEqual(3000),
+      );
+      expect(timers).toMatchObject([
+        { effect: 'Kubernetes will mark Job quiet Failed (DeadlineExceeded)' },
+      ]);
 
-        const blind = await driver.user('blind', [
-          { apiGroups: ['batch'], resources: ['jobs'], verbs: ['get'] },
-        ]);
-        const unseen = [`pods in ${driver.namespace}: forbidden`];
-        await driver.until(
-          job,
-          (report) => expect(report).toMatchObject({ state: 'unknown', unseen }),
-          { kubeconfig: blind },
-        );
-        expect((await driver.why(job, { kubeconfig: blind })).code).toBe(4);
+      const blind = await driver.user('blind', [
+        { apiGroups: ['batch'], resources: ['jobs'], verbs: ['get'] },
+      ]);
+      const unseen = [`pods in ${driver.namespace}: forbidden`];
+      await driver.until(
+        job,
+        (report) => expect(report).toMatchObject({ state: 'unknown', unseen }),
+        { kubeconfig: blind },
+      );
+      expect((await driver.why(job, { kubeconfig: blind })).code).toBe(4);
 
-        const initContainers = [
-          { name: 'wait', image: 'busybox', ...running('echo no master yet; sleep 600').container },
-        ];
-        await driver.submitEach(only('Job'), { spec: { initContainers } });
-        await driver.waitFor({ reason: 'PodStarting', log: ['no master yet'] });
-      },
-    );
+      const initContainers = [
+        { name: 'wait', image: 'busybox', ...running('echo no master yet; sleep 600').container },
+      ];
+      await driver.submitEach(only('Job'), { spec: { initContainers } });
+      await driver.waitFor({ reason: 'PodStarting', log: ['no master yet'] });
+    });
 
     test.concurrent('the Events of many Pods are read together', async () => {
       const driver = await WhyDriver.in(world);

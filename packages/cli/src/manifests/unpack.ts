@@ -11,7 +11,8 @@ export type Typed = Fields & { readonly apiVersion: string; readonly kind: strin
 
 /** `path` leads to it within its document, such as `items[2]`. */
 export type Unpacked = { readonly path: string } & (
-  { readonly object: Typed; readonly error?: undefined } | { readonly error: FieldError }
+  | { readonly object: Typed; readonly error?: undefined }
+  | { readonly error: FieldError }
 );
 
 export const MUST_BE_TEXT = 'must be text; put it in quotes';

@@ -7,7 +7,8 @@ import type { ApiClient } from '../transport/api-client.js';
 
 /** A read that the API server can answer as well as a cache can. */
 export type Read = { readonly kind: Kind } & (
-  { readonly name: ObjectName } | { readonly query: ListQuery }
+  | { readonly name: ObjectName }
+  | { readonly query: ListQuery }
 );
 
 export function readId(read: Read): string {

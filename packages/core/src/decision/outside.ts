@@ -33,7 +33,8 @@ export interface Source<Answer> {
 }
 
 type PollResult<Answer> =
-  { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly error: string };
+  | { readonly ok: true; readonly answer: Answer }
+  | { readonly ok: false; readonly error: string };
 
 export type Reading<Answer> = PollResult<Answer> & {
   readonly askedAt: number;

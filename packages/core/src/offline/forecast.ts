@@ -25,7 +25,8 @@ const MAX_TIMERS = 4;
 function statusChangeIn(write: ApiWrite): string | undefined {
   if (write.verb === 'create' || write.verb === 'delete') return undefined;
   const next = (write.verb === 'patch' ? write.patch?.['status'] : write.status) as
-    Status | undefined;
+    | Status
+    | undefined;
   const { status: { conditions: old = [] } = {} } = write.target as { status?: Status };
   const gained = next?.conditions?.find(
     ({ type, status }) =>

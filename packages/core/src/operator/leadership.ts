@@ -17,7 +17,8 @@ const SHUTDOWN_GRACE_MS = 20_000;
 export class Leadership {
   readonly upstreamWatch: UpstreamOperatorWatch | undefined;
   private current:
-    { readonly manager: ControllerManager; readonly epoch: number | undefined } | undefined;
+    | { readonly manager: ControllerManager; readonly epoch: number | undefined }
+    | undefined;
   private standbyReason: string | undefined;
   private readonly election: Election | undefined;
   private readonly electionAborter = new AbortController();

@@ -15,7 +15,8 @@ import type { Path } from './paths.js';
  * A test of a job's status. It is data, so that Argo CD's health checks can be generated from it.
  */
 export type StatusTest =
-  { readonly condition: string } | { readonly path: Path; readonly values: readonly unknown[] };
+  | { readonly condition: string }
+  | { readonly path: Path; readonly values: readonly unknown[] };
 
 /** One way in which a job ends. */
 export interface Ending {

@@ -42,7 +42,8 @@ export interface JobPosition {
 }
 
 type ReadSpecResult =
-  { spec: DefaultedSpec; errors?: undefined } | { spec?: never; errors: FieldError[] };
+  | { spec: DefaultedSpec; errors?: undefined }
+  | { spec?: never; errors: FieldError[] };
 
 /**
  * Checks and defaults a JobSet's spec. Read its templates only through this, as the API server

@@ -7,7 +7,12 @@ import { counter } from '../replicas/metrics.js';
 import { isActive, type ReplicaState } from '../replicas/replica-state.js';
 
 type TrainingConditionType =
-  'Created' | 'Running' | 'Restarting' | 'Suspended' | 'Succeeded' | 'Failed';
+  | 'Created'
+  | 'Running'
+  | 'Restarting'
+  | 'Suspended'
+  | 'Succeeded'
+  | 'Failed';
 
 const MAX_MESSAGE_LENGTH = 4096;
 
