@@ -5,7 +5,11 @@ const isLocal = backend === 'local';
 const suite = process.env.HEADWAY_TEST_SUITE || 'default';
 
 // The files' control planes already fill the cores, so more threads in each would only spin.
-if (suite === 'default' && isLocal) process.env.GOMAXPROCS ??= '1';
+if (suite === 'default' && isLocal) {
+  process.env.GOMAXPROCS ??= '1';
+  // They are short-lived too, so collecting garbage seldom costs little memory.
+  process.env.GOGC ??= '600';
+}
 
 const project = (displayName, patterns, more = {}) => ({
   displayName,
@@ -48,7 +52,7 @@ const testRunner = '<rootDir>/tools/test/runner.js';
 const SUITES = {
   default: {
     // End-to-end tests mostly wait. On other backends they take turns, as they may share a cluster.
-    maxWorkers: isLocal ? 4 : 1,
+    maxWorkers: isLocal ? 5 : 1,
     maxConcurrency: 6,
     testTimeout: 120_000,
     testSequencer: '<rootDir>/tools/test/sequencer.js',

@@ -18,7 +18,7 @@ import { ETCD_PEER_SOCKET, ETCD_SOCKET, flagsOf } from './flags.js';
 /**
  * The components' heaps are small here, so Go's default of 100 would collect garbage very often.
  */
-const GOGC = '300';
+const GOGC = process.env.GOGC ?? '300';
 const POLL_MS = 50;
 const READY_TIMEOUT_MS = 90_000;
 const CONTROLLERS = ['kube-controller-manager', 'kube-scheduler'] as const;

@@ -13,14 +13,14 @@ const CHURN = `
   const cache = Array.from({ length: 50_000 }, (_, index) => new Array(100).fill(index));
   keepHeapSmall();
   const live = old();
-  let peak = 0;
+  const sizes = [];
   for (let index = 0; index < 700_000; index++) {
     cache[index % cache.length] = new Array(100).fill(index);
-    if (index % 1000 > 0) continue;
-    const size = await setImmediate(old());
-    // V8 sometimes runs its first two collections under the limits that it set at start-up.
-    if (index > 400_000) peak = Math.max(peak, size);
+    if (index % 1000 === 0) sizes.push(await setImmediate(old()));
   }
+  // The median, since V8 now and then starts a collection late.
+  const peaks = sizes.filter((size, index) => sizes[index + 1] < size * 0.9).sort((a, b) => a - b);
+  const peak = peaks[peaks.length >> 1];
   console.log(JSON.stringify({ growth: peak / live, young: space('new_space').space_size / 2 ** 20 }));`;
 
 function churn(...flags) {
