@@ -1,7 +1,7 @@
 // What is wrong with the containers of a Pod that has a Node.
 import type { ContainerStatus, Pod } from '../../objects/built-in-kinds.js';
 import { findCondition } from '../../objects/conditions.js';
-import { describeExit, probeFailure } from './exit-cause.js';
+import { describeExit, probeFailure, waitingCause } from './exit-cause.js';
 import { detailed, type Reader, type Trouble } from './trouble.js';
 
 const IMAGE_ERROR = /Image|^RegistryUnavailable$|^SignatureValidationFailed$/;
@@ -44,16 +44,14 @@ export function containerTrouble(
     const account = `has a container, ${name}, that keeps failing${how}`;
     return { reason: 'CrashLoop', account, mayBeOver: crash === 'restarted' };
   }
-  const { reason, message } = state?.waiting ?? {};
+  const { reason, message } = waitingCause(container);
   if (!reason || STARTING.includes(reason)) return undefined;
   const pull = detailed(`cannot pull ${image} (${reason})`, message);
   if (reason === 'InvalidImageName') return { reason, account: pull };
   if (IMAGE_ERROR.test(reason)) return { reason: 'ImagePullFailed', account: pull };
-  // The message of a failed hook may quote the hook's output.
-  const words = reason.endsWith('HookError') ? undefined : message;
   return {
     reason: 'ContainerConfigError',
-    account: detailed(`cannot start container ${name} (${reason})`, words),
+    account: detailed(`cannot start container ${name} (${reason})`, message),
   };
 }
 

@@ -86,6 +86,12 @@ export function exitCause(view: Reader, pod: Pod, container: string, exit: Exit)
   return (mayBeKubelet ? killCause(view, pod, container, exit) : undefined) ?? { reason };
 }
 
+/** Why a container waits. The message of a failed hook is left out, as it may quote the hook's output. */
+export function waitingCause({ state }: ContainerStatus): Partial<ExitCause> {
+  const { reason, message } = state?.waiting ?? {};
+  return { reason, message: reason?.endsWith('HookError') ? undefined : message };
+}
+
 /** As in `exit code 143 (LivenessProbeFailed): Liveness probe failed`. */
 export function describeExit(view: Reader, pod: Pod, container: string, exit: Exit): string {
   const { reason, message } = exitCause(view, pod, container, exit);

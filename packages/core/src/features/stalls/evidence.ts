@@ -4,7 +4,7 @@ import type { View } from '../../decision/view.js';
 import { Pod } from '../../objects/built-in-kinds.js';
 import { truncate } from '../../objects/conditions.js';
 import { byName, isDeleting } from '../../objects/object.js';
-import { exitCause } from '../pods/exit-cause.js';
+import { exitCause, waitingCause } from '../pods/exit-cause.js';
 import { containerStatusesOf } from '../pods/pod-status.js';
 import type { Evidence, StallRecord } from './record.js';
 
@@ -40,7 +40,7 @@ function evidenceOf(view: Reader, pod: Pod, at: number): Evidence {
   const [exit] = exitsOf(pod);
   const held = containerStatusesOf(pod).find(({ state }) => state?.waiting?.message);
   const cause = exit && exitCause(view, pod, exit.name, exit);
-  const { reason, message } = cause ?? held?.state?.waiting ?? pod.status ?? {};
+  const { reason, message } = cause ?? (held && waitingCause(held)) ?? pod.status ?? {};
   return {
     pod: pod.metadata.name,
     podUid: pod.metadata.uid,
@@ -127,7 +127,10 @@ const NODE_TROUBLES: readonly string[] = [
   'PodStuckTerminating',
 ];
 /** How a registry or a kubelet says that an image, Secret or ConfigMap is missing on every Node. */
-const MISSING_EVERYWHERE = /not found|manifest unknown|repository does not exist/;
+const MISSING_EVERYWHERE: Partial<Record<string, RegExp>> = {
+  ImagePullFailed: /not found|manifest unknown|repository does not exist/,
+  VolumeMountFailed: /(secret|configmap)s? "[^"]+" not found/,
+};
 
 /**
  * The Nodes to avoid on a retry. The same trouble on several Nodes is not their fault, unless they
@@ -136,8 +139,6 @@ const MISSING_EVERYWHERE = /not found|manifest unknown|repository does not exist
 export function nodesAtFault(wait: Wait, pods: readonly Pod[]): string[] {
   const nodes = [...new Set(podsNamedBy(wait, pods).flatMap(({ spec }) => spec.nodeName ?? []))];
   if (wait.reason === 'NodeLost') return nodes;
-  const isMissing =
-    ['ImagePullFailed', 'VolumeMountFailed'].includes(wait.reason) &&
-    MISSING_EVERYWHERE.test(wait.message);
+  const isMissing = MISSING_EVERYWHERE[wait.reason]?.test(wait.message);
   return nodes.length === 1 && NODE_TROUBLES.includes(wait.reason) && !isMissing ? nodes : [];
 }

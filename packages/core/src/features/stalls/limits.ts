@@ -53,17 +53,18 @@ export function limitOf(
   record: StallRecord,
 ): Limit {
   const { timeoutMs = rule.timeoutMs, action = rule.action } = overrides;
+  // Many healthy jobs are quiet, so silence counts only under a timeout that someone chose.
+  const isOnlyReported = (stall: string) => stall === NO_PROGRESS && !overrides.progressMs;
   const spent = Object.entries(record.spent ?? {}).filter(
-    ([earlier]) => earlier === reason || overrides.timeoutMs !== undefined,
+    ([earlier]) =>
+      !isOnlyReported(earlier) && (earlier === reason || overrides.timeoutMs !== undefined),
   );
   const wanted = action === 'Report' || action === 'Recommended' ? rule.remedy : action;
-  // Many healthy jobs are quiet, so silence is acted on only under a timeout that someone chose.
-  const isOnlyReported = reason === NO_PROGRESS && !overrides.progressMs;
   return {
     timeoutMs,
     spentMs: spent.reduce((sum, [, ms]) => sum + ms, 0),
-    isEnforced: action !== 'Report' && !isOnlyReported,
-    isOnlyReported,
+    isEnforced: action !== 'Report' && !isOnlyReported(reason),
+    isOnlyReported: isOnlyReported(reason),
     ...possible(wanted, controls, record, policy.maxRetries),
   };
 }

@@ -69,6 +69,7 @@ describe('evidence', () => {
     ['ImagePullFailed', 'i/o timeout', ['x', 'y'], []],
     ['ImagePullFailed', 'trainer:v2: not found', ['x'], []],
     ['VolumeMountFailed', 'secret "s" not found', ['x'], []],
+    ['VolumeMountFailed', 'driver name a.io not found in the list', ['x'], ['x']],
     ['PodSandboxFailed', 'plugin "bridge" not found', ['x'], ['x']],
     ['ContainerConfigError', '', ['x'], []],
     ['InvalidImageName', '', ['x'], []],

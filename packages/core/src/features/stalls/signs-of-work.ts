@@ -3,9 +3,10 @@ import type { Wait } from '../../decision/outcome.js';
 import type { View } from '../../decision/view.js';
 import type { ContainerStatus, Pod } from '../../objects/built-in-kinds.js';
 import type { JobControls } from '../pods/job-controls.js';
+import { hasEnded } from '../pods/pod-status.js';
 import { podTrouble } from '../pods/pod-trouble.js';
 import { podsNamedBy } from './evidence.js';
-import type { StallRecord } from './record.js';
+import type { Evidence, StallRecord } from './record.js';
 
 const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
 /**
@@ -28,6 +29,13 @@ function withoutSidecars(pod: Pod, isMain: typeof isDefault): Pod {
   if (!containerStatuses.some(({ state }) => state?.running)) return pod;
   const initContainerStatuses = mainOf(status.initContainerStatuses);
   return { ...pod, status: { ...status, containerStatuses, initContainerStatuses } };
+}
+
+/** Whether the evidence is of a failure that stops the job's work, and not of a sidecar's. */
+export function stopsWork({ podUid, container }: Evidence, controls: JobControls): boolean {
+  const pod = controls.pods().find(({ metadata }) => metadata.uid === podUid);
+  if (!pod || !container || hasEnded(pod)) return true;
+  return (controls.isMain ?? isDefault)(container, pod);
 }
 
 export function isTolerated({ reason }: Wait, controls: JobControls, view: View): boolean {

@@ -63,9 +63,12 @@ export function silenceOf(
     const message = `Its progress is not being watched, as ${reading.error}.`;
     return { reason: LOGS_UNREADABLE, message };
   }
-  const { lastLines: logs } = reading.answer;
-  if (logs === undefined) return undefined;
-  if (known?.logs === logs) return { ...silent(known.since), logs };
+  const { lastLines } = reading.answer;
+  if (lastLines === undefined) return undefined;
+  // A changed timeout starts a new stall. A record from release 0.1.0 has only the digest.
+  const logs = `${lastLines}/${timeoutMs}`;
+  if (known?.logs === logs || known?.logs === lastLines)
+    return { ...silent(known.since), logs: known.logs };
   const dueAt = Math.ceil((reading.sameSince ?? view.now()) + timeoutMs);
   if (reading.askedAt >= dueAt) return { ...silent(dueAt), logs };
   view.poll(source, question, { askedAfter: dueAt });

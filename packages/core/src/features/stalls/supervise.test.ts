@@ -67,6 +67,13 @@ function scene(controls = {}, annotations = {}) {
     leaderSince: START,
     pods: [],
     record: () => stallRecordOf(job),
+    annotate(more) {
+      annotations = { ...annotations, ...more };
+      job = {
+        ...job,
+        metadata: { ...job.metadata, annotations: { ...job.metadata.annotations, ...more } },
+      };
+    },
     action: () => it.record().action?.take,
     pass(minutes) {
       for (const end = it.now + minutes * MINUTE; it.now < end; it.now += 5000) decide();
@@ -205,6 +212,18 @@ describe('a crash loop', () => {
     expect(it.action()).toBe(action);
   });
 
+  test('of a sidecar in several Pods is no restart loop', () => {
+    const it = scene();
+    const made = { creationTimestamp: timestamp(START) };
+    for (let round = 0; round < 8; round++) {
+      const side = (name) =>
+        name === 'ab'[round % 2] ? { ...CRASHES, lastState: it.ends(1).state } : RUNS;
+      it.pods = ['a', 'b'].map((name) => it.pod(name, { main: RUNS, side: side(name) }, made));
+      it.pass(5);
+    }
+    expect([it.outcome.reason, it.action()]).toEqual(['CrashLoop', undefined]);
+  });
+
   test("of a sidecar hides no other Pod's stall", () => {
     const it = scene();
     it.pods = [it.pod('a', { main: RUNS, side: CRASHES }), it.pod('b', { main: STARTS })];
@@ -274,7 +293,7 @@ describe('a job whose Pods are replaced after each failure', () => {
 });
 
 describe('a job that logs nothing', () => {
-  function silent(limits, annotations) {
+  function silentJob(limits, annotations) {
     const it = scene({}, annotations);
     const pod = it.pod('a', { main: RUNS });
     pod.spec.containers[0].resources = { limits };
@@ -287,7 +306,11 @@ describe('a job that logs nothing', () => {
     };
     it.viewOptions = { poll };
     it.pass(80);
-    return { reason: it.outcome.reason, action: it.action(), first: asked[0] };
+    return [it, asked];
+  }
+  function silent(limits, annotations) {
+    const [it, [first]] = silentJob(limits, annotations);
+    return { reason: it.outcome.reason, action: it.action(), first };
   }
   const GPU = { 'nvidia.com/gpu': '1' };
   const timeout = (value) => ({ 'headway.dev/progress-timeout': value });
@@ -299,6 +322,16 @@ describe('a job that logs nothing', () => {
     }));
   test('is acted on under a timeout of its own', () =>
     expect(silent(GPU, timeout('1h')).action).toBe('Retry'));
+  test('gets the whole of a timeout that is raised', () => {
+    const [it] = silentJob(GPU);
+    it.annotate(timeout('2h'));
+    expect(it.actionAfter(52)).toBe('Retry');
+  });
+  test('has used none of its stall-timeout by a silence that is only reported', () => {
+    const [it] = silentJob(GPU, { 'headway.dev/stall-timeout': '5m' });
+    it.pods = [it.pod('b', { main: STARTS })];
+    expect(it.actionAfter(5)).toBe('Retry');
+  });
   test('is not watched without GPUs', () => expect(silent({ cpu: '1' })).toEqual({}));
   test('is not watched with a timeout of 0', () => expect(silent(GPU, timeout('0'))).toEqual({}));
 });
@@ -315,6 +348,14 @@ describe("a Pod's failure stays in evidence", () => {
       it.pass(1);
     }
     expect(it.record().evidence).toMatchObject({ pod: 'a', exitCode: 137 });
+  });
+
+  test("without a failed hook's output", () => {
+    const it = scene();
+    it.pods = [it.pod('a', { main: held('PostStartHookError', 'a token') })];
+    it.pass(1);
+    expect(it.record().evidence.reason).toBe('PostStartHookError');
+    expect(JSON.stringify([it.record(), it.outcome])).not.toContain('a token');
   });
 
   test('when it comes while a peer is slow to start', () => {

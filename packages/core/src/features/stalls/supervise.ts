@@ -19,6 +19,7 @@ import {
   type StallRecord,
 } from './record.js';
 import { RESTART_LOOP, withFailure } from './restart-loop.js';
+import { stopsWork } from './signs-of-work.js';
 
 type Plan = Decision<KubeObject>;
 
@@ -46,7 +47,9 @@ function withEvidence({ controls, view }: JobContext, record: StallRecord): Stal
   const until = (phase === 'failed' && Date.parse(failedAt ?? '') + 5000) || Infinity;
   const evidence = newFailure(view, controls.pods(), record.evidence, until);
   if (!evidence) return record;
-  return phase === 'running' ? withFailure(record, evidence) : { ...record, evidence };
+  return phase === 'running' && stopsWork(evidence, controls)
+    ? withFailure(record, evidence)
+    : { ...record, evidence };
 }
 
 const isOwnReason = (reason: string): boolean => Object.hasOwn(STALL_REASONS, reason);

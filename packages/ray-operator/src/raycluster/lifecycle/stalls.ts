@@ -3,7 +3,14 @@ import { RayJob, type RayCluster } from '@headway-k8s/api';
 import { controllerOf, trueCondition } from '@headway-k8s/core';
 import type { JobControls, Pod, View } from '@headway-k8s/core';
 import { jobControls, otherManagerOf, rayClusterKind } from '@headway-k8s/jobs';
-import { belongsTo, isHead, isReady, isReadyNow, podsOf } from '../pods/pod-state.js';
+import {
+  belongsTo,
+  hasAutoscalingMinimum,
+  isHead,
+  isReady,
+  isReadyNow,
+  podsOf,
+} from '../pods/pod-state.js';
 import { ClusterStatusDraft } from './status.js';
 
 /**
@@ -11,7 +18,7 @@ import { ClusterStatusDraft } from './status.js';
  * it gets.
  */
 export function isUsable(cluster: RayCluster, pods: readonly Pod[]): boolean {
-  if (isReadyNow(cluster, pods)) return true;
+  if (isReadyNow(cluster, pods) || hasAutoscalingMinimum(cluster, pods)) return true;
   const wasReady = trueCondition(cluster.status?.conditions, 'RayClusterProvisioned');
   const hasHead = pods.some((pod) => isHead(pod) && isReady(pod));
   return Boolean(cluster.spec?.enableInTreeAutoscaling && wasReady && hasHead);

@@ -3,11 +3,7 @@ import type { RayJob } from '@headway-k8s/api';
 import { controllerOf, Job, type JobControls, type Pod } from '@headway-k8s/core';
 import { jobControls, rayJobKind } from '@headway-k8s/jobs';
 import { isUsable } from '../../raycluster/lifecycle/stalls.js';
-import {
-  hasAutoscalingMinimum,
-  isHead,
-  rayContainerName,
-} from '../../raycluster/pods/pod-state.js';
+import { isHead, rayContainerName } from '../../raycluster/pods/pod-state.js';
 import type { Attempt, JobDeploymentStatus } from '../attempt/attempt.js';
 import { SUBMITTER, submitterContainerName, submitterPods } from '../attempt/submitter.js';
 import { deleteCluster } from '../children/cluster.js';
@@ -44,10 +40,7 @@ export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
     phase:
       controls.phase === 'running' && !UNDER_WAY.includes(state) ? 'suspended' : controls.phase,
     tolerates: () =>
-      state === 'Running' &&
-      status.jobStatus === 'RUNNING' &&
-      !!cluster &&
-      (isUsable(cluster, pods) || hasAutoscalingMinimum(cluster, pods)),
+      state === 'Running' && status.jobStatus === 'RUNNING' && !!cluster && isUsable(cluster, pods),
     // Until the job runs, every container counts, as it is submitted only once the Pods are ready.
     isMain: (container, pod) => status.jobStatus !== 'RUNNING' || container === mainOf(pod),
     logsTo: logsOf(attempt),
