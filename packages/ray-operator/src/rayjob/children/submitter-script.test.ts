@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import { submitterScript } from './submitter-script.js';
 
@@ -65,41 +65,14 @@ test('a submitter that cannot learn how the job is doing fails', () => {
   );
 });
 
-/** What Ray's CLI sends for these arguments: Python's `subprocess.list2cmdline` of them. */
-const commandLine = (words) =>
-  words
-    .map((word) => {
-      const escaped = word.replace(/(\\*)"/g, '$1$1\\"');
-      return /^$|[ \t]/.test(word) ? `"${escaped.replace(/\\+$/, '$&$&')}"` : escaped;
-    })
-    .join(' ');
-
-function sentFor(entrypoint, mayRestart = true) {
-  const calls = callsOf({ request: { entrypoint, entrypoint_num_gpus: 0.5 }, mayRestart });
-  const submit = calls.find(([verb]) => verb === 'submit');
-  expect(submit.join(' ')).toContain('--submission-id job-1 --entrypoint-num-gpus 0.500000 -- ');
-  return commandLine(submit.slice(submit.indexOf('--') + 1));
-}
-
-test.each([
-  'echo --all && echo --epochs 3',
-  'echo a; echo b | cat > /dev/null || echo *',
-  'A=1 echo $HOME $(PWD) `echo b` $$ # note',
-  `echo -c "import ray; print('a')" 'b c'`,
-])('Ray is sent %j as it is, by a Job or a sidecar', (entrypoint) => {
-  expect([sentFor(entrypoint), sentFor(entrypoint, false)]).toEqual([entrypoint, entrypoint]);
-});
-
-test.each([
-  'A=1; echo "$A" --b="c d" && echo \'{"e": "$A"}\'',
-  'for a in 1 2; do\n\techo "$a  `echo b`"\n  done\n',
-  String.raw`printf '%s|' "a\"b\\" 'c\d\\"' \$A "" e\\`,
-  'echo>&1"" a',
-  'pwd;"pwd"',
-])("Ray's shell does with %j what it would in HTTPMode", (entrypoint) => {
-  const run = (text) => spawnSync('/bin/sh', ['-c', text], { encoding: 'utf8' }).stdout;
-  expect(run(entrypoint)).not.toBe('');
-  expect(run(sentFor(entrypoint))).toBe(run(entrypoint));
+test('the entrypoint is shell text, and a comment at its end hides nothing', () => {
+  const calls = callsOf({
+    request: { entrypoint: ' python "a b.py" $((1 + 1)) # note\n', entrypoint_num_gpus: 0.5 },
+  });
+  expect(calls[1].join('|')).toBe(
+    'submit|--address|http://head:8265|--no-wait|--submission-id|job-1|--entrypoint-num-gpus|0.500000|--|python|a b.py|2',
+  );
+  expect(calls).toHaveLength(4);
 });
 
 test('any other text reaches Ray as it was written', () => {

@@ -1,7 +1,6 @@
 // The shell script of a submitter. The kubelet reads it first, and expands `$(NAME)` and `$$`.
 import { stringifyJson } from '@headway-k8s/core';
 import type { JobRequest } from '../spec/request.js';
-import { entrypointArguments } from './entrypoint.js';
 
 export interface SubmitterOptions {
   /** The dashboard's host and port. */
@@ -43,6 +42,7 @@ export function submitterScript({ dashboard, id, request, mayRestart }: Submitte
     `  echo Waiting for the Ray dashboard at ${shellWord(url)}; sleep 2`,
     'done',
   ];
+  // The entrypoint is shell text, and ends its line so that a comment in it hides nothing.
   const submit = (job: JobRequest, ...more: string[]) =>
     ray(
       'submit',
@@ -54,7 +54,7 @@ export function submitterScript({ dashboard, id, request, mayRestart }: Submitte
       ...option('--entrypoint-num-gpus', job.entrypoint_num_gpus),
       ...option('--entrypoint-resources', job.entrypoint_resources),
       '--',
-      ...entrypointArguments(job.entrypoint).map(shellWord),
+      job.entrypoint.trim(),
     );
   if (request && !mayRestart) return [...awaitHead, submit(request)].join('\n');
 
