@@ -1,5 +1,6 @@
 import { QueueLabel, type ClusterQueue, type Workload } from '@headway-k8s/api';
 import {
+  containerStatusesOf,
   findCondition,
   isDeleting,
   publishedWaits,
@@ -161,14 +162,11 @@ export function occurrencesOf({ job, pods, warnings }: ObservedJob): Occurrence[
 
   const exits = pods
     .filter((pod) => !isDeleting(pod))
-    .flatMap(({ metadata, spec, status }) => {
+    .flatMap((pod) => {
+      const { metadata, spec } = pod;
       const isSidecar = (name: string) =>
         spec.initContainers?.some((c) => c.name === name && c.restartPolicy === 'Always');
-      const containers = [
-        ...(status?.initContainerStatuses ?? []),
-        ...(status?.containerStatuses ?? []),
-      ];
-      return containers.flatMap(({ name, state, lastState }) => {
+      return containerStatusesOf(pod).flatMap(({ name, state, lastState }) => {
         // A sidecar is meant to be stopped at the end.
         const exit = (isSidecar(name) ? undefined : state?.terminated) ?? lastState?.terminated;
         if (!exit?.exitCode) return [];

@@ -1,5 +1,5 @@
 // Which containers' logs are shown.
-import type { ContainerStatus, Pod } from '@headway-k8s/core';
+import { containerStatusesOf, type ContainerStatus, type Pod } from '@headway-k8s/core';
 import { defaultContainer } from '../objects/pods.js';
 import type { LogQuery } from './request.js';
 
@@ -12,9 +12,8 @@ export function chosenContainers(pod: Pod, { container, allContainers }: LogQuer
   return containerNames(pod).filter((name) => allContainers === true || name === wanted);
 }
 
-export function statusOf({ status }: Pod, container: string): ContainerStatus | undefined {
-  const all = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
-  return all.find(({ name }) => name === container);
+export function statusOf(pod: Pod, container: string): ContainerStatus | undefined {
+  return containerStatusesOf(pod).find(({ name }) => name === container);
 }
 
 /** The container's run that its log shows. While it waits to restart, that is its last run. */

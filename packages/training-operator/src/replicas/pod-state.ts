@@ -1,4 +1,5 @@
 import {
+  containerStatusesOf,
   isDeleting,
   trueCondition,
   type ContainerStatus,
@@ -27,19 +28,15 @@ type ContainerExit = NonNullable<NonNullable<ContainerStatus['state']>['terminat
 
 const DEFAULT_GRACE_SECONDS = 30;
 
-const statusesOf = ({ status }: Pod) => [
-  ...(status?.initContainerStatuses ?? []),
-  ...(status?.containerStatuses ?? []),
-];
 const timeOf = (stamp: string | undefined) => Date.parse(stamp ?? '') || undefined;
 
 export function restartsOf(pod: Pod): number {
-  return statusesOf(pod).reduce((sum, { restartCount }) => sum + restartCount, 0);
+  return containerStatusesOf(pod).reduce((sum, { restartCount }) => sum + restartCount, 0);
 }
 
 function failure(pod: Pod, exit: ContainerExit | undefined, now: number): PodState {
   const { reason, message } = pod.status ?? {};
-  const failedContainer = statusesOf(pod).find(({ state }) => state?.terminated?.exitCode);
+  const failedContainer = containerStatusesOf(pod).find(({ state }) => state?.terminated?.exitCode);
   const shown = exit?.exitCode ? exit : failedContainer?.state?.terminated;
   const where = shown === exit ? '' : ` in container ${failedContainer?.name ?? ''}`;
   const how =

@@ -90,7 +90,7 @@ function takeAction(
       retries: isRetry ? (record.retries ?? 0) + 1 : take === 'Fail' ? record.retries : undefined,
       avoid: away ? avoid : undefined,
       action: { take, reason, message, at: now, pending: true },
-      evidence: (isConsequence ? undefined : stallEvidence(view, wait, pods)) ?? record.evidence,
+      evidence: stallEvidence(view, wait, pods, record) ?? record.evidence,
     },
     announce: stallAnnouncements(job.kind, take, reason, message),
   };

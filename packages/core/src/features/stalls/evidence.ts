@@ -107,7 +107,9 @@ export function stallEvidence(
   view: Reader,
   wait: Wait,
   pods: readonly Pod[],
+  record: StallRecord,
 ): Evidence | undefined {
+  if (followsFromRetry(wait, record)) return undefined;
   const named = podsNamedBy(wait, pods);
   const timeOf = (pod: Pod) => failureTime(pod) ?? Infinity;
   const [first] = named.toSorted((a, b) => timeOf(a) - timeOf(b) || 0);

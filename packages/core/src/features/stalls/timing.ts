@@ -6,7 +6,7 @@ import type { Pod } from '../../objects/built-in-kinds.js';
 import { trueCondition } from '../../objects/conditions.js';
 import { isDeleting } from '../../objects/object.js';
 import { hasEnded } from '../pods/pod-status.js';
-import { followsFromRetry, isConclusive, stallEvidence } from './evidence.js';
+import { isConclusive, stallEvidence } from './evidence.js';
 import type { Rule } from './policy.js';
 import { withStallEnded, type StallRecord } from './record.js';
 import type { StallWait } from './silence.js';
@@ -89,7 +89,7 @@ function withStallStarted(
   const ended = withStallEnded(record, now);
   const waited = wait.since ?? (shown?.reason === wait.reason ? Date.parse(shown.since) : now);
   const began = wait.logs || now - waited <= MAX_BACKDATING_MS ? waited : now;
-  const evidence = followsFromRetry(wait, record) ? undefined : stallEvidence(view, wait, pods);
+  const evidence = stallEvidence(view, wait, pods, record);
   const isBetter = evidence && (isConclusive(evidence) || record.evidence?.exitCode === undefined);
   return {
     ...ended,
