@@ -112,6 +112,7 @@ export type {
 export { ownAnnotation } from './objects/own-annotation.js';
 export { podRequests, totalRequests, withDefaultRequests } from './features/pods/pod-requests.js';
 export type { PodResources, Resources } from './features/pods/pod-requests.js';
+export { stopPod } from './features/pods/stop-pod.js';
 export { describeExit } from './features/pods/exit-cause.js';
 export {
   awaitedInitContainer,

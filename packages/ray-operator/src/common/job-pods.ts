@@ -1,5 +1,5 @@
 // The Pods of a batch Job, which the Job controller takes to run for as long as any sidecar does.
-import { elapsed, patch, Pod, type View, type Write } from '@headway-k8s/core';
+import { elapsed, stopPod, type Pod, type View, type Write } from '@headway-k8s/core';
 import { isPodActive } from '@headway-k8s/jobs';
 
 const DEFAULT_GRACE_SECONDS = 30;
@@ -22,5 +22,5 @@ export function exitBesideSidecars(pod: Pod, main: string | undefined) {
 export function stopSidecars(view: View, pod: Pod, main: string | undefined): Write[] {
   const { terminationGracePeriodSeconds: seconds = DEFAULT_GRACE_SECONDS } = pod.spec;
   if (!elapsed(view, exitBesideSidecars(pod, main)?.finishedAt, seconds)) return [];
-  return [patch(Pod, pod, ({ spec }) => (spec.activeDeadlineSeconds = 1))];
+  return stopPod(pod);
 }

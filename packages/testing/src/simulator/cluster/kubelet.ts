@@ -24,9 +24,13 @@ export class Kubelet {
     private readonly ray: Ray,
   ) {
     const stop = world.batching(50, 3000, (pod) => this.stop(pod));
+    const expire = world.batching(50, 3000, (pod) => {
+      if (this.isReachable(pod) && !hasStopped(pod)) this.kill(pod, 143);
+    });
     world.store.listeners.add(({ before, after, isGone }) => {
       if (after.kind !== 'Pod' || isGone || !after.spec?.nodeName) return;
       if (isDeleting(after)) stop(after);
+      else if (after.spec['activeDeadlineSeconds'] && !hasStopped(after)) expire(after);
       else if (!before?.spec?.nodeName) this.later(after, 100, 2500, (pod) => this.start(pod));
     });
   }
