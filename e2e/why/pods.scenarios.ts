@@ -48,9 +48,10 @@ export function podScenarios(world) {
       await driver.submit({ metadata: { name: 'settings' } }, ConfigMap);
       await lacks('Secret', 'keys', 'ContainerConfigError');
       await driver.scriptPods({ stuck: 'ImagePullBackOff' });
-      await driver.submit({ metadata: { name: 'keys' } }, Secret);
       const pulling = { reason: 'ImagePullFailed', message: containing('cannot pull busybox') };
       await driver.waitFor({ ...pulling, since: expect.any(String), object: { kind: 'Pod' } });
+      // Only now, or the kubelet might see the Secret before the script, and start the Pod.
+      await driver.submit({ metadata: { name: 'keys' } }, Secret);
       // Its Node cannot be read, which must not pass for a Node that is gone.
       const kubeconfig = await driver.user('member', READ_ALL);
       for (const { unseen } of await driver.waitFor(pulling, {
