@@ -1,6 +1,6 @@
 import { indexBy, type Index, type ListQuery } from '../decision/view.js';
 import type { Kind } from '../objects/kind.js';
-import type { KubeObject } from '../objects/object.js';
+import { controllerOf, type KubeObject } from '../objects/object.js';
 import { fieldOf, labelOf } from '../objects/selectors.js';
 
 /** The live state of one index. */
@@ -55,20 +55,36 @@ export class Buckets<T extends KubeObject, Bucket> {
   }
 }
 
-/** Chooses the index that answers a list query: by its namespace, and its first label or field. */
+/** What a list query is narrowed by: its controller, or else its first label or field. */
+function narrowestPartOf({ controller, labels = {}, fields = {} }: ListQuery): {
+  readonly name: string;
+  readonly value: string;
+  readonly valueOf: (object: KubeObject) => string | undefined;
+} {
+  const [label] = Object.entries(labels);
+  const [field] = Object.entries(fields);
+  if (controller !== undefined)
+    return { name: 'controller', value: controller, valueOf: (one) => controllerOf(one)?.uid };
+  if (label) {
+    const [key, value] = label;
+    return { name: `label ${key}`, value, valueOf: (one) => labelOf(one.metadata.labels, key) };
+  }
+  if (!field) return { name: '', value: '', valueOf: () => '' };
+  const [path, value] = field;
+  return { name: `field ${path}`, value, valueOf: (one) => fieldOf(one, path) };
+}
+
+/** Chooses the index that answers a list query: by its namespace, and its narrowest part. */
 export function narrowing<T extends KubeObject>(
   kind: Kind<T>,
-  { namespace, labels = {}, fields = {} }: ListQuery,
+  query: ListQuery,
 ): { name: string; key: string; define(): Index<T, Set<T>> } {
-  const [label] = Object.entries(labels);
-  const [field] = label ? [] : Object.entries(fields);
-  const valueOf = (object: T): string | undefined =>
-    label ? labelOf(object.metadata.labels, label[0]) : field ? fieldOf(object, field[0]) : '';
-  const scoped = namespace !== undefined;
+  const { name, value: wanted, valueOf } = narrowestPartOf(query);
+  const scoped = query.namespace !== undefined;
 
   return {
-    name: [scoped, label?.[0], field?.[0]].join(),
-    key: `${namespace ?? ''}/${(label ?? field)?.[1] ?? ''}`,
+    name: [scoped, name].join(),
+    key: `${query.namespace ?? ''}/${wanted}`,
     define: () =>
       indexBy(kind, (object) => {
         const value = valueOf(object);

@@ -130,7 +130,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
     const index = this.queryIndexes.get(narrowed.name) ?? narrowed.define();
     this.queryIndexes.set(narrowed.name, index);
     const { value, topic } = this.bucket(index, narrowed.key);
-    const selection = { fields: query.fields, labels: { matchLabels: query.labels } };
+    const selection = { ...query, labels: { matchLabels: query.labels } };
     return { value: [...value].filter((object) => isSelected(selection, object)), topic };
   }
 

@@ -1,7 +1,7 @@
 import type { ListQuery } from '../decision/view.js';
 import { kindId, type Kind } from '../objects/kind.js';
 import { isLabelValue } from '../objects/names.js';
-import { keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
+import { controllerOf, keyOf, type KubeObject, type ObjectName } from '../objects/object.js';
 import type { Selection } from '../objects/selectors.js';
 import type { ApiClient } from '../transport/api-client.js';
 
@@ -31,5 +31,6 @@ export async function listLive<T extends KubeObject>(
     fields: { ...within.fields, ...query.fields },
     ...call,
   });
-  return items;
+  const { controller } = query;
+  return controller ? items.filter((item) => controllerOf(item)?.uid === controller) : items;
 }

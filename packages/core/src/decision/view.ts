@@ -14,6 +14,11 @@ export interface ListQuery {
   readonly labels?: Labels;
   /** Fields that the API server can select on, such as an Event's `involvedObject.uid`. */
   readonly fields?: Labels;
+  /**
+   * The UID of the objects' controller. The API server cannot select on it, so a read that no cache
+   * answers, as for `confirm`, lists the whole namespace.
+   */
+  readonly controller?: string;
 }
 
 export interface NotInstalled {

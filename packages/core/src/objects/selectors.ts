@@ -1,6 +1,6 @@
 import { isJsonObject } from './merge-patch.js';
 import { isLabelKey, isLabelValue } from './names.js';
-import type { KubeObject, Labels } from './object.js';
+import { controllerOf, type KubeObject, type Labels } from './object.js';
 
 interface Requirement {
   readonly key: string;
@@ -68,10 +68,11 @@ export function fieldOf(object: KubeObject, path: string): string {
 }
 
 export function isSelected(
-  { namespace, labels = {}, fields = {} }: Selection,
+  { namespace, labels = {}, fields = {}, controller }: Selection & { readonly controller?: string },
   object: KubeObject,
 ): boolean {
   return (
+    (controller === undefined || controller === controllerOf(object)?.uid) &&
     (namespace === undefined || namespace === object.metadata.namespace) &&
     matchesSelector(labels, object.metadata.labels) &&
     Object.entries(fields).every(([path, value]) => fieldOf(object, path) === value)

@@ -8,7 +8,7 @@ import { viewOf } from './view-of.js';
 
 const pod = (namespace, name, labels, nodeName) => ({
   kind: 'Pod',
-  metadata: { namespace, name, labels },
+  metadata: { namespace, name, labels, ownerReferences: [{ uid: name, controller: true }] },
   spec: { nodeName },
 });
 const OBJECTS = [
@@ -25,6 +25,7 @@ test.each([
   [{ namespace: 'x' }, ['x/a', 'x/b']],
   [{ labels: { job: 'j' } }, ['x/a', 'y/a']],
   [{ namespace: 'x', fields: { 'spec.nodeName': 'n2' } }, ['x/b']],
+  [{ controller: 'a' }, ['x/a', 'y/a']],
 ])('a list of %j finds %j', (query, found) => {
   expect(keys(viewOf(OBJECTS).list(Pod, query))).toEqual(found);
 });
