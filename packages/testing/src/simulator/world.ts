@@ -5,6 +5,7 @@ import { Refusal, Store } from './model/store.js';
 import { VirtualClock } from './virtual-clock.js';
 
 export const NAMESPACE = 'team';
+export const UNKNOWN_VERSION = '/v9';
 
 /** What all the parts of one run share. */
 export class World {
@@ -93,6 +94,11 @@ export class World {
   ownerOf({ metadata: { namespace, ownerReferences: [owner] = [] } }: Stored): Stored | undefined {
     const found = owner && this.store.get(owner.kind, { namespace, name: owner.name });
     return found?.metadata.uid === owner?.uid ? found : undefined;
+  }
+
+  /** Whether an object's owner is at a version that no server has, which nobody can look up. */
+  hasUnknownOwner({ metadata: { ownerReferences: [owner] = [] } }: Stored): boolean {
+    return owner?.apiVersion.endsWith(UNKNOWN_VERSION) ?? false;
   }
 
   /** The object's topmost owner, or the object itself if it has none. */

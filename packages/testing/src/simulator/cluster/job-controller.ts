@@ -62,12 +62,13 @@ export function runJobController(world: World): void {
     const live = () => world.dependents(job, 'Pod').filter((pod) => !hasStopped(pod));
     const active = () => live().filter((pod) => !isDeleting(pod));
 
-    if (failure ?? suspend) {
-      for (const pod of active()) {
-        progress.counted.add(pod.metadata.uid);
-        store.delete(pod, {}, BY);
-      }
-    } else if (time.elapsed >= progress.pausedUntil && !isDeleting(job)) {
+    // The real controller neither suspends nor scales a Job that is being deleted.
+    const wanted = failure ? 0 : isDeleting(job) ? Infinity : suspend ? 0 : parallelism;
+    for (const pod of active().slice(wanted)) {
+      progress.counted.add(pod.metadata.uid);
+      store.delete(pod, {}, BY);
+    }
+    if (wanted > 0 && time.elapsed >= progress.pausedUntil && !isDeleting(job)) {
       for (let index = 0; index < completions && active().length < parallelism; index++)
         if (!progress.done.has(index) && !active().some((pod) => indexOf(pod) === index))
           createPod(job, index);

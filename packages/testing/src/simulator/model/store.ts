@@ -36,6 +36,8 @@ export type Address = Pick<Stored, 'kind'> & {
 };
 
 export const FOREGROUND = 'foregroundDeletion';
+export const ORPHAN = 'orphan';
+const FINALIZER_OF: Readonly<Record<string, string>> = { Foreground: FOREGROUND, Orphan: ORPHAN };
 const CRD = 'CustomResourceDefinition';
 const keyOf = ({ namespace = '', name }: Address['metadata']) => `${namespace}/${name}`;
 
@@ -133,7 +135,9 @@ export class Store {
     fillDefaults(resource, after, false);
     this.admit?.(after, before);
     refuseIllegal(before, after);
-    if (!isDeepStrictEqual(before.spec, after.spec))
+    // Binding a Pod to a Node is no update of it.
+    const isBinding = before.spec?.nodeName !== after.spec?.nodeName;
+    if (!isBinding && !isDeepStrictEqual(before.spec, after.spec))
       after.metadata.generation = (before.metadata.generation ?? 0) + 1;
     return this.commit(before, after, by);
   }
@@ -169,13 +173,11 @@ export class Store {
     const grace = isGraceful
       ? (options.gracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? 0)
       : 0;
-    const others = (metadata.finalizers ?? []).filter((name) => name !== FOREGROUND);
-    const isForeground = options.propagationPolicy === 'Foreground';
-    const finalizers = isForeground
-      ? [...others, FOREGROUND]
-      : options.propagationPolicy
-        ? others
-        : metadata.finalizers;
+    const { propagationPolicy: policy } = options;
+    const others = (metadata.finalizers ?? []).filter(
+      (name) => name !== FOREGROUND && name !== ORPHAN,
+    );
+    const finalizers = policy ? others.concat(FINALIZER_OF[policy] ?? []) : metadata.finalizers;
     const isSooner = grace < (metadata.deletionGracePeriodSeconds ?? Infinity);
     const deletionFields = isSooner && {
       deletionTimestamp: this.time.stamp(grace * 1000),
