@@ -9,6 +9,9 @@ import { eventually } from '../harness/index.js';
 import { ENFORCING_OWNER_PERMISSIONS } from '../harness/owner-permissions.js';
 import { extendedFrameworkCrds, queueCrds, sweepCrd } from './crds.fixture.js';
 import { frameworkScenarios } from './frameworks.scenarios.js';
+import { exemptionScenarios } from './exemptions.scenarios.js';
+import { grantScenarios } from './grant.scenarios.js';
+import { leftoverScenarios } from './leftovers.scenarios.js';
 import { FRAMEWORKS, jobs, ROOM } from '../harness/frameworks.js';
 import { integerScenarios } from './integers.scenarios.js';
 import { forbid } from './jobs-policy.fixture.js';
@@ -176,16 +179,33 @@ function adapterScenarios(world, { kind, make, isSuspended, suspension, suspendF
     'that belongs to a waiting job is suspended, and gets no Workload',
     async () => {
       const team = await Team.create(world, { reserved: 0 });
-      const parent = await team.submit(jobs.make('parent'));
+      // A configured kind may make jobs of any kind.
+      const parent = await team.submit(FRAMEWORKS.at(-1).make('parent'));
+      await team.workloadOf(parent);
       const child = await team.submit(
         make('child', { metadata: { ownerReferences: [controllerReference(parent)] } }),
       );
-      await eventually(async () => expect(isSuspended(await team.read(child))).toBe(true));
-      await team.setQuota({ reserved: 1 });
-      await team.runs(parent);
+      const isHeld = async () => expect(isSuspended(await team.read(child))).toBe(true);
+      await eventually(isHeld);
       await team.edit(child, suspension(false));
-      await team.runs(child);
+      await eventually(isHeld);
       expect(await team.workloads()).toHaveLength(1);
+    },
+  );
+
+  realFor('Job').concurrent(
+    'that names as its controller a job that would not have made it is queued by itself',
+    async () => {
+      const team = await Team.create(world, { reserved: 1 });
+      const other = await team.submit(jobs.make('other'));
+      await team.runs(other);
+      const claimant = await team.submit(
+        make('claimant', { metadata: { ownerReferences: [controllerReference(other)] } }),
+      );
+      expect(isSuspended(claimant)).toBe(true);
+      await team.workloadOf(claimant, PENDING);
+      await team.setQuota({ reserved: 1 + ROOM });
+      await team.runs(claimant);
     },
   );
 
@@ -207,6 +227,9 @@ function adapterScenarios(world, { kind, make, isSuspended, suspension, suspendF
 onBothClocks(WORLD, (world) => {
   describe.each(FRAMEWORKS)('a $kind', (framework) => adapterScenarios(world, framework));
   frameworkScenarios(world);
+  describe('a job and its grant', () => grantScenarios(world));
+  describe('what a job leaves running', () => leftoverScenarios(world));
+  describe('no silent exemption', () => exemptionScenarios(world, WORLD.args.queue[0]));
   if (world.isVirtual) return;
   integerScenarios(world);
   reapplyScenarios(world);

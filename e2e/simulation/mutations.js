@@ -29,7 +29,7 @@ export const MUTATIONS = [
     name: 'A write that drops fields',
     edits: [
       {
-        file: 'queue-operator/src/controllers/job/suspended.ts',
+        file: 'queue-operator/src/controllers/job/start.ts',
         from: 'const started = draftOf(job);',
         to: "const started = JSON.parse(JSON.stringify(job), (key, value) => key === 'futureField' ? undefined : value);",
       },

@@ -3,7 +3,7 @@
 kinds: Suspends and starts jobs, keeps a Workload for each, and writes waits and finalizers
 kinds/status: Records admissions and the queues' usage, resets a stopped job's start time, and fails a stalled Job
 customresourcedefinitions: Notices a CRD that is installed or removed later, and sets the conversion webhook of the Workload, ClusterQueue and LocalQueue CRDs
-pods: Frees an evicted job's quota only once its Pods have stopped, and force-deletes Pods on a lost Node
+pods: Compares a job's Pods with its grant, labels them, stops those that no controller will, and force-deletes Pods on a lost Node
 namespaces: Matches a ClusterQueue's `namespaceSelector`, and reads stall annotations
 limitranges: Counts a Pod's default requests
 runtimeclasses: Counts a Pod's overhead

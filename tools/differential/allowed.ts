@@ -141,6 +141,7 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
   queue: [
     added(RECORDS, '{*Job,JobSet,RayCluster} metadata.annotations.headway.dev/added-by-queue'),
     added(RECORDS, 'Workload metadata.annotations.headway.dev/made-by'),
+    added(RECORDS, 'Workload metadata.annotations.headway.dev/job-generation'),
     added(RECORDS, '* *metadata.labels.headway.dev/queued-job-uid', /^<uid of /),
     waitOn(
       '{*Job,JobSet,RayCluster}',

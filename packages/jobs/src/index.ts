@@ -13,11 +13,16 @@ export type { GangMembers } from './gang/resources.js';
 export { gangScheduler } from './gang/schedulers.js';
 export type { GangRequest, GangScheduler } from './gang/schedulers.js';
 export { defineJobKind } from './kinds/job-kind.js';
-export type { Ending, JobKind, PodSetSource, StatusTest } from './kinds/job-kind.js';
+export type { ChildKind, Ending, JobKind, PodSetSource, StatusTest } from './kinds/job-kind.js';
 export { batchJobKind, JOB_NAME_LABEL, jobSelector } from './kinds/job.js';
 export { jobSetKind, jobSetSelector, NO_JOBS, storedCounts } from './kinds/jobset.js';
 export type { ReplicatedJobStatus } from './kinds/jobset.js';
-export { kubeflowKinds, trainingJobSelector } from './kinds/kubeflow.js';
+export {
+  KUBECTL_DELIVERY_REQUESTS,
+  kubeflowKinds,
+  PYTORCH_INIT_REQUESTS,
+  trainingJobSelector,
+} from './kinds/kubeflow.js';
 export type { KubeflowKind } from './kinds/kubeflow.js';
 export {
   annotationField,
@@ -30,6 +35,7 @@ export {
 } from './kinds/paths.js';
 export type { Path } from './kinds/paths.js';
 export {
+  autoscalerResources,
   boundedReplicas,
   rayClusterKind,
   rayClusterSelector,
@@ -71,6 +77,7 @@ export { gpusHeld, reservedByWorkload } from './workload/gpus-held.js';
 export {
   attemptOf,
   checksIn,
+  coversLeftovers,
   deactivationTargetOf,
   evictionOf,
   finishOf,

@@ -11,11 +11,13 @@ import { cohortController } from './controllers/queues/cohort.js';
 import { admissionCheckController, resourceFlavorController } from './controllers/queues/in-use.js';
 import { localQueueController } from './controllers/queues/local-queue.js';
 import { workloadController } from './controllers/workload/controller.js';
-import { jobKindsFor, kindsNotQueued } from './integrations/kinds.js';
+import { jobKindsFor, kindsNotQueued, unqueuedFrameworkWarnings } from './integrations/kinds.js';
 import { withGauges } from './metrics/gauges.js';
 import { CONVERSIONS } from './versions/conversions.js';
-import { jobRules, refusalRule } from './webhooks/job-rules.js';
+import { jobRules } from './webhooks/job-rules.js';
+import { priorityRule } from './webhooks/priority-rule.js';
 import { queueRules } from './webhooks/queue-rules.js';
+import { refusalRules } from './webhooks/refusal-rules.js';
 
 export const queueOperator = defineOperator(
   withStallPolicy({
@@ -51,9 +53,11 @@ export const queueOperator = defineOperator(
         conversions: CONVERSIONS,
         admission: [
           ...queueRules(),
+          priorityRule,
           ...jobKinds.flatMap((jobKind) => jobRules(jobKind, scope)),
-          ...kindsNotQueued(scope).map(({ kind, why }) => refusalRule(kind, why, scope)),
+          ...kindsNotQueued(scope).flatMap(({ kind, why }) => refusalRules(kind, why, scope)),
         ],
+        warnings: unqueuedFrameworkWarnings(scope),
       };
     },
   }),

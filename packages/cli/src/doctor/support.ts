@@ -1,6 +1,13 @@
 // Which stored objects Headway would refuse, or not serve at all.
 import { Workload } from '@headway-k8s/api';
-import { apiVersionOf, isDeleting, metadataOf, Pod, trueCondition } from '@headway-k8s/core';
+import {
+  apiVersionOf,
+  isDeleting,
+  metadataOf,
+  Pod,
+  sameJson,
+  trueCondition,
+} from '@headway-k8s/core';
 import type { Kind, KubeObject } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
 import { isExactly, refOf, resultOfAny } from '@headway-k8s/inspect';
@@ -67,8 +74,9 @@ async function examineKind(context: DoctorContext, instance: Instance, kind: Kin
   const rules = instance.admission.filter(
     (rule) => 'validate' in rule && isSameKind(rule.kind, kind),
   );
-  // The selector keeps this from reading every Pod in the cluster.
-  const labels = rules.length === 1 ? rules[0]?.objectSelector : undefined;
+  // A selector that all the rules share keeps this from reading every Pod in the cluster.
+  const [selector, ...others] = rules.map(({ objectSelector }) => objectSelector);
+  const labels = others.every((other) => sameJson(other, selector)) ? selector : undefined;
   const namespace = kind.namespaced ? instance.settings.namespace : undefined;
   const { found } = await context.list(kind, { namespace, labels });
   const objects = found.filter((object) => !hasEnded(object));
@@ -124,6 +132,7 @@ export async function supportFindings(
   return {
     checked: examined.reduce((sum, { checked }) => sum + checked, 0),
     findings: [
+      ...instance.warnings.map(({ field, message }) => problem(message, undefined, field)),
       ...own.flatMap((kind) => versionFindings(context, kind)),
       ...(await unservedFindings(context, instance, own)),
       ...examined.flatMap(({ findings }) => findings),

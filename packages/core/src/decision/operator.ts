@@ -11,6 +11,11 @@ export interface OperatorParts {
   readonly admission?: readonly AdmissionRule[];
   /** Conversions use the admission webhooks' server, so they need at least one admission rule. */
   readonly conversions?: readonly Conversion[];
+  /**
+   * What the settings ask for and the operator does not do. It logs these at its start, and
+   * `headway doctor` reports them.
+   */
+  readonly warnings?: readonly FieldError[];
 }
 
 /** The operator that this one replaces, as its own manifests and chart install it. */

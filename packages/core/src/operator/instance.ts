@@ -61,6 +61,7 @@ export function instanceOf(
     controllers,
     admission,
     conversions: admission.length > 0 ? (parts.conversions ?? []) : [],
+    warnings: parts.warnings ?? [],
     uses: usesOf({ controllers, admission }),
     lease:
       acts && settings.leaderElect

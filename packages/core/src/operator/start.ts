@@ -41,6 +41,7 @@ export async function startOperator(
   given: Environment,
 ): Promise<RunningOperator> {
   const { namespace, qps, burst, observeOnly } = instance.settings;
+  for (const { field, message } of instance.warnings) given.logger.warn(`${field}: ${message}`);
   const metrics = new Metrics();
   const client = given.client.with({
     clock: given.clock,

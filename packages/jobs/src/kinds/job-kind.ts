@@ -1,6 +1,7 @@
 // All that Headway knows about one kind of job, outside the operator that runs it.
 import type { OperatorName } from '@headway-k8s/api';
 import type {
+  Container,
   FieldError,
   Kind,
   KubeObject,
@@ -40,6 +41,12 @@ export interface PodSetSource {
   readonly implied?: PodTemplateSpec;
   /** The template with what its operator adds that takes quota. */
   readonly asRun?: (template: PodTemplateSpec) => PodTemplateSpec;
+  /** Containers that its operator adds, and that Kueue does not count. */
+  readonly added?: {
+    readonly containers?: readonly Container[];
+    /** These count only for a resource of which the template asks for some, but for less. */
+    readonly initRequests?: Readonly<Record<string, string>>;
+  };
   /** Where Kueue sizes it differently. A job that Kueue started runs on under Kueue's Workload. */
   readonly byKueue?: Partial<Pick<PodSetSource, 'count' | 'asRun'>>;
   /** How many of `count` will not be needed again, for kinds that can tell. */
@@ -48,6 +55,24 @@ export interface PodSetSource {
   readonly minCount?: number;
   /** The fields that then take the number granted. */
   readonly countPaths?: readonly Path[];
+}
+
+/** The Pods of one of its parent's pod sets that a child may run. */
+export interface ChildShare {
+  readonly podSet: string;
+  readonly count: number;
+}
+
+/** A kind of job that another's operator makes, and that runs on its parent's quota. */
+export interface ChildKind<Parent extends KubeObject = KubeObject> {
+  readonly kind: Kind;
+  /** Whether the operator would make this one, if it does not make every one of the kind. */
+  isMadeBy?(parent: Parent, child: KubeObject): boolean;
+  /**
+   * What one of the child's pod sets may run, or undefined for nothing. Without this function,
+   * only the child's Pods are judged.
+   */
+  shareOf?(parent: Parent, child: KubeObject, podSet: string): ChildShare | undefined;
 }
 
 /** The description of a job kind. It only reads a job, and makes no writes. */
@@ -85,6 +110,8 @@ export interface JobKind<T extends KubeObject = KubeObject & { readonly status?:
   jobOf?(pod: Pod): { readonly uid?: string; readonly name?: string };
 
   // What only the queue asks.
+  /** Any other job that names it as its controller is a job of its own. */
+  readonly children?: readonly ChildKind<T>[];
   /** Labels that tie a template to this one job, which its Workload leaves out. */
   readonly identityLabels?: readonly string[];
   /** A PriorityClass that goes before those of its Pods. */

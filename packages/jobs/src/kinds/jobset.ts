@@ -5,7 +5,13 @@ import {
   type JobSetStatus,
   type ReplicatedJob,
 } from '@headway-k8s/api';
-import { findCondition, type Labels, type ObjectName } from '@headway-k8s/core';
+import {
+  findCondition,
+  Job,
+  type KubeObject,
+  type Labels,
+  type ObjectName,
+} from '@headway-k8s/core';
 import { podsAtOnce } from '../batch/progress.js';
 import { defineJobKind, endingsByCondition } from './job-kind.js';
 import { JOB_NAME_LABEL } from './job.js';
@@ -32,6 +38,14 @@ export function storedCounts({ status }: JobSet, name: string): ReplicatedJobSta
 /** Selects a JobSet's Jobs and their Pods. */
 export const jobSetSelector = ({ name }: ObjectName): Labels => ({ [JobSetLabel.name]: name });
 
+/** The replicated job that a Job is of. It goes by the Job's name, which cannot be edited. */
+function replicatedJobOf({ metadata, spec }: JobSet, job: KubeObject): ReplicatedJob | undefined {
+  const [, prefix, index] = /^(.*)-(0|[1-9]\d*)$/.exec(job.metadata.name) ?? [];
+  return spec?.replicatedJobs?.find(
+    ({ name, replicas = 1 }) => `${metadata.name}-${name}` === prefix && Number(index) < replicas,
+  );
+}
+
 export const jobSetKind = defineJobKind({
   kind: JobSet,
   operator: 'jobset',
@@ -53,6 +67,17 @@ export const jobSetKind = defineJobKind({
       reclaimable:
         Math.min(replicas, storedCounts(jobSet, name).succeeded) * podsAtOnce(template.spec),
     })),
+
+  children: [
+    {
+      kind: Job,
+      isMadeBy: (jobSet, job) => replicatedJobOf(jobSet, job) !== undefined,
+      shareOf(jobSet, job) {
+        const found = replicatedJobOf(jobSet, job);
+        return found && { podSet: found.name, count: podsAtOnce(found.template.spec) };
+      },
+    },
+  ],
 
   isActive: ({ status }) =>
     findCondition(status?.conditions, 'Suspended')?.status === 'False' ||

@@ -35,24 +35,43 @@ export const trainingJobSelector = ({ name }: ObjectName): Labels => ({
   [TrainingLabel.job]: name,
 });
 
+/** What the init container that holds a PyTorch worker back until its master resolves asks for. */
+export const PYTORCH_INIT_REQUESTS = { cpu: '50m', memory: '10Mi' };
+/** What the init container that gives an MPI launcher its kubectl asks for. */
+export const KUBECTL_DELIVERY_REQUESTS = {
+  cpu: '100m',
+  memory: '512Mi',
+  'ephemeral-storage': '5Gi',
+};
+
+interface KindOptions {
+  readonly defaultWorkers?: number;
+  /** The requests of the init container that a type's Pods are given. Types are in lower case. */
+  readonly initRequests?: (type: string, allTypes: readonly string[]) => Labels | undefined;
+}
+
 function kubeflowKind(
   kind: Kind<TrainingJob>,
   replicasField: string,
   replicaTypes: readonly string[],
-  { defaultWorkers = 1 } = {},
+  { defaultWorkers = 1, initRequests }: KindOptions = {},
 ): KubeflowKind {
   // A manifest may write a type in any case.
   const order = replicaTypes.map((type) => type.toLowerCase());
   const rank = (type: string) => order.indexOf(type.toLowerCase()) + 1 || order.length + 1;
   const defaultReplicas = (type: string) => (type.toLowerCase() === 'worker' ? defaultWorkers : 1);
-  const podSets = (job: TrainingJob) =>
-    Object.entries((valueAt(job, ['spec', replicasField]) ?? {}) as Record<string, ReplicaSpec>)
+  const podSets = (job: TrainingJob) => {
+    const specs = (valueAt(job, ['spec', replicasField]) ?? {}) as Record<string, ReplicaSpec>;
+    const types = Object.keys(specs).map((type) => type.toLowerCase());
+    return Object.entries(specs)
       .sort(([a], [b]) => rank(a) - rank(b) || (a < b ? -1 : 1))
       .map(([name, { replicas }]) => ({
         name,
         path: ['spec', replicasField, name, 'template'],
         count: replicas ?? defaultReplicas(name),
+        ...(initRequests && { added: { initRequests: initRequests(name.toLowerCase(), types) } }),
       }));
+  };
 
   const jobKind = defineJobKind({
     kind,
@@ -98,9 +117,15 @@ function kubeflowKind(
 }
 
 export const kubeflowKinds = [
-  kubeflowKind(PyTorchJob, 'pytorchReplicaSpecs', ['Master', 'Worker']),
+  kubeflowKind(PyTorchJob, 'pytorchReplicaSpecs', ['Master', 'Worker'], {
+    initRequests: (type, all) =>
+      type === 'worker' && all.includes('master') ? PYTORCH_INIT_REQUESTS : undefined,
+  }),
   kubeflowKind(TFJob, 'tfReplicaSpecs', ['Chief', 'Master', 'PS', 'Worker', 'Evaluator']),
-  kubeflowKind(MPIJob, 'mpiReplicaSpecs', ['Launcher', 'Worker'], { defaultWorkers: 0 }),
+  kubeflowKind(MPIJob, 'mpiReplicaSpecs', ['Launcher', 'Worker'], {
+    defaultWorkers: 0,
+    initRequests: (type) => (type === 'launcher' ? KUBECTL_DELIVERY_REQUESTS : undefined),
+  }),
   kubeflowKind(XGBoostJob, 'xgbReplicaSpecs', ['Master', 'Worker']),
   kubeflowKind(JAXJob, 'jaxReplicaSpecs', ['Worker']),
   kubeflowKind(PaddleJob, 'paddleReplicaSpecs', ['Master', 'Worker']),

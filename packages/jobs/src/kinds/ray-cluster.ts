@@ -10,14 +10,17 @@ import {
   draftOf,
   errorIf,
   findCondition,
+  Job,
   parseQuantity,
   trueCondition,
+  type Container,
   type FieldError,
   type KubeObject,
   type Labels,
   type PodTemplateSpec,
 } from '@headway-k8s/core';
 import { defineJobKind, type PodSetSource } from './job-kind.js';
+import { batchJobKind } from './job.js';
 import { fieldName, setAt, valueAt, type Path } from './paths.js';
 import { passes } from './state.js';
 
@@ -37,6 +40,11 @@ function withRoomForCleanup(head: PodTemplateSpec, heedsLimits = true): PodTempl
     if (limit !== undefined && limit < floor) setAt(draft, at('limits'), minimum);
   }
   return draft;
+}
+
+export function autoscalerResources({ autoscalerOptions }: RayClusterSpec): Container['resources'] {
+  const usual = { cpu: '500m', memory: '512Mi' };
+  return autoscalerOptions?.resources ?? { requests: usual, limits: usual };
 }
 
 /** Whether the head keeps the cluster's state in Redis. */
@@ -71,6 +79,9 @@ export function clusterPodSets(
     name: 'head',
     path: [...base, 'headGroupSpec', 'template'],
     count: 1,
+    ...(spec?.enableInTreeAutoscaling && {
+      added: { containers: [{ name: 'autoscaler', resources: autoscalerResources(spec) }] },
+    }),
     ...(usesRedis(spec, job.metadata.annotations) && {
       asRun: withRoomForCleanup,
       byKueue: { asRun: (template: PodTemplateSpec) => withRoomForCleanup(template, false) },
@@ -106,6 +117,13 @@ export const rayClusterKind = defineJobKind({
   podLabels: [RayLabel.cluster],
   podSets: (cluster) => clusterPodSets(cluster, cluster.spec, ['spec']),
 
+  children: [
+    {
+      kind: Job,
+      isMadeBy: (_, job) => !!batchJobKind.isCleanup?.(job),
+      shareOf: () => ({ podSet: 'head', count: 1 }),
+    },
+  ],
   queueingErrors: ({ spec }) => clusterErrors(spec, ['spec']),
 
   isActive({ status = {} }) {

@@ -1,5 +1,5 @@
-import { RayJob, RayLabel, RayManager, type RayJobSpec } from '@headway-k8s/api';
-import { errorIf, type Container, type PodTemplateSpec } from '@headway-k8s/core';
+import { RayCluster, RayJob, RayLabel, RayManager, type RayJobSpec } from '@headway-k8s/api';
+import { errorIf, Job, type Container, type PodTemplateSpec } from '@headway-k8s/core';
 import { defineJobKind, type PodSetSource } from './job-kind.js';
 import { JOB_NAME_LABEL } from './job.js';
 import { valueAt } from './paths.js';
@@ -100,6 +100,21 @@ export const rayJobKind = defineJobKind({
     name: labels[RayLabel.originName] ?? labels[RayLabel.cluster]?.replace(/-\w{5}$/, ''),
   }),
 
+  children: [
+    {
+      kind: RayCluster,
+      shareOf(job, { metadata }, podSet) {
+        const own = podSets(job).find(({ name }) => name === podSet);
+        const isItsCluster = metadata.name === job.status?.rayClusterName;
+        return own && isItsCluster ? { podSet, count: own.count } : undefined;
+      },
+    },
+    {
+      kind: Job,
+      isMadeBy: (job, submitter) => submitter.metadata.name === job.metadata.name,
+      shareOf: () => ({ podSet: 'submitter', count: 1 }),
+    },
+  ],
   borrowsPodsBy: (job) => (borrowsCluster(job.spec) ? 'spec.clusterSelector' : undefined),
   queueingErrors: ({ spec }) => [
     ...clusterErrors(spec?.rayClusterSpec, CLUSTER),

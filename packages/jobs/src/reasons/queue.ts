@@ -144,12 +144,27 @@ export const QUOTA_REASONS = {
     advice: "Put the queue's label on its owner.",
     stall: false,
   },
+  OwnerNotFound: {
+    meaning:
+      'The job names as its controller a job that does not exist, so no Workload covers it. It stays suspended.',
+    advice: 'Remove that owner reference, to queue the job by itself.',
+    command: { verb: 'edit' },
+    stall: false,
+  },
+  ExceedsParent: {
+    meaning:
+      'The job belongs to a queued job, and asks for more Pods, larger Pods or other Nodes than that job describes.',
+    advice: 'Undo the edit or delete the job, and make the change in its parent.',
+    command: { verb: 'edit' },
+    stall: false,
+  },
 } as const satisfies Reasons;
 
 /** Why a job and its Workload disagree. */
 export const WORKLOAD_REASONS = {
   NoPods: {
-    meaning: 'An admitted Job, or an admitted job of a configured kind, has no Pod.',
+    meaning:
+      'An admitted job has no Pod. The queue says this for a Job, a configured kind, and any job that `managedBy` leaves to another controller.',
     advice: "Read the refusal in the message, or see that the kind's controller runs.",
     quotesRefusal: true,
     stall: { after: '30m', remedy: 'Suspend' },
@@ -158,6 +173,13 @@ export const WORKLOAD_REASONS = {
     meaning:
       'The job is suspended or deleted, but a Pod has not stopped, so its quota is not free yet.',
     advice: 'Wait for the Pods to stop. If this lasts, find out what keeps them.',
+    stall: false,
+  },
+  PodsOutliveJob: {
+    meaning:
+      'The job has ended, but some of its Pods still run, so it keeps its quota. From a minute after its end, they are stopped if another job waits for that quota.',
+    advice:
+      "Wait for the Pods to end, or delete them. A training job's `cleanPodPolicy` can do that.",
     stall: false,
   },
   SuspensionNotConfirmed: {

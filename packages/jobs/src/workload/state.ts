@@ -1,6 +1,13 @@
 // This folder reads a stored Workload, like the predicates of Kueue's pkg/workload.
 import type { Workload } from '@headway-k8s/api';
-import { isDeleting, keyOf, trueCondition, type Condition } from '@headway-k8s/core';
+import {
+  elapsed,
+  isDeleting,
+  keyOf,
+  trueCondition,
+  type Condition,
+  type View,
+} from '@headway-k8s/core';
 import { gatesOf } from './gates.js';
 
 export type WorkloadSpec = NonNullable<Workload['spec']>;
@@ -73,6 +80,18 @@ export function isAdmitted(workload: Workload): boolean {
 
 export function mayRun(workload: Workload): boolean {
   return isAdmitted(workload) && !evictionOf(workload) && !isDeleting(workload);
+}
+
+/** How long the garbage collector has to delete the Pods of a deleted Workload's job. */
+const COLLECTION_SECONDS = 30;
+
+/**
+ * Whether a Workload still covers what its deleted or ended job has left running. That goes on
+ * briefly once the Workload is being deleted, since the rest is usually being deleted with it.
+ */
+export function coversLeftovers(workload: Workload, view: View): boolean {
+  const isOverdue = elapsed(view, workload.metadata.deletionTimestamp, COLLECTION_SECONDS);
+  return isAdmitted(workload) && !evictionOf(workload) && !isOverdue;
 }
 
 /**

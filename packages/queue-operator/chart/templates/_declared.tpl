@@ -279,7 +279,10 @@ fieldsSetByChart:
   resources: ["events"]
   verbs: ["get", "list", "watch", "create", "patch"]
 - apiGroups: [""]
-  resources: ["pods", "limitranges"]
+  resources: ["pods"]
+  verbs: ["get", "list", "watch", "patch", "delete"]
+- apiGroups: [""]
+  resources: ["limitranges"]
   verbs: ["get", "list", "watch"]
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["localqueues/finalizers"]
@@ -420,11 +423,6 @@ fieldsSetByChart:
 - apiGroups: ["{{ dir .apiVersion }}"]
   resources: ["{{ .plural }}/finalizers"]
   verbs: ["update"]
-{{- end }}
-{{- if get $.Values.flags "force-delete-after" }}
-- apiGroups: [""]
-  resources: ["pods"]
-  verbs: ["delete"]
 {{- end }}
 {{- end }}
 

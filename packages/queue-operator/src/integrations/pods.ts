@@ -1,13 +1,9 @@
 // A queued job's Pods: whether they are ready or have stopped, and if not, why.
-import { QueueLabel } from '@headway-k8s/api';
 import {
   blocker,
   byName,
-  hasEnded,
-  hasLabel,
   isDeleting,
   nodeReadiness,
-  Pod,
   podTrouble,
   progressing,
   publishedWaits,
@@ -17,48 +13,46 @@ import {
   warningsAbout,
   type KubeObject,
   type Outcome,
+  type Pod,
   type Use,
   type View,
 } from '@headway-k8s/core';
-import { isSuspended } from '@headway-k8s/jobs';
-import type { GenericJob } from './scope.js';
+import { isSuspended, otherManagerOf } from '@headway-k8s/jobs';
+import { JOB_POD_USES, podsOfJob, type JobPod } from './job-pods.js';
+import type { GenericJob, Scope } from './scope.js';
 
-export const POD_USES: readonly Use[] = [
-  { kind: Pod, watch: hasLabel(QueueLabel.podJobUid) },
-  nodeReadiness,
-  warningEvents,
-];
+export const POD_USES: readonly Use[] = [...JOB_POD_USES, nodeReadiness, warningEvents];
 
 const MAX_NAMED = 3;
 
-/**
- * A job's Pods that have not ended. A terminating Pod counts, as it still has its Node's resources.
- */
-export function livePods(namespace: string | undefined, jobUid: string, view: View): Pod[] {
-  return view
-    .list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: jobUid } })
-    .filter((pod) => !hasEnded(pod));
-}
-
-export function waitingToStop(pods: readonly Pod[], view: View): Outcome {
-  const named = pods.toSorted(byName).slice(0, MAX_NAMED);
-  const names = named.map(({ metadata }) => metadata.name).join(', ');
+/** The first few Pods, for a message and as its blockers. */
+export function namePods(pods: readonly JobPod[]) {
+  const named = pods
+    .map(({ pod }) => pod)
+    .sort(byName)
+    .slice(0, MAX_NAMED);
   const more = pods.length > named.length ? ` and ${pods.length - named.length} more` : '';
-  const trouble = podTrouble(view, pods.filter(isDeleting));
-  const cause = trouble?.state === 'waiting' ? ` ${trouble.message}` : '';
-  const message = `Waiting for these Pods to stop, before which no quota is freed: ${names}${more}.${cause}`;
-  return waiting('PodsNotStopped', message, { blockers: named.map(blocker) });
+  const names = named.map(({ metadata }) => metadata.name).join(', ') + more;
+  return { names, blockers: named.map(blocker) };
 }
 
-const podsOf = ({ metadata }: KubeObject, view: View) =>
-  livePods(metadata.namespace, metadata.uid, view);
+export function waitingToStop(pods: readonly JobPod[], view: View): Outcome {
+  const { names, blockers } = namePods(pods);
+  const trouble = podTrouble(view, pods.map(({ pod }) => pod).filter(isDeleting));
+  const cause = trouble?.state === 'waiting' ? ` ${trouble.message}` : '';
+  const message = `Waiting for these Pods to stop, before which no quota is freed: ${names}.${cause}`;
+  return waiting('PodsNotStopped', message, { blockers });
+}
+
+const podsOf = (job: KubeObject, scope: Scope, view: View) =>
+  podsOfJob(job, scope, view).map(({ pod }) => pod);
 const isUnready = ({ status }: Pod) => !trueCondition(status?.conditions, 'Ready');
 
-export function isReady(started: GenericJob, view: View): boolean {
+export function isReady(started: GenericJob, scope: Scope, view: View): boolean {
   if (isSuspended(started.jobKind, started.job)) return false;
   const said = started.jobKind.podsReady(started.job);
   if (said !== undefined) return said;
-  const pods = podsOf(started.job, view);
+  const pods = podsOf(started.job, scope, view);
   return pods.length > 0 && !pods.some(isUnready);
 }
 
@@ -68,15 +62,17 @@ function refusedPod(job: KubeObject, view: View): string | undefined {
 }
 
 /** Why a job that holds quota is not using it. */
-export function waitingToRun(job: KubeObject, view: View): Outcome {
-  const pods = podsOf(job, view);
+export function waitingToRun({ jobKind, job }: GenericJob, scope: Scope, view: View): Outcome {
+  const pods = podsOf(job, scope, view);
   if (pods.length > 0) return podTrouble(view, pods) ?? progressing;
-  return waiting('NoPods', `It is admitted but has no Pod. ${refusedPod(job, view) ?? ''}`.trim());
+  const manager = otherManagerOf(jobKind, job);
+  const cause = refusedPod(job, view) ?? (manager ? `Its managedBy leaves it to ${manager}.` : '');
+  return waiting('NoPods', `It is admitted but has no Pod. ${cause}`.trim());
 }
 
 /** Why a job is not ready, from its Pods, else its own operator, else its Events. */
-export function whyNotReady(job: KubeObject, view: View): string {
-  const pods = podsOf(job, view);
+export function whyNotReady(job: KubeObject, scope: Scope, view: View): string {
+  const pods = podsOf(job, scope, view);
   const trouble = podTrouble(view, pods);
   if (trouble?.state === 'waiting') return trouble.message;
   const [unready] = pods.filter(isUnready).sort(byName);

@@ -13,7 +13,14 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import { IN_USE } from '../model/metadata.js';
-import { isEquivalent, type DesiredSpec } from './workloads.js';
+import type { GenericJob } from './scope.js';
+import {
+  desiredSpecOf,
+  earlierSizings,
+  generationAnnotation,
+  isEquivalent,
+  type DesiredSpec,
+} from './workloads.js';
 
 export function prebuiltNameOf({ metadata: { annotations, labels } }: KubeObject) {
   const key = QueueAnnotation.prebuiltWorkload;
@@ -24,10 +31,34 @@ export function prebuiltNameOf({ metadata: { annotations, labels } }: KubeObject
  * Whether a prebuilt Workload matches its job. Its creator chose its queue, and may have set a time
  * limit that the job does not repeat.
  */
-export function coversJob(prebuilt: Workload, desired: DesiredSpec): boolean {
+function coversJob(prebuilt: Workload, desired: DesiredSpec): boolean {
   const { queueName, maximumExecutionTimeSeconds: theirs } = prebuilt.spec ?? {};
   const maximumExecutionTimeSeconds = desired.maximumExecutionTimeSeconds ?? theirs;
   return isEquivalent(prebuilt, { ...desired, queueName, maximumExecutionTimeSeconds });
+}
+
+/** Whether a Workload is the one for a job. `job` must be as it was before admission. */
+export function isMatchOf(
+  workload: Workload,
+  { jobKind, job }: GenericJob,
+  {
+    isRunning,
+    desired = desiredSpecOf(jobKind, job),
+  }: { isRunning: boolean; desired?: DesiredSpec },
+): boolean {
+  const prebuiltName = prebuiltNameOf(job);
+  if (prebuiltName) {
+    // Its creator need not know what the job's operator adds.
+    const specs = [desired, desiredSpecOf(jobKind, job, 'withoutAdded')];
+    return (
+      workload.metadata.name === prebuiltName && specs.some((spec) => coversJob(workload, spec))
+    );
+  }
+  const earlier = isRunning ? earlierSizings(workload) : [];
+  return (
+    isEquivalent(workload, desired) ||
+    earlier.some((sizing) => isEquivalent(workload, desiredSpecOf(jobKind, job, sizing)))
+  );
 }
 
 export function adopt(
@@ -47,11 +78,17 @@ export function adopt(
     const message = `Its prebuilt Workload ${name} belongs to ${owner.kind} ${owner.name}.`;
     return { outcome: waiting('PrebuiltWorkloadTaken', message, details) };
   }
+  // The Workload of a job that was deleted without its Pods still holds their quota.
+  if ((workload.metadata.labels?.[QueueLabel.jobUid] ?? uid) !== uid) {
+    const message = `Its prebuilt Workload ${name} was made for another job.`;
+    return { outcome: waiting('PrebuiltWorkloadTaken', message, details) };
+  }
   const write = patch(Workload, workload, ({ metadata }) => {
     const others = (metadata.ownerReferences ?? []).filter((other) => other.uid !== uid);
     metadata.ownerReferences = [...others, controllerReference(job)];
     metadata.finalizers = [...new Set([...(metadata.finalizers ?? []), IN_USE.name])];
     (metadata.labels ??= {})[QueueLabel.jobUid] = uid;
+    metadata.annotations = { ...metadata.annotations, ...generationAnnotation(job) };
   });
   return { outcome: progressing, writes: [write] };
 }

@@ -1,8 +1,11 @@
 import { QueueLabel, Workload, WorkloadPriorityClass } from '@headway-k8s/api';
 import {
+  errorIf,
   patch,
   PriorityClass,
+  type AdmissionView,
   type Draft,
+  type FieldError,
   type KubeObject,
   type Manifest,
   type Use,
@@ -110,11 +113,50 @@ export function syncPriorityClass(
   return [patch(Workload, workload, (draft) => setPriority(draft, priority))];
 }
 
-/** Applies a change of the class's value, and leaves alone a priority that was set by hand. */
-export function syncPriorityValue(workload: Workload, view: View): Write[] {
-  const name = workloadClassOf(workload);
-  const found = name && view.get(WorkloadPriorityClass, { name });
-  const copied = workload.metadata.annotations?.[CLASS_VALUE_ANNOTATION] ?? workload.spec?.priority;
-  if (!found || found.value === Number(copied)) return [];
-  return [patch(Workload, workload, (draft) => setPriority(draft, fromClass(found, false)))];
+/** The class that a Workload names. Undefined if it names none, or that class is gone. */
+function classOf({ spec }: Workload, view: View | AdmissionView) {
+  const { kind, name = '' } = spec?.priorityClassRef ?? {};
+  if (kind === PriorityClass.kind) return view.get(PriorityClass, { name });
+  return kind && view.get(WorkloadPriorityClass, { name });
+}
+
+/**
+ * The highest priority that a Workload may have: that of its class, or 0 if the queue made it and
+ * gave it none. Whoever may edit it could otherwise preempt every other job.
+ */
+function ceilingOf(workload: Workload, isMadeByQueue: boolean, view: View | AdmissionView) {
+  if (workload.spec?.priorityClassRef) return classOf(workload, view)?.value;
+  return isMadeByQueue ? 0 : undefined;
+}
+
+/** Refuses a priority that is raised past its class. */
+export function priorityErrors(
+  workload: Workload,
+  old: Workload | undefined,
+  view: AdmissionView,
+): FieldError[] {
+  const { priority = 0, priorityClassRef: ref } = workload.spec ?? {};
+  const isOfJob = old?.metadata.labels?.[QueueLabel.jobUid] !== undefined;
+  const ceiling = ceilingOf(workload, isOfJob, view) ?? (ref && old?.spec?.priority);
+  const limit = ref ? `the value of ${ref.kind} ${ref.name}` : 'as it has no class';
+  return errorIf(
+    priority > (ceiling ?? Infinity),
+    'spec.priority',
+    `must not exceed ${ceiling ?? 0}, ${limit}; name another class in the job's label ${QueueLabel.priorityClass}`,
+  );
+}
+
+/**
+ * Applies a change of the class's value. A priority that was set by hand stays, unless it is past
+ * its class.
+ */
+export function syncPriorityValue(workload: Workload, isMadeByQueue: boolean, view: View): Write[] {
+  const { priority = 0, priorityClassRef } = workload.spec ?? {};
+  const ceiling = ceilingOf(workload, isMadeByQueue, view);
+  if (ceiling === undefined) return [];
+  const copied = workload.metadata.annotations?.[CLASS_VALUE_ANNOTATION] ?? priority;
+  const hasClassChanged = workloadClassOf(workload) !== undefined && ceiling !== Number(copied);
+  if (!hasClassChanged && priority <= ceiling) return [];
+  const wanted = { priority: ceiling, priorityClassRef };
+  return [patch(Workload, workload, (draft) => setPriority(draft, wanted))];
 }

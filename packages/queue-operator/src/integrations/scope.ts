@@ -9,10 +9,11 @@ import {
   type AdmissionView,
   type Kind,
   type KubeObject,
+  type OwnerReference,
   type Use,
   type View,
 } from '@headway-k8s/core';
-import { isOfKind, jobKindOf, type JobKind } from '@headway-k8s/jobs';
+import { isOfKind, jobKindOf, type ChildKind, type JobKind } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
 
 /** A job with the description of its kind, like Kueue's `GenericJob`. */
@@ -30,12 +31,23 @@ export interface Scope {
 /**
  * - `exempt`: in a namespace that is never queued.
  * - `child`: made by another job, whose Workload covers it.
+ * - `ownerMissing`: says that it is a child, of a job that does not exist.
  * - `queued`: has a Workload of its own.
  * - `unqueued`: runs without one.
  */
-export type JobRole = 'exempt' | 'child' | 'queued' | 'unqueued';
+export type JobRole = 'exempt' | 'child' | 'ownerMissing' | 'queued' | 'unqueued';
+
+/** The jobs above a job. */
+export interface Lineage {
+  /** The nearest first. */
+  readonly ancestors: readonly GenericJob[];
+  /** Set if the topmost job names an owner that does not exist, or that cannot be read. */
+  readonly brokenBy?: 'missing' | 'unreadable';
+}
 
 type ScopeView = View | AdmissionView;
+
+export const DEFAULT_QUEUE = 'default';
 
 const MAX_ANCESTORS = 10;
 const NamespaceLabels = metadataOf(Namespace);
@@ -65,21 +77,27 @@ function isExempt({ metadata }: KubeObject, { settings }: Scope, view: ScopeView
   return !namespace || !matchesSelector(selector, namespace.metadata.labels);
 }
 
-export function isChild(object: KubeObject, scope: Scope): boolean {
-  const owner = controllerOf(object);
-  return !!owner && parentKinds(scope).some((kind) => isOfKind(owner, kind));
+export function isExternal(owner: OwnerReference | undefined, { settings }: Scope): boolean {
+  return settings.externalFrameworks.some((kind) => isOfKind(owner, kind));
 }
 
 /**
  * The webhooks and the controller both ask here, so that neither suspends a job that the other
  * ignores.
  */
-export function roleOf({ jobKind, job }: GenericJob, scope: Scope, view: ScopeView): JobRole {
+export function roleOf(genericJob: GenericJob, scope: Scope, view: ScopeView): JobRole {
+  const { jobKind, job } = genericJob;
   if (isExempt(job, scope, view)) return 'exempt';
-  if (isChild(job, scope) || jobKind.isCleanup?.(job)) return 'child';
+  const { ancestors, brokenBy } = lineageOf(genericJob, scope, view);
+  if (brokenBy === 'missing') return 'ownerMissing';
+  if (ancestors.length > 0 || brokenBy) return 'child';
+  if (jobKind.isCleanup?.(job)) return 'ownerMissing';
   if (jobKind.borrowsPodsBy?.(job)) return 'unqueued';
-  const isAsked = queueNameOf(job) !== undefined || scope.settings.manageJobsWithoutQueueName;
-  return isAsked ? 'queued' : 'unqueued';
+  return asksForQueue(job, scope) ? 'queued' : 'unqueued';
+}
+
+export function asksForQueue(job: KubeObject, { settings }: Scope): boolean {
+  return queueNameOf(job) !== undefined || settings.manageJobsWithoutQueueName;
 }
 
 /**
@@ -99,14 +117,36 @@ export function owningJob(
   return job?.metadata.uid === owner.uid ? { jobKind, job } : undefined;
 }
 
-/** An object's owners, the nearest first. Empty if one on the way is gone or cannot be read. */
-export function ancestorsOf(child: KubeObject, scope: Scope, view: ScopeView): GenericJob[] {
+export function childKindOf(parent: JobKind, { kind }: JobKind): ChildKind | undefined {
+  return parent.children?.find(
+    (one) => one.kind.group === kind.group && one.kind.kind === kind.kind,
+  );
+}
+
+/**
+ * Anyone can write an owner reference, so one counts only if its owner exists, would make such a
+ * job, and has quota to share.
+ */
+export function lineageOf(child: GenericJob, scope: Scope, view: ScopeView): Lineage {
   const ancestors: GenericJob[] = [];
-  for (let last = child; isChild(last, scope);) {
-    const jobKind = jobKindOf(controllerOf(last), scope.jobKinds);
-    const parent = jobKind && !view.notInstalled(jobKind.kind) && owningJob(last, scope, view);
-    if (!parent || ancestors.push(parent) > MAX_ANCESTORS) return [];
-    last = parent.job;
+  for (let last = child; ancestors.length < MAX_ANCESTORS;) {
+    const owner = controllerOf(last.job);
+    if (isExternal(owner, scope)) return { ancestors, brokenBy: 'unreadable' };
+    const jobKind = jobKindOf(owner, scope.jobKinds);
+    const childKind = jobKind && childKindOf(jobKind, last.jobKind);
+    if (!childKind) return { ancestors };
+    if (view.notInstalled(jobKind.kind)?.reason === 'VersionNotServed')
+      return { ancestors, brokenBy: 'unreadable' };
+    const parent = owningJob(last.job, scope, view);
+    if (!parent) break;
+    const isOwn = childKind.isMadeBy?.(parent.job, last.job) ?? true;
+    if (!isOwn || jobKind.borrowsPodsBy?.(parent.job)) return { ancestors };
+    ancestors.push((last = parent));
   }
-  return ancestors;
+  return { ancestors, brokenBy: 'missing' };
+}
+
+/** The topmost job above a child. Undefined if one on the way is gone or cannot be read. */
+export function rootOf({ ancestors, brokenBy }: Lineage): GenericJob | undefined {
+  return brokenBy ? undefined : ancestors.at(-1);
 }

@@ -21,9 +21,11 @@ import {
   templateAt,
   valueAt,
   type JobKind,
+  type Path,
 } from '@headway-k8s/jobs';
 import { unsupported, unsupportedMetadata } from '../model/metadata.js';
 import { readPodShape } from '../model/requests/pod-shape.js';
+import { recordOf } from './pod-sets/start-record.js';
 import { prebuiltNameOf } from './prebuilt.js';
 import { queueNameOf, type GenericJob } from './scope.js';
 
@@ -65,6 +67,37 @@ function podSetErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
   return errors;
 }
 
+const { queueName, priorityClass, maxExecTime } = QueueLabel;
+const LABEL_KEYS = [queueName, priorityClass, maxExecTime];
+const { gatedBy, minParallelism, completionsEqualParallelism } = QueueAnnotation;
+const ANNOTATION_KEYS = [gatedBy, minParallelism, completionsEqualParallelism];
+
+/** Refuses a label that is given as an annotation, where it would do nothing. */
+export function annotatedLabelErrors(
+  { metadata }: KubeObject,
+  keys: readonly string[] = [queueName],
+): FieldError[] {
+  const { labels = {}, annotations = {} } = metadata;
+  return keys.flatMap((key) =>
+    errorIf(
+      key in annotations && annotations[key] !== labels[key],
+      annotationField(key),
+      'does nothing as an annotation; make it a label',
+    ),
+  );
+}
+
+function labelledAnnotationErrors({ metadata }: KubeObject): FieldError[] {
+  const { labels = {}, annotations = {} } = metadata;
+  return ANNOTATION_KEYS.flatMap((key) =>
+    errorIf(
+      key in labels && labels[key] !== annotations[key],
+      labelField(key),
+      'does nothing as a label; make it an annotation',
+    ),
+  );
+}
+
 /** Why a queued job cannot have a Workload. `job` must be as it was before admission. */
 export function jobErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
   const queue = queueNameOf(job);
@@ -73,6 +106,8 @@ export function jobErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
   const isRemote = otherManagerOf(jobKind, job) === MULTIKUEUE;
   return [
     ...unsupportedMetadata(job.metadata),
+    ...annotatedLabelErrors(job, LABEL_KEYS),
+    ...labelledAnnotationErrors(job),
     ...(jobKind.queueingErrors?.(job) ?? []),
     ...podSetErrors(jobKind, job),
     ...gateErrors(job),
@@ -100,15 +135,25 @@ export function jobErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
   ];
 }
 
-/** Refuses a queue's label on a job that has no Pods of its own, as it would seem to be queued. */
+/** Refuses a queue's label on the Pod template of something that is not queued. */
+export function labelledTemplateErrors(object: KubeObject, template: Path): FieldError[] {
+  const labels = [...template, 'metadata', 'labels'];
+  return errorIf(
+    valueAt(object, [...labels, queueName]) !== undefined,
+    `${fieldName(labels)}[${queueName}]`,
+    `a Pod is not queued alone, and this ${object.kind} is not queued`,
+  );
+}
+
+/** Refuses what makes a job seem to be queued though it is not. */
 export function unqueuedJobErrors({ jobKind, job }: GenericJob): FieldError[] {
   const field = jobKind.borrowsPodsBy?.(job);
   const message = `a ${job.kind} with ${field ?? ''} has no Pods of its own to queue; put the label on what it runs on`;
-  return errorIf(
-    field && queueNameOf(job) !== undefined,
-    labelField(QueueLabel.queueName),
-    message,
-  );
+  return [
+    ...errorIf(field && queueNameOf(job) !== undefined, labelField(queueName), message),
+    ...annotatedLabelErrors(job),
+    ...jobKind.podSets(job).flatMap(({ path }) => labelledTemplateErrors(job, path)),
+  ];
 }
 
 /**
@@ -132,6 +177,24 @@ function flexibleSize(jobKind: JobKind, job: KubeObject) {
     ]);
 }
 
+/** Refuses a change to the node selector that admission added, which ties the Pods to their flavor. */
+function movedErrors(jobKind: JobKind, job: KubeObject, old: KubeObject): FieldError[] {
+  const record = recordOf(old);
+  const before = jobKind.podSets(old);
+  return jobKind.podSets(job).flatMap((source) => {
+    const earlier = before.find(({ name }) => name === source.name);
+    return (record.get(podSetNameOf(source))?.nodeSelector ?? []).flatMap((key) => {
+      const path = ['spec', 'nodeSelector', key];
+      const was = earlier && valueAt(old, [...earlier.path, ...path]);
+      return errorIf(
+        was !== undefined && was !== valueAt(job, [...source.path, ...path]),
+        `${fieldName(source.path)}.spec.nodeSelector[${key}]`,
+        'ties the job to the flavor that it was admitted to, and cannot be changed while it runs',
+      );
+    });
+  });
+}
+
 export function jobUpdateErrors(
   { jobKind, job }: GenericJob,
   old: KubeObject,
@@ -140,7 +203,6 @@ export function jobUpdateErrors(
   const [isRunning, wasRunning] = [job, old].map((it) => !isSuspended(jobKind, it));
   const label = (it: KubeObject, key: string) => it.metadata.labels?.[key];
   const isChanged = (key: string) => label(job, key) !== label(old, key);
-  const { queueName, priorityClass, maxExecTime } = QueueLabel;
   const hadClass = label(old, priorityClass);
   const hasClass = label(job, priorityClass);
   const isUnqueued = isChanged(queueName) && queueNameOf(job) === undefined;
@@ -182,5 +244,6 @@ export function jobUpdateErrors(
       'spec.parallelism',
       `with ${QueueAnnotation.minParallelism}, the size ${whileSuspended}`,
     ),
+    ...(isRunning && wasRunning ? movedErrors(jobKind, job, old) : []),
   ];
 }

@@ -6,9 +6,16 @@ import {
   controllerReference,
   create,
   draftOf,
+  filterAmounts,
   isControlledBy,
   isDeleting,
+  Job,
   patch,
+  podRequests,
+  readAmounts,
+  resourcesAbove,
+  writeAmounts,
+  type Draft,
   type Kind,
   type KubeObject,
   type Manifest,
@@ -25,6 +32,7 @@ import {
   valueAt,
   type JobKind,
   type PodSet,
+  type PodSetSource,
 } from '@headway-k8s/jobs';
 import { IN_USE } from '../model/metadata.js';
 import { readShape, shapeKey } from '../model/requests/shape.js';
@@ -37,7 +45,16 @@ import { queueNameOf, type GenericJob } from './scope.js';
  */
 const MADE_BY = 'headway.dev/made-by';
 
-export const isMadeByKueue = ({ metadata }: Workload) => !metadata.annotations?.[MADE_BY];
+const isMadeByKueue = ({ metadata }: Workload) => !metadata.annotations?.[MADE_BY];
+
+/** The generation of the job from which it was last started, or is about to be. */
+const JOB_GENERATION = 'headway.dev/job-generation';
+
+/**
+ * How a Workload counts a job's Pods: as this operator does, without the containers that operators
+ * add, or as Kueue does.
+ */
+type Sizing = 'own' | 'withoutAdded' | 'kueue';
 
 export interface DesiredSpec {
   readonly queueName: string | undefined;
@@ -89,16 +106,40 @@ function withoutRepeatedEnv(template: PodTemplateSpec): PodTemplateSpec {
   return draft ?? template;
 }
 
+function withAdded(template: PodTemplateSpec, { added }: PodSetSource): PodTemplateSpec {
+  const { spec } = template;
+  if (!added || !spec) return template;
+  const initRequests = readAmounts(added.initRequests);
+  const raised = resourcesAbove(initRequests, podRequests(spec));
+  const requests = writeAmounts(filterAmounts(initRequests, (name) => raised.includes(name)));
+  const init = { name: 'added-by-operator', resources: { requests } };
+  const more = {
+    ...(added.containers && { containers: [spec.containers, added.containers].flat() }),
+    ...(raised.length > 0 && { initContainers: [spec.initContainers ?? [], init].flat() }),
+  };
+  return { ...template, spec: { ...spec, ...more } };
+}
+
+/** A pod set's template, with all that takes quota in its Pods. */
+export function templateAsRun(
+  job: KubeObject,
+  source: PodSetSource,
+  sizing: Sizing = 'own',
+): PodTemplateSpec {
+  const written = templateAt(job, source) ?? source.implied ?? {};
+  const template = source.asRun?.(written) ?? written;
+  return sizing === 'own' ? withAdded(template, source) : template;
+}
+
 /** The spec that a job's Workload should have. `job` must be as it was before admission. */
 export function desiredSpecOf(
   jobKind: JobKind,
   job: KubeObject,
-  asKueueWould = false,
+  sizing: Sizing = 'own',
 ): DesiredSpec {
   const podSets = jobKind.podSets(job).map((ours) => {
-    const source = asKueueWould ? { ...ours, ...ours.byKueue } : ours;
-    const written = templateAt(job, source) ?? source.implied ?? {};
-    const template = withoutRepeatedEnv(source.asRun?.(written) ?? written);
+    const source = sizing === 'kueue' ? { ...ours, ...ours.byKueue } : ours;
+    const template = withoutRepeatedEnv(templateAsRun(job, source, sizing));
     const labels = Object.entries(template.metadata?.labels ?? {}).filter(
       ([key]) => !jobKind.identityLabels?.includes(key),
     );
@@ -121,6 +162,35 @@ export function isEquivalent({ spec = {} }: Workload, desired: DesiredSpec): boo
     spec.maximumExecutionTimeSeconds === desired.maximumExecutionTimeSeconds &&
     shapeKey(readShape({ spec })) === shapeKey(readShape({ spec: desired }))
   );
+}
+
+/** The other sizings under which a running job may have been admitted, by Kueue or an earlier release. */
+export function earlierSizings(workload: Workload): Sizing[] {
+  if (workload.metadata.annotations?.[JOB_GENERATION] !== undefined) return [];
+  return isMadeByKueue(workload) ? ['withoutAdded', 'kueue'] : ['withoutAdded'];
+}
+
+export const generationAnnotation = ({ metadata }: KubeObject) => ({
+  [JOB_GENERATION]: String(metadata.generation),
+});
+
+/** Records the generation that a job is about to be started from. A Job's template cannot be edited. */
+export function recordGeneration({ jobKind, job }: GenericJob, workload: Workload): Write[] {
+  const recorded = workload.metadata.annotations?.[JOB_GENERATION];
+  if (jobKind.kind === Job || recorded === String(job.metadata.generation)) return [];
+  const edit = ({ metadata }: Draft<Workload>) =>
+    Object.assign((metadata.annotations ??= {}), generationAnnotation(job));
+  return [patch(Workload, workload, edit)];
+}
+
+/**
+ * Whether a job's templates may have been edited since the patch that started it, even if the edit
+ * was undone. Undefined for a job that Kueue or an earlier release started.
+ */
+export function isEditedSinceStart({ jobKind, job }: GenericJob, workload: Workload) {
+  if (jobKind.kind === Job) return false;
+  const recorded = workload.metadata.annotations?.[JOB_GENERATION];
+  return recorded === undefined ? undefined : job.metadata.generation !== Number(recorded) + 1;
 }
 
 const gatesText = (object: KubeObject) => gatesOf(object).join() || undefined;
@@ -146,7 +216,11 @@ export function createWorkload(
       name: workloadName(jobKind.kind, job),
       namespace,
       labels: { ...Object.fromEntries(copied), [QueueLabel.jobUid]: uid },
-      annotations: { [MADE_BY]: 'queue', ...(gates && { [QueueAnnotation.gatedBy]: gates }) },
+      annotations: {
+        [MADE_BY]: 'queue',
+        ...generationAnnotation(job),
+        ...(gates && { [QueueAnnotation.gatedBy]: gates }),
+      },
       ownerReferences: [controllerReference(job)],
       finalizers: [IN_USE.name],
     },

@@ -1,6 +1,7 @@
 // The webhooks that suspend and validate queued jobs, which Kueue has in its jobframework.
 import { LocalQueue, QueueLabel } from '@headway-k8s/api';
 import {
+  controllerOf,
   defineMutation,
   defineValidation,
   hasLabel,
@@ -12,18 +13,22 @@ import {
   type FieldError,
   type Kind,
   type KubeObject,
-  type LabelSelector,
 } from '@headway-k8s/core';
-import { labelField, setSuspended, type JobKind } from '@headway-k8s/jobs';
+import { setAt, setSuspended, valueAt, type JobKind } from '@headway-k8s/jobs';
+import { childExcess } from '../integrations/grant/children.js';
 import { keepAdmission } from '../integrations/pod-sets/reapplied.js';
 import { restored } from '../integrations/pod-sets/restore.js';
 import { ADDED_ANNOTATION } from '../integrations/pod-sets/start-record.js';
 import {
-  ancestorsOf,
-  isChild,
+  asksForQueue,
+  childKindOf,
+  DEFAULT_QUEUE,
   jobUses,
-  parentKinds,
+  lineageOf,
+  queueNameOf,
   roleOf,
+  rootOf,
+  type GenericJob,
   type Scope,
 } from '../integrations/scope.js';
 import {
@@ -32,49 +37,58 @@ import {
   labelledChildErrors,
   unqueuedJobErrors,
 } from '../integrations/validation.js';
+import {
+  annotationIn,
+  hasController,
+  IS_CREATE,
+  isNew,
+  labelIn,
+  managedNamespaces,
+  NOT_DELETING,
+  optionalAt,
+} from './matching.js';
 
-const DEFAULT_QUEUE = 'default';
-const IS_CREATE = "request.operation == 'CREATE'";
+const SPEC_CHANGED = 'object.metadata.generation != oldObject.metadata.generation';
 
 const annotations = (object: string) => `${object}.metadata.?annotations.orValue({})`;
-const wasStarted = (object: string) => `('${ADDED_ANNOTATION}' in ${annotations(object)})`;
+const record = (object: string) => annotationIn(object, ADDED_ANNOTATION);
+const wasStarted = (object: string) => `${record(object)}.hasValue()`;
 const queueAnnotationDiffers = (a: string, b: string) =>
   `${annotations(a)}.exists(k, k.contains('kueue.x-k8s.io/') && !(k in ${annotations(b)} && ${annotations(a)}[k] == ${annotations(b)}[k]))`;
+
+const isSuspendedIn = (object: string, { suspendPath }: JobKind) =>
+  `${optionalAt(object, suspendPath)}.orValue(false)`;
 
 /**
  * The updates that need validating. The patch that starts a job does not, nor those that touch only
  * finalizers or waits.
  */
-const WORTH_VALIDATING = [
-  IS_CREATE,
-  'object.metadata.?labels != oldObject.metadata.?labels',
-  queueAnnotationDiffers('object', 'oldObject'),
-  queueAnnotationDiffers('oldObject', 'object'),
-  `object.metadata.generation != oldObject.metadata.generation && (${wasStarted('oldObject')} || !${wasStarted('object')})`,
-].join(' || ');
-
-const NOT_DELETING = {
-  name: 'not-deleting',
-  expression: '!has(object.metadata.deletionTimestamp)',
-};
-
-function isNoChild(scope: Scope): string {
-  const isJob = parentKinds(scope).map(
-    ({ group, kind }) => `o.kind == '${kind}' && o.apiVersion.startsWith('${group}/')`,
-  );
-  return `!object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false) && (${isJob.join(' || ') || 'false'}))`;
+function worthValidating(jobKind: JobKind): string {
+  const isStart = `${isSuspendedIn('oldObject', jobKind)} == true && !${wasStarted('oldObject')} && ${wasStarted('object')}`;
+  return [
+    IS_CREATE,
+    'object.metadata.?labels != oldObject.metadata.?labels',
+    queueAnnotationDiffers('object', 'oldObject'),
+    queueAnnotationDiffers('oldObject', 'object'),
+    `${SPEC_CHANGED} && !(${isStart})`,
+  ].join(' || ');
 }
 
-function isUnlabelledOrRunning({ suspendPath }: JobKind): string {
-  const suspend = suspendPath.map((key) => `[?${JSON.stringify(key)}]`).join('');
-  return `!object.metadata.?labels[?'${QueueLabel.queueName}'].hasValue() || object${suspend}.orValue(false) != true`;
-}
+/** The kinds whose operators make jobs of this kind. */
+const parentsOf = (jobKind: JobKind, { jobKinds }: Scope) =>
+  jobKinds.filter((parent) => childKindOf(parent, jobKind));
 
-function managedNamespaces({ settings }: Scope): LabelSelector {
-  const { matchLabels, matchExpressions = [] } = settings.managedJobsNamespaceSelector ?? {};
-  const values = settings.exemptNamespaces;
-  const notExempt = { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values };
-  return { matchLabels, matchExpressions: [...matchExpressions, notExempt] };
+/**
+ * Leaves out an unlabelled job that looks like a child, so that a large JobSet costs no calls. The
+ * controller suspends one whose owner does not bear that out.
+ */
+function mayBeQueued(jobKind: JobKind, scope: Scope) {
+  const parents = parentsOf(jobKind, scope).filter((parent) => !parent.borrowsPodsBy);
+  const kinds = [...parents.map(({ kind }) => kind), ...scope.settings.externalFrameworks];
+  return {
+    name: 'not-a-child',
+    expression: `${labelIn('object')}.hasValue() || !${hasController(kinds)}`,
+  };
 }
 
 function hasDefaultQueue({ metadata: { namespace } }: KubeObject, view: AdmissionView): boolean {
@@ -83,9 +97,43 @@ function hasDefaultQueue({ metadata: { namespace } }: KubeObject, view: Admissio
   );
 }
 
-function childErrors(child: KubeObject, scope: Scope, view: AdmissionView): FieldError[] {
-  const root = ancestorsOf(child, scope, view).at(-1);
-  return root && roleOf(root, scope, view) !== 'queued' ? labelledChildErrors(child, root.job) : [];
+/** Holds a new job that is to be queued, and gives it the default queue if it names none. */
+function hold(jobKind: JobKind, job: Draft<KubeObject>, scope: Scope, view: AdmissionView): void {
+  const role = roleOf({ jobKind, job }, scope, view);
+  if (
+    role === 'exempt' ||
+    role === 'child' ||
+    jobKind.borrowsPodsBy?.(job) ||
+    jobKind.isCleanup?.(job)
+  )
+    return;
+  if (queueNameOf(job) === undefined && hasDefaultQueue(job, view)) {
+    job.metadata.labels = { ...job.metadata.labels, [QueueLabel.queueName]: DEFAULT_QUEUE };
+  }
+  if (asksForQueue(job, scope)) setSuspended(jobKind, job, true);
+  if (controllerOf(job)) return;
+  // The Pods of a copy of a started job must not be taken for that job's.
+  for (const { path } of jobKind.podSets(job)) {
+    const label = [...path, 'metadata', 'labels', QueueLabel.podJobUid];
+    if (valueAt(job, label) !== undefined) setAt(job, label, undefined);
+  }
+}
+
+function errorsOfJob(genericJob: GenericJob, scope: Scope, view: AdmissionView): FieldError[] {
+  const { jobKind, job } = genericJob;
+  const role = roleOf(genericJob, scope, view);
+  if (role === 'queued') return jobErrors(jobKind, restored(jobKind, job, []));
+  if (role === 'unqueued') return unqueuedJobErrors(genericJob);
+  const root = role === 'child' && rootOf(lineageOf(genericJob, scope, view));
+  return root && roleOf(root, scope, view) !== 'queued' ? labelledChildErrors(job, root.job) : [];
+}
+
+function excessOfChild(child: GenericJob, scope: Scope, view: AdmissionView): FieldError[] {
+  const lineage = lineageOf(child, scope, view);
+  const [parent] = lineage.ancestors;
+  const root = rootOf(lineage);
+  const isQueued = parent && root && roleOf(root, scope, view) === 'queued';
+  return isQueued ? childExcess(child, parent, scope.settings) : [];
 }
 
 /**
@@ -100,112 +148,114 @@ export function jobRules(jobKind: JobKind, scope: Scope): AdmissionRule[] {
   const { kind } = jobKind;
   const { manageJobsWithoutQueueName: managesAll, jobKinds } = scope.settings;
   const isConfigured = jobKinds.some(({ apiVersion }) => apiVersion.startsWith(`${kind.group}/`));
+  const nameOf = (suffix?: string) => webhookName(kind, isConfigured, suffix);
   const common = {
     kind,
     uses: [{ kind: LocalQueue, watch: true } as const, ...jobUses(scope)],
     objectSelector: managesAll ? undefined : hasLabel(QueueLabel.queueName),
     namespaceSelector: managedNamespaces(scope),
   };
+  const refusing = { ...common, operations: ['CREATE', 'UPDATE'], refusesAs: 'Forbidden' } as const;
+  const notAChild = mayBeQueued(jobKind, scope);
   const onCreate = {
     ...common,
     operations: ['CREATE'] as const,
     reinvocationPolicy: 'IfNeeded' as const,
-    matchConditions: [{ name: 'not-a-child', expression: isNoChild(scope) }],
-    mutate(job: Draft<KubeObject>, { view }: AdmissionRequest<KubeObject>) {
-      const labels = { [QueueLabel.queueName]: DEFAULT_QUEUE, ...job.metadata.labels };
-      const isQueued = (it: KubeObject) => roleOf({ jobKind, job: it }, scope, view) === 'queued';
-      const canDefault =
-        job.metadata.labels?.[QueueLabel.queueName] === undefined &&
-        isQueued({ ...job, metadata: { ...job.metadata, labels } });
-      if (canDefault && hasDefaultQueue(job, view)) job.metadata.labels = labels;
-      if (isQueued(job)) setSuspended(jobKind, job, true);
-    },
+    matchConditions: [notAChild],
+    mutate: (job: Draft<KubeObject>, { view }: AdmissionRequest<KubeObject>) =>
+      hold(jobKind, job, scope, view),
   };
-  // This webhook fails open, so that an outage does not block jobs that never asked for a queue.
+  const validate = (job: KubeObject, { old, view }: AdmissionRequest<KubeObject>) => {
+    const isQueued = (it: KubeObject) => roleOf({ jobKind, job: it }, scope, view) === 'queued';
+    const changes =
+      old && [old, job].some(isQueued)
+        ? jobUpdateErrors({ jobKind, job }, old, () => hasDefaultQueue(job, view))
+        : [];
+    const errorsOf = (it: KubeObject) => errorsOfJob({ jobKind, job: it }, scope, view);
+    return [...newErrors(errorsOf, job, old), ...changes];
+  };
+
+  // This webhook fails open, so that an outage does not block jobs that never asked for a queue. The
+  // controller queues those that it misses.
   const forUnlabelled = defineMutation({
     ...onCreate,
-    name: `m${webhookName(kind, isConfigured, '-default-queue')}`,
+    name: `m${nameOf('-default-queue')}`,
     failurePolicy: 'Ignore',
     // No selector: only a webhook that was called is reinvoked, and this one must see a label that
     // a later webhook adds.
     objectSelector: undefined,
     matchConditions: [
-      ...onCreate.matchConditions,
-      { name: 'not-held', expression: isUnlabelledOrRunning(jobKind) },
+      notAChild,
+      {
+        name: 'not-held',
+        expression: `!${labelIn('object')}.hasValue() || ${isSuspendedIn('object', jobKind)} != true`,
+      },
     ],
+  });
+  const forAnnotated = defineValidation({
+    ...refusing,
+    name: `v${nameOf('-annotated')}`,
+    objectSelector: undefined,
+    matchConditions: [
+      {
+        name: 'newly-annotated',
+        expression: isNew((it) => annotationIn(it, QueueLabel.queueName)),
+      },
+      { name: 'unlabelled', expression: `!${labelIn('object')}.hasValue()` },
+      notAChild,
+    ],
+    validate,
+  });
+  const parents = parentsOf(jobKind, scope).filter(
+    (one) => childKindOf(one, jobKind)?.shareOf !== undefined,
+  );
+  // This one fails open too, as it sees the children of jobs that are not queued. It leaves out
+  // suspending and resuming, which their operators do.
+  const forChildren = defineValidation({
+    ...refusing,
+    name: `v${nameOf('-child')}`,
+    operations: ['UPDATE'],
+    failurePolicy: 'Ignore',
+    objectSelector: undefined,
+    matchConditions: [
+      { name: 'child', expression: hasController(parents.map((parent) => parent.kind)) },
+      {
+        name: 'edited',
+        expression: `${SPEC_CHANGED} && ${isSuspendedIn('object', jobKind)} == ${isSuspendedIn('oldObject', jobKind)}`,
+      },
+    ],
+    validate: (job, { old, view }) =>
+      newErrors((it) => excessOfChild({ jobKind, job: it }, scope, view), job, old),
   });
 
   return [
-    defineMutation({ ...onCreate, name: `m${webhookName(kind, isConfigured)}` }),
+    defineMutation({ ...onCreate, name: `m${nameOf()}` }),
     ...(managesAll ? [] : [forUnlabelled]),
     defineMutation({
       ...common,
-      name: `m${webhookName(kind, isConfigured, '-reapplied')}`,
+      name: `m${nameOf('-reapplied')}`,
       operations: ['UPDATE'],
-      failurePolicy: 'Ignore',
       matchConditions: [
         NOT_DELETING,
         {
           name: 'started',
-          expression: `${wasStarted('oldObject')} && object.spec != oldObject.spec`,
+          expression: `${wasStarted('oldObject')} && (object.spec != oldObject.spec || ${record('object')} != ${record('oldObject')})`,
         },
       ],
       mutate: (job, { old }) => old && keepAdmission(jobKind, job, old),
     }),
     defineValidation({
-      ...common,
-      name: `v${webhookName(kind, isConfigured)}`,
-      operations: ['CREATE', 'UPDATE'],
-      refusesAs: 'Forbidden',
+      ...refusing,
+      name: `v${nameOf()}`,
       matchConditions: [
         NOT_DELETING,
-        { name: 'worth-validating', expression: WORTH_VALIDATING },
+        { name: 'worth-validating', expression: worthValidating(jobKind) },
         // When all jobs are queued a child's label is never misplaced, so children need no call.
-        ...(managesAll ? onCreate.matchConditions : []),
+        ...(managesAll ? [notAChild] : []),
       ],
-      validate(job, { old, view }) {
-        const errorsOf = (it: KubeObject): FieldError[] => {
-          const role = roleOf({ jobKind, job: it }, scope, view);
-          if (role === 'queued') return jobErrors(jobKind, restored(jobKind, it, []));
-          if (role === 'child') return childErrors(it, scope, view);
-          return role === 'unqueued' ? unqueuedJobErrors({ jobKind, job: it }) : [];
-        };
-        const isQueued = (it: KubeObject) => roleOf({ jobKind, job: it }, scope, view) === 'queued';
-        const changes =
-          old && [old, job].some(isQueued)
-            ? jobUpdateErrors({ jobKind, job }, old, () => hasDefaultQueue(job, view))
-            : [];
-        return [...newErrors(errorsOf, job, old), ...changes];
-      },
+      validate,
     }),
+    ...(managesAll ? [] : [forAnnotated]),
+    ...(parents.length > 0 ? [forChildren] : []),
   ];
-}
-
-/** Refuses a queue's label on a kind that is not queued, where it would do nothing. */
-export function refusalRule(kind: Kind, why: string, scope: Scope): AdmissionRule {
-  const label = (object: string) => `${object}.metadata.?labels[?'${QueueLabel.queueName}']`;
-  return defineValidation({
-    name: `v${kind.kind.toLowerCase()}-${kind.version}-not-queued.kb.io`,
-    kind,
-    uses: jobUses(scope),
-    operations: ['CREATE', 'UPDATE'],
-    refusesAs: 'Forbidden',
-    objectSelector: hasLabel(QueueLabel.queueName),
-    namespaceSelector: managedNamespaces(scope),
-    matchConditions: [
-      {
-        name: 'newly-labelled',
-        expression: `${label('object')}.hasValue() && (${IS_CREATE} || !${label('oldObject')}.hasValue())`,
-      },
-      // Skip the Pods of a started job, so that they never depend on the webhook.
-      {
-        name: 'not-admitted',
-        expression: `!object.metadata.?labels[?'${QueueLabel.podSet}'].hasValue()`,
-      },
-    ],
-    validate(object, { view }) {
-      if (isChild(object, scope)) return childErrors(object, scope, view);
-      return [{ field: labelField(QueueLabel.queueName), message: why }];
-    },
-  });
 }

@@ -1,4 +1,4 @@
-import { RayLabel, type RayClusterSpec } from '@headway-k8s/api';
+import { RayLabel } from '@headway-k8s/api';
 import type { Container, Draft, PodSpec } from '@headway-k8s/core';
 import type { EnvVar } from '@headway-k8s/jobs';
 import { variableOf } from './spec.js';
@@ -12,10 +12,6 @@ export function bash({ loginShell }: { readonly loginShell: boolean }): string[]
 
 export function fixedResources(cpu: string, memory: string) {
   return { requests: { cpu, memory }, limits: { cpu, memory } };
-}
-
-export function autoscalerResources({ autoscalerOptions }: RayClusterSpec): Container['resources'] {
-  return autoscalerOptions?.resources ?? fixedResources('500m', '512Mi');
 }
 
 export function fieldVariable(name: string, fieldPath: string): EnvVar {

@@ -1,6 +1,6 @@
 import type { RayClusterSpec } from '@headway-k8s/api';
 import type { Container } from '@headway-k8s/core';
-import { autoscalerResources } from '../cluster-spec/container.js';
+import { autoscalerResources } from '@headway-k8s/jobs';
 import type { NodeType } from '../cluster-spec/names.js';
 import { podSpecOf, type GroupSpec } from '../cluster-spec/spec.js';
 

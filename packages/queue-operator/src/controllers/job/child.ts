@@ -4,82 +4,106 @@ import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
   controllerOf,
   isDeleting,
-  patch,
-  progressing,
+  Job,
   settled,
   waiting,
   type OwnerReference,
   type View,
 } from '@headway-k8s/core';
 import {
+  coversLeftovers,
   isAdmitted,
-  isOfKind,
   isSuspended,
   mayRun,
   resultOf,
-  setSuspended,
   waitingForFix,
 } from '@headway-k8s/jobs';
+import { childExcess } from '../../integrations/grant/children.js';
+import { isSparedCleanup } from '../../integrations/job-pods.js';
 import {
-  ancestorsOf,
-  queueNameOf,
+  asksForQueue,
+  isExternal,
+  lineageOf,
   roleOf,
+  rootOf,
   type GenericJob,
   type Scope,
 } from '../../integrations/scope.js';
 import { labelledChildErrors } from '../../integrations/validation.js';
 import { workloadsOf } from '../../integrations/workloads.js';
-import type { JobDecision } from './context.js';
+import { suspend, type JobDecision } from './context.js';
+import { isUnderDefaultQueue } from './unqueued.js';
 
-function suspend({ jobKind, job }: GenericJob, kind: string, name: string): JobDecision {
-  const write = patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true), {
-    announce: [
-      { type: 'Normal', reason: 'Suspended', message: `${kind} ${name} is not admitted.` },
-    ],
-  });
-  return { outcome: progressing, writes: [write] };
-}
+const isStopped = ({ jobKind, job }: GenericJob) =>
+  isSuspended(jobKind, job) || resultOf(jobKind, job) !== undefined || isDeleting(job);
 
 /** A parent that another controller queues is known only by its Workloads. */
-function decideUnderExternal(child: GenericJob, owner: OwnerReference, view: View): JobDecision {
+function decideUnderExternal(
+  child: GenericJob,
+  owner: OwnerReference,
+  scope: Scope,
+  view: View,
+): JobDecision {
+  if (isStopped(child)) return { outcome: settled };
   const { namespace } = child.job.metadata;
   const workloads = view.list(Workload, { namespace, labels: { [QueueLabel.jobUid]: owner.uid } });
   if (workloads.some(isAdmitted)) return { outcome: settled };
-  if (workloads.length > 0) return suspend(child, owner.kind, owner.name);
-  if (queueNameOf(child.job) === undefined) return { outcome: settled };
+  if (workloads.length > 0) return suspend(child, `${owner.kind} ${owner.name} is not admitted.`);
+  if (!asksForQueue(child.job, scope) && !isUnderDefaultQueue(child, view))
+    return { outcome: settled };
   const message = `It runs outside its queue: it belongs to ${owner.kind} ${owner.name}, which has no Workload.`;
   return { outcome: waiting('OwnerNotQueued', message) };
 }
 
+/** Whether a job's children may run. */
+function coversChildren({ jobKind, job }: GenericJob, isQueued: boolean, view: View): boolean {
+  if (resultOf(jobKind, job)) return false;
+  // Wait until the parent is suspended. Before that, its controller would resume the child and make
+  // new Pods.
+  if (isQueued && !isStopped({ jobKind, job }) && !jobKind.whyNotSuspendable?.(job)) return true;
+  return workloadsOf(jobKind.kind, job, view).some((workload) =>
+    isDeleting(job) ? coversLeftovers(workload, view) : mayRun(workload),
+  );
+}
+
+function suspendUnder(child: GenericJob, { jobKind, job }: GenericJob): JobDecision {
+  const state = resultOf(jobKind, job) ? 'has ended' : 'is not admitted';
+  const message = `${job.kind} ${job.metadata.name} ${state}.`;
+  const why = jobKind.whyNotSuspendable?.(job);
+  // Confirm for a cleanup, as the cache may be late to show its owner's deletion.
+  if (!why) return { ...suspend(child, message), confirm: child.jobKind.isCleanup?.(child.job) };
+  return suspend(child, message, {
+    type: 'Warning',
+    reason: 'Stopped',
+    message: `Suspended its ${child.job.kind}. It ${state}, and cannot be suspended itself, as ${why}.`,
+    about: job,
+  });
+}
+
 export function decideChild(child: GenericJob, scope: Scope, view: View): JobDecision {
   const { jobKind, job } = child;
-  if (
-    isSuspended(child.jobKind, child.job) ||
-    resultOf(jobKind, job) ||
-    isDeleting(job) ||
-    jobKind.isCleanup?.(job)
-  ) {
-    return { outcome: settled };
-  }
+  // No Pod outlives a Job, so one that has ended need not follow its parent any more.
+  if (resultOf(jobKind, job) && jobKind.kind === Job) return { outcome: settled };
   const owner = controllerOf(job);
-  if (owner && scope.settings.externalFrameworks.some((kind) => isOfKind(owner, kind))) {
-    return decideUnderExternal(child, owner, view);
-  }
-  const ancestors = ancestorsOf(job, scope, view);
-  const root = ancestors.at(-1);
-  // Leave the child of an owner that is being deleted: it goes with the owner, or the deletion
-  // waits for it.
-  if (!root || ancestors.some((one) => isDeleting(one.job))) return { outcome: settled };
-  if (roleOf(root, scope, view) !== 'queued') {
-    const errors = labelledChildErrors(job, root.job);
+  if (owner && isExternal(owner, scope)) return decideUnderExternal(child, owner, scope, view);
+  const lineage = lineageOf(child, scope, view);
+  const [parent] = lineage.ancestors;
+  const root = rootOf(lineage);
+  if (!parent || !root) return { outcome: settled };
+  const isQueued = roleOf(root, scope, view) === 'queued';
+  if (!isQueued && !isUnderDefaultQueue(root, view)) {
+    const errors = isStopped(child) ? [] : labelledChildErrors(job, root.job);
     return { outcome: errors.length > 0 ? waitingForFix('InvalidJob', errors) : settled };
   }
 
-  // Wait until the parent is suspended. Before that, its controller would resume the child and make
-  // new Pods.
-  if (!isSuspended(root.jobKind, root.job) && !resultOf(root.jobKind, root.job))
-    return { outcome: settled };
-  const isCovered = isSuspended(root.jobKind, root.job) ? mayRun : isAdmitted;
-  if (workloadsOf(root.jobKind.kind, root.job, view).some(isCovered)) return { outcome: settled };
-  return suspend(child, root.job.kind, root.job.metadata.name);
+  const runsFor = root.job.metadata.uid;
+  if (resultOf(jobKind, job) || isDeleting(job) || isSparedCleanup(child, scope, view)) {
+    return { outcome: settled, runsFor };
+  }
+  if (!isSuspended(jobKind, job) && !coversChildren(root, isQueued, view)) {
+    return { ...suspendUnder(child, root), runsFor };
+  }
+  // The Workload's controller stops any excess, once there are Pods to show it.
+  const errors = childExcess(child, parent, scope.settings);
+  return { outcome: errors.length > 0 ? waitingForFix('ExceedsParent', errors) : settled, runsFor };
 }

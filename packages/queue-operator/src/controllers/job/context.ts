@@ -2,7 +2,9 @@ import { Workload } from '@headway-k8s/api';
 import {
   isDeleting,
   patch,
+  progressing,
   remove,
+  type Announcement,
   type Decision,
   type FieldError,
   type KubeObject,
@@ -10,31 +12,44 @@ import {
   type Wait,
   type Write,
 } from '@headway-k8s/core';
-import { heldAdmission, isSuspended, podSetNameOf } from '@headway-k8s/jobs';
+import { heldAdmission, isSuspended, podSetNameOf, setSuspended } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
 import { restored } from '../../integrations/pod-sets/restore.js';
-import { coversJob, prebuiltNameOf } from '../../integrations/prebuilt.js';
+import { isMatchOf, prebuiltNameOf } from '../../integrations/prebuilt.js';
 import { classLabelOf, syncPriorityClass } from '../../integrations/priority.js';
-import type { GenericJob } from '../../integrations/scope.js';
+import type { GenericJob, Scope } from '../../integrations/scope.js';
 import { jobErrors } from '../../integrations/validation.js';
 import {
   belongsTo,
   desiredSpecOf,
-  isEquivalent,
-  isMadeByKueue,
   syncGates,
   type DesiredSpec,
 } from '../../integrations/workloads.js';
 import { IN_USE } from '../../model/metadata.js';
 import { isWait } from '../../model/queues/active-queue.js';
-import { reportReclaimable } from '../../model/workload/status-writes.js';
+import { reportReclaimable } from '../../model/workload/reclaimable.js';
 
 export type JobDecision = Omit<Decision<KubeObject>, 'writes'> & {
   readonly writes?: readonly Write[];
+  /** The UID of the job on whose quota this one's Pods run, if they need any. */
+  readonly runsFor?: string;
 };
+
+/** Suspends a job that has no Workload of its own. */
+export function suspend(
+  { jobKind, job }: GenericJob,
+  message: string,
+  ...more: Announcement[]
+): JobDecision {
+  const write = patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true), {
+    announce: [{ type: 'Normal', reason: 'Suspended', message }, ...more],
+  });
+  return { outcome: progressing, writes: [write] };
+}
 
 /** An unfinished job, with its Workloads and what they should be. */
 export interface QueuedJobContext extends GenericJob {
+  readonly scope: Scope;
   readonly settings: QueueSettings;
   /** The job without what admission added to it. */
   readonly original: KubeObject;
@@ -51,24 +66,33 @@ export function jobContextOf(
   { jobKind, job }: GenericJob,
   isQueued: boolean,
   workloads: readonly Workload[],
-  settings: QueueSettings,
+  scope: Scope,
 ): QueuedJobContext {
   const original = restored(jobKind, job, workloads);
   const desired = isQueued ? desiredSpecOf(jobKind, original) : undefined;
   const prebuiltName = desired && prebuiltNameOf(job);
   const errors = desired ? jobErrors(jobKind, original) : [];
-  const isKueues = (workload: Workload) => !isSuspended(jobKind, job) && isMadeByKueue(workload);
+  const isRunning = !isSuspended(jobKind, job);
   const current =
     desired &&
     workloads.find(
       (workload) =>
         belongsTo(workload, job) &&
-        (prebuiltName
-          ? workload.metadata.name === prebuiltName && coversJob(workload, desired)
-          : isEquivalent(workload, desired) ||
-            (isKueues(workload) && isEquivalent(workload, desiredSpecOf(jobKind, original, true)))),
+        isMatchOf(workload, { jobKind, job: original }, { isRunning, desired }),
     );
-  return { jobKind, job, settings, original, desired, prebuiltName, errors, workloads, current };
+  const { settings } = scope;
+  return {
+    jobKind,
+    job,
+    scope,
+    settings,
+    original,
+    desired,
+    prebuiltName,
+    errors,
+    workloads,
+    current,
+  };
 }
 
 /** Deletes a Workload, and then removes its finalizer. Call it only if no Pod runs on its quota. */
@@ -76,20 +100,33 @@ export function deleteWorkload(workload: Workload): Write[] {
   return isDeleting(workload) ? IN_USE.remove(Workload, workload) : [remove(Workload, workload)];
 }
 
-function syncReclaimablePods(
-  { jobKind, original, settings }: QueuedJobContext,
+/** How many Pods of each pod set will not be needed again, for the kinds that can tell. */
+function reclaimableOf({ jobKind, job, original }: QueuedJobContext) {
+  const started = jobKind.podSets(job);
+  return jobKind.podSets(original).flatMap((source, index) => {
+    if (source.reclaimable === undefined) return [];
+    // A job that was started smaller may have had its completions lowered too.
+    const { count = 0, reclaimable = 0 } = started[index] ?? {};
+    const asStarted = reclaimable > 0 ? source.count - count + reclaimable : 0;
+    const done = Math.max(source.reclaimable, asStarted);
+    return [{ name: podSetNameOf(source), count: done, isAll: done === source.count }];
+  });
+}
+
+export function syncReclaimablePods(
+  context: QueuedJobContext,
   workload: Workload,
+  view: View,
 ): Write[] {
-  const sources = settings.reclaimablePods ? jobKind.podSets(original) : [];
+  const counts = context.settings.reclaimablePods ? reclaimableOf(context) : [];
   // Skip the write for a job that is done with all its Pods: it is about to finish, which frees the
   // same quota.
-  if (sources.every(({ reclaimable, count }) => reclaimable === count)) return [];
-  const counts = sources.flatMap((source) =>
-    source.reclaimable === undefined
-      ? []
-      : [{ name: podSetNameOf(source), count: source.reclaimable }],
+  if (counts.every(({ isAll }) => isAll)) return [];
+  return reportReclaimable(
+    workload,
+    counts.map(({ name, count }) => ({ name, count })),
+    view.now(),
   );
-  return reportReclaimable(workload, counts);
 }
 
 function syncQueueName({ desired }: QueuedJobContext, prebuilt: Workload): Write[] {
@@ -110,7 +147,7 @@ export function syncFromJob(
   const writes = [
     ...(isWait(relabel) ? [] : relabel),
     ...(prebuiltName ? syncQueueName(context, workload) : syncGates(job, workload)),
-    ...syncReclaimablePods(context, workload),
+    ...syncReclaimablePods(context, workload, view),
   ];
   return { writes, wait: isWait(relabel) ? relabel : undefined };
 }

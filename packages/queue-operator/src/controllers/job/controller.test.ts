@@ -279,8 +279,8 @@ describe('a JobSet', () => {
     ['has ended', {}, { conditions: [condition('Completed', 'True')] }, [{ verb: 'patch' }]],
     ['is yet to be stopped, and would resume it', {}, undefined, []],
   ])('with no Workload decides the fate of its running Job if it %s', (_, spec, status, writes) => {
-    const parent = { ...jobSet([], status), spec };
-    const metadata = { ownerReferences: [controllerReference(parent)] };
+    const parent = { ...jobSet([], status), spec: { replicatedJobs: [replicated('w')], ...spec } };
+    const metadata = { name: 's-w-0', ownerReferences: [controllerReference(parent)] };
     expect(decide(jobWith({ suspend: false }, { metadata }), [parent]).writes).toMatchObject(
       writes,
     );

@@ -4,21 +4,15 @@ import { Workload } from '@headway-k8s/api';
 import {
   defineController,
   isDeleting,
+  Job,
   settled,
   waiting,
   type Controller,
   type Outcome,
   type View,
 } from '@headway-k8s/core';
-import {
-  finishOf,
-  heldAdmission,
-  isSuspended,
-  resultOf,
-  waitingForFix,
-  type JobKind,
-  type JobResult,
-} from '@headway-k8s/jobs';
+import { finishOf, heldAdmission, isSuspended, resultOf, type JobKind } from '@headway-k8s/jobs';
+import { labelPods } from '../../integrations/job-pods.js';
 import { POD_USES } from '../../integrations/pods.js';
 import { PRIORITY_USES } from '../../integrations/priority.js';
 import {
@@ -26,26 +20,19 @@ import {
   queueNameOf,
   roleOf,
   type GenericJob,
+  type JobRole,
   type Scope,
 } from '../../integrations/scope.js';
-import { unqueuedJobErrors } from '../../integrations/validation.js';
 import { workloadsOf } from '../../integrations/workloads.js';
-import { finish } from '../../model/workload/transitions.js';
 import { WAIT_USES } from '../../scheduler/pending/status.js';
 import { ALL_WORKLOADS } from '../../scheduler/quota/usage.js';
 import { decideChild } from './child.js';
 import { jobContextOf, type JobDecision } from './context.js';
+import { decideDeleted, decideEnded } from './ended.js';
 import { decideRunning } from './running.js';
 import { queuedControls } from './stalls.js';
 import { decideSuspended } from './suspended.js';
-
-function finishAll(workloads: readonly Workload[], ending: JobResult, view: View): JobDecision {
-  const reason = ending.succeeded ? 'Succeeded' : 'Failed';
-  const writes = workloads
-    .filter((workload) => !finishOf(workload))
-    .flatMap((workload) => finish(workload, { reason, message: ending.message }, view.now()));
-  return { outcome: settled, writes };
-}
+import { decideUnqueued, decideWithOwnerMissing } from './unqueued.js';
 
 function outcomeIfExempt(genericJob: GenericJob): Outcome {
   const { job } = genericJob;
@@ -55,11 +42,49 @@ function outcomeIfExempt(genericJob: GenericJob): Outcome {
   return waiting('NamespaceNotManaged', message);
 }
 
-function outcomeIfUnqueued(genericJob: GenericJob): Outcome {
-  const errors = unqueuedJobErrors(genericJob);
-  return errors.length > 0 && !resultOf(genericJob.jobKind, genericJob.job)
-    ? waitingForFix('InvalidJob', errors)
-    : settled;
+function decideQueued(
+  genericJob: GenericJob,
+  role: JobRole,
+  workloads: readonly Workload[],
+  scope: Scope,
+  view: View,
+): JobDecision {
+  const { jobKind, job } = genericJob;
+  const result = resultOf(jobKind, job);
+  if (result) return decideEnded(genericJob, result, workloads, scope, view);
+  if (isDeleting(job)) return decideDeleted(genericJob, workloads, scope, view);
+
+  // A job keeps the quota that it holds when its namespace stops being managed.
+  const isQueued = role === 'queued' || (role === 'exempt' && workloads.some(heldAdmission));
+  const context = jobContextOf(genericJob, isQueued, workloads, scope);
+  return isSuspended(jobKind, job) ? decideSuspended(context, view) : decideRunning(context, view);
+}
+
+/** Whether a job may have Pods that take resources. Others are not worth labelling. */
+function mayHavePods({ jobKind, job }: GenericJob, workloads: readonly Workload[]): boolean {
+  if (resultOf(jobKind, job)) return jobKind.kind !== Job && !workloads.some(finishOf);
+  return !isSuspended(jobKind, job) || isDeleting(job) || jobKind.isActive(job);
+}
+
+/** Undefined for a job that is held to a quota of its own, even if it has no Workload. */
+function decideWithoutWorkload(
+  genericJob: GenericJob,
+  role: JobRole,
+  scope: Scope,
+  view: View,
+): JobDecision | undefined {
+  switch (role) {
+    case 'exempt':
+      return { outcome: outcomeIfExempt(genericJob) };
+    case 'child':
+      return decideChild(genericJob, scope, view);
+    case 'ownerMissing':
+      return decideWithOwnerMissing(genericJob, scope, view);
+    case 'unqueued':
+      return decideUnqueued(genericJob, scope, view);
+    case 'queued':
+      return undefined;
+  }
 }
 
 function decide(genericJob: GenericJob, scope: Scope, view: View): JobDecision {
@@ -68,24 +93,16 @@ function decide(genericJob: GenericJob, scope: Scope, view: View): JobDecision {
   // A job that is not queued must not wait on the queue's CRDs.
   if (role !== 'queued' && view.notInstalled(Workload)) return { outcome: settled };
   const workloads = workloadsOf(jobKind.kind, job, view);
-  if (workloads.length === 0) {
-    if (role === 'child') return decideChild(genericJob, scope, view);
-    if (role === 'exempt') return { outcome: outcomeIfExempt(genericJob) };
-    if (role === 'unqueued') return { outcome: outcomeIfUnqueued(genericJob) };
-  }
-
-  const ending = resultOf(jobKind, job);
-  if (ending) return finishAll(workloads, ending, view);
-  // The Workload controller finishes the Workloads of a deleted job, as it must once the job is
-  // gone.
-  if (isDeleting(job)) return { outcome: settled };
-
-  // A job keeps the quota that it holds when its namespace stops being managed.
-  const isQueued = role === 'queued' || (role === 'exempt' && workloads.some(heldAdmission));
-  const context = jobContextOf(genericJob, isQueued, workloads, scope.settings);
-  return isSuspended(genericJob.jobKind, genericJob.job)
-    ? decideSuspended(context, view)
-    : decideRunning(context, view);
+  const unqueued =
+    workloads.length > 0 ? undefined : decideWithoutWorkload(genericJob, role, scope, view);
+  const { runsFor, ...plan } = unqueued ?? {
+    ...decideQueued(genericJob, role, workloads, scope, view),
+    runsFor: job.metadata.uid,
+  };
+  // Labelling waits for a plan that needs no confirming, which would list the whole namespace.
+  if (!runsFor || plan.confirm || !mayHavePods(genericJob, workloads)) return plan;
+  const labelling = labelPods(job, runsFor, scope, view);
+  return labelling.length > 0 ? { ...plan, writes: [...(plan.writes ?? []), ...labelling] } : plan;
 }
 
 export function jobController(jobKind: JobKind, scope: Scope): Controller {

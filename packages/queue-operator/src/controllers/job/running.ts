@@ -1,40 +1,68 @@
 // A job that is not suspended runs on, or is stopped.
 import type { Workload } from '@headway-k8s/api';
-import { isDeleting, patch, progressing, type Outcome, type View } from '@headway-k8s/core';
+import {
+  isDeleting,
+  patch,
+  progressing,
+  publishedWaits,
+  type Outcome,
+  type View,
+} from '@headway-k8s/core';
 import {
   attemptOf,
   evictionOf,
   mayRun,
+  otherManagerOf,
   setSuspended,
   templateAt,
+  valueAt,
   waitingForFix,
 } from '@headway-k8s/jobs';
+import { podsOfJob } from '../../integrations/job-pods.js';
 import { partialCount } from '../../integrations/pod-sets/inject.js';
 import { ADDED_ANNOTATION, wasStartedUnder } from '../../integrations/pod-sets/start-record.js';
 import { isReady, waitingToRun } from '../../integrations/pods.js';
 import { reportPodsReady } from '../../model/workload/transitions.js';
 import { deleteWorkload, syncFromJob, type JobDecision, type QueuedJobContext } from './context.js';
+import { giveUpStart, isLateToStart } from './start.js';
 
 function outcomeOfPods(
-  { jobKind, job }: QueuedJobContext,
+  context: QueuedJobContext,
   workload: Workload,
   ready: boolean,
   view: View,
 ): Outcome {
+  const { jobKind, job, scope } = context;
   // A ready job's Pods are still checked, as Pods that succeeded count as ready while later ones
-  // may be stuck. The exception is a job that Kueue started, whose Pods lack the label that finds
-  // them.
-  const isUnlabelled = job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
-  if (jobKind.operator || (ready && isUnlabelled)) return progressing;
-  const outcome = waitingToRun(job, view);
+  // may be stuck. The exceptions may have no Pod with the label that finds them: a job that Kueue
+  // started, and one that another controller runs.
+  const isElsewhere = otherManagerOf(jobKind, job) !== undefined;
+  const isUnlabelled = isElsewhere || job.metadata.annotations?.[ADDED_ANNOTATION] === undefined;
+  if ((jobKind.operator && !isElsewhere) || (ready && isUnlabelled)) return progressing;
+  const outcome = waitingToRun(context, scope, view);
   const attempt = attemptOf(workload);
   if (outcome.state !== 'waiting' || attempt === 1) return outcome;
   return { ...outcome, message: `Attempt ${attempt}: ${outcome.message}` };
 }
 
+/** Why no controller is going to make a job's Pods, if that is plain. */
+function whyNeverRun({ jobKind, job }: QueuedJobContext): string | undefined {
+  const manager = otherManagerOf(jobKind, job);
+  if (manager && Object.keys(valueAt(job, ['status']) ?? {}).length === 0) {
+    return `${manager}, which its managedBy names, has not acted on it.`;
+  }
+  return publishedWaits(job, { notes: false }).find(
+    ({ operator, reason }) => operator === jobKind.operator && reason.startsWith('Invalid'),
+  )?.message;
+}
+
 function keepRunning(context: QueuedJobContext, workload: Workload, view: View): JobDecision {
-  const { errors, workloads, settings } = context;
-  const ready = isReady(context, view);
+  const { job, errors, workloads, scope, settings } = context;
+  const ready = isReady(context, scope, view);
+  const why = !ready && whyNeverRun(context);
+  if (why && isLateToStart(context, workload, view) && podsOfJob(job, scope, view).length === 0) {
+    return giveUpStart(context, workload, why, view);
+  }
   const { writes: syncWrites, wait } = syncFromJob(context, workload, view);
   const writes = [
     ...(settings.waitForPodsReady ? reportPodsReady(workload, ready, view.now()) : []),
@@ -65,8 +93,18 @@ function wasStartedByQueue({ jobKind, job }: QueuedJobContext, workload: Workloa
   );
 }
 
+/** The job's own size is compared, as the record of what it was before can be forged. */
+function isOversized({ jobKind, job, original }: QueuedJobContext, workload: Workload): boolean {
+  const described = jobKind.podSets(original);
+  return jobKind
+    .podSets(job)
+    .some(
+      (source, i) => source.count > (partialCount(workload, source) ?? described[i]?.count ?? 0),
+    );
+}
+
 export function decideRunning(context: QueuedJobContext, view: View): JobDecision {
-  const { jobKind, job, workloads, current } = context;
+  const { workloads, current } = context;
   if (!current) {
     const isLost = workloads.every(isDeleting);
     return stop(
@@ -78,9 +116,6 @@ export function decideRunning(context: QueuedJobContext, view: View): JobDecisio
     return stop(context, evictionOf(current)?.message ?? 'Its Workload is not admitted.');
   }
   if (!wasStartedByQueue(context, current)) return stop(context, 'Only its queue may resume it.');
-  const isOversized = jobKind
-    .podSets(job)
-    .some((source) => source.count > (partialCount(current, source) ?? Infinity));
-  if (isOversized) return stop(context, 'It runs more Pods than it was granted.');
+  if (isOversized(context, current)) return stop(context, 'It runs more Pods than it was granted.');
   return keepRunning(context, current, view);
 }

@@ -3,9 +3,6 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
   blocker,
-  draftOf,
-  elapsed,
-  findCondition,
   patch,
   patchStatus,
   progressing,
@@ -16,26 +13,23 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import {
-  evictionOf,
-  finishOf,
-  heldAdmission,
-  mayRun,
-  setSuspended,
-  waitingForFix,
-} from '@headway-k8s/jobs';
-import { applyAdmission } from '../../integrations/pod-sets/inject.js';
-import { livePods, waitingToStop } from '../../integrations/pods.js';
+import { evictionOf, finishOf, heldAdmission, mayRun, waitingForFix } from '@headway-k8s/jobs';
+import { isAbandoned, podsOfJob, stopPods } from '../../integrations/job-pods.js';
+import { waitingToStop } from '../../integrations/pods.js';
 import { adopt } from '../../integrations/prebuilt.js';
 import { choosePriority } from '../../integrations/priority.js';
 import { belongsTo, createWorkload } from '../../integrations/workloads.js';
 import { isWait } from '../../model/queues/active-queue.js';
-import { evictWithBackoff, finish, release } from '../../model/workload/transitions.js';
+import { finish, release } from '../../model/workload/transitions.js';
 import { waitingForChecks, whyNoQuota } from '../../scheduler/pending/status.js';
-import { deleteWorkload, syncFromJob, type JobDecision, type QueuedJobContext } from './context.js';
-
-/** How long after admission a job whose start is refused may keep others from its quota. */
-const START_DEADLINE_SECONDS = 120;
+import {
+  deleteWorkload,
+  syncFromJob,
+  syncReclaimablePods,
+  type JobDecision,
+  type QueuedJobContext,
+} from './context.js';
+import { start } from './start.js';
 
 const OUT_OF_SYNC = {
   reason: 'OutOfSync',
@@ -72,47 +66,19 @@ function ensureOneWorkload(
   const { desired, prebuiltName, workloads, current } = context;
   return workloads.flatMap((workload) => {
     if (workload !== kept) return deleteWorkload(workload);
-    if (heldAdmission(workload) && evictionOf(workload)) return release(workload, view.now());
+    if (heldAdmission(workload) && evictionOf(workload)) {
+      // The scheduler takes up a released Workload at once, so it must first say what it needs.
+      const isRefused = view.refusal(Workload, workload.metadata);
+      const needs =
+        isRefused || workload !== current ? [] : syncReclaimablePods(context, workload, view);
+      return needs.length > 0 ? needs : release(workload, view.now());
+    }
     if (workload === current || finishOf(workload)) return [];
     if (prebuiltName) return finish(workload, OUT_OF_SYNC, view.now());
     // Edit the Workload instead of replacing it, to keep its place in the queue and its
     // `spec.active`.
     return [patch(Workload, workload, (draft) => Object.assign((draft.spec ??= {}), desired))];
   });
-}
-
-function start(
-  context: QueuedJobContext,
-  workload: Workload,
-  isRestored: boolean,
-  view: View,
-): JobDecision {
-  const { jobKind, job, settings } = context;
-  const giveUp = (why: string): JobDecision => {
-    const cause = { reason: 'FailedToStart', message: `The job could not be started: ${why}` };
-    return {
-      outcome: progressing,
-      writes: evictWithBackoff(workload, cause, settings.backoff, view.now()),
-    };
-  };
-  const refusal = view.refusal(jobKind.kind, job.metadata);
-  const admittedAt = findCondition(workload.status?.conditions, 'Admitted')?.lastTransitionTime;
-  const timeout = settings.waitForPodsReady?.timeoutSeconds ?? Infinity;
-  if (refusal && elapsed(view, admittedAt, Math.min(START_DEADLINE_SECONDS, timeout / 2))) {
-    return giveUp(refusal.message);
-  }
-  if (!isRestored) return { outcome: progressing };
-
-  const started = draftOf(job);
-  const fault = applyAdmission(jobKind, started, workload, view);
-  if (fault) return giveUp(`${fault}.`);
-  setSuspended(jobKind, started, false);
-  const message = `Admitted by ClusterQueue ${workload.status?.admission?.clusterQueue ?? ''}.`;
-  const resume = patch(jobKind.kind, job, (draft) => Object.assign(draft, started), {
-    announce: [{ type: 'Normal', reason: 'Started', message }],
-    refusedAs: 'FailedToStart',
-  });
-  return { outcome: progressing, writes: [resume] };
 }
 
 function outcomeInQueue({ settings }: QueuedJobContext, workload: Workload, view: View): Outcome {
@@ -177,9 +143,12 @@ function decideStopped(context: QueuedJobContext, isRestored: boolean, view: Vie
 }
 
 export function decideSuspended(context: QueuedJobContext, view: View): JobDecision {
-  const { jobKind, job } = context;
-  const pods = livePods(job.metadata.namespace, job.metadata.uid, view);
-  if (pods.length > 0) return { outcome: waitingToStop(pods, view) };
+  const { jobKind, job, scope } = context;
+  const pods = podsOfJob(job, scope, view);
+  if (pods.length > 0) {
+    const writes = stopPods(pods.filter(isAbandoned), 'Its job is suspended.');
+    return { outcome: waitingToStop(pods, view), writes };
+  }
   if (jobKind.isActive(job)) {
     const message = `The ${job.kind} is suspended, but its controller has not yet reported it stopped.`;
     return { outcome: waiting('SuspensionNotConfirmed', message) };

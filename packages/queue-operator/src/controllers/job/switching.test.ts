@@ -1,9 +1,9 @@
 // Jobs that pass between Kueue and this operator while they run.
 import { describe, expect, test } from '@jest/globals';
 import { QueueLabel } from '@headway-k8s/api';
-import { controllerReference } from '@headway-k8s/core';
+import { controllerReference, describeAmounts, podRequests } from '@headway-k8s/core';
 import { viewOf } from '@headway-k8s/core/internal';
-import { batchJobKind, rayClusterKind, rayJobKind } from '@headway-k8s/jobs';
+import { batchJobKind, kubeflowKinds, rayClusterKind, rayJobKind } from '@headway-k8s/jobs';
 import { DEFAULT_SETTINGS } from '../../config/settings.js';
 import { createWorkload, desiredSpecOf, workloadName } from '../../integrations/workloads.js';
 import { condition, queued, stored, template, workload } from '../../objects.fixture.js';
@@ -84,6 +84,34 @@ describe('a RayCluster that Kueue charged less than we would', () => {
     const ours = made.manifest.metadata.annotations;
     expect(writesFor(rayClusterKind, cluster(0), podSets, ours)).toMatchObject(STOP);
   });
+});
+
+describe('an MPI launcher that requests less than its init container', () => {
+  const mpiJobKind = kubeflowKinds.find(({ kind }) => kind.kind === 'MPIJob');
+  const launcher = template({ cpu: 1, memory: '1Mi' });
+  const spec = { mpiReplicaSpecs: { Launcher: { template: startedAs('launcher', launcher) } } };
+  const podSets = [{ name: 'launcher', count: 1, template: launcher }];
+  const earlier = { 'headway.dev/made-by': 'queue' };
+
+  test('is charged for that, in the resources that it requests', () => {
+    const [{ template }] = desiredSpecOf(mpiJobKind, { metadata: {}, spec }).podSets;
+    expect(describeAmounts(podRequests(template.spec))).toBe('1 cpu, 512Mi memory');
+  });
+
+  test.each([
+    ['Kueue', undefined, []],
+    ['an earlier release', earlier, []],
+    [
+      'this release',
+      { ...earlier, 'headway.dev/job-generation': '0' },
+      [{ patch: { spec: { runPolicy: { suspend: true } } } }],
+    ],
+  ])(
+    'under a Workload of %s that leaves that out, with the annotations %j, gets %j',
+    (_, annotations, writes) => {
+      expect(writesFor(mpiJobKind, spec, podSets, annotations)).toMatchObject(writes);
+    },
+  );
 });
 
 // Kueue stops a job unless its Workload has exactly the containers that Kueue would have written.

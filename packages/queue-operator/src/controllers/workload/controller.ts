@@ -23,7 +23,8 @@ import {
 } from '@headway-k8s/jobs';
 import { ConfigurationFile } from '../../config/file.js';
 import type { QueueSettings } from '../../config/settings.js';
-import { livePods, POD_USES, waitingToStop } from '../../integrations/pods.js';
+import { POD_USES } from '../../integrations/pods.js';
+import { prebuiltNameOf } from '../../integrations/prebuilt.js';
 import { PRIORITY_USES, syncPriorityValue } from '../../integrations/priority.js';
 import {
   jobUses,
@@ -34,11 +35,12 @@ import {
 } from '../../integrations/scope.js';
 import { IN_USE } from '../../model/metadata.js';
 import { checksFor } from '../../model/queues/spec.js';
-import { endBackoff, finish, markPending, syncChecks } from '../../model/workload/transitions.js';
+import { endBackoff, markPending, syncChecks } from '../../model/workload/transitions.js';
 import { WAIT_USES, whyNoQuota } from '../../scheduler/pending/status.js';
 import { ALL_WORKLOADS } from '../../scheduler/quota/usage.js';
 import { enforceDeactivationAndChecks } from './deactivation.js';
 import { elaborateWorkload } from './elaborate.js';
+import { decideWithDeletedJob, decideWithEndedJob } from './leftovers.js';
 import { decideWithQuota, outcomeWithJob, proceed, type WorkloadDecision } from './reserved.js';
 
 /** A Workload that is admitted this soon is never marked as pending, which saves a write. */
@@ -59,18 +61,6 @@ function labelFor({ job }: GenericJob, workload: Workload): Write {
   return patch(Workload, workload, ({ metadata }) => {
     (metadata.labels ??= {})[QueueLabel.jobUid] = job.metadata.uid;
   });
-}
-
-function finishOrphan(workload: Workload, view: View): WorkloadDecision {
-  const { namespace, labels } = workload.metadata;
-  const jobUid = controllerOf(workload)?.uid ?? labels?.[QueueLabel.jobUid];
-  const pods = jobUid && heldAdmission(workload) ? livePods(namespace, jobUid, view) : [];
-  if (pods.length > 0) return { outcome: waitingToStop(pods, view) };
-  const gone = { reason: 'OwnerNotFound', message: 'Its job is deleted.' };
-  const writes = isDeleting(workload)
-    ? IN_USE.remove(Workload, workload)
-    : finish(workload, gone, view.now());
-  return { outcome: settled, writes, confirm: true };
 }
 
 function syncChecksOfQueue(workload: Workload, view: View): Write[] {
@@ -131,23 +121,26 @@ function decide(workload: Workload, scope: Scope, view: View): WorkloadDecision 
   if (owner && !isLabelled && (hasEnded || roleOf(owner, scope, view) === 'queued')) {
     return proceed([labelFor(owner, workload)]);
   }
-  // The job's controller finishes the Workload, but a deletion need not wait for that.
-  if (hasEnded) return proceed(isDeleting(workload) ? IN_USE.remove(Workload, workload) : []);
-  if (owner ? isDeleting(owner.job) : isOfJob(workload, scope)) return finishOrphan(workload, view);
+  if (hasEnded) return decideWithEndedJob(workload, owner, scope, view);
+  if (owner ? isDeleting(owner.job) : isOfJob(workload, scope)) {
+    return decideWithDeletedJob(workload, owner, scope, view);
+  }
   const labelledOwner = isLabelled ? owner : undefined;
   if (isDeleting(workload)) {
     return labelledOwner
       ? { outcome: outcomeWithJob(workload, labelledOwner, view) }
-      : finishOrphan(workload, view);
+      : decideWithDeletedJob(workload, undefined, scope, view);
   }
 
   const enforcing = enforceDeactivationAndChecks(workload, view.now());
   if (enforcing.length > 0) return proceed(enforcing);
   const admission = heldAdmission(workload);
   const plan = admission
-    ? decideWithQuota(workload, admission, labelledOwner, settings, view)
+    ? decideWithQuota(workload, admission, labelledOwner, scope, view)
     : decideWaiting(workload, labelledOwner, settings, view);
-  return { ...plan, writes: [...(plan.writes ?? []), ...syncPriorityValue(workload, view)] };
+  const isMadeByQueue = !!labelledOwner && !prebuiltNameOf(labelledOwner.job);
+  const syncing = syncPriorityValue(workload, isMadeByQueue, view);
+  return { ...plan, writes: [...(plan.writes ?? []), ...syncing] };
 }
 
 export function workloadController(scope: Scope): Controller {

@@ -1,17 +1,23 @@
-// The reasons to evict a running Workload, other than preemption: a drained queue, its size, or a
-// time limit.
+// The reasons to evict a running Workload, other than preemption: a drained queue, its size, its
+// Pods, or a time limit.
 import { ClusterQueue, LocalQueue, type Workload } from '@headway-k8s/api';
 import { elapsed, findCondition, type View, type Write } from '@headway-k8s/core';
 import { podsNeeded, type Admission } from '@headway-k8s/jobs';
-import type { QueueSettings } from '../../config/settings.js';
+import { excessOf } from '../../integrations/grant/pods.js';
+import type { JobPod } from '../../integrations/job-pods.js';
 import { isReady, whyNotReady } from '../../integrations/pods.js';
-import type { GenericJob } from '../../integrations/scope.js';
+import type { GenericJob, Scope } from '../../integrations/scope.js';
+import { forgetRetake, retakeOf } from '../../model/workload/reclaimable.js';
 import {
   evict,
   evictWithBackoff,
   markForDeactivation,
   OUT_OF_TIME,
 } from '../../model/workload/transitions.js';
+import { fitsItsQueue } from './cohort-usage.js';
+
+/** How long an admission that the scheduler has sent may take to show. */
+const IN_FLIGHT_SECONDS = 120;
 
 const admittedAt = ({ status }: Workload) =>
   findCondition(status?.conditions, 'Admitted')?.lastTransitionTime;
@@ -45,6 +51,33 @@ export function enforceSize(workload: Workload, admission: Admission, view: View
   return evict(workload, { reason: 'Outgrown', message }, view.now());
 }
 
+/** Evicts a Workload that has started over, if others were given the quota that it had freed. */
+export function enforceRetake(workload: Workload, admission: Admission, view: View): Write[] {
+  const retake = retakeOf(workload);
+  if (!retake) return [];
+  if (!fitsItsQueue(workload, admission, view)) {
+    const message = 'It has restarted, and the quota that it had freed is now in use.';
+    return evict(workload, { reason: 'Outgrown', message }, view.now());
+  }
+  const isSettled = elapsed(view, retake.lastTransitionTime, IN_FLIGHT_SECONDS);
+  return isSettled ? forgetRetake(workload, view.now()) : [];
+}
+
+/** Evicts a Workload whose Pods exceed its grant. Confirm it with live reads, as it loses work. */
+export function enforceGrant(
+  workload: Workload,
+  admission: Admission,
+  owner: GenericJob | undefined,
+  pods: readonly JobPod[],
+  scope: Scope,
+  view: View,
+): Write[] {
+  const excess = excessOf(workload, admission, owner, pods, scope, view);
+  if (!excess) return [];
+  const cause = { reason: 'ExceededGrant', message: `It ran more than it was granted: ${excess}` };
+  return evictWithBackoff(workload, cause, scope.settings.backoff, view.now());
+}
+
 export function enforceExecutionTime(workload: Workload, view: View): Write[] {
   const most = workload.spec?.maximumExecutionTimeSeconds;
   if (most === undefined) return [];
@@ -57,9 +90,10 @@ export function enforceExecutionTime(workload: Workload, view: View): Write[] {
 export function enforceReadiness(
   workload: Workload,
   owner: GenericJob | undefined,
-  { waitForPodsReady, backoff }: QueueSettings,
+  scope: Scope,
   view: View,
 ): Write[] {
+  const { waitForPodsReady, backoff } = scope.settings;
   const ready = findCondition(workload.status?.conditions, 'PodsReady');
   if (!waitForPodsReady || ready?.status === 'True') return [];
   const isRecovering = ready?.reason === 'WaitForRecovery';
@@ -68,13 +102,13 @@ export function enforceReadiness(
     ? waitForPodsReady.recoveryTimeoutSeconds
     : waitForPodsReady.timeoutSeconds;
   // Ask the job as well, as the condition is out of date after an outage of the operator.
-  if (!elapsed(view, since, seconds) || (owner && isReady(owner, view))) return [];
+  if (!elapsed(view, since, seconds) || (owner && isReady(owner, scope, view))) return [];
 
   const late = `Its Pods were not ready${isRecovering ? ' again' : ''} within ${seconds ?? 0} s.`;
   const cause = {
     reason: 'PodsReadyTimeout',
     underlyingCause: isRecovering ? 'WaitForRecovery' : 'WaitForStart',
-    message: owner ? `${late} ${whyNotReady(owner.job, view)}` : late,
+    message: owner ? `${late} ${whyNotReady(owner.job, scope, view)}` : late,
   };
   return evictWithBackoff(workload, cause, backoff, view.now());
 }

@@ -10,14 +10,21 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import { checksIn, evictionOf, isAdmitted, waitingForFix, type Admission } from '@headway-k8s/jobs';
-import type { QueueSettings } from '../../config/settings.js';
-import type { GenericJob } from '../../integrations/scope.js';
+import { podsOfJob } from '../../integrations/job-pods.js';
+import type { GenericJob, Scope } from '../../integrations/scope.js';
 import { isWait, resolveQueueName } from '../../model/queues/active-queue.js';
 import { checksFor } from '../../model/queues/spec.js';
 import { admit, release, syncChecks } from '../../model/workload/transitions.js';
 import { parseWorkload } from '../../model/workload/validation.js';
 import { waitingForChecks } from '../../scheduler/pending/status.js';
-import { enforceDrain, enforceExecutionTime, enforceReadiness, enforceSize } from './evictions.js';
+import {
+  enforceDrain,
+  enforceExecutionTime,
+  enforceGrant,
+  enforceReadiness,
+  enforceRetake,
+  enforceSize,
+} from './evictions.js';
 
 export interface WorkloadDecision {
   readonly outcome: Outcome;
@@ -86,7 +93,7 @@ export function decideWithQuota(
   workload: Workload,
   admission: Admission,
   owner: GenericJob | undefined,
-  settings: QueueSettings,
+  scope: Scope,
   view: View,
 ): WorkloadDecision {
   if (!isAdmitted(workload)) return decideReserved(workload, admission, !!owner, view);
@@ -97,11 +104,16 @@ export function decideWithQuota(
     return { outcome: waiting('EvictionNotCompleted', message) };
   }
 
+  const pods = owner ? podsOfJob(owner.job, scope, view) : [];
+  const evicting = enforceGrant(workload, admission, owner, pods, scope, view);
+  if (evicting.length > 0) return { ...proceed(evicting), confirm: true };
+
   const writes = [
     enforceExecutionTime(workload, view),
     enforceDrain(workload, admission, view),
     owner ? enforceSize(workload, admission, view) : [],
-    enforceReadiness(workload, owner, settings, view),
+    enforceRetake(workload, admission, view),
+    enforceReadiness(workload, owner, scope, view),
     syncChecksOfAdmission(workload, admission, view),
   ].find((step) => step.length > 0);
   if (writes) return proceed(writes);

@@ -73,8 +73,8 @@ function keepAdded(
 }
 
 /**
- * Puts back what admission added, if an update of a running job drops it. A suspension by hand is
- * left alone.
+ * Puts back what admission added, if an update of a running job drops it or edits its record. A
+ * suspension by hand is left alone.
  */
 export function keepAdmission(jobKind: JobKind, job: Draft<KubeObject>, old: KubeObject): void {
   if (isSuspended(jobKind, old)) return;
@@ -82,7 +82,8 @@ export function keepAdmission(jobKind: JobKind, job: Draft<KubeObject>, old: Kub
     if (!isSuspendedByManifest(jobKind, job)) return;
     setSuspended(jobKind, job, false);
   }
-  keepIfMissing(job, old, ['metadata', 'annotations', ADDED_ANNOTATION]);
+  const recorded = old.metadata.annotations?.[ADDED_ANNOTATION];
+  setAt(job, ['metadata', 'annotations', ADDED_ANNOTATION], recorded);
   const record = recordOf(old);
   const paths = new Map(jobKind.podSets(old).map(({ name, path }) => [name, path.join()]));
   for (const source of jobKind.podSets(job)) {

@@ -34,6 +34,7 @@ test('whatever a flavor, a check and a smaller size add to a job, restoring it t
         const metadata = (labels ?? annotations) && { labels, annotations };
         const job = draftOf(
           stored(Job, 'j', {
+            metadata: { annotations: { 'kueue.x-k8s.io/job-min-parallelism': '1' } },
             spec: { parallelism: 4, template: { metadata, spec: { containers: [], ...spec } } },
           }),
         );

@@ -84,6 +84,8 @@ function undo(job: Draft<KubeObject>, source: PodSetSource, added: PodSetChanges
   const template = templateAt(job, source) as Draft<PodTemplateSpec>;
   takeFrom(template, added);
   if (added.template && sameJson(template, source.implied)) setAt(job, source.path, undefined);
+  // Anyone can edit the record, so its size counts only for a job that may be started smaller.
+  if (source.minCount === undefined) return;
   source.countPaths?.forEach((path, index) => {
     const was = added.size?.was[index];
     if (was !== undefined && valueAt(job, path) === added.size?.granted) setAt(job, path, was);

@@ -89,20 +89,3 @@ export function overwrite(
     patchStatus(Workload, workload, after, { announce: transitionMetrics(workload, after, now) }),
   ];
 }
-
-/**
- * Writes `reclaimablePods` alone, so that nothing else depends on its being accepted. `counts` has
- * every pod set.
- */
-export function reportReclaimable(
-  workload: Workload,
-  counts: readonly { readonly name: string; readonly count: number }[],
-): Write[] {
-  const stored = (name: string) =>
-    workload.status?.reclaimablePods?.find((entry) => entry.name === name)?.count;
-  if (counts.every(({ name, count }) => count === (stored(name) ?? 0))) return [];
-  const reclaimablePods = counts.filter(
-    ({ name, count }) => count > 0 || stored(name) !== undefined,
-  );
-  return [applyStatus(Workload, workload, 'kueue-reclaimable-pods', { reclaimablePods })];
-}

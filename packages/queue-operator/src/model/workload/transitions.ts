@@ -30,6 +30,7 @@ const REQUEUED_AFTER = new Map([
   ['ClusterQueueStopped', 'ClusterQueueRestarted'],
   ['LocalQueueStopped', 'LocalQueueRestarted'],
   ['FailedToStart', 'BackoffFinished'],
+  ['ExceededGrant', 'BackoffFinished'],
   ['PodsReadyTimeout', 'BackoffFinished'],
   ['AdmissionCheck', 'BackoffFinished'],
 ]);

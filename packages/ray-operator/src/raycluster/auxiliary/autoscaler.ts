@@ -16,6 +16,7 @@ import {
   type WaitReason,
 } from '@headway-k8s/core';
 import {
+  autoscalerResources,
   combineSteps,
   restrictedSecurityContext,
   Role,
@@ -24,12 +25,7 @@ import {
   type Step,
 } from '@headway-k8s/jobs';
 import { childName, distinctName } from '../../cluster-spec/child-name.js';
-import {
-  autoscalerResources,
-  bash,
-  CLUSTER_IDENTITY,
-  fieldVariable,
-} from '../../cluster-spec/container.js';
+import { bash, CLUSTER_IDENTITY, fieldVariable } from '../../cluster-spec/container.js';
 import { childLabels, shortName } from '../../cluster-spec/names.js';
 import { podSpecOf, rayContainerOf, type CheckedCluster } from '../../cluster-spec/spec.js';
 import { createOwned } from '../../common/children.js';

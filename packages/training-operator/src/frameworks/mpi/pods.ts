@@ -1,5 +1,9 @@
 import { draftOf, podRequests, usesGpu, type Draft, type PodSpec } from '@headway-k8s/core';
-import { restrictedSecurityContext, type EnvVar } from '@headway-k8s/jobs';
+import {
+  KUBECTL_DELIVERY_REQUESTS,
+  restrictedSecurityContext,
+  type EnvVar,
+} from '@headway-k8s/jobs';
 import { variables } from '../../spec/framework.js';
 import type { DefaultedJob, ReplicaGroup } from '../../spec/job.js';
 
@@ -9,7 +13,6 @@ export const REMOTE_SHELL = 'kubexec.sh';
 
 const CONFIG_MOUNT = { name: 'mpi-job-config', mountPath: CONFIG_DIR };
 const KUBECTL_MOUNT = { name: 'mpi-job-kubectl', mountPath: KUBECTL_DIR };
-const DELIVERY_RESOURCES = { cpu: '100m', memory: '512Mi', 'ephemeral-storage': '5Gi' };
 
 export const configName = (job: DefaultedJob) => `${job.name}-config`;
 
@@ -67,7 +70,7 @@ export function finishLauncher(
     imagePullPolicy: 'IfNotPresent',
     env: variables({ TARGET_DIR: KUBECTL_DIR, NAMESPACE: job.object.metadata.namespace }),
     volumeMounts: [KUBECTL_MOUNT, CONFIG_MOUNT],
-    resources: { requests: DELIVERY_RESOURCES, limits: DELIVERY_RESOURCES },
+    resources: { requests: KUBECTL_DELIVERY_REQUESTS, limits: KUBECTL_DELIVERY_REQUESTS },
   };
   pod.serviceAccountName = launcherAccount(job);
   pod.initContainers = [...(pod.initContainers ?? []), draftOf(delivery)];

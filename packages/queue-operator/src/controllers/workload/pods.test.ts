@@ -1,0 +1,224 @@
+// Which Pods get a Workload evicted or are stopped, in states that no webhook would let a test reach.
+import { describe, expect, test } from '@jest/globals';
+import { PyTorchJob, QueueLabel, WorkloadPriorityClass } from '@headway-k8s/api';
+import { controllerReference, Pod, timestamp } from '@headway-k8s/core';
+import { viewOf } from '@headway-k8s/core/internal';
+import { JOB_KINDS, jobKindOf } from '@headway-k8s/jobs';
+import { DEFAULT_SETTINGS } from '../../config/settings.js';
+import { workloadName } from '../../integrations/workloads.js';
+import {
+  clusterQueue,
+  condition,
+  flavor,
+  localQueue,
+  NOW,
+  podSet,
+  queued,
+  stored,
+  template,
+  workload,
+} from '../../objects.fixture.js';
+import { jobController } from '../job/controller.js';
+import { workloadController } from './controller.js';
+
+const scope = { jobKinds: JOB_KINDS, settings: DEFAULT_SETTINGS };
+const QUEUES = [clusterQueue([{ a: { cpu: 2 } }]), localQueue()];
+const FLAVOR = flavor('a', { nodeLabels: { pool: 'a' } });
+const ON_FLAVOR = { nodeSelector: { pool: 'a' } };
+const LABELS = { [QueueLabel.podSet]: 'worker', [QueueLabel.podJobUid]: 'uid-j' };
+const RECORD = JSON.stringify({ worker: { nodeSelector: ['pool'], tolerations: [] } });
+const ago = (seconds) => timestamp(NOW - seconds * 1000);
+
+const OURS = { 'headway.dev/made-by': 'queue', 'headway.dev/job-generation': '1' };
+/** By how a job came to run: its generation, and its Workload's annotations. */
+const HISTORIES = {
+  unedited: [2, OURS],
+  edited: [3, OURS],
+  'of an earlier release': [5, { 'headway.dev/made-by': 'queue' }],
+  "of Kueue's": [5, undefined],
+};
+
+function jobOf(generation, { spec = ON_FLAVOR, status = undefined } = {}) {
+  const Worker = {
+    replicas: 2,
+    template: { metadata: { labels: LABELS }, ...template({ cpu: 1 }, spec) },
+  };
+  return stored(PyTorchJob, 'j', {
+    metadata: { generation, labels: queued, annotations: { 'headway.dev/added-by-queue': RECORD } },
+    spec: { pytorchReplicaSpecs: { Worker } },
+    status,
+  });
+}
+
+function workloadOf(annotations, { resourceUsage = { cpu: 2 }, conditions = [], ...spec } = {}) {
+  return workload(
+    workloadName(PyTorchJob, jobOf(1)),
+    [podSet({ cpu: 1 }, { name: 'worker', count: 2 })],
+    {
+      metadata: {
+        annotations,
+        labels: { [QueueLabel.jobUid]: 'uid-j' },
+        ownerReferences: [controllerReference(jobOf(1))],
+      },
+      status: {
+        conditions: [
+          ...['QuotaReserved', 'Admitted', 'PodsReady'].map((type) => condition(type, 'True')),
+          ...conditions,
+        ],
+        admission: {
+          clusterQueue: 'pool',
+          podSetAssignments: [{ name: 'worker', count: 2, flavors: { cpu: 'a' }, resourceUsage }],
+        },
+      },
+      ...spec,
+    },
+  );
+}
+
+function pod(name, { main = { cpu: 1 }, sidecar = undefined, spec = {}, metadata = {} } = {}) {
+  const { containers } = template(main).spec;
+  if (sidecar) containers.push({ name: 'proxy', resources: { requests: sidecar } });
+  return stored(Pod, name, {
+    metadata: { labels: LABELS, ownerReferences: [controllerReference(jobOf(1))], ...metadata },
+    spec: { containers, nodeName: 'n', ...ON_FLAVOR, ...spec },
+    status: { phase: 'Running' },
+  });
+}
+
+function evictionFor(
+  history,
+  pods,
+  { job = {}, held = {}, others = [FLAVOR], resources = {} } = {},
+) {
+  const [generation, annotations] = HISTORIES[history];
+  const own = workloadOf(annotations, held);
+  const settings = {
+    ...DEFAULT_SETTINGS,
+    resources: { ...DEFAULT_SETTINGS.resources, ...resources },
+  };
+  const view = viewOf([jobOf(generation, job), own, ...pods, ...QUEUES, ...others]);
+  const { writes, confirm } = workloadController({ ...scope, settings }).decide(own, view);
+  const eviction = writes[0]?.status.conditions.find(({ type }) => type === 'Evicted');
+  expect(confirm).toBe(eviction && true);
+  return eviction?.message.replace('It ran more than it was granted: ', '');
+}
+
+describe.each(Object.keys(HISTORIES))('a job that is %s', (history) => {
+  const two = [pod('a'), pod('b')];
+  test.each([
+    ['a small injected sidecar', [pod('a', { sidecar: { cpu: '500m', memory: '1Gi' } })]],
+    ['an overhead', [pod('a', { spec: { overhead: { cpu: '250m' } } })]],
+    [
+      'a Pod beside its terminating predecessor',
+      [...two, pod('c', { metadata: { deletionTimestamp: ago(0) } })],
+    ],
+    [
+      'a Pod that was just made twice',
+      [...two, pod('c', { metadata: { creationTimestamp: ago(59) } })],
+    ],
+  ])('runs on with %s', (_, pods) => expect(evictionFor(history, pods)).toBeUndefined());
+
+  test("runs on with a LimitRange's default that it was charged for", () => {
+    const held = { resourceUsage: { cpu: 2, memory: '16Gi' } };
+    expect(
+      evictionFor(history, [pod('a', { main: { cpu: 1, memory: '8Gi' } })], { held }),
+    ).toBeUndefined();
+  });
+
+  test.each([
+    [{ excludeResourcePrefixes: ['memory'] }],
+    [{ quotaCheckStrategy: 'IgnoreUndeclared' }],
+  ])('runs on with any amount of a resource that %j leaves out', (resources) => {
+    expect(
+      evictionFor(history, [pod('a', { sidecar: { memory: '1Ti' } })], { resources }),
+    ).toBeUndefined();
+  });
+
+  test.each([
+    ['Pod set worker has 3 Pods, in place of 2.', [...two, pod('c')]],
+    [
+      'Pod set worker has 3 Pods, in place of 2.',
+      [...two, pod('c', { metadata: { creationTimestamp: ago(0), ownerReferences: undefined } })],
+    ],
+    [
+      'Pod a does not select pool=a, the label of flavor a.',
+      [pod('a', { spec: { nodeSelector: { pool: 'b' } } })],
+    ],
+    [
+      'Pod a requests 4 cpu for container main, in place of 1 cpu.',
+      [pod('a', { main: { cpu: 4 }, metadata: { generation: 2 } })],
+    ],
+    [
+      'Pod a is of none of its pod sets.',
+      [pod('a', { metadata: { labels: { ...LABELS, [QueueLabel.podSet]: 'other' } } })],
+    ],
+  ])('is evicted as: %s', (message, pods) => expect(evictionFor(history, pods)).toBe(message));
+
+  const isEdited = history === 'edited';
+  test.each([
+    ['a large sidecar', { sidecar: { cpu: 2 } }, 'Pod a requests 3 cpu, in place of 1 cpu.'],
+    [
+      'a raised request',
+      { main: { cpu: '1100m' } },
+      'Pod a requests 1100m cpu for container main, in place of 1 cpu.',
+    ],
+  ])(
+    `with %s ${isEdited ? 'is evicted, as an edit may have made it' : 'runs on, as only the cluster can have added it'}`,
+    (_, shape, message) => {
+      expect(evictionFor(history, [pod('a', shape)])).toBe(isEdited ? message : undefined);
+    },
+  );
+
+  test(`whose flavor was relabelled ${isEdited ? 'must follow it' : 'keeps its selector'}`, () => {
+    const relabelled = { spec: { nodeLabels: { pool: 'b' } } };
+    const others = [{ ...FLAVOR, ...relabelled, metadata: { ...FLAVOR.metadata, generation: 2 } }];
+    expect(evictionFor(history, two, { others }) !== undefined).toBe(isEdited);
+  });
+});
+
+test("a job that has swapped its flavor's selector is evicted once a Pod has the new one", () => {
+  const swapped = { spec: { nodeSelector: { pool: 'b' } } };
+  expect(evictionFor('edited', [pod('a')], { job: swapped })).toBeUndefined();
+  expect(evictionFor('edited', [pod('a', swapped)], { job: swapped })).toContain(
+    'does not select pool=a',
+  );
+});
+
+describe('the workers of a job whose Workload finished as the job did', () => {
+  const status = { conditions: [condition('Succeeded', 'True', 'Done', NOW - 60_000)] };
+  const job = jobOf(2, { status });
+  const finished = workloadOf(OURS, { conditions: [condition('Finished', 'True')] });
+  const writesBeside = (...others) => {
+    const pods = [pod('a'), pod('b', { spec: { nodeName: undefined } })];
+    const view = viewOf([job, finished, ...pods, ...QUEUES, FLAVOR, ...others]);
+    return jobController(jobKindOf(job), scope).decide(job, view).writes;
+  };
+
+  test('run on while their quota is free', () => expect(writesBeside()).toEqual([]));
+
+  test('are stopped once another job has it', () => {
+    const other = { ...workloadOf(OURS), metadata: workload('other', []).metadata };
+    expect(writesBeside(other)).toMatchObject([
+      { verb: 'patch', patch: { spec: { activeDeadlineSeconds: 1 } } },
+      { verb: 'delete' },
+    ]);
+  });
+});
+
+describe('a priority that was set by hand, past the webhook', () => {
+  const priorityClassRef = { group: 'kueue.x-k8s.io', kind: 'WorkloadPriorityClass', name: 'low' };
+  test.each([
+    [{ priority: 99, priorityClassRef }, 10],
+    [{ priority: 3, priorityClassRef }, undefined],
+    [{ priority: 99 }, 0],
+    [{ priority: -1 }, undefined],
+  ])('as %j becomes %p', (spec, priority) => {
+    const own = workloadOf({ ...OURS, 'headway.dev/priority-class-value': '10' }, spec);
+    const low = stored(WorkloadPriorityClass, 'low', { value: 10 });
+    const { writes } = workloadController(scope).decide(
+      own,
+      viewOf([jobOf(2), own, low, ...QUEUES]),
+    );
+    expect(writes[0]?.patch.spec.priority).toBe(priority);
+  });
+});
