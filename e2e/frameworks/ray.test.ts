@@ -75,6 +75,20 @@ describe('on a cluster of its own', () => {
     },
   );
 
+  test('Ray runs all of an entrypoint that has several commands', async () => {
+    const ray = await rayStage(world);
+    const entrypoints = {
+      plain: 'cd /tmp && test "a  b" != a || exit 1; exit 7',
+      special: `for n in 3 4; do sum=$((sum + n)); done; test '$x' = \\$x && exit $sum`,
+    };
+    for (const [name, entrypoint] of Object.entries(entrypoints)) {
+      const spec = { entrypoint, shutdownAfterJobFinishes: true };
+      await ray.run(name, { ...spec, rayClusterSpec: ray.clusterSpec(0) });
+      expect((await ray.reaches(name)).message).toContain('exit code 7');
+      await isRemoved(ray);
+    }
+  });
+
   test('a job in InteractiveMode is followed once its id is given, behind token auth', async () => {
     const ray = await rayStage(world);
     const { namespace } = ray;

@@ -75,6 +75,36 @@ test('the entrypoint is shell text, and a comment at its end hides nothing', () 
   expect(calls).toHaveLength(4);
 });
 
+/** How `ray job submit` joins its arguments: Python's `list2cmdline`, and its `shlex.join`. */
+const JOINS = {
+  'Ray 2.52': (word) => {
+    const escaped = word.replace(/(\\*)"/g, '$1$1\\"');
+    return /[ \t]/.test(word) ? `"${escaped.replace(/\\+$/, '$&$&')}"` : escaped;
+  },
+  'Ray 2.61': (word) =>
+    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`,
+};
+
+test.each([
+  'echo --all && echo --epochs 3',
+  'true&&pwd',
+  `echo "a  b" | tr a c; echo 'it is' # a note`,
+  'echo one\necho two >&1',
+  'for i in 1 2; do echo "$i" \'$i\' `echo x` $(echo y) \\\\; done',
+  '(cd / && pwd)',
+])('Ray runs all of %j', (entrypoint) => {
+  const calls = callsOf({ request: { entrypoint } });
+  const words = calls[1].slice(calls[1].indexOf('--') + 1);
+  const run = (shell, text) => execFileSync(shell, ['-c', text], { encoding: 'utf8' });
+  for (const quote of Object.values(JOINS))
+    expect(run('sh', words.map(quote).join(' '))).toBe(run('bash', entrypoint));
+});
+
+test.each([`sh -c 'a && b'`, 'python "a;b" c\\;d \\\n  --e # f | g'])(
+  'the single command %j is not wrapped',
+  (entrypoint) => expect(callsOf({ request: { entrypoint } })[1]).not.toContain('bash'),
+);
+
 test('any other text reaches Ray as it was written', () => {
   const pieces = [
     "'",

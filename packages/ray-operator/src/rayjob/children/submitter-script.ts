@@ -1,6 +1,7 @@
 // The shell script of a submitter. The kubelet reads it first, and expands `$(NAME)` and `$$`.
 import { stringifyJson } from '@headway-k8s/core';
 import type { JobRequest } from '../spec/request.js';
+import { compoundCommand } from './entrypoint.js';
 
 export interface SubmitterOptions {
   /** The dashboard's host and port. */
@@ -42,7 +43,7 @@ export function submitterScript({ dashboard, id, request, mayRestart }: Submitte
     `  echo Waiting for the Ray dashboard at ${shellWord(url)}; sleep 2`,
     'done',
   ];
-  // The entrypoint is shell text, and ends its line so that a comment in it hides nothing.
+  // A single command is shell text, and ends its line so that a comment in it hides nothing.
   const submit = (job: JobRequest, ...more: string[]) =>
     ray(
       'submit',
@@ -54,7 +55,7 @@ export function submitterScript({ dashboard, id, request, mayRestart }: Submitte
       ...option('--entrypoint-num-gpus', job.entrypoint_num_gpus),
       ...option('--entrypoint-resources', job.entrypoint_resources),
       '--',
-      job.entrypoint.trim(),
+      ...(compoundCommand(job.entrypoint)?.map(shellWord) ?? [job.entrypoint.trim()]),
     );
   if (request && !mayRestart) return [...awaitHead, submit(request)].join('\n');
 
