@@ -11,9 +11,6 @@ import { PATIENCE_MS, programUrl, stage } from './python-job.fixture.js';
 
 const world = useWorld({ pods: 'process', simulatedRunFor: undefined, operators: ['training'] });
 
-// Without it torchrun 2.7's survivors keep their first store, and a worker that rejoins never finds it.
-const FRESH_STORE = { name: 'TORCH_DISABLE_SHARE_RDZV_TCP_STORE', value: '1' };
-
 test('an elastic PyTorchJob under torchrun survives the SIGKILL of a worker', async () => {
   const { namespace, template, reportsOf, until, succeeds } = await stage(world, 'elastic.py');
   const hostPath = join(world.cluster.privateDirectory, namespace);
@@ -35,7 +32,7 @@ test('an elastic PyTorchJob under torchrun survives the SIGKILL of a worker', as
       pytorchReplicaSpecs: {
         Worker: {
           replicas: 3,
-          template: template('pytorch', 'torchrun', { env: [POD_MARK, FRESH_STORE], hostPath }),
+          template: template('pytorch', 'torchrun', { env: [POD_MARK], hostPath }),
         },
       },
     },

@@ -31,6 +31,7 @@ function pytorch(job, replica) {
           PET_RDZV_BACKEND: elasticPolicy.rdzvBackend,
           PET_NNODES: `${elasticPolicy.minReplicas}:${elasticPolicy.maxReplicas}`,
           PET_MAX_RESTARTS: elasticPolicy.maxRestarts,
+          TORCH_DISABLE_SHARE_RDZV_TCP_STORE: 1,
         }
       : { PET_NNODES: nodes }),
   };

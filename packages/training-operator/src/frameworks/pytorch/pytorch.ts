@@ -63,6 +63,13 @@ function elasticRendezvous(job: DefaultedJob<PyTorchJob>): EnvVar[] {
   });
 }
 
+/** With a shared store, the survivors under torchrun 2.7 never find a worker that rejoins. */
+function freshStoreVariable({ spec }: DefaultedJob<PyTorchJob>, { group }: Replica): EnvVar[] {
+  const name = 'TORCH_DISABLE_SHARE_RDZV_TCP_STORE';
+  const hasOwn = group.main?.env?.some((own) => own.name === name);
+  return spec.elasticPolicy && !hasOwn ? variables({ [name]: 1 }) : [];
+}
+
 export const pytorch = defineFramework<PyTorchJob>({
   kind: PyTorchJob,
   name: 'pytorch',
@@ -78,6 +85,7 @@ export const pytorch = defineFramework<PyTorchJob>({
     ...fixedRendezvous(job, replica),
     ...processesVariable(job, replica),
     ...elasticRendezvous(job),
+    ...freshStoreVariable(job, replica),
   ],
   isMaster: (job, { group, index }) => group.type === headOf(job) && index === 0,
   success: (job) => ({ type: headOf(job), needs: job.spec.elasticPolicy ? 'any' : 'all' }),
