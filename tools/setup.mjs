@@ -23,6 +23,12 @@ function run(command, args) {
 const installed = join(root, 'node_modules/.package-lock.json');
 // As `prepare`, this follows npm's own install, which `npm install --global` from git leaves out.
 const isPrepare = process.env.npm_lifecycle_event === 'prepare';
+// From git, npm would report success, and leave a link to a clone that it has deleted.
+const { npm_config_global: isGlobal, npm_config_install_links: copies } = process.env;
+if (isPrepare && isGlobal === 'true' && copies !== 'true' && root.includes('git-clone')) {
+  console.error('headway: a global install from git needs --install-links.');
+  process.exit(1);
+}
 const needsInstall = isPrepare
   ? !existsSync(installed)
   : modified(installed) < modified(join(root, 'package-lock.json'));

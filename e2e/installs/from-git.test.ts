@@ -13,6 +13,11 @@ import {
   SLOW,
 } from '../packages/npm.fixture.js';
 
+async function lastCommit() {
+  const commit = (await run(root, ['git', 'rev-parse', 'HEAD'])).trim();
+  return `git+${pathToFileURL(join(root, '.git')).href}#${commit}`;
+}
+
 test.each([
   ['into a project', [], 'node_modules/.bin'],
   ['globally', ['--global', '--install-links'], 'bin'],
@@ -20,8 +25,7 @@ test.each([
   'the last commit installs from git %s',
   async (_, flags, binFolder) => {
     const folder = emptyFolder();
-    const commit = (await run(root, ['git', 'rev-parse', 'HEAD'])).trim();
-    const source = `git+${pathToFileURL(join(root, '.git')).href}#${commit}`;
+    const source = await lastCommit();
     await run(folder, ['npm', 'install', ...flags, '--prefix', folder, source]);
     const bin = (name) => join(folder, binFolder, name);
 
@@ -34,6 +38,16 @@ test.each([
     expect(await loadTestcontainersIn(dirname(realpathSync(bin('headway'))))).toBe(
       'function function\n',
     );
+  },
+  SLOW,
+);
+
+test(
+  'a global install that would leave a dangling link is refused',
+  async () => {
+    const folder = emptyFolder();
+    const install = ['npm', 'install', '--global', '--prefix', folder, await lastCommit()];
+    await expect(run(folder, install)).rejects.toThrow('needs --install-links');
   },
   SLOW,
 );
