@@ -55,6 +55,21 @@ const restricted = (impure) => [
   ...impure.map((selector) => ({ selector, message: USE_THE_VIEW })),
 ];
 
+/** Of Node's modules, a decision may import only these names, and any in `more`. */
+function pureImports(more = {}) {
+  const allowed = { 'node:crypto': ['createHash'], 'node:util': ['isDeepStrictEqual'], ...more };
+  const paths = Object.entries(allowed).map(([name, allowImportNames]) => ({
+    name,
+    allowImportNames,
+    message: USE_THE_VIEW,
+  }));
+  const patterns = [`^(?!(${Object.keys(allowed).join('|')})$)node:`, '^@headway-k8s/core/'];
+  return [
+    'error',
+    { paths, patterns: patterns.map((regex) => ({ regex, message: USE_THE_VIEW })) },
+  ];
+}
+
 export default defineConfig(
   { ignores: ['**/dist/', '.nx/'] },
   js.configs.recommended,
@@ -118,25 +133,14 @@ export default defineConfig(
         ...IMPURE_GLOBALS.map((name) => ({ name, message: USE_THE_VIEW })),
       ],
       'no-restricted-syntax': restricted(IMPURE_SYNTAX),
-      'no-restricted-imports': [
-        'error',
-        {
-          paths: [
-            { name: 'node:crypto', allowImportNames: ['createHash'], message: USE_THE_VIEW },
-            { name: 'node:util', allowImportNames: ['isDeepStrictEqual'], message: USE_THE_VIEW },
-          ],
-          patterns: [
-            { regex: '^node:(?!crypto$|util$)', message: USE_THE_VIEW },
-            { regex: '^@headway-k8s/core/', message: USE_THE_VIEW },
-          ],
-        },
-      ],
+      'no-restricted-imports': pureImports(),
     },
   },
   {
     // A source awaits the calls that the runtime makes for it, and still has no other way out.
     files: ['packages/{core,*-operator}/src/**/*.source.ts'],
     rules: {
+      'no-restricted-imports': pureImports({ 'node:vm': ['createContext', 'Script'] }),
       'no-restricted-syntax': restricted(
         IMPURE_SYNTAX.filter((selector) => !selector.includes('async')),
       ),

@@ -2,10 +2,10 @@
 kinds/status: Writes the status of these objects
 kinds/finalizers: Some clusters require it to set `blockOwnerDeletion` on a child
 customresourcedefinitions: Notices a CRD that is installed or removed later
-events: Writes Events, and reads the Warnings that say why a job's Pods are stuck
+events: Writes Events, and reads the Warnings and pulls that say why a job's Pods are stuck
 nodes: Detects that a Pod's Node is lost
 namespaces: Reads a namespace's stall annotations
-pods/log: Reads the time of the last line, for jobs with a `progress-timeout`
+pods/log: Tells whether a job has fallen silent. No line is kept
 workloads: Deactivates the Workload of a queued job that the stall policy suspends
 leases: Elects a leader. A create cannot be limited to one name
 lease pods: Stands by while upstream's operator has Pods

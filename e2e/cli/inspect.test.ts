@@ -10,6 +10,7 @@ import { parse, parseAllDocuments, stringify } from 'yaml';
 import { CLI_BUNDLE } from '../harness/cli-source.js';
 import { eventually, useWorld } from '../harness/index.js';
 import { KINDS, podTemplate } from '../harness/manifests.js';
+import { asking } from '../stalls/stalls.fixture.js';
 import { addQueue, quotaOf } from '../why/queue.scenarios.js';
 import { containing, EVERY_KIND, only, READ_ALL } from '../why/why.fixture.js';
 import { cleanUp, headway as program, scratch, start, write } from './headway.fixture.js';
@@ -383,6 +384,37 @@ test.concurrent("logs takes kubectl's flags", async () => {
     'cannot get resource "pods/log"',
   );
   expect((await headway.suspend('jobset/talk')).stderr).toMatch('it has already succeeded');
+});
+
+test.concurrent('a job that the stall policy fails keeps the log of its cause', async () => {
+  const { driver, headway } = await deskIn(world);
+  const beat = 'while sleep 0.5; do echo heartbeat; done';
+  const run = (name, script, more) => {
+    const annotations = asking({ 'stall-action': 'Fail', ...more });
+    const spec = { terminationGracePeriodSeconds: 1 };
+    const options = { queue: null, annotations, container: shell(script), spec };
+    const manifest = only('PyTorchJob')[0].make(name, options);
+    manifest.spec.pytorchReplicaSpecs.Master.restartPolicy = 'OnFailure';
+    return driver.submit(manifest);
+  };
+  const watched = { 'progress-timeout': '2s', 'progress-pattern': '^step \\d+' };
+  const crash = await run('crash', 'echo "KeyError: lr"; exit 1');
+  const hang = await run('hang', `echo step 1; ${beat}`, watched);
+  // Only now, as a slow start would use up so short a timeout.
+  await driver.until(crash, ({ causes }) =>
+    expect(causes).toMatchObject([{ reason: 'CrashLoop' }]),
+  );
+  await driver.edit(crash, { metadata: { annotations: asking({ 'stall-timeout': '1s' }) } });
+  for (const [job, reason, line] of [
+    [hang, 'matches its progress-pattern', 'heartbeat'],
+    [crash, 'of CrashLoop', 'KeyError: lr'],
+  ]) {
+    const causes = [{ message: containing(reason), log: expect.arrayContaining([line]) }];
+    await driver.until(job, (report) =>
+      expect(report).toMatchObject({ state: 'failed', causes, pods: [{ phase: 'Failed' }] }),
+    );
+    expect((await headway.logs(titleOf(job))).stdout).toContain(line);
+  }
 });
 
 test.concurrent('logs -f goes on through a restart and to a new Pod, repeating nothing', async () => {

@@ -333,7 +333,7 @@ describe('headway doctor', () => {
 
     const toRun = await ask({ namespace, serviceAccount });
     expect(toRun.stdout).toMatch(
-      `${namespace}:reader may not create, delete pods in ${namespace}.`,
+      `${namespace}:reader may not create, delete, patch pods in ${namespace}.`,
     );
     expect(toRun.stdout).not.toMatch(`list, watch pods`);
     const toInstall = await ask({ namespace, kubeconfig });

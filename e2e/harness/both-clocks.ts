@@ -31,6 +31,8 @@ export const localTest = (...args) =>
   isDeclaringVirtual || (isLocal ? jestTest : jestTest.skip)(...args);
 /** Runs on the virtual clock, in a cluster of its own. */
 export const virtualTest = declarer(() => true);
+/** The same, for a test that reaches into the virtual cluster, and so can run on no other. */
+export const onlyVirtualTest = (...args) => isDeclaringVirtual && jestTest(...args);
 /** The first row of its table runs on the real API server, and the others on the virtual clock. */
 export const matrixTest = declarer((row) => row > 0);
 /** The same, where the first row is a sample of the others. It is left out when they too are real. */

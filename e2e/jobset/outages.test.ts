@@ -107,8 +107,16 @@ test('with the operator down, only Pods under exclusive placement are held back'
     const events = await world.eventsOf(await scene.job('js-exclusive-0'));
     expect(events.map(({ message }) => message).join()).toContain('"mpod.kb.io"');
   });
+  expect(replacement.metadata.labels[`${P}priority`]).toBeUndefined();
+  // Creation times are in whole seconds.
+  await eventually(() =>
+    expect(Date.now() - Date.parse(replacement.metadata.creationTimestamp)).toBeGreaterThan(1000),
+  );
   await operator().start();
-  await scene.running(2);
+  await eventually(async () => {
+    const pods = await scene.running(2);
+    expect(pods.map((pod) => pod.metadata.labels[`${P}priority`])).toEqual(['0', '0']);
+  });
   await scene.client.delete(JobSet, scene.self);
 });
 

@@ -218,7 +218,7 @@ export function features(world: World) {
       await cluster.waitsFor('RedisCleanupRunning', 'ray-redis-cleanup');
       expect((await cluster.child(Job, 'ray-redis-cleanup')).spec).toMatchObject({
         backoffLimit: 0,
-        activeDeadlineSeconds: 300,
+        activeDeadlineSeconds: 2100,
       });
       const [pod] = await cluster.hasWorkers(1, { of: 'headgroup', gone: [head] });
       expect(pod.metadata.labels['ray.io/node-type']).toBe('redis-cleanup');

@@ -1,6 +1,46 @@
 // Known bugs, put back one at a time to show that the simulator's checks can fail.
 export const MUTATIONS = [
   {
+    name: 'An unready Pod that is called healthy',
+    edits: [
+      {
+        file: 'core/src/features/pods/pod-trouble.ts',
+        from: ': unreadyTrouble(view, pod))',
+        to: ': undefined)',
+      },
+    ],
+  },
+  {
+    name: 'A restart loop that nobody counts',
+    edits: [
+      {
+        file: 'core/src/features/stalls/restart-loop.ts',
+        from: 'const MIN_FAILURES = 3;',
+        to: 'const MIN_FAILURES = Infinity;',
+      },
+    ],
+  },
+  {
+    name: 'An old Warning that is blamed for a pull',
+    edits: [
+      {
+        file: 'core/src/features/pods/starting-trouble.ts',
+        from: 'pull?.seenAt ?? -Infinity',
+        to: '-Infinity',
+      },
+    ],
+  },
+  {
+    name: 'A main container that is found by position',
+    edits: [
+      {
+        file: 'core/src/features/pods/job-controls.ts',
+        from: 'controls.isMain ?? isDefault',
+        to: '(name, { spec }) => name === spec.containers[0].name',
+      },
+    ],
+  },
+  {
     name: 'A failure that one state never looks for',
     edits: [
       {

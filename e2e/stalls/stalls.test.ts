@@ -2,6 +2,9 @@ import { afterAll, describe } from '@jest/globals';
 import { onBothClocks } from '../harness/both-clocks.js';
 import { hangUp } from '../why/why.fixture.js';
 import { actionScenarios } from './actions.scenarios.js';
+import { anyStateScenarios } from './any-state.scenarios.js';
+import { healthScenarios } from './health.scenarios.js';
+import { keptPodScenarios } from './kept-pods.scenarios.js';
 import { outageScenarios } from './outages.scenarios.js';
 import { policyScenarios } from './policy.scenarios.js';
 import { fileFlag, queueConfig } from './stalls.fixture.js';
@@ -35,5 +38,8 @@ afterAll(hangUp);
 onBothClocks({ operators, args, nodes }, (world) => {
   describe('actions', () => actionScenarios(world));
   describe('rules', () => policyScenarios(world));
+  describe('kept Pods', () => keptPodScenarios(world));
+  describe('health', () => healthScenarios(world));
+  describe('any state', () => anyStateScenarios(world));
   describe('outages', () => outageScenarios(world));
 });

@@ -1,7 +1,7 @@
 # Why this operator has each of its own rights, by resource, for docs/security.md.
 # `kinds` stands for those that it decides on.
 kinds: Runs these jobs, writes their waits, and deletes them after their TTL
-pods: A job's replicas
+pods: A job's replicas, of which a stall action stops one and keeps its log
 services: Each replica's headless Service
 horizontalpodautoscalers: Scales an elastic PyTorchJob that has metrics
 configmaps: An MPI launcher's hostfile and scripts

@@ -48,6 +48,11 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
   ],
 
   training: [
+    added(
+      "An elastic PyTorchJob's store",
+      'Pod spec.containers[*].env[TORCH_DISABLE_SHARE_RDZV_TCP_STORE]',
+      /"value":"1"/,
+    ),
     ...defaultContainer,
     added(RECORDS, '*Job metadata.annotations.training.headway.dev/record'),
     added(
@@ -125,6 +130,7 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
       /cleanup_redis_storage/,
       /cleanup_redis_storage/,
     ),
+    changed("The Redis cleanup's deadline", 'Job spec.activeDeadlineSeconds', /^300$/, /^2100$/),
     lacking(
       "The Redis cleanup Job's template",
       'Job spec.template.metadata.{generateName,namespace,ownerReferences}',

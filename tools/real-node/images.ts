@@ -64,7 +64,7 @@ function buildStandInBases(dockerfile: string): void {
 }
 
 /** BusyBox, also as `alpine` and as the sandbox, and with a `ray` that only waits as `ray`. */
-function buildJobImages(): void {
+export function buildJobImages(): void {
   cached('job-images', [], (root) => {
     cpSync('/bin/busybox', join(root, 'bin/busybox'));
     run('chroot', [root, '/bin/busybox', '--install', '-s', '/bin']);
@@ -93,7 +93,6 @@ function buildJobImages(): void {
 
 export function buildImages(checkout: string, { realBases }: { realBases: boolean }): void {
   const dockerfile = join(checkout, 'deploy/Dockerfile');
-  buildJobImages();
   if (!realBases) buildStandInBases(readFileSync(dockerfile, 'utf8'));
   for (const operator of OPERATORS) {
     const name = `headway-${operator}-operator`;

@@ -13,7 +13,7 @@ import { buildGuestDisk } from './guest/disk.js';
 import { createGuestNetwork, startGuest } from './guest/qemu.js';
 import { guestSettings } from './guest/settings.js';
 import { NODE_CACHE, say } from './host.js';
-import { buildImages } from './images.js';
+import { buildImages, buildJobImages } from './images.js';
 import { installHostPackages } from './install.js';
 import { serveImages } from './registry.js';
 
@@ -35,14 +35,21 @@ export const PARTS: Record<string, string[]> = {
     ...SUITE,
   ],
   troubles: ['e2e/real-node/troubles', ...OWN_FILES],
+  causes: ['e2e/real-node/causes', ...OWN_FILES],
 };
+/** The other parts run no operator on the Node. */
+export const PARTS_WITH_IMAGES = ['charts', 'suite'];
 
-export async function build(checkout: string, options: { realBases: boolean }): Promise<void> {
+export async function build(
+  checkout: string,
+  options: { realBases: boolean; operators: boolean },
+): Promise<void> {
   installHostPackages();
   if (!findTool('helm')) throw new Error('helm is not on PATH, and could not be installed.');
   await locateBinaries({ onProgress: say });
   buildGuestDisk();
-  buildImages(checkout, options);
+  buildJobImages();
+  if (options.operators) buildImages(checkout, options);
 }
 
 /** Starts the cluster in this network namespace, and runs each command with it. Gives those that failed. */

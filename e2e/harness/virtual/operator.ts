@@ -20,6 +20,7 @@ const allowedBy = (store, permissions) => (verb, route) =>
 /** An operator's real runtime in this process, on a virtual cluster. */
 export class VirtualOperator {
   process;
+  instance;
   private readonly lines: string[] = [];
 
   constructor(
@@ -41,6 +42,7 @@ export class VirtualOperator {
       healthAddress: 'off',
       metricsAddress: 'off',
     });
+    this.instance = served;
     const host = {
       isDead: false,
       after: (ms, callback) => cluster.clock.timeline.after(ms, () => host.isDead || callback()),

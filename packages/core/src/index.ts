@@ -5,6 +5,7 @@ export { defineController } from './decision/controller.js';
 export type { Controller, Elaboration, Gauge, Use } from './decision/controller.js';
 export type { Conversion } from './decision/admission.js';
 export { deleteAfterTtl, elapsed } from './decision/deadlines.js';
+export { DEFAULT_CONTAINER } from './features/pods/job-controls.js';
 export type { JobControls, StallCause } from './features/pods/job-controls.js';
 export { defineOperator } from './decision/operator.js';
 export type { Operator } from './decision/operator.js';
@@ -75,7 +76,7 @@ export { findCondition, setCondition, trueCondition } from './objects/conditions
 export type { Condition } from './objects/conditions.js';
 export { describeFieldErrors, errorIf, newErrors } from './objects/field-errors.js';
 export type { FieldError } from './objects/field-errors.js';
-export { gpusOf, gpusOnNodes, isGpu, usesGpu } from './features/pods/gpus.js';
+export { asksForGpu, gpusOf, gpusOnNodes, isGpu, usesGpu } from './features/pods/gpus.js';
 export { keepDigits, stringifyJson } from './objects/json.js';
 export { apiVersionOf, defineKind, metadataOf } from './objects/kind.js';
 export type { EmbeddedType, Kind } from './objects/kind.js';
@@ -95,6 +96,7 @@ export {
   isControlledBy,
   isDeleting,
   keyOf,
+  timeOf,
   timestamp,
   withoutNulls,
 } from './objects/object.js';
@@ -117,6 +119,7 @@ export { describeExit } from './features/pods/exit-cause.js';
 export {
   awaitedInitContainer,
   containerStatusesOf,
+  gracePeriodMs,
   hasEnded,
   isPodReady,
 } from './features/pods/pod-status.js';
@@ -126,4 +129,5 @@ export { hasLabel, matchesSelector } from './objects/selectors.js';
 export type { LabelSelector } from './objects/selectors.js';
 export { widthErrors } from './objects/width.js';
 export { CORE_REASONS, STALL_REASONS } from './features/stalls/reasons.js';
+export { isKeptPod } from './features/stalls/kept-pods.js';
 export { withStallPolicy } from './features/stalls/with-stall-policy.js';

@@ -50,6 +50,7 @@ export type { ClientConfig } from './webhook/conversion-target.js';
 export { usesOf } from './operator/uses.js';
 export { describeWrite } from './writer/describe-write.js';
 export { stallRecordOf } from './features/stalls/record.js';
+export { KEPT_FOR } from './features/stalls/kept-pods.js';
 export { overridesOf } from './features/stalls/overrides.js';
 export { readStallPolicy } from './features/stalls/policy.js';
 export type { Instance } from './operator/instance.js';

@@ -1,5 +1,7 @@
 export { isPodActive, missingPods } from './batch/missing-pods.js';
 export { isJobReady, podsWanted, runsInBatches } from './batch/progress.js';
+export { exitBesideSidecars, exitOf, sidecarWait } from './batch/sidecars.js';
+export { stopFailedPods, stopSidecars } from './batch/sidecars.js';
 export {
   ensurePodGroup,
   gangUse,
@@ -60,12 +62,13 @@ export {
 } from './kinds/state.js';
 export type { JobResult } from './kinds/state.js';
 export { permanentRefusal, Role, RoleBinding, roleBindingContent } from './operator/children.js';
-export { DEFAULT_CONTAINER, restrictedSecurityContext } from './operator/containers.js';
+export { restrictedSecurityContext } from './operator/containers.js';
 export type { EnvVar } from './operator/containers.js';
 export { JOB_CONTROLS_USE, jobControls } from './operator/controls.js';
 export { Finalizer } from './operator/finalizer.js';
 export { waitingForFix } from './operator/invalid.js';
 export { managedElsewhere } from './operator/managed-by.js';
+export { SERVICE_SELECTORS, unselectedPod } from './operator/services.js';
 export { Shape, shapeErrors } from './operator/shapes.js';
 export { sizeLimitErrors } from './operator/size-limits.js';
 export { StatusDraft } from './operator/status-draft.js';

@@ -1,4 +1,4 @@
-import { isDeleting, type Container } from '@headway-k8s/core';
+import { isDeleting, timeOf, type Container } from '@headway-k8s/core';
 import { runProbes } from '../node/probes.js';
 import {
   CannotStart,
@@ -19,7 +19,7 @@ const DEFAULT_RUN_MS = 1000;
 
 /** A Pod in which nothing runs: its containers do what its annotations say. */
 export class SimulatedPod implements Sandbox {
-  private deletedAt?: number;
+  private toldToStopAt?: number;
   private isAbandoned = false;
   private readonly changes = new Wakeups();
 
@@ -35,7 +35,11 @@ export class SimulatedPod implements Sandbox {
   }
 
   refresh(): void {
-    if (isDeleting(this.context.pod)) this.deletedAt ??= Date.now();
+    const { pod } = this.context;
+    const deadline = timeOf(pod.status?.startTime) + (pod.spec.activeDeadlineSeconds ?? 0) * 1000;
+    const isOverdue =
+      pod.status?.startTime && pod.spec.activeDeadlineSeconds && deadline <= Date.now();
+    if (isDeleting(pod) || isOverdue) this.toldToStopAt ??= Date.now();
     this.changes.wake();
   }
 
@@ -128,8 +132,8 @@ export class SimulatedPod implements Sandbox {
    * terminating.
    */
   private stopsAt(): number {
-    const waits = this.deletedAt !== undefined && !this.isAbandoned;
-    return waits ? (this.deletedAt ?? 0) + this.script.current.stopAfter : 0;
+    const waits = this.toldToStopAt !== undefined && !this.isAbandoned;
+    return waits ? (this.toldToStopAt ?? 0) + this.script.current.stopAfter : 0;
   }
 }
 

@@ -33,12 +33,16 @@ export interface Use {
    * { kind: Pod, watch: true, project: ['spec.nodeName', 'spec.containers.resources'] }
    */
   readonly project?: Projection;
+  /** Other uses that come with this one. */
+  readonly implies?: readonly Use[];
   /** Watch every namespace, even when the operator serves one. */
   readonly allNamespaces?: boolean;
   readonly verbs?: readonly Verb[];
   /** Rights over a subresource, such as a Pod's `log`, or its `exec` to grant in a Role. */
   readonly grants?: readonly { readonly subresource: string; readonly verbs: readonly string[] }[];
 }
+
+export const withImplied = (use: Use): Use[] => [use, ...(use.implies ?? [])];
 
 export interface GaugeDescription {
   readonly name: string;

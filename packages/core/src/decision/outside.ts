@@ -24,8 +24,11 @@ export interface Source<Answer> {
   readonly name: string;
   readonly intervalMs: number;
   readonly timeoutMs: number;
-  /** Must return plain JSON, so that an unchanged answer can be recognised and wakes nobody. */
-  ask(question: string, call: OutsideCall): Promise<Answer>;
+  /**
+   * Must return plain JSON, so that an unchanged answer can be recognised and wakes nobody.
+   * `previous` is this process's last answer to the question, unless that was an error.
+   */
+  ask(question: string, call: OutsideCall, previous?: Answer): Promise<Answer>;
   /**
    * Rebuilds the last answer from what the object records, for `headway why`, which polls nothing.
    */

@@ -21,6 +21,8 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly plural: string;
   readonly namespaced: boolean;
   readonly metadataOnly?: boolean;
+  /** Names a second watch of the same objects, for a selection that the first cannot express. */
+  readonly subset?: string;
   /** A validating webhook for the kind looks for unknown fields in these. */
   readonly embedded?: readonly EmbeddedType[];
   readonly [objectType]?: T;
@@ -52,5 +54,6 @@ export function resourceOf({ group, plural }: Pick<Kind, 'group' | 'plural'>): s
 }
 
 export function kindId(kind: Kind): string {
-  return `${resourceOf(kind)}/${kind.version}${kind.metadataOnly ? '/metadata' : ''}`;
+  const subset = kind.subset ? `/${kind.subset}` : '';
+  return `${resourceOf(kind)}/${kind.version}${subset}${kind.metadataOnly ? '/metadata' : ''}`;
 }

@@ -94,3 +94,8 @@ export function isDeleting(object: { metadata: ObjectMeta }): boolean {
 export function timestamp(time: number): string {
   return `${new Date(time).toISOString().slice(0, 19)}Z`;
 }
+
+/** The milliseconds of a timestamp, or 0 if it is absent or malformed. */
+export function timeOf(stamp: string | undefined): number {
+  return Date.parse(stamp ?? '') || 0;
+}

@@ -5,7 +5,7 @@ import type { Wait } from '../decision/outcome.js';
 import type { Reading, Source } from '../decision/outside.js';
 import type { Index, ListQuery, NotInstalled, Refusal, View } from '../decision/view.js';
 import { Event, Node } from '../objects/built-in-kinds.js';
-import { kindId, type Kind } from '../objects/kind.js';
+import { kindId, resourceOf, type Kind } from '../objects/kind.js';
 import type { KubeObject, ObjectName, SpecOf } from '../objects/object.js';
 import { checkFieldsAreKept, projector } from '../objects/projection.js';
 import { isSelected, type Selection } from '../objects/selectors.js';
@@ -21,6 +21,8 @@ export class Unreadable extends Error {}
  * each query.
  */
 const MAX_EVENT_QUERIES = 8;
+
+const isEvent = (kind: Kind) => resourceOf(kind) === resourceOf(Event);
 
 export interface OfflineContext {
   readonly snapshot: ReadCache;
@@ -73,8 +75,7 @@ export class OfflineView implements View {
   list<T extends KubeObject>(kind: Kind<T>, asked?: ListQuery): readonly T[] {
     const query = queryFor(kind, asked);
     const isWidened =
-      kindId(kind) === kindId(Event) &&
-      this.eventQueries.add(JSON.stringify(query)).size > MAX_EVENT_QUERIES;
+      isEvent(kind) && this.eventQueries.add(JSON.stringify(query)).size > MAX_EVENT_QUERIES;
     if (!isWidened) return this.read({ kind, query }) as T[];
     const all = this.read({ kind, query: { ...query, fields: this.selectionOf(kind).fields } });
     return all.filter((event) => isSelected({ fields: query.fields }, event)) as T[];
@@ -154,7 +155,7 @@ export class OfflineView implements View {
     this.unseen.add(result.unseen);
     // Go on without Events and Nodes. They only add detail, and a user of one namespace often
     // cannot read them.
-    if (kindId(kind) === kindId(Event)) return [];
+    if (isEvent(kind)) return [];
     if (kindId(kind) === kindId(Node) && 'name' in read) {
       return [{ kind: Node.kind, metadata: read.name } as KubeObject];
     }

@@ -1,6 +1,6 @@
 import { crdMissing } from '../cache/installation.js';
 import type { Read } from '../cache/live-reads.js';
-import type { Use } from '../decision/controller.js';
+import { withImplied, type Use } from '../decision/controller.js';
 import type { Reading, Source } from '../decision/outside.js';
 import type { Refusal } from '../decision/view.js';
 import { apiVersionOf, kindId, resourceOf, type Kind } from '../objects/kind.js';
@@ -59,7 +59,8 @@ export function viewOf(
   objects: readonly KubeObject[] = [],
   options: ViewOptions = {},
 ): OfflineView {
-  const { now = DEFAULT_NOW, uses, notInstalled = [], refusals = {}, poll, random } = options;
+  const { now = DEFAULT_NOW, notInstalled = [], refusals = {}, poll, random } = options;
+  const uses = options.uses?.flatMap(withImplied);
   const snapshot = {
     peek(read: Read) {
       const { kind } = read;

@@ -1,4 +1,4 @@
-import type { Use } from '../decision/controller.js';
+import { withImplied, type Use } from '../decision/controller.js';
 import type { OperatorParts } from '../decision/operator.js';
 import { kindId } from '../objects/kind.js';
 import { sameJson } from '../objects/merge-patch.js';
@@ -44,7 +44,8 @@ export function usesOf({ controllers, admission = [] }: OperatorParts): Use[] {
     watch: selector ?? true,
     verbs: ['patch', 'patchStatus'],
   }));
-  for (const use of [...own, ...[...controllers, ...admission].flatMap(({ uses = [] }) => uses)]) {
+  const declared = [...controllers, ...admission].flatMap(({ uses = [] }) => uses);
+  for (const use of [...own, ...declared.flatMap(withImplied)]) {
     const known = byKind.get(kindId(use.kind));
     byKind.set(kindId(use.kind), known ? merge(known, use) : use);
   }

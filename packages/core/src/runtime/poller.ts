@@ -68,7 +68,8 @@ export class Poller {
     const signal = this.signal;
     do {
       const askedAt = clock.now();
-      const reading = await this.call(source, (call) => source.ask(question, call)).then(
+      const previous = poll.reading?.ok ? poll.reading.answer : undefined;
+      const reading = await this.call(source, (call) => source.ask(question, call, previous)).then(
         (answer): Reading<unknown> => ({ askedAt, ok: true, answer }),
         (error: unknown): Reading<unknown> => ({ askedAt, ok: false, error: messageOf(error) }),
       );

@@ -1,9 +1,16 @@
 // Finds the Pods of any kind of job, by labels, so that no namespace's Pods are ever listed whole.
 import { JobSetLabel, QueueLabel, TrainingLabel } from '@headway-k8s/api';
 import { jobKindOf } from '@headway-k8s/jobs';
-import { byName, controllerOf, isLabelKey, isLabelValue, metadataOf } from '@headway-k8s/core';
+import {
+  byName,
+  controllerOf,
+  DEFAULT_CONTAINER,
+  isLabelKey,
+  isLabelValue,
+  metadataOf,
+} from '@headway-k8s/core';
 import { Pod, type Kind, type KubeObject, type Labels, type ObjectName } from '@headway-k8s/core';
-import { Snapshot } from '@headway-k8s/core/internal';
+import { KEPT_FOR, Snapshot, stallRecordOf } from '@headway-k8s/core/internal';
 import type { Discovery } from '../cluster/discovery.js';
 import type { Connection } from '../cluster/connection.js';
 import type { Listing, Reader } from '../cluster/reader.js';
@@ -49,7 +56,7 @@ const MAX_TEMPLATES = 8;
 
 /** The container that `kubectl logs` would choose. */
 export function defaultContainer({ metadata, spec }: Pod): string | undefined {
-  const named = metadata.annotations?.['kubectl.kubernetes.io/default-container'];
+  const named = metadata.annotations?.[DEFAULT_CONTAINER];
   return (spec.containers.find(({ name }) => name === named) ?? spec.containers[0])?.name;
 }
 
@@ -104,11 +111,14 @@ async function descendsFrom(source: PodSource, pod: Pod, { metadata }: KubeObjec
  */
 export async function podsOf(source: PodSource, object: KubeObject): Promise<Pod[]> {
   if (isExactly(object, Pod)) return [object as Pod];
-  const { name, namespace } = object.metadata;
+  const { name, namespace, uid } = object.metadata;
   if (!namespace) return [];
   const known = jobKindOf(object)?.podSelectors(object);
+  const kept = stallRecordOf(object).action ? [{ [KEPT_FOR]: uid }] : [];
   const found = await Promise.all([
-    ...(known ?? likelySelectors(object)).map((labels) => source.list(Pod, { namespace, labels })),
+    ...[...(known ?? likelySelectors(object)), ...kept].map((labels) =>
+      source.list(Pod, { namespace, labels }),
+    ),
     known ? undefined : source.get(Pod, { name, namespace }),
   ]);
   const pods = [...new Map(found.flat().map((pod) => [pod?.metadata.uid, pod])).values()]

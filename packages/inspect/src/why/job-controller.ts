@@ -3,6 +3,7 @@ import { defineController, deleteAfterTtl, elapsed, isDeleting, Job, Pod } from 
 import { podTrouble, progressing, settled, trueCondition } from '@headway-k8s/core';
 import { warningEvents } from '@headway-k8s/core';
 import { batchJobKind, jobSelector, managedElsewhere, missingPods } from '@headway-k8s/jobs';
+import { sidecarWait } from '@headway-k8s/jobs';
 
 export const jobController = defineController<Job>({
   kind: Job,
@@ -24,7 +25,11 @@ export const jobController = defineController<Job>({
     const overdue = { type: 'Failed', status: 'True', reason: 'DeadlineExceeded' };
     const isOverdue = elapsed(view, startTime, spec.activeDeadlineSeconds);
     return {
-      outcome: podTrouble(view, pods) ?? missingPods(view, job, pods) ?? progressing,
+      outcome:
+        podTrouble(view, pods) ??
+        sidecarWait(view, job, pods) ??
+        missingPods(view, job, pods) ??
+        progressing,
       status: isOverdue ? { conditions: [...conditions, overdue] } : {},
     };
   },

@@ -4,6 +4,7 @@ import {
   defineController,
   describeExit,
   findCondition,
+  isKeptPod,
   Node,
   Pod,
   podTrouble,
@@ -48,7 +49,7 @@ export function firstToFail(pods: readonly Pod[]): Pod | undefined {
     return `${Number(exitCode === TERMINATED)}${finishedAt}`;
   };
   return pods
-    .filter((pod) => pod.status?.phase === 'Failed' || failedContainerOf(pod))
+    .filter((pod) => !isKeptPod(pod) && (pod.status?.phase === 'Failed' || failedContainerOf(pod)))
     .sort((a, b) => order(a).localeCompare(order(b)))[0];
 }
 

@@ -19,6 +19,7 @@ import { kindsOf, leaderOf } from './leaders.js';
 import { firstToFail, podChain, troubleAmong } from './pod-causes.js';
 import { queueingOf, type Queueing } from './queueing.js';
 import { type Chain, type Finding, type Timer } from './report.js';
+import { keptLog } from './stalls.js';
 
 export interface Trace {
   readonly chains: readonly Chain[];
@@ -56,9 +57,12 @@ async function ownFindings(
 async function failureOf(diagnosis: Diagnosis, object: KubeObject): Promise<Finding | undefined> {
   const result = resultOfAny(object);
   if (!result || result.succeeded) return undefined;
-  const pod = firstToFail(await podsOf(diagnosis, object));
+  const pods = await podsOf(diagnosis, object);
   const message = describeResult(result) || 'It gives no reason.';
-  return { reason: 'Failed', message, object: refOf(object), blockers: pod ? [refOf(pod)] : [] };
+  const failure = { reason: 'Failed', message, object: refOf(object) } as const;
+  const kept = await keptLog(diagnosis, object, pods);
+  const pod = kept ? undefined : firstToFail(pods);
+  return { ...failure, ...kept, blockers: pod ? [refOf(pod)] : [] };
 }
 
 /** A Job that has too few Pods because some failed. */
@@ -114,7 +118,9 @@ function joined(finding: Finding, [next, ...rest]: Chain): Chain {
     ...next,
     // The job's message is kept, as it counts the other Pods that are in the same trouble.
     message: isPod ? finding.message : next.message,
-    since: next.since ?? finding.since,
+    // A Pod's status dates only its last crash, and the job's wait dates the first.
+    since:
+      next.reason === 'CrashLoop' ? (finding.since ?? next.since) : (next.since ?? finding.since),
     facts: [...(next.facts ?? []), ...(finding.facts ?? [])],
   };
   return [merged, ...rest];

@@ -1,4 +1,7 @@
 import { draftOf, type Container, type Draft } from '@headway-k8s/core';
+import type { KubeObject, Pod, PodTemplateSpec } from '@headway-k8s/core';
+import type { JobKind } from '../kinds/job-kind.js';
+import { templateAt } from '../kinds/state.js';
 
 export type EnvVar = NonNullable<Container['env']>[number];
 
@@ -22,5 +25,21 @@ export function restrictedSecurityContext(
   return Object.values(limits).some((limit) => limit !== undefined) ? draftOf(limits) : undefined;
 }
 
-/** Names the container that kubectl and `headway logs` use if they are told of none. */
-export const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
+/**
+ * Tests whether a Pod's container is one that `choose` picks from the job's templates. If the Pod
+ * has none of those, as after an edit, all its containers pass.
+ */
+export function isChosenFromTemplates(
+  jobKind: JobKind,
+  job: KubeObject,
+  choose: (template: PodTemplateSpec) => readonly string[],
+): (container: string, pod: Pod) => boolean {
+  let chosen: ReadonlySet<string> | undefined;
+  return (container, { spec: { containers } }) => {
+    if (containers.length === 1) return container === containers[0]?.name;
+    const names = (chosen ??= new Set(
+      jobKind.podSets(job).flatMap((podSet) => choose(templateAt(job, podSet) ?? {})),
+    ));
+    return names.has(container) || !containers.some(({ name }) => names.has(name));
+  };
+}

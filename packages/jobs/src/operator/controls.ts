@@ -2,9 +2,11 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import { isControlledBy, patch } from '@headway-k8s/core';
 import type { JobControls, KubeObject, Pod, StallCause, Use, View, Write } from '@headway-k8s/core';
+import { declaredContainersOf, mainContainersOf } from '../batch/main-containers.js';
 import type { JobKind } from '../kinds/job-kind.js';
 import { phaseOf, resultOf, setSuspended } from '../kinds/state.js';
 import { gpusHeld, reservedByJob } from '../workload/gpus-held.js';
+import { isChosenFromTemplates } from './containers.js';
 
 /** Kueue and Headway both put this on each Pod template of a job that they start. */
 const WORKLOAD_ANNOTATION = 'kueue.x-k8s.io/workload';
@@ -65,6 +67,9 @@ export function jobControls<T extends KubeObject>(
     failedAt: resultOf(jobKind, job)?.at,
     queue,
     pods,
+    isMain: isChosenFromTemplates(jobKind, job, mainContainersOf),
+    // A sidecar of the job's own may pass its output on. One that was injected only hides a silence.
+    logsTo: isChosenFromTemplates(jobKind, job, declaredContainersOf),
     gpusHeld: () => gpusHeld(pods(), queue === undefined ? [] : reservedByJob(jobKind, job)),
     suspend: (cause) => suspendViaWorkload(jobKind, job, cause, view),
     whyNoSuspend: jobKind.whyNotSuspendable?.(job),

@@ -44,6 +44,19 @@ export const JOB_REASONS = {
     advice: 'Read its log.',
     stall: { after: '15m', remedy: 'Fail' },
   },
+  SidecarNotEnding: {
+    meaning:
+      "A Pod's main container has succeeded, but a sidecar keeps the Pod running, and so its Job cannot complete.",
+    advice:
+      'Have the sidecar exit. Next time, make it an init container with `restartPolicy: Always`, or turn off its injection.',
+    stall: { after: '15m', remedy: 'Fail' },
+  },
+  PodNotSelected: {
+    meaning: "The selector of the job's own Service has been changed, and leaves out a Pod.",
+    advice: 'Delete the Service, and the operator makes it again.',
+    command: { verb: 'delete', about: 'Service' },
+    stall: { after: '15m', remedy: 'Suspend' },
+  },
   PodTerminating: {
     meaning: 'A Pod is stopping: to free its name, for a suspension, or after an attempt.',
     advice: 'Wait for their grace period.',

@@ -1,37 +1,55 @@
 import {
   blocker,
+  byName,
   controllerOf,
   controllerReference,
   isControlledBy,
   matchesSelector,
-  metadataOf,
   Service,
   waiting,
 } from '@headway-k8s/core';
-import { jobSetSelector, type Step } from '@headway-k8s/jobs';
+import type { Outcome, Pod, Use } from '@headway-k8s/core';
+import { isPodActive, jobSetSelector, SERVICE_SELECTORS, unselectedPod } from '@headway-k8s/jobs';
+import type { Step } from '@headway-k8s/jobs';
 import { subdomainOf } from '../spec/names.js';
 import type { JobSetContext } from '../state/context.js';
 import { createOrFail } from './create.js';
 import { jobManifest } from './job-manifest.js';
 
-/** A JobSet's Service has no labels to select it by, so all are watched, without their specs. */
-export const ServiceMetadata = metadataOf(Service);
+/** A JobSet's Service has no labels to select it by, so all are watched. */
+export const SERVICE_USE: Use = { ...SERVICE_SELECTORS, watch: true, verbs: ['create'] };
+
+/** The wait for a Service of the JobSet's own that no longer selects its Pods. */
+export function serviceWait(context: JobSetContext, pods: readonly Pod[]): Outcome | undefined {
+  const { jobSet, spec, view } = context;
+  // A JobSet's Pods all have the label that its Service selects, so one stands for the rest.
+  const pod = pods
+    .filter(isPodActive)
+    .reduce<Pod | undefined>((a, b) => (a && byName(a, b) < 0 ? a : b), undefined);
+  if (!pod || !spec.network.enableDNSHostnames) return undefined;
+  const service = view.get(Service, serviceName(context));
+  return service && isControlledBy(service, jobSet) ? unselectedPod(service, pod) : undefined;
+}
+
+const serviceName = ({ jobSet: { metadata }, spec }: JobSetContext) => ({
+  name: subdomainOf(metadata, spec),
+  namespace: metadata.namespace,
+});
 
 export function ensureService(context: JobSetContext): Step {
   const { jobSet, spec, view } = context;
   if (!spec.network.enableDNSHostnames) return {};
-  const name = { name: subdomainOf(jobSet.metadata, spec), namespace: jobSet.metadata.namespace };
-  const existing = view.get(ServiceMetadata, name);
+  const name = serviceName(context);
+  const existing = view.get(Service, name);
   if (existing && isControlledBy(existing, jobSet)) return {};
 
-  const foreign = existing && view.get(Service, name);
-  if (foreign) {
-    const fault = whyUnusable(context, foreign);
+  if (existing) {
+    const fault = whyUnusable(context, existing);
     if (!fault) return {};
-    const owner = controllerOf(foreign);
+    const owner = controllerOf(existing);
     const whose = owner ? ` belongs to ${owner.kind} ${owner.name} and` : '';
     const message = `Service ${name.name}${whose} ${fault}, so their hostnames would not resolve. Delete it, or use another spec.network.subdomain.`;
-    return { held: waiting('SubdomainTaken', message, { blockers: [blocker(foreign)] }) };
+    return { held: waiting('SubdomainTaken', message, { blockers: [blocker(existing)] }) };
   }
 
   const manifest = {

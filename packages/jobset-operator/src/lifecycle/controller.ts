@@ -8,7 +8,6 @@ import {
   nodeReadiness,
   PersistentVolumeClaim,
   Pod,
-  Service,
   warningEvents,
   type Controller,
   type Decision,
@@ -24,7 +23,7 @@ import {
 } from '@headway-k8s/jobs';
 import { ClaimMetadata } from '../children/claims.js';
 import { suspendJobs } from '../children/job-updates.js';
-import { ServiceMetadata } from '../children/service.js';
+import { SERVICE_USE } from '../children/service.js';
 import type { JobSetGates } from '../settings/gates.js';
 import { readSpec } from '../spec/spec.js';
 import { jobsOf } from '../state/replicated-jobs.js';
@@ -41,10 +40,9 @@ export function jobSetController(gates: JobSetGates): Controller {
     uses: [
       { kind: JobSet, verbs: ['delete'] },
       { kind: Job, watch: ours, verbs: ['create', 'patch', 'patchStatus', 'delete'] },
-      { kind: Pod, watch: ours, verbs: ['patchStatus', 'delete'] },
+      { kind: Pod, watch: ours, verbs: ['patch', 'patchStatus', 'delete'] },
       nodeReadiness,
-      { kind: ServiceMetadata, watch: true },
-      { kind: Service, verbs: ['create'] },
+      SERVICE_USE,
       { kind: ClaimMetadata, watch: true },
       { kind: PersistentVolumeClaim, verbs: ['create'] },
       warningEvents,

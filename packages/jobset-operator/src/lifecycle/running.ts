@@ -9,13 +9,15 @@ import {
   type Job,
   type Outcome,
 } from '@headway-k8s/core';
-import { combineSteps, missingPods, storedCounts, waitingForFix } from '@headway-k8s/jobs';
+import { combineSteps, missingPods, sidecarWait, stopFailedPods } from '@headway-k8s/jobs';
+import { storedCounts, waitingForFix } from '@headway-k8s/jobs';
 import { ensureClaims } from '../children/claims.js';
 import { createJobs } from '../children/job-creation.js';
 import { deleteOldJobs, replacementWait } from '../children/job-replacement.js';
 import { resizeJobs, runJobs, suspendJobs } from '../children/job-updates.js';
-import { ensureService } from '../children/service.js';
+import { ensureService, serviceWait } from '../children/service.js';
 import { recordSuccesses } from '../children/successes.js';
+import { labelPriorities } from '../placement/priority.js';
 import { repairPlacement } from '../placement/repair.js';
 import { isTargeted, totalReplicas, type DefaultedSpec } from '../spec/spec.js';
 import type { JobSetContext } from '../state/context.js';
@@ -105,6 +107,7 @@ function planWork(
 
   const pods = podsByJob(labelledFor(view, Pod, jobSet));
   const podsOf = (job: Job) => pods.get(job.metadata.uid) ?? [];
+  const allPods = jobs.flatMap(podsOf);
   const live = jobs.filter(isLive);
   const all = combineSteps([
     // Successes are recorded first, as a pass sends a limited number of writes.
@@ -112,6 +115,8 @@ function planWork(
     spec.suspend ? { writes: suspendJobs(jobs) } : combineSteps(allowed.map(runJobs)),
     { writes: gates.ElasticJobSet ? states.flatMap(resizeJobs) : [] },
     { writes: live.flatMap((job) => repairPlacement(view, podsOf(job))) },
+    { writes: live.flatMap((job) => stopFailedPods(view, job, podsOf(job))) },
+    { writes: labelPriorities(view, allPods) },
     prerequisites,
     oldJobs,
     creating,
@@ -119,10 +124,12 @@ function planWork(
 
   // Waits are tried in order, from the one nearest the root cause.
   const outcome = spec.suspend
-    ? (podTrouble(view, jobs.flatMap(podsOf).filter(isDeleting)) ?? SUSPENDED)
+    ? (podTrouble(view, allPods.filter(isDeleting)) ?? SUSPENDED)
     : (unsupported(spec) ??
       all.held ??
-      podTrouble(view, jobs.flatMap(podsOf)) ??
+      serviceWait(context, allPods) ??
+      podTrouble(view, allPods) ??
+      firstOf(live, (job) => sidecarWait(view, job, podsOf(job))) ??
       firstOf(live, (job) => missingPods(view, job, podsOf(job))) ??
       replacementWait(states) ??
       startup.wait ??

@@ -9,7 +9,7 @@ import {
   podsWanted,
   runsInBatches,
 } from '@headway-k8s/jobs';
-import { isLive } from '../state/job-state.js';
+import { isGang, isLive } from '../state/job-state.js';
 import { jobsOf, labelledFor } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft } from '../state/status.js';
 
@@ -34,6 +34,16 @@ function tolerates(jobs: readonly Job[], reason: string): boolean {
   return (isOfOldPods || rest.length < jobs.length) && rest.every(isHealthy);
 }
 
+/** A JobSet whose rules restart single Jobs expects its Pods to rejoin. */
+function gangOf({ spec }: JobSet, jobs: readonly Job[]) {
+  const live = jobs.filter(isLive);
+  const restartsOneJob = spec?.failurePolicy?.rules?.some(({ action }) =>
+    ['RestartJob', 'RestartJobAndIgnoreMaxRestarts'].includes(action),
+  );
+  if (restartsOneJob || !live.every(isGang)) return undefined;
+  return { hasReplacedPod: live.some(({ status }) => status?.failed) };
+}
+
 export function jobSetControls(jobSet: JobSet, view: View): JobControls<JobSet> | undefined {
   if (otherManagerOf(jobSetKind, jobSet)) return undefined;
   const change = (edit: (status: JobSetStatusDraft) => void) => {
@@ -52,6 +62,7 @@ export function jobSetControls(jobSet: JobSet, view: View): JobControls<JobSet> 
   return {
     ...jobControls(jobSetKind, jobSet, view, pods),
     tolerates: (reason) => tolerates(jobsOf(view, jobSet), reason),
+    gang: () => gangOf(jobSet, jobsOf(view, jobSet)),
     fail: ({ message }) => change((status) => status.fail(REASON, message)),
     restart: ({ message }) =>
       trueCondition(jobSet.status?.conditions, 'RestartingJobSet')?.message === message

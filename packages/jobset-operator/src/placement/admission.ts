@@ -17,8 +17,7 @@ import {
   topologyKeyOf,
 } from '../spec/exclusive-placement.js';
 import { COMPLETION_INDEX, isLeader, leadersDomain } from './leader.js';
-
-const PRIORITY = 'jobset.sigs.k8s.io/priority';
+import { labelPriority, PRIORITY } from './priority.js';
 
 const objectSelector = hasLabel(JobSetLabel.name);
 const uses: Use[] = [
@@ -36,13 +35,6 @@ const follower = {
   name: 'follower',
   expression: `!${annotated(COMPLETION_INDEX)} || object.metadata.annotations['${COMPLETION_INDEX}'] != '0'`,
 };
-
-function labelPriority({ metadata, spec }: Draft<Pod>): void {
-  if (spec.priority === undefined || NODE_SELECTOR_STRATEGY in (metadata.annotations ?? {})) return;
-  // A label value cannot start with a minus sign.
-  const value = spec.priority < 0 ? `minus${spec.priority}` : String(spec.priority);
-  metadata.labels = { ...metadata.labels, [PRIORITY]: value };
-}
 
 /**
  * Gives a leader affinity to its own Job's Pods, and anti-affinity to other Jobs of its priority.

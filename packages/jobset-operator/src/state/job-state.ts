@@ -16,12 +16,15 @@ export function phaseOf({ metadata, status }: Job): JobPhase {
 
 export const isLive = (job: Job) => phaseOf(job) === 'unfinished' && !isDeleting(job);
 
-/** A Job that runs all its indexes at once would resume without those that have ended. */
+/** Whether a Job runs all its indexes at once. */
+export function isGang({ spec: { completionMode, parallelism = 1, completions = 1 } }: Job) {
+  return completionMode === 'Indexed' && parallelism >= completions;
+}
+
+/** A gang would resume without the indexes that have ended. */
 export function hasLostRanks(job: Job): boolean {
-  const { completionMode, parallelism = 1, completions = 1 } = job.spec;
-  const isGang = completionMode === 'Indexed' && parallelism >= completions;
   const left = podsWanted(job);
-  return isGang && left > 0 && left < completions;
+  return isGang(job) && left > 0 && left < (job.spec.completions ?? 1);
 }
 
 export function podsByJob(pods: readonly Pod[]): Map<string | undefined, Pod[]> {

@@ -3,6 +3,7 @@ import {
   blocker,
   byName,
   isDeleting,
+  Job,
   nodeReadiness,
   podTrouble,
   progressing,
@@ -17,7 +18,7 @@ import {
   type Use,
   type View,
 } from '@headway-k8s/core';
-import { isSuspended, otherManagerOf } from '@headway-k8s/jobs';
+import { isSuspended, otherManagerOf, sidecarWait } from '@headway-k8s/jobs';
 import { JOB_POD_USES, podsOfJob, type JobPod } from './job-pods.js';
 import type { GenericJob, Scope } from './scope.js';
 
@@ -64,7 +65,8 @@ function refusedPod(job: KubeObject, view: View): string | undefined {
 /** Why a job that holds quota is not using it. */
 export function waitingToRun({ jobKind, job }: GenericJob, scope: Scope, view: View): Outcome {
   const pods = podsOf(job, scope, view);
-  if (pods.length > 0) return podTrouble(view, pods) ?? progressing;
+  const ofSidecar = () => (jobKind.kind === Job ? sidecarWait(view, job as Job, pods) : undefined);
+  if (pods.length > 0) return podTrouble(view, pods) ?? ofSidecar() ?? progressing;
   const manager = otherManagerOf(jobKind, job);
   const cause = refusedPod(job, view) ?? (manager ? `Its managedBy leaves it to ${manager}.` : '');
   return waiting('NoPods', `It is admitted but has no Pod. ${cause}`.trim());

@@ -96,6 +96,10 @@ export const TIMED_FAULTS: Readonly<Record<string, Fault>> = {
     nodes.lose(name, world.dice.between(10_000, MAX_FAULT_MS));
     return name;
   },
+  'Node reboots'({ world, kubelet }) {
+    const name = world.dice.pick(NODES);
+    return kubelet.reboot(name) ? name : undefined;
+  },
   'dashboards hang'({ world, ray }) {
     ray.hangsUntil = world.time.elapsed + world.dice.between(2000, MAX_FAULT_MS);
     return '';

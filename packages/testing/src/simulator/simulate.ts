@@ -4,12 +4,14 @@ import type { Operator } from '@headway-k8s/core';
 import { OUTCOMES, recordChanges } from './checks/counters.js';
 import { checkInvariants } from './checks/invariants.js';
 import { checkSettled } from './checks/settled.js';
+import { checkStallActions } from './checks/stall-actions.js';
 import { runCollector } from './cluster/garbage-collector.js';
 import { runJobController } from './cluster/job-controller.js';
 import { Kubelet } from './cluster/kubelet.js';
 import { Nodes } from './cluster/nodes.js';
 import { Ray } from './cluster/ray.js';
 import { scriptOf } from './cluster/script.js';
+import { runSidecarInjector } from './cluster/sidecar-injector.js';
 import { MAX_FAULT_MS, TIMED_FAULTS, type FaultTargets } from './faults.js';
 import { valueAt, type Draft, type Stored } from './model/objects.js';
 import { REQUEST_FAULTS } from './network.js';
@@ -56,6 +58,7 @@ function setUp(world: World, { operators, crds }: SystemUnderTest) {
   recordChanges(world);
   runCollector(world);
   runJobController(world);
+  runSidecarInjector(world);
   const ray = new Ray(world);
   const kubelet = new Kubelet(world, ray);
   const nodes = new Nodes(world, kubelet);
@@ -82,6 +85,7 @@ function setUp(world: World, { operators, crds }: SystemUnderTest) {
     refusedKinds,
   });
   checkInvariants(world, new Set(names));
+  checkStallActions(world);
   const targets: FaultTargets = { world, deployments, kubelet, nodes, ray, refusedKinds };
   return { targets, user: new User(world, served), names };
 }

@@ -182,7 +182,10 @@ fieldsSetByChart:
   resources: ["workloads"]
   verbs: ["get", "list", "patch"]
 - apiGroups: [""]
-  resources: ["pods", "services"]
+  resources: ["pods"]
+  verbs: ["get", "list", "watch", "create", "delete", "patch"]
+- apiGroups: [""]
+  resources: ["services"]
   verbs: ["get", "list", "watch", "create", "delete"]
 {{- if has "pytorchjob" (get $.Values.flags "enable-scheme") }}
 - apiGroups: ["kubeflow.org"]

@@ -1,7 +1,7 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import { blocker, podTrouble, progressing, sameJson, waiting } from '@headway-k8s/core';
 import type { Decision, FieldError, Outcome } from '@headway-k8s/core';
-import { combineSteps, partlyScheduled, waitingForFix } from '@headway-k8s/jobs';
+import { combineSteps, partlyScheduled, unselectedPod, waitingForFix } from '@headway-k8s/jobs';
 import type { ReplicaContext } from '../replicas/context.js';
 import { announcementsOf, nextRecord } from '../replicas/next-record.js';
 import {
@@ -34,6 +34,14 @@ function describeProgress(
 function isResized({ job, record: { launched } }: ReplicaContext): boolean {
   const types = [...Object.keys(launched), ...job.groups.map(({ type }) => type)];
   return types.some((type) => job.count(type) !== (launched[type] ?? 0));
+}
+
+function serviceWait({ replicas, children }: ReplicaContext): Outcome | undefined {
+  for (const { name, pod } of replicas) {
+    const wait = pod && unselectedPod(children.services.get(name), pod);
+    if (wait) return wait;
+  }
+  return undefined;
 }
 
 function sidecarWait({ replicas }: ReplicaContext): Outcome | undefined {
@@ -111,6 +119,7 @@ export function decideRunning(
         one?.state === 'waiting' && (one === held || needed.some(({ spec }) => !spec.nodeName)),
     ) ??
     delay ??
+    serviceWait(context) ??
     podTrouble(view, needed) ??
     terminationWait(needed) ??
     sidecarWait(context) ??

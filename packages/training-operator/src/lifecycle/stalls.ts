@@ -1,5 +1,5 @@
 // How a training job fails, restarts and suspends when the stall policy says so.
-import { TrainingLabel, type PyTorchJob, type TrainingJob } from '@headway-k8s/api';
+import { TrainingLabel, type PyTorchJob, type TFJob, type TrainingJob } from '@headway-k8s/api';
 import { hasEnded, isDeleting, isPodReady, progressing } from '@headway-k8s/core';
 import type { Decision, JobControls, Pod, StallCause } from '@headway-k8s/core';
 import { jobControls } from '@headway-k8s/jobs';
@@ -19,6 +19,11 @@ function hasQuorum({ object, children }: TrainingJobContext): boolean {
   if (!minReplicas || !pods.every((pod) => isWorker(pod) || isReady(pod))) return false;
   return pods.filter((pod) => isWorker(pod) && isReady(pod)).length >= minReplicas;
 }
+
+const letsRanksRejoin = (object: TrainingJob): boolean =>
+  Boolean(
+    (object as PyTorchJob).spec?.elasticPolicy ?? (object as TFJob).spec?.enableDynamicWorker,
+  );
 
 /**
  * Restarts every replica. The Pods leave the record before they are deleted, or they would count as
@@ -42,7 +47,7 @@ function restart(
 }
 
 export function trainingControls(context: TrainingJobContext): JobControls<TrainingJob> {
-  const { framework, object, children, view } = context;
+  const { framework, object, children, record, view } = context;
   const mainOf = mainContainerNames(context);
   const isLive = (name: string) => {
     const pod = children.pods.get(name);
@@ -52,6 +57,7 @@ export function trainingControls(context: TrainingJobContext): JobControls<Train
     ...jobControls(framework.jobKind, object, view, () => [...children.pods.values()]),
     tolerates: () => hasQuorum(context),
     isMain: (name, pod) => name === mainOf(pod),
+    gang: () => (letsRanksRejoin(object) ? undefined : { hasReplacedPod: record.rounds > 0 }),
     fail({ message }) {
       const status = new TrainingStatusDraft(context);
       status.failed(message);

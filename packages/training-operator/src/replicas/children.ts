@@ -1,20 +1,19 @@
 import { TrainingLabel, type TrainingJob } from '@headway-k8s/api';
-import { hasLabel, isControlledBy, metadataOf, Pod, remove, Service } from '@headway-k8s/core';
+import { hasLabel, isControlledBy, Pod, remove, Service } from '@headway-k8s/core';
 import type { Kind, KubeObject, Use, View, Write } from '@headway-k8s/core';
-import { trainingJobSelector } from '@headway-k8s/jobs';
+import { SERVICE_SELECTORS, trainingJobSelector } from '@headway-k8s/jobs';
 
-const ServiceMetadata = metadataOf(Service);
 const ours = hasLabel(TrainingLabel.operator);
 
 export const CHILD_USES: readonly Use[] = [
   { kind: Pod, watch: ours, verbs: ['create', 'delete'] },
-  { kind: ServiceMetadata, watch: ours, verbs: ['create', 'delete'] },
+  { ...SERVICE_SELECTORS, watch: ours, verbs: ['create', 'delete'] },
 ];
 
 /** A job's Pods and Services, by name, which unlike a label cannot be edited. */
 export interface PodsAndServices {
   readonly pods: ReadonlyMap<string, Pod>;
-  readonly services: ReadonlyMap<string, KubeObject>;
+  readonly services: ReadonlyMap<string, Service>;
 }
 
 export function childrenOf(view: View, object: TrainingJob): PodsAndServices {
@@ -26,7 +25,7 @@ export function childrenOf(view: View, object: TrainingJob): PodsAndServices {
         .filter((child) => isControlledBy(child, object))
         .map((child) => [child.metadata.name, child]),
     );
-  return { pods: owned(Pod), services: owned(ServiceMetadata) };
+  return { pods: owned(Pod), services: owned(Service) };
 }
 
 /** Deletes the Pods, and the Services, whose names are chosen. */

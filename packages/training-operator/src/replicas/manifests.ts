@@ -1,7 +1,6 @@
 import { TrainingLabel } from '@headway-k8s/api';
-import { controllerReference, draftOf } from '@headway-k8s/core';
+import { controllerReference, DEFAULT_CONTAINER, draftOf } from '@headway-k8s/core';
 import type { Container, Labels, Manifest, Pod, Service } from '@headway-k8s/core';
-import { DEFAULT_CONTAINER } from '@headway-k8s/jobs';
 import type { Replica, ReplicaGroup } from '../spec/job.js';
 import type { ReplicaContext } from './context.js';
 

@@ -1,5 +1,6 @@
 import {
   containerStatusesOf,
+  gracePeriodMs,
   isDeleting,
   trueCondition,
   type ContainerStatus,
@@ -25,8 +26,6 @@ export type PodState =
   | { readonly is: 'lost'; readonly description: string };
 
 type ContainerExit = NonNullable<NonNullable<ContainerStatus['state']>['terminated']>;
-
-const DEFAULT_GRACE_SECONDS = 30;
 
 const timeOf = (stamp: string | undefined) => Date.parse(stamp ?? '') || undefined;
 
@@ -98,11 +97,7 @@ export function podState(
   if (phase === 'Failed') return failure(pod, exit, view.now());
   if (phase !== 'Running') return { is: 'pending' };
 
-  const {
-    restartPolicy,
-    terminationGracePeriodSeconds = DEFAULT_GRACE_SECONDS,
-    containers,
-  } = pod.spec;
+  const { restartPolicy, containers } = pod.spec;
   if (restartPolicy === 'Always') {
     // A Pod that always restarts never succeeds, so its main container's exit code is used.
     const clean = [exit, main?.lastState?.terminated].find((one) => one?.exitCode === 0);
@@ -112,7 +107,6 @@ export function podState(
     exit && containers.length > 1 && (exit.exitCode === 0 || restartPolicy === 'Never');
   if (!isFinal) return { is: 'running' };
   // A sidecar that never exits would keep the Pod from ever ending.
-  if (!view.reached((timeOf(exit.finishedAt) ?? 0) + terminationGracePeriodSeconds * 1000))
-    return { is: 'draining' };
+  if (!view.reached((timeOf(exit.finishedAt) ?? 0) + gracePeriodMs(pod))) return { is: 'draining' };
   return exit.exitCode === 0 ? succeeded(exit) : failure(pod, exit, view.now());
 }

@@ -2,7 +2,8 @@
 // private, so none of it is ever returned.
 import type { View } from '../../decision/view.js';
 import type { ContainerStatus, Pod } from '../../objects/built-in-kinds.js';
-import { isDeleting } from '../../objects/object.js';
+import { isDeleting, timeOf } from '../../objects/object.js';
+import { gracePeriodMs } from './pod-status.js';
 import { warningsAbout } from './warnings.js';
 
 type Reader = Pick<View, 'list'>;
@@ -51,10 +52,9 @@ export function probeFailure(
 
 /** Why the kubelet killed a container. Only its Events say so. */
 function killCause(view: Reader, pod: Pod, container: string, exit: Exit): ExitCause | undefined {
-  const graceMs = (pod.spec.terminationGracePeriodSeconds ?? 30) * 1000;
   const after = Math.max(
-    Date.parse(exit.startedAt ?? '') || 0,
-    (Date.parse(exit.finishedAt ?? '') || 0) - graceMs - KILL_DELAY_MS,
+    timeOf(exit.startedAt),
+    timeOf(exit.finishedAt) - gracePeriodMs(pod) - KILL_DELAY_MS,
   );
   const hasHookFailed = warningsAbout(view, pod).some(
     (one) =>

@@ -5,6 +5,17 @@ import type { View } from '../../decision/view.js';
 import type { Pod } from '../../objects/built-in-kinds.js';
 import type { KubeObject } from '../../objects/object.js';
 
+/** Names the container that kubectl and `headway logs` use if they are told of none. */
+export const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
+
+export type IsMain = (container: string, pod: Pod) => boolean;
+
+const isDefault: IsMain = (container, { metadata, spec }) =>
+  container === (metadata.annotations?.[DEFAULT_CONTAINER] ?? spec.containers[0]?.name);
+
+export const isMainOf = (controls: Pick<JobControls, 'isMain'>): IsMain =>
+  controls.isMain ?? isDefault;
+
 /** Why the policy acts. */
 export interface StallCause {
   /** Unique to each action on a job, so it can tell one action from the next. */
@@ -28,7 +39,12 @@ export interface JobControls<T extends KubeObject = KubeObject> {
   /** The GPUs that the job holds. By default, those of its Pods that have a Node. */
   gpusHeld?(): number;
   /** Whether the job cannot work without this container. By default, a Pod's default container. */
-  readonly isMain?: (container: string, pod: Pod) => boolean;
+  readonly isMain?: IsMain;
+  /**
+   * Undefined unless the job's Pods are ranks that must start together. `hasReplacedPod` is whether
+   * any has been replaced without the rest.
+   */
+  gang?(): { readonly hasReplacedPod: boolean } | undefined;
   /** Whether the job's output goes to this container's log. A string says why it goes to no log. */
   readonly logsTo?: string | ((container: string, pod: Pod) => boolean);
   /**

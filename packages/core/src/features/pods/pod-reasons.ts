@@ -65,13 +65,13 @@ export const POD_REASONS = {
   },
   PodStarting: {
     meaning: 'A Pod has a Node, and waits for a pull or an init container.',
-    advice:
-      "Wait. If this lasts, read the Pod's Events, or the log of the init container that is named.",
+    advice: "Wait. If this lasts, read the Pod's Events.",
+    command: { verb: 'describe', about: 'Pod' },
     stall: { after: '30m', remedy: 'Retry' },
   },
   PodNotReady: {
     meaning:
-      'A Pod runs, but a container is not ready or has failed. The message has the cause, if the kubelet gives one.',
+      'A Pod runs, but it or a container is not ready or has failed. The message has the cause, if the kubelet gives one.',
     advice: 'Read its log, and check its readiness probe.',
     stall: { after: '30m', remedy: 'Retry' },
   },

@@ -101,6 +101,36 @@ test.each([
     pod({ containerStatuses: container({ state: killed }) }),
   ],
   ['PodNotReady', 'main does not run', pod({ phase: 'Unknown', containerStatuses: container({}) })],
+  [
+    'PodNotReady',
+    'main has ended with exit code 128 (StartError)',
+    pod({
+      metadata: young,
+      phase: 'Pending',
+      containerStatuses: container({
+        state: { terminated: { exitCode: 128, reason: 'StartError', finishedAt: ago(10) } },
+      }),
+    }),
+  ],
+  [
+    'PodNotReady',
+    'Services leave it out: a gate is unmet',
+    pod({
+      conditions: [{ type: 'Ready', status: 'False', message: 'a gate is unmet' }],
+      containerStatuses: container({ state: { running: {} } }),
+    }),
+  ],
+  ['PodNotReady', 'lost does not run', pod({ spec: { containers: [{ name: 'lost' }] } })],
+  [
+    'PodNotReady',
+    'mesh is not ready',
+    pod({
+      spec: { initContainers: [{ name: 'mesh', restartPolicy: 'Always' }] },
+      initContainerStatuses: [{ ...unready(60)[0], name: 'mesh' }],
+      containerStatuses: container({ state: { running: {} } }),
+    }),
+  ],
+  ['CrashLoop', 'keeps failing (2 restarts)', pod({ containerStatuses: back(2, 9) })],
   ['PodSchedulingGated', 'gate a.io/b', unbound({}, { schedulingGates: [{ name: 'a.io/b' }] })],
   ['PodNotScheduled', 'from volcano', unbound({}, { schedulerName: 'volcano' })],
   [
@@ -161,6 +191,27 @@ test.each([
     });
   },
 );
+
+const pulled = (seconds) => ({
+  ...warning('Pulling', 'Pulling image', seconds),
+  type: 'Normal',
+  involvedObject: { uid: 'p-uid', fieldPath: 'spec.containers{main}' },
+});
+const pullFailed = (seconds) => ({ ...pulled(seconds), type: 'Warning', reason: 'Failed' });
+
+test.each([
+  ['PodStarting', 'began to pull img at', 'ContainerCreating', [noSecret, pulled(50)]],
+  ['VolumeMountFailed', 'not found', 'ContainerCreating', [noSecret, pulled(70)]],
+  ['ImagePullFailed', 'cannot pull', 'ImagePullBackOff', [pulled(90), pullFailed(90)]],
+  ['ImagePullFailed', 'cannot pull', 'ImagePullBackOff', [pulled(90)]],
+  ['ImagePullFailed', 'cannot pull', 'ImagePullBackOff', [pullFailed(90), pulled(59)], true],
+  ['PodStarting', 'pulling its image again', 'ImagePullBackOff', [pullFailed(90), pulled(60)]],
+])('a pull gives %s: %s (case %#)', (reason, words, state, events, ...[isPresumed]) => {
+  const subject = pod({ phase: 'Pending', containerStatuses: held(state) });
+  const { presumed, ...wait } = podTrouble(viewWith(events), [subject]);
+  expect(wait).toMatchObject({ reason, message: expect.stringContaining(words) });
+  expect(presumed).toBe(isPresumed);
+});
 
 const rebooted = (more) =>
   pod({

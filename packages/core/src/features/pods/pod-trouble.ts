@@ -6,9 +6,9 @@ import { findCondition, trueCondition } from '../../objects/conditions.js';
 import { byName, isDeleting } from '../../objects/object.js';
 import { containerTrouble, unreadyTrouble } from './container-trouble.js';
 import { POD_REASONS } from './pod-reasons.js';
-import { awaitedInitContainer, containerStatusesOf, hasEnded } from './pod-status.js';
+import { containerStatusesOf, hasEnded } from './pod-status.js';
+import { awaitsNewSandbox, startingTrouble } from './starting-trouble.js';
 import { detailed, type PodReason, type Reader, type Trouble } from './trouble.js';
-import { warningsAbout } from './warnings.js';
 
 /**
  * What `podTrouble` reads of Nodes. It leaves out their images and heartbeats, which are most of
@@ -39,13 +39,10 @@ const FORCE_DELETION: Advice = {
   command: { verb: 'delete', about: 'Pod', flags: ['--force', '--grace-period=0'] },
 };
 
-const VOLUME_FAILURES = ['FailedMount', 'FailedAttachVolume', 'FailedMapVolume'];
-const SANDBOX_FAILURES = ['FailedCreatePodSandBox', 'NetworkNotReady'];
-/** The start of a kubelet's summary Event, which names missing volumes but not the cause. */
-const MOUNT_SUMMARY = 'Unable to attach or mount volumes';
 const MAX_BLOCKERS = 5;
 /** A kubelet needs a moment after the grace period to report that the containers have stopped. */
 const TEARDOWN_MS = 5000;
+
 function lostNode(view: Reader, { spec: { nodeName: name } }: Pod): Trouble | undefined {
   if (!name) return undefined;
   const node = view.get(Node, { name });
@@ -89,67 +86,24 @@ function schedulingTrouble({ spec, status }: Pod): Trouble {
   return { reason: 'PodNotScheduled', account };
 }
 
-/**
- * Finds mount and sandbox failures in Events, since the Pod's status says only `ContainerCreating`.
- */
-function setUpTrouble(view: Reader, pod: Pod): Trouble | undefined {
-  const { conditions, initContainerStatuses = [] } = pod.status ?? {};
-  // Ignore Events once the Pod is set up, because they outlive their causes.
-  const sandbox = findCondition(conditions, 'PodReadyToStartContainers');
-  const isSetUp = sandbox
-    ? sandbox.status === 'True'
-    : initContainerStatuses.some(({ state }) => state?.running ?? state?.terminated);
-  if (isSetUp) return undefined;
-  const failures = warningsAbout(view, pod).filter(
-    ({ reason }) => VOLUME_FAILURES.includes(reason) || SANDBOX_FAILURES.includes(reason),
-  );
-  const failure = failures.find(({ message }) => !message.startsWith(MOUNT_SUMMARY)) ?? failures[0];
-  if (!failure) return undefined;
-  return {
-    reason: VOLUME_FAILURES.includes(failure.reason) ? 'VolumeMountFailed' : 'PodSandboxFailed',
-    account: detailed("has not started, and its Node's last warning was", failure.message),
-  };
-}
-
-/**
- * Whether a Pod is being set up again after a reboot. It stays Running meanwhile, with its
- * containers `terminated`.
- */
-function awaitsNewSandbox({ spec, status }: Pod): boolean {
-  return (
-    status?.phase === 'Running' &&
-    spec.restartPolicy !== 'Never' &&
-    findCondition(status.conditions, 'PodReadyToStartContainers')?.status === 'False' &&
-    (status.containerStatuses ?? []).some(({ state }) => state?.terminated?.exitCode)
-  );
-}
-
-function startingTrouble(pod: Pod): Trouble {
-  const { spec, status } = pod;
-  const init = awaitedInitContainer(pod);
-  const held = status?.containerStatuses?.find(({ state }) => state?.waiting)?.state?.waiting;
-  const account = init
-    ? `waits for its init container ${init.name}`
-    : detailed(`is still starting on Node ${spec.nodeName ?? ''}`, held?.message ?? held?.reason);
-  return { reason: 'PodStarting', account };
-}
-
 function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
   if (isDeleting(pod)) return terminationTrouble(view, pod);
   if (hasEnded(pod)) return undefined;
   if (!pod.spec.nodeName) return schedulingTrouble(pod);
 
-  const { phase = 'Pending', conditions } = pod.status ?? {};
+  const { phase = 'Pending', conditions, containerStatuses = [] } = pod.status ?? {};
   // Skip the Node of a ready Pod. Kubernetes marks a lost Node's Pods unready, and that wakes us.
   const lost = trueCondition(conditions, 'Ready') ? undefined : lostNode(view, pod);
-  const starting = () => setUpTrouble(view, pod) ?? startingTrouble(pod);
-  if (awaitsNewSandbox(pod)) return lost ?? starting();
+  if (awaitsNewSandbox(pod)) return lost ?? startingTrouble(view, pod);
+  // A slow kubelet leaves a Pod Pending for a while after a container has failed.
+  const hasFailedOne = containerStatuses.some(({ state }) => state?.terminated?.exitCode);
+  const isStarting = phase === 'Pending' && !hasFailedOne;
   return (
     lost ??
     containerStatusesOf(pod)
       .map((container) => containerTrouble(view, pod, container))
       .find(Boolean) ??
-    (phase === 'Pending' ? starting() : unreadyTrouble(view, pod))
+    (isStarting ? startingTrouble(view, pod) : unreadyTrouble(view, pod))
   );
 }
 

@@ -1,8 +1,11 @@
 import type { Use } from '../../decision/controller.js';
 import type { View } from '../../decision/view.js';
-import { Event } from '../../objects/built-in-kinds.js';
+import { Event, type Pod } from '../../objects/built-in-kinds.js';
 import { truncate } from '../../objects/conditions.js';
-import type { KubeObject } from '../../objects/object.js';
+import type { Kind } from '../../objects/kind.js';
+import { timeOf, type KubeObject } from '../../objects/object.js';
+
+type Reader = Pick<View, 'list'>;
 
 const MAX_MESSAGE_BYTES = 1024;
 const MAX_NAME_LENGTH = 253;
@@ -32,18 +35,24 @@ function readPart(event: Event): Event {
   } as Event;
 }
 
+const hint = (event: KubeObject) => readPart(event as Event);
+
+/** A field selector has no "or", so these Normal Events take a watch of their own. */
+const PullEvent: Kind<Event> = { ...Event, subset: 'pulls' };
+
 /**
  * Watches Warning Events, which are the only record of causes such as a refused Pod or a failed
- * mount.
+ * mount. It also watches the starts of image pulls, which show that such a cause is over.
  */
 export const warningEvents: Use = {
   kind: Event,
   watch: true,
   fields: { type: 'Warning' },
-  hint: (event) => readPart(event as Event),
+  hint,
+  implies: [{ kind: PullEvent, watch: true, fields: { reason: 'Pulling' }, hint }],
 };
 
-export interface Warning {
+export interface Occurrence {
   readonly reason: string;
   readonly message: string;
   readonly seenAt: number;
@@ -51,18 +60,26 @@ export interface Warning {
   readonly container?: string;
 }
 
-/**
- * The Warning Events about an object, the latest first. The controller must use `warningEvents`.
- */
-export function warningsAbout(view: Pick<View, 'list'>, { metadata }: KubeObject): Warning[] {
+function latestFirst(view: Reader, kind: Kind<Event>, { metadata }: KubeObject): Occurrence[] {
   const { namespace, uid } = metadata;
   return view
-    .list(Event, { namespace, fields: { 'involvedObject.uid': uid } })
+    .list(kind, { namespace, fields: { 'involvedObject.uid': uid } })
     .map(({ reason = '', message = '', lastTimestamp, eventTime, series, involvedObject }) => {
-      const times = [lastTimestamp, eventTime, series?.lastObservedTime];
-      const seenAt = Math.max(...times.map((t) => Date.parse(t ?? '') || 0));
+      const seenAt = Math.max(...[lastTimestamp, eventTime, series?.lastObservedTime].map(timeOf));
       const container = /\{(.+)\}$/.exec(involvedObject.fieldPath ?? '')?.[1];
       return { reason, message: truncate(message, MAX_MESSAGE_BYTES), seenAt, container };
     })
     .sort((a, b) => b.seenAt - a.seenAt || (a.message < b.message ? -1 : 1));
+}
+
+/**
+ * The Warning Events about an object, the latest first. The controller must use `warningEvents`.
+ */
+export function warningsAbout(view: Reader, object: KubeObject): Occurrence[] {
+  return latestFirst(view, Event, object);
+}
+
+/** The last image pull that a kubelet began for a Pod. */
+export function lastPull(view: Reader, pod: Pod): Occurrence | undefined {
+  return latestFirst(view, PullEvent, pod).find(({ reason }) => reason === 'Pulling');
 }

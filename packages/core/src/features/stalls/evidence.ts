@@ -3,9 +3,10 @@ import type { Wait } from '../../decision/outcome.js';
 import type { View } from '../../decision/view.js';
 import { Pod } from '../../objects/built-in-kinds.js';
 import { truncate } from '../../objects/conditions.js';
-import { byName, isDeleting } from '../../objects/object.js';
+import { byName, isDeleting, timeOf } from '../../objects/object.js';
 import { exitCause, waitingCause } from '../pods/exit-cause.js';
-import { containerStatusesOf } from '../pods/pod-status.js';
+import { isMainOf, type IsMain, type JobControls } from '../pods/job-controls.js';
+import { containerStatusesOf, isNativeSidecar } from '../pods/pod-status.js';
 import type { Evidence, StallRecord } from './record.js';
 
 type Reader = Pick<View, 'list' | 'now'>;
@@ -24,20 +25,24 @@ export const isRoutine = (reason: string | undefined): boolean => ROUTINE.includ
 export const isConclusive = (evidence: Evidence | undefined): boolean =>
   evidence !== undefined && !isRoutine(evidence.reason);
 
-function exitsOf(pod: Pod) {
-  const sidecars = pod.spec.initContainers?.filter((one) => one.restartPolicy === 'Always') ?? [];
-  return containerStatusesOf(pod)
+/** A Pod's failed containers, the first to fail first. A sidecar's failure never hides the work's. */
+function exitsOf(pod: Pod, isMain: IsMain) {
+  const statuses = containerStatusesOf(pod);
+  const exits = statuses
     .flatMap(({ name, state, lastState }) => {
-      // Ignore a sidecar's exit, since it is killed whenever its Pod ends.
-      if (state?.terminated && sidecars.some((one) => one.name === name)) return [];
+      // Ignore a native sidecar's exit, since it is killed whenever its Pod ends.
+      if (state?.terminated && isNativeSidecar(pod, name)) return [];
       const exit = state?.terminated ?? (state?.waiting ? lastState?.terminated : undefined);
-      return exit?.exitCode ? [{ ...exit, name, at: Date.parse(exit.finishedAt ?? '') || 0 }] : [];
+      return exit?.exitCode ? [{ ...exit, name, at: timeOf(exit.finishedAt) }] : [];
     })
     .sort((a, b) => a.at - b.at);
+  const ofMains = exits.filter(({ name }) => isMain(name, pod));
+  if (exits.length === 0 || ofMains.length > 0) return ofMains;
+  return statuses.some(({ name, state }) => state?.running && isMain(name, pod)) ? [] : exits;
 }
 
-function evidenceOf(view: Reader, pod: Pod, at: number): Evidence {
-  const [exit] = exitsOf(pod);
+function evidenceOf(view: Reader, pod: Pod, isMain: IsMain, at: number): Evidence {
+  const [exit] = exitsOf(pod, isMain);
   const held = containerStatusesOf(pod).find(({ state }) => state?.waiting?.message);
   const cause = exit && exitCause(view, pod, exit.name, exit);
   const { reason, message } = cause ?? (held && waitingCause(held)) ?? pod.status ?? {};
@@ -57,10 +62,10 @@ function evidenceOf(view: Reader, pod: Pod, at: number): Evidence {
  * When a Pod failed. One that its Node refused or evicted may have no exit, so its creation time
  * stands in.
  */
-function failureTime(pod: Pod): number | undefined {
+function failureTime(pod: Pod, isMain: IsMain): number | undefined {
   if (isDeleting(pod)) return undefined;
   const createdAt = Date.parse(pod.metadata.creationTimestamp);
-  return exitsOf(pod)[0]?.at ?? (pod.status?.phase === 'Failed' ? createdAt : undefined);
+  return exitsOf(pod, isMain)[0]?.at ?? (pod.status?.phase === 'Failed' ? createdAt : undefined);
 }
 
 /**
@@ -69,12 +74,14 @@ function failureTime(pod: Pod): number | undefined {
  */
 export function newFailure(
   view: Reader,
-  pods: readonly Pod[],
+  controls: Pick<JobControls, 'pods' | 'isMain'>,
   known: Evidence | undefined,
   until: number,
 ): Evidence | undefined {
+  const pods = controls.pods();
+  const isMain = isMainOf(controls);
   const failures = pods.flatMap((pod) => {
-    const at = failureTime(pod);
+    const at = failureTime(pod, isMain);
     return at === undefined || at > until ? [] : [{ pod, at }];
   });
   if (failures.length === 0) return undefined;
@@ -91,7 +98,7 @@ export function newFailure(
   const [first] = failures.filter(isNew).sort((a, b) => a.at - b.at || byName(a.pod, b.pod));
   // Record the later time. If the Node's clock is ahead, the same failure would otherwise count as
   // new again.
-  return first && evidenceOf(view, first.pod, Math.max(view.now(), first.at));
+  return first && evidenceOf(view, first.pod, isMain, Math.max(view.now(), first.at));
 }
 
 export function podsNamedBy({ blockers = [] }: Wait, pods: readonly Pod[]): Pod[] {
@@ -106,14 +113,14 @@ export const followsFromRetry = ({ reason }: Wait, { avoid }: StallRecord): bool
 export function stallEvidence(
   view: Reader,
   wait: Wait,
-  pods: readonly Pod[],
+  controls: JobControls,
   record: StallRecord,
 ): Evidence | undefined {
   if (followsFromRetry(wait, record)) return undefined;
-  const named = podsNamedBy(wait, pods);
-  const timeOf = (pod: Pod) => failureTime(pod) ?? Infinity;
-  const [first] = named.toSorted((a, b) => timeOf(a) - timeOf(b) || 0);
-  const evidence = first && evidenceOf(view, first, view.now());
+  const isMain = isMainOf(controls);
+  const failedAt = (pod: Pod) => failureTime(pod, isMain) ?? Infinity;
+  const [first] = podsNamedBy(wait, controls.pods()).sort((a, b) => failedAt(a) - failedAt(b) || 0);
+  const evidence = first && evidenceOf(view, first, isMain, view.now());
   const isExplained = evidence?.reason ?? evidence?.exitCode;
   return evidence && (isExplained ? evidence : { ...evidence, reason: wait.reason });
 }

@@ -6,9 +6,11 @@ import { A_YEAR_MS, CHOICES, NOT_A_DURATION, type Choice, type StallPolicy } fro
 const TIMEOUT = 'headway.dev/stall-timeout';
 const ACTION = 'headway.dev/stall-action';
 const PROGRESS = 'headway.dev/progress-timeout';
-const KEYS = [TIMEOUT, ACTION, PROGRESS];
+const PATTERN = 'headway.dev/progress-pattern';
+const KEYS = [TIMEOUT, ACTION, PROGRESS, PATTERN];
 const MEANT_AS_OURS = /^(headway\.dev\/(stal|prog)|stall\.headway\.dev\/(?!record$))/i;
 const MAX_QUOTE_LENGTH = 40;
+const MAX_PATTERN_LENGTH = 256;
 
 /** A label or annotation that is ignored or capped. */
 interface OverrideFault {
@@ -23,6 +25,8 @@ export interface Overrides {
   readonly action?: Choice;
   /** 0 if the job's logs are not to be watched, even by default. */
   readonly progressMs?: number;
+  /** A regular expression. Only a line that it matches counts as progress. */
+  readonly progressPattern?: string;
   readonly faults: readonly OverrideFault[];
 }
 
@@ -30,6 +34,17 @@ export interface Overrides {
 type Parsed<Value> = { readonly value?: Value; readonly fault?: string };
 
 const MALFORMED = { fault: `${NOT_A_DURATION}, and is not used` };
+
+function parsePattern(text: string): Parsed<string> {
+  if (text.length > MAX_PATTERN_LENGTH)
+    return { fault: `is over ${MAX_PATTERN_LENGTH} characters, and is not used` };
+  try {
+    new RegExp(text);
+    return { value: text };
+  } catch {
+    return { fault: 'must be a regular expression, and is not used' };
+  }
+}
 
 export function overridesOf(
   { overrides: { maxTimeoutMs, actions }, readsLogs }: StallPolicy,
@@ -74,6 +89,13 @@ export function overridesOf(
     const allowed = actions.length > 0 ? `one of ${actions.join(', ')}` : 'left to the admin';
     return { fault: `must be ${allowed}, and is not used` };
   });
+  /** Why no annotation about logs can be honoured. */
+  function withoutLogs(isOwn: boolean): { readonly fault?: string } | undefined {
+    if (!readsLogs) return { fault: 'is not used, as the operator may not read logs' };
+    // A namespace's annotation is no fault on a job that it cannot apply to.
+    return whyNoLogs ? { fault: isOwn ? `is not used, as ${whyNoLogs}` : undefined } : undefined;
+  }
+  const pattern = read<string>(PATTERN, (text, isOwn) => withoutLogs(isOwn) ?? parsePattern(text));
   const progressMs = read<number>(PROGRESS, (text, isOwn) => {
     // The progress timeout has no cap, since a shorter one would mistake a quiet job for a hung
     // one.
@@ -81,11 +103,11 @@ export function overridesOf(
     if (value === undefined) return MALFORMED;
     if (value === 0) return { value };
     if (value > A_YEAR_MS) return { value: 0, fault: 'is over a year, and is not used' };
-    if (!readsLogs) return { value: 0, fault: 'is not used, as the operator may not read logs' };
-    // A namespace's timeout is no fault on a job that it cannot apply to.
-    if (whyNoLogs) return { value: 0, fault: isOwn ? `is not used, as ${whyNoLogs}` : undefined };
-    return { value };
+    const unusable = withoutLogs(isOwn);
+    return unusable ? { value: 0, ...unusable } : { value };
   });
+  // An empty pattern on a job sets its namespace's aside.
+  const progressPattern = pattern === '' ? undefined : pattern;
   for (const source of sources) {
     const { annotations = {}, labels = {} } = source.metadata;
     for (const [key, text] of Object.entries(annotations))
@@ -95,5 +117,5 @@ export function overridesOf(
       if (MEANT_AS_OURS.test(key))
         addFault(source, key, text, 'is a label, and is used only as an annotation', 'labels');
   }
-  return { timeoutMs, action, progressMs, faults };
+  return { timeoutMs, action, progressMs, progressPattern, faults };
 }

@@ -36,7 +36,12 @@ describe('evidence', () => {
 
   test('has the exit of the first Pod to fail, and none of its text', () => {
     expect(
-      newFailure(view, [pod('a', { exit: 9 }), pod('b', { exit: 8 }), pod('c')], undefined, UNTIL),
+      newFailure(
+        view,
+        { pods: () => [pod('a', { exit: 9 }), pod('b', { exit: 8 }), pod('c')] },
+        undefined,
+        UNTIL,
+      ),
     ).toEqual({
       pod: 'b',
       podUid: 'b',
@@ -61,7 +66,7 @@ describe('evidence', () => {
     ['a later try', [pod('b', { created: 11, exit: 12 })], 'b'],
     ['a much later failure', [pod('a'), pod('b', { exit: 90 })], 'b'],
   ])('is replaced or not by %s', (_, pods, name) =>
-    expect(newFailure(view, pods, known, UNTIL)?.pod).toBe(name),
+    expect(newFailure(view, { pods: () => pods }, known, UNTIL)?.pod).toBe(name),
   );
 
   test.each([
@@ -147,4 +152,34 @@ describe('the log source', () => {
     [{ status: 500, text: '{"message":"dial tcp: timeout"}' }, 'dial tcp: timeout'],
     [{ text: 'unable to retrieve container logs' }, /its kubelet's reply is not a log$/],
   ])('fails on %j', (reply, words) => expect(ask(() => reply)).rejects.toThrow(words));
+});
+
+describe('a progress pattern', () => {
+  const containers = ['a', 'b'].map((pod) => [pod, 'main', '']);
+  const lines = (...texts) => texts.map((text, n) => `2030-01-01T00:00:0${n}Z ${text}\n`).join('');
+  function ask(logs, previous, pattern = '^step \\d+') {
+    const request = async ({ url }) => ({ status: 200, text: logs[url.split('/')[6]] ?? '' });
+    const question = JSON.stringify({ namespace: 'n', containers, intervalMs: 1000, pattern });
+    return logSource(1000).ask(question, { request }, previous);
+  }
+
+  test.each([
+    ['a heartbeat', { a: lines('step 1', 'alive') }, false],
+    ['the same line again', { a: lines('step 1') }, false],
+    ['the line growing too old to be read', { a: lines('alive') }, false],
+    ['a new line', { a: lines('step 1', 'step 2') }, true],
+    ['a line of another Pod', { a: lines('step 1'), b: lines('step 1') }, true],
+    ['a redrawn line', { a: lines('step 1', 'bar\rstep 2') }, true],
+  ])('%s', async (_, logs, isProgress) => {
+    const first = await ask({ a: lines('step 1') });
+    expect((await ask(logs, first)).lastLines !== first.lastLines).toBe(isProgress);
+  });
+
+  test.each([
+    ['logs too much', lines('x'.repeat(2 ** 20)), 'step'],
+    ['takes too long', lines(`${'a'.repeat(60)}!`), '^(a+)+$'],
+    ['is not a log', 'unable to retrieve container logs', 'step'],
+  ])('shows no silence if it %s', (words, a, pattern) =>
+    expect(ask({ a }, undefined, pattern)).rejects.toThrow(words),
+  );
 });

@@ -16,6 +16,18 @@ export const STALL_REASONS = {
     advice: 'Read the log of a Pod as it fails, and fix the cause.',
     stall: { after: '15m', remedy: 'Fail' },
   },
+  RankRestartedAlone: {
+    meaning:
+      'One rank has started again while its peers ran on, and the job has been silent since. Most programs cannot take a rank back.',
+    advice:
+      'Suspend and resume the job, so that all its ranks start together. If it is only quiet, set `headway.dev/progress-timeout` to `0`.',
+    stall: { after: '15m', remedy: 'Retry' },
+  },
+  KeptPodStopping: {
+    meaning: 'The job starts again once the Pod that an action kept for its log has stopped.',
+    advice: 'Wait for its grace period.',
+    stall: false,
+  },
   LogsUnreadable: {
     meaning:
       "The job has GPUs or a progress timeout, but the operator cannot read its Pods' logs, so it would not see a hang.",

@@ -34,6 +34,8 @@ const Action = Type.Object({
   at: ms,
   /** Set while the action is decided but not yet carried out. */
   pending: Optional(Type.Boolean()),
+  /** The UID of the Pod that is kept for its log. */
+  keeps: Optional(text),
   /** Set if the job has run again since this action suspended it. */
   resumed: Optional(Type.Boolean()),
 });
@@ -42,7 +44,7 @@ export type Action = Static<typeof Action>;
 const Schema = Type.Object({
   version: Type.Literal(1),
   uid: text,
-  /** The current stall. For `NoProgress`, `logs` tells this silence from a later one. */
+  /** The current stall. For a silent job, `logs` tells this silence from a later one. */
   stall: Optional(
     Type.Object({
       reason: text,

@@ -1,14 +1,13 @@
 // Recognises a job that is making progress although it has a wait.
 import type { Wait } from '../../decision/outcome.js';
 import type { View } from '../../decision/view.js';
-import type { ContainerStatus, Pod } from '../../objects/built-in-kinds.js';
-import type { JobControls } from '../pods/job-controls.js';
-import { hasEnded } from '../pods/pod-status.js';
+import type { Pod } from '../../objects/built-in-kinds.js';
+import { isMainOf, type IsMain, type JobControls } from '../pods/job-controls.js';
+import { containerStatusesOf, hasEnded } from '../pods/pod-status.js';
 import { podTrouble } from '../pods/pod-trouble.js';
 import { podsNamedBy } from './evidence.js';
 import type { Evidence, StallRecord } from './record.js';
 
-const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
 /**
  * The least step by which a stall's start moves, so that a stream of successes costs few writes.
  */
@@ -18,31 +17,37 @@ const SAME_STALL_MS = 60_000;
 /** A Pod that a new leader creates this soon still counts as made while no leader watched. */
 const LOOK_MS = 10_000;
 
-const isDefault = (container: string, { metadata, spec }: Pod) =>
-  container === (metadata.annotations?.[DEFAULT_CONTAINER] ?? spec.containers[0]?.name);
-
-function withoutSidecars(pod: Pod, isMain: typeof isDefault): Pod {
-  const { status = {} } = pod;
-  const mainOf = (all: readonly ContainerStatus[] = []) =>
+function withoutSidecars(pod: Pod, isMain: IsMain): Pod {
+  const { spec, status = {} } = pod;
+  const mainOf = <Named extends { readonly name: string }>(all: readonly Named[] = []) =>
     all.filter(({ name }) => isMain(name, pod));
   const containerStatuses = mainOf(status.containerStatuses);
   if (!containerStatuses.some(({ state }) => state?.running)) return pod;
   const initContainerStatuses = mainOf(status.initContainerStatuses);
-  return { ...pod, status: { ...status, containerStatuses, initContainerStatuses } };
+  // An unready sidecar makes the whole Pod unready.
+  const isDueToSidecar = containerStatusesOf(pod).some(
+    ({ name, ready }) => !ready && !isMain(name, pod),
+  );
+  const conditions = isDueToSidecar ? [] : status.conditions;
+  return {
+    ...pod,
+    spec: { ...spec, containers: mainOf(spec.containers) },
+    status: { ...status, conditions, containerStatuses, initContainerStatuses },
+  };
 }
 
 /** Whether the evidence is of a failure that stops the job's work, and not of a sidecar's. */
 export function stopsWork({ podUid, container }: Evidence, controls: JobControls): boolean {
   const pod = controls.pods().find(({ metadata }) => metadata.uid === podUid);
   if (!pod || !container || hasEnded(pod)) return true;
-  return (controls.isMain ?? isDefault)(container, pod);
+  return isMainOf(controls)(container, pod);
 }
 
 export function isTolerated({ reason }: Wait, controls: JobControls, view: View): boolean {
   if (controls.tolerates?.(reason)) return true;
   if (reason !== 'CrashLoop' && reason !== 'PodNotReady') return false;
   const pods = controls.pods();
-  const mains = pods.map((pod) => withoutSidecars(pod, controls.isMain ?? isDefault));
+  const mains = pods.map((pod) => withoutSidecars(pod, isMainOf(controls)));
   // Require trouble among the job's own Pods, since the wait may be about a cluster that it
   // borrows.
   return podTrouble(view, pods) !== undefined && podTrouble(view, mains) === undefined;

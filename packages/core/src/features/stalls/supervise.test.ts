@@ -51,7 +51,7 @@ function scene(controls = {}, annotations = {}) {
     );
     const { outcome } = decision;
     it.decision = { ...decision, writes: [...(decision.writes ?? [])], timers: [...view.timers] };
-    for (const { patch } of it.decision.writes) {
+    for (const { patch } of it.decision.writes.filter(({ kind }) => kind === Job)) {
       const kept = Object.entries({ ...annotations, ...patch.metadata.annotations }).filter(
         ([, v]) => v,
       );
@@ -248,6 +248,18 @@ describe('a job whose Pods are replaced after each failure', () => {
     }
     return it;
   }
+
+  test('is counted, and its main container blamed, though a sidecar fails first each time', () => {
+    const it = scene();
+    for (const name of ['a', 'b', 'c']) {
+      const side = it.ends(1);
+      const { metadata } = (it.pods = [it.pod(name, { main: RUNS, side })])[0];
+      it.pass(0.5);
+      it.pods = [it.pod(name, { main: it.ends(137), side }, metadata)];
+      it.pass(0.25);
+    }
+    expect(it.outcome.message).toMatch(/3 times in a row.*exit code 137/);
+  });
 
   test('waits with the count, the rate and the last cause', () => {
     expect(failing(scene(), 2, 0.5).outcome.state).toBe('progressing');

@@ -3,11 +3,21 @@
 import { progressing, type Outcome } from '../../decision/outcome.js';
 import type { Decision, Write } from '../../decision/plan.js';
 import { withoutNote, type PublishedWait } from '../../decision/wait-annotation.js';
+import type { Pod } from '../../objects/built-in-kinds.js';
 import type { Kind } from '../../objects/kind.js';
 import { isDeleting, type KubeObject } from '../../objects/object.js';
 import type { JobControls } from '../pods/job-controls.js';
-import { assessStall, type JobContext, type Assessment } from './assess.js';
+import { assessStall } from './assess.js';
+import type { Assessment, JobContext } from './context.js';
 import { isConclusive, newFailure } from './evidence.js';
+import {
+  awaitKeptPods,
+  dropKeptPods,
+  isKeptPod,
+  keepBeforeAction,
+  keepInsteadOfDeleting,
+  keptPodsOf,
+} from './kept-pods.js';
 import { forceDeleteLostPods } from './lost-nodes.js';
 import { avoidingNodes } from './placement.js';
 import { STALL_REASONS } from './reasons.js';
@@ -45,7 +55,7 @@ function withEvidence({ controls, view }: JobContext, record: StallRecord): Stal
   if (isExplained || (phase !== 'running' && phase !== 'failed')) return record;
   // Allow five seconds past the job's failure, since a Node's clock may be ahead.
   const until = (phase === 'failed' && Date.parse(failedAt ?? '') + 5000) || Infinity;
-  const evidence = newFailure(view, controls.pods(), record.evidence, until);
+  const evidence = newFailure(view, controls, record.evidence, until);
   if (!evidence) return record;
   return phase === 'running' && stopsWork(evidence, controls)
     ? withFailure(record, evidence)
@@ -97,6 +107,8 @@ function decideUnderPolicy(kind: Kind, context: JobContext, own: Plan): Plan {
   const { job, controls, record, view } = context;
   const { action } = record;
   if (action?.pending) {
+    const keeping = controls.phase === 'running' && keepBeforeAction(context);
+    if (keeping) return { outcome: progressing, writes: [keeping] };
     const done = { ...record, action: { ...action, pending: undefined } };
     const step = carryOut(action, controls, own);
     if (step) return step;
@@ -113,8 +125,10 @@ function decideUnderPolicy(kind: Kind, context: JobContext, own: Plan): Plan {
   const assessment = assess(context, own.outcome);
   const { wait, note = own.note, samples = [], announce, rateLimit, hasNewEvidence } = assessment;
   const storing = storeRecord(kind, job, assessment.record, { announce, rateLimit });
-  // New evidence is stored first, because the job's own writes may delete the Pod that gave it.
-  const awaitsRecord = hasNewEvidence && !view.refusal(kind, job.metadata);
+  // The record is stored first if it names a Pod that the job's own writes may delete.
+  const { pending, keeps } = assessment.record.action ?? {};
+  const namesPod = pending ? keeps !== undefined : hasNewEvidence;
+  const awaitsRecord = namesPod && !view.refusal(kind, job.metadata);
   const released =
     controls.phase === 'failed' && action?.take === 'Fail' ? controls.release?.() : [];
   const planned = awaitsRecord ? [] : concatWrites(released, own.writes);
@@ -127,12 +141,24 @@ function decideUnderPolicy(kind: Kind, context: JobContext, own: Plan): Plan {
   };
 }
 
+function decideBesideKeptPods(kind: Kind, all: JobContext, kept: readonly Pod[], own: Plan): Plan {
+  const pods = () => all.controls.pods().filter((pod) => !isKeptPod(pod));
+  const context = { ...all, controls: { ...all.controls, pods } };
+  const decided = decideUnderPolicy(kind, context, awaitKeptPods(context, kept, own));
+  const plan = keepInsteadOfDeleting(context, decided);
+  return { ...plan, writes: concatWrites(dropKeptPods(context, kept), plan.writes) };
+}
+
 export function supervise(kind: Kind, context: JobContext, own: Plan): Plan {
-  const { job, controls, policy, view } = context;
-  const plan = isDeleting(job) ? own : decideUnderPolicy(kind, context, own);
+  const { job, controls, policy, record, view } = context;
+  const kept = record.action && keptPodsOf(view, job);
+  const decide = () =>
+    kept ? decideBesideKeptPods(kind, context, kept, own) : decideUnderPolicy(kind, context, own);
+  const plan = isDeleting(job) ? own : decide();
   const afterMs = policy.forceDeleteAfterMs;
-  const forceDeletes =
-    afterMs === undefined ? [] : forceDeleteLostPods(controls.pods(), afterMs, view);
+  if (afterMs === undefined) return plan;
+  const pods = [...new Set([...controls.pods(), ...(kept ?? [])])];
+  const forceDeletes = forceDeleteLostPods(pods, afterMs, view);
   if (forceDeletes.length === 0) return plan;
   return { ...plan, writes: concatWrites(forceDeletes, plan.writes), confirm: true };
 }

@@ -5,6 +5,7 @@ import type { PublishedWait } from '../../decision/wait-annotation.js';
 import type { Pod } from '../../objects/built-in-kinds.js';
 import { trueCondition } from '../../objects/conditions.js';
 import { isDeleting } from '../../objects/object.js';
+import type { JobControls } from '../pods/job-controls.js';
 import { hasEnded } from '../pods/pod-status.js';
 import { isConclusive, stallEvidence } from './evidence.js';
 import type { Rule } from './policy.js';
@@ -19,7 +20,7 @@ interface StallObservation {
   readonly isUrgent: boolean;
   /** Set if the job has a wait that could stall it, but keeps working. */
   readonly isTolerating: boolean;
-  readonly pods: readonly Pod[];
+  readonly controls: JobControls;
   readonly view: View;
 }
 
@@ -74,8 +75,13 @@ function areReady(pods: readonly Pod[]): boolean {
   return live.length > 0 && live.every(isUp);
 }
 
-function recovered({ retries, avoid, action, evidence, failures }: StallRecord): StallRecord {
-  const isOfUse = action ?? evidence?.exitCode;
+/** Evidence stays if it explains an action, a failure or the loss of a Pod. */
+function recovered(record: StallRecord, pods: readonly Pod[]): StallRecord {
+  const { retries, avoid, action, evidence, failures } = record;
+  const isLost =
+    evidence?.reason === 'NodeLost' &&
+    !pods.some((pod) => pod.metadata.uid === evidence.podUid && !isDeleting(pod));
+  const isOfUse = action ?? evidence?.exitCode ?? isLost;
   return { retries, avoid, action, evidence: isOfUse ? evidence : undefined, failures };
 }
 
@@ -84,12 +90,12 @@ function withStallStarted(
   wait: StallWait,
   observation: StallObservation,
 ): StallRecord {
-  const { shown, pods, view } = observation;
+  const { shown, controls, view } = observation;
   const now = view.now();
   const ended = withStallEnded(record, now);
   const waited = wait.since ?? (shown?.reason === wait.reason ? Date.parse(shown.since) : now);
   const began = wait.logs || now - waited <= MAX_BACKDATING_MS ? waited : now;
-  const evidence = stallEvidence(view, wait, pods, record);
+  const evidence = stallEvidence(view, wait, controls, record);
   const isBetter = evidence && (isConclusive(evidence) || record.evidence?.exitCode === undefined);
   return {
     ...ended,
@@ -103,7 +109,7 @@ function withStallStarted(
 }
 
 export function withStallTimed(record: StallRecord, observation: StallObservation): StallRecord {
-  const { wait, shown, isUrgent, isTolerating, pods, view } = observation;
+  const { wait, shown, isUrgent, isTolerating, controls, view } = observation;
   const { stall, spent } = record;
   if (wait && wait.reason === stall?.reason && wait.logs === stall.logs) return record;
   if (wait && (isUrgent || wait.reason === shown?.reason))
@@ -112,9 +118,9 @@ export function withStallTimed(record: StallRecord, observation: StallObservatio
   // does not reset the clock.
   if (stall && stall.reason === shown?.reason && !isTolerating) return record;
   const ended = withStallEnded(record, view.now());
-  if (!(stall ?? spent) || wait || !(isTolerating || areReady(pods))) return ended;
+  if (!(stall ?? spent) || wait || !(isTolerating || areReady(controls.pods()))) return ended;
   const mayCrashAgain =
     ended.spent?.['CrashLoop'] !== undefined &&
     !view.reached((ended.countedTo ?? 0) + CRASH_MEMORY_MS);
-  return mayCrashAgain ? ended : recovered(ended);
+  return mayCrashAgain ? ended : recovered(ended, controls.pods());
 }

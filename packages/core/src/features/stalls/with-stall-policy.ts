@@ -5,20 +5,21 @@ import { publishedWait } from '../../decision/wait-annotation.js';
 import { Pod } from '../../objects/built-in-kinds.js';
 import { nodeReadiness } from '../pods/pod-trouble.js';
 import { warningEvents } from '../pods/warnings.js';
-import { NamespaceMetadata, type JobContext } from './assess.js';
+import { NamespaceMetadata } from './assess.js';
+import type { JobContext } from './context.js';
 import { STALL_GAUGES } from './metrics.js';
 import { readStallPolicy, STALL_FLAGS, type StallPolicy } from './policy.js';
 import { stallRecordOf } from './record.js';
 import { supervise, withoutEcho } from './supervise.js';
 
-function usesOf({ readsLogs, forceDeleteAfterMs }: StallPolicy): Use[] {
+function usesOf({ readsLogs }: StallPolicy): Use[] {
   return [
     { kind: NamespaceMetadata, watch: true },
     nodeReadiness,
     warningEvents,
     {
       kind: Pod,
-      verbs: forceDeleteAfterMs === undefined ? [] : ['delete'],
+      verbs: ['patch', 'delete'],
       grants: readsLogs ? [{ subresource: 'log', verbs: ['get'] }] : [],
     },
   ];

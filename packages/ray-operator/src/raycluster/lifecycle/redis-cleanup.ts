@@ -2,6 +2,7 @@
 import { RayAnnotation, RayCluster, RayLabel } from '@headway-k8s/api';
 import {
   blocker,
+  containerStatusesOf,
   elapsed,
   isControlledBy,
   isDeleting,
@@ -9,12 +10,14 @@ import {
   Pod,
   podTrouble,
   progressing,
+  timeOf,
   trueCondition,
   waiting,
   warningsAbout,
 } from '@headway-k8s/core';
 import type { Decision, Manifest, Use, View, Write } from '@headway-k8s/core';
 import {
+  exitBesideSidecars,
   Finalizer,
   JOB_NAME_LABEL,
   REDIS_CLEANUP_REQUESTS,
@@ -27,7 +30,6 @@ import { storageNamespaceOf } from '../../cluster-spec/fault-tolerance.js';
 import { CREATOR, shortLabel } from '../../cluster-spec/names.js';
 import { readSpec, type CheckedCluster } from '../../cluster-spec/spec.js';
 import { createOwned } from '../../common/children.js';
-import { exitBesideSidecars } from '../../common/job-pods.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 import { removePods } from '../pods/plan.js';
 import { isHead, rayContainerName } from '../pods/pod-state.js';
@@ -37,6 +39,8 @@ import { headPod } from '../template/ray-pod.js';
 
 export const CLEANUP_FINALIZER = new Finalizer('ray.io/gcs-ft-redis-cleanup-finalizer');
 const DEADLINE_SECONDS = 300;
+/** How much longer the cleanup gets for the start of its Pod, as Ray's images can take long to pull. */
+const MAX_STARTING_SECONDS = 1800;
 
 export const JOB_USE: Use = {
   kind: Job,
@@ -110,7 +114,7 @@ function cleanupJob(
     metadata: { name, ...podMetadata },
     spec: {
       backoffLimit: 0,
-      activeDeadlineSeconds: DEADLINE_SECONDS,
+      activeDeadlineSeconds: MAX_STARTING_SECONDS + DEADLINE_SECONDS,
       template: {
         metadata: podMetadata,
         spec: { ...spec, containers: [cleaner], restartPolicy: 'Never' },
@@ -148,6 +152,15 @@ function jobWait(view: View, job: Job, pods: readonly Pod[]): Decision<RayCluste
   };
 }
 
+/** The time from the deletion to the start of the cleanup's Pod, or the most allowed while it starts. */
+function startingSeconds(view: View, cluster: RayCluster, pods: readonly Pod[]): number {
+  const trouble = podTrouble(view, pods);
+  if (trouble?.state === 'waiting' && trouble.reason === 'PodStarting') return MAX_STARTING_SECONDS;
+  const starts = pods.flatMap(containerStatusesOf).map(({ state }) => state?.running?.startedAt);
+  const ms = Math.max(...starts.map(timeOf)) - timeOf(cluster.metadata.deletionTimestamp);
+  return Math.min(Math.max(ms / 1000, 0), MAX_STARTING_SECONDS);
+}
+
 /** Decides for a deleted cluster that has the finalizer, even if its spec has become invalid. */
 export function decideCleanup(
   view: View,
@@ -181,7 +194,7 @@ export function decideCleanup(
   if (has('Failed') ?? has('FailureTarget') ?? exit)
     return giveUp('RedisCleanupFailed', `Job ${name.name} failed.`);
   const asked = Number(annotations?.[RayAnnotation.deletionTimeout]);
-  const seconds = asked > 0 ? asked : DEADLINE_SECONDS;
+  const seconds = asked > 0 ? asked : DEADLINE_SECONDS + startingSeconds(view, cluster, cleaners);
   if (elapsed(view, deletionTimestamp, seconds))
     return giveUp('ForceDeletedStuckCluster', `The cleanup did not finish within ${seconds} s.`);
   if (job) return jobWait(view, job, cleaners);

@@ -5,6 +5,7 @@ import {
   hasEnded,
   hasLabel,
   isDeleting,
+  isKeptPod,
   isPodReady,
   nodeReadiness,
   Pod,
@@ -36,7 +37,7 @@ export const groupNameOf = (pod: Pod) => pod.metadata.labels?.[RayLabel.group] ?
 export function podsOf(view: Pick<View, 'list'>, { name, namespace }: ObjectName): Pod[] {
   return view
     .list(Pod, { namespace, labels: rayClusterSelector(name) })
-    .filter((pod) => isHead(pod) || typeOf(pod) === 'worker')
+    .filter((pod) => (isHead(pod) || typeOf(pod) === 'worker') && !isKeptPod(pod))
     .sort(byName);
 }
 

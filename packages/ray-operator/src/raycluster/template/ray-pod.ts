@@ -1,8 +1,8 @@
 // From a group's template to the Pod that runs a Ray node.
 import { RayAnnotation, RayLabel, type WorkerGroupSpec } from '@headway-k8s/api';
-import { draftOf } from '@headway-k8s/core';
+import { DEFAULT_CONTAINER, draftOf } from '@headway-k8s/core';
 import type { Container, Draft, Labels, ObjectMeta, PodSpec } from '@headway-k8s/core';
-import { DEFAULT_CONTAINER, usesRedis } from '@headway-k8s/jobs';
+import { usesRedis } from '@headway-k8s/jobs';
 import {
   bash,
   CLUSTER_IDENTITY,

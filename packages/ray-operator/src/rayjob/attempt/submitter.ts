@@ -15,9 +15,9 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { DEFAULT_SUBMITTER, isPodActive } from '@headway-k8s/jobs';
+import { DEFAULT_SUBMITTER, exitBesideSidecars, exitOf } from '@headway-k8s/jobs';
+import { isPodActive, stopSidecars } from '@headway-k8s/jobs';
 import { variableOf } from '../../cluster-spec/spec.js';
-import { exitBesideSidecars, exitOf, stopSidecars } from '../../common/job-pods.js';
 import { originOf } from '../spec/metadata.js';
 
 export const SUBMITTER = DEFAULT_SUBMITTER.name;

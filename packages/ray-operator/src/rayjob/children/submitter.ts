@@ -1,12 +1,7 @@
 import { RayLabel, type RayCluster, type RayClusterSpec, type RayJobSpec } from '@headway-k8s/api';
-import { controllerReference, create, draftOf, Job } from '@headway-k8s/core';
+import { controllerReference, create, DEFAULT_CONTAINER, draftOf, Job } from '@headway-k8s/core';
 import type { Container, PodSpec, PodTemplateSpec, Write } from '@headway-k8s/core';
-import {
-  DEFAULT_CONTAINER,
-  DEFAULT_SUBMITTER,
-  restrictedSecurityContext,
-  type EnvVar,
-} from '@headway-k8s/jobs';
+import { DEFAULT_SUBMITTER, restrictedSecurityContext, type EnvVar } from '@headway-k8s/jobs';
 import { CREATOR, type NamedCluster } from '../../cluster-spec/names.js';
 import { PORTS } from '../../cluster-spec/ports.js';
 import { podSpecOf, rayContainerOf, readSpec } from '../../cluster-spec/spec.js';

@@ -1,17 +1,20 @@
 // Traces every change and counts the operators' actions, to show what a run has exercised.
-import { conditionOf, isMap, kindAndName } from '../model/objects.js';
+import { conditionOf, controllerOf, isMap, kindAndName } from '../model/objects.js';
 import type { Change } from '../model/store.js';
 import { isJob } from '../scenario/jobs.js';
 import type { World } from '../world.js';
-import { stallRecordOf, terminalStateOf } from './object-state.js';
+import { stallRecordOf, terminalStateOf, waitsOf } from './object-state.js';
 
 const STALL_ACTIONS = ['Report', 'Fail', 'Suspend', 'Retry'].map((action) => `stall: ${action}`);
+const WAITS = ['RestartLoop', 'CrashLoop', 'PodNotReady', 'PodStarting', 'SidecarNotEnding'];
 export const OUTCOMES = [
   'job ended',
   'preemption',
   'requeue',
   'job restarted',
   'Pod forced',
+  'Pod kept for its log',
+  ...WAITS.map((reason) => `wait: ${reason}`),
   ...STALL_ACTIONS,
 ];
 
@@ -45,8 +48,13 @@ export function recordChanges(world: World): void {
     const isByOperator = !['kubelet', 'scheduler'].includes(by);
     if (isGone && isByOperator && before.metadata.deletionGracePeriodSeconds)
       world.count('Pod forced');
+    if (after.kind === 'Pod' && controllerOf(before) && !controllerOf(after))
+      world.count('Pod kept for its log');
     if (!isJob(after)) return;
 
+    for (const { reason } of waitsOf(after))
+      if (WAITS.includes(reason) && !waitsOf(before).some((one) => one.reason === reason))
+        world.count(`wait: ${reason}`);
     if (terminalStateOf(after) && !terminalStateOf(before)) world.count('job ended');
     const [was, is] = [before, after].map(
       (job) =>

@@ -80,7 +80,7 @@ export function checkInvariants(world: World, operators: ReadonlySet<string>): v
     const isExpired =
       isJob(object) && ttl !== undefined && terminalStateOf(object) && object.kind !== 'RayJob';
     const isForeign = object.metadata.annotations?.[UNRELATED] !== undefined;
-    if (isForeign || (!isExpired && !controllerOf(object)))
+    if (isForeign || (!isExpired && !object.metadata.ownerReferences))
       world.violate("nothing deleted that isn't ours", object);
   }
 

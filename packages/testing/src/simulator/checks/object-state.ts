@@ -69,6 +69,6 @@ export function waitsOf({
 
 export const stallRecordOf = ({ metadata }: Stored) =>
   JSON.parse(metadata.annotations?.['stall.headway.dev/record'] ?? '{}') as {
-    action?: { take: string; at: number };
+    action?: { take: string; reason: string; at: number };
     stall?: { reported?: boolean };
   };

@@ -1,6 +1,6 @@
 // Checks that must hold once the faults have stopped and no object changes any more.
 import { scriptOf } from '../cluster/script.js';
-import { conditionOf, isDeleting, type Stored } from '../model/objects.js';
+import { conditionOf, isDeleting, type Status, type Stored } from '../model/objects.js';
 import { isJob, QUEUE_LABEL } from '../scenario/jobs.js';
 import { UNRELATED } from '../scenario/user.js';
 import type { World } from '../world.js';
@@ -40,15 +40,22 @@ const waitsForQuota = (world: World, job: Stored) =>
       !holdsQuota(one) && one.spec?.active !== false && cpusOf(one) > availableCpus(world, job),
   );
 
+type ContainerStatus = NonNullable<Status['containerStatuses']>[number];
+
+const hasContainer =
+  (matches: (container: ContainerStatus) => boolean): WaitCheck =>
+  (world, job) =>
+    livePodsOf(world, job).some(({ status }) => status?.containerStatuses?.some(matches));
+
 /**
  * The wait reasons that may remain after the faults, each with a check that it is true. Any other
  * reason means that the job hangs.
  */
 const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
-  ImagePullFailed: (world, job) =>
-    livePodsOf(world, job).some(({ status }) =>
-      status?.containerStatuses?.some(({ state }) => state.waiting),
-    ),
+  ImagePullFailed: hasContainer(({ state }) => state.waiting?.reason === 'ImagePullBackOff'),
+  CrashLoop: hasContainer(({ state }) => state.waiting?.reason === 'CrashLoopBackOff'),
+  PodNotReady: hasContainer(({ ready, state }) => !ready && state.terminated?.exitCode !== 0),
+  SidecarNotEnding: hasContainer(({ state }) => state.terminated?.exitCode === 0),
   NoProgress: (world, job) => scriptOf(job).flaw === 'hangs' && livePodsOf(world, job).length > 0,
   // A submitter that hangs on a deleted head never submits its job to the new head.
   JobNotSubmitted(world, job) {

@@ -1,5 +1,5 @@
 // Kubernetes' Job controller.
-import { conditionOf, hasStopped, isDeleting, ownedBy } from '../model/objects.js';
+import { conditionOf, controllerOf, hasStopped, isDeleting, ownedBy } from '../model/objects.js';
 import type { Condition, Stored } from '../model/objects.js';
 import type { World } from '../world.js';
 
@@ -59,7 +59,8 @@ export function runJobController(world: World): void {
     const { suspend, parallelism = 1, completions = parallelism, completionMode } = job.spec ?? {};
     const progress = progressOf(job);
     const failure = failureOf(job, progress);
-    const live = () => world.dependents(job, 'Pod').filter((pod) => !hasStopped(pod));
+    const live = () =>
+      world.dependents(job, 'Pod').filter((pod) => controllerOf(pod) && !hasStopped(pod));
     const active = () => live().filter((pod) => !isDeleting(pod));
 
     // The real controller neither suspends nor scales a Job that is being deleted.
@@ -105,12 +106,13 @@ export function runJobController(world: World): void {
     store.patch(job, { status }, BY, { ofStatus: true });
   });
 
-  store.listeners.add(({ after, by }) => {
+  store.listeners.add(({ before, after, by }) => {
     if (after.kind === 'Job' && by !== BY) sync(after);
-    const job = after.kind === 'Pod' ? world.ownerOf(after) : undefined;
+    const job = after.kind === 'Pod' ? world.ownerOf(before ?? after) : undefined;
     if (job?.kind !== 'Job') return;
     const progress = progressOf(job);
-    if ((hasStopped(after) || isDeleting(after)) && !progress.counted.has(after.metadata.uid)) {
+    const hasLeft = controllerOf(after) && (hasStopped(after) || isDeleting(after));
+    if (hasLeft && !progress.counted.has(after.metadata.uid)) {
       progress.counted.add(after.metadata.uid);
       if (after.status?.phase === 'Succeeded') {
         progress.done.add(indexOf(after));

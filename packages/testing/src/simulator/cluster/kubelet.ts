@@ -1,19 +1,18 @@
 // Runs a Pod by its job's script, and reports it as a kubelet would.
 import { hasStopped, isDeleting, type Stored } from '../model/objects.js';
 import type { World } from '../world.js';
+import { backOff, endContainer, startContainer, statusOf } from './pod-status.js';
+import type { ContainerState, PodState } from './pod-status.js';
 import type { Ray } from './ray.js';
-import { BAD_NODE, scriptOf } from './script.js';
+import { BAD_NODE, scriptOf, SIDECAR } from './script.js';
 
 const BY = 'kubelet';
 const SUBMITTER = 'ray-job-submitter';
 const MAX_SUBMITTER_MISSES = 5;
+const RESTART_BACKOFF_MS = 10_000;
 
-interface PodState {
-  startedAt?: string;
-  isReady: boolean;
-  /** The exit of each container, by name. */
-  readonly exits: Map<string, { readonly exitCode: number; readonly finishedAt: string }>;
-}
+const isMain = ({ name }: ContainerState) => name !== SIDECAR;
+const restarts = ({ spec }: Stored) => spec?.['restartPolicy'] !== 'Never';
 
 export class Kubelet {
   readonly lostNodes = new Set<string>();
@@ -31,57 +30,125 @@ export class Kubelet {
       if (after.kind !== 'Pod' || isGone || !after.spec?.nodeName) return;
       if (isDeleting(after)) stop(after);
       else if (after.spec['activeDeadlineSeconds'] && !hasStopped(after)) expire(after);
-      else if (!before?.spec?.nodeName) this.later(after, 100, 2500, (pod) => this.start(pod));
+      else if (!before?.spec?.nodeName) this.later(after, 100, 2500, (pod) => this.pull(pod));
     });
   }
 
   /** Ends every container, as an eviction or an OOM kill does. */
   kill(pod: Stored, exitCode: number): void {
-    for (const { name } of pod.spec?.containers ?? []) this.exit(pod, name, exitCode);
+    const state = this.stateOf(pod);
+    for (const one of state.containers) endContainer(one, exitCode, this.world.time.stamp());
+    state.hasEnded = true;
     this.report(pod);
   }
 
-  /** Reboots a lost Node, which kills every Pod that ran on it. */
+  /** Brings a lost Node back, with every Pod that ran on it dead. */
   recover(node: string): void {
     this.lostNodes.delete(node);
-    for (const pod of this.world.store.list('Pod').filter(({ spec }) => spec?.nodeName === node)) {
+    for (const pod of this.podsOn(node)) {
       if (isDeleting(pod)) this.stop(pod);
       else if (!hasStopped(pod)) this.kill(pod, 137);
     }
+  }
+
+  /** Reboots a Node too quickly for it to count as lost. Returns whether any Pod ran on it. */
+  reboot(node: string): boolean {
+    const pods = this.podsOn(node).filter(
+      (pod) => pod.status?.phase === 'Running' && !isDeleting(pod) && this.isReachable(pod),
+    );
+    for (const pod of pods) {
+      const state = this.stateOf(pod);
+      for (const one of state.containers)
+        endContainer(one, 255, this.world.time.stamp(), 'Unknown');
+      state.boot++;
+      state.hasSandbox = false;
+      state.hasEnded = !restarts(pod);
+      this.report(pod);
+      this.later(pod, 1000, 20_000, (now) => this.start(now));
+    }
+    return pods.length > 0;
   }
 
   isReachable({ spec }: Stored): boolean {
     return !this.lostNodes.has(spec?.nodeName ?? '');
   }
 
+  private podsOn(node: string): Stored[] {
+    return this.world.store.list('Pod').filter(({ spec }) => spec?.nodeName === node);
+  }
+
   private later(pod: Stored, minMs: number, maxMs: number, step: (pod: Stored) => void): void {
+    const { boot } = this.stateOf(pod);
     this.world.soon(minMs, maxMs, () => {
       const current = this.world.store.current(pod);
-      if (current && !hasStopped(current) && !isDeleting(current) && this.isReachable(current))
-        step(current);
+      const isLive = current && !hasStopped(current) && !isDeleting(current);
+      if (isLive && this.isReachable(current) && this.stateOf(pod).boot === boot) step(current);
     });
   }
 
+  private pull(pod: Stored): void {
+    const { flaw, pullMs } = scriptOf(this.world.rootOf(pod));
+    const state = this.stateOf(pod);
+    if (flaw === 'image' || (flaw === 'image on one Node' && pod.spec?.nodeName === BAD_NODE)) {
+      for (const one of state.containers) one.waiting = 'ImagePullBackOff';
+      this.report(pod);
+    } else if (pullMs) {
+      // The Warning outlives its cause, and only the later Event shows that.
+      this.report(pod);
+      this.record(pod, 'Warning', 'FailedCreatePodSandBox');
+      this.later(pod, 1000, 3000, (now) => this.record(now, 'Normal', 'Pulling'));
+      this.later(pod, pullMs, pullMs, (now) => this.start(now));
+    } else {
+      this.start(pod);
+    }
+  }
+
+  /** Starts each container that is not running. */
   private start(pod: Stored): void {
     const { world } = this;
     const job = world.rootOf(pod);
-    const { runMs, failOdds, flaw } = scriptOf(job);
-    const isStuck =
-      flaw === 'image' || (flaw === 'image on one Node' && pod.spec?.nodeName === BAD_NODE);
-    const podState = this.stateOf(pod);
-    if (!isStuck) podState.startedAt = world.time.stamp();
+    const { runMs, failOdds, flaw, sidecar } = scriptOf(job);
+    const state = this.stateOf(pod);
+    const started = state.containers.filter(
+      (one) => !one.startedAt && (isMain(one) || !state.hasSandbox),
+    );
+    state.hasSandbox = true;
+    for (const one of started) startContainer(one, world.time.stamp());
     this.report(pod);
-    if (isStuck) return;
 
     this.later(pod, 500, 3000, (now) => {
-      podState.isReady = true;
+      for (const one of started.filter(({ startedAt }) => startedAt)) {
+        one.isReady = isMain(one) ? flaw !== 'never ready' : sidecar !== 'crashes';
+        if (one.isReady || isMain(one)) continue;
+        endContainer(one, 1, world.time.stamp());
+        if (restarts(now)) backOff(one);
+      }
       this.report(now);
     });
-    if (pod.spec?.containers?.some(({ name }) => name === SUBMITTER)) this.submit(pod, job, 0);
-    else if (!job.kind.startsWith('Ray') && flaw !== 'hangs' && runMs < Infinity)
-      this.later(pod, runMs, runMs * 1.2, (now) =>
-        this.kill(now, world.dice.chance(failOdds) ? world.dice.pick([1, 137]) : 0),
-      );
+    const runsForEver = flaw === 'hangs' || flaw === 'never ready' || runMs === Infinity;
+    if (started.some(({ name }) => name === SUBMITTER)) this.submit(pod, job, 0);
+    else if (!job.kind.startsWith('Ray') && !runsForEver)
+      this.later(pod, runMs, runMs * 1.2, (now) => {
+        const failure = world.dice.chance(failOdds) ? world.dice.pick([1, 137]) : 0;
+        this.exit(now, isMain, flaw === 'always fails' ? 137 : failure);
+      });
+  }
+
+  /** Ends the chosen containers by themselves, and does what the Pod's restart policy says. */
+  private exit(pod: Stored, isChosen: typeof isMain, exitCode: number): void {
+    const { time } = this.world;
+    const state = this.stateOf(pod);
+    const { containers } = state;
+    for (const one of containers.filter(isChosen)) endContainer(one, exitCode, time.stamp());
+    if (exitCode !== 0 && pod.spec?.['restartPolicy'] === 'OnFailure') {
+      containers.filter(isChosen).forEach(backOff);
+      this.later(pod, RESTART_BACKOFF_MS, RESTART_BACKOFF_MS, (now) => this.start(now));
+    } else if (containers.filter(isMain).every(({ exit }) => exit)) {
+      if (scriptOf(this.world.rootOf(pod)).sidecar !== 'runs on')
+        for (const one of containers) endContainer(one, 0, time.stamp());
+      state.hasEnded = containers.every(({ exit }) => exit);
+    }
+    this.report(pod);
   }
 
   /**
@@ -96,12 +163,8 @@ export class Kubelet {
       const state = dies ? 'FAILED' : head && this.ray.ensure(head, jobId).status;
       // The job never ends, so stop polling to let the run settle.
       if (state === 'RUNNING' && scriptOf(job).flaw === 'hangs') return;
-      if (!state || state === 'RUNNING') {
-        this.submit(now, job, state ? 0 : misses + 1);
-        return;
-      }
-      this.exit(now, SUBMITTER, state === 'FAILED' ? 1 : 0);
-      this.report(now);
+      if (!state || state === 'RUNNING') this.submit(now, job, state ? 0 : misses + 1);
+      else this.exit(now, ({ name }) => name === SUBMITTER, state === 'FAILED' ? 1 : 0);
     });
   }
 
@@ -111,34 +174,43 @@ export class Kubelet {
     this.world.store.delete(pod, { gracePeriodSeconds: 0 }, BY);
   }
 
-  private exit(pod: Stored, container: string, exitCode: number): void {
-    const { exits } = this.stateOf(pod);
-    if (!exits.has(container))
-      exits.set(container, { exitCode, finishedAt: this.world.time.stamp() });
+  private stateOf({ metadata: { uid }, spec }: Stored): PodState {
+    const state = this.podStates.get(uid) ?? {
+      containers: (spec?.containers ?? []).map(({ name, image }) => ({
+        name,
+        image,
+        waiting: 'ContainerCreating',
+        restartCount: 0,
+        isReady: false,
+      })),
+      hasSandbox: false,
+      hasEnded: false,
+      boot: 0,
+    };
+    this.podStates.set(uid, state);
+    return state;
   }
 
-  private stateOf({ metadata: { uid } }: Stored): PodState {
-    const podState = this.podStates.get(uid) ?? { isReady: false, exits: new Map() };
-    this.podStates.set(uid, podState);
-    return podState;
+  private record(
+    { kind, metadata: { name, namespace, uid } }: Stored,
+    type: string,
+    reason: string,
+  ) {
+    const { store, time } = this.world;
+    const event = {
+      metadata: { generateName: `${name}.`, namespace },
+      involvedObject: { kind, name, namespace, uid },
+      type,
+      reason,
+      message: reason,
+      lastTimestamp: time.stamp(),
+    };
+    store.create('Event', event, BY);
   }
 
   private report(pod: Stored): void {
-    const { startedAt, isReady, exits } = this.stateOf(pod);
-    const containerStatuses = (pod.spec?.containers ?? []).map(({ name, image }) => {
-      const exit = exits.get(name);
-      const state = exit
-        ? { terminated: { ...exit, startedAt, reason: exit.exitCode ? 'Error' : 'Completed' } }
-        : startedAt
-          ? { running: { startedAt } }
-          : { waiting: { reason: 'ImagePullBackOff' } };
-      return { name, image, state, restartCount: 0, ready: isReady && !exit };
-    });
-    const ended = [...exits.values()].some(({ exitCode }) => exitCode) ? 'Failed' : 'Succeeded';
-    const phase =
-      exits.size === containerStatuses.length ? ended : startedAt ? 'Running' : 'Pending';
-    const conditions = [{ type: 'Ready', status: isReady && exits.size === 0 ? 'True' : 'False' }];
-    const status = { phase, conditions, containerStatuses, podIP: '192.0.2.2' };
-    this.world.store.patch(pod, { status }, BY, { ofStatus: true });
+    const { store, time } = this.world;
+    const status = statusOf(this.stateOf(pod), store.current(pod)?.status, time.stamp());
+    store.patch(pod, { status }, BY, { ofStatus: true });
   }
 }

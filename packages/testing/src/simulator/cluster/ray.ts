@@ -1,4 +1,5 @@
-// Ray's job API. A head knows only the jobs that were submitted to that very Pod.
+// Ray's job API. A head knows only the jobs that were submitted to that very Pod, since it
+// last started.
 import { isDeleting, type Stored } from '../model/objects.js';
 import type { Answer } from '../model/server.js';
 import type { World } from '../world.js';
@@ -9,6 +10,10 @@ interface RayJobInfo {
   readonly start_time: number;
   end_time?: number;
 }
+
+const rayIn = ({ status }: Stored) => status?.containerStatuses?.find(({ name }) => name === 'ray');
+const keyOf = (head: Stored, id: string) =>
+  `${head.metadata.uid} ${rayIn(head)?.restartCount ?? 0} ${id}`;
 
 export class Ray {
   /** No dashboard answers the operator until this time. */
@@ -21,8 +26,7 @@ export class Ray {
   headOf(cluster: string | undefined): Stored | undefined {
     return this.world.store.list('Pod').find((pod) => {
       const { labels = {} } = pod.metadata;
-      const isUp =
-        pod.status?.containerStatuses?.[0]?.state.running !== undefined && !isDeleting(pod);
+      const isUp = rayIn(pod)?.state.running !== undefined && !isDeleting(pod);
       return isUp && labels['ray.io/cluster'] === cluster && labels['ray.io/node-type'] === 'head';
     });
   }
@@ -30,7 +34,7 @@ export class Ray {
   /** Submits the job unless the head has it. */
   ensure(head: Stored, id: string): RayJobInfo {
     const { world } = this;
-    const key = `${head.metadata.uid} ${id}`;
+    const key = keyOf(head, id);
     const known = this.jobs.get(key);
     if (known) return known;
     const job: RayJobInfo = { status: 'RUNNING', start_time: world.time.now };
@@ -53,7 +57,7 @@ export class Ray {
     const head = this.headOf(cluster);
     if (!head) return undefined;
     const id = asked || (JSON.parse(body ?? '') as { submission_id: string }).submission_id;
-    const job = this.jobs.get(`${head.metadata.uid} ${id}`);
+    const job = this.jobs.get(keyOf(head, id));
     if (asked) {
       if (job && verb === 'stop') this.end(job, 'STOPPED');
       return job

@@ -58,6 +58,12 @@ export interface Spec {
   workerGroupSpecs?: { groupName: string; replicas: number; template: Template }[];
 }
 
+interface ContainerRun {
+  waiting?: { reason: string };
+  running?: object;
+  terminated?: { exitCode: number };
+}
+
 export interface Status {
   [other: string]: unknown;
   phase?: string;
@@ -68,7 +74,13 @@ export interface Status {
   jobId?: string;
   admission?: { clusterQueue: string };
   reclaimablePods?: { name: string; count: number }[];
-  containerStatuses?: { name: string; state: { waiting?: { reason: string }; running?: object } }[];
+  containerStatuses?: {
+    name: string;
+    ready: boolean;
+    restartCount: number;
+    state: ContainerRun;
+    lastState?: ContainerRun;
+  }[];
 }
 
 export interface Stored {

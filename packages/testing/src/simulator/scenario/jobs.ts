@@ -97,10 +97,23 @@ const SPECS: Record<SubmittedKind, (dice: Dice, isQueued: boolean) => Spec> = {
   },
 };
 
-function stallAnnotations(dice: Dice, { flaw }: Script): Strings {
-  if (!dice.chance(flaw ? 0.8 : 0.2) && flaw !== 'hangs') return {};
+/** Lifts every limit on restarts, which are then either of whole Pods or of their containers. */
+function restartingForEver(dice: Dice, spec: Spec): Spec {
+  const isInPlace = dice.chance(0.4);
+  const lift = (key: string, value: unknown) => {
+    if (key === 'backoffLimit' || key === 'maxRestarts') return 1000;
+    return key === 'restartPolicy' && isInPlace ? 'OnFailure' : value;
+  };
+  return JSON.parse(JSON.stringify(spec, lift)) as Spec;
+}
+
+function stallAnnotations(dice: Dice, { flaw, pullMs, sidecar }: Script): Strings {
+  const isOdd = flaw ?? pullMs ?? sidecar;
+  if (!dice.chance(isOdd ? 0.8 : 0.2) && flaw !== 'hangs' && flaw !== 'always fails') return {};
+  // Only an action ends a restart loop, so a run settles only if the loop is found.
+  const actions = ['Fail', 'Suspend', 'Retry', ...(flaw === 'always fails' ? [] : ['Report'])];
   return {
-    'headway.dev/stall-action': dice.pick(['Report', 'Fail', 'Suspend', 'Retry']),
+    'headway.dev/stall-action': dice.pick(actions) ?? '',
     'headway.dev/stall-timeout': `${dice.between(10, 40)}s`,
     ...(flaw === 'hangs' && { 'headway.dev/progress-timeout': '60s' }),
   };
@@ -108,19 +121,24 @@ function stallAnnotations(dice: Dice, { flaw }: Script): Strings {
 
 export function makeJob(dice: Dice, kind: SubmittedKind, name: string): Draft {
   const isQueued = kind === 'Job' || dice.chance(0.65);
-  const spec = { ...SPECS[kind](dice, isQueued), [UNKNOWN]: 0 } as Spec;
-  const hasSubmitter = kind === 'RayJob' && spec['submissionMode'] !== 'HTTPMode';
+  const drawn = { ...SPECS[kind](dice, isQueued), [UNKNOWN]: 0 } as Spec;
+  const hasSubmitter = kind === 'RayJob' && drawn['submissionMode'] !== 'HTTPMode';
   const flaws = [
     'image' as const,
     'image on one Node' as const,
+    'never ready' as const,
+    ...(kind.startsWith('Ray') ? [] : ['always fails' as const]),
     ...(hasSubmitter || !kind.startsWith('Ray') ? ['hangs' as const] : []),
     ...(hasSubmitter ? (['submitter dies', 'submitter dies'] as const) : []),
   ];
   const script = {
     runMs: dice.between(2000, 30_000),
     failOdds: dice.pick([0, 0, 0.3]),
-    flaw: maybe(dice, 0.3, dice.pick(flaws)),
+    flaw: maybe(dice, 0.35, dice.pick(flaws)),
+    pullMs: maybe(dice, 0.08, dice.between(15_000, 45_000)),
+    sidecar: maybe(dice, 0.15, dice.pick(['ends with the others', 'runs on', 'crashes'] as const)),
   };
+  const spec = script.flaw === 'always fails' ? restartingForEver(dice, drawn) : drawn;
   const labels = {
     [QUEUE_LABEL]: dice.chance(0.05) ? 'absent' : dice.pick(['a', 'b']),
     'kueue.x-k8s.io/priority-class': dice.pick(['low', 'high']),

@@ -1,6 +1,5 @@
 import { MPIJob } from '@headway-k8s/api';
-import { errorIf } from '@headway-k8s/core';
-import { DEFAULT_CONTAINER } from '@headway-k8s/jobs';
+import { DEFAULT_CONTAINER, errorIf } from '@headway-k8s/core';
 import { defineFramework } from '../../spec/framework.js';
 import { oneReplica } from '../../spec/validate.js';
 import { LAUNCHER_USES, reconcileLauncherObjects } from './launcher-objects.js';
