@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crds } from '@headway-k8s/api';
 import { definitionOf } from '@headway-k8s/core/internal';
@@ -36,14 +36,22 @@ function definitionsOf({ name }: Packaging): Files {
   return Object.fromEntries([...files, index].map(([file, text]) => [`definitions/${file}`, text]));
 }
 
+function filesIn(folder: string): Files {
+  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  return Object.fromEntries(
+    entries
+      .filter((entry) => entry.isFile())
+      .map(({ name }) => [name, readFileSync(join(folder, name), 'utf8')]),
+  );
+}
+
 /** The files of an operator's chart, by their paths in it. */
 export async function chartOf(packaging: Packaging, root: string, registry = ''): Promise<Files> {
   const { version, description } = definitionOf(packaging.operator);
   const shared = join(root, 'deploy/templates');
   const templates = {
-    ...Object.fromEntries(
-      readdirSync(shared).map((file) => [file, readFileSync(join(shared, file), 'utf8')]),
-    ),
+    ...filesIn(shared),
+    ...filesIn(join(shared, packaging.name)),
     '_declared.tpl': await declaredTemplate(packaging),
   };
   const schema = valuesSchema(packaging, registry);

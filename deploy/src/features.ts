@@ -105,7 +105,10 @@ function usesWith(definition: Definition, settings: Partial<OperatorSettings>): 
     ...settings,
   });
   if ('errors' in parts) throw new Error(describeFieldErrors(parts.errors));
-  return JSON.stringify(usesOf(parts).map(({ kind, ...use }) => [kind.group, kind.plural, use]));
+  return JSON.stringify([
+    ...usesOf(parts).map(({ kind, ...use }) => [kind.group, kind.plural, use]),
+    ...parts.controllers.flatMap(({ sourceRights = [] }) => sourceRights),
+  ]);
 }
 
 /**

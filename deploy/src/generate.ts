@@ -8,7 +8,12 @@ import { PACKAGINGS } from './operators.js';
 import { withPermissions } from './permissions-page.js';
 import { troubleshootingPage, withStallRules } from './reason-pages.js';
 
-const FLAG_PAGES = ['docs/configuration.md', 'docs/ray-cluster.md', 'docs/training.md'];
+const FLAG_PAGES = [
+  'docs/configuration.md',
+  'docs/ray-cluster.md',
+  'docs/training.md',
+  'docs/queue-scheduling.md',
+];
 
 function replaceFolder(folder: string, files: Files): void {
   rmSync(folder, { recursive: true, force: true });

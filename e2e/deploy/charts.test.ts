@@ -210,7 +210,11 @@ describeWith('helm', 'the charts', (helm) => {
     ['training', 'pods/exec.', { flags: { 'enable-scheme': ['pytorchjob'] } }],
     ['training', 'roles.', { flags: { 'enable-scheme': ['pytorchjob'] } }],
     ['jobset', 'pods/log.', { flags: { 'read-pod-logs': false } }],
-    ['queue', 'secrets.', { webhooks: { certificateSecret: 'issued' } }],
+    [
+      'queue',
+      'secrets.',
+      { webhooks: { certificateSecret: 'issued' }, flags: { 'check-secrets': false } },
+    ],
   ])('%s has rights over %s unless %j', async (name, resource, values) => {
     const over = (objects) => grantedBy(objects).filter((right) => right.includes(` ${resource}`));
     expect(over(await render(name))).not.toEqual([]);

@@ -15,7 +15,13 @@ const namespace = 'headway-system';
 const VISIT_LABEL = 'headway.dev/visit';
 
 const v1 = (group: string, kind: string, namespaced = false) =>
-  defineKind({ group, version: 'v1', kind, plural: `${kind.toLowerCase()}s`, namespaced });
+  defineKind({
+    group,
+    version: 'v1',
+    kind,
+    plural: `${kind.toLowerCase().replace(/y$/, 'ie')}s`,
+    namespaced,
+  });
 const Deployment = v1('apps', 'Deployment', true);
 const CLUSTER_WIDE = [
   v1('rbac.authorization.k8s.io', 'ClusterRole'),
@@ -23,6 +29,8 @@ const CLUSTER_WIDE = [
   v1('flowcontrol.apiserver.k8s.io', 'FlowSchema'),
   v1('admissionregistration.k8s.io', 'MutatingWebhookConfiguration'),
   v1('admissionregistration.k8s.io', 'ValidatingWebhookConfiguration'),
+  v1('admissionregistration.k8s.io', 'ValidatingAdmissionPolicy'),
+  v1('admissionregistration.k8s.io', 'ValidatingAdmissionPolicyBinding'),
 ];
 /** A kind whose creation calls the operator's webhook. The tests run Ray's operator without its own. */
 const ADMITTED = { jobset: JobSet, queue: ResourceFlavor, training: TFJob };

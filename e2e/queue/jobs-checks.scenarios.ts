@@ -1,6 +1,6 @@
 import { expect } from '@jest/globals';
 import { AdmissionCheck, LocalQueue, Workload } from '@headway-k8s/api';
-import { timestamp } from '@headway-k8s/core';
+import { RuntimeClass, timestamp } from '@headway-k8s/core';
 import { matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { eventually } from '../harness/index.js';
 import { job, SLOW_TO_STOP } from '../harness/manifests.js';
@@ -93,6 +93,28 @@ export function admissionCheckScenarios(world) {
     ).toEqual([]);
     await team.workloadOf(created, { ...RESERVED, Admitted: 'False/UnsatisfiedChecks' });
     expect((await team.read(created)).spec).toEqual(created.spec);
+  });
+
+  test.concurrent('an overhead that is edited during a check is charged', async () => {
+    const { team, answer } = await checkedTeam({ reserved: 4 });
+    const name = team.namespace;
+    const costing = (cpu) => ({ overhead: { podFixed: { cpu } } });
+    await world.client.create(RuntimeClass, {
+      metadata: { name },
+      handler: 'sandbox',
+      ...costing('250m'),
+    });
+    const created = await team.submit(job('sandboxed', { spec: { runtimeClassName: name } }));
+    const isCharged = (cpu) =>
+      eventually(async () => {
+        const { status } = await team.workloadOf(created, RESERVED);
+        expect(status.admission.podSetAssignments[0].resourceUsage).toEqual({ cpu });
+      });
+    await isCharged('1250m');
+    await world.client.patch(RuntimeClass, { name }, costing('2'));
+    await isCharged('3');
+    await answer(created, 'Ready');
+    await team.runs(created);
   });
 
   virtualTest.concurrent(

@@ -190,6 +190,19 @@ export function jobRequestScenarios(world) {
     },
   );
 
+  test.concurrent('a JobSet runs although no flavor suits a stage of it that has no Pods', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const manifest = jobSet('staged', { replicas: 1 });
+    const spare = {
+      ...structuredClone(manifest.spec.replicatedJobs[0]),
+      name: 'spare',
+      replicas: 0,
+    };
+    spare.template.spec.template.spec.nodeSelector = { pool: 'elsewhere' };
+    manifest.spec.replicatedJobs.push(spare);
+    await team.runs(await team.submit(manifest));
+  });
+
   const prebuilt = ({ namespace }, cpu) =>
     world.client.create(Workload, {
       metadata: { name: 'ready-made', namespace },

@@ -175,6 +175,49 @@ describe('configuration', () => {
     expect(await counts('Evicted')).toEqual([1, 2, 0]);
   });
 
+  test('two Workloads that keep preempting each other are paused, also across a restart', async () => {
+    const configuration = {
+      fairSharing: { preemptionStrategies: ['LessThanOrEqualToFinalShare'] },
+    };
+    await startQueue(configuration);
+    const spec = { preemption: { reclaimWithinCohort: 'Any' } };
+    const [lender, ...rivals] = await Team.cohort(
+      world,
+      [{ reserved: 0 }],
+      ...Array(2).fill([{ reserved: 0 }, spec]),
+    );
+    for (const team of [lender, ...rivals]) {
+      const [cpus, gpus] = team === lender ? [2, 4] : [0, 0];
+      const resources = [
+        { name: 'cpu', nominalQuota: cpus },
+        { name: 'x.io/gpu', nominalQuota: gpus },
+      ];
+      const flavors = [{ name: team.flavor('reserved'), resources }];
+      await team.editClusterQueue({
+        resourceGroups: [{ coveredResources: ['cpu', 'x.io/gpu'], flavors }],
+      });
+      // CPU keeps the rivals' shares equal, whichever of them has the GPUs.
+      const requests = team === lender ? { 'x.io/gpu': 2 } : { cpu: 1 };
+      await team.shows(await team.addWorkload('base', { requests }), ADMITTED);
+    }
+    const turns = [];
+    for (const team of rivals) {
+      turns.push([team, await team.addWorkload('turn', { requests: { 'x.io/gpu': 2 } })]);
+      await turns[0][0].shows(turns[0][1], ADMITTED);
+    }
+    const [first, second] = turns;
+    for (const [team, victim] of [first, second, first]) {
+      await team.shows(victim, { ...ADMITTED, Evicted: 'True/Preempted' });
+      await report(victim, { QuotaReserved: 'False', Admitted: 'False' }, { admission: null });
+    }
+    expect(await first[0].waits(first[1], 'PreemptionCycle', Workload)).toContain(
+      `${second[0].namespace}/turn is left to run until`,
+    );
+    await startQueue(configuration);
+    await second[0].shows(await second[0].addWorkload('later', { requests: {} }), ADMITTED);
+    await second[0].shows(second[1], { ...ADMITTED, Evicted: 'False/QuotaReserved' });
+  });
+
   test('resources are left out, converted and ignored as configured', async () => {
     await startQueue({
       resources: {

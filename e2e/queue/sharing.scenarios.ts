@@ -7,9 +7,11 @@ import {
   Workload,
   WorkloadPriorityClass,
 } from '@headway-k8s/api';
+import { RuntimeClass } from '@headway-k8s/core';
 import { consistently, eventually } from '../harness/index.js';
 import { job } from '../harness/manifests.js';
 import { conditionsOf, Team } from '../harness/team.js';
+import { referenceScenarios } from './scheduler-references.scenarios.js';
 
 export function sharingScenarios(world) {
   const PENDING = { QuotaReserved: 'False/Pending' };
@@ -157,6 +159,8 @@ export function sharingScenarios(world) {
       await first.workloadOf(low, preempted('InCohortReclaimWhileBorrowing'));
     });
 
+    referenceScenarios(world);
+
     /** `large` preempts two jobs, of which `slow` does not stop. */
     async function halfFreed() {
       const team = await Team.create(world, { reserved: 2 }, WITHIN);
@@ -215,6 +219,38 @@ export function sharingScenarios(world) {
     await start(team, 'tolerant', {
       spec: { tolerations: [{ key: 'dedicated', operator: 'Exists' }] },
     });
+  });
+
+  test.concurrent("a job gets the flavor that its RuntimeClass's selector allows", async () => {
+    const team = await Team.create(world, { reserved: 1, spot: 1 });
+    await world.client.create(RuntimeClass, {
+      metadata: { name: team.namespace },
+      handler: 'sandbox',
+      scheduling: { nodeSelector: { pool: 'spot' } },
+    });
+    await start(team, 'sandboxed', { spec: { runtimeClassName: team.namespace } }, 'spot');
+  });
+
+  test.concurrent('a flavor that is in use cannot be renamed, and is still shown once it is removed', async () => {
+    const team = await Team.create(world, { reserved: 1 });
+    const running = await start(team, 'running');
+    const held = { name: team.flavor('reserved'), resources: [{ name: 'cpu', total: '1' }] };
+    const shows = (flavorsReservation) =>
+      eventually(async () =>
+        expect((await world.read(ClusterQueue, team.clusterQueue)).status).toMatchObject({
+          flavorsReservation,
+        }),
+      );
+    await team.addFlavor('spot');
+    await shows([held]);
+    await expect(team.setQuota({ spot: 1 })).rejects.toThrow('of which Workloads hold 1 cpu');
+
+    await team.setQuota({ reserved: 0, spot: 1 });
+    const queue = await team.setQuota({ spot: 1 });
+    expect(await team.waits(queue, 'UnlistedQuotaInUse', ClusterQueue)).toContain(held.name);
+    await shows([{ name: team.flavor('spot') }, held]);
+    await team.script(running, { runFor: '0s' });
+    await shows([{ name: team.flavor('spot') }]);
   });
 
   test.concurrent('a Workload that Kueue left with Requeued false is not kept out of line', async () => {

@@ -6,6 +6,10 @@ customresourcedefinitions: Notices a CRD that is installed or removed later, and
 pods: Compares a job's Pods with its grant, labels them, stops those that no controller will, and force-deletes Pods on a lost Node
 namespaces: Matches a ClusterQueue's `namespaceSelector`, and reads stall annotations
 limitranges: Counts a Pod's default requests
-runtimeclasses: Counts a Pod's overhead
+runtimeclasses: Counts a Pod's overhead, and matches its selector and tolerations to flavors
+configmaps: Sees that what a job's Pods need exists, before the job preempts others
+persistentvolumeclaims: Sees that what a job's Pods need exists, before the job preempts others
+serviceaccounts: Sees that what a job's Pods need exists, before the job preempts others
+secrets: Learns from a dry run whether a preemptor's Secret exists. The chart's ValidatingAdmissionPolicy refuses any real create
 priorityclasses: A job's priority
 workloadpriorityclasses: A job's priority

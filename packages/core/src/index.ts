@@ -47,6 +47,7 @@ export {
   writeAmounts,
 } from './objects/amounts.js';
 export type { Amounts } from './objects/amounts.js';
+export { pathOf } from './objects/api-paths.js';
 export {
   ConfigMap,
   CustomResourceDefinition,
@@ -115,6 +116,8 @@ export { ownAnnotation } from './objects/own-annotation.js';
 export { podRequests, totalRequests, withDefaultRequests } from './features/pods/pod-requests.js';
 export type { PodResources, Resources } from './features/pods/pod-requests.js';
 export { stopPod } from './features/pods/stop-pod.js';
+export { referencesToCreate, referencesToRun } from './features/pods/pod-references.js';
+export type { PodReference } from './features/pods/pod-references.js';
 export { describeExit } from './features/pods/exit-cause.js';
 export {
   awaitedInitContainer,

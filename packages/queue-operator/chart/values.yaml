@@ -57,6 +57,8 @@ flowSchema:
   install: true
 # The operator's flags, without their dashes. values.schema.json lists them all.
 flags:
+  # Before a job preempts others, see that its Secrets exist. This takes a dry run of creating them, and no right to read them.
+  check-secrets: true
   # Honour headway.dev/progress-timeout, which needs the right to read Pods' logs.
   read-pod-logs: true
 featureGates: {}

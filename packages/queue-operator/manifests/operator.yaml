@@ -204,9 +204,15 @@ rules:
   - apiGroups: [""]
     resources: ["limitranges"]
     verbs: ["get", "list", "watch"]
+  - apiGroups: [""]
+    resources: ["configmaps", "persistentvolumeclaims", "serviceaccounts"]
+    verbs: ["get"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["localqueues/finalizers"]
     verbs: ["update"]
+  - apiGroups: [""]
+    resources: ["secrets"]
+    verbs: ["create"]
   - apiGroups: [""]
     resources: ["pods/log"]
     verbs: ["get"]
@@ -545,6 +551,7 @@ spec:
             - --register-webhooks
             - --webhook-service-name=headway-queue-operator
             - --config=/etc/headway/settings/config.yaml
+            - "--check-secrets=true"
             - "--read-pod-logs=true"
           # A Service leaves out a Pod that lacks the named port, as one may while settings change.
           ports:
@@ -628,3 +635,41 @@ spec:
           resources: [leases]
           verbs: [get, create, patch]
           namespaces: ["headway-system"]
+---
+# The operator may create Secrets only to learn from a dry run whether one exists. RBAC cannot say so.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: headway-queue-operator
+  labels:
+    app.kubernetes.io/name: headway-queue-operator
+    app.kubernetes.io/instance: "headway-queue-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - { apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE] }
+  # The account's namespace is not spelled out, so that this still holds if the manifests are moved.
+  matchConditions:
+    - name: by-the-operator
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:headway-queue-operator$')
+  validations:
+    # Its webhooks' certificate is in its own namespace.
+    - expression: request.dryRun || request.userInfo.username == 'system:serviceaccount:' + request.namespace + ':headway-queue-operator'
+      message: outside its own namespace, the queue operator may create a Secret only as a dry run
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: headway-queue-operator
+  labels:
+    app.kubernetes.io/name: headway-queue-operator
+    app.kubernetes.io/instance: "headway-queue-operator"
+    app.kubernetes.io/part-of: headway
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: headway-queue-operator
+  validationActions: [Deny]

@@ -4,6 +4,7 @@ import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { GATES } from './config/feature-gates.js';
 import { V1BETA1, V1BETA2 } from './config/file.js';
+import { FLAGS } from './config/flags.js';
 import { readSettings } from './config/read-settings.js';
 import { jobController } from './controllers/job/controller.js';
 import { clusterQueueController } from './controllers/queues/cluster-queue.js';
@@ -34,6 +35,7 @@ export const queueOperator = defineOperator(
       commentary: ['resourceRequests'],
     },
     configVersions: [V1BETA2, V1BETA1],
+    flags: Object.values(FLAGS),
     gates: GATES,
     build(given) {
       const settings = readSettings(given);
@@ -52,7 +54,7 @@ export const queueOperator = defineOperator(
         ]),
         conversions: CONVERSIONS,
         admission: [
-          ...queueRules(),
+          ...queueRules(settings),
           priorityRule,
           ...jobKinds.flatMap((jobKind) => jobRules(jobKind, scope)),
           ...kindsNotQueued(scope).flatMap(({ kind, why }) => refusalRules(kind, why, scope)),

@@ -20,12 +20,20 @@ const ClusterRole = builtIn(RBAC, 'ClusterRole', 'clusterroles', 'Cluster');
 const ClusterRoleBinding = builtIn(RBAC, 'ClusterRoleBinding', 'clusterrolebindings', 'Cluster');
 const Deployment = builtIn('apps', 'Deployment', 'deployments', 'Namespaced');
 const Budget = builtIn('policy', 'PodDisruptionBudget', 'poddisruptionbudgets', 'Namespaced');
+const POLICIES = [
+  ['ValidatingAdmissionPolicy', 'validatingadmissionpolicies'] as const,
+  ['ValidatingAdmissionPolicyBinding', 'validatingadmissionpolicybindings'] as const,
+].map(([kind, plural]) => builtIn('admissionregistration.k8s.io', kind, plural, 'Cluster'));
 
 const making = (kinds: readonly Kind[], namespace?: string): Permission[] =>
   kinds.map((kind) => ({ kind, namespace, verbs: ['create'] }));
 
 /** Helm keeps its record of a release in a Secret. */
-function toMakeObjects({ ownNamespace, admission, settings }: Instance): Permission[] {
+function toMakeObjects({ ownNamespace, admission, settings, controllers }: Instance): Permission[] {
+  // The chart limits a source's right to create to dry runs, with a policy.
+  const hasPolicy = controllers.some(({ sourceRights }) =>
+    sourceRights?.some(({ verb }) => verb === 'create'),
+  );
   return [
     ...making([ServiceAccount, Deployment, Service, ConfigMap, Secret], ownNamespace),
     ...making([ClusterRole, ClusterRoleBinding]),
@@ -33,6 +41,7 @@ function toMakeObjects({ ownNamespace, admission, settings }: Instance): Permiss
       ? []
       : [...making([Budget], ownNamespace), ...making([CustomResourceDefinition])]),
     ...(admission.length > 0 ? making(CONFIGURATIONS) : []),
+    ...(hasPolicy && !settings.observeOnly ? making(POLICIES) : []),
   ];
 }
 

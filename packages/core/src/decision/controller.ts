@@ -78,6 +78,11 @@ export interface Controller<T extends KubeObject = KubeObject> {
   readonly selector?: LabelSelector;
   readonly uses?: readonly Use[];
   /**
+   * The rights with which its sources ask the API server. Unlike a use, one brings no right to list
+   * the kind, and the operator starts without it.
+   */
+  readonly sourceRights?: readonly { readonly kind: Kind; readonly verb: 'get' | 'create' }[];
+  /**
    * Status fields that only count things. A change to these alone is written once a second at most.
    */
   readonly counters?: readonly string[];

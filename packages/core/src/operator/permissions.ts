@@ -66,6 +66,10 @@ export function permissionsOf({
       ? [{ kind: CustomResourceDefinition, name: resourceOf(kind), verbs: WATCH, optional: true }]
       : []),
   ]);
+  const ofSources = controllers
+    .flatMap(({ sourceRights = [] }) => sourceRights)
+    .map(({ kind, verb }) => ({ kind, namespace: scopeOf(kind), verbs: [verb], optional: true }));
+  const asked = [...declared, ...ofSources];
   const decided = controllers.flatMap(({ kind }): Permission[] => [
     { kind: Event, namespace: scopeOf(kind), verbs: ['create', 'patch'] },
     // Some clusters ask for this before an owner reference may block its owner's deletion.
@@ -83,7 +87,7 @@ export function permissionsOf({
       ? [TOKEN_REVIEW, ACCESS_REVIEW]
       : [];
   return [
-    ...(settings.observeOnly ? onlyReading(declared) : [...declared, ...decided]),
+    ...(settings.observeOnly ? onlyReading(asked) : [...asked, ...decided]),
     ...(lease ? ownObject(Lease, lease, ['get', 'patch']) : []),
     ...(upstreamScope?.namespaces ?? []).map((namespace, index) => ({
       kind: Pod,

@@ -4,7 +4,7 @@ import type { KubeObject, Manifest, ObjectName } from '../objects/object.js';
 import { selectorText, type Selection } from '../objects/selectors.js';
 import { ApiError, hasCode, type Status } from './api-error.js';
 import { eachListItem, type PageRequest } from './pager.js';
-import { isPathSegment, pathOf, type Query } from './paths.js';
+import { isPathSegment, pathOf, type Query } from '../objects/api-paths.js';
 import { Requester, type CallOptions, type RequesterOptions } from './requester.js';
 import type { HttpRequest, HttpResponse, Transport } from './transport.js';
 

@@ -1,5 +1,5 @@
 import type { Dial } from './outside.js';
-import { pathOf } from './paths.js';
+import { pathOf } from '../objects/api-paths.js';
 import { ACCESS_REVIEW, SELF_ACCESS_REVIEW, TOKEN_REVIEW } from './reviews.js';
 import type { HttpRequest, Transport } from './transport.js';
 

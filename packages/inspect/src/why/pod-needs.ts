@@ -1,42 +1,17 @@
 // What a Pod that cannot start names or asks for, and does not get.
 import {
-  ConfigMap,
   formatQuantity,
   metadataOf,
   Node,
   parseQuantity,
   PersistentVolumeClaim,
   podRequests,
-  Secret,
+  referencesToRun,
 } from '@headway-k8s/core';
-import type { Kind, Pod } from '@headway-k8s/core';
+import type { Pod } from '@headway-k8s/core';
 import { refOf, refTo, timeOf } from '../cluster/ref.js';
 import { type Diagnosis } from './diagnosis.js';
 import { type Finding } from './report.js';
-
-type Reference = { readonly name?: string; readonly optional?: boolean } | undefined;
-
-function* referencesOf({ spec }: Pod): Generator<readonly [Kind, Reference]> {
-  for (const { secret, configMap, persistentVolumeClaim, projected } of spec.volumes ?? []) {
-    yield [Secret, { ...secret, name: secret?.secretName }];
-    yield [ConfigMap, configMap];
-    yield [PersistentVolumeClaim, { name: persistentVolumeClaim?.claimName }];
-    for (const source of projected?.sources ?? []) {
-      yield [Secret, source.secret];
-      yield [ConfigMap, source.configMap];
-    }
-  }
-  for (const { env = [], envFrom = [] } of [...(spec.initContainers ?? []), ...spec.containers]) {
-    for (const { valueFrom } of env) {
-      yield [Secret, valueFrom?.secretKeyRef];
-      yield [ConfigMap, valueFrom?.configMapKeyRef];
-    }
-    for (const { secretRef, configMapRef } of envFrom) {
-      yield [Secret, secretRef];
-      yield [ConfigMap, configMapRef];
-    }
-  }
-}
 
 /** Metadata is enough to show that an object exists. */
 export async function missingReference(
@@ -45,11 +20,9 @@ export async function missingReference(
 ): Promise<Finding | undefined> {
   const { namespace = '', creationTimestamp } = pod.metadata;
   // Before a Pod has a Node, only a missing claim can hold it up.
-  const needed = [...referencesOf(pod)].flatMap(([kind, { name, optional } = {}]) =>
-    name && !optional && (pod.spec.nodeName ?? kind === PersistentVolumeClaim)
-      ? [{ kind, name, namespace }]
-      : [],
-  );
+  const needed = referencesToRun(pod.spec)
+    .filter(({ kind }) => pod.spec.nodeName ?? kind === PersistentVolumeClaim)
+    .map(({ kind, name }) => ({ kind, name, namespace }));
   const found = await Promise.all(
     needed.map(async (one) =>
       diagnosis.noted(await diagnosis.snapshot.get(metadataOf(one.kind), one)),

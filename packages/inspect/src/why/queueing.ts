@@ -19,6 +19,10 @@ export interface Queueing extends ControllerFindings {
 }
 
 const IN_LINE = ['WaitingForQuota', 'Preempted'];
+const WAKES: Partial<Record<string, string>> = {
+  PreemptionCycle: 'the end of that pause, or quota being freed or added',
+  PreemptorCannotStart: 'that object being created or corrected, or quota being freed or added',
+};
 const NOT_QUEUED: Queueing = { ...NO_FINDINGS, facts: [] };
 
 /** What either operator has stored, for a reader who may not see ClusterQueues. */
@@ -131,7 +135,7 @@ export async function queueingOf(diagnosis: Diagnosis, object: KubeObject): Prom
     since:
       found.since ?? timeOf(lastMove?.lastTransitionTime ?? workload?.metadata.creationTimestamp),
     facts: [...facts, ...(await schedulerFacts(diagnosis, wait)), ...(found.facts ?? [])],
-    wakes: isInLine && !truer ? 'quota being freed or added' : found.wakes,
+    wakes: isInLine && !truer ? 'quota being freed or added' : (WAKES[wait.reason] ?? found.wakes),
     next: nextInQueue(diagnosis, object, wait.reason) ?? wait.next,
   };
   return { ...common, findings: [first, ...others], facts: reserved ? facts : [] };

@@ -33,6 +33,25 @@ export const QUOTA_REASONS = {
     command: { verb: 'describe', about: 'ClusterQueue' },
     stall: false,
   },
+  TooManyFlavorChoices: {
+    meaning:
+      "Even with all quota free, the [search for the job's flavors](queue-scheduling.md#flavors) reaches its bound before it finds any that fit.",
+    advice: 'Give its pod sets node selectors that leave fewer flavors to try, or ask for less.',
+    command: { verb: 'describe', about: 'ClusterQueue' },
+    stall: false,
+  },
+  PreemptorCannotStart: {
+    meaning:
+      'The job preempts nobody, because its Pods [need an object that is missing](queue-scheduling.md#a-job-that-cannot-start).',
+    advice: 'Create what is missing, or correct its name in the job.',
+    stall: false,
+  },
+  PreemptionCycle: {
+    meaning:
+      'The job and another have been [preempting each other](queue-scheduling.md#preemption-cycles), so the other may run until the time in the message.',
+    advice: 'Wait until then, or have the quota raised so that one of them need not borrow.',
+    stall: false,
+  },
   ResourceNotCovered: {
     meaning: 'The ClusterQueue has no quota for a resource that the job requests.',
     advice: 'Drop that request, or use a queue that covers the resource.',
@@ -52,8 +71,9 @@ export const QUOTA_REASONS = {
     stall: false,
   },
   InvalidRequests: {
-    meaning: "The job's Pods violate a LimitRange, or request more than their limit.",
-    advice: 'Correct the requests or limits that are named.',
+    meaning:
+      "The job's Pods violate a LimitRange, contradict their RuntimeClass, or request more than their limit.",
+    advice: 'Correct what is named.',
     stall: false,
   },
   InvalidJob: {
@@ -185,6 +205,12 @@ export const WORKLOAD_REASONS = {
   SuspensionNotConfirmed: {
     meaning: 'The job is suspended, but its controller has not reported that it has stopped.',
     advice: "See that the kind's controller runs.",
+    stall: false,
+  },
+  UnlistedQuotaInUse: {
+    meaning:
+      'Workloads hold a flavor or a resource that was taken out of their ClusterQueue. The queue still admits others.',
+    advice: 'Wait for those jobs to end, or list it again.',
     stall: false,
   },
   EvictionNotCompleted: {

@@ -284,9 +284,17 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["limitranges"]
   verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["configmaps", "persistentvolumeclaims", "serviceaccounts"]
+  verbs: ["get"]
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["localqueues/finalizers"]
   verbs: ["update"]
+{{- if eq (get $.Values.flags "check-secrets") true }}
+- apiGroups: [""]
+  resources: ["secrets"]
+  verbs: ["create"]
+{{- end }}
 {{- if eq (get $.Values.flags "read-pod-logs") true }}
 - apiGroups: [""]
   resources: ["pods/log"]
@@ -433,6 +441,9 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["events", "pods", "limitranges"]
   verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["configmaps", "persistentvolumeclaims", "serviceaccounts"]
+  verbs: ["get"]
 {{- if has "batch/job" $.Values.config.integrations.frameworks }}
 - apiGroups: ["batch"]
   resources: ["jobs"]

@@ -2,7 +2,12 @@ const names = (text: string) => text.trim().split(/\s+/);
 
 /** Kueue's feature gates. */
 export const GATES = {
-  defaults: { DisableWaitForPodsReady: false, LocalQueueMetrics: true, ReclaimablePods: true },
+  defaults: {
+    DisableWaitForPodsReady: false,
+    LocalQueueMetrics: true,
+    ReclaimablePods: true,
+    RejectUpdatesToCQWithInvalidOnFlavors: true,
+  },
   alwaysOn: names(`
     AdmissionGatedBy AssignQueueLabelsForPods FairSharingPreemptWithinNominal
     FairSharingPrioritizeNonBorrowing FinishOrphanedWorkloads FlavorFungibility HierarchicalCohorts
@@ -18,7 +23,7 @@ export const GATES = {
     ElasticJobsViaWorkloadSlicesWithTAS FailureRecoveryPolicy FastQuotaReleaseInPodIntegration
     FlavorFungibilityPreserveScanProgress LWSImmutableGroupSize MetricForWorkloadCreationLatency
     MetricsForCohorts PodIntegrationValidateGroupOwner PrioritizePreemptorWorkloads PriorityBoost
-    RecomputeAssignmentUponPreemptionTargetsOverlap RejectUpdatesToCQWithInvalidOnFlavors
+    RecomputeAssignmentUponPreemptionTargetsOverlap
     SchedulerLibraryIntegration SchedulerLongRequeueInterval SchedulerTimestampPreemptionBuffer
     ShortWorkloadNames SkipFinalizersForPodsSuspendedByParent SkipReassignmentForPodOwnedWorkloads
     SparkApplicationIntegration TopologyAwareScheduling UnadmittedWorkloadsExplicitStatus

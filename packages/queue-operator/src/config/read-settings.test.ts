@@ -128,6 +128,15 @@ test.each([
     { resources: { transformations: [{ input: 'a', outputs: { b: 'x' } }] } },
   ],
   [
+    'resources.transformations[0].outputs[pods]',
+    { resources: { transformations: [{ input: 'a', outputs: { pods: '2' } }] } },
+  ],
+  ['resources.transformations[0].input', { resources: { transformations: [{ input: 'pods' }] } }],
+  [
+    'resources.transformations[0].multiplyBy',
+    { resources: { transformations: [{ input: 'a', multiplyBy: 'pods' }] } },
+  ],
+  [
     'resources.excludeResourcePrefixes',
     { resources: { excludeResourcePrefixes: ['a'], quotaCheckStrategy: 'IgnoreUndeclared' } },
   ],

@@ -3,6 +3,7 @@ import {
   isLabelValue,
   parseDuration,
   parseQuantity,
+  readFlags,
   readGates,
   schemaErrors,
   type FieldError,
@@ -11,6 +12,7 @@ import {
 } from '@headway-k8s/core';
 import { GATES } from './feature-gates.js';
 import { ConfigurationFile, V1BETA1 } from './file.js';
+import { FLAGS } from './flags.js';
 import { readIntegrations } from './integrations.js';
 import { DEFAULT_READY_TIMEOUT_SECONDS, DEFAULT_SETTINGS, type QueueSettings } from './settings.js';
 
@@ -81,11 +83,20 @@ function readFairSharing(file: ConfigurationFile, errors: FieldError[]) {
 
 function resourceErrors(resources: QueueSettings['resources']): FieldError[] {
   const { transformations, excludeResourcePrefixes, quotaCheckStrategy } = resources;
-  const errors = transformations.flatMap(({ input, outputs = {} }, index) => {
+  const errors = transformations.flatMap(({ input, multiplyBy, outputs = {} }, index) => {
     const field = `resources.transformations[${index}]`;
     const isRepeated = transformations.findIndex((other) => other.input === input) !== index;
     const message = 'must be a quantity, such as 2 or 5Gi';
+    const namingPods = [
+      input === 'pods' && 'input',
+      multiplyBy === 'pods' && 'multiplyBy',
+      Object.hasOwn(outputs, 'pods') && 'outputs[pods]',
+    ].filter((part) => part !== false);
     return [
+      ...namingPods.map((part) => ({
+        field: `${field}.${part}`,
+        message: 'cannot be pods, which the queue counts itself',
+      })),
       ...(isRepeated ? [{ field: `${field}.input`, message: `${input} is listed twice` }] : []),
       ...Object.entries(outputs)
         .filter(([, factor]) => parseQuantity(factor) === undefined)
@@ -118,11 +129,10 @@ function selectorErrors(selector: LabelSelector): FieldError[] {
   return malformed.map(({ key }) => ({ field, message: `its requirement on ${key} is not valid` }));
 }
 
-export function readSettings({
-  fields,
-  featureGates,
-  ownNamespace,
-}: OperatorSettings): QueueSettings | { readonly errors: FieldError[] } {
+export function readSettings(
+  given: OperatorSettings,
+): QueueSettings | { readonly errors: FieldError[] } {
+  const { fields, featureGates, ownNamespace } = given;
   const errors = schemaErrors(ConfigurationFile, fields);
   const file: ConfigurationFile = errors.length > 0 ? {} : fields;
   const gates = readGates(GATES, { featureGates }, errors);
@@ -142,6 +152,7 @@ export function readSettings({
     ...DEFAULT_SETTINGS,
     ...readPodsReady(file, gates.DisableWaitForPodsReady, errors),
     ...readIntegrations(file, errors),
+    ...readFlags(FLAGS, given, errors),
     fairSharing: readFairSharing(file, errors),
     resources: { ...DEFAULT_SETTINGS.resources, ...file.resources },
     exemptNamespaces,
@@ -149,6 +160,7 @@ export function readSettings({
     managedJobsNamespaceSelector,
     reclaimablePods: gates.ReclaimablePods,
     localQueueMetrics: gates.LocalQueueMetrics,
+    refusesOldOnFlavors: gates.RejectUpdatesToCQWithInvalidOnFlavors,
     resourceMetrics: file['metrics.enableClusterQueueResources'],
     retention: {
       afterFinishedSeconds: retained('afterFinished'),

@@ -53,6 +53,10 @@ export interface QueueSettings {
   readonly jobKinds: readonly ConfiguredKind[];
   readonly labelKeysToCopy: readonly string[];
   readonly reclaimablePods: boolean;
+  /** Whether a preemptor's Secrets are looked up, like the other objects that its Pods need. */
+  readonly checksSecrets: boolean;
+  /** Whether an edit of a ClusterQueue must also correct an `onFlavors` that was already wrong. */
+  readonly refusesOldOnFlavors: boolean;
   /** Whether to serve the gauges of each ClusterQueue's resources. */
   readonly resourceMetrics?: boolean;
   readonly localQueueMetrics: boolean;
@@ -83,6 +87,8 @@ export const DEFAULT_SETTINGS: QueueSettings = {
   jobKinds: [],
   labelKeysToCopy: [],
   reclaimablePods: true,
+  checksSecrets: true,
+  refusesOldOnFlavors: true,
   localQueueMetrics: true,
   retention: {},
 };

@@ -36,6 +36,8 @@ export class TestCluster {
   now = NOW;
   /** Writes that were sent and have not arrived. */
   inFlight = [];
+  /** Answers the lookup of an object that a preemptor's Pods need. */
+  lookUp: (lookup) => object | undefined = () => undefined;
   readonly indexes = new Map();
   private readonly objects = new Map();
   private readonly controller;
@@ -80,7 +82,10 @@ export class TestCluster {
   }
 
   view() {
-    const view = viewOf(this.all(), { now: this.now });
+    const view = viewOf(this.all(), {
+      now: this.now,
+      poll: (question) => this.lookUp(JSON.parse(question)),
+    });
     const recount = view.bucket.bind(view);
     view.bucket = (index, key) => {
       const buckets = this.indexes.get(index) ?? this.indexes.set(index, new Map()).get(index);

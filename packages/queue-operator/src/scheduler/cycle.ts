@@ -1,8 +1,11 @@
 // One scheduling cycle over all pending Workloads of a cohort tree. Kueue's cycle takes one head
 // from each queue; this one goes on through each queue until nothing more fits.
 import type { Workload } from '@headway-k8s/api';
-import { assignLargest, onTerms, type FlavorAssignment } from './flavors/assigner.js';
+import type { SchedulerVerdict } from '../model/workload/verdict.js';
+import { onTerms } from './flavors/assigner.js';
+import type { FlavorAssignment } from './flavors/flavor-search.js';
 import { assignWithinNominal } from './flavors/max-quota.js';
+import { assignOrHold, checkReferences, type Attempt, type HoldsInput } from './holds.js';
 import { QueueCursor, type QueueEntry } from './pending/cursor.js';
 import type { PendingGroup } from './pending/groups.js';
 import type { CohortNode } from './quota/cohort-node.js';
@@ -10,7 +13,10 @@ import { compareShares, shareOf, tournament } from './quota/fair-sharing.js';
 import { SetAsideQuota } from './set-aside.js';
 import { CycleSnapshot, type SnapshotInput } from './snapshot.js';
 
-interface CycleInput extends SnapshotInput {
+/** How many Workloads of a cycle are held one by one. Their writes start the next cycle. */
+const MAX_HELD = 100;
+
+interface CycleInput extends SnapshotInput, HoldsInput {
   /** The pending groups of each queue. */
   readonly pending: readonly (readonly PendingGroup[])[];
   readonly maxAdmissions: number;
@@ -29,11 +35,19 @@ export interface AssignedEntry extends QueueEntry {
 /** A Workload that gets its quota once the `awaited` Workloads have stopped. */
 export interface PromisedEntry extends AssignedEntry {
   readonly awaited: readonly Workload[];
+  /** Set if it has victims, and it is not yet known whether its own Pods could start. */
+  readonly isUnchecked: boolean;
+}
+
+/** A Workload that would preempt, were it not for what its verdict says. */
+interface HeldEntry extends QueueEntry {
+  readonly verdict: SchedulerVerdict;
 }
 
 export interface CycleResult {
   readonly admitted: readonly AssignedEntry[];
   readonly promised: readonly PromisedEntry[];
+  readonly held: readonly HeldEntry[];
   /** The Workload that would have been admitted next, if the cycle ended at `maxAdmissions`. */
   readonly cutOff?: AssignedEntry;
 }
@@ -49,6 +63,7 @@ interface Nomination extends AssignedEntry {
 class SchedulingCycle {
   private readonly admitted: AssignedEntry[] = [];
   private readonly promised: PromisedEntry[] = [];
+  private readonly held: HeldEntry[] = [];
   private readonly refused: QueueEntry[] = [];
   private readonly snapshot: CycleSnapshot;
   private readonly setAside: SetAsideQuota;
@@ -60,7 +75,7 @@ class SchedulingCycle {
   }
 
   run(): CycleResult {
-    const { input, admitted, promised } = this;
+    const { input, admitted, promised, held } = this;
     const isFull = () => admitted.length >= input.maxAdmissions;
     this.renewPromises();
 
@@ -71,7 +86,8 @@ class SchedulingCycle {
       // A stale nomination is redone only when it comes first, so an admission does not cost a try
       // for each queue.
       if (next.revision === this.revision) {
-        if (next.assignment.mode === 'fit' && isFull()) return { admitted, promised, cutOff: next };
+        if (next.assignment.mode === 'fit' && isFull())
+          return { admitted, promised, held, cutOff: next };
         this.accept(next);
         next.cursor.advance();
       }
@@ -82,10 +98,10 @@ class SchedulingCycle {
     }
 
     for (const entry of this.refused) {
-      const assignment = isFull() ? undefined : this.assign(entry, false);
+      const assignment = isFull() ? undefined : this.snapshot.assign(entry);
       if (assignment?.mode === 'fit') this.accept({ ...entry, assignment });
     }
-    return { admitted, promised };
+    return { admitted, promised, held };
   }
 
   /** Sets aside the quota that earlier cycles promised, before any other Workload is tried. */
@@ -103,27 +119,14 @@ class SchedulingCycle {
     }
   }
 
-  private assign(
-    entry: QueueEntry,
-    mayEvict: boolean,
-    request = entry.group.request,
-  ): FlavorAssignment | undefined {
-    const { node, clusterQueue } = entry.group;
-    return assignLargest(request, {
-      node,
-      fungibility: clusterQueue.spec.flavorFungibility,
-      checkFit: (usage) => this.snapshot.checkFit(entry, usage, mayEvict),
-    });
-  }
-
   private assignAsPromised(entry: QueueEntry): FlavorAssignment | undefined {
     const terms = entry.group.verdict?.promise?.terms;
-    return terms && this.assign(entry, false, onTerms(entry.group.request, terms));
+    return terms && this.snapshot.assign(entry, undefined, onTerms(entry.group.request, terms));
   }
 
   /** After preempting, use the promised flavors, unless the Workload already fits elsewhere. */
   private assignAfterPromise(entry: QueueEntry): FlavorAssignment | undefined {
-    const anywhere = this.assign(entry, false);
+    const anywhere = this.snapshot.assign(entry);
     return anywhere?.mode === 'fit' ? anywhere : this.assignAsPromised(entry);
   }
 
@@ -142,24 +145,32 @@ class SchedulingCycle {
         continue;
       }
 
-      const assignment = setAside.assignOverriding(entry, () => {
-        const promised = setAside.has(workload)
-          ? this.assignAfterPromise({ workload, group })
-          : undefined;
-        return promised ?? (cursor.isBlocked ? undefined : this.assign({ workload, group }, true));
-      });
+      const { assignment, hold } = this.attempt({ workload, group }, cursor.isBlocked);
       const { node, clusterQueue } = group;
       if (assignment)
         return [{ workload, group, assignment, node, cursor, revision: this.revision }];
 
       if (setAside.has(workload)) this.revision++;
       setAside.release(workload);
+      if (hold) this.held.push({ workload, group, verdict: hold });
       if (clusterQueue.spec.queueingStrategy === 'StrictFIFO' && !group.overMaxQuota) {
         if (!cursor.isBlocked) this.setAsideForHead(entry);
         cursor.block();
+      } else if (hold && !(hold.missing && this.held.length > MAX_HELD)) {
+        // A hold is about this one Workload, so the next of its class may still preempt.
+        cursor.advance();
       } else cursor.skipGroup();
     }
     return [];
+  }
+
+  /** Behind the head of a StrictFIFO queue, a Workload can have only what it was promised. */
+  private attempt(entry: QueueEntry, isBlocked: boolean): Attempt {
+    const { setAside, snapshot, input } = this;
+    return setAside.assignOverriding(entry, () => {
+      const assignment = setAside.has(entry.workload) ? this.assignAfterPromise(entry) : undefined;
+      return assignment || isBlocked ? { assignment } : assignOrHold(entry, snapshot, input);
+    });
   }
 
   /**
@@ -217,7 +228,8 @@ class SchedulingCycle {
       this.admitted.push({ workload, group, assignment });
     } else {
       const awaited = this.snapshot.promise(assignment);
-      this.promised.push({ workload, group, assignment, awaited });
+      const isUnchecked = assignment.victims.length > 0 && !!checkReferences(workload, this.input);
+      this.promised.push({ workload, group, assignment, awaited, isUnchecked });
     }
   }
 }

@@ -9,6 +9,7 @@ import { runCycle } from './cycle.js';
 import { inFlightReservations, type InFlightQuery } from './in-flight.js';
 import { pendingGroupsOf } from './pending/groups.js';
 import { reservingByQueue } from './preemption/candidates.js';
+import { ReferenceChecks } from './preemption/references.js';
 import { mayPreempt } from './preemption/search.js';
 import type { CohortNode } from './quota/cohort-node.js';
 import { CohortTrees } from './quota/cohort-trees.js';
@@ -60,10 +61,11 @@ export function* schedule(
   settings: QueueSettings,
 ): Generator<Write> {
   const nodes = new Map<string, CohortNode>();
+  const references = new ReferenceChecks(view, settings);
   const pending = [...trees.queues()].sort(byName).map((queue) => {
     const node = trees.nodeFor(queue);
     nodes.set(node.name, node);
-    return pendingGroupsOf(queue, node, view, settings);
+    return pendingGroupsOf(queue, node, view, settings, references);
   });
   const groups = pending.flat();
   if (groups.length === 0) return;
@@ -95,6 +97,8 @@ export function* schedule(
     ordering: orderingFor(settings),
     strategies: settings.fairSharing?.preemptionStrategies,
     maxAdmissions: oneAtATime ? Number(unready.length + inFlight.size === 0) : MAX_ADMISSIONS,
+    references,
+    reached: (time) => view.reached(time),
     isInFlight,
     isRefused: (workload) => isRefused(workload, view),
   });

@@ -163,6 +163,13 @@ describe('a cycle', () => {
       },
       { cpu: '1', credits: '6' },
     ],
+    [
+      {
+        excludeResourcePrefixes: ['x.io/'],
+        transformations: [credits('cpu', 2, { multiplyBy: 'x.io/gpu' })],
+      },
+      { cpu: '1', credits: '6' },
+    ],
   ])('with the settings %j, charges %j', (resources, usage) => {
     const settings = { resources: { ...DEFAULT_SETTINGS.resources, ...resources } };
     const queue = clusterQueue([{ a: { cpu: 9, credits: 99 } }]);

@@ -3,9 +3,9 @@
 import type { Workload } from '@headway-k8s/api';
 import { trueCondition } from '@headway-k8s/core';
 import { priorityOf } from '../model/workload/order.js';
-import type { FlavorAssignment } from './flavors/assigner.js';
+import type { FlavorAssignment } from './flavors/flavor-search.js';
+import type { Attempt } from './holds.js';
 import type { QueueEntry } from './pending/cursor.js';
-import { preemptedTier } from './preemption/seniority.js';
 import type { Capacity, WorkloadUsage } from './quota/capacity.js';
 
 interface SetAside extends WorkloadUsage {
@@ -50,34 +50,34 @@ export class SetAsideQuota {
   }
 
   /** Runs `assign` with the quota that this Workload may take from others counted as free. */
-  assignOverriding(
-    { workload, group }: QueueEntry,
-    assign: () => FlavorAssignment | undefined,
-  ): FlavorAssignment | undefined {
+  assignOverriding({ workload, group }: QueueEntry, assign: () => Attempt): Attempt {
     const { capacity } = this;
     const all = [...this.byWorkload.values()];
+    // A victim may not take promised quota, or it could be preempted for that promise without end.
+    const isVictim = trueCondition(workload.status?.conditions, 'Preempted') !== undefined;
     const outranks = (other: SetAside) => priorityOf(workload) > priorityOf(other.workload);
     const always = all.filter((other) =>
       other.isForStrictHead
         ? this.has(workload)
         : other.workload === workload ||
-          (other.node === group.node && outranks(other) && preemptedTier(workload) === 0),
+          (other.node === group.node && outranks(other) && !isVictim),
     );
     const ofStrictHeads = all.filter((other) => other.isForStrictHead && !this.has(workload));
     const ofOtherQueues = all.filter(
       (other) =>
         !other.isForStrictHead && other.node !== group.node && (other.borrows || outranks(other)),
     );
-    // A victim may not take another queue's promised quota, as it would only be preempted again.
-    const isVictim = trueCondition(workload.status?.conditions, 'Preempted') !== undefined;
 
     if (ofOtherQueues.length > 0 && !isVictim) {
-      const assignment = capacity.without([...always, ...ofStrictHeads, ...ofOtherQueues], assign);
-      if (assignment?.borrowingLevel === 0 && assignment.mode === 'fit') return assignment;
+      const { assignment } = capacity.without(
+        [...always, ...ofStrictHeads, ...ofOtherQueues],
+        assign,
+      );
+      if (assignment?.borrowingLevel === 0 && assignment.mode === 'fit') return { assignment };
     }
     if (ofStrictHeads.length > 0) {
-      const assignment = capacity.without([...always, ...ofStrictHeads], assign);
-      if (!assignment || assignment.borrowingLevel === 0) return assignment;
+      const attempt = capacity.without([...always, ...ofStrictHeads], assign);
+      if (!attempt.assignment || attempt.assignment.borrowingLevel === 0) return attempt;
     }
     return capacity.without(always, assign);
   }

@@ -1,21 +1,23 @@
 import type { Workload } from '@headway-k8s/api';
 import type { PreemptionStrategy } from '../config/settings.js';
 import type { Ordering } from '../model/workload/order.js';
-import type { Fit, FlavorAssignment } from './flavors/assigner.js';
+import { assignLargest, inFreeQuota } from './flavors/assigner.js';
+import type { Fit, FitTest, FlavorAssignment } from './flavors/flavor-search.js';
 import type { QueueEntry } from './pending/cursor.js';
 import type { ReservingWorkloads } from './preemption/candidates.js';
 import { classicalVictims, preemptsToBorrow } from './preemption/classical.js';
-import { fairVictims } from './preemption/fair.js';
+import { fairVictims, type Budget } from './preemption/fair.js';
 import {
+  allowedByPolicy,
   mayPreempt,
   VictimSearch,
   type Candidate,
   type CandidatePool,
   type Victim,
 } from './preemption/search.js';
-import { Capacity, type WorkloadUsage } from './quota/capacity.js';
+import { Capacity, totalUsage, type WorkloadUsage } from './quota/capacity.js';
 import type { CohortNode } from './quota/cohort-node.js';
-import { amountAt, type FlavorResource } from './quota/flavor-resource.js';
+import { amountAt, quantitiesKey, type FlavorResource } from './quota/flavor-resource.js';
 
 export interface SnapshotInput {
   /** The usage of every queue of the tree, active or not. */
@@ -26,6 +28,15 @@ export interface SnapshotInput {
   /** Set under fair sharing. */
   readonly strategies: readonly PreemptionStrategy[] | undefined;
 }
+
+/** The bound of a flavor search in which each try may be a search for victims. */
+const MAX_PREEMPTING_TRIES = 256;
+/** The bound of the searches for a fair set of victims, once the first choice has failed. */
+const MAX_VICTIM_CHECKS = 2000;
+
+/** Whether a victim is left to run, unless the preemptor only takes back its own quota. */
+type IsPaused = (victim: Workload) => boolean;
+type FindVictims = (usage: WorkloadUsage) => Victim[] | undefined;
 
 /**
  * One cycle's copy of usage, as it is and as it will be. An admission must fit both: the first so
@@ -49,25 +60,20 @@ export class CycleSnapshot {
     }
   }
 
-  checkFit(entry: QueueEntry, usage: WorkloadUsage, mayEvict: boolean): Fit | undefined {
-    const { future, present } = this;
-    const { node, quantities } = usage;
-    const preempts = mayPreempt(entry.group.clusterQueue.spec.preemption);
-
-    if (future.fits(usage)) {
-      const mode = present.fits(usage) ? 'fit' : 'await';
-      if (mode === 'await' && !preempts) return undefined;
-      return { mode, borrowingLevel: future.borrowingLevelWith(usage), victims: [] };
-    }
-    if (!preempts || !mayEvict) return undefined;
-    return future.with(usage, (): Fit | undefined => {
-      const victims = this.victimsFor(entry, usage);
-      if (!victims) return undefined;
-      const mode = victims.some((victim) => victim.node === node) ? 'preempt' : 'reclaim';
-      const borrowingLevel = future.without(victims, () =>
-        future.quota.borrowingLevel(node, [...quantities.keys()]),
-      );
-      return { mode, borrowingLevel, victims };
+  /** Flavors and a size for a Workload. Without `isPaused`, it may wait for quota but not evict. */
+  assign(
+    entry: QueueEntry,
+    isPaused?: IsPaused,
+    request = entry.group.request,
+  ): FlavorAssignment | undefined {
+    const { node, clusterQueue, overMaxQuota } = entry.group;
+    const { flavorFungibility: fungibility, preemption } = clusterQueue.spec;
+    if (overMaxQuota) return undefined;
+    return assignLargest(request, {
+      node,
+      fungibility,
+      free: inFreeQuota(this.future, this.present),
+      preempting: mayPreempt(preemption) ? this.preemptingTest(entry, isPaused) : undefined,
     });
   }
 
@@ -94,8 +100,63 @@ export class CycleSnapshot {
     this.stopping.push(candidate);
   }
 
-  private victimsFor({ workload, group }: QueueEntry, usage: WorkloadUsage): Victim[] | undefined {
-    const { node, clusterQueue, overMaxQuota } = group;
+  private preemptingTest(entry: QueueEntry, isPaused: IsPaused | undefined): FitTest {
+    const { future } = this;
+    const budget = { checksLeft: MAX_VICTIM_CHECKS };
+    // The flavor search tests the same part again after each earlier choice.
+    const searched = new Map<string, Victim[] | undefined>();
+    const findVictims: FindVictims | undefined =
+      isPaused &&
+      ((usage) => {
+        const key = quantitiesKey(usage.quantities);
+        if (!searched.has(key)) searched.set(key, this.victimsFor(entry, usage, isPaused, budget));
+        return searched.get(key);
+      });
+    let evictable: WorkloadUsage[] | undefined;
+    // A victim that one pod set needs can lower the queue's share enough for another pod set.
+    const mightFit = (part: WorkloadUsage) =>
+      future.without((evictable ??= this.evictableBy(entry)), () => future.fits(part));
+    return {
+      checkFit: (usage) => this.checkFit(usage, findVictims),
+      mightFit: isPaused && this.input.strategies ? mightFit : undefined,
+      maxTries: MAX_PREEMPTING_TRIES,
+    };
+  }
+
+  private checkFit(usage: WorkloadUsage, findVictims: FindVictims | undefined): Fit | undefined {
+    const { future, present } = this;
+    const { node, quantities } = usage;
+    if (future.fits(usage)) {
+      const mode = present.fits(usage) ? 'fit' : 'await';
+      return { mode, borrowingLevel: future.borrowingLevelWith(usage), victims: [] };
+    }
+    if (!findVictims) return undefined;
+    return future.with(usage, (): Fit | undefined => {
+      const victims = findVictims(usage);
+      if (!victims) return undefined;
+      const mode = victims.some((victim) => victim.node === node) ? 'preempt' : 'reclaim';
+      const borrowingLevel = future.without(victims, () =>
+        future.quota.borrowingLevel(node, [...quantities.keys()]),
+      );
+      return { mode, borrowingLevel, victims };
+    });
+  }
+
+  /** All that the policies let a Workload evict, from its own queue and from those that borrow. */
+  private evictableBy({ workload, group: { node, clusterQueue } }: QueueEntry): WorkloadUsage[] {
+    const { quota } = this.future;
+    const preemptor = { workload, node, policies: clusterQueue.spec.preemption ?? {} };
+    return [...this.pool.running.keys()]
+      .filter((queue) => queue === node || quota.borrows(queue, [...quota.used(queue).keys()]))
+      .map((queue) => totalUsage(queue, allowedByPolicy(preemptor, queue, this.pool)));
+  }
+
+  private victimsFor(
+    { workload, group: { node, clusterQueue } }: QueueEntry,
+    usage: WorkloadUsage,
+    isPaused: IsPaused,
+    budget: Budget,
+  ): Victim[] | undefined {
     const { strategies } = this.input;
     const policies = clusterQueue.spec.preemption ?? {};
     const search = new VictimSearch({ workload, policies, ...usage }, this.future, this.pool);
@@ -110,9 +171,10 @@ export class CycleSnapshot {
       preemptsToBorrow(policies) ||
       (strategies && reclaims) ||
       search.needingPreemption.every(fitsOwnSubtree);
-    if (overMaxQuota || !isEntitled) return undefined;
-    return search.run(() =>
-      strategies ? fairVictims(search, strategies) : classicalVictims(search),
+    if (!isEntitled) return undefined;
+    return search.run(
+      () => (strategies ? fairVictims(search, strategies, budget) : classicalVictims(search)),
+      isPaused,
     );
   }
 }

@@ -3,6 +3,7 @@ import { QueueLabel, Workload } from '@headway-k8s/api';
 import { keyOf, sameJson, type Announcement, type View, type Write } from '@headway-k8s/core';
 import { preemptionBy } from '../metrics/transitions.js';
 import { checksFor } from '../model/queues/spec.js';
+import { recordPreemption } from '../model/workload/preemption-history.js';
 import type { ReasonAndMessage } from '../model/workload/status-writes.js';
 import { markPending, preempt, reserve } from '../model/workload/transitions.js';
 import { nameOf, promiseVerdict, type SchedulerVerdict } from '../model/workload/verdict.js';
@@ -19,6 +20,12 @@ const PURPOSES: Record<Victim['reason'], string> = {
   InCohortReclaimWhileBorrowing: 'which has a higher priority to borrow',
   InCohortFairSharing: 'which has less than its fair share',
 };
+
+/** The verdicts that only a Workload's turn in a cycle can renew. */
+const FROM_A_TRY: readonly (SchedulerVerdict['reason'] | undefined)[] = [
+  'WaitingForPreemptedWorkloads',
+  'PreemptionCycle',
+];
 
 function admissionWrites(
   { workload, group: { clusterQueue }, assignment }: AssignedEntry,
@@ -54,7 +61,8 @@ function evictionWrites({ workload, reason }: Victim, by: QueueEntry, now: numbe
       about: by.workload,
     },
   ];
-  return preempt(workload, { reason, message }, now).map((write) => ({
+  const history = recordPreemption(by.workload, workload, now);
+  return preempt(workload, { reason, message }, now, history).map((write) => ({
     ...write,
     announce: [...(write.announce ?? []), ...announce],
   }));
@@ -107,7 +115,7 @@ interface CycleContext {
 }
 
 export function* writesOf(
-  { admitted, promised, cutOff }: CycleResult,
+  { admitted, promised, held, cutOff }: CycleResult,
   { groups, isInFlight, unready }: CycleContext,
   view: View,
 ): Generator<Write> {
@@ -116,12 +124,13 @@ export function* writesOf(
   // Promises after the first that still needs evictions may count on those, so they wait for the
   // next cycle.
   const firstUnevicted = promised.find(
-    (entry) => entry.assignment.victims.length > 0 && isNewPromise(entry),
+    (entry) => entry.isUnchecked || (entry.assignment.victims.length > 0 && isNewPromise(entry)),
   );
   for (const entry of promised) {
-    yield* promiseWrites(entry, view);
+    if (!entry.isUnchecked) yield* promiseWrites(entry, view);
     if (entry === firstUnevicted) break;
   }
+  for (const entry of held) yield* storeVerdict(entry, entry.verdict, now);
   if (cutOff && unready.length > 0) {
     yield* storeVerdict(
       cutOff,
@@ -130,15 +139,17 @@ export function* writesOf(
     );
   }
 
-  const answered = new Set([...admitted, ...promised, cutOff].map((entry) => entry?.workload));
+  const answered = new Set(
+    [...admitted, ...promised, ...held, cutOff].map((entry) => entry?.workload),
+  );
   for (const group of groups) {
-    if (sameJson(group.verdict, group.overMaxQuota)) continue;
-    // Keep a promise that this cycle may not have reached, because it was cut short.
-    if ((cutOff ?? firstUnevicted) && group.verdict?.reason === 'WaitingForPreemptedWorkloads')
-      continue;
+    const standing = group.overMaxQuota ?? group.cannotStart;
+    if (sameJson(group.verdict, standing)) continue;
+    // Keep a verdict that this cycle may not have reached, because it was cut short.
+    if ((cutOff ?? firstUnevicted) && FROM_A_TRY.includes(group.verdict?.reason)) continue;
     for (const workload of group.workloads) {
       if (answered.has(workload) || isInFlight(workload)) continue;
-      yield* storeVerdict({ workload, group }, group.overMaxQuota, now);
+      yield* storeVerdict({ workload, group }, standing, now);
     }
   }
 }

@@ -12,17 +12,21 @@ import {
 import {
   defineValidation,
   newErrors,
+  sameJson,
   type AdmissionRule,
   type FieldError,
   type Kind,
   type KubeObject,
 } from '@headway-k8s/core';
+import type { QueueSettings } from '../config/settings.js';
 import {
   admissionCheckErrors,
   clusterQueueErrors,
   cohortErrors,
   flavorErrors,
   localQueueErrors,
+  onFlavorsErrors,
+  renameErrors,
 } from '../model/queues/validation.js';
 import { workloadErrors, workloadUpdateErrors } from '../model/workload/validation.js';
 
@@ -30,14 +34,21 @@ const IS_CREATE = "request.operation == 'CREATE'";
 const SPEC_CHANGED = 'object.metadata.generation != oldObject.metadata.generation';
 
 // Validates only a new spec, so that a finalizer can be removed while the webhook is down.
-function specRule<T extends KubeObject>(kind: Kind<T>, errorsOf: (object: T) => FieldError[]) {
+function specRule<T extends KubeObject>(
+  kind: Kind<T>,
+  errorsOf: (object: T) => FieldError[],
+  updateErrors: (object: T, old: T) => FieldError[] = () => [],
+) {
   return defineValidation({
     name: `v${kind.kind.toLowerCase()}.kb.io`,
     kind,
     operations: ['CREATE', 'UPDATE'],
     refusesAs: 'Forbidden',
     matchConditions: [{ name: 'new-spec', expression: `${IS_CREATE} || ${SPEC_CHANGED}` }],
-    validate: (object, { old }) => newErrors(errorsOf, object, old),
+    validate: (object, { old }) => [
+      ...newErrors(errorsOf, object, old),
+      ...(old ? updateErrors(object, old) : []),
+    ],
   });
 }
 
@@ -59,9 +70,23 @@ const workloadRule = defineValidation({
   ],
 });
 
-export const queueRules = (): AdmissionRule[] => [
+function clusterQueueRule({ refusesOldOnFlavors }: QueueSettings) {
+  return specRule(
+    ClusterQueue,
+    ({ spec }) => clusterQueueErrors(spec),
+    (queue, old) => {
+      const known = refusesOldOnFlavors ? [...onFlavorsErrors(old.spec)] : [];
+      const kept = [...onFlavorsErrors(queue.spec)].filter((error) =>
+        known.some((other) => sameJson(other, error)),
+      );
+      return [...kept, ...renameErrors(queue, old)];
+    },
+  );
+}
+
+export const queueRules = (settings: QueueSettings): AdmissionRule[] => [
   specRule(ResourceFlavor, ({ spec }) => flavorErrors(spec)),
-  specRule(ClusterQueue, ({ spec }) => clusterQueueErrors(spec)),
+  clusterQueueRule(settings),
   specRule(Cohort, ({ spec }) => cohortErrors(spec)),
   specRule(AdmissionCheck, ({ spec }) => admissionCheckErrors(spec)),
   specRule(LocalQueue, ({ spec }) => localQueueErrors(spec)),

@@ -5,6 +5,7 @@ import {
   progressing,
   remove,
   type Announcement,
+  sameJson,
   type Decision,
   type FieldError,
   type KubeObject,
@@ -28,6 +29,7 @@ import {
 import { IN_USE } from '../../model/metadata.js';
 import { isWait } from '../../model/queues/active-queue.js';
 import { reportReclaimable } from '../../model/workload/reclaimable.js';
+import { referencesOf } from '../../model/requests/references.js';
 
 export type JobDecision = Omit<Decision<KubeObject>, 'writes'> & {
   readonly writes?: readonly Write[];
@@ -135,6 +137,13 @@ function syncQueueName({ desired }: QueuedJobContext, prebuilt: Workload): Write
   return [patch(Workload, prebuilt, (draft) => ((draft.spec ??= {}).queueName = queueName))];
 }
 
+/** An edit of what the Pods name leaves a Workload equivalent, but decides whether it may preempt. */
+function syncReferences({ desired, prebuiltName }: QueuedJobContext, workload: Workload): Write[] {
+  if (!desired || prebuiltName || heldAdmission(workload)) return [];
+  if (sameJson(referencesOf({ spec: desired }), referencesOf({ spec: workload.spec }))) return [];
+  return [patch(Workload, workload, (draft) => Object.assign((draft.spec ??= {}), desired))];
+}
+
 /** Copies to the Workload what can change without stopping the job. */
 export function syncFromJob(
   context: QueuedJobContext,
@@ -148,6 +157,7 @@ export function syncFromJob(
     ...(isWait(relabel) ? [] : relabel),
     ...(prebuiltName ? syncQueueName(context, workload) : syncGates(job, workload)),
     ...syncReclaimablePods(context, workload, view),
+    ...syncReferences(context, workload),
   ];
   return { writes, wait: isWait(relabel) ? relabel : undefined };
 }

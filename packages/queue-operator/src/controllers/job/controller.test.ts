@@ -1,7 +1,7 @@
 // The states that a cluster reaches rarely, or only after minutes.
 import { describe, expect, test } from '@jest/globals';
 import { JobSet, QueueLabel } from '@headway-k8s/api';
-import { controllerReference, Job, PriorityClass, timestamp } from '@headway-k8s/core';
+import { controllerReference, Job, LimitRange, PriorityClass, timestamp } from '@headway-k8s/core';
 import { viewOf } from '@headway-k8s/core/internal';
 import { batchJobKind, jobSetKind } from '@headway-k8s/jobs';
 import { DEFAULT_SETTINGS } from '../../config/settings.js';
@@ -51,7 +51,10 @@ const admitted = (secondsAgo = 1, ...more) => ({
     ),
     ...more,
   ],
-  admission: { clusterQueue: 'pool', podSetAssignments: [{ name: 'main', flavors: { cpu: 'a' } }] },
+  admission: {
+    clusterQueue: 'pool',
+    podSetAssignments: [{ name: 'main', flavors: { cpu: 'a' }, resourceUsage: { cpu: '1' } }],
+  },
 });
 
 function decide(job, objects, options?) {
@@ -82,6 +85,20 @@ test('a job without a class of its own takes the lowest default priority', () =>
     priority: 3,
     priorityClassRef: { kind: 'PriorityClass', name: 'p3' },
   });
+});
+
+test('a job whose Pods would now be charged more than was granted is queued again, not started', () => {
+  const limits = [{ type: 'Container', defaultRequest: { memory: '1Gi' } }];
+  const range = stored(LimitRange, 'usual', { spec: { limits } });
+  const [eviction, ...others] = decide(jobWith(), [workloadWith(admitted()), range]).writes;
+  expect([conditionIn(eviction, 'Evicted').reason, others]).toEqual(['Outgrown', []]);
+});
+
+test("a waiting job's Workload follows an edit of the objects that its Pods need", () => {
+  const edited = jobWith({ template: template({ cpu: 1 }, { serviceAccountName: 'right' }) });
+  expect(decide(edited, [workloadWith()]).writes).toMatchObject([
+    { patch: { spec: { podSets: [{ template: { spec: { serviceAccountName: 'right' } } }] } } },
+  ]);
 });
 
 describe('a start that is refused', () => {

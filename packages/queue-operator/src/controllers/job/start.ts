@@ -13,7 +13,8 @@ import { setSuspended } from '@headway-k8s/jobs';
 import { oversizedChildren } from '../../integrations/grant/children.js';
 import { applyAdmission } from '../../integrations/pod-sets/inject.js';
 import { recordGeneration } from '../../integrations/workloads.js';
-import { evictWithBackoff } from '../../model/workload/transitions.js';
+import { evict, evictWithBackoff } from '../../model/workload/transitions.js';
+import { whyAdmissionIsOutdated } from '../../scheduler/flavors/outdated.js';
 import type { JobDecision, QueuedJobContext } from './context.js';
 
 /** How long after admission a job that cannot start may keep others from its quota. */
@@ -53,6 +54,11 @@ export function start(
   const refusal = view.refusal(jobKind.kind, job.metadata);
   if (refusal && isLateToStart(context, workload, view)) return giveUp(refusal.message);
   if (!isRestored) return { outcome: progressing };
+  const outdated = whyAdmissionIsOutdated(workload, view, scope.settings);
+  if (outdated) {
+    const writes = evict(workload, { reason: 'Outgrown', message: outdated }, view.now());
+    return { outcome: progressing, writes };
+  }
   const [child] = oversizedChildren(context, scope, view);
   if (child) {
     const { kind, metadata } = child.job;

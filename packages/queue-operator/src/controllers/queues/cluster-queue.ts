@@ -6,14 +6,17 @@ import type { Controller, Decision, Outcome, View, Write } from '@headway-k8s/co
 import type { QueueSettings } from '../../config/settings.js';
 import { IN_USE } from '../../model/metadata.js';
 import { ACTIVE_QUEUE_USES, activeClusterQueue, isWait } from '../../model/queues/active-queue.js';
+import type { ClusterQueueSpec } from '../../model/queues/spec.js';
 import { REQUEST_USES } from '../../scheduler/flavors/request.js';
 import { inFlightReservations, type InFlightQuery } from '../../scheduler/in-flight.js';
 import { pendingQueuesOf } from '../../scheduler/pending/groups.js';
+import { referenceRights } from '../../scheduler/preemption/references.source.js';
 import { Capacity } from '../../scheduler/quota/capacity.js';
 import { shareOf, weightedShare } from '../../scheduler/quota/fair-sharing.js';
 import {
   amountAt,
   excess,
+  flavorIn,
   resourceIn,
   type FlavorResource,
 } from '../../scheduler/quota/flavor-resource.js';
@@ -24,7 +27,7 @@ import {
   type QueueUsage,
 } from '../../scheduler/quota/usage.js';
 import { decidesFor, schedule, treesAround } from '../../scheduler/schedule.js';
-import { COUNTERS, inactiveOutcome, usageStatus, withActive } from './status.js';
+import { COUNTERS, inactiveOutcome, unlistedIn, usageStatus, withActive } from './status.js';
 
 function terminate(
   queue: ClusterQueue,
@@ -43,7 +46,15 @@ function terminate(
   return { outcome: waiting('InUse', message), own: [] };
 }
 
-function pendingOutcome(pending: number): Outcome {
+function activeOutcome(spec: ClusterQueueSpec, usage: QueueUsage, pending: number): Outcome {
+  const unlisted = unlistedIn(spec, usage).map(
+    (fr) =>
+      `${formatQuantity(resourceIn(fr), amountAt(usage.reserved.totals, fr))} ${resourceIn(fr)} of flavor ${flavorIn(fr)}`,
+  );
+  if (unlisted.length > 0) {
+    const message = `Its Workloads hold ${unlisted.join(', ')}, which it no longer lists. That counts against none of its quotas.`;
+    return waiting('UnlistedQuotaInUse', message);
+  }
   if (pending === 0) return settled;
   return waiting('WaitingForQuota', `Workloads that wait for quota: ${pending}.`, { quiet: true });
 }
@@ -80,7 +91,7 @@ function decide(
   const { outcome, own } = isDeleting(queue)
     ? terminate(queue, usage, view, inFlightWrites)
     : {
-        outcome: inactive ? inactiveOutcome(inactive) : pendingOutcome(pending),
+        outcome: inactive ? inactiveOutcome(inactive) : activeOutcome(spec, usage, pending),
         own: IN_USE.add(ClusterQueue, queue),
       };
   function* writes(): Generator<Write> {
@@ -99,6 +110,7 @@ export function clusterQueueController(settings: QueueSettings): Controller {
       ...ACTIVE_QUEUE_USES,
       ...REQUEST_USES,
     ],
+    sourceRights: referenceRights(settings),
     counters: [...COUNTERS, 'fairSharing'],
     decide: (queue, view, inFlightWrites) => decide(queue, view, inFlightWrites, settings),
   });

@@ -2,9 +2,11 @@
 import type { ClusterQueue, LocalQueue } from '@headway-k8s/api';
 import { formatQuantity, setCondition, settled, type Outcome, type Wait } from '@headway-k8s/core';
 import type { ClusterQueueSpec } from '../../model/queues/spec.js';
+import { quotasOf } from '../../scheduler/quota/cohort-node.js';
 import {
   amountAt,
-  flavorResourceOf,
+  flavorIn,
+  resourceIn,
   type FlavorResource,
   type FlavorResourceQuantities,
 } from '../../scheduler/quota/flavor-resource.js';
@@ -18,18 +20,27 @@ export const COUNTERS = [
   'flavorsUsage',
 ] as const;
 
+/** What Workloads hold of flavors and resources that their ClusterQueue no longer lists. */
+export function unlistedIn(spec: ClusterQueueSpec, { reserved }: QueueUsage): FlavorResource[] {
+  const { nominal } = quotasOf(spec);
+  return [...reserved.totals.keys()].filter((fr) => !nominal.has(fr)).sort();
+}
+
 export function usageStatus(
-  { resourceGroups = [] }: ClusterQueueSpec,
-  { reserved, admitted }: QueueUsage,
+  spec: ClusterQueueSpec,
+  usage: QueueUsage,
   more: (fr: FlavorResource, total: bigint) => { readonly borrowed?: string } = () => ({}),
 ) {
-  // An invalid spec may list a flavor twice, which the status must not.
-  const flavors = new Map(resourceGroups.flatMap((g) => g.flavors).map((f) => [f.name, f]));
+  const { reserved, admitted } = usage;
+  const flavors = new Map<string, FlavorResource[]>();
+  for (const fr of [...quotasOf(spec).nominal.keys(), ...unlistedIn(spec, usage)]) {
+    if (!flavors.get(flavorIn(fr))?.push(fr)) flavors.set(flavorIn(fr), [fr]);
+  }
   const totals = (quantities: FlavorResourceQuantities) =>
-    [...flavors.values()].map((flavor) => ({
-      name: flavor.name,
-      resources: flavor.resources.map(({ name }) => {
-        const fr = flavorResourceOf(flavor.name, name);
+    [...flavors].map(([flavor, frs]) => ({
+      name: flavor,
+      resources: frs.map((fr) => {
+        const name = resourceIn(fr);
         const total = amountAt(quantities, fr);
         return { name, total: formatQuantity(name, total), ...more(fr, total) };
       }),

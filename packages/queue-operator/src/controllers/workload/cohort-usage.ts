@@ -5,6 +5,7 @@ import type { View } from '@headway-k8s/core';
 import { heldAdmission, type Admission } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
 import { pendingGroupsOf } from '../../scheduler/pending/groups.js';
+import { ReferenceChecks } from '../../scheduler/preemption/references.js';
 import { Capacity } from '../../scheduler/quota/capacity.js';
 import { CohortTrees } from '../../scheduler/quota/cohort-trees.js';
 import { reservedQuantities, reservedUsage } from '../../scheduler/quota/usage.js';
@@ -31,9 +32,10 @@ export function isWaitedFor(admission: Admission, settings: QueueSettings, view:
   const held = new Set(
     admission.podSetAssignments.flatMap(({ flavors }) => Object.values(flavors ?? {})),
   );
+  const references = new ReferenceChecks(view, settings);
   return treeOf(admission, view)
-    .flatMap(({ queue, node }) => pendingGroupsOf(queue, node, view, settings))
-    .filter(({ overMaxQuota }) => !overMaxQuota)
+    .flatMap(({ queue, node }) => pendingGroupsOf(queue, node, view, settings, references))
+    .filter(({ overMaxQuota, cannotStart }) => !overMaxQuota && !cannotStart)
     .flatMap(({ request }) => request.flatMap(({ groups }) => groups))
     .some(({ flavors }) => flavors.some(({ name }) => held.has(name)));
 }

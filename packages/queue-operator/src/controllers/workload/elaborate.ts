@@ -17,12 +17,12 @@ import {
 } from '../../model/queues/active-queue.js';
 import { orderingFor } from '../../model/workload/order.js';
 import { parseWorkload } from '../../model/workload/validation.js';
-import { assignLargest, freeFit } from '../../scheduler/flavors/assigner.js';
+import { assignLargest, inFreeQuota } from '../../scheduler/flavors/assigner.js';
 import { whyExceedsMaxQuota } from '../../scheduler/flavors/max-quota.js';
 import { amountsOf, requestsIn, type WorkloadRequest } from '../../scheduler/flavors/request.js';
 import { pendingQueuesOf } from '../../scheduler/pending/groups.js';
 import { reservingByQueue } from '../../scheduler/preemption/candidates.js';
-import { Capacity, type WorkloadUsage } from '../../scheduler/quota/capacity.js';
+import { Capacity } from '../../scheduler/quota/capacity.js';
 import type { CohortNode } from '../../scheduler/quota/cohort-node.js';
 import { CohortTrees } from '../../scheduler/quota/cohort-trees.js';
 import {
@@ -155,8 +155,7 @@ function elaboratePending(workload: Workload, view: View, settings: QueueSetting
     one.metadata.name === node.name ? node : trees.nodeFor(one),
   );
   const capacity = new Capacity(nodes.map((one) => reservedUsage(one, view)));
-  const checkFit = (usage: WorkloadUsage) => (capacity.fits(usage) ? freeFit() : undefined);
-  const fits = assignLargest(request, { node, checkFit });
+  const fits = assignLargest(request, { node, free: inFreeQuota(capacity) });
   const demand = demandOf(request);
   const room = fits
     ? ['Enough quota is free for it now.']

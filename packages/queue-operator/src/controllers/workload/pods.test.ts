@@ -176,6 +176,19 @@ describe.each(Object.keys(HISTORIES))('a job that is %s', (history) => {
   });
 });
 
+test.each([
+  [{ excludeResourcePrefixes: ['memory'] }],
+  [{ quotaCheckStrategy: 'IgnoreUndeclared' }],
+])(
+  'an edited job is evicted for more of a resource that %j leaves out, if that multiplies another',
+  (rest) => {
+    const resources = { ...rest, transformations: [{ input: 'cpu', multiplyBy: 'memory' }] };
+    expect(
+      evictionFor('edited', [pod('a', { sidecar: { memory: '1Ti' } })], { resources }),
+    ).toContain('memory');
+  },
+);
+
 test("a job that has swapped its flavor's selector is evicted once a Pod has the new one", () => {
   const swapped = { spec: { nodeSelector: { pool: 'b' } } };
   expect(evictionFor('edited', [pod('a')], { job: swapped })).toBeUndefined();

@@ -16,6 +16,7 @@ import { isWait, resolveQueueName } from '../../model/queues/active-queue.js';
 import { checksFor } from '../../model/queues/spec.js';
 import { admit, release, syncChecks } from '../../model/workload/transitions.js';
 import { parseWorkload } from '../../model/workload/validation.js';
+import { whyAdmissionIsOutdated } from '../../scheduler/flavors/outdated.js';
 import { waitingForChecks } from '../../scheduler/pending/status.js';
 import {
   enforceDrain,
@@ -69,6 +70,7 @@ function decideReserved(
   workload: Workload,
   admission: Admission,
   hasJob: boolean,
+  { settings }: Scope,
   view: View,
 ): WorkloadDecision {
   if (evictionOf(workload)) return proceed(release(workload, view.now()));
@@ -80,6 +82,8 @@ function decideReserved(
   if (isWait(clusterQueue)) {
     return proceed(release(workload, view.now(), { ...clusterQueue, reason: 'Inadmissible' }));
   }
+  const message = whyAdmissionIsOutdated(workload, view, settings);
+  if (message) return proceed(release(workload, view.now(), { reason: 'Pending', message }));
   const syncing = syncChecksOfAdmission(workload, admission, view);
   if (syncing.length > 0) return proceed(syncing);
   if (checksIn(workload, 'Pending').length === 0) {
@@ -96,7 +100,7 @@ export function decideWithQuota(
   scope: Scope,
   view: View,
 ): WorkloadDecision {
-  if (!isAdmitted(workload)) return decideReserved(workload, admission, !!owner, view);
+  if (!isAdmitted(workload)) return decideReserved(workload, admission, !!owner, scope, view);
   if (evictionOf(workload)) {
     if (owner) return { outcome: outcomeWithJob(workload, owner, view) };
     const message =

@@ -114,7 +114,7 @@ export function chargedIn(
   const groups = view.spec(ClusterQueue, { name: clusterQueue })?.resourceGroups ?? [];
   const declared = new Set([
     ...groups.flatMap(({ coveredResources }) => coveredResources),
-    ...transformations.map(({ input }) => input),
+    ...transformations.flatMap(({ input, multiplyBy = input }) => [input, multiplyBy]),
   ]);
   return (resource) => declared.has(resource);
 }

@@ -47,8 +47,11 @@ export function sizeOf(spec: PodSpec | undefined): PodSize {
   return size;
 }
 
+/** An excluded resource still counts if it multiplies the charge of another. */
 export function notExcluded({ resources }: QueueSettings): IsCharged {
-  return (name) => !resources.excludeResourcePrefixes.some((prefix) => name.startsWith(prefix));
+  return (name) =>
+    !resources.excludeResourcePrefixes.some((prefix) => name.startsWith(prefix)) ||
+    resources.transformations.some(({ multiplyBy }) => multiplyBy === name);
 }
 
 const describe = (resource: string, amounts: Amounts) =>

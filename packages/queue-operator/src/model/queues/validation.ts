@@ -1,4 +1,10 @@
-import { MULTIKUEUE, type AdmissionCheck, type Cohort, type LocalQueue } from '@headway-k8s/api';
+import {
+  MULTIKUEUE,
+  type AdmissionCheck,
+  type ClusterQueue,
+  type Cohort,
+  type LocalQueue,
+} from '@headway-k8s/api';
 import {
   isLabelKey,
   isLabelValue,
@@ -34,7 +40,10 @@ function* weightErrors({ fairSharing }: QuotaSpec): Errors {
   yield* check(weight === 0n || weight > 1n, 'spec.fairSharing.weight', 'must be 0, or above 1e-9');
 }
 
-function* checkErrors({ admissionChecksStrategy, resourceGroups = [] }: ClusterQueueSpec): Errors {
+export function* onFlavorsErrors({
+  admissionChecksStrategy,
+  resourceGroups = [],
+}: ClusterQueueSpec = {}): Errors {
   const listed = new Set(resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name)));
   for (const [c, { onFlavors = [] }] of (
     admissionChecksStrategy?.admissionChecks ?? []
@@ -175,11 +184,35 @@ function* taintErrors({ nodeTaints = [], tolerations = [] }: FlavorSpec): Errors
 
 export const clusterQueueErrors = oncePerSpec((spec: ClusterQueueSpec = {}) => [
   ...policyErrors(spec),
-  ...checkErrors(spec),
+  ...onFlavorsErrors(spec),
   ...weightErrors(spec),
   ...quotaErrors(spec, { field: 'cohortName', name: spec.cohortName }),
   ...selectorErrors(spec),
 ]);
+
+function flavorsFor(resource: string, { resourceGroups = [] }: QuotaSpec = {}): string[] {
+  return resourceGroups
+    .filter(({ coveredResources }) => coveredResources.includes(resource))
+    .flatMap(({ flavors }) => flavors.map(({ name }) => name));
+}
+
+/**
+ * Refuses to rename a flavor that is in use. Its Workloads stay charged to the old name, so the new
+ * name would give the same quota out again.
+ */
+export function renameErrors({ spec }: ClusterQueue, old: ClusterQueue): FieldError[] {
+  return (old.status?.flavorsReservation ?? []).flatMap(({ name: flavor, resources }) =>
+    resources.flatMap(({ name: resource, total }) => {
+      const before = flavorsFor(resource, old.spec);
+      const after = flavorsFor(resource, spec);
+      const added = after.find((name) => !before.includes(name));
+      const isDropped = before.includes(flavor) && !after.includes(flavor);
+      if (!added || !isDropped || !parseQuantity(total)) return [];
+      const message = `flavor ${added} cannot replace ${flavor}, of which Workloads hold ${total ?? 0} ${resource}. Wait for them to end, or keep ${flavor} listed with a quota of 0`;
+      return [{ field: 'spec.resourceGroups', message }];
+    }),
+  );
+}
 
 export const cohortErrors = oncePerSpec((spec: NonNullable<Cohort['spec']> = {}) => [
   ...weightErrors(spec),

@@ -139,10 +139,28 @@ test.each([
     [{ type: 'Pod', max: { cpu: 2 } }],
     'the Pod has cpu above the maximum of LimitRange r',
   ],
+  [
+    { resources: { requests: { cpu: 1 }, limits: { cpu: 3 } } },
+    [{ type: 'Pod', max: { cpu: 2 } }],
+    'the Pod has cpu above the maximum of LimitRange r',
+  ],
+  [
+    { resources: { requests: { cpu: 1 }, limits: { cpu: 3 } } },
+    [{ type: 'Container', maxLimitRequestRatio: { cpu: '2500m' } }],
+    'containers[0] has cpu above the maxLimitRequestRatio of LimitRange r',
+  ],
 ])('a Pod that could not be created is told why: %j %j', (container, limits, violation) => {
   expect(charge({ containers: [container] }, [range('r', ...limits)]).violations).toEqual([
     violation,
   ]);
+});
+
+test("a LimitRange's maximum for a Pod leaves out its overhead", () => {
+  const spec = { containers: [limited(2)], overhead: { cpu: 1 } };
+  expect(charge(spec, [range('r', { type: 'Pod', max: { cpu: 2 } })])).toEqual({
+    requests: { cpu: '3' },
+    violations: [],
+  });
 });
 
 describe('a template that nobody checked', () => {

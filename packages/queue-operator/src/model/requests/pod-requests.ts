@@ -7,12 +7,15 @@ import {
   parseQuantity,
   readAmounts,
   resourcesAbove,
+  sameJson,
   sumAmounts,
   totalRequests,
   withDefaultRequests,
+  writeAmounts,
   type Amounts,
   type LimitRange,
   type Resources,
+  type RuntimeClass,
 } from '@headway-k8s/core';
 import type { QueueSettings } from '../../config/settings.js';
 import type { PodShape } from './pod-shape.js';
@@ -24,6 +27,7 @@ export interface LimitRule {
   readonly defaults: Resources;
   readonly min: Amounts;
   readonly max: Amounts;
+  readonly maxRatio: Amounts;
 }
 
 export function limitRules(ranges: readonly LimitRange[]): LimitRule[] {
@@ -34,6 +38,7 @@ export function limitRules(ranges: readonly LimitRange[]): LimitRule[] {
       defaults: { requests: readAmounts(item.defaultRequest), limits: readAmounts(item.default) },
       min: readAmounts(item.min),
       max: readAmounts(item.max),
+      maxRatio: readAmounts(item.maxLimitRequestRatio),
     })),
   );
 }
@@ -45,19 +50,64 @@ function withLimitRange<R extends Resources>(own: R, rules: readonly LimitRule[]
   return { ...own, limits, requests };
 }
 
-function violations(subject: string, { requests, limits }: Resources, rules: readonly LimitRule[]) {
-  const say = (resources: string[], what: string) =>
-    resources.map((resource) => `${subject} has ${resource} ${what}`);
+/** The resources whose limit is more than `ratios` allows for their request. */
+function aboveRatio({ requests, limits }: Resources, ratios: Amounts): string[] {
+  return [...ratios].flatMap(([resource, ratio]) => {
+    const request = requests.get(resource);
+    const isAbove = request !== undefined && (limits.get(resource) ?? 0n) * ONE > request * ratio;
+    return isAbove ? [resource] : [];
+  });
+}
+
+/** A Pod's requests and limits as a LimitRange sees them, which is without its overhead. */
+function wholePod(pod: PodShape): Resources {
+  const total = (part: keyof Resources) => {
+    const pick = <R extends Resources>(one: R): R => ({ ...one, requests: one[part] });
+    return totalRequests({
+      containers: pod.containers.map(pick),
+      initContainers: pod.initContainers.map(pick),
+      podLevel: pod.podLevel && pick(pod.podLevel),
+      overhead: new Map(),
+    });
+  };
+  return { requests: total('requests'), limits: total('limits') };
+}
+
+const say = (subject: string, resources: string[], what: string) =>
+  resources.map((resource) => `${subject} has ${resource} ${what}`);
+
+function aboveOwnLimit(subject: string, { requests, limits }: Resources): string[] {
+  return say(subject, resourcesAbove(requests, limits), 'requests above its limit');
+}
+
+function outsideRange(subject: string, own: Resources, rule: LimitRule): string[] {
+  const range = `LimitRange ${rule.source}`;
+  const most = maxAmounts([own.requests, own.limits]);
   return [
-    ...say(resourcesAbove(requests, limits), 'requests above its limit'),
-    ...rules.flatMap(({ source, min, max }) => [
-      ...say(
-        resourcesAbove(maxAmounts([requests, limits]), max),
-        `above the maximum of LimitRange ${source}`,
-      ),
-      ...say(resourcesAbove(min, requests), `below the minimum of LimitRange ${source}`),
-    ]),
+    ...say(subject, resourcesAbove(most, rule.max), `above the maximum of ${range}`),
+    ...say(subject, resourcesAbove(rule.min, own.requests), `below the minimum of ${range}`),
+    ...say(subject, aboveRatio(own, rule.maxRatio), `above the maxLimitRequestRatio of ${range}`),
   ];
+}
+
+/** The Pod as the API server will make it under this RuntimeClass, or why it will refuse to. */
+export function withRuntimeClass(
+  pod: PodShape,
+  { metadata, overhead: fixed, scheduling }: RuntimeClass,
+): PodShape | string {
+  const overhead = readAmounts(fixed?.podFixed);
+  if (pod.overhead.size > 0 && !sameJson(writeAmounts(pod.overhead), writeAmounts(overhead))) {
+    return `the overhead differs from that of RuntimeClass ${metadata.name}`;
+  }
+  const nodeSelector = new Map(pod.nodeSelector);
+  for (const [key, value] of Object.entries(scheduling?.nodeSelector ?? {})) {
+    if ((nodeSelector.get(key) ?? value) !== value) {
+      return `the nodeSelector contradicts RuntimeClass ${metadata.name}, which has ${key}=${value}`;
+    }
+    nodeSelector.set(key, value);
+  }
+  const tolerations = [...pod.tolerations, ...(scheduling?.tolerations ?? [])];
+  return { ...pod, overhead, nodeSelector, tolerations };
 }
 
 /** What one Pod is charged, and why the API server would refuse to create it, if it would. */
@@ -73,16 +123,18 @@ export function effectiveRequests(
     containers: own.containers.map((container) => withLimitRange(container, forContainer)),
     initContainers: own.initContainers.map((container) => withLimitRange(container, forContainer)),
   };
-  const requests = totalRequests(filled);
+  const ofContainers = (list: 'containers' | 'initContainers') =>
+    filled[list].flatMap((container, index) => [
+      ...aboveOwnLimit(`${list}[${index}]`, container),
+      ...forContainer.flatMap((rule) => outsideRange(`${list}[${index}]`, container, rule)),
+    ]);
   return {
-    requests,
+    requests: totalRequests(filled),
     violations: [
-      ...filled.containers.flatMap((c, i) => violations(`containers[${i}]`, c, forContainer)),
-      ...filled.initContainers.flatMap((c, i) =>
-        violations(`initContainers[${i}]`, c, forContainer),
-      ),
-      ...(filled.podLevel ? violations('the Pod', filled.podLevel, []) : []),
-      ...violations('the Pod', { requests, limits: new Map() }, forPod),
+      ...ofContainers('containers'),
+      ...ofContainers('initContainers'),
+      ...(filled.podLevel ? aboveOwnLimit('the Pod', filled.podLevel) : []),
+      ...forPod.flatMap((rule) => outsideRange('the Pod', wholePod(filled), rule)),
     ],
   };
 }
@@ -101,7 +153,8 @@ export function transformResources(
   // Products stay unscaled until all are added up, so that rounding happens once.
   const products = sumAmounts(
     applying.map(({ input, multiplyBy = '', outputs = {} }) => {
-      const base = (inputs.get(input) ?? 0n) * (inputs.get(multiplyBy) ?? ONE);
+      // An excluded resource is not charged itself, but still multiplies.
+      const base = (inputs.get(input) ?? 0n) * (requests.get(multiplyBy) ?? ONE);
       const factors = Object.entries(outputs);
       return new Map(factors.map(([name, factor]) => [name, base * (parseQuantity(factor) ?? 0n)]));
     }),

@@ -5,19 +5,13 @@ import {
   type FieldError,
   type PodResources,
   type Resources,
+  type Toleration,
 } from '@headway-k8s/core';
 
 export interface NodeRequirement {
   readonly key: string;
   readonly operator: string;
   readonly values: readonly string[];
-}
-
-interface TolerationShape {
-  readonly key: string;
-  readonly operator: string;
-  readonly value: string;
-  readonly effect: string;
 }
 
 /**
@@ -29,7 +23,7 @@ export interface PodShape extends PodResources {
   readonly nodeSelector: ReadonlyMap<string, string>;
   /** The terms of the required node affinity, of which one must hold. */
   readonly affinity: readonly (readonly NodeRequirement[])[];
-  readonly tolerations: readonly TolerationShape[];
+  readonly tolerations: readonly Toleration[];
 }
 
 /**
@@ -123,7 +117,7 @@ function requirementOf(expression: TemplateField): NodeRequirement {
   };
 }
 
-function tolerationOf(toleration: TemplateField): TolerationShape {
+function tolerationOf(toleration: TemplateField): Toleration {
   return {
     key: toleration.at('key').text(),
     operator: toleration.at('operator').text() || 'Equal',

@@ -33,9 +33,6 @@ function resetBy(...reasons: readonly string[]): Ordering {
   return { queuedAt, compare };
 }
 
-/** Priority and then creation time, which no eviction changes. */
-export const SENIORITY = resetBy();
-
 const ORDERINGS = {
   Eviction: resetBy('AdmissionCheck', 'PodsReadyTimeout'),
   Creation: resetBy('AdmissionCheck'),

@@ -17,6 +17,7 @@ import { transitionMetrics } from '../../metrics/transitions.js';
  * must be the sole owner.
  */
 const FIELD_MANAGER = 'kueue-admission';
+export const PREEMPTION_HISTORY = 'headway.dev/PreemptionHistory';
 const OWN_CONDITIONS = new Set([
   'QuotaReserved',
   'Admitted',
@@ -27,6 +28,7 @@ const OWN_CONDITIONS = new Set([
   'DeactivationTarget',
   'Finished',
   VERDICT,
+  PREEMPTION_HISTORY,
 ]);
 
 export interface ReasonAndMessage {

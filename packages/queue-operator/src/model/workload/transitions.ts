@@ -139,11 +139,17 @@ export function evict(workload: Workload, cause: ReasonAndMessage, now: number):
 }
 
 /** Evicts a Workload for another's sake. `cause` is that of the `Preempted` condition. */
-export function preempt(victim: Workload, cause: ReasonAndMessage, now: number): Write[] {
+export function preempt(
+  victim: Workload,
+  cause: ReasonAndMessage,
+  now: number,
+  history?: ConditionChange,
+): Write[] {
   if (!heldAdmission(victim) || evictionOf(victim)) return [];
   const changes = [
     conditionChange('Evicted', true, { reason: 'Preempted', message: cause.message }),
     conditionChange('Preempted', true, cause),
+    history,
   ];
   return apply(victim, now, changes, evictionFields(victim, 'Preempted', cause.reason, now));
 }

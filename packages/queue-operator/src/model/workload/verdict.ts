@@ -1,15 +1,20 @@
-// What the scheduler has decided about a pending Workload: that it can never fit, or that quota is
-// promised to it. This is stored in the condition `headway.dev/Verdict`, so it survives a restart.
+// What the scheduler has decided about a pending Workload: that it can never fit, that it may not
+// preempt, or that quota is promised to it. This is stored in the condition `headway.dev/Verdict`,
+// so it survives a restart.
 import type { Workload } from '@headway-k8s/api';
 import { findCondition, keyOf, trueCondition } from '@headway-k8s/core';
 import { reservationTimeOf, VERDICT } from '@headway-k8s/jobs';
 import Type, { type Static } from 'typebox';
 import { parseChecked } from '../checked-json.js';
+import { Reference } from '../requests/references.js';
 import { compareText } from './order.js';
 import type { ReasonAndMessage } from './status-writes.js';
 
 const OPENINGS = {
   ExceedsMaxQuota: 'It could not fit even with all quota free',
+  TooManyFlavorChoices: 'It has too many choices of flavors to learn whether any fit',
+  PreemptorCannotStart: 'It preempts nobody while its Pods could not start',
+  PreemptionCycle: 'It is in a cycle of Workloads that keep preempting each other',
   WaitingForPreemptedWorkloads: 'Quota is held for it until the Pods of others have stopped',
   WaitingForPodsReady: 'It is next, once the Pods of all admitted Workloads are ready',
 };
@@ -36,6 +41,8 @@ export interface SchedulerVerdict {
   /** The message is for people, and is never parsed. */
   readonly message: string;
   readonly promise?: Static<typeof QuotaPromise>;
+  /** The object without which its Pods cannot start. */
+  readonly missing?: Reference;
 }
 
 const isReason = (reason: string): reason is SchedulerVerdict['reason'] =>
@@ -43,12 +50,17 @@ const isReason = (reason: string): reason is SchedulerVerdict['reason'] =>
 
 export const nameOf = ({ metadata }: Workload) => `Workload ${keyOf(metadata)}`;
 
-export function exceedsMaxQuota(why: string): SchedulerVerdict {
-  return { reason: 'ExceedsMaxQuota', message: `${OPENINGS.ExceedsMaxQuota}: ${why}.` };
+type PromiseReason = 'WaitingForPreemptedWorkloads' | 'WaitingForPodsReady';
+
+export function verdictThat(
+  reason: Exclude<SchedulerVerdict['reason'], PromiseReason>,
+  why: string,
+): SchedulerVerdict {
+  return { reason, message: `${OPENINGS[reason]}: ${why}.` };
 }
 
 export function promiseVerdict(
-  reason: Exclude<SchedulerVerdict['reason'], 'ExceedsMaxQuota'>,
+  reason: PromiseReason,
   terms: Terms,
   workloads: readonly Workload[],
   trouble = '',
@@ -64,13 +76,17 @@ export function promiseVerdict(
   return { reason, message, promise: { terms, awaited } };
 }
 
-export function asCondition({ reason, promise }: SchedulerVerdict): ReasonAndMessage {
-  return { reason, message: promise ? JSON.stringify(promise) : '' };
+export function asCondition({ reason, promise, missing }: SchedulerVerdict): ReasonAndMessage {
+  const details = promise ?? missing;
+  return { reason, message: details ? JSON.stringify(details) : '' };
 }
 
 export function storedVerdict({ status }: Workload): SchedulerVerdict | undefined {
   const stored = trueCondition(status?.conditions, VERDICT);
   if (!stored || !isReason(stored.reason)) return undefined;
   const { message = '' } = findCondition(status?.conditions, 'QuotaReserved') ?? {};
-  return { reason: stored.reason, message, promise: parseChecked(QuotaPromise, stored.message) };
+  const { reason } = stored;
+  return reason === 'PreemptorCannotStart'
+    ? { reason, message, missing: parseChecked(Reference, stored.message) }
+    : { reason, message, promise: parseChecked(QuotaPromise, stored.message) };
 }

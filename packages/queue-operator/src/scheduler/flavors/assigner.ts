@@ -2,141 +2,53 @@
 // does.
 import { writeAmounts } from '@headway-k8s/core';
 import type { Admission } from '@headway-k8s/jobs';
-import type { Flavor } from '../../model/queues/active-queue.js';
-import type { ClusterQueueSpec } from '../../model/queues/spec.js';
 import type { Terms } from '../../model/workload/verdict.js';
-import type { Victim } from '../preemption/search.js';
-import type { WorkloadUsage } from '../quota/capacity.js';
+import type { Capacity, WorkloadUsage } from '../quota/capacity.js';
 import type { CohortNode } from '../quota/cohort-node.js';
 import {
-  addQuantities,
-  amountAt,
-  flavorResourceOf,
-  type FlavorResourceQuantities,
-  type MutableQuantities,
-} from '../quota/flavor-resource.js';
-import { conflictingLabel } from './eligibility.js';
-import {
-  amountsOf,
-  totalOf,
-  type GroupRequest,
-  type PodSetRequest,
-  type WorkloadRequest,
-} from './request.js';
+  FlavorSearch,
+  type FitTest,
+  type FlavorAssignment,
+  type Fungibility,
+} from './flavor-search.js';
+import { totalOf, type WorkloadRequest } from './request.js';
 
-/** From best to worst. `await` evicts nobody: it waits for Workloads that are already stopping. */
-const MODES = ['fit', 'await', 'reclaim', 'preempt'] as const;
-
-/** What it would take to give a queue some quota. */
-export interface Fit {
-  readonly mode: (typeof MODES)[number];
-  /** How far up the cohort tree the queue would borrow. 0 is not at all. */
-  readonly borrowingLevel: number;
-  readonly victims: readonly Victim[];
-}
-
-type Fungibility = NonNullable<ClusterQueueSpec['flavorFungibility']>;
+/** The bound of a search in free quota. */
+export const MAX_TRIES = 2000;
 
 /** The ClusterQueue to assign flavors in, and how to test them. */
 export interface FlavorAssigner {
   readonly node: CohortNode;
   readonly fungibility?: Fungibility;
-  /** Undefined if the usage cannot be had. */
-  readonly checkFit: (usage: WorkloadUsage) => Fit | undefined;
+  readonly free: FitTest;
+  /** Set if the queue may preempt. It passes all that `free` does, and more. */
+  readonly preempting?: FitTest;
 }
 
-interface PodSetFlavors {
-  readonly podSet: PodSetRequest;
-  /** A flavor for each of the pod set's resource groups. */
-  readonly flavors: readonly Flavor[];
+/** The test for what fits all of these with no preemption. The first gives the borrowing level. */
+export function inFreeQuota(capacity: Capacity, ...others: readonly Capacity[]): FitTest {
+  const checkFit = (usage: WorkloadUsage) =>
+    capacity.fits(usage) && others.every((other) => other.fits(usage))
+      ? ({ mode: 'fit', borrowingLevel: capacity.borrowingLevelWith(usage), victims: [] } as const)
+      : undefined;
+  return { checkFit, maxTries: MAX_TRIES };
 }
 
-/** The flavors and sizes chosen for all pod sets of a Workload. Kueue calls it an `Assignment`. */
-export interface FlavorAssignment extends Fit, WorkloadUsage {
-  readonly podSets: readonly PodSetFlavors[];
-}
-
-/** An assignment as far as it got: `group` is the resource group that has no flavor yet. */
-export interface IncompleteAssignment extends PodSetFlavors {
-  readonly group: GroupRequest;
-  readonly quantities: FlavorResourceQuantities;
-}
-
-/** A fit with no preemption. */
-export const freeFit = (borrowingLevel = 0): Fit => ({ mode: 'fit', borrowingLevel, victims: [] });
-
-export function conflictingFlavor(flavor: Flavor, chosen: readonly Flavor[]): Flavor | undefined {
-  return chosen.find((other) => conflictingLabel(flavor.spec, other.spec) !== undefined);
-}
-
-function endsSearch({ mode, borrowingLevel }: Fit, fungibility: Fungibility): boolean {
-  const { whenCanBorrow = 'MayStopSearch', whenCanPreempt = 'TryNextFlavor' } = fungibility;
-  if (mode !== 'fit' && whenCanPreempt === 'TryNextFlavor') return false;
-  return borrowingLevel === 0 || whenCanBorrow === 'MayStopSearch';
-}
-
-function isPreferred(a: Fit, b: Fit, { preference }: Fungibility): boolean {
-  const byMode = MODES.indexOf(a.mode) - MODES.indexOf(b.mode);
-  const byLevel = a.borrowingLevel - b.borrowingLevel;
-  return (preference === 'PreemptionOverBorrowing' ? byLevel || byMode : byMode || byLevel) < 0;
-}
-
-function chooseFlavor(
-  { podSet, group, flavors: chosen, quantities }: IncompleteAssignment,
-  { node, fungibility = {}, checkFit }: FlavorAssigner,
-) {
-  const amounts = [...amountsOf(group, podSet)].filter(([, amount]) => amount > 0n);
-  let best: { flavor: Flavor; added: FlavorResourceQuantities; fit: Fit } | undefined;
-  for (const flavor of group.flavors) {
-    if (conflictingFlavor(flavor, chosen)) continue;
-    const added = new Map(
-      amounts.map(([name, amount]) => [flavorResourceOf(flavor.name, name), amount]),
-    );
-    const totals = new Map(
-      [...added].map(([fr, amount]) => [fr, amount + amountAt(quantities, fr)]),
-    );
-    const fit = checkFit({ node, quantities: totals });
-    if (!fit) continue;
-    if (endsSearch(fit, fungibility)) return { flavor, added, fit };
-    if (!best || isPreferred(fit, best.fit, fungibility)) best = { flavor, added, fit };
-  }
-  return best;
-}
-
-/**
- * Gives each pod set in turn its flavors, and never goes back on a choice. Undefined if each part
- * could be had by preempting, but not the whole.
- */
-export function tryAssign(
+function assign(
   request: WorkloadRequest,
-  assigner: FlavorAssigner,
-): FlavorAssignment | IncompleteAssignment | undefined {
-  const { node, checkFit } = assigner;
-  const quantities: MutableQuantities = new Map();
-  const podSets: PodSetFlavors[] = [];
-  const fits: Fit[] = [];
-  for (const podSet of request) {
-    const flavors: Flavor[] = [];
-    for (const group of podSet.groups) {
-      const soFar = { podSet, group, flavors, quantities };
-      const choice = chooseFlavor(soFar, assigner);
-      if (!choice) return soFar;
-      flavors.push(choice.flavor);
-      fits.push(choice.fit);
-      addQuantities(quantities, choice.added);
-    }
-    podSets.push({ podSet, flavors });
-  }
-  const whole = fits.length === 1 ? fits[0] : checkFit({ node, quantities });
-  return whole && { ...whole, node, quantities, podSets };
-}
-
-export function assign(
-  request: WorkloadRequest,
-  assigner: FlavorAssigner,
+  { node, fungibility = {}, free, preempting }: FlavorAssigner,
 ): FlavorAssignment | undefined {
-  const result = tryAssign(request, assigner);
-  return result && 'mode' in result ? result : undefined;
+  const search = (test: FitTest) => new FlavorSearch(request, node, test, fungibility).run();
+  if (!preempting) return search(free);
+  const groups = request.flatMap((podSet) => podSet.groups);
+  if (groups.length < 2 || groups.every(({ flavors }) => flavors.length < 2)) {
+    return search(preempting);
+  }
+  // The best flavor for one pod set can force a preemption for the next, which another would avoid.
+  const { whenCanPreempt, preference } = fungibility;
+  return whenCanPreempt === 'MayStopSearch' || preference === 'PreemptionOverBorrowing'
+    ? (search(preempting) ?? search(free))
+    : (search(free) ?? search(preempting));
 }
 
 const resized = (request: WorkloadRequest, count: number): WorkloadRequest =>

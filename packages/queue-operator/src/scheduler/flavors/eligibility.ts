@@ -1,5 +1,6 @@
 // Whether Pods can run on a flavor's Nodes, by taints, node selector and required affinity.
 import type { Toleration } from '@headway-k8s/core';
+import type { Flavor } from '../../model/queues/active-queue.js';
 import type { FlavorSpec } from '../../model/queues/spec.js';
 import type { NodeRequirement, PodShape } from '../../model/requests/pod-shape.js';
 
@@ -34,6 +35,14 @@ function tolerates(
   return satisfies({ operator: operator || 'Equal', values: [value] }, taint.value ?? '');
 }
 
+function meetsAffinity(terms: PodShape['affinity'], labels: ReadonlyMap<string, string>): boolean {
+  const allows = (requirement: NodeRequirement) => {
+    const value = labels.get(requirement.key);
+    return value === undefined || satisfies(requirement, value);
+  };
+  return terms.length === 0 || terms.some((term) => term.every(allows));
+}
+
 /** Why these Pods cannot run on a flavor's Nodes. Only labels that the flavor defines count. */
 export function whyIneligible(pod: PodShape, flavor: FlavorSpec): string | undefined {
   const tolerations = [...pod.tolerations, ...(flavor.tolerations ?? [])];
@@ -50,18 +59,19 @@ export function whyIneligible(pod: PodShape, flavor: FlavorSpec): string | undef
     if (value !== wanted) return `has ${key}=${value}, and the nodeSelector wants ${wanted}`;
   }
 
-  const allows = (requirement: NodeRequirement) => {
-    const value = labels.get(requirement.key);
-    return value === undefined || satisfies(requirement, value);
-  };
-  const fits = pod.affinity.length === 0 || pod.affinity.some((term) => term.every(allows));
-  return fits ? undefined : 'does not match the required node affinity';
+  return meetsAffinity(pod.affinity, labels)
+    ? undefined
+    : 'does not match the required node affinity';
 }
 
-/** A label on which two flavors differ. No Node is of both, so no Pod may be given both. */
-export function conflictingLabel(a: FlavorSpec, b: FlavorSpec): string | undefined {
-  const labels = new Map(Object.entries(b.nodeLabels ?? {}));
-  return Object.entries(a.nodeLabels ?? {}).find(
-    ([key, value]) => (labels.get(key) ?? value) !== value,
-  )?.[0];
+/** Whether a Node could be of all these flavors, and also meet the Pods' required affinity. */
+export function canShareNodes(
+  affinity: PodShape['affinity'],
+  flavor: Flavor,
+  others: readonly Flavor[],
+): boolean {
+  if (others.length === 0) return true;
+  const all = [flavor, ...others].flatMap(({ spec }) => Object.entries(spec.nodeLabels ?? {}));
+  const labels = new Map(all);
+  return all.every(([key, value]) => labels.get(key) === value) && meetsAffinity(affinity, labels);
 }

@@ -6,7 +6,6 @@ import {
   Namespace,
   ONE,
   filterAmounts,
-  readAmounts,
   roundUp,
   RuntimeClass,
   sumAmounts,
@@ -21,8 +20,10 @@ import {
   effectiveRequests,
   limitRules,
   transformResources,
+  withRuntimeClass,
   type LimitRule,
 } from '../../model/requests/pod-requests.js';
+import type { PodShape } from '../../model/requests/pod-shape.js';
 import type { PodSetShape, Shape } from '../../model/requests/shape.js';
 import { whyIneligible } from './eligibility.js';
 
@@ -38,6 +39,7 @@ export interface PodSetRequest {
   /** Equal to `count` unless the pod set allows partial admission. */
   readonly minCount: number;
   readonly groups: readonly GroupRequest[];
+  readonly affinity: PodShape['affinity'];
 }
 
 /** What a Workload asks of one ClusterQueue. It does not depend on usage. */
@@ -85,33 +87,39 @@ function whyNotSelected(
     : refuse(`The namespaceSelector of ClusterQueue ${name} does not select ${namespace}.`);
 }
 
-function podRequestsOf(
-  { name, pod }: PodSetShape,
+/** A pod set's Pod as the API server will make it. */
+interface MadePod {
+  readonly pod: PodShape;
+  readonly requests: Amounts;
+}
+
+function madePodOf(
+  { name, pod: template }: PodSetShape,
   rules: readonly LimitRule[],
   view: View,
-): Amounts | Wait {
-  let { overhead } = pod;
-  if (pod.runtimeClassName && overhead.size === 0) {
-    const runtime = view.get(RuntimeClass, { name: pod.runtimeClassName });
-    if (!runtime) {
-      return {
-        reason: 'RuntimeClassNotFound',
-        message: `Pod set ${name} names RuntimeClass ${pod.runtimeClassName}, which does not exist.`,
-        blockers: [{ kind: 'RuntimeClass', name: pod.runtimeClassName }],
-      };
-    }
-    overhead = readAmounts(runtime.overhead?.podFixed);
+): MadePod | Wait {
+  const { runtimeClassName } = template;
+  const runtime = runtimeClassName && view.get(RuntimeClass, { name: runtimeClassName });
+  if (runtime === undefined) {
+    return {
+      reason: 'RuntimeClassNotFound',
+      message: `Pod set ${name} names RuntimeClass ${runtimeClassName}, which does not exist.`,
+      blockers: [{ kind: 'RuntimeClass', name: runtimeClassName }],
+    };
   }
-  const { requests, violations } = effectiveRequests({ ...pod, overhead }, rules);
-  if (violations.length > 0) {
-    return { reason: 'InvalidRequests', message: `In pod set ${name}, ${violations.join('; ')}.` };
-  }
-  return requests;
+  const invalid = (why: string): Wait => ({
+    reason: 'InvalidRequests',
+    message: `In pod set ${name}, ${why}.`,
+  });
+  const pod = runtime ? withRuntimeClass(template, runtime) : template;
+  if (typeof pod === 'string') return invalid(pod);
+  const { requests, violations } = effectiveRequests(pod, rules);
+  return violations.length > 0 ? invalid(violations.join('; ')) : { pod, requests };
 }
 
 function groupRequestsOf(
   podSet: PodSetShape,
-  requests: Amounts,
+  { pod, requests }: MadePod,
   clusterQueue: ActiveClusterQueue,
   { resources }: QueueSettings,
 ): GroupRequest[] | Wait {
@@ -134,7 +142,7 @@ function groupRequestsOf(
   for (const group of clusterQueue.groups) {
     const perPod = filterAmounts(charged, (resource) => group.resources.has(resource));
     if (perPod.size === 0) continue;
-    const faults = group.flavors.map((flavor) => whyIneligible(podSet.pod, flavor.spec));
+    const faults = group.flavors.map((flavor) => whyIneligible(pod, flavor.spec));
     const flavors = group.flavors.filter((_, index) => faults[index] === undefined);
     if (flavors.length === 0) {
       const why = group.flavors.map(({ name }, index) => `${name} ${faults[index] ?? ''}`);
@@ -163,12 +171,18 @@ export function requestsIn(
   return (shape) => {
     const request: PodSetRequest[] = [];
     for (const podSet of shape) {
-      const requests = podRequestsOf(podSet, rules, view);
-      if (isWait(requests)) return requests;
-      const groups = groupRequestsOf(podSet, requests, clusterQueue, settings);
+      const {
+        name,
+        count,
+        minCount = count,
+        pod: { affinity },
+      } = podSet;
+      // A pod set of no Pods needs no flavor, and nothing about its template can be in the way.
+      const made = count > 0 ? madePodOf(podSet, rules, view) : undefined;
+      if (made && isWait(made)) return made;
+      const groups = made ? groupRequestsOf(podSet, made, clusterQueue, settings) : [];
       if (isWait(groups)) return groups;
-      const { name, count, minCount = count } = podSet;
-      request.push({ name, count, minCount: Math.min(minCount, count), groups });
+      request.push({ name, count, minCount: Math.min(minCount, count), groups, affinity });
     }
     return request;
   };

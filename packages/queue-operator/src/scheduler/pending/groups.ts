@@ -15,6 +15,7 @@ import type { SchedulerVerdict } from '../../model/workload/verdict.js';
 import { whyExceedsMaxQuota } from '../flavors/max-quota.js';
 import { requestsIn, type WorkloadRequest } from '../flavors/request.js';
 import { isStopping } from '../preemption/candidates.js';
+import { UNANSWERED, type ReferenceChecks } from '../preemption/references.js';
 import type { CohortNode } from '../quota/cohort-node.js';
 import { pendingQueues, type PendingQueue } from './queue.js';
 
@@ -27,8 +28,10 @@ export interface PendingGroup {
   readonly workloads: readonly Workload[];
   /** The verdict that is stored on the Workloads now. */
   readonly verdict: SchedulerVerdict | undefined;
-  /** Set if the request could not fit even an idle cohort tree. */
+  /** Set if no flavors are found for the request even in an idle cohort tree. */
   readonly overMaxQuota: SchedulerVerdict | undefined;
+  /** Set while an object that an earlier cycle found missing for their Pods still is. */
+  readonly cannotStart: SchedulerVerdict | undefined;
   /** Whether an earlier cycle promised them quota, and has evicted any victims for it. */
   readonly isPromiseInForce: boolean;
 }
@@ -74,6 +77,7 @@ export function pendingGroupsOf(
   node: CohortNode,
   view: View,
   settings: QueueSettings,
+  references: ReferenceChecks,
 ): PendingGroup[] {
   // A queue without its finalizer admits nothing, as it could vanish and take its usage from the
   // tree.
@@ -83,12 +87,25 @@ export function pendingGroupsOf(
   if (!clusterQueue || isWait(clusterQueue)) return [];
   return queues.flatMap(({ namespace, pending }) => {
     const requestOf = requestsIn(namespace, clusterQueue, view, settings);
-    return [...pending.classes.values()].flatMap(({ shape, workloads, verdict }) => {
+    return [...pending.classes.values()].flatMap(({ shape, workloads, verdict, missing }) => {
       const request = requestOf(shape);
       if (isWait(request)) return [];
       const overMaxQuota = whyExceedsMaxQuota(request, node, clusterQueue);
       const isPromiseInForce = isInForce(verdict, view);
-      return [{ node, clusterQueue, request, workloads, verdict, overMaxQuota, isPromiseInForce }];
+      const checked = missing && references.check(namespace, [missing]);
+      const cannotStart = checked === UNANSWERED ? verdict : checked;
+      return [
+        {
+          node,
+          clusterQueue,
+          request,
+          workloads,
+          verdict,
+          overMaxQuota,
+          cannotStart,
+          isPromiseInForce,
+        },
+      ];
     });
   });
 }

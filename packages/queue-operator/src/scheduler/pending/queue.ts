@@ -1,12 +1,12 @@
 // This folder keeps the Workloads that wait for quota in order, as Kueue's pkg/cache/queue does.
 import { Workload } from '@headway-k8s/api';
-import type { Index } from '@headway-k8s/core';
+import { sameJson, type Index } from '@headway-k8s/core';
 import { isAdmissible, localQueueKey } from '@headway-k8s/jobs';
+import { referencesOf, type Reference } from '../../model/requests/references.js';
 import { shapeKey, type Shape } from '../../model/requests/shape.js';
 import { lowerBound, type Ordering } from '../../model/workload/order.js';
 import { parseWorkload } from '../../model/workload/validation.js';
 import { storedVerdict, type SchedulerVerdict } from '../../model/workload/verdict.js';
-import { preemptedTier } from '../preemption/seniority.js';
 
 /**
  * Workloads that the scheduler can tell apart only by their order, so that one try answers for all.
@@ -14,6 +14,8 @@ import { preemptedTier } from '../preemption/seniority.js';
 interface EquivalenceClass {
   readonly shape: Shape;
   readonly verdict: SchedulerVerdict | undefined;
+  /** What the verdict found missing, unless the Workloads no longer need it. */
+  readonly missing: Reference | undefined;
   /** In the order of admission. */
   readonly workloads: Workload[];
 }
@@ -34,8 +36,10 @@ function defineIndex({ compare }: Ordering): Index<Workload, PendingQueue> {
     const { shape, errors } = parseWorkload(workload);
     if (errors.length > 0) return;
     const verdict = storedVerdict(workload);
-    const key = shapeKey(shape) + JSON.stringify([verdict, preemptedTier(workload)]);
-    const equivalent = classes.get(key) ?? { shape, verdict, workloads: [] };
+    const missing =
+      verdict?.missing && referencesOf(workload).find((one) => sameJson(one, verdict.missing));
+    const key = shapeKey(shape) + JSON.stringify([verdict, missing]);
+    const equivalent = classes.get(key) ?? { shape, verdict, missing, workloads: [] };
     const index = lowerBound(equivalent.workloads, (other) => compare(other, workload) < 0);
     edit(equivalent.workloads, index);
     if (equivalent.workloads.length > 0) classes.set(key, equivalent);

@@ -1,9 +1,9 @@
 // Preemption by priority and to reclaim quota, for when fair sharing is off.
 import { priorityOf } from '../../model/workload/order.js';
-import { belowCommonAncestor } from '../quota/cohort-node.js';
+import type { CohortNode } from '../quota/cohort-node.js';
 import { amountAt } from '../quota/flavor-resource.js';
 import { inVictimOrder } from './candidates.js';
-import type { Candidate, PreemptionPolicies, Victim, VictimSearch } from './search.js';
+import type { PreemptionPolicies, Victim, VictimSearch } from './search.js';
 
 export function preemptsToBorrow({ borrowWithinCohort }: PreemptionPolicies): boolean {
   return borrowWithinCohort?.policy === 'LowerPriority';
@@ -23,26 +23,24 @@ interface RankedCandidate extends Victim {
   readonly forBorrower: boolean;
 }
 
-/** `candidates` are those of one queue. */
-function classify(candidates: readonly Candidate[], search: VictimSearch): RankedCandidate[] {
-  const { preemptor, capacity, requested } = search;
-  const { node = preemptor.node } = candidates[0] ?? {};
-  const isHierarchical = belowCommonAncestor(preemptor.node, node).some(
-    (at) => !capacity.quota.borrows(at, requested),
-  );
+function candidatesIn(node: CohortNode, search: VictimSearch): RankedCandidate[] {
+  const { preemptor, requested } = search;
+  const isHierarchical = search.hasOwnQuota(node, requested);
   const { maxPriorityThreshold = Infinity } = preemptor.policies.borrowWithinCohort ?? {};
   const highest = Math.min(maxPriorityThreshold, priorityOf(preemptor.workload) - 1);
 
-  return candidates.map((candidate): RankedCandidate => {
+  return search.candidatesIn(node).map(({ workload, quantities }): RankedCandidate => {
     const ranked = (rank: number, reason: Victim['reason'], forBorrower = true) => ({
-      ...candidate,
+      workload,
+      quantities,
+      node,
       rank,
       reason,
       forBorrower,
     });
     if (node === preemptor.node) return ranked(Rank.OwnQueue, 'InClusterQueue');
     if (isHierarchical) return ranked(Rank.HierarchicalReclaim, 'InCohortReclamation');
-    return preemptsToBorrow(preemptor.policies) && priorityOf(candidate.workload) <= highest
+    return preemptsToBorrow(preemptor.policies) && priorityOf(workload) <= highest
       ? ranked(Rank.OtherQueue, 'InCohortReclaimWhileBorrowing')
       : ranked(Rank.OtherQueue, 'InCohortReclamation', false);
   });
@@ -62,17 +60,22 @@ function attempts(candidates: readonly RankedCandidate[], search: VictimSearch):
 
 export function classicalVictims(search: VictimSearch): Victim[] | undefined {
   const candidates = search
-    .candidates()
-    .flatMap((ofQueue) => classify(ofQueue, search))
+    .queues()
+    .flatMap((queue) => candidatesIn(queue, search))
     .sort((a, b) => a.rank - b.rank || inVictimOrder(a.workload, b.workload));
 
   for (const mayBorrow of attempts(candidates, search)) {
+    const fits = () => search.fits(mayBorrow);
+    const taken: Victim[] = [];
     for (const candidate of candidates) {
-      if ((mayBorrow && !candidate.forBorrower) || !search.isPreemptible(candidate.node)) continue;
-      search.take(candidate);
-      if (search.fits(mayBorrow)) break;
+      if (mayBorrow && !candidate.forBorrower) continue;
+      if (!search.isPreemptible(candidate.node, candidate)) continue;
+      search.capacity.remove(candidate);
+      taken.push(candidate);
+      if (fits()) break;
     }
-    const victims = search.fillBack(mayBorrow);
+    const victims = fits() ? search.sparing(taken, fits, (needed) => needed) : undefined;
+    for (const victim of taken) search.capacity.add(victim);
     if (victims) return victims;
   }
   return undefined;

@@ -4,6 +4,7 @@ import { cohort, condition, podSet, workload } from '../../objects.fixture.js';
 import { conditionOf, fair, FINAL, INITIAL, team, TestCluster } from '../cluster.fixture.js';
 import { pendingGroupsOf } from '../pending/groups.js';
 import { CohortTrees } from '../quota/cohort-trees.js';
+import { ReferenceChecks } from './references.js';
 
 const within = (withinClusterQueue) => ({ preemption: { withinClusterQueue } });
 const reclaim = (reclaimWithinCohort, more = {}) => ({
@@ -124,6 +125,21 @@ describe('across a cohort', () => {
     ).toEqual({});
   });
 
+  test('a Workload is not taken because its queue borrows a resource that it does not use', () => {
+    const quota = (cpu, gpu) => [{ a: { cpu, gpu } }];
+    const teams = [
+      team('x', quota(1, 1), reclaim('Any')),
+      team('y', quota(1, 0)),
+      team('z', quota(0, 0)),
+    ];
+    const cluster = busy(teams, [
+      ['y-cpu', 1, 0],
+      ['y-gpu', { gpu: 1 }, 1],
+      ['z1', 1, 2],
+    ]);
+    expect(Object.keys(victimsOf(cluster, 'x1', { cpu: 1, gpu: 1 }))).toEqual(['y-gpu', 'z1']);
+  });
+
   test('borrowers go before its own queue', () => {
     const spec = reclaim('Any', { withinClusterQueue: 'LowerPriority' });
     const cluster = busy(
@@ -181,6 +197,84 @@ describe('under fair sharing', () => {
 
   test('a queue within its own quota needs no test of shares', () => {
     expect(victimsOf(hogged([6], [FINAL], 6), 'x1', 6)).toEqual({ y0: 'InCohortReclamation' });
+  });
+
+  const both = reclaim('Any', { withinClusterQueue: 'LowerPriority' });
+  const pool = (cpu, quota = 0) => [
+    cohort('all', [{ a: { cpu } }]),
+    team('x', quota, both),
+    team('y', 0),
+  ];
+  const SHARE = 'InCohortFairSharing';
+
+  test('its own lower priorities do not keep a queue from its share', () => {
+    const theirs = [0, 1, 2, 3, 4, 5].map((index) => [`y${index}`, 1]);
+    const cluster = busy(pool(8), [...theirs, ['x-own', 2]], fair(FINAL, INITIAL));
+    expect(victimsOf(cluster, 'x1', 4, at(1))).toEqual({
+      'x-own': 'InClusterQueue',
+      y4: SHARE,
+      y5: SHARE,
+    });
+  });
+
+  test('a queue does not end above its victim by sparing its own', () => {
+    const cluster = busy(
+      pool(6),
+      [
+        ['y0', 4],
+        ['x-own', 2],
+      ],
+      fair(FINAL, INITIAL),
+    );
+    expect(victimsOf(cluster, 'x1', 3, at(1))).toEqual({});
+  });
+
+  test('a queue evicts its own to get within its quota, and so reclaims that', () => {
+    const cluster = busy(
+      pool(4, 4),
+      [
+        ['y0', 6],
+        ['x-own', 2],
+      ],
+      fair(FINAL),
+    );
+    expect(victimsOf(cluster, 'x1', 4, at(1))).toEqual({
+      'x-own': 'InClusterQueue',
+      y0: 'InCohortReclamation',
+    });
+  });
+
+  test('a small victim that comes first does not use up what a larger one needs', () => {
+    const cluster = busy(
+      pool(13),
+      [
+        ['y0', 6, 1],
+        ['y1', 2, 0],
+        ['y2', 5, 9],
+      ],
+      fair(FINAL),
+    );
+    cluster.put(...team('x', 0, reclaim('LowerPriority')));
+    expect(victimsOf(cluster, 'x1', 6, at(5))).toEqual({ y0: SHARE });
+  });
+
+  test('a cohort reclaims its quota while it borrows another flavor', () => {
+    const quotas = (a, b) => [{ a: { cpu: a }, b: { cpu: b } }];
+    const tree = [
+      cohort('all', quotas(0, 6)),
+      cohort('inner', quotas(2, 0), { parentName: 'all' }),
+      team('x', quotas(0, 0), { ...both, cohortName: 'inner' }),
+      team('y', quotas(0, 0)),
+    ];
+    const cluster = busy(
+      tree,
+      [
+        ['x-spot', 6],
+        ['y0', 2],
+      ],
+      fair(FINAL, INITIAL),
+    );
+    expect(victimsOf(cluster, 'x1', 2)).toEqual({ y0: 'InCohortReclamation' });
   });
 
   test('the highest share gives first, whatever its priority', () => {
@@ -275,6 +369,7 @@ describe('freed quota', () => {
       new CohortTrees(cluster.view()).addTreeOf(queue).nodeFor(queue),
       cluster.view(),
       DEFAULT_SETTINGS,
+      new ReferenceChecks(cluster.view(), DEFAULT_SETTINGS),
     );
     expect(group.isPromiseInForce).toBe(true);
   });
@@ -305,44 +400,10 @@ test('a malformed neighbour that the CRDs of Kueue let in stops no other queue',
   expect(cluster.run('x1', 1).running()).toContain('x1');
 });
 
-describe('preemption loops', () => {
-  const preempted = (cluster, name, count) => {
-    const evictions = [{ reason: 'Preempted', underlyingCause: 'InClusterQueue', count }];
-    const { status, ...rest } = cluster.get(name);
+test('the counts of preemptions that an earlier release stored protect nobody', () => {
+  const cluster = busy([team('x', 2, reclaim('Any')), team('y', 0)], [['y1', 2]]).submit('x1', 2);
+  const evictions = [{ reason: 'Preempted', underlyingCause: 'InClusterQueue', count: 99 }];
+  for (const { status, ...rest } of cluster.all('Workload'))
     cluster.put({ ...rest, status: { ...status, schedulingStats: { evictions } } });
-  };
-
-  test('two Workloads that may each preempt the other come to rest for good', () => {
-    // CPU keeps the two shares equal, whichever has the GPUs, and an equal share may preempt.
-    const quota = (cpu, gpu) => [{ a: { cpu, gpu } }];
-    const teams = ['x', 'y'].map((name) => team(name, quota(0, 0), reclaim('Any')));
-    const cluster = new TestCluster([...teams, team('z', quota(8, 4))], fair(FINAL));
-    cluster.run('x0', 4).run('y0', 4).run('z0', { gpu: 1 });
-    cluster.run('y1', { gpu: 2 }).run('x1', { gpu: 2 });
-    expect(cluster.running()).toEqual(['x0', 'y0', 'y1', 'z0']);
-    expect(cluster.get('x1').status.schedulingStats.evictions).toMatchObject([{ count: 3 }]);
-    cluster.now += 365 * 86_400_000;
-    expect(cluster.plan()).toEqual([]);
-  });
-
-  test.each([
-    [9, 99, ['y1']],
-    [99, 9, ['y1']],
-    [10, 10, []],
-  ])('an owner preempted %i times takes from a senior preempted %i times: %j', (a, b, victims) => {
-    const cluster = busy([team('x', 2, reclaim('Any')), team('y', 0)], [['y1', 2]]).submit('x1', 2);
-    preempted(cluster, 'x1', a);
-    preempted(cluster, 'y1', b);
-    expect(Object.keys(cluster.schedule().victims())).toEqual(victims);
-  });
-
-  test('a higher priority preempts however often both have been preempted', () => {
-    const cluster = busy([team('x', 2, within('LowerPriority'))], [['x1', 2]]).submit(
-      'x2',
-      2,
-      at(1),
-    );
-    for (const name of ['x1', 'x2']) preempted(cluster, name, 99);
-    expect(Object.keys(cluster.schedule().victims())).toEqual(['x1']);
-  });
+  expect(cluster.schedule().victims()).toEqual({ y1: 'InCohortReclamation' });
 });

@@ -7,7 +7,6 @@ import type { Capacity, WorkloadUsage } from '../quota/capacity.js';
 import { belowCommonAncestor, type CohortNode } from '../quota/cohort-node.js';
 import type { FlavorResource } from '../quota/flavor-resource.js';
 import type { ReservingWorkload } from './candidates.js';
-import { isProtectedBySeniority } from './seniority.js';
 
 export type PreemptionPolicies = NonNullable<ClusterQueueSpec['preemption']>;
 
@@ -44,14 +43,39 @@ export function mayPreempt(policies: PreemptionPolicies = {}): boolean {
   return withinClusterQueue !== 'Never' || reclaimWithinCohort !== 'Never';
 }
 
+/** The running Workloads of a queue that the policies let a preemptor evict, in victim order. */
+export function* allowedByPolicy(
+  { workload: own, node, policies }: Omit<Preemptor, 'quantities'>,
+  queue: CohortNode,
+  { running, removed, ordering }: CandidatePool,
+): Generator<ReservingWorkload> {
+  const policy = queue === node ? policies.withinClusterQueue : policies.reclaimWithinCohort;
+  if (!policy || policy === 'Never') return;
+  for (const candidate of running.get(queue) ?? []) {
+    const { workload } = candidate;
+    const priorityGap = priorityOf(own) - priorityOf(workload);
+    if (policy !== 'Any' && priorityGap <= 0) {
+      if (priorityGap < 0 || policy === 'LowerPriority') return;
+      if (ordering.queuedAt(workload) <= ordering.queuedAt(own)) continue;
+    }
+    if (!removed.has(workload)) yield candidate;
+  }
+}
+
+/** The two paths down from the cohort that the preemptor's queue and another have in common. */
+interface Branches {
+  readonly ours: readonly CohortNode[];
+  readonly theirs: readonly CohortNode[];
+}
+
 /** One search for victims. The preemptor's usage must already have been added to `capacity`. */
 export class VictimSearch {
   /** The flavors and resources that the preemptor asks for. */
   readonly requested: readonly FlavorResource[];
   /** Those of `requested` of which there is too little. */
   readonly needingPreemption: readonly FlavorResource[];
-  private taken: Victim[] = [];
   private readonly exempt = new Set<Workload>();
+  private readonly branches = new Map<CohortNode, Branches>();
 
   constructor(
     readonly preemptor: Preemptor,
@@ -65,50 +89,83 @@ export class VictimSearch {
   }
 
   /**
-   * Repeats an algorithm until a preemptor that borrows evicts only borrowers. A victim that would
-   * be within its nominal quota once the others have gone could reclaim that at once, so it is
-   * exempt.
+   * Repeats an algorithm until it chooses nobody who is exempt from a preemptor that borrows. Those
+   * are a victim that would be within its own quota once the others have gone, as it could reclaim
+   * that at once, and any that `isPaused`.
    */
-  run(algorithm: () => Victim[] | undefined): Victim[] | undefined {
-    const { capacity } = this;
-    const couldReclaim = (victim: Victim) =>
-      FOR_BORROWING.includes(victim.reason) &&
-      !capacity.with(victim, () => this.isPreemptible(victim.node));
+  run(
+    algorithm: () => Victim[] | undefined,
+    isPaused: (victim: Workload) => boolean,
+  ): Victim[] | undefined {
+    const { capacity, preemptor, requested } = this;
+    const exemptAmong = (victims: readonly Victim[]) => {
+      const owner = victims.findLast(
+        (v) => FOR_BORROWING.includes(v.reason) && !this.wouldBorrow(v),
+      );
+      if (owner) return [owner];
+      if (!capacity.quota.borrows(preemptor.node, requested)) return [];
+      return victims.filter((v) => !this.hasOwnQuota(v.node, requested) && isPaused(v.workload));
+    };
     for (;;) {
       const victims = algorithm();
-      const reclaimer = victims && capacity.without(victims, () => victims.findLast(couldReclaim));
-      if (!reclaimer) return victims;
-      this.exempt.add(reclaimer.workload);
+      const exempt = victims ? capacity.without(victims, () => exemptAmong(victims)) : [];
+      if (exempt.length === 0) return victims;
+      for (const { workload } of exempt) this.exempt.add(workload);
     }
   }
 
-  /**
-   * The Workloads that the policies let the preemptor evict: a list for each queue, in victim
-   * order.
-   */
-  candidates(): Candidate[][] {
-    const { node: own, policies } = this.preemptor;
-    return [...this.pool.running].flatMap(([node, running]) => {
-      const policy = node === own ? policies.withinClusterQueue : policies.reclaimWithinCohort;
-      if (!policy || policy === 'Never' || !this.isPreemptible(node)) return [];
-      const allowed = [...this.allowed(running, policy)].map((one) => ({ ...one, node }));
-      return allowed.length > 0 ? [allowed] : [];
-    });
+  /** The queues that could have a victim. */
+  queues(): CohortNode[] {
+    const { node, policies } = this.preemptor;
+    if ((policies.reclaimWithinCohort ?? 'Never') === 'Never') return [node];
+    return [...this.pool.running.keys()].filter((queue) => this.isPreemptible(queue));
+  }
+
+  /** The Workloads of a queue that may be evicted and hold something that is lacking. */
+  candidatesIn(node: CohortNode): Candidate[] {
+    const candidates: Candidate[] = [];
+    for (const { workload, quantities } of allowedByPolicy(this.preemptor, node, this.pool)) {
+      if (this.exempt.has(workload)) continue;
+      if (this.needingPreemption.some((fr) => quantities.has(fr)))
+        candidates.push({ workload, quantities, node });
+    }
+    return candidates;
+  }
+
+  branchesTo(queue: CohortNode): Branches {
+    const own = this.preemptor.node;
+    const branches = this.branches.get(queue) ?? {
+      ours: belowCommonAncestor(own, queue),
+      theirs: belowCommonAncestor(queue, own),
+    };
+    this.branches.set(queue, branches);
+    return branches;
   }
 
   /**
-   * Another queue is open to preemption while it borrows, and so does each cohort below the common
-   * one.
+   * Another queue is open to preemption while it borrows something that is lacking, and so does each
+   * cohort below the common one. With `holder`, that must be something that this Workload holds.
    */
-  isPreemptible(queue: CohortNode): boolean {
-    return belowCommonAncestor(queue, this.preemptor.node).every(
-      (at) => at.parent && this.capacity.quota.borrows(at, this.needingPreemption),
+  isPreemptible(queue: CohortNode, holder?: Candidate): boolean {
+    const { quota } = this.capacity;
+    const borrows = (at: CohortNode, fr: FlavorResource) =>
+      !!at.parent && quota.unused(at, fr) < 0n;
+    return this.needingPreemption.some(
+      (fr) =>
+        (holder?.quantities.has(fr) ?? true) &&
+        (queue === this.preemptor.node ||
+          (borrows(queue, fr) && this.branchesTo(queue).theirs.every((at) => borrows(at, fr)))),
     );
   }
 
-  take(victim: Victim): void {
-    this.capacity.remove(victim);
-    this.taken.push(victim);
+  /** Whether a victim that has been removed would be open to preemption if it alone came back. */
+  wouldBorrow(victim: Candidate): boolean {
+    return this.capacity.with(victim, () => this.isPreemptible(victim.node, victim));
+  }
+
+  /** Whether the preemptor's queue, or a cohort of it that `other` is outside of, has these itself. */
+  hasOwnQuota(other: CohortNode, frs: readonly FlavorResource[]): boolean {
+    return this.branchesTo(other).ours.some((at) => !this.capacity.quota.borrows(at, frs));
   }
 
   fits(mayBorrow = true): boolean {
@@ -118,41 +175,24 @@ export class VictimSearch {
   }
 
   /**
-   * Adds all victims back, and returns those that the preemptor needs. Undefined if it does not
-   * fit.
+   * Spares each of the removed `victims`, from the last, as far as `isEnough` then holds. It answers
+   * a question about those that are still needed, and leaves all removed as they were.
    */
-  fillBack(mayBorrow = true): Victim[] | undefined {
+  sparing<Taken extends Candidate, Answer>(
+    victims: readonly Taken[],
+    isEnough: (spared: ReadonlySet<Candidate>) => boolean,
+    ask: (needed: Taken[]) => Answer,
+  ): Answer {
     const { capacity } = this;
-    const fits = this.fits(mayBorrow);
-    const needed: Victim[] = [];
-    for (const victim of this.taken.reverse()) {
+    const spared = new Set<Candidate>();
+    for (const victim of victims.toReversed()) {
       capacity.add(victim);
-      if (!fits || this.fits(mayBorrow)) continue;
+      if (isEnough(spared.add(victim))) continue;
+      spared.delete(victim);
       capacity.remove(victim);
-      needed.push(victim);
     }
-    for (const victim of needed) capacity.add(victim);
-    this.taken = [];
-    return fits ? needed.reverse() : undefined;
-  }
-
-  private *allowed(
-    running: readonly ReservingWorkload[],
-    policy: string,
-  ): Generator<ReservingWorkload> {
-    const { workload: own, node } = this.preemptor;
-    const wouldBorrow = this.capacity.quota.borrows(node, this.requested);
-    const { removed, ordering } = this.pool;
-    for (const candidate of running) {
-      const { workload, quantities } = candidate;
-      const priorityGap = priorityOf(own) - priorityOf(workload);
-      if (policy !== 'Any' && priorityGap <= 0) {
-        if (priorityGap < 0 || policy === 'LowerPriority') return;
-        if (ordering.queuedAt(workload) <= ordering.queuedAt(own)) continue;
-      }
-      if (removed.has(workload) || this.exempt.has(workload)) continue;
-      if (isProtectedBySeniority(workload, own, wouldBorrow)) continue;
-      if (this.needingPreemption.some((fr) => quantities.has(fr))) yield candidate;
-    }
+    const answer = ask(victims.filter((victim) => !spared.has(victim)));
+    for (const victim of spared) capacity.remove(victim);
+    return answer;
   }
 }

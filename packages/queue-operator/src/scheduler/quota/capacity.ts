@@ -1,6 +1,12 @@
 // This folder does the arithmetic of quota in cohort trees, as Kueue's pkg/cache/scheduler does.
 import type { CohortNode } from './cohort-node.js';
-import { amountAt, type FlavorResource, type FlavorResourceQuantities } from './flavor-resource.js';
+import {
+  addQuantities,
+  amountAt,
+  type FlavorResource,
+  type FlavorResourceQuantities,
+  type MutableQuantities,
+} from './flavor-resource.js';
 import { UsageTree, type ReadonlyUsageTree } from './usage-tree.js';
 
 /**
@@ -10,6 +16,16 @@ import { UsageTree, type ReadonlyUsageTree } from './usage-tree.js';
 export interface WorkloadUsage {
   readonly node: CohortNode;
   readonly quantities: FlavorResourceQuantities;
+}
+
+/** What several Workloads of one queue take, as one usage. */
+export function totalUsage(
+  node: CohortNode,
+  parts: Iterable<Pick<WorkloadUsage, 'quantities'>>,
+): WorkloadUsage {
+  const total: MutableQuantities = new Map();
+  for (const { quantities } of parts) addQuantities(total, quantities);
+  return { node, quantities: total };
 }
 
 /**
@@ -61,9 +77,13 @@ export class Capacity {
 
   /** Answers a question as if a usage had been added. */
   with<T>(usage: WorkloadUsage, ask: () => T): T {
-    this.add(usage);
+    return this.withAll([usage], ask);
+  }
+
+  withAll<T>(usages: readonly WorkloadUsage[], ask: () => T): T {
+    for (const usage of usages) this.add(usage);
     const answer = ask();
-    this.remove(usage);
+    for (const usage of usages) this.remove(usage);
     return answer;
   }
 

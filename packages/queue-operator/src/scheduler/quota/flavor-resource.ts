@@ -40,3 +40,11 @@ export function addQuantities(
   for (const [fr, amount] of quantities) addAmount(totals, fr, amount * sign);
   return totals;
 }
+
+/** A key that is equal for equal quantities and for no others. */
+export function quantitiesKey(quantities: FlavorResourceQuantities): string {
+  return [...quantities]
+    .map(([fr, amount]) => `${fr} ${amount}`)
+    .sort()
+    .join();
+}

@@ -83,6 +83,7 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
     ),
   Deactivated: (world, job) => workloadsOf(world, job).some(({ spec }) => spec?.active === false),
   Preempted: waitsForQuota,
+  PreemptionCycle: waitsForQuota,
   PodsStillRunning: (world, job) =>
     terminalStateOf(job) !== undefined && livePodsOf(world, job).length > 0,
 };

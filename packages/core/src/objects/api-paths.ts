@@ -1,4 +1,4 @@
-import type { Kind } from '../objects/kind.js';
+import type { Kind } from './kind.js';
 
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
