@@ -7,6 +7,7 @@ data:
       JobSet = { suspendPath = { "spec", "suspend" }, endings = { { succeeded = false, when = { { condition = "Failed" } } }, { succeeded = true, when = { { condition = "Completed" } } } } },
       RayJob = { suspendPath = { "spec", "suspend" }, endings = { { succeeded = true, when = { { path = { "status", "jobDeploymentStatus" }, values = { "Complete" } }, { path = { "status", "jobStatus" }, values = { "SUCCEEDED" } } }, details = { reason = { "status", "reason" }, message = { "status", "message" }, at = { "status", "endTime" } } }, { succeeded = false, when = { { path = { "status", "jobDeploymentStatus" }, values = { "Complete", "Failed", "ValidationFailed" } } }, details = { reason = { "status", "reason" }, message = { "status", "message" }, at = { "status", "endTime" } } } } },
       RayCluster = { suspendPath = { "spec", "suspend" }, readyWhen = { path = { "status", "state" }, values = { "ready" } }, endings = {  } },
+      RayService = { suspendPath = { "spec", "suspend" }, readyWhen = { condition = "Ready" }, endings = { { succeeded = false, when = { { condition = "Ready", status = "False", reason = "InitializingTimeout" } } } } },
       PyTorchJob = { suspendPath = { "spec", "runPolicy", "suspend" }, endings = { { succeeded = false, when = { { condition = "Failed" } } }, { succeeded = true, when = { { condition = "Succeeded" } } } } },
       TFJob = { suspendPath = { "spec", "runPolicy", "suspend" }, endings = { { succeeded = false, when = { { condition = "Failed" } } }, { succeeded = true, when = { { condition = "Succeeded" } } } } },
       MPIJob = { suspendPath = { "spec", "runPolicy", "suspend" }, endings = { { succeeded = false, when = { { condition = "Failed" } } }, { succeeded = true, when = { { condition = "Succeeded" } } } } },
@@ -23,7 +24,8 @@ data:
     -- Gives a table with the message if the test holds.
     local function passed(test)
       for _, condition in ipairs(test.condition and at({ "status", "conditions" }) or {}) do
-        if condition.type == test.condition and condition.status == "True" then return condition end
+        local holds = condition.type == test.condition and condition.status == (test.status or "True")
+        if holds and condition.reason == (test.reason or condition.reason) then return condition end
       end
       for _, value in ipairs(test.values or {}) do
         if at(test.path) == value then return {} end
@@ -49,6 +51,7 @@ data:
     return { status = "Progressing", message = wait }
   resource.customizations.health.ray.io_RayJob: *job
   resource.customizations.health.ray.io_RayCluster: *job
+  resource.customizations.health.ray.io_RayService: *job
   resource.customizations.health.kubeflow.org_PyTorchJob: *job
   resource.customizations.health.kubeflow.org_TFJob: *job
   resource.customizations.health.kubeflow.org_MPIJob: *job
@@ -85,6 +88,7 @@ data:
   resource.customizations.ignoreDifferences.jobset.x-k8s.io_JobSet: *queued
   resource.customizations.ignoreDifferences.ray.io_RayJob: *queued
   resource.customizations.ignoreDifferences.ray.io_RayCluster: *queued
+  resource.customizations.ignoreDifferences.ray.io_RayService: *queued
   resource.customizations.ignoreDifferences.kubeflow.org_PyTorchJob: *queued
   resource.customizations.ignoreDifferences.kubeflow.org_TFJob: *queued
   resource.customizations.ignoreDifferences.kubeflow.org_MPIJob: *queued

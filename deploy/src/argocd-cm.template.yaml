@@ -11,7 +11,8 @@ data:
     -- Gives a table with the message if the test holds.
     local function passed(test)
       for _, condition in ipairs(test.condition and at({ "status", "conditions" }) or {}) do
-        if condition.type == test.condition and condition.status == "True" then return condition end
+        local holds = condition.type == test.condition and condition.status == (test.status or "True")
+        if holds and condition.reason == (test.reason or condition.reason) then return condition end
       end
       for _, value in ipairs(test.values or {}) do
         if at(test.path) == value then return {} end

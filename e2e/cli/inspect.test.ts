@@ -152,7 +152,7 @@ test.concurrent('every kind in a queue: in line, stuck, and suspended', async ()
 
 test.concurrent("each operator's kinds, in no queue, are suspended by their own field", async () => {
   const { driver, headway } = await deskIn(world);
-  const kinds = only('Job', 'JobSet', 'TFJob', 'RayJob', 'RayCluster');
+  const kinds = only('Job', 'JobSet', 'TFJob', 'RayJob', 'RayCluster', 'RayService');
   const titles = (await driver.submitEach(kinds, NO_NODE)).map(titleOf);
   await podsLive(driver, titles.length);
   for (const title of titles) {

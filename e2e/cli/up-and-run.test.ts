@@ -213,8 +213,8 @@ describe('headway run, given a kubeconfig', () => {
     ],
     [
       'unknown',
-      { apiVersion: 'ray.io/v1', kind: 'RayService', metadata: { name: 'bad' } },
-      /has no kind RayService in ray.io\/v1/,
+      { apiVersion: 'ray.io/v1', kind: 'RayFleet', metadata: { name: 'bad' } },
+      /has no kind RayFleet in ray.io\/v1/,
     ],
   ])('starts no job when an object is %s', async (name, object, words) => {
     await expectRefusal(run(fileOf(job({ name }, 'true'), object)), words);

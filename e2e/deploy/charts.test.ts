@@ -84,6 +84,7 @@ const OWN_VALUES = {
     featureGates: switches([
       ...['RayCronJob', 'RayClusterNetworkPolicy', 'GCSFaultToleranceEmbeddedStorage'],
       ...['RayJobDeletionPolicy', 'RayMultiHostIndexing', 'SidecarSubmitterRestart'],
+      'RayServiceIncrementalUpgrade',
     ]),
   },
 };

@@ -18,10 +18,10 @@ const ENV = Object.entries({
   RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT: '300',
 }).map(([name, value]) => ({ name, value }));
 
-/** A namespace in which real Ray runs `programs/spread.py`. */
-export async function rayStage(world: World) {
+/** A namespace in which real Ray runs one of `programs/`. */
+export async function rayStage(world: World, program = 'spread.py') {
   const { client } = world;
-  const scene = await stage(world, 'spread.py');
+  const scene = await stage(world, program);
   const { namespace, until } = scene;
   const group = () => {
     const template = scene.template('ray', 'python', { env: ENV });

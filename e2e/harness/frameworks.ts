@@ -66,6 +66,15 @@ export const rayJobs = framework(
   },
 );
 export const rayClusters = framework('RayCluster', rayCluster, { end: undefined });
+export const rayServices = framework(
+  'RayService',
+  (template) => {
+    const rayClusterConfig = rayCluster(template);
+    template.spec.containers[0].ports.push({ name: 'serve', containerPort: 8000 });
+    return { serveConfigV2: 'applications: [{import_path: "model:app"}]', rayClusterConfig };
+  },
+  { end: undefined },
+);
 export const jobs = framework('Job', jobSpec);
 export const pyTorchJobs = kubeflow('PyTorchJob', 'pytorchReplicaSpecs', 'Master', 'pytorch');
 
@@ -82,6 +91,7 @@ export const FRAMEWORKS = [
   kubeflow('PaddleJob', 'paddleReplicaSpecs', 'Worker', 'paddle'),
   kubeflow('MXJob', 'mxReplicaSpecs', 'Worker', 'mxnet', { jobMode: 'MXTrain' }),
   rayClusters,
+  rayServices,
   rayJobs,
   framework('Sweep', (pod) => ({ stages: [{ name: 'search', trials: 1, pod }] }), {
     suspend: 'control.paused',

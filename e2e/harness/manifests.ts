@@ -7,6 +7,7 @@ import {
   PyTorchJob,
   RayCluster,
   RayJob,
+  RayService,
   TFJob,
   XGBoostJob,
 } from '@headway-k8s/api';
@@ -90,6 +91,7 @@ export const KINDS = {
   JobSet,
   RayJob,
   RayCluster,
+  RayService,
   PyTorchJob,
   TFJob,
   MPIJob,

@@ -31,9 +31,10 @@ test.each([...SCHEMAS.keys(), 'Job', A_RAYJOBS_CLUSTER])('no field of a %s does 
 test('dashboards were asked for, so their addresses were checked', () => {
   for (const kind of ['RayJob', A_RAYJOBS_CLUSTER])
     expect(results.get(kind).calls).toBeGreaterThan(100);
+  expect(results.get('RayService').calls).toBeGreaterThan(50);
 });
 
-test.each(['JobSet', 'RayCluster', 'RayJob', 'PyTorchJob', 'MPIJob'])(
+test.each(['JobSet', 'RayCluster', 'RayJob', 'RayService', 'PyTorchJob', 'MPIJob'])(
   'a bad %s got as far as its Pods, so their manifests were checked',
   (kind) => expect(results.get(kind).withPods).toBeGreaterThan(5),
 );

@@ -14,7 +14,12 @@ function isStrayAddress(url: string, namespace: string, stage: Stage) {
   const { type, selector } = stage.get('Service', { name, namespace })?.spec ?? {};
   const leadsToHead = isDnsLabel(name) && type !== 'ExternalName' && selector?.['ray.io/cluster'];
   const isOfOneJob = /^\/api\/jobs\/([^/]+(\/stop)?)?$/.test(pathname) && !search && !hash;
-  return !(leadsToHead && isOfOneJob && domain.join('.') === `${namespace}.svc.cluster.local`);
+  const isOfServe = pathname + search + hash === '/api/serve/applications/?api_type=declarative';
+  return !(
+    leadsToHead &&
+    (isOfOneJob || isOfServe) &&
+    domain.join('.') === `${namespace}.svc.cluster.local`
+  );
 }
 
 function* trespassesIn({ subject, reads, writes, urls }: Trace, stage: Stage) {

@@ -156,6 +156,14 @@ export const JOBS = {
     schedule: '* * * * *',
     jobTemplate: { ...rayJobSpec, submissionMode: 'HTTPMode' },
   }),
+  RayService: job('ray.io/v1', 'RayService', {
+    serveConfigV2: 'applications: [{name: a, import_path: "a:b"}]',
+    serveService: { ...headService, metadata: { ...headService.metadata, name: 'serve' } },
+    rayClusterConfig: {
+      ...rayClusterSpec,
+      headGroupSpec: { ...rayClusterSpec.headGroupSpec, headService: { spec: headService.spec } },
+    },
+  }),
   Workload: HOME_WORKLOAD,
 };
 
@@ -175,7 +183,11 @@ export const ANNOTATIONS = [
   ...['ft-enabled', 'external-storage-namespace', 'gcs-ft-deletion-timeout'].map(
     (name) => `ray.io/${name}`,
   ),
-  ...['ray.io/overwrite-container-cmd', 'ray.io/enable-serve-service'],
+  ...[
+    'ray.io/overwrite-container-cmd',
+    'ray.io/enable-serve-service',
+    'ray.io/initializing-timeout',
+  ],
   ...['alpha.jobset.sigs.k8s.io/exclusive-topology', 'ray.headway.dev/skipped-ticks'],
   'constructor',
 ];

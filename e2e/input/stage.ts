@@ -210,9 +210,8 @@ export class Stage {
       },
       poll: (source, question) => {
         void source.ask(question, callRecordedIn(trace));
-        const answer = { job: { status: 'RUNNING' } };
-        const isRay = source.name === 'ray-dashboard';
-        return isRay ? { ok: true, answer, askedAt: this.now } : undefined;
+        const answer = RAY_ANSWERS[source.name];
+        return answer && { ok: true, answer, askedAt: this.now };
       },
       now: () => this.now,
       watchedSince: () => NOW,
@@ -230,6 +229,11 @@ export class Stage {
     return { view, trace };
   }
 }
+
+const RAY_ANSWERS = {
+  'ray-dashboard': { job: { status: 'RUNNING' } },
+  'ray-serve': { applications: { a: { status: 'RUNNING' } }, hasConfig: true, hasHeadProxy: true },
+};
 
 function callRecordedIn({ urls }: Trace) {
   return { request: ({ url }) => (urls.push(url), new Promise(() => undefined)) };

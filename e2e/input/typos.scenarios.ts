@@ -1,7 +1,15 @@
 // Misspelt fields in what the CRDs store unchecked, as kubectl meets them.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { JobSet, PyTorchJob, RayCluster, RayCronJob, RayJob, Workload } from '@headway-k8s/api';
+import {
+  JobSet,
+  PyTorchJob,
+  RayCluster,
+  RayCronJob,
+  RayJob,
+  RayService,
+  Workload,
+} from '@headway-k8s/api';
 import { apiVersionOf } from '@headway-k8s/core';
 import { kubeflowKinds } from '@headway-k8s/jobs';
 import { parse } from 'yaml';
@@ -32,6 +40,7 @@ const TEMPLATES = [
   [PyTorchJob, pytorch, 'pytorchReplicaSpecs.Master.template'],
   [RayCluster, ray, 'headGroupSpec.template'],
   [RayJob, rayJob, 'rayClusterSpec.headGroupSpec.template'],
+  [RayService, (more) => ({ serveConfigV2: 'applications: []', rayClusterConfig: ray(more) }), 'rayClusterConfig.headGroupSpec.template'],
   [RayCronJob, (more) => ({ schedule: '@yearly', jobTemplate: rayJob(more) }), 'jobTemplate.rayClusterSpec.headGroupSpec.template'],
   [Workload, (more) => ({ podSets: [{ name: 'main', count: 1, template: pod(more) }] }), 'podSets[0].template'],
 ].map(([kind, specWith, path]) => ({ name: kind.kind, kind, specWith, path }));

@@ -1,8 +1,8 @@
 // `--observe-only` and `headway doctor`, beside all four of upstream's operators at work.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { ClusterQueue, JobSet, PyTorchJob, RayCluster } from '@headway-k8s/api';
-import { defineKind, Pod } from '@headway-k8s/core';
+import { ClusterQueue, JobSet, PyTorchJob, RayCluster, RayService } from '@headway-k8s/api';
+import { Pod } from '@headway-k8s/core';
 import { cleanUp, headway } from '../cli/headway.fixture.js';
 import { useAudit } from '../harness/audit.js';
 import { eventually, shippedOperator } from '../harness/index.js';
@@ -86,7 +86,8 @@ async function doctor(...args: string[]) {
   return { code, unseen, operators, lines, problems };
 }
 
-const kinds = FRAMEWORKS.filter(({ kind }) => !UNKNOWN_UPSTREAM.includes(kind));
+// Kueue holds a RayService by a field that KubeRay does not pass on, so one that has waited never starts.
+const kinds = FRAMEWORKS.filter(({ kind }) => ![...UNKNOWN_UPSTREAM, 'RayService'].includes(kind));
 let team, started;
 
 test('observers are silent while jobs of every kind run, and others wait in line', async () => {
@@ -187,10 +188,8 @@ test('an observer tells of a job on which upstream hangs', async () => {
 
 test('doctor names what upstream takes and Headway would not', async () => {
   const namespace = await world.namespace();
-  const kindOf = (group, version, kind, plural, namespaced = true) =>
-    defineKind({ group, version, kind, plural, namespaced });
   const { spec: rayClusterConfig } = kinds.find(({ kind }) => kind === 'RayCluster').make('any');
-  await world.client.create(kindOf('ray.io', 'v1', 'RayService', 'rayservices'), {
+  await world.client.create(RayService, {
     metadata: { name: 'serve', namespace },
     spec: { rayClusterConfig },
   });
@@ -201,11 +200,12 @@ test('doctor names what upstream takes and Headway would not', async () => {
   const { code, problems } = await doctor();
   expect(problems).toEqual([
     expect.stringMatching(/^problem ClusterQueue by-usage spec.admissionScope/),
-    'problem RayService serve Headway does not serve this kind.',
+    expect.stringMatching(/^problem RayService serve spec.rayClusterConfig.*ports/),
+    expect.stringMatching(/^problem RayService serve spec.serveConfigV2/),
   ]);
   expect(code).toBe(2);
   await world.client.delete(ClusterQueue, { name: 'by-usage' });
-  await world.client.delete(kindOf('ray.io', 'v1', 'RayService', 'rayservices'), {
+  await world.client.delete(RayService, {
     name: 'serve',
     namespace,
   });

@@ -16,6 +16,7 @@ import { FRAMEWORKS, jobs, ROOM } from '../harness/frameworks.js';
 import { integerScenarios } from './integers.scenarios.js';
 import { forbid } from './jobs-policy.fixture.js';
 import { KINDS, PENDING, RELEASED, SLOW_TO_STOP } from '../harness/manifests.js';
+import { rayServiceScenarios } from './ray-service.scenarios.js';
 import { reapplyScenarios } from './reapply.scenarios.js';
 import { NODES, SPOT_TOLERATION, Team } from '../harness/team.js';
 import { runSweeps } from './sweeps.fixture.js';
@@ -104,9 +105,8 @@ function adapterScenarios(world, { kind, make, isSuspended, suspension, suspendF
       expect(isSuspended(await team.read(created))).toBe(true);
       expect((await team.workloads()).filter((w) => w.metadata.uid !== metadata.uid)).toEqual([]);
 
-      const seen = new Set(
-        [old, ...pods.changes.map(({ object }) => object)].map((pod) => pod.metadata.uid),
-      );
+      const before = [...(await team.list(Pod)), ...pods.changes.map(({ object }) => object)];
+      const seen = new Set(before.map((pod) => pod.metadata.uid));
       await team.script(created, { stopAfter: '0s' });
       await team.runs(created, 'reserved');
       expect((await team.workloadOf(created)).metadata.uid).not.toBe(metadata.uid);
@@ -230,6 +230,7 @@ onBothClocks(WORLD, (world) => {
   describe('a job and its grant', () => grantScenarios(world));
   describe('what a job leaves running', () => leftoverScenarios(world));
   describe('no silent exemption', () => exemptionScenarios(world, WORLD.args.queue[0]));
+  rayServiceScenarios(world);
   if (world.isVirtual) return;
   integerScenarios(world);
   reapplyScenarios(world);

@@ -8,6 +8,9 @@ import { life } from './job-life.scenarios.js';
 import { outages } from './job-outages.scenarios.js';
 import { sidecar } from './job-sidecar.scenarios.js';
 import { QUICK } from './job.fixture.js';
+import { incremental } from './service-incremental.scenarios.js';
+import { serviceLife } from './service-life.scenarios.js';
+import { upgrades } from './service-upgrades.scenarios.js';
 
 const WORLD = {
   operators: ['ray'],
@@ -24,5 +27,8 @@ onBothClocks(WORLD, (world) => {
   describe('trouble before the job runs', () => beforeRunning(world));
   describe('trouble while it runs', () => whileRunning(world));
   describe('a RayCronJob', () => cron(world));
+  describe('the life of a RayService', () => serviceLife(world));
+  describe('the upgrade of a RayService', () => upgrades(world));
+  describe('the incremental upgrade of a RayService', () => incremental(world));
   describe('outages', () => outages(world));
 });

@@ -55,7 +55,8 @@ export function actionScenarios(world) {
   }
 
   function hasEnded(seen, words) {
-    if (seen.kind !== 'RayCluster') return expect(failureOf(seen)).toContain(words);
+    if (!['RayCluster', 'RayService'].includes(seen.kind))
+      return expect(failureOf(seen)).toContain(words);
     expect(seen.spec.suspend).toBe(true);
     expect(seen.record.action.message).toContain('its kind has no failed state');
   }

@@ -12,8 +12,9 @@ const UNREADY = {
   script: { readyAfter: 'forever' },
   annotations: asking({ 'stall-timeout': '2s' }),
 };
-/** A RayCluster's output is in no log, so its silence cannot be seen. */
-const hanging = ({ kind }) => (kind === 'RayCluster' ? UNREADY : SILENT);
+/** These cannot be failed, and their output is in no log, so their silence cannot be seen. */
+const isEndless = ({ kind }) => ['RayCluster', 'RayService'].includes(kind);
+const hanging = (framework) => (isEndless(framework) ? UNREADY : SILENT);
 
 const keptFor = async (team, { metadata }) =>
   (await team.pods()).filter((pod) => pod.metadata.labels[KEPT_FOR] === metadata.uid);
@@ -46,7 +47,7 @@ export function keptPodScenarios(world) {
       for (const one of jobs) {
         await untilKept(team, one);
         const failure = failureOf(await team.read(one));
-        if (action === 'Suspend' || one.kind === 'RayCluster') expect(failure).toBeUndefined();
+        if (action === 'Suspend' || isEndless(one)) expect(failure).toBeUndefined();
         else expect(failure).toContain('The stall policy failed it');
         await team.remove(one);
       }
@@ -77,7 +78,7 @@ export function keptPodScenarios(world) {
     'a job that is resumed runs again, also if it needs the name of the Pod that was kept',
     async () => {
       const team = await StallDriver.under(world, { 'stall-action': 'Suspend' });
-      for (const framework of except('Job', 'RayCluster')) {
+      for (const framework of except('Job', 'RayCluster', 'RayService')) {
         const job = await team.run(framework, SILENT);
         const { metadata } = await untilKept(team, job);
         await team.edit(job, {

@@ -220,7 +220,7 @@ export function policyScenarios(world) {
       const team = await StallDriver.under(world, {}, 20);
       const driver = whyIn(team);
       await Promise.all(
-        except('RayCluster').map(async (framework) => {
+        except('RayCluster', 'RayService').map(async (framework) => {
           const cleans = framework.suspendField.includes('runPolicy')
             ? { runPolicy: { cleanPodPolicy: 'All' } }
             : {};

@@ -73,6 +73,7 @@ export class StallDriver extends Team {
 export function queueConfig(world: World, timeout: string) {
   const frameworks = [
     ...['batch/job', 'jobset.x-k8s.io/jobset', 'ray.io/rayjob', 'ray.io/raycluster'],
+    'ray.io/rayservice',
     ...crds(['training']).map(({ spec }) => `kubeflow.org/${spec.names.kind.toLowerCase()}`),
   ];
   return fileFlag(world, 'config', `queue-${timeout}.yaml`, {

@@ -7,6 +7,7 @@ import { healthScenarios } from './health.scenarios.js';
 import { keptPodScenarios } from './kept-pods.scenarios.js';
 import { outageScenarios } from './outages.scenarios.js';
 import { policyScenarios } from './policy.scenarios.js';
+import { rayServiceScenarios } from './ray-service.scenarios.js';
 import { fileFlag, queueConfig } from './stalls.fixture.js';
 
 const capacity = { cpu: '1000', memory: '1000Gi', pods: '500', 'nvidia.com/gpu': '8' };
@@ -41,5 +42,6 @@ onBothClocks({ operators, args, nodes }, (world) => {
   describe('kept Pods', () => keptPodScenarios(world));
   describe('health', () => healthScenarios(world));
   describe('any state', () => anyStateScenarios(world));
+  describe('a RayService', () => rayServiceScenarios(world));
   describe('outages', () => outageScenarios(world));
 });

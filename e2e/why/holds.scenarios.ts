@@ -119,10 +119,8 @@ export function holdScenarios(world) {
         const { spec, ...rest } = plainJob(name, { queue: null });
         await driver.submit({ ...rest, spec: { ...spec, suspend: true } }, Job);
       }
-      await driver.submit(
-        { metadata: { name: 'raycluster-head-svc' }, spec: { clusterIP: 'None' } },
-        Service,
-      );
+      for (const name of ['raycluster-head-svc', 'rayservice-serve-svc'])
+        await driver.submit({ metadata: { name }, spec: { clusterIP: 'None' } }, Service);
       await driver.submitEach(frameworks.filter(({ kind }) => kind !== 'Job'));
       await driver.waitFor(({ metadata }) => ({
         reason: 'NameTaken',

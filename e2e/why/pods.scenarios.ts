@@ -149,7 +149,7 @@ export function podScenarios(world) {
     '%s: a failure has its exit code, and a success the time of its cleanup',
     async (_, sampled) => {
       const [good, bad] = await Promise.all([WhyDriver.in(world), WhyDriver.in(world)]);
-      const frameworks = sampled.filter(({ kind }) => kind !== 'RayCluster');
+      const frameworks = sampled.filter(({ end }) => end);
       const ttl = { ttlSecondsAfterFinished: 7200 };
       const options = ({ suspendField }) => ({
         job: suspendField.includes('runPolicy') ? { runPolicy: ttl } : ttl,

@@ -6,7 +6,7 @@ import { World } from '../../e2e/harness/world.js';
 import { jobSetSuite } from './jobset/suite.js';
 import { queueSuite } from './queue/suite.js';
 import { raySuite } from './ray/suite.js';
-import type { Suite, Verdict, WhoseCrds } from './suite.js';
+import type { Play, Suite, Verdict, WhoseCrds } from './suite.js';
 import { trainingSuite } from './training/suite.js';
 
 const SUITES: Suite[] = [jobSetSuite, queueSuite, raySuite, trainingSuite];
@@ -23,20 +23,40 @@ const failure = (error: unknown): Verdict => ({
   detail: messageOf(error).replace(/\s+/g, ' '),
 });
 
-async function playSample(
-  world: World,
-  suite: Suite,
-  folder: string,
-  file: string,
-  whose: WhoseCrds,
-) {
-  const play = suite.plays.get(file);
+export interface RunOptions {
+  readonly operator?: string;
+  /** A folder of more manifests. Those of a kind in a suite's `fieldPlays` are played too. */
+  readonly field?: string;
+  /** Only the files with this in their names are played. */
+  readonly match?: string;
+}
+
+interface Sample {
+  readonly folder: string;
+  readonly file: string;
+  readonly play: Play | undefined;
+}
+
+async function samplesOf(suite: Suite, folder: string, { field, match = '' }: RunOptions) {
+  const files = [...new Set([...manifestsIn(folder), ...suite.plays.keys()])].sort();
+  const samples: Sample[] = files.map((file) => ({ folder, file, play: suite.plays.get(file) }));
+  for (const file of field ? manifestsIn(field) : []) {
+    const play = (await read(join(field, file)))
+      .map((one) => suite.fieldPlays?.[one?.kind])
+      .find(Boolean);
+    if (play) samples.push({ folder: field, file, play });
+  }
+  return samples.filter(({ file }) => file.includes(match));
+}
+
+async function playSample(world: World, { folder, file, play }: Sample, whose: WhoseCrds) {
   if (!play) throw new Error('no expectation is written for this sample');
   const readSample = (name: string) => read(join(folder, name));
   return play(world, await readSample(file), whose, readSample);
 }
 
-async function playSuite(suite: Suite, folder: string, whose: WhoseCrds, definitions: object[]) {
+async function playSuite(suite: Suite, samples: Sample[], whose: WhoseCrds, definitions: object[]) {
+  if (samples.length === 0) return [];
   const verdicts: Verdict[] = [];
   const report = (subject: string, verdict: Verdict) => {
     verdicts.push(verdict);
@@ -53,13 +73,15 @@ async function playSuite(suite: Suite, folder: string, whose: WhoseCrds, definit
       crds: definitions,
       nodes: suite.nodes,
     });
-    const files = [...new Set([...manifestsIn(folder), ...suite.plays.keys()])].sort();
-    const { alone = [] } = suite;
-    const play = (file: string) => playSample(world, suite, folder, file, whose).catch(failure);
-    const together = files.filter((file) => !alone.includes(file));
+    const isAlone = ({ file }: Sample) => suite.alone?.includes(file);
+    const play = (sample: Sample) => playSample(world, sample, whose).catch(failure);
+    const together = samples.filter((sample) => !isAlone(sample));
     const playing = together.map(play);
-    for (const [index, verdict] of playing.entries()) report(together[index], await verdict);
-    for (const file of alone) report(file, await play(file));
+    for (const [index, verdict] of playing.entries()) report(together[index].file, await verdict);
+    const inOrder = (a: Sample, b: Sample) =>
+      suite.alone.indexOf(a.file) - suite.alone.indexOf(b.file);
+    for (const sample of samples.filter(isAlone).sort(inOrder))
+      report(sample.file, await play(sample));
   } catch (error) {
     report('(cluster)', failure(error));
   }
@@ -68,7 +90,8 @@ async function playSuite(suite: Suite, folder: string, whose: WhoseCrds, definit
 }
 
 /** Plays every suite, or that of one operator. Gives the exit code. */
-export async function run(upstream: string, operator?: string): Promise<number> {
+export async function run(upstream: string, options: RunOptions = {}): Promise<number> {
+  const { operator, field } = options;
   const chosen = SUITES.filter(({ name }) => operator === undefined || name === operator);
   if (chosen.length === 0) {
     const names = SUITES.map(({ name }) => name).join(', ');
@@ -80,16 +103,17 @@ export async function run(upstream: string, operator?: string): Promise<number> 
 
   const verdicts: Verdict[] = [];
   for (const suite of chosen) {
-    const samples = join(upstream, 'samples', suite.name);
+    const folder = join(upstream, 'samples', suite.name);
     const theirCrds = operatorsOf(suite).map((name) => join(upstream, 'crds', name));
-    const missing = [samples, ...theirCrds].find((folder) => !existsSync(folder));
+    const missing = [folder, ...theirCrds, field].find((one) => one && !existsSync(one));
     if (missing) {
       console.error(`conformance: ${missing} does not exist`);
       return 2;
     }
     const theirs = await Promise.all(
-      theirCrds.flatMap((folder) => manifestsIn(folder).map((file) => read(join(folder, file)))),
+      theirCrds.flatMap((one) => manifestsIn(one).map((file) => read(join(one, file)))),
     );
+    const samples = await samplesOf(suite, folder, options);
     verdicts.push(...(await playSuite(suite, samples, 'our CRDs', crds(operatorsOf(suite)))));
     verdicts.push(...(await playSuite(suite, samples, 'upstream CRDs', theirs.flat())));
   }
@@ -97,5 +121,5 @@ export async function run(upstream: string, operator?: string): Promise<number> 
   const count = (wanted: Verdict['result']) =>
     verdicts.filter(({ result }) => result === wanted).length;
   console.log(`\n${count('pass')} passed, ${count('skip')} skipped, ${count('FAIL')} failed`);
-  return count('FAIL') > 0 ? 1 : 0;
+  return count('FAIL') > 0 || verdicts.length === 0 ? 1 : 0;
 }

@@ -27,6 +27,8 @@ export interface Suite {
   readonly nodes?: readonly NodeSpec[];
   /** By file name. A file without an entry fails, as does an entry without a file. */
   readonly plays: ReadonlyMap<string, Play>;
+  /** By kind, the play for any other manifest that has one, such as a vendor's. */
+  readonly fieldPlays?: Readonly<Record<string, Play>>;
   /** Files that reconfigure the operator. They are played one by one, after the rest. */
   readonly alone?: readonly string[];
 }

@@ -107,6 +107,6 @@ export const ray: Suite = {
     ...clusters.flatMap(([file, { refusedFor }]) =>
       refusedFor ? [[file, `${refusedFor} is not supported`]] : [],
     ),
-    ...SERVICE_SAMPLES.map((file) => [file, 'RayService is not supported']),
+    ...SERVICE_SAMPLES.map((file) => [file, 'no script plays a RayService']),
   ]),
 };

@@ -10,7 +10,7 @@ import {
   WorkloadPriorityClass,
 } from './queue/index.js';
 import { withV1beta1 } from './queue/v1beta1.js';
-import { RayCluster, RayCronJob, RayJob } from './ray/index.js';
+import { RayCluster, RayCronJob, RayJob, RayService } from './ray/index.js';
 import { EMBEDS } from './schema/embedded.js';
 import { crdOf } from './schema/resource.js';
 import { TRAINING_KINDS } from './training/kinds.js';
@@ -26,7 +26,7 @@ const RESOURCES = {
     Workload,
     WorkloadPriorityClass,
   ].map(withV1beta1),
-  ray: [RayCluster, RayJob, RayCronJob],
+  ray: [RayCluster, RayJob, RayCronJob, RayService],
   training: TRAINING_KINDS,
 };
 

@@ -6,6 +6,7 @@ export { serveDashboards } from './simulated/ray/dashboards.js';
 export type { DashboardRequest, Dashboards, Director } from './simulated/ray/dashboards.js';
 export { followPods } from './simulated/ray/follow-pods.js';
 export type { Reply, SimulatedJob } from './simulated/ray/replies.js';
+export type { SimulatedServe } from './simulated/ray/serve.js';
 export { locateBinaries } from './binaries/locate.js';
 export { nodesOf } from './launcher/pod-options.js';
 export { Kubelet } from './node/kubelet.js';

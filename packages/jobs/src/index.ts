@@ -50,6 +50,7 @@ export {
   rayJobKind,
   submissionModeOf,
 } from './kinds/ray-job.js';
+export { clusterNamesOf, rayServiceKind } from './kinds/ray-service.js';
 export { frameworkName, isOfKind, JOB_KINDS, jobKindOf } from './kinds/registry.js';
 export {
   isSuspended,

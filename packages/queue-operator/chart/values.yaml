@@ -71,6 +71,7 @@ config:
       - jobset.x-k8s.io/jobset
       - ray.io/rayjob
       - ray.io/raycluster
+      - ray.io/rayservice
       - kubeflow.org/pytorchjob
       - kubeflow.org/tfjob
       - kubeflow.org/mpijob

@@ -48,6 +48,7 @@ data:
       - jobset.x-k8s.io/jobset
       - ray.io/rayjob
       - ray.io/raycluster
+      - ray.io/rayservice
       - kubeflow.org/pytorchjob
       - kubeflow.org/tfjob
       - kubeflow.org/mpijob
@@ -124,6 +125,13 @@ rules:
   - apiGroups: ["apiextensions.k8s.io"]
     resources: ["customresourcedefinitions"]
     resourceNames: ["rayclusters.ray.io"]
+    verbs: ["get", "list", "watch"]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: ["workloads"]
+    verbs: ["create"]
+  - apiGroups: ["apiextensions.k8s.io"]
+    resources: ["customresourcedefinitions"]
+    resourceNames: ["rayservices.ray.io"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["workloads"]
@@ -251,6 +259,15 @@ rules:
     verbs: ["patch"]
   - apiGroups: ["ray.io"]
     resources: ["rayclusters/finalizers"]
+    verbs: ["update"]
+  - apiGroups: ["ray.io"]
+    resources: ["rayservices"]
+    verbs: ["get", "list", "watch", "patch"]
+  - apiGroups: ["ray.io"]
+    resources: ["rayservices/status"]
+    verbs: ["patch"]
+  - apiGroups: ["ray.io"]
+    resources: ["rayservices/finalizers"]
     verbs: ["update"]
   - apiGroups: ["kubeflow.org"]
     resources: ["pytorchjobs"]
@@ -522,7 +539,7 @@ spec:
         app.kubernetes.io/part-of: headway
         app.kubernetes.io/version: 0.1.0
       annotations:
-        headway.dev/settings-hash: d98d22c692d1f9cbbbf7420447e6346ac8d781d4e837a523bdffa87bcbc7b3b5
+        headway.dev/settings-hash: 11ec5b058a9fb1b6793966237fac8b21be6a1019cf1e5cd066e9384f3cfbb86b
     spec:
       serviceAccountName: headway-queue-operator
       enableServiceLinks: false

@@ -13,8 +13,10 @@ import { NEVER_REACHED } from './dashboard/recorded.js';
 import { clusterController, clusterValidation } from './raycluster/lifecycle/controller.js';
 import { cronJobController } from './raycronjob/controller.js';
 import { jobController, jobValidation } from './rayjob/lifecycle/controller.js';
+import { serviceController, serviceValidation } from './rayservice/lifecycle/controller.js';
 import { CLUSTER_FIELDS, CLUSTER_FLAGS, clusterSettingsOf, GATES } from './settings/cluster.js';
 import { JOB_FLAGS, jobSettingsOf } from './settings/job.js';
+import { serviceSettingsOf } from './settings/service.js';
 
 const FLAGS: readonly OwnFlag[] = Object.values({ ...CLUSTER_FLAGS, ...JOB_FLAGS });
 
@@ -47,7 +49,7 @@ export const rayOperator = defineOperator(
     name: 'ray',
     version: manifest.version,
     reasons: WAIT_REASONS,
-    description: 'Runs Ray clusters and jobs, and says what each one waits for.',
+    description: 'Runs Ray clusters, jobs and services, and says what each one waits for.',
     leaseName: 'ray-operator-leader',
     upstream: {
       name: 'KubeRay',
@@ -56,7 +58,7 @@ export const rayOperator = defineOperator(
       usualNamespace: 'ray-system',
       kind: RayCluster,
       podLabels: { 'app.kubernetes.io/component': 'kuberay-operator' },
-      ownWaits: [NEVER_REACHED, 'DashboardUnreachable'],
+      ownWaits: [NEVER_REACHED, 'DashboardUnreachable', 'ServeUnreachable'],
       confinedBy: { container: 'kuberay-operator', flag: 'watch-namespace' },
     },
     configVersions: ['config.ray.io/v1alpha1'],
@@ -82,15 +84,21 @@ export const rayOperator = defineOperator(
       if ('errors' in settings) return settings;
       const jobs = jobSettingsOf(given, settings);
       if ('errors' in jobs) return jobs;
+      const services = serviceSettingsOf(jobs);
       const cron = settings.gates.RayCronJob ? [cronJobController(jobs)] : [];
       return {
         controllers: [
           { ...clusterController(settings), publishes: PUBLISHED },
           jobController(jobs),
+          serviceController(services),
           ...cron,
         ],
         admission: settings.webhooks
-          ? rayAdmission([clusterValidation(settings), jobValidation(jobs)])
+          ? rayAdmission([
+              clusterValidation(settings),
+              jobValidation(jobs),
+              serviceValidation(settings),
+            ])
           : [],
       };
     },

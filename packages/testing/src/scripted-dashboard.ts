@@ -4,12 +4,14 @@ import type {
   Dashboards,
   Director,
   SimulatedJob,
+  SimulatedServe,
 } from '@headway-k8s/cluster/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 
 /** One simulated Ray cluster's dashboard. */
 export interface ScriptedHead {
   readonly jobs: Map<string, SimulatedJob>;
+  readonly serve: SimulatedServe;
   readonly requests: readonly DashboardRequest[];
   /** Sets a job's status, and creates the job if it was never submitted. */
   set(id: string, status: SimulatedJob['status']): void;
@@ -56,6 +58,7 @@ export async function startScriptedDashboard(
       const jobs = dashboards.jobsOf(namespace, cluster);
       return {
         jobs,
+        serve: dashboards.serveOf(namespace, cluster),
         requests: script.requests,
         set(id, status) {
           const endTime = status === 'PENDING' || status === 'RUNNING' ? undefined : Date.now();

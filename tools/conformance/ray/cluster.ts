@@ -24,6 +24,7 @@ function companionsOf(cluster) {
   } = cluster.spec;
   return [
     `Service ${headServiceOf(cluster)}`,
+    cluster.hasServeService && `Service ${name}-serve-svc`,
     groups.some(({ numOfHosts }) => numOfHosts > 1) && `Service ${name}-headless`,
     auth?.mode === 'token' && !auth.secretName && !auth.enableK8sTokenAuth && `Secret ${name}`,
     spec.enableInTreeAutoscaling && [`Role ${name}`, `RoleBinding ${name}`],

@@ -17,6 +17,10 @@ const isTolerant = ({ metadata, spec }) =>
   Boolean(spec.gcsFaultToleranceOptions) || metadata.annotations?.['ray.io/ft-enabled'] === 'true';
 const isEmbedded = ({ spec }) => spec.gcsFaultToleranceOptions?.backend === 'rocksdb';
 export const hasRedis = (cluster) => isTolerant(cluster) && !isEmbedded(cluster);
+const isOfService = ({ metadata }) =>
+  metadata.labels?.['ray.io/originated-from-crd'] === 'RayService';
+export const servePortOf = ({ template }) =>
+  template.spec.containers[0].ports?.find(({ name }) => name === 'serve')?.containerPort ?? 8000;
 export const replicasOf = ({ replicas = 0, minReplicas = 0, maxReplicas = Infinity }) =>
   Math.min(Math.max(replicas, minReplicas), maxReplicas);
 
@@ -116,6 +120,11 @@ function checkRayContainer(cluster, group, actual, at) {
     RAY_USAGE_STATS_KUBERAY_IN_USE: '1',
     RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE: '1',
     ...(group.groupName ? workerEnv : headEnv(cluster)),
+    ...(isOfService(cluster) && {
+      RAY_timeout_ms_task_wait_for_death_info: '0',
+      RAY_gcs_server_request_timeout_seconds: '5',
+      RAY_SERVE_KV_TIMEOUT_S: '5',
+    }),
     ...tokenEnv(cluster),
     ...envOf(written),
     ...IDENTITY,
@@ -151,10 +160,17 @@ function checkRayContainer(cluster, group, actual, at) {
       '52365/api/local_raylet_healthz',
       ...(group.groupName ? [] : ['8265/api/gcs_healthz']),
     ];
+    const isOfProxy = kind === 'readinessProbe' && group.groupName && isOfService(cluster);
+    const usual = minor >= 53 ? ['52365/api/healthz'] : old;
     same(
       `${at} ${kind}`,
       [asked, initialDelaySeconds, timeoutSeconds, failureThreshold],
-      [minor >= 53 ? ['52365/api/healthz'] : old, delay, group.groupName ? 2 : 5, failures],
+      [
+        isOfProxy ? [...old, `${servePortOf(group)}/-/healthz`] : usual,
+        delay,
+        group.groupName ? 2 : 5,
+        isOfProxy ? 1 : failures,
+      ],
     );
   }
 }
@@ -202,6 +218,7 @@ function checkPod(cluster, group, pod) {
     'ray.io/cluster': name,
     'ray.io/node-type': type,
     'ray.io/group': group.groupName ?? 'headgroup',
+    ...(isOfService(cluster) && { 'ray.io/serve': 'true' }),
   });
   if (type === 'head')
     same(

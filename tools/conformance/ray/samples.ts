@@ -95,6 +95,21 @@ export const SERVICE_SAMPLES = [
   'vllm--ray-service.vllm-tpu-v6e-singlehost.yaml',
 ];
 
+/** Fills in a service's placeholders and adds the Secrets that it reads, as its instructions say. */
+export function withPrerequisites(documents) {
+  const needed = new Map();
+  const text = JSON.stringify(documents, (key, value) => {
+    if (key === 'secretKeyRef')
+      needed.set(value.name, { ...needed.get(value.name), [value.key]: 'any' });
+    return (
+      { $KSA_NAME: 'default', $VLLM_IMAGE: 'vllm' }[typeof value === 'string' && value] ?? value
+    );
+  });
+  for (const { kind, metadata } of documents) if (kind === 'Secret') needed.delete(metadata.name);
+  const secrets = [...needed].map(([name, stringData]) => byHand('Secret', name, { stringData }));
+  return [...secrets, ...JSON.parse(text)];
+}
+
 const capacity = {
   cpu: '8192',
   memory: '64Ti',
@@ -122,6 +137,11 @@ export const NODES: NodeSpec[] = [
       'iam.gke.io/gke-metadata-server-enabled': 'true',
     },
   },
-  tpuNode('tpu-v4-podslice', '2x2x2'),
-  ...['2x2', '4x4', '16x16'].map((topology) => tpuNode('tpu-v6e-slice', topology)),
+  ...['nvidia-b200', 'nvidia-l4'].map((name) => ({
+    name,
+    capacity,
+    labels: { 'cloud.google.com/gke-accelerator': name },
+  })),
+  ...['2x2x1', '2x2x2'].map((topology) => tpuNode('tpu-v4-podslice', topology)),
+  ...['2x2', '2x4', '4x4', '16x16'].map((topology) => tpuNode('tpu-v6e-slice', topology)),
 ];

@@ -15,6 +15,7 @@ import {
   SERVICE_SAMPLES,
   type Needs,
 } from './samples.js';
+import { playService } from './service.js';
 import { kindOf, patiently, submit } from './submit.js';
 
 export async function checkDeletion(world: World, cluster) {
@@ -107,8 +108,6 @@ const playCronJob =
     };
   };
 
-const skipService: Play = async () => ({ result: 'skip', detail: 'RayService is not supported' });
-
 export const raySuite: Suite = {
   name: 'ray',
   flags: ['--feature-gates=RayClusterNetworkPolicy=true,GCSFaultToleranceEmbeddedStorage=true'],
@@ -117,6 +116,7 @@ export const raySuite: Suite = {
     ...Object.entries(CLUSTER_SAMPLES).map(([file, needs]) => [file, playCluster(needs)] as const),
     ...Object.entries(JOB_SAMPLES).map(([file, needs]) => [file, playRayJob(needs)] as const),
     ...Object.entries(CRON_SAMPLES).map(([file, tick]) => [file, playCronJob(tick)] as const),
-    ...SERVICE_SAMPLES.map((file) => [file, skipService] as const),
+    ...SERVICE_SAMPLES.map((file) => [file, playService] as const),
   ]),
+  fieldPlays: { RayService: playService },
 };

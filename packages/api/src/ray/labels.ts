@@ -19,6 +19,7 @@ export const RayLabel = {
   originName: 'ray.io/originated-from-cr-name',
   originKind: 'ray.io/originated-from-crd',
   submissionMode: 'ray.io/job-submission-mode',
+  serve: 'ray.io/serve',
   application: 'app.kubernetes.io/name',
   createdBy: 'app.kubernetes.io/created-by',
 } as const;

@@ -178,7 +178,7 @@ test('kinds that are not ours are passed over and counted', async () => {
     object('v1', 'ConfigMap'),
     object('kubeflow.org/v2beta1', 'MPIJob', {}),
     object('scheduling.k8s.io/v1alpha1', 'Workload', {}),
-    ray('RayService', {}),
+    ray('RayFleet', {}),
     'apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n',
   ];
   const { state, checked, passedOver } = await reportOn([JOBSET, ...others].join('---\n'));
@@ -188,7 +188,7 @@ test('kinds that are not ours are passed over and counted', async () => {
     ConfigMap: 2,
     MPIJob: 1,
     Workload: 1,
-    RayService: 1,
+    RayFleet: 1,
     Kustomization: 1,
   });
 });
@@ -285,7 +285,7 @@ describe('nothing that the CRDs or webhooks declare is beyond it', () => {
   test('each opaque field has a type', () => {
     // These hold upstream's own types, not Kubernetes', and the operators read next to nothing of them.
     const upstreams =
-      /topologyRequest|preemptionGates|scaleGate|labelRefs|idleTermination|activePassive|jobTemplate\.spec$/;
+      /topologyRequest|preemptionGates|scaleGate|labelRefs|idleTermination|activePassive|gatewayRef|jobTemplate\.spec$/;
     const opaque = nodes
       .filter(({ schema }) => schema['x-kubernetes-preserve-unknown-fields'])
       .filter(({ field }) => !upstreams.test(field));

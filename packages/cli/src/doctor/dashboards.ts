@@ -1,4 +1,4 @@
-// What may keep the Ray operator from the dashboards, which it asks how each RayJob is doing.
+// What may keep the Ray operator from the dashboards, which it asks how each RayJob and RayService is doing.
 import { RayJob, RayLabel } from '@headway-k8s/api';
 import { hasEnded, keyOf, Namespace, Pod } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
@@ -74,11 +74,15 @@ export async function dashboardFindings(
     const hasJob = inUse.has(
       keyOf({ ...metadata, name: metadata.labels?.[RayLabel.cluster] ?? '' }),
     );
+    const isOfService = metadata.labels?.[RayLabel.serve] !== undefined;
+    const harm = isOfService
+      ? 'Its RayService could not be deployed or upgraded.'
+      : 'A RayJob there would not be seen to end.';
     const finding = (isCertain: boolean, message: string): Finding => ({
-      level: isCertain && hasJob ? 'problem' : 'note',
+      level: isCertain && (hasJob || isOfService) ? 'problem' : 'note',
       about: 'network',
       object: refOf(head),
-      message: `${message} A RayJob there would not be seen to end.`,
+      message: `${message} ${harm}`,
     });
     const caller = byProxy ? 'the API server' : `the operator's Pods in ${ownNamespace}`;
     const dashboard = `its dashboard, on port ${traffic.port.number}`;

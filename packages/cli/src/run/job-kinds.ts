@@ -8,17 +8,20 @@ import {
   type KubeObject,
 } from '@headway-k8s/core';
 import { endingsOf } from '@headway-k8s/inspect';
-import { JOB_KINDS } from '@headway-k8s/jobs';
+import { JOB_KINDS, type Ending } from '@headway-k8s/jobs';
 import type { FileObject } from '../manifests/read.js';
 
+/** A RayService can only fail, so it has no end to wait for. */
+const canSucceed = (endings: readonly Ending[]) => endings.some(({ succeeded }) => succeeded);
+
 export const JOB_KIND_NAMES = [
-  ...JOB_KINDS.filter(({ endings }) => endings.length > 0).map(({ kind }) => kind.kind),
+  ...JOB_KINDS.filter(({ endings }) => canSucceed(endings)).map(({ kind }) => kind.kind),
   Pod.kind,
 ];
 
 /** Whether it has an end to wait for. */
 export function isJob({ object }: FileObject): boolean {
-  return endingsOf(object).length > 0;
+  return canSucceed(endingsOf(object));
 }
 
 /** What other objects need before the server will even check them. */

@@ -5,7 +5,7 @@ interface OutsideRequest {
    * A whole URL, or a path on the API server such as a Service's proxy. Redirects are not followed.
    */
   readonly url: string;
-  readonly method?: 'GET' | 'POST';
+  readonly method?: 'GET' | 'POST' | 'PUT';
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: string;
   /** The most characters to accept. A longer reply is an error. */
@@ -32,7 +32,7 @@ export interface Source<Answer> {
   /**
    * Rebuilds the last answer from what the object records, for `headway why`, which polls nothing.
    */
-  recall?(object: KubeObject): PollResult<Answer>;
+  recall?(object: KubeObject, question: string): PollResult<Answer>;
 }
 
 type PollResult<Answer> =

@@ -40,8 +40,8 @@ export async function run<Result>(
   attempt: (view: OfflineView) => Result,
 ): Promise<{ view: OfflineView; result?: Result; error?: unknown }> {
   const recall: RuntimeAnswers = {
-    poll(source) {
-      const result = source.recall?.(object);
+    poll(source, question) {
+      const result = source.recall?.(object, question);
       return result && { ...result, askedAt: Infinity };
     },
   };

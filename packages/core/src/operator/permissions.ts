@@ -15,8 +15,9 @@ function ownObject(kind: Kind, name: ObjectName, verbs: readonly string[]): Perm
   ];
 }
 
+/** The Gateway API has CRDs, although its group is among Kubernetes' own. */
 function isCustom({ group }: Kind): boolean {
-  return group.includes('.') && !/^[a-z.]+\.k8s\.io$/.test(group);
+  return group.includes('.') && !/^(?!gateway\.)[a-z.]+\.k8s\.io$/.test(group);
 }
 
 /**

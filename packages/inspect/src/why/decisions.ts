@@ -4,6 +4,7 @@ import type { Controller, Kind, KubeObject, Wait } from '@headway-k8s/core';
 import {
   describeWrite,
   dryRun,
+  elaborate,
   forecastTimers,
   decideOffline,
   usesOf,
@@ -84,7 +85,14 @@ async function decideOn(
       effect: `${actor} will ${effect}`,
     }),
   );
-  return { rehearsal, kinds, timers, own: found && { ...found, wakes: wakesOn(found, rehearsal) } };
+  // A job's controller may add what its waits must not quote. queueing.ts asks a Workload's.
+  const { facts } = found && controller.job ? await elaborate(stage, controller, object) : {};
+  const own = found && {
+    ...found,
+    ...(facts?.length && { facts }),
+    wakes: wakesOn(found, rehearsal),
+  };
+  return { rehearsal, kinds, timers, own };
 }
 
 /** Asks our model of one of Kubernetes' own controllers. Its writes are not dry-run. */

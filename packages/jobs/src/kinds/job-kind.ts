@@ -16,7 +16,8 @@ import type { Path } from './paths.js';
  * A test of a job's status. It is data, so that Argo CD's health checks can be generated from it.
  */
 export type StatusTest =
-  | { readonly condition: string }
+  /** By default, the condition must be `True`, for any reason. */
+  | { readonly condition: string; readonly status?: 'False'; readonly reason?: string }
   | { readonly path: Path; readonly values: readonly unknown[] };
 
 /** One way in which a job ends. */
@@ -97,6 +98,8 @@ export interface JobKind<T extends KubeObject = KubeObject & { readonly status?:
 
   // Suspension.
   readonly suspendPath: Path;
+  /** Another field, by which Kueue holds it. Resuming clears that too. */
+  readonly kueueSuspendPath?: Path;
   /** Set for a job that would be invalid, or would run on, if its field were set. */
   whyNotSuspendable?(job: T): string | undefined;
 
@@ -118,6 +121,8 @@ export interface JobKind<T extends KubeObject = KubeObject & { readonly status?:
   priorityClass?(job: T): string | undefined;
   /** What this kind allows, but a queued job may not do. */
   queueingErrors?(job: T): readonly FieldError[];
+  /** Why a running job must be stopped, if its operator is about to run Pods beyond its pod sets. */
+  whyOverQuota?(job: T): string | undefined;
   /** The field by which it runs on another's Pods, and so has nothing to be queued for. */
   borrowsPodsBy?(job: T): string | undefined;
   /** Whether it cleans up after its owner, whose deletion waits for it. */

@@ -5,6 +5,7 @@ import { jobSetKind } from './jobset.js';
 import { kubeflowKinds } from './kubeflow.js';
 import { rayClusterKind } from './ray-cluster.js';
 import { rayJobKind } from './ray-job.js';
+import { rayServiceKind } from './ray-service.js';
 
 /** The operators, the queue, the command line, the charts and Argo CD's rules all read this list. */
 export const JOB_KINDS: readonly JobKind[] = [
@@ -12,6 +13,7 @@ export const JOB_KINDS: readonly JobKind[] = [
   jobSetKind,
   rayJobKind,
   rayClusterKind,
+  rayServiceKind,
   ...kubeflowKinds,
 ];
 

@@ -19,15 +19,21 @@ function textAt(root: unknown, path: Path | undefined): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
-function conditionOf(job: KubeObject, type: string): unknown {
+function conditionOf(
+  job: KubeObject,
+  { condition: type, status, reason }: Extract<StatusTest, { condition: string }>,
+): unknown {
   const conditions = valueAt(job, ['status', 'conditions']);
   return (isContainer(conditions) ? Object.values(conditions) : []).find(
-    (one) => textAt(one, ['type']) === type && textAt(one, ['status']) === 'True',
+    (one) =>
+      textAt(one, ['type']) === type &&
+      textAt(one, ['status']) === (status ?? 'True') &&
+      (!reason || textAt(one, ['reason']) === reason),
   );
 }
 
 export function passes(job: KubeObject, test: StatusTest): boolean {
-  if ('condition' in test) return conditionOf(job, test.condition) !== undefined;
+  if ('condition' in test) return conditionOf(job, test) !== undefined;
   const value = valueAt(job, test.path);
   return test.values.some((one) => sameJson(one, value));
 }
@@ -38,7 +44,7 @@ function resultBy(
   job: KubeObject,
   { succeeded, when: [test], details, defaultMessage = '' }: Ending,
 ): JobResult {
-  const condition = test && 'condition' in test ? conditionOf(job, test.condition) : undefined;
+  const condition = test && 'condition' in test ? conditionOf(job, test) : undefined;
   const read = (part: keyof typeof IN_CONDITION) =>
     condition ? textAt(condition, IN_CONDITION[part]) : textAt(job, details?.[part]);
   const message = read('message') ?? '';
@@ -59,11 +65,13 @@ export function isSuspended({ suspendPath }: Pick<JobKind, 'suspendPath'>, job: 
 }
 
 export function setSuspended(
-  { suspendPath }: JobKind,
+  { suspendPath, kueueSuspendPath }: JobKind,
   job: Draft<KubeObject>,
   suspended: boolean,
 ): void {
   setAt(job, suspendPath, suspended);
+  if (!suspended && kueueSuspendPath && valueAt(job, kueueSuspendPath) === true)
+    setAt(job, kueueSuspendPath, false);
 }
 
 export function phaseOf(jobKind: JobKind, job: KubeObject): Phase {

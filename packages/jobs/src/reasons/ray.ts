@@ -74,12 +74,12 @@ export const RAY_REASONS = {
     stall: false,
   },
   RayClusterNotReady: {
-    meaning: "The RayJob's cluster is not ready, judging by its current Pods.",
+    meaning: 'The cluster of a RayJob or a RayService is not ready, judging by its current Pods.',
     advice: 'Wait. If this lasts, ask why the RayCluster is not ready.',
     stall: { after: '30m', remedy: 'Retry' },
   },
   RayClusterSuspended: {
-    meaning: "The RayJob's cluster is suspended.",
+    meaning: 'The cluster of a RayJob or a RayService is suspended.',
     advice: 'Resume the RayCluster.',
     stall: false,
   },
@@ -89,7 +89,8 @@ export const RAY_REASONS = {
     stall: { after: '1h', remedy: 'Suspend', awaitsDeletion: true },
   },
   ReplicaFailure: {
-    meaning: "The RayJob's cluster has this condition, and gives no reason for it.",
+    meaning:
+      'The cluster of a RayJob or a RayService has this condition, and gives no reason for it.',
     advice: "Read the RayCluster's conditions and Events.",
     quotesRefusal: true,
     stall: false,
@@ -163,6 +164,75 @@ export const RAY_REASONS = {
   RayJobNotStopped: {
     meaning: 'The RayJob has ended, and its job may still run in Ray.',
     advice: "Stop the job with Ray's own client, or read the head's log.",
+    stall: false,
+  },
+  InvalidRayServiceSpec: {
+    meaning:
+      "The RayService's spec is invalid, and the message has each field's path. Its clusters go on serving; suspension and deletion still work.",
+    advice: 'Correct the field that is named.',
+    command: { verb: 'edit' },
+    stall: false,
+  },
+  InvalidRayServiceMetadata: {
+    meaning: "The RayService's name, or one of its labels or annotations, is invalid.",
+    advice: 'Correct the field that is named.',
+    stall: false,
+  },
+  ServeUnreachable: {
+    meaning: "The dashboard of a RayService's cluster does not say how Serve is doing.",
+    advice:
+      "Read the head's log, check that its image has `ray[serve]`, and that no NetworkPolicy keeps the operator out.",
+    onlyInOperator: true,
+    stall: { after: '30m', remedy: 'Suspend' },
+  },
+  FailedToUpdateServeApplications: {
+    meaning:
+      "The call that gives Ray the Serve config failed. If Ray rejects the config, its words are in the RayService's condition `ServeConfigRejected`.",
+    advice: "Correct `serveConfigV2`, or read the head's log.",
+    onlyInOperator: true,
+    stall: { after: '15m', remedy: 'Suspend' },
+  },
+  ServeApplicationNotReady: {
+    meaning: 'A Serve application is still being deployed, or there is none.',
+    advice:
+      "Wait. If this lasts, check that the cluster has its replicas' resources. Ray's words are in the RayService's status.",
+    stall: { after: '1h', remedy: 'Suspend' },
+  },
+  ServeApplicationFailed: {
+    meaning: 'Ray reports a Serve application as `DEPLOY_FAILED` or `UNHEALTHY`.',
+    advice: "Mend what Ray objects to. Its words are in the RayService's status.",
+    stall: { after: '15m', remedy: 'Suspend' },
+  },
+  NoServeEndpoints: {
+    meaning: 'The Serve applications run, but no ready Pod has a healthy Serve proxy.',
+    advice:
+      'Check `proxy_location` and `excludeHeadPodFromServeSvc`, and that workers listen on their port named `serve`.',
+    stall: { after: '30m', remedy: 'Suspend' },
+  },
+  UpgradePending: {
+    meaning:
+      "A RayService's pending cluster cannot take over yet, so the active one goes on serving. The message has the cause.",
+    advice:
+      'Mend that cause, or take the edit back. If there is no room for two clusters, suspend and resume the service, which interrupts it.',
+    stall: false,
+  },
+  RayClusterOutdated: {
+    meaning:
+      "A RayService's `rayClusterConfig` was edited, but it may not have a second cluster: its `upgradeStrategy` is `None`, or it is queued.",
+    advice: 'Suspend and resume the service, which interrupts it, or take the edit back.',
+    stall: false,
+  },
+  ServiceTerminating: {
+    meaning:
+      'A RayService is being suspended, and its Service, Gateway or HTTPRoute has not gone yet.',
+    advice: "Wait. If this lasts, see that its finalizer's controller runs.",
+    command: { verb: 'describe', about: 'blocker' },
+    stall: false,
+  },
+  GatewayNotReady: {
+    meaning: "A RayService's Gateway or HTTPRoute is not accepted, so no traffic is moved.",
+    advice: 'See that the GatewayClass exists and that its controller runs.',
+    command: { verb: 'describe', about: 'blocker' },
     stall: false,
   },
 } as const satisfies Reasons;

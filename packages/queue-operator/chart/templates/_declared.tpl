@@ -82,6 +82,15 @@ fieldsSetByChart:
   resourceNames: ["rayclusters.ray.io"]
   verbs: ["get", "list", "watch"]
 {{- end }}
+{{- if has "ray.io/rayservice" $.Values.config.integrations.frameworks }}
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["workloads"]
+  verbs: ["create"]
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["rayservices.ray.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
 {{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["workloads"]
@@ -208,6 +217,12 @@ fieldsSetByChart:
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
   resourceNames: ["rayclusters.ray.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "ray.io/rayservice" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["rayservices.ray.io"]
   verbs: ["get", "list", "watch"]
 {{- end }}
 {{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
@@ -344,6 +359,17 @@ fieldsSetByChart:
   resources: ["rayclusters/finalizers"]
   verbs: ["update"]
 {{- end }}
+{{- if has "ray.io/rayservice" $.Values.config.integrations.frameworks }}
+- apiGroups: ["ray.io"]
+  resources: ["rayservices"]
+  verbs: ["get", "list", "watch", "patch"]
+- apiGroups: ["ray.io"]
+  resources: ["rayservices/status"]
+  verbs: ["patch"]
+- apiGroups: ["ray.io"]
+  resources: ["rayservices/finalizers"]
+  verbs: ["update"]
+{{- end }}
 {{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
 - apiGroups: ["kubeflow.org"]
   resources: ["pytorchjobs"]
@@ -462,6 +488,11 @@ fieldsSetByChart:
 {{- if has "ray.io/raycluster" $.Values.config.integrations.frameworks }}
 - apiGroups: ["ray.io"]
   resources: ["rayclusters"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "ray.io/rayservice" $.Values.config.integrations.frameworks }}
+- apiGroups: ["ray.io"]
+  resources: ["rayservices"]
   verbs: ["get", "list", "watch"]
 {{- end }}
 {{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}

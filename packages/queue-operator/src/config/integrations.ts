@@ -25,7 +25,6 @@ export const UNSUPPORTED_KINDS: readonly Kind[] = [
   Pod,
   kindOf('apps', 'v1', 'Deployment'),
   kindOf('apps', 'v1', 'StatefulSet'),
-  kindOf('ray.io', 'v1', 'RayService'),
   kindOf('kubeflow.org', 'v2beta1', 'MPIJob'),
   kindOf('trainer.kubeflow.org', 'v1alpha1', 'TrainJob'),
   kindOf('leaderworkerset.x-k8s.io', 'v1', 'LeaderWorkerSet'),

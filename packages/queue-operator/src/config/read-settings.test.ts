@@ -27,7 +27,7 @@ const sweep = (more = {}) => ({ headway: { version: 'v1', jobKinds: [{ ...SWEEP,
 
 test('without a file, the defaults hold and every jobKind is on', () => {
   expect(read()).toEqual(DEFAULT_SETTINGS);
-  expect(jobKindsFor(read())).toHaveLength(11);
+  expect(jobKindsFor(read())).toHaveLength(12);
 });
 
 test('a negative output, which is how an allowance is written, is accepted', () => {
@@ -43,12 +43,12 @@ test('a file that lists no framework has only Job, and the kinds that it describ
 
 test('a framework that is listed and not supported is refused job by job', () => {
   const integrations = {
-    frameworks: ['batch/job', 'kubeflow.org/mpijob', 'pod', 'ray.io/rayservice'],
+    frameworks: ['batch/job', 'kubeflow.org/mpijob', 'pod', 'statefulset'],
     externalFrameworks: ['RayJob.v1.ray.io'],
   };
   const settings = read({ integrations });
   const refused = kindsOf(kindsNotQueued({ settings, jobKinds: jobKindsFor(settings) }));
-  expect(refused).toEqual(expect.arrayContaining(['Pod', 'RayService', 'JobSet', 'MPIJob']));
+  expect(refused).toEqual(expect.arrayContaining(['Pod', 'StatefulSet', 'JobSet', 'MPIJob']));
   expect(refused).not.toContain('Job');
   expect(refused).not.toContain('RayJob');
 });

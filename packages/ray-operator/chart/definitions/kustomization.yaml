@@ -5,3 +5,4 @@ resources:
   - rayclusters.ray.io.yaml
   - rayjobs.ray.io.yaml
   - raycronjobs.ray.io.yaml
+  - rayservices.ray.io.yaml

@@ -27,7 +27,7 @@ fieldsSetByChart:
 {{- define "headway.rules.cluster" }}
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
-  resourceNames: ["rayclusters.ray.io", "rayjobs.ray.io"]
+  resourceNames: ["rayclusters.ray.io", "rayjobs.ray.io", "rayservices.ray.io"]
   verbs: ["get", "list", "watch"]
 - apiGroups: [""]
   resources: ["nodes", "namespaces"]
@@ -45,6 +45,12 @@ fieldsSetByChart:
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
   resourceNames: ["podgroups.scheduling.x-k8s.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if dig "RayServiceIncrementalUpgrade" true $.Values.featureGates }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["gateways.gateway.networking.k8s.io", "httproutes.gateway.networking.k8s.io"]
   verbs: ["get", "list", "watch"]
 {{- end }}
 {{- if dig "RayCronJob" true $.Values.featureGates }}
@@ -73,7 +79,7 @@ fieldsSetByChart:
 {{- define "headway.observerRules.cluster" }}
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
-  resourceNames: ["rayclusters.ray.io", "rayjobs.ray.io"]
+  resourceNames: ["rayclusters.ray.io", "rayjobs.ray.io", "rayservices.ray.io"]
   verbs: ["get", "list", "watch"]
 - apiGroups: [""]
   resources: ["nodes", "namespaces"]
@@ -88,6 +94,12 @@ fieldsSetByChart:
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
   resourceNames: ["podgroups.scheduling.x-k8s.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if dig "RayServiceIncrementalUpgrade" true $.Values.featureGates }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["gateways.gateway.networking.k8s.io", "httproutes.gateway.networking.k8s.io"]
   verbs: ["get", "list", "watch"]
 {{- end }}
 {{- if dig "RayCronJob" true $.Values.featureGates }}
@@ -111,17 +123,17 @@ fieldsSetByChart:
   resources: ["rayclusters"]
   verbs: ["get", "list", "watch", "patch", "create", "delete"]
 - apiGroups: ["ray.io"]
-  resources: ["rayclusters/status", "rayjobs/status"]
+  resources: ["rayclusters/status", "rayjobs/status", "rayservices/status"]
   verbs: ["patch"]
 - apiGroups: ["ray.io"]
   resources: ["rayjobs"]
   verbs: ["get", "list", "watch", "patch", "delete"]
+- apiGroups: ["ray.io"]
+  resources: ["rayservices"]
+  verbs: ["get", "list", "watch", "patch"]
 - apiGroups: [""]
-  resources: ["pods"]
+  resources: ["pods", "services"]
   verbs: ["get", "list", "watch", "create", "patch", "delete"]
-- apiGroups: [""]
-  resources: ["services", "events"]
-  verbs: ["get", "list", "watch", "create", "patch"]
 - apiGroups: ["batch"]
   resources: ["jobs"]
   verbs: ["get", "list", "watch", "create", "patch", "delete"]
@@ -132,10 +144,13 @@ fieldsSetByChart:
   resources: ["workloads"]
   verbs: ["get", "list", "patch"]
 - apiGroups: [""]
+  resources: ["events"]
+  verbs: ["get", "list", "watch", "create", "patch"]
+- apiGroups: [""]
   resources: ["serviceaccounts"]
   verbs: ["get", "list", "watch"]
 - apiGroups: ["ray.io"]
-  resources: ["rayclusters/finalizers", "rayjobs/finalizers"]
+  resources: ["rayclusters/finalizers", "rayjobs/finalizers", "rayservices/finalizers"]
   verbs: ["update"]
 {{- if eq (get $.Values.flags "batch-scheduler") "volcano" }}
 - apiGroups: ["scheduling.volcano.sh"]
@@ -166,12 +181,17 @@ fieldsSetByChart:
 {{- if eq (get $.Values.flags "use-kubernetes-proxy") true }}
 - apiGroups: [""]
   resources: ["services/proxy"]
-  verbs: ["get", "create"]
+  verbs: ["get", "create", "update"]
 {{- end }}
 {{- if eq (get $.Values.flags "read-pod-logs") true }}
 - apiGroups: [""]
   resources: ["pods/log"]
   verbs: ["get"]
+{{- end }}
+{{- if dig "RayServiceIncrementalUpgrade" true $.Values.featureGates }}
+- apiGroups: ["gateway.networking.k8s.io"]
+  resources: ["gateways", "httproutes"]
+  verbs: ["get", "list", "watch", "create", "patch", "delete"]
 {{- end }}
 {{- if dig "RayCronJob" true $.Values.featureGates }}
 - apiGroups: ["ray.io"]
@@ -201,7 +221,7 @@ fieldsSetByChart:
 
 {{- define "headway.observerRules.served" }}
 - apiGroups: ["ray.io"]
-  resources: ["rayclusters", "rayjobs"]
+  resources: ["rayclusters", "rayjobs", "rayservices"]
   verbs: ["get", "list", "watch"]
 - apiGroups: [""]
   resources: ["pods", "services", "events", "serviceaccounts"]
@@ -239,6 +259,11 @@ fieldsSetByChart:
 - apiGroups: [""]
   resources: ["services/proxy"]
   verbs: ["get"]
+{{- end }}
+{{- if dig "RayServiceIncrementalUpgrade" true $.Values.featureGates }}
+- apiGroups: ["gateway.networking.k8s.io"]
+  resources: ["gateways", "httproutes"]
+  verbs: ["get", "list", "watch"]
 {{- end }}
 {{- if dig "RayCronJob" true $.Values.featureGates }}
 - apiGroups: ["ray.io"]
@@ -290,10 +315,10 @@ fieldsSetByChart:
 
 {{- define "headway.rules.viewer" }}
 - apiGroups: ["ray.io"]
-  resources: ["rayclusters", "rayjobs", "raycronjobs"]
+  resources: ["rayclusters", "rayjobs", "raycronjobs", "rayservices"]
   verbs: ["get", "list", "watch"]
 - apiGroups: ["ray.io"]
-  resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status"]
+  resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status", "rayservices/status"]
   verbs: ["get"]
 - apiGroups: ["coordination.k8s.io"]
   resources: ["leases"]
@@ -303,10 +328,10 @@ fieldsSetByChart:
 
 {{- define "headway.rules.user" }}
 - apiGroups: ["ray.io"]
-  resources: ["rayclusters", "rayjobs", "raycronjobs"]
+  resources: ["rayclusters", "rayjobs", "raycronjobs", "rayservices"]
   verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]
 - apiGroups: ["ray.io"]
-  resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status"]
+  resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status", "rayservices/status"]
   verbs: ["get"]
 - apiGroups: ["coordination.k8s.io"]
   resources: ["leases"]
@@ -316,10 +341,10 @@ fieldsSetByChart:
 
 {{- define "headway.rules.admin" }}
 - apiGroups: ["ray.io"]
-  resources: ["rayclusters", "rayjobs", "raycronjobs"]
+  resources: ["rayclusters", "rayjobs", "raycronjobs", "rayservices"]
   verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]
 - apiGroups: ["ray.io"]
-  resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status"]
+  resources: ["rayclusters/status", "rayjobs/status", "raycronjobs/status", "rayservices/status"]
   verbs: ["get"]
 - apiGroups: ["coordination.k8s.io"]
   resources: ["leases"]

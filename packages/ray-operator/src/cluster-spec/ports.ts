@@ -1,7 +1,7 @@
 // Ray's ports: the defaults, and those that a spec gives.
 import type { RayClusterSpec } from '@headway-k8s/api';
 import type { Labels, Manifest, Service } from '@headway-k8s/core';
-import { rayContainerOf } from './spec.js';
+import { rayContainerOf, type GroupSpec } from './spec.js';
 
 export const PORTS = {
   client: 10001,
@@ -26,6 +26,12 @@ export function headPortsOf(spec: RayClusterSpec | undefined): { name: string; p
 
 export function servePortsOf(spec: RayClusterSpec) {
   return headPortsOf(spec).filter(({ name }) => /^serve(-|$)/.test(name));
+}
+
+/** The port on which the Serve proxy of a group's Pods takes HTTP requests. */
+export function servePortOf(group: GroupSpec): number {
+  const named = rayContainerOf(group).ports?.find(({ name }) => name === 'serve');
+  return named?.containerPort ?? PORTS.serve;
 }
 
 export const AGENT_PORT = 52365;

@@ -6,11 +6,11 @@ import type { GroupSpec } from './spec.js';
 import { KUBERAY_VERSION } from './version.js';
 
 const HASH = 'ray.io/upgrade-strategy-recreate-hash';
-const VERSION = 'ray.io/kuberay-version';
+export const VERSION = 'ray.io/kuberay-version';
 /**
  * A hash is trusted only under this version, as in KubeRay. Change it whenever the hash changes.
  */
-const OUR_VERSION = `${KUBERAY_VERSION}+headway`;
+export const OUR_VERSION = `${KUBERAY_VERSION}+headway`;
 
 /** Leaves out what a CRD's defaults, or a trip through a Go client, may add or respell. */
 function canonical(value: unknown, key: string, parent: string): unknown {
@@ -22,6 +22,11 @@ function canonical(value: unknown, key: string, parent: string): unknown {
     .filter(([, item]) => item !== undefined)
     .sort(([a], [b]) => (a < b ? -1 : 1));
   return entries.length > 0 ? entries : undefined;
+}
+
+export function hashOf(value: unknown): string {
+  const text = JSON.stringify(canonical(value, '', '') ?? null);
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
 }
 
 /** A group without the fields that autoscalers and queues edit while a cluster runs. */
@@ -40,8 +45,7 @@ export function specHash({
   ...rest
 }: RayClusterSpec): string {
   const groups = [headGroupSpec, ...workerGroupSpecs].map(withoutMutableFields);
-  const text = JSON.stringify(canonical({ ...rest, groups }, '', ''));
-  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+  return hashOf({ ...rest, groups });
 }
 
 export function hashAnnotations(spec: RayClusterSpec): Labels {

@@ -50,12 +50,12 @@ const template = Type.Object({
     }).properties,
   }),
 });
-const service = partial({
+export const serviceShape = partial({
   metadata,
   spec: partial({ ports: Type.Array(partial({ name: text })) }),
 });
 const shape = Type.Object({
-  headGroupSpec: Type.Object({ template, headService: Type.Optional(service) }),
+  headGroupSpec: Type.Object({ template, headService: Type.Optional(serviceShape) }),
   ...partial({
     workerGroupSpecs: Type.Array(Type.Object({ template })),
     autoscalerOptions: partial({ env: namedList, envFrom: sources, volumeMounts: namedList }),

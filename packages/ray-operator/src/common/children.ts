@@ -1,4 +1,5 @@
-// Creating the children of a RayCluster or a RayJob, with KubeRay's Events.
+// Creating the children of a RayCluster, a RayJob or a RayService, with KubeRay's Events.
+import { RayLabel } from '@headway-k8s/api';
 import { controllerReference, create } from '@headway-k8s/core';
 import type { Kind, KubeObject, Labels, Manifest, Write } from '@headway-k8s/core';
 
@@ -21,6 +22,11 @@ export function createOwned<T extends KubeObject>(
   };
   const message = `Created ${kind.kind} ${metadata.name ?? ''}.`;
   return create(kind, { ...manifest, metadata }, eventOptions('Create', noun, message));
+}
+
+/** The labels of every object that a RayJob or a RayService creates. */
+export function originOf({ kind, metadata }: KubeObject): Labels {
+  return { [RayLabel.originName]: metadata.name, [RayLabel.originKind]: kind };
 }
 
 /** An owner's annotations, less those in which kubectl and Headway keep notes about the owner. */

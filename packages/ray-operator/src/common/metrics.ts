@@ -1,5 +1,5 @@
-// KubeRay's gauges for RayClusters and RayJobs.
-import { RayLabel, type RayCluster, type RayJob } from '@headway-k8s/api';
+// KubeRay's gauges for RayClusters, RayJobs and RayServices.
+import { RayLabel, type RayCluster, type RayJob, type RayService } from '@headway-k8s/api';
 import { trueCondition, type Gauge, type KubeObject } from '@headway-k8s/core';
 
 const IDENTITY = ['name', 'namespace', 'uid'];
@@ -74,4 +74,25 @@ export const JOB_GAUGES: readonly Gauge<RayJob>[] = [
       return [[labels, (Date.parse(endTime) - Date.parse(startTime)) / 1000]];
     },
   },
+];
+
+const conditionGauge = (name: string, type: string): Gauge<RayService> => ({
+  name,
+  help: `Always 1, with whether each RayService has the condition ${type}.`,
+  labels: [...IDENTITY, 'condition'],
+  read(service) {
+    const holds = trueCondition(service.status?.conditions, type) !== undefined;
+    return [[{ ...identityOf(service), condition: String(holds) }, 1]];
+  },
+});
+
+export const SERVICE_GAUGES: readonly Gauge<RayService>[] = [
+  {
+    name: 'kuberay_service_info',
+    help: 'Always 1, for each RayService.',
+    labels: IDENTITY,
+    read: (service) => [[identityOf(service), 1]],
+  },
+  conditionGauge('kuberay_service_condition_ready', 'Ready'),
+  conditionGauge('kuberay_service_condition_upgrade_in_progress', 'UpgradeInProgress'),
 ];

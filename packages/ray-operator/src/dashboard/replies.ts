@@ -2,12 +2,12 @@
 import { schemaErrors, timestamp } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
 
-interface DashboardReply {
+export interface DashboardReply {
   readonly status: number;
   readonly text: string;
 }
 
-const orNull = <Schema extends Type.TSchema>(schema: Schema) =>
+export const orNull = <Schema extends Type.TSchema>(schema: Schema) =>
   Type.Optional(Type.Union([schema, Type.Null()]));
 const milliseconds = orNull(Type.Number({ minimum: 0, maximum: Date.UTC(9999, 0) }));
 
@@ -39,7 +39,7 @@ export function isFinal(status: string | undefined): boolean {
   return status === 'SUCCEEDED' || status === 'FAILED' || status === 'STOPPED';
 }
 
-function parse(text: string): unknown {
+export function parse(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

@@ -1,4 +1,5 @@
 // The URL templates by which the operator reaches a head's dashboard.
+import type { Use } from '@headway-k8s/core';
 
 interface HeadAddress {
   readonly namespace: string;
@@ -13,6 +14,11 @@ interface HeadAddress {
 
 export const BY_SERVICE = 'http://{host}:{port}';
 export const BY_PROXY = '/api/v1/namespaces/{namespace}/services/{service}:dashboard/proxy';
+
+/** The rights that a route needs, to read a dashboard and to call it with this verb. */
+export function proxyGrants(route: string, verb: 'create' | 'update'): Use['grants'] {
+  return route === BY_PROXY ? [{ subresource: 'proxy', verbs: ['get', verb] }] : [];
+}
 
 const PLACEHOLDER = /\{(\w*)\}/g;
 const EXAMPLE: HeadAddress = {

@@ -83,6 +83,11 @@ export const CLUSTER_FLAGS = {
     false,
     'Name the head Pod `<cluster>-head`.',
   ),
+  zeroDowntime: toggle(
+    'enable-zero-downtime',
+    true,
+    'Give a RayService with no `upgradeStrategy` the type `NewCluster`. If this is off, it has `None`.',
+  ),
   tokenAuth: toggle(
     'enable-token-auth',
     true,
@@ -96,7 +101,7 @@ export const CLUSTER_FLAGS = {
   webhooks: toggle(
     'enable-webhooks',
     false,
-    'Refuse an invalid cluster or job, or [a misspelt field](check.md#misspelt-fields-at-kubectl-apply), before it is stored. The chart sets it.',
+    'Refuse an invalid cluster, job or service, or [a misspelt field](check.md#misspelt-fields-at-kubectl-apply), before it is stored. The chart sets it.',
   ),
   metrics: {
     ...toggle(

@@ -9,9 +9,12 @@ import { jobSource, type JobSource } from '../dashboard/jobs.source.js';
 import { BY_PROXY, BY_SERVICE, routeFault } from '../dashboard/route.js';
 import type { ClusterSettings } from './cluster.js';
 
-export interface JobSettings {
+export interface DashboardSettings {
   readonly cluster: ClusterSettings;
   readonly route: string;
+}
+
+export interface JobSettings extends DashboardSettings {
   readonly source: JobSource;
   readonly statusCheckSeconds: number;
   readonly lingeringSubmitterSeconds: number;
@@ -40,13 +43,13 @@ export const JOB_FLAGS = {
     name: 'dashboard-poll-interval',
     ...ABOVE_ZERO,
     default: '2s',
-    help: "The time between polls of a job's status. A job is also polled at once when its submitter exits.",
+    help: "The time between polls of a job's status, or of Serve's. A job is also polled at once when its submitter exits.",
   },
   timeoutMs: {
     name: 'dashboard-timeout',
     ...ABOVE_ZERO,
     default: '10s',
-    help: 'How long to wait for one answer. An answer is also limited to 4 Mi characters.',
+    help: 'How long to wait for one answer. An answer is also limited to 4 Mi characters, or 16 Mi for Serve.',
   },
   statusCheckMs: {
     name: 'status-check-timeout',

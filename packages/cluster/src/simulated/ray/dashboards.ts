@@ -5,16 +5,19 @@ import { text } from 'node:stream/consumers';
 import { messageOf } from '@headway-k8s/core/internal';
 import { LOOPBACK } from '../../network/ports.js';
 import { isRunning, replies, type Reply, type SimulatedJob } from './replies.js';
+import { deploy, serveDetails, type SimulatedServe } from './serve.js';
 
 export interface DashboardRequest {
   readonly namespace: string;
   readonly cluster: string;
-  readonly verb: 'get' | 'submit' | 'stop';
+  readonly verb: 'get' | 'submit' | 'stop' | 'getServe' | 'putServe';
+  /** The job's id. It is empty in a request to Serve. */
   readonly id: string;
   readonly headers: IncomingHttpHeaders;
   readonly body: Readonly<Record<string, unknown>>;
   /** The jobs that this cluster knows, by id. */
   readonly jobs: Map<string, SimulatedJob>;
+  readonly serve: SimulatedServe;
 }
 
 interface Call {
@@ -28,6 +31,7 @@ export interface Dashboards {
   /** For the Ray operator's `--dashboard-url`. */
   readonly url: string;
   jobsOf(namespace: string, cluster: string): Map<string, SimulatedJob>;
+  serveOf(namespace: string, cluster: string): SimulatedServe;
   /** Answers as the server would, for a caller in this process. */
   readonly respond: (call: Call) => Promise<Reply>;
   close(): Promise<void>;
@@ -38,10 +42,13 @@ export interface Dashboards {
  */
 export type Director = (request: DashboardRequest) => Promise<Reply | undefined>;
 
-const ROUTE = /^\/([^/]+)\/([^/]+)\/api\/jobs\/([^/]*)(\/stop)?$/;
+const ROUTE =
+  /^\/([^/]+)\/([^/]+)\/api\/(?:jobs\/([^/]*)(\/stop)?|(serve)\/applications\/(?:\?.*)?)$/;
 const STOP_TAKES_MS = 200;
 
-function answer({ verb, id, body, jobs }: DashboardRequest): Reply {
+function answer({ verb, id, body, jobs, serve }: DashboardRequest): Reply {
+  if (verb === 'getServe') return serveDetails(serve);
+  if (verb === 'putServe') return deploy(serve, body);
   const job = jobs.get(id);
   if (verb === 'submit') {
     if (typeof body['entrypoint'] !== 'string') return replies.noEntrypoint;
@@ -60,28 +67,31 @@ function answer({ verb, id, body, jobs }: DashboardRequest): Reply {
 
 /** One server on loopback that stands in for the dashboard of every simulated Ray cluster. */
 export async function serveDashboards(beforeReply: Director): Promise<Dashboards> {
-  const clusters = new Map<string, Map<string, SimulatedJob>>();
-  const jobsOf = (namespace: string, cluster: string) => {
+  const heads = new Map<string, Pick<DashboardRequest, 'jobs' | 'serve'>>();
+  const headOf = (namespace: string, cluster: string) => {
     const key = `${namespace}/${cluster}`;
-    const jobs = clusters.get(key) ?? new Map<string, SimulatedJob>();
-    clusters.set(key, jobs);
-    return jobs;
+    const head = heads.get(key) ?? { jobs: new Map<string, SimulatedJob>(), serve: {} };
+    heads.set(key, head);
+    return head;
   };
 
   async function respond(incoming: Call): Promise<Reply> {
-    const [, namespace, cluster = '', named = '', stop] = ROUTE.exec(incoming.path ?? '') ?? [];
+    const [, namespace, cluster = '', named = '', stop, isServe] =
+      ROUTE.exec(incoming.path ?? '') ?? [];
     if (!namespace) return replies.noRoute;
-    const verb = incoming.method === 'GET' ? 'get' : stop ? 'stop' : 'submit';
+    const [read, write] = isServe
+      ? (['getServe', 'putServe'] as const)
+      : (['get', stop ? 'stop' : 'submit'] as const);
+    const verb = incoming.method === 'GET' ? read : write;
     const body = JSON.parse(incoming.body || '{}') as Record<string, unknown>;
     const id = verb === 'submit' ? String(body['submission_id']) : decodeURIComponent(named);
-    const jobs = jobsOf(namespace, cluster);
     const request = {
       namespace,
       cluster,
       verb,
       id,
       body,
-      jobs,
+      ...headOf(namespace, cluster),
       headers: incoming.headers,
     } as const;
     return (await beforeReply(request)) ?? answer(request);
@@ -102,7 +112,8 @@ export async function serveDashboards(beforeReply: Director): Promise<Dashboards
   const { port } = server.address() as AddressInfo;
   return {
     url: `http://${LOOPBACK}:${port}/{namespace}/{cluster}`,
-    jobsOf,
+    jobsOf: (namespace, cluster) => headOf(namespace, cluster).jobs,
+    serveOf: (namespace, cluster) => headOf(namespace, cluster).serve,
     respond,
     async close() {
       const closed = once(server.close(), 'close');

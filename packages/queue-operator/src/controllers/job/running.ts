@@ -117,5 +117,6 @@ export function decideRunning(context: QueuedJobContext, view: View): JobDecisio
   }
   if (!wasStartedByQueue(context, current)) return stop(context, 'Only its queue may resume it.');
   if (isOversized(context, current)) return stop(context, 'It runs more Pods than it was granted.');
-  return keepRunning(context, current, view);
+  const overQuota = context.jobKind.whyOverQuota?.(context.job);
+  return overQuota ? stop(context, overQuota) : keepRunning(context, current, view);
 }

@@ -84,7 +84,7 @@ function serveService({ metadata: { name }, spec }: CheckedCluster): Manifest<Se
   const labels = {
     [RayLabel.originName]: name,
     [RayLabel.originKind]: 'RayCluster',
-    'ray.io/serve': shortLabel(`${name}-serve`),
+    [RayLabel.serve]: shortLabel(`${name}-serve`),
   };
   return {
     metadata: { name: `${name}-serve-svc`, labels },

@@ -1,5 +1,5 @@
 // How a RayCluster restarts and suspends when the stall policy says so. It has no failed state.
-import { RayJob, type RayCluster } from '@headway-k8s/api';
+import { RayJob, RayService, type RayCluster } from '@headway-k8s/api';
 import { controllerOf, trueCondition } from '@headway-k8s/core';
 import type { JobControls, Pod, View } from '@headway-k8s/core';
 import { jobControls, otherManagerOf, rayClusterKind } from '@headway-k8s/jobs';
@@ -30,7 +30,7 @@ export function clusterControls(
 ): JobControls<RayCluster> | undefined {
   if (otherManagerOf(rayClusterKind, cluster)) return undefined;
   const pods = () => podsOf(view, cluster.metadata).filter((pod) => belongsTo(cluster, pod));
-  const isPartOfJob = controllerOf(cluster)?.kind === RayJob.kind;
+  const isPartOfJob = [RayJob, RayService].some(({ kind }) => kind === controllerOf(cluster)?.kind);
   const controls = jobControls(rayClusterKind, cluster, view, pods);
   return {
     ...controls,

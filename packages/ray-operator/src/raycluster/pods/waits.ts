@@ -1,4 +1,4 @@
-import type { RayCluster } from '@headway-k8s/api';
+import { RayLabel, type RayCluster } from '@headway-k8s/api';
 import {
   blocker,
   isDeleting,
@@ -65,6 +65,11 @@ function unreadyWait(cluster: RayCluster, pods: readonly Pod[]): Outcome | undef
   return waiting('PodNotReady', `Pod ${pod.metadata.name} runs, but ${what} not ready.`, details);
 }
 
+/** A RayService's worker is ready only while it has a Serve proxy, which an idle one does not. */
+const mayBeIdle = ({ metadata, status }: Pod) =>
+  metadata.labels?.[RayLabel.serve] === 'true' &&
+  (status?.containerStatuses ?? []).every(({ state }) => state?.running);
+
 /** Why not all of these Pods are ready. Workers wait for the head, so its troubles come first. */
 export function podWait(
   view: View,
@@ -85,6 +90,13 @@ export function podWait(
       terminationWait(view, some)
     );
   };
-  const waits = [waitOf(pods.filter(isHead)), waitOf(pods.filter((pod) => !isHead(pod)))];
+  const workers = pods.filter((pod) => !isHead(pod));
+  const ofWorkers = waitOf(workers);
+  const waits = [
+    waitOf(pods.filter(isHead)),
+    asWait(ofWorkers)?.reason === 'PodNotReady'
+      ? waitOf(workers.filter((pod) => !mayBeIdle(pod)))
+      : ofWorkers,
+  ];
   return waits.find((wait) => wait?.state === 'waiting' && !isRoutine(wait)) ?? waits.find(Boolean);
 }

@@ -27,7 +27,7 @@ import {
   podName,
   type NodeType,
 } from '../../cluster-spec/names.js';
-import { PORTS } from '../../cluster-spec/ports.js';
+import { PORTS, servePortOf } from '../../cluster-spec/ports.js';
 import {
   isTrue,
   originKindOf,
@@ -59,9 +59,19 @@ interface PodBuild {
   readonly cluster: CheckedCluster;
   readonly settings: ClusterSettings;
   readonly type: NodeType;
+  readonly group: GroupSpec;
   readonly pod: RayPod;
   readonly ray: Draft<Container>;
 }
+
+/** Shorter timeouts, with which Serve keeps answering while a node or the GCS is down. */
+const SERVE_VARIABLES = [
+  { name: 'RAY_timeout_ms_task_wait_for_death_info', value: '0' },
+  { name: 'RAY_gcs_server_request_timeout_seconds', value: '5' },
+  { name: 'RAY_SERVE_KV_TIMEOUT_S', value: '5' },
+];
+
+const isOfService = (cluster: CheckedCluster) => originKindOf(cluster) === 'RayService';
 
 const gcsPortOf = ({ spec }: CheckedCluster) =>
   spec.headGroupSpec.rayStartParams?.['port'] ?? String(PORTS['gcs-server']);
@@ -83,6 +93,8 @@ function begin(cluster: CheckedCluster, settings: ClusterSettings, group: GroupS
       [RayLabel.cluster]: cluster.metadata.name,
       [RayLabel.nodeType]: type,
       [RayLabel.group]: groupName,
+      // A worker's probe says whether it takes requests. The RayService's controller says so for a head.
+      ...(isOfService(cluster) && { [RayLabel.serve]: String(type === 'worker') }),
     },
     annotations: {
       [DEFAULT_CONTAINER]: rayContainerOf(group).name,
@@ -99,6 +111,7 @@ function begin(cluster: CheckedCluster, settings: ClusterSettings, group: GroupS
     cluster,
     settings,
     type,
+    group,
     pod: { metadata, spec },
     ray: spec.containers[0] ?? { name: '' },
   };
@@ -131,6 +144,7 @@ function describeNode({ cluster, settings, type, pod, ray }: PodBuild, start: st
   ]);
   defaultVariables(ray, [
     { name: 'RAY_PORT', value: port },
+    ...(isOfService(cluster) ? SERVE_VARIABLES : []),
     { name: 'RAY_ADDRESS', value: `${type === 'head' ? '127.0.0.1' : host}:${port}` },
     { name: 'RAY_USAGE_STATS_KUBERAY_IN_USE', value: '1' },
   ]);
@@ -140,7 +154,7 @@ function describeNode({ cluster, settings, type, pod, ray }: PodBuild, start: st
 }
 
 function finish(build: PodBuild, params: Labels): RayPod {
-  const { cluster, settings, type, pod, ray } = build;
+  const { cluster, settings, type, group, pod, ray } = build;
   authenticate(build, ray);
   if (!ray.ports?.some(({ name }) => name === 'metrics'))
     (ray.ports ??= []).push({ name: 'metrics', containerPort: PORTS.metrics });
@@ -157,7 +171,8 @@ function finish(build: PodBuild, params: Labels): RayPod {
   describeNode(build, start);
   defaultAuthMode(cluster, ray);
   if (settings.probes) {
-    const probes = probesOf(type, params, cluster.spec.rayVersion);
+    const servePort = type === 'worker' && isOfService(cluster) ? servePortOf(group) : undefined;
+    const probes = probesOf(type, params, cluster.spec.rayVersion, servePort);
     ray.readinessProbe ??= probes.readinessProbe;
     ray.livenessProbe ??= probes.livenessProbe;
   }

@@ -16,13 +16,14 @@ import {
 } from '@headway-k8s/core';
 import { annotationField, sizeLimitErrors } from '@headway-k8s/jobs';
 import { nameErrors } from '../../cluster-spec/names.js';
-import { servePortsOf } from '../../cluster-spec/ports.js';
+import { dashboardPortOf, servePortsOf } from '../../cluster-spec/ports.js';
 import { desiredReplicas, podCount } from '../../cluster-spec/size.js';
 import { isTrue, originKindOf, readSpec, type GroupSpec } from '../../cluster-spec/spec.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 import { sharesToken } from '../auxiliary/auth.js';
 import { storageErrors } from '../auxiliary/embedded-storage.js';
 import { policyErrors } from '../auxiliary/network-policy.js';
+import { headServiceOf } from '../auxiliary/services.js';
 import { authErrors, autoscalerErrors, redisErrors, unsupportedErrors } from './options.js';
 
 interface SpecContext {
@@ -139,7 +140,7 @@ function limitErrors({ workerGroupSpecs = [] }: RayClusterSpec, path: string): F
   return sizeLimitErrors(`${path}.workerGroupSpecs`, 'Pods', workers);
 }
 
-export function clusterSpecErrors(
+function clusterSpecErrors(
   written: RayClusterSpec | undefined,
   context: SpecContext,
 ): FieldError[] {
@@ -180,6 +181,21 @@ export function clusterSpecErrors(
       "needs a port named serve, or serve-<something>, in the head's Ray container",
     ),
   ];
+}
+
+/** The errors of a RayJob's or a RayService's cluster, whose dashboard the operator must reach. */
+export function ownedClusterErrors(
+  written: RayClusterSpec | undefined,
+  context: SpecContext,
+): FieldError[] {
+  const errors = clusterSpecErrors(written, context);
+  if (errors.length > 0) return errors;
+  const cluster = { metadata: { name: '' }, spec: readSpec(written).spec };
+  return errorIf(
+    !dashboardPortOf(headServiceOf(cluster, context.settings)),
+    `${context.path}.headGroupSpec.template.spec.containers[0].ports`,
+    'must have a port named dashboard, or be left out',
+  );
 }
 
 export function metadataErrors(

@@ -11,11 +11,11 @@ import type { Decision, FieldError, Pod, View } from '@headway-k8s/core';
 import { borrowsCluster } from '@headway-k8s/jobs';
 import type { ChildNames } from '../../cluster-spec/spec.js';
 import { ownSecretName } from '../../raycluster/auxiliary/auth.js';
+import { headOf, NO_HEAD, type ClusterHead } from '../../raycluster/owner/head.js';
 import { podsOf } from '../../raycluster/pods/pod-state.js';
 import type { JobSettings } from '../../settings/job.js';
 import { modeOf, readJobSpec, type SubmissionMode } from '../spec/request.js';
 import { jobErrors } from '../spec/validate.js';
-import { headOf, NO_HEAD, type ClusterHead } from './head.js';
 import { jobSubmitter, sidecarSubmitter, type Submitter } from './submitter.js';
 
 export type JobDeploymentStatus =

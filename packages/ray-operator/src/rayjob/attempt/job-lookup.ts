@@ -1,8 +1,8 @@
 // Looks up an attempt's job in Ray's dashboard.
-import { isDnsSubdomain, Secret, type Reading } from '@headway-k8s/core';
+import type { Reading } from '@headway-k8s/core';
 import { questionOf, type JobAddress } from '../../dashboard/jobs.source.js';
 import { isFinal, type JobReport, type RayAnswer } from '../../dashboard/replies.js';
-import { AUTH_TOKEN_KEY, authSecretName } from '../../raycluster/auxiliary/auth.js';
+import { tokenOf } from '../../raycluster/owner/token.js';
 import { isJobId } from '../spec/request.js';
 import type { Attempt } from './attempt.js';
 
@@ -24,25 +24,6 @@ export type JobLookup =
 const UNANSWERED: JobLookup = { state: 'unanswered' };
 const cannotAsk = (error: string): JobLookup => ({ state: 'error', error });
 
-/**
- * The cluster's auth token. Ray is asked even without it, so that polling goes on and notices when
- * it appears.
- */
-function tokenOf({ cluster, childNames, view, settings }: Attempt): {
-  token?: string;
-  lack?: string;
-} {
-  const name = cluster && authSecretName({ ...cluster, childNames });
-  if (!name) return {};
-  if (!settings.cluster.tokenAuth)
-    return { lack: ', and the operator runs without --enable-token-auth' };
-  // A read that the API server refuses would hold up every deadline, and the finalizer.
-  const secret = isDnsSubdomain(name) ? view.get(Secret, { ...cluster.metadata, name }) : undefined;
-  const stored = secret?.data?.[AUTH_TOKEN_KEY];
-  if (stored) return { token: Buffer.from(stored, 'base64').toString().trim() };
-  return { lack: `, and there is no Secret ${name} with the key ${AUTH_TOKEN_KEY}` };
-}
-
 function lookupOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): JobLookup {
   if (!reading.ok) return { state: 'error', error: `${reading.error}${lack}`, address };
   const { job, outage } = reading.answer;
@@ -59,12 +40,12 @@ function lookupOf(reading: Reading<RayAnswer>, address: JobAddress, lack = ''): 
  * than `after`.
  */
 export function lookUpJob(attempt: Attempt, after?: number): JobLookup {
-  const { head, cluster, jobId: id, submitter, view, settings } = attempt;
-  if (!head.base) return cannotAsk(head.fault ?? 'there is no cluster');
+  const { head, cluster, childNames, jobId: id, submitter, view, settings } = attempt;
+  if (!cluster || !head.base) return cannotAsk(head.fault ?? 'there is no cluster');
   if (!isJobId(id)) return cannotAsk(`${JSON.stringify(id)} is not a job id`);
-  const { token, lack } = tokenOf(attempt);
+  const { token, lack } = tokenOf(view, { ...cluster, childNames }, settings.cluster);
   const since = [head.run?.id, submitter?.job?.metadata.uid, submitter?.exit !== undefined];
-  const address = { base: head.base, cluster: cluster?.metadata.uid ?? '', id, token, since };
+  const address = { base: head.base, cluster: cluster.metadata.uid, id, token, since };
   const reading = view.poll(settings.source, questionOf(address), { askedAfter: after });
   if (!reading || reading.askedAt < (after ?? 0)) return UNANSWERED;
   return lookupOf(reading, address, lack);

@@ -18,7 +18,7 @@ import {
 import { DEFAULT_SUBMITTER, exitBesideSidecars, exitOf } from '@headway-k8s/jobs';
 import { isPodActive, stopSidecars } from '@headway-k8s/jobs';
 import { variableOf } from '../../cluster-spec/spec.js';
-import { originOf } from '../spec/metadata.js';
+import { originOf } from '../../common/children.js';
 
 export const SUBMITTER = DEFAULT_SUBMITTER.name;
 export const SUBMITTER_RETRIES = 2;

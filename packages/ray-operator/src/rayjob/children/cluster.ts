@@ -1,11 +1,5 @@
 // The cluster and the Service that a RayJob owns.
-import {
-  RayAnnotation,
-  RayCluster,
-  RayLabel,
-  type RayClusterSpec,
-  type RayJob,
-} from '@headway-k8s/api';
+import { RayAnnotation, RayCluster, RayLabel, type RayClusterSpec } from '@headway-k8s/api';
 import {
   controllerReference,
   create,
@@ -16,11 +10,16 @@ import {
   Service,
   type Write,
 } from '@headway-k8s/core';
-import { createOwned, eventOptions, inheritedAnnotations } from '../../common/children.js';
+import {
+  createOwned,
+  eventOptions,
+  inheritedAnnotations,
+  originOf,
+} from '../../common/children.js';
 import { followHead } from '../../raycluster/auxiliary/services.js';
+import { ownerHeadService } from '../../raycluster/owner/head-service.js';
 import { jobClusterAnnotations } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt/attempt.js';
-import { originOf } from '../spec/metadata.js';
 import { sidecarOf, submitterSpecOf } from './submitter.js';
 
 export function createCluster(attempt: Attempt, template: RayClusterSpec): Write {
@@ -63,34 +62,19 @@ export function suspendWorkers({ cluster, ownsCluster }: Attempt): Write[] {
   return [suspend];
 }
 
-const serviceName = ({ metadata }: RayJob) => `${metadata.name}-head-svc`;
-
-/** Reconciles the RayJob's own head Service, whose name stays the same across attempts. */
 export function reconcileJobService({ job, cluster, ownsCluster, head, view }: Attempt): Write[] {
   if (!cluster || !ownsCluster || !head.service) return [];
-  const model = head.service;
-  const name = { name: serviceName(job), namespace: job.metadata.namespace };
-  if (model.metadata.name === name.name) return [];
+  const { metadata, spec } = ownerHeadService(job, head.service);
+  if (head.service.metadata.name === metadata.name) return [];
 
-  // Addresses and node ports are not copied, as the cluster's head Service already holds them.
-  const { clusterIP, clusterIPs, loadBalancerIP, healthCheckNodePort, ...shared } =
-    model.spec ?? {};
-  const ports = shared.ports?.map(({ nodePort, ...port }) => port);
-  const existing = view.get(Service, name);
+  const existing = view.get(Service, metadata);
   if (!existing || !isControlledBy(existing, job)) {
-    const labels = {
-      ...originOf(job),
-      [RayLabel.nodeType]: 'head',
-      [RayLabel.identifier]: `${job.metadata.name}-head`,
-    };
-    const { annotations } = model.metadata;
-    const metadata = { ...name, labels, annotations, ownerReferences: [controllerReference(job)] };
-    const spec = { ...shared, ports, clusterIP: clusterIP === 'None' ? clusterIP : undefined };
-    return [create(Service, { metadata, spec }, { refusedAs: 'FailedToCreateService' })];
+    const owned = { ...metadata, ownerReferences: [controllerReference(job)] };
+    return [create(Service, { metadata: owned, spec }, { refusedAs: 'FailedToCreateService' })];
   }
   if (existing.spec?.selector?.[RayLabel.cluster] === cluster.metadata.name)
     return followHead(existing, head.pod);
   const repoint = (draft: { spec?: object }) =>
-    Object.assign((draft.spec ??= {}), { selector: shared.selector, ports });
+    Object.assign((draft.spec ??= {}), { selector: spec.selector, ports: spec.ports });
   return [patch(Service, existing, repoint, { refusedAs: 'FailedToUpdateService' })];
 }

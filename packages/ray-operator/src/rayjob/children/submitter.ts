@@ -5,13 +5,12 @@ import { DEFAULT_SUBMITTER, restrictedSecurityContext, type EnvVar } from '@head
 import { CREATOR, type NamedCluster } from '../../cluster-spec/names.js';
 import { PORTS } from '../../cluster-spec/ports.js';
 import { podSpecOf, rayContainerOf, readSpec } from '../../cluster-spec/spec.js';
-import { eventOptions } from '../../common/children.js';
+import { eventOptions, originOf } from '../../common/children.js';
 import { authEnvironment } from '../../raycluster/auxiliary/auth.js';
 import { defaultAuthMode } from '../../raycluster/template/auth-mode.js';
 import { joinJobGang } from '../../scheduling/job-gang.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { SUBMISSION_ID_VARIABLE, SUBMITTER_RETRIES } from '../attempt/submitter.js';
-import { originOf } from '../spec/metadata.js';
 import { requestOf } from '../spec/request.js';
 import { escapeForKubelet, submitterScript, type SubmitterOptions } from './submitter-script.js';
 

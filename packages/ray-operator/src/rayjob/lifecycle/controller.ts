@@ -6,11 +6,10 @@ import {
   Pod,
   type AdmissionRule,
   type Controller,
-  type Use,
 } from '@headway-k8s/core';
 import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf, rayJobKind } from '@headway-k8s/jobs';
 import { JOB_GAUGES } from '../../common/metrics.js';
-import { BY_PROXY } from '../../dashboard/route.js';
+import { proxyGrants } from '../../dashboard/route.js';
 import { authUses } from '../../raycluster/auxiliary/auth.js';
 import { SERVICE_USE } from '../../raycluster/auxiliary/services.js';
 import { JOB_USE } from '../../raycluster/lifecycle/redis-cleanup.js';
@@ -23,8 +22,6 @@ import { jobErrors } from '../spec/validate.js';
 import { nextDecision } from './machine.js';
 import { rayJobControls } from './stalls.js';
 
-const PROXY: Use['grants'] = [{ subresource: 'proxy', verbs: ['get', 'create'] }];
-
 export function jobController(settings: JobSettings): Controller {
   return defineController({
     kind: RayJob,
@@ -32,10 +29,7 @@ export function jobController(settings: JobSettings): Controller {
       { kind: RayJob, verbs: ['delete'] },
       { kind: RayCluster, watch: true, verbs: ['create', 'patch', 'delete'] },
       { ...JOB_USE, verbs: ['create', 'patch', 'delete'] },
-      {
-        ...SERVICE_USE,
-        grants: settings.route === BY_PROXY ? PROXY : [],
-      },
+      { ...SERVICE_USE, grants: proxyGrants(settings.route, 'create') },
       ...authUses(settings.cluster),
       { kind: Pod, verbs: ['patch'] },
       ...RAY_POD_USES,

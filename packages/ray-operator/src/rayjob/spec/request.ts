@@ -1,8 +1,8 @@
 // What Ray is asked to run, the same whoever submits it.
 import { RayLabel, type RayJobSpec } from '@headway-k8s/api';
-import { keepDigits, parseBoundedYaml, withoutNulls } from '@headway-k8s/core';
+import { withoutNulls } from '@headway-k8s/core';
 import { borrowsCluster } from '@headway-k8s/jobs';
-import { LineCounter } from 'yaml';
+import { mapping, parseYamlMap } from '../../common/yaml-map.js';
 
 export type SubmissionMode = (typeof MODES)[number];
 export const MODES = ['K8sJobMode', 'HTTPMode', 'SidecarMode', 'InteractiveMode'] as const;
@@ -41,43 +41,9 @@ export interface JobRequest {
   readonly entrypoint_resources?: object;
 }
 
-function mapping(value: unknown): object | undefined {
-  if (value === null || value === undefined) return undefined;
-  if (typeof value !== 'object' || Array.isArray(value)) throw new Error('it is not a map');
-  return value;
-}
-
-/** Refuses NaN and infinities, which would become null in the JSON that Ray is sent. */
-function refuseInfinite(_key: string, value: unknown): unknown {
-  if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`JSON has no ${value}`);
-  return value;
-}
-
-/**
- * YAML 1.1 without its timestamps and base-60 numbers, as Kubernetes reads it. Throws if it is not
- * a map that JSON can hold. Only `stringifyJson` writes every digit of its long integers.
- */
+/** Throws if it is not a map that JSON can hold. */
 export function runtimeEnvOf({ runtimeEnvYAML = '' }: RayJobSpec): object | undefined {
-  const lineCounter = new LineCounter();
-  const [document, another] = parseBoundedYaml(runtimeEnvYAML, MAX_RUNTIME_ENV_LENGTH, {
-    version: '1.1',
-    logLevel: 'error',
-    uniqueKeys: false,
-    intAsBigInt: true,
-    lineCounter,
-    customTags: (tags) =>
-      tags.filter(
-        (tag) =>
-          typeof tag === 'string' || !(tag.tag.endsWith('timestamp') || tag.format === 'TIME'),
-      ),
-  });
-  const [fault] = document?.errors ?? [];
-  if (fault) throw new Error(`line ${lineCounter.linePos(fault.pos[0]).line}: ${fault.message}`);
-  if (another) throw new Error('it has more than one document');
-  const parsed: unknown = document?.toJS({ maxAliasCount: -1, reviver: keepDigits }) ?? null;
-  const plain = mapping(JSON.parse(JSON.stringify(parsed, refuseInfinite)));
-  // The plain copy has lost the digits, so it stands in only for a tagged value such as a set.
-  return plain && Object.getPrototypeOf(parsed) === Object.prototype ? mapping(parsed) : plain;
+  return parseYamlMap(runtimeEnvYAML, MAX_RUNTIME_ENV_LENGTH);
 }
 
 export function entrypointResourcesOf({ entrypointResources }: RayJobSpec): object | undefined {

@@ -3,11 +3,9 @@ import { errorIf, widthErrors, type FieldError, type Labels } from '@headway-k8s
 import { borrowsCluster, shapeErrors } from '@headway-k8s/jobs';
 import Type from 'typebox';
 import { nameErrors } from '../../cluster-spec/names.js';
-import { dashboardPortOf } from '../../cluster-spec/ports.js';
-import { readSpec } from '../../cluster-spec/spec.js';
 import { isAtLeast } from '../../cluster-spec/version.js';
-import { headServiceOf } from '../../raycluster/auxiliary/services.js';
-import { clusterSpecErrors } from '../../raycluster/validation/validate.js';
+import { unreadable } from '../../common/yaml-map.js';
+import { ownedClusterErrors } from '../../raycluster/validation/validate.js';
 import { gangErrors } from '../../scheduling/job-gang.js';
 import type { JobSettings } from '../../settings/job.js';
 import { deletionErrors } from './deletion-strategy.js';
@@ -38,16 +36,6 @@ const templateShape = Type.Object({
     ),
   }),
 });
-
-function unreadable(field: string, what: string, read: () => unknown): FieldError[] {
-  try {
-    read();
-    return [];
-  } catch (error) {
-    const [cause = ''] = (error as Error).message.split(/:?\n/);
-    return [{ field, message: `must be ${what}: ${cause}` }];
-  }
-}
 
 function requestErrors(spec: RayJobSpec): FieldError[] {
   const { jobId, metadata = {}, rayClusterSpec: { rayVersion } = {} } = spec;
@@ -126,15 +114,12 @@ function clusterErrors(spec: RayJobSpec, annotations: Labels, settings: JobSetti
   }
   const path = 'rayClusterSpec';
   if (!rayClusterSpec) return [{ field: path, message: 'is required without clusterSelector' }];
-  const context = { path, annotations, ownerKind: 'RayJob', settings: settings.cluster } as const;
-  const errors = clusterSpecErrors(rayClusterSpec, context);
-  if (errors.length > 0) return errors;
-  const cluster = { metadata: { name: '' }, spec: readSpec(rayClusterSpec).spec };
-  return errorIf(
-    !dashboardPortOf(headServiceOf(cluster, settings.cluster)),
-    `${path}.headGroupSpec.template.spec.containers[0].ports`,
-    'must have a port named dashboard, or be left out',
-  );
+  return ownedClusterErrors(rayClusterSpec, {
+    path,
+    annotations,
+    ownerKind: 'RayJob',
+    settings: settings.cluster,
+  });
 }
 
 /** `path` is where the spec is in its object. */

@@ -156,6 +156,8 @@ export class Server {
       }
       case 'POST':
         return store.create(kind, { ...sent, metadata: { ...sent.metadata, namespace } }, by);
+      case 'PUT':
+        throw new Refusal(405, 'MethodNotAllowed', 'the model takes patches only');
       case 'PATCH': {
         const manager = query.get('fieldManager');
         if (manager) return store.applyStatus(address, sent, manager, by);

@@ -1,4 +1,4 @@
-// The head of a RayJob's cluster: where its dashboard is, and which run of Ray it holds.
+// The head of a RayJob's or a RayService's cluster: where its dashboard is, and which run of Ray it holds.
 import { RayLabel, type RayCluster } from '@headway-k8s/api';
 import { isDeleting, Service, type Manifest, type Pod, type View } from '@headway-k8s/core';
 import { isFaultTolerant } from '../../cluster-spec/fault-tolerance.js';
@@ -6,9 +6,9 @@ import { headHost, headServiceName, type NamedCluster } from '../../cluster-spec
 import { dashboardPortOf } from '../../cluster-spec/ports.js';
 import { readSpec } from '../../cluster-spec/spec.js';
 import { dashboardBase } from '../../dashboard/route.js';
-import { headServiceOf } from '../../raycluster/auxiliary/services.js';
-import { belongsTo, hasTerminated, isHead, rayStatusOf } from '../../raycluster/pods/pod-state.js';
-import type { JobSettings } from '../../settings/job.js';
+import { headServiceOf } from '../auxiliary/services.js';
+import { belongsTo, hasTerminated, isHead, rayStatusOf } from '../pods/pod-state.js';
+import type { DashboardSettings } from '../../settings/job.js';
 
 export interface ClusterHead {
   /** The head Pod that runs, or else one that did or will. */
@@ -56,7 +56,7 @@ export function headOf(
   view: View,
   cluster: RayCluster,
   pods: readonly Pod[],
-  settings: JobSettings,
+  settings: DashboardSettings,
 ): ClusterHead {
   const { metadata } = cluster;
   const heads = pods.filter((pod) => isHead(pod) && belongsTo(cluster, pod));
