@@ -1,13 +1,20 @@
 // Jobs whose Pods all look as if they run, and which get nowhere.
 import { expect } from '@jest/globals';
-import { DEFAULT_CONTAINER, Pod, Secret, Service } from '@headway-k8s/core';
+import { Workload } from '@headway-k8s/api';
+import { DEFAULT_CONTAINER, Event, Pod, Secret, Service, trueCondition } from '@headway-k8s/core';
 import { test, virtualTest } from '../harness/both-clocks.js';
 import { consistently } from '../harness/index.js';
 import { patiently } from '../harness/patiently.js';
 import { containing, only, WhyDriver } from '../why/why.fixture.js';
 import { asking, failureOf, LONG, StallDriver } from './stalls.fixture.js';
 
-const [jobs, jobSets, pyTorchJobs] = only('Job', 'JobSet', 'PyTorchJob');
+const [jobs, jobSets, pyTorchJobs, mpiJobs, rayJobs] = only(
+  'Job',
+  'JobSet',
+  'PyTorchJob',
+  'MPIJob',
+  'RayJob',
+);
 const isRunning = ({ status }) => status.phase === 'Running';
 const waits = (reason, words) => ({ wait: { reason, message: containing(words) } });
 
@@ -51,11 +58,16 @@ export function healthScenarios(world) {
       const script = { runFor: '20s', exitCode: 137 };
       const exitCodes = pyTorchJobs.make('torch', { queue: null, script });
       exitCodes.spec.pytorchReplicaSpecs.Master.restartPolicy = 'ExitCode';
-      const looping = {
-        jobset: await team.run(jobSets, { script, job: { failurePolicy: { maxRestarts: 1000 } } }),
-        training: await team.submit(exitCodes),
-      };
-      for (const [operator, job] of Object.entries(looping)) {
+      const elastic = pyTorchJobs.make('elastic', { queue: null, script });
+      elastic.spec.pytorchReplicaSpecs = { Worker: exitCodes.spec.pytorchReplicaSpecs.Master };
+      elastic.spec.elasticPolicy = { minReplicas: 1, maxReplicas: 1 };
+      const restarting = { failurePolicy: { maxRestarts: 1000 } };
+      const looping = [
+        ['jobset', await team.run(jobSets, { script, job: restarting })],
+        ['training', await team.submit(exitCodes)],
+        ['training', await team.submit(elastic)],
+      ];
+      for (const [operator, job] of looping) {
         await team.until(job, waits('RestartLoop', 'in a row, about every 2'));
         await new WhyDriver(world, team.namespace).until(job, ({ causes }) =>
           expect(JSON.stringify(causes)).toContain('with exit code 137'),
@@ -65,8 +77,71 @@ export function healthScenarios(world) {
         expect(await restarts).toBeGreaterThanOrEqual(3);
       }
       await team.annotate({ 'stall-timeout': '1m' });
-      for (const job of Object.values(looping))
+      for (const [, job] of looping)
         await team.until(job, (seen) => expect(failureOf(seen)).toContain('of RestartLoop'));
+    },
+    LONG,
+  );
+
+  virtualTest.concurrent(
+    'a RayJob whose program fails in every attempt is a restart loop, and its output stays in its status',
+    async () => {
+      const team = await StallDriver.under(world, { 'stall-action': 'Recommended' }, 4);
+      const job = await team.run(rayJobs, { job: { backoffLimit: 100 } });
+      async function failAttempt(failed, message) {
+        const { status } = await team.until(job, (seen) =>
+          expect([seen.status?.failed ?? 0, seen.status?.jobStatus]).toEqual([failed, 'RUNNING']),
+        );
+        await consistently(
+          async () => expect(failureOf(await team.look(job))).toBeUndefined(),
+          20_000,
+        );
+        const head = world.dashboard.head(team.namespace, status.rayClusterName);
+        head.jobs.get(status.jobId).message = message;
+        head.set(status.jobId, 'FAILED');
+        await rayJobs.end(team, job, 0);
+      }
+      await failAttempt(0, 'Job entrypoint command failed with exit code 3, last logs: a token');
+      for (const failed of [1, 2]) await failAttempt(failed, 'a token');
+      await team.until(job, {
+        status: { failed: 3, jobStatus: 'RUNNING' },
+        ...waits('RestartLoop', '3 times in a row'),
+      });
+
+      await team.edit(job, { spec: { backoffLimit: 3 } });
+      await failAttempt(3, 'a token');
+      await team.until(job, { status: { jobDeploymentStatus: 'Failed', message: 'a token' } });
+      const [workload] = await patiently(async () => {
+        const all = await team.list(Workload);
+        expect(trueCondition(all[0].status.conditions, 'Finished')).toBeDefined();
+        return all;
+      });
+      const events = await world.eventsOf(job);
+      expect(JSON.stringify(events)).toContain('failed with exit code 3.');
+      expect(JSON.stringify([events, workload, await team.list(Event)])).not.toContain('a token');
+    },
+    LONG,
+  );
+
+  virtualTest.concurrent(
+    "an MPIJob's launcher may restart alone, as it starts every rank, but a worker may not",
+    async () => {
+      const team = await StallDriver.under(world);
+      const manifest = mpiJobs.make('mpi', { queue: null });
+      const replicas = manifest.spec.mpiReplicaSpecs;
+      replicas.Worker = Object.assign(replicas.Launcher, { restartPolicy: 'OnFailure' });
+      const job = await team.submit(manifest);
+      const isHealthy = async () => expect((await team.look(job)).record.stall).toBeUndefined();
+      const replace = async (name) => {
+        await untilRunning(team, job, 2);
+        await consistently(isHealthy, 5000);
+        await world.client.delete(Pod, { namespace: team.namespace, name });
+      };
+      await replace('mpi-launcher');
+      await consistently(isHealthy, 150_000);
+      await replace('mpi-worker-0');
+      const alone = waits('RankRestartedAlone', 'Pod mpi-worker-0');
+      await patiently(async () => expect(await team.look(job)).toMatchObject(alone), 180_000);
     },
     LONG,
   );
@@ -147,6 +222,20 @@ export function healthScenarios(world) {
       await team.until(job, waits('PodNotSelected', `Service ${metadata.name} does not select`));
       await world.client.delete(Service, metadata);
       await team.until(job, { wait: undefined });
+    },
+    LONG,
+  );
+
+  virtualTest.concurrent(
+    "a queued job's missing claim is not put down to the room on a Node",
+    async () => {
+      const team = await StallDriver.under(world, {}, 4);
+      const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
+      const job = await team.run(pyTorchJobs, { spec: { volumes } });
+      const { causes } = await new WhyDriver(world, team.namespace).until(job, (report) =>
+        expect(report.causes).toMatchObject([{ reason: 'PersistentVolumeClaimNotFound' }]),
+      );
+      expect(JSON.stringify(causes)).not.toContain('counts totals');
     },
     LONG,
   );

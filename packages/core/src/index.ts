@@ -118,7 +118,7 @@ export type { PodResources, Resources } from './features/pods/pod-requests.js';
 export { stopPod } from './features/pods/stop-pod.js';
 export { referencesToCreate, referencesToRun } from './features/pods/pod-references.js';
 export type { PodReference } from './features/pods/pod-references.js';
-export { describeExit } from './features/pods/exit-cause.js';
+export { describeExit, waitingCause } from './features/pods/exit-cause.js';
 export {
   awaitedInitContainer,
   containerStatusesOf,

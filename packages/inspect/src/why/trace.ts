@@ -141,7 +141,8 @@ async function follow(diagnosis: Diagnosis, finding: Finding, trail: readonly st
 }
 
 function withQuota([first, ...rest]: Chain, facts: readonly string[]): Chain {
-  if (facts.length === 0 || ![first, ...rest].some(({ reason }) => reason === 'PodUnschedulable'))
+  const has = (reason: string) => [first, ...rest].some((one) => one.reason === reason);
+  if (facts.length === 0 || !has('PodUnschedulable') || has('PersistentVolumeClaimNotFound'))
     return [first, ...rest];
   const note = 'So it does not lack quota: a queue counts totals, not the room on any one Node.';
   return [{ ...first, facts: [...(first.facts ?? []), ...facts, note] }, ...rest];

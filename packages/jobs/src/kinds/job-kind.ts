@@ -27,6 +27,8 @@ export interface Ending {
   readonly when: readonly StatusTest[];
   /** Where its reason, message and time are, if no condition gives them. */
   readonly details?: Readonly<Partial<Record<'reason' | 'message' | 'at', Path>>>;
+  /** Set if its message can hold what a container wrote, and so is copied to no other object. */
+  readonly mayQuoteOutput?: boolean;
   /** For a status that has no message. */
   readonly defaultMessage?: string;
 }

@@ -67,12 +67,19 @@ export const rayJobKind = defineJobKind({
   operator: 'ray',
   managedBy: { path: ['spec', 'managedBy'], usual: RayManager.operator },
   endings: [
-    { succeeded: true, when: [inState('Complete'), SUCCEEDED_IN_RAY], details: DETAILS },
+    {
+      succeeded: true,
+      when: [inState('Complete'), SUCCEEDED_IN_RAY],
+      details: DETAILS,
+      mayQuoteOutput: true,
+    },
+    { succeeded: false, when: [inState('ValidationFailed')], details: DETAILS },
     // A job that was stopped in Ray is Complete too.
     {
       succeeded: false,
-      when: [inState('Complete', 'Failed', 'ValidationFailed')],
+      when: [inState('Complete', 'Failed')],
       details: DETAILS,
+      mayQuoteOutput: true,
     },
   ],
   isRunning: ({ status }) => status?.jobDeploymentStatus === 'Running',

@@ -39,6 +39,7 @@ test.each([
     reason: 'Why',
     message: 'said',
     at: 'then',
+    mayQuoteOutput: name === 'RayJob' || undefined,
   });
 });
 

@@ -8,6 +8,7 @@ export interface JobResult {
   readonly succeeded: boolean;
   readonly reason?: string;
   readonly message: string;
+  readonly mayQuoteOutput?: boolean;
   readonly at?: string;
 }
 
@@ -42,13 +43,19 @@ const IN_CONDITION = { reason: ['reason'], message: ['message'], at: ['lastTrans
 
 function resultBy(
   job: KubeObject,
-  { succeeded, when: [test], details, defaultMessage = '' }: Ending,
+  { succeeded, when: [test], details, mayQuoteOutput, defaultMessage = '' }: Ending,
 ): JobResult {
   const condition = test && 'condition' in test ? conditionOf(job, test) : undefined;
   const read = (part: keyof typeof IN_CONDITION) =>
     condition ? textAt(condition, IN_CONDITION[part]) : textAt(job, details?.[part]);
   const message = read('message') ?? '';
-  return { succeeded, reason: read('reason'), message: message || defaultMessage, at: read('at') };
+  return {
+    succeeded,
+    reason: read('reason'),
+    message: message || defaultMessage,
+    mayQuoteOutput,
+    at: read('at'),
+  };
 }
 
 /** How a job ended. Undefined until it has. */

@@ -16,7 +16,8 @@ export const INSPECTION_REASONS = {
   },
   NoNodeFits: {
     meaning: 'A Pod asks for more than the largest Node has, whatever quota is free.',
-    advice: 'Split the work into smaller Pods, or add a larger Node.',
+    advice:
+      'If an autoscaler is to add a larger Node, wait for it. Otherwise add one, or split the work into smaller Pods.',
     stall: false,
   },
   PodGroupUnschedulable: {

@@ -39,6 +39,14 @@ export function isFinal(status: string | undefined): boolean {
   return status === 'SUCCEEDED' || status === 'FAILED' || status === 'STOPPED';
 }
 
+/** The phrases with which Ray begins a failed job's message. */
+const KNOWN_FAILURE =
+  /^(Job entrypoint command failed with exit code -?\d+|runtime_env setup failed|Job supervisor actor (died|could not be scheduled|failed to start))/;
+
+/** What may be told of a failure outside the job's status. The rest can be the job's own output. */
+export const summaryOfFailure = (message = ''): string =>
+  `${KNOWN_FAILURE.exec(message)?.[0] ?? 'Ray reports that the job has failed'}.`;
+
 export function parse(text: string): unknown {
   try {
     return JSON.parse(text);

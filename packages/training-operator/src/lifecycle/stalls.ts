@@ -11,6 +11,7 @@ import { TrainingStatusDraft } from './status.js';
 
 const isReady = (pod: Pod) => !isDeleting(pod) && isPodReady(pod);
 const isWorker = ({ metadata }: Pod) => metadata.labels?.[TrainingLabel.type] === 'worker';
+const isLauncher = ({ metadata }: Pod) => metadata.labels?.[TrainingLabel.type] === 'launcher';
 
 /** Whether an elastic PyTorchJob has `minReplicas` ready workers, with which it can train on. */
 function hasQuorum({ object, children }: TrainingJobContext): boolean {
@@ -57,7 +58,13 @@ export function trainingControls(context: TrainingJobContext): JobControls<Train
     ...jobControls(framework.jobKind, object, view, () => [...children.pods.values()]),
     tolerates: () => hasQuorum(context),
     isMain: (name, pod) => name === mainOf(pod),
-    gang: () => (letsRanksRejoin(object) ? undefined : { hasReplacedPod: record.rounds > 0 }),
+    gang: () =>
+      letsRanksRejoin(object)
+        ? undefined
+        : {
+            hasReplacedPod: record.rounds > 0,
+            launcher: [...children.pods.values()].find(isLauncher)?.metadata.name,
+          },
     fail({ message }) {
       const status = new TrainingStatusDraft(context);
       status.failed(message);

@@ -5,6 +5,8 @@ export interface SimulatedJob {
   /** Milliseconds since the epoch. */
   readonly startTime: number;
   endTime?: number;
+  /** In place of the usual message for its status. */
+  message?: string;
   /** The body of the request that submitted it, if one did. */
   readonly submitted?: Readonly<Record<string, unknown>>;
 }
@@ -45,7 +47,10 @@ export const replies = {
     ),
   submitted: (id: string): Reply => ({ status: 200, body: { job_id: id, submission_id: id } }),
   stopped: (stopped: boolean): Reply => ({ status: 200, body: { stopped } }),
-  details: (id: string, { status, startTime, endTime, submitted = {} }: SimulatedJob): Reply => ({
+  details: (
+    id: string,
+    { status, startTime, endTime, message, submitted = {} }: SimulatedJob,
+  ): Reply => ({
     status: 200,
     body: {
       type: 'SUBMISSION',
@@ -54,7 +59,7 @@ export const replies = {
       driver_info: null,
       status,
       entrypoint: submitted['entrypoint'] ?? '',
-      message: MESSAGES[status],
+      message: message ?? MESSAGES[status],
       error_type: status === 'FAILED' ? 'JOB_ENTRYPOINT_COMMAND_ERROR' : null,
       start_time: startTime,
       end_time: endTime ?? null,

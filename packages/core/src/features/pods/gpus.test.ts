@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { gpusOf, usesGpu } from './gpus.js';
+import { asksForGpu, gpusOf, usesGpu } from './gpus.js';
 import { podRequests } from './pod-requests.js';
 
 const asking = (limits, more = {}) => ({ resources: { limits }, ...more });
@@ -53,3 +53,13 @@ test.each([
   [{ containers: [oneGpu], initContainers: { name: 'not in a list' } }, 1],
   [{ containers: [oneGpu], initContainers: [null] }, 1],
 ])('the unchecked template %j holds %i GPUs', (spec, count) => expect(gpusOf(spec)).toBe(count));
+
+test.each([
+  [{ limits: { 'nvidia.com/gpu': 1 } }, true],
+  [{ limits: { 'nvidia.com/gpu': 0 } }, false],
+  [{ limits: { 'aliyun.com/gpu-mem': '8Gi' } }, true],
+  [{ claims: [{ name: 'gpus' }] }, true],
+  [{ limits: { cpu: '1' }, claims: [] }, false],
+])('a container with the resources %j asks for a GPU: %s', (resources, asks) =>
+  expect(asksForGpu({ containers: [{ resources }] })).toBe(asks),
+);

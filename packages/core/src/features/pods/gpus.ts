@@ -13,17 +13,24 @@ const GPU = /gpu(\.shared)?$|^gpu\.intel\.com\/(i915|xe)$|^nvidia\.com\/mig-/;
  */
 export const isGpu = (resource: string): boolean => GPU.test(resource);
 
+const isGpuOrShare = (resource: string) => isGpu(resource) || resource.includes('gpu');
+
 /** Whether these amounts hold a GPU, or a share of one, such as `aliyun.com/gpu-mem`. */
 export function usesGpu(amounts: Amounts): boolean {
-  return [...amounts].some(
-    ([name, quantity]) => quantity > 0n && (isGpu(name) || name.includes('gpu')),
-  );
+  return [...amounts].some(([name, quantity]) => quantity > 0n && isGpuOrShare(name));
 }
 
-/** Faster than `gpusOf`, as it adds nothing up. A GPU is always given as a limit. */
+/**
+ * Whether a container has a GPU or a share of one, which is always given as a limit, or claims a
+ * device, which is taken to be one.
+ */
 export function asksForGpu({ containers }: PodSpec): boolean {
-  return containers.some(({ resources }) =>
-    Object.entries(resources?.limits ?? {}).some(([name, amount]) => isGpu(name) && amount !== '0'),
+  return containers.some(
+    ({ resources }) =>
+      Boolean(resources?.claims?.length) ||
+      Object.entries(resources?.limits ?? {}).some(
+        ([name, amount]) => isGpuOrShare(name) && Number(amount) !== 0,
+      ),
   );
 }
 

@@ -42,9 +42,14 @@ export interface JobControls<T extends KubeObject = KubeObject> {
   readonly isMain?: IsMain;
   /**
    * Undefined unless the job's Pods are ranks that must start together. `hasReplacedPod` is whether
-   * any has been replaced without the rest.
+   * any has been replaced without the rest. `launcher` names the Pod that starts them all, if any.
    */
-  gang?(): { readonly hasReplacedPod: boolean } | undefined;
+  gang?(): { readonly hasReplacedPod: boolean; readonly launcher?: string } | undefined;
+  /**
+   * For a job whose program is not its Pods' command, so that it can fail while they succeed.
+   * `failure` is the reason of an attempt that has failed, and that another will follow.
+   */
+  readonly attempt?: { readonly startedAt: number; readonly failure?: string };
   /** Whether the job's output goes to this container's log. A string says why it goes to no log. */
   readonly logsTo?: string | ((container: string, pod: Pod) => boolean);
   /**

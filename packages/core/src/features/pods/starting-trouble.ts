@@ -3,6 +3,7 @@
 import type { Pod } from '../../objects/built-in-kinds.js';
 import { findCondition } from '../../objects/conditions.js';
 import { timeOf, timestamp } from '../../objects/object.js';
+import { waitingCause } from './exit-cause.js';
 import { awaitedInitContainer, containerStatusesOf } from './pod-status.js';
 import { detailed, type Reader, type Trouble } from './trouble.js';
 import { lastPull, warningsAbout } from './warnings.js';
@@ -64,6 +65,6 @@ export function startingTrouble(view: Reader, pod: Pod): Trouble {
     const account = `${starting}, which began to pull ${pulling.image} at ${timestamp(pull.seenAt)}`;
     return { reason, account };
   }
-  const held = unstarted.at(-1)?.state?.waiting;
+  const [held] = unstarted.slice(-1).map(waitingCause);
   return { reason, account: detailed(starting, held?.message ?? held?.reason) };
 }

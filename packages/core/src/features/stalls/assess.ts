@@ -9,7 +9,7 @@ import { isRoutine } from './evidence.js';
 import { limitOf } from './limits.js';
 import { stallSamples } from './metrics.js';
 import { overridesOf, type Overrides } from './overrides.js';
-import { restartLoop } from './restart-loop.js';
+import { restartLoop, worksThroughLoop } from './restart-loop.js';
 import { isTolerated, sinceLastSuccess, sinceUnseenPods } from './signs-of-work.js';
 import { LOGS_UNREADABLE, silenceOf, type StallWait } from './silence.js';
 import { awaitsOldPods, withStallTimed } from './timing.js';
@@ -22,6 +22,8 @@ interface Findings {
   readonly wait?: StallWait;
   /** Set if that wait is a restart loop. */
   readonly loop?: Wait;
+  /** A restart loop that the job works on through. It is a wait, and no stall. */
+  readonly toleratedLoop?: Wait;
   /** What its logs show. It stalls the job, unless they could not be read. */
   readonly silence?: StallWait;
   readonly isTolerating: boolean;
@@ -51,24 +53,24 @@ function findStall(
     : [];
   const stalling = troubles.find((wait) => !isTolerated(wait, controls, view));
 
-  const loop = restartLoop(record, pods, view);
+  const loop = restartLoop(record, controls, view);
   // A loop stands in for the waits that each of its restarts passes through.
   const isOfRestart =
     !stalling || isRoutine(stalling.reason) || policy.ruleFor(stalling.reason)?.awaitsDeletion;
-  if (loop && isOfRestart && !isTolerated(loop, controls, view))
+  if (loop && isOfRestart && !worksThroughLoop(record, controls))
     return { wait: loop, loop, isTolerating: false };
   if (stalling) return { wait: stalling, isTolerating: false };
 
   const silence = isClear ? silenceOf(context, overrides, live) : undefined;
   const wait = silence?.reason === LOGS_UNREADABLE ? undefined : silence;
-  return { wait, silence, isTolerating: troubles.length > 0 };
+  return { wait, silence, toleratedLoop: loop, isTolerating: troubles.length > 0 || !!loop };
 }
 
 /** The wait to show in place of the controller's own, and the note to add to it. */
 function toShow(
   { policy, view }: JobContext,
   own: Wait | undefined,
-  { wait, loop, silence }: Findings,
+  { wait, loop, toleratedLoop, silence }: Findings,
   { faults }: Overrides,
   limitNote: string | undefined,
 ): Pick<Assessment, 'wait' | 'note'> {
@@ -76,7 +78,9 @@ function toShow(
   // A wait that is no stall, such as a restart's backoff, stays, and the loop is told in its note.
   const isBesideLoop = loop && own && !own.quiet && !policy.ruleFor(own.reason);
   const ofLogs = silence === wait || !hasWait ? silence : undefined;
-  const shown = isBesideLoop ? undefined : (loop ?? ofLogs);
+  const shown = isBesideLoop
+    ? undefined
+    : (loop ?? ofLogs ?? (hasWait ? undefined : toleratedLoop));
   const mistakes = faults.map(({ message }) => message);
   if (!shown && !hasWait && mistakes.length > 0)
     return { wait: { reason: 'InvalidStallPolicy', message: mistakes.join(' ') }, note: limitNote };
@@ -106,7 +110,7 @@ export function assessStall(
   const isUrgent = loop !== undefined || (rule?.timeoutMs === 0 && !overrides.timeoutMs);
   const known = sinceUnseenPods(context.record, wait, pods, watchedSince);
   const observation = { wait, shown, isUrgent, isTolerating, controls, view };
-  const record = withStallTimed(sinceLastSuccess(known, pods, view), observation);
+  const record = withStallTimed(sinceLastSuccess(known, controls, view), observation);
   const limit = rule && limitOf({ rule, reason: wait.reason }, policy, overrides, controls, record);
   const assessment = limit ? applyLimit(context, record, wait, limit) : { record };
   return {

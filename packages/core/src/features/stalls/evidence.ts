@@ -7,6 +7,7 @@ import { byName, isDeleting, timeOf } from '../../objects/object.js';
 import { exitCause, waitingCause } from '../pods/exit-cause.js';
 import { isMainOf, type IsMain, type JobControls } from '../pods/job-controls.js';
 import { containerStatusesOf, isNativeSidecar } from '../pods/pod-status.js';
+import { isPinned } from './placement.js';
 import type { Evidence, StallRecord } from './record.js';
 
 type Reader = Pick<View, 'list' | 'now'>;
@@ -135,9 +136,10 @@ const NODE_TROUBLES: readonly string[] = [
   'CrashLoop',
   'PodStuckTerminating',
 ];
-/** How a registry or a kubelet says that an image, Secret or ConfigMap is missing on every Node. */
+/** How a registry or a kubelet says that an image, program, Secret or ConfigMap is missing on every Node. */
 const MISSING_EVERYWHERE: Partial<Record<string, RegExp>> = {
   ImagePullFailed: /not found|manifest unknown|repository does not exist/,
+  CrashLoop: /executable file not found/,
   VolumeMountFailed: /(secret|configmap)s? "[^"]+" not found/,
 };
 
@@ -146,7 +148,9 @@ const MISSING_EVERYWHERE: Partial<Record<string, RegExp>> = {
  * are lost.
  */
 export function nodesAtFault(wait: Wait, pods: readonly Pod[]): string[] {
-  const nodes = [...new Set(podsNamedBy(wait, pods).flatMap(({ spec }) => spec.nodeName ?? []))];
+  const named = podsNamedBy(wait, pods);
+  if (named.every(({ spec }) => isPinned(spec))) return [];
+  const nodes = [...new Set(named.flatMap(({ spec }) => spec.nodeName ?? []))];
   if (wait.reason === 'NodeLost') return nodes;
   const isMissing = MISSING_EVERYWHERE[wait.reason]?.test(wait.message);
   return nodes.length === 1 && NODE_TROUBLES.includes(wait.reason) && !isMissing ? nodes : [];

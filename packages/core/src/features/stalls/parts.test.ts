@@ -77,6 +77,8 @@ describe('evidence', () => {
     ['VolumeMountFailed', 'driver name a.io not found in the list', ['x'], ['x']],
     ['PodSandboxFailed', 'plugin "bridge" not found', ['x'], ['x']],
     ['ContainerConfigError', '', ['x'], []],
+    ['CrashLoop', 'exit code 1 (Error)', ['x'], ['x']],
+    ['CrashLoop', 'exec: "pyhton": executable file not found in $PATH', ['x'], []],
     ['InvalidImageName', '', ['x'], []],
     ['NodeLost', '', ['x', 'y'], ['x', 'y']],
     ['PodUnschedulable', '', [null], []],

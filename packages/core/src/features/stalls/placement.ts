@@ -3,9 +3,13 @@ import type { Write } from '../../decision/plan.js';
 import type { PodSpec } from '../../objects/built-in-kinds.js';
 import { draftOf, type Draft } from '../../objects/object.js';
 
+/** Whether a Pod names its one Node. To keep it off that Node would keep it from running. */
+export const isPinned = ({ nodeSelector }: PodSpec): boolean =>
+  nodeSelector?.['kubernetes.io/hostname'] !== undefined;
+
 function avoidNodes(spec: Draft<PodSpec>, nodes: readonly string[]): void {
   // Leave a pinned Pod alone, since its kubelet would refuse an affinity that excludes it.
-  if (spec.nodeName) return;
+  if (spec.nodeName || isPinned(spec)) return;
   const affinity = ((spec.affinity ??= {}).nodeAffinity ??= {});
   const { nodeSelectorTerms } = (affinity.requiredDuringSchedulingIgnoredDuringExecution ??= {
     nodeSelectorTerms: [{}],

@@ -30,7 +30,10 @@ export function restartedRank(
     const leftAt = Math.max(replacedAt, timeOf(main.lastState?.terminated?.finishedAt));
     return [{ pod: pod.metadata.name, at: timeOf(main.state?.running?.startedAt), leftAt }];
   });
-  const firstStart = ranks.reduce((first, { at }) => Math.min(first, at), Infinity);
+  // A launcher starts every rank anew, in the Pods that run by then.
+  const firstStart = ranks
+    .filter(({ pod }) => pod === (gang.launcher ?? pod))
+    .reduce((first, { at }) => Math.min(first, at), Infinity);
   return ranks
     .filter(({ at, leftAt }) => at > firstStart && leftAt > firstStart)
     .sort((a, b) => b.at - a.at || (a.pod < b.pod ? -1 : 1))[0];

@@ -53,18 +53,18 @@ export function isTolerated({ reason }: Wait, controls: JobControls, view: View)
   return podTrouble(view, pods) !== undefined && podTrouble(view, mains) === undefined;
 }
 
-export function lastSuccess(pods: readonly Pod[], view: View): number {
-  return pods
+export function lastSuccess(controls: JobControls, view: View): number {
+  return (controls.attempt ? [] : controls.pods())
     .flatMap(({ status }) => (status?.phase === 'Succeeded' && status.containerStatuses) || [])
     .map(({ state }) => Date.parse(state?.terminated?.finishedAt ?? '') || 0)
     .reduce((last, at) => (at > last && view.reached(at) ? at : last), 0);
 }
 
 /** Restarts the stall's clock whenever a Pod succeeds. */
-export function sinceLastSuccess(record: StallRecord, pods: readonly Pod[], view: View) {
+export function sinceLastSuccess(record: StallRecord, controls: JobControls, view: View) {
   const { stall, spent, countedTo = 0 } = record;
   if (!stall && !spent) return record;
-  const at = lastSuccess(pods, view);
+  const at = lastSuccess(controls, view);
   if (stall && at >= stall.since + MIN_STEP_MS) return restarted(record, at);
   return spent && at > countedTo ? { ...record, spent: {} } : record;
 }

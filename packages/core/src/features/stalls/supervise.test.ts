@@ -279,6 +279,21 @@ describe('a job whose Pods are replaced after each failure', () => {
     expect(failing(scene(), 20, minutesUp).action()).toBe(action),
   );
 
+  test('is stalled though it has a quorum whenever its Pods are up', () =>
+    expect(failing(scene({ tolerates: () => true }), 20, 2).action()).toBe('Fail'));
+
+  test('waits, and is not stalled, while a quorum works on through the failures', () => {
+    const it = scene({ tolerates: () => true, pods: () => [steady, ...it.pods] });
+    const steady = it.pod('steady', { main: RUNS });
+    failing(it, 20, 2).pods = [it.pod('last', { main: RUNS })];
+    it.pass(1);
+    expect([it.outcome.reason, it.record().stall, it.action()]).toEqual([
+      'RestartLoop',
+      undefined,
+      undefined,
+    ]);
+  });
+
   test('shows its backoff as such, with the loop in the note', () => {
     const it = failing(scene(), 3, 0.5);
     it.wait = waiting('RestartBackoff', 'It restarts in a minute.');
@@ -344,6 +359,8 @@ describe('a job that logs nothing', () => {
     it.pods = [it.pod('b', { main: STARTS })];
     expect(it.actionAfter(5)).toBe('Retry');
   });
+  test('is reported if it has a share of a GPU', () =>
+    expect(silent({ 'aliyun.com/gpu-mem': '8' }).reason).toBe('NoProgress'));
   test('is not watched without GPUs', () => expect(silent({ cpu: '1' })).toEqual({}));
   test('is not watched with a timeout of 0', () => expect(silent(GPU, timeout('0'))).toEqual({}));
 });
@@ -362,12 +379,32 @@ describe("a Pod's failure stays in evidence", () => {
     expect(it.record().evidence).toMatchObject({ pod: 'a', exitCode: 137 });
   });
 
+  test('when its Node refused it, so that it has no exit', () => {
+    const it = scene();
+    const status = { phase: 'Failed', reason: 'OutOfcpu' };
+    const refused = { ...it.pod('a', { main: STARTS }), status };
+    for (const pod of [refused, it.pod('b', { main: STARTS }), it.pod('b', { main: RUNS })]) {
+      it.pods = [pod];
+      it.pass(1);
+    }
+    expect(it.record().evidence).toMatchObject({ pod: 'a', reason: 'OutOfcpu' });
+  });
+
   test("without a failed hook's output", () => {
     const it = scene();
     it.pods = [it.pod('a', { main: held('PostStartHookError', 'a token') })];
     it.pass(1);
     expect(it.record().evidence.reason).toBe('PostStartHookError');
     expect(JSON.stringify([it.record(), it.outcome])).not.toContain('a token');
+  });
+
+  test("and a hook's output stays out of the wait of a Pod that is set up again after a reboot", () => {
+    const it = scene();
+    const pod = it.pod('a', { main: held('PostStartHookError', 'a token'), side: it.ends(255) });
+    const conditions = [{ type: 'PodReadyToStartContainers', status: 'False' }];
+    it.pods = [{ ...pod, status: { ...pod.status, phase: 'Running', conditions } }];
+    it.pass(1);
+    expect(it.outcome.message).toMatch(/is still starting on Node n: PostStartHookError\./);
   });
 
   test('when it comes while a peer is slow to start', () => {
@@ -427,6 +464,13 @@ test('a retry names the Node that its Pods will keep off', () => {
   it.pods = [it.pod('a', { main: CANNOT_PULL }, { node: 'gpu-7' })];
   it.pass(6);
   expect(it.record().action.message).toMatch(/ Its new Pods keep off Node gpu-7\.$/);
+});
+
+test('a retry blames no Node for a Pod that may use no other', () => {
+  const it = scene();
+  it.pods = [it.pod('a', { main: CANNOT_PULL })];
+  it.pods[0].spec.nodeSelector = { 'kubernetes.io/hostname': 'n' };
+  expect([it.actionAfter(5), it.record().avoid]).toEqual(['Retry', undefined]);
 });
 
 test('a retry that leaves its Pods unschedulable keeps the first cause', () => {

@@ -28,7 +28,7 @@ import {
   type Action,
   type StallRecord,
 } from './record.js';
-import { RESTART_LOOP, withFailure } from './restart-loop.js';
+import { failedAttempt, RESTART_LOOP, withFailure } from './restart-loop.js';
 import { stopsWork } from './signs-of-work.js';
 
 type Plan = Decision<KubeObject>;
@@ -55,7 +55,8 @@ function withEvidence({ controls, view }: JobContext, record: StallRecord): Stal
   if (isExplained || (phase !== 'running' && phase !== 'failed')) return record;
   // Allow five seconds past the job's failure, since a Node's clock may be ahead.
   const until = (phase === 'failed' && Date.parse(failedAt ?? '') + 5000) || Infinity;
-  const evidence = newFailure(view, controls, record.evidence, until);
+  const evidence =
+    newFailure(view, controls, record.evidence, until) ?? failedAttempt(record, controls, view);
   if (!evidence) return record;
   return phase === 'running' && stopsWork(evidence, controls)
     ? withFailure(record, evidence)

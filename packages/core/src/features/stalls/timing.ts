@@ -75,13 +75,17 @@ function areReady(pods: readonly Pod[]): boolean {
   return live.length > 0 && live.every(isUp);
 }
 
+/** A failure may have no exit, as when a Node refuses a Pod. */
+const hasFailureEvidence = ({ evidence, failures }: StallRecord): boolean =>
+  evidence !== undefined && (evidence.exitCode !== undefined || evidence.at === failures?.last);
+
 /** Evidence stays if it explains an action, a failure or the loss of a Pod. */
 function recovered(record: StallRecord, pods: readonly Pod[]): StallRecord {
   const { retries, avoid, action, evidence, failures } = record;
   const isLost =
     evidence?.reason === 'NodeLost' &&
     !pods.some((pod) => pod.metadata.uid === evidence.podUid && !isDeleting(pod));
-  const isOfUse = action ?? evidence?.exitCode ?? isLost;
+  const isOfUse = action ?? (hasFailureEvidence(record) || isLost);
   return { retries, avoid, action, evidence: isOfUse ? evidence : undefined, failures };
 }
 
@@ -96,7 +100,7 @@ function withStallStarted(
   const waited = wait.since ?? (shown?.reason === wait.reason ? Date.parse(shown.since) : now);
   const began = wait.logs || now - waited <= MAX_BACKDATING_MS ? waited : now;
   const evidence = stallEvidence(view, wait, controls, record);
-  const isBetter = evidence && (isConclusive(evidence) || record.evidence?.exitCode === undefined);
+  const isBetter = evidence && (isConclusive(evidence) || !hasFailureEvidence(record));
   return {
     ...ended,
     stall: {

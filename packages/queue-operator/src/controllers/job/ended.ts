@@ -48,7 +48,12 @@ export function decideEnded(
   view: View,
 ): JobDecision {
   const pods = podsOfJob(ended.job, scope, view);
-  const cause = { reason: result.succeeded ? 'Succeeded' : 'Failed', message: result.message };
+  const cause = {
+    reason: result.succeeded ? 'Succeeded' : 'Failed',
+    message: result.mayQuoteOutput
+      ? `The ${ended.job.kind}'s status has its result.`
+      : result.message,
+  };
   const finishing = workloads
     .filter((workload) => !finishOf(workload) && (pods.length === 0 || !heldAdmission(workload)))
     .flatMap((workload) => finish(workload, cause, view.now()));

@@ -7,6 +7,7 @@ import {
   setCondition,
   timestamp,
   trueCondition,
+  waitingCause,
 } from '@headway-k8s/core';
 import type { Condition, Decision, Pod, Service, View, Wait } from '@headway-k8s/core';
 import { StatusDraft } from '@headway-k8s/jobs';
@@ -52,11 +53,12 @@ function headReadiness(head: Pod | undefined): Pick<Condition, 'status' | 'reaso
   if (!head) return { status: 'False', reason: 'HeadPodNotFound', message: 'Head Pod not found' };
   if (isReady(head)) return { status: 'True', reason: 'HeadPodRunningAndReady', message: '' };
   const { reason = '', message = '' } = findCondition(head.status?.conditions, 'Ready') ?? {};
-  const stopped = head.status?.containerStatuses
-    ?.map(({ state }) => state?.waiting ?? state?.terminated)
-    .find(Boolean);
-  const detail = reason === 'ContainersNotReady' ? stopped : undefined;
-  const cause = detail?.reason || reason;
+  const stopped = head.status?.containerStatuses?.find(
+    ({ state }) => state?.waiting ?? state?.terminated,
+  );
+  // A termination message is left out, as the container wrote it.
+  const detail = stopped && reason === 'ContainersNotReady' ? waitingCause(stopped) : undefined;
+  const cause = (detail && (detail.reason ?? stopped?.state?.terminated?.reason)) || reason;
   return {
     status: 'False',
     // The API server refuses a reason that is not one word.

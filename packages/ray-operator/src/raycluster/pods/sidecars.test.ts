@@ -29,7 +29,7 @@ function injected(type, states) {
     decide(cluster, objects).writes.flatMap(({ verb, target }) =>
       verb === 'delete' ? [target] : [],
     );
-  return { cluster, target, deleted };
+  return { cluster, target, objects, deleted };
 }
 
 test.each(['head', 'worker'])(
@@ -58,4 +58,15 @@ test("a Pod's default container is Ray's, unless its template names another", ()
   const cluster = clusterWith({ worker: { metadata: { annotations: { [key]: 'own' } } } });
   const pods = childrenOf(cluster, withChildren([cluster]), 'Pod');
   expect(pods.map(({ metadata }) => metadata.annotations[key])).toEqual(['ray', 'own']);
+});
+
+test("a head's termination message is not copied to its cluster's status", () => {
+  const terminated = { ...ENDED.terminated, reason: 'Error', message: 'a token' };
+  const { cluster, target, objects } = injected('head', { ray: { terminated } });
+  target.status.conditions = [{ type: 'Ready', status: 'False', reason: 'ContainersNotReady' }];
+  const { status } = decide(cluster, objects);
+  expect(status.conditions).toContainEqual(
+    expect.objectContaining({ type: 'HeadPodReady', reason: 'Error' }),
+  );
+  expect(JSON.stringify(status)).not.toContain('a token');
 });

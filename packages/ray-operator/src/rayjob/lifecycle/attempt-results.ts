@@ -1,7 +1,7 @@
 // The ways in which an attempt ends. Each is looked for in every live state.
 import { elapsed, isDeleting, Job, trueCondition } from '@headway-k8s/core';
 import { permanentRefusal } from '@headway-k8s/jobs';
-import { isFinal } from '../../dashboard/replies.js';
+import { isFinal, summaryOfFailure } from '../../dashboard/replies.js';
 import { hasTerminated } from '../../raycluster/pods/pod-state.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { lookUpIfActive, mayBeSubmitted } from '../attempt/job-lookup.js';
@@ -13,6 +13,8 @@ export interface AttemptResult {
   readonly state: 'Complete' | 'Failed';
   readonly reason?: string;
   readonly message: string | undefined;
+  /** Stands for a message that quotes Ray, in the attempt's Event. */
+  readonly summary?: string;
   /** Set when the job is given up, though Ray has not said that it failed. */
   readonly jobStatus?: 'FAILED';
   /** No further attempt follows, whatever `backoffLimit` allows. */
@@ -75,7 +77,7 @@ export function rayHasEnded(attempt: Attempt): AttemptResult | undefined {
   const { message } = report;
   const result: AttemptResult =
     report.status === 'FAILED'
-      ? { state: 'Failed', reason: 'AppFailed', message }
+      ? { state: 'Failed', reason: 'AppFailed', message, summary: summaryOfFailure(message) }
       : { state: 'Complete', message };
   const isCopying = submitter && !submitter.exit && head.run && hasCluster(attempt);
   if (!isCopying || spec.suspend || elapsed(view, status.startTime, spec.activeDeadlineSeconds))

@@ -1,6 +1,6 @@
 // How a RayJob fails, restarts and suspends when the stall policy says so.
 import type { RayJob } from '@headway-k8s/api';
-import { controllerOf, Job, type JobControls, type Pod } from '@headway-k8s/core';
+import { controllerOf, Job, timeOf, type JobControls, type Pod } from '@headway-k8s/core';
 import { jobControls, rayJobKind } from '@headway-k8s/jobs';
 import { isUsable } from '../../raycluster/lifecycle/stalls.js';
 import { isHead, rayContainerName } from '../../raycluster/pods/pod-state.js';
@@ -44,6 +44,10 @@ export function rayJobControls(attempt: Attempt): JobControls<RayJob> {
     // Until the job runs, every container counts, as it is submitted only once the Pods are ready.
     isMain: (container, pod) => status.jobStatus !== 'RUNNING' || container === mainOf(pod),
     logsTo: logsOf(attempt),
+    attempt: {
+      startedAt: timeOf(status.startTime),
+      failure: state === 'Retrying' && status.reason !== REASON ? status.reason : undefined,
+    },
     fail({ message }) {
       const jobStatus = wasReported ? 'FAILED' : undefined;
       return end(attempt, { state: 'Failed', reason: REASON, message, jobStatus, isLast: true });

@@ -112,8 +112,8 @@ export function end(attempt: Attempt, result: AttemptResult): RayJobDecision {
   if (state === 'Complete') return decision;
 
   // A retry clears the status, so this Event is then the only record of the cause.
-  const [firstLine] = (message ?? '').split('\n');
-  const summary = `Attempt ${failed} failed${retries ? ', and another follows' : ''}: ${firstLine ?? ''}`;
+  const cause = result.summary ?? message ?? '';
+  const summary = `Attempt ${failed} failed${retries ? ', and another follows' : ''}: ${cause}`;
   return {
     ...decision,
     confirm,
