@@ -57,7 +57,11 @@ const restricted = (impure) => [
 
 /** Of Node's modules, a decision may import only these names, and any in `more`. */
 function pureImports(more = {}) {
-  const allowed = { 'node:crypto': ['createHash'], 'node:util': ['isDeepStrictEqual'], ...more };
+  const allowed = {
+    'node:crypto': ['createECDH', 'createHash', 'createPrivateKey'],
+    'node:util': ['isDeepStrictEqual'],
+    ...more,
+  };
   const paths = Object.entries(allowed).map(([name, allowImportNames]) => ({
     name,
     allowImportNames,

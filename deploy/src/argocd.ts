@@ -1,7 +1,7 @@
 // Argo CD's health checks and ignored differences, for each kind of job in the registry.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fieldName, JOB_KINDS, type JobKind } from '@headway-k8s/jobs';
+import { fieldName, JOB_KINDS_BY_NAME, type JobKind } from '@headway-k8s/jobs';
 import { OPERATOR_NAMES } from './operators.js';
 
 export const ARGOCD_RULES = 'deploy/argocd/argocd-cm.yaml';
@@ -37,15 +37,19 @@ function forKinds(text: string, customization: string, kinds: readonly JobKind[]
 
 export function argoCdRules(root: string): string {
   // Argo CD knows the health of Kubernetes' own kinds.
-  const custom = JOB_KINDS.filter(({ kind }) => kind.group.includes('.'));
+  const custom = JOB_KINDS_BY_NAME.filter(({ kind }) => kind.group.includes('.'));
   const descriptions = custom.map(
     ({ kind, endings, readyWhen, suspendPath }) =>
       `${kind.kind} = ${lua({ suspendPath, readyWhen, endings })},`,
   );
-  const suspendFields = new Set(JOB_KINDS.map(({ suspendPath }) => `.${fieldName(suspendPath)}`));
+  const suspendFields = new Set(
+    JOB_KINDS_BY_NAME.map(({ suspendPath }) => `.${fieldName(suspendPath)}`),
+  );
   const text = readFileSync(join(root, TEMPLATE), 'utf8')
     .replace('KIND_DESCRIPTIONS', descriptions.join('\n      '))
     .replace('OPERATOR_NAMES', lua(OPERATOR_NAMES))
     .replace('SUSPEND_FIELDS', [...suspendFields].join(', '));
-  return OPENING + forKinds(forKinds(text, 'health', custom), 'ignoreDifferences', JOB_KINDS);
+  return (
+    OPENING + forKinds(forKinds(text, 'health', custom), 'ignoreDifferences', JOB_KINDS_BY_NAME)
+  );
 }

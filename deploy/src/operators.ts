@@ -2,7 +2,7 @@
 import type { OperatorName } from '@headway-k8s/api';
 import type { Operator } from '@headway-k8s/core';
 import { definitionOf } from '@headway-k8s/core/internal';
-import { frameworkName, JOB_KINDS } from '@headway-k8s/jobs';
+import { frameworkName, JOB_KINDS_BY_NAME } from '@headway-k8s/jobs';
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
 import { rayOperator } from '@headway-k8s/ray-operator';
@@ -32,7 +32,7 @@ export interface Packaging {
   readonly config?: Readonly<Record<string, object>>;
 }
 
-const FRAMEWORKS = JOB_KINDS.map(({ kind }) => frameworkName(kind));
+const FRAMEWORKS = JOB_KINDS_BY_NAME.map(({ kind }) => frameworkName(kind));
 
 const listOf = (items: object, usual: readonly string[]) => ({
   type: 'array',

@@ -5,9 +5,11 @@ import { ClusterQueue, crds, JobSet, LocalQueue, QueueLabel } from '@headway-k8s
 import { ResourceFlavor, Workload } from '@headway-k8s/api';
 import { apiVersionOf, draftOf, Job, trueCondition } from '@headway-k8s/core';
 import fc from 'fast-check';
+import { frameworkName } from '@headway-k8s/jobs';
 import { stringify } from 'yaml';
 import { fromCli } from '../harness/cli-source.js';
 import { eventually, isLocal, useWorld } from '../harness/index.js';
+import { kindNameOf } from '../harness/kinds.js';
 import { FRAMEWORKS } from '../harness/frameworks.js';
 import { job, jobSet, KINDS } from '../harness/manifests.js';
 import { addQueue, quotaOf } from '../why/queue.scenarios.js';
@@ -17,7 +19,10 @@ import { cleanUp, expectRefusal, headway, write } from './headway.fixture.js';
 const { check: runCheck } = await fromCli('check/check.ts');
 
 const ALL_KINDS = { ...KINDS, ClusterQueue, LocalQueue, ResourceFlavor, Workload };
-const typed = (one) => ({ apiVersion: apiVersionOf(ALL_KINDS[one.kind]), ...one });
+const typed = (one) => ({
+  ...one,
+  apiVersion: one.apiVersion ?? apiVersionOf(ALL_KINDS[one.kind]),
+});
 const yamlOf = (objects) => objects.map((one) => stringify(draftOf(typed(one)))).join('---\n');
 
 async function check(objects, options = {}) {
@@ -36,7 +41,7 @@ const configuration = write(
     kind: 'Configuration',
     resources: { excludeResourcePrefixes: ['example.com/free'] },
     integrations: {
-      frameworks: QUEUED.map(({ kind }) => `${KINDS[kind].group}/${kind.toLowerCase()}`),
+      frameworks: [...new Set(QUEUED.map(({ kind }) => frameworkName(KINDS[kind])))],
     },
   }),
 );
@@ -55,6 +60,32 @@ const configuration = write(
     const [workload] = (await client.list(Workload, { namespace, labels })).items;
     return trueCondition(workload?.status?.conditions, 'Admitted') !== undefined;
   };
+
+  test('a kind that the cluster does not serve is blocked, unless the files have its CRD', async () => {
+    const named = (apiVersion, kind, spec = {}) => ({
+      apiVersion,
+      kind,
+      metadata: { name: 'one' },
+      spec,
+    });
+    const wrapper = named('workload.codeflare.dev/v1beta2', 'AppWrapper');
+    const others = [
+      named('v1', 'Service'),
+      { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' },
+    ];
+    const here = on({ namespace: 'default' });
+    expect(
+      await check([wrapper, named('batch/v1beta1', 'CronJob'), ...others], here),
+    ).toMatchObject({
+      code: 2,
+      findings: [{ reason: 'CRDNotInstalled' }, { reason: 'VersionNotServed' }],
+    });
+    const crd = named('apiextensions.k8s.io/v1', 'CustomResourceDefinition', {
+      group: 'workload.codeflare.dev',
+      names: { kind: 'AppWrapper' },
+    });
+    expect(await check([crd, wrapper, ...others], here)).toMatchObject({ code: 0, findings: [] });
+  });
 
   test('offline, it refuses what the API server and the webhooks refuse', async () => {
     const namespace = await world.namespace();
@@ -103,7 +134,7 @@ const configuration = write(
 
     const verdicts = { ok: 0, invalid: 0 };
     for (const one of [...sound, inOrder, ...cases]) {
-      const kind = ALL_KINDS[one.kind];
+      const kind = ALL_KINDS[kindNameOf(one)];
       const manifest = { ...one, metadata: { ...one.metadata, namespace } };
       // kubectl turns these warnings into a refusal.
       let refusal;

@@ -4,6 +4,7 @@ import { crds, PyTorchJob, RayJob } from '@headway-k8s/api';
 import { defineKind, Lease, Namespace, Pod, Service, ServiceAccount } from '@headway-k8s/core';
 import { useAudit } from '../harness/audit.js';
 import { consistently, eventually, shippedOperator, useWorld } from '../harness/index.js';
+import { mpiJob } from '../training/mpi.fixture.js';
 import { manifest } from '../training/scene.js';
 import { fromCli } from '../harness/cli-source.js';
 import { hangUp, WhyDriver } from '../why/why.fixture.js';
@@ -33,6 +34,11 @@ const rbac = (kind) =>
     kind,
     plural: `${kind.toLowerCase()}s`,
   });
+const WEBHOOKS = {
+  ...rbac('ValidatingWebhookConfiguration'),
+  group: 'admissionregistration.k8s.io',
+};
+const MUTATING = { ...rbac('MutatingWebhookConfiguration'), group: WEBHOOKS.group };
 const ACCOUNT = 'training-operator';
 
 /** Gives the binding that grants the account upstream's rights. */
@@ -45,8 +51,12 @@ async function addUpstreamAccount(namespace: string, name = ACCOUNT) {
   });
 }
 
-function startUpstreamPod(args: string[] = [], namespace = UPSTREAM, serviceAccountName = ACCOUNT) {
-  const labels = { 'control-plane': 'kubeflow-training-operator' };
+function startUpstreamPod(
+  args: string[] = [],
+  namespace = UPSTREAM,
+  serviceAccountName = ACCOUNT,
+  labels = { 'control-plane': 'kubeflow-training-operator' },
+) {
   const containers = [{ name: 'training-operator', image: 'upstream', args }];
   // The API server's cache of ServiceAccounts may lag.
   return eventually(() =>
@@ -74,7 +84,11 @@ beforeAll(async () => {
   await world.client.create(Namespace, { metadata: { name: UPSTREAM } });
   await eventually(() => world.read(ServiceAccount, { namespace: UPSTREAM, name: 'default' }));
   const rules = [
-    { apiGroups: ['kubeflow.org'], resources: ['pytorchjobs/status'], verbs: ['update'] },
+    {
+      apiGroups: ['kubeflow.org'],
+      resources: ['pytorchjobs/status', 'mpijobs/status'],
+      verbs: ['update'],
+    },
   ];
   await world.client.create(rbac('ClusterRole'), { metadata: { name: ACCOUNT }, rules });
   await addUpstreamAccount(UPSTREAM);
@@ -88,6 +102,45 @@ describe("upstream's Pods", () => {
     ]);
   const leads = (operator, is: number) =>
     eventually(async () => expect(await operator.metric('headway_leader')).toBe(is));
+
+  test('of the MPI operator keep it from v2beta1 MPIJobs alone, wherever they run', async () => {
+    const driver = await WhyDriver.in(world);
+    const home = await world.namespace();
+    await addUpstreamAccount(home);
+    const theirs = await startUpstreamPod([], home, ACCOUNT, { app: 'mpi-operator' });
+    const impostor = await startUpstreamPod([], home, 'default', { app: 'mpi-operator' });
+    const webhooks = async () =>
+      (await world.client.list(WEBHOOKS, {})).items
+        .flatMap((one) => one.webhooks ?? [])
+        .map(({ name }) => name)
+        .join();
+    const job = await driver.submit(mpiJob());
+    await submit(driver.namespace);
+    await world.client.create(MUTATING, { metadata: { name: 'headway-training-operator' } });
+    const operator = await world.install(shippedOperator('training'), [
+      '--register-webhooks',
+      '--webhook-service-name=unused',
+    ]);
+    await operator.start();
+    await eventually(async () => expect(await driver.pods()).toHaveLength(2));
+    expect(await driver.read(job)).toEqual(job);
+    await eventually(async () => expect(await webhooks()).not.toContain('v2beta1'));
+    expect(await webhooks()).toContain('pytorchjob');
+    expect(JSON.stringify((await driver.why(job)).report.causes)).toContain(theirs.metadata.name);
+    expect((await ask()).stdout).toMatch(
+      new RegExp(`${theirs.metadata.name}: .*leaves each MPIJob`),
+    );
+
+    await remove(theirs);
+    await eventually(async () => expect(await driver.pods()).toHaveLength(5));
+    await eventually(async () => expect(await webhooks()).toContain('v2beta1'));
+    await operator.kill();
+    await remove(impostor);
+    for (const { metadata } of (await world.client.list(WEBHOOKS, {})).items)
+      await world.client.delete(WEBHOOKS, metadata);
+    // The API server takes a moment to stop calling them.
+    await eventually(() => submit(driver.namespace, { name: 'after' }));
+  });
 
   test('keep the operator from acting, until they go and when they come back', async () => {
     const driver = await WhyDriver.in(world);

@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
 import { defineKind, hasEnded, isDeleting, Pod, ServiceAccount } from '@headway-k8s/core';
 import { eventually, scriptPods } from '@headway-k8s/testing';
-import { JOB_LABEL, KINDS } from './manifests.js';
+import { JOB_LABEL, kindOf } from './manifests.js';
 import { record } from './record.js';
 import type { World } from './world.js';
 
@@ -34,21 +34,21 @@ export class Driver {
     return this.world.client;
   }
 
-  submit(manifest, kind = KINDS[manifest.kind]) {
+  submit(manifest, kind = kindOf(manifest)) {
     const metadata = { ...manifest.metadata, namespace: this.namespace };
     return this.client.create(kind, { ...manifest, metadata });
   }
 
   read(job) {
-    return this.world.read(KINDS[job.kind], job.metadata);
+    return this.world.read(kindOf(job), job.metadata);
   }
 
   edit(job, patch: object) {
-    return this.client.patch(KINDS[job.kind], job.metadata, patch);
+    return this.client.patch(kindOf(job), job.metadata, patch);
   }
 
   remove(job) {
-    return this.client.delete(KINDS[job.kind], job.metadata);
+    return this.client.delete(kindOf(job), job.metadata);
   }
 
   async list(kind, matchLabels = undefined) {

@@ -1,7 +1,7 @@
 // One job of each kind, with one Pod that a test can find and script.
-import { Job } from '@headway-k8s/core';
+import { apiVersionOf, Job } from '@headway-k8s/core';
 import { eventually, scriptPods } from './index.js';
-import { metadataFor, podTemplate, JOB_LABEL } from './manifests.js';
+import { metadataFor, podTemplate, JOB_LABEL, KINDS } from './manifests.js';
 
 /** Enough for any one of these jobs, with a RayJob's submitter, but not for a Job of this size too. */
 export const ROOM = 2;
@@ -19,10 +19,13 @@ function framework(kind, specOf, { container = 'main', suspend = 'suspend', ...m
       const template = podTemplate(options);
       template.metadata = { ...template.metadata, labels: { [JOB_LABEL]: name } };
       Object.assign(template.spec.containers[0], { name: container }, options.container);
+      const own = specOf(template);
+      const runPolicy = own.runPolicy && { ...own.runPolicy, ...options.job?.runPolicy };
       return {
-        kind,
+        apiVersion: apiVersionOf(KINDS[kind]),
+        kind: KINDS[kind].kind,
         metadata: metadataFor(name, options),
-        spec: { ...specOf(template), ...options.job },
+        spec: { ...own, ...options.job, ...(runPolicy && { runPolicy }) },
       };
     },
     end: (team, job, exitCode) => team.script(job, { runFor: '0s', exitCode }),
@@ -86,6 +89,7 @@ export const FRAMEWORKS = [
   pyTorchJobs,
   kubeflow('TFJob', 'tfReplicaSpecs', 'Worker', 'tensorflow'),
   kubeflow('MPIJob', 'mpiReplicaSpecs', 'Launcher', 'mpi'),
+  kubeflow('MPIJobV2', 'mpiReplicaSpecs', 'Launcher', 'mpi', { runPolicy: { backoffLimit: 0 } }),
   kubeflow('XGBoostJob', 'xgbReplicaSpecs', 'Master', 'xgboost'),
   kubeflow('JAXJob', 'jaxReplicaSpecs', 'Worker', 'jax'),
   kubeflow('PaddleJob', 'paddleReplicaSpecs', 'Worker', 'paddle'),

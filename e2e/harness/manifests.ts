@@ -2,6 +2,7 @@ import {
   JAXJob,
   JobSet,
   MPIJob,
+  MPIJobV2,
   MXJob,
   PaddleJob,
   PyTorchJob,
@@ -13,6 +14,7 @@ import {
 } from '@headway-k8s/api';
 import { defineKind, Job } from '@headway-k8s/core';
 import { podScript } from './index.js';
+import { kindNameOf } from './kinds.js';
 
 export const QUEUE_LABEL = 'kueue.x-k8s.io/queue-name';
 /** On the Pods of the jobs that frameworks.ts makes, with the job's name. */
@@ -95,9 +97,12 @@ export const KINDS = {
   PyTorchJob,
   TFJob,
   MPIJob,
+  MPIJobV2,
   XGBoostJob,
   JAXJob,
   PaddleJob,
   MXJob,
   Sweep,
 };
+
+export const kindOf = (job) => KINDS[kindNameOf(job)];

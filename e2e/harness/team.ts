@@ -2,7 +2,7 @@ import { expect } from '@jest/globals';
 import { ClusterQueue, LocalQueue, ResourceFlavor, Workload } from '@headway-k8s/api';
 import { Driver } from './driver.js';
 import { eventually, type World } from './index.js';
-import { KINDS } from './manifests.js';
+import { kindOf } from './manifests.js';
 
 const capacity = { cpu: '1000', memory: '1000Gi', pods: '500' };
 
@@ -181,7 +181,7 @@ export class Team extends Driver {
   }
 
   /** Waits until the queue operator publishes this wait on the job, and gives its message. */
-  async waits(job, reason: string, kind = KINDS[job.kind]) {
+  async waits(job, reason: string, kind = kindOf(job)) {
     return (await this.world.untilWaiting(kind, job.metadata, 'queue', reason)).message;
   }
 }

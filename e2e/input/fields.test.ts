@@ -34,7 +34,7 @@ test('dashboards were asked for, so their addresses were checked', () => {
   expect(results.get('RayService').calls).toBeGreaterThan(50);
 });
 
-test.each(['JobSet', 'RayCluster', 'RayJob', 'RayService', 'PyTorchJob', 'MPIJob'])(
+test.each(['JobSet', 'RayCluster', 'RayJob', 'RayService', 'PyTorchJob', 'MPIJob', 'MPIJobV2'])(
   'a bad %s got as far as its Pods, so their manifests were checked',
   (kind) => expect(results.get(kind).withPods).toBeGreaterThan(5),
 );

@@ -1,5 +1,6 @@
 // Every field of an object, and how to put another value in it.
 import { ANNOTATIONS, LABELS, recordsFor } from './samples.js';
+import { kindNameOf } from '../harness/kinds.js';
 import { least, own, schemaAt, SCHEMAS } from './storing.js';
 import { withKey } from './values.js';
 
@@ -38,7 +39,7 @@ const withEntry = (object, map, key, value) =>
 
 /** Each gives the name of a field, its bad values, and a function from one of them to the object. */
 export function* spoilersOf(object, valuesFor) {
-  const root = SCHEMAS.get(object.kind);
+  const root = SCHEMAS.get(kindNameOf(object));
   for (const { path, schema, value } of fieldsOf(root, object)) {
     if (['apiVersion', 'kind', 'metadata'].includes(path[0])) continue;
     // The API server checks the types of its own kinds.

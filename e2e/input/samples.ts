@@ -146,6 +146,10 @@ export const JOBS = {
   PyTorchJob: training('PyTorchJob', 'pytorchReplicaSpecs', 'pytorch', ['Master', 'Worker']),
   TFJob: training('TFJob', 'tfReplicaSpecs', 'tensorflow', ['Worker']),
   MPIJob: training('MPIJob', 'mpiReplicaSpecs', 'mpi', ['Launcher', 'Worker']),
+  MPIJobV2: {
+    ...training('MPIJob', 'mpiReplicaSpecs', 'mpi', ['Launcher', 'Worker']),
+    apiVersion: 'kubeflow.org/v2beta1',
+  },
   XGBoostJob: training('XGBoostJob', 'xgbReplicaSpecs', 'xgboost', ['Master', 'Worker']),
   JAXJob: training('JAXJob', 'jaxReplicaSpecs', 'jax', ['Worker']),
   PaddleJob: training('PaddleJob', 'paddleReplicaSpecs', 'paddle', ['Worker']),

@@ -1,6 +1,7 @@
 // What the API server would store of an object. CEL rules are left out, so more gets through here.
 import { crds } from '@headway-k8s/api';
 import { isLabelValue, schemaErrors } from '@headway-k8s/core';
+import { kindNameOf } from '../harness/kinds.js';
 
 export const isMap = (value) => typeof value === 'object' && value && !Array.isArray(value);
 export const isOpaque = (schema) => schema?.['x-kubernetes-preserve-unknown-fields'] === true;
@@ -12,12 +13,16 @@ const typedPartOf = (schema) =>
     isOpaque(node) ? { ...node, properties: undefined, required: undefined } : node,
   );
 
-/** By kind, the schema of its stored version. */
+/** By the name that `kindNameOf` gives, the schema of each version that is not converted. */
 export const SCHEMAS = new Map(
-  crds().map(({ spec }) => [
-    spec.names.kind,
-    typedPartOf(spec.versions.find(({ storage }) => storage).schema.openAPIV3Schema),
-  ]),
+  crds().flatMap(({ spec: { group, names, versions } }) =>
+    versions
+      .filter(({ deprecated }) => !deprecated)
+      .map(({ name, schema }) => [
+        kindNameOf({ apiVersion: `${group}/${name}`, kind: names.kind }),
+        typedPartOf(schema.openAPIV3Schema),
+      ]),
+  ),
 );
 
 export const schemaAt = (schema, key) =>
@@ -60,7 +65,7 @@ export function asStored({ metadata, ...body }) {
   if (Object.values(metadata.annotations ?? {}).join('').length > 256 * 1024) return undefined;
   if (body.kind === 'Service' && body.spec.ports?.some(({ targetPort }) => isMap(targetPort)))
     return undefined;
-  const schema = SCHEMAS.get(body.kind);
+  const schema = SCHEMAS.get(kindNameOf(body));
   if (!schema) return { ...body, metadata };
   const stored = conformed(schema, body);
   return schemaErrors(schema, stored).length === 0 ? { ...stored, metadata } : undefined;

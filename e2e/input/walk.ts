@@ -86,7 +86,7 @@ function startsFor(kind: string) {
   const sample = JOBS[kind];
   const stage = running(sample ?? HOME_WORKLOAD);
   if (!sample) stage.put(withMetadata(HOME_WORKLOAD, { name: 'next' }));
-  const edit = { stage, object: stage.all(kind)[0], isEdit: true };
+  const edit = { stage, object: stage.all(sample?.kind ?? kind)[0], isEdit: true };
   if (!sample) return [edit];
   // Outside a queue, nothing keeps a new job from its Pods.
   const fresh = [sample, withMetadata(sample, { labels: {} })];

@@ -5,7 +5,7 @@ import { JobSet, Workload } from '@headway-k8s/api';
 import { Job, Pod } from '@headway-k8s/core';
 import { matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { eventually } from '../harness/index.js';
-import { job, jobSet, KINDS, PENDING } from '../harness/manifests.js';
+import { job, jobSet, kindOf, PENDING } from '../harness/manifests.js';
 import { conditionsOf, Team } from '../harness/team.js';
 import {
   cpusInUse,
@@ -85,7 +85,7 @@ export function leftoverScenarios(world) {
     const created = await team.submit(manifest);
     await team.runs(created, 'reserved', 2);
     const workload = await team.workloadOf(created);
-    await world.client.delete(KINDS[created.kind], created.metadata, { propagation });
+    await world.client.delete(kindOf(created), created.metadata, { propagation });
     await team.waits(workload, 'PodsNotStopped', Workload);
     expect(await cpusInUse(team)).toBe(2);
     return workload;

@@ -5,6 +5,7 @@ import { sampledTest } from '../harness/both-clocks.js';
 import { consistently } from '../harness/index.js';
 import { patiently } from '../harness/patiently.js';
 import { job } from '../harness/manifests.js';
+import { kindNameOf } from '../harness/kinds.js';
 import { containing, EVERY_KIND, except, only, WhyDriver } from '../why/why.fixture.js';
 import { failureOf, LONG, StallDriver, STUCK } from './stalls.fixture.js';
 
@@ -17,7 +18,7 @@ const PLACES = [
 ];
 /** The first row of a table is the one that meets a real API server. */
 const alsoFor = (...kinds) => [[kinds.join(', '), ...inQueue(only(...kinds))], ...PLACES];
-const frameworkOf = ({ kind }) => EVERY_KIND.find((one) => one.kind === kind);
+const frameworkOf = (job) => EVERY_KIND.find(({ kind }) => kind === kindNameOf(job));
 /** What would keep a failed job's Pods, were it not for the policy. */
 const keeping = ({ kind, suspendField }, mustSuspend) =>
   suspendField.includes('runPolicy')

@@ -5,11 +5,14 @@ import { consistently, eventually } from '../harness/index.js';
 import { admission } from './admission.scenarios.js';
 import { failures } from './failures.scenarios.js';
 import { lifecycle } from './lifecycle.scenarios.js';
+import { mpiScenarios } from './mpi.scenarios.js';
 import { startJob, trainingCrds } from './scene.js';
 
 onBothClocks({ operators: ['training'], crds: await trainingCrds() }, (world) => {
   describe('the life of a job', () => lifecycle(world));
   describe('failures', () => failures(world));
+  // Training's own CRD has no `v2beta1`.
+  if (!process.env['HEADWAY_UPSTREAM']) describe('an MPIJob of v2beta1', () => mpiScenarios(world));
   if (world.isVirtual) return;
   describe('admission', () => admission(world));
 

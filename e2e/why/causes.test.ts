@@ -6,7 +6,7 @@ import { Lease } from '@headway-k8s/core';
 import { sampledTest, onBothClocks, test } from '../harness/both-clocks.js';
 import { shippedOperator } from '../harness/index.js';
 import { installPodGroups, VOLCANO } from '../harness/pod-groups.js';
-import { KINDS } from '../harness/manifests.js';
+import { kindOf } from '../harness/manifests.js';
 import { holdScenarios } from './holds.scenarios.js';
 import { nodeScenarios } from './node.scenarios.js';
 import { podScenarios } from './pods.scenarios.js';
@@ -85,7 +85,7 @@ onBothClocks(WORLD, (world) => {
         message: containing('1/1 tasks in gang'),
       });
 
-      for (const job of driver.jobs) await world.client.delete(KINDS[job.kind], job.metadata);
+      for (const job of driver.jobs) await world.client.delete(kindOf(job), job.metadata);
       await stop('gang-training', 'gang-ray');
     },
     300_000,

@@ -9,7 +9,7 @@ import { createAuthority, issueCertificate } from '@headway-k8s/core/internal';
 import { sampledTest, test } from '../harness/both-clocks.js';
 import { CLI_BUNDLE } from '../harness/cli-source.js';
 import { eventually, imposeQuota } from '../harness/index.js';
-import { job as plainJob, KINDS, podTemplate, replicatedJob } from '../harness/manifests.js';
+import { job as plainJob, kindOf, podTemplate, replicatedJob } from '../harness/manifests.js';
 import { containing, EVERY_KIND, including } from './why.fixture.js';
 import { only, READ_ALL, sampledBy, WhyDriver } from './why.fixture.js';
 
@@ -115,7 +115,7 @@ export function holdScenarios(world) {
       const held = { schedulingGates: [{ name: 'example.com/never' }] };
       for (const name of pods)
         await driver.submit({ metadata: { name }, ...podTemplate({ spec: held }) }, Pod);
-      for (const name of ['jobset-main-0', 'rayjob']) {
+      for (const name of ['jobset-main-0', 'mpijobv2-launcher', 'rayjob']) {
         const { spec, ...rest } = plainJob(name, { queue: null });
         await driver.submit({ ...rest, spec: { ...spec, suspend: true } }, Job);
       }
@@ -164,7 +164,7 @@ export function holdScenarios(world) {
       paste(world, suspended[2].causes[0]);
       await driver.until(driver.jobs[2], ({ state }) => expect(state).toBe('running'));
 
-      for (const job of driver.jobs) await driver.client.delete(KINDS[job.kind], job.metadata);
+      for (const job of driver.jobs) await driver.client.delete(kindOf(job), job.metadata);
       const [kept] = await driver.waitFor({
         reason: 'FinalizerPending',
         message: containing('example.com/archive'),

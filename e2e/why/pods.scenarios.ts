@@ -2,7 +2,8 @@ import { expect } from '@jest/globals';
 import { ConfigMap, Node, PersistentVolumeClaim, Pod, Secret, timestamp } from '@headway-k8s/core';
 import { sampledTest } from '../harness/both-clocks.js';
 import { eventually } from '../harness/index.js';
-import { KINDS } from '../harness/manifests.js';
+import { kindNameOf } from '../harness/kinds.js';
+import { kindOf } from '../harness/manifests.js';
 import { containing, READ_ALL, sampledBy, WhyDriver } from './why.fixture.js';
 
 const LONG = 300_000;
@@ -133,7 +134,7 @@ export function podScenarios(world) {
 
       for (const job of driver.jobs) {
         const { suspension } = frameworks.find(({ kind }) => kind === job.kind);
-        await client.patch(KINDS[job.kind], job.metadata, suspension(true));
+        await client.patch(kindOf(job), job.metadata, suspension(true));
       }
       await driver.each(({ causes }) =>
         expect(causes[0]).toMatchObject({
@@ -170,9 +171,10 @@ export function podScenarios(world) {
         }
       }
 
-      await good.each(({ state, causes, timers, time }, { kind, metadata }) => {
-        const doomed =
-          kind === 'RayJob' ? 'RayCluster ' : `${kind} ${metadata.namespace}/${metadata.name}`;
+      await good.each(({ state, causes, timers, time }, job) => {
+        const { namespace, name } = job.metadata;
+        const children = { RayJob: 'RayCluster ', MPIJobV2: `Job ${namespace}/${name}-launcher` };
+        const doomed = children[kindNameOf(job)] ?? `${job.kind} ${namespace}/${name}`;
         expect({ state, causes }).toEqual({ state: 'succeeded', causes: [] });
         expect(timers).toEqual([
           { at: expect.any(String), effect: containing(`will delete ${doomed}`) },

@@ -2,7 +2,9 @@
 # `kinds` stands for those that it decides on.
 kinds: Runs these jobs, writes their waits, and deletes them after their TTL
 pods: A job's replicas, of which a stall action stops one and keeps its log
-services: Each replica's headless Service
+jobs: The launcher of a `v2beta1` MPIJob
+secrets: The SSH key of a `v2beta1` MPIJob. Only their metadata is read
+services: The headless Services that give replicas their names
 horizontalpodautoscalers: Scales an elastic PyTorchJob that has metrics
 configmaps: An MPI launcher's hostfile and scripts
 serviceaccounts: An MPI launcher's identity

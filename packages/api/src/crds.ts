@@ -13,7 +13,15 @@ import { withV1beta1 } from './queue/v1beta1.js';
 import { RayCluster, RayCronJob, RayJob, RayService } from './ray/index.js';
 import { EMBEDS } from './schema/embedded.js';
 import { crdOf } from './schema/resource.js';
-import { TRAINING_KINDS } from './training/kinds.js';
+import {
+  JAXJob,
+  MPIJob,
+  MXJob,
+  PaddleJob,
+  PyTorchJob,
+  TFJob,
+  XGBoostJob,
+} from './training/index.js';
 
 const RESOURCES = {
   jobset: [JobSet],
@@ -27,7 +35,7 @@ const RESOURCES = {
     WorkloadPriorityClass,
   ].map(withV1beta1),
   ray: [RayCluster, RayJob, RayCronJob, RayService],
-  training: TRAINING_KINDS,
+  training: [PyTorchJob, TFJob, MPIJob, XGBoostJob, JAXJob, PaddleJob, MXJob],
 };
 
 export type OperatorName = keyof typeof RESOURCES;

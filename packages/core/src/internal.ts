@@ -39,9 +39,11 @@ export type { LeaderMetadata } from './features/migration/leader-metadata.js';
 export {
   hasUpstreamRights,
   reviewOf,
+  kindUpstreamScope,
   type UpstreamScope,
 } from './features/migration/upstream-rights.js';
 export { claimsToServe, namespacesServedBy } from './features/migration/upstream-pods.js';
+export { whyNotServed } from './cache/installation.js';
 export { builtIn } from './objects/built-in-kinds.js';
 export { renderJson, stringifyJson, withDigitsOf } from './objects/json.js';
 export { isJsonObject } from './objects/merge-patch.js';

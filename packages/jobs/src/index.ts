@@ -22,6 +22,7 @@ export type { ReplicatedJobStatus } from './kinds/jobset.js';
 export {
   KUBECTL_DELIVERY_REQUESTS,
   kubeflowKinds,
+  mpiLauncherName,
   PYTORCH_INIT_REQUESTS,
   trainingJobSelector,
 } from './kinds/kubeflow.js';
@@ -51,7 +52,14 @@ export {
   submissionModeOf,
 } from './kinds/ray-job.js';
 export { clusterNamesOf, rayServiceKind } from './kinds/ray-service.js';
-export { frameworkName, isOfKind, JOB_KINDS, jobKindOf } from './kinds/registry.js';
+export {
+  frameworkName,
+  isOfKind,
+  JOB_KINDS,
+  JOB_KINDS_BY_NAME,
+  jobKindOf,
+  ownVersionOf,
+} from './kinds/registry.js';
 export {
   isSuspended,
   otherManagerOf,

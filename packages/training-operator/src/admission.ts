@@ -17,8 +17,10 @@ export function errorsOf(framework: Framework, object: TrainingJob): FieldError[
 }
 
 export function admissionOf(framework: Framework): AdmissionRule {
+  const { kind, version } = framework.kind;
+  const name = [kind.toLowerCase(), version === 'v1' ? [] : version].flat().join('-');
   return defineValidation<TrainingJob>({
-    name: `validator.${framework.kind.kind.toLowerCase()}.training-operator.kubeflow.org`,
+    name: `validator.${name}.training-operator.kubeflow.org`,
     kind: framework.kind,
     operations: ['CREATE', 'UPDATE'],
     refusesAs: 'Forbidden',

@@ -1,10 +1,12 @@
-import { PyTorchJob } from '@headway-k8s/api';
+import { MPIJobV2, PyTorchJob } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import manifest from '#manifest' with { type: 'json' };
 import { admissionOf } from './admission.js';
 import { FRAMEWORKS } from './frameworks/all.js';
 import { trainingController } from './lifecycle/controller.js';
+import { mpiController } from './mpi/controller.js';
+import { mpiV2 } from './mpi/framework.js';
 import { FLAGS, settingsOf } from './settings/settings.js';
 
 export const trainingOperator = defineOperator(
@@ -26,6 +28,9 @@ export const trainingOperator = defineOperator(
         variable: 'KUBEFLOW_NAMESPACE',
       },
     },
+    kindUpstreams: [
+      { name: 'The MPI operator', podLabels: { app: 'mpi-operator' }, kinds: [MPIJobV2] },
+    ],
     flags: Object.values(FLAGS),
     defaults: ['--metrics-bind-address=:8080'],
     variables: { KUBEFLOW_NAMESPACE: 'namespace' },
@@ -33,11 +38,13 @@ export const trainingOperator = defineOperator(
     build(given) {
       const settings = settingsOf(given);
       if ('errors' in settings) return settings;
-      const enabled = FRAMEWORKS.filter(({ kind }) =>
+      const enabled = [...FRAMEWORKS, mpiV2].filter(({ kind }) =>
         settings.schemes.includes(kind.kind.toLowerCase()),
       );
       return {
-        controllers: enabled.map((framework) => trainingController(framework, settings)),
+        controllers: enabled.map((framework) =>
+          framework === mpiV2 ? mpiController(settings) : trainingController(framework, settings),
+        ),
         admission: enabled.map(admissionOf),
       };
     },

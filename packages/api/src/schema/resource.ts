@@ -41,6 +41,8 @@ export interface ResourceDefinition<Schema extends TObject = TObject> extends Ki
   >;
   readonly selectableFields?: readonly string[];
   readonly earlier?: EarlierVersion;
+  /** Another kind that has the same CRD, as a version that is not stored. */
+  readonly sibling?: ResourceDefinition;
 }
 
 /** The type of a stored object with this schema. */
@@ -102,7 +104,7 @@ function conversionBy(name: string) {
 }
 
 export function crdOf(resource: ResourceDefinition) {
-  const { group, kind, plural, shortNames, categories, earlier } = resource;
+  const { group, kind, plural, shortNames, categories, earlier, sibling } = resource;
   const singular = kind.toLowerCase();
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
@@ -116,6 +118,7 @@ export function crdOf(resource: ResourceDefinition) {
       versions: [
         versionOf(resource, resource),
         ...(earlier ? [{ ...versionOf(resource, earlier), storage: false, deprecated: true }] : []),
+        ...(sibling ? [{ ...versionOf(sibling, sibling), storage: false }] : []),
       ],
     },
   };

@@ -1,4 +1,4 @@
-// What the seven kinds have in common.
+// What the kinds have in common.
 import type { Raw } from '@headway-k8s/core';
 import type { Static } from 'typebox';
 import {
@@ -57,7 +57,9 @@ export const runPolicy = object('When the job stops, and what it leaves behind.'
   cleanPodPolicy: cleanPodPolicy(
     'Which Pods are deleted when the job ends: All, those Running or pending, or None. If unset, only those left with nothing to do.',
   ),
-  ttlSecondsAfterFinished: count('Delete the job this long after it ends. By default it is kept.'),
+  ttlSecondsAfterFinished: count(
+    'Delete the job this long after it ends, or the launcher of a v2beta1 MPIJob. By default it is kept.',
+  ),
   activeDeadlineSeconds: optional(
     int64('Fail the job this long after it starts or resumes.', { minimum: 0 }),
   ),

@@ -1,4 +1,5 @@
 export type { ReplicaSpec, RunPolicy, TrainingStatus } from './fields.js';
-export { JAXJob, MPIJob, MXJob, PaddleJob, PyTorchJob, TFJob, XGBoostJob } from './kinds.js';
+export { JAXJob, MXJob, PaddleJob, PyTorchJob, TFJob, XGBoostJob } from './kinds.js';
 export type { TrainingJob } from './kinds.js';
-export { TRAINING_CONTROLLER, TrainingLabel } from './labels.js';
+export { MPIJob, MPIJobV2 } from './mpi-job.js';
+export { MPI_CONTROLLER, TRAINING_CONTROLLER, TrainingLabel } from './labels.js';

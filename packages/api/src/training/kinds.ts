@@ -1,38 +1,45 @@
 import type { KubeObject } from '@headway-k8s/core';
 import type { TProperties } from 'typebox';
 import { flag, int32, listOf, object, oneOf, optional, text } from '../schema/fields.js';
-import { defineResource, WAIT_COLUMN, type ObjectOf } from '../schema/resource.js';
 import {
-  cleanPodPolicy,
-  elasticBounds,
-  metrics,
-  replicaSpecs,
-  runPolicy,
-  status,
-} from './fields.js';
+  defineResource,
+  WAIT_COLUMN,
+  type ObjectOf,
+  type ResourceDefinition,
+} from '../schema/resource.js';
+import { elasticBounds, metrics, replicaSpecs, runPolicy, status } from './fields.js';
 import type { RunPolicy, TrainingStatus } from './fields.js';
 
-/** Any of the seven kinds. */
+/** A job of any of the kinds of `kubeflow.org`. */
 export interface TrainingJob extends KubeObject {
   readonly spec?: { readonly runPolicy?: RunPolicy };
   readonly status?: TrainingStatus;
 }
 
-/** `scales` names the replica map whose workers `kubectl scale` changes. */
-function trainingKind<Spec extends TProperties>(
+interface Options<Spec> extends Partial<
+  Pick<ResourceDefinition, 'version' | 'includes' | 'sibling'>
+> {
+  /** The replica map whose workers `kubectl scale` changes. */
+  readonly scales?: keyof Spec & string;
+  /** Further keywords of the spec's schema. */
+  readonly keywords?: Readonly<Record<string, unknown>>;
+}
+
+export function trainingKind<Spec extends TProperties>(
   kind: string,
   what: string,
   spec: Spec,
-  scales?: keyof Spec & string,
+  { scales, keywords, ...definition }: Options<Spec> = {},
 ) {
   return defineResource({
     group: 'kubeflow.org',
     version: 'v1',
+    ...definition,
     kind,
     plural: `${kind.toLowerCase()}s`,
     namespaced: true,
     schema: object(what, {
-      spec: optional(object('What to run.', { runPolicy: optional(runPolicy), ...spec })),
+      spec: optional(object('What to run.', { runPolicy: optional(runPolicy), ...spec }, keywords)),
       status: optional(status),
     }),
     columns: [
@@ -76,7 +83,7 @@ export const PyTorchJob = trainingKind(
       }),
     ),
   },
-  'pytorchReplicaSpecs',
+  { scales: 'pytorchReplicaSpecs' },
 );
 export type PyTorchJob = ObjectOf<typeof PyTorchJob.schema>;
 
@@ -92,20 +99,6 @@ export const TFJob = trainingKind('TFJob', 'Distributed training with TensorFlow
 });
 export type TFJob = ObjectOf<typeof TFJob.schema>;
 
-export const MPIJob = trainingKind(
-  'MPIJob',
-  'A launcher that starts MPI processes in worker Pods.',
-  {
-    mpiReplicaSpecs: replicaSpecs('Launcher and Worker'),
-    slotsPerWorker: optional(
-      int32('Slots for each worker in the hostfile. The default is 1.', { minimum: 1 }),
-    ),
-    mainContainer: optional(text("The workers' container in which the processes start.")),
-    cleanPodPolicy: cleanPodPolicy('Used when runPolicy has none.'),
-  },
-);
-export type MPIJob = ObjectOf<typeof MPIJob.schema>;
-
 export const XGBoostJob = trainingKind('XGBoostJob', 'Distributed training with XGBoost.', {
   xgbReplicaSpecs: replicaSpecs('Master and Worker'),
 });
@@ -115,7 +108,7 @@ export const JAXJob = trainingKind(
   'JAXJob',
   'Distributed training with JAX.',
   { jaxReplicaSpecs: replicaSpecs('Worker') },
-  'jaxReplicaSpecs',
+  { scales: 'jaxReplicaSpecs' },
 );
 export type JAXJob = ObjectOf<typeof JAXJob.schema>;
 
@@ -131,7 +124,7 @@ export const PaddleJob = trainingKind(
       }),
     ),
   },
-  'paddleReplicaSpecs',
+  { scales: 'paddleReplicaSpecs' },
 );
 export type PaddleJob = ObjectOf<typeof PaddleJob.schema>;
 
@@ -143,5 +136,3 @@ export const MXJob = trainingKind('MXJob', 'Distributed training or tuning with 
   mxReplicaSpecs: replicaSpecs('Scheduler, Server, Worker, TunerTracker, TunerServer and Tuner'),
 });
 export type MXJob = ObjectOf<typeof MXJob.schema>;
-
-export const TRAINING_KINDS = [PyTorchJob, TFJob, MPIJob, XGBoostJob, JAXJob, PaddleJob, MXJob];

@@ -11,3 +11,5 @@ export const TrainingLabel = {
 
 /** The `spec.runPolicy.managedBy` that means the same as none. */
 export const TRAINING_CONTROLLER = 'kubeflow.org/training-operator';
+/** The same, for an MPIJob of `v2beta1`. */
+export const MPI_CONTROLLER = 'kubeflow.org/mpi-operator';

@@ -176,7 +176,6 @@ test('kinds that are not ours are passed over and counted', async () => {
     object('batch/v1', 'Job', { nonsense: 1 }),
     object('v1', 'ConfigMap'),
     object('v1', 'ConfigMap'),
-    object('kubeflow.org/v2beta1', 'MPIJob', {}),
     object('scheduling.k8s.io/v1alpha1', 'Workload', {}),
     ray('RayFleet', {}),
     'apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n',
@@ -186,7 +185,6 @@ test('kinds that are not ours are passed over and counted', async () => {
   expect(passedOver).toEqual({
     Job: 1,
     ConfigMap: 2,
-    MPIJob: 1,
     Workload: 1,
     RayFleet: 1,
     Kustomization: 1,

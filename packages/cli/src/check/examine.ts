@@ -9,6 +9,7 @@ import { asError, isError, type Remark } from './report.js';
 import type { CheckContext } from './context.js';
 import type { Entry } from './sources.js';
 import { stallRemarks } from './stall-annotations.js';
+import { unservedRemark } from './unserved.js';
 import { admit } from './webhooks.js';
 
 export interface Examined {
@@ -73,10 +74,15 @@ export async function examine(
   }));
   const world = whenIdle(withApplied(suppositions, context.cluster));
 
+  const objects = entries.map(({ object }) => object);
   const examined: Examined[] = [];
   for (const prepared of all) {
     const { entry, misspelt } = prepared;
-    const remarks = await judge(prepared, world, context);
+    const { connection } = context;
+    const judged = await judge(prepared, world, context);
+    const isSound = !prepared.ours && !judged?.some(isError);
+    const unserved = connection && isSound && unservedRemark(entry.object, objects, connection);
+    const remarks = unserved ? [unserved] : judged;
     examined.push({ entry, remarks: remarks && withoutRepeats(remarks, misspelt) });
   }
   return examined;

@@ -13,7 +13,8 @@ export interface OurKind {
   readonly kind: string;
   readonly namespaced: boolean;
   readonly schema: Schema;
-  readonly isStored: boolean;
+  /** Unset for a version that is converted before any webhook sees it. */
+  readonly isCurrent: boolean;
 }
 
 /** The API server knows `metadata` by itself, and drops a new object's status. */
@@ -25,19 +26,16 @@ function forManifests({ properties, ...rest }: Schema): Schema {
 
 export const OUR_KINDS: readonly OurKind[] = OPERATOR_NAMES.flatMap((operator) =>
   crdsWithEmbeddedTypes([operator]).flatMap(({ spec: { group, names, scope, versions } }) =>
-    versions.map(({ name, schema, storage }) => ({
+    versions.map(({ name, schema, deprecated }) => ({
       operator,
       apiVersion: `${group}/${name}`,
       kind: names.kind,
       namespaced: scope === 'Namespaced',
       schema: forManifests(schema?.openAPIV3Schema as Schema),
-      isStored: storage,
+      isCurrent: !deprecated,
     })),
   ),
 );
-
-/** The MPI Operator's kind shares a group and a name with ours. */
-export const NAMESAKES = ['kubeflow.org/v2beta1 MPIJob'];
 
 const groupOf = (apiVersion: string) => apiVersion.split('/').slice(0, -1).join('/');
 
@@ -45,8 +43,9 @@ export function ourKindOf({ apiVersion, kind }: Typed): OurKind | undefined {
   return OUR_KINDS.find((one) => one.kind === kind && one.apiVersion === apiVersion);
 }
 
-export function storedKindOf(kind: OurKind): OurKind {
-  return OUR_KINDS.find((one) => one.kind === kind.kind && one.isStored) ?? kind;
+export function currentKindOf(kind: OurKind): OurKind {
+  if (kind.isCurrent) return kind;
+  return OUR_KINDS.find((one) => one.kind === kind.kind && one.isCurrent) ?? kind;
 }
 
 /**
@@ -54,7 +53,6 @@ export function storedKindOf(kind: OurKind): OurKind {
  * all its other faults.
  */
 export function typoIn({ apiVersion, kind }: Typed): FieldError | undefined {
-  if (NAMESAKES.includes(`${apiVersion} ${kind}`)) return undefined;
   const group = groupOf(apiVersion);
   const named = OUR_KINDS.filter((one) => one.kind === kind);
   const versions = named.map((one) => one.apiVersion);

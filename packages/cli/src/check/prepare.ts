@@ -1,11 +1,12 @@
 // Makes of a manifest the object that the API server would show to a webhook.
 import { apiVersionOf, draftOf, Job, Namespace, timestamp } from '@headway-k8s/core';
+import { ownVersionOf } from '@headway-k8s/jobs';
 import type { KubeObject, ObjectMeta } from '@headway-k8s/core';
 import { isMapping, type Fields, type Typed } from '../manifests/unpack.js';
 import { builtInSchema } from './built-in-types.js';
 import { conform, type Conformed } from './conform.js';
 import { nameErrors, nameOf } from './metadata.js';
-import { ourKindOf, storedKindOf, type OurKind } from './our-kinds.js';
+import { ourKindOf, currentKindOf, type OurKind } from './our-kinds.js';
 import { asError } from './report.js';
 import type { CheckContext } from './context.js';
 import type { Entry } from './sources.js';
@@ -39,8 +40,8 @@ function identityIn(metadata: unknown): ObjectMeta {
 }
 
 async function converted(value: Fields, ours: OurKind, namespace: string, context: CheckContext) {
-  if (ours.isStored) return value;
-  const stored = storedKindOf(ours);
+  if (ours.isCurrent) return value;
+  const stored = currentKindOf(ours);
   const { conversions = [] } = await context.partsOf(ours.operator, namespace);
   const draft = draftOf({ ...value, apiVersion: stored.apiVersion });
   conversions.find(({ kind }) => kind.kind === ours.kind)?.upgrade(draft);
@@ -80,7 +81,9 @@ export async function prepare(
   };
   const isReadable = verdict.isReadable && errors.length === 0;
   const body = ours && isReadable ? await converted(fields, ours, namespace, context) : fields;
-  const apiVersion = ours ? storedKindOf(ours).apiVersion : entry.object.apiVersion;
+  const own = ownVersionOf(body as unknown as KubeObject);
+  const current = ours ? currentKindOf(ours).apiVersion : entry.object.apiVersion;
+  const apiVersion = own ? apiVersionOf(own) : current;
   return {
     ...verdict,
     entry,

@@ -12,7 +12,6 @@ import type { Kind, KubeObject } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
 import { isExactly, refOf, resultOfAny } from '@headway-k8s/inspect';
 import { firstDecisionRemarks } from '../check/first-decision.js';
-import { NAMESAKES } from '../check/our-kinds.js';
 import type { Remark } from '../check/report.js';
 import { admit } from '../check/webhooks.js';
 import type { Finding } from './report.js';
@@ -110,8 +109,7 @@ async function unservedFindings(context: DoctorContext, instance: Instance, own:
 
 function versionFindings({ connection: { discovery } }: DoctorContext, kind: Kind): Finding[] {
   const absence = discovery.notInstalled(kind);
-  const served = discovery.kindOf({ apiVersion: apiVersionOf(kind), kind: kind.kind });
-  if (!absence || !served || NAMESAKES.includes(`${apiVersionOf(served)} ${kind.kind}`)) return [];
+  if (absence?.reason !== 'VersionNotServed') return [];
   return [problem(`Upgrade upstream first: ${absence.message}.`)];
 }
 

@@ -7,7 +7,7 @@ import {
   definitionOf,
   namespacesServedBy,
 } from '@headway-k8s/core/internal';
-import type { Instance } from '@headway-k8s/core/internal';
+import type { Instance, UpstreamScope } from '@headway-k8s/core/internal';
 import { expiryOf, isReady, OPERATORS, refOf, rightsOf } from '@headway-k8s/inspect';
 import type { Finding } from './report.js';
 import type { DoctorContext } from './context.js';
@@ -30,6 +30,22 @@ function ofLease(lease: Lease, now: number, { lease: own }: Instance): Finding {
   const { namespace, name } = lease.metadata;
   const advice = own?.name === name && own.namespace !== namespace ? aimAt(namespace) : '';
   return note(`Upstream holds it, as ${holderIdentity}.${advice}`, lease);
+}
+
+async function ofKindUpstream(context: DoctorContext, scope: UpstreamScope): Promise<Finding[]> {
+  const { name, podLabels, kind } = scope.upstream;
+  const { found } = await context.search(Pod, { labels: { matchLabels: podLabels } }, []);
+  const live = found.filter((pod) => claimsToServe(pod, scope.upstream, undefined));
+  const rights = await rightsOf(context.connection, live, scope);
+  return live
+    .filter((pod) => rights.get(pod) !== false)
+    .map((pod) => {
+      const isSeen = scope.namespaces.some((one) => ['', pod.metadata.namespace].includes(one));
+      const effect = isSeen
+        ? ` Headway leaves each ${kind.kind} of ${kind.version} to it.`
+        : aimAt(pod.metadata.namespace);
+      return note(`${name}, ${isReady(pod) ? 'ready' : 'not ready'}.${effect}`, pod);
+    });
 }
 
 export async function upstreamFindings(
@@ -75,9 +91,11 @@ export async function upstreamFindings(
     const state = isReady(pod) ? 'ready' : 'not ready';
     return note(`${upstream.name}, ${state}, for ${served}.${contends ? effect : ''}`, pod);
   };
+  const ofKinds = instance.kindUpstreamScopes.map((scope) => ofKindUpstream(context, scope));
   return [
     ...live.map(ofPod),
     ...(live.length > 0 || pods.unseen ? [] : [note(`${upstream.name} has no Pod.`)]),
     ...leases.found.map((lease) => ofLease(lease, connection.now(), instance)),
+    ...(await Promise.all(ofKinds)).flat(),
   ];
 }

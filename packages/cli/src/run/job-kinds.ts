@@ -8,14 +8,14 @@ import {
   type KubeObject,
 } from '@headway-k8s/core';
 import { endingsOf } from '@headway-k8s/inspect';
-import { JOB_KINDS, type Ending } from '@headway-k8s/jobs';
+import { JOB_KINDS, JOB_KINDS_BY_NAME, type Ending } from '@headway-k8s/jobs';
 import type { FileObject } from '../manifests/read.js';
 
 /** A RayService can only fail, so it has no end to wait for. */
 const canSucceed = (endings: readonly Ending[]) => endings.some(({ succeeded }) => succeeded);
 
 export const JOB_KIND_NAMES = [
-  ...JOB_KINDS.filter(({ endings }) => canSucceed(endings)).map(({ kind }) => kind.kind),
+  ...JOB_KINDS_BY_NAME.filter(({ endings }) => canSucceed(endings)).map(({ kind }) => kind.kind),
   Pod.kind,
 ];
 

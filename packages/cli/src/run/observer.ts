@@ -1,5 +1,5 @@
 import { ClusterQueue, QueueLabel, Workload } from '@headway-k8s/api';
-import { Event, Pod, type Kind, type KubeObject } from '@headway-k8s/core';
+import { apiVersionOf, Event, Pod, type Kind, type KubeObject } from '@headway-k8s/core';
 import {
   UserError,
   watchKind,
@@ -54,7 +54,9 @@ export class Observer {
     };
     for (const namespace of new Set(entries.map(({ object }) => object.metadata.namespace))) {
       const here = entries.filter(({ object }) => object.metadata.namespace === namespace);
-      for (const kind of new Map(here.map(({ kind }) => [kind.plural, kind])).values()) {
+      for (const kind of new Map(
+        here.map(({ kind }) => [apiVersionOf(kind) + kind.plural, kind]),
+      ).values()) {
         this.jobWatches.push(open(kind, namespace, 'job'));
       }
       this.pods.push(open(Pod, namespace, 'detail'));

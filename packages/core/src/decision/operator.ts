@@ -46,6 +46,11 @@ export interface Upstream {
   };
 }
 
+/** It is looked for in every namespace, and has the right to update the status of its first kind. */
+export interface KindUpstream extends Pick<Upstream, 'name' | 'podLabels'> {
+  readonly kinds: readonly [Kind, ...Kind[]];
+}
+
 export interface OperatorDefinition {
   /** One word. It completes `waiting.headway.dev/<name>` and `headway-<name>-operator`. */
   readonly name: string;
@@ -55,6 +60,8 @@ export interface OperatorDefinition {
   readonly leaseName?: string;
   /** The operator that this one replaces. While that has Pods, this one stands by. */
   readonly upstream?: Upstream;
+  /** Other operators that it replaces. While one has Pods, only its kinds are left to it. */
+  readonly kindUpstreams?: readonly KindUpstream[];
   /** The `apiVersion`s of the `Configuration` file that `--config` takes. */
   readonly configVersions?: readonly string[];
   /** Its own wait reasons. The stall policy acts only on those that have a rule here or in core. */

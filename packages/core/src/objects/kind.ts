@@ -23,6 +23,11 @@ export interface Kind<T extends KubeObject = KubeObject> {
   readonly metadataOnly?: boolean;
   /** Names a second watch of the same objects, for a selection that the first cannot express. */
   readonly subset?: string;
+  /**
+   * For a CRD whose versions are different kinds of object. The API server shows each object in every
+   * version, and this says which are of this one. Reads and webhooks leave the others out.
+   */
+  readonly includes?: (object: KubeObject) => boolean;
   /** A validating webhook for the kind looks for unknown fields in these. */
   readonly embedded?: readonly EmbeddedType[];
   readonly [objectType]?: T;
@@ -42,6 +47,10 @@ export function defineKind<T extends KubeObject>(kind: Kind): Kind<T> {
 /** The same objects without spec and status, which makes them cheap to watch. */
 export function metadataOf(kind: Kind): Kind {
   return { ...kind, metadataOnly: true };
+}
+
+export function isIncluded({ includes, metadataOnly }: Kind, object: KubeObject): boolean {
+  return !includes || metadataOnly === true || includes(object);
 }
 
 export function apiVersionOf({ group, version }: Kind): string {

@@ -1,8 +1,9 @@
 import type { Caches } from '../cache/caches.js';
+import { exceptKinds } from '../features/migration/kind-upstreams.js';
 import { followCertificateFolder } from '../http/certificate-folder.js';
 import { NOT_FOUND, serve, type Server } from '../http/server.js';
 import type { Role } from '../leader/election.js';
-import { resourceOf } from '../objects/kind.js';
+import { resourceOf, type Kind } from '../objects/kind.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { sleep } from '../time/clock.js';
 import type { Environment } from '../transport/environment.js';
@@ -23,6 +24,7 @@ export class Endpoints {
   private keeper?: CertificateKeeper;
   private hasSynced = false;
   private role?: Role;
+  private leftToUpstream: readonly Kind[] = [];
 
   constructor(
     private readonly instance: Instance,
@@ -37,8 +39,9 @@ export class Endpoints {
     await this.serveHealth();
   }
 
-  become(role: Role): void {
+  become(role: Role, leftToUpstream: readonly Kind[]): void {
     this.role = role;
+    this.leftToUpstream = leftToUpstream;
     this.keeper?.wake();
   }
 
@@ -77,7 +80,13 @@ export class Endpoints {
             crds: conversions.map(({ kind }) => resourceOf(kind)),
             registration: registersWebhooks
               ? {
-                  entriesOf: (kind) => entriesOf(kind, admission, { service }, settings.namespace),
+                  entriesOf: (kind) =>
+                    entriesOf(
+                      kind,
+                      exceptKinds(admission, this.leftToUpstream),
+                      { service },
+                      settings.namespace,
+                    ),
                   role: () => this.role,
                 }
               : undefined,

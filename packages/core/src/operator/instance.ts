@@ -5,7 +5,8 @@ import {
   type OperatorDefinition,
   type OperatorParts,
 } from '../decision/operator.js';
-import type { UpstreamScope } from '../features/migration/upstream-operator-watch.js';
+import { exceptKinds, type KindUpstreamScope } from '../features/migration/kind-upstreams.js';
+import { kindUpstreamScope, type UpstreamScope } from '../features/migration/upstream-rights.js';
 import { UserError } from '../input/user-error.js';
 import { describeFieldErrors } from '../objects/field-errors.js';
 import type { ObjectName } from '../objects/object.js';
@@ -26,6 +27,7 @@ export interface Instance extends Required<OperatorParts> {
    * Where to look for upstream's operator. Undefined if this one replaces none, or only observes.
    */
   readonly upstreamScope: UpstreamScope | undefined;
+  readonly kindUpstreamScopes: readonly KindUpstreamScope[];
   /** From `Upstream.commentary`. */
   readonly commentary: readonly string[];
   /** From `Upstream.ownWaits`. */
@@ -76,6 +78,12 @@ export function instanceOf(
       namespaces: [...new Set([leaseNamespace, ...(namespace ? [] : [upstream.usualNamespace])])],
       served: hasShare ? namespace : undefined,
     },
+    kindUpstreamScopes: (acts ? (definition.kindUpstreams ?? []) : [])
+      .filter(({ kinds }) => exceptKinds(controllers, kinds).length < controllers.length)
+      .map((one) => ({
+        ...kindUpstreamScope(one, { served: namespace, ownNamespace, leaseNamespace }),
+        kinds: one.kinds,
+      })),
     commentary: definition.upstream?.commentary ?? [],
     ownWaits: definition.upstream?.ownWaits ?? [],
     secret:

@@ -1,7 +1,9 @@
 import { hostname } from 'node:os';
+import { exceptKinds, KindUpstreams } from '../features/migration/kind-upstreams.js';
 import { leaseMetadataOf } from '../features/migration/leader-metadata.js';
 import { UpstreamOperatorWatch } from '../features/migration/upstream-operator-watch.js';
 import { Election, type Role } from '../leader/election.js';
+import type { Kind } from '../objects/kind.js';
 import { ControllerManager, type ManagerOptions } from '../runtime/controller-manager.js';
 import { randomText } from '../time/random.js';
 import type { Environment } from '../transport/environment.js';
@@ -10,15 +12,21 @@ import type { Instance } from './instance.js';
 /** Less than the 30 s that Kubernetes gives a Pod, to leave time to release the Lease. */
 const SHUTDOWN_GRACE_MS = 20_000;
 
+/** One run of the controllers. It ends when the Lease has been another's, or the kinds to serve change. */
+interface Term {
+  readonly manager: ControllerManager;
+  readonly epoch: number | undefined;
+  readonly leftToUpstream: readonly Kind[];
+}
+
 /**
  * Runs the controllers while this process leads. It stands by if it loses the Lease, or if
  * upstream's operator runs.
  */
 export class Leadership {
   readonly upstreamWatch: UpstreamOperatorWatch | undefined;
-  private current:
-    | { readonly manager: ControllerManager; readonly epoch: number | undefined }
-    | undefined;
+  private readonly kindUpstreams: KindUpstreams;
+  private current: Term | undefined;
   private standbyReason: string | undefined;
   private readonly election: Election | undefined;
   private readonly electionAborter = new AbortController();
@@ -30,7 +38,7 @@ export class Leadership {
     private readonly instance: Instance,
     private readonly environment: Environment,
     private readonly shared: Pick<ManagerOptions, 'caches' | 'metrics'>,
-    private readonly onRole: (role: Role) => void,
+    private readonly onRole: (role: Role, leftToUpstream: readonly Kind[]) => void,
   ) {
     const { lease, upstreamScope, settings } = instance;
     const identity = `${hostname()}_${randomText(environment.random, 12)}`;
@@ -48,6 +56,7 @@ export class Leadership {
         if (this.phase === 'running') this.logStandbyReason();
         if (was === undefined || is === undefined) onChange();
       });
+    this.kindUpstreams = new KindUpstreams(instance.kindUpstreamScopes, environment, onChange);
     const leaseMetadata = leaseMetadataOf(
       instance.operator,
       { holder: identity, version: instance.version, namespace: settings.namespace },
@@ -65,7 +74,7 @@ export class Leadership {
 
   /** Tries for the Lease before the first list, so that a lone operator lists only once. */
   async start(): Promise<void> {
-    await this.upstreamWatch?.start();
+    await Promise.all([this.upstreamWatch?.start(), this.kindUpstreams.start()]);
     await this.election?.tryAcquireOrRenew({ atStartUp: true });
     this.phase = 'running';
     this.transitions = this.isLeading ? this.follow() : this.standBy();
@@ -77,14 +86,14 @@ export class Leadership {
   async stopDeciding(): Promise<void> {
     this.phase = 'stopping';
     await this.transitions;
-    this.onRole('yielding');
+    this.onRole('yielding', this.kindUpstreams.kinds);
     await this.current?.manager.end(SHUTDOWN_GRACE_MS);
     this.current = undefined;
   }
 
   async release(): Promise<void> {
     this.electionAborter.abort();
-    await Promise.all([this.electing, this.upstreamWatch?.stop()]);
+    await Promise.all([this.electing, this.upstreamWatch?.stop(), this.kindUpstreams.stop()]);
   }
 
   private get isLeading(): boolean {
@@ -94,6 +103,7 @@ export class Leadership {
   private reportRole(): void {
     this.onRole(
       this.standbyReason === undefined ? (this.manager ? 'leader' : 'standby') : 'yielding',
+      this.kindUpstreams.kinds,
     );
   }
 
@@ -114,7 +124,9 @@ export class Leadership {
     const { current, election, isLeading } = this;
     const { logger } = this.environment;
     const epoch = election?.epoch;
-    if (current && current.epoch === epoch && this.standbyReason === undefined) {
+    const leftToUpstream = this.kindUpstreams.kinds;
+    const isSameTerm = current?.epoch === epoch && current?.leftToUpstream === leftToUpstream;
+    if (isSameTerm && this.standbyReason === undefined) {
       // Nobody else has led, so nothing needs listing or deciding again.
       if (isLeading) logger.info('the Lease is renewed; leading');
       else logger.warn('the Lease was not renewed in time; pausing');
@@ -123,21 +135,24 @@ export class Leadership {
       if (current && current.epoch !== epoch) logger.warn('lost the Lease; standing by');
       this.current = undefined;
       await current?.manager.end(0);
-      if (isLeading) this.current = { epoch, manager: await this.startManager(epoch) };
+      if (isLeading) this.current = await this.startTerm(epoch, leftToUpstream);
     }
     this.reportRole();
   }
 
-  private async startManager(epoch: number | undefined): Promise<ControllerManager> {
+  private async startTerm(
+    epoch: number | undefined,
+    leftToUpstream: readonly Kind[],
+  ): Promise<Term> {
     const { environment, instance, shared } = this;
     // List again, since a standby's cache may not show the previous leader's last writes yet.
     await shared.caches.start();
     environment.logger.info('leading');
-    return new ControllerManager(environment, {
+    const manager = new ControllerManager(environment, {
       ...shared,
       name: instance.operator,
       namespace: instance.settings.namespace,
-      controllers: instance.controllers,
+      controllers: exceptKinds(instance.controllers, leftToUpstream),
       workers: instance.settings.workers,
       auditMs: instance.settings.auditMs,
       waitDelayMs: instance.settings.waitDelayMs,
@@ -146,5 +161,6 @@ export class Leadership {
           throw new Error(this.standbyReason ?? 'this process no longer holds the Lease');
       },
     });
+    return { manager, epoch, leftToUpstream };
   }
 }

@@ -20,8 +20,11 @@ async function runWithLeaderElection(
   { caches, metrics }: { readonly caches: Caches; readonly metrics: Metrics },
   endpoints: Endpoints,
 ): Promise<() => Promise<void>> {
-  const leadership = new Leadership(instance, environment, { caches, metrics }, (role) =>
-    endpoints.become(role),
+  const leadership = new Leadership(
+    instance,
+    environment,
+    { caches, metrics },
+    (role, leftToUpstream) => endpoints.become(role, leftToUpstream),
   );
   addLeaderGauges({ metrics, caches }, environment.clock, instance.controllers, leadership);
   await leadership.start();

@@ -1,5 +1,5 @@
 import { parseJson, stringifyJson } from '../objects/json.js';
-import { apiVersionOf, type Kind } from '../objects/kind.js';
+import { isIncluded, apiVersionOf, type Kind } from '../objects/kind.js';
 import type { KubeObject, Manifest, ObjectName } from '../objects/object.js';
 import { selectorText, type Selection } from '../objects/selectors.js';
 import { ApiError, hasCode, type Status } from './api-error.js';
@@ -96,10 +96,9 @@ export class ApiClient {
     if (!isPathSegment(name.name)) return undefined;
     try {
       const path = pathOf(kind, name);
-      return typed(
-        kind,
-        await this.requester.json({ ...call, method: 'GET', path, headers: accept(kind) }),
-      );
+      const request = { ...call, method: 'GET', path, headers: accept(kind) } as const;
+      const object = typed(kind, await this.requester.json(request));
+      return isIncluded(kind, object) ? object : undefined;
     } catch (error) {
       if (hasCode(error, 404)) return undefined;
       throw error;
@@ -124,9 +123,10 @@ export class ApiClient {
       const headers = accept(kind, 'List');
       return this.requester.sized({ ...call, method: 'GET', path, headers, maxBytes });
     };
-    const resourceVersion = await eachListItem(fetchPage, (item) =>
-      items.push(shrink(typed(kind, item))),
-    );
+    const resourceVersion = await eachListItem(fetchPage, (item) => {
+      const object = typed(kind, item);
+      if (isIncluded(kind, object)) items.push(shrink(object));
+    });
     return { items, resourceVersion };
   }
 
@@ -146,7 +146,9 @@ export class ApiClient {
     })) {
       const event = parseJson(line) as WatchEvent<unknown> | { type: 'ERROR'; object: Status };
       if (event.type === 'ERROR') throw new ApiError(event.object.code ?? 500, event.object);
-      yield { type: event.type, object: typed(kind, event.object) };
+      const object = typed(kind, event.object);
+      // An object that is left out still shows how far the watch has come.
+      yield { type: isIncluded(kind, object) ? event.type : 'BOOKMARK', object };
     }
   }
 

@@ -4,6 +4,7 @@ import type { AdmissionView } from '../decision/view.js';
 import { WAIT_ANNOTATION_PREFIX } from '../decision/wait-annotation.js';
 import { describeFieldErrors, newErrors, type FieldError } from '../objects/field-errors.js';
 import { renderJson } from '../objects/json.js';
+import { isIncluded } from '../objects/kind.js';
 import { sameJson } from '../objects/merge-patch.js';
 import { cutNesting, nestingErrors } from '../objects/nesting.js';
 import { draftOf, type KubeObject } from '../objects/object.js';
@@ -53,6 +54,7 @@ export function review(
   view: AdmissionView,
 ): Verdict {
   const old = oldObject ?? undefined;
+  if (!isIncluded(rule.kind, old ?? object)) return { allowed: true };
   for (const one of [object, old]) cutNesting(one);
   if ('mutate' in rule) {
     const draft = draftOf(object);

@@ -1,4 +1,5 @@
 import { defineKind, type Kind, type NotInstalled } from '@headway-k8s/core';
+import { whyNotServed } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 
 /** An entry of the API server's aggregated discovery document. */
@@ -87,6 +88,6 @@ export class Discovery {
     if (served.length === 0)
       return { reason: 'CRDNotInstalled', message: `${crd} is not installed` };
     const message = `${crd} does not serve ${kind.version}; it serves ${served.join(', ')}`;
-    return { reason: 'VersionNotServed', message };
+    return { reason: whyNotServed(kind), message };
   };
 }

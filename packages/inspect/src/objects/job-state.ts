@@ -18,10 +18,7 @@ const POD_ENDINGS = ['Succeeded', 'Failed'].map((phase): Ending => ({
   details: { reason: ['status', 'reason'], message: ['status', 'message'] },
 }));
 
-/**
- * Empty for an object that never ends. Any version of a kind matches, as the MPIJob of `v2beta1`
- * ends with the same conditions as that of `v1`.
- */
+/** Empty for an object that never ends. */
 export function endingsOf(object: Pick<KubeObject, 'apiVersion' | 'kind'>): readonly Ending[] {
   if (isOfKind(object, Pod)) return POD_ENDINGS;
   return JOB_KINDS.find(({ kind }) => isOfKind(object, kind))?.endings ?? [];

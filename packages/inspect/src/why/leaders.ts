@@ -15,6 +15,7 @@ import { gangFlagsFor } from './pod-groups.js';
 import { type Finding } from './report.js';
 import {
   describeUpstreamPods,
+  kindUpstreamPodsOf,
   upstreamPodsOf,
   standbyFindingOf,
   type UpstreamPods,
@@ -25,7 +26,7 @@ export interface Leader {
   /** `other` holds the Lease and is not Headway. `none` has no Lease, as without leader election. */
   readonly is: 'headway' | 'other' | 'lapsed' | 'none' | 'unseen';
   readonly lease?: Lease;
-  /** Looked for only when nobody holds the Lease. */
+  /** Looked for when nobody holds the Lease, or the kind has an upstream of its own. */
   readonly upstreamPods?: UpstreamPods;
   readonly controllers: readonly Controller[];
 }
@@ -138,9 +139,10 @@ export async function leaderOf(
     diagnosis.warnings.add(`${why[is]}; default settings are assumed.`);
   const place = lease?.metadata.namespace ?? USUAL_NAMESPACE;
   const upstreamPods =
-    is === 'lapsed' || is === 'none'
+    (await kindUpstreamPodsOf(diagnosis, operator, object, place)) ??
+    (is === 'lapsed' || is === 'none'
       ? await upstreamPodsOf(diagnosis, operator, [place], namespace)
-      : undefined;
+      : undefined);
   if (upstreamPods) diagnosis.warnings.add(describeUpstreamPods(upstreamPods));
   const controllers =
     (advert && controllersBy(diagnosis, operator, advert)) ??

@@ -1,15 +1,16 @@
 // Upstream's Pods, for which Headway's operator stands by. Upstream may run without a Lease.
 import type { OperatorName } from '@headway-k8s/api';
-import { keyOf, Pod } from '@headway-k8s/core';
+import { keyOf, Pod, type KubeObject } from '@headway-k8s/core';
 import {
   claimsToServe,
   definitionOf,
   hasUpstreamRights,
+  kindUpstreamScope,
   reviewOf,
   type UpstreamScope,
 } from '@headway-k8s/core/internal';
 import type { Connection } from '../cluster/connection.js';
-import { refOf, timeOf } from '../cluster/ref.js';
+import { isExactly, refOf, timeOf } from '../cluster/ref.js';
 import { OPERATORS } from './operators.js';
 import type { Diagnosis } from './diagnosis.js';
 
@@ -45,28 +46,53 @@ export async function rightsOf(
   return rights;
 }
 
-/** Those that serve `served`, in these namespaces or upstream's usual one, as far as they can be read. */
-export async function upstreamPodsOf(
+async function podsIn(
   { snapshot, connection }: Diagnosis,
   operator: OperatorName,
-  namespaces: readonly string[],
+  scope: UpstreamScope,
+  served: string | undefined,
+): Promise<UpstreamPods | undefined> {
+  const { upstream, namespaces } = scope;
+  const lists = await Promise.all(
+    [...new Set(namespaces)].map((namespace) =>
+      snapshot.list(Pod, { namespace: namespace || undefined, labels: upstream.podLabels }),
+    ),
+  );
+  const claimants = lists
+    .flatMap(({ found = [] }) => found)
+    .filter((pod) => claimsToServe(pod, upstream, served));
+  const rights = await rightsOf(connection, claimants, scope);
+  const [first, ...others] = claimants.filter((pod) => rights.get(pod) !== false);
+  const areProven = [...rights.values()].includes(true);
+  return first && { operator, upstream: upstream.name, pods: [first, ...others], areProven };
+}
+
+/** Those that serve `served`, in these namespaces or upstream's usual one, as far as they can be read. */
+export async function upstreamPodsOf(
+  diagnosis: Diagnosis,
+  operator: OperatorName,
+  given: readonly string[],
   served: string | undefined,
 ): Promise<UpstreamPods | undefined> {
   const { upstream } = definitionOf(OPERATORS[operator]);
   if (!upstream) return undefined;
-  const observedJobs = await Promise.all(
-    [...new Set([...namespaces, upstream.usualNamespace])].map((namespace) =>
-      snapshot.list(Pod, { namespace, labels: upstream.podLabels }),
-    ),
-  );
-  const claimants = observedJobs
-    .flatMap(({ found = [] }) => found)
-    .filter((pod) => claimsToServe(pod, upstream, served));
+  const namespaces = [...given, upstream.usualNamespace];
   // With no leader, nothing says that the operator serves fewer namespaces than all.
-  const rights = await rightsOf(connection, claimants, { upstream, namespaces, served: undefined });
-  const [first, ...others] = claimants.filter((pod) => rights.get(pod) !== false);
-  const areProven = [...rights.values()].includes(true);
-  return first && { operator, upstream: upstream.name, pods: [first, ...others], areProven };
+  return podsIn(diagnosis, operator, { upstream, namespaces, served: undefined }, served);
+}
+
+/** Those of an upstream operator that serves the kind of this object, and no others of ours. */
+export async function kindUpstreamPodsOf(
+  diagnosis: Diagnosis,
+  operator: OperatorName,
+  object: KubeObject,
+  place: string,
+): Promise<UpstreamPods | undefined> {
+  const { kindUpstreams = [] } = definitionOf(OPERATORS[operator]);
+  const upstream = kindUpstreams.find(({ kinds }) => kinds.some((kind) => isExactly(object, kind)));
+  if (!upstream) return undefined;
+  const scope = kindUpstreamScope(upstream, { ownNamespace: place, leaseNamespace: place });
+  return podsIn(diagnosis, operator, scope, undefined);
 }
 
 export function describeUpstreamPods({

@@ -81,8 +81,6 @@ export interface ChildKind<Parent extends KubeObject = KubeObject> {
 /** The description of a job kind. It only reads a job, and makes no writes. */
 export interface JobKind<T extends KubeObject = KubeObject & { readonly status?: object }> {
   readonly kind: Kind<T>;
-  /** Set if another version of this group and kind is a different kind of job. */
-  readonly onlyThisVersion?: boolean;
   /** The Headway operator that runs it, and says why its Pods do not run. For the rest, the queue says so. */
   readonly operator?: OperatorName;
   /** The field that can leave it to another controller, and the value that names its usual one. */

@@ -1,6 +1,8 @@
 import {
   JAXJob,
+  MPI_CONTROLLER,
   MPIJob,
+  MPIJobV2,
   MXJob,
   PaddleJob,
   PyTorchJob,
@@ -14,6 +16,7 @@ import {
 import {
   errorIf,
   findCondition,
+  Job,
   trueCondition,
   type Kind,
   type Labels,
@@ -75,8 +78,6 @@ function kubeflowKind(
 
   const jobKind = defineJobKind({
     kind,
-    // The MPIJob of v2beta1 has this group and kind, and another schema and operator.
-    onlyThisVersion: true,
     operator: 'training',
     managedBy: { path: ['spec', 'runPolicy', 'managedBy'], usual: TRAINING_CONTROLLER },
     endings: endingsByCondition('Succeeded'),
@@ -116,6 +117,23 @@ function kubeflowKind(
   return { ...jobKind, replicasField, replicaTypes, defaultReplicas };
 }
 
+export const mpiLauncherName = ({ name }: ObjectName): string => `${name}-launcher`;
+
+const mpiJobV2Kind: KubeflowKind = {
+  ...kubeflowKind(MPIJobV2, 'mpiReplicaSpecs', ['Launcher', 'Worker'], { defaultWorkers: 0 }),
+  managedBy: { path: ['spec', 'runPolicy', 'managedBy'], usual: MPI_CONTROLLER },
+  // Its TTL deletes only its launcher.
+  ttlSecondsAfterFinished: undefined,
+  jobOf: ({ metadata }) => ({ name: metadata.labels?.[TrainingLabel.job] }),
+  children: [
+    {
+      kind: Job,
+      isMadeBy: (job, child) => child.metadata.name === mpiLauncherName(job.metadata),
+      shareOf: () => ({ podSet: 'Launcher', count: 1 }),
+    },
+  ],
+};
+
 export const kubeflowKinds = [
   kubeflowKind(PyTorchJob, 'pytorchReplicaSpecs', ['Master', 'Worker'], {
     initRequests: (type, all) =>
@@ -126,6 +144,7 @@ export const kubeflowKinds = [
     defaultWorkers: 0,
     initRequests: (type) => (type === 'launcher' ? KUBECTL_DELIVERY_REQUESTS : undefined),
   }),
+  mpiJobV2Kind,
   kubeflowKind(XGBoostJob, 'xgbReplicaSpecs', ['Master', 'Worker']),
   kubeflowKind(JAXJob, 'jaxReplicaSpecs', ['Worker']),
   kubeflowKind(PaddleJob, 'paddleReplicaSpecs', ['Master', 'Worker']),

@@ -33,11 +33,21 @@ export function jobKindOf(
   among: readonly JobKind[] = JOB_KINDS,
 ): JobKind | undefined {
   return among.find(
-    ({ kind, onlyThisVersion }) =>
-      isOfKind(object, kind) &&
-      (!onlyThisVersion || object?.apiVersion.endsWith(`/${kind.version}`)),
+    ({ kind }) =>
+      isOfKind(object, kind) && (!kind.includes || object?.apiVersion.endsWith(`/${kind.version}`)),
   );
 }
+
+/** For an object that can be read in two versions, as an MPIJob can, the one that it is of. */
+export function ownVersionOf(object: KubeObject): Kind | undefined {
+  return JOB_KINDS.find(({ kind }) => isOfKind(object, kind) && kind.includes?.(object))?.kind;
+}
+
+/** One of each CRD's kinds, for whatever goes by group and name alone. */
+export const JOB_KINDS_BY_NAME: readonly JobKind[] = JOB_KINDS.filter(
+  ({ kind }, index) =>
+    index === JOB_KINDS.findIndex((one) => frameworkName(one.kind) === frameworkName(kind)),
+);
 
 /** What Kueue's `integrations.frameworks` calls a kind. */
 export function frameworkName({ group, kind }: Pick<Kind, 'group' | 'kind'>): string {

@@ -62,7 +62,8 @@ test.each([
   ['batch/v1', 'Job', 'Job'],
   ['ray.io/v1alpha1', 'RayJob', 'RayJob'],
   ['kubeflow.org/v1', 'MPIJob', 'MPIJob'],
-  ['kubeflow.org/v2beta1', 'MPIJob', undefined],
+  ['kubeflow.org/v2beta1', 'MPIJob', 'MPIJob'],
+  ['kubeflow.org/v1alpha2', 'MPIJob', undefined],
   ['batch.volcano.sh/v1alpha1', 'Job', undefined],
   ['v1', 'Job', undefined],
 ])('%s %s is the job kind %s', (apiVersion, kind, expected) => {

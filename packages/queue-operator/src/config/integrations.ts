@@ -7,7 +7,7 @@ import {
   type FieldError,
   type Kind,
 } from '@headway-k8s/core';
-import { JOB_KINDS, frameworkName } from '@headway-k8s/jobs';
+import { JOB_KINDS_BY_NAME, frameworkName } from '@headway-k8s/jobs';
 import type { ConfigurationFile } from './file.js';
 import { jobKindErrors } from './job-kinds.js';
 import type { QueueSettings } from './settings.js';
@@ -25,14 +25,13 @@ export const UNSUPPORTED_KINDS: readonly Kind[] = [
   Pod,
   kindOf('apps', 'v1', 'Deployment'),
   kindOf('apps', 'v1', 'StatefulSet'),
-  kindOf('kubeflow.org', 'v2beta1', 'MPIJob'),
   kindOf('trainer.kubeflow.org', 'v1alpha1', 'TrainJob'),
   kindOf('leaderworkerset.x-k8s.io', 'v1', 'LeaderWorkerSet'),
   kindOf('workload.codeflare.dev', 'v1beta2', 'AppWrapper'),
   kindOf('sparkoperator.k8s.io', 'v1beta2', 'SparkApplication'),
 ];
 
-const SUPPORTED = JOB_KINDS.map(({ kind }) => frameworkName(kind));
+const SUPPORTED = JOB_KINDS_BY_NAME.map(({ kind }) => frameworkName(kind));
 const UNSUPPORTED = UNSUPPORTED_KINDS.map(frameworkName);
 
 function frameworkFault(name: string, { manageJobsWithoutQueueName }: ConfigurationFile) {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { JOB_KINDS } from '@headway-k8s/jobs';
 import { describeFieldErrors } from '@headway-k8s/core';
 import { jobKindsFor, kindsNotQueued } from '../integrations/kinds.js';
 import { V1BETA1, V1BETA2 } from './file.js';
@@ -27,7 +28,7 @@ const sweep = (more = {}) => ({ headway: { version: 'v1', jobKinds: [{ ...SWEEP,
 
 test('without a file, the defaults hold and every jobKind is on', () => {
   expect(read()).toEqual(DEFAULT_SETTINGS);
-  expect(jobKindsFor(read())).toHaveLength(12);
+  expect(jobKindsFor(read())).toHaveLength(JOB_KINDS.length);
 });
 
 test('a negative output, which is how an allowance is written, is accepted', () => {
@@ -48,7 +49,8 @@ test('a framework that is listed and not supported is refused job by job', () =>
   };
   const settings = read({ integrations });
   const refused = kindsOf(kindsNotQueued({ settings, jobKinds: jobKindsFor(settings) }));
-  expect(refused).toEqual(expect.arrayContaining(['Pod', 'StatefulSet', 'JobSet', 'MPIJob']));
+  expect(refused).toEqual(expect.arrayContaining(['Pod', 'StatefulSet', 'JobSet']));
+  expect(refused).not.toContain('MPIJob');
   expect(refused).not.toContain('Job');
   expect(refused).not.toContain('RayJob');
 });

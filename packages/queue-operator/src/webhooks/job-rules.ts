@@ -11,10 +11,9 @@ import {
   type AdmissionView,
   type Draft,
   type FieldError,
-  type Kind,
   type KubeObject,
 } from '@headway-k8s/core';
-import { setAt, setSuspended, valueAt, type JobKind } from '@headway-k8s/jobs';
+import { JOB_KINDS_BY_NAME, setAt, setSuspended, valueAt, type JobKind } from '@headway-k8s/jobs';
 import { childExcess } from '../integrations/grant/children.js';
 import { keepAdmission } from '../integrations/pod-sets/reapplied.js';
 import { restored } from '../integrations/pod-sets/restore.js';
@@ -138,17 +137,19 @@ function excessOfChild(child: GenericJob, scope: Scope, view: AdmissionView): Fi
 
 /**
  * Built-in kinds get Kueue's webhook names. A configured kind adds its group, as two groups may
- * share a kind's name.
+ * share a kind's name. So may two versions, and the second adds its version.
  */
-function webhookName({ kind, group }: Kind, isConfigured: boolean, suffix = ''): string {
-  return `${kind.toLowerCase().slice(0, 48)}${suffix}.${isConfigured ? `${group}.` : ''}kb.io`;
+function webhookName(jobKind: JobKind, isConfigured: boolean, suffix = ''): string {
+  const { kind, group, version, includes } = jobKind.kind;
+  const second = includes && !JOB_KINDS_BY_NAME.includes(jobKind) ? `-${version}` : '';
+  return `${kind.toLowerCase().slice(0, 48)}${second}${suffix}.${isConfigured ? `${group}.` : ''}kb.io`;
 }
 
 export function jobRules(jobKind: JobKind, scope: Scope): AdmissionRule[] {
   const { kind } = jobKind;
   const { manageJobsWithoutQueueName: managesAll, jobKinds } = scope.settings;
   const isConfigured = jobKinds.some(({ apiVersion }) => apiVersion.startsWith(`${kind.group}/`));
-  const nameOf = (suffix?: string) => webhookName(kind, isConfigured, suffix);
+  const nameOf = (suffix?: string) => webhookName(jobKind, isConfigured, suffix);
   const common = {
     kind,
     uses: [{ kind: LocalQueue, watch: true } as const, ...jobUses(scope)],

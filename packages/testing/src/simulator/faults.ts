@@ -3,7 +3,7 @@ import type { Kubelet } from './cluster/kubelet.js';
 import { NODES, type Nodes } from './cluster/nodes.js';
 import type { Ray } from './cluster/ray.js';
 import { hasStopped, isDeleting } from './model/objects.js';
-import { resourceOf } from './model/resources.js';
+import { kindDefinedBy } from './model/resources.js';
 import type { OperatorDeployments } from './process.js';
 import type { World } from './world.js';
 
@@ -67,7 +67,7 @@ export const TIMED_FAULTS: Readonly<Record<string, Fault>> = {
   'CRD removed'({ world, deployments }) {
     const { store, dice } = world;
     const kind = dice.pick(['PodGroup', 'PodGroup', 'TFJob', 'JobSet']);
-    const crd = store.list('CustomResourceDefinition').find((one) => resourceOf(one).kind === kind);
+    const crd = store.list('CustomResourceDefinition').find((one) => kindDefinedBy(one) === kind);
     if (!crd) return undefined;
     store.delete(crd, {}, 'user');
     for (const { network } of deployments.processes)

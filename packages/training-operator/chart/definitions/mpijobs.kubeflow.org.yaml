@@ -50,7 +50,8 @@ spec:
                         unset, only those left with nothing to do."
                     ttlSecondsAfterFinished:
                       type: integer
-                      description: Delete the job this long after it ends. By default it is kept.
+                      description: Delete the job this long after it ends, or the launcher of a v2beta1 MPIJob. By default
+                        it is kept.
                       format: int32
                       minimum: 0
                       maximum: 2147483647
@@ -304,7 +305,29 @@ spec:
                     - None
                     - ""
                   description: Used when runPolicy has none.
+                mpiImplementation:
+                  type: string
+                  enum:
+                    - OpenMPI
+                    - Intel
+                    - MPICH
+                  description: Only for v2beta1.
+                launcherCreationPolicy:
+                  type: string
+                  enum:
+                    - AtStartup
+                    - WaitForWorkersReady
+                  description: Only for v2beta1.
+                runLauncherAsWorker:
+                  type: boolean
+                  description: Only for v2beta1.
+                sshAuthMountPath:
+                  type: string
+                  description: Only for v2beta1.
               description: What to run.
+              x-kubernetes-validations:
+                - rule: has(self.mpiImplementation) == has(oldSelf.mpiImplementation)
+                  message: an MPIJob cannot change between kubeflow.org/v1 and v2beta1; delete it and create it again
             status:
               type: object
               properties:
@@ -379,7 +402,400 @@ spec:
                   description: When its PodGroup first held it back.
                   format: date-time
               description: What has happened so far.
-          description: A launcher that starts MPI processes in worker Pods.
+          description: A launcher that starts MPI processes in worker Pods, with kubectl exec.
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: State
+          type: string
+          jsonPath: .status.conditions[-1:].type
+        - name: Waiting
+          type: string
+          jsonPath: .metadata.annotations.waiting\.headway\.dev/for
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+    - name: v2beta1
+      served: true
+      storage: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - mpiReplicaSpecs
+              properties:
+                runPolicy:
+                  type: object
+                  properties:
+                    cleanPodPolicy:
+                      type: string
+                      enum:
+                        - All
+                        - Running
+                        - None
+                        - ""
+                      description: "Which Pods are deleted when the job ends: All, those Running or pending, or None. If
+                        unset, only those left with nothing to do."
+                    ttlSecondsAfterFinished:
+                      type: integer
+                      description: Delete the job this long after it ends, or the launcher of a v2beta1 MPIJob. By default
+                        it is kept.
+                      format: int32
+                      minimum: 0
+                      maximum: 2147483647
+                    activeDeadlineSeconds:
+                      type: integer
+                      description: Fail the job this long after it starts or resumes.
+                      format: int64
+                      minimum: 0
+                    backoffLimit:
+                      type: integer
+                      description: Fail the job once container restarts and replaced Pods reach this number.
+                      format: int32
+                      minimum: 0
+                      maximum: 2147483647
+                    schedulingPolicy:
+                      type: object
+                      properties:
+                        minAvailable:
+                          type: integer
+                          description: How many Pods must fit together. By default, all.
+                          format: int32
+                          minimum: 1
+                          maximum: 2147483647
+                        queue:
+                          type: string
+                          description: Volcano's queue.
+                          x-kubernetes-validations:
+                            - rule: self == oldSelf
+                              message: cannot be changed
+                        minResources:
+                          type: object
+                          additionalProperties:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            description: An amount.
+                            pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                          description: What those Pods need together. By default, their requests.
+                        priorityClass:
+                          type: string
+                          description: The PriorityClass of Volcano's PodGroup, and of the job in a queue.
+                        scheduleTimeoutSeconds:
+                          type: integer
+                          description: How long scheduler-plugins waits for the whole group.
+                          format: int32
+                          minimum: 0
+                          maximum: 2147483647
+                      description: The job's PodGroup, when the operator has a gang scheduler.
+                    suspend:
+                      type: boolean
+                      description: Delete the Pods, and make them again when this is turned off.
+                      default: false
+                    managedBy:
+                      type: string
+                      description: The controller that runs the job. It cannot be changed.
+                  description: When the job stops, and what it leaves behind.
+                mpiReplicaSpecs:
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      replicas:
+                        type: integer
+                        description: How many. The default is 1, but 0 for the workers of an MPIJob.
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                      restartPolicy:
+                        type: string
+                        enum:
+                          - Always
+                          - OnFailure
+                          - Never
+                          - ExitCode
+                          - ""
+                        description: What follows a failure. Always and OnFailure restart the container, and Never fails the
+                          job. ExitCode replaces the Pod after a code of 128 or more, and otherwise
+                          fails the job.
+                      template:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: The template of its Pods.
+                        properties:
+                          spec:
+                            description: As in Kubernetes.
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              containers:
+                                description: As in Kubernetes.
+                                x-kubernetes-preserve-unknown-fields: true
+                                items:
+                                  description: As in Kubernetes.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    ports:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          protocol:
+                                            description: As in Kubernetes.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            default: TCP
+                                    env:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          valueFrom:
+                                            description: As in Kubernetes.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            properties:
+                                              fileKeyRef:
+                                                description: As in Kubernetes.
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                properties:
+                                                  optional:
+                                                    description: As in Kubernetes.
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    default: false
+                                    livenessProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                                    readinessProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                                    startupProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                              initContainers:
+                                description: As in Kubernetes.
+                                x-kubernetes-preserve-unknown-fields: true
+                                items:
+                                  description: As in Kubernetes.
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    ports:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          protocol:
+                                            description: As in Kubernetes.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            default: TCP
+                                    env:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        description: As in Kubernetes.
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        properties:
+                                          valueFrom:
+                                            description: As in Kubernetes.
+                                            x-kubernetes-preserve-unknown-fields: true
+                                            properties:
+                                              fileKeyRef:
+                                                description: As in Kubernetes.
+                                                x-kubernetes-preserve-unknown-fields: true
+                                                properties:
+                                                  optional:
+                                                    description: As in Kubernetes.
+                                                    x-kubernetes-preserve-unknown-fields: true
+                                                    default: false
+                                    livenessProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                                    readinessProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                                    startupProbe:
+                                      description: As in Kubernetes.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        grpc:
+                                          description: As in Kubernetes.
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            service:
+                                              description: As in Kubernetes.
+                                              x-kubernetes-preserve-unknown-fields: true
+                                              default: ""
+                    description: Identical Pods that play one role.
+                  description: "The replicas, by type: Launcher and Worker."
+                slotsPerWorker:
+                  type: integer
+                  description: Slots for each worker in the hostfile. The default is 1.
+                  format: int32
+                  minimum: 1
+                  maximum: 2147483647
+                  default: 1
+                mpiImplementation:
+                  type: string
+                  enum:
+                    - OpenMPI
+                    - Intel
+                    - MPICH
+                  description: Sets the form of the hostfile, and the variables that name it.
+                  default: OpenMPI
+                launcherCreationPolicy:
+                  type: string
+                  enum:
+                    - AtStartup
+                    - WaitForWorkersReady
+                  description: When the launcher is made.
+                  default: AtStartup
+                runLauncherAsWorker:
+                  type: boolean
+                  description: Run ranks in the launcher too.
+                  default: false
+                sshAuthMountPath:
+                  type: string
+                  description: Where the SSH key goes.
+                  default: /root/.ssh
+              description: What to run.
+              x-kubernetes-validations:
+                - rule: has(self.mpiImplementation) == has(oldSelf.mpiImplementation)
+                  message: an MPIJob cannot change between kubeflow.org/v1 and v2beta1; delete it and create it again
+            status:
+              type: object
+              properties:
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                    properties:
+                      type:
+                        type: string
+                        description: Created, Running, Restarting, Suspended, Succeeded or Failed.
+                      status:
+                        type: string
+                        description: True or False.
+                      reason:
+                        type: string
+                        description: The cause, as one CamelCase word.
+                      message:
+                        type: string
+                        description: The cause, for a person.
+                      lastUpdateTime:
+                        type: string
+                        description: When it last changed.
+                        format: date-time
+                      lastTransitionTime:
+                        type: string
+                        description: When its status last changed.
+                        format: date-time
+                    description: One aspect of the current state.
+                  description: The latest change comes last.
+                replicaStatuses:
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      active:
+                        type: integer
+                        description: Those that are running.
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                      succeeded:
+                        type: integer
+                        description: Those that have succeeded.
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                      failed:
+                        type: integer
+                        description: Those that have failed and have not been replaced.
+                        format: int32
+                        minimum: 0
+                        maximum: 2147483647
+                      selector:
+                        type: string
+                        description: A label selector for them, which autoscalers use.
+                    description: The Pods of one type.
+                  description: Counts of Pods, by replica type.
+                startTime:
+                  type: string
+                  description: When it started or last resumed.
+                  format: date-time
+                completionTime:
+                  type: string
+                  description: When it succeeded or failed.
+                  format: date-time
+                lastReconcileTime:
+                  type: string
+                  description: When its PodGroup first held it back.
+                  format: date-time
+              description: What has happened so far.
+          description: A launcher that starts MPI processes in worker Pods, over SSH.
       subresources:
         status: {}
       additionalPrinterColumns:

@@ -50,7 +50,8 @@ spec:
                         unset, only those left with nothing to do."
                     ttlSecondsAfterFinished:
                       type: integer
-                      description: Delete the job this long after it ends. By default it is kept.
+                      description: Delete the job this long after it ends, or the launcher of a v2beta1 MPIJob. By default
+                        it is kept.
                       format: int32
                       minimum: 0
                       maximum: 2147483647

@@ -6,7 +6,7 @@ import {
   releasePodGroup,
   type Step,
 } from '@headway-k8s/jobs';
-import type { ReplicaContext, TrainingJobContext } from '../replicas/context.js';
+import type { DefaultedJobContext, JobContext } from '../replicas/context.js';
 import { podManifest } from '../replicas/manifests.js';
 import { RECORD_ANNOTATION } from '../replicas/record.js';
 import type { TrainingSettings } from '../settings/settings.js';
@@ -19,7 +19,7 @@ export function gangUses({ gang }: TrainingSettings): Use[] {
 export const namesOtherScheduler = ({ template }: ReplicaGroup, scheduler: string) =>
   Boolean(template.spec.schedulerName) && template.spec.schedulerName !== scheduler;
 
-export function reconcilePodGroup(context: ReplicaContext): Step {
+export function reconcilePodGroup(context: DefaultedJobContext): Step {
   const { settings, object, job, view } = context;
   const { gang } = settings;
   if (!gang) return {};
@@ -60,7 +60,7 @@ export function reconcilePodGroup(context: ReplicaContext): Step {
 }
 
 /** Deletes the PodGroup and the framework's auxiliary objects, when a job ends or is suspended. */
-export function deleteAuxiliary(context: TrainingJobContext): Write[] {
+export function deleteAuxiliary(context: JobContext): Write[] {
   const { settings, framework, object, view } = context;
   return [
     ...(settings.gang ? releasePodGroup(view, settings.gang, object, object.metadata.name) : []),

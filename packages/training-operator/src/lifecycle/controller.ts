@@ -1,4 +1,4 @@
-// The one controller that runs every kind of training job.
+// The one controller that runs every kind of `kubeflow.org/v1`.
 import { MULTIKUEUE, type TrainingJob } from '@headway-k8s/api';
 import {
   defineController,
@@ -34,6 +34,11 @@ import { trainingControls } from './stalls.js';
 import { TrainingStatusDraft } from './status.js';
 import { decideSuspended, isSuspending } from './suspended.js';
 import { warningsOf } from './warnings.js';
+
+/** The init container's template is not published, as it may hold a secret. */
+export const PUBLISHED_FLAGS = Object.values(FLAGS)
+  .filter(({ takes }) => takes !== 'file')
+  .map(({ name }) => name);
 
 /** The checks that can end a job come first, whatever state it is in. */
 function decideUnfinished(context: TrainingJobContext): Decision<TrainingJob> {
@@ -104,10 +109,7 @@ export function trainingController(framework: Framework, settings: TrainingSetti
       ...uses,
     ],
     counters: ['replicaStatuses'],
-    // The init container's template is not published, as it may hold a secret.
-    publishes: Object.values(FLAGS)
-      .filter(({ takes }) => takes !== 'file')
-      .map(({ name }) => name),
+    publishes: PUBLISHED_FLAGS,
     decide: (object, view) => decide(framework, settings, object, view),
     job(object, view) {
       if (otherManagerOf(framework.jobKind, object)) return undefined;

@@ -20,7 +20,7 @@ import { deleteAuxiliary } from './auxiliary.js';
 import { TrainingStatusDraft } from './status.js';
 
 /** Without a `cleanPodPolicy`, an idle Pod has this long to log and end by itself. */
-const IDLE_POD_GRACE_SECONDS = 30;
+export const IDLE_POD_GRACE_SECONDS = 30;
 
 function policyOf({ spec }: TrainingJob): RunPolicy['cleanPodPolicy'] {
   // An MPIJob also has `spec.cleanPodPolicy`.
@@ -44,7 +44,7 @@ function isWorking(
   return !isServer && spec.restartPolicy !== 'Always' && main?.state?.running !== undefined;
 }
 
-function stillRunning(pods: readonly Pod[], why: string): Outcome {
+export function stillRunning(pods: readonly Pod[], why: string): Outcome {
   const [first] = pods.toSorted(byName);
   if (!first) return settled;
   const others =

@@ -1,5 +1,5 @@
 import { elapsed, trueCondition } from '@headway-k8s/core';
-import type { ReplicaContext, TrainingJobContext } from '../replicas/context.js';
+import type { JobContext, ReplicaContext } from '../replicas/context.js';
 import { nextRecord } from '../replicas/next-record.js';
 import { describeReplica, type ReplicaState } from '../replicas/replica-state.js';
 
@@ -54,10 +54,7 @@ function backoffLimit(context: ReplicaContext): Termination | undefined {
   };
 }
 
-export function deadline({
-  object: { spec, status },
-  view,
-}: TrainingJobContext): Termination | undefined {
+export function deadline({ object: { spec, status }, view }: JobContext): Termination | undefined {
   const seconds = spec?.runPolicy?.activeDeadlineSeconds ?? 0;
   const startTime = status?.startTime ?? '';
   if (trueCondition(status?.conditions, 'Suspended')) return undefined;

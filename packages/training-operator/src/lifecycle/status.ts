@@ -1,7 +1,7 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import { findCondition, timestamp, trueCondition, type Announcement } from '@headway-k8s/core';
 import { StatusDraft } from '@headway-k8s/jobs';
-import type { ReplicaContext, TrainingJobContext } from '../replicas/context.js';
+import type { JobContext, ReplicaContext } from '../replicas/context.js';
 import { groupLabels } from '../replicas/manifests.js';
 import { counter } from '../replicas/metrics.js';
 import { isActive, type ReplicaState } from '../replicas/replica-state.js';
@@ -20,7 +20,7 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
   private readonly subject: string;
   private readonly stamp: string;
 
-  constructor(private readonly context: TrainingJobContext) {
+  constructor(private readonly context: JobContext) {
     const { object, view } = context;
     super(object, view.now());
     this.subject = `${object.kind} ${object.metadata.name}`;
@@ -72,8 +72,8 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
     }
   }
 
-  failed(cause: string): void {
-    this.end('Failed', `has failed: ${cause}`);
+  failed(cause: string, reason?: string): void {
+    this.end('Failed', `has failed: ${cause}`, reason);
   }
 
   noneActive(): void {
@@ -100,7 +100,7 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
     this.fields.replicaStatuses = Object.fromEntries(entries);
   }
 
-  private end(type: 'Succeeded' | 'Failed', text: string): void {
+  private end(type: 'Succeeded' | 'Failed', text: string, reason?: string): void {
     const { framework, object } = this.context;
     this.dropCondition('Restarting');
     const running = trueCondition(this.fields.conditions, 'Running');
@@ -110,7 +110,7 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
         lastUpdateTime: this.stamp,
         lastTransitionTime: this.stamp,
       });
-    this.set(type, 'True', type, text, type === 'Failed' ? 'Warning' : 'Normal');
+    this.set(type, 'True', type, text, type === 'Failed' ? 'Warning' : 'Normal', reason);
     this.fields.completionTime = this.stamp;
     this.announce.push(counter(type === 'Failed' ? 'failed' : 'successful', framework, object));
   }
@@ -122,8 +122,8 @@ export class TrainingStatusDraft extends StatusDraft<TrainingJob> {
     cause: string,
     text: string,
     event?: 'Normal' | 'Warning',
+    reason = this.object.kind + cause,
   ): void {
-    const reason = this.object.kind + cause;
     const current = findCondition(this.fields.conditions, type);
     if (current?.status === status && current.reason === reason) return;
     const message = `${this.subject} ${text.slice(0, MAX_MESSAGE_LENGTH).replace(/\.$/, '')}.`;

@@ -1,5 +1,5 @@
 import type { Announcement } from '@headway-k8s/core';
-import type { ReplicaContext } from '../replicas/context.js';
+import type { DefaultedJobContext } from '../replicas/context.js';
 import { namesOtherScheduler } from './auxiliary.js';
 
 const warning = (reason: string, message: string): Announcement => ({
@@ -8,7 +8,7 @@ const warning = (reason: string, message: string): Announcement => ({
   message,
 });
 
-function unusedSchedulingFields({ job, settings: { gang } }: ReplicaContext): string[] {
+function unusedSchedulingFields({ job, settings: { gang } }: DefaultedJobContext): string[] {
   // A queue reads `priorityClass`, with or without a gang scheduler.
   const { priorityClass, ...policy } = job.runPolicy.schedulingPolicy ?? {};
   const honoured: readonly string[] = gang ? ['minAvailable', ...gang.honours] : [];
@@ -16,7 +16,7 @@ function unusedSchedulingFields({ job, settings: { gang } }: ReplicaContext): st
 }
 
 /** Parts of a valid job that will not act as written, or not for ever. */
-export function warningsOf(context: ReplicaContext): Announcement[] {
+export function warningsOf(context: DefaultedJobContext): Announcement[] {
   const { gang } = context.settings;
   const warnings = context.job.groups.flatMap((group) => {
     const { restartPolicy, schedulerName = '' } = group.template.spec;

@@ -7,12 +7,19 @@ import type { PodsAndServices } from './children.js';
 import type { JobRecord } from './record.js';
 import type { ReplicaState } from './replica-state.js';
 
-/** What is known of any job, even one whose spec cannot be read. */
-export interface TrainingJobContext<T extends TrainingJob = TrainingJob> {
+export interface JobContext<T extends TrainingJob = TrainingJob> {
   readonly framework: Framework;
   readonly settings: TrainingSettings;
   readonly view: View;
   readonly object: T;
+}
+
+export interface DefaultedJobContext extends JobContext {
+  readonly job: DefaultedJob;
+}
+
+/** What is known of any job, even one whose spec cannot be read. */
+export interface TrainingJobContext<T extends TrainingJob = TrainingJob> extends JobContext<T> {
   readonly children: PodsAndServices;
   readonly record: JobRecord;
 }

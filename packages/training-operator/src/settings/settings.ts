@@ -19,7 +19,7 @@ export interface TrainingSettings {
   readonly kubectlDeliveryImage: string;
 }
 
-const SCHEMES = kubeflowKinds.map(({ kind }) => kind.kind.toLowerCase());
+const SCHEMES = [...new Set(kubeflowKinds.map(({ kind }) => kind.kind.toLowerCase()))];
 
 export const FLAGS = {
   schemes: {
@@ -37,7 +37,7 @@ export const FLAGS = {
     name: 'cluster-domain',
     ...Takes.domain,
     variable: 'CUSTOM_CLUSTER_DOMAIN',
-    help: 'The DNS domain to append after `.svc` in the addresses of `TF_CONFIG`.',
+    help: "The DNS domain to append after `.svc` in the addresses of `TF_CONFIG`, and of a `v2beta1` MPIJob's hostfile.",
   },
   image: {
     name: 'pytorch-init-container-image',

@@ -44,6 +44,8 @@ export interface Framework<T extends TrainingJob = TrainingJob> {
   /** Without a port, replicas get no Service. */
   readonly port?: { readonly name: string; readonly number: number };
   readonly restartPolicy: RestartPolicy;
+  /** The types whose default differs from that. */
+  readonly restartPolicies?: Readonly<Record<string, RestartPolicy>>;
   /** Types whose one Pod has no index in its name or labels. */
   readonly unindexed?: readonly string[];
   /** Types that only serve the others, and so never end by themselves. */

@@ -31,7 +31,7 @@ function groupOf(
     template,
     main,
     replicas,
-    restartPolicy: restartPolicy === '' ? framework.restartPolicy : restartPolicy,
+    restartPolicy: restartPolicy || (framework.restartPolicies?.[type] ?? framework.restartPolicy),
     port: port ?? framework.port?.number ?? 0,
   };
 }

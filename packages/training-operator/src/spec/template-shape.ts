@@ -10,6 +10,7 @@ const container = Type.Object({
   image: Type.String({ minLength: 1 }),
   ...partial({
     command: Type.Array(text),
+    args: Type.Array(text),
     env: namedList,
     volumeMounts: namedList,
     ports: Type.Array(
@@ -27,6 +28,7 @@ const podSpec = Type.Object({
   ...partial({
     initContainers: namedList,
     volumes: namedList,
+    dnsConfig: partial({ searches: Type.Array(text) }),
     schedulerName: text,
     serviceAccountName: text,
     priorityClassName: text,

@@ -1,4 +1,4 @@
-import { MULTIKUEUE, TRAINING_CONTROLLER } from '@headway-k8s/api';
+import { MULTIKUEUE } from '@headway-k8s/api';
 import { errorIf, isDns1035Label, isDnsLabel, type FieldError } from '@headway-k8s/core';
 import { otherManagerOf } from '@headway-k8s/jobs';
 import type { Framework } from './framework.js';
@@ -77,7 +77,7 @@ export function jobErrors(
     ...errorIf(
       manager !== undefined && manager !== MULTIKUEUE,
       'spec.runPolicy.managedBy',
-      `must be ${TRAINING_CONTROLLER} or ${MULTIKUEUE}`,
+      `must be ${framework.jobKind.managedBy?.usual ?? ''} or ${MULTIKUEUE}`,
     ),
   ];
 }

@@ -83,11 +83,12 @@ export class UpstreamOperatorWatch {
 
   private noteFailure(namespace: string, message: string): void {
     if (this.unseen.has(namespace)) this.unseen.set(namespace, message);
-    else this.environment.logger.warn(`in ${namespace}: ${message}`);
+    else this.environment.logger.warn(`in ${namespace || 'the cluster'}: ${message}`);
   }
 
   private watch(namespace: string): Promise<void> {
-    const selection = { namespace, labels: { matchLabels: this.upstreamScope.upstream.podLabels } };
+    const labels = { matchLabels: this.upstreamScope.upstream.podLabels };
+    const selection = { namespace: namespace || undefined, labels };
     let isDue = false;
     const store = new Store(Pod, selection, () => {
       if (isDue || this.unseen.has(namespace)) return;
@@ -99,7 +100,7 @@ export class UpstreamOperatorWatch {
       });
     });
     this.stores.set(namespace, store);
-    this.unseen.set(namespace, `the Pods of ${namespace} are not listed yet`);
+    this.unseen.set(namespace, `the Pods of ${namespace || 'the cluster'} are not listed yet`);
     return new Promise((resolve) => {
       const reflector = new Reflector({
         ...this.environment,

@@ -4,6 +4,8 @@ import type { Container, Pod } from '../../objects/built-in-kinds.js';
 import { isDnsLabel } from '../../objects/names.js';
 import { hasEnded } from '../pods/pod-status.js';
 
+type Confinable = Pick<Upstream, 'confinedBy'>;
+
 /**
  * Parses flags as Go does: one dash or two, the last value wins, and the first other word ends
  * them.
@@ -28,7 +30,7 @@ function variableOf({ metadata }: Pod, { env = [] }: Container, name: string | u
 }
 
 /** The namespaces that the Pod is confined to, or undefined if it serves all. */
-export function namespacesServedBy(pod: Pod, { confinedBy }: Upstream): string[] | undefined {
+export function namespacesServedBy(pod: Pod, { confinedBy }: Confinable): string[] | undefined {
   const { containers } = pod.spec;
   const container =
     containers.length === 1
@@ -51,7 +53,7 @@ export function namespacesServedBy(pod: Pod, { confinedBy }: Upstream): string[]
  * Whether the Pod's flags let it act in our one namespace, or in any if we serve all. A Pod that is
  * starting or terminating counts.
  */
-export function claimsToServe(pod: Pod, upstream: Upstream, served: string | undefined): boolean {
+export function claimsToServe(pod: Pod, upstream: Confinable, served: string | undefined): boolean {
   return (
     !hasEnded(pod) && (!served || (namespacesServedBy(pod, upstream)?.includes(served) ?? true))
   );

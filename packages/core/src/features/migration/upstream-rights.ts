@@ -1,6 +1,6 @@
 // Recognises upstream's Pods by their ServiceAccount's rights, since anyone can forge labels and
 // owners.
-import type { Upstream } from '../../decision/operator.js';
+import type { KindUpstream, Upstream } from '../../decision/operator.js';
 import { Lease, type Pod } from '../../objects/built-in-kinds.js';
 import type { ObjectName } from '../../objects/object.js';
 import type { ApiClient } from '../../transport/api-client.js';
@@ -8,11 +8,30 @@ import { missingPermissions, type Permission } from '../../transport/reviews.js'
 import { namespacesServedBy } from './upstream-pods.js';
 
 export interface UpstreamScope {
-  readonly upstream: Upstream;
-  /** The namespaces in which to look for upstream's Pods. */
+  readonly upstream: Omit<Upstream, 'usualNamespace'>;
+  /** The namespaces in which to look for upstream's Pods. As in Kubernetes, '' is all. */
   readonly namespaces: readonly string[];
   /** The one namespace that we serve, or undefined for all. */
   readonly served: string | undefined;
+}
+
+/**
+ * Rights are asked for in `ownNamespace`, where only a cluster-wide one holds, so that no tenant's
+ * account has them. An instance that serves one namespace may read only the Pods of `leaseNamespace`.
+ */
+export function kindUpstreamScope(
+  { name, podLabels, kinds: [kind] }: KindUpstream,
+  {
+    served,
+    ownNamespace,
+    leaseNamespace,
+  }: { served?: string; ownNamespace: string; leaseNamespace: string },
+): UpstreamScope {
+  return {
+    upstream: { name, podLabels, kind },
+    namespaces: [served ? leaseNamespace : ''],
+    served: served ?? ownNamespace,
+  };
 }
 
 /** A ServiceAccount, and the rights of which any one marks it as upstream's. */

@@ -92,6 +92,7 @@ export interface Stored {
 }
 
 export type Draft = Omit<Stored, 'metadata' | 'apiVersion' | 'kind'> & {
+  apiVersion?: string;
   metadata: Partial<Meta>;
   /** A priority class has `value` at its top level. */
   value?: number;

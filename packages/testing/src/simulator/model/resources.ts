@@ -48,23 +48,28 @@ interface CrdSpec {
   readonly versions: readonly {
     readonly name: string;
     readonly storage: boolean;
+    readonly deprecated?: boolean;
     readonly subresources?: { readonly status?: object };
     readonly schema: { readonly openAPIV3Schema: Schema };
   }[];
 }
 
-/** Only the version that is stored is served. */
-export function resourceOf(crd: { readonly spec?: unknown }): Resource {
+/** The stored version comes first. A deprecated one would need converting, and is not served. */
+export function resourcesOf(crd: { readonly spec?: unknown }): Resource[] {
   const { group, names, versions } = crd.spec as CrdSpec;
-  const version = versions.find(({ storage }) => storage);
-  return {
-    apiVersion: `${group}/${version?.name ?? ''}`,
-    kind: names.kind,
-    plural: names.plural,
-    hasStatus: version?.subresources?.status !== undefined,
-    schema: version?.schema.openAPIV3Schema ?? {},
-  };
+  return versions
+    .filter(({ storage, deprecated }) => storage || !deprecated)
+    .sort((a, b) => Number(b.storage) - Number(a.storage))
+    .map(({ name, subresources, schema }) => ({
+      apiVersion: `${group}/${name}`,
+      kind: names.kind,
+      plural: names.plural,
+      hasStatus: subresources?.status !== undefined,
+      schema: schema.openAPIV3Schema,
+    }));
 }
+
+export const kindDefinedBy = (crd: { readonly spec?: unknown }) => (crd.spec as CrdSpec).names.kind;
 
 function fillFrom(schema: Schema, value: unknown): void {
   const { items, properties = {}, additionalProperties: others } = schema;

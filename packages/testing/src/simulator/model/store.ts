@@ -4,7 +4,13 @@ import type { Dice } from '../dice.js';
 import type { VirtualClock } from '../virtual-clock.js';
 import { copyOf, hasStopped, isDeleting, type Draft, type Meta, type Stored } from './objects.js';
 import { applied, merged, ownershipAfter, type Ownership } from './patches.js';
-import { builtInResources, fillDefaults, resourceOf, type Resource } from './resources.js';
+import {
+  builtInResources,
+  fillDefaults,
+  kindDefinedBy,
+  resourcesOf,
+  type Resource,
+} from './resources.js';
 
 export class Refusal extends Error {
   constructor(
@@ -48,7 +54,8 @@ export class Store {
   /** An admission hook for each create and update. It may edit the object, or refuse it. */
   admit?: (object: Stored, old: Stored | undefined) => void;
   private isDryRun = false;
-  private readonly served = new Map(builtInResources().map((one) => [one.kind, one]));
+  /** By kind, its versions. An object keeps the one that it was created in. */
+  private readonly served = new Map(builtInResources().map((one) => [one.kind, [one]]));
   private readonly objects = new Map<string, Map<string, Stored>>();
   private readonly statusOwners = new Map<string, Ownership>();
 
@@ -58,13 +65,14 @@ export class Store {
   ) {}
 
   resourceAt(apiVersion: string, plural: string): Resource | undefined {
-    for (const one of this.served.values())
-      if (one.plural === plural && one.apiVersion === apiVersion) return one;
+    for (const versions of this.served.values())
+      for (const one of versions)
+        if (one.plural === plural && one.apiVersion === apiVersion) return one;
     return undefined;
   }
 
   get resources(): Resource[] {
-    return [...this.served.values()];
+    return [...this.served.values()].flat();
   }
 
   serves(kind: string): boolean {
@@ -90,7 +98,7 @@ export class Store {
   }
 
   create(kind: string, draft: Draft, by: string, mutate?: (object: Stored) => void): Stored {
-    const resource = this.resource(kind);
+    const resource = this.resource({ kind, apiVersion: draft.apiVersion });
     const { generateName = '', name = generateName + this.suffix(), namespace } = draft.metadata;
     if (this.get(kind, { name, namespace }))
       throw new Refusal(409, 'AlreadyExists', `${resource.plural} "${name}" already exists`);
@@ -113,7 +121,7 @@ export class Store {
     fillDefaults(resource, object, true);
     mutate?.(object);
     this.admit?.(object, undefined);
-    if (kind === CRD) this.served.set(resourceOf(object).kind, resourceOf(object));
+    if (kind === CRD) this.served.set(kindDefinedBy(object), resourcesOf(object));
     return this.commit(
       undefined,
       kind !== CRD && (mutate ?? this.admit) ? copyOf(object) : object,
@@ -123,7 +131,7 @@ export class Store {
 
   patch(address: Address, patch: object, by: string, { ofStatus = false } = {}): Stored {
     const before = this.expect(address, (patch as Partial<Draft>).metadata);
-    const resource = this.resource(before.kind);
+    const resource = this.resource(before);
     const { status, ...rest } = merged(before, patch) as Stored;
     if (ofStatus) return this.setStatus(before, status, by);
 
@@ -144,7 +152,7 @@ export class Store {
 
   applyStatus(address: Address, sent: Draft, manager: string, by: string): Stored {
     const before = this.expect(address, sent.metadata);
-    const schema = this.resource(before.kind).schema?.properties?.['status'];
+    const schema = this.resource(before).schema?.properties?.['status'];
     const owners = this.statusOwners.get(before.metadata.uid) ?? new Map();
     const status = applied(before.status, sent.status, schema, owners, manager) as Stored['status'];
     return this.setStatus(before, status, by, { manager, sent: sent.status });
@@ -165,7 +173,7 @@ export class Store {
     const before = this.expect(address, options.preconditions);
     const { kind, spec, metadata } = before;
     if (kind === CRD) {
-      const served = resourceOf(before).kind;
+      const served = kindDefinedBy(before);
       for (const one of this.list(served)) this.commit(one, one, by, true);
       this.served.delete(served);
     }
@@ -199,7 +207,7 @@ export class Store {
     by: string,
     { manager = by, sent }: { manager?: string; sent?: unknown } = {},
   ): Stored {
-    const resource = this.resource(before.kind);
+    const resource = this.resource(before);
     const after = copyOf({ ...before, status });
     fillDefaults(resource, after, false);
     // Track field ownership only for Workloads: it is slow, and no other kind gets server-side
@@ -235,7 +243,7 @@ export class Store {
 
   private expect({ kind, metadata }: Address, required: Partial<Meta> = {}): Stored {
     const found = this.get(kind, metadata);
-    const named = `${this.resource(kind).plural} "${metadata.name}"`;
+    const named = `${this.resource({ kind }).plural} "${metadata.name}"`;
     if (!found) throw new Refusal(404, 'NotFound', `${named} not found`);
     const differs = (field: 'uid' | 'resourceVersion') =>
       (required[field] ?? found.metadata[field]) !== found.metadata[field];
@@ -244,8 +252,9 @@ export class Store {
     return found;
   }
 
-  private resource(kind: string): Resource {
-    const resource = this.served.get(kind);
+  private resource({ kind, apiVersion }: { kind: string; apiVersion?: string }): Resource {
+    const versions = this.served.get(kind);
+    const resource = versions?.find((one) => one.apiVersion === apiVersion) ?? versions?.[0];
     if (!resource) throw new Refusal(404, 'NotFound', 'the server could not find the resource');
     return resource;
   }

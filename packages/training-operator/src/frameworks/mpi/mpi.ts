@@ -5,6 +5,12 @@ import { oneReplica } from '../../spec/validate.js';
 import { LAUNCHER_USES, reconcileLauncherObjects } from './launcher-objects.js';
 import { finishLauncher, finishWorker, launcherEnv } from './pods.js';
 
+const ONLY_IN_V2BETA1 = [
+  'launcherCreationPolicy',
+  'runLauncherAsWorker',
+  'sshAuthMountPath',
+] as const;
+
 export const mpi = defineFramework<MPIJob>({
   kind: MPIJob,
   name: 'mpi',
@@ -30,6 +36,9 @@ export const mpi = defineFramework<MPIJob>({
     const isUnknown = mainContainer && containers?.every(({ name }) => name !== mainContainer);
     return [
       ...oneReplica(job, 'Launcher'),
+      ...ONLY_IN_V2BETA1.flatMap((field) =>
+        errorIf(job.spec[field] !== undefined, `spec.${field}`, 'needs kubeflow.org/v2beta1'),
+      ),
       ...errorIf(isUnknown, 'spec.mainContainer', "is not one of the workers' containers"),
     ];
   },
