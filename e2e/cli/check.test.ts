@@ -20,8 +20,8 @@ const { check: runCheck } = await fromCli('check/check.ts');
 
 const ALL_KINDS = { ...KINDS, ClusterQueue, LocalQueue, ResourceFlavor, Workload };
 const typed = (one) => ({
-  ...one,
   apiVersion: one.apiVersion ?? apiVersionOf(ALL_KINDS[one.kind]),
+  ...one,
 });
 const yamlOf = (objects) => objects.map((one) => stringify(draftOf(typed(one)))).join('---\n');
 
