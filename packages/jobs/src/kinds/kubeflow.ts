@@ -90,12 +90,18 @@ function kubeflowKind(
     podLabels: [TrainingLabel.job],
 
     priorityClass: ({ spec }) => spec?.runPolicy?.schedulingPolicy?.priorityClass,
-    queueingErrors: (job) =>
-      errorIf(
-        valueAt(job, ['spec', 'elasticPolicy', 'metrics', 0]),
+    queueingErrors(job) {
+      const policy = valueAt(job, ['spec', 'elasticPolicy']);
+      const workers = podSets(job).find(({ name }) => name.toLowerCase() === 'worker')?.count;
+      const isFixed = ['minReplicas', 'maxReplicas'].every(
+        (bound) => (valueAt(policy, [bound]) ?? workers) === workers,
+      );
+      return errorIf(
+        !isFixed && valueAt(policy, ['metrics', 0]),
         'spec.elasticPolicy.metrics',
-        'an elastic job is not supported: each change of size would restart it',
-      ),
+        'each change of size would restart a queued job; remove this field, or set minReplicas and maxReplicas to the number of workers',
+      );
+    },
 
     isActive({ status = {} }) {
       const suspended = findCondition(status.conditions, 'Suspended')?.status;

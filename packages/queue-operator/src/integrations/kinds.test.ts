@@ -53,6 +53,23 @@ describe('a Job', () => {
 
 describe('a Kubeflow job', () => {
   test.each([
+    [{ minReplicas: 2, maxReplicas: 2 }, false],
+    [{ maxReplicas: 2 }, false],
+    [{}, false],
+    [{ minReplicas: 1, maxReplicas: 2 }, true],
+    [{ minReplicas: 2, maxReplicas: 3 }, true],
+    [{ minReplicas: 3, maxReplicas: 3 }, true],
+  ])('of 2 workers, with metrics and the bounds %j, is refused: %p', (bounds, isRefused) => {
+    const job = object({
+      elasticPolicy: { ...bounds, metrics: [{ type: 'Resource' }] },
+      pytorchReplicaSpecs: { Worker: { replicas: 2, template: pod } },
+    });
+    expect(describeFieldErrors(jobErrors(kindNamed('PyTorchJob'), job))).toMatch(
+      isRefused ? /^spec.elasticPolicy.metrics: .*remove this field/ : /^$/,
+    );
+  });
+
+  test.each([
     [
       'TFJob',
       { tfReplicaSpecs: { Worker: { replicas: 3 }, ps: {}, Chief: {} } },
