@@ -114,6 +114,16 @@ export function grantScenarios(world) {
     await uses(team, 0);
   });
 
+  test.concurrent('a running job cannot name another manager, and a child that does is still stopped', async () => {
+    const { team, parent, cluster } = await runningRayJob();
+    const elsewhere = { spec: { managedBy: key('multikueue') } };
+    await expect(team.edit(parent, elsewhere)).rejects.toThrow('spec.managedBy');
+    await team.edit(cluster, elsewhere);
+    await team.setActive(parent, false);
+    await team.workloadOf(parent, PENDING);
+    await uses(team, 0);
+  });
+
   virtualTest.each([
     ['more Pods', (group) => (group.replicas = 20), 'Pod set small has'],
     [

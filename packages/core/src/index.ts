@@ -115,7 +115,7 @@ export type {
 export { ownAnnotation } from './objects/own-annotation.js';
 export { podRequests, totalRequests, withDefaultRequests } from './features/pods/pod-requests.js';
 export type { PodResources, Resources } from './features/pods/pod-requests.js';
-export { stopPod } from './features/pods/stop-pod.js';
+export { isPodStopping, stopPod } from './features/pods/stop-pod.js';
 export { referencesToCreate, referencesToRun } from './features/pods/pod-references.js';
 export type { PodReference } from './features/pods/pod-references.js';
 export { describeExit, waitingCause } from './features/pods/exit-cause.js';

@@ -42,7 +42,9 @@ export {
   boundedReplicas,
   rayClusterKind,
   rayClusterSelector,
+  REDIS_CLEANUP_DEADLINE_SECONDS,
   REDIS_CLEANUP_REQUESTS,
+  REDIS_CLEANUP_SECONDS,
   usesRedis,
 } from './kinds/ray-cluster.js';
 export {

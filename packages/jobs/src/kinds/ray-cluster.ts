@@ -25,6 +25,11 @@ import { fieldName, setAt, valueAt, type Path } from './paths.js';
 import { passes } from './state.js';
 
 export const REDIS_CLEANUP_REQUESTS = { cpu: '200m', memory: '256Mi' };
+/** The time that the cleanup gets to run, and how much longer its Pod gets to pull Ray's large image. */
+export const REDIS_CLEANUP_SECONDS = { running: 300, starting: 1800 };
+/** The `activeDeadlineSeconds` of the cleanup's Job. */
+export const REDIS_CLEANUP_DEADLINE_SECONDS =
+  REDIS_CLEANUP_SECONDS.starting + REDIS_CLEANUP_SECONDS.running;
 const RAY_RESOURCES = ['spec', 'containers', 0, 'resources'];
 
 /** The Pod that clears Redis takes the head's place, so the head is charged at least as much. */

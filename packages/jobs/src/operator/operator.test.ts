@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { Pod, progressing, waiting } from '@headway-k8s/core';
+import { rayJobKind } from '../kinds/ray-job.js';
 import { Finalizer } from './finalizer.js';
+import { managedElsewhere } from './managed-by.js';
 import { StatusDraft } from './status-draft.js';
 import { combineSteps } from './step.js';
 
@@ -13,6 +15,17 @@ test.each([
 ])('to %s a finalizer among %j writes %j', (verb, finalizers, expected) => {
   const writes = new Finalizer('ours')[verb](Pod, { metadata: { finalizers } });
   expect(writes.map(({ patch }) => patch.metadata.finalizers)).toEqual(expected ? [expected] : []);
+});
+
+const deletionTimestamp = '2030-01-01T00:00:00Z';
+test.each([
+  [{ finalizers: ['ours'] }, 'ManagedElsewhere'],
+  [{ finalizers: ['theirs'], deletionTimestamp }, 'ManagedElsewhere'],
+  [{ finalizers: ['ours'], deletionTimestamp }, undefined],
+])('a job of another manager, with %j, is left alone as %p', (metadata, reason) => {
+  const job = { metadata, spec: { managedBy: 'example.com/other' } };
+  const finalizer = new Finalizer('ours');
+  expect(managedElsewhere(rayJobKind, job, { finalizer })?.reason).toBe(reason);
 });
 
 test('steps keep all their writes, and the hold that has a reason', () => {

@@ -16,7 +16,13 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { heldAdmission, jobKindOf, resultOf } from '@headway-k8s/jobs';
+import {
+  heldAdmission,
+  jobKindOf,
+  otherManagerOf,
+  REDIS_CLEANUP_DEADLINE_SECONDS,
+  resultOf,
+} from '@headway-k8s/jobs';
 import { isSmall } from './grant/size.js';
 import {
   lineageOf,
@@ -38,9 +44,6 @@ export const JOB_POD_USES: readonly Use[] = [
     project: [],
   },
 ];
-
-/** Twice the deadline that Ray's operators give the Job that clears Redis. */
-const CLEANUP_SECONDS = 600;
 
 /** What controls a Pod. */
 export interface PodOwner extends Lineage {
@@ -74,7 +77,9 @@ export function isSparedCleanup(cleanup: GenericJob, scope: Scope, view: View): 
   if (!jobKind.isCleanup?.(job) || !isSmall(cleanup)) return false;
   const owner = owningJob(job, scope, view);
   const isAwaited = owner ? isDeleting(owner.job) : !jobKindOf(controllerOf(job), scope.jobKinds);
-  return isAwaited && !elapsed(view, job.metadata.creationTimestamp, CLEANUP_SECONDS);
+  return (
+    isAwaited && !elapsed(view, job.metadata.creationTimestamp, REDIS_CLEANUP_DEADLINE_SECONDS)
+  );
 }
 
 function ownerOf(pod: Pod, scope: Scope, view: View): PodOwner {
@@ -183,7 +188,8 @@ export function isAbandoned({ pod, owner: { job: owner } }: JobPod): boolean {
   if (!owner) return !controllerOf(pod);
   const { jobKind, job } = owner;
   if (isDeleting(job)) return !job.metadata.finalizers?.includes('foregroundDeletion');
-  return resultOf(jobKind, job) !== undefined;
+  // A tenant can add `managedBy` to a running job, whose operator then leaves its Pods alone.
+  return resultOf(jobKind, job) !== undefined || otherManagerOf(jobKind, job) !== undefined;
 }
 
 /** Stops Pods and keeps their logs. One that has no Node has no log, and no kubelet to stop it. */

@@ -3,6 +3,7 @@ import {
   errorIf,
   patch,
   PriorityClass,
+  sameJson,
   type AdmissionView,
   type Draft,
   type FieldError,
@@ -138,9 +139,11 @@ export function priorityErrors(
   const { priority = 0, priorityClassRef: ref } = workload.spec ?? {};
   const isOfJob = old?.metadata.labels?.[QueueLabel.jobUid] !== undefined;
   const ceiling = ceilingOf(workload, isOfJob, view) ?? (ref && old?.spec?.priority);
+  const isLowered =
+    old && sameJson(ref, old.spec?.priorityClassRef) && priority <= (old.spec?.priority ?? 0);
   const limit = ref ? `the value of ${ref.kind} ${ref.name}` : 'as it has no class';
   return errorIf(
-    priority > (ceiling ?? Infinity),
+    !isLowered && priority > (ceiling ?? Infinity),
     'spec.priority',
     `must not exceed ${ceiling ?? 0}, ${limit}; name another class in the job's label ${QueueLabel.priorityClass}`,
   );

@@ -156,6 +156,18 @@ describe('an evicted job', () => {
     });
   });
 
+  test('gives it back a minute after its eviction, if it has no Pods and is still not confirmed', () => {
+    const status = { startTime, conditions: [condition('Suspended', 'False')] };
+    const late = workloadWith(
+      admitted(99, condition('Evicted', 'True', 'Preempted', NOW - 60_000)),
+    );
+    expect(decide(jobWith({}, { status }), [late])).toMatchObject({
+      outcome: { reason: 'SuspensionNotConfirmed' },
+      writes: [{ verb: 'applyStatus', status: { admission: undefined } }],
+      confirm: true,
+    });
+  });
+
   test('gives it back even if its template cannot be restored', () => {
     const status = { startTime, conditions: [condition('Suspended', 'True')] };
     const { writes, confirm } = decide(jobWith({}, { status }), [evicted], REFUSED);

@@ -3,6 +3,7 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
   blocker,
+  elapsed,
   patch,
   patchStatus,
   progressing,
@@ -30,6 +31,9 @@ import {
   type QueuedJobContext,
 } from './context.js';
 import { start } from './start.js';
+
+/** How long an evicted job that has no Pods keeps its quota, for its controller to report it stopped. */
+const CONFIRMATION_SECONDS = 60;
 
 const OUT_OF_SYNC = {
   reason: 'OutOfSync',
@@ -142,6 +146,20 @@ function decideStopped(context: QueuedJobContext, isRestored: boolean, view: Vie
   return { outcome: outcomeInQueue(context, kept, view), writes };
 }
 
+/** An edit can make a controller ignore the suspension, so an eviction does not wait on it for ever. */
+function decideUnconfirmed({ job, workloads }: QueuedJobContext, view: View): JobDecision {
+  const message = `The ${job.kind} is suspended, but its controller has not yet reported it stopped.`;
+  const writes = workloads
+    .filter(heldAdmission)
+    .filter((one) => elapsed(view, evictionOf(one)?.lastTransitionTime, CONFIRMATION_SECONDS))
+    .flatMap((one) => release(one, view.now()));
+  return {
+    outcome: waiting('SuspensionNotConfirmed', message),
+    writes,
+    confirm: writes.length > 0,
+  };
+}
+
 export function decideSuspended(context: QueuedJobContext, view: View): JobDecision {
   const { jobKind, job, scope } = context;
   const pods = podsOfJob(job, scope, view);
@@ -149,10 +167,7 @@ export function decideSuspended(context: QueuedJobContext, view: View): JobDecis
     const writes = stopPods(pods.filter(isAbandoned), 'Its job is suspended.');
     return { outcome: waitingToStop(pods, view), writes };
   }
-  if (jobKind.isActive(job)) {
-    const message = `The ${job.kind} is suspended, but its controller has not yet reported it stopped.`;
-    return { outcome: waiting('SuspensionNotConfirmed', message) };
-  }
+  if (jobKind.isActive(job)) return decideUnconfirmed(context, view);
 
   const restore = nextRestoreWrite(context);
   if (!restore) return decideStopped(context, true, view);

@@ -1,10 +1,11 @@
 // Which Pods get a Workload evicted or are stopped, in states that no webhook would let a test reach.
 import { describe, expect, test } from '@jest/globals';
 import { PyTorchJob, QueueLabel, WorkloadPriorityClass } from '@headway-k8s/api';
-import { controllerReference, Pod, timestamp } from '@headway-k8s/core';
+import { controllerReference, Job, Pod, timestamp } from '@headway-k8s/core';
 import { viewOf } from '@headway-k8s/core/internal';
 import { JOB_KINDS, jobKindOf } from '@headway-k8s/jobs';
 import { DEFAULT_SETTINGS } from '../../config/settings.js';
+import { priorityErrors } from '../../integrations/priority.js';
 import { workloadName } from '../../integrations/workloads.js';
 import {
   clusterQueue,
@@ -38,14 +39,14 @@ const HISTORIES = {
   "of Kueue's": [5, undefined],
 };
 
-function jobOf(generation, { spec = ON_FLAVOR, status = undefined } = {}) {
+function jobOf(generation, { spec = ON_FLAVOR, status = undefined, runPolicy = {} } = {}) {
   const Worker = {
     replicas: 2,
     template: { metadata: { labels: LABELS }, ...template({ cpu: 1 }, spec) },
   };
   return stored(PyTorchJob, 'j', {
     metadata: { generation, labels: queued, annotations: { 'headway.dev/added-by-queue': RECORD } },
-    spec: { pytorchReplicaSpecs: { Worker } },
+    spec: { pytorchReplicaSpecs: { Worker }, runPolicy },
     status,
   });
 }
@@ -111,6 +112,10 @@ describe.each(Object.keys(HISTORIES))('a job that is %s', (history) => {
     [
       'a Pod beside its terminating predecessor',
       [...two, pod('c', { metadata: { deletionTimestamp: ago(0) } })],
+    ],
+    [
+      'a Pod beside a predecessor that was stopped to keep its log',
+      [...two, pod('c', { spec: { activeDeadlineSeconds: 1 } })],
     ],
     [
       'a Pod that was just made twice',
@@ -197,6 +202,55 @@ test("a job that has swapped its flavor's selector is evicted once a Pod has the
   );
 });
 
+// A tenant who resumes an admitted job before the queue does decides what its Pods are.
+describe('a job that was resumed by hand', () => {
+  const metadata = { labels: { [QueueLabel.podJobUid]: 'uid-j' } };
+  test.each([
+    [2, ON_FLAVOR, undefined],
+    [3, ON_FLAVOR, 'It has 3 Pods, in place of 2.'],
+    [1, { nodeSelector: {} }, 'Pod p0 does not select pool=a, the label of flavor a.'],
+  ])('with %i Pods of %j that name no pod set is evicted as %p', (length, spec, message) => {
+    const pods = Array.from({ length }, (_, i) => pod(`p${i}`, { metadata, spec }));
+    expect(evictionFor('unedited', pods)).toBe(message);
+  });
+
+  test('with a larger template, and deleted behind a finalizer at once, is evicted', () => {
+    const job = stored(Job, 'j', {
+      metadata: { labels: queued, deletionTimestamp: ago(0) },
+      spec: { template: template({ cpu: 9 }, ON_FLAVOR) },
+    });
+    const owned = { ownerReferences: [controllerReference(job)] };
+    const own = workloadOf(OURS);
+    Object.assign(own.metadata, owned);
+    const large = pod('a', { main: { cpu: 9 }, metadata: owned });
+    const { writes } = workloadController(scope).decide(
+      own,
+      viewOf([job, own, large, ...QUEUES, FLAVOR]),
+    );
+    expect(JSON.stringify(writes ?? [])).toContain('Pod a requests 9 cpu');
+  });
+});
+
+describe.each([
+  ['its operator', undefined, false],
+  ['a manager that was named since its start', 'example.com/nobody', true],
+])('the Pods of a suspended job that is left to %s', (_, managedBy, isAbandoned) => {
+  const job = { runPolicy: { suspend: true, managedBy } };
+
+  test(`are ${isAbandoned ? '' : 'not '}counted`, () => {
+    const pods = [pod('a'), pod('b'), pod('c')];
+    expect(evictionFor('edited', pods, { job }) !== undefined).toBe(isAbandoned);
+  });
+
+  test(`are ${isAbandoned ? '' : 'not '}stopped by the queue`, () => {
+    const suspended = jobOf(3, job);
+    const view = viewOf([suspended, workloadOf(OURS), pod('a'), ...QUEUES, FLAVOR]);
+    expect(jobController(jobKindOf(suspended), scope).decide(suspended, view).writes).toMatchObject(
+      isAbandoned ? [{ patch: { spec: { activeDeadlineSeconds: 1 } } }] : [],
+    );
+  });
+});
+
 describe('the workers of a job whose Workload finished as the job did', () => {
   const status = { conditions: [condition('Succeeded', 'True', 'Done', NOW - 60_000)] };
   const job = jobOf(2, { status });
@@ -235,3 +289,14 @@ describe('a priority that was set by hand, past the webhook', () => {
     expect(writes[0]?.patch.spec.priority).toBe(priority);
   });
 });
+
+test.each([
+  [50, 0],
+  [100, 1],
+])(
+  'a prebuilt Workload of priority 99 and no class, set to %i, has %i errors',
+  (priority, errors) => {
+    const [edited, old] = [priority, 99].map((one) => workloadOf(undefined, { priority: one }));
+    expect(priorityErrors(edited, old, viewOf())).toHaveLength(errors);
+  },
+);

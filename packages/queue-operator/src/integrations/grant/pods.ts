@@ -1,8 +1,15 @@
 // Compares the Pods that run on a Workload's quota with its grant.
 import { QueueLabel, type Workload } from '@headway-k8s/api';
-import { controllerOf, elapsed, isDeleting, Job, type View } from '@headway-k8s/core';
-import type { Admission } from '@headway-k8s/jobs';
-import type { JobPod, PodOwner } from '../job-pods.js';
+import {
+  controllerOf,
+  elapsed,
+  isDeleting,
+  isPodStopping,
+  Job,
+  type View,
+} from '@headway-k8s/core';
+import { isSuspended, resultOf, type Admission } from '@headway-k8s/jobs';
+import { isAbandoned, type JobPod, type PodOwner } from '../job-pods.js';
 import { restored } from '../pod-sets/restore.js';
 import { isMatchOf } from '../prebuilt.js';
 import type { GenericJob, Scope } from '../scope.js';
@@ -26,7 +33,9 @@ type Standing = 'unedited' | 'within' | 'outside';
 
 function standingOfRoot(root: GenericJob, workload: Workload): Standing {
   const isEdited = isEditedSinceStart(root, workload);
-  if (isEdited === false) return 'unedited';
+  // The patch that started it may be a tenant's. The job's controller stops only a live job for that.
+  const isLive = !isDeleting(root.job) && !resultOf(root.jobKind, root.job);
+  if (isEdited === false && isLive) return 'unedited';
   const original = restored(root.jobKind, root.job, [workload]);
   if (!isMatchOf(workload, { ...root, job: original }, { isRunning: true })) return 'outside';
   return isEdited ? 'within' : 'unedited';
@@ -69,6 +78,15 @@ function podExcess(
   return mayBeResized ? raisedRequest(sizeOf(spec), size(), isCharged) : undefined;
 }
 
+function isLeaving(jobPod: JobPod): boolean {
+  const {
+    pod,
+    owner: { job: owner, isGone },
+  } = jobPod;
+  if (isGone || isPodStopping(pod)) return true;
+  return !!owner && isSuspended(owner.jobKind, owner.job) && !isAbandoned(jobPod);
+}
+
 function byPodSet(pods: readonly JobPod[]): Map<string | undefined, JobPod[]> {
   const podSets = new Map<string | undefined, JobPod[]>();
   for (const member of pods) {
@@ -98,28 +116,26 @@ export function excessOf(
   scope: Scope,
   view: View,
 ): string | undefined {
-  const staying = pods.filter(
-    ({ pod, owner }) => !isDeleting(pod) && !owner.isGone && !owner.isSpared,
-  );
+  const staying = pods.filter((one) => !one.owner.isSpared && !isLeaving(one));
   if (staying.length === 0) return undefined;
   const grant = grantOf(workload, admission, root, view);
   const isCharged = chargedIn(admission, scope.settings, view);
   const standingOf = standings(workload, root, scope);
 
   for (const [name, members] of byPodSet(staying)) {
-    const granted = grant.get(name ?? '');
+    const named = grant.get(name ?? '');
+    // Kueue can be set not to label Pods with their pod set. Such a Pod must suit one of them.
+    const isOfAny = name === undefined && members.every((one) => standingOf(one) === 'unedited');
+    const podSets = isOfAny ? [...grant.values()] : named ? [named] : [];
     for (const member of members) {
-      const standing = standingOf(member);
-      // Kueue can be set not to label Pods with their pod set.
-      if (name === undefined && standing === 'unedited') continue;
-      const fault = granted
-        ? podExcess(member, standing, granted, isCharged)
-        : 'is of none of its pod sets';
-      if (fault) return `Pod ${member.pod.metadata.name} ${fault}.`;
+      const faults = podSets.map((one) => podExcess(member, standingOf(member), one, isCharged));
+      if (faults.every(Boolean))
+        return `Pod ${member.pod.metadata.name} ${faults[0] ?? 'is of none of its pod sets'}.`;
     }
+    const most = podSets.reduce((sum, { count }) => sum + count, 0);
     const isSuspect = members.some((member) => standingOf(member) === 'outside');
-    if (granted && isTooMany(members, granted.count, isSuspect, view)) {
-      return `Pod set ${name ?? ''} has ${members.length} Pods, in place of ${granted.count}.`;
+    if (isTooMany(members, most, isSuspect, view)) {
+      return `${name ? `Pod set ${name}` : 'It'} has ${members.length} Pods, in place of ${most}.`;
     }
   }
   return undefined;

@@ -62,7 +62,7 @@ function contextOf(
  * running.
  */
 function decide(stored: RayCluster, view: View, settings: ClusterSettings): Decision<RayCluster> {
-  const elsewhere = managedElsewhere(rayClusterKind, stored);
+  const elsewhere = managedElsewhere(rayClusterKind, stored, { finalizer: CLEANUP_FINALIZER });
   if (elsewhere) return { outcome: elsewhere };
   const labelled = podsOf(view, stored.metadata);
   const pods = labelled.filter((pod) => belongsTo(stored, pod));

@@ -20,7 +20,9 @@ import {
   exitBesideSidecars,
   Finalizer,
   JOB_NAME_LABEL,
+  REDIS_CLEANUP_DEADLINE_SECONDS,
   REDIS_CLEANUP_REQUESTS,
+  REDIS_CLEANUP_SECONDS,
   usesRedis,
   type Step,
 } from '@headway-k8s/jobs';
@@ -38,9 +40,7 @@ import { defaultAuthMode } from '../template/auth-mode.js';
 import { headPod } from '../template/ray-pod.js';
 
 export const CLEANUP_FINALIZER = new Finalizer('ray.io/gcs-ft-redis-cleanup-finalizer');
-const DEADLINE_SECONDS = 300;
-/** How much longer the cleanup gets for the start of its Pod, as Ray's images can take long to pull. */
-const MAX_STARTING_SECONDS = 1800;
+const { running: DEADLINE_SECONDS, starting: MAX_STARTING_SECONDS } = REDIS_CLEANUP_SECONDS;
 
 export const JOB_USE: Use = {
   kind: Job,
@@ -114,7 +114,7 @@ function cleanupJob(
     metadata: { name, ...podMetadata },
     spec: {
       backoffLimit: 0,
-      activeDeadlineSeconds: MAX_STARTING_SECONDS + DEADLINE_SECONDS,
+      activeDeadlineSeconds: REDIS_CLEANUP_DEADLINE_SECONDS,
       template: {
         metadata: podMetadata,
         spec: { ...spec, containers: [cleaner], restartPolicy: 'Never' },

@@ -17,6 +17,7 @@ import { RAY_POD_USES } from '../../raycluster/pods/pod-state.js';
 import { gangUses } from '../../scheduling/job-gang.js';
 import type { JobSettings } from '../../settings/job.js';
 import { attemptOf } from '../attempt/attempt.js';
+import { JOB_FINALIZER } from '../spec/metadata.js';
 import { readJobSpec } from '../spec/request.js';
 import { jobErrors } from '../spec/validate.js';
 import { nextDecision } from './machine.js';
@@ -39,7 +40,7 @@ export function jobController(settings: JobSettings): Controller {
     counters: ['rayClusterStatus'],
     gauges: settings.cluster.metrics ? JOB_GAUGES : [],
     decide(job, view) {
-      const elsewhere = managedElsewhere(rayJobKind, job);
+      const elsewhere = managedElsewhere(rayJobKind, job, { finalizer: JOB_FINALIZER });
       return elsewhere ? { outcome: elsewhere } : nextDecision(attemptOf(job, view, settings));
     },
     job: (job, view) =>

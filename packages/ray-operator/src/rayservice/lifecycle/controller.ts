@@ -62,7 +62,7 @@ export function serviceController(settings: ServiceSettings): Controller {
     counters: ['numServeEndpoints', 'lastUpdateTime'],
     gauges: settings.cluster.metrics ? SERVICE_GAUGES : [],
     decide(service, view) {
-      const elsewhere = managedElsewhere(rayServiceKind, service);
+      const elsewhere = managedElsewhere(rayServiceKind, service, { finalizer: SERVICE_FINALIZER });
       if (elsewhere) return { outcome: elsewhere };
       const context = contextOf(service, view, settings);
       if (isDeleting(service)) return finalize(context);
