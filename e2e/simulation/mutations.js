@@ -61,7 +61,7 @@ export const MUTATIONS = [
       {
         file: 'queue-operator/src/controllers/job/running.ts',
         from: 'if (!mayRun(current))',
-        to: "if (job.kind === 'Job' && !mayRun(current))",
+        to: "if (context.job.kind === 'Job' && !mayRun(current))",
       },
     ],
   },
@@ -112,6 +112,46 @@ export const MUTATIONS = [
         file: 'core/src/writer/send.ts',
         from: 'if (object) store.learn(object);',
         to: "if (object) void (write.verb === 'create' || store.learn(object));",
+      },
+    ],
+  },
+  {
+    name: 'Pods that are never compared with their grant',
+    edits: [
+      {
+        file: 'queue-operator/src/controllers/workload/evictions.ts',
+        from: 'if (!excess) return [];',
+        to: 'if (excess !== null) return [];',
+      },
+    ],
+  },
+  {
+    name: "Quota that is freed while an ended job's Pods run",
+    edits: [
+      {
+        file: 'queue-operator/src/controllers/job/ended.ts',
+        from: 'const pods = podsOfJob(ended.job, scope, view);',
+        to: 'const pods = [];',
+      },
+    ],
+  },
+  {
+    name: 'Pods that are left to a manager that never acts',
+    edits: [
+      {
+        file: 'queue-operator/src/integrations/job-pods.ts',
+        from: 'otherManagerOf(jobKind, job) !== undefined',
+        to: 'false',
+      },
+    ],
+  },
+  {
+    name: 'An owner reference that is taken at its word',
+    edits: [
+      {
+        file: 'queue-operator/src/controllers/job/unqueued.ts',
+        from: 'if (!isDue || ',
+        to: 'if (true || ',
       },
     ],
   },

@@ -33,6 +33,11 @@ const SETTINGS_BY_OPERATOR: Readonly<Record<string, OperatorSettings>> = {
       apiVersion: 'config.kueue.x-k8s.io/v1beta2',
       integrations: { frameworks: FRAMEWORKS },
       resources: { excludeResourcePrefixes: ['memory'] },
+      ...(dice.chance(0.35) && {
+        fairSharing: {
+          preemptionStrategies: ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'],
+        },
+      }),
       waitForPodsReady: {
         timeout: dice.chance(0.3) ? '40s' : '1000h',
         requeuingStrategy: { backoffBaseSeconds: 5, backoffLimitCount: 2 },

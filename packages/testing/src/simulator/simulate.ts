@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import type { Operator } from '@headway-k8s/core';
 import { OUTCOMES, recordChanges } from './checks/counters.js';
 import { checkInvariants } from './checks/invariants.js';
+import { checkQuotaIsFree, checkRunningPods, MAX_EXCESS_MS } from './checks/running-pods.js';
 import { checkSettled } from './checks/settled.js';
 import { checkStallActions } from './checks/stall-actions.js';
 import { runCollector } from './cluster/garbage-collector.js';
@@ -16,8 +17,10 @@ import { MAX_FAULT_MS, TIMED_FAULTS, type FaultTargets } from './faults.js';
 import { valueAt, type Draft, type Stored } from './model/objects.js';
 import { REQUEST_FAULTS } from './network.js';
 import { instanceFor, OperatorDeployments } from './process.js';
+import { CHECK_ANSWERS } from './scenario/admission-check.js';
 import { KINDS_OF } from './scenario/jobs.js';
 import { createQueues } from './scenario/queues.js';
+import { Tenant, TRICKS } from './scenario/tenant.js';
 import { EDITS, User } from './scenario/user.js';
 import { settingsFor } from './settings.js';
 import { NAMESPACE, World } from './world.js';
@@ -40,6 +43,8 @@ export const COUNTED = [
   ...REQUEST_FAULTS,
   ...Object.keys(TIMED_FAULTS),
   ...Object.keys(EDITS),
+  ...Object.keys(TRICKS),
+  ...CHECK_ANSWERS,
   ...OUTCOMES,
 ];
 
@@ -49,6 +54,10 @@ const FAULT_PERIOD_MS = 80_000;
  */
 const QUIET_MS = 100_000;
 const MAX_SETTLE_MS = 3_600_000;
+const FAULTS_END_MS = FAULT_PERIOD_MS + MAX_FAULT_MS;
+/** A tenant goes on for a while after the faults, and then waits for what comes of it. */
+const TENANT_PERIOD_MS = FAULTS_END_MS + 30_000;
+const TENANT_LEAVES_MS = TENANT_PERIOD_MS + MAX_EXCESS_MS + 10_000;
 
 function setUp(world: World, { operators, crds }: SystemUnderTest) {
   const { store, dice, time } = world;
@@ -62,7 +71,10 @@ function setUp(world: World, { operators, crds }: SystemUnderTest) {
   const ray = new Ray(world);
   const kubelet = new Kubelet(world, ray);
   const nodes = new Nodes(world, kubelet);
+  world.hasTenant = dice.chance(0.3);
   createQueues(world);
+  const tenant = new Tenant(world, kubelet);
+  checkRunningPods(world, () => Math.max(FAULTS_END_MS, tenant.actedAt));
 
   // A random subset of operators makes runs shorter, and makes their jobs compete more often.
   const names = [
@@ -87,10 +99,10 @@ function setUp(world: World, { operators, crds }: SystemUnderTest) {
   checkInvariants(world, new Set(names));
   checkStallActions(world);
   const targets: FaultTargets = { world, deployments, kubelet, nodes, ray, refusedKinds };
-  return { targets, user: new User(world, served), names };
+  return { targets, user: new User(world, served), tenant, names };
 }
 
-function scheduleJobsAndFaults({ targets, user, names }: ReturnType<typeof setUp>): void {
+function scheduleJobsAndFaults({ targets, user, tenant, names }: ReturnType<typeof setUp>): void {
   const { world } = targets;
   const { dice } = world;
   const repeat = (times: number, untilMs: number, step: (index: number) => void) => {
@@ -101,6 +113,10 @@ function scheduleJobsAndFaults({ targets, user, names }: ReturnType<typeof setUp
     user.submit(dice.pick(KINDS_OF[dice.pick([...names, ...frameworks])]), `job-${index}`),
   );
   repeat(dice.between(0, 8), FAULT_PERIOD_MS, () => user.edit());
+  if (world.hasTenant) {
+    repeat(dice.between(3, 14), TENANT_PERIOD_MS, () => tenant.act());
+    world.soon(TENANT_LEAVES_MS, TENANT_LEAVES_MS, () => tenant.leave());
+  }
   const faults = Object.keys(TIMED_FAULTS);
   repeat(dice.between(0, 10), FAULT_PERIOD_MS, () => {
     const name = (dice.chance(0.25) ? undefined : dice.pick(faults)) ?? 'watch lag';
@@ -122,12 +138,13 @@ async function runScenario(scenario: ReturnType<typeof setUp>): Promise<void> {
   await time.run(FAULT_PERIOD_MS, hasFailed);
   world.isStormy = false;
   world.note('the faults stop');
-  const faultsEndAt = time.elapsed + MAX_FAULT_MS;
+  const faultsEndAt = world.hasTenant ? TENANT_LEAVES_MS : time.elapsed + MAX_FAULT_MS;
   const isQuiet = () => time.elapsed > Math.max(last?.at ?? 0, faultsEndAt) + QUIET_MS;
   await time.run(MAX_SETTLE_MS, () => hasFailed() || isQuiet());
   if (last && !hasFailed() && !isQuiet())
     world.violate('everything comes to rest', last.object, 'still changes');
   if (!hasFailed()) checkSettled(world);
+  if (!hasFailed() && world.hasTenant) checkQuotaIsFree(world);
 
   if (!hasFailed()) {
     world.note('every operator is restarted');

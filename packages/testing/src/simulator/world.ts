@@ -19,6 +19,8 @@ export class World {
   isStormy = true;
   /** Whether a Pod was stored after its create had already failed for the client. */
   hasLatePod = false;
+  /** Whether every job is queued, and a tenant tries to get past the quota. */
+  hasTenant = false;
   private readonly notes: (readonly [at: number, text: string | (() => string)])[] = [];
 
   constructor(

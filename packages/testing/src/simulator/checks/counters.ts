@@ -11,6 +11,7 @@ export const OUTCOMES = [
   'job ended',
   'preemption',
   'requeue',
+  'excess stopped',
   'job restarted',
   'Pod forced',
   'Pod kept for its log',

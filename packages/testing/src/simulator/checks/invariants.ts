@@ -53,7 +53,8 @@ export function checkInvariants(world: World, operators: ReadonlySet<string>): v
 
   function checkNewChild(child: Stored): void {
     const owner = world.ownerOf(child);
-    if (!owner) return;
+    // A tenant adds children and owners of its own.
+    if (!owner || world.hasTenant) return;
     const siblings = world
       .dependents(owner, child.kind)
       .filter((one) => !isDeleting(one) && !hasStopped(one) && !terminalStateOf(one));
@@ -80,6 +81,10 @@ export function checkInvariants(world: World, operators: ReadonlySet<string>): v
     const isExpired =
       isJob(object) && ttl !== undefined && terminalStateOf(object) && object.kind !== 'RayJob';
     const isForeign = object.metadata.annotations?.[UNRELATED] !== undefined;
+    // Of what a tenant has orphaned, the queue deletes a Pod that has no Node to be stopped on, and
+    // a Workload of its own that holds no quota.
+    const isIdle = object.kind === 'Workload' && !holdsQuota(object);
+    if (world.hasTenant && (object.kind === 'Pod' || isIdle)) return;
     if (isForeign || (!isExpired && !object.metadata.ownerReferences))
       world.violate("nothing deleted that isn't ours", object);
   }

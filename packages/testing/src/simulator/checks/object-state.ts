@@ -1,5 +1,13 @@
 // Reads job and quota state from stored objects, using only upstream's API contracts.
-import { conditionOf, hasStopped, valueAt, type Stored } from '../model/objects.js';
+import { SIDECAR } from '../cluster/script.js';
+import {
+  conditionOf,
+  hasStopped,
+  valueAt,
+  type Container,
+  type Spec,
+  type Stored,
+} from '../model/objects.js';
 import { QUEUE_LABEL } from '../scenario/jobs.js';
 import type { World } from '../world.js';
 
@@ -27,13 +35,25 @@ export const livePodsOf = (world: World, job: Stored) =>
 const cpusIn = (text = '0') =>
   text.endsWith('m') ? Number(text.slice(0, -1)) / 1000 : Number(text);
 
+const cpusAsked = ({ resources }: Pick<Container, 'resources'>) =>
+  cpusIn(resources?.requests?.['cpu'] ?? resources?.limits?.['cpu']);
+
+/** The CPUs that a Pod takes of its Node, but for an injected sidecar, which takes no quota. */
+export function cpusOfPod(spec: Spec = {}): number {
+  const { containers = [], initContainers = [] } = spec;
+  const lasting = [...containers, ...initContainers.filter(({ restartPolicy }) => restartPolicy)];
+  const running = lasting
+    .filter(({ name }) => name !== SIDECAR)
+    .reduce((sum, one) => sum + cpusAsked(one), 0);
+  return Math.max(running, cpusAsked(spec), ...initContainers.map(cpusAsked));
+}
+
 export function cpusOf({ spec, status }: Stored): number {
-  return (spec?.podSets ?? []).reduce((sum, { name, count, template }) => {
+  return (spec?.podSets ?? []).reduce((sum, { name, count, minCount, template }) => {
     const done = status?.reclaimablePods?.find((one) => one.name === name)?.count ?? 0;
-    const each = (template.spec.containers ?? []).map(({ resources }) =>
-      cpusIn(resources?.requests?.['cpu']),
-    );
-    return sum + (count - done) * each.reduce((a, b) => a + b, 0);
+    const assigned = status?.admission?.podSetAssignments?.find((one) => one.name === name);
+    const most = (minCount === undefined ? undefined : assigned?.count) ?? count;
+    return sum + Math.min(most, count - done) * cpusOfPod(template.spec);
   }, 0);
 }
 
@@ -67,8 +87,11 @@ export function waitsOf({
     .map(([, text]) => JSON.parse(text) as { reason: string; message: string });
 }
 
-export const stallRecordOf = ({ metadata }: Stored) =>
-  JSON.parse(metadata.annotations?.['stall.headway.dev/record'] ?? '{}') as {
+/** A tenant may have put any text in place of the record. */
+export function stallRecordOf({ metadata }: Stored) {
+  const text = metadata.annotations?.['stall.headway.dev/record'];
+  return JSON.parse(text?.startsWith('{') ? text : '{}') as {
     action?: { take: string; reason: string; at: number };
     stall?: { reported?: boolean };
   };
+}

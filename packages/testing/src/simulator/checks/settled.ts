@@ -47,6 +47,17 @@ const hasContainer =
   (world, job) =>
     livePodsOf(world, job).some(({ status }) => status?.containerStatuses?.some(matches));
 
+const waitsInLine = (world: World, job: Stored) =>
+  !terminalStateOf(job) &&
+  waitsForQuota(world, job) &&
+  workloadsOf(world, job).every(
+    (one) => cpusOf(one) <= availableCpus(world, job, { ifEmpty: true }),
+  );
+
+/** As in KubeRay, a RayJob that keeps its cluster cannot be suspended, and says so. */
+const refusesSuspension = (job: Stored) =>
+  job.kind === 'RayJob' && isSuspended(job) && !job.spec?.['shutdownAfterJobFinishes'];
+
 /**
  * The wait reasons that may remain after the faults, each with a check that it is true. Any other
  * reason means that the job hangs.
@@ -68,6 +79,8 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
     const [head = 0] = madeAt('head');
     return scriptOf(job).flaw === 'hangs' && submitter < head;
   },
+  InvalidRayJobSpec: (_, job, message) =>
+    refusesSuspension(job) && message.includes('spec.suspend'),
   NameTaken: ({ store }, _, message) =>
     store
       .all()
@@ -84,6 +97,11 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
   Deactivated: (world, job) => workloadsOf(world, job).some(({ spec }) => spec?.active === false),
   Preempted: waitsForQuota,
   PreemptionCycle: waitsForQuota,
+  // Its Pods are stopped if any job that could ever fit waits.
+  PodsOutliveJob: (world, job) =>
+    terminalStateOf(job) !== undefined &&
+    livePodsOf(world, job).length > 0 &&
+    !world.store.all().some((other) => isJob(other) && waitsInLine(world, other)),
   PodsStillRunning: (world, job) =>
     terminalStateOf(job) !== undefined && livePodsOf(world, job).length > 0,
 };
@@ -117,10 +135,12 @@ function checkJob(world: World, job: Stored): void {
   const isAdmitted = workloadsOf(world, job).some(
     (one) => holdsQuota(one) && !conditionOf(one, 'Evicted'),
   );
-  const mustHaveStopped = isSuspended(job) || (isQueued(job) && !isAdmitted);
+  const mustHaveStopped =
+    (isSuspended(job) && !refusesSuspension(job)) || (isQueued(job) && !isAdmitted);
   if (!terminalStateOf(job) && mustHaveStopped && livePodsOf(world, job).length > 0)
     world.violate('a job that is suspended or not admitted has stopped', job);
-  if ((terminalStateOf(job) ?? isSuspended(job)) && workloadsOf(world, job).some(holdsQuota))
+  const isIdle = terminalStateOf(job) ? livePodsOf(world, job).length === 0 : isSuspended(job);
+  if (isIdle && workloadsOf(world, job).some(holdsQuota))
     world.violate('nothing is leaked', job, 'holds quota');
 
   const { ttlSecondsAfterFinished: ttl } = job.spec?.runPolicy ?? job.spec ?? {};

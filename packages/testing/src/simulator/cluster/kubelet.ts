@@ -127,6 +127,8 @@ export class Kubelet {
     });
     const runsForEver = flaw === 'hangs' || flaw === 'never ready' || runMs === Infinity;
     if (started.some(({ name }) => name === SUBMITTER)) this.submit(pod, job, 0);
+    else if (pod.metadata.labels?.['ray.io/node-type'] === 'redis-cleanup')
+      this.later(pod, 1000, 5000, (now) => this.exit(now, isMain, 0));
     else if (!job.kind.startsWith('Ray') && !runsForEver)
       this.later(pod, runMs, runMs * 1.2, (now) => {
         const failure = world.dice.chance(failOdds) ? world.dice.pick([1, 137]) : 0;

@@ -8,7 +8,12 @@ export function runSidecarInjector(world: World): void {
   store.admit = (object, old) => {
     if (!old && object.kind === 'Pod' && object.metadata.ownerReferences) {
       const { sidecar } = scriptOf(world.rootOf(object));
-      if (sidecar) object.spec?.containers?.unshift({ name: SIDECAR, image: 'mesh' });
+      if (sidecar)
+        object.spec?.containers?.unshift({
+          name: SIDECAR,
+          image: 'mesh',
+          resources: { requests: { cpu: '250m' } },
+        });
     }
     admit?.(object, old);
   };

@@ -41,6 +41,13 @@ export interface Template {
   spec: Spec;
 }
 
+export interface Container {
+  name: string;
+  image?: string;
+  restartPolicy?: string;
+  resources?: { requests?: Strings; limits?: Strings };
+}
+
 export interface Spec {
   [other: string]: unknown;
   suspend?: boolean;
@@ -53,8 +60,10 @@ export interface Spec {
   backoffLimit?: number;
   nodeName?: string;
   terminationGracePeriodSeconds?: number;
-  containers?: { name: string; image?: string; resources?: { requests?: Strings } }[];
-  podSets?: { name: string; count: number; template: Template }[];
+  containers?: Container[];
+  initContainers?: Container[];
+  resources?: Container['resources'];
+  podSets?: { name: string; count: number; minCount?: number; template: Template }[];
   workerGroupSpecs?: { groupName: string; replicas: number; template: Template }[];
 }
 
@@ -72,7 +81,7 @@ export interface Status {
   jobDeploymentStatus?: string;
   rayClusterName?: string;
   jobId?: string;
-  admission?: { clusterQueue: string };
+  admission?: { clusterQueue: string; podSetAssignments?: { name: string; count?: number }[] };
   reclaimablePods?: { name: string; count: number }[];
   containerStatuses?: {
     name: string;

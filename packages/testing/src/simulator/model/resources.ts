@@ -2,9 +2,12 @@
 import { isMap, type Stored } from './objects.js';
 
 export interface Schema {
+  readonly type?: string;
+  readonly enum?: readonly unknown[];
   readonly default?: unknown;
   readonly properties?: Readonly<Record<string, Schema>>;
   readonly additionalProperties?: Schema | boolean;
+  readonly required?: readonly string[];
   readonly items?: Schema;
   readonly 'x-kubernetes-list-map-keys'?: readonly string[];
 }

@@ -1,6 +1,7 @@
 // Simulates users, who submit and edit jobs and queues.
 import { matchesSelector, type AdmissionView } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
+import { SCRIPT } from '../cluster/script.js';
 import { copyOf, isDeleting, valueAt, type Draft, type Stored } from '../model/objects.js';
 import { NAMESPACE, type World } from '../world.js';
 import { isJob, makeJob, QUEUE_LABEL, UNKNOWN, type SubmittedKind } from './jobs.js';
@@ -77,7 +78,10 @@ export class User {
   submit(kind: SubmittedKind, name: string): void {
     const { store, dice } = this.world;
     const job = copyOf(makeJob(dice, kind, name));
-    if (dice.chance(0.12)) this.createUnrelatedObject(kind, job);
+    // A tenant's Pods must run for longer than an excess may last.
+    const script = { runMs: 400_000, failOdds: 0 };
+    if (this.world.hasTenant) job.metadata.annotations = { [SCRIPT]: JSON.stringify(script) };
+    else if (dice.chance(0.12)) this.createUnrelatedObject(kind, job);
     store.create(kind, job, BY, (draft) => this.mutate(kind, draft));
   }
 
