@@ -4,6 +4,7 @@ import type { Operator } from '@headway-k8s/core';
 import { OUTCOMES, recordChanges } from './checks/counters.js';
 import { checkInvariants } from './checks/invariants.js';
 import { checkQuotaIsFree, checkRunningPods, MAX_EXCESS_MS } from './checks/running-pods.js';
+import { checkServiceSettled, checkServing, SERVICE_SWITCHED } from './checks/ray-service.js';
 import { checkSettled } from './checks/settled.js';
 import { checkStallActions } from './checks/stall-actions.js';
 import { runCollector } from './cluster/garbage-collector.js';
@@ -21,6 +22,7 @@ import { CHECK_ANSWERS } from './scenario/admission-check.js';
 import { KINDS_OF } from './scenario/jobs.js';
 import { createQueues } from './scenario/queues.js';
 import { Tenant, TRICKS } from './scenario/tenant.js';
+import { runRayService, SERVICE_EDITS } from './scenario/ray-service.js';
 import { EDITS, User } from './scenario/user.js';
 import { settingsFor } from './settings.js';
 import { NAMESPACE, World } from './world.js';
@@ -46,6 +48,8 @@ export const COUNTED = [
   ...Object.keys(TRICKS),
   ...CHECK_ANSWERS,
   ...OUTCOMES,
+  ...Object.keys(SERVICE_EDITS),
+  SERVICE_SWITCHED,
 ];
 
 const FAULT_PERIOD_MS = 80_000;
@@ -98,6 +102,7 @@ function setUp(world: World, { operators, crds }: SystemUnderTest) {
   });
   checkInvariants(world, new Set(names));
   checkStallActions(world);
+  checkServing(world, ray);
   const targets: FaultTargets = { world, deployments, kubelet, nodes, ray, refusedKinds };
   return { targets, user: new User(world, served), tenant, names };
 }
@@ -109,6 +114,7 @@ function scheduleJobsAndFaults({ targets, user, tenant, names }: ReturnType<type
     for (let index = 0; index < times; index++) world.soon(0, untilMs, () => step(index));
   };
   const [, ...frameworks] = names;
+  if (frameworks.includes('ray') && dice.chance(0.4)) runRayService(world, FAULT_PERIOD_MS);
   repeat(dice.between(3, 6), FAULT_PERIOD_MS / 2, (index) =>
     user.submit(dice.pick(KINDS_OF[dice.pick([...names, ...frameworks])]), `job-${index}`),
   );
@@ -143,6 +149,7 @@ async function runScenario(scenario: ReturnType<typeof setUp>): Promise<void> {
   await time.run(MAX_SETTLE_MS, () => hasFailed() || isQuiet());
   if (last && !hasFailed() && !isQuiet())
     world.violate('everything comes to rest', last.object, 'still changes');
+  if (!hasFailed()) checkServiceSettled(world, scenario.targets.ray);
   if (!hasFailed()) checkSettled(world);
   if (!hasFailed() && world.hasTenant) checkQuotaIsFree(world);
 

@@ -55,6 +55,8 @@ export function checkInvariants(world: World, operators: ReadonlySet<string>): v
     const owner = world.ownerOf(child);
     // A tenant adds children and owners of its own.
     if (!owner || world.hasTenant) return;
+    // A service has two clusters during an upgrade.
+    if (owner.kind === 'RayService' && child.kind === 'RayCluster') return;
     const siblings = world
       .dependents(owner, child.kind)
       .filter((one) => !isDeleting(one) && !hasStopped(one) && !terminalStateOf(one));

@@ -4,6 +4,7 @@ import { isDeleting, type Stored } from '../model/objects.js';
 import type { Answer } from '../model/server.js';
 import type { World } from '../world.js';
 import { scriptOf } from './script.js';
+import { Serve } from './serve.js';
 
 interface RayJobInfo {
   status: 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'STOPPED';
@@ -21,7 +22,11 @@ export class Ray {
   private readonly jobs = new Map<string, RayJobInfo>();
   private readonly submittedByOperator = new Set<string>();
 
-  constructor(private readonly world: World) {}
+  readonly serve: Serve;
+
+  constructor(private readonly world: World) {
+    this.serve = new Serve(world);
+  }
 
   headOf(cluster: string | undefined): Stored | undefined {
     return this.world.store.list('Pod').find((pod) => {
@@ -53,9 +58,10 @@ export class Ray {
    * runs.
    */
   answer(path: string, body: string | undefined): Answer | undefined {
-    const [, cluster, , , asked, verb] = path.split('/');
+    const [, cluster, , api, asked, verb] = path.split('/');
     const head = this.headOf(cluster);
     if (!head) return undefined;
+    if (api === 'serve') return this.serve.answer(head, body);
     const id = asked || (JSON.parse(body ?? '') as { submission_id: string }).submission_id;
     const job = this.jobs.get(keyOf(head, id));
     if (asked) {
