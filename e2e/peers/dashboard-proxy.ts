@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
-import { Service } from '@headway-k8s/core';
+import { Pod, Service } from '@headway-k8s/core';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 
 /**
@@ -8,6 +8,19 @@ import type { ApiClient } from '@headway-k8s/core/runtime';
  * scripted dashboard, so that no such name is ever resolved. Without a client, it goes by the name alone.
  */
 export async function startDashboardProxy(client: ApiClient | undefined, dashboardUrl: string) {
+  const headUrl = (namespace: string, cluster: string) =>
+    dashboardUrl.replace('{namespace}', namespace).replace('{cluster}', cluster);
+
+  /** KubeRay asks a head's Serve proxy for its health by the Pod's address. */
+  async function hasHealthyProxy(url: string) {
+    const podIP = new URL(url).hostname;
+    const { items } = await client.list(Pod, { fields: { 'status.podIP': podIP } });
+    const { namespace, labels } = items[0].metadata;
+    const head = headUrl(namespace, labels['ray.io/cluster']);
+    const { proxies } = await (await fetch(`${head}/api/serve/applications/`)).json();
+    return Object.values(proxies).some(({ status }) => status === 'HEALTHY');
+  }
+
   async function destinationOf(url: string) {
     const { hostname, pathname, search } = new URL(url);
     const [name, namespace] = hostname.split('.');
@@ -15,14 +28,17 @@ export async function startDashboardProxy(client: ApiClient | undefined, dashboa
       ? (await client.get(Service, { name, namespace }))?.spec.selector?.['ray.io/cluster']
       : name.replace(/-head-svc$/, '');
     if (!cluster) throw new Error(`${hostname} is not the Service of a Ray head`);
-    const head = dashboardUrl.replace('{namespace}', namespace).replace('{cluster}', cluster);
-    return `${head}${pathname}${search}`;
+    return `${headUrl(namespace, cluster)}${pathname}${search}`;
   }
 
   const server = createServer((incoming, outgoing) => {
     const refuse = (error: Error) =>
       outgoing.headersSent ? outgoing.destroy() : outgoing.writeHead(502).end(error.message);
     const { method, headers } = incoming;
+    if (incoming.url.endsWith('/-/healthz')) {
+      hasHealthyProxy(incoming.url).then((is) => outgoing.writeHead(is ? 200 : 503).end(), refuse);
+      return;
+    }
     destinationOf(incoming.url).then((url) => {
       const onward = request(url, { method, headers }, (reply) =>
         reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)),

@@ -9,33 +9,38 @@ export const HTTPRoute = kindOf('HTTPRoute');
 
 const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
 
-export async function installGatewayApi({ client }) {
-  for (const { kind, plural } of [Gateway, HTTPRoute]) {
-    const name = `${plural}.${group}`;
-    if (await client.get(CustomResourceDefinition, { name })) continue;
-    await client.create(CustomResourceDefinition, {
-      // The API server asks for this of any group under k8s.io.
-      metadata: { name, annotations: { 'api-approved.kubernetes.io': 'unapproved, for tests' } },
-      spec: {
-        group,
-        scope: 'Namespaced',
-        names: { kind, plural },
-        versions: [
-          {
-            name: 'v1',
-            served: true,
-            storage: true,
-            subresources: { status: {} },
-            schema: { openAPIV3Schema },
-          },
-        ],
+export const GATEWAY_CRDS = [Gateway, HTTPRoute].map(({ kind, plural }) => ({
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: CustomResourceDefinition.kind,
+  metadata: {
+    name: `${plural}.${group}`,
+    // The API server asks for this of any group under k8s.io.
+    annotations: { 'api-approved.kubernetes.io': 'unapproved, for tests' },
+  },
+  spec: {
+    group,
+    scope: 'Namespaced',
+    names: { kind, plural },
+    versions: [
+      {
+        name: 'v1',
+        served: true,
+        storage: true,
+        subresources: { status: {} },
+        schema: { openAPIV3Schema },
       },
-    });
-  }
+    ],
+  },
+}));
+
+export async function installGatewayApi({ client }) {
+  for (const definition of GATEWAY_CRDS)
+    if (!(await client.get(CustomResourceDefinition, definition.metadata)))
+      await client.create(CustomResourceDefinition, definition);
 }
 
-/** Accepts a namespace's Gateways and routes as they are now, as a gateway's controller would. */
-export async function acceptGateways({ client }, namespace) {
+/** Accepts the Gateways and routes of a namespace, or of all, as they are now, as a gateway's controller would. */
+export async function acceptGateways({ client }, namespace?) {
   for (const [kind, types] of [
     [Gateway, ['Accepted', 'Programmed']],
     [HTTPRoute, ['Accepted', 'ResolvedRefs']],

@@ -3,7 +3,8 @@ import { RayCluster } from '@headway-k8s/api';
 import { stallRecordOf } from '@headway-k8s/core/internal';
 import { virtualTest } from '../harness/both-clocks.js';
 import { consistently } from '../harness/index.js';
-import { serveConfig, startService } from '../ray/service.fixture.js';
+import { group, template } from '../ray/cluster.fixture.js';
+import { clusterConfig, serveConfig, startService } from '../ray/service.fixture.js';
 import { containing, WhyDriver } from '../why/why.fixture.js';
 import { StallDriver } from './stalls.fixture.js';
 
@@ -68,6 +69,28 @@ export function rayServiceScenarios(world) {
       );
     },
   );
+
+  const withWorker = (script) => {
+    const workerGroupSpecs = [group('small', 1, { template: template({ script }) })];
+    return start({ rayClusterConfig: clusterConfig('ray:1', { workerGroupSpecs }) });
+  };
+
+  virtualTest('one that serves tells of a worker that cannot start, and is no stall', async () => {
+    const service = await withWorker({ stuck: 'ImagePullBackOff' });
+    await service.has('Ready', 'True', 'NonZeroServeEndpoints');
+    await service.waitsFor('ImagePullFailed', 'small-worker');
+    await consistently(
+      async () => expect(stallRecordOf(await service.read()).stall).toBeUndefined(),
+      15_000,
+    );
+  });
+
+  virtualTest('a worker that is unready for want of a Serve proxy is no trouble', async () => {
+    const service = await withWorker({ readyAfter: '1h' });
+    await service.serves();
+    await consistently(async () => expect(await service.wait()).toBeUndefined(), 90_000);
+    await service.why(({ state, causes }) => expect([state, causes]).toEqual(['running', []]));
+  });
 
   virtualTest('one that has never served is suspended for a broken application', async () => {
     const service = await start({ serveConfigV2: serveConfig('v1', 'DEPLOY_FAILED') });

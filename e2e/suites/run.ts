@@ -1,6 +1,6 @@
 // Runs upstream's own test programs against a world, and reads what each of their tests came to.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { World } from '../harness/world.js';
 
@@ -10,8 +10,9 @@ export interface Result {
 }
 
 async function run({ cluster }: World, log: string, [command, ...args]: string[], more = {}) {
-  const { kubeconfig, privateDirectory, stateDirectory } = cluster;
-  const env = { PATH: process.env.PATH, KUBECONFIG: kubeconfig, TMPDIR: privateDirectory, ...more };
+  const { kubeconfig, kubectl, privateDirectory, stateDirectory } = cluster;
+  const PATH = [dirname(kubectl), process.env.PATH].join(delimiter);
+  const env = { PATH, KUBECONFIG: kubeconfig, TMPDIR: privateDirectory, ...more };
   const program = cluster.spawn(command, args, { env });
   const output = (await Promise.all([program.stdout, program.stderr].map(text))).join('');
   await program.exited;
@@ -34,13 +35,14 @@ export async function runGinkgo(world: World, binary: string, { labels = '', env
 }
 
 /** Each top-level test has a namespace of its own, so they run side by side. Subtests are counted. */
-export async function runGoTests(world: World, binary: string, leftOut: string[] = []) {
+export async function runGoTests(world: World, binary: string, leftOut: string[] = [], env = {}) {
   const outcomes = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' };
   const listed = await run(world, `${basename(binary)}-list`, [binary, '-test.list=^Test']);
   const results = listed.match(/^Test\w+$/gm).map(async (test): Promise<Result[]> => {
     if (leftOut.includes(test)) return [{ name: test, outcome: 'skipped' }];
     const flags = ['-test.v', `-test.run=^${test}$`, '-test.timeout=20m'];
-    const output = await run(world, test, [binary, ...flags]);
+    // A test finds its `testdata` beside the binary.
+    const output = await run(world, test, ['env', '-C', dirname(binary), binary, ...flags], env);
     const all = [...output.matchAll(/^\s*--- (PASS|FAIL|SKIP): (\S+)/gm)].map(
       ([, outcome, name]) => ({ name, outcome: outcomes[outcome] }),
     );

@@ -21,7 +21,8 @@ export async function addEmptyDeployment(
   name: string,
   labels = {},
 ) {
-  await client.create(Namespace, { metadata: { name: namespace } });
+  const metadata = { name: namespace };
+  if (!(await client.get(Namespace, metadata))) await client.create(Namespace, { metadata });
   const template = {
     metadata: { labels: { name } },
     spec: { containers: [{ name, image: 'none' }] },

@@ -12,6 +12,6 @@ export function expectAsDocumented(suite: string, results: Result[], left: RegEx
 
   const row = readFileSync(PAGE, 'utf8')
     .split('\n')
-    .find((line) => line.startsWith(`| ${suite} `));
+    .find((line) => line.split('|')[1]?.trim() === suite);
   expect(row).toContain(`| ${results.length - others.length} of ${results.length} `);
 }

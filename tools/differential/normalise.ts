@@ -14,9 +14,10 @@ const lastWordOf = (name?: string) => name?.split('-').at(-1);
 function generatedIn({ kind, metadata, status }) {
   const { name, generateName, labels, ownerReferences } = metadata;
   const isOfCron = ownerReferences?.some((owner) => owner.kind.endsWith('CronJob'));
+  const isOfService = ownerReferences?.some((owner) => owner.kind === 'RayService');
   return [
     generateName && name.slice(-5),
-    (kind === 'Workload' || isOfCron) && lastWordOf(name),
+    (kind === 'Workload' || isOfCron || (kind === 'RayCluster' && isOfService)) && lastWordOf(name),
     lastWordOf(labels?.['ray.io/worker-group-replica-name']),
     ...(kind === 'RayJob' ? [status?.jobId, status?.rayClusterName].map(lastWordOf) : []),
   ].filter(Boolean);

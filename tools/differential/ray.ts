@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { Pod, timestamp } from '@headway-k8s/core';
+import { acceptGateways, Gateway, GATEWAY_CRDS, HTTPRoute } from '../../e2e/ray/gateway.fixture.js';
 import { mapValues } from '../conformance/queue/objects.js';
 import {
   endSubmitter,
@@ -8,13 +9,16 @@ import {
   SUBMITTER,
 } from '../conformance/ray/job.js';
 import { CLUSTER_SAMPLES, CRON_SAMPLES, JOB_SAMPLES } from '../conformance/ray/samples.js';
-import { SERVICE_SAMPLES, type Needs } from '../conformance/ray/samples.js';
+import { SERVICE_SAMPLES, withPrerequisites, type Needs } from '../conformance/ray/samples.js';
+import { deleteService, untilClusters, upgrade } from '../conformance/ray/service.js';
 import { LEFT_OUT, patiently } from '../conformance/ray/submit.js';
 import { checkDeletion, DAY_MS, raySuite } from '../conformance/ray/suite.js';
 import { create, kindsOf, type Script, type Stage, type Suite } from './suite.js';
 
-const kinds = kindsOf('ray.io/v1', 'RayCluster', 'RayJob', 'RayCronJob');
-const [RayCluster, RayJob, RayCronJob] = kinds;
+const kinds = kindsOf('ray.io/v1', 'RayCluster', 'RayJob', 'RayCronJob', 'RayService');
+const [RayCluster, RayJob, RayCronJob, RayService] = kinds;
+
+const IN_RAY = { matchLabels: { 'ray.io/is-ray-node': 'yes' } };
 
 /** Gives the sample's object of that kind. */
 async function submit(stage: Stage, documents, wanted: string) {
@@ -92,21 +96,49 @@ const runCronJob: Script = async function* (stage, documents) {
   yield* follow(stage, job.metadata);
 };
 
+const runService: Script = async function* (stage, documents) {
+  const { world, namespace, note } = stage;
+  const service = await submit(stage, withPrerequisites(documents), 'RayService');
+  async function untilServing(moment: string, replaced?: string) {
+    const active = await patiently(async () => {
+      await acceptGateways(world, namespace);
+      const { status } = await world.read(RayService, service.metadata);
+      const { rayClusterName } = status.activeServiceStatus;
+      assert.notEqual(rayClusterName, replaced, 'its cluster has not been replaced');
+      const { items } = await world.client.list(Pod, { namespace, labels: IN_RAY });
+      assert.equal(status.numServeEndpoints, items.length, 'not every Pod takes requests');
+      return rayClusterName;
+    });
+    note(`Serve config when ${moment}`, world.dashboard.head(namespace, active).serve.config);
+    return active;
+  }
+
+  const first = await untilServing('serving');
+  yield 'serving';
+  await upgrade(world, service);
+  await untilServing('upgraded', first);
+  await untilClusters(world, namespace, 1);
+  yield 'upgraded';
+  await deleteService(world, service.metadata);
+  yield 'deleted';
+};
+
 const clusters = Object.entries(CLUSTER_SAMPLES);
 
 export const ray: Suite = {
   ...raySuite,
   peer: { args: [`${raySuite.flags[0]},RayCronJob=true`, '--reconcile-concurrency=8'] },
-  kinds,
+  crds: GATEWAY_CRDS,
+  kinds: [...kinds, Gateway, HTTPRoute],
   scripts: {
     ...mapValues(Object.fromEntries(clusters.filter(([, needs]) => !needs.refusedFor)), runCluster),
     ...mapValues(JOB_SAMPLES, runJob),
     ...mapValues(CRON_SAMPLES, () => runCronJob),
+    ...Object.fromEntries(SERVICE_SAMPLES.map((file) => [file, runService])),
   },
-  notCompared: Object.fromEntries([
-    ...clusters.flatMap(([file, { refusedFor }]) =>
+  notCompared: Object.fromEntries(
+    clusters.flatMap(([file, { refusedFor }]) =>
       refusedFor ? [[file, `${refusedFor} is not supported`]] : [],
     ),
-    ...SERVICE_SAMPLES.map((file) => [file, 'no script plays a RayService']),
-  ]),
+  ),
 };

@@ -8,8 +8,9 @@ import type { Stage, Suite } from './suite.js';
 /** Starts a cluster with one maker's operator and CRDs. */
 export type Side = (world: World, suite: Suite) => Promise<Stage['reconfigure']>;
 
-export const upstream: Side = async (world, { name, beside = [], nodes, peer: options }) => {
-  const definitions = [...(await peerCrds(name)), ...crds(beside)];
+export const upstream: Side = async (world, suite) => {
+  const { name, beside = [], nodes, crds: others = [], peer: options } = suite;
+  const definitions = [...(await peerCrds(name)), ...crds(beside), ...others];
   await world.start({ operators: [...beside], crds: definitions, nodes });
   const peer = await Peer.install(world, name, options);
   await peer.start();
@@ -19,8 +20,11 @@ export const upstream: Side = async (world, { name, beside = [], nodes, peer: op
   };
 };
 
-export const headway: Side = async (world, { name, beside = [], nodes, flags }) => {
-  await world.start({ operators: [name, ...beside], args: { [name]: flags }, nodes });
+export const headway: Side = async (world, suite) => {
+  const { name, beside = [], nodes, crds: others = [], flags } = suite;
+  const operators = [name, ...beside];
+  const definitions = [...crds(operators), ...others];
+  await world.start({ operators, args: { [name]: flags }, crds: definitions, nodes });
   return async (configuration) => {
     const file = join(world.cluster.privateDirectory, 'configuration.json');
     await writeFile(file, JSON.stringify(configuration));

@@ -12,3 +12,4 @@ export { nodesOf } from './launcher/pod-options.js';
 export { Kubelet } from './node/kubelet.js';
 export { CAPACITY } from './node/nodes.js';
 export { SimulatedPod } from './simulated/simulated-pod.js';
+export { REMOTE_COMMAND_PROTOCOL, serveRemoteCommand } from './streaming/remote-command.js';

@@ -53,6 +53,7 @@ export {
   rayJobKind,
   submissionModeOf,
 } from './kinds/ray-job.js';
+export { mayBeIdle, troubleUnlessIdle } from './operator/serve-workers.js';
 export { clusterNamesOf, rayServiceKind } from './kinds/ray-service.js';
 export {
   frameworkName,

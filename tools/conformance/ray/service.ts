@@ -155,7 +155,7 @@ async function checkServing(world: World, service, replaced?: string) {
 }
 
 /** Ends the Jobs that clear Redis, until this many clusters are left. */
-function untilClusters(world: World, namespace: string, count: number) {
+export function untilClusters(world: World, namespace: string, count: number) {
   return patiently(async () => {
     if ((await world.client.list(Job, { namespace })).items.length > 0) {
       const cleaners = { namespace, labels: { 'ray.io/node-type': 'redis-cleanup' } };
@@ -169,15 +169,8 @@ function untilClusters(world: World, namespace: string, count: number) {
   });
 }
 
-export const playService: Play = async (world, documents) => {
-  const { client } = world;
-  const prepared = withPrerequisites(documents);
-  const { spec } = prepared.find(({ kind }) => kind === 'RayService');
-  if (isIncremental({ spec })) await installGatewayApi(world);
-  const namespace = await submit(world, prepared);
-  const [{ metadata }] = (await client.list(RayService, { namespace })).items;
-  const first = await patiently(() => checkServing(world, { metadata, spec }));
-
+/** Makes an edit that needs a new cluster, both in `spec` and in the stored service. */
+export async function upgrade({ client }: World, { metadata, spec }) {
   const { headGroupSpec } = spec.rayClusterConfig;
   headGroupSpec.rayStartParams = { ...headGroupSpec.rayStartParams, 'node-name': 'next' };
   await client.patch(RayService, metadata, {
@@ -189,14 +182,31 @@ export const playService: Play = async (world, documents) => {
       }),
     },
   });
-  await patiently(() => checkServing(world, { metadata, spec }, first.active));
-  await untilClusters(world, namespace, 1);
+}
 
+export async function deleteService(world: World, metadata) {
+  const { client } = world;
   await client.delete(RayService, metadata);
-  await untilClusters(world, namespace, 0);
+  await untilClusters(world, metadata.namespace, 0);
   await patiently(async () =>
     assert.equal(await client.get(RayService, metadata), undefined, 'it is still there'),
   );
+}
+
+export const playService: Play = async (world, documents) => {
+  const { client } = world;
+  const prepared = withPrerequisites(documents);
+  const { spec } = prepared.find(({ kind }) => kind === 'RayService');
+  if (isIncremental({ spec })) await installGatewayApi(world);
+  const namespace = await submit(world, prepared);
+  const [{ metadata }] = (await client.list(RayService, { namespace })).items;
+  const first = await patiently(() => checkServing(world, { metadata, spec }));
+
+  await upgrade(world, { metadata, spec });
+  await patiently(() => checkServing(world, { metadata, spec }, first.active));
+  await untilClusters(world, namespace, 1);
+
+  await deleteService(world, metadata);
   const how = isIncremental({ spec }) ? 'upgraded step by step' : 'upgraded';
   return {
     result: 'pass',

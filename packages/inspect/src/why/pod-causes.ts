@@ -18,6 +18,7 @@ import {
   warningEvents,
   type ContainerStatus,
 } from '@headway-k8s/core';
+import { troubleUnlessIdle } from '@headway-k8s/jobs';
 import { refOf, timeOf } from '../cluster/ref.js';
 import { askBuiltIn } from './decisions.js';
 import type { Diagnosis } from './diagnosis.js';
@@ -72,7 +73,7 @@ export async function troubleAmong(
   pods: readonly Pod[],
 ): Promise<Finding | undefined> {
   const [first] = pods;
-  return first && (await askAbout(diagnosis, first, (view) => podTrouble(view, pods)));
+  return first && (await askAbout(diagnosis, first, (view) => troubleUnlessIdle(view, pods)));
 }
 
 function failureOf(view: View, pod: Pod): Outcome | undefined {

@@ -1,6 +1,7 @@
 import type { RayCluster } from '@headway-k8s/api';
-import { blocker, podTrouble, publishedWaits, trueCondition, waiting } from '@headway-k8s/core';
+import { blocker, publishedWaits, trueCondition, waiting } from '@headway-k8s/core';
 import type { Outcome, Pod, View, WaitReason } from '@headway-k8s/core';
+import { troubleUnlessIdle } from '@headway-k8s/jobs';
 import { gangWait } from '../../scheduling/cluster-gang.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
@@ -19,5 +20,5 @@ export function clusterTroubleOf(
   if (failure) return propagate(failure);
   const gang = gangWait(view, cluster, pods, settings);
   const [own] = publishedWaits(cluster, { notes: false });
-  return gang ?? podTrouble(view, pods) ?? (own && propagate(own));
+  return gang ?? troubleUnlessIdle(view, pods) ?? (own && propagate(own));
 }

@@ -1,4 +1,4 @@
-import { RayLabel, type RayCluster } from '@headway-k8s/api';
+import type { RayCluster } from '@headway-k8s/api';
 import {
   blocker,
   isDeleting,
@@ -11,6 +11,7 @@ import {
   type WaitReason,
   type Write,
 } from '@headway-k8s/core';
+import { mayBeIdle } from '@headway-k8s/jobs';
 import { describeTermination, hasTerminated, isHead, isReady } from './pod-state.js';
 
 export function asWait(outcome: Outcome | undefined): Wait | undefined {
@@ -64,11 +65,6 @@ function unreadyWait(cluster: RayCluster, pods: readonly Pod[]): Outcome | undef
   const what = container ? `its container ${container.name} is` : 'it is';
   return waiting('PodNotReady', `Pod ${pod.metadata.name} runs, but ${what} not ready.`, details);
 }
-
-/** A RayService's worker is ready only while it has a Serve proxy, which an idle one does not. */
-const mayBeIdle = ({ metadata, status }: Pod) =>
-  metadata.labels?.[RayLabel.serve] === 'true' &&
-  (status?.containerStatuses ?? []).every(({ state }) => state?.running);
 
 /** Why not all of these Pods are ready. Workers wait for the head, so its troubles come first. */
 export function podWait(

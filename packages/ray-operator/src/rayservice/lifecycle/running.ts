@@ -3,6 +3,7 @@ import type { RayCluster, RayService } from '@headway-k8s/api';
 import { blocker, isDeleting, progressing, settled, waiting } from '@headway-k8s/core';
 import type { Decision, Outcome } from '@headway-k8s/core';
 import { clusterNamesOf } from '@headway-k8s/jobs';
+import { clusterTroubleOf } from '../../raycluster/owner/trouble.js';
 import { retireClusters } from '../clusters/retire.js';
 import { storedStamp } from '../clusters/stamp.js';
 import { takesServeConfig, targetOf, type Target } from '../clusters/target.js';
@@ -85,6 +86,7 @@ function outcomeOf(
   if (pending) return progressing;
   return (
     ofActive ??
+    clusterTroubleOf(context.view, active.cluster, active.pods, context.settings.cluster) ??
     (target
       ? settled
       : hasOneCluster(context)

@@ -1,0 +1,28 @@
+// What each of Kueue's suites expects of the queue, and of its cluster.
+import { shippedOperator } from '../harness/index.js';
+import type { World } from '../harness/world.js';
+import { fileFlag } from '../stalls/stalls.fixture.js';
+import { addEmptyDeployment } from './stand-ins.js';
+
+export const KUEUE_NODES = ['on-demand', 'spot'].map((name) => ({
+  name,
+  labels: { 'instance-type': name },
+}));
+
+export const kueueEnv = ({ cluster }: World) => ({
+  E2E_TEST_AGNHOST_IMAGE: 'agnhost',
+  PROJECT_DIR: cluster.kubeconfig,
+});
+
+/** Starts our queue with these fields of Kueue's Configuration. */
+export async function startAsKueue(world: World, fields: object) {
+  await addEmptyDeployment(world, 'kueue-system', 'kueue-controller-manager');
+  const file = { apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration', ...fields };
+  // A suite waits for a renewal of Kueue's Lease.
+  const args = [
+    '--leader-elect=true',
+    '--leader-election-namespace=kueue-system',
+    fileFlag(world, 'config', 'queue.yaml', file),
+  ];
+  await (await world.install(shippedOperator('queue'), args)).start();
+}

@@ -1,0 +1,57 @@
+// Kueue's tests of its integrations, against our queue over our own operators.
+import { crds } from '@headway-k8s/api';
+import { describe, test } from '@jest/globals';
+import { useWorld } from '../harness/index.js';
+import { peerFile } from '../peers/setting.js';
+import { startExecProxy } from './exec-proxy.js';
+import { KUEUE_NODES, kueueEnv, startAsKueue } from './kueue.js';
+import { runGinkgo } from './run.js';
+import { curl } from './serve-programs.js';
+import { addEmptyDeployment, scriptNewPods, WITH_POLICIES } from './stand-ins.js';
+import { expectAsDocumented } from './verdict.js';
+
+/**
+ * Each has a cluster of its own, and a row in docs/compatibility.md. `label` picks its specs,
+ * `deployments` are upstream's that the suite looks for, and `left` matches the specs that fail.
+ */
+const FEATURES = [
+  {
+    row: "Kueue's, of Ray",
+    label: 'feature:kuberay',
+    operators: ['ray'],
+    frameworks: ['ray.io/rayjob', 'ray.io/raycluster', 'ray.io/rayservice'],
+    deployments: [['default', 'kuberay-operator']],
+    scripts: { 'c.name == "rayjob-submitter"': { runFor: '15s' } },
+    env: { KUBERAY_RAY_IMAGE: 'ray', E2E_TEST_REDIS_IMAGE: 'redis' },
+    left: [
+      /a rayjob with InTreeAutoscaling/,
+      /a rayjob with multi scale-up steps/,
+      /a rayservice with InTreeAutoscaling/,
+      /the autoscaler sidecar/,
+      /worker groups independently/,
+      /the Redis cleanup Job/,
+    ],
+  },
+];
+
+describe.each(FEATURES)('$label', (feature) => {
+  const { row, label, operators, frameworks, deployments, scripts = {}, env, left } = feature;
+  const world = useWorld({
+    operators,
+    crds: crds([...operators, 'queue']),
+    flags: WITH_POLICIES,
+    nodes: KUEUE_NODES,
+  });
+
+  test("Kueue's own tests", async () => {
+    for (const [namespace, name] of deployments) await addEmptyDeployment(world, namespace, name);
+    await startAsKueue(world, { integrations: { frameworks: ['batch/job', ...frameworks] } });
+    await scriptNewPods(world, scripts);
+    const proxy = await startExecProxy(world, curl(world));
+    const results = await runGinkgo(world, peerFile('suites/queue-extended'), {
+      labels: label,
+      env: { ...kueueEnv(world), KUBECONFIG: proxy.kubeconfig, ...env },
+    }).finally(proxy.close);
+    expectAsDocumented(row, results, left);
+  }, 1_500_000);
+});
