@@ -74,7 +74,8 @@ const SUITES = {
     ...IN_TURN,
     testTimeout: 600_000,
     projects: [
-      python('training', '!(ray*)'),
+      python('training', '!(ray*|mpi)'),
+      project('mpi', ['e2e/frameworks/mpi']),
       python('ray-newest', 'ray*'),
       python('ray-oldest', 'ray'),
     ],

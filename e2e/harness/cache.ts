@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 
@@ -42,4 +42,18 @@ export function findTool(name: string) {
     rmSync(own, { recursive: true, force: true });
   }
   return existsSync(cached) ? cached : undefined;
+}
+
+/** Gives the folder of its programs. They hold their own path, so it is made in its place. */
+export function condaEnvironment(name: string, packages: string[]) {
+  const prefix = join(CACHE, name);
+  const stamp = join(prefix, 'installed.txt');
+  if (!existsSync(stamp)) {
+    rmSync(prefix, { recursive: true, force: true });
+    const [command, ...args] = fromConda(...packages)(prefix);
+    if (spawnSync(command, args, { stdio: 'inherit' }).status !== 0)
+      throw new Error(`micromamba could not install ${packages.join(', ')}`);
+    writeFileSync(stamp, packages.join('\n'));
+  }
+  return join(prefix, 'bin');
 }
