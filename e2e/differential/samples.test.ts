@@ -7,6 +7,7 @@ import { allows, textOf } from '../../tools/differential/allowance.js';
 import { ALLOWED } from '../../tools/differential/allowed.js';
 import { differencesOf, type Difference } from '../../tools/differential/differences.js';
 import { jobset } from '../../tools/differential/jobset.js';
+import { mpi } from '../../tools/differential/mpi.js';
 import { observe } from '../../tools/differential/observe.js';
 import { rowsUnder } from '../../tools/differential/page.js';
 import { queue } from '../../tools/differential/queue.js';
@@ -17,7 +18,7 @@ import { training } from '../../tools/differential/training.js';
 const lineOf = ({ moment, object, path, theirs, ours }: Difference) =>
   `${moment}: ${object} ${path}: upstream ${textOf(theirs)}, Headway ${textOf(ours)}`;
 
-describe.each([jobset, training, ray, queue])('$name', (suite) => {
+describe.each([jobset, training, mpi, ray, queue])('$name', (suite) => {
   const folder = join(upstreamFolder(), 'samples', suite.name);
   const compared = Object.keys(suite.scripts);
   const skipped = Object.keys(suite.notCompared);

@@ -15,7 +15,7 @@ import { Peer, peerCrds } from './index.js';
 
 const NAMES = ['jobset', 'training', 'ray', 'queue'];
 const PATIENCE_MS = 10_000;
-const UNKNOWN_UPSTREAM = ['MXJob', 'Sweep'];
+const UNKNOWN_UPSTREAM = ['MPIJobV2', 'MXJob', 'Sweep'];
 /** Kueue takes only the MPI Operator's kind of that name. */
 const UNQUEUED = 'MPIJob';
 /** Training cannot make a Service of a port with no name. */

@@ -15,6 +15,8 @@ interface CommandLine {
   readonly env?: Record<string, string>;
   /** Laid over the Configuration file in the peer's release. */
   readonly configuration?: object;
+  /** What answers once it is ready, if no flag sets that address. */
+  readonly readyAt?: { readonly address: string; readonly path: string };
 }
 
 const configurationFor = (at: Placement) => ({
@@ -26,6 +28,12 @@ const configurationFor = (at: Placement) => ({
 
 export const COMMAND_LINES: Record<PeerName, (at: Placement) => CommandLine> = {
   jobset: (at) => ({ configuration: configurationFor(at) }),
+
+  // It always elects a leader, and its health server listens on every address.
+  mpi: (at) => ({
+    args: [`--lock-namespace=${at.namespace}`],
+    readyAt: { address: '127.0.0.1:8080', path: '/healthz' },
+  }),
 
   queue: (at) => ({
     configuration: {

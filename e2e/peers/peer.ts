@@ -127,7 +127,8 @@ export class Peer {
 
     // A failed mount shows as a peer that never becomes ready.
     const mounting = this.mount(at.certificates).catch((error) => this.keep(`${error.message}\n`));
-    const failure = await whyNotReady(cluster, program, `http://${at.health}`);
+    const { address = at.health, path } = own.readyAt ?? {};
+    const failure = await whyNotReady(cluster, program, `http://${address}`, path);
     await mounting;
     // An earlier run's announcement lets a peer look for its certificate too soon, and exit.
     if (failure && !wasMounted && hasCertificate(at.certificates)) return this.start(more);

@@ -2,8 +2,13 @@ import { readDocuments } from '@headway-k8s/core/internal';
 import type { ShippedName } from '../harness/operator-under-test.js';
 import { peerFile } from './setting.js';
 
-/** A peer is upstream's counterpart of one of our operators, and goes by that one's name. */
-export type PeerName = ShippedName;
+/** The peers that one of our operators replaces besides its namesake. */
+const REPLACED_BY = { mpi: 'training' } as const;
+
+/** A peer is upstream's counterpart of one of our operators, and most go by that one's name. */
+export type PeerName = ShippedName | keyof typeof REPLACED_BY;
+
+export const operatorFor = (name: PeerName): ShippedName => REPLACED_BY[name] ?? name;
 
 export const binaryOf = (name: PeerName) => peerFile(`bin/${name}`);
 

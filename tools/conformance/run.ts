@@ -3,20 +3,22 @@ import { join } from 'node:path';
 import { crds } from '@headway-k8s/api';
 import { messageOf, readDocuments } from '@headway-k8s/core/internal';
 import { World } from '../../e2e/harness/world.js';
+import { operatorFor } from '../../e2e/peers/release.js';
 import { jobSetSuite } from './jobset/suite.js';
+import { mpiSuite } from './mpi/suite.js';
 import { queueSuite } from './queue/suite.js';
 import { raySuite } from './ray/suite.js';
 import type { Play, Suite, Verdict, WhoseCrds } from './suite.js';
 import { trainingSuite } from './training/suite.js';
 
-const SUITES: Suite[] = [jobSetSuite, queueSuite, raySuite, trainingSuite];
+const SUITES: Suite[] = [jobSetSuite, mpiSuite, queueSuite, raySuite, trainingSuite];
 
 export const manifestsIn = (folder: string) =>
   readdirSync(folder).filter((file) => /\.ya?ml$/.test(file));
 export const read = async (path: string) =>
   (await readDocuments(path)).map(({ value }) => value as object);
 
-const operatorsOf = ({ name, beside = [] }: Suite) => [name, ...beside];
+const operatorsOf = ({ name, beside = [] }: Suite) => [operatorFor(name), ...beside];
 
 const failure = (error: unknown): Verdict => ({
   result: 'FAIL',
@@ -69,7 +71,7 @@ async function playSuite(suite: Suite, samples: Sample[], whose: WhoseCrds, defi
   try {
     await world.start({
       operators: operatorsOf(suite),
-      args: { [suite.name]: suite.flags },
+      args: { [operatorFor(suite.name)]: suite.flags },
       crds: definitions,
       nodes: suite.nodes,
     });
@@ -104,7 +106,13 @@ export async function run(upstream: string, options: RunOptions = {}): Promise<n
   const verdicts: Verdict[] = [];
   for (const suite of chosen) {
     const folder = join(upstream, 'samples', suite.name);
-    const theirCrds = operatorsOf(suite).map((name) => join(upstream, 'crds', name));
+    if (!operator && suite.name !== operatorFor(suite.name) && !existsSync(folder)) {
+      console.log(`${suite.name} is left out, as ${folder} does not exist`);
+      continue;
+    }
+    const theirCrds = [suite.name, ...(suite.beside ?? [])].map((name) =>
+      join(upstream, 'crds', name),
+    );
     const missing = [folder, ...theirCrds, field].find((one) => one && !existsSync(one));
     if (missing) {
       console.error(`conformance: ${missing} does not exist`);

@@ -1,5 +1,6 @@
 import type { NodeSpec } from '@headway-k8s/cluster';
 import type { ShippedName } from '../../e2e/harness/operator-under-test.js';
+import type { PeerName } from '../../e2e/peers/release.js';
 import type { World } from '../../e2e/harness/world.js';
 
 export interface Verdict {
@@ -19,8 +20,8 @@ export type Play = (
 
 /** The samples of one operator. */
 export interface Suite {
-  /** The operator, and its folder under `samples/` and `crds/`. */
-  readonly name: ShippedName;
+  /** Upstream's operator, and its folder under `samples/` and `crds/`. */
+  readonly name: PeerName;
   /** Operators that run beside it, on CRDs from the same source. */
   readonly beside?: readonly ShippedName[];
   readonly flags: string[];

@@ -71,6 +71,8 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
     added("A succeeded MPIJob's workers", 'MPIJob status.replicaStatuses.Worker.succeeded'),
   ],
 
+  mpi: [...defaultContainer],
+
   ray: [
     ...defaultContainer,
     lacking(EMPTY, 'RayCluster spec.*.headService.spec.ports[*].protocol', /^TCP$/),

@@ -88,7 +88,7 @@ const runSharedQuota: Script = async function* (stage, [written]) {
 
 const frameworks = [
   ...['batch/job', 'jobset.x-k8s.io/jobset', 'ray.io/rayjob', 'ray.io/raycluster'],
-  ...['jaxjob', 'paddlejob', 'tfjob', 'xgboostjob'].map((kind) => `kubeflow.org/${kind}`),
+  ...['jaxjob', 'mpijob', 'paddlejob', 'tfjob', 'xgboostjob'].map((kind) => `kubeflow.org/${kind}`),
 ];
 
 export const queue: Suite = {
@@ -99,6 +99,7 @@ export const queue: Suite = {
     ...kindsOf('jobset.x-k8s.io/v1alpha2', 'JobSet'),
     ...kindsOf('ray.io/v1', 'RayCluster', 'RayJob'),
     ...kindsOf('kubeflow.org/v1', 'JAXJob', 'PaddleJob', 'TFJob', 'XGBoostJob'),
+    ...kindsOf('kubeflow.org/v2beta1', 'MPIJob'),
   ],
   // These follow from a Workload's generated name, or from which Pod ended first.
   varying: /^(jobset|training)\.headway\.dev\/|^ray\.io\/upgrade-strategy-recreate-hash$/,
@@ -110,8 +111,5 @@ export const queue: Suite = {
     'admin--resource-flavor-taints.yaml': runFlavor,
     [SHARED_QUOTA_JOB]: runSharedQuota,
   },
-  notCompared: {
-    ...mapValues(REFUSED, ({ named }) => `${named} is not supported`),
-    'jobs--sample-mpijob.yaml': 'the v2beta1 MPIJob is not supported',
-  },
+  notCompared: mapValues(REFUSED, ({ named }) => `${named} is not supported`),
 };

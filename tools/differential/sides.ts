@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { crds } from '@headway-k8s/api';
 import type { World } from '../../e2e/harness/world.js';
 import { Peer, peerCrds } from '../../e2e/peers/index.js';
+import { operatorFor } from '../../e2e/peers/release.js';
 import type { Stage, Suite } from './suite.js';
 
 /** Starts a cluster with one maker's operator and CRDs. */
@@ -22,12 +23,13 @@ export const upstream: Side = async (world, suite) => {
 
 export const headway: Side = async (world, suite) => {
   const { name, beside = [], nodes, crds: others = [], flags } = suite;
-  const operators = [name, ...beside];
+  const operator = operatorFor(name);
+  const operators = [operator, ...beside];
   const definitions = [...crds(operators), ...others];
-  await world.start({ operators, args: { [name]: flags }, crds: definitions, nodes });
+  await world.start({ operators, args: { [operator]: flags }, crds: definitions, nodes });
   return async (configuration) => {
     const file = join(world.cluster.privateDirectory, 'configuration.json');
     await writeFile(file, JSON.stringify(configuration));
-    await world.operator(name).restart([`--config=${file}`]);
+    await world.operator(operator).restart([`--config=${file}`]);
   };
 };

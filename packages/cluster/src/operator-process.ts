@@ -77,12 +77,13 @@ export async function whyNotReady(
   cluster: Cluster,
   program: Program,
   healthUrl: string,
+  path = '/readyz',
 ): Promise<string | undefined> {
   const aborter = new AbortController();
   const late = `was not ready within ${READY_WITHIN_MS / 1000} s`;
   const failure = await Promise.race([
     program.exited.then((code) => `ended with exit code ${code} before it was ready`),
-    probe(cluster, `${healthUrl}/readyz`, aborter.signal).then((isReady) =>
+    probe(cluster, healthUrl + path, aborter.signal).then((isReady) =>
       isReady ? undefined : late,
     ),
   ]);

@@ -29,6 +29,8 @@ export interface Story {
   readonly isEndless?: boolean;
   /** It has `cpu: 0.5`, which upstream's CRD takes only in quotes. */
   readonly hasBareFraction?: boolean;
+  /** It is an MPIJob of `v2beta1`, which Training's own CRD does not serve. */
+  readonly needsMpiCrd?: boolean;
 }
 
 const USUAL = 'admin--single-clusterqueue-setup.yaml';
@@ -114,6 +116,15 @@ export const STORIES: Record<string, Story> = {
     setup: USUAL,
     podSets: [replicated('workers', 0, SMALL), replicated('driver', 1, { ...SMALL, cpu: 2 })],
     sleeps: true,
+  },
+  'jobs--sample-mpijob.yaml': {
+    setup: USUAL,
+    podSets: [
+      replicas('mpiReplicaSpecs', 'Launcher', 1, { cpu: 1, memory: 1024 * Mi }),
+      replicas('mpiReplicaSpecs', 'Worker', 2, { cpu: 1, memory: 1024 * Mi }),
+    ],
+    endedBy: 'launcher',
+    needsMpiCrd: true,
   },
   'jobs--sample-paddlejob.yaml': {
     setup: USUAL,

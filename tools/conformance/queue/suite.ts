@@ -40,6 +40,7 @@ const tell =
   (story: Story): Play =>
   async (world, documents, whose, readSample) => {
     const { podSets, objects = [], endedBy } = story;
+    if (story.needsMpiCrd && whose === 'upstream CRDs') return lackMpiOperator(world, documents);
     const caveats = [];
     let [written] = apart(documents);
     if (story.hasBareFraction && whose === 'upstream CRDs') {
@@ -99,7 +100,6 @@ export const queueSuite: Suite = {
     ['admin--minimal-cq.yaml', refuseForeignFlavor],
     ['admin--resource-flavor-empty.yaml', playFlavor],
     ['admin--resource-flavor-taints.yaml', playFlavor],
-    ['jobs--sample-mpijob.yaml', lackMpiOperator],
     [SHARED_QUOTA_JOB, playSharedQuota],
   ]),
   alone: [SHARED_QUOTA_JOB],
