@@ -74,7 +74,8 @@ const SUITES = {
     ...IN_TURN,
     testTimeout: 600_000,
     projects: [
-      python('training', '!(ray*|mpi)'),
+      python('training', '!(ray*|mpi|trainer)'),
+      python('trainer', 'trainer'),
       project('mpi', ['e2e/frameworks/mpi']),
       python('ray-newest', 'ray*'),
       python('ray-oldest', 'ray'),

@@ -8,6 +8,7 @@ data:
       RayJob = { suspendPath = { "spec", "suspend" }, endings = { { succeeded = true, when = { { path = { "status", "jobDeploymentStatus" }, values = { "Complete" } }, { path = { "status", "jobStatus" }, values = { "SUCCEEDED" } } }, details = { reason = { "status", "reason" }, message = { "status", "message" }, at = { "status", "endTime" } }, mayQuoteOutput = true }, { succeeded = false, when = { { path = { "status", "jobDeploymentStatus" }, values = { "ValidationFailed" } } }, details = { reason = { "status", "reason" }, message = { "status", "message" }, at = { "status", "endTime" } } }, { succeeded = false, when = { { path = { "status", "jobDeploymentStatus" }, values = { "Complete", "Failed" } } }, details = { reason = { "status", "reason" }, message = { "status", "message" }, at = { "status", "endTime" } }, mayQuoteOutput = true } } },
       RayCluster = { suspendPath = { "spec", "suspend" }, readyWhen = { path = { "status", "state" }, values = { "ready" } }, endings = {  } },
       RayService = { suspendPath = { "spec", "suspend" }, readyWhen = { condition = "Ready" }, endings = { { succeeded = false, when = { { condition = "Ready", status = "False", reason = "InitializingTimeout" } } } } },
+      TrainJob = { suspendPath = { "spec", "suspend" }, endings = { { succeeded = false, when = { { condition = "Failed" } } }, { succeeded = true, when = { { condition = "Complete" } } } } },
       PyTorchJob = { suspendPath = { "spec", "runPolicy", "suspend" }, endings = { { succeeded = false, when = { { condition = "Failed" } } }, { succeeded = true, when = { { condition = "Succeeded" } } } } },
       TFJob = { suspendPath = { "spec", "runPolicy", "suspend" }, endings = { { succeeded = false, when = { { condition = "Failed" } } }, { succeeded = true, when = { { condition = "Succeeded" } } } } },
       MPIJob = { suspendPath = { "spec", "runPolicy", "suspend" }, endings = { { succeeded = false, when = { { condition = "Failed" } } }, { succeeded = true, when = { { condition = "Succeeded" } } } } },
@@ -52,6 +53,7 @@ data:
   resource.customizations.health.ray.io_RayJob: *job
   resource.customizations.health.ray.io_RayCluster: *job
   resource.customizations.health.ray.io_RayService: *job
+  resource.customizations.health.trainer.kubeflow.org_TrainJob: *job
   resource.customizations.health.kubeflow.org_PyTorchJob: *job
   resource.customizations.health.kubeflow.org_TFJob: *job
   resource.customizations.health.kubeflow.org_MPIJob: *job
@@ -89,6 +91,7 @@ data:
   resource.customizations.ignoreDifferences.ray.io_RayJob: *queued
   resource.customizations.ignoreDifferences.ray.io_RayCluster: *queued
   resource.customizations.ignoreDifferences.ray.io_RayService: *queued
+  resource.customizations.ignoreDifferences.trainer.kubeflow.org_TrainJob: *queued
   resource.customizations.ignoreDifferences.kubeflow.org_PyTorchJob: *queued
   resource.customizations.ignoreDifferences.kubeflow.org_TFJob: *queued
   resource.customizations.ignoreDifferences.kubeflow.org_MPIJob: *queued

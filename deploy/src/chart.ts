@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { crds } from '@headway-k8s/api';
+import { crds, DEFAULT_RUNTIMES } from '@headway-k8s/api';
 import { definitionOf } from '@headway-k8s/core/internal';
 import { stringify } from 'yaml';
 import { declaredTemplate } from './declared.js';
@@ -21,6 +21,9 @@ const NEVER_PRUNED = {
 
 const yaml = (value: unknown) =>
   HEADER + stringify(value, { version: '1.1', lineWidth: 100, aliasDuplicateObjects: false });
+
+export const defaultRuntimesFile = () =>
+  yaml({ apiVersion: 'v1', kind: 'List', items: DEFAULT_RUNTIMES });
 
 export function kustomization(resources: readonly string[]): string {
   return yaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources });

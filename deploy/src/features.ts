@@ -20,8 +20,8 @@ export interface Feature {
   readonly variant: Variant;
   /** The flag that `when` reads, which the values file therefore sets. */
   readonly flag?: string;
-  /** Set if the least settings have it, as they must choose one of a list. Its rights are still its own. */
-  readonly isInLeast?: boolean;
+  /** Set for one of a list. It replaces the choice in the least settings, and so cannot count on its rights. */
+  readonly isChoice?: boolean;
   /** Settings in `variant` whose rights another feature grants. */
   readonly over?: Variant;
   /** Makes `when` a list to repeat the rules over, with these texts replaced in them. */
@@ -130,7 +130,7 @@ export function declaredFeatures(definition: Definition, hiddenFlags: readonly s
       features.push(
         ...choices.map((choice) => ({
           ...flagLists(name, choice),
-          isInLeast: choice === smallest,
+          isChoice: true,
         })),
       );
       least.args.push(`--${name}=${smallest ?? ''}`);

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ARGOCD_RULES, argoCdRules } from './argocd.js';
-import { chartOf, type Files } from './chart.js';
+import { chartOf, defaultRuntimesFile, type Files } from './chart.js';
 import { withFlagTables } from './flag-tables.js';
 import { manifestsOf } from './manifests.js';
 import { PACKAGINGS } from './operators.js';
@@ -28,6 +28,7 @@ export async function generatedPages(root: string): Promise<Files> {
   const read = (path: string) => readFileSync(join(root, path), 'utf8');
   return {
     [ARGOCD_RULES]: argoCdRules(root),
+    'packages/training-operator/runtimes/default-runtimes.yaml': defaultRuntimesFile(),
     ...Object.fromEntries(FLAG_PAGES.map((path) => [path, withFlagTables(read(path))])),
     'docs/security.md': await withPermissions(read('docs/security.md'), root),
     'docs/stalls.md': withStallRules(read('docs/stalls.md')),

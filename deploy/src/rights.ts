@@ -74,11 +74,7 @@ export async function grantsOf(packaging: Packaging, observeOnly = false): Promi
   const always = least.filter((right) => each.every((rights) => has(rights, right)));
 
   const grants = features.map(async (feature, index): Promise<Grant> => {
-    const given = feature.over
-      ? await rightsWith(feature.over)
-      : feature.isInLeast
-        ? always
-        : least;
+    const given = feature.over ? await rightsWith(feature.over) : feature.isChoice ? always : least;
     return { feature, rights: (each[index] ?? []).filter((right) => !has(given, right)) };
   });
   return [{ rights: always }, ...(await Promise.all(grants))];

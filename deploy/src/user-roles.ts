@@ -19,10 +19,12 @@ export function userRolesOf(name: OperatorName, grants: readonly Grant[]): Recor
       });
   const read = [...rightsOver(READ), ...rightsOver(['get'], 'status'), ...lease];
   const write = [...read, ...rightsOver(WRITE), ...rightsOver(['get', 'update', 'patch'], 'scale')];
+  const isNamespaced = ({ resource }: { resource: string }) =>
+    !kinds.some(({ names, scope }) => names.plural === resource && scope === 'Cluster');
   return {
     viewer: rulesOf(read),
     // Whoever could edit a queue or a Workload could put their own job first.
-    user: rulesOf(name === 'queue' ? read : write),
+    user: rulesOf(name === 'queue' ? read : [...read, ...write.filter(isNamespaced)]),
     admin: rulesOf(write),
     leaseReader: rulesOf(lease),
   };

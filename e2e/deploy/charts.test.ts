@@ -35,7 +35,13 @@ describe('generated files are current; if not, run `npm run generate`', () => {
 });
 
 const KINDS = ['pytorchjob', 'tfjob', 'mpijob', 'xgboostjob', 'jaxjob', 'paddlejob', 'mxjob'];
-const FRAMEWORKS = ['batch/job', 'jobset.x-k8s.io/jobset', 'ray.io/rayjob', 'ray.io/raycluster'];
+const FRAMEWORKS = [
+  'trainer.kubeflow.org/trainjob',
+  'batch/job',
+  'jobset.x-k8s.io/jobset',
+  'ray.io/rayjob',
+  'ray.io/raycluster',
+];
 const sweep = {
   apiVersion: 'example.com/v1',
   kind: 'Sweep',
@@ -53,7 +59,7 @@ const OWN_VALUES = {
   jobset: { featureGates: switches(['RestartJob', 'ElasticJobSet']) },
   training: {
     flags: fc.record({
-      'enable-scheme': some(KINDS),
+      'enable-scheme': some([...KINDS, 'trainjob']),
       'gang-scheduler-name': fc.constantFrom('', 'Volcano', 'koord-scheduler'),
     }),
   },

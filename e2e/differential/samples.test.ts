@@ -13,12 +13,13 @@ import { rowsUnder } from '../../tools/differential/page.js';
 import { queue } from '../../tools/differential/queue.js';
 import { ray } from '../../tools/differential/ray.js';
 import { headway, upstream } from '../../tools/differential/sides.js';
+import { trainer } from '../../tools/differential/trainer.js';
 import { training } from '../../tools/differential/training.js';
 
 const lineOf = ({ moment, object, path, theirs, ours }: Difference) =>
   `${moment}: ${object} ${path}: upstream ${textOf(theirs)}, Headway ${textOf(ours)}`;
 
-describe.each([jobset, training, mpi, ray, queue])('$name', (suite) => {
+describe.each([jobset, training, mpi, trainer, ray, queue])('$name', (suite) => {
   const folder = join(upstreamFolder(), 'samples', suite.name);
   const compared = Object.keys(suite.scripts);
   const skipped = Object.keys(suite.notCompared);

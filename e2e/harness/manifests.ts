@@ -10,6 +10,8 @@ import {
   RayJob,
   RayService,
   TFJob,
+  TrainingRuntime,
+  TrainJob,
   XGBoostJob,
 } from '@headway-k8s/api';
 import { defineKind, Job } from '@headway-k8s/core';
@@ -102,6 +104,8 @@ export const KINDS = {
   JAXJob,
   PaddleJob,
   MXJob,
+  TrainJob,
+  TrainingRuntime,
   Sweep,
 };
 

@@ -123,12 +123,42 @@ const workload = (name, namespace) =>
 /** Its queue, in the same cohort, lends nothing. So it must be admitted, whatever else is wrong. */
 export const BYSTANDER = workload('bystander', OTHER);
 
+const TRAINER = 'trainer.kubeflow.org/v1alpha1';
+const { volumes, affinity, tolerations } = template().spec;
+const { volumeMounts, securityContext } = container('node');
+const podPatch = {
+  template: {
+    spec: {
+      volumes,
+      affinity,
+      tolerations,
+      containers: [{ name: 'node', volumeMounts, securityContext }],
+    },
+  },
+};
+const trainer = {
+  metadata: {
+    namespace: OTHER,
+    labels: { 'trainer.kubeflow.org/trainjob-ancestor-step': 'trainer' },
+  },
+  spec: { template: template('node') },
+};
+const runtime = (kind, namespace) =>
+  named(TRAINER, kind, 'runtime', namespace, {
+    spec: {
+      mlPolicy: { torch: {} },
+      template: { spec: { replicatedJobs: [{ name: 'node', template: trainer }] } },
+    },
+  });
+
 const ready = { type: 'Ready', status: 'True', lastTransitionTime: new Date(NOW).toISOString() };
 export const SURROUNDINGS = [
   named('v1', 'Node', 'node', undefined, { status: { conditions: [ready] } }),
   ofQueue('Cohort', 'cohort', undefined, { spec: { resourceGroups: [quota(HOME)] } }),
   ofQueue('WorkloadPriorityClass', 'high', undefined, { value: 1 }),
   ofQueue('AdmissionCheck', 'check', undefined, { spec: { controllerName: 'example.com/check' } }),
+  runtime('TrainingRuntime', HOME),
+  runtime('ClusterTrainingRuntime', undefined),
   ...[HOME, OTHER].flatMap((team) => [
     named('v1', 'Namespace', team),
     named('v1', 'ServiceAccount', 'default', team),
@@ -167,6 +197,18 @@ export const JOBS = {
       ...rayClusterSpec,
       headGroupSpec: { ...rayClusterSpec.headGroupSpec, headService: { spec: headService.spec } },
     },
+  }),
+  TrainJob: job(TRAINER, 'TrainJob', {
+    runtimeRef: { kind: 'TrainingRuntime', name: 'runtime' },
+    trainer: { numNodes: 2, env: [{ name: 'A', value: 'c' }], resourcesPerNode: resources },
+    runtimePatches: [
+      {
+        manager: 'example.com/team',
+        trainingRuntimeSpec: {
+          template: { spec: { replicatedJobs: [{ name: 'node', template: { spec: podPatch } }] } },
+        },
+      },
+    ],
   }),
   Workload: HOME_WORKLOAD,
 };

@@ -53,6 +53,11 @@ export const COMMAND_LINES: Record<PeerName, (at: Placement) => CommandLine> = {
     ],
   }),
 
+  trainer(at) {
+    // Its file has no field for the certificates' folder, which is under TMPDIR.
+    const webhook = { host: '127.0.0.1', port: at.webhookPort };
+    return { configuration: { ...configurationFor(at), webhook } };
+  },
   training: (at) => {
     if (at.leaderElection)
       throw new Error('the training peer can elect a leader only from inside a Pod');

@@ -3,7 +3,7 @@ import type { ShippedName } from '../harness/operator-under-test.js';
 import { peerFile } from './setting.js';
 
 /** The peers that one of our operators replaces besides its namesake. */
-const REPLACED_BY = { mpi: 'training' } as const;
+const REPLACED_BY = { mpi: 'training', trainer: 'training' } as const;
 
 /** A peer is upstream's counterpart of one of our operators, and most go by that one's name. */
 export type PeerName = ShippedName | keyof typeof REPLACED_BY;

@@ -41,7 +41,8 @@ export async function extendedFrameworkCrds() {
   const parts = ['jobset', 'training', 'ray'].map(
     async (part) => (await upstreamCrds(part)) ?? crds([part]),
   );
-  return (await Promise.all(parts)).flat().map((original) => {
+  const ofTrainer = (await upstreamCrds('trainer')) ?? [];
+  return [...(await Promise.all(parts)).flat(), ...ofTrainer].map((original) => {
     const crd = structuredClone(original);
     delete crd.spec.conversion;
     for (const { schema } of crd.spec.versions) {

@@ -1,6 +1,6 @@
 // What must hold for every adapter, with each kind's own operator running.
 import { fileURLToPath } from 'node:url';
-import { describe, expect } from '@jest/globals';
+import { afterAll, describe, expect } from '@jest/globals';
 import { Workload } from '@headway-k8s/api';
 import { controllerReference, Pod } from '@headway-k8s/core';
 import { onBothClocks, test, virtualTest } from '../harness/both-clocks.js';
@@ -19,6 +19,9 @@ import { KINDS, PENDING, RELEASED, SLOW_TO_STOP } from '../harness/manifests.js'
 import { rayServiceScenarios } from './ray-service.scenarios.js';
 import { reapplyScenarios } from './reapply.scenarios.js';
 import { NODES, SPOT_TOLERATION, Team } from '../harness/team.js';
+import { trainJobScenarios } from '../training/train-job.scenarios.js';
+import { trainJobQueueScenarios } from './train-job.scenarios.js';
+import { hangUp } from '../why/why.fixture.js';
 import { runSweeps } from './sweeps.fixture.js';
 
 const WORLD = {
@@ -224,6 +227,8 @@ function adapterScenarios(world, { kind, make, isSuspended, suspension, suspendF
   });
 }
 
+afterAll(hangUp);
+
 onBothClocks(WORLD, (world) => {
   describe.each(FRAMEWORKS)('a $kind', (framework) => adapterScenarios(world, framework));
   frameworkScenarios(world);
@@ -231,6 +236,8 @@ onBothClocks(WORLD, (world) => {
   describe('what a job leaves running', () => leftoverScenarios(world));
   describe('no silent exemption', () => exemptionScenarios(world, WORLD.args.queue[0]));
   rayServiceScenarios(world);
+  describe('a TrainJob', () => trainJobScenarios(world));
+  describe('a queued TrainJob', () => trainJobQueueScenarios(world));
   if (world.isVirtual) return;
   integerScenarios(world);
   reapplyScenarios(world);

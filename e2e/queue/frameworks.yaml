@@ -14,6 +14,7 @@ integrations:
     - kubeflow.org/jaxjob
     - kubeflow.org/paddlejob
     - kubeflow.org/mxjob
+    - trainer.kubeflow.org/trainjob
     - deployment
 resources:
   excludeResourcePrefixes: [memory]

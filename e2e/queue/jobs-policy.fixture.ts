@@ -16,12 +16,19 @@ const [Policy, Binding] = [
 );
 
 /** Has the API server refuse updates for which `expression` is false. Gives the way to lift that. */
-export async function forbid({ world, namespace }, { group, plural }, expression, message, probe) {
+export async function forbid(
+  { world, namespace },
+  { group, plural },
+  expression,
+  message,
+  probe,
+  operation = 'UPDATE',
+) {
   const metadata = { name: namespace };
   const rule = {
     apiGroups: [group],
     apiVersions: ['*'],
-    operations: ['UPDATE'],
+    operations: [operation],
     resources: [plural, `${plural}/status`],
   };
   const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': namespace } };

@@ -122,7 +122,10 @@ export function anyStateScenarios(world) {
             metadata.uid === job.metadata.uid ||
             (kind === 'RayCluster' && metadata.ownerReferences?.[0].uid === job.metadata.uid);
           const own = stored.filter(isOfJob);
-          expect([job.kind, isCalledHealthy(stored, own, Date.now() + GRACE_MS)]).toEqual([job.kind, true]);
+          expect([job.kind, isCalledHealthy(stored, own, Date.now() + GRACE_MS)]).toEqual([
+            job.kind,
+            true,
+          ]);
           return [stored, own];
         });
         const pod = objects.find(({ metadata }) => metadata.uid === uid);

@@ -74,7 +74,9 @@ export function queueConfig(world: World, timeout: string) {
   const frameworks = [
     ...['batch/job', 'jobset.x-k8s.io/jobset', 'ray.io/rayjob', 'ray.io/raycluster'],
     'ray.io/rayservice',
-    ...crds(['training']).map(({ spec }) => `kubeflow.org/${spec.names.kind.toLowerCase()}`),
+    ...crds(['training'])
+      .filter(({ spec }) => spec.names.kind.endsWith('Job'))
+      .map(({ spec }) => `${spec.group}/${spec.names.kind.toLowerCase()}`),
   ];
   return fileFlag(world, 'config', `queue-${timeout}.yaml`, {
     apiVersion: 'config.kueue.x-k8s.io/v1beta2',

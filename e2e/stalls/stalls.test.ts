@@ -9,6 +9,7 @@ import { outageScenarios } from './outages.scenarios.js';
 import { policyScenarios } from './policy.scenarios.js';
 import { rayServiceScenarios } from './ray-service.scenarios.js';
 import { fileFlag, queueConfig } from './stalls.fixture.js';
+import { trainJobScenarios } from './train-job.scenarios.js';
 
 const capacity = { cpu: '1000', memory: '1000Gi', pods: '500', 'nvidia.com/gpu': '8' };
 const nodes = ['reserved', 'reserved-too'].map((name) => ({
@@ -43,5 +44,6 @@ onBothClocks({ operators, args, nodes }, (world) => {
   describe('health', () => healthScenarios(world));
   describe('any state', () => anyStateScenarios(world));
   describe('a RayService', () => rayServiceScenarios(world));
+  describe('a TrainJob', () => trainJobScenarios(world));
   describe('outages', () => outageScenarios(world));
 });

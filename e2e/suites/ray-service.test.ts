@@ -46,6 +46,8 @@ test("KubeRay's own RayService tests", async () => {
   await playing;
   proxy.close();
 
-  const left = [...LEFT_OUT, EXPECTS_A_NEW_GENERATION, EXPECTS_NO_NEW_ANNOTATION].map((name) => new RegExp(`^${name}$`));
+  const left = [...LEFT_OUT, EXPECTS_A_NEW_GENERATION, EXPECTS_NO_NEW_ANNOTATION].map(
+    (name) => new RegExp(`^${name}$`),
+  );
   expectAsDocumented("KubeRay's, of RayService", results.flat(), left);
 }, 1_500_000);

@@ -20,10 +20,21 @@ async function run({ cluster }: World, log: string, [command, ...args]: string[]
   return output;
 }
 
-/** Specs that `labels` leaves out are not counted. */
-export async function runGinkgo(world: World, binary: string, { labels = '', env = {} } = {}) {
+/** Specs that `labels` or `skip` leaves out are not counted. */
+export async function runGinkgo(
+  world: World,
+  binary: string,
+  { labels = '', skip = '', env = {} } = {},
+) {
   const report = join(world.cluster.privateDirectory, 'report.json');
-  const flags = [`json-report=${report}`, `label-filter=${labels}`, 'no-color', 'v', 'timeout=20m'];
+  const flags = [
+    `json-report=${report}`,
+    `label-filter=${labels}`,
+    ...(skip ? [`skip=${skip}`] : []),
+    'no-color',
+    'v',
+    'timeout=20m',
+  ];
   await run(world, basename(binary), [binary, ...flags.map((flag) => `-ginkgo.${flag}`)], env);
   const [{ SpecReports }] = JSON.parse(readFileSync(report, 'utf8'));
   return SpecReports.filter(

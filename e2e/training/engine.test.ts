@@ -7,12 +7,14 @@ import { failures } from './failures.scenarios.js';
 import { lifecycle } from './lifecycle.scenarios.js';
 import { mpiScenarios } from './mpi.scenarios.js';
 import { startJob, trainingCrds } from './scene.js';
+import { withoutJobSetScenarios } from './train-job.scenarios.js';
 
 onBothClocks({ operators: ['training'], crds: await trainingCrds() }, (world) => {
   describe('the life of a job', () => lifecycle(world));
   describe('failures', () => failures(world));
   // Training's own CRD has no `v2beta1`.
   if (!process.env['HEADWAY_UPSTREAM']) describe('an MPIJob of v2beta1', () => mpiScenarios(world));
+  describe('a TrainJob without JobSet', () => withoutJobSetScenarios(world));
   if (world.isVirtual) return;
   describe('admission', () => admission(world));
 

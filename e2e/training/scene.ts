@@ -76,7 +76,10 @@ export const KINDS = {
 };
 export const KIND_NAMES = Object.keys(KINDS);
 
-export const trainingCrds = async () => (await upstreamCrds('training')) ?? crds(['training']);
+export async function trainingCrds() {
+  const theirs = await upstreamCrds('training');
+  return theirs ? [...theirs, ...(await upstreamCrds('trainer'))] : crds(['training']);
+}
 
 export function manifest(kindName: string, options = {}) {
   const { field, container, ...known } = KINDS[kindName];

@@ -7,7 +7,9 @@ pods: Compares a job's Pods with its grant, labels them, stops those that no con
 namespaces: Matches a ClusterQueue's `namespaceSelector`, and reads stall annotations
 limitranges: Counts a Pod's default requests
 runtimeclasses: Counts a Pod's overhead, and matches its selector and tolerations to flavors
-configmaps: Sees that what a job's Pods need exists, before the job preempts others
+trainingruntimes: Counts a TrainJob's Pods
+clustertrainingruntimes: Counts a TrainJob's Pods
+configmaps: Sees that what a job's Pods need exists, before the job preempts others, and reads a TrainJob's snapshot of its runtime
 persistentvolumeclaims: Sees that what a job's Pods need exists, before the job preempts others
 serviceaccounts: Sees that what a job's Pods need exists, before the job preempts others
 secrets: Learns from a dry run whether a preemptor's Secret exists. The chart's ValidatingAdmissionPolicy refuses any real create

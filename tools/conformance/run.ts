@@ -9,9 +9,10 @@ import { mpiSuite } from './mpi/suite.js';
 import { queueSuite } from './queue/suite.js';
 import { raySuite } from './ray/suite.js';
 import type { Play, Suite, Verdict, WhoseCrds } from './suite.js';
+import { trainerSuite } from './trainer/suite.js';
 import { trainingSuite } from './training/suite.js';
 
-const SUITES: Suite[] = [jobSetSuite, mpiSuite, queueSuite, raySuite, trainingSuite];
+const SUITES: Suite[] = [jobSetSuite, mpiSuite, queueSuite, raySuite, trainerSuite, trainingSuite];
 
 export const manifestsIn = (folder: string) =>
   readdirSync(folder).filter((file) => /\.ya?ml$/.test(file));
@@ -94,7 +95,7 @@ async function playSuite(suite: Suite, samples: Sample[], whose: WhoseCrds, defi
 /** Plays every suite, or that of one operator. Gives the exit code. */
 export async function run(upstream: string, options: RunOptions = {}): Promise<number> {
   const { operator, field } = options;
-  const chosen = SUITES.filter(({ name }) => operator === undefined || name === operator);
+  const chosen = SUITES.filter((suite) => operator === undefined || suite.name === operator);
   if (chosen.length === 0) {
     const names = SUITES.map(({ name }) => name).join(', ');
     console.error(

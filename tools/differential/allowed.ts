@@ -73,6 +73,8 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
 
   mpi: [...defaultContainer],
 
+  trainer: [],
+
   ray: [
     ...defaultContainer,
     lacking(EMPTY, 'RayCluster spec.*.headService.spec.ports[*].protocol', /^TCP$/),

@@ -7,7 +7,8 @@ const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g;
 const ADDRESSES = /^(podIP|serviceIP|clusterIPs?|nodePort)$/;
 const TOKEN_VOLUME = /(?<=^kube-api-access-)\w{5}$/;
 
-const isCustom = ({ apiVersion }) => /^(ray\.io|kubeflow\.org|\w+\.x-k8s\.io)\//.test(apiVersion);
+const isCustom = ({ apiVersion }) =>
+  /^(ray\.io|(trainer\.)?kubeflow\.org|\w+\.x-k8s\.io)\//.test(apiVersion);
 const lastWordOf = (name?: string) => name?.split('-').at(-1);
 
 /** The parts of names that are random, or come from a UID or the time. */

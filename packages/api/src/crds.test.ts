@@ -28,7 +28,12 @@ const containersIn = (schema) =>
     ? [schema.properties?.containers ?? [], ...Object.values(schema).map(containersIn)].flat()
     : [];
 
-test.each(crds(['jobset', 'ray', 'training']).map((crd) => [crd.spec.names.kind, crd]))(
+// A TrainJob's containers are in its runtime.
+const withPods = crds(['jobset', 'ray', 'training']).filter(
+  ({ spec }) => spec.names.kind !== 'TrainJob',
+);
+
+test.each(withPods.map((crd) => [crd.spec.names.kind, crd]))(
   "a port in a %s gets the protocol that it has in Kueue's Workload",
   (_, crd) => {
     const defaults = containersIn(crd).map(

@@ -13,6 +13,7 @@ import { withV1beta1 } from './queue/v1beta1.js';
 import { RayCluster, RayCronJob, RayJob, RayService } from './ray/index.js';
 import { EMBEDS } from './schema/embedded.js';
 import { crdOf } from './schema/resource.js';
+import { ClusterTrainingRuntime, TrainingRuntime, TrainJob } from './trainer/index.js';
 import {
   JAXJob,
   MPIJob,
@@ -35,7 +36,18 @@ const RESOURCES = {
     WorkloadPriorityClass,
   ].map(withV1beta1),
   ray: [RayCluster, RayJob, RayCronJob, RayService],
-  training: [PyTorchJob, TFJob, MPIJob, XGBoostJob, JAXJob, PaddleJob, MXJob],
+  training: [
+    PyTorchJob,
+    TFJob,
+    MPIJob,
+    XGBoostJob,
+    JAXJob,
+    PaddleJob,
+    MXJob,
+    TrainJob,
+    TrainingRuntime,
+    ClusterTrainingRuntime,
+  ],
 };
 
 export type OperatorName = keyof typeof RESOURCES;

@@ -4,4 +4,5 @@ export * from './jobset/index.js';
 export * from './queue/index.js';
 export * from './ray/index.js';
 export { EMBEDS } from './schema/embedded.js';
+export * from './trainer/index.js';
 export * from './training/index.js';

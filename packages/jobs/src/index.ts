@@ -1,3 +1,12 @@
+export {
+  gangOfJobs,
+  hasLostRanks,
+  isLive,
+  jobPhaseOf,
+  podsByJob,
+  toleratedByJobs,
+} from './batch/job-state.js';
+export type { JobPhase } from './batch/job-state.js';
 export { isPodActive, missingPods } from './batch/missing-pods.js';
 export { isJobReady, podsWanted, runsInBatches } from './batch/progress.js';
 export { exitBesideSidecars, exitOf, sidecarWait } from './batch/sidecars.js';
@@ -73,6 +82,8 @@ export {
   templateAt,
 } from './kinds/state.js';
 export type { JobResult } from './kinds/state.js';
+export { renderTrainJob, trainJobKind } from './kinds/train-job.js';
+export type { RenderedTrainJob } from './kinds/train-job.js';
 export { permanentRefusal, Role, RoleBinding, roleBindingContent } from './operator/children.js';
 export { restrictedSecurityContext } from './operator/containers.js';
 export type { EnvVar } from './operator/containers.js';
@@ -87,6 +98,23 @@ export { StatusDraft } from './operator/status-draft.js';
 export { combineSteps } from './operator/step.js';
 export type { Step } from './operator/step.js';
 export { isStallReason, REASON_TABLES, WAIT_REASONS } from './reasons/registry.js';
+export { findRuntime, RUNTIME_KINDS, RUNTIME_USES } from './trainjob/find-runtime.js';
+export {
+  runtimeKindOf,
+  RuntimeSnapshot,
+  SNAPSHOT_KEY,
+  snapshotNameOf,
+} from './trainjob/find-runtime.js';
+export type { FoundRuntime } from './trainjob/find-runtime.js';
+export { ancestorOf, INITIALIZERS, mainContainerOf, NODE, TRAINER } from './trainjob/names.js';
+export { jobPatchesOf, mergeInto, patchesOf, upsert } from './trainjob/patches.js';
+export { containerOf, podPatchesOf } from './trainjob/render.js';
+export { readRuntime } from './trainjob/runtime-spec.js';
+export type {
+  CheckedReplicatedJob,
+  CheckedRuntime,
+  JobSetTemplate,
+} from './trainjob/runtime-spec.js';
 export { gateErrors, GATES_FIELD, gatesOf } from './workload/gates.js';
 export { gpusHeld, reservedByWorkload } from './workload/gpus-held.js';
 export {

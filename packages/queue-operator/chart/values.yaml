@@ -72,6 +72,7 @@ config:
       - ray.io/rayjob
       - ray.io/raycluster
       - ray.io/rayservice
+      - trainer.kubeflow.org/trainjob
       - kubeflow.org/pytorchjob
       - kubeflow.org/tfjob
       - kubeflow.org/mpijob

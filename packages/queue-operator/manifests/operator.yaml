@@ -49,6 +49,7 @@ data:
       - ray.io/rayjob
       - ray.io/raycluster
       - ray.io/rayservice
+      - trainer.kubeflow.org/trainjob
       - kubeflow.org/pytorchjob
       - kubeflow.org/tfjob
       - kubeflow.org/mpijob
@@ -132,6 +133,16 @@ rules:
   - apiGroups: ["apiextensions.k8s.io"]
     resources: ["customresourcedefinitions"]
     resourceNames: ["rayservices.ray.io"]
+    verbs: ["get", "list", "watch"]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: ["workloads"]
+    verbs: ["create"]
+  - apiGroups: ["apiextensions.k8s.io"]
+    resources: ["customresourcedefinitions"]
+    resourceNames: ["trainjobs.trainer.kubeflow.org", "clustertrainingruntimes.trainer.kubeflow.org", "trainingruntimes.trainer.kubeflow.org"]
+    verbs: ["get", "list", "watch"]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: ["clustertrainingruntimes"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["workloads"]
@@ -268,6 +279,21 @@ rules:
     verbs: ["patch"]
   - apiGroups: ["ray.io"]
     resources: ["rayservices/finalizers"]
+    verbs: ["update"]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: ["trainjobs"]
+    verbs: ["get", "list", "watch", "patch"]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: ["trainjobs/status"]
+    verbs: ["patch"]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: ["trainingruntimes"]
+    verbs: ["get", "list", "watch"]
+  - apiGroups: [""]
+    resources: ["configmaps"]
+    verbs: ["list", "watch"]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: ["trainjobs/finalizers"]
     verbs: ["update"]
   - apiGroups: ["kubeflow.org"]
     resources: ["pytorchjobs"]
@@ -539,7 +565,7 @@ spec:
         app.kubernetes.io/part-of: headway
         app.kubernetes.io/version: 0.1.0
       annotations:
-        headway.dev/settings-hash: 11ec5b058a9fb1b6793966237fac8b21be6a1019cf1e5cd066e9384f3cfbb86b
+        headway.dev/settings-hash: 931490dcfeb840e3a615b1555391e228e7723c0579d331719f375fa375e0445b
     spec:
       serviceAccountName: headway-queue-operator
       enableServiceLinks: false

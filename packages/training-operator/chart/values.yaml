@@ -66,6 +66,7 @@ flags:
     - jaxjob
     - paddlejob
     - mxjob
+    - trainjob
   # volcano, or a scheduler built with scheduler-plugins. Without it, no PodGroups are made.
   gang-scheduler-name: ""
   # The image of the init container that waits for the master's DNS name. It needs sh, sleep, and getent or nslookup.

@@ -1,6 +1,6 @@
-import { MPIJobV2, PyTorchJob } from '@headway-k8s/api';
+import { MPIJobV2, PyTorchJob, TrainJob } from '@headway-k8s/api';
 import { defineOperator, withStallPolicy } from '@headway-k8s/core';
-import { WAIT_REASONS } from '@headway-k8s/jobs';
+import { RUNTIME_KINDS, WAIT_REASONS } from '@headway-k8s/jobs';
 import manifest from '#manifest' with { type: 'json' };
 import { admissionOf } from './admission.js';
 import { FRAMEWORKS } from './frameworks/all.js';
@@ -8,6 +8,8 @@ import { trainingController } from './lifecycle/controller.js';
 import { mpiController } from './mpi/controller.js';
 import { mpiV2 } from './mpi/framework.js';
 import { FLAGS, settingsOf } from './settings/settings.js';
+import { trainJobAdmission } from './trainjob/admission.js';
+import { trainJobController } from './trainjob/lifecycle/controller.js';
 
 export const trainingOperator = defineOperator(
   withStallPolicy({
@@ -30,6 +32,15 @@ export const trainingOperator = defineOperator(
     },
     kindUpstreams: [
       { name: 'The MPI operator', podLabels: { app: 'mpi-operator' }, kinds: [MPIJobV2] },
+      {
+        name: 'Kubeflow Trainer',
+        // Its chart and its manifests agree only on these.
+        podLabels: {
+          'app.kubernetes.io/part-of': 'kubeflow',
+          'app.kubernetes.io/component': 'manager',
+        },
+        kinds: [TrainJob, ...RUNTIME_KINDS],
+      },
     ],
     flags: Object.values(FLAGS),
     defaults: ['--metrics-bind-address=:8080'],
@@ -41,12 +52,15 @@ export const trainingOperator = defineOperator(
       const enabled = [...FRAMEWORKS, mpiV2].filter(({ kind }) =>
         settings.schemes.includes(kind.kind.toLowerCase()),
       );
-      return {
-        controllers: enabled.map((framework) =>
-          framework === mpiV2 ? mpiController(settings) : trainingController(framework, settings),
-        ),
-        admission: enabled.map(admissionOf),
-      };
+      const controllers = enabled.map((framework) =>
+        framework === mpiV2 ? mpiController(settings) : trainingController(framework, settings),
+      );
+      const admission = enabled.map(admissionOf);
+      if (settings.schemes.includes(TrainJob.kind.toLowerCase())) {
+        controllers.push(trainJobController);
+        admission.push(...trainJobAdmission);
+      }
+      return { controllers, admission };
     },
   }),
 );

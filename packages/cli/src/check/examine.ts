@@ -1,6 +1,8 @@
 // Takes each object through what the cluster would: schema, webhooks, first decision and queue.
+import type { KubeObject } from '@headway-k8s/core';
 import { withApplied, type ReadCache } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
+import { jobKindOf } from '@headway-k8s/jobs';
 import { firstDecisionRemarks } from './first-decision.js';
 import { typoIn } from './our-kinds.js';
 import { prepare, type Prepared } from './prepare.js';
@@ -30,6 +32,15 @@ function withoutRepeats(remarks: readonly Remark[], misspelt: readonly string[])
   });
 }
 
+/** What a job is made from, as a TrainJob is from its runtime, may be on a cluster that is not seen. */
+function withoutCluster(object: KubeObject, remarks: readonly Remark[]): Remark[] {
+  const field = jobKindOf(object)?.rendering?.sourceField;
+  const isMissing = (one: Remark) => one.field === field && one.message.endsWith('does not exist');
+  if (!field || !remarks.some(isMissing)) return [...remarks];
+  const message = 'is in none of these files, so the job is not checked against it';
+  return [...remarks.filter((one) => !isMissing(one)), { level: 'warning', field, message }];
+}
+
 async function judge(prepared: Prepared, world: ReadCache, context: CheckContext) {
   const { entry, ours, isReadable } = prepared;
   const slip = !ours && typoIn(entry.object);
@@ -46,7 +57,10 @@ async function judge(prepared: Prepared, world: ReadCache, context: CheckContext
   if (!ours && !isOfInterest) return undefined;
   if (!isReadable) return prepared.remarks;
 
-  const remarks = [...prepared.remarks, ...admission.remarks];
+  const ofRules = context.connection
+    ? admission.remarks
+    : withoutCluster(object, admission.remarks);
+  const remarks = [...prepared.remarks, ...ofRules];
   if (runner !== queue && !admission.remarks.some(isError)) {
     remarks.push(...(await firstDecisionRemarks(operator, runner.controllers, object, now)));
   }

@@ -2,6 +2,7 @@
 import type { Controller, KubeObject } from '@headway-k8s/core';
 import { decideOffline, usesOf } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
+import { RUNTIME_KINDS } from '@headway-k8s/jobs';
 import { asError, type Remark } from './report.js';
 import { EMPTY_CLUSTER } from './context.js';
 
@@ -13,6 +14,8 @@ export async function firstDecisionRemarks(
 ): Promise<Remark[]> {
   const controller = controllers.find(({ kind }) => isExactly(object, kind));
   if (!controller) {
+    // A runtime is only read, and has no controller.
+    if (RUNTIME_KINDS.some((kind) => isExactly(object, kind))) return [];
     const message = `The ${operator} operator runs with this kind turned off.`;
     return [{ level: 'blocked', field: 'kind', reason: 'KindNotServed', message }];
   }

@@ -15,6 +15,7 @@ import { whenAborted } from '../terminal/interruption.js';
 import { readCrdFolder } from '../manifests/crd-folder.js';
 import type { Say } from '../terminal/screen.js';
 import { announceSteps } from '../terminal/steps.js';
+import { addDefaultRuntimes } from './default-runtimes.js';
 import { keepRunning } from './keep-running.js';
 import { OPERATOR_COMMAND } from './operator-command.js';
 
@@ -26,6 +27,8 @@ export interface ClusterChoice extends Partial<
   readonly nodes?: number;
   readonly crds?: string;
   readonly stateDir?: string;
+  /** What is about to be applied. */
+  readonly objects?: Parameters<typeof addDefaultRuntimes>[1];
 }
 
 export interface Session {
@@ -68,6 +71,9 @@ export async function withCluster<T>(
     if (choice.operators.length > 0)
       steps.begin(`Starting the operators: ${choice.operators.join(', ')}`);
     await unlessEnded(startOperators(cluster, choice, { ...session, signal: ending.signal }));
+    // An existing cluster keeps the runtimes that it has, and other CRDs may have no such kind.
+    if (choice.operators.includes('training') && !choice.kubeconfig && choice.crds === undefined)
+      await unlessEnded(addDefaultRuntimes(cluster, choice.objects ?? []));
     steps.end();
     say(`The cluster is ready. ${POD_MODES[cluster.pods]}`, 'good');
     if (choice.kubeconfig) for (const text of existingClusterNotice(cluster)) say(text, 'waiting');

@@ -42,7 +42,8 @@ export async function run(
       say('Using a throwaway cluster. To use the one in $KUBECONFIG, pass it with --kubeconfig.');
     }
     const operators = options.operators ?? neededOperators(objects);
-    const choice = { ...options, operators, pods: options.pods ?? pods };
+    const applied = objects.map(({ object }) => object);
+    const choice = { ...options, operators, objects: applied, pods: options.pods ?? pods };
     return await withCluster(choice, { self, say, signal }, (cluster) =>
       // Only the local API server can reach a simulated Node.
       runOn(cluster.client, cluster.backend === 'local' || cluster.pods !== 'simulated'),

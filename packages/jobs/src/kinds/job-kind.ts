@@ -1,7 +1,9 @@
 // All that Headway knows about one kind of job, outside the operator that runs it.
 import type { OperatorName } from '@headway-k8s/api';
 import type {
+  AdmissionView,
   Container,
+  Draft,
   FieldError,
   Kind,
   KubeObject,
@@ -9,6 +11,8 @@ import type {
   Pod,
   PodTemplateSpec,
   StatusOf,
+  Use,
+  View,
 } from '@headway-k8s/core';
 import type { Path } from './paths.js';
 
@@ -78,6 +82,29 @@ export interface ChildKind<Parent extends KubeObject = KubeObject> {
   shareOf?(parent: Parent, child: KubeObject, podSet: string): ChildShare | undefined;
 }
 
+/**
+ * For a kind whose Pod templates are made from other objects. `render` adds them to a copy of the
+ * job, in which the paths of its pod sets lead to them. A job that is not rendered has no pod sets.
+ */
+export interface Rendering<T extends KubeObject> {
+  readonly uses: readonly Use[];
+  /** The field that names the other object. It has an error while that does not exist. */
+  readonly sourceField: string;
+  render(job: T, view: View | AdmissionView): T;
+  /** Why a rendered job has no templates. */
+  errors(job: T): readonly FieldError[];
+  /** A rendered job without what `render` added. */
+  stored(job: T): T;
+  /** Records in a rendered job's spec what an admission has added to its templates. */
+  storeAdmission(job: Draft<T>): void;
+  /** A rendered job as it was before that. It is the same object if there is nothing to undo. */
+  withoutAdmission(job: T): T;
+  /** Readies a new job for its first admission, and drops any that it was copied with. */
+  clearAdmission(job: Draft<T>, isQueued: boolean): void;
+  /** Puts back the admission that an update of a running job drops or edits. */
+  keepAdmission(job: Draft<T>, old: T): void;
+}
+
 /** The description of a job kind. It only reads a job, and makes no writes. */
 export interface JobKind<T extends KubeObject = KubeObject & { readonly status?: object }> {
   readonly kind: Kind<T>;
@@ -104,6 +131,7 @@ export interface JobKind<T extends KubeObject = KubeObject & { readonly status?:
   whyNotSuspendable?(job: T): string | undefined;
 
   // Its Pods.
+  readonly rendering?: Rendering<T>;
   podSets(job: T): readonly PodSetSource[];
   /** Between them, these select all of its Pods. */
   podSelectors(job: T): readonly Labels[];

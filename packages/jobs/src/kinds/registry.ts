@@ -6,6 +6,7 @@ import { kubeflowKinds } from './kubeflow.js';
 import { rayClusterKind } from './ray-cluster.js';
 import { rayJobKind } from './ray-job.js';
 import { rayServiceKind } from './ray-service.js';
+import { trainJobKind } from './train-job.js';
 
 /** The operators, the queue, the command line, the charts and Argo CD's rules all read this list. */
 export const JOB_KINDS: readonly JobKind[] = [
@@ -14,6 +15,7 @@ export const JOB_KINDS: readonly JobKind[] = [
   rayJobKind,
   rayClusterKind,
   rayServiceKind,
+  trainJobKind,
   ...kubeflowKinds,
 ];
 

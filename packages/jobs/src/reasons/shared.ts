@@ -74,7 +74,7 @@ export const JOB_REASONS = {
     stall: false,
   },
   JobTerminating: {
-    meaning: 'An old Job must be gone first, and is still being deleted.',
+    meaning: 'An old Job or JobSet must be gone first, and is still being deleted.',
     advice: 'Wait. If this lasts, ask why that object has not gone.',
     stall: { after: '1h', remedy: 'Suspend', awaitsDeletion: true },
   },

@@ -1,8 +1,8 @@
 import { blocker, isDeleting, timestamp, waiting, type Job, type Outcome } from '@headway-k8s/core';
+import { jobPhaseOf } from '@headway-k8s/jobs';
 import type { Step } from '@headway-k8s/jobs';
 import { isUnlimited, restartsOneJob, ruleFor } from '../spec/failure-rules.js';
 import type { JobSetContext } from '../state/context.js';
-import { phaseOf } from '../state/job-state.js';
 import type { ChildJob, ReplicatedJobState } from '../state/replicated-jobs.js';
 import { deleteJob } from './job-updates.js';
 
@@ -66,7 +66,7 @@ export function replacementWait(states: readonly ReplicatedJobState[]): Outcome 
   const terminating: Job[] = states
     .flatMap(({ old, current }) => [
       ...old,
-      ...current.filter(({ job }) => phaseOf(job) === 'unfinished'),
+      ...current.filter(({ job }) => jobPhaseOf(job) === 'unfinished'),
     ])
     .map(({ job }) => job)
     .filter(isDeleting);

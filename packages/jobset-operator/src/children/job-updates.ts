@@ -9,9 +9,8 @@ import {
   waiting,
   type Write,
 } from '@headway-k8s/core';
-import { combineSteps, type Step } from '@headway-k8s/jobs';
+import { hasLostRanks, isLive, combineSteps, type Step } from '@headway-k8s/jobs';
 import { isIndexed, type DefaultedReplicatedJob } from '../spec/spec.js';
-import { hasLostRanks, isLive } from '../state/job-state.js';
 import type { ReplicatedJobState } from '../state/replicated-jobs.js';
 import { hasOtherSettings, podSettingsAnnotation, replacePodSettings } from './pod-settings.js';
 

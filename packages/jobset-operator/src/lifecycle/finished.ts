@@ -11,12 +11,11 @@ import {
   type Outcome,
   type View,
 } from '@headway-k8s/core';
-import { storedCounts } from '@headway-k8s/jobs';
+import { isLive, storedCounts } from '@headway-k8s/jobs';
 import { finalizerWait } from '../children/job-replacement.js';
 import { deleteJob } from '../children/job-updates.js';
 import { releaseTtl } from '../children/successes.js';
 import { readSpec } from '../spec/spec.js';
-import { isLive } from '../state/job-state.js';
 import { labelledFor, replicatedJobStates } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft } from '../state/status.js';
 

@@ -9,7 +9,14 @@ import {
   type Job,
   type Outcome,
 } from '@headway-k8s/core';
-import { combineSteps, missingPods, sidecarWait, stopFailedPods } from '@headway-k8s/jobs';
+import {
+  isLive,
+  podsByJob,
+  combineSteps,
+  missingPods,
+  sidecarWait,
+  stopFailedPods,
+} from '@headway-k8s/jobs';
 import { storedCounts, waitingForFix } from '@headway-k8s/jobs';
 import { ensureClaims } from '../children/claims.js';
 import { createJobs } from '../children/job-creation.js';
@@ -21,7 +28,6 @@ import { labelPriorities } from '../placement/priority.js';
 import { repairPlacement } from '../placement/repair.js';
 import { isTargeted, totalReplicas, type DefaultedSpec } from '../spec/spec.js';
 import type { JobSetContext } from '../state/context.js';
-import { isLive, podsByJob } from '../state/job-state.js';
 import {
   labelledFor,
   replicatedJobStates,

@@ -8,10 +8,15 @@ import {
   type KubeObject,
   type View,
 } from '@headway-k8s/core';
-import { isJobReady, jobSetSelector, storedCounts } from '@headway-k8s/jobs';
+import {
+  jobPhaseOf,
+  type JobPhase,
+  isJobReady,
+  jobSetSelector,
+  storedCounts,
+} from '@headway-k8s/jobs';
 import type { ReplicatedJobStatus } from '@headway-k8s/jobs';
 import type { DefaultedReplicatedJob, DefaultedSpec, JobPosition } from '../spec/spec.js';
-import { phaseOf, type JobPhase } from './job-state.js';
 import { inferredSuccesses, recordedSuccesses } from './success-record.js';
 
 export interface ChildJob extends JobPosition {
@@ -106,7 +111,7 @@ export function replicatedJobStates(
     const found = byNamePrefix.get(prefix);
     const index = Number(digits);
     if (!found || index >= found.replicated.replicas) continue;
-    found.children.push({ job, index, replicated: found.replicated, phase: phaseOf(job) });
+    found.children.push({ job, index, replicated: found.replicated, phase: jobPhaseOf(job) });
   }
   return [...byNamePrefix.values()].map(({ replicated, children }) =>
     replicatedJobState(jobSet, replicated, children),

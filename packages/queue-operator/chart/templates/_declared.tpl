@@ -91,6 +91,18 @@ fieldsSetByChart:
   resourceNames: ["rayservices.ray.io"]
   verbs: ["get", "list", "watch"]
 {{- end }}
+{{- if has "trainer.kubeflow.org/trainjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["kueue.x-k8s.io"]
+  resources: ["workloads"]
+  verbs: ["create"]
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["trainjobs.trainer.kubeflow.org", "clustertrainingruntimes.trainer.kubeflow.org", "trainingruntimes.trainer.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["trainer.kubeflow.org"]
+  resources: ["clustertrainingruntimes"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
 {{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["workloads"]
@@ -223,6 +235,15 @@ fieldsSetByChart:
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
   resourceNames: ["rayservices.ray.io"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "trainer.kubeflow.org/trainjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["trainjobs.trainer.kubeflow.org", "clustertrainingruntimes.trainer.kubeflow.org", "trainingruntimes.trainer.kubeflow.org"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: ["trainer.kubeflow.org"]
+  resources: ["clustertrainingruntimes"]
   verbs: ["get", "list", "watch"]
 {{- end }}
 {{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
@@ -370,6 +391,23 @@ fieldsSetByChart:
   resources: ["rayservices/finalizers"]
   verbs: ["update"]
 {{- end }}
+{{- if has "trainer.kubeflow.org/trainjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["trainer.kubeflow.org"]
+  resources: ["trainjobs"]
+  verbs: ["get", "list", "watch", "patch"]
+- apiGroups: ["trainer.kubeflow.org"]
+  resources: ["trainjobs/status"]
+  verbs: ["patch"]
+- apiGroups: ["trainer.kubeflow.org"]
+  resources: ["trainingruntimes"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["configmaps"]
+  verbs: ["list", "watch"]
+- apiGroups: ["trainer.kubeflow.org"]
+  resources: ["trainjobs/finalizers"]
+  verbs: ["update"]
+{{- end }}
 {{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
 - apiGroups: ["kubeflow.org"]
   resources: ["pytorchjobs"]
@@ -494,6 +532,14 @@ fieldsSetByChart:
 - apiGroups: ["ray.io"]
   resources: ["rayservices"]
   verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "trainer.kubeflow.org/trainjob" $.Values.config.integrations.frameworks }}
+- apiGroups: ["trainer.kubeflow.org"]
+  resources: ["trainjobs", "trainingruntimes"]
+  verbs: ["get", "list", "watch"]
+- apiGroups: [""]
+  resources: ["configmaps"]
+  verbs: ["list", "watch"]
 {{- end }}
 {{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
 - apiGroups: ["kubeflow.org"]

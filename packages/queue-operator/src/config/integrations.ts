@@ -25,7 +25,6 @@ export const UNSUPPORTED_KINDS: readonly Kind[] = [
   Pod,
   kindOf('apps', 'v1', 'Deployment'),
   kindOf('apps', 'v1', 'StatefulSet'),
-  kindOf('trainer.kubeflow.org', 'v1alpha1', 'TrainJob'),
   kindOf('leaderworkerset.x-k8s.io', 'v1', 'LeaderWorkerSet'),
   kindOf('workload.codeflare.dev', 'v1beta2', 'AppWrapper'),
   kindOf('sparkoperator.k8s.io', 'v1beta2', 'SparkApplication'),

@@ -6,12 +6,14 @@ import {
   matchesSelector,
   metadataOf,
   Namespace,
+  patch,
   type AdmissionView,
   type Kind,
   type KubeObject,
   type OwnerReference,
   type Use,
   type View,
+  type WriteOptions,
 } from '@headway-k8s/core';
 import { isOfKind, jobKindOf, type ChildKind, type JobKind } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
@@ -53,10 +55,22 @@ const MAX_ANCESTORS = 10;
 const NamespaceLabels = metadataOf(Namespace);
 
 export function jobUses({ jobKinds }: Scope): Use[] {
-  return [NamespaceLabels, ...jobKinds.map(({ kind }) => kind)].map((kind) => ({
-    kind,
-    watch: true,
-  }));
+  const watched = [NamespaceLabels, ...jobKinds.map(({ kind }) => kind)];
+  return [
+    ...watched.map((kind): Use => ({ kind, watch: true })),
+    ...jobKinds.flatMap(({ rendering }) => rendering?.uses ?? []),
+  ];
+}
+
+/** A job as it is stored, with its Pod templates if its kind makes them from other objects. */
+export function genericJobOf(jobKind: JobKind, job: KubeObject, view: ScopeView): GenericJob {
+  return { jobKind, job: jobKind.rendering?.render(job, view) ?? job };
+}
+
+/** Plans to change a job into an edited copy of it. */
+export function patchInto({ jobKind, job }: GenericJob, edited: KubeObject, options: WriteOptions) {
+  const stored = jobKind.rendering?.stored(edited) ?? edited;
+  return patch(jobKind.kind, job, (draft) => Object.assign(draft, stored), options);
 }
 
 export function queueNameOf(job: KubeObject): string | undefined {
@@ -114,7 +128,7 @@ export function owningJob(
   if (!owner || !jobKind) return undefined;
   if (view.notInstalled(jobKind.kind)?.reason === 'CRDNotInstalled') return undefined;
   const job = view.get(jobKind.kind, { namespace: object.metadata.namespace, name: owner.name });
-  return job?.metadata.uid === owner.uid ? { jobKind, job } : undefined;
+  return job?.metadata.uid === owner.uid ? genericJobOf(jobKind, job, view) : undefined;
 }
 
 export function childKindOf(parent: JobKind, { kind }: JobKind): ChildKind | undefined {

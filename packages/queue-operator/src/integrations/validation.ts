@@ -38,6 +38,8 @@ function prebuiltField({ metadata }: KubeObject): string {
 }
 
 function podSetErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
+  const unrendered = jobKind.rendering?.errors(job) ?? [];
+  if (unrendered.length > 0) return [...unrendered];
   const sources = jobKind.podSets(job);
   if (sources.length === 0 || sources.length > MAX_POD_SETS) {
     const message = `a queued job has 1 to ${MAX_POD_SETS} Pod templates, not ${sources.length}`;

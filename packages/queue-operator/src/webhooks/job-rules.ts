@@ -22,6 +22,7 @@ import {
   asksForQueue,
   childKindOf,
   DEFAULT_QUEUE,
+  genericJobOf,
   jobUses,
   lineageOf,
   queueNameOf,
@@ -110,6 +111,7 @@ function hold(jobKind: JobKind, job: Draft<KubeObject>, scope: Scope, view: Admi
     job.metadata.labels = { ...job.metadata.labels, [QueueLabel.queueName]: DEFAULT_QUEUE };
   }
   if (asksForQueue(job, scope)) setSuspended(jobKind, job, true);
+  jobKind.rendering?.clearAdmission(job, asksForQueue(job, scope));
   if (controllerOf(job)) return;
   // The Pods of a copy of a started job must not be taken for that job's.
   for (const { path } of jobKind.podSets(job)) {
@@ -166,7 +168,9 @@ export function jobRules(jobKind: JobKind, scope: Scope): AdmissionRule[] {
     mutate: (job: Draft<KubeObject>, { view }: AdmissionRequest<KubeObject>) =>
       hold(jobKind, job, scope, view),
   };
-  const validate = (job: KubeObject, { old, view }: AdmissionRequest<KubeObject>) => {
+  const validate = (given: KubeObject, { old: before, view }: AdmissionRequest<KubeObject>) => {
+    const { job } = genericJobOf(jobKind, given, view);
+    const old = before && genericJobOf(jobKind, before, view).job;
     const isQueued = (it: KubeObject) => roleOf({ jobKind, job: it }, scope, view) === 'queued';
     const changes =
       old && [old, job].some(isQueued)

@@ -9,3 +9,6 @@ resources:
   - jaxjobs.kubeflow.org.yaml
   - paddlejobs.kubeflow.org.yaml
   - mxjobs.kubeflow.org.yaml
+  - trainjobs.trainer.kubeflow.org.yaml
+  - trainingruntimes.trainer.kubeflow.org.yaml
+  - clustertrainingruntimes.trainer.kubeflow.org.yaml

@@ -7,7 +7,7 @@ import {
   type Flags,
   type OperatorSettings,
 } from '@headway-k8s/core';
-import { gangScheduler, kubeflowKinds, type GangScheduler } from '@headway-k8s/jobs';
+import { gangScheduler, kubeflowKinds, trainJobKind, type GangScheduler } from '@headway-k8s/jobs';
 import { builtInWait, templatedWait, type WaitForMaster } from './pytorch-init-container.js';
 
 export interface TrainingSettings {
@@ -19,7 +19,9 @@ export interface TrainingSettings {
   readonly kubectlDeliveryImage: string;
 }
 
-const SCHEMES = [...new Set(kubeflowKinds.map(({ kind }) => kind.kind.toLowerCase()))];
+const SCHEMES = [
+  ...new Set([...kubeflowKinds, trainJobKind].map(({ kind }) => kind.kind.toLowerCase())),
+];
 
 export const FLAGS = {
   schemes: {
@@ -69,7 +71,7 @@ export function settingsOf(
   given: OperatorSettings,
 ): TrainingSettings | { readonly errors: FieldError[] } {
   const errors: FieldError[] = [];
-  readGates({ defaults: {} }, given, errors);
+  readGates({ defaults: {}, alwaysOff: ['TrainJobStatus'] }, given, errors);
   const {
     schemes = SCHEMES,
     scheduler,

@@ -3,6 +3,7 @@ import type { Decision, Write } from '../../decision/plan.js';
 import type { WaitReason } from '../../decision/reason.js';
 import type { View } from '../../decision/view.js';
 import type { Pod } from '../../objects/built-in-kinds.js';
+import type { Kind } from '../../objects/kind.js';
 import type { KubeObject } from '../../objects/object.js';
 
 /** Names the container that kubectl and `headway logs` use if they are told of none. */
@@ -34,6 +35,8 @@ export interface JobControls<T extends KubeObject = KubeObject> {
   /** The queue whose quota the job holds while it runs. */
   readonly queue?: string;
   pods(): readonly Pod[];
+  /** The watches that hold its Pods, if those are subsets of the kind. */
+  readonly podKinds?: readonly Kind<Pod>[];
   /** Whether the job keeps working despite a wait with this reason, as an elastic job may. */
   tolerates?(reason: WaitReason): boolean;
   /** The GPUs that the job holds. By default, those of its Pods that have a Node. */
@@ -64,6 +67,8 @@ export interface JobControls<T extends KubeObject = KubeObject> {
    * fails instead.
    */
   readonly restart?: (cause: StallCause) => Decision<T> | undefined;
+  /** Set if a restart creates nothing, and so cannot keep the new Pods off a Node. */
+  readonly restartsInPlace?: boolean;
   /** Suspends the job, and is called until its phase is `suspended`. */
   suspend(cause: StallCause): readonly Write[];
   /** Why this job cannot be suspended, if it cannot. It is then failed instead. */

@@ -48,7 +48,9 @@ function takeAction(
   const avoid = [...new Set([...earlier, ...nodesAtFault(wait, pods)])];
   const isRetry = take === 'Retry';
   const away =
-    isRetry && avoid.length > 0 ? ` Its new Pods keep off Node ${avoid.join(', ')}.` : '';
+    isRetry && avoid.length > 0 && !controls.restartsInPlace
+      ? ` Its new Pods keep off Node ${avoid.join(', ')}.`
+      : '';
   const message = `The stall policy ${DONE[take]} it ${after} ${reason}${aside}: ${truncate(wait.message, CAUSE_BYTES)}${first}${away}`;
   const evidence = stallEvidence(view, wait, controls, record) ?? record.evidence;
   const pod = podWithCause(wait, evidence, controls);

@@ -36,8 +36,9 @@ export function canBeKept(pod: Pod, action: Remedy): boolean {
   return hasLog && !isDeleting(pod) && !(action === 'Retry' && hasFixedName(pod));
 }
 
-export function keptPodsOf(view: View, { metadata: { namespace, uid } }: KubeObject) {
-  return view.list(Pod, { namespace, labels: { [KEPT_FOR]: uid } });
+export function keptPodsOf({ job, controls: { podKinds = [Pod] }, view }: JobContext): Pod[] {
+  const { namespace, uid } = job.metadata;
+  return podKinds.flatMap((kind) => view.list(kind, { namespace, labels: { [KEPT_FOR]: uid } }));
 }
 
 function keep(pod: Pod, { job, view }: JobContext): Write {

@@ -152,7 +152,7 @@ function decideBesideKeptPods(kind: Kind, all: JobContext, kept: readonly Pod[],
 
 export function supervise(kind: Kind, context: JobContext, own: Plan): Plan {
   const { job, controls, policy, record, view } = context;
-  const kept = record.action && keptPodsOf(view, job);
+  const kept = record.action && keptPodsOf(context);
   const decide = () =>
     kept ? decideBesideKeptPods(kind, context, kept, own) : decideUnderPolicy(kind, context, own);
   const plan = isDeleting(job) ? own : decide();

@@ -75,12 +75,14 @@ export function jobContextOf(
   const prebuiltName = desired && prebuiltNameOf(job);
   const errors = desired ? jobErrors(jobKind, original) : [];
   const isRunning = !isSuspended(jobKind, job);
+  // A running job whose templates can no longer be read runs on. Its Pods are still held to its grant.
+  const isUnreadable = isRunning && !!jobKind.rendering?.errors(job).length;
   const current =
     desired &&
     workloads.find(
       (workload) =>
         belongsTo(workload, job) &&
-        isMatchOf(workload, { jobKind, job: original }, { isRunning, desired }),
+        (isUnreadable || isMatchOf(workload, { jobKind, job: original }, { isRunning, desired })),
     );
   const { settings } = scope;
   return {

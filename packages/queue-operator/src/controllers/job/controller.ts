@@ -16,6 +16,7 @@ import { labelPods } from '../../integrations/job-pods.js';
 import { POD_USES } from '../../integrations/pods.js';
 import { PRIORITY_USES } from '../../integrations/priority.js';
 import {
+  genericJobOf,
   jobUses,
   queueNameOf,
   roleOf,
@@ -115,7 +116,7 @@ export function jobController(jobKind: JobKind, scope: Scope): Controller {
       ...WAIT_USES,
       ...PRIORITY_USES,
     ],
-    decide: (job, view) => decide({ jobKind, job }, scope, view),
+    decide: (job, view) => decide(genericJobOf(jobKind, job, view), scope, view),
     job: jobKind.operator
       ? undefined
       : (job, view) => queuedControls({ jobKind, job }, scope, view),

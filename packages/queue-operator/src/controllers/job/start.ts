@@ -5,13 +5,13 @@ import {
   draftOf,
   elapsed,
   findCondition,
-  patch,
   progressing,
   type View,
 } from '@headway-k8s/core';
 import { setSuspended } from '@headway-k8s/jobs';
 import { oversizedChildren } from '../../integrations/grant/children.js';
 import { applyAdmission } from '../../integrations/pod-sets/inject.js';
+import { patchInto } from '../../integrations/scope.js';
 import { recordGeneration } from '../../integrations/workloads.js';
 import { evict, evictWithBackoff } from '../../model/workload/transitions.js';
 import { whyAdmissionIsOutdated } from '../../scheduler/flavors/outdated.js';
@@ -76,7 +76,7 @@ export function start(
   }
   setSuspended(jobKind, started, false);
   const message = `Admitted by ClusterQueue ${workload.status?.admission?.clusterQueue ?? ''}.`;
-  const resume = patch(jobKind.kind, job, (draft) => Object.assign(draft, started), {
+  const resume = patchInto(context, started, {
     announce: [{ type: 'Normal', reason: 'Started', message }],
     refusedAs: 'FailedToStart',
   });

@@ -19,6 +19,7 @@ import { isAbandoned, podsOfJob, stopPods } from '../../integrations/job-pods.js
 import { waitingToStop } from '../../integrations/pods.js';
 import { adopt } from '../../integrations/prebuilt.js';
 import { choosePriority } from '../../integrations/priority.js';
+import { patchInto } from '../../integrations/scope.js';
 import { belongsTo, createWorkload } from '../../integrations/workloads.js';
 import { isWait } from '../../model/queues/active-queue.js';
 import { finish, release } from '../../model/workload/transitions.js';
@@ -48,7 +49,7 @@ function nextRestoreWrite({ jobKind, job, original }: QueuedJobContext): Write |
   if (unlock)
     return patchStatus<KubeObject & { status?: object }>(jobKind.kind, job, unlock, options);
   if (original === job) return undefined;
-  return patch(jobKind.kind, job, (draft) => Object.assign(draft, original), options);
+  return patchInto({ jobKind, job }, original, options);
 }
 
 function workloadToKeep(context: QueuedJobContext) {

@@ -35,7 +35,8 @@ function standingOfRoot(root: GenericJob, workload: Workload): Standing {
   const isEdited = isEditedSinceStart(root, workload);
   // The patch that started it may be a tenant's. The job's controller stops only a live job for that.
   const isLive = !isDeleting(root.job) && !resultOf(root.jobKind, root.job);
-  if (isEdited === false && isLive) return 'unedited';
+  // What a job is rendered from can be edited without a new generation of the job.
+  if (isEdited === false && isLive && !root.jobKind.rendering) return 'unedited';
   const original = restored(root.jobKind, root.job, [workload]);
   if (!isMatchOf(workload, { ...root, job: original }, { isRunning: true })) return 'outside';
   return isEdited ? 'within' : 'unedited';
@@ -47,13 +48,16 @@ function standings(workload: Workload, root: GenericJob | undefined, { settings 
   let ofRoot: Standing | undefined;
   const judge = ({ pod, owner: { job, ancestors } }: JobPod): Standing => {
     if (!job) return controllerOf(pod) ? 'within' : 'outside';
-    const [parent] = ancestors;
     if (!root || (ancestors.at(-1) ?? job).job.metadata.uid !== root.job.metadata.uid)
       return 'outside';
     ofRoot ??= standingOfRoot(root, workload);
-    if (!parent || ofRoot === 'outside') return ofRoot;
-    if (ancestors.length > 1 || !isDescribedBy(job, parent)) return 'within';
-    if (childExcess(job, parent, settings).length > 0) return 'outside';
+    if (ancestors.length === 0 || ofRoot === 'outside') return ofRoot;
+    let child = job;
+    for (const ancestor of ancestors) {
+      if (!isDescribedBy(child, ancestor)) return 'within';
+      if (childExcess(child, ancestor, settings).length > 0) return 'outside';
+      child = ancestor;
+    }
     // A Job's template cannot be edited while it has Pods.
     return job.jobKind.kind === Job || job.job.metadata.generation === 1 ? 'unedited' : 'within';
   };

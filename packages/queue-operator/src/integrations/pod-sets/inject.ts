@@ -159,6 +159,7 @@ export function applyAdmission(
     const size = shrink(job, source, workload);
     record.set(name, { ...added, size, template: written ? undefined : true });
   }
+  jobKind.rendering?.storeAdmission(job);
   (job.metadata.annotations ??= {})[ADDED_ANNOTATION] = JSON.stringify(Object.fromEntries(record));
   return undefined;
 }

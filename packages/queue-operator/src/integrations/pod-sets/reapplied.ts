@@ -84,6 +84,7 @@ export function keepAdmission(jobKind: JobKind, job: Draft<KubeObject>, old: Kub
   }
   const recorded = old.metadata.annotations?.[ADDED_ANNOTATION];
   setAt(job, ['metadata', 'annotations', ADDED_ANNOTATION], recorded);
+  jobKind.rendering?.keepAdmission(job, old);
   const record = recordOf(old);
   const paths = new Map(jobKind.podSets(old).map(({ name, path }) => [name, path.join()]));
   for (const source of jobKind.podSets(job)) {

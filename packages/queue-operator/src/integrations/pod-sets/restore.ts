@@ -95,11 +95,13 @@ function undo(job: Draft<KubeObject>, source: PodSetSource, added: PodSetChanges
 /** The job as it was before it was started. It is the same object if there is nothing to undo. */
 export function restored(
   jobKind: JobKind,
-  job: KubeObject,
+  started: KubeObject,
   workloads: readonly Workload[],
 ): KubeObject {
+  const { rendering } = jobKind;
+  const job = rendering?.withoutAdmission(started) ?? started;
   const record = recordOf(job);
-  const steps = jobKind.podSets(job).flatMap((source) => {
+  const steps = (rendering ? [] : jobKind.podSets(job)).flatMap((source) => {
     const template = templateAt(job, source);
     const added =
       template && (record.get(podSetNameOf(source)) ?? inferred(template, source, workloads));

@@ -62,10 +62,15 @@ export function checkServiceSettled(world: World, ray: Ray): void {
   const ifBroken = selected
     ? { areCurrent: [false, true], waits: ['UpgradePending'], serves: true }
     : { areCurrent: [true], waits: ['ServeApplicationFailed'], serves: false };
-  const ifRunning = image === BROKEN_IMAGE ? ifBroken : { areCurrent: [true], waits: [], serves: true };
+  const ifRunning =
+    image === BROKEN_IMAGE ? ifBroken : { areCurrent: [true], waits: [], serves: true };
   const expected = spec.suspend ? { areCurrent: [], waits: [], serves: false } : ifRunning;
   if (JSON.stringify(seen) !== JSON.stringify(expected))
     world.violate('a service is as its spec says', service, JSON.stringify(seen));
-  else if (importPath && image !== BROKEN_IMAGE && !String(spec['serveConfigV2']).includes(importPath))
+  else if (
+    importPath &&
+    image !== BROKEN_IMAGE &&
+    !String(spec['serveConfigV2']).includes(importPath)
+  )
     world.violate('a service is as its spec says', service, `runs ${importPath}`);
 }
