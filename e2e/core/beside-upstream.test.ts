@@ -136,8 +136,9 @@ describe("upstream's Pods", () => {
     await eventually(async () => expect(await webhooks()).toContain('v2beta1'));
     await operator.kill();
     await remove(impostor);
-    for (const { metadata } of (await world.client.list(WEBHOOKS, {})).items)
-      await world.client.delete(WEBHOOKS, metadata);
+    for (const kind of [WEBHOOKS, MUTATING])
+      for (const { metadata } of (await world.client.list(kind, {})).items)
+        await world.client.delete(kind, metadata);
     // The API server takes a moment to stop calling them.
     await eventually(() => submit(driver.namespace, { name: 'after' }));
   });
@@ -383,13 +384,15 @@ describe('headway doctor', () => {
     const reads = { apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list', 'watch'] };
     const kubeconfig = await driver.user('reader', [reads]);
     const serviceAccount = { namespace, name: 'reader' };
+    // With one kind, the list is short enough to be printed whole.
+    const flags = ['--enable-scheme=pytorchjob'];
 
-    const toRun = await ask({ namespace, serviceAccount });
+    const toRun = await ask({ namespace, serviceAccount, flags });
     expect(toRun.stdout).toMatch(
       `${namespace}:reader may not create, delete, patch pods in ${namespace}.`,
     );
     expect(toRun.stdout).not.toMatch(`list, watch pods`);
-    const toInstall = await ask({ namespace, kubeconfig });
+    const toInstall = await ask({ namespace, kubeconfig, flags });
     expect(toInstall.stdout).toMatch('You may not create deployments.apps in headway-system.');
     expect(toInstall.stdout).toMatch(
       `delete pytorchjobs.kubeflow.org in ${namespace}, so you cannot grant it.`,

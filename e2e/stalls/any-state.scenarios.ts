@@ -93,7 +93,9 @@ export function anyStateScenarios(world) {
     return ['jobset', 'training', 'ray', 'queue'].every((name) =>
       jobs.every((job) => {
         const { controllers } = world.operator(name).instance;
-        const controller = controllers.find(({ kind }) => kind.kind === job.kind);
+        const controller = controllers.find(
+          ({ kind }) => kind.kind === job.kind && (kind.includes?.(job) ?? true),
+        );
         const {
           outcome,
           status,

@@ -24,7 +24,8 @@ const SWITCHED = [
 /** Every other request of a client with this `kubeconfig` goes on to the API server. */
 export async function startExecProxy({ cluster }: World, command: Command) {
   const { clusters, users } = parse(readFileSync(cluster.kubeconfig, 'utf8'));
-  const [{ cluster: api }, { user }] = [clusters[0], users[0]];
+  const [{ cluster: api }] = clusters;
+  const [{ user }] = users;
   const [ca, cert, key] = [
     api['certificate-authority-data'],
     user['client-certificate-data'],

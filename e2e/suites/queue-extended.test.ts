@@ -1,5 +1,5 @@
 // Kueue's tests of its integrations, against our queue over our own operators.
-import { crds } from '@headway-k8s/api';
+import { ClusterTrainingRuntime, crds, DEFAULT_RUNTIMES } from '@headway-k8s/api';
 import { describe, test } from '@jest/globals';
 import { useWorld } from '../harness/index.js';
 import { peerFile } from '../peers/setting.js';
@@ -9,6 +9,8 @@ import { runGinkgo } from './run.js';
 import { curl } from './serve-programs.js';
 import { addEmptyDeployment, scriptNewPods, WITH_POLICIES } from './stand-ins.js';
 import { expectAsDocumented } from './verdict.js';
+
+const EXITS_AT_ONCE = 'has(c.args) && "entrypoint-tester" in c.args';
 
 /**
  * Each has a cluster of its own, and a row in docs/compatibility.md. `label` picks its specs,
@@ -32,10 +34,40 @@ const FEATURES = [
       /the Redis cleanup Job/,
     ],
   },
+  {
+    row: "Kueue's, of MPIJobs",
+    label: 'feature:mpijob',
+    operators: ['training'],
+    frameworks: ['kubeflow.org/mpijob'],
+    deployments: [['mpi-operator', 'mpi-operator']],
+    scripts: { [EXITS_AT_ONCE]: { runFor: '3s' } },
+  },
+  {
+    row: "Kueue's, of TrainJobs",
+    label: 'feature:trainjob',
+    operators: ['jobset', 'training'],
+    frameworks: ['jobset.x-k8s.io/jobset', 'trainer.kubeflow.org/trainjob'],
+    deployments: [
+      ['jobset-system', 'jobset-controller-manager'],
+      ['kubeflow-system', 'kubeflow-trainer-controller-manager'],
+    ],
+    scripts: { [EXITS_AT_ONCE]: { runFor: '1s' } },
+    runtimes: DEFAULT_RUNTIMES,
+  },
 ];
 
 describe.each(FEATURES)('$label', (feature) => {
-  const { row, label, operators, frameworks, deployments, scripts = {}, env, left } = feature;
+  const {
+    row,
+    label,
+    operators,
+    frameworks,
+    deployments,
+    scripts,
+    runtimes = [],
+    env,
+    left,
+  } = feature;
   const world = useWorld({
     operators,
     crds: crds([...operators, 'queue']),
@@ -45,6 +77,7 @@ describe.each(FEATURES)('$label', (feature) => {
 
   test("Kueue's own tests", async () => {
     for (const [namespace, name] of deployments) await addEmptyDeployment(world, namespace, name);
+    for (const runtime of runtimes) await world.client.create(ClusterTrainingRuntime, runtime);
     await startAsKueue(world, { integrations: { frameworks: ['batch/job', ...frameworks] } });
     await scriptNewPods(world, scripts);
     const proxy = await startExecProxy(world, curl(world));

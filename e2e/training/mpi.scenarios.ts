@@ -19,7 +19,8 @@ export function mpiScenarios(world) {
     });
     const { replicaStatuses } = await mpi.is(RUNNING);
     expect(replicaStatuses).toEqual({ Launcher: { active: 1 }, Worker: { active: 2 } });
-    const [[launcher], workers] = [await mpi.has('launcher', 1), await mpi.has('worker', 2)];
+    const [launcher] = await mpi.has('launcher', 1);
+    const workers = await mpi.has('worker', 2);
     const host = (index) => `pi-worker-${index}.pi.${mpi.namespace}.svc`;
     await eventually(async () =>
       expect(await mpi.files()).toEqual({

@@ -106,8 +106,11 @@ const condition = (type, status, reason, message = '') => ({
       ({ verb, objectRef }) => verb === 'list' && objectRef.resource === 'pods',
     );
     expect(podLists.length).toBeGreaterThan(0);
+    // Only the Pods of the MPI operator and of Trainer are looked for in every namespace.
     for (const { requestURI } of podLists)
-      expect(requestURI).toMatch(/\/namespaces\/.*labelSelector=./);
+      expect(requestURI).toMatch(
+        /\/namespaces\/.*labelSelector=.|labelSelector=(app%3Dmpi-operator|.*part-of%3Dkubeflow)/,
+      );
   });
 
   describe("under upstream's operators", () => {

@@ -5,8 +5,12 @@ import { ALLOWED } from './allowed.js';
 import { differencesOf } from './differences.js';
 import { rowsUnder } from './page.js';
 
+const SECTIONS = { mpi: 'MPIJob v2beta1', trainer: 'TrainJob' };
+
 test.each(Object.entries(ALLOWED))('each allowance for %s has its row', (name, allowances) => {
-  const cases = [...rowsUnder('Every operator'), ...rowsUnder(name)].map(([first]) => first);
+  const cases = ['Every operator', SECTIONS[name] ?? name]
+    .flatMap(rowsUnder)
+    .map(([first]) => first);
   expect(allowances.filter(({ row }) => !cases.includes(row))).toEqual([]);
 });
 

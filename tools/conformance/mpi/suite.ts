@@ -75,9 +75,15 @@ export async function endLauncher(world: World, job) {
   await reaches(world, job, 'Succeeded');
 }
 
+/** Vendors leave the image for their users to fill in, and a kubelet refuses such a name. */
+const withImages = (job) =>
+  JSON.parse(JSON.stringify(job), (key, value) =>
+    key === 'image' && /[<>]|PLACEHOLDER/.test(value) ? 'mpi' : value,
+  );
+
 const play: Play = async (world, documents) => {
   const namespace = await world.namespace();
-  const written = documents.find(({ kind }) => kind === 'MPIJob');
+  const written = withImages(documents.find(({ kind }) => kind === 'MPIJob'));
   const job = await startMpiJob(world, namespace, written);
   const list = async (kind) => (await world.client.list(kind, { namespace })).items;
   const lists = Object.entries(CHILDREN).map(async ([key, kind]) => [key, await list(kind)]);

@@ -1,13 +1,6 @@
 // Which stored objects Headway would refuse, or not serve at all.
 import { Workload } from '@headway-k8s/api';
-import {
-  apiVersionOf,
-  isDeleting,
-  metadataOf,
-  Pod,
-  sameJson,
-  trueCondition,
-} from '@headway-k8s/core';
+import { isDeleting, metadataOf, Pod, sameJson, trueCondition } from '@headway-k8s/core';
 import type { Kind, KubeObject } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
 import { isExactly, refOf, resultOfAny } from '@headway-k8s/inspect';

@@ -30,7 +30,12 @@ export function flagsOf(component: Component, settings: Settings, etcdVersion: s
       // By default the controller manager creates this folder under /usr.
       '--flex-volume-plugin-dir=volume-plugins',
     ],
-    'kube-scheduler': ['--kubeconfig=kube-scheduler.kubeconfig', ...CLIENT_FLAGS],
+    'kube-scheduler': [
+      '--kubeconfig=kube-scheduler.kubeconfig',
+      ...CLIENT_FLAGS,
+      // The scheduler can miss that a claim was bound, and by default retries its Pod after 5 minutes.
+      '--pod-max-in-unschedulable-pods-duration=5s',
+    ],
   };
   return [...own[component], ...(settings.flags?.[component] ?? [])];
 }

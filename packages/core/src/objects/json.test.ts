@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { intern } from '../cache/intern.js';
+import { Pod } from '../index.js';
 import { parseDocuments } from '../input/documents.js';
 import { review } from '../webhook/review.js';
 import { parseJson, stringifyJson } from './json.js';
@@ -67,7 +68,11 @@ test.each([
 
 test("an admission patch keeps the digits of what it moves, and does not touch the others'", () => {
   const object = parseJson(`{"list":[{"a":${EVEN}},{"a":${ODD}}],"other":${MAX}}`);
-  const { patch } = review({ mutate: (draft) => draft.list.unshift({ a: 1 }) }, { object }, {});
+  const { patch } = review(
+    { kind: Pod, mutate: (draft) => draft.list.unshift({ a: 1 }) },
+    { object },
+    {},
+  );
   expect(Buffer.from(patch, 'base64').toString().split('},{')).toEqual([
     `[{"op":"replace","path":"/list/1/a","value":${EVEN}`,
     '"op":"replace","path":"/list/0/a","value":1',

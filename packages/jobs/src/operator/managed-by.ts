@@ -13,7 +13,7 @@ export function managedElsewhere(
   const manager = otherManagerOf(jobKind, job);
   if (manager === undefined) return undefined;
   // `managedBy` can be added to a job that has our finalizer, which nobody else would remove.
-  if (isDeleting(job) && finalizer?.isOn(job)) return undefined;
+  if (finalizer?.isOn(job) && isDeleting(job)) return undefined;
   if (resultOf(jobKind, job)) return settled;
   const field = fieldName(jobKind.managedBy?.path ?? []);
   return waiting('ManagedElsewhere', `${field} leaves it to ${manager}.`, { quiet });

@@ -114,7 +114,9 @@ function scheduleJobsAndFaults({ targets, user, tenant, names }: ReturnType<type
     for (let index = 0; index < times; index++) world.soon(0, untilMs, () => step(index));
   };
   const [, ...frameworks] = names;
-  if (frameworks.includes('ray') && dice.chance(0.4)) runRayService(world, FAULT_PERIOD_MS);
+  // The checks of a service assume that nobody else edits its clusters.
+  if (frameworks.includes('ray') && !world.hasTenant && dice.chance(0.4))
+    runRayService(world, FAULT_PERIOD_MS);
   repeat(dice.between(3, 6), FAULT_PERIOD_MS / 2, (index) =>
     user.submit(dice.pick(KINDS_OF[dice.pick([...names, ...frameworks])]), `job-${index}`),
   );

@@ -1,5 +1,5 @@
 // Brings an unfinished TrainJob's children to what its spec says.
-import { JobSet, type TrainingRuntime, type TrainJob } from '@headway-k8s/api';
+import { JobSet, type TrainJob } from '@headway-k8s/api';
 import { describeFieldErrors, isDeleting, progressing, waiting } from '@headway-k8s/core';
 import type { Decision, FieldError, Outcome, Write } from '@headway-k8s/core';
 import { combineSteps, ensurePodGroup, isSuspended, jobSetKind } from '@headway-k8s/jobs';
@@ -38,7 +38,7 @@ function ensureGang(context: TrainJobContext, { name, runtime, jobSet }: PolicyC
 
 function invalid(context: TrainJobContext, errors: readonly FieldError[]): Step {
   const { job, found } = context;
-  const [{ field = '', message = '' } = {}] = errors;
+  const { field, message } = errors[0] ?? { field: '', message: '' };
   const kind = runtimeKindOf(job);
   if (field === trainJobKind.rendering?.sourceField && kind && !found) {
     const namespace = kind.namespaced ? job.metadata.namespace : undefined;
@@ -58,8 +58,7 @@ function prepare(context: TrainJobContext, policy: PolicyContext | undefined): S
   // A job that Trainer began is not held to the checks that only this operator makes.
   const errors = hasBegun(context) ? (rendered.renderErrors ?? []) : trainJobErrors(rendered);
   if (!policy || !found || errors.length > 0) return invalid(context, errors);
-  if (!found.isSnapshot)
-    return { writes: [createSnapshot(job, found.source as TrainingRuntime)], held: progressing };
+  if (!found.isSnapshot) return { writes: [createSnapshot(job, found.source)], held: progressing };
   if (notInstalled) {
     const message = `A TrainJob runs as a JobSet, but ${notInstalled.message}.`;
     return { held: waiting(notInstalled.reason, message) };
