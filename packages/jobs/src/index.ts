@@ -8,7 +8,7 @@ export {
 } from './batch/job-state.js';
 export type { JobPhase } from './batch/job-state.js';
 export { isPodActive, missingPods } from './batch/missing-pods.js';
-export { isJobReady, podsWanted, runsInBatches } from './batch/progress.js';
+export { isJobReady, runsInBatches } from './batch/progress.js';
 export { exitBesideSidecars, exitOf, sidecarWait } from './batch/sidecars.js';
 export { stopFailedPods, stopSidecars } from './batch/sidecars.js';
 export {
@@ -44,8 +44,8 @@ export {
   labelField,
   setAt,
   valueAt,
-} from './kinds/paths.js';
-export type { Path } from './kinds/paths.js';
+} from './json/paths.js';
+export type { Path } from './json/paths.js';
 export {
   autoscalerResources,
   boundedReplicas,
@@ -92,7 +92,7 @@ export { Finalizer } from './operator/finalizer.js';
 export { waitingForFix } from './operator/invalid.js';
 export { managedElsewhere } from './operator/managed-by.js';
 export { SERVICE_SELECTORS, unselectedPod } from './operator/services.js';
-export { Shape, shapeErrors } from './operator/shapes.js';
+export { Shape, shapeErrors } from './json/shapes.js';
 export { sizeLimitErrors } from './operator/size-limits.js';
 export { StatusDraft } from './operator/status-draft.js';
 export { combineSteps } from './operator/step.js';

@@ -14,7 +14,7 @@ import type {
   Use,
   View,
 } from '@headway-k8s/core';
-import type { Path } from './paths.js';
+import type { Path } from '../json/paths.js';
 
 /**
  * A test of a job's status. It is data, so that Argo CD's health checks can be generated from it.

@@ -9,7 +9,7 @@ import {
 } from '@headway-k8s/core';
 import { completionsDone, isEnding, isJobReady, podsAtOnce } from '../batch/progress.js';
 import { defineJobKind, endingsByCondition } from './job-kind.js';
-import { annotationField, countIn } from './paths.js';
+import { annotationField, countIn } from '../json/paths.js';
 
 export const JOB_NAME_LABEL = 'batch.kubernetes.io/job-name';
 

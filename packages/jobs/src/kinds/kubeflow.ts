@@ -23,7 +23,7 @@ import {
   type ObjectName,
 } from '@headway-k8s/core';
 import { defineJobKind, endingsByCondition, type JobKind } from './job-kind.js';
-import { valueAt } from './paths.js';
+import { valueAt } from '../json/paths.js';
 
 export interface KubeflowKind extends JobKind {
   /** The field of the spec that holds the replicas. */

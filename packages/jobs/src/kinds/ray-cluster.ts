@@ -21,7 +21,7 @@ import {
 } from '@headway-k8s/core';
 import { defineJobKind, type PodSetSource } from './job-kind.js';
 import { batchJobKind } from './job.js';
-import { fieldName, setAt, valueAt, type Path } from './paths.js';
+import { fieldName, setAt, valueAt, type Path } from '../json/paths.js';
 import { passes } from './state.js';
 
 export const REDIS_CLEANUP_REQUESTS = { cpu: '200m', memory: '256Mi' };

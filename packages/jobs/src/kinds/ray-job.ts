@@ -2,7 +2,7 @@ import { RayCluster, RayJob, RayLabel, RayManager, type RayJobSpec } from '@head
 import { errorIf, Job, type Container, type PodTemplateSpec } from '@headway-k8s/core';
 import { defineJobKind, type PodSetSource } from './job-kind.js';
 import { JOB_NAME_LABEL } from './job.js';
-import { valueAt } from './paths.js';
+import { valueAt } from '../json/paths.js';
 import { clusterErrors, clusterPodSets, rayClusterSelector } from './ray-cluster.js';
 
 const CLUSTER = ['spec', 'rayClusterSpec'];

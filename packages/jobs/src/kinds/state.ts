@@ -2,7 +2,7 @@
 import type { Draft, KubeObject, PodTemplateSpec } from '@headway-k8s/core';
 import { sameJson } from '@headway-k8s/core';
 import type { Ending, JobKind, PodSetSource, StatusTest } from './job-kind.js';
-import { isContainer, setAt, valueAt, type Path } from './paths.js';
+import { isContainer, setAt, valueAt, type Path } from '../json/paths.js';
 
 export interface JobResult {
   readonly succeeded: boolean;

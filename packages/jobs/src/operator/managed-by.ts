@@ -1,6 +1,6 @@
 import { isDeleting, settled, waiting, type KubeObject, type Outcome } from '@headway-k8s/core';
 import type { JobKind } from '../kinds/job-kind.js';
-import { fieldName } from '../kinds/paths.js';
+import { fieldName } from '../json/paths.js';
 import { otherManagerOf, resultOf } from '../kinds/state.js';
 import type { Finalizer } from './finalizer.js';
 

@@ -8,7 +8,7 @@ import {
   parseBoundedYaml,
 } from '@headway-k8s/core';
 import type { AdmissionView, Kind, KubeObject, Use, View } from '@headway-k8s/core';
-import { valueAt } from '../kinds/paths.js';
+import { valueAt } from '../json/paths.js';
 import { readRuntime, type ReadRuntime } from './runtime-spec.js';
 
 export const SNAPSHOT_KEY = 'runtime';

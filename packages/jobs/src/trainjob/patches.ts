@@ -1,7 +1,7 @@
 // Applies `runtimePatches`, which are strategic merge patches of a few fields.
 import type { PodSpecPatch, RuntimePatch, TrainJob } from '@headway-k8s/api';
 import { draftOf, type Draft, type PodSpec } from '@headway-k8s/core';
-import { isContainer, setAt, valueAt } from '../kinds/paths.js';
+import { isContainer, setAt, valueAt } from '../json/paths.js';
 import type { JobSetTemplate } from './runtime-spec.js';
 
 /** Replaces each item that has the key of an added one, and appends the rest. */

@@ -3,7 +3,7 @@
 import type { MLPolicy, TrainJob, TrainJobSpec } from '@headway-k8s/api';
 import { draftOf, widthErrors, withoutNulls } from '@headway-k8s/core';
 import type { Container, Draft, FieldError } from '@headway-k8s/core';
-import { Shape, shapeErrors } from '../operator/shapes.js';
+import { Shape, shapeErrors } from '../json/shapes.js';
 import { ancestorOf, INITIALIZERS, mainContainerOf, NODE, TRAINER } from './names.js';
 import { applyPatch, jobPatchesOf, mergeInto, patchesOf, upsert } from './patches.js';
 import { POD_SHAPE, RESOURCES_SHAPE } from './runtime-spec.js';

@@ -4,7 +4,7 @@ import type { JobSetSpec, ReplicatedJob, TrainingRuntimeSpec } from '@headway-k8
 import { schemaErrors, widthErrors, withoutNulls } from '@headway-k8s/core';
 import type { FieldError, JobSpec, Labels, PodSpec } from '@headway-k8s/core';
 import Type from 'typebox';
-import { Shape } from '../operator/shapes.js';
+import { Shape } from '../json/shapes.js';
 
 /** A replicated job whose template is safe to read. */
 export interface CheckedReplicatedJob extends ReplicatedJob {

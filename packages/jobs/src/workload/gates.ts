@@ -1,7 +1,7 @@
 // Admission gates keep a Workload out of its queue until whoever named them removes them.
 import { QueueAnnotation } from '@headway-k8s/api';
 import { isLabelKey, type FieldError, type KubeObject } from '@headway-k8s/core';
-import { annotationField } from '../kinds/paths.js';
+import { annotationField } from '../json/paths.js';
 
 export const GATES_FIELD = annotationField(QueueAnnotation.gatedBy);
 
