@@ -101,6 +101,18 @@ test("a waiting job's Workload follows an edit of the objects that its Pods need
   ]);
 });
 
+test('quota is freed only after a write to the job, which voids a start that has yet to land', () => {
+  const evicted = workloadWith(admitted(1, condition('Evicted', 'True', 'Preempted', NOW)));
+  const [first, ...others] = decide(jobWith(), [evicted]).writes;
+  expect([first.kind, others]).toEqual([Job, []]);
+
+  const { annotations } = first.patch.metadata;
+  expect(decide(jobWith({}, { metadata: { annotations } }), [evicted]).writes).toMatchObject([
+    { kind: Job },
+    { status: { admission: undefined } },
+  ]);
+});
+
 describe('a start that is refused', () => {
   test('is tried for two minutes', () => {
     const { writes } = decide(jobWith(), [workloadWith(admitted(119))], REFUSED);
@@ -110,7 +122,7 @@ describe('a start that is refused', () => {
   test('then gives its quota back, says why, and rejoins the queue after a backoff', () => {
     const [evicted] = decide(jobWith(), [workloadWith(admitted(120))], REFUSED).writes;
     expect(conditionIn(evicted, 'Evicted')).toMatchObject({ reason: 'FailedToStart' });
-    const [released] = decide(jobWith(), [workloadWith(evicted.status)]).writes;
+    const [released] = decide(jobWith(), [workloadWith(evicted.status)], REFUSED).writes;
     expect(released.status).toMatchObject({
       admission: undefined,
       accumulatedPastExecutionTimeSeconds: 120,

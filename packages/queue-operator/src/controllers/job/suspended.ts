@@ -14,8 +14,10 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { evictionOf, finishOf, heldAdmission, mayRun, waitingForFix } from '@headway-k8s/jobs';
+import { evictionOf, finishOf, heldAdmission, isAdmitted, mayRun } from '@headway-k8s/jobs';
+import { setAt, waitingForFix } from '@headway-k8s/jobs';
 import { isAbandoned, podsOfJob, stopPods } from '../../integrations/job-pods.js';
+import { ADDED_ANNOTATION } from '../../integrations/pod-sets/start-record.js';
 import { waitingToStop } from '../../integrations/pods.js';
 import { adopt } from '../../integrations/prebuilt.js';
 import { choosePriority } from '../../integrations/priority.js';
@@ -42,14 +44,23 @@ const OUT_OF_SYNC = {
     "The prebuilt Workload differs from its job in its Pods' number, requests or placement, or in its time limit.",
 };
 
-/** The next write that makes the job as it was before it was started. */
-function nextRestoreWrite({ jobKind, job, original }: QueuedJobContext): Write | undefined {
-  const options = { refusedAs: 'FailedToRestore' } as const;
+const RESTORING = { refusedAs: 'FailedToRestore' } as const;
+
+function unlockWrite({ jobKind, job }: QueuedJobContext): Write | undefined {
   const unlock = jobKind.unlockTemplates?.(job);
-  if (unlock)
-    return patchStatus<KubeObject & { status?: object }>(jobKind.kind, job, unlock, options);
-  if (original === job) return undefined;
-  return patchInto({ jobKind, job }, original, options);
+  return (
+    unlock && patchStatus<KubeObject & { status?: object }>(jobKind.kind, job, unlock, RESTORING)
+  );
+}
+
+/** The write that makes the job as it was before it was started. */
+function restoreWrite({ jobKind, job, original }: QueuedJobContext): Write | undefined {
+  return original === job ? undefined : patchInto({ jobKind, job }, original, RESTORING);
+}
+
+function emptyRecordWrite({ jobKind, job }: QueuedJobContext): Write {
+  const path = ['metadata', 'annotations', ADDED_ANNOTATION];
+  return patch(jobKind.kind, job, (draft) => setAt(draft, path, '{}'), RESTORING);
 }
 
 function workloadToKeep(context: QueuedJobContext) {
@@ -162,7 +173,7 @@ function decideUnconfirmed({ job, workloads }: QueuedJobContext, view: View): Jo
 }
 
 export function decideSuspended(context: QueuedJobContext, view: View): JobDecision {
-  const { jobKind, job, scope } = context;
+  const { jobKind, job, scope, workloads } = context;
   const pods = podsOfJob(job, scope, view);
   if (pods.length > 0) {
     const writes = stopPods(pods.filter(isAbandoned), 'Its job is suspended.');
@@ -170,10 +181,21 @@ export function decideSuspended(context: QueuedJobContext, view: View): JobDecis
   }
   if (jobKind.isActive(job)) return decideUnconfirmed(context, view);
 
-  const restore = nextRestoreWrite(context);
-  if (!restore) return decideStopped(context, true, view);
-  // A refused restore is tried again, but must not delay the release of quota.
-  if (!view.refusal(jobKind.kind, job.metadata)) return { outcome: progressing, writes: [restore] };
+  const unlock = unlockWrite(context);
+  const restore = unlock ?? restoreWrite(context);
+  if (view.refusal(jobKind.kind, job.metadata)) {
+    // A refused restore is tried again, but must not delay the release of quota.
+    const plan = decideStopped(context, !restore, view);
+    return { ...plan, writes: [...(plan.writes ?? []), ...(restore ? [restore] : [])] };
+  }
+  if (unlock || !workloads.some((one) => isAdmitted(one) && !mayRun(one)))
+    return restore
+      ? { outcome: progressing, writes: [restore] }
+      : decideStopped(context, true, view);
+
+  // A start whose reply was lost may still land. Any write to the job voids it, so the quota is
+  // released only behind a restore, and a job that has not started is given something to restore.
+  if (!restore) return { outcome: progressing, writes: [emptyRecordWrite(context)] };
   const plan = decideStopped(context, false, view);
-  return { ...plan, writes: [...(plan.writes ?? []), restore] };
+  return { ...plan, writes: [restore, ...(plan.writes ?? [])] };
 }
