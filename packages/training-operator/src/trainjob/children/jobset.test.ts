@@ -63,6 +63,17 @@ test("the runtime's GPUs count when the job sets only other resources", () => {
   expect(envOf(node).PET_NPROC_PER_NODE).toBe('auto');
 });
 
+test.each([
+  ['jax', 'JAX_PROCESS_ID'],
+  ['xgboost', 'DMLC_TASK_ID'],
+])('a variable of a job can refer to those of the policy %s', (framework, rank) => {
+  const env = [{ name: 'SEED', value: `$(${rank})` }];
+  const names = nodeOf(`${framework}-distributed`, { trainer: { env } }).env.map(
+    ({ name }) => name,
+  );
+  expect(names.slice(names.indexOf(rank))).toContain('SEED');
+});
+
 test('envInjection reaches an init container', () => {
   const jobSet = whole('torch-distributed', {}, (runtime) => {
     runtime.mlPolicy.torch.envInjection = {

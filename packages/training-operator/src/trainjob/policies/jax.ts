@@ -13,9 +13,9 @@ export const jax: Policy = {
       JAX_COORDINATOR_ADDRESS: `${trainer.head}:${RENDEZVOUS_PORT}`,
     };
     // Trainer lets a job set these itself.
-    const own = context.spec.trainer?.env?.map(({ name }) => name) ?? [];
-    const rest = Object.entries(variables).filter(([name]) => !own.includes(name));
-    setVariables(trainer.container, Object.fromEntries(rest));
+    const own = context.spec.trainer?.env ?? [];
+    const rest = Object.entries(variables).filter(([key]) => !own.some(({ name }) => name === key));
+    setVariables(trainer.container, Object.fromEntries(rest), own);
     openRendezvousPort(trainer.container);
   },
 };

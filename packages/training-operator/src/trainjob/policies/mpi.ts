@@ -81,7 +81,8 @@ export const mpi: Policy = {
       const configMap = { name: configMapName(context), items };
       mountVolume(replicated, { name: 'mpi-hostfile', configMap }, { mountPath: '/etc/mpi' });
       const container = containerOf(replicated, NODE);
-      if (container) setVariables(container, launcherVariables(slotsOf(context)));
+      if (container)
+        setVariables(container, launcherVariables(slotsOf(context)), context.spec.trainer?.env);
     }
   },
 

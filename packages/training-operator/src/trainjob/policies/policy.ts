@@ -73,12 +73,19 @@ export type Variables = Readonly<Record<string, string | number | typeof RANK>>;
 
 const INDEX_FIELD = "metadata.annotations['batch.kubernetes.io/job-completion-index']";
 
-export function setVariables(container: Draft<Container>, variables: Variables): void {
+/** The job's own variables in `later` stay last, so that they can refer to these as `$(NAME)`. */
+export function setVariables(
+  container: Draft<Container>,
+  variables: Variables,
+  later: readonly { readonly name: string }[] = [],
+): void {
   const env = Object.entries(variables).map(([name, value]): Draft<EnvVar> => {
     if (value === RANK) return { name, valueFrom: { fieldRef: { fieldPath: INDEX_FIELD } } };
     return { name, value: String(value) };
   });
-  container.env = upsert(container.env, env, 'name');
+  const own = container.env ?? [];
+  const end = own.findLastIndex(({ name }) => !later.some((one) => one.name === name)) + 1;
+  container.env = upsert(upsert(own.slice(0, end), env, 'name'), own.slice(end), 'name');
 }
 
 export const RENDEZVOUS_PORT = 29_500;
