@@ -71,9 +71,40 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
     added("A succeeded MPIJob's workers", 'MPIJob status.replicaStatuses.Worker.succeeded'),
   ],
 
-  mpi: [...defaultContainer],
+  mpi: [
+    ...defaultContainer,
+    added(RECORDS, 'ConfigMap metadata.annotations.training.headway.dev/content-hash'),
+    added(RECORDS, 'Job metadata.annotations.training.headway.dev/made-before-workers'),
+    changed(
+      WORDING,
+      'MPIJob status.conditions[{Created,Running,Succeeded}].message',
+      /^MPIJob /,
+      /^MPIJob /,
+    ),
+    added(EMPTY, 'MPIJob spec.*.command', /^null$/),
+    lacking(
+      "The launcher's Pod template",
+      'Job spec.template.metadata.ownerReferences',
+      /"MPIJob"/,
+    ),
+    lacking(
+      '`activeDeadlineSeconds` and `ttlSecondsAfterFinished`',
+      'Job spec.ttlSecondsAfterFinished',
+      PRESENT,
+    ),
+    added("A succeeded MPIJob's workers", 'MPIJob status.replicaStatuses.Worker.succeeded'),
+  ],
 
-  trainer: [],
+  trainer: [
+    added(
+      RECORDS,
+      '{ConfigMap,Secret} metadata.labels',
+      /^\{"training\.headway\.dev\/trainjob":"train"\}$/,
+    ),
+    added(RECORDS, 'JobSet metadata.annotations.training.headway.dev/applied'),
+    lacking(EMPTY, 'JobSet spec.*.{metadata,resources,status}', /^\{\}$/),
+    lacking('A resumed job', 'TrainJob status.conditions[Suspended]', /"Resumed"/),
+  ],
 
   ray: [
     ...defaultContainer,

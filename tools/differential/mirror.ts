@@ -6,6 +6,11 @@ import type { ApiClient } from '@headway-k8s/core/runtime';
 const QUIET_MS = 6000;
 const PATIENCE_MS = 120_000;
 
+/** KubeRay writes the first of these in every pass over a service that is upgraded incrementally. */
+const RESTLESS = new Set(['lastTrafficMigratedTime', 'resourceVersion', 'managedFields']);
+const contentOf = (object?: object) =>
+  JSON.stringify(object, (key, value) => (RESTLESS.has(key) ? undefined : value));
+
 /** Every object made from now on. One that is deleted stays as it was before, with its `fate`. */
 export async function startMirror(client: ApiClient, kinds: readonly Kind[]) {
   const objects = new Map<string, object>();
@@ -17,8 +22,9 @@ export async function startMirror(client: ApiClient, kinds: readonly Kind[]) {
   function take({ kind }: Kind, type: string, object) {
     const { uid, name, deletionTimestamp } = object.metadata;
     const fate = type === 'DELETED' ? 'deleted' : deletionTimestamp ? 'deleting' : undefined;
+    const before = contentOf(objects.get(uid));
     objects.set(uid, { ...((fate && objects.get(uid)) || object), kind, fate });
-    last = { at: Date.now(), what: `${kind} ${name}` };
+    if (contentOf(objects.get(uid)) !== before) last = { at: Date.now(), what: `${kind} ${name}` };
   }
 
   async function follow(kind: Kind, resourceVersion: string) {
