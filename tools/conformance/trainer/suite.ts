@@ -16,6 +16,9 @@ export const SAMPLES = [
 
 const play: Play = async (world, documents) => {
   const written = documents.find(({ kind }) => kind === TrainJob.kind);
+  // YAML reads a bare `2e-5` as a number, which Trainer's CRD refuses too.
+  for (const variable of written?.spec.trainer?.env ?? [])
+    if (typeof variable.value === 'number') variable.value = String(variable.value);
   const runtime = documents.find(({ kind }) => kind.endsWith('Runtime')) ?? runtimeFor(written);
   const { metadata, spec, ...type } = written ?? jobFor(runtime);
   const runtimeRef = { ...spec.runtimeRef, kind: runtime.kind };

@@ -68,7 +68,7 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
   PodNotReady: hasContainer(({ ready, state }) => !ready && state.terminated?.exitCode !== 0),
   SidecarNotEnding: hasContainer(({ state }) => state.terminated?.exitCode === 0),
   NoProgress: (world, job) => scriptOf(job).flaw === 'hangs' && livePodsOf(world, job).length > 0,
-  // A submitter that hangs on a deleted head never submits its job to the new head.
+  // A submitter that hangs on a head that was deleted or restarted never submits its job again.
   JobNotSubmitted(world, job) {
     // A simulated UID ends in the resourceVersion at which the object was created.
     const madeAt = (role: string) =>
@@ -77,7 +77,10 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
         .map(({ metadata }) => Number(metadata.uid.split('-')[1]));
     const [submitter = Infinity] = madeAt('submitter');
     const [head = 0] = madeAt('head');
-    return scriptOf(job).flaw === 'hangs' && submitter < head;
+    const hasRestarted = livePodsOf(world, job)
+      .filter(({ metadata }) => metadata.labels?.['ray.io/node-type'] === 'head')
+      .some(({ status }) => status?.containerStatuses?.some((one) => one.restartCount > 0));
+    return scriptOf(job).flaw === 'hangs' && (submitter < head || hasRestarted);
   },
   InvalidRayJobSpec: (_, job, message) =>
     refusesSuspension(job) && message.includes('spec.suspend'),
