@@ -5,6 +5,7 @@ import {
   create,
   draftOf,
   isControlledBy,
+  isDeleting,
   patch,
   remove,
   Service,
@@ -49,6 +50,19 @@ export function deleteCluster({ cluster, ownsCluster }: Attempt): Write[] {
   if (!cluster || !ownsCluster) return [];
   const message = `Deleted RayCluster ${cluster.metadata.name}.`;
   return [remove(RayCluster, cluster, eventOptions('Delete', 'RayCluster', message))];
+}
+
+/** A create whose reply was lost may be stored after the attempt that it was for has been cleared. */
+export function deleteLateClusters({ job, clusterName, view }: Attempt): Write[] {
+  return view
+    .list(RayCluster, { namespace: job.metadata.namespace, labels: originOf(job) })
+    .filter(
+      (one) => isControlledBy(one, job) && one.metadata.name !== clusterName && !isDeleting(one),
+    )
+    .map((one) => {
+      const message = `Deleted RayCluster ${one.metadata.name}, which is of an earlier attempt.`;
+      return remove(RayCluster, one, eventOptions('Delete', 'RayCluster', message));
+    });
 }
 
 export function suspendWorkers({ cluster, ownsCluster }: Attempt): Write[] {

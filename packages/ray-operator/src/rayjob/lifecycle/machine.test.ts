@@ -267,3 +267,24 @@ describe('under Volcano', () => {
     expect(groupWrites(fixture)).toMatchObject([{ verb: 'create' }]);
   });
 });
+
+test.each(['Running', 'Suspended', 'Complete'])(
+  'a job that is %s deletes a cluster whose create was stored after its attempt was over',
+  (state) => {
+    const fixture = runningJob();
+    const { cluster, objects } = fixture;
+    fixture.enter(state);
+    const labels = {
+      'ray.io/originated-from-cr-name': 'train',
+      'ray.io/originated-from-crd': 'RayJob',
+    };
+    const another = (name, more = {}) => ({
+      ...cluster,
+      metadata: { ...cluster.metadata, name, uid: name, labels, ...more },
+    });
+    cluster.metadata.labels = { ...cluster.metadata.labels, ...labels };
+    objects.push(another('train-late1'), another('not-owned', { ownerReferences: [] }));
+    const deleted = [...fixture.decide().writes].filter(({ verb }) => verb === 'delete');
+    expect(deleted.map(({ target }) => target.metadata.name)).toEqual(['train-late1']);
+  },
+);

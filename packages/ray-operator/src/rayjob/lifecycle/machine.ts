@@ -6,7 +6,7 @@ import { isFinal } from '../../dashboard/replies.js';
 import type { Attempt, JobDeploymentStatus, RayJobDecision } from '../attempt/attempt.js';
 import { lookUpIfActive, mayBeSubmitted } from '../attempt/job-lookup.js';
 import { publishedWait } from '../attempt/waits.js';
-import { reconcileJobService } from '../children/cluster.js';
+import { deleteLateClusters, reconcileJobService } from '../children/cluster.js';
 import { reconcileGang, shrinkGang } from '../children/gang.js';
 import { JOB_FINALIZER } from '../spec/metadata.js';
 import { selectedCluster } from '../spec/request.js';
@@ -124,12 +124,20 @@ const TABLE: readonly (readonly [from: readonly JobDeploymentStatus[], transitio
   [ENDED,                cleanUp],
 ];
 
-export function nextDecision(attempt: Attempt): RayJobDecision {
-  if (isDeleting(attempt.job)) return finalize(attempt);
+function firstTransition(attempt: Attempt): RayJobDecision {
   for (const [from, transition] of TABLE) {
     const decision = from.includes(attempt.state) ? transition(attempt) : undefined;
     if (decision) return decision;
   }
   const message = `status.jobDeploymentStatus is ${JSON.stringify(attempt.state)}, which is no state of a RayJob.`;
   return { outcome: waiting('InvalidRayJobStatus', message) };
+}
+
+export function nextDecision(attempt: Attempt): RayJobDecision {
+  if (isDeleting(attempt.job)) return finalize(attempt);
+  const decision = firstTransition(attempt);
+  // A decision that is confirmed would repeat this list against the API server.
+  const deletes = decision.confirm ? [] : deleteLateClusters(attempt);
+  if (deletes.length === 0) return decision;
+  return { ...decision, writes: [...(decision.writes ?? []), ...deletes] };
 }
