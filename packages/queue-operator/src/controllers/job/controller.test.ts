@@ -108,8 +108,8 @@ test('quota is freed only after a write to the job, which voids a start that has
 
   const { annotations } = first.patch.metadata;
   expect(decide(jobWith({}, { metadata: { annotations } }), [evicted]).writes).toMatchObject([
-    { kind: Job },
     { status: { admission: undefined } },
+    { kind: Job },
   ]);
 });
 

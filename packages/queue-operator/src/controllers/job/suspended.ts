@@ -46,16 +46,13 @@ const OUT_OF_SYNC = {
 
 const RESTORING = { refusedAs: 'FailedToRestore' } as const;
 
-function unlockWrite({ jobKind, job }: QueuedJobContext): Write | undefined {
+/** The next write that makes the job as it was before it was started. */
+function nextRestoreWrite({ jobKind, job, original }: QueuedJobContext): Write | undefined {
   const unlock = jobKind.unlockTemplates?.(job);
-  return (
-    unlock && patchStatus<KubeObject & { status?: object }>(jobKind.kind, job, unlock, RESTORING)
-  );
-}
-
-/** The write that makes the job as it was before it was started. */
-function restoreWrite({ jobKind, job, original }: QueuedJobContext): Write | undefined {
-  return original === job ? undefined : patchInto({ jobKind, job }, original, RESTORING);
+  if (unlock)
+    return patchStatus<KubeObject & { status?: object }>(jobKind.kind, job, unlock, RESTORING);
+  if (original === job) return undefined;
+  return patchInto({ jobKind, job }, original, RESTORING);
 }
 
 function emptyRecordWrite({ jobKind, job }: QueuedJobContext): Write {
@@ -181,21 +178,19 @@ export function decideSuspended(context: QueuedJobContext, view: View): JobDecis
   }
   if (jobKind.isActive(job)) return decideUnconfirmed(context, view);
 
-  const unlock = unlockWrite(context);
-  const restore = unlock ?? restoreWrite(context);
-  if (view.refusal(jobKind.kind, job.metadata)) {
-    // A refused restore is tried again, but must not delay the release of quota.
-    const plan = decideStopped(context, !restore, view);
-    return { ...plan, writes: [...(plan.writes ?? []), ...(restore ? [restore] : [])] };
+  const restore = nextRestoreWrite(context);
+  const isRecorded = job.metadata.annotations?.[ADDED_ANNOTATION] !== undefined;
+  const isLosingQuota = workloads.some((one) => isAdmitted(one) && !mayRun(one));
+  const isRefused = view.refusal(jobKind.kind, job.metadata) !== undefined;
+  // A start whose reply was lost may still be stored. Any write to the job voids it, so quota is
+  // released only while the job has its record of a start, if need be an empty one.
+  if (!restore) {
+    if (!isLosingQuota || isRefused) return decideStopped(context, true, view);
+    return { outcome: progressing, writes: [emptyRecordWrite(context)] };
   }
-  if (unlock || !workloads.some((one) => isAdmitted(one) && !mayRun(one)))
-    return restore
-      ? { outcome: progressing, writes: [restore] }
-      : decideStopped(context, true, view);
-
-  // A start whose reply was lost may still land. Any write to the job voids it, so the quota is
-  // released only behind a restore, and a job that has not started is given something to restore.
-  if (!restore) return { outcome: progressing, writes: [emptyRecordWrite(context)] };
+  // A refused restore is tried again, but must not delay the release of quota.
+  const releases = isRefused || (isLosingQuota && isRecorded && !jobKind.unlockTemplates?.(job));
+  if (!releases) return { outcome: progressing, writes: [restore] };
   const plan = decideStopped(context, false, view);
-  return { ...plan, writes: [restore, ...(plan.writes ?? [])] };
+  return { ...plan, writes: [...(plan.writes ?? []), restore] };
 }
