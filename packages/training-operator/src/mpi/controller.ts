@@ -37,7 +37,10 @@ function replicaStatusesOf(context: MpiJobContext) {
     ...(launcher && {
       Launcher: {
         active: inPhase(presentLauncherPods(context), 'Running'),
-        succeeded: trueCondition(launcher.status?.conditions, 'Complete') && 1,
+        // The Job is complete some time after its Pod. In between, a queue would miss that Pod.
+        succeeded: trueCondition(launcher.status?.conditions, 'Complete')
+          ? 1
+          : inPhase(presentLauncherPods(context), 'Succeeded'),
         failed: launcher.status?.failed || undefined,
       },
     }),

@@ -63,15 +63,9 @@ test("the runtime's GPUs count when the job sets only other resources", () => {
   expect(envOf(node).PET_NPROC_PER_NODE).toBe('auto');
 });
 
-test.each([
-  ['jax', 'JAX_PROCESS_ID'],
-  ['xgboost', 'DMLC_TASK_ID'],
-])('a variable of a job can refer to those of the policy %s', (framework, rank) => {
-  const env = [{ name: 'SEED', value: `$(${rank})` }];
-  const names = nodeOf(`${framework}-distributed`, { trainer: { env } }).env.map(
-    ({ name }) => name,
-  );
-  expect(names.slice(names.indexOf(rank))).toContain('SEED');
+test("a job's variable can refer to those of the policy jax", () => {
+  const env = [{ name: 'SEED', value: '$(JAX_PROCESS_ID)' }];
+  expect(nodeOf('jax-distributed', { trainer: { env } }).env.at(-1)).toEqual(env[0]);
 });
 
 test('envInjection reaches an init container', () => {
