@@ -96,6 +96,7 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
   ],
 
   trainer: [
+    changed('The text of the snapshot', 'ConfigMap data.runtime', /^apiVersion: /, /^\{/),
     added(
       RECORDS,
       '{ConfigMap,Secret} metadata.labels',
@@ -193,7 +194,7 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
     changed(WORDING, '{Cluster,Local}Queue status.conditions[Active].message', /^Can /, /admits/),
     changed(
       WORDING,
-      'Workload status.conditions[{QuotaReserved,Admitted,PodsReady}].message',
+      'Workload status.conditions[{QuotaReserved,Admitted,PodsReady,Finished}].message',
       PRESENT,
       PRESENT,
     ),
@@ -208,7 +209,7 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
     added(EMPTY, 'Workload spec.podSets[*].template.metadata.labels', /^\{\}$/),
     added(EMPTY, 'RayJob spec.suspend', /^false$/),
     {
-      ...changed(RESPELT, '* spec.*.{nominalQuota,requests.cpu}', PRESENT, PRESENT),
+      ...changed(RESPELT, '* spec.*.{nominalQuota,requests.cpu,limits.cpu}', PRESENT, PRESENT),
       isSameAmount: true,
     },
     lacking(

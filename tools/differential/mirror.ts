@@ -6,8 +6,13 @@ import type { ApiClient } from '@headway-k8s/core/runtime';
 const QUIET_MS = 6000;
 const PATIENCE_MS = 120_000;
 
-/** KubeRay writes the first of these in every pass over a service that is upgraded incrementally. */
-const RESTLESS = new Set(['lastTrafficMigratedTime', 'resourceVersion', 'managedFields']);
+/** KubeRay writes these times in every pass over a service that is upgraded incrementally. */
+const RESTLESS = new Set([
+  'lastUpdateTime',
+  'lastTrafficMigratedTime',
+  'resourceVersion',
+  'managedFields',
+]);
 const contentOf = (object?: object) =>
   JSON.stringify(object, (key, value) => (RESTLESS.has(key) ? undefined : value));
 

@@ -144,7 +144,7 @@ export const STORIES: Record<string, Story> = {
       replicas('xgbReplicaSpecs', 'Master', 1, { cpu: 0.5, memory: 256 * Mi }),
       replicas('xgbReplicaSpecs', 'Worker', 2, { cpu: 0.5, memory: 256 * Mi }),
     ],
-    endedBy: 'master',
+    // Its workers would outlive its master and keep the quota, so all its Pods exit.
     hasBareFraction: true,
   },
 };

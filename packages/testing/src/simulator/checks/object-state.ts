@@ -45,7 +45,9 @@ export function cpusOfPod(spec: Spec = {}): number {
   const running = lasting
     .filter(({ name }) => name !== SIDECAR)
     .reduce((sum, one) => sum + cpusAsked(one), 0);
-  return Math.max(running, cpusAsked(spec), ...initContainers.map(cpusAsked));
+  // The Training operator adds this one, so the queue does not charge it.
+  const written = initContainers.filter(({ name }) => name !== 'init-pytorch');
+  return Math.max(running, cpusAsked(spec), ...written.map(cpusAsked));
 }
 
 export function cpusOf({ spec, status }: Stored): number {
