@@ -1,6 +1,6 @@
 // Checks that the running Pods fit every quota. It adds up the Pods themselves, and believes neither
 // a job nor a Workload about them.
-import { conditionOf, hasStopped, valueAt, type Stored } from '../model/objects.js';
+import { conditionOf, hasStopped, isDeleting, valueAt, type Stored } from '../model/objects.js';
 import { QUEUE_LABEL } from '../scenario/jobs.js';
 import { FLAVOR_LABELS } from '../scenario/queues.js';
 import { NAMESPACE, type World } from '../world.js';
@@ -60,8 +60,10 @@ export function checkRunningPods(world: World, calmSince: () => number): void {
   /** The queue label of the nearest owner that has a Workload, or else of the topmost. */
   function localQueueOf(object: Stored): string | undefined {
     const owner = world.ownerOf(object);
-    const isQueued = !owner || world.dependents(object, 'Workload').length > 0;
-    return isQueued ? object.metadata.labels?.[QUEUE_LABEL] : localQueueOf(owner);
+    const [workload] = world.dependents(object, 'Workload');
+    // A deleted job is never queued again, so a new label moves nothing.
+    if (workload && isDeleting(object)) return workload.spec?.['queueName'] as string | undefined;
+    return workload || !owner ? object.metadata.labels?.[QUEUE_LABEL] : localQueueOf(owner);
   }
 
   function excess(): [about: Stored, detail: string] | undefined {
