@@ -4,6 +4,7 @@ import { QueueLabel, Workload } from '@headway-k8s/api';
 import {
   blocker,
   elapsed,
+  findCondition,
   patch,
   patchStatus,
   progressing,
@@ -55,9 +56,17 @@ function nextRestoreWrite({ jobKind, job, original }: QueuedJobContext): Write |
   return patchInto({ jobKind, job }, original, RESTORING);
 }
 
+/** Whether a Workload is evicted or deleted, and its job's Pods have not been seen ready. */
+function isLosingQuotaUnstarted(workload: Workload): boolean {
+  const ready = findCondition(workload.status?.conditions, 'PodsReady');
+  return isAdmitted(workload) && !mayRun(workload) && (!ready || ready.reason === 'WaitForStart');
+}
+
+const EMPTY_RECORD = '{}';
+
 function emptyRecordWrite({ jobKind, job }: QueuedJobContext): Write {
   const path = ['metadata', 'annotations', ADDED_ANNOTATION];
-  return patch(jobKind.kind, job, (draft) => setAt(draft, path, '{}'), RESTORING);
+  return patch(jobKind.kind, job, (draft) => setAt(draft, path, EMPTY_RECORD), RESTORING);
 }
 
 function workloadToKeep(context: QueuedJobContext) {
@@ -179,18 +188,17 @@ export function decideSuspended(context: QueuedJobContext, view: View): JobDecis
   if (jobKind.isActive(job)) return decideUnconfirmed(context, view);
 
   const restore = nextRestoreWrite(context);
-  const isRecorded = job.metadata.annotations?.[ADDED_ANNOTATION] !== undefined;
-  const isLosingQuota = workloads.some((one) => isAdmitted(one) && !mayRun(one));
   const isRefused = view.refusal(jobKind.kind, job.metadata) !== undefined;
-  // A start whose reply was lost may still be stored. Any write to the job voids it, so quota is
-  // released only while the job has its record of a start, if need be an empty one.
+  // A start whose reply was lost may still be stored. Any write to the job voids it, so such quota
+  // is released only while the job has an empty record, which a restore then removes.
+  const voidsStart = !isRefused && workloads.some(isLosingQuotaUnstarted);
   if (!restore) {
-    if (!isLosingQuota || isRefused) return decideStopped(context, true, view);
+    if (!voidsStart) return decideStopped(context, true, view);
     return { outcome: progressing, writes: [emptyRecordWrite(context)] };
   }
+  const isVoided = voidsStart && job.metadata.annotations?.[ADDED_ANNOTATION] === EMPTY_RECORD;
   // A refused restore is tried again, but must not delay the release of quota.
-  const releases = isRefused || (isLosingQuota && isRecorded && !jobKind.unlockTemplates?.(job));
-  if (!releases) return { outcome: progressing, writes: [restore] };
+  if (!isRefused && !isVoided) return { outcome: progressing, writes: [restore] };
   const plan = decideStopped(context, false, view);
   return { ...plan, writes: [...(plan.writes ?? []), restore] };
 }
