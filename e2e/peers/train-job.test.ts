@@ -1,7 +1,8 @@
 // One queued TrainJob goes through Trainer and Kueue, and through Headway's operators in their place.
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { crds } from '@headway-k8s/api';
-import { Pod, Secret } from '@headway-k8s/core';
+import { ClusterQueue, crds, LocalQueue, Workload } from '@headway-k8s/api';
+import { CustomResourceDefinition, Pod, Secret } from '@headway-k8s/core';
+import { CONFIGURATIONS } from '@headway-k8s/core/internal';
 import { consistently, eventually, shippedOperator } from '../harness/index.js';
 import { RELEASED } from '../harness/manifests.js';
 import { NODES, SPOT_TOLERATION, Team } from '../harness/team.js';
@@ -33,7 +34,8 @@ beforeAll(async () => {
   await world.start({ operators: ['jobset'], crds: definitions, nodes: NODES });
   theirs.trainer = await Peer.install(world, 'trainer');
   await theirs.trainer.start();
-  for (const name of ['training', 'queue']) ours[name] = await install(name);
+  ours.training = await install('training');
+  ours.queue = await world.install(shippedOperator('queue'));
   await ours.queue.start();
 }, 600_000);
 afterAll(() => world.stop());
@@ -55,7 +57,7 @@ async function moveTo(team, job, pool) {
   return team.runs(job, pool, 3);
 }
 
-const overMpi = (more = {}) => ({
+const overMpi = (more = {}, env = [{ name: 'EMPTY', value: '' }]) => ({
   queue: 'main',
   policies: { mlPolicy: { mpi: { runLauncherAsNode: true } } },
   jobSet: {
@@ -69,7 +71,7 @@ const overMpi = (more = {}) => ({
     suspend: true,
     trainer: {
       numNodes: 3,
-      env: [{ name: 'EMPTY', value: '' }],
+      env,
       resourcesPerNode: { requests: { cpu: 1 } },
     },
   },
@@ -112,11 +114,18 @@ test("Kueue takes a job from Headway's queue, runs it over Headway's operator, a
   await stopPeer('trainer');
   await ours.training.start();
   const team = await Team.create(world, { spot: 3, reserved: 0 });
-  const { job } = await startTrainJob(team, overMpi());
+  // Kueue drops an empty value when it suspends a job, and Trainer's CRD refuses that as an edit.
+  const { job } = await startTrainJob(team, overMpi({}, [{ name: 'A', value: 'b' }]));
   await team.runs(job, 'spot', 3);
 
   await staysAsItIs(team, async () => {
     await ours.queue.kill();
+    for (const kind of CONFIGURATIONS)
+      await world.client.delete(kind, { name: 'headway-queue-operator' });
+    // The harness has pointed the CRDs' conversion at a URL, which Kueue's manifest does not remove.
+    const spec = { conversion: { strategy: 'None', webhook: null } };
+    for (const { plural, group } of [ClusterQueue, LocalQueue, Workload])
+      await world.client.patch(CustomResourceDefinition, { name: `${plural}.${group}` }, { spec });
     const configuration = { integrations: { frameworks: FRAMEWORKS } };
     theirs.queue = await Peer.install(world, 'queue', { configuration });
     await theirs.queue.start();

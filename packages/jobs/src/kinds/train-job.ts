@@ -4,6 +4,7 @@ import type { FieldError } from '@headway-k8s/core';
 import { findRuntime, RUNTIME_USES, runtimeKindOf } from '../trainjob/find-runtime.js';
 import type { FoundRuntime } from '../trainjob/find-runtime.js';
 import { patchesOf } from '../trainjob/patches.js';
+import { respellQuantities } from '../trainjob/quantities.js';
 import { EMPTY_PATCH, hasAdmission, MAX_PATCHES } from '../trainjob/queue-patch.js';
 import { patchBetween, queuePatchOf, setQueuePatch } from '../trainjob/queue-patch.js';
 import { renderJobSet, trainJobShapeErrors } from '../trainjob/render.js';
@@ -73,10 +74,12 @@ const rendering: Rendering<RenderedTrainJob> = {
   clearAdmission(job, isQueued) {
     const hasRoom = !queuePatchOf(job) && patchesOf(job).length < MAX_PATCHES;
     if (hasAdmission(job) || (isQueued && hasRoom)) setQueuePatch(job, EMPTY_PATCH);
+    if (isQueued) respellQuantities(job);
   },
   keepAdmission(job, old) {
     const patch = queuePatchOf(old);
     if (patch) setQueuePatch(job, patch);
+    respellQuantities(job, old);
   },
 };
 
