@@ -45,6 +45,21 @@ export async function runGinkgo(
   }));
 }
 
+/** Ginkgo v1 has only a JUnit report. The specs that `skip` leaves out are counted. */
+export async function runGinkgoV1(world: World, binary: string, { skip, env }) {
+  const report = join(world.cluster.privateDirectory, 'report.xml');
+  const flags = [`reportFile=${report}`, `skip=${skip}`, 'noColor', 'v'];
+  await run(world, basename(binary), [binary, ...flags.map((flag) => `-ginkgo.${flag}`)], env);
+  const cases = readFileSync(report, 'utf8').matchAll(
+    /<testcase name="([^"]*)"[^>]*>\s*<(\/?\w+)/g,
+  );
+  const outcomes = { '/testcase': 'passed', skipped: 'skipped' };
+  return [...cases].map(([, name, next]): Result => ({
+    name,
+    outcome: outcomes[next] ?? 'failed',
+  }));
+}
+
 /** Each top-level test has a namespace of its own, so they run side by side. Subtests are counted. */
 export async function runGoTests(world: World, binary: string, leftOut: string[] = [], env = {}) {
   const outcomes = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' };

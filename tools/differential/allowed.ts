@@ -16,6 +16,7 @@ const EMPTY = "Defaults and empty values in a job's spec";
 const RESPELT = 'A quantity that is written as a number';
 const TEMPLATES = 'Templates in our CRDs';
 const VERSION = "The head's `ray.io/kuberay-version`, and its hash";
+const SERVICE_VERSION = "A cluster's `ray.io/kuberay-version`, and its hash";
 const DEFAULT_CONTAINER = "A Pod's `kubectl.kubernetes.io/default-container`";
 const SCRIPTS = 'The scripts of `init-pytorch`, `kubexec.sh` and `discover_hosts.sh`';
 
@@ -109,7 +110,39 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
 
   ray: [
     ...defaultContainer,
-    lacking(EMPTY, 'RayCluster spec.*.headService.spec.ports[*].protocol', /^TCP$/),
+    added(
+      RECORDS,
+      'RayCluster metadata.annotations.ray.headway.dev/{stamp,serve-config,retired-at}',
+    ),
+    added(RECORDS, 'Service metadata.annotations.ray.headway.dev/applied'),
+    changed(
+      SERVICE_VERSION,
+      'RayCluster metadata.annotations.ray.io/kuberay-version',
+      /^v1\.7\.0$/,
+      /^v1\.7\.0\+headway$/,
+    ),
+    changed(
+      SERVICE_VERSION,
+      'RayCluster metadata.annotations.ray.io/hash-without-replicas-and-workers-to-delete',
+      /^\w{32}$/,
+      /^\w{32}$/,
+    ),
+    changed(
+      WORDING,
+      'RayService status.conditions[{Ready,UpgradeInProgress}].message',
+      PRESENT,
+      PRESENT,
+    ),
+    lacking(
+      'No cluster is pending',
+      'RayService status.pendingServiceStatus.rayClusterStatus',
+      /"desiredCPU":"0"/,
+    ),
+    lacking(
+      EMPTY,
+      'Ray{Cluster,Service} spec*.{head,serve}Service.spec.ports[*].protocol',
+      /^TCP$/,
+    ),
     changed(
       VERSION,
       'Pod metadata.annotations.ray.io/kuberay-version',
@@ -124,17 +157,21 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
     ),
     changed(
       WORDING,
-      'Ray{Cluster,Job} status.*conditions[RayClusterProvisioned].message',
+      'Ray{Cluster,Job,Service} status.*conditions[RayClusterProvisioned].message',
       /^All /,
       /^All /,
     ),
     changed(WORDING, 'RayCluster status.conditions[HeadPodReady].message', /unready/, /unready/),
     lacking(
       EMPTY,
-      'Ray{Cluster,Job} spec.*.{metadata,resources,scaleStrategy,headService.spec}',
+      'Ray{Cluster,Job,Service} spec.*.{metadata,resources,scaleStrategy,headService.spec}',
       /^\{\}$/,
     ),
-    lacking(EMPTY, 'Ray{Cluster,Job} spec.*.headService.status', /^\{"loadBalancer":\{\}\}$/),
+    lacking(
+      EMPTY,
+      'Ray{Cluster,Job,Service} spec*.{head,serve}Service.status',
+      /^\{"loadBalancer":\{\}\}$/,
+    ),
     added(EMPTY, 'RayCluster spec.*.env[RAY_DASHBOARD_ADDRESS].value', /^$/),
     added(
       'A cluster without token auth',

@@ -32,6 +32,8 @@ const tell = (story: Story): Script =>
     // Its Jobs' labels have a hash of its name.
     if (written.kind === 'JobSet')
       written.metadata = { labels: written.metadata.labels, name: 'set' };
+    // Its TTL would pass at about the moment of the last comparison.
+    if (written.kind === 'MPIJob') delete written.spec.runPolicy.ttlSecondsAfterFinished;
     for (const { template } of story.sleeps ? story.podSets : [])
       runUntilTold(at(written, template));
     const setup = apart(await readSample(story.setup), namespace);

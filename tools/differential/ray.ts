@@ -106,7 +106,10 @@ const runService: Script = async function* (stage, documents) {
       const { rayClusterName } = status.activeServiceStatus;
       assert.notEqual(rayClusterName, replaced, 'its cluster has not been replaced');
       const { items } = await world.client.list(Pod, { namespace, labels: IN_RAY });
-      assert.equal(status.numServeEndpoints, items.length, 'not every Pod takes requests');
+      const nodes = items.filter(
+        (pod) => pod.metadata.labels['ray.io/node-type'] !== 'redis-cleanup',
+      );
+      assert.equal(status.numServeEndpoints, nodes.length, 'not every Pod takes requests');
       return rayClusterName;
     });
     note(`Serve config when ${moment}`, world.dashboard.head(namespace, active).serve.config);
