@@ -178,6 +178,7 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
       '{Job,Pod,RayCluster} spec.*.env[RAY_AUTH_MODE]',
       /"value":"disabled"/,
     ),
+    changed(EMPTY, 'RayService spec.*.template.metadata', /^\{\}$/, /^null$/),
     added(EMPTY, 'RayJob spec.shutdownAfterJobFinishes', /^false$/),
     changed(
       'The resources of `wait-gcs-ready`',

@@ -29,7 +29,8 @@ def fit():
         torch.nn.functional.mse_loss(model(x), y).backward()
         optimizer.step()
     weights = model.module.weight[0].tolist()
-    print(json.dumps({"rank": rank, "size": dist.get_world_size(), "weights": weights}))
+    # Kubernetes' client garbles a log that is nothing but JSON.
+    print("report", json.dumps({"rank": rank, "size": dist.get_world_size(), "weights": weights}))
     dist.barrier()
     dist.destroy_process_group()
 
@@ -53,10 +54,10 @@ statuses = [
     for status in ["Running", "Complete"]
 ]
 reports = [
-    json.loads(line)
+    json.loads(line.removeprefix("report"))
     for step in ["node-0", "node-1"]
     for line in client.get_job_logs(NAME, step)
-    if line.startswith("{")
+    if line.startswith("report")
 ]
 runtimes = [runtime.name for runtime in client.list_runtimes()]
 print(json.dumps({"statuses": statuses, "reports": reports, "runtimes": runtimes, "warnings": warnings}))
