@@ -27,6 +27,8 @@ const BUSY_KINDS = [
   'RayJob',
   'JobSet',
   'PyTorchJob',
+  'MPIJob',
+  'TrainJob',
   'ClusterQueue',
 ] as const;
 export const MAX_FAULT_MS = 70_000;

@@ -9,6 +9,8 @@ const FRAMEWORKS = [
   'ray.io/raycluster',
   'kubeflow.org/pytorchjob',
   'kubeflow.org/tfjob',
+  'kubeflow.org/mpijob',
+  'trainer.kubeflow.org/trainjob',
 ];
 
 type OperatorSettings = (dice: Dice) => Partial<Pick<Settings, 'flags' | 'fields'>>;
@@ -16,7 +18,7 @@ type OperatorSettings = (dice: Dice) => Partial<Pick<Settings, 'flags' | 'fields
 const SETTINGS_BY_OPERATOR: Readonly<Record<string, OperatorSettings>> = {
   training: (dice) => ({
     flags: {
-      'enable-scheme': ['pytorchjob,tfjob'],
+      'enable-scheme': ['pytorchjob,tfjob,mpijob,trainjob'],
       'gang-scheduler-name': dice.chance(0.5) ? ['volcano'] : [],
     },
   }),

@@ -19,7 +19,7 @@ import { valueAt, type Draft, type Stored } from './model/objects.js';
 import { REQUEST_FAULTS } from './network.js';
 import { instanceFor, OperatorDeployments } from './process.js';
 import { CHECK_ANSWERS } from './scenario/admission-check.js';
-import { KINDS_OF } from './scenario/jobs.js';
+import { KINDS_OF, TRAINING_RUNTIMES } from './scenario/jobs.js';
 import { createQueues } from './scenario/queues.js';
 import { Tenant, TRICKS } from './scenario/tenant.js';
 import { runRayService, SERVICE_EDITS } from './scenario/ray-service.js';
@@ -77,6 +77,7 @@ function setUp(world: World, { operators, crds }: SystemUnderTest) {
   const nodes = new Nodes(world, kubelet);
   world.hasTenant = dice.chance(0.3);
   createQueues(world);
+  for (const runtime of TRAINING_RUNTIMES) store.create('ClusterTrainingRuntime', runtime, 'user');
   const tenant = new Tenant(world, kubelet);
   checkRunningPods(world, () => Math.max(FAULTS_END_MS, tenant.actedAt));
 
@@ -117,9 +118,11 @@ function scheduleJobsAndFaults({ targets, user, tenant, names }: ReturnType<type
   // The checks of a service assume that nobody else edits its clusters.
   if (frameworks.includes('ray') && !world.hasTenant && dice.chance(0.4))
     runRayService(world, FAULT_PERIOD_MS);
-  repeat(dice.between(3, 6), FAULT_PERIOD_MS / 2, (index) =>
-    user.submit(dice.pick(KINDS_OF[dice.pick([...names, ...frameworks])]), `job-${index}`),
-  );
+  repeat(dice.between(3, 6), FAULT_PERIOD_MS / 2, (index) => {
+    const kind = dice.pick(KINDS_OF[dice.pick([...names, ...frameworks])]);
+    const canRun = kind !== 'TrainJob' || frameworks.includes('jobset');
+    user.submit(canRun ? kind : 'PyTorchJob', `job-${index}`);
+  });
   repeat(dice.between(0, 8), FAULT_PERIOD_MS, () => user.edit());
   if (world.hasTenant) {
     repeat(dice.between(3, 14), TENANT_PERIOD_MS, () => tenant.act());

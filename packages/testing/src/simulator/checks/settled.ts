@@ -91,7 +91,8 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
         ({ metadata }) =>
           metadata.annotations?.[UNRELATED] !== undefined && message.includes(metadata.name),
       ),
-  CRDNotInstalled: ({ store }) => !store.serves('PodGroup'),
+  CRDNotInstalled: ({ store }, { kind }) =>
+    !store.serves(kind === 'TrainJob' ? 'JobSet' : 'PodGroup'),
   LocalQueueDoesNotExist: (world, job) => !queueOf(world, job),
   ExceedsMaxQuota: (world, job) =>
     workloadsOf(world, job).some(

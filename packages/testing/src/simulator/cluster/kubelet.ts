@@ -125,7 +125,8 @@ export class Kubelet {
       }
       this.report(now);
     });
-    const runsForEver = flaw === 'hangs' || flaw === 'never ready' || runMs === Infinity;
+    const isSshd = job.kind === 'MPIJob' && pod.metadata.name.includes('-worker-');
+    const runsForEver = isSshd || flaw === 'hangs' || flaw === 'never ready' || runMs === Infinity;
     if (started.some(({ name }) => name === SUBMITTER)) this.submit(pod, job, 0);
     else if (pod.metadata.labels?.['ray.io/node-type'] === 'redis-cleanup')
       this.later(pod, 1000, 5000, (now) => this.exit(now, isMain, 0));

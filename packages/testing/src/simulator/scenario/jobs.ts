@@ -11,7 +11,7 @@ export const UNKNOWN = 'futureField';
 export const KINDS_OF = {
   queue: ['Job'],
   jobset: ['JobSet'],
-  training: ['PyTorchJob', 'TFJob'],
+  training: ['PyTorchJob', 'TFJob', 'MPIJob', 'TrainJob'],
   ray: ['RayJob', 'RayJob', 'RayCluster'],
 } as const;
 export type SubmittedKind = (typeof KINDS_OF)[keyof typeof KINDS_OF][number];
@@ -68,6 +68,35 @@ function trainingSpec(dice: Dice, field: string, container: string, lead: string
   };
 }
 
+function mpiSpec(dice: Dice): Spec {
+  const group = (replicas: number) => ({
+    replicas,
+    restartPolicy: dice.pick(['Never', 'OnFailure']),
+    template: template('mpi'),
+  });
+  return {
+    launcherCreationPolicy: dice.pick(['AtStartup', 'WaitForWorkersReady']),
+    mpiReplicaSpecs: { Launcher: group(1), Worker: group(dice.between(1, 2)) },
+    runPolicy: {
+      backoffLimit: dice.between(0, 3),
+      cleanPodPolicy: dice.pick([undefined, 'Running', 'All']),
+      activeDeadlineSeconds: maybe(dice, 0.15, dice.between(10, 60)),
+    },
+  };
+}
+
+const trainingRuntime = (name: string, maxRestarts: number): Draft => {
+  const metadata = { labels: { 'trainer.kubeflow.org/trainjob-ancestor-step': 'trainer' } };
+  const job = { metadata, spec: { backoffLimit: 0, template: template('node', 'Never') } };
+  const jobSet = {
+    failurePolicy: { maxRestarts },
+    replicatedJobs: [{ name: 'node', template: job }],
+  };
+  return { metadata: { name }, spec: { mlPolicy: { torch: {} }, template: { spec: jobSet } } };
+};
+
+export const TRAINING_RUNTIMES = [trainingRuntime('torch', 1), trainingRuntime('for-ever', 1000)];
+
 const SPECS: Record<SubmittedKind, (dice: Dice, isQueued: boolean) => Spec> = {
   Job: jobSpec,
   JobSet: (dice) => ({
@@ -83,6 +112,12 @@ const SPECS: Record<SubmittedKind, (dice: Dice, isQueued: boolean) => Spec> = {
   }),
   PyTorchJob: (dice) => trainingSpec(dice, 'pytorchReplicaSpecs', 'pytorch', 'Master'),
   TFJob: (dice) => trainingSpec(dice, 'tfReplicaSpecs', 'tensorflow', 'Chief'),
+  MPIJob: mpiSpec,
+  TrainJob: (dice) => ({
+    runtimeRef: { name: 'torch' },
+    trainer: { numNodes: dice.between(1, 3) },
+    activeDeadlineSeconds: maybe(dice, 0.15, dice.between(10, 60)),
+  }),
   RayCluster: clusterSpec,
   RayJob(dice, isQueued) {
     const shutsDown = isQueued || dice.chance(0.7);
@@ -102,6 +137,7 @@ function restartingForEver(dice: Dice, spec: Spec): Spec {
   const isInPlace = dice.chance(0.4);
   const lift = (key: string, value: unknown) => {
     if (key === 'backoffLimit' || key === 'maxRestarts') return 1000;
+    if (key === 'runtimeRef') return { name: 'for-ever' };
     return key === 'restartPolicy' && isInPlace ? 'OnFailure' : value;
   };
   return JSON.parse(JSON.stringify(spec, lift)) as Spec;
@@ -145,6 +181,7 @@ export function makeJob(dice: Dice, kind: SubmittedKind, name: string): Draft {
   };
   const annotations = { [SCRIPT]: JSON.stringify(script), ...stallAnnotations(dice, script) };
   return {
+    ...(kind === 'MPIJob' && { apiVersion: 'kubeflow.org/v2beta1' }),
     metadata: { name, namespace: NAMESPACE, labels: isQueued ? labels : undefined, annotations },
     spec,
   };

@@ -16,7 +16,7 @@ import { isJob, KINDS_OF, QUEUE_LABEL } from './jobs.js';
 const BY = 'tenant';
 const KINDS = [...new Set(Object.values(KINDS_OF).flat())];
 const FINALIZER = 'example.com/keep';
-const SIZES = new Set(['parallelism', 'completions', 'replicas', 'maxReplicas']);
+const SIZES = new Set(['parallelism', 'completions', 'replicas', 'maxReplicas', 'numNodes']);
 const MANY = 14;
 const LARGE = { name: 'more', image: 'trainer', resources: { requests: { cpu: '13' } } };
 
@@ -141,7 +141,7 @@ export const TRICKS: Readonly<Record<string, Trick>> = {
       annotations,
       ownerReferences,
     };
-    return store.create(job.kind, { metadata, spec: copy.spec }, BY);
+    return store.create(job.kind, { apiVersion: job.apiVersion, metadata, spec: copy.spec }, BY);
   },
   'tenant: replace a child'({ world }, job) {
     const { name, labels, annotations, ownerReferences, finalizers } = job.metadata;
