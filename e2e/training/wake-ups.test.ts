@@ -2,10 +2,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from '@jest/globals';
+import { MPIJobV2 } from '@headway-k8s/api';
 import { CustomResourceDefinition, Pod } from '@headway-k8s/core';
-import { sampledTest, onBothClocks, test } from '../harness/both-clocks.js';
+import { sampledTest, onBothClocks, onlyVirtualTest, test } from '../harness/both-clocks.js';
 import { eventually, shippedOperator } from '../harness/index.js';
 import { installPodGroups, PLUGINS, VOLCANO } from '../harness/pod-groups.js';
+import { MpiDriver } from './mpi.fixture.js';
 import { envOf, KIND_NAMES, KINDS, startJob, trainingCrds } from './scene.js';
 
 const all = await trainingCrds();
@@ -323,6 +325,39 @@ onBothClocks(WORLD, (world) => {
         await operator.kill();
       },
       240_000,
+    );
+  });
+
+  describe('an MPIJob of v2beta1', () => {
+    onlyVirtualTest(
+      'has a gang, which leaves out a launcher that waits for the workers',
+      async () => {
+        const definition = { name: `podgroups.${VOLCANO.group}` };
+        if (!(await world.client.get(CustomResourceDefinition, definition))) await install(VOLCANO);
+        const { namespace, operator } = await ownOperator('--gang-scheduler-name=volcano');
+        for (const [policy, minMember] of Object.entries({
+          AtStartup: 3,
+          WaitForWorkersReady: 2,
+        })) {
+          const mpi = await new MpiDriver(world, namespace).start({
+            launcherCreationPolicy: policy,
+          });
+          const group = await eventually(() => world.read(VOLCANO, mpi.named('')));
+          expect([group.spec.minMember, await mpi.pods()]).toEqual([minMember, []]);
+
+          await world.client.patch(VOLCANO, group.metadata, { status: { phase: 'Inqueue' } });
+          await eventually(async () => expect(await mpi.pods()).toHaveLength(minMember));
+          for (const { metadata, spec } of await mpi.pods()) {
+            const name = metadata.annotations['scheduling.k8s.io/group-name'];
+            expect([name, spec.schedulerName]).toEqual(['pi', 'volcano']);
+          }
+          await world.client.delete(MPIJobV2, mpi.job.metadata);
+          await eventually(async () =>
+            expect([await mpi.pods(), await mpi.list(VOLCANO)]).toEqual([[], []]),
+          );
+        }
+        await operator.kill();
+      },
     );
   });
 });
