@@ -26,7 +26,8 @@ interface Findings {
   readonly toleratedLoop?: Wait;
   /** What its logs show. It stalls the job, unless they could not be read. */
   readonly silence?: StallWait;
-  readonly isTolerating: boolean;
+  /** The reasons of the waits that could stall it, but that it works on through. */
+  readonly tolerated: readonly string[];
 }
 
 function couldStall(
@@ -58,12 +59,13 @@ function findStall(
   const isOfRestart =
     !stalling || isRoutine(stalling.reason) || policy.ruleFor(stalling.reason)?.awaitsDeletion;
   if (loop && isOfRestart && !worksThroughLoop(record, controls))
-    return { wait: loop, loop, isTolerating: false };
-  if (stalling) return { wait: stalling, isTolerating: false };
+    return { wait: loop, loop, tolerated: [] };
+  if (stalling) return { wait: stalling, tolerated: [] };
 
   const silence = isClear ? silenceOf(context, overrides, live) : undefined;
   const wait = silence?.reason === LOGS_UNREADABLE ? undefined : silence;
-  return { wait, silence, toleratedLoop: loop, isTolerating: troubles.length > 0 || !!loop };
+  const tolerated = [...troubles, ...(loop ? [loop] : [])].map(({ reason }) => reason);
+  return { wait, silence, toleratedLoop: loop, tolerated };
 }
 
 /** The wait to show in place of the controller's own, and the note to add to it. */
@@ -101,7 +103,7 @@ export function assessStall(
   const pods = controls.pods();
   const own = outcome.state === 'waiting' ? outcome : undefined;
   const findings = findStall(context, own, overrides, pods);
-  const { wait, loop, isTolerating } = findings;
+  const { wait, loop, tolerated } = findings;
 
   const rule = wait && policy.ruleFor(wait.reason);
   // Act at once only if the rule itself says 0s. An annotation's 0s must not end a job over a wait
@@ -109,7 +111,7 @@ export function assessStall(
   // A loop is timed from its third failure, since a backoff may be published in its place.
   const isUrgent = loop !== undefined || (rule?.timeoutMs === 0 && !overrides.timeoutMs);
   const known = sinceUnseenPods(context.record, wait, pods, watchedSince);
-  const observation = { wait, shown, isUrgent, isTolerating, controls, view };
+  const observation = { wait, shown, isUrgent, tolerated, controls, view };
   const record = withStallTimed(sinceLastSuccess(known, controls, view), observation);
   const limit = rule && limitOf({ rule, reason: wait.reason }, policy, overrides, controls, record);
   const assessment = limit ? applyLimit(context, record, wait, limit) : { record };

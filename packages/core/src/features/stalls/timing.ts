@@ -18,8 +18,8 @@ interface StallObservation {
   readonly shown: PublishedWait | undefined;
   /** Set if the stall begins before its wait is published. */
   readonly isUrgent: boolean;
-  /** Set if the job has a wait that could stall it, but keeps working. */
-  readonly isTolerating: boolean;
+  /** The reasons of the waits that could stall the job, but that it works on through. */
+  readonly tolerated: readonly string[];
   readonly controls: JobControls;
   readonly view: View;
 }
@@ -113,16 +113,17 @@ function withStallStarted(
 }
 
 export function withStallTimed(record: StallRecord, observation: StallObservation): StallRecord {
-  const { wait, shown, isUrgent, isTolerating, controls, view } = observation;
+  const { wait, shown, isUrgent, tolerated, controls, view } = observation;
   const { stall, spent } = record;
   if (wait && wait.reason === stall?.reason && wait.logs === stall.logs) return record;
   if (wait && (isUrgent || wait.reason === shown?.reason))
     return withStallStarted(record, wait, observation);
   // Keep the stall while its annotation still shows, so that a brief change of reason or a failover
   // does not reset the clock.
-  if (stall && stall.reason === shown?.reason && !isTolerating) return record;
+  if (stall && stall.reason === shown?.reason && !tolerated.includes(stall.reason)) return record;
   const ended = withStallEnded(record, view.now());
-  if (!(stall ?? spent) || wait || !(isTolerating || areReady(controls.pods()))) return ended;
+  if (!(stall ?? spent) || wait) return ended;
+  if (tolerated.length === 0 && !areReady(controls.pods())) return ended;
   const mayCrashAgain =
     ended.spent?.['CrashLoop'] !== undefined &&
     !view.reached((ended.countedTo ?? 0) + CRASH_MEMORY_MS);

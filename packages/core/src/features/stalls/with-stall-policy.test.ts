@@ -11,7 +11,7 @@ const CAUSE = 'No Node fits.';
 const NOTE = 'Stall policy: it will be suspended at 2030-01-01T00:30:00Z.';
 const POD = { metadata: { namespace: 'n', name: 'p' }, spec: { containers: [] } };
 
-function decide({ shown, record }, own, options) {
+function decide({ shown, record, tolerates }, own, options) {
   const annotations = {
     'waiting.headway.dev/test': shown && JSON.stringify({ since: SINCE, uid: 'u', ...shown }),
     'stall.headway.dev/record': record && JSON.stringify({ version: 1, uid: 'u', ...record }),
@@ -20,7 +20,7 @@ function decide({ shown, record }, own, options) {
   const controller = {
     kind: Job,
     decide: own,
-    job: () => ({ phase: 'running', queue: 'q', pods: () => [], suspend: () => [] }),
+    job: () => ({ phase: 'running', queue: 'q', pods: () => [], suspend: () => [], tolerates }),
   };
   const { controllers } = withStallPolicy({
     name: 'test',
@@ -91,4 +91,11 @@ test('offline, new Pods avoid the same Nodes as under the leader, and no stall i
     expect.stringContaining('bad'),
   ]);
   expect([...decide(stored, own, {}).writes]).toEqual(byLeader);
+});
+
+test('a new leader keeps the stall of a failed write, beside a wait that the job tolerates', () => {
+  const shown = { reason: 'FailedCreatePod', message: 'over quota' };
+  const record = { stall: { reason: shown.reason, since: Date.parse(SINCE) } };
+  const { writes } = decide({ shown, record, tolerates: () => true }, unschedulable, LEADER);
+  expect([...writes]).toEqual([]);
 });
