@@ -6,6 +6,8 @@ import { consistently, shippedOperator, useWorld } from '../harness/index.js';
 import { QUEUE_LABEL } from '../harness/manifests.js';
 import { NODES } from '../harness/team.js';
 import { MpiDriver, RUNNING, SUCCEEDED } from '../training/mpi.fixture.js';
+import { chartPath, objectsIn, run } from '../deploy/helm.js';
+import { describeWith } from '../harness/tools.js';
 import { Peer, peerCrds } from './index.js';
 
 const world = useWorld({
@@ -67,4 +69,15 @@ test('queued jobs keep their Pods and keys through a takeover and a hand-back', 
   await waiting.workloadOf(waiting.job, { Finished: 'True/Succeeded' });
   await waiting.has('worker', 0);
   await peer.stop();
+});
+
+describeWith('helm', "Training's chart", (helm) => {
+  test("leaves out the CRD that is the MPI operator's", async () => {
+    const server = ['--dry-run=server', `--kubeconfig=${world.cluster.kubeconfig}`];
+    const names = objectsIn(await run(helm, ['template', ...server, chartPath('training')])).map(
+      ({ metadata }) => metadata.name,
+    );
+    expect(names).toContain('pytorchjobs.kubeflow.org');
+    expect(names).not.toContain('mpijobs.kubeflow.org');
+  });
 });
