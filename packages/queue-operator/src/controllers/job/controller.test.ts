@@ -107,10 +107,11 @@ test('quota is freed only after a write to the job, which voids a start that has
   expect([first.kind, others]).toEqual([Job, []]);
 
   const { annotations } = first.patch.metadata;
-  expect(decide(jobWith({}, { metadata: { annotations } }), [evicted]).writes).toMatchObject([
-    { status: { admission: undefined } },
-    { kind: Job },
-  ]);
+  const voided = jobWith({}, { metadata: { annotations } });
+  // The record stays for as long as the quota does, or a refused release would be a loop of writes.
+  const [released, ...more] = decide(voided, [evicted]).writes;
+  expect([released.status.admission, more]).toEqual([undefined, []]);
+  expect(decide(voided, [workloadWith(released.status)]).writes).toMatchObject([{ kind: Job }]);
 });
 
 describe('a start that is refused', () => {
@@ -178,6 +179,21 @@ describe('an evicted job', () => {
       writes: [{ verb: 'applyStatus', status: { admission: undefined } }],
       confirm: true,
     });
+  });
+
+  test('does so too a minute after its Workload is deleted', () => {
+    const status = { startTime, conditions: [condition('Suspended', 'False')] };
+    const deleted = workloadWith(admitted(99));
+    deleted.metadata.deletionTimestamp = timestamp(NOW - 60_000);
+    deleted.metadata.finalizers = ['kueue.x-k8s.io/resource-in-use'];
+    const { writes } = decide(jobWith({}, { status }), [deleted]);
+    expect(writes).toMatchObject([{ kind: { kind: 'Workload' }, verb: 'patch' }]);
+  });
+
+  test('is evicted again if it is admitted and still not confirmed', () => {
+    const status = { startTime, conditions: [condition('Suspended', 'False')] };
+    const [write] = decide(jobWith({}, { status }), [workloadWith(admitted(120))]).writes;
+    expect(conditionIn(write, 'Evicted').reason).toBe('FailedToStart');
   });
 
   test('gives it back even if its template cannot be restored', () => {

@@ -5,6 +5,7 @@ import {
   blocker,
   elapsed,
   findCondition,
+  isDeleting,
   patch,
   patchStatus,
   progressing,
@@ -34,7 +35,7 @@ import {
   type JobDecision,
   type QueuedJobContext,
 } from './context.js';
-import { start } from './start.js';
+import { giveUpStart, isLateToStart, start } from './start.js';
 
 /** How long an evicted job that has no Pods keeps its quota, for its controller to report it stopped. */
 const CONFIRMATION_SECONDS = 60;
@@ -165,12 +166,20 @@ function decideStopped(context: QueuedJobContext, isRestored: boolean, view: Vie
 }
 
 /** An edit can make a controller ignore the suspension, so an eviction does not wait on it for ever. */
-function decideUnconfirmed({ job, workloads }: QueuedJobContext, view: View): JobDecision {
+function decideUnconfirmed(context: QueuedJobContext, view: View): JobDecision {
+  const { job, workloads } = context;
   const message = `The ${job.kind} is suspended, but its controller has not yet reported it stopped.`;
+  const readmitted = workloads.find((one) => mayRun(one) && isLateToStart(context, one, view));
+  if (readmitted) return giveUpStart(context, readmitted, message, view);
+  const isOverdue = (one: Workload) =>
+    elapsed(
+      view,
+      evictionOf(one)?.lastTransitionTime ?? one.metadata.deletionTimestamp,
+      CONFIRMATION_SECONDS,
+    );
   const writes = workloads
-    .filter(heldAdmission)
-    .filter((one) => elapsed(view, evictionOf(one)?.lastTransitionTime, CONFIRMATION_SECONDS))
-    .flatMap((one) => release(one, view.now()));
+    .filter((one) => heldAdmission(one) && isOverdue(one))
+    .flatMap((one) => (isDeleting(one) ? deleteWorkload(one) : release(one, view.now())));
   return {
     outcome: waiting('SuspensionNotConfirmed', message),
     writes,
@@ -190,7 +199,7 @@ export function decideSuspended(context: QueuedJobContext, view: View): JobDecis
   const restore = nextRestoreWrite(context);
   const isRefused = view.refusal(jobKind.kind, job.metadata) !== undefined;
   // A start whose reply was lost may still be stored. Any write to the job voids it, so such quota
-  // is released only while the job has an empty record, which a restore then removes.
+  // is released only while the job has an empty record, which a later restore removes.
   const voidsStart = !isRefused && workloads.some(isLosingQuotaUnstarted);
   if (!restore) {
     if (!voidsStart) return decideStopped(context, true, view);
@@ -200,5 +209,5 @@ export function decideSuspended(context: QueuedJobContext, view: View): JobDecis
   // A refused restore is tried again, but must not delay the release of quota.
   if (!isRefused && !isVoided) return { outcome: progressing, writes: [restore] };
   const plan = decideStopped(context, false, view);
-  return { ...plan, writes: [...(plan.writes ?? []), restore] };
+  return isVoided ? plan : { ...plan, writes: [...(plan.writes ?? []), restore] };
 }
