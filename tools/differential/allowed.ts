@@ -54,7 +54,7 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
       'Pod spec.containers[*].env[TORCH_DISABLE_SHARE_RDZV_TCP_STORE]',
       /"value":"1"/,
     ),
-    ...defaultContainer,
+    defaultContainer[0],
     added(RECORDS, '*Job metadata.annotations.training.headway.dev/record'),
     added(
       RECORDS,

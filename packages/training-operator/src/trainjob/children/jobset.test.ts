@@ -63,9 +63,12 @@ test("the runtime's GPUs count when the job sets only other resources", () => {
   expect(envOf(node).PET_NPROC_PER_NODE).toBe('auto');
 });
 
-test("a job's variable can refer to those of the policy jax", () => {
-  const env = [{ name: 'SEED', value: '$(JAX_PROCESS_ID)' }];
-  expect(nodeOf('jax-distributed', { trainer: { env } }).env.at(-1)).toEqual(env[0]);
+test.each([
+  ['jax', 'JAX_PROCESS_ID'],
+  ['xgboost', 'DMLC_TASK_ID'],
+])("a job's variable can refer to those of the policy %s", (policy, rank) => {
+  const env = [{ name: 'SEED', value: `$(${rank})` }];
+  expect(nodeOf(`${policy}-distributed`, { trainer: { env } }).env.at(-1)).toEqual(env[0]);
 });
 
 test('envInjection reaches an init container', () => {
