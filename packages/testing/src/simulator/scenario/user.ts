@@ -25,7 +25,11 @@ export const EDITS: Readonly<Record<string, Edit>> = {
       workload
         ? store.patch(workload, { spec: { active: !isOn } }, BY)
         : store.patch(job, suspension(job, isOn), BY);
-    if (world.dice.chance(0.85)) world.soon(1, 20_000, () => set(false));
+    const resume = () => {
+      set(false);
+      if (!workload && job.metadata.labels?.[QUEUE_LABEL]) world.count('resume by hand');
+    };
+    if (world.dice.chance(0.85)) world.soon(1, 20_000, resume);
     return set(true);
   },
   'resume by hand': ({ world }, job) => world.store.patch(job, suspension(job, false), BY),
