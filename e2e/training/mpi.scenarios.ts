@@ -205,6 +205,17 @@ export function mpiScenarios(world) {
     await mpi.waitsFor('PodFailed', 'pi-worker-0');
   });
 
+  onlyVirtualTest(
+    'names a launcher that cannot pull its image, before a worker that is unready',
+    async () => {
+      const launcher = { script: { stuck: 'ImagePullBackOff' } };
+      const mpi = await startMpi(world, { launcher, worker: NEVER_READY });
+      await mpi.has('worker', 2);
+      await consistently(() => mpi.has('worker', 2), 90_000);
+      await mpi.waitsFor('ImagePullFailed', 'pi-launcher');
+    },
+  );
+
   virtualTest('is scaled under a launcher that keeps running', async () => {
     const mpi = await startMpi(world);
     const [launcher] = await mpi.has('launcher', 1);

@@ -100,17 +100,24 @@ function failedWorker({ children }: MpiJobContext): Outcome | undefined {
   return waiting('PodFailed', message, { blockers: [blocker(pod)] });
 }
 
+/** A wait that may be about a sidecar alone, or about a launcher that lacks its workers. */
+const isOfRunningPod = (wait: Outcome | undefined) =>
+  wait?.state === 'waiting' && ['CrashLoop', 'PodNotReady'].includes(wait.reason);
+
 /** Waits are tried in order. The workers' come first, since the launcher fails for lack of them. */
 function waitOf(context: MpiJobContext): Outcome | undefined {
   const { children, view } = context;
   const { launcher, launcherPods } = children;
   const workers = [...children.workers.values()].sort(byName);
   const [first] = workers;
+  const ofWorkers = podTrouble(view, workers);
+  const ofLauncher = podTrouble(view, launcherPods);
+  const isLauncherFirst = ofLauncher && !isOfRunningPod(ofLauncher) && isOfRunningPod(ofWorkers);
   return (
     (first && unselectedPod(serviceOf(context), first)) ??
-    podTrouble(view, workers) ??
+    (isLauncherFirst ? ofLauncher : ofWorkers) ??
     failedWorker(context) ??
-    podTrouble(view, launcherPods) ??
+    ofLauncher ??
     terminationWait(allPodsOf(children)) ??
     (launcher && missingPods(view, launcher, presentLauncherPods(context)))
   );

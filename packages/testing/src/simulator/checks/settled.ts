@@ -82,6 +82,8 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
       .some(({ status }) => status?.containerStatuses?.some((one) => one.restartCount > 0));
     return scriptOf(job).flaw === 'hangs' && (submitter < head || hasRestarted);
   },
+  PodFailed: (world, job) =>
+    world.dependents(job, 'Pod').some(({ status }) => status?.phase === 'Failed'),
   InvalidRayJobSpec: (_, job, message) =>
     refusesSuspension(job) && message.includes('spec.suspend'),
   NameTaken: ({ store }, _, message) =>
