@@ -11,7 +11,14 @@ import {
   type Outcome,
   type View,
 } from '@headway-k8s/core';
-import { finishOf, heldAdmission, isSuspended, resultOf, type JobKind } from '@headway-k8s/jobs';
+import {
+  finishOf,
+  heldAdmission,
+  isSuspended,
+  otherManagerOf,
+  resultOf,
+  type JobKind,
+} from '@headway-k8s/jobs';
 import { labelPods } from '../../integrations/job-pods.js';
 import { POD_USES } from '../../integrations/pods.js';
 import { PRIORITY_USES } from '../../integrations/priority.js';
@@ -64,7 +71,9 @@ function decideQueued(
 /** Whether a job may have Pods that take resources. Others are not worth labelling. */
 function mayHavePods({ jobKind, job }: GenericJob, workloads: readonly Workload[]): boolean {
   if (resultOf(jobKind, job)) return jobKind.kind !== Job && !workloads.some(finishOf);
-  return !isSuspended(jobKind, job) || isDeleting(job) || jobKind.isActive(job);
+  // A job that names another manager may have Pods that no status will ever report.
+  const isUnreported = isDeleting(job) || otherManagerOf(jobKind, job) !== undefined;
+  return !isSuspended(jobKind, job) || isUnreported || jobKind.isActive(job);
 }
 
 /** Undefined for a job that is held to a quota of its own, even if it has no Workload. */

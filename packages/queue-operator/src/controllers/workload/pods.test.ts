@@ -251,6 +251,19 @@ describe.each([
   });
 });
 
+test('a suspended job that names another manager has its Pods labelled, though it reports none', () => {
+  const job = jobOf(3, { runPolicy: { suspend: true, managedBy: 'example.com/nobody' } });
+  const copied = pod('a');
+  copied.metadata.labels = { ...LABELS, [QueueLabel.podJobUid]: 'uid-other' };
+  const { writes = [] } = jobController(jobKindOf(job), scope).decide(
+    job,
+    viewOf([job, copied, ...QUEUES, FLAVOR]),
+  );
+  expect(writes.filter(({ kind }) => kind.kind === 'Pod')).toMatchObject([
+    { patch: { metadata: { labels: { [QueueLabel.podJobUid]: 'uid-j' } } } },
+  ]);
+});
+
 describe('the workers of a job whose Workload finished as the job did', () => {
   const status = { conditions: [condition('Succeeded', 'True', 'Done', NOW - 60_000)] };
   const job = jobOf(2, { status });
