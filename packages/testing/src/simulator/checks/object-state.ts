@@ -51,10 +51,10 @@ export function cpusOfPod(spec: Spec = {}): number {
 }
 
 export function cpusOf({ spec, status }: Stored): number {
-  return (spec?.podSets ?? []).reduce((sum, { name, count, minCount, template }) => {
+  return (spec?.podSets ?? []).reduce((sum, { name, count, template }) => {
     const done = status?.reclaimablePods?.find((one) => one.name === name)?.count ?? 0;
     const assigned = status?.admission?.podSetAssignments?.find((one) => one.name === name);
-    const most = (minCount === undefined ? undefined : assigned?.count) ?? count;
+    const most = assigned?.count ?? count;
     return sum + Math.min(most, count - done) * cpusOfPod(template.spec);
   }, 0);
 }

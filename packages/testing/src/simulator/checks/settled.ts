@@ -84,6 +84,8 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
   },
   PodFailed: (world, job) =>
     world.dependents(job, 'Pod').some(({ status }) => status?.phase === 'Failed'),
+  // A slow loop is still shown when the run has come to rest.
+  RestartLoop: (_, job) => scriptOf(job).sidecar === 'crashes',
   InvalidRayJobSpec: (_, job, message) =>
     refusesSuspension(job) && message.includes('spec.suspend'),
   NameTaken: ({ store }, _, message) =>
