@@ -257,7 +257,7 @@ test('a suspended job that names another manager has its Pods labelled, though i
   copied.metadata.labels = { ...LABELS, [QueueLabel.podJobUid]: 'uid-other' };
   const { writes = [] } = jobController(jobKindOf(job), scope).decide(
     job,
-    viewOf([job, copied, ...QUEUES, FLAVOR]),
+    viewOf([job, copied, ...QUEUES, FLAVOR], { watchedSince: 0 }),
   );
   expect(writes.filter(({ kind }) => kind.kind === 'Pod')).toMatchObject([
     { patch: { metadata: { labels: { [QueueLabel.podJobUid]: 'uid-j' } } } },
