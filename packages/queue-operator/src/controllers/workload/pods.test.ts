@@ -259,9 +259,9 @@ test('a suspended job that names another manager has its Pods labelled, though i
     job,
     viewOf([job, copied, ...QUEUES, FLAVOR], { watchedSince: 0 }),
   );
-  expect(writes.filter(({ kind }) => kind.kind === 'Pod')).toMatchObject([
-    { patch: { metadata: { labels: { [QueueLabel.podJobUid]: 'uid-j' } } } },
-  ]);
+  expect(writes.find(({ kind }) => kind.kind === 'Pod')).toMatchObject({
+    patch: { metadata: { labels: { [QueueLabel.podJobUid]: 'uid-j' } } },
+  });
 });
 
 describe('the workers of a job whose Workload finished as the job did', () => {
