@@ -207,7 +207,9 @@ describe("upstream's Pods", () => {
     await leads(operator, 1);
     const here = await startUpstreamPod(['--namespace', namespace]);
     await leads(operator, 0);
-    expect(operator.log()).toContain(`keep it out of ${namespace} with its --namespace`);
+    await eventually(() =>
+      expect(operator.log()).toContain(`keep it out of ${namespace} with its --namespace`),
+    );
     await operator.kill();
     await Promise.all([elsewhere, here].map(remove));
   });

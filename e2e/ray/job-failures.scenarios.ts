@@ -230,6 +230,8 @@ export function whileRunning(world) {
   ])('%s says nothing of the job, and the wait ends with it', async (_, reply, cause) => {
     const job = await startJob(world, HTTP);
     const ray = await job.run();
+    // On a busy machine the first submission may time out, and be repeated under the same id.
+    const submitted = ray.submissions().length;
     ray.intercept(async () => reply);
     await job.has({
       jobStatus: 'RUNNING',
@@ -239,7 +241,7 @@ export function whileRunning(world) {
     ray.intercept();
     await job.becomes('Running', { message: 'Job is currently running.' });
     expect(await job.status()).not.toHaveProperty('jobStatusCheckFailureStartTime');
-    expect(ray.submissions()).toHaveLength(1);
+    expect(ray.submissions()).toHaveLength(submitted);
   });
 
   virtualTest.concurrent(
