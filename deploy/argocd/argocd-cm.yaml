@@ -99,6 +99,8 @@ data:
   resource.customizations.ignoreDifferences.kubeflow.org_JAXJob: *queued
   resource.customizations.ignoreDifferences.kubeflow.org_PaddleJob: *queued
   resource.customizations.ignoreDifferences.kubeflow.org_MXJob: *queued
+  resource.customizations.ignoreDifferences.workload.codeflare.dev_AppWrapper: *queued
+  resource.customizations.ignoreDifferences.sparkoperator.k8s.io_SparkApplication: *queued
 
   # An operator fills in its own webhook configurations, and the conversion of the queue's CRDs.
   resource.customizations.ignoreDifferences.admissionregistration.k8s.io_MutatingWebhookConfiguration:

@@ -37,7 +37,7 @@ function forKinds(text: string, customization: string, kinds: readonly JobKind[]
 
 export function argoCdRules(root: string): string {
   // Argo CD knows the health of Kubernetes' own kinds.
-  const custom = JOB_KINDS_BY_NAME.filter(({ kind }) => kind.group.includes('.'));
+  const custom = JOB_KINDS_BY_NAME.filter(({ operator }) => operator);
   const descriptions = custom.map(
     ({ kind, endings, readyWhen, suspendPath }) =>
       `${kind.kind} = ${lua({ suspendPath, readyWhen, endings })},`,

@@ -7,6 +7,8 @@ type Definition = ReturnType<typeof definitionOf>;
 export interface Variant {
   readonly args?: readonly string[];
   readonly gates?: Readonly<Record<string, boolean>>;
+  /** Set for what only an operator that serves every namespace does. */
+  readonly isClusterWide?: boolean;
   /** The operator's own fields of a Configuration file. */
   readonly fields?: Readonly<Record<string, unknown>>;
 }
@@ -61,6 +63,7 @@ export function framework(name: string): Feature {
     words: `\`config.integrations.frameworks\` lists \`${name}\``,
     when: `has "${name}" $.Values.config.integrations.frameworks`,
     variant: { fields: { integrations: { frameworks: [name] } } },
+    isChoice: true,
   };
 }
 
@@ -154,6 +157,13 @@ const SERVED = [
   '--register-webhooks',
   '--webhook-service-name=any',
 ];
+
+export const VISIBILITY: Feature = {
+  words: '`featureGates.VisibilityOnDemand`, without a `watchNamespace`',
+  when: 'and (dig "VisibilityOnDemand" true $.Values.featureGates) (not $.Values.watchNamespace)',
+  variant: { args: SERVED, isClusterWide: true },
+  over: { args: SERVED, isClusterWide: true, gates: { VisibilityOnDemand: false } },
+};
 
 /** Those of every chart. */
 export function sharedFeatures(webhookArgs: readonly string[] = []): Feature[] {

@@ -2,12 +2,19 @@
 import type { OperatorName } from '@headway-k8s/api';
 import type { Operator } from '@headway-k8s/core';
 import { definitionOf } from '@headway-k8s/core/internal';
-import { frameworkName, JOB_KINDS_BY_NAME } from '@headway-k8s/jobs';
+import { frameworkName, GATED_KINDS, JOB_KINDS_BY_NAME } from '@headway-k8s/jobs';
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
 import { rayOperator } from '@headway-k8s/ray-operator';
 import { trainingOperator } from '@headway-k8s/training-operator';
-import { declaredFeatures, flagIs, FORCE_DELETION, framework, OWN_JOB_KINDS } from './features.js';
+import {
+  declaredFeatures,
+  flagIs,
+  FORCE_DELETION,
+  framework,
+  OWN_JOB_KINDS,
+  VISIBILITY,
+} from './features.js';
 import type { Feature, Variant } from './features.js';
 
 export const OPERATOR_NAMES = [
@@ -32,7 +39,9 @@ export interface Packaging {
   readonly config?: Readonly<Record<string, object>>;
 }
 
-const FRAMEWORKS = JOB_KINDS_BY_NAME.map(({ kind }) => frameworkName(kind));
+const FRAMEWORKS = [...JOB_KINDS_BY_NAME.map(({ kind }) => kind), ...GATED_KINDS].map(
+  frameworkName,
+);
 
 const listOf = (items: object, usual: readonly string[]) => ({
   type: 'array',
@@ -73,9 +82,8 @@ const PARTICULARS: readonly Packaging[] = [
     name: 'queue',
     operator: queueOperator,
     webhooks: 'required',
-    // Kueue knows this kind, and Headway queues none of it.
-    least: framework('pod').variant,
-    features: [...FRAMEWORKS.map(framework), OWN_JOB_KINDS],
+    least: framework('batch/job').variant,
+    features: [...FRAMEWORKS.map(framework), OWN_JOB_KINDS, VISIBILITY],
     config: {
       integrations: {
         type: 'object',

@@ -15,7 +15,10 @@ type Purposes = Readonly<Record<string, string>>;
 function reasonOf(purposes: Purposes, right: Right, all: readonly Right[]): string {
   const { scope, resource } = right;
   const [kind = '', subresource] = resource.split('/');
-  const isDecided = all.some((other) => other.resource === `${kind}/finalizers`);
+  // Pods have uses of their own, even for an operator that decides on some of them.
+  const isDecided =
+    (kind !== 'pods' || subresource === 'finalizers') &&
+    all.some((other) => other.resource === `${kind}/finalizers`);
   const key = isDecided
     ? ['kinds', subresource].filter(Boolean).join('/')
     : ['own secrets', 'lease pods'].includes(`${scope} ${resource}`)

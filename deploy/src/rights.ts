@@ -35,7 +35,7 @@ async function rightsOf(
   variant: Variant,
   observeOnly: boolean,
 ): Promise<Right[]> {
-  const { args = [], gates, fields } = variant;
+  const { args = [], gates, fields, isClusterWide } = variant;
   const definition = definitionOf(operator);
   const kept = [
     '--webhook-bind-address=0',
@@ -44,7 +44,11 @@ async function rightsOf(
     ...(least.args ?? []),
   ].filter((arg) => !args.some((other) => flagOf(other) === flagOf(arg)));
   const settings = {
-    ...(await readSettings(definition, [`--namespace=${SERVED}`, ...kept, ...args])),
+    ...(await readSettings(definition, [
+      ...(isClusterWide ? [] : [`--namespace=${SERVED}`]),
+      ...kept,
+      ...args,
+    ])),
     observeOnly,
     featureGates: { ...least.gates, ...gates },
     fields: least.fields

@@ -1,4 +1,4 @@
-import { crds, type OperatorName } from '@headway-k8s/api';
+import { crds, VISIBILITY_GROUP, type OperatorName } from '@headway-k8s/api';
 import { rulesOf, type Grant, type Rule } from './rights.js';
 
 const READ = ['get', 'list', 'watch'];
@@ -17,7 +17,12 @@ export function userRolesOf(name: OperatorName, grants: readonly Grant[]): Recor
         const resource = [names.plural, subresource].filter(Boolean).join('/');
         return verbs.map((verb) => ({ group, resource, verb }));
       });
-  const read = [...rightsOver(READ), ...rightsOver(['get'], 'status'), ...lease];
+  const lines = (name === 'queue' ? ['clusterqueues', 'localqueues'] : []).map((plural) => ({
+    group: VISIBILITY_GROUP,
+    resource: `${plural}/pendingworkloads`,
+    verb: 'get',
+  }));
+  const read = [...rightsOver(READ), ...rightsOver(['get'], 'status'), ...lines, ...lease];
   const write = [...read, ...rightsOver(WRITE), ...rightsOver(['get', 'update', 'patch'], 'scale')];
   const isNamespaced = ({ resource }: { resource: string }) =>
     !kinds.some(({ names, scope }) => names.plural === resource && scope === 'Cluster');

@@ -16,7 +16,8 @@ const rbac = (kind) =>
 
 function podLabelsOf({ kind, metadata, spec }) {
   const usual = kind === 'Job' ? 'batch.kubernetes.io/job-name' : 'jobset.sigs.k8s.io/jobset-name';
-  return { [JSON.stringify(spec ?? {}).includes(JOB_LABEL) ? JOB_LABEL : usual]: metadata.name };
+  const isLabelled = kind === 'Pod' || JSON.stringify(spec ?? {}).includes(JOB_LABEL);
+  return { [isLabelled ? JOB_LABEL : usual]: metadata.name };
 }
 
 /** A namespace of one test's own, and the ways to act on its jobs and to wait for them. */

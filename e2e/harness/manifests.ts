@@ -14,7 +14,8 @@ import {
   TrainJob,
   XGBoostJob,
 } from '@headway-k8s/api';
-import { defineKind, Job } from '@headway-k8s/core';
+import { defineKind, Job, Pod } from '@headway-k8s/core';
+import { Deployment, LeaderWorkerSet, StatefulSet } from '@headway-k8s/jobs';
 import { podScript } from './index.js';
 import { kindNameOf } from './kinds.js';
 
@@ -57,6 +58,34 @@ const jobSpec = ({ pods = 1, ...pod }) => ({
 
 export function job(name, options = {}) {
   return { kind: 'Job', metadata: metadataFor(name, options), spec: jobSpec(options) };
+}
+
+/** A Pod that is queued by itself. With `group` and `total`, one of a group. */
+export function pod(name, { group = undefined, total = undefined, ...options } = {}) {
+  const { metadata: own, spec } = podTemplate(options);
+  const { labels, annotations, ...metadata } = metadataFor(name, options);
+  const ofGroup = (key, value) => group && { [`kueue.x-k8s.io/pod-group-${key}`]: String(value) };
+  return {
+    kind: 'Pod',
+    metadata: {
+      ...metadata,
+      labels: { ...labels, [JOB_LABEL]: name, ...ofGroup('name', group) },
+      annotations: { ...annotations, ...own?.annotations, ...ofGroup('total-count', total) },
+    },
+    spec,
+  };
+}
+
+/** A Deployment or a StatefulSet. */
+export function serving(kind, name, { replicas = 1, ...options } = {}) {
+  const matchLabels = { [JOB_LABEL]: name };
+  const { metadata, spec } = podTemplate({ ...options, spec: { restartPolicy: 'Always' } });
+  const template = { metadata: { ...metadata, labels: matchLabels }, spec };
+  return {
+    kind,
+    metadata: metadataFor(name, options),
+    spec: { replicas, selector: { matchLabels }, template },
+  };
 }
 
 export function replicatedJob(name, { replicas = 1, ...options } = {}) {
@@ -107,6 +136,10 @@ export const KINDS = {
   TrainJob,
   TrainingRuntime,
   Sweep,
+  Pod,
+  Deployment,
+  StatefulSet,
+  LeaderWorkerSet,
 };
 
 export const kindOf = (job) => KINDS[kindNameOf(job)];

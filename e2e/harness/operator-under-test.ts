@@ -22,6 +22,7 @@ export interface OperatorProgram {
   script: string;
   /** For Node itself. */
   nodeFlags?: string[];
+  servesApis?: boolean;
 }
 
 export function shippedOperator(name: ShippedName): OperatorProgram {
@@ -43,13 +44,14 @@ export class OperatorUnderTest {
 
   static async install(
     cluster: Cluster,
-    { operator, script, nodeFlags = [] }: OperatorProgram,
+    { operator, script, nodeFlags = [], servesApis }: OperatorProgram,
     args: string[] = [],
   ) {
     const options = {
       command: [process.execPath, ...nodeFlags, script] as const,
       // Without a Lease, a restart need not wait for one.
       args: [...TEST_FLAGS, '--leader-elect=false', ...args],
+      servesApis,
     };
     return new OperatorUnderTest(await installOperator(cluster, operator, options));
   }

@@ -1,5 +1,6 @@
 import { crds } from '@headway-k8s/api';
 import { upstreamCrds } from '../harness/index.js';
+import { KINDS } from '../harness/manifests.js';
 
 const theirs = await upstreamCrds('queue');
 const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
@@ -53,16 +54,20 @@ export async function extendedFrameworkCrds() {
   });
 }
 
-export function sweepCrd() {
+/** A CRD that takes any object, for a kind whose own operator does not run here. */
+export function openCrd({ group, version, kind, plural }) {
   return {
-    metadata: { name: 'sweeps.example.com' },
+    metadata: {
+      name: `${plural}.${group}`,
+      annotations: { 'api-approved.kubernetes.io': 'unapproved' },
+    },
     spec: {
-      group: 'example.com',
+      group,
       scope: 'Namespaced',
-      names: { kind: 'Sweep', plural: 'sweeps' },
+      names: { kind, plural },
       versions: [
         {
-          name: 'v1',
+          name: version,
           served: true,
           storage: true,
           subresources: { status: {} },
@@ -72,3 +77,5 @@ export function sweepCrd() {
     },
   };
 }
+
+export const sweepCrd = () => openCrd(KINDS.Sweep);

@@ -5,7 +5,6 @@ import { expect } from '@jest/globals';
 import { Workload, WorkloadPriorityClass } from '@headway-k8s/api';
 import { ConfigMap, controllerReference, defineKind, Job, Pod } from '@headway-k8s/core';
 import { test, virtualTest } from '../harness/both-clocks.js';
-import { fromCli } from '../harness/cli-source.js';
 import { rayClusters, rayJobs } from '../harness/frameworks.js';
 import { eventually } from '../harness/index.js';
 import { job, jobSet, PENDING, podTemplate, QUEUE_LABEL } from '../harness/manifests.js';
@@ -19,8 +18,6 @@ import {
   whileQueueIsDown,
   withSpec,
 } from './tenant.fixture.js';
-
-const { doctor } = await fromCli('doctor/doctor.ts');
 
 const Deployment = defineKind({
   group: 'apps',
@@ -38,21 +35,7 @@ const nobody = (apiVersion, kind) => ({
   controller: true,
 });
 
-export function exemptionScenarios(world, config: string) {
-  test.concurrent('the operator and doctor both say that a kind in the configuration escapes quota', async () => {
-    const warning = /integrations.frameworks.*deployment cannot be queued/s;
-    expect(await world.operator('queue').log()).toMatch(warning);
-    let stdout = '';
-    const out = { write: (text) => (stdout += text) };
-    const options = {
-      kubeconfig: world.cluster.kubeconfig,
-      namespace: await world.namespace(),
-      flags: [config],
-    };
-    expect(await doctor({ ...options, operator: 'queue' }, { out, err: out })).not.toBe(0);
-    expect(stdout).toMatch(warning);
-  });
-
+export function exemptionScenarios(world) {
   test.concurrent("a queue's key in the wrong place is refused", async () => {
     const team = await Team.create(world, { reserved: 1 });
     for (const [options, field] of [
@@ -74,7 +57,7 @@ export function exemptionScenarios(world, config: string) {
     const labels = { [QUEUE_LABEL]: 'main', [key('podset')]: 'main' };
     const { spec } = podTemplate({ spec: { restartPolicy: 'Always' } });
     await expect(team.submit({ metadata: { name: 'pod', labels }, spec }, Pod)).rejects.toThrow(
-      'queueing a Pod',
+      'integrations.frameworks does not list pod',
     );
     const serving = { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } };
     await expect(

@@ -234,7 +234,7 @@ onBothClocks(WORLD, (world) => {
   frameworkScenarios(world);
   describe('a job and its grant', () => grantScenarios(world));
   describe('what a job leaves running', () => leftoverScenarios(world));
-  describe('no silent exemption', () => exemptionScenarios(world, WORLD.args.queue[0]));
+  describe('no silent exemption', () => exemptionScenarios(world));
   rayServiceScenarios(world);
   describe('a TrainJob', () => trainJobScenarios(world));
   describe('a queued TrainJob', () => trainJobQueueScenarios(world));

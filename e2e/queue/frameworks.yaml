@@ -15,7 +15,6 @@ integrations:
     - kubeflow.org/paddlejob
     - kubeflow.org/mxjob
     - trainer.kubeflow.org/trainjob
-    - deployment
 resources:
   excludeResourcePrefixes: [memory]
 headway:

@@ -15,7 +15,7 @@ export const kueueEnv = ({ cluster }: World) => ({
 });
 
 /** Starts our queue with these fields of Kueue's Configuration. */
-export async function startAsKueue(world: World, fields: object) {
+export async function startAsKueue(world: World, fields: object, { servesApis = false } = {}) {
   await addEmptyDeployment(world, 'kueue-system', 'kueue-controller-manager');
   const file = { apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration', ...fields };
   // A suite waits for a renewal of Kueue's Lease.
@@ -24,5 +24,5 @@ export async function startAsKueue(world: World, fields: object) {
     '--leader-election-namespace=kueue-system',
     fileFlag(world, 'config', 'queue.yaml', file),
   ];
-  await (await world.install(shippedOperator('queue'), args)).start();
+  await (await world.install({ ...shippedOperator('queue'), servesApis }, args)).start();
 }

@@ -5,6 +5,7 @@ import {
   ClusterQueue,
   Cohort,
   LocalQueue,
+  ProvisioningRequestConfig,
   ResourceFlavor,
   Workload,
   WorkloadPriorityClass,
@@ -29,6 +30,7 @@ const RESOURCES = {
   queue: [
     ResourceFlavor,
     Cohort,
+    ProvisioningRequestConfig,
     AdmissionCheck,
     ClusterQueue,
     LocalQueue,

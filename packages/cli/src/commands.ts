@@ -50,6 +50,10 @@ const clusterOptions = () => [
   ).choices(['process', 'container', 'simulated']),
   new Option('--nodes <count>', 'Nodes to register (default: 1)').argParser(nodeCount),
   new Option('--crds <dir>', "install this folder's CRDs in place of Headway's").argParser(path),
+  new Option('--config <file>', "the queue's Configuration file, such as Kueue's").argParser(path),
+  new Option('--stall-policy <file>', 'what every operator does about a stalled job').argParser(
+    path,
+  ),
 ];
 
 const stateOption = (description: string) =>
@@ -78,7 +82,7 @@ export function commands(self: string): Command {
     .addOption(
       new Option('--kubeconfig <file>', 'use this cluster as it is, in place of a throwaway one')
         .argParser(path)
-        .conflicts(['operators', 'pods', 'nodes', 'crds', 'stateDir']),
+        .conflicts(['operators', 'pods', 'nodes', 'crds', 'config', 'stallPolicy', 'stateDir']),
     )
     .action(async (files: string[], options: RunOptions) => {
       if (!(await run(files, options, self))) process.exitCode = 1;

@@ -2,7 +2,7 @@ import { appendFileSync, createWriteStream } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Namespace, type Operator } from '@headway-k8s/core';
+import { Namespace, Service, type Operator } from '@headway-k8s/core';
 import { installationOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import type { Cluster, Program } from './cluster.js';
@@ -14,6 +14,11 @@ export interface OperatorOptions {
   readonly command: readonly [string, ...string[]];
   /** The operator's flags. `installOperator` sets its kubeconfig, namespace and addresses. */
   readonly args?: readonly string[];
+  /**
+   * Has the API server pass on the operator's aggregated APIs, such as the queue's visibility API.
+   * While that operator is down, discovery is then incomplete and no namespace can be deleted.
+   */
+  readonly servesApis?: boolean;
 }
 
 export interface OperatorProcess extends Pick<Program, 'pid' | 'exited' | 'kill'> {
@@ -94,7 +99,7 @@ export async function whyNotReady(
   return failure;
 }
 
-/** Returns an operator the ServiceAccount, roles and webhook configurations that it declares. */
+/** Gives an operator the ServiceAccount, roles and webhook configurations that it declares. */
 export async function installOperator(
   cluster: Cluster,
   operator: Operator,
@@ -102,7 +107,9 @@ export async function installOperator(
 ): Promise<InstalledOperator> {
   const freeAddress = async (): Promise<string> => `127.0.0.1:${await cluster.freePort()}`;
   const [command, ...leading] = options.command;
+  const service = { name: `headway-${operator.name}-operator`, namespace: OWN_NAMESPACE };
   const args = [
+    ...(options.servesApis ? [`--webhook-service-name=${service.name}`] : []),
     `--own-namespace=${OWN_NAMESPACE}`,
     '--metrics-secure=false',
     ...(options.args ?? []),
@@ -110,14 +117,16 @@ export async function installOperator(
   const webhookPort = await cluster.freePort();
   const webhookAddress = `127.0.0.1:${webhookPort}`;
 
-  const { serviceAccount, access, webhooks } = await installationOf(
-    operator,
-    args,
-    `https://${await cluster.expose(webhookPort)}`,
-  );
+  const url = new URL(`https://${await cluster.expose(webhookPort)}`);
+  const { serviceAccount, access, webhooks } = await installationOf(operator, args, url.origin);
   const namespace = { kind: Namespace, manifest: { metadata: { name: serviceAccount.namespace } } };
   for (const { kind, manifest } of [namespace, ...access, ...webhooks]) {
     await cluster.client.apply(kind, manifest, { manager: 'headway' });
+  }
+  if (options.servesApis) {
+    const spec = { type: 'ExternalName', externalName: url.hostname };
+    const manifest = { metadata: service, spec };
+    await cluster.client.apply(Service, manifest, { manager: 'headway' });
   }
   const kubeconfig = await cluster.kubeconfigFor(serviceAccount);
   const logFile = join(cluster.stateDirectory, 'logs', `${serviceAccount.name}.log`);

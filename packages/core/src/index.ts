@@ -1,6 +1,7 @@
 // What a decision may use. Nothing here does I/O.
 export { defineMutation, defineValidation } from './decision/admission.js';
 export type { AdmissionRequest, AdmissionRule } from './decision/admission.js';
+export type { AggregatedApi, AggregatedRequest } from './decision/aggregated-api.js';
 export { defineController } from './decision/controller.js';
 export type { Controller, Elaboration, Gauge, Use } from './decision/controller.js';
 export type { Conversion } from './decision/admission.js';

@@ -81,6 +81,13 @@ export {
   setSuspended,
   templateAt,
 } from './kinds/state.js';
+export {
+  Deployment,
+  GATED_KINDS,
+  LeaderWorkerSet,
+  LeaderWorkerSetLabel,
+  StatefulSet,
+} from './kinds/serving.js';
 export type { JobResult } from './kinds/state.js';
 export { renderTrainJob, trainJobKind } from './kinds/train-job.js';
 export type { RenderedTrainJob } from './kinds/train-job.js';
@@ -117,6 +124,7 @@ export type {
 } from './trainjob/runtime-spec.js';
 export { gateErrors, GATES_FIELD, gatesOf } from './workload/gates.js';
 export { gpusHeld, reservedByWorkload } from './workload/gpus-held.js';
+export { isMarkedElastic, podsGranted, replacedNameOf } from './workload/slices.js';
 export {
   attemptOf,
   checksIn,
@@ -130,9 +138,11 @@ export {
   isAdmitted,
   isCurrent,
   isDeactivated,
+  isOnHold,
   localQueueKey,
   mayRun,
   podsNeeded,
+  replacementWaitOf,
   reservationTimeOf,
   VERDICT,
 } from './workload/state.js';
@@ -145,3 +155,4 @@ export type {
 } from './workload/state.js';
 export { waitForChecks, waitForQuota } from './workload/stored-waits.js';
 export type { StoredWait } from './workload/stored-waits.js';
+export { awaitsQuota, groupNameOf, hasGate } from './kinds/gated-pods.js';

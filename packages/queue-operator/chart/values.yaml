@@ -80,6 +80,12 @@ config:
       - kubeflow.org/jaxjob
       - kubeflow.org/paddlejob
       - kubeflow.org/mxjob
+      - workload.codeflare.dev/appwrapper
+      - sparkoperator.k8s.io/sparkapplication
+      - pod
+      - deployment
+      - statefulset
+      - leaderworkerset.x-k8s.io/leaderworkerset
 resources:
   requests:
     cpu: 100m

@@ -1,24 +1,28 @@
 import { Workload } from '@headway-k8s/api';
-import { defineOperator, withStallPolicy } from '@headway-k8s/core';
+import { defineOperator, Pod, withStallPolicy } from '@headway-k8s/core';
 import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
-import { GATES } from './config/feature-gates.js';
+import { GATES, unknownGateWarnings } from './config/feature-gates.js';
 import { V1BETA1, V1BETA2 } from './config/file.js';
 import { FLAGS } from './config/flags.js';
 import { readSettings } from './config/read-settings.js';
 import { jobController } from './controllers/job/controller.js';
+import { gatedControllers } from './controllers/job/gated-kinds.js';
 import { clusterQueueController } from './controllers/queues/cluster-queue.js';
 import { cohortController } from './controllers/queues/cohort.js';
 import { admissionCheckController, resourceFlavorController } from './controllers/queues/in-use.js';
 import { localQueueController } from './controllers/queues/local-queue.js';
 import { workloadController } from './controllers/workload/controller.js';
-import { jobKindsFor, kindsNotQueued, unqueuedFrameworkWarnings } from './integrations/kinds.js';
+import { kindsNotQueued, scopeOf } from './integrations/kinds.js';
 import { withGauges } from './metrics/gauges.js';
 import { CONVERSIONS } from './versions/conversions.js';
+import { visibilityApis } from './visibility/pending-workloads.js';
+import { podRules } from './webhooks/gate-rules.js';
 import { jobRules } from './webhooks/job-rules.js';
 import { priorityRule } from './webhooks/priority-rule.js';
 import { queueRules } from './webhooks/queue-rules.js';
 import { refusalRules } from './webhooks/refusal-rules.js';
+import { servingRules } from './webhooks/serving-rules.js';
 
 export const queueOperator = defineOperator(
   withStallPolicy({
@@ -40,8 +44,8 @@ export const queueOperator = defineOperator(
     build(given) {
       const settings = readSettings(given);
       if ('errors' in settings) return settings;
-      const jobKinds = jobKindsFor(settings);
-      const scope = { jobKinds, settings };
+      const scope = scopeOf(settings);
+      const { jobKinds, gatedKinds } = scope;
       return {
         controllers: withGauges(settings, [
           resourceFlavorController,
@@ -51,15 +55,19 @@ export const queueOperator = defineOperator(
           localQueueController(settings),
           workloadController(scope),
           ...jobKinds.map((jobKind) => jobController(jobKind, scope)),
+          ...gatedControllers(scope),
         ]),
         conversions: CONVERSIONS,
         admission: [
           ...queueRules(settings),
           priorityRule,
           ...jobKinds.flatMap((jobKind) => jobRules(jobKind, scope)),
+          ...podRules(scope),
+          ...gatedKinds.filter((kind) => kind !== Pod).flatMap((kind) => servingRules(kind, scope)),
           ...kindsNotQueued(scope).flatMap(({ kind, why }) => refusalRules(kind, why, scope)),
         ],
-        warnings: unqueuedFrameworkWarnings(scope),
+        apis: settings.servesVisibility ? visibilityApis(settings) : [],
+        warnings: unknownGateWarnings(given),
       };
     },
   }),

@@ -6,7 +6,7 @@ const SHORT = { minLength: 1, maxLength: 63 };
 
 const spec = object('Who performs the check.', {
   controllerName: text(
-    'The outside controller that answers it. Those of MultiKueue and ProvisioningRequest are refused.',
+    'The controller that answers it. The queue answers for kueue.x-k8s.io/provisioning-request, and refuses MultiKueue.',
     { minLength: 1, maxLength: 253, ...immutable },
   ),
   parameters: optional(

@@ -138,7 +138,7 @@ const spec = object(
     fairSharing: optional(fairSharing),
     admissionScope: optional(
       object('Fair sharing among its LocalQueues.', {
-        admissionMode: oneOf('Only NoAdmissionFairSharing is supported; the other is refused.', [
+        admissionMode: oneOf('Whether the LocalQueue that has used least goes first.', [
           'UsageBasedAdmissionFairSharing',
           'NoAdmissionFairSharing',
         ]),

@@ -8,6 +8,8 @@ export const QueueLabel = {
   maxExecTime: 'kueue.x-k8s.io/max-exec-time-seconds',
   /** On a Workload: the UID of its job. */
   jobUid: 'kueue.x-k8s.io/job-uid',
+  /** On a Pod that is queued by a scheduling gate, with the value `true`. */
+  managed: 'kueue.x-k8s.io/managed',
   podSet: 'kueue.x-k8s.io/podset',
   localQueueName: 'kueue.x-k8s.io/local-queue-name',
   clusterQueueName: 'kueue.x-k8s.io/cluster-queue-name',
@@ -21,6 +23,14 @@ export const QueueAnnotation = {
   gatedBy: 'kueue.x-k8s.io/admission-gated-by',
   /** The Workload to take up, in place of a new one. It may also be a label. */
   prebuiltWorkload: 'kueue.x-k8s.io/prebuilt-workload-name',
+  /** `true` on a job that may change its size while it runs, and on its Workloads. */
+  elastic: 'kueue.x-k8s.io/elastic-job',
+  /** On a Workload: the `namespace/name` of the slice that it replaces. */
+  replacementFor: 'kueue.x-k8s.io/workload-slice-replacement-for',
+  /** On a Workload: the name of the job's first slice. */
+  sliceName: 'kueue.x-k8s.io/workload-slice-name',
+  /** `true` on the Workload of a Pod group. */
+  isGroup: 'kueue.x-k8s.io/is-group-workload',
   /** On a Job: the lowest parallelism to start with. */
   minParallelism: 'kueue.x-k8s.io/job-min-parallelism',
   /** On an Indexed Job: lower its completions with its parallelism. */
@@ -29,3 +39,32 @@ export const QueueAnnotation = {
 
 /** The `managedBy` of a job that Kueue runs on another cluster. */
 export const MULTIKUEUE = 'kueue.x-k8s.io/multikueue';
+
+/** The annotations of a Pod that is queued by a scheduling gate. */
+export const PodAnnotation = {
+  /** The name of its group, and of that group's Workload. It may also be a label. */
+  groupName: 'kueue.x-k8s.io/pod-group-name',
+  totalCount: 'kueue.x-k8s.io/pod-group-total-count',
+  /** The name of its pod set in the group. */
+  roleHash: 'kueue.x-k8s.io/role-hash',
+  /** `false` ends the group once none of its Pods runs. */
+  retriable: 'kueue.x-k8s.io/retriable-in-group',
+  /** `true` if the group never ends. */
+  serving: 'kueue.x-k8s.io/pod-group-serving',
+  /** `true` if its first Pod stands for the whole group. */
+  fastAdmission: 'kueue.x-k8s.io/pod-group-fast-admission',
+  /** The framework whose template asks for the gate. */
+  parent: 'kueue.x-k8s.io/pod-suspending-parent',
+} as const;
+
+/** The scheduling gates that the queue lifts. */
+export const QueueGate = {
+  admission: 'kueue.x-k8s.io/admission',
+  elastic: 'kueue.x-k8s.io/elastic-job',
+  topology: 'kueue.x-k8s.io/topology',
+} as const;
+
+/** The `controllerName` of an AdmissionCheck that makes ProvisioningRequests. */
+export const PROVISIONING_CONTROLLER = 'kueue.x-k8s.io/provisioning-request';
+
+export const VISIBILITY_GROUP = 'visibility.kueue.x-k8s.io';

@@ -24,7 +24,9 @@ const spec = object('Where the queue leads.', {
   stopPolicy: optional(stopPolicy),
   fairSharing: optional(
     object('Its claim under admission fair sharing.', {
-      weight: optional(quantity('Only 1 is supported; any other is refused.', { default: 1 })),
+      weight: optional(
+        quantity('Its usage is divided by this. With 0 it comes last.', { default: 1 }),
+      ),
     }),
   ),
 });
@@ -37,7 +39,7 @@ const status = object('What the queue holds now.', {
   flavorsReservation: optional(flavorTotals('Quota held by its Workloads.', total)),
   flavorsUsage: optional(flavorTotals('Quota held by its admitted Workloads.', total)),
   fairSharing: optional(
-    object('The state of fair sharing. Never written.', {
+    object('Written under admission fair sharing.', {
       weightedShare,
       admissionFairSharingStatus: optional(
         object('Past usage.', {

@@ -45,7 +45,10 @@ export type Parts = NonNullable<ReturnType<typeof build>>;
 function gatesByOperator(gates: Gates): Map<OperatorName, Gates> {
   const shares = new Map<OperatorName, Gates>();
   for (const [gate, isOn] of Object.entries(gates)) {
-    const takers = OPERATOR_NAMES.filter((name) => build(name, DEFAULTS, { [gate]: isOn }));
+    const takers = OPERATOR_NAMES.filter((name) => {
+      const parts = build(name, DEFAULTS, { [gate]: isOn });
+      return parts && !parts.warnings?.some(({ field }) => field === `featureGates.${gate}`);
+    });
     if (takers.length === 0) {
       throw new UserError(`--feature-gates: no operator takes ${gate}=${String(isOn)}`);
     }

@@ -5,6 +5,7 @@ import { Pod, PriorityClass, type Controller, type KubeObject, type Wait } from 
 import { elaborate, decideOffline, ReadCache, usesOf } from '@headway-k8s/core/internal';
 import type { OfflineDecision } from '@headway-k8s/core/internal';
 import { isExactly } from '@headway-k8s/inspect';
+import { GATED_KINDS } from '@headway-k8s/jobs';
 import type { Remark } from './report.js';
 
 /** Kinds that read as empty, so that the job is judged with no other Workload running or pending. */
@@ -109,6 +110,7 @@ export async function queueingRemarks(
   if (workload) return judge(workload);
   if (!outcome) return [unknown(decided.unseen)];
   if (outcome.state === 'waiting') return [blocked(outcome)];
-  const isLabelled = fieldFor(job) !== '';
+  // A member of a group gets its Workload only once all the others exist.
+  const isLabelled = fieldFor(job) !== '' && !GATED_KINDS.some((kind) => isExactly(job, kind));
   return isLabelled ? [say('warning', 'does nothing here: the job would run without quota')] : [];
 }

@@ -18,6 +18,7 @@ import { permissionFindings } from './permissions.js';
 import { render } from './render.js';
 import { exitCodeOf, type OperatorReport, type Report } from './report.js';
 import { supportFindings } from './support.js';
+import { unqueuedPodFindings } from './unqueued-pods.js';
 import { upstreamFindings } from './upstream.js';
 import { ownKindsOf, DoctorContext } from './context.js';
 import { webhookFindings } from './webhooks.js';
@@ -55,17 +56,19 @@ async function examine(
   { serviceAccount }: DoctorOptions,
 ): Promise<OperatorReport> {
   const kinds = ownKindsOf(name);
-  const [upstream, webhooks, { checked, findings }, network, permissions] = await Promise.all([
-    upstreamFindings(context, name, instance),
-    webhookFindings(context, kinds, name === 'queue' ? [] : ownKindsOf('queue')),
-    supportFindings(context, judge, kinds),
-    name === 'ray' ? dashboardFindings(context, instance) : [],
-    permissionFindings(context, instance, serviceAccount),
-  ]);
+  const [upstream, webhooks, { checked, findings }, unqueued, network, permissions] =
+    await Promise.all([
+      upstreamFindings(context, name, instance),
+      webhookFindings(context, kinds, name === 'queue' ? [] : ownKindsOf('queue')),
+      supportFindings(context, judge, kinds),
+      name === 'queue' ? unqueuedPodFindings(context, instance) : [],
+      name === 'ray' ? dashboardFindings(context, instance) : [],
+      permissionFindings(context, instance, serviceAccount),
+    ]);
   return {
     name,
     checked,
-    findings: [...upstream, ...webhooks, ...findings, ...network, ...permissions],
+    findings: [...upstream, ...webhooks, ...findings, ...unqueued, ...network, ...permissions],
   };
 }
 

@@ -1,11 +1,10 @@
 // Which stored objects Headway would refuse, or not serve at all.
 import { Workload } from '@headway-k8s/api';
-import { isDeleting, metadataOf, Pod, sameJson, trueCondition } from '@headway-k8s/core';
+import { isDeleting, metadataOf, trueCondition } from '@headway-k8s/core';
 import type { Kind, KubeObject } from '@headway-k8s/core';
 import type { Instance } from '@headway-k8s/core/internal';
 import { isExactly, refOf, resultOfAny } from '@headway-k8s/inspect';
 import { firstDecisionRemarks } from '../check/first-decision.js';
-import type { Remark } from '../check/report.js';
 import { admit } from '../check/webhooks.js';
 import type { Finding } from './report.js';
 import type { DoctorContext } from './context.js';
@@ -30,19 +29,6 @@ function hasEnded(object: KubeObject): boolean {
   return isDeleting(object) || Boolean(isFinished) || resultOfAny(object) !== undefined;
 }
 
-/**
- * Finds plain Pods that Kueue queues by their Workload, since once admitted they look like any
- * job's Pods.
- */
-function plainPodRemarks(object: KubeObject): Remark[] {
-  const { ownerReferences = [] } = object.metadata;
-  if (!isExactly(object, Workload) || !ownerReferences.some(({ kind }) => kind === Pod.kind))
-    return [];
-  return [
-    { level: 'error', field: '', message: 'is for plain Pods, which Headway does not queue' },
-  ];
-}
-
 async function remarksOn(
   context: DoctorContext,
   instance: Instance,
@@ -54,7 +40,7 @@ async function remarksOn(
   if (admission.some((rule) => 'validate' in rule && isExactly(object, rule.kind))) {
     const { remarks } = await admit(admission, object, context.snapshot, now);
     if (remarks.length > 0 || !isOwn) return remarks;
-    if (controllers.some(({ kind }) => isExactly(object, kind))) return plainPodRemarks(object);
+    if (controllers.some(({ kind }) => isExactly(object, kind))) return [];
   }
   // Some of the queue's kinds are only ever read.
   if (operator === 'queue') return [];
@@ -66,12 +52,16 @@ async function examineKind(context: DoctorContext, instance: Instance, kind: Kin
   const rules = instance.admission.filter(
     (rule) => 'validate' in rule && isSameKind(rule.kind, kind),
   );
-  // A selector that all the rules share keeps this from reading every Pod in the cluster.
-  const [selector, ...others] = rules.map(({ objectSelector }) => objectSelector);
-  const labels = others.every((other) => sameJson(other, selector)) ? selector : undefined;
+  // The rules' selectors keep this from reading every Pod in the cluster.
+  const selectors = rules.map(({ objectSelector }) => objectSelector);
   const namespace = kind.namespaced ? instance.settings.namespace : undefined;
-  const { found } = await context.list(kind, { namespace, labels });
-  const objects = found.filter((object) => !hasEnded(object));
+  const listings = await Promise.all(
+    (selectors.length > 0 && selectors.every(Boolean) ? selectors : [undefined]).map((labels) =>
+      context.list(kind, { namespace, labels }),
+    ),
+  );
+  const found = new Map(listings.flatMap((one) => one.found).map((one) => [one.metadata.uid, one]));
+  const objects = [...found.values()].filter((object) => !hasEnded(object));
   const findings: Finding[] = [];
   for (const object of objects) {
     for (const { level, field, message } of await remarksOn(context, instance, object, isOwn)) {

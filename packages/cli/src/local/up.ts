@@ -33,7 +33,9 @@ export async function up(options: UpOptions, self: string): Promise<void> {
     record?.(text);
   };
   try {
-    await withCluster(options, { self, say, signal }, async (cluster) => {
+    // An APIService that outlived this program would harm a cluster that others use.
+    const choice = { ...options, servesApis: !options.kubeconfig };
+    await withCluster(choice, { self, say, signal }, async (cluster) => {
       record = recorder(join(cluster.stateDirectory, 'logs/headway.log'));
       record(`The cluster is ready (process ${process.pid}).`);
       if (parent) {

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { crds, type OperatorName } from '@headway-k8s/api';
 import {
   installOperator,
@@ -8,7 +8,7 @@ import {
   type ClusterOptions,
 } from '@headway-k8s/cluster';
 import { defaultBackend, followPods, serveDashboards } from '@headway-k8s/cluster/internal';
-import { messageOf } from '@headway-k8s/core/internal';
+import { installationOf, messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import { OPERATORS } from '@headway-k8s/inspect';
 import { whenAborted } from '../terminal/interruption.js';
@@ -27,6 +27,11 @@ export interface ClusterChoice extends Partial<
   readonly nodes?: number;
   readonly crds?: string;
   readonly stateDir?: string;
+  /** The queue's Configuration file. */
+  readonly config?: string;
+  readonly stallPolicy?: string;
+  /** Whether the queue serves the visibility API. */
+  readonly servesApis?: boolean;
   /** What is about to be applied. */
   readonly objects?: Parameters<typeof addDefaultRuntimes>[1];
 }
@@ -50,6 +55,23 @@ function existingClusterNotice({ pods }: Cluster): string[] {
   return pods === 'simulated' ? [steering, ending] : [ending];
 }
 
+function fileFlagsOf(name: OperatorName, { config, stallPolicy }: ClusterChoice): string[] {
+  return [
+    ...(config && name === 'queue' ? [`--config=${resolve(config)}`] : []),
+    ...(stallPolicy ? [`--stall-policy=${resolve(stallPolicy)}`] : []),
+  ];
+}
+
+/** Refuses a bad file at once, and not after the cluster has started. */
+async function checkFiles(choice: ClusterChoice): Promise<void> {
+  if (choice.config && !choice.operators.includes('queue'))
+    throw new UserError('--config is for the queue operator, which --operators leaves out.');
+  for (const name of choice.operators) {
+    const flags = fileFlagsOf(name, choice);
+    if (flags.length > 0) await installationOf(OPERATORS[name], flags, 'https://localhost');
+  }
+}
+
 /** Runs `work` on a cluster with its operators, and leaves nothing of either running. */
 export async function withCluster<T>(
   choice: ClusterChoice,
@@ -57,6 +79,7 @@ export async function withCluster<T>(
   work: (cluster: Cluster) => Promise<T>,
 ): Promise<T> {
   const { say, signal } = session;
+  await checkFiles(choice);
   const steps = announceSteps(say);
   const ending = new AbortController();
   let cluster: Cluster | undefined;
@@ -123,8 +146,10 @@ async function rayDashboardFlag(cluster: Cluster, { signal }: Session): Promise<
 }
 
 async function startOperators(cluster: Cluster, choice: ClusterChoice, session: Session) {
-  const argsOf = async (name: OperatorName) =>
-    name === 'ray' ? ['--enable-webhooks', await rayDashboardFlag(cluster, session)] : [];
+  const argsOf = async (name: OperatorName) => [
+    ...(name === 'ray' ? ['--enable-webhooks', await rayDashboardFlag(cluster, session)] : []),
+    ...fileFlagsOf(name, choice),
+  ];
   const start = async (name: OperatorName) =>
     keepRunning({
       ...session,
@@ -133,6 +158,7 @@ async function startOperators(cluster: Cluster, choice: ClusterChoice, session: 
       operator: await installOperator(cluster, OPERATORS[name], {
         command: [process.execPath, session.self, OPERATOR_COMMAND, name],
         args: await argsOf(name),
+        servesApis: choice.servesApis && name === 'queue',
       }),
     });
   await Promise.all(choice.operators.map(start)).catch((error: unknown) => {

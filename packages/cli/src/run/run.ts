@@ -41,7 +41,7 @@ export async function run(
     if (process.env.KUBECONFIG && backend !== 'existing') {
       say('Using a throwaway cluster. To use the one in $KUBECONFIG, pass it with --kubeconfig.');
     }
-    const operators = options.operators ?? neededOperators(objects);
+    const operators = options.operators ?? neededOperators(objects, options.config !== undefined);
     const applied = objects.map(({ object }) => object);
     const choice = { ...options, operators, objects: applied, pods: options.pods ?? pods };
     return await withCluster(choice, { self, say, signal }, (cluster) =>

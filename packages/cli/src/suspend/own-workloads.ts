@@ -1,5 +1,5 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
-import { publishedWaits, type KubeObject } from '@headway-k8s/core';
+import { Pod, publishedWaits, type KubeObject } from '@headway-k8s/core';
 import { UserError } from '@headway-k8s/core/runtime';
 import {
   isExactly,
@@ -8,7 +8,7 @@ import {
   type Connection,
   type Reader,
 } from '@headway-k8s/inspect';
-import { isCurrent } from '@headway-k8s/jobs';
+import { groupNameOf, isCurrent } from '@headway-k8s/jobs';
 
 /** How long to wait for the Workload of a job that has just been created. */
 const MAX_WORKLOAD_WAIT_MS = 5000;
@@ -29,7 +29,9 @@ export async function ownWorkloads(connection: Connection, job: KubeObject): Pro
   const isExpected = isMeantForQueue(connection, job);
   const read = async (reader: Reader) => {
     const labels = { matchLabels: { [QueueLabel.jobUid]: uid } };
-    const { found, unseen } = await reader.list(Workload, { namespace, labels });
+    const group = isExactly(job, Pod) && groupNameOf(job);
+    const selection = group ? { fields: { 'metadata.name': group } } : { labels };
+    const { found, unseen } = await reader.list(Workload, { namespace, ...selection });
     if (unseen && isExpected)
       throw new UserError(`it is in a queue, and its Workload cannot be read: ${unseen}`);
     return found.filter(isCurrent);

@@ -1,6 +1,6 @@
 // `headway suspend` and `headway resume`.
 import { Workload } from '@headway-k8s/api';
-import { controllerOf, isDeleting, type Kind, type KubeObject } from '@headway-k8s/core';
+import { controllerOf, isDeleting, Pod, type Kind, type KubeObject } from '@headway-k8s/core';
 import { hasCode, messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 import {
@@ -16,7 +16,7 @@ import {
   type Ref,
   type Target,
 } from '@headway-k8s/inspect';
-import { isDeactivated, finishOf, jobKindOf } from '@headway-k8s/jobs';
+import { awaitsQuota, Deployment, isDeactivated, finishOf, jobKindOf } from '@headway-k8s/jobs';
 import { ExitCode } from '../terminal/exit-codes.js';
 import type { OutputOptions } from '../kubectl/options.js';
 import { serialise } from '../terminal/output.js';
@@ -49,6 +49,10 @@ function whyNot(connection: Connection, verb: Verb, object: KubeObject): string 
     const ref = { ...owner, namespace: object.metadata.namespace };
     return `it belongs to ${owner.kind} ${owner.name}, which decides that. Try: ${commandOn(connection, 'headway', verb, ref)}`;
   }
+  if (isExactly(object, Deployment))
+    return 'each of its Pods is queued by itself; scale it instead';
+  if (verb === 'suspend' && isExactly(object, Pod) && !awaitsQuota(object as Pod))
+    return 'a Pod that has started cannot be held again, only deleted';
   const verdict = resultOfAny(object);
   if (!verdict) return undefined;
   return `it has already ${verdict.succeeded ? 'succeeded' : 'failed'}`;

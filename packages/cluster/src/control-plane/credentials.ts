@@ -10,6 +10,7 @@ import type { Settings } from '../supervisor-protocol.js';
 import { kubeconfigText } from './kubeconfig.js';
 
 const DAYS = 365;
+const FRONT_PROXY_NAME = 'headway-local-front-proxy';
 export const API_SERVER_NAME = 'kube-apiserver';
 
 export interface Credentials {
@@ -36,6 +37,12 @@ export async function writeCredentials(settings: Settings): Promise<Credentials>
   await write('server.crt', server.cert);
   await write('server.key', server.key);
 
+  // An aggregated API believes whoever has a certificate of this authority, so it signs no other.
+  const proxyAuthority = await createAuthority({ commonName: FRONT_PROXY_NAME, days: DAYS });
+  const proxy = await issueCertificate(proxyAuthority, { commonName: API_SERVER_NAME, days: DAYS });
+  await write('front-proxy-ca.crt', proxyAuthority.cert);
+  await write('front-proxy.crt', proxy.cert);
+  await write('front-proxy.key', proxy.key);
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   await write('tokens.key', privateKey.export({ type: 'sec1', format: 'pem' }).toString());
 

@@ -81,6 +81,12 @@ function apiServerFlags({ pods, apiPort }: Settings): string[] {
     '--kubelet-certificate-authority=ca.crt',
     '--kubelet-client-certificate=server.crt',
     '--kubelet-client-key=server.key',
+    '--requestheader-client-ca-file=front-proxy-ca.crt',
+    '--requestheader-username-headers=X-Remote-User',
+    '--requestheader-group-headers=X-Remote-Group',
+    '--requestheader-extra-headers-prefix=X-Remote-Extra-',
+    '--proxy-client-cert-file=front-proxy.crt',
+    '--proxy-client-key-file=front-proxy.key',
     '--allow-privileged',
     // Our Nodes are Ready when they are created, so they need no not-ready taint.
     '--disable-admission-plugins=TaintNodesByCondition',

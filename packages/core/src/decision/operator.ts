@@ -1,6 +1,7 @@
 import type { FieldError } from '../objects/field-errors.js';
 import type { Kind } from '../objects/kind.js';
 import type { AdmissionRule, Conversion } from './admission.js';
+import type { AggregatedApi } from './aggregated-api.js';
 import type { Controller } from './controller.js';
 import type { Reasons, WaitReason } from './reason.js';
 import type { FeatureGates, OperatorSettings, OwnFlag } from './settings.js';
@@ -11,6 +12,8 @@ export interface OperatorParts {
   readonly admission?: readonly AdmissionRule[];
   /** Conversions use the admission webhooks' server, so they need at least one admission rule. */
   readonly conversions?: readonly Conversion[];
+  /** These use that server too, and are served if it has a Service and the operator serves all namespaces. */
+  readonly apis?: readonly AggregatedApi[];
   /**
    * What the settings ask for and the operator does not do. It logs these at its start, and
    * `headway doctor` reports them.

@@ -172,16 +172,18 @@ export interface FeatureGates<Name extends string = string> {
    * that start so.
    */
   readonly alwaysOff?: readonly string[];
+  /** Those that change nothing here, and so may be named either way. */
+  readonly immaterial?: readonly string[];
 }
 
 function gateFault(
-  { defaults, alwaysOn = [], alwaysOff = [] }: FeatureGates,
+  { defaults, alwaysOn = [], alwaysOff = [], immaterial = [] }: FeatureGates,
   gate: string,
   isOn: boolean,
 ) {
   const matches = (name: string) =>
     name.endsWith('…') ? gate.startsWith(name.slice(0, -1)) : gate === name;
-  if (Object.hasOwn(defaults, gate)) return undefined;
+  if (Object.hasOwn(defaults, gate) || immaterial.some(matches)) return undefined;
   if (alwaysOn.some(matches)) return isOn ? undefined : 'cannot be turned off';
   if (alwaysOff.some(matches)) return isOn ? 'is not supported' : undefined;
   return 'is not a known feature gate';

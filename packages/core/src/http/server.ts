@@ -1,7 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
-import type { SecureContextOptions } from 'node:tls';
+import type { TlsOptions } from 'node:tls';
 import { messageOf, UserError } from '../input/user-error.js';
 
 export interface Address {
@@ -34,6 +34,8 @@ export interface Server {
    * Applies to new connections. An HTTPS server fails every handshake until it has a certificate.
    */
   useCertificate(pair: KeyPair): void;
+  /** Sets the authority against which `authorized` checks the certificate of each new client. */
+  trustClients(authority: string | undefined): void;
   /** Goes on serving, but ends each connection with its reply, so that callers move elsewhere. */
   drain(): void;
   /** Lets the requests under way finish. */
@@ -82,7 +84,7 @@ function limitConnections(server: http.Server): void {
 export async function serve(
   purpose: string,
   address: Address,
-  tls: SecureContextOptions | undefined,
+  tls: TlsOptions | undefined,
   handle: Handler,
 ): Promise<Server> {
   let isDraining = false;
@@ -109,6 +111,7 @@ export async function serve(
       },
     );
   const secure = tls && https.createServer(tls, listener);
+  const context = { ...tls };
   const server = secure ?? http.createServer(listener);
   server.keepAliveTimeout = IDLE_CONNECTION_MS;
   limitConnections(server);
@@ -120,7 +123,8 @@ export async function serve(
     server.listen(address, resolve);
   });
   return {
-    useCertificate: (pair) => secure?.setSecureContext({ ...tls, ...pair }),
+    useCertificate: (pair) => secure?.setSecureContext(Object.assign(context, pair)),
+    trustClients: (ca) => secure?.setSecureContext(Object.assign(context, { ca })),
     drain: () => (isDraining = true),
     close: () =>
       new Promise((resolve) => {

@@ -1,7 +1,10 @@
+import type { IncomingMessage } from 'node:http';
+import { FrontProxy } from '../aggregated/front-proxy.js';
+import { answerAggregated, failure, readOnlyView } from '../aggregated/handler.js';
 import type { Caches } from '../cache/caches.js';
 import { exceptKinds } from '../features/migration/kind-upstreams.js';
 import { followCertificateFolder } from '../http/certificate-folder.js';
-import { NOT_FOUND, serve, type Server } from '../http/server.js';
+import { NOT_FOUND, serve, type Reply, type Server } from '../http/server.js';
 import type { Role } from '../leader/election.js';
 import { resourceOf, type Kind } from '../objects/kind.js';
 import type { Metrics } from '../telemetry/metrics.js';
@@ -22,6 +25,8 @@ export class Endpoints {
   private readonly servers: Server[] = [];
   private readonly aborter = new AbortController();
   private keeper?: CertificateKeeper;
+  private frontProxy?: FrontProxy;
+  private isUpstreamRunning = false;
   private hasSynced = false;
   private role?: Role;
   private leftToUpstream: readonly Kind[] = [];
@@ -39,7 +44,8 @@ export class Endpoints {
     await this.serveHealth();
   }
 
-  become(role: Role, leftToUpstream: readonly Kind[]): void {
+  become(role: Role, leftToUpstream: readonly Kind[], isUpstreamRunning: boolean): void {
+    this.isUpstreamRunning = isUpstreamRunning;
     this.role = role;
     this.leftToUpstream = leftToUpstream;
     this.keeper?.wake();
@@ -54,20 +60,31 @@ export class Endpoints {
 
   async close(): Promise<void> {
     this.aborter.abort();
-    await Promise.all([this.keeper?.stop(), ...this.servers.map((server) => server.close())]);
+    await Promise.all([
+      this.keeper?.stop(),
+      this.frontProxy?.stop(),
+      ...this.servers.map((server) => server.close()),
+    ]);
   }
 
   private async serveWebhooks(): Promise<void> {
     const { environment, instance } = this;
-    const { admission, conversions, name, secret, ownNamespace, settings } = instance;
+    const { admission, apis, conversions, name, secret, ownNamespace, settings } = instance;
     const { webhookAddress, webhookCertDir, webhookService, registersWebhooks, tls } = settings;
     if (webhookAddress === 'off' || admission.length === 0) return;
+    const ofWebhooks = webhookHandler(instance, this.caches, this.metrics, environment);
+    // Only an aggregated API needs a client's certificate, so one that is absent ends no handshake.
+    const clients = apis.length > 0 && { requestCert: true, rejectUnauthorized: false };
     const server = await serve(
       'webhooks',
       webhookAddress,
-      tls,
-      webhookHandler(instance, this.caches, this.metrics, environment),
+      { ...tls, ...clients },
+      (path, request, response) =>
+        request.method === 'GET' && this.frontProxy
+          ? this.answerApi(request)
+          : ofWebhooks(path, request, response),
     );
+    if (apis.length > 0) this.frontProxy = new FrontProxy(environment, server);
     this.servers.push(server);
     const service = webhookService ? { name: webhookService, namespace: ownNamespace } : undefined;
     const keeper =
@@ -78,6 +95,11 @@ export class Endpoints {
             service,
             server,
             crds: conversions.map(({ kind }) => resourceOf(kind)),
+            apis: {
+              served: apis,
+              role: () => this.role,
+              isUpstreamRunning: () => this.isUpstreamRunning,
+            },
             registration: registersWebhooks
               ? {
                   entriesOf: (kind) =>
@@ -96,6 +118,16 @@ export class Endpoints {
     if (!webhookCertDir) return;
     const trust = keeper?.trust.bind(keeper);
     await followCertificateFolder(webhookCertDir, server, environment, this.aborter.signal, trust);
+  }
+
+  private answerApi(request: IncomingMessage): Reply {
+    const { environment, caches, instance } = this;
+    if (!this.frontProxy?.isSenderOf(request)) {
+      // A certificate is checked once for each connection, and the authority may not have been known yet.
+      const refusal = failure(401, 'Unauthorized', 'only the API server may call this');
+      return { ...refusal, headers: { Connection: 'close' } };
+    }
+    return answerAggregated(instance.apis, request.url ?? '', readOnlyView(environment, caches));
   }
 
   private async serveMetrics(): Promise<void> {

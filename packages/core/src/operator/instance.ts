@@ -63,6 +63,7 @@ export function instanceOf(
     controllers,
     admission,
     conversions: admission.length > 0 ? (parts.conversions ?? []) : [],
+    apis: admission.length > 0 && settings.webhookService && !namespace ? (parts.apis ?? []) : [],
     warnings: parts.warnings ?? [],
     uses: usesOf({ controllers, admission }),
     lease:

@@ -38,7 +38,11 @@ export class Leadership {
     private readonly instance: Instance,
     private readonly environment: Environment,
     private readonly shared: Pick<ManagerOptions, 'caches' | 'metrics'>,
-    private readonly onRole: (role: Role, leftToUpstream: readonly Kind[]) => void,
+    private readonly onRole: (
+      role: Role,
+      leftToUpstream: readonly Kind[],
+      isUpstreamRunning: boolean,
+    ) => void,
   ) {
     const { lease, upstreamScope, settings } = instance;
     const identity = `${hostname()}_${randomText(environment.random, 12)}`;
@@ -86,7 +90,7 @@ export class Leadership {
   async stopDeciding(): Promise<void> {
     this.phase = 'stopping';
     await this.transitions;
-    this.onRole('yielding', this.kindUpstreams.kinds);
+    this.onRole('yielding', this.kindUpstreams.kinds, this.standbyReason !== undefined);
     await this.current?.manager.end(SHUTDOWN_GRACE_MS);
     this.current = undefined;
   }
@@ -104,6 +108,7 @@ export class Leadership {
     this.onRole(
       this.standbyReason === undefined ? (this.manager ? 'leader' : 'standby') : 'yielding',
       this.kindUpstreams.kinds,
+      this.standbyReason !== undefined,
     );
   }
 

@@ -1,7 +1,16 @@
-import { CustomResourceDefinition, Event, Lease, Pod, Secret } from '../objects/built-in-kinds.js';
+import { FRONT_PROXY_SETTINGS } from '../aggregated/front-proxy.js';
+import {
+  ConfigMap,
+  CustomResourceDefinition,
+  Event,
+  Lease,
+  Pod,
+  Secret,
+} from '../objects/built-in-kinds.js';
 import { resourceOf, type Kind } from '../objects/kind.js';
 import type { ObjectName } from '../objects/object.js';
 import { ACCESS_REVIEW, TOKEN_REVIEW, type Permission } from '../transport/reviews.js';
+import { APIService, apiServiceName } from '../webhook/api-services.js';
 import { CONFIGURATIONS } from '../webhook/entries.js';
 import type { Instance } from './instance.js';
 
@@ -15,9 +24,11 @@ function ownObject(kind: Kind, name: ObjectName, verbs: readonly string[]): Perm
   ];
 }
 
-/** The Gateway API has CRDs, although its group is among Kubernetes' own. */
-function isCustom({ group }: Kind): boolean {
-  return group.includes('.') && !/^(?!gateway\.)[a-z.]+\.k8s\.io$/.test(group);
+/** Of the groups in `k8s.io`, the Gateway API and Spark have CRDs, and an older cluster lacks that of devices. */
+function mayBeAbsent({ group }: Kind): boolean {
+  return (
+    group.includes('.') && !/^(?!gateway\.|sparkoperator\.|resource\.)[a-z.]+\.k8s\.io$/.test(group)
+  );
 }
 
 /**
@@ -42,6 +53,7 @@ export function permissionsOf({
   name,
   admission,
   conversions,
+  apis,
 }: Instance): Permission[] {
   const scopeOf = (kind: Kind): string | undefined => {
     const isWide = uses.some(
@@ -63,7 +75,7 @@ export function permissionsOf({
     ...(verbs.includes('patchStatus')
       ? [{ kind, namespace: scopeOf(kind), subresource: 'status', verbs: ['patch'] }]
       : []),
-    ...(watch && isCustom(kind)
+    ...(watch && mayBeAbsent(kind)
       ? [{ kind: CustomResourceDefinition, name: resourceOf(kind), verbs: WATCH, optional: true }]
       : []),
   ]);
@@ -110,6 +122,15 @@ export function permissionsOf({
       name: resourceOf(kind),
       verbs: [...WATCH, 'patch'],
     })),
+    // An apply may create an object under a right that names it, which a plain create may not.
+    ...apis.map((api) => ({
+      kind: APIService,
+      name: apiServiceName(api),
+      verbs: [...WATCH, 'create', 'patch', 'delete'],
+    })),
+    ...(apis.length > 0
+      ? [{ kind: ConfigMap, name: FRONT_PROXY_SETTINGS.name, verbs: WATCH }]
+      : []),
     ...reviews.map((kind) => ({ kind, verbs: ['create'] })),
   ];
 }

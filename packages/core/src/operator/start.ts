@@ -20,11 +20,8 @@ async function runWithLeaderElection(
   { caches, metrics }: { readonly caches: Caches; readonly metrics: Metrics },
   endpoints: Endpoints,
 ): Promise<() => Promise<void>> {
-  const leadership = new Leadership(
-    instance,
-    environment,
-    { caches, metrics },
-    (role, leftToUpstream) => endpoints.become(role, leftToUpstream),
+  const leadership = new Leadership(instance, environment, { caches, metrics }, (...state) =>
+    endpoints.become(...state),
   );
   addLeaderGauges({ metrics, caches }, environment.clock, instance.controllers, leadership);
   await leadership.start();

@@ -1,4 +1,6 @@
 import { watchKind, type KindWatch } from '../cache/watch-kind.js';
+import type { AggregatedApi } from '../decision/aggregated-api.js';
+import type { Role } from '../leader/election.js';
 import type { Server } from '../http/server.js';
 import { messageOf } from '../input/user-error.js';
 import { CustomResourceDefinition, Secret } from '../objects/built-in-kinds.js';
@@ -8,6 +10,7 @@ import type { KubeObject, ObjectName } from '../objects/object.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { hasCode } from '../transport/api-error.js';
 import type { Environment } from '../transport/environment.js';
+import { APIService, apiServiceName, giveBack, newApiService, takeOver } from './api-services.js';
 import { conversionFor, hostOf, type ClientConfig } from './conversion-target.js';
 import { CONFIGURATIONS, type Configuration } from './entries.js';
 import { configurationPatch, entriesToWrite, type Registration } from './registration.js';
@@ -24,10 +27,16 @@ interface KeeperOptions {
   readonly registration?: Registration;
   /** The CRDs whose versions this operator converts between. */
   readonly crds: readonly string[];
+  readonly apis?: {
+    readonly served: readonly AggregatedApi[];
+    readonly role: () => Role | undefined;
+    readonly isUpstreamRunning: () => boolean;
+  };
   readonly server: Pick<Server, 'useCertificate'>;
 }
 
 const KEY = 'certificates';
+const HTTPS_PORT = 443;
 const encode = (pem: string): string => Buffer.from(pem).toString('base64');
 
 function certificatesIn(secret: Secret | undefined): Certificates {
@@ -50,6 +59,7 @@ export class CertificateKeeper {
   private readonly secrets: KindWatch<Secret> | undefined;
   private readonly configurations: ReadonlyMap<Kind<Configuration>, KindWatch<Configuration>>;
   private readonly crds: readonly KindWatch<CustomResourceDefinition>[];
+  private readonly apiServices: ReadonlyMap<AggregatedApi, KindWatch<APIService>>;
   private authority = '';
 
   constructor(
@@ -80,6 +90,9 @@ export class CertificateKeeper {
       });
     this.secrets = options.secret && watch(Secret, options.secret);
     this.crds = options.crds.map((name) => watch(CustomResourceDefinition, { name }));
+    this.apiServices = new Map(
+      options.apis?.served.map((api) => [api, watch(APIService, { name: apiServiceName(api) })]),
+    );
     this.configurations = new Map(
       CONFIGURATIONS.map((kind) => [kind, watch(kind, { name: options.name })]),
     );
@@ -102,7 +115,12 @@ export class CertificateKeeper {
   }
 
   private get watches(): KindWatch<unknown>[] {
-    return [this.secrets ?? [], ...this.configurations.values(), ...this.crds].flat();
+    return [
+      this.secrets ?? [],
+      ...this.configurations.values(),
+      ...this.crds,
+      ...this.apiServices.values(),
+    ].flat();
   }
 
   private async reconcile(): Promise<void> {
@@ -134,6 +152,7 @@ export class CertificateKeeper {
           if (patch) await this.environment.client.patch(kind, object.metadata, patch);
         }),
         ...targets.slice(0, 1).map((target) => this.keepConversions(target, caBundle)),
+        this.keepApiServices(targets[0], installed.at(-1)?.object, caBundle),
       ]);
     }
     // Once ready, stay ready. Otherwise every replica would leave the Service at once.
@@ -164,6 +183,36 @@ export class CertificateKeeper {
       });
     else await client.create(Secret, { metadata: name, data });
     return { authority, leaf };
+  }
+
+  /** The webhook configuration owns each APIService, so that uninstalling the operator removes them. */
+  private async keepApiServices(
+    webhooks: ClientConfig | undefined,
+    owner: KubeObject | undefined,
+    caBundle: string,
+  ): Promise<void> {
+    const { client } = this.environment;
+    const { apis, service } = this.options;
+    if (!apis || !service || !owner) return;
+    const port = webhooks?.url ? Number(new URL(webhooks.url).port) : webhooks?.service?.port;
+    const target = { service: { ...service, port: port || HTTPS_PORT }, caBundle, owner };
+    for (const [api, watch] of this.apiServices) {
+      const [stored] = watch.list();
+      const isLeader = apis.role() === 'leader';
+      if (!stored) {
+        const preference = apis.served.length - apis.served.indexOf(api);
+        if (isLeader)
+          await client.apply(APIService, newApiService(api, preference, target), {
+            manager: 'headway',
+          });
+        continue;
+      }
+      const change = isLeader
+        ? takeOver(stored, target)
+        : apis.isUpstreamRunning() && giveBack(stored, target);
+      if (change === 'delete') await client.delete(APIService, stored.metadata);
+      else if (change) await client.patch(APIService, stored.metadata, change);
+    }
   }
 
   private async keepConversions(target: ClientConfig, caBundle: string): Promise<void> {

@@ -1,10 +1,11 @@
-import { Workload } from '@headway-k8s/api';
+import { QueueLabel, Workload } from '@headway-k8s/api';
 import { hasLabel, Pod } from '@headway-k8s/core';
 import { UserError } from '@headway-k8s/core/runtime';
-import { JOB_KINDS } from '@headway-k8s/jobs';
+import { GATED_KINDS, isOfKind, JOB_KINDS } from '@headway-k8s/jobs';
 import type { Connection } from '../cluster/connection.js';
 import { mergeUnseen, readOnce, unseenIn, Watcher, type Reader } from '../cluster/reader.js';
 import { changesSince, leftWaiting, type JobChange } from './changes.js';
+import { gatedTreesOf } from './gated-trees.js';
 import { jobTreesOf } from './trees.js';
 import { stuckHolding, summarise, type JobSummary } from './summary.js';
 
@@ -45,7 +46,7 @@ async function readJobs(
   reader: Reader,
   { namespace, stuck }: JobScope,
 ): Promise<JobList> {
-  const [jobs, workloads, pods] = await Promise.all([
+  const [jobs, workloads, pods, gatedPods, parents] = await Promise.all([
     Promise.all(JOB_KINDS.map(({ kind }) => reader.list(kind, { namespace }))),
     reader.list(Workload, { namespace }),
     Promise.all(
@@ -53,21 +54,37 @@ async function readJobs(
         reader.list(Pod, { namespace, labels: hasLabel(key) }),
       ),
     ),
+    reader.list(Pod, { namespace, labels: hasLabel(QueueLabel.managed) }),
+    Promise.all(
+      GATED_KINDS.filter((kind) => kind !== Pod).map((kind) =>
+        reader.list(kind, { namespace, labels: hasLabel(QueueLabel.queueName) }),
+      ),
+    ),
   ]);
   const now = connection.now();
-  const all = jobTreesOf(
+  const trees = jobTreesOf(
     jobs.flatMap(({ found }) => found),
     workloads.found,
     pods.flatMap(({ found }) => found),
-  ).map((tree) => {
+  );
+  const gated = gatedTreesOf(
+    parents.flatMap(({ found }) => found),
+    gatedPods.found,
+    workloads.found,
+  );
+  const all = [...trees, ...gated].map((tree) => {
     const summary = summarise(tree);
     return stuck ? { ...summary, holds: stuckHolding(tree, summary.waits, now) } : summary;
   });
+  const hasOthers = workloads.found.some(({ metadata }) =>
+    metadata.ownerReferences?.some((owner) => GATED_KINDS.some((kind) => isOfKind(owner, kind))),
+  );
   return {
     now,
     jobs: all.filter(({ holds }) => !stuck || holds).sort(inTableOrder),
     others: all.filter(({ holds }) => stuck && !holds),
-    unseen: unseenIn([...jobs, workloads, ...pods]),
+    // A gated kind that cannot be read is missed only if a Workload shows that one is queued.
+    unseen: unseenIn([...jobs, workloads, ...pods, ...(hasOthers ? [gatedPods, ...parents] : [])]),
     isBlind: JOB_KINDS.every(
       ({ kind }, index) => jobs[index]?.unseen ?? connection.discovery.notInstalled(kind),
     ),

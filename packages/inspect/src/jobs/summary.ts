@@ -1,6 +1,13 @@
 // One job in a few words. `JobSummary` is the shape of `-o json`, which docs/inspecting.md promises.
 import { QueueLabel, type Workload } from '@headway-k8s/api';
-import { hasEnded, isDeleting, publishedWaits, timestamp, trueCondition } from '@headway-k8s/core';
+import {
+  hasEnded,
+  isDeleting,
+  isPodReady,
+  publishedWaits,
+  timestamp,
+  trueCondition,
+} from '@headway-k8s/core';
 import type { KubeObject, Pod } from '@headway-k8s/core';
 import { stallRecordOf } from '@headway-k8s/core/internal';
 import {
@@ -90,7 +97,7 @@ function resultOf(job: KubeObject): JobSummary['result'] {
   return verdict && (verdict.succeeded ? 'Succeeded' : 'Failed');
 }
 
-function stateIn({ job, workloads }: JobTree, isWaiting: boolean): State {
+function stateIn({ job, workloads, pods }: JobTree, isWaiting: boolean): State {
   const result = resultOf(job);
   const workload = workloads.find(isCurrent);
   if (isDeleting(job)) return 'Deleting';
@@ -101,7 +108,8 @@ function stateIn({ job, workloads }: JobTree, isWaiting: boolean): State {
   // A job's last wait stays on it for a moment after it is suspended.
   if (!isQueued && isAnySuspended(job)) return 'Suspended';
   if (isWaiting) return 'Waiting';
-  if (!isAnySuspended(job)) return jobKindOf(job)?.isRunning(job) ? 'Running' : 'Starting';
+  const isRunning = jobKindOf(job)?.isRunning(job) ?? pods.some(isPodReady);
+  if (!isAnySuspended(job)) return isRunning ? 'Running' : 'Starting';
   return !workload || trueCondition(workload.status?.conditions, 'Evicted') ? 'Queued' : 'Starting';
 }
 

@@ -1,7 +1,7 @@
 // Which jobs get a row, and what belongs to each.
 import { QueueLabel, type Workload } from '@headway-k8s/api';
 import { controllerOf, Job, publishedWaits, type KubeObject, type Pod } from '@headway-k8s/core';
-import { JOB_KINDS } from '@headway-k8s/jobs';
+import { heldAdmission, JOB_KINDS } from '@headway-k8s/jobs';
 import { isExactly } from '../cluster/ref.js';
 import type { JobTree } from './summary.js';
 
@@ -40,7 +40,11 @@ export function jobTreesOf(
   for (const job of byUid.values()) {
     if (!trees.has(job)) trees.get(headOf(job.metadata.uid))?.children.push(job);
   }
-  for (const workload of workloads) trees.get(headOf(jobUidOf(workload)))?.workloads.push(workload);
+  // An elastic job's row is that of the slice which it runs on.
+  const heldFirst = (a: Workload, b: Workload) =>
+    Number(!heldAdmission(a)) - Number(!heldAdmission(b));
+  for (const workload of workloads.toSorted(heldFirst))
+    trees.get(headOf(jobUidOf(workload)))?.workloads.push(workload);
   for (const pod of new Map(pods.map((one) => [one.metadata.uid, one])).values()) {
     const head = [controllerOf(pod), ...JOB_KINDS.map((jobKind) => jobKind.jobOf?.(pod))]
       .map((owner) => headOf(owner?.uid))

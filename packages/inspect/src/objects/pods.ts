@@ -1,6 +1,6 @@
 // Finds the Pods of any kind of job, by labels, so that no namespace's Pods are ever listed whole.
 import { JobSetLabel, QueueLabel, TrainingLabel } from '@headway-k8s/api';
-import { jobKindOf } from '@headway-k8s/jobs';
+import { jobKindOf, LeaderWorkerSet, LeaderWorkerSetLabel } from '@headway-k8s/jobs';
 import {
   byName,
   controllerOf,
@@ -86,6 +86,7 @@ function likelySelectors(object: KubeObject): Labels[] {
     ...[JobSetLabel.name, TrainingLabel.job, 'app.kubernetes.io/instance'].map((key) => ({
       [key]: name,
     })),
+    ...(isExactly(object, LeaderWorkerSet) ? [{ [LeaderWorkerSetLabel.name]: name }] : []),
     spec?.selector?.matchLabels,
     ...[...templateLabels(spec)].slice(0, MAX_TEMPLATES),
   ].filter(isLabels);

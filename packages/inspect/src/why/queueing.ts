@@ -1,9 +1,10 @@
 // What the queue operator and a job's Workload say about the job.
 import { ClusterQueue, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
-import { trueCondition, type KubeObject, type WaitReason } from '@headway-k8s/core';
+import { Pod, trueCondition, type KubeObject, type WaitReason } from '@headway-k8s/core';
 import { elaborate } from '@headway-k8s/core/internal';
-import { WAIT_REASONS, waitForQuota } from '@headway-k8s/jobs';
+import { groupNameOf, heldAdmission, WAIT_REASONS, waitForQuota } from '@headway-k8s/jobs';
 import { isAnySuspended } from '../objects/job-state.js';
+import { placeInLine } from '../queues/line.js';
 import { isExactly, refOf, timeOf } from '../cluster/ref.js';
 import { askOperator, findingOf, NO_FINDINGS, publishedOn, offlineContextOf } from './decisions.js';
 import type { ControllerFindings } from './decisions.js';
@@ -18,7 +19,7 @@ export interface Queueing extends ControllerFindings {
   readonly facts: readonly string[];
 }
 
-const IN_LINE = ['WaitingForQuota', 'Preempted'];
+const IN_LINE = ['WaitingForQuota', 'Preempted', 'WaitingToGrow'];
 const WAKES: Partial<Record<string, string>> = {
   PreemptionCycle: 'the end of that pause, or quota being freed or added',
   PreemptorCannotStart: 'that object being created or corrected, or quota being freed or added',
@@ -32,7 +33,8 @@ function storedWait(workload: Workload): Finding | undefined {
 }
 
 /** The numbers that a user of one namespace may see. */
-async function localFacts(diagnosis: Diagnosis, { metadata, spec }: Workload): Promise<string[]> {
+async function localFacts(diagnosis: Diagnosis, workload: Workload): Promise<string[]> {
+  const { metadata, spec } = workload;
   const name = spec?.queueName;
   const queue = name && (await diagnosis.get(LocalQueue, { name, namespace: metadata.namespace }));
   if (!queue || !queue.status) return [];
@@ -40,9 +42,13 @@ async function localFacts(diagnosis: Diagnosis, { metadata, spec }: Workload): P
   const held = flavorsReservation.flatMap((flavor) =>
     flavor.resources.map(({ name, total = 0 }) => `${total} ${name} of flavor ${flavor.name}`),
   );
+  const place = await placeInLine(diagnosis.connection, workload);
   const holding = reservingWorkloads > 0 ? `, which hold ${held.join(', ')}` : '';
   return [
     `LocalQueue ${name} has ${pendingWorkloads} waiting and ${reservingWorkloads} with quota${holding}.`,
+    ...(place
+      ? [`It is number ${place} in the line of ClusterQueue ${queue.spec?.clusterQueue ?? ''}.`]
+      : []),
   ];
 }
 
@@ -84,6 +90,8 @@ function nextInQueue(
 async function workloadsOf(diagnosis: Diagnosis, object: KubeObject) {
   if (isExactly(object, Workload)) return [object as Workload];
   const { namespace, uid } = object.metadata;
+  const name = isExactly(object, Pod) && groupNameOf(object);
+  if (name) return diagnosis.noted(await diagnosis.snapshot.get(Workload, { namespace, name }));
   const labels = { [QueueLabel.jobUid]: uid };
   return diagnosis.noted(await diagnosis.snapshot.list(Workload, { namespace, labels }));
 }
@@ -97,7 +105,11 @@ export async function queueingOf(diagnosis: Diagnosis, object: KubeObject): Prom
 
   const workloads = await workloadsOf(diagnosis, object);
   if (queueName === undefined && !workloads?.length) return NOT_QUEUED;
-  const workload = workloads?.find(({ status }) => !trueCondition(status?.conditions, 'Finished'));
+  const unfinished = workloads?.filter(
+    ({ status }) => !trueCondition(status?.conditions, 'Finished'),
+  );
+  // Of an elastic job's slices, or a LeaderWorkerSet's groups, it is the one without quota that waits.
+  const workload = unfinished?.find((one) => !heldAdmission(one)) ?? unfinished?.[0];
   const leader = await leaderOf(diagnosis, 'queue', object);
   const [ofJob = NO_FINDINGS, ofWorkload = NO_FINDINGS, numbers] = await Promise.all([
     isWorkload ? undefined : askOperator(diagnosis, leader, object),
@@ -125,7 +137,10 @@ export async function queueingOf(diagnosis: Diagnosis, object: KubeObject): Prom
   if (!found) return { ...common, findings: [], facts };
 
   const isInLine = IN_LINE.includes(found.reason);
-  const truer = isInLine && numbers && 'wait' in numbers ? numbers.wait : undefined;
+  const truer =
+    isInLine && found.reason !== 'WaitingToGrow' && numbers && 'wait' in numbers
+      ? numbers.wait
+      : undefined;
   const wait = truer ? { ...found, ...findingOf(object, truer, [ClusterQueue]) } : found;
   const { conditions } = workload?.status ?? {};
   const reserved = trueCondition(conditions, 'QuotaReserved');

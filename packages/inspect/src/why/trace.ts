@@ -1,6 +1,7 @@
 // Follows each wait of an object, across operators, to its root cause.
-import { Workload, type OperatorName } from '@headway-k8s/api';
+import { QueueGate, QueueLabel, Workload, type OperatorName } from '@headway-k8s/api';
 import { isDeleting, Job, Pod, type KubeObject } from '@headway-k8s/core';
+import { hasGate } from '@headway-k8s/jobs';
 import { describeResult, isAnySuspended, resultOfAny } from '../objects/job-state.js';
 import { podsOf } from '../objects/pods.js';
 import { isExactly, refOf, type Ref } from '../cluster/ref.js';
@@ -47,7 +48,9 @@ async function ownFindings(
   if (isExactly(object, Job)) return askBuiltIn(diagnosis, jobController, object);
   if (isExactly(object, Workload)) return NO_FINDINGS;
   const operator = operatorOf(object);
-  if (!operator) return undefined;
+  // The queue holds jobs of many kinds, but makes the children of none.
+  if (!operator || (operator === 'queue' && !object.apiVersion.startsWith(`${Workload.group}/`)))
+    return undefined;
   const answer = await askOperator(diagnosis, await leaderOf(diagnosis, operator, object), object);
   const message = `The ${operator} operator runs with ${object.kind} turned off.`;
   const findings: Finding[] = [{ reason: 'KindNotServed', message, object: refOf(object) }];
@@ -148,6 +151,18 @@ function withQuota([first, ...rest]: Chain, facts: readonly string[]): Chain {
   return [{ ...first, facts: [...(first.facts ?? []), ...facts, note] }, ...rest];
 }
 
+async function tracePod(diagnosis: Diagnosis, pod: Pod): Promise<Trace> {
+  const isQueued = pod.metadata.labels?.[QueueLabel.managed] !== undefined;
+  const isGated = hasGate(pod, QueueGate.admission);
+  const own = isQueued && isGated ? undefined : await podChain(diagnosis, pod);
+  const { absence, findings, pending, timers, facts } = isQueued
+    ? await queueingOf(diagnosis, pod)
+    : { ...NO_FINDINGS, facts: [] };
+  if (own) return { chains: [withQuota(own, facts)], timers };
+  const found = [(isGated && absence) || [], findings[0] ?? pending ?? []].flat();
+  return { chains: found.map((one) => [one]), timers };
+}
+
 /** `trail` has the UIDs of the objects that wait for this one. */
 export async function trace(
   diagnosis: Diagnosis,
@@ -156,8 +171,7 @@ export async function trace(
 ): Promise<Trace> {
   if (trail.length > MAX_DEPTH) return { chains: [], timers: [] };
   if (isExactly(object, Pod)) {
-    const chain = await podChain(diagnosis, object as Pod);
-    return { chains: chain ? [chain] : [], timers: [] };
+    return tracePod(diagnosis, object as Pod);
   }
   const [own, queueing] = await Promise.all([
     ownFindings(diagnosis, object),

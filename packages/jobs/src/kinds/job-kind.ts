@@ -58,6 +58,8 @@ export interface PodSetSource {
   readonly byKueue?: Partial<Pick<PodSetSource, 'count' | 'asRun'>>;
   /** How many of `count` will not be needed again, for kinds that can tell. */
   readonly reclaimable?: number;
+  /** Set if its Pods are of use only in multiples of this. */
+  readonly step?: number;
   /** The fewest Pods that it may be started with, if it may be started with fewer. */
   readonly minCount?: number;
   /** The fields that then take the number granted. */
@@ -83,26 +85,37 @@ export interface ChildKind<Parent extends KubeObject = KubeObject> {
 }
 
 /**
- * For a kind whose Pod templates are made from other objects. `render` adds them to a copy of the
+ * For a kind whose Pod templates are made from other objects or fields. `render` adds them to a copy of the
  * job, in which the paths of its pod sets lead to them. A job that is not rendered has no pod sets.
  */
 export interface Rendering<T extends KubeObject> {
   readonly uses: readonly Use[];
   /** The field that names the other object. It has an error while that does not exist. */
-  readonly sourceField: string;
+  readonly sourceField?: string;
   render(job: T, view: View | AdmissionView): T;
   /** Why a rendered job has no templates. */
   errors(job: T): readonly FieldError[];
   /** A rendered job without what `render` added. */
   stored(job: T): T;
   /** Records in a rendered job's spec what an admission has added to its templates. */
-  storeAdmission(job: Draft<T>): void;
-  /** A rendered job as it was before that. It is the same object if there is nothing to undo. */
-  withoutAdmission(job: T): T;
+  storeAdmission?(job: Draft<T>): void;
+  /**
+   * A rendered job as it was before that, and the same object if there is nothing to undo. Without
+   * these two, the rendered templates are edited like any others, and `stored` keeps the edits.
+   */
+  withoutAdmission?(job: T): T;
   /** Readies a new job for its first admission, and drops any that it was copied with. */
-  clearAdmission(job: Draft<T>, isQueued: boolean): void;
+  clearAdmission?(job: Draft<T>, isQueued: boolean): void;
   /** Puts back the admission that an update of a running job drops or edits. */
   keepAdmission(job: Draft<T>, old: T): void;
+}
+
+/** How a running job of a kind changes its size. */
+export interface Scaling<T extends KubeObject> {
+  /** Whether an autoscaler changes it, which makes it elastic without an annotation. */
+  isAutomatic?(job: T): boolean;
+  /** The child that the autoscaler edits in place of the job. Its pod sets have the same names. */
+  scaledChild?(job: T): { readonly kind: Kind; readonly name: string } | undefined;
 }
 
 /** The description of a job kind. It only reads a job, and makes no writes. */
@@ -143,6 +156,10 @@ export interface JobKind<T extends KubeObject = KubeObject & { readonly status?:
   // What only the queue asks.
   /** Any other job that names it as its controller is a job of its own. */
   readonly children?: readonly ChildKind<T>[];
+  /** Set if its operator restarts a child that fails or hangs, which nothing else then should. */
+  readonly retriesChildren?: boolean;
+  /** Set for a kind that may be elastic. */
+  readonly scaling?: Scaling<T>;
   /** Labels that tie a template to this one job, which its Workload leaves out. */
   readonly identityLabels?: readonly string[];
   /** A PriorityClass that goes before those of its Pods. */

@@ -51,6 +51,7 @@ export const batchJobKind = defineJobKind({
       ],
     },
   ],
+  scaling: {},
   identityLabels: ['job-name', 'controller-uid', 'batch.kubernetes.io/controller-uid'],
 
   queueingErrors(job) {

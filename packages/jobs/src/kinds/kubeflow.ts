@@ -14,7 +14,6 @@ import {
   type TrainingJob,
 } from '@headway-k8s/api';
 import {
-  errorIf,
   findCondition,
   Job,
   trueCondition,
@@ -76,7 +75,7 @@ function kubeflowKind(
       }));
   };
 
-  const jobKind = defineJobKind({
+  const jobKind = defineJobKind<TrainingJob>({
     kind,
     operator: 'training',
     managedBy: { path: ['spec', 'runPolicy', 'managedBy'], usual: TRAINING_CONTROLLER },
@@ -90,18 +89,9 @@ function kubeflowKind(
     podLabels: [TrainingLabel.job],
 
     priorityClass: ({ spec }) => spec?.runPolicy?.schedulingPolicy?.priorityClass,
-    queueingErrors(job) {
-      const policy = valueAt(job, ['spec', 'elasticPolicy']);
-      const workers = podSets(job).find(({ name }) => name.toLowerCase() === 'worker')?.count;
-      const isFixed = ['minReplicas', 'maxReplicas'].every(
-        (bound) => (valueAt(policy, [bound]) ?? workers) === workers,
-      );
-      return errorIf(
-        !isFixed && valueAt(policy, ['metrics', 0]),
-        'spec.elasticPolicy.metrics',
-        'each change of size would restart a queued job; remove this field, or set minReplicas and maxReplicas to the number of workers',
-      );
-    },
+    ...(kind.kind === PyTorchJob.kind && {
+      scaling: { isAutomatic: (job) => !!valueAt(job, ['spec', 'elasticPolicy', 'metrics', 0]) },
+    }),
 
     isActive({ status = {} }) {
       const suspended = findCondition(status.conditions, 'Suspended')?.status;

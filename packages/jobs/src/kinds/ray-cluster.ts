@@ -8,20 +8,18 @@ import {
 } from '@headway-k8s/api';
 import {
   draftOf,
-  errorIf,
   findCondition,
   Job,
   parseQuantity,
   trueCondition,
   type Container,
-  type FieldError,
   type KubeObject,
   type Labels,
   type PodTemplateSpec,
 } from '@headway-k8s/core';
-import { defineJobKind, type PodSetSource } from './job-kind.js';
+import { defineJobKind, type PodSetSource, type Scaling } from './job-kind.js';
 import { batchJobKind } from './job.js';
-import { fieldName, setAt, valueAt, type Path } from '../json/paths.js';
+import { setAt, valueAt, type Path } from '../json/paths.js';
 import { passes } from './state.js';
 
 export const REDIS_CLEANUP_REQUESTS = { cpu: '200m', memory: '256Mi' };
@@ -96,15 +94,23 @@ export function clusterPodSets(
     name: group.groupName,
     path: [...base, 'workerGroupSpecs', index, 'template'],
     count: boundedReplicas(group) * (group.numOfHosts ?? 1),
+    step: group.numOfHosts,
     byKueue: { count: (group.replicas ?? 1) * (group.numOfHosts ?? 1) },
   }));
   return [head, ...workers];
 }
 
-export function clusterErrors(spec: RayClusterSpec | undefined, base: Path): FieldError[] {
-  const field = fieldName([...base, 'enableInTreeAutoscaling']);
-  const message = 'an elastic job is not supported, so a queued cluster cannot scale itself';
-  return errorIf(spec?.enableInTreeAutoscaling, field, message);
+/** The scaling of a kind that makes a RayCluster, whose autoscaler edits that and not its owner. */
+export function scalingBy<T extends KubeObject>(
+  specOf: (job: T) => RayClusterSpec | undefined,
+  nameOf: (job: T) => string | undefined,
+): Scaling<T> {
+  const isAutomatic = (job: T) => !!specOf(job)?.enableInTreeAutoscaling;
+  function scaledChild(job: T) {
+    const name = isAutomatic(job) && nameOf(job);
+    return name ? { kind: RayCluster, name } : undefined;
+  }
+  return { isAutomatic, scaledChild };
 }
 
 const READY = { path: ['status', 'state'], values: ['ready'] };
@@ -129,7 +135,7 @@ export const rayClusterKind = defineJobKind({
       shareOf: () => ({ podSet: 'head', count: 1 }),
     },
   ],
-  queueingErrors: ({ spec }) => clusterErrors(spec, ['spec']),
+  scaling: { isAutomatic: ({ spec }) => !!spec?.enableInTreeAutoscaling },
 
   isActive({ status = {} }) {
     const suspended = findCondition(status.conditions, 'RayClusterSuspended');

@@ -3,7 +3,7 @@ import { errorIf, Job, type Container, type PodTemplateSpec } from '@headway-k8s
 import { defineJobKind, type PodSetSource } from './job-kind.js';
 import { JOB_NAME_LABEL } from './job.js';
 import { valueAt } from '../json/paths.js';
-import { clusterErrors, clusterPodSets, rayClusterSelector } from './ray-cluster.js';
+import { clusterPodSets, rayClusterSelector, scalingBy } from './ray-cluster.js';
 
 const CLUSTER = ['spec', 'rayClusterSpec'];
 
@@ -123,14 +123,16 @@ export const rayJobKind = defineJobKind({
     },
   ],
   borrowsPodsBy: (job) => (borrowsCluster(job.spec) ? 'spec.clusterSelector' : undefined),
-  queueingErrors: ({ spec }) => [
-    ...clusterErrors(spec?.rayClusterSpec, CLUSTER),
-    ...errorIf(
+  scaling: scalingBy<RayJob>(
+    ({ spec }) => spec?.rayClusterSpec,
+    ({ status }) => status?.rayClusterName,
+  ),
+  queueingErrors: ({ spec }) =>
+    errorIf(
       !spec?.shutdownAfterJobFinishes,
       'spec.shutdownAfterJobFinishes',
       'must be true in a queue, or the cluster would outlast its quota',
     ),
-  ],
 
   isActive: ({ status }) => !['', 'Suspended'].includes(status?.jobDeploymentStatus ?? ''),
 

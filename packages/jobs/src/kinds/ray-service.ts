@@ -1,7 +1,7 @@
 import { RayCluster, RayLabel, RayManager, RayService } from '@headway-k8s/api';
 import { trueCondition } from '@headway-k8s/core';
 import { defineJobKind } from './job-kind.js';
-import { clusterErrors, clusterPodSets, rayClusterSelector } from './ray-cluster.js';
+import { clusterPodSets, rayClusterSelector, scalingBy } from './ray-cluster.js';
 
 const CLUSTER = ['spec', 'rayClusterConfig'];
 
@@ -49,7 +49,10 @@ export const rayServiceKind = defineJobKind({
       },
     },
   ],
-  queueingErrors: ({ spec }) => clusterErrors(spec?.rayClusterConfig, CLUSTER),
+  scaling: scalingBy<RayService>(
+    ({ spec }) => spec?.rayClusterConfig,
+    (service) => clusterNamesOf(service)[0],
+  ),
   // KubeRay names a second cluster before it creates one. Our operator names none for a queued service.
   whyOverQuota: (service) =>
     clusterNamesOf(service).length > 1

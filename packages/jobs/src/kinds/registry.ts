@@ -1,4 +1,5 @@
 import type { Kind, KubeObject } from '@headway-k8s/core';
+import { appWrapperKind } from './app-wrapper.js';
 import type { JobKind } from './job-kind.js';
 import { batchJobKind } from './job.js';
 import { jobSetKind } from './jobset.js';
@@ -6,10 +7,10 @@ import { kubeflowKinds } from './kubeflow.js';
 import { rayClusterKind } from './ray-cluster.js';
 import { rayJobKind } from './ray-job.js';
 import { rayServiceKind } from './ray-service.js';
+import { sparkApplicationKind } from './spark-application.js';
 import { trainJobKind } from './train-job.js';
 
-/** The operators, the queue, the command line, the charts and Argo CD's rules all read this list. */
-export const JOB_KINDS: readonly JobKind[] = [
+const RUN_BY_HEADWAY_OR_KUBERNETES = [
   batchJobKind,
   jobSetKind,
   rayJobKind,
@@ -17,6 +18,13 @@ export const JOB_KINDS: readonly JobKind[] = [
   rayServiceKind,
   trainJobKind,
   ...kubeflowKinds,
+];
+
+/** The operators, the queue, the command line, the charts and Argo CD's rules all read this list. */
+export const JOB_KINDS: readonly JobKind[] = [
+  ...RUN_BY_HEADWAY_OR_KUBERNETES,
+  appWrapperKind(RUN_BY_HEADWAY_OR_KUBERNETES),
+  sparkApplicationKind,
 ];
 
 /** An object, or a reference to one. */

@@ -1,11 +1,14 @@
 // The stall policy's controls that follow from a job's kind. Its operator adds how it fails and restarts.
 import { QueueLabel, Workload } from '@headway-k8s/api';
-import { isControlledBy, patch } from '@headway-k8s/core';
+import { controllerOf, isControlledBy, patch } from '@headway-k8s/core';
 import type { JobControls, KubeObject, Pod, StallCause, Use, View, Write } from '@headway-k8s/core';
 import { declaredContainersOf, mainContainersOf } from '../batch/main-containers.js';
+import { isContainer } from '../json/paths.js';
 import type { JobKind } from '../kinds/job-kind.js';
+import { jobKindOf } from '../kinds/registry.js';
 import { phaseOf, resultOf, setSuspended } from '../kinds/state.js';
 import { gpusHeld, reservedByJob } from '../workload/gpus-held.js';
+import { heldAdmission, isCurrent } from '../workload/state.js';
 import { isChosenFromTemplates } from './containers.js';
 
 /** Kueue and Headway both put this on each Pod template of a job that they start. */
@@ -18,14 +21,11 @@ type JobObject = KubeObject & { readonly spec?: unknown };
 /** What a controller that has `jobControls` must list among its `uses`. */
 export const JOB_CONTROLS_USE: Use = { kind: Workload, verbs: ['patch'] };
 
-function workloadNameIn(value: unknown): string | undefined {
-  if (typeof value !== 'object' || value === null) return undefined;
-  for (const [key, part] of Object.entries(value)) {
-    const name =
-      key === WORKLOAD_ANNOTATION && typeof part === 'string' ? part : workloadNameIn(part);
-    if (name) return name;
-  }
-  return undefined;
+function wasStartedByQueue(spec: unknown): boolean {
+  return (
+    isContainer(spec) &&
+    (WORKLOAD_ANNOTATION in spec || Object.values(spec).some(wasStartedByQueue))
+  );
 }
 
 /** A queue would resume a job whose Workload is still active, so that is deactivated first. */
@@ -36,11 +36,15 @@ function suspendViaWorkload(
   view: View,
 ): Write[] {
   const suspend = () => [patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true))];
-  const name = workloadNameIn(job.spec);
-  const workload = name
-    ? view.get(Workload, { namespace: job.metadata.namespace, name })
-    : undefined;
-  if (!workload || !isControlledBy(workload, job)) return suspend();
+  const { namespace, uid } = job.metadata;
+  // An elastic job's templates name its first Workload, which a later one may have replaced.
+  const own = wasStartedByQueue(job.spec)
+    ? view.list(Workload, { namespace, labels: { [QueueLabel.jobUid]: uid } })
+    : [];
+  const workload =
+    own.find((one) => isControlledBy(one, job) && heldAdmission(one)) ??
+    own.find((one) => isControlledBy(one, job) && isCurrent(one));
+  if (!workload) return suspend();
   if (workload.spec?.active !== false)
     return [patch(Workload, workload, (draft) => void ((draft.spec ??= {}).active = false))];
   return view.reached(at + QUEUE_GRACE_MS) ? suspend() : [];
@@ -62,6 +66,7 @@ export function jobControls<T extends KubeObject>(
   pods: () => readonly Pod[],
 ): JobControls<T> {
   const queue = job.metadata.labels?.[QueueLabel.queueName];
+  const owner = controllerOf(job);
   return {
     phase: PHASES[phaseOf(jobKind, job)],
     failedAt: resultOf(jobKind, job)?.at,
@@ -72,6 +77,7 @@ export function jobControls<T extends KubeObject>(
     logsTo: isChosenFromTemplates(jobKind, job, declaredContainersOf),
     gpusHeld: () => gpusHeld(pods(), queue === undefined ? [] : reservedByJob(jobKind, job)),
     suspend: (cause) => suspendViaWorkload(jobKind, job, cause, view),
+    ownerThatRetries: jobKindOf(owner)?.retriesChildren ? owner?.kind : undefined,
     whyNoSuspend: jobKind.whyNotSuspendable?.(job),
   };
 }

@@ -130,6 +130,48 @@ export const QUOTA_REASONS = {
     advice: 'Have that class created, or name one that exists.',
     stall: false,
   },
+  ResourceClaimNotUsable: {
+    meaning:
+      "A claim of the job's Pods cannot be charged. Its template or its DeviceClass is missing, the class is in no mapping, or it asks for no fixed number of devices.",
+    advice:
+      'Create or correct what is named, or have the class added to [`deviceClassMappings`](queue-devices.md).',
+    stall: false,
+  },
+  WaitingToGrow: {
+    meaning: 'An elastic job runs with fewer Pods than it wants, and the rest wait for quota.',
+    advice: 'Wait for quota to come free, or have it raised. The job runs on meanwhile.',
+    stall: false,
+  },
+  PodGroupIncomplete: {
+    meaning:
+      'Fewer Pods of the group exist than its `pod-group-total-count`, so it is not queued yet.',
+    advice: 'Create the rest of its Pods.',
+    stall: false,
+  },
+  WaitingForReplacementPods: {
+    meaning:
+      'Some Pods of the group have failed or were deleted. The group keeps any quota that it holds, and is not queued again until they are replaced.',
+    advice: 'Create Pods in their place, or delete the whole group.',
+    stall: { after: '30m', remedy: 'Suspend', onlyWithQuota: true },
+  },
+  PodsExceedWorkload: {
+    meaning:
+      "A gated Pod is larger than its group's Workload describes, or is one too many for it, while other Pods of the group run.",
+    advice:
+      'Delete the Pod. For a StatefulSet or a LeaderWorkerSet, scale to 0 and back to queue it at its new size.',
+    stall: false,
+  },
+  WorkloadNameConflict: {
+    meaning: 'The Pod group is named after a Workload that belongs to something else.',
+    advice: 'Give the group another name.',
+    stall: false,
+  },
+  OnHold: {
+    meaning:
+      'The StatefulSet is scaled to 0, so its Workload is out of the queue. This reason is not written to an annotation.',
+    advice: 'Scale it up.',
+    stall: false,
+  },
   AdmissionGated: {
     meaning: 'The annotation `kueue.x-k8s.io/admission-gated-by` keeps the job out of the queue.',
     advice: 'See that the controller which owns the gate is running, or remove the gate.',
@@ -139,6 +181,13 @@ export const QUOTA_REASONS = {
     meaning: 'The job holds quota, but an admission check is not `Ready` yet.',
     advice: "See that the check's controller runs.",
     command: { verb: 'describe', about: 'AdmissionCheck' },
+    stall: false,
+  },
+  ProvisioningPending: {
+    meaning:
+      "The job holds quota while the cluster autoscaler adds Nodes for it. The message has the request's age, and what the autoscaler last said.",
+    advice: "If the autoscaler has said nothing, see that it runs and serves the request's class.",
+    command: { verb: 'describe', all: 'provisioningrequests' },
     stall: false,
   },
   RequeueBackoff: {

@@ -9,7 +9,7 @@ import {
 } from '@headway-k8s/core';
 import type { JobKind } from '../kinds/job-kind.js';
 import { templateAt } from '../kinds/state.js';
-import { heldAdmission, podsNeeded } from './state.js';
+import { podsGranted } from './slices.js';
 
 /** Quota that is reserved for some Pods of one template. */
 interface QuotaReservation {
@@ -27,15 +27,10 @@ export function gpusHeld(pods: readonly Pod[], reserved: readonly QuotaReservati
 }
 
 export function reservedByWorkload(workload: Workload): QuotaReservation[] {
-  const admission = heldAdmission(workload);
-  if (!admission) return [];
-  return (workload.spec?.podSets ?? []).map((podSet) => {
-    const granted = admission.podSetAssignments.find(({ name }) => name === podSet.name)?.count;
-    return {
-      count: Math.min(podsNeeded(workload, podSet), granted ?? Infinity),
-      template: podSet.template,
-    };
-  });
+  return (workload.spec?.podSets ?? []).map((podSet) => ({
+    count: podsGranted(workload, podSet),
+    template: podSet.template,
+  }));
 }
 
 /**

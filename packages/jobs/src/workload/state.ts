@@ -2,6 +2,7 @@
 import type { Workload } from '@headway-k8s/api';
 import {
   elapsed,
+  findCondition,
   isDeleting,
   keyOf,
   trueCondition,
@@ -45,6 +46,16 @@ export function deactivationTargetOf(workload: Workload): Condition | undefined 
 export function forcedDeactivationOf(workload: Workload): Condition | undefined {
   const eviction = isDeactivated(workload) ? evictionOf(workload) : undefined;
   return eviction?.reason.startsWith('DeactivatedDueTo') ? eviction : undefined;
+}
+
+/** Whether its job wants no Pods for now, as a StatefulSet that is scaled to zero does. */
+export function isOnHold({ status }: Workload): boolean {
+  return findCondition(status?.conditions, 'QuotaReserved')?.reason === 'OnHold';
+}
+
+/** Set while a Pod group lacks some of its Pods. */
+export function replacementWaitOf({ status }: Workload): Condition | undefined {
+  return trueCondition(status?.conditions, 'WaitingForReplacementPods');
 }
 
 export function checksIn(workload: Workload, ...states: CheckState['state'][]): CheckState[] {
@@ -105,6 +116,8 @@ export function isAdmissible(workload: Workload): boolean {
     !isDeactivated(workload) &&
     !isDeleting(workload) &&
     !deactivationTargetOf(workload) &&
+    !isOnHold(workload) &&
+    !replacementWaitOf(workload) &&
     gatesOf(workload).length === 0 &&
     checksIn(workload, 'Retry', 'Rejected').length === 0 &&
     workload.status?.requeueState?.requeueAt === undefined

@@ -1,13 +1,16 @@
 // What a stored Workload says that it waits for, whichever queue operator wrote it.
 import type { Workload } from '@headway-k8s/api';
 import { findCondition, trueCondition, type WaitReason } from '@headway-k8s/core';
-import { checksIn, evictionOf, finishOf, heldAdmission, isDeactivated, VERDICT } from './state.js';
+import { checksIn, evictionOf, finishOf, heldAdmission, isDeactivated, isOnHold } from './state.js';
+import { replacementWaitOf, VERDICT } from './state.js';
 
 export interface StoredWait {
   readonly reason: WaitReason;
   readonly message: string;
   readonly since: string;
 }
+
+const INADMISSIBLE: unknown[] = ['Inadmissible', 'Misconfigured', 'Suspended'];
 
 /** Why a Workload holds no quota. */
 export function waitForQuota(workload: Workload): StoredWait | undefined {
@@ -25,7 +28,9 @@ export function waitForQuota(workload: Workload): StoredWait | undefined {
   if (isDeactivated(workload))
     return wait('Deactivated', evicted?.message ?? 'Its Workload is deactivated.');
   if (requeueState?.requeueAt) return wait('RequeueBackoff', reserved?.message);
-  if (reserved?.reason === 'Inadmissible') return wait('Inadmissible', reserved.message);
+  if (isOnHold(workload)) return wait('OnHold', reserved?.message);
+  if (replacementWaitOf(workload)) return wait('WaitingForReplacementPods', reserved?.message);
+  if (INADMISSIBLE.includes(reserved?.reason)) return wait('Inadmissible', reserved?.message);
   const verdict = trueCondition(conditions, VERDICT);
   if (verdict) return wait(verdict.reason as WaitReason, reserved?.message);
   if (evicted?.reason === 'Preempted') return wait('Preempted', evicted.message, reserved?.message);

@@ -40,8 +40,8 @@ spec:
               properties:
                 controllerName:
                   type: string
-                  description: The outside controller that answers it. Those of MultiKueue and ProvisioningRequest are
-                    refused.
+                  description: The controller that answers it. The queue answers for
+                    kueue.x-k8s.io/provisioning-request, and refuses MultiKueue.
                   minLength: 1
                   maxLength: 253
                   x-kubernetes-validations:
@@ -204,8 +204,8 @@ spec:
               properties:
                 controllerName:
                   type: string
-                  description: The outside controller that answers it. Those of MultiKueue and ProvisioningRequest are
-                    refused.
+                  description: The controller that answers it. The queue answers for
+                    kueue.x-k8s.io/provisioning-request, and refuses MultiKueue.
                   minLength: 1
                   maxLength: 253
                   x-kubernetes-validations:

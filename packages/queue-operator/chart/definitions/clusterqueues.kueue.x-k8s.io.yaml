@@ -298,7 +298,7 @@ spec:
                       enum:
                         - UsageBasedAdmissionFairSharing
                         - NoAdmissionFairSharing
-                      description: Only NoAdmissionFairSharing is supported; the other is refused.
+                      description: Whether the LocalQueue that has used least goes first.
                   description: Fair sharing among its LocalQueues.
                 concurrentAdmissionPolicy:
                   type: object
@@ -936,7 +936,7 @@ spec:
                       enum:
                         - UsageBasedAdmissionFairSharing
                         - NoAdmissionFairSharing
-                      description: Only NoAdmissionFairSharing is supported; the other is refused.
+                      description: Whether the LocalQueue that has used least goes first.
                   description: Fair sharing among its LocalQueues.
                 concurrentAdmissionPolicy:
                   type: object

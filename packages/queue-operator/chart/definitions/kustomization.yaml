@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - resourceflavors.kueue.x-k8s.io.yaml
   - cohorts.kueue.x-k8s.io.yaml
+  - provisioningrequestconfigs.kueue.x-k8s.io.yaml
   - admissionchecks.kueue.x-k8s.io.yaml
   - clusterqueues.kueue.x-k8s.io.yaml
   - localqueues.kueue.x-k8s.io.yaml

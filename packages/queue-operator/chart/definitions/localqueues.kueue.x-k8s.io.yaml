@@ -72,7 +72,7 @@ spec:
                         - type: integer
                         - type: string
                       x-kubernetes-int-or-string: true
-                      description: Only 1 is supported; any other is refused.
+                      description: Its usage is divided by this. With 0 it comes last.
                       pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                       default: 1
                   description: Its claim under admission fair sharing.
@@ -255,7 +255,7 @@ spec:
                           description: When it was sampled.
                           format: date-time
                       description: Past usage.
-                  description: The state of fair sharing. Never written.
+                  description: Written under admission fair sharing.
               description: What the queue holds now.
           description: The way into a ClusterQueue from one namespace. A job names it with the label
             kueue.x-k8s.io/queue-name.
@@ -319,7 +319,7 @@ spec:
                         - type: integer
                         - type: string
                       x-kubernetes-int-or-string: true
-                      description: Only 1 is supported; any other is refused.
+                      description: Its usage is divided by this. With 0 it comes last.
                       pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                       default: 1
                   description: Its claim under admission fair sharing.
@@ -461,7 +461,7 @@ spec:
                           description: When it was sampled.
                           format: date-time
                       description: Past usage.
-                  description: The state of fair sharing. Never written.
+                  description: Written under admission fair sharing.
                 flavorUsage:
                   type: array
                   items:

@@ -64,7 +64,13 @@ export const ConfigurationFile = block({
       Type.Enum(['LessThanOrEqualToFinalShare', 'LessThanInitialShare']),
     ),
   }),
+  admissionFairSharing: block({
+    usageHalfLifeTime: duration,
+    usageSamplingInterval: duration,
+    resourceWeights: Type.Record(Type.String(), Type.Number({ minimum: 0 })),
+  }),
   resources: block({
+    deviceClassMappings: Type.Array(Type.Object({ name: text, deviceClassNames: texts }, CLOSED)),
     excludeResourcePrefixes: texts,
     transformations: Type.Array(transformation),
     quotaCheckStrategy: Type.Enum(['BlockUndeclared', 'IgnoreUndeclared']),

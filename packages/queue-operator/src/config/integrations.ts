@@ -1,13 +1,6 @@
 // Which kinds of job the Configuration file has the operator queue.
-import {
-  defineKind,
-  isDnsSubdomain,
-  isLabelKey,
-  Pod,
-  type FieldError,
-  type Kind,
-} from '@headway-k8s/core';
-import { JOB_KINDS_BY_NAME, frameworkName } from '@headway-k8s/jobs';
+import { isDnsSubdomain, isLabelKey, type FieldError } from '@headway-k8s/core';
+import { GATED_KINDS, JOB_KINDS_BY_NAME, frameworkName } from '@headway-k8s/jobs';
 import type { ConfigurationFile } from './file.js';
 import { jobKindErrors } from './job-kinds.js';
 import type { QueueSettings } from './settings.js';
@@ -17,44 +10,27 @@ type Integrations = Pick<
   'frameworks' | 'externalFrameworks' | 'labelKeysToCopy' | 'jobKinds'
 >;
 
-const kindOf = (group: string, version: string, kind: string) =>
-  defineKind({ group, version, kind, plural: `${kind.toLowerCase()}s`, namespaced: true });
-
-/** Kinds that Kueue queues and this operator does not. People will put a queue's label on them. */
-export const UNSUPPORTED_KINDS: readonly Kind[] = [
-  Pod,
-  kindOf('apps', 'v1', 'Deployment'),
-  kindOf('apps', 'v1', 'StatefulSet'),
-  kindOf('leaderworkerset.x-k8s.io', 'v1', 'LeaderWorkerSet'),
-  kindOf('workload.codeflare.dev', 'v1beta2', 'AppWrapper'),
-  kindOf('sparkoperator.k8s.io', 'v1beta2', 'SparkApplication'),
-];
-
-const SUPPORTED = JOB_KINDS_BY_NAME.map(({ kind }) => frameworkName(kind));
-const UNSUPPORTED = UNSUPPORTED_KINDS.map(frameworkName);
-
-function frameworkFault(name: string, { manageJobsWithoutQueueName }: ConfigurationFile) {
-  if (SUPPORTED.includes(name)) return undefined;
-  if (!UNSUPPORTED.includes(name)) return `${name} is not one of ${SUPPORTED.join(', ')}`;
-  // Listing an unsupported kind is harmless if only labelled objects count, as the webhook refuses
-  // each of those.
-  return manageJobsWithoutQueueName
-    ? `${name} is not supported, so manageJobsWithoutQueueName cannot apply to it`
-    : undefined;
-}
+const FRAMEWORKS = [...JOB_KINDS_BY_NAME.map(({ kind }) => kind), ...GATED_KINDS].map(
+  frameworkName,
+);
 
 export function readIntegrations(file: ConfigurationFile, errors: FieldError[]): Integrations {
   const { frameworks: listed = [], labelKeysToCopy = [] } = file.integrations ?? {};
   const refuse = (field: string, message: string | false | undefined) => {
     if (message) errors.push({ field, message });
   };
-  listed.forEach((name, i) => refuse(`integrations.frameworks[${i}]`, frameworkFault(name, file)));
+  listed.forEach((name, i) =>
+    refuse(
+      `integrations.frameworks[${i}]`,
+      !FRAMEWORKS.includes(name) && `${name} is not one of ${FRAMEWORKS.join(', ')}`,
+    ),
+  );
   labelKeysToCopy.forEach((key, i) =>
     refuse(`integrations.labelKeysToCopy[${i}]`, !isLabelKey(key) && "is not a label's key"),
   );
   const frameworks = listed.length > 0 ? listed : ['batch/job'];
 
-  const taken = new Set(frameworks.filter((name) => SUPPORTED.includes(name)));
+  const taken = new Set(frameworks);
   const register = (field: string, kind: { readonly group: string; readonly kind: string }) => {
     const name = frameworkName(kind);
     refuse(field, taken.has(name) && `${name} is listed twice`);

@@ -1,7 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { JOB_KINDS } from '@headway-k8s/jobs';
 import { describeFieldErrors } from '@headway-k8s/core';
-import { jobKindsFor, kindsNotQueued } from '../integrations/kinds.js';
+import { kindsNotQueued, scopeOf } from '../integrations/kinds.js';
+import { unknownGateWarnings } from './feature-gates.js';
 import { V1BETA1, V1BETA2 } from './file.js';
 import { readSettings } from './read-settings.js';
 import { DEFAULT_SETTINGS } from './settings.js';
@@ -28,7 +29,7 @@ const sweep = (more = {}) => ({ headway: { version: 'v1', jobKinds: [{ ...SWEEP,
 
 test('without a file, the defaults hold and every jobKind is on', () => {
   expect(read()).toEqual(DEFAULT_SETTINGS);
-  expect(jobKindsFor(read())).toHaveLength(JOB_KINDS.length);
+  expect(scopeOf(read()).jobKinds).toHaveLength(JOB_KINDS.length);
 });
 
 test('a negative output, which is how an allowance is written, is accepted', () => {
@@ -39,17 +40,18 @@ test('a negative output, which is how an allowance is written, is accepted', () 
 });
 
 test('a file that lists no framework has only Job, and the kinds that it describes', () => {
-  expect(kindsOf(jobKindsFor(read(sweep())))).toEqual(['Job', 'Sweep']);
+  expect(kindsOf(scopeOf(read(sweep())).jobKinds)).toEqual(['Job', 'Sweep']);
 });
 
-test('a framework that is listed and not supported is refused job by job', () => {
+test('a kind that is not listed is refused job by job', () => {
   const integrations = {
     frameworks: ['batch/job', 'kubeflow.org/mpijob', 'pod', 'statefulset'],
     externalFrameworks: ['RayJob.v1.ray.io'],
   };
   const settings = read({ integrations });
-  const refused = kindsOf(kindsNotQueued({ settings, jobKinds: jobKindsFor(settings) }));
-  expect(refused).toEqual(expect.arrayContaining(['Pod', 'StatefulSet', 'JobSet']));
+  const refused = kindsOf(kindsNotQueued(scopeOf(settings)));
+  expect(refused).toEqual(expect.arrayContaining(['Deployment', 'JobSet']));
+  expect(refused).not.toContain('StatefulSet');
   expect(refused).not.toContain('MPIJob');
   expect(refused).not.toContain('Job');
   expect(refused).not.toContain('RayJob');
@@ -85,24 +87,38 @@ test.each([
 
 test.each([
   [{ TopologyAwareScheduling: false, TASProfileMixed: false, PartialAdmission: true }, ''],
-  [{ MultiKueue: true }, 'featureGates.MultiKueue: is not supported'],
+  [{ PriorityBoost: true }, 'featureGates.PriorityBoost: is not supported'],
+  [{ MultiKueue: true, UnadmittedWorkloadsObservability: true }, ''],
   [{ PartialAdmission: false }, 'featureGates.PartialAdmission: cannot be turned off'],
-  [{ PartialAdmision: true }, 'featureGates.PartialAdmision: is not a known feature gate'],
 ])('the gates %j give "%s"', (gates, expected) => {
   expect(describeFieldErrors(read(undefined, gates).errors ?? [])).toBe(expected);
 });
 
+test('a gate of a later release gives a warning, and does not stop the start', () => {
+  const featureGates = { FromNextYear: true, PartialAdmission: true };
+  expect(read(undefined, featureGates).errors).toBeUndefined();
+  expect(unknownGateWarnings({ featureGates })).toMatchObject([
+    { field: 'featureGates.FromNextYear' },
+  ]);
+});
+
+const mapped = (...deviceClassMappings) => ({ resources: { deviceClassMappings } });
+
 test.each([
   ['multiKueue', { multiKueue: {} }],
-  ['admissionFairSharing', { admissionFairSharing: {} }],
+  ['admissionFairSharing.usageHalfLifeTime', { admissionFairSharing: {} }],
   ['visibilityServer', { visibilityServer: {} }],
-  ['resources.deviceClassMappings', { resources: { deviceClassMappings: [] } }],
+  ['resources.deviceClassMappings[0].name', mapped({ name: 'pods', deviceClassNames: ['a'] })],
+  [
+    'resources.deviceClassMappings[0].sources',
+    mapped({ name: 'a', deviceClassNames: ['a'], sources: [] }),
+  ],
+  [
+    'resources.deviceClassMappings[1].deviceClassNames',
+    mapped({ name: 'a', deviceClassNames: ['x'] }, { name: 'b', deviceClassNames: ['x'] }),
+  ],
   ['integrations.podOptions', old({ integrations: { podOptions: {} } })],
   ['integrations.frameworks[1]', { integrations: { frameworks: ['batch/job', 'jobset'] } }],
-  [
-    'integrations.frameworks[0]',
-    { manageJobsWithoutQueueName: true, integrations: { frameworks: ['pod'] } },
-  ],
   ['integrations.externalFrameworks[0]', { integrations: { externalFrameworks: ['Sweep'] } }],
   [
     'integrations.externalFrameworks[0]',

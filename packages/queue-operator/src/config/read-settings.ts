@@ -1,4 +1,5 @@
 import {
+  errorIf,
   isLabelKey,
   isLabelValue,
   parseDuration,
@@ -10,7 +11,7 @@ import {
   type LabelSelector,
   type OperatorSettings,
 } from '@headway-k8s/core';
-import { GATES } from './feature-gates.js';
+import { GATES, knownGates } from './feature-gates.js';
 import { ConfigurationFile, V1BETA1 } from './file.js';
 import { FLAGS } from './flags.js';
 import { readIntegrations } from './integrations.js';
@@ -81,6 +82,48 @@ function readFairSharing(file: ConfigurationFile, errors: FieldError[]) {
   return { preemptionStrategies };
 }
 
+const DEFAULT_SAMPLING_SECONDS = 300;
+
+function readUsageSharing(
+  { admissionFairSharing: given }: ConfigurationFile,
+  errors: FieldError[],
+) {
+  if (!given) return undefined;
+  const field = 'admissionFairSharing.usageHalfLifeTime';
+  const halfLifeSeconds = secondsIn(field, given.usageHalfLifeTime ?? 0, errors);
+  if (halfLifeSeconds === 0) errors.push({ field, message: 'is required, and must be above 0' });
+  const sampling = secondsIn(
+    'admissionFairSharing.usageSamplingInterval',
+    given.usageSamplingInterval,
+    errors,
+  );
+  return {
+    halfLifeSeconds: halfLifeSeconds ?? 0,
+    samplingSeconds: sampling || DEFAULT_SAMPLING_SECONDS,
+    resourceWeights: given.resourceWeights ?? {},
+  };
+}
+
+function mappingErrors({ deviceClassMappings }: QueueSettings['resources']): FieldError[] {
+  const seen = new Set<string>();
+  return deviceClassMappings.flatMap(({ name, deviceClassNames }, index) => {
+    const field = `resources.deviceClassMappings[${index}]`;
+    const repeated = deviceClassNames.filter((one) => seen.size === seen.add(one).size);
+    return [
+      ...errorIf(
+        !isLabelKey(name) || name === 'pods',
+        `${field}.name`,
+        'must be the name of a resource, other than pods',
+      ),
+      ...errorIf(
+        repeated[0],
+        `${field}.deviceClassNames`,
+        `${repeated.join(', ')} is mapped twice`,
+      ),
+    ];
+  });
+}
+
 function resourceErrors(resources: QueueSettings['resources']): FieldError[] {
   const { transformations, excludeResourcePrefixes, quotaCheckStrategy } = resources;
   const errors = transformations.flatMap(({ input, multiplyBy, outputs = {} }, index) => {
@@ -132,10 +175,10 @@ function selectorErrors(selector: LabelSelector): FieldError[] {
 export function readSettings(
   given: OperatorSettings,
 ): QueueSettings | { readonly errors: FieldError[] } {
-  const { fields, featureGates, ownNamespace } = given;
+  const { fields, ownNamespace } = given;
   const errors = schemaErrors(ConfigurationFile, fields);
   const file: ConfigurationFile = errors.length > 0 ? {} : fields;
-  const gates = readGates(GATES, { featureGates }, errors);
+  const gates = readGates(GATES, { featureGates: knownGates(given) }, errors);
   // `default` is the operator's own whenever it runs outside a cluster, and users' jobs are there.
   const exemptNamespaces = [...new Set(['kube-system', ownNamespace])].filter(
     (name) => name !== 'default',
@@ -154,6 +197,10 @@ export function readSettings(
     ...readIntegrations(file, errors),
     ...readFlags(FLAGS, given, errors),
     fairSharing: readFairSharing(file, errors),
+    admissionFairSharing: readUsageSharing(file, errors),
+    hasPreciseReasons: gates.UnadmittedWorkloadsObservability,
+    defaultsPriorityClass: gates.WorkloadPriorityClassDefaulting,
+    servesVisibility: gates.VisibilityOnDemand,
     resources: { ...DEFAULT_SETTINGS.resources, ...file.resources },
     exemptNamespaces,
     manageJobsWithoutQueueName,
@@ -167,7 +214,7 @@ export function readSettings(
       afterDeactivatedSeconds: retained('afterDeactivatedByKueue'),
     },
   };
-  errors.push(...resourceErrors(settings.resources));
+  errors.push(...resourceErrors(settings.resources), ...mappingErrors(settings.resources));
   if (managedJobsNamespaceSelector) {
     errors.push(...selectorErrors(managedJobsNamespaceSelector));
   }

@@ -33,13 +33,26 @@ interface WaitForPodsReady {
   readonly requeuingTimestamp: 'Eviction' | 'Creation';
 }
 
+export interface AdmissionFairSharing {
+  readonly halfLifeSeconds: number;
+  readonly samplingSeconds: number;
+  /** A resource that is not listed has a weight of 1. */
+  readonly resourceWeights: Readonly<Record<string, number>>;
+}
+
 export interface QueueSettings {
+  readonly admissionFairSharing?: AdmissionFairSharing;
   readonly fairSharing?: { readonly preemptionStrategies: readonly PreemptionStrategy[] };
   readonly waitForPodsReady?: WaitForPodsReady;
   readonly backoff: RequeueBackoff;
   readonly resources: {
     readonly excludeResourcePrefixes: readonly string[];
     readonly transformations: readonly ResourceTransformation[];
+    /** The resource that the devices of each class are charged as. */
+    readonly deviceClassMappings: readonly {
+      readonly name: string;
+      readonly deviceClassNames: readonly string[];
+    }[];
     readonly quotaCheckStrategy: 'BlockUndeclared' | 'IgnoreUndeclared';
   };
   /** The namespaces whose jobs are never queued, whatever the selector says. */
@@ -60,6 +73,11 @@ export interface QueueSettings {
   /** Whether to serve the gauges of each ClusterQueue's resources. */
   readonly resourceMetrics?: boolean;
   readonly localQueueMetrics: boolean;
+  /** Whether `QuotaReserved` has the reasons of Kueue v0.20, in place of `Pending` and its like. */
+  readonly hasPreciseReasons: boolean;
+  /** Whether a job that names no WorkloadPriorityClass gets the one called `default`. */
+  readonly defaultsPriorityClass: boolean;
+  readonly servesVisibility: boolean;
   readonly retention: {
     readonly afterFinishedSeconds?: number;
     readonly afterDeactivatedSeconds?: number;
@@ -79,6 +97,7 @@ export const DEFAULT_SETTINGS: QueueSettings = {
   resources: {
     excludeResourcePrefixes: [],
     transformations: [],
+    deviceClassMappings: [],
     quotaCheckStrategy: 'BlockUndeclared',
   },
   exemptNamespaces: ['kube-system'],
@@ -90,5 +109,8 @@ export const DEFAULT_SETTINGS: QueueSettings = {
   checksSecrets: true,
   refusesOldOnFlavors: true,
   localQueueMetrics: true,
+  hasPreciseReasons: false,
+  defaultsPriorityClass: false,
+  servesVisibility: true,
   retention: {},
 };

@@ -24,6 +24,7 @@ import {
   resultOf,
 } from '@headway-k8s/jobs';
 import { isSmall } from './grant/size.js';
+import { groupOf, QueuedPod, takesQuota } from './pod-group.js';
 import {
   lineageOf,
   owningJob,
@@ -32,6 +33,7 @@ import {
   type Lineage,
   type Scope,
 } from './scope.js';
+import { byHoldOnQuota } from './workloads.js';
 
 /** The Pods that lack the label are cached too, but only their names, labels and owners. */
 const UnlabelledPod = metadataOf(Pod);
@@ -53,6 +55,8 @@ export interface PodOwner extends Lineage {
   readonly isGone: boolean;
   /** Whether it is a cleanup that nothing may hold up. */
   readonly isSpared: boolean;
+  /** Set for the members of a gated job. */
+  readonly isMember?: boolean;
 }
 
 export interface JobPod {
@@ -123,8 +127,13 @@ function livePods(query: PodsQuery, scope: Scope, view: View): JobPod[] {
   return found;
 }
 
-export function podsOfJob({ metadata }: KubeObject, scope: Scope, view: View): JobPod[] {
-  const { namespace, uid, finalizers } = metadata;
+/** A gated job's Pods are its members, whoever controls them. */
+const OF_GROUP: PodOwner = { ancestors: [], isGone: false, isSpared: false, isMember: true };
+
+export function podsOfJob(job: KubeObject, scope: Scope, view: View): JobPod[] {
+  const members = groupOf(job)?.members.filter(takesQuota);
+  if (members) return members.map((pod) => ({ pod, owner: OF_GROUP }));
+  const { namespace, uid, finalizers } = job.metadata;
   return livePods({ namespace, uid, hasOrphans: finalizers?.includes('orphan') }, scope, view);
 }
 
@@ -145,7 +154,9 @@ export function podsOfWorkload(
 /** The Workload of the job with this UID, which may be gone. */
 export function workloadFor(uid: string | undefined, namespace: string | undefined, view: View) {
   return uid
-    ? view.list(Workload, { namespace, labels: { [QueueLabel.jobUid]: uid } })[0]
+    ? view
+        .list(Workload, { namespace, labels: { [QueueLabel.jobUid]: uid } })
+        .toSorted(byHoldOnQuota)[0]
     : undefined;
 }
 
@@ -175,7 +186,11 @@ export function labelPods(
     const former = workloadFor(label, metadata.namespace, view);
     return !(former && heldAdmission(former) && hasOrphans(former, scope, view));
   });
-  return [...view.list(UnlabelledPod, query), ...mislabelled].map((pod) =>
+  // A Pod that is queued by a gate has a Workload of its own.
+  const unlabelled = view
+    .list(UnlabelledPod, query)
+    .filter((pod) => !pod.metadata.labels?.[QueueLabel.managed]);
+  return [...unlabelled, ...mislabelled].map((pod) =>
     // A patch of one label replaces no list, so the Pod's metadata is all that it needs.
     patch(Pod, { apiVersion: 'v1', kind: Pod.kind, metadata: pod.metadata } as Pod, (draft) => {
       (draft.metadata.labels ??= {})[QueueLabel.podJobUid] = uid;
@@ -184,8 +199,8 @@ export function labelPods(
 }
 
 /** Whether suspending a job would not stop this Pod, and nothing is due to delete it. */
-export function isAbandoned({ pod, owner: { job: owner } }: JobPod): boolean {
-  if (!owner) return !controllerOf(pod);
+export function isAbandoned({ pod, owner: { job: owner, isMember } }: JobPod): boolean {
+  if (!owner) return isMember ?? !controllerOf(pod);
   const { jobKind, job } = owner;
   if (isDeleting(job)) return !job.metadata.finalizers?.includes('foregroundDeletion');
   // A tenant can add `managedBy` to a running job, whose operator then leaves its Pods alone.
@@ -198,6 +213,7 @@ export function stopPods(pods: readonly JobPod[], why: string): Write[] {
     if (owner.isSpared || isDeleting(pod)) return [];
     const message = `Stopped Pod ${pod.metadata.name}. ${why}`;
     const options = { announce: [{ type: 'Normal', reason: 'StoppedPod', message }] } as const;
+    if (owner.isMember) return [remove(QueuedPod, pod, options)];
     return pod.spec.nodeName ? stopPod(pod, options) : [remove(Pod, pod, options)];
   });
 }

@@ -3,6 +3,7 @@ import { describeFieldErrors } from '@headway-k8s/core';
 import { JOB_KINDS, resultOf } from '@headway-k8s/jobs';
 import { condition, template } from '../objects.fixture.js';
 import { configuredKind } from './configured-kind.js';
+import { isElastic } from './elastic.js';
 import { jobErrors } from './validation.js';
 import { desiredSpecOf } from './workloads.js';
 
@@ -52,21 +53,14 @@ describe('a Job', () => {
 });
 
 describe('a Kubeflow job', () => {
-  test.each([
-    [{ minReplicas: 2, maxReplicas: 2 }, false],
-    [{ maxReplicas: 2 }, false],
-    [{}, false],
-    [{ minReplicas: 1, maxReplicas: 2 }, true],
-    [{ minReplicas: 2, maxReplicas: 3 }, true],
-    [{ minReplicas: 3, maxReplicas: 3 }, true],
-  ])('of 2 workers, with metrics and the bounds %j, is refused: %p', (bounds, isRefused) => {
+  test('that an autoscaler resizes is accepted, and is elastic', () => {
     const job = object({
-      elasticPolicy: { ...bounds, metrics: [{ type: 'Resource' }] },
+      elasticPolicy: { minReplicas: 1, maxReplicas: 3, metrics: [{ type: 'Resource' }] },
       pytorchReplicaSpecs: { Worker: { replicas: 2, template: pod } },
     });
-    expect(describeFieldErrors(jobErrors(kindNamed('PyTorchJob'), job))).toMatch(
-      isRefused ? /^spec.elasticPolicy.metrics: .*remove this field/ : /^$/,
-    );
+    const jobKind = kindNamed('PyTorchJob');
+    expect(jobErrors(jobKind, job)).toEqual([]);
+    expect(isElastic({ jobKind, job })).toBe(true);
   });
 
   test.each([

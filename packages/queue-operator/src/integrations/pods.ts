@@ -18,7 +18,8 @@ import {
   type Use,
   type View,
 } from '@headway-k8s/core';
-import { isSuspended, otherManagerOf, sidecarWait } from '@headway-k8s/jobs';
+import { awaitsQuota, isSuspended, otherManagerOf, sidecarWait } from '@headway-k8s/jobs';
+import { isElastic } from './elastic.js';
 import { JOB_POD_USES, podsOfJob, type JobPod } from './job-pods.js';
 import type { GenericJob, Scope } from './scope.js';
 
@@ -46,15 +47,21 @@ export function waitingToStop(pods: readonly JobPod[], view: View): Outcome {
 }
 
 const podsOf = (job: KubeObject, scope: Scope, view: View) =>
-  podsOfJob(job, scope, view).map(({ pod }) => pod);
+  podsOfJob(job, scope, view)
+    .map(({ pod }) => pod)
+    .filter((pod) => !awaitsQuota(pod));
 const isUnready = ({ status }: Pod) => !trueCondition(status?.conditions, 'Ready');
 
 export function isReady(started: GenericJob, scope: Scope, view: View): boolean {
   if (isSuspended(started.jobKind, started.job)) return false;
-  const said = started.jobKind.podsReady(started.job);
+  // An elastic job's own status counts the Pods that it has no quota for yet.
+  const said = isElastic(started) ? undefined : started.jobKind.podsReady(started.job);
   if (said !== undefined) return said;
   const pods = podsOf(started.job, scope, view);
-  return pods.length > 0 && !pods.some(isUnready);
+  return (
+    pods.length > 0 &&
+    !pods.some((pod) => isUnready(pod) && !(isElastic(started) && isDeleting(pod)))
+  );
 }
 
 function refusedPod(job: KubeObject, view: View): string | undefined {

@@ -13,6 +13,7 @@ import {
   type Write,
 } from '@headway-k8s/core';
 import { IN_USE } from '../model/metadata.js';
+import { isElastic } from './elastic.js';
 import type { GenericJob } from './scope.js';
 import {
   desiredSpecOf,
@@ -37,6 +38,15 @@ function coversJob(prebuilt: Workload, desired: DesiredSpec): boolean {
   return isEquivalent(prebuilt, { ...desired, queueName, maximumExecutionTimeSeconds });
 }
 
+/** A spec with the counts of a Workload, since an elastic job's own may differ while it runs. */
+function sizedAs({ spec }: Workload, desired: DesiredSpec): DesiredSpec {
+  const podSets = desired.podSets.map((podSet, index) => {
+    const { count = podSet.count, minCount } = spec?.podSets?.[index] ?? {};
+    return { ...podSet, count, minCount };
+  });
+  return { ...desired, podSets };
+}
+
 /** Whether a Workload is the one for a job. `job` must be as it was before admission. */
 export function isMatchOf(
   workload: Workload,
@@ -55,10 +65,12 @@ export function isMatchOf(
     );
   }
   const earlier = isRunning ? earlierSizings(workload) : [];
-  return (
-    isEquivalent(workload, desired) ||
-    earlier.some((sizing) => isEquivalent(workload, desiredSpecOf(jobKind, job, sizing)))
-  );
+  const matches = (spec: DesiredSpec) =>
+    isEquivalent(
+      workload,
+      isRunning && isElastic({ jobKind, job }) ? sizedAs(workload, spec) : spec,
+    );
+  return matches(desired) || earlier.some((sizing) => matches(desiredSpecOf(jobKind, job, sizing)));
 }
 
 export function adopt(

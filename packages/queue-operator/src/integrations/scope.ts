@@ -1,6 +1,6 @@
 // This folder turns a job of any kind into a Workload, as Kueue's pkg/controller/jobframework does.
 // This file says which jobs are queued.
-import { QueueLabel } from '@headway-k8s/api';
+import { QueueLabel, RayCluster, WorkloadPriorityClass } from '@headway-k8s/api';
 import {
   controllerOf,
   matchesSelector,
@@ -17,6 +17,7 @@ import {
 } from '@headway-k8s/core';
 import { isOfKind, jobKindOf, type ChildKind, type JobKind } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
+import { groupOf } from './pod-group.js';
 
 /** A job with the description of its kind, like Kueue's `GenericJob`. */
 export interface GenericJob {
@@ -27,6 +28,8 @@ export interface GenericJob {
 /** The kinds of job that are queued, and the settings that say which jobs of those kinds. */
 export interface Scope {
   readonly jobKinds: readonly JobKind[];
+  /** The kinds that are held by a scheduling gate. With any of them, gated Pods are decided. */
+  readonly gatedKinds: readonly Kind[];
   readonly settings: QueueSettings;
 }
 
@@ -55,7 +58,13 @@ const MAX_ANCESTORS = 10;
 const NamespaceLabels = metadataOf(Namespace);
 
 export function jobUses({ jobKinds }: Scope): Use[] {
-  const watched = [NamespaceLabels, ...jobKinds.map(({ kind }) => kind)];
+  const scaled = jobKinds.some(({ scaling }) => scaling?.scaledChild) ? [RayCluster] : [];
+  const watched = [
+    NamespaceLabels,
+    WorkloadPriorityClass,
+    ...jobKinds.map(({ kind }) => kind),
+    ...scaled,
+  ];
   return [
     ...watched.map((kind): Use => ({ kind, watch: true })),
     ...jobKinds.flatMap(({ rendering }) => rendering?.uses ?? []),
@@ -77,11 +86,6 @@ export function queueNameOf(job: KubeObject): string | undefined {
   return job.metadata.labels?.[QueueLabel.queueName];
 }
 
-/** The kinds whose children are covered by their Workloads. */
-export function parentKinds({ jobKinds, settings }: Scope): Pick<Kind, 'group' | 'kind'>[] {
-  return [...jobKinds.map(({ kind }) => kind), ...settings.externalFrameworks];
-}
-
 function isExempt({ metadata }: KubeObject, { settings }: Scope, view: ScopeView): boolean {
   const name = metadata.namespace ?? '';
   const selector = settings.managedJobsNamespaceSelector;
@@ -101,6 +105,8 @@ export function isExternal(owner: OwnerReference | undefined, { settings }: Scop
  */
 export function roleOf(genericJob: GenericJob, scope: Scope, view: ScopeView): JobRole {
   const { jobKind, job } = genericJob;
+  // A Pod that has the gate can run only through the queue, wherever it is.
+  if (groupOf(job)) return 'queued';
   if (isExempt(job, scope, view)) return 'exempt';
   const { ancestors, brokenBy } = lineageOf(genericJob, scope, view);
   if (brokenBy === 'missing') return 'ownerMissing';

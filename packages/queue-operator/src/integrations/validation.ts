@@ -3,6 +3,7 @@ import {
   errorIf,
   isDnsLabel,
   isDnsSubdomain,
+  Pod,
   sameJson,
   type FieldError,
   type KubeObject,
@@ -14,6 +15,7 @@ import {
   gateErrors,
   GATES_FIELD,
   gatesOf,
+  isMarkedElastic,
   isSuspended,
   labelField,
   otherManagerOf,
@@ -25,9 +27,10 @@ import {
 } from '@headway-k8s/jobs';
 import { unsupported, unsupportedMetadata } from '../model/metadata.js';
 import { readPodShape } from '../model/requests/pod-shape.js';
+import { isElastic } from './elastic.js';
 import { recordOf } from './pod-sets/start-record.js';
 import { prebuiltNameOf } from './prebuilt.js';
-import { queueNameOf, type GenericJob } from './scope.js';
+import { queueNameOf, type GenericJob, type Scope } from './scope.js';
 
 const MAX_POD_SETS = 18;
 const MAX_INT32 = 2 ** 31 - 1;
@@ -72,7 +75,13 @@ function podSetErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
 const { queueName, priorityClass, maxExecTime } = QueueLabel;
 const LABEL_KEYS = [queueName, priorityClass, maxExecTime];
 const { gatedBy, minParallelism, completionsEqualParallelism } = QueueAnnotation;
-const ANNOTATION_KEYS = [gatedBy, minParallelism, completionsEqualParallelism];
+const ANNOTATION_KEYS = [
+  gatedBy,
+  minParallelism,
+  completionsEqualParallelism,
+  QueueAnnotation.elastic,
+];
+const ELASTIC_FIELD = annotationField(QueueAnnotation.elastic);
 
 /** Refuses a label that is given as an annotation, where it would do nothing. */
 export function annotatedLabelErrors(
@@ -100,18 +109,20 @@ function labelledAnnotationErrors({ metadata }: KubeObject): FieldError[] {
   );
 }
 
-/** Why a queued job cannot have a Workload. `job` must be as it was before admission. */
-export function jobErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
+/** What is wrong with the labels and annotations by which anything is queued. */
+export function metadataErrors(job: KubeObject, mayBeElastic = false): FieldError[] {
   const queue = queueNameOf(job);
   const prebuilt = prebuiltNameOf(job);
   const seconds = job.metadata.labels?.[QueueLabel.maxExecTime];
-  const isRemote = otherManagerOf(jobKind, job) === MULTIKUEUE;
   return [
     ...unsupportedMetadata(job.metadata),
     ...annotatedLabelErrors(job, LABEL_KEYS),
     ...labelledAnnotationErrors(job),
-    ...(jobKind.queueingErrors?.(job) ?? []),
-    ...podSetErrors(jobKind, job),
+    ...errorIf(
+      isMarkedElastic(job) && !mayBeElastic,
+      ELASTIC_FIELD,
+      `a ${job.kind} cannot be elastic`,
+    ),
     ...gateErrors(job),
     ...errorIf(
       queue !== undefined && !isDnsSubdomain(queue),
@@ -133,6 +144,22 @@ export function jobErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
       GATES_FIELD,
       'belongs on the prebuilt Workload',
     ),
+  ];
+}
+
+/** Why a queued job cannot have a Workload. `job` must be as it was before admission. */
+export function jobErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
+  const isRemote = otherManagerOf(jobKind, job) === MULTIKUEUE;
+  const isFixed = prebuiltNameOf(job) ?? job.metadata.annotations?.[minParallelism];
+  return [
+    ...metadataErrors(job, jobKind.scaling !== undefined),
+    ...(jobKind.queueingErrors?.(job) ?? []),
+    ...podSetErrors(jobKind, job),
+    ...errorIf(
+      isFixed && isElastic({ jobKind, job }),
+      ELASTIC_FIELD,
+      `an elastic job can have neither a prebuilt Workload nor ${minParallelism}`,
+    ),
     ...(isRemote ? [unsupported(fieldName(jobKind.managedBy?.path ?? []), 'MultiKueue')] : []),
   ];
 }
@@ -148,13 +175,17 @@ export function labelledTemplateErrors(object: KubeObject, template: Path): Fiel
 }
 
 /** Refuses what makes a job seem to be queued though it is not. */
-export function unqueuedJobErrors({ jobKind, job }: GenericJob): FieldError[] {
+export function unqueuedJobErrors(
+  { jobKind, job }: GenericJob,
+  { gatedKinds }: Scope,
+): FieldError[] {
+  const templates = gatedKinds.includes(Pod) ? [] : jobKind.podSets(job);
   const field = jobKind.borrowsPodsBy?.(job);
   const message = `a ${job.kind} with ${field ?? ''} has no Pods of its own to queue; put the label on what it runs on`;
   return [
     ...errorIf(field && queueNameOf(job) !== undefined, labelField(queueName), message),
     ...annotatedLabelErrors(job),
-    ...jobKind.podSets(job).flatMap(({ path }) => labelledTemplateErrors(job, path)),
+    ...templates.flatMap(({ path }) => labelledTemplateErrors(job, path)),
   ];
 }
 
@@ -245,6 +276,11 @@ export function jobUpdateErrors(
       isRunning && wasRunning && !sameJson(flexibleSize(jobKind, job), flexibleSize(jobKind, old)),
       'spec.parallelism',
       `with ${QueueAnnotation.minParallelism}, the size ${whileSuspended}`,
+    ),
+    ...errorIf(
+      isRunning && wasRunning && isMarkedElastic(job) !== isMarkedElastic(old),
+      ELASTIC_FIELD,
+      whileSuspended,
     ),
     ...(isRunning && wasRunning ? movedErrors(jobKind, job, old) : []),
   ];

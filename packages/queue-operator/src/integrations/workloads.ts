@@ -18,15 +18,19 @@ import {
   type Draft,
   type Kind,
   type KubeObject,
+  type Labels,
   type Manifest,
+  type ObjectMeta,
   type PodTemplateSpec,
   type View,
   type Write,
 } from '@headway-k8s/core';
 import {
+  finishOf,
   gatesOf,
   heldAdmission,
   podSetNameOf,
+  replacedNameOf,
   setAt,
   templateAt,
   valueAt,
@@ -36,8 +40,10 @@ import {
 } from '@headway-k8s/jobs';
 import { IN_USE } from '../model/metadata.js';
 import { readShape, shapeKey } from '../model/requests/shape.js';
+import { isElastic } from './elastic.js';
+import { groupOf } from './pod-group.js';
 import { setPriority, type WorkloadPriority } from './priority.js';
-import { queueNameOf, type GenericJob } from './scope.js';
+import { queueNameOf, type GenericJob, type Scope } from './scope.js';
 
 /**
  * Marks the Workloads that this operator made. It is not on the job, whose author could remove it
@@ -62,18 +68,33 @@ export interface DesiredSpec {
   readonly maximumExecutionTimeSeconds: number | undefined;
 }
 
+/** `more` tells the slices of an elastic job apart. */
 export function workloadName(
   { kind, group }: Kind,
   { metadata: { name, uid } }: KubeObject,
+  ...more: string[]
 ): string {
-  const hash = createHash('sha1').update([kind, group, name, uid].join('\n')).digest('hex');
+  const hash = createHash('sha1')
+    .update([kind, group, name, uid, ...more].join('\n'))
+    .digest('hex');
   return `${`${kind.toLowerCase()}-${name}`.slice(0, 247)}-${hash.slice(0, 5)}`;
+}
+
+/** Those with quota first. Of two slices that both hold some, the job still runs on the older. */
+export function byHoldOnQuota(a: Workload, b: Workload): number {
+  const rank = (one: Workload, other: Workload) =>
+    heldAdmission(one)
+      ? 2 + Number(replacedNameOf(other) === one.metadata.name)
+      : Number(!finishOf(one));
+  return rank(b, a) - rank(a, b);
 }
 
 /**
  * A job's Workloads, those with quota first. One that lost its label is still found by its name.
  */
 export function workloadsOf(kind: Kind, job: KubeObject, view: View): Workload[] {
+  const group = groupOf(job);
+  if (group) return group.workload ? [group.workload] : [];
   const { namespace, uid } = job.metadata;
   const name = workloadName(kind, job);
   const named = view.get(Workload, { namespace, name });
@@ -83,8 +104,7 @@ export function workloadsOf(kind: Kind, job: KubeObject, view: View): Workload[]
     .sort(byName);
   const isMine =
     named && (isControlledBy(named, job) || named.metadata.labels?.[QueueLabel.jobUid] === uid);
-  const hasQuota = (workload: Workload) => Number(heldAdmission(workload) !== undefined);
-  return [...(isMine ? [named] : []), ...others].sort((a, b) => hasQuota(b) - hasQuota(a));
+  return [...(isMine ? [named] : []), ...others].sort(byHoldOnQuota);
 }
 
 const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
@@ -144,7 +164,9 @@ export function desiredSpecOf(
       ([key]) => !jobKind.identityLabels?.includes(key),
     );
     const metadata = { ...template.metadata, labels: Object.fromEntries(labels) };
-    const { count, minCount } = source;
+    const { minCount, reclaimable = 0 } = source;
+    // An elastic job's Workload shrinks as its Pods end, so it has none to reclaim.
+    const count = source.count - (isElastic({ jobKind, job }) ? reclaimable : 0);
     return { name: podSetNameOf(source), count, minCount, template: { ...template, metadata } };
   });
   const seconds = job.metadata.labels?.[QueueLabel.maxExecTime];
@@ -153,7 +175,9 @@ export function desiredSpecOf(
 }
 
 export function belongsTo(workload: Workload, job: KubeObject): boolean {
-  return isControlledBy(workload, job) && !isDeleting(workload);
+  return (
+    (groupOf(job)?.workload === workload || isControlledBy(workload, job)) && !isDeleting(workload)
+  );
 }
 
 export function isEquivalent({ spec = {} }: Workload, desired: DesiredSpec): boolean {
@@ -177,7 +201,8 @@ export const generationAnnotation = ({ metadata }: KubeObject) => ({
 /** Records the generation that a job is about to be started from. A Job's template cannot be edited. */
 export function recordGeneration({ jobKind, job }: GenericJob, workload: Workload): Write[] {
   const recorded = workload.metadata.annotations?.[JOB_GENERATION];
-  if (jobKind.kind === Job || recorded === String(job.metadata.generation)) return [];
+  if (jobKind.kind === Job || groupOf(job) || recorded === String(job.metadata.generation))
+    return [];
   const edit = ({ metadata }: Draft<Workload>) =>
     Object.assign((metadata.annotations ??= {}), generationAnnotation(job));
   return [patch(Workload, workload, edit)];
@@ -202,26 +227,43 @@ export function syncGates(job: KubeObject, workload: Workload): Write[] {
   return [patch(Workload, workload, (draft) => setAt(draft, path, gates))];
 }
 
+/** What tells the cluster autoscaler more about the Nodes that a job needs. */
+export const PROVISIONING_PREFIX = 'provreq.kueue.x-k8s.io/';
+
+/** `own` has the name and the annotations of a slice. */
 export function createWorkload(
-  { jobKind, job }: GenericJob,
+  { jobKind, job, settings }: GenericJob & Pick<Scope, 'settings'>,
   desired: DesiredSpec,
   priority: WorkloadPriority,
-  labelKeysToCopy: readonly string[],
+  own: ObjectMeta = {},
 ): Write {
-  const { namespace, uid, labels = {} } = job.metadata;
-  const copied = Object.entries(labels).filter(([key]) => labelKeysToCopy.includes(key));
+  const { namespace, uid, labels = {}, annotations = {} } = job.metadata;
+  const group = groupOf(job);
+  const ofOwner = group?.workloadMetadata ?? {
+    labels: { [QueueLabel.jobUid]: uid },
+    annotations: generationAnnotation(job),
+    ownerReferences: [controllerReference(job)],
+  };
+  const copied = (map: Labels, isCopied: (key: string) => boolean) =>
+    Object.fromEntries(Object.entries(map).filter(([key]) => isCopied(key)));
   const gates = gatesText(job);
   const manifest = draftOf<Manifest<Workload>>({
     metadata: {
-      name: workloadName(jobKind.kind, job),
+      name: own.name ?? group?.workloadName ?? workloadName(jobKind.kind, job),
       namespace,
-      labels: { ...Object.fromEntries(copied), [QueueLabel.jobUid]: uid },
-      annotations: {
-        [MADE_BY]: 'queue',
-        ...generationAnnotation(job),
-        ...(gates && { [QueueAnnotation.gatedBy]: gates }),
+      labels: {
+        ...copied(labels, (key) => settings.labelKeysToCopy.includes(key)),
+        ...ofOwner.labels,
       },
-      ownerReferences: [controllerReference(job)],
+      annotations: {
+        ...copied(annotations, (key) => key.startsWith(PROVISIONING_PREFIX)),
+        [MADE_BY]: 'queue',
+        ...ofOwner.annotations,
+        ...(gates && { [QueueAnnotation.gatedBy]: gates }),
+        ...(isElastic({ jobKind, job }) && { [QueueAnnotation.elastic]: 'true' }),
+        ...own.annotations,
+      },
+      ownerReferences: ofOwner.ownerReferences,
       finalizers: [IN_USE.name],
     },
     spec: desired,

@@ -11,8 +11,6 @@ export function unsupported(field: string, feature: string): FieldError {
 }
 
 const FEATURES = new Map([
-  ['kueue.x-k8s.io/elastic-job', 'an elastic job'],
-  ['kueue.x-k8s.io/workload-slice-replacement-for', 'an elastic job'],
   ['kueue.x-k8s.io/priority-boost', 'a priority boost'],
   ['kueue.x-k8s.io/workload-allowed-resource-flavors', 'concurrent admission'],
 ]);
@@ -21,8 +19,7 @@ const FEATURES = new Map([
 export function unsupportedMetadata(metadata: ObjectMeta): FieldError[] {
   return (['labels', 'annotations'] as const).flatMap((map) =>
     Object.entries(metadata[map] ?? {}).flatMap(([key, value]) => {
-      const isProvisioning = key.startsWith('provreq.kueue.x-k8s.io/');
-      const feature = isProvisioning ? 'a ProvisioningRequest' : FEATURES.get(key);
+      const feature = FEATURES.get(key);
       const isOff = value === '' || value === 'false';
       return feature && !isOff ? [unsupported(`metadata.${map}[${key}]`, feature)] : [];
     }),

@@ -225,6 +225,7 @@ class SchedulingCycle {
     this.setAside.release(workload);
     if (assignment.mode === 'fit') {
       this.snapshot.admit(assignment);
+      group.localUsage?.addPenalty(assignment.quantities);
       this.admitted.push({ workload, group, assignment });
     } else {
       const awaited = this.snapshot.promise(assignment);

@@ -6,14 +6,16 @@ import { isAdmitted } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
 import { orderingFor } from '../model/workload/order.js';
 import { runCycle } from './cycle.js';
-import { inFlightReservations, type InFlightQuery } from './in-flight.js';
+import { inFlightReservations, type InFlightQuery, type InFlightReservation } from './in-flight.js';
 import { pendingGroupsOf } from './pending/groups.js';
 import { reservingByQueue } from './preemption/candidates.js';
 import { ReferenceChecks } from './preemption/references.js';
 import { mayPreempt } from './preemption/search.js';
+import type { WorkloadUsage } from './quota/capacity.js';
 import type { CohortNode } from './quota/cohort-node.js';
 import { CohortTrees } from './quota/cohort-trees.js';
 import { reservedQuantities, reservedUsage } from './quota/usage.js';
+import { replacedSliceOf, reservingSlices } from './slices.js';
 import { writesOf } from './writes.js';
 
 /**
@@ -54,6 +56,24 @@ function isRefused({ metadata }: Workload, view: View): boolean {
   return code >= 400 && code < 500 && code !== 429;
 }
 
+/** The quota of the slices whose replacements hold it too, until they are finished. */
+function replacedUsage(
+  node: CohortNode,
+  inFlight: readonly InFlightReservation[],
+  view: View,
+): WorkloadUsage[] {
+  const sent = inFlight
+    .filter(({ admission }) => admission.clusterQueue === node.name)
+    .map(({ workload }) => workload);
+  const replaced = [...view.bucket(reservingSlices, node.name), ...sent].flatMap(
+    (slice) => replacedSliceOf(slice, view) ?? [],
+  );
+  return [...new Set(replaced)].map((workload) => ({
+    node,
+    quantities: reservedQuantities(workload),
+  }));
+}
+
 export function* schedule(
   trees: CohortTrees,
   view: View,
@@ -78,6 +98,13 @@ export function* schedule(
     node: nodes.get(admission.clusterQueue) as CohortNode,
     quantities: reservedQuantities(workload, admission),
   }));
+  for (const { workload, admission } of inFlight.values()) {
+    const group = groups.find(
+      ({ localUsage, workloads }) => localUsage && workloads.includes(workload),
+    );
+    group?.localUsage?.addPenalty(reservedQuantities(workload, admission));
+  }
+
   // Send each in-flight reservation again: it is then either stored or found stale, and no longer
   // in doubt.
   const active = new Set(groups.map(({ node }) => node.name));
@@ -91,6 +118,7 @@ export function* schedule(
   const cycle = runCycle({
     pending,
     usage: [...usage, ...sent],
+    countedTwice: all.flatMap((node) => replacedUsage(node, [...inFlight.values()], view)),
     reserving: new Map(
       anyPreempts ? all.map((node) => [node, view.bucket(reservingByQueue, node.name)]) : [],
     ),
@@ -102,5 +130,5 @@ export function* schedule(
     isInFlight,
     isRefused: (workload) => isRefused(workload, view),
   });
-  yield* writesOf(cycle, { groups, isInFlight, unready }, view);
+  yield* writesOf(cycle, { groups, isInFlight, unready }, view, settings);
 }

@@ -22,6 +22,8 @@ import { amountAt, quantitiesKey, type FlavorResource } from './quota/flavor-res
 export interface SnapshotInput {
   /** The usage of every queue of the tree, active or not. */
   readonly usage: readonly WorkloadUsage[];
+  /** The part of `usage` that is counted twice. */
+  readonly countedTwice?: readonly WorkloadUsage[];
   /** Needed only if some queue may preempt. */
   readonly reserving: ReadonlyMap<CohortNode, ReservingWorkloads>;
   readonly ordering: Ordering;
@@ -53,6 +55,8 @@ export class CycleSnapshot {
     const { usage, reserving, ordering } = input;
     this.present = new Capacity(usage);
     this.future = new Capacity(usage);
+    for (const twice of input.countedTwice ?? [])
+      for (const one of [this.present, this.future]) one.remove(twice);
     const running = new Map([...reserving].map(([node, of]) => [node, of.running]));
     this.pool = { running, removed: new Set(), ordering };
     for (const [node, { stopping }] of reserving) {

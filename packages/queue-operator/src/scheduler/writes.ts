@@ -1,6 +1,7 @@
 // What a cycle has decided, as writes to Workloads.
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import { keyOf, sameJson, type Announcement, type View, type Write } from '@headway-k8s/core';
+import type { QueueSettings } from '../config/settings.js';
 import { preemptionBy } from '../metrics/transitions.js';
 import { checksFor } from '../model/queues/spec.js';
 import { recordPreemption } from '../model/workload/preemption-history.js';
@@ -11,7 +12,7 @@ import type { AssignedEntry, CycleResult, PromisedEntry } from './cycle.js';
 import { podSetAssignmentsOf, termsFor } from './flavors/assigner.js';
 import type { QueueEntry } from './pending/cursor.js';
 import type { PendingGroup } from './pending/groups.js';
-import { statusInQueue } from './pending/status.js';
+import { conditionReasonOf, statusInQueue } from './pending/status.js';
 import type { Victim } from './preemption/search.js';
 
 const PURPOSES: Record<Victim['reason'], string> = {
@@ -73,10 +74,12 @@ function storeVerdict(
   { workload, group }: QueueEntry,
   wanted: SchedulerVerdict | undefined,
   now: number,
+  settings: QueueSettings,
 ): Write[] {
   if (sameJson(wanted, group.verdict)) return [];
-  const { wait, ...pending } = statusInQueue(group.request, group.clusterQueue, wanted);
-  return markPending(workload, { ...pending, message: wait.message }, now);
+  const pending = statusInQueue(group.request, group.clusterQueue, wanted);
+  const reason = conditionReasonOf(pending, settings);
+  return markPending(workload, { ...pending, reason, message: pending.wait.message }, now);
 }
 
 /**
@@ -87,7 +90,11 @@ function isNewPromise({ group, assignment }: AssignedEntry): boolean {
   return !sameJson(group.verdict?.promise?.terms, termsFor(assignment));
 }
 
-function* promiseWrites(entry: PromisedEntry, view: View): Generator<Write> {
+function* promiseWrites(
+  entry: PromisedEntry,
+  view: View,
+  settings: QueueSettings,
+): Generator<Write> {
   const { assignment, awaited } = entry;
   const [failure = ''] = assignment.victims.flatMap(({ workload: { metadata } }) => {
     const refusal = view.refusal(Workload, metadata);
@@ -99,7 +106,7 @@ function* promiseWrites(entry: PromisedEntry, view: View): Generator<Write> {
     awaited,
     failure,
   );
-  yield* storeVerdict(entry, wanted, view.now());
+  yield* storeVerdict(entry, wanted, view.now(), settings);
   if (isNewPromise(entry)) return;
   for (const victim of assignment.victims) yield* evictionWrites(victim, entry, view.now());
 }
@@ -118,6 +125,7 @@ export function* writesOf(
   { admitted, promised, held, cutOff }: CycleResult,
   { groups, isInFlight, unready }: CycleContext,
   view: View,
+  settings: QueueSettings,
 ): Generator<Write> {
   const now = view.now();
   for (const entry of admitted) yield* admissionWrites(entry, now);
@@ -127,15 +135,16 @@ export function* writesOf(
     (entry) => entry.isUnchecked || (entry.assignment.victims.length > 0 && isNewPromise(entry)),
   );
   for (const entry of promised) {
-    if (!entry.isUnchecked) yield* promiseWrites(entry, view);
+    if (!entry.isUnchecked) yield* promiseWrites(entry, view, settings);
     if (entry === firstUnevicted) break;
   }
-  for (const entry of held) yield* storeVerdict(entry, entry.verdict, now);
+  for (const entry of held) yield* storeVerdict(entry, entry.verdict, now, settings);
   if (cutOff && unready.length > 0) {
     yield* storeVerdict(
       cutOff,
       promiseVerdict('WaitingForPodsReady', termsFor(cutOff.assignment), unready),
       now,
+      settings,
     );
   }
 
@@ -149,7 +158,7 @@ export function* writesOf(
     if ((cutOff ?? firstUnevicted) && FROM_A_TRY.includes(group.verdict?.reason)) continue;
     for (const workload of group.workloads) {
       if (answered.has(workload) || isInFlight(workload)) continue;
-      yield* storeVerdict({ workload, group }, standing, now);
+      yield* storeVerdict({ workload, group }, standing, now, settings);
     }
   }
 }

@@ -21,11 +21,9 @@ import { ADDED_ANNOTATION } from '../integrations/pod-sets/start-record.js';
 import {
   asksForQueue,
   childKindOf,
-  DEFAULT_QUEUE,
   genericJobOf,
   jobUses,
   lineageOf,
-  queueNameOf,
   roleOf,
   rootOf,
   type GenericJob,
@@ -37,6 +35,7 @@ import {
   labelledChildErrors,
   unqueuedJobErrors,
 } from '../integrations/validation.js';
+import { applyDefaults, hasDefaultQueue } from './defaults.js';
 import {
   annotationIn,
   hasController,
@@ -46,15 +45,12 @@ import {
   managedNamespaces,
   NOT_DELETING,
   optionalAt,
+  queueAnnotationsDiffer,
+  SPEC_CHANGED,
 } from './matching.js';
 
-const SPEC_CHANGED = 'object.metadata.generation != oldObject.metadata.generation';
-
-const annotations = (object: string) => `${object}.metadata.?annotations.orValue({})`;
 const record = (object: string) => annotationIn(object, ADDED_ANNOTATION);
 const wasStarted = (object: string) => `${record(object)}.hasValue()`;
-const queueAnnotationDiffers = (a: string, b: string) =>
-  `${annotations(a)}.exists(k, k.contains('kueue.x-k8s.io/') && !(k in ${annotations(b)} && ${annotations(a)}[k] == ${annotations(b)}[k]))`;
 
 const isSuspendedIn = (object: string, { suspendPath }: JobKind) =>
   `${optionalAt(object, suspendPath)}.orValue(false)`;
@@ -68,8 +64,7 @@ function worthValidating(jobKind: JobKind): string {
   return [
     IS_CREATE,
     'object.metadata.?labels != oldObject.metadata.?labels',
-    queueAnnotationDiffers('object', 'oldObject'),
-    queueAnnotationDiffers('oldObject', 'object'),
+    queueAnnotationsDiffer,
     `${SPEC_CHANGED} && !(${isStart})`,
   ].join(' || ');
 }
@@ -91,12 +86,6 @@ function mayBeQueued(jobKind: JobKind, scope: Scope) {
   };
 }
 
-function hasDefaultQueue({ metadata: { namespace } }: KubeObject, view: AdmissionView): boolean {
-  return (
-    !view.notInstalled(LocalQueue) && !!view.get(LocalQueue, { namespace, name: DEFAULT_QUEUE })
-  );
-}
-
 /** Holds a new job that is to be queued, and gives it the default queue if it names none. */
 function hold(jobKind: JobKind, job: Draft<KubeObject>, scope: Scope, view: AdmissionView): void {
   const role = roleOf({ jobKind, job }, scope, view);
@@ -107,11 +96,9 @@ function hold(jobKind: JobKind, job: Draft<KubeObject>, scope: Scope, view: Admi
     jobKind.isCleanup?.(job)
   )
     return;
-  if (queueNameOf(job) === undefined && hasDefaultQueue(job, view)) {
-    job.metadata.labels = { ...job.metadata.labels, [QueueLabel.queueName]: DEFAULT_QUEUE };
-  }
+  applyDefaults(job, scope, view);
   if (asksForQueue(job, scope)) setSuspended(jobKind, job, true);
-  jobKind.rendering?.clearAdmission(job, asksForQueue(job, scope));
+  jobKind.rendering?.clearAdmission?.(job, asksForQueue(job, scope));
   if (controllerOf(job)) return;
   // The Pods of a copy of a started job must not be taken for that job's.
   for (const { path } of jobKind.podSets(job)) {
@@ -124,7 +111,7 @@ function errorsOfJob(genericJob: GenericJob, scope: Scope, view: AdmissionView):
   const { jobKind, job } = genericJob;
   const role = roleOf(genericJob, scope, view);
   if (role === 'queued') return jobErrors(jobKind, restored(jobKind, job, []));
-  if (role === 'unqueued') return unqueuedJobErrors(genericJob);
+  if (role === 'unqueued') return unqueuedJobErrors(genericJob, scope);
   const root = role === 'child' && rootOf(lineageOf(genericJob, scope, view));
   return root && roleOf(root, scope, view) !== 'queued' ? labelledChildErrors(job, root.job) : [];
 }

@@ -1,7 +1,7 @@
 // Which requests the API server sends to the webhooks for jobs. The expressions are in CEL.
 import { QueueLabel } from '@headway-k8s/api';
 import type { Kind, LabelSelector } from '@headway-k8s/core';
-import type { Path } from '@headway-k8s/jobs';
+import { JOB_KINDS, type Path } from '@headway-k8s/jobs';
 import type { Scope } from '../integrations/scope.js';
 
 export const IS_CREATE = "request.operation == 'CREATE'";
@@ -41,4 +41,27 @@ export function managedNamespaces({ settings }: Scope): LabelSelector {
   const values = settings.exemptNamespaces;
   const notExempt = { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values };
   return { matchLabels, matchExpressions: [...matchExpressions, notExempt] };
+}
+
+export const SPEC_CHANGED = 'object.metadata.generation != oldObject.metadata.generation';
+
+const annotations = (object: string) => `${object}.metadata.?annotations.orValue({})`;
+const hasOtherAnnotation = (a: string, b: string) =>
+  `${annotations(a)}.exists(k, k.contains('kueue.x-k8s.io/') && !(k in ${annotations(b)} && ${annotations(a)}[k] == ${annotations(b)}[k]))`;
+
+/** Whether an update changes one of the queue's annotations. */
+export const queueAnnotationsDiffer = `${hasOtherAnnotation('object', 'oldObject')} || ${hasOtherAnnotation('oldObject', 'object')}`;
+
+/**
+ * The Pods of a started job, which must never depend on the webhook. A kind that is not built in may
+ * make its Pods through any other.
+ */
+export function isOfStartedJob({ settings, gatedKinds }: Scope): string {
+  const hasOtherKinds = settings.externalFrameworks.length + settings.jobKinds.length > 0;
+  // Where Pods are gated, any owner will not do: a Deployment could copy the label to its Pods.
+  const owners =
+    hasOtherKinds && gatedKinds.length === 0
+      ? 'any'
+      : [...JOB_KINDS.map(({ kind }) => kind), ...settings.externalFrameworks];
+  return `${labelIn('object', QueueLabel.podSet)}.hasValue() && ${hasController(owners)}`;
 }

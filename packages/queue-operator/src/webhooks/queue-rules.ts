@@ -27,11 +27,10 @@ import {
   localQueueErrors,
   onFlavorsErrors,
   renameErrors,
+  unconfiguredErrors,
 } from '../model/queues/validation.js';
 import { workloadErrors, workloadUpdateErrors } from '../model/workload/validation.js';
-
-const IS_CREATE = "request.operation == 'CREATE'";
-const SPEC_CHANGED = 'object.metadata.generation != oldObject.metadata.generation';
+import { IS_CREATE, SPEC_CHANGED } from './matching.js';
 
 // Validates only a new spec, so that a finalizer can be removed while the webhook is down.
 function specRule<T extends KubeObject>(
@@ -70,10 +69,11 @@ const workloadRule = defineValidation({
   ],
 });
 
-function clusterQueueRule({ refusesOldOnFlavors }: QueueSettings) {
+function clusterQueueRule(settings: QueueSettings) {
+  const { refusesOldOnFlavors } = settings;
   return specRule(
     ClusterQueue,
-    ({ spec }) => clusterQueueErrors(spec),
+    ({ spec }) => [...clusterQueueErrors(spec), ...unconfiguredErrors(spec, settings)],
     (queue, old) => {
       const known = refusesOldOnFlavors ? [...onFlavorsErrors(old.spec)] : [];
       const kept = [...onFlavorsErrors(queue.spec)].filter((error) =>

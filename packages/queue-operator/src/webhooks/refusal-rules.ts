@@ -8,7 +8,7 @@ import {
   type AdmissionRule,
   type Kind,
 } from '@headway-k8s/core';
-import { JOB_KINDS, labelField } from '@headway-k8s/jobs';
+import { labelField } from '@headway-k8s/jobs';
 import {
   isExternal,
   jobUses,
@@ -27,22 +27,13 @@ import {
   annotationIn,
   hasController,
   isNew,
+  isOfStartedJob,
   labelIn,
   managedNamespaces,
   optionalAt,
 } from './matching.js';
 
 const TEMPLATE = ['spec', 'template'];
-
-/**
- * The Pods of a started job, which must never depend on the webhook. A kind that is not built in may
- * make its Pods through any other.
- */
-function isOfStartedJob({ settings }: Scope): string {
-  const hasOtherKinds = settings.externalFrameworks.length + settings.jobKinds.length > 0;
-  const owners = hasOtherKinds ? 'any' : JOB_KINDS.map(({ kind }) => kind);
-  return `${labelIn('object', QueueLabel.podSet)}.hasValue() && ${hasController(owners)}`;
-}
 
 export function refusalRules(kind: Kind, why: string, scope: Scope): AdmissionRule[] {
   const name = `v${kind.kind.toLowerCase()}-${kind.version}`;
@@ -83,7 +74,7 @@ export function refusalRules(kind: Kind, why: string, scope: Scope): AdmissionRu
       { name: 'no-controller', expression: `!${hasController('any')}` },
     ],
     validate: (object) => [
-      ...labelledTemplateErrors(object, TEMPLATE),
+      ...(scope.gatedKinds.includes(Pod) ? [] : labelledTemplateErrors(object, TEMPLATE)),
       ...annotatedLabelErrors(object).map(({ field }) => ({ field, message: why })),
     ],
   });

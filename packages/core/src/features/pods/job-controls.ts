@@ -73,6 +73,8 @@ export interface JobControls<T extends KubeObject = KubeObject> {
   suspend(cause: StallCause): readonly Write[];
   /** Why this job cannot be suspended, if it cannot. It is then failed instead. */
   readonly whyNoSuspend?: string;
+  /** The kind of an owner that restarts it once it fails. The policy then fails it, and retries nothing. */
+  readonly ownerThatRetries?: string;
 }
 
 // Declared here, because the runtime itself knows nothing of jobs.

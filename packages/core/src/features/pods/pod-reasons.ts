@@ -75,4 +75,10 @@ export const POD_REASONS = {
     advice: 'Read its log, and check its readiness probe.',
     stall: { after: '30m', remedy: 'Retry' },
   },
+  PodAwaitsQuota: {
+    meaning:
+      'An elastic job has grown, and its new Pods are gated until its queue has quota for them.',
+    advice: 'Wait for quota to come free, or have it raised. The job runs on meanwhile.',
+    stall: false,
+  },
 } as const satisfies Reasons;

@@ -39,6 +39,8 @@ const FORCE_DELETION: Advice = {
   command: { verb: 'delete', about: 'Pod', flags: ['--force', '--grace-period=0'] },
 };
 
+/** A job runs on at its present size while Pods wait behind this gate, so they are no stall. */
+const ELASTIC_GATE = 'kueue.x-k8s.io/elastic-job';
 const MAX_BLOCKERS = 5;
 /** A kubelet needs a moment after the grace period to report that the containers have stopped. */
 const TEARDOWN_MS = 5000;
@@ -75,6 +77,8 @@ function terminationTrouble(view: Reader, pod: Pod): Trouble | undefined {
 function schedulingTrouble({ spec, status }: Pod): Trouble {
   if (spec.schedulingGates?.length) {
     const gates = spec.schedulingGates.map(({ name }) => name).join(', ');
+    if (gates.includes(ELASTIC_GATE))
+      return { reason: 'PodAwaitsQuota', account: 'waits until its queue lets the job grow' };
     return { reason: 'PodSchedulingGated', account: `is held by the scheduling gate ${gates}` };
   }
   const scheduled = findCondition(status?.conditions, 'PodScheduled');

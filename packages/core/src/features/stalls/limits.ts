@@ -24,6 +24,11 @@ function possible(
   { retries = 0 }: StallRecord,
   most: number,
 ): Pick<Limit, 'remedy' | 'aside'> {
+  if (controls.ownerThatRetries && controls.fail)
+    return {
+      remedy: 'Fail',
+      aside: ` (its ${controls.ownerThatRetries} decides whether to retry)`,
+    };
   if (wanted === 'Suspend') {
     const { whyNoSuspend } = controls;
     return whyNoSuspend

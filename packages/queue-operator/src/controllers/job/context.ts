@@ -13,8 +13,15 @@ import {
   type Wait,
   type Write,
 } from '@headway-k8s/core';
-import { heldAdmission, isSuspended, podSetNameOf, setSuspended } from '@headway-k8s/jobs';
+import {
+  finishOf,
+  heldAdmission,
+  isSuspended,
+  podSetNameOf,
+  setSuspended,
+} from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
+import { isElastic } from '../../integrations/elastic.js';
 import { restored } from '../../integrations/pod-sets/restore.js';
 import { isMatchOf, prebuiltNameOf } from '../../integrations/prebuilt.js';
 import { classLabelOf, syncPriorityClass } from '../../integrations/priority.js';
@@ -49,6 +56,8 @@ export function suspend(
   return { outcome: progressing, writes: [write] };
 }
 
+const isReplaced = (workload: Workload) => finishOf(workload)?.reason === 'WorkloadSliceReplaced';
+
 /** An unfinished job, with its Workloads and what they should be. */
 export interface QueuedJobContext extends GenericJob {
   readonly scope: Scope;
@@ -82,6 +91,7 @@ export function jobContextOf(
     workloads.find(
       (workload) =>
         belongsTo(workload, job) &&
+        !isReplaced(workload) &&
         (isUnreadable || isMatchOf(workload, { jobKind, job: original }, { isRunning, desired })),
     );
   const { settings } = scope;
@@ -122,7 +132,8 @@ export function syncReclaimablePods(
   workload: Workload,
   view: View,
 ): Write[] {
-  const counts = context.settings.reclaimablePods ? reclaimableOf(context) : [];
+  const counts =
+    context.settings.reclaimablePods && !isElastic(context) ? reclaimableOf(context) : [];
   // Skip the write for a job that is done with all its Pods: it is about to finish, which frees the
   // same quota.
   if (counts.every(({ isAll }) => isAll)) return [];

@@ -21,7 +21,7 @@ import {
 import { workloadController } from '../workload/controller.js';
 import { jobController } from './controller.js';
 
-const scope = { jobKinds: [batchJobKind, jobSetKind], settings: DEFAULT_SETTINGS };
+const scope = { jobKinds: [batchJobKind, jobSetKind], gatedKinds: [], settings: DEFAULT_SETTINGS };
 const QUEUES = [
   clusterQueue([{ a: { cpu: 4 } }]),
   localQueue(),

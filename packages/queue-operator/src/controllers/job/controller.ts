@@ -9,7 +9,9 @@ import {
   waiting,
   type Controller,
   type Outcome,
+  type Use,
   type View,
+  type Write,
 } from '@headway-k8s/core';
 import {
   finishOf,
@@ -19,6 +21,8 @@ import {
   resultOf,
   type JobKind,
 } from '@headway-k8s/jobs';
+import { gatedUses } from '../../integrations/gated/owner.js';
+import { groupOf } from '../../integrations/pod-group.js';
 import { labelPods } from '../../integrations/job-pods.js';
 import { POD_USES } from '../../integrations/pods.js';
 import { PRIORITY_USES } from '../../integrations/priority.js';
@@ -37,6 +41,8 @@ import { ALL_WORKLOADS } from '../../scheduler/quota/usage.js';
 import { decideChild } from './child.js';
 import { jobContextOf, type JobDecision } from './context.js';
 import { decideDeleted, decideEnded } from './ended.js';
+import { liftCleanupGates } from './gates.js';
+import { decideForGroup, upkeepOf } from './pod-groups.js';
 import { decideRunning } from './running.js';
 import { queuedControls } from './stalls.js';
 import { decideSuspended } from './suspended.js';
@@ -97,8 +103,19 @@ function decideWithoutWorkload(
   }
 }
 
-function decide(genericJob: GenericJob, scope: Scope, view: View): JobDecision {
+const withWrites = (plan: JobDecision, more: readonly Write[]): JobDecision =>
+  more.length > 0 ? { ...plan, writes: [...(plan.writes ?? []), ...more] } : plan;
+
+/** Decides for a job of any kind, whether a suspend field holds it or a gate on each of its Pods. */
+export function decideJob(genericJob: GenericJob, scope: Scope, view: View): JobDecision {
   const { jobKind, job } = genericJob;
+  const group = groupOf(job);
+  if (group) {
+    const plan =
+      decideForGroup(genericJob, group, view) ??
+      decideQueued(genericJob, 'queued', workloadsOf(jobKind.kind, job, view), scope, view);
+    return withWrites(plan, upkeepOf(genericJob, group, view));
+  }
   const role = roleOf(genericJob, scope, view);
   // A job that is not queued must not wait on the queue's CRDs.
   if (role !== 'queued' && view.notInstalled(Workload)) return { outcome: settled };
@@ -111,23 +128,28 @@ function decide(genericJob: GenericJob, scope: Scope, view: View): JobDecision {
   };
   // Labelling waits for a plan that needs no confirming, which would list the whole namespace.
   if (!runsFor || plan.confirm || !mayHavePods(genericJob, workloads)) return plan;
-  const labelling = labelPods(job, runsFor, scope, view);
-  return labelling.length > 0 ? { ...plan, writes: [...(plan.writes ?? []), ...labelling] } : plan;
+  return withWrites(plan, [
+    ...labelPods(job, runsFor, scope, view),
+    ...liftCleanupGates(genericJob, scope, view),
+  ]);
 }
+
+export const usesOfJobs = (scope: Scope): Use[] => [
+  { ...ALL_WORKLOADS, verbs: ['create', 'patch', 'patchStatus', 'delete'] },
+  ...POD_USES,
+  ...jobUses(scope),
+  ...gatedUses(scope),
+  ...WAIT_USES,
+  ...PRIORITY_USES,
+];
 
 export function jobController(jobKind: JobKind, scope: Scope): Controller {
   return defineController({
     kind: jobKind.kind,
-    uses: [
-      { ...ALL_WORKLOADS, verbs: ['create', 'patch', 'patchStatus', 'delete'] },
-      ...POD_USES,
-      ...jobUses(scope),
-      ...WAIT_USES,
-      ...PRIORITY_USES,
-    ],
-    decide: (job, view) => decide(genericJobOf(jobKind, job, view), scope, view),
+    uses: usesOfJobs(scope),
+    decide: (job, view) => decideJob(genericJobOf(jobKind, job, view), scope, view),
     job: jobKind.operator
       ? undefined
-      : (job, view) => queuedControls({ jobKind, job }, scope, view),
+      : (job, view) => queuedControls(genericJobOf(jobKind, job, view), scope, view),
   });
 }

@@ -1,10 +1,12 @@
 // A job that is not suspended runs on, or is stopped.
 import type { Workload } from '@headway-k8s/api';
 import {
+  blocker,
   isDeleting,
   patch,
   progressing,
   publishedWaits,
+  waiting,
   type Outcome,
   type View,
 } from '@headway-k8s/core';
@@ -18,12 +20,18 @@ import {
   valueAt,
   waitingForFix,
 } from '@headway-k8s/jobs';
+import { isElastic } from '../../integrations/elastic.js';
+import { deleteStarted } from '../../integrations/gated/stop.js';
+import { groupOf } from '../../integrations/pod-group.js';
 import { podsOfJob } from '../../integrations/job-pods.js';
 import { partialCount } from '../../integrations/pod-sets/inject.js';
 import { ADDED_ANNOTATION, wasStartedUnder } from '../../integrations/pod-sets/start-record.js';
-import { isReady, waitingToRun } from '../../integrations/pods.js';
+import { isReady, waitingToRun, waitingToStop } from '../../integrations/pods.js';
 import { reportPodsReady } from '../../model/workload/transitions.js';
 import { deleteWorkload, syncFromJob, type JobDecision, type QueuedJobContext } from './context.js';
+import { liftGates, type Lifting } from './gates.js';
+import { waitingForReplacements } from './pod-groups.js';
+import { resize } from './slices.js';
 import { giveUpStart, isLateToStart } from './start.js';
 
 function outcomeOfPods(
@@ -56,28 +64,64 @@ function whyNeverRun({ jobKind, job }: QueuedJobContext): string | undefined {
   )?.message;
 }
 
-function keepRunning(context: QueuedJobContext, workload: Workload, view: View): JobDecision {
+function waitingForMisfit({ misfits: [first] }: Lifting, workload: Workload): Outcome | undefined {
+  const message = `Pod ${first?.pod.metadata.name ?? ''} stays gated, as it ${first?.why ?? ''}.`;
+  return first && waiting('PodsExceedWorkload', message, { blockers: [blocker(workload)] });
+}
+
+/** Also for a gated job that is admitted and has no Pod past its gate yet, which this starts. */
+export function keepRunning(
+  context: QueuedJobContext,
+  workload: Workload,
+  view: View,
+): JobDecision {
   const { job, errors, workloads, scope, settings } = context;
+  const group = groupOf(job);
   const ready = isReady(context, scope, view);
   const why = !ready && whyNeverRun(context);
   if (why && isLateToStart(context, workload, view) && podsOfJob(job, scope, view).length === 0) {
     return giveUpStart(context, workload, why, view);
   }
+  const resizing = isElastic(context) ? resize(context, workload, view) : undefined;
+  const lifting = (group ?? resizing) ? liftGates(context, workload, view) : undefined;
   const { writes: syncWrites, wait } = syncFromJob(context, workload, view);
+  const isStale = (other: Workload) => other !== workload && !resizing?.kept.includes(other);
+  const reporting = settings.waitForPodsReady ? reportPodsReady(workload, ready, view.now()) : [];
   const writes = [
-    ...(settings.waitForPodsReady ? reportPodsReady(workload, ready, view.now()) : []),
-    ...workloads.filter((other) => other !== workload).flatMap(deleteWorkload),
-    ...syncWrites,
+    ...(resizing?.writes.length
+      ? resizing.writes
+      : [...reporting, ...syncWrites, ...(lifting?.writes ?? [])]),
+    ...workloads.filter(isStale).flatMap(deleteWorkload),
   ];
   // A job that became invalid after admission is reported but not stopped, which would lose its
   // work.
   if (errors.length > 0) return { outcome: waitingForFix('InvalidJob', errors), writes };
   if (wait) return { outcome: { state: 'waiting', ...wait }, writes };
-  return { outcome: outcomeOfPods(context, workload, ready, view), writes };
+  if (lifting?.writes.length) return { outcome: progressing, writes };
+  const ofPods = outcomeOfPods(context, workload, ready, view);
+  const outcome =
+    (lifting && waitingForMisfit(lifting, workload)) ??
+    (group && waitingForReplacements(group, workload)) ??
+    (ofPods.state === 'waiting' ? ofPods : (resizing?.outcome ?? ofPods));
+  return { outcome, writes };
 }
 
 /** Suspends the job. The patch changes nothing else, so that nothing else can get it refused. */
-function stop({ jobKind, job }: QueuedJobContext, message: string): JobDecision {
+function stop(
+  { jobKind, job, current, scope }: QueuedJobContext,
+  message: string,
+  view: View,
+): JobDecision {
+  const group = groupOf(job);
+  if (group) {
+    const writes = deleteStarted(group, current && evictionOf(current)?.reason, message, view);
+    // Confirm if there is no Workload, as the cache may be late to show one and a deletion is final.
+    return {
+      outcome: waitingToStop(podsOfJob(job, scope, view), view),
+      writes,
+      confirm: writes.length > 0 && !(current && evictionOf(current)),
+    };
+  }
   const suspend = patch(jobKind.kind, job, (draft) => setSuspended(jobKind, draft, true), {
     announce: [{ type: 'Normal', reason: 'Stopped', message }],
     refusedAs: 'FailedToStop',
@@ -103,6 +147,15 @@ function isOversized({ jobKind, job, original }: QueuedJobContext, workload: Wor
     );
 }
 
+function whyStop(context: QueuedJobContext, current: Workload): string | undefined {
+  if (!mayRun(current)) return evictionOf(current)?.message ?? 'Its Workload is not admitted.';
+  if (groupOf(context.job)) return undefined;
+  if (!wasStartedByQueue(context, current)) return 'Only its queue may resume it.';
+  if (!isElastic(context) && isOversized(context, current))
+    return 'It runs more Pods than it was granted.';
+  return context.jobKind.whyOverQuota?.(context.job);
+}
+
 export function decideRunning(context: QueuedJobContext, view: View): JobDecision {
   const { workloads, current } = context;
   if (!current) {
@@ -110,13 +163,9 @@ export function decideRunning(context: QueuedJobContext, view: View): JobDecisio
     return stop(
       context,
       isLost ? 'Its Workload is deleted or missing.' : 'It no longer matches its Workload.',
+      view,
     );
   }
-  if (!mayRun(current)) {
-    return stop(context, evictionOf(current)?.message ?? 'Its Workload is not admitted.');
-  }
-  if (!wasStartedByQueue(context, current)) return stop(context, 'Only its queue may resume it.');
-  if (isOversized(context, current)) return stop(context, 'It runs more Pods than it was granted.');
-  const overQuota = context.jobKind.whyOverQuota?.(context.job);
-  return overQuota ? stop(context, overQuota) : keepRunning(context, current, view);
+  const why = whyStop(context, current);
+  return why ? stop(context, why, view) : keepRunning(context, current, view);
 }

@@ -1,8 +1,15 @@
 // The stall policy for queued jobs that have no Headway operator of their own.
-import { QueueLabel } from '@headway-k8s/api';
-import { Job, Pod, progressing } from '@headway-k8s/core';
+import { QueueLabel, Workload } from '@headway-k8s/api';
+import { Job, patch, Pod, progressing } from '@headway-k8s/core';
 import type { JobControls, KubeObject, View } from '@headway-k8s/core';
-import { jobControls, runsInBatches } from '@headway-k8s/jobs';
+import {
+  awaitsQuota,
+  isDeactivated,
+  isSuspended,
+  jobControls,
+  runsInBatches,
+} from '@headway-k8s/jobs';
+import { groupOf, QueuedPod } from '../../integrations/pod-group.js';
 import { isReady } from '../../integrations/pods.js';
 import { lineageOf, queueNameOf, type GenericJob, type Scope } from '../../integrations/scope.js';
 
@@ -28,5 +35,30 @@ export function queuedControls(
     fail:
       failure &&
       (({ message }) => ({ outcome: progressing, status: failure(job, message, view.now()) })),
+  };
+}
+
+/** A gated job can only be suspended, by deactivating its Workloads, which deletes its running Pods. */
+export function gatedControls(
+  groups: readonly GenericJob[],
+  view: View,
+): JobControls<KubeObject> | undefined {
+  const [first] = groups;
+  if (!first) return undefined;
+  const started = groups.find(({ jobKind, job }) => !isSuspended(jobKind, job)) ?? first;
+  const all = groups.flatMap(({ job }) => groupOf(job) ?? []);
+  const pods = () => all.flatMap(({ members }) => members.filter((pod) => !awaitsQuota(pod)));
+  return {
+    ...jobControls(started.jobKind, started.job, view, pods),
+    podKinds: [QueuedPod],
+    ...(pods().some(({ spec }) => spec.restartPolicy === 'Always') && {
+      logsTo: 'it is a service, which may be idle',
+    }),
+    suspend: () =>
+      all.flatMap(({ workload }) =>
+        workload && !isDeactivated(workload)
+          ? [patch(Workload, workload, (draft) => ((draft.spec ??= {}).active = false))]
+          : [],
+      ),
   };
 }

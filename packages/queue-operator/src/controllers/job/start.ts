@@ -43,6 +43,17 @@ export function giveUpStart(
   };
 }
 
+export function evictIfOutdated(
+  { settings }: QueuedJobContext,
+  workload: Workload,
+  view: View,
+): JobDecision | undefined {
+  const message = whyAdmissionIsOutdated(workload, view, settings);
+  return message
+    ? { outcome: progressing, writes: evict(workload, { reason: 'Outgrown', message }, view.now()) }
+    : undefined;
+}
+
 export function start(
   context: QueuedJobContext,
   workload: Workload,
@@ -54,11 +65,8 @@ export function start(
   const refusal = view.refusal(jobKind.kind, job.metadata);
   if (refusal && isLateToStart(context, workload, view)) return giveUp(refusal.message);
   if (!isRestored) return { outcome: progressing };
-  const outdated = whyAdmissionIsOutdated(workload, view, scope.settings);
-  if (outdated) {
-    const writes = evict(workload, { reason: 'Outgrown', message: outdated }, view.now());
-    return { outcome: progressing, writes };
-  }
+  const outdated = evictIfOutdated(context, workload, view);
+  if (outdated) return outdated;
   const [child] = oversizedChildren(context, scope, view);
   if (child) {
     const { kind, metadata } = child.job;

@@ -16,9 +16,17 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import { evictionOf, finishOf, heldAdmission, isAdmitted, mayRun } from '@headway-k8s/jobs';
+import {
+  evictionOf,
+  finishOf,
+  heldAdmission,
+  isAdmitted,
+  isMarkedElastic,
+  mayRun,
+} from '@headway-k8s/jobs';
 import { setAt, waitingForFix } from '@headway-k8s/jobs';
 import { isAbandoned, podsOfJob, stopPods } from '../../integrations/job-pods.js';
+import { groupOf } from '../../integrations/pod-group.js';
 import { ADDED_ANNOTATION } from '../../integrations/pod-sets/start-record.js';
 import { waitingToStop } from '../../integrations/pods.js';
 import { adopt } from '../../integrations/prebuilt.js';
@@ -35,7 +43,8 @@ import {
   type JobDecision,
   type QueuedJobContext,
 } from './context.js';
-import { giveUpStart, isLateToStart, start } from './start.js';
+import { keepRunning } from './running.js';
+import { evictIfOutdated, giveUpStart, isLateToStart, start } from './start.js';
 
 /** How long an evicted job that has no Pods keeps its quota, for its controller to report it stopped. */
 const CONFIRMATION_SECONDS = 60;
@@ -75,6 +84,9 @@ function workloadToKeep(context: QueuedJobContext) {
   const own = workloads.filter((workload) => belongsTo(workload, job));
   if (prebuiltName) return own.find(({ metadata }) => metadata.name === prebuiltName);
   if (!desired || errors.length > 0) return undefined;
+  // A slice was sized by the Pods that have now stopped. The job starts again on its last Workload.
+  const resized = own.find((one) => isMarkedElastic(one) && evictionOf(one) && !finishOf(one));
+  if (resized) return resized;
   if (current && jobKind.restartsAfterEdit && finishOf(current)?.reason === 'Failed')
     return undefined;
   return current ?? own.find((one) => !finishOf(one) && (!heldAdmission(one) || evictionOf(one)));
@@ -134,7 +146,7 @@ function outcomeInQueue({ settings }: QueuedJobContext, workload: Workload, view
 }
 
 function decideStopped(context: QueuedJobContext, isRestored: boolean, view: View): JobDecision {
-  const { job, desired, prebuiltName, errors, workloads, settings } = context;
+  const { job, desired, prebuiltName, errors, workloads } = context;
   const kept = workloadToKeep(context);
   const cleanup = ensureOneWorkload(context, kept, view);
   if (cleanup.length > 0) {
@@ -155,11 +167,13 @@ function decideStopped(context: QueuedJobContext, isRestored: boolean, view: Vie
     if (prebuiltName) return adopt(job, prebuiltName, view);
     const priority = choosePriority(context, desired.podSets, view);
     if (isWait(priority)) return { outcome: { state: 'waiting', ...priority } };
-    const write = createWorkload(context, desired, priority, settings.labelKeysToCopy);
-    return { outcome: progressing, writes: [write] };
+    return { outcome: progressing, writes: [createWorkload(context, desired, priority)] };
   }
 
-  if (mayRun(kept)) return start(context, kept, isRestored, view);
+  if (mayRun(kept)) {
+    if (!groupOf(job)) return start(context, kept, isRestored, view);
+    return evictIfOutdated(context, kept, view) ?? keepRunning(context, kept, view);
+  }
   const { writes, wait } = finishOf(kept) ? {} : syncFromJob(context, kept, view);
   if (wait) return { outcome: { state: 'waiting', ...wait }, writes };
   return { outcome: outcomeInQueue(context, kept, view), writes };
@@ -200,7 +214,7 @@ export function decideSuspended(context: QueuedJobContext, view: View): JobDecis
   const isRefused = view.refusal(jobKind.kind, job.metadata) !== undefined;
   // A start whose reply was lost may still be stored. Any write to the job voids it, so such quota
   // is released only while the job has an empty record, which a later restore removes.
-  const voidsStart = !isRefused && workloads.some(isLosingQuotaUnstarted);
+  const voidsStart = !isRefused && !groupOf(job) && workloads.some(isLosingQuotaUnstarted);
   if (!restore) {
     if (!voidsStart) return decideStopped(context, true, view);
     return { outcome: progressing, writes: [emptyRecordWrite(context)] };

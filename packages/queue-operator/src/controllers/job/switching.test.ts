@@ -9,7 +9,11 @@ import { createWorkload, desiredSpecOf, workloadName } from '../../integrations/
 import { condition, queued, stored, template, workload } from '../../objects.fixture.js';
 import { jobController } from './controller.js';
 
-const scope = { jobKinds: [batchJobKind, rayClusterKind], settings: DEFAULT_SETTINGS };
+const scope = {
+  jobKinds: [batchJobKind, rayClusterKind],
+  gatedKinds: [],
+  settings: DEFAULT_SETTINGS,
+};
 const STOP = [{ patch: { spec: { suspend: true } } }];
 const containing = (container) => ({ spec: { containers: [{ name: 'main', ...container }] } });
 

@@ -107,7 +107,7 @@ export function decideUnqueued(
     // A job that has just lost its owner may be an orphan, which the caches do not show yet.
     return { ...enqueue(genericJob, DEFAULT_QUEUE, why), confirm: uid !== undefined };
   }
-  const errors = unqueuedJobErrors(genericJob);
+  const errors = unqueuedJobErrors(genericJob, scope);
   return { outcome: errors.length > 0 ? waitingForFix('InvalidJob', errors) : settled };
 }
 

@@ -2,26 +2,40 @@
 import { AdmissionCheck, ClusterQueue, ResourceFlavor } from '@headway-k8s/api';
 import { blocker, defineController, indexBy } from '@headway-k8s/core';
 import { isDeleting, settled, waiting } from '@headway-k8s/core';
-import type { Controller, FieldError, Kind, KubeObject } from '@headway-k8s/core';
+import type {
+  Controller,
+  Decision,
+  FieldError,
+  Kind,
+  KubeObject,
+  Use,
+  View,
+} from '@headway-k8s/core';
 import { waitingForFix } from '@headway-k8s/jobs';
 import { IN_USE } from '../../model/metadata.js';
 import { checkNames, flavorNames, type ClusterQueueSpec } from '../../model/queues/spec.js';
 import { admissionCheckErrors, flavorErrors } from '../../model/queues/validation.js';
+import { provisioningStatus } from '../provisioning/config.js';
+import { PROVISIONING_USES } from '../provisioning/requests.js';
 
 function inUseController<T extends KubeObject>(
   kind: Kind<T>,
   namesIn: (spec?: ClusterQueueSpec) => string[],
   errorsOf: (object: T) => FieldError[],
+  {
+    uses = [],
+    statusOf,
+  }: { uses?: readonly Use[]; statusOf?: (object: T, view: View) => Decision<T>['status'] } = {},
 ): Controller {
   const usersOf = indexBy(ClusterQueue, (queue) => namesIn(queue.spec));
   return defineController({
     kind,
-    uses: [{ kind: ClusterQueue, watch: true }],
+    uses: [{ kind: ClusterQueue, watch: true }, ...uses],
     decide(object, view) {
       if (!isDeleting(object)) {
         const errors = errorsOf(object);
         const outcome = errors.length > 0 ? waitingForFix('InvalidSpec', errors) : settled;
-        return { outcome, writes: IN_USE.add(kind, object) };
+        return { outcome, status: statusOf?.(object, view), writes: IN_USE.add(kind, object) };
       }
       const blockers = [...view.bucket(usersOf, object.metadata.name)].map(blocker);
       if (blockers.length === 0) return { outcome: settled, writes: IN_USE.remove(kind, object) };
@@ -36,6 +50,9 @@ export const resourceFlavorController = inUseController(ResourceFlavor, flavorNa
   flavorErrors(spec),
 );
 
-export const admissionCheckController = inUseController(AdmissionCheck, checkNames, ({ spec }) =>
-  admissionCheckErrors(spec),
+export const admissionCheckController = inUseController(
+  AdmissionCheck,
+  checkNames,
+  ({ spec }) => admissionCheckErrors(spec),
+  { uses: PROVISIONING_USES, statusOf: provisioningStatus },
 );

@@ -2,7 +2,6 @@
 // pkg/controller/core. It acts on the Workload's own spec, its queues, and the loss of its job.
 import { ClusterQueue, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
 import {
-  controllerOf,
   defineController,
   elapsed,
   findCondition,
@@ -14,44 +13,28 @@ import {
   type View,
   type Write,
 } from '@headway-k8s/core';
-import {
-  finishOf,
-  forcedDeactivationOf,
-  heldAdmission,
-  jobKindOf,
-  resultOf,
-} from '@headway-k8s/jobs';
+import { finishOf, forcedDeactivationOf, heldAdmission, resultOf } from '@headway-k8s/jobs';
 import { ConfigurationFile } from '../../config/file.js';
 import type { QueueSettings } from '../../config/settings.js';
+import { gatedUses, isOfJob, jobOfWorkload } from '../../integrations/gated/owner.js';
+import { groupOf } from '../../integrations/pod-group.js';
 import { POD_USES } from '../../integrations/pods.js';
 import { prebuiltNameOf } from '../../integrations/prebuilt.js';
 import { PRIORITY_USES, syncPriorityValue } from '../../integrations/priority.js';
-import {
-  jobUses,
-  owningJob,
-  roleOf,
-  type GenericJob,
-  type Scope,
-} from '../../integrations/scope.js';
+import { jobUses, roleOf, type GenericJob, type Scope } from '../../integrations/scope.js';
 import { IN_USE } from '../../model/metadata.js';
 import { checksFor } from '../../model/queues/spec.js';
 import { endBackoff, markPending, syncChecks } from '../../model/workload/transitions.js';
-import { WAIT_USES, whyNoQuota } from '../../scheduler/pending/status.js';
+import { conditionReasonOf, WAIT_USES, whyNoQuota } from '../../scheduler/pending/status.js';
 import { ALL_WORKLOADS } from '../../scheduler/quota/usage.js';
 import { enforceDeactivationAndChecks } from './deactivation.js';
 import { elaborateWorkload } from './elaborate.js';
 import { decideWithDeletedJob, decideWithEndedJob } from './leftovers.js';
+import { deleteStaleRequests, PROVISIONING_USES } from '../provisioning/requests.js';
 import { decideWithQuota, outcomeWithJob, proceed, type WorkloadDecision } from './reserved.js';
 
 /** A Workload that is admitted this soon is never marked as pending, which saves a write. */
 const QUIET_START_SECONDS = 2;
-
-/** Whether a Workload was made for a job. Any other is left to whoever created it. */
-function isOfJob(workload: Workload, { jobKinds }: Scope): boolean {
-  const { ownerReferences = [], labels } = workload.metadata;
-  if (ownerReferences.length === 0) return labels?.[QueueLabel.jobUid] !== undefined;
-  return jobKindOf(controllerOf(workload), jobKinds) !== undefined;
-}
 
 /**
  * Labels a Workload with its job's UID. Otherwise the job's controller would never find, stop or
@@ -81,13 +64,18 @@ function decideWaiting(
     return proceed(endBackoff(workload, view.now()));
   }
   const deactivatedAt = forcedDeactivationOf(workload)?.lastTransitionTime;
-  if (owner && elapsed(view, deactivatedAt, settings.retention.afterDeactivatedSeconds)) {
+  if (
+    owner &&
+    !groupOf(owner.job) &&
+    elapsed(view, deactivatedAt, settings.retention.afterDeactivatedSeconds)
+  ) {
     const writes = [remove(owner.jobKind.kind, owner.job, { propagation: 'Background' })];
     // Confirm with live reads, as the Workload may have been reactivated just now.
     return { ...proceed(writes), confirm: true };
   }
 
-  const { wait, ...pending } = whyNoQuota(workload, view, settings);
+  const pending = whyNoQuota(workload, view, settings);
+  const { wait } = pending;
   // The wait is quiet if there is a job, which publishes the same one where its user looks.
   const outcome = { state: 'waiting', ...wait, quiet: !!owner || wait.quiet } as const;
   const isNew = wait.quiet && !findCondition(workload.status?.conditions, 'QuotaReserved');
@@ -95,7 +83,7 @@ function decideWaiting(
     return { outcome };
   const pendingWrites = markPending(
     workload,
-    { ...pending, message: wait.message },
+    { ...pending, reason: conditionReasonOf(pending, settings), message: wait.message },
     view.now(),
   ).map((write) => ({ ...write, onlyExplains: isNew }));
   return {
@@ -113,8 +101,10 @@ function decide(workload: Workload, scope: Scope, view: View): WorkloadDecision 
     return { outcome: settled, writes: [...IN_USE.remove(Workload, workload), ...expiry] };
   }
 
-  const owner = owningJob(workload, scope, view);
-  const isLabelled = workload.metadata.labels?.[QueueLabel.jobUid] === owner?.job.metadata.uid;
+  const owner = jobOfWorkload(workload, scope, view);
+  const isLabelled =
+    !!(owner && groupOf(owner.job)) ||
+    workload.metadata.labels?.[QueueLabel.jobUid] === owner?.job.metadata.uid;
   const hasEnded = !!owner && resultOf(owner.jobKind, owner.job) !== undefined;
   // Labelling the Workload of an unqueued job would get that job stopped, so it waits until the job
   // has ended.
@@ -138,7 +128,10 @@ function decide(workload: Workload, scope: Scope, view: View): WorkloadDecision 
   const plan = admission
     ? decideWithQuota(workload, admission, labelledOwner, scope, view)
     : decideWaiting(workload, labelledOwner, settings, view);
-  const isMadeByQueue = !!labelledOwner && !prebuiltNameOf(labelledOwner.job);
+  const isMadeByQueue =
+    !!labelledOwner &&
+    !prebuiltNameOf(labelledOwner.job) &&
+    !groupOf(labelledOwner.job)?.isPrebuilt;
   const syncing = syncPriorityValue(workload, isMadeByQueue, view);
   return { ...plan, writes: [...(plan.writes ?? []), ...syncing] };
 }
@@ -155,10 +148,18 @@ export function workloadController(scope: Scope): Controller {
       })),
       ...POD_USES,
       ...jobUses(scope),
+      ...gatedUses(scope),
+      ...PROVISIONING_USES,
       ...WAIT_USES,
       ...PRIORITY_USES,
     ],
-    decide: (workload, view) => decide(workload, scope, view),
+    decide(workload, view) {
+      const plan = decide(workload, scope, view);
+      const deleting = deleteStaleRequests(workload, view);
+      return deleting.length > 0
+        ? { ...plan, writes: [...(plan.writes ?? []), ...deleting] }
+        : plan;
+    },
     elaborate: (workload, view) => elaborateWorkload(workload, view, scope.settings),
     publishes: Object.keys(ConfigurationFile.properties),
   });

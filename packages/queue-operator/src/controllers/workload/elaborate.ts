@@ -15,12 +15,12 @@ import {
   resolveQueueName,
   type ActiveClusterQueue,
 } from '../../model/queues/active-queue.js';
-import { orderingFor } from '../../model/workload/order.js';
 import { parseWorkload } from '../../model/workload/validation.js';
 import { assignLargest, inFreeQuota } from '../../scheduler/flavors/assigner.js';
 import { whyExceedsMaxQuota } from '../../scheduler/flavors/max-quota.js';
 import { amountsOf, requestsIn, type WorkloadRequest } from '../../scheduler/flavors/request.js';
-import { pendingQueuesOf } from '../../scheduler/pending/groups.js';
+import { lineOf } from '../../scheduler/pending/line.js';
+import { asReplacement, replacedSliceOf } from '../../scheduler/slices.js';
 import { reservingByQueue } from '../../scheduler/preemption/candidates.js';
 import { Capacity } from '../../scheduler/quota/capacity.js';
 import type { CohortNode } from '../../scheduler/quota/cohort-node.js';
@@ -123,12 +123,15 @@ function describePosition(
   view: View,
   settings: QueueSettings,
 ) {
-  const { compare } = orderingFor(settings);
-  const others = pendingQueuesOf(clusterQueue.name, view, settings)
-    .flatMap(({ pending }) => [...pending.classes.values()].flatMap(({ workloads }) => workloads))
-    .filter(({ metadata }) => metadata.uid !== workload.metadata.uid);
-  const ahead = others.filter((other) => compare(other, workload) < 0).sort(compare);
-  const place = `It is number ${ahead.length + 1} of ${others.length + 1} in line`;
+  const line = [...lineOf(clusterQueue.name, view, settings)];
+  const ahead = line.slice(
+    0,
+    Math.max(
+      0,
+      line.findIndex(({ metadata }) => metadata.uid === workload.metadata.uid),
+    ),
+  );
+  const place = `It is number ${ahead.length + 1} of ${Math.max(1, line.length)} in line`;
   if (ahead.length === 0) return `${place}.`;
   const passing = clusterQueue.spec.queueingStrategy === 'StrictFIFO' ? 'may not' : 'may';
   return `${place}, and ${passing} pass those ahead: ${firstFew(ahead.map(titleOf))}.`;
@@ -139,9 +142,11 @@ function elaboratePending(workload: Workload, view: View, settings: QueueSetting
   const { shape, errors } = parseWorkload(workload);
   const clusterQueue = resolveQueueName(namespace, workload.spec?.queueName, view);
   if (errors.length > 0 || isWait(clusterQueue)) return { facts: [] };
-  const request = requestsIn(namespace, clusterQueue, view, settings)(shape);
+  const whole = requestsIn(namespace, clusterQueue, view, settings)(shape);
   const queue = view.get(ClusterQueue, clusterQueue);
-  if (isWait(request) || !queue) return { facts: [] };
+  if (isWait(whole) || !queue) return { facts: [] };
+  const replaced = replacedSliceOf(workload, view);
+  const request = replaced ? asReplacement(whole, replaced) : whole;
 
   const trees = new CohortTrees(view).addTreeOf(queue);
   const node = trees.nodeFor(queue);

@@ -1,12 +1,22 @@
 // The reasons to evict a running Workload, other than preemption: a drained queue, its size, its
 // Pods, or a time limit.
 import { ClusterQueue, LocalQueue, type Workload } from '@headway-k8s/api';
-import { elapsed, findCondition, type View, type Write } from '@headway-k8s/core';
-import { podsNeeded, type Admission } from '@headway-k8s/jobs';
+import {
+  elapsed,
+  findCondition,
+  readAmounts,
+  scaleAmounts,
+  type View,
+  type Write,
+} from '@headway-k8s/core';
+import { heldAdmission, podsNeeded, reservationTimeOf, type Admission } from '@headway-k8s/jobs';
 import { excessOf } from '../../integrations/grant/pods.js';
 import type { JobPod } from '../../integrations/job-pods.js';
 import { isReady, whyNotReady } from '../../integrations/pods.js';
 import type { GenericJob, Scope } from '../../integrations/scope.js';
+import { isWait } from '../../model/queues/active-queue.js';
+import { claimedDevices, hasNewerTemplate } from '../../model/requests/devices.js';
+import { readPodShape } from '../../model/requests/pod-shape.js';
 import { forgetRetake, retakeOf } from '../../model/workload/reclaimable.js';
 import {
   evict,
@@ -76,6 +86,28 @@ export function enforceGrant(
   if (!excess) return [];
   const cause = { reason: 'ExceededGrant', message: `It ran more than it was granted: ${excess}` };
   return evictWithBackoff(workload, cause, scope.settings.backoff, view.now());
+}
+
+/** Evicts a Workload whose claim template was replaced by a larger one, which its next Pods would get. */
+export function enforceDevices(workload: Workload, { settings }: Scope, view: View): Write[] {
+  const { namespace = '' } = workload.metadata;
+  const since = reservationTimeOf(workload);
+  for (const { name, template, count } of workload.spec?.podSets ?? []) {
+    if (!template.spec?.resourceClaims) continue;
+    const { claimTemplates } = readPodShape(template, '', []);
+    if (!hasNewerTemplate(namespace, claimTemplates, since, view)) continue;
+    const devices = claimedDevices(namespace, claimTemplates, settings, view);
+    const assignment = heldAdmission(workload)?.podSetAssignments.find((one) => one.name === name);
+    const granted = readAmounts(assignment?.resourceUsage);
+    const isLarger =
+      isWait(devices) ||
+      [...scaleAmounts(devices, assignment?.count ?? count)].some(
+        ([resource, amount]) => amount > (granted.get(resource) ?? 0n),
+      );
+    const message = `A ResourceClaimTemplate of pod set ${name} was replaced by one that it has no quota for.`;
+    if (isLarger) return evict(workload, { reason: 'Outgrown', message }, view.now());
+  }
+  return [];
 }
 
 export function enforceExecutionTime(workload: Workload, view: View): Write[] {

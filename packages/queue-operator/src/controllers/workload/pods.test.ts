@@ -22,7 +22,7 @@ import {
 import { jobController } from '../job/controller.js';
 import { workloadController } from './controller.js';
 
-const scope = { jobKinds: JOB_KINDS, settings: DEFAULT_SETTINGS };
+const scope = { jobKinds: JOB_KINDS, gatedKinds: [], settings: DEFAULT_SETTINGS };
 const QUEUES = [clusterQueue([{ a: { cpu: 2 } }]), localQueue()];
 const FLAVOR = flavor('a', { nodeLabels: { pool: 'a' } });
 const ON_FLAVOR = { nodeSelector: { pool: 'a' } };

@@ -18,7 +18,9 @@ import { admit, release, syncChecks } from '../../model/workload/transitions.js'
 import { parseWorkload } from '../../model/workload/validation.js';
 import { whyAdmissionIsOutdated } from '../../scheduler/flavors/outdated.js';
 import { waitingForChecks } from '../../scheduler/pending/status.js';
+import { provision } from '../provisioning/requests.js';
 import {
+  enforceDevices,
   enforceDrain,
   enforceExecutionTime,
   enforceGrant,
@@ -86,6 +88,8 @@ function decideReserved(
   if (message) return proceed(release(workload, view.now(), { reason: 'Pending', message }));
   const syncing = syncChecksOfAdmission(workload, admission, view);
   if (syncing.length > 0) return proceed(syncing);
+  const provisioning = provision(workload, view);
+  if (provisioning.length > 0) return proceed(provisioning);
   if (checksIn(workload, 'Pending').length === 0) {
     return proceed(admit(workload, admission, view.now()));
   }
@@ -118,7 +122,9 @@ export function decideWithQuota(
     owner ? enforceSize(workload, admission, view) : [],
     enforceRetake(workload, admission, view),
     enforceReadiness(workload, owner, scope, view),
+    enforceDevices(workload, scope, view),
     syncChecksOfAdmission(workload, admission, view),
+    provision(workload, view),
   ].find((step) => step.length > 0);
   if (writes) return proceed(writes);
   if (owner) return { outcome: outcomeWithJob(workload, owner, view) };

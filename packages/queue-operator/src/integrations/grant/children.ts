@@ -9,6 +9,7 @@ import {
   type PodSetSource,
 } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
+import { isElastic } from '../elastic.js';
 import { childKindOf, type GenericJob, type Scope } from '../scope.js';
 import { templateAsRun } from '../workloads.js';
 import { notExcluded, sizeExcess, sizeOf } from './size.js';
@@ -41,7 +42,7 @@ function podSetErrors(
   );
   return [
     ...errorIf(
-      source.count > share.count,
+      source.count > share.count && !isElastic(parent),
       field,
       `it runs ${source.count} Pods, and ${subject} has quota for ${share.count}`,
     ),

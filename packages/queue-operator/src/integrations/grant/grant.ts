@@ -2,6 +2,7 @@
 import { ClusterQueue, ResourceFlavor, type Workload } from '@headway-k8s/api';
 import { isDeleting, maxAmounts, readAmounts, type View } from '@headway-k8s/core';
 import {
+  isMarkedElastic,
   podSetNameOf,
   podsNeeded,
   resultOf,
@@ -45,6 +46,7 @@ const isSizedByKueue = ({ workload, source }: GrantedPodSet) =>
 function countOf(granted: GrantedPodSet): number {
   const { workload, podSet, assignment, owner, source } = granted;
   const most = assignment.count ?? podSet.count;
+  if (isMarkedElastic(workload)) return Math.min(most, podSet.count);
   // The job's controller reports a restart that needs more Pods again, which then waits for them.
   const mayRestart = owner && !isDeleting(owner.job) && !resultOf(owner.jobKind, owner.job);
   const wanted = mayRestart && source ? source.count - (source.reclaimable ?? 0) : 0;

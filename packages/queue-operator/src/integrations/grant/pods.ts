@@ -1,5 +1,5 @@
 // Compares the Pods that run on a Workload's quota with its grant.
-import { QueueLabel, type Workload } from '@headway-k8s/api';
+import type { Workload } from '@headway-k8s/api';
 import {
   controllerOf,
   elapsed,
@@ -8,7 +8,8 @@ import {
   Job,
   type View,
 } from '@headway-k8s/core';
-import { isSuspended, resultOf, type Admission } from '@headway-k8s/jobs';
+import { awaitsQuota, isSuspended, resultOf, type Admission } from '@headway-k8s/jobs';
+import { podSetNamer } from '../elastic.js';
 import { isAbandoned, type JobPod, type PodOwner } from '../job-pods.js';
 import { restored } from '../pod-sets/restore.js';
 import { isMatchOf } from '../prebuilt.js';
@@ -46,8 +47,8 @@ function standingOfRoot(root: GenericJob, workload: Workload): Standing {
 function standings(workload: Workload, root: GenericJob | undefined, { settings }: Scope) {
   const known = new Map<PodOwner, Standing>();
   let ofRoot: Standing | undefined;
-  const judge = ({ pod, owner: { job, ancestors } }: JobPod): Standing => {
-    if (!job) return controllerOf(pod) ? 'within' : 'outside';
+  const judge = ({ pod, owner: { job, ancestors, isMember } }: JobPod): Standing => {
+    if (!job) return (isMember ?? controllerOf(pod)) ? 'within' : 'outside';
     if (!root || (ancestors.at(-1) ?? job).job.metadata.uid !== root.job.metadata.uid)
       return 'outside';
     ofRoot ??= standingOfRoot(root, workload);
@@ -91,10 +92,14 @@ function isLeaving(jobPod: JobPod): boolean {
   return !!owner && isSuspended(owner.jobKind, owner.job) && !isAbandoned(jobPod);
 }
 
-function byPodSet(pods: readonly JobPod[]): Map<string | undefined, JobPod[]> {
+function byPodSet(
+  pods: readonly JobPod[],
+  root: GenericJob | undefined,
+): Map<string | undefined, JobPod[]> {
+  const podSetOf = podSetNamer(root);
   const podSets = new Map<string | undefined, JobPod[]>();
   for (const member of pods) {
-    const name = member.pod.metadata.labels?.[QueueLabel.podSet];
+    const name = podSetOf(member.pod);
     const members = podSets.get(name) ?? [];
     podSets.set(name, members);
     members.push(member);
@@ -120,13 +125,15 @@ export function excessOf(
   scope: Scope,
   view: View,
 ): string | undefined {
-  const staying = pods.filter((one) => !one.owner.isSpared && !isLeaving(one));
+  const staying = pods.filter(
+    (one) => !one.owner.isSpared && !awaitsQuota(one.pod) && !isLeaving(one),
+  );
   if (staying.length === 0) return undefined;
   const grant = grantOf(workload, admission, root, view);
   const isCharged = chargedIn(admission, scope.settings, view);
   const standingOf = standings(workload, root, scope);
 
-  for (const [name, members] of byPodSet(staying)) {
+  for (const [name, members] of byPodSet(staying, root)) {
     const named = grant.get(name ?? '');
     // Kueue can be set not to label Pods with their pod set. Such a Pod must suit one of them.
     const isOfAny = name === undefined && members.every((one) => standingOf(one) === 'unedited');

@@ -2,6 +2,7 @@
 import {
   formatQuantity,
   maxAmounts,
+  ONE,
   podRequests,
   readAmounts,
   resourcesAbove,
@@ -29,6 +30,17 @@ export interface PodSize {
   readonly byContainer: ReadonlyMap<string, Amounts>;
 }
 
+/** Each claim counts as a resource, so that a Pod cannot add one to those that were charged. */
+function claimsIn({ resourceClaims = [] }: PodSpec): Amounts[] {
+  return [resourceClaims]
+    .flat()
+    .filter(isContainer)
+    .map(
+      ({ resourceClaimTemplateName, resourceClaimName }) =>
+        new Map([[`claim of ${String(resourceClaimTemplateName ?? resourceClaimName)}`, ONE]]),
+    );
+}
+
 const sizes = new WeakMap<object, PodSize>();
 
 /** A template is stored unchecked, so its spec may be any JSON. */
@@ -40,7 +52,7 @@ export function sizeOf(spec: PodSpec | undefined): PodSize {
     .flat()
     .filter(isContainer) as Container[];
   const size = {
-    total: podRequests(spec),
+    total: sumAmounts([podRequests(spec), ...claimsIn(spec)]),
     byContainer: new Map(containers.map((one) => [one.name, podRequests({ containers: [one] })])),
   };
   sizes.set(spec, size);

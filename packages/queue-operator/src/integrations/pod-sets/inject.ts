@@ -1,6 +1,6 @@
 // This folder applies an admission to a job's Pod templates and takes it out again, as Kueue's
 // pkg/podset does. This file applies it.
-import { QueueLabel, ResourceFlavor, type Workload } from '@headway-k8s/api';
+import { QueueGate, QueueLabel, ResourceFlavor, type Workload } from '@headway-k8s/api';
 import {
   draftOf,
   isDnsLabel,
@@ -8,6 +8,7 @@ import {
   type Draft,
   type KubeObject,
   type Labels,
+  type Pod,
   type PodTemplateSpec,
   type Toleration,
   type View,
@@ -16,6 +17,7 @@ import {
   heldAdmission,
   podSetNameOf,
   podsNeeded,
+  replacedNameOf,
   setAt,
   templateAt,
   valueAt,
@@ -23,6 +25,7 @@ import {
   type JobKind,
   type PodSetSource,
 } from '@headway-k8s/jobs';
+import { isElastic } from '../elastic.js';
 import {
   ADDED_ANNOTATION,
   sameToleration,
@@ -104,12 +107,7 @@ function addTo(template: TemplateDraft, infos: readonly PodSetInfo[]): PodSetCha
   return added;
 }
 
-function addQueueMetadata(
-  template: TemplateDraft,
-  podSet: string,
-  jobUid: string,
-  workload: Workload,
-): void {
+function addQueueMetadata(template: TemplateDraft, podSet: string, workload: Workload): void {
   const { clusterQueue = '' } = workload.status?.admission ?? {};
   const { queueName = '' } = workload.spec ?? {};
   const metadata = (template.metadata ??= {});
@@ -119,8 +117,48 @@ function addQueueMetadata(
     [QueueLabel.podSet]: podSet,
     ...(isLabelValue(queueName) && { [QueueLabel.localQueueName]: queueName }),
     ...(isDnsLabel(clusterQueue) && { [QueueLabel.clusterQueueName]: clusterQueue }),
-    [QueueLabel.podJobUid]: jobUid,
   };
+}
+
+/** Adds only the selectors and tolerations of a pod set's flavors, as far as they agree with a template. */
+export function addFlavors(
+  template: TemplateDraft,
+  podSet: string,
+  workload: Workload,
+  view: View,
+): void {
+  const assignment = heldAdmission(workload)?.podSetAssignments.find(({ name }) => name === podSet);
+  const infos = assignment ? podSetInfosFor({ ...workload, status: {} }, assignment, view) : [];
+  if (typeof infos !== 'string') addTo(template, infos);
+}
+
+/** Adds a pod set's flavors to one gated Pod. Returns why not, as the end of a sentence. */
+export function admitPod(
+  pod: Draft<Pod>,
+  podSet: string,
+  workload: Workload,
+  view: View,
+): string | undefined {
+  const assignment = heldAdmission(workload)?.podSetAssignments.find(({ name }) => name === podSet);
+  const infos = assignment ? podSetInfosFor(workload, assignment, view) : [];
+  // An elastic job's template has the answers that its first slice's checks gave.
+  const isLaterSlice = replacedNameOf(workload) !== undefined;
+  for (const key of isLaterSlice && typeof infos !== 'string'
+    ? infos.flatMap(({ annotations = {} }) => Object.keys(annotations))
+    : [])
+    Reflect.deleteProperty(pod.metadata.annotations ?? {}, key);
+  const added = typeof infos === 'string' ? infos : addTo(pod, infos);
+  if (typeof added === 'string') return `cannot be started, as ${added}`;
+  addQueueMetadata(pod, podSet, workload);
+  return undefined;
+}
+
+/** Adds a scheduling gate. Returns whether the template lacked it. */
+function addGate(template: TemplateDraft, name: string): boolean {
+  const gates = template.spec?.schedulingGates ?? [];
+  if (gates.some((gate) => gate.name === name)) return false;
+  setAt(template, ['spec', 'schedulingGates'], [...gates, { name }]);
+  return true;
 }
 
 function shrink(
@@ -154,12 +192,20 @@ export function applyAdmission(
     const added = typeof infos === 'string' ? infos : addTo(template, infos);
     if (typeof added === 'string') return `in pod set ${name}, ${added}`;
 
-    addQueueMetadata(template, name, job.metadata.uid, workload);
+    addQueueMetadata(template, name, workload);
+    setAt(template, ['metadata', 'labels', QueueLabel.podJobUid], job.metadata.uid);
+    const wanted = isElastic({ jobKind, job }) ? [QueueGate.elastic] : [];
+    const gates = wanted.filter((gate) => addGate(template, gate));
     setAt(job, source.path, template);
     const size = shrink(job, source, workload);
-    record.set(name, { ...added, size, template: written ? undefined : true });
+    record.set(name, {
+      ...added,
+      size,
+      gates: gates.length > 0 ? gates : undefined,
+      template: written ? undefined : true,
+    });
   }
-  jobKind.rendering?.storeAdmission(job);
+  jobKind.rendering?.storeAdmission?.(job);
   (job.metadata.annotations ??= {})[ADDED_ANNOTATION] = JSON.stringify(Object.fromEntries(record));
   return undefined;
 }

@@ -67,6 +67,15 @@ function keepAdded(
   const given = template.spec?.tolerations ?? [];
   const lost = tolerations.filter((one) => !given.some((other) => sameToleration(one, other)));
   if (lost.length > 0) setAt(job, [...source.path, 'spec', 'tolerations'], [...given, ...lost]);
+  const gates = template.spec?.schedulingGates ?? [];
+  const lifted = (added.gates ?? []).filter((name) => !gates.some((gate) => gate.name === name));
+  if (lifted.length > 0)
+    setAt(
+      job,
+      [...source.path, 'spec', 'schedulingGates'],
+      [...gates, ...lifted.map((name) => ({ name }))],
+    );
+
   source.countPaths?.forEach((path, index) => {
     if (size && valueAt(job, path) === size.was[index]) setAt(job, path, size.granted);
   });

@@ -16,6 +16,7 @@ import {
   type JobKind,
   type PodSetSource,
 } from '@headway-k8s/jobs';
+import { groupOf } from '../pod-group.js';
 import { assignmentOf } from './inject.js';
 import {
   ADDED_ANNOTATION,
@@ -74,6 +75,12 @@ function takeFrom(template: Draft<PodTemplateSpec>, added: PodSetChanges): void 
   }
   if (!isContainer(spec)) return;
   spec.nodeSelector = without(spec.nodeSelector, added.nodeSelector);
+  if (added.gates && Array.isArray(spec.schedulingGates)) {
+    const gates = spec.schedulingGates.filter(
+      (gate) => !added.gates?.some((name) => sameJson(gate, { name })),
+    );
+    spec.schedulingGates = gates.length > 0 ? gates : undefined;
+  }
   if (added.tolerations.length === 0 || !Array.isArray(spec.tolerations)) return;
   const kept = spec.tolerations.filter((own) => !added.tolerations.some((t) => sameJson(t, own)));
   spec.tolerations = kept.length > 0 ? kept : undefined;
@@ -98,10 +105,11 @@ export function restored(
   started: KubeObject,
   workloads: readonly Workload[],
 ): KubeObject {
+  if (groupOf(started)) return started;
   const { rendering } = jobKind;
-  const job = rendering?.withoutAdmission(started) ?? started;
+  const job = rendering?.withoutAdmission?.(started) ?? started;
   const record = recordOf(job);
-  const steps = (rendering ? [] : jobKind.podSets(job)).flatMap((source) => {
+  const steps = (rendering?.withoutAdmission ? [] : jobKind.podSets(job)).flatMap((source) => {
     const template = templateAt(job, source);
     const added =
       template && (record.get(podSetNameOf(source)) ?? inferred(template, source, workloads));

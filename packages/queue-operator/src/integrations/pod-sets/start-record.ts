@@ -1,6 +1,6 @@
 // What admission changed in a job. It is kept on the job because a Workload can be deleted by
 // force, and its CRD may prune the copy of the template that it holds.
-import { QueueLabel } from '@headway-k8s/api';
+import { QueueAnnotation, QueueLabel } from '@headway-k8s/api';
 import type { KubeObject, PodTemplateSpec, Toleration } from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
 import { parseChecked } from '../../model/checked-json.js';
@@ -24,6 +24,8 @@ const PodSetChanges = Type.Object({
   tolerations: Type.Array(Type.Unsafe<Toleration>(Type.Object({}))),
   labels: Type.Optional(keys),
   annotations: Type.Optional(keys),
+  /** The names of scheduling gates. */
+  gates: Type.Optional(keys),
   /** The job had no template here, and was given the one that its operator would have used. */
   template: Type.Optional(Type.Boolean()),
   /**
@@ -48,7 +50,10 @@ export function recordOf({ metadata }: KubeObject): ReadonlyMap<string, PodSetCh
 export function wasStartedUnder(template: PodTemplateSpec | undefined, workload: KubeObject) {
   const { labels, annotations } = template?.metadata ?? {};
   const named = annotations?.[WORKLOAD_ANNOTATION];
-  return named ? named === workload.metadata.name : labels?.[QueueLabel.podSet] !== undefined;
+  const { name, annotations: own } = workload.metadata;
+  return named
+    ? [name, own?.[QueueAnnotation.sliceName]].includes(named)
+    : labels?.[QueueLabel.podSet] !== undefined;
 }
 
 export function sameToleration(a: Toleration, b: Toleration): boolean {

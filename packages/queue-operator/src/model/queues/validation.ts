@@ -8,11 +8,11 @@ import {
 import {
   isLabelKey,
   isLabelValue,
-  ONE,
   parseQuantity,
   sameJson,
   type FieldError,
 } from '@headway-k8s/core';
+import type { QueueSettings } from '../../config/settings.js';
 import { unsupported } from '../metadata.js';
 import { oncePerSpec, type ClusterQueueSpec, type FlavorSpec, type QuotaSpec } from './spec.js';
 
@@ -21,11 +21,6 @@ type Errors = Generator<FieldError>;
 const MAX_NAMES = 256;
 const MAX_QUOTAS_IN_GROUP = 512;
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
-
-const UNSUPPORTED_CHECKS = new Map([
-  [MULTIKUEUE, 'MultiKueue'],
-  ['kueue.x-k8s.io/provisioning-request', 'a ProvisioningRequest'],
-]);
 
 function* check(isValid: boolean, field: string, message: string): Errors {
   if (!isValid) yield { field, message };
@@ -62,8 +57,6 @@ function* policyErrors(spec: ClusterQueueSpec): Errors {
     'spec.preemption.borrowWithinCohort.policy',
     'needs a reclaimWithinCohort other than Never',
   );
-  const isByUsage = spec.admissionScope?.admissionMode === 'UsageBasedAdmissionFairSharing';
-  yield* refuse(isByUsage, 'spec.admissionScope.admissionMode', 'admission fair sharing');
   const concurrent = spec.concurrentAdmissionPolicy;
   yield* refuse(concurrent, 'spec.concurrentAdmissionPolicy', 'concurrent admission');
 
@@ -220,17 +213,14 @@ export const cohortErrors = oncePerSpec((spec: NonNullable<Cohort['spec']> = {})
 ]);
 
 export function localQueueErrors(spec: LocalQueue['spec'] = {}): FieldError[] {
-  const isWeighted = parseQuantity(spec.fairSharing?.weight ?? 1) !== ONE;
-  return [
-    ...check(!!spec.clusterQueue, 'spec.clusterQueue', 'is required'),
-    ...refuse(isWeighted, 'spec.fairSharing.weight', 'admission fair sharing'),
-  ];
+  return [...check(!!spec.clusterQueue, 'spec.clusterQueue', 'is required'), ...weightErrors(spec)];
 }
 
 export function admissionCheckErrors(spec: AdmissionCheck['spec']): FieldError[] {
   const field = 'spec.controllerName';
-  const feature = UNSUPPORTED_CHECKS.get(spec?.controllerName ?? '');
-  return feature ? [unsupported(field, feature)] : [...check(!!spec, field, 'is required')];
+  return spec?.controllerName === MULTIKUEUE
+    ? [unsupported(field, 'MultiKueue')]
+    : [...check(!!spec, field, 'is required')];
 }
 
 export function flavorErrors(spec: FlavorSpec = {}): FieldError[] {
@@ -238,5 +228,21 @@ export function flavorErrors(spec: FlavorSpec = {}): FieldError[] {
     ...refuse(spec.topologyName, 'spec.topologyName', 'placement by topology'),
     ...labelErrors(spec.nodeLabels, 'spec.nodeLabels'),
     ...taintErrors(spec),
+  ];
+}
+
+/** Refuses what a ClusterQueue asks for and the operator is not set up to do. */
+export function unconfiguredErrors(
+  spec: ClusterQueueSpec | undefined,
+  settings: QueueSettings,
+): FieldError[] {
+  const isByUsage = spec?.admissionScope?.admissionMode === 'UsageBasedAdmissionFairSharing';
+  const message = "needs admissionFairSharing in the operator's Configuration";
+  return [
+    ...check(
+      !isByUsage || !!settings.admissionFairSharing,
+      'spec.admissionScope.admissionMode',
+      message,
+    ),
   ];
 }

@@ -174,7 +174,10 @@ describe('a template that nobody checked', () => {
     [{ containers: 'busybox' }, 't.spec.containers'],
     [{ containers: [{ resources: [] }] }, 't.spec.containers[0].resources'],
     [{ nodeSelector: { gpu: true } }, 't.spec.nodeSelector[gpu]'],
-    [{ resourceClaims: [{ name: 'gpu' }] }, 't.spec.resourceClaims'],
+    [
+      { resourceClaims: [{ name: 'gpu', resourceClaimName: 'shared' }] },
+      't.spec.resourceClaims[0].resourceClaimName',
+    ],
   ])('%j is refused at its field', (spec, field) => {
     const errors = [];
     readPodShape({ spec }, 't', errors);

@@ -24,6 +24,8 @@ export interface PodShape extends PodResources {
   /** The terms of the required node affinity, of which one must hold. */
   readonly affinity: readonly (readonly NodeRequirement[])[];
   readonly tolerations: readonly Toleration[];
+  /** The ResourceClaimTemplate of each claim. */
+  readonly claimTemplates: readonly string[];
 }
 
 /**
@@ -126,6 +128,15 @@ function tolerationOf(toleration: TemplateField): Toleration {
   };
 }
 
+function claimTemplateOf(claim: TemplateField): string {
+  const shared = claim.at('resourceClaimName');
+  if (shared.isSet)
+    shared.refuse(
+      'a claim that Pods share cannot be charged to one job; use resourceClaimTemplateName',
+    );
+  return claim.at('resourceClaimTemplateName').text();
+}
+
 function resourceNamesOf({ containers, initContainers, podLevel, overhead }: PodShape) {
   const owners = [...containers, ...initContainers, ...(podLevel ? [podLevel] : [])];
   const lists = [overhead, ...owners.flatMap(({ requests, limits }) => [requests, limits])];
@@ -149,8 +160,6 @@ export function readPodShape(template: unknown, path: string, errors: FieldError
     if (TOPOLOGY_ANNOTATION.test(key)) annotation.refuse('placement by topology is not supported');
   }
   spec.at('priorityClassName').text();
-  const claims = spec.at('resourceClaims');
-  if (claims.items().length > 0) claims.refuse('quota for resource claims is not supported');
 
   const terms = spec
     .at('affinity')
@@ -172,6 +181,7 @@ export function readPodShape(template: unknown, path: string, errors: FieldError
     nodeSelector: new Map(nodeSelector.map(([key, value]) => [key, value.text()])),
     affinity: terms.map((term) => term.at('matchExpressions').items().map(requirementOf)),
     tolerations: spec.at('tolerations').items().map(tolerationOf),
+    claimTemplates: spec.at('resourceClaims').items().map(claimTemplateOf),
   };
   const { size } = resourceNamesOf(shape);
   if (size > MAX_RESOURCES)

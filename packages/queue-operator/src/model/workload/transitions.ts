@@ -1,7 +1,7 @@
 // This folder reads and changes one Workload, as Kueue's pkg/workload does. This file has each
 // change of its status. A function returns no write if it would change nothing.
 import type { Workload } from '@headway-k8s/api';
-import { findCondition, timestamp, trueCondition, type Write } from '@headway-k8s/core';
+import { findCondition, timeOf, timestamp, trueCondition, type Write } from '@headway-k8s/core';
 import {
   attemptOf,
   checksIn,
@@ -9,8 +9,10 @@ import {
   evictionOf,
   heldAdmission,
   isDeactivated,
+  replacementWaitOf,
   VERDICT,
   type Admission,
+  type CheckState,
   type WorkloadStatus,
 } from '@headway-k8s/jobs';
 import type { RequeueBackoff } from '../../config/settings.js';
@@ -95,6 +97,22 @@ export function syncChecks(workload: Workload, names: readonly string[], now: nu
   const isSame = known.length === names.length && known.every(({ name }) => names.includes(name));
   if (isSame) return [];
   return overwrite(workload, now, [], { admissionChecks: checksNamed(workload, names, now) });
+}
+
+/** Stores the answer of a check that this operator performs itself. */
+export function answerCheck(
+  workload: Workload,
+  name: string,
+  answer: Partial<CheckState>,
+  now: number,
+): Write[] {
+  const admissionChecks = workload.status?.admissionChecks?.map((check) => {
+    if (check.name !== name) return check;
+    const lastTransitionTime =
+      check.state === answer.state ? check.lastTransitionTime : timestamp(now);
+    return { ...check, ...answer, lastTransitionTime };
+  });
+  return overwrite(workload, now, [], { admissionChecks });
 }
 
 /** Records why a Workload holds no quota. */
@@ -278,4 +296,24 @@ export function reportPodsReady(workload: Workload, ready: boolean, now: number)
       }
     : { reason: 'WaitForRecovery', message: 'Some Pods are no longer ready.' };
   return apply(workload, now, [conditionChange('PodsReady', ready, cause)]);
+}
+
+/** The two messages are Kueue's, whose clients compare them. */
+export function reportAbsentPods(workload: Workload, areAbsent: boolean, now: number): Write[] {
+  if (areAbsent === (replacementWaitOf(workload) !== undefined)) return [];
+  const failed = { reason: 'PodsFailed', message: 'Some Failed pods need replacement' };
+  const whole = { reason: 'PodsReady', message: 'No pods need replacement' };
+  const cause = areAbsent ? (evictionOf(workload) ?? failed) : whole;
+  return overwrite(workload, now, [conditionChange('WaitingForReplacementPods', areAbsent, cause)]);
+}
+
+/** Charges a new slice the time that the job has run so far, or growing would lift its time limit. */
+export function carryOverTime(replaced: Workload, slice: Workload, now: number): Write[] {
+  if (slice.spec?.maximumExecutionTimeSeconds === undefined) return [];
+  const admittedAt = ({ status }: Workload) =>
+    timeOf(trueCondition(status?.conditions, 'Admitted')?.lastTransitionTime);
+  const past = replaced.status?.accumulatedPastExecutionTimeSeconds ?? 0;
+  const accumulatedPastExecutionTimeSeconds =
+    past + Math.max(0, admittedAt(slice) - admittedAt(replaced)) / 1000;
+  return apply(slice, now, [], { accumulatedPastExecutionTimeSeconds });
 }

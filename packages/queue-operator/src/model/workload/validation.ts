@@ -56,7 +56,11 @@ export function workloadUpdateErrors(workload: Workload, old: Workload): FieldEr
   if (!heldAdmission(old)) return [];
   const was = readShape({ spec: old.spec });
   const is = readShape({ spec: workload.spec });
-  const lowered = was.map((set, i) => ({ ...set, count: Math.min(set.count, is[i]?.count ?? 0) }));
+  const lowered = was.map((set, i) => ({
+    ...set,
+    count: Math.min(set.count, is[i]?.count ?? 0),
+    minCount: is[i]?.minCount && set.minCount,
+  }));
   const classOf = ({ spec }: Workload) => {
     const ref = spec?.priorityClassRef;
     return ref?.kind === 'WorkloadPriorityClass' ? ref.kind : ref;

@@ -104,11 +104,15 @@ export function podSetAssignmentsOf({ podSets }: FlavorAssignment): Admission['p
   return podSets.map(({ podSet, flavors }) => ({
     name: podSet.name,
     count: podSet.count,
-    flavors: Object.fromEntries(
-      podSet.groups.flatMap(({ perPod }, index) =>
-        [...perPod.keys()].map((resource) => [resource, flavors[index]?.name ?? '']),
+    // A pod set that has shrunk to nothing keeps its flavors, whose selectors its template still has.
+    flavors: {
+      ...podSet.held?.assignment?.flavors,
+      ...Object.fromEntries(
+        podSet.groups.flatMap(({ perPod }, index) =>
+          [...perPod.keys()].map((resource) => [resource, flavors[index]?.name ?? '']),
+        ),
       ),
-    ),
+    },
     resourceUsage: writeAmounts(totalOf(podSet)),
   }));
 }

@@ -14,8 +14,10 @@ import {
   type View,
   type Wait,
 } from '@headway-k8s/core';
+import type { Admission } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
 import { isWait, type ActiveClusterQueue, type Flavor } from '../../model/queues/active-queue.js';
+import { claimedDevices, DEVICE_USES, withMappedNames } from '../../model/requests/devices.js';
 import {
   effectiveRequests,
   limitRules,
@@ -40,6 +42,11 @@ export interface PodSetRequest {
   readonly minCount: number;
   readonly groups: readonly GroupRequest[];
   readonly affinity: PodShape['affinity'];
+  /** For a slice: how many of its Pods run already, on the quota of the slice that it replaces. */
+  readonly held?: {
+    readonly count: number;
+    readonly assignment?: Admission['podSetAssignments'][number];
+  };
 }
 
 /** What a Workload asks of one ClusterQueue. It does not depend on usage. */
@@ -49,11 +56,12 @@ function times(amounts: Amounts, count: number): Amounts {
   return new Map([...amounts].map(([resource, each]) => [resource, each * BigInt(count)]));
 }
 
-export const amountsOf = ({ perPod }: GroupRequest, { count }: PodSetRequest) =>
-  times(perPod, count);
+/** What a pod set needs of free quota. */
+export const amountsOf = ({ perPod }: GroupRequest, { count, held }: PodSetRequest) =>
+  times(perPod, count - (held?.count ?? 0));
 
 export function totalOf(podSet: PodSetRequest): Amounts {
-  return sumAmounts(podSet.groups.map((group) => amountsOf(group, podSet)));
+  return sumAmounts(podSet.groups.map(({ perPod }) => times(perPod, podSet.count)));
 }
 
 const NamespaceLabels = metadataOf(Namespace);
@@ -62,6 +70,7 @@ export const REQUEST_USES: readonly Use[] = [
   { kind: NamespaceLabels, watch: true },
   { kind: LimitRange, watch: true },
   { kind: RuntimeClass, watch: true },
+  ...DEVICE_USES,
 ];
 
 function whyNotSelected(
@@ -90,12 +99,16 @@ function whyNotSelected(
 /** A pod set's Pod as the API server will make it. */
 interface MadePod {
   readonly pod: PodShape;
+  /** What it takes of its Node. */
   readonly requests: Amounts;
+  /** The same with its devices, under the names that quota has for them. */
+  readonly charged: Amounts;
 }
 
 function madePodOf(
   { name, pod: template }: PodSetShape,
-  rules: readonly LimitRule[],
+  { namespace, rules }: { readonly namespace: string; readonly rules: readonly LimitRule[] },
+  settings: QueueSettings,
   view: View,
 ): MadePod | Wait {
   const { runtimeClassName } = template;
@@ -114,12 +127,19 @@ function madePodOf(
   const pod = runtime ? withRuntimeClass(template, runtime) : template;
   if (typeof pod === 'string') return invalid(pod);
   const { requests, violations } = effectiveRequests(pod, rules);
-  return violations.length > 0 ? invalid(violations.join('; ')) : { pod, requests };
+  if (violations.length > 0) return invalid(violations.join('; '));
+  const devices = claimedDevices(namespace, pod.claimTemplates, settings, view);
+  if (isWait(devices)) return devices;
+  return {
+    pod,
+    requests,
+    charged: sumAmounts([withMappedNames(requests, settings, view), devices]),
+  };
 }
 
 function groupRequestsOf(
   podSet: PodSetShape,
-  { pod, requests }: MadePod,
+  { pod, charged: requests }: MadePod,
   clusterQueue: ActiveClusterQueue,
   { resources }: QueueSettings,
 ): GroupRequest[] | Wait {
@@ -178,7 +198,7 @@ export function requestsIn(
         pod: { affinity },
       } = podSet;
       // A pod set of no Pods needs no flavor, and nothing about its template can be in the way.
-      const made = count > 0 ? madePodOf(podSet, rules, view) : undefined;
+      const made = count > 0 ? madePodOf(podSet, { namespace, rules }, settings, view) : undefined;
       if (made && isWait(made)) return made;
       const groups = made ? groupRequestsOf(podSet, made, clusterQueue, settings) : [];
       if (isWait(groups)) return groups;

@@ -1,5 +1,5 @@
 // The pending Workloads of one ClusterQueue, as a cycle takes them in.
-import { LocalQueue, Workload, type ClusterQueue } from '@headway-k8s/api';
+import { ClusterQueue, LocalQueue, Workload } from '@headway-k8s/api';
 import { indexBy, keyOf, type View } from '@headway-k8s/core';
 import { heldAdmission, reservationTimeOf } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
@@ -17,6 +17,8 @@ import { requestsIn, type WorkloadRequest } from '../flavors/request.js';
 import { isStopping } from '../preemption/candidates.js';
 import { UNANSWERED, type ReferenceChecks } from '../preemption/references.js';
 import type { CohortNode } from '../quota/cohort-node.js';
+import { asReplacement, replacedSliceOf } from '../slices.js';
+import { LocalUsage, usageSharingIn } from './local-usage.js';
 import { pendingQueues, type PendingQueue } from './queue.js';
 
 /** An equivalence class, with the request that it makes of one active ClusterQueue. */
@@ -34,6 +36,8 @@ export interface PendingGroup {
   readonly cannotStart: SchedulerVerdict | undefined;
   /** Whether an earlier cycle promised them quota, and has evicted any victims for it. */
   readonly isPromiseInForce: boolean;
+  /** Set under admission fair sharing. All the groups of a LocalQueue share it. */
+  readonly localUsage?: LocalUsage;
 }
 
 const localQueues = indexBy(LocalQueue, ({ spec }) =>
@@ -45,15 +49,28 @@ export function pendingQueuesOf(
   clusterQueue: string,
   view: View,
   settings: QueueSettings,
-): { readonly namespace: string; readonly pending: Readonly<PendingQueue> }[] {
+): {
+  readonly namespace: string;
+  readonly pending: Readonly<PendingQueue>;
+  readonly localUsage?: LocalUsage;
+}[] {
   const index = pendingQueues(orderingFor(settings));
-  return [...view.bucket(localQueues, clusterQueue)]
-    .filter(({ metadata, spec }) => !whyLocalQueueInactive(metadata.name, spec))
-    .map(({ metadata }) => ({
-      namespace: metadata.namespace ?? '',
-      pending: view.bucket(index, keyOf(metadata)),
-    }))
-    .filter(({ pending }) => pending.length > 0);
+  const sharing =
+    settings.admissionFairSharing &&
+    usageSharingIn(view.spec(ClusterQueue, { name: clusterQueue }), settings);
+  return [...view.bucket(localQueues, clusterQueue)].flatMap((queue) => {
+    const { metadata, spec } = queue;
+    const pending =
+      !whyLocalQueueInactive(metadata.name, spec) && view.bucket(index, keyOf(metadata));
+    if (!pending || pending.length === 0) return [];
+    return [
+      {
+        namespace: metadata.namespace ?? '',
+        pending,
+        localUsage: sharing && new LocalUsage(queue, sharing, view),
+      },
+    ];
+  });
 }
 
 /** A promise is stored before its victims are evicted, and sets no quota aside until they are. */
@@ -85,11 +102,13 @@ export function pendingGroupsOf(
   const clusterQueue =
     queues.length > 0 ? activeClusterQueue(node.name, queue.spec ?? {}, view) : undefined;
   if (!clusterQueue || isWait(clusterQueue)) return [];
-  return queues.flatMap(({ namespace, pending }) => {
+  return queues.flatMap(({ namespace, pending, localUsage }) => {
     const requestOf = requestsIn(namespace, clusterQueue, view, settings);
     return [...pending.classes.values()].flatMap(({ shape, workloads, verdict, missing }) => {
-      const request = requestOf(shape);
-      if (isWait(request)) return [];
+      const whole = requestOf(shape);
+      if (isWait(whole)) return [];
+      const replaced = workloads[0] && replacedSliceOf(workloads[0], view);
+      const request = replaced ? asReplacement(whole, replaced) : whole;
       const overMaxQuota = whyExceedsMaxQuota(request, node, clusterQueue);
       const isPromiseInForce = isInForce(verdict, view);
       const checked = missing && references.check(namespace, [missing]);
@@ -104,6 +123,7 @@ export function pendingGroupsOf(
           overMaxQuota,
           cannotStart,
           isPromiseInForce,
+          localUsage,
         },
       ];
     });

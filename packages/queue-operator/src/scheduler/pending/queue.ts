@@ -1,7 +1,7 @@
 // This folder keeps the Workloads that wait for quota in order, as Kueue's pkg/cache/queue does.
 import { Workload } from '@headway-k8s/api';
 import { sameJson, type Index } from '@headway-k8s/core';
-import { isAdmissible, localQueueKey } from '@headway-k8s/jobs';
+import { isAdmissible, localQueueKey, replacedNameOf } from '@headway-k8s/jobs';
 import { referencesOf, type Reference } from '../../model/requests/references.js';
 import { shapeKey, type Shape } from '../../model/requests/shape.js';
 import { lowerBound, type Ordering } from '../../model/workload/order.js';
@@ -38,7 +38,9 @@ function defineIndex({ compare }: Ordering): Index<Workload, PendingQueue> {
     const verdict = storedVerdict(workload);
     const missing =
       verdict?.missing && referencesOf(workload).find((one) => sameJson(one, verdict.missing));
-    const key = shapeKey(shape) + JSON.stringify([verdict, missing]);
+    const key =
+      shapeKey(shape) +
+      JSON.stringify([verdict, missing, replacedNameOf(workload) && workload.metadata.uid]);
     const equivalent = classes.get(key) ?? { shape, verdict, missing, workloads: [] };
     const index = lowerBound(equivalent.workloads, (other) => compare(other, workload) < 0);
     edit(equivalent.workloads, index);

@@ -1,9 +1,17 @@
 // Why a Workload is not admitted. Its own controller and its job's both ask here, so they agree.
-import { AdmissionCheck, LocalQueue, QueueAnnotation, type Workload } from '@headway-k8s/api';
+import {
+  AdmissionCheck,
+  ClusterQueue,
+  LocalQueue,
+  PROVISIONING_CONTROLLER,
+  QueueAnnotation,
+  type Workload,
+} from '@headway-k8s/api';
 import {
   describeAmounts,
   describeFieldErrors,
   progressing,
+  timeOf,
   waiting,
   writeAmounts,
   type Outcome,
@@ -17,6 +25,8 @@ import {
   forcedDeactivationOf,
   gatesOf,
   isDeactivated,
+  isOnHold,
+  replacementWaitOf,
   type WorkloadStatus,
 } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
@@ -45,8 +55,43 @@ export interface PendingStatus extends Pick<WorkloadStatus, 'resourceRequests'> 
   readonly reason: 'Pending' | 'Inadmissible' | 'Waiting';
   /** Whether the Workload has reached an active ClusterQueue. */
   readonly isInQueue: boolean;
+  /** Whether a `stopPolicy` keeps it out. */
+  readonly isStopped?: boolean;
   /** The scheduler's verdict, in the form of its condition. */
   readonly verdict?: ReasonAndMessage;
+}
+
+export const ON_HOLD = { reason: 'OnHold', message: 'Its job is scaled to zero.' };
+
+/** The waits that Kueue v0.20 has a reason for. Any other is a fault in a manifest. */
+const PRECISE_REASONS: Partial<Record<string, string>> = {
+  WaitingForQuota: 'WaitingForQuota',
+  PreemptorCannotStart: 'WaitingForQuota',
+  PreemptionCycle: 'WaitingForQuota',
+  WaitingForPreemptedWorkloads: 'WaitingForPreemptedWorkloads',
+  WaitingForPodsReady: 'WaitingForPodsReady',
+  ExceedsMaxQuota: 'ExceedsMaxQuota',
+  TooManyFlavorChoices: 'ExceedsMaxQuota',
+  NoMatchingFlavor: 'NoMatchingFlavor',
+  ResourceNotCovered: 'NoMatchingFlavor',
+  Deactivated: 'Deactivated',
+  RequeueBackoff: 'PendingEvaluation',
+  WaitingForReplacementPods: 'PendingEvaluation',
+  AdmissionGated: 'AdmissionGated',
+  OnHold: 'OnHold',
+};
+
+/** The reason of the `QuotaReserved` condition. */
+export function conditionReasonOf(
+  {
+    reason,
+    wait,
+    isStopped,
+  }: Pick<PendingStatus, 'wait' | 'isStopped'> & { readonly reason: string },
+  { hasPreciseReasons }: QueueSettings,
+): string {
+  if (!hasPreciseReasons) return reason;
+  return isStopped ? 'Suspended' : (PRECISE_REASONS[wait.reason] ?? 'Misconfigured');
 }
 
 export const WAIT_USES: readonly Use[] = [
@@ -123,7 +168,12 @@ export function pendingStatusOf(
     return outOfQueue('Inadmissible', { reason: 'InvalidWorkload', message });
   }
   const clusterQueue = resolveQueueName(namespace, workload.spec?.queueName, view);
-  if (isWait(clusterQueue)) return outOfQueue('Inadmissible', clusterQueue);
+  if (isWait(clusterQueue)) {
+    const local = view.spec(LocalQueue, { namespace, name: workload.spec?.queueName ?? '-' });
+    const cluster = local && view.spec(ClusterQueue, { name: local.clusterQueue ?? '-' });
+    const isStopped = [local, cluster].some((spec) => (spec?.stopPolicy ?? 'None') !== 'None');
+    return { ...outOfQueue('Inadmissible', clusterQueue), isStopped };
+  }
 
   const request = requestsIn(namespace, clusterQueue, view, settings)(shape);
   if (isWait(request)) return { reason: 'Pending', wait: request, isInQueue: true };
@@ -135,11 +185,19 @@ export function whyNoQuota(
   view: View,
   settings: QueueSettings,
 ): Omit<PendingStatus, 'reason'> & { readonly reason: string } {
+  const outOfQueue = (reason: string, wait: Wait) => ({ reason, wait, isInQueue: false });
+  if (isOnHold(workload))
+    return outOfQueue('OnHold', { reason: 'OnHold', message: ON_HOLD.message, quiet: true });
+  if (replacementWaitOf(workload) && !isDeactivated(workload)) {
+    const cause = evictionOf(workload)?.message ?? '';
+    const message = `It is queued again once its group has all its Pods. ${cause}`.trim();
+    return outOfQueue('Pending', { reason: 'WaitingForReplacementPods', message });
+  }
   const gates = gatesOf(workload).join(', ');
   if (gates && !isDeactivated(workload)) {
     const reason = 'AdmissionGated';
     const message = `It is not queued until ${gates} is taken out of ${QueueAnnotation.gatedBy}.`;
-    return { reason, isInQueue: false, wait: { reason, message } };
+    return outOfQueue(reason, { reason, message });
   }
   const pending = pendingStatusOf(workload, view, settings);
   const cause = forcedDeactivationOf(workload)?.message;
@@ -151,8 +209,20 @@ export function whyNoQuota(
 export function waitingForChecks(workload: Workload, view: View): Outcome {
   const pending = checksIn(workload, 'Pending');
   if (pending.length === 0) return progressing;
+  const controllerOf = (name: string) => view.spec(AdmissionCheck, { name })?.controllerName;
+  const provisioning = pending.find(
+    ({ name, message }) => message && controllerOf(name) === PROVISIONING_CONTROLLER,
+  );
+  if (provisioning) {
+    const { name, message, lastTransitionTime } = provisioning;
+    const details = {
+      blockers: [{ kind: AdmissionCheck.kind, name }],
+      since: timeOf(lastTransitionTime),
+    };
+    return waiting('ProvisioningPending', `It holds quota, and ${message}`, details);
+  }
   const accounts = pending.map(({ name, lastTransitionTime, message }) => {
-    const controller = view.spec(AdmissionCheck, { name })?.controllerName ?? 'its controller';
+    const controller = controllerOf(name) ?? 'its controller';
     const said = message && ` (${message})`;
     return `AdmissionCheck ${name}, which ${controller} has left Pending since ${lastTransitionTime}${said}`;
   });

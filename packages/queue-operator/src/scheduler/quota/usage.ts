@@ -1,7 +1,13 @@
 // The quota that Workloads hold, totalled for each queue as they change.
 import { Workload } from '@headway-k8s/api';
 import { readAmounts, roundUp, type Index, type Use, type View } from '@headway-k8s/core';
-import { heldAdmission, isAdmitted, localQueueKey, podsNeeded } from '@headway-k8s/jobs';
+import {
+  heldAdmission,
+  isAdmitted,
+  isMarkedElastic,
+  localQueueKey,
+  podsNeeded,
+} from '@headway-k8s/jobs';
 import type { WorkloadUsage } from './capacity.js';
 import type { CohortNode } from './cohort-node.js';
 import {
@@ -33,8 +39,10 @@ export function reservedQuantities(
   for (const assignment of admission?.podSetAssignments ?? []) {
     const podSet = workload.spec?.podSets?.find(({ name }) => name === assignment.name);
     const granted = assignment.count ?? podSet?.count ?? 0;
-    // A count that was lowered in the spec frees nothing, as its Pods may still run.
-    const isReclaimed = podSet && podsNeeded(workload, podSet) < podSet.count;
+    // A count that was lowered in the spec frees nothing, as its Pods may still run. An elastic
+    // job's is lowered only once they have stopped.
+    const isReclaimed =
+      podSet && (isMarkedElastic(workload) || podsNeeded(workload, podSet) < podSet.count);
     const needed = isReclaimed ? Math.min(granted, podsNeeded(workload, podSet)) : granted;
     const amounts = readAmounts(assignment.resourceUsage);
     for (const [resource, flavor] of Object.entries(assignment.flavors ?? {})) {

@@ -23,15 +23,17 @@ export interface Resource {
 
 // prettier-ignore
 const BUILT_IN: Readonly<Record<string, readonly string[]>> = {
-  v1: ['ConfigMap', 'Event', 'LimitRange', 'Namespace', 'Node', 'PersistentVolumeClaim', 'Pod', 'Secret', 'Service', 'ServiceAccount'],
+  v1: ['ConfigMap', 'Event', 'LimitRange', 'Namespace', 'Node', 'PersistentVolumeClaim', 'Pod', 'PodTemplate', 'Secret', 'Service', 'ServiceAccount'],
   'admissionregistration.k8s.io/v1': ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding'],
   'apiextensions.k8s.io/v1': ['CustomResourceDefinition'],
+  'apps/v1': ['Deployment', 'StatefulSet'],
   'autoscaling/v2': ['HorizontalPodAutoscaler'],
   'batch/v1': ['Job'],
   'coordination.k8s.io/v1': ['Lease'],
   'networking.k8s.io/v1': ['Ingress', 'NetworkPolicy'],
   'node.k8s.io/v1': ['RuntimeClass'],
   'rbac.authorization.k8s.io/v1': ['Role', 'RoleBinding'],
+  'resource.k8s.io/v1': ['DeviceClass', 'ResourceClaimTemplate'],
   'scheduling.k8s.io/v1': ['PriorityClass'],
 };
 
