@@ -75,7 +75,8 @@ export function lineScenarios(world) {
   localTest(
     'a user of one namespace learns their place in line, among queues of one name',
     async () => {
-      const [team, other] = [await Team.create(world, { reserved: 0 }), await Team.in(world)];
+      const team = await Team.create(world, { reserved: 0 });
+      const other = await Team.in(world);
       await other.addLocalQueue('main', { clusterQueue: team.namespace });
       await other.shows(await other.addWorkload('theirs', { priority: 5 }), PENDING);
       const { metadata } = await team.workloadOf(await team.submit(job('mine')), PENDING);

@@ -22,7 +22,7 @@ async function startGang(team, names, options = {}) {
 }
 
 const isGated = async (team, one) =>
-  expect((await team.read(one)).spec.schedulingGates).toEqual([{ name: key('admission') }]);
+  expect((await team.read(one)).spec.schedulingGates).toContainEqual({ name: key('admission') });
 
 export function podScenarios(world) {
   const inspecting = ({ namespace }) => ({ ...world.cluster.inspect(), namespace });

@@ -7,6 +7,7 @@ import {
   LocalQueue,
   ProvisioningRequestConfig,
   ResourceFlavor,
+  Topology,
   Workload,
   WorkloadPriorityClass,
 } from './queue/index.js';
@@ -28,6 +29,7 @@ import {
 const RESOURCES = {
   jobset: [JobSet],
   queue: [
+    Topology,
     ResourceFlavor,
     Cohort,
     ProvisioningRequestConfig,

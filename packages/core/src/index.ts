@@ -134,4 +134,5 @@ export type { LabelSelector } from './objects/selectors.js';
 export { widthErrors } from './objects/width.js';
 export { CORE_REASONS, STALL_REASONS } from './features/stalls/reasons.js';
 export { isKeptPod } from './features/stalls/kept-pods.js';
+export { retryAvoidanceOf } from './features/stalls/placement.js';
 export { withStallPolicy } from './features/stalls/with-stall-policy.js';

@@ -24,7 +24,14 @@ export type { GangMembers } from './gang/resources.js';
 export { gangScheduler } from './gang/schedulers.js';
 export type { GangRequest, GangScheduler } from './gang/schedulers.js';
 export { defineJobKind } from './kinds/job-kind.js';
-export type { ChildKind, Ending, JobKind, PodSetSource, StatusTest } from './kinds/job-kind.js';
+export type {
+  ChildKind,
+  Ending,
+  JobKind,
+  PodRanks,
+  PodSetSource,
+  StatusTest,
+} from './kinds/job-kind.js';
 export { batchJobKind, JOB_NAME_LABEL, jobSelector } from './kinds/job.js';
 export { jobSetKind, jobSetSelector, NO_JOBS, storedCounts } from './kinds/jobset.js';
 export type { ReplicatedJobStatus } from './kinds/jobset.js';
@@ -143,6 +150,7 @@ export {
   mayRun,
   podsNeeded,
   replacementWaitOf,
+  unhealthyNodesOf,
   reservationTimeOf,
   VERDICT,
 } from './workload/state.js';
@@ -155,4 +163,4 @@ export type {
 } from './workload/state.js';
 export { waitForChecks, waitForQuota } from './workload/stored-waits.js';
 export type { StoredWait } from './workload/stored-waits.js';
-export { awaitsQuota, groupNameOf, hasGate } from './kinds/gated-pods.js';
+export { awaitsQuota, groupNameOf, hasGate, hasQueueGate } from './kinds/gated-pods.js';

@@ -1,1 +1,2 @@
 export { queueOperator } from './operator.js';
+export { nodeUsageOf } from './scheduler/topology/report.js';

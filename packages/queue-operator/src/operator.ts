@@ -10,7 +10,11 @@ import { jobController } from './controllers/job/controller.js';
 import { gatedControllers } from './controllers/job/gated-kinds.js';
 import { clusterQueueController } from './controllers/queues/cluster-queue.js';
 import { cohortController } from './controllers/queues/cohort.js';
-import { admissionCheckController, resourceFlavorController } from './controllers/queues/in-use.js';
+import {
+  admissionCheckController,
+  resourceFlavorController,
+  topologyController,
+} from './controllers/queues/in-use.js';
 import { localQueueController } from './controllers/queues/local-queue.js';
 import { workloadController } from './controllers/workload/controller.js';
 import { kindsNotQueued, scopeOf } from './integrations/kinds.js';
@@ -48,6 +52,7 @@ export const queueOperator = defineOperator(
       const { jobKinds, gatedKinds } = scope;
       return {
         controllers: withGauges(settings, [
+          topologyController,
           resourceFlavorController,
           admissionCheckController,
           cohortController(settings),

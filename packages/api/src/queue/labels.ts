@@ -11,6 +11,8 @@ export const QueueLabel = {
   /** On a Pod that is queued by a scheduling gate, with the value `true`. */
   managed: 'kueue.x-k8s.io/managed',
   podSet: 'kueue.x-k8s.io/podset',
+  /** On a Pod of a group: its rank. */
+  podIndex: 'kueue.x-k8s.io/pod-group-pod-index',
   localQueueName: 'kueue.x-k8s.io/local-queue-name',
   clusterQueueName: 'kueue.x-k8s.io/cluster-queue-name',
   /** On every Pod that was started under a Workload. It finds them even once their job is gone. */
@@ -29,6 +31,8 @@ export const QueueAnnotation = {
   replacementFor: 'kueue.x-k8s.io/workload-slice-replacement-for',
   /** On a Workload: the name of the job's first slice. */
   sliceName: 'kueue.x-k8s.io/workload-slice-name',
+  /** On every Pod that was started under a Workload: its name, or that of the job's first slice. */
+  workload: 'kueue.x-k8s.io/workload',
   /** `true` on the Workload of a Pod group. */
   isGroup: 'kueue.x-k8s.io/is-group-workload',
   /** On a Job: the lowest parallelism to start with. */
@@ -53,8 +57,28 @@ export const PodAnnotation = {
   serving: 'kueue.x-k8s.io/pod-group-serving',
   /** `true` if its first Pod stands for the whole group. */
   fastAdmission: 'kueue.x-k8s.io/pod-group-fast-admission',
+  /** The label that numbers the Pods of its group, in place of `QueueLabel.podIndex`. */
+  indexLabel: 'kueue.x-k8s.io/pod-group-pod-index-label',
+  /** The number of a pod set's first Pod, if that is not 0. */
+  indexOffset: 'kueue.x-k8s.io/pod-index-offset',
   /** The framework whose template asks for the gate. */
   parent: 'kueue.x-k8s.io/pod-suspending-parent',
+} as const;
+
+/** What a Pod template asks of topology. A level is named by the key of its label. */
+export const TopologyAnnotation = {
+  /** The level at which all its Pods share a domain. */
+  required: 'kueue.x-k8s.io/podset-required-topology',
+  /** The level at which they should. */
+  preferred: 'kueue.x-k8s.io/podset-preferred-topology',
+  /** `true` to place them wherever there is room. */
+  unconstrained: 'kueue.x-k8s.io/podset-unconstrained-topology',
+  sliceLevel: 'kueue.x-k8s.io/podset-slice-required-topology',
+  sliceSize: 'kueue.x-k8s.io/podset-slice-size',
+  /** Slices within slices, as JSON. */
+  sliceLayers: 'kueue.x-k8s.io/podset-slice-required-topology-constraints',
+  /** A name that two templates share, to be placed together. */
+  group: 'kueue.x-k8s.io/podset-group-name',
 } as const;
 
 /** The scheduling gates that the queue lifts. */

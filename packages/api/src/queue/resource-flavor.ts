@@ -1,6 +1,6 @@
 import { listOf, mapOf, object, optional, text, time } from '../schema/fields.js';
 import { defineResource, type ObjectOf } from '../schema/resource.js';
-import { objectName, QUEUE_API, toleration, UNSUPPORTED } from './fields.js';
+import { objectName, QUEUE_API, toleration } from './fields.js';
 
 const taint = object('A taint that the Nodes carry.', {
   key: text('The key of the taint.'),
@@ -23,7 +23,9 @@ const schema = object('A kind of Node, such as spot or one model of GPU, that ha
         listOf('Only Pods that tolerate these are given this flavor.', taint, { maxItems: 8 }),
       ),
       tolerations: optional(listOf('Added to admitted Pods.', toleration, { maxItems: 8 })),
-      topologyName: optional(objectName(`The Topology of the Nodes. ${UNSUPPORTED}`)),
+      topologyName: optional(
+        objectName('The Topology of the Nodes. With it, a job is admitted only where it fits.'),
+      ),
     }),
   ),
 });

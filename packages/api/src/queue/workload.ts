@@ -25,17 +25,24 @@ const PER_POD_SET = { maxItems: 18 };
 const entries = (description: string) => listOf(description, opaque<object>('One entry.'));
 const amounts = (description: string) => mapOf(description, amount('The amount.'));
 
+const sliceLayer = object('One layer.', {
+  topology: text('The level at which each slice has one domain.'),
+  size: int32('Pods in a slice.'),
+});
+
 const topologyRequest = object('Placement by topology.', {
-  required: optional(text(`The level at which all Pods share a domain. ${UNSUPPORTED}`)),
-  preferred: optional(text(`The level at which they should. ${UNSUPPORTED}`)),
-  unconstrained: optional(flag(`Place them anywhere there is room. ${UNSUPPORTED}`)),
-  podSetGroupName: optional(text(`Pod sets to place together. ${UNSUPPORTED}`)),
-  podSetSliceRequiredTopology: optional(text(`The level of each slice. ${UNSUPPORTED}`)),
-  podSetSliceSize: optional(int32(`Pods in a slice. ${UNSUPPORTED}`)),
-  podsetSliceRequiredTopologyConstraints: optional(entries(`Nested slices. ${UNSUPPORTED}`)),
-  podIndexLabel: optional(text('The label that numbers the Pods. It asks for nothing.')),
-  subGroupIndexLabel: optional(text('The label that numbers their groups. It asks for nothing.')),
-  subGroupCount: optional(int32('How many such groups there are. It asks for nothing.')),
+  required: optional(text('The level at which all Pods share a domain.')),
+  preferred: optional(text('The level at which they should.')),
+  unconstrained: optional(flag('Place them anywhere there is room.')),
+  podSetGroupName: optional(text('Pod sets to place together.')),
+  podSetSliceRequiredTopology: optional(text('The level of each slice.')),
+  podSetSliceSize: optional(int32('Pods in a slice.')),
+  podsetSliceRequiredTopologyConstraints: optional(
+    listOf('Slices within slices, from the widest level down.', sliceLayer),
+  ),
+  podIndexLabel: optional(text('The label that numbers the Pods.')),
+  subGroupIndexLabel: optional(text('The label that numbers their groups.')),
+  subGroupCount: optional(int32('How many such groups there are.')),
 });
 
 const podSet = object('Pods that are alike.', {
@@ -85,8 +92,12 @@ const assignment = object('The quota that one pod set holds.', {
   count: optional(int32('How many Pods it is for.', { minimum: 0 })),
   flavors: optional(mapOf('The flavor of each resource.', text('The name of a ResourceFlavor.'))),
   resourceUsage: optional(amounts('The total of each resource, over all its Pods.')),
-  topologyAssignment: optional(opaque<object>('Placement by topology. Never written.')),
-  delayedTopologyRequest: optional(text('Placement that is yet to be made. Never written.')),
+  topologyAssignment: optional(
+    opaque<object>('The domains of its Pods, if its flavor has a Topology.'),
+  ),
+  delayedTopologyRequest: optional(
+    text('Pending until provisioned Nodes have been assigned, and then Ready.'),
+  ),
 });
 
 const evictionCount = object('The evictions for one reason.', {
@@ -176,7 +187,12 @@ const status = object('Where it stands.', {
     keyedList('The checks that it must pass.', 'name', checkState, { maxItems: 8 }),
   ),
   preemptionGates: optional(entries('The state of preemption gates. Never written.')),
-  unhealthyNodes: optional(entries('Failed Nodes of a placement by topology. Never written.')),
+  unhealthyNodes: optional(
+    listOf(
+      'The assigned Nodes that must be replaced.',
+      object('A Node.', { name: text('Its hostname label.') }),
+    ),
+  ),
   nominatedClusterNames: optional(listOf('Candidate clusters. Never written.', text('A name.'))),
   clusterName: optional(text('The cluster that runs it. Never written.')),
 });

@@ -1,7 +1,7 @@
 // The API server authorises a caller and then passes the request on with a client certificate of its
 // own. Nobody without that certificate gets an answer, so no authorisation is repeated here.
 import type { IncomingMessage } from 'node:http';
-import type { TLSSocket } from 'node:tls';
+import { TLSSocket } from 'node:tls';
 import { watchKind, type KindWatch } from '../cache/watch-kind.js';
 import type { Server } from '../http/server.js';
 import { ConfigMap } from '../objects/built-in-kinds.js';
@@ -27,7 +27,8 @@ export class FrontProxy {
   }
 
   isSenderOf(request: IncomingMessage): boolean {
-    const socket = request.socket as TLSSocket;
+    const { socket } = request;
+    if (!(socket instanceof TLSSocket)) return false;
     const names = JSON.parse(this.setting('requestheader-allowed-names') ?? '[]') as
       | string[]
       | null;

@@ -20,6 +20,8 @@ export class Caches {
   /** Limits the live reads of objects that have placeholders. */
   readonly largeReads: Throttle;
   private hasStarted = false;
+  /** The caches that start on demand, and that no decision has read yet. */
+  private readonly dormant = new Set<KindCache>();
   private readonly byKind = new Map<string, KindCache>();
   private readonly declared: ReadonlySet<string>;
 
@@ -32,22 +34,27 @@ export class Caches {
       total: heapBytes * MAX_SHARE.total,
     });
     this.largeReads = new Throttle(environment.clock, MAX_LARGE_READS_AT_ONCE);
-    for (const { kind, watch, fields, allNamespaces, hint, project } of uses) {
+    for (const { kind, watch, fields, allNamespaces, hint, project, onDemand } of uses) {
       if (!watch) continue;
       const selection = {
         namespace: kind.namespaced && !allNamespaces ? namespace : undefined,
         labels: watch === true ? undefined : watch,
         fields,
       };
-      this.byKind.set(
-        kindId(kind),
-        new KindCache(kind, selection, { hint, project }, this, environment),
-      );
+      const cache = new KindCache(kind, selection, { hint, project }, this, environment);
+      this.byKind.set(kindId(kind), cache);
+      if (onDemand) this.dormant.add(cache);
     }
   }
 
+  /** All but those that have yet to be demanded. */
   get all(): KindCache[] {
-    return [...this.byKind.values()];
+    return [...this.byKind.values()].filter((cache) => !this.dormant.has(cache));
+  }
+
+  /** Starts a cache that waits for its first reader. */
+  demand(cache: KindCache): void {
+    if (this.dormant.delete(cache)) void cache.start();
   }
 
   /** The cache of a declared kind, or undefined if the kind is not watched and so is read live. */
@@ -80,6 +87,8 @@ export class Caches {
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.all.map((cache) => cache.stop()));
+    const running = this.all;
+    this.dormant.clear();
+    await Promise.all(running.map((cache) => cache.stop()));
   }
 }

@@ -33,6 +33,11 @@ export interface Use {
    * { kind: Pod, watch: true, project: ['spec.nodeName', 'spec.containers.resources'] }
    */
   readonly project?: Projection;
+  /**
+   * Start the watch only when a decision first reads the kind, for one that is costly and seldom
+   * needed. The operator starts without the right to it.
+   */
+  readonly onDemand?: boolean;
   /** Other uses that come with this one. */
   readonly implies?: readonly Use[];
   /** Watch every namespace, even when the operator serves one. */

@@ -183,10 +183,10 @@ function gateFault(
 ) {
   const matches = (name: string) =>
     name.endsWith('…') ? gate.startsWith(name.slice(0, -1)) : gate === name;
-  if (Object.hasOwn(defaults, gate) || immaterial.some(matches)) return undefined;
+  if (Object.hasOwn(defaults, gate)) return undefined;
   if (alwaysOn.some(matches)) return isOn ? undefined : 'cannot be turned off';
   if (alwaysOff.some(matches)) return isOn ? 'is not supported' : undefined;
-  return 'is not a known feature gate';
+  return immaterial.some(matches) ? undefined : 'is not a known feature gate';
 }
 
 /** Whether each gate is on. One that is unknown, or cannot be set so, adds to `errors`. */

@@ -3,7 +3,10 @@ import { withDigitsOf } from './json.js';
 import { isJsonObject, sameJson } from './merge-patch.js';
 import type { KubeObject } from './object.js';
 
-/** Dotted paths such as `spec.containers.resources`. A path steps through a list to each item. */
+/**
+ * Dotted paths such as `spec.containers.resources`. A path steps through a list to each item. A key
+ * that has dots goes in brackets, as in `metadata.annotations[example.com/a]`.
+ */
 export type Projection = readonly string[];
 
 /** `true` keeps a field whole. */
@@ -22,6 +25,8 @@ const ALWAYS_KEPT: Projection = [
   'metadata.labels',
   'metadata.ownerReferences',
 ];
+
+const STEP = /(?<=\[)[^\]]+|[^.[\]]+/g;
 
 function addPath(tree: FieldTree, [step = '', ...rest]: readonly string[]): void {
   const known = tree.get(step) ?? new Map<string, FieldTree | true>();
@@ -47,7 +52,7 @@ function pick(value: unknown, tree: FieldTree | true): unknown {
 
 export function projector(projection: Projection): <T extends KubeObject>(object: T) => T {
   const tree: FieldTree = new Map();
-  for (const path of [...ALWAYS_KEPT, ...projection]) addPath(tree, path.split('.'));
+  for (const path of [...ALWAYS_KEPT, ...projection]) addPath(tree, path.match(STEP) ?? []);
   return (object) => pick(object, tree) as typeof object;
 }
 

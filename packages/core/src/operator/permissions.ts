@@ -7,7 +7,7 @@ import {
   Pod,
   Secret,
 } from '../objects/built-in-kinds.js';
-import { resourceOf, type Kind } from '../objects/kind.js';
+import { kindId, resourceOf, type Kind } from '../objects/kind.js';
 import type { ObjectName } from '../objects/object.js';
 import { ACCESS_REVIEW, TOKEN_REVIEW, type Permission } from '../transport/reviews.js';
 import { APIService, apiServiceName } from '../webhook/api-services.js';
@@ -56,29 +56,29 @@ export function permissionsOf({
   apis,
 }: Instance): Permission[] {
   const scopeOf = (kind: Kind): string | undefined => {
-    const isWide = uses.some(
-      (use) => use.allNamespaces && resourceOf(use.kind) === resourceOf(kind),
-    );
+    const isWide = uses.some((use) => use.allNamespaces && kindId(use.kind) === kindId(kind));
     return kind.namespaced && !isWide ? settings.namespace : undefined;
   };
-  const declared = uses.flatMap(({ kind, watch, hint, verbs = [], grants = [] }): Permission[] => [
-    ...grants.map((grant) => ({ kind, namespace: scopeOf(kind), ...grant })),
-    {
-      kind,
-      namespace: scopeOf(kind),
-      verbs: [
-        ...(watch ? WATCH : ['get', 'list']),
-        ...verbs.filter((verb) => verb !== 'patchStatus'),
-      ],
-      ...(hint && verbs.length === 0 && { optional: true }),
-    },
-    ...(verbs.includes('patchStatus')
-      ? [{ kind, namespace: scopeOf(kind), subresource: 'status', verbs: ['patch'] }]
-      : []),
-    ...(watch && mayBeAbsent(kind)
-      ? [{ kind: CustomResourceDefinition, name: resourceOf(kind), verbs: WATCH, optional: true }]
-      : []),
-  ]);
+  const declared = uses.flatMap(
+    ({ kind, watch, hint, onDemand, verbs = [], grants = [] }): Permission[] => [
+      ...grants.map((grant) => ({ kind, namespace: scopeOf(kind), ...grant })),
+      {
+        kind,
+        namespace: scopeOf(kind),
+        verbs: [
+          ...(watch ? WATCH : ['get', 'list']),
+          ...verbs.filter((verb) => verb !== 'patchStatus'),
+        ],
+        ...((hint ?? onDemand) && verbs.length === 0 && { optional: true }),
+      },
+      ...(verbs.includes('patchStatus')
+        ? [{ kind, namespace: scopeOf(kind), subresource: 'status', verbs: ['patch'] }]
+        : []),
+      ...(watch && mayBeAbsent(kind)
+        ? [{ kind: CustomResourceDefinition, name: resourceOf(kind), verbs: WATCH, optional: true }]
+        : []),
+    ],
+  );
   const ofSources = controllers
     .flatMap(({ sourceRights = [] }) => sourceRights)
     .map(({ kind, verb }) => ({ kind, namespace: scopeOf(kind), verbs: [verb], optional: true }));

@@ -15,6 +15,7 @@ function merge(a: Use, b: Use): Use {
     ...(widest ?? a),
     hint: [a, b].every((use) => use.hint ?? !use.watch) ? (a.hint ?? b.hint) : undefined,
     project: a.project && b.project && [...new Set([...a.project, ...b.project])],
+    onDemand: a.onDemand && b.onDemand,
     allNamespaces: [a, b].some((use) => use.allNamespaces),
     grants: [...(a.grants ?? []), ...(b.grants ?? [])].filter(
       (grant, index, all) => all.findIndex((other) => sameJson(other, grant)) === index,

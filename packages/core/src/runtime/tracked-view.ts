@@ -178,6 +178,7 @@ export class TrackedView implements View {
     const { availability } = cache;
     this.topics.add(cache.id);
     if (availability.state === 'ready') return cache;
+    this.sources.caches.demand(cache as unknown as KindCache);
     if (cache.isHint) {
       const leftMs = availability.state === 'syncing' ? FIRST_HINTS_MS - cache.ageMs : 0;
       if (leftMs <= 0) return cache;

@@ -72,6 +72,7 @@ function knownPodSets(component: Component, sources: readonly PodSetSource[]) {
         path: stepsOf(path),
         count: Math.max(replicas, source?.count ?? 0),
         added: source?.added,
+        ranks: source?.ranks,
       };
     });
   }
@@ -83,11 +84,13 @@ function knownPodSets(component: Component, sources: readonly PodSetSource[]) {
 export function appWrapperKind(wrappable: readonly JobKind[]): JobKind {
   const podSetsIn = ({ spec }: AppWrapper) =>
     (spec?.components ?? []).flatMap((component, index) =>
-      knownPodSets(component, sourcesOf(component, wrappable)).map(({ path, count, added }, at) => {
-        const written = valueAt(component, path);
-        const template = isContainer(written) ? (written as PodTemplateSpec) : undefined;
-        return { index, at, component, count, added, template };
-      }),
+      knownPodSets(component, sourcesOf(component, wrappable)).map(
+        ({ path, count, added, ranks }, at) => {
+          const written = valueAt(component, path);
+          const template = isContainer(written) ? (written as PodTemplateSpec) : undefined;
+          return { index, at, component, count, added, ranks, template };
+        },
+      ),
     );
 
   /** Refuses Pods to which AppWrapper would add no flavor, and which so would run outside the grant. */
@@ -160,11 +163,12 @@ export function appWrapperKind(wrappable: readonly JobKind[]): JobKind {
     podSets: (job) =>
       podSetsIn(job)
         .slice(0, job.rendered?.length ?? 0)
-        .map(({ count, added }, position) => ({
+        .map(({ count, added, ranks }, position) => ({
           name: `${job.metadata.name.slice(0, 60).replaceAll('.', '-')}-${position}`,
           path: ['rendered', position, 'template'],
           count,
           added,
+          ranks,
         })),
     queueingErrors: ({ spec }) => (spec?.components ?? []).flatMap(unknownPodErrors),
     podSelectors: ({ metadata }) => [{ [NAME_LABEL]: metadata.name }],

@@ -12,3 +12,7 @@ export const hasGate = ({ spec }: Pod, gate: string): boolean =>
 /** Whether a Pod still waits for quota: as a member of a gated job, or as an elastic job's growth. */
 export const awaitsQuota = (pod: Pod): boolean =>
   hasGate(pod, QueueGate.admission) || hasGate(pod, QueueGate.elastic);
+
+/** Whether a Pod waits for its queue, for quota or for its domain. */
+export const hasQueueGate = (pod: Pod): boolean =>
+  awaitsQuota(pod) || hasGate(pod, QueueGate.topology);

@@ -37,6 +37,17 @@ export interface Ending {
   readonly defaultMessage?: string;
 }
 
+/** How a pod set's Pods are numbered, so that neighbours can be placed near each other. */
+export interface PodRanks {
+  /** The label that has a Pod's number. */
+  readonly label: string;
+  /** If the Pods come in groups that each count from the start: the label that numbers the groups. */
+  readonly groupLabel?: string;
+  readonly groupSize?: number;
+  /** The number of the first Pod, if that is not 0. */
+  readonly first?: number;
+}
+
 /** Pods of a job that are alike. */
 export interface PodSetSource {
   readonly name: string;
@@ -58,6 +69,7 @@ export interface PodSetSource {
   readonly byKueue?: Partial<Pick<PodSetSource, 'count' | 'asRun'>>;
   /** How many of `count` will not be needed again, for kinds that can tell. */
   readonly reclaimable?: number;
+  readonly ranks?: PodRanks;
   /** Set if its Pods are of use only in multiples of this. */
   readonly step?: number;
   /** The fewest Pods that it may be started with, if it may be started with fewer. */

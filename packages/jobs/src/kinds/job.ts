@@ -11,6 +11,7 @@ import { completionsDone, isEnding, isJobReady, podsAtOnce } from '../batch/prog
 import { defineJobKind, endingsByCondition } from './job-kind.js';
 import { annotationField, countIn } from '../json/paths.js';
 
+export const COMPLETION_INDEX_LABEL = 'batch.kubernetes.io/job-completion-index';
 export const JOB_NAME_LABEL = 'batch.kubernetes.io/job-name';
 
 export const jobSelector = ({ spec, metadata }: Job): Labels =>
@@ -44,6 +45,7 @@ export const batchJobKind = defineJobKind({
       path: ['spec', 'template'],
       count: podsAtOnce(job.spec),
       reclaimable: podsAtOnce(job.spec) - podsLeft(job),
+      ranks: { label: COMPLETION_INDEX_LABEL },
       minCount: countIn(job.metadata.annotations?.[MIN_PARALLELISM]),
       countPaths: [
         ['spec', 'parallelism'],

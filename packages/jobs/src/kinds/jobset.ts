@@ -14,7 +14,7 @@ import {
 } from '@headway-k8s/core';
 import { podsAtOnce } from '../batch/progress.js';
 import { defineJobKind, endingsByCondition } from './job-kind.js';
-import { JOB_NAME_LABEL } from './job.js';
+import { COMPLETION_INDEX_LABEL, JOB_NAME_LABEL } from './job.js';
 
 /** The replicated jobs that are not held back until another completes. */
 function unblockedJobs(all: readonly ReplicatedJob[], isComplete: (name: string) => boolean) {
@@ -64,6 +64,11 @@ export const jobSetKind = defineJobKind({
       name,
       path: ['spec', 'replicatedJobs', index, 'template', 'spec', 'template'],
       count: replicas * podsAtOnce(template.spec),
+      ranks: {
+        label: COMPLETION_INDEX_LABEL,
+        groupLabel: JobSetLabel.jobIndex,
+        groupSize: podsAtOnce(template.spec),
+      },
       reclaimable:
         Math.min(replicas, storedCounts(jobSet, name).succeeded) * podsAtOnce(template.spec),
     })),

@@ -71,6 +71,12 @@ function kubeflowKind(
         name,
         path: ['spec', replicasField, name, 'template'],
         count: replicas ?? defaultReplicas(name),
+        ranks: {
+          label: TrainingLabel.index,
+          first: Number(
+            name === 'Worker' && valueAt(job, ['spec', 'runLauncherAsWorker']) === true,
+          ),
+        },
         ...(initRequests && { added: { initRequests: initRequests(name.toLowerCase(), types) } }),
       }));
   };

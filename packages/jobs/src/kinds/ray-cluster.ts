@@ -95,6 +95,14 @@ export function clusterPodSets(
     path: [...base, 'workerGroupSpecs', index, 'template'],
     count: boundedReplicas(group) * (group.numOfHosts ?? 1),
     step: group.numOfHosts,
+    ranks:
+      (group.numOfHosts ?? 1) > 1
+        ? {
+            label: RayLabel.hostIndex,
+            groupLabel: RayLabel.replicaIndex,
+            groupSize: group.numOfHosts,
+          }
+        : undefined,
     byKueue: { count: (group.replicas ?? 1) * (group.numOfHosts ?? 1) },
   }));
   return [head, ...workers];

@@ -12,7 +12,7 @@ export interface TemplateAdditions {
 const merged = (own: Labels | undefined, more: Labels | undefined) =>
   more ? { ...own, ...more } : own;
 const joined = <T>(own: readonly T[] | undefined, more: readonly T[] | undefined) =>
-  more ? ([own ?? [], more].flat() as T[]) : own;
+  more ? ([] as T[]).concat(own ?? [], more) : own;
 
 export function withAdditions(
   template: PodTemplateSpec,

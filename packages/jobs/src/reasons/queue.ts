@@ -33,6 +33,24 @@ export const QUOTA_REASONS = {
     command: { verb: 'describe', about: 'ClusterQueue' },
     stall: false,
   },
+  ExceedsTopology: {
+    meaning:
+      "The job's Pods would not [fit on its flavor's Nodes](queue-topology.md#a-job-that-does-not-fit) even if all were up and ran no other job.",
+    advice: 'Ask for less, or for a wider level, or have Nodes added or labelled.',
+    stall: false,
+  },
+  TopologyPlacementFailed: {
+    meaning:
+      'Quota is free for the job, but its Pods do not fit on the Nodes at present. The message names the domain that comes nearest, and who holds the rest of it.',
+    advice: 'Wait for those jobs to end, or prefer the level in place of requiring it.',
+    stall: false,
+  },
+  TopologyPending: {
+    meaning:
+      'The job holds quota and its checks are `Ready`, but the Nodes that were provisioned for it have no room for it yet.',
+    advice: 'See that the new Nodes are ready, and have the labels of the Topology.',
+    stall: false,
+  },
   TooManyFlavorChoices: {
     meaning:
       "Even with all quota free, the [search for the job's flavors](queue-scheduling.md#flavors) reaches its bound before it finds any that fit.",
@@ -330,13 +348,18 @@ export const INACTIVE_QUEUE_REASONS = {
   },
   InUse: {
     meaning:
-      'A Workload still holds quota in a deleted ClusterQueue, or a queue still lists a deleted flavor or check.',
+      'A Workload still holds quota in a deleted ClusterQueue, or a deleted flavor, check or Topology is still named.',
     advice: 'Wait for the jobs to end, or take it out of the queues that list it.',
     stall: false,
   },
   FlavorNotFound: {
     meaning: 'A ResourceFlavor that the ClusterQueue lists is missing.',
     advice: 'Create it, or take it out of the ClusterQueue.',
+    stall: false,
+  },
+  TopologyNotFound: {
+    meaning: "A Topology that one of the ClusterQueue's flavors names is missing.",
+    advice: "Create it, or correct the flavor's `topologyName`.",
     stall: false,
   },
   AdmissionCheckNotFound: {

@@ -47,10 +47,13 @@ export function patchBetween(before: JobSetTemplate, after: JobSetTemplate): Run
       },
       spec: {
         nodeSelector: added(was?.spec.nodeSelector, spec.nodeSelector),
-        // A patch replaces this list whole, so it repeats the tolerations that were there.
+        // A patch replaces these lists whole, so it repeats what was there.
         tolerations: sameJson(was?.spec.tolerations, spec.tolerations)
           ? undefined
           : spec.tolerations,
+        schedulingGates: sameJson(was?.spec.schedulingGates, spec.schedulingGates)
+          ? undefined
+          : spec.schedulingGates,
       },
     };
     return { name: replicated.name, template: { spec: { template } } };

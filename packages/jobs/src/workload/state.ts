@@ -58,6 +58,11 @@ export function replacementWaitOf({ status }: Workload): Condition | undefined {
   return trueCondition(status?.conditions, 'WaitingForReplacementPods');
 }
 
+/** The hostnames of the assigned Nodes that wait to be replaced. */
+export function unhealthyNodesOf({ status }: Workload): string[] {
+  return (status?.unhealthyNodes ?? []).map(({ name }) => name);
+}
+
 export function checksIn(workload: Workload, ...states: CheckState['state'][]): CheckState[] {
   return (workload.status?.admissionChecks ?? []).filter(({ state }) => states.includes(state));
 }

@@ -9,6 +9,9 @@ export const GATES = {
     LocalQueueMetrics: true,
     ReclaimablePods: true,
     RejectUpdatesToCQWithInvalidOnFlavors: true,
+    TASFailedNodeReplacement: true,
+    TASProfileMixed: true,
+    TopologyAwareScheduling: true,
     UnadmittedWorkloadsObservability: false,
     VisibilityOnDemand: true,
     WorkloadPriorityClassDefaulting: false,
@@ -25,12 +28,13 @@ export const GATES = {
     ValidateRayAndSparkJobUpdates WorkloadIdentifierAnnotations WorkloadValidateResourcesAreNonNegative
   `),
   alwaysOff: names(`
-    ConcurrentAdmission CustomMetricLabels ElasticJobsViaWorkloadSlicesWithTAS FailureRecoveryPolicy
+    ConcurrentAdmission CustomMetricLabels FailureRecoveryPolicy
     FastQuotaReleaseInPodIntegration KueueDRAIntegrationConsumableCapacity
     MetricForWorkloadCreationLatency MetricsForCohorts PrioritizePreemptorWorkloads PriorityBoost
     SchedulerLibraryIntegration SchedulerLongRequeueInterval SchedulerTimestampPreemptionBuffer
-    ShortWorkloadNames TopologyAwareScheduling UnadmittedWorkloadsExplicitStatus
-    WaitForPodsReadyUnscheduledTimeout TAS…
+    ShortWorkloadNames TASBalancedPlacement TASReplaceNodeDueToNotReadyOverFixedTime
+    TASRespectNodeAffinityPreferred UnadmittedWorkloadsExplicitStatus
+    WaitForPodsReadyUnscheduledTimeout
   `),
   // These choose between Kueue's implementations, or only allow a field that is judged by itself.
   immaterial: names(`
@@ -38,7 +42,7 @@ export const GATES = {
     KueueDRAIntegrationPartitionableDevices KueueDRARejectWorkloadsWhenDRADisabled
     RecomputeAssignmentUponPreemptionTargetsOverlap SkipReassignmentForPodOwnedWorkloads
     SparkApplicationIntegration TLSOptions VectorizedResourceRequests WorkloadRequestUseMergePatch
-    WorkloadValidationForPodSetMetadata MultiKueue…
+    WorkloadValidationForPodSetMetadata MultiKueue… ElasticJobsViaWorkloadSlicesWithTAS TAS…
   `),
 };
 

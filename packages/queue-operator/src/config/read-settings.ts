@@ -201,6 +201,9 @@ export function readSettings(
     hasPreciseReasons: gates.UnadmittedWorkloadsObservability,
     defaultsPriorityClass: gates.WorkloadPriorityClassDefaulting,
     servesVisibility: gates.VisibilityOnDemand,
+    topology: gates.TopologyAwareScheduling
+      ? { fillsGaps: gates.TASProfileMixed, replacesNodes: gates.TASFailedNodeReplacement }
+      : undefined,
     resources: { ...DEFAULT_SETTINGS.resources, ...file.resources },
     exemptNamespaces,
     manageJobsWithoutQueueName,

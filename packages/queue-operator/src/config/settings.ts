@@ -78,6 +78,12 @@ export interface QueueSettings {
   /** Whether a job that names no WorkloadPriorityClass gets the one called `default`. */
   readonly defaultsPriorityClass: boolean;
   readonly servesVisibility: boolean;
+  /** Undefined if no flavor is to have a topology. */
+  readonly topology?: {
+    /** Whether a pod set that asks for no level fills the fullest Nodes first. */
+    readonly fillsGaps: boolean;
+    readonly replacesNodes: boolean;
+  };
   readonly retention: {
     readonly afterFinishedSeconds?: number;
     readonly afterDeactivatedSeconds?: number;
@@ -112,5 +118,6 @@ export const DEFAULT_SETTINGS: QueueSettings = {
   hasPreciseReasons: false,
   defaultsPriorityClass: false,
   servesVisibility: true,
+  topology: { fillsGaps: true, replacesNodes: true },
   retention: {},
 };

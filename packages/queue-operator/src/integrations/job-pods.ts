@@ -190,12 +190,14 @@ export function labelPods(
   const unlabelled = view
     .list(UnlabelledPod, query)
     .filter((pod) => !pod.metadata.labels?.[QueueLabel.managed]);
-  return [...unlabelled, ...mislabelled].map((pod) =>
-    // A patch of one label replaces no list, so the Pod's metadata is all that it needs.
-    patch(Pod, { apiVersion: 'v1', kind: Pod.kind, metadata: pod.metadata } as Pod, (draft) => {
-      (draft.metadata.labels ??= {})[QueueLabel.podJobUid] = uid;
-    }),
-  );
+  return [...unlabelled, ...mislabelled].map((pod) => labelPod(pod, uid));
+}
+
+/** A patch of one label replaces no list, so the Pod's metadata is all that it needs. */
+export function labelPod({ metadata }: KubeObject, uid: string): Write {
+  return patch(Pod, { apiVersion: 'v1', kind: Pod.kind, metadata } as Pod, (draft) => {
+    (draft.metadata.labels ??= {})[QueueLabel.podJobUid] = uid;
+  });
 }
 
 /** Whether suspending a job would not stop this Pod, and nothing is due to delete it. */

@@ -9,7 +9,7 @@ import {
   type KubeObject,
   type ObjectMeta,
 } from '@headway-k8s/core';
-import { awaitsQuota } from '@headway-k8s/jobs';
+import { awaitsQuota, type PodSet } from '@headway-k8s/jobs';
 
 /** The Pods that are queued by a gate. They have a watch of their own, so no other Pod is cached whole. */
 export const QueuedPod: Kind<Pod> = { ...Pod, subset: 'queued' };
@@ -22,6 +22,8 @@ export interface PodGroup {
   readonly workload: Workload | undefined;
   /** The owners, labels and annotations that a new Workload gets. */
   readonly workloadMetadata: ObjectMeta;
+  /** By pod set, if its Workload describes it. Kueue stores these without the annotations that they come from. */
+  readonly topologyRequests?: ReadonlyMap<string, PodSet['topologyRequest']>;
   /** A lone Pod, the Pods that name one group, or those of a StatefulSet or a LeaderWorkerSet. */
   readonly origin: 'pod' | 'group' | 'parent';
   /** Set if it never ends, so that a Pod which succeeds is replaced like any other. */

@@ -30,12 +30,16 @@ export function prebuiltNameOf({ metadata: { annotations, labels } }: KubeObject
 
 /**
  * Whether a prebuilt Workload matches its job. Its creator chose its queue, and may have set a time
- * limit that the job does not repeat.
+ * limit or a topology that the job does not repeat.
  */
 function coversJob(prebuilt: Workload, desired: DesiredSpec): boolean {
   const { queueName, maximumExecutionTimeSeconds: theirs } = prebuilt.spec ?? {};
   const maximumExecutionTimeSeconds = desired.maximumExecutionTimeSeconds ?? theirs;
-  return isEquivalent(prebuilt, { ...desired, queueName, maximumExecutionTimeSeconds });
+  const podSets = desired.podSets.map((podSet, index) => ({
+    ...podSet,
+    topologyRequest: podSet.topologyRequest ?? prebuilt.spec?.podSets?.[index]?.topologyRequest,
+  }));
+  return isEquivalent(prebuilt, { podSets, queueName, maximumExecutionTimeSeconds });
 }
 
 /** A spec with the counts of a Workload, since an elastic job's own may differ while it runs. */

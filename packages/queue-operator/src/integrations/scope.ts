@@ -58,7 +58,9 @@ const MAX_ANCESTORS = 10;
 const NamespaceLabels = metadataOf(Namespace);
 
 export function jobUses({ jobKinds }: Scope): Use[] {
-  const scaled = jobKinds.some(({ scaling }) => scaling?.scaledChild) ? [RayCluster] : [];
+  const scaled = jobKinds.some(({ scaling }) => scaling && 'scaledChild' in scaling)
+    ? [RayCluster]
+    : [];
   const watched = [
     NamespaceLabels,
     WorkloadPriorityClass,

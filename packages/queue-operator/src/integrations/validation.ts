@@ -31,6 +31,11 @@ import { isElastic } from './elastic.js';
 import { recordOf } from './pod-sets/start-record.js';
 import { prebuiltNameOf } from './prebuilt.js';
 import { queueNameOf, type GenericJob, type Scope } from './scope.js';
+import {
+  readTopologyRequest,
+  topologyRequestErrors,
+  topologyRequestFrom,
+} from '../model/topology/request.js';
 
 const MAX_POD_SETS = 18;
 const MAX_INT32 = 2 ** 31 - 1;
@@ -64,6 +69,21 @@ function podSetErrors(jobKind: JobKind, job: KubeObject): FieldError[] {
     if (template) readPodShape(template, field, errors);
     else errors.push({ field, message: 'is required' });
   }
+  const requesting =
+    errors.length > 0
+      ? []
+      : sources.map((source) => ({
+          count: source.count,
+          topology: readTopologyRequest(
+            topologyRequestFrom(templateAt(job, source)?.metadata?.annotations, source),
+          ),
+        }));
+  errors.push(
+    ...topologyRequestErrors(
+      requesting,
+      (index) => `${fieldName(sources[index]?.path ?? [])}.metadata.annotations`,
+    ),
+  );
   const canShrink = sources.some(({ countPaths }) => countPaths);
   for (const key of [QueueAnnotation.minParallelism, QueueAnnotation.completionsEqualParallelism]) {
     const isAsked = job.metadata.annotations?.[key] !== undefined;

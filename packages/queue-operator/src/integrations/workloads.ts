@@ -44,6 +44,7 @@ import { isElastic } from './elastic.js';
 import { groupOf } from './pod-group.js';
 import { setPriority, type WorkloadPriority } from './priority.js';
 import { queueNameOf, type GenericJob, type Scope } from './scope.js';
+import { topologyRequestFrom } from '../model/topology/request.js';
 
 /**
  * Marks the Workloads that this operator made. It is not on the job, whose author could remove it
@@ -167,7 +168,11 @@ export function desiredSpecOf(
     const { minCount, reclaimable = 0 } = source;
     // An elastic job's Workload shrinks as its Pods end, so it has none to reclaim.
     const count = source.count - (isElastic({ jobKind, job }) ? reclaimable : 0);
-    return { name: podSetNameOf(source), count, minCount, template: { ...template, metadata } };
+    const name = podSetNameOf(source);
+    const topologyRequest =
+      groupOf(job)?.topologyRequests?.get(name) ??
+      topologyRequestFrom(metadata.annotations, source);
+    return { name, count, minCount, template: { ...template, metadata }, topologyRequest };
   });
   const seconds = job.metadata.labels?.[QueueLabel.maxExecTime];
   const maximumExecutionTimeSeconds = seconds === undefined ? undefined : Number(seconds);

@@ -1,7 +1,7 @@
 // One scheduling cycle over all pending Workloads of a cohort tree. Kueue's cycle takes one head
 // from each queue; this one goes on through each queue until nothing more fits.
 import type { Workload } from '@headway-k8s/api';
-import type { SchedulerVerdict } from '../model/workload/verdict.js';
+import { verdictThat, type SchedulerVerdict } from '../model/workload/verdict.js';
 import { onTerms } from './flavors/assigner.js';
 import type { FlavorAssignment } from './flavors/flavor-search.js';
 import { assignWithinNominal } from './flavors/max-quota.js';
@@ -12,9 +12,13 @@ import type { CohortNode } from './quota/cohort-node.js';
 import { compareShares, shareOf, tournament } from './quota/fair-sharing.js';
 import { SetAsideQuota } from './set-aside.js';
 import { CycleSnapshot, type SnapshotInput } from './snapshot.js';
+import { isPlacedByTopology } from './flavors/request.js';
 
 /** How many Workloads of a cycle are held one by one. Their writes start the next cycle. */
 const MAX_HELD = 100;
+
+/** How many Workloads of a cycle are told what room they lack. Each change to that costs a write. */
+const MAX_EXPLAINED = 20;
 
 interface CycleInput extends SnapshotInput, HoldsInput {
   /** The pending groups of each queue. */
@@ -39,7 +43,7 @@ export interface PromisedEntry extends AssignedEntry {
   readonly isUnchecked: boolean;
 }
 
-/** A Workload that would preempt, were it not for what its verdict says. */
+/** A Workload that would preempt, or would be admitted, were it not for what its verdict says. */
 interface HeldEntry extends QueueEntry {
   readonly verdict: SchedulerVerdict;
 }
@@ -68,6 +72,7 @@ class SchedulingCycle {
   private readonly snapshot: CycleSnapshot;
   private readonly setAside: SetAsideQuota;
   private revision = 0;
+  private explained = 0;
 
   constructor(private readonly input: CycleInput) {
     this.snapshot = new CycleSnapshot(input);
@@ -153,6 +158,7 @@ class SchedulingCycle {
       if (setAside.has(workload)) this.revision++;
       setAside.release(workload);
       if (hold) this.held.push({ workload, group, verdict: hold });
+      else if (!cursor.isBlocked) this.explainLackOfRoom(entry);
       if (clusterQueue.spec.queueingStrategy === 'StrictFIFO' && !group.overMaxQuota) {
         if (!cursor.isBlocked) this.setAsideForHead(entry);
         cursor.block();
@@ -162,6 +168,18 @@ class SchedulingCycle {
       } else cursor.skipGroup();
     }
     return [];
+  }
+
+  private explainLackOfRoom({ workload, group }: QueueEntry): void {
+    const isDue =
+      this.explained < MAX_EXPLAINED &&
+      !group.overMaxQuota &&
+      !group.cannotStart &&
+      isPlacedByTopology(group.request);
+    const why = isDue && this.snapshot.whyNoRoom({ workload, group });
+    if (!why) return;
+    this.explained++;
+    this.held.push({ workload, group, verdict: verdictThat('TopologyPlacementFailed', why) });
   }
 
   /** Behind the head of a StrictFIFO queue, a Workload can have only what it was promised. */

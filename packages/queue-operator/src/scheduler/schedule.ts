@@ -1,6 +1,6 @@
 // This folder decides which Workloads get quota, as Kueue's pkg/scheduler does. A whole cohort tree
 // is decided at once. A cohort may have no object, so the tree's first ClusterQueue runs the cycle.
-import { ClusterQueue, Workload } from '@headway-k8s/api';
+import { Workload } from '@headway-k8s/api';
 import { byName, indexBy, trueCondition, type View, type Write } from '@headway-k8s/core';
 import { isAdmitted } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
@@ -13,10 +13,14 @@ import { ReferenceChecks } from './preemption/references.js';
 import { mayPreempt } from './preemption/search.js';
 import type { WorkloadUsage } from './quota/capacity.js';
 import type { CohortNode } from './quota/cohort-node.js';
-import { CohortTrees } from './quota/cohort-trees.js';
+import type { CohortTrees } from './quota/cohort-trees.js';
 import { reservedQuantities, reservedUsage } from './quota/usage.js';
 import { replacedSliceOf, reservingSlices } from './slices.js';
 import { writesOf } from './writes.js';
+import { awaitingSecondPass, secondPass } from './second-pass.js';
+import { nodeTableOf, type NodeTable } from './topology/node-table.js';
+import { Room } from './topology/room.js';
+import { placedBy } from './topology/usage.js';
 
 /**
  * Bounds how long one cycle takes. Throughput is not limited, as a cycle's writes start the next.
@@ -26,26 +30,6 @@ const MAX_ADMISSIONS = 100;
 const notReady = indexBy(Workload, (workload) =>
   isAdmitted(workload) && !trueCondition(workload.status?.conditions, 'PodsReady') ? [''] : [],
 );
-
-/**
- * The trees that are scheduled together with a queue's. With `blockAdmission` that is all of them.
- */
-export function treesAround(queue: ClusterQueue, view: View, settings: QueueSettings): CohortTrees {
-  const trees = new CohortTrees(view);
-  const together = settings.waitForPodsReady?.blockAdmission ? view.list(ClusterQueue) : [queue];
-  for (const one of together) trees.addTreeOf(one);
-  return trees;
-}
-
-/** Whether this queue runs the cycle for these trees, which the one whose name sorts first does. */
-export function decidesFor(trees: CohortTrees, queue: ClusterQueue): boolean {
-  let isInside = false;
-  for (const other of trees.queues()) {
-    if (other.metadata.name < queue.metadata.name) return false;
-    isInside ||= other.metadata.name === queue.metadata.name;
-  }
-  return isInside;
-}
 
 /**
  * Only a client error counts. An overloaded or failing server says nothing about the Workload,
@@ -82,13 +66,20 @@ export function* schedule(
 ): Generator<Write> {
   const nodes = new Map<string, CohortNode>();
   const references = new ReferenceChecks(view, settings);
+  let table: NodeTable | undefined;
+  let idle: Room | undefined;
+  const readTable = () => (table ??= nodeTableOf(view));
+  const idleRoom = () => (idle ??= Room.idle(readTable()));
   const pending = [...trees.queues()].sort(byName).map((queue) => {
     const node = trees.nodeFor(queue);
     nodes.set(node.name, node);
-    return pendingGroupsOf(queue, node, view, settings, references);
+    return pendingGroupsOf(queue, node, view, settings, references, idleRoom);
   });
   const groups = pending.flat();
-  if (groups.length === 0) return;
+  const due = settings.topology
+    ? [...nodes.keys()].flatMap((name) => [...view.bucket(awaitingSecondPass, name)])
+    : [];
+  if (groups.length + due.length === 0) return;
 
   const inFlight = inFlightReservations((name) => nodes.has(name), view, inFlightWrites);
   const isInFlight = ({ metadata }: Workload) => inFlight.has(metadata.uid);
@@ -112,11 +103,25 @@ export function* schedule(
     if (active.has(admission.clusterQueue)) yield { ...write };
   }
 
+  const room = (idle ?? due[0]) ? Room.free(readTable()) : undefined;
+  if (room) {
+    for (const { workload, admission } of inFlight.values())
+      for (const placed of placedBy(workload, admission)) room.assume(placed);
+    yield* secondPass(
+      due.sort(orderingFor(settings).compare),
+      room,
+      inFlightWrites,
+      view,
+      settings,
+    );
+  }
+
   const anyPreempts = groups.some(({ clusterQueue }) => mayPreempt(clusterQueue.spec.preemption));
   const oneAtATime = settings.waitForPodsReady?.blockAdmission;
   const unready = oneAtATime ? [...view.bucket(notReady, '')] : [];
   const cycle = runCycle({
     pending,
+    room,
     usage: [...usage, ...sent],
     countedTwice: all.flatMap((node) => replacedUsage(node, [...inFlight.values()], view)),
     reserving: new Map(

@@ -1,7 +1,7 @@
 import type { Workload } from '@headway-k8s/api';
 import type { PreemptionStrategy } from '../config/settings.js';
 import type { Ordering } from '../model/workload/order.js';
-import { assignLargest, inFreeQuota } from './flavors/assigner.js';
+import { assignLargest, inFreeQuota, inRoom } from './flavors/assigner.js';
 import type { Fit, FitTest, FlavorAssignment } from './flavors/flavor-search.js';
 import type { QueueEntry } from './pending/cursor.js';
 import type { ReservingWorkloads } from './preemption/candidates.js';
@@ -18,12 +18,17 @@ import {
 import { Capacity, totalUsage, type WorkloadUsage } from './quota/capacity.js';
 import type { CohortNode } from './quota/cohort-node.js';
 import { amountAt, quantitiesKey, type FlavorResource } from './quota/flavor-resource.js';
+import { whyNoRoomFor } from './flavors/no-room.js';
+import { FitCheck } from './topology/fit-check.js';
+import { type Room } from './topology/room.js';
 
 export interface SnapshotInput {
   /** The usage of every queue of the tree, active or not. */
   readonly usage: readonly WorkloadUsage[];
   /** The part of `usage` that is counted twice. */
   readonly countedTwice?: readonly WorkloadUsage[];
+  /** What the Nodes have free. Set if some pending Workload is placed by topology. */
+  readonly room?: Room;
   /** Needed only if some queue may preempt. */
   readonly reserving: ReadonlyMap<CohortNode, ReservingWorkloads>;
   readonly ordering: Ordering;
@@ -38,7 +43,8 @@ const MAX_VICTIM_CHECKS = 2000;
 
 /** Whether a victim is left to run, unless the preemptor only takes back its own quota. */
 type IsPaused = (victim: Workload) => boolean;
-type FindVictims = (usage: WorkloadUsage) => Victim[] | undefined;
+type Preemption = Pick<Fit, 'victims' | 'placed'>;
+type FindVictims = (usage: WorkloadUsage) => Preemption | undefined;
 
 /**
  * One cycle's copy of usage, as it is and as it will be. An admission must fit both: the first so
@@ -52,9 +58,9 @@ export class CycleSnapshot {
   private readonly pool: CandidatePool & { readonly removed: Set<Workload> };
 
   constructor(private readonly input: SnapshotInput) {
-    const { usage, reserving, ordering } = input;
-    this.present = new Capacity(usage);
-    this.future = new Capacity(usage);
+    const { usage, reserving, ordering, room } = input;
+    this.present = new Capacity(usage, room?.fork());
+    this.future = new Capacity(usage, room?.fork());
     for (const twice of input.countedTwice ?? [])
       for (const one of [this.present, this.future]) one.remove(twice);
     const running = new Map([...reserving].map(([node, of]) => [node, of.running]));
@@ -76,9 +82,23 @@ export class CycleSnapshot {
     return assignLargest(request, {
       node,
       fungibility,
-      free: inFreeQuota(this.future, this.present),
+      free: inRoom(inFreeQuota(this.future, this.present), ...this.rooms),
       preempting: mayPreempt(preemption) ? this.preemptingTest(entry, isPaused) : undefined,
     });
+  }
+
+  /** Why a Workload for which quota is free finds no room. Undefined if it lacks quota too. */
+  whyNoRoom({ group: { request, node } }: QueueEntry): string | undefined {
+    const [room] = this.rooms;
+    return (
+      room &&
+      whyNoRoomFor(
+        request,
+        node,
+        inFreeQuota(this.future, this.present),
+        room.leastWith(this.present.room),
+      )
+    );
   }
 
   admit(assignment: FlavorAssignment): void {
@@ -90,12 +110,22 @@ export class CycleSnapshot {
   promise(assignment: FlavorAssignment): Workload[] {
     const { node, victims } = assignment;
     const lacking = this.present.lacking(assignment);
+    const nodesOf = ({ placed = [] }: WorkloadUsage) =>
+      placed.flatMap((one) => [...(this.future.room?.nodesOf(one).keys() ?? [])]);
+    const needed = new Set(nodesOf(assignment));
     const inTheWay = this.stopping.filter(
-      (other) => other.node.root === node.root && lacking.some((fr) => other.quantities.has(fr)),
+      (other) =>
+        (other.node.root === node.root && lacking.some((fr) => other.quantities.has(fr))) ||
+        (needed.size > 0 && nodesOf(other).some((index) => needed.has(index))),
     );
     for (const victim of victims) this.markStopping(victim);
     this.future.add(assignment);
     return [...inTheWay, ...victims].map(({ workload }) => workload);
+  }
+
+  /** The rooms that an admission must fit. Unless something is stopping, the future has no more than the present. */
+  private get rooms(): [Room | undefined, ...(Room | undefined)[]] {
+    return this.stopping.length > 0 ? [this.future.room, this.present.room] : [this.future.room];
   }
 
   private markStopping(candidate: Candidate): void {
@@ -108,10 +138,11 @@ export class CycleSnapshot {
     const { future } = this;
     const budget = { checksLeft: MAX_VICTIM_CHECKS };
     // The flavor search tests the same part again after each earlier choice.
-    const searched = new Map<string, Victim[] | undefined>();
+    const searched = new Map<string, Preemption | undefined>();
     const findVictims: FindVictims | undefined =
       isPaused &&
       ((usage) => {
+        if (usage.demand) return this.victimsFor(entry, usage, isPaused, budget);
         const key = quantitiesKey(usage.quantities);
         if (!searched.has(key)) searched.set(key, this.victimsFor(entry, usage, isPaused, budget));
         return searched.get(key);
@@ -131,18 +162,34 @@ export class CycleSnapshot {
     const { future, present } = this;
     const { node, quantities } = usage;
     if (future.fits(usage)) {
-      const mode = present.fits(usage) ? 'fit' : 'await';
-      return { mode, borrowingLevel: future.borrowingLevelWith(usage), victims: [] };
+      const fit = (mode: Fit['mode'], [room, ...others]: CycleSnapshot['rooms']) =>
+        inRoom(
+          {
+            checkFit: () => ({
+              mode,
+              borrowingLevel: future.borrowingLevelWith(usage),
+              victims: [],
+            }),
+            maxTries: 0,
+          },
+          room,
+          ...others,
+        ).checkFit(usage);
+      const isFree = present.fits(usage);
+      const found =
+        (isFree && fit('fit', this.rooms)) ||
+        ((!isFree || this.stopping.length > 0) && fit('await', [future.room]));
+      if (found) return found;
     }
     if (!findVictims) return undefined;
     return future.with(usage, (): Fit | undefined => {
-      const victims = findVictims(usage);
+      const { victims, placed } = findVictims(usage) ?? {};
       if (!victims) return undefined;
       const mode = victims.some((victim) => victim.node === node) ? 'preempt' : 'reclaim';
       const borrowingLevel = future.without(victims, () =>
         future.quota.borrowingLevel(node, [...quantities.keys()]),
       );
-      return { mode, borrowingLevel, victims };
+      return { mode, borrowingLevel, victims, placed };
     });
   }
 
@@ -155,15 +202,39 @@ export class CycleSnapshot {
       .map((queue) => totalUsage(queue, allowedByPolicy(preemptor, queue, this.pool)));
   }
 
+  /** Nobody is evicted unless the Pods then have a place. */
   private victimsFor(
+    entry: QueueEntry,
+    usage: WorkloadUsage,
+    isPaused: IsPaused,
+    budget: Budget,
+  ): Preemption | undefined {
+    const { future } = this;
+    const { room } = future;
+    const { demand } = usage;
+    const check = room && demand && new FitCheck(demand, room);
+    const victims = this.searchVictims(entry, usage, isPaused, budget, check);
+    check?.end();
+    if (!victims || !check) return victims && { victims };
+    const placed = future.without(victims, () => check.placement());
+    return placed && { victims, placed };
+  }
+
+  private searchVictims(
     { workload, group: { node, clusterQueue } }: QueueEntry,
     usage: WorkloadUsage,
     isPaused: IsPaused,
     budget: Budget,
+    check: FitCheck | undefined,
   ): Victim[] | undefined {
     const { strategies } = this.input;
     const policies = clusterQueue.spec.preemption ?? {};
-    const search = new VictimSearch({ workload, policies, ...usage }, this.future, this.pool);
+    const search = new VictimSearch(
+      { workload, policies, ...usage },
+      this.future,
+      this.pool,
+      check,
+    );
 
     const reclaims = (policies.reclaimWithinCohort ?? 'Never') !== 'Never';
     // A queue that may not preempt to borrow must fit its own quota, or that of a cohort below the

@@ -7,7 +7,12 @@ import { checksFor } from '../model/queues/spec.js';
 import { recordPreemption } from '../model/workload/preemption-history.js';
 import type { ReasonAndMessage } from '../model/workload/status-writes.js';
 import { markPending, preempt, reserve } from '../model/workload/transitions.js';
-import { nameOf, promiseVerdict, type SchedulerVerdict } from '../model/workload/verdict.js';
+import {
+  nameOf,
+  promiseVerdict,
+  type SchedulerVerdict,
+  storedVerdict,
+} from '../model/workload/verdict.js';
 import type { AssignedEntry, CycleResult, PromisedEntry } from './cycle.js';
 import { podSetAssignmentsOf, termsFor } from './flavors/assigner.js';
 import type { QueueEntry } from './pending/cursor.js';
@@ -76,7 +81,8 @@ function storeVerdict(
   now: number,
   settings: QueueSettings,
 ): Write[] {
-  if (sameJson(wanted, group.verdict)) return [];
+  if (sameJson(wanted, group.withoutRoom.has(workload) ? storedVerdict(workload) : group.verdict))
+    return [];
   const pending = statusInQueue(group.request, group.clusterQueue, wanted);
   const reason = conditionReasonOf(pending, settings);
   return markPending(workload, { ...pending, reason, message: pending.wait.message }, now);
@@ -153,10 +159,11 @@ export function* writesOf(
   );
   for (const group of groups) {
     const standing = group.overMaxQuota ?? group.cannotStart;
-    if (sameJson(group.verdict, standing)) continue;
+    const isCurrent = sameJson(group.verdict, standing);
     // Keep a verdict that this cycle may not have reached, because it was cut short.
-    if ((cutOff ?? firstUnevicted) && FROM_A_TRY.includes(group.verdict?.reason)) continue;
-    for (const workload of group.workloads) {
+    if ((cutOff ?? firstUnevicted) && (isCurrent || FROM_A_TRY.includes(group.verdict?.reason)))
+      continue;
+    for (const workload of isCurrent ? group.withoutRoom : group.workloads) {
       if (answered.has(workload) || isInFlight(workload)) continue;
       yield* storeVerdict({ workload, group }, standing, now, settings);
     }

@@ -2,7 +2,7 @@
 // A field that is not named here is the same in both.
 import { ClusterQueue, LocalQueue, Workload } from '@headway-k8s/api';
 import type { Conversion } from '@headway-k8s/core';
-import { toDomains, toSlices } from './topology.js';
+import { toDomains, toSlices } from '../model/topology/assignment.js';
 
 type Fields = Record<string, unknown>;
 

@@ -116,8 +116,11 @@ function gate(pod: Draft<Pod>, scope: Scope, view: AdmissionView): void {
       (metadata.finalizers ??= []).push(MEMBER_FINALIZER.name);
   }
   (metadata.annotations ??= {})[PodAnnotation.roleHash] = roleOfPod(pod);
-  if (!hasGate(pod, QueueGate.admission))
-    (spec.schedulingGates ??= []).push({ name: QueueGate.admission });
+  for (const name of [
+    QueueGate.admission,
+    ...(scope.settings.topology ? [QueueGate.topology] : []),
+  ])
+    if (!hasGate(pod, name)) (spec.schedulingGates ??= []).push({ name });
 }
 
 const ASKS = [

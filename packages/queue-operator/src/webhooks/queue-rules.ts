@@ -8,6 +8,7 @@ import {
   QueueLabel,
   ResourceFlavor,
   Workload,
+  Topology,
 } from '@headway-k8s/api';
 import {
   defineValidation,
@@ -28,6 +29,8 @@ import {
   onFlavorsErrors,
   renameErrors,
   unconfiguredErrors,
+  flavorUpdateErrors,
+  topologyErrors,
 } from '../model/queues/validation.js';
 import { workloadErrors, workloadUpdateErrors } from '../model/workload/validation.js';
 import { IS_CREATE, SPEC_CHANGED } from './matching.js';
@@ -85,7 +88,8 @@ function clusterQueueRule(settings: QueueSettings) {
 }
 
 export const queueRules = (settings: QueueSettings): AdmissionRule[] => [
-  specRule(ResourceFlavor, ({ spec }) => flavorErrors(spec)),
+  specRule(Topology, topologyErrors),
+  specRule(ResourceFlavor, ({ spec }) => flavorErrors(spec), flavorUpdateErrors),
   clusterQueueRule(settings),
   specRule(Cohort, ({ spec }) => cohortErrors(spec)),
   specRule(AdmissionCheck, ({ spec }) => admissionCheckErrors(spec)),

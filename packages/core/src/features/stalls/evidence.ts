@@ -7,7 +7,7 @@ import { byName, isDeleting, timeOf } from '../../objects/object.js';
 import { exitCause, waitingCause } from '../pods/exit-cause.js';
 import { isMainOf, type IsMain, type JobControls } from '../pods/job-controls.js';
 import { containerStatusesOf, isNativeSidecar } from '../pods/pod-status.js';
-import { isPinned } from './placement.js';
+import { isPinned, isPlacedByQueue } from './placement.js';
 import type { Evidence, StallRecord } from './record.js';
 
 type Reader = Pick<View, 'list' | 'now'>;
@@ -149,7 +149,7 @@ const MISSING_EVERYWHERE: Partial<Record<string, RegExp>> = {
  */
 export function nodesAtFault(wait: Wait, pods: readonly Pod[]): string[] {
   const named = podsNamedBy(wait, pods);
-  if (named.every(({ spec }) => isPinned(spec))) return [];
+  if (named.every((pod) => isPinned(pod.spec) && !isPlacedByQueue(pod))) return [];
   const nodes = [...new Set(named.flatMap(({ spec }) => spec.nodeName ?? []))];
   if (wait.reason === 'NodeLost') return nodes;
   const isMissing = MISSING_EVERYWHERE[wait.reason]?.test(wait.message);

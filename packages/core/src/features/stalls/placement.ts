@@ -1,11 +1,24 @@
 // Keeps the Pods of a job that was retried off the Nodes at fault.
 import type { Write } from '../../decision/plan.js';
-import type { PodSpec } from '../../objects/built-in-kinds.js';
-import { draftOf, type Draft } from '../../objects/object.js';
+import type { Pod, PodSpec } from '../../objects/built-in-kinds.js';
+import { draftOf, type Draft, type KubeObject } from '../../objects/object.js';
+import { stallRecordOf } from './record.js';
 
 /** Whether a Pod names its one Node. To keep it off that Node would keep it from running. */
 export const isPinned = ({ nodeSelector }: PodSpec): boolean =>
   nodeSelector?.['kubernetes.io/hostname'] !== undefined;
+
+/** Whether it was its queue that chose a Pod's Node, and so can choose another. */
+export const isPlacedByQueue = ({ metadata: { annotations = {} } }: Pod): boolean =>
+  Object.keys(annotations).some((key) => key.startsWith('kueue.x-k8s.io/podset-'));
+
+/** The Nodes that a job's Pods have been kept off since its last retry, and when that was. */
+export function retryAvoidanceOf(
+  job: KubeObject,
+): { readonly nodes: readonly string[]; readonly at: number } | undefined {
+  const { avoid: nodes, action } = stallRecordOf(job);
+  return nodes && action && { nodes, at: action.at };
+}
 
 function avoidNodes(spec: Draft<PodSpec>, nodes: readonly string[]): void {
   // Leave a pinned Pod alone, since its kubelet would refuse an affinity that excludes it.

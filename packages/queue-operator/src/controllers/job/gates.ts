@@ -1,15 +1,22 @@
 // Lifts the gates of as many Pods as an admitted Workload has room for. That starts a gated job, lets
-// a replacement join one, and lets an elastic job grow.
-import { QueueGate, type Workload } from '@headway-k8s/api';
+// a replacement join one, lets an elastic job grow, and sends each Pod to its domain.
+import type { Workload } from '@headway-k8s/api';
 import { draftOf, hasEnded, isDeleting, patch, Pod } from '@headway-k8s/core';
 import type { Draft, View, Write } from '@headway-k8s/core';
-import { awaitsQuota, hasGate, heldAdmission } from '@headway-k8s/jobs';
+import {
+  awaitsQuota,
+  hasQueueGate,
+  heldAdmission,
+  podSetNameOf,
+  type Admission,
+} from '@headway-k8s/jobs';
 import { podSetNamer } from '../../integrations/elastic.js';
 import { bySeniority } from '../../integrations/gated/plain-pods.js';
 import { chargedIn, grantOf } from '../../integrations/grant/grant.js';
 import { sizeExcess, sizeOf } from '../../integrations/grant/size.js';
 import { isSparedCleanup, podsOfJob } from '../../integrations/job-pods.js';
 import { groupOf, QueuedPod, takesQuota } from '../../integrations/pod-group.js';
+import { deleteStrays, pinPods, removeGates } from '../../integrations/pod-sets/gates.js';
 import { admitPod } from '../../integrations/pod-sets/inject.js';
 import type { GenericJob, Scope } from '../../integrations/scope.js';
 import type { QueuedJobContext } from './context.js';
@@ -20,23 +27,21 @@ export interface Lifting {
   readonly misfits: readonly { readonly pod: Pod; readonly why: string }[];
 }
 
-const OWN_GATES: readonly string[] = Object.values(QueueGate);
-
-function removeGates({ spec }: Draft<Pod>): void {
-  const others = spec.schedulingGates?.filter(({ name }) => !OWN_GATES.includes(name));
-  spec.schedulingGates = others?.length ? others : undefined;
-}
-
-export function liftGates(context: QueuedJobContext, workload: Workload, view: View): Lifting {
-  const { job, scope, settings } = context;
-  const group = groupOf(job);
-  const pods = group?.members ?? podsOfJob(job, scope, view).map(({ pod }) => pod);
+/** The Pods that wait for quota and get it now, each as it is to start. */
+function admitPods(
+  context: QueuedJobContext,
+  workload: Workload,
+  admission: Admission,
+  pods: readonly Pod[],
+  view: View,
+) {
+  const admitted = new Map<Pod, Draft<Pod>>();
+  const misfits: Lifting['misfits'][number][] = [];
   const gated = pods.filter((pod) => awaitsQuota(pod) && !isDeleting(pod) && !hasEnded(pod));
-  const admission = heldAdmission(workload);
-  if (gated.length === 0 || !admission) return { writes: [], misfits: [] };
-
+  if (gated.length === 0) return { admitted, misfits };
+  const group = groupOf(context.job);
   const grant = grantOf(workload, admission, context, view);
-  const isCharged = chargedIn(admission, settings, view);
+  const isCharged = chargedIn(admission, context.settings, view);
   const podSetOf = podSetNamer(context);
   // A Pod that is stopping still has its Node, so its replacement waits for it.
   const free = new Map<string | undefined, number>(
@@ -48,9 +53,6 @@ export function liftGates(context: QueuedJobContext, workload: Workload, view: V
     if (isDeleting(pod)) stopping.add(podSetOf(pod));
   }
 
-  const writes: Write[] = [];
-  const misfits: Lifting['misfits'][number][] = [];
-  const message = `Admitted by ClusterQueue ${admission.clusterQueue}.`;
   for (const pod of gated.sort(bySeniority)) {
     const name = podSetOf(pod) ?? '';
     const granted = grant.get(name);
@@ -66,20 +68,45 @@ export function liftGates(context: QueuedJobContext, workload: Workload, view: V
       ? ((group && sizeExcess(sizeOf(pod.spec), granted.size(), isCharged)) ??
         admitPod(started, name, workload, view))
       : 'is of none of its pod sets';
-    if (why) {
-      misfits.push({ pod, why });
-      continue;
+    if (why) misfits.push({ pod, why });
+    else {
+      free.set(name, room - 1);
+      admitted.set(pod, started);
     }
-    removeGates(started);
-    free.set(name, room - 1);
-    const announce =
-      group?.origin === 'pod' ? [{ type: 'Normal', reason: 'Started', message } as const] : [];
-    const options = { announce, refusedAs: 'FailedToStart' } as const;
-    writes.push(
-      patch(group ? QueuedPod : Pod, pod, (draft) => Object.assign(draft, started), options),
-    );
   }
-  return { writes, misfits };
+  return { admitted, misfits };
+}
+
+export function liftGates(context: QueuedJobContext, workload: Workload, view: View): Lifting {
+  const { jobKind, job, scope } = context;
+  const admission = heldAdmission(workload);
+  if (!admission) return { writes: [], misfits: [] };
+  const group = groupOf(job);
+  const pods = group?.members ?? podsOfJob(job, scope, view).map(({ pod }) => pod);
+  const { admitted, misfits } = admitPods(context, workload, admission, pods, view);
+  const unplaced = pods.filter(
+    (pod) => hasQueueGate(pod) && !awaitsQuota(pod) && !isDeleting(pod) && !hasEnded(pod),
+  );
+  const ranksOf = (name: string) =>
+    jobKind.podSets(job).find((one) => podSetNameOf(one) === name)?.ranks;
+  const { starting, strays } = pinPods(
+    workload,
+    pods,
+    [...admitted.keys(), ...unplaced],
+    podSetNamer(context),
+    ranksOf,
+  );
+
+  const kind = group ? QueuedPod : Pod;
+  const message = `Admitted by ClusterQueue ${admission.clusterQueue}.`;
+  const announce =
+    group?.origin === 'pod' ? [{ type: 'Normal', reason: 'Started', message } as const] : [];
+  const lifting = [...starting].map(([pod, selector]) => {
+    const start = (draft: Draft<Pod>) =>
+      removeGates(Object.assign(draft, admitted.get(pod)), selector);
+    return patch(kind, pod, start, { announce, refusedAs: 'FailedToStart' });
+  });
+  return { writes: [...lifting, ...deleteStrays(kind, strays)], misfits };
 }
 
 /** A cleanup is made from its owner's template, gates and all, and nothing may hold it up. */
@@ -88,6 +115,6 @@ export function liftCleanupGates(cleanup: GenericJob, scope: Scope, view: View):
   const { namespace, uid } = cleanup.job.metadata;
   return view
     .list(Pod, { namespace, controller: uid })
-    .filter((pod) => OWN_GATES.some((gate) => hasGate(pod, gate)))
-    .map((pod) => patch(Pod, pod, removeGates));
+    .filter(hasQueueGate)
+    .map((pod) => patch(Pod, pod, (draft) => removeGates(draft)));
 }

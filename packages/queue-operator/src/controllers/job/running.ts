@@ -19,6 +19,7 @@ import {
   templateAt,
   valueAt,
   waitingForFix,
+  heldAdmission,
 } from '@headway-k8s/jobs';
 import { isElastic } from '../../integrations/elastic.js';
 import { deleteStarted } from '../../integrations/gated/stop.js';
@@ -83,7 +84,8 @@ export function keepRunning(
     return giveUpStart(context, workload, why, view);
   }
   const resizing = isElastic(context) ? resize(context, workload, view) : undefined;
-  const lifting = (group ?? resizing) ? liftGates(context, workload, view) : undefined;
+  const isPlaced = heldAdmission(workload)?.podSetAssignments.some((one) => one.topologyAssignment);
+  const lifting = (group ?? resizing ?? isPlaced) ? liftGates(context, workload, view) : undefined;
   const { writes: syncWrites, wait } = syncFromJob(context, workload, view);
   const isStale = (other: Workload) => other !== workload && !resizing?.kept.includes(other);
   const reporting = settings.waitForPodsReady ? reportPodsReady(workload, ready, view.now()) : [];

@@ -39,10 +39,7 @@ export function queuedControls(
 }
 
 /** A gated job can only be suspended, by deactivating its Workloads, which deletes its running Pods. */
-export function gatedControls(
-  groups: readonly GenericJob[],
-  view: View,
-): JobControls<KubeObject> | undefined {
+export function gatedControls(groups: readonly GenericJob[], view: View): JobControls | undefined {
   const [first] = groups;
   if (!first) return undefined;
   const started = groups.find(({ jobKind, job }) => !isSuspended(jobKind, job)) ?? first;

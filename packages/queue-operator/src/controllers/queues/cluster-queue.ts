@@ -26,8 +26,11 @@ import {
   reservedUsage,
   type QueueUsage,
 } from '../../scheduler/quota/usage.js';
-import { decidesFor, schedule, treesAround } from '../../scheduler/schedule.js';
+import { schedule } from '../../scheduler/schedule.js';
 import { COUNTERS, inactiveOutcome, unlistedIn, usageStatus, withActive } from './status.js';
+import { runsCycle } from '../../scheduler/cycle-trees.js';
+import { CohortTrees } from '../../scheduler/quota/cohort-trees.js';
+import { topologyUses } from '../../scheduler/topology/node-table.js';
 
 function terminate(
   queue: ClusterQueue,
@@ -68,7 +71,7 @@ function decide(
   const { metadata, spec = {} } = queue;
   const clusterQueue = activeClusterQueue(metadata.name, spec, view);
   const inactive = isWait(clusterQueue) ? clusterQueue : undefined;
-  const trees = treesAround(queue, view, settings);
+  const trees = new CohortTrees(view).addTreeOf(queue);
   const node = trees.nodeFor(queue);
   const usage = view.bucket(clusterQueueUsage, metadata.name);
   const pending = pendingQueuesOf(metadata.name, view, settings).reduce(
@@ -96,7 +99,8 @@ function decide(
       };
   function* writes(): Generator<Write> {
     yield* own;
-    if (decidesFor(trees, queue)) yield* schedule(trees, view, inFlightWrites, settings);
+    if (runsCycle(queue, trees, view, settings))
+      yield* schedule(trees, view, inFlightWrites, settings);
   }
   return { status, outcome, writes: writes() };
 }
@@ -109,6 +113,7 @@ export function clusterQueueController(settings: QueueSettings): Controller {
       { kind: LocalQueue, watch: true },
       ...ACTIVE_QUEUE_USES,
       ...REQUEST_USES,
+      ...topologyUses(settings),
     ],
     sourceRights: referenceRights(settings),
     counters: [...COUNTERS, 'fairSharing'],

@@ -32,6 +32,7 @@ import { elaborateWorkload } from './elaborate.js';
 import { decideWithDeletedJob, decideWithEndedJob } from './leftovers.js';
 import { deleteStaleRequests, PROVISIONING_USES } from '../provisioning/requests.js';
 import { decideWithQuota, outcomeWithJob, proceed, type WorkloadDecision } from './reserved.js';
+import { topologyUses } from '../../scheduler/topology/node-table.js';
 
 /** A Workload that is admitted this soon is never marked as pending, which saves a write. */
 const QUIET_START_SECONDS = 2;
@@ -150,6 +151,7 @@ export function workloadController(scope: Scope): Controller {
       ...jobUses(scope),
       ...gatedUses(scope),
       ...PROVISIONING_USES,
+      ...topologyUses(scope.settings),
       ...WAIT_USES,
       ...PRIORITY_USES,
     ],

@@ -1,14 +1,14 @@
 // The live numbers behind a Workload's wait, worked out on request. Its controller reads no usage,
 // so that it is not woken by each admission.
 import { ClusterQueue, Workload } from '@headway-k8s/api';
+import { formatQuantity, keyOf, type Elaboration, type View } from '@headway-k8s/core';
 import {
-  controllerOf,
-  formatQuantity,
-  keyOf,
-  type Elaboration,
-  type View,
-} from '@headway-k8s/core';
-import { evictionOf, heldAdmission, isAdmissible, reservationTimeOf } from '@headway-k8s/jobs';
+  evictionOf,
+  heldAdmission,
+  isAdmissible,
+  reservationTimeOf,
+  checksIn,
+} from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
 import {
   isWait,
@@ -16,9 +16,14 @@ import {
   type ActiveClusterQueue,
 } from '../../model/queues/active-queue.js';
 import { parseWorkload } from '../../model/workload/validation.js';
-import { assignLargest, inFreeQuota } from '../../scheduler/flavors/assigner.js';
+import { assignLargest, inFreeQuota, inRoom } from '../../scheduler/flavors/assigner.js';
 import { whyExceedsMaxQuota } from '../../scheduler/flavors/max-quota.js';
-import { amountsOf, requestsIn, type WorkloadRequest } from '../../scheduler/flavors/request.js';
+import {
+  amountsOf,
+  requestsIn,
+  type WorkloadRequest,
+  isPlacedByTopology,
+} from '../../scheduler/flavors/request.js';
 import { lineOf } from '../../scheduler/pending/line.js';
 import { asReplacement, replacedSliceOf } from '../../scheduler/slices.js';
 import { reservingByQueue } from '../../scheduler/preemption/candidates.js';
@@ -38,17 +43,17 @@ import {
 } from '../../scheduler/quota/flavor-resource.js';
 import { reservedQuantities, reservedUsage } from '../../scheduler/quota/usage.js';
 import { preemptorUidIn } from '../../scheduler/writes.js';
+import { titleOf } from '../../model/workload/title.js';
+import { isDelayed } from '../../model/topology/assignment.js';
+import { whyExceedsTopology, whyNoRoomFor } from '../../scheduler/flavors/no-room.js';
+import { placedPodSets, whyUnplaced } from '../../scheduler/second-pass.js';
+import { nodeTableOf } from '../../scheduler/topology/node-table.js';
+import { Room } from '../../scheduler/topology/room.js';
 
 const MAX_NAMED = 5;
 
 const bare = (fr: FlavorResource, amount: bigint) => formatQuantity(resourceIn(fr), amount);
 const described = (fr: FlavorResource, amount: bigint) => `${bare(fr, amount)} ${resourceIn(fr)}`;
-
-/** Names a Workload by its job, which is what people know. */
-function titleOf(workload: Workload): string {
-  const { kind, name } = controllerOf(workload) ?? { ...workload.metadata, kind: Workload.kind };
-  return `${kind} ${keyOf({ name, namespace: workload.metadata.namespace })}`;
-}
 
 function firstFew(all: readonly string[]): string {
   const more = all.length > MAX_NAMED ? ` and ${all.length - MAX_NAMED} more` : '';
@@ -74,6 +79,18 @@ function describeReservation(workload: Workload): string[] {
   );
   const what = held.join(', ') || 'its place';
   return [`It has held ${what} in ClusterQueue ${queue} since ${reservationTimeOf(workload)}.`];
+}
+
+function describeDelay(workload: Workload, view: View, settings: QueueSettings): string[] {
+  if (
+    !settings.topology ||
+    !heldAdmission(workload)?.podSetAssignments.some(isDelayed) ||
+    checksIn(workload, 'Pending').length > 0
+  )
+    return [];
+  return [
+    `At present, ${whyUnplaced(placedPodSets(workload, view, settings), Room.free(nodeTableOf(view)))}.`,
+  ];
 }
 
 /** What a request would take of each eligible flavor, if that flavor served all its Pods. */
@@ -150,7 +167,10 @@ function elaboratePending(workload: Workload, view: View, settings: QueueSetting
 
   const trees = new CohortTrees(view).addTreeOf(queue);
   const node = trees.nodeFor(queue);
-  const verdict = whyExceedsMaxQuota(request, node, clusterQueue);
+  const table = isPlacedByTopology(request) ? nodeTableOf(view) : undefined;
+  const verdict =
+    whyExceedsMaxQuota(request, node, clusterQueue) ??
+    (table && whyExceedsTopology(request, node, Room.idle(table)));
   if (verdict) {
     const blockers = [{ kind: ClusterQueue.kind, name: clusterQueue.name }];
     return { facts: [], wait: { reason: verdict.reason, message: verdict.message, blockers } };
@@ -162,8 +182,11 @@ function elaboratePending(workload: Workload, view: View, settings: QueueSetting
   const capacity = new Capacity(nodes.map((one) => reservedUsage(one, view)));
   const fits = assignLargest(request, { node, free: inFreeQuota(capacity) });
   const demand = demandOf(request);
+  const free = table && Room.free(table);
+  const isPlaced = assignLargest(request, { node, free: inRoom(inFreeQuota(capacity), free) });
+  const why = free && !isPlaced && whyNoRoomFor(request, node, inFreeQuota(capacity), free);
   const room = fits
-    ? ['Enough quota is free for it now.']
+    ? [why ? `Enough quota is free for it now, but ${why}.` : 'Enough quota is free for it now.']
     : capacity
         .lacking({ node, quantities: demand })
         .flatMap((fr) => [
@@ -180,6 +203,9 @@ export function elaborateWorkload(
 ): Elaboration {
   const { facts, wait } = isAdmissible(workload)
     ? elaboratePending(workload, view, settings)
-    : { facts: describeReservation(workload), wait: undefined };
+    : {
+        facts: [...describeReservation(workload), ...describeDelay(workload, view, settings)],
+        wait: undefined,
+      };
   return { facts: [...describePreemptor(workload, view), ...facts], wait };
 }

@@ -28,6 +28,8 @@ import {
   enforceRetake,
   enforceSize,
 } from './evictions.js';
+import { isDelayed } from '../../model/topology/assignment.js';
+import { keepPlacement } from './topology.js';
 
 export interface WorkloadDecision {
   readonly outcome: Outcome;
@@ -90,7 +92,7 @@ function decideReserved(
   if (syncing.length > 0) return proceed(syncing);
   const provisioning = provision(workload, view);
   if (provisioning.length > 0) return proceed(provisioning);
-  if (checksIn(workload, 'Pending').length === 0) {
+  if (checksIn(workload, 'Pending').length === 0 && !admission.podSetAssignments.some(isDelayed)) {
     return proceed(admit(workload, admission, view.now()));
   }
   // If there is a job, it publishes the wait for checks, where its user looks.
@@ -125,6 +127,14 @@ export function decideWithQuota(
     enforceDevices(workload, scope, view),
     syncChecksOfAdmission(workload, admission, view),
     provision(workload, view),
+    keepPlacement(
+      workload,
+      admission,
+      owner,
+      pods.map(({ pod }) => pod),
+      scope,
+      view,
+    ),
   ].find((step) => step.length > 0);
   if (writes) return proceed(writes);
   if (owner) return { outcome: outcomeWithJob(workload, owner, view) };

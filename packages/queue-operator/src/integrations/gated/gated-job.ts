@@ -8,7 +8,7 @@ import {
   type PodTemplateSpec,
   type View,
 } from '@headway-k8s/core';
-import { defineJobKind, GATED_KINDS, type JobKind } from '@headway-k8s/jobs';
+import { defineJobKind, GATED_KINDS, type JobKind, type PodRanks } from '@headway-k8s/jobs';
 import { GROUP, takesQuota, type PodGroup } from '../pod-group.js';
 import type { GenericJob } from '../scope.js';
 import { fillsPlace, hasSucceeded } from './members.js';
@@ -17,6 +17,7 @@ export interface GatedPodSet {
   readonly name: string;
   readonly count: number;
   readonly template: PodTemplateSpec;
+  readonly ranks?: PodRanks;
 }
 
 export interface GatedResult {
@@ -45,7 +46,8 @@ const describe = (kind: Kind) =>
     isRunning: ({ status }) => status.isReady,
     suspendPath: ['spec', 'suspend'],
     podSets: ({ spec }) =>
-      spec.podSets.map(({ name, count, reclaimable }, index) => ({
+      spec.podSets.map(({ name, count, reclaimable, ranks }, index) => ({
+        ranks,
         name,
         count,
         reclaimable,
@@ -71,6 +73,7 @@ export interface GatedJobParts extends Omit<PodGroup, 'absent'> {
   readonly subject: KubeObject;
   /** What a new Workload would be made from. Undefined if the members cannot tell. */
   readonly podSets: readonly GatedPodSet[] | undefined;
+  readonly ranksOf: (podSet: string) => PodRanks | undefined;
   /** How many Pods it lacks, while it has no pod sets. */
   readonly lacking?: number;
   /** Set if its Workload may be queued while most of its Pods do not exist yet. */
@@ -99,13 +102,26 @@ export function gatedJob(parts: GatedJobParts): GenericJob {
     const { present = 0, ready = 0, succeeded = 0 } = tally.get(name) ?? {};
     const reclaimable = origin === 'group' && !isServing ? Math.min(count, succeeded) : undefined;
     const absent = Math.max(0, (parts.isAdmittedAhead ? Math.min(1, count) : count) - present);
-    return { name, count, template, reclaimable, absent, isReady: ready + succeeded >= count };
+    const ranks = parts.ranksOf(name);
+    return {
+      name,
+      count,
+      template,
+      ranks,
+      reclaimable,
+      absent,
+      isReady: ready + succeeded >= count,
+    };
   });
 
   const absent = podSets.reduce(
     (sum, one) => sum + one.absent,
     podSets.length > 0 ? 0 : (parts.lacking ?? 0),
   );
+  const topologyRequests =
+    described === stored
+      ? new Map(stored.map(({ name, topologyRequest }) => [name, topologyRequest]))
+      : undefined;
   const { apiVersion, kind, metadata } = subject;
   const job: GatedJob & { readonly [GROUP]: PodGroup } = {
     apiVersion,
@@ -113,7 +129,7 @@ export function gatedJob(parts: GatedJobParts): GenericJob {
     metadata,
     spec: { suspend, podSets },
     status: { ...parts.result, isReady: podSets.every(({ isReady }) => isReady) },
-    [GROUP]: { ...parts, absent: origin === 'group' ? absent : 0 },
+    [GROUP]: { ...parts, topologyRequests, absent: origin === 'group' ? absent : 0 },
   };
   return { jobKind: DESCRIPTIONS.get(kind) as JobKind, job };
 }

@@ -17,6 +17,7 @@ import {
   LeaderWorkerSet,
   LeaderWorkerSetLabel,
   StatefulSet,
+  type PodRanks,
 } from '@headway-k8s/jobs';
 import { QueuedPod } from '../pod-group.js';
 import type { GenericJob, Scope } from '../scope.js';
@@ -37,6 +38,7 @@ export interface ParentKind<T extends KubeObject = KubeObject> {
     pod: Pod,
   ): { readonly name: string; readonly index: string; readonly podSet?: string } | undefined;
   podSets(parent: T): GatedPodSet[];
+  ranksOf(podSet: string): PodRanks;
   groupName(parent: T, index: string): string;
   /** The groups that should have a Workload now. */
   indexes(parent: T, view: View): string[];
@@ -51,6 +53,7 @@ const statefulSets: ParentKind<StatefulSet> = {
     return owner && isOfKind(owner, StatefulSet) ? { name: owner.name, index: '' } : undefined;
   },
   podSets: ({ spec }) => [{ name: 'main', count: spec.replicas ?? 1, template: spec.template }],
+  ranksOf: () => ({ label: POD_INDEX_LABEL }),
   groupName: (parent) => workloadName(StatefulSet, parent),
   indexes: () => [''],
   wants: () => true,
@@ -79,6 +82,10 @@ const leaderWorkerSets: ParentKind<LeaderWorkerSet> = {
       ? [podSet('leader', 1, leaderTemplate), podSet('worker', size - 1, workerTemplate)]
       : [podSet('main', size, workerTemplate)];
   },
+  ranksOf: (podSet) => ({
+    label: LeaderWorkerSetLabel.workerIndex,
+    first: Number(podSet === 'worker'),
+  }),
   groupName: ({ metadata, ...parent }, index) =>
     workloadName(LeaderWorkerSet, {
       ...parent,
@@ -149,6 +156,7 @@ export function groupOfParent(
     subject: { ...parent, metadata: { ...parent.metadata, deletionTimestamp } },
     members,
     podSetOf: roleOfPod,
+    ranksOf: (podSet) => parentKind.ranksOf(podSet),
     podSets: isOnHold ? undefined : podSets,
     workloadName: groupName,
     workload,

@@ -1,6 +1,13 @@
 // This folder applies an admission to a job's Pod templates and takes it out again, as Kueue's
 // pkg/podset does. This file applies it.
-import { QueueGate, QueueLabel, ResourceFlavor, type Workload } from '@headway-k8s/api';
+import {
+  QueueGate,
+  QueueLabel,
+  ResourceFlavor,
+  type Workload,
+  QueueAnnotation,
+  TopologyAnnotation,
+} from '@headway-k8s/api';
 import {
   draftOf,
   isDnsLabel,
@@ -32,6 +39,7 @@ import {
   WORKLOAD_ANNOTATION,
   type PodSetChanges,
 } from './start-record.js';
+import { readTopologyRequest } from '../../model/topology/request.js';
 
 type TemplateDraft = Draft<PodTemplateSpec>;
 type Assignment = Admission['podSetAssignments'][number];
@@ -82,6 +90,14 @@ function podSetInfosFor(
       .filter((update) => update.name === assignment.name)
       .map((update) => ({ ...update, from: `AdmissionCheck ${name}` })),
   );
+  // Kueue, and the stall policy, tell a Pod that the queue places by such an annotation.
+  const podSet = workload.spec?.podSets?.find(({ name }) => name === assignment.name);
+  const isImplied = assignment.topologyAssignment && !readTopologyRequest(podSet?.topologyRequest);
+  if (isImplied && !podSet?.template.metadata?.annotations?.[TopologyAnnotation.unconstrained])
+    infos.push({
+      from: 'its Topology',
+      annotations: { [TopologyAnnotation.unconstrained]: 'true' },
+    });
   return [...infos, ...updates];
 }
 
@@ -110,8 +126,12 @@ function addTo(template: TemplateDraft, infos: readonly PodSetInfo[]): PodSetCha
 function addQueueMetadata(template: TemplateDraft, podSet: string, workload: Workload): void {
   const { clusterQueue = '' } = workload.status?.admission ?? {};
   const { queueName = '' } = workload.spec ?? {};
+  const { name, annotations } = workload.metadata;
   const metadata = (template.metadata ??= {});
-  metadata.annotations = { ...metadata.annotations, [WORKLOAD_ANNOTATION]: workload.metadata.name };
+  metadata.annotations = {
+    ...metadata.annotations,
+    [WORKLOAD_ANNOTATION]: annotations?.[QueueAnnotation.sliceName] ?? name,
+  };
   metadata.labels = {
     ...metadata.labels,
     [QueueLabel.podSet]: podSet,
@@ -194,7 +214,10 @@ export function applyAdmission(
 
     addQueueMetadata(template, name, workload);
     setAt(template, ['metadata', 'labels', QueueLabel.podJobUid], job.metadata.uid);
-    const wanted = isElastic({ jobKind, job }) ? [QueueGate.elastic] : [];
+    const wanted = [
+      isElastic({ jobKind, job }) ? QueueGate.elastic : [],
+      assignment.topologyAssignment ? QueueGate.topology : [],
+    ].flat();
     const gates = wanted.filter((gate) => addGate(template, gate));
     setAt(job, source.path, template);
     const size = shrink(job, source, workload);

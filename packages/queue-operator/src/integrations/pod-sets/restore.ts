@@ -1,5 +1,5 @@
 // Takes out of a stopped job what admission added to it.
-import type { Workload } from '@headway-k8s/api';
+import { QueueGate, TopologyAnnotation, type Workload } from '@headway-k8s/api';
 import {
   draftOf,
   sameJson,
@@ -52,6 +52,9 @@ function inferred(
     tolerations: (tolerations ?? []).filter(
       (toleration) => !original.tolerations?.some((own) => sameToleration(own, toleration)),
     ),
+    annotations:
+      podSet.topologyRequest?.unconstrained === undefined ? [TopologyAnnotation.unconstrained] : [],
+    gates: [QueueGate.topology],
     size: isShrunk ? { granted, was } : undefined,
   };
 }

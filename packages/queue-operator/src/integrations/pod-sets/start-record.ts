@@ -9,7 +9,7 @@ import { parseChecked } from '../../model/checked-json.js';
 export const ADDED_ANNOTATION = 'headway.dev/added-by-queue';
 
 /** This annotation and these labels are on every started template, and so are not recorded. */
-export const WORKLOAD_ANNOTATION = 'kueue.x-k8s.io/workload';
+export const WORKLOAD_ANNOTATION = QueueAnnotation.workload;
 export const OWN_LABELS = [
   QueueLabel.podSet,
   QueueLabel.localQueueName,

@@ -1,7 +1,15 @@
 // This folder reads and validates the queue objects. This file says whether a queue is active, in
 // one place for its `Active` condition, the scheduler and each waiting Workload, so they cannot
 // disagree.
-import { AdmissionCheck, ClusterQueue, Cohort, LocalQueue, ResourceFlavor } from '@headway-k8s/api';
+import {
+  AdmissionCheck,
+  ClusterQueue,
+  Cohort,
+  LocalQueue,
+  ResourceFlavor,
+  PROVISIONING_CONTROLLER,
+  Topology,
+} from '@headway-k8s/api';
 import {
   describeFieldErrors,
   findCondition,
@@ -14,17 +22,22 @@ import {
   type WaitReason,
 } from '@headway-k8s/core';
 import { whyCohortUnusable } from './cohort-ancestry.js';
-import { checkNames, type ClusterQueueSpec, type FlavorSpec } from './spec.js';
+import { checkNames, type ClusterQueueSpec, type FlavorSpec, checksFor } from './spec.js';
 import {
   admissionCheckErrors,
   clusterQueueErrors,
   flavorErrors,
   localQueueErrors,
+  topologyErrors,
 } from './validation.js';
 
 export interface Flavor {
   readonly name: string;
   readonly spec: FlavorSpec;
+  /** The labels of its Topology's levels, if it has one. */
+  readonly levels?: readonly string[];
+  /** Set if it has a Topology, and a check has the cluster autoscaler add its Nodes. */
+  readonly isProvisioned?: boolean;
 }
 
 interface ResourceGroup {
@@ -45,6 +58,7 @@ export const ACTIVE_QUEUE_USES: readonly Use[] = [
   { kind: ResourceFlavor, watch: true },
   { kind: AdmissionCheck, watch: true },
   { kind: Cohort, watch: true },
+  { kind: Topology, watch: true },
 ];
 
 // An index of the queues being deleted. Reading the ClusterQueue itself would wake every waiting
@@ -82,6 +96,23 @@ function whyChecksInactive(spec: ClusterQueueSpec, view: View): Wait | undefined
   return first;
 }
 
+/** The labels of a Topology's levels. Undefined if it is missing or invalid. */
+export function levelsOf(name: string, view: View): string[] | undefined {
+  const topology = view.notInstalled(Topology) ? undefined : view.get(Topology, { name });
+  if (!topology || topologyErrors(topology).length > 0) return undefined;
+  return topology.spec.levels.map(({ nodeLabel }) => nodeLabel);
+}
+
+function isProvisionedIn(spec: ClusterQueueSpec, flavor: string, view: View): boolean {
+  const admission = {
+    clusterQueue: '',
+    podSetAssignments: [{ name: '', flavors: { '': flavor } }],
+  };
+  return checksFor(spec, admission).some(
+    (name) => view.spec(AdmissionCheck, { name })?.controllerName === PROVISIONING_CONTROLLER,
+  );
+}
+
 /** A ClusterQueue with its flavors, or why it is inactive. */
 export function activeClusterQueue(
   name: string,
@@ -109,7 +140,17 @@ export function activeClusterQueue(
       if (!found) return inactive('FlavorNotFound', `${uses} does not exist`, flavor);
       const faults = describeFieldErrors(flavorErrors(found.spec));
       if (faults) return inactive('InvalidFlavor', `${uses} cannot be used: ${faults}`, flavor);
-      flavors.push({ name: flavor, spec: found.spec ?? {} });
+      const { topologyName } = found.spec ?? {};
+      const levels = topologyName ? levelsOf(topologyName, view) : undefined;
+      if (topologyName && !levels) {
+        const why = `${uses} names Topology ${topologyName}, which is missing or invalid`;
+        return {
+          ...inactive('TopologyNotFound', why),
+          blockers: [{ kind: Topology.kind, name: topologyName }],
+        };
+      }
+      const isProvisioned = levels && isProvisionedIn(spec, flavor, view);
+      flavors.push({ name: flavor, spec: found.spec ?? {}, levels, isProvisioned });
     }
     groups.push({ resources: new Set(group.coveredResources), flavors });
   }

@@ -4,6 +4,8 @@ import {
   type ClusterQueue,
   type Cohort,
   type LocalQueue,
+  type ResourceFlavor,
+  type Topology,
 } from '@headway-k8s/api';
 import {
   isLabelKey,
@@ -15,6 +17,7 @@ import {
 import type { QueueSettings } from '../../config/settings.js';
 import { unsupported } from '../metadata.js';
 import { oncePerSpec, type ClusterQueueSpec, type FlavorSpec, type QuotaSpec } from './spec.js';
+import { HOSTNAME } from '../topology/assignment.js';
 
 type Errors = Generator<FieldError>;
 
@@ -224,11 +227,37 @@ export function admissionCheckErrors(spec: AdmissionCheck['spec']): FieldError[]
 }
 
 export function flavorErrors(spec: FlavorSpec = {}): FieldError[] {
-  return [
-    ...refuse(spec.topologyName, 'spec.topologyName', 'placement by topology'),
-    ...labelErrors(spec.nodeLabels, 'spec.nodeLabels'),
-    ...taintErrors(spec),
-  ];
+  return [...labelErrors(spec.nodeLabels, 'spec.nodeLabels'), ...taintErrors(spec)];
+}
+
+/** Running Pods are pinned to Nodes that were chosen by these fields. */
+export function flavorUpdateErrors(
+  { spec = {} }: ResourceFlavor,
+  { spec: old = {} }: ResourceFlavor,
+): FieldError[] {
+  return (old.topologyName ? (['topologyName', 'nodeLabels'] as const) : []).flatMap((field) => [
+    ...check(
+      sameJson(spec[field], old[field]),
+      `spec.${field}`,
+      'cannot be changed once there is a topologyName',
+    ),
+  ]);
+}
+
+export function topologyErrors({ spec: { levels } }: Topology): FieldError[] {
+  const labels = levels.map(({ nodeLabel }) => nodeLabel);
+  return labels.flatMap((label, index) => {
+    const field = `spec.levels[${index}].nodeLabel`;
+    return [
+      ...check(isLabelKey(label), field, 'must be a label key'),
+      ...check(labels.indexOf(label) === index, field, `${label} is listed twice`),
+      ...check(
+        label !== HOSTNAME || index === labels.length - 1,
+        field,
+        `${HOSTNAME} can only be the last level`,
+      ),
+    ];
+  });
 }
 
 /** Refuses what a ClusterQueue asks for and the operator is not set up to do. */

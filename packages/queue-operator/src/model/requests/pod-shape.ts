@@ -7,6 +7,7 @@ import {
   type Resources,
   type Toleration,
 } from '@headway-k8s/core';
+import { topologyAnnotationErrors } from '../topology/request.js';
 
 export interface NodeRequirement {
   readonly key: string;
@@ -33,7 +34,8 @@ export interface PodShape extends PodResources {
  * scheduler that adds them up.
  */
 const MAX_RESOURCES = 256;
-const TOPOLOGY_ANNOTATION = /^kueue\.x-k8s\.io\/podset-/;
+/** The key by which a term of a node affinity selects on a Node's name. */
+export const NODE_NAME = 'metadata.name';
 
 /**
  * A field of an unvalidated template. A malformed value is added to the errors, and reads as empty.
@@ -125,6 +127,9 @@ function tolerationOf(toleration: TemplateField): Toleration {
     operator: toleration.at('operator').text() || 'Equal',
     value: toleration.at('value').text(),
     effect: toleration.at('effect').text(),
+    ...(toleration.at('tolerationSeconds').isSet && {
+      tolerationSeconds: Number(toleration.at('tolerationSeconds').value),
+    }),
   };
 }
 
@@ -156,9 +161,13 @@ export function readPodShape(template: unknown, path: string, errors: FieldError
 
   // Check that the labels are a map, as admission adds to them.
   metadata.at('labels').entries();
-  for (const [key, annotation] of metadata.at('annotations').entries()) {
-    if (TOPOLOGY_ANNOTATION.test(key)) annotation.refuse('placement by topology is not supported');
-  }
+  const asking = metadata
+    .at('annotations')
+    .entries()
+    .filter(([key]) => key.startsWith('kueue.x-k8s.io/podset-'));
+  const annotations = Object.fromEntries(asking.map(([key, value]) => [key, value.text()]));
+  if (asking.length > 0)
+    errors.push(...topologyAnnotationErrors(annotations, `${path}.metadata.annotations`));
   spec.at('priorityClassName').text();
 
   const terms = spec
@@ -179,7 +188,11 @@ export function readPodShape(template: unknown, path: string, errors: FieldError
     overhead: amountsOf(spec.at('overhead')),
     runtimeClassName: spec.at('runtimeClassName').text(),
     nodeSelector: new Map(nodeSelector.map(([key, value]) => [key, value.text()])),
-    affinity: terms.map((term) => term.at('matchExpressions').items().map(requirementOf)),
+    affinity: terms.map((term) =>
+      [...term.at('matchExpressions').items(), ...term.at('matchFields').items()].map(
+        requirementOf,
+      ),
+    ),
     tolerations: spec.at('tolerations').items().map(tolerationOf),
     claimTemplates: spec.at('resourceClaims').items().map(claimTemplateOf),
   };

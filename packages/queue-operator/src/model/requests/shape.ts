@@ -4,6 +4,7 @@ import type { Workload } from '@headway-k8s/api';
 import type { FieldError } from '@headway-k8s/core';
 import { podsNeeded } from '@headway-k8s/jobs';
 import { readPodShape, type PodShape } from './pod-shape.js';
+import { readTopologyRequest, type TopologyRequest } from '../topology/request.js';
 
 export interface PodSetShape {
   readonly name: string;
@@ -11,6 +12,7 @@ export interface PodSetShape {
   /** Set if the pod set allows partial admission. */
   readonly minCount: number | undefined;
   readonly pod: PodShape;
+  readonly topology?: TopologyRequest;
 }
 
 /**
@@ -28,6 +30,7 @@ export function readShape(
     count: podsNeeded(workload, podSet),
     minCount: podSet.minCount,
     pod: readPodShape(podSet.template, `spec.podSets[${index}].template`, errors),
+    topology: readTopologyRequest(podSet.topologyRequest),
   }));
 }
 

@@ -14,6 +14,7 @@ import {
   type Admission,
   type CheckState,
   type WorkloadStatus,
+  unhealthyNodesOf,
 } from '@headway-k8s/jobs';
 import type { RequeueBackoff } from '../../config/settings.js';
 import { checksNamed, checksReset, describeAnswers, retryTimeOf } from './admission-checks.js';
@@ -24,10 +25,11 @@ import {
   type ConditionChange,
   type ReasonAndMessage,
 } from './status-writes.js';
+import { isDelayed } from '../topology/assignment.js';
 
 export const OUT_OF_TIME = 'MaximumExecutionTimeExceeded';
 
-const REQUEUED_AT_ONCE = new Set(['Preempted', 'Outgrown']);
+const REQUEUED_AT_ONCE = new Set(['Preempted', 'Outgrown', 'NodeFailures']);
 const REQUEUED_AFTER = new Map([
   ['ClusterQueueStopped', 'ClusterQueueRestarted'],
   ['LocalQueueStopped', 'LocalQueueRestarted'],
@@ -77,7 +79,8 @@ export function reserve(
   const admissionChecks = checksNamed(workload, checkNames, now);
   const changes = [
     conditionChange('QuotaReserved', true, reserved),
-    (admissionChecks ?? []).every(({ state }) => state === 'Ready')
+    (admissionChecks ?? []).every(({ state }) => state === 'Ready') &&
+    !admission.podSetAssignments.some(isDelayed)
       ? admitted(admission)
       : findCondition(conditions, 'Admitted') && conditionChange('Admitted', false, unchecked),
     trueCondition(conditions, 'Evicted') && conditionChange('Evicted', false, reserved),
@@ -90,6 +93,19 @@ export function reserve(
 
 export function admit(workload: Workload, admission: Admission, now: number): Write[] {
   return apply(workload, now, [admitted(admission)]);
+}
+
+/** Changes the domains of a Workload that holds quota. */
+export function reassign(workload: Workload, admission: Admission, now: number): Write[] {
+  return apply(workload, now, [], { admission, unhealthyNodes: undefined });
+}
+
+/** Asks the scheduler to replace the Nodes with these hostnames. */
+export function markUnhealthy(workload: Workload, hosts: readonly string[], now: number): Write[] {
+  if (hosts.join() === unhealthyNodesOf(workload).join()) return [];
+  return apply(workload, now, [], {
+    unhealthyNodes: hosts.length > 0 ? hosts.map((name) => ({ name })) : undefined,
+  });
 }
 
 export function syncChecks(workload: Workload, names: readonly string[], now: number): Write[] {
@@ -276,6 +292,7 @@ export function release(workload: Workload, now: number, why?: ReasonAndMessage)
   const startsAfresh = eviction?.reason.endsWith(OUT_OF_TIME);
   return apply(workload, now, changes, {
     admission: undefined,
+    unhealthyNodes: undefined,
     admissionChecks: checksReset(workload, ['Ready'], now),
     accumulatedPastExecutionTimeSeconds: startsAfresh ? 0 : past + Math.floor(ranFor / 1000),
   });

@@ -1,23 +1,12 @@
 import type { Workload } from '@headway-k8s/api';
-import { sameJson, type FieldError } from '@headway-k8s/core';
+import { errorIf, sameJson, type FieldError } from '@headway-k8s/core';
 import { gateErrors, heldAdmission, isAdmitted, type PodSet } from '@headway-k8s/jobs';
 import { unsupported, unsupportedMetadata } from '../metadata.js';
 import { readShape, shapeKey, type Shape } from '../requests/shape.js';
+import { topologyRequestErrors } from '../topology/request.js';
 
-const ONLY_DESCRIBES = new Set(['podIndexLabel', 'subGroupIndexLabel', 'subGroupCount']);
-
-function podSetErrors(
-  { count, minCount = 0, topologyRequest = {} }: PodSet,
-  index: number,
-): FieldError[] {
-  const path = `spec.podSets[${index}]`;
-  return [
-    ...(minCount > count ? [{ field: `${path}.minCount`, message: 'must not exceed count' }] : []),
-    ...Object.entries(topologyRequest)
-      .filter(([name, value]) => !ONLY_DESCRIBES.has(name) && value !== false)
-      .map(([name]) => unsupported(`${path}.topologyRequest.${name}`, 'placement by topology')),
-  ];
-}
+const podSetErrors = ({ count, minCount = 0 }: PodSet, index: number): FieldError[] =>
+  errorIf(minCount > count, `spec.podSets[${index}].minCount`, 'must not exceed count');
 
 /** The shape of a Workload, and the errors that would keep it out of any queue. */
 export function parseWorkload(workload: Workload): { shape: Shape; errors: FieldError[] } {
@@ -33,7 +22,15 @@ export function parseWorkload(workload: Workload): { shape: Shape; errors: Field
   }
   if (preemptionGates?.length)
     errors.push(unsupported('spec.preemptionGates', 'a preemption gate'));
-  return { shape: readShape(workload, errors), errors };
+  const shape = readShape(workload, errors);
+  const requesting = shape.map(({ topology }, index) => ({
+    topology,
+    count: podSets[index]?.count ?? 0,
+  }));
+  errors.push(
+    ...topologyRequestErrors(requesting, (index) => `spec.podSets[${index}].topologyRequest`),
+  );
+  return { shape, errors };
 }
 
 export function workloadErrors(workload: Workload): FieldError[] {

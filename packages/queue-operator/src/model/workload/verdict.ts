@@ -12,6 +12,8 @@ import type { ReasonAndMessage } from './status-writes.js';
 
 const OPENINGS = {
   ExceedsMaxQuota: 'It could not fit even with all quota free',
+  ExceedsTopology: 'It could not fit on its Nodes even if they ran no other job',
+  TopologyPlacementFailed: 'It has quota, but no room on the Nodes for now',
   TooManyFlavorChoices: 'It has too many choices of flavors to learn whether any fit',
   PreemptorCannotStart: 'It preempts nobody while its Pods could not start',
   PreemptionCycle: 'It is in a cycle of Workloads that keep preempting each other',

@@ -11,7 +11,11 @@ import {
   type FlavorAssignment,
   type Fungibility,
 } from './flavor-search.js';
-import { totalOf, type WorkloadRequest } from './request.js';
+import { totalOf, type WorkloadRequest, isPlacedByTopology } from './request.js';
+import { isPlacedLater, type ChosenFlavors } from './topology.js';
+import { toSlices } from '../../model/topology/assignment.js';
+import { place } from '../topology/place.js';
+import { type Room } from '../topology/room.js';
 
 /** The bound of a search in free quota. */
 export const MAX_TRIES = 2000;
@@ -34,6 +38,23 @@ export function inFreeQuota(capacity: Capacity, ...others: readonly Capacity[]):
   return { checkFit, maxTries: MAX_TRIES };
 }
 
+/** Adds to a test of quota that the Pods fit in all these rooms. */
+export function inRoom(
+  test: FitTest,
+  room: Room | undefined,
+  ...others: readonly (Room | undefined)[]
+): FitTest {
+  if (!room) return test;
+  const rooms = [room, ...others.filter((other) => other !== undefined)] as const;
+  function checkFit(usage: WorkloadUsage) {
+    const fit = test.checkFit(usage);
+    if (!fit || !usage.demand) return fit;
+    const placed = place(usage.demand, rooms);
+    return placed && { ...fit, placed };
+  }
+  return { ...test, checkFit };
+}
+
 function assign(
   request: WorkloadRequest,
   { node, fungibility = {}, free, preempting }: FlavorAssigner,
@@ -41,10 +62,12 @@ function assign(
   const search = (test: FitTest) => new FlavorSearch(request, node, test, fungibility).run();
   if (!preempting) return search(free);
   const groups = request.flatMap((podSet) => podSet.groups);
-  if (groups.length < 2 || groups.every(({ flavors }) => flavors.length < 2)) {
+  const isSingle = groups.length < 2 && !isPlacedByTopology(request);
+  if (isSingle || groups.every(({ flavors }) => flavors.length < 2)) {
     return search(preempting);
   }
-  // The best flavor for one pod set can force a preemption for the next, which another would avoid.
+  // The best flavor for one pod set can force a preemption for the next, or for room on its Nodes,
+  // which another would avoid.
   const { whenCanPreempt, preference } = fungibility;
   return whenCanPreempt === 'MayStopSearch' || preference === 'PreemptionOverBorrowing'
     ? (search(preempting) ?? search(free))
@@ -100,8 +123,16 @@ export function onTerms(request: WorkloadRequest, { pods, flavors }: Terms): Wor
   });
 }
 
-export function podSetAssignmentsOf({ podSets }: FlavorAssignment): Admission['podSetAssignments'] {
-  return podSets.map(({ podSet, flavors }) => ({
+function placementOf(own: ChosenFlavors, { podSets, placed }: FlavorAssignment) {
+  const { topologyAssignment } = own.podSet.held?.assignment ?? {};
+  if (isPlacedLater(own, podSets)) return { topologyAssignment, delayedTopologyRequest: 'Pending' };
+  const { levels, domains } = placed?.find(({ podSet }) => podSet === own.podSet.name) ?? {};
+  return levels && { topologyAssignment: toSlices({ levels, domains }) };
+}
+
+export function podSetAssignmentsOf(assignment: FlavorAssignment): Admission['podSetAssignments'] {
+  return assignment.podSets.map(({ podSet, flavors }, index, all) => ({
+    ...placementOf(all[index] as ChosenFlavors, assignment),
     name: podSet.name,
     count: podSet.count,
     // A pod set that has shrunk to nothing keeps its flavors, whose selectors its template still has.

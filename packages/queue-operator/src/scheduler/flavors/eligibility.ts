@@ -1,39 +1,9 @@
-// Whether Pods can run on a flavor's Nodes, by taints, node selector and required affinity.
-import type { Toleration } from '@headway-k8s/core';
-import type { Flavor } from '../../model/queues/active-queue.js';
+// Whether Pods can run on a flavor's Nodes, by taints, node selector, required affinity and topology.
+import type { ActiveClusterQueue, Flavor } from '../../model/queues/active-queue.js';
 import type { FlavorSpec } from '../../model/queues/spec.js';
 import type { NodeRequirement, PodShape } from '../../model/requests/pod-shape.js';
-
-type FlavorTaint = NonNullable<FlavorSpec['nodeTaints']>[number];
-
-const INTEGER = /^[+-]?\d{1,19}$/;
-
-function satisfies({ operator, values }: Omit<NodeRequirement, 'key'>, actual: string): boolean {
-  const [bound = ''] = values;
-  switch (operator) {
-    case 'Exists':
-      return true;
-    case 'Equal':
-    case 'In':
-      return values.includes(actual);
-    case 'NotIn':
-      return !values.includes(actual);
-    case 'Gt':
-      return INTEGER.test(actual) && INTEGER.test(bound) && BigInt(actual) > BigInt(bound);
-    case 'Lt':
-      return INTEGER.test(actual) && INTEGER.test(bound) && BigInt(actual) < BigInt(bound);
-    default:
-      return false;
-  }
-}
-
-function tolerates(
-  { key, operator = '', value = '', effect }: Toleration,
-  taint: FlavorTaint,
-): boolean {
-  if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
-  return satisfies({ operator: operator || 'Equal', values: [value] }, taint.value ?? '');
-}
+import { satisfies, untoleratedIn } from '../../model/requests/node-matching.js';
+import { whyLevelsUnsuited, type TopologyRequest } from '../../model/topology/request.js';
 
 function meetsAffinity(terms: PodShape['affinity'], labels: ReadonlyMap<string, string>): boolean {
   const allows = (requirement: NodeRequirement) => {
@@ -46,11 +16,7 @@ function meetsAffinity(terms: PodShape['affinity'], labels: ReadonlyMap<string, 
 /** Why these Pods cannot run on a flavor's Nodes. Only labels that the flavor defines count. */
 export function whyIneligible(pod: PodShape, flavor: FlavorSpec): string | undefined {
   const tolerations = [...pod.tolerations, ...(flavor.tolerations ?? [])];
-  const untolerated = flavor.nodeTaints?.find(
-    (taint) =>
-      taint.effect !== 'PreferNoSchedule' &&
-      !tolerations.some((toleration) => tolerates(toleration, taint)),
-  );
+  const untolerated = untoleratedIn(flavor.nodeTaints, tolerations);
   if (untolerated) return `has the taint ${untolerated.key}, which is not tolerated`;
 
   const labels = new Map(Object.entries(flavor.nodeLabels ?? {}));
@@ -74,4 +40,32 @@ export function canShareNodes(
   const all = [flavor, ...others].flatMap(({ spec }) => Object.entries(spec.nodeLabels ?? {}));
   const labels = new Map(all);
   return all.every(([key, value]) => labels.get(key) === value) && meetsAffinity(affinity, labels);
+}
+
+type ResourceGroup = ActiveClusterQueue['groups'][number];
+
+const hasTopology = ({ flavors }: ResourceGroup) => flavors.some(({ levels }) => levels);
+
+/**
+ * Why a flavor does not suit a request, as the end of a sentence. `groups` are all that the pod set
+ * takes from, of which one with a topology is enough.
+ */
+export function whyUnsuitedTo(
+  request: TopologyRequest | undefined,
+  flavor: Flavor,
+  group: ResourceGroup,
+  groups: readonly ResourceGroup[],
+): string | undefined {
+  if (flavor.levels) {
+    if (request) return whyLevelsUnsuited(request, flavor.levels);
+    return group.flavors.every(({ levels }) => levels)
+      ? undefined
+      : 'is only for pod sets that ask for topology';
+  }
+  if (!request) return undefined;
+  // A mere preference goes unmet where no flavor could meet it.
+  const isBinding = request.mode === 'required' || request.layers.length > 0;
+  return hasTopology(group) || (isBinding && !groups.some(hasTopology))
+    ? 'has no topologyName'
+    : undefined;
 }

@@ -14,11 +14,14 @@ import {
   type MutableQuantities,
 } from '../quota/flavor-resource.js';
 import { canShareNodes } from './eligibility.js';
+import { demandOf, type ChosenFlavors } from './topology.js';
+import { type PlacedPods } from '../topology/usage.js';
 import {
   amountsOf,
   type GroupRequest,
   type PodSetRequest,
   type WorkloadRequest,
+  isPlacedByTopology,
 } from './request.js';
 
 /** From best to worst. `await` evicts nobody: it waits for Workloads that are already stopping. */
@@ -30,6 +33,8 @@ export interface Fit {
   /** How far up the cohort tree the queue would borrow. 0 is not at all. */
   readonly borrowingLevel: number;
   readonly victims: readonly Victim[];
+  /** Where the Pods of a usage's `demand` would go. */
+  readonly placed?: readonly PlacedPods[];
 }
 
 export type Fungibility = NonNullable<ClusterQueueSpec['flavorFungibility']>;
@@ -48,11 +53,7 @@ export interface FitTest {
 
 /** The flavors and sizes chosen for all pod sets of a Workload. Kueue calls it an `Assignment`. */
 export interface FlavorAssignment extends Fit, WorkloadUsage {
-  readonly podSets: readonly {
-    readonly podSet: PodSetRequest;
-    /** A flavor for each of the pod set's resource groups. */
-    readonly flavors: readonly Flavor[];
-  }[];
+  readonly podSets: readonly ChosenFlavors[];
 }
 
 /** One resource group of one pod set, which needs a flavor. */
@@ -92,6 +93,7 @@ function choiceOf({ podSet, group }: Need, flavor: Flavor): Choice {
 export class FlavorSearch {
   private readonly needs: readonly Need[];
   private readonly hasChoice: boolean;
+  private readonly isPlaced: boolean;
   private readonly chosen: Choice[] = [];
   private readonly quantities: MutableQuantities = new Map();
   /** The totals of earlier pod sets with which the later ones are known not to fit. */
@@ -107,6 +109,7 @@ export class FlavorSearch {
     private readonly fungibility: Fungibility = {},
   ) {
     this.needs = request.flatMap((podSet) => podSet.groups.map((group) => ({ podSet, group })));
+    this.isPlaced = isPlacedByTopology(request);
     this.hasChoice = this.needs.some(({ group }) => group.flavors.length > 1);
   }
 
@@ -138,7 +141,8 @@ export class FlavorSearch {
     if (chosen.length === 0 || !this.hasChoice) return undefined;
     // Without this, all choices for the earlier needs would be tried for one that fits nowhere.
     this.isHopeless = !hasOptions && !this.hasFailedOnce && !this.mightFitAlone(need);
-    if (startsPodSet) deadEnds.add(state());
+    // On Nodes it matters which pod set has which flavor, and not only their totals.
+    if (startsPodSet && !this.isPlaced) deadEnds.add(state());
     return undefined;
   }
 
@@ -169,11 +173,14 @@ export class FlavorSearch {
 
   private whole(): FlavorAssignment | undefined {
     const { node, quantities, chosen } = this;
-    const fit =
-      (chosen.length === 1 ? chosen[0]?.fit : undefined) ?? this.check({ node, quantities });
-    if (!fit) return undefined;
     const podSets = this.request.map((podSet) => ({ podSet, flavors: this.flavorsOf(podSet) }));
-    return { ...fit, node, quantities, podSets };
+    const demand = this.isPlaced ? demandOf(podSets) : [];
+    if (!demand) return undefined;
+    const fit =
+      demand.length > 0
+        ? this.check({ node, quantities, demand })
+        : ((chosen.length === 1 ? chosen[0]?.fit : undefined) ?? this.check({ node, quantities }));
+    return fit && { ...fit, node, quantities, podSets };
   }
 
   private check(usage: WorkloadUsage): Fit | undefined {

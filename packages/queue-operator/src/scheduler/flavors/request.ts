@@ -27,7 +27,9 @@ import {
 } from '../../model/requests/pod-requests.js';
 import type { PodShape } from '../../model/requests/pod-shape.js';
 import type { PodSetShape, Shape } from '../../model/requests/shape.js';
-import { whyIneligible } from './eligibility.js';
+import { whyIneligible, whyUnsuitedTo } from './eligibility.js';
+import { type TopologyRequest } from '../../model/topology/request.js';
+import { podUnitsOf, type Units } from '../topology/units.js';
 
 /** What a pod set asks of one resource group, and the flavors whose Nodes its Pods could run on. */
 export interface GroupRequest {
@@ -42,6 +44,15 @@ export interface PodSetRequest {
   readonly minCount: number;
   readonly groups: readonly GroupRequest[];
   readonly affinity: PodShape['affinity'];
+  /** Set if a flavor of the queue has a topology. */
+  readonly placing?: {
+    readonly pod: PodShape;
+    /** What one Pod takes of its Node. */
+    readonly requests: Units;
+    readonly request: TopologyRequest | undefined;
+    readonly fillsGaps: boolean;
+    readonly avoided?: readonly string[];
+  };
   /** For a slice: how many of its Pods run already, on the quota of the slice that it replaces. */
   readonly held?: {
     readonly count: number;
@@ -63,6 +74,9 @@ export const amountsOf = ({ perPod }: GroupRequest, { count, held }: PodSetReque
 export function totalOf(podSet: PodSetRequest): Amounts {
   return sumAmounts(podSet.groups.map(({ perPod }) => times(perPod, podSet.count)));
 }
+
+export const isPlacedByTopology = (request: WorkloadRequest) =>
+  request.some(({ placing }) => placing);
 
 const NamespaceLabels = metadataOf(Namespace);
 
@@ -141,7 +155,7 @@ function groupRequestsOf(
   podSet: PodSetShape,
   { pod, charged: requests }: MadePod,
   clusterQueue: ActiveClusterQueue,
-  { resources }: QueueSettings,
+  { resources, topology }: QueueSettings,
 ): GroupRequest[] | Wait {
   const counted = [...transformResources(requests, resources)];
   const charged = new Map(counted.map(([key, each]) => [key, roundUp(key, each)])).set('pods', ONE);
@@ -159,10 +173,27 @@ function groupRequestsOf(
   }
 
   const groups: GroupRequest[] = [];
-  for (const group of clusterQueue.groups) {
+  const drawnOn = clusterQueue.groups
+    .filter((group) => [...charged.keys()].some((resource) => group.resources.has(resource)))
+    .map((group) =>
+      topology
+        ? group
+        : { ...group, flavors: group.flavors.map(({ name, spec }) => ({ name, spec })) },
+    );
+  // A leader needs no flavor with a topology of its own, as it is placed with its workers.
+  const isLeader = podSet.topology?.group !== undefined && podSet.count === 1;
+  for (const group of drawnOn) {
     const perPod = filterAmounts(charged, (resource) => group.resources.has(resource));
-    if (perPod.size === 0) continue;
-    const faults = group.flavors.map((flavor) => whyIneligible(pod, flavor.spec));
+    const faults = group.flavors.map(
+      (flavor) =>
+        whyIneligible(pod, flavor.spec) ??
+        whyUnsuitedTo(
+          podSet.topology,
+          flavor,
+          group,
+          isLeader && topology ? clusterQueue.groups : drawnOn,
+        ),
+    );
     const flavors = group.flavors.filter((_, index) => faults[index] === undefined);
     if (flavors.length === 0) {
       const why = group.flavors.map(({ name }, index) => `${name} ${faults[index] ?? ''}`);
@@ -188,6 +219,10 @@ export function requestsIn(
   if (notSelected) return () => notSelected;
   const rules = limitRules(view.list(LimitRange, { namespace }));
 
+  const hasTopology =
+    !!settings.topology &&
+    clusterQueue.groups.some(({ flavors }) => flavors.some(({ levels }) => levels));
+
   return (shape) => {
     const request: PodSetRequest[] = [];
     for (const podSet of shape) {
@@ -202,7 +237,17 @@ export function requestsIn(
       if (made && isWait(made)) return made;
       const groups = made ? groupRequestsOf(podSet, made, clusterQueue, settings) : [];
       if (isWait(groups)) return groups;
-      request.push({ name, count, minCount: Math.min(minCount, count), groups, affinity });
+      const { topology } = podSet;
+      const placing =
+        made && hasTopology
+          ? {
+              pod: made.pod,
+              requests: podUnitsOf(made.requests),
+              request: topology,
+              fillsGaps: !!settings.topology?.fillsGaps && !topology?.level,
+            }
+          : undefined;
+      request.push({ name, count, minCount: Math.min(minCount, count), groups, affinity, placing });
     }
     return request;
   };

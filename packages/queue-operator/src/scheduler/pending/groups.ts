@@ -13,13 +13,16 @@ import {
 import { orderingFor } from '../../model/workload/order.js';
 import type { SchedulerVerdict } from '../../model/workload/verdict.js';
 import { whyExceedsMaxQuota } from '../flavors/max-quota.js';
-import { requestsIn, type WorkloadRequest } from '../flavors/request.js';
+import { requestsIn, type WorkloadRequest, isPlacedByTopology } from '../flavors/request.js';
 import { isStopping } from '../preemption/candidates.js';
 import { UNANSWERED, type ReferenceChecks } from '../preemption/references.js';
 import type { CohortNode } from '../quota/cohort-node.js';
 import { asReplacement, replacedSliceOf } from '../slices.js';
 import { LocalUsage, usageSharingIn } from './local-usage.js';
 import { pendingQueues, type PendingQueue } from './queue.js';
+import { avoiding, whyExceedsTopology } from '../flavors/no-room.js';
+import { avoidedNodesOf } from '../../model/topology/avoided-nodes.js';
+import { type Room } from '../topology/room.js';
 
 /** An equivalence class, with the request that it makes of one active ClusterQueue. */
 export interface PendingGroup {
@@ -30,7 +33,9 @@ export interface PendingGroup {
   readonly workloads: readonly Workload[];
   /** The verdict that is stored on the Workloads now. */
   readonly verdict: SchedulerVerdict | undefined;
-  /** Set if no flavors are found for the request even in an idle cohort tree. */
+  /** Those of them that have the verdict that they lack room, in place of that one. */
+  readonly withoutRoom: ReadonlySet<Workload>;
+  /** Set if the request would not fit even in an idle cohort tree, or on idle Nodes. */
   readonly overMaxQuota: SchedulerVerdict | undefined;
   /** Set while an object that an earlier cycle found missing for their Pods still is. */
   readonly cannotStart: SchedulerVerdict | undefined;
@@ -95,6 +100,7 @@ export function pendingGroupsOf(
   view: View,
   settings: QueueSettings,
   references: ReferenceChecks,
+  idleRoom?: () => Room,
 ): PendingGroup[] {
   // A queue without its finalizer admits nothing, as it could vanish and take its usage from the
   // tree.
@@ -104,28 +110,36 @@ export function pendingGroupsOf(
   if (!clusterQueue || isWait(clusterQueue)) return [];
   return queues.flatMap(({ namespace, pending, localUsage }) => {
     const requestOf = requestsIn(namespace, clusterQueue, view, settings);
-    return [...pending.classes.values()].flatMap(({ shape, workloads, verdict, missing }) => {
-      const whole = requestOf(shape);
-      if (isWait(whole)) return [];
-      const replaced = workloads[0] && replacedSliceOf(workloads[0], view);
-      const request = replaced ? asReplacement(whole, replaced) : whole;
-      const overMaxQuota = whyExceedsMaxQuota(request, node, clusterQueue);
-      const isPromiseInForce = isInForce(verdict, view);
-      const checked = missing && references.check(namespace, [missing]);
-      const cannotStart = checked === UNANSWERED ? verdict : checked;
-      return [
-        {
-          node,
-          clusterQueue,
-          request,
-          workloads,
-          verdict,
-          overMaxQuota,
-          cannotStart,
-          isPromiseInForce,
-          localUsage,
-        },
-      ];
-    });
+    return [...pending.classes.values()].flatMap(
+      ({ shape, workloads, verdict, missing, withoutRoom }) => {
+        const whole = requestOf(shape);
+        if (isWait(whole)) return [];
+        const replaced = workloads[0] && replacedSliceOf(workloads[0], view);
+        const own = replaced ? asReplacement(whole, replaced) : whole;
+        const idle = isPlacedByTopology(own) ? idleRoom?.() : undefined;
+        const request =
+          idle && workloads[0] ? avoiding(own, avoidedNodesOf(workloads[0]), node, idle) : own;
+        const overMaxQuota =
+          whyExceedsMaxQuota(request, node, clusterQueue) ??
+          (idle && whyExceedsTopology(request, node, idle));
+        const isPromiseInForce = isInForce(verdict, view);
+        const checked = missing && references.check(namespace, [missing]);
+        const cannotStart = checked === UNANSWERED ? verdict : checked;
+        return [
+          {
+            node,
+            clusterQueue,
+            request,
+            workloads,
+            verdict,
+            withoutRoom,
+            overMaxQuota,
+            cannotStart,
+            isPromiseInForce,
+            localUsage,
+          },
+        ];
+      },
+    );
   });
 }

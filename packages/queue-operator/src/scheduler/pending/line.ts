@@ -15,5 +15,8 @@ export function* lineOf(
     [...pending.classes.values()].map(({ workloads }) => ({ workloads, localUsage })),
   );
   const cursor = new QueueCursor(groups, orderingFor(settings));
-  for (; cursor.head; cursor.advance()) yield cursor.head.workload;
+  while (cursor.head) {
+    yield cursor.head.workload;
+    cursor.advance();
+  }
 }

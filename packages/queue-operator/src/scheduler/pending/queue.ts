@@ -7,6 +7,7 @@ import { shapeKey, type Shape } from '../../model/requests/shape.js';
 import { lowerBound, type Ordering } from '../../model/workload/order.js';
 import { parseWorkload } from '../../model/workload/validation.js';
 import { storedVerdict, type SchedulerVerdict } from '../../model/workload/verdict.js';
+import { avoidedNodesOf } from '../../model/topology/avoided-nodes.js';
 
 /**
  * Workloads that the scheduler can tell apart only by their order, so that one try answers for all.
@@ -16,6 +17,8 @@ interface EquivalenceClass {
   readonly verdict: SchedulerVerdict | undefined;
   /** What the verdict found missing, unless the Workloads no longer need it. */
   readonly missing: Reference | undefined;
+  /** Those that are told what room they lack. That says nothing of the next try, so they stay in the class. */
+  readonly withoutRoom: Set<Workload>;
   /** In the order of admission. */
   readonly workloads: Workload[];
 }
@@ -35,15 +38,30 @@ function defineIndex({ compare }: Ordering): Index<Workload, PendingQueue> {
   ): void {
     const { shape, errors } = parseWorkload(workload);
     if (errors.length > 0) return;
-    const verdict = storedVerdict(workload);
+    const stored = storedVerdict(workload);
+    const lacksRoom = stored?.reason === 'TopologyPlacementFailed';
+    const verdict = lacksRoom ? undefined : stored;
     const missing =
       verdict?.missing && referencesOf(workload).find((one) => sameJson(one, verdict.missing));
     const key =
       shapeKey(shape) +
-      JSON.stringify([verdict, missing, replacedNameOf(workload) && workload.metadata.uid]);
-    const equivalent = classes.get(key) ?? { shape, verdict, missing, workloads: [] };
+      JSON.stringify([
+        verdict,
+        missing,
+        replacedNameOf(workload) && workload.metadata.uid,
+        avoidedNodesOf(workload),
+      ]);
+    const equivalent = classes.get(key) ?? {
+      shape,
+      verdict,
+      missing,
+      workloads: [],
+      withoutRoom: new Set<Workload>(),
+    };
     const index = lowerBound(equivalent.workloads, (other) => compare(other, workload) < 0);
     edit(equivalent.workloads, index);
+    if (lacksRoom)
+      equivalent.withoutRoom[equivalent.workloads[index] === workload ? 'add' : 'delete'](workload);
     if (equivalent.workloads.length > 0) classes.set(key, equivalent);
     else classes.delete(key);
   }

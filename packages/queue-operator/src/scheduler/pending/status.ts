@@ -28,6 +28,7 @@ import {
   isOnHold,
   replacementWaitOf,
   type WorkloadStatus,
+  heldAdmission,
 } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../../config/settings.js';
 import {
@@ -46,6 +47,7 @@ import {
   totalOf,
   type WorkloadRequest,
 } from '../flavors/request.js';
+import { isDelayed } from '../../model/topology/assignment.js';
 
 /** Why a Workload holds no quota, as its status will say. */
 export interface PendingStatus extends Pick<WorkloadStatus, 'resourceRequests'> {
@@ -72,6 +74,8 @@ const PRECISE_REASONS: Partial<Record<string, string>> = {
   WaitingForPodsReady: 'WaitingForPodsReady',
   ExceedsMaxQuota: 'ExceedsMaxQuota',
   TooManyFlavorChoices: 'ExceedsMaxQuota',
+  ExceedsTopology: 'TopologyPlacementFailed',
+  TopologyPlacementFailed: 'TopologyPlacementFailed',
   NoMatchingFlavor: 'NoMatchingFlavor',
   ResourceNotCovered: 'NoMatchingFlavor',
   Deactivated: 'Deactivated',
@@ -208,7 +212,13 @@ export function whyNoQuota(
 /** The outcome for a Workload that holds quota and is not admitted yet. */
 export function waitingForChecks(workload: Workload, view: View): Outcome {
   const pending = checksIn(workload, 'Pending');
-  if (pending.length === 0) return progressing;
+  if (pending.length === 0) {
+    if (!heldAdmission(workload)?.podSetAssignments.some(isDelayed)) return progressing;
+    return waiting(
+      'TopologyPending',
+      'It holds quota, and waits for room on the Nodes that were provisioned for it.',
+    );
+  }
   const controllerOf = (name: string) => view.spec(AdmissionCheck, { name })?.controllerName;
   const provisioning = pending.find(
     ({ name, message }) => message && controllerOf(name) === PROVISIONING_CONTROLLER,

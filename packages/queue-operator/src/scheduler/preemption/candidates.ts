@@ -5,10 +5,12 @@ import { evictionOf, heldAdmission, isDeactivated, reservationTimeOf } from '@he
 import { byIdentity, compareText, lowerBound, priorityOf } from '../../model/workload/order.js';
 import type { FlavorResourceQuantities } from '../quota/flavor-resource.js';
 import { reservedQuantities } from '../quota/usage.js';
+import { roomHeldBy, type PlacedPods } from '../topology/usage.js';
 
 export interface ReservingWorkload {
   readonly workload: Workload;
   readonly quantities: FlavorResourceQuantities;
+  readonly placed?: readonly PlacedPods[];
 }
 
 /** The Workloads that hold the quota of one ClusterQueue, each list in victim order. */
@@ -45,7 +47,11 @@ export const reservingByQueue: Index<Workload, ReservingWorkloads> = {
   empty: () => ({ running: [], stopping: [] }),
   add(reserving, workload) {
     const { list, index } = locate(reserving, workload);
-    list.splice(index, 0, { workload, quantities: reservedQuantities(workload) });
+    list.splice(index, 0, {
+      workload,
+      quantities: reservedQuantities(workload),
+      placed: roomHeldBy(workload),
+    });
   },
   remove(reserving, workload) {
     const { list, index } = locate(reserving, workload);

@@ -29,10 +29,11 @@ function candidatesIn(node: CohortNode, search: VictimSearch): RankedCandidate[]
   const { maxPriorityThreshold = Infinity } = preemptor.policies.borrowWithinCohort ?? {};
   const highest = Math.min(maxPriorityThreshold, priorityOf(preemptor.workload) - 1);
 
-  return search.candidatesIn(node).map(({ workload, quantities }): RankedCandidate => {
+  return search.candidatesIn(node).map(({ workload, quantities, placed }): RankedCandidate => {
     const ranked = (rank: number, reason: Victim['reason'], forBorrower = true) => ({
       workload,
       quantities,
+      placed,
       node,
       rank,
       reason,

@@ -6,6 +6,7 @@ import { priorityOf, type Ordering } from '../../model/workload/order.js';
 import type { Capacity, WorkloadUsage } from '../quota/capacity.js';
 import { belowCommonAncestor, type CohortNode } from '../quota/cohort-node.js';
 import type { FlavorResource } from '../quota/flavor-resource.js';
+import type { FitCheck } from '../topology/fit-check.js';
 import type { ReservingWorkload } from './candidates.js';
 
 export type PreemptionPolicies = NonNullable<ClusterQueueSpec['preemption']>;
@@ -72,8 +73,9 @@ interface Branches {
 export class VictimSearch {
   /** The flavors and resources that the preemptor asks for. */
   readonly requested: readonly FlavorResource[];
-  /** Those of `requested` of which there is too little. */
+  /** Those of `requested` of which there is too little, or all of them if its Pods lack room. */
   readonly needingPreemption: readonly FlavorResource[];
+  private readonly lacksRoom: boolean;
   private readonly exempt = new Set<Workload>();
   private readonly branches = new Map<CohortNode, Branches>();
 
@@ -81,10 +83,12 @@ export class VictimSearch {
     readonly preemptor: Preemptor,
     readonly capacity: Capacity,
     private readonly pool: CandidatePool,
+    private readonly room?: Pick<FitCheck, 'fits'>,
   ) {
+    this.lacksRoom = room?.fits() === false;
     this.requested = [...preemptor.quantities.keys()];
     this.needingPreemption = this.requested.filter(
-      (fr) => capacity.quota.available(preemptor.node, fr) < 0n,
+      (fr) => this.lacksRoom || capacity.quota.available(preemptor.node, fr) < 0n,
     );
   }
 
@@ -124,10 +128,10 @@ export class VictimSearch {
   /** The Workloads of a queue that may be evicted and hold something that is lacking. */
   candidatesIn(node: CohortNode): Candidate[] {
     const candidates: Candidate[] = [];
-    for (const { workload, quantities } of allowedByPolicy(this.preemptor, node, this.pool)) {
-      if (this.exempt.has(workload)) continue;
-      if (this.needingPreemption.some((fr) => quantities.has(fr)))
-        candidates.push({ workload, quantities, node });
+    for (const one of allowedByPolicy(this.preemptor, node, this.pool)) {
+      if (this.exempt.has(one.workload)) continue;
+      if (this.needingPreemption.some((fr) => this.holds(one, fr)))
+        candidates.push({ ...one, node });
     }
     return candidates;
   }
@@ -152,7 +156,7 @@ export class VictimSearch {
       !!at.parent && quota.unused(at, fr) < 0n;
     return this.needingPreemption.some(
       (fr) =>
-        (holder?.quantities.has(fr) ?? true) &&
+        (!holder || this.holds(holder, fr)) &&
         (queue === this.preemptor.node ||
           (borrows(queue, fr) && this.branchesTo(queue).theirs.every((at) => borrows(at, fr)))),
     );
@@ -171,7 +175,7 @@ export class VictimSearch {
   fits(mayBorrow = true): boolean {
     const { capacity, requested, preemptor } = this;
     if (!mayBorrow && capacity.quota.borrows(preemptor.node, requested)) return false;
-    return capacity.fitsAsAdded(preemptor);
+    return capacity.fitsAsAdded(preemptor) && this.room?.fits() !== false;
   }
 
   /**
@@ -194,5 +198,10 @@ export class VictimSearch {
     const answer = ask(victims.filter((victim) => !spared.has(victim)));
     for (const victim of spared) capacity.remove(victim);
     return answer;
+  }
+
+  /** Any Pod may be in the way on a Node, even one that takes only its place in the count of Pods. */
+  private holds({ quantities, placed = [] }: ReservingWorkload, fr: FlavorResource): boolean {
+    return quantities.has(fr) || (this.lacksRoom && placed.length > 0);
   }
 }

@@ -1,4 +1,7 @@
 // This folder does the arithmetic of quota in cohort trees, as Kueue's pkg/cache/scheduler does.
+import type { Demand } from '../topology/demand.js';
+import type { Room } from '../topology/room.js';
+import type { PlacedPods } from '../topology/usage.js';
 import type { CohortNode } from './cohort-node.js';
 import {
   addQuantities,
@@ -16,37 +19,50 @@ import { UsageTree, type ReadonlyUsageTree } from './usage-tree.js';
 export interface WorkloadUsage {
   readonly node: CohortNode;
   readonly quantities: FlavorResourceQuantities;
+  /** The room that it takes on Nodes. */
+  readonly placed?: readonly PlacedPods[];
+  /** For a Workload that is being tried: the Pods that still need room. */
+  readonly demand?: Demand;
 }
 
 /** What several Workloads of one queue take, as one usage. */
 export function totalUsage(
   node: CohortNode,
-  parts: Iterable<Pick<WorkloadUsage, 'quantities'>>,
+  parts: Iterable<Pick<WorkloadUsage, 'quantities' | 'placed'>>,
 ): WorkloadUsage {
   const total: MutableQuantities = new Map();
-  for (const { quantities } of parts) addQuantities(total, quantities);
-  return { node, quantities: total };
+  const placed: PlacedPods[] = [];
+  for (const part of parts) {
+    addQuantities(total, part.quantities);
+    placed.push(...(part.placed ?? []));
+  }
+  return { node, quantities: total, placed };
 }
 
 /**
- * What is in use, and whether more fits. The scheduler adds, removes and tests usage only here, and
- * only whole, so a constraint other than quota needs a field in `WorkloadUsage` and a
- * check in this class.
+ * What is in use of quota and of Nodes. The scheduler adds and removes usage only here, so the two
+ * stay in step. The questions are about quota; `topology/` asks those about `room`.
  */
 export class Capacity {
   private readonly tree = new UsageTree();
   /** For questions about borrowing and shares. */
   readonly quota: ReadonlyUsageTree = this.tree;
 
-  constructor(inUse: readonly WorkloadUsage[] = []) {
+  /** `room` is what is free beside `inUse`. */
+  constructor(
+    inUse: readonly WorkloadUsage[] = [],
+    readonly room?: Room,
+  ) {
     for (const usage of inUse) this.add(usage);
   }
 
-  add({ node, quantities }: WorkloadUsage): void {
+  add({ node, quantities, placed }: WorkloadUsage): void {
+    if (placed) this.room?.take(placed);
     this.tree.update(node, quantities, 1n);
   }
 
-  remove({ node, quantities }: WorkloadUsage): void {
+  remove({ node, quantities, placed }: WorkloadUsage): void {
+    if (placed) this.room?.take(placed, -1);
     this.tree.update(node, quantities, -1n);
   }
 

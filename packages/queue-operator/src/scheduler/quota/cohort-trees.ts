@@ -40,11 +40,16 @@ export class CohortTrees {
   private readonly cohorts = new Map<string, CohortNode>();
   private readonly siblings: Iterable<ClusterQueue>[] = [];
 
+  private readonly alone = new Set<string>();
+
   constructor(private readonly view: View) {}
 
   addTreeOf(queue: ClusterQueue): this {
     if (queue.spec?.cohortName) this.cohort(queue.spec.cohortName);
-    else this.siblings.push([queue]);
+    else if (!this.alone.has(queue.metadata.name)) {
+      this.alone.add(queue.metadata.name);
+      this.siblings.push([queue]);
+    }
     return this;
   }
 
