@@ -15,6 +15,7 @@ import { lineScenarios } from './line.scenarios.js';
 import { podScenarios } from './pods.scenarios.js';
 import { ProvisioningRequest, provisioningScenarios } from './provisioning.scenarios.js';
 import { servingScenarios } from './serving.scenarios.js';
+import { topologyScenarios } from './topology.scenarios.js';
 
 const WORLD = {
   operators: [{ ...shippedOperator('queue'), servesApis: true }, 'training', 'ray'],
@@ -36,5 +37,6 @@ onBothClocks(WORLD, (world) => {
   describe('provisioning', () => provisioningScenarios(world));
   describe('devices', () => deviceScenarios(world));
   describe('the line', () => lineScenarios(world));
+  describe('topology', () => topologyScenarios(world));
   describe('adapters', () => adapterScenarios(world));
 });

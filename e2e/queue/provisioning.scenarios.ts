@@ -17,8 +17,13 @@ const kindOf = (group, kind) =>
 export const ProvisioningRequest = kindOf('autoscaling.x-k8s.io', 'ProvisioningRequest');
 const PodTemplate = kindOf('', 'PodTemplate');
 
-async function provisioningTeam(world, config = {}, version = ProvisioningRequestConfig.version) {
-  const team = await Team.in(world);
+export async function provisioningTeam(
+  world,
+  config = {},
+  version = ProvisioningRequestConfig.version,
+  driver = Team,
+) {
+  const team = await driver.in(world);
   const name = team.namespace;
   const { group: apiGroup, kind } = ProvisioningRequestConfig;
   await world.client.create(
@@ -38,14 +43,19 @@ async function provisioningTeam(world, config = {}, version = ProvisioningReques
   return team;
 }
 
-const requestOf = (team, attempt = 1) =>
+export const requestOf = (team, attempt = 1) =>
   eventually(async () => {
     const requests = await team.list(ProvisioningRequest);
     expect(requests.map(({ metadata }) => metadata.name.split('-').at(-1))).toEqual([`${attempt}`]);
     return requests[0];
   }, 300_000);
 
-function answer({ client }, { metadata }, type, { status = 'True', message = '', ...more } = {}) {
+export function answer(
+  { client },
+  { metadata },
+  type,
+  { status = 'True', message = '', ...more } = {},
+) {
   const conditions = [
     { type, status, reason: type, message, lastTransitionTime: timestamp(Date.now()) },
   ];

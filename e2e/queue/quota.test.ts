@@ -379,7 +379,7 @@ describe('what is invalid or not supported is refused by name', () => {
   ];
   const byTopology = job('j');
   byTopology.spec.template.metadata = {
-    annotations: { 'kueue.x-k8s.io/podset-required-topology': 'rack' },
+    annotations: { 'kueue.x-k8s.io/podset-required-topology': 'not a label' },
   };
   const podSet = (more) => ({ spec: { podSets: [{ template: podTemplate(), ...more }] } });
 
@@ -397,11 +397,6 @@ describe('what is invalid or not supported is refused by name', () => {
       AdmissionCheck,
       { spec: { controllerName: 'kueue.x-k8s.io/multikueue' } },
     ],
-    [
-      'ProvisioningRequest is not supported',
-      AdmissionCheck,
-      { spec: { controllerName: 'kueue.x-k8s.io/provisioning-request' } },
-    ],
     ['resources[0].lendingLimit', ClusterQueue, { spec: quota({ lendingLimit: 1 }) }],
     ['resources[0].nominalQuota', ClusterQueue, { spec: quota({ nominalQuota: '-1' }) }],
     ['flavors[0].resources: must list', ClusterQueue, { spec: quota({ name: 'memory' }) }],
@@ -416,11 +411,6 @@ describe('what is invalid or not supported is refused by name', () => {
       { spec: { admissionChecksStrategy: { admissionChecks: [{ name: 'c', onFlavors: ['b'] }] } } },
     ],
     [
-      'spec.admissionScope',
-      ClusterQueue,
-      { spec: { admissionScope: { admissionMode: 'UsageBasedAdmissionFairSharing' } } },
-    ],
-    [
       'matchExpressions[0].operator',
       ClusterQueue,
       { spec: { namespaceSelector: { matchExpressions: [{ key: 'a', operator: 'Is' }] } } },
@@ -428,24 +418,18 @@ describe('what is invalid or not supported is refused by name', () => {
     [
       'spec.fairSharing.weight',
       LocalQueue,
-      { spec: { clusterQueue: 'q', fairSharing: { weight: 2 } } },
-    ],
-    [
-      'spec.topologyName',
-      ResourceFlavor,
-      { spec: { nodeLabels: { a: 'b' }, topologyName: 'racks' } },
+      { spec: { clusterQueue: 'q', fairSharing: { weight: -1 } } },
     ],
     ['minCount', Workload, podSet({ count: 2, minCount: 3 })],
     [
-      'spec.podSets[0].topologyRequest.required',
+      'spec.podSets[0].topologyRequest',
       Workload,
-      podSet({ topologyRequest: { required: 'rack' } }),
+      podSet({ topologyRequest: { required: 'rack', podSetGroupName: 'alone' } }),
     ],
     ['requests[cpu]', Workload, podSet({ template: podTemplate({ cpu: '-1' }) })],
     ['podset-required-topology', Job, byTopology],
     labelled(QUEUE_LABEL, 'Not_A_Queue'),
-    annotated('kueue.x-k8s.io/elastic-job', 'true'),
-    annotated('provreq.kueue.x-k8s.io/maxRunDurationSeconds', '60'),
+    annotated('kueue.x-k8s.io/workload-allowed-resource-flavors', 'a'),
   ])('%s', async (field, kind, manifest) => {
     const metadata = {
       ...manifest.metadata,

@@ -11,7 +11,7 @@ import { kubeconfigText } from '../harness/kubeconfig.js';
 import type { World } from '../harness/world.js';
 
 /** Gives a command's output, or throws if the command fails. */
-export type Command = (namespace: string, argv: readonly string[]) => Promise<string>;
+export type Command = (namespace: string, argv: readonly string[], pod: string) => Promise<string>;
 
 const SWITCHED = [
   'HTTP/1.1 101 Switching Protocols',
@@ -43,14 +43,14 @@ export async function startExecProxy({ cluster }: World, command: Command) {
   });
   server.on('upgrade', ({ url }, socket, head) => {
     const { pathname, searchParams: query } = new URL(url, api.server);
-    const [, namespace] = /\/namespaces\/([^/]+)\//.exec(pathname) ?? [];
+    const [, namespace, pod] = /\/namespaces\/([^/]+)\/pods\/([^/]+)/.exec(pathname) ?? [];
     // A kubelet has other names for the streams than the API server has.
     query.set('output', String(Number(query.has('stdout'))));
     query.set('error', String(Number(query.has('stderr'))));
     socket.on('error', () => undefined).unshift(head);
     socket.write(SWITCHED);
     void serveRemoteCommand(socket, query, async ({ argv, stdout }) => {
-      stdout?.write(await command(namespace, argv));
+      stdout?.write(await command(namespace, argv, pod));
       return 0;
     });
   });

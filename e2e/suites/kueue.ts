@@ -1,7 +1,9 @@
 // What each of Kueue's suites expects of the queue, and of its cluster.
-import { shippedOperator } from '../harness/index.js';
+import { Pod } from '@headway-k8s/core';
+import { podScript, shippedOperator } from '../harness/index.js';
 import type { World } from '../harness/world.js';
 import { fileFlag } from '../stalls/stalls.fixture.js';
+import type { Command } from './exec-proxy.js';
 import { addEmptyDeployment } from './stand-ins.js';
 
 export const KUEUE_NODES = ['on-demand', 'spot'].map((name) => ({
@@ -26,3 +28,13 @@ export async function startAsKueue(world: World, fields: object, { servesApis = 
   ];
   await (await world.install({ ...shippedOperator('queue'), servesApis }, args)).start();
 }
+
+/** Plays the server in the suites' Pods, which they tell to exit with `curl`. */
+export const agnhost =
+  ({ client }: World): Command =>
+  async (namespace, argv, name) => {
+    const [, code] = /\/exit\?code=(\d+)/.exec(argv.join(' ')) ?? [];
+    const annotations = podScript({ runFor: '0s', exitCode: Number(code) });
+    if (code) await client.patch(Pod, { namespace, name }, { metadata: { annotations } });
+    return '';
+  };

@@ -3,7 +3,8 @@ import { defineKind } from '@headway-k8s/core';
 import { describe, test } from '@jest/globals';
 import { useWorld } from '../harness/index.js';
 import { peerFile } from '../peers/setting.js';
-import { KUEUE_NODES, kueueEnv, startAsKueue } from './kueue.js';
+import { startExecProxy } from './exec-proxy.js';
+import { agnhost, KUEUE_NODES, kueueEnv, startAsKueue } from './kueue.js';
 import { runGinkgo } from './run.js';
 import { scriptNewPods, WITH_POLICIES } from './stand-ins.js';
 import { expectAsDocumented } from './verdict.js';
@@ -47,7 +48,7 @@ async function addVisibilityRoles({ client }) {
   }
 }
 
-describe.each(FEATURES)('$labels', ({ row, labels, left }) => {
+describe.each(FEATURES)('$row:', ({ row, labels, left }) => {
   const world = useWorld({ crds: crds(['queue']), flags: WITH_POLICIES, nodes: KUEUE_NODES });
 
   test("Kueue's own tests", async () => {
@@ -56,10 +57,11 @@ describe.each(FEATURES)('$labels', ({ row, labels, left }) => {
     await scriptNewPods(world, {
       'has(c.args) && "entrypoint-tester" in c.args': { runFor: '1s' },
     });
+    const proxy = await startExecProxy(world, agnhost(world));
     const results = await runGinkgo(world, peerFile('suites/queue'), {
       labels,
-      env: kueueEnv(world),
-    });
+      env: { ...kueueEnv(world), KUBECONFIG: proxy.kubeconfig },
+    }).finally(proxy.close);
     // That one passes only when its Job is deleted before there is a Pod, which is not counted.
     const counted = results.map((one) =>
       ORPHANS.test(one.name) ? { ...one, outcome: 'skipped' } : one,

@@ -8,6 +8,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { addCheckCommand } from './check/command.js';
 import { addDoctorCommand } from './doctor/command.js';
 import { addInspectCommands } from './inspect-commands.js';
+import type { RackLayout } from './local/racks.js';
 import { up, type UpOptions } from './local/up.js';
 import { run, type RunOptions } from './run/run.js';
 import { printable } from './terminal/text.js';
@@ -30,6 +31,15 @@ function nodeCount(text: string): number {
   throw new InvalidArgumentError(`It must be a whole number from 0 to ${MAX_NODES}.`);
 }
 
+function rackLayout(text: string): RackLayout {
+  const [, blocks = 0, racks = 0, nodes = 0] = /^(\d+)x(\d+)x(\d+)$/i.exec(text)?.map(Number) ?? [];
+  const total = blocks * racks * nodes;
+  if (total > 0 && total <= MAX_NODES) return [blocks, racks, nodes];
+  throw new InvalidArgumentError(
+    `It must be like 2x4x8, and come to between 1 and ${MAX_NODES} Nodes.`,
+  );
+}
+
 /** An unset shell variable must not come to mean the current folder, or the user's own cluster. */
 function path(text: string): string {
   if (text === '') throw new InvalidArgumentError('It must not be empty.');
@@ -49,6 +59,9 @@ const clusterOptions = () => [
     'how Pods run; by default as processes on the local backend, and as containers on the others',
   ).choices(['process', 'container', 'simulated']),
   new Option('--nodes <count>', 'Nodes to register (default: 1)').argParser(nodeCount),
+  new Option('--racks <BxRxN>', 'register B blocks, each of R racks of N Nodes')
+    .argParser(rackLayout)
+    .conflicts('nodes'),
   new Option('--crds <dir>', "install this folder's CRDs in place of Headway's").argParser(path),
   new Option('--config <file>', "the queue's Configuration file, such as Kueue's").argParser(path),
   new Option('--stall-policy <file>', 'what every operator does about a stalled job').argParser(
@@ -82,7 +95,16 @@ export function commands(self: string): Command {
     .addOption(
       new Option('--kubeconfig <file>', 'use this cluster as it is, in place of a throwaway one')
         .argParser(path)
-        .conflicts(['operators', 'pods', 'nodes', 'crds', 'config', 'stallPolicy', 'stateDir']),
+        .conflicts([
+          'operators',
+          'pods',
+          'nodes',
+          'racks',
+          'crds',
+          'config',
+          'stallPolicy',
+          'stateDir',
+        ]),
     )
     .action(async (files: string[], options: RunOptions) => {
       if (!(await run(files, options, self))) process.exitCode = 1;

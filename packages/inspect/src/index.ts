@@ -22,6 +22,7 @@ export { type State, type JobSummary } from './jobs/summary.js';
 export { PodLogs } from './logs/pod-logs.js';
 export { readLogs } from './logs/read.js';
 export { type LogQuery, type LogLine, type LogSink } from './logs/request.js';
+export { listNodes, type NodeResource, type NodeSummary } from './nodes/list.js';
 export {
   endingsOf,
   resultOfAny,

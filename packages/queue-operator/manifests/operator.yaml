@@ -76,14 +76,14 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: ["kueue.x-k8s.io"]
-    resources: ["resourceflavors", "admissionchecks", "cohorts", "clusterqueues"]
+    resources: ["topologies", "resourceflavors", "admissionchecks", "cohorts", "clusterqueues"]
     verbs: ["get", "list", "watch", "patch"]
   - apiGroups: ["kueue.x-k8s.io"]
-    resources: ["resourceflavors/status", "admissionchecks/status", "cohorts/status", "clusterqueues/status", "workloads/status"]
+    resources: ["topologies/status", "resourceflavors/status", "admissionchecks/status", "cohorts/status", "clusterqueues/status", "workloads/status"]
     verbs: ["patch"]
   - apiGroups: ["apiextensions.k8s.io"]
     resources: ["customresourcedefinitions"]
-    resourceNames: ["resourceflavors.kueue.x-k8s.io", "admissionchecks.kueue.x-k8s.io", "cohorts.kueue.x-k8s.io", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io", "workloads.kueue.x-k8s.io", "provisioningrequestconfigs.kueue.x-k8s.io", "provisioningrequests.autoscaling.x-k8s.io", "resourceclaimtemplates.resource.k8s.io", "deviceclasses.resource.k8s.io", "workloadpriorityclasses.kueue.x-k8s.io"]
+    resourceNames: ["topologies.kueue.x-k8s.io", "resourceflavors.kueue.x-k8s.io", "admissionchecks.kueue.x-k8s.io", "cohorts.kueue.x-k8s.io", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io", "workloads.kueue.x-k8s.io", "provisioningrequestconfigs.kueue.x-k8s.io", "provisioningrequests.autoscaling.x-k8s.io", "resourceclaimtemplates.resource.k8s.io", "deviceclasses.resource.k8s.io", "workloadpriorityclasses.kueue.x-k8s.io"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["workloads"]
@@ -107,11 +107,14 @@ rules:
     resources: ["events"]
     verbs: ["create", "patch"]
   - apiGroups: ["kueue.x-k8s.io"]
-    resources: ["resourceflavors/finalizers", "admissionchecks/finalizers", "cohorts/finalizers", "clusterqueues/finalizers", "workloads/finalizers"]
+    resources: ["topologies/finalizers", "resourceflavors/finalizers", "admissionchecks/finalizers", "cohorts/finalizers", "clusterqueues/finalizers", "workloads/finalizers"]
     verbs: ["update"]
   - apiGroups: ["authorization.k8s.io"]
     resources: ["subjectaccessreviews"]
     verbs: ["create"]
+  - apiGroups: [""]
+    resources: ["pods"]
+    verbs: ["get", "list", "watch"]
   - apiGroups: ["apiextensions.k8s.io"]
     resources: ["customresourcedefinitions"]
     resourceNames: ["jobsets.jobset.x-k8s.io"]
@@ -166,6 +169,10 @@ rules:
   - apiGroups: ["apiextensions.k8s.io"]
     resources: ["customresourcedefinitions"]
     resourceNames: ["appwrappers.workload.codeflare.dev"]
+    verbs: ["get", "list", "watch"]
+  - apiGroups: ["apiextensions.k8s.io"]
+    resources: ["customresourcedefinitions"]
+    resourceNames: ["sparkapplications.sparkoperator.k8s.io"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["apiextensions.k8s.io"]
     resources: ["customresourcedefinitions"]
@@ -981,7 +988,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: ["kueue.x-k8s.io"]
-    resources: ["resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
+    resources: ["topologies", "resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
     verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
@@ -1006,7 +1013,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: ["kueue.x-k8s.io"]
-    resources: ["resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
+    resources: ["topologies", "resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
@@ -1031,7 +1038,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: ["kueue.x-k8s.io"]
-    resources: ["resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
+    resources: ["topologies", "resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]

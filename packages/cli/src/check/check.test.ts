@@ -124,7 +124,7 @@ describe('a mistake is found where it is written', () => {
     ['a Pod of a group with no size', object('v1', 'Pod', pod.spec, { labels: { ...queued.labels, 'kueue.x-k8s.io/pod-group-name': 'a' } }), 'pod-group-total-count]: must be a whole number'],
     ['a queued Job', object('batch/v1', 'Job', { template: pod, paralelism: 2 }, queued), 'did you mean parallelism?'],
     ['an earlier version', object('kueue.x-k8s.io/v1beta1', 'ClusterQueue', { cohortName: 'a' }), '6:3 error cohortName: is not a known field'],
-    ['an earlier version, once converted', object('kueue.x-k8s.io/v1beta1', 'ResourceFlavor', { topologyName: 'a', nodeLabels: { a: 'b' } }), '6:3 error topologyName: '],
+    ['an earlier version, once converted', object('kueue.x-k8s.io/v1beta1', 'AdmissionCheck', { controllerName: 'kueue.x-k8s.io/multikueue' }), '6:3 error controllerName: '],
     ["the stall policy's annotations", ray('RayJob', rayJob, { annotations: { 'headway.dev/stall-timeout': 'soon' } }), '6:5 warning dev/stall-timeout]: headway.dev/stall-timeout: "soon" must be a duration'],
     ['a stall annotation that is a label', ray('RayJob', rayJob, { labels: { 'headway.dev/stall-action': 'Fail' } }), '6:5 warning dev/stall-action]: headway.dev/stall-action: "Fail" is a label'],
     ['a progress-timeout with no log to read', ray('RayCluster', { headGroupSpec }, { annotations: { 'headway.dev/progress-timeout': '5m' } }), '"5m" is not used, as Ray'],

@@ -18,6 +18,7 @@ import { announceSteps } from '../terminal/steps.js';
 import { addDefaultRuntimes } from './default-runtimes.js';
 import { keepRunning } from './keep-running.js';
 import { OPERATOR_COMMAND } from './operator-command.js';
+import { nodesInRacks, type RackLayout } from './racks.js';
 
 /** The flags that shape a cluster. */
 export interface ClusterChoice extends Partial<
@@ -25,6 +26,7 @@ export interface ClusterChoice extends Partial<
 > {
   readonly operators: readonly OperatorName[];
   readonly nodes?: number;
+  readonly racks?: RackLayout;
   readonly crds?: string;
   readonly stateDir?: string;
   /** The queue's Configuration file. */
@@ -118,7 +120,7 @@ async function startChosen(
     backend,
     kubeconfig,
     hostAddress,
-    nodes: choice.nodes,
+    nodes: choice.racks ? nodesInRacks(choice.racks) : choice.nodes,
     stateDirectory: choice.stateDir,
     crds: choice.crds === undefined ? crds(choice.operators) : await readCrdFolder(choice.crds),
     onProgress,

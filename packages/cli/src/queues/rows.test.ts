@@ -2,7 +2,8 @@ import { expect, test } from '@jest/globals';
 import { treeOf } from '@headway-k8s/inspect';
 import { plainly } from '../terminal/paint.js';
 import { Table } from '../terminal/table.js';
-import { bar, rowsOf } from './rows.js';
+import { bar } from '../terminal/bar.js';
+import { rowsOf } from './rows.js';
 
 const gpus = (fields) => [{ name: 'a100', resources: [{ name: 'gpu', ...fields }] }];
 const quota = (nominalQuota, limits = {}) => [{ flavors: gpus({ nominalQuota, ...limits }) }];

@@ -1,5 +1,6 @@
 import { keyOf } from '@headway-k8s/core';
 import { amountOf, type QueueNode, type Usage } from '@headway-k8s/inspect';
+import { bar } from '../terminal/bar.js';
 import type { Cell } from '../terminal/table.js';
 
 const HEADING = [
@@ -13,15 +14,6 @@ const HEADING = [
   'BORROWED',
   'NOTE',
 ];
-const BAR_CELLS = 10;
-
-/** A usage bar. Any use fills at least one cell, and only a quota that is all taken fills them all. */
-export function bar(used: bigint, quota: bigint): string {
-  if (used <= 0n) return '░'.repeat(BAR_CELLS);
-  if (used >= quota) return '█'.repeat(BAR_CELLS) + (used > quota ? '+' : '');
-  const filled = Math.max(1, Number((used * BigInt(BAR_CELLS)) / quota));
-  return '█'.repeat(filled).padEnd(BAR_CELLS, '░');
-}
 
 function usageCells({ flavor, resource, used, quota, borrowed, borrowingLimit }: Usage): Cell[] {
   if (quota === undefined) return [flavor, resource, used, '', ''];

@@ -2,6 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - topologies.kueue.x-k8s.io.yaml
   - resourceflavors.kueue.x-k8s.io.yaml
   - cohorts.kueue.x-k8s.io.yaml
   - provisioningrequestconfigs.kueue.x-k8s.io.yaml

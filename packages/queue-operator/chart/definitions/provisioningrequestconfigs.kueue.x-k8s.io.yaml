@@ -59,7 +59,6 @@ spec:
                     description: A resource.
                   description: Only pod sets that request one of these are provisioned. By default, all.
                   maxItems: 100
-                  x-kubernetes-list-type: set
                 retryStrategy:
                   type: object
                   properties:
@@ -174,7 +173,6 @@ spec:
                     description: A resource.
                   description: Only pod sets that request one of these are provisioned. By default, all.
                   maxItems: 100
-                  x-kubernetes-list-type: set
                 retryStrategy:
                   type: object
                   properties:

@@ -96,7 +96,7 @@ spec:
                   maxItems: 8
                 topologyName:
                   type: string
-                  description: "The Topology of the Nodes. Not supported: it is refused."
+                  description: The Topology of the Nodes. With it, a job is admitted only where it fits.
                   maxLength: 253
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
               description: How the Nodes are told apart. Without it, the flavor stands for any Node.
@@ -181,7 +181,7 @@ spec:
                   maxItems: 8
                 topologyName:
                   type: string
-                  description: "The Topology of the Nodes. Not supported: it is refused."
+                  description: The Topology of the Nodes. With it, a job is admitted only where it fits.
                   maxLength: 253
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
               description: How the Nodes are told apart. Without it, the flavor stands for any Node.

@@ -85,22 +85,22 @@ spec:
                         properties:
                           required:
                             type: string
-                            description: "The level at which all Pods share a domain. Not supported: it is refused."
+                            description: The level at which all Pods share a domain.
                           preferred:
                             type: string
-                            description: "The level at which they should. Not supported: it is refused."
+                            description: The level at which they should.
                           unconstrained:
                             type: boolean
-                            description: "Place them anywhere there is room. Not supported: it is refused."
+                            description: Place them anywhere there is room.
                           podSetGroupName:
                             type: string
-                            description: "Pod sets to place together. Not supported: it is refused."
+                            description: Pod sets to place together.
                           podSetSliceRequiredTopology:
                             type: string
-                            description: "The level of each slice. Not supported: it is refused."
+                            description: The level of each slice.
                           podSetSliceSize:
                             type: integer
-                            description: "Pods in a slice. Not supported: it is refused."
+                            description: Pods in a slice.
                             format: int32
                             minimum: -2147483648
                             maximum: 2147483647
@@ -108,18 +108,30 @@ spec:
                             type: array
                             items:
                               type: object
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: One entry.
-                            description: "Nested slices. Not supported: it is refused."
+                              required:
+                                - topology
+                                - size
+                              properties:
+                                topology:
+                                  type: string
+                                  description: The level at which each slice has one domain.
+                                size:
+                                  type: integer
+                                  description: Pods in a slice.
+                                  format: int32
+                                  minimum: -2147483648
+                                  maximum: 2147483647
+                              description: One layer.
+                            description: Slices within slices, from the widest level down.
                           podIndexLabel:
                             type: string
-                            description: The label that numbers the Pods. It asks for nothing.
+                            description: The label that numbers the Pods.
                           subGroupIndexLabel:
                             type: string
-                            description: The label that numbers their groups. It asks for nothing.
+                            description: The label that numbers their groups.
                           subGroupCount:
                             type: integer
-                            description: How many such groups there are. It asks for nothing.
+                            description: How many such groups there are.
                             format: int32
                             minimum: -2147483648
                             maximum: 2147483647
@@ -278,10 +290,10 @@ spec:
                           topologyAssignment:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Placement by topology. Never written.
+                            description: The domains of its Pods, if its flavor has a Topology.
                           delayedTopologyRequest:
                             type: string
-                            description: Placement that is yet to be made. Never written.
+                            description: Pending until provisioned Nodes have been assigned, and then Ready.
                         description: The quota that one pod set holds.
                       description: One for each pod set.
                       x-kubernetes-list-type: map
@@ -482,9 +494,14 @@ spec:
                   type: array
                   items:
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                    description: One entry.
-                  description: Failed Nodes of a placement by topology. Never written.
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        description: Its hostname label.
+                    description: A Node.
+                  description: The assigned Nodes that must be replaced.
                 nominatedClusterNames:
                   type: array
                   items:
@@ -582,22 +599,22 @@ spec:
                         properties:
                           required:
                             type: string
-                            description: "The level at which all Pods share a domain. Not supported: it is refused."
+                            description: The level at which all Pods share a domain.
                           preferred:
                             type: string
-                            description: "The level at which they should. Not supported: it is refused."
+                            description: The level at which they should.
                           unconstrained:
                             type: boolean
-                            description: "Place them anywhere there is room. Not supported: it is refused."
+                            description: Place them anywhere there is room.
                           podSetGroupName:
                             type: string
-                            description: "Pod sets to place together. Not supported: it is refused."
+                            description: Pod sets to place together.
                           podSetSliceRequiredTopology:
                             type: string
-                            description: "The level of each slice. Not supported: it is refused."
+                            description: The level of each slice.
                           podSetSliceSize:
                             type: integer
-                            description: "Pods in a slice. Not supported: it is refused."
+                            description: Pods in a slice.
                             format: int32
                             minimum: -2147483648
                             maximum: 2147483647
@@ -605,18 +622,30 @@ spec:
                             type: array
                             items:
                               type: object
-                              x-kubernetes-preserve-unknown-fields: true
-                              description: One entry.
-                            description: "Nested slices. Not supported: it is refused."
+                              required:
+                                - topology
+                                - size
+                              properties:
+                                topology:
+                                  type: string
+                                  description: The level at which each slice has one domain.
+                                size:
+                                  type: integer
+                                  description: Pods in a slice.
+                                  format: int32
+                                  minimum: -2147483648
+                                  maximum: 2147483647
+                              description: One layer.
+                            description: Slices within slices, from the widest level down.
                           podIndexLabel:
                             type: string
-                            description: The label that numbers the Pods. It asks for nothing.
+                            description: The label that numbers the Pods.
                           subGroupIndexLabel:
                             type: string
-                            description: The label that numbers their groups. It asks for nothing.
+                            description: The label that numbers their groups.
                           subGroupCount:
                             type: integer
-                            description: How many such groups there are. It asks for nothing.
+                            description: How many such groups there are.
                             format: int32
                             minimum: -2147483648
                             maximum: 2147483647
@@ -760,10 +789,10 @@ spec:
                           topologyAssignment:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Placement by topology. Never written.
+                            description: The domains of its Pods, if its flavor has a Topology.
                           delayedTopologyRequest:
                             type: string
-                            description: Placement that is yet to be made. Never written.
+                            description: Pending until provisioned Nodes have been assigned, and then Ready.
                         description: The quota that one pod set holds.
                       description: One for each pod set.
                       x-kubernetes-list-type: map
@@ -958,9 +987,14 @@ spec:
                   type: array
                   items:
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                    description: One entry.
-                  description: Failed Nodes of a placement by topology. Never written.
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        description: Its hostname label.
+                    description: A Node.
+                  description: The assigned Nodes that must be replaced.
                 nominatedClusterNames:
                   type: array
                   items:

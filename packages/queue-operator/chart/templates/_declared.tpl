@@ -17,14 +17,14 @@ fieldsSetByChart:
 
 {{- define "headway.rules.cluster" }}
 - apiGroups: ["kueue.x-k8s.io"]
-  resources: ["resourceflavors", "admissionchecks", "cohorts", "clusterqueues"]
+  resources: ["topologies", "resourceflavors", "admissionchecks", "cohorts", "clusterqueues"]
   verbs: ["get", "list", "watch", "patch"]
 - apiGroups: ["kueue.x-k8s.io"]
-  resources: ["resourceflavors/status", "admissionchecks/status", "cohorts/status", "clusterqueues/status", "workloads/status"]
+  resources: ["topologies/status", "resourceflavors/status", "admissionchecks/status", "cohorts/status", "clusterqueues/status", "workloads/status"]
   verbs: ["patch"]
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
-  resourceNames: ["resourceflavors.kueue.x-k8s.io", "admissionchecks.kueue.x-k8s.io", "cohorts.kueue.x-k8s.io", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io", "workloads.kueue.x-k8s.io", "provisioningrequestconfigs.kueue.x-k8s.io", "provisioningrequests.autoscaling.x-k8s.io", "resourceclaimtemplates.resource.k8s.io", "deviceclasses.resource.k8s.io", "workloadpriorityclasses.kueue.x-k8s.io"]
+  resourceNames: ["topologies.kueue.x-k8s.io", "resourceflavors.kueue.x-k8s.io", "admissionchecks.kueue.x-k8s.io", "cohorts.kueue.x-k8s.io", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io", "workloads.kueue.x-k8s.io", "provisioningrequestconfigs.kueue.x-k8s.io", "provisioningrequests.autoscaling.x-k8s.io", "resourceclaimtemplates.resource.k8s.io", "deviceclasses.resource.k8s.io", "workloadpriorityclasses.kueue.x-k8s.io"]
   verbs: ["get", "list", "watch"]
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["workloads"]
@@ -48,11 +48,16 @@ fieldsSetByChart:
   resources: ["events"]
   verbs: ["create", "patch"]
 - apiGroups: ["kueue.x-k8s.io"]
-  resources: ["resourceflavors/finalizers", "admissionchecks/finalizers", "cohorts/finalizers", "clusterqueues/finalizers", "workloads/finalizers"]
+  resources: ["topologies/finalizers", "resourceflavors/finalizers", "admissionchecks/finalizers", "cohorts/finalizers", "clusterqueues/finalizers", "workloads/finalizers"]
   verbs: ["update"]
 - apiGroups: ["authorization.k8s.io"]
   resources: ["subjectaccessreviews"]
   verbs: ["create"]
+{{- if dig "TopologyAwareScheduling" true $.Values.featureGates }}
+- apiGroups: [""]
+  resources: ["pods"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
 {{- if has "jobset.x-k8s.io/jobset" $.Values.config.integrations.frameworks }}
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
@@ -132,6 +137,12 @@ fieldsSetByChart:
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
   resourceNames: ["appwrappers.workload.codeflare.dev"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "sparkoperator.k8s.io/sparkapplication" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["sparkapplications.sparkoperator.k8s.io"]
   verbs: ["get", "list", "watch"]
 {{- end }}
 {{- if has "leaderworkerset.x-k8s.io/leaderworkerset" $.Values.config.integrations.frameworks }}
@@ -179,11 +190,11 @@ fieldsSetByChart:
 
 {{- define "headway.observerRules.cluster" }}
 - apiGroups: ["kueue.x-k8s.io"]
-  resources: ["resourceflavors", "admissionchecks", "cohorts", "clusterqueues", "workloads", "provisioningrequestconfigs", "workloadpriorityclasses"]
+  resources: ["topologies", "resourceflavors", "admissionchecks", "cohorts", "clusterqueues", "workloads", "provisioningrequestconfigs", "workloadpriorityclasses"]
   verbs: ["get", "list", "watch"]
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
-  resourceNames: ["resourceflavors.kueue.x-k8s.io", "admissionchecks.kueue.x-k8s.io", "cohorts.kueue.x-k8s.io", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io", "workloads.kueue.x-k8s.io", "provisioningrequestconfigs.kueue.x-k8s.io", "provisioningrequests.autoscaling.x-k8s.io", "resourceclaimtemplates.resource.k8s.io", "deviceclasses.resource.k8s.io", "workloadpriorityclasses.kueue.x-k8s.io"]
+  resourceNames: ["topologies.kueue.x-k8s.io", "resourceflavors.kueue.x-k8s.io", "admissionchecks.kueue.x-k8s.io", "cohorts.kueue.x-k8s.io", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io", "workloads.kueue.x-k8s.io", "provisioningrequestconfigs.kueue.x-k8s.io", "provisioningrequests.autoscaling.x-k8s.io", "resourceclaimtemplates.resource.k8s.io", "deviceclasses.resource.k8s.io", "workloadpriorityclasses.kueue.x-k8s.io"]
   verbs: ["get", "list", "watch"]
 - apiGroups: [""]
   resources: ["namespaces", "nodes"]
@@ -197,6 +208,11 @@ fieldsSetByChart:
 - apiGroups: ["scheduling.k8s.io"]
   resources: ["priorityclasses"]
   verbs: ["get", "list", "watch"]
+{{- if dig "TopologyAwareScheduling" true $.Values.featureGates }}
+- apiGroups: [""]
+  resources: ["pods"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
 {{- if has "jobset.x-k8s.io/jobset" $.Values.config.integrations.frameworks }}
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
@@ -276,6 +292,12 @@ fieldsSetByChart:
 - apiGroups: ["apiextensions.k8s.io"]
   resources: ["customresourcedefinitions"]
   resourceNames: ["appwrappers.workload.codeflare.dev"]
+  verbs: ["get", "list", "watch"]
+{{- end }}
+{{- if has "sparkoperator.k8s.io/sparkapplication" $.Values.config.integrations.frameworks }}
+- apiGroups: ["apiextensions.k8s.io"]
+  resources: ["customresourcedefinitions"]
+  resourceNames: ["sparkapplications.sparkoperator.k8s.io"]
   verbs: ["get", "list", "watch"]
 {{- end }}
 {{- if has "leaderworkerset.x-k8s.io/leaderworkerset" $.Values.config.integrations.frameworks }}
@@ -1533,7 +1555,7 @@ fieldsSetByChart:
 
 {{- define "headway.rules.viewer" }}
 - apiGroups: ["kueue.x-k8s.io"]
-  resources: ["resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
+  resources: ["topologies", "resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
   verbs: ["get", "list", "watch"]
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
@@ -1549,7 +1571,7 @@ fieldsSetByChart:
 
 {{- define "headway.rules.user" }}
 - apiGroups: ["kueue.x-k8s.io"]
-  resources: ["resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
+  resources: ["topologies", "resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
   verbs: ["get", "list", "watch"]
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]
@@ -1565,7 +1587,7 @@ fieldsSetByChart:
 
 {{- define "headway.rules.admin" }}
 - apiGroups: ["kueue.x-k8s.io"]
-  resources: ["resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
+  resources: ["topologies", "resourceflavors", "cohorts", "provisioningrequestconfigs", "admissionchecks", "clusterqueues", "localqueues", "workloads", "workloadpriorityclasses"]
   verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"]
 - apiGroups: ["kueue.x-k8s.io"]
   resources: ["cohorts/status", "admissionchecks/status", "clusterqueues/status", "localqueues/status", "workloads/status"]

@@ -26,6 +26,8 @@ import { placedBy } from './topology/usage.js';
  * Bounds how long one cycle takes. Throughput is not limited, as a cycle's writes start the next.
  */
 const MAX_ADMISSIONS = 100;
+/** A placement looks at every Node, so on a large cluster a cycle makes fewer, and no webhook waits for it. */
+const MAX_NODE_VISITS = 50_000;
 
 const notReady = indexBy(Workload, (workload) =>
   isAdmitted(workload) && !trueCondition(workload.status?.conditions, 'PodsReady') ? [''] : [],
@@ -119,6 +121,10 @@ export function* schedule(
   const anyPreempts = groups.some(({ clusterQueue }) => mayPreempt(clusterQueue.spec.preemption));
   const oneAtATime = settings.waitForPodsReady?.blockAdmission;
   const unready = oneAtATime ? [...view.bucket(notReady, '')] : [];
+  const maxAdmissions = Math.min(
+    MAX_ADMISSIONS,
+    Math.ceil(MAX_NODE_VISITS / (table?.nodes.length ?? 0)),
+  );
   const cycle = runCycle({
     pending,
     room,
@@ -129,7 +135,7 @@ export function* schedule(
     ),
     ordering: orderingFor(settings),
     strategies: settings.fairSharing?.preemptionStrategies,
-    maxAdmissions: oneAtATime ? Number(unready.length + inFlight.size === 0) : MAX_ADMISSIONS,
+    maxAdmissions: oneAtATime ? Number(unready.length + inFlight.size === 0) : maxAdmissions,
     references,
     reached: (time) => view.reached(time),
     isInFlight,

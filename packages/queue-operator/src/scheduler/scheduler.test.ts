@@ -369,7 +369,7 @@ describe('a Workload without quota is told why', () => {
     [
       'ClusterQueueIsInactive',
       'Inadmissible',
-      'spec.topologyName',
+      'Topology racks, which is missing',
       one,
       [pool(), flavor('a', { topologyName: 'racks' })],
     ],

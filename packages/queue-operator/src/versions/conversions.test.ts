@@ -47,10 +47,10 @@ test.each([
         {
           domainCount: 2,
           valuesPerLevel: [
-            { individual: { roots: ['a', 'a'] } },
-            { individual: { roots: ['node-1.x', 'node-2.x'] } },
+            { universal: 'a' },
+            { individual: { prefix: 'node-', suffix: '.x', roots: ['1', '2'] } },
           ],
-          podCounts: { individual: [2, 2] },
+          podCounts: { universal: 2 },
         },
       ],
     }),
