@@ -3,7 +3,7 @@ import { ResourceFlavor, Topology, Workload } from '@headway-k8s/api';
 import { Node } from '@headway-k8s/core';
 import { localTest, matrixTest, test, virtualTest } from '../harness/both-clocks.js';
 import { fromCli } from '../harness/cli-source.js';
-import { FRAMEWORKS, jobs } from '../harness/frameworks.js';
+import { FRAMEWORKS, pyTorchJobs } from '../harness/frameworks.js';
 import { consistently, eventually } from '../harness/index.js';
 import { job, pod, serving } from '../harness/manifests.js';
 import { Team } from '../harness/team.js';
@@ -215,7 +215,7 @@ export function topologyScenarios(world) {
     const team = await teamOn(world, { a1: 1, b1: 1 });
     const annotations = asking({ 'stall-action': 'Retry', 'stall-timeout': '10s' });
     const created = await team.submit(
-      annotated(jobs.make('train', { annotations, job: { backoffLimit: 6 }, ...STUCK })),
+      annotated(pyTorchJobs.make('train', { annotations, ...STUCK })),
     );
     for (const node of ['a1', 'b1'])
       await team.podOf(created, ({ spec }) => spec.nodeName === team.nodeName(node));

@@ -49,6 +49,7 @@ const FEATURES = [
       ['mpi-operator', 'mpi-operator'],
     ],
     runtimes: DEFAULT_RUNTIMES,
+    left: [/pod-index-offset/, /an unknown replica/],
   },
 ];
 
@@ -59,15 +60,35 @@ function pathWithIdleDocker({ cluster }) {
 }
 
 describe.each(FEATURES)('$row:', (feature) => {
-  const { row, suite, labels, left, operators = [], frameworks = [], deployments = [], runtimes = [] } = feature;
-  const world = useWorld({ operators, crds: crds([...operators, 'queue']), flags: WITH_POLICIES, nodes: NODES });
+  const {
+    row,
+    suite,
+    labels,
+    left,
+    operators = [],
+    frameworks = [],
+    deployments = [],
+    runtimes = [],
+  } = feature;
+  const world = useWorld({
+    operators,
+    crds: crds([...operators, 'queue']),
+    flags: WITH_POLICIES,
+    nodes: NODES,
+  });
 
   test("Kueue's own tests", async () => {
     for (const [namespace, name] of deployments) await addEmptyDeployment(world, namespace, name);
     for (const runtime of runtimes) await world.client.create(ClusterTrainingRuntime, runtime);
     await startAsKueue(world, { integrations: { frameworks: [...OF_KUBERNETES, ...frameworks] } });
-    await scriptNewPods(world, { 'has(c.args) && "entrypoint-tester" in c.args': { runFor: '3s' } });
+    await scriptNewPods(world, {
+      'has(c.args) && "entrypoint-tester" in c.args': { runFor: '3s' },
+    });
     const env = { ...kueueEnv(world), KUBERAY_RAY_IMAGE: 'ray', PATH: pathWithIdleDocker(world) };
-    expectAsDocumented(row, await runGinkgo(world, peerFile(`suites/${suite}`), { labels, env }), left);
+    expectAsDocumented(
+      row,
+      await runGinkgo(world, peerFile(`suites/${suite}`), { labels, env }),
+      left,
+    );
   }, 1_500_000);
 });

@@ -60,7 +60,8 @@ export function readOptions(args: string[]) {
     its.some((one) => operators.includes(one)) && (!isOursAlone || sides.includes('headway'));
   if (!scenarios.some((name) => canRun(SCENARIOS[name])))
     throw new Error('no scenario that is named has these operators and sides');
-  const needsRunner = scenarios.includes('scheduler') && operators.includes('queue');
+  const needsRunner =
+    scenarios.some((name) => name.startsWith('scheduler')) && operators.includes('queue');
   if (needsRunner && values.scenarios) peerFile('bin/queue-runner');
   const rounds = positive('rounds', 3);
   const scale = positive('scale', 1);
@@ -68,7 +69,7 @@ export function readOptions(args: string[]) {
   // Upstream's runner drives it, at the size in its own file.
   const canSchedule = values.scenarios ?? (hasPeers && scale === 1);
   return {
-    scenarios: scenarios.filter((name) => name !== 'scheduler' || canSchedule),
+    scenarios: scenarios.filter((name) => !name.startsWith('scheduler') || canSchedule),
     operators,
     sides,
     rounds,

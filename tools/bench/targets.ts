@@ -27,6 +27,10 @@ const TARGETS: Record<string, [figure: RegExp, Target][]> = {
     [/^time/, ofPeer(1 / 1.5)],
     [/^quota held/, ofPeer(1)],
   ],
+  'plain-pods': [[/^jobs a second/, ofPeer(1.5)]],
+  'scheduler-topology': [[/^time/, ofPeer(1 / 2)]],
+  victims: [[/^created/, ofPeer(1 / 5)]],
+  placement: [[/^created/, absolute(100)]],
   settled: [
     [/requests/, absolute(0)],
     [/core/, absolute(1)],

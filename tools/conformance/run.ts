@@ -73,7 +73,7 @@ async function playSuite(suite: Suite, samples: Sample[], whose: WhoseCrds, defi
     await world.start({
       operators: operatorsOf(suite),
       args: { [operatorFor(suite.name)]: suite.flags },
-      crds: definitions,
+      crds: [...definitions, ...(suite.crds ?? [])],
       nodes: suite.nodes,
     });
     const isAlone = ({ file }: Sample) => suite.alone?.includes(file);

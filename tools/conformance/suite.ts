@@ -25,6 +25,8 @@ export interface Suite {
   /** Operators that run beside it, on CRDs from the same source. */
   readonly beside?: readonly ShippedName[];
   readonly flags: string[];
+  /** The CRDs of other projects. */
+  readonly crds?: readonly object[];
   readonly nodes?: readonly NodeSpec[];
   /** By file name. A file without an entry fails, as does an entry without a file. */
   readonly plays: ReadonlyMap<string, Play>;

@@ -4,7 +4,13 @@ import { CREDIT_FOR_EACH_CPU, probe, queuesOn } from '../conformance/queue/flavo
 import { remove, succeed, workloadWith } from '../conformance/queue/job.js';
 import { apart, at, K, mapValues, ofKind, QUEUE_API } from '../conformance/queue/objects.js';
 import { checkQueues } from '../conformance/queue/queues.js';
-import { FAIR_ADMISSION, REFUSED, SETUPS, SHARED_QUOTA } from '../conformance/queue/samples.js';
+import {
+  FAIR_ADMISSION,
+  FEATURE_SETUPS,
+  FEATURES,
+  SETUPS,
+  SHARED_QUOTA,
+} from '../conformance/queue/samples.js';
 import { STORIES, type Story } from '../conformance/queue/samples.js';
 import { jobFrom, queueSuite, SHARED_QUOTA_JOB } from '../conformance/queue/suite.js';
 import { LINGER_MS } from '../conformance/training/suite.js';
@@ -113,5 +119,10 @@ export const queue: Suite = {
     'admin--resource-flavor-taints.yaml': runFlavor,
     [SHARED_QUOTA_JOB]: runSharedQuota,
   },
-  notCompared: mapValues(REFUSED, ({ named }) => `${named} is not supported`),
+  notCompared: Object.fromEntries(
+    [...FEATURE_SETUPS, ...Object.keys(FEATURES)].map((file) => [
+      file,
+      "Kueue's own tests cover its feature",
+    ]),
+  ),
 };

@@ -22,8 +22,6 @@ export type Script = (stage: Stage, documents) => AsyncGenerator<string>;
 /** `flags` are for our operator. Those `beside` it are ours on both sides. */
 export interface Suite extends Omit<ConformanceSuite, 'plays'> {
   readonly peer: PeerOptions;
-  /** The CRDs of other projects, which both sides get. */
-  readonly crds?: readonly object[];
   /** Its own kinds. Those of Kubernetes that an operator may make are always compared. */
   readonly kinds: readonly Kind[];
   /** Annotations that those beside it write, and that vary from run to run. */

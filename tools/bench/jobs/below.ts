@@ -8,7 +8,7 @@ export const has = (type: string) => (object) =>
 
 const now = () => new Date().toISOString().replace(/\.\d+/, '');
 
-const conditions = (types: string[], reason?: string) =>
+export const conditions = (types: string[], reason?: string) =>
   types.map((type) => ({ type, status: 'True', reason, lastTransitionTime: now() }));
 
 /** An operator may have deleted it already. */

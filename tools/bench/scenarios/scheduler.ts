@@ -17,7 +17,7 @@ function finishedIn(csv: string) {
 }
 
 /** Kueue's own scenario. Its runner makes the Workloads, ends them, and reports. */
-export const scheduler: Scenario = {
+const runBy = (generator: string): Scenario => ({
   operators: ['queue'],
   async run(arena, operator, scale) {
     if (scale !== 1) throw new Error("the size of this scenario is in the runner's own file");
@@ -36,7 +36,7 @@ export const scheduler: Scenario = {
       peerFile('bin/queue-runner'),
       [
         `--kubeconfig=${cluster.kubeconfig}`,
-        `--generatorConfig=${peerFile('manifests/queue-runner.yaml')}`,
+        `--generatorConfig=${peerFile(`manifests/${generator}.yaml`)}`,
         `--o=${cluster.privateDirectory}`,
         ...['--qps=1000', '--burst=2000', '--timeout=24h', '--zap-log-level=error'],
       ],
@@ -79,4 +79,7 @@ export const scheduler: Scenario = {
       requests: Object.fromEntries(perJob),
     };
   },
-};
+});
+
+export const scheduler = runBy('queue-runner');
+export const topologyScheduler = runBy('queue-runner-tas');

@@ -7,9 +7,15 @@ export const K = 'kueue.x-k8s.io/';
 const CLUSTER_SCOPED = [
   'AdmissionCheck',
   'ClusterQueue',
+  'DeviceClass',
+  'PersistentVolume',
+  'PriorityClass',
   'ProvisioningRequestConfig',
   'ResourceFlavor',
+  'ResourceSlice',
+  'RuntimeClass',
   'Topology',
+  'WorkloadPriorityClass',
 ];
 
 export function kindOf({ apiVersion, kind }) {

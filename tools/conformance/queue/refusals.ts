@@ -3,10 +3,8 @@ import assert from 'node:assert/strict';
 import { hasCode } from '@headway-k8s/core/internal';
 import type { World } from '../../../e2e/harness/world.js';
 import { same } from '../compare.js';
-import { patiently } from '../ray/submit.js';
 import type { Play } from '../suite.js';
-import { apart, conditionOf, inNamespace, kindOf, ofKind } from './objects.js';
-import type { Refusal } from './samples.js';
+import { apart, inNamespace, kindOf } from './objects.js';
 
 /** Creates what it can in a new namespace, and gives what the server says of the rest. */
 async function complaintsAbout(world: World, documents) {
@@ -31,30 +29,6 @@ function checkDenial(denials: string[], ...words: string[]) {
     `expected one denial with ${words.join(', ')}, found ${JSON.stringify(denials)}`,
   );
 }
-
-export const refuse =
-  ({ named, unserved, leaves }: Refusal): Play =>
-  async (world, written, whose) => {
-    const documents = apart(written);
-    const { denials, unknownKinds } = await complaintsAbout(world, documents);
-    checkDenial(denials, named, 'is not supported');
-    const absent =
-      unserved && whose === 'our CRDs' ? [`${unserved} of kueue.x-k8s.io/v1beta2`] : [];
-    same('the kinds that the cluster lacks', unknownKinds, absent);
-    if (leaves) {
-      const [queue] = ofKind(documents, 'ClusterQueue');
-      await patiently(async () => {
-        const stored = await world.read(kindOf(queue), queue.metadata);
-        same("the ClusterQueue's Active", conditionOf(stored, 'Active'), `False/${leaves}`);
-      });
-    }
-    const details = [
-      `${named} is refused by name`,
-      ...(leaves ? [`its ClusterQueue says ${leaves}`] : []),
-      ...absent.map((kind) => `there is no ${kind}`),
-    ];
-    return { result: 'skip', detail: details.join('; ') };
-  };
 
 /** Checks that the CRD refuses a bare fraction of a CPU, and gives the job with that in quotes. */
 export async function quoteFractions(world: World, job) {

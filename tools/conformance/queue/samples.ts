@@ -37,9 +37,17 @@ const USUAL = 'admin--single-clusterqueue-setup.yaml';
 const QUICK_START = 'getting-started--quick-start-setup.yaml';
 export const FAIR_ADMISSION = 'admission-fs--admission-fair-sharing-setup.yaml';
 export const SHARED_QUOTA = 'admin--shared-quota-setup.yaml';
+const PROVISIONING = 'provisioning--provisioning-setup.yaml';
+const TOPOLOGY = 'tas--sample-queues.yaml';
 
 /** Queues that must turn active. */
 export const SETUPS = [USUAL, QUICK_START, SHARED_QUOTA];
+export const FEATURE_SETUPS = [
+  FAIR_ADMISSION,
+  PROVISIONING,
+  TOPOLOGY,
+  'tas--sample-gpu-queues.yaml',
+];
 
 const SMALL = { cpu: 1, memory: 200 * Mi };
 
@@ -149,36 +157,27 @@ export const STORIES: Record<string, Story> = {
   },
 };
 
-export interface Refusal {
-  /** What the webhook must name as not supported. */
-  readonly named: string;
-  /** A kind in the file that only upstream's CRDs have. */
-  readonly unserved?: string;
-  /** Why the file's ClusterQueue is inactive, for want of what was refused. */
-  readonly leaves?: string;
+/** A sample that is only seen to run. */
+export interface Feature {
+  readonly setup: string;
+  readonly workloads?: number;
+  readonly isProvisioned?: boolean;
+  /** How many racks its Pods must span. */
+  readonly racks?: number;
 }
 
-const ELASTIC = { named: 'kueue.x-k8s.io/elastic-job' };
-const TOPOLOGY = { named: 'spec.topologyName', unserved: 'Topology', leaves: 'FlavorNotFound' };
-
-export const REFUSED: Record<string, Refusal> = {
-  [FAIR_ADMISSION]: { named: 'spec.admissionScope.admissionMode' },
-  'jobs--ray-job-autoscaling-sample.yaml': ELASTIC,
-  'jobs--sample-scalable-job.yaml': ELASTIC,
-  'pods-kueue--kueue-pod.yaml': { named: 'queueing a Pod' },
-  'provisioning--provisioning-setup.yaml': {
-    named: 'ProvisioningRequest',
-    unserved: 'ProvisioningRequestConfig',
-    leaves: 'AdmissionCheckNotFound',
-  },
-  'provisioning--sample-job.yaml': { named: 'provreq.kueue.x-k8s.io/maxRunDurationSeconds' },
-  'serving-workloads--sample-deployment.yaml': { named: 'queueing a Deployment' },
-  'serving-workloads--sample-statefulset.yaml': { named: 'queueing a StatefulSet' },
-  'tas--sample-gpu-queues.yaml': TOPOLOGY,
-  'tas--sample-job-required.yaml': { named: 'kueue.x-k8s.io/podset-required-topology' },
-  'tas--sample-job-unconstrained.yaml': { named: 'kueue.x-k8s.io/podset-unconstrained-topology' },
-  'tas--sample-queues.yaml': TOPOLOGY,
+export const FEATURES: Record<string, Feature> = {
+  'jobs--ray-job-autoscaling-sample.yaml': { setup: USUAL },
+  'jobs--sample-scalable-job.yaml': { setup: USUAL },
+  'pods-kueue--kueue-pod.yaml': { setup: USUAL },
+  'provisioning--sample-job.yaml': { setup: PROVISIONING, isProvisioned: true },
+  'serving-workloads--sample-deployment.yaml': { setup: USUAL, workloads: 3 },
+  'serving-workloads--sample-statefulset.yaml': { setup: USUAL },
+  'tas--sample-job-required.yaml': { setup: TOPOLOGY, racks: 1 },
+  'tas--sample-job-unconstrained.yaml': { setup: TOPOLOGY, racks: 1 },
 };
+
+export const RACK = 'cloud.provider.com/topology-rack';
 
 const SPOT_TAINT = { key: 'spot', value: 'true', effect: 'NoSchedule' };
 
@@ -186,4 +185,12 @@ export const NODES = [
   { name: 'on-demand', labels: { 'node-type': 'on-demand' } },
   { name: 'spot', labels: { 'node-type': 'spot' } },
   { name: 'tainted', labels: { 'instance-type': 'spot' }, taints: [SPOT_TAINT] },
+  ...['r1', 'r2'].map((name) => ({
+    name,
+    labels: {
+      'cloud.provider.com/node-group': 'tas-group',
+      'cloud.provider.com/topology-block': 'b1',
+      [RACK]: name,
+    },
+  })),
 ];

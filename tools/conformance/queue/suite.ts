@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { Job, Pod } from '@headway-k8s/core';
+import { AppWrapper } from '@headway-k8s/jobs';
 import { podScript } from '@headway-k8s/testing';
 import type { World } from '../../../e2e/harness/world.js';
 import { same } from '../compare.js';
@@ -9,8 +10,11 @@ import { playFlavor, playSharedQuota } from './flavors.js';
 import { checkStarted, checkWaiting, remove, succeed } from './job.js';
 import { apart, at, inNamespace, K, kindOf, ofKind, Workload } from './objects.js';
 import { checkQueues } from './queues.js';
-import { lackMpiOperator, quoteFractions, refuse, refuseForeignFlavor } from './refusals.js';
-import { FAIR_ADMISSION, NODES, REFUSED, SETUPS, STORIES, type Story } from './samples.js';
+import { lackMpiOperator, quoteFractions, refuseForeignFlavor } from './refusals.js';
+import { FEATURE_SETUPS, FEATURES, NODES, SETUPS, STORIES, type Story } from './samples.js';
+import { playInQueue, playQueues, QUEUED_KINDS } from './field.js';
+import { playFeature, ProvisioningRequest } from './features.js';
+import { openCrd } from '../../../e2e/queue/crds.fixture.js';
 
 const playSetup: Play = async (world, documents) => {
   const setup = apart(documents);
@@ -54,10 +58,6 @@ const tell =
     const [[flavor], [clusterQueue]] = ['ResourceFlavor', 'ClusterQueue'].map((kind) =>
       ofKind(setup, kind),
     );
-    if (story.setup === FAIR_ADMISSION) {
-      delete clusterQueue.spec.admissionScope;
-      caveats.push("its ClusterQueue's admissionScope was left out");
-    }
 
     // Its LocalQueue comes last, so that it is seen to wait.
     const namespace = await submit(world, [flavor, clusterQueue, ...objects, written]);
@@ -93,14 +93,19 @@ export const queueSuite: Suite = {
   beside: ['jobset', 'ray', 'training'],
   flags: [],
   nodes: NODES,
+  crds: [ProvisioningRequest, AppWrapper].map(openCrd),
   plays: new Map([
-    ...SETUPS.map((file) => [file, playSetup] as const),
+    ...[...SETUPS, ...FEATURE_SETUPS].map((file) => [file, playSetup] as const),
     ...Object.entries(STORIES).map(([file, story]) => [file, tell(story)] as const),
-    ...Object.entries(REFUSED).map(([file, refusal]) => [file, refuse(refusal)] as const),
+    ...Object.entries(FEATURES).map(([file, feature]) => [file, playFeature(feature)] as const),
     ['admin--minimal-cq.yaml', refuseForeignFlavor],
     ['admin--resource-flavor-empty.yaml', playFlavor],
     ['admin--resource-flavor-taints.yaml', playFlavor],
     [SHARED_QUOTA_JOB, playSharedQuota],
   ]),
+  fieldPlays: {
+    ClusterQueue: playQueues,
+    ...Object.fromEntries(QUEUED_KINDS.map((kind) => [kind, playInQueue])),
+  },
   alone: [SHARED_QUOTA_JOB],
 };

@@ -41,6 +41,8 @@ interface Boot {
 export class Nodes {
   private readonly alive = new Map<string, Boot & { uid: string }>();
   private readonly lost = new Set<string>();
+  /** As under a real kubelet, a Node whose object is deleted and made again runs Pods again. */
+  private readonly deleted = new Map<string, Boot>();
   private readonly stored: KindWatch<Node>;
   private readonly heartbeats: WorkQueue;
 
@@ -53,9 +55,13 @@ export class Nodes {
     });
     this.stored = watchKind(client, Node, {
       onChange: ({ key, before, after }) => {
-        if (after || !before || this.alive.get(key)?.uid !== before.metadata.uid) return;
-        this.alive.delete(key);
-        void kubelet.dropNode(key);
+        const boot = this.alive.get(key);
+        if (boot && boot.uid === before?.metadata.uid && boot.uid !== after?.metadata.uid) {
+          this.alive.delete(key);
+          this.deleted.set(key, boot);
+          void kubelet.dropNode(key);
+        }
+        if (after) this.readopt(after);
       },
     });
   }
@@ -75,6 +81,7 @@ export class Nodes {
       },
     };
     const manifest = { metadata, spec: { taints }, status: this.status(name, boot) };
+    this.deleted.delete(name);
     try {
       const returning = this.lost.has(name) ? await client.get(Node, { name }) : undefined;
       const node = returning
@@ -99,6 +106,20 @@ export class Nodes {
     if (!this.alive.delete(name)) throw new UserError(`No running Node is named "${name}".`);
     this.lost.add(name);
     await this.options.kubelet.dropNode(name);
+  }
+
+  private readopt({ metadata: { name, uid } }: Node): void {
+    const { kubelet, log } = this.options;
+    const boot = this.deleted.get(name);
+    if (!boot) return;
+    this.deleted.delete(name);
+    this.alive.set(name, { ...boot, uid });
+    this.heartbeats.add(name);
+    kubelet
+      .adoptNode(name, boot.capacity, true)
+      .catch((error: unknown) =>
+        log.warn('cannot run Pods again', { node: name, cause: messageOf(error) }),
+      );
   }
 
   private async heartbeat(name: string, withStatus = false): Promise<void> {

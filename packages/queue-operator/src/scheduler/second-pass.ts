@@ -23,7 +23,7 @@ import {
 } from '../model/topology/assignment.js';
 import { avoidedNodesOf } from '../model/topology/avoided-nodes.js';
 import { UNCONSTRAINED, whyLevelsUnsuited } from '../model/topology/request.js';
-import { evict, reassign } from '../model/workload/transitions.js';
+import { evict, reassign, evictWithBackoff } from '../model/workload/transitions.js';
 import type { InFlightQuery } from './in-flight.js';
 import type { Demand, PodSetDemand } from './topology/demand.js';
 import { whyNoRoom } from './topology/explain.js';
@@ -144,7 +144,13 @@ function placeAgain(workload: Workload, room: Room, view: View, settings: QueueS
         reason: 'Outgrown',
         message: `It has restarted, and the room that it had freed is in use: ${why}.`,
       };
-  return evict(workload, cause, view.now());
+  // A check answers only after placement, so the next try may be given the same Nodes.
+  const isNarrowed = checksIn(workload, 'Ready').some(({ podSetUpdates = [] }) =>
+    podSetUpdates.some(({ nodeSelector }) => nodeSelector),
+  );
+  return isNarrowed
+    ? evictWithBackoff(workload, cause, settings.backoff, view.now())
+    : evict(workload, cause, view.now());
 }
 
 /** The admission with which a write replaces one that its Workload holds. */

@@ -4,6 +4,7 @@ import type { Dice } from './dice.js';
 
 const FRAMEWORKS = [
   'batch/job',
+  'pod',
   'jobset.x-k8s.io/jobset',
   'ray.io/rayjob',
   'ray.io/raycluster',

@@ -26,6 +26,9 @@ import { runRayService, SERVICE_EDITS } from './scenario/ray-service.js';
 import { EDITS, User } from './scenario/user.js';
 import { settingsFor } from './settings.js';
 import { NAMESPACE, World } from './world.js';
+import { submitPods } from './scenario/pod-groups.js';
+import { checkLiftedGates } from './checks/gates.js';
+import { checkPlacements } from './checks/placement.js';
 
 export interface SystemUnderTest {
   readonly operators: Readonly<Record<keyof typeof KINDS_OF, Operator>>;
@@ -76,6 +79,7 @@ function setUp(world: World, { operators, crds }: SystemUnderTest) {
   const kubelet = new Kubelet(world, ray);
   const nodes = new Nodes(world, kubelet);
   world.hasTenant = dice.chance(0.3);
+  world.hasRacks = !world.hasTenant && dice.chance(0.45);
   createQueues(world);
   for (const runtime of TRAINING_RUNTIMES) store.create('ClusterTrainingRuntime', runtime, 'user');
   const tenant = new Tenant(world, kubelet);
@@ -103,6 +107,8 @@ function setUp(world: World, { operators, crds }: SystemUnderTest) {
   });
   checkInvariants(world, new Set(names));
   checkStallActions(world);
+  checkLiftedGates(world);
+  checkPlacements(world);
   checkServing(world, ray);
   const targets: FaultTargets = { world, deployments, kubelet, nodes, ray, refusedKinds };
   return { targets, user: new User(world, served), tenant, names };
@@ -124,6 +130,11 @@ function scheduleJobsAndFaults({ targets, user, tenant, names }: ReturnType<type
     user.submit(canRun ? kind : 'PyTorchJob', `job-${index}`);
   });
   repeat(dice.between(0, 8), FAULT_PERIOD_MS, () => user.edit());
+  repeat(dice.between(0, 5), FAULT_PERIOD_MS, () => user.resize());
+  if (!world.hasTenant)
+    repeat(dice.between(0, 2), FAULT_PERIOD_MS / 2, (index) =>
+      submitPods(user, `pods-${index}`, dice.between(1, 3)),
+    );
   if (world.hasTenant) {
     repeat(dice.between(3, 14), TENANT_PERIOD_MS, () => tenant.act());
     world.soon(TENANT_LEAVES_MS, TENANT_LEAVES_MS, () => tenant.leave());

@@ -21,6 +21,8 @@ export class World {
   hasLatePod = false;
   /** Whether every job is queued, and a tenant tries to get past the quota. */
   hasTenant = false;
+  /** Whether the flavor has a Topology, and so the queue chooses each Pod's Node. */
+  hasRacks = false;
   private readonly notes: (readonly [at: number, text: string | (() => string)])[] = [];
 
   constructor(
@@ -93,9 +95,13 @@ export class World {
     );
   }
 
-  ownerOf({ metadata: { namespace, ownerReferences: [owner] = [] } }: Stored): Stored | undefined {
-    const found = owner && this.store.get(owner.kind, { namespace, name: owner.name });
-    return found?.metadata.uid === owner?.uid ? found : undefined;
+  /** The first of its owners that exists. */
+  ownerOf({ metadata: { namespace, ownerReferences = [] } }: Stored): Stored | undefined {
+    for (const { kind, name, uid } of ownerReferences) {
+      const found = this.store.get(kind, { namespace, name });
+      if (found?.metadata.uid === uid) return found;
+    }
+    return undefined;
   }
 
   /** Whether an object's owner is at a version that no server has, which nobody can look up. */

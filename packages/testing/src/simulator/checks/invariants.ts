@@ -1,7 +1,7 @@
 // Invariants that are checked after every write by an operator, whatever the faults.
 import { controllerOf, hasStopped, isDeleting, isMap, type Stored } from '../model/objects.js';
 import type { Change } from '../model/store.js';
-import { isJob, UNKNOWN } from '../scenario/jobs.js';
+import { isJob, UNKNOWN, isQueuedPod } from '../scenario/jobs.js';
 import { UNRELATED } from '../scenario/user.js';
 import type { World } from '../world.js';
 import {
@@ -11,6 +11,7 @@ import {
   limitsOf,
   terminalStateOf,
   usageOf,
+  replacedBy,
 } from './object-state.js';
 
 /**
@@ -59,7 +60,9 @@ export function checkInvariants(world: World, operators: ReadonlySet<string>): v
     if (owner.kind === 'RayService' && child.kind === 'RayCluster') return;
     const siblings = world
       .dependents(owner, child.kind)
-      .filter((one) => !isDeleting(one) && !hasStopped(one) && !terminalStateOf(one));
+      .filter(
+        (one) => !isDeleting(one) && !hasStopped(one) && !terminalStateOf(one) && !replacedBy(one),
+      );
     if (child.kind === 'Workload' && controllerOf(owner))
       world.violate('no Workload for a child', child);
     if ((child.kind === 'Workload' || child.kind === 'RayCluster') && siblings.length > 1)
@@ -87,6 +90,8 @@ export function checkInvariants(world: World, operators: ReadonlySet<string>): v
     // a Workload of its own that holds no quota.
     const isIdle = object.kind === 'Workload' && !holdsQuota(object);
     if (world.hasTenant && (object.kind === 'Pod' || isIdle)) return;
+    // A queued Pod is stopped by its deletion.
+    if (isQueuedPod(object)) return;
     if (isForeign || (!isExpired && !object.metadata.ownerReferences))
       world.violate("nothing deleted that isn't ours", object);
   }

@@ -59,12 +59,23 @@ export function cpusOf({ spec, status }: Stored): number {
   }, 0);
 }
 
+/** The name of the slice that a Workload of an elastic job is to replace. */
+export const replacedBy = ({ metadata }: Stored) =>
+  metadata.annotations?.['kueue.x-k8s.io/workload-slice-replacement-for']?.split('/')[1];
+
+/** A slice shares its quota and its room with the one that replaces it, and so is left out. */
+export function holdingWorkloads(world: World): Stored[] {
+  const holding = world.store.list('Workload').filter(holdsQuota);
+  return holding.filter(
+    ({ metadata }) => !holding.some((other) => replacedBy(other) === metadata.name),
+  );
+}
+
 export function usageOf(world: World, queue?: string): number {
   const isOfQueue = ({ status }: Stored) =>
     queue === undefined || status?.admission?.clusterQueue === queue;
-  return world.store
-    .list('Workload')
-    .filter((one) => holdsQuota(one) && isOfQueue(one))
+  return holdingWorkloads(world)
+    .filter(isOfQueue)
     .reduce((sum, one) => sum + cpusOf(one), 0);
 }
 

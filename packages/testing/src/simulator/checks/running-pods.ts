@@ -1,6 +1,13 @@
 // Checks that the running Pods fit every quota. It adds up the Pods themselves, and believes neither
 // a job nor a Workload about them.
-import { conditionOf, hasStopped, isDeleting, valueAt, type Stored } from '../model/objects.js';
+import {
+  conditionOf,
+  hasStopped,
+  isDeleting,
+  valueAt,
+  type Stored,
+  isGated,
+} from '../model/objects.js';
 import { QUEUE_LABEL } from '../scenario/jobs.js';
 import { FLAVOR_LABELS } from '../scenario/queues.js';
 import { NAMESPACE, type World } from '../world.js';
@@ -28,7 +35,7 @@ export function checkRunningPods(world: World, calmSince: () => number): void {
   };
   store.list('ClusterQueue').forEach(noteQuota);
 
-  /** The Pods that lost their owner before a Workload stood for them. The queue takes no plain Pods. */
+  /** The Pods that lost their owner before a Workload stood for them. They have no gate. */
   const plainPods = new Set<string>();
   const noteOrphan = ({ metadata: { uid, labels } }: Stored) => {
     const job = labels?.['headway.dev/queued-job-uid'];
@@ -69,7 +76,7 @@ export function checkRunningPods(world: World, calmSince: () => number): void {
   function excess(): [about: Stored, detail: string] | undefined {
     const pods = store
       .list('Pod')
-      .filter((pod) => !hasStopped(pod) && !plainPods.has(pod.metadata.uid))
+      .filter((pod) => !hasStopped(pod) && !isGated(pod) && !plainPods.has(pod.metadata.uid))
       .filter((pod) => world.hasTenant || localQueueOf(pod) !== undefined);
     const moved = pods.find(
       ({ spec }) =>

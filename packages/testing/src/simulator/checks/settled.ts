@@ -4,6 +4,8 @@ import { conditionOf, isDeleting, type Status, type Stored } from '../model/obje
 import { isJob, QUEUE_LABEL } from '../scenario/jobs.js';
 import { UNRELATED } from '../scenario/user.js';
 import type { World } from '../world.js';
+import { checkPinnedPods, lacksRoom } from './placement.js';
+import { checkPodsSettled } from './gates.js';
 import {
   cpusOf,
   holdsQuota,
@@ -14,6 +16,7 @@ import {
   terminalStateOf,
   usageOf,
   waitsOf,
+  replacedBy,
 } from './object-state.js';
 
 type WaitCheck = (world: World, job: Stored, message: string) => boolean;
@@ -34,10 +37,15 @@ function availableCpus(world: World, job: Stored, { ifEmpty = false } = {}): num
 }
 
 const workloadsOf = (world: World, job: Stored) => world.dependents(job, 'Workload');
+/** Whether a Workload lacks quota or room. A slice needs only what it adds, and may add one Pod. */
+function mustWait(world: World, job: Stored, workload: Stored): boolean {
+  const needed = replacedBy(workload) ? 1 : cpusOf(workload);
+  return needed > availableCpus(world, job) || lacksRoom(world, workload);
+}
+
 const waitsForQuota = (world: World, job: Stored) =>
   workloadsOf(world, job).some(
-    (one) =>
-      !holdsQuota(one) && one.spec?.active !== false && cpusOf(one) > availableCpus(world, job),
+    (one) => !holdsQuota(one) && one.spec?.active !== false && mustWait(world, job, one),
   );
 
 type ContainerStatus = NonNullable<Status['containerStatuses']>[number];
@@ -103,6 +111,12 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
       (one) => cpusOf(one) > availableCpus(world, job, { ifEmpty: true }),
     ),
   Deactivated: (world, job) => workloadsOf(world, job).some(({ spec }) => spec?.active === false),
+  ExceedsTopology: (world, job) =>
+    workloadsOf(world, job).some((one) => lacksRoom(world, one, { ifEmpty: true })),
+  TopologyPlacementFailed: (world, job) =>
+    workloadsOf(world, job).some((one) => lacksRoom(world, one)),
+  WaitingToGrow: waitsForQuota,
+  PodAwaitsQuota: waitsForQuota,
   Preempted: waitsForQuota,
   PreemptionCycle: waitsForQuota,
   // Its Pods are stopped if any job that could ever fit waits.
@@ -161,6 +175,8 @@ function checkJob(world: World, job: Stored): void {
 }
 
 export function checkSettled(world: World): void {
+  checkPodsSettled(world, (pod, workload) => mustWait(world, pod, workload));
+  if (world.hasRacks) checkPinnedPods(world);
   for (const object of world.store.all()) {
     if (isDeleting(object))
       world.violate('nothing is leaked', object, 'is never done being deleted');

@@ -1,10 +1,22 @@
 // The scheduler, a gang scheduler, and what Kubernetes does about a Node that dies.
-import { conditionOf, hasStopped, isDeleting, type Stored } from '../model/objects.js';
+import {
+  conditionOf,
+  hasStopped,
+  isDeleting,
+  type Stored,
+  isGated,
+  valueAt,
+} from '../model/objects.js';
 import type { World } from '../world.js';
 import type { Kubelet } from './kubelet.js';
 import { BAD_NODE } from './script.js';
+import { HOSTNAME, RACK } from '../scenario/racks.js';
+import { FLAVOR_LABELS } from '../scenario/queues.js';
 
 export const NODES = ['node-a', 'node-b', 'node-c', BAD_NODE] as const;
+/** Those of each Node. Only the queue heeds them. */
+const CPUS = [2, 3, 2, 2];
+
 const BY = 'scheduler';
 const EVICTION_MS = 30_000;
 
@@ -18,12 +30,15 @@ export class Nodes {
     const { store } = world;
     for (const name of NODES) this.join(name);
     const place = world.batching(5, 300, (pod) => {
+      if (isGated(pod) || pod.spec?.nodeName) return;
+      const host = valueAt(pod.spec, ['nodeSelector', HOSTNAME]);
       const affinity = JSON.stringify(pod.spec?.['affinity'] ?? '');
       const free = store
         .list('Node')
         .filter(
           (node) => conditionOf(node, 'Ready') && !affinity.includes(`"${node.metadata.name}"`),
-        );
+        )
+        .filter(({ metadata }) => !host || metadata.name === host);
       const nodeName = world.dice.pick(free)?.metadata.name;
       if (nodeName) store.patch(pod, { spec: { nodeName } }, BY);
       else world.soon(5000, 5000, () => place(pod));
@@ -32,7 +47,7 @@ export class Nodes {
       store.patch(group, { status: { phase: 'Inqueue' } }, BY),
     );
     store.listeners.add(({ before, after }) => {
-      if (!before && after.kind === 'Pod') place(after);
+      if (after.kind === 'Pod' && (!before || isGated(before))) place(after);
       if (!before && after.kind === 'PodGroup') admit(after);
     });
   }
@@ -70,7 +85,15 @@ export class Nodes {
   }
 
   private join(name: string): void {
-    this.world.store.create('Node', { metadata: { name } }, BY);
+    const index = NODES.findIndex((one) => one === name);
+    const labels = {
+      ...FLAVOR_LABELS,
+      zone: index > 0 ? 'east' : 'west',
+      [HOSTNAME]: name,
+      [RACK]: `rack-${index % 2}`,
+    };
+    const allocatable = { cpu: String(CPUS[index]), memory: '1Ti', pods: '110' };
+    this.world.store.create('Node', { metadata: { name, labels }, status: { allocatable } }, BY);
     this.report(name, 'True');
   }
 

@@ -63,7 +63,14 @@ export interface Spec {
   containers?: Container[];
   initContainers?: Container[];
   resources?: Container['resources'];
-  podSets?: { name: string; count: number; minCount?: number; template: Template }[];
+  schedulingGates?: { name: string }[];
+  podSets?: {
+    name: string;
+    count: number;
+    minCount?: number;
+    template: Template;
+    topologyRequest?: { required?: string };
+  }[];
   workerGroupSpecs?: { groupName: string; replicas: number; template: Template }[];
 }
 
@@ -71,6 +78,15 @@ interface ContainerRun {
   waiting?: { reason: string };
   running?: object;
   terminated?: { exitCode: number };
+}
+
+interface TopologySlice {
+  domainCount: number;
+  valuesPerLevel: {
+    universal?: string;
+    individual?: { prefix?: string; suffix?: string; roots: string[] };
+  }[];
+  podCounts: { universal?: number; individual?: number[] };
 }
 
 export interface Status {
@@ -81,7 +97,14 @@ export interface Status {
   jobDeploymentStatus?: string;
   rayClusterName?: string;
   jobId?: string;
-  admission?: { clusterQueue: string; podSetAssignments?: { name: string; count?: number }[] };
+  admission?: {
+    clusterQueue: string;
+    podSetAssignments?: {
+      name: string;
+      count?: number;
+      topologyAssignment?: { slices?: TopologySlice[] };
+    }[];
+  };
   reclaimablePods?: { name: string; count: number }[];
   containerStatuses?: {
     name: string;
@@ -122,6 +145,8 @@ export const controllerOf = ({ metadata }: Stored) =>
   metadata.ownerReferences?.find(({ controller }) => controller);
 
 export const isDeleting = ({ metadata }: Stored) => metadata.deletionTimestamp !== undefined;
+
+export const isGated = ({ spec }: Stored) => !!spec?.schedulingGates?.length;
 
 export const hasStopped = ({ status }: Stored) =>
   status?.phase === 'Succeeded' || status?.phase === 'Failed';

@@ -16,11 +16,23 @@ export const KINDS_OF = {
 } as const;
 export type SubmittedKind = (typeof KINDS_OF)[keyof typeof KINDS_OF][number];
 
-/** Whether the object is a job that a user submitted, and not a child of one. */
-export const isJob = ({ metadata }: Stored) =>
+const isSubmitted = ({ metadata }: Stored) =>
   metadata.annotations?.[SCRIPT] !== undefined && !metadata.ownerReferences;
 
-function template(name: string, restartPolicy?: string): Template {
+/** Whether the object is a job that a user submitted, and not a child of one. */
+export const isJob = (object: Stored) => object.kind !== 'Pod' && isSubmitted(object);
+
+/** Whether the object is a Pod that is queued by its gate, alone or in a group. */
+export const isQueuedPod = (object: Stored) =>
+  object.kind === 'Pod' &&
+  isSubmitted(object) &&
+  object.metadata.labels?.['kueue.x-k8s.io/managed'] === 'true';
+
+const ELASTIC = 'kueue.x-k8s.io/elastic-job';
+
+export const isElastic = ({ metadata }: Stored) => metadata.annotations?.[ELASTIC] === 'true';
+
+export function template(name: string, restartPolicy?: string): Template {
   const container = { name, image: 'trainer', resources: { requests: { cpu: '1' } }, [UNKNOWN]: 0 };
   return { spec: { restartPolicy, terminationGracePeriodSeconds: 5, containers: [container] } };
 }
@@ -155,6 +167,11 @@ function stallAnnotations(dice: Dice, { flaw, pullMs, sidecar }: Script): String
   };
 }
 
+export const queueLabels = (dice: Dice) => ({
+  [QUEUE_LABEL]: dice.chance(0.05) ? 'absent' : dice.pick(['a', 'b']),
+  'kueue.x-k8s.io/priority-class': dice.pick(['low', 'high']),
+});
+
 export function makeJob(dice: Dice, kind: SubmittedKind, name: string): Draft {
   const isQueued = kind === 'Job' || dice.chance(0.65);
   const drawn = { ...SPECS[kind](dice, isQueued), [UNKNOWN]: 0 } as Spec;
@@ -175,11 +192,14 @@ export function makeJob(dice: Dice, kind: SubmittedKind, name: string): Draft {
     sidecar: maybe(dice, 0.15, dice.pick(['ends with the others', 'runs on', 'crashes'] as const)),
   };
   const spec = script.flaw === 'always fails' ? restartingForEver(dice, drawn) : drawn;
-  const labels = {
-    [QUEUE_LABEL]: dice.chance(0.05) ? 'absent' : dice.pick(['a', 'b']),
-    'kueue.x-k8s.io/priority-class': dice.pick(['low', 'high']),
+  const labels = queueLabels(dice);
+  const scales = isQueued && (kind === 'Job' || kind === 'RayCluster') && dice.chance(0.5);
+  if (scales && kind === 'Job') spec.completions = 6;
+  const annotations = {
+    [SCRIPT]: JSON.stringify(script),
+    ...stallAnnotations(dice, script),
+    ...(scales && { [ELASTIC]: 'true' }),
   };
-  const annotations = { [SCRIPT]: JSON.stringify(script), ...stallAnnotations(dice, script) };
   return {
     ...(kind === 'MPIJob' && { apiVersion: 'kubeflow.org/v2beta1' }),
     metadata: { name, namespace: NAMESPACE, labels: isQueued ? labels : undefined, annotations },

@@ -1,6 +1,7 @@
 // Two queues in one cohort, with too little quota for all their jobs.
 import { NAMESPACE, type World } from '../world.js';
 import { addAdmissionCheck } from './admission-check.js';
+import { createTopology, TOPOLOGY } from './racks.js';
 
 export const QUEUES = ['a', 'b'] as const;
 /** The labels of the only flavor that has quota. */
@@ -24,9 +25,13 @@ export function createQueues(world: World): void {
     );
   store.create(
     'ResourceFlavor',
-    { metadata: { name: 'cheap' }, spec: { nodeLabels: FLAVOR_LABELS } },
+    {
+      metadata: { name: 'cheap' },
+      spec: { nodeLabels: FLAVOR_LABELS, topologyName: world.hasRacks ? TOPOLOGY : undefined },
+    },
     'user',
   );
+  if (world.hasRacks) createTopology(world);
   for (const [name, value] of Object.entries({ low: 1, high: 10 }))
     store.create('WorkloadPriorityClass', { metadata: { name }, value }, 'user');
   for (const name of QUEUES) {

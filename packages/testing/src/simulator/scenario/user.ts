@@ -4,8 +4,9 @@ import type { Instance } from '@headway-k8s/core/internal';
 import { SCRIPT } from '../cluster/script.js';
 import { copyOf, isDeleting, valueAt, type Draft, type Stored } from '../model/objects.js';
 import { NAMESPACE, type World } from '../world.js';
-import { isJob, makeJob, QUEUE_LABEL, UNKNOWN, type SubmittedKind } from './jobs.js';
+import { isJob, makeJob, QUEUE_LABEL, UNKNOWN, type SubmittedKind, isElastic } from './jobs.js';
 import { QUEUES, quotaSpec } from './queues.js';
+import { askForTopology } from './racks.js';
 
 export const UNRELATED = 'example.com/bystander';
 const BY = 'user';
@@ -80,13 +81,37 @@ export class User {
   ) {}
 
   submit(kind: SubmittedKind, name: string): void {
-    const { store, dice } = this.world;
+    const { dice } = this.world;
     const job = copyOf(makeJob(dice, kind, name));
     // A tenant's Pods must run for longer than an excess may last.
     const script = { runMs: 400_000, failOdds: 0 };
     if (this.world.hasTenant) job.metadata.annotations = { [SCRIPT]: JSON.stringify(script) };
     else if (dice.chance(0.12)) this.createUnrelatedObject(kind, job);
-    store.create(kind, job, BY, (draft) => this.mutate(kind, draft));
+    if (this.world.hasRacks) askForTopology(dice, job);
+    this.create(kind, job);
+  }
+
+  create(kind: string, object: Draft): void {
+    this.world.store.create(kind, object, BY, (draft) => this.mutate(kind, draft));
+  }
+
+  /** Gives an elastic job another size. */
+  resize(): void {
+    const { store, dice } = this.world;
+    const job = dice.pick(
+      store.all().filter((one) => isJob(one) && isElastic(one) && !isDeleting(one)),
+    );
+    if (!job) return;
+    const [group] = job.spec?.workerGroupSpecs ?? [];
+    const size = dice.between(1, 4);
+    this.world.count('resize', job.metadata.name);
+    store.patch(
+      job,
+      {
+        spec: group ? { workerGroupSpecs: [{ ...group, replicas: size }] } : { parallelism: size },
+      },
+      BY,
+    );
   }
 
   edit(): void {

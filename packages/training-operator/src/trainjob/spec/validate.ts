@@ -28,7 +28,7 @@ function trainerErrors({ spec: { trainer = {} }, runtime }: PolicyContext): Fiel
   const policy = policyOf(runtime);
   return [
     ...errorIf(
-      Object.keys(trainer).length > 0 &&
+      Object.values(trainer).some((value) => !['{}', '[]'].includes(JSON.stringify(value))) &&
         policy?.field !== 'mpi' &&
         !trainerAmong(runtime.template.spec.replicatedJobs),
       'spec.trainer',

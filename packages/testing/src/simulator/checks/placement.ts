@@ -1,0 +1,97 @@
+// Checks topology assignments against the Nodes, by the API's contract alone.
+import { conditionOf, hasStopped, valueAt, type Stored } from '../model/objects.js';
+import { HOSTNAME, RACK } from '../scenario/racks.js';
+import type { World } from '../world.js';
+import { cpusOfPod, holdingWorkloads, holdsQuota } from './object-state.js';
+
+const cpusOn = (node: Stored | undefined) =>
+  Number(valueAt(node?.status, ['allocatable', 'cpu']) ?? Infinity);
+
+/** Each Node that a Workload is assigned, once for each pod set. */
+function placesOf({ spec, status }: Stored) {
+  return (status?.admission?.podSetAssignments ?? []).flatMap(({ name, topologyAssignment }) => {
+    const podSet = spec?.podSets?.find((one) => one.name === name);
+    return (topologyAssignment?.slices ?? []).flatMap(
+      ({ domainCount, valuesPerLevel: [hosts], podCounts }) =>
+        Array.from({ length: domainCount }, (_, at) => ({
+          podSet,
+          node:
+            hosts?.universal ??
+            [
+              hosts?.individual?.prefix,
+              hosts?.individual?.roots[at],
+              hosts?.individual?.suffix,
+            ].join(''),
+          cpus:
+            (podCounts.universal ?? podCounts.individual?.[at] ?? 0) *
+            cpusOfPod(podSet?.template.spec),
+        })),
+    );
+  });
+}
+
+const cpusAt = (node: string, workloads: readonly Stored[]) =>
+  workloads
+    .flatMap(placesOf)
+    .reduce((sum, place) => (place.node === node ? sum + place.cpus : sum), 0);
+
+export function checkPlacements(world: World): void {
+  const nodeNamed = (name: string) => world.store.get('Node', { name });
+  world.store.listeners.add(({ before, after }) => {
+    if (after.kind !== 'Workload' || !before || !holdsQuota(after)) return;
+    const places = placesOf(after);
+    const added = places.filter(({ node }) => cpusAt(node, [after]) > cpusAt(node, [before]));
+    if (conditionOf(after, 'Evicted')?.reason === 'NodeFailures' && !conditionOf(before, 'Evicted'))
+      world.count('evicted for a Node');
+    if (added.length === 0) return;
+    world.count(holdsQuota(before) ? 'placed again' : 'placed');
+    for (const { node } of added)
+      if (cpusAt(node, holdingWorkloads(world)) > cpusOn(nodeNamed(node)))
+        world.violate('no Node is overfilled', after, node);
+    for (const podSet of after.spec?.podSets?.filter((one) => one.topologyRequest?.required) ??
+      []) {
+      const own = places.filter((place) => place.podSet === podSet);
+      if (
+        new Set(own.flatMap(({ node }) => nodeNamed(node)?.metadata.labels?.[RACK] ?? [])).size > 1
+      )
+        world.violate('a required level is kept', after, podSet.name);
+    }
+  });
+}
+
+export function checkPinnedPods(world: World): void {
+  for (const pod of world.store
+    .list('Pod')
+    .filter((one) => !hasStopped(one) && one.spec?.nodeName)) {
+    const workloads = world.dependents(world.rootOf(pod), 'Workload').filter(holdsQuota);
+    const host = String(valueAt(pod.spec, ['nodeSelector', HOSTNAME]));
+    if (workloads.length > 0 && cpusOfPod(pod.spec) > 0 && cpusAt(host, workloads) === 0)
+      world.violate('a Pod runs where it is assigned', pod);
+  }
+}
+
+/** Whether no rack has room for all of a Workload's Pods. If one has, it suits every request. */
+export function lacksRoom(world: World, workload: Stored, { ifEmpty = false } = {}): boolean {
+  if (!world.hasRacks) return false;
+  const podSets = workload.spec?.podSets ?? [];
+  const largest = Math.max(...podSets.map(({ template }) => cpusOfPod(template.spec)));
+  const slots = new Map<string | undefined, number>();
+  for (const node of world.store.list('Node')) {
+    const { name, labels } = node.metadata;
+    const unassigned = world.store
+      .list('Pod')
+      .filter(
+        (pod) =>
+          pod.spec?.nodeName === name &&
+          !hasStopped(pod) &&
+          !valueAt(pod.spec, ['nodeSelector', HOSTNAME]),
+      );
+    const used = unassigned.reduce(
+      (sum, pod) => sum + cpusOfPod(pod.spec),
+      cpusAt(name, holdingWorkloads(world)),
+    );
+    const free = Math.max(0, cpusOn(node) - (ifEmpty ? 0 : used));
+    slots.set(labels?.[RACK], (slots.get(labels?.[RACK]) ?? 0) + Math.floor(free / largest));
+  }
+  return Math.max(...slots.values()) < podSets.reduce((sum, { count }) => sum + count, 0);
+}
