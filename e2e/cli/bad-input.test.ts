@@ -20,6 +20,9 @@ write('unreachable', kubeconfigText({ server: 'https://127.0.0.1:1' }, { token: 
 test.concurrent.each([
   ['up --node 2', /unknown option '--node'.*--nodes/],
   ['up --nodes -1', /--nodes.*whole number/],
+  ['up --racks 2x4', /--racks.*like 2x4x8/],
+  ['up --racks 1x1x1 --nodes 2', /--racks.*cannot be used with.*--nodes/],
+  ['up --config good.yaml', /good.yaml/],
   ['up --operators jobset,spark', /--operators.*Choose from jobset, queue/],
   ['up --detach --crds not-crds', /good.yaml:1: --crds takes only CRDs/],
   ['run missing.yaml', /cannot read missing.yaml/],

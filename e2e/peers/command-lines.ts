@@ -29,6 +29,8 @@ const configurationFor = (at: Placement) => ({
 export const COMMAND_LINES: Record<PeerName, (at: Placement) => CommandLine> = {
   jobset: (at) => ({ configuration: configurationFor(at) }),
 
+  lws: (at) => ({ configuration: configurationFor(at) }),
+
   // It always elects a leader, and its health server listens on every address.
   mpi: (at) => ({
     args: [`--lock-namespace=${at.namespace}`],

@@ -5,8 +5,8 @@ import { peerFile } from './setting.js';
 /** The peers that one of our operators replaces besides its namesake. */
 const REPLACED_BY = { mpi: 'training', trainer: 'training' } as const;
 
-/** A peer is upstream's counterpart of one of our operators, and most go by that one's name. */
-export type PeerName = ShippedName | keyof typeof REPLACED_BY;
+/** A peer is upstream's counterpart of one of our operators, and most go by that one's name. None replaces `lws`. */
+export type PeerName = ShippedName | keyof typeof REPLACED_BY | 'lws';
 
 export const operatorFor = (name: PeerName): ShippedName => REPLACED_BY[name] ?? name;
 

@@ -1,9 +1,9 @@
 import { crds } from '@headway-k8s/api';
-import { upstreamCrds } from '../harness/index.js';
+import { upstreamCrds } from '../harness/upstream.js';
 import { KINDS } from '../harness/manifests.js';
+import { OPEN, openCrd } from '../harness/open-crd.js';
 
 const theirs = await upstreamCrds('queue');
-const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
 
 export function queueCrds() {
   return theirs ?? crds(['queue']);
@@ -52,30 +52,6 @@ export async function extendedFrameworkCrds() {
     }
     return crd;
   });
-}
-
-/** A CRD that takes any object, for a kind whose own operator does not run here. */
-export function openCrd({ group, version, kind, plural }) {
-  return {
-    metadata: {
-      name: `${plural}.${group}`,
-      annotations: { 'api-approved.kubernetes.io': 'unapproved' },
-    },
-    spec: {
-      group,
-      scope: 'Namespaced',
-      names: { kind, plural },
-      versions: [
-        {
-          name: version,
-          served: true,
-          storage: true,
-          subresources: { status: {} },
-          schema: { openAPIV3Schema: OPEN },
-        },
-      ],
-    },
-  };
 }
 
 export const sweepCrd = () => openCrd(KINDS.Sweep);

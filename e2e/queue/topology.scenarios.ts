@@ -252,4 +252,14 @@ export function topologyScenarios(world) {
       await team.runsOn(created, 'b1', 'b2');
     },
   );
+
+  virtualTest.concurrent(
+    'a job that asks for nothing is placed too, though its annotations are null',
+    async () => {
+      const team = await teamOn(world, { a1: 1 });
+      const manifest = pyTorchJobs.make('train');
+      manifest.spec.pytorchReplicaSpecs.Master.template.metadata.annotations = null;
+      await team.runsOn(await team.submit(manifest), 'a1');
+    },
+  );
 }

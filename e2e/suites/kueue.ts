@@ -11,13 +11,24 @@ export const KUEUE_NODES = ['on-demand', 'spot'].map((name) => ({
   labels: { 'instance-type': name },
 }));
 
+/** LeaderWorkerSet's own operator runs beside our queue. */
+export const WITH_LWS = {
+  peers: ['lws'],
+  frameworks: ['leaderworkerset.x-k8s.io/leaderworkerset'],
+  deployments: [['lws-system', 'lws-controller-manager']],
+};
+
 export const kueueEnv = ({ cluster }: World) => ({
   E2E_TEST_AGNHOST_IMAGE: 'agnhost',
   PROJECT_DIR: cluster.kubeconfig,
 });
 
 /** Starts our queue with these fields of Kueue's Configuration. */
-export async function startAsKueue(world: World, fields: object, { servesApis = false } = {}) {
+export async function startAsKueue(
+  world: World,
+  fields: object,
+  { servesApis = false, flags = [] } = {},
+) {
   await addEmptyDeployment(world, 'kueue-system', 'kueue-controller-manager');
   const file = { apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration', ...fields };
   // A suite waits for a renewal of Kueue's Lease.
@@ -25,6 +36,7 @@ export async function startAsKueue(world: World, fields: object, { servesApis = 
     '--leader-elect=true',
     '--leader-election-namespace=kueue-system',
     fileFlag(world, 'config', 'queue.yaml', file),
+    ...flags,
   ];
   await (await world.install({ ...shippedOperator('queue'), servesApis }, args)).start();
 }

@@ -2,9 +2,10 @@
 import { ClusterTrainingRuntime, crds, DEFAULT_RUNTIMES } from '@headway-k8s/api';
 import { describe, test } from '@jest/globals';
 import { useWorld } from '../harness/index.js';
+import { Peer, peerCrds } from '../peers/index.js';
 import { peerFile } from '../peers/setting.js';
 import { startExecProxy } from './exec-proxy.js';
-import { KUEUE_NODES, kueueEnv, startAsKueue } from './kueue.js';
+import { KUEUE_NODES, kueueEnv, startAsKueue, WITH_LWS } from './kueue.js';
 import { runGinkgo } from './run.js';
 import { curl } from './serve-programs.js';
 import { addEmptyDeployment, scriptNewPods, WITH_POLICIES } from './stand-ins.js';
@@ -29,7 +30,6 @@ const FEATURES = [
       /a rayjob with InTreeAutoscaling/,
       /a rayjob with multi scale-up steps/,
       /a rayservice with InTreeAutoscaling/,
-      /the autoscaler sidecar/,
       /worker groups independently/,
       /the Redis cleanup Job/,
     ],
@@ -54,23 +54,27 @@ const FEATURES = [
     scripts: { [EXITS_AT_ONCE]: { runFor: '1s' } },
     runtimes: DEFAULT_RUNTIMES,
   },
+  { row: "Kueue's, of LeaderWorkerSets", label: 'feature:leaderworkerset', ...WITH_LWS },
 ];
+
+const LWS_CRDS = await peerCrds('lws');
 
 describe.each(FEATURES)('$label', (feature) => {
   const {
     row,
     label,
-    operators,
+    peers = [],
+    operators = [],
     frameworks,
     deployments,
-    scripts,
+    scripts = {},
     runtimes = [],
     env,
     left,
   } = feature;
   const world = useWorld({
     operators,
-    crds: crds([...operators, 'queue']),
+    crds: [...crds([...operators, 'queue']), ...LWS_CRDS],
     flags: WITH_POLICIES,
     nodes: KUEUE_NODES,
   });
@@ -78,6 +82,7 @@ describe.each(FEATURES)('$label', (feature) => {
   test("Kueue's own tests", async () => {
     for (const [namespace, name] of deployments) await addEmptyDeployment(world, namespace, name);
     for (const runtime of runtimes) await world.client.create(ClusterTrainingRuntime, runtime);
+    for (const name of peers) await (await Peer.install(world, name)).start();
     await startAsKueue(world, { integrations: { frameworks: ['batch/job', ...frameworks] } });
     await scriptNewPods(world, scripts);
     const proxy = await startExecProxy(world, curl(world));

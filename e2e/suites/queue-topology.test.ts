@@ -4,8 +4,9 @@ import { delimiter, join } from 'node:path';
 import { ClusterTrainingRuntime, crds, DEFAULT_RUNTIMES } from '@headway-k8s/api';
 import { describe, test } from '@jest/globals';
 import { useWorld } from '../harness/index.js';
+import { Peer, peerCrds } from '../peers/index.js';
 import { peerFile } from '../peers/setting.js';
-import { kueueEnv, startAsKueue } from './kueue.js';
+import { kueueEnv, startAsKueue, WITH_LWS } from './kueue.js';
 import { runGinkgo } from './run.js';
 import { addEmptyDeployment, scriptNewPods, WITH_POLICIES } from './stand-ins.js';
 import { expectAsDocumented } from './verdict.js';
@@ -27,7 +28,15 @@ const OF_KUBERNETES = ['batch/job', 'pod', 'statefulset'];
 const FEATURES = [
   { row: "Kueue's, of topology on one Node", suite: 'queue', labels: 'feature:tas' },
   { row: "Kueue's, of topology", suite: 'queue-tas-baseline', labels: '!feature:hotswap' },
-  { row: "Kueue's, of failed Nodes", suite: 'queue-tas-baseline', labels: 'feature:hotswap' },
+  {
+    row: "Kueue's, of failed Nodes",
+    suite: 'queue-tas-baseline',
+    labels: 'feature:hotswap',
+    // The specs do not wait the minute that Kubernetes takes to remove the Pods of a deleted Node.
+    flags: ['--force-delete-after=1s'],
+    skip: 'NotReady and pods are Pending',
+    left: [/NotReady/],
+  },
   {
     row: "Kueue's, of topology with other operators",
     suite: 'queue-tas-extended',
@@ -51,6 +60,12 @@ const FEATURES = [
     runtimes: DEFAULT_RUNTIMES,
     left: [/pod-index-offset/, /an unknown replica/],
   },
+  {
+    row: "Kueue's, of topology with LeaderWorkerSets",
+    suite: 'queue-tas-extended',
+    labels: 'feature:leaderworkerset',
+    ...WITH_LWS,
+  },
 ];
 
 /** The specs stop and start a Node's kubelet with `docker`, and then set its condition themselves. */
@@ -59,12 +74,17 @@ function pathWithIdleDocker({ cluster }) {
   return [cluster.privateDirectory, process.env.PATH].join(delimiter);
 }
 
+const LWS_CRDS = await peerCrds('lws');
+
 describe.each(FEATURES)('$row:', (feature) => {
   const {
     row,
     suite,
     labels,
+    skip,
     left,
+    flags,
+    peers = [],
     operators = [],
     frameworks = [],
     deployments = [],
@@ -72,7 +92,7 @@ describe.each(FEATURES)('$row:', (feature) => {
   } = feature;
   const world = useWorld({
     operators,
-    crds: crds([...operators, 'queue']),
+    crds: [...crds([...operators, 'queue']), ...LWS_CRDS],
     flags: WITH_POLICIES,
     nodes: NODES,
   });
@@ -80,15 +100,19 @@ describe.each(FEATURES)('$row:', (feature) => {
   test("Kueue's own tests", async () => {
     for (const [namespace, name] of deployments) await addEmptyDeployment(world, namespace, name);
     for (const runtime of runtimes) await world.client.create(ClusterTrainingRuntime, runtime);
-    await startAsKueue(world, { integrations: { frameworks: [...OF_KUBERNETES, ...frameworks] } });
+    for (const name of peers) await (await Peer.install(world, name)).start();
+    await startAsKueue(
+      world,
+      { integrations: { frameworks: [...OF_KUBERNETES, ...frameworks] } },
+      { flags },
+    );
     await scriptNewPods(world, {
       'has(c.args) && "entrypoint-tester" in c.args': { runFor: '3s' },
     });
     const env = { ...kueueEnv(world), KUBERAY_RAY_IMAGE: 'ray', PATH: pathWithIdleDocker(world) };
-    expectAsDocumented(
-      row,
-      await runGinkgo(world, peerFile(`suites/${suite}`), { labels, env }),
-      left,
-    );
+    const results = await runGinkgo(world, peerFile(`suites/${suite}`), { labels, skip, env });
+    // A spec that fails there would keep the rest from running.
+    if (skip) results.push({ name: skip, outcome: 'skipped' });
+    expectAsDocumented(row, results, left);
   }, 1_500_000);
 });

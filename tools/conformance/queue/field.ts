@@ -1,5 +1,6 @@
 // Any manifest, in a queue that is made for it, on Nodes that are labelled for it.
 import assert from 'node:assert/strict';
+import { Event, Pod } from '@headway-k8s/core';
 import type { World } from '../../../e2e/harness/world.js';
 import { same } from '../compare.js';
 import { patiently, submit } from '../ray/submit.js';
@@ -34,6 +35,14 @@ export const QUEUED_KINDS = [
 const workloadsIn = async ({ client }: World, namespace: string) =>
   (await client.list(Workload, { namespace })).items;
 
+async function troubleIn({ client }: World, namespace: string, workload) {
+  const pods = (await client.list(Pod, { namespace })).items;
+  const warnings = (await client.list(Event, { namespace, fields: { type: 'Warning' } })).items;
+  return [
+    ...new Set(valuesOf('message', [workload.status, pods.map(({ status }) => status), warnings])),
+  ].join(' ');
+}
+
 /** Waits until a namespace has so many Workloads, whose Pods have all been ready or have succeeded. */
 export function untilRunning(world: World, namespace: string, count = 1, wanted = 'PodsReady') {
   return patiently(async () => {
@@ -43,10 +52,7 @@ export function untilRunning(world: World, namespace: string, count = 1, wanted 
       const runs =
         conditionOf(workload, wanted)?.startsWith('True') ||
         conditionOf(workload, 'Finished') === 'True/Succeeded';
-      assert.ok(
-        runs,
-        `it does not run: ${JSON.stringify(workload.status?.conditions?.map(({ message }) => message))}`,
-      );
+      if (!runs) assert.fail(`it does not run: ${await troubleIn(world, namespace, workload)}`);
     }
     return workloads;
   });
@@ -76,6 +82,10 @@ function queuesFor(name: string, queueName: string, podSets) {
 /** Edits a job as its user would have to, under Kueue too. Gives what else it needs. */
 function prepare(job): object[] {
   job.metadata.labels = { [QUEUE_LABEL]: 'main', ...job.metadata.labels };
+  for (const container of ['containers', 'initContainers']
+    .flatMap((key) => valuesOf(key, job))
+    .flat())
+    if (/[<$]|PLACEHOLDER/.test(container.image)) container.image = 'example.com/trainer';
   if (job.kind === 'RayJob') job.spec.shutdownAfterJobFinishes = true;
   if (job.kind !== 'TrainJob') return [];
   for (const variable of job.spec.trainer?.env ?? []) variable.value &&= String(variable.value);
@@ -98,9 +108,15 @@ export const playInQueue: Play = async (world, written, whose) => {
   }
   await ensure(world, 'default', classesOf(job));
   const namespace = await submit(world, [...runtimes, ...documents]);
-  const podSets = await patiently(
-    async () => (await workloadsIn(world, namespace))[0].spec.podSets,
-  );
+  const count = documents.filter(
+    ({ kind, metadata }) => kind !== 'Service' && metadata.labels?.[QUEUE_LABEL],
+  ).length;
+  const workloads = await patiently(async () => {
+    const all = await workloadsIn(world, namespace);
+    same('the number of Workloads', all.length, count);
+    return all;
+  });
+  const podSets = workloads.flatMap(({ spec }) => spec.podSets);
   for (const node of nodesFor(namespace, job, podSets)) await world.cluster.addNode(node);
   await ensure(world, namespace, [
     ...referencesOf(namespace, podSets),
@@ -109,12 +125,9 @@ export const playInQueue: Play = async (world, written, whose) => {
 
   // No operator runs here to make an AppWrapper's Pods.
   const isWrapper = job.kind === 'AppWrapper';
-  const [{ status }] = await untilRunning(
-    world,
-    namespace,
-    1,
-    isWrapper ? 'Admitted' : 'PodsReady',
-  );
+  const { status } = (
+    await untilRunning(world, namespace, count, isWrapper ? 'Admitted' : 'PodsReady')
+  ).at(-1);
   const sizes = status.admission.podSetAssignments.map(({ name, count }) => `${name} × ${count}`);
   const placed = valuesOf('topologyAssignment', status).length > 0 ? ', placed by topology' : '';
   return {

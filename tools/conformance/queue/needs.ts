@@ -89,7 +89,16 @@ export function referencesOf(namespace: string, podSets) {
   const named = (...keys: string[]) => keys.flatMap(all).flatMap(({ name }) => name ?? []);
   return [
     ...all('serviceAccountName').map((name) => object('v1', 'ServiceAccount', name)),
-    ...dataOf('ConfigMap', all('configMapKeyRef'), named('configMap', 'configMapRef')),
+    ...dataOf(
+      'ConfigMap',
+      [
+        ...all('configMapKeyRef'),
+        ...all('configMap').flatMap(({ name, items = [] }) =>
+          items.map(({ key }) => ({ name, key })),
+        ),
+      ],
+      named('configMap', 'configMapRef'),
+    ),
     ...dataOf('Secret', all('secretKeyRef'), [...named('secretRef'), ...all('secretName')]),
     ...all('claimName').flatMap((name) => volumeOf(namespace, name)),
     ...all('resourceClaimTemplateName').flatMap((name) => channelsOf(namespace, name)),
@@ -115,22 +124,29 @@ function labelsFor({ spec }) {
 
 /** A Node for each Pod, with just its accelerators. Those of one exclusive Job share a domain. */
 export function nodesFor(namespace: string, job, podSets) {
-  const [exclusive] = valuesOf(EXCLUSIVE, job);
   return podSets.flatMap(({ name: podSet, count, template }, position) => {
-    const perJob =
-      job.spec.replicatedJobs?.find(({ name }) => name === podSet).template.spec.parallelism ?? 1;
-    const devices = Object.entries(resourcesOf(template)).filter(([name]) =>
-      /\/|^hugepages/.test(name),
+    const replicated = job.spec.replicatedJobs?.find(({ name }) => name === podSet);
+    const perJob = replicated?.template.spec.parallelism ?? 1;
+    const [exclusive] = valuesOf(EXCLUSIVE, [replicated, job.metadata]).filter(
+      (key) => key !== 'kubernetes.io/hostname',
+    );
+    const devices = Object.entries(resourcesOf(template)).filter(
+      ([name, amount]) => amount && /\/|^hugepages/.test(name),
     );
     return Array.from({ length: count }, (_, index) => ({
       name: `${namespace}-${position}-${index}`,
       labels: {
         sample: namespace,
+        'topology.kubernetes.io/zone': 'one',
         ...Object.fromEntries(LEVELS.map((level) => [level, namespace])),
         ...(exclusive && { [exclusive]: `${namespace}-${position}-${Math.floor(index / perJob)}` }),
         ...labelsFor(template),
       },
-      taints: [{ key: 'sample', effect: 'NoSchedule' }],
+      // A Pod that requests nothing has no flavor, and so is given no toleration.
+      taints:
+        Object.keys(resourcesOf(template)).length > 0
+          ? [{ key: 'sample', effect: 'NoSchedule' }]
+          : [],
       capacity: {
         cpu: '1000',
         memory: '10Ti',

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { resolve } from 'node:path';
 import { Job, Pod } from '@headway-k8s/core';
-import { AppWrapper } from '@headway-k8s/jobs';
 import { podScript } from '@headway-k8s/testing';
 import type { World } from '../../../e2e/harness/world.js';
 import { same } from '../compare.js';
@@ -14,7 +14,7 @@ import { lackMpiOperator, quoteFractions, refuseForeignFlavor } from './refusals
 import { FEATURE_SETUPS, FEATURES, NODES, SETUPS, STORIES, type Story } from './samples.js';
 import { playInQueue, playQueues, QUEUED_KINDS } from './field.js';
 import { playFeature, ProvisioningRequest } from './features.js';
-import { openCrd } from '../../../e2e/queue/crds.fixture.js';
+import { openCrd } from '../../../e2e/harness/open-crd.js';
 
 const playSetup: Play = async (world, documents) => {
   const setup = apart(documents);
@@ -91,9 +91,12 @@ export const SHARED_QUOTA_JOB = 'admin--shared-quota-sample-job.yaml';
 export const queueSuite: Suite = {
   name: 'queue',
   beside: ['jobset', 'ray', 'training'],
-  flags: [],
+  flags: [`--config=${resolve('tools/conformance/queue/configuration.yaml')}`],
   nodes: NODES,
-  crds: [ProvisioningRequest, AppWrapper].map(openCrd),
+  crds: [
+    ProvisioningRequest,
+    kindOf({ apiVersion: 'workload.codeflare.dev/v1beta2', kind: 'AppWrapper' }),
+  ].map(openCrd),
   plays: new Map([
     ...[...SETUPS, ...FEATURE_SETUPS].map((file) => [file, playSetup] as const),
     ...Object.entries(STORIES).map(([file, story]) => [file, tell(story)] as const),

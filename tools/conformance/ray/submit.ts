@@ -8,7 +8,7 @@ import type { World } from '../../../e2e/harness/world.js';
 export const LEFT_OUT = ['Queue', 'ClusterRole', 'ClusterRoleBinding'];
 
 /** All samples run at once, on whatever machine this is. */
-const PATIENCE_MS = 70_000; //TMP
+const PATIENCE_MS = 300_000;
 /** Fifty samples that ask any faster starve the operator. */
 const PAUSE_MS = 2000;
 

@@ -50,9 +50,11 @@ export function readTopologyRequest(stored: StoredRequest = {}): TopologyRequest
 
 /** The `topologyRequest` of a pod set whose template has these annotations, if they ask for any. */
 export function topologyRequestFrom(
-  annotations: Labels = {},
+  annotations: Labels | null | undefined,
   { ranks, count }: PodSetSource,
 ): StoredRequest | undefined {
+  // A template is stored as it was written, and a bare `annotations:` is null.
+  if (!annotations) return undefined;
   const asked: StoredRequest = {
     required: annotations[required],
     preferred: annotations[preferred],

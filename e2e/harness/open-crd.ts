@@ -1,0 +1,25 @@
+export const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+
+/** A CRD that takes any object, for a kind whose own operator does not run here. */
+export function openCrd({ group, version, kind, plural }) {
+  return {
+    metadata: {
+      name: `${plural}.${group}`,
+      annotations: { 'api-approved.kubernetes.io': 'unapproved' },
+    },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind, plural },
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          subresources: { status: {} },
+          schema: { openAPIV3Schema: OPEN },
+        },
+      ],
+    },
+  };
+}
