@@ -157,6 +157,12 @@ export const SURROUNDINGS = [
   ofQueue('Cohort', 'cohort', undefined, { spec: { resourceGroups: [quota(HOME)] } }),
   ofQueue('WorkloadPriorityClass', 'high', undefined, { value: 1 }),
   ofQueue('AdmissionCheck', 'check', undefined, { spec: { controllerName: 'example.com/check' } }),
+  ofQueue('ProvisioningRequestConfig', 'nodes', undefined, {
+    spec: { provisioningClassName: 'example.com' },
+  }),
+  ofQueue('Topology', 'hosts', undefined, {
+    spec: { levels: [{ nodeLabel: 'kubernetes.io/hostname' }] },
+  }),
   runtime('TrainingRuntime', HOME),
   runtime('ClusterTrainingRuntime', undefined),
   ...[HOME, OTHER].flatMap((team) => [

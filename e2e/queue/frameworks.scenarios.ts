@@ -4,7 +4,14 @@ import { RayCluster, RayJob } from '@headway-k8s/api';
 import { defineKind, Job, Pod, PriorityClass } from '@headway-k8s/core';
 import { test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, scriptPods } from '../harness/index.js';
-import { jobs, pyTorchJobs, rayClusters, rayJobs, ROOM } from '../harness/frameworks.js';
+import {
+  FRAMEWORKS,
+  jobs,
+  pyTorchJobs,
+  rayClusters,
+  rayJobs,
+  ROOM,
+} from '../harness/frameworks.js';
 import { podTemplate, QUEUE_LABEL, RELEASED } from '../harness/manifests.js';
 import { Team } from '../harness/team.js';
 
@@ -126,37 +133,25 @@ export function frameworkScenarios(world) {
   );
 
   const annotated = (key, value) => ({ annotations: { [`kueue.x-k8s.io/${key}`]: value } });
-  const metrics = [
-    {
-      type: 'Resource',
-      resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 80 } },
-    },
-  ];
-  const elastic = pyTorchJobs.make('j', {
-    job: { elasticPolicy: { minReplicas: 1, maxReplicas: 2, metrics } },
-  });
-  elastic.spec.pytorchReplicaSpecs = { Worker: elastic.spec.pytorchReplicaSpecs.Master };
   test.concurrent.each([
-    [
-      'spec.enableInTreeAutoscaling',
-      rayClusters.make('j', { job: { enableInTreeAutoscaling: true } }),
-    ],
     [
       'spec.shutdownAfterJobFinishes',
       rayJobs.make('j', { job: { shutdownAfterJobFinishes: false } }),
     ],
-    ['spec.elasticPolicy.metrics', elastic],
     [
       'spec.runPolicy.managedBy',
       pyTorchJobs.make('j', { job: { runPolicy: { managedBy: 'kueue.x-k8s.io/multikueue' } } }),
     ],
     ['job-min-parallelism', pyTorchJobs.make('j', annotated('job-min-parallelism', '1'))],
-    ['elastic-job', rayJobs.make('j', annotated('elastic-job', 'true'))],
+    [
+      'elastic-job',
+      FRAMEWORKS.find(({ kind }) => kind === 'JobSet').make('j', annotated('elastic-job', 'true')),
+    ],
   ])('a queued job is refused for its %s', async (field, manifest) => {
     await expect((await Team.create(world, undefined)).submit(manifest)).rejects.toThrow(field);
   });
 
-  test.concurrent("a queue's label is refused on a Pod, a Deployment and a StatefulSet, but not on a queued job's Pods", async () => {
+  test.concurrent("while they are not listed, a queue's label is refused on a Pod, a Deployment and a StatefulSet, but not on a queued job's Pods", async () => {
     const team = await Team.create(world, { reserved: 1 });
     const labels = { [QUEUE_LABEL]: 'main' };
     const pod = podTemplate({ spec: { restartPolicy: 'Always' } });
@@ -171,7 +166,7 @@ export function frameworkScenarios(world) {
       [appsKind('StatefulSet'), serving],
     ]) {
       const metadata = { name: 'web', namespace: team.namespace };
-      const refusal = `${QUEUE_LABEL}]: queueing a ${kind.kind}`;
+      const refusal = `${QUEUE_LABEL}]: a ${kind.kind} is not queued`;
       await expect(
         world.client.create(kind, { metadata: { ...metadata, labels }, spec }),
       ).rejects.toThrow(refusal);

@@ -155,7 +155,7 @@ describe('without its webhooks', () => {
     const team = await Team.create(world, { spot: 1 });
     await eventually(() =>
       team.editClusterQueue({
-        admissionScope: { admissionMode: 'UsageBasedAdmissionFairSharing' },
+        namespaceSelector: { matchExpressions: [{ key: 'a', operator: 'Is' }] },
       }),
     );
     await eventually(async () => {
@@ -167,11 +167,11 @@ describe('without its webhooks', () => {
     const timed = await team.submit(
       job('timed', { labels: { 'kueue.x-k8s.io/max-exec-time-seconds': 'soon' } }),
     );
-    expect(await team.waits(early, 'ClusterQueueIsInactive')).toContain('spec.admissionScope');
+    expect(await team.waits(early, 'ClusterQueueIsInactive')).toContain('spec.namespaceSelector');
     expect(await team.waits(timed, 'InvalidJob')).toContain('max-exec-time-seconds');
     expect(await team.podsOf(early)).toEqual([]);
 
-    await team.editClusterQueue({ admissionScope: null });
+    await team.editClusterQueue({ namespaceSelector: { matchExpressions: null } });
     await team.runs(early, 'spot');
     await consistently(
       async () => expect((await world.read(Job, timed.metadata)).spec.suspend).toBe(true),

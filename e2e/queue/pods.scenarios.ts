@@ -128,6 +128,7 @@ export function podScenarios(world) {
       );
 
       await team.script(b, { runFor: '0s', exitCode: 1 });
+      await team.waits(a, 'WaitingForReplacementPods');
       const annotations = { [key('role-hash')]: b.metadata.annotations[key('role-hash')] };
       const larger = await team.submit(member('d', 2, { cpu: '8', annotations }));
       expect(await team.waits(a, 'PodsExceedWorkload')).toContain('requests 8 cpu');

@@ -64,6 +64,7 @@ const FEATURES = [
     row: "Kueue's, of topology with LeaderWorkerSets",
     suite: 'queue-tas-extended',
     labels: 'feature:leaderworkerset',
+    left: [/doesn't have grouping annotation/],
     ...WITH_LWS,
   },
 ];

@@ -85,7 +85,9 @@ const condition = (type, status, reason, message = '') => ({
     await client.patch(JobSet, expired.metadata, { status }, onStatus);
     const everything = async () => {
       const lists = await Promise.all(
-        [Pod, ...Object.values(KINDS)].map((kind) => client.list(kind, { namespace })),
+        Object.values(KINDS)
+          .filter((kind) => kind !== KINDS.LeaderWorkerSet)
+          .map((kind) => client.list(kind, { namespace })),
       );
       return lists.flatMap(({ items }) => items);
     };

@@ -38,12 +38,14 @@ const cpusIn = (text = '0') =>
 const cpusAsked = ({ resources }: Pick<Container, 'resources'>) =>
   cpusIn(resources?.requests?.['cpu'] ?? resources?.limits?.['cpu']);
 
-/** The CPUs that a Pod takes of its Node, but for an injected sidecar, which takes no quota. */
-export function cpusOfPod(spec: Spec = {}): number {
-  const { containers = [], initContainers = [] } = spec;
+/** The CPUs that a Pod takes of its Node, but for the container `leftOut`. An injected sidecar takes no quota. */
+export function cpusOfPod(spec: Spec = {}, leftOut = SIDECAR): number {
+  // A tenant may put null in place of a container.
+  const containers = spec.containers?.filter(Boolean) ?? [];
+  const initContainers = spec.initContainers?.filter(Boolean) ?? [];
   const lasting = [...containers, ...initContainers.filter(({ restartPolicy }) => restartPolicy)];
   const running = lasting
-    .filter(({ name }) => name !== SIDECAR)
+    .filter(({ name }) => name !== leftOut)
     .reduce((sum, one) => sum + cpusAsked(one), 0);
   // The Training operator adds this one, so the queue does not charge it.
   const written = initContainers.filter(({ name }) => name !== 'init-pytorch');

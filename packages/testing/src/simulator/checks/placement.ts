@@ -78,16 +78,14 @@ export function lacksRoom(world: World, workload: Stored, { ifEmpty = false } = 
   const slots = new Map<string | undefined, number>();
   for (const node of world.store.list('Node')) {
     const { name, labels } = node.metadata;
-    const unassigned = world.store
+    const pods = world.store
       .list('Pod')
-      .filter(
-        (pod) =>
-          pod.spec?.nodeName === name &&
-          !hasStopped(pod) &&
-          !valueAt(pod.spec, ['nodeSelector', HOSTNAME]),
-      );
-    const used = unassigned.reduce(
-      (sum, pod) => sum + cpusOfPod(pod.spec),
+      .filter((pod) => pod.spec?.nodeName === name && !hasStopped(pod));
+    // A pinned Pod is counted by its assignment, which leaves out its sidecar.
+    const unassigned = ({ spec }: Stored) =>
+      cpusOfPod(spec, '') - (valueAt(spec, ['nodeSelector', HOSTNAME]) ? cpusOfPod(spec) : 0);
+    const used = pods.reduce(
+      (sum, pod) => sum + unassigned(pod),
       cpusAt(name, holdingWorkloads(world)),
     );
     const free = Math.max(0, cpusOn(node) - (ifEmpty ? 0 : used));

@@ -48,6 +48,11 @@ const waitsForQuota = (world: World, job: Stored) =>
     (one) => !holdsQuota(one) && one.spec?.active !== false && mustWait(world, job, one),
   );
 
+/** A check may have rejected the larger slice, which is then deactivated. */
+const waitsToGrow = (world: World, job: Stored) =>
+  waitsForQuota(world, job) ||
+  workloadsOf(world, job).some((one) => replacedBy(one) && one.spec?.active === false);
+
 type ContainerStatus = NonNullable<Status['containerStatuses']>[number];
 
 const hasContainer =
@@ -115,8 +120,8 @@ const WAIT_CHECKS: Readonly<Record<string, WaitCheck>> = {
     workloadsOf(world, job).some((one) => lacksRoom(world, one, { ifEmpty: true })),
   TopologyPlacementFailed: (world, job) =>
     workloadsOf(world, job).some((one) => lacksRoom(world, one)),
-  WaitingToGrow: waitsForQuota,
-  PodAwaitsQuota: waitsForQuota,
+  WaitingToGrow: waitsToGrow,
+  PodAwaitsQuota: waitsToGrow,
   Preempted: waitsForQuota,
   PreemptionCycle: waitsForQuota,
   // Its Pods are stopped if any job that could ever fit waits.
