@@ -9,7 +9,8 @@ import { Peer, peerCrds } from '../peers/index.js';
 
 const SEED = 20_300_101;
 const CASES = 400;
-const [ours, theirs] = [new World(), new World()];
+const ours = new World();
+const theirs = new World();
 const WITHOUT_NODE_CONTROLLER = {
   nodes: 0,
   flags: { 'kube-controller-manager': ['--controllers=*,-node-lifecycle-controller'] },

@@ -4,14 +4,7 @@ import { RayCluster, RayJob } from '@headway-k8s/api';
 import { defineKind, Job, Pod, PriorityClass } from '@headway-k8s/core';
 import { test, virtualTest } from '../harness/both-clocks.js';
 import { consistently, eventually, scriptPods } from '../harness/index.js';
-import {
-  FRAMEWORKS,
-  jobs,
-  pyTorchJobs,
-  rayClusters,
-  rayJobs,
-  ROOM,
-} from '../harness/frameworks.js';
+import { FRAMEWORKS, jobs, pyTorchJobs, rayJobs, ROOM } from '../harness/frameworks.js';
 import { podTemplate, QUEUE_LABEL, RELEASED } from '../harness/manifests.js';
 import { Team } from '../harness/team.js';
 

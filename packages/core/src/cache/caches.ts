@@ -34,14 +34,14 @@ export class Caches {
       total: heapBytes * MAX_SHARE.total,
     });
     this.largeReads = new Throttle(environment.clock, MAX_LARGE_READS_AT_ONCE);
-    for (const { kind, watch, fields, allNamespaces, hint, project, onDemand } of uses) {
+    for (const { kind, watch, fields, allNamespaces, hint, project, keeps, onDemand } of uses) {
       if (!watch) continue;
       const selection = {
         namespace: kind.namespaced && !allNamespaces ? namespace : undefined,
         labels: watch === true ? undefined : watch,
         fields,
       };
-      const cache = new KindCache(kind, selection, { hint, project }, this, environment);
+      const cache = new KindCache(kind, selection, { hint, project, keeps }, this, environment);
       this.byKind.set(kindId(kind), cache);
       if (onDemand) this.dormant.add(cache);
     }

@@ -57,7 +57,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
   constructor(
     readonly kind: Kind<T>,
     readonly selection: Selection,
-    { hint, project }: Pick<Use, 'hint' | 'project'>,
+    { hint, project, keeps }: Pick<Use, 'hint' | 'project' | 'keeps'>,
     { topics, budget }: { readonly topics: Topics; readonly budget: ByteBudget },
     private readonly environment: Environment,
   ) {
@@ -68,6 +68,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
     this.large = new LargeObjects(budget);
     this.store = new Store(kind, selection, (change) => this.changed(change), {
       project: (hint as ((object: T) => T) | undefined) ?? (project && projector(project)),
+      keeps,
       retention: hint ? new RecentObjects() : this.large,
     });
     this.reflector = new Reflector({

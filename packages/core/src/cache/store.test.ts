@@ -162,3 +162,17 @@ test('an object shares what it can with its last version, a sibling, or else the
   expect(put('a-2', 6, 'a', 'green')).toEqual({ image: 'green' });
   expect(put('a-0', 7, 'a', 'red')).toBe(red);
 });
+
+test('an object is kept only while it passes `keeps`', () => {
+  const keeps = ({ metadata }) => metadata.labels !== undefined;
+  const store = new Store(ConfigMap, {}, () => undefined, { keeps });
+  const at = (resourceVersion, labels?) => ({
+    metadata: { name: 'a', uid: 'a', resourceVersion, labels },
+  });
+  store.replace([at('1')], '1');
+  expect(store.objects.size).toBe(0);
+  store.apply({ type: 'MODIFIED', object: at('2', {}) });
+  expect(store.objects.size).toBe(1);
+  store.apply({ type: 'MODIFIED', object: at('3') });
+  expect(store.objects.size).toBe(0);
+});

@@ -46,6 +46,8 @@ interface Listing<T> {
 interface StoreOptions<T> {
   /** Returns the part of an object to store. */
   readonly project?: (object: T) => T;
+  /** An object that fails it counts as absent. */
+  readonly keeps?: (object: T) => boolean;
   readonly retention?: Retention<T>;
 }
 
@@ -176,7 +178,9 @@ export class Store<T extends KubeObject> {
 
   private set(key: string, object: T | undefined): void {
     const before = this.byKey.get(key);
-    const next = object && !this.erased.has(object.metadata.uid) ? object : undefined;
+    const isKept =
+      object && !this.erased.has(object.metadata.uid) && this.options.keeps?.(object) !== false;
+    const next = isKept ? object : undefined;
     const isSameVersion = before?.metadata.resourceVersion === next?.metadata.resourceVersion;
     if (isSameVersion && !(before && isPlaceholder(before))) return;
     const { retention } = this.options;

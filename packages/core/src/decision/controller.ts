@@ -33,6 +33,8 @@ export interface Use {
    * { kind: Pod, watch: true, project: ['spec.nodeName', 'spec.containers.resources'] }
    */
   readonly project?: Projection;
+  /** Cache only the objects that pass, where no selector can say which. It is given the projection. */
+  readonly keeps?: (object: KubeObject) => boolean;
   /**
    * Start the watch only when a decision first reads the kind, for one that is costly and seldom
    * needed. The operator starts without the right to it.

@@ -15,6 +15,7 @@ function merge(a: Use, b: Use): Use {
     ...(widest ?? a),
     hint: [a, b].every((use) => use.hint ?? !use.watch) ? (a.hint ?? b.hint) : undefined,
     project: a.project && b.project && [...new Set([...a.project, ...b.project])],
+    keeps: a.keeps === b.keeps ? a.keeps : undefined,
     onDemand: a.onDemand && b.onDemand,
     allNamespaces: [a, b].some((use) => use.allNamespaces),
     grants: [...(a.grants ?? []), ...(b.grants ?? [])].filter(

@@ -30,7 +30,7 @@ export interface NodeList {
 
 const HOSTNAME = 'kubernetes.io/hostname';
 
-const levelsOf = ({ spec }: Topology) => spec?.levels.map(({ nodeLabel }) => nodeLabel) ?? [];
+const levelsOf = ({ spec }: Topology) => spec.levels.map(({ nodeLabel }) => nodeLabel);
 
 function summaryOf(
   { node, allocatable, used, unavailable, jobs }: ReturnType<typeof nodeUsageOf>[number],

@@ -35,8 +35,11 @@ import {
 } from './scope.js';
 import { byHoldOnQuota } from './workloads.js';
 
-/** The Pods that lack the label are cached too, but only their names, labels and owners. */
+/** The Pods that lack the label, of which only the names, labels and owners are cached. */
 const UnlabelledPod = metadataOf(Pod);
+
+/** Most of a cluster's Pods have one of these controllers, or none, and so cannot be a job's. */
+const NO_JOBS = [undefined, 'DaemonSet', 'Node', 'ReplicaSet'];
 
 export const JOB_POD_USES: readonly Use[] = [
   { kind: Pod, watch: hasLabel(QueueLabel.podJobUid), verbs: ['patch', 'delete'] },
@@ -44,6 +47,7 @@ export const JOB_POD_USES: readonly Use[] = [
     kind: UnlabelledPod,
     watch: { matchExpressions: [{ key: QueueLabel.podJobUid, operator: 'DoesNotExist' }] },
     project: [],
+    keeps: (pod) => !NO_JOBS.includes(controllerOf(pod)?.kind),
   },
 ];
 

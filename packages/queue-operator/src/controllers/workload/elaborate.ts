@@ -1,7 +1,7 @@
 // The live numbers behind a Workload's wait, worked out on request. Its controller reads no usage,
 // so that it is not woken by each admission.
 import { ClusterQueue, Workload } from '@headway-k8s/api';
-import { formatQuantity, keyOf, type Elaboration, type View } from '@headway-k8s/core';
+import { formatQuantity, type Elaboration, type View } from '@headway-k8s/core';
 import {
   evictionOf,
   heldAdmission,

@@ -12,7 +12,7 @@ const containerShapes = (containers: readonly Container[] | undefined) =>
  * Tells apart the Pods of a group that need pod sets of their own. The JSON is byte for byte what
  * Kueue hashes, so that a replacement joins a group that Kueue admitted.
  */
-export function roleHashOf(spec: PodSpec): string {
+function roleHashOf(spec: PodSpec): string {
   const shape = {
     affinity: spec.affinity ?? null,
     containers: containerShapes(spec.containers),

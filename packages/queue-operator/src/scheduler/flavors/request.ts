@@ -244,7 +244,7 @@ export function requestsIn(
               pod: made.pod,
               requests: podUnitsOf(made.requests),
               request: topology,
-              fillsGaps: !!settings.topology?.fillsGaps && !topology?.level,
+              fillsGaps: settings.topology.fillsGaps && !topology?.level,
             }
           : undefined;
       request.push({ name, count, minCount: Math.min(minCount, count), groups, affinity, placing });

@@ -5,7 +5,7 @@ import { HOSTNAME, topologyAssignmentOf } from '../../model/topology/assignment.
 import { flavor, podSet, stored, template, workload } from '../../objects.fixture.js';
 import { team, TestCluster } from '../cluster.fixture.js';
 
-export const GPU = 'nvidia.com/gpu';
+const GPU = 'nvidia.com/gpu';
 export const LEVELS = ['block', 'rack', HOSTNAME];
 export const PREEMPTS = { preemption: { withinClusterQueue: 'LowerPriority' } };
 

@@ -94,7 +94,10 @@ export class Room {
    * the Pods that have no Node yet are taken to go on the first with room.
    */
   assume(placed: PlacedPods): void {
-    if (isByHost(placed)) return this.take([placed]);
+    if (isByHost(placed)) {
+      this.take([placed]);
+      return;
+    }
     const { table } = this;
     const nodes = new Map<number, number>();
     for (const { values, count } of placed.domains) {

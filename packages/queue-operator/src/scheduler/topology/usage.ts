@@ -42,7 +42,7 @@ export const ANY_POD_USE: Use = {
 
 /** A pod set, by a name that its Pods and all the slices of its Workload share. Or one of these two. */
 export type Holder = string;
-export const OTHER_PODS: Holder = 'other';
+const OTHER_PODS: Holder = 'other';
 /** DaemonSet and static Pods, which never make way. */
 export const NODE_PODS: Holder = 'node';
 

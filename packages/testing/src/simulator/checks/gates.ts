@@ -5,7 +5,7 @@ import { GROUP_LABEL } from '../scenario/pod-groups.js';
 import { NAMESPACE, type World } from '../world.js';
 import { holdsQuota } from './object-state.js';
 
-export function workloadsOfPod(world: World, pod: Stored): Stored[] {
+function workloadsOfPod(world: World, pod: Stored): Stored[] {
   const name = pod.metadata.labels?.[GROUP_LABEL];
   if (!name) return world.dependents(pod, 'Workload');
   return [world.store.get('Workload', { namespace: NAMESPACE, name }) ?? []].flat();

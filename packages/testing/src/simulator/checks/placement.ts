@@ -1,6 +1,6 @@
 // Checks topology assignments against the Nodes, by the API's contract alone.
 import { conditionOf, hasStopped, valueAt, type Stored } from '../model/objects.js';
-import { HOSTNAME, RACK } from '../scenario/racks.js';
+import { HOSTNAME, RACK } from '../cluster/labels.js';
 import type { World } from '../world.js';
 import { cpusOfPod, holdingWorkloads, holdsQuota } from './object-state.js';
 

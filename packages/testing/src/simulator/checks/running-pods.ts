@@ -9,7 +9,7 @@ import {
   isGated,
 } from '../model/objects.js';
 import { QUEUE_LABEL } from '../scenario/jobs.js';
-import { FLAVOR_LABELS } from '../scenario/queues.js';
+import { FLAVOR_LABELS } from '../cluster/labels.js';
 import { NAMESPACE, type World } from '../world.js';
 import { cpusOfPod, holdsQuota, limitsOf } from './object-state.js';
 

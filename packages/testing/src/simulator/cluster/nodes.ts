@@ -10,8 +10,7 @@ import {
 import type { World } from '../world.js';
 import type { Kubelet } from './kubelet.js';
 import { BAD_NODE } from './script.js';
-import { HOSTNAME, RACK } from '../scenario/racks.js';
-import { FLAVOR_LABELS } from '../scenario/queues.js';
+import { FLAVOR_LABELS, HOSTNAME, RACK } from './labels.js';
 
 export const NODES = ['node-a', 'node-b', 'node-c', BAD_NODE] as const;
 /** Those of each Node. Only the queue heeds them. */

@@ -2,10 +2,9 @@
 import { NAMESPACE, type World } from '../world.js';
 import { addAdmissionCheck } from './admission-check.js';
 import { createTopology, TOPOLOGY } from './racks.js';
+import { FLAVOR_LABELS } from '../cluster/labels.js';
 
 export const QUEUES = ['a', 'b'] as const;
-/** The labels of the only flavor that has quota. */
-export const FLAVOR_LABELS = { pool: 'cheap' };
 
 export function quotaSpec({ dice }: World) {
   const borrowingLimit = dice.pick([undefined, undefined, 0, 2]);

@@ -2,9 +2,8 @@
 import type { Dice } from '../dice.js';
 import type { Stored, Strings, Template } from '../model/objects.js';
 import type { World } from '../world.js';
+import { HOSTNAME, RACK } from '../cluster/labels.js';
 
-export const RACK = 'example.com/rack';
-export const HOSTNAME = 'kubernetes.io/hostname';
 export const TOPOLOGY = 'racks';
 
 const K = 'kueue.x-k8s.io/podset-';
