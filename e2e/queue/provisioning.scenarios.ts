@@ -176,4 +176,32 @@ export function provisioningScenarios(world) {
     await team.runs(await team.submit(job('small')));
     expect(await team.list(ProvisioningRequest)).toEqual([]);
   });
+
+  virtualTest.concurrent(
+    "each slice of an elastic job starts its Pods on its own request's Nodes",
+    async () => {
+      const podSetUpdates = {
+        nodeSelector: [{ key: 'reservation', valueFromProvisioningClassDetail: 'name' }],
+      };
+      const team = await provisioningTeam(world, { podSetUpdates });
+      const manifest = job('grows', { annotations: { 'kueue.x-k8s.io/elastic-job': 'true' } });
+      const created = await team.submit({
+        ...manifest,
+        spec: { ...manifest.spec, completions: 9 },
+      });
+      for (const [index, name] of ['first', 'second'].entries()) {
+        await team.edit(created, { spec: { parallelism: index + 1 } });
+        const request = await eventually(async () => {
+          const unanswered = (await team.list(ProvisioningRequest)).filter(({ status }) => !status);
+          expect(unanswered).toHaveLength(1);
+          return unanswered[0];
+        });
+        await answer(team, request, 'Provisioned', { provisioningClassDetails: { name } });
+        await team.podOf(
+          created,
+          ({ spec }) => !spec.schedulingGates && spec.nodeSelector.reservation === name,
+        );
+      }
+    },
+  );
 }

@@ -161,7 +161,7 @@ export function admitPod(
 ): string | undefined {
   const assignment = heldAdmission(workload)?.podSetAssignments.find(({ name }) => name === podSet);
   const infos = assignment ? podSetInfosFor(workload, assignment, view) : [];
-  // An elastic job's template has the answers that its first slice's checks gave.
+  // Kueue puts the answers of a first slice's checks on the job's template.
   const isLaterSlice = replacedNameOf(workload) !== undefined;
   for (const key of isLaterSlice && typeof infos !== 'string'
     ? infos.flatMap(({ annotations = {} }) => Object.keys(annotations))
@@ -208,7 +208,12 @@ export function applyAdmission(
     if (!assignment) return `pod set ${name} was assigned nothing`;
     const written = templateAt(job, source);
     const template = draftOf(written ?? source.implied ?? {});
-    const infos = podSetInfosFor(workload, assignment, view);
+    // Each slice gets answers of its own from the checks, so they go on single Pods and not on the template.
+    const infos = podSetInfosFor(
+      isElastic({ jobKind, job }) ? { ...workload, status: {} } : workload,
+      assignment,
+      view,
+    );
     const added = typeof infos === 'string' ? infos : addTo(template, infos);
     if (typeof added === 'string') return `in pod set ${name}, ${added}`;
 
