@@ -180,7 +180,11 @@ describe('headway run, given a kubeconfig', () => {
       metadata: { name: 'twice' },
       spec: { ...spec, volumes, restartPolicy: 'OnFailure' },
     };
-    expect((await succeeds(run(fileOf(pod)))).match(/\| .*/g)).toEqual(['| run 1', '| run 2']);
+    const stdout = await succeeds(run(fileOf(pod)));
+    expect({ stdout, lines: stdout.match(/\| .*/g) }).toEqual({
+      stdout,
+      lines: ['| run 1', '| run 2'],
+    });
   });
 
   test.concurrent('exits 1 when a job is deleted under it', async () => {

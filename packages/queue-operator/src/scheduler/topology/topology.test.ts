@@ -137,7 +137,7 @@ describe('preemption', () => {
     const racks = filled()
       .add('q', pods(2, 2, IN_RACK), URGENT)
       .schedule()
-      .stop('q3');
+      .finish('q3');
     expect(racks.add('q5', pods(1, 1)).schedule().running()).toEqual(['q1', 'q2']);
   });
 
