@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { jobs, type JobsOptions } from './jobs/jobs.js';
 import { logs } from './logs/logs.js';
 import { withLogsOptions, type LogsOptions } from './logs/options.js';
-import { nodes, type NodesOptions } from './nodes/nodes.js';
+import { addNodesCommand } from './nodes/command.js';
 import { queues } from './queues/queues.js';
 import { setSuspension, type SuspendOptions } from './suspend/suspend.js';
 import { why, type WhyOptions } from './why/why.js';
@@ -39,10 +39,7 @@ export function addInspectCommands(headway: Command): void {
     .addOption(outputOption())
     .action((options: ListOptions) => inTerminal((terminal) => queues(options, terminal)));
 
-  withClusterOptions(headway.command('nodes'), 'has no effect, as Nodes are in no namespace')
-    .description('show the tree of blocks, racks and Nodes, with what is used and free')
-    .addOption(outputOption())
-    .action((options: NodesOptions) => inTerminal((terminal) => nodes(options, terminal)));
+  addNodesCommand(headway);
 
   withLogsOptions(withClusterOptions(withTargetArguments(headway.command('logs'))))
     .description("print the logs of a job's Pods")
