@@ -9,6 +9,18 @@ import { readOnce, unseenIn } from '../cluster/reader.js';
 /** Amounts are Kubernetes quantities. A Node that takes no Pod has nothing free. */
 export type NodeResource = Readonly<Record<'allocatable' | 'used' | 'free', string>>;
 
+/** One thing that speaks against a Node. */
+interface NodeEvidence {
+  readonly type: 'Failure' | 'Condition' | 'Taint';
+  /** A whole sentence. */
+  readonly message: string;
+  readonly at?: string;
+  /** The job that failed or stalled. */
+  readonly job?: { readonly kind: string; readonly namespace: string; readonly name: string };
+  /** Whether it counts against the Node. A failure counts once its job has done well elsewhere. */
+  readonly counts: boolean;
+}
+
 export interface NodeSummary {
   readonly name: string;
   /** The Topology with the most levels of which it has every label. */
@@ -20,6 +32,17 @@ export interface NodeSummary {
   readonly unavailable?: string;
   /** The jobs that topology has placed on it. */
   readonly jobs: readonly string[];
+  /** Whether the queue operator holds that jobs fail because of this Node. */
+  readonly suspect: boolean;
+  /** Set for a suspect. `avoided` is whether new Pods are kept off it, and `until` when it is tried again. */
+  readonly suspicion?: {
+    readonly message: string;
+    readonly since: string;
+    readonly until: string;
+    readonly avoided: boolean;
+  };
+  /** A Node that is no suspect may have some too. */
+  readonly evidence: readonly NodeEvidence[];
 }
 
 export interface NodeList {
@@ -54,6 +77,8 @@ function summaryOf(
     resources: Object.fromEntries(resources),
     unavailable,
     jobs,
+    suspect: false,
+    evidence: [],
   };
 }
 
