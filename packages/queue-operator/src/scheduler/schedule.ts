@@ -91,10 +91,9 @@ export function* schedule(
     node: nodes.get(admission.clusterQueue) as CohortNode,
     quantities: reservedQuantities(workload, admission),
   }));
+  const sharing = groups.filter(({ localUsage }) => localUsage);
   for (const { workload, admission } of inFlight.values()) {
-    const group = groups.find(
-      ({ localUsage, workloads }) => localUsage && workloads.includes(workload),
-    );
+    const group = sharing.find(({ workloads }) => workloads.includes(workload));
     group?.localUsage?.addPenalty(reservedQuantities(workload, admission));
   }
 

@@ -23,6 +23,7 @@ import {
 } from '../model/topology/assignment.js';
 import { avoidedNodesOf } from '../model/topology/avoided-nodes.js';
 import { UNCONSTRAINED, whyLevelsUnsuited } from '../model/topology/request.js';
+import type { Assignment } from '../model/workload/assignment.js';
 import { evict, reassign, evictWithBackoff } from '../model/workload/transitions.js';
 import type { InFlightQuery } from './in-flight.js';
 import type { Demand, PodSetDemand } from './topology/demand.js';
@@ -32,8 +33,6 @@ import { place } from './topology/place.js';
 import type { Room } from './topology/room.js';
 import { placedBy, requestsOf, type PlacedPods } from './topology/usage.js';
 import { levelsOf } from '../model/queues/active-queue.js';
-
-type Assignment = Admission['podSetAssignments'][number];
 
 function keptDomains(workload: Workload, assignment: Assignment) {
   const placed = topologyAssignmentOf(assignment);

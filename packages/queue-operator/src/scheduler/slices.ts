@@ -4,6 +4,7 @@ import { Workload } from '@headway-k8s/api';
 import { controllerOf, indexBy, type View } from '@headway-k8s/core';
 import { heldAdmission, mayRun, podsGranted, replacedNameOf } from '@headway-k8s/jobs';
 import { readShape, shapeKey } from '../model/requests/shape.js';
+import { assignmentOf } from '../model/workload/assignment.js';
 import type { WorkloadRequest } from './flavors/request.js';
 
 const podShapesOf = ({ spec }: Workload) =>
@@ -28,9 +29,7 @@ export function replacedSliceOf(slice: Workload, view: View): Workload | undefin
 export function asReplacement(request: WorkloadRequest, replaced: Workload): WorkloadRequest {
   return request.map((podSet, index) => {
     const before = replaced.spec?.podSets?.[index];
-    const assignment = heldAdmission(replaced)?.podSetAssignments.find(
-      ({ name }) => name === podSet.name,
-    );
+    const assignment = assignmentOf(replaced, podSet.name);
     const { flavors = {} } = assignment ?? {};
     const groups = podSet.groups.map((group) => {
       const held = [...group.perPod.keys()].map((resource) => flavors[resource]).find(Boolean);

@@ -1,7 +1,7 @@
 import type { Workload } from '@headway-k8s/api';
 import type { PreemptionStrategy } from '../config/settings.js';
 import type { Ordering } from '../model/workload/order.js';
-import { assignLargest, inFreeQuota, inRoom } from './flavors/assigner.js';
+import { assignLargest, inFreeQuota, inRoom, withPlacement } from './flavors/assigner.js';
 import type { Fit, FitTest, FlavorAssignment } from './flavors/flavor-search.js';
 import type { QueueEntry } from './pending/cursor.js';
 import type { ReservingWorkloads } from './preemption/candidates.js';
@@ -124,7 +124,7 @@ export class CycleSnapshot {
   }
 
   /** The rooms that an admission must fit. Unless something is stopping, the future has no more than the present. */
-  private get rooms(): [Room | undefined, ...(Room | undefined)[]] {
+  private get rooms(): (Room | undefined)[] {
     return this.stopping.length > 0 ? [this.future.room, this.present.room] : [this.future.room];
   }
 
@@ -162,19 +162,12 @@ export class CycleSnapshot {
     const { future, present } = this;
     const { node, quantities } = usage;
     if (future.fits(usage)) {
-      const fit = (mode: Fit['mode'], [room, ...others]: CycleSnapshot['rooms']) =>
-        inRoom(
-          {
-            checkFit: () => ({
-              mode,
-              borrowingLevel: future.borrowingLevelWith(usage),
-              victims: [],
-            }),
-            maxTries: 0,
-          },
-          room,
-          ...others,
-        ).checkFit(usage);
+      const fit = (mode: Fit['mode'], rooms: readonly (Room | undefined)[]) =>
+        withPlacement(
+          { mode, borrowingLevel: future.borrowingLevelWith(usage), victims: [] },
+          usage,
+          rooms,
+        );
       const isFree = present.fits(usage);
       const found =
         (isFree && fit('fit', this.rooms)) ||

@@ -8,8 +8,9 @@ import {
   type Pod,
   type Write,
 } from '@headway-k8s/core';
-import { hasQueueGate, heldAdmission, unhealthyNodesOf, type PodRanks } from '@headway-k8s/jobs';
+import { hasQueueGate, unhealthyNodesOf, type PodRanks } from '@headway-k8s/jobs';
 import { topologyAssignmentOf } from '../../model/topology/assignment.js';
+import { assignmentOf } from '../../model/workload/assignment.js';
 import { PodPlaces, storedRanksOf } from './domains.js';
 
 const OWN_GATES: readonly string[] = Object.values(QueueGate);
@@ -38,9 +39,7 @@ export function pinPods(
   const strays: Pod[] = [];
   for (const podSet of workload.spec?.podSets ?? []) {
     const { name } = podSet;
-    const assignment = topologyAssignmentOf(
-      heldAdmission(workload)?.podSetAssignments.find((one) => one.name === name),
-    );
+    const assignment = topologyAssignmentOf(assignmentOf(workload, name));
     const own = assignment ? pods.filter((pod) => podSetOf(pod) === name) : [];
     if (!assignment || own.every((pod) => pod.spec.nodeName && !hasQueueGate(pod))) continue;
     const places = new PodPlaces(assignment, own, unhealthyNodesOf(workload));

@@ -21,14 +21,12 @@ import {
   type View,
 } from '@headway-k8s/core';
 import {
-  heldAdmission,
   podSetNameOf,
   podsNeeded,
   replacedNameOf,
   setAt,
   templateAt,
   valueAt,
-  type Admission,
   type JobKind,
   type PodSetSource,
 } from '@headway-k8s/jobs';
@@ -39,10 +37,10 @@ import {
   WORKLOAD_ANNOTATION,
   type PodSetChanges,
 } from './start-record.js';
+import { assignmentOf, type Assignment } from '../../model/workload/assignment.js';
 import { readTopologyRequest } from '../../model/topology/request.js';
 
 type TemplateDraft = Draft<PodTemplateSpec>;
-type Assignment = Admission['podSetAssignments'][number];
 
 interface PodSetInfo {
   /** The ResourceFlavor or AdmissionCheck that asks for these, for messages. */
@@ -59,23 +57,26 @@ const MAPS = [
   ['spec', 'nodeSelector'],
 ] as const;
 
-export function assignmentOf(workload: Workload, source: PodSetSource): Assignment | undefined {
-  return heldAdmission(workload)?.podSetAssignments.find(
-    ({ name }) => name === podSetNameOf(source),
-  );
-}
-
 /** The number of Pods that a pod set is limited to, if it was only partially admitted. */
 export function partialCount(workload: Workload, source: PodSetSource): number | undefined {
   const podSet = workload.spec?.podSets?.find(({ name }) => name === podSetNameOf(source));
-  const granted = assignmentOf(workload, source)?.count;
+  const granted = assignmentOf(workload, podSetNameOf(source))?.count;
   if (podSet?.minCount === undefined || granted === undefined) return undefined;
   return granted < podsNeeded(workload, podSet) ? granted : undefined;
+}
+
+function answersFor(workload: Workload, podSet: string): PodSetInfo[] {
+  return (workload.status?.admissionChecks ?? []).flatMap(({ name, podSetUpdates = [] }) =>
+    podSetUpdates
+      .filter((update) => update.name === podSet)
+      .map((update) => ({ ...update, from: `AdmissionCheck ${name}` })),
+  );
 }
 
 function podSetInfosFor(
   workload: Workload,
   assignment: Assignment,
+  answers: readonly PodSetInfo[],
   view: View,
 ): PodSetInfo[] | string {
   const infos: PodSetInfo[] = [];
@@ -85,11 +86,6 @@ function podSetInfosFor(
     const { nodeLabels: nodeSelector, tolerations } = flavor.spec ?? {};
     infos.push({ from: `ResourceFlavor ${name}`, nodeSelector, tolerations });
   }
-  const updates = (workload.status?.admissionChecks ?? []).flatMap(({ name, podSetUpdates = [] }) =>
-    podSetUpdates
-      .filter((update) => update.name === assignment.name)
-      .map((update) => ({ ...update, from: `AdmissionCheck ${name}` })),
-  );
   // Kueue, and the stall policy, tell a Pod that the queue places by such an annotation.
   const podSet = workload.spec?.podSets?.find(({ name }) => name === assignment.name);
   const isImplied = assignment.topologyAssignment && !readTopologyRequest(podSet?.topologyRequest);
@@ -98,7 +94,7 @@ function podSetInfosFor(
       from: 'its Topology',
       annotations: { [TopologyAnnotation.unconstrained]: 'true' },
     });
-  return [...infos, ...updates];
+  return [...infos, ...answers];
 }
 
 function addTo(template: TemplateDraft, infos: readonly PodSetInfo[]): PodSetChanges | string {
@@ -147,8 +143,8 @@ export function addFlavors(
   workload: Workload,
   view: View,
 ): void {
-  const assignment = heldAdmission(workload)?.podSetAssignments.find(({ name }) => name === podSet);
-  const infos = assignment ? podSetInfosFor({ ...workload, status: {} }, assignment, view) : [];
+  const assignment = assignmentOf(workload, podSet);
+  const infos = assignment ? podSetInfosFor(workload, assignment, [], view) : [];
   if (typeof infos !== 'string') addTo(template, infos);
 }
 
@@ -159,8 +155,9 @@ export function admitPod(
   workload: Workload,
   view: View,
 ): string | undefined {
-  const assignment = heldAdmission(workload)?.podSetAssignments.find(({ name }) => name === podSet);
-  const infos = assignment ? podSetInfosFor(workload, assignment, view) : [];
+  const assignment = assignmentOf(workload, podSet);
+  const answers = answersFor(workload, podSet);
+  const infos = assignment ? podSetInfosFor(workload, assignment, answers, view) : [];
   // Kueue puts the answers of a first slice's checks on the job's template.
   const isLaterSlice = replacedNameOf(workload) !== undefined;
   for (const key of isLaterSlice && typeof infos !== 'string'
@@ -204,16 +201,13 @@ export function applyAdmission(
   const record = new Map<string, PodSetChanges>();
   for (const source of jobKind.podSets(job)) {
     const name = podSetNameOf(source);
-    const assignment = assignmentOf(workload, source);
+    const assignment = assignmentOf(workload, name);
     if (!assignment) return `pod set ${name} was assigned nothing`;
     const written = templateAt(job, source);
     const template = draftOf(written ?? source.implied ?? {});
     // Each slice gets answers of its own from the checks, so they go on single Pods and not on the template.
-    const infos = podSetInfosFor(
-      isElastic({ jobKind, job }) ? { ...workload, status: {} } : workload,
-      assignment,
-      view,
-    );
+    const answers = isElastic({ jobKind, job }) ? [] : answersFor(workload, name);
+    const infos = podSetInfosFor(workload, assignment, answers, view);
     const added = typeof infos === 'string' ? infos : addTo(template, infos);
     if (typeof added === 'string') return `in pod set ${name}, ${added}`;
 

@@ -17,7 +17,7 @@ import {
   type PodSetSource,
 } from '@headway-k8s/jobs';
 import { groupOf } from '../pod-group.js';
-import { assignmentOf } from './inject.js';
+import { assignmentOf } from '../../model/workload/assignment.js';
 import {
   ADDED_ANNOTATION,
   OWN_LABELS,
@@ -42,7 +42,7 @@ function inferred(
   const original = podSet?.template.spec;
   if (!workload || !original) return undefined;
   const { nodeSelector, tolerations } = template.spec ?? {};
-  const { count: granted = podSet.count } = assignmentOf(workload, source) ?? {};
+  const { count: granted = podSet.count } = assignmentOf(workload, podSetNameOf(source)) ?? {};
   const was = (source.countPaths ?? []).map(() => podSet.count);
   const isShrunk = podSet.minCount !== undefined && granted < podSet.count;
   return {

@@ -7,6 +7,7 @@ import type { Capacity, WorkloadUsage } from '../quota/capacity.js';
 import type { CohortNode } from '../quota/cohort-node.js';
 import {
   FlavorSearch,
+  type Fit,
   type FitTest,
   type FlavorAssignment,
   type Fungibility,
@@ -38,21 +39,22 @@ export function inFreeQuota(capacity: Capacity, ...others: readonly Capacity[]):
   return { checkFit, maxTries: MAX_TRIES };
 }
 
+/** Adds where a usage's Pods would go. Undefined unless they fit in all these rooms. */
+export function withPlacement(
+  fit: Fit | undefined,
+  { demand }: WorkloadUsage,
+  rooms: readonly (Room | undefined)[],
+): Fit | undefined {
+  if (!fit || !demand) return fit;
+  const [room, ...others] = rooms.filter((one) => one !== undefined);
+  if (!room) return fit;
+  const placed = place(demand, [room, ...others]);
+  return placed && { ...fit, placed };
+}
+
 /** Adds to a test of quota that the Pods fit in all these rooms. */
-export function inRoom(
-  test: FitTest,
-  room: Room | undefined,
-  ...others: readonly (Room | undefined)[]
-): FitTest {
-  if (!room) return test;
-  const rooms = [room, ...others.filter((other) => other !== undefined)] as const;
-  function checkFit(usage: WorkloadUsage) {
-    const fit = test.checkFit(usage);
-    if (!fit || !usage.demand) return fit;
-    const placed = place(usage.demand, rooms);
-    return placed && { ...fit, placed };
-  }
-  return { ...test, checkFit };
+export function inRoom(test: FitTest, ...rooms: readonly (Room | undefined)[]): FitTest {
+  return { ...test, checkFit: (usage) => withPlacement(test.checkFit(usage), usage, rooms) };
 }
 
 function assign(

@@ -1,10 +1,11 @@
 // Why a request that quota allows does not fit on Nodes.
 import { verdictThat, type SchedulerVerdict } from '../../model/workload/verdict.js';
-import { Capacity } from '../quota/capacity.js';
+import { Capacity, type WorkloadUsage } from '../quota/capacity.js';
 import type { CohortNode } from '../quota/cohort-node.js';
 import { whyNoRoom } from '../topology/explain.js';
+import { wouldFit } from '../topology/fit-check.js';
 import type { Room } from '../topology/room.js';
-import { atMinCount, inFreeQuota, inRoom } from './assigner.js';
+import { atMinCount, inFreeQuota } from './assigner.js';
 import { FlavorSearch, type FitTest } from './flavor-search.js';
 import type { WorkloadRequest } from './request.js';
 import { demandOf } from './topology.js';
@@ -28,7 +29,9 @@ export function whyExceedsTopology(
   idle: Room,
 ): SchedulerVerdict | undefined {
   const ofQuota = inFreeQuota(new Capacity());
-  const search = new FlavorSearch(atMinCount(request), node, inRoom(ofQuota, idle));
+  const checkFit = (usage: WorkloadUsage) =>
+    !usage.demand || wouldFit(usage.demand, idle) ? ofQuota.checkFit(usage) : undefined;
+  const search = new FlavorSearch(atMinCount(request), node, { ...ofQuota, checkFit });
   const why = !search.run() && !search.gaveUp && whyNoRoomFor(request, node, ofQuota, idle);
   return why ? verdictThat('ExceedsTopology', why) : undefined;
 }

@@ -24,7 +24,7 @@ class PodSetCheck {
   }
 
   get passes(): boolean {
-    return this.roomy.size > 0;
+    return this.needed === 0 || this.roomy.size > 0;
   }
 
   recount(node: number): void {
@@ -108,4 +108,11 @@ export class FitCheck {
       ([resource, byNode]) => (byNode.get(node) ?? -Infinity) > (this.room.of(resource)[node] ?? 0),
     );
   }
+}
+
+/** Whether a demand could be placed. For most, counting is enough to tell. */
+export function wouldFit(demand: Demand, room: Room): boolean {
+  const check = new FitCheck(demand, room);
+  check.end();
+  return check.fits();
 }

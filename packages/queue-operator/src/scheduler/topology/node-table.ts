@@ -2,12 +2,12 @@
 // each Node has free. It lasts from cycle to cycle, and recounts only the Nodes that have changed.
 import { byName, Node, readAmounts, type Index, type Use, type View } from '@headway-k8s/core';
 import type { QueueSettings } from '../../config/settings.js';
-import { HOSTNAME } from '../../model/topology/assignment.js';
+import { HOSTNAME, hostOf, isByHost } from '../../model/topology/assignment.js';
 import { whyExcluded, whyUnsuited, type NodeFilter } from './node-filter.js';
 import { DomainTree } from './tree.js';
 import { addUnits, maxUnits, unitsOf, type Units } from './units.js';
 import { ANY_POD_USE, assignedUsage, NODE_PODS, podUsage } from './usage.js';
-import type { AssignedUsage, ByNode, Holder, PodUsage } from './usage.js';
+import type { AssignedUsage, ByNode, Holder, PlacedPods, PodUsage } from './usage.js';
 
 const NODE_USE: Use = {
   kind: Node,
@@ -39,6 +39,9 @@ const allNodes: Index<Node, ByNode<Node>> = {
 };
 
 export const hostnameOf = ({ metadata }: Node) => metadata.labels?.[HOSTNAME] ?? '';
+
+/** How many Pods are on each Node, by its index. */
+export type NodeCounts = ReadonlyMap<number, number>;
 
 /** For each resource, its amount on each Node. */
 export class Columns {
@@ -73,6 +76,7 @@ export class NodeTable {
   readonly idle: Columns;
   private readonly byName = new Map<string, number>();
   private readonly byHost = new Map<string, number[]>();
+  private readonly named = new WeakMap<PlacedPods, NodeCounts>();
   private readonly trees = new Map<string, DomainTree>();
   private readonly masks = new Map<
     string,
@@ -94,8 +98,17 @@ export class NodeTable {
     });
   }
 
-  indexOfHost(hostname: string): number | undefined {
-    return this.byHost.get(hostname)?.[0];
+  /** Empty if a pod set's domains are wider than a Node. A search for victims asks this many times. */
+  nodesNamedBy(placed: PlacedPods): NodeCounts {
+    const known = this.named.get(placed);
+    if (known) return known;
+    const nodes = new Map<number, number>();
+    for (const domain of isByHost(placed) ? placed.domains : []) {
+      const node = this.byHost.get(hostOf(domain))?.[0];
+      if (node !== undefined) nodes.set(node, (nodes.get(node) ?? 0) + domain.count);
+    }
+    this.named.set(placed, nodes);
+    return nodes;
   }
 
   treeOf(levels: readonly string[]): DomainTree {

@@ -1,13 +1,10 @@
 // What each Node has free in one cycle, which adds and removes Pods without touching the table.
-import { hostOf, isByHost } from '../../model/topology/assignment.js';
+import { isByHost } from '../../model/topology/assignment.js';
 import type { NodeFilter } from './node-filter.js';
-import type { NodeTable } from './node-table.js';
+import type { NodeCounts, NodeTable } from './node-table.js';
 import { leavesOf } from './tree.js';
 import type { Units } from './units.js';
 import type { PlacedPods } from './usage.js';
-
-/** How many Pods are on each Node, by its index. */
-export type NodeCounts = ReadonlyMap<number, number>;
 
 /** Pods that this cycle has placed, which know their Nodes even under a Topology that names none. */
 export interface NewlyPlaced extends PlacedPods {
@@ -73,12 +70,7 @@ export class Room {
 
   nodesOf(placed: PlacedPods | NewlyPlaced): NodeCounts {
     if ('nodes' in placed) return placed.nodes;
-    const nodes = new Map(this.assumed.get(placed));
-    for (const domain of isByHost(placed) ? placed.domains : []) {
-      const node = this.table.indexOfHost(hostOf(domain));
-      if (node !== undefined) nodes.set(node, (nodes.get(node) ?? 0) + domain.count);
-    }
-    return nodes;
+    return this.assumed.get(placed) ?? this.table.nodesNamedBy(placed);
   }
 
   /** Takes the room of these Pods, or with a `sign` of -1 gives it back. */
