@@ -9,6 +9,7 @@ export type Check = (typeof CHECKS)[number];
 export interface ContainerScript {
   readonly runFor?: number;
   readonly exitCode: number;
+  readonly log?: string;
   readonly failing?: readonly Check[];
   readonly pullFor?: number;
   readonly pullError?: string;
@@ -50,6 +51,7 @@ const ANNOTATIONS = new Map<string, [keyof Script, (text: string) => unknown, st
   ['container', ['container', nonEmpty, "a container's name"]],
   ['run-for', ['runFor', scriptedDuration, DURATION_FORMS]],
   ['exit-code', ['exitCode', exitCode, 'a whole number from 0 to 255']],
+  ['log', ['log', nonEmpty, 'some text']],
   ['ready-after', ['readyAfter', scriptedDuration, DURATION_FORMS]],
   ['stop-after', ['stopAfter', scriptedDuration, DURATION_FORMS]],
   ['stuck', ['stuck', reason, 'a waiting reason such as ImagePullBackOff']],

@@ -53,6 +53,8 @@ export class SimulatedPod implements Sandbox {
 
   start(launch: ContainerLaunch): Promise<RunningContainer> {
     const run: Run = { startedAt: Date.now(), probed: { started: true, ready: true } };
+    const { log } = this.script.of(launch.container);
+    if (log && launch.role === 'main') launch.log.write(Buffer.from(`${log}\n`));
     return Promise.resolve({
       exited: this.runContainer(launch, run).finally(() => run.checks?.abort()),
       stop: (gracePeriodSeconds) => {

@@ -10,6 +10,8 @@ import type { Transport } from './transport.js';
 interface ConnectOptions extends KubeconfigChoice {
   /** The API server also uses it as the field manager of this client's writes. */
   readonly userAgent?: string;
+  /** Takes only the cluster from the kubeconfig, so that each request must bring its own token. */
+  readonly anonymous?: boolean;
 }
 
 /**
@@ -20,10 +22,14 @@ export async function clientFor(
   options: ConnectOptions = {},
   intercept = (transport: Transport): Transport => transport,
 ): Promise<ApiClient> {
-  const config = await loadKubeconfig(options);
+  const load = async (choice: KubeconfigChoice) => ({
+    ...(await loadKubeconfig(choice)),
+    ...(options.anonymous && { user: {}, userEntry: undefined }),
+  });
+  const config = await load(options);
   const { context, cluster, namespace } = config;
   // Reload the same context, since the user may switch to another cluster while we run.
-  const reload = async () => (context ? loadKubeconfig({ ...options, context }) : config);
+  const reload = async () => (context ? load({ ...options, context }) : config);
   const credentials = new Credentials(config, reload, systemClock);
   await credentials.get().catch((error: unknown) => {
     throw new UserError(messageOf(error));
