@@ -19,6 +19,7 @@ import { localQueueController } from './controllers/queues/local-queue.js';
 import { workloadController } from './controllers/workload/controller.js';
 import { kindsNotQueued, scopeOf } from './integrations/kinds.js';
 import { withGauges } from './metrics/gauges.js';
+import { keepingNodeTable } from './scheduler/topology/keep-current.js';
 import { CONVERSIONS } from './versions/conversions.js';
 import { visibilityApis } from './visibility/pending-workloads.js';
 import { podRules } from './webhooks/gate-rules.js';
@@ -52,7 +53,7 @@ export const queueOperator = defineOperator(
       const { jobKinds, gatedKinds } = scope;
       return {
         controllers: withGauges(settings, [
-          topologyController,
+          keepingNodeTable(topologyController, settings),
           resourceFlavorController,
           admissionCheckController,
           cohortController(settings),
