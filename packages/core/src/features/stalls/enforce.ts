@@ -6,6 +6,8 @@ import { timestamp } from '../../objects/object.js';
 import type { JobControls } from '../pods/job-controls.js';
 import type { Assessment, JobContext } from './context.js';
 import { followsFromRetry, nodesAtFault, stallEvidence } from './evidence.js';
+import { withFault } from './failed-nodes.js';
+import { stallFault } from './faults.js';
 import { canBeKept } from './kept-pods.js';
 import type { Limit } from './limits.js';
 import { stallAnnouncements } from './metrics.js';
@@ -28,11 +30,12 @@ function podWithCause(
 }
 
 function takeAction(
-  { job, controls, view }: JobContext,
+  context: JobContext,
   record: StallRecord,
   wait: StallWait,
   limit: Limit,
 ): Assessment {
+  const { job, controls, view } = context;
   const { remedy: take, aside, timeoutMs } = limit;
   const { reason } = wait;
   const pods = controls.pods();
@@ -55,12 +58,15 @@ function takeAction(
   const evidence = stallEvidence(view, wait, controls, record) ?? record.evidence;
   const pod = podWithCause(wait, evidence, controls);
   const keeps = pod && canBeKept(pod, take) ? pod.metadata.uid : undefined;
+  const { fault, keepOff } = withFault(context, record, stallFault(wait, pods, now));
   return {
     record: {
       retries: isRetry ? (record.retries ?? 0) + 1 : take === 'Fail' ? record.retries : undefined,
       avoid: away ? avoid : undefined,
       action: { take, reason, message, at: now, pending: true, keeps },
       evidence,
+      fault,
+      keepOff: reason === 'PodUnschedulable' ? undefined : keepOff,
     },
     announce: stallAnnouncements(job.kind, take, reason, message),
   };
@@ -72,7 +78,7 @@ export function applyLimit(
   wait: StallWait,
   limit: Limit,
 ): Assessment {
-  const { job, rateLimit, view } = context;
+  const { job, controls, rateLimit, view } = context;
   const { action } = known;
   if (known.stall?.reason !== wait.reason) return { record: known };
   const { timeoutMs, spentMs, remedy, aside, isEnforced } = limit;
@@ -97,7 +103,8 @@ export function applyLimit(
       wait.reason,
       `Stalled by ${wait.reason}: ${note}`,
     );
-    const reported = { ...record, stall: { ...stall, reported: true } };
+    const fault = stall.reported ? undefined : stallFault(wait, controls.pods(), view.now());
+    const reported = withFault(context, { ...record, stall: { ...stall, reported: true } }, fault);
     return { record: reported, note, announce: stall.reported ? [] : announce };
   }
   const limited = { limit: rateLimit, id: `${job.metadata.uid} ${action?.at ?? 0}` };

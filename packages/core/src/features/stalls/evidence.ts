@@ -42,7 +42,7 @@ function exitsOf(pod: Pod, isMain: IsMain) {
   return statuses.some(({ name, state }) => state?.running && isMain(name, pod)) ? [] : exits;
 }
 
-function evidenceOf(view: Reader, pod: Pod, isMain: IsMain, at: number): Evidence {
+export function evidenceOf(view: Reader, pod: Pod, isMain: IsMain, at: number): Evidence {
   const [exit] = exitsOf(pod, isMain);
   const held = containerStatusesOf(pod).find(({ state }) => state?.waiting?.message);
   const cause = exit && exitCause(view, pod, exit.name, exit);
@@ -63,7 +63,7 @@ function evidenceOf(view: Reader, pod: Pod, isMain: IsMain, at: number): Evidenc
  * When a Pod failed. One that its Node refused or evicted may have no exit, so its creation time
  * stands in.
  */
-function failureTime(pod: Pod, isMain: IsMain): number | undefined {
+export function failureTime(pod: Pod, isMain: IsMain): number | undefined {
   if (isDeleting(pod)) return undefined;
   const createdAt = Date.parse(pod.metadata.creationTimestamp);
   return exitsOf(pod, isMain)[0]?.at ?? (pod.status?.phase === 'Failed' ? createdAt : undefined);

@@ -98,10 +98,10 @@ test("a Node is kept off in each of a Pod's own alternatives, unless the Pod is 
   });
   const spec = { containers: [], affinity: required([zone('a'), zone('b')]) };
   const pinned = { metadata: {}, spec: { containers: [], nodeName: 'bad' } };
-  const [job, pod] = avoidingNodes(
-    ['bad'],
-    [create(Job, { metadata: {}, spec: { template: { spec } } }), create(Pod, pinned)],
-  );
+  const [job, pod] = avoidingNodes({ avoid: ['bad'] }, [
+    create(Job, { metadata: {}, spec: { template: { spec } } }),
+    create(Pod, pinned),
+  ]);
   const matchFields = [{ key: 'metadata.name', operator: 'NotIn', values: ['bad'] }];
   expect(job.manifest.spec.template.spec.affinity).toEqual(
     required([

@@ -1,8 +1,10 @@
-// Keeps the Pods of a job that was retried off the Nodes at fault.
+// Keeps the Pods of a job that was retried or has restarted off the Nodes at fault.
 import type { Write } from '../../decision/plan.js';
 import type { Pod, PodSpec } from '../../objects/built-in-kinds.js';
 import { draftOf, type Draft, type KubeObject } from '../../objects/object.js';
-import { stallRecordOf } from './record.js';
+import { stallRecordOf, type StallRecord } from './record.js';
+
+const TOPOLOGY_GATE = 'kueue.x-k8s.io/topology';
 
 /** Whether a Pod names its one Node. To keep it off that Node would keep it from running. */
 export const isPinned = ({ nodeSelector }: PodSpec): boolean =>
@@ -12,23 +14,43 @@ export const isPinned = ({ nodeSelector }: PodSpec): boolean =>
 export const isPlacedByQueue = ({ metadata: { annotations = {} } }: Pod): boolean =>
   Object.keys(annotations).some((key) => key.startsWith('kueue.x-k8s.io/podset-'));
 
-/** The Nodes that a job's Pods have been kept off since its last retry, and when that was. */
+/** The Nodes that a job's Pods have been kept off since its last retry or failure, and when that was. */
 export function retryAvoidanceOf(
   job: KubeObject,
 ): { readonly nodes: readonly string[]; readonly at: number } | undefined {
-  const { avoid: nodes, action } = stallRecordOf(job);
-  return nodes && action && { nodes, at: action.at };
+  const { avoid, action, keepOff, fault } = stallRecordOf(job);
+  const nodes = [...new Set([...(avoid ?? []), ...(keepOff?.nodes ?? [])])];
+  const at = Math.max((avoid && action?.at) ?? 0, (keepOff && fault?.at) ?? 0);
+  return nodes.length > 0 ? { nodes, at } : undefined;
 }
 
-function avoidNodes(spec: Draft<PodSpec>, nodes: readonly string[]): void {
+/** A `matchFields` requirement takes only one name, so each Node gets its own. */
+const otherThan = (nodes: readonly string[]) =>
+  nodes.map((node) => ({ key: 'metadata.name', operator: 'NotIn', values: [node] }));
+
+const nodeAffinityOf = (spec: Draft<PodSpec>) => ((spec.affinity ??= {}).nodeAffinity ??= {});
+
+function avoidNodes(spec: Draft<PodSpec>, { avoid = [], keepOff }: StallRecord): void {
   // Leave a pinned Pod alone, since its kubelet would refuse an affinity that excludes it.
   if (spec.nodeName || isPinned(spec)) return;
-  const affinity = ((spec.affinity ??= {}).nodeAffinity ??= {});
-  const { nodeSelectorTerms } = (affinity.requiredDuringSchedulingIgnoredDuringExecution ??= {
+  // A queue that places a Pod keeps it off the Nodes that it failed on, unless there are no others.
+  const failed = spec.schedulingGates?.some(({ name }) => name === TOPOLOGY_GATE)
+    ? undefined
+    : keepOff;
+  if (failed) {
+    const preference = { matchFields: otherThan(failed.nodes) };
+    (nodeAffinityOf(spec).preferredDuringSchedulingIgnoredDuringExecution ??= []).push({
+      weight: 100,
+      preference,
+    });
+  }
+  const others = otherThan([...new Set([...avoid, ...(failed?.required ?? [])])]);
+  if (others.length === 0) return;
+  const { nodeSelectorTerms } = (nodeAffinityOf(
+    spec,
+  ).requiredDuringSchedulingIgnoredDuringExecution ??= {
     nodeSelectorTerms: [{}],
   });
-  // A `matchFields` requirement takes only one name, so each Node gets its own.
-  const others = nodes.map((node) => ({ key: 'metadata.name', operator: 'NotIn', values: [node] }));
   for (const term of nodeSelectorTerms) term.matchFields = [...(term.matchFields ?? []), ...others];
 }
 
@@ -39,17 +61,14 @@ function* podSpecsIn(value: unknown): Generator<Draft<PodSpec>> {
   else for (const part of Object.values(value)) yield* podSpecsIn(part);
 }
 
-export function* avoidingNodes(
-  nodes: readonly string[],
-  writes: Iterable<Write>,
-): Generator<Write> {
+export function* avoidingNodes(record: StallRecord, writes: Iterable<Write>): Generator<Write> {
   for (const write of writes) {
-    if (write.verb !== 'create') {
+    if (write.verb !== 'create' || !(record.avoid ?? record.keepOff)) {
       yield write;
       continue;
     }
     const manifest = draftOf(write.manifest);
-    for (const spec of podSpecsIn(manifest)) avoidNodes(spec, nodes);
+    for (const spec of podSpecsIn(manifest)) avoidNodes(spec, record);
     yield { ...write, manifest };
   }
 }

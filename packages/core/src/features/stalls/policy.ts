@@ -36,6 +36,8 @@ export interface StallPolicy {
   readonly overrides: { readonly maxTimeoutMs: number; readonly actions: readonly Choice[] };
   readonly readsLogs: boolean;
   readonly forceDeleteAfterMs: number | undefined;
+  /** How long a restart waits for another Node than the one it failed on. Undefined if it avoids none. */
+  readonly avoidFailedNodesMs: number | undefined;
 }
 
 const FLAGS = {
@@ -54,6 +56,11 @@ const FLAGS = {
     name: 'force-delete-after',
     ...Takes.duration(),
     help: "Force-delete a job's terminating Pods once their Node has been silent this long. Without it, that is never done.",
+  },
+  avoidFailedNodesMs: {
+    name: 'avoid-failed-nodes',
+    ...Takes.duration({ aboveZero: true }),
+    help: "[Keep a job's restarts off the Node that it failed on](bad-nodes.md#a-jobs-own-restarts), and wait this long at most for another. Without it, that is never done.",
   },
 } satisfies Flags;
 const FILE = FLAGS.file.name;
@@ -87,7 +94,7 @@ export function readStallPolicy(
     Object.entries(reasons).flatMap(([reason, { stall }]) => (stall ? [stall.name ?? reason] : [])),
   );
   const errors: FieldError[] = [];
-  const { file: text = '', readsLogs, forceDeleteAfterMs } = readFlags(FLAGS, settings, errors);
+  const { file: text = '', ...flags } = readFlags(FLAGS, settings, errors);
   const inFile = (field: string) => (field ? `--${FILE}: ${field}` : `--${FILE}`);
   const [document, another] = parseDocuments(text, `--${FILE}`);
   if (another) return [{ field: inFile(''), message: 'must hold one document' }];
@@ -130,8 +137,7 @@ export function readStallPolicy(
       maxTimeoutMs: ms(inFile('overrides.maxTimeout'), overrides?.maxTimeout ?? '24h'),
       actions: overrides?.actions ?? CHOICES,
     },
-    readsLogs,
-    forceDeleteAfterMs,
+    ...flags,
   };
   return errors.length > 0 ? errors : policy;
 }

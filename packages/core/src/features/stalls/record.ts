@@ -25,6 +25,22 @@ const Evidence = Type.Object({
 });
 export type Evidence = Static<typeof Evidence>;
 
+export const MAX_FAULT_NODES = 16;
+
+// The queue copies a fault into an object that all tenants share, so each part is bounded.
+const name = Type.String({ maxLength: 253 });
+const Fault = Type.Object({
+  pod: name,
+  /** More than one if the attempt failed on them all at once. */
+  nodes: Type.Array(name, { maxItems: MAX_FAULT_NODES, uniqueItems: true }),
+  reason: name,
+  exitCode: Optional(Type.Integer({ minimum: -(2 ** 31), maximum: 2 ** 31 - 1 })),
+  usesGpu: Optional(Type.Boolean()),
+  startedAt: ms,
+  at: ms,
+});
+export type Fault = Static<typeof Fault>;
+
 const take = Type.Enum(['Fail', 'Suspend', 'Retry']);
 
 const Action = Type.Object({
@@ -67,6 +83,10 @@ const Schema = Type.Object({
   /** The last action taken. */
   action: Optional(Action),
   evidence: Optional(Evidence),
+  /** The last failure or stall for which a Node may be to blame. */
+  fault: Optional(Fault),
+  /** The Nodes of the last two faults. New Pods prefer others, and never use the `required` ones. */
+  keepOff: Optional(Type.Object({ nodes: Type.Array(text), required: Type.Array(text) })),
   /** The latest run of failures in quick succession. `gapMs` is the time between the last two. */
   failures: Optional(
     Type.Object({ count: Type.Integer({ minimum: 1 }), first: ms, last: ms, gapMs: ms }),
@@ -78,6 +98,8 @@ export function stallRecordOf(job: KubeObject): StallRecord {
   const { version, uid, ...record } = ownAnnotation(job, ANNOTATION, Schema) ?? {};
   return record;
 }
+
+export const recordedFaultOf = (job: KubeObject): Fault | undefined => stallRecordOf(job).fault;
 
 export function storeRecord(
   kind: Kind,

@@ -10,6 +10,8 @@ import type { JobControls } from '../pods/job-controls.js';
 import { assessStall } from './assess.js';
 import type { Assessment, JobContext } from './context.js';
 import { isConclusive, newFailure } from './evidence.js';
+import { giveUpAvoiding, withFault } from './failed-nodes.js';
+import { failureFault } from './faults.js';
 import {
   awaitKeptPods,
   dropKeptPods,
@@ -47,7 +49,8 @@ function carryOut(action: Action, controls: JobControls, own: Plan): Plan | unde
   return { ...own, writes: concatWrites(controls.suspend(action), own.writes) };
 }
 
-function withEvidence({ controls, view }: JobContext, record: StallRecord): StallRecord {
+function withEvidence(context: JobContext, record: StallRecord): StallRecord {
+  const { controls, view } = context;
   const { phase, failedAt } = controls;
   const isStalled = record.stall && record.stall.reason !== RESTART_LOOP;
   const isExplained =
@@ -58,9 +61,9 @@ function withEvidence({ controls, view }: JobContext, record: StallRecord): Stal
   const evidence =
     newFailure(view, controls, record.evidence, until) ?? failedAttempt(record, controls, view);
   if (!evidence) return record;
-  return phase === 'running' && stopsWork(evidence, controls)
-    ? withFailure(record, evidence)
-    : { ...record, evidence };
+  if (!stopsWork(evidence, controls)) return { ...record, evidence };
+  const counted = phase === 'running' ? withFailure(record, evidence) : { ...record, evidence };
+  return withFault(context, counted, failureFault(view, controls));
 }
 
 const isOwnReason = (reason: string): boolean => Object.hasOwn(STALL_REASONS, reason);
@@ -99,7 +102,8 @@ function assess(context: JobContext, outcome: Outcome): Assessment & { hasNewEvi
   const assessment = isRunning
     ? assessStall({ ...context, record: whileRunning(record) }, outcome, watchedSince)
     : { record: withStallEnded(record, view.now()) };
-  if (assessment.record.action?.pending) return assessment;
+  const acting = giveUpAvoiding(context, assessment.record);
+  if (acting.action?.pending) return { ...assessment, record: acting };
   const next = withEvidence(context, assessment.record);
   return { ...assessment, record: next, hasNewEvidence: next !== assessment.record };
 }
@@ -136,7 +140,7 @@ function decideUnderPolicy(kind: Kind, context: JobContext, own: Plan): Plan {
   return {
     ...own,
     outcome: wait ? { state: 'waiting', ...wait } : own.outcome,
-    writes: concatWrites(storing, record.avoid ? avoidingNodes(record.avoid, planned) : planned),
+    writes: concatWrites(storing, avoidingNodes(record, planned)),
     note,
     samples: [...(own.samples ?? []), ...samples],
   };
