@@ -9,7 +9,7 @@ import { WhyDriver } from '../why/why.fixture.js';
 const { jobs } = await fromCli('jobs/jobs.ts');
 const { queues } = await fromCli('queues/queues.ts');
 const { logs } = await fromCli('logs/logs.ts');
-const { setSuspension } = await fromCli('suspend/suspend.ts');
+const { suspendOrResume } = await fromCli('suspend/suspend.ts');
 const { parseTarget, parseTargets } = await fromCli('kubectl/target-arguments.ts');
 
 export const titleOf = ({ kind, metadata }) => `${kind.toLowerCase()}/${metadata.name}`;
@@ -46,7 +46,7 @@ export async function deskIn(world) {
   });
   const switching = (verb) => (words, options) =>
     start((terminal) =>
-      setSuspension(verb, parseTargets([words].flat()), aimed(options), terminal),
+      suspendOrResume(verb, parseTargets([words].flat()), aimed(options), terminal),
     );
   const headway = {
     jobs: (options) => start((terminal) => jobs(aimed(options), terminal)),

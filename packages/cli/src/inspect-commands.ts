@@ -4,7 +4,7 @@ import { logs } from './logs/logs.js';
 import { withLogsOptions, type LogsOptions } from './logs/options.js';
 import { addNodesCommand } from './nodes/command.js';
 import { queues } from './queues/queues.js';
-import { setSuspension, type SuspendOptions } from './suspend/suspend.js';
+import { suspendOrResume, type SuspendOptions } from './suspend/suspend.js';
 import { why, type WhyOptions } from './why/why.js';
 import { allNamespacesOption, outputOption, withClusterOptions } from './kubectl/options.js';
 import type { ListOptions } from './kubectl/options.js';
@@ -53,7 +53,7 @@ export function addInspectCommands(headway: Command): void {
       .argument('<kind/name...>', 'such as jobset/train, or a kind and then names')
       .addOption(outputOption())
       .action((words: string[], options: SuspendOptions) =>
-        inTerminal((terminal) => setSuspension(verb, parseTargets(words), options, terminal)),
+        inTerminal((terminal) => suspendOrResume(verb, parseTargets(words), options, terminal)),
       );
   }
 }

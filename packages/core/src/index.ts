@@ -136,3 +136,5 @@ export { CORE_REASONS, STALL_REASONS } from './features/stalls/reasons.js';
 export { isKeptPod } from './features/stalls/kept-pods.js';
 export { retryAvoidanceOf } from './features/stalls/placement.js';
 export { withStallPolicy } from './features/stalls/with-stall-policy.js';
+export { stallRecordOf } from './features/stalls/record.js';
+export { parseChecked } from './objects/checked-json.js';

@@ -3,6 +3,7 @@ export {
   type ClusterOptions,
   type Connection,
   commandOn,
+  connectionOn,
   withConnection,
 } from './cluster/connection.js';
 export { Discovery, resourceName } from './cluster/discovery.js';
@@ -33,6 +34,11 @@ export {
 export { type Usage, amountOf } from './queues/amounts.js';
 export { listQueues } from './queues/list.js';
 export { treeOf, type QueueNode } from './queues/tree.js';
+export { setSuspension } from './suspend/suspension.js';
+export { type SuspensionResult, type SuspensionVerb } from './suspend/suspension.js';
+export { readUsage, type UsageQuery } from './usage/read.js';
+export { USAGE_GROUPINGS, wastedHours } from './usage/report.js';
+export type { GpuHours, UsageGrouping, UsageReport, UsageRow } from './usage/report.js';
 export { explain } from './why/explain.js';
 export { Diagnosis } from './why/diagnosis.js';
 export { USUAL_NAMESPACE, expiryOf, leaderOf } from './why/leaders.js';

@@ -131,7 +131,7 @@ export type {
 } from './trainjob/runtime-spec.js';
 export { gateErrors, GATES_FIELD, gatesOf } from './workload/gates.js';
 export { gpusHeld, reservedByWorkload } from './workload/gpus-held.js';
-export { isMarkedElastic, podsGranted, replacedNameOf } from './workload/slices.js';
+export { isMarkedElastic, podsGranted, podsReserved, replacedNameOf } from './workload/slices.js';
 export {
   attemptOf,
   checksIn,
@@ -164,3 +164,13 @@ export type {
 export { waitForChecks, waitForQuota } from './workload/stored-waits.js';
 export type { StoredWait } from './workload/stored-waits.js';
 export { awaitsQuota, groupNameOf, hasGate, hasQueueGate } from './kinds/gated-pods.js';
+export { accrue, advance, emptyAccount } from './workload/accounting/account.js';
+export type { Account, Totals } from './workload/accounting/account.js';
+export { GPU_USAGE, recordOf, usageRecordOf } from './workload/accounting/record.js';
+export { currentAccount, totalsSince } from './workload/accounting/replay.js';
+export { gpuTimeOf } from './workload/accounting/summary.js';
+export type { GpuTime } from './workload/accounting/summary.js';
+export { addTo, combine, GPU_SECONDS, LOST_GPU_SECONDS } from './workload/accounting/tally.js';
+export { sumOf, tallyKey, tallyParts } from './workload/accounting/tally.js';
+export type { Tally } from './workload/accounting/tally.js';
+export { gpuGrantsOf, timelineOf } from './workload/accounting/timeline.js';

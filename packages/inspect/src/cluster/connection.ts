@@ -57,31 +57,39 @@ async function discover(client: ApiClient, path: string) {
   return { items, skew: Math.abs(skew) >= MIN_SKEW_MS ? skew : 0 };
 }
 
-/** Runs `work` against the cluster that the flags name, and then closes the connection. */
-export async function withConnection<T>(
+/** Asks the cluster what it serves. The caller closes the client. */
+export async function connectionOn(
+  client: ApiClient,
   { kubeconfig, context, namespace }: ClusterOptions,
-  work: (connection: Connection) => Promise<T>,
-): Promise<T> {
-  const client = await clientFor({ kubeconfig, context });
+): Promise<Connection> {
   const aim = Object.entries({ '--kubeconfig': kubeconfig, '--context': context }).flatMap(
     ([flag, value]) => (value ? [`${flag}=${shellWord(value)}`] : []),
   );
+  const [core, groups] = await Promise.all([
+    discover(client, '/api'),
+    discover(client, '/apis'),
+  ]).catch((cause: unknown) => {
+    const what = cause instanceof ApiError ? 'the API server refuses' : 'cannot reach the cluster';
+    throw new UserError(`${what}: ${messageOf(cause)}`, { cause });
+  });
+  return {
+    client: client.with({ timeoutMs: TIMEOUT_MS }),
+    namespace: namespace ?? client.defaultNamespace,
+    discovery: new Discovery([...core.items, ...groups.items]),
+    now: () => Date.now() + core.skew,
+    command: (program, ...words) => [program, ...words.map(shellWord), ...aim].join(' '),
+  };
+}
+
+/** Runs `work` against the cluster that the flags name, and then closes the connection. */
+export async function withConnection<T>(
+  options: ClusterOptions,
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const { kubeconfig, context } = options;
+  const client = await clientFor({ kubeconfig, context });
   try {
-    const [core, groups] = await Promise.all([
-      discover(client, '/api'),
-      discover(client, '/apis'),
-    ]).catch((error: unknown) => {
-      const what =
-        error instanceof ApiError ? 'the API server refuses' : 'cannot reach the cluster';
-      throw new UserError(`${what}: ${messageOf(error)}`);
-    });
-    return await work({
-      client: client.with({ timeoutMs: TIMEOUT_MS }),
-      namespace: namespace ?? client.defaultNamespace,
-      discovery: new Discovery([...core.items, ...groups.items]),
-      now: () => Date.now() + core.skew,
-      command: (program, ...words) => [program, ...words.map(shellWord), ...aim].join(' '),
-    });
+    return await work(await connectionOn(client, options));
   } finally {
     client.close();
   }

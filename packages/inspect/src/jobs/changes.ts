@@ -6,9 +6,9 @@ export interface JobChange {
   readonly job: JobSummary;
 }
 
-/** A job's summary without its GPU-hours, which grow all the time and are no change to report. */
+/** Its GPU-hours grow all the time, and one admission moves a whole line: neither is a change. */
 const lasting = (job: JobSummary) =>
-  JSON.stringify({ ...job, holds: job.holds && { ...job.holds, gpuHours: 0 } });
+  JSON.stringify({ ...job, position: 0, holds: job.holds && { ...job.holds, gpuHours: 0 } });
 
 const byUid = (jobs: readonly JobSummary[]) => new Map(jobs.map((job) => [job.uid, job]));
 

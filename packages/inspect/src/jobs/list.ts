@@ -4,6 +4,7 @@ import { UserError } from '@headway-k8s/core/runtime';
 import { GATED_KINDS, isOfKind, JOB_KINDS } from '@headway-k8s/jobs';
 import type { Connection } from '../cluster/connection.js';
 import { mergeUnseen, readOnce, unseenIn, Watcher, type Reader } from '../cluster/reader.js';
+import { placesInLine } from '../queues/line.js';
 import { changesSince, leftWaiting, type JobChange } from './changes.js';
 import { gatedTreesOf } from './gated-trees.js';
 import { jobTreesOf } from './trees.js';
@@ -72,8 +73,10 @@ async function readJobs(
     gatedPods.found,
     workloads.found,
   );
+  const places = stuck ? undefined : await placesInLine(connection, workloads.found);
   const all = [...trees, ...gated].map((tree) => {
-    const summary = summarise(tree);
+    const position = tree.workloads.map((workload) => places?.get(workload)).find(Boolean);
+    const summary = { ...summarise(tree), position };
     return stuck ? { ...summary, holds: stuckHolding(tree, summary.waits, now) } : summary;
   });
   const hasOthers = workloads.found.some(({ metadata }) =>

@@ -1,6 +1,7 @@
 // One job in a few words. `JobSummary` is the shape of `-o json`, which docs/inspecting.md promises.
 import { QueueLabel, type Workload } from '@headway-k8s/api';
 import {
+  controllerOf,
   hasEnded,
   isDeleting,
   isPodReady,
@@ -8,7 +9,7 @@ import {
   timestamp,
   trueCondition,
 } from '@headway-k8s/core';
-import type { KubeObject, Pod } from '@headway-k8s/core';
+import type { KubeObject, Labels, Pod } from '@headway-k8s/core';
 import { stallRecordOf } from '@headway-k8s/core/internal';
 import {
   gpusHeld,
@@ -24,6 +25,7 @@ import {
 } from '@headway-k8s/jobs';
 import { isAnySuspended, resultOfAny } from '../objects/job-state.js';
 import { refOf, type Ref } from '../cluster/ref.js';
+import { evictionsOf, failureOf, priorityOf, restartsOf, sizeOf } from './details.js';
 
 /** A job with all that belongs to it. */
 export interface JobTree {
@@ -57,7 +59,26 @@ export interface JobSummary extends Ref {
   readonly state: State;
   /** The result is kept while `state` is `Deleting`. */
   readonly result?: 'Succeeded' | 'Failed';
+  /** Why it failed, in its operator's words. */
+  readonly failure?: { readonly reason: string; readonly message: string };
   readonly queue?: string;
+  /** Its place in its ClusterQueue's line, from 1, if the visibility API tells it. */
+  readonly position?: number;
+  readonly priority?: number;
+  readonly priorityClass?: string;
+  /** The GPUs that it asks for, or that it was granted. */
+  readonly gpus: number;
+  /** All that it asks for, as Kubernetes quantities. */
+  readonly requests: Labels;
+  /** The flavors of its admission. Those of its GPUs alone, if it has any. */
+  readonly flavors: readonly string[];
+  /** How often it has been restarted or retried. */
+  readonly restarts: number;
+  /** How often its queue has evicted it, as for a preemption. */
+  readonly evictions: number;
+  /** Its controller, such as `CronJob/nightly`. */
+  readonly owner?: string;
+  readonly labels: Labels;
   /** Stalls come first, and then the oldest wait. */
   readonly waits: readonly StoredWait[];
   /** Only with `--stuck`. */
@@ -123,13 +144,22 @@ export function summarise(tree: JobTree): JobSummary {
   const { job, workloads } = tree;
   const waits = waitsOf(tree);
   const state = stateIn(tree, waits.length > 0);
+  const workload = workloads.find(isCurrent) ?? workloads[0];
+  const owner = controllerOf(job);
   return {
     ...refOf(job),
     uid: job.metadata.uid,
     created: job.metadata.creationTimestamp,
     state,
     result: resultOf(job),
+    failure: failureOf(job),
     queue: job.metadata.labels?.[QueueLabel.queueName] ?? workloads[0]?.spec?.queueName,
+    ...priorityOf(job, workload),
+    ...sizeOf(job, workloads),
+    restarts: restartsOf(job),
+    evictions: evictionsOf(workload),
+    owner: owner && `${owner.kind}/${owner.name}`,
+    labels: job.metadata.labels ?? {},
     waits: state === 'Suspended' ? [...waits, ...suspensionByPolicy(job)].sort(stallsFirst) : waits,
   };
 }

@@ -1,6 +1,6 @@
 // A Workload's place in line, from the visibility API, which a user of one namespace may ask.
 import { VISIBILITY_GROUP, type Workload } from '@headway-k8s/api';
-import { isAdmissible } from '@headway-k8s/jobs';
+import { isAdmissible, localQueueKey } from '@headway-k8s/jobs';
 import type { Connection } from '../cluster/connection.js';
 
 interface Summary {
@@ -12,17 +12,31 @@ interface Summary {
 
 const MAX_LISTED = 100_000;
 
-/** Counts from 1. Undefined if it is not in line, or if the API is absent or refuses. */
-export async function placeInLine(
-  { client, discovery }: Connection,
-  workload: Workload,
-): Promise<number | undefined> {
-  const { metadata, spec } = workload;
-  const [served] = discovery.kindsIn(VISIBILITY_GROUP);
-  if (!served || !spec?.queueName || !isAdmissible(workload)) return undefined;
-  const queue = `namespaces/${encodeURIComponent(metadata.namespace ?? '')}/localqueues/${encodeURIComponent(spec.queueName)}`;
-  const path = `/apis/${VISIBILITY_GROUP}/${served.version}/${queue}/pendingworkloads?limit=${MAX_LISTED}`;
+async function lineOf({ client }: Connection, version: string, { metadata, spec }: Workload) {
+  const queue = `namespaces/${encodeURIComponent(metadata.namespace ?? '')}/localqueues/${encodeURIComponent(spec?.queueName ?? '')}`;
+  const path = `/apis/${VISIBILITY_GROUP}/${version}/${queue}/pendingworkloads?limit=${MAX_LISTED}`;
   const summary = (await client.request(path).catch(() => undefined)) as Summary | undefined;
-  const own = summary?.items?.find((item) => item.metadata.name === metadata.name);
-  return own && own.positionInClusterQueue + 1;
+  return new Map(summary?.items?.map((one) => [one.metadata.name, one.positionInClusterQueue + 1]));
+}
+
+/**
+ * Counts from 1, with one request for each LocalQueue. A Workload has no place if it is not in line,
+ * or if the API is absent or refuses.
+ */
+export async function placesInLine(
+  connection: Connection,
+  workloads: readonly Workload[],
+): Promise<Map<Workload, number | undefined>> {
+  const [served] = connection.discovery.kindsIn(VISIBILITY_GROUP);
+  if (!served) return new Map();
+  const lines = new Map<string | undefined, ReturnType<typeof lineOf>>();
+  const places = workloads
+    .filter((workload) => localQueueKey(workload) && isAdmissible(workload))
+    .map(async (workload) => {
+      const key = localQueueKey(workload);
+      const line = lines.get(key) ?? lineOf(connection, served.version, workload);
+      lines.set(key, line);
+      return [workload, (await line).get(workload.metadata.name)] as const;
+    });
+  return new Map(await Promise.all(places));
 }

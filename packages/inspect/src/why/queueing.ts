@@ -4,7 +4,7 @@ import { Pod, trueCondition, type KubeObject, type WaitReason } from '@headway-k
 import { elaborate } from '@headway-k8s/core/internal';
 import { groupNameOf, heldAdmission, WAIT_REASONS, waitForQuota } from '@headway-k8s/jobs';
 import { isAnySuspended } from '../objects/job-state.js';
-import { placeInLine } from '../queues/line.js';
+import { placesInLine } from '../queues/line.js';
 import { isExactly, refOf, timeOf } from '../cluster/ref.js';
 import { askOperator, findingOf, NO_FINDINGS, publishedOn, offlineContextOf } from './decisions.js';
 import type { ControllerFindings } from './decisions.js';
@@ -42,7 +42,7 @@ async function localFacts(diagnosis: Diagnosis, workload: Workload): Promise<str
   const held = flavorsReservation.flatMap((flavor) =>
     flavor.resources.map(({ name, total = 0 }) => `${total} ${name} of flavor ${flavor.name}`),
   );
-  const place = await placeInLine(diagnosis.connection, workload);
+  const place = (await placesInLine(diagnosis.connection, [workload])).get(workload);
   const holding = reservingWorkloads > 0 ? `, which hold ${held.join(', ')}` : '';
   return [
     `LocalQueue ${name} has ${pendingWorkloads} waiting and ${reservingWorkloads} with quota${holding}.`,

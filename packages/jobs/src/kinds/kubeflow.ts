@@ -16,13 +16,26 @@ import {
 import {
   findCondition,
   Job,
+  ownAnnotation,
   trueCondition,
   type Kind,
   type Labels,
   type ObjectName,
 } from '@headway-k8s/core';
+import Type from 'typebox';
 import { defineJobKind, endingsByCondition, type JobKind } from './job-kind.js';
 import { valueAt } from '../json/paths.js';
+
+/** The annotation in which the training operator remembers Pods that are gone. */
+export const TRAINING_RECORD = 'training.headway.dev/record';
+
+const RestartCounts = Type.Object({ failures: Type.Integer(), restarts: Type.Integer() });
+
+/** The Pods that were replaced and the containers that restarted, as `backoffLimit` counts them. */
+function restartsOf(job: TrainingJob): number | undefined {
+  const counts = ownAnnotation(job, TRAINING_RECORD, RestartCounts);
+  return counts && counts.failures + counts.restarts;
+}
 
 export interface KubeflowKind extends JobKind {
   /** The field of the spec that holds the replicas. */
@@ -87,6 +100,7 @@ function kubeflowKind(
     managedBy: { path: ['spec', 'runPolicy', 'managedBy'], usual: TRAINING_CONTROLLER },
     endings: endingsByCondition('Succeeded'),
     isRunning: ({ status }) => !!trueCondition(status?.conditions, 'Running'),
+    restarts: restartsOf,
     ttlSecondsAfterFinished: ({ spec }) => spec?.runPolicy?.ttlSecondsAfterFinished,
     suspendPath: ['spec', 'runPolicy', 'suspend'],
 

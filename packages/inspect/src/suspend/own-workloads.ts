@@ -1,14 +1,10 @@
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import { Pod, publishedWaits, type KubeObject } from '@headway-k8s/core';
 import { UserError } from '@headway-k8s/core/runtime';
-import {
-  isExactly,
-  readOnce,
-  withWatcher,
-  type Connection,
-  type Reader,
-} from '@headway-k8s/inspect';
 import { groupNameOf, isCurrent } from '@headway-k8s/jobs';
+import type { Connection } from '../cluster/connection.js';
+import { readOnce, withWatcher, type Reader } from '../cluster/reader.js';
+import { isExactly } from '../cluster/ref.js';
 
 /** How long to wait for the Workload of a job that has just been created. */
 const MAX_WORKLOAD_WAIT_MS = 5000;

@@ -1,8 +1,8 @@
 // The field that stops and starts a job that no queue holds.
 import { RayCronJob } from '@headway-k8s/api';
 import type { KubeObject } from '@headway-k8s/core';
-import { suspendPathOf } from '@headway-k8s/inspect';
 import { isOfKind, jobKindOf, setAt } from '@headway-k8s/jobs';
+import { suspendPathOf } from '../objects/job-state.js';
 
 /** A patch of its spec. Undefined if it has no such field. */
 export function suspensionPatch(object: KubeObject, suspend: boolean): object | undefined {
