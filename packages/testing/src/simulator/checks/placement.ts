@@ -2,7 +2,7 @@
 import { conditionOf, hasStopped, valueAt, type Stored } from '../model/objects.js';
 import { HOSTNAME, RACK } from '../cluster/labels.js';
 import type { World } from '../world.js';
-import { cpusOfPod, holdingWorkloads, holdsQuota } from './object-state.js';
+import { cpusOfPod, holdingWorkloads, holdsQuota, replacedBy } from './object-state.js';
 
 const cpusOn = (node: Stored | undefined) =>
   Number(valueAt(node?.status, ['allocatable', 'cpu']) ?? Infinity);
@@ -70,6 +70,15 @@ export function checkPinnedPods(world: World): void {
   }
 }
 
+/** The racks in which a slice has to grow, as the one that it replaces requires them. */
+function racksKeptBy(world: World, slice: Stored) {
+  return holdingWorkloads(world)
+    .filter(({ metadata }) => metadata.name === replacedBy(slice))
+    .flatMap(placesOf)
+    .filter(({ podSet }) => podSet?.topologyRequest?.required)
+    .map(({ node }) => world.store.get('Node', { name: node })?.metadata.labels?.[RACK]);
+}
+
 /** Whether no rack has room for all of a Workload's Pods. If one has, it suits every request. */
 export function lacksRoom(world: World, workload: Stored, { ifEmpty = false } = {}): boolean {
   if (!world.hasRacks) return false;
@@ -91,5 +100,7 @@ export function lacksRoom(world: World, workload: Stored, { ifEmpty = false } = 
     const free = Math.max(0, cpusOn(node) - (ifEmpty ? 0 : used));
     slots.set(labels?.[RACK], (slots.get(labels?.[RACK]) ?? 0) + Math.floor(free / largest));
   }
-  return Math.max(...slots.values()) < podSets.reduce((sum, { count }) => sum + count, 0);
+  const pods = podSets.reduce((sum, { count }) => sum + count, 0);
+  const kept = racksKeptBy(world, workload);
+  return kept.some((rack) => (slots.get(rack) ?? 0) < pods) || Math.max(...slots.values()) < pods;
 }
