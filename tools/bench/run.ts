@@ -1,8 +1,8 @@
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SIDES, type SideName } from './arena/sides.js';
 import type { Options } from './options.js';
 import { report } from './report.js';
+import { ResultFile } from './result-file.js';
 import { SCENARIOS } from './scenarios/index.js';
 import { runTrial, type Result, type Trial } from './trial.js';
 
@@ -19,9 +19,6 @@ function* trialsOf({ scenarios, operators, sides, rounds, scale }: Options) {
   }
 }
 
-const isRepeatOf = (trial: Trial) => (result: Result) =>
-  Object.keys(trial).every((key) => result[key] === trial[key]);
-
 const entryOf = ({ scenario, operator, side }: Trial, { ours, peer, profile }: Options) => ({
   program: SIDES[side].isOurs ? ours : peer,
   profileIn: profile && join(profile, `${scenario}-${operator}-${side}`),
@@ -29,18 +26,10 @@ const entryOf = ({ scenario, operator, side }: Trial, { ours, peer, profile }: O
 
 /** Prints the tables, and gives whether each of our trials ended. */
 export async function run(options: Options) {
-  const { results: file, patienceMs } = options;
-  const lines = file && existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
-  const results: Result[] = lines.filter((line) => line.trim()).map((line) => JSON.parse(line));
-  for (const { round, trial } of trialsOf(options)) {
-    if (results.filter(isRepeatOf(trial)).length >= round) continue;
-    const result = await runTrial(trial, entryOf(trial, options), patienceMs);
-    results.push(result);
-    if (file) appendFileSync(file, `${JSON.stringify(result)}\n`);
-    const rounded = (_, value) =>
-      typeof value === 'number' ? Number(value.toPrecision(3)) : value;
-    console.error(JSON.stringify(result, rounded));
-  }
-  console.log(report(results.filter(({ scale }) => scale === options.scale)));
-  return !results.some(({ side, failure }) => failure && SIDES[side].isOurs);
+  const file = new ResultFile<Result>(options.results);
+  for (const { round, trial } of trialsOf(options))
+    if (file.resultsOf(trial).length < round)
+      file.add(await runTrial(trial, entryOf(trial, options), options.patienceMs));
+  console.log(report(file.all.filter(({ scale }) => scale === options.scale)));
+  return !file.all.some(({ side, failure }) => failure && SIDES[side].isOurs);
 }

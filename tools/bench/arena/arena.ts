@@ -1,6 +1,7 @@
 import { createWriteStream, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ClusterOptions } from '@headway-k8s/cluster';
 import type { Kind, KubeObject } from '@headway-k8s/core';
 import { watchKind } from '@headway-k8s/core/runtime';
 import type { ShippedName } from '../../../e2e/harness/operator-under-test.js';
@@ -17,7 +18,8 @@ export interface ArenaOptions {
   readonly entry?: Entry;
   /** Kubernetes' controllers that run beside the few that a namespace needs. `*` is all. */
   readonly controllers?: readonly string[];
-  readonly nodes?: number;
+  readonly nodes?: ClusterOptions['nodes'];
+  readonly simulatedRunFor?: string;
 }
 
 const ESSENTIAL = ['serviceaccount-controller', 'root-ca-certificate-publisher-controller'];
@@ -46,11 +48,11 @@ export class Arena {
   }
 
   async open() {
-    const { side, operators, controllers = [], nodes = 0 } = this.options;
+    const { side, operators, controllers = [], nodes = 0, simulatedRunFor = '0s' } = this.options;
     await this.world.start({
       crds: await side.crds(operators),
       nodes,
-      simulatedRunFor: '0s',
+      simulatedRunFor,
       // A play says how each job stands.
       followsSubmitters: false,
       flags: {
@@ -63,10 +65,11 @@ export class Arena {
     this.apiServer = pidWith(this.audit.flags[0]);
   }
 
-  async enter(name: ShippedName, args: string[] = []) {
+  async enter(name: ShippedName, args: string[] = [], configuration?: object) {
     const { side, entry = {} } = this.options;
     const launch = await side.install(this.world, name, {
       ...entry,
+      configuration,
       args: [...(entry.args ?? []), ...args],
     });
     const contender = new Contender(launch, this.fail);

@@ -1,7 +1,9 @@
 export interface Running {
   readonly pid: Promise<number>;
   readonly exited: Promise<unknown>;
-  stop(): Promise<unknown>;
+  /** Ours alone has it. */
+  readonly metricsUrl?: string;
+  stop(signal?: NodeJS.Signals): Promise<unknown>;
 }
 
 /** One operator's process. */
@@ -22,9 +24,13 @@ export class Contender {
     });
   }
 
-  async stop() {
+  get metricsUrl() {
+    return this.running?.metricsUrl;
+  }
+
+  async stop(signal?: NodeJS.Signals) {
     const { running } = this;
     this.running = undefined;
-    await running?.stop();
+    await running?.stop(signal);
   }
 }

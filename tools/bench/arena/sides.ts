@@ -10,6 +10,8 @@ export interface Entry {
   readonly program?: string;
   /** For ours alone. */
   readonly args?: readonly string[];
+  /** For the peer alone: laid over its Configuration file. */
+  readonly configuration?: object;
   /** A folder for CPU profiles. */
   readonly profileIn?: string;
 }
@@ -30,17 +32,17 @@ async function ours(world: World, name: ShippedName, entry: Entry) {
     args: [...(dashboard ? [`--dashboard-url=${dashboard}`] : []), ...(entry.args ?? [])],
   });
   return async () => {
-    const { pid, exited, kill } = await installed.start();
-    return { pid, exited, stop: () => (kill('SIGTERM'), exited) };
+    const { pid, exited, kill, metricsUrl } = await installed.start();
+    return { pid, exited, metricsUrl, stop: (signal = 'SIGTERM') => (kill(signal), exited) };
   };
 }
 
 const theirs =
   (settings: Partial<Record<ShippedName, PeerOptions>>): Side['install'] =>
-  async (world, name, { program }) => {
+  async (world, name, { program, configuration }) => {
     const peer = await Peer.install(world, name, { ...settings[name], program, trustsHeads: true });
     return async () => {
-      await peer.start();
+      await peer.start({ configuration });
       return { pid: peer.process.pid, exited: peer.process.exited, stop: () => peer.stop() };
     };
   };
