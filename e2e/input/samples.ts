@@ -154,6 +154,20 @@ const runtime = (kind, namespace) =>
 const ready = { type: 'Ready', status: 'True', lastTransitionTime: new Date(NOW).toISOString() };
 export const SURROUNDINGS = [
   named('v1', 'Node', 'node', undefined, { status: { conditions: [ready] } }),
+  named('headway.dev/v1alpha1', 'NodeHistory', 'node', undefined, {
+    spec: {
+      failures: [
+        {
+          job: { kind: 'Job', namespace: HOME, name: 'gone', uid: 'gone' },
+          tenant: HOME,
+          pod: 'gone-0',
+          reason: 'Error',
+          startedAt: ready.lastTransitionTime,
+          failedAt: ready.lastTransitionTime,
+        },
+      ],
+    },
+  }),
   ofQueue('Cohort', 'cohort', undefined, { spec: { resourceGroups: [quota(HOME)] } }),
   ofQueue('WorkloadPriorityClass', 'high', undefined, { value: 1 }),
   ofQueue('AdmissionCheck', 'check', undefined, { spec: { controllerName: 'example.com/check' } }),

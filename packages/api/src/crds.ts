@@ -5,6 +5,7 @@ import {
   ClusterQueue,
   Cohort,
   LocalQueue,
+  NodeHistory,
   ProvisioningRequestConfig,
   ResourceFlavor,
   Topology,
@@ -26,19 +27,21 @@ import {
   XGBoostJob,
 } from './training/index.js';
 
+const KUEUE_KINDS = [
+  Topology,
+  ResourceFlavor,
+  Cohort,
+  ProvisioningRequestConfig,
+  AdmissionCheck,
+  ClusterQueue,
+  LocalQueue,
+  Workload,
+  WorkloadPriorityClass,
+];
+
 const RESOURCES = {
   jobset: [JobSet],
-  queue: [
-    Topology,
-    ResourceFlavor,
-    Cohort,
-    ProvisioningRequestConfig,
-    AdmissionCheck,
-    ClusterQueue,
-    LocalQueue,
-    Workload,
-    WorkloadPriorityClass,
-  ].map(withV1beta1),
+  queue: [...KUEUE_KINDS.map(withV1beta1), NodeHistory],
   ray: [RayCluster, RayJob, RayCronJob, RayService],
   training: [
     PyTorchJob,

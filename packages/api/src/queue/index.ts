@@ -10,6 +10,7 @@ export {
   VISIBILITY_GROUP,
 } from './labels.js';
 export { LocalQueue } from './local-queue.js';
+export { NodeHistory } from './node-history.js';
 export {
   DEFAULT_RETRY_STRATEGY,
   ProvisioningRequestConfig,

@@ -11,3 +11,4 @@ resources:
   - localqueues.kueue.x-k8s.io.yaml
   - workloads.kueue.x-k8s.io.yaml
   - workloadpriorityclasses.kueue.x-k8s.io.yaml
+  - nodehistories.headway.dev.yaml
