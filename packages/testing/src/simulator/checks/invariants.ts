@@ -1,10 +1,19 @@
 // Invariants that are checked after every write by an operator, whatever the faults.
-import { controllerOf, hasStopped, isDeleting, isMap, type Stored } from '../model/objects.js';
+import {
+  conditionOf,
+  controllerOf,
+  hasStopped,
+  isDeleting,
+  isMap,
+  type Stored,
+} from '../model/objects.js';
 import type { Change } from '../model/store.js';
 import { isJob, UNKNOWN, isQueuedPod } from '../scenario/jobs.js';
 import { UNRELATED } from '../scenario/user.js';
 import type { World } from '../world.js';
 import {
+  cpusOf,
+  holdingWorkloads,
   holdsQuota,
   isQueued,
   isSuspended,
@@ -44,7 +53,12 @@ export function checkInvariants(world: World, operators: ReadonlySet<string>): v
     const queues = store.list('ClusterQueue');
     const own = queues.find(({ metadata }) => metadata.name === name);
     const total = queues.reduce((sum, queue) => sum + highest(queue, 'nominal'), 0);
-    if (!own || usageOf(world, name) > highest(own, 'withBorrowing') || usageOf(world) > total)
+    // A job that restarts takes back the quota that it had freed, and is evicted if that is in use.
+    const retaken = holdingWorkloads(world)
+      .filter((one) => conditionOf(one, 'headway.dev/QuotaRetaken'))
+      .reduce((sum, one) => sum + cpusOf(one) - Math.min(...recentVersions(one).map(cpusOf)), 0);
+    const exceeds = (limit: number, queue?: string) => usageOf(world, queue) - retaken > limit;
+    if (!own || exceeds(highest(own, 'withBorrowing'), name) || exceeds(total))
       world.violate(
         'no admission past the limits',
         workload,

@@ -73,6 +73,10 @@ export function holdingWorkloads(world: World): Stored[] {
   );
 }
 
+/** The slice that a pending one is to replace, if that still holds quota. */
+export const runningSliceOf = (world: World, slice: Stored) =>
+  holdingWorkloads(world).find(({ metadata }) => metadata.name === replacedBy(slice));
+
 export function usageOf(world: World, queue?: string): number {
   const isOfQueue = ({ status }: Stored) =>
     queue === undefined || status?.admission?.clusterQueue === queue;

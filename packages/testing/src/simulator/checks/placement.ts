@@ -2,7 +2,7 @@
 import { conditionOf, hasStopped, valueAt, type Stored } from '../model/objects.js';
 import { HOSTNAME, RACK } from '../cluster/labels.js';
 import type { World } from '../world.js';
-import { cpusOfPod, holdingWorkloads, holdsQuota, replacedBy } from './object-state.js';
+import { cpusOfPod, holdingWorkloads, holdsQuota, runningSliceOf } from './object-state.js';
 
 const cpusOn = (node: Stored | undefined) =>
   Number(valueAt(node?.status, ['allocatable', 'cpu']) ?? Infinity);
@@ -72,9 +72,8 @@ export function checkPinnedPods(world: World): void {
 
 /** The racks in which a slice has to grow, as the one that it replaces requires them. */
 function racksKeptBy(world: World, slice: Stored) {
-  return holdingWorkloads(world)
-    .filter(({ metadata }) => metadata.name === replacedBy(slice))
-    .flatMap(placesOf)
+  const running = runningSliceOf(world, slice);
+  return (running ? placesOf(running) : [])
     .filter(({ podSet }) => podSet?.topologyRequest?.required)
     .map(({ node }) => world.store.get('Node', { name: node })?.metadata.labels?.[RACK]);
 }

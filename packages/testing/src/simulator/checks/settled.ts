@@ -17,6 +17,7 @@ import {
   usageOf,
   waitsOf,
   replacedBy,
+  runningSliceOf,
 } from './object-state.js';
 
 type WaitCheck = (world: World, job: Stored, message: string) => boolean;
@@ -39,7 +40,7 @@ function availableCpus(world: World, job: Stored, { ifEmpty = false } = {}): num
 const workloadsOf = (world: World, job: Stored) => world.dependents(job, 'Workload');
 /** Whether a Workload lacks quota or room. A slice needs only what it adds, and may add one Pod. */
 function mustWait(world: World, job: Stored, workload: Stored): boolean {
-  const needed = replacedBy(workload) ? 1 : cpusOf(workload);
+  const needed = runningSliceOf(world, workload) ? 1 : cpusOf(workload);
   return needed > availableCpus(world, job) || lacksRoom(world, workload);
 }
 
