@@ -3,8 +3,11 @@ export const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': tr
 /** A CRD that takes any object, for a kind whose own operator does not run here. */
 export function openCrd({ group, version, kind, plural }) {
   return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
     metadata: {
       name: `${plural}.${group}`,
+      // The API server asks for this of any group under k8s.io.
       annotations: { 'api-approved.kubernetes.io': 'unapproved' },
     },
     spec: {

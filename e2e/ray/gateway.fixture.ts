@@ -1,5 +1,6 @@
 // As much of the Gateway API as a RayService uses.
 import { CustomResourceDefinition, defineKind } from '@headway-k8s/core';
+import { openCrd } from '../harness/open-crd.js';
 
 const group = 'gateway.networking.k8s.io';
 const kindOf = (kind) =>
@@ -7,31 +8,7 @@ const kindOf = (kind) =>
 export const Gateway = kindOf('Gateway');
 export const HTTPRoute = kindOf('HTTPRoute');
 
-const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-
-export const GATEWAY_CRDS = [Gateway, HTTPRoute].map(({ kind, plural }) => ({
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: CustomResourceDefinition.kind,
-  metadata: {
-    name: `${plural}.${group}`,
-    // The API server asks for this of any group under k8s.io.
-    annotations: { 'api-approved.kubernetes.io': 'unapproved, for tests' },
-  },
-  spec: {
-    group,
-    scope: 'Namespaced',
-    names: { kind, plural },
-    versions: [
-      {
-        name: 'v1',
-        served: true,
-        storage: true,
-        subresources: { status: {} },
-        schema: { openAPIV3Schema },
-      },
-    ],
-  },
-}));
+export const GATEWAY_CRDS = [Gateway, HTTPRoute].map(openCrd);
 
 export async function installGatewayApi({ client }) {
   for (const definition of GATEWAY_CRDS)

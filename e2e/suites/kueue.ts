@@ -1,10 +1,13 @@
 // What each of Kueue's suites expects of the queue, and of its cluster.
+import { ClusterTrainingRuntime, crds } from '@headway-k8s/api';
 import { Pod } from '@headway-k8s/core';
-import { podScript, shippedOperator } from '../harness/index.js';
+import { beforeAll } from '@jest/globals';
+import { podScript, shippedOperator, useWorld } from '../harness/index.js';
 import type { World } from '../harness/world.js';
+import { Peer, peerCrds } from '../peers/index.js';
 import { fileFlag } from '../stalls/stalls.fixture.js';
 import type { Command } from './exec-proxy.js';
-import { addEmptyDeployment } from './stand-ins.js';
+import { addEmptyDeployment, WITH_POLICIES } from './stand-ins.js';
 
 export const KUEUE_NODES = ['on-demand', 'spot'].map((name) => ({
   name,
@@ -39,6 +42,30 @@ export async function startAsKueue(
     ...flags,
   ];
   await (await world.install({ ...shippedOperator('queue'), servesApis }, args)).start();
+}
+
+const LWS_CRDS = await peerCrds('lws');
+
+/** A cluster for one feature's specs. `deployments` are upstream's that the suite looks for. */
+export function useFeatureWorld(
+  { operators = [], peers = [], deployments = [], runtimes = [], frameworks = [], flags = [] },
+  nodes,
+  ofKubernetes,
+) {
+  const world = useWorld({
+    operators,
+    crds: [...crds([...operators, 'queue']), ...LWS_CRDS],
+    flags: WITH_POLICIES,
+    nodes,
+  });
+  beforeAll(async () => {
+    for (const [namespace, name] of deployments) await addEmptyDeployment(world, namespace, name);
+    for (const runtime of runtimes) await world.client.create(ClusterTrainingRuntime, runtime);
+    for (const name of peers) await (await Peer.install(world, name)).start();
+    const integrations = { frameworks: [...ofKubernetes, ...frameworks] };
+    await startAsKueue(world, { integrations }, { flags });
+  });
+  return world;
 }
 
 /** Plays the server in the suites' Pods, which they tell to exit with `curl`. */

@@ -1,21 +1,19 @@
 // Kueue's tests of its integrations, against our queue over our own operators.
-import { ClusterTrainingRuntime, crds, DEFAULT_RUNTIMES } from '@headway-k8s/api';
+import { DEFAULT_RUNTIMES } from '@headway-k8s/api';
 import { describe, test } from '@jest/globals';
-import { useWorld } from '../harness/index.js';
-import { Peer, peerCrds } from '../peers/index.js';
 import { peerFile } from '../peers/setting.js';
 import { startExecProxy } from './exec-proxy.js';
-import { KUEUE_NODES, kueueEnv, startAsKueue, WITH_LWS } from './kueue.js';
+import { KUEUE_NODES, kueueEnv, useFeatureWorld, WITH_LWS } from './kueue.js';
 import { runGinkgo } from './run.js';
 import { curl } from './serve-programs.js';
-import { addEmptyDeployment, scriptNewPods, WITH_POLICIES } from './stand-ins.js';
+import { scriptNewPods } from './stand-ins.js';
 import { expectAsDocumented } from './verdict.js';
 
 const EXITS_AT_ONCE = 'has(c.args) && "entrypoint-tester" in c.args';
 
 /**
  * Each has a cluster of its own, and a row in docs/compatibility.md. `label` picks its specs,
- * `deployments` are upstream's that the suite looks for, and `left` matches each spec that is left out.
+ * and `left` matches each spec that is left out.
  */
 const FEATURES = [
   {
@@ -57,33 +55,10 @@ const FEATURES = [
   { row: "Kueue's, of LeaderWorkerSets", label: 'feature:leaderworkerset', ...WITH_LWS },
 ];
 
-const LWS_CRDS = await peerCrds('lws');
-
-describe.each(FEATURES)('$label', (feature) => {
-  const {
-    row,
-    label,
-    peers = [],
-    operators = [],
-    frameworks,
-    deployments,
-    scripts = {},
-    runtimes = [],
-    env,
-    left = [],
-  } = feature;
-  const world = useWorld({
-    operators,
-    crds: [...crds([...operators, 'queue']), ...LWS_CRDS],
-    flags: WITH_POLICIES,
-    nodes: KUEUE_NODES,
-  });
+describe.each(FEATURES)('$label', ({ row, label, scripts = {}, env, left = [], ...feature }) => {
+  const world = useFeatureWorld(feature, KUEUE_NODES, ['batch/job']);
 
   test("Kueue's own tests", async () => {
-    for (const [namespace, name] of deployments) await addEmptyDeployment(world, namespace, name);
-    for (const runtime of runtimes) await world.client.create(ClusterTrainingRuntime, runtime);
-    for (const name of peers) await (await Peer.install(world, name)).start();
-    await startAsKueue(world, { integrations: { frameworks: ['batch/job', ...frameworks] } });
     await scriptNewPods(world, scripts);
     // Each of these would wait five minutes before it failed.
     const skipped = left.map(({ source }) => source);

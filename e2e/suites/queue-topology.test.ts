@@ -1,14 +1,12 @@
 // Kueue's tests of topology-aware scheduling, against our queue over our own operators.
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { ClusterTrainingRuntime, crds, DEFAULT_RUNTIMES } from '@headway-k8s/api';
+import { DEFAULT_RUNTIMES } from '@headway-k8s/api';
 import { describe, test } from '@jest/globals';
-import { useWorld } from '../harness/index.js';
-import { Peer, peerCrds } from '../peers/index.js';
 import { peerFile } from '../peers/setting.js';
-import { kueueEnv, startAsKueue, WITH_LWS } from './kueue.js';
+import { kueueEnv, useFeatureWorld, WITH_LWS } from './kueue.js';
 import { runGinkgo } from './run.js';
-import { addEmptyDeployment, scriptNewPods, WITH_POLICIES } from './stand-ins.js';
+import { scriptNewPods } from './stand-ins.js';
 import { expectAsDocumented } from './verdict.js';
 
 /** Two blocks of two racks of two Nodes, under the names that the specs expect. */
@@ -75,38 +73,10 @@ function pathWithIdleDocker({ cluster }) {
   return [cluster.privateDirectory, process.env.PATH].join(delimiter);
 }
 
-const LWS_CRDS = await peerCrds('lws');
-
-describe.each(FEATURES)('$row:', (feature) => {
-  const {
-    row,
-    suite,
-    labels,
-    skip,
-    left,
-    flags,
-    peers = [],
-    operators = [],
-    frameworks = [],
-    deployments = [],
-    runtimes = [],
-  } = feature;
-  const world = useWorld({
-    operators,
-    crds: [...crds([...operators, 'queue']), ...LWS_CRDS],
-    flags: WITH_POLICIES,
-    nodes: NODES,
-  });
+describe.each(FEATURES)('$row:', ({ row, suite, labels, skip, left, ...feature }) => {
+  const world = useFeatureWorld(feature, NODES, OF_KUBERNETES);
 
   test("Kueue's own tests", async () => {
-    for (const [namespace, name] of deployments) await addEmptyDeployment(world, namespace, name);
-    for (const runtime of runtimes) await world.client.create(ClusterTrainingRuntime, runtime);
-    for (const name of peers) await (await Peer.install(world, name)).start();
-    await startAsKueue(
-      world,
-      { integrations: { frameworks: [...OF_KUBERNETES, ...frameworks] } },
-      { flags },
-    );
     await scriptNewPods(world, {
       'has(c.args) && "entrypoint-tester" in c.args': { runFor: '3s' },
     });

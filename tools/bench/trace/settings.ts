@@ -35,8 +35,5 @@ export async function startSide(arena: Arena, side: TraceSide, { speed, recovery
   writeFileSync(file, JSON.stringify({ ...header, ...configuration }));
   const common = [`--wait-report-delay=${minutes(1 / 6)}`, '--leader-elect=false'];
   await arena.enter('jobset', common);
-  return arena.enter('queue', [
-    ...common,
-    `--config=${file}`,
-  ]);
+  return arena.enter('queue', [...common, `--config=${file}`]);
 }
