@@ -21,6 +21,7 @@ export const LOCAL_ONLY = [
   'e2e/deploy/',
   'e2e/kubelet/',
   'e2e/packages/',
+  'e2e/ui/',
   'e2e/why/',
   // The first needs no other cluster, and the second restarts operators and edits their roles.
   'e2e/simulation/',

@@ -7,6 +7,7 @@ const SLOW = [
   'simulation/seeds',
   'ray/jobs',
   'stalls/stalls',
+  'ui/ui',
   'why/causes',
   'jobset/outages',
   'queue/frameworks',
