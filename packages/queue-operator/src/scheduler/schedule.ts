@@ -7,7 +7,7 @@ import type { QueueSettings } from '../config/settings.js';
 import { orderingFor } from '../model/workload/order.js';
 import { runCycle } from './cycle.js';
 import { inFlightReservations, type InFlightQuery, type InFlightReservation } from './in-flight.js';
-import { pendingGroupsOf } from './pending/groups.js';
+import { localUsagesOf, pendingGroupsOf } from './pending/groups.js';
 import { reservingByQueue } from './preemption/candidates.js';
 import { ReferenceChecks } from './preemption/references.js';
 import { mayPreempt } from './preemption/search.js';
@@ -131,6 +131,9 @@ export function* schedule(
     countedTwice: all.flatMap((node) => replacedUsage(node, [...inFlight.values()], view)),
     reserving: new Map(
       anyPreempts ? all.map((node) => [node, view.bucket(reservingByQueue, node.name)]) : [],
+    ),
+    localUsages: new Map(
+      anyPreempts ? all.map((node) => [node, localUsagesOf(node.name, view, settings)]) : [],
     ),
     ordering: orderingFor(settings),
     strategies: settings.fairSharing?.preemptionStrategies,

@@ -6,6 +6,7 @@ import type { Fit, FitTest, FlavorAssignment } from './flavors/flavor-search.js'
 import type { QueueEntry } from './pending/cursor.js';
 import type { ReservingWorkloads } from './preemption/candidates.js';
 import { classicalVictims, preemptsToBorrow } from './preemption/classical.js';
+import { RoomBounds } from './preemption/room-bound.js';
 import { fairVictims, type Budget } from './preemption/fair.js';
 import {
   allowedByPolicy,
@@ -31,6 +32,7 @@ export interface SnapshotInput {
   readonly room?: Room;
   /** Needed only if some queue may preempt. */
   readonly reserving: ReadonlyMap<CohortNode, ReservingWorkloads>;
+  readonly localUsages?: CandidatePool['localUsages'];
   readonly ordering: Ordering;
   /** Set under fair sharing. */
   readonly strategies: readonly PreemptionStrategy[] | undefined;
@@ -55,16 +57,18 @@ export class CycleSnapshot {
   readonly future: Capacity;
   private readonly present: Capacity;
   private readonly stopping: Candidate[] = [];
+  private readonly bounds?: RoomBounds;
   private readonly pool: CandidatePool & { readonly removed: Set<Workload> };
 
   constructor(private readonly input: SnapshotInput) {
-    const { usage, reserving, ordering, room } = input;
+    const { usage, reserving, localUsages, ordering, room } = input;
     this.present = new Capacity(usage, room?.fork());
     this.future = new Capacity(usage, room?.fork());
+    this.bounds = this.future.room && new RoomBounds(this.future.room);
     for (const twice of input.countedTwice ?? [])
       for (const one of [this.present, this.future]) one.remove(twice);
     const running = new Map([...reserving].map(([node, of]) => [node, of.running]));
-    this.pool = { running, removed: new Set(), ordering };
+    this.pool = { running, removed: new Set(), localUsages, ordering };
     for (const [node, { stopping }] of reserving) {
       for (const one of stopping) this.markStopping({ ...one, node });
     }
@@ -102,6 +106,7 @@ export class CycleSnapshot {
   }
 
   admit(assignment: FlavorAssignment): void {
+    this.bounds?.forget();
     this.present.add(assignment);
     this.future.add(assignment);
   }
@@ -118,6 +123,7 @@ export class CycleSnapshot {
         (other.node.root === node.root && lacking.some((fr) => other.quantities.has(fr))) ||
         (needed.size > 0 && nodesOf(other).some((index) => needed.has(index))),
     );
+    this.bounds?.forget();
     for (const victim of victims) this.markStopping(victim);
     this.future.add(assignment);
     return [...inTheWay, ...victims].map(({ workload }) => workload);
@@ -205,9 +211,11 @@ export class CycleSnapshot {
     const { future } = this;
     const { room } = future;
     const { demand } = usage;
+    if (demand && this.bounds?.rulesOut(entry, demand)) return undefined;
     const check = room && demand && new FitCheck(demand, room);
     const victims = this.searchVictims(entry, usage, isPaused, budget, check);
     check?.end();
+    if (check && !victims) this.bounds?.learn(entry, this.evictableBy(entry));
     if (!victims || !check) return victims && { victims };
     const placed = future.without(victims, () => check.placement());
     return placed && { victims, placed };

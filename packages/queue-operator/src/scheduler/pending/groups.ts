@@ -49,6 +49,9 @@ const localQueues = indexBy(LocalQueue, ({ spec }) =>
   spec?.clusterQueue ? [spec.clusterQueue] : [],
 );
 
+const sharingIn = (name: string, view: View, settings: QueueSettings) =>
+  settings.admissionFairSharing && usageSharingIn(view.spec(ClusterQueue, { name }), settings);
+
 /** The pending queue of each active LocalQueue that leads to a ClusterQueue, unless it is empty. */
 export function pendingQueuesOf(
   clusterQueue: string,
@@ -60,9 +63,7 @@ export function pendingQueuesOf(
   readonly localUsage?: LocalUsage;
 }[] {
   const index = pendingQueues(orderingFor(settings));
-  const sharing =
-    settings.admissionFairSharing &&
-    usageSharingIn(view.spec(ClusterQueue, { name: clusterQueue }), settings);
+  const sharing = sharingIn(clusterQueue, view, settings);
   return [...view.bucket(localQueues, clusterQueue)].flatMap((queue) => {
     const { metadata, spec } = queue;
     const pending =
@@ -76,6 +77,22 @@ export function pendingQueuesOf(
       },
     ];
   });
+}
+
+/** Under admission fair sharing, the weighted usage of each LocalQueue that leads to a ClusterQueue. */
+export function localUsagesOf(
+  clusterQueue: string,
+  view: View,
+  settings: QueueSettings,
+): Map<string, number> | undefined {
+  const sharing = sharingIn(clusterQueue, view, settings);
+  if (!sharing) return undefined;
+  return new Map(
+    [...view.bucket(localQueues, clusterQueue)].map((queue) => [
+      keyOf(queue.metadata),
+      new LocalUsage(queue, sharing, view).value,
+    ]),
+  );
 }
 
 /** A promise is stored before its victims are evicted, and sets no quota aside until they are. */

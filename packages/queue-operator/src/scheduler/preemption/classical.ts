@@ -47,6 +47,17 @@ function candidatesIn(node: CohortNode, search: VictimSearch): RankedCandidate[]
   });
 }
 
+/** Priority and age say whose turn it is among the queues, and each queue's own order says who goes. */
+function inOrderOfEviction(search: VictimSearch): RankedCandidate[] {
+  const byQueue = new Map(search.queues().map((queue) => [queue, candidatesIn(queue, search)]));
+  const all = [...byQueue.values()].flat();
+  if (byQueue.size === 1) return all;
+  for (const candidates of byQueue.values()) candidates.reverse();
+  return all
+    .sort((a, b) => a.rank - b.rank || inVictimOrder(a.workload, b.workload))
+    .flatMap(({ node }) => byQueue.get(node)?.pop() ?? []);
+}
+
 /** For each attempt in turn, whether the preemptor may end up borrowing. */
 function attempts(candidates: readonly RankedCandidate[], search: VictimSearch): boolean[] {
   const { preemptor, capacity, needingPreemption } = search;
@@ -60,11 +71,7 @@ function attempts(candidates: readonly RankedCandidate[], search: VictimSearch):
 }
 
 export function classicalVictims(search: VictimSearch): Victim[] | undefined {
-  const candidates = search
-    .queues()
-    .flatMap((queue) => candidatesIn(queue, search))
-    .sort((a, b) => a.rank - b.rank || inVictimOrder(a.workload, b.workload));
-
+  const candidates = inOrderOfEviction(search);
   for (const mayBorrow of attempts(candidates, search)) {
     const fits = () => search.fits(mayBorrow);
     const taken: Victim[] = [];

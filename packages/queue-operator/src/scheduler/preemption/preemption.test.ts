@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { DEFAULT_SETTINGS } from '../../config/settings.js';
-import { cohort, condition, podSet, workload } from '../../objects.fixture.js';
+import { cohort, condition, localQueue, podSet, workload } from '../../objects.fixture.js';
 import { conditionOf, fair, FINAL, INITIAL, team, TestCluster } from '../cluster.fixture.js';
 import { pendingGroupsOf } from '../pending/groups.js';
 import { CohortTrees } from '../quota/cohort-trees.js';
@@ -406,4 +406,25 @@ test('the counts of preemptions that an earlier release stored protect nobody', 
   for (const { status, ...rest } of cluster.all('Workload'))
     cluster.put({ ...rest, status: { ...status, schedulingStats: { evictions } } });
   expect(cluster.schedule().victims()).toEqual({ y1: 'InCohortReclamation' });
+});
+
+describe('under admission fair sharing', () => {
+  const admissionScope = { admissionMode: 'UsageBasedAdmissionFairSharing' };
+  const admissionFairSharing = { halfLifeSeconds: 600, samplingSeconds: 60, resourceWeights: {} };
+  const heavy = {
+    ...localQueue('h', { clusterQueue: 'q' }),
+    status: { fairSharing: { admissionFairSharingStatus: { consumedResources: { cpu: 100 } } } },
+  };
+
+  test.each([
+    ['its own queue', 'q-urgent', [team('q', 2, { ...within('LowerPriority'), admissionScope })]],
+    ['a borrower', 'r-owner', [team('q', 1, { admissionScope }), team('r', 1, reclaim('Any'))]],
+  ])('the victim in %s is of the LocalQueue that has used most', (_, preemptor, teams) => {
+    const running = [
+      ['h1', 1, 5],
+      ['q1', 1, 0],
+    ];
+    const cluster = busy([...teams, heavy], running, { admissionFairSharing });
+    expect(Object.keys(victimsOf(cluster, preemptor, 1, at(9)))).toEqual(['h1']);
+  });
 });

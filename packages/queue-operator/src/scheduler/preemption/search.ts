@@ -1,6 +1,7 @@
 // This folder chooses which Workloads to evict for another, as Kueue's pkg/scheduler/preemption
 // does. This file has what the classical and the fair-sharing algorithms have in common.
 import type { Workload } from '@headway-k8s/api';
+import { localQueueKey } from '@headway-k8s/jobs';
 import type { ClusterQueueSpec } from '../../model/queues/spec.js';
 import { priorityOf, type Ordering } from '../../model/workload/order.js';
 import type { Capacity, WorkloadUsage } from '../quota/capacity.js';
@@ -34,6 +35,8 @@ export interface CandidatePool {
   readonly running: ReadonlyMap<CohortNode, readonly ReservingWorkload[]>;
   /** The Workloads whose quota already counts as freed. */
   readonly removed: ReadonlySet<Workload>;
+  /** For each queue under admission fair sharing, the usage of its LocalQueues. */
+  readonly localUsages?: ReadonlyMap<CohortNode, ReadonlyMap<string, number> | undefined>;
   readonly ordering: Ordering;
 }
 
@@ -125,7 +128,7 @@ export class VictimSearch {
     return [...this.pool.running.keys()].filter((queue) => this.isPreemptible(queue));
   }
 
-  /** The Workloads of a queue that may be evicted and hold something that is lacking. */
+  /** The Workloads of a queue that may be evicted and hold something that is lacking, the first to go first. */
   candidatesIn(node: CohortNode): Candidate[] {
     const candidates: Candidate[] = [];
     for (const one of allowedByPolicy(this.preemptor, node, this.pool)) {
@@ -133,7 +136,10 @@ export class VictimSearch {
       if (this.needingPreemption.some((fr) => this.holds(one, fr)))
         candidates.push({ ...one, node });
     }
-    return candidates;
+    const usages = this.pool.localUsages?.get(node);
+    if (!usages) return candidates;
+    const usageOf = ({ workload }: Candidate) => usages.get(localQueueKey(workload) ?? '') ?? 0;
+    return candidates.sort((a, b) => usageOf(b) - usageOf(a) || 0);
   }
 
   branchesTo(queue: CohortNode): Branches {

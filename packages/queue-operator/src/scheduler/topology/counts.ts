@@ -35,8 +35,11 @@ export class DomainCounts {
     const onNodes = this.podsOnNodes();
     // A child's ID is higher than its parent's, so each sum is complete when its turn comes.
     for (let id = tree.domains.length - 1; id >= 0; id--) {
+      const node = tree.nodeById[id] as number;
+      if (node >= 0) this.loose[id] = onNodes[node] as number;
+      // Most Nodes of a busy cluster take no Pod, and so add nothing.
+      if (node >= 0 && onNodes[node] === 0) continue;
       const domain = tree.domains[id] as Domain;
-      if (domain.node >= 0) this.loose[id] = onNodes[domain.node] ?? 0;
       this.round(domain);
       this.addToParent(domain, 1);
     }
@@ -91,7 +94,8 @@ export class DomainCounts {
   private round({ id, depth }: Domain): void {
     if (depth < this.sliceDepth) return;
     const pods = this.loose[id] as number;
-    this.whole[id] = pods - (pods % (this.sizes[depth] as number));
+    const size = this.sizes[depth] as number;
+    this.whole[id] = size === 1 ? pods : pods - (pods % size);
   }
 
   private addToParent({ id, depth, parent }: Domain, sign: 1 | -1): void {

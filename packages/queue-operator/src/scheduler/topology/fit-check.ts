@@ -116,3 +116,7 @@ export function wouldFit(demand: Demand, room: Room): boolean {
   check.end();
   return check.fits();
 }
+
+/** False only if a demand could be placed in no part of this room. */
+export const mightFit = (demand: Demand, room: Room): boolean =>
+  demand.every((one) => new PodSetCheck(one, room).passes);

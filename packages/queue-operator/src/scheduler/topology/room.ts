@@ -14,6 +14,8 @@ export interface NewlyPlaced extends PlacedPods {
 export class Room {
   /** Called with each Node whose room has changed. */
   onChange?: (node: number) => void;
+  /** Grows with each change. */
+  version = 0;
   private readonly columns = new Map<string, Float64Array>();
 
   private constructor(
@@ -116,6 +118,7 @@ export class Room {
       const column = this.of(resource);
       column[node] = (column[node] ?? 0) - amount * pods;
     }
+    this.version++;
     this.onChange?.(node);
   }
 }

@@ -187,3 +187,24 @@ describe('a failed Node', () => {
     expect(racks.fail('a2x').schedule().placesOf('q')).toEqual({ a1x: 1, a1y: 1, a2y: 1, a2z: 1 });
   });
 });
+
+test('a preemptor that finds too few victims does not hold up a smaller one', () => {
+  const racks = new Racks({ a1x: 2, a1y: 2 })
+    .add('q-kept', pods(1, 2, IN_RACK), { priority: 20 })
+    .add('q-low', pods(1, 2, IN_RACK))
+    .settle();
+  racks.add('q-large', pods(4, 1, IN_RACK), URGENT).add('q-small', pods(2, 1, IN_RACK), URGENT);
+  expect(racks.settle().running()).toEqual(['q-kept', 'q-small']);
+});
+
+test('a job whose check selects none of its Nodes is evicted with a backoff, so it does not loop', () => {
+  const racks = new Racks({ a1x: 1 }).add('q', pods(1, 1, IN_RACK)).settle();
+  const podSetUpdates = [{ name: 'main', nodeSelector: { zone: 'none' } }];
+  racks.setConditions('q', [], {
+    admissionChecks: [{ name: 'check', state: 'Ready', podSetUpdates }],
+    unhealthyNodes: [{ name: 'a1x' }],
+  });
+  const evicted = racks.schedule().get('q');
+  expect(conditionOf(evicted, 'Evicted').reason).toBe('NodeFailures');
+  expect(Date.parse(evicted.status.requeueState.requeueAt)).toBeGreaterThan(racks.now);
+});

@@ -28,6 +28,8 @@ export function leavesOf(domain: Domain): Domain[] {
 export class DomainTree {
   readonly domains: Domain[] = [];
   readonly byDepth: Domain[][] = [];
+  /** Each domain's `node`, side by side, as a count reads them all. */
+  readonly nodeById: number[] = [];
   readonly root = this.add(undefined, '', -1);
   /** By the index of a Node. One that lacks a level's label has none. */
   readonly leafOf: (Domain | undefined)[] = [];
@@ -88,6 +90,7 @@ export class DomainTree {
       node,
     };
     this.domains.push(domain);
+    this.nodeById.push(node);
     (this.byDepth[domain.depth] ??= []).push(domain);
     parent?.children.push(domain);
     return domain;
