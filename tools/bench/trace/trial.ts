@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Arena } from '../arena/arena.js';
 import { SIDES } from '../arena/sides.js';
 import { openQueues, TRACE_NODES } from './cluster.js';
+import { countedOver } from './counters.js';
 import { Replay } from './replay.js';
 import { startSide, type Timeouts, type TraceSide } from './settings.js';
 import { faultsIn, jobsIn, type WindowChoice } from './window.js';
@@ -41,12 +42,16 @@ export async function runTrial(trial: Trial, traces: string): Promise<Result> {
     simulatedRunFor: 'forever',
   });
   async function measure() {
-    await startSide(arena, trial.side, trial);
+    const queue = await startSide(arena, trial.side, trial);
     await openQueues(arena.client, jobs, hours);
     const replay = new Replay(arena, jobs, faults, msPerHour, trial.seed);
     await replay.prepare();
-    const totals = await replay.run(hours);
-    return { ...totals, failures: replay.failures };
+    const [totals, seconds] = await Promise.all([
+      replay.run(hours),
+      trial.side === 'headway' ? countedOver(hours * msPerHour, queue, trial.kills) : undefined,
+    ]);
+    const counted = seconds && (seconds * 1000) / msPerHour;
+    return { ...totals, counted, failures: replay.failures };
   }
   try {
     await arena.open();
