@@ -1,4 +1,5 @@
 import type { Use } from '../decision/controller.js';
+import { meterOf } from '../decision/meter.js';
 import {
   instanceName,
   programName,
@@ -23,6 +24,8 @@ export interface Instance extends Required<OperatorParts> {
   readonly uses: readonly Use[];
   /** The Lease to hold, or undefined without leader election. */
   readonly lease: ObjectName | undefined;
+  /** The ConfigMap that says how far the meters are counted, if a controller has one. */
+  readonly checkpoint: ObjectName | undefined;
   /**
    * Where to look for upstream's operator. Undefined if this one replaces none, or only observes.
    */
@@ -72,6 +75,10 @@ export function instanceOf(
             name: settings.leaseName ?? (hasShare ? `${namespace}.${leaseName}` : leaseName),
             namespace: leaseNamespace,
           }
+        : undefined,
+    checkpoint:
+      acts && controllers.some(meterOf)
+        ? { name: `${name}-counters`, namespace: leaseNamespace }
         : undefined,
     upstreamScope: upstream && {
       upstream,

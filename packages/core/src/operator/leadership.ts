@@ -1,10 +1,13 @@
 import { hostname } from 'node:os';
+import { meterOf } from '../decision/meter.js';
 import { exceptKinds, KindUpstreams } from '../features/migration/kind-upstreams.js';
 import { leaseMetadataOf } from '../features/migration/leader-metadata.js';
 import { UpstreamOperatorWatch } from '../features/migration/upstream-operator-watch.js';
 import { Election, type Role } from '../leader/election.js';
 import type { Kind } from '../objects/kind.js';
 import { ControllerManager, type ManagerOptions } from '../runtime/controller-manager.js';
+import type { MeteringOptions } from '../runtime/metering.js';
+import { MeterCounters } from '../telemetry/meter-counters.js';
 import { randomText } from '../time/random.js';
 import type { Environment } from '../transport/environment.js';
 import type { Instance } from './instance.js';
@@ -26,6 +29,7 @@ interface Term {
 export class Leadership {
   readonly upstreamWatch: UpstreamOperatorWatch | undefined;
   private readonly kindUpstreams: KindUpstreams;
+  private readonly metering: MeteringOptions | undefined;
   private current: Term | undefined;
   private standbyReason: string | undefined;
   private readonly election: Election | undefined;
@@ -44,7 +48,19 @@ export class Leadership {
       isUpstreamRunning: boolean,
     ) => void,
   ) {
-    const { lease, upstreamScope, settings } = instance;
+    const { lease, checkpoint, upstreamScope, settings } = instance;
+    this.metering = checkpoint && {
+      checkpoint,
+      counters: new MeterCounters(
+        shared.metrics,
+        instance.controllers.flatMap((controller) => meterOf(controller)?.counters ?? []),
+        {
+          clock: environment.clock,
+          zeroMs: settings.scrapeIntervalMs,
+          beforeScrape: () => this.manager?.metering?.beforeScrape(),
+        },
+      ),
+    };
     const identity = `${hostname()}_${randomText(environment.random, 12)}`;
     const onChange = (): void => {
       if (this.phase === 'running') this.transitions = this.transitions.then(() => this.follow());
@@ -158,6 +174,7 @@ export class Leadership {
       name: instance.operator,
       namespace: instance.settings.namespace,
       controllers: exceptKinds(instance.controllers, leftToUpstream),
+      metering: this.metering,
       workers: instance.settings.workers,
       auditMs: instance.settings.auditMs,
       waitDelayMs: instance.settings.waitDelayMs,

@@ -48,6 +48,7 @@ export function permissionsOf({
   controllers,
   settings,
   lease,
+  checkpoint,
   upstreamScope,
   secret,
   name,
@@ -102,6 +103,7 @@ export function permissionsOf({
   return [
     ...(settings.observeOnly ? onlyReading(asked) : [...asked, ...decided]),
     ...(lease ? ownObject(Lease, lease, ['get', 'patch']) : []),
+    ...(checkpoint ? ownObject(ConfigMap, checkpoint, ['get', 'patch']) : []),
     ...(upstreamScope?.namespaces ?? []).map((namespace, index) => ({
       kind: Pod,
       // Ask cluster-wide for upstream's usual namespace, which may not exist and so can have no

@@ -22,6 +22,7 @@ export interface Settings
   readonly metricsAddress: Address | 'off';
   readonly metricsSecure: boolean;
   readonly metricsCertDir?: string;
+  readonly scrapeIntervalMs: number;
   readonly webhookAddress: Address | 'off';
   /** Set when something else, such as cert-manager, makes the certificates. */
   readonly webhookCertDir?: string;

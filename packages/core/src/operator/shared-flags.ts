@@ -271,6 +271,14 @@ export const SHARED_FLAGS: readonly SharedFlag[] = [
     help: 'How often to check for missed wake-ups. `0` turns that off.',
   },
   {
+    name: 'metrics-scrape-interval',
+    takes: 'duration',
+    setting: 'scrapeIntervalMs',
+    parse: duration,
+    default: '1m',
+    help: 'The longest interval at which Prometheus scrapes. A new series of GPU-seconds stays at 0 for this long, so that every Prometheus sees it start.',
+  },
+  {
     name: 'wait-report-delay',
     takes: 'duration',
     setting: 'waitDelayMs',

@@ -1,8 +1,10 @@
 import type { WakeUp } from '../cache/topics.js';
 import { isDecidedBy, type Controller } from '../decision/controller.js';
+import { meterOf } from '../decision/meter.js';
 import type { GaugeSample } from '../decision/plan.js';
 import { messageOf } from '../input/user-error.js';
 import { WorkQueue } from '../queue/work-queue.js';
+import { FirstReadings } from './first-readings.js';
 import { InFlightWrites } from './in-flight-writes.js';
 import { ObjectReconciler, type ControllerContext } from './object-reconciler.js';
 import type { Runtime } from './runtime.js';
@@ -11,6 +13,8 @@ import type { Runtime } from './runtime.js';
 export class ControllerLoop {
   readonly kind: string;
   readonly queue: WorkQueue;
+  /** Set if the controller has a meter. */
+  readonly firstReadings: FirstReadings | undefined;
   private readonly context: ControllerContext;
   private readonly reconcilers = new Map<string, ObjectReconciler>();
 
@@ -34,6 +38,8 @@ export class ControllerLoop {
     };
     metrics.missedWakeups.inc({ kind: this.kind }, 0);
 
+    const meter = meterOf(controller);
+    this.firstReadings = meter && new FirstReadings(controller, meter, cache, runtime);
     cache.onChange = ({ key }, priority) => this.wake(key, { reason: 'object changed', priority });
     this.audit();
   }
@@ -54,6 +60,7 @@ export class ControllerLoop {
 
   async stop(options: { abort: boolean }): Promise<void> {
     this.context.cache.onChange = undefined;
+    this.firstReadings?.stop();
     await this.queue.stop(options);
     for (const reconciler of this.reconcilers.values()) reconciler.forget();
     this.reconcilers.clear();
@@ -72,10 +79,12 @@ export class ControllerLoop {
       object && isDecidedBy(controller, object, runtime.namespace)
         ? object.metadata.uid
         : undefined;
+    this.firstReadings?.closeUnless(key, uid);
     let reconciler = this.reconcilers.get(key);
     if (reconciler?.uid !== uid) {
       reconciler?.forget();
       reconciler?.waits.log.end();
+      if (reconciler) runtime.readings?.close(reconciler.uid);
       this.reconcilers.delete(key);
       reconciler = undefined;
     }

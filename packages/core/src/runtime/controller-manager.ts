@@ -6,6 +6,7 @@ import type { Environment } from '../transport/environment.js';
 import { EventRecorder } from '../writer/events.js';
 import { Refusals } from '../writer/refusals.js';
 import { ControllerLoop } from './controller-loop.js';
+import { Metering, type MeteringOptions } from './metering.js';
 import { Poller } from './poller.js';
 import { RateLimiter } from './rate-limiter.js';
 import type { Runtime } from './runtime.js';
@@ -20,11 +21,13 @@ export interface ManagerOptions extends Pick<
   readonly metrics: Metrics;
   /** 0 turns the audit off. */
   readonly auditMs: number;
+  readonly metering?: MeteringOptions;
 }
 
 /** Runs an operator's controllers for as long as this process leads. */
 export class ControllerManager {
   readonly loops: readonly ControllerLoop[];
+  readonly metering: Metering | undefined;
   private readonly aborter = sharedAbort();
   private readonly events: EventRecorder;
 
@@ -40,10 +43,15 @@ export class ControllerManager {
       { ...environment, client: environment.client.with({}) },
       signal,
     );
+    const client = environment.client.with({ beforeWrite: checkLeader });
+    const hasReadAll = () => this.loops.every(({ firstReadings }) => firstReadings?.isDone ?? true);
+    this.metering =
+      options.metering && new Metering({ ...environment, client }, options.metering, hasReadAll);
     const runtime: Runtime = {
       ...environment,
       ...options,
-      client: environment.client.with({ beforeWrite: checkLeader }),
+      client,
+      readings: this.metering?.readings,
       poller: new Poller(environment, caches.topics, signal),
       refusals: new Refusals(caches.topics),
       events: this.events,
@@ -53,6 +61,7 @@ export class ControllerManager {
     };
     this.loops = options.controllers.map((controller) => new ControllerLoop(controller, runtime));
     if (options.auditMs > 0) void this.keepAuditing(options.auditMs);
+    void this.metering?.run(signal);
   }
 
   setPaused(paused: boolean): void {
@@ -72,6 +81,7 @@ export class ControllerManager {
     await Promise.race([drained, sleep(this.environment.clock, graceMs, this.aborter.signal)]);
     this.aborter.abort(new Error('the operator is stopping'));
     await stopLoops(true);
+    if (graceMs > 0) await this.metering?.save();
   }
 
   private async keepAuditing(intervalMs: number): Promise<void> {

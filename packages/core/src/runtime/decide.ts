@@ -2,6 +2,7 @@ import { ByteBudget } from '../cache/byte-budget.js';
 import type { Caches } from '../cache/caches.js';
 import type { Subscriber } from '../cache/topics.js';
 import type { Controller } from '../decision/controller.js';
+import { meterOf } from '../decision/meter.js';
 import { settled, waiting, type Outcome } from '../decision/outcome.js';
 import { patchStatus } from '../decision/plan.js';
 import type { ApiWrite, Decision, GaugeSample, Write } from '../decision/plan.js';
@@ -11,6 +12,7 @@ import type { KubeObject, ObjectName } from '../objects/object.js';
 import { changesNothing, describeWrite, nameWritten } from '../writer/describe-write.js';
 import type { ActWrite } from './actions.js';
 import { Blocked, Fetcher } from './fetcher.js';
+import type { MeterReadings } from './meter-readings.js';
 import { TrackedView, type ObjectHistory, type ViewSources } from './tracked-view.js';
 
 /** A decision, with its writes built and all that it read. */
@@ -131,6 +133,7 @@ interface Request {
   readonly uid: string;
   readonly subscriber: Subscriber;
   readonly history?: ObjectHistory;
+  readonly readings?: MeterReadings;
   readonly isHeld: (write: ApiWrite) => boolean;
   readonly signal: AbortSignal;
 }
@@ -152,7 +155,13 @@ export async function decide(sources: ViewSources, request: Request): Promise<Pl
     try {
       const object = view.get(controller.kind, name);
       if (object?.metadata.uid !== uid) return { outcome: settled, ...nothing };
-      const plan = planOf(controller.kind, object, controller.decide(object, view), isHeld);
+      const meter = meterOf(controller);
+      const meterWrites = (meter && request.readings?.read(meter, object, view)) ?? [];
+      const decided = planOf(controller.kind, object, controller.decide(object, view), isHeld);
+      const isIdle = meterWrites.length > 0 && !decided.status && decided.writes.length === 0;
+      const plan = isIdle
+        ? { ...decided, writes: takeWrites(meterWrites, isHeld).writes }
+        : decided;
       for (const write of plan.writes) refuseProjectedBase(write, caches);
       if (plan.writes.some((write) => overfills(write, caches)))
         throw fetcher.cacheFull(name.namespace);

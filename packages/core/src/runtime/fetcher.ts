@@ -18,7 +18,7 @@ export class Blocked extends Error {
 }
 
 /** Ends one try at a decision, which is repeated once the answer has been fetched. */
-class NeedsFetch extends Error {
+export class NeedsFetch extends Error {
   constructor(readonly fetch: (signal: AbortSignal) => Promise<void>) {
     super('a read was caught before the runtime could answer it');
   }

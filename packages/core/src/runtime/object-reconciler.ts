@@ -123,6 +123,7 @@ export class ObjectReconciler implements Subscriber {
       uid,
       subscriber: this,
       history: { watchedSince, failedWrite },
+      readings: runtime.readings,
       isHeld,
       signal,
     });

@@ -1,5 +1,6 @@
 import type { Metrics } from '../telemetry/metrics.js';
 import type { EventRecorder } from '../writer/events.js';
+import type { MeterReadings } from './meter-readings.js';
 import type { RateLimiter } from './rate-limiter.js';
 import type { WriteRate } from './status-debouncer.js';
 import type { ViewSources } from './tracked-view.js';
@@ -12,6 +13,8 @@ export interface Runtime extends ViewSources {
   readonly namespace?: string;
   readonly events: EventRecorder;
   readonly metrics: Metrics;
+  /** Set if a controller has a meter. */
+  readonly readings?: MeterReadings;
   readonly rateLimiter: RateLimiter;
   readonly writeRate: WriteRate;
   /** How long a wait lasts before it is shown. */

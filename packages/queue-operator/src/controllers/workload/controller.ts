@@ -9,11 +9,13 @@ import {
   patch,
   remove,
   settled,
+  withMeter,
   type Controller,
   type View,
   type Write,
 } from '@headway-k8s/core';
 import { finishOf, forcedDeactivationOf, heldAdmission, resultOf } from '@headway-k8s/jobs';
+import { gpuMeter } from '../../accounting/meter.js';
 import { ConfigurationFile } from '../../config/file.js';
 import type { QueueSettings } from '../../config/settings.js';
 import { gatedUses, isOfJob, jobOfWorkload } from '../../integrations/gated/owner.js';
@@ -139,7 +141,7 @@ function decide(workload: Workload, scope: Scope, view: View): WorkloadDecision 
 
 export function workloadController(scope: Scope): Controller {
   const deletesJobs = scope.settings.retention.afterDeactivatedSeconds !== undefined;
-  return defineController({
+  const controller = defineController({
     kind: Workload,
     uses: [
       { ...ALL_WORKLOADS, verbs: ['delete'] },
@@ -165,4 +167,5 @@ export function workloadController(scope: Scope): Controller {
     elaborate: (workload, view) => elaborateWorkload(workload, view, scope.settings),
     publishes: Object.keys(ConfigurationFile.properties),
   });
+  return withMeter(controller, gpuMeter(scope));
 }

@@ -36,7 +36,7 @@ import { AnyPod } from '../../scheduler/topology/usage.js';
 const nodesByHost = indexBy(Node, (node) => [hostnameOf(node)]);
 
 /** A Node is given up only once no Pod works on it, as one that is cordoned or silent may be doing fine. */
-function unhealthyHosts(
+export function unhealthyHosts(
   workload: Workload,
   admission: Admission,
   owner: GenericJob | undefined,
