@@ -58,6 +58,10 @@ export class MeterReadings {
     if (last.reading.endedAt === undefined) this.log(last.reading, now);
   }
 
+  hasUseSince(countedTo: number): boolean {
+    return Array.isArray(this.earlier) && this.earlier.some((since) => since(countedTo).length > 0);
+  }
+
   /** Adds what was used since the last leader's checkpoint. */
   continueFrom(countedTo: number): void {
     const waiting = Array.isArray(this.earlier) ? this.earlier : [];

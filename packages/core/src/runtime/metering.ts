@@ -2,6 +2,7 @@
 // An amount reaches a counter only in a scrape, and only once the checkpoint says that it has.
 import type { CounterAmount } from '../decision/meter.js';
 import { messageOf } from '../input/user-error.js';
+import { sameJson } from '../objects/merge-patch.js';
 import type { ObjectName } from '../objects/object.js';
 import type { MeterCounters } from '../telemetry/meter-counters.js';
 import { sleep } from '../time/clock.js';
@@ -17,15 +18,22 @@ export interface MeteringOptions {
 
 /** After a crash, the next leader has to tell at most this long from timestamps. */
 const CHECKPOINT_MS = 15_000;
+const LISTING_MS = 500;
 const TIMEOUT_MS = 5000;
 /** A slow API server must not cost Prometheus the other metrics. A later scrape has the amounts. */
 const SCRAPE_WAIT_MS = 2000;
 
+function sameAmounts(amounts: readonly CounterAmount[], stored: Metering['stored']): boolean {
+  const byKey = (all: readonly CounterAmount[]) =>
+    Object.fromEntries(all.map((amount) => [seriesKeyOf(amount), amount.value]));
+  return typeof stored === 'object' && sameJson(byKey(amounts), byKey(stored));
+}
+
 export class Metering {
   readonly readings: MeterReadings;
   private readonly checkpoint: CounterCheckpoint;
-  private hasTakenOver = false;
-  private isCheckpointEmpty = true;
+  /** The checkpoint's amounts, once it has been read. A write that fails may have been stored. */
+  private stored: readonly CounterAmount[] | 'unknown' | undefined;
   private saving = Promise.resolve();
   /** Shared by the counters of one scrape, and by scrapes that overlap. */
   private scraping: Promise<void> | undefined;
@@ -45,8 +53,9 @@ export class Metering {
 
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
+      const pauseMs = this.hasReadAll() ? CHECKPOINT_MS : LISTING_MS;
       await this.save();
-      await sleep(this.environment.clock, CHECKPOINT_MS, signal);
+      await sleep(this.environment.clock, pauseMs, signal);
     }
   }
 
@@ -64,24 +73,24 @@ export class Metering {
   save({ isScrape = false } = {}): Promise<void> {
     this.saving = this.saving
       .then(async () => {
-        if (!this.hasTakenOver) await this.takeOver();
-        if (this.hasReadAll()) await this.store(isScrape);
+        if (!this.hasReadAll()) return;
+        if (!this.stored) await this.takeOver();
+        await this.store(isScrape);
         this.lastWarning = undefined;
       })
       .catch((error: unknown) => this.warn(messageOf(error)));
     return this.saving;
   }
 
-  /** Writes what it has read, so that a late write of the last leader cannot follow. */
   private async takeOver(): Promise<void> {
-    const last = await this.checkpoint.read();
-    const countedTo = last?.countedTo ?? this.readings.startedAt;
-    const unexported = last?.unexported ?? [];
-    await this.checkpoint.write({ countedTo, unexported });
-    this.hasTakenOver = true;
-    this.isCheckpointEmpty = unexported.length === 0;
-    this.readings.add(unexported.filter((amount) => this.options.counters.has(amount)));
-    this.readings.continueFrom(countedTo);
+    const { readings, checkpoint, options } = this;
+    const last = await checkpoint.read();
+    const { countedTo, unexported } = last ?? { countedTo: readings.startedAt, unexported: [] };
+    // Write back what was read, so that no late write of the last leader can count the same time.
+    if (!last || readings.hasUseSince(countedTo)) await checkpoint.write({ countedTo, unexported });
+    this.stored = unexported;
+    readings.add(unexported.filter((amount) => options.counters.has(amount)));
+    readings.continueFrom(countedTo);
   }
 
   private async store(isScrape: boolean): Promise<void> {
@@ -89,15 +98,14 @@ export class Metering {
     const countedTo = environment.clock.now();
     readings.countTo(countedTo);
     const amounts = [...readings.unexported.values()];
-    if (amounts.length === 0 && this.isCheckpointEmpty) return;
     const isDue = (amount: CounterAmount) =>
       isScrape && options.counters.hasShownZero(seriesKeyOf(amount), amount);
     const due = new Set(amounts.filter(isDue));
     const unexported = amounts.filter((amount) => !due.has(amount));
-    // A write that fails may have been stored all the same.
-    this.isCheckpointEmpty = false;
+    if (due.size === 0 && sameAmounts(unexported, this.stored)) return;
+    this.stored = 'unknown';
     await this.checkpoint.write({ countedTo, unexported });
-    this.isCheckpointEmpty = unexported.length === 0;
+    this.stored = unexported;
     readings.add([...due], -1);
     for (const amount of due) options.counters.add(amount);
   }

@@ -1546,8 +1546,125 @@ fieldsSetByChart:
   resourceNames: ["c1f6bfd2.kueue.x-k8s.io"]
   verbs: ["get", "patch"]
 - apiGroups: [""]
+  resources: ["configmaps"]
+  verbs: ["create"]
+- apiGroups: [""]
   resources: ["pods"]
   verbs: ["list", "watch"]
+{{- if has "batch/job" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "jobset.x-k8s.io/jobset" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "ray.io/rayjob" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "ray.io/raycluster" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "ray.io/rayservice" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "trainer.kubeflow.org/trainjob" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "kubeflow.org/pytorchjob" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "kubeflow.org/tfjob" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "kubeflow.org/mpijob" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "kubeflow.org/xgboostjob" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "kubeflow.org/jaxjob" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "kubeflow.org/paddlejob" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "kubeflow.org/mxjob" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "workload.codeflare.dev/appwrapper" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "sparkoperator.k8s.io/sparkapplication" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "pod" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "deployment" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "statefulset" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
+{{- if has "leaderworkerset.x-k8s.io/leaderworkerset" $.Values.config.integrations.frameworks }}
+- apiGroups: [""]
+  resources: ["configmaps"]
+  resourceNames: ["headway-queue-operator{{ with $.Values.watchNamespace }}-{{ . }}{{ end }}-counters"]
+  verbs: ["get", "patch"]
+{{- end }}
 {{- end }}
 
 {{- define "headway.observerRules.lease" }}
