@@ -74,6 +74,11 @@ export class Caches {
     const refreshes = [...reads].flatMap((read) =>
       this.holding(read.kind)
         .filter(({ availability }) => availability.state !== 'notInstalled')
+        // The metadata of a kind cannot tell which objects a field of the whole kind selects.
+        .filter(
+          ({ kind }) =>
+            !kind.metadataOnly || read.kind.metadataOnly || !('query' in read && read.query.fields),
+        )
         .map((cache) => cache.refresh(read, signal)),
     );
     await Promise.all(refreshes);
