@@ -154,3 +154,28 @@ tests:
               description: >-
                 A replica cannot watch them, so it may not see what its jobs wait for. Its log's lines
                 that say "cannot watch" have the API server's answer.
+
+  - name: a suspect Node fires until it is cleared
+    interval: 1m
+    input_series:
+      - {
+          series: 'headway_suspect_node{job="queue", name="n1", avoided="false"}',
+          values: 1 1 stale,
+        }
+      - {
+          series: 'headway_suspect_node{job="queue", name="n2", avoided="true"}',
+          values: 1 1 stale,
+        }
+    alert_rule_test:
+      - alertname: HeadwayNodeSuspect
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: queue, name: n1, avoided: 'false' }
+            exp_annotations:
+              summary: Node n1 is suspected of failing its jobs.
+              description: 'It still gets new Pods. For the evidence, run: headway nodes'
+          - exp_labels: { severity: warning, job: queue, name: n2, avoided: 'true' }
+            exp_annotations:
+              summary: Node n2 is suspected of failing its jobs.
+              description: 'New Pods keep off it. For the evidence, run: headway nodes'
+      - { alertname: HeadwayNodeSuspect, eval_time: 3m, exp_alerts: [] }

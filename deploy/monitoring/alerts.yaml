@@ -66,3 +66,13 @@ groups:
           description: >-
             A replica cannot watch them, so it may not see what its jobs wait for. Its log's lines
             that say "cannot watch" have the API server's answer.
+
+      - alert: HeadwayNodeSuspect
+        expr: group by (job, name, avoided) (headway_suspect_node{job=~".+"})
+        labels:
+          severity: warning
+        annotations:
+          summary: 'Node {{ $labels.name }} is suspected of failing its jobs.'
+          description: >-
+            {{ if eq $labels.avoided "true" }}New Pods keep off it.{{ else }}It still gets new Pods.{{ end }}
+            For the evidence, run: headway nodes

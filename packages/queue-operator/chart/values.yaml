@@ -59,6 +59,8 @@ flowSchema:
 flags:
   # Before a job preempts others, see that its Secrets exist. This takes a dry run of creating them, and no right to read them.
   check-secrets: true
+  # Taint each suspect Node, so that it gets no new Pods. This takes the right to patch Nodes. Without it, suspects are only reported.
+  avoid-suspect-nodes: false
   # Honour headway.dev/progress-timeout, which needs the right to read Pods' logs.
   read-pod-logs: true
 featureGates: {}

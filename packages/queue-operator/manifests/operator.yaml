@@ -83,11 +83,17 @@ rules:
     verbs: ["patch"]
   - apiGroups: ["apiextensions.k8s.io"]
     resources: ["customresourcedefinitions"]
-    resourceNames: ["topologies.kueue.x-k8s.io", "resourceflavors.kueue.x-k8s.io", "admissionchecks.kueue.x-k8s.io", "cohorts.kueue.x-k8s.io", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io", "workloads.kueue.x-k8s.io", "provisioningrequestconfigs.kueue.x-k8s.io", "provisioningrequests.autoscaling.x-k8s.io", "resourceclaimtemplates.resource.k8s.io", "deviceclasses.resource.k8s.io", "workloadpriorityclasses.kueue.x-k8s.io"]
+    resourceNames: ["topologies.kueue.x-k8s.io", "resourceflavors.kueue.x-k8s.io", "admissionchecks.kueue.x-k8s.io", "cohorts.kueue.x-k8s.io", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io", "workloads.kueue.x-k8s.io", "nodehistories.headway.dev", "provisioningrequestconfigs.kueue.x-k8s.io", "provisioningrequests.autoscaling.x-k8s.io", "resourceclaimtemplates.resource.k8s.io", "deviceclasses.resource.k8s.io", "workloadpriorityclasses.kueue.x-k8s.io"]
     verbs: ["get", "list", "watch"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["workloads"]
     verbs: ["get", "list", "watch", "patch", "delete", "create"]
+  - apiGroups: ["headway.dev"]
+    resources: ["nodehistories"]
+    verbs: ["get", "list", "watch", "patch", "create", "delete"]
+  - apiGroups: ["headway.dev"]
+    resources: ["nodehistories/status"]
+    verbs: ["patch"]
   - apiGroups: [""]
     resources: ["namespaces", "nodes"]
     verbs: ["get", "list", "watch"]
@@ -108,6 +114,9 @@ rules:
     verbs: ["create", "patch"]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: ["topologies/finalizers", "resourceflavors/finalizers", "admissionchecks/finalizers", "cohorts/finalizers", "clusterqueues/finalizers", "workloads/finalizers"]
+    verbs: ["update"]
+  - apiGroups: ["headway.dev"]
+    resources: ["nodehistories/finalizers"]
     verbs: ["update"]
   - apiGroups: ["authorization.k8s.io"]
     resources: ["subjectaccessreviews"]
@@ -1305,6 +1314,7 @@ spec:
             - --register-webhooks
             - --webhook-service-name=headway-queue-operator
             - --config=/etc/headway/settings/config.yaml
+            - "--avoid-suspect-nodes=false"
             - "--check-secrets=true"
             - "--read-pod-logs=true"
           # A Service leaves out a Pod that lacks the named port, as one may while settings change.

@@ -4,7 +4,7 @@ import manifest from '#manifest' with { type: 'json' };
 import { WAIT_REASONS } from '@headway-k8s/jobs';
 import { GATES, unknownGateWarnings } from './config/feature-gates.js';
 import { V1BETA1, V1BETA2 } from './config/file.js';
-import { FLAGS } from './config/flags.js';
+import { FLAGS, SUSPECT_FLAGS } from './config/flags.js';
 import { readSettings } from './config/read-settings.js';
 import { jobController } from './controllers/job/controller.js';
 import { gatedControllers } from './controllers/job/gated-kinds.js';
@@ -20,6 +20,8 @@ import { workloadController } from './controllers/workload/controller.js';
 import { kindsNotQueued, scopeOf } from './integrations/kinds.js';
 import { withGauges } from './metrics/gauges.js';
 import { keepingNodeTable } from './scheduler/topology/keep-current.js';
+import { nodeHistoryController } from './suspects/controller.js';
+import { observingFailures } from './suspects/observe.js';
 import { CONVERSIONS } from './versions/conversions.js';
 import { visibilityApis } from './visibility/pending-workloads.js';
 import { podRules } from './webhooks/gate-rules.js';
@@ -44,7 +46,7 @@ export const queueOperator = defineOperator(
       commentary: ['resourceRequests'],
     },
     configVersions: [V1BETA2, V1BETA1],
-    flags: Object.values(FLAGS),
+    flags: Object.values({ ...FLAGS, ...SUSPECT_FLAGS }),
     gates: GATES,
     build(given) {
       const settings = readSettings(given);
@@ -52,17 +54,20 @@ export const queueOperator = defineOperator(
       const scope = scopeOf(settings);
       const { jobKinds, gatedKinds } = scope;
       return {
-        controllers: withGauges(settings, [
-          keepingNodeTable(topologyController, settings),
-          resourceFlavorController,
-          admissionCheckController,
-          cohortController(settings),
-          clusterQueueController(settings),
-          localQueueController(settings),
-          workloadController(scope),
-          ...jobKinds.map((jobKind) => jobController(jobKind, scope)),
-          ...gatedControllers(scope),
-        ]),
+        controllers: [
+          ...withGauges(settings, [
+            keepingNodeTable(topologyController, settings),
+            resourceFlavorController,
+            admissionCheckController,
+            cohortController(settings),
+            clusterQueueController(settings),
+            localQueueController(settings),
+            observingFailures(workloadController(scope), scope),
+            ...jobKinds.map((jobKind) => jobController(jobKind, scope)),
+            ...gatedControllers(scope),
+          ]),
+          nodeHistoryController(scope),
+        ],
         conversions: CONVERSIONS,
         admission: [
           ...queueRules(settings),

@@ -6,6 +6,7 @@ import { serialise } from '../terminal/output.js';
 import { Table } from '../terminal/table.js';
 import { remark, remarkUnseen, type Terminal } from '../terminal/terminal.js';
 import { rowsOf } from './rows.js';
+import { describeSuspects } from './suspects.js';
 
 export type NodesOptions = ClusterOptions & OutputOptions;
 
@@ -16,7 +17,8 @@ export function nodes(options: NodesOptions, terminal: Terminal): Promise<number
     const { items, unseen } = await listNodes(connection);
     const time = timestamp(connection.now());
     if (options.output) out.write(serialise({ format: 1, time, items, unseen }, options.output));
-    else if (items.length > 0) out.write(Table.on(out).format(rowsOf(items)));
+    else if (items.length > 0)
+      out.write(Table.on(out).format(rowsOf(items)) + describeSuspects(items));
     else remark(terminal, 'No Nodes found.');
     remarkUnseen(terminal, unseen);
     return unseen.length > 0 ? ExitCode.unknown : ExitCode.ok;

@@ -51,8 +51,9 @@ function rowsAt(nodes: readonly NodeSummary[], depth: number, indent: string): C
       const cells = [indent + branch + name, ...usageCells(members)];
       const node = members.find((one) => headingsOf(one).length === depth);
       if (!node) return [[...cells, ''], ...rowsAt(members, depth + 1, indent + trunk)];
-      const note = [node.unavailable ?? [], node.jobs].flat().join(', ');
-      return [[...cells, [node.unavailable ? 'waiting' : 'plain', note]]];
+      const warnings = [node.suspect ? 'suspect' : [], node.unavailable ?? []].flat();
+      const note = [...warnings, ...node.jobs].join(', ');
+      return [[...cells, [warnings.length > 0 ? 'waiting' : 'plain', note]]];
     });
 }
 

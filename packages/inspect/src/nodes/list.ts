@@ -1,25 +1,13 @@
-import { Topology, Workload } from '@headway-k8s/api';
+import { NodeHistory, Topology, Workload } from '@headway-k8s/api';
 import { byName, formatQuantity, Node, Pod } from '@headway-k8s/core';
 import { viewOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
-import { nodeUsageOf } from '@headway-k8s/queue-operator';
+import { evidenceAgainst, nodeUsageOf, type NodeEvidence } from '@headway-k8s/queue-operator';
 import type { Connection } from '../cluster/connection.js';
 import { readOnce, unseenIn } from '../cluster/reader.js';
 
 /** Amounts are Kubernetes quantities. A Node that takes no Pod has nothing free. */
 export type NodeResource = Readonly<Record<'allocatable' | 'used' | 'free', string>>;
-
-/** One thing that speaks against a Node. */
-interface NodeEvidence {
-  readonly type: 'Failure' | 'Condition' | 'Taint';
-  /** A whole sentence. */
-  readonly message: string;
-  readonly at?: string;
-  /** The job that failed or stalled. */
-  readonly job?: { readonly kind: string; readonly namespace: string; readonly name: string };
-  /** Whether it counts against the Node. A failure counts once its job has done well elsewhere. */
-  readonly counts: boolean;
-}
 
 export interface NodeSummary {
   readonly name: string;
@@ -47,7 +35,7 @@ export interface NodeSummary {
 
 export interface NodeList {
   readonly items: readonly NodeSummary[];
-  /** What could not be read, and so is missing from `used`. */
+  /** What could not be read, and so is missing from `used` or `evidence`. */
   readonly unseen: readonly string[];
 }
 
@@ -58,6 +46,7 @@ const levelsOf = ({ spec }: Topology) => spec.levels.map(({ nodeLabel }) => node
 function summaryOf(
   { node, allocatable, used, unavailable, jobs }: ReturnType<typeof nodeUsageOf>[number],
   topologies: readonly Topology[],
+  history: NodeHistory | undefined,
 ): NodeSummary {
   const { name, labels = {} } = node.metadata;
   const topology = topologies.find((one) => levelsOf(one).every((level) => level in labels));
@@ -70,6 +59,7 @@ function summaryOf(
     const free = unavailable || taken > all ? 0n : all - taken;
     return [resource, { allocatable: written(all), used: written(taken), free: written(free) }];
   });
+  const { suspect, avoided = false } = history?.status ?? {};
   return {
     name,
     topology: topology?.metadata.name,
@@ -77,27 +67,30 @@ function summaryOf(
     resources: Object.fromEntries(resources),
     unavailable,
     jobs,
-    suspect: false,
-    evidence: [],
+    suspect: suspect !== undefined,
+    suspicion: suspect && { ...suspect, avoided },
+    evidence: evidenceAgainst(node, history),
   };
 }
 
 /** Every Node, in order of name, with its room counted as the queue's scheduler counts it. */
 export async function listNodes(connection: Connection): Promise<NodeList> {
   const reader = readOnce(connection);
-  const [nodes, pods, workloads, topologies] = await Promise.all([
+  const [nodes, pods, workloads, topologies, histories] = await Promise.all([
     reader.list(Node),
     reader.list(Pod),
     reader.list(Workload),
     reader.list(Topology),
+    reader.list(NodeHistory),
   ]);
   if (nodes.unseen) throw new UserError(`cannot list ${nodes.unseen}`);
   const deepestFirst = topologies.found.toSorted(
     (a, b) => levelsOf(b).length - levelsOf(a).length || byName(a, b),
   );
   const usage = nodeUsageOf(viewOf([...nodes.found, ...pods.found, ...workloads.found]));
+  const byNode = new Map(histories.found.map((one) => [one.metadata.name, one]));
   return {
-    items: usage.map((one) => summaryOf(one, deepestFirst)),
-    unseen: unseenIn([pods, workloads, topologies]),
+    items: usage.map((one) => summaryOf(one, deepestFirst, byNode.get(one.node.metadata.name))),
+    unseen: unseenIn([pods, workloads, topologies, histories]),
   };
 }

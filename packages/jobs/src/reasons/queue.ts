@@ -346,6 +346,12 @@ export const INACTIVE_QUEUE_REASONS = {
     advice: 'Use another queue.',
     stall: false,
   },
+  NodeStillTainted: {
+    meaning:
+      'A Node was tainted as [suspect](bad-nodes.md), and the queue operator has since been started without the right to lift that.',
+    advice: 'Lift the taint `headway.dev/suspect` with `kubectl taint`.',
+    stall: false,
+  },
   InUse: {
     meaning:
       'A Workload still holds quota in a deleted ClusterQueue, or a deleted flavor, check or Topology is still named.',

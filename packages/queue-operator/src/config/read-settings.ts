@@ -13,7 +13,7 @@ import {
 } from '@headway-k8s/core';
 import { GATES, knownGates } from './feature-gates.js';
 import { ConfigurationFile, V1BETA1 } from './file.js';
-import { FLAGS } from './flags.js';
+import { FLAGS, SUSPECT_FLAGS } from './flags.js';
 import { readIntegrations } from './integrations.js';
 import { DEFAULT_READY_TIMEOUT_SECONDS, DEFAULT_SETTINGS, type QueueSettings } from './settings.js';
 
@@ -196,6 +196,7 @@ export function readSettings(
     ...readPodsReady(file, gates.DisableWaitForPodsReady, errors),
     ...readIntegrations(file, errors),
     ...readFlags(FLAGS, given, errors),
+    suspects: readFlags(SUSPECT_FLAGS, given, errors),
     fairSharing: readFairSharing(file, errors),
     admissionFairSharing: readUsageSharing(file, errors),
     hasPreciseReasons: gates.UnadmittedWorkloadsObservability,

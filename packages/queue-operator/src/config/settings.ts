@@ -1,6 +1,7 @@
 // This folder reads Kueue's Configuration file (apis/config). These are the settings that result,
 // whichever its version.
-import type { LabelSelector } from '@headway-k8s/core';
+import { readFlags, type FlagValues, type LabelSelector } from '@headway-k8s/core';
+import { SUSPECT_FLAGS } from './flags.js';
 import type { ConfiguredKind } from './job-kinds.js';
 
 export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitialShare';
@@ -39,6 +40,8 @@ export interface AdmissionFairSharing {
   /** A resource that is not listed has a weight of 1. */
   readonly resourceWeights: Readonly<Record<string, number>>;
 }
+
+export type SuspectSettings = FlagValues<typeof SUSPECT_FLAGS>;
 
 export interface QueueSettings {
   readonly admissionFairSharing?: AdmissionFairSharing;
@@ -84,6 +87,7 @@ export interface QueueSettings {
     readonly fillsGaps: boolean;
     readonly replacesNodes: boolean;
   };
+  readonly suspects: SuspectSettings;
   readonly retention: {
     readonly afterFinishedSeconds?: number;
     readonly afterDeactivatedSeconds?: number;
@@ -119,5 +123,10 @@ export const DEFAULT_SETTINGS: QueueSettings = {
   defaultsPriorityClass: false,
   servesVisibility: true,
   topology: { fillsGaps: true, replacesNodes: true },
+  suspects: readFlags(
+    SUSPECT_FLAGS,
+    { flags: {}, fields: {}, featureGates: {}, ownNamespace: '' },
+    [],
+  ),
   retention: {},
 };

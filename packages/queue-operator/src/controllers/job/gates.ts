@@ -19,6 +19,7 @@ import { groupOf, QueuedPod, takesQuota } from '../../integrations/pod-group.js'
 import { deleteStrays, pinPods, removeGates } from '../../integrations/pod-sets/gates.js';
 import { admitPod } from '../../integrations/pod-sets/inject.js';
 import type { GenericJob, Scope } from '../../integrations/scope.js';
+import { unhealthyHosts } from '../workload/topology.js';
 import type { QueuedJobContext } from './context.js';
 
 export interface Lifting {
@@ -89,10 +90,23 @@ export function liftGates(context: QueuedJobContext, workload: Workload, view: V
   );
   const ranksOf = (name: string) =>
     jobKind.podSets(job).find((one) => podSetNameOf(one) === name)?.ranks;
+  const due = [...admitted.keys(), ...unplaced];
+  // A restart's Pods may come before the Node that failed it is replaced, and a pin is for good.
+  const awaitsNode =
+    due.length > 0 &&
+    scope.settings.topology?.replacesNodes &&
+    unhealthyHosts(
+      workload,
+      admission,
+      context,
+      pods.filter((pod) => !hasEnded(pod)),
+      scope,
+      view,
+    ).length > 0;
   const { starting, strays } = pinPods(
     workload,
     pods,
-    [...admitted.keys(), ...unplaced],
+    awaitsNode ? [] : due,
     podSetNamer(context),
     ranksOf,
   );
