@@ -81,12 +81,20 @@ const hasFailureEvidence = ({ evidence, failures }: StallRecord): boolean =>
 
 /** Evidence stays if it explains an action, a failure or the loss of a Pod. */
 function recovered(record: StallRecord, pods: readonly Pod[]): StallRecord {
-  const { retries, avoid, action, evidence, failures } = record;
+  const { retries, avoid, action, evidence, failures, fault, keepOff } = record;
   const isLost =
     evidence?.reason === 'NodeLost' &&
     !pods.some((pod) => pod.metadata.uid === evidence.podUid && !isDeleting(pod));
   const isOfUse = action ?? (hasFailureEvidence(record) || isLost);
-  return { retries, avoid, action, evidence: isOfUse ? evidence : undefined, failures };
+  return {
+    retries,
+    avoid,
+    action,
+    evidence: isOfUse ? evidence : undefined,
+    failures,
+    fault,
+    keepOff,
+  };
 }
 
 function withStallStarted(
