@@ -17,7 +17,8 @@ const MAY_IMPORT = {
   cluster: ['core', 'api'],
   testing: ['core', 'api', 'cluster'],
   inspect: ['core', 'api', 'jobs', 'operator'],
-  cli: ['core', 'api', 'jobs', 'cluster', 'inspect'],
+  ui: ['core', 'jobs', 'inspect'],
+  cli: ['core', 'api', 'jobs', 'cluster', 'inspect', 'ui'],
   deploy: ['core', 'api', 'jobs', 'operator'],
   e2e: ['core', 'api', 'jobs', 'cluster', 'operator', 'inspect', 'cli', 'testing', 'deploy'],
 };
@@ -104,7 +105,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['packages/*/src/**/*.ts', 'deploy/src/**/*.ts'],
+    files: ['packages/*/src/**/*.{ts,tsx}', 'deploy/src/**/*.ts'],
     ignores: TESTS,
     extends: [ts.configs.strictTypeChecked],
     languageOptions: {

@@ -1,4 +1,5 @@
-// Makes a checkout runnable: installs dependencies and bundles the programs, each only if stale.
+// Makes a checkout runnable: installs dependencies, bundles the programs and builds the web page,
+// each only if stale.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -41,9 +42,10 @@ if (needsInstall) {
 if (isPrepare && !existsSync(join(root, 'node_modules/esbuild'))) process.exit(0);
 
 const packages = readdirSync(join(root, 'packages')).map((name) => join(root, 'packages', name));
+const page = join(root, 'packages/ui/src/page');
 const inputs = packages
   .flatMap((folder) => filesIn(join(folder, 'src')))
-  .filter((file) => /(?<!\.test|\.fixture)\.ts$/.test(file));
+  .filter((file) => /(?<!\.test|\.fixture)\.ts$/.test(file) && !file.startsWith(page));
 const newestInput = Math.max(...[installed, ...inputs].map(modified));
 
 for (const folder of packages.filter((folder) => existsSync(join(folder, 'src/bin')))) {
@@ -51,4 +53,13 @@ for (const folder of packages.filter((folder) => existsSync(join(folder, 'src/bi
   if (bundles.length === 0 || Math.max(...bundles) < newestInput) {
     run(process.execPath, ['tools/build/bundle.mjs', folder]);
   }
+}
+
+// Of the commands that headway.mjs runs, only these serve the page, so no other waits for its build.
+const [, program, ...words] = process.argv;
+const needsPage =
+  !program.endsWith('headway.mjs') || words.some((word) => ['ui', '--demo'].includes(word));
+const builtAt = modified(join(root, 'packages/cli/dist/page/index.html'));
+if (needsPage && [installed, ...filesIn(page)].some((file) => modified(file) > builtAt)) {
+  run(process.execPath, ['tools/build/page.mjs']);
 }

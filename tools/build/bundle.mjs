@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { asOneByteText, slimming } from './slim.mjs';
-import { librariesIn, noticesOf, sbomOf } from './third-party.mjs';
+import { librariesOf, noticesOf, sbomOf } from './third-party.mjs';
 
 const directory = resolve(process.argv[2] ?? '.');
 const manifest = JSON.parse(readFileSync(join(directory, 'package.json'), 'utf8'));
@@ -48,7 +48,11 @@ function write(path, text, mode) {
   renameSync(`${path}.${process.pid}`, path);
 }
 
-const libraries = librariesIn(metafile);
+const libraries = librariesOf(
+  Object.values(metafile.outputs)
+    .flatMap(({ inputs }) => Object.entries(inputs))
+    .flatMap(([path, { bytesInOutput }]) => (bytesInOutput > 0 ? path : [])),
+);
 mkdirSync(outdir, { recursive: true });
 write(join(outdir, 'THIRD-PARTY-NOTICES.txt'), noticesOf(libraries), 0o644);
 write(join(outdir, 'sbom.cdx.json'), sbomOf(manifest, libraries), 0o644);

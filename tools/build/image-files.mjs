@@ -1,17 +1,18 @@
-// Lays out what an operator's image adds to its base: `image-files.mjs <operator> <folder>`.
-import { copyFileSync, mkdirSync } from 'node:fs';
+// Lays out what an image adds to its base: `image-files.mjs <operator, or ui> <folder>`.
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 
-const [operator, root] = process.argv.slice(2);
-const bin = `../../packages/${operator}-operator/dist/bin`;
+const [name, root] = process.argv.slice(2);
+const dist = `../../packages/${name === 'ui' ? 'cli' : `${name}-operator`}/dist`;
 const files = {
-  'operator.mjs': `${bin}/headway-${operator}-operator.js`,
-  'THIRD-PARTY-NOTICES.txt': `${bin}/THIRD-PARTY-NOTICES.txt`,
-  'sbom.cdx.json': `${bin}/sbom.cdx.json`,
+  ...(name === 'ui'
+    ? { 'bin/headway.mjs': `${dist}/bin/headway.js`, page: `${dist}/page` }
+    : { 'operator.mjs': `${dist}/bin/headway-${name}-operator.js` }),
+  'THIRD-PARTY-NOTICES.txt': `${dist}/bin/THIRD-PARTY-NOTICES.txt`,
+  'sbom.cdx.json': `${dist}/bin/sbom.cdx.json`,
   LICENSE: '../../LICENSE',
 };
 
-mkdirSync(join(root, 'app'), { recursive: true });
-for (const [name, source] of Object.entries(files)) {
-  copyFileSync(new URL(source, import.meta.url), join(root, 'app', name));
+for (const [path, source] of Object.entries(files)) {
+  cpSync(new URL(source, import.meta.url), join(root, 'app', path), { recursive: true });
 }

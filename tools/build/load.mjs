@@ -17,7 +17,7 @@ export async function bundle(
     platform: 'node',
     format: 'esm',
     conditions: ['@headway-k8s/source'],
-    external: ['testcontainers', '@testcontainers/k3s'],
+    external: ['testcontainers', '@testcontainers/k3s', 'playwright-core'],
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);\nprocess.noDeprecation = true;",
     },

@@ -7,12 +7,9 @@ const LEGAL_FILE = /^(licen[cs]e|copying|copyright|notice)/i;
 
 const purlOf = ({ name, version }) => `pkg:npm/${name.replace('@', '%40')}@${version}`;
 
-/** The libraries of which esbuild kept some code. */
-export function librariesIn(metafile) {
-  const folders = Object.values(metafile.outputs)
-    .flatMap(({ inputs }) => Object.entries(inputs))
-    .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
-    .flatMap(([path]) => LIBRARY_FOLDER.exec(path)?.[0] ?? []);
+/** The libraries that these files belong to. */
+export function librariesOf(files) {
+  const folders = files.flatMap((path) => LIBRARY_FOLDER.exec(path)?.[0] ?? []);
   const libraries = new Map();
   for (const folder of new Set(folders)) {
     const library = { ...JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')), folder };

@@ -11,6 +11,7 @@ import { addInspectCommands } from './inspect-commands.js';
 import type { RackLayout } from './local/racks.js';
 import { up, type UpOptions } from './local/up.js';
 import { run, type RunOptions } from './run/run.js';
+import { addUiCommand } from './ui/command.js';
 import { printable } from './terminal/text.js';
 
 const MAX_NODES = 5000;
@@ -123,6 +124,12 @@ export function commands(self: string): Command {
     .option('-d, --detach', 'leave it running in the background')
     .option('--kubeconfig <file>', 'the cluster of --backend existing, or a running kind one', path)
     .option('--host-address <ip>', "this machine's address, as an existing cluster reaches it")
+    .addOption(
+      new Option(
+        '--demo',
+        'fill it with teams, racks and simulated jobs, and serve the web page',
+      ).conflicts(['kubeconfig', 'operators', 'pods', 'nodes', 'racks', 'crds', 'config']),
+    )
     .action((options: UpOptions) => up(options, self));
   const everyOperator = operatorsOption('operators to start, separated by commas').default(
     OPERATOR_NAMES,
@@ -144,6 +151,7 @@ export function commands(self: string): Command {
     });
 
   addInspectCommands(headway);
+  addUiCommand(headway, self);
   addCheckCommand(headway);
   addDoctorCommand(headway);
   return headway;

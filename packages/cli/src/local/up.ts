@@ -6,12 +6,14 @@ import { shellWord } from '@headway-k8s/inspect';
 import { catchInterruptions, Interrupted, whenAborted } from '../terminal/interruption.js';
 import { Screen, type Say } from '../terminal/screen.js';
 import { printable } from '../terminal/text.js';
+import { DEMO_CLUSTER, startDemo } from './demo/demo.js';
 import { detach, starter } from './detach.js';
 import { withCluster, type ClusterChoice } from './with-cluster.js';
 
 export interface UpOptions extends ClusterChoice {
   readonly stateDir: string;
   readonly detach?: boolean;
+  readonly demo?: boolean;
 }
 
 /** `headway up`. Standard output gets only shell commands, so that it can be given to `eval`. */
@@ -34,10 +36,15 @@ export async function up(options: UpOptions, self: string): Promise<void> {
   };
   try {
     // An APIService that outlived this program would harm a cluster that others use.
-    const choice = { ...options, servesApis: !options.kubeconfig };
+    const choice = {
+      ...options,
+      ...(options.demo && DEMO_CLUSTER),
+      servesApis: !options.kubeconfig,
+    };
     await withCluster(choice, { self, say, signal }, async (cluster) => {
       record = recorder(join(cluster.stateDirectory, 'logs/headway.log'));
       record(`The cluster is ready (process ${process.pid}).`);
+      if (options.demo) await startDemo(cluster, { self, say, signal });
       if (parent) {
         parent.ready(exportsFor(cluster));
       } else {

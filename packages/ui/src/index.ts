@@ -1,0 +1,1 @@
+export { serveUi, type UiOptions } from './server/serve.js';
