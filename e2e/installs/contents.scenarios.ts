@@ -30,6 +30,12 @@ export function contentsScenarios(tarballs) {
     );
   });
 
+  test("the CLI ships its web page, with the notices of the page's libraries", () => {
+    const legal = ['THIRD-PARTY-NOTICES.txt', 'sbom.cdx.json'].map((name) => `dist/page/${name}`);
+    expect(tarballs.cli.files).toEqual(expect.arrayContaining(['dist/page/index.html', ...legal]));
+    for (const file of legal) expect(read('packages/cli', file)).toMatch(/chart\.js[^]*react-dom/);
+  });
+
   const bundled = ['cli', 'cluster', ...OPERATORS.map((name) => `${name}-operator`)];
   test.each(bundled)('%s has a notice and an SBOM entry for each bundled library', (name) => {
     const shipped = (file) => {

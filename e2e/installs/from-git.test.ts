@@ -1,5 +1,5 @@
 // Each install builds a whole clone, so these are not in `npm test`: `npm run test:installs`.
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from '@jest/globals';
@@ -33,6 +33,7 @@ test.each([
       expect(await run(folder, [bin(name), '--help'])).toContain(`Usage: ${name}`);
     }
     expect(await run(folder, [bin('kubectl-headway'), '--help'])).toContain('run');
+    expect(existsSync(join(realpathSync(bin('headway')), '../../page/index.html'))).toBe(true);
     const args = ['run', '--pods=simulated', jobFileFor('jobset')];
     expect(await run(folder, [bin('headway'), ...args])).toContain('1 of 1 job succeeded');
     expect(await loadTestcontainersIn(dirname(realpathSync(bin('headway'))))).toBe(

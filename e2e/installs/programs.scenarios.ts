@@ -2,6 +2,7 @@ import { crds } from '@headway-k8s/api';
 import { beforeAll, expect, test } from '@jest/globals';
 import { shippedOperator, useWorld } from '../harness/index.js';
 import { jobFileFor } from './jobs.fixture.js';
+import { expectWorkingPage } from './page.fixture.js';
 import {
   binIn,
   installAlone,
@@ -37,6 +38,10 @@ export function programScenarios(tarballs) {
     expect(await run(cli, [binIn(cli, 'kubectl-headway'), ...args])).toContain(
       '1 of 1 job succeeded',
     );
+  });
+
+  test('the CLI serves its web page, which draws each view', async () => {
+    await expectWorkingPage(binIn(cli, 'headway'), world.cluster.kubeconfig);
   });
 
   test('the CLI can load the libraries that its bundle leaves out', async () => {

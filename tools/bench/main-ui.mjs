@@ -1,0 +1,4 @@
+import { load } from '../build/load.mjs';
+
+const { run } = await load('tools/bench/ui.ts');
+await run();
