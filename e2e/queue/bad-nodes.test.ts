@@ -53,7 +53,7 @@ test.each([
 ])("the failure of a $kind goes into its Node's history", async ({ kind, make }) => {
   const pool = await poolOf(1, {}, PLAIN, ['queue', 'jobset', 'training', 'ray']);
   const [team] = pool.teams;
-  const created = await team.submit(
+  await team.submit(
     make('train', { job: kind === 'RayJob' ? { submissionMode: 'HTTPMode' } : {} }),
   );
   await eventually(async () =>

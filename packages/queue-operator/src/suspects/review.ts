@@ -93,7 +93,9 @@ export class Reviewer {
   private isOfOutage(failure: Failure, { metadata: { name } }: NodeHistory, view: View): boolean {
     const all = this.census.all(view);
     const many = Math.min(Math.max(2, Math.sqrt(all) / 2), Math.max(1, all - 1));
-    const [nodes, jobs, tenants] = [new Set<string>(), new Set<string>(), new Set<string>()];
+    const nodes = new Set<string>();
+    const jobs = new Set<string>();
+    const tenants = new Set<string>();
     const isBeside = (other: Failure) =>
       Math.abs(failedAt(other) - failedAt(failure)) <= this.settings.outageSpanMs &&
       other.job.uid !== failure.job.uid &&

@@ -41,7 +41,8 @@ export class Witnesses {
     for (const workload of isYoung
       ? this.reservedBefore(at, view)
       : view.bucket(this.byPeriod, RUNNING)) {
-      const [uid, tenant] = [jobUidOf(workload), tenantOf(workload, this.settings)];
+      const uid = jobUidOf(workload);
+      const tenant = tenantOf(workload, this.settings);
       if (reservedAt(workload) >= at || uid === failure.job.uid || tenants.has(tenant)) continue;
       const query = {
         namespace: workload.metadata.namespace,

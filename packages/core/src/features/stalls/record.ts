@@ -29,10 +29,12 @@ export const MAX_FAULT_NODES = 16;
 
 // The queue copies a fault into an object that all tenants share, so each part is bounded.
 const name = Type.String({ maxLength: 253 });
+const faultNodes = (faults: number) =>
+  Type.Array(name, { maxItems: faults * MAX_FAULT_NODES, uniqueItems: true });
 const Fault = Type.Object({
   pod: name,
   /** More than one if the attempt failed on them all at once. */
-  nodes: Type.Array(name, { maxItems: MAX_FAULT_NODES, uniqueItems: true }),
+  nodes: faultNodes(1),
   reason: name,
   exitCode: Optional(Type.Integer({ minimum: -(2 ** 31), maximum: 2 ** 31 - 1 })),
   usesGpu: Optional(Type.Boolean()),
@@ -86,7 +88,7 @@ const Schema = Type.Object({
   /** The last failure or stall for which a Node may be to blame. */
   fault: Optional(Fault),
   /** The Nodes of the last two faults. New Pods prefer others, and never use the `required` ones. */
-  keepOff: Optional(Type.Object({ nodes: Type.Array(text), required: Type.Array(text) })),
+  keepOff: Optional(Type.Object({ nodes: faultNodes(2), required: faultNodes(1) })),
   /** The latest run of failures in quick succession. `gapMs` is the time between the last two. */
   failures: Optional(
     Type.Object({ count: Type.Integer({ minimum: 1 }), first: ms, last: ms, gapMs: ms }),
