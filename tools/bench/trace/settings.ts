@@ -33,7 +33,20 @@ export async function startSide(arena: Arena, side: TraceSide, { speed, recovery
   const file = join(arena.world.cluster.privateDirectory, 'queue.yaml');
   const header = { apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration' };
   writeFileSync(file, JSON.stringify({ ...header, ...configuration }));
-  const common = [`--wait-report-delay=${minutes(1 / 6)}`, '--leader-elect=false'];
+  const common = [
+    '--leader-elect=false',
+    `--wait-report-delay=${minutes(1 / 6)}`,
+    `--avoid-failed-nodes=${minutes(10)}`,
+  ];
   await arena.enter('jobset', common);
-  return arena.enter('queue', [...common, `--config=${file}`]);
+  return arena.enter('queue', [
+    ...common,
+    `--config=${file}`,
+    '--avoid-suspect-nodes',
+    `--suspect-good-run=${minutes(10)}`,
+    `--suspect-outage-span=${minutes(1)}`,
+    `--suspect-retry-after=${minutes(6 * 60)}`,
+    `--suspect-window=${minutes(24 * 60)}`,
+    '--metrics-scrape-interval=0',
+  ]);
 }

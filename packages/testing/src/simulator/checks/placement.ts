@@ -4,6 +4,8 @@ import { HOSTNAME, RACK } from '../cluster/labels.js';
 import type { World } from '../world.js';
 import { cpusOfPod, holdingWorkloads, holdsQuota, runningSliceOf } from './object-state.js';
 
+const AVOIDED = 'headway.dev/avoided-nodes';
+
 const cpusOn = (node: Stored | undefined) =>
   Number(valueAt(node?.status, ['allocatable', 'cpu']) ?? Infinity);
 
@@ -84,6 +86,8 @@ export function lacksRoom(world: World, workload: Stored, { ifEmpty = false } = 
   const podSets = workload.spec?.podSets ?? [];
   const largest = Math.max(...podSets.map(({ template }) => cpusOfPod(template.spec)));
   const slots = new Map<string | undefined, number>();
+  // A job that was retried waits for other Nodes, unless it could never fit on those.
+  const avoided = ifEmpty ? [] : (workload.metadata.annotations?.[AVOIDED]?.split(',') ?? []);
   for (const node of world.store.list('Node')) {
     const { name, labels } = node.metadata;
     const pods = world.store
@@ -96,7 +100,7 @@ export function lacksRoom(world: World, workload: Stored, { ifEmpty = false } = 
       (sum, pod) => sum + unassigned(pod),
       cpusAt(name, holdingWorkloads(world)),
     );
-    const free = Math.max(0, cpusOn(node) - (ifEmpty ? 0 : used));
+    const free = avoided.includes(name) ? 0 : Math.max(0, cpusOn(node) - (ifEmpty ? 0 : used));
     slots.set(labels?.[RACK], (slots.get(labels?.[RACK]) ?? 0) + Math.floor(free / largest));
   }
   const pods = podSets.reduce((sum, { count }) => sum + count, 0);
