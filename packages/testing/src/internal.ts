@@ -13,3 +13,4 @@ export { runJobController } from './simulator/cluster/job-controller.js';
 export { Refusal } from './simulator/model/store.js';
 export { Stream } from './simulator/model/stream.js';
 export { Network } from './simulator/network.js';
+export { BAD_NODE_COUNTS, simulateBadNodes } from './simulator/scenario/bad-nodes/run.js';
