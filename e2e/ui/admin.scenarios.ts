@@ -16,6 +16,7 @@ export function adminScenarios(demo) {
       'diffusion-xl': ['Queued', 'Exceeds max quota', '64'],
       'resample-audio': ['LocalQueue speach does not exist'],
       transcribe: ['RayJob', 'Running'],
+      'clip-finetune': ['TrainJob', 'Running'],
     };
     for (const [name, texts] of Object.entries(rows)) await tab.shows(texts, tab.row(name));
     expect(tab.address).toBe('/jobs?namespace=*');
@@ -178,10 +179,19 @@ export function adminScenarios(demo) {
       ['node-13', /node-16\s*cordoned/, 'of 32 GPUs free'],
       tab.role('article', 'Rack r4'),
     );
+    const suspect = tab.role('link', /Suspect$/);
+    await suspect.waitFor();
     await tab.auditBothWays('nodes');
-    await tab.role('link', /^node-16/).press('Enter');
-    await tab.shows('It takes no new Pods: cordoned.', tab.role('dialog'));
-    expect(tab.address).toBe('/nodes?node=node-16');
+    await suspect.press('Enter');
+    await tab.shows(
+      [
+        'It still takes new Pods',
+        'GPU 3 has an uncorrectable ECC error',
+        'Job vision/distill failed here',
+      ],
+      tab.role('dialog'),
+    );
+    expect(tab.address).toMatch(/^\/nodes\?node=node-\d+$/);
     await tab.auditBothWays('node');
     await tab.page.keyboard.press('Escape');
     await tab.page.waitForURL(/\/nodes$/);

@@ -13,16 +13,20 @@ export interface KeepRunningOptions {
   readonly operator: InstalledOperator;
   readonly pidFile: string;
   readonly say: Say;
+  readonly onStart: (started: OperatorProcess) => void;
   /** Aborted before the cluster stops. */
   readonly signal: AbortSignal;
 }
 
 /** Resolves once the operator is ready. From then on it is restarted, as a Deployment would. */
-export async function keepRunning({ title, operator, pidFile, say, signal }: KeepRunningOptions) {
+export async function keepRunning(options: KeepRunningOptions) {
+  const { title, operator, pidFile, say, onStart, signal } = options;
+
   async function start(): Promise<OperatorProcess> {
     const started = await operator.start();
     const pid = await started.pid;
     if (pid) await writeFile(pidFile, `${pid}\n`);
+    onStart(started);
     return started;
   }
 

@@ -40,6 +40,7 @@ export async function up(options: UpOptions, self: string): Promise<void> {
       ...options,
       ...(options.demo && DEMO_CLUSTER),
       servesApis: !options.kubeconfig,
+      showsMetrics: !options.demo,
     };
     await withCluster(choice, { self, say, signal }, async (cluster) => {
       record = recorder(join(cluster.stateDirectory, 'logs/headway.log'));

@@ -34,6 +34,8 @@ export interface ClusterChoice extends Partial<
   readonly stallPolicy?: string;
   /** Whether the queue serves the visibility API. */
   readonly servesApis?: boolean;
+  /** Whether to say where each operator's metrics are, which changes when it restarts. */
+  readonly showsMetrics?: boolean;
   /** What is about to be applied. */
   readonly objects?: Parameters<typeof addDefaultRuntimes>[1];
 }
@@ -152,11 +154,16 @@ async function startOperators(cluster: Cluster, choice: ClusterChoice, session: 
     ...(name === 'ray' ? ['--enable-webhooks', await rayDashboardFlag(cluster, session)] : []),
     ...fileFlagsOf(name, choice),
   ];
+  const where = cluster.pods === 'process' ? ', which only Pods can reach' : '';
   const start = async (name: OperatorName) =>
     keepRunning({
       ...session,
       title: `${name} operator`,
       pidFile: join(cluster.privateDirectory, `${name}-operator.pid`),
+      onStart({ metricsUrl }) {
+        if (choice.showsMetrics)
+          session.say(`The ${name} operator's metrics are at ${metricsUrl}${where}`);
+      },
       operator: await installOperator(cluster, OPERATORS[name], {
         command: [process.execPath, session.self, OPERATOR_COMMAND, name],
         args: await argsOf(name),

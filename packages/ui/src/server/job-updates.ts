@@ -6,7 +6,7 @@ import type { JobUpdate } from '../protocol.js';
 const PAUSE_MS = 800;
 
 /**
- * Every job, and then what changes. It ends once no kind can be read, as in an outage or when a
+ * Every job, and then what changes. It ends in an outage, or once no kind can be read, as when a
  * token expires, so that the page asks anew and learns the cause.
  */
 export async function* jobUpdates(
@@ -15,7 +15,7 @@ export async function* jobUpdates(
   signal: AbortSignal,
 ): AsyncGenerator<JobUpdate> {
   for await (const { changes, unseen, isBlind } of watchJobs(connection, { namespace }, signal)) {
-    if (isBlind) return;
+    if (isBlind || unseen.some((what) => what.startsWith('the cluster: '))) return;
     yield {
       changed: changes.flatMap(({ type, job }) => (type === 'DELETED' ? [] : job)),
       removed: changes.flatMap(({ type, job }) => (type === 'DELETED' ? job.uid : [])),

@@ -1,5 +1,5 @@
 // The demo's jobs: some healthy, and one in each common kind of trouble.
-import { batchJob, jobSet, pyTorchJob, rayJob } from './manifests.js';
+import { batchJob, jobSet, pyTorchJob, rayJob, trainJob } from './manifests.js';
 
 const TRAINING = [
   'Loaded 1281167 samples from /data/train',
@@ -24,8 +24,23 @@ export const PREEMPTED = jobSet({
   script,
 });
 
+/** It fails through the fault of its Node. */
+export const ON_BAD_NODE = batchJob({
+  team: 'vision',
+  name: 'distill',
+  pods: 1,
+  gpus: 2,
+  script: {
+    'run-for': '2s',
+    'exit-code': '1',
+    log: traceback('distill.py', 'RuntimeError: CUDA error: uncorrectable ECC error encountered'),
+  },
+});
+
 export const FIRST_JOBS = [
   PREEMPTED,
+  ON_BAD_NODE,
+  trainJob({ team: 'vision', name: 'clip-finetune', pods: 1, gpus: 1 }),
   pyTorchJob({ team: 'vision', name: 'resnet-baseline', pods: 2, gpus: 8, script }),
   rayJob({
     team: 'speech',

@@ -27,7 +27,12 @@ function manifest(apiVersion: string, kind: string, job: DemoJob, spec: object) 
   return { apiVersion, kind, metadata: { namespace: team, name, labels }, spec };
 }
 
-function template({ team, name, gpus, script, container, pod }: DemoJob, containerName: string) {
+const resourcesOf = ({ gpus }: DemoJob) => ({
+  limits: { [GPU]: gpus, cpu: 2 + 8 * gpus, memory: `${8 + 64 * gpus}Gi` },
+});
+
+function template(job: DemoJob, containerName: string) {
+  const { team, name, script, container, pod } = job;
   const steps = Object.entries({ 'run-for': 'forever', ...script });
   const annotations = {
     ...Object.fromEntries(steps.map(([key, value]) => [`simulate.headway.dev/${key}`, value])),
@@ -36,7 +41,7 @@ function template({ team, name, gpus, script, container, pod }: DemoJob, contain
   const main = {
     name: containerName,
     image: `registry.example.com/${team}/${name}:v2`,
-    resources: { limits: { [GPU]: gpus, cpu: 2 + 8 * gpus, memory: `${8 + 64 * gpus}Gi` } },
+    resources: resourcesOf(job),
     ...container,
   };
   return {
@@ -86,6 +91,18 @@ export function rayJob(job: DemoJob) {
     rayClusterSpec: {
       headGroupSpec: { template: template(withoutGpus, 'ray') },
       workerGroupSpecs: [{ groupName: 'gpu', replicas: job.pods, template: template(job, 'ray') }],
+    },
+  });
+}
+
+/** Its runtime has its Pod template, so it has no script. */
+export function trainJob(job: DemoJob) {
+  return manifest('trainer.kubeflow.org/v1alpha1', 'TrainJob', job, {
+    runtimeRef: { name: 'torch-distributed' },
+    trainer: {
+      numNodes: job.pods,
+      command: ['sleep', 'infinity'],
+      resourcesPerNode: resourcesOf(job),
     },
   });
 }
