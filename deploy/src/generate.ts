@@ -9,6 +9,7 @@ import { withPermissions } from './permissions-page.js';
 import { troubleshootingPage, withStallRules } from './reason-pages.js';
 
 const FLAG_PAGES = [
+  'docs/bad-nodes.md',
   'docs/configuration.md',
   'docs/ray-cluster.md',
   'docs/training.md',

@@ -1,10 +1,9 @@
 # Why this operator has each of its own rights, by resource, for docs/security.md.
 # `kinds` stands for those that it decides on.
-kinds: Suspends and starts jobs, keeps a Workload for each, and writes waits and finalizers
-kinds/status: Records admissions and the queues' usage, resets a stopped job's start time, and fails a stalled Job
+kinds: Suspends and starts jobs, keeps a Workload for each, keeps their failures by Node, and writes waits and finalizers
+kinds/status: Records admissions and the queues' usage, resets a stopped job's start time, fails a stalled Job, and marks a Node's history as suspect
 customresourcedefinitions: Notices a CRD that is installed or removed later, and sets the conversion webhook of the Workload, ClusterQueue and LocalQueue CRDs
 nodes: Detects that a Pod's Node is lost, and counts the room on Nodes for flavors with a Topology. Reads what monitors report of a Node, and taints a suspect one
-nodehistories: Keeps the failures of queued jobs by Node, to find bad Nodes
 pods: Counts what all Pods take of Nodes, once a job is to be placed by topology. Compares a job's Pods with its grant, labels them, lifts their gates, deletes those of an evicted group, stops those that no controller will, and force-deletes Pods on a lost Node
 namespaces: Matches a ClusterQueue's `namespaceSelector`, and reads stall annotations
 limitranges: Counts a Pod's default requests
