@@ -9,6 +9,8 @@ const PACKAGES = fileURLToPath(new URL('../../packages/', import.meta.url));
 const WORKER = 'tools/simulate/worker.ts';
 let unmutated;
 
+export const SCENARIOS = ['faults', 'bad-nodes', 'bad-nodes-whole'];
+
 /** Changes the source as it is bundled, and never on disk. */
 const mutating = ({ edits }) => ({
   name: 'mutation',
@@ -25,6 +27,7 @@ const mutating = ({ edits }) => ({
 
 /** Gives the failed runs, and how often each thing happened. It stops after `mostFailures`. */
 export async function runSeeds({
+  scenario = SCENARIOS[0],
   first = 1,
   count,
   workers = 1,
@@ -45,7 +48,7 @@ export async function runSeeds({
     });
     while (next < first + count && result.failures.length < mostFailures) {
       const seed = next++;
-      worker.postMessage({ seed, isTraced });
+      worker.postMessage({ scenario, seed, isTraced });
       const [run] = await once(worker, 'message').catch((cause) => {
         throw new Error(`seed ${seed} threw: ${cause.stack}`, { cause });
       });
@@ -62,5 +65,5 @@ export async function runSeeds({
   return result;
 }
 
-export const describeFailure = ({ seed, violations }) =>
-  `seed ${seed}: ${violations.join('; ')}\n  replay: npm run simulate -- --seed ${seed}`;
+export const describeFailure = ({ scenario, seed, violations }) =>
+  `seed ${seed}: ${violations.join('; ')}\n  replay: npm run simulate -- --scenario ${scenario} --seed ${seed}`;

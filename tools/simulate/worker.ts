@@ -4,7 +4,12 @@ import { crds } from '@headway-k8s/api';
 import { jobSetOperator } from '@headway-k8s/jobset-operator';
 import { queueOperator } from '@headway-k8s/queue-operator';
 import { rayOperator } from '@headway-k8s/ray-operator';
-import { COUNTED, simulate } from '@headway-k8s/testing/internal';
+import {
+  BAD_NODE_COUNTS,
+  COUNTED,
+  simulate,
+  simulateBadNodes,
+} from '@headway-k8s/testing/internal';
 import { trainingOperator } from '@headway-k8s/training-operator';
 import { podGroupCrd, VOLCANO } from '../../e2e/harness/pod-groups.js';
 
@@ -17,11 +22,18 @@ const subjects = {
   },
   crds: [...crds(), podGroupCrd(VOLCANO)],
 };
-const zeroes = Object.fromEntries(COUNTED.map((name) => [name, 0]));
+const SCENARIOS = {
+  faults: [simulate, COUNTED],
+  'bad-nodes': [(...run) => simulateBadNodes(...run, false), BAD_NODE_COUNTS],
+  'bad-nodes-whole': [(...run) => simulateBadNodes(...run, true), BAD_NODE_COUNTS],
+};
 
-parentPort.on('message', async ({ seed, isTraced }) => {
-  const { violations, counts, trace } = await simulate(seed, subjects);
+parentPort.on('message', async ({ scenario, seed, isTraced }) => {
+  const [run, counted] = SCENARIOS[scenario];
+  const zeroes = Object.fromEntries(counted.map((name) => [name, 0]));
+  const { violations, counts, trace } = await run(seed, subjects);
   parentPort.postMessage({
+    scenario,
     seed,
     violations,
     counts: { ...zeroes, ...counts },
