@@ -15,7 +15,7 @@ export const BAD_NODE_MUTATIONS = [
   edit(
     'Failures at one time count separately',
     'verdict.ts',
-    'if (failedAt(failure) <= recoveredAt) return false;',
+    'if (timeOf(failure.startedAt) <= recoveredAt) return false;',
     '',
   ),
   edit(

@@ -58,7 +58,7 @@ export class Reviewer {
         if ((didWell ?? hasProblem) && this.isOfOutage(failure, history, view))
           return { ...failure, dismissed: 'Outage' };
         return didWell && !failure.witnesses
-          ? { ...failure, witnesses: this.witnesses.of(failure, node.metadata.name, view) }
+          ? { ...failure, witnesses: this.witnesses.of(failure, history, view) }
           : failure;
       });
   }

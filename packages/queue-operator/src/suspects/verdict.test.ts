@@ -25,6 +25,11 @@ test.each([
   ['one tenant', inTurn('aaaaaa'), false],
   ['one tenant and one flaky job', inTurn('aaaaab'), false],
   ['jobs that have not done well', inTurn('abcabc', () => ({ retry: { node: 'other' } })), false],
+  [
+    'Pods made before the others had recovered',
+    inTurn('abcabc', () => ({ startedAt: timestamp(0) })),
+    false,
+  ],
   ['one moment, with no witness', atOnce('abcabc', []), false],
   ['one moment, with one tenant as witness', atOnce('abcabc', ['m']), false],
   ['one moment, with two witnesses', atOnce('abc', ['m', 'n']), true],

@@ -1,17 +1,17 @@
 // The rule that makes a Node suspect.
 import { timeOf } from '@headway-k8s/core';
-import { failedAt, type Failure } from './failures.js';
+import type { Failure } from './failures.js';
 import type { Problem } from './problems.js';
 
 /**
  * How many of these failures, oldest first, one passing fault of the whole cluster could not explain.
- * Each needs a witness that ran on elsewhere, or must come after the one before it had recovered.
+ * Each needs a witness that ran on elsewhere, or a Pod made after the job before it had recovered.
  */
 function countSeparate(failures: readonly Failure[], distrusted: string | undefined): number {
   let recoveredAt = -Infinity;
   return failures.filter((failure) => {
     if (failure.witnesses?.some((tenant) => tenant !== distrusted)) return true;
-    if (failedAt(failure) <= recoveredAt) return false;
+    if (timeOf(failure.startedAt) <= recoveredAt) return false;
     recoveredAt = timeOf(failure.retry?.startedAt);
     return true;
   }).length;

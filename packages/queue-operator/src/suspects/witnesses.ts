@@ -1,16 +1,25 @@
 // Finds Pods that ran on elsewhere when one failed, which shows that the fault did not strike everywhere.
-import { QueueLabel, Workload } from '@headway-k8s/api';
+import { QueueLabel, Workload, type NodeHistory } from '@headway-k8s/api';
 import { indexBy, Pod, timeOf, type Index, type View } from '@headway-k8s/core';
 import { heldAdmission, reservationTimeOf } from '@headway-k8s/jobs';
 import type { SuspectSettings } from '../config/settings.js';
-import { failedAt, jobUidOf, lifetimeOf, tenantOf, type Failure } from './failures.js';
-import { goodRunOf } from './pods.js';
+import { failedAt, failuresOf, jobUidOf, lifetimeOf, tenantOf, type Failure } from './failures.js';
+import { createdAt, goodRunOf, hasTrouble } from './pods.js';
 
 /** The search ends after the Pods of this many jobs. */
 const MAX_ASKED = 8;
 const RUNNING = '';
 
 const reservedAt = (workload: Workload) => timeOf(reservationTimeOf(workload));
+
+/** Whether Pods that were made after a failure failed on its Node too, on more than another tenant's word. */
+function wentOnAfter(failure: Failure, history: NodeHistory): boolean {
+  const later = failuresOf(history).filter(
+    ({ startedAt }) => timeOf(startedAt) > failedAt(failure),
+  );
+  const tenants = new Set(later.map(({ tenant }) => tenant));
+  return tenants.size > 1 || tenants.has(failure.tenant);
+}
 
 export class Witnesses {
   /** Workloads lead to the Pods of a time, as an index over Pods would have to cache each one whole. */
@@ -27,14 +36,19 @@ export class Witnesses {
     );
   }
 
-  /** Up to two tenants. An old Pod is no witness for a new one, as a fault may strike only Pods that start. */
-  of(failure: Failure, node: string, view: View): string[] {
+  /**
+   * Up to two tenants. A fault may strike only Pods that start, so a new Pod's witness must not have
+   * started before that fault began, nor have been made after it may have ended.
+   */
+  of(failure: Failure, history: NodeHistory, view: View): string[] {
     const at = failedAt(failure);
+    const startedAt = timeOf(failure.startedAt);
     const isYoung = lifetimeOf(failure) < this.settings.goodRunMs;
-    const earliest = isYoung ? timeOf(failure.startedAt) : 0;
+    const madeBy = wentOnAfter(failure, history) ? at : startedAt;
     const ranThrough = (pod: Pod) => {
-      const run = pod.spec.nodeName === node ? undefined : goodRunOf(pod);
-      return run && run.from >= earliest && run.from < at && (run.to ?? Infinity) > at;
+      const run = pod.spec.nodeName === history.metadata.name ? undefined : goodRunOf(pod);
+      if (!run || run.from >= at || (run.to ?? Infinity) <= at) return false;
+      return !isYoung || (run.from >= startedAt && createdAt(pod) <= madeBy);
     };
     const tenants = new Set<string>();
     let asked = 0;
@@ -48,7 +62,9 @@ export class Witnesses {
         namespace: workload.metadata.namespace,
         labels: { [QueueLabel.podJobUid]: uid },
       };
-      if (view.list(Pod, query).some(ranThrough)) tenants.add(tenant);
+      const pods = view.list(Pod, query);
+      // A job that has failed too shows only that the fault has ended.
+      if (pods.some(ranThrough) && !pods.some(hasTrouble)) tenants.add(tenant);
       if (tenants.size === 2 || ++asked === MAX_ASKED) break;
     }
     return [...tenants].sort();
