@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
+import { NodeHistory } from '@headway-k8s/api';
 import { eventually, useWorld } from '../harness/index.js';
 import { describeWith } from '../harness/tools.js';
 import { jobSet } from '../harness/manifests.js';
@@ -158,7 +159,29 @@ function live(helm, program) {
 
   test('every metric that an alert reads is served', async () => {
     const names = new Set(readFileSync(shipped('alerts.yaml'), 'utf8').match(/headway_\w+/g));
-    for (const name of names) expect([name, await prometheus.query(name)]).not.toEqual([name, []]);
+    const job = { kind: 'Job', namespace: team.namespace, name: 'gone', uid: 'gone' };
+    const at = new Date(Date.now() + 60_000).toISOString();
+    const failure = {
+      job,
+      tenant: 'any',
+      pod: 'gone',
+      reason: 'Error',
+      startedAt: at,
+      failedAt: at,
+    };
+    const history = { metadata: { name: 'spot' }, spec: { failures: [failure] } };
+    await world.client.create(NodeHistory, history);
+    const suspect = { message: 'Jobs fail on it.', since: at, until: '2100-01-01T00:00:00Z' };
+    await world.client.patch(
+      NodeHistory,
+      history.metadata,
+      { status: { suspect } },
+      { subresource: 'status' },
+    );
+    await eventually(async () => {
+      for (const name of names)
+        expect([name, await prometheus.query(name)]).not.toEqual([name, []]);
+    });
   });
 
   test('the alert ends with the stall', async () => {

@@ -3,6 +3,7 @@ import { JobSet, Workload } from '@headway-k8s/api';
 import { Event, Job, Pod } from '@headway-k8s/core';
 import { localTest, onBothClocks, test } from '../harness/both-clocks.js';
 import { consistently, eventually } from '../harness/index.js';
+import { AVOIDING, badNodeScenarios } from './bad-nodes.scenarios.js';
 import { extendedJobSetCrd, queueCrds } from './crds.fixture.js';
 import { admissionCheckScenarios } from './jobs-checks.scenarios.js';
 import { forbid } from './jobs-policy.fixture.js';
@@ -22,6 +23,7 @@ import { conditionsOf, NODES, SPOT_TOLERATION, Team } from '../harness/team.js';
 
 const WORLD = {
   operators: ['queue', 'jobset'],
+  args: { queue: AVOIDING },
   crds: [...queueCrds(), extendedJobSetCrd()],
   nodes: NODES,
 };
@@ -274,4 +276,5 @@ onBothClocks(WORLD, (world) => {
   );
 
   if (!world.isVirtual) describe('beside other webhooks', () => laterWebhookScenarios(world));
+  describe('bad Nodes', () => badNodeScenarios(world));
 });
