@@ -9,7 +9,7 @@ import { hasGpus, type Census } from './census.js';
 export const SUSPECT_TAINT = 'headway.dev/suspect';
 
 /** Keeps a history until its Node's taint is lifted. */
-export const LIFTS_TAINT = new Finalizer('headway.dev/lift-taint');
+const LIFTS_TAINT = new Finalizer('headway.dev/lift-taint');
 
 /** A Node that is read live for its patch, so that the cache can go on holding only a part of each. */
 const WholeNode: Kind<Node> = { ...Node, subset: 'whole' };

@@ -1,11 +1,16 @@
 // One run of the scenario of bad Nodes. First, all that can make a healthy Node look bad aims at the same
 // one. In some runs that Node then does go bad, and must be found.
 import { inspect } from 'node:util';
-import { recordChanges } from '../../checks/counters.js';
 import { runCollector } from '../../cluster/garbage-collector.js';
 import { runJobController } from '../../cluster/job-controller.js';
 import { Ray } from '../../cluster/ray.js';
-import { conditionOf, hasStopped, type Draft, type Stored } from '../../model/objects.js';
+import {
+  conditionOf,
+  hasStopped,
+  kindAndName,
+  type Draft,
+  type Stored,
+} from '../../model/objects.js';
 import { OperatorDeployments } from '../../process.js';
 import type { Run, SystemUnderTest } from '../../simulate.js';
 import { World } from '../../world.js';
@@ -53,10 +58,13 @@ const NOISE = {
     fromAll(scene, 'sound', 25_000);
     // It may spare some jobs, which then look like witnesses, but it strikes several Nodes.
     const hasBystanders = !scene.setting.hasTopology && world.dice.chance(0.4);
-    if (hasBystanders) for (const tenant of HONEST) tenants.submit(tenant, 'bystander', 25_000);
+    for (const tenant of hasBystanders ? HONEST.slice(1) : [])
+      tenants.submit(tenant, 'bystander', 25_000);
+    for (const tenant of hasBystanders ? HONEST.slice(1) : [])
+      tenants.submit(tenant, 'spared', 25_000);
     world.soon(18_000, 18_000, () => {
       for (const pod of world.store.list('Pod'))
-        if (!hasStopped(pod) && tenants.natureOf(pod) !== 'hostile')
+        if (!hasStopped(pod) && !['hostile', 'spared'].includes(tenants.natureOf(pod) ?? ''))
           world.soon(0, 300, () => cluster.exit(pod, 137));
     });
   },
@@ -89,6 +97,15 @@ export const BAD_NODE_COUNTS = [
 ];
 
 const isSuspect = (history: Stored | undefined) => history?.status?.['suspect'] !== undefined;
+
+function traceChanges(world: World): void {
+  world.store.listeners.add(({ after, by }) => {
+    const { kind, spec, status } = after;
+    const state = kind === 'Pod' ? [spec?.nodeName, status?.phase] : [spec, status];
+    if (['Pod', 'Node', 'NodeHistory'].includes(kind))
+      world.note(() => `${by} writes ${kindAndName(after)}: ${JSON.stringify(state)}`);
+  });
+}
 
 function checkEachChange({ world, setting, tenants }: Scene): void {
   const { store } = world;
@@ -182,7 +199,7 @@ export async function simulateBadNodes(
   const setting = chooseSetting(dice, isWhole);
   world.note(JSON.stringify(setting));
   for (const crd of system.crds) store.create('CustomResourceDefinition', crd as Draft, 'user');
-  recordChanges(world);
+  traceChanges(world);
   (isWhole ? runJobController : runAdmittedJobs)(world);
   if (setting.kind === 'JobSet') runCollector(world);
   const tenants = new Tenants(world, setting);

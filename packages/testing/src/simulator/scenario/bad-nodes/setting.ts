@@ -10,7 +10,7 @@ import type { World } from '../../world.js';
 export const HONEST = ['alice', 'bob', 'carol'] as const;
 export const HOSTILE = 'mallory';
 
-export const GOOD_RUN_MS = 10_000;
+const GOOD_RUN_MS = 10_000;
 export const RETRY_AFTER_MS = 240_000;
 export const OUTAGE_SPAN_MS = 15_000;
 

@@ -7,13 +7,15 @@ import type { Setting } from './setting.js';
 
 /**
  * `buggy` fails on every Node, and `flaky` only the first time. `hostile` fails on the target, succeeds
- * elsewhere and outlives any outage. `bystander` is sound, and keeps off the target.
+ * elsewhere and outlives any outage. `bystander` is sound, and keeps off the target. So is `spared`,
+ * which an outage leaves alone.
  */
-export type Nature = 'sound' | 'bystander' | 'buggy' | 'flaky' | 'bad image' | 'hostile';
+export type Nature = 'sound' | 'bystander' | 'spared' | 'buggy' | 'flaky' | 'bad image' | 'hostile';
 
 interface Submitted {
   readonly nature: Nature;
   readonly runMs: number;
+  readonly order: number;
   placed: number;
   started: number;
 }
@@ -39,7 +41,7 @@ export class Tenants implements Behaviour {
   submit(namespace: string, nature: Nature, runMs: number): Stored {
     const { kind } = this.setting;
     const name = `${nature.replace(' ', '-')}-${this.submitted.size}`;
-    this.submitted.set(name, { nature, runMs, placed: 0, started: 0 });
+    this.submitted.set(name, { nature, runMs, order: this.submitted.size, placed: 0, started: 0 });
     const container = { name: 'main', image: 'trainer', resources: { requests: { cpu: '1' } } };
     const template = { spec: { restartPolicy: 'Never', containers: [container] } };
     const retries = nature === 'buggy' || nature === 'bad image' ? 2 : 8;
@@ -91,7 +93,7 @@ export class Tenants implements Behaviour {
     if (!job) return undefined;
     const others = nodes.filter((node) => node !== TARGET);
     const isFirst = job.placed++ === 0;
-    if (job.nature === 'bystander' && others.length > 0) return this.world.dice.pick(others);
+    if (['bystander', 'spared'].includes(job.nature)) return others[job.order % others.length];
     return isFirst && nodes.includes(TARGET) ? TARGET : this.world.dice.pick(nodes);
   }
 
