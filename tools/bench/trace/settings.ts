@@ -33,11 +33,7 @@ export async function startSide(arena: Arena, side: TraceSide, { speed, recovery
   const file = join(arena.world.cluster.privateDirectory, 'queue.yaml');
   const header = { apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration' };
   writeFileSync(file, JSON.stringify({ ...header, ...configuration }));
-  const common = [
-    '--leader-elect=false',
-    `--wait-report-delay=${minutes(1 / 6)}`,
-    `--avoid-failed-nodes=${minutes(10)}`,
-  ];
+  const common = ['--leader-elect=false', `--avoid-failed-nodes=${minutes(10)}`];
   await arena.enter('jobset', common);
   return arena.enter('queue', [
     ...common,
