@@ -61,7 +61,7 @@ const NOISE = {
     for (const tenant of hasBystanders ? HONEST.slice(1) : [])
       tenants.submit(tenant, 'bystander', 25_000);
     for (const tenant of hasBystanders ? HONEST.slice(1) : [])
-      tenants.submit(tenant, 'spared', 25_000);
+      tenants.submit(tenant, 'spared', 70_000);
     world.soon(18_000, 18_000, () => {
       for (const pod of world.store.list('Pod'))
         if (!hasStopped(pod) && !['hostile', 'spared'].includes(tenants.natureOf(pod) ?? ''))
