@@ -12,7 +12,7 @@ defaults:
     shell: bash
 
 jobs:
-  # The only job that runs the dependencies' code on the runner, and it may write nowhere.
+  # Only this job and `standalone` run the dependencies' code on the runner, and they may write nowhere.
   pack:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
@@ -158,17 +158,57 @@ jobs:
           # For a package's first version only. After that, npm trusts this workflow itself.
           NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
 
+  standalone:
+    needs: pack
+    if: startsWith(github.ref_name, 'cli@')
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 20
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - run: |
+          npm run setup
+          npm run standalone -- standalone
+          tar -xzf standalone/*.tar.gz -C "$RUNNER_TEMP"
+          "$RUNNER_TEMP/headway" --version
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: standalone-${{ matrix.runner }}
+          path: standalone
+          if-no-files-found: error
+
   announce:
-    needs: [pack, npm]
-    if: ${{ !cancelled() && needs.npm.result == 'success' }}
+    needs: [pack, npm, standalone]
+    if: ${{ !cancelled() && needs.npm.result == 'success' && needs.standalone.result != 'failure' }}
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: release
+      - if: needs.standalone.result == 'success'
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: standalone-*
+          path: assets
+          merge-multiple: true
+      - if: needs.standalone.result == 'success'
+        run: node tools/build/krew.mjs assets "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" > assets/headway.yaml
       - run: |
           shopt -s nullglob
           gh release create "$GITHUB_REF_NAME" assets/* --repo "$GITHUB_REPOSITORY" \

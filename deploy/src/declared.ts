@@ -83,6 +83,7 @@ export async function declaredTemplate(packaging: Packaging): Promise<string> {
   ];
   const facts = {
     configVersion: configVersions[0] ?? '',
+    leaseName: definitionOf(packaging.operator).leaseName ?? '',
     webhookArgs: packaging.webhookArgs ?? [],
     fileFlags: flags.filter(({ takes }) => takes === 'file').map(({ name }) => name),
     fieldsSetByChart: { ...BLOCKS_SET_BY_CHART, ...Object.fromEntries(aliases) },

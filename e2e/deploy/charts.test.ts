@@ -7,6 +7,7 @@ import { crds } from '@headway-k8s/api';
 import { definitionOf, installationOf } from '@headway-k8s/core/internal';
 import { chartOf, generatedPages, manifestsOf, PACKAGINGS } from '@headway-k8s/deploy';
 import fc from 'fast-check';
+import { parse } from 'yaml';
 import { describeWith } from '../harness/tools.js';
 import { chartPath, NAMESPACE, objectsIn, run, template } from './helm.js';
 import { ROOT } from './image.js';
@@ -249,6 +250,15 @@ describeWith('helm', 'the charts', (helm) => {
     ['queue', { config: { headway: { jobKinds: [{ ...sweep, plural: '*' }] } } }, 'plural'],
   ])('%s refuses %j by name', async (name, values, words) => {
     await expect(render(name, values)).rejects.toThrow(words);
+  });
+
+  test("the queue takes Kueue's default file whole, and names every field that it cannot take", async () => {
+    const config = parse(readFileSync(join(ROOT, 'e2e/cli/kueue-defaults.yaml'), 'utf8'));
+    const file = (await render('queue', { config })).find(({ data }) => data?.['config.yaml']);
+    expect(parse(file.data['config.yaml']).integrations).toEqual(config.integrations);
+    await expect(
+      render('queue', { config: { ...config, health: {}, webhook: { port: 1 } } }),
+    ).rejects.toThrow(/config.health .* config.webhook /);
   });
 
   test('the NetworkPolicy lets only the named peers reach the webhooks', async () => {

@@ -29,10 +29,13 @@ export const failure = (code: number, reason: string, message: string): Reply =>
 const groupVersionOf = ({ group, version }: AggregatedApi) => `${group}/${version}`;
 
 function discoveryOf(api: AggregatedApi): Reply {
-  const resources = api.subresources.flatMap(({ of, name, kind }) => {
+  const resources = api.subresources.flatMap(({ of, name, kind }, index) => {
     const { plural, namespaced } = of;
+    const isFirst = api.subresources.findIndex((other) => other.of === of) === index;
     return [
-      { name: plural, singularName: '', namespaced, kind: of.kind, verbs: [] },
+      ...(isFirst
+        ? [{ name: plural, singularName: '', namespaced, kind: of.kind, verbs: [] }]
+        : []),
       { name: `${plural}/${name}`, singularName: '', namespaced, kind, verbs: ['get'] },
     ];
   });

@@ -4,15 +4,23 @@
 {{- $declared := include "headway.declared" . | fromYaml -}}
 {{- $files := dict -}}
 {{- with .Values.config -}}
+  {{- $config := deepCopy . -}}
+  {{- /* Upstream's own file has these, and the chart does the same by other means. */ -}}
+  {{- $usual := dict "health" (dict "healthProbeBindAddress" ":8081") "webhook" (dict "port" 9443) "metrics.bindAddress" ":8443" "leaderElection" (dict "leaderElect" true "resourceName" $declared.leaseName) -}}
+  {{- $refusals := list -}}
   {{- range $path, $instead := $declared.fieldsSetByChart -}}
-    {{- $block := $.Values.config -}}
+    {{- $block := $config -}}
+    {{- $field := last (splitList "." $path) -}}
     {{- range initial (splitList "." $path) }}{{ $block = get $block . | default dict }}{{ end -}}
-    {{- if hasKey $block (last (splitList "." $path)) -}}
-      {{- fail (printf "config.%s is the chart's to set: %s" $path $instead) -}}
+    {{- if and (hasKey $usual $path) (eq (toJson (get $block $field)) (toJson (get $usual $path))) -}}
+      {{- $_ := unset $block $field -}}
+    {{- else if hasKey $block $field -}}
+      {{- $refusals = append $refusals (printf "config.%s is the chart's to set: %s" $path $instead) -}}
     {{- end -}}
   {{- end -}}
+  {{- with $refusals }}{{ fail (join "; " .) }}{{ end -}}
   {{- $header := dict "apiVersion" $declared.configVersion "kind" "Configuration" -}}
-  {{- $_ := set $files "config.yaml" (mergeOverwrite $header . | toYaml) -}}
+  {{- $_ := set $files "config.yaml" (mergeOverwrite $header $config | toYaml) -}}
 {{- end -}}
 {{- range $flag := $declared.fileFlags -}}
   {{- with get $.Values.flags $flag }}{{ $_ := set $files $flag . }}{{ end -}}
