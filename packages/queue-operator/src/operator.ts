@@ -19,7 +19,7 @@ import { localQueueController } from './controllers/queues/local-queue.js';
 import { workloadController } from './controllers/workload/controller.js';
 import { kindsNotQueued, scopeOf } from './integrations/kinds.js';
 import { withGauges } from './metrics/gauges.js';
-import { keepingNodeTable } from './scheduler/topology/keep-current.js';
+import { keepingNodeTable } from './scheduler/keep-node-table.js';
 import { nodeHistoryController } from './suspects/controller.js';
 import { observingFailures } from './suspects/observe.js';
 import { CONVERSIONS } from './versions/conversions.js';

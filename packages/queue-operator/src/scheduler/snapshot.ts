@@ -6,7 +6,7 @@ import type { Fit, FitTest, FlavorAssignment } from './flavors/flavor-search.js'
 import type { QueueEntry } from './pending/cursor.js';
 import type { ReservingWorkloads } from './preemption/candidates.js';
 import { classicalVictims, preemptsToBorrow } from './preemption/classical.js';
-import { RoomBounds } from './preemption/room-bound.js';
+import { RoomBounds } from './room-bounds.js';
 import { fairVictims, type Budget } from './preemption/fair.js';
 import {
   allowedByPolicy,

@@ -1,9 +1,9 @@
 import { ResourceFlavor } from '@headway-k8s/api';
 import { isDeleting, type Controller } from '@headway-k8s/core';
-import type { QueueSettings } from '../../config/settings.js';
-import { IN_USE } from '../../model/metadata.js';
-import { reservingByQueue } from '../preemption/candidates.js';
-import { nodeTableOf, topologyUses } from './node-table.js';
+import type { QueueSettings } from '../config/settings.js';
+import { IN_USE } from '../model/metadata.js';
+import { reservingByQueue } from './preemption/candidates.js';
+import { nodeTableOf, topologyUses } from './topology/node-table.js';
 
 /**
  * Has the controller of Topologies read what a placement reads, while a flavor names one. Otherwise

@@ -1,9 +1,9 @@
-import { priorityOf } from '../../model/workload/order.js';
-import type { QueueEntry } from '../pending/cursor.js';
-import type { WorkloadUsage } from '../quota/capacity.js';
-import type { Demand } from '../topology/demand.js';
-import { mightFit } from '../topology/fit-check.js';
-import type { Room } from '../topology/room.js';
+import { priorityOf } from '../model/workload/order.js';
+import type { QueueEntry } from './pending/cursor.js';
+import type { WorkloadUsage } from './quota/capacity.js';
+import type { Demand } from './topology/demand.js';
+import { mightFit } from './topology/fit-check.js';
+import type { Room } from './topology/room.js';
 
 /** Preemptors with the same key may evict the same Workloads. */
 function keyOf({ workload, group: { clusterQueue } }: QueueEntry): string {
