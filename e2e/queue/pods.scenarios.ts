@@ -86,6 +86,41 @@ export function podScenarios(world) {
     },
   );
 
+  onlyVirtualTest(
+    'a lifting of a gate that is still on its way cannot land once the quota is freed',
+    async () => {
+      const team = await Team.create(world, { reserved: 1 });
+      const { store } = world.cluster.model;
+      const queue = world.operator('queue');
+      const versionOf = () =>
+        store.get('Pod', { namespace: team.namespace, name: 'late' }).metadata.resourceVersion;
+      const versions = [];
+      store.listeners.add(({ before, after }) => {
+        if (after.kind !== 'Workload' || !before?.status?.admission === !after.status?.admission)
+          return;
+        if (versions.push(versionOf()) === 1) void queue.kill();
+      });
+      const created = await team.submit(pod('late'));
+      const { metadata, status } = await team.workloadOf(created, ADMITTED);
+      await isGated(team, created);
+      const [reserved] = status.conditions;
+      const conditions = [
+        ...status.conditions,
+        { ...reserved, type: 'Evicted', reason: 'Preempted' },
+      ];
+      await world.client.patch(
+        Workload,
+        metadata,
+        { status: { conditions } },
+        { subresource: 'status' },
+      );
+      await queue.start();
+
+      await eventually(() => expect(versions[1]).toBeDefined());
+      expect(versions[1]).not.toBe(versions[0]);
+    },
+  );
+
   virtualTest.concurrent(
     'an evicted group frees its quota and its names, and is queued again only once it is whole',
     async () => {

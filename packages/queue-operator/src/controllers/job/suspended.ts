@@ -25,6 +25,7 @@ import {
   mayRun,
 } from '@headway-k8s/jobs';
 import { setAt, waitingForFix } from '@headway-k8s/jobs';
+import { voidLiftings } from '../../integrations/gated/stop.js';
 import { isAbandoned, podsOfJob, stopPods } from '../../integrations/job-pods.js';
 import { groupOf } from '../../integrations/pod-group.js';
 import { ADDED_ANNOTATION } from '../../integrations/pod-sets/start-record.js';
@@ -210,11 +211,15 @@ export function decideSuspended(context: QueuedJobContext, view: View): JobDecis
   }
   if (jobKind.isActive(job)) return decideUnconfirmed(context, view);
 
+  const group = groupOf(job);
+  const voiding = group ? voidLiftings(group, workloads, view) : [];
+  if (voiding.length > 0) return { outcome: progressing, writes: voiding };
+
   const restore = nextRestoreWrite(context);
   const isRefused = view.refusal(jobKind.kind, job.metadata) !== undefined;
   // A start whose reply was lost may still be stored. Any write to the job voids it, so such quota
   // is released only while the job has an empty record, which a later restore removes.
-  const voidsStart = !isRefused && !groupOf(job) && workloads.some(isLosingQuotaUnstarted);
+  const voidsStart = !isRefused && !group && workloads.some(isLosingQuotaUnstarted);
   if (!restore) {
     if (!voidsStart) return decideStopped(context, true, view);
     return { outcome: progressing, writes: [emptyRecordWrite(context)] };

@@ -1,6 +1,15 @@
 // A gate cannot be put back, so a gated job is stopped by deleting its Pods.
-import { findCondition, isDeleting, patchStatus, remove, timestamp } from '@headway-k8s/core';
+import type { Workload } from '@headway-k8s/api';
+import {
+  findCondition,
+  isDeleting,
+  patch,
+  patchStatus,
+  remove,
+  timestamp,
+} from '@headway-k8s/core';
 import type { Pod, View, Write } from '@headway-k8s/core';
+import { awaitsQuota, isAdmitted, mayRun, setAt } from '@headway-k8s/jobs';
 import { QueuedPod, takesQuota, type PodGroup } from '../pod-group.js';
 
 /** Tells whatever made a Pod that the queue ended it, and that its own work did not fail. */
@@ -32,4 +41,28 @@ export function deleteStarted(
         refusedAs: 'FailedToStop',
       }),
     ]);
+}
+
+const STILL_GATED = 'headway.dev/still-gated';
+
+/**
+ * A lifting whose reply was lost may still be stored, and any write to its Pod voids it. So before a
+ * Workload gives up its quota, each gated Pod is marked with that Workload's version.
+ */
+export function voidLiftings(
+  { members }: PodGroup,
+  workloads: readonly Workload[],
+  view: View,
+): Write[] {
+  const version = workloads.find((one) => isAdmitted(one) && !mayRun(one))?.metadata
+    .resourceVersion;
+  if (!version) return [];
+  return members
+    .filter((pod) => awaitsQuota(pod) && !isDeleting(pod) && !view.refusal(QueuedPod, pod.metadata))
+    .filter(({ metadata }) => metadata.annotations?.[STILL_GATED] !== version)
+    .map((pod) =>
+      patch(QueuedPod, pod, (draft) =>
+        setAt(draft, ['metadata', 'annotations', STILL_GATED], version),
+      ),
+    );
 }
