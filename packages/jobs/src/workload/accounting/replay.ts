@@ -12,11 +12,11 @@ const MAX_STEPS = 64;
 function resume({ at, gpus, seconds, lost, unsettled }: UsageRecord, timeline: Timeline): Account {
   const left = { ...unsettled };
   const runs = new Map<string, Run>();
-  const seen = {};
+  const seen: Record<string, number> = {};
   for (const pod of timeline.at(at + TIMESTAMP_ERROR_MS).pods) {
     if (pod.phase !== 'live') continue;
     const { quota, running, restarts, readyAt } = pod;
-    const atMost = running && (running * Math.max(0, at + TIMESTAMP_ERROR_MS - readyAt)) / 1000;
+    const atMost = running && (running * Math.max(0, at - readyAt)) / 1000;
     const share = Math.min(left[quota] ?? 0, atMost);
     left[quota] = (left[quota] ?? 0) - share;
     runs.set(runKeyOf(pod), { quota, running, restarts, seconds: share });
@@ -28,7 +28,11 @@ function resume({ at, gpus, seconds, lost, unsettled }: UsageRecord, timeline: T
     const quota = tallyKey(clusterQueue, flavor);
     if (what === 'running') runs.set(key, { quota, running, restarts: 0, seconds: 0 });
   }
-  return { at, changedAt: at, gpus, seconds, lost, runs, interrupted: combine(left, {}) };
+  // Up to a second of each running GPU is only the error of the timestamps.
+  const interrupted = Object.fromEntries(
+    Object.entries(left).filter(([quota, rest]) => rest > (seen[tallyKey(quota, 'running')] ?? 0)),
+  );
+  return { at, changedAt: at, gpus, seconds, lost, runs, interrupted };
 }
 
 /** The account at `time`. Without a record, it starts with the present reservation. */
