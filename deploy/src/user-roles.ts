@@ -1,8 +1,14 @@
 import { crds, VISIBILITY_GROUP, type OperatorName } from '@headway-k8s/api';
+import { QUOTA_SUBRESOURCE } from '@headway-k8s/jobs';
 import { rulesOf, type Grant, type Rule } from './rights.js';
 
 const READ = ['get', 'list', 'watch'];
 const WRITE = ['create', 'update', 'patch', 'delete', 'deletecollection'];
+const VISIBLE = [
+  'clusterqueues/pendingworkloads',
+  'localqueues/pendingworkloads',
+  `localqueues/${QUOTA_SUBRESOURCE}`,
+];
 
 /** No role writes a status: a Workload's is what holds quota. */
 export function userRolesOf(name: OperatorName, grants: readonly Grant[]): Record<string, Rule[]> {
@@ -17,12 +23,12 @@ export function userRolesOf(name: OperatorName, grants: readonly Grant[]): Recor
         const resource = [names.plural, subresource].filter(Boolean).join('/');
         return verbs.map((verb) => ({ group, resource, verb }));
       });
-  const lines = (name === 'queue' ? ['clusterqueues', 'localqueues'] : []).map((plural) => ({
+  const visible = (name === 'queue' ? VISIBLE : []).map((resource) => ({
     group: VISIBILITY_GROUP,
-    resource: `${plural}/pendingworkloads`,
+    resource,
     verb: 'get',
   }));
-  const read = [...rightsOver(READ), ...rightsOver(['get'], 'status'), ...lines, ...lease];
+  const read = [...rightsOver(READ), ...rightsOver(['get'], 'status'), ...visible, ...lease];
   const write = [...read, ...rightsOver(WRITE), ...rightsOver(['get', 'update', 'patch'], 'scale')];
   const isNamespaced = ({ resource }: { resource: string }) =>
     !kinds.some(({ names, scope }) => names.plural === resource && scope === 'Cluster');

@@ -9,6 +9,8 @@ import { WhyDriver } from '../why/why.fixture.js';
 const { jobs } = await fromCli('jobs/jobs.ts');
 const { queues } = await fromCli('queues/queues.ts');
 const { logs } = await fromCli('logs/logs.ts');
+const { usage } = await fromCli('usage/usage.ts');
+const { why } = await fromCli('why/why.ts');
 const { suspendOrResume } = await fromCli('suspend/suspend.ts');
 const { parseTarget, parseTargets } = await fromCli('kubectl/target-arguments.ts');
 
@@ -36,27 +38,33 @@ function start(command) {
   });
 }
 
-/** A namespace of its own, and the commands aimed at it. */
-export async function deskIn(world) {
-  const driver = await WhyDriver.in(world);
-  const aimed = (options) => ({
-    kubeconfig: world.cluster.kubeconfig,
-    namespace: driver.namespace,
-    ...options,
-  });
+/** The commands, aimed at a cluster and a namespace. */
+export function commandsAt(aim) {
+  const aimed = (options) => ({ ...aim, ...options });
   const switching = (verb) => (words, options) =>
     start((terminal) =>
       suspendOrResume(verb, parseTargets([words].flat()), aimed(options), terminal),
     );
-  const headway = {
+  return {
     jobs: (options) => start((terminal) => jobs(aimed(options), terminal)),
     queues: (options) => start((terminal) => queues(aimed(options), terminal)),
+    why: (target) => start(({ out }) => why(parseTarget(target), aim, out)),
+    usage: (options) =>
+      start((terminal) =>
+        usage(aimed({ since: 3_600_000, by: 'namespace', ...options }), terminal),
+      ),
     logs: (target, options) =>
       start((terminal) => logs(parseTarget(target), aimed(options), terminal)),
     suspend: switching('suspend'),
     resume: switching('resume'),
   };
-  return { driver, headway };
+}
+
+/** A namespace of its own, and the commands aimed at it. */
+export async function deskIn(world) {
+  const driver = await WhyDriver.in(world);
+  const { kubeconfig } = world.cluster;
+  return { driver, headway: commandsAt({ kubeconfig, namespace: driver.namespace }) };
 }
 
 /** Asks until `check` passes, at a gentler pace than `eventually` has. */

@@ -132,7 +132,7 @@ test.concurrent('every kind in a queue: in line, stuck, and suspended', async ()
   await release();
   await podsLive(driver, titles.length - 1);
   expect(linesOf((await headway.jobs()).stdout)).toContainEqual(
-    containing('jobset/jobset Suspended main T T Deactivated: '),
+    containing('jobset/jobset Suspended main T 0 0 0 - T Deactivated: '),
   );
 
   expect(await headway.resume('jobset/jobset')).toMatchObject({ code: 0, stderr: '' });
@@ -204,9 +204,9 @@ test.concurrent('what cannot be suspended or resumed is refused, and left as it 
   await driver.submit(plainJob.make('quick', { cpu: '2' }));
   expect((await headway.suspend('job/quick')).stdout).toMatch('is deactivated');
   const patchJobs = { apiGroups: ['batch'], resources: ['jobs'], verbs: ['get', 'patch'] };
-  const member = await driver.user('member', [...READ_ALL, patchJobs]);
+  const member = await driver.user('member', READ_ALL);
   expect(await refusal(headway.resume('job/quick', { kubeconfig: member }))).toMatch(
-    /takes a patch of its Workload: .* is forbidden/,
+    /jobs.batch "quick" is forbidden/,
   );
   const blind = await driver.user('blind', [patchJobs]);
   expect(await refusal(headway.resume('job/quick', { kubeconfig: blind }))).toMatch(
@@ -261,11 +261,15 @@ test.concurrent('--watch follows a job from its queue to its removal, on one lis
   await watching.says('Deleted');
 
   const lines = linesOf((await watching.stop()).stdout);
-  expect(lines[0]).toBe('NAME STATE QUEUE AGE WAITED WAIT');
-  expect(lines).toContainEqual(containing('jobset/brief Queued main T T WaitingForQuota: Waiting'));
-  expect(lines).toContain('jobset/brief Running main T - -');
-  expect(lines).toContain('jobset/brief Succeeded main T - -');
-  expect(lines.at(-1)).toBe('jobset/brief Deleted main T - -');
+  expect(lines[0]).toBe('NAME STATE QUEUE AGE GPUS PRIORITY RESTARTS PLACE WAITED REASON');
+  expect(lines).toContainEqual(
+    expect.stringMatching(/^jobset\/brief Queued main T 0 0 0 . T WaitingForQuota: Waiting/),
+  );
+  expect(lines).toContain('jobset/brief Running main T 0 0 0 - - -');
+  expect(lines).toContainEqual(
+    expect.stringMatching(/^jobset\/brief Succeeded main T 0 . 0 - - -$/),
+  );
+  expect(lines.at(-1)).toMatch(/^jobset\/brief Deleted main T 0 . 0 - - -$/);
   const lists = readFileSync(auditLog, 'utf8').split('\n');
   expect(lists.filter((line) => line.includes(`${driver.namespace}:watcher`))).toHaveLength(1);
 });
@@ -287,7 +291,7 @@ test.concurrent('--stuck sorts by GPU-hours, and kinds that are forbidden are na
     () => headway.jobs({ stuck: true, allNamespaces: true, namespace: undefined }),
     ({ stdout }) =>
       expect(linesOf(stdout).slice(0, 3)).toEqual([
-        'NAMESPACE NAME STATE QUEUE AGE PODS GPUS GPU-HOURS WAITED WAIT',
+        'NAMESPACE NAME STATE QUEUE AGE PODS GPUS GPU-HOURS WAITED REASON',
         expect.stringMatching(
           `^${driver.namespace} pytorchjob/big Waiting - T 1 8 0.\\d T Container`,
         ),
@@ -341,7 +345,8 @@ test.concurrent("queues shows who borrows, and a namespace's user their own", as
   const borrower = queues[0].members[0].members.find((member) => member.name === name);
   expect(borrower.usage[0].borrowed).toBe(status.flavorsReservation[0].resources[0].borrowed);
 
-  const limited = await headway.queues({ kubeconfig: await driver.user('member', READ_ALL) });
+  const rules = [{ ...READ_ALL[0], apiGroups: [LocalQueue.group] }];
+  const limited = await headway.queues({ kubeconfig: await driver.user('member', rules) });
   expect(linesOf(limited.stdout).slice(-2)).toEqual([containing(`${name} - - NotVisible`), own]);
   expect(limited).toMatchObject({
     code: 4,
@@ -514,4 +519,20 @@ test.concurrent('run tells a wait once, though it has an annotation and an Event
   await driver.submit({ metadata: { name: 'late' } }, Secret);
   const { code, stdout } = await running.ended;
   expect([code, stdout.match(/ ContainerConfigError: /g).length]).toEqual([0, 1]);
+});
+
+test.concurrent('the program gives its version, and completes flags and the names of jobs', async () => {
+  const { driver } = await deskIn(world);
+  await driver.submit(jobSet.make('pretrain', { queue: null, ...NO_NODE }));
+  const env = { KUBECONFIG: world.cluster.kubeconfig };
+  const said = async (...words) => (await program(words, { env })).stdout;
+  const [version, script, flags, jobs] = await Promise.all([
+    said('--version'),
+    said('completion', 'bash'),
+    said('complete', '--', 'usage', '--by', 'fl'),
+    said('complete', '--', 'why', '-n', driver.namespace, 'pre'),
+  ]);
+  expect(version).toMatch(/^\d+\.\d+\.\d+\S*\n$/);
+  expect(script).toMatch('headway complete --');
+  expect([flags, jobs]).toEqual([containing('flavor\t'), containing('pretrain\t')]);
 });

@@ -3,10 +3,13 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, beforeEach, describe, expect } from '@jest/globals';
 import { crds, RayJob } from '@headway-k8s/api';
 import { Lease } from '@headway-k8s/core';
+import { researcherScenarios } from '../cli/researcher.scenarios.js';
+import { isLocal } from '../harness/backend.js';
 import { sampledTest, onBothClocks, test } from '../harness/both-clocks.js';
 import { shippedOperator } from '../harness/index.js';
 import { installPodGroups, VOLCANO } from '../harness/pod-groups.js';
 import { kindOf } from '../harness/manifests.js';
+import { restartScenarios } from '../usage/restart.scenarios.js';
 import { holdScenarios } from './holds.scenarios.js';
 import { nodeScenarios } from './node.scenarios.js';
 import { podScenarios } from './pods.scenarios.js';
@@ -29,9 +32,12 @@ const LEADING = ['--leader-elect=true', '--audit-interval=10m'];
 const SILENT = '--wait-report-delay=1h';
 
 const WORLD = {
-  operators: ['queue', 'jobset'],
+  operators: [isLocal ? { ...shippedOperator('queue'), servesApis: true } : 'queue', 'jobset'],
   crds: crds(),
-  args: { queue: [...LEADING, SILENT, config('queue.yaml')], jobset: [...LEADING, SILENT] },
+  args: {
+    queue: [...LEADING, SILENT, config('queue.yaml'), '--metrics-scrape-interval=0'],
+    jobset: [...LEADING, SILENT],
+  },
 };
 
 afterAll(hangUp);
@@ -132,6 +138,9 @@ onBothClocks(WORLD, (world) => {
       expect(timers).toEqual([{ at, effect: containing('JobStatusCheckTimeoutExceeded') }]);
     });
   });
+
+  researcherScenarios(world);
+  restartScenarios(world);
 
   test('a leader publishes no setting that may be secret', async () => {
     const { metadata } = await world.read(Lease, {

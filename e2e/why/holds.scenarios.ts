@@ -82,11 +82,11 @@ export function holdScenarios(world) {
       // Someone who may not try the write is told what the operator published.
       const kubeconfig = await driver.user('reader', READ_ALL);
       const jobs = driver.jobs.filter(({ kind }) => kind === 'TFJob');
-      const [{ unseen }] = await driver.waitFor(
+      const [{ restricted }] = await driver.waitFor(
         { ...cause, facts: including('annotation') },
         { jobs, kubeconfig },
       );
-      expect(unseen).toEqual(including('a dry run to create Pod'));
+      expect(restricted).toEqual(including('a dry run to create Pod'));
 
       // A webhook is asked before the quota is. A Job's controller learns of it at its next try.
       const close = await refusePods(driver, 'no cost centre');

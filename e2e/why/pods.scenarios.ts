@@ -55,11 +55,11 @@ export function podScenarios(world) {
       await driver.submit({ metadata: { name: 'keys' } }, Secret);
       // Its Node cannot be read, which must not pass for a Node that is gone.
       const kubeconfig = await driver.user('member', READ_ALL);
-      for (const { unseen } of await driver.waitFor(pulling, {
+      for (const { restricted } of await driver.waitFor(pulling, {
         kubeconfig,
         jobs: driver.oneOfEachOperator,
       }))
-        expect(unseen).toContain('nodes: forbidden');
+        expect(restricted).toContain('nodes: forbidden');
 
       await driver.scriptPods({ stuck: null });
       await driver.each((report, { kind }) => {
@@ -123,7 +123,7 @@ export function podScenarios(world) {
         reason: 'CrashLoop',
         message: containing('exit code 3'),
         facts: ['Restarts so far: 3.'],
-        next: containing('--previous'),
+        next: expect.stringMatching(/: headway logs pod\/.* --previous/),
       });
       await crash(137, 'OOMKilled');
       await driver.waitFor({

@@ -145,7 +145,7 @@ export function queueScenarios(world) {
         since: expect.any(String),
         facts: [
           // A RayJob's submitter counts too.
-          `It needs ${kind === 'RayJob' ? '300500m' : 300} cpu of flavor ${name}, with 298 free: ClusterQueue ${name} uses 3 of its 301.`,
+          `It needs ${kind === 'RayJob' ? 300.5 : 300} cpu of flavor ${name}, with 298 free: ClusterQueue ${name} uses 3 of its 301.`,
           `That cpu is held by Job ${name}/holder (3).`,
           containing(`of ${frameworks.length} in line`),
         ],
@@ -166,8 +166,9 @@ export function queueScenarios(world) {
                 ),
               },
             ],
-            unseen: including('clusterqueues.kueue.x-k8s.io: forbidden', 'leases'),
-            warnings: including('Lease cannot be read'),
+            restricted: including('clusterqueues.kueue.x-k8s.io: forbidden', 'leases'),
+            unseen: [],
+            warnings: [],
           }),
         { kubeconfig, jobs: driver.oneOfEachOperator },
       );

@@ -1,13 +1,19 @@
 import type { Command } from 'commander';
 import { jobs, type JobsOptions } from './jobs/jobs.js';
+import { withJobFilters } from './jobs/filters.js';
 import { logs } from './logs/logs.js';
 import { withLogsOptions, type LogsOptions } from './logs/options.js';
 import { addNodesCommand } from './nodes/command.js';
-import { queues } from './queues/queues.js';
+import { queues, type QueuesOptions } from './queues/queues.js';
 import { suspendOrResume, type SuspendOptions } from './suspend/suspend.js';
+import { addUsageCommand } from './usage/command.js';
 import { why, type WhyOptions } from './why/why.js';
-import { allNamespacesOption, outputOption, withClusterOptions } from './kubectl/options.js';
-import type { ListOptions } from './kubectl/options.js';
+import {
+  allNamespacesOption,
+  filled,
+  outputOption,
+  withClusterOptions,
+} from './kubectl/options.js';
 import { parseTarget, parseTargets, withTargetArguments } from './kubectl/target-arguments.js';
 import { inTerminal } from './terminal/terminal.js';
 
@@ -25,21 +31,29 @@ export function addInspectCommands(headway: Command): void {
       inTerminal(({ out }) => why(parseTarget(first, second), options, out)),
     );
 
-  withClusterOptions(headway.command('jobs'))
+  withJobFilters(withClusterOptions(headway.command('jobs')))
     .description('list jobs of every framework, with what each waits for')
     .addOption(allNamespacesOption('list those of every namespace'))
     .option('-w, --watch', 'go on, with a row for each change')
     .option('--stuck', 'only those that hold Pods or quota and have stalled, by GPU-hours')
-    .addOption(outputOption())
-    .action((options: JobsOptions) => inTerminal((terminal) => jobs(options, terminal)));
+    .addOption(outputOption('wide'))
+    .action((name: string | undefined, options: JobsOptions) =>
+      inTerminal((terminal) => jobs({ ...options, name }, terminal)),
+    );
 
   withClusterOptions(headway.command('queues'))
     .description('show the tree of cohorts and queues, with what each uses and borrows')
     .addOption(allNamespacesOption('show the LocalQueues of every namespace'))
+    .option(
+      '--resource <name>',
+      'only this one, or gpu, or all (default: GPUs, and what has run out)',
+      filled,
+    )
     .addOption(outputOption())
-    .action((options: ListOptions) => inTerminal((terminal) => queues(options, terminal)));
+    .action((options: QueuesOptions) => inTerminal((terminal) => queues(options, terminal)));
 
   addNodesCommand(headway);
+  addUsageCommand(headway);
 
   withLogsOptions(withClusterOptions(withTargetArguments(headway.command('logs'))))
     .description("print the logs of a job's Pods")
@@ -50,7 +64,7 @@ export function addInspectCommands(headway: Command): void {
   for (const [verb, description] of SUSPENSIONS) {
     withClusterOptions(headway.command(verb))
       .description(description)
-      .argument('<kind/name...>', 'such as jobset/train, or a kind and then names')
+      .argument('<job...>', 'such as train or jobset/train, or a kind and then names')
       .addOption(outputOption())
       .action((words: string[], options: SuspendOptions) =>
         inTerminal((terminal) => suspendOrResume(verb, parseTargets(words), options, terminal)),

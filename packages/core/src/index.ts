@@ -142,3 +142,4 @@ export { stallRecordOf } from './features/stalls/record.js';
 export { parseChecked } from './objects/checked-json.js';
 export { withMeter } from './decision/meter.js';
 export type { CounterAmount, Meter, MeterReading } from './decision/meter.js';
+export { readableQuantity } from './objects/readable-quantity.js';

@@ -15,11 +15,13 @@ export {
   readOnce,
   withWatcher,
 } from './cluster/reader.js';
+export { nearest } from './cluster/nearest.js';
 export { type Ref, refOf, titleOf, isExactly } from './cluster/ref.js';
 export { type Target, readTarget } from './cluster/target.js';
 export { lastDrawn, shellWord, counted } from './cluster/text.js';
 export { type JobScope, type JobList, listJobs, watchJobs } from './jobs/list.js';
-export { type State, type JobSummary } from './jobs/summary.js';
+export { type JobFilter } from './jobs/filter.js';
+export { STATES, type State, type JobSummary } from './jobs/summary.js';
 export { PodLogs } from './logs/pod-logs.js';
 export { readLogs } from './logs/read.js';
 export { type LogQuery, type LogLine, type LogSink } from './logs/request.js';
@@ -32,6 +34,7 @@ export {
   isAnySuspended,
 } from './objects/job-state.js';
 export { type Usage, amountOf } from './queues/amounts.js';
+export { withResources, type ResourceChoice } from './queues/resources.js';
 export { listQueues } from './queues/list.js';
 export { treeOf, type QueueNode } from './queues/tree.js';
 export { setSuspension } from './suspend/suspension.js';

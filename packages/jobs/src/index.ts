@@ -174,3 +174,6 @@ export { addTo, combine, GPU_SECONDS, LOST_GPU_SECONDS } from './workload/accoun
 export { sumOf, tallyKey, tallyParts } from './workload/accounting/tally.js';
 export type { Tally } from './workload/accounting/tally.js';
 export { gpuGrantsOf, timelineOf } from './workload/accounting/timeline.js';
+export { ACTIVATION_REQUEST, activationRequestFor } from './workload/activation-request.js';
+export { asksToToggle } from './workload/activation-request.js';
+export { QUOTA_SUBRESOURCE } from './workload/visibility.js';

@@ -1,9 +1,11 @@
 import { fileURLToPath } from 'node:url';
+import manifest from '@headway-k8s/cli/package.json' with { type: 'json' };
 import { messageOf } from '@headway-k8s/core/internal';
 import { runOperator } from '@headway-k8s/core/runtime';
 import { isOperatorName, OPERATORS } from '@headway-k8s/inspect';
 import { CommanderError } from 'commander';
 import { commands } from '../commands.js';
+import { addCompletion } from '../kubectl/completion.js';
 import { commandFirst } from '../kubectl/options.js';
 import { Interrupted } from '../terminal/interruption.js';
 import { OPERATOR_COMMAND } from '../local/operator-command.js';
@@ -15,7 +17,9 @@ if (command === OPERATOR_COMMAND && isOperatorName(name)) {
 } else {
   try {
     const words = commandFirst(process.argv.slice(2));
-    await commands(fileURLToPath(import.meta.url)).parseAsync(words, { from: 'user' });
+    const headway = commands(fileURLToPath(import.meta.url)).version(manifest.version);
+    addCompletion(headway);
+    await headway.parseAsync(words, { from: 'user' });
   } catch (error) {
     const isExplained = error instanceof CommanderError || error instanceof Interrupted;
     if (!isExplained) console.error(`headway: ${printable(messageOf(error))}`);

@@ -3,9 +3,9 @@ import { crdsWithEmbeddedTypes, type OperatorName } from '@headway-k8s/api';
 import type { FieldError } from '@headway-k8s/core';
 import { OPERATOR_NAMES } from '@headway-k8s/inspect';
 import type { Typed } from '../manifests/unpack.js';
+import { nearest } from '@headway-k8s/inspect';
 import { builtInSchema } from './built-in-types.js';
 import type { Schema } from './schema.js';
-import { nearest } from './spelling.js';
 
 export interface OurKind {
   readonly operator: OperatorName;

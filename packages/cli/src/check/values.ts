@@ -1,8 +1,8 @@
 // What is wrong with one value in itself, whatever is inside it.
 import { parseQuantity, schemaErrors } from '@headway-k8s/core';
 import { isMapping } from '../manifests/unpack.js';
+import { nearest } from '@headway-k8s/inspect';
 import type { Schema } from './schema.js';
-import { nearest } from './spelling.js';
 
 const MAX_QUOTED = 40;
 const NOT_A_QUANTITY = 'must be a quantity, such as 2, 500m or 4Gi';

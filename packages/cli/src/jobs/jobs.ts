@@ -5,6 +5,7 @@ import {
   watchJobs,
   withConnection,
   type Connection,
+  type JobFilter,
   type JobList,
   type JobScope,
 } from '@headway-k8s/inspect';
@@ -13,24 +14,27 @@ import type { ListOptions } from '../kubectl/options.js';
 import { serialise } from '../terminal/output.js';
 import { remark, remarkUnseen, type Terminal } from '../terminal/terminal.js';
 import { Table } from '../terminal/table.js';
-import { headingFor, rowFor } from './rows.js';
+import { headingFor, rowFor, type Layout } from './rows.js';
 
-export interface JobsOptions extends ListOptions {
+export interface JobsOptions extends Omit<ListOptions, 'output'>, JobFilter {
+  readonly output?: ListOptions['output'] | 'wide';
+  readonly labelColumns?: readonly string[];
   readonly watch?: boolean;
   readonly stuck?: boolean;
 }
 
 interface Listing {
   readonly connection: Connection;
-  readonly scope: JobScope;
-  readonly output: JobsOptions['output'];
+  readonly scope: JobScope & Layout;
+  readonly output: ListOptions['output'];
   readonly terminal: Terminal;
 }
 
-function remarkIfEmpty({ scope, output, terminal }: Listing, { jobs }: JobList): void {
+function remarkIfEmpty({ scope, output, terminal }: Listing, { jobs, others }: JobList): void {
   if (jobs.length > 0 || output) return;
   const where = scope.namespace ? `namespace ${scope.namespace}` : 'any namespace';
-  remark(terminal, `No ${scope.stuck ? 'stuck ' : ''}jobs found in ${where}.`);
+  const which = scope.stuck ? 'stuck ' : others.length > 0 ? 'matching ' : '';
+  remark(terminal, `No ${which}jobs found in ${where}.`);
 }
 
 async function listOnce(listing: Listing): Promise<number> {
@@ -87,9 +91,15 @@ async function keepListing(listing: Listing): Promise<number> {
 
 /** `headway jobs`. Gives the exit code. */
 export function jobs(options: JobsOptions, terminal: Terminal): Promise<number> {
-  const { allNamespaces, stuck, watch, output } = options;
+  const { allNamespaces, watch } = options;
+  const isWide = options.output === 'wide';
+  const output = options.output === 'wide' ? undefined : options.output;
   return withConnection(options, (connection) => {
-    const scope = { namespace: allNamespaces ? undefined : connection.namespace, stuck };
+    const scope = {
+      ...options,
+      isWide,
+      namespace: allNamespaces ? undefined : connection.namespace,
+    };
     const listing = { connection, scope, output, terminal };
     return watch ? keepListing(listing) : listOnce(listing);
   });

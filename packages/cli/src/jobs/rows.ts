@@ -32,20 +32,53 @@ const HOLDING: readonly Column[] = [
   ['GPU-HOURS', ({ holds }) => holds?.gpuHours.toFixed(1)],
 ];
 
-const WAIT: readonly Column[] = [
-  ['WAITED', ({ waits: [wait] }, now) => wait && duration(now - Date.parse(wait.since))],
-  ['WAIT', ({ waits: [wait] }) => wait && `${wait.reason}: ${wait.message}`],
+const DETAILS: readonly Column[] = [
+  ['GPUS', ({ gpus }) => gpus.toString()],
+  ['PRIORITY', ({ priority }) => priority?.toString()],
+  ['RESTARTS', ({ restarts }) => restarts.toString()],
+  ['PLACE', ({ position }) => position?.toString()],
 ];
 
-const columnsFor = ({ namespace, stuck }: JobScope) => [
+const WIDE: readonly Column[] = [
+  ['CLASS', ({ priorityClass }) => priorityClass],
+  ['FLAVOR', ({ flavors }) => flavors.join()],
+  ['EVICTIONS', ({ evictions }) => evictions.toString()],
+  ['OWNER', ({ owner }) => owner],
+];
+
+/** A failure goes before a wait, such as that for the failed job's Pods to stop. */
+function reasonOf({ failure, waits: [wait] }: JobSummary): string | undefined {
+  const { reason, message } = failure ?? wait ?? {};
+  return [reason, message].filter(Boolean).join(': ');
+}
+
+const REASON: readonly Column[] = [
+  ['WAITED', ({ waits: [wait] }, now) => wait && duration(now - Date.parse(wait.since))],
+  ['REASON', reasonOf],
+];
+
+export interface Layout extends Pick<JobScope, 'namespace' | 'stuck'> {
+  readonly isWide?: boolean;
+  /** The labels that get a column each. */
+  readonly labelColumns?: readonly string[];
+}
+
+const labelColumn = (key: string): Column => [
+  key.replace(/.*\//, '').toUpperCase(),
+  ({ labels }) => (Object.hasOwn(labels, key) ? labels[key] : undefined),
+];
+
+const columnsFor = ({ namespace, stuck, isWide, labelColumns = [] }: Layout) => [
   ...(namespace === undefined ? [NAMESPACE] : []),
   ...IDENTITY,
-  ...(stuck ? HOLDING : []),
-  ...WAIT,
+  ...(stuck ? HOLDING : DETAILS),
+  ...(isWide ? WIDE : []),
+  ...labelColumns.map(labelColumn),
+  ...REASON,
 ];
 
-export const headingFor = (scope: JobScope): Cell[] => columnsFor(scope).map(([title]) => title);
+export const headingFor = (layout: Layout): Cell[] => columnsFor(layout).map(([title]) => title);
 
 /** No cell is empty, so that `awk` can count columns. */
-export const rowFor = (scope: JobScope, job: JobSummary, now: number): Cell[] =>
-  columnsFor(scope).map(([, cell]) => cell(job, now) || '-');
+export const rowFor = (layout: Layout, job: JobSummary, now: number): Cell[] =>
+  columnsFor(layout).map(([, cell]) => cell(job, now) || '-');

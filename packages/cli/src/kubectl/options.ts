@@ -25,10 +25,9 @@ function namespaceName(text: string): string {
   throw new InvalidArgumentError('It is not the name of a namespace.');
 }
 
-function format(text: string): string {
-  if (['json', 'yaml'].includes(withoutEquals(text))) return withoutEquals(text);
-  throw new InvalidArgumentError('Choose json or yaml.');
-}
+/** "a, b or c". */
+const alternatives = (words: readonly string[]) =>
+  new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(words);
 
 export function withClusterOptions(
   command: Command,
@@ -53,5 +52,13 @@ export function commandFirst(words: readonly string[]): string[] {
   return [...words.slice(at, at + 1), ...words.slice(0, at), ...words.slice(at + 1)];
 }
 
-export const outputOption = () =>
-  new Option('-o, --output <format>', 'json or yaml, in place of text').argParser(format);
+/** `more` are a command's own formats. */
+export function outputOption(...more: readonly string[]): Option {
+  const formats = ['json', 'yaml', ...more];
+  return new Option('-o, --output <format>', 'in place of the usual text')
+    .choices(formats)
+    .argParser((text: string) => {
+      if (formats.includes(withoutEquals(text))) return withoutEquals(text);
+      throw new InvalidArgumentError(`Choose ${alternatives(formats)}.`);
+    });
+}

@@ -5,7 +5,14 @@ test.each([[['job/a']], [['job', 'a']]])('%j names an object', (words) => {
   expect(parseTarget(...words)).toEqual({ kind: 'job', name: 'a' });
 });
 
-test.each([[['job']], [['job/']], [['/a']], [['job/a/b']], [['job/a', 'b']], [['job', '']]])(
+test('a name alone leaves the kind to be found', () => {
+  expect([parseTarget('train'), ...parseTargets(['train'])]).toEqual([
+    { name: 'train' },
+    { name: 'train' },
+  ]);
+});
+
+test.each([[['']], [['job/']], [['/a']], [['job/a/b']], [['job/a', 'b']], [['job', '']]])(
   '%j does not',
   (words) => expect(() => parseTarget(...words)).toThrow('expected KIND/NAME'),
 );
@@ -17,6 +24,6 @@ test.each([
   expect(parseTargets(line.split(' ')).map(({ kind, name }) => `${kind} ${name}`)).toEqual(targets);
 });
 
-test.each(['job', 'job/a b', 'job a job/b'])('"%s" does not', (line) => {
+test.each(['', 'job/a b', 'job a job/b'])('"%s" does not', (line) => {
   expect(() => parseTargets(line.split(' '))).toThrow('expected KIND/NAME');
 });

@@ -5,21 +5,23 @@ import type { Command } from 'commander';
 
 export function withTargetArguments(command: Command): Command {
   return command
-    .argument('<kind/name>', 'such as jobset/train')
+    .argument('<job>', 'such as train, or jobset/train')
     .argument('[name]', 'the name, if the first word is the kind alone');
 }
 
-/** `KIND/NAME`, or `KIND NAME`. */
+/** `NAME`, `KIND/NAME` or `KIND NAME`. */
 export function parseTarget(first: string, second?: string): Target {
   const words = second === undefined ? [first] : [first, second];
   const [kind, name, ...more] = words.flatMap((word) => word.split('/'));
+  if (kind && name === undefined) return { name: kind };
   if (kind && name && more.length === 0) return { kind, name };
-  throw new UserError(`expected KIND/NAME or KIND NAME, not "${words.join(' ')}"`);
+  throw new UserError(`expected KIND/NAME, KIND NAME or NAME, not "${words.join(' ')}"`);
 }
 
-/** `KIND/NAME…`, or `KIND NAME…`. */
+/** One `NAME`, or `KIND/NAME…`, or `KIND NAME…`. A bare word after `KIND/NAME` could be meant as either. */
 export function parseTargets([first = '', ...rest]: readonly string[]): Target[] {
-  if (first.includes('/') || rest.length === 0)
-    return [first, ...rest].map((one) => parseTarget(one));
-  return rest.map((name) => parseTarget(first, name));
+  if (rest.length > 0 && !first.includes('/')) return rest.map((name) => parseTarget(first, name));
+  const bare = rest.find((word) => !word.includes('/'));
+  if (bare !== undefined) throw new UserError(`expected KIND/NAME, not "${bare}"`);
+  return [first, ...rest].map((one) => parseTarget(one));
 }

@@ -1,4 +1,4 @@
-import { keyOf } from '@headway-k8s/core';
+import { keyOf, readableQuantity } from '@headway-k8s/core';
 import { amountOf, type QueueNode, type Usage } from '@headway-k8s/inspect';
 import { bar } from '../terminal/bar.js';
 import type { Cell } from '../terminal/table.js';
@@ -16,16 +16,17 @@ const HEADING = [
 ];
 
 function usageCells({ flavor, resource, used, quota, borrowed, borrowingLimit }: Usage): Cell[] {
-  if (quota === undefined) return [flavor, resource, used, '', ''];
+  const readable = (quantity: string) => readableQuantity(resource, amountOf(quantity));
+  if (quota === undefined) return [flavor, resource, readable(used), '', ''];
   const taken = amountOf(used);
   const own = amountOf(quota);
-  const limit = borrowingLimit === undefined ? '' : `/${borrowingLimit}`;
+  const limit = borrowingLimit === undefined ? '' : `/${readable(borrowingLimit)}`;
   return [
     flavor,
     resource,
-    `${used}/${quota}`,
+    `${readable(used)}/${readable(quota)}`,
     [taken > 0n && taken >= own ? 'waiting' : 'plain', bar(taken, own)],
-    borrowed && (limit || amountOf(borrowed) > 0n) ? borrowed + limit : '',
+    borrowed && (limit || amountOf(borrowed) > 0n) ? readable(borrowed) + limit : '',
   ];
 }
 

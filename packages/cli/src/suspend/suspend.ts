@@ -41,7 +41,7 @@ export function suspendOrResume(
         results.push(result);
         if (!options.output) out.write(`${printable(sentenceFor(verb, result))}\n`);
       } catch (error) {
-        const text = `cannot ${verb} ${target.kind}/${target.name}: ${messageOf(error)}`;
+        const text = `cannot ${verb} ${target.kind ? `${target.kind}/` : ''}${target.name}: ${messageOf(error)}`;
         err.write(`headway: ${printable(text)}\n`);
       }
     }

@@ -31,6 +31,8 @@ function unseenFor(kind: Kind, { namespace }: Selection, why: string): string {
   return `${resourceName(kind)}${where}: ${why}`;
 }
 
+export const isForbidden = (unseen: string): boolean => unseen.endsWith(': forbidden');
+
 export const unseenIn = (listings: readonly Listing<unknown>[]): string[] => [
   ...new Set(listings.flatMap(({ unseen }) => unseen ?? [])),
 ];

@@ -1,14 +1,14 @@
 // The objects that a command is about.
 import { Workload } from '@headway-k8s/api';
 import { controllerOf, type Kind, type KubeObject } from '@headway-k8s/core';
-import { UserError } from '@headway-k8s/core/runtime';
 import { ownVersionOf } from '@headway-k8s/jobs';
 import type { Connection } from './connection.js';
+import { findByName, notFound, type Found } from './by-name.js';
 import { isExactly } from './ref.js';
 
 export interface Target {
-  /** As it was typed. */
-  readonly kind: string;
+  /** As it was typed. Without it, the name is looked for among the kinds of job. */
+  readonly kind?: string;
   readonly name: string;
 }
 
@@ -18,15 +18,13 @@ async function inItsOwnVersion(client: Connection['client'], kind: Kind, object:
   return converted ? { kind: own, object: converted } : { kind, object };
 }
 
-export async function readTarget(
-  { client, discovery, namespace }: Connection,
-  target: Target,
-): Promise<{ readonly kind: Kind; readonly object: KubeObject }> {
+export async function readTarget(connection: Connection, target: Target): Promise<Found> {
+  const { client, discovery, namespace } = connection;
+  if (target.kind === undefined) return findByName(connection, target.name);
   const kind = discovery.resolve(target.kind);
   const object = await client.get(kind, { name: target.name, namespace });
   if (object) return inItsOwnVersion(client, kind, object);
-  const where = kind.namespaced ? ` in namespace ${namespace}` : '';
-  throw new UserError(`there is no ${kind.kind} "${target.name}"${where}`);
+  throw await notFound(connection, target.name, kind);
 }
 
 /** Reads the target, or its job if it is a Workload. */

@@ -6,11 +6,12 @@ import type { Connection } from '../cluster/connection.js';
 import { mergeUnseen, readOnce, unseenIn, Watcher, type Reader } from '../cluster/reader.js';
 import { placesInLine } from '../queues/line.js';
 import { changesSince, leftWaiting, type JobChange } from './changes.js';
+import { testOf, type JobFilter } from './filter.js';
 import { gatedTreesOf } from './gated-trees.js';
 import { jobTreesOf } from './trees.js';
 import { stuckHolding, summarise, type JobSummary } from './summary.js';
 
-export interface JobScope {
+export interface JobScope extends JobFilter {
   /** Undefined for all namespaces. */
   readonly namespace?: string;
   readonly stuck?: boolean;
@@ -20,7 +21,7 @@ export interface JobList {
   readonly now: number;
   /** In the table's order. */
   readonly jobs: readonly JobSummary[];
-  /** The jobs that `stuck` leaves out of `jobs`. */
+  /** The jobs that the scope leaves out of `jobs`. */
   readonly others: readonly JobSummary[];
   readonly unseen: readonly string[];
   /** Set if no kind of job could be read. */
@@ -42,11 +43,10 @@ function inTableOrder(a: JobSummary, b: JobSummary): number {
   );
 }
 
-async function readJobs(
-  connection: Connection,
-  reader: Reader,
-  { namespace, stuck }: JobScope,
-): Promise<JobList> {
+async function readJobs(connection: Connection, reader: Reader, scope: JobScope): Promise<JobList> {
+  const { namespace, stuck } = scope;
+  const passes = testOf(scope, connection.discovery);
+  const isListed = (job: JobSummary) => (!stuck || !!job.holds) && passes(job);
   const [jobs, workloads, pods, gatedPods, parents] = await Promise.all([
     Promise.all(JOB_KINDS.map(({ kind }) => reader.list(kind, { namespace }))),
     reader.list(Workload, { namespace }),
@@ -84,8 +84,8 @@ async function readJobs(
   );
   return {
     now,
-    jobs: all.filter(({ holds }) => !stuck || holds).sort(inTableOrder),
-    others: all.filter(({ holds }) => stuck && !holds),
+    jobs: all.filter(isListed).sort(inTableOrder),
+    others: all.filter((job) => !isListed(job)),
     // A gated kind that cannot be read is missed only if a Workload shows that one is queued.
     unseen: unseenIn([...jobs, workloads, ...pods, ...(hasOthers ? [gatedPods, ...parents] : [])]),
     isBlind: JOB_KINDS.every(

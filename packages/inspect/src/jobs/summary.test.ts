@@ -153,3 +153,15 @@ test.each([
     expect(brief(tree(job, { workloads }))).toBe(text);
   },
 );
+
+test('a failed Job has its cause, its retries and the GPUs that it asked for', () => {
+  const job = object('Job', 'train', {
+    spec: { parallelism: 2, template: { spec: podSpec(4) } },
+    status: { failed: 3, conditions: conditions('Failed=True/BackoffLimitExceeded') },
+  });
+  expect(summarise(tree(job))).toMatchObject({
+    failure: { reason: 'BackoffLimitExceeded', message: 'Failed.' },
+    restarts: 2,
+    gpus: 8,
+  });
+});

@@ -24,6 +24,7 @@ import {
   type StoredWait,
 } from '@headway-k8s/jobs';
 import { isAnySuspended, resultOfAny } from '../objects/job-state.js';
+import { plainMessage } from '../objects/plain-message.js';
 import { refOf, type Ref } from '../cluster/ref.js';
 import { evictionsOf, failureOf, priorityOf, restartsOf, sizeOf } from './details.js';
 
@@ -36,16 +37,18 @@ export interface JobTree {
   readonly pods: Pod[];
 }
 
-export type State =
-  | 'Queued'
-  | 'Starting'
-  | 'Running'
-  | 'Waiting'
-  | 'Suspended'
-  | 'Succeeded'
-  | 'Failed'
-  | 'Deleting'
-  | 'Deleted';
+export const STATES = [
+  'Queued',
+  'Starting',
+  'Running',
+  'Waiting',
+  'Suspended',
+  'Succeeded',
+  'Failed',
+  'Deleting',
+  'Deleted',
+] as const;
+export type State = (typeof STATES)[number];
 
 export interface Holding {
   readonly pods: number;
@@ -109,7 +112,7 @@ function waitsOf({ job, children, workloads }: JobTree): StoredWait[] {
       })),
     );
   return (own.length > 0 ? own.sort(stallsFirst) : inherited().sort(stallsFirst).slice(0, 1)).map(
-    ({ reason, message, since }) => ({ reason, message, since }),
+    ({ reason, message, since }) => ({ reason, message: plainMessage(message), since }),
   );
 }
 

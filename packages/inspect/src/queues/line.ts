@@ -1,7 +1,8 @@
 // A Workload's place in line, from the visibility API, which a user of one namespace may ask.
-import { VISIBILITY_GROUP, type Workload } from '@headway-k8s/api';
+import type { Workload } from '@headway-k8s/api';
 import { isAdmissible, localQueueKey } from '@headway-k8s/jobs';
 import type { Connection } from '../cluster/connection.js';
+import { askAboutLocalQueue } from './visibility.js';
 
 interface Summary {
   readonly items?: readonly {
@@ -12,10 +13,10 @@ interface Summary {
 
 const MAX_LISTED = 100_000;
 
-async function lineOf({ client }: Connection, version: string, { metadata, spec }: Workload) {
-  const queue = `namespaces/${encodeURIComponent(metadata.namespace ?? '')}/localqueues/${encodeURIComponent(spec?.queueName ?? '')}`;
-  const path = `/apis/${VISIBILITY_GROUP}/${version}/${queue}/pendingworkloads?limit=${MAX_LISTED}`;
-  const summary = (await client.request(path).catch(() => undefined)) as Summary | undefined;
+async function lineOf(connection: Connection, { metadata: { namespace }, spec }: Workload) {
+  const queue = { namespace, name: spec?.queueName ?? '' };
+  const subresource = `pendingworkloads?limit=${MAX_LISTED}`;
+  const summary = (await askAboutLocalQueue(connection, queue, subresource)) as Summary | undefined;
   return new Map(summary?.items?.map((one) => [one.metadata.name, one.positionInClusterQueue + 1]));
 }
 
@@ -27,14 +28,12 @@ export async function placesInLine(
   connection: Connection,
   workloads: readonly Workload[],
 ): Promise<Map<Workload, number | undefined>> {
-  const [served] = connection.discovery.kindsIn(VISIBILITY_GROUP);
-  if (!served) return new Map();
   const lines = new Map<string | undefined, ReturnType<typeof lineOf>>();
   const places = workloads
     .filter((workload) => localQueueKey(workload) && isAdmissible(workload))
     .map(async (workload) => {
       const key = localQueueKey(workload);
-      const line = lines.get(key) ?? lineOf(connection, served.version, workload);
+      const line = lines.get(key) ?? lineOf(connection, workload);
       lines.set(key, line);
       return [workload, (await line).get(workload.metadata.name)] as const;
     });

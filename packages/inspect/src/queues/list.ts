@@ -1,8 +1,9 @@
 import { ClusterQueue, Cohort, LocalQueue } from '@headway-k8s/api';
 import { UserError } from '@headway-k8s/core/runtime';
 import type { Connection } from '../cluster/connection.js';
-import { mergeUnseen, readOnce, unseenIn } from '../cluster/reader.js';
+import { isForbidden, mergeUnseen, readOnce, unseenIn } from '../cluster/reader.js';
 import { treeOf, type QueueNode } from './tree.js';
+import { clusterQueueOf } from './visibility.js';
 
 export interface QueueList {
   readonly roots: readonly QueueNode[];
@@ -10,13 +11,15 @@ export interface QueueList {
   readonly unseen: readonly string[];
 }
 
-/** Someone who may not list ClusterQueues may still have been given their own by name. */
-async function clusterQueuesOf({ client }: Connection, localQueues: readonly LocalQueue[]) {
-  const names = new Set(localQueues.flatMap(({ spec }) => spec?.clusterQueue ?? []));
-  const reads = await Promise.allSettled(
-    [...names].map((name) => client.get(ClusterQueue, { name })),
+/** For someone who may not list ClusterQueues. `isAll` is false if any of them stays unseen. */
+async function clusterQueuesOf(connection: Connection, localQueues: readonly LocalQueue[]) {
+  const oneEach = new Map(localQueues.map((queue) => [queue.spec?.clusterQueue, queue]));
+  oneEach.delete(undefined);
+  const reads = await Promise.all(
+    [...oneEach.values()].map((one) => clusterQueueOf(connection, one)),
   );
-  return reads.flatMap((read) => (read.status === 'fulfilled' ? (read.value ?? []) : []));
+  const found = reads.filter((queue) => queue !== undefined);
+  return { found, isAll: found.length === reads.length };
 }
 
 /** Every cohort and ClusterQueue, with the LocalQueues of one namespace or of all. */
@@ -33,13 +36,14 @@ export async function listQueues(connection: Connection, namespace?: string): Pr
   const isWhole = !clusterQueues.unseen;
   if (!isWhole && localQueues.unseen)
     throw new UserError(`cannot list any kind of queue: ${mergeUnseen(unseen).join('; ')}`);
+  const own = isWhole ? undefined : await clusterQueuesOf(connection, localQueues.found);
   const roots = treeOf({
     cohorts: cohorts.found,
-    clusterQueues: isWhole
-      ? clusterQueues.found
-      : await clusterQueuesOf(connection, localQueues.found),
+    clusterQueues: (own ?? clusterQueues).found,
     localQueues: localQueues.found,
     isWhole,
   });
-  return { roots, unseen };
+  // Someone who asks about one namespace and sees all of its queues has missed nothing.
+  const isAnswered = namespace !== undefined && own?.isAll && unseen.every(isForbidden);
+  return { roots, unseen: isAnswered ? [] : unseen };
 }

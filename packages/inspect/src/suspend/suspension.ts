@@ -1,13 +1,13 @@
 // Stops and starts a job, through its Workload if a queue has it.
 import { Workload } from '@headway-k8s/api';
 import { controllerOf, isDeleting, Pod, type Kind, type KubeObject } from '@headway-k8s/core';
-import { hasCode } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
-import { awaitsQuota, Deployment, isDeactivated, finishOf, jobKindOf } from '@headway-k8s/jobs';
+import { awaitsQuota, Deployment, finishOf, jobKindOf } from '@headway-k8s/jobs';
 import { commandOn, type Connection } from '../cluster/connection.js';
 import { isExactly, refOf, type Ref } from '../cluster/ref.js';
 import { readTarget, type Target } from '../cluster/target.js';
 import { isAnySuspended, resultOfAny } from '../objects/job-state.js';
+import { setActive } from './activation.js';
 import { isMeantForQueue, ownWorkloads } from './own-workloads.js';
 import { suspensionPatch, whyUnsuspendable } from './suspend-field.js';
 
@@ -46,22 +46,6 @@ function whyNot(
   return `it has already ${verdict.succeeded ? 'succeeded' : 'failed'}`;
 }
 
-async function throughWorkloads(
-  connection: Connection,
-  verb: SuspensionVerb,
-  workloads: readonly Workload[],
-) {
-  const active = verb === 'resume';
-  const due = workloads.filter((workload) => isDeactivated(workload) === active);
-  for (const workload of due) {
-    await patchSpec(connection, Workload, workload, { active }).catch((error: unknown) => {
-      if (!hasCode(error, 403)) throw error;
-      throw new UserError(`for a queued job, that takes a patch of its Workload: ${error.message}`);
-    });
-  }
-  return { changed: due.length > 0, workload: workloads[0]?.metadata.name };
-}
-
 async function throughField(
   connection: Connection,
   verb: SuspensionVerb,
@@ -94,7 +78,10 @@ export async function setSuspension(
   const workloads = await ownWorkloads(connection, object);
   const outcome =
     workloads.length > 0
-      ? await throughWorkloads(connection, verb, workloads)
+      ? {
+          changed: await setActive(connection, { kind, job: object, workloads }, verb === 'resume'),
+          workload: workloads[0]?.metadata.name,
+        }
       : await throughField(connection, verb, kind, object);
   return { object: refOf(object), ...outcome };
 }

@@ -76,7 +76,7 @@ async function decideOn(
   const rehearsal = await decideOffline(stage, controller, object);
   const { outcome } = rehearsal;
   diagnosis.note(rehearsal.unseen);
-  diagnosis.isPartial ||= !outcome;
+  if (!outcome) diagnosis.noteUndecided(rehearsal.unseen);
   const kinds = stage.uses.map(({ kind }) => kind);
   const found = outcome?.state === 'waiting' ? findingOf(object, outcome, kinds) : undefined;
   const timers = (await forecastTimers(stage, controller, object, rehearsal)).map(

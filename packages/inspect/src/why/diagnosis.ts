@@ -1,6 +1,7 @@
 import type { Kind, KubeObject, ObjectName } from '@headway-k8s/core';
 import { Snapshot, type ReadResult } from '@headway-k8s/core/internal';
 import { commandOn, type Connection } from '../cluster/connection.js';
+import { isForbidden } from '../cluster/reader.js';
 import type { PodSource } from '../objects/pods.js';
 import type { Ref } from '../cluster/ref.js';
 
@@ -12,6 +13,8 @@ export class Diagnosis implements PodSource {
   readonly unseen = new Set<string>();
   /** Set once something needed could not be read. Finding no cause then gives the state `unknown`. */
   isPartial = false;
+  /** Set if a decision needed what no role in one namespace allows. */
+  isConfined = false;
 
   constructor(readonly connection: Connection) {
     this.snapshot = new Snapshot(connection.client, connection.discovery.notInstalled);
@@ -45,6 +48,16 @@ export class Diagnosis implements PodSource {
   noted<T>({ found, unseen }: ReadResult<T>): readonly T[] | undefined {
     if (unseen) this.unseen.add(unseen);
     return found;
+  }
+
+  /** Whether a read was refused that a user of this one namespace is not meant to have. */
+  readonly isBeyondNamespace = (unseen: string): boolean =>
+    isForbidden(unseen) && !unseen.includes(` in ${this.connection.namespace}: `);
+
+  /** Notes that a decision could not be made for want of these reads. */
+  noteUndecided(unseen: readonly string[]): void {
+    if (unseen.length > 0 && unseen.every(this.isBeyondNamespace)) this.isConfined = true;
+    else this.isPartial = true;
   }
 
   note(unseen: readonly (string | undefined)[]): void {

@@ -3,6 +3,7 @@ import { controllerOf, hasEnded, isDeleting, timestamp } from '@headway-k8s/core
 import type { KubeObject, Pod } from '@headway-k8s/core';
 import type { Connection } from '../cluster/connection.js';
 import { resultOfAny } from '../objects/job-state.js';
+import { plainMessage } from '../objects/plain-message.js';
 import { podsOf } from '../objects/pods.js';
 import { isExactly, refOf } from '../cluster/ref.js';
 import { readTarget, type Target } from '../cluster/target.js';
@@ -26,12 +27,16 @@ function causeOf(diagnosis: Diagnosis, chain: Chain): Cause {
   const since = fromRoot.find((one) => one.since !== undefined)?.since;
   return {
     reason: root.reason,
-    message: root.message,
+    message: plainMessage(root.message),
     object: root.object,
     since: since === undefined ? undefined : timestamp(since),
     facts: [...new Set(fromRoot.flatMap(({ facts = [] }) => facts))],
     log: fromRoot.find(({ log }) => log)?.log ?? [],
-    holdsUp: above.map(({ reason, message, object }) => ({ reason, message, object })),
+    holdsUp: above.map(({ reason, message, object }) => ({
+      reason,
+      message: plainMessage(message),
+      object,
+    })),
     wakes: fromRoot.find(({ wakes }) => wakes)?.wakes,
     next: nextStep(diagnosis, root),
   };
@@ -48,7 +53,8 @@ function stateFrom(
   if (chains.length > 0) return 'waiting';
   if (result) return result.succeeded ? 'succeeded' : 'failed';
   if (diagnosis.isPartial) return 'unknown';
-  return pods.some((pod) => !hasEnded(pod)) ? 'running' : 'idle';
+  if (pods.some((pod) => !hasEnded(pod))) return 'running';
+  return diagnosis.isConfined ? 'unknown' : 'idle';
 }
 
 export async function explain(connection: Connection, target: Target): Promise<Report> {
@@ -59,11 +65,14 @@ export async function explain(connection: Connection, target: Target): Promise<R
     podsOf(diagnosis, object),
   ]);
   const summaries = chains.length > 0 ? pods.map(summaryOf) : await withSilences(diagnosis, pods);
+  const state = stateFrom(diagnosis, object, chains, pods);
+  const unseen = [...diagnosis.unseen].sort();
+  const restricted = state === 'unknown' ? [] : unseen.filter(diagnosis.isBeyondNamespace);
   return {
     format: 1,
     time: timestamp(diagnosis.now),
     object: refOf(object),
-    state: stateFrom(diagnosis, object, chains, pods),
+    state,
     causes: chains.map((chain) => causeOf(diagnosis, chain)),
     timers: [...timers, ...stallTimers(object, diagnosis.now)].sort((a, b) =>
       a.at.localeCompare(b.at),
@@ -71,6 +80,7 @@ export async function explain(connection: Connection, target: Target): Promise<R
     pods: summaries,
     ...storedOn(object),
     warnings: [...diagnosis.warnings].sort(),
-    unseen: [...diagnosis.unseen].sort(),
+    unseen: unseen.filter((what) => !restricted.includes(what)),
+    restricted,
   };
 }

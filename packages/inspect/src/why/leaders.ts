@@ -133,9 +133,8 @@ export async function leaderOf(
     other: `The ${operator} operator's Lease is held by ${lease?.spec?.holderIdentity ?? ''}, which is not Headway`,
     lapsed: `The ${operator} operator's Lease has no settings`,
     none: `No ${operator} operator has a Lease`,
-    unseen: `The ${operator} operator's Lease cannot be read`,
   };
-  if (!advert && is !== 'headway')
+  if (!advert && is !== 'headway' && is !== 'unseen')
     diagnosis.warnings.add(`${why[is]}; default settings are assumed.`);
   const place = lease?.metadata.namespace ?? USUAL_NAMESPACE;
   const upstreamPods =

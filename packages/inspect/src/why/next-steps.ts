@@ -47,7 +47,7 @@ function commandLine(
   const target = blockers.find(({ kind }) => about === 'blocker' || kind === about) ?? object;
   // A wait that is read from an annotation has no blockers, and the job must not be deleted instead.
   if (verb === 'delete' && about && target === object && object.kind !== about) return undefined;
-  return diagnosis.command('kubectl', verb, target, ...flags);
+  return diagnosis.command(verb === 'logs' ? 'headway' : 'kubectl', verb, target, ...flags);
 }
 
 export function nextStep(diagnosis: Diagnosis, finding: Finding): string {

@@ -117,7 +117,7 @@ async function crashChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): Pro
     wakes:
       finding.reason === 'CrashLoop' ? 'the kubelet, which restarts it with backoff' : undefined,
     next: hasStarted
-      ? `Read the whole log: ${diagnosis.command('kubectl', 'logs', refOf(pod), ...logs)}`
+      ? `Read the whole log: ${diagnosis.command('headway', 'logs', refOf(pod), ...logs)}`
       : withoutLog,
   };
   if (exitOf(failed)?.reason !== 'OOMKilled') return [told];
@@ -133,7 +133,7 @@ async function crashChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): Pro
 async function startingChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): Promise<Chain> {
   const init = awaitedInitContainer(pod);
   if (!init) return withRoot(finding, await missingReference(diagnosis, pod));
-  const logs = diagnosis.command('kubectl', 'logs', refOf(pod), '-c', init.name);
+  const logs = diagnosis.command('headway', 'logs', refOf(pod), '-c', init.name);
   return [
     {
       ...finding,

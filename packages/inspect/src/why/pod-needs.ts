@@ -1,6 +1,6 @@
 // What a Pod that cannot start names or asks for, and does not get.
 import {
-  formatQuantity,
+  readableQuantity,
   metadataOf,
   Node,
   parseQuantity,
@@ -59,7 +59,7 @@ export async function tooLargeForNodes(
     if (wanted <= most) continue;
     return {
       reason: 'NoNodeFits',
-      message: `Pod ${pod.metadata.name} needs ${formatQuantity(resource, wanted)} ${resource} on one Node, and the largest that it may use has ${formatQuantity(resource, most)}.`,
+      message: `Pod ${pod.metadata.name} needs ${readableQuantity(resource, wanted)} ${resource} on one Node, and the largest that it may use has ${readableQuantity(resource, most)}.`,
       object: refOf(pod),
       wakes: 'a larger Node joining',
     };

@@ -1,15 +1,20 @@
 // What the queue operator and a job's Workload say about the job.
 import { ClusterQueue, LocalQueue, QueueLabel, Workload } from '@headway-k8s/api';
-import { Pod, trueCondition, type KubeObject, type WaitReason } from '@headway-k8s/core';
+import { isGpu, Pod, readableQuantity, trueCondition } from '@headway-k8s/core';
+import type { KubeObject, WaitReason } from '@headway-k8s/core';
 import { elaborate } from '@headway-k8s/core/internal';
 import { groupNameOf, heldAdmission, WAIT_REASONS, waitForQuota } from '@headway-k8s/jobs';
 import { isAnySuspended } from '../objects/job-state.js';
+import { sizeOf } from '../jobs/details.js';
+import { amountOf, sumQuota } from '../queues/amounts.js';
 import { placesInLine } from '../queues/line.js';
+import { clusterQueueOf } from '../queues/visibility.js';
 import { isExactly, refOf, timeOf } from '../cluster/ref.js';
 import { askOperator, findingOf, NO_FINDINGS, publishedOn, offlineContextOf } from './decisions.js';
 import type { ControllerFindings } from './decisions.js';
 import type { Diagnosis } from './diagnosis.js';
 import { leaderOf, type Leader } from './leaders.js';
+import { misspellingFacts } from './misspellings.js';
 import { type Finding } from './report.js';
 
 export interface Queueing extends ControllerFindings {
@@ -32,6 +37,18 @@ function storedWait(workload: Workload): Finding | undefined {
   return wait && { reason: wait.reason, message: wait.message, object: refOf(workload) };
 }
 
+/** The quota of the resources that a Workload asks for. That of its GPUs alone, if it has any. */
+function describeQuota({ metadata, spec, status }: ClusterQueue, workload: Workload): string[] {
+  const { requests, gpus } = sizeOf(workload, [workload]);
+  const used = sumQuota(spec?.resourceGroups, status?.flavorsReservation)
+    .filter(({ resource }) => resource in requests && (gpus === 0 || isGpu(resource)))
+    .map(
+      ({ flavor, resource, used, quota }) =>
+        `${readableQuantity(resource, used)} of its ${readableQuantity(resource, quota)} ${resource} of flavor ${flavor}`,
+    );
+  return used.length > 0 ? [`ClusterQueue ${metadata.name} uses ${used.join(', ')}.`] : [];
+}
+
 /** The numbers that a user of one namespace may see. */
 async function localFacts(diagnosis: Diagnosis, workload: Workload): Promise<string[]> {
   const { metadata, spec } = workload;
@@ -40,15 +57,23 @@ async function localFacts(diagnosis: Diagnosis, workload: Workload): Promise<str
   if (!queue || !queue.status) return [];
   const { pendingWorkloads = 0, reservingWorkloads = 0, flavorsReservation = [] } = queue.status;
   const held = flavorsReservation.flatMap((flavor) =>
-    flavor.resources.map(({ name, total = 0 }) => `${total} ${name} of flavor ${flavor.name}`),
+    flavor.resources.map(
+      ({ name, total }) =>
+        `${readableQuantity(name, amountOf(total))} ${name} of flavor ${flavor.name}`,
+    ),
   );
-  const place = (await placesInLine(diagnosis.connection, [workload])).get(workload);
+  const [places, clusterQueue] = await Promise.all([
+    placesInLine(diagnosis.connection, [workload]),
+    clusterQueueOf(diagnosis.connection, queue),
+  ]);
+  const place = places.get(workload);
   const holding = reservingWorkloads > 0 ? `, which hold ${held.join(', ')}` : '';
   return [
-    `LocalQueue ${name} has ${pendingWorkloads} waiting and ${reservingWorkloads} with quota${holding}.`,
     ...(place
       ? [`It is number ${place} in the line of ClusterQueue ${queue.spec?.clusterQueue ?? ''}.`]
       : []),
+    ...(clusterQueue ? describeQuota(clusterQueue, workload) : []),
+    `LocalQueue ${name} has ${pendingWorkloads} waiting and ${reservingWorkloads} with quota${holding}.`,
   ];
 }
 
@@ -149,7 +174,12 @@ export async function queueingOf(diagnosis: Diagnosis, object: KubeObject): Prom
     ...wait,
     since:
       found.since ?? timeOf(lastMove?.lastTransitionTime ?? workload?.metadata.creationTimestamp),
-    facts: [...facts, ...(await schedulerFacts(diagnosis, wait)), ...(found.facts ?? [])],
+    facts: [
+      ...(await misspellingFacts(diagnosis, object, wait)),
+      ...facts,
+      ...(await schedulerFacts(diagnosis, wait)),
+      ...(found.facts ?? []),
+    ],
     wakes: isInLine && !truer ? 'quota being freed or added' : (WAKES[wait.reason] ?? found.wakes),
     next: nextInQueue(diagnosis, object, wait.reason) ?? wait.next,
   };

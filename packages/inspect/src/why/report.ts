@@ -53,6 +53,8 @@ export interface Report {
   readonly stallAction?: { readonly action: string; readonly message: string; readonly at: string };
   readonly warnings: readonly string[];
   readonly unseen: readonly string[];
+  /** Reads beyond the namespace that were refused, and without which the answer still stands. */
+  readonly restricted: readonly string[];
 }
 
 /** One wait, as it is found. */

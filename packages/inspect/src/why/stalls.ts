@@ -39,7 +39,7 @@ export async function keptLog(
     ...(pod.spec.initContainers ?? []).toReversed(),
   ];
   const container = atFault ?? (candidates.find(hasStarted) ?? candidates[0])?.name ?? '';
-  const logs = diagnosis.command('kubectl', 'logs', refOf(pod), '-c', container);
+  const logs = diagnosis.command('headway', 'logs', refOf(pod), '-c', container);
   return {
     log: await lastLines(diagnosis, pod, container),
     next: `Read the whole log, which is kept until the job is deleted: ${logs}`,

@@ -5,6 +5,7 @@ import { localQueueKey } from '@headway-k8s/jobs';
 import type { QueueSettings } from '../config/settings.js';
 import { priorityOf } from '../model/workload/order.js';
 import { lineOf } from '../scheduler/pending/line.js';
+import { clusterQueueSummary } from './cluster-queue-summary.js';
 
 const DEFAULT_LIMIT = 1000;
 const MAX_LIMIT = 100_000;
@@ -71,6 +72,7 @@ export function visibilityApis(settings: QueueSettings): AggregatedApi[] {
         return spec && summary(spec.clusterQueue ?? '', keyOf(request), request, view, settings);
       },
     },
+    clusterQueueSummary,
   ];
   return ['v1beta2', 'v1beta1'].map((version) => ({
     group: VISIBILITY_GROUP,

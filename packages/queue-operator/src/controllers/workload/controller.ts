@@ -29,7 +29,7 @@ import { checksFor } from '../../model/queues/spec.js';
 import { endBackoff, markPending, syncChecks } from '../../model/workload/transitions.js';
 import { conditionReasonOf, WAIT_USES, whyNoQuota } from '../../scheduler/pending/status.js';
 import { ALL_WORKLOADS } from '../../scheduler/quota/usage.js';
-import { enforceDeactivationAndChecks } from './deactivation.js';
+import { enforceDeactivationAndChecks, honourActivationRequest } from './deactivation.js';
 import { elaborateWorkload } from './elaborate.js';
 import { decideWithDeletedJob, decideWithEndedJob } from './leftovers.js';
 import { deleteStaleRequests, PROVISIONING_USES } from '../provisioning/requests.js';
@@ -127,6 +127,8 @@ function decide(workload: Workload, scope: Scope, view: View): WorkloadDecision 
 
   const enforcing = enforceDeactivationAndChecks(workload, view.now());
   if (enforcing.length > 0) return proceed(enforcing);
+  const toggling = labelledOwner ? honourActivationRequest(workload, labelledOwner.job) : [];
+  if (toggling.length > 0) return proceed(toggling);
   const admission = heldAdmission(workload);
   const plan = admission
     ? decideWithQuota(workload, admission, labelledOwner, scope, view)

@@ -1,7 +1,7 @@
 // The live numbers behind a Workload's wait, worked out on request. Its controller reads no usage,
 // so that it is not woken by each admission.
 import { ClusterQueue, Workload } from '@headway-k8s/api';
-import { formatQuantity, type Elaboration, type View } from '@headway-k8s/core';
+import { readableQuantity, type Elaboration, type View } from '@headway-k8s/core';
 import {
   evictionOf,
   heldAdmission,
@@ -52,7 +52,7 @@ import { Room } from '../../scheduler/topology/room.js';
 
 const MAX_NAMED = 5;
 
-const bare = (fr: FlavorResource, amount: bigint) => formatQuantity(resourceIn(fr), amount);
+const bare = (fr: FlavorResource, amount: bigint) => readableQuantity(resourceIn(fr), amount);
 const described = (fr: FlavorResource, amount: bigint) => `${bare(fr, amount)} ${resourceIn(fr)}`;
 
 function firstFew(all: readonly string[]): string {
