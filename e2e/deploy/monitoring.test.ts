@@ -3,12 +3,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from '@jest/globals';
+import { readUsage, withConnection } from '@headway-k8s/inspect';
 import { parse } from 'yaml';
 import { NodeHistory } from '@headway-k8s/api';
 import { eventually, useWorld } from '../harness/index.js';
 import { describeWith } from '../harness/tools.js';
 import { jobSet } from '../harness/manifests.js';
 import { NODES, Team } from '../harness/team.js';
+import { gpuJobSet } from '../usage/usage.fixture.js';
 import { objectsIn, releaseOf, run, template } from './helm.js';
 import { ROOT } from './image.js';
 import { startPrometheus } from './prometheus.js';
@@ -16,7 +18,7 @@ import { startPrometheus } from './prometheus.js';
 const shipped = (file) => join(ROOT, 'deploy/monitoring', file);
 const { panels } = JSON.parse(readFileSync(shipped('dashboard.json'), 'utf8'));
 const queriesOf = ({ targets = [] }) =>
-  targets.map(({ expr }) => expr.replaceAll('$__rate_interval', '2m'));
+  targets.map(({ expr }) => expr.replaceAll('$__rate_interval', '2m').replaceAll('$__range', '1h'));
 
 describeWith('promtool', 'the alert rules', (promtool) => {
   test('are well formed', async () => {
@@ -40,7 +42,7 @@ function live(helm, program) {
   const config = fileURLToPath(new URL('monitoring.yaml', import.meta.url));
   const world = useWorld({
     operators: ['jobset', 'queue'],
-    args: { queue: [`--config=${config}`] },
+    args: { queue: [`--config=${config}`, '--metrics-scrape-interval=0'] },
     nodes: NODES.map((node) => ({
       ...node,
       capacity: { ...node.capacity, 'nvidia.com/gpu': '8' },
@@ -139,6 +141,24 @@ function live(helm, program) {
     expect(await shown('Stalled jobs')).toEqual([[{ value: 1 }]]);
     expect(await shown('GPUs held by stalled jobs')).toEqual([[{ value: 4 }]]);
     expect(await shown('Stalled jobs now')).toMatchObject([[{ ...row, value: 4 }], [row]]);
+  });
+
+  test('headway usage reads what stalled and what was lost from Prometheus', async () => {
+    const failing = await team.submit(gpuJobSet('fails', { cpu: '0' }));
+    const hours = (by) =>
+      withConnection({ kubeconfig: world.cluster.kubeconfig }, (connection) =>
+        readUsage(connection, { sinceMs: 3_600_000, by, prometheus: prometheus.url }),
+      );
+    await eventually(async () => expect((await hours('queue')).total.running).toBeGreaterThan(0));
+    await team.script(failing, { runFor: '0s', exitCode: 1 });
+    await eventually(async () => {
+      const { source, rows } = await hours('reason');
+      const byName = Object.fromEntries(rows.map((row) => [row.name, row]));
+      expect(source).toBe('prometheus');
+      expect(byName.ImagePullFailed.stalled).toBeGreaterThan(0);
+      expect(byName.Failure.lostToFailure).toBeGreaterThan(0);
+    });
+    expect((await hours('queue')).rows).toMatchObject([{ name: `${team.namespace}/main` }]);
   });
 
   test('every query of the dashboard has data, with the labels that its legend names', async () => {

@@ -39,6 +39,7 @@ export async function startPrometheus(
   }
 
   return {
+    url: `http://${address}`,
     /** Each series now, as its labels and its `value`. */
     async query(query: string) {
       const { result } = await ask('query', { query });
