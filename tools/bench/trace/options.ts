@@ -13,7 +13,7 @@ export const USAGE = `Usage: npm run bench:trace -- --traces FOLDER [flags]
   --silent a,b      shares of faults that are silent, from 0 to 1; "none" is no faults at all (0.45)
   --seed N          chooses the Nodes that fail, and which faults are silent (1)
   --speed N         how many times as fast as real time (400)
-  --recovery N      both sides' waitForPodsReady.recoveryTimeout, in minutes (180)
+  --recovery N      Kueue's waitForPodsReady.recoveryTimeout, in minutes (5)
   --sides a,b       of headway, peer; without HEADWAY_PEERS, only the first
   --kill            ends our queue operator with SIGKILL halfway
   --results FILE    keeps each result, and runs only the trials that it lacks
@@ -51,7 +51,7 @@ export function readOptions(args: string[]) {
     days: one('days', '3.5'),
     seed: one('seed', '1'),
     speed: one('speed', '400'),
-    recovery: one('recovery', '180'),
+    recovery: one('recovery', '5'),
   };
   const trials = words('windows', '48,66,84').flatMap((day) =>
     words('silent', '0.45').flatMap((silent) =>

@@ -21,7 +21,8 @@ export async function startSide(arena: Arena, side: TraceSide, { speed, recovery
     waitForPodsReady: {
       // A shorter one evicts healthy jobs whenever many are admitted at once.
       timeout: minutes(180),
-      recoveryTimeout: minutes(recovery),
+      // A short one gets Kueue to place a failed job afresh, which is its best way off a bad Node.
+      recoveryTimeout: side === 'peer' ? minutes(recovery) : undefined,
       requeuingStrategy: { backoffBaseSeconds: seconds(60), backoffMaxSeconds: seconds(3600) },
     },
   };
