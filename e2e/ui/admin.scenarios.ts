@@ -24,7 +24,7 @@ export function adminScenarios(demo) {
   });
 
   test('the keyboard searches, filters, sorts and opens, and the URL keeps it all', async () => {
-    const tab = await demo.open();
+    const tab = await demo.visit('/jobs?namespace=*');
     const { keyboard } = tab.page;
     const lists = (...names) =>
       eventually(async () => expect(await tab.listedJobs()).toEqual(names));
@@ -43,7 +43,7 @@ export function adminScenarios(demo) {
     await keyboard.press('Tab');
     await keyboard.press('Enter');
     await tab.role('heading', 'chat-finetune').waitFor();
-    await tab.page.waitForFunction('document.activeElement.id === "main"');
+    await tab.page.locator('main:focus').waitFor();
     await tab.page.goBack();
     await tab.role('combobox', 'Kind').selectOption('RayJob');
     await tab.shows('No job matches');
@@ -54,7 +54,7 @@ export function adminScenarios(demo) {
   });
 
   test('the list is loading, then empty, and then follows a job as it comes and goes', async () => {
-    const tab = await demo.open();
+    const tab = await demo.visit('/jobs?namespace=speech');
     await tab.role('table', 'Jobs').waitFor();
     let release;
     const held = new Promise((resolve) => (release = resolve));
@@ -91,8 +91,7 @@ export function adminScenarios(demo) {
   });
 
   test('a job leads with its cause and the next step, and has its parts below', async () => {
-    const tab = await demo.open();
-    await tab.role('link', 'depth-estimator').click();
+    const tab = await demo.visit('/jobs/vision/pytorchjob/depth-estimator');
     await tab.shows(['OOM killed', 'Loading 212 shards', 'Raise its memory request']);
     await tab.shows(/Created.*Queued.*Admitted.*Started.*Restarted/, tab.role('list', 'Timeline'));
     await tab.shows('Stalled', tab.role('list', 'Timeline'));
@@ -158,8 +157,7 @@ export function adminScenarios(demo) {
   });
 
   test('Queues has the tree of cohorts, with usage, borrowing and the line', async () => {
-    const tab = await demo.open();
-    await tab.role('link', 'Queues').click();
+    const tab = await demo.visit('/queues?namespace=*');
     const research = tab
       .role('region', 'Cohort lab')
       .getByRole('region', { name: 'Cohort research' });
@@ -198,8 +196,7 @@ export function adminScenarios(demo) {
   });
 
   test('GPU-hours are shown by team and by cause of loss', async () => {
-    const tab = await demo.open();
-    await tab.role('link', 'GPU-hours').click();
+    const tab = await demo.visit('/usage?namespace=*');
     await tab.shows(['language', 'speech', 'vision'], tab.role('region', 'By Namespace'));
     await tab.shows('Image pull failed', tab.role('region', 'By cause of loss'));
     await tab.auditBothWays('usage');

@@ -110,11 +110,16 @@ export class Demo {
     return write('researcher', JSON.stringify(config));
   }
 
-  /** Tests share a tab for each link, as a new one costs seconds. It is at the list of jobs. */
+  /** Tests share a tab for each link, as a new one costs seconds. */
   async open(link = this.link, options = {}) {
     if (!this.tabs.has(link)) this.tabs.set(link, await Tab.open(this.browser, link, options));
-    else await this.tabs.get(link).go(`/jobs?namespace=${link === this.link ? '*' : 'language'}`);
     return this.tabs.get(link);
+  }
+
+  async visit(path: string, link = this.link) {
+    const tab = await this.open(link);
+    await tab.go(path);
+    return tab;
   }
 
   /** Leaves each tab where it asks for nothing, and gives what the pages complained of. */

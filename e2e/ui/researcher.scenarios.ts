@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { eventually } from '@headway-k8s/testing';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { headway } from '../cli/headway.fixture.js';
 import { linkOf } from './demo.fixture.js';
@@ -18,6 +19,7 @@ async function relayTo(server: string) {
   await once(relay.listen(0, '127.0.0.1'), 'listening');
   return {
     server: `https://127.0.0.1:${relay.address().port}`,
+    connections: () => [...sockets].filter((socket) => !socket.destroyed).length / 2,
     close: () => relay.close(),
     cut(is: boolean) {
       isCut = is;
@@ -48,6 +50,11 @@ export function researcherScenarios(demo) {
     ]);
     expect(await tab.role('main').innerText()).not.toContain('could not be read');
     await tab.audit('user-jobs');
+    const whileWatching = relay.connections();
+    await tab.go('/nowhere');
+    // Each kind of job has a watch, which must end when the list is left.
+    await eventually(() => expect(relay.connections()).toBeLessThan(whileWatching - 10), 90_000);
+    await tab.page.goBack();
 
     await tab.role('link', 'ablation-sweep').click();
     await tab.shows(['Next step', /Place in line\s*2nd/]);
@@ -67,7 +74,7 @@ export function researcherScenarios(demo) {
   });
 
   test('what they may not see says so', async () => {
-    const tab = await demo.open(link);
+    const tab = await demo.visit('/jobs', link);
     await tab.role('textbox', 'Namespace').fill('vision');
     await tab.page.keyboard.press('Enter');
     await tab.shows(['You may not see this', 'in vision: forbidden'], tab.role('alert'));
@@ -83,7 +90,7 @@ export function researcherScenarios(demo) {
   });
 
   test('in an outage the page keeps what it knew, says so, and recovers by itself', async () => {
-    const tab = await demo.open(link);
+    const tab = await demo.visit('/jobs?namespace=language', link);
     await tab.shows('Live');
     relay.cut(true);
     await tab.shows(['Disconnected', 'Cannot reach the cluster'], tab.role('alert'));

@@ -11,28 +11,23 @@ const WRITERS = 16;
 /** A longer step is felt as a pause. */
 const LIMIT_MS = 100;
 
-function job(namespace: string, index: number) {
-  const container = {
-    name: 'pytorch',
-    image: 'trainer',
-    resources: { limits: { 'nvidia.com/gpu': 1 + (index % 8) } },
-  };
+/** Every third job waits. */
+async function addJob({ client }: World, namespace: string, index: number) {
+  const resources = { limits: { 'nvidia.com/gpu': 1 + (index % 8) } };
+  const template = { spec: { containers: [{ name: 'pytorch', image: 'trainer', resources }] } };
+  const { metadata } = await client.create(PyTorchJob, {
+    metadata: { namespace, name: `sweep-${index}`, labels: { model: `m${index % 50}` } },
+    spec: { pytorchReplicaSpecs: { Master: { template } } },
+  });
+  if (index % 3 !== 0) return;
   const wait = {
+    uid: metadata.uid,
     reason: 'ImagePullFailed',
     message: `Pod sweep-${index}-master-0 cannot pull registry.example.com/sweep:v${index} (ImagePullBackOff): manifest unknown.`,
-    since: new Date().toISOString(),
+    since: metadata.creationTimestamp,
   };
-  const annotations =
-    index % 3 === 0 ? { 'waiting.headway.dev/training': JSON.stringify(wait) } : {};
-  return {
-    metadata: {
-      namespace,
-      name: `sweep-${index}`,
-      labels: { model: `m${index % 50}` },
-      annotations,
-    },
-    spec: { pytorchReplicaSpecs: { Master: { template: { spec: { containers: [container] } } } } },
-  };
+  const annotations = { 'waiting.headway.dev/training': JSON.stringify(wait) };
+  await client.patch(PyTorchJob, metadata, { metadata: { annotations } });
 }
 
 async function measure(page, world: World, namespace: string) {
@@ -80,12 +75,8 @@ async function measure(page, world: World, namespace: string) {
   await report('Filter by state', 10, () => click('.chips .warn'));
   await report('Sort', 12, (index) => click(`th.${['name', 'gpus', 'age'][index % 3]} button`));
   await report('Show a new job', 10, async (index) => {
-    await world.client.create(PyTorchJob, job(namespace, JOBS + index));
-    await page.waitForFunction(
-      `document.querySelector('table').ariaRowCount > ${JOBS + index + 1}`,
-      null,
-      { polling: 200 },
-    );
+    await addJob(world, namespace, JOBS + index);
+    await page.waitForSelector(`table[aria-rowcount="${JOBS + index + 2}"]`);
   });
 }
 
@@ -97,7 +88,7 @@ export async function run() {
     const namespace = await world.namespace();
     const indexes = Array(JOBS).keys();
     const write = async () => {
-      for (const index of indexes) await world.client.create(PyTorchJob, job(namespace, index));
+      for (const index of indexes) await addJob(world, namespace, index);
     };
     await Promise.all(Array.from({ length: WRITERS }, write));
 

@@ -6,7 +6,7 @@ import { Applier } from '../../manifests/applier.js';
 import type { FileObject } from '../../manifests/read.js';
 import { servePage } from '../../ui/serve.js';
 import type { Session } from '../with-cluster.js';
-import { FIRST_JOBS, LATER_JOBS, ON_BAD_NODE, PREEMPTED } from './jobs.js';
+import { FIRST_JOBS, LATER_JOBS, ON_BAD_NODE, PREEMPTED, SUCCEEDED } from './jobs.js';
 import { TEAMS_AND_QUEUES } from './teams.js';
 
 export const DEMO_CLUSTER = { pods: 'simulated', racks: [2, 2, 4] } as const;
@@ -55,6 +55,7 @@ export async function startDemo(cluster: Cluster, { self, say, signal }: Session
   await client.patch(Node, { name: 'node-16' }, { spec: { unschedulable: true } });
   await apply([...TEAMS_AND_QUEUES, ...FIRST_JOBS]);
   await until('Running', PREEMPTED, cluster, signal);
+  await until('Succeeded', SUCCEEDED, cluster, signal);
   await apply(LATER_JOBS);
   await until('Failed', ON_BAD_NODE, cluster, signal);
   await reportFaultyGpu(cluster, ON_BAD_NODE);

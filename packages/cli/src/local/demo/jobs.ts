@@ -24,6 +24,15 @@ export const PREEMPTED = jobSet({
   script,
 });
 
+/** It ends before the next one starts, as a later success on that Node would clear it. */
+export const SUCCEEDED = batchJob({
+  team: 'vision',
+  name: 'embed-images',
+  pods: 1,
+  gpus: 2,
+  script: { 'run-for': '2s', log: 'Wrote 50000 embeddings.' },
+});
+
 /** It fails through the fault of its Node. */
 export const ON_BAD_NODE = batchJob({
   team: 'vision',
@@ -39,7 +48,6 @@ export const ON_BAD_NODE = batchJob({
 
 export const FIRST_JOBS = [
   PREEMPTED,
-  ON_BAD_NODE,
   trainJob({ team: 'vision', name: 'clip-finetune', pods: 1, gpus: 1 }),
   pyTorchJob({ team: 'vision', name: 'resnet-baseline', pods: 2, gpus: 8, script }),
   rayJob({
@@ -50,13 +58,7 @@ export const FIRST_JOBS = [
     script: { log: 'Ray runtime started.' },
   }),
   jobSet({ team: 'speech', name: 'vocoder', pods: 2, gpus: 8, script }),
-  batchJob({
-    team: 'vision',
-    name: 'embed-images',
-    pods: 1,
-    gpus: 2,
-    script: { 'run-for': '2s', log: 'Wrote 50000 embeddings.' },
-  }),
+  SUCCEEDED,
   jobSet({
     team: 'vision',
     name: 'segmenter',
@@ -120,6 +122,7 @@ export const FIRST_JOBS = [
 ];
 
 export const LATER_JOBS = [
+  ON_BAD_NODE,
   jobSet({ team: 'language', name: 'pretrain-7b', pods: 4, gpus: 8, priority: 'high', script }),
   pyTorchJob({ team: 'language', name: 'reward-model', pods: 3, gpus: 8, script }),
 ];

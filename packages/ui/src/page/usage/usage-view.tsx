@@ -16,9 +16,9 @@ type Loss = Replies['usage']['losses'][number];
 
 const PAUSE_MS = 30_000;
 const PERIODS = [
-  ['1', 'Last 24 hours'],
-  ['7', 'Last 7 days'],
-  ['30', 'Last 30 days'],
+  ['1', '24 hours'],
+  ['7', '7 days'],
+  ['30', '30 days'],
 ] as const;
 const GROUPINGS = [
   ['namespace', 'Namespace'],
@@ -148,7 +148,7 @@ export default function UsageView({ namespace }: { readonly namespace: string })
   const answer = useReply('usage', { ...scopeOf(namespace), days, by }, PAUSE_MS);
   const choices = (
     <div className="toolbar">
-      <Select label="Period" value={days} options={PERIODS} onChange={setDays} />
+      <Select label="Last" value={days} options={PERIODS} onChange={setDays} />
       <Select label="By" value={by} options={GROUPINGS} onChange={setBy} />
     </div>
   );
