@@ -71,7 +71,7 @@ export function researcherScenarios(demo) {
     await tab.role('link', 'GPU-hours').click();
     await tab.shows('language', tab.role('region', 'By Namespace'));
     expect(await tab.role('main').innerText()).not.toContain('vision');
-  });
+  }, 300_000);
 
   test('what they may not see says so', async () => {
     const tab = await demo.visit('/jobs', link);

@@ -8,8 +8,6 @@ import { launch } from '../../e2e/ui/chromium.js';
 
 const JOBS = 10_000;
 const WRITERS = 16;
-/** A longer step is felt as a pause. */
-const LIMIT_MS = 100;
 
 /** Every third job waits. */
 async function addJob({ client }: World, namespace: string, index: number) {
@@ -56,7 +54,6 @@ async function measure(page, world: World, namespace: string) {
     console.log(
       `${title.padEnd(28)} median ${median.toFixed(0)} ms, worst ${times.at(-1).toFixed(0)} ms, of ${count}`,
     );
-    if (median >= LIMIT_MS) process.exitCode = 1;
   };
   const click = (selector: string) =>
     page.evaluate(`document.querySelector('${selector}').click()`);

@@ -15,6 +15,7 @@ test.each([
   ],
   [new UserError('there is no Job "forbidden" in namespace forbidden'), 'notFound'],
   [new UserError('cannot reach the cluster: connect ECONNREFUSED'), 'disconnected'],
+  [new UserError('cannot list any kind of job: the cluster: socket hang up'), 'disconnected'],
   [new NoAnswer('timed out'), 'disconnected'],
   [refusal(503), 'disconnected'],
   [new UserError('it has already succeeded'), 'refused'],

@@ -26,7 +26,7 @@ function kindOf(error: unknown, message: string): Problem['kind'] {
   if (hasCode(cause, 403) || /: forbidden(;|$)|" is forbidden: User/.test(message))
     return 'forbidden';
   if (cause instanceof NoAnswer || hasCode(cause, 502, 503, 504)) return 'disconnected';
-  if (message.startsWith('cannot reach the cluster')) return 'disconnected';
+  if (/^cannot reach the cluster|^cannot list .*the cluster: /.test(message)) return 'disconnected';
   return /^(there is no|the cluster has no kind) /.test(message) ? 'notFound' : 'refused';
 }
 
