@@ -78,7 +78,8 @@ export function researcherScenarios(world) {
           `└─ LocalQueue main 1 1 ${flavor} nvidia.com/gpu 4`,
         ]),
       );
-      const [waiting, running] = [await headway.why('finetune'), await headway.why('pretrain')];
+      const waiting = await headway.why('finetune');
+      const running = await headway.why('pretrain');
       expect([waiting.code, running.code]).toEqual([2, 0]);
       expect(waiting.stdout).toMatch(/number 1 in the line.*uses 4 of its 4 nvidia.com\/gpu/s);
       expect(waiting.stdout + running.stdout).not.toMatch(/forbidden|Could not see|Lease/);

@@ -15,7 +15,8 @@ export function restartScenarios(world) {
       /** Scrapes until the counter has risen twice running. It then counts to a moment within the last scrape. */
       async function settled() {
         const scrape = async () => {
-          const [before, from] = [total(), Date.now()];
+          const before = total();
+          const from = Date.now();
           counted.take(await (await fetch(world.operator('queue').process.metricsUrl)).text());
           expect(total()).toBeGreaterThan(before);
           // The operator answers without the newest seconds if its checkpoint takes this long.

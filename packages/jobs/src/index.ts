@@ -131,7 +131,7 @@ export type {
 } from './trainjob/runtime-spec.js';
 export { gateErrors, GATES_FIELD, gatesOf } from './workload/gates.js';
 export { gpusHeld, reservedByWorkload } from './workload/gpus-held.js';
-export { isMarkedElastic, podsGranted, podsReserved, replacedNameOf } from './workload/slices.js';
+export { isMarkedElastic, podsGranted, replacedNameOf } from './workload/slices.js';
 export {
   attemptOf,
   checksIn,
@@ -165,7 +165,7 @@ export { waitForChecks, waitForQuota } from './workload/stored-waits.js';
 export type { StoredWait } from './workload/stored-waits.js';
 export { awaitsQuota, groupNameOf, hasGate, hasQueueGate } from './kinds/gated-pods.js';
 export { accrue, advance, emptyAccount } from './workload/accounting/account.js';
-export type { Account, Totals } from './workload/accounting/account.js';
+export type { Account } from './workload/accounting/account.js';
 export { GPU_USAGE, recordOf, usageRecordOf } from './workload/accounting/record.js';
 export { currentAccount, totalsSince } from './workload/accounting/replay.js';
 export { gpuTimeOf } from './workload/accounting/summary.js';

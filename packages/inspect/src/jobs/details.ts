@@ -29,11 +29,10 @@ function requestsOf(template: PodTemplateSpec | undefined, count: number): Amoun
 
 /** An admission has what the templates lack, such as a LimitRange's defaults and devices. */
 function amountsOf({ spec, status }: Workload): Amounts[] {
-  return (
-    status?.admission?.podSetAssignments?.map(({ resourceUsage }) => readAmounts(resourceUsage)) ??
-    spec?.podSets?.map(({ template, count }) => requestsOf(template, count)) ??
-    []
-  );
+  const { podSetAssignments = [] } = status?.admission ?? {};
+  return podSetAssignments.length > 0
+    ? podSetAssignments.map(({ resourceUsage }) => readAmounts(resourceUsage))
+    : (spec?.podSets ?? []).map(({ template, count }) => requestsOf(template, count));
 }
 
 /** A Deployment has a Workload for each Pod, and an elastic job has one for each size. */
