@@ -43,8 +43,19 @@ export function stopsWork({ podUid, container }: Evidence, controls: JobControls
   return isMainOf(controls)(container, pod);
 }
 
+/** Pods that all keep crashing take turns at being ready, which is no sign of work. */
+function areAllCrashing(controls: JobControls, view: View): boolean {
+  const live = controls.pods().filter((pod) => !hasEnded(pod));
+  const crashes = (pod: Pod) => {
+    const trouble = podTrouble(view, [withoutSidecars(pod, isMainOf(controls))]);
+    return trouble?.state === 'waiting' && trouble.reason === 'CrashLoop';
+  };
+  return live.length > 0 && live.every(crashes);
+}
+
 export function isTolerated({ reason }: Wait, controls: JobControls, view: View): boolean {
-  if (controls.tolerates?.(reason)) return true;
+  if (controls.tolerates?.(reason))
+    return reason !== 'CrashLoop' || !areAllCrashing(controls, view);
   if (reason !== 'CrashLoop' && reason !== 'PodNotReady') return false;
   const pods = controls.pods();
   const mains = pods.map((pod) => withoutSidecars(pod, isMainOf(controls)));

@@ -122,6 +122,16 @@ describe('a job that can work without the Pod in trouble', () => {
     expect(it.actionAfter(5)).toBe('Retry');
   });
 
+  test.each([
+    ['one of its Pods keeps crashing', RUNS, undefined],
+    ['all its Pods keep crashing', CRASHES, 'Fail'],
+  ])('while %s', (_, other, action) => {
+    const [it] = elastic();
+    it.pods = [it.pod('a', { main: other }), it.pod('b', { main: CRASHES })];
+    it.pass(20);
+    expect(it.action()).toBe(action);
+  });
+
   test('is no longer stalled once it can again', () => {
     const [it, state] = elastic();
     state.hasQuorum = false;
