@@ -1,4 +1,4 @@
-# See docs/backends.md.
+# See docs/development.md.
 name: CI
 
 on:

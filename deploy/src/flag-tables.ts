@@ -24,7 +24,8 @@ function rowOf({
     field ? `${code(field)} in the file` : [],
   ].flat();
   const byDefault = defaultFile ? `${code(defaultFile)}, if it exists` : usual ? code(usual) : '';
-  return [code(`--${name}`), byDefault, help, otherNames.join(', ')];
+  const meaning = otherNames.length > 0 ? `${help} Also ${otherNames.join(', ')}.` : help;
+  return [code(`--${name}`), byDefault, meaning];
 }
 
 function flagsOf(owner: string): readonly Flag[] {
@@ -41,7 +42,7 @@ export function withFlagTables(page: string): string {
   return page.replace(
     /^(<!-- flags: (\w+) -->\n<!-- prettier-ignore -->)(\n\|.*)*/gm,
     (_, marks: string, owner: string) => {
-      const head = ['Flag', 'Default', 'Meaning', "Upstream's names"];
+      const head = ['Flag', 'Default', 'Meaning'];
       return `${marks}\n${table(head, flagsOf(owner).map(rowOf))}`;
     },
   );

@@ -30,7 +30,7 @@ export default function requirePeers() {
   try {
     for (const folder of ['bin', 'manifests']) peerFile(folder);
   } catch (error) {
-    console.error(`\nheadway: ${error.message} See docs/development.md.`);
+    console.error(`\nheadway: ${error.message} See e2e/peers/README.md.`);
     process.exit(1);
   }
 }
