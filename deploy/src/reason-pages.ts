@@ -14,7 +14,9 @@ This page says what each [wait](operators.md#waits) means. A wait ends by itself
 
 export function troubleshootingPage(): string {
   const sections = Object.entries<Reasons>(REASON_TABLES).map(([title, reasons]) => {
-    const items = Object.entries(reasons).map(([name, { meaning }]) => `- ${code(name)}: ${meaning}`);
+    const items = Object.entries(reasons).map(
+      ([name, { meaning }]) => `- ${code(name)}: ${meaning}`,
+    );
     return `## ${title}\n\n<!-- prettier-ignore -->\n${items.join('\n')}`;
   });
   return `${[OPENING, ...sections].join('\n\n')}\n`;
