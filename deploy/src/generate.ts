@@ -31,7 +31,7 @@ export async function generatedPages(root: string): Promise<Files> {
     [ARGOCD_RULES]: argoCdRules(root),
     'packages/training-operator/runtimes/default-runtimes.yaml': defaultRuntimesFile(),
     ...Object.fromEntries(FLAG_PAGES.map((path) => [path, withFlagTables(read(path))])),
-    'docs/security.md': await withPermissions(read('docs/security.md'), root),
+    'deploy/RIGHTS.md': await withPermissions(read('deploy/RIGHTS.md'), root),
     'docs/stalls.md': withStallRules(read('docs/stalls.md')),
     'docs/troubleshooting.md': troubleshootingPage(),
   };

@@ -1,4 +1,4 @@
-// The tables of docs/security.md. A right that has no reason stops the generator.
+// The tables of deploy/RIGHTS.md. A right that has no reason stops the generator.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
@@ -85,7 +85,7 @@ async function tableOf(packaging: Packaging, root: string): Promise<string> {
 export async function withPermissions(page: string, root: string): Promise<string> {
   const [before, rest = ''] = page.split(START);
   const [, after] = rest.split(END);
-  if (after === undefined) throw new Error('docs/security.md has lost the marks around its tables');
+  if (after === undefined) throw new Error('deploy/RIGHTS.md has lost the marks around its tables');
   const tables = await Promise.all(PACKAGINGS.map((packaging) => tableOf(packaging, root)));
   return `${before ?? ''}${[START, ...tables, END].join('\n\n')}${after}`;
 }

@@ -1,4 +1,4 @@
-# Why this operator has each of its own rights, by resource, for docs/security.md.
+# Why this operator has each of its own rights, by resource, for deploy/RIGHTS.md.
 # `kinds` stands for those that it decides on.
 kinds: Suspends and starts jobs, keeps a Workload for each, keeps their failures by Node, and writes waits and finalizers
 kinds/status: Records admissions and the queues' usage, resets a stopped job's start time, fails a stalled Job, and marks a Node's history as suspect

@@ -1,4 +1,4 @@
-# Why this operator has each of its own rights, by resource, for docs/security.md.
+# Why this operator has each of its own rights, by resource, for deploy/RIGHTS.md.
 # `kinds` stands for those that it decides on.
 kinds: Runs these objects, writes their waits and finalizers, makes the clusters of RayJobs and RayServices and a RayCronJob's jobs, and cleans up
 pods: A cluster's head and workers

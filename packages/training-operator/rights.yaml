@@ -1,4 +1,4 @@
-# Why this operator has each of its own rights, by resource, for docs/security.md.
+# Why this operator has each of its own rights, by resource, for deploy/RIGHTS.md.
 # `kinds` stands for those that it decides on.
 kinds: Runs these jobs, writes their waits, and deletes them after their TTL
 pods: A job's replicas, of which a stall action stops one and keeps its log
