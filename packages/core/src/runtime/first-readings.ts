@@ -20,7 +20,6 @@ export class FirstReadings implements Subscriber {
     private readonly cache: KindCache,
     private readonly runtime: Runtime,
   ) {
-    runtime.caches.topics.subscribe(this, new Set(runtime.caches.all.map(({ id }) => id)));
     this.wake();
   }
 
@@ -30,7 +29,12 @@ export class FirstReadings implements Subscriber {
     const isListed =
       ['ready', 'notInstalled'].includes(cache.availability.state) &&
       caches.all.every(({ isHint, availability }) => isHint || availability.state !== 'syncing');
-    if (this.isDone || !isListed) return;
+    if (this.isDone) return;
+    if (!isListed) {
+      // Subscribe again each time, as a pass may have started a watch on demand.
+      caches.topics.subscribe(this, new Set(caches.all.map(({ id }) => id)));
+      return;
+    }
     this.stop();
     for (const [key, object] of cache.store.objects) {
       if (isPlaceholder(object) || !isDecidedBy(controller, object, namespace)) continue;
