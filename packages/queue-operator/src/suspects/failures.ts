@@ -52,7 +52,14 @@ function atMost(room: number, sorted: readonly Failure[], history: NodeHistory):
 export function withFailure(history: NodeHistory, failure: Failure): Failure[] {
   const all = [...failuresOf(history).filter(({ job }) => job.uid !== failure.job.uid), failure];
   const isOwn = ({ tenant }: Failure) => tenant === failure.tenant;
-  const own = atMost(MAX_PER_TENANT, all.filter(isOwn).sort(oldestFirst), history);
+  // A job offers a dropped failure again, so an old one must push out none, or they would take turns.
+  const isTooOld = (rivals: readonly Failure[], room: number) =>
+    rivals.length > room &&
+    rivals.filter((one) => oldestFirst(one, failure) > 0).length >= room / 2;
+  const sameTenant = all.filter(isOwn);
+  if (isTooOld(sameTenant, MAX_PER_TENANT) || isTooOld(all, MAX_PER_NODE))
+    return [...failuresOf(history)];
+  const own = atMost(MAX_PER_TENANT, sameTenant.sort(oldestFirst), history);
   const others = all.filter((one) => !isOwn(one));
   return atMost(MAX_PER_NODE, [...others, ...own].sort(oldestFirst), history);
 }

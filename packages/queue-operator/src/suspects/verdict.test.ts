@@ -74,3 +74,11 @@ test('a full history is left as it is by a failure that it has dropped', () => {
   const offered = historyOf([...all, ...all]);
   for (const one of all) expect(withFailure(offered, one)).toEqual(offered.spec.failures);
 });
+
+test('a failure that was dropped does not push out one that has since been dismissed', () => {
+  const all = inTurn('aaaaaaa');
+  const kept = historyOf(all).spec.failures;
+  const dropped = all.filter((one) => !kept.includes(one));
+  const failures = kept.map((one) => ({ ...one, dismissed: 'NodeDidWell' }));
+  expect(dropped.map((one) => withFailure({ spec: { failures } }, one))).toEqual([failures]);
+});
