@@ -104,6 +104,8 @@ export function checkInvariants(world: World, operators: ReadonlySet<string>): v
     // a Workload of its own that holds no quota.
     const isIdle = object.kind === 'Workload' && !holdsQuota(object);
     if (world.hasTenant && (object.kind === 'Pod' || isIdle)) return;
+    // The queue makes a Node's history, and deletes it once it is empty.
+    if (object.kind === 'NodeHistory') return;
     // A queued Pod is stopped by its deletion.
     if (isQueuedPod(object)) return;
     if (isForeign || (!isExpired && !object.metadata.ownerReferences))

@@ -86,7 +86,7 @@ export function lacksRoom(world: World, workload: Stored, { ifEmpty = false } = 
   const podSets = workload.spec?.podSets ?? [];
   const largest = Math.max(...podSets.map(({ template }) => cpusOfPod(template.spec)));
   const slots = new Map<string | undefined, number>();
-  // A job that was retried waits for other Nodes, unless it could never fit on those.
+  // A job that was retried may wait for other Nodes than those that it avoids.
   const avoided = ifEmpty ? [] : (workload.metadata.annotations?.[AVOIDED]?.split(',') ?? []);
   for (const node of world.store.list('Node')) {
     const { name, labels } = node.metadata;
