@@ -12,6 +12,10 @@ export interface ClusterOptions {
   readonly namespace?: string;
 }
 
+declare const quoted: unique symbol;
+/** Only `Connection.command` makes one, so every word of it is quoted for a shell. */
+export type CommandLine = string & { readonly [quoted]: true };
+
 export interface Connection {
   readonly client: ApiClient;
   /** From `-n`, or else the context. */
@@ -20,7 +24,7 @@ export interface Connection {
   /** The API server's time, which stored timestamps are closer to than to this machine's. */
   now(): number;
   /** A command line for a person to paste, aimed at this very cluster. */
-  command(program: 'kubectl' | 'headway', ...words: readonly string[]): string;
+  command(program: 'kubectl' | 'headway', ...words: readonly string[]): CommandLine;
 }
 
 /** A command about one object, such as `kubectl describe pod/a -n team`. */
@@ -30,7 +34,7 @@ export function commandOn(
   verb: string,
   ref: Pick<KubeObject, 'apiVersion' | 'kind'> & ObjectName,
   ...more: string[]
-): string {
+): CommandLine {
   const { discovery } = connection;
   const kind = discovery.kindOf(ref);
   const isAmbiguous = kind && discovery.resolve(ref.kind).group !== kind.group;
@@ -77,7 +81,8 @@ export async function connectionOn(
     namespace: namespace ?? client.defaultNamespace,
     discovery: new Discovery([...core.items, ...groups.items]),
     now: () => Date.now() + core.skew,
-    command: (program, ...words) => [program, ...words.map(shellWord), ...aim].join(' '),
+    command: (program, ...words) =>
+      [program, ...words.map(shellWord), ...aim].join(' ') as CommandLine,
   };
 }
 

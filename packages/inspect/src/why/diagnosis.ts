@@ -1,6 +1,6 @@
 import type { Kind, KubeObject, ObjectName } from '@headway-k8s/core';
 import { Snapshot, type ReadResult } from '@headway-k8s/core/internal';
-import { commandOn, type Connection } from '../cluster/connection.js';
+import { commandOn, type CommandLine, type Connection } from '../cluster/connection.js';
 import { isForbidden } from '../cluster/reader.js';
 import type { PodSource } from '../objects/pods.js';
 import type { Ref } from '../cluster/ref.js';
@@ -64,7 +64,7 @@ export class Diagnosis implements PodSource {
     for (const what of unseen) if (what) this.unseen.add(what);
   }
 
-  command(program: 'kubectl' | 'headway', verb: string, ref: Ref, ...more: string[]): string {
+  command(program: 'kubectl' | 'headway', verb: string, ref: Ref, ...more: string[]): CommandLine {
     return commandOn(this.connection, program, verb, ref, ...more);
   }
 }

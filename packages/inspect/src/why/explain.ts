@@ -1,5 +1,5 @@
 import { Workload } from '@headway-k8s/api';
-import { controllerOf, hasEnded, isDeleting, timestamp } from '@headway-k8s/core';
+import { controllerOf, hasEnded, isDeleting, isPodReady, timestamp } from '@headway-k8s/core';
 import type { KubeObject, Pod } from '@headway-k8s/core';
 import type { Connection } from '../cluster/connection.js';
 import { resultOfAny } from '../objects/job-state.js';
@@ -38,11 +38,11 @@ function causeOf(diagnosis: Diagnosis, chain: Chain): Cause {
       object,
     })),
     wakes: fromRoot.find(({ wakes }) => wakes)?.wakes,
-    next: nextStep(diagnosis, root),
+    ...nextStep(diagnosis, root),
   };
 }
 
-function stateFrom(
+export function stateFrom(
   diagnosis: Diagnosis,
   object: KubeObject,
   chains: readonly Chain[],
@@ -53,7 +53,8 @@ function stateFrom(
   if (chains.length > 0) return 'waiting';
   if (result) return result.succeeded ? 'succeeded' : 'failed';
   if (diagnosis.isPartial) return 'unknown';
-  if (pods.some((pod) => !hasEnded(pod))) return 'running';
+  const live = pods.filter((pod) => !hasEnded(pod));
+  if (live.length > 0 && live.every(isPodReady)) return 'running';
   return diagnosis.isConfined ? 'unknown' : 'idle';
 }
 

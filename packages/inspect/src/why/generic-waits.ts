@@ -29,7 +29,7 @@ export function suspension(diagnosis: Diagnosis, object: KubeObject): Finding {
       ? [{ ...ref, apiVersion: owner.apiVersion, kind: owner.kind, name: owner.name }]
       : [],
     wakes: 'a change to that field',
-    next: `Resume it: ${diagnosis.command('headway', 'resume', ref)}`,
+    next: { advice: 'Resume it', command: diagnosis.command('headway', 'resume', ref) },
   };
 }
 
@@ -58,7 +58,10 @@ export function deletionHold(diagnosis: Diagnosis, object: KubeObject): Finding 
       return manager ? [`${name} was added by the client ${manager}.`] : [];
     }),
     wakes: 'the removal of that finalizer',
-    next: `Start the controller that owns ${first}. If it is gone for good, skip its cleanup: ${diagnosis.command('kubectl', 'patch', ref, '--type=json', '-p', removal)}`,
+    next: {
+      advice: `Start the controller that owns ${first}. If it is gone for good, skip its cleanup`,
+      command: diagnosis.command('kubectl', 'patch', ref, '--type=json', '-p', removal),
+    },
   };
 }
 

@@ -171,7 +171,9 @@ export function absenceOf(
       object: refOf(object),
       message: `No ${operator} operator holds the Lease ${leaseNameOf(operator)}, which exists in no namespace.`,
       since: timeOf(object.metadata.creationTimestamp),
-      next: `Install or start the ${operator} operator. If it runs without leader election, read its log.`,
+      next: {
+        advice: `Install or start the ${operator} operator. If it runs without leader election, read its log.`,
+      },
     };
   }
   if (is !== 'lapsed' || !lease) return undefined;
@@ -186,6 +188,9 @@ export function absenceOf(
     object: refOf(lease),
     message: `No ${operator} operator holds the Lease ${namespace}/${name}: ${how} at ${timestamp(since ?? 0)}.`,
     since,
-    next: `Find out why the operator is down: ${diagnosis.connection.command('kubectl', 'get', 'pods', '-n', namespace)}`,
+    next: {
+      advice: 'Find out why the operator is down',
+      command: diagnosis.connection.command('kubectl', 'get', 'pods', '-n', namespace),
+    },
   };
 }

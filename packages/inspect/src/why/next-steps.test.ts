@@ -13,5 +13,6 @@ test.each([
   ['PodGroupPending', JOB, [], 'kubectl describe JobSet/train'],
 ])('the command for %s of %j, behind %j, is %s', (reason, object, blockers, command) => {
   const step = nextStep(diagnosis, { reason, message: '', object, blockers });
-  expect(/kubectl .*/.exec(step)?.[0]).toBe(command);
+  expect(step.command).toBe(command);
+  expect(/kubectl .*/.exec(step.next)?.[0]).toBe(command);
 });

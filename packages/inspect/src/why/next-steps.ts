@@ -1,8 +1,9 @@
 // What to do about each cause: its reason's advice, with the command to run.
 import { describeReason, type Advice, type Command } from '@headway-k8s/core';
 import { WAIT_REASONS } from '@headway-k8s/jobs';
+import type { CommandLine } from '../cluster/connection.js';
 import type { Diagnosis } from './diagnosis.js';
-import type { Finding } from './report.js';
+import type { Cause, Finding, Step } from './report.js';
 
 /** Kubernetes says who refuses only in its message, so these match its words. */
 const BY_REFUSER: readonly (readonly [RegExp, Advice])[] = [
@@ -40,7 +41,7 @@ function commandLine(
   diagnosis: Diagnosis,
   { object, blockers = [] }: Finding,
   command: Command,
-): string | undefined {
+): CommandLine | undefined {
   const { verb, about, all, flags = [] } = command;
   if (all)
     return diagnosis.connection.command('kubectl', verb, all, '-n', object.namespace ?? 'default');
@@ -50,10 +51,15 @@ function commandLine(
   return diagnosis.command(verb === 'logs' ? 'headway' : 'kubectl', verb, target, ...flags);
 }
 
-export function nextStep(diagnosis: Diagnosis, finding: Finding): string {
-  if (finding.next) return finding.next;
+function stepFor(diagnosis: Diagnosis, finding: Finding): Step {
   const { advice, command } = adviceFor(finding);
-  const plain = advice.replaceAll('`', '');
-  const line = command && commandLine(diagnosis, finding, command);
-  return line ? `${plain.replace(/\.$/, '')}: ${line}` : plain;
+  return {
+    advice: advice.replaceAll('`', ''),
+    command: command && commandLine(diagnosis, finding, command),
+  };
+}
+
+export function nextStep(diagnosis: Diagnosis, finding: Finding): Pick<Cause, 'next' | 'command'> {
+  const { advice, command } = finding.next ?? stepFor(diagnosis, finding);
+  return { next: command ? `${advice.replace(/\.$/, '')}: ${command}` : advice, command };
 }

@@ -101,7 +101,10 @@ function lastWordsOf(container: ContainerStatus): string[] {
 async function crashChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): Promise<Chain> {
   const failed = failedContainerOf(pod);
   const describe = diagnosis.command('kubectl', 'describe', refOf(pod));
-  const withoutLog = `It has no log, as it never started. See its Events: ${describe}`;
+  const withoutLog = {
+    advice: 'It has no log, as it never started. See its Events',
+    command: describe,
+  };
   if (!failed)
     return [containerStatusesOf(pod).length > 0 ? finding : { ...finding, next: withoutLog }];
   const hasStarted = exitOf(failed)?.reason !== 'StartError';
@@ -117,7 +120,10 @@ async function crashChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): Pro
     wakes:
       finding.reason === 'CrashLoop' ? 'the kubelet, which restarts it with backoff' : undefined,
     next: hasStarted
-      ? `Read the whole log: ${diagnosis.command('headway', 'logs', refOf(pod), ...logs)}`
+      ? {
+          advice: 'Read the whole log',
+          command: diagnosis.command('headway', 'logs', refOf(pod), ...logs),
+        }
       : withoutLog,
   };
   if (exitOf(failed)?.reason !== 'OOMKilled') return [told];
@@ -140,7 +146,7 @@ async function startingChain(diagnosis: Diagnosis, pod: Pod, finding: Finding): 
       since: timeOf(init.state?.running?.startedAt),
       log: await lastLines(diagnosis, pod, init.name),
       wakes: `the end of init container ${init.name}`,
-      next: `See what it waits for: ${logs}`,
+      next: { advice: 'See what it waits for', command: logs },
     },
   ];
 }

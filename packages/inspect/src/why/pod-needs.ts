@@ -40,7 +40,7 @@ export async function missingReference(
     since: timeOf(creationTimestamp),
     facts: [...new Set(more.map(({ kind, name }) => `Nor does ${kind} ${name}.`))],
     wakes: 'its creation',
-    next: `Create ${first.kind} ${first.name}, or correct the name in the job.`,
+    next: { advice: `Create ${first.kind} ${first.name}, or correct the name in the job.` },
   };
 }
 

@@ -15,7 +15,7 @@ import type { ControllerFindings } from './decisions.js';
 import type { Diagnosis } from './diagnosis.js';
 import { leaderOf, type Leader } from './leaders.js';
 import { misspellingFacts } from './misspellings.js';
-import { type Finding } from './report.js';
+import { type Finding, type Step } from './report.js';
 
 export interface Queueing extends ControllerFindings {
   /** The job's Workload, unless that has finished. */
@@ -98,10 +98,10 @@ function nextInQueue(
   diagnosis: Diagnosis,
   object: KubeObject,
   reason: WaitReason,
-): string | undefined {
+): Step | undefined {
   const ref = refOf(object);
   if (reason === 'Deactivated')
-    return `Queue it again: ${diagnosis.command('headway', 'resume', ref)}`;
+    return { advice: 'Queue it again', command: diagnosis.command('headway', 'resume', ref) };
   if (reason !== 'WaitingForQuota' && reason !== 'Preempted') return undefined;
   const queues = diagnosis.connection.command(
     'headway',
@@ -109,7 +109,10 @@ function nextInQueue(
     '-n',
     ref.namespace ?? 'default',
   );
-  return `${WAIT_REASONS[reason]?.advice ?? ''} To see which queues have room: ${queues}`;
+  return {
+    advice: `${WAIT_REASONS[reason]?.advice ?? ''} To see which queues have room`,
+    command: queues,
+  };
 }
 
 async function workloadsOf(diagnosis: Diagnosis, object: KubeObject) {

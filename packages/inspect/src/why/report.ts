@@ -1,5 +1,6 @@
 // What `why` finds. `Report` is the shape of `-o json`, which docs/why.md promises.
 import type { Advice, WaitReason } from '@headway-k8s/core';
+import type { CommandLine } from '../cluster/connection.js';
 import type { Ref } from '../cluster/ref.js';
 
 export interface Link {
@@ -15,7 +16,14 @@ export interface Cause extends Link {
   /** The waits that it causes, from the nearest up to the job's own. */
   readonly holdsUp: readonly Link[];
   readonly wakes?: string;
+  /** What to do, ending in `command` if there is one. It may quote a tenant's text. */
   readonly next: string;
+  readonly command?: CommandLine;
+}
+
+export interface Step {
+  readonly advice: string;
+  readonly command?: CommandLine;
 }
 
 export interface Timer {
@@ -68,7 +76,7 @@ export interface Finding extends Link {
   readonly wakes?: string;
   readonly advice?: Advice;
   /** For a step that the reason alone does not give. */
-  readonly next?: string;
+  readonly next?: Step;
 }
 
 /** From an object's own wait down to its root cause. */

@@ -42,7 +42,7 @@ export async function keptLog(
   const logs = diagnosis.command('headway', 'logs', refOf(pod), '-c', container);
   return {
     log: await lastLines(diagnosis, pod, container),
-    next: `Read the whole log, which is kept until the job is deleted: ${logs}`,
+    next: { advice: 'Read the whole log, which is kept until the job is deleted', command: logs },
   };
 }
 

@@ -122,6 +122,9 @@ export function standbyFindingOf(
     message: describeUpstreamPods(upstreamPods) + (isUp ? '' : ' None of them is ready.'),
     since: timeOf(metadata.creationTimestamp),
     wakes: `${upstream} acting, or its last Pod going`,
-    next: `Repair ${upstream}, or scale its Deployment to 0 to let Headway take over: ${list}`,
+    next: {
+      advice: `Repair ${upstream}, or scale its Deployment to 0 to let Headway take over`,
+      command: list,
+    },
   };
 }

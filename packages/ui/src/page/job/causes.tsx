@@ -6,7 +6,8 @@ import { STATE_TONES, type Tone } from '../parts/badge.js';
 import { CopyButton } from '../parts/copy.js';
 import { Answered, Unseen } from '../parts/states.js';
 import { Elapsed } from '../parts/time.js';
-import { dateTime, inWords, sentence, withoutUids } from '../text/format.js';
+import { dateTime, inWords, withoutUids } from '../text/format.js';
+import { adviceOf } from './advice.js';
 
 /** A report may read many logs, so it is asked for less often than the job. */
 const PAUSE_MS = 10_000;
@@ -16,16 +17,19 @@ const WITHOUT_CAUSE: Readonly<Record<Report['state'], readonly [Tone, string]>> 
   succeeded: ['good', 'It has succeeded.'],
   failed: ['bad', 'It has failed.'],
   waiting: ['warn', 'It is waiting.'],
-  idle: ['plain', 'It waits for nothing that is known, and none of its Pods is running.'],
+  idle: [
+    'plain',
+    'It waits for nothing that is known, and has no live Pod, or one that is not ready yet.',
+  ],
   unknown: ['plain', 'Nothing is seen to be wrong, but not all of it could be read.'],
 };
 
-function NextStep({ text }: { readonly text: string }) {
-  const [, advice = text, command] = /^(.*?): ((?:kubectl|headway) .*)$/s.exec(text) ?? [];
+function NextStep({ cause }: { readonly cause: Cause }) {
+  const { command } = cause;
   return (
     <div className="next">
       <h3>Next step</h3>
-      <p>{command ? `${advice}:` : sentence(advice)}</p>
+      <p>{adviceOf(cause)}</p>
       {command && (
         <div className="command">
           <code>
@@ -51,7 +55,7 @@ function CauseCard({
   readonly job: Report['object'];
   readonly tone: Tone;
 }) {
-  const { reason, message, since, facts, log, wakes, next } = cause;
+  const { reason, message, since, facts, log, wakes } = cause;
   const heldUp = new Set(cause.holdsUp.map(({ object }) => titleOf(object)));
   for (const obvious of [cause.object, job]) heldUp.delete(titleOf(obvious));
   return (
@@ -79,7 +83,7 @@ function CauseCard({
         {heldUp.size > 0 && <p className="small">It holds up {[...heldUp].join(', and so ')}.</p>}
         {wakes && <p className="small">It wakes on {wakes}.</p>}
       </div>
-      <NextStep text={next} />
+      <NextStep cause={cause} />
     </section>
   );
 }
