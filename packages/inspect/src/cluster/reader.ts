@@ -111,7 +111,8 @@ export class Watcher implements Reader {
     await Promise.all([...this.feeds.values()].map(({ watch }) => watch.stop()));
   }
 
-  private readonly notice = (): void => {
+  /** Ends the wait in `changed`. */
+  readonly notice = (): void => {
     this.hasChanged = true;
     this.wake?.();
   };

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { changesSince, leftWaiting } from './changes.js';
+import { changesSince, leftWaiting, movedSince } from './changes.js';
 
 const job = (uid, state, holds = undefined) => ({ uid, state, waits: [], holds });
 
@@ -44,4 +44,21 @@ test('a job that stops being stuck before its wait has gone gets one more row, a
     return changes.map(({ type, job }) => `${type} ${job.state}`).join();
   });
   expect(rows).toEqual(['DELETED Waiting', '', 'DELETED Suspended', '']);
+});
+
+test('a job that only moves in line has moved, and has not changed', () => {
+  const at = (uid, position, state = 'Queued') => ({ ...job(uid, state), position });
+  const shown = [at('admitted', 1), at('moves', 2), at('stays', 7), at('placed')];
+  const jobs = [
+    at('admitted', undefined, 'Running'),
+    at('moves', 1),
+    at('stays', 7),
+    at('placed', 2),
+    at('new', 3),
+  ];
+  expect(movedSince(shown, jobs)).toEqual([at('moves', 1), at('placed', 2)]);
+  expect(changesSince(shown, { jobs, others: [] }).map(({ job }) => job.uid)).toEqual([
+    'admitted',
+    'new',
+  ]);
 });

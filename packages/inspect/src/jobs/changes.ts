@@ -25,6 +25,18 @@ export function leftWaiting(
   return [...before.filter(({ uid }) => !changed.has(uid)), ...left.map(({ job }) => job)];
 }
 
+/** The jobs whose place in line is all that differs, which `changesSince` leaves out. */
+export function movedSince(
+  shown: readonly JobSummary[],
+  jobs: readonly JobSummary[],
+): JobSummary[] {
+  const before = byUid(shown);
+  return jobs.filter((job) => {
+    const old = before.get(job.uid);
+    return !!old && old.position !== job.position && lasting(old) === lasting(job);
+  });
+}
+
 export function changesSince(
   shown: readonly JobSummary[],
   { jobs, others }: Readonly<Record<'jobs' | 'others', readonly JobSummary[]>>,

@@ -4,8 +4,9 @@ import { UserError } from '@headway-k8s/core/runtime';
 import { GATED_KINDS, isOfKind, JOB_KINDS } from '@headway-k8s/jobs';
 import type { Connection } from '../cluster/connection.js';
 import { mergeUnseen, readOnce, unseenIn, Watcher, type Reader } from '../cluster/reader.js';
-import { placesInLine } from '../queues/line.js';
-import { changesSince, leftWaiting, type JobChange } from './changes.js';
+import { placesInLine, type Places } from '../queues/line.js';
+import { LivePlaces } from '../queues/live-places.js';
+import { changesSince, leftWaiting, movedSince, type JobChange } from './changes.js';
 import { testOf, type JobFilter } from './filter.js';
 import { gatedTreesOf } from './gated-trees.js';
 import { jobTreesOf } from './trees.js';
@@ -28,6 +29,12 @@ export interface JobList {
   readonly isBlind: boolean;
 }
 
+interface Differences {
+  readonly changes: readonly JobChange[];
+  /** The jobs that have only moved in line. */
+  readonly moved: readonly JobSummary[];
+}
+
 /** Label keys that together select the Pods of every kind of job, and no other Pods. */
 const POD_LABELS = [...new Set(JOB_KINDS.flatMap(({ podLabels }) => podLabels))];
 
@@ -43,7 +50,12 @@ function inTableOrder(a: JobSummary, b: JobSummary): number {
   );
 }
 
-async function readJobs(connection: Connection, reader: Reader, scope: JobScope): Promise<JobList> {
+async function readJobs(
+  connection: Connection,
+  reader: Reader,
+  scope: JobScope,
+  placesOf: (workloads: readonly Workload[]) => Promise<Places>,
+): Promise<JobList> {
   const { namespace, stuck } = scope;
   const passes = testOf(scope, connection.discovery);
   const isListed = (job: JobSummary) => (!stuck || !!job.holds) && passes(job);
@@ -73,7 +85,7 @@ async function readJobs(connection: Connection, reader: Reader, scope: JobScope)
     gatedPods.found,
     workloads.found,
   );
-  const places = stuck ? undefined : await placesInLine(connection, workloads.found);
+  const places = stuck ? undefined : await placesOf(workloads.found);
   const all = [...trees, ...gated].map((tree) => {
     const position = tree.workloads.map((workload) => places?.get(workload)).find(Boolean);
     const summary = { ...summarise(tree), position };
@@ -101,7 +113,9 @@ function unlessBlind(list: JobList): JobList {
 
 /** The jobs of every kind. Throws if no kind can be read. */
 export async function listJobs(connection: Connection, scope: JobScope): Promise<JobList> {
-  return unlessBlind(await readJobs(connection, readOnce(connection), scope));
+  return unlessBlind(
+    await readJobs(connection, readOnce(connection), scope, (all) => placesInLine(connection, all)),
+  );
 }
 
 /**
@@ -112,19 +126,21 @@ export async function* watchJobs(
   connection: Connection,
   scope: JobScope,
   signal: AbortSignal,
-): AsyncGenerator<JobList & { readonly changes: readonly JobChange[] }> {
+): AsyncGenerator<JobList & Differences> {
   const watcher = new Watcher(connection);
+  const places = new LivePlaces(connection, watcher.notice);
   let waiting: JobSummary[] = [];
   try {
     for (let last: JobList | undefined; !signal.aborted;) {
-      const list = await readJobs(connection, watcher, scope);
+      const list = await readJobs(connection, watcher, scope, (all) => places.of(all));
       const changes = changesSince(last?.jobs ?? [], last ? list : unlessBlind(list), waiting);
       waiting = leftWaiting(waiting, changes);
-      yield { ...list, changes };
+      yield { ...list, changes, moved: movedSince(last?.jobs ?? [], list.jobs) };
       last = list;
       await watcher.changed(signal);
     }
   } finally {
+    places.stop();
     await watcher.stop();
   }
 }

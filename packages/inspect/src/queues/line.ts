@@ -11,7 +11,12 @@ interface Summary {
   }[];
 }
 
+export type Places = ReadonlyMap<Workload, number | undefined>;
+
 const MAX_LISTED = 100_000;
+
+export const mayBeInLine = (workload: Workload): boolean =>
+  !!localQueueKey(workload) && isAdmissible(workload);
 
 async function lineOf(connection: Connection, { metadata: { namespace }, spec }: Workload) {
   const queue = { namespace, name: spec?.queueName ?? '' };
@@ -27,15 +32,13 @@ async function lineOf(connection: Connection, { metadata: { namespace }, spec }:
 export async function placesInLine(
   connection: Connection,
   workloads: readonly Workload[],
-): Promise<Map<Workload, number | undefined>> {
+): Promise<Places> {
   const lines = new Map<string | undefined, ReturnType<typeof lineOf>>();
-  const places = workloads
-    .filter((workload) => localQueueKey(workload) && isAdmissible(workload))
-    .map(async (workload) => {
-      const key = localQueueKey(workload);
-      const line = lines.get(key) ?? lineOf(connection, workload);
-      lines.set(key, line);
-      return [workload, (await line).get(workload.metadata.name)] as const;
-    });
+  const places = workloads.filter(mayBeInLine).map(async (workload) => {
+    const key = localQueueKey(workload);
+    const line = lines.get(key) ?? lineOf(connection, workload);
+    lines.set(key, line);
+    return [workload, (await line).get(workload.metadata.name)] as const;
+  });
   return new Map(await Promise.all(places));
 }

@@ -14,10 +14,11 @@ export async function* jobUpdates(
   namespace: string | undefined,
   signal: AbortSignal,
 ): AsyncGenerator<JobUpdate> {
-  for await (const { changes, unseen, isBlind } of watchJobs(connection, { namespace }, signal)) {
+  const lists = watchJobs(connection, { namespace }, signal);
+  for await (const { changes, moved, unseen, isBlind } of lists) {
     if (isBlind || unseen.some((what) => what.startsWith('the cluster: '))) return;
     yield {
-      changed: changes.flatMap(({ type, job }) => (type === 'DELETED' ? [] : job)),
+      changed: [...changes.flatMap(({ type, job }) => (type === 'DELETED' ? [] : job)), ...moved],
       removed: changes.flatMap(({ type, job }) => (type === 'DELETED' ? job.uid : [])),
       unseen: mergeUnseen(unseen),
     };

@@ -6,7 +6,7 @@ import { Applier } from '../../manifests/applier.js';
 import type { FileObject } from '../../manifests/read.js';
 import { servePage } from '../../ui/serve.js';
 import type { Session } from '../with-cluster.js';
-import { FIRST_JOBS, LATER_JOBS, ON_BAD_NODE, PREEMPTED, SUCCEEDED } from './jobs.js';
+import { FIRST_JOBS, LATER_JOBS, ON_BAD_NODE, PREEMPTED, PREEMPTOR, SUCCEEDED } from './jobs.js';
 import { TEAMS_AND_QUEUES } from './teams.js';
 
 export const DEMO_CLUSTER = { pods: 'simulated', racks: [2, 2, 4] } as const;
@@ -59,5 +59,6 @@ export async function startDemo(cluster: Cluster, { self, say, signal }: Session
   await apply(LATER_JOBS);
   await until('Failed', ON_BAD_NODE, cluster, signal);
   await reportFaultyGpu(cluster, ON_BAD_NODE);
+  await until('Running', PREEMPTOR, cluster, signal);
   say(`Open ${await servePage({ kubeconfig }, self, signal)}`, 'good');
 }

@@ -24,6 +24,15 @@ export const PREEMPTED = jobSet({
   script,
 });
 
+export const PREEMPTOR = jobSet({
+  team: 'language',
+  name: 'pretrain-7b',
+  pods: 4,
+  gpus: 8,
+  priority: 'high',
+  script,
+});
+
 /** It ends before the next one starts, as a later success on that Node would clear it. */
 export const SUCCEEDED = batchJob({
   team: 'vision',
@@ -123,6 +132,6 @@ export const FIRST_JOBS = [
 
 export const LATER_JOBS = [
   ON_BAD_NODE,
-  jobSet({ team: 'language', name: 'pretrain-7b', pods: 4, gpus: 8, priority: 'high', script }),
+  PREEMPTOR,
   pyTorchJob({ team: 'language', name: 'reward-model', pods: 3, gpus: 8, script }),
 ];
