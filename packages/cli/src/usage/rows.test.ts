@@ -11,6 +11,12 @@ test('what is wasted is all that did not run, and the runs that were lost', () =
   expect(row.join(' ')).toBe('lab/main 200 150 10.00 30.00 4.00 6.00 20.00 5.00 37.5%');
 });
 
+test.each(['queue', 'reason'])('by %s, a run lost from before the period wastes 100%%', (by) => {
+  const total = { ...hours, lostToFailure: 900 };
+  const [, ...rows] = tableOf({ by, rows: [{ name: 'a', ...total }], total });
+  expect(rows.map((row) => row.at(-1))).toEqual(['100.0%', '100.0%']);
+});
+
 test.each([
   ['vision', 'vision'],
   ['=HYPERLINK("x",1)', `"'=HYPERLINK(""x"",1)"`],

@@ -15,8 +15,9 @@ const COLUMNS: readonly (readonly [title: string, field: keyof GpuHours])[] = [
 
 const hours = (amount: number) => amount.toFixed(amount < 100 ? 2 : 0);
 
+/** A lost run counts whole in the period in which it ended, so it can exceed what was reserved. */
 const shareOf = (part: number, whole: number) =>
-  whole > 0 ? `${((100 * part) / whole).toFixed(1)}%` : '-';
+  whole > 0 ? `${(100 * Math.min(1, part / whole)).toFixed(1)}%` : '-';
 
 export function tableOf({ by, rows, total }: UsageReport): Cell[][] {
   const all = [...rows, { ...total, name: 'TOTAL' }];
