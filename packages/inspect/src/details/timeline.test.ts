@@ -84,6 +84,11 @@ test.each([
     'Created@0 Queued@0 Admitted@5 Suspended@20 Resumed@30 Admitted@30',
   ],
   [
+    'an admission whose Event came late',
+    { workloads: [workload(condition('Admitted', 5))], events: [event('Started', 12)] },
+    'Created@0 Queued@0 Admitted@5',
+  ],
+  [
     'a job in no queue that was suspended and resumed',
     { events: [event('SuspendedJobs', 10), event('ResumeJobs', 20)] },
     'Created@0 Suspended@10 Resumed@20',

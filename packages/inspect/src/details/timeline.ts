@@ -41,6 +41,8 @@ export interface Moment {
 /** An object and an Event record one thing at times that are this close. */
 const SAME_MOMENT_MS = 2000;
 const MAX_MOMENTS = 100;
+/** Two of these in a row are one moment, which two sources have dated differently. */
+const NEVER_TWICE: ReadonlySet<Step> = new Set(['Admitted', 'Started']);
 
 const moment = (step: Step, at: unknown, message = ''): Moment[] =>
   typeof at === 'string' && Date.parse(at) ? [{ step, at, message }] : [];
@@ -162,5 +164,5 @@ export function timelineOf(
   return told
     .filter((one, index) => told.findIndex((other) => isSame(one, other)) === index)
     .sort(inOrder)
-    .filter((one, index, all) => one.step !== 'Started' || all[index - 1]?.step !== 'Started');
+    .filter((one, index, all) => !NEVER_TWICE.has(one.step) || all[index - 1]?.step !== one.step);
 }
