@@ -20,12 +20,20 @@ async function relayTo(server: string) {
   return {
     server: `https://127.0.0.1:${relay.address().port}`,
     connections: () => [...sockets].filter((socket) => !socket.destroyed).length / 2,
-    close: () => relay.close(),
+    close() {
+      // A server's `close` leaves its connections open, and they would keep the process alive.
+      this.cut(true);
+      relay.close();
+    },
     cut(is: boolean) {
       isCut = is;
       if (is) for (const socket of sockets) socket.destroy();
     },
   };
+}
+
+async function expectAllRead(tab) {
+  expect(await tab.role('main').innerText()).not.toContain('could not be read');
 }
 
 export function researcherScenarios(demo) {
@@ -48,7 +56,7 @@ export function researcherScenarios(demo) {
       'pretrain-7b',
       'reward-model',
     ]);
-    expect(await tab.role('main').innerText()).not.toContain('could not be read');
+    await expectAllRead(tab);
     await tab.audit('user-jobs');
     const whileWatching = relay.connections();
     await tab.go('/nowhere');
@@ -59,6 +67,7 @@ export function researcherScenarios(demo) {
     await tab.role('link', 'ablation-sweep').click();
     await tab.shows(['Next step', /Place in line\s*2nd/]);
     await tab.shows(/Admitted.*Preempted/, tab.role('list', 'Timeline'));
+    await expectAllRead(tab);
     await tab.audit('user-job');
     await tab.role('link', 'Pods').click();
     await tab.shows('It has no Pods');
@@ -66,11 +75,25 @@ export function researcherScenarios(demo) {
     await tab.shows('step 600 | loss', tab.role('region', 'Log'));
 
     await tab.role('link', 'Queues').click();
-    await tab.shows([/40/, /1streward-model/], tab.role('article', 'ClusterQueue language'));
+    await tab.shows(['40 of 48', /1streward-model/], tab.role('article', 'ClusterQueue language'));
+    await expectAllRead(tab);
     await tab.audit('user-queues');
     await tab.role('link', 'GPU-hours').click();
     await tab.shows('language', tab.role('region', 'By Namespace'));
     expect(await tab.role('main').innerText()).not.toContain('vision');
+  }, 300_000);
+
+  test('they suspend and resume a job, and an open list shows the line move', async () => {
+    const list = await demo.visit('/jobs?namespace=language');
+    await list.shows('2nd in line', list.row('ablation-sweep'));
+    const tab = await demo.visit('/jobs/language/pytorchjob/reward-model', link);
+    await tab.role('button', 'Suspend').click();
+    await tab.role('dialog').getByRole('button', { name: 'Suspend' }).click();
+    await list.shows('Suspended', list.row('reward-model'));
+    await list.shows('1st in line', list.row('ablation-sweep'));
+    await tab.role('button', 'Resume').click();
+    await list.shows('1st in line', list.row('reward-model'));
+    await list.shows('2nd in line', list.row('ablation-sweep'));
   }, 300_000);
 
   test('what they may not see says so', async () => {
