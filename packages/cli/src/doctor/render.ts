@@ -24,7 +24,7 @@ function sectionOf({ name, checked, findings }: OperatorReport, paint: Paint): s
 
 function verdictOf(report: Report, paint: Paint): string {
   const problems = problemsIn(report);
-  if (problems > 0) return paint('bad', `${counted(problems, 'problem')} to mend before a switch.`);
+  if (problems > 0) return paint('bad', `${counted(problems, 'problem')} to fix before a switch.`);
   return report.unseen.length > 0
     ? paint('waiting', 'No problem in what could be seen.')
     : paint('good', 'No problem found.');

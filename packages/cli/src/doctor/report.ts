@@ -4,7 +4,7 @@ import type { Ref } from '@headway-k8s/inspect';
 import { ExitCode } from '../terminal/exit-codes.js';
 
 export interface Finding {
-  /** A `note` is to be expected while upstream runs. A `problem` needs mending before a switch. */
+  /** A `note` is to be expected while upstream runs. A `problem` needs fixing before a switch. */
   readonly level: 'note' | 'problem';
   readonly about: 'upstream' | 'webhook' | 'support' | 'network' | 'permission';
   readonly object?: Ref;

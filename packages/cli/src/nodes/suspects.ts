@@ -9,7 +9,7 @@ function linesOf({ name, suspicion, evidence }: NodeSummary): string[] {
     '',
     `Node ${name} is suspect. ${message}`,
     ...evidence.map(({ at, message }) => `├─ ${[at ?? [], message].flat().join('  ')}`),
-    `└─ ${effect} until ${until}. Once it is mended, run: headway nodes clear ${name}`,
+    `└─ ${effect} until ${until}. Once it is fixed, run: headway nodes clear ${name}`,
   ];
 }
 

@@ -5,7 +5,7 @@ export const INSPECTION_REASONS = {
   Inadmissible: {
     meaning:
       "The job's Workload says that its queue is missing or inactive, and you lack the rights to see which.",
-    advice: 'Have the queue mended, or name another.',
+    advice: 'Have the queue fixed, or name another.',
     command: { verb: 'describe', all: 'localqueues' },
     stall: false,
   },
@@ -65,12 +65,12 @@ export const INSPECTION_REASONS = {
   },
   Stalled: {
     meaning: 'The [stall policy](stalls.md) suspended the job, for the cause in the message.',
-    advice: 'Mend the cause, and resume it.',
+    advice: 'Fix the cause, and resume it.',
     stall: false,
   },
   Failed: {
     meaning: 'The job has failed, and waits for nothing.',
-    advice: 'Mend the cause, and submit the job again.',
+    advice: 'Fix the cause, and submit the job again.',
     stall: false,
   },
   NoOperator: {

@@ -211,7 +211,7 @@ export const QUOTA_REASONS = {
   RequeueBackoff: {
     meaning:
       "The job backs off after an admission check's `Retry`, a failed start, or Pods that were not ready.",
-    advice: 'Mend what ended the last attempt, or the next will end the same way.',
+    advice: 'Fix what ended the last attempt, or the next will end the same way.',
     stall: false,
   },
   Deactivated: {

@@ -97,7 +97,7 @@ export const RAY_REASONS = {
   },
   NoDashboardPort: {
     meaning: 'The head Service is missing, leads elsewhere or has no port named `dashboard`.',
-    advice: 'Give the head a port named `dashboard`, or mend its Service.',
+    advice: 'Give the head a port named `dashboard`, or fix its Service.',
     stall: { after: '15m', remedy: 'Fail' },
   },
   AuthNotSupported: {
@@ -142,7 +142,7 @@ export const RAY_REASONS = {
   },
   FailedToSubmit: {
     meaning: "The operator's call to submit the job failed. The message has Ray's words.",
-    advice: "Mend what Ray objects to, or read the head's log.",
+    advice: "Fix what Ray objects to, or read the head's log.",
     onlyInOperator: true,
     stall: { after: '30m', remedy: 'Retry' },
   },
@@ -200,7 +200,7 @@ export const RAY_REASONS = {
   },
   ServeApplicationFailed: {
     meaning: 'Ray reports a Serve application as `DEPLOY_FAILED` or `UNHEALTHY`.',
-    advice: "Mend what Ray objects to. Its words are in the RayService's status.",
+    advice: "Fix what Ray objects to. Its words are in the RayService's status.",
     stall: { after: '15m', remedy: 'Suspend' },
   },
   NoServeEndpoints: {
@@ -213,7 +213,7 @@ export const RAY_REASONS = {
     meaning:
       "A RayService's pending cluster cannot take over yet, so the active one goes on serving. The message has the cause.",
     advice:
-      'Mend that cause, or take the edit back. If there is no room for two clusters, suspend and resume the service, which interrupts it.',
+      'Fix that cause, or take the edit back. If there is no room for two clusters, suspend and resume the service, which interrupts it.',
     stall: false,
   },
   RayClusterOutdated: {

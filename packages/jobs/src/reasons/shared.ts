@@ -24,7 +24,7 @@ export const JOB_REASONS = {
   },
   RestartBackoff: {
     meaning: 'The job backs off before its next attempt, or before a Pod is replaced.',
-    advice: 'Mend what ended the last attempt, or the next will end the same way.',
+    advice: 'Fix what ended the last attempt, or the next will end the same way.',
     stall: false,
   },
   PodCreationFailed: {
@@ -81,7 +81,7 @@ export const JOB_REASONS = {
   FailedToStop: {
     meaning:
       'The API server refuses to suspend a queued job; or the call to stop a job in Ray failed.',
-    advice: 'Mend what the message objects to.',
+    advice: 'Fix what the message objects to.',
     quotesRefusal: true,
     onlyInOperator: true,
     stall: false,

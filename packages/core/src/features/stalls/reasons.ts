@@ -31,7 +31,7 @@ export const STALL_REASONS = {
   LogsUnreadable: {
     meaning:
       "The job has GPUs or a progress timeout, but the operator cannot read its Pods' logs, so it would not see a hang.",
-    advice: "Mend what the message names, such as the operator's right to read logs.",
+    advice: "Fix what the message names, such as the operator's right to read logs.",
     stall: false,
   },
   InvalidStallPolicy: {
