@@ -44,7 +44,14 @@ export function policyScenarios(world) {
       );
 
       await team.script(stuck, { stuck: null });
-      await team.until(stuck, (seen) => expect(seen.metadata.annotations ?? {}).toEqual({}));
+      // Only the last fault stays, as evidence against its Node.
+      await team.until(stuck, ({ metadata: { annotations } }) => {
+        const [record, ...others] = Object.values(annotations);
+        expect([Object.keys(JSON.parse(record)), others]).toEqual([
+          ['version', 'uid', 'fault'],
+          [],
+        ]);
+      });
       expect((await team.podOf(stuck)).metadata.uid).toBe(pod.metadata.uid);
       expect(await operator.metric('headway_stalled_job_gpus', series)).toBe(0);
       const lines = operator

@@ -78,7 +78,10 @@ export function instanceOf(
         : undefined,
     checkpoint:
       acts && controllers.some(meterOf)
-        ? { name: `${name}-counters`, namespace: leaseNamespace }
+        ? {
+            name: `${hasShare ? name : programName(definition.name)}-counters`,
+            namespace: leaseNamespace,
+          }
         : undefined,
     upstreamScope: upstream && {
       upstream,
