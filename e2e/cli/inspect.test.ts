@@ -525,7 +525,7 @@ test.concurrent('the program gives its version, and completes flags and the name
   const { driver } = await deskIn(world);
   await driver.submit(jobSet.make('pretrain', { queue: null, ...NO_NODE }));
   const env = { KUBECONFIG: world.cluster.kubeconfig };
-  const said = async (...words) => (await program(words, { env })).stdout;
+  const said = async (...words) => (await program(words, { env }).ended).stdout;
   const [version, script, flags, jobs] = await Promise.all([
     said('--version'),
     said('completion', 'bash'),

@@ -1,5 +1,10 @@
 const COLOURS = ['#1f6feb', '#8c959f'];
-const [WIDTH, LABEL_WIDTH, VALUE_WIDTH, BAR_HEIGHT, GAP, TOP] = [720, 220, 60, 16, 14, 48];
+const WIDTH = 720;
+const LABEL_WIDTH = 220;
+const VALUE_WIDTH = 60;
+const BAR_HEIGHT = 16;
+const GAP = 14;
+const TOP = 48;
 
 interface Group {
   readonly title: string;

@@ -52,16 +52,15 @@ export function jobsIn(csv: string, { day, days }: WindowChoice): TracedJob[] {
     return rows.map((row) => row[heads.indexOf(name)] ?? '');
   };
   const times = column('timestamp').map((text) => Date.parse(`${text}Z`) / HOUR_MS);
-  const [seconds, sizes, tenants] = [column('duration'), column('num_gpus'), column('cluster')];
+  const seconds = column('duration');
+  const sizes = column('num_gpus');
+  const tenants = column('cluster');
   const start = 24 * (Math.floor(times.reduce((a, b) => Math.min(a, b)) / 24) + day);
   return times
     .flatMap((time, row) => {
-      const [arrival, whole, gpus] = [
-        time - start,
-        Number(seconds[row]) / 3600,
-        Number(sizes[row]),
-      ];
-      const hours = whole + Math.min(0, arrival);
+      const arrival = time - start;
+      const gpus = Number(sizes[row]);
+      const hours = Number(seconds[row]) / 3600 + Math.min(0, arrival);
       if (arrival >= 24 * days || hours * gpus < MIN_GPU_HOURS) return [];
       return { name: `job-${row}`, tenant: `team-${tenants[row]}`, gpus, arrival, hours };
     })
