@@ -1,6 +1,6 @@
 const COLOURS = ['#1f6feb', '#8c959f'];
 const WIDTH = 720;
-const LABEL_WIDTH = 220;
+const LABEL_WIDTH = 290;
 const VALUE_WIDTH = 60;
 const BAR_HEIGHT = 16;
 const GAP = 14;

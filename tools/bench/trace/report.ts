@@ -5,9 +5,9 @@ const lostIn = ({ reserved, useful }: Result) => reserved - useful;
 const whole = (value: number) => Math.round(value).toLocaleString('en');
 const row = (cells: readonly string[]) => `| ${cells.join(' | ')} |`;
 
-function titleOf({ day, silent, faults, silentFaults, kills }: Result): string {
+function titleOf({ day, days, silent, faults, silentFaults, kills }: Result): string {
   const trouble = silent === 'none' ? 'no faults' : `${faults} faults, ${silentFaults} silent`;
-  return `Day ${day}: ${trouble}${kills ? ', killed' : ''}`;
+  return `${days} days from day ${day}: ${trouble}${kills ? ', killed' : ''}`;
 }
 
 /** The results that differ only in their side. */
