@@ -1,9 +1,13 @@
 // What admission changed in a job. It is kept on the job because a Workload can be deleted by
 // force, and its CRD may prune the copy of the template that it holds.
 import { QueueAnnotation, QueueLabel } from '@headway-k8s/api';
-import type { KubeObject, PodTemplateSpec, Toleration } from '@headway-k8s/core';
+import {
+  parseChecked,
+  type KubeObject,
+  type PodTemplateSpec,
+  type Toleration,
+} from '@headway-k8s/core';
 import Type, { type Static } from 'typebox';
-import { parseChecked } from '../../model/checked-json.js';
 
 /** Holds the changes to each pod set as JSON, which is a stored format. */
 export const ADDED_ANNOTATION = 'headway.dev/added-by-queue';

@@ -1,10 +1,9 @@
 // What a pod set asks of topology: the annotations of its template, the field of its Workload that
 // they become, and the normal form in which the scheduler reads that.
 import { TopologyAnnotation } from '@headway-k8s/api';
-import { errorIf, isLabelKey, type FieldError, type Labels } from '@headway-k8s/core';
+import { parseChecked, errorIf, isLabelKey, type FieldError, type Labels } from '@headway-k8s/core';
 import { countIn, type PodSet, type PodSetSource } from '@headway-k8s/jobs';
 import Type, { type Static } from 'typebox';
-import { parseChecked } from '../checked-json.js';
 
 type StoredRequest = NonNullable<PodSet['topologyRequest']>;
 

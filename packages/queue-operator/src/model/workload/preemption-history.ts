@@ -1,10 +1,9 @@
 // Whose preemptions led to a Workload's own. Fair sharing and borrowing can let Workloads preempt
 // each other in a cycle, and this record, in a condition of each victim, is how one is seen.
 import type { Workload } from '@headway-k8s/api';
-import { trueCondition } from '@headway-k8s/core';
+import { parseChecked, trueCondition } from '@headway-k8s/core';
 import { reservationTimeOf } from '@headway-k8s/jobs';
 import Type, { type Static } from 'typebox';
-import { parseChecked } from '../checked-json.js';
 import { conditionChange, PREEMPTION_HISTORY, type ConditionChange } from './status-writes.js';
 
 /** A stored format, latest first. Its JSON is the message of the condition. */

@@ -2,10 +2,9 @@
 // preempt, or that quota is promised to it. This is stored in the condition `headway.dev/Verdict`,
 // so it survives a restart.
 import type { Workload } from '@headway-k8s/api';
-import { findCondition, keyOf, trueCondition } from '@headway-k8s/core';
+import { parseChecked, findCondition, keyOf, trueCondition } from '@headway-k8s/core';
 import { reservationTimeOf, VERDICT } from '@headway-k8s/jobs';
 import Type, { type Static } from 'typebox';
-import { parseChecked } from '../checked-json.js';
 import { Reference } from '../requests/references.js';
 import { compareText } from './order.js';
 import type { ReasonAndMessage } from './status-writes.js';
