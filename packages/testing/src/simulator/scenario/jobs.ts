@@ -20,7 +20,7 @@ const isSubmitted = ({ metadata }: Stored) =>
   metadata.annotations?.[SCRIPT] !== undefined && !metadata.ownerReferences;
 
 /** Whether the object is a job that a user submitted, and not a child of one. */
-export const isJob = (object: Stored) => object.kind !== 'Pod' && isSubmitted(object);
+export const isJob = (object: Stored) => object.kind in SPECS && isSubmitted(object);
 
 /** Whether the object is a Pod that is queued by its gate, alone or in a group. */
 export const isQueuedPod = (object: Stored) =>
