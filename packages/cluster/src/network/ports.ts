@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import { codeOf } from '../host.js';
@@ -15,12 +16,17 @@ export async function listenOnFreePort(): Promise<Server> {
   for (;;) {
     const port = randomInt(FIRST_PORT, LAST_PORT);
     if (handedOut.has(port)) continue;
-    const server = createServer().listen(port, LOOPBACK);
+    // Holding the UDP port of the same number keeps other clusters on this machine from choosing
+    // this one while its server has yet to start, or restarts.
+    const claim = createSocket('udp4').unref();
     try {
+      await once(claim.bind(port, LOOPBACK), 'listening');
+      const server = createServer().listen(port, LOOPBACK);
       await once(server, 'listening');
       handedOut.add(port);
       return server;
     } catch (error) {
+      claim.close();
       if (codeOf(error) !== 'EADDRINUSE') throw error;
     }
   }
