@@ -66,10 +66,16 @@ async function ownOperator(args = []) {
 function addJobSet(namespace, name, more = {}, nodeSelector = undefined) {
   const containers = [{ name: 'c', image: 'i' }];
   const template = { spec: { template: { spec: { containers, nodeSelector } } } };
-  return world.client.create(JobSet, {
+  const manifest = {
     metadata: { namespace, name },
     spec: { replicatedJobs: [{ name: 'w', template }], ...more },
-  });
+  };
+  // The API server learns a new operator's certificate a moment after that operator is ready.
+  return eventually(async () => {
+    const creation = world.client.create(JobSet, manifest);
+    await creation.catch((error) => expect(error.message).not.toContain('unknown authority'));
+    return { creation };
+  }).then(({ creation }) => creation);
 }
 
 const isServed = (namespace, name) =>
