@@ -19,10 +19,7 @@ const LABEL_WIDTH = 9;
 const HEADINGS: Readonly<Record<Report['state'], readonly [Style, string]>> = {
   waiting: ['waiting', 'is waiting.'],
   running: ['good', 'is running. Nothing is known to be wrong.'],
-  idle: [
-    'good',
-    'waits for nothing that is known, and has no live Pod, or one that is not ready yet.',
-  ],
+  idle: ['good', 'waits for nothing that is known, and no Pod of it was found running.'],
   succeeded: ['good', 'has succeeded.'],
   failed: ['bad', 'has failed.'],
   unknown: ['waiting', 'shows nothing wrong, but not all of it could be seen.'],

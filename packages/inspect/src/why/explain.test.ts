@@ -11,8 +11,8 @@ const READY = pod('Running', 'True');
 test.each([
   ['are ready', [READY, READY], 'running', 'running'],
   ['are ready or have ended', [READY, pod('Succeeded')], 'running', 'running'],
-  ['are pending', [pod('Pending')], 'idle', 'unknown'],
-  ['are not all ready', [READY, pod('Running')], 'idle', 'unknown'],
+  ['are pending', [pod('Pending')], 'running', 'unknown'],
+  ['are not all ready', [READY, pod('Running')], 'running', 'unknown'],
   ['do not exist', [], 'idle', 'unknown'],
 ])('the state of a job with no known wait, whose Pods %s', (_, pods, whole, confined) => {
   const job = { apiVersion: 'batch/v1', kind: 'Job', metadata: {}, spec: {} };

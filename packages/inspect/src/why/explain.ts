@@ -54,8 +54,9 @@ export function stateFrom(
   if (result) return result.succeeded ? 'succeeded' : 'failed';
   if (diagnosis.isPartial) return 'unknown';
   const live = pods.filter((pod) => !hasEnded(pod));
-  if (live.length > 0 && live.every(isPodReady)) return 'running';
-  return diagnosis.isConfined ? 'unknown' : 'idle';
+  // Without its operator's decision, only ready Pods show that a job runs.
+  if (diagnosis.isConfined && !(live.length > 0 && live.every(isPodReady))) return 'unknown';
+  return live.length > 0 ? 'running' : 'idle';
 }
 
 export async function explain(connection: Connection, target: Target): Promise<Report> {

@@ -17,10 +17,7 @@ const WITHOUT_CAUSE: Readonly<Record<Report['state'], readonly [Tone, string]>> 
   succeeded: ['good', 'It has succeeded.'],
   failed: ['bad', 'It has failed.'],
   waiting: ['warn', 'It is waiting.'],
-  idle: [
-    'plain',
-    'It waits for nothing that is known, and has no live Pod, or one that is not ready yet.',
-  ],
+  idle: ['plain', 'It waits for nothing that is known, and none of its Pods is running.'],
   unknown: ['plain', 'Nothing is seen to be wrong, but not all of it could be read.'],
 };
 
