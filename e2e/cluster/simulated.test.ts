@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { startLocalCluster } from '@headway-k8s/cluster';
+import { untilWebhooksApply } from '@headway-k8s/cluster/internal';
 import {
   ConfigMap,
   defineKind,
@@ -13,6 +14,7 @@ import {
   Secret,
   ServiceAccount,
 } from '@headway-k8s/core';
+import { CONFIGURATIONS } from '@headway-k8s/core/internal';
 import { eventually } from '@headway-k8s/testing';
 import { conditionOf, container, namespace, podsOn, PROTOCOLS } from './pods.fixture.js';
 
@@ -302,4 +304,32 @@ describe('faults', () => {
     await pods.create('after-outage');
     await pods.reaches('after-outage', running);
   });
+});
+
+test('a webhook applies, and stops applying, by the time that a later marker does', async () => {
+  const { client } = cluster;
+  const labels = { guarded: 'true' };
+  const webhook = {
+    name: 'absent.test.dev',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig: { service: { namespace: 'default', name: 'absent' } },
+    objectSelector: { matchLabels: labels },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['secrets'], operations: ['*'] }],
+  };
+  const probe = () =>
+    client.create(
+      Secret,
+      { metadata: { namespace: 'default', name: 'a', labels } },
+      { dryRun: true },
+    );
+  for (const kind of [...CONFIGURATIONS, ...CONFIGURATIONS, ...CONFIGURATIONS]) {
+    await client.create(kind, { metadata: { name: 'guard' }, webhooks: [webhook] });
+    await untilWebhooksApply(client);
+    await expect(probe()).rejects.toThrow(webhook.name);
+    await client.delete(kind, { name: 'guard' });
+    await untilWebhooksApply(client);
+    await probe();
+    expect((await client.list(kind)).items).toEqual([]);
+  }
 });

@@ -70,12 +70,7 @@ function addJobSet(namespace, name, more = {}, nodeSelector = undefined) {
     metadata: { namespace, name },
     spec: { replicatedJobs: [{ name: 'w', template }], ...more },
   };
-  // The API server learns a new operator's certificate a moment after that operator is ready.
-  return eventually(async () => {
-    const creation = world.client.create(JobSet, manifest);
-    await creation.catch((error) => expect(error.message).not.toContain('unknown authority'));
-    return { creation };
-  }).then(({ creation }) => creation);
+  return world.client.create(JobSet, manifest);
 }
 
 const isServed = (namespace, name) =>

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { ClusterQueue, JobSet, Workload } from '@headway-k8s/api';
+import { untilWebhooksApply } from '@headway-k8s/cluster/internal';
 import { CustomResourceDefinition, defineKind, Job, Pod } from '@headway-k8s/core';
 import { consistently, eventually, localTest, useWorld } from '../harness/index.js';
 import { jobSetCrd, queueCrds } from './crds.fixture.js';
@@ -149,6 +150,7 @@ describe('without its webhooks', () => {
         await world.client.delete(configurations, metadata);
       }
     }
+    await untilWebhooksApply(world.client);
   });
 
   test('what they would have stopped or refused ends in a visible wait', async () => {

@@ -151,9 +151,7 @@ test.concurrent("upstream's flags and Configuration file shape the Pods, and tur
     ...['--cluster-domain=example.test', '--qps=100', '--burst=200', '--reconcile-concurrency=1'],
   );
   const invalid = { namespace, groups: [group('small', 1), group('two words', 1)] };
-  await eventually(() =>
-    expect(startCluster(world, invalid)).rejects.toThrow('workerGroupSpecs[1].groupName'),
-  );
+  await expect(startCluster(world, invalid)).rejects.toThrow('workerGroupSpecs[1].groupName');
 
   const labels = {
     'yunikorn.apache.org/app-id': 'app',

@@ -2,6 +2,7 @@
 export { defaultBackend } from './backends/options.js';
 export { BACKENDS } from './cluster.js';
 export { whyNotReady } from './operator-process.js';
+export { untilWebhooksApply } from './webhook-marker.js';
 export { serveDashboards } from './simulated/ray/dashboards.js';
 export type { DashboardRequest, Dashboards, Director } from './simulated/ray/dashboards.js';
 export { followPods } from './simulated/ray/follow-pods.js';

@@ -8,6 +8,7 @@ import { UserError } from '@headway-k8s/core/runtime';
 import type { Cluster, Program } from './cluster.js';
 import { OWN_NAMESPACE } from './external/labelling-client.js';
 import { errorLineOf } from './host.js';
+import { untilWebhooksApply } from './webhook-marker.js';
 
 export interface OperatorOptions {
   /** The program that hands this operator and its arguments to `runOperator`. */
@@ -30,7 +31,10 @@ export interface OperatorProcess extends Pick<Program, 'pid' | 'exited' | 'kill'
 export interface InstalledOperator {
   /** The log file that every process of this operator appends to. */
   readonly logFile: string;
-  /** Resolves once the process is ready. A `spare` process receives no webhook calls. */
+  /**
+   * Resolves once the process is ready, and the API server calls its webhooks. A `spare` process
+   * receives no such calls.
+   */
   start(options?: {
     readonly args?: readonly string[];
     readonly spare?: boolean;
@@ -163,6 +167,7 @@ export async function installOperator(
           `the ${operator.name} operator ${failure}: ${errorLineOf(tail)} (log: ${logFile})`,
         );
       }
+      if (webhooks.length > 0) await untilWebhooksApply(cluster.client);
       const { pid, exited } = program;
       return {
         pid,

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@headway-k8s/core/internal';
 import { UserError } from '@headway-k8s/core/runtime';
 
-const POLL_MS = 200;
+const POLL_MS = 50;
 const TIMEOUT_MS = 60_000;
 
 /**

@@ -1,4 +1,0 @@
-import { load } from '../build/load.mjs';
-
-const { run } = await load('tools/bench/why.ts');
-await run();
