@@ -6,6 +6,7 @@ export {
   podsByJob,
   toleratedByJobs,
 } from './batch/job-state.js';
+export { certainResultOf } from './batch/certain-result.js';
 export type { JobPhase } from './batch/job-state.js';
 export { isPodActive, missingPods } from './batch/missing-pods.js';
 export { isJobReady, runsInBatches } from './batch/progress.js';

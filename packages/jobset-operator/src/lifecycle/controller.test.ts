@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { controllerReference } from '@headway-k8s/core';
 import { viewOf } from '@headway-k8s/core/internal';
 import fc from 'fast-check';
 import {
@@ -35,6 +36,46 @@ function decide(jobSet, objects = [], seconds = 0, refusals) {
 
 const withStatus = (jobSet, status) => ({ ...jobSet, status });
 const three = jobSetOf({ replicatedJobs: [replicated('a', { replicas: 3 })] });
+
+describe('a result that only the Pods show', () => {
+  const job = { completions: 1, backoffLimit: 0 };
+  const pair = (spec, status) =>
+    jobSetOf({ replicatedJobs: [replicated('a', { replicas: 2, job })], ...spec }, { status });
+  const withPods = (jobSet, ...phases) =>
+    phases.flatMap((phase, index) => {
+      const owner = jobOf(jobSet, 'a', index);
+      const { metadata, spec } = owner.spec.template;
+      const own = {
+        name: `pod-${index}`,
+        namespace: 'ns',
+        annotations: { 'batch.kubernetes.io/job-completion-index': '0' },
+        ownerReferences: [controllerReference(owner)],
+      };
+      return [owner, { kind: 'Pod', metadata: { ...metadata, ...own }, spec, status: { phase } }];
+    });
+
+  test('completes the JobSet, whose Jobs are then left to complete', () => {
+    const objects = withPods(pair(), 'Succeeded', 'Succeeded');
+    const { status } = decide(pair(), objects);
+    expect(status.terminalState).toBe('Completed');
+    expect(decide(pair({}, status), objects).plan).toEqual([]);
+  });
+
+  test('fails the JobSet, which keeps the failed Job for its logs', () => {
+    const objects = withPods(pair(), 'Running', 'Failed');
+    const { status, failure } = decide(pair(), objects);
+    expect(failure.message).toContain('first failed job: js-a-1');
+    expect(decide(pair({}, status), objects).plan).toEqual(['delete js-a-0']);
+  });
+
+  test.each([
+    ['restarts the JobSet', {}, 1],
+    ['is not matched against rules', { rules: [{ action: 'RestartJobSet' }] }, 0],
+  ])('%s', (_, policy, restarts) => {
+    const jobSet = pair({ failurePolicy: { maxRestarts: 1, ...policy } });
+    expect(decide(jobSet, withPods(jobSet, 'Running', 'Failed')).status.restarts).toBe(restarts);
+  });
+});
 
 describe('failure rules', () => {
   const policy = (failurePolicy, status) =>
@@ -218,6 +259,7 @@ describe('resuming', () => {
     const jobSet = jobSetOf({
       replicatedJobs: [replicated('a', { job: { parallelism: 2, completions } })],
       startupPolicy: { startupPolicyOrder: 'InOrder' },
+      failurePolicy: { rules: [{ action: 'FailJobSet' }] },
     });
     const job = jobOf({ ...jobSet, spec: { ...jobSet.spec, suspend: true } }, 'a', 0, { status });
     expect(decide(jobSet, [job]).plan).toEqual([write]);

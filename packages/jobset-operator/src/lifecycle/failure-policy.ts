@@ -1,5 +1,5 @@
 import type { JobSetStatus } from '@headway-k8s/api';
-import { trueCondition } from '@headway-k8s/core';
+import { timeOf, trueCondition } from '@headway-k8s/core';
 import { isUnlimited, restartsOneJob, ruleFor } from '../spec/failure-rules.js';
 import type { DefaultedSpec, FailureRule } from '../spec/spec.js';
 import type { ChildJob } from '../state/replicated-jobs.js';
@@ -10,8 +10,12 @@ interface FailureMatch {
   readonly rule: FailureRule | undefined;
 }
 
-function failedAt({ job }: ChildJob): number {
-  return Date.parse(trueCondition(job.status?.conditions, 'Failed')?.lastTransitionTime ?? '') || 0;
+/** A Job that only its Pods show to have failed is the latest to fail. */
+function failedAt({ job: { status } }: ChildJob): number {
+  const failure =
+    trueCondition(status?.conditions, 'Failed') ??
+    trueCondition(status?.conditions, 'FailureTarget');
+  return failure ? timeOf(failure.lastTransitionTime) : Number.MAX_SAFE_INTEGER;
 }
 
 /** The first rule that matches any failed Job, and the earliest failure that it matches. */

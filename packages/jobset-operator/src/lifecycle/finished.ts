@@ -16,7 +16,7 @@ import { finalizerWait } from '../children/job-replacement.js';
 import { deleteJob } from '../children/job-updates.js';
 import { releaseTtl } from '../children/successes.js';
 import { readSpec } from '../spec/spec.js';
-import { labelledFor, replicatedJobStates } from '../state/replicated-jobs.js';
+import { labelledFor, podsOfJobs, replicatedJobStates } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft } from '../state/status.js';
 
 /**
@@ -46,7 +46,7 @@ export function decideFinished(
   if (expiry.length > 0) return { outcome: settled, writes: expiry };
 
   const { spec } = readSpec(jobSet);
-  const states = spec ? replicatedJobStates(jobSet, spec, jobs) : [];
+  const states = spec ? replicatedJobStates(jobSet, spec, jobs, podsOfJobs(view, jobSet)) : [];
   const status = new JobSetStatusDraft(jobSet, view.now());
   status.count(
     states.map(({ counts }) => {
@@ -59,9 +59,11 @@ export function decideFinished(
   const finished = states
     .flatMap(({ current, old }) => [...current, ...old])
     .filter(({ phase }) => phase !== 'unfinished');
+  const kept = new Set(finished.map(({ job }) => job));
+  const unfinished = jobs.filter((job) => isLive(job) && !kept.has(job));
   return {
     outcome: terminationOutcome(view, jobSet, jobs),
     status: status.fields,
-    writes: [...jobs.filter(isLive).map(deleteJob), ...finished.flatMap(releaseTtl)],
+    writes: [...unfinished.map(deleteJob), ...finished.flatMap(releaseTtl)],
   };
 }

@@ -1,7 +1,6 @@
 import type { JobSet } from '@headway-k8s/api';
 import {
   isDeleting,
-  Pod,
   podTrouble,
   progressing,
   waiting,
@@ -9,14 +8,7 @@ import {
   type Job,
   type Outcome,
 } from '@headway-k8s/core';
-import {
-  isLive,
-  podsByJob,
-  combineSteps,
-  missingPods,
-  sidecarWait,
-  stopFailedPods,
-} from '@headway-k8s/jobs';
+import { isLive, combineSteps, missingPods, sidecarWait, stopFailedPods } from '@headway-k8s/jobs';
 import { storedCounts, waitingForFix } from '@headway-k8s/jobs';
 import { ensureClaims } from '../children/claims.js';
 import { createJobs } from '../children/job-creation.js';
@@ -29,8 +21,9 @@ import { repairPlacement } from '../placement/repair.js';
 import { isTargeted, totalReplicas, type DefaultedSpec } from '../spec/spec.js';
 import type { JobSetContext } from '../state/context.js';
 import {
-  labelledFor,
+  podsOfJobs,
   replicatedJobStates,
+  type PodsOf,
   type ReplicatedJobState,
 } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft } from '../state/status.js';
@@ -46,7 +39,8 @@ const SUSPENDED = waiting('Suspended', 'spec.suspend is true.', { quiet: true })
  */
 export function decideUnfinished(context: JobSetContext, jobs: readonly Job[]): Decision<JobSet> {
   const { jobSet, spec, view } = context;
-  const states = replicatedJobStates(jobSet, spec, jobs);
+  const podsOf = podsOfJobs(view, jobSet);
+  const states = replicatedJobStates(jobSet, spec, jobs, podsOf);
   const status = new JobSetStatusDraft(jobSet, view.now());
   status.count(states.map(({ counts }) => counts));
 
@@ -61,7 +55,7 @@ export function decideUnfinished(context: JobSetContext, jobs: readonly Job[]): 
     return status.decided();
   }
 
-  const { fatal, ...work } = planWork(context, states, jobs);
+  const { fatal, ...work } = planWork(context, states, jobs, podsOf);
   if (fatal) {
     status.fail(fatal.reason, fatal.message);
     return status.decided();
@@ -102,6 +96,7 @@ function planWork(
   context: JobSetContext,
   states: readonly ReplicatedJobState[],
   jobs: readonly Job[],
+  podsOf: PodsOf,
 ) {
   const { jobSet, spec, gates, view } = context;
   const oldJobs = deleteOldJobs(context, states);
@@ -111,8 +106,6 @@ function planWork(
   const allowed = prerequisites.writes.length > 0 || prerequisites.held ? [] : startup.allowed;
   const creating = createJobs(context, oldJobs.blocksAllJobs ? [] : allowed);
 
-  const pods = podsByJob(labelledFor(view, Pod, jobSet));
-  const podsOf = (job: Job) => pods.get(job.metadata.uid) ?? [];
   const allPods = jobs.flatMap(podsOf);
   const live = jobs.filter(isLive);
   const all = combineSteps([

@@ -4,12 +4,15 @@ import {
   isControlledBy,
   isDeleting,
   Job,
+  Pod,
   type Kind,
   type KubeObject,
   type View,
 } from '@headway-k8s/core';
 import {
+  certainResultOf,
   jobPhaseOf,
+  podsByJob,
   type JobPhase,
   isJobReady,
   jobSetSelector,
@@ -48,6 +51,23 @@ export function jobsOf(view: View, jobSet: JobSet): Job[] {
   return labelledFor(view, Job, jobSet)
     .filter((job) => isControlledBy(job, jobSet))
     .sort(byName);
+}
+
+export type PodsOf = (job: Job) => readonly Pod[];
+
+/** Gives each Job's Pods. They are read when the first Job is asked about. */
+export function podsOfJobs(view: View, jobSet: JobSet): PodsOf {
+  let pods: ReturnType<typeof podsByJob> | undefined;
+  return ({ metadata }) =>
+    (pods ??= podsByJob(labelledFor(view, Pod, jobSet))).get(metadata.uid) ?? [];
+}
+
+/** A failure waits for the Job's own word if rules choose by its reason, or by which Job was first. */
+function phaseOf({ failurePolicy }: DefaultedSpec, job: Job, podsOf: PodsOf): JobPhase {
+  const reported = jobPhaseOf(job);
+  if (reported !== 'unfinished') return reported;
+  const certain = certainResultOf(job, podsOf(job)) ?? reported;
+  return certain === 'failed' && failurePolicy?.rules?.length ? reported : certain;
 }
 
 /**
@@ -99,6 +119,7 @@ export function replicatedJobStates(
   jobSet: JobSet,
   spec: DefaultedSpec,
   jobs: readonly Job[],
+  podsOf: PodsOf,
 ): ReplicatedJobState[] {
   const byNamePrefix = new Map(
     spec.replicatedJobs.map((replicated) => [
@@ -111,7 +132,8 @@ export function replicatedJobStates(
     const found = byNamePrefix.get(prefix);
     const index = Number(digits);
     if (!found || index >= found.replicated.replicas) continue;
-    found.children.push({ job, index, replicated: found.replicated, phase: jobPhaseOf(job) });
+    const phase = phaseOf(spec, job, podsOf);
+    found.children.push({ job, index, replicated: found.replicated, phase });
   }
   return [...byNamePrefix.values()].map(({ replicated, children }) =>
     replicatedJobState(jobSet, replicated, children),
