@@ -100,7 +100,7 @@ export type { JobResult } from './kinds/state.js';
 export { renderTrainJob, trainJobKind } from './kinds/train-job.js';
 export type { RenderedTrainJob } from './kinds/train-job.js';
 export { permanentRefusal, Role, RoleBinding, roleBindingContent } from './operator/children.js';
-export { restrictedSecurityContext } from './operator/containers.js';
+export { restrictedSecurityContext, stoppableScript } from './operator/containers.js';
 export type { EnvVar } from './operator/containers.js';
 export { JOB_CONTROLS_USE, jobControls } from './operator/controls.js';
 export { Finalizer } from './operator/finalizer.js';

@@ -1,5 +1,6 @@
 // The Pods, Services and HPA that upstream's contract promises for a manifest.
 import assert from 'node:assert/strict';
+import { stoppableScript } from '@headway-k8s/jobs';
 import { ownerOf, same, without } from '../compare.js';
 import { addedEnv, envLines } from './environment.js';
 import { leads, ofType, P, replicasOf } from './replicas.js';
@@ -67,7 +68,7 @@ function checkPod(job, replica, { metadata, spec }) {
   const sleeps = job.kind === 'MPIJob' && type === 'worker' && !written.command;
   const expected = {
     ...written,
-    ...(sleeps && { command: ['sleep'], args: ['365d'] }),
+    ...(sleeps && { command: ['/bin/sh', '-c'], args: [stoppableScript('sleep 365d')] }),
     env: [...(written.env ?? []), ...addedEnv(job, replica)],
     ports: replica.ports,
   };

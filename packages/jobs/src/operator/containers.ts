@@ -26,6 +26,14 @@ export function restrictedSecurityContext(
 }
 
 /**
+ * Makes a shell script end on SIGTERM. Process 1 ignores a signal that it has no handler for, and a
+ * shell runs no handler while a command is in the foreground. The Pod would keep its GPUs until it
+ * is killed.
+ */
+export const stoppableScript = (script: string): string =>
+  `trap 'exit 143' TERM\n(\n${script}\n) &\nwait $!`;
+
+/**
  * Tests whether a Pod's container is one that `choose` picks from the job's templates. If the Pod
  * has none of those, as after an edit, all its containers pass.
  */

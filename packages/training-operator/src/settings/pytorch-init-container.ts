@@ -1,5 +1,5 @@
 import { describeFieldErrors, schemaErrors, type Container, type Draft } from '@headway-k8s/core';
-import { PYTORCH_INIT_REQUESTS, Shape } from '@headway-k8s/jobs';
+import { PYTORCH_INIT_REQUESTS, Shape, stoppableScript } from '@headway-k8s/jobs';
 import { parse } from 'yaml';
 
 /** The init containers that hold a worker back until this name resolves. */
@@ -31,7 +31,7 @@ export function builtInWait({ image, tries }: InitContainerOptions): WaitForMast
       name: 'init-pytorch',
       image,
       imagePullPolicy: 'IfNotPresent',
-      command: ['sh', '-c', SCRIPT, 'init-pytorch', address, String(tries)],
+      command: ['sh', '-c', stoppableScript(SCRIPT), 'init-pytorch', address, String(tries)],
       resources: {
         requests: { ...PYTORCH_INIT_REQUESTS },
         limits: { cpu: '100m', memory: '20Mi' },

@@ -1,4 +1,5 @@
 import type { Container } from '@headway-k8s/core';
+import { stoppableScript } from '@headway-k8s/jobs';
 import { bash } from '../../cluster-spec/container.js';
 import type { ClusterSettings } from '../../settings/cluster.js';
 
@@ -25,8 +26,7 @@ export function waitForHead(ray: Container, address: string, settings: ClusterSe
   if (( SECONDS > ${QUIET_SECONDS} )); then echo "$report"; fi
   sleep 5
 done
-echo "The head answers."
-`;
+echo "The head answers."`;
   const { image, imagePullPolicy, securityContext, env, envFrom, volumeMounts } = ray;
   return {
     name: 'wait-gcs-ready',
@@ -37,7 +37,7 @@ echo "The head answers."
     envFrom,
     volumeMounts,
     command: bash(settings),
-    args: [script],
+    args: [stoppableScript(script)],
     resources: resourcesFor(ray),
   };
 }

@@ -1,5 +1,6 @@
 // The shell script of a submitter. The kubelet reads it first, and expands `$(NAME)` and `$$`.
 import { stringifyJson } from '@headway-k8s/core';
+import { stoppableScript } from '@headway-k8s/jobs';
 import type { JobRequest } from '../spec/request.js';
 import { compoundCommand } from './entrypoint.js';
 
@@ -34,7 +35,7 @@ const MAX_STATUS_FAILURES = 5;
 const IS_HEALTHY =
   'import sys, urllib.request; sys.exit(b"success" not in urllib.request.urlopen(sys.argv[1], timeout=10).read())';
 
-export function submitterScript({ dashboard, id, request, mayRestart }: SubmitterOptions): string {
+function linesOf({ dashboard, id, request, mayRestart }: SubmitterOptions): string[] {
   const url = `http://${dashboard}`;
   const ray = (verb: string, ...rest: string[]) =>
     ['ray job', verb, '--address', shellWord(url), ...rest].join(' ');
@@ -57,7 +58,7 @@ export function submitterScript({ dashboard, id, request, mayRestart }: Submitte
       '--',
       ...(compoundCommand(job.entrypoint)?.map(shellWord) ?? [job.entrypoint.trim()]),
     );
-  if (request && !mayRestart) return [...awaitHead, submit(request)].join('\n');
+  if (request && !mayRestart) return [...awaitHead, submit(request)];
 
   const status = ray('status', shellWord(id));
   const logs = ray('logs', '--follow', shellWord(id));
@@ -80,5 +81,8 @@ export function submitterScript({ dashboard, id, request, mayRestart }: Submitte
     '    sleep 2',
     '  fi',
     'done',
-  ].join('\n');
+  ];
 }
+
+export const submitterScript = (options: SubmitterOptions): string =>
+  stoppableScript(linesOf(options).join('\n'));
