@@ -102,7 +102,7 @@ export type { RenderedTrainJob } from './kinds/train-job.js';
 export { permanentRefusal, Role, RoleBinding, roleBindingContent } from './operator/children.js';
 export { restrictedSecurityContext, stoppableScript } from './operator/containers.js';
 export type { EnvVar } from './operator/containers.js';
-export { JOB_CONTROLS_USE, jobControls } from './operator/controls.js';
+export { JOB_CONTROLS_USE, jobControls, withStopAwaited } from './operator/controls.js';
 export { Finalizer } from './operator/finalizer.js';
 export { waitingForFix } from './operator/invalid.js';
 export { managedElsewhere } from './operator/managed-by.js';

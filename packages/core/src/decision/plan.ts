@@ -105,6 +105,8 @@ export interface Decision<T extends KubeObject> {
    * It is written before any other write to this object, and only if it changed.
    */
   readonly status?: Partial<StatusOf<T>>;
+  /** Set if this status is awaited, so that it is not delayed even if only its `counters` change. */
+  readonly isStatusAwaited?: boolean;
   /** Recorded once this status is stored. */
   readonly announce?: readonly Announcement[];
   /**

@@ -3,6 +3,7 @@ import type { Controller } from '../decision/controller.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { sharedAbort, sleep } from '../time/clock.js';
 import type { Environment } from '../transport/environment.js';
+import { AcceptedCreates } from '../writer/accepted-creates.js';
 import { EventRecorder } from '../writer/events.js';
 import { Refusals } from '../writer/refusals.js';
 import { ControllerLoop } from './controller-loop.js';
@@ -56,6 +57,7 @@ export class ControllerManager {
       refusals: new Refusals(caches.topics),
       events: this.events,
       rateLimiter: new RateLimiter(caches),
+      acceptedCreates: new AcceptedCreates(),
       writeRate: new WriteRate(environment.clock),
       signal,
     };

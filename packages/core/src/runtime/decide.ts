@@ -19,6 +19,7 @@ import { TrackedView, type ObjectHistory, type ViewSources } from './tracked-vie
 export interface Plan {
   readonly outcome: Outcome;
   readonly status?: ApiWrite;
+  readonly isStatusAwaited?: boolean;
   readonly writes: readonly ApiWrite[];
   readonly actions: readonly ActWrite[];
   readonly note?: string;
@@ -94,9 +95,7 @@ function overfills(write: ApiWrite, caches: Caches): boolean {
   );
 }
 
-type Built = Pick<Plan, 'outcome' | 'status' | 'writes' | 'actions' | 'note' | 'samples'> & {
-  confirm?: boolean;
-};
+type Built = Omit<Plan, 'view' | 'fetched' | 'cpuMs' | 'error'> & { confirm?: boolean };
 
 export function planOf(
   kind: Kind,
@@ -104,6 +103,7 @@ export function planOf(
   {
     outcome,
     status = {},
+    isStatusAwaited,
     announce,
     writes = [],
     confirm,
@@ -119,6 +119,7 @@ export function planOf(
   for (const write of taken.writes) keepInNamespace(write, object);
   return {
     outcome,
+    isStatusAwaited,
     confirm,
     note,
     samples,

@@ -189,12 +189,12 @@ export class ObjectReconciler implements Subscriber {
   }
 
   /** Returns the writes to send now, and sets a timer for those that are delayed. */
-  private dueWrites({ status, writes }: Plan): ApiWrite[] {
+  private dueWrites({ status, isStatusAwaited, writes }: Plan): ApiWrite[] {
     const { clock, rateLimiter } = this.context.runtime;
     const limitedTargets = new Set<string>();
     return [...(status ? [status] : []), ...writes].filter((write) => {
       if (limitedTargets.size > 0 && limitedTargets.has(targetOf(write))) return false;
-      const delayMs = this.debouncer.delayOf(write, write === status);
+      const delayMs = this.debouncer.delayOf(write, write === status && !isStatusAwaited);
       if (delayMs > 0) {
         this.wakeUps.repeatWithin(delayMs, 'delayed write');
         return false;

@@ -1,4 +1,5 @@
 import type { Metrics } from '../telemetry/metrics.js';
+import type { AcceptedCreates } from '../writer/accepted-creates.js';
 import type { EventRecorder } from '../writer/events.js';
 import type { MeterReadings } from './meter-readings.js';
 import type { RateLimiter } from './rate-limiter.js';
@@ -16,6 +17,7 @@ export interface Runtime extends ViewSources {
   /** Set if a controller has a meter. */
   readonly readings?: MeterReadings;
   readonly rateLimiter: RateLimiter;
+  readonly acceptedCreates: AcceptedCreates;
   readonly writeRate: WriteRate;
   /** How long a wait lasts before it is shown. */
   readonly waitDelayMs: number;

@@ -1,5 +1,8 @@
 import { expect, test } from '@jest/globals';
+import { progressing } from '../decision/outcome.js';
+import { Job } from '../objects/built-in-kinds.js';
 import { VirtualClock } from '../time/virtual-clock.fixture.js';
+import { runController } from './manager.fixture.js';
 import { StatusDebouncer, WriteRate } from './status-debouncer.js';
 
 /** How long after its object is first seen a write goes, asking again whenever it is told to. */
@@ -57,4 +60,19 @@ test.each([
 ])('the counters of %s, from a busy operator', async (_name, job, lastStatusAt, time) => {
   const write = status({ ready: 1 }, { ready: 0 });
   expect(await sentAfter(write, { busyUntil: Infinity, job, lastStatusAt })).toBe(time);
+});
+
+test.each([
+  [true, 1],
+  [false, 0],
+])('with isStatusAwaited %s, %i counters go at once', async (isStatusAwaited, count) => {
+  const metadata = { name: 'a', namespace: 'ns', uid: 'a', resourceVersion: '1' };
+  const decide = () => ({ outcome: progressing, status: { ready: 1 }, isStatusAwaited });
+  const stored = { metadata: { ...metadata, resourceVersion: '20' }, status: { ready: 1 } };
+  const { requests } = await runController(
+    { kind: Job, counters: ['ready'], decide },
+    { jobs: [{ metadata }] },
+    () => ({ json: stored }),
+  );
+  expect(requests.filter(({ method }) => method === 'PATCH')).toHaveLength(count);
 });

@@ -48,8 +48,8 @@ export class StatusDebouncer {
   }
 
   /** The milliseconds until the write should be considered again, or 0 if it is due. */
-  delayOf(write: ApiWrite, isOwnStatus: boolean): number {
-    if (isOwnStatus && this.onlyCounts(write)) {
+  delayOf(write: ApiWrite, isDelayableStatus: boolean): number {
+    if (isDelayableStatus && this.onlyCounts(write)) {
       const since = this.controller.countersAreUrgent ? this.firstSeenAt : this.statusWrittenAt;
       return this.until(this.statusWrittenAt + COUNTERS_MS, since + BUSY_COUNTERS_MS);
     }

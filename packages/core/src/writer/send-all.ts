@@ -1,5 +1,6 @@
 import type { ApiWrite } from '../decision/plan.js';
 import { resourceOf } from '../objects/kind.js';
+import type { AcceptedCreates } from './accepted-creates.js';
 import { targetOf } from './describe-write.js';
 import { send, type Result, type SendContext } from './send.js';
 
@@ -8,7 +9,13 @@ export interface Sent {
   readonly result: Result;
 }
 
+interface Context extends SendContext {
+  readonly acceptedCreates: AcceptedCreates;
+}
+
 const MAX_BATCH_SIZE = 32;
+/** Of the first batch of creates, unless there is reason to expect a refusal. */
+const TRUSTED_BATCH_SIZE = 8;
 
 function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
   const groups = new Map<string, T[]>();
@@ -61,12 +68,29 @@ async function inOrder(
 
 /**
  * Creates of a kind go in growing batches and stop at the first failure, since what refuses one
- * usually refuses all. Other writes may be for different jobs, so one refusal stops no other.
+ * usually refuses all. The first goes alone, unless the last one in its namespace was stored.
  */
+async function createAll(ofKind: readonly ApiWrite[], context: Context): Promise<Sent[]> {
+  const { acceptedCreates } = context;
+  const [first] = ofKind;
+  if (!first) return [];
+  const hasFailed = ({ outcome }: Result) => outcome !== 'stored';
+  const size = acceptedCreates.hasLike(first) ? TRUSTED_BATCH_SIZE : 1;
+  const sent = await inBatches(
+    ofKind,
+    size,
+    (one) => inOrder([one], undefined, context),
+    hasFailed,
+  );
+  acceptedCreates.note(first, !sent.some(({ result }) => hasFailed(result)));
+  return sent;
+}
+
+/** Writes other than creates may be for different jobs, so the refusal of one stops no other. */
 export async function sendAll(
   writes: readonly ApiWrite[],
   status: ApiWrite | undefined,
-  context: SendContext,
+  context: Context,
 ): Promise<Sent[]> {
   const creates = groupBy(
     writes.filter(({ verb }) => verb === 'create'),
@@ -83,14 +107,7 @@ export async function sendAll(
       (chain) => inOrder(chain, status, context),
       () => context.signal?.aborted ?? false,
     ),
-    ...creates.map((ofKind) =>
-      inBatches(
-        ofKind,
-        1,
-        (write) => inOrder([write], status, context),
-        ({ outcome }) => outcome !== 'stored',
-      ),
-    ),
+    ...creates.map((ofKind) => createAll(ofKind, context)),
   ]);
   return sent.flat();
 }

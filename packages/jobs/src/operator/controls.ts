@@ -1,12 +1,21 @@
 // The stall policy's controls that follow from a job's kind. Its operator adds how it fails and restarts.
 import { QueueLabel, Workload } from '@headway-k8s/api';
 import { controllerOf, isControlledBy, patch } from '@headway-k8s/core';
-import type { JobControls, KubeObject, Pod, StallCause, Use, View, Write } from '@headway-k8s/core';
+import type {
+  Decision,
+  JobControls,
+  KubeObject,
+  Pod,
+  StallCause,
+  Use,
+  View,
+  Write,
+} from '@headway-k8s/core';
 import { declaredContainersOf, mainContainersOf } from '../batch/main-containers.js';
 import { isContainer } from '../json/paths.js';
 import type { JobKind } from '../kinds/job-kind.js';
 import { jobKindOf } from '../kinds/registry.js';
-import { phaseOf, resultOf, setSuspended } from '../kinds/state.js';
+import { isSuspended, phaseOf, resultOf, setSuspended } from '../kinds/state.js';
 import { gpusHeld, reservedByJob } from '../workload/gpus-held.js';
 import { heldAdmission, isCurrent } from '../workload/state.js';
 import { isChosenFromTemplates } from './containers.js';
@@ -80,4 +89,15 @@ export function jobControls<T extends KubeObject>(
     ownerThatRetries: jobKindOf(owner)?.retriesChildren ? owner?.kind : undefined,
     whyNoSuspend: jobKind.whyNotSuspendable?.(job),
   };
+}
+
+/** A queue frees a suspended job's quota once the status shows it stopped, so that is not delayed. */
+export function withStopAwaited<T extends KubeObject & { readonly status?: object }>(
+  jobKind: JobKind,
+  job: T,
+  decision: Decision<T>,
+): Decision<T> {
+  if (!isSuspended(jobKind, job) || !jobKind.isActive(job)) return decision;
+  const next: T = { ...job, status: { ...job.status, ...decision.status } };
+  return { ...decision, isStatusAwaited: !jobKind.isActive(next) };
 }

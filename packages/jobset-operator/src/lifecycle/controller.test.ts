@@ -238,6 +238,17 @@ describe('a succeeded Job that is gone', () => {
   });
 });
 
+test.each([
+  [0, true],
+  [1, false],
+])('with %i Pods left, the counts of a suspended JobSet are awaited: %s', (active, isAwaited) => {
+  const conditions = [{ type: 'Suspended', status: 'True' }];
+  const status = { conditions, replicatedJobsStatus: [counts('a', { active: 1 })] };
+  const jobSet = jobSetOf({ suspend: true }, { status });
+  const job = jobOf(jobSet, 'a', 0, { status: { active } });
+  expect(decide(jobSet, [job]).isStatusAwaited).toBe(isAwaited);
+});
+
 describe('resuming', () => {
   test.each([
     ['a gang that has all its ranks', 2, {}, 'patch js-a-0'],

@@ -20,6 +20,7 @@ import {
   managedElsewhere,
   resultOf,
   waitingForFix,
+  withStopAwaited,
 } from '@headway-k8s/jobs';
 import { ClaimMetadata } from '../children/claims.js';
 import { suspendJobs } from '../children/job-updates.js';
@@ -49,7 +50,7 @@ export function jobSetController(gates: JobSetGates): Controller {
       JOB_CONTROLS_USE,
     ],
     counters: ['replicatedJobsStatus'],
-    decide: (jobSet, view) => decide(jobSet, view, gates),
+    decide: (jobSet, view) => withStopAwaited(jobSetKind, jobSet, decide(jobSet, view, gates)),
     job: jobSetControls,
   });
 }

@@ -17,6 +17,7 @@ import {
   otherManagerOf,
   resultOf,
   waitingForFix,
+  withStopAwaited,
 } from '@headway-k8s/jobs';
 import { CHILD_USES, childrenOf } from '../replicas/children.js';
 import type { TrainingJobContext } from '../replicas/context.js';
@@ -110,7 +111,8 @@ export function trainingController(framework: Framework, settings: TrainingSetti
     ],
     counters: ['replicaStatuses'],
     publishes: PUBLISHED_FLAGS,
-    decide: (object, view) => decide(framework, settings, object, view),
+    decide: (object, view) =>
+      withStopAwaited(framework.jobKind, object, decide(framework, settings, object, view)),
     job(object, view) {
       if (otherManagerOf(framework.jobKind, object)) return undefined;
       const children = childrenOf(view, object);

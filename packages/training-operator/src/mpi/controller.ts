@@ -9,7 +9,7 @@ import {
 } from '@headway-k8s/core';
 import type { Controller, Decision, Pod, View } from '@headway-k8s/core';
 import { isPodActive, JOB_CONTROLS_USE, managedElsewhere } from '@headway-k8s/jobs';
-import { otherManagerOf, resultOf, waitingForFix } from '@headway-k8s/jobs';
+import { otherManagerOf, resultOf, waitingForFix, withStopAwaited } from '@headway-k8s/jobs';
 import { gangUses } from '../lifecycle/auxiliary.js';
 import { PUBLISHED_FLAGS } from '../lifecycle/controller.js';
 import { deadline } from '../lifecycle/result.js';
@@ -113,7 +113,8 @@ export function mpiController(settings: TrainingSettings): Controller {
         return { outcome: podTrouble(view, terminating) ?? settled };
       }
       const result = resultOf(jobKind, object);
-      return result ? decideMpiFinished(context, result.at) : decideUnfinished(context);
+      const plan = result ? decideMpiFinished(context, result.at) : decideUnfinished(context);
+      return withStopAwaited(jobKind, object, plan);
     },
     job: (object, view) =>
       otherManagerOf(jobKind, object) ? undefined : mpiControls(contextOf(object, view)),

@@ -3,7 +3,7 @@ import { defineController, elapsed, isDeleting, nodeReadiness } from '@headway-k
 import { settled, warningEvents, type Decision, type View, type Write } from '@headway-k8s/core';
 import { gangUse, isSuspended, JOB_CONTROLS_USE, jobSetKind } from '@headway-k8s/jobs';
 import { managedElsewhere, resultOf, RUNTIME_USES, trainJobKind } from '@headway-k8s/jobs';
-import type { JobResult } from '@headway-k8s/jobs';
+import { withStopAwaited, type JobResult } from '@headway-k8s/jobs';
 import { FILE_USES } from '../children/files.js';
 import { SCHEDULERS } from '../children/gang.js';
 import { deleteJobSet, setTtl, suspendJobSet } from '../children/jobset.js';
@@ -74,6 +74,6 @@ export const trainJobController = defineController<TrainJob>({
     JOB_CONTROLS_USE,
   ],
   counters: ['jobsStatus'],
-  decide,
+  decide: (job, view) => withStopAwaited(trainJobKind, job, decide(job, view)),
   job: trainJobControls,
 });
