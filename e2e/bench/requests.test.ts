@@ -7,7 +7,7 @@ import { Arena } from '../../tools/bench/arena/arena.js';
 import { tally } from '../../tools/bench/arena/audit-log.js';
 import { SIDES } from '../../tools/bench/arena/sides.js';
 import { runPod } from '../../tools/bench/jobs/below.js';
-import { OPERATORS, playOf } from '../../tools/bench/jobs/index.js';
+import { PROGRAMS, playOf } from '../../tools/bench/jobs/index.js';
 
 /** When each change is seen alone. Changes that come together share a write. */
 const COSTS = {
@@ -49,13 +49,13 @@ const QUIET_MS = 1300;
 /** A queue's counts are written once a second, whatever the number of jobs. */
 const isQueueCount = ({ resource }) => resource.endsWith('queues/status');
 
-const arena = new Arena({ side: SIDES.headway, operators: OPERATORS });
+const arena = new Arena({ side: SIDES.headway, operators: PROGRAMS });
 const log = [];
 
 beforeAll(async () => {
   await arena.open();
   // Else the pauses between the steps would show as waits.
-  await Promise.all(OPERATORS.map((operator) => arena.enter(operator, ['--wait-report-delay=1h'])));
+  await Promise.all(PROGRAMS.map((operator) => arena.enter(operator, ['--wait-report-delay=1h'])));
 });
 afterAll(() => arena.close());
 
@@ -98,7 +98,7 @@ async function costOfOneJob(operator, play) {
   return onceQuiet();
 }
 
-test.concurrent.each(OPERATORS)(
+test.concurrent.each(PROGRAMS)(
   'one job costs the %s operator just these requests',
   async (operator) => {
     const play = Object.assign(await playOf(arena, operator), {

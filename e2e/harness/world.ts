@@ -131,8 +131,10 @@ export class World {
   }
 
   /** A new namespace that can take Pods. */
-  async namespace(labels: Record<string, string> = {}) {
-    const name = `test-${randomBytes(4).toString('hex')}`;
+  async namespace(
+    labels: Record<string, string> = {},
+    name = `test-${randomBytes(4).toString('hex')}`,
+  ) {
     await this.client.create(Namespace, { metadata: { name, labels } });
     await eventually(() => this.read(ServiceAccount, { namespace: name, name: 'default' }));
     return name;

@@ -13,6 +13,7 @@ export async function startDashboardProxy(client: ApiClient | undefined, dashboa
 
   /** KubeRay asks a head's Serve proxy for its health by the Pod's address. */
   async function hasHealthyProxy(url: string) {
+    if (!client) return true;
     const podIP = new URL(url).hostname;
     const { items } = await client.list(Pod, { fields: { 'status.podIP': podIP } });
     const { namespace, labels } = items[0].metadata;

@@ -1,2 +1,2 @@
 export { Peer, type PeerOptions } from './peer.js';
-export { peerCrds, type PeerName } from './release.js';
+export { operatorFor, peerCrds, type PeerName } from './release.js';

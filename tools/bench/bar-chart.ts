@@ -1,4 +1,4 @@
-const COLOURS = ['#1f6feb', '#8c959f'];
+const COLOURS = ['#1f6feb', '#8c959f', '#d4a72c'];
 const WIDTH = 720;
 const LABEL_WIDTH = 290;
 const VALUE_WIDTH = 60;
@@ -16,7 +16,7 @@ const text = (x: number, y: number, words: string, more = '') =>
 const bar = (x: number, y: number, width: number, series: number) =>
   `<rect x="${x}" y="${y}" width="${width}" height="${BAR_HEIGHT - 2}" fill="${COLOURS[series]}"/>`;
 
-/** Horizontal bars of two series, as SVG for the docs. */
+/** Horizontal bars of up to three series, as SVG for the docs. */
 export function barChart(title: string, series: readonly string[], groups: readonly Group[]) {
   const most = Math.max(...groups.flatMap(({ values }) => values));
   const step = series.length * BAR_HEIGHT + GAP;

@@ -1,30 +1,34 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { parseArgs } from 'node:util';
 import { peerFile } from '../../e2e/peers/setting.js';
 import { SIDES, type SideName } from './arena/sides.js';
+import { readFlags } from './flags.js';
 import { OPERATORS } from './jobs/index.js';
-import { SCENARIOS } from './scenarios/index.js';
+import { QUICK, SCENARIOS } from './scenarios/index.js';
 
 export const USAGE = `Usage: npm run bench -- [flags]
 
+  --quick           one trial of the main scenarios, scaled down to take under 20 minutes
   --scenarios a,b   of ${Object.keys(SCENARIOS).join(', ')}
   --operators a,b   of ${OPERATORS.join(', ')}
-  --sides a,b       of ${Object.keys(SIDES).join(', ')}; without HEADWAY_PEERS, only the first
+  --sides a,b       of ${Object.keys(SIDES).join(', ')}; without HEADWAY_PEERS, only ours and the floor
   --rounds N        trials of each side (3)
   --scale N         multiplies each scenario's size (1)
   --patience N      seconds after which a trial is given up (1800)
   --results FILE    keeps each result, and runs only the trials that it lacks
+  --chart FILE      draws the drains there, as SVG
   --ours FILE       another bundle of our operator, with one operator named
   --peer FILE       another binary of upstream's, with one operator named
   --profile FOLDER  for CPU profiles of our operator and of the API server`;
 
-const FLAGS = [...USAGE.matchAll(/^ {2}--(\w+)/gm)].map(([, flag]) => [flag, { type: 'string' }]);
+/** Those of these sides that a scenario has. */
+export const sidesIn = (scenario: string, sides: readonly SideName[]) =>
+  sides.filter((side) => SCENARIOS[scenario].sides?.includes(side) ?? side !== 'floor');
 
 export type Options = ReturnType<typeof readOptions>;
 
 export function readOptions(args: string[]) {
-  const { values } = parseArgs({ args, options: Object.fromEntries(FLAGS) });
+  const { values, isSet, path } = readFlags(USAGE, args);
+  const isQuick = isSet('quick');
 
   function someOf<Name extends string>(flag: string, all: readonly Name[], usual = all) {
     const names = values[flag]?.split(',').map((name) => name.trim()) ?? usual;
@@ -37,9 +41,12 @@ export function readOptions(args: string[]) {
     if (value > 0 && value < Infinity) return value;
     throw new Error(`--${flag} must be a number above 0, not "${values[flag]}"`);
   }
-  const path = (flag: string) => values[flag] && resolve(process.env.INIT_CWD ?? '.', values[flag]);
 
-  const scenarios = someOf('scenarios', Object.keys(SCENARIOS));
+  const scenarios = someOf(
+    'scenarios',
+    Object.keys(SCENARIOS),
+    Object.keys(isQuick ? QUICK : SCENARIOS),
+  );
   const operators = someOf('operators', OPERATORS);
   const special = ['ours', 'peer', 'profile'].find((flag) => values[flag]);
   if (values.results && special)
@@ -54,28 +61,36 @@ export function readOptions(args: string[]) {
 
   const everySide = Object.keys(SIDES) as SideName[];
   const hasPeers = Boolean(process.env.HEADWAY_PEERS);
-  const sides = someOf('sides', everySide, hasPeers ? everySide : ['headway']);
-  if (sides.some((side) => side !== 'headway')) peerFile('manifests');
-  const canRun = ({ operators: its, isOursAlone }) =>
-    its.some((one) => operators.includes(one)) && (!isOursAlone || sides.includes('headway'));
-  if (!scenarios.some((name) => canRun(SCENARIOS[name])))
+  const isUsual = (side: SideName) =>
+    SIDES[side].isOurs || (hasPeers && !(isQuick && side === 'peer'));
+  const sides = someOf('sides', everySide, everySide.filter(isUsual));
+  if (sides.some((side) => !SIDES[side].isOurs)) peerFile('manifests');
+  const canRun = (name: string) =>
+    SCENARIOS[name].operators.some((one) => operators.includes(one)) &&
+    sidesIn(name, sides).length > 0;
+  if (!scenarios.some(canRun))
     throw new Error('no scenario that is named has these operators and sides');
   const needsRunner =
     scenarios.some((name) => name.startsWith('scheduler')) && operators.includes('queue');
   if (needsRunner && values.scenarios) peerFile('bin/queue-runner');
-  const rounds = positive('rounds', 3);
+  const rounds = positive('rounds', isQuick ? 1 : 3);
   const scale = positive('scale', 1);
   if (!Number.isInteger(rounds)) throw new Error('--rounds must be a whole number');
   // Upstream's runner drives it, at the size in its own file.
   const canSchedule = values.scenarios ?? (hasPeers && scale === 1);
+  const scales = scenarios
+    .filter((name) => !name.startsWith('scheduler') || canSchedule)
+    .map((name) => [name, scale * ((isQuick ? QUICK[name] : undefined) ?? 1)] as const);
   return {
-    scenarios: scenarios.filter((name) => !name.startsWith('scheduler') || canSchedule),
+    /** By scenario. */
+    scales: Object.fromEntries(scales),
     operators,
     sides,
     rounds,
     scale,
     patienceMs: positive('patience', 1800) * 1000,
     results: path('results'),
+    chart: path('chart'),
     ours: program('ours'),
     peer: program('peer'),
     profile: path('profile'),

@@ -16,20 +16,25 @@ test.each([
   [
     "more is set against the peer's higher median",
     [
-      trials('drain', 'headway', RATE, 31, 29, 30),
-      trials('drain', 'peer', RATE, 10),
-      trials('drain', 'peer-raised', RATE, 20, 22),
+      trials('no-webhooks', 'headway', RATE, 31, 29, 30),
+      trials('no-webhooks', 'peer', RATE, 10),
+      trials('no-webhooks', 'peer-raised', RATE, 20, 22),
     ],
-    `| ray | ${RATE} | 30 (29–31) | 10 (once) | 21 (20–22) | 1.43× | ≥ 1.5×: **missed** |`,
+    `| ray | ${RATE} | 30 (29–31) | 10 (once) | 21 (20–22) | 1.43× | ≥ 2×: **missed** |`,
   ],
   [
     'less is set against its lower one',
     [
-      trials('drain', 'headway', 'writes a job', 7, 7),
-      trials('drain', 'peer', 'writes a job', 10, 10),
-      trials('drain', 'peer-raised', 'writes a job', 20, 20),
+      trials('gang', 'headway', 'preempted, ms', 5, 5),
+      trials('gang', 'peer', 'preempted, ms', 10, 10),
+      trials('gang', 'peer-raised', 'preempted, ms', 20, 20),
     ],
-    '| ray | writes a job | 7 | 10 | 20 | 0.70× | ≤ 0.7×: met |',
+    '| ray | preempted, ms | 5 | 10 | 20 | 0.50× | ≤ 0.5×: met |',
+  ],
+  [
+    'a drain is set against its floor',
+    [trials('drain', 'headway', RATE, 30), trials('drain', 'floor', RATE, 40)],
+    `| ray | ${RATE} | 30 (once) | 40 (once) | 0.75× | ≥ 0.9× the floor: **missed** |`,
   ],
   [
     'a cost at size is set against our own drain',
@@ -39,10 +44,10 @@ test.each([
   [
     'a target is not met by those of our trials that ended',
     [
-      trials('settled', 'headway', 'other requests', 0),
-      { scenario: 'settled', operator: 'ray', side: 'headway', figures: {}, failure: 'slow' },
+      trials('tenfold', 'headway', 'writes to settled jobs', 0),
+      { scenario: 'tenfold', operator: 'ray', side: 'headway', figures: {}, failure: 'slow' },
     ],
-    '| ray | other requests | 0 (once; 1 unfinished) |  | ≤ 0: **missed** |',
+    '| ray | writes to settled jobs | 0 (once; 1 unfinished) |  | ≤ 0: **missed** |',
   ],
   [
     'a trial that did not end is shown',

@@ -1,13 +1,14 @@
 import { SIDES } from './arena/sides.js';
+import { barChart } from './bar-chart.js';
 import { median } from './statistics.js';
 import { isMoreBetter, targetOf } from './targets.js';
 import type { Result } from './trial.js';
 
 const COLUMNS = {
   headway: 'Headway',
-  'headway-upstream-crds': "On upstream's CRDs",
   peer: 'Peer',
   'peer-raised': 'Peer, raised',
+  floor: 'Floor',
 } satisfies Record<keyof typeof SIDES, string>;
 
 const distinct = <T>(items: T[]) => [...new Set(items)];
@@ -28,16 +29,22 @@ function cellOf(results: Result[], side: string, figure: string) {
   return `${short(median(values))}${said && ` (${said})`}`;
 }
 
-function verdictOf(all: Result[], results: Result[], figure: string) {
-  const [{ scenario, operator }] = results;
-  const target = targetOf(scenario, figure);
-  const ours = median(valuesOf(results, 'headway', figure));
-  const theirs = ['peer', 'peer-raised'].flatMap(
+/** The better of the peer's two medians. */
+function peersOf(results: Result[], figure: string) {
+  const both = ['peer', 'peer-raised'].flatMap(
     (side) => median(valuesOf(results, side, figure)) ?? [],
   );
+  return both.length > 0 ? Math[isMoreBetter(figure) ? 'max' : 'min'](...both) : undefined;
+}
+
+function verdictOf(all: Result[], results: Result[], figure: string) {
+  const [{ scenario, operator }] = results;
+  const target = targetOf(scenario, operator, figure);
+  const ours = median(valuesOf(results, 'headway', figure));
   const drains = all.filter((one) => one.scenario === 'drain' && one.operator === operator);
   const base = {
-    peer: theirs.length > 0 ? Math[isMoreBetter(figure) ? 'max' : 'min'](...theirs) : undefined,
+    peer: peersOf(results, figure),
+    floor: median(valuesOf(results, 'floor', figure)),
     drain: median(valuesOf(drains, 'headway', figure)),
     nothing: 1,
   }[target?.against ?? 'peer'];
@@ -47,7 +54,9 @@ function verdictOf(all: Result[], results: Result[], figure: string) {
   if (!target) return [ratio, ''];
   const isWhole = !results.some(({ side, failure }) => side === 'headway' && failure);
   const isMet = isWhole && (isMoreBetter(figure) ? value >= target.bound : value <= target.bound);
-  const unit = { peer: '×', drain: '× the drain', nothing: '' }[target.against];
+  const unit = { peer: '×', floor: '× the floor', drain: '× the drain', nothing: '' }[
+    target.against
+  ];
   const asked = `${isMoreBetter(figure) ? '≥' : '≤'} ${target.bound.toFixed(2).replace(/\.?0+$/, '')}${unit}`;
   return [ratio, `${asked}: ${isMet ? 'met' : '**missed**'}`];
 }
@@ -79,4 +88,18 @@ export function report(all: Result[]) {
     return [`### ${scenario}`, '', ...table, '', ...distinct(failures)].join('\n').trim();
   });
   return tables.join('\n\n');
+}
+
+/** Each drain's rate, beside the peer's and the floor. */
+export function chartOf(all: Result[]) {
+  const figure = 'jobs a second';
+  const drains = all.filter(({ scenario }) => scenario === 'drain');
+  const groups = distinct(drains.map(({ operator }) => operator)).map((title) => {
+    const results = drains.filter(({ operator }) => operator === title);
+    const [ours, floor] = ['headway', 'floor'].map((side) =>
+      median(valuesOf(results, side, figure)),
+    );
+    return { title, values: [ours ?? 0, peersOf(results, figure) ?? 0, floor ?? 0] };
+  });
+  return barChart('Jobs drained a second', ['Headway', 'Upstream', 'Floor'], groups);
 }

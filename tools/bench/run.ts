@@ -1,7 +1,8 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SIDES, type SideName } from './arena/sides.js';
-import type { Options } from './options.js';
-import { report } from './report.js';
+import { SIDES } from './arena/sides.js';
+import { sidesIn, type Options } from './options.js';
+import { chartOf, report } from './report.js';
 import { ResultFile } from './result-file.js';
 import { SCENARIOS } from './scenarios/index.js';
 import { runTrial, type Result, type Trial } from './trial.js';
@@ -9,14 +10,12 @@ import { runTrial, type Result, type Trial } from './trial.js';
 export { readOptions, USAGE } from './options.js';
 
 /** The sides take turns within each round, so that a slow spell of the machine hits them all. */
-function* trialsOf({ scenarios, operators, sides, rounds, scale }: Options) {
-  for (const scenario of scenarios) {
-    const { operators: all, isOursAlone } = SCENARIOS[scenario];
-    const entered = sides.filter((side: SideName) => !isOursAlone || side === 'headway');
-    for (const operator of all.filter((one) => operators.includes(one)))
+function* trialsOf({ scales, operators, sides, rounds }: Options) {
+  for (const [scenario, scale] of Object.entries(scales))
+    for (const operator of SCENARIOS[scenario].operators.filter((one) => operators.includes(one)))
       for (let round = 1; round <= rounds; round++)
-        for (const side of entered) yield { round, trial: { scenario, operator, side, scale } };
-  }
+        for (const side of sidesIn(scenario, sides))
+          yield { round, trial: { scenario, operator, side, scale } };
 }
 
 const entryOf = ({ scenario, operator, side }: Trial, { ours, peer, profile }: Options) => ({
@@ -30,6 +29,10 @@ export async function run(options: Options) {
   for (const { round, trial } of trialsOf(options))
     if (file.resultsOf(trial).length < round)
       file.add(await runTrial(trial, entryOf(trial, options), options.patienceMs));
-  console.log(report(file.all.filter(({ scale }) => scale === options.scale)));
+  const results = file.all.filter(
+    ({ scenario, scale }) => scale === (options.scales[scenario] ?? options.scale),
+  );
+  console.log(report(results));
+  if (options.chart) writeFileSync(options.chart, chartOf(results));
   return !file.all.some(({ side, failure }) => failure && SIDES[side].isOurs);
 }

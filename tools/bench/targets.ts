@@ -1,24 +1,26 @@
 export interface Target {
-  /** What our median is divided by: the peer's better one, our own in the usual drain, or nothing. */
-  readonly against: 'peer' | 'drain' | 'nothing';
+  /** What our median is divided by: the peer's better one, the floor, our own in the usual drain, or nothing. */
+  readonly against: 'peer' | 'floor' | 'drain' | 'nothing';
   readonly bound: number;
 }
 
 const ofPeer = (bound: number): Target => ({ against: 'peer', bound });
 const absolute = (bound: number): Target => ({ against: 'nothing', bound });
 
-const AT_SIZE: [RegExp, Target][] = [
-  [/^(writes|.* CPU) a job/, { against: 'drain', bound: 1.3 }],
-  [/^webhook, p99/, absolute(50)],
-  // A leader stops after so long without a renewal.
-  [/Lease/, absolute(10)],
-];
+const WEBHOOK: [RegExp, Target] = [/^webhook, p99/, absolute(50)];
 
 const TARGETS: Record<string, [figure: RegExp, Target][]> = {
-  drain: [
-    [/^jobs a second/, ofPeer(1.5)],
-    [/^writes/, ofPeer(0.7)],
+  'drain of queue': [[/^jobs a second/, ofPeer(2)]],
+  drain: [[/^jobs a second/, { against: 'floor', bound: 0.9 }]],
+  'no-webhooks': [[/^jobs a second/, ofPeer(2)]],
+  gang: [[/ms$/, ofPeer(1 / 2)]],
+  'pod-updates': [[/core/, absolute(20)], WEBHOOK],
+  'large-cluster': [
+    [/^queue, memory/, ofPeer(1 / 2)],
+    [/memory/, absolute(130)],
+    [/ready/, absolute(10)],
   ],
+  commands: [[/^(?!kubectl)/, absolute(1)]],
   'whole-cluster': [[/^jobs a second/, ofPeer(1)]],
   latency: [[/ms$/, ofPeer(1)]],
   'large-job': [[/^time/, ofPeer(1 / 2)]],
@@ -31,21 +33,24 @@ const TARGETS: Record<string, [figure: RegExp, Target][]> = {
   'scheduler-topology': [[/^time/, ofPeer(1 / 2)]],
   victims: [[/^created/, ofPeer(1 / 5)]],
   placement: [[/^created/, absolute(100)]],
-  settled: [
-    [/requests/, absolute(0)],
-    [/core/, absolute(1)],
-  ],
   'own-pods': [
     [/^idle/, absolute(80)],
     [/^with/, ofPeer(1)],
   ],
   'other-pods': [[/^with/, ofPeer(1)]],
-  tenfold: [...AT_SIZE, [/^restart/, ofPeer(1)], [/settled jobs/, absolute(0)]],
-  backlog: AT_SIZE,
-  shared: [[/outside/, absolute(0)]],
+  tenfold: [
+    [/^(writes|.* CPU) a job/, { against: 'drain', bound: 1.3 }],
+    WEBHOOK,
+    // A leader stops after so long without a renewal.
+    [/Lease/, absolute(10)],
+    [/^restart/, ofPeer(1)],
+    [/settled jobs/, absolute(0)],
+  ],
 };
 
 export const isMoreBetter = (figure: string) => /^(jobs a second|quota held)/.test(figure);
 
-export const targetOf = (scenario: string, figure: string) =>
-  TARGETS[scenario].find(([pattern]) => pattern.test(figure))?.[1];
+export const targetOf = (scenario: string, operator: string, figure: string) =>
+  (TARGETS[`${scenario} of ${operator}`] ?? TARGETS[scenario]).find(([pattern]) =>
+    pattern.test(figure),
+  )?.[1];

@@ -1,12 +1,12 @@
-import type { ShippedName } from '../../e2e/harness/operator-under-test.js';
 import { Arena } from './arena/arena.js';
 import { SIDES, type Entry, type SideName } from './arena/sides.js';
+import { controllersFor, peerOf, type OperatorName } from './jobs/index.js';
 import { SCENARIOS } from './scenarios/index.js';
 import type { Measured } from './scenarios/scenario.js';
 
 export interface Trial {
   readonly scenario: string;
-  readonly operator: ShippedName;
+  readonly operator: OperatorName;
   readonly side: SideName;
   readonly scale: number;
 }
@@ -16,9 +16,21 @@ export type Result = Trial & Measured;
 export async function runTrial(trial: Trial, entry: Entry, patienceMs: number): Promise<Result> {
   const { operator, side, scale } = trial;
   const scenario = SCENARIOS[trial.scenario];
-  const { controllers, nodes, alongside = [] } = scenario;
-  const operators = [operator, ...alongside];
-  const arena = new Arena({ side: SIDES[side], operators, entry, controllers, nodes });
+  const {
+    controllers = controllersFor(operator),
+    nodes,
+    simulatedRunFor,
+    alongside = [],
+  } = scenario;
+  const operators = [operator, ...alongside].map(peerOf);
+  const arena = new Arena({
+    side: SIDES[side],
+    operators,
+    entry,
+    controllers,
+    nodes,
+    simulatedRunFor,
+  });
   const giveUp = () => arena.fail(new Error(`not done in ${patienceMs / 1000} s`));
   let timer;
   try {

@@ -2,10 +2,12 @@ import { createWriteStream, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterOptions } from '@headway-k8s/cluster';
+import { untilWebhooksApply } from '@headway-k8s/cluster/internal';
 import type { Kind, KubeObject } from '@headway-k8s/core';
+import { CONFIGURATIONS } from '@headway-k8s/core/internal';
 import { watchKind } from '@headway-k8s/core/runtime';
-import type { ShippedName } from '../../../e2e/harness/operator-under-test.js';
 import { World } from '../../../e2e/harness/world.js';
+import type { PeerName } from '../../../e2e/peers/index.js';
 import { registerNode } from '../jobs/below.js';
 import { AuditLog, type Request } from './audit-log.js';
 import { Contender } from './contender.js';
@@ -14,7 +16,7 @@ import type { Entry, Side } from './sides.js';
 
 export interface ArenaOptions {
   readonly side: Side;
-  readonly operators: ShippedName[];
+  readonly operators: PeerName[];
   readonly entry?: Entry;
   /** Kubernetes' controllers that run beside the few that a namespace needs. `*` is all. */
   readonly controllers?: readonly string[];
@@ -65,7 +67,7 @@ export class Arena {
     this.apiServer = pidWith(this.audit.flags[0]);
   }
 
-  async enter(name: ShippedName, args: string[] = [], configuration?: object) {
+  async enter(name: PeerName, args: string[] = [], configuration?: object) {
     const { side, entry = {} } = this.options;
     const launch = await side.install(this.world, name, {
       ...entry,
@@ -76,6 +78,14 @@ export class Arena {
     await contender.start();
     this.contenders.push(contender);
     return contender;
+  }
+
+  async removeWebhooks() {
+    for (const kind of CONFIGURATIONS) {
+      const { items } = await this.client.list(kind);
+      for (const { metadata } of items) await this.client.delete(kind, metadata);
+    }
+    await untilWebhooksApply(this.client);
   }
 
   /** Tells of each version of each object, in all namespaces, until the arena closes. */

@@ -1,4 +1,5 @@
 import { createReadStream, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -13,12 +14,28 @@ export interface Request {
   readonly code: number;
 }
 
+/** A write with its body, which is ready to be sent again. */
+export interface RecordedWrite {
+  readonly verb: 'create' | 'patch' | 'apply';
+  readonly path: string;
+  readonly body: string;
+  readonly name: string;
+  /** Set if an operator sent it. */
+  readonly account?: { readonly namespace: string; readonly name: string };
+}
+
+/** Every write in this namespace is logged whole. */
+export const RECORDED_NAMESPACE = 'recorded-namespace';
+
 const POLICY = {
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
   omitStages: ['RequestReceived', 'ResponseStarted'],
-  // Only operators run under ServiceAccounts here.
-  rules: [{ level: 'Metadata', userGroups: ['system:serviceaccounts'] }],
+  rules: [
+    { level: 'RequestResponse', namespaces: [RECORDED_NAMESPACE], verbs: ['create', 'patch'] },
+    // Only operators run under ServiceAccounts here.
+    { level: 'Metadata', userGroups: ['system:serviceaccounts'] },
+  ],
 };
 
 export const isWrite = ({ verb }: Request) => !['get', 'list', 'watch'].includes(verb);
@@ -31,6 +48,19 @@ export function tally(requests: readonly Request[]) {
     counts[sort] = (counts[sort] ?? 0) + 1;
   }
   return counts;
+}
+
+function recordedWriteOf({ user, verb, requestURI, requestObject, responseObject }): RecordedWrite {
+  const { name } = responseObject.metadata;
+  const metadata = { ...requestObject.metadata, name, resourceVersion: undefined };
+  const [, namespace, account] = /^system:serviceaccount:(.*):(.*)/.exec(user.username) ?? [];
+  return {
+    verb: requestURI.includes('force=true') ? 'apply' : verb,
+    path: requestURI,
+    body: JSON.stringify({ ...requestObject, metadata }),
+    name,
+    account: account ? { namespace, name: account } : undefined,
+  };
 }
 
 /** The API server's record of what the operators ask. */
@@ -55,6 +85,19 @@ export class AuditLog {
   /** What has been answered since the last call, but for watches and Lease renewals. */
   take(): Promise<Request[]> {
     return (this.reading = this.reading.then(() => this.readOn()));
+  }
+
+  /** The writes in `RECORDED_NAMESPACE` that were stored, in their order, but for Kubernetes' own. */
+  async recorded(): Promise<RecordedWrite[]> {
+    return (await readFile(this.file, 'utf8'))
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line))
+      .filter((one) => one.requestObject && one.responseStatus.code < 300)
+      .filter(({ userAgent }) => !userAgent?.startsWith('kube-'))
+      .map((one) => ({ ...one, version: Number(one.responseObject.metadata.resourceVersion) }))
+      .sort((a, b) => a.version - b.version)
+      .map(recordedWriteOf);
   }
 
   private async readOn() {

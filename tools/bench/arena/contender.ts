@@ -9,6 +9,8 @@ export interface Running {
 /** One operator's process. */
 export class Contender {
   pid = 0;
+  /** How long its last start took, until it was ready. */
+  startMs = 0;
   private running?: Running;
 
   constructor(
@@ -17,7 +19,9 @@ export class Contender {
   ) {}
 
   async start() {
+    const startedAt = performance.now();
     const running = (this.running = await this.launch());
+    this.startMs = performance.now() - startedAt;
     this.pid = await running.pid;
     void running.exited.then((code) => {
       if (this.running === running) this.onCrash(new Error(`the operator ended with ${code}`));

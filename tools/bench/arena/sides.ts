@@ -1,8 +1,9 @@
 import { crds } from '@headway-k8s/api';
 import { installOperator } from '@headway-k8s/cluster';
-import { shippedOperator, type ShippedName } from '../../../e2e/harness/operator-under-test.js';
+import { shippedOperator } from '../../../e2e/harness/operator-under-test.js';
 import type { World } from '../../../e2e/harness/world.js';
-import { Peer, peerCrds, type PeerOptions } from '../../../e2e/peers/index.js';
+import { operatorFor, Peer, peerCrds } from '../../../e2e/peers/index.js';
+import type { PeerName, PeerOptions } from '../../../e2e/peers/index.js';
 import type { Running } from './contender.js';
 
 export interface Entry {
@@ -18,13 +19,13 @@ export interface Entry {
 
 export interface Side {
   readonly isOurs: boolean;
-  crds(operators: ShippedName[]): Promise<object[]> | object[];
+  crds(operators: PeerName[]): Promise<object[]> | object[];
   /** Gives a function that starts it. */
-  install(world: World, name: ShippedName, entry: Entry): Promise<() => Promise<Running>>;
+  install(world: World, name: PeerName, entry: Entry): Promise<() => Promise<Running>>;
 }
 
-async function ours(world: World, name: ShippedName, entry: Entry) {
-  const { operator, script } = shippedOperator(name);
+async function ours(world: World, name: PeerName, entry: Entry) {
+  const { operator, script } = shippedOperator(operatorFor(name));
   const dashboard = name === 'ray' && world.dashboard.url;
   const profiling = entry.profileIn ? ['--cpu-prof', `--cpu-prof-dir=${entry.profileIn}`] : [];
   const installed = await installOperator(world.cluster, operator, {
@@ -38,7 +39,7 @@ async function ours(world: World, name: ShippedName, entry: Entry) {
 }
 
 const theirs =
-  (settings: Partial<Record<ShippedName, PeerOptions>>): Side['install'] =>
+  (settings: Partial<Record<PeerName, PeerOptions>>): Side['install'] =>
   async (world, name, { program, configuration }) => {
     const peer = await Peer.install(world, name, { ...settings[name], program, trustsHeads: true });
     return async () => {
@@ -64,19 +65,35 @@ const RAISED = {
       },
     },
   },
+  mpi: {
+    args: [
+      ...[`--kube-api-qps=${QPS}`, `--kube-api-burst=${BURST}`, `--threadiness=${WORKERS}`],
+      ...[`--controller-queue-rate-limit=${QPS}`, `--controller-queue-burst=${BURST}`],
+    ],
+  },
+  trainer: {
+    configuration: {
+      clientConnection,
+      controller: { groupKindConcurrency: { 'TrainJob.trainer.kubeflow.org': WORKERS } },
+    },
+  },
   ray: { args: [`--qps=${QPS}`, `--burst=${BURST}`, `--reconcile-concurrency=${WORKERS}`] },
   training: {
     args: [`--kube-api-qps=${QPS}`, `--kube-api-burst=${BURST}`, `--controller-threads=${WORKERS}`],
   },
 };
 
-const upstreams = (operators: ShippedName[]) => peerCrds(...operators);
+/** A TrainJob's child is a JobSet. */
+const withChildren = (names: PeerName[]): PeerName[] =>
+  names.includes('trainer') ? [...names, 'jobset'] : names;
+const ourCrds = (names: PeerName[]) => crds(withChildren(names).map(operatorFor));
+const theirCrds = (names: PeerName[]) => peerCrds(...withChildren(names));
 
 export const SIDES = {
-  headway: { isOurs: true, crds, install: ours },
-  peer: { isOurs: false, crds: upstreams, install: theirs({}) },
-  'headway-upstream-crds': { isOurs: true, crds: upstreams, install: ours },
-  'peer-raised': { isOurs: false, crds: upstreams, install: theirs(RAISED) },
+  headway: { isOurs: true, crds: ourCrds, install: ours },
+  peer: { isOurs: false, crds: theirCrds, install: theirs({}) },
+  'peer-raised': { isOurs: false, crds: theirCrds, install: theirs(RAISED) },
+  floor: { isOurs: true, crds: ourCrds, install: ours },
 } satisfies Record<string, Side>;
 
 export type SideName = keyof typeof SIDES;

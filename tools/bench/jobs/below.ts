@@ -1,7 +1,9 @@
-// What the Job controller and a kubelet would write, each in one request.
+// What the Job controller, JobSet's and a kubelet would write, each in one request.
+import { JobSet } from '@headway-k8s/api';
 import { Job, Node, Pod, type KubeObject } from '@headway-k8s/core';
 import { hasCode } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
+import { NO_JOBS } from '@headway-k8s/jobs';
 
 export const has = (type: string) => (object) =>
   object.status?.conditions?.some((one) => one.type === type && one.status === 'True') ?? false;
@@ -29,6 +31,17 @@ export function completeJob(client: ApiClient, job) {
   });
 }
 
+export const completeJobSet = (client: ApiClient, jobSet) =>
+  setStatus(client, JobSet, jobSet, {
+    terminalState: 'Completed',
+    conditions: [{ ...conditions(['Completed'], 'AllJobsCompleted')[0], message: 'completed' }],
+    replicatedJobsStatus: jobSet.spec.replicatedJobs.map(({ name }) => ({
+      ...NO_JOBS,
+      name,
+      succeeded: 1,
+    })),
+  });
+
 export const failJob = (client: ApiClient, job) =>
   setStatus(client, Job, job, {
     startTime: now(),
@@ -46,14 +59,18 @@ const containersIn = (pod, state: object, ready: boolean) =>
     restartCount: 0,
   }));
 
-export const runPod = (client: ApiClient, pod) =>
+export const runPod = (client: ApiClient, pod, podIP = '127.0.0.1') =>
   setStatus(client, Pod, pod, {
     phase: 'Running',
-    podIP: '127.0.0.1',
+    podIP,
     startTime: now(),
     conditions: conditions(['PodScheduled', 'Initialized', 'ContainersReady', 'Ready']),
     containerStatuses: containersIn(pod, { running: { startedAt: now() } }, true),
   });
+
+/** A status that changes nothing about a Pod's health. */
+export const reportPod = (client: ApiClient, pod, count: number) =>
+  setStatus(client, Pod, pod, { message: `report ${count}` });
 
 export const completePod = (client: ApiClient, pod) =>
   setStatus(client, Pod, pod, {
@@ -73,7 +90,7 @@ export const registerNode = (client: ApiClient) =>
 /** Unless it is to be scheduled, the Pod is on the played Node from the start. */
 export const podTemplate = (
   container: string,
-  { isScheduled = false, restartPolicy = undefined } = {},
+  { isScheduled = false, restartPolicy = undefined, ports = undefined } = {},
 ) => ({
   spec: {
     restartPolicy,
@@ -82,6 +99,7 @@ export const podTemplate = (
       {
         name: container,
         image: 'example.com/trainer:1',
+        ports,
         env: [{ name: 'EPOCHS', value: '10' }],
         resources: { requests: { cpu: '1', memory: '1Gi' } },
       },

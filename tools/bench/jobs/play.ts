@@ -8,12 +8,16 @@ const SUBMITTERS = 8;
 export const named = (prefix: string, count: number) =>
   Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
 
-export async function inParallel<T>(items: readonly T[], work: (item: T) => Promise<unknown>) {
+export async function inParallel<T>(
+  items: readonly T[],
+  work: (item: T) => Promise<unknown>,
+  atOnce = SUBMITTERS,
+) {
   const next = items.values();
   const worker = async () => {
     for (const item of next) await work(item);
   };
-  await Promise.all(Array.from({ length: SUBMITTERS }, worker));
+  await Promise.all(Array.from({ length: atOnce }, worker));
 }
 
 /**
@@ -34,7 +38,7 @@ export abstract class Play {
 
   constructor(protected readonly arena: Arena) {}
 
-  /** A job of `size` Pods, or for a JobSet, Jobs. */
+  /** A job of `size` Pods. */
   abstract manifest(metadata: ObjectName, size: number): object;
   protected abstract readonly usualSize: number;
   protected abstract follow(): Promise<unknown>;
@@ -44,8 +48,8 @@ export abstract class Play {
     return size;
   }
 
-  async begin() {
-    this.namespace = await this.arena.world.namespace();
+  async begin(namespace?: string) {
+    this.namespace = await this.arena.world.namespace({}, namespace);
     await this.follow();
     return this;
   }
@@ -70,9 +74,13 @@ export abstract class Play {
     await Promise.all(children.map((child) => this.endChild(child)));
   }
 
+  protected isSubmitted(job: string) {
+    return this.sizes.has(job);
+  }
+
   /** Keeps the latest version of a child, and follows its job to `started` and `ended`. */
   protected async see(job: string, child: KubeObject, hasEnded: (child) => boolean) {
-    if (!this.sizes.has(job)) return;
+    if (!this.isSubmitted(job)) return;
     const children = this.children.get(job) ?? new Map<string, KubeObject>();
     this.children.set(job, children.set(child.metadata.name, child));
     if (children.size < this.sizes.get(job)) return;

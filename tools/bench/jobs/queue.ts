@@ -4,23 +4,36 @@ import { eventually } from '@headway-k8s/testing';
 import type { Arena } from '../arena/arena.js';
 import { completeJob, has, podTemplate } from './below.js';
 import { Play } from './play.js';
+import { GPU } from './racks.js';
 
 export const QUEUE = 'team';
 export const IN_QUEUE = { 'kueue.x-k8s.io/queue-name': QUEUE };
 export const TIGHT_QUOTA = 50;
 
-/** A queue with room for so many Pods. */
-export async function openQueue({ client }: Arena, namespace: string, pods: number) {
+/** A queue with room for so many Pods. If they have GPUs, it preempts by priority. */
+export async function openQueue(
+  { client }: Arena,
+  namespace: string,
+  pods: number,
+  { gpusEach = 0 } = {},
+) {
   const resources = [
     { name: 'cpu', nominalQuota: pods },
     { name: 'memory', nominalQuota: `${pods}Gi` },
+    ...(gpusEach > 0 ? [{ name: GPU, nominalQuota: pods * gpusEach }] : []),
   ];
-  const group = { coveredResources: ['cpu', 'memory'], flavors: [{ name: 'any', resources }] };
+  const coveredResources = resources.map(({ name }) => name);
+  const preemption = gpusEach > 0 ? { withinClusterQueue: 'LowerPriority' } : undefined;
+  const group = { coveredResources, flavors: [{ name: 'any', resources }] };
   const apply = (kind, metadata, spec?: object) =>
     // Kueue is ready a moment before its webhooks are.
     eventually(() => client.apply(kind, { metadata, spec }, { manager: 'bench' }));
   await apply(ResourceFlavor, { name: 'any' });
-  await apply(ClusterQueue, { name: QUEUE }, { namespaceSelector: {}, resourceGroups: [group] });
+  await apply(
+    ClusterQueue,
+    { name: QUEUE },
+    { namespaceSelector: {}, resourceGroups: [group], preemption },
+  );
   await apply(LocalQueue, { name: QUEUE, namespace }, { clusterQueue: QUEUE });
   await eventually(async () => {
     if (!has('Active')(await client.get(LocalQueue, { name: QUEUE, namespace })))

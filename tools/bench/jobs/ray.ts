@@ -3,8 +3,16 @@ import { Job, Pod } from '@headway-k8s/core';
 import { completeJob, has, podTemplate, runPod } from './below.js';
 import { Play } from './play.js';
 
-/** A RayJob's cluster has its name, and a suffix. */
-const jobOfCluster = (cluster: string) => cluster.replace(/-[^-]+$/, '');
+/** A job's cluster has its name, and a suffix. */
+export const jobOfPod = ({ metadata }): string =>
+  metadata.labels?.['ray.io/cluster']?.replace(/-[^-]+$/, '');
+
+export function clusterSpec(pods: number, ports?: object[]) {
+  const group = { rayStartParams: {}, template: podTemplate('ray', { ports }) };
+  const replicas = pods - 1;
+  const workers = { groupName: 'workers', replicas, minReplicas: 0, maxReplicas: replicas };
+  return { headGroupSpec: group, workerGroupSpecs: [{ ...workers, ...group }] };
+}
 
 export class RayPlay extends Play {
   readonly kind = RayJob;
@@ -16,21 +24,16 @@ export class RayPlay extends Play {
   private readonly ending = new Set<string>();
 
   manifest(metadata, size: number) {
-    const group = { rayStartParams: {}, template: podTemplate('ray') };
-    const replicas = size - 1;
-    const workers = { groupName: 'workers', replicas, minReplicas: 0, maxReplicas: replicas };
-    const rayClusterSpec = { headGroupSpec: group, workerGroupSpecs: [{ ...workers, ...group }] };
-    return { metadata, spec: { entrypoint: 'python train.py', rayClusterSpec } };
+    return { metadata, spec: { entrypoint: 'python train.py', rayClusterSpec: clusterSpec(size) } };
   }
 
   protected async follow() {
     const { arena } = this;
     const dashboard = arena.world.dashboard;
     await arena.watch(Pod, async (pod) => {
-      const cluster = pod.metadata.labels?.['ray.io/cluster'];
-      if (!cluster || pod.status.phase !== 'Pending') return;
+      if (!this.isSubmitted(jobOfPod(pod)) || pod.status.phase !== 'Pending') return;
       await Promise.all([
-        this.see(jobOfCluster(cluster), pod, () => false),
+        this.see(jobOfPod(pod), pod, () => false),
         this.runsPodsAtOnce && runPod(arena.client, pod),
       ]);
     });

@@ -1,7 +1,9 @@
 import type { Arena } from '../arena/arena.js';
 import { isWrite, tally } from '../arena/audit-log.js';
+import { SIDES, type SideName } from '../arena/sides.js';
 import { OPERATORS } from '../jobs/index.js';
 import { named } from '../jobs/play.js';
+import { replaying } from './floor.js';
 import { scaled, warmedUp, type Measured, type Scenario } from './scenario.js';
 
 /** `drain` gives the time at which the last job finished. What comes after that counts as cost. */
@@ -29,8 +31,21 @@ export async function measureDrain(
 
 export const drain: Scenario = {
   operators: OPERATORS,
+  sides: Object.keys(SIDES) as SideName[],
   async run(arena, operator, scale) {
     const { play } = await warmedUp(arena, operator);
+    const jobs = named('job', scaled(play.usualCount, scale));
+    const replay =
+      arena.options.side === SIDES.floor && (await replaying(arena, operator, play.namespace));
+    return measureDrain(arena, jobs.length, () => (replay ? replay(jobs) : play.drain(jobs)));
+  },
+};
+
+export const drainWithoutWebhooks: Scenario = {
+  operators: ['queue'],
+  async run(arena, operator, scale) {
+    const { play } = await warmedUp(arena, operator);
+    await arena.removeWebhooks();
     const jobs = named('job', scaled(play.usualCount, scale));
     return measureDrain(arena, jobs.length, () => play.drain(jobs));
   },

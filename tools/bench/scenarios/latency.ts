@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { OPERATORS } from '../jobs/index.js';
+import { PROGRAMS } from '../jobs/index.js';
 import { named, type Play } from '../jobs/play.js';
 import { openQueue } from '../jobs/queue.js';
 import { percentile } from '../statistics.js';
@@ -7,7 +7,7 @@ import { scaled, warmedUp, type Scenario } from './scenario.js';
 
 /** So that each step finds the cluster idle. */
 const PAUSE_MS = 150;
-const SAMPLES = { queue: 100, jobset: 100, training: 100, ray: 20 };
+const SAMPLES = { queue: 100, jobset: 100, training: 100, ray: 40 };
 const UNCOUNTED_SHARE = 0.1;
 
 /** Ends a job, and gives how long the operator took to say so. */
@@ -33,7 +33,7 @@ async function oneJob(play: Play, job: string, isQueued: boolean) {
 }
 
 export const latency: Scenario = {
-  operators: OPERATORS,
+  operators: PROGRAMS,
   async run(arena, operator, scale) {
     const { play } = await warmedUp(arena, operator);
     play.endsAtOnce = false;

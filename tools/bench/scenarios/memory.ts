@@ -3,7 +3,7 @@ import type { Arena } from '../arena/arena.js';
 import { mebibytesOf } from '../arena/processes.js';
 import type { Contender } from '../arena/contender.js';
 import { podTemplate, runPod } from '../jobs/below.js';
-import { OPERATORS } from '../jobs/index.js';
+import { PROGRAMS } from '../jobs/index.js';
 import { inParallel, named, type Play } from '../jobs/play.js';
 import { openQueue } from '../jobs/queue.js';
 import { rest, scaled, warmedUp, type Scenario } from './scenario.js';
@@ -20,12 +20,13 @@ function podsOf({ metadata: { name, namespace, uid }, spec }) {
   }));
 }
 
-async function runPodsOf({ client }: Arena, play: Play, job: string) {
-  const children = play.childrenOf(job);
-  await inParallel(
-    children.flatMap((child) => (child.kind === 'Job' ? podsOf(child) : [child])),
-    async (pod) => runPod(client, pod.metadata.uid ? pod : await client.create(Pod, pod)),
+/** Gives their names. */
+export async function runPodsOf({ client }: Arena, play: Play, job: string): Promise<string[]> {
+  const pods = play.childrenOf(job).flatMap((one) => (one.kind === 'Job' ? podsOf(one) : [one]));
+  await inParallel(pods, async (pod) =>
+    runPod(client, pod.metadata.uid ? pod : await client.create(Pod, pod)),
   );
+  return pods.map(({ metadata }) => metadata.name);
 }
 
 async function atRest({ pid }: Contender, scale: number) {
@@ -34,7 +35,7 @@ async function atRest({ pid }: Contender, scale: number) {
 }
 
 export const ownPods: Scenario = {
-  operators: OPERATORS,
+  operators: PROGRAMS,
   async run(arena, operator, scale) {
     const { contender, play } = await warmedUp(arena, operator);
     const idle = await atRest(contender, scale);
@@ -55,7 +56,7 @@ export const ownPods: Scenario = {
 };
 
 export const otherPods: Scenario = {
-  operators: OPERATORS,
+  operators: ['queue'],
   async run(arena, operator, scale) {
     const { contender, play } = await warmedUp(arena, operator);
     const { namespace } = play;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '@headway-k8s/testing';
-import type { ShippedName } from '../../../e2e/harness/operator-under-test.js';
 import type { Arena, ArenaOptions } from '../arena/arena.js';
-import { playOf } from '../jobs/index.js';
+import type { SideName } from '../arena/sides.js';
+import { peerOf, playOf, type OperatorName } from '../jobs/index.js';
 import { named } from '../jobs/play.js';
 
 export interface Measured {
@@ -14,21 +14,21 @@ export interface Measured {
   readonly failure?: string;
 }
 
-export interface Scenario extends Pick<ArenaOptions, 'controllers' | 'nodes'> {
-  readonly operators: readonly ShippedName[];
+export interface Scenario extends Pick<ArenaOptions, 'controllers' | 'nodes' | 'simulatedRunFor'> {
+  readonly operators: readonly OperatorName[];
   /** More operators, that run beside the one that is named. */
-  readonly alongside?: readonly ShippedName[];
-  /** Upstream has nothing to set against it. */
-  readonly isOursAlone?: boolean;
+  readonly alongside?: readonly OperatorName[];
+  /** By default, all but the floor. */
+  readonly sides?: readonly SideName[];
   /** `scale` multiplies how many there are of everything. */
-  run(arena: Arena, operator: ShippedName, scale: number): Promise<Measured>;
+  run(arena: Arena, operator: OperatorName, scale: number): Promise<Measured>;
 }
 
 export const scaled = (count: number, scale: number) => Math.max(2, Math.round(count * scale));
 
 /** Starts the operator and has it finish one job, so that it leads and its caches are full. */
-export async function warmedUp(arena: Arena, operator: ShippedName) {
-  const contender = await arena.enter(operator);
+export async function warmedUp(arena: Arena, operator: OperatorName) {
+  const contender = await arena.enter(peerOf(operator));
   const play = await playOf(arena, operator);
   const [first] = named(`${operator}-first`, 1);
   await eventually(() => play.submit(first));

@@ -3,14 +3,13 @@ import { eventually } from '@headway-k8s/testing';
 import type { Arena } from '../arena/arena.js';
 import { isWrite, tally } from '../arena/audit-log.js';
 import type { Contender } from '../arena/contender.js';
-import { OPERATORS } from '../jobs/index.js';
 import { named, type Play } from '../jobs/play.js';
 import { measureDrain } from './drain.js';
 import { rest, scaled, warmedUp, type Scenario } from './scenario.js';
 import { probeWebhook } from './webhook-probe.js';
 
 /** Gives a function that says the longest time so far between two renewals, in seconds. */
-export async function timeRenewals(arena: Arena) {
+async function timeRenewals(arena: Arena) {
   const gaps = [];
   const renewedAt = new Map<string, number>();
   await arena.watch(Lease, ({ metadata: { uid, namespace }, spec }) => {
@@ -24,7 +23,7 @@ export async function timeRenewals(arena: Arena) {
 }
 
 /** A drain's figures, with the webhook's and the Lease's. */
-export async function probedDrain(arena: Arena, play: Play, jobs: string[], longestGap) {
+async function probedDrain(arena: Arena, play: Play, jobs: string[], longestGap) {
   const stopProbe = await probeWebhook(arena, play);
   let webhook;
   const { figures, requests } = await measureDrain(arena, jobs.length, async () => {
@@ -59,7 +58,7 @@ async function restart(arena: Arena, contender: Contender, play: Play, scale: nu
 
 /** A drain of ten times the usual size, and then a restart with all those jobs still there. */
 export const tenfold: Scenario = {
-  operators: OPERATORS,
+  operators: ['queue'],
   async run(arena, operator, scale) {
     const { contender, play } = await warmedUp(arena, operator);
     const longestGap = await timeRenewals(arena);

@@ -2,11 +2,21 @@
 
 export const CHECKPOINT_HOURS = 0.5;
 
+/** In GPU-hours. */
+export interface Totals {
+  readonly reserved: number;
+  /** Work that is under way counts too. */
+  readonly useful: number;
+  /** Work that a failure undid, as it came after the last checkpoint. */
+  readonly undone: number;
+}
+
 export class Ledger {
   private reservedHours = 0;
   private reservedSince?: number;
   /** The work that a restart would begin from. */
   private saved = 0;
+  private undone = 0;
   private workingSince?: number;
 
   constructor(
@@ -34,6 +44,7 @@ export class Ledger {
     const done = this.doneAt(now);
     const checkpoint = Math.floor(done / CHECKPOINT_HOURS) * CHECKPOINT_HOURS;
     this.saved = done === this.hours ? done : checkpoint;
+    this.undone += done - this.saved;
     this.workingSince = undefined;
   }
 
@@ -42,10 +53,10 @@ export class Ledger {
     this.workingSince = undefined;
   }
 
-  /** In GPU-hours. Work that is under way counts as useful. */
-  totalsAt(now: number): { reserved: number; useful: number } {
+  totalsAt(now: number): Totals {
+    const { gpus, undone } = this;
     const reserved = this.reservedHours + now - (this.reservedSince ?? now);
-    return { reserved: this.gpus * reserved, useful: this.gpus * this.doneAt(now) };
+    return { reserved: gpus * reserved, useful: gpus * this.doneAt(now), undone: gpus * undone };
   }
 
   private doneAt(now: number): number {

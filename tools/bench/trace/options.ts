@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { parseArgs } from 'node:util';
+import { join } from 'node:path';
 import { peerFile } from '../../../e2e/peers/setting.js';
+import { readFlags } from '../flags.js';
 import type { TraceSide } from './settings.js';
 import type { Trial } from './trial.js';
 
@@ -19,17 +19,10 @@ export const USAGE = `Usage: npm run bench:trace -- --traces FOLDER [flags]
   --results FILE    keeps each result, and runs only the trials that it lacks
   --chart FILE      draws the results there, as SVG`;
 
-const FLAGS = [...USAGE.matchAll(/^ {2}--(\w+)( \S)?/gm)].map(([, flag, takes]) => [
-  flag,
-  { type: takes ? 'string' : 'boolean' },
-]);
-
 export type Options = ReturnType<typeof readOptions>;
 
 export function readOptions(args: string[]) {
-  const { values } = parseArgs({ args, options: Object.fromEntries(FLAGS) });
-  const given = values as Record<string, string | undefined>;
-  const path = (flag: string) => given[flag] && resolve(process.env.INIT_CWD ?? '.', given[flag]);
+  const { values: given, isSet, path } = readFlags(USAGE, args);
   const words = (flag: string, usual: string) =>
     (given[flag] ?? usual).split(',').map((word) => word.trim());
   function number(flag: string, text: string, [least, most] = [0.01, 10_000]) {
@@ -60,7 +53,7 @@ export function readOptions(args: string[]) {
         day: number('windows', day, [0, 365]),
         silent: silent === 'none' ? silent : number('silent', silent, [0, 1]),
         ...common,
-        kills: 'kill' in values && side === 'headway',
+        kills: isSet('kill') && side === 'headway',
       })),
     ),
   );

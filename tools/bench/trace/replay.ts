@@ -8,7 +8,7 @@ import { Dice } from '@headway-k8s/testing/internal';
 import type { Arena } from '../arena/arena.js';
 import { has } from '../jobs/below.js';
 import { jobSetOf, podsOf, TRACE_NODES } from './cluster.js';
-import { Ledger } from './ledger.js';
+import { Ledger, type Totals } from './ledger.js';
 import type { Fault, TracedJob } from './window.js';
 
 const OUT_OF_SERVICE = { key: 'example.com/out-of-service', effect: 'NoSchedule' };
@@ -82,7 +82,7 @@ export class Replay {
   }
 
   /** Gives the GPU-hours of all jobs at the window's end. */
-  async run(hours: number): Promise<{ reserved: number; useful: number }> {
+  async run(hours: number): Promise<Totals> {
     this.startedAt = performance.now();
     for (const job of this.jobs.values()) {
       if (job.traced.arrival > 0) this.at(job.traced.arrival, () => this.submit(job.traced));
@@ -92,8 +92,8 @@ export class Replay {
     await sleep(hours * this.msPerHour);
     this.ended.abort();
     const totals = [...this.jobs.values()].map(({ ledger }) => ledger.totalsAt(this.now));
-    const sumOf = (key: 'reserved' | 'useful') => totals.reduce((sum, one) => sum + one[key], 0);
-    return { reserved: sumOf('reserved'), useful: sumOf('useful') };
+    const sumOf = (key: keyof Totals) => totals.reduce((sum, one) => sum + one[key], 0);
+    return { reserved: sumOf('reserved'), useful: sumOf('useful'), undone: sumOf('undone') };
   }
 
   private at(hour: number, step: () => unknown, unless?: AbortSignal): void {

@@ -22,7 +22,16 @@ function pairsOf(results: readonly Result[]) {
 }
 
 export function tableOf(results: readonly Result[]): string {
-  const heads = ['Window', 'Lost: Headway', 'Peer', 'Ratio', 'Useful: Headway', 'Peer'];
+  const heads = [
+    'Window',
+    'Lost: Headway',
+    'Peer',
+    'Ratio',
+    'Of which undone: Headway',
+    'Peer',
+    'Useful: Headway',
+    'Peer',
+  ];
   const rows = pairsOf(results).map(({ title, headway, peer }) => {
     const both = (of: (result: Result) => number) =>
       [headway, peer].map((result) => (result ? whole(of(result)) : ''));
@@ -31,6 +40,7 @@ export function tableOf(results: readonly Result[]): string {
       title,
       ...both(lostIn),
       headway && peer ? (lostIn(headway) / lostIn(peer)).toFixed(2) : '',
+      ...both(({ undone }) => undone),
       ...both(({ useful }) => useful),
       error === undefined ? '' : `${error.toFixed(2)}%`,
     ];

@@ -9,12 +9,12 @@ test('a failure loses the work since the last checkpoint, and the wait for a res
   ledger.reserve(true, 0);
   ledger.start(1);
   ledger.interrupt(3.25);
-  expect(ledger.totalsAt(4)).toEqual({ reserved: 32, useful: 16 });
+  expect(ledger.totalsAt(4)).toEqual({ reserved: 32, useful: 16, undone: 2 });
   expect(ledger.start(4)).toBe(8);
-  expect(ledger.totalsAt(4.25)).toEqual({ reserved: 34, useful: 18 });
+  expect(ledger.totalsAt(4.25)).toEqual({ reserved: 34, useful: 18, undone: 2 });
   ledger.finish();
   ledger.reserve(false, 13);
-  expect(ledger.totalsAt(20)).toEqual({ reserved: 104, useful: 80 });
+  expect(ledger.totalsAt(20)).toEqual({ reserved: 104, useful: 80, undone: 2 });
 });
 
 test('a window has the large jobs that arrive in it, and what is left of those that were running', () => {

@@ -4,6 +4,7 @@ import { Arena } from '../arena/arena.js';
 import { SIDES } from '../arena/sides.js';
 import { openQueues, TRACE_NODES } from './cluster.js';
 import { countedOver } from './counters.js';
+import type { Totals } from './ledger.js';
 import { Replay } from './replay.js';
 import { startSide, type Timeouts, type TraceSide } from './settings.js';
 import { faultsIn, jobsIn, type WindowChoice } from './window.js';
@@ -15,13 +16,11 @@ export interface Trial extends WindowChoice, Timeouts {
 }
 
 /** The hours are GPU-hours. */
-export interface Result extends Trial {
+export interface Result extends Trial, Totals {
   readonly jobs: number;
   readonly faults: number;
   readonly silentFaults: number;
   readonly failures: number;
-  readonly reserved: number;
-  readonly useful: number;
   /** What our own counters say was reserved. */
   readonly counted?: number;
 }
