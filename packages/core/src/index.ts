@@ -102,6 +102,7 @@ export {
   timestamp,
   withoutNulls,
 } from './objects/object.js';
+export { lazy, memoized } from './objects/memoized.js';
 export type {
   Draft,
   KubeObject,
@@ -126,6 +127,7 @@ export {
   gracePeriodMs,
   hasEnded,
   isPodReady,
+  isPodSteady,
 } from './features/pods/pod-status.js';
 export { formatQuantity, ONE, parseQuantity, roundUp } from './objects/quantity.js';
 export { schemaErrors } from './objects/schema-errors.js';

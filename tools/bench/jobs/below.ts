@@ -5,6 +5,8 @@ import { hasCode } from '@headway-k8s/core/internal';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 import { NO_JOBS } from '@headway-k8s/jobs';
 
+export const GPU = 'nvidia.com/gpu';
+
 export const has = (type: string) => (object) =>
   object.status?.conditions?.some((one) => one.type === type && one.status === 'True') ?? false;
 
@@ -87,7 +89,7 @@ export const registerNode = (client: ApiClient) =>
     status: { conditions: conditions(['Ready']) },
   });
 
-/** Unless it is to be scheduled, the Pod is on the played Node from the start. */
+/** Unless it is to be scheduled, the Pod has a GPU of the played Node from the start. */
 export const podTemplate = (
   container: string,
   { isScheduled = false, restartPolicy = undefined, ports = undefined } = {},
@@ -101,7 +103,10 @@ export const podTemplate = (
         image: 'example.com/trainer:1',
         ports,
         env: [{ name: 'EPOCHS', value: '10' }],
-        resources: { requests: { cpu: '1', memory: '1Gi' } },
+        resources: {
+          requests: { cpu: '1', memory: '1Gi' },
+          limits: isScheduled ? undefined : { [GPU]: 1 },
+        },
       },
     ],
   },

@@ -2,28 +2,26 @@ import { ClusterQueue, LocalQueue, ResourceFlavor, Workload } from '@headway-k8s
 import { Job } from '@headway-k8s/core';
 import { eventually } from '@headway-k8s/testing';
 import type { Arena } from '../arena/arena.js';
-import { completeJob, has, podTemplate } from './below.js';
+import { completeJob, GPU, has, podTemplate } from './below.js';
 import { Play } from './play.js';
-import { GPU } from './racks.js';
 
 export const QUEUE = 'team';
 export const IN_QUEUE = { 'kueue.x-k8s.io/queue-name': QUEUE };
 export const TIGHT_QUOTA = 50;
 
-/** A queue with room for so many Pods. If they have GPUs, it preempts by priority. */
+/** A queue with room for so many Pods. */
 export async function openQueue(
   { client }: Arena,
   namespace: string,
   pods: number,
-  { gpusEach = 0 } = {},
+  { gpusEach = 1, preemption = undefined } = {},
 ) {
   const resources = [
     { name: 'cpu', nominalQuota: pods },
     { name: 'memory', nominalQuota: `${pods}Gi` },
-    ...(gpusEach > 0 ? [{ name: GPU, nominalQuota: pods * gpusEach }] : []),
+    { name: GPU, nominalQuota: pods * gpusEach },
   ];
   const coveredResources = resources.map(({ name }) => name);
-  const preemption = gpusEach > 0 ? { withinClusterQueue: 'LowerPriority' } : undefined;
   const group = { coveredResources, flavors: [{ name: 'any', resources }] };
   const apply = (kind, metadata, spec?: object) =>
     // Kueue is ready a moment before its webhooks are.

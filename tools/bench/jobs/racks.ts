@@ -3,10 +3,9 @@ import { ClusterQueue, LocalQueue, ResourceFlavor, Topology } from '@headway-k8s
 import { Node } from '@headway-k8s/core';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 import { eventually } from '@headway-k8s/testing';
-import { conditions, has } from './below.js';
+import { conditions, GPU, has } from './below.js';
 import { inParallel } from './play.js';
 
-export const GPU = 'nvidia.com/gpu';
 export const LEVELS = ['example.com/block', 'example.com/rack', 'kubernetes.io/hostname'];
 export const RACKS = 'racks';
 

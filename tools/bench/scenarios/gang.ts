@@ -3,9 +3,10 @@ import { JobSet, WorkloadPriorityClass } from '@headway-k8s/api';
 import { isDeleting, Pod } from '@headway-k8s/core';
 import { eventually, podScript } from '@headway-k8s/testing';
 import type { Arena } from '../arena/arena.js';
+import { GPU } from '../jobs/below.js';
 import { named } from '../jobs/play.js';
 import { IN_QUEUE, openQueue } from '../jobs/queue.js';
-import { GPU, racksOf } from '../jobs/racks.js';
+import { racksOf } from '../jobs/racks.js';
 import { median } from '../statistics.js';
 import { scaled, type Scenario } from './scenario.js';
 
@@ -60,7 +61,10 @@ export const gang: Scenario = {
     await arena.enter('jobset');
     await arena.enter(operator);
     const namespace = await arena.world.namespace();
-    await openQueue(arena, namespace, PODS, { gpusEach: 8 });
+    await openQueue(arena, namespace, PODS, {
+      gpusEach: 8,
+      preemption: { withinClusterQueue: 'LowerPriority' },
+    });
     await client.create(WorkloadPriorityClass, { metadata: { name: URGENT }, value: 100 });
     const whole = await following(arena);
     const submit = (name: string, options = {}) =>

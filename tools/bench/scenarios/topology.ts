@@ -1,9 +1,9 @@
 import { Workload } from '@headway-k8s/api';
 import type { Arena } from '../arena/arena.js';
-import { conditions, has } from '../jobs/below.js';
+import { conditions, GPU, has } from '../jobs/below.js';
 import { Milestones } from '../jobs/milestones.js';
 import { inParallel, named } from '../jobs/play.js';
-import { addNodes, GPU, LEVELS, openRacks, RACKS, racksOf, workloadOf } from '../jobs/racks.js';
+import { addNodes, LEVELS, openRacks, RACKS, racksOf, workloadOf } from '../jobs/racks.js';
 import { percentile } from '../statistics.js';
 import { scaled, type Scenario } from './scenario.js';
 

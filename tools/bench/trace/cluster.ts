@@ -3,8 +3,9 @@ import { ClusterQueue, LocalQueue, ResourceFlavor, Topology } from '@headway-k8s
 import { Namespace, type Kind } from '@headway-k8s/core';
 import type { ApiClient } from '@headway-k8s/core/runtime';
 import { eventually } from '@headway-k8s/testing';
+import { GPU } from '../jobs/below.js';
 import { IN_QUEUE, QUEUE } from '../jobs/queue.js';
-import { GPU, LEVELS, RACKS, racksOf } from '../jobs/racks.js';
+import { LEVELS, RACKS, racksOf } from '../jobs/racks.js';
 import { GPUS_PER_NODE, NODES, type TracedJob } from './window.js';
 
 const NODES_PER_RACK = 10;

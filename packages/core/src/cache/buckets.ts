@@ -1,4 +1,4 @@
-import { indexBy, type Index, type ListQuery } from '../decision/view.js';
+import type { Index, ListQuery } from '../decision/view.js';
 import type { Kind } from '../objects/kind.js';
 import { controllerOf, type KubeObject } from '../objects/object.js';
 import { fieldOf, labelOf } from '../objects/selectors.js';
@@ -74,23 +74,50 @@ function narrowestPartOf({ controller, labels = {}, fields = {} }: ListQuery): {
   return { name: `field ${path}`, value, valueOf: (one) => fieldOf(one, path) };
 }
 
+const isBefore = ({ metadata: a }: KubeObject, { metadata: b }: KubeObject): boolean =>
+  a.namespace === b.namespace ? a.name < b.name : (a.namespace ?? '') < (b.namespace ?? '');
+
+function placeIn(sorted: readonly KubeObject[], object: KubeObject): number {
+  let low = 0;
+  for (let high = sorted.length; low < high;) {
+    const middle = (low + high) >> 1;
+    if (isBefore(sorted[middle] ?? object, object)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+interface Narrowing<T extends KubeObject> {
+  readonly name: string;
+  readonly key: string;
+  /** Whether every object in the bucket matches the query. */
+  readonly isExact: boolean;
+  /** Its buckets are in order of name, which makes it cheap for a reader to sort them so. */
+  define(): Index<T, T[]>;
+}
+
 /** Chooses the index that answers a list query: by its namespace, and its narrowest part. */
-export function narrowing<T extends KubeObject>(
-  kind: Kind<T>,
-  query: ListQuery,
-): { name: string; key: string; define(): Index<T, Set<T>> } {
+export function narrowing<T extends KubeObject>(kind: Kind<T>, query: ListQuery): Narrowing<T> {
   const { name, value: wanted, valueOf } = narrowestPartOf(query);
-  const scoped = query.namespace !== undefined;
+  const { namespace, controller, labels = {}, fields = {} } = query;
+  const scoped = namespace !== undefined;
+  const parts = Object.keys(labels).length + Object.keys(fields).length;
 
   return {
     name: [scoped, name].join(),
-    key: `${query.namespace ?? ''}/${wanted}`,
-    define: () =>
-      indexBy(kind, (object) => {
+    key: `${namespace ?? ''}/${wanted}`,
+    isExact: parts + Number(controller !== undefined) <= 1,
+    define: () => ({
+      kind,
+      keys(object) {
         const value = valueOf(object);
         return value === undefined
           ? []
           : [`${(scoped && object.metadata.namespace) || ''}/${value}`];
-      }),
+      },
+      empty: () => [],
+      add: (bucket, object) => bucket.splice(placeIn(bucket, object), 0, object),
+      remove: (bucket, object) => bucket.splice(placeIn(bucket, object), 1),
+    }),
   };
 }

@@ -5,8 +5,8 @@ import { isContainer } from '../objects/merge-patch.js';
 import { cutNesting, MAX_LEVELS } from '../objects/nesting.js';
 
 /**
- * Returns the same JSON, frozen and cut to the nesting limit. Where `model`, an earlier result, has
- * an equal part at the same place, that part is reused. `value` is changed in place.
+ * Returns the same JSON, cut to the nesting limit and with its maps frozen. Where `model`, an earlier
+ * result, has an equal part at the same place, that part is reused. `value` is changed in place.
  */
 export function intern<T>(value: T, model: unknown, level = 1): T {
   // Return the model's string, since two equal strings can still be stored twice.
@@ -19,9 +19,9 @@ export function intern<T>(value: T, model: unknown, level = 1): T {
     ? internItems(value, isAlike ? (model as unknown as unknown[]) : [], level + 1)
     : internFields(value, isAlike ? model : {}, level + 1);
   // Do not share parts that hold long integers, since different ones can round to the same number.
-  return isAlike && isSame && !hasDigits(value) && !hasDigits(model)
-    ? (model as T)
-    : Object.freeze(value);
+  if (isAlike && isSame && !hasDigits(value) && !hasDigits(model)) return model as T;
+  // Lists are left to their `readonly` types, as V8 searches a frozen one seven times as slowly.
+  return Array.isArray(value) ? value : Object.freeze(value);
 }
 
 function internItems(items: unknown[], model: readonly unknown[], level: number): boolean {

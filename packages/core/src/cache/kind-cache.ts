@@ -49,7 +49,7 @@ export class KindCache<T extends KubeObject = KubeObject> {
   private readonly reflector: Reflector<T>;
   private readonly large: LargeObjects<T>;
   private readonly indexes = new Map<Index<T, unknown>, Buckets<T, unknown>>();
-  private readonly queryIndexes = new Map<string, Index<T, Set<T>>>();
+  private readonly queryIndexes = new Map<string, Index<T, T[]>>();
   private indexesMade = 0;
   private aborter = sharedAbort();
   private running = Promise.resolve();
@@ -131,8 +131,9 @@ export class KindCache<T extends KubeObject = KubeObject> {
     const index = this.queryIndexes.get(narrowed.name) ?? narrowed.define();
     this.queryIndexes.set(narrowed.name, index);
     const { value, topic } = this.bucket(index, narrowed.key);
+    if (narrowed.isExact) return { value: [...value], topic };
     const selection = { ...query, labels: { matchLabels: query.labels } };
-    return { value: [...value].filter((object) => isSelected(selection, object)), topic };
+    return { value: value.filter((object) => isSelected(selection, object)), topic };
   }
 
   /** An index is built on its first use, and kept up to date from then on. */

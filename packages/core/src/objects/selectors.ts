@@ -42,22 +42,29 @@ export function labelOf(labels: Labels | undefined, key: string): string | undef
   return labels && Object.hasOwn(labels, key) ? labels[key] : undefined;
 }
 
+function meets({ key, operator, values = [] }: Requirement, labels: Labels | undefined): boolean {
+  const value = labelOf(labels, key);
+  switch (operator) {
+    case 'In':
+      return value !== undefined && values.includes(value);
+    case 'NotIn':
+      return value === undefined || !values.includes(value);
+    case 'Exists':
+      return value !== undefined;
+    case 'DoesNotExist':
+      return value === undefined;
+    default:
+      throw new Error(`unknown label selector operator ${JSON.stringify(operator)}`);
+  }
+}
+
 export function matchesSelector(selector: LabelSelector, labels: Labels | undefined): boolean {
-  return requirementsOf(selector).every(({ key, operator, values = [] }) => {
+  const { matchLabels, matchExpressions } = selector;
+  for (const key in matchLabels) {
     const value = labelOf(labels, key);
-    switch (operator) {
-      case 'In':
-        return value !== undefined && values.includes(value);
-      case 'NotIn':
-        return value === undefined || !values.includes(value);
-      case 'Exists':
-        return value !== undefined;
-      case 'DoesNotExist':
-        return value === undefined;
-      default:
-        throw new Error(`unknown label selector operator ${JSON.stringify(operator)}`);
-    }
-  });
+    if (value === undefined || value !== matchLabels[key]) return false;
+  }
+  return matchExpressions?.every((requirement) => meets(requirement, labels)) ?? true;
 }
 
 export function fieldOf(object: KubeObject, path: string): string {

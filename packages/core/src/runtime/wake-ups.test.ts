@@ -110,8 +110,9 @@ const child = (metadata) =>
   stored('s', 0, { ownerReferences: [{ controller: true }], ...metadata });
 
 test.each([
-  ['a child', 9, 'secrets', child(), [100, 110, 120]],
-  ['a child', 30, 'secrets', child(), [300]],
+  ['a child', 20, 'secrets', child(), [100, 110, 120]],
+  ['a child', 40, 'secrets', child(), [100, 400]],
+  ['a child', 60, 'secrets', child(), [400]],
   ['a child', 500, 'secrets', child(), [1000]],
   [
     'the object itself',

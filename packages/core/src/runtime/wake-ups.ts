@@ -3,10 +3,10 @@ import type { WorkQueue } from '../queue/work-queue.js';
 import type { Clock } from '../time/clock.js';
 import type { Plan } from './decide.js';
 
-/** A decision that takes less is not worth any delay. That covers jobs of a few hundred Pods. */
-const MIN_BATCHED_CPU_MS = 10;
-/** The pause after a decision, as a multiple of its CPU time. */
-const BATCH_FACTOR = 10;
+/** Changes to an object's children are batched, to keep its decisions to this share of a core. */
+const CPU_SHARE = 0.05;
+/** The CPU time that they may take at once, so that a small job never waits. */
+const BURST_CPU_MS = 100;
 /** As in Kubernetes' Job controller. */
 const MAX_BATCH_MS = 1000;
 
@@ -24,6 +24,8 @@ export class WakeUps {
   private validUntil = Infinity;
   /** On the monotonic clock. */
   private batchesUntil = -Infinity;
+  /** When the burst allowance will be full again. */
+  private refilledAt = -Infinity;
   private lastCpuMs = 0;
 
   constructor(
@@ -82,8 +84,11 @@ export class WakeUps {
     // One decision can be slow by chance, as when the garbage collector runs in it.
     const costMs = Math.min(cpuMs, this.lastCpuMs);
     this.lastCpuMs = cpuMs;
-    const pauseMs = costMs < MIN_BATCHED_CPU_MS ? 0 : Math.min(costMs * BATCH_FACTOR, MAX_BATCH_MS);
-    this.batchesUntil = this.clock.monotonic() + pauseMs;
+    const now = this.clock.monotonic();
+    const burstMs = BURST_CPU_MS / CPU_SHARE;
+    const refilledAt = Math.max(this.refilledAt, now) + costMs / CPU_SHARE;
+    this.refilledAt = Math.min(refilledAt, now + burstMs + MAX_BATCH_MS);
+    this.batchesUntil = this.refilledAt - burstMs;
   }
 }
 

@@ -1,5 +1,13 @@
 // The Pods of a batch Job, which the Job controller takes to run for as long as any sidecar does.
-import { blocker, byName, gracePeriodMs, stopPod, timeOf, waiting } from '@headway-k8s/core';
+import {
+  blocker,
+  byName,
+  gracePeriodMs,
+  isPodSteady,
+  stopPod,
+  timeOf,
+  waiting,
+} from '@headway-k8s/core';
 import type { Job, Outcome, Pod, View, Write } from '@headway-k8s/core';
 import { mainContainersOf } from './main-containers.js';
 import { isPodActive } from './missing-pods.js';
@@ -15,6 +23,7 @@ export function exitOf({ status }: Pod, container: string | undefined) {
  * a failure if there is one, or else the last exit.
  */
 export function exitBesideSidecars(pod: Pod, ...mains: Names) {
+  if (isPodSteady(pod)) return undefined;
   const { containers, restartPolicy } = pod.spec;
   if (containers.length <= mains.length || !isPodActive(pod)) return undefined;
   const exits = mains.flatMap((main) => exitOf(pod, main) ?? []);

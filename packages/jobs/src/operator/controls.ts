@@ -1,6 +1,6 @@
 // The stall policy's controls that follow from a job's kind. Its operator adds how it fails and restarts.
 import { QueueLabel, Workload } from '@headway-k8s/api';
-import { controllerOf, isControlledBy, patch } from '@headway-k8s/core';
+import { controllerOf, isControlledBy, lazy, patch } from '@headway-k8s/core';
 import type {
   Decision,
   JobControls,
@@ -72,8 +72,9 @@ export function jobControls<T extends KubeObject>(
   jobKind: JobKind,
   job: T,
   view: View,
-  pods: () => readonly Pod[],
+  findPods: () => readonly Pod[],
 ): JobControls<T> {
+  const pods = lazy(findPods);
   const queue = job.metadata.labels?.[QueueLabel.queueName];
   const owner = controllerOf(job);
   return {

@@ -1,5 +1,11 @@
 // What a Pod's own status says of how well it does.
-import { containerStatusesOf, isDeleting, timeOf, trueCondition } from '@headway-k8s/core';
+import {
+  containerStatusesOf,
+  isDeleting,
+  isPodSteady,
+  timeOf,
+  trueCondition,
+} from '@headway-k8s/core';
 import type { Pod } from '@headway-k8s/core';
 
 export const createdAt = ({ metadata }: Pod): number => timeOf(metadata.creationTimestamp);
@@ -24,10 +30,11 @@ export function goodRunOf(pod: Pod): GoodRun | undefined {
 }
 
 export const hasTrouble = (pod: Pod): boolean =>
-  pod.status?.phase === 'Failed' ||
-  containerStatusesOf(pod).some(
-    ({ state, restartCount }) =>
-      restartCount > 0 ||
-      state?.terminated?.exitCode ||
-      state?.waiting?.reason === 'CrashLoopBackOff',
-  );
+  !isPodSteady(pod) &&
+  (pod.status?.phase === 'Failed' ||
+    containerStatusesOf(pod).some(
+      ({ state, restartCount }) =>
+        restartCount > 0 ||
+        state?.terminated?.exitCode ||
+        state?.waiting?.reason === 'CrashLoopBackOff',
+    ));

@@ -1,5 +1,5 @@
 import { TrainingLabel, type TrainingJob } from '@headway-k8s/api';
-import { hasLabel, isControlledBy, Pod, remove, Service } from '@headway-k8s/core';
+import { hasLabel, isControlledBy, lazy, Pod, remove, Service } from '@headway-k8s/core';
 import type { Kind, KubeObject, Use, View, Write } from '@headway-k8s/core';
 import { SERVICE_SELECTORS, trainingJobSelector } from '@headway-k8s/jobs';
 
@@ -25,7 +25,14 @@ export function childrenOf(view: View, object: TrainingJob): PodsAndServices {
         .filter((child) => isControlledBy(child, object))
         .map((child) => [child.metadata.name, child]),
     );
-  return { pods: owned(Pod), services: owned(Service) };
+  // The stall policy asks for the children too, and seldom needs the Services.
+  const services = lazy(() => owned(Service));
+  return {
+    pods: owned(Pod),
+    get services() {
+      return services();
+    },
+  };
 }
 
 /** Deletes the Pods, and the Services, whose names are chosen. */

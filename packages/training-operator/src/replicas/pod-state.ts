@@ -2,6 +2,7 @@ import {
   containerStatusesOf,
   gracePeriodMs,
   isDeleting,
+  isPodSteady,
   trueCondition,
   type ContainerStatus,
   type Pod,
@@ -30,6 +31,7 @@ type ContainerExit = NonNullable<NonNullable<ContainerStatus['state']>['terminat
 const timeOf = (stamp: string | undefined) => Date.parse(stamp ?? '') || undefined;
 
 export function restartsOf(pod: Pod): number {
+  if (isPodSteady(pod)) return 0;
   return containerStatusesOf(pod).reduce((sum, { restartCount }) => sum + restartCount, 0);
 }
 

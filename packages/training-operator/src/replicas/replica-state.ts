@@ -35,37 +35,38 @@ export function replicaStates(
   record: JobRecord,
 ): ReplicaState[] {
   const rule = framework.success(job);
+  const replacing = new Map(Object.entries(record.replacing));
 
   const stateOf = (group: ReplicaGroup, index: number): ReplicaState => {
     const name = job.nameOf(group.type, index);
     const pod = pods.get(name);
     const decidesSuccess = group.type === rule.type && (rule.needs !== 'first' || index === 0);
-    const replica = { group, index, name, pod, decidesSuccess };
     const seen: PodState = pod ? podState(view, pod, group, decidesSuccess) : { is: 'absent' };
-    if (record.succeeded[group.type]?.some(([first, last]) => first <= index && index <= last)) {
-      return { ...replica, state: seen.is === 'succeeded' ? seen : { is: 'succeeded', at: 0 } };
-    }
+    const replica = (state: PodState, failure?: ReplicaState['failure']): ReplicaState => ({
+      group,
+      index,
+      name,
+      pod,
+      decidesSuccess,
+      state,
+      failure,
+    });
+    if (record.succeeded[group.type]?.some(([first, last]) => first <= index && index <= last))
+      return replica(seen.is === 'succeeded' ? seen : { is: 'succeeded', at: 0 });
 
-    const counted = record.replacing[name];
-    if (counted !== undefined && counted === (pod?.metadata.uid ?? counted)) {
-      // A Pod that is told to stop may exit 0, which is no success.
-      return {
-        ...replica,
-        state: seen.is === 'succeeded' ? { is: 'lost', description: 'was deleted' } : seen,
-        failure: 'counted',
-      };
-    }
-    if (seen.is === 'failed') {
-      return {
-        ...replica,
-        state: seen,
-        failure: isReplaced(group, seen.exitCode) ? 'new' : 'final',
-      };
-    }
+    const counted = replacing.get(name);
+    // A Pod that is told to stop may exit 0, which is no success.
+    if (counted !== undefined && counted === (pod?.metadata.uid ?? counted))
+      return replica(
+        seen.is === 'succeeded' ? { is: 'lost', description: 'was deleted' } : seen,
+        'counted',
+      );
+    if (seen.is === 'failed')
+      return replica(seen, isReplaced(group, seen.exitCode) ? 'new' : 'final');
     // A Pod from before a suspension or a scale-down was deleted by the operator itself.
     const isMissed =
       (seen.is === 'lost' || seen.is === 'absent') && index < (record.launched[group.type] ?? 0);
-    return { ...replica, state: seen, failure: isMissed ? 'new' : undefined };
+    return replica(seen, isMissed ? 'new' : undefined);
   };
 
   return job.groups.flatMap((group) =>

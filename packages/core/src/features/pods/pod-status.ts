@@ -1,5 +1,7 @@
 import type { Container, ContainerStatus, Pod } from '../../objects/built-in-kinds.js';
 import { trueCondition } from '../../objects/conditions.js';
+import { memoized } from '../../objects/memoized.js';
+import { isDeleting } from '../../objects/object.js';
 
 export function hasEnded({ status }: Pod): boolean {
   return status?.phase === 'Succeeded' || status?.phase === 'Failed';
@@ -29,6 +31,30 @@ export function awaitedInitContainer(pod: Pod): ContainerStatus | undefined {
   );
 }
 
-export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
-  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+export function containerStatusesOf({ status }: Pod): readonly ContainerStatus[] {
+  const { initContainerStatuses: first, containerStatuses: rest = [] } = status ?? {};
+  return first ? [...first, ...rest] : rest;
 }
+
+const runsWell = ({ state, ready, restartCount }: ContainerStatus) =>
+  state?.running !== undefined && ready && restartCount === 0;
+
+/**
+ * Whether a Pod is ready, and none of its containers has failed or restarted. That is so of nearly
+ * all of a large job's Pods, which a search for trouble can then skip.
+ */
+export const isPodSteady = memoized((pod: Pod): boolean => {
+  const { phase, containerStatuses, initContainerStatuses = [] } = pod.status ?? {};
+  const hasInitialised = (one: ContainerStatus) =>
+    isNativeSidecar(pod, one.name)
+      ? runsWell(one)
+      : one.state?.terminated?.exitCode === 0 && one.restartCount === 0;
+  return (
+    phase === 'Running' &&
+    !!pod.spec.nodeName &&
+    !isDeleting(pod) &&
+    isPodReady(pod) &&
+    (containerStatuses?.every(runsWell) ?? false) &&
+    initContainerStatuses.every(hasInitialised)
+  );
+});

@@ -6,7 +6,7 @@ import { findCondition, trueCondition } from '../../objects/conditions.js';
 import { byName, isDeleting } from '../../objects/object.js';
 import { containerTrouble, unreadyTrouble } from './container-trouble.js';
 import { POD_REASONS } from './pod-reasons.js';
-import { containerStatusesOf, hasEnded } from './pod-status.js';
+import { containerStatusesOf, hasEnded, isPodSteady } from './pod-status.js';
 import { awaitsNewSandbox, startingTrouble } from './starting-trouble.js';
 import { detailed, type PodReason, type Reader, type Trouble } from './trouble.js';
 
@@ -119,10 +119,12 @@ function troubleOf(view: Reader, pod: Pod): Trouble | undefined {
  * const outcome = podTrouble(view, view.list(Pod, { namespace, labels })) ?? progressing;
  */
 export function podTrouble(view: Reader, pods: readonly Pod[]): Outcome | undefined {
-  const troubled = pods.flatMap((pod) => {
-    const trouble = troubleOf(view, pod);
-    return trouble ? [{ pod, ...trouble }] : [];
-  });
+  const troubled = pods
+    .filter((pod) => !isPodSteady(pod))
+    .flatMap((pod) => {
+      const trouble = troubleOf(view, pod);
+      return trouble ? [{ pod, ...trouble }] : [];
+    });
   const reason = IN_ORDER.find((candidate) => troubled.some((t) => t.reason === candidate));
   const alike = troubled
     .filter((trouble) => trouble.reason === reason)

@@ -6,7 +6,7 @@ import { truncate } from '../../objects/conditions.js';
 import { byName, isDeleting, timeOf } from '../../objects/object.js';
 import { exitCause, waitingCause } from '../pods/exit-cause.js';
 import { isMainOf, type IsMain, type JobControls } from '../pods/job-controls.js';
-import { containerStatusesOf, isNativeSidecar } from '../pods/pod-status.js';
+import { containerStatusesOf, isNativeSidecar, isPodSteady } from '../pods/pod-status.js';
 import { isPinned, isPlacedByQueue } from './placement.js';
 import type { Evidence, StallRecord } from './record.js';
 
@@ -64,7 +64,7 @@ export function evidenceOf(view: Reader, pod: Pod, isMain: IsMain, at: number): 
  * stands in.
  */
 export function failureTime(pod: Pod, isMain: IsMain): number | undefined {
-  if (isDeleting(pod)) return undefined;
+  if (isPodSteady(pod) || isDeleting(pod)) return undefined;
   const createdAt = Date.parse(pod.metadata.creationTimestamp);
   return exitsOf(pod, isMain)[0]?.at ?? (pod.status?.phase === 'Failed' ? createdAt : undefined);
 }

@@ -3,6 +3,7 @@
 import type { Pod } from '../../objects/built-in-kinds.js';
 import { isDeleting, timeOf } from '../../objects/object.js';
 import { isMainOf, type JobControls } from '../pods/job-controls.js';
+import { isPodSteady } from '../pods/pod-status.js';
 
 export interface RestartedRank {
   readonly pod: string;
@@ -18,7 +19,8 @@ export function restartedRank(
   const gang = controls.gang?.();
   const hasRestarted = ({ status }: Pod) =>
     status?.containerStatuses?.some(({ restartCount }) => restartCount > 0);
-  if (!gang || !(gang.hasReplacedPod || pods.some(hasRestarted))) return undefined;
+  if (!gang || !(gang.hasReplacedPod || pods.some((pod) => !isPodSteady(pod) && hasRestarted(pod))))
+    return undefined;
 
   const isMain = isMainOf(controls);
   const ranks = pods.flatMap((pod) => {

@@ -27,41 +27,51 @@ export interface Account extends Totals {
   readonly interrupted: Tally;
 }
 
-export const runKeyOf = ({ uid, quota }: PodState): string => tallyKey(uid, quota);
-
 export function emptyAccount(at: number): Account {
   return { at, changedAt: 0, gpus: {}, seconds: {}, lost: {}, runs: new Map(), interrupted: {} };
 }
 
+const secondsUntil = (time: number, { at }: Account) => Math.max(0, time - at) / 1000;
+
+/** Counts the time up to `time`, but for that of its runs. */
+function totalsAt(account: Account, time: number): Account {
+  const seconds = combine(account.seconds, account.gpus, secondsUntil(time, account));
+  return { ...account, at: Math.max(time, account.at), seconds };
+}
+
 /** The account at a later time, if nothing has changed meanwhile. */
 export function accrue(account: Account, time: number): Account {
-  const elapsed = Math.max(0, time - account.at) / 1000;
+  const elapsed = secondsUntil(time, account);
   const runs = [...account.runs].map(
     ([key, run]) => [key, { ...run, seconds: run.seconds + run.running * elapsed }] as const,
   );
-  const seconds = combine(account.seconds, account.gpus, elapsed);
-  return { ...account, at: Math.max(time, account.at), seconds, runs: new Map(runs) };
+  return { ...totalsAt(account, time), runs: new Map(runs) };
 }
 
 /** Counts the time up to a snapshot, and settles the runs that the snapshot shows to be over. */
 export function advance(before: Account, snapshot: Snapshot, time: number): Account {
-  const account = accrue(before, time);
   const { gpus, ending, isElastic } = snapshot;
-  const pods = new Map(snapshot.pods.map((pod) => [runKeyOf(pod), pod]));
-  const lost = { ...account.lost };
-  let interrupted = { ...account.interrupted };
-  const carried = new Map<string, number>();
-  for (const [key, { quota, seconds, restarts }] of account.runs) {
-    const pod = pods.get(key);
-    if (pod?.phase === 'succeeded' && !ending) continue;
-    if (ending || !pod || pod.phase === 'deleted') addTo(interrupted, quota, seconds);
-    else if (pod.phase === 'live' && pod.restarts <= restarts) carried.set(key, seconds);
-    else addTo(lost, tallyKey(quota, 'failure'), seconds);
+  const elapsed = secondsUntil(time, before);
+  const secondsOf = (run: Run) => run.seconds + run.running * elapsed;
+  const lost = { ...before.lost };
+  let interrupted = { ...before.interrupted };
+  const runs = new Map<string, Run>();
+  /** The keys of the runs that have succeeded or failed. */
+  const ended = new Set<string>();
+  let hasNewPod = false;
+  for (const { key, quota, phase, running, restarts } of ending ? [] : snapshot.pods) {
+    const run = before.runs.get(key);
+    const hasFailed = phase === 'failed' || (phase === 'live' && restarts > (run?.restarts ?? 0));
+    if (run && hasFailed) addTo(lost, tallyKey(run.quota, 'failure'), secondsOf(run));
+    if (phase === 'live') {
+      hasNewPod ||= !run;
+      runs.set(key, { quota, running, restarts, seconds: run && !hasFailed ? secondsOf(run) : 0 });
+    } else if (phase !== 'deleted') ended.add(key);
   }
+  for (const [key, run] of before.runs)
+    if (!runs.has(key) && !ended.has(key)) addTo(interrupted, run.quota, secondsOf(run));
 
-  const live = ending ? [] : [...pods].filter(([, { phase }]) => phase === 'live');
   // A new Pod after a deleted one is a restart, unless the job grows and shrinks by design.
-  const hasNewPod = live.some(([key]) => !account.runs.has(key));
   const verdict = ending ?? (hasNewPod && (isElastic ? 'kept' : 'failure'));
   if (verdict) {
     for (const [quota, seconds] of verdict === 'kept' ? [] : Object.entries(interrupted))
@@ -69,13 +79,8 @@ export function advance(before: Account, snapshot: Snapshot, time: number): Acco
     interrupted = {};
   }
 
-  const runs = new Map(
-    live.map(([key, { quota, running, restarts }]) => [
-      key,
-      { quota, running, restarts, seconds: carried.get(key) ?? 0 },
-    ]),
-  );
-  const isSame = sameJson(gpus, account.gpus) && sameJson(lost, account.lost);
-  const changedAt = isSame ? account.changedAt : account.at;
+  const account = totalsAt(before, time);
+  const isSame = sameJson(gpus, before.gpus) && sameJson(lost, before.lost);
+  const changedAt = isSame ? before.changedAt : account.at;
   return { ...account, gpus, lost, runs, interrupted, changedAt };
 }

@@ -1,5 +1,5 @@
 // Rebuilds an account for a time when nobody watched, from the stored record and the timestamps.
-import { accrue, advance, emptyAccount, runKeyOf } from './account.js';
+import { accrue, advance, emptyAccount } from './account.js';
 import type { Account, Run, Totals } from './account.js';
 import type { UsageRecord } from './record.js';
 import { addTo, combine, tallyKey, tallyParts } from './tally.js';
@@ -19,7 +19,7 @@ function resume({ at, gpus, seconds, lost, unsettled }: UsageRecord, timeline: T
     const atMost = running && (running * Math.max(0, at - readyAt)) / 1000;
     const share = Math.min(left[quota] ?? 0, atMost);
     left[quota] = (left[quota] ?? 0) - share;
-    runs.set(runKeyOf(pod), { quota, running, restarts, seconds: share });
+    runs.set(pod.key, { quota, running, restarts, seconds: share });
     addTo(seen, tallyKey(quota, 'running'), running);
   }
   // Pods that are gone are taken to have run until the first change that is still on record.

@@ -6,6 +6,7 @@ import {
   gpusOf,
   hasEnded,
   isGpu,
+  memoized,
   ONE,
   publishedWaits,
   readAmounts,
@@ -30,7 +31,8 @@ export interface WorkloadWithPods {
 }
 
 export interface PodState {
-  readonly uid: string;
+  /** Its UID, with a suffix for each share of quota after its first. */
+  readonly key: string;
   /** `clusterQueue/flavor`. */
   readonly quota: string;
   /** The GPUs that count as running. */
@@ -98,11 +100,13 @@ export function gpuGrantsOf(workload: Workload): Grant[] {
 }
 
 /** A Pod that names none of the pod sets counts for what it asks for, of the first flavor. */
-function sharesOf({ metadata, spec }: Pod, workload: Workload, grants: readonly Grant[]) {
-  const name = metadata.labels?.[QueueLabel.podSet];
-  if (workload.spec?.podSets?.some((podSet) => podSet.name === name))
-    return grants.filter(({ podSet }) => podSet === name);
-  return grants.slice(0, 1).map(({ quota }) => ({ quota, perPod: gpusOf(spec) }));
+function sharesIn({ spec: { podSets = [] } = {} }: Workload, grants: readonly Grant[]) {
+  const byPodSet = new Map<string | undefined, readonly Grant[]>(
+    podSets.map(({ name }) => [name, grants.filter(({ podSet }) => podSet === name)]),
+  );
+  return ({ metadata, spec }: Pod): readonly Pick<Grant, 'quota' | 'perPod'>[] =>
+    byPodSet.get(metadata.labels?.[QueueLabel.podSet]) ??
+    grants.slice(0, Number(gpusOf(spec) > 0)).map(({ quota }) => ({ quota, perPod: gpusOf(spec) }));
 }
 
 /** The statuses of the containers that have the GPUs, so that a sidecar's restart loses nothing. */
@@ -113,7 +117,7 @@ function mainStatusesOf({ spec, status }: Pod) {
   );
 }
 
-function timesOf(pod: Pod) {
+const timesOf = memoized((pod: Pod) => {
   const statuses = mainStatusesOf(pod);
   const latest = (stamps: (string | undefined)[]) => when(stamps.filter(Boolean).sort().at(-1));
   const createdAt = when(pod.metadata.creationTimestamp);
@@ -138,7 +142,7 @@ function timesOf(pod: Pod) {
     lastEndedAt: latest(statuses.map(({ lastState }) => lastState?.terminated?.finishedAt)),
     restarts: statuses.reduce((sum, { restartCount }) => sum + restartCount, 0),
   };
-}
+});
 
 function podAt(pod: Pod, times: ReturnType<typeof timesOf>, time: number) {
   const { deletedAt, endedAt, lastStartedAt, lastEndedAt } = times;
@@ -199,10 +203,8 @@ export function timelineOf(subject: WorkloadWithPods): Timeline {
   const finishedAt = when(finishOf(workload)?.lastTransitionTime);
   const stop = endingOf(subject);
   const stall = stallOf(job);
-  const pods = subject.pods
-    .map((pod) => ({ pod, shares: sharesOf(pod, workload, grants).filter((one) => one.perPod) }))
-    .filter(({ shares }) => shares.length > 0)
-    .map((one) => ({ ...one, times: timesOf(one.pod) }));
+  const sharesOf = sharesIn(workload, grants);
+  const pods = subject.pods.filter((pod) => sharesOf(pod).length > 0);
 
   function at(time = NOW): Snapshot {
     const holds = reservedAt <= time && time < finishedAt;
@@ -216,20 +218,26 @@ export function timelineOf(subject: WorkloadWithPods): Timeline {
       addTo(reserved, grant.quota, grant.reserved);
     }
 
-    const gpus = {};
     const used: Record<string, number> = {};
-    const states = pods
-      .filter(({ times }) => times.createdAt <= time)
-      .flatMap(({ pod, shares, times }) => {
-        const { state, ...rest } = podAt(pod, times, time);
-        return shares.map(({ quota, perPod }): PodState => {
-          const count = state ? Math.min(perPod, (granted[quota] ?? 0) - (used[quota] ?? 0)) : 0;
-          addTo(used, quota, count);
-          if (state) addTo(gpus, tallyKey(quota, ofWholeJob || state), count);
-          const running = state === 'running' && !ofWholeJob ? count : 0;
-          return { uid: pod.metadata.uid, quota, running, ...rest };
-        });
+    const inState: Record<string, Record<string, number>> = {};
+    const states: PodState[] = [];
+    for (const pod of pods) {
+      const times = timesOf(pod);
+      if (times.createdAt > time) continue;
+      const { state, phase, restarts, readyAt } = podAt(pod, times, time);
+      sharesOf(pod).forEach(({ quota, perPod }, index) => {
+        const count = state ? Math.min(perPod, (granted[quota] ?? 0) - (used[quota] ?? 0)) : 0;
+        addTo(used, quota, count);
+        if (state) addTo((inState[ofWholeJob || state] ??= {}), quota, count);
+        const running = state === 'running' && !ofWholeJob ? count : 0;
+        const key = index === 0 ? pod.metadata.uid : tallyKey(pod.metadata.uid, String(index));
+        states.push({ key, quota, running, phase, restarts, readyAt });
       });
+    }
+    const gpus = {};
+    for (const [state, byQuota] of Object.entries(inState))
+      for (const [quota, count] of Object.entries(byQuota))
+        addTo(gpus, tallyKey(quota, state), count);
     for (const [quota, count] of Object.entries(reserved))
       addTo(gpus, tallyKey(quota, ofWholeJob || 'noPod'), count - (used[quota] ?? 0));
     return { gpus, pods: states, ending, isElastic: isMarkedElastic(workload) };
@@ -238,7 +246,7 @@ export function timelineOf(subject: WorkloadWithPods): Timeline {
   const changes = () =>
     [
       ...[reservedAt, finishedAt, stop.at, stall?.since ?? Infinity],
-      ...pods.flatMap(({ times: { restarts, ...times } }) => Object.values(times)),
+      ...pods.map(timesOf).flatMap(({ restarts, ...times }) => Object.values(times)),
     ].filter((time) => time < NOW);
   return { reservedAt, changes, at };
 }

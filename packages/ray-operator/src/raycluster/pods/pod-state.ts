@@ -7,6 +7,7 @@ import {
   isDeleting,
   isKeptPod,
   isPodReady,
+  isPodSteady,
   nodeReadiness,
   Pod,
   warningEvents,
@@ -85,6 +86,7 @@ export function rayStatusOf(
 
 /** Whether Ray has ended in a Pod and will not be restarted, though a sidecar may run on. */
 export function hasTerminated(pod: Pod, cluster: RayCluster | undefined): boolean {
+  if (isPodSteady(pod)) return false;
   const hasStopped = rayStatusOf(pod, cluster)?.state?.terminated !== undefined;
   return hasEnded(pod) || (hasStopped && pod.spec.restartPolicy === 'Never');
 }
@@ -94,7 +96,7 @@ export function isRunning(pod: Pod): boolean {
 }
 
 export function isReady(pod: Pod): boolean {
-  return isRunning(pod) && isPodReady(pod);
+  return isPodSteady(pod) || (isRunning(pod) && isPodReady(pod));
 }
 
 /** Whether the head and all desired workers are ready. `status.state` says only that they once were. */

@@ -6,27 +6,32 @@ import type { GroupRecord } from './record.js';
 export interface WorkerReplica {
   readonly name: string;
   readonly index: number;
-  readonly pods: Pod[];
+  readonly pods: readonly Pod[];
   /** Its missing Pods are yet to be created, rather than lost. */
   readonly isForming: boolean;
 }
 
 const labelOf = (pod: Pod, key: string) => pod.metadata.labels?.[key];
 
+const replicaOf = (pod: Pod): WorkerReplica => ({
+  name: pod.metadata.name,
+  index: Number(labelOf(pod, RayLabel.replicaIndex) ?? -1),
+  pods: [pod],
+  isForming: false,
+});
+
 export function replicasOf(
   pods: readonly Pod[],
   hosts: number,
   { forming = [] }: GroupRecord,
 ): WorkerReplica[] {
-  const replicas = new Map<string, WorkerReplica>(
-    hosts > 1
-      ? forming.map(({ name, index }) => [name, { name, index, pods: [], isForming: true }])
-      : [],
+  if (hosts === 1) return pods.map(replicaOf);
+  const replicas = new Map<string, WorkerReplica & { readonly pods: Pod[] }>(
+    forming.map(({ name, index }) => [name, { name, index, pods: [], isForming: true }]),
   );
   for (const pod of pods) {
-    const name = (hosts > 1 && labelOf(pod, RayLabel.replicaName)) || pod.metadata.name;
-    const index = Number(labelOf(pod, RayLabel.replicaIndex) ?? -1);
-    const replica = replicas.get(name) ?? { name, index, pods: [], isForming: false };
+    const name = labelOf(pod, RayLabel.replicaName) || pod.metadata.name;
+    const replica = replicas.get(name) ?? { ...replicaOf(pod), name, pods: [] };
     replica.pods.push(pod);
     replicas.set(name, replica);
   }

@@ -43,6 +43,31 @@ function healthRank(cluster: RayCluster, { pods }: WorkerReplica, hosts: number)
   return pods.every(isReady) ? 3 : pods.every(isRunning) ? 2 : 1;
 }
 
+function surplusOf(
+  { cluster, settings }: RayClusterContext,
+  replicas: readonly WorkerReplica[],
+  desired: number,
+  hosts: number,
+): WorkerReplica[] {
+  if (replicas.length <= desired) return [];
+  // Only the autoscaler knows which workers are idle.
+  const mayChoose = !cluster.spec.enableInTreeAutoscaling || settings.deleteSurplus;
+  // A create that succeeds after it timed out leaves two replicas with one index.
+  const holders = new Map(replicas.map((replica) => [replica.index, replica]));
+  const isDuplicate = (replica: WorkerReplica) => Number(holders.get(replica.index) !== replica);
+  return replicas
+    .map((replica) => ({ replica, rank: healthRank(cluster, replica, hosts) }))
+    .filter(({ rank }) => mayChoose || rank === 0)
+    .sort(
+      (a, b) =>
+        a.rank - b.rank ||
+        isDuplicate(b.replica) - isDuplicate(a.replica) ||
+        b.replica.index - a.replica.index,
+    )
+    .slice(0, replicas.length - desired)
+    .map(({ replica }) => replica);
+}
+
 export function planWorkers(
   context: RayClusterContext,
   group: WorkerGroupSpec,
@@ -63,21 +88,7 @@ export function planWorkers(
     if (why) toDelete.set(replica, why);
   }
   const remaining = replicas.filter((replica) => !toDelete.has(replica));
-  // Only the autoscaler knows which workers are idle.
-  const mayChoose = !cluster.spec.enableInTreeAutoscaling || settings.deleteSurplus;
-  // A create that succeeds after it timed out leaves two replicas with one index.
-  const holders = new Map(remaining.map((replica) => [replica.index, replica]));
-  const isDuplicate = (replica: WorkerReplica) => Number(holders.get(replica.index) !== replica);
-  const surplus = remaining
-    .filter((replica) => mayChoose || healthRank(cluster, replica, hosts) === 0)
-    .sort(
-      (a, b) =>
-        healthRank(cluster, a, hosts) - healthRank(cluster, b, hosts) ||
-        isDuplicate(b) - isDuplicate(a) ||
-        b.index - a.index,
-    )
-    .slice(0, Math.max(remaining.length - desired, 0));
-  for (const replica of surplus)
+  for (const replica of surplusOf(context, remaining, desired, hosts))
     toDelete.set(replica, `Group ${group.groupName} has more than it needs.`);
 
   const isOverdue = ({ metadata }: Pod) =>
@@ -89,10 +100,8 @@ export function planWorkers(
     (one) => one.isForming && !toDelete.has(one) && one.pods.length < hosts,
   );
   const room = hosts > 1 ? MAX_FORMING - forming.length : MAX_CREATIONS;
-  const indexes = lowestFree(
-    new Set(placed.map(({ index }) => index)),
-    Math.min(desired - placed.length, room),
-  );
+  const lacking = Math.min(desired - placed.length, room);
+  const indexes = lacking > 0 ? lowestFree(new Set(placed.map(({ index }) => index)), lacking) : [];
   // A multi-host replica is stored first, and its Pods are made by the next pass.
   const begun =
     hosts > 1
