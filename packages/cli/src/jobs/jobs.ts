@@ -12,6 +12,7 @@ import {
 import { ExitCode } from '../terminal/exit-codes.js';
 import type { ListOptions } from '../kubectl/options.js';
 import { serialise } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
 import { remark, remarkUnseen, type Terminal } from '../terminal/terminal.js';
 import { Table } from '../terminal/table.js';
 import { headingFor, rowFor, type Layout } from './rows.js';
@@ -39,7 +40,7 @@ function remarkIfEmpty({ scope, output, terminal }: Listing, { jobs, others }: J
 
 async function listOnce(listing: Listing): Promise<number> {
   const { connection, scope, output, terminal } = listing;
-  const found = await listJobs(connection, scope);
+  const found = await withProgress(terminal.err, connection, listJobs(connection, scope));
   const { now, jobs, unseen } = found;
   remarkIfEmpty(listing, found);
   if (output) {

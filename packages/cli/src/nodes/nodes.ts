@@ -3,6 +3,7 @@ import { listNodes, withConnection, type ClusterOptions } from '@headway-k8s/ins
 import type { OutputOptions } from '../kubectl/options.js';
 import { ExitCode } from '../terminal/exit-codes.js';
 import { serialise } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
 import { Table } from '../terminal/table.js';
 import { remark, remarkUnseen, type Terminal } from '../terminal/terminal.js';
 import { rowsOf } from './rows.js';
@@ -14,7 +15,7 @@ export type NodesOptions = ClusterOptions & OutputOptions;
 export function nodes(options: NodesOptions, terminal: Terminal): Promise<number> {
   const { out } = terminal;
   return withConnection(options, async (connection) => {
-    const { items, unseen } = await listNodes(connection);
+    const { items, unseen } = await withProgress(terminal.err, connection, listNodes(connection));
     const time = timestamp(connection.now());
     if (options.output) out.write(serialise({ format: 1, time, items, unseen }, options.output));
     else if (items.length > 0)

@@ -8,6 +8,7 @@ import {
 import { ExitCode } from '../terminal/exit-codes.js';
 import type { ListOptions } from '../kubectl/options.js';
 import { serialise } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
 import { remark, remarkUnseen, type Terminal } from '../terminal/terminal.js';
 import { Table } from '../terminal/table.js';
 import { rowsOf } from './rows.js';
@@ -22,7 +23,11 @@ export function queues(options: QueuesOptions, terminal: Terminal): Promise<numb
   const { out } = terminal;
   return withConnection(options, async (connection) => {
     const namespace = allNamespaces ? undefined : connection.namespace;
-    const { roots: whole, unseen } = await listQueues(connection, namespace);
+    const { roots: whole, unseen } = await withProgress(
+      terminal.err,
+      connection,
+      listQueues(connection, namespace),
+    );
     const roots = withResources(whole, resource ?? (output ? 'all' : undefined));
     const time = timestamp(connection.now());
     if (output) out.write(serialise({ format: 1, time, queues: roots, unseen }, output));

@@ -9,6 +9,9 @@ export type Say = (text: string, tone?: Tone) => void;
 const REDRAW_MS = 100;
 const MAX_STATUS_ROWS = 10;
 
+export const canRedraw = ({ isTTY }: NodeJS.WriteStream): boolean =>
+  isTTY && process.env.TERM !== 'dumb';
+
 /** Lines that stay, and on a terminal a status below them. All text is made printable here. */
 export class Screen {
   private readonly startedAt = Date.now();
@@ -20,9 +23,7 @@ export class Screen {
 
   constructor(private readonly stream: NodeJS.WriteStream) {
     this.paint = painterFor(stream);
-    if (stream.isTTY && process.env.TERM !== 'dumb') {
-      this.live = createLogUpdate(stream, { showCursor: true });
-    }
+    if (canRedraw(stream)) this.live = createLogUpdate(stream, { showCursor: true });
   }
 
   /** How long it has been since anyone could see that this program is alive. */

@@ -5,6 +5,7 @@ import type { Connection, UsageGrouping, UsageReport } from '@headway-k8s/inspec
 import type { ListOptions } from '../kubectl/options.js';
 import { ExitCode } from '../terminal/exit-codes.js';
 import { serialise } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
 import { Table } from '../terminal/table.js';
 import { remark, remarkUnseen, type Terminal } from '../terminal/terminal.js';
 import { csvOf, tableOf } from './rows.js';
@@ -47,7 +48,11 @@ export function usage(options: UsageOptions, terminal: Terminal): Promise<number
   const { out } = terminal;
   return withConnection(options, async (connection) => {
     const namespace = await namespaceFor(connection, options);
-    const report = await readUsage(connection, { namespace, sinceMs, by, prometheus });
+    const report = await withProgress(
+      terminal.err,
+      connection,
+      readUsage(connection, { namespace, sinceMs, by, prometheus }),
+    );
     if (output === 'csv') out.write(csvOf(report));
     else if (output) out.write(serialise({ format: 1, namespace, ...report }, output));
     else out.write(Table.on(out).format(tableOf(report)));

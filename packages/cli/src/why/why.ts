@@ -9,6 +9,7 @@ import { ExitCode } from '../terminal/exit-codes.js';
 import type { OutputOptions } from '../kubectl/options.js';
 import { serialise } from '../terminal/output.js';
 import { painterFor } from '../terminal/paint.js';
+import { withProgress } from '../terminal/progress.js';
 import { render } from './render.js';
 
 export type WhyOptions = ClusterOptions & OutputOptions;
@@ -28,7 +29,9 @@ export async function why(
   options: WhyOptions,
   out: NodeJS.WriteStream = process.stdout,
 ): Promise<number> {
-  const report = await withConnection(options, (connection) => explain(connection, target));
+  const report = await withConnection(options, (connection) =>
+    withProgress(process.stderr, connection, explain(connection, target)),
+  );
   out.write(options.output ? serialise(report, options.output) : render(report, painterFor(out)));
   return EXIT_CODES[report.state];
 }

@@ -111,8 +111,8 @@ const child = (metadata) =>
 
 test.each([
   ['a child', 20, 'secrets', child(), [100, 110, 120]],
-  ['a child', 40, 'secrets', child(), [100, 400]],
-  ['a child', 60, 'secrets', child(), [400]],
+  ['a child', 40, 'secrets', child(), [100, 110, 400]],
+  ['a child', 60, 'secrets', child(), [100, 400]],
   ['a child', 500, 'secrets', child(), [1000]],
   [
     'the object itself',

@@ -124,6 +124,7 @@ export class ApiClient {
       return this.requester.sized({ ...call, method: 'GET', path, headers, maxBytes });
     };
     const resourceVersion = await eachListItem(fetchPage, (item) => {
+      this.options.onListed?.();
       const object = typed(kind, item);
       if (isIncluded(kind, object)) items.push(shrink(object));
     });

@@ -14,6 +14,8 @@ export interface RequesterOptions {
   readonly rateLimit?: RateLimit;
   /** Runs just before a write leaves, and stops it by throwing. */
   readonly beforeWrite?: () => void;
+  /** Runs for each item of a list. */
+  readonly onListed?: () => void;
   readonly onResponse?: (method: string, code: number) => void;
 }
 

@@ -23,6 +23,8 @@ export interface Connection {
   readonly discovery: Discovery;
   /** The API server's time, which stored timestamps are closer to than to this machine's. */
   now(): number;
+  /** How many objects its lists have brought so far. */
+  readonly objectsListed: () => number;
   /** A command line for a person to paste, aimed at this very cluster. */
   command(program: 'kubectl' | 'headway', ...words: readonly string[]): CommandLine;
 }
@@ -76,8 +78,10 @@ export async function connectionOn(
     const what = cause instanceof ApiError ? 'the API server refuses' : 'cannot reach the cluster';
     throw new UserError(`${what}: ${messageOf(cause)}`, { cause });
   });
+  let listed = 0;
   return {
-    client: client.with({ timeoutMs: TIMEOUT_MS }),
+    client: client.with({ timeoutMs: TIMEOUT_MS, onListed: () => listed++ }),
+    objectsListed: () => listed,
     namespace: namespace ?? client.defaultNamespace,
     discovery: new Discovery([...core.items, ...groups.items]),
     now: () => Date.now() + core.skew,

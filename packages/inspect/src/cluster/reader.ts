@@ -55,7 +55,7 @@ export function readOnce({ client, discovery }: Connection): Reader {
       if (absence?.reason === 'CRDNotInstalled') return { found: [] };
       if (absence) return { found: [], unseen: unseenFor(kind, selection, absence.message) };
       try {
-        return { found: (await client.list(kind, selection)).items };
+        return { found: (await client.list(kind, { ...selection, cached: true })).items };
       } catch (error) {
         const why = hasCode(error, 403) ? 'forbidden' : messageOf(error);
         return { found: [], unseen: unseenFor(kind, selection, why) };

@@ -76,11 +76,15 @@ function summaryOf(
 /** Every Node, in order of name, with its room counted as the queue's scheduler counts it. */
 export async function listNodes(connection: Connection): Promise<NodeList> {
   const reader = readOnce(connection);
+  const listingTopologies = reader.list(Topology);
   const [nodes, pods, workloads, topologies, histories] = await Promise.all([
     reader.list(Node),
     reader.list(Pod),
-    reader.list(Workload),
-    reader.list(Topology),
+    // Only a Topology gives a Workload room on a Node.
+    listingTopologies.then(({ found, unseen }) =>
+      found.length > 0 || unseen ? reader.list(Workload) : { found: [] },
+    ),
+    listingTopologies,
     reader.list(NodeHistory),
   ]);
   if (nodes.unseen) throw new UserError(`cannot list ${nodes.unseen}`);

@@ -2,7 +2,6 @@ import {
   blocker,
   hasEnded,
   isDeleting,
-  isPodSteady,
   waiting,
   warningsAbout,
   type Job,
@@ -16,7 +15,7 @@ import { podsWanted } from './progress.js';
 const COUNTING_MS = 30_000;
 
 /** Whether a Pod runs or is yet to, as Kubernetes' controllers count it. */
-export const isPodActive = (pod: Pod) => isPodSteady(pod) || (!isDeleting(pod) && !hasEnded(pod));
+export const isPodActive = (pod: Pod) => !isDeleting(pod) && !hasEnded(pod);
 
 const latest = (times: readonly (string | undefined)[]) =>
   times.reduce((last, time) => Math.max(last, Date.parse(time ?? '') || 0), 0);

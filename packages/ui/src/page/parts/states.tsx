@@ -1,5 +1,5 @@
 // What a view shows in place of its content, or above it.
-import type { ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import type { Problem } from '../../protocol.js';
 import type { Answer } from '../data/request.js';
 import { dateTime, sentence } from '../text/format.js';
@@ -13,9 +13,19 @@ const TITLES: Readonly<Record<Problem['kind'], string>> = {
 };
 
 export function Loading() {
+  const [seconds, setSeconds] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setSeconds((before) => before + 1), 1000);
+    return () => clearInterval(timer);
+  }, []);
   return (
     <div className="card loading" role="status">
       <span className="for-readers">Loading</span>
+      {seconds > 0 && (
+        <p className="small" aria-hidden>
+          Reading the cluster… {seconds} s
+        </p>
+      )}
       <i />
       <i />
       <i />
