@@ -98,6 +98,7 @@ export {
   isControlledBy,
   isDeleting,
   keyOf,
+  createdAt,
   timeOf,
   timestamp,
   withoutNulls,

@@ -42,6 +42,7 @@ export {
   mpiLauncherName,
   PYTORCH_INIT_REQUESTS,
   trainingJobSelector,
+  TRAINING_RECORD,
 } from './kinds/kubeflow.js';
 export type { KubeflowKind } from './kinds/kubeflow.js';
 export {
@@ -132,7 +133,7 @@ export type {
 } from './trainjob/runtime-spec.js';
 export { gateErrors, GATES_FIELD, gatesOf } from './workload/gates.js';
 export { gpusHeld, reservedByWorkload } from './workload/gpus-held.js';
-export { isMarkedElastic, podsGranted, replacedNameOf } from './workload/slices.js';
+export { isMarkedElastic, podsGranted, podsReserved, replacedNameOf } from './workload/slices.js';
 export {
   attemptOf,
   checksIn,

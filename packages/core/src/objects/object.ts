@@ -99,3 +99,5 @@ export function timestamp(time: number): string {
 export function timeOf(stamp: string | undefined): number {
   return Date.parse(stamp ?? '') || 0;
 }
+
+export const createdAt = ({ metadata }: KubeObject): number => timeOf(metadata.creationTimestamp);

@@ -27,7 +27,7 @@ import { defineJobKind, endingsByCondition, type JobKind } from './job-kind.js';
 import { valueAt } from '../json/paths.js';
 
 /** The annotation in which the training operator remembers Pods that are gone. */
-const TRAINING_RECORD = 'training.headway.dev/record';
+export const TRAINING_RECORD = 'training.headway.dev/record';
 
 const RestartCounts = Type.Object({ failures: Type.Integer(), restarts: Type.Integer() });
 

@@ -1,13 +1,6 @@
 // This folder keeps each Workload's account of GPU-seconds while the operator leads.
 import { QueueLabel, Workload } from '@headway-k8s/api';
-import {
-  controllerOf,
-  isDeleting,
-  patchStatus,
-  Pod,
-  sameJson,
-  setCondition,
-} from '@headway-k8s/core';
+import { controllerOf, isDeleting, patchStatus, sameJson, setCondition } from '@headway-k8s/core';
 import { timeOf, type Meter, type MeterReading, type View, type Write } from '@headway-k8s/core';
 import {
   accrue,
@@ -29,6 +22,7 @@ import {
   type Account,
 } from '@headway-k8s/jobs';
 import { jobOfWorkload } from '../integrations/gated/owner.js';
+import { labelledPods } from '../integrations/job-pods.js';
 import { groupOf } from '../integrations/pod-group.js';
 import type { Scope } from '../integrations/scope.js';
 import { amountsOf, GPU_COUNTERS } from './counters.js';
@@ -51,8 +45,7 @@ function timelineFor(workload: Workload, scope: Scope, view: View) {
   const owner = jobOfWorkload(workload, scope, view);
   const uid = controllerOf(workload)?.uid ?? labels?.[QueueLabel.jobUid];
   const pods =
-    (owner && groupOf(owner.job)?.members) ??
-    (uid ? view.list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: uid } }) : []);
+    (owner && groupOf(owner.job)?.members) ?? (uid ? labelledPods(namespace, uid, view) : []);
   const result = owner && resultOf(owner.jobKind, owner.job);
   return timelineOf({ workload, job: owner?.job, result, pods });
 }

@@ -111,6 +111,10 @@ function isOfAnotherJob(owner: PodOwner, { uid, hasOrphans }: PodsQuery, scope: 
   return !controllerOf(root.job) || roleOf(root, scope, view) === 'queued';
 }
 
+/** The Pods that have this job's label, whoever controls them, with those that have ended. */
+export const labelledPods = (namespace: string | undefined, uid: string, view: View) =>
+  view.list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: uid } });
+
 /**
  * A job's Pods that have not ended. A terminating Pod counts, as it still has its Node's resources.
  */
@@ -118,7 +122,7 @@ function livePods(query: PodsQuery, scope: Scope, view: View): JobPod[] {
   const { namespace, uid } = query;
   const owners = new Map<string | undefined, PodOwner | undefined>();
   const found: JobPod[] = [];
-  for (const pod of view.list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: uid } })) {
+  for (const pod of labelledPods(namespace, uid, view)) {
     if (hasEnded(pod)) continue;
     const key = controllerOf(pod)?.uid;
     if (!owners.has(key)) {

@@ -1,12 +1,20 @@
 // Writes where a job failed, and how it then did elsewhere. A job that never fails causes no write.
-import { NodeHistory, QueueLabel, type Workload } from '@headway-k8s/api';
-import { create, failureFault, indexBy, isDeleting, isOfLaterAttempt } from '@headway-k8s/core';
-import { Node, patch, Pod, podTrouble, recordedFaultOf, sameJson } from '@headway-k8s/core';
+import { NodeHistory, type Workload } from '@headway-k8s/api';
+import {
+  createdAt,
+  create,
+  failureFault,
+  indexBy,
+  isDeleting,
+  isOfLaterAttempt,
+} from '@headway-k8s/core';
+import { Node, patch, podTrouble, recordedFaultOf, sameJson } from '@headway-k8s/core';
 import { stallFault, timeOf, timestamp } from '@headway-k8s/core';
-import type { Controller, Fault, View, Write } from '@headway-k8s/core';
+import type { Controller, Fault, Pod, View, Write } from '@headway-k8s/core';
 import { evictionOf, finishOf, jobControls } from '@headway-k8s/jobs';
 import type { SuspectSettings } from '../config/settings.js';
 import { jobOfWorkload } from '../integrations/gated/owner.js';
+import { labelledPods } from '../integrations/job-pods.js';
 import { groupOf } from '../integrations/pod-group.js';
 import type { GenericJob, Scope } from '../integrations/scope.js';
 import {
@@ -18,7 +26,7 @@ import {
   withFailure,
   type Failure,
 } from './failures.js';
-import { createdAt, goodRunOf, hasTrouble } from './pods.js';
+import { goodRunOf, hasTrouble } from './pods.js';
 
 const historiesByJob = indexBy(NodeHistory, (history) => [
   ...new Set(failuresOf(history).map(({ job }) => job.uid)),
@@ -211,9 +219,7 @@ function observe(workload: Workload, scope: Scope, view: View): Write[] {
   const mayHaveFault = finish === undefined || finish === 'Failed';
   const owner = (mayHaveFault || entries.length > 0) && jobOfWorkload(workload, scope, view);
   if (!owner) return [];
-  const pods =
-    groupOf(owner.job)?.members ??
-    view.list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: owner.job.metadata.uid } });
+  const pods = groupOf(owner.job)?.members ?? labelledPods(namespace, owner.job.metadata.uid, view);
   const job = { ...owner, workload, uid, pods };
 
   const fault = mayHaveFault ? latestFault(job, view) : undefined;

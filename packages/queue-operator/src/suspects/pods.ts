@@ -1,14 +1,13 @@
 // What a Pod's own status says of how well it does.
 import {
   containerStatusesOf,
+  createdAt,
   isDeleting,
   isPodSteady,
   timeOf,
   trueCondition,
 } from '@headway-k8s/core';
 import type { Pod } from '@headway-k8s/core';
-
-export const createdAt = ({ metadata }: Pod): number => timeOf(metadata.creationTimestamp);
 
 export interface GoodRun {
   readonly from: number;

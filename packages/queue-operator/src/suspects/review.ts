@@ -1,6 +1,7 @@
 // Compares a Node's failures with what else happened, on it and on other Nodes.
 import { NodeHistory, QueueLabel } from '@headway-k8s/api';
 import {
+  createdAt,
   asksForGpu,
   indexBy,
   Pod,
@@ -21,7 +22,7 @@ import {
   lifetimeOf,
   type Failure,
 } from './failures.js';
-import { createdAt, goodRunOf } from './pods.js';
+import { goodRunOf } from './pods.js';
 import { Witnesses } from './witnesses.js';
 
 const isOf = ({ job, pod }: Failure, { metadata: { name, namespace, labels } }: Pod) =>

@@ -1,10 +1,10 @@
 // Finds Pods that ran on elsewhere when one failed, which shows that the fault did not strike everywhere.
 import { QueueLabel, Workload, type NodeHistory } from '@headway-k8s/api';
-import { indexBy, Pod, timeOf, type Index, type View } from '@headway-k8s/core';
+import { createdAt, indexBy, Pod, timeOf, type Index, type View } from '@headway-k8s/core';
 import { heldAdmission, reservationTimeOf } from '@headway-k8s/jobs';
 import type { SuspectSettings } from '../config/settings.js';
 import { failedAt, failuresOf, jobUidOf, lifetimeOf, tenantOf, type Failure } from './failures.js';
-import { createdAt, goodRunOf, hasTrouble } from './pods.js';
+import { goodRunOf, hasTrouble } from './pods.js';
 
 /** The search ends after the Pods of this many jobs. */
 const MAX_ASKED = 8;

@@ -1,5 +1,6 @@
 import { PriorityClass, type Use, type Write } from '@headway-k8s/core';
 import {
+  TRAINING_RECORD,
   ensurePodGroup,
   gangResources,
   gangUse,
@@ -8,7 +9,6 @@ import {
 } from '@headway-k8s/jobs';
 import type { DefaultedJobContext, JobContext } from '../replicas/context.js';
 import { podManifest } from '../replicas/manifests.js';
-import { RECORD_ANNOTATION } from '../replicas/record.js';
 import type { TrainingSettings } from '../settings/settings.js';
 import type { ReplicaGroup } from '../spec/job.js';
 
@@ -46,7 +46,7 @@ export function reconcilePodGroup(context: DefaultedJobContext): Step {
       spec: podManifest(context, { group, index: 0 }).spec,
       count: group.replicas,
     }));
-  const { [RECORD_ANNOTATION]: _record, ...annotations } = object.metadata.annotations ?? {};
+  const { [TRAINING_RECORD]: _record, ...annotations } = object.metadata.annotations ?? {};
 
   return ensurePodGroup(view, gang, object, {
     ...policy,

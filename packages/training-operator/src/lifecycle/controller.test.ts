@@ -1,7 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { objectOf } from '../jobs.fixture.js';
-import { RECORD_ANNOTATION, recordOf } from '../replicas/record.js';
+import { TRAINING_RECORD } from '@headway-k8s/jobs';
+import { recordOf } from '../replicas/record.js';
 import { decide, pod, started } from './decisions.fixture.js';
 
 // prettier-ignore
@@ -69,9 +70,9 @@ test.each([
 test('thousands of Pods lost at once are counted in parts that fit in an annotation', () => {
   const object = objectOf('JAXJob', { Worker: 20_000 });
   const record = { ...recordOf(object), launched: { Worker: 20_000 } };
-  object.metadata.annotations = { [RECORD_ANNOTATION]: JSON.stringify(record) };
+  object.metadata.annotations = { [TRAINING_RECORD]: JSON.stringify(record) };
   const [{ patch }] = decide(object, []).writes;
-  const stored = patch.metadata.annotations[RECORD_ANNOTATION];
+  const stored = patch.metadata.annotations[TRAINING_RECORD];
   expect(stored.length).toBeLessThan(100_000);
   expect(JSON.parse(stored).failures).toBe(Object.keys(JSON.parse(stored).replacing).length);
 });
@@ -79,7 +80,7 @@ test('thousands of Pods lost at once are counted in parts that fit in an annotat
 test('a record whose time no date can hold is not believed', () => {
   const object = objectOf('JAXJob', { Worker: 1 });
   const record = { ...recordOf(object), lastRoundAt: 2 ** 53 };
-  object.metadata.annotations = { [RECORD_ANNOTATION]: JSON.stringify(record) };
+  object.metadata.annotations = { [TRAINING_RECORD]: JSON.stringify(record) };
   expect(recordOf(object).lastRoundAt).toBe(0);
 });
 
@@ -107,7 +108,7 @@ describe('the record', () => {
   const object = objectOf('JAXJob', { Worker: 1 });
   const annotated = (text) => ({
     ...object,
-    metadata: { ...object.metadata, annotations: { [RECORD_ANNOTATION]: text } },
+    metadata: { ...object.metadata, annotations: { [TRAINING_RECORD]: text } },
   });
   const stored =
     '{"version":1,"uid":"job-uid","failures":2,"rounds":1,"lastRoundAt":5,"launched":{"Worker":1},"succeeded":{"Worker":[[0,0]]},"replacing":{},"restarts":0}';

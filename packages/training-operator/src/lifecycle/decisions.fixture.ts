@@ -1,6 +1,7 @@
 import { viewOf } from '@headway-k8s/core/internal';
 import { frameworkOf, settingsWith } from '../jobs.fixture.js';
-import { RECORD_ANNOTATION, recordOf } from '../replicas/record.js';
+import { TRAINING_RECORD } from '@headway-k8s/jobs';
+import { recordOf } from '../replicas/record.js';
 import { trainingController } from './controller.js';
 
 const START = Date.parse('2030-01-01T00:00:00Z');
@@ -54,7 +55,7 @@ export const withRecord = (object, record) => ({
   ...object,
   metadata: {
     ...object.metadata,
-    annotations: { [RECORD_ANNOTATION]: JSON.stringify({ ...recordOf(object), ...record }) },
+    annotations: { [TRAINING_RECORD]: JSON.stringify({ ...recordOf(object), ...record }) },
   },
 });
 

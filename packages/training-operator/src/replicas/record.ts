@@ -3,9 +3,8 @@
 import type { TrainingJob } from '@headway-k8s/api';
 import { ownAnnotation, patch, sameJson } from '@headway-k8s/core';
 import type { Announcement, Kind, Write } from '@headway-k8s/core';
+import { TRAINING_RECORD } from '@headway-k8s/jobs';
 import Type, { type Static } from 'typebox';
-
-export const RECORD_ANNOTATION = 'training.headway.dev/record';
 
 const count = Type.Integer({ minimum: 0 });
 const byName = <Value extends Type.TSchema>(value: Value) => Type.Record(Type.String(), value);
@@ -33,7 +32,7 @@ export type JobRecord = Readonly<Static<typeof RecordSchema>>;
 export function recordOf(object: TrainingJob): JobRecord {
   const { uid } = object.metadata;
   return (
-    ownAnnotation(object, RECORD_ANNOTATION, RecordSchema) ??
+    ownAnnotation(object, TRAINING_RECORD, RecordSchema) ??
     withoutPods({ version: 1, uid, failures: 0, restarts: 0, rounds: 0, lastRoundAt: 0 })
   );
 }
@@ -55,7 +54,7 @@ export function storeRecord(
   if (sameJson(record, recordOf(object))) return [];
   const annotations = {
     ...object.metadata.annotations,
-    [RECORD_ANNOTATION]: JSON.stringify(record),
+    [TRAINING_RECORD]: JSON.stringify(record),
   };
   return [
     patch(kind, object, ({ metadata }) => void (metadata.annotations = annotations), { announce }),

@@ -3,7 +3,7 @@ import type { Wait } from '../../decision/outcome.js';
 import type { View } from '../../decision/view.js';
 import type { Pod } from '../../objects/built-in-kinds.js';
 import { trueCondition } from '../../objects/conditions.js';
-import { byName, timeOf } from '../../objects/object.js';
+import { byName, createdAt } from '../../objects/object.js';
 import { asksForGpu } from '../pods/gpus.js';
 import { isMainOf, type JobControls } from '../pods/job-controls.js';
 import { hasEnded } from '../pods/pod-status.js';
@@ -15,8 +15,6 @@ import { NO_PROGRESS } from './silence.js';
 /** A limit or a neighbour ends a Pod for these reasons, on a Node that is sound. */
 const NOT_OF_NODE = /^(OOMKilled|DeadlineExceeded|Evicted|OutOf.*)$/;
 
-const creationOf = ({ metadata }: Pod) => timeOf(metadata.creationTimestamp);
-
 /** `pods` are those that are equally to blame. If they are on too many Nodes, that says nothing. */
 function faultOf(
   pods: readonly Pod[],
@@ -26,7 +24,7 @@ function faultOf(
   const nodes = [...new Set(pods.flatMap(({ spec }) => spec.nodeName ?? []))].sort();
   if (!first || nodes.length === 0 || nodes.length > MAX_FAULT_NODES) return undefined;
   const usesGpu = asksForGpu(first.spec) || undefined;
-  return { ...cause, pod: first.metadata.name, nodes, usesGpu, startedAt: creationOf(first) };
+  return { ...cause, pod: first.metadata.name, nodes, usesGpu, startedAt: createdAt(first) };
 }
 
 /** The first failure of a job's latest attempt to fail. Pods that fail in the same second share it. */
@@ -42,8 +40,8 @@ export function failureFault(
       return at === undefined ? [] : [{ pod, at }];
     })
     .sort((a, b) => a.at - b.at || byName(a.pod, b.pod));
-  const began = failures.reduce((latest, { pod }) => Math.max(latest, creationOf(pod)), 0);
-  const ofAttempt = failures.filter(({ pod, at }) => at > began || creationOf(pod) === began);
+  const began = failures.reduce((latest, { pod }) => Math.max(latest, createdAt(pod)), 0);
+  const ofAttempt = failures.filter(({ pod, at }) => at > began || createdAt(pod) === began);
   const [first] = ofAttempt;
   if (!first) return undefined;
   const { reason = 'Error', exitCode } = evidenceOf(view, first.pod, isMain, first.at);

@@ -1,6 +1,6 @@
 // The stall policy for queued jobs that have no Headway operator of their own.
-import { QueueLabel, Workload } from '@headway-k8s/api';
-import { Job, patch, Pod, progressing } from '@headway-k8s/core';
+import { Workload } from '@headway-k8s/api';
+import { Job, patch, progressing } from '@headway-k8s/core';
 import type { JobControls, KubeObject, View } from '@headway-k8s/core';
 import {
   awaitsQuota,
@@ -9,6 +9,7 @@ import {
   jobControls,
   runsInBatches,
 } from '@headway-k8s/jobs';
+import { labelledPods } from '../../integrations/job-pods.js';
 import { groupOf, QueuedPod } from '../../integrations/pod-group.js';
 import { isReady } from '../../integrations/pods.js';
 import { lineageOf, queueNameOf, type GenericJob, type Scope } from '../../integrations/scope.js';
@@ -24,7 +25,7 @@ export function queuedControls(
   if (ancestors.length > 0 || brokenBy) return undefined;
   const { namespace, uid } = job.metadata;
   const { failure } = jobKind;
-  const pods = () => view.list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: uid } });
+  const pods = () => labelledPods(namespace, uid, view);
   return {
     ...jobControls(jobKind, job, view, pods),
     // A lost or stuck Pod is no stall while the job is ready, as a Job replaces a Pod without

@@ -15,7 +15,7 @@ import {
 import type { View, Write } from '@headway-k8s/core';
 import { hasQueueGate, podsGranted, reservationTimeOf, type Admission } from '@headway-k8s/jobs';
 import { podSetNamer } from '../../integrations/elastic.js';
-import { labelPod } from '../../integrations/job-pods.js';
+import { labelledPods, labelPod } from '../../integrations/job-pods.js';
 import { PodPlaces } from '../../integrations/pod-sets/domains.js';
 import { deleteStrays, pinPods, removeGates } from '../../integrations/pod-sets/gates.js';
 import { isExternal, type GenericJob, type Scope } from '../../integrations/scope.js';
@@ -106,9 +106,7 @@ function externalPods(workload: Workload, uid: string, view: View) {
         metadata.annotations?.[QueueAnnotation.workload] === name &&
         !metadata.labels?.[QueueLabel.podJobUid],
     );
-  const pods = view
-    .list(Pod, { namespace, labels: { [QueueLabel.podJobUid]: uid } })
-    .filter((pod) => !hasEnded(pod));
+  const pods = labelledPods(namespace, uid, view).filter((pod) => !hasEnded(pod));
   if (unlabelled.length > 0) return { pods, writes: unlabelled.map((pod) => labelPod(pod, uid)) };
   const gated = pods.filter((pod) => hasQueueGate(pod) && !isDeleting(pod));
   const { starting, strays } = pinPods(workload, pods, gated, podSetNamer(undefined));

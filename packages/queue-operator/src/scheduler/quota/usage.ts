@@ -1,13 +1,7 @@
 // The quota that Workloads hold, totalled for each queue as they change.
 import { Workload } from '@headway-k8s/api';
 import { readAmounts, roundUp, type Index, type Use, type View } from '@headway-k8s/core';
-import {
-  heldAdmission,
-  isAdmitted,
-  isMarkedElastic,
-  localQueueKey,
-  podsNeeded,
-} from '@headway-k8s/jobs';
+import { heldAdmission, isAdmitted, localQueueKey, podsReserved } from '@headway-k8s/jobs';
 import type { WorkloadUsage } from './capacity.js';
 import type { CohortNode } from './cohort-node.js';
 import {
@@ -37,13 +31,7 @@ export function reservedQuantities(
 ): FlavorResourceQuantities {
   const quantities: MutableQuantities = new Map();
   for (const assignment of admission?.podSetAssignments ?? []) {
-    const podSet = workload.spec?.podSets?.find(({ name }) => name === assignment.name);
-    const granted = assignment.count ?? podSet?.count ?? 0;
-    // A count that was lowered in the spec frees nothing, as its Pods may still run. An elastic
-    // job's is lowered only once they have stopped.
-    const isReclaimed =
-      podSet && (isMarkedElastic(workload) || podsNeeded(workload, podSet) < podSet.count);
-    const needed = isReclaimed ? Math.min(granted, podsNeeded(workload, podSet)) : granted;
+    const { granted, needed } = podsReserved(workload, assignment);
     const amounts = readAmounts(assignment.resourceUsage);
     for (const [resource, flavor] of Object.entries(assignment.flavors ?? {})) {
       const whole = amounts.get(resource) ?? 0n;

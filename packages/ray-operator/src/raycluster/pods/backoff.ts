@@ -1,7 +1,7 @@
 // Pods that fail at their start are replaced with a backoff. The failed Pod stays meanwhile, for
 // its logs.
 import type { RayCluster } from '@headway-k8s/api';
-import { elapsed, isDeleting, trueCondition, waiting } from '@headway-k8s/core';
+import { createdAt, elapsed, isDeleting, trueCondition, waiting } from '@headway-k8s/core';
 import type { Outcome, Pod } from '@headway-k8s/core';
 import { specHash } from '../../cluster-spec/spec-hash.js';
 import type { RayClusterContext } from './plan.js';
@@ -14,7 +14,6 @@ const MAX_DELAY_SECONDS = 300;
 
 const delayAfter = (count: number) =>
   count < 2 ? 0 : Math.min(5 * 2 ** (count - 2), MAX_DELAY_SECONDS);
-const createdAt = ({ metadata }: Pod) => Date.parse(metadata.creationTimestamp);
 
 function failedAtStart(pod: Pod, cluster: RayCluster): boolean {
   if (isDeleting(pod) || !hasTerminated(pod, cluster)) return false;
