@@ -18,7 +18,6 @@ const TEMPLATES = 'Templates in our CRDs';
 const VERSION = "The head's `ray.io/kuberay-version`, and its hash";
 const SERVICE_VERSION = "A cluster's `ray.io/kuberay-version`, and its hash";
 const DEFAULT_CONTAINER = "A Pod's `kubectl.kubernetes.io/default-container`";
-const IDLE_WORKER = 'An MPIJob worker that has no command';
 const SCRIPTS = 'The scripts of `init-pytorch`, `kubexec.sh` and `discover_hosts.sh`';
 
 const defaultContainer = [
@@ -67,9 +66,6 @@ export const ALLOWED: Record<PeerName, Allowance[]> = {
     changed(SCRIPTS, 'ConfigMap data.{kubexec,discover_hosts}.sh', /^#!\/bin\/sh/, /^#!\/bin\/sh/),
     changed(SCRIPTS, 'Pod spec.initContainers[init-pytorch].command[2]', /nslookup/, /nslookup/),
     added(SCRIPTS, 'Pod spec.initContainers[init-pytorch].command[{3,4,5}]'),
-    changed(IDLE_WORKER, 'Pod spec.containers[*].command[0]', /^sleep$/, /^\/bin\/sh$/),
-    added(IDLE_WORKER, 'Pod spec.containers[*].command[1]', /^-c$/),
-    changed(IDLE_WORKER, 'Pod spec.containers[*].args[0]', /^365d$/, /sleep 365d/),
     waitOn('*Job', 'training', 'Pods run on after their job has ended', /PodsStillRunning/),
     added("The PyTorch master's Service", 'Service spec.publishNotReadyAddresses', /^true$/),
     added("The PyTorchJob's autoscaler", 'HorizontalPodAutoscaler fate', /^deleted$/),

@@ -27,7 +27,10 @@ function isRefused(client: ApiClient, name: string): Promise<boolean> {
   const metadata = { generateName: 'probe-', labels: { [MARKER_LABEL]: name } };
   return client.create(Namespace, { metadata }, { dryRun: true }).then(
     () => false,
-    (error: unknown) => messageOf(error).includes(name),
+    (error: unknown) => {
+      if (messageOf(error).includes(name)) return true;
+      throw error;
+    },
   );
 }
 
@@ -38,8 +41,9 @@ export async function untilWebhooksApply(client: ApiClient): Promise<void> {
     CONFIGURATIONS.map(async (kind) => {
       const name = `headway-marker-${randomBytes(6).toString('hex')}`;
       await client.create(kind, { metadata: { name }, webhooks: [refusing(name)] });
-      await pollUntil(failure, () => isRefused(client, name));
-      await client.delete(kind, { name });
+      await pollUntil(failure, () => isRefused(client, name)).finally(() =>
+        client.delete(kind, { name }),
+      );
     }),
   );
 }

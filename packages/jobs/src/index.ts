@@ -9,7 +9,7 @@ export {
 export { certainResultOf } from './batch/certain-result.js';
 export type { JobPhase } from './batch/job-state.js';
 export { isPodActive, missingPods } from './batch/missing-pods.js';
-export { isJobReady, runsInBatches } from './batch/progress.js';
+export { isEnding, isJobReady, runsInBatches } from './batch/progress.js';
 export { exitBesideSidecars, exitOf, sidecarWait } from './batch/sidecars.js';
 export { stopFailedPods, stopSidecars } from './batch/sidecars.js';
 export {

@@ -38,9 +38,10 @@ export const podUpdates: Scenario = {
       updates.push(reportPod(arena.client, { metadata: { name, namespace } } as Pod, index));
     }
     await Promise.all(updates);
+    await arena.quiet();
     return {
       figures: {
-        'share of a core, %': (100 * cpuUsed().operator) / (performance.now() - startedAt),
+        'share of a core, %': (100 * cpuUsed().operator) / (SECONDS * 1000),
         ...(await stopProbe()),
         'peak memory, MiB': mebibytesOf(contender.pid, 'VmHWM'),
       },

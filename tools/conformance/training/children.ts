@@ -1,6 +1,5 @@
 // The Pods, Services and HPA that upstream's contract promises for a manifest.
 import assert from 'node:assert/strict';
-import { stoppableScript } from '@headway-k8s/jobs';
 import { ownerOf, same, without } from '../compare.js';
 import { addedEnv, envLines } from './environment.js';
 import { leads, ofType, P, replicasOf } from './replicas.js';
@@ -68,7 +67,7 @@ function checkPod(job, replica, { metadata, spec }) {
   const sleeps = job.kind === 'MPIJob' && type === 'worker' && !written.command;
   const expected = {
     ...written,
-    ...(sleeps && { command: ['/bin/sh', '-c'], args: [stoppableScript('sleep 365d')] }),
+    ...(sleeps && { command: ['sleep'], args: ['365d'] }),
     env: [...(written.env ?? []), ...addedEnv(job, replica)],
     ports: replica.ports,
   };

@@ -74,7 +74,7 @@ test('replies outside the selection are not kept, as the watch would never remov
   expect(store.objects.size).toBe(0);
 });
 
-test('cached objects are frozen all the way down, and carry no managed fields', () => {
+test("a cached object's maps are frozen at every depth, and it has no managed fields", () => {
   const { store } = setUp();
   store.learn({ ...stored('a', 2, { managedFields: [{}] }), list: [{ deep: 1 }] });
   const object = store.objects.get('default/a');

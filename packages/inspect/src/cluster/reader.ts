@@ -48,14 +48,15 @@ export function mergeUnseen(unseen: readonly string[]): string[] {
   return [...kindsBy].map(([rest, kinds]) => kinds.join(', ') + rest);
 }
 
-export function readOnce({ client, discovery }: Connection): Reader {
+/** With `cached`, the API server answers from its watch cache, which is faster and may be a moment behind. */
+export function readOnce({ client, discovery }: Connection, { cached = false } = {}): Reader {
   return {
     async list(kind, selection = {}) {
       const absence = discovery.notInstalled(kind);
       if (absence?.reason === 'CRDNotInstalled') return { found: [] };
       if (absence) return { found: [], unseen: unseenFor(kind, selection, absence.message) };
       try {
-        return { found: (await client.list(kind, { ...selection, cached: true })).items };
+        return { found: (await client.list(kind, { ...selection, cached })).items };
       } catch (error) {
         const why = hasCode(error, 403) ? 'forbidden' : messageOf(error);
         return { found: [], unseen: unseenFor(kind, selection, why) };

@@ -114,7 +114,9 @@ function unlessBlind(list: JobList): JobList {
 /** The jobs of every kind. Throws if no kind can be read. */
 export async function listJobs(connection: Connection, scope: JobScope): Promise<JobList> {
   return unlessBlind(
-    await readJobs(connection, readOnce(connection), scope, (all) => placesInLine(connection, all)),
+    await readJobs(connection, readOnce(connection, { cached: true }), scope, (all) =>
+      placesInLine(connection, all),
+    ),
   );
 }
 

@@ -75,7 +75,7 @@ function summaryOf(
 
 /** Every Node, in order of name, with its room counted as the queue's scheduler counts it. */
 export async function listNodes(connection: Connection): Promise<NodeList> {
-  const reader = readOnce(connection);
+  const reader = readOnce(connection, { cached: true });
   const listingTopologies = reader.list(Topology);
   const [nodes, pods, workloads, topologies, histories] = await Promise.all([
     reader.list(Node),

@@ -37,7 +37,7 @@ export async function samplesFromJobs(
   namespace: string | undefined,
   from: number,
 ): Promise<{ readonly samples: UsageSample[]; readonly unseen: string[] }> {
-  const reader = readOnce(connection);
+  const reader = readOnce(connection, { cached: true });
   const absence = connection.discovery.notInstalled(Workload);
   const workloads = await reader.list(Workload, { namespace });
   const refusal = absence?.message ?? workloads.unseen;

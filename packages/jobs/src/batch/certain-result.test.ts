@@ -27,6 +27,7 @@ test.each([
   ['a failure past the limit', {}, crashed, 'failed'],
   ['a failure within the limit', { spec: { backoffLimit: 1 } }, crashed, undefined],
   ['a failure within the default limit', { spec: { backoffLimit: undefined } }, crashed, undefined],
+  ['a failure beyond the completions', {}, [pod('Failed', 2)], undefined],
   ['one failed as it was stopped', {}, [pod('Failed', 0, deleted)], undefined],
   ['a policy may ignore it', { spec: { podFailurePolicy: { rules: [] } } }, crashed, undefined],
   ['another index may succeed', { spec: { successPolicy: { rules: [] } } }, crashed, undefined],

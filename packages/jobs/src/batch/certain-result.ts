@@ -9,10 +9,16 @@ const DEFAULT_BACKOFF_LIMIT = 6;
 /** A deleted Pod is left out, as the Job controller does not count one that it stopped itself. */
 const endedAs = (phase: string) => (pod: Pod) => pod.status?.phase === phase && !isDeleting(pod);
 
+const indexOf = ({ metadata }: Pod) => Number(metadata.annotations?.[INDEX_ANNOTATION]);
+
 function hasPassedBackoffLimit({ spec }: Job, pods: readonly Pod[]): boolean {
   if (spec.podFailurePolicy ?? spec.successPolicy ?? spec.backoffLimitPerIndex !== undefined)
     return false;
-  return pods.filter(endedAs('Failed')).length > (spec.backoffLimit ?? DEFAULT_BACKOFF_LIMIT);
+  // The Job controller ignores an index that a scale-down has left out.
+  const failed = pods
+    .filter(endedAs('Failed'))
+    .filter((pod) => !(indexOf(pod) >= (spec.completions ?? Infinity)));
+  return failed.length > (spec.backoffLimit ?? DEFAULT_BACKOFF_LIMIT);
 }
 
 function hasAllCompletions({ spec }: Job, pods: readonly Pod[]): boolean {
@@ -21,7 +27,7 @@ function hasAllCompletions({ spec }: Job, pods: readonly Pod[]): boolean {
   if (!completions || activeDeadlineSeconds !== undefined) return false;
   if (pods.length < completions || !pods.every(endedAs('Succeeded'))) return false;
   if (completionMode !== 'Indexed') return true;
-  const indexes = pods.map(({ metadata }) => Number(metadata.annotations?.[INDEX_ANNOTATION]));
+  const indexes = pods.map(indexOf);
   return new Set(indexes.filter((index) => index < completions)).size === completions;
 }
 

@@ -28,7 +28,7 @@ export function restrictedSecurityContext(
 /**
  * Makes a shell script end on SIGTERM. Process 1 ignores a signal that it has no handler for, and a
  * shell runs no handler while a command is in the foreground. The Pod would keep its GPUs until it
- * is killed.
+ * is killed. Never use it where a user's processes run, as they all end with process 1.
  */
 export const stoppableScript = (script: string): string =>
   `trap 'exit 143' TERM\n(\n${script}\n) &\nwait $!`;

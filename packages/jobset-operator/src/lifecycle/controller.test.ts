@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { APPLIED_BY_TRAINJOB } from '@headway-k8s/api';
 import { controllerReference } from '@headway-k8s/core';
 import { viewOf } from '@headway-k8s/core/internal';
 import fc from 'fast-check';
@@ -48,6 +49,7 @@ describe('a result that only the Pods show', () => {
       const own = {
         name: `pod-${index}`,
         namespace: 'ns',
+        creationTimestamp: at(-10),
         annotations: { 'batch.kubernetes.io/job-completion-index': '0' },
         ownerReferences: [controllerReference(owner)],
       };
@@ -58,7 +60,12 @@ describe('a result that only the Pods show', () => {
     const objects = withPods(pair(), 'Succeeded', 'Succeeded');
     const { status } = decide(pair(), objects);
     expect(status.terminalState).toBe('Completed');
-    expect(decide(pair({}, status), objects).plan).toEqual([]);
+    expect(decide(pair({}, status), objects.slice(0, -1)).plan).toEqual([]);
+  });
+
+  test('is no success of one Job alone, on which another could start', () => {
+    const { status } = decide(pair(), withPods(pair(), 'Succeeded', 'Running'));
+    expect(status.replicatedJobsStatus).toEqual([counts('a')]);
   });
 
   test('fails the JobSet, which keeps the failed Job for its logs', () => {
@@ -68,12 +75,28 @@ describe('a result that only the Pods show', () => {
     expect(decide(pair({}, status), objects).plan).toEqual(['delete js-a-0']);
   });
 
+  const ofTrainJob = {
+    annotations: { [APPLIED_BY_TRAINJOB]: '' },
+    ownerReferences: [
+      {
+        apiVersion: 'trainer.kubeflow.org/v1alpha1',
+        kind: 'TrainJob',
+        name: 'js',
+        controller: true,
+      },
+    ],
+  };
   test.each([
     ['restarts the JobSet', {}, 1],
     ['is not matched against rules', { rules: [{ action: 'RestartJobSet' }] }, 0],
-  ])('%s', (_, policy, restarts) => {
-    const jobSet = pair({ failurePolicy: { maxRestarts: 1, ...policy } });
-    expect(decide(jobSet, withPods(jobSet, 'Running', 'Failed')).status.restarts).toBe(restarts);
+    ["does not overtake another Job's success", { successPolicy: { operator: 'Any' } }, 0],
+    ['leaves a new Pod for its log to be read', { seconds: -9 }, 0],
+    ['leaves a TrainJob time to note the Pod', { metadata: ofTrainJob }, 0],
+  ])('%s', (_, { rules, successPolicy, seconds, metadata }, restarts) => {
+    const jobSet = pair({ failurePolicy: { maxRestarts: 1, rules }, successPolicy });
+    Object.assign(jobSet.metadata, metadata);
+    const objects = withPods(jobSet, 'Running', 'Failed');
+    expect(decide(jobSet, objects, seconds).status.restarts).toBe(restarts);
   });
 });
 

@@ -62,7 +62,7 @@ function decide(jobSet: JobSet, view: View, gates: JobSetGates): Decision<JobSet
   const result = resultOf(jobSetKind, jobSet);
   const jobs = jobsOf(view, jobSet);
   if (isDeleting(jobSet)) return { outcome: terminationOutcome(view, jobSet, jobs) };
-  if (result) return decideFinished(view, jobSet, jobs, result.at);
+  if (result) return decideFinished(view, jobSet, jobs, result);
 
   // A JobSet that has begun is not validated again, as feature gates and releases change while it
   // runs.

@@ -11,11 +11,13 @@ import {
   type Outcome,
   type View,
 } from '@headway-k8s/core';
-import { isLive, storedCounts } from '@headway-k8s/jobs';
+import { isLive, jobPhaseOf, storedCounts, type JobResult } from '@headway-k8s/jobs';
 import { finalizerWait } from '../children/job-replacement.js';
 import { deleteJob } from '../children/job-updates.js';
 import { releaseTtl } from '../children/successes.js';
 import { readSpec } from '../spec/spec.js';
+import type { JobSetContext } from '../state/context.js';
+import { needsEveryJob, phasesOf, type PhaseOf } from '../state/job-phases.js';
 import { labelledFor, podsOfJobs, replicatedJobStates } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft } from '../state/status.js';
 
@@ -31,6 +33,20 @@ export function terminationOutcome(view: View, jobSet: JobSet, jobs: readonly Jo
   return podTrouble(view, pods) ?? finalizerWait(jobs.filter(isDeleting)) ?? settled;
 }
 
+function finalStatesOf(
+  context: Omit<JobSetContext, 'gates'>,
+  jobs: readonly Job[],
+  hasSucceeded: boolean,
+) {
+  const { jobSet, spec, view } = context;
+  // Its Jobs may have yet to report the successes that completed it.
+  const phaseOf: PhaseOf =
+    hasSucceeded && needsEveryJob(spec)
+      ? (job) => (isLive(job) ? 'succeeded' : jobPhaseOf(job))
+      : phasesOf(context, jobs, podsOfJobs(view, jobSet));
+  return replicatedJobStates(jobSet, spec, jobs, phaseOf);
+}
+
 /**
  * Decides for a finished JobSet. Unfinished Jobs are deleted at once, and finished ones stay for
  * their logs until a TTL ends.
@@ -39,14 +55,14 @@ export function decideFinished(
   view: View,
   jobSet: JobSet,
   jobs: readonly Job[],
-  finishedAt: string | undefined,
+  result: JobResult,
 ): Decision<JobSet> {
-  const ttl = { finishedAt, seconds: jobSet.spec?.ttlSecondsAfterFinished };
+  const ttl = { finishedAt: result.at, seconds: jobSet.spec?.ttlSecondsAfterFinished };
   const expiry = deleteAfterTtl<JobSet>(view, JobSet, jobSet, ttl);
   if (expiry.length > 0) return { outcome: settled, writes: expiry };
 
   const { spec } = readSpec(jobSet);
-  const states = spec ? replicatedJobStates(jobSet, spec, jobs, podsOfJobs(view, jobSet)) : [];
+  const states = spec ? finalStatesOf({ jobSet, spec, view }, jobs, result.succeeded) : [];
   const status = new JobSetStatusDraft(jobSet, view.now());
   status.count(
     states.map(({ counts }) => {

@@ -20,10 +20,10 @@ import { labelPriorities } from '../placement/priority.js';
 import { repairPlacement } from '../placement/repair.js';
 import { isTargeted, totalReplicas, type DefaultedSpec } from '../spec/spec.js';
 import type { JobSetContext } from '../state/context.js';
+import { phasesOf, type PodsOf } from '../state/job-phases.js';
 import {
   podsOfJobs,
   replicatedJobStates,
-  type PodsOf,
   type ReplicatedJobState,
 } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft } from '../state/status.js';
@@ -40,7 +40,7 @@ const SUSPENDED = waiting('Suspended', 'spec.suspend is true.', { quiet: true })
 export function decideUnfinished(context: JobSetContext, jobs: readonly Job[]): Decision<JobSet> {
   const { jobSet, spec, view } = context;
   const podsOf = podsOfJobs(view, jobSet);
-  const states = replicatedJobStates(jobSet, spec, jobs, podsOf);
+  const states = replicatedJobStates(jobSet, spec, jobs, phasesOf(context, jobs, podsOf));
   const status = new JobSetStatusDraft(jobSet, view.now());
   status.count(states.map(({ counts }) => counts));
 

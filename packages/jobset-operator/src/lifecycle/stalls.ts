@@ -1,26 +1,19 @@
 // How a JobSet fails, restarts and suspends when the stall policy says so.
-import { APPLIED_BY_TRAINJOB, JobSetLabel, TrainJob, type JobSet } from '@headway-k8s/api';
-import { controllerOf, Pod, trueCondition } from '@headway-k8s/core';
+import { JobSetLabel, type JobSet } from '@headway-k8s/api';
+import { Pod, trueCondition } from '@headway-k8s/core';
 import type { JobControls, View } from '@headway-k8s/core';
 import {
   gangOfJobs,
-  isOfKind,
   jobControls,
   jobSetKind,
   otherManagerOf,
   toleratedByJobs,
 } from '@headway-k8s/jobs';
+import { isSupervisedByOwner } from '../state/job-phases.js';
 import { jobsOf, labelledFor } from '../state/replicated-jobs.js';
 import { JobSetStatusDraft } from '../state/status.js';
 
 const REASON = 'Stalled';
-
-/** The Training operator applies the policy to the TrainJob instead. Trainer's own has none. */
-function isSupervisedByOwner(jobSet: JobSet): boolean {
-  const { name, annotations = {} } = jobSet.metadata;
-  const owner = controllerOf(jobSet);
-  return isOfKind(owner, TrainJob) && owner?.name === name && APPLIED_BY_TRAINJOB in annotations;
-}
 
 export function jobSetControls(jobSet: JobSet, view: View): JobControls<JobSet> | undefined {
   if (otherManagerOf(jobSetKind, jobSet) || isSupervisedByOwner(jobSet)) return undefined;

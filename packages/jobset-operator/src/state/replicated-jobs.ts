@@ -10,8 +10,6 @@ import {
   type View,
 } from '@headway-k8s/core';
 import {
-  certainResultOf,
-  jobPhaseOf,
   podsByJob,
   type JobPhase,
   isJobReady,
@@ -20,6 +18,7 @@ import {
 } from '@headway-k8s/jobs';
 import type { ReplicatedJobStatus } from '@headway-k8s/jobs';
 import type { DefaultedReplicatedJob, DefaultedSpec, JobPosition } from '../spec/spec.js';
+import type { PhaseOf, PodsOf } from './job-phases.js';
 import { inferredSuccesses, recordedSuccesses } from './success-record.js';
 
 export interface ChildJob extends JobPosition {
@@ -53,21 +52,11 @@ export function jobsOf(view: View, jobSet: JobSet): Job[] {
     .sort(byName);
 }
 
-export type PodsOf = (job: Job) => readonly Pod[];
-
 /** Gives each Job's Pods. They are read when the first Job is asked about. */
 export function podsOfJobs(view: View, jobSet: JobSet): PodsOf {
   let pods: ReturnType<typeof podsByJob> | undefined;
   return ({ metadata }) =>
     (pods ??= podsByJob(labelledFor(view, Pod, jobSet))).get(metadata.uid) ?? [];
-}
-
-/** A failure waits for the Job's own word if rules choose by its reason, or by which Job was first. */
-function phaseOf({ failurePolicy }: DefaultedSpec, job: Job, podsOf: PodsOf): JobPhase {
-  const reported = jobPhaseOf(job);
-  if (reported !== 'unfinished') return reported;
-  const certain = certainResultOf(job, podsOf(job)) ?? reported;
-  return certain === 'failed' && failurePolicy?.rules?.length ? reported : certain;
 }
 
 /**
@@ -119,7 +108,7 @@ export function replicatedJobStates(
   jobSet: JobSet,
   spec: DefaultedSpec,
   jobs: readonly Job[],
-  podsOf: PodsOf,
+  phaseOf: PhaseOf,
 ): ReplicatedJobState[] {
   const byNamePrefix = new Map(
     spec.replicatedJobs.map((replicated) => [
@@ -132,8 +121,7 @@ export function replicatedJobStates(
     const found = byNamePrefix.get(prefix);
     const index = Number(digits);
     if (!found || index >= found.replicated.replicas) continue;
-    const phase = phaseOf(spec, job, podsOf);
-    found.children.push({ job, index, replicated: found.replicated, phase });
+    found.children.push({ job, index, replicated: found.replicated, phase: phaseOf(job) });
   }
   return [...byNamePrefix.values()].map(({ replicated, children }) =>
     replicatedJobState(jobSet, replicated, children),

@@ -3,7 +3,7 @@ import type { Wait } from '../../decision/outcome.js';
 import type { View } from '../../decision/view.js';
 import { Pod } from '../../objects/built-in-kinds.js';
 import { truncate } from '../../objects/conditions.js';
-import { byName, isDeleting, timeOf } from '../../objects/object.js';
+import { byName, createdAt, isDeleting, timeOf } from '../../objects/object.js';
 import { exitCause, waitingCause } from '../pods/exit-cause.js';
 import { isMainOf, type IsMain, type JobControls } from '../pods/job-controls.js';
 import { containerStatusesOf, isNativeSidecar, isPodSteady } from '../pods/pod-status.js';
@@ -65,8 +65,9 @@ export function evidenceOf(view: Reader, pod: Pod, isMain: IsMain, at: number): 
  */
 export function failureTime(pod: Pod, isMain: IsMain): number | undefined {
   if (isPodSteady(pod) || isDeleting(pod)) return undefined;
-  const createdAt = Date.parse(pod.metadata.creationTimestamp);
-  return exitsOf(pod, isMain)[0]?.at ?? (pod.status?.phase === 'Failed' ? createdAt : undefined);
+  return (
+    exitsOf(pod, isMain)[0]?.at ?? (pod.status?.phase === 'Failed' ? createdAt(pod) : undefined)
+  );
 }
 
 /**

@@ -2,7 +2,6 @@ import { draftOf, podRequests, usesGpu, type Draft, type PodSpec } from '@headwa
 import {
   KUBECTL_DELIVERY_REQUESTS,
   restrictedSecurityContext,
-  stoppableScript,
   type EnvVar,
 } from '@headway-k8s/jobs';
 import { variables } from '../../spec/framework.js';
@@ -52,8 +51,7 @@ function configVolume(job: DefaultedJob, files: readonly string[]) {
 export function finishWorker(pod: Draft<PodSpec>, job: DefaultedJob): void {
   const main = pod.containers.find(({ name }) => name === job.group('Worker')?.main?.name);
   if (!main) return;
-  if (!main.command?.length)
-    Object.assign(main, { command: ['/bin/sh', '-c'], args: [stoppableScript('sleep 365d')] });
+  if (!main.command?.length) Object.assign(main, { command: ['sleep'], args: ['365d'] });
   main.volumeMounts = [...(main.volumeMounts ?? []), CONFIG_MOUNT];
   pod.volumes = [...(pod.volumes ?? []), configVolume(job, [REMOTE_SHELL])];
 }

@@ -1,5 +1,4 @@
 // The scripts that put Flux in a trainer's Pod, and start it there.
-import { stoppableScript } from '@headway-k8s/jobs';
 
 export const FLUX_ROOT = '/mnt/flux';
 
@@ -69,7 +68,7 @@ broker=(flux broker --config-path="$config/etc" -Stbon.fanout=256
   -Slocal-uri="local://$config/run/flux/local")
 if [[ "\${HOSTNAME%%.*}" != ${hostPrefix}0 ]]; then
   # A broker fails if the first is lost, and ends well once the first has finished.
-${stoppableScript('until "${broker[@]}"; do sleep 5; done')}
+  until "\${broker[@]}"; do sleep 5; done
 elif (($# > 0)); then
   exec "\${broker[@]}" flux run ${size} "$@"
 else
