@@ -182,17 +182,21 @@ describe('without its webhooks', () => {
   });
 
   test('with --namespace it leaves other namespaces alone, but counts their quota', async () => {
+    // With no webhook to suspend a job, a Pod could be made before its flavor is added.
+    const suspended = (name) => ({ ...job(name), spec: { ...job(name).spec, suspend: true } });
     const served = await Team.create(world, { reserved: 2 });
     const other = await Team.create(world);
     await other.addLocalQueue('main', { clusterQueue: served.namespace });
-    const outside = await other.submit(job('outside'));
+    const outside = await other.submit(suspended('outside'));
     await other.runs(outside);
     const before = await other.workloadOf(outside, { PodsReady: 'True/Started' });
 
     await operator().restart([`--namespace=${served.namespace}`, '--webhook-bind-address=0']);
     await world.client.patch(Workload, before.metadata, { spec: { active: false } });
-    await served.workloadOf(await served.submit(job('a-fits')), { Admitted: 'True/Admitted' });
-    await served.workloadOf(await served.submit(job('b-waits')), {
+    await served.workloadOf(await served.submit(suspended('a-fits')), {
+      Admitted: 'True/Admitted',
+    });
+    await served.workloadOf(await served.submit(suspended('b-waits')), {
       QuotaReserved: 'False/Pending',
     });
     expect((await other.workloadOf(outside)).status).toEqual(before.status);

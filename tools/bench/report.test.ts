@@ -38,14 +38,14 @@ test.each([
   ],
   [
     'a cost at size is set against our own drain',
-    [trials('drain', 'headway', CPU, 10), trials('tenfold', 'headway', CPU, 14)],
+    [trials('drain', 'headway', CPU, 10), trials('long-drain', 'headway', CPU, 14)],
     `| ray | ${CPU} | 14 (once) | 1.40× | ≤ 1.3× the drain: **missed** |`,
   ],
   [
     'a target is not met by those of our trials that ended',
     [
-      trials('tenfold', 'headway', 'writes to settled jobs', 0),
-      { scenario: 'tenfold', operator: 'ray', side: 'headway', figures: {}, failure: 'slow' },
+      trials('long-drain', 'headway', 'writes to settled jobs', 0),
+      { scenario: 'long-drain', operator: 'ray', side: 'headway', figures: {}, failure: 'slow' },
     ],
     '| ray | writes to settled jobs | 0 (once; 1 unfinished) |  | ≤ 0: **missed** |',
   ],

@@ -38,7 +38,8 @@ const TARGETS: Record<string, [figure: RegExp, Target][]> = {
     [/^with/, ofPeer(1)],
   ],
   'other-pods': [[/^with/, ofPeer(1)]],
-  tenfold: [
+  'long-drain': [
+    [/^jobs a second/, ofPeer(2)],
     [/^(writes|.* CPU) a job/, { against: 'drain', bound: 1.3 }],
     WEBHOOK,
     // A leader stops after so long without a renewal.

@@ -40,13 +40,3 @@ export const drain: Scenario = {
     return measureDrain(arena, jobs.length, () => (replay ? replay(jobs) : play.drain(jobs)));
   },
 };
-
-export const drainWithoutWebhooks: Scenario = {
-  operators: ['queue'],
-  async run(arena, operator, scale) {
-    const { play } = await warmedUp(arena, operator);
-    await arena.removeWebhooks();
-    const jobs = named('job', scaled(play.usualCount, scale));
-    return measureDrain(arena, jobs.length, () => play.drain(jobs));
-  },
-};

@@ -1,21 +1,22 @@
 import { commands } from './commands.js';
-import { drain, drainWithoutWebhooks } from './drain.js';
+import { drain } from './drain.js';
 import { gang } from './gang.js';
 import { largeCluster } from './large-cluster.js';
 import { largeJob, largeRestart } from './large-job.js';
 import { latency } from './latency.js';
+import { longDrain, withoutWebhooks } from './long-drain.js';
 import { otherPods, ownPods } from './memory.js';
 import { plainPods } from './plain-pods.js';
 import { podUpdates } from './pod-updates.js';
 import type { Scenario } from './scenario.js';
 import { scheduler, topologyScheduler } from './scheduler.js';
-import { tenfold } from './tenfold.js';
 import { placement, victims } from './topology.js';
 import { wholeCluster } from './whole-cluster.js';
 
 export const SCENARIOS: Record<string, Scenario> = {
   drain,
-  'no-webhooks': drainWithoutWebhooks,
+  'long-drain': longDrain,
+  'no-webhooks': withoutWebhooks,
   'whole-cluster': wholeCluster,
   latency,
   gang,
@@ -31,13 +32,12 @@ export const SCENARIOS: Record<string, Scenario> = {
   placement,
   'own-pods': ownPods,
   'other-pods': otherPods,
-  tenfold,
 };
 
 /** The scenarios of `--quick`, each with its scale. */
 export const QUICK: Record<string, number> = {
   drain: 0.5,
-  'no-webhooks': 0.5,
+  'no-webhooks': 0.3,
   latency: 0.2,
   gang: 0.4,
   'pod-updates': 0.1,

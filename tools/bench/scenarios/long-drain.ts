@@ -56,13 +56,16 @@ async function restart(arena: Arena, contender: Contender, play: Play, scale: nu
   };
 }
 
-/** A drain of ten times the usual size, and then a restart with all those jobs still there. */
-export const tenfold: Scenario = {
+/** So many that most wait for over 10 s, which each then has to say. */
+const JOBS = 3000;
+
+/** A drain of a long line, and then a restart with all those jobs still there. */
+export const longDrain: Scenario = {
   operators: ['queue'],
   async run(arena, operator, scale) {
     const { contender, play } = await warmedUp(arena, operator);
     const longestGap = await timeRenewals(arena);
-    const jobs = named('job', scaled(10 * play.usualCount, scale));
+    const jobs = named('job', scaled(JOBS, scale));
     const drained = await probedDrain(arena, play, jobs, longestGap);
     try {
       const { figures, requests } = await restart(arena, contender, play, scale);
@@ -73,5 +76,15 @@ export const tenfold: Scenario = {
     } catch (error) {
       return { ...drained, failure: `after the restart: ${error.message}` };
     }
+  },
+};
+
+export const withoutWebhooks: Scenario = {
+  operators: ['queue'],
+  async run(arena, operator, scale) {
+    const { play } = await warmedUp(arena, operator);
+    await arena.removeWebhooks();
+    const jobs = named('job', scaled(JOBS, scale));
+    return measureDrain(arena, jobs.length, () => play.drain(jobs));
   },
 };
