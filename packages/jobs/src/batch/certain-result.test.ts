@@ -32,7 +32,7 @@ test.each([
   ['a policy may ignore it', { spec: { podFailurePolicy: { rules: [] } } }, crashed, undefined],
   ['another index may succeed', { spec: { successPolicy: { rules: [] } } }, crashed, undefined],
   ['a limit for each index', { spec: { backoffLimitPerIndex: 0 } }, crashed, undefined],
-  ['a suspended Job', { spec: { suspend: true } }, crashed, undefined],
+  ['a Job that was suspended too late', { spec: { suspend: true } }, crashed, 'failed'],
   ['another controller', { spec: { managedBy: 'a.io/b' } }, done, undefined],
   ['a Job that is due to fail', { status: target }, done, 'failed'],
   ['a deleted Job', { metadata: deleted, status: target }, crashed, undefined],

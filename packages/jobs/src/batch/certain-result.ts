@@ -33,9 +33,8 @@ function hasAllCompletions({ spec }: Job, pods: readonly Pod[]): boolean {
 
 /** The result that the Job controller is certain to give an unfinished Job, if there is one. */
 export function certainResultOf(job: Job, pods: readonly Pod[]): JobPhase | undefined {
-  if (isDeleting(job)) return undefined;
+  if (isDeleting(job) || job.spec.managedBy !== undefined) return undefined;
   if (trueCondition(job.status?.conditions, 'FailureTarget')) return 'failed';
-  if (job.spec.suspend === true || job.spec.managedBy !== undefined) return undefined;
   if (hasPassedBackoffLimit(job, pods)) return 'failed';
   return hasAllCompletions(job, pods) ? 'succeeded' : undefined;
 }

@@ -5,12 +5,14 @@ import {
   controllerOf,
   isDeleting,
   Job,
+  Pod,
   settled,
   waiting,
   type OwnerReference,
   type View,
 } from '@headway-k8s/core';
 import {
+  certainResultOf,
   coversLeftovers,
   isAdmitted,
   isSuspended,
@@ -66,6 +68,13 @@ function coversChildren({ jobKind, job }: GenericJob, isQueued: boolean, view: V
   );
 }
 
+/** A JobSet can end a moment before its Jobs do, which the Job controller then stops by itself. */
+function isAboutToEnd({ jobKind, job }: GenericJob, view: View): boolean {
+  if (jobKind.kind !== Job) return false;
+  const { namespace, uid: controller } = job.metadata;
+  return certainResultOf(job as Job, view.list(Pod, { namespace, controller })) !== undefined;
+}
+
 function suspendUnder(child: GenericJob, { jobKind, job }: GenericJob): JobDecision {
   const state = resultOf(jobKind, job) ? 'has ended' : 'is not admitted';
   const message = `${job.kind} ${job.metadata.name} ${state}.`;
@@ -101,6 +110,8 @@ export function decideChild(child: GenericJob, scope: Scope, view: View): JobDec
     return { outcome: settled, runsFor };
   }
   if (!isSuspended(jobKind, job) && !coversChildren(root, isQueued, view)) {
+    if (resultOf(root.jobKind, root.job) && isAboutToEnd(child, view))
+      return { outcome: settled, runsFor };
     return { ...suspendUnder(child, root), runsFor };
   }
   // The Workload's controller stops any excess, once there are Pods to show it.

@@ -343,6 +343,25 @@ describe('a JobSet', () => {
     );
   });
 
+  test('that has ended leaves a Job alone whose Pods have all succeeded', () => {
+    const status = { conditions: [condition('Completed', 'True')] };
+    const parent = { ...jobSet([], status), spec: { replicatedJobs: [replicated('w')] } };
+    const metadata = { name: 's-w-0', ownerReferences: [controllerReference(parent)] };
+    const child = jobWith({ suspend: false, parallelism: 1, completions: 1 }, { metadata });
+    const pod = {
+      kind: 'Pod',
+      metadata: {
+        ...child.metadata,
+        name: 'p',
+        uid: 'p',
+        ownerReferences: [controllerReference(child)],
+      },
+      spec: child.spec.template.spec,
+      status: { phase: 'Succeeded' },
+    };
+    expect(decide(child, [parent, pod]).writes).toEqual([]);
+  });
+
   test.each([
     [{}, false],
     [{ fetch: { ready: 1 } }, true],
