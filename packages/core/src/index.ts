@@ -103,7 +103,7 @@ export {
   timestamp,
   withoutNulls,
 } from './objects/object.js';
-export { lazy, memoized } from './objects/memoized.js';
+export { lazy, memoized, oncePerView } from './objects/memoized.js';
 export type {
   Draft,
   KubeObject,

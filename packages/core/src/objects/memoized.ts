@@ -20,3 +20,17 @@ export function lazy<Value extends object>(compute: () => Value): () => Value {
   let value: Value | undefined;
   return () => (value ??= compute());
 }
+
+/** Remembers the last result for a view, so that a decision and its stall policy share the work. */
+export function oncePerView<Subject, View extends object, Value>(
+  compute: (subject: Subject, view: View) => Value,
+): (subject: Subject, view: View) => Value {
+  const known = new WeakMap<View, { readonly subject: Subject; readonly value: Value }>();
+  return (subject, view) => {
+    const last = known.get(view);
+    if (last?.subject === subject) return last.value;
+    const value = compute(subject, view);
+    known.set(view, { subject, value });
+    return value;
+  };
+}

@@ -88,7 +88,7 @@ function decide(
   const elsewhere = managedElsewhere(framework.jobKind, object, { quiet });
   if (elsewhere) return { outcome: elsewhere };
   const result = resultOf(framework.jobKind, object);
-  const children = childrenOf(view, object);
+  const children = childrenOf(object, view);
   if (isDeleting(object))
     return { outcome: podTrouble(view, [...children.pods.values()].filter(isDeleting)) ?? settled };
 
@@ -115,7 +115,7 @@ export function trainingController(framework: Framework, settings: TrainingSetti
       withStopAwaited(framework.jobKind, object, decide(framework, settings, object, view)),
     job(object, view) {
       if (otherManagerOf(framework.jobKind, object)) return undefined;
-      const children = childrenOf(view, object);
+      const children = childrenOf(object, view);
       const record = recordOf(object);
       return trainingControls({ framework, settings, view, object, children, record });
     },

@@ -1,5 +1,5 @@
 import { MPIJobV2, MULTIKUEUE, type TrainingJob } from '@headway-k8s/api';
-import { defineController, describeFieldErrors, isDeleting } from '@headway-k8s/core';
+import { oncePerView, defineController, describeFieldErrors, isDeleting } from '@headway-k8s/core';
 import {
   nodeReadiness,
   podTrouble,
@@ -84,13 +84,13 @@ function decideUnfinished(context: MpiContext): Decision<TrainingJob> {
 
 export function mpiController(settings: TrainingSettings): Controller {
   const { jobKind } = mpiV2;
-  const contextOf = (object: MPIJobV2, view: View): MpiContext => ({
+  const contextOf = oncePerView((object: MPIJobV2, view: View): MpiContext => ({
     framework: mpiV2,
     settings,
     view,
     object,
     children: mpiChildrenOf(view, object),
-  });
+  }));
   return defineController<MPIJobV2>({
     kind: MPIJobV2,
     uses: [

@@ -1,5 +1,5 @@
 import { TrainingLabel, type TrainingJob } from '@headway-k8s/api';
-import { hasLabel, isControlledBy, lazy, Pod, remove, Service } from '@headway-k8s/core';
+import { hasLabel, isControlledBy, oncePerView, Pod, remove, Service } from '@headway-k8s/core';
 import type { Kind, KubeObject, Use, View, Write } from '@headway-k8s/core';
 import { SERVICE_SELECTORS, trainingJobSelector } from '@headway-k8s/jobs';
 
@@ -16,7 +16,7 @@ export interface PodsAndServices {
   readonly services: ReadonlyMap<string, Service>;
 }
 
-export function childrenOf(view: View, object: TrainingJob): PodsAndServices {
+export const childrenOf = oncePerView((object: TrainingJob, view: View): PodsAndServices => {
   const { namespace } = object.metadata;
   const owned = <T extends KubeObject>(kind: Kind<T>) =>
     new Map(
@@ -25,15 +25,8 @@ export function childrenOf(view: View, object: TrainingJob): PodsAndServices {
         .filter((child) => isControlledBy(child, object))
         .map((child) => [child.metadata.name, child]),
     );
-  // The stall policy asks for the children too, and seldom needs the Services.
-  const services = lazy(() => owned(Service));
-  return {
-    pods: owned(Pod),
-    get services() {
-      return services();
-    },
-  };
-}
+  return { pods: owned(Pod), services: owned(Service) };
+});
 
 /** Deletes the Pods, and the Services, whose names are chosen. */
 export function removeChildren(

@@ -3,9 +3,11 @@ import {
   defineController,
   defineValidation,
   newErrors,
+  oncePerView,
   Pod,
   type AdmissionRule,
   type Controller,
+  type View,
 } from '@headway-k8s/core';
 import { JOB_CONTROLS_USE, managedElsewhere, otherManagerOf, rayJobKind } from '@headway-k8s/jobs';
 import { JOB_GAUGES } from '../../common/metrics.js';
@@ -24,6 +26,7 @@ import { nextDecision } from './machine.js';
 import { rayJobControls } from './stalls.js';
 
 export function jobController(settings: JobSettings): Controller {
+  const attemptIn = oncePerView((job: RayJob, view: View) => attemptOf(job, view, settings));
   return defineController({
     kind: RayJob,
     uses: [
@@ -41,10 +44,10 @@ export function jobController(settings: JobSettings): Controller {
     gauges: settings.cluster.metrics ? JOB_GAUGES : [],
     decide(job, view) {
       const elsewhere = managedElsewhere(rayJobKind, job, { finalizer: JOB_FINALIZER });
-      return elsewhere ? { outcome: elsewhere } : nextDecision(attemptOf(job, view, settings));
+      return elsewhere ? { outcome: elsewhere } : nextDecision(attemptIn(job, view));
     },
     job: (job, view) =>
-      otherManagerOf(rayJobKind, job) ? undefined : rayJobControls(attemptOf(job, view, settings)),
+      otherManagerOf(rayJobKind, job) ? undefined : rayJobControls(attemptIn(job, view)),
   });
 }
 
