@@ -1,7 +1,7 @@
 // Checks of the Pods that are queued by their gates.
 import { conditionOf, hasStopped, isDeleting, isGated, type Stored } from '../model/objects.js';
 import { isQueuedPod, QUEUE_LABEL } from '../scenario/jobs.js';
-import { GROUP_LABEL } from '../scenario/pod-groups.js';
+import { GROUP_LABEL, GROUP_SIZE } from '../scenario/pod-groups.js';
 import { NAMESPACE, type World } from '../world.js';
 import { holdsQuota } from './object-state.js';
 
@@ -9,6 +9,19 @@ function workloadsOfPod(world: World, pod: Stored): Stored[] {
   const name = pod.metadata.labels?.[GROUP_LABEL];
   if (!name) return world.dependents(pod, 'Workload');
   return [world.store.get('Workload', { namespace: NAMESPACE, name }) ?? []].flat();
+}
+
+/** A replacement that comes after the rest of its group has gone waits for them, and says so. */
+function showsIncompleteGroup(pod: Stored, live: readonly Stored[]): boolean {
+  const { labels = {}, annotations = {} } = pod.metadata;
+  const group = labels[GROUP_LABEL];
+  const members = live.filter(({ metadata }) => metadata.labels?.[GROUP_LABEL] === group);
+  return (
+    members.length < Number(annotations[GROUP_SIZE]) &&
+    members.some(
+      ({ metadata }) => metadata.annotations?.['waiting.headway.dev/for'] === 'PodGroupIncomplete',
+    )
+  );
 }
 
 export function checkLiftedGates(world: World): void {
@@ -32,8 +45,11 @@ export function checkPodsSettled(
       !conditionOf(workload, 'Finished') &&
       (workload.spec?.active === false || mustWait(pod, workload)) &&
       workload.status?.conditions?.some(({ message }) => message);
+    const workloads = workloadsOfPod(world, pod);
+    const isExplained =
+      workloads.length > 0 ? workloads.some(explains) : showsIncompleteGroup(pod, live);
     // Every such Pod ends by itself once it runs.
-    if (!isGated(pod) || !workloadsOfPod(world, pod).some(explains))
+    if (!isGated(pod) || !isExplained)
       world.violate(
         'no job hangs in silence',
         pod,

@@ -20,9 +20,11 @@ const MISLEADING_FAULTS = ['clock jump', 'watch lag', 'leader change'];
 
 const SANDBOX_FAILURE_MS = 8000;
 
-/** Ray needs its Pods to be ready, so there a sidecar counts too. */
+/** Ray needs its Pods to be ready, as an MPI launcher may need its workers to be. There a sidecar counts too. */
 const needsSidecar = ({ sidecar }: Script, job: Stored) =>
-  sidecar === 'crashes' && job.kind.startsWith('Ray');
+  sidecar === 'crashes' &&
+  (job.kind.startsWith('Ray') ||
+    valueAt(job, ['spec', 'launcherCreationPolicy']) === 'WaitForWorkersReady');
 const isSilent = ({ flaw }: Script) => flaw === 'hangs';
 
 type Cause = (script: Script, job: Stored, history: History) => boolean;

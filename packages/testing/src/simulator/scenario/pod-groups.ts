@@ -7,6 +7,7 @@ import { askForTopology } from './racks.js';
 import type { User } from './user.js';
 
 export const GROUP_LABEL = 'kueue.x-k8s.io/pod-group-name';
+export const GROUP_SIZE = 'kueue.x-k8s.io/pod-group-total-count';
 
 const MAX_REPLACEMENTS = 6;
 
@@ -23,7 +24,7 @@ export function submitPods(user: User, name: string, size: number): void {
       labels: { ...queueLabels(dice), ...(isGroup && { [GROUP_LABEL]: name }) },
       annotations: {
         [SCRIPT]: JSON.stringify(script),
-        ...(isGroup && { 'kueue.x-k8s.io/pod-group-total-count': String(size) }),
+        ...(isGroup && { [GROUP_SIZE]: String(size) }),
       },
     },
     spec: template('main', 'Never').spec,
