@@ -83,6 +83,35 @@ test.each([
     },
     'Created@0 Queued@0 Admitted@5 Suspended@20 Resumed@30 Admitted@30',
   ],
+  ...[30, 31].map((stoppedAt) => [
+    `a job that was resumed at once, with its Event of the stop at ${stoppedAt} s`,
+    {
+      workloads: [workload(condition('Requeued', 30, 'Reactivated'), condition('Admitted', 30))],
+      events: [
+        event('Started', 5),
+        event('Stopped', stoppedAt, { message: 'The Workload is deactivated.' }),
+      ],
+    },
+    'Created@0 Queued@0 Admitted@5 Suspended@30 Resumed@30 Admitted@30',
+  ]),
+  [
+    'a job that was suspended again at once',
+    { events: [event('SuspendedJobs', 10), event('ResumeJobs', 20), event('SuspendedJobs', 20)] },
+    'Created@0 Suspended@10 Resumed@20 Suspended@20',
+  ],
+  [
+    'a job that was admitted again in the second of its preemption',
+    {
+      workloads: [workload(condition('Admitted', 20))],
+      events: [event('Started', 5), event('Preempted', 20)],
+    },
+    'Created@0 Queued@0 Admitted@5 Preempted@20 Admitted@20',
+  ],
+  [
+    'a job that was preempted in the second of its admission',
+    { events: [event('Started', 5), event('Preempted', 5)] },
+    'Created@0 Admitted@5 Preempted@5',
+  ],
   [
     'an admission whose Event came late',
     { workloads: [workload(condition('Admitted', 5))], events: [event('Started', 12)] },

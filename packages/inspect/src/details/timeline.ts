@@ -13,7 +13,7 @@ import { describeResult, resultOfAny } from '../objects/job-state.js';
 import type { JobEvent } from './events.js';
 import type { Parts } from './parts.js';
 
-/** In the order in which they follow each other within one second. */
+/** In the order in which they usually follow each other within one second. */
 const STEPS = [
   'Created',
   'Queued',
@@ -139,8 +139,32 @@ function ofEvent(event: JobEvent, isQueued: boolean): Moment[] {
 const inOrder = (a: Moment, b: Moment) =>
   Date.parse(a.at) - Date.parse(b.at) || STEPS.indexOf(a.step) - STEPS.indexOf(b.step);
 
-const isSame = (a: Moment, b: Moment) =>
-  a.step === b.step && Math.abs(Date.parse(a.at) - Date.parse(b.at)) <= SAME_MOMENT_MS;
+const isClose = (a: Moment, b: Moment) =>
+  Math.abs(Date.parse(a.at) - Date.parse(b.at)) <= SAME_MOMENT_MS;
+
+const isSame = (a: Moment, b: Moment) => a.step === b.step && isClose(a, b);
+
+/** A job is resumed, or admitted again, only after one of these. */
+const STOPS_BEFORE: Partial<Record<Step, readonly Step[]>> = {
+  Resumed: ['Suspended'],
+  Admitted: ['Preempted', 'Evicted', 'Suspended'],
+};
+
+/** Times have whole seconds, so a stop and the return from it can sort the wrong way round. */
+function withStopsFirst(sorted: readonly Moment[]): Moment[] {
+  const left = [...sorted];
+  const ordered: Moment[] = [];
+  for (let next = left.shift(); next; next = left.shift()) {
+    const one = next;
+    const isStop = ({ step }: Moment) => STOPS_BEFORE[one.step]?.includes(step);
+    const last = ordered.findLast((other) => other.step === one.step || isStop(other));
+    const lacksStop = last ? !isStop(last) : one.step === 'Resumed';
+    const index = lacksStop ? left.findIndex((other) => isStop(other) && isClose(one, other)) : -1;
+    const stops = index < 0 ? [] : left.splice(index, 1);
+    ordered.push(...stops.map((stop) => ({ ...stop, at: one.at })), one);
+  }
+  return ordered;
+}
 
 /** The oldest first. Where two sources tell of one moment, the stored object is believed. */
 export function timelineOf(
@@ -161,8 +185,10 @@ export function timelineOf(
       .filter((event) => !isToldBetter(event))
       .flatMap((event) => ofEvent(event, workloads.length > 0)),
   ].slice(0, MAX_MOMENTS);
-  return told
-    .filter((one, index) => told.findIndex((other) => isSame(one, other)) === index)
-    .sort(inOrder)
-    .filter((one, index, all) => !NEVER_TWICE.has(one.step) || all[index - 1]?.step !== one.step);
+  const distinct = told.filter(
+    (one, index) => told.findIndex((other) => isSame(one, other)) === index,
+  );
+  return withStopsFirst(distinct.sort(inOrder)).filter(
+    (one, index, all) => !NEVER_TWICE.has(one.step) || all[index - 1]?.step !== one.step,
+  );
 }
